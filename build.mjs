@@ -1,0 +1,122 @@
+// Builds dist/ from a checkout, and installs the dependencies first if they are missing.
+// npm runs this as `prepare`, and in a global install from git it does so before it has installed any.
+
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const root = dirname(fileURLToPath(import.meta.url));
+process.chdir(root);
+
+const STAMP = "dist/.built-from";
+const COMMON = {
+  bundle: true,
+  format: "esm",
+  target: "node20",
+  minify: true,
+  legalComments: "none",
+  logLevel: "warning",
+};
+
+// Some dependencies are CommonJS, and an ES module has no `require` of its own for them.
+const REQUIRE =
+  'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
+
+// This keeps the runtime out of each bundle's source map. esbuild ignores an empty map, so it has one
+// mapping, at a column that no code reaches.
+const NO_MAPPINGS = `//# sourceMappingURL=data:application/json;base64,${btoa('{"version":3,"sources":["runtime"],"mappings":"ggggggBAAA"}')}`;
+
+/** The hosts share the one copy of the core that emitted code imports. */
+const sharedCore = {
+  name: "shared-core",
+  setup: (build) =>
+    build.onResolve({ filter: /\/core\/index\.js$/ }, ({ importer }) =>
+      importer.startsWith(join(root, "runtime")) ? { path: "spexc/runtime", external: true } : undefined,
+    ),
+};
+
+function install() {
+  const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  if (Object.keys(devDependencies).every((name) => existsSync(join("node_modules", name)))) return;
+  // The outer npm's settings, such as `--global`, reach this one through the environment.
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^npm_config_(global|location|prefix|omit|install_links|dry_run)$/i.test(name),
+    ),
+  );
+  execFileSync("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"], {
+    env,
+    stdio: ["ignore", 2, 2],
+    shell: process.platform === "win32",
+  });
+}
+
+function fingerprint() {
+  const sources = ["compiler", "runtime"].flatMap((folder) =>
+    readdirSync(folder, { recursive: true }).map((path) => join(folder, path)),
+  );
+  const hash = createHash("sha256");
+  for (const path of [
+    "build.mjs",
+    "package.json",
+    "package-lock.json",
+    ...sources.filter((each) => /\.\w+$/.test(each)).toSorted(),
+  ])
+    hash.update(path).update(readFileSync(path));
+  return hash.digest("hex");
+}
+
+async function compile() {
+  const { build } = await import("esbuild");
+  // ES module builds can be tree-shaken, which the CommonJS ones that Node would pick cannot.
+  const node = {
+    ...COMMON,
+    platform: "node",
+    mainFields: ["module", "main"],
+    alias: { yaml: "./node_modules/yaml/browser/index.js" },
+    splitting: true,
+    banner: { js: REQUIRE },
+  };
+  await Promise.all([
+    build({
+      ...node,
+      entryPoints: { spexc: "compiler/cli/spexc.ts", index: "compiler/index.ts" },
+      outdir: "dist/compiler",
+      external: ["esbuild", "ts-morph"],
+    }),
+    build({
+      ...COMMON,
+      platform: "neutral",
+      entryPoints: ["runtime/core/index.ts"],
+      outfile: "dist/runtime/core.js",
+      footer: { js: NO_MAPPINGS },
+    }),
+    build({
+      ...node,
+      entryPoints: { cli: "runtime/hosts/cli/index.ts", tools: "runtime/tools/index.ts" },
+      outdir: "dist/runtime",
+      plugins: [sharedCore],
+      footer: { js: NO_MAPPINGS },
+    }),
+  ]);
+  const declarations = [
+    "--noEmit",
+    "false",
+    "--noCheck",
+    "--declaration",
+    "--emitDeclarationOnly",
+    "--outDir",
+    "dist/types",
+  ];
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", ...declarations], { stdio: "inherit" });
+}
+
+install();
+const sources = fingerprint();
+if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== sources) {
+  rmSync("dist", { recursive: true, force: true });
+  await compile();
+  writeFileSync(STAMP, sources);
+}
