@@ -1,0 +1,66 @@
+import type { ValueMap } from "./values/value.js";
+
+/** A file's `config`, under the same names in camel case. A module inherits what it does not set. */
+export interface Config {
+  model?: string;
+  apiBase?: string;
+  temperature?: number;
+  modelKwargs?: ValueMap;
+  /** The most model requests in one step. The name is the original's. */
+  maxToolCallsPerStep?: number;
+  /** Output tokens after which a step must give its answer. */
+  maxTokensPerStep?: number;
+  contextThreshold?: number;
+  enabledTools?: readonly string[];
+  enabledSubmodules?: readonly string[];
+  exposeSubmodulesAsTools?: boolean;
+  enableInlineToolCalls?: boolean;
+  inlineToolCallsOnly?: boolean;
+  allowInlineToolsWithoutEnable?: boolean;
+  stopOnReturn?: boolean;
+  requireSubmoduleSubmit?: boolean;
+  swebenchMode?: boolean;
+  enableGitFiltering?: boolean;
+  requireThoughtSection?: boolean;
+  thoughtMissingMessage?: string;
+  thoughtFooterMessage?: string;
+  submitReminderMessage?: string;
+}
+
+export const DEFAULTS = {
+  model: "gpt-4.1-mini",
+  maxToolCallsPerStep: 10,
+  maxTokensPerStep: 100_000,
+  contextThreshold: 0.6,
+  maxIterations: 25,
+  maxModuleDepth: 10,
+  maxWorkers: 8,
+} as const;
+
+/** The config in force inside a module. */
+export function inheritConfig(caller: Config, own: Config): Config {
+  return {
+    ...caller,
+    ...own,
+    modelKwargs: { ...caller.modelKwargs, ...own.modelKwargs },
+    stopOnReturn: true,
+    requireSubmoduleSubmit: false,
+  };
+}
+
+/** Where tools see the run's workspace. */
+export const WORKSPACE = "/workspace";
+/** The folder in the workspace that workflows are told to write to. It holds no run id, so that a replay matches. */
+export const OUTPUTS = "outputs";
+
+/** The `${NAME}`s that every run has. */
+export const RUN_VARIABLES: readonly string[] = Object.keys(runVariables(""));
+
+export function runVariables(runId: string): Record<string, string> {
+  return {
+    AGENTSPEX_RUN_ID: runId,
+    AGENTSPEX_RUN_SANDBOX_DIR: OUTPUTS,
+    AGENTSPEX_RUN_SANDBOX_DIR_ABS: `${WORKSPACE}/${OUTPUTS}`,
+    AGENTSPEX_RUN_HOST_DIR: `${WORKSPACE}/${OUTPUTS}`,
+  };
+}

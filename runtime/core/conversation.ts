@@ -1,0 +1,46 @@
+import type { ModelRequest } from "./host.js";
+import type { Message } from "./messages.js";
+
+/** The history that a file's `step`s share. */
+export class Conversation {
+  constructor(
+    public messages: readonly Message[],
+    public continues?: ModelRequest["continues"],
+  ) {}
+
+  static startingWith(system: string): Conversation {
+    return new Conversation([{ role: "system", content: system }]);
+  }
+
+  /** A copy whose later turns this conversation never sees. */
+  fork(): Conversation {
+    return new Conversation(this.messages, this.continues);
+  }
+
+  add(...messages: Message[]): void {
+    this.messages = [...this.messages, ...messages];
+  }
+
+  /** Extends the system prompt, once. */
+  instruct(text: string): void {
+    const [system, ...rest] = this.messages;
+    if (system?.role !== "system" || system.content.includes(text)) return;
+    this.rewrite([{ role: "system", content: `${system.content}\n\n${text}` }, ...rest]);
+  }
+
+  replaceLast(message: Message): void {
+    this.rewrite([...this.messages.slice(0, -1), message]);
+  }
+
+  /** Changes earlier turns, after which no recorded request is a prefix of the history. */
+  rewrite(messages: readonly Message[]): void {
+    this.messages = messages;
+    this.continues = undefined;
+  }
+
+  /** Takes over the turns of a fork. A step that fails never does this, so it leaves no unanswered question. */
+  adopt(fork: Conversation): void {
+    this.messages = fork.messages;
+    this.continues = fork.continues;
+  }
+}

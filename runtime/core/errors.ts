@@ -1,0 +1,39 @@
+import type { StepInfo } from "./host.js";
+
+/** Where the emitted code stood. A host with the source map turns it into a YAML position. */
+export interface CallSite {
+  readonly stack?: string;
+}
+
+/** A step that went wrong. `retry` and `on_error` can handle it; otherwise it ends the run. */
+export class StepFailure extends Error {
+  override name = "StepFailure";
+
+  constructor(
+    /** For a value that failed between steps, this is the call or run around it. */
+    readonly step: StepInfo,
+    readonly site: CallSite,
+    cause: unknown,
+  ) {
+    super(messageOf(cause), { cause });
+  }
+}
+
+/** Ends the run from outside the workflow, so no `retry` or `on_error` sees it. */
+export class Interruption extends Error {
+  override name = "Interruption";
+}
+
+/** The run waits for something, such as an answer, and can be resumed. */
+export class Paused extends Interruption {
+  override name = "Paused";
+}
+
+/** Unwinds a branch whose sibling has failed. */
+export class Abandoned extends Interruption {
+  override name = "Abandoned";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

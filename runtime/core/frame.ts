@@ -1,0 +1,55 @@
+import type { Config } from "./config.js";
+import { Abandoned } from "./errors.js";
+import type { Effect, EffectKind, EffectResult, Host, StepInfo, ToolSpec } from "./host.js";
+
+/** The state of one run of one file. */
+export interface Frame {
+  readonly shared: SharedState;
+  readonly caller?: Frame;
+  /** 0 in the entry file. */
+  readonly depth: number;
+  readonly config: Config;
+  readonly defaultSystemPrompt: string;
+  readonly signal?: AbortSignal;
+  /** Set when a branch fails. Its siblings finish the effects that they have begun, and begin no more. */
+  isFailing: boolean;
+}
+
+/** What all the files of one run share. */
+export interface SharedState {
+  readonly host: Host;
+  toolbox?: Promise<readonly ToolSpec[]>;
+}
+
+/** One attempt at one step. */
+export interface StepContext {
+  readonly frame: Frame;
+  readonly step: StepInfo;
+  readonly signal?: AbortSignal;
+}
+
+export async function perform<K extends EffectKind>(
+  { frame, step, signal }: StepContext,
+  kind: K,
+  turn: string,
+  request: Effect<K>["request"],
+): Promise<EffectResult<K>> {
+  signal?.throwIfAborted();
+  if (isFailing(frame)) throw new Abandoned("another branch has failed");
+  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request };
+  return await frame.shared.host.perform(effect, signal);
+}
+
+function isFailing(frame: Frame | undefined): boolean {
+  return frame !== undefined && (frame.isFailing || isFailing(frame.caller));
+}
+
+/** The tools of this run, listed on first need. */
+export function toolboxOf({ shared }: Frame): Promise<readonly ToolSpec[]> {
+  const step: StepInfo = { id: "", kind: "run" };
+  return (shared.toolbox ??= shared.host.perform({ kind: "toolbox", key: "#toolbox", step, request: null }));
+}
+
+export function warn({ shared }: Frame, stepId: string, message: string): void {
+  shared.host.report({ kind: "warning", stepId, message });
+}

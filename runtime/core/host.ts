@@ -1,0 +1,103 @@
+import type { Config } from "./config.js";
+import type { AssistantMessage, Message } from "./messages.js";
+import type { Value, ValueMap } from "./values/value.js";
+
+/** All that the core needs from the outside. Resume, replay and tests are different hosts for the same code. */
+export interface Host {
+  /**
+   * The one journaled call. It returns the result recorded under `effect.key` if there is one, and otherwise does
+   * the work and records the result durably before returning it. A crash between the two repeats the work.
+   */
+  perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
+  /** The message of the `failure` effect recorded under this key, if the run has been here before. */
+  recordedFailure(key: string): string | undefined;
+  env(name: string): string | undefined;
+  /** How many tokens this model can read. */
+  contextWindow(model: string): number;
+  report(event: RunEvent): void;
+  /** Settings that beat every file's own. */
+  readonly overrides: Config;
+}
+
+interface Effects {
+  model: { request: ModelRequest; result: ModelReply };
+  tool: { request: ToolRequest; result: ToolResult };
+  /** Lists the tools that can work in this run. */
+  toolbox: { request: null; result: readonly ToolSpec[] };
+  /** The answer is null at the end of input. */
+  input: { request: { prompt: string; hasDefault: boolean }; result: string | null };
+  /** Records a failure that the workflow survives, so that a resumed run takes the same path. */
+  failure: { request: { message: string }; result: null };
+}
+
+export type EffectKind = keyof Effects;
+export type EffectResult<K extends EffectKind> = Effects[K]["result"];
+export type Effect<K extends EffectKind = EffectKind> = {
+  [Kind in K]: {
+    kind: Kind;
+    /** The position in the run: the step's id, then `#` and the turn within the step. */
+    key: string;
+    step: StepInfo;
+    request: Effects[Kind]["request"];
+  };
+}[K];
+
+export interface StepInfo {
+  /** Such as `3.2.1`: step, round, inner step. */
+  id: string;
+  name?: string;
+  kind: "task" | "step" | "tool" | "input" | "call" | "run";
+}
+
+export interface ModelRequest {
+  model: string;
+  apiBase?: string;
+  temperature?: number;
+  /** Further request fields, from `model_kwargs`. */
+  fields: ValueMap;
+  messages: readonly Message[];
+  /** The first `length` messages are the request and reply of the model effect `key`, and need no storing again. */
+  continues?: { key: string; length: number };
+  tools: readonly ToolSpec[];
+  /** A JSON Schema for the reply. It is never sent together with tools. */
+  format?: ValueMap;
+}
+
+export interface ModelReply {
+  message: AssistantMessage;
+  /** Absent when the server did not say. */
+  usage?: Usage;
+}
+
+export interface Usage {
+  inputTokens: number;
+  outputTokens: number;
+  /** Absent when the model's price is unknown. */
+  usd?: number;
+}
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: ValueMap;
+  /** Changes nothing, so it may be repeated or run beside others. */
+  readOnly?: boolean;
+  /** Running it twice does no more than running it once, so it may be repeated after a crash. */
+  idempotent?: boolean;
+  /** Posts or uploads, so it is offered only where `enabled_tools` names it. */
+  onlyWhenNamed?: boolean;
+}
+
+export interface ToolRequest {
+  name: string;
+  arguments: ValueMap;
+}
+
+/** `images` holds data URLs. */
+export type ToolResult = { value: Value; images?: readonly string[] } | { error: string };
+
+export type RunEvent =
+  | { kind: "start"; step: StepInfo }
+  | { kind: "end"; step: StepInfo; outcome: "done" | "failed" | "interrupted" }
+  | { kind: "warning"; stepId: string; message: string };

@@ -1,0 +1,210 @@
+import { DEFAULTS } from "./config.js";
+import { Conversation } from "./conversation.js";
+import { perform, warn, type Frame, type StepContext } from "./frame.js";
+import type { Host, StepInfo } from "./host.js";
+import { recover, runStep, type StepOptions } from "./steps/attempt.js";
+import { runBranches } from "./steps/concurrent.js";
+import type { ModelOptions } from "./steps/model-options.js";
+import { runModelStep } from "./steps/model-step.js";
+import type { Schema } from "./values/schema.js";
+import { ValueError, type Value, type ValueMap } from "./values/value.js";
+
+export interface CallOptions extends StepOptions {
+  /** From the variable `recursion_max_depth`. */
+  recursionMaxDepth?: Value;
+}
+
+/** Reads `${NAME}`. */
+export interface Environment {
+  env(name: string): string;
+  /** Undefined when the variable is unset, which is not the same as empty. */
+  optionalEnv(name: string): string | undefined;
+}
+
+type Branches<T extends unknown[]> = { [Index in keyof T]: () => Promise<T[Index]> };
+type Typed<T> = ModelOptions<T> & { output: Schema<T> };
+
+/** A position in a run. Emitted code does everything through it; each `id` is relative to this position. */
+export class Run implements Environment {
+  constructor(
+    /** @internal */
+    readonly frame: Frame,
+    readonly id: string,
+    /** @internal How the module that is given this position is to be called. */
+    readonly callOptions: CallOptions = {},
+    /** Which round of a loop this is, from 1. */
+    readonly number: number = 1,
+  ) {}
+
+  /** The position to pass to an entry workflow. */
+  static on(host: Host, signal?: AbortSignal): Run {
+    return new Run(
+      { shared: { host }, depth: -1, config: {}, defaultSystemPrompt: "", signal, isFailing: false },
+      "",
+    );
+  }
+
+  /** The position to pass to a module. */
+  at(id: string, options?: CallOptions): Run {
+    return new Run(this.frame, this.idOf(id), options);
+  }
+
+  get defaultSystemPrompt(): string {
+    return this.frame.defaultSystemPrompt;
+  }
+
+  env(name: string): string {
+    const value = this.optionalEnv(name);
+    if (value === undefined) throw new ValueError(`the environment variable ${name} is not set`);
+    return value;
+  }
+
+  optionalEnv(name: string): string | undefined {
+    return this.frame.shared.host.env(name);
+  }
+
+  conversation(system: string = this.defaultSystemPrompt): Conversation {
+    return Conversation.startingWith(system);
+  }
+
+  /** Asks a model in a conversation of its own. */
+  task<T extends Value>(id: string, instruction: string, options: Typed<T>): Promise<T>;
+  task(id: string, instruction: string, options?: ModelOptions<Value>): Promise<string>;
+  task(id: string, instruction: string, options: ModelOptions<Value> = {}): Promise<Value> {
+    return this.modelStep("task", id, this.conversation(options.system), instruction, options);
+  }
+
+  /** Asks a model in the file's conversation. */
+  step<T extends Value>(
+    id: string,
+    conversation: Conversation,
+    instruction: string,
+    options: Typed<T>,
+  ): Promise<T>;
+  step(
+    id: string,
+    conversation: Conversation,
+    instruction: string,
+    options?: ModelOptions<Value>,
+  ): Promise<string>;
+  step(
+    id: string,
+    conversation: Conversation,
+    instruction: string,
+    options: ModelOptions<Value> = {},
+  ): Promise<Value> {
+    return this.modelStep("step", id, conversation, instruction, options);
+  }
+
+  /** Calls a tool with no model in between. */
+  tool(id: string, name: string, given: ValueMap, options: StepOptions = {}): Promise<Value> {
+    return this.runStep("tool", id, { name, ...options }, async (context) => {
+      const result = await perform(context, "tool", "1", { name, arguments: given });
+      if ("error" in result) throw new Error(`${name} failed: ${result.error}`);
+      return result.value;
+    });
+  }
+
+  /** Asks a person for a line of text. An empty line, or the end of input, gives the default. */
+  input<T extends Value = never>(
+    id: string,
+    prompt: string,
+    options: StepOptions & { default?: T } = {},
+  ): Promise<string | T> {
+    return this.runStep("input", id, options, async (context) => {
+      const answer = await perform(context, "input", "1", {
+        prompt,
+        hasDefault: options.default !== undefined,
+      });
+      return answer?.trim() || (options.default === undefined ? "" : options.default);
+    });
+  }
+
+  /** The rounds of a `while`. */
+  *rounds(
+    id: string,
+    { max = DEFAULTS.maxIterations, while: holds }: { max?: number; while: () => boolean },
+  ): Generator<Run> {
+    for (let number = 1; holds(); number += 1) {
+      if (number > max)
+        return warn(
+          this.frame,
+          this.idOf(id),
+          `the loop stopped at max_iterations (${max}) while its condition still held`,
+        );
+      yield this.round(id, number);
+    }
+  }
+
+  /** The rounds of a `for_each`, each with its item. */
+  each<T>(id: string, items: readonly T[]): [Run, T][] {
+    return items.map((item, index) => [this.round(id, index + 1), item]);
+  }
+
+  /** Runs a round for every item, several at a time. The results are in the items' order; a skipped round has none. */
+  async map<T, R>(
+    id: string,
+    items: readonly T[],
+    body: (round: Run, item: T) => Promise<R | undefined>,
+    { concurrency = DEFAULTS.maxWorkers }: { concurrency?: number } = {},
+  ): Promise<R[]> {
+    const rounds = this.each(id, items).map(
+      ([round, item]) =>
+        () =>
+          body(round, item),
+    );
+    return (await runBranches(this.frame, rounds, concurrency)).filter((result) => result !== undefined);
+  }
+
+  /** Runs branches at the same time. */
+  together<T extends unknown[]>(...branches: Branches<T>): Promise<T>;
+  together<T extends unknown[]>(options: { concurrency: number }, ...branches: Branches<T>): Promise<T>;
+  together(...parts: ({ concurrency: number } | (() => Promise<unknown>))[]): Promise<unknown[]> {
+    const branches = parts.filter((part) => typeof part === "function");
+    return runBranches(
+      this.frame,
+      branches,
+      parts.find((part) => typeof part === "object")?.concurrency ?? Infinity,
+    );
+  }
+
+  /** Starts an `on_error` handler: gives the failure's message, and throws on anything that is not a failure. */
+  recover(id: string, thrown: unknown): Promise<string> {
+    return recover(this.frame, this.idOf(id), thrown);
+  }
+
+  private modelStep(
+    kind: "task" | "step",
+    id: string,
+    conversation: Conversation,
+    instruction: string,
+    options: ModelOptions<Value>,
+  ): Promise<Value> {
+    return this.runStep(kind, id, options, (context) =>
+      runModelStep(
+        context,
+        conversation,
+        instruction,
+        options,
+        (toolId) => new Run({ ...this.frame, caller: this.frame, signal: context.signal }, toolId),
+      ),
+    );
+  }
+
+  private runStep<T>(
+    kind: StepInfo["kind"],
+    id: string,
+    options: StepOptions,
+    action: (context: StepContext) => Promise<T>,
+  ): Promise<T> {
+    return runStep(this.frame, { id: this.idOf(id), kind, name: options.name }, options, action);
+  }
+
+  private round(id: string, number: number): Run {
+    return new Run(this.frame, `${this.idOf(id)}.${number}`, {}, number);
+  }
+
+  private idOf(id: string): string {
+    return this.id && id ? `${this.id}.${id}` : this.id + id;
+  }
+}

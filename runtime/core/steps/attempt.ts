@@ -1,0 +1,79 @@
+import { Interruption, StepFailure, type CallSite } from "../errors.js";
+import { warn, type Frame, type StepContext } from "../frame.js";
+import type { StepInfo } from "../host.js";
+import { ValueError } from "../values/value.js";
+
+export interface StepOptions {
+  /** The author's label, for progress and errors. */
+  name?: string;
+  /** How many more times to try after a failure. */
+  retry?: number;
+  /** Seconds that one try may take. */
+  timeout?: number;
+}
+
+/** Runs a step under its `retry` and `timeout`, and reports it. Whatever goes wrong leaves as a `StepFailure`. */
+export async function runStep<T>(
+  frame: Frame,
+  step: StepInfo,
+  { retry = 0, timeout }: StepOptions,
+  action: (context: StepContext) => Promise<T>,
+): Promise<T> {
+  const { host } = frame.shared;
+  const site: CallSite = new Error("call site");
+  host.report({ kind: "start", step });
+  for (let tries = 1; ; tries += 1) {
+    const isLast = tries > retry;
+    const attempt = tries === 1 ? step : { ...step, id: `${step.id}.try${tries}` };
+    const key = failureKey(isLast ? step.id : attempt.id, isLast);
+    try {
+      const recorded = host.recordedFailure(key);
+      if (recorded !== undefined) throw new Error(recorded);
+      const result = await withinTime(timeout, frame.signal, (signal) =>
+        action({ frame, step: attempt, signal }),
+      );
+      host.report({ kind: "end", step, outcome: "done" });
+      return result;
+    } catch (error) {
+      const isInterrupted = error instanceof Interruption;
+      const failure =
+        isInterrupted || error instanceof StepFailure ? error : new StepFailure(step, site, error);
+      if (isInterrupted || isLast || frame.signal?.aborted) {
+        host.report({ kind: "end", step, outcome: isInterrupted ? "interrupted" : "failed" });
+        throw failure;
+      }
+      await host.perform({ kind: "failure", key, step, request: { message: failure.message } });
+      warn(frame, step.id, `trying again after: ${failure.message}`);
+    }
+  }
+}
+
+/** The message for an `on_error` handler. What is not the step's own failure is thrown on. */
+export async function recover(frame: Frame, id: string, thrown: unknown): Promise<string> {
+  if (thrown instanceof ValueError) return thrown.message;
+  if (!(thrown instanceof StepFailure) || frame.signal?.aborted) throw thrown;
+  const request = { message: thrown.message };
+  await frame.shared.host.perform({ kind: "failure", key: failureKey(id, true), step: thrown.step, request });
+  return thrown.message;
+}
+
+function failureKey(id: string, isHandled: boolean): string {
+  return `${id}#${isHandled ? "handled" : "retried"}`;
+}
+
+async function withinTime<T>(
+  seconds: number | undefined,
+  outer: AbortSignal | undefined,
+  action: (signal: AbortSignal | undefined) => Promise<T>,
+): Promise<T> {
+  if (seconds === undefined) return await action(outer);
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(new Error(`timed out after ${seconds} s`)), seconds * 1000);
+  try {
+    return await action(outer ? AbortSignal.any([outer, deadline.signal]) : deadline.signal);
+  } catch (error) {
+    throw deadline.signal.aborted && !(error instanceof Interruption) ? deadline.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,39 @@
+import { Abandoned, Interruption, Paused } from "../errors.js";
+import type { Frame } from "../frame.js";
+import { ValueError } from "../values/value.js";
+
+/**
+ * Runs branches at most `width` at a time and gives their results in order. It always waits for the branches that
+ * have begun, so that what they were paid for is in the journal. A branch that pauses holds up no other.
+ */
+export async function runBranches<T>(
+  frame: Frame,
+  branches: readonly (() => Promise<T>)[],
+  width: number,
+): Promise<T[]> {
+  if (!(width >= 1)) throw new ValueError(`the number of workers must be at least 1, but it is ${width}`);
+  const results: T[] = [];
+  const errors: unknown[] = [];
+  const queue = branches.entries();
+  const work = async (): Promise<void> => {
+    for (const [index, branch] of queue) {
+      if (frame.isFailing) return void errors.push(new Abandoned("another branch has failed"));
+      try {
+        results[index] = await branch();
+      } catch (error) {
+        errors.push(error);
+        if (!(error instanceof Paused)) frame.isFailing = true;
+      }
+    }
+  };
+  await Promise.all(Array.from({ length: Math.min(width, branches.length) }, work));
+  if (errors.length > 0) throw errors.toSorted((a, b) => weight(b) - weight(a))[0];
+  return results;
+}
+
+/** Of several endings, the one that explains the others is reported. */
+function weight(error: unknown): number {
+  if (error instanceof Abandoned) return 0;
+  if (error instanceof Paused) return 1;
+  return error instanceof Interruption ? 3 : 2;
+}

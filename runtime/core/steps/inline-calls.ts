@@ -1,0 +1,90 @@
+import type { ToolRequest, ToolResult } from "../host.js";
+import { literalOrText, mapIn } from "../values/coerce.js";
+import { parseLiteral, STRING_LITERAL } from "../values/literal.js";
+import { show, toJson } from "../values/print.js";
+import { isMap, type Value, type ValueMap } from "../values/value.js";
+
+const SHELL_TAGS = new Set(["", "bash", "sh", "shell", "zsh", "fish"]);
+const PYTHON_TAGS = new Set(["python", "python3", "py"]);
+
+export type InlineReading =
+  | { kind: "none" }
+  | { kind: "unclosed" }
+  /** `kept` is the reply up to the end of its first fence. */
+  | { kind: "call"; kept: string; request: ToolRequest };
+
+/** Reads the first fenced block of a reply as a tool call. */
+export function readInlineCall(reply: string, isTool: (name: string) => boolean): InlineReading {
+  if (!reply.includes("```")) return { kind: "none" };
+  const fence = /```(?:[ \t]*([\w.-]*)[^\n`]*\n)?([^]*?)```/.exec(reply);
+  if (!fence) return { kind: "unclosed" };
+  const [whole, tag = "", body = ""] = fence;
+  return {
+    kind: "call",
+    kept: reply.slice(0, fence.index + whole.length),
+    request: requestFor(tag, body, isTool),
+  };
+}
+
+function requestFor(tag: string, body: string, isTool: (name: string) => boolean): ToolRequest {
+  if (PYTHON_TAGS.has(tag.toLowerCase())) {
+    let marker = "END_OF_PYTHON";
+    while (body.includes(marker)) marker += "_";
+    return {
+      name: "shell_run",
+      arguments: { text: `python3 - <<'${marker}'\n${body.trimEnd()}\n${marker}` },
+    };
+  }
+  if (!SHELL_TAGS.has(tag.toLowerCase())) return { name: tag, arguments: mapIn(body) ?? keyedLines(body) };
+  const [, name = "", inside = ""] = /^(\w+)\(([^]*)\)$/.exec(body.trim()) ?? [];
+  const given = isTool(name) ? (mapIn(inside) ?? keywordArguments(inside)) : undefined;
+  return given ? { name, arguments: given } : { name: "shell_run", arguments: { text: body.trim() } };
+}
+
+/** `key: value` or `key=value` lines. Indented lines continue a value, as in YAML. */
+function keyedLines(body: string): ValueMap {
+  const entries = [...body.matchAll(/^(\w+)[ \t]*[:=][ \t]*(.*(?:\n(?!\w+[ \t]*[:=]).*)*)/gm)];
+  return Object.fromEntries(entries.map(([, key = "", written = ""]) => [key, lineValue(written.trimEnd())]));
+}
+
+function lineValue(written: string): Value {
+  const [first = "", ...rest] = written.split("\n");
+  if (/^[|>][+-]?$/.test(first.trim())) {
+    const indent = new RegExp(`^${/^[ \t]*/.exec(rest[0] ?? "")?.[0] ?? ""}`);
+    return rest.map((line) => line.replace(indent, "")).join(first.startsWith("|") ? "\n" : " ");
+  }
+  const folded = [first, ...rest].map((line) => line.trim()).join(" ");
+  const literal = parseLiteral(folded, "lenient");
+  return literal === undefined || typeof literal === "number" ? literalOrText(folded) : literal;
+}
+
+function keywordArguments(inside: string): ValueMap | undefined {
+  const stringOrKeyword = new RegExp(`${STRING_LITERAL.source}|(\\w+)\\s*=`, "g");
+  const asMap = inside.replace(stringOrKeyword, (written, keyword?: string) =>
+    keyword ? `"${keyword}":` : written,
+  );
+  return mapIn(`{${asMap}}`);
+}
+
+/** The user message that answers an inline call. */
+export function inlineResultText(name: string, result: ToolResult): string {
+  if ("error" in result) return `error: ${result.error}`;
+  const { value } = result;
+  if (name !== "shell_run" || !isMap(value)) return toJson(value, { indent: 2, sortKeys: true });
+  const warning = value["warning"] ? `\n<warning>${show(value["warning"])}</warning>` : "";
+  return `<returncode>${show(value["returncode"] ?? null)}</returncode>\n<output>\n${show(value["output"] ?? "")}</output>${warning}`;
+}
+
+const ALLOWED_GIT_COMMANDS = new Set(["diff", "add", "log", "status", "show"]);
+
+/** Keeps a benchmark's model from reading the fix out of the repository's history. It is no security boundary. */
+export function usesForbiddenGit(command: string): boolean {
+  const uses = command.matchAll(
+    /(?:^|[;&|(`\n])\s*git((?:\s+(?:-[Cc]\s+\S+|--\S+))*)\s+([\w-]+)([^;&|\n]*)/g,
+  );
+  return [...uses].some(
+    ([, , subcommand = "", rest = ""]) =>
+      !ALLOWED_GIT_COMMANDS.has(subcommand) ||
+      (subcommand === "log" && /--(all|branches|remotes)\b/.test(rest)),
+  );
+}

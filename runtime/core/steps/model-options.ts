@@ -1,0 +1,30 @@
+import type { Run } from "../run.js";
+import type { Schema } from "../values/schema.js";
+import type { Value, ValueMap } from "../values/value.js";
+import type { ToolSpec } from "../host.js";
+import type { StepOptions } from "./attempt.js";
+
+export interface ModelOptions<T> extends StepOptions {
+  model?: string;
+  /** Replaces the default system prompt of a task. */
+  system?: string;
+  /** Narrows the file's `enabled_tools`. */
+  tools?: readonly string[];
+  submodules?: readonly ModuleTool[];
+  /** The reply's type. */
+  output?: Schema<T>;
+  /** Throws if the value that would be saved breaks a contract. The model is then told why, and asked again. */
+  ensures?: (saved: NoInfer<T>) => void;
+  /** These five come from the variables `code_path`, `conda_env_name`, `interaction_mode` and `vision_*`. */
+  codePath?: Value;
+  condaEnvName?: Value;
+  interactionMode?: Value;
+  visionAutoScreenshot?: Value;
+  visionMaxHistory?: Value;
+}
+
+/** A module as a model sees it. */
+export interface ModuleTool {
+  readonly spec: ToolSpec;
+  call(run: Run, modelArguments: ValueMap): Promise<Value>;
+}

@@ -1,0 +1,31 @@
+/** What the runtime itself says to a model. */
+
+export const SUBMIT_TOKEN = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT";
+
+export const REMINDERS = {
+  finish:
+    "No more tools can be used in this step. Give your final answer now, from what you have found so far.",
+  noTools: "error: no tools are available here. Answer in plain text.",
+  inlineOnly: "function calls are switched off. Write the command in one fenced code block instead.",
+  unclosedFence:
+    "Your reply has a code fence that is never closed, so nothing was run. Send it again with one complete code block.",
+  thoughtMissing:
+    "Nothing was run. Start your reply with a THOUGHT section that gives your reasoning, then one code block.",
+  thoughtFooter: "Begin your next reply with a THOUGHT section.",
+  submit: "You have not submitted your work. Call submit_changes when it is ready.",
+  submitThroughModule: "Submitting from the shell is not allowed here. Call submit_changes instead.",
+  gitRestricted: "Only git diff, add, log, status and show are allowed, and log may not list other branches.",
+  typedAnswer: "Give your final answer as JSON alone, following this schema:",
+  answerAgain: "Give your answer again, corrected.",
+  setOfMarks:
+    "Browser screenshots show a number on each control. Click one by giving its number to browser_click_element, " +
+    "then use browser_type, browser_key and browser_scroll. The numbers change whenever the page does.",
+} as const;
+
+export function defaultSystemPrompt(name: string, goal: string): string {
+  return [
+    `You are carrying out one step of the workflow "${name}". Its goal: ${goal}`,
+    "Do what the step asks, fully and accurately. Your reply is passed on to later steps, so when a format is asked for, reply in that format alone.",
+    "Use a tool when one is offered and helps. Save files under outputs/ with fs_write, unless the step names another place.",
+  ].join("\n\n");
+}

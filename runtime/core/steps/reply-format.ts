@@ -1,0 +1,74 @@
+import type { core } from "zod/mini";
+import { collectionIn } from "../values/coerce.js";
+import { parseLiteral } from "../values/literal.js";
+import { conform, type Schema } from "../values/schema.js";
+import { entriesOf, isList, isMap, lookUp, mapOf, type Value, type ValueMap } from "../values/value.js";
+
+/** Strict structured output needs an object at the root, so any other type travels under this key. */
+const WRAPPER = "value";
+
+/** The JSON Schema to request, in the strict subset: every field is required, and an optional one may be null. */
+export function formatFor(schema: Schema): ValueMap {
+  const inner = jsonSchema(schema);
+  return definitionOf(schema).type === "object" ? inner : closedObject({ [WRAPPER]: inner });
+}
+
+/** Reads a reply as the declared type, or throws an error that tells the model what is wrong. */
+export function readTyped<T>(schema: Schema<T>, reply: string): T {
+  const parsed = collectionIn(reply) ?? parseLiteral(reply, "lenient");
+  const { type } = definitionOf(schema);
+  const isWrapped = type !== "object" && isMap(parsed) && Object.keys(parsed).join() === WRAPPER;
+  if (isWrapped) return conform(schema, withoutNulls(schema, parsed[WRAPPER] ?? null), "the reply");
+  const isOwnText = parsed === undefined || (type === "string" && typeof parsed !== "string");
+  return conform(schema, isOwnText ? reply : withoutNulls(schema, parsed), "the reply");
+}
+
+function definitionOf(schema: core.$ZodType): core.$ZodTypes["_zod"]["def"] {
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- This is how zod says to walk a schema.
+  return (schema as core.$ZodTypes)["_zod"].def;
+}
+
+function jsonSchema(schema: core.$ZodType): ValueMap {
+  const definition = definitionOf(schema);
+  switch (definition.type) {
+    case "object":
+      return closedObject(
+        Object.fromEntries(Object.entries(definition.shape).map(([name, each]) => [name, jsonSchema(each)])),
+      );
+    case "array":
+      return { type: "array", items: jsonSchema(definition.element) };
+    case "optional":
+      return { anyOf: [jsonSchema(definition.innerType), { type: "null" }] };
+    case "enum":
+      return { type: "string", enum: Object.values(definition.entries) };
+    case "number":
+      return { type: "format" in definition ? "integer" : "number" };
+    case "string":
+    case "boolean":
+      return { type: definition.type };
+    default:
+      return {};
+  }
+}
+
+function closedObject(properties: ValueMap): ValueMap {
+  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
+}
+
+/** Turns the nulls that stand for absent optional fields back into absence. */
+function withoutNulls(schema: core.$ZodType, value: Value): Value {
+  const definition = definitionOf(schema);
+  if (definition.type === "optional") return withoutNulls(definition.innerType, value);
+  if (definition.type === "array" && isList(value))
+    return value.map((each) => withoutNulls(definition.element, each));
+  if (definition.type !== "object" || !isMap(value)) return value;
+  return mapOf(
+    entriesOf(value).flatMap(([key, each]) => {
+      const declared = lookUp(definition.shape, String(key));
+      if (!declared) return [[key, each] as const];
+      return each === null && definitionOf(declared).type === "optional"
+        ? []
+        : [[key, withoutNulls(declared, each)] as const];
+    }),
+  );
+}

@@ -1,0 +1,158 @@
+import { DEFAULTS, type Config } from "../config.js";
+import { warn } from "../frame.js";
+import type { ToolRequest, ToolResult } from "../host.js";
+import type { AssistantMessage, ToolCall } from "../messages.js";
+import { mapIn } from "../values/coerce.js";
+import { show, toJson } from "../values/print.js";
+import { isMap, type Value } from "../values/value.js";
+import type { Dialogue } from "./dialogue.js";
+import { inlineResultText, readInlineCall, usesForbiddenGit } from "./inline-calls.js";
+import type { ModelOptions } from "./model-options.js";
+import { REMINDERS, SUBMIT_TOKEN } from "./reminders.js";
+import { showScreenshots } from "./screenshots.js";
+import type { Toolset } from "./toolset.js";
+
+/** Calls past this many in one reply are refused, which bounds what submodule tools can spend. */
+export const MAX_CALLS_PER_REPLY = 32;
+const MAX_SUBMIT_REMINDERS = 3;
+
+/** The step's output, or undefined when the model has more to do. */
+type Ending = string | undefined;
+
+export function readsInlineCalls(config: Config): boolean {
+  return Boolean(config.enableInlineToolCalls || config.inlineToolCallsOnly);
+}
+
+/** Asks the model and runs its calls until it answers. The last request that the limits allow offers no tools. */
+export class ToolLoop {
+  private readonly config: Config;
+  private submitReminders = 0;
+
+  constructor(
+    private readonly dialogue: Dialogue,
+    private readonly toolset: Toolset,
+    private readonly options: ModelOptions<Value>,
+  ) {
+    this.config = dialogue.context.frame.config;
+  }
+
+  async run(): Promise<string> {
+    for (;;) {
+      const limit = this.limitReached();
+      if (limit !== undefined) return await this.finish(limit);
+      const reply = await this.dialogue.ask({ tools: this.toolset.offered });
+      const ending = reply.tool_calls?.length
+        ? await this.runNativeCalls(reply.tool_calls)
+        : await this.readText(reply);
+      if (ending !== undefined) return ending;
+    }
+  }
+
+  private limitReached(): string | undefined {
+    const {
+      maxToolCallsPerStep = DEFAULTS.maxToolCallsPerStep,
+      maxTokensPerStep = DEFAULTS.maxTokensPerStep,
+    } = this.config;
+    if (this.dialogue.turn + 1 >= maxToolCallsPerStep) return "max_tool_calls_per_step";
+    if (this.dialogue.outputTokens >= maxTokensPerStep) return "max_tokens_per_step";
+    return this.dialogue.isNearlyFull() ? "context_threshold" : undefined;
+  }
+
+  private async finish(limit: string): Promise<string> {
+    const { frame, step } = this.dialogue.context;
+    if (this.dialogue.turn > 0 || limit === "context_threshold")
+      warn(frame, step.id, `the step reached ${limit}, so the model must answer without further tools`);
+    const reply = await this.dialogue.ask({
+      hint: this.config.maxToolCallsPerStep === 0 ? undefined : REMINDERS.finish,
+    });
+    return reply.content ?? "";
+  }
+
+  private async runNativeCalls(calls: readonly ToolCall[]): Promise<Ending> {
+    const { conversation, turn } = this.dialogue;
+    const results: ToolResult[] = [];
+    let ending: Ending;
+    for (const [index, call] of calls.entries()) {
+      const { name, arguments: written } = call.function;
+      const given = written.trim() === "" ? {} : mapIn(written);
+      let result: ToolResult;
+      if (ending !== undefined) result = { error: "not run, because the step had ended" };
+      else if (index >= MAX_CALLS_PER_REPLY)
+        result = { error: `not run: one reply may make ${MAX_CALLS_PER_REPLY} calls` };
+      else if (this.config.inlineToolCallsOnly) result = { error: REMINDERS.inlineOnly };
+      else if (!given) result = { error: "the arguments are not a JSON object" };
+      else result = await this.call({ name, arguments: given }, `${turn}.${index + 1}`);
+      if (given) ending ??= this.endingIn({ name, arguments: given }, result);
+      const content = "error" in result ? `error: ${result.error}` : toJson(result.value);
+      conversation.add({ role: "tool", tool_call_id: call.id, content });
+      results.push(result);
+    }
+    showScreenshots(conversation, results, this.options);
+    return ending;
+  }
+
+  private async readText(reply: AssistantMessage): Promise<Ending> {
+    const { conversation, turn } = this.dialogue;
+    const text = reply.content ?? "";
+    const inline = readsInlineCalls(this.config)
+      ? readInlineCall(text, (name) => this.toolset.has(name))
+      : undefined;
+    if (inline?.kind === "unclosed") return this.tell(REMINDERS.unclosedFence);
+    if (inline?.kind !== "call")
+      return this.mustStillSubmit() ? this.tell(this.config.submitReminderMessage ?? REMINDERS.submit) : text;
+
+    if (inline.kept !== text) conversation.replaceLast({ ...reply, content: inline.kept });
+    const needsThought = this.config.requireThoughtSection ?? this.config.swebenchMode;
+    if (needsThought && !text.includes("THOUGHT"))
+      return this.tell(this.config.thoughtMissingMessage ?? REMINDERS.thoughtMissing);
+    const filtersGit = this.config.enableGitFiltering ?? this.config.swebenchMode;
+    if (filtersGit && usesForbiddenGit(shellCommandOf(inline.request)))
+      return this.tell(`error: ${REMINDERS.gitRestricted}`);
+
+    const isExempt = inline.request.name === "shell_run" && this.config.allowInlineToolsWithoutEnable;
+    const result = await this.call(inline.request, `${turn}.1`, isExempt);
+    const footer = needsThought ? `\n\n${this.config.thoughtFooterMessage ?? REMINDERS.thoughtFooter}` : "";
+    this.tell(inlineResultText(inline.request.name, result) + footer);
+    showScreenshots(conversation, [result], this.options);
+    return this.endingIn(inline.request, result);
+  }
+
+  private async call(request: ToolRequest, position: string, isExempt?: boolean): Promise<ToolResult> {
+    const submitsDirectly =
+      this.config.requireSubmoduleSubmit && shellCommandOf(request).includes(SUBMIT_TOKEN);
+    return submitsDirectly
+      ? { error: REMINDERS.submitThroughModule }
+      : await this.toolset.call(request, position, isExempt);
+  }
+
+  /** The two conventions by which a tool ends a step: the submit token, and a first line that starts `RETURN:`. */
+  private endingIn(request: ToolRequest, result: ToolResult): Ending {
+    if ("error" in result) return undefined;
+    const submitted = this.toolset.isModule(request.name) ? show(result.value) : shellCommandOf(request);
+    if (submitted.includes(SUBMIT_TOKEN)) return SUBMIT_TOKEN;
+    if (!this.config.stopOnReturn) return undefined;
+    const returned = textsOf(result.value).find((text) => text.trimStart().startsWith("RETURN:"));
+    return returned?.trimStart().slice("RETURN:".length).trim();
+  }
+
+  private mustStillSubmit(): boolean {
+    if (!this.config.requireSubmoduleSubmit || !this.toolset.isModule("submit_changes")) return false;
+    this.submitReminders += 1;
+    return this.submitReminders <= MAX_SUBMIT_REMINDERS;
+  }
+
+  private tell(content: string): undefined {
+    this.dialogue.conversation.add({ role: "user", content });
+  }
+}
+
+function shellCommandOf({ name, arguments: given }: ToolRequest): string {
+  return name === "shell_run" ? show(given["text"] ?? "") : "";
+}
+
+function textsOf(value: Value): string[] {
+  const candidates = isMap(value)
+    ? [value["output"], value["content"], value["result"], value["stdout"]]
+    : [value];
+  return candidates.filter((candidate) => typeof candidate === "string");
+}

@@ -1,0 +1,95 @@
+import { Interruption, messageOf, StepFailure } from "../errors.js";
+import { perform, toolboxOf, type StepContext } from "../frame.js";
+import type { ToolRequest, ToolResult, ToolSpec } from "../host.js";
+import type { Run } from "../run.js";
+import { realToolName } from "../tool-names.js";
+import { show } from "../values/print.js";
+import type { Value, ValueMap } from "../values/value.js";
+import type { ModelOptions, ModuleTool } from "./model-options.js";
+
+type ToolOptions = Pick<ModelOptions<Value>, "tools" | "submodules" | "codePath" | "condaEnvName">;
+
+/** The tools that one step may call. */
+export class Toolset {
+  private constructor(
+    private readonly context: StepContext,
+    private readonly options: ToolOptions,
+    private readonly scopeAt: (id: string) => Run,
+    private readonly tools: readonly ToolSpec[],
+    private readonly modules: readonly ModuleTool[],
+  ) {}
+
+  static async for(
+    context: StepContext,
+    options: ToolOptions,
+    scopeAt: (id: string) => Run,
+  ): Promise<Toolset> {
+    const { enabledTools, enabledSubmodules } = context.frame.config;
+    const named = intersection(enabledTools, options.tools);
+    const available = named?.length === 0 ? [] : await toolboxOf(context.frame);
+    const modules = (options.submodules ?? []).filter(
+      ({ spec }) => enabledSubmodules?.includes(spec.name) ?? true,
+    );
+    const tools = available
+      .filter(({ name, onlyWhenNamed }) => named?.includes(name) ?? !onlyWhenNamed)
+      .filter(({ name }) => !modules.some(({ spec }) => spec.name === name));
+    return new Toolset(context, options, scopeAt, tools, modules);
+  }
+
+  /** What the request advertises. */
+  get offered(): readonly ToolSpec[] {
+    const exposesModules = this.context.frame.config.exposeSubmodulesAsTools ?? true;
+    return exposesModules ? [...this.tools, ...this.modules.map(({ spec }) => spec)] : this.tools;
+  }
+
+  isModule(name: string): boolean {
+    return this.modules.some(({ spec }) => spec.name === name);
+  }
+
+  has(name: string): boolean {
+    return this.isModule(name) || this.tools.some((tool) => tool.name === realToolName(name));
+  }
+
+  /** `position` is the turn and the call's place in it. A tool that is refused or fails gives the model an error. */
+  async call(
+    { name, arguments: given }: ToolRequest,
+    position: string,
+    isExempt: boolean = false,
+  ): Promise<ToolResult> {
+    const module = this.modules.find(({ spec }) => spec.name === name);
+    if (module) return await this.callModule(module, given, position);
+    if (!isExempt && !this.has(name)) return { error: `the tool ${name} is not available in this step` };
+    const request = {
+      name: realToolName(name),
+      arguments: name === "shell_run" ? this.withShellDefaults(given) : given,
+    };
+    return await perform(this.context, "tool", position, request);
+  }
+
+  private async callModule(module: ModuleTool, given: ValueMap, position: string): Promise<ToolResult> {
+    try {
+      return { value: await module.call(this.scopeAt(`${this.context.step.id}.tool.${position}`), given) };
+    } catch (error) {
+      // Only wrong arguments are the model's to mend. A failure inside the module is the run's.
+      if (error instanceof StepFailure || error instanceof Interruption) throw error;
+      return { error: messageOf(error) };
+    }
+  }
+
+  private withShellDefaults(given: ValueMap): ValueMap {
+    const { codePath, condaEnvName } = this.options;
+    return {
+      ...(codePath ? { cwd: show(codePath) } : {}),
+      ...(condaEnvName ? { conda_env: show(condaEnvName) } : {}),
+      ...given,
+    };
+  }
+}
+
+/** A missing list restricts nothing. */
+export function intersection(
+  left?: readonly string[],
+  right?: readonly string[],
+): readonly string[] | undefined {
+  return left && right ? left.filter((name) => right.includes(name)) : (left ?? right);
+}

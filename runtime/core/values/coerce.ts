@@ -1,0 +1,98 @@
+import { parseLiteral } from "./literal.js";
+import { describe, show } from "./print.js";
+import { isList, isMap, keysOf, ValueError, type Value, type ValueMap } from "./value.js";
+
+/** What `save_as` keeps: text that is plainly one literal becomes that value, and all else stays as it is. */
+export function literalOrText(value: Value): Value {
+  if (typeof value !== "string") return value;
+  const literal = parseLiteral(value, "python");
+  if (literal === undefined) return value;
+  const losesDigits = typeof literal === "number" && show(literal) !== value.trim();
+  return losesDigits ? value : literal;
+}
+
+/** The operand that a placeholder stands for: text that holds a literal, a list or a map acts as that value. */
+export function unpack(value: Value): Value {
+  if (typeof value !== "string") return value;
+  const literal = parseLiteral(value, "python");
+  return collectionIn(value) ?? (literal === undefined ? value : literal);
+}
+
+/** Whether each value is text that stands for nothing but itself. */
+export function isPlainText(...values: Value[]): boolean {
+  return values.every((value) => typeof unpack(value) === "string");
+}
+
+/** The list or map that text holds, alone or in its first code fence. */
+export function collectionIn(text: string): readonly Value[] | ValueMap | undefined {
+  for (const candidate of [text, /```[^\n`]*\n([^]*?)```/.exec(text)?.[1] ?? ""]) {
+    const literal = parseLiteral(candidate, "lenient");
+    if (isList(literal) || isMap(literal)) return literal;
+  }
+  return undefined;
+}
+
+export function numberIn(value: Value): number | undefined {
+  if (typeof value === "number" || typeof value === "boolean") return Number(value);
+  const isNumeric = typeof value === "string" && /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(value.trim());
+  return isNumeric ? Number(value) : undefined;
+}
+
+export function mapIn(value: Value): ValueMap | undefined {
+  const held = typeof value === "string" ? collectionIn(value) : value;
+  return isMap(held) ? held : undefined;
+}
+
+const BOOLEAN_WORDS = new Map([
+  ["true", true],
+  ["yes", true],
+  ["on", true],
+  ["false", false],
+  ["no", false],
+  ["off", false],
+]);
+
+export function booleanIn(value: Value): boolean | undefined {
+  if (typeof value === "string") return BOOLEAN_WORDS.get(value.trim().toLowerCase());
+  return typeof value === "boolean" ? value : undefined;
+}
+
+export function asNumber(value: Value): number {
+  return numberIn(value) ?? mismatch("a number", value);
+}
+
+export function asBoolean(value: Value): boolean {
+  return booleanIn(value) ?? mismatch("true or false", value);
+}
+
+export function asMap(value: Value): ValueMap {
+  return mapIn(value) ?? mismatch("a map", value);
+}
+
+export function asList(value: Value): readonly Value[] {
+  const held = typeof value === "string" ? collectionIn(value) : value;
+  return isList(held) ? held : mismatch("a list", value);
+}
+
+/** What a loop goes over: a list's items or a map's keys. */
+export function iterate(value: Value): readonly Value[] {
+  const held = (typeof value === "string" && collectionIn(value)) || value;
+  return isMap(held) ? keysOf(held) : asList(held);
+}
+
+/** The value that YAML would see in an unquoted `${NAME}`. */
+export function unquoted(text: string): Value {
+  if (/^(|~|null)$/i.test(text.trim())) return null;
+  return booleanIn(text) ?? literalOrText(text);
+}
+
+/** Guards a variable that only a loop sets, in case the loop had no rounds. */
+export function assigned<T>(value: T | undefined, name: string): T {
+  if (value === undefined)
+    throw new ValueError(`\`${name}\` is not set, because the loop that sets it had no rounds`);
+  return value;
+}
+
+export function mismatch(expected: string, found: Value): never {
+  throw new ValueError(`expected ${expected}, but got ${describe(found)}`);
+}

@@ -1,0 +1,83 @@
+import { divide, limitSize } from "./arithmetic.js";
+import { asList, asNumber, mismatch } from "./coerce.js";
+import { compareAlike, identityOf } from "./compare.js";
+import { isList, isMap, mapOf, ValueError, type MapKey, type Value, type ValueMap } from "./value.js";
+
+export function sum(items: readonly Value[]): number {
+  return items.reduce<number>((total, each) => total + asNumber(each), 0);
+}
+
+/** `sum(lists, [])`. */
+export function flatten(lists: readonly Value[]): Value[] {
+  return lists.flatMap((list) => asList(list));
+}
+
+/** `set(items)`, in the order of first appearance so that runs repeat. */
+export function unique<T extends Value>(items: readonly T[]): T[] {
+  return [...new Map(items.map((each) => [identityOf(each), each])).values()];
+}
+
+/** `keys` holds what to order each item by. */
+export function sorted<T extends Value>(
+  items: readonly T[],
+  keys: readonly Value[] = items,
+  reverse = false,
+): T[] {
+  return items
+    .map((each, index) => ({ each, key: keys[index] ?? null }))
+    .toSorted((a, b) => compareAlike(a.key, b.key) * (reverse ? -1 : 1))
+    .map(({ each }) => each);
+}
+
+export function reversed<T>(items: readonly T[]): T[] {
+  return items.toReversed();
+}
+
+export function minimum<T extends Value>(items: readonly T[], keys: readonly Value[] = items): T {
+  return first(sorted(items, keys));
+}
+
+export function maximum<T extends Value>(items: readonly T[], keys: readonly Value[] = items): T {
+  return first(sorted(items, keys, true));
+}
+
+function first<T>([head]: readonly T[]): T {
+  if (head === undefined) throw new ValueError("an empty list has no smallest or largest item");
+  return head;
+}
+
+export function range(start: number, end?: number, step: number = 1): number[] {
+  if (end === undefined) return range(0, start);
+  const length = Math.max(0, Math.ceil(divide(end - start, step)));
+  limitSize(length);
+  return Array.from({ length }, (_, index) => start + index * step);
+}
+
+export function enumerate(items: readonly Value[], start: number = 0): Value[][] {
+  return items.map((each, index) => [start + index, each]);
+}
+
+export function zip(left: readonly Value[], right: readonly Value[]): Value[][] {
+  return left.slice(0, right.length).map((each, index) => [each, right[index] ?? null]);
+}
+
+/** `dict(pairs)`. */
+export function fromPairs(pairs: readonly Value[]): ValueMap {
+  return mapOf(
+    pairs.map((pair): [MapKey, Value] => {
+      const [key, value] = isList(pair) && pair.length === 2 ? pair : [];
+      const isEntry = key !== undefined && value !== undefined && !isList(key) && !isMap(key);
+      return isEntry ? [key, value] : mismatch("a key and a value", pair);
+    }),
+  );
+}
+
+/** The `limit` of a `for_each`: zero keeps all, and a negative one drops from the end. */
+export function limited<T>(items: readonly T[], limit: number): readonly T[] {
+  return limit === 0 ? items : items.slice(0, limit);
+}
+
+/** The results of a `parallel` over a module, as `result_1`, `result_2` and so on. */
+export function byPosition<T extends Value>(results: readonly T[]): Record<string, T> {
+  return Object.fromEntries(results.map((result, index) => [`result_${index + 1}`, result]));
+}

@@ -1,0 +1,60 @@
+import { ValueError, type Value } from "./value.js";
+
+/** A `requires` or `ensures` that does not hold. */
+export class ContractError extends ValueError {
+  override name = "ContractError";
+}
+
+/** What a `fail` step throws. */
+export class Failure extends ValueError {
+  override name = "Failure";
+}
+
+export function requires(holds: boolean, condition: string): void {
+  if (!holds) throw new ContractError(`the precondition \`${condition}\` does not hold`);
+}
+
+export function ensures(holds: boolean, condition: string): void {
+  if (!holds) throw new ContractError(`the postcondition \`${condition}\` does not hold`);
+}
+
+export function isNonEmptyString(value: Value): boolean {
+  return typeof value === "string" && /[^ \t\r\n]/.test(value);
+}
+
+/** True of JSON text, and of every value that is not text, since that came from a literal. */
+export function isValidJson(value: Value): boolean {
+  if (typeof value !== "string") return true;
+  try {
+    JSON.parse(value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** One line that is not blank, has no control character, and never climbs with `..`. */
+export function isValidFilePath(value: Value): boolean {
+  if (typeof value !== "string" || !isNonEmptyString(value)) return false;
+  return !/\p{Cc}/u.test(value) && !value.split(/[/\\]/).includes("..");
+}
+
+export function isValidUrl(value: Value): boolean {
+  return typeof value === "string" && /^https?:\/\/[^/?# \p{Cc}][^ \p{Cc}]*$/u.test(value);
+}
+
+/** Starts as `@type{key,` and ends on a brace, with all braces paired. */
+export function isValidBibtex(value: Value): boolean {
+  if (typeof value !== "string" || !/^[ \t\r\n]*@[A-Za-z]+\{[^ \t\r\n,{}]+,[^]*\}[ \t\r\n]*$/.test(value))
+    return false;
+  let depth = 0;
+  for (const [brace] of value.matchAll(/[{}]/g)) {
+    depth += brace === "{" ? 1 : -1;
+    if (depth < 0) return false;
+  }
+  return depth === 0;
+}
+
+export function matches(text: string, pattern: string): boolean {
+  return new RegExp(pattern).test(text);
+}

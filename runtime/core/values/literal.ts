@@ -1,0 +1,119 @@
+import { isList, isMap, mapOf, type MapKey, type Value } from "./value.js";
+
+/** `python` is what the original saves as a value. `lenient` adds JSON's keywords and escapes, and tuples. */
+export type Dialect = "python" | "lenient";
+
+/** Deeper text is not read as a literal, so that no reply can exhaust the stack. */
+const MAX_DEPTH = 200;
+
+/** A Python string literal of any of the four quote styles. */
+export const STRING_LITERAL =
+  /"""[^"\\]*(?:(?:\\[^]|"(?!""))[^"\\]*)*"""|'''[^'\\]*(?:(?:\\[^]|'(?!''))[^'\\]*)*'''|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'/y;
+const NUMBER = /[+-]?(?:(?:\d+\.\d*|\.\d+)(?:e[+-]?\d+)?|\d+e[+-]?\d+|0+(?!\d)|[1-9]\d*)/iy;
+const WORD = /[A-Za-z]+/y;
+const BLANKS = /\s*/y;
+
+const PYTHON_WORDS = new Map<string, Value>([
+  ["True", true],
+  ["False", false],
+  ["None", null],
+]);
+const JSON_WORDS = new Map<string, Value>([
+  ["true", true],
+  ["false", false],
+  ["null", null],
+]);
+
+/** Reads text that is exactly one literal. Nothing is ever evaluated. */
+export function parseLiteral(text: string, dialect: Dialect): Value | undefined {
+  let position = 0;
+
+  const match = (pattern: RegExp): string | undefined => {
+    pattern.lastIndex = position;
+    const found = pattern.exec(text)?.[0];
+    position += found?.length ?? 0;
+    return found;
+  };
+
+  const take = (mark: string): boolean => {
+    match(BLANKS);
+    if (text[position] !== mark) return false;
+    position += 1;
+    return true;
+  };
+
+  const sequence = <T>(close: string, read: () => T | undefined): T[] | undefined => {
+    const items: T[] = [];
+    while (!take(close)) {
+      const item = read();
+      if (item === undefined) return undefined;
+      items.push(item);
+      if (!take(",")) return take(close) ? items : undefined;
+    }
+    return items;
+  };
+
+  const entry = (depth: number): [MapKey, Value] | undefined => {
+    const key = value(depth);
+    if (key === undefined || isList(key) || isMap(key) || !take(":")) return undefined;
+    const item = value(depth);
+    return item === undefined ? undefined : [key, item];
+  };
+
+  const value = (depth: number): Value | undefined => {
+    if (depth > MAX_DEPTH) return undefined;
+    if (take("[")) return sequence("]", () => value(depth + 1));
+    if (dialect === "lenient" && depth > 0 && take("(")) return sequence(")", () => value(depth + 1));
+    if (take("{")) {
+      const entries = sequence("}", () => entry(depth + 1));
+      return entries && mapOf(entries);
+    }
+    const quoted = match(STRING_LITERAL);
+    if (quoted !== undefined) return decodeEscapes(stringBody(quoted), dialect);
+    const digits = match(NUMBER);
+    if (digits !== undefined) return isExact(digits) ? Number(digits) : digits;
+    const word = match(WORD) ?? "";
+    return (dialect === "lenient" && JSON_WORDS.has(word) ? JSON_WORDS : PYTHON_WORDS).get(word);
+  };
+
+  const parsed = value(0);
+  match(BLANKS);
+  return position === text.length ? parsed : undefined;
+}
+
+/** False for an integer too long for a number to hold, such as an order id, which therefore stays text. */
+export function isExact(digits: string): boolean {
+  return /^[+-]?\d+$/.test(digits) ? Number.isSafeInteger(Number(digits)) : Number.isFinite(Number(digits));
+}
+
+/** A string literal without its quotes. */
+export function stringBody(literal: string): string {
+  const width = /^("""|''')/.test(literal) ? 3 : 1;
+  return literal.slice(width, -width);
+}
+
+const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
+  "\n": "",
+  "\\": "\\",
+  "'": "'",
+  '"': '"',
+  a: "\x07",
+  b: "\b",
+  f: "\f",
+  n: "\n",
+  r: "\r",
+  t: "\t",
+  v: "\v",
+};
+
+/** Decodes backslashes as Python does: an escape that it does not know stays as written. */
+export function decodeEscapes(body: string, dialect: Dialect): string {
+  const escapes =
+    /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|([0-7]{1,3})|([^]))/g;
+  return body.replace(escapes, (written, hex?: string, octal?: string, char: string = "") => {
+    if (hex) return String.fromCodePoint(Number.parseInt(hex.slice(1), 16));
+    if (octal) return String.fromCodePoint(Number.parseInt(octal, 8));
+    if (char === "/" && dialect === "lenient") return char;
+    return SIMPLE_ESCAPES[char] ?? written;
+  });
+}

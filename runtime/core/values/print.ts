@@ -1,0 +1,86 @@
+import { entriesOf, isList, isMap, type Value } from "./value.js";
+
+/** Prints a value for a prompt, as Python's `str` does. */
+export function show(value: Value): string {
+  if (typeof value === "string") return value;
+  if (typeof value === "number") return showNumber(value);
+  if (typeof value === "boolean") return value ? "True" : "False";
+  if (value === null) return "None";
+  if (isList(value)) return `[${value.map(showNested).join(", ")}]`;
+  const entries = entriesOf(value).map(([key, item]) => `${showNested(key)}: ${showNested(item)}`);
+  return `{${entries.join(", ")}}`;
+}
+
+function showNested(value: Value): string {
+  return typeof value === "string" ? quote(value) : show(value);
+}
+
+function showNumber(value: number): string {
+  if (Number.isNaN(value)) return "nan";
+  if (!Number.isFinite(value)) return value > 0 ? "inf" : "-inf";
+  const size = Math.abs(value);
+  if (size === 0 || (size >= 1e-4 && size < 1e16)) return String(value);
+  return value.toExponential().replace(/(?<=e[+-])\d$/, "0$&");
+}
+
+const NAMED_ESCAPES: Readonly<Record<string, string>> = {
+  "\\": "\\\\",
+  "\n": "\\n",
+  "\r": "\\r",
+  "\t": "\\t",
+};
+
+function quote(text: string): string {
+  const mark = text.includes("'") && !text.includes('"') ? '"' : "'";
+  const escaped = text.replace(/\\|(?! )[\p{C}\p{Z}]/gu, (char) => NAMED_ESCAPES[char] ?? codeEscape(char));
+  return mark + escaped.replaceAll(mark, `\\${mark}`) + mark;
+}
+
+function codeEscape(char: string): string {
+  const code = char.codePointAt(0) ?? 0;
+  if (code <= 0xff) return `\\x${hex(code, 2)}`;
+  return code <= 0xffff ? `\\u${hex(code, 4)}` : `\\U${hex(code, 8)}`;
+}
+
+function hex(code: number, width: number): string {
+  return code.toString(16).padStart(width, "0");
+}
+
+export interface JsonOptions {
+  indent?: number;
+  ensureAscii?: boolean;
+  sortKeys?: boolean;
+}
+
+/** JSON with the spacing and escapes of Python's `json.dumps`. */
+export function toJson(value: Value, { indent, ensureAscii = true, sortKeys }: JsonOptions = {}): string {
+  const enclose = (open: string, items: string[], close: string, depth: number): string => {
+    if (indent === undefined || items.length === 0) return open + items.join(", ") + close;
+    const line = (level: number): string => `\n${" ".repeat(indent * level)}`;
+    return open + line(depth + 1) + items.join(`,${line(depth + 1)}`) + line(depth) + close;
+  };
+  const write = (item: Value, depth: number): string => {
+    if (isList(item)) {
+      const items = item.map((each) => write(each, depth + 1));
+      return enclose("[", items, "]", depth);
+    }
+    if (!isMap(item))
+      return typeof item === "number" && Number.isFinite(item) ? show(item) : JSON.stringify(item);
+    const entries = entriesOf(item);
+    if (sortKeys) entries.sort(([a], [b]) => (String(a) < String(b) ? -1 : 1));
+    const members = entries.map(([key, each]) => `${JSON.stringify(String(key))}: ${write(each, depth + 1)}`);
+    return enclose("{", members, "}", depth);
+  };
+  const json = write(value, 0);
+  return ensureAscii ? json.replace(/[\u007f-\uffff]/g, (char) => `\\u${hex(char.charCodeAt(0), 4)}`) : json;
+}
+
+/** Names a value in an error message, briefly. */
+export function describe(value: Value): string {
+  const shown = showNested(value);
+  const brief = shown.length > 80 ? `${shown.slice(0, 77)}...` : shown;
+  if (typeof value === "string") return `the text ${brief}`;
+  if (typeof value === "number") return `the number ${brief}`;
+  if (isList(value)) return `the list ${brief}`;
+  return isMap(value) ? `the map ${brief}` : brief;
+}

@@ -1,0 +1,62 @@
+import { collectionIn, mismatch } from "./coerce.js";
+import { parseLiteral } from "./literal.js";
+import { show } from "./print.js";
+import { entriesOf, ValueError, type Value, type ValueMap } from "./value.js";
+
+/** Python's `str.split`. With no separator it splits on runs of blanks. */
+export function split(text: string, separator?: string, most: number = -1): string[] {
+  if (separator === "") throw new ValueError("cannot split on empty text");
+  if (separator === undefined) return text.split(/\s+/).filter((word) => word !== "");
+  const parts = text.split(separator);
+  return most < 0 || parts.length <= most
+    ? parts
+    : [...parts.slice(0, most), parts.slice(most).join(separator)];
+}
+
+export function splitLines(text: string): string[] {
+  const lines = text.split(/\r\n|[\r\n]/);
+  return lines.at(-1) === "" ? lines.slice(0, -1) : lines;
+}
+
+export function join(separator: string, items: readonly Value[]): string {
+  return items.map(show).join(separator);
+}
+
+export function replace(text: string, old: string, replacement: string): string {
+  return text.replaceAll(old, () => replacement);
+}
+
+export function strip(text: string, characters?: string): string {
+  return stripEnd(stripStart(text, characters), characters);
+}
+
+export function stripStart(text: string, characters?: string): string {
+  if (characters === undefined) return text.trimStart();
+  const points = Array.from(text);
+  const start = points.findIndex((point) => !characters.includes(point));
+  return start < 0 ? "" : points.slice(start).join("");
+}
+
+export function stripEnd(text: string, characters?: string): string {
+  if (characters === undefined) return text.trimEnd();
+  const points = Array.from(text);
+  return points.slice(0, points.findLastIndex((point) => !characters.includes(point)) + 1).join("");
+}
+
+/** `json.loads`. A reply that was saved as a value already is returned as it is. */
+export function fromJson(value: Value): Value {
+  if (typeof value !== "string") return value;
+  const parsed = collectionIn(value) ?? parseLiteral(value, "lenient");
+  return parsed === undefined ? mismatch("JSON", value) : parsed;
+}
+
+/** The output of a block. */
+export function joinOutputs(outputs: readonly Value[]): string {
+  return join("\n\n", outputs);
+}
+
+/** The output of a `gather`, or of a `parallel` over a module. */
+export function summarise(results: ValueMap): string {
+  const lines = entriesOf(results).map(([name, result]) => `${show(name)}: ${show(result).slice(0, 100)}`);
+  return [`Results of ${lines.length} calls:`, ...lines].join("\n");
+}

@@ -1,0 +1,132 @@
+import { DEFAULTS, inheritConfig, type Config } from "./config.js";
+import { StepFailure } from "./errors.js";
+import type { Frame, StepContext } from "./frame.js";
+import type { StepInfo, ToolSpec } from "./host.js";
+import { Run, type Environment } from "./run.js";
+import { runStep } from "./steps/attempt.js";
+import type { ModuleTool } from "./steps/model-options.js";
+import { defaultSystemPrompt } from "./steps/reminders.js";
+import { asMap, asNumber } from "./values/coerce.js";
+import { conform, type Schema } from "./values/schema.js";
+import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "./values/value.js";
+
+/** A part of a definition that holds `${NAME}` is a function, so that it is read when the workflow runs. */
+export type FromEnvironment<T> = T | ((run: Environment) => T);
+
+export interface Definition {
+  name: string;
+  goal: FromEnvironment<string>;
+  inputs?: Readonly<Record<string, Schema>>;
+  config?: FromEnvironment<Config>;
+  /** How a model sees this module. */
+  tool?: ToolSpec;
+  /** In an entry file: what the whole program needs, so that a host can say what is missing before the first call. */
+  needs?: FromEnvironment<Needs>;
+}
+
+export interface Needs {
+  models?: readonly { model: string; apiBase?: string }[];
+  /** The tools that the program names. */
+  tools?: readonly string[];
+  /** Environment variables with no default. One is not needed if its `input` is given, or one of `unless` is set. */
+  env?: readonly { name: string; input?: string; unless?: readonly string[] }[];
+}
+
+export interface Workflow<Input = never, Result extends Value = Value> {
+  (run: Run, input: Input): Promise<Result>;
+  readonly definition: Definition;
+  /** Calls it with arguments whose types are only known at run time. */
+  checked(run: Run, input: Value): Promise<Result>;
+  /** Offers it to a model. `context` holds the arguments that come from the caller and that the model cannot set. */
+  asTool(context?: Readonly<Record<string, Value | undefined>>): ModuleTool;
+}
+
+export function defineWorkflow<Input = Record<string, never>, Result extends Value = Value>(
+  definition: Definition,
+  body: (run: Run, input: Input) => Promise<Result>,
+): Workflow<Input, Result> {
+  const call = (run: Run, input: Input): Promise<Result> => {
+    const { frame, id, callOptions } = run;
+    const step: StepInfo = {
+      id,
+      name: callOptions.name ?? definition.name,
+      kind: frame.depth < 0 ? "run" : "call",
+    };
+    return runStep(frame, step, callOptions, async (context) => {
+      const inside = new Run(enter(definition, run, context), context.step.id);
+      try {
+        // With no prototype, a parameter called `constructor` is absent unless it is given.
+        return await body(inside, Object.assign(Object.create(null), input));
+      } catch (error) {
+        // A value fails in the emitted code itself, so its own stack holds the place.
+        throw error instanceof ValueError ? new StepFailure(step, error, error) : error;
+      }
+    });
+  };
+  const checked = (run: Run, input: Value): Promise<Result> =>
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `Input` and `definition.inputs` are emitted from one declaration.
+    call(run, readInputs(definition, asMap(input)) as Input);
+  const asTool = (context = {}): ModuleTool => {
+    const spec = definition.tool ?? { name: definition.name, description: "", parameters: {} };
+    return { spec, call: (run, given) => checked(run, { ...advertisedOnly(spec, given), ...context }) };
+  };
+  return Object.assign(call, { definition, checked, asTool });
+}
+
+/** The module that a computed path spells. */
+export function pickModule(modules: Readonly<Record<string, Workflow>>, path: string): Workflow {
+  const module = lookUp(modules, path.trim());
+  if (!module)
+    throw new ValueError(
+      `there is no module \`${path}\`; the choices are ${Object.keys(modules).join(", ")}`,
+    );
+  return module;
+}
+
+/** Checks each argument against its declared type. Arguments that the workflow does not declare are dropped. */
+export function readInputs(
+  { name: workflow, inputs = {} }: Definition,
+  given: ValueMap,
+): Record<string, unknown> {
+  const entries = Object.entries(inputs).flatMap(([name, schema]) => {
+    const value = lookUp(given, name);
+    if (value !== undefined)
+      return [[name, conform(schema, value, `the input \`${name}\` of ${workflow}`)] as const];
+    if (isRequired(schema)) throw new ValueError(`${workflow} needs the input \`${name}\``);
+    return [];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function isRequired(schema: Schema): boolean {
+  return schema.def.type !== "optional";
+}
+
+export function resolve<T extends object | string>(part: FromEnvironment<T>, environment: Environment): T {
+  return typeof part === "function" ? part(environment) : part;
+}
+
+function enter(definition: Definition, run: Run, { frame: caller, signal }: StepContext): Frame {
+  const depth = caller.depth + 1;
+  const maxDepth = asNumber(run.callOptions.recursionMaxDepth ?? DEFAULTS.maxModuleDepth);
+  if (depth > maxDepth) throw new Error(`modules are nested more than ${maxDepth} deep`);
+  const own = resolve(definition.config ?? {}, run);
+  return {
+    shared: caller.shared,
+    caller,
+    depth,
+    config: { ...(depth === 0 ? own : inheritConfig(caller.config, own)), ...caller.shared.host.overrides },
+    defaultSystemPrompt: defaultSystemPrompt(definition.name, resolve(definition.goal, run)),
+    signal,
+    isFailing: false,
+  };
+}
+
+function advertisedOnly({ parameters: { properties, required } }: ToolSpec, given: ValueMap): ValueMap {
+  const isAdvertised = (name: string): boolean => isMap(properties) && Object.hasOwn(properties, name);
+  const isLeftOut = (name: string, value: Value): boolean =>
+    value === null && !(isList(required) && required.includes(name));
+  return Object.fromEntries(
+    Object.entries(given).filter(([name, value]) => isAdvertised(name) && !isLeftOut(name, value)),
+  );
+}
