@@ -1,0 +1,8 @@
+import type { OpenToolbox } from "../../tools/toolbox.js";
+
+/** What the compiler puts into a bundle beside the workflow. */
+export interface Bundle {
+  readonly bundleUrl: string;
+  /** Present only if the program can use a tool. */
+  readonly openToolbox?: OpenToolbox;
+}

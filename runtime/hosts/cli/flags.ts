@@ -1,0 +1,71 @@
+import { parseArgs } from "node:util";
+import { messageOf, numberIn, type Config } from "../../core/index.js";
+import { UsageError } from "../exit.js";
+
+/** `value` names a flag's argument in the help. A flag with no `help` is not listed. */
+export const FLAGS = {
+  param: { type: "string", multiple: true, value: "NAME=VALUE", help: "set an input" },
+  params: { type: "string", value: "FILE", help: "set inputs from a JSON or YAML file" },
+  model: { type: "string", value: "MODEL", help: "use this model in every step" },
+  temperature: { type: "string", value: "T", help: "use this temperature in every step" },
+  "max-tokens-per-step": { type: "string", value: "N", help: "override the setting of that name" },
+  "max-tool-calls-per-step": { type: "string", value: "N", help: "override the setting of that name" },
+  json: { type: "boolean", help: "print one line of JSON: status, result, usage and runDir" },
+  "run-dir": { type: "string", value: "DIR", help: "keep the journal and the workspace here" },
+  resume: { type: "boolean", help: "continue the run in --run-dir, or else the latest" },
+  replies: { type: "string", value: "FILE", help: "answer from this file in place of a model" },
+  concurrency: { type: "string", value: "N", help: "the most model calls in flight" },
+  sandbox: { type: "string", value: "KIND", help: "where tools run: docker, bubblewrap or none" },
+  "allow-network": { type: "boolean", help: "let code in the sandbox reach the network" },
+  help: { type: "boolean", short: "h", help: "show this" },
+  /** The YAML file, when `spexc run` starts the bundle. */
+  source: { type: "string" },
+} as const;
+
+/** The original's names, beyond writing `_` for `-`. */
+const SYNONYMS: Readonly<Record<string, string>> = { "--output-dir": "--run-dir" };
+
+export type Flags = ReturnType<typeof parse>["values"];
+
+export function parseFlags(given: readonly string[]): Flags {
+  const respell = (name: string): string => SYNONYMS[name.replaceAll("_", "-")] ?? name.replaceAll("_", "-");
+  try {
+    return parse(given.map((argument) => argument.replace(/^--[\w-]+(?==|$)/, respell))).values;
+  } catch (error) {
+    throw new UsageError(`${messageOf(error).split(/\.\s/)[0]}. See --help.`);
+  }
+}
+
+export function overridesIn(flags: Flags): Config {
+  const overrides: Config = {
+    model: flags.model,
+    temperature: numberFlag(flags, "temperature", 0),
+    maxTokensPerStep: numberFlag(flags, "max-tokens-per-step", 1),
+    maxToolCallsPerStep: numberFlag(flags, "max-tool-calls-per-step", 0),
+  };
+  return Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined));
+}
+
+export function numberFlag(flags: Flags, name: keyof Flags, least: number): number | undefined {
+  const written = flags[name];
+  if (typeof written !== "string") return undefined;
+  const value = numberIn(written);
+  if (value === undefined || value < least)
+    throw new UsageError(`--${name} must be a number from ${least} up, but it is "${written}"`);
+  return value;
+}
+
+export function choiceFlag<const Choice extends string>(
+  flags: Flags,
+  name: keyof Flags,
+  choices: readonly Choice[],
+): Choice | undefined {
+  const choice = choices.find((each) => each === flags[name]);
+  if (flags[name] !== undefined && choice === undefined)
+    throw new UsageError(`--${name} must be one of ${choices.join(", ")}`);
+  return choice;
+}
+
+function parse(args: string[]): ReturnType<typeof parseArgs<{ options: typeof FLAGS }>> {
+  return parseArgs({ args, options: FLAGS });
+}

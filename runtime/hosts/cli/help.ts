@@ -1,0 +1,37 @@
+import { innerOf, isRequired, type Definition, type Schema } from "../../core/index.js";
+import { FLAGS } from "./flags.js";
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  pipe: "text",
+  string: "text",
+  array: "list",
+  record: "map",
+  object: "map",
+  enum: "choice",
+};
+
+export function helpFor({ name, goal, inputs = {} }: Definition, command: string): string {
+  const rows = (lines: readonly (readonly [string, string])[]): string[] =>
+    lines.map(([left, right]) => `  ${left.padEnd(30)} ${right}`);
+  const parameters = Object.entries(inputs).map(
+    ([input, schema]) =>
+      [input, `${typeName(schema)}, ${isRequired(schema) ? "required" : "optional"}`] as const,
+  );
+  const flags = Object.entries(FLAGS).flatMap(([flag, about]) =>
+    "help" in about ? [[`--${flag} ${"value" in about ? about.value : ""}`, about.help] as const] : [],
+  );
+  return [
+    typeof goal === "string" ? `${name}: ${goal}` : name,
+    "",
+    `Usage: ${command} [flags]`,
+    ...(parameters.length > 0 ? ["", "Inputs, set with --param:", ...rows(parameters)] : []),
+    "",
+    "Flags:",
+    ...rows(flags),
+  ].join("\n");
+}
+
+function typeName(schema: Schema): string {
+  const { type } = innerOf(schema).def;
+  return TYPE_NAMES[type] ?? type;
+}

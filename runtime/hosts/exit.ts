@@ -1,0 +1,7 @@
+/** The exit codes of the compiler and of bundles. */
+export const EXIT = { done: 0, failed: 1, usage: 2, paused: 3 } as const;
+
+/** The command line is wrong. */
+export class UsageError extends Error {
+  override name = "UsageError";
+}

@@ -1,0 +1,218 @@
+import type { Value } from "../core/index.js";
+
+/** A built-in tool as the checker sees it. Types are in the notation of `output:`, and `?` marks what is optional. */
+export interface ToolSignature {
+  readonly parameters: Readonly<Record<string, Value>>;
+  /** Absent where the result's shape varies. */
+  readonly returns?: Value;
+}
+
+const FILE = { path: "string" };
+const TEXT_RESULT = { result: "string" };
+const SAVED = { message: "string", output_path: "string" };
+const PYTHON_RESULT = {
+  stdout: "string",
+  stderr: "string",
+  return_code: "integer",
+  execution_time: "number",
+  "file_path?": "string",
+  "error?": "string",
+};
+const PAGE_OPTIONS = { "limit?": "integer", "screenshot?": "boolean", "som?": "boolean" };
+const EXTRACTION_OPTIONS = { "output_dir?": "string", "summary_length?": "integer" };
+const MOLECULE = { smiles: "string", "task?": "bbbp | clintox | tox21 | sider", "timeout?": "integer" };
+
+export const TOOL_SIGNATURES = {
+  fs_read: {
+    parameters: { ...FILE, "max_bytes?": "integer", "as_base64?": "boolean" },
+    returns: { ...FILE, "text?": "string", "data_base64?": "string" },
+  },
+  fs_write: {
+    parameters: { ...FILE, content: "string", "mode?": "text | base64", "append?": "boolean" },
+    returns: { ...FILE, size: "integer" },
+  },
+  fs_mkdir: { parameters: { ...FILE, "parents?": "boolean" }, returns: FILE },
+  fs_list: {
+    parameters: FILE,
+    returns: { ...FILE, entries: [{ name: "string", is_dir: "boolean", size: "integer" }] },
+  },
+  fs_remove: { parameters: { ...FILE, "recursive?": "boolean" }, returns: FILE },
+  fs_move: {
+    parameters: { src: "string", dst: "string", "overwrite?": "boolean" },
+    returns: { src: "string", dst: "string" },
+  },
+  string_replace: {
+    parameters: { ...FILE, old_string: "string", new_string: "string", "replace_all?": "boolean" },
+    returns: { ...FILE, replacements: "integer" },
+  },
+  patch_text: {
+    parameters: { file_path: "string", old_text: "string", new_text: "string" },
+    returns: { message: "string" },
+  },
+  shell_run: {
+    parameters: { text: "string", "conda_env?": "string", "cwd?": "string" },
+    returns: { output: "string", returncode: "integer", "error?": "string", "warning?": "string" },
+  },
+  term_send: { parameters: { text: "string" } },
+  term_read: { parameters: { "lines?": "integer" }, returns: { output: "string" } },
+  execute_python_code: {
+    parameters: {
+      code: "string",
+      "timeout?": "integer",
+      "parent?": "string",
+      "filename?": "string",
+      "save_to_file?": "boolean",
+    },
+    returns: PYTHON_RESULT,
+  },
+  execute_python_script: {
+    parameters: { script_path: "string", "args?": "string[]", "timeout?": "integer", "cwd_path?": "string" },
+    returns: PYTHON_RESULT,
+  },
+  memory: {
+    parameters: {
+      action: "store | get | search | recent | stats | clear",
+      memory_file: "string",
+      "key?": "string",
+      "content?": "string",
+      "tags?": "string",
+      "query?": "string",
+      "limit?": "integer",
+    },
+    returns: TEXT_RESULT,
+  },
+
+  find_file: {
+    parameters: { directory: "string", query: "string", "regex?": "boolean" },
+    returns: TEXT_RESULT,
+  },
+  search_file: {
+    parameters: { file_path: "string", query: "string", "regex?": "boolean", "context_lines?": "integer" },
+    returns: TEXT_RESULT,
+  },
+  search_dir: {
+    parameters: {
+      directory: "string",
+      query: "string",
+      "case_sensitive?": "boolean",
+      "regex?": "boolean",
+      "max_results?": "integer",
+      "file_pattern?": "string",
+    },
+    returns: TEXT_RESULT,
+  },
+  view_file: {
+    parameters: {
+      file_path: "string",
+      "start_line?": "integer",
+      "num_lines?": "integer",
+      "highlight_query?": "string",
+    },
+    returns: TEXT_RESULT,
+  },
+  edit: {
+    parameters: { file_path: "string", start_line: "integer", end_line: "integer", new_content: "string" },
+    returns: TEXT_RESULT,
+  },
+  apply_patch: {
+    parameters: { patch_path: "string", "threshold?": "number", "dry_run?": "boolean", "backup?": "boolean" },
+  },
+
+  firecrawl_search: {
+    parameters: { query: "string", "num_results?": "integer" },
+    returns: [{ url: "string", local_filename: "string" }],
+  },
+  web_fetch_urls: { parameters: { urls: "string[]" } },
+  web_fetch_and_parse_urls: { parameters: { urls: "string[]", "output_parent?": "string" } },
+  extract_text_from_file: {
+    parameters: { file_path: "string", ...EXTRACTION_OPTIONS },
+    returns: { local_filename: "string", summary: "string" },
+  },
+  extract_text_from_files: { parameters: { file_paths: "string[]", ...EXTRACTION_OPTIONS } },
+  analyze_screenshot: {
+    parameters: { file_path: "string", query: "string" },
+    returns: { response: "string" },
+  },
+  browser_navigate: { parameters: { url: "string", ...PAGE_OPTIONS } },
+  browser_action: { parameters: { action_id: "string", "input_text?": "string", ...PAGE_OPTIONS } },
+  browser_screenshot: { parameters: { "full_page?": "boolean" } },
+  browser_click_element: { parameters: { element_number: "integer" } },
+  browser_type: { parameters: { text: "string", "press_enter?": "boolean" } },
+  browser_key: { parameters: { key: "string" } },
+  browser_scroll: { parameters: { "direction?": "up | down | left | right", "amount?": "integer" } },
+  bm25_index: {
+    parameters: {
+      collection: "string",
+      documents: "string[]",
+      "method?": "string",
+      "k1?": "number",
+      "b?": "number",
+    },
+  },
+  bm25_search: { parameters: { collection: "string", query: "string", "k?": "integer" } },
+
+  paper_search: {
+    parameters: {
+      query: "string",
+      "result_limit?": "integer",
+      "engine?": "openalex | semanticscholar | arxiv",
+      "s2_api_key?": "string",
+    },
+  },
+  get_bibtex_from_url: { parameters: { url: "string", title: "string" }, returns: { bibtex: "string" } },
+  get_abstract_from_url: { parameters: { url: "string", title: "string" }, returns: { abstract: "string" } },
+  json_to_bibtex: {
+    parameters: { json_file_path: "string" },
+    returns: { ...SAVED, entries_count: "integer" },
+  },
+  fix_latex_format: { parameters: { content: "string" }, returns: { fixed_content: "string" } },
+  fix_latex_file: { parameters: { file_path: "string" }, returns: { message: "string" } },
+  check_format: {
+    parameters: {
+      sections_dir: "string",
+      "min_refs?": "integer",
+      "max_title_words?": "integer",
+      "min_title_words?": "integer",
+      "max_subsections?": "integer",
+    },
+  },
+  compile_pdf: {
+    parameters: { sections_dir: "string", output_pdf: "string", "primearxiv_sty?": "string" },
+    returns: SAVED,
+  },
+  generate_figure: {
+    parameters: {
+      sections_dir: "string",
+      description_file: "string",
+      "title?": "string",
+      "output?": "string",
+    },
+    returns: SAVED,
+  },
+  review_paper: {
+    parameters: {
+      pdf_path: "string",
+      "output_json?": "string",
+      "arxiv_id?": "string",
+      "n_reviews?": "integer",
+      "seed?": "integer",
+    },
+  },
+  search_citation_pool: { parameters: { sections_dir: "string", output_dir: "string", "force?": "boolean" } },
+
+  ask_ai_expert: { parameters: { question: "string", "model?": "string" }, returns: { output: "string" } },
+  ka_gat: { parameters: MOLECULE },
+  ka_gnn: { parameters: MOLECULE },
+  slack_send_message: { parameters: { channel: "string", text: "string", "thread_ts?": "string" } },
+  slack_reply: { parameters: { channel: "string", thread_ts: "string", text: "string" } },
+  slack_add_reaction: { parameters: { channel: "string", timestamp: "string", emoji: "string" } },
+  slack_get_thread: { parameters: { channel: "string", thread_ts: "string", "limit?": "integer" } },
+  discord_send_message: {
+    parameters: { channel_id: "string", text: "string", "reference_message_id?": "string" },
+  },
+  discord_reply: { parameters: { channel_id: "string", message_id: "string", text: "string" } },
+  discord_add_reaction: { parameters: { channel_id: "string", message_id: "string", emoji: "string" } },
+  discord_get_channel_history: {
+    parameters: { channel_id: "string", "limit?": "integer", "before_message_id?": "string" },
+  },
+} as const satisfies Record<string, ToolSignature>;

@@ -1,0 +1,23 @@
+import type { ToolRequest, ToolResult, ToolSpec } from "../core/index.js";
+
+/** The tools of one run. */
+export interface Toolbox {
+  /** Throws, saying what to install or set, if one of these tools cannot work here. */
+  checkReady(names: readonly string[]): Promise<void>;
+  /** The tools that can work here, in a stable order. */
+  list(): Promise<readonly ToolSpec[]>;
+  call(request: ToolRequest, signal?: AbortSignal): Promise<ToolResult>;
+  close(): Promise<void>;
+}
+
+export interface ToolboxOptions {
+  /** The host folder that tools see as `/workspace`. */
+  readonly workspace: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  readonly sandbox?: "docker" | "bubblewrap" | "none";
+  readonly allowNetwork: boolean;
+  /** Tells the user something, such as why some tools are not offered. */
+  notify(message: string): void;
+}
+
+export type OpenToolbox = (options: ToolboxOptions) => Toolbox;
