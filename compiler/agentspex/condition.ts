@@ -1,0 +1,159 @@
+import { lookUp, type MapKey } from "../../runtime/core/index.js";
+import { nearest } from "../diagnostics/suggest.js";
+import { apply, invalid, literal, type Expression } from "../ir/expression.js";
+import type { Contract } from "../ir/step.js";
+import type { Syntax, SyntaxOf } from "../syntax/expression.js";
+import { locate } from "../syntax/scalar-text.js";
+import type { Span } from "../syntax/source.js";
+import { ExpressionSyntaxError } from "../syntax/tokens.js";
+import { itemsOf, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
+import { lookUpName, reportUndefined, visibleNames, type Context } from "./context.js";
+import { ExpressionLowering, parseSource, PYTHON_CONSTANTS } from "./expression.js";
+import { isPath, lookUpPath, resolvePath } from "./text.js";
+
+const CONSTANTS: Readonly<Record<string, MapKey>> = { ...PYTHON_CONSTANTS, true: true, false: false };
+const EQUALITIES = new Set(["==", "!=", "is", "is not"]);
+
+export function lowerCondition(context: Context, node: YamlScalar): Expression {
+  return typeof node.value === "string"
+    ? lenient(lowerBare(context, node, "condition"))
+    : literal(node.value, node.span);
+}
+
+export function lowerContracts(context: Context, node: YamlNode | undefined): Contract[] {
+  return itemsOf(node)
+    .filter((item) => item.kind === "scalar")
+    .map((item) => ({ condition: lowerCondition(context, item), text: item.text.trim() }));
+}
+
+/** A key such as `in` or `limit`, whose value is a name, a path, a placeholder or an expression over those. */
+export function lowerReference(context: Context, node: YamlScalar): Expression {
+  if (typeof node.value !== "string") return literal(node.value, node.span);
+  const source = locate(node);
+  return isPath(node.text)
+    ? resolvePath(context, source)
+    : (lookUpPath(context, source) ?? lowerBare(context, node, "value"));
+}
+
+function lowerBare(context: Context, node: YamlScalar, noun: string): Expression {
+  const source = locate(node);
+  const syntax = parseSource(source);
+  if (!(syntax instanceof ExpressionSyntaxError)) return new ConditionLowering(source).lower(context, syntax);
+  const span = source.spanOf(syntax.range.start, syntax.range.end);
+  const help =
+    "Compare with ==, !=, <, <=, >, >= or in; combine with and, or and not; and quote text that is more than one word.";
+  context.report("condition-invalid", span, `This ${noun} cannot be read: ${syntax.message}.`, {
+    help: noun === "condition" ? help : undefined,
+  });
+  return invalid(node.span);
+}
+
+/** A reply may leave a field out, and testing for that is no failure. */
+function lenient(expression: Expression): Expression {
+  return expression.kind === "field"
+    ? { ...expression, of: lenient(expression.of), isLenient: true }
+    : expression;
+}
+
+/** Here a bare name is a variable, or in a comparison the word itself. */
+class ConditionLowering extends ExpressionLowering {
+  protected name(context: Context, syntax: SyntaxOf<"name" | "number" | "string">): Expression {
+    const span = this.spanOf(syntax);
+    const constant = lookUp(CONSTANTS, syntax.text);
+    if (constant !== undefined) return literal(constant, span);
+    return (
+      lookUpName(context, syntax.text, span) ??
+      reportUndefined(
+        context,
+        syntax.text,
+        span,
+        "Declare it under `parameters`, or put quotes around it if it is text.",
+      )
+    );
+  }
+
+  protected attribute(context: Context, { of, name, end }: SyntaxOf<"attribute">): Expression {
+    return {
+      kind: "field",
+      of: this.lower(context, of),
+      name,
+      isLenient: false,
+      span: this.source.spanOf(end - name.length, end),
+    };
+  }
+
+  protected logical(operator: "and" | "or", left: Expression, right: Expression, span: Span): Expression {
+    return apply(operator, [left, right], span);
+  }
+
+  protected operand(context: Context, syntax: Syntax, value: Expression | undefined): Expression {
+    return value ?? this.reject(context, syntax, "This placeholder names no variable.");
+  }
+
+  protected override tested(operand: Expression): Expression {
+    return lenient(operand);
+  }
+
+  protected override comparands(
+    context: Context,
+    { operator, left, right }: SyntaxOf<"binary">,
+  ): Expression[] {
+    const side = (syntax: Syntax, other: Syntax): Expression => {
+      const word = this.wordIn(context, syntax);
+      const isContainer = syntax === right && operator.endsWith("in");
+      if (word === undefined || isContainer)
+        return isContainer ? this.container(context, syntax) : this.lower(context, syntax);
+      // Two words, or a word and a literal, always compare alike; the one that is nearly a variable is the slip.
+      const otherWord = this.wordIn(context, other);
+      const meant = nearest(word, visibleNames(context));
+      const isSlip =
+        otherWord === undefined
+          ? isLiteral(other)
+          : meant !== undefined || (syntax === left && !nearest(otherWord, visibleNames(context)));
+      if (isSlip || (word.includes(".") && syntax === left)) return this.lower(context, syntax);
+      if (meant !== undefined && otherWord === undefined) {
+        const help = `Did you mean \`${meant}\`? If it is text, put quotes around it.`;
+        context.report(
+          "condition-word",
+          this.spanOf(syntax),
+          `\`${word}\` names no variable, so it is compared as text.`,
+          { help, replacement: meant },
+        );
+      }
+      return literal(word, this.spanOf(syntax));
+    };
+    const sides = [side(left, right), side(right, left)];
+    return EQUALITIES.has(operator) ? sides.map(lenient) : sides;
+  }
+
+  /** In `state in [open, held]` the items are words too. */
+  private container(context: Context, syntax: Syntax): Expression {
+    const span = this.spanOf(syntax);
+    if (syntax.kind !== "list") return apply("unpack", [this.lower(context, syntax)], span);
+    const items = syntax.items.map((item) => {
+      const word = this.wordIn(context, item);
+      return word === undefined ? this.lower(context, item) : literal(word, this.spanOf(item));
+    });
+    return { kind: "list", items, span };
+  }
+
+  /** The text of a name or dotted path that names no variable. */
+  private wordIn(context: Context, syntax: Syntax): string | undefined {
+    let head = syntax;
+    while (head.kind === "attribute") head = head.of;
+    if (
+      head.kind !== "name" ||
+      Object.hasOwn(CONSTANTS, head.text) ||
+      lookUpName(context, head.text, this.spanOf(head))
+    )
+      return undefined;
+    return this.source.text.slice(syntax.start, syntax.end);
+  }
+}
+
+function isLiteral(syntax: Syntax): boolean {
+  if (syntax.kind === "unary") return isLiteral(syntax.operand);
+  if (syntax.kind === "list") return syntax.items.every((item) => item.kind === "name" || isLiteral(item));
+  if (syntax.kind === "string") return !/\{\{|\$\{/.test(syntax.text);
+  return syntax.kind === "number" || (syntax.kind === "name" && Object.hasOwn(CONSTANTS, syntax.text));
+}

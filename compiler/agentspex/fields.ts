@@ -1,0 +1,107 @@
+import * as z from "zod/mini";
+import { describe, lookUp, type MapKey } from "../../runtime/core/index.js";
+import type { Report } from "../diagnostics/diagnostic.js";
+import { nearest, suggest } from "../diagnostics/suggest.js";
+import type { Span } from "../syntax/source.js";
+import { entriesIn, type YamlEntry, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
+
+type Shape = Readonly<Record<string, z.ZodMiniType>>;
+
+/** The keys that are present, not empty and valid. */
+export type Fields<Schema extends { shape: Shape }> = {
+  readonly [Key in keyof Schema["shape"]]?: z.output<Schema["shape"][Key]> extends MapKey | undefined
+    ? YamlScalar
+    : YamlNode;
+};
+
+/** What the map is called in messages, and where. */
+export interface Owner {
+  readonly name: string;
+  readonly span: Span;
+}
+
+/** Checks a map key by key. A misspelt key is read as the one that was meant, so that one slip is one error. */
+export function readFields<Schema extends { shape: Shape }>(
+  node: YamlNode,
+  { shape }: Schema,
+  owner: Owner,
+  report: Report,
+): Fields<Schema> {
+  const isMalformed = node.kind !== "map" && node.value !== null;
+  if (isMalformed)
+    report(
+      "value-invalid",
+      node.span,
+      `${capitalised(owner.name)} must be a map of keys, but this is ${describe(node.value)}.`,
+    );
+
+  const given = new Map(entriesIn(node).map((entry) => [entry.key.text, entry]));
+  const fields: Record<string, YamlNode> = {};
+  for (const entry of entriesIn(node)) {
+    const name = Object.hasOwn(shape, entry.key.text)
+      ? entry.key.text
+      : meantKey(entry, shape, given, owner, report);
+    const schema = name === undefined ? undefined : lookUp(shape, name);
+    if (name === undefined || !schema) continue;
+    given.set(name, entry);
+    if (isValid(entry, schema, report) && entry.node.value !== null) fields[name] = entry.node;
+  }
+  const missing = Object.keys(shape).filter(
+    (name) => shape[name]?.def.type === "nonoptional" && !given.has(name),
+  );
+  for (const name of isMalformed ? [] : missing) {
+    report("key-missing", owner.span, `${capitalised(owner.name)} needs the key \`${name}\`.`, {
+      help: `\`${name}\`: ${metaOf(shape[name])?.description}`,
+    });
+  }
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Each node has just passed the schema of its key.
+  return fields as Fields<Schema>;
+}
+
+export function isValid({ key, node }: YamlEntry, schema: z.ZodMiniType, report: Report): boolean {
+  const meta = metaOf(schema);
+  if (meta?.deprecated) {
+    if (node.value)
+      report("key-ineffective", key.span, `\`${key.text}\` has no effect here.`, { help: meta.description });
+    return false;
+  }
+  const [issue] = schema.safeParse(node.value).error?.issues ?? [];
+  if (!issue) return true;
+  const found = node.value === null ? "it is empty" : `this is ${describe(node.value)}`;
+  const help =
+    issue.message === "text" && node.value !== null
+      ? "Put quotes around text that holds `: ` or starts with a bracket."
+      : undefined;
+  report("value-invalid", node.span, `\`${key.text}\` must be ${issue.message}, but ${found}.`, { help });
+  return false;
+}
+
+function meantKey(
+  { key }: YamlEntry,
+  shape: Shape,
+  given: ReadonlyMap<string, YamlEntry>,
+  owner: Owner,
+  report: Report,
+): string | undefined {
+  // The usual place for anchors that nothing else should read.
+  if (key.text.startsWith("x-")) return undefined;
+  const choices = Object.keys(shape).filter((name) => !metaOf(shape[name])?.deprecated);
+  report(
+    "key-unknown",
+    key.span,
+    `\`${key.text}\` is not a key of ${owner.name}.`,
+    suggest(key.text, choices),
+  );
+  return nearest(
+    key.text,
+    choices.filter((name) => !given.has(name)),
+  );
+}
+
+function metaOf(schema: z.ZodMiniType | undefined): z.core.GlobalMeta | undefined {
+  return schema && z.globalRegistry.get(schema);
+}
+
+function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}

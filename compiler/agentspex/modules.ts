@@ -1,0 +1,151 @@
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Report } from "../diagnostics/diagnostic.js";
+import { nearest } from "../diagnostics/suggest.js";
+import type { Expression } from "../ir/expression.js";
+import type { Program, Workflow } from "../ir/workflow.js";
+import type { Sources } from "../syntax/sources.js";
+import type { Span } from "../syntax/source.js";
+import { entriesIn, entryOf, itemsOf, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
+import { isWorkflow, openWorkflow, type Role } from "./workflow.js";
+
+const MAX_CHAIN_OF_MODULES = 100;
+
+/** Finds and lowers the modules of one entry file, each once. */
+export class Modules {
+  private readonly workflows = new Map<string, Workflow>();
+  private depth = 0;
+
+  private constructor(
+    private readonly sources: Sources,
+    private readonly entryPath: string,
+    private readonly report: Report,
+  ) {}
+
+  /** Nothing if the entry file cannot be parsed. */
+  static lowerProgram(sources: Sources, entryPath: string, report: Report): Program | undefined {
+    const modules = new Modules(sources, entryPath, report);
+    const entry = modules.load(entryPath, { isEntry: true, passed: [] });
+    return entry && { entry, workflows: [...modules.workflows.values()] };
+  }
+
+  /** The file's path from the entry file's folder, which is the same wherever the build runs. */
+  nameOf(path: string): string {
+    return relative(dirname(this.entryPath), path).replaceAll(sep, "/");
+  }
+
+  called(written: string, span: Span, role: Omit<Role, "isEntry">, report: Report): Workflow | undefined {
+    const path = this.find(written, this.foldersFor(written, span), span, report);
+    return path === undefined ? undefined : this.load(path, { ...role, isEntry: false }, span);
+  }
+
+  /** The modules whose paths a template can spell. */
+  matching(path: Expression, role: Omit<Role, "isEntry">, report: Report): Map<string, Workflow> {
+    const [first, ...rest] = path.kind === "text" ? path.parts : [];
+    const start = typeof first === "string" ? first : "";
+    const folder = start.slice(0, start.lastIndexOf("/") + 1);
+    const parts = [start, ...rest].map((part) =>
+      typeof part === "string" ? part.replace(/[^\w/]/g, "\\$&") : ".*",
+    );
+    const pattern = new RegExp(`^${parts.join("")}$`);
+    const isCandidate = (file: string): boolean =>
+      file !== this.entryPath && file !== path.span.file.path && isWorkflow(this.sources.peek(file));
+    const spellings = (start === "" ? [] : this.foldersFor(start, path.span))
+      .map((base) =>
+        this.sources
+          .filesIn(resolve(base, folder))
+          .filter((file) => pattern.test(folder + basename(file)) && isCandidate(file)),
+      )
+      .find((files) => files.length > 0);
+    if (!spellings) {
+      report("module-missing", path.span, "No module has a path that this can spell.", {
+        help: "Modules are compiled ahead of the run, so a computed path starts with its folder, as in `modules/{{kind}}.yaml`.",
+      });
+    }
+    const found = (spellings ?? []).map(
+      (file) => [folder + basename(file), this.load(file, { ...role, isEntry: false }, path.span)] as const,
+    );
+    return new Map(found.flatMap(([spelling, module]) => (module ? [[spelling, module] as const] : [])));
+  }
+
+  asTool({ text, span }: YamlScalar, toolName: string | undefined, report: Report): Workflow | undefined {
+    const path = this.find(text, [dirname(span.file.path)], span, report);
+    const result =
+      path === undefined
+        ? undefined
+        : entryOf(entryOf(this.sources.peek(path), "function")?.node, "return")?.node;
+    const role = {
+      isEntry: false,
+      passed: [],
+      toolName,
+      result: result?.kind === "scalar" && result.value !== null ? result : undefined,
+    };
+    return path === undefined ? undefined : this.load(path, role, span);
+  }
+
+  private load(path: string, role: Role, from?: Span): Workflow | undefined {
+    const root = this.sources.parse(path, this.report);
+    if (!root) return undefined;
+    const result = role.result && !givesAnyway(root, role.result.text) ? role.result : undefined;
+    const key = `${path}\n${result?.text ?? ""}`;
+    const known = this.workflows.get(key);
+    if (known) return known;
+    if (from && this.depth > MAX_CHAIN_OF_MODULES) {
+      return void this.report(
+        "limit-exceeded",
+        from,
+        `Modules call each other more than ${MAX_CHAIN_OF_MODULES} deep.`,
+      );
+    }
+    const { workflow, lower } = openWorkflow(root, { ...role, result }, this, this.report);
+    this.workflows.set(key, workflow);
+    this.depth += 1;
+    lower();
+    this.depth -= 1;
+    return workflow;
+  }
+
+  /** The original falls back on the current folder. The entry file's ancestors find the same files from anywhere. */
+  private foldersFor(written: string, { file }: Span): string[] {
+    const ancestors = [dirname(this.entryPath)];
+    for (let folder = dirname(this.entryPath); folder !== dirname(folder); folder = dirname(folder))
+      ancestors.push(dirname(folder));
+    return /^(modules|workflows)\//.test(written)
+      ? [...ancestors, dirname(file.path)]
+      : [dirname(file.path), ...ancestors];
+  }
+
+  private find(written: string, folders: readonly string[], span: Span, report: Report): string | undefined {
+    const portable = written.replaceAll("\\", "/");
+    const candidates = isAbsolute(written)
+      ? [resolve(written)]
+      : folders.map((folder) => join(folder, portable));
+    const found = candidates.find((path) => this.sources.open(path));
+    if (found !== undefined) return found;
+    const [expected = written] = candidates;
+    const meant = nearest(
+      basename(expected),
+      this.sources.filesIn(dirname(expected)).map((path) => basename(path)),
+    );
+    const replacement = meant && portable.slice(0, portable.lastIndexOf("/") + 1) + meant;
+    const help = replacement
+      ? `Did you mean \`${replacement}\`?`
+      : `It was looked for at \`${this.nameOf(expected)}\`, seen from the entry file's folder.`;
+    return void report("module-missing", span, `There is no module \`${written}\`.`, { help, replacement });
+  }
+}
+
+/** Whether picking this variable changes nothing, because the file ends by returning it and has no other way out. */
+function givesAnyway(root: YamlNode, name: string): boolean {
+  const steps = itemsOf(entryOf(root, "workflow")?.node);
+  const endsInReturn = entryOf(steps.at(-1), "return") !== undefined;
+  // A `return` sets `prev_output` in the original, so that name always means the module's own result.
+  return (
+    name === "prev_output" || (endsInReturn && steps.flatMap(returnsIn).every(({ value }) => value === name))
+  );
+}
+
+function returnsIn(node: YamlNode): YamlNode[] {
+  const own = entriesIn(node).length === 1 ? entryOf(node, "return") : undefined;
+  const inner = node.kind === "list" ? node.items : entriesIn(node).map((entry) => entry.node);
+  return own ? [own.node] : inner.flatMap(returnsIn);
+}

@@ -1,0 +1,71 @@
+import { RUN_VARIABLES } from "../../runtime/core/index.js";
+import type { Report } from "../diagnostics/diagnostic.js";
+import { literal, type Expression } from "../ir/expression.js";
+import { ANY, typeOfDefault, type Type } from "../ir/types.js";
+import type { Parameter } from "../ir/workflow.js";
+import type { Span } from "../syntax/source.js";
+import { entriesIn, type YamlNode } from "../syntax/yaml.js";
+import { lowerType } from "./declared-type.js";
+import type { FunctionParameter } from "./function.js";
+import type { Names } from "./names.js";
+import { envText, lowerData } from "./text.js";
+
+export interface ParameterSources {
+  readonly defaults?: YamlNode;
+  readonly types?: YamlNode;
+  readonly fromFunction: readonly FunctionParameter[];
+  readonly isEntry: boolean;
+}
+
+interface Draft {
+  span: Span;
+  type: Type;
+  default?: Expression;
+}
+
+/** Merges `parameters`, `function.parameters` and `inputs`. */
+export function lowerParameters(
+  { defaults, types, fromFunction, isEntry }: ParameterSources,
+  names: Names,
+  report: Report,
+): Parameter[] {
+  const drafts = new Map<string, Draft>();
+  for (const { key, node } of entriesIn(defaults)) {
+    const value = lowerData(node, envText);
+    const type = typeOfDefault(node.value);
+    // A caller may pass anything in place of a text default, and an unquoted `${NAME}` may be anything.
+    const isOpen = type.kind === "untyped-text" && (!isEntry || value.kind === "apply");
+    drafts.set(key.text, {
+      span: key.span,
+      type: isOpen ? ANY : type,
+      default: !isEntry && marksRequired(value) ? undefined : value,
+    });
+  }
+  for (const { name, span, isRequired, default: node } of fromFunction) {
+    const fallback = node
+      ? lowerData(node, envText)
+      : (drafts.get(name)?.default ?? (isRequired ? undefined : literal(null, span)));
+    drafts.set(name, { span, type: ANY, default: fallback });
+  }
+  for (const { key, node } of entriesIn(types)) {
+    const name = key.text.replace(/\?$/, "");
+    const draft = { ...drafts.get(name), span: key.span, type: lowerType(node, report).type };
+    drafts.set(name, draft);
+    if (name !== key.text && !draft.default) {
+      report("type-invalid", key.span, `The optional input \`${name}\` has no default.`, {
+        help: "An input is optional when `parameters` gives it a default.",
+      });
+    }
+  }
+  return [...drafts].map(([name, draft]) => ({
+    ...draft,
+    variable: names.declare(name),
+    origin: fromFunction.some((each) => each.name === name) ? "function" : "declared",
+  }));
+}
+
+/** In a module, `x: "${X}"` is how the language says that callers must pass `x`. */
+function marksRequired(value: Expression): boolean {
+  const [inner = value] = value.kind === "apply" ? value.operands : [];
+  return inner.kind === "env" && !inner.fallback && !RUN_VARIABLES.includes(inner.name);
+}

@@ -1,0 +1,42 @@
+import { nearest } from "../../diagnostics/suggest.js";
+import { apply, read } from "../../ir/expression.js";
+import { targetOf, type Step } from "../../ir/step.js";
+import type { YamlNode } from "../../syntax/yaml.js";
+import { assignName, lookUpName, reportUndefined, visibleNames, type Context } from "../context.js";
+import type { Fields } from "../fields.js";
+import type { STEPS } from "../schema.js";
+import { plainTarget } from "../target.js";
+import { isPath } from "../text.js";
+import { lowerValue } from "../value.js";
+import type { Place } from "./shared.js";
+
+export function lowerSetVariable(
+  context: Context,
+  fields: Fields<typeof STEPS.set_variable>,
+  place: Place,
+): Step[] {
+  const value = fields.value
+    ? lowerValue(context, fields.value)
+    : apply("literalOrText", [read(context.previous, place.span)], place.span);
+  return fields.name ? [{ kind: "assign", ...place, value, target: plainTarget(context, fields.name) }] : [];
+}
+
+/** A variable that nothing else sets counts from 0, unless its name looks like a slip for another's. */
+export function lowerIncrement(context: Context, node: YamlNode, place: Place): Step[] {
+  if (node.kind !== "scalar") return [];
+  const { text: name, span } = node;
+  const known = lookUpName(context, name, span);
+  const isCounter = !known || context.names.counters.has(name);
+  const isSlip =
+    isCounter && (!isPath(name) || name.includes(".") || nearest(name, visibleNames(context)) !== undefined);
+  if (isSlip) return [{ kind: "output", ...place, value: reportUndefined(context, name, span) }];
+  const variable = isCounter ? context.names.countFromZero(name) : assignName(context, name);
+  return [
+    {
+      kind: "assign",
+      ...place,
+      target: targetOf(variable, span),
+      value: apply("increment", [read(variable, span)], span),
+    },
+  ];
+}

@@ -1,0 +1,41 @@
+import { realToolName, TOOL_ALIASES } from "../../runtime/core/index.js";
+import type { Report } from "../diagnostics/diagnostic.js";
+import { suggest } from "../diagnostics/suggest.js";
+import type { Named } from "../ir/step.js";
+import { BUILT_IN_TOOLS } from "../ir/tools.js";
+import { itemsOf, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
+
+export function namesIn(node: YamlNode | undefined): Named[] {
+  return itemsOf(node).flatMap((item) =>
+    item.kind === "scalar" ? [{ name: item.text, span: item.span }] : [],
+  );
+}
+
+/** An `enabled_tools` list, under the tools' real names. */
+export function lowerToolNames(node: YamlNode, submodules: Iterable<string>, report: Report): Named[] {
+  const modules = new Set(submodules);
+  return itemsOf(node).flatMap((item) => {
+    if (item.kind !== "scalar") return [];
+    if (!modules.has(item.text)) return [lowerToolName(item, report)];
+    report(
+      "key-ineffective",
+      item.span,
+      `\`${item.text}\` is a submodule, and \`enabled_tools\` does not filter those.`,
+      { help: "Use `enabled_submodules`." },
+    );
+    return [];
+  });
+}
+
+export function lowerToolName({ text, span }: YamlScalar, report: Report): Named {
+  const name = realToolName(text);
+  if (!BUILT_IN_TOOLS.includes(name)) {
+    report(
+      "tool-unknown",
+      span,
+      `There is no tool \`${text}\`.`,
+      suggest(text, [...BUILT_IN_TOOLS, ...Object.keys(TOOL_ALIASES)]),
+    );
+  }
+  return { name, span };
+}

@@ -1,0 +1,142 @@
+import { lookUp } from "../../runtime/core/index.js";
+import { nearest } from "../diagnostics/suggest.js";
+import { apply, invalid, literal, type Expression } from "../ir/expression.js";
+import type { Syntax, SyntaxOf } from "../syntax/expression.js";
+import { locate, type LocatedText } from "../syntax/scalar-text.js";
+import type { Span } from "../syntax/source.js";
+import { ExpressionSyntaxError } from "../syntax/tokens.js";
+import type { YamlNode } from "../syntax/yaml.js";
+import type { Context } from "./context.js";
+import { ExpressionLowering, functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
+import { FUNCTION_NAMES, functionNamed } from "./functions.js";
+import { lonePlaceholder, lowerData, lowerTemplate, template } from "./text.js";
+
+/** The `value` of a `set_variable`: an expression if it parses as one with no unknown bare name, else a template. */
+export function lowerValue(context: Context, node: YamlNode): Expression {
+  if (node.kind !== "scalar" || typeof node.value !== "string")
+    return lowerData(node, (scalar) => template(context, scalar));
+  const source = locate(node);
+  const syntax = parseSource(source);
+  const asText = (): Expression => lowerTemplate(context, source);
+  if (syntax instanceof ExpressionSyntaxError || DATE.test(source.text))
+    return warnIfMeantAsCall(context, source, asText());
+  if (syntax.kind === "slot") {
+    const text = asText();
+    return apply("literalOrText", [lonePlaceholder(text) ?? text], node.span);
+  }
+
+  // A mistake counts only once the whole is known to be an expression.
+  const mistakes: Parameters<Context["report"]>[] = [];
+  const lowering = new ValueLowering(source);
+  const expression = lowering.lower(
+    { ...context, report: (...mistake) => void mistakes.push(mistake) },
+    syntax,
+  );
+  if (lowering.isProse) return warnIfMeantAsCall(context, source, asText());
+  for (const mistake of mistakes) context.report(...mistake);
+
+  const test = plainTextTest(syntax, source, asText);
+  return test
+    ? { kind: "conditional", test, whenTrue: asText(), whenFalse: expression, span: node.span }
+    : expression;
+}
+
+const DATE = /^\s*\d{4}-\d\d-\d\d\s*$/;
+
+class ValueLowering extends ExpressionLowering {
+  isProse = false;
+
+  override lower(context: Context, syntax: Syntax): Expression {
+    // Python has no `007`, so the original kept it as text.
+    if (syntax.kind === "number" && /^0+[1-9]\d*$/.test(syntax.text)) return this.prose(syntax);
+    if (syntax.kind !== "call") return super.lower(context, syntax);
+    const name = functionName(syntax.callee);
+    const isCallable =
+      name === undefined ? syntax.callee.kind === "attribute" : functionNamed(name) !== undefined;
+    return isCallable ? super.lower(context, syntax) : this.prose(syntax);
+  }
+
+  protected name(_context: Context, syntax: SyntaxOf<"name" | "number" | "string">): Expression {
+    const constant = lookUp(PYTHON_CONSTANTS, syntax.text);
+    return constant === undefined ? this.prose(syntax) : literal(constant, this.spanOf(syntax));
+  }
+
+  /** As in `{{name}}.json`. */
+  protected attribute(_context: Context, syntax: Syntax): Expression {
+    return this.prose(syntax);
+  }
+
+  /** As in Python, the result is one of the operands. */
+  protected logical(operator: "and" | "or", left: Expression, right: Expression, span: Span): Expression {
+    const [whenTrue, whenFalse] = operator === "or" ? [left, right] : [right, left];
+    const isTest = (side: Expression): boolean =>
+      side.kind === "apply" && /^(and|or|not|equals|isIn|[<>]=?)$/.test(side.operation);
+    return isTest(left) && isTest(right)
+      ? apply(operator, [left, right], span)
+      : { kind: "conditional", test: left, whenTrue, whenFalse, span };
+  }
+
+  protected operand(_context: Context, syntax: Syntax, value: Expression | undefined): Expression {
+    return value ? apply("unpack", [value], value.span) : this.prose(syntax);
+  }
+
+  private prose(syntax: Syntax): Expression {
+    this.isProse = true;
+    return invalid(this.spanOf(syntax));
+  }
+}
+
+/**
+ * Only a run can tell whether `{{dir}}/{{file}}` divides. Nothing but operators between placeholders is text when
+ * they all hold plain text; with only `/` and `-`, as in paths and titles, one that does is enough.
+ */
+function plainTextTest(
+  syntax: Syntax,
+  source: LocatedText,
+  asText: () => Expression,
+): Expression | undefined {
+  const operators: string[] = [];
+  const leaves: Syntax[] = [];
+  const visit = (part: Syntax): void => {
+    if (part.kind === "group") return visit(part.inner);
+    if (part.kind !== "binary" && part.kind !== "unary") return void leaves.push(part);
+    operators.push(part.operator);
+    (part.kind === "binary" ? [part.left, part.right] : [part.operand]).forEach(visit);
+  };
+  visit(syntax);
+  const isAllSlots = leaves.every(({ kind }) => kind === "slot");
+  const isPathLike = operators.every((operator) => operator === "/" || operator === "-");
+  const isTight =
+    !/\s/.test(source.text.trim()) && leaves.every(({ kind }) => kind === "slot" || kind === "number");
+  if (
+    !(isAllSlots || (isPathLike && isTight)) ||
+    operators.some((operator) => /^([=!<>]=?|not)$/.test(operator))
+  )
+    return undefined;
+
+  const text = asText();
+  if (text.kind !== "text") return undefined;
+  const slots = text.parts.filter((part) => typeof part !== "string");
+  if (!isPathLike) return apply("isPlainText", slots, text.span);
+  return slots
+    .map((slot) => apply("isPlainText", [slot], text.span))
+    .reduce((either, next) => apply("or", [either, next], text.span));
+}
+
+/** The original silently keeps `lenn({{x}})` as text, and so must we, but not silently. */
+function warnIfMeantAsCall(context: Context, source: LocatedText, text: Expression): Expression {
+  const [, name] = /^\s*([\w.]+)\([^]*\{\{[^]*[)\]]\s*$/.exec(source.text) ?? [];
+  const meant = name === undefined || functionNamed(name) ? undefined : nearest(name, FUNCTION_NAMES);
+  if (name !== undefined || /^\s*\[[^]*\sfor\s[^]*\sin\s+\{\{/.test(source.text)) {
+    const help = meant
+      ? `Did you mean \`${meant}\`?`
+      : "An expression reads variables as `{{name}}`, quotes its texts, and calls only the functions that the language lists.";
+    context.report(
+      "expression-as-text",
+      text.span,
+      "This is not an expression that can be computed, so it is kept as text.",
+      { help },
+    );
+  }
+  return text;
+}

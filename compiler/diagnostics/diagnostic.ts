@@ -1,0 +1,42 @@
+import type { Span } from "../syntax/source.js";
+import { CATALOGUE, type Code, type Severity } from "./catalogue.js";
+
+export interface Diagnostic extends Details {
+  readonly code: Code;
+  readonly severity: Severity;
+  readonly span: Span;
+  readonly message: string;
+}
+
+export interface Details {
+  readonly help?: string;
+  readonly related?: readonly Label[];
+  /** Text that mends the mistake when it takes the span's place. */
+  readonly replacement?: string;
+}
+
+export interface Label {
+  readonly span: Span;
+  readonly message: string;
+}
+
+export type Report = (code: Code, span: Span, message: string, details?: Details) => void;
+
+export function reportInto(diagnostics: Diagnostic[]): Report {
+  return (code, span, message, details) =>
+    void diagnostics.push({ code, severity: CATALOGUE[code][0], span, message, ...details });
+}
+
+/** In source order, and each once: a module is checked for each of its entry files, and an alias for each use. */
+export function tidy(diagnostics: readonly Diagnostic[]): Diagnostic[] {
+  const distinct = new Map(
+    diagnostics.map((each) => [`${each.span.file.path}:${each.span.start}:${each.message}`, each]),
+  );
+  return [...distinct.values()].toSorted(({ span: a }, { span: b }) =>
+    a.file.path === b.file.path ? a.start - b.start : a.file.path < b.file.path ? -1 : 1,
+  );
+}
+
+export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.some(({ severity }) => severity === "error");
+}

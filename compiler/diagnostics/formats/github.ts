@@ -1,0 +1,27 @@
+import type { Diagnostic } from "../diagnostic.js";
+import { placeOf, type FormatOptions } from "./place.js";
+import { formatPretty } from "./pretty.js";
+
+/** GitHub shows only ten annotations of each level, so the full report follows them. */
+export function formatGithub(diagnostics: readonly Diagnostic[], options: FormatOptions): string {
+  const annotations = diagnostics.map(({ code, severity, message, help, span }) => {
+    const { file, line, column, endLine, endColumn } = placeOf(span, options.base);
+    const properties = {
+      file,
+      line,
+      endLine,
+      ...(line === endLine && { col: column, endColumn }),
+      title: code,
+    };
+    const list = Object.entries(properties).map(
+      ([name, value]) => `${name}=${escape(String(value), /[%\r\n:,]/g)}`,
+    );
+    return `::${severity === "note" ? "notice" : severity} ${list.join(",")}::${escape(help ? `${message}\n${help}` : message, /[%\r\n]/g)}\n`;
+  });
+  // The runner obeys its older `##[...]` commands anywhere in a line, and source lines are not to give any.
+  return annotations.join("") + formatPretty(diagnostics, options).replaceAll("##[", "## [");
+}
+
+function escape(text: string, special: RegExp): string {
+  return text.replace(special, (char) => encodeURIComponent(char));
+}

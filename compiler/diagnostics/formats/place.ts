@@ -1,0 +1,28 @@
+import { relative, sep } from "node:path";
+import type { Span } from "../../syntax/source.js";
+
+/** A span as reports give it: counted from 1, with an exclusive end. */
+export interface Place {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  readonly endLine: number;
+  readonly endColumn: number;
+}
+
+export interface FormatOptions {
+  /** Paths are given from this folder. */
+  readonly base: string;
+  readonly color?: boolean;
+}
+
+export function placeOf({ file, start, end }: Span, base: string): Place {
+  // A block's span runs on to the next line's indentation, which is none of its business.
+  const last = file.positionAt(start + file.text.slice(start, end).trimEnd().length);
+  return {
+    file: relative(base, file.path).replaceAll(sep, "/"),
+    ...file.positionAt(start),
+    endLine: last.line,
+    endColumn: last.column,
+  };
+}

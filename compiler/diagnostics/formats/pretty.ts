@@ -1,0 +1,70 @@
+import picocolors from "picocolors";
+import stringWidth from "string-width";
+import type { Span } from "../../syntax/source.js";
+import type { Diagnostic } from "../diagnostic.js";
+import { maskSecrets } from "../secrets.js";
+import { placeOf, type FormatOptions } from "./place.js";
+
+type Paint = (text: string) => string;
+
+/** Of a longer line, only the part around the span is shown. */
+const MAX_LINE_LENGTH = 140;
+
+export function formatPretty(diagnostics: readonly Diagnostic[], options: FormatOptions): string {
+  return diagnostics.map((diagnostic) => render(diagnostic, options)).join("\n");
+}
+
+function render(
+  { code, severity, message, help, span, related = [] }: Diagnostic,
+  { base, color = false }: FormatOptions,
+): string {
+  const { bold, blue, red, yellow, cyan } = picocolors.createColors(color);
+  const paint = { error: red, warning: yellow, note: cyan }[severity];
+  const gutter = Math.max(
+    ...[span, ...related.map((label) => label.span)].map((each) => String(placeOf(each, base).line).length),
+  );
+  const margin = (text: string): string => blue(`${text.padStart(gutter)} |`);
+  const address = (at: Span, arrow: string): string => {
+    const { file, line, column } = placeOf(at, base);
+    return `${" ".repeat(gutter)}${blue(arrow)} ${printable(file)}:${line}:${column}`;
+  };
+  const excerpt = (at: Span, mark: string, paintMark: Paint, label: string): string[] => {
+    const { line, before, marked, after } = cut(at, base);
+    const underline =
+      " ".repeat(stringWidth(before)) +
+      paintMark(`${mark.repeat(Math.max(1, stringWidth(marked)))} ${printable(label)}`.trimEnd());
+    return [`${margin(String(line))} ${before}${marked}${after}`.trimEnd(), `${margin("")} ${underline}`];
+  };
+  return [
+    `${bold(paint(`${severity}[${code}]`))}: ${bold(printable(message))}`,
+    address(span, "-->"),
+    margin(""),
+    ...excerpt(span, "^", paint, ""),
+    ...related.flatMap((label) => [
+      label.span.file === span.file ? margin("") : address(label.span, ":::"),
+      ...excerpt(label.span, "-", blue, label.message),
+    ]),
+    ...(help === undefined ? [] : [`${" ".repeat(gutter)} ${blue("=")} ${bold("help")}: ${printable(help)}`]),
+    "",
+  ].join("\n");
+}
+
+function cut(span: Span, base: string): { line: number; before: string; marked: string; after: string } {
+  const { line, column, endLine, endColumn } = placeOf(span, base);
+  const text = printable(maskSecrets(span.file.lineText(line)));
+  const start = column - 1;
+  const from = text.length > MAX_LINE_LENGTH ? Math.max(0, start - MAX_LINE_LENGTH / 3) : 0;
+  const to = from + MAX_LINE_LENGTH;
+  const end = Math.min(to, endLine === line ? endColumn - 1 : text.length);
+  return {
+    line,
+    before: (from > 0 ? "…" : "") + text.slice(from, start),
+    marked: text.slice(start, end),
+    after: text.slice(end, to) + (to < text.length ? "…" : ""),
+  };
+}
+
+/** A file's text must not be able to drive the terminal. */
+function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (char) => (/\s/.test(char) ? " " : "?"));
+}

@@ -1,0 +1,65 @@
+import { entriesOf, isList, isMap, lookUp, show, type Value } from "../../runtime/core/index.js";
+import { ANY, BOOLEAN, INTEGER, listOf, NUMBER, STRING, type FieldType, type Type } from "./types.js";
+
+export const NAMED_TYPES: Readonly<Record<string, Type>> = {
+  string: STRING,
+  number: NUMBER,
+  integer: INTEGER,
+  boolean: BOOLEAN,
+  any: ANY,
+};
+
+/** `path` leads from the root of the notation to the wrong part; `word` is that part if it is an unknown name. */
+export type OnBadType = (path: readonly (string | number)[], message: string, word?: string) => void;
+
+/** Reads `string`, `"T[]"`, `[T]`, `low | high` or `{field: T, "optional?": T}`. A wrong part becomes `any`. */
+export function parseType(notation: Value, onBad: OnBadType, path: readonly (string | number)[] = []): Type {
+  if (isMap(notation)) return { kind: "record", fields: parseFields(notation, onBad, path) };
+  if (isList(notation)) {
+    if (notation.length === 1) return listOf(parseType(notation[0] ?? null, onBad, [...path, 0]));
+    onBad(
+      path,
+      "A list type holds exactly one type, that of its items. For a choice of words, write `low | high`.",
+    );
+    return ANY;
+  }
+  const written = show(notation ?? "").trim();
+  const [, grouped] = /^\((.*)\)$/.exec(written) ?? [];
+  if (grouped !== undefined) return parseType(grouped, onBad, path);
+  if (/^(\w+|\(.*\))(\[\]){1,20}$/.test(written)) return listOf(parseType(written.slice(0, -2), onBad, path));
+  if (written.includes("|")) return parseChoice(written, (message) => onBad(path, message));
+  const named = lookUp(NAMED_TYPES, written);
+  if (!named)
+    onBad(path, written === "" ? "The type is missing." : `There is no type \`${written}\`.`, written);
+  return named ?? ANY;
+}
+
+export function parseFields(
+  notation: Value,
+  onBad: OnBadType,
+  path: readonly (string | number)[] = [],
+): Map<string, FieldType> {
+  const entries = isMap(notation) ? entriesOf(notation) : [];
+  return new Map(
+    entries.map(([key, inner]) => {
+      const written = String(key);
+      if (written.replace(/\?$/, "") === "__proto__")
+        onBad([...path, written], "A field cannot be called `__proto__`.");
+      return [
+        written.replace(/\?$/, ""),
+        { type: parseType(inner, onBad, [...path, written]), isOptional: written.endsWith("?") },
+      ];
+    }),
+  );
+}
+
+function parseChoice(written: string, onBad: (message: string) => void): Type {
+  const words = written.split("|").map((word) => word.trim());
+  if (words.some((word) => word === "" || word.endsWith("[]") || Object.hasOwn(NAMED_TYPES, word))) {
+    onBad(
+      "`|` separates the words that a value may be, not types. Mark an optional field with `?` after its name.",
+    );
+    return ANY;
+  }
+  return { kind: "enum", values: [...new Set(words.map((word) => word.replace(/^(["'])(.*)\1$/, "$2")))] };
+}

@@ -1,0 +1,119 @@
+import { isPlainKey, isPlainText } from "../../runtime/core/index.js";
+import type { Expression, ExpressionOf, Variable } from "./expression.js";
+import { signatureOf } from "./operations.js";
+import {
+  ANY,
+  BOOLEAN,
+  INTEGER,
+  isText,
+  isUnknown,
+  itemType,
+  join,
+  joinAll,
+  listOf,
+  mapTo,
+  NEVER,
+  NULL,
+  NUMBER,
+  STRING,
+  UNTYPED_TEXT,
+  type Type,
+} from "./types.js";
+
+/** Types expressions, given the types of reads. The checker's depend on the path taken; the emitter's do not. */
+export class Typing {
+  private readonly bound = new Map<Variable, Type>();
+
+  constructor(private readonly typeOfRead: (read: ExpressionOf<"read">) => Type) {}
+
+  of(expression: Expression): Type {
+    switch (expression.kind) {
+      case "literal":
+        return typeOfLiteral(expression.value);
+      case "read":
+        return expression.variable.role === "bound"
+          ? (this.bound.get(expression.variable) ?? ANY)
+          : this.typeOfRead(expression);
+      case "env":
+      case "text":
+        return UNTYPED_TEXT;
+      case "list":
+        return listOf(joinAll(expression.items.map((item) => this.of(item))));
+      case "map":
+        return this.ofMap(expression);
+      case "field":
+        return typeOfField(this.of(expression.of), expression.name);
+      case "apply":
+        return this.ofApply(expression);
+      case "conditional":
+        return joinAll(this.possibleBranches(expression).map((branch) => this.of(branch)));
+      case "comprehension":
+        this.bind(expression);
+        return listOf(this.of(expression.element));
+      case "invalid":
+        return ANY;
+    }
+  }
+
+  /** Call this before typing a comprehension's filter or element alone. */
+  bind({ binding, source }: ExpressionOf<"comprehension">): void {
+    this.bindAs(
+      binding,
+      source.kind === "list" && source.items.length === 0 ? ANY : itemType(this.of(source)),
+    );
+  }
+
+  bindAs(variable: Variable, type: Type): void {
+    this.bound.set(variable, type);
+  }
+
+  /** Types often settle whether `{{a}}/{{b}}` is a path or a division, and then only one reading is left. */
+  possibleBranches({ test, whenTrue, whenFalse }: ExpressionOf<"conditional">): Expression[] {
+    const truth = this.settledTruth(test);
+    if (truth === undefined) return [whenTrue, whenFalse];
+    return [truth ? whenTrue : whenFalse];
+  }
+
+  private settledTruth(test: Expression): boolean | undefined {
+    if (test.kind !== "apply") return undefined;
+    if (test.operation === "or") {
+      const truths = test.operands.map((operand) => this.settledTruth(operand));
+      return truths.includes(true) || (truths.includes(undefined) ? undefined : false);
+    }
+    if (test.operation !== "isPlainText") return undefined;
+    const types = test.operands.map((operand) => this.of(operand));
+    if (types.some((type) => !isText(type) && type.kind !== "any")) return false;
+    return types.some(isUnknown) ? undefined : true;
+  }
+
+  private ofApply({ operation, operands }: ExpressionOf<"apply">): Type {
+    const types = operands.map((operand) => this.of(operand));
+    // An operand that has no value yet gives no result yet, which keeps inference through loops precise.
+    return types.includes(NEVER) ? NEVER : signatureOf(operation, types).gives;
+  }
+
+  private ofMap({ entries }: ExpressionOf<"map">): Type {
+    const fields = entries.flatMap(({ key, value }) =>
+      key.kind === "literal" && isPlainKey(key.value)
+        ? [[key.value, { type: this.of(value), isOptional: false }] as const]
+        : [],
+    );
+    const record = new Map(fields);
+    return record.size === entries.length && record.size > 0
+      ? { kind: "record", fields: record }
+      : mapTo(ANY);
+  }
+}
+
+function typeOfLiteral(value: ExpressionOf<"literal">["value"]): Type {
+  if (typeof value === "string") return isPlainText(value) && !/\d/.test(value) ? STRING : UNTYPED_TEXT;
+  if (typeof value === "number") return Number.isSafeInteger(value) ? INTEGER : NUMBER;
+  return value === null ? NULL : BOOLEAN;
+}
+
+function typeOfField(owner: Type, name: string): Type {
+  if (owner === NEVER) return NEVER;
+  const field = owner.kind === "record" ? owner.fields.get(name) : undefined;
+  if (!field) return ANY;
+  return field.isOptional ? join(field.type, NULL) : field.type;
+}

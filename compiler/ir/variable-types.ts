@@ -1,0 +1,96 @@
+import type { Variable } from "./expression.js";
+import type { Step } from "./step.js";
+import {
+  ANY,
+  isSubtype,
+  itemType,
+  join,
+  joinAll,
+  limitDepth,
+  listOf,
+  NEVER,
+  STRING,
+  UNTYPED_TEXT,
+  withoutNever,
+  type Type,
+} from "./types.js";
+import { Typing } from "./typing.js";
+import { savedBy, stepsIn } from "./walk.js";
+import type { Program, Workflow } from "./workflow.js";
+
+/** One type for each variable, which holds all that it is ever given: the type that it is declared with in TypeScript. */
+export class VariableTypes {
+  readonly typing = new Typing(({ variable }) => this.of(variable));
+  private readonly types = new Map<Variable | Workflow, Type>();
+  private hasGrown = true;
+
+  constructor({ workflows }: Program) {
+    const bodies = workflows.toReversed().map((workflow) => ({ workflow, steps: stepsIn(workflow.body) }));
+    for (const workflow of workflows) {
+      const { parameters, previousOutput } = workflow;
+      this.types.set(workflow, NEVER);
+      for (const { variable, type } of parameters) this.types.set(variable, type);
+      if (previousOutput) this.types.set(previousOutput, ANY);
+    }
+    while (this.hasGrown) {
+      this.hasGrown = false;
+      for (const { workflow, steps } of bodies) for (const step of steps) this.visit(workflow, step);
+      // What is still empty once all is settled, such as a list that nothing fills, may as well hold anything.
+      if (!this.hasGrown) for (const [holder, type] of this.types) this.widen(holder, withoutNever(type));
+    }
+  }
+
+  of(variable: Variable): Type {
+    return this.types.get(variable) ?? NEVER;
+  }
+
+  resultOf(workflow: Workflow): Type {
+    return workflow.returns?.type ?? this.types.get(workflow) ?? NEVER;
+  }
+
+  /** The type of what the step saves. */
+  saved(step: Step, typing: Typing = this.typing): Type {
+    return step.kind === "model" && !step.output ? ANY : this.output(step, typing);
+  }
+
+  /** The type of the step's output. */
+  output(step: Step, typing: Typing = this.typing): Type {
+    switch (step.kind) {
+      case "model":
+        return step.output?.type ?? UNTYPED_TEXT;
+      case "tool":
+        return ANY;
+      case "call":
+        return step.modules.size === 0 || step.selector
+          ? ANY
+          : joinAll([...step.modules.values()].map((module) => this.resultOf(module)));
+      case "input":
+        return join(UNTYPED_TEXT, step.default ? typing.of(step.default) : NEVER);
+      case "assign":
+      case "output":
+        return typing.of(step.value);
+      case "each": {
+        const last = step.body.at(-1);
+        return last?.kind === "yield" ? listOf(typing.of(last.value)) : UNTYPED_TEXT;
+      }
+      default:
+        return UNTYPED_TEXT;
+    }
+  }
+
+  private visit(workflow: Workflow, step: Step): void {
+    for (const variable of savedBy(step)?.variables ?? []) this.widen(variable, this.saved(step));
+    if (step.previous) this.widen(step.previous, this.output(step));
+    if (step.kind === "each") this.widen(step.variable, itemType(this.typing.of(step.source)));
+    if (step.kind === "try") this.widen(step.error, STRING);
+    if (step.kind === "return") this.widen(workflow, this.typing.of(step.value));
+  }
+
+  private widen(holder: Variable | Workflow, type: Type): void {
+    const known = this.types.get(holder) ?? NEVER;
+    this.types.set(holder, known);
+    if (isSubtype(type, known)) return;
+    this.types.set(holder, limitDepth(join(known, type)));
+    this.hasGrown = true;
+  }
+}

@@ -1,0 +1,49 @@
+import type { Config, ToolSpec } from "../../runtime/core/index.js";
+import type { SourceFile, Span } from "../syntax/source.js";
+import type { Expression, Variable } from "./expression.js";
+import type { Block, Declared, Named } from "./step.js";
+import type { Type } from "./types.js";
+
+/** One file, as one function. A module whose callers pick different results is one workflow for each. */
+export interface Workflow {
+  readonly file: SourceFile;
+  readonly name: string;
+  readonly span: Span;
+  readonly isEntry: boolean;
+  /** The variable that a caller's `return`, or `function.return`, picks as the result. */
+  readonly resultName?: string;
+  /** How a model sees it, if it has a `function` block. */
+  readonly tool?: ToolSignature;
+  // The rest is filled in after the workflow is registered, so that a module can call itself.
+  goal: Expression;
+  config: ReadonlyMap<keyof Config, Expression>;
+  parameters: readonly Parameter[];
+  /** The `prev_output` that a module starts with. */
+  previousOutput?: Variable;
+  returns?: Declared;
+  /** It always ends in a `return`. */
+  body: Block;
+}
+
+export interface Parameter {
+  readonly variable: Variable;
+  readonly span: Span;
+  readonly type: Type;
+  /** A parameter without one is required. */
+  readonly default?: Expression;
+  /** `implicit` is `problem_statement`, or a name that callers pass and that the file reads without declaring. */
+  readonly origin: "declared" | "function" | "implicit";
+}
+
+export interface ToolSignature {
+  readonly spec: ToolSpec;
+  readonly span: Span;
+  /** Parameters that are copied from the caller's variables. */
+  readonly context: readonly (Named & { readonly isRequired: boolean })[];
+}
+
+/** An entry file and all that it can reach, callers before the modules that they are first to call. */
+export interface Program {
+  readonly entry: Workflow;
+  readonly workflows: readonly Workflow[];
+}

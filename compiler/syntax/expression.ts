@@ -1,0 +1,319 @@
+import type { Slot } from "./template.js";
+import { ExpressionSyntaxError, tokenize, type Range, type Token } from "./tokens.js";
+
+/** The part of Python's expression syntax that conditions and `set_variable` values are written in. */
+export type Syntax = Range &
+  (
+    | { readonly kind: "number" | "string" | "name"; readonly text: string }
+    | { readonly kind: "slot"; readonly slot: Slot }
+    | { readonly kind: "group"; readonly inner: Syntax }
+    | { readonly kind: "list"; readonly items: readonly Syntax[] }
+    | { readonly kind: "map"; readonly entries: readonly (readonly [Syntax, Syntax])[] }
+    | { readonly kind: "unary"; readonly operator: string; readonly operand: Syntax }
+    | { readonly kind: "binary"; readonly operator: string; readonly left: Syntax; readonly right: Syntax }
+    | {
+        readonly kind: "conditional";
+        readonly test: Syntax;
+        readonly whenTrue: Syntax;
+        readonly whenFalse: Syntax;
+      }
+    | { readonly kind: "attribute"; readonly of: Syntax; readonly name: string }
+    | { readonly kind: "index"; readonly of: Syntax; readonly key: Syntax }
+    | { readonly kind: "slice"; readonly of: Syntax; readonly from?: Syntax; readonly to?: Syntax }
+    | {
+        readonly kind: "call";
+        readonly callee: Syntax;
+        readonly positional: readonly Syntax[];
+        readonly named: ReadonlyMap<string, Syntax>;
+      }
+    | { readonly kind: "lambda"; readonly parameter: string; readonly body: Syntax }
+    | {
+        readonly kind: "comprehension";
+        readonly makesMap: boolean;
+        readonly element: Syntax;
+        readonly clauses: readonly Clause[];
+      }
+  );
+
+export type SyntaxOf<Kind extends Syntax["kind"]> = Syntax & { readonly kind: Kind };
+
+export interface Clause {
+  readonly names: readonly string[];
+  readonly source: Syntax;
+  readonly filter?: Syntax;
+}
+
+/** Gives the error as a value, since text that is no expression is often no mistake. */
+export function parseExpression(text: string, slots: readonly Slot[]): Syntax | ExpressionSyntaxError {
+  try {
+    return new Parser(tokenize(text, slots), text.length).parseAll();
+  } catch (error) {
+    if (error instanceof ExpressionSyntaxError) return error;
+    throw error;
+  }
+}
+
+const [OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER] = [1, 2, 3, 4, 5, 6, 7, 8];
+const COMPARISONS = ["==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not"];
+const BINDING_POWER = new Map<string, number>([
+  ["or", OR],
+  ["and", AND],
+  ["+", SUM],
+  ["-", SUM],
+  ["*", PRODUCT],
+  ["/", PRODUCT],
+  ["//", PRODUCT],
+  ["%", PRODUCT],
+  ["**", POWER],
+  ...COMPARISONS.map((operator): [string, number] => [operator, COMPARISON]),
+]);
+const KEYWORDS = new Set(["and", "or", "not", "in", "is", "if", "else", "for", "lambda"]);
+const MAX_DEPTH = 100;
+
+export function isComparison(operator: string): boolean {
+  return COMPARISONS.includes(operator);
+}
+
+class Parser {
+  private position = 0;
+  private depth = 0;
+
+  constructor(
+    private readonly tokens: readonly Token[],
+    private readonly length: number,
+  ) {}
+
+  parseAll(): Syntax {
+    const syntax = this.expression();
+    if (this.peek().kind !== "end") throw this.unexpected();
+    return syntax;
+  }
+
+  private expression(): Syntax {
+    const { start } = this.peek();
+    if (this.take("lambda")) {
+      const parameter = this.name();
+      this.expect(":");
+      return this.node(start, { kind: "lambda", parameter, body: this.nested(() => this.expression()) });
+    }
+    const whenTrue = this.operators(OR);
+    if (!this.take("if")) return whenTrue;
+    const test = this.operators(OR);
+    this.expect("else");
+    return this.node(start, {
+      kind: "conditional",
+      test,
+      whenTrue,
+      whenFalse: this.nested(() => this.expression()),
+    });
+  }
+
+  private operators(weakest: number): Syntax {
+    return this.nested(() => {
+      const { start } = this.peek();
+      let left = this.prefixed();
+      let comparedLast: Syntax | undefined;
+      for (;;) {
+        const pair = `${this.peek().text} ${this.peek(1).text}`;
+        const operator = BINDING_POWER.has(pair) ? pair : this.peek().text;
+        const power = BINDING_POWER.get(operator);
+        if (power === undefined || power < weakest) return left;
+        this.position += operator.split(" ").length;
+        this.deepen();
+        const right = this.operators(power === POWER ? SIGN : power + 1);
+        // `a < b < c` means `a < b and b < c`.
+        const chained =
+          power === COMPARISON &&
+          comparedLast &&
+          this.node(comparedLast.start, { kind: "binary", operator, left: comparedLast, right });
+        left = this.node(
+          start,
+          chained
+            ? { kind: "binary", operator: "and", left, right: chained }
+            : { kind: "binary", operator, left, right },
+        );
+        comparedLast = power === COMPARISON ? right : undefined;
+      }
+    });
+  }
+
+  private prefixed(): Syntax {
+    const { start, text: operator } = this.peek();
+    if (this.take("not")) return this.node(start, { kind: "unary", operator, operand: this.operators(NOT) });
+    if (this.take("-") || this.take("+"))
+      return this.node(start, { kind: "unary", operator, operand: this.operators(SIGN) });
+    let syntax = this.atom();
+    for (let next = this.suffixed(syntax); next; next = this.suffixed(syntax)) {
+      this.deepen();
+      syntax = next;
+    }
+    return syntax;
+  }
+
+  private suffixed(of: Syntax): Syntax | undefined {
+    if (this.take(".")) return this.node(of.start, { kind: "attribute", of, name: this.name(true) });
+    if (this.take("(")) return this.call(of);
+    // With a blank before it, as in `{{title}} [1]`, a bracket is prose.
+    if (this.peek().start !== of.end || !this.take("[")) return undefined;
+    const from = this.peek().text === ":" ? undefined : this.expression();
+    if (from && this.take("]")) return this.node(of.start, { kind: "index", of, key: from });
+    this.expect(":");
+    const to = this.peek().text === "]" ? undefined : this.expression();
+    this.expect("]");
+    return this.node(of.start, { kind: "slice", of, from, to });
+  }
+
+  private call(callee: Syntax): Syntax {
+    const positional: Syntax[] = [];
+    const named = new Map<string, Syntax>();
+    this.sequence(")", () => {
+      if (this.peek().kind === "name" && this.peek(1).text === "=") {
+        const name = this.name();
+        this.expect("=");
+        named.set(name, this.expression());
+      } else {
+        const element = this.expression();
+        const clauses = this.clauses();
+        positional.push(
+          clauses.length > 0
+            ? this.node(element.start, { kind: "comprehension", makesMap: false, element, clauses })
+            : element,
+        );
+      }
+    });
+    return this.node(callee.start, { kind: "call", callee, positional, named });
+  }
+
+  private atom(): Syntax {
+    const token = this.peek();
+    const { start } = token;
+    if (this.take("(")) {
+      const inner = this.expression();
+      if (this.take(","))
+        return this.node(start, {
+          kind: "list",
+          items: [inner, ...this.sequence(")", () => this.expression())],
+        });
+      this.expect(")");
+      return this.node(start, { kind: "group", inner });
+    }
+    if (this.take("[")) {
+      const { items, clauses } = this.display("]", () => this.expression());
+      const [element] = items;
+      return this.node(
+        start,
+        element && clauses.length > 0
+          ? { kind: "comprehension", makesMap: false, element, clauses }
+          : { kind: "list", items },
+      );
+    }
+    if (this.take("{")) {
+      const { items: entries, clauses } = this.display("}", () => this.entry());
+      if (!entries[0] || clauses.length === 0) return this.node(start, { kind: "map", entries });
+      const element = this.node(start, { kind: "list", items: entries[0] });
+      return this.node(start, { kind: "comprehension", makesMap: true, element, clauses });
+    }
+    if (token.kind === "symbol" || token.kind === "end" || KEYWORDS.has(token.text)) throw this.unexpected();
+    this.position += 1;
+    return this.node(
+      start,
+      token.kind === "slot" ? { kind: "slot", slot: token.slot } : { kind: token.kind, text: token.text },
+    );
+  }
+
+  private entry(): [Syntax, Syntax] {
+    const key = this.expression();
+    this.expect(":");
+    return [key, this.expression()];
+  }
+
+  /** The inside of brackets or braces: items, or one item and `for` clauses. */
+  private display<T>(close: string, read: () => T): { items: T[]; clauses: Clause[] } {
+    if (this.take(close)) return { items: [], clauses: [] };
+    const first = read();
+    const clauses = this.clauses();
+    if (clauses.length === 0 && this.take(","))
+      return { items: [first, ...this.sequence(close, read)], clauses };
+    this.expect(close);
+    return { items: [first], clauses };
+  }
+
+  private clauses(): Clause[] {
+    const clauses: Clause[] = [];
+    while (this.take("for")) {
+      this.deepen();
+      const names = [this.name()];
+      while (this.take(",")) names.push(this.name());
+      this.expect("in");
+      clauses.push({
+        names,
+        source: this.operators(OR),
+        filter: this.take("if") ? this.operators(OR) : undefined,
+      });
+    }
+    return clauses;
+  }
+
+  private sequence<T>(close: string, read: () => T): T[] {
+    const items: T[] = [];
+    while (!this.take(close)) {
+      items.push(read());
+      if (this.peek().text !== close) this.expect(",");
+    }
+    return items;
+  }
+
+  private name(mayBeKeyword: boolean = false): string {
+    const { kind, text } = this.peek();
+    if (kind !== "name" || (KEYWORDS.has(text) && !mayBeKeyword)) throw this.unexpected();
+    this.position += 1;
+    return text;
+  }
+
+  private nested(read: () => Syntax): Syntax {
+    const outer = this.depth;
+    this.deepen();
+    const syntax = read();
+    this.depth = outer;
+    return syntax;
+  }
+
+  private deepen(): void {
+    this.depth += 1;
+    if (this.depth > MAX_DEPTH)
+      throw new ExpressionSyntaxError(`it is nested more than ${MAX_DEPTH} levels deep`, this.peek());
+  }
+
+  private node<const T>(start: number, fields: T): T & Range {
+    return { ...fields, start, end: this.tokens[this.position - 1]?.end ?? start };
+  }
+
+  private peek(ahead: number = 0): Token {
+    return (
+      this.tokens[this.position + ahead] ?? {
+        kind: "end",
+        text: "",
+        start: Math.max(0, this.length - 1),
+        end: this.length,
+      }
+    );
+  }
+
+  private take(text: string): boolean {
+    if (this.peek().text !== text) return false;
+    this.position += 1;
+    return true;
+  }
+
+  private expect(text: string): void {
+    if (!this.take(text)) throw this.unexpected();
+  }
+
+  private unexpected(): ExpressionSyntaxError {
+    const token = this.peek();
+    return new ExpressionSyntaxError(
+      token.kind === "end" ? "it ends too early" : `\`${token.text}\` is not expected here`,
+      token,
+    );
+  }
+}

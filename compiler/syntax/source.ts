@@ -1,0 +1,57 @@
+/** A file's text, with the byte order mark and carriage returns gone so that every editor's save reads alike. */
+export class SourceFile {
+  readonly text: string;
+  private lineStarts: number[] | undefined;
+
+  constructor(
+    readonly path: string,
+    contents: string,
+  ) {
+    this.text = contents.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+  }
+
+  span(start: number, end: number): Span {
+    return { file: this, start, end };
+  }
+
+  positionAt(offset: number): Position {
+    const starts = this.starts();
+    let [low, high] = [0, starts.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if ((starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+  }
+
+  lineText(line: number): string {
+    const starts = this.starts();
+    return this.text.slice(starts[line - 1] ?? this.text.length, starts[line]).replace(/\n$/, "");
+  }
+
+  private starts(): number[] {
+    return (this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)]);
+  }
+}
+
+/** Offsets in UTF-16 units; `end` is exclusive. */
+export interface Span {
+  readonly file: SourceFile;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Both count from 1. */
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+}
+
+export function lineOf({ file, start }: Span): number {
+  return file.positionAt(start).line;
+}
+
+export function textOf({ file, start, end }: Span): string {
+  return file.text.slice(start, end);
+}

@@ -1,0 +1,74 @@
+import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";
+import { SourceFile } from "./source.js";
+import { parseYaml, type YamlNode } from "./yaml.js";
+
+/** The compiler's only way to the disk. Paths are absolute. */
+export interface FileReader {
+  /** Nothing if there is no such file. */
+  read(path: string): string | undefined;
+  /** The paths of the files directly in a folder, sorted. None if there is no such folder. */
+  list(folder: string): string[];
+}
+
+export const MAX_FILE_LENGTH = 16_000_000;
+
+/** Reads and parses each file once, however many programs share it. */
+export class Sources {
+  private readonly files = new Map<string, SourceFile | undefined>();
+  private readonly parsed = new Map<string, { root?: YamlNode; diagnostics: Diagnostic[] }>();
+
+  constructor(private readonly reader: FileReader) {}
+
+  /** Every path that was asked for, found or not: what a watcher has to watch. */
+  get touched(): string[] {
+    return [...this.files.keys()];
+  }
+
+  open(path: string): SourceFile | undefined {
+    if (!this.files.has(path)) {
+      const contents = this.reader.read(path);
+      this.files.set(path, contents === undefined ? undefined : new SourceFile(path, contents));
+    }
+    return this.files.get(path);
+  }
+
+  parse(path: string, report: Report): YamlNode | undefined {
+    const { root, diagnostics } = this.parseOnce(path);
+    for (const { code, span, message, help, related } of diagnostics)
+      report(code, span, message, { help, related });
+    return root;
+  }
+
+  /** Parses a file that may turn out to be none of our business. */
+  peek(path: string): YamlNode | undefined {
+    return this.parseOnce(path).root;
+  }
+
+  filesIn(folder: string): string[] {
+    return this.reader.list(folder).filter(isYamlPath);
+  }
+
+  private parseOnce(path: string): { root?: YamlNode; diagnostics: Diagnostic[] } {
+    const known = this.parsed.get(path);
+    if (known) return known;
+    const diagnostics: Diagnostic[] = [];
+    const report = reportInto(diagnostics);
+    const file = this.open(path);
+    let root: YamlNode | undefined;
+    if (!file) report("file-unreadable", new SourceFile(path, "").span(0, 0), "This file cannot be read.");
+    else if (file.text.length > MAX_FILE_LENGTH)
+      report("limit-exceeded", file.span(0, 0), `This file has more than ${MAX_FILE_LENGTH} characters.`);
+    else if (/[\0\uFFFD]/.test(file.text)) {
+      const at = file.text.search(/[\0\uFFFD]/);
+      report("file-unreadable", file.span(at, at + 1), "This file is not UTF-8 text.", {
+        help: "Save it with the UTF-8 encoding.",
+      });
+    } else root = parseYaml(file, report);
+    this.parsed.set(path, { root, diagnostics });
+    return { root, diagnostics };
+  }
+}
+
+export function isYamlPath(path: string): boolean {
+  return /\.ya?ml$/i.test(path);
+}

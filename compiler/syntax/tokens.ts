@@ -1,0 +1,58 @@
+import { STRING_LITERAL } from "../../runtime/core/index.js";
+import type { Slot } from "./template.js";
+
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+export type Token = Range & { readonly text: string } & (
+    | { readonly kind: "number" | "string" | "name" | "symbol" | "end" }
+    | { readonly kind: "slot"; readonly slot: Slot }
+  );
+
+export class ExpressionSyntaxError extends Error {
+  constructor(
+    message: string,
+    readonly range: Range,
+  ) {
+    super(message);
+  }
+}
+
+const PATTERNS = [
+  ["string", STRING_LITERAL],
+  ["number", /(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?(?![\p{L}\p{N}_])/uy],
+  ["name", /[\p{L}_][\p{L}\p{M}\p{N}_]*/uy],
+  ["symbol", /\*\*|\/\/|[=!<>]=|[-+*/%<>()[\]{},:.=]/y],
+] as const;
+
+/** A slot outside a string literal is one token: what fills it is a value, and never more syntax. */
+export function tokenize(text: string, slots: readonly Slot[]): Token[] {
+  const slotAt = new Map(slots.map((slot) => [slot.start, slot]));
+  const tokens: Token[] = [];
+  for (let start = 0; start < text.length;) {
+    if (/\s/.test(text.charAt(start))) {
+      start += 1;
+      continue;
+    }
+    const slot = slotAt.get(start);
+    const token: Token = slot
+      ? { kind: "slot", slot, start, end: slot.end, text: text.slice(start, slot.end) }
+      : readToken(text, start);
+    tokens.push(token);
+    start = token.end;
+  }
+  return tokens;
+}
+
+function readToken(text: string, start: number): Token {
+  for (const [kind, pattern] of PATTERNS) {
+    pattern.lastIndex = start;
+    const [found] = pattern.exec(text) ?? [];
+    if (found) return { kind, text: found, start, end: start + found.length };
+  }
+  const [rest = ""] = /^\S{1,20}/.exec(text.slice(start)) ?? [];
+  const message = /^['"]/.test(rest) ? "this quote is never closed" : `\`${rest}\` is not expected here`;
+  throw new ExpressionSyntaxError(message, { start, end: start + rest.length });
+}
