@@ -1,0 +1,37 @@
+import type { Report } from "../diagnostics/diagnostic.js";
+import { Liveness } from "../ir/liveness.js";
+import { configuredSteps, type ConfiguredStep } from "../ir/settings.js";
+import type { Step } from "../ir/step.js";
+import { VariableTypes } from "../ir/variable-types.js";
+import type { Program, Workflow } from "../ir/workflow.js";
+import { Flow } from "./flow.js";
+
+/** A program with all that is known about it. The checks and the emitters read the same facts. */
+export class Analysis {
+  readonly liveness: Liveness;
+  readonly types: VariableTypes;
+  readonly configuredSteps: readonly ConfiguredStep[];
+  private readonly flows = new Map<Workflow, Flow>();
+
+  constructor(readonly program: Program) {
+    this.liveness = new Liveness(program);
+    this.types = new VariableTypes(program);
+    this.configuredSteps = configuredSteps(program);
+  }
+
+  flowOf(workflow: Workflow): Flow {
+    const flow = this.flows.get(workflow) ?? new Flow(workflow, this.liveness, this.types);
+    this.flows.set(workflow, flow);
+    return flow;
+  }
+}
+
+/** What a check of one file is given. */
+export interface Subject {
+  readonly workflow: Workflow;
+  /** All of its steps, at any depth. */
+  readonly steps: readonly Step[];
+  readonly flow: Flow;
+  readonly liveness: Liveness;
+  readonly report: Report;
+}

@@ -1,0 +1,91 @@
+import { nearest, suggest } from "../diagnostics/suggest.js";
+import type { Argument, CallStep, ToolStep } from "../ir/step.js";
+import { toolType } from "../ir/tools.js";
+import { ANY, type Type } from "../ir/types.js";
+import type { Workflow } from "../ir/workflow.js";
+import type { Span } from "../syntax/source.js";
+import type { Subject } from "./analysis.js";
+import { expectType } from "./expect.js";
+
+interface Callee {
+  readonly name: string;
+  readonly parameters: ReadonlyMap<string, { type: Type; isOptional: boolean; span?: Span }>;
+  /** The original lets a call pass a module more than it takes. */
+  readonly toleratesExtras: boolean;
+}
+
+/** Calls of modules and tools pass what is needed, and nothing unknown. */
+export function checkArguments(subject: Subject): void {
+  for (const step of subject.steps) {
+    if (step.kind === "tool") checkToolCall(subject, step);
+    if (step.kind === "call" && !step.selector)
+      for (const module of step.modules.values()) checkModuleCall(subject, step, module);
+  }
+}
+
+function checkToolCall(subject: Subject, { tool, arguments: given, span }: ToolStep): void {
+  const type = toolType(tool.name);
+  if (!type) return;
+  // A tool that takes text is given any other value in its printed form.
+  const parameters = new Map(
+    [...type.parameters].map(([name, field]) => [
+      name,
+      field.type.kind === "string" ? { ...field, type: ANY } : field,
+    ]),
+  );
+  checkCall(subject, { name: tool.name, parameters, toleratesExtras: false }, given, span);
+}
+
+function checkModuleCall(subject: Subject, step: CallStep, module: Workflow): void {
+  const inputs = subject.liveness.inputsOf(module);
+  const parameters = new Map(
+    inputs.map(({ variable, type, span, default: value }) => [
+      variable.name,
+      { type, span, isOptional: value !== undefined },
+    ]),
+  );
+  const callee = { name: module.name, parameters, toleratesExtras: true };
+  if (!step.spread) return checkCall(subject, callee, step.arguments, step.span);
+  const spread = subject.flow.typing.of(step.spread);
+  if (spread.kind === "record") reportMissing(subject, callee, new Set(spread.fields.keys()), step.span);
+}
+
+function checkCall(subject: Subject, callee: Callee, given: readonly Argument[], span: Span): void {
+  const covered = new Set(given.map(({ name }) => name));
+  const leftOut = [...callee.parameters.keys()].filter((name) => !covered.has(name));
+  for (const argument of given) {
+    const { name, value } = argument;
+    const parameter = callee.parameters.get(name);
+    if (parameter) {
+      expectType(
+        subject,
+        value,
+        parameter.type,
+        `The argument \`${name}\``,
+        parameter.span && { span: parameter.span, message: "declared here" },
+      );
+      continue;
+    }
+    const meant = nearest(name, leftOut);
+    if (meant !== undefined) covered.add(meant);
+    const code = meant === undefined && callee.toleratesExtras ? "argument-unused" : "argument-unknown";
+    subject.report(
+      code,
+      argument.span,
+      `\`${callee.name}\` has no parameter \`${name}\`.`,
+      suggest(name, meant === undefined ? callee.parameters.keys() : leftOut),
+    );
+  }
+  reportMissing(subject, callee, covered, span);
+}
+
+function reportMissing({ report }: Subject, callee: Callee, given: ReadonlySet<string>, span: Span): void {
+  for (const [name, parameter] of callee.parameters) {
+    if (parameter.isOptional || given.has(name)) continue;
+    const related = parameter.span && [{ span: parameter.span, message: "it has no default" }];
+    report("argument-missing", span, `\`${callee.name}\` needs the argument \`${name}\`.`, {
+      related,
+      help: `Pass \`${name}\` in this call.`,
+    });
+  }
+}

@@ -1,0 +1,88 @@
+import { readsIn, type Variable } from "../ir/expression.js";
+import type { Block, EachStep, ParallelStep } from "../ir/step.js";
+import { savedBy, stepsIn, writtenBy } from "../ir/walk.js";
+import type { Span } from "../syntax/source.js";
+import type { Subject } from "./analysis.js";
+
+interface Write {
+  readonly span: Span;
+  /** Whether anything reads what was written. */
+  readonly isRead: boolean;
+}
+
+/** Work that runs at the same time shares no variable that any of it sets. */
+export function checkConcurrency(subject: Subject): void {
+  for (const step of subject.steps) {
+    if (step.kind === "parallel") checkBranches(subject, step);
+    if (step.kind === "each" && step.concurrency) checkRounds(subject, step);
+  }
+}
+
+function checkBranches(subject: Subject, step: ParallelStep): void {
+  const { liveness, report } = subject;
+  const writers = new Map<Variable, (Write & { branch: Block })[]>();
+  for (const branch of step.branches) {
+    for (const [variable, write] of writesIn(subject, branch))
+      writers.set(variable, [...(writers.get(variable) ?? []), { ...write, branch }]);
+  }
+  for (const [variable, [first, ...others]] of writers) {
+    // Branches may each use a name for a purpose of their own, such as a loop's item.
+    const isPrivate =
+      !liveness.isLiveAfter(step, variable) && (first?.isRead || others.some(({ isRead }) => isRead));
+    for (const { span } of first && !isPrivate ? others : []) {
+      report(
+        "parallel-conflict",
+        span,
+        `Two branches that run at the same time both set \`${variable.name}\`.`,
+        {
+          help: "Save each result under a name of its own.",
+          related: first && [{ span: first.span, message: "also set here" }],
+        },
+      );
+    }
+  }
+  for (const branch of step.branches) {
+    for (const { variable, span, isOptional } of readsIn(
+      stepsIn(branch).flatMap((inner) => liveness.operandsOf(inner)),
+    )) {
+      const sibling = writers.get(variable)?.find((writer) => writer.branch !== branch);
+      if (!sibling || isOptional || !liveness.isLiveAtStart(branch, variable)) continue;
+      report("parallel-conflict", span, `\`${variable.name}\` is read here while another branch sets it.`, {
+        help: "Move this step below the block, or save the other branch's result under a new name.",
+        related: [{ span: sibling.span, message: "set here, at the same time" }],
+      });
+    }
+  }
+}
+
+function checkRounds(subject: Subject, step: EachStep): void {
+  const { liveness, report } = subject;
+  const written = new Map([
+    [step.variable, { span: step.span, isRead: true }],
+    ...writesIn(subject, step.body),
+  ]);
+  for (const [variable, { span }] of written) {
+    const isReadAfter = liveness.isLiveAfter(step, variable) && !step.target?.variables.includes(variable);
+    if (!isReadAfter && (variable === step.variable || !liveness.isLiveAtStart(step.body, variable)))
+      continue;
+    const use = isReadAfter ? "is read after the loop" : "carries over from one round to the next";
+    report("parallel-conflict", span, `\`${variable.name}\` ${use}, but the rounds run at the same time.`, {
+      help: "Gather the rounds' results with `collect`, or remove `concurrency`.",
+      related: step.concurrency && [{ span: step.concurrency.span, message: "this makes them concurrent" }],
+    });
+  }
+}
+
+function writesIn({ liveness }: Subject, block: Block): Map<Variable, Write> {
+  const writes = new Map<Variable, Write>();
+  for (const step of stepsIn(block)) {
+    for (const variable of writtenBy(step)) {
+      const target = savedBy(step);
+      const isSaved = target?.variables.includes(variable) === true;
+      const isRead =
+        !isSaved || liveness.isLiveAfter(step, variable) || writes.get(variable)?.isRead === true;
+      writes.set(variable, { span: isSaved ? target.span : step.span, isRead });
+    }
+  }
+  return writes;
+}

@@ -1,0 +1,45 @@
+import { hasErrors, reportInto, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { stepsIn } from "../ir/walk.js";
+import type { Analysis, Subject } from "./analysis.js";
+import { checkArguments } from "./arguments.js";
+import { checkBounds } from "./bounds.js";
+import { checkConcurrency } from "./concurrency.js";
+import { checkDefinitions } from "./definitions.js";
+import { checkLoops } from "./loops.js";
+import { checkProviders } from "./providers.js";
+import { checkRecursion } from "./recursion.js";
+import { checkSecrets } from "./secrets.js";
+import { checkToolFilters } from "./tool-filters.js";
+import { checkTypes } from "./types.js";
+import { checkReachability } from "./unreachable.js";
+import { checkUnusedParameters } from "./unused.js";
+
+const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
+  checkDefinitions,
+  checkTypes,
+  checkArguments,
+  checkConcurrency,
+  checkBounds,
+  checkLoops,
+  checkReachability,
+  checkSecrets,
+];
+
+/** Adds to the diagnostics that reading the program gave. */
+export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): void {
+  const report = reportInto(diagnostics);
+  const { program, liveness } = analysis;
+  for (const workflow of program.workflows) {
+    const subject: Subject = {
+      workflow,
+      steps: stepsIn(workflow.body),
+      flow: analysis.flowOf(workflow),
+      liveness,
+      report,
+    };
+    for (const check of FILE_CHECKS) check(subject);
+  }
+  for (const check of [checkRecursion, checkToolFilters, checkProviders]) check(analysis, report);
+  // A misspelt read leaves a parameter unread, and one slip should be one message.
+  if (!hasErrors(diagnostics)) checkUnusedParameters(analysis, report);
+}

@@ -1,0 +1,75 @@
+import { DEFAULTS, isTruthy, type Value } from "../../runtime/core/index.js";
+import { quoteAll } from "../diagnostics/suggest.js";
+import { constantOf } from "../ir/constant.js";
+import { partsOf, readsIn, type Variable } from "../ir/expression.js";
+import type { Block, Step, WhileStep } from "../ir/step.js";
+import { blocksOf, stepsIn, writtenBy } from "../ir/walk.js";
+import type { Subject } from "./analysis.js";
+
+/** A `while` can end by its condition, and before its cap. */
+export function checkLoops(subject: Subject): void {
+  for (const loop of subject.steps) {
+    if (
+      loop.kind !== "while" ||
+      canLeave(loop.body) ||
+      partsOf([loop.condition]).some(({ kind }) => kind === "invalid")
+    )
+      continue;
+    const tested = [...new Set(readsIn([loop.condition]).map(({ variable }) => variable))];
+    const writers = stepsIn(loop.body).filter((step) =>
+      writtenBy(step).some((variable) => tested.includes(variable)),
+    );
+    if (writers.length === 0) reportStuck(subject, loop, tested);
+    else if (writers.every((step) => isIncrement(step) && loop.body.includes(step)))
+      checkCap(subject, loop, writers);
+  }
+}
+
+function reportStuck({ report }: Subject, { condition, max }: WhileStep, tested: readonly Variable[]): void {
+  // `condition: true` with a cap is how to say "repeat this many times".
+  if (tested.length === 0 && max) return;
+  const names = tested.length === 0 ? "the condition" : quoteAll(tested.map(({ name }) => name));
+  report(
+    "loop-stuck",
+    condition.span,
+    `Nothing in this loop changes ${names}, so it runs no round or all that it may.`,
+    {
+      help: "Set a variable of the condition inside the loop, or leave the loop with `break`.",
+    },
+  );
+}
+
+function checkCap({ flow, report }: Subject, loop: WhileStep, increments: readonly Step[]): void {
+  const cap = loop.max ? constantOf(loop.max) : DEFAULTS.maxIterations;
+  if (typeof cap !== "number" || cap < 1) return;
+  const holdsAfter = (rounds: number): boolean => {
+    const valueOf = (variable: Variable): Value | undefined => {
+      const start = flow.valueEntering(loop, variable);
+      const perRound = increments.filter((step) => writtenBy(step).includes(variable)).length;
+      return perRound === 0 ? start : typeof start === "number" ? start + perRound * rounds : undefined;
+    };
+    return isTruthy(constantOf(loop.condition, valueOf) ?? false);
+  };
+  if (!holdsAfter(0) || !holdsAfter(cap)) return;
+  report(
+    "loop-cut-short",
+    loop.condition.span,
+    `This loop is stopped after ${cap} rounds by \`max_iterations\`, while its condition still holds.`,
+    {
+      help: loop.max ? "Raise `max_iterations`." : `\`max_iterations\` is ${cap} unless the loop sets it.`,
+    },
+  );
+}
+
+function isIncrement(step: Step): boolean {
+  return step.kind === "assign" && step.value.kind === "apply" && step.value.operation === "increment";
+}
+
+function canLeave(block: Block, isOwnBody: boolean = true): boolean {
+  return block.some((step) => {
+    if (step.kind === "return" || (step.kind === "break" && isOwnBody)) return true;
+    return blocksOf(step).some((inner) =>
+      canLeave(inner, isOwnBody && step.kind !== "while" && step.kind !== "each"),
+    );
+  });
+}

@@ -1,0 +1,25 @@
+import type { Report } from "../diagnostics/diagnostic.js";
+import { BUILT_IN_TOOLS } from "../ir/tools.js";
+import type { Analysis } from "./analysis.js";
+
+/** A step's list can only narrow its file's, so a tool that the file leaves out is never offered. */
+export function checkToolFilters({ configuredSteps }: Analysis, report: Report): void {
+  for (const { step, settings } of configuredSteps) {
+    const [allowed, list] = [settings.names("enabledTools"), settings.expression("enabledTools")];
+    if (!allowed || !list || step.kind !== "model") continue;
+    const outcome =
+      settings.toolsOf(step)?.length === 0 ? "this step has no tools at all" : "this step cannot use it";
+    for (const { name, span } of step.tools ?? []) {
+      if (allowed.includes(name) || !BUILT_IN_TOOLS.includes(name)) continue;
+      report(
+        "tool-filtered-out",
+        span,
+        `The file's \`enabled_tools\` leaves out \`${name}\`, so ${outcome}.`,
+        {
+          help: "A step's list narrows the file's and cannot widen it. Add the tool there too.",
+          related: [{ span: list.span, message: "the list in force" }],
+        },
+      );
+    }
+  }
+}

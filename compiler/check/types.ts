@@ -1,0 +1,154 @@
+import { caseOf, equals, numberIn, show } from "../../runtime/core/index.js";
+import { suggest } from "../diagnostics/suggest.js";
+import { constantOf } from "../ir/constant.js";
+import { childrenOf, type Expression, type ExpressionOf } from "../ir/expression.js";
+import { operandKind, signatureOf } from "../ir/operations.js";
+import type { Step, SwitchStep } from "../ir/step.js";
+import { ANY, isMapLike, isNumeric, isText, isUnknown, showType } from "../ir/types.js";
+import type { Subject } from "./analysis.js";
+import { expectKind, expectType, nameOf } from "./expect.js";
+
+/** Every value suits its use, as far as its type is known. */
+export function checkTypes(subject: Subject): void {
+  const { workflow, steps, flow, liveness } = subject;
+  for (const { default: value, type, variable } of workflow.parameters) {
+    if (value) expectType(subject, value, type, `The default of \`${variable.name}\``);
+  }
+  for (const step of steps) {
+    if (step.kind === "model") flow.typing.bindAs(step.reply, step.output?.type ?? ANY);
+    for (const operand of liveness.operandsOf(step)) checkExpression(subject, operand);
+    checkStep(subject, step);
+  }
+}
+
+function checkStep(subject: Subject, step: Step): void {
+  const { returns } = subject.workflow;
+  if (step.kind === "each") expectKind(subject, step.source, "iterable");
+  if (step.kind === "switch") checkCases(subject, step);
+  if (step.kind === "call" && step.spread) expectKind(subject, step.spread, "map");
+  if (step.kind === "return" && returns && subject.flow.reaches(step)) {
+    expectType(subject, step.value, returns.type, "The result", {
+      span: returns.span,
+      message: "declared here",
+    });
+  }
+}
+
+function checkExpression(subject: Subject, expression: Expression): void {
+  const { typing } = subject.flow;
+  if (expression.kind === "comprehension") {
+    expectKind(subject, expression.source, "iterable");
+    typing.bind(expression);
+  }
+  const parts =
+    expression.kind === "conditional"
+      ? [expression.test, ...typing.possibleBranches(expression)]
+      : childrenOf(expression);
+  for (const part of parts) checkExpression(subject, part);
+  if (expression.kind === "field") checkField(subject, expression);
+  if (expression.kind === "apply") checkOperation(subject, expression);
+}
+
+function checkField({ flow, report }: Subject, { of, name, span }: ExpressionOf<"field">): void {
+  const owner = flow.typing.of(of);
+  if (owner.kind === "record" && !owner.fields.has(name)) {
+    report(
+      "field-unknown",
+      span,
+      `${nameOf(of)} has no field \`${name}\`.`,
+      suggest(name, owner.fields.keys()),
+    );
+  } else if (!isMapLike(owner) && !isUnknown(owner) && owner.kind !== "string") {
+    report(
+      "field-unknown",
+      span,
+      `${nameOf(of)} is of type ${showType(owner)}, which has no field \`${name}\`.`,
+      {
+        help:
+          owner.kind === "list"
+            ? "Loop over it with `for_each`, or pick an item with `set_variable`."
+            : undefined,
+      },
+    );
+  }
+}
+
+function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): void {
+  const { operation, operands, span } = expression;
+  const { flow, report } = subject;
+  const types = operands.map((operand) => flow.typing.of(operand));
+  const signature = signatureOf(operation, types);
+  for (const [position, operand] of operands.entries())
+    expectKind(subject, operand, operandKind(signature, position));
+
+  const second = operands[1] && constantOf(operands[1]);
+  if (["divide", "floorDivide", "modulo"].includes(operation) && second === 0)
+    report("expression-invalid", span, "This divides by zero.");
+  if (operation === "matches" && typeof second === "string") checkPattern(subject, second, expression);
+  if (
+    operation === "add" &&
+    signature.takes[0] === "text" &&
+    types.some((type) => !isText(type) && !isUnknown(type))
+  ) {
+    report("type-mismatch", span, `This adds ${types.map(showType).join(" and ")}.`, {
+      help: "To join values as text, write them side by side, or wrap each in `str(...)`.",
+    });
+  }
+  if (/^[<>]/.test(operation) && types.some(isNumeric))
+    for (const operand of operands) expectKind(subject, operand, "number");
+  if (operation === "equals")
+    for (const sides of [operands, operands.toReversed()]) checkEquality(subject, sides);
+}
+
+function checkPattern({ report }: Subject, pattern: string, { span }: Expression): void {
+  try {
+    RegExp(pattern);
+  } catch (error) {
+    report(
+      "expression-invalid",
+      span,
+      `${error instanceof SyntaxError ? error.message : "Invalid regular expression"}.`,
+    );
+  }
+}
+
+function checkEquality({ flow, report }: Subject, [tested, other]: readonly Expression[]): void {
+  const word = other && constantOf(other);
+  if (!tested || !other || word === undefined) return;
+  const type = flow.typing.of(tested);
+  if (type.kind === "enum" && !type.values.some((value) => equals(value, word))) {
+    report("comparison-impossible", other.span, `${nameOf(tested)} is never \`${show(word)}\` here.`, {
+      help: suggest(show(word), type.values).help,
+    });
+  } else if (isNumeric(type) && numberIn(word) === undefined) {
+    report(
+      "comparison-impossible",
+      other.span,
+      `${nameOf(tested)} is a number, so it is never \`${show(word)}\`.`,
+    );
+  }
+}
+
+function checkCases({ flow, report }: Subject, { subject, cases }: SwitchStep): void {
+  const type = flow.typing.of(subject);
+  if (type.kind === "list" || isMapLike(type))
+    report(
+      "type-mismatch",
+      subject.span,
+      `A switch looks at one word or number, but ${nameOf(subject)} is of type ${showType(type)}.`,
+    );
+  const possible = type.kind === "enum" ? type.values : type.kind === "boolean" ? [true, false] : undefined;
+  for (const { name, span } of cases) {
+    const canMatch = possible
+      ? possible.some((value) => caseOf(value, name) !== undefined)
+      : !isNumeric(type) || numberIn(name) !== undefined;
+    if (canMatch) continue;
+    const details = type.kind === "enum" ? suggest(name, type.values) : undefined;
+    report(
+      "case-impossible",
+      span,
+      `The case \`${name}\` never matches, since ${nameOf(subject)} is of type ${showType(type)}.`,
+      details,
+    );
+  }
+}

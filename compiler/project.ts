@@ -1,0 +1,143 @@
+import { basename, sep } from "node:path";
+import { Modules } from "./agentspex/modules.js";
+import { isWorkflow } from "./agentspex/workflow.js";
+import { Analysis } from "./check/analysis.js";
+import { checkProgram } from "./check/index.js";
+import { reportInto, tidy, type Diagnostic } from "./diagnostics/diagnostic.js";
+import { applySilences } from "./diagnostics/silence.js";
+import type { Program } from "./ir/workflow.js";
+import { Sources, type FileReader } from "./syntax/sources.js";
+
+/** A file to check. Paths are absolute. */
+export interface InputFile {
+  readonly path: string;
+  /** The folder whose tree the out folder mirrors. */
+  readonly root: string;
+}
+
+export interface CheckOptions {
+  /** Other files of the project. Those that call an input are checked too, and the input as their module. */
+  readonly neighbours?: readonly InputFile[];
+  /** Report an input that does not look like a program, rather than pass over it. */
+  readonly insist?: boolean;
+}
+
+export interface CheckedProgram extends InputFile {
+  readonly analysis: Analysis;
+}
+
+export interface CheckResult {
+  readonly programs: readonly CheckedProgram[];
+  readonly diagnostics: readonly Diagnostic[];
+  /** Every path that was read or looked for. */
+  readonly touched: readonly string[];
+}
+
+interface Lowered extends InputFile {
+  readonly program?: Program;
+  readonly paths: ReadonlySet<string>;
+  readonly diagnostics: Diagnostic[];
+}
+
+/** Reads and checks programs. It never throws on what a file holds. */
+export function check(
+  inputs: readonly InputFile[],
+  reader: FileReader,
+  { neighbours = [], insist }: CheckOptions = {},
+): CheckResult {
+  const sources = new Sources(reader);
+  const wanted = inputs.filter(({ path }) => insist || isProgram(sources, path));
+  const candidates = [
+    ...wanted,
+    ...callersOf(wanted, neighbours, sources).filter(({ path }) => isProgram(sources, path)),
+  ];
+  const entries = lowerEntries(candidates, sources).filter(({ paths }) =>
+    wanted.some(({ path }) => paths.has(path)),
+  );
+
+  const programs = entries.flatMap(({ path, root, program, diagnostics }) => {
+    if (!program) return [];
+    const analysis = new Analysis(program);
+    checkProgram(analysis, diagnostics);
+    return [{ path, root, analysis }];
+  });
+  const files = new Set(
+    programs.flatMap(({ analysis }) => analysis.program.workflows.map(({ file }) => file)),
+  );
+  return {
+    programs,
+    diagnostics: tidy(
+      applySilences(
+        files,
+        entries.flatMap(({ diagnostics }) => diagnostics),
+      ),
+    ),
+    touched: sources.touched,
+  };
+}
+
+/** YAML that does not parse is ours to report only if its text shows what it was meant to be. */
+function isProgram(sources: Sources, path: string): boolean {
+  const text = sources.open(path)?.text.replaceAll("\0", "");
+  if (text === undefined) return true;
+  if (!/workflow|goal/.test(text)) return false;
+  const root = sources.peek(path);
+  return root ? isWorkflow(root) : /^goal:|^workflow:\s*(#.*\s*)*[-[]/m.test(text);
+}
+
+/** The neighbours that mention an input's file name, and those that mention them. */
+function callersOf(
+  inputs: readonly InputFile[],
+  neighbours: readonly InputFile[],
+  sources: Sources,
+): InputFile[] {
+  const found = new Map(inputs.map((input) => [input.path, input]));
+  const mentions = neighbours.map((neighbour) => ({
+    neighbour,
+    names: fileNamesIn(sources.open(neighbour.path)?.text),
+  }));
+  for (const path of found.keys()) {
+    const [name = ""] = fileNamesIn(basename(path));
+    for (const { neighbour, names } of mentions) {
+      if ((names.has(name) || names.has(COMPUTED_NAME)) && !found.has(neighbour.path))
+        found.set(neighbour.path, neighbour);
+    }
+  }
+  return [...found.values()].slice(new Set(inputs.map(({ path }) => path)).size);
+}
+
+/** Lowers the files that no other calls. Likely callers go first, so that a module is seldom lowered as an entry. */
+function lowerEntries(candidates: readonly InputFile[], sources: Sources): Lowered[] {
+  const mentioned = new Set(candidates.flatMap(({ path }) => [...fileNamesIn(sources.open(path)?.text)]));
+  const rank = ({ path }: InputFile): number =>
+    ([...fileNamesIn(basename(path))].some((name) => mentioned.has(name)) ? 1000 : 0) +
+    path.split(sep).length;
+  const reached = new Set<string>();
+  let entries: Lowered[] = [];
+  for (const candidate of candidates.toSorted((a, b) => rank(a) - rank(b))) {
+    if (reached.has(candidate.path)) continue;
+    const diagnostics: Diagnostic[] = [];
+    const program = Modules.lowerProgram(sources, candidate.path, reportInto(diagnostics));
+    const paths = new Set([
+      candidate.path,
+      ...(program?.workflows.map(({ file }) => file.path) ?? []),
+      ...diagnostics.map(({ span }) => span.file.path),
+    ]);
+    for (const path of paths) reached.add(path);
+    entries = [
+      ...entries.filter(({ path }) => !paths.has(path)),
+      { ...candidate, program, paths, diagnostics },
+    ];
+  }
+  return entries;
+}
+
+/** What is left of `{{kind}}.yaml`, which may spell any file. */
+const COMPUTED_NAME = "}.yaml";
+
+function fileNamesIn(text: string = ""): Set<string> {
+  const names = [...text.matchAll(/\.ya?ml\b/g)].map(
+    ({ index }) => /\}$|[\p{L}\p{N}_-]*$/u.exec(text.slice(Math.max(0, index - 64), index))?.[0],
+  );
+  return new Set(names.map((name) => `${name}.yaml`));
+}
