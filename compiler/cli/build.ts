@@ -1,0 +1,81 @@
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
+import { reportInto, type Report } from "../diagnostics/diagnostic.js";
+import type { OutputFile } from "../emit/index.js";
+import { isGenerated } from "../emit/notice.js";
+import { check } from "../project.js";
+import { disk, inputsAt, isFolder } from "./files.js";
+import { counted, exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
+
+interface BuildFlags extends ReportOptions {
+  readonly outDir: string;
+  readonly check?: boolean;
+  readonly watch?: boolean;
+}
+
+export async function buildCommand(paths: readonly string[], flags: BuildFlags): Promise<number> {
+  const { code, touched } = await build(paths, flags);
+  if (!flags.watch) return code;
+  const { watch } = await import("./watch.js");
+  return await watch(paths, touched, async () => (await build(paths, flags)).touched);
+}
+
+async function build(
+  paths: readonly string[],
+  flags: BuildFlags,
+): Promise<{ code: number; touched: readonly string[] }> {
+  const checked = check(inputsAt(paths), disk, { insist: paths.length === 1 && !paths.some(isFolder) });
+  const { programs, touched } = checked;
+  const diagnostics = [...checked.diagnostics];
+  if (programs.length === 0 && diagnostics.length === 0)
+    throw new UsageError(`there is no program in ${paths.join(", ")}`);
+
+  const isSound = (): boolean => exitCodeFor(diagnostics, flags) === EXIT.done;
+  let changed: OutputFile[] = [];
+  if (isSound()) {
+    const { emit } = await import("../emit/index.js");
+    const emitted = await emit(programs, { bundles: !flags.check });
+    diagnostics.push(...emitted.diagnostics);
+    changed = emitted.files.filter((file) => hasChanged(file, flags, reportInto(diagnostics)));
+  }
+  if (isSound()) for (const file of changed) write(join(flags.outDir, file.path), file.text);
+
+  printDiagnostics(diagnostics, flags.format, process.stdout);
+  const done = flags.check
+    ? `The output in ${flags.outDir} is fresh`
+    : `Built ${counted(programs.length, "program")} in ${flags.outDir}`;
+  console.error(`${isSound() ? done : "Nothing was written"}: ${tally(diagnostics)}.`);
+  return { code: exitCodeFor(diagnostics, flags), touched };
+}
+
+function hasChanged({ path, text, source, kind }: OutputFile, flags: BuildFlags, report: Report): boolean {
+  const target = join(flags.outDir, path);
+  const existing = disk.read(target)?.replaceAll("\r\n", "\n");
+  if (existing === text) return false;
+  if (flags.check) {
+    const help =
+      kind === "source-map"
+        ? "Run `spexc build`. The map holds the source, so a changed comment counts too."
+        : "Run `spexc build`, and commit what it writes.";
+    report(
+      "output-stale",
+      source,
+      `\`${target}\` is ${existing === undefined ? "missing" : "not what this file compiles to"}.`,
+      { help },
+    );
+  } else if (existing && !isGenerated(existing)) {
+    report("output-conflict", source, `\`${target}\` exists, and spexc did not write it.`, {
+      help: "Move it, or choose another `--out-dir`.",
+    });
+  }
+  return true;
+}
+
+/** Whoever reads the file at this moment sees the old one or the new one, whole. */
+function write(path: string, text: string): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const draft = `${path}.${process.pid}.tmp`;
+  writeFileSync(draft, text);
+  renameSync(draft, path);
+}

@@ -1,0 +1,64 @@
+import { relative } from "node:path";
+import { worstCaseCalls, type Cost } from "../check/cost.js";
+import { showPolynomial, valueOf } from "../check/polynomial.js";
+import { hasErrors, reportInto, type Report } from "../diagnostics/diagnostic.js";
+import { check } from "../project.js";
+import { lineOf, type Span } from "../syntax/source.js";
+import { disk, inputsAt, neighboursOf } from "./files.js";
+import { counted, exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
+
+interface CheckFlags extends ReportOptions {
+  readonly cost?: boolean;
+  readonly maxCalls?: bigint;
+}
+
+export function checkCommand(paths: readonly string[], flags: CheckFlags): number {
+  const checked = check(inputsAt(paths), disk, { neighbours: neighboursOf(paths) });
+  const diagnostics = [...checked.diagnostics];
+  const isCounting = (flags.cost || flags.maxCalls !== undefined) && !hasErrors(diagnostics);
+  const costs = (isCounting ? checked.programs : []).map(({ analysis: { program } }) => ({
+    entry: program.entry.span,
+    cost: worstCaseCalls(program),
+  }));
+  for (const { entry, cost } of costs)
+    if (flags.maxCalls !== undefined) checkLimit(cost, flags.maxCalls, entry, reportInto(diagnostics));
+
+  printDiagnostics(diagnostics, flags.format, process.stdout);
+  // Beside JSON or SARIF, more text on standard output would spoil it.
+  const print = flags.format === "json" || flags.format === "sarif" ? console.error : console.log;
+  if (flags.cost)
+    for (const { entry, cost } of costs) print(`${relative("", entry.file.path)}: ${describeCost(cost)}`);
+  const found = checked.programs.length > 0 || diagnostics.length > 0;
+  console.error(
+    found
+      ? `Checked ${counted(Math.max(1, checked.programs.length), "program")}: ${tally(diagnostics)}.`
+      : "No program here: a workflow has `name`, `goal` and `workflow`.",
+  );
+  return exitCodeFor(diagnostics, flags);
+}
+
+function describeCost(cost: Cost): string {
+  if ("calls" in cost)
+    return `at most ${showPolynomial(cost.calls)} model ${valueOf(cost.calls) === 1n ? "call" : "calls"}`;
+  return `unbounded, at ${relative("", cost.unbounded.file.path)}:${lineOf(cost.unbounded)}: ${cost.reason}`;
+}
+
+function checkLimit(cost: Cost, limit: bigint, entry: Span, report: Report): void {
+  if (!("calls" in cost)) {
+    return report("calls-over-limit", cost.unbounded, `The model calls have no bound: ${cost.reason}.`, {
+      help: "Write a number as the bound, such as `limit: 20`.",
+    });
+  }
+  const calls = valueOf(cost.calls);
+  if (calls !== undefined && calls <= limit) return;
+  const help =
+    calls === undefined
+      ? "An input can be of any size. Write a number as the loop's `limit` or `max_iterations`."
+      : "A step with tools may make `max_tool_calls_per_step` calls, and one with `enabled_tools: []` makes one.";
+  report(
+    "calls-over-limit",
+    entry,
+    `A run can make ${showPolynomial(cost.calls)} model calls, and the limit is ${limit}.`,
+    { help },
+  );
+}

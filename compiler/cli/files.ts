@@ -1,0 +1,85 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { UsageError } from "../../runtime/hosts/exit.js";
+import type { InputFile } from "../project.js";
+import { isYamlPath, type FileReader } from "../syntax/sources.js";
+
+/** How far above a module its callers are looked for, outside a git repository. */
+const LEVELS_ABOVE = 3;
+
+export const disk: FileReader = {
+  read: (path) => unlessAbsent(() => (statSync(path).isFile() ? readFileSync(path, "utf8") : undefined)),
+  list: (folder) =>
+    unlessAbsent(() =>
+      readdirSync(folder)
+        .toSorted()
+        .map((name) => join(folder, name)),
+    ) ?? [],
+};
+
+export function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+/** A folder means every YAML file in it, apart from those of hidden folders and installed packages. */
+export function inputsAt(paths: readonly string[]): InputFile[] {
+  return paths.flatMap((written) => {
+    const path = resolve(written);
+    if (!existsSync(path)) throw new UsageError(`there is no file or folder ${written}`);
+    return isFolder(path) ? yamlFilesUnder(path).map((file) => ({ path: file, root: path })) : [alone(path)];
+  });
+}
+
+/** The files that might call the given ones: those of their git repository, and those in the folders above them. */
+export function neighboursOf(paths: readonly string[]): InputFile[] {
+  const folders = new Set(paths.map((path) => (isFolder(path) ? resolve(path) : dirname(resolve(path)))));
+  const repositories = new Set(
+    [...folders].map((folder) => ancestorsOf(folder).find((above) => existsSync(join(above, ".git")))),
+  );
+  const tracked = [...repositories].flatMap((root) => (root === undefined ? [] : yamlFilesKnownToGit(root)));
+  const above = [...folders]
+    .flatMap((folder) => ancestorsOf(folder).slice(0, LEVELS_ABOVE + 1))
+    .flatMap((folder) => disk.list(folder).filter(isYamlPath));
+  return [...new Set([...tracked, ...above])].map(alone);
+}
+
+function alone(path: string): InputFile {
+  return { path, root: dirname(path) };
+}
+
+function yamlFilesUnder(folder: string): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true }).toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  return entries.flatMap((entry) => {
+    if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
+    return entry.isDirectory()
+      ? yamlFilesUnder(join(folder, entry.name))
+      : isYamlPath(entry.name)
+        ? [join(folder, entry.name)]
+        : [];
+  });
+}
+
+function yamlFilesKnownToGit(root: string): string[] {
+  const { stdout } = spawnSync(
+    "git",
+    ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.yaml", "*.yml"],
+    { cwd: root, encoding: "utf8" },
+  );
+  return (stdout ?? "")
+    .split("\0")
+    .filter(isYamlPath)
+    .map((path) => join(root, path));
+}
+
+function ancestorsOf(folder: string): string[] {
+  return folder === dirname(folder) ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
+}
+
+function unlessAbsent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

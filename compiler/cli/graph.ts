@@ -1,0 +1,9 @@
+import { EXIT } from "../../runtime/hosts/exit.js";
+import { emitGraph } from "../emit/graph.js";
+import { checkEntry } from "./single.js";
+
+export function graphCommand(file: string): number {
+  const checked = checkEntry(file);
+  if (checked) process.stdout.write(emitGraph(checked.analysis.program));
+  return checked ? EXIT.done : EXIT.failed;
+}

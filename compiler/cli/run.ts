@@ -1,0 +1,21 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { EXIT } from "../../runtime/hosts/exit.js";
+import { checkEntry } from "./single.js";
+
+/** Builds the bundle in a temporary folder, and lets it take over this process. */
+export async function runCommand(file: string, flags: readonly string[]): Promise<void> {
+  const program = checkEntry(file);
+  if (!program) return void (process.exitCode = EXIT.failed);
+  const { emit } = await import("../emit/index.js");
+  const { files } = await emit([program]);
+
+  const folder = mkdtempSync(join(tmpdir(), "spexc-run-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  const bundle = join(folder, "bundle.mjs");
+  writeFileSync(bundle, files.find(({ kind }) => kind === "bundle")?.text ?? "");
+  process.argv = [process.execPath, bundle, "--source", file, ...flags];
+  await import(pathToFileURL(bundle).href);
+}

@@ -1,0 +1,75 @@
+#!/usr/bin/env node
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
+import { FORMATS } from "../diagnostics/formats/index.js";
+
+// Each command's code is loaded when it is run, so that `check` pays for neither ts-morph nor esbuild.
+
+const program = new Command("spexc")
+  .description("Compiles YAML agent programs to TypeScript, and finds their mistakes before a model is paid.")
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .exitOverride();
+
+const reporting = (command: Command): Command =>
+  command
+    .argument("<path...>", "program files, or folders of them")
+    .option("--strict", "fail on warnings too")
+    .addOption(new Option("--format <format>", "how to report").choices(FORMATS).default("pretty"));
+
+reporting(program.command("check"))
+  .description("report the mistakes in programs")
+  .option("--cost", "print the most model calls that each program can make")
+  .option("--max-calls <n>", "fail if a program can make more model calls than this", wholeNumber)
+  .action(async (paths, options) => finish((await import("./check.js")).checkCommand(paths, options)));
+
+reporting(program.command("build"))
+  .description("write TypeScript modules, and a bundle that runs with node")
+  .option("--out-dir <folder>", "where to write", "generated")
+  .addOption(
+    new Option("--check", "write nothing, and fail if the committed output is stale").conflicts("watch"),
+  )
+  .option("--watch", "build again whenever a source changes")
+  .action(async (paths, options) => finish(await (await import("./build.js")).buildCommand(paths, options)));
+
+program
+  .command("run")
+  .description("build a program and run it; `spexc run FILE --help` lists its inputs and flags")
+  .argument("<file>", "the program")
+  .argument("[flags...]", "passed to the program")
+  .passThroughOptions()
+  .action(async (file, flags) => await (await import("./run.js")).runCommand(file, flags));
+
+program
+  .command("graph")
+  .description("print a program as a Mermaid flowchart")
+  .argument("<file>", "the program")
+  .action(async (file) => finish((await import("./graph.js")).graphCommand(file)));
+
+program
+  .command("schema")
+  .description("print the JSON Schema of workflow files, for editors")
+  .action(async () => (await import("./schema.js")).schemaCommand());
+
+function finish(code: number): void {
+  process.exitCode = code;
+}
+
+function wholeNumber(text: string): bigint {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return BigInt(text);
+}
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on("error", () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) finish(error.exitCode === 0 ? EXIT.done : EXIT.usage);
+  else if (error instanceof UsageError || (error instanceof Error && "syscall" in error)) {
+    console.error(`error: ${error.message}`);
+    finish(error instanceof UsageError ? EXIT.usage : EXIT.failed);
+  } else throw error;
+}

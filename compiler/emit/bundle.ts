@@ -1,0 +1,68 @@
+import { createRequire } from "node:module";
+import { posix } from "node:path";
+import { build, type Plugin } from "esbuild";
+import type { Analysis } from "../check/analysis.js";
+import { mayUseAnyTool, toolsNamed } from "./needs.js";
+import { generatedNotice } from "./notice.js";
+import type { EmittedModule } from "./typescript/index.js";
+
+const NAMESPACE = "emitted";
+const LAUNCHER = "/.launcher.js";
+
+/** One file that runs the program with `node`. The runtime in it is prebuilt, so its bytes depend on spexc's version alone. */
+export async function bundle(analysis: Analysis, modules: readonly EmittedModule[]): Promise<string> {
+  const files = new Map(modules.map((module) => [`/${module.path}`, withSourceMap(module)]));
+  const { outputFiles } = await build({
+    entryPoints: [LAUNCHER],
+    plugins: [emittedFiles(files.set(LAUNCHER, launcher(analysis, modules)))],
+    outfile: "bundle.mjs",
+    bundle: true,
+    write: false,
+    format: "esm",
+    platform: "node",
+    target: "node20",
+    minify: true,
+    sourcemap: "inline",
+    sourcesContent: false,
+    tsconfigRaw: {},
+    logLevel: "silent",
+    banner: { js: `#!/usr/bin/env node\n// ${generatedNotice(modules[0]?.source ?? "")}` },
+  });
+  return outputFiles.map(({ text }) => text).join("");
+}
+
+function launcher(analysis: Analysis, [entry]: readonly EmittedModule[]): string {
+  const usesTools = mayUseAnyTool(analysis) || toolsNamed(analysis).length > 0;
+  // The runtime is imported first, so that none of its code follows a mapping and is taken for a step's.
+  return [
+    'import { main } from "spexc/runtime/cli";',
+    usesTools ? 'import { openToolbox } from "spexc/runtime/tools";' : "",
+    `import { ${entry?.exportName} as workflow } from ${JSON.stringify(`./${entry?.path}`)};`,
+    `await main(workflow, { bundleUrl: import.meta.url${usesTools ? ", openToolbox" : ""} });`,
+  ].join("\n");
+}
+
+/** In a bundle a source goes by its path in the project, which is what a failure has to name. */
+function withSourceMap({ text, sourceMap, source }: EmittedModule): string {
+  const map = JSON.stringify({ ...JSON.parse(sourceMap), sources: [`yaml:${encodeURIComponent(source)}`] });
+  return `${text}\n//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}`;
+}
+
+function emittedFiles(files: ReadonlyMap<string, string>): Plugin {
+  const require = createRequire(import.meta.url);
+  return {
+    name: "spexc",
+    setup(esbuild) {
+      esbuild.onResolve({ filter: /^spexc\// }, ({ path }) => ({ path: require.resolve(path) }));
+      esbuild.onResolve({ filter: /^\/\.launcher\.js$/ }, ({ path }) => ({ path, namespace: NAMESPACE }));
+      esbuild.onResolve({ filter: /^\./, namespace: NAMESPACE }, ({ path, importer }) => ({
+        path: posix.join(posix.dirname(importer), path.replace(/\.js$/, ".ts")),
+        namespace: NAMESPACE,
+      }));
+      esbuild.onLoad({ filter: /^/, namespace: NAMESPACE }, ({ path }) => ({
+        contents: files.get(path),
+        loader: "ts",
+      }));
+    },
+  };
+}

@@ -1,0 +1,188 @@
+import { show } from "../../runtime/core/index.js";
+import { constantOf } from "../ir/constant.js";
+import type { Expression } from "../ir/expression.js";
+import type { Block, Step } from "../ir/step.js";
+import { reachable, savedBy } from "../ir/walk.js";
+import type { Program, Workflow } from "../ir/workflow.js";
+import { textOf } from "../syntax/source.js";
+
+/** An arrow that has a start, and waits for the next node. */
+interface Loose {
+  readonly from: string;
+  readonly label?: string;
+}
+
+interface Loop {
+  readonly head: string;
+  readonly breaks: Loose[];
+}
+
+const SHAPES = {
+  work: ["[", "]"],
+  module: ["[[", "]]"],
+  choice: ["{", "}"],
+  loop: ["{{", "}}"],
+  end: ["([", "])"],
+  person: ["[/", "/]"],
+} as const;
+const MAX_LABEL_LENGTH = 48;
+
+/** A Mermaid flowchart of a program, with one box for each file. */
+export function emitGraph({ workflows }: Program): string {
+  const chart = new Chart(workflows);
+  return ["flowchart TD", ...workflows.flatMap((workflow) => chart.draw(workflow)), ...chart.calls, ""].join(
+    "\n",
+  );
+}
+
+class Chart {
+  readonly calls: string[] = [];
+  private lines: string[] = [];
+  private count = 0;
+
+  constructor(private readonly workflows: readonly Workflow[]) {}
+
+  draw(workflow: Workflow): string[] {
+    this.lines = [];
+    this.block(workflow.body, [{ from: this.node("end", "start", []) }]);
+    return [
+      `  subgraph ${this.idOf(workflow)}["${escape(workflow.name)}"]`,
+      ...this.lines.map((line) => `    ${line}`),
+      "  end",
+    ];
+  }
+
+  private block(block: Block, into: Loose[], loop?: Loop): Loose[] {
+    const drawn = reachable(block).filter(
+      (step) => step.kind === "return" || (!step.isImplicit && step.kind !== "output"),
+    );
+    return drawn.reduce((loose, step) => this.step(step, loose, loop), into);
+  }
+
+  private step(step: Step, into: Loose[], loop: Loop | undefined): Loose[] {
+    const fan = (from: string, branches: readonly (readonly [string | undefined, Block])[]): Loose[] =>
+      branches.flatMap(([label, block]) => this.block(block, [{ from, label }], loop));
+    switch (step.kind) {
+      case "if":
+        return fan(this.node("choice", written(step.condition), into), [
+          ["yes", step.whenTrue],
+          ["no", step.whenFalse],
+        ]);
+      case "switch":
+        return fan(this.node("choice", written(step.subject), into), [
+          ...step.cases.map(({ name, body }) => [name, body] as const),
+          ["default", step.otherwise],
+        ]);
+      case "parallel": {
+        const ends = fan(
+          this.node("loop", "parallel", into),
+          step.branches.map((branch) => [undefined, branch]),
+        );
+        return [{ from: this.node("loop", "join", ends) }];
+      }
+      case "try": {
+        const ends = this.block(step.body, into, loop);
+        return [
+          ...ends,
+          ...this.block(
+            step.handler,
+            ends.map(({ from }) => ({ from, label: "error" })),
+            loop,
+          ),
+        ];
+      }
+      case "while":
+      case "each": {
+        const label =
+          step.kind === "while"
+            ? `while ${written(step.condition)}`
+            : `${step.concurrency ? "at once for" : "for"} ${step.variable.name} in ${written(step.source)}`;
+        const inner: Loop = { head: this.node("loop", label, into), breaks: [] };
+        this.connect(this.block(step.body, [{ from: inner.head }], inner), inner.head);
+        return [{ from: inner.head, label: "done" }, ...inner.breaks];
+      }
+      case "break":
+        loop?.breaks.push(...into);
+        return [];
+      case "continue":
+        if (loop) this.connect(into, loop.head);
+        return [];
+      case "return":
+      case "fail":
+        this.node(
+          "end",
+          step.kind === "fail" ? "fail" : step.isImplicit ? "end" : `return ${written(step.value)}`,
+          into,
+        );
+        return [];
+      default:
+        return [{ from: this.work(step, into) }];
+    }
+  }
+
+  private work(step: Step, into: Loose[]): string {
+    const saved = savedBy(step)
+      ?.variables.filter(({ role }) => role === "named")
+      .map(({ name }) => name)
+      .join(", ");
+    const node = this.node(
+      step.kind === "call" ? "module" : step.kind === "input" ? "person" : "work",
+      titleOf(step),
+      into,
+      saved,
+    );
+    const modules =
+      step.kind === "call"
+        ? [...step.modules.values()]
+        : step.kind === "model"
+          ? step.submodules.map(({ module }) => module)
+          : [];
+    this.calls.push(...modules.map((module) => `  ${node} -.-> ${this.idOf(module)}`));
+    return node;
+  }
+
+  private node(shape: keyof typeof SHAPES, label: string, into: readonly Loose[], saved?: string): string {
+    this.count += 1;
+    const [id, [open, close]] = [`n${this.count}`, SHAPES[shape]];
+    this.lines.push(`${id}${open}"${escape(label)}${saved ? ` → ${escape(saved)}` : ""}"${close}`);
+    this.connect(into, id);
+    return id;
+  }
+
+  private connect(loose: readonly Loose[], to: string): void {
+    for (const { from, label } of loose)
+      this.lines.push(`${from} -->${label === undefined ? "" : `|"${escape(label)}"|`} ${to}`);
+  }
+
+  private idOf(workflow: Workflow): string {
+    return `file${this.workflows.indexOf(workflow) + 1}`;
+  }
+}
+
+function titleOf(step: Step): string {
+  switch (step.kind) {
+    case "model":
+      return `${step.conversation ? "step" : "task"}: ${written(step.name ?? step.instruction)}`;
+    case "tool":
+      return `tool: ${step.tool.name}`;
+    case "call":
+      return `call: ${step.selector ? written(step.selector) : [...step.modules.keys()].join()}`;
+    case "contract":
+      return `${step.role} ${step.text}`;
+    default:
+      return step.kind === "assign" ? "set" : step.kind;
+  }
+}
+
+function written(expression: Expression): string {
+  const constant = constantOf(expression);
+  return constant === undefined ? textOf(expression.span) : show(constant);
+}
+
+/** Everything but plain words becomes an entity, so that no label can be read as Mermaid or HTML. */
+function escape(label: string): string {
+  const points = Array.from(label.trim().replace(/\s+/g, " "));
+  const brief =
+    points.length > MAX_LABEL_LENGTH ? `${points.slice(0, MAX_LABEL_LENGTH - 1).join("")}…` : points.join("");
+  return brief.replace(/[^\p{L}\p{N} _.,:=/…-]/gu, (char) => `#${char.codePointAt(0)};`) || " ";
+}

@@ -1,0 +1,68 @@
+import { RUN_VARIABLES, type Needs } from "../../runtime/core/index.js";
+import type { Analysis } from "../check/analysis.js";
+import { childrenOf, readsIn, type Expression } from "../ir/expression.js";
+import type { ConfiguredStep } from "../ir/settings.js";
+import { modulesOf, stepsIn } from "../ir/walk.js";
+
+type EnvNeed = NonNullable<Needs["env"]>[number];
+
+/** The models that a run may ask, apart from those that a variable picks. */
+export function modelsNeeded({ configuredSteps }: Analysis): { model: Expression; apiBase?: Expression }[] {
+  return configuredSteps
+    .flatMap(({ step, settings }) =>
+      step.kind === "model"
+        ? [{ model: settings.modelOf(step), apiBase: settings.expression("apiBase") }]
+        : [],
+    )
+    .filter(({ model }) => readsIn([model]).length === 0);
+}
+
+/** The tools that the program asks for by name. */
+export function toolsNamed({ configuredSteps }: Analysis): string[] {
+  return [...new Set(configuredSteps.flatMap((each) => toolsOf(each) ?? []))].toSorted();
+}
+
+/** Whether some step leaves its tools unrestricted. */
+export function mayUseAnyTool({ configuredSteps }: Analysis): boolean {
+  return configuredSteps.some((each) => toolsOf(each) === undefined);
+}
+
+function toolsOf({ step, settings }: ConfiguredStep): readonly string[] | undefined {
+  if (step.kind === "tool") return [step.tool.name];
+  if (step.kind !== "model") return [];
+  const listed = settings.toolsOf(step);
+  return listed && settings.alwaysRunsShellFences ? [...listed, "shell_run"] : listed;
+}
+
+/** The environment variables that have no default. */
+export function envNeeded({ program: { entry, workflows }, liveness, configuredSteps }: Analysis): EnvNeed[] {
+  const needs = workflows.flatMap((workflow) => {
+    const steps = stepsIn(workflow.body).flatMap((step) => liveness.operandsOf(step));
+    const calls = configuredSteps
+      .map(({ step }) => step)
+      .filter((step) => modulesOf(step).some(({ module }) => module === workflow));
+    const isAlwaysPassed = (name: string): boolean =>
+      calls.every(
+        (step) => step.kind !== "call" || step.spread || step.arguments.some((given) => given.name === name),
+      );
+    const defaults = workflow.parameters.flatMap(({ variable, default: value }) => {
+      if (!value || !liveness.isLiveAtStart(workflow.body, variable)) return [];
+      if (workflow === entry) return envIn(value, []).map((need) => ({ ...need, input: variable.name }));
+      return isAlwaysPassed(variable.name) ? [] : envIn(value, []);
+    });
+    return [
+      ...defaults,
+      ...[workflow.goal, ...workflow.config.values(), ...steps].flatMap((expression) =>
+        envIn(expression, []),
+      ),
+    ];
+  });
+  return [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()];
+}
+
+function envIn(expression: Expression, unless: readonly string[]): EnvNeed[] {
+  if (expression.kind !== "env") return childrenOf(expression).flatMap((child) => envIn(child, unless));
+  const { name, fallback } = expression;
+  if (RUN_VARIABLES.includes(name)) return [];
+  return fallback ? envIn(fallback, [...unless, name]) : [unless.length > 0 ? { name, unless } : { name }];
+}

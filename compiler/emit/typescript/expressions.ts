@@ -1,0 +1,193 @@
+import { entriesOf, isList, isMap, isPlainKey, type Value } from "../../../runtime/core/index.js";
+import { constantOf } from "../../ir/constant.js";
+import type { Expression, ExpressionOf } from "../../ir/expression.js";
+import type { OperandKind } from "../../ir/operations.js";
+import { holds, isMapLike, isNumeric, isSubtype, isText, type Type } from "../../ir/types.js";
+import {
+  array,
+  atom,
+  infix,
+  lambda,
+  member,
+  method,
+  object,
+  PRECEDENCE,
+  prefix,
+  string,
+  templateLiteral,
+  ternary,
+  type Code,
+} from "./code.js";
+import type { ModuleFile } from "./file.js";
+import { emitOperation } from "./operations.js";
+import { schemaOf } from "./types.js";
+
+export function typeOf(file: ModuleFile, expression: Expression): Type {
+  return file.analysis.types.typing.of(expression);
+}
+
+export function emit(file: ModuleFile, expression: Expression): Code {
+  switch (expression.kind) {
+    case "literal":
+      return emitValue(expression.value);
+    case "read":
+      return emitRead(file, expression);
+    case "env": {
+      const name = string(expression.name);
+      if (!expression.fallback) return method(file.run, "env", name);
+      const fallback = emit(file, expression.fallback);
+      return infix(method(file.run, "optionalEnv", name), "??", fallback, PRECEDENCE["??"]);
+    }
+    case "text": {
+      const [only] = expression.parts;
+      if (expression.parts.length === 1 && typeof only === "object") return emitAs(file, "text", only);
+      return templateLiteral(
+        expression.parts.map((part) =>
+          typeof part === "string" ? part : inText(file, emit(file, part), typeOf(file, part)),
+        ),
+      );
+    }
+    case "list":
+      return array(expression.items.map((item) => emit(file, item)));
+    case "map":
+      return emitMap(file, expression);
+    case "field":
+      return emitField(file, expression);
+    case "apply":
+      return emitOperation(file, expression);
+    case "conditional": {
+      const [first, second] = file.analysis.types.typing
+        .possibleBranches(expression)
+        .map((branch) => emit(file, branch));
+      return first && second
+        ? ternary(emitAs(file, "truth", expression.test), first, second)
+        : (first ?? atom("null"));
+    }
+    case "comprehension":
+      return emitComprehension(file, expression);
+    case "invalid":
+      throw new Error("a program with errors cannot be emitted");
+  }
+}
+
+/** Converts the value unless its type shows that there is no need. */
+export function emitAs(file: ModuleFile, kind: OperandKind, expression: Expression): Code {
+  const type = typeOf(file, expression);
+  // These conversions read text themselves.
+  const bare = (): Code =>
+    emit(
+      file,
+      (expression.kind === "apply" && expression.operation === "unpack" && expression.operands[0]) ||
+        expression,
+    );
+  switch (kind) {
+    case "truth":
+      return type.kind === "boolean"
+        ? emit(file, expression)
+        : file.helper("isTruthy", emit(file, expression));
+    case "text":
+      return isText(type) ? emit(file, expression) : file.helper("show", emit(file, expression));
+    case "number":
+      return isNumeric(type) ? emit(file, expression) : file.helper("asNumber", bare());
+    case "list":
+    case "iterable":
+      return type.kind === "list"
+        ? emit(file, expression)
+        : file.helper(kind === "list" ? "asList" : "iterate", bare());
+    case "map":
+      return isMapLike(type) ? emit(file, expression) : file.helper("asMap", bare());
+    default:
+      return emit(file, expression);
+  }
+}
+
+export function emitOptional(
+  file: ModuleFile,
+  kind: OperandKind,
+  expression: Expression | undefined,
+): Code | undefined {
+  return expression && emitAs(file, kind, expression);
+}
+
+/** A value between the braces of a template literal, where JavaScript prints only texts and integers as we do. */
+export function inText(file: ModuleFile, code: Code, type: Type): Code {
+  return isText(type) || type.kind === "integer" ? code : file.helper("show", code);
+}
+
+/** Whether the expression is of a declared type without a check at run time. */
+export function fitsAsItIs(file: ModuleFile, expression: Expression, declared: Type): boolean {
+  const constant = constantOf(expression);
+  const isWrittenOut =
+    expression.kind === "literal" || expression.kind === "list" || expression.kind === "map";
+  return (
+    isAssignable(typeOf(file, expression), declared) ||
+    (isWrittenOut && constant !== undefined && holds(declared, constant))
+  );
+}
+
+export function isAssignable(type: Type, declared: Type): boolean {
+  return isSubtype(type, declared) || (isText(type) && declared.kind === "string");
+}
+
+export function conformed(file: ModuleFile, code: Code, declared: Type, subject: string): Code {
+  return file.helper("conform", schemaOf(file, declared), code, string(subject));
+}
+
+/** Data whose keys are all text, such as a JSON Schema. */
+export function emitValue(value: Value): Code {
+  if (typeof value === "string") return string(value);
+  if (isList(value)) return array(value.map(emitValue));
+  if (isMap(value)) return object(entriesOf(value).map(([key, item]) => [String(key), emitValue(item)]));
+  return typeof value === "number" && value < 0 ? prefix("-", atom(String(-value))) : atom(String(value));
+}
+
+function emitRead(file: ModuleFile, read: ExpressionOf<"read">): Code {
+  const name = atom(file.identifiers.of(read.variable));
+  const mayBeUnset = !read.isOptional && file.analysis.flowOf(file.workflow).factAt(read)?.gap !== undefined;
+  return mayBeUnset ? file.helper("assigned", name, string(read.variable.name)) : name;
+}
+
+function emitMap(file: ModuleFile, { entries }: ExpressionOf<"map">): Code {
+  const named = entries.flatMap(({ key, value }) =>
+    key.kind === "literal" && isPlainKey(key.value) ? [[key.value, value] as const] : [],
+  );
+  if (new Map(named).size === entries.length)
+    return object(named.map(([name, value]) => [name, emit(file, value)]));
+  return file.helper(
+    "fromPairs",
+    array(entries.map(({ key, value }) => array([emit(file, key), emit(file, value)]))),
+  );
+}
+
+function emitField(file: ModuleFile, expression: ExpressionOf<"field">): Code {
+  const knownField = ({ of, name }: ExpressionOf<"field">): { isOptional: boolean } | undefined => {
+    const owner = typeOf(file, of);
+    return owner.kind === "record" ? owner.fields.get(name) : undefined;
+  };
+  const known = knownField(expression);
+  if (known) {
+    const access = member(emit(file, expression.of), expression.name);
+
+    return known.isOptional ? infix(access, "??", atom("null"), PRECEDENCE["??"]) : access;
+  }
+  const path = [expression.name];
+  let root = expression.of;
+  for (
+    ;
+    root.kind === "field" && !knownField(root) && root.isLenient === expression.isLenient;
+    root = root.of
+  )
+    path.unshift(root.name);
+  return file.helper(expression.isLenient ? "fieldOrNull" : "field", emit(file, root), ...path.map(string));
+}
+
+function emitComprehension(file: ModuleFile, expression: ExpressionOf<"comprehension">): Code {
+  const { binding, source, filter, element } = expression;
+  const items = emitAs(file, "iterable", source);
+  file.analysis.types.typing.bind(expression);
+  const parameters = [file.identifiers.of(binding)];
+  const kept = filter ? method(items, "filter", lambda(parameters, emitAs(file, "truth", filter))) : items;
+  return element.kind === "read" && element.variable === binding
+    ? kept
+    : method(kept, "map", lambda(parameters, emit(file, element)));
+}

@@ -1,0 +1,73 @@
+import { builders } from "prettier/doc";
+import type * as runtime from "../../../runtime/core/index.js";
+import type { Analysis } from "../../check/analysis.js";
+import type { Workflow } from "../../ir/workflow.js";
+import type { Span } from "../../syntax/source.js";
+import type { Layout } from "../layout.js";
+import { atom, call, type Code, type Doc } from "./code.js";
+import { camelCase, identifierFor, Identifiers } from "./identifiers.js";
+
+export type RuntimeName = keyof typeof runtime;
+
+/** The step that some lines of output came from. */
+export interface Origin {
+  readonly span: Span;
+  readonly label: string;
+}
+
+/** Ends a printed line that starts a step. Text never holds it, since control characters are escaped. */
+export const ORIGIN_MARK = "\0";
+
+/** What is gathered while one module is emitted: its names, its imports, and where its lines come from. */
+export class ModuleFile {
+  readonly identifiers = new Identifiers();
+  /** By exported name, with `type ` before that of a type. */
+  readonly runtimeImports = new Map<string, string>();
+  readonly moduleImports = new Map<Workflow, { name: string; local: string }>();
+  readonly origins: Origin[] = [];
+
+  constructor(
+    readonly workflow: Workflow,
+    readonly analysis: Analysis,
+    readonly layout: Layout,
+  ) {}
+
+  get run(): Code {
+    return atom(this.identifiers.claim("run", "run"));
+  }
+
+  runtime(name: RuntimeName): Code {
+    return atom(this.import(name, name));
+  }
+
+  helper(name: RuntimeName, ...operands: readonly (Code | undefined)[]): Code {
+    return call(this.runtime(name), ...operands);
+  }
+
+  runtimeType(name: "Value" | "ValueMap"): string {
+    return this.import(`type ${name}`, name);
+  }
+
+  module(module: Workflow): Code {
+    const name = this.exportOf(module);
+    if (module === this.workflow) return atom(name);
+    const local = this.identifiers.claim(name, module);
+    this.moduleImports.set(module, { name, local });
+    return atom(local);
+  }
+
+  exportOf(workflow: Workflow): string {
+    return identifierFor(camelCase(this.layout.stemOf(workflow)));
+  }
+
+  /** Ties the line that it is printed on, and those after it, to a step. */
+  mark(origin: Origin): Doc {
+    return builders.lineSuffix(`${ORIGIN_MARK}${this.origins.push(origin) - 1}`);
+  }
+
+  private import(specifier: string, name: string): string {
+    const local = this.identifiers.claim(name, `import ${name}`);
+    this.runtimeImports.set(specifier, local);
+    return local;
+  }
+}

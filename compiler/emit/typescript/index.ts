@@ -1,0 +1,157 @@
+import { posix } from "node:path";
+import { addSegment, GenMapping, setSourceContent, toEncodedMap } from "@jridgewell/gen-mapping";
+import {
+  IndentationText,
+  Project,
+  StructureKind,
+  type ImportDeclarationStructure,
+  type StatementStructures,
+  type WriterFunction,
+} from "ts-morph";
+import { show } from "../../../runtime/core/index.js";
+import type { Analysis } from "../../check/analysis.js";
+import { constantOf } from "../../ir/constant.js";
+import type { Workflow } from "../../ir/workflow.js";
+import type { Span } from "../../syntax/source.js";
+import type { Layout } from "../layout.js";
+import { generatedNotice } from "../notice.js";
+import { escapeInvisible, LINE_WIDTH, print, propertyName } from "./code.js";
+import { ModuleFile, ORIGIN_MARK, type Origin } from "./file.js";
+import { typeText } from "./types.js";
+import { emitWorkflow, type WorkflowCode } from "./workflow.js";
+
+export interface EmittedModule {
+  /** In the out folder, with its extension. */
+  readonly path: string;
+  /** The YAML file's path from the root of the build. */
+  readonly source: string;
+  readonly span: Span;
+  readonly exportName: string;
+  readonly text: string;
+  readonly sourceMap: string;
+}
+
+/** One module for each workflow of a program that has no errors, the entry file's first. */
+export function emitTypeScript(analysis: Analysis, layout: Layout): EmittedModule[] {
+  const manipulationSettings = { indentationText: IndentationText.TwoSpaces };
+  const project = new Project({
+    useInMemoryFileSystem: true,
+    skipLoadingLibFiles: true,
+    manipulationSettings,
+  });
+  return analysis.program.workflows.map((workflow) =>
+    emitModule(project, new ModuleFile(workflow, analysis, layout)),
+  );
+}
+
+function emitModule(project: Project, file: ModuleFile): EmittedModule {
+  const { workflow, layout } = file;
+  const path = `${layout.outputOf(workflow)}.ts`;
+  const exportName = file.exportOf(workflow);
+  const code = emitWorkflow(file);
+  const inputInterface = interfaceOf(file, code);
+  const lines = print([`export const ${exportName} = `, code.value.doc, ";"])
+    .split("\n")
+    .map((line) => line.split(ORIGIN_MARK));
+
+  // One call for the whole file: each later change would make ts-morph parse it again.
+  const source = project.createSourceFile(
+    path,
+    {
+      statements: [
+        (writer) => writer.writeLine(`// ${generatedNotice(layout.sourceOf(workflow))}`),
+        ...importsOf(file),
+        ...inputInterface,
+        (writer) =>
+          writer
+            .blankLineIfLastNot()
+            .write(summaryOf(workflow))
+            .write(lines.map(([text]) => text).join("\n")),
+        (writer) =>
+          writer.blankLine().write(`//# sourceMappingURL=${encodeURIComponent(posix.basename(path))}.map`),
+      ],
+    },
+    { overwrite: true },
+  );
+  const firstLine = source.getVariableStatementOrThrow(exportName).getStartLineNumber() - 1;
+  const origins = lines.map((marks) => (marks.length > 1 ? file.origins[Number(marks.at(-1))] : undefined));
+  return {
+    path,
+    source: layout.sourceOf(workflow),
+    span: workflow.span,
+    exportName,
+    text: source.getFullText(),
+    sourceMap: sourceMapOf(file, path, firstLine, origins),
+  };
+}
+
+function importsOf({
+  workflow,
+  layout,
+  runtimeImports,
+  moduleImports,
+}: ModuleFile): ImportDeclarationStructure[] {
+  const runtime = [...runtimeImports].toSorted(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
+  return [
+    importOf("spexc/runtime", runtime),
+    ...[...moduleImports].map(([module, { name, local }]) =>
+      importOf(layout.importPath(workflow, module), [[name, local]]),
+    ),
+  ];
+}
+
+function importOf(
+  moduleSpecifier: string,
+  names: readonly (readonly [exported: string, local: string])[],
+): ImportDeclarationStructure {
+  const specifiers = names.map(([exported, local]) =>
+    exported.split(" ").at(-1) === local ? exported : `${exported} as ${local}`,
+  );
+  const isLong = `import { ${specifiers.join(", ")} } from "${moduleSpecifier}";`.length > LINE_WIDTH;
+  const onePerLine: WriterFunction = (writer) =>
+    writer.newLine().indent(() => writer.write(`${specifiers.join(",\n")},`));
+  return {
+    kind: StructureKind.ImportDeclaration,
+    moduleSpecifier,
+    namedImports: isLong ? onePerLine : specifiers,
+  };
+}
+
+function interfaceOf(file: ModuleFile, { inputs, inputType }: WorkflowCode): StatementStructures[] {
+  const properties = inputs.map(({ name, type, isOptional }) => ({
+    name: propertyName(name),
+    type: typeText(file, type),
+    hasQuestionToken: isOptional,
+  }));
+  return inputs.length === 0
+    ? []
+    : [{ kind: StructureKind.Interface, name: inputType, isExported: true, properties }];
+}
+
+function summaryOf({ goal }: Workflow): string {
+  const summary = escapeInvisible(
+    show(constantOf(goal) ?? "")
+      .trim()
+      .replace(/\s+/g, " "),
+  ).replaceAll("*/", "*\\/");
+  return summary === "" ? "" : `/** ${summary} */\n`;
+}
+
+/** Every line maps to the step that it is part of. The source travels inside, since a path to it would tie the bytes to one folder. */
+function sourceMapOf(
+  { workflow, layout }: ModuleFile,
+  path: string,
+  firstLine: number,
+  marks: readonly (Origin | undefined)[],
+): string {
+  const map = new GenMapping({ file: posix.basename(path) });
+  const source = posix.basename(layout.sourceOf(workflow));
+  setSourceContent(map, source, workflow.file.text);
+  let origin: Origin = { span: workflow.span, label: "config" };
+  for (const [index, mark] of marks.entries()) {
+    origin = mark ?? origin;
+    const { line, column } = workflow.file.positionAt(origin.span.start);
+    addSegment(map, firstLine + index, 0, source, line - 1, column - 1, origin.label);
+  }
+  return `${JSON.stringify(toEncodedMap(map))}\n`;
+}

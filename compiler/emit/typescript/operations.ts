@@ -1,0 +1,113 @@
+import { constantOf } from "../../ir/constant.js";
+import type { ExpressionOf } from "../../ir/expression.js";
+import { operandKind, signatureOf } from "../../ir/operations.js";
+import { isNumeric, isUnknown } from "../../ir/types.js";
+import {
+  array,
+  atom,
+  infix,
+  member,
+  method,
+  options,
+  PRECEDENCE,
+  prefix,
+  spread,
+  type Code,
+} from "./code.js";
+import { emitAs, typeOf } from "./expressions.js";
+import type { ModuleFile } from "./file.js";
+
+const MATH = atom("Math");
+
+/** TypeScript's own form where the types allow it, and otherwise the runtime function of the operation's name. */
+export function emitOperation(file: ModuleFile, { operation, operands }: ExpressionOf<"apply">): Code {
+  const types = operands.map((operand) => typeOf(file, operand));
+  const signature = signatureOf(operation, types);
+  const codes = operands.map((operand, position) => emitAs(file, operandKind(signature, position), operand));
+  const [a = atom("null"), b = atom("null")] = codes;
+  const [taken] = signature.takes;
+  const [first] = operands;
+
+  switch (operation) {
+    case "and":
+      return infix(a, "&&", b, PRECEDENCE["&&"]);
+    case "or":
+      return infix(a, "||", b, PRECEDENCE["||"]);
+    case "not":
+      return prefix("!", a);
+    case "<":
+    case "<=":
+    case ">":
+    case ">=":
+      return taken === "number"
+        ? infix(a, operation, b, PRECEDENCE.compare)
+        : infix(file.helper("compare", a, b), operation, atom("0"), PRECEDENCE.compare);
+    case "add":
+      if (taken === "list") return array([spread(a), spread(b)]);
+      return taken === "value" ? file.helper("add", a, b) : infix(a, "+", b, PRECEDENCE.sum);
+    case "multiply":
+      return taken === "number"
+        ? infix(a, "*", b, PRECEDENCE.product)
+        : file.helper(taken === "text" ? "repeat" : "multiply", a, b);
+    case "subtract":
+      return infix(a, "-", b, PRECEDENCE.sum);
+    case "negate":
+      return prefix("-", a);
+    case "increment":
+      return types[0]?.kind === "integer"
+        ? infix(a, "+", atom("1"), PRECEDENCE.sum)
+        : file.helper("increment", a);
+    case "abs":
+      return method(MATH, "abs", a);
+    case "truncate":
+      return method(MATH, "trunc", a);
+    case "minimum":
+    case "maximum":
+      if (
+        first?.kind !== "list" ||
+        first.items.length === 0 ||
+        codes.length > 1 ||
+        !first.items.every((item) => isNumeric(typeOf(file, item)))
+      )
+        return file.helper(operation, ...codes);
+      return method(MATH, operation.slice(0, 3), ...first.items.map((item) => emitAs(file, "number", item)));
+    case "lengthOf":
+      return types[0]?.kind === "list" ? member(a, "length") : file.helper(operation, a);
+    case "slice":
+      return taken === "list" ? method(a, "slice", ...codes.slice(1)) : file.helper(operation, ...codes);
+    case "some":
+    case "every":
+      return method(a, operation, file.runtime("isTruthy"));
+    case "toLowerCase":
+    case "toUpperCase":
+    case "startsWith":
+    case "endsWith":
+    case "fork":
+      return method(a, operation, ...codes.slice(1));
+    case "toJson": {
+      const [, indent, ensureAscii, sortKeys] = operands.map((operand) => constantOf(operand));
+      const settings = options([
+        ["indent", indent === -1 ? undefined : b],
+        ["ensureAscii", ensureAscii === true ? undefined : codes[2]],
+        ["sortKeys", sortKeys === false ? undefined : codes[3]],
+      ]);
+      return file.helper(operation, a, settings);
+    }
+    case "literalOrText":
+    case "unpack":
+      return types.every(isUnknown) ? file.helper(operation, a) : a;
+    // Taking the operand as its kind is all that these do.
+    case "isTruthy":
+    case "show":
+    case "asNumber":
+    case "asList":
+    case "iterate":
+      return a;
+    case "defaultSystemPrompt":
+      return member(file.run, operation);
+    case "conversation":
+      return method(file.run, operation, ...codes);
+    default:
+      return file.helper(operation, ...codes);
+  }
+}

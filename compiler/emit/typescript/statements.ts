@@ -1,0 +1,93 @@
+import { show } from "../../../runtime/core/index.js";
+import { constantOf } from "../../ir/constant.js";
+import type { Block, Step } from "../../ir/step.js";
+import { textOf } from "../../syntax/source.js";
+import { emitIf, emitSwitch, emitTry } from "./branches.js";
+import { call, returning, statement, type Doc, type Statement } from "./code.js";
+import { emitContract, emitEffect } from "./effects.js";
+import { emit, emitAs, fitsAsItIs, typeOf } from "./expressions.js";
+import { emitEach, emitWhile } from "./loops.js";
+import { emitParallel } from "./parallel.js";
+import { deliver, leaveWith } from "./results.js";
+import type { Scope } from "./scope.js";
+import { typeText } from "./types.js";
+
+export function emitBlock(scope: Scope, block: Block): Statement[] {
+  const { file, declarations } = scope;
+  return declarations.stepsOf(block).flatMap((step) => {
+    const forwards = declarations
+      .forwardsOf(step)
+      .map(({ variable, needsAssertion }) =>
+        statement(
+          `let ${file.identifiers.of(variable)}${needsAssertion ? "!" : ""}: ${typeText(file, file.analysis.types.of(variable))}`,
+        ),
+      );
+    const mark = markOf(scope, step);
+    return [...forwards, ...emitStep(scope, step).map((each) => ({ ...each, doc: [mark, each.doc] }))];
+  });
+}
+
+/** A failure is traced to its step through the source map, which knows the step by this label. */
+export function markOf({ file }: Scope, step: Step): Doc {
+  const written =
+    step.kind === "assign"
+      ? step.target.variables[0]?.name
+      : "name" in step && step.name
+        ? constantOf(step.name)
+        : undefined;
+  const keyword =
+    step.kind === "contract"
+      ? step.role
+      : /^\w+$/.test(textOf(step.span)) && !step.isImplicit
+        ? textOf(step.span)
+        : step.kind;
+  return file.mark({
+    span: step.span,
+    label: written === undefined ? keyword : `${keyword} ${show(written)}`,
+  });
+}
+
+function emitStep(scope: Scope, step: Step): Statement[] {
+  const { file } = scope;
+  switch (step.kind) {
+    case "model":
+    case "tool":
+    case "call":
+    case "input":
+      return deliver(scope, step, emitEffect(scope, step));
+    case "assign":
+    case "output":
+      return deliver(scope, step, emit(file, step.value));
+    case "contract":
+      return [emitContract(file, step.role, step)];
+    case "if":
+      return emitIf(scope, step);
+    case "switch":
+      return emitSwitch(scope, step);
+    case "try":
+      return emitTry(scope, step);
+    case "while":
+      return emitWhile(scope, step);
+    case "each":
+      return emitEach(scope, step);
+    case "parallel":
+      return emitParallel(scope, step);
+    case "yield":
+      return scope.yield ? [scope.yield(emit(file, step.value), typeOf(file, step.value))] : [];
+    case "return": {
+      const value = emit(file, step.value);
+      const declared = file.workflow.returns?.type;
+      return [
+        declared && fitsAsItIs(file, step.value, declared)
+          ? returning(value)
+          : leaveWith(scope, value, typeOf(file, step.value)),
+      ];
+    }
+    case "break":
+      return scope.break ? [scope.break(scope.isInsideSwitch === true)] : [];
+    case "continue":
+      return scope.continue ? [scope.continue] : [];
+    case "fail":
+      return [statement("throw new ", call(file.runtime("Failure"), emitAs(file, "text", step.message)).doc)];
+  }
+}

@@ -1,0 +1,17 @@
+/** `spexc`: the compiler as a library. It reads files through the reader that it is given, and writes none. */
+
+export { workflowJsonSchema } from "./agentspex/json-schema.js";
+export { worstCaseCalls, type Cost } from "./check/cost.js";
+export { CATALOGUE, type Code, type Severity } from "./diagnostics/catalogue.js";
+export { hasErrors, type Diagnostic } from "./diagnostics/diagnostic.js";
+export { FORMATS, formatDiagnostics, type Format } from "./diagnostics/formats/index.js";
+export { emitGraph } from "./emit/graph.js";
+export { emit, type EmitResult, type OutputFile } from "./emit/index.js";
+export {
+  check,
+  type CheckedProgram,
+  type CheckOptions,
+  type CheckResult,
+  type InputFile,
+} from "./project.js";
+export type { FileReader } from "./syntax/sources.js";
