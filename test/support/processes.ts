@@ -1,0 +1,26 @@
+import { spawn, spawnSync } from "node:child_process";
+import { join } from "node:path";
+
+export const ROOT = join(import.meta.dirname, "../..");
+export const SPEXC = join(ROOT, "dist/compiler/spexc.js");
+
+/** Runs a program with none of the developer's keys. The promise carries the `child`, for tests that signal it. */
+export function execute(command, args, { cwd = ROOT, env = {}, stdin = "" } = {}) {
+  const { PATH, HOME } = process.env;
+  const child = spawn(command, args, { cwd, env: { PATH, HOME, NO_COLOR: "1", ...env } });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"])
+    child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));
+  child.stdin.on("error", () => {}).end(stdin);
+  const ended = new Promise<{ code: number | null; stdout: string; stderr: string }>((resolve, reject) => {
+    child.on("error", reject).on("close", (code) => resolve({ code, ...output }));
+  });
+  return Object.assign(ended, { child, output });
+}
+
+/** Skips a test whose outside program is missing, with the reason. Under CI that is a failure. */
+export function needs({ skip }, program, isPresent = spawnSync("which", [program]).status === 0) {
+  if (isPresent) return;
+  if (process.env.CI) throw new Error(`${program} is missing, and CI must have it`);
+  skip(`${program} is not installed`);
+}
