@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+debian_packages chromium fonts-dejavu-core
