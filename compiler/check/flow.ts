@@ -93,12 +93,10 @@ export class Flow {
         return this.try(step, state);
       case "break":
       case "continue":
-        this.loops
-          .at(-1)
-          ?.[`${step.kind}s`].push({
-            state,
-            gap: branchGap(step, `after the \`${step.kind}\` on line ${lineOf(step.span)}`),
-          });
+        this.loops.at(-1)?.[`${step.kind}s`].push({
+          state,
+          gap: branchGap(step, `after the \`${step.kind}\` on line ${lineOf(step.span)}`),
+        });
         return undefined;
       case "return":
       case "fail":

@@ -1,11 +1,22 @@
 import type { Effect, ModelReply, ModelRequest } from "../core/index.js";
 
+export type Env = Readonly<Record<string, string | undefined>>;
+export type Target = Pick<ModelRequest, "model" | "apiBase">;
+
 /** Answers model effects. */
 export interface Model {
   /** Throws if this model cannot be reached as things are set up, before any call is paid for. */
-  checkReady(target: Pick<ModelRequest, "model" | "apiBase">): void;
+  checkReady(target: Target): void;
   contextWindow(model: string): number;
   /** Whether its replies will say what they cost. */
-  hasPrice(target: Pick<ModelRequest, "model" | "apiBase">): boolean;
-  ask(effect: Effect<"model">, signal?: AbortSignal): Promise<ModelReply>;
+  hasPrice(target: Target): boolean;
+  ask(effect: Effect<"model">, signal?: AbortSignal, listener?: ReplyListener): Promise<ModelReply>;
+}
+
+/** Hears of one call while it is under way. */
+export interface ReplyListener {
+  /** The next piece of the reply's text. It is for show: only what `ask` returns is the reply. */
+  onText?(piece: string): void;
+  /** Something that the user should know, such as that the call is being tried again. */
+  onWarning?(message: string): void;
 }

@@ -1,0 +1,25 @@
+import { channel } from "node:diagnostics_channel";
+import type { Effect } from "../core/index.js";
+
+/** What a server said about a reply. It is of use to telemetry alone, so it stays out of the journal. */
+export interface Exchange {
+  effect: Effect<"model">;
+  provider: string;
+  address: URL;
+  id?: string;
+  model?: string;
+  finishReason?: string;
+  tokens?: Tokens;
+}
+
+/** `input` includes the tokens that were read from or written to the cache, and `output` includes the reasoning. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+  reasoning?: number;
+}
+
+/** Carries an `Exchange` for each call that really goes to a server, and so none for a recorded one. */
+export const EXCHANGES = channel("spexc:model-exchange");

@@ -1,0 +1,127 @@
+// oxlint-disable typescript/no-unsafe-type-assertion -- An effect's kind settles its result's type, and a channel has none.
+import {
+  messageOf,
+  type Effect,
+  type EffectKind,
+  type ModelReply,
+  type RunEvent,
+  type StepInfo,
+  type ToolResult,
+} from "../core/index.js";
+import { EXCHANGES, type Exchange } from "../model/exchanges.js";
+import type { Env } from "../model/model.js";
+import {
+  chatContent,
+  describeEffect,
+  describeStep,
+  errorAttributes,
+  exchangeAttributes,
+  providerAttributes,
+  toolContent,
+  type Description,
+} from "./attributes.js";
+import type { Exporter, Span } from "./otlp.js";
+
+/** Turns one run's steps and effects into spans. */
+export class Tracer {
+  private readonly steps = new Map<string, Span>();
+  private readonly chats = new Map<StepInfo, Span>();
+  private readonly root: { traceId: string; spanId?: string };
+  private readonly capturesContent: boolean;
+
+  constructor(
+    private readonly exporter: Exporter,
+    env: Env,
+  ) {
+    const [, traceId = randomHex(16), spanId] =
+      /^00-([\da-f]{32})-([\da-f]{16})-/.exec(env["TRACEPARENT"] ?? "") ?? [];
+    this.root = { traceId, spanId };
+    this.capturesContent = /^(true|span)/i.test(
+      env["OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"] ?? "",
+    );
+  }
+
+  report(event: RunEvent): void {
+    if (event.kind !== "start" && event.kind !== "end") return;
+    const { step } = event;
+    const description = describeStep(step);
+    if (!description) return;
+    if (event.kind === "start") {
+      if (step.kind === "run") EXCHANGES.subscribe(this.onExchange);
+      return void this.steps.set(step.id, this.begin(description, step.id));
+    }
+    const span = this.steps.get(step.id);
+    this.steps.delete(step.id);
+    if (span && event.outcome === "failed") fail(span, "StepFailure", "");
+    if (span) this.exporter.end(span);
+    if (step.kind !== "run") return;
+    EXCHANGES.unsubscribe(this.onExchange);
+    this.exporter.flush();
+  }
+
+  async around<K extends EffectKind, Result>(
+    given: Effect<K>,
+    perform: () => Promise<Result>,
+  ): Promise<Result> {
+    const effect = given as Effect;
+    const description = describeEffect(effect);
+    if (!description) return await perform();
+    const span = this.begin(description, effect.step.id);
+    if (effect.kind === "model") {
+      this.chats.set(effect.step, span);
+      this.noteProvider(effect.step, "spexc");
+    }
+    try {
+      const result = await perform();
+      this.noteResult(span, effect, result);
+      return result;
+    } catch (error) {
+      fail(span, error instanceof Error ? error.name : "Error", messageOf(error));
+      throw error;
+    } finally {
+      this.chats.delete(effect.step);
+      this.exporter.end(span);
+    }
+  }
+
+  private readonly onExchange = (message: unknown): void => {
+    const exchange = message as Exchange;
+    const span = this.chats.get(exchange.effect.step);
+    if (!span) return;
+    Object.assign(span.attributes, exchangeAttributes(exchange));
+    this.noteProvider(exchange.effect.step, exchange.provider);
+  };
+
+  private noteProvider(step: StepInfo, provider: string): void {
+    for (const span of [this.chats.get(step), this.enclosing(step.id)])
+      if (span) Object.assign(span.attributes, providerAttributes(provider));
+  }
+
+  private noteResult(span: Span, effect: Effect, result: unknown): void {
+    if (effect.kind === "model" && this.capturesContent)
+      Object.assign(span.attributes, chatContent(effect.request.messages, (result as ModelReply).message));
+    if (effect.kind !== "tool") return;
+    const outcome = result as ToolResult;
+    if ("error" in outcome) fail(span, "ToolError", this.capturesContent ? outcome.error : "");
+    if (this.capturesContent) Object.assign(span.attributes, toolContent(effect.request.arguments, outcome));
+  }
+
+  private begin(description: Description, stepId: string): Span {
+    const { traceId, spanId: parentSpanId } = this.enclosing(stepId) ?? this.root;
+    return { ...description, traceId, parentSpanId, spanId: randomHex(8), start: performance.now() };
+  }
+
+  /** The span of this step, or else of the nearest step around it. */
+  private enclosing(id: string): Span | undefined {
+    return this.steps.get(id) ?? (id === "" ? undefined : this.enclosing(id.replace(/\.?[^.]*$/, "")));
+  }
+}
+
+function fail(span: Span, type: string, message: string): void {
+  Object.assign(span.attributes, errorAttributes(type));
+  span.failure = message;
+}
+
+function randomHex(bytes: number): string {
+  return process.getBuiltinModule("node:crypto").randomBytes(bytes).toString("hex");
+}
