@@ -1,0 +1,65 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { valueOf } from "../compiler/check/polynomial.js";
+import { worstCaseCalls } from "../compiler/index.js";
+import { checkFiles, emitModules, runModules } from "./support/memory.js";
+import { interpret } from "./support/oracle.js";
+import { answerTo, chooser, generateProgram } from "./support/programs.js";
+import { project } from "./support/project.js";
+import { typeErrorsIn } from "./support/tsc.js";
+
+const FIRST_SEED = Number(process.env.SPEXC_FIRST_SEED ?? 0);
+const COUNT = Number(process.env.SPEXC_PROGRAMS ?? 300);
+
+const all = Array.from({ length: COUNT }, (_, index) => {
+  const seed = FIRST_SEED + index;
+  const { files, sources } = generateProgram(seed);
+  return { seed, checked: checkFiles(files), meaning: interpret(sources), about: `seed ${seed}` };
+});
+const accepted = all.filter(({ checked }) => checked.found.every(({ severity }) => severity !== "error"));
+const modules = new Map(
+  await Promise.all(accepted.map(async ({ seed, checked }) => [seed, await emitModules(checked)] as const)),
+);
+const isClean = ({ checked }) => checked.found.every(({ severity }) => severity === "note");
+const sorted = (conversations) => conversations.map((texts) => JSON.stringify(texts)).toSorted();
+
+test("the sample has programs of every kind", () => {
+  expect(accepted.filter(isClean).length).toBeGreaterThan(COUNT / 3);
+  expect(all.filter(({ meaning }) => meaning.unset).length).toBeGreaterThan(COUNT / 40);
+});
+
+test("no program that is accepted without a warning reads an unset variable", () => {
+  for (const { meaning, about } of accepted.filter(isClean)) expect(meaning.unset, about).toBeUndefined();
+});
+
+test("emitted code sends the requests and gives the result that the source means, within its bound", async () => {
+  let bounded = 0;
+  for (const { seed, checked, meaning, about } of accepted) {
+    const { below } = chooser(seed);
+    const { result, error, requests } = await runModules(modules.get(seed), async (texts) => {
+      for (let turns = below(4); turns > 0; turns -= 1) await nextTurn();
+      return answerTo(texts);
+    });
+    if (meaning.unset) {
+      expect(error, about).toContain(`\`${meaning.unset}\` is not set`);
+      continue;
+    }
+    expect({ error, result }, about).toEqual({ result: meaning.result });
+    expect(sorted(requests.map(({ texts }) => texts)), about).toEqual(sorted(meaning.requests));
+    expect(new Set(requests.map(({ id }) => id)).size, about).toBe(requests.length);
+
+    const cost = worstCaseCalls(checked.programs[0].analysis.program);
+    if (!("calls" in cost)) continue;
+    bounded += 1;
+    expect(BigInt(requests.length), about).toBeLessThanOrEqual(valueOf(cost.calls));
+  }
+  expect(bounded).toBeGreaterThan(COUNT / 3);
+});
+
+test("all that is accepted passes tsc --strict, with no `any`", async (context) => {
+  const files = [...modules].flatMap(([seed, texts]) =>
+    Object.entries(texts).map(([path, text]) => [`seed${seed}/${path}`, text]),
+  );
+  expect(await typeErrorsIn(project(context, Object.fromEntries(files)))).toBe("");
+  expect(files.filter(([, text]) => /\bany\b/.test(text))).toEqual([]);
+});

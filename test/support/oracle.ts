@@ -1,0 +1,184 @@
+import {
+  caseOf,
+  equals,
+  field,
+  iterate,
+  limited,
+  literalOrText,
+  show,
+  summarise,
+} from "../../runtime/core/index.js";
+import { answerTo } from "./programs.js";
+
+class Unset extends Error {}
+
+/**
+ * What a generated program means, by the plainest reading of the language: one table of variables for each file, one
+ * step after another. It shares nothing with the compiler, so the two cannot be wrong together.
+ */
+export function interpret(sources) {
+  const requests = [];
+
+  const runFile = (path, given, previous) => {
+    const { parameters, steps } = sources[path];
+    const state = {
+      table: new Map(Object.entries({ ...parameters, ...given, prev_output: previous })),
+      history: [],
+    };
+    block(steps, state, () => {});
+    return state.table.get("prev_output");
+  };
+
+  /** Gives the jump that left the block, if one did. */
+  const block = (steps, state, collect) => {
+    for (const each of steps) {
+      const jump = step(each, state, collect);
+      if (jump) return jump;
+    }
+    return undefined;
+  };
+
+  const step = (written, state, collect) => {
+    const [[kind, body]] = Object.entries<Record<string, never>>(written);
+    const { table } = state;
+    const outputs = [];
+    const inner = (steps, label = "") => block(steps, state, (output) => outputs.push(label + show(output)));
+    const give = (output) => {
+      table.set("prev_output", output);
+      collect(output);
+    };
+    const joined = (jump) => (jump ? jump : give(outputs.join("\n\n")));
+    const call = ({ module, parameters }) => {
+      const given = Object.entries(parameters).map(([name, value]) => [name, argument(value, table)]);
+      return runFile(module, Object.fromEntries(given), table.get("prev_output"));
+    };
+
+    switch (kind) {
+      case "task":
+      case "step": {
+        const texts = [...(kind === "step" ? state.history : []), fill(body.instruction, table)];
+        const reply = answerTo(texts);
+        requests.push(...(reply === undefined && body.retry ? [texts, texts] : [texts]));
+        if (reply === undefined) {
+          table.set("error", "the model failed");
+          return body.on_error === "continue" ? give("") : block(body.on_error, state, collect);
+        }
+        if (kind === "step") state.history = [...texts, reply];
+        if (body.save_as) table.set(fill(body.save_as, table), literalOrText(reply));
+        return give(body.output ? JSON.parse(reply) : reply);
+      }
+      case "set_variable":
+        return void table.set(body.name, compute(body.value, table));
+      case "increment":
+        return void table.set(body, read(body, table) + 1);
+      case "if":
+        return joined(inner(holds(body.condition, table) ? body["then"] : body.else));
+      case "switch":
+        return joined(inner(body.cases[caseOf(read(body.variable, table), "red", "green")] ?? body.default));
+      case "while":
+        for (let round = 0; holds(body.condition, table) && round < body.max_iterations; round += 1) {
+          const jump = inner(body.steps);
+          if (jump === "return") return jump;
+          if (jump === "break") break;
+        }
+        return joined(undefined);
+      case "for_each": {
+        const collected = [];
+        const items = limited(
+          iterate(Array.isArray(body.in) ? body.in : read(body.in, table)),
+          body.limit ?? 0,
+        );
+        for (const [index, item] of items.entries()) {
+          const own = body.concurrency ? fork(state) : state;
+          own.table.set(body.variable, item);
+          const jump = block(body.steps, own, (output) =>
+            outputs.push(`Iteration ${index + 1} (${String(body.variable)}=${show(item)}): ${show(output)}`),
+          );
+          if (jump === "return") return jump;
+          if (jump === "break") break;
+          if (body.collect && !jump)
+            collected.push(
+              own.table.get(Array.from<{ task }>(body.steps).at(-1).task.save_as ?? "prev_output"),
+            );
+        }
+        if (!body.collect) return joined(undefined);
+        table.set(body.collect, collected);
+        return give(collected);
+      }
+      case "parallel": {
+        const branches = Object.values(body).map((each) => ({ each, own: fork(state) }));
+        for (const { each, own } of branches) step(each, own, (output) => outputs.push(show(output)));
+        for (const { own } of branches)
+          for (const name of own.table.written) table.set(name, own.table.get(name));
+        return joined(undefined);
+      }
+      case "call": {
+        const result = call(body as never);
+        if (body.save_as) table.set(body.save_as, result);
+        return give(result);
+      }
+      case "gather":
+        return give(
+          summarise(
+            Object.fromEntries(
+              Array.from(body.calls, (each, index) => [`gather_result_${index + 1}`, call(each as never)]),
+            ),
+          ),
+        );
+      default:
+        return kind;
+    }
+  };
+
+  try {
+    return { result: runFile("workflow.yaml", {}, ""), requests };
+  } catch (error) {
+    if (!(error instanceof Unset)) throw error;
+    return { unset: error.message, requests };
+  }
+}
+
+class BranchTable extends Map {
+  written = new Set();
+
+  override set(name, value) {
+    this.written?.add(name);
+    return super.set(name, value);
+  }
+}
+
+function fork({ table, history }) {
+  return { table: new BranchTable(table), history };
+}
+
+function read(path, table) {
+  const [name, ...fields] = path.split(".");
+  if (!table.has(name)) throw new Unset(name);
+  return field(table.get(name), ...fields);
+}
+
+function fill(text, table) {
+  return text.replace(/\{\{(.*?)\}\}/g, (_, path) => show(read(path, table)));
+}
+
+function argument(value, table) {
+  return String(value).startsWith("{{") ? read(value.slice(2, -2), table) : value;
+}
+
+function holds(condition, table) {
+  return condition.split(" and ").every((atom) => {
+    const [name, operator, other] = atom.split(" ");
+    return operator === "<"
+      ? read(name, table) < Number(other)
+      : equals(read(name, table), other) === (operator === "==");
+  });
+}
+
+function compute(value, table) {
+  if (typeof value !== "string") return value;
+  const [first, second] = Array.from(value.matchAll(/\{\{(.*?)\}\}/g), ([, name]) => read(name, table));
+  if (value.startsWith("len(")) return iterate(first).length;
+  if (value.endsWith(" + 1")) return Number(first) + 1;
+  if (value.includes("[:2]")) return [...iterate(first).slice(0, 2), second];
+  return first ?? literalOrText(value);
+}

@@ -1,0 +1,22 @@
+import { mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { execute, ROOT } from "./processes.js";
+
+/** Type-checks the TypeScript in a project's folder as an application that has spexc installed would. Gives the errors. */
+export async function typeErrorsIn({ dir, write }) {
+  mkdirSync(join(dir, "node_modules"), { recursive: true });
+  symlinkSync(ROOT, join(dir, "node_modules/spexc"));
+  write("package.json", '{ "type": "module" }');
+  write(
+    "tsconfig.json",
+    JSON.stringify({
+      compilerOptions: { strict: true, noEmit: true, module: "nodenext", types: [], skipLibCheck: true },
+    }),
+  );
+  const { code, stdout, stderr } = await execute(
+    process.execPath,
+    [join(ROOT, "node_modules/typescript/bin/tsc")],
+    { cwd: dir },
+  );
+  return code === 0 ? "" : stdout + stderr || `tsc exited with ${code}`;
+}
