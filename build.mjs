@@ -37,6 +37,16 @@ const sharedCore = {
     ),
 };
 
+/** Each family of tools is an entry of its own, so that a bundle can take just some. */
+function toolFamilies() {
+  const folder = "runtime/tools/families";
+  return Object.fromEntries(
+    readdirSync(folder)
+      .filter((file) => file.endsWith(".ts"))
+      .map((file) => [`tools/${file.slice(0, -3)}`, `${folder}/${file}`]),
+  );
+}
+
 function install() {
   const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   if (Object.keys(devDependencies).every((name) => existsSync(join("node_modules", name)))) return;
@@ -95,7 +105,7 @@ async function compile() {
     }),
     build({
       ...node,
-      entryPoints: { cli: "runtime/hosts/cli/index.ts", tools: "runtime/tools/index.ts" },
+      entryPoints: { cli: "runtime/hosts/cli/index.ts", tools: "runtime/tools/index.ts", ...toolFamilies() },
       outdir: "dist/runtime",
       plugins: [sharedCore],
       footer: { js: NO_MAPPINGS },

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { EXIT } from "../../runtime/hosts/exit.js";
 import { checkEntry } from "./single.js";
 
@@ -16,6 +16,8 @@ export async function runCommand(file: string, flags: readonly string[]): Promis
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
   const bundle = join(folder, "bundle.mjs");
   writeFileSync(bundle, files.find(({ kind }) => kind === "bundle")?.text ?? "");
+  // The bundle loads heavy tools from this package.
+  process.env["SPEXC_BIN"] = fileURLToPath(import.meta.url);
   process.argv = [process.execPath, bundle, "--source", file, ...flags];
   await import(pathToFileURL(bundle).href);
 }

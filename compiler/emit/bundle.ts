@@ -2,8 +2,8 @@ import { createRequire } from "node:module";
 import { posix } from "node:path";
 import { build, type Plugin } from "esbuild";
 import type { Analysis } from "../check/analysis.js";
-import { mayUseAnyTool, toolsNamed } from "./needs.js";
 import { generatedNotice } from "./notice.js";
+import { toolboxCode } from "./toolbox.js";
 import type { EmittedModule } from "./typescript/index.js";
 
 const NAMESPACE = "emitted";
@@ -32,13 +32,13 @@ export async function bundle(analysis: Analysis, modules: readonly EmittedModule
 }
 
 function launcher(analysis: Analysis, [entry]: readonly EmittedModule[]): string {
-  const usesTools = mayUseAnyTool(analysis) || toolsNamed(analysis).length > 0;
+  const toolbox = toolboxCode(analysis);
   // The runtime is imported first, so that none of its code follows a mapping and is taken for a step's.
   return [
     'import { main } from "spexc/runtime/cli";',
-    usesTools ? 'import { openToolbox } from "spexc/runtime/tools";' : "",
+    toolbox ?? "",
     `import { ${entry?.exportName} as workflow } from ${JSON.stringify(`./${entry?.path}`)};`,
-    `await main(workflow, { bundleUrl: import.meta.url${usesTools ? ", openToolbox" : ""} });`,
+    `await main(workflow, { bundleUrl: import.meta.url${toolbox ? ", openToolbox" : ""} });`,
   ].join("\n");
 }
 

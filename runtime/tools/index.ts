@@ -1,10 +1,13 @@
+/** `spexc/runtime/tools`: the built-in tools. */
+
+import { builtInTools } from "./built-in.js";
+import { FAMILIES } from "./families.js";
+import { installed } from "./installed.js";
 import type { OpenToolbox } from "./toolbox.js";
 
-export const openToolbox: OpenToolbox = () => ({
-  async checkReady(names) {
-    if (names.length > 0) throw new Error(`these tools are not available: ${names.join(", ")}`);
-  },
-  list: async () => [],
-  call: async ({ name }) => ({ error: `the tool ${name} is not available` }),
-  close: async () => {},
-});
+export { builtInTools, installed };
+export type * from "./toolbox.js";
+
+/** Every family, for a host that runs from the installed package. A bundle lists its own. */
+export const openToolbox: OpenToolbox = (options) =>
+  builtInTools(Object.fromEntries(Object.keys(FAMILIES).map((name) => [name, installed(name)])))(options);

@@ -1,4 +1,6 @@
 import type { ToolRequest, ToolResult, ToolSpec } from "../core/index.js";
+import type { Mount } from "../sandbox/mounts.js";
+import type { SandboxKind } from "../sandbox/sandbox.js";
 
 /** The tools of one run. */
 export interface Toolbox {
@@ -14,8 +16,11 @@ export interface ToolboxOptions {
   /** The host folder that tools see as `/workspace`. */
   readonly workspace: string;
   readonly env: Readonly<Record<string, string | undefined>>;
-  readonly sandbox?: "docker" | "bubblewrap" | "none";
+  readonly sandbox?: SandboxKind;
   readonly allowNetwork: boolean;
+  readonly mounts?: readonly Mount[];
+  /** Host paths, such as journals and `.env` files, that tools must not see even inside a mount. */
+  readonly secrets?: readonly string[];
   /** Tells the user something, such as why some tools are not offered. */
   notify(message: string): void;
 }

@@ -4,10 +4,13 @@ import { join } from "node:path";
 export const ROOT = join(import.meta.dirname, "../..");
 export const SPEXC = join(ROOT, "dist/compiler/spexc.js");
 
+/** Keeps the search for a sandbox away from the developer's own Docker engine. */
+export const NO_ENGINE = { DOCKER_HOST: `unix://${join(ROOT, "test/support/no-engine.sock")}` };
+
 /** Runs a program with none of the developer's keys. The promise carries the `child`, for tests that signal it. */
 export function execute(command, args, { cwd = ROOT, env = {}, stdin = "" } = {}) {
   const { PATH, HOME } = process.env;
-  const child = spawn(command, args, { cwd, env: { PATH, HOME, NO_COLOR: "1", ...env } });
+  const child = spawn(command, args, { cwd, env: { PATH, HOME, NO_COLOR: "1", ...NO_ENGINE, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"])
     child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));

@@ -1,0 +1,68 @@
+import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { OUTPUTS, WORKSPACE } from "../core/index.js";
+
+/** A file or folder of the user's, which tools see as `/workspace/<name>`. */
+export interface Mount {
+  /** A real path, with no link in it. */
+  readonly source: string;
+  readonly name: string;
+  readonly isWritable: boolean;
+}
+
+/** Reads each `PATH[:NAME][:rw]`. */
+export function parseMounts(written: readonly string[]): Mount[] {
+  const mounts = written.map(parseMount);
+  const taken = new Set([OUTPUTS]);
+  for (const { name } of mounts) {
+    if (taken.has(name)) throw new Error(`${WORKSPACE}/${name} is taken. Give another name, as in PATH:NAME`);
+    taken.add(name);
+  }
+  return mounts;
+}
+
+function parseMount(written: string): Mount {
+  const [, path = "", given, mode] =
+    /^((?:[A-Z]:(?=[\\/]))?.*?)(?::([^:]+))??(?::(r[ow]))?$/s.exec(written) ?? [];
+  if (!existsSync(path)) throw new Error(`there is no file or folder "${path}"`);
+  const name = (given ?? basename(resolve(path))).replace(`${WORKSPACE}/`, "");
+  if (/^\.{0,2}$|[\\/]/.test(name))
+    throw new Error(`"${name}" is not a plain name. A mount appears as ${WORKSPACE}/NAME`);
+  return { source: realpathSync(path), name, isWritable: mode === "rw" };
+}
+
+/** The way from a host folder down to a path, with `/` between its parts. Nothing if the path is not in the folder. */
+export function pathBelow(folder: string, path: string): string | undefined {
+  const parts = relative(folder, path).split(sep);
+  return parts[0] === ".." || isAbsolute(parts.join(sep)) ? undefined : parts.join("/");
+}
+
+export interface Mask {
+  /** As processes see it. */
+  readonly path: string;
+  readonly isFolder: boolean;
+}
+
+/** What to cover when the host's `source` is shown at `target`. A secret that is itself the source was asked for. */
+export function masksFor(source: string, target: string, secrets: readonly string[]): Mask[] {
+  const present = new Set(secrets.filter((path) => existsSync(path)).map((path) => realpathSync(path)));
+  const inside = [...present].filter((path) => pathBelow(source, path));
+  return inside
+    .filter((path) => !inside.some((other) => pathBelow(other, path)))
+    .map((path) => ({
+      path: `${target}/${pathBelow(source, path)}`,
+      isFolder: statSync(path).isDirectory(),
+    }));
+}
+
+/** Makes the places that mounts are laid over. A link left in one would lead the mount elsewhere. */
+export function makeMountPoints(workspace: string, mounts: readonly Mount[]): void {
+  mkdirSync(workspace, { recursive: true, mode: 0o700 });
+  for (const { source, name } of mounts) {
+    const point = join(workspace, name);
+    if (lstatSync(point, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(point);
+    if (existsSync(point)) continue;
+    if (statSync(source).isDirectory()) mkdirSync(point);
+    else writeFileSync(point, "", { flag: "wx" });
+  }
+}

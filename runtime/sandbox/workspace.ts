@@ -1,0 +1,169 @@
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { getSystemErrorMap } from "node:util";
+import { WORKSPACE } from "../core/index.js";
+import { pathBelow } from "./mounts.js";
+import { inFolder, reach, type Paths, type Place } from "./paths.js";
+
+const { O_APPEND, O_CREAT, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_TRUNC, O_WRONLY } = fs.constants;
+export const MAX_FILE_BYTES = 64 * 2 ** 20;
+
+export interface Entry {
+  readonly name: string;
+  readonly kind: "file" | "folder" | "link" | "other";
+  /** Zero for all but files, since a folder's size differs between machines. */
+  readonly size: number;
+}
+
+/**
+ * The run's files, by the paths that a model sees: `/workspace/a`, or just `a`. Tools touch files in no other way.
+ * Every method is synchronous, so a tool that reads, changes and writes a file cannot be overtaken by another branch.
+ */
+export class Workspace {
+  constructor(private readonly paths: Paths) {}
+
+  /** The absolute path, as the model and the sandbox see it. */
+  resolve(path: string): string {
+    return this.paths.place(path).path;
+  }
+
+  /** Nothing if the path names nothing. */
+  kindOf(path: string): Entry["kind"] | undefined {
+    const place = this.paths.place(path);
+    try {
+      return reach(place, (host) => kindOf(fs.lstatSync(host)));
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** The file, or its first `maxBytes`. */
+  read(path: string, maxBytes: number = Infinity): Buffer {
+    return this.open(this.paths.place(path), O_RDONLY, (file, { size }) => {
+      if (Math.min(size, maxBytes) > MAX_FILE_BYTES)
+        throw new Error(`${path} has ${size} bytes, and a tool reads at most ${MAX_FILE_BYTES}`);
+      const bytes = Buffer.alloc(Math.min(size, maxBytes));
+      return bytes.subarray(0, fs.readSync(file, bytes));
+    });
+  }
+
+  readText(path: string): string {
+    return new TextDecoder().decode(this.read(path));
+  }
+
+  /** Makes the folders above it too. */
+  write(
+    path: string,
+    data: string | Uint8Array,
+    { append = false }: { append?: boolean } = {},
+  ): { path: string; size: number } {
+    const place = this.writable(path);
+    return this.open(place, O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC), (file) => {
+      fs.writeFileSync(file, data);
+      return { path: place.path, size: fs.fstatSync(file).size };
+    });
+  }
+
+  makeFolder(path: string, { parents = true }: { parents?: boolean } = {}): string {
+    const place = this.writable(path);
+    if (this.kindOf(path) !== "folder") at(place, (host) => fs.mkdirSync(host), parents);
+    return place.path;
+  }
+
+  /** Sorted by name. */
+  list(path: string): Entry[] {
+    const place = this.paths.place(path);
+    const mounts = place.path === WORKSPACE ? this.paths.mounts : [];
+    const hidden = this.paths.hidden();
+    const entries = at(place, (host) =>
+      inFolder(host, (folder) => {
+        const paths = new Map(fs.readdirSync(folder).map((name) => [name, join(folder, name)]));
+        for (const { name, source } of mounts) paths.set(name, source);
+        return [...paths].flatMap(([name, each]) => {
+          const stats = fs.lstatSync(each, { throwIfNoEntry: false });
+          return stats ? [{ name, kind: kindOf(stats), size: stats.isFile() ? stats.size : 0 }] : [];
+        });
+      }),
+    );
+    return entries
+      .filter(({ name }) => !hidden.includes(`${place.path}/${name}`))
+      .toSorted((left, right) => (left.name < right.name ? -1 : 1));
+  }
+
+  /** A link is removed itself, never what it points to. */
+  remove(path: string, { recursive = false }: { recursive?: boolean } = {}): string {
+    const place = this.detachable(path);
+    const remove = (host: string): void => {
+      if (!fs.lstatSync(host).isDirectory()) return fs.unlinkSync(host);
+      if (recursive)
+        inFolder(host, (folder) => fs.readdirSync(folder).forEach((name) => remove(join(folder, name))));
+      fs.rmdirSync(host);
+    };
+    at(place, remove);
+    return place.path;
+  }
+
+  move(
+    from: string,
+    to: string,
+    { overwrite = false }: { overwrite?: boolean } = {},
+  ): { src: string; dst: string } {
+    const [source, target] = [this.detachable(from), this.detachable(to)];
+    at(source, (old) => {
+      fs.lstatSync(old);
+      const rename = (fresh: string): void => {
+        if (!overwrite && fs.lstatSync(fresh, { throwIfNoEntry: false }))
+          throw new Error(`${target.path} exists already`);
+        fs.renameSync(old, fresh);
+      };
+      at(target, rename, true);
+    });
+    return { src: source.path, dst: target.path };
+  }
+
+  private writable(path: string, followsLast: boolean = true): Place {
+    const place = this.paths.place(path, { followsLast });
+    if (!place.isWritable) throw new Error(`${place.path} is mounted read-only`);
+    return place;
+  }
+
+  private detachable(path: string): Place {
+    const place = this.writable(path, false);
+    if (place.names.length === 0 || this.paths.hidden().some((secret) => pathBelow(place.path, secret)))
+      throw new Error(`${place.path} itself cannot be moved, replaced or removed`);
+    return place;
+  }
+
+  private open<T>(place: Place, flags: number, use: (file: number, stats: fs.Stats) => T): T {
+    const open = (host: string): T => {
+      // Without O_NONBLOCK, a named pipe would hold the whole run.
+      const file = fs.openSync(host, flags | O_NOFOLLOW | O_NONBLOCK);
+      try {
+        const stats = fs.fstatSync(file);
+        if (!stats.isFile())
+          throw new Error(`${place.path} is ${stats.isDirectory() ? "a folder, " : ""}not a file`);
+        return use(file, stats);
+      } finally {
+        fs.closeSync(file);
+      }
+    };
+    return at(place, open, (flags & O_CREAT) !== 0);
+  }
+}
+
+/** The system's errors are reworded, because they hold the host's path. */
+function at<T>(place: Place, use: (hostPath: string) => T, makesFolders?: boolean): T {
+  try {
+    return reach(place, use, makesFolders);
+  } catch (error) {
+    const errno = error instanceof Error && "errno" in error ? Number(error.errno) : 0;
+    const [, reason] = getSystemErrorMap().get(errno) ?? [];
+    throw reason ? new Error(`${place.path}: ${reason}`) : error;
+  }
+}
+
+function kindOf(stats: fs.Stats): Entry["kind"] {
+  if (stats.isSymbolicLink()) return "link";
+  if (stats.isDirectory()) return "folder";
+  return stats.isFile() ? "file" : "other";
+}

@@ -1,0 +1,99 @@
+import { messageOf } from "../core/index.js";
+import { openContext, type OpenContext } from "./context.js";
+import type { Family, Tool } from "./define.js";
+import { FAMILIES } from "./families.js";
+import { specOf } from "./parameters.js";
+import type { OpenToolbox, Toolbox, ToolboxOptions } from "./toolbox.js";
+
+export type LoadFamily = () => Promise<{ readonly tools: Family }>;
+
+/** The toolbox of the built-in tools in these families. `only` is for a program that names every tool it uses. */
+export function builtInTools(
+  families: Readonly<Record<string, LoadFamily>>,
+  only?: readonly string[],
+): OpenToolbox {
+  const loaders = Object.entries(families)
+    .flatMap(([family, load]) => (FAMILIES[family]?.tools ?? []).map((name) => [name, load] as const))
+    .filter(([name]) => only?.includes(name) ?? true);
+  return (options) => new BuiltInTools(new Map(loaders), options);
+}
+
+/** Nothing is loaded, probed or started until a tool that needs it is asked for. */
+class BuiltInTools implements Toolbox {
+  private readonly ready = new Map<string, Tool>();
+  private readonly obstacles = new Map<string, Promise<string | undefined>>();
+  /** Tools that a step would not be offered unasked, so that their absence is no news. */
+  private readonly namedOnly = new Set<string>();
+  private context?: Promise<OpenContext>;
+  private connection?: Promise<Toolbox["call"]>;
+
+  constructor(
+    private readonly loaders: ReadonlyMap<string, LoadFamily>,
+    private readonly options: ToolboxOptions,
+  ) {}
+
+  async checkReady(names: readonly string[]): Promise<void> {
+    const missing = await this.missingAmong(names);
+    if (missing.length > 0)
+      throw new Error(missing.map(([reason, tools]) => `${tools} cannot work: ${reason}`).join("; "));
+  }
+
+  async list(): ReturnType<Toolbox["list"]> {
+    const names = [...this.loaders.keys()];
+    for (const [reason, tools] of await this.missingAmong(names, true))
+      this.options.notify(`Running without ${tools}: ${reason}`);
+    return names.flatMap((name) => {
+      const tool = this.ready.get(name);
+      return tool ? [specOf(name, tool)] : [];
+    });
+  }
+
+  readonly call: Toolbox["call"] = async (request, signal) => {
+    const reason = await this.obstacleTo(request.name);
+    if (reason !== undefined) return { error: `${request.name} cannot work: ${reason}` };
+    this.connection ??= import("./server.js").then(async ({ connect }) =>
+      connect(this.ready, await this.open()),
+    );
+    return (await this.connection)(request, signal);
+  };
+
+  async close(): Promise<void> {
+    await (await this.context?.catch(() => undefined))?.close();
+  }
+
+  /** Each reason, with the tools that it stops. */
+  private async missingAmong(
+    names: readonly string[],
+    isUnasked: boolean = false,
+  ): Promise<[reason: string, tools: string][]> {
+    const reasons = await Promise.all(names.map((name) => this.obstacleTo(name)));
+    const missing = new Map<string, string[]>();
+    for (const [index, name] of names.entries()) {
+      const reason = reasons[index];
+      if (reason !== undefined && !(isUnasked && this.namedOnly.has(name)))
+        missing.set(reason, [...(missing.get(reason) ?? []), name]);
+    }
+    return [...missing].map(([reason, tools]) => [reason, tools.join(", ")]);
+  }
+
+  private obstacleTo(name: string): Promise<string | undefined> {
+    const obstacle = this.obstacles.get(name) ?? this.prepare(name).then(() => undefined, messageOf);
+    this.obstacles.set(name, obstacle);
+    return obstacle;
+  }
+
+  private async prepare(name: string): Promise<void> {
+    const family: Readonly<Record<string, Tool | undefined>> =
+      (await this.loaders.get(name)?.())?.tools ?? {};
+    const tool = family[name];
+    if (!tool) throw new Error("there is no such tool in this program");
+    if (tool.onlyWhenNamed) this.namedOnly.add(name);
+    const context = await this.open();
+    for (const need of tool.needs ?? []) await need.check(context);
+    this.ready.set(name, tool);
+  }
+
+  private open(): Promise<OpenContext> {
+    return (this.context ??= openContext(this.options));
+  }
+}

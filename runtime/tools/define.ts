@@ -1,0 +1,78 @@
+import type { Value } from "../core/index.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import type { Workspace } from "../sandbox/workspace.js";
+import type { TOOL_SIGNATURES } from "./signatures.js";
+import type { ToolboxOptions } from "./toolbox.js";
+
+export type ToolName = keyof typeof TOOL_SIGNATURES;
+
+/** What a file of families/ exports as `tools`. Parameters and results take their types from signatures.ts. */
+export type Family = { readonly [Name in ToolName]?: Tool<Arguments<Name>, Result<Name>> };
+
+export interface Tool<Given = never, Returned = Value> {
+  /** For the model, and for docs/tools.md. */
+  readonly description: string;
+  /** A few words on each parameter that its name does not explain, with its default. */
+  readonly parameters?: { readonly [Name in keyof Given]?: string };
+  /** Changes nothing, not even a file in the workspace. */
+  readonly readOnly?: boolean;
+  /** A second call with the same arguments does no harm, and succeeds if the first did. */
+  readonly idempotent?: boolean;
+  /** Posts or uploads. */
+  readonly onlyWhenNamed?: boolean;
+  /** The tool is offered only where all of these are met. */
+  readonly needs?: readonly Need[];
+  /** The arguments are checked already. To fail, throw: the message becomes the call's error. */
+  run(given: Given, call: Call): Returned | Promise<Returned>;
+}
+
+export interface Need {
+  /** For docs/tools.md. */
+  readonly label: string;
+  /** Throws if the need is not met, saying how to meet it. */
+  check(context: Context): void | Promise<void>;
+}
+
+/** What all the tools of one run share. */
+export interface Context {
+  readonly options: ToolboxOptions;
+  readonly workspace: Workspace;
+  /** Opened on first use. */
+  sandbox(): Promise<Sandbox>;
+  /** What `open` gave when it was first passed in this run, such as a browser. After a failure it is called again. */
+  once<T>(open: (context: Context) => Promise<T>): Promise<T>;
+  /** Has `close` called when the run ends, before the sandbox closes. */
+  onClose(close: () => void | Promise<void>): void;
+}
+
+export interface Call extends Context {
+  readonly signal: AbortSignal;
+  /** Shows the model a picture along with the result. */
+  showImage(bytes: Uint8Array, mimeType: string): void;
+}
+
+type Signatures = typeof TOOL_SIGNATURES;
+export type Arguments<Name extends ToolName> = TypeOf<Signatures[Name]["parameters"]>;
+export type Result<Name extends ToolName> = Signatures[Name] extends { returns: infer Notation }
+  ? TypeOf<Notation>
+  : Value;
+
+interface NamedTypes {
+  string: string;
+  number: number;
+  integer: number;
+  boolean: boolean;
+  any: Value;
+}
+
+type TypeOf<Notation> = Notation extends keyof NamedTypes
+  ? NamedTypes[Notation]
+  : Notation extends `${infer Item}[]` | readonly [infer Item]
+    ? readonly TypeOf<Item>[]
+    : Notation extends string
+      ? Words<Notation>
+      : { [Key in keyof Notation as Key extends `${string}?` ? never : Key]: TypeOf<Notation[Key]> } & {
+          [Key in keyof Notation as Key extends `${infer Name}?` ? Name : never]?: TypeOf<Notation[Key]>;
+        };
+
+type Words<Choice> = Choice extends `${infer Word} | ${infer Rest}` ? Word | Words<Rest> : Choice;

@@ -1,0 +1,27 @@
+import type { ToolName } from "./define.js";
+
+export interface FamilyEntry {
+  readonly tools: readonly ToolName[];
+  /** Too big for a bundle. It is loaded from the installed spexc, and its tools are offered where that is present. */
+  readonly isHeavy?: boolean;
+}
+
+/**
+ * Which file of families/ defines each tool. The compiler reads this to leave out of a bundle what its program cannot use.
+ * A family is loaded just to list its tools, so it should import a big library only inside the tool that needs it.
+ */
+export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
+  files: {
+    tools: [
+      "fs_read",
+      "fs_write",
+      "fs_mkdir",
+      "fs_list",
+      "fs_remove",
+      "fs_move",
+      "string_replace",
+      "patch_text",
+    ],
+  },
+  shell: { tools: ["shell_run"] },
+};

@@ -1,0 +1,94 @@
+import {
+  conform,
+  isList,
+  isMap,
+  lookUp,
+  show,
+  z,
+  type Schema,
+  type ToolSpec,
+  type Value,
+  type ValueMap,
+} from "../core/index.js";
+import type { Tool } from "./define.js";
+import { TOOL_SIGNATURES, type ToolSignature } from "./signatures.js";
+
+/** A type of signatures.ts, as a model is told of it and as an argument is checked against it. */
+interface Shape {
+  readonly json: ValueMap;
+  readonly schema: Schema<Value>;
+}
+
+interface Parameter extends Shape {
+  readonly name: string;
+  readonly isOptional: boolean;
+}
+
+const SCALARS: Readonly<Record<string, () => Schema<Value>>> = {
+  string: z.string,
+  number: z.number,
+  integer: z.int,
+  boolean: z.boolean,
+};
+
+export function specOf(name: string, tool: Tool): ToolSpec {
+  const { description, readOnly, idempotent = readOnly, onlyWhenNamed } = tool;
+  const parameters = parametersOf(name);
+  const properties = parameters.map(({ name, json }) => {
+    const hint = lookUp<string | undefined>(tool.parameters ?? {}, name);
+    return [name, hint ? { ...json, description: hint } : json] as const;
+  });
+  return {
+    name,
+    description,
+    parameters: {
+      type: "object",
+      properties: Object.fromEntries(properties),
+      required: parameters.filter(({ isOptional }) => !isOptional).map(({ name }) => name),
+    },
+    ...(readOnly && { readOnly }),
+    ...(idempotent && { idempotent }),
+    ...(onlyWhenNamed && { onlyWhenNamed }),
+  };
+}
+
+/** Checks a call against the tool's signature. Null means that an argument is left out, as models often write it. */
+export function readArguments(tool: string, given: ValueMap): ValueMap {
+  const parameters = parametersOf(tool);
+  const names = parameters.map(({ name }) => name);
+  const unknown = Object.keys(given).find((name) => !names.includes(name));
+  if (unknown !== undefined)
+    throw new Error(`there is no parameter \`${unknown}\`; ${tool} takes ${names.join(", ")}`);
+  return Object.fromEntries(
+    parameters.flatMap(({ name, isOptional, schema }) => {
+      const value = lookUp(given, name) ?? null;
+      if (value !== null) return [[name, conform(schema, value, `\`${name}\``)]];
+      if (isOptional) return [];
+      throw new Error(`the argument \`${name}\` is missing`);
+    }),
+  );
+}
+
+function parametersOf(tool: string): Parameter[] {
+  return Object.entries(lookUp<ToolSignature>(TOOL_SIGNATURES, tool)?.parameters ?? {}).map(
+    ([key, notation]) => ({
+      name: key.replace(/\?$/, ""),
+      isOptional: key.endsWith("?"),
+      ...shapeOf(notation),
+    }),
+  );
+}
+
+function shapeOf(notation: Value): Shape {
+  if (isList(notation) || isMap(notation))
+    throw new Error("a parameter is a scalar, a choice of words or a `T[]`");
+  const written = show(notation);
+  if (written.endsWith("[]")) {
+    const { json, schema } = shapeOf(written.slice(0, -2));
+    return { json: { type: "array", items: json }, schema: z.array(schema) };
+  }
+  const scalar = lookUp(SCALARS, written);
+  if (scalar) return { json: { type: written }, schema: scalar() };
+  const words = written.split(" | ");
+  return { json: { type: "string", enum: words }, schema: z.enum(words) };
+}
