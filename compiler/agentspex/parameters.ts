@@ -30,6 +30,9 @@ export function lowerParameters(
   report: Report,
 ): Parameter[] {
   const drafts = new Map<string, Draft>();
+  // Typed inputs come first, in the order in which they were declared.
+  for (const { key } of entriesIn(types))
+    drafts.set(key.text.replace(/\?$/, ""), { span: key.span, type: ANY });
   for (const { key, node } of entriesIn(defaults)) {
     const value = lowerData(node, envText);
     const type = typeOfDefault(node.value);

@@ -224,7 +224,6 @@ export const STEPS = {
   }),
   if: z.strictObject({
     condition: required(text, "The test."),
-    // oxlint-disable-next-line unicorn/no-thenable -- The language names this key.
     then: required(steps, "What to do if it holds."),
     else: optional(steps, "What to do otherwise."),
     ...BLOCK,

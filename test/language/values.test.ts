@@ -14,13 +14,17 @@ const parameters = {
   word: "tide",
   line: "  a, b,c  ",
   words: ["pear", "fig", "apple"],
-  packed: '```json\n[1, true]\n```',
-  rows: [{ k: "b", v: 2 }, { k: "a", v: 5 }],
+  packed: "```json\n[1, true]\n```",
+  rows: [
+    { k: "b", v: 2 },
+    { k: "a", v: 5 },
+  ],
   table: { b: 1, a: [2] },
   id: "2507.08870",
 };
 
-const valueProgram = (value) => workflow([{ set_variable: { name: "x", value } }, { task: { instruction: "{{x}}" } }], { parameters });
+const valueProgram = (value) =>
+  workflow([{ set_variable: { name: "x", value } }, { task: { instruction: "{{x}}" } }], { parameters });
 
 // The right-hand sides are what Python prints, unless a comment says otherwise.
 const EXPRESSIONS = [
@@ -91,8 +95,17 @@ describe("set_variable", () => {
   });
 
   test("each of those passes tsc --strict", async (context) => {
-    const emitted = await Promise.all(EXPRESSIONS.map(([value]) => emitModules(checkFiles(valueProgram(value)))));
-    expect(await typeErrorsIn(project(context, Object.fromEntries(emitted.map((each, index) => [`${index}.ts`, each["workflow.ts"]]))))).toBe("");
+    const emitted = await Promise.all(
+      EXPRESSIONS.map(([value]) => emitModules(checkFiles(valueProgram(value)))),
+    );
+    expect(
+      await typeErrorsIn(
+        project(
+          context,
+          Object.fromEntries(emitted.map((each, index) => [`${index}.ts`, each["workflow.ts"]])),
+        ),
+      ),
+    ).toBe("");
   });
 
   test.for([
@@ -122,25 +135,40 @@ test.for([
   ["word == Tide", false],
   [false, false],
 ])("the condition %s is %s", async ([condition, truth]) => {
-  const { error, requests } = await runFiles(workflow([{ if: Object.fromEntries([["condition", condition], ["then", [{ task: { instruction: "yes" } }]]]) }], { parameters }));
+  const { error, requests } = await runFiles(
+    workflow([{ if: { condition, then: [{ task: { instruction: "yes" } }] } }], { parameters }),
+  );
   expect(error ?? requests.length === 1).toBe(truth);
 });
 
 test("prose cannot be ordered against a number", async () => {
-  const steps = [{ task: { instruction: "Score it", save_as: "score" } }, { while: { condition: "score < 8", steps: [{ task: { instruction: "Again", save_as: "score" } }] } }];
-  expect((await runFiles(workflow(steps), () => "9/10")).error).toBe("expected a number, but got the text '9/10'");
+  const steps = [
+    { task: { instruction: "Score it", save_as: "score" } },
+    { while: { condition: "score < 8", steps: [{ task: { instruction: "Again", save_as: "score" } }] } },
+  ];
+  expect((await runFiles(workflow(steps), () => "9/10")).error).toBe(
+    "expected a number, but got the text '9/10'",
+  );
 });
 
-const anyText = fc.string({ unit: fc.oneof(fc.constantFrom("`", "${", "\\", "\n", "\r", "'", '"', "*/", "\u2028", "\0", "$", "{", "}"), fc.string({ unit: "grapheme", maxLength: 1 })) });
+const anyText = fc.string({
+  unit: fc.oneof(
+    fc.constantFrom("`", "${", "\\", "\n", "\r", "'", '"', "*/", "\u2028", "\0", "$", "{", "}"),
+    fc.string({ unit: "grapheme", maxLength: 1 }),
+  ),
+});
 
 test("any text in a prompt, a name, a goal or a default arrives as written", async () => {
   await fc.assert(
-    fc.asyncProperty(anyText.filter((text) => !/\{\{|\$\{\w/.test(text)), async (text) => {
-      const escaped = JSON.stringify(`<${text}>`);
-      const source = `name: t\ngoal: ${escaped}\nconfig: {enabled_tools: []}\nparameters: {p: ${escaped}}\nworkflow:\n  - task: {name: ${escaped}, instruction: ${escaped.slice(0, -1)}{{p}}"}`;
-      const { requests } = await runModules(await emitModules(checkFiles(source)), () => "ok");
-      expect(requests[0].texts).toEqual([`<${text}><${text}>`]);
-    }),
+    fc.asyncProperty(
+      anyText.filter((text) => !/\{\{|\$\{\w/.test(text)),
+      async (text) => {
+        const escaped = JSON.stringify(`<${text}>`);
+        const source = `name: t\ngoal: ${escaped}\nconfig: {enabled_tools: []}\nparameters: {p: ${escaped}}\nworkflow:\n  - task: {name: ${escaped}, instruction: ${escaped.slice(0, -1)}{{p}}"}`;
+        const { requests } = await runModules(await emitModules(checkFiles(source)), () => "ok");
+        expect(requests[0].texts).toEqual([`<${text}><${text}>`]);
+      },
+    ),
     { seed: 1, numRuns: 60 },
   );
 });
@@ -149,13 +177,30 @@ test("values print, parse and serialise as they do in Python", (context) => {
   needs(context, "python3");
   // Characters newer than Python's Unicode tables would be escaped by it alone.
   const text = fc.string({ unit: fc.constantFrom(...Array.from("ab '\"\\\n\t\0\x7f\xa0é中\u200b😀")) });
-  const number = fc.oneof(fc.integer(), fc.double({ noNaN: true, min: -1e6, max: 1e6 }).filter((each) => !Number.isInteger(each)));
+  const number = fc.oneof(
+    fc.integer(),
+    fc.double({ noNaN: true, min: -1e6, max: 1e6 }).filter((each) => !Number.isInteger(each)),
+  );
   const { value } = fc.letrec((tie) => ({
-    value: fc.oneof({ maxDepth: 3 }, text, number, fc.boolean(), fc.constant(null), fc.array(tie("value")), fc.dictionary(text, tie("value"))),
+    value: fc.oneof(
+      { maxDepth: 3 },
+      text,
+      number,
+      fc.boolean(),
+      fc.constant(null),
+      fc.array(tie("value")),
+      fc.dictionary(text, tie("value")),
+    ),
   }));
   const values = fc.sample(fc.array(value), { seed: 2, numRuns: 300 }) as never[];
-  const script = "import json, sys\nprint(json.dumps([[str(v), json.dumps(v), json.dumps(v, indent=1, ensure_ascii=False)] for v in json.load(sys.stdin.buffer)]))";
-  const python = JSON.parse(spawnSync("python3", ["-c", script], { input: JSON.stringify(values), encoding: "utf8", maxBuffer: 1e8 }).stdout);
-  expect(values.map((each) => [show(each), toJson(each), toJson(each, { indent: 1, ensureAscii: false })])).toEqual(python);
+  const script =
+    "import json, sys\nprint(json.dumps([[str(v), json.dumps(v), json.dumps(v, indent=1, ensure_ascii=False)] for v in json.load(sys.stdin.buffer)]))";
+  const python = JSON.parse(
+    spawnSync("python3", ["-c", script], { input: JSON.stringify(values), encoding: "utf8", maxBuffer: 1e8 })
+      .stdout,
+  );
+  expect(
+    values.map((each) => [show(each), toJson(each), toJson(each, { indent: 1, ensureAscii: false })]),
+  ).toEqual(python);
   expect(python.map(([printed]) => literalOrText(printed))).toEqual(values);
 });

@@ -72,7 +72,7 @@ export function interpret(sources) {
       case "increment":
         return void table.set(body, read(body, table) + 1);
       case "if":
-        return joined(inner(holds(body.condition, table) ? body["then"] : body.else));
+        return joined(inner(holds(body.condition, table) ? body.then : body.else));
       case "switch":
         return joined(inner(body.cases[caseOf(read(body.variable, table), "red", "green")] ?? body.default));
       case "while":

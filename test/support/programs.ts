@@ -153,11 +153,7 @@ export function generateProgram(seed) {
         const [whenTrue, whenFalse] = branches(known, place, 2);
         if (place.jumps.length > 0 && chance(0.3)) whenTrue.push({ [pick(place.jumps)]: null });
         return {
-          if: Object.fromEntries([
-            ["condition", test],
-            ["then", whenTrue],
-            ["else", whenFalse],
-          ]),
+          if: { condition: test, then: whenTrue, else: whenFalse },
         };
       }
       case "switch": {

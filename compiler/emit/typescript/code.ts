@@ -1,4 +1,4 @@
-import { builders, printer } from "prettier/doc";
+import { builders, printer, utils } from "prettier/doc";
 
 const { group, hardline, ifBreak, indent, join, line, literalline, softline } = builders;
 
@@ -10,6 +10,8 @@ export interface Code {
   readonly precedence: number;
   /** For `await x`, the `x`. */
   readonly promise?: Code;
+  /** An object literal, or a function with a body. */
+  readonly endsInBlock?: boolean;
 }
 
 export interface Statement {
@@ -47,8 +49,15 @@ export function within(precedence: number, code: Code): Doc {
 }
 
 export function call(callee: Code, ...operands: readonly (Code | undefined)[]): Code {
-  const docs = operands.flatMap((operand) => (operand ? [operand.doc] : []));
-  return atom([within(PRECEDENCE.atom, callee), enclose("(", docs, ")")]);
+  const given = operands.filter((operand) => operand !== undefined);
+  const docs = given.map(({ doc }) => doc);
+  const onePerLine = enclose("(", docs, ")");
+  const [leading, last] = [docs.slice(0, -1).map((doc) => [doc, ", "]), given.at(-1)];
+  if (!last?.endsInBlock || utils.willBreak(leading) || print(leading, Infinity).length > LINE_WIDTH * 0.6) {
+    return atom([within(PRECEDENCE.atom, callee), onePerLine]);
+  }
+  // A last argument in braces opens on the call's own line.
+  return atom([within(PRECEDENCE.atom, callee), "(", print(leading, Infinity), last.doc, ")"]);
 }
 
 export function method(receiver: Code, name: string, ...operands: readonly (Code | undefined)[]): Code {
@@ -112,7 +121,8 @@ export function object(properties: readonly Property[], ...leading: Code[]): Cod
   const docs = properties.flatMap(([name, value]) =>
     value ? [value.doc === name && name !== "__proto__" ? name : [propertyName(name), ": ", value.doc]] : [],
   );
-  return atom(enclose("{", [...leading.map(({ doc }) => doc), ...docs], "}", line));
+  const items = [...leading.map(({ doc }) => doc), ...docs];
+  return { ...atom(enclose("{", items, "}", line)), endsInBlock: items.length > 0 };
 }
 
 /** A trailing argument, which is left out if it would be empty. */
@@ -146,6 +156,7 @@ export function closure(
   return {
     doc: [marker, builders.breakParent, only?.promise ? "" : "async ", body],
     precedence: PRECEDENCE.arrow,
+    endsInBlock: !only,
   };
 }
 
