@@ -25,8 +25,8 @@ export class Clipped {
   }
 
   add(more: string | Clipped): this {
-    const { start, end, length } =
-      typeof more === "string" ? { start: more, end: more, length: more.length } : more;
+    const [start, end, length] =
+      typeof more === "string" ? [more, more, more.length] : [more.start, more.end, more.length];
     this.start += start.slice(0, this.clip.limit - this.start.length);
     this.end = (this.end + end).slice(-this.clip.tail);
     this.length += length;

@@ -9,7 +9,7 @@ export type ToolName = keyof typeof TOOL_SIGNATURES;
 /** What a file of families/ exports as `tools`. Parameters and results take their types from signatures.ts. */
 export type Family = { readonly [Name in ToolName]?: Tool<Arguments<Name>, Result<Name>> };
 
-export interface Tool<Given = never, Returned = Value> {
+export interface Tool<Given = object, Returned = Value> {
   /** For the model, and for docs/tools.md. */
   readonly description: string;
   /** A few words on each parameter that its name does not explain, with its default. */
@@ -67,12 +67,14 @@ interface NamedTypes {
 
 type TypeOf<Notation> = Notation extends keyof NamedTypes
   ? NamedTypes[Notation]
-  : Notation extends `${infer Item}[]` | readonly [infer Item]
+  : Notation extends `${infer Item}[]`
     ? readonly TypeOf<Item>[]
-    : Notation extends string
-      ? Words<Notation>
-      : { [Key in keyof Notation as Key extends `${string}?` ? never : Key]: TypeOf<Notation[Key]> } & {
-          [Key in keyof Notation as Key extends `${infer Name}?` ? Name : never]?: TypeOf<Notation[Key]>;
-        };
+    : Notation extends readonly [infer Item]
+      ? readonly TypeOf<Item>[]
+      : Notation extends string
+        ? Words<Notation>
+        : { [Key in keyof Notation as Key extends `${string}?` ? never : Key]: TypeOf<Notation[Key]> } & {
+            [Key in keyof Notation as Key extends `${infer Name}?` ? Name : never]?: TypeOf<Notation[Key]>;
+          };
 
 type Words<Choice> = Choice extends `${infer Word} | ${infer Rest}` ? Word | Words<Rest> : Choice;

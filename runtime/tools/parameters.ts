@@ -35,7 +35,7 @@ export function specOf(name: string, tool: Tool): ToolSpec {
   const { description, readOnly, idempotent = readOnly, onlyWhenNamed } = tool;
   const parameters = parametersOf(name);
   const properties = parameters.map(({ name, json }) => {
-    const hint = lookUp<string | undefined>(tool.parameters ?? {}, name);
+    const hint = lookUp<string>({ ...tool.parameters }, name);
     return [name, hint ? { ...json, description: hint } : json] as const;
   });
   return {

@@ -56,7 +56,7 @@ export function serverOf(tools: ReadonlyMap<string, Tool>, context: OpenContext)
       const showImage = (bytes: Uint8Array, mimeType: string): void =>
         void images.push({ type: "image", data: Buffer.from(bytes).toString("base64"), mimeType });
       try {
-        const tool: Tool<unknown> | undefined = tools.get(name);
+        const tool = tools.get(name);
         if (!tool) throw new Error(`the tool ${name} is not available`);
         const checked = readArguments(name, asMap(fromJson(JSON.stringify(given))));
         const value = await tool.run(checked, { ...context, signal, showImage });
