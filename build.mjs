@@ -105,7 +105,13 @@ async function compile() {
     }),
     build({
       ...node,
-      entryPoints: { cli: "runtime/hosts/cli/index.ts", tools: "runtime/tools/index.ts", ...toolFamilies() },
+      entryPoints: {
+        cli: "runtime/hosts/cli/index.ts",
+        tools: "runtime/tools/index.ts",
+        ...toolFamilies(),
+        "tools/custom/servers": "runtime/tools/custom/servers/index.ts",
+        "tools/custom/functions": "runtime/tools/custom/functions/index.ts",
+      },
       outdir: "dist/runtime",
       plugins: [sharedCore],
       footer: { js: NO_MAPPINGS },

@@ -1,4 +1,5 @@
 import type { Config } from "../../runtime/core/index.js";
+import type { ToolTable } from "../custom/tool-table.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { apply, literal, type Expression } from "../ir/expression.js";
 import type { Named } from "../ir/step.js";
@@ -14,6 +15,7 @@ export type Settings = Fields<typeof CONFIG>;
 export function lowerConfig(
   settings: Settings,
   submodules: Iterable<string>,
+  table: ToolTable,
   report: Report,
 ): Map<keyof Config, Expression> {
   const { enabled_tools: tools, enabled_submodules: modules } = settings;
@@ -25,7 +27,7 @@ export function lowerConfig(
     ["maxToolCallsPerStep", number(settings.max_tool_calls_per_step)],
     ["maxTokensPerStep", number(settings.max_tokens_per_step)],
     ["contextThreshold", number(settings.context_threshold)],
-    ["enabledTools", tools && nameList(lowerToolNames(tools, submodules, report), tools)],
+    ["enabledTools", tools && nameList(lowerToolNames(tools, submodules, table, report), tools)],
     ["enabledSubmodules", modules && nameList(namesIn(modules), modules)],
     ["exposeSubmodulesAsTools", flag(settings.expose_submodules_as_tools)],
     ["enableInlineToolCalls", flag(settings.enable_inline_tool_calls)],

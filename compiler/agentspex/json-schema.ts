@@ -1,5 +1,14 @@
 import * as z from "zod/mini";
-import { CONFIG, FILE, FUNCTION, GATHERED_CALL, NESTED_STEP, SHORT_STEPS, STEPS } from "./schema.js";
+import {
+  CONFIG,
+  FILE,
+  FUNCTION,
+  GATHERED_CALL,
+  MCP_SERVER,
+  NESTED_STEP,
+  SHORT_STEPS,
+  STEPS,
+} from "./schema.js";
 
 /** The JSON Schema that editors use for completion. The checker reads the same shapes, a level at a time. */
 export function workflowJsonSchema(): object {
@@ -17,6 +26,7 @@ export function workflowJsonSchema(): object {
   ]);
   const file = refined(FILE, {
     config: z.optional(z.nullable(CONFIG)),
+    mcp_servers: z.optional(z.nullable(z.record(z.string(), MCP_SERVER))),
     function: z.optional(z.nullable(FUNCTION)),
   });
   const { $schema: _, ...stepSchema } = convert(step);

@@ -1,6 +1,9 @@
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { declareTools } from "../custom/declare.js";
+import { ToolTable } from "../custom/tool-table.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
+import { NO_CUSTOM_TOOLS } from "../ir/custom-tools.js";
 import type { Expression } from "../ir/expression.js";
 import type { Program, Workflow } from "../ir/workflow.js";
 import type { Sources } from "../syntax/sources.js";
@@ -18,14 +21,24 @@ export class Modules {
   private constructor(
     private readonly sources: Sources,
     private readonly entryPath: string,
+    readonly tools: ToolTable,
     private readonly report: Report,
   ) {}
 
   /** Nothing if the entry file cannot be parsed. */
   static lowerProgram(sources: Sources, entryPath: string, report: Report): Program | undefined {
-    const modules = new Modules(sources, entryPath, report);
-    const entry = modules.load(entryPath, { isEntry: true, passed: [] });
-    return entry && { entry, workflows: [...modules.workflows.values()] };
+    const mistakes: Parameters<Report>[] = [];
+    const first = new Modules(
+      sources,
+      entryPath,
+      new ToolTable(),
+      (...each) => void mistakes.push(each),
+    ).lower();
+    // Any file may use the tools that another declares, and only lowering finds the files.
+    const declared = first && declareTools(first, sources, report);
+    if (declared) return new Modules(sources, entryPath, declared.table, report).lower(declared.tools);
+    for (const mistake of mistakes) report(...mistake);
+    return first;
   }
 
   /** The file's path from the entry file's folder, which is the same wherever the build runs. */
@@ -80,6 +93,11 @@ export class Modules {
       result: result?.kind === "scalar" && result.value !== null ? result : undefined,
     };
     return path === undefined ? undefined : this.load(path, role, span);
+  }
+
+  private lower(customTools: Program["customTools"] = NO_CUSTOM_TOOLS): Program | undefined {
+    const entry = this.load(this.entryPath, { isEntry: true, passed: [] });
+    return entry && { entry, workflows: [...this.workflows.values()], customTools };
   }
 
   private load(path: string, role: Role, from?: Span): Workflow | undefined {

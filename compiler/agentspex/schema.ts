@@ -102,10 +102,36 @@ export const FILE = z.strictObject({
     z.union([z.array(anything), map], { error: "a list or a map of modules" }),
     "Modules that the model may call as tools.",
   ),
+  mcp_servers: optional(map, "MCP servers by name, whose tools join the built-in ones."),
+  tools: optional(
+    z.union([z.string(), z.array(z.string())], { error: "a list of files" }),
+    "TypeScript files whose exported functions become tools.",
+  ),
   function: optional(map, "How a model sees this module."),
   context: ignored("Put the vision options under `parameters`."),
   ...CONTRACTS,
   ...FLAGS,
+});
+
+export const MCP_SERVER = z.strictObject({
+  command: optional(text, "The program that serves over standard input and output."),
+  args: optional(z.array(anything, { error: "a list of arguments" }), "The program's arguments."),
+  env: optional(map, "The program's environment. It inherits little more than PATH and HOME."),
+  cwd: optional(text, "Where the program starts, from this file's folder."),
+  url: optional(text, "The address of a server that speaks HTTP."),
+  headers: optional(map, "Sent with each request to the URL."),
+  type: optional(
+    z.enum(["stdio", "http", "streamable-http", "sse"], { error: "`stdio`, `http` or `sse`" }),
+    "As other MCP clients write it. It may be left out.",
+  ),
+  tools: optional(names, "The server's tools to take. All of them, if left out."),
+  prefix: optional(text, "Goes before the name of each of the server's tools."),
+  timeout: optional(text, "How long a call may go without progress. 60 seconds if left out."),
+  max_time: optional(text, "How long a call may take in all. An hour if left out."),
+  max_result_length: optional(
+    z.int({ error: "a whole number" }).check(z.positive({ error: "a number from 1 up" })),
+    "The most characters in a result. 200,000 if left out.",
+  ),
 });
 
 export const SUBMODULE = z.strictObject({

@@ -1,4 +1,5 @@
 import { realToolName, TOOL_ALIASES } from "../../runtime/core/index.js";
+import type { ToolTable } from "../custom/tool-table.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { suggest } from "../diagnostics/suggest.js";
 import type { Named } from "../ir/step.js";
@@ -12,11 +13,16 @@ export function namesIn(node: YamlNode | undefined): Named[] {
 }
 
 /** An `enabled_tools` list, under the tools' real names. */
-export function lowerToolNames(node: YamlNode, submodules: Iterable<string>, report: Report): Named[] {
+export function lowerToolNames(
+  node: YamlNode,
+  submodules: Iterable<string>,
+  tools: ToolTable,
+  report: Report,
+): Named[] {
   const modules = new Set(submodules);
   return itemsOf(node).flatMap((item) => {
     if (item.kind !== "scalar") return [];
-    if (!modules.has(item.text)) return [lowerToolName(item, report)];
+    if (!modules.has(item.text)) return [lowerToolName(item, tools, report)];
     report(
       "key-ineffective",
       item.span,
@@ -27,14 +33,23 @@ export function lowerToolNames(node: YamlNode, submodules: Iterable<string>, rep
   });
 }
 
-export function lowerToolName({ text, span }: YamlScalar, report: Report): Named {
+export function lowerToolName({ text, span }: YamlScalar, tools: ToolTable, report: Report): Named {
+  const custom = tools.find(text);
+  if (custom) return { name: custom.spec.name, span };
   const name = realToolName(text);
-  if (!BUILT_IN_TOOLS.includes(name)) {
+  const rival = tools.rivalOf(text);
+  if (rival !== undefined) {
+    const forBuiltIn = name === text ? "give the server a `prefix`" : `write \`${name}\``;
+    report("tool-conflict", span, `\`${text}\` could mean a built-in tool or a server's.`, {
+      help: `For the server's, write \`${rival}\`. For the built-in one, ${forBuiltIn}.`,
+    });
+  }
+  if (tools.isComplete && !BUILT_IN_TOOLS.includes(name)) {
     report(
       "tool-unknown",
       span,
       `There is no tool \`${text}\`.`,
-      suggest(text, [...BUILT_IN_TOOLS, ...Object.keys(TOOL_ALIASES)]),
+      suggest(text, [...tools.names, ...BUILT_IN_TOOLS, ...Object.keys(TOOL_ALIASES)]),
     );
   }
   return { name, span };

@@ -73,7 +73,7 @@ export function openWorkflow(
     const submodules = lowerSubmodules(fields.submodules, modules, report);
     // A file with no submodules of its own may still filter those of the modules that it calls.
     if (submodules.size > 0) checkSubmoduleNames(settings.enabled_submodules, submodules, report);
-    workflow.config = lowerConfig(settings, submodules.keys(), report);
+    workflow.config = lowerConfig(settings, submodules.keys(), modules.tools, report);
 
     const parts = { workflow, role, fields, settings, block, submodules, modules };
     const first = new BodyLowering(parts, new Names());

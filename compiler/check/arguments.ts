@@ -1,6 +1,5 @@
 import { nearest, suggest } from "../diagnostics/suggest.js";
 import type { Argument, CallStep, ToolStep } from "../ir/step.js";
-import { toolType } from "../ir/tools.js";
 import { ANY, type Type } from "../ir/types.js";
 import type { Workflow } from "../ir/workflow.js";
 import type { Span } from "../syntax/source.js";
@@ -23,9 +22,9 @@ export function checkArguments(subject: Subject): void {
   }
 }
 
-function checkToolCall(subject: Subject, { tool, arguments: given, span }: ToolStep): void {
-  const type = toolType(tool.name);
+function checkToolCall(subject: Subject, { tool, type, arguments: all, span }: ToolStep): void {
   if (!type) return;
+  const given = all.filter(({ name }) => !type.takesOthers || type.parameters.has(name));
   // A tool that takes text is given any other value in its printed form.
   const parameters = new Map(
     [...type.parameters].map(([name, field]) => [

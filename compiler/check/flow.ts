@@ -12,7 +12,6 @@ import type {
   TryStep,
   WhileStep,
 } from "../ir/step.js";
-import { toolType } from "../ir/tools.js";
 import { ANY, itemType, join, STRING } from "../ir/types.js";
 import { Typing } from "../ir/typing.js";
 import type { VariableTypes } from "../ir/variable-types.js";
@@ -118,7 +117,7 @@ export class Flow {
   }
 
   private write(step: Step, state: State): void {
-    const toolResult = step.kind === "tool" ? toolType(step.tool.name)?.returns : undefined;
+    const toolResult = step.kind === "tool" ? step.type?.returns : undefined;
     const target = savedBy(step);
     if (target) {
       const constant = step.kind === "assign" ? constantOf(step.value) : undefined;

@@ -4,6 +4,7 @@ import type { Analysis, Subject } from "./analysis.js";
 import { checkArguments } from "./arguments.js";
 import { checkBounds } from "./bounds.js";
 import { checkConcurrency } from "./concurrency.js";
+import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
 import { checkDefinitions } from "./definitions.js";
 import { checkLoops } from "./loops.js";
 import { checkProviders } from "./providers.js";
@@ -18,6 +19,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkDefinitions,
   checkTypes,
   checkArguments,
+  checkConstraints,
   checkConcurrency,
   checkBounds,
   checkLoops,
@@ -41,5 +43,6 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
   }
   for (const check of [checkRecursion, checkToolFilters, checkProviders]) check(analysis, report);
   // A misspelt read leaves a parameter unread, and one slip should be one message.
-  if (!hasErrors(diagnostics)) checkUnusedParameters(analysis, report);
+  if (hasErrors(diagnostics)) return;
+  for (const check of [checkUnusedParameters, checkUnusedTools]) check(analysis, report);
 }

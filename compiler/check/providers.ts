@@ -4,16 +4,17 @@ import type { Report } from "../diagnostics/diagnostic.js";
 import { constantOf } from "../ir/constant.js";
 import type { Settings } from "../ir/settings.js";
 import type { Declared, ModelStep } from "../ir/step.js";
-import { BUILT_IN_TOOLS } from "../ir/tools.js";
+import { toolsIn } from "../ir/custom-tools.js";
 import type { Type } from "../ir/types.js";
 import type { Analysis } from "./analysis.js";
 
 /** No request is one that a provider would answer with a 400. */
-export function checkProviders({ configuredSteps }: Analysis, report: Report): void {
+export function checkProviders({ program, configuredSteps }: Analysis, report: Report): void {
   for (const { step, settings } of configuredSteps) {
     if (step.kind !== "model") continue;
     checkTemperature(step, settings, report);
-    if (settings.constant("exposeSubmodulesAsTools") !== false) checkOfferedTools(step, settings, report);
+    if (settings.constant("exposeSubmodulesAsTools") !== false)
+      checkOfferedTools(step, settings, toolsIn(program), report);
     if (step.output) checkSchema(step.output, report);
   }
 }
@@ -40,7 +41,12 @@ function checkTemperature(step: ModelStep, settings: Settings, report: Report): 
   );
 }
 
-function checkOfferedTools(step: ModelStep, settings: Settings, report: Report): void {
+function checkOfferedTools(
+  step: ModelStep,
+  settings: Settings,
+  allTools: readonly string[],
+  report: Report,
+): void {
   const modules = settings.submodulesOf(step);
   for (const { tool } of modules) {
     if (!tool || REQUEST_LIMITS.toolName.test(tool.spec.name)) continue;
@@ -48,7 +54,7 @@ function checkOfferedTools(step: ModelStep, settings: Settings, report: Report):
       help: "Use 1 to 64 ASCII letters, digits, `_` and `-`.",
     });
   }
-  const count = modules.length + (settings.toolsOf(step) ?? BUILT_IN_TOOLS).length;
+  const count = modules.length + (settings.toolsOf(step) ?? allTools).length;
   if (count > REQUEST_LIMITS.tools) {
     report(
       "provider-limit",

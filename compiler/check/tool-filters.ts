@@ -1,16 +1,17 @@
 import type { Report } from "../diagnostics/diagnostic.js";
-import { BUILT_IN_TOOLS } from "../ir/tools.js";
+import { toolsIn } from "../ir/custom-tools.js";
 import type { Analysis } from "./analysis.js";
 
 /** A step's list can only narrow its file's, so a tool that the file leaves out is never offered. */
-export function checkToolFilters({ configuredSteps }: Analysis, report: Report): void {
+export function checkToolFilters({ program, configuredSteps }: Analysis, report: Report): void {
+  const known = toolsIn(program);
   for (const { step, settings } of configuredSteps) {
     const [allowed, list] = [settings.names("enabledTools"), settings.expression("enabledTools")];
     if (!allowed || !list || step.kind !== "model") continue;
     const outcome =
       settings.toolsOf(step)?.length === 0 ? "this step has no tools at all" : "this step cannot use it";
     for (const { name, span } of step.tools ?? []) {
-      if (allowed.includes(name) || !BUILT_IN_TOOLS.includes(name)) continue;
+      if (allowed.includes(name) || !known.includes(name)) continue;
       report(
         "tool-filtered-out",
         span,

@@ -1,11 +1,10 @@
-import { mkdirSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
 import { reportInto, type Report } from "../diagnostics/diagnostic.js";
 import type { OutputFile } from "../emit/index.js";
 import { isGenerated } from "../emit/notice.js";
 import { check } from "../project.js";
-import { disk, inputsAt, isFolder } from "./files.js";
+import { disk, inputsAt, isFolder, write } from "./files.js";
 import { counted, exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
 
 interface BuildFlags extends ReportOptions {
@@ -70,12 +69,4 @@ function hasChanged({ path, text, source, kind }: OutputFile, flags: BuildFlags,
     });
   }
   return true;
-}
-
-/** Whoever reads the file at this moment sees the old one or the new one, whole. */
-function write(path: string, text: string): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, text);
-  renameSync(draft, path);
 }

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { EXIT } from "../../runtime/hosts/exit.js";
+import { printDiagnostics } from "./report.js";
 import { checkEntry } from "./single.js";
 
 /** Builds the bundle in a temporary folder, and lets it take over this process. */
@@ -10,7 +11,9 @@ export async function runCommand(file: string, flags: readonly string[]): Promis
   const program = checkEntry(file);
   if (!program) return void (process.exitCode = EXIT.failed);
   const { emit } = await import("../emit/index.js");
-  const { files } = await emit([program]);
+  const { files, diagnostics } = await emit([program]);
+  printDiagnostics(diagnostics, "pretty", process.stderr);
+  if (diagnostics.length > 0) return void (process.exitCode = EXIT.failed);
 
   const folder = mkdtempSync(join(tmpdir(), "spexc-run-"));
   process.on("exit", () => rmSync(folder, { recursive: true, force: true }));

@@ -42,6 +42,13 @@ program
   .action(async (file, flags) => await (await import("./run.js")).runCommand(file, flags));
 
 program
+  .command("lock")
+  .description("start the programs' MCP servers, and record their tools for `check` and `build`")
+  .argument("<path...>", "program files, or folders of them")
+  .option("--check", "write nothing, and fail if a lock file is stale")
+  .action(async (paths, options) => finish(await (await import("./lock.js")).lockCommand(paths, options)));
+
+program
   .command("graph")
   .description("print a program as a Mermaid flowchart")
   .argument("<file>", "the program")

@@ -45,7 +45,7 @@ export function watch(
       .then(follow, (error: unknown) => console.error(`error: ${messageOf(error)}`));
   };
   watcher.on("all", (_event, path) => {
-    if (!isYamlPath(path)) return;
+    if (!isYamlPath(path) && !files.has(resolve(path))) return;
     clearTimeout(timer);
     timer = setTimeout(build, SETTLE_MS);
   });

@@ -18,7 +18,7 @@ const SECRET = new RegExp(
 
 /** The value of a key such as `api_key`, or the password of a URL, if it looks generated. */
 const LABELLED =
-  /(?:(?:api_?key|secret|password|_token)["']?: *["']?|:\/\/[^\s:/@]+:(?=[^\s@]+@))((?=[\w+/=-]*\d)(?=[\w+/=-]*[a-z])[\w+/=-]{16,})/dgi;
+  /(?:(?:api_?key|secret|password|_token)["']?: *["']?|authorization["']?: *["']?(?:bearer|basic) |:\/\/[^\s:/@]+:(?=[^\s@]+@))((?=[\w+/=-]*\d)(?=[\w+/=-]*[a-z])[\w+/=-]{16,})/dgi;
 
 /** Where in a text the secrets are. */
 export function findSecrets(text: string): [start: number, end: number][] {

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { posix } from "node:path";
 import { build, type Plugin } from "esbuild";
 import type { Analysis } from "../check/analysis.js";
+import { FUNCTIONS_MODULE, launchWithCustomTools } from "./custom-tools.js";
 import { generatedNotice } from "./notice.js";
 import { toolboxCode } from "./toolbox.js";
 import type { EmittedModule } from "./typescript/index.js";
@@ -10,8 +11,13 @@ const NAMESPACE = "emitted";
 const LAUNCHER = "/.launcher.js";
 
 /** One file that runs the program with `node`. The runtime in it is prebuilt, so its bytes depend on spexc's version alone. */
-export async function bundle(analysis: Analysis, modules: readonly EmittedModule[]): Promise<string> {
+export async function bundle(
+  analysis: Analysis,
+  modules: readonly EmittedModule[],
+  functions: string,
+): Promise<string> {
   const files = new Map(modules.map((module) => [`/${module.path}`, withSourceMap(module)]));
+  files.set(FUNCTIONS_MODULE, unmapped(functions));
   const { outputFiles } = await build({
     entryPoints: [LAUNCHER],
     plugins: [emittedFiles(files.set(LAUNCHER, launcher(analysis, modules)))],
@@ -32,19 +38,30 @@ export async function bundle(analysis: Analysis, modules: readonly EmittedModule
 }
 
 function launcher(analysis: Analysis, [entry]: readonly EmittedModule[]): string {
-  const toolbox = toolboxCode(analysis);
+  const builtIn = toolboxCode(analysis);
+  const { imports, toolbox, guard } = launchWithCustomTools(analysis, builtIn && "openToolbox");
   // The runtime is imported first, so that none of its code follows a mapping and is taken for a step's.
   return [
     'import { main } from "spexc/runtime/cli";',
-    toolbox ?? "",
+    builtIn ?? "",
+    ...imports,
     `import { ${entry?.exportName} as workflow } from ${JSON.stringify(`./${entry?.path}`)};`,
-    `await main(workflow, { bundleUrl: import.meta.url${toolbox ? ", openToolbox" : ""} });`,
+    `${guard}await main(workflow, { bundleUrl: import.meta.url${toolbox ? `, openToolbox: ${toolbox}` : ""} });`,
   ].join("\n");
 }
 
 /** In a bundle a source goes by its path in the project, which is what a failure has to name. */
 function withSourceMap({ text, sourceMap, source }: EmittedModule): string {
-  const map = JSON.stringify({ ...JSON.parse(sourceMap), sources: [`yaml:${encodeURIComponent(source)}`] });
+  return mapped(text, { ...JSON.parse(sourceMap), sources: [`yaml:${encodeURIComponent(source)}`] });
+}
+
+/** esbuild ignores an empty map, so this has one mapping, at a column that no code reaches. */
+function unmapped(text: string): string {
+  return mapped(text, { version: 3, sources: ["tools:"], mappings: "ggggggBAAA" });
+}
+
+function mapped(text: string, sourceMap: object): string {
+  const map = JSON.stringify(sourceMap);
   return `${text}\n//# sourceMappingURL=data:application/json;base64,${Buffer.from(map).toString("base64")}`;
 }
 
@@ -61,7 +78,7 @@ function emittedFiles(files: ReadonlyMap<string, string>): Plugin {
       }));
       esbuild.onLoad({ filter: /^/, namespace: NAMESPACE }, ({ path }) => ({
         contents: files.get(path),
-        loader: "ts",
+        loader: path === FUNCTIONS_MODULE ? "js" : "ts",
       }));
     },
   };

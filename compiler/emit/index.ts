@@ -1,8 +1,10 @@
-import { reportInto, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";
 import type { CheckedProgram } from "../project.js";
 import type { Span } from "../syntax/source.js";
 import { bundle } from "./bundle.js";
+import { bundleFunctions } from "./functions.js";
 import { Layout } from "./layout.js";
+import { usableTools } from "./needs.js";
 import { emitTypeScript } from "./typescript/index.js";
 
 export interface OutputFile {
@@ -24,9 +26,11 @@ export async function emit(
   programs: readonly CheckedProgram[],
   { bundles = true }: { bundles?: boolean } = {},
 ): Promise<EmitResult> {
-  const emitted = await Promise.all(programs.map((program) => emitProgram(program, bundles)));
-  const files = new Map<string, OutputFile>();
   const diagnostics: Diagnostic[] = [];
+  const emitted = await Promise.all(
+    programs.map((program) => emitProgram(program, bundles, reportInto(diagnostics))),
+  );
+  const files = new Map<string, OutputFile>();
   for (const file of emitted.flat()) {
     // Some file systems take two spellings for one name.
     const earlier = files.get(file.path.toLowerCase());
@@ -46,7 +50,11 @@ export async function emit(
   return { files: [...files.values()], diagnostics };
 }
 
-async function emitProgram({ analysis, root }: CheckedProgram, withBundle: boolean): Promise<OutputFile[]> {
+async function emitProgram(
+  { analysis, root }: CheckedProgram,
+  withBundle: boolean,
+  report: Report,
+): Promise<OutputFile[]> {
   const layout = new Layout(root);
   const { entry } = analysis.program;
   const modules = emitTypeScript(analysis, layout);
@@ -54,12 +62,13 @@ async function emitProgram({ analysis, root }: CheckedProgram, withBundle: boole
     { path, text, kind: "typescript", source: span },
     { path: `${path}.map`, text: sourceMap, kind: "source-map", source: span },
   ]);
-  if (!withBundle) return files;
+  const functions = withBundle ? await bundleFunctions(usableTools(analysis).files, report) : undefined;
+  if (functions === undefined) return files;
   return [
     ...files,
     {
       path: `${layout.outputOf(entry)}.mjs`,
-      text: await bundle(analysis, modules),
+      text: await bundle(analysis, modules, functions),
       kind: "bundle",
       source: entry.span,
     },

@@ -1,5 +1,6 @@
-import { RUN_VARIABLES, type Needs } from "../../runtime/core/index.js";
+import { RUN_VARIABLES, type Needs, type ToolSpec } from "../../runtime/core/index.js";
 import type { Analysis } from "../check/analysis.js";
+import type { CustomTools } from "../ir/custom-tools.js";
 import { childrenOf, readsIn, type Expression } from "../ir/expression.js";
 import type { ConfiguredStep } from "../ir/settings.js";
 import { modulesOf, stepsIn } from "../ir/walk.js";
@@ -25,6 +26,19 @@ export function toolsNamed({ configuredSteps }: Analysis): string[] {
 /** Whether some step leaves its tools unrestricted. */
 export function mayUseAnyTool({ configuredSteps }: Analysis): boolean {
   return configuredSteps.some((each) => toolsOf(each) === undefined);
+}
+
+/** The program's own servers and functions that some step can use. A server is kept whole, so that drift can be told. */
+export function usableTools(analysis: Analysis): CustomTools {
+  const { servers, files } = analysis.program.customTools;
+  const named = mayUseAnyTool(analysis) ? undefined : toolsNamed(analysis);
+  const isUsable = ({ spec }: { spec: ToolSpec }): boolean => named?.includes(spec.name) ?? true;
+  return {
+    servers: servers.filter(({ server }) => server.tools.some(isUsable)),
+    files: files
+      .map((file) => ({ ...file, tools: file.tools.filter(isUsable) }))
+      .filter(({ tools }) => tools.length > 0),
+  };
 }
 
 function toolsOf({ step, settings }: ConfiguredStep): readonly string[] | undefined {

@@ -1,5 +1,6 @@
 import type { Span } from "../syntax/source.js";
 import type { Expression, Variable } from "./expression.js";
+import type { ToolType } from "./tools.js";
 import type { Type } from "./types.js";
 import type { Workflow } from "./workflow.js";
 
@@ -98,6 +99,8 @@ export interface ModuleOffer {
 export interface ToolStep extends EffectStep {
   readonly kind: "tool";
   readonly tool: Named;
+  /** Absent if there is no such tool. */
+  readonly type?: ToolType;
   readonly arguments: readonly Argument[];
 }
 

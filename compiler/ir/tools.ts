@@ -1,4 +1,4 @@
-import { lookUp } from "../../runtime/core/index.js";
+import { lookUp, type ValueMap } from "../../runtime/core/index.js";
 import { TOOL_SIGNATURES, type ToolSignature } from "../../runtime/tools/signatures.js";
 import { parseFields, parseType } from "./type-notation.js";
 import { ANY, type FieldType, type Type } from "./types.js";
@@ -6,6 +6,10 @@ import { ANY, type FieldType, type Type } from "./types.js";
 export interface ToolType {
   readonly parameters: ReadonlyMap<string, FieldType>;
   readonly returns: Type;
+  /** Whether it takes arguments that it does not list. */
+  readonly takesOthers?: boolean;
+  /** The JSON Schema that the parameters were read from, which may say more. */
+  readonly schema?: ValueMap;
 }
 
 export const BUILT_IN_TOOLS: readonly string[] = Object.keys(TOOL_SIGNATURES);

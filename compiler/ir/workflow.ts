@@ -1,5 +1,6 @@
 import type { Config, ToolSpec } from "../../runtime/core/index.js";
 import type { SourceFile, Span } from "../syntax/source.js";
+import type { CustomTools } from "./custom-tools.js";
 import type { Expression, Variable } from "./expression.js";
 import type { Block, Declared, Named } from "./step.js";
 import type { Type } from "./types.js";
@@ -46,4 +47,5 @@ export interface ToolSignature {
 export interface Program {
   readonly entry: Workflow;
   readonly workflows: readonly Workflow[];
+  readonly customTools: CustomTools;
 }

@@ -21,7 +21,7 @@ export class Sources {
 
   /** Every path that was asked for, found or not: what a watcher has to watch. */
   get touched(): string[] {
-    return [...this.files.keys()];
+    return [...this.files.keys()].filter((path) => isYamlPath(path) || !path.includes("node_modules"));
   }
 
   open(path: string): SourceFile | undefined {
@@ -30,6 +30,21 @@ export class Sources {
       this.files.set(path, contents === undefined ? undefined : new SourceFile(path, contents));
     }
     return this.files.get(path);
+  }
+
+  /** A file that is there, is UTF-8 and is not too long. */
+  openText(path: string, report: Report): SourceFile | undefined {
+    const file = this.open(path);
+    if (!file) report("file-unreadable", new SourceFile(path, "").span(0, 0), "This file cannot be read.");
+    else if (file.text.length > MAX_FILE_LENGTH)
+      report("limit-exceeded", file.span(0, 0), `This file has more than ${MAX_FILE_LENGTH} characters.`);
+    else if (/[\0\uFFFD]/.test(file.text)) {
+      const at = file.text.search(/[\0\uFFFD]/);
+      report("file-unreadable", file.span(at, at + 1), "This file is not UTF-8 text.", {
+        help: "Save it with the UTF-8 encoding.",
+      });
+    } else return file;
+    return undefined;
   }
 
   parse(path: string, report: Report): YamlNode | undefined {
@@ -44,6 +59,10 @@ export class Sources {
     return this.parseOnce(path).root;
   }
 
+  hasFolder(path: string): boolean {
+    return this.reader.list(path).length > 0;
+  }
+
   filesIn(folder: string): string[] {
     return this.reader.list(folder).filter(isYamlPath);
   }
@@ -53,17 +72,8 @@ export class Sources {
     if (known) return known;
     const diagnostics: Diagnostic[] = [];
     const report = reportInto(diagnostics);
-    const file = this.open(path);
-    let root: YamlNode | undefined;
-    if (!file) report("file-unreadable", new SourceFile(path, "").span(0, 0), "This file cannot be read.");
-    else if (file.text.length > MAX_FILE_LENGTH)
-      report("limit-exceeded", file.span(0, 0), `This file has more than ${MAX_FILE_LENGTH} characters.`);
-    else if (/[\0\uFFFD]/.test(file.text)) {
-      const at = file.text.search(/[\0\uFFFD]/);
-      report("file-unreadable", file.span(at, at + 1), "This file is not UTF-8 text.", {
-        help: "Save it with the UTF-8 encoding.",
-      });
-    } else root = parseYaml(file, report);
+    const file = this.openText(path, report);
+    const root = file && parseYaml(file, report);
     this.parsed.set(path, { root, diagnostics });
     return { root, diagnostics };
   }

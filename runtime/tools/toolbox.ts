@@ -18,6 +18,8 @@ export interface ToolboxOptions {
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly sandbox?: SandboxKind;
   readonly allowNetwork: boolean;
+  /** The entry file's folder, where its MCP servers start. The current folder, if absent. */
+  readonly sourceFolder?: string;
   readonly mounts?: readonly Mount[];
   /** Host paths, such as journals and `.env` files, that tools must not see even inside a mount. */
   readonly secrets?: readonly string[];

@@ -59,7 +59,9 @@ export function lowerModelStep(
           ? (template(context, fields.system_prompt) ?? file.taskPrompt(context, span))
           : undefined,
       model: template(context, fields.model),
-      tools: fields.enabled_tools && lowerToolNames(fields.enabled_tools, file.submodules.keys(), report),
+      tools:
+        fields.enabled_tools &&
+        lowerToolNames(fields.enabled_tools, file.submodules.keys(), context.modules.tools, report),
       submodules: offered.map((module) => offer(context, module, span)),
       output: fields.output && lowerType(fields.output, report),
       ensures: lowerContracts(afterReply, fields.ensures),

@@ -56,16 +56,19 @@ export function effectFields(
   context: Context,
   { name, retry, timeout }: { name?: YamlScalar; retry?: YamlScalar; timeout?: YamlScalar },
 ): Pick<EffectStep, "name" | "retry" | "timeout" | "previous"> {
-  const [, amount, unit = ""] = /^([\d.]+) ?(ms|s|m|h)$/.exec(timeout?.text ?? "") ?? [];
+  const seconds = timeout && secondsIn(timeout);
   return {
     name: template(context, name),
     retry: lowerCount(context, retry),
-    timeout:
-      timeout && amount
-        ? literal(Number(amount) * (SECONDS_IN.get(unit) ?? 1), timeout.span)
-        : lowerCount(context, timeout),
+    timeout: timeout && seconds !== undefined ? literal(seconds, timeout.span) : lowerCount(context, timeout),
     previous: context.previous,
   };
+}
+
+/** A time that is written with its unit. */
+export function secondsIn({ text }: YamlScalar): number | undefined {
+  const [, amount, unit = ""] = /^([\d.]+) ?(ms|s|m|h)$/.exec(text) ?? [];
+  return amount === undefined ? undefined : Number(amount) * (SECONDS_IN.get(unit) ?? 1);
 }
 
 export function lowerArguments(context: Context, node: YamlNode | undefined): Argument[] {

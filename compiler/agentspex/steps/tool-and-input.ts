@@ -1,5 +1,7 @@
+import { typeOfTool } from "../../custom/schema-type.js";
 import { literal } from "../../ir/expression.js";
 import { targetOf, type Step } from "../../ir/step.js";
+import { toolType } from "../../ir/tools.js";
 import { assignName, type Context } from "../context.js";
 import type { Fields } from "../fields.js";
 import type { STEPS } from "../schema.js";
@@ -9,12 +11,20 @@ import { lowerToolName } from "../tool-names.js";
 import { effectFields, lowerArguments, type Place } from "./shared.js";
 
 export function lowerTool(context: Context, fields: Fields<typeof STEPS.tool>, place: Place): Step[] {
+  const { tools } = context.modules;
+  const tool = fields.name
+    ? lowerToolName(fields.name, tools, context.report)
+    : { name: "", span: place.span };
+  const custom = tools.find(tool.name);
+  // A contested name is an error already, and may not have meant the built-in tool.
+  const isKnown = tools.rivalOf(fields.name?.text ?? "") === undefined;
   return [
     {
       kind: "tool",
       ...place,
       ...effectFields(context, { ...fields, name: undefined }),
-      tool: fields.name ? lowerToolName(fields.name, context.report) : { name: "", span: place.span },
+      tool,
+      type: custom ? typeOfTool(custom) : isKnown ? toolType(tool.name) : undefined,
       arguments: lowerArguments(context, fields.arguments),
       target: lowerTarget(context, fields.save_as),
     },

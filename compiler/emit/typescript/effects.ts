@@ -9,7 +9,6 @@ import type {
   ModuleOffer,
   ToolStep,
 } from "../../ir/step.js";
-import { toolType } from "../../ir/tools.js";
 import { ANY, type Type } from "../../ir/types.js";
 import type { Workflow } from "../../ir/workflow.js";
 import {
@@ -99,7 +98,7 @@ function emitOffer(file: ModuleFile, { module, context, previousOutput }: Module
 }
 
 function emitToolStep({ file, run }: Scope, step: ToolStep): Code {
-  const parameters = toolType(step.tool.name)?.parameters;
+  const parameters = step.type?.parameters;
   const asParameter = ({ name, value }: Argument, type: Type): Code => {
     if (type.kind === "string") return emitAs(file, "text", value);
     return fitsAsItIs(file, value, type)

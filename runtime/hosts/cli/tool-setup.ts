@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Toolbox } from "../../tools/toolbox.js";
 import type { Bundle } from "./bundle.js";
 import type { Env } from "./environment.js";
@@ -17,6 +18,7 @@ export function openTools(
     env,
     sandbox: choiceFlag(flags, "sandbox", ["docker", "bubblewrap", "none"]),
     allowNetwork: flags["allow-network"] === true,
+    sourceFolder: dirname(flags.source ?? ""),
     notify: (message) => progress.say(message),
   });
 }

@@ -1,0 +1,110 @@
+import { isDeepStrictEqual } from "node:util";
+import { dirname, relative } from "node:path";
+import { lookUp, messageOf } from "../../runtime/core/index.js";
+import { loadEnv } from "../../runtime/hosts/cli/environment.js";
+import { printable } from "../../runtime/hosts/cli/progress.js";
+import { EXIT } from "../../runtime/hosts/exit.js";
+import type { LockedTool } from "../../runtime/tools/custom/definitions.js";
+import { Connection } from "../../runtime/tools/custom/servers/connection.js";
+import { describeDrift, driftBetween } from "../../runtime/tools/custom/servers/drift.js";
+import { lockPathOf, parseLock, printLock, type Lock } from "../custom/lock.js";
+import { readServers, type ServerDeclaration } from "../custom/servers.js";
+import { reportInto, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { suggest } from "../diagnostics/suggest.js";
+import { check } from "../project.js";
+import { Sources } from "../syntax/sources.js";
+import { disk, inputsAt, isFolder, write } from "./files.js";
+import { counted, printDiagnostics } from "./report.js";
+
+/** The mistakes that may hide a server. */
+const UNREADABLE: readonly Diagnostic["code"][] = ["yaml-syntax", "file-unreadable", "module-missing"];
+
+interface LockFlags {
+  readonly check?: boolean;
+}
+
+/** Asks each declared server for its tools. Other mistakes in a program are no obstacle: the lock may be what mends them. */
+export async function lockCommand(paths: readonly string[], flags: LockFlags): Promise<number> {
+  const checked = check(inputsAt(paths), disk, { insist: paths.length === 1 && !paths.some(isFolder) });
+  const diagnostics: Diagnostic[] = checked.diagnostics.filter(({ code }) => UNREADABLE.includes(code));
+  const entryOf = new Map(
+    checked.programs.flatMap(({ path, analysis }) =>
+      analysis.program.workflows.map(({ file }) => [file.path, path] as const),
+    ),
+  );
+  const sources = new Sources(disk);
+  const outcomes: boolean[] = [];
+  for (const [path, entry] of entryOf) {
+    const declarations = readServers(sources.peek(path), "", reportInto(diagnostics));
+    if (declarations.length === 0) continue;
+    const isSound = declarations.every((each) => each !== undefined);
+    outcomes.push(isSound && (await lockFile({ path, entry, declarations, sources }, flags)));
+  }
+  printDiagnostics(diagnostics, "pretty", process.stderr);
+  if (outcomes.length === 0 && diagnostics.length === 0) say("No file here has `mcp_servers`.");
+  return diagnostics.length === 0 && !outcomes.includes(false) ? EXIT.done : EXIT.failed;
+}
+
+interface Subject {
+  readonly path: string;
+  /** The program whose `.env` file applies. */
+  readonly entry: string;
+  readonly declarations: readonly ServerDeclaration[];
+  readonly sources: Sources;
+}
+
+/** The lock file is left as it is unless every server answers. */
+async function lockFile(subject: Subject, flags: LockFlags): Promise<boolean> {
+  const target = relative("", lockPathOf(subject.path));
+  const existing = subject.sources.open(lockPathOf(subject.path));
+  const parsed = existing && parseLock(existing);
+  const before = typeof parsed === "object" ? parsed.servers : {};
+  if (existing && typeof parsed === "string" && !/"format"|^\s*$/.test(existing.text)) {
+    say(`error: ${target} exists, and spexc did not write it`);
+    return false;
+  }
+
+  const asked = await Promise.allSettled(subject.declarations.map((each) => ask(each, subject)));
+  const failures = asked.flatMap((each) => (each.status === "rejected" ? [messageOf(each.reason)] : []));
+  for (const failure of failures) say(`error: ${relative("", subject.path)}: ${failure}`);
+  if (failures.length > 0) return false;
+
+  const servers = Object.fromEntries(
+    asked.flatMap((each) => (each.status === "fulfilled" ? [each.value] : [])),
+  );
+  for (const [name, { tools }] of Object.entries(servers)) {
+    const earlier = lookUp(before, name)?.tools;
+    say(
+      `${name}: ${counted(tools.length, "tool")}${earlier ? describeDrift(driftBetween(earlier, tools)) : ""}`,
+    );
+  }
+  const isFresh = typeof parsed === "object" && isDeepStrictEqual(before, servers);
+  if (isFresh) say(`${target} is up to date.`);
+  else if (flags.check) say(`error: ${target} is ${existing ? "stale" : "missing"}. Run \`spexc lock\`.`);
+  else {
+    write(target, printLock(servers));
+    say(`Wrote ${target}.`);
+  }
+  return isFresh || !flags.check;
+}
+
+async function ask(
+  { server, digest, only }: ServerDeclaration,
+  { path, entry }: Subject,
+): Promise<[string, Lock["servers"][string]]> {
+  const options = { env: loadEnv(entry, "lock"), sourceFolder: dirname(path), notify: say };
+  const connection = new Connection({ ...server, only: undefined }, options);
+  const offered: LockedTool[] = await connection.listTools().finally(() => connection.close());
+  const names = offered.map(({ name }) => name);
+  const unknown = only.find(({ name }) => !names.includes(name));
+  if (unknown)
+    throw new Error(
+      `\`${server.name}\` has no tool \`${unknown.name}\`. ${suggest(unknown.name, names).help ?? ""}`,
+    );
+  const tools = offered.filter(({ name }) => server.only?.includes(name) ?? true);
+  return [server.name, { declaration: digest, tools }];
+}
+
+function say(message: string): void {
+  console.error(printable(message));
+}

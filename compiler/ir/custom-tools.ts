@@ -1,0 +1,35 @@
+import type { FunctionTool, LockedServer } from "../../runtime/tools/custom/definitions.js";
+import type { Span } from "../syntax/source.js";
+import { BUILT_IN_TOOLS } from "./tools.js";
+import type { Program } from "./workflow.js";
+
+/** What the files of one program declare under `mcp_servers` and `tools`. A run has one toolbox, so they share it all. */
+export interface CustomTools {
+  readonly servers: readonly DeclaredServer[];
+  readonly files: readonly FunctionFile[];
+}
+
+export interface DeclaredServer {
+  readonly server: LockedServer;
+  readonly span: Span;
+}
+
+export interface FunctionFile {
+  readonly path: string;
+  /** Where a workflow names the file. */
+  readonly span: Span;
+  readonly tools: readonly FunctionTool[];
+}
+
+export const NO_CUSTOM_TOOLS: CustomTools = { servers: [], files: [] };
+
+export function customNamesIn({ customTools: { servers, files } }: Program): string[] {
+  return [...servers.map(({ server }) => server), ...files].flatMap(({ tools }) =>
+    tools.map(({ spec }) => spec.name),
+  );
+}
+
+/** The names of all the tools that a program has. */
+export function toolsIn(program: Program): string[] {
+  return [...new Set([...BUILT_IN_TOOLS, ...customNamesIn(program)])];
+}

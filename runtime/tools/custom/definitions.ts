@@ -1,0 +1,60 @@
+import type { ToolSpec, ValueMap } from "../../core/index.js";
+
+// What the compiler puts into a bundle about the tools that a program brings. None of it is secret.
+
+export interface CustomTool {
+  readonly spec: ToolSpec;
+  /** A JSON Schema of the result. */
+  readonly returns?: ValueMap;
+}
+
+export interface FunctionTool extends CustomTool {
+  readonly exportName: string;
+  /** What each of the function's parameters is given: one argument, all of them as an object, or the abort signal. */
+  readonly passing: readonly ({ readonly argument: string } | "arguments" | "signal")[];
+}
+
+export interface ServerTool extends CustomTool {
+  readonly locked: LockedTool;
+}
+
+/** A server's tool as the lock file records it, under the protocol's own field names. */
+export type LockedTool = {
+  readonly name: string;
+  readonly description: string;
+  readonly inputSchema: ValueMap;
+  readonly outputSchema?: ValueMap;
+  readonly readOnlyHint?: boolean;
+  readonly idempotentHint?: boolean;
+};
+
+/** Text whose `${NAME}`s are filled in when the server is reached. */
+export type Setting = readonly (string | { readonly name: string; readonly fallback?: Setting })[];
+
+export type Address =
+  | {
+      readonly kind: "stdio";
+      readonly command: Setting;
+      readonly args: readonly Setting[];
+      readonly env: Readonly<Record<string, Setting>>;
+      /** The folder of the file that declares the server, seen from the entry file's. */
+      readonly folder: string;
+      readonly cwd?: Setting;
+    }
+  | { readonly kind: "http"; readonly url: Setting; readonly headers: Readonly<Record<string, Setting>> };
+
+export interface Server {
+  readonly name: string;
+  readonly address: Address;
+  /** The tools to take, by the server's names. All of them, if absent. */
+  readonly only?: readonly string[];
+  /** How long a call may go without a sign of progress. */
+  readonly timeoutSeconds: number;
+  /** How long a call may take, however much progress it reports. */
+  readonly maxSeconds: number;
+  readonly maxResultLength: number;
+}
+
+export interface LockedServer extends Server {
+  readonly tools: readonly ServerTool[];
+}

@@ -1,0 +1,56 @@
+import { messageOf, type ToolResult, type ValueMap } from "../../core/index.js";
+import type { Toolbox } from "../toolbox.js";
+import type { CustomTool } from "./definitions.js";
+import { fitArguments } from "./validate.js";
+
+/** Where some of a program's own tools come from. */
+export interface ToolSource<Tool extends CustomTool> {
+  readonly tools: readonly Tool[];
+  /** Throws if the source cannot be reached, or if one of the tools that the program names cannot work. */
+  start(named: readonly Tool[]): Promise<void>;
+  /** The arguments fit the tool's schema. What it throws becomes the tool's error. */
+  call(tool: Tool, given: ValueMap, signal?: AbortSignal): Promise<ToolResult>;
+  close(): Promise<void>;
+}
+
+/** A toolbox with the sources' tools after those of `base`. The compiler has seen to it that no two share a name. */
+export function extend<Tool extends CustomTool>(
+  base: Toolbox | undefined,
+  sources: readonly ToolSource<Tool>[],
+): Toolbox {
+  const owners = new Map(
+    sources.flatMap((source) => source.tools.map((tool) => [tool.spec.name, { source, tool }] as const)),
+  );
+  const close = async (): Promise<void> =>
+    void (await Promise.all([base, ...sources].map(async (each) => await each?.close())));
+
+  return {
+    async checkReady(names) {
+      const outcomes = await Promise.allSettled([
+        base?.checkReady(names.filter((name) => !owners.has(name))),
+        ...sources.map((source) =>
+          source.start(source.tools.filter(({ spec }) => names.includes(spec.name))),
+        ),
+      ]);
+      const failures = outcomes.flatMap((each) =>
+        each.status === "rejected" ? [messageOf(each.reason)] : [],
+      );
+      if (failures.length === 0) return;
+      await close();
+      throw new Error(failures.join("\n"));
+    },
+    list: async () => [...((await base?.list()) ?? []), ...[...owners.values()].map(({ tool }) => tool.spec)],
+    async call(request, signal) {
+      const owner = owners.get(request.name);
+      if (!owner) return (await base?.call(request, signal)) ?? { error: `there is no tool ${request.name}` };
+      const { source, tool } = owner;
+      try {
+        return await source.call(tool, fitArguments(tool.spec.parameters, request.arguments), signal);
+      } catch (error) {
+        signal?.throwIfAborted();
+        return { error: messageOf(error) };
+      }
+    },
+    close,
+  };
+}

@@ -1,0 +1,52 @@
+/** `spexc/runtime/functions`: the tools of a program's `tools` files. */
+
+import { mkdir } from "node:fs/promises";
+import { messageOf } from "../../../core/index.js";
+import type { OpenToolbox, ToolboxOptions } from "../../toolbox.js";
+import type { FunctionTool } from "../definitions.js";
+import { extend, type ToolSource } from "../extend.js";
+import { checkResult } from "../validate.js";
+import { FunctionThread } from "./thread.js";
+
+export { isFunctionThread, serveFunctions } from "./serve.js";
+
+export function withFunctions(
+  tools: readonly FunctionTool[],
+  bundleUrl: string,
+  base?: OpenToolbox,
+): OpenToolbox {
+  return (options) => extend(base?.(options), [functionSource(tools, bundleUrl, options)]);
+}
+
+function functionSource(
+  tools: readonly FunctionTool[],
+  bundleUrl: string,
+  options: ToolboxOptions,
+): ToolSource<FunctionTool> {
+  let latest: Promise<FunctionThread> | undefined;
+  const renew = async (thread?: FunctionThread): Promise<FunctionThread> => {
+    if (thread && (await thread.isUsable())) return thread;
+    if (thread)
+      options.notify("warning: the code in `tools` had stopped; loading it again, without its earlier state");
+    return new FunctionThread(bundleUrl, options);
+  };
+  const current = (): Promise<FunctionThread> => (latest = latest?.then(renew) ?? renew());
+
+  return {
+    tools,
+    async start() {
+      await (
+        await current()
+      ).loaded.catch((error: unknown) => {
+        throw new Error(`a file in \`tools\` failed while it was loaded: ${messageOf(error)}`);
+      });
+    },
+    async call(tool, given, signal) {
+      await mkdir(options.workspace, { recursive: true });
+      const value = await (await current()).call(tool, given, signal);
+      checkResult(tool.returns, value);
+      return { value };
+    },
+    close: async () => await (await latest)?.close(),
+  };
+}

@@ -1,0 +1,49 @@
+import { parentPort, workerData, type MessagePort } from "node:worker_threads";
+import { lookUp, messageOf } from "../../../core/index.js";
+import { THREAD_MARK, type Answer, type Request } from "./messages.js";
+
+type Functions = Readonly<Record<string, (...given: unknown[]) => unknown>>;
+
+export const isFunctionThread: boolean = workerData === THREAD_MARK;
+
+/** Answers the run's calls. The user's files are loaded here and nowhere else. */
+export async function serveFunctions(load: () => Promise<{ default: Functions }>): Promise<void> {
+  const port: MessagePort | null = parentPort;
+  if (!port) return;
+  // oxlint-disable-next-line unicorn/require-post-message-target-origin -- A thread's port has no origin.
+  const answer = (message: Answer): void => port.postMessage(message);
+  const running = new Map<number, AbortController>();
+  const { default: functions } = await load();
+
+  const call = async ({ id, name, passing, given }: Request & { kind: "call" }): Promise<void> => {
+    const controller = new AbortController();
+    running.set(id, controller);
+    const values = passing.map((each) => {
+      if (each === "signal") return controller.signal;
+      return each === "arguments" ? given : lookUp(given, each.argument);
+    });
+    try {
+      const result = await lookUp(functions, name)?.(...values);
+      answer({ id, kind: "result", json: JSON.stringify(result ?? null, refuseLoss) });
+    } catch (error) {
+      answer({ id, kind: "error", message: messageOf(error) });
+    }
+    running.delete(id);
+  };
+  port.on("message", (request: Request) => {
+    if (request.kind === "call") return void call(request);
+    if (request.kind === "exit") process.exit();
+    running.get(request.id)?.abort();
+    answer({ id: request.id, kind: "aborted" });
+  });
+  answer({ id: 0, kind: "result", json: "null" });
+}
+
+/** JSON would turn these into `{}` or `null`, or drop them, without a word. */
+function refuseLoss(key: string, value: unknown): unknown {
+  const isOpaque = [Map, Set, Promise, Error, RegExp, Function].some((kind) => value instanceof kind);
+  const isOddNumber = typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value));
+  if (!isOpaque && !isOddNumber && typeof value !== "symbol") return value;
+  const what = typeof value === "number" ? String(value) : `a ${Object(value).constructor.name}`;
+  throw new Error(`the tool ran, but its result holds ${what}${key && ` at \`${key}\``}, which is not JSON`);
+}

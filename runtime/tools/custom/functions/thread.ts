@@ -1,0 +1,107 @@
+// oxlint-disable unicorn/require-post-message-target-origin -- A thread's port has no origin.
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
+import { messageOf, type Value, type ValueMap } from "../../../core/index.js";
+import type { ToolboxOptions } from "../../toolbox.js";
+import type { FunctionTool } from "../definitions.js";
+import { THREAD_MARK, type Answer, type Request } from "./messages.js";
+
+/** How long a thread may take to notice a cancelled call before it is taken to be stuck. */
+const STUCK_MS = 2000;
+
+/**
+ * The bundle, started again as a thread that runs the user's functions. There they cannot write into the run's
+ * standard output, end its process, block its time-outs or keep it alive.
+ */
+export class FunctionThread {
+  readonly loaded: Promise<unknown>;
+  private isAlive = true;
+  private readonly worker: Worker;
+  private readonly waiting = new Map<number, (answer: Answer) => void>();
+  private lastId = 0;
+  /** Settled once every cancelled call has let go of the thread, or the thread has been ended. */
+  private freed: Promise<unknown> = Promise.resolve();
+
+  constructor(bundleUrl: string, options: ToolboxOptions) {
+    this.worker = new Worker(new URL(bundleUrl), {
+      workerData: THREAD_MARK,
+      env: { ...options.env, SPEXC_WORKSPACE: options.workspace },
+      stdout: true,
+      stderr: true,
+    });
+    for (const output of [this.worker.stdout, this.worker.stderr])
+      createInterface(output).on("line", (line) => options.notify(line));
+    this.worker
+      .on("message", (answer: Answer) => this.waiting.get(answer.id)?.(answer))
+      .on("error", (error) => this.failAll(messageOf(error)))
+      .on("exit", (code) => this.failAll(`the code in \`tools\` exited with the status ${code}`));
+    this.loaded = this.resultOf(0);
+  }
+
+  async isUsable(): Promise<boolean> {
+    await this.freed;
+    return this.isAlive;
+  }
+
+  async call(
+    { spec: { name }, passing }: FunctionTool,
+    given: ValueMap,
+    signal?: AbortSignal,
+  ): Promise<Value> {
+    await this.loaded;
+    signal?.throwIfAborted();
+    const id = (this.lastId += 1);
+    const cancel = (): void => this.cancel(id);
+    signal?.addEventListener("abort", cancel);
+    this.send({ kind: "call", id, name, passing, given });
+    return await this.resultOf(id).finally(() => signal?.removeEventListener("abort", cancel));
+  }
+
+  async close(): Promise<void> {
+    if (!this.isAlive) return;
+    // A thread that ends itself hands over the last of what it has printed.
+    this.send({ kind: "exit" });
+    await Promise.race([
+      once(this.worker, "exit").catch(() => {}),
+      sleep(STUCK_MS, undefined, { ref: false }),
+    ]);
+    await this.worker.terminate();
+  }
+
+  private cancel(id: number): void {
+    this.waiting.get(id)?.({ id, kind: "error", message: "the call was cancelled" });
+    const timer = setTimeout(() => {
+      this.failAll("a cancelled call would not stop, so all the calls in `tools` were ended");
+      void this.worker.terminate();
+    }, STUCK_MS);
+    const noticed = this.answerTo(id).then(() => clearTimeout(timer));
+    this.freed = Promise.all([this.freed, noticed]);
+    this.send({ kind: "abort", id });
+  }
+
+  private async resultOf(id: number): Promise<Value> {
+    const answer = await this.answerTo(id);
+    if (answer.kind === "error") throw new Error(answer.message);
+    return answer.kind === "result" ? JSON.parse(answer.json) : null;
+  }
+
+  private answerTo(id: number): Promise<Answer> {
+    return new Promise((resolve) =>
+      this.waiting.set(id, (answer) => {
+        this.waiting.delete(id);
+        resolve(answer);
+      }),
+    );
+  }
+
+  private failAll(message: string): void {
+    this.isAlive = false;
+    for (const [id, settle] of this.waiting) settle({ id, kind: "error", message });
+  }
+
+  private send(request: Request): void {
+    this.worker.postMessage(request);
+  }
+}

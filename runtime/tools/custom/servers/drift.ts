@@ -1,0 +1,73 @@
+import { isDeepStrictEqual } from "node:util";
+import { isList, isMap, type Value, type ValueMap } from "../../../core/index.js";
+import type { LockedTool } from "../definitions.js";
+
+/** One way in which a server's tool differs from the lock file's. */
+export interface Drift {
+  readonly tool: string;
+  /** Completes a sentence that starts with the tool's name. */
+  readonly change: string;
+  /** Whether a call that was checked against the lock file may now go wrong. */
+  readonly breaks: boolean;
+}
+
+type Change = readonly [change: string, breaks: boolean];
+
+export function driftBetween(locked: readonly LockedTool[], live: readonly LockedTool[]): Drift[] {
+  const [before, after] = [byName(locked), byName(live)];
+  return [...new Set([...before.keys(), ...after.keys()])].flatMap((tool) =>
+    changesOf(before.get(tool), after.get(tool)).map(([change, breaks]) => ({ tool, change, breaks })),
+  );
+}
+
+export function describeDrift(drift: readonly Drift[]): string {
+  return drift.map(({ tool, change }) => `\n  \`${tool}\` ${change}`).join("");
+}
+
+function changesOf(before: LockedTool | undefined, after: LockedTool | undefined): Change[] {
+  if (!before) return [["is new", false]];
+  if (!after) return [["is gone", true]];
+  const wasRequired = requiredIn(before.inputSchema);
+  const breaking = [
+    ...requiredIn(after.inputSchema)
+      .filter((name) => !wasRequired.includes(name))
+      .map((name) => `now needs the argument \`${name}\``),
+    ...lostFields(before.inputSchema, after.inputSchema, "argument"),
+    ...lostFields(before.outputSchema, after.outputSchema, "result field"),
+    ...(isRepeatable(before) && !isRepeatable(after) ? ["is no longer safe to repeat"] : []),
+    ...(before.readOnlyHint && !after.readOnlyHint ? ["is no longer read-only"] : []),
+  ];
+  if (breaking.length > 0) return breaking.map((change) => [change, true]);
+  const keys = ["description", "inputSchema", "outputSchema", "readOnlyHint", "idempotentHint"] as const;
+  return keys
+    .filter((key) => !isDeepStrictEqual(before[key], after[key]))
+    .map((key) => [`has a new ${key}`, false]);
+}
+
+function lostFields(before: ValueMap | undefined, after: ValueMap | undefined, noun: string): string[] {
+  const fields = fieldsOf(after);
+  return [...fieldsOf(before)].flatMap(([name, schema]) => {
+    if (!fields.has(name)) return [`has lost the ${noun} \`${name}\``];
+    const [was, is] = [schema, fields.get(name)].map((each) => (isMap(each) ? each["type"] : undefined));
+    return typeof was === "string" && typeof is === "string" && was !== is
+      ? [`has changed the ${noun} \`${name}\` from ${was} to ${is}`]
+      : [];
+  });
+}
+
+function isRepeatable({ readOnlyHint, idempotentHint }: LockedTool): boolean {
+  return Boolean(readOnlyHint || idempotentHint);
+}
+
+function fieldsOf(schema: ValueMap | undefined): Map<string, Value> {
+  const properties = schema?.["properties"];
+  return new Map(isMap(properties) ? Object.entries(properties) : []);
+}
+
+function requiredIn({ required }: ValueMap): string[] {
+  return isList(required) ? required.filter((name) => typeof name === "string") : [];
+}
+
+function byName(tools: readonly LockedTool[]): Map<string, LockedTool> {
+  return new Map(tools.map((tool) => [tool.name, tool]));
+}

@@ -1,0 +1,75 @@
+/** `spexc/runtime/servers`: the tools of a program's `mcp_servers`. */
+
+import { show, toJson, type ToolResult, type ValueMap } from "../../../core/index.js";
+import type { OpenToolbox } from "../../toolbox.js";
+import type { LockedServer, ServerTool } from "../definitions.js";
+import { extend, type ToolSource } from "../extend.js";
+import { checkResult } from "../validate.js";
+import { Connection, type ConnectionOptions } from "./connection.js";
+import { describeDrift, driftBetween, type Drift } from "./drift.js";
+
+const EXCERPT_LENGTH = 2000;
+const ADVICE = "Run `spexc lock`, review what it changes, and build again.";
+
+export function withServers(servers: readonly LockedServer[], base?: OpenToolbox): OpenToolbox {
+  return (options) =>
+    extend(
+      base?.(options),
+      servers.map((server) => new ServerTools(server, options)),
+    );
+}
+
+/** A model is offered the tools as they were locked, so a server cannot change a request behind the author's back. */
+class ServerTools implements ToolSource<ServerTool> {
+  readonly tools: readonly ServerTool[];
+  private readonly connection: Connection;
+  private drift: Promise<readonly Drift[]> | undefined;
+
+  constructor(
+    private readonly server: LockedServer,
+    private readonly options: ConnectionOptions,
+  ) {
+    this.tools = server.tools;
+    this.connection = new Connection(server, options);
+  }
+
+  async start(named: readonly ServerTool[]): Promise<void> {
+    await (this.drift ??= this.compare(named));
+  }
+
+  async call({ locked, returns }: ServerTool, given: ValueMap, signal?: AbortSignal): Promise<ToolResult> {
+    const broken = (await (this.drift ??= this.compare([]))).find(
+      ({ tool, breaks }) => breaks && tool === locked.name,
+    );
+    if (broken) return { error: `not run: since the lock file was written, the tool ${broken.change}` };
+
+    const { value, isError, images } = await this.connection.call(locked.name, given, signal);
+    const { maxResultLength } = this.server;
+    if (isError) return { error: show(value).slice(0, maxResultLength) || "the server gave no reason" };
+    const text = typeof value === "string" ? value : toJson(value, { ensureAscii: false });
+    if (text.length > maxResultLength) {
+      const excerpt = text.slice(0, Math.min(EXCERPT_LENGTH, maxResultLength));
+      return {
+        error: `the tool ran, but its result has ${text.length} characters, and the server's \`max_result_length\` is ${maxResultLength}. It starts: ${excerpt}`,
+      };
+    }
+    checkResult(returns, value);
+    return images.length > 0 ? { value, images } : { value };
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private async compare(named: readonly ServerTool[]): Promise<Drift[]> {
+    const drift = driftBetween(
+      this.tools.map(({ locked }) => locked),
+      await this.connection.listTools(),
+    );
+    const report = `the MCP server \`${this.server.name}\` no longer matches its lock file:${describeDrift(drift)}\n${ADVICE}`;
+    if (drift.some(({ tool, breaks }) => breaks && named.some(({ locked }) => locked.name === tool)))
+      throw new Error(report);
+    if (drift.length > 0) this.options.notify(`warning: ${report}`);
+    return drift;
+  }
+}

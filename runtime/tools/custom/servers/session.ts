@@ -1,0 +1,144 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import {
+  StreamableHTTPClientTransport,
+  StreamableHTTPError,
+} from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf } from "../../../core/index.js";
+import type { Address } from "../definitions.js";
+import { asWritten, type Variables } from "./variables.js";
+
+/** `npx` may have to download the server first, so a short `timeout` for calls does not apply to the start. */
+export const START_MS = 120_000;
+const GOODBYE_MS = 2000;
+const LOG_LINES = 8;
+const LOG_LINE_LENGTH = 500;
+/** What a server of the older protocol answers to a POST at its stream's address. */
+const LEGACY_STATUSES = [400, 404, 405];
+
+/** One connection to a server, from its handshake to its end. */
+export class Session {
+  readonly client = new Client({ name: "spexc", version: "1" });
+  private isLost = false;
+  private lastError: string | undefined;
+  private readonly log: string[] = [];
+
+  private constructor(private readonly transport: Transport) {
+    // oxlint-disable unicorn/prefer-add-event-listener -- The client is no event target.
+    this.client.onclose = () => void (this.isLost = true);
+    this.client.onerror = (error) => void (this.lastError = error.message);
+    // oxlint-enable unicorn/prefer-add-event-listener
+  }
+
+  /** `home` is the entry file's folder. */
+  static async open(address: Address, variables: Variables, home: string): Promise<Session> {
+    if (address.kind === "stdio") return await Session.start(address, variables, home);
+    const written = variables.expand(address.url);
+    if (!/^https?:\/\//i.test(written) || !URL.canParse(written))
+      throw new Error(`${asWritten(address.url)} is not an http or https URL`);
+    const [url, options] = [
+      new URL(written),
+      { requestInit: { headers: variables.expandAll(address.headers) } },
+    ];
+    try {
+      return await new Session(new StreamableHTTPClientTransport(url, options)).connect();
+    } catch (error) {
+      if (!LEGACY_STATUSES.includes(statusOf(error instanceof Error && error.cause))) throw error;
+      return await new Session(new SSEClientTransport(url, options))
+        .connect()
+        .catch(() => Promise.reject(error));
+    }
+  }
+
+  private static async start(
+    address: Address & { kind: "stdio" },
+    variables: Variables,
+    home: string,
+  ): Promise<Session> {
+    // A bundle may run far from its sources, where a module's folder does not exist.
+    const folder = [resolve(home, address.folder)].find((path) => existsSync(path)) ?? resolve(home);
+    const cwd = resolve(folder, variables.expand(address.cwd ?? []));
+    if (!existsSync(cwd)) throw new Error(`there is no folder ${cwd} to start it in`);
+    const transport = new StdioClientTransport({
+      command: variables.expand(address.command),
+      args: address.args.map((argument) => variables.expand(argument)),
+      env: variables.expandAll(address.env),
+      cwd,
+      stderr: "pipe",
+    });
+    const session = new Session(transport);
+    if (transport.stderr instanceof Readable)
+      createInterface(transport.stderr).on("line", (line) => session.remember(variables.mask(line)));
+    return await session.connect().catch((error: unknown) => {
+      if (!/^spawn .* ENOENT/.test(messageOf(error))) throw error;
+      throw new Error(`there is no program \`${asWritten(address.command)}\` on the PATH or in ${cwd}`);
+    });
+  }
+
+  get isOpen(): boolean {
+    return !this.isLost;
+  }
+
+  /** Gives up the session if the error says that the server has forgotten it, and so did nothing with the request. */
+  expiresWith(error: unknown): boolean {
+    const hasExpired = this.transport.sessionId !== undefined && statusOf(error) === 404;
+    this.isLost ||= hasExpired;
+    return hasExpired;
+  }
+
+  /** An error's message, with what else is known about its cause. */
+  explain(error: unknown): string {
+    if (statusOf(error) > 0)
+      return `HTTP ${statusOf(error)}: ${messageOf(error).replace(/^.*?endpoint: /, "")}`;
+    if (error instanceof TypeError && error.cause) return `${error.message}: ${messageOf(error.cause)}`;
+    if (!hasCode(error, ErrorCode.ConnectionClosed) || this.isOpen) return messageOf(error);
+    const reason = /exceeded maximum size/.test(this.lastError ?? "")
+      ? "sent a message of over 10 MB"
+      : "stopped";
+    return [`the server ${reason}${this.log.length > 0 ? ", after writing:" : ""}`, ...this.log].join("\n  ");
+  }
+
+  async close(): Promise<void> {
+    if (this.transport instanceof StreamableHTTPClientTransport) {
+      const goodbye = this.transport.terminateSession().catch(() => {});
+      await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
+    }
+    await this.client.close();
+  }
+
+  private async connect(): Promise<this> {
+    try {
+      // The SDK's own time-out leaves out the opening of a legacy stream.
+      const late = sleep(START_MS, undefined, { ref: false }).then(() => {
+        throw new Error(`it did not answer within ${START_MS / 1000} s`);
+      });
+      await Promise.race([this.client.connect(this.transport, { timeout: 2 * START_MS }), late]);
+      return this;
+    } catch (error) {
+      const message = this.explain(error);
+      await this.close();
+      throw new Error(message, { cause: error });
+    }
+  }
+
+  private remember(line: string): void {
+    if (line.trim() === "" || /^\s+at /.test(line)) return;
+    if (this.log.push(line.slice(0, LOG_LINE_LENGTH)) > LOG_LINES) this.log.shift();
+  }
+}
+
+export function hasCode(error: unknown, code: number): boolean {
+  return error instanceof McpError && error.code === code;
+}
+
+function statusOf(error: unknown): number {
+  return (error instanceof StreamableHTTPError && error.code) || 0;
+}
