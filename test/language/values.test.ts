@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { literalOrText, show, toJson } from "../../runtime/core/index.js";
 import { checkFiles, emitModules, runFiles, runModules } from "../support/memory.js";

@@ -1,11 +1,11 @@
-import { mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execute, ROOT } from "./processes.js";
 
 /** Type-checks the TypeScript in a project's folder as an application that has spexc installed would. Gives the errors. */
 export async function typeErrorsIn({ dir, write }) {
   mkdirSync(join(dir, "node_modules"), { recursive: true });
-  symlinkSync(ROOT, join(dir, "node_modules/spexc"));
+  if (!existsSync(join(dir, "node_modules/spexc"))) symlinkSync(ROOT, join(dir, "node_modules/spexc"));
   write("package.json", '{ "type": "module" }');
   write(
     "tsconfig.json",
