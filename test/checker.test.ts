@@ -5,7 +5,10 @@ import { lineOf } from "../compiler/syntax/source.js";
 import { checkFiles } from "./support/memory.js";
 
 const TAIL = "\nname: t\ngoal: Test\n";
-const complete = (body, modules = {}) => Object.fromEntries(Object.entries<string>({ "workflow.yaml": body, ...modules }).map(([path, text]) => [path, text + TAIL]));
+const complete = (body, modules = {}) =>
+  Object.fromEntries(
+    Object.entries<string>({ "workflow.yaml": body, ...modules }).map(([path, text]) => [path, text + TAIL]),
+  );
 const codesOf = (body, modules) => checkFiles(complete(body, modules)).found.map(({ code }) => code);
 const steps = (...list) => `workflow:\n${list.map((step) => `  - ${step}`).join("\n")}`;
 const ask = (name, rest = "") => `task: {instruction: q, save_as: ${name}${rest}}`;
@@ -13,59 +16,228 @@ const use = (name) => `task: {instruction: "{{${name}}}"}`;
 
 describe("no false alarm", () => {
   test.for<[string, string, object?]>([
-    ["set in both branches", steps(ask("a"), `if: {condition: a, then: [${ask("b")}], else: [${ask("b")}]}`, use("b"))],
-    ["set in every case of an enum", steps(ask("a", ", output: x | y"), `switch: {variable: a, cases: {x: [${ask("b")}], y: [${ask("b")}]}}`, use("b"))],
-    ["an enum narrowed by an earlier return", steps(ask("a", ", output: x | y | z"), "if: {condition: a == z, then: [return]}", `switch: {variable: a, cases: {x: [${ask("b")}], y: [${ask("b")}]}}`, use("b"))],
-    ["set in a loop over a literal list", steps(`for_each: {variable: i, in: [1], steps: [${ask("b")}]}`, use("b"), use("i"))],
-    ["set in a counted loop that surely starts", steps("set_variable: {name: i, value: 0}", `while: {condition: i < 2, steps: [${ask("b")}, increment: i]}`, use("b"))],
-    ["set in a loop that only `break` ends", steps(`while: {condition: true, steps: [${ask("b")}, if: {condition: b, then: [break]}]}`, use("b"))],
-    ["set by a step or its handler", steps(ask("b", ", on_error: [set_variable: {name: b, value: 0}]"), use("b"))],
-    ["bare words in conditions", steps(ask("a"), "if: {condition: a == true or a == None or a == no or a != report.txt, then: []}", 'if: {condition: "{{a.b}} == none", then: []}')],
+    [
+      "set in both branches",
+      steps(ask("a"), `if: {condition: a, then: [${ask("b")}], else: [${ask("b")}]}`, use("b")),
+    ],
+    [
+      "set in every case of an enum",
+      steps(
+        ask("a", ", output: x | y"),
+        `switch: {variable: a, cases: {x: [${ask("b")}], y: [${ask("b")}]}}`,
+        use("b"),
+      ),
+    ],
+    [
+      "an enum narrowed by an earlier return",
+      steps(
+        ask("a", ", output: x | y | z"),
+        "if: {condition: a == z, then: [return]}",
+        `switch: {variable: a, cases: {x: [${ask("b")}], y: [${ask("b")}]}}`,
+        use("b"),
+      ),
+    ],
+    [
+      "set in a loop over a literal list",
+      steps(`for_each: {variable: i, in: [1], steps: [${ask("b")}]}`, use("b"), use("i")),
+    ],
+    [
+      "set in a counted loop that surely starts",
+      steps(
+        "set_variable: {name: i, value: 0}",
+        `while: {condition: i < 2, steps: [${ask("b")}, increment: i]}`,
+        use("b"),
+      ),
+    ],
+    [
+      "set in a loop that only `break` ends",
+      steps(`while: {condition: true, steps: [${ask("b")}, if: {condition: b, then: [break]}]}`, use("b")),
+    ],
+    [
+      "set by a step or its handler",
+      steps(ask("b", ", on_error: [set_variable: {name: b, value: 0}]"), use("b")),
+    ],
+    [
+      "bare words in conditions",
+      steps(
+        ask("a"),
+        "if: {condition: a == true or a == None or a == no or a != report.txt, then: []}",
+        'if: {condition: "{{a.b}} == none", then: []}',
+      ),
+    ],
     ["braces that are no placeholder", steps('task: {instruction: "{{media/}} {{ or }} {{\\"k\\": 1}}"}')],
-    ["a loop whose condition a reply changes, to another type", steps("set_variable: {name: more, value: 'True'}", `while: {condition: more == True, steps: [${ask("more")}]}`)],
-    ["a condition on a parameter", `parameters: {fast: false}\n${steps("if: {condition: fast, then: [return]}", ask("a"))}`],
-    ["text as a number, a list and a map", `parameters: {a: "4", b: "[]", c: "\${C}"}\n${steps('set_variable: {name: x, value: "max({{a}} // 2, len({{b}} + [{{c.d}}]))"}', "for_each: {variable: i, in: b, limit: a, steps: []}")}`],
-    ["parameters that only the runtime or a bare name reads", `parameters: {code_path: /a, workers: 2, sets: []}\n${steps(ask("a"), "parallel: {module: m.yaml, parameters_list: sets, max_workers: workers}")}`, { "m.yaml": steps(ask("a")) }],
-    ["a parameter called `model`, reassigned", `parameters: {model: x}\n${steps(use("model"), ask("model"))}`],
-    ["`return: prev_output` on a call", steps("call: {module: m.yaml, return: prev_output}"), { "m.yaml": steps(ask("a")) }],
-    ["inputs declared only by `function`", `submodules: [m.yaml]\n${steps(ask("a"))}`, { "m.yaml": `function: {name: m, parameters: {model: [q, unread], context: [problem_statement]}}\n${steps(use("q"), use("problem_statement"))}` }],
-    ["a module in `modules/` that calls `modules/`", steps("call: {module: modules/a.yaml}"), { "modules/a.yaml": steps("call: {module: modules/b.yaml}"), "modules/b.yaml": steps(ask("a")) }],
-    ["branches that each loop with the same name", steps(`parallel: [for_each: {variable: i, in: [1], steps: [${use("i")}]}, for_each: {variable: i, in: [2], steps: [${use("i")}]}]`)],
-    ["recursion with a way out", steps(ask("a"), "if: {condition: a, then: [return]}", "call: {module: workflow.yaml}")],
-    ["prose that mentions keys", steps('task: {instruction: "Use the task-breakdown-for-2030-planning, password: required"}')],
-    ["a silenced warning inside a prompt", `workflow:\n  # spexc-ignore: placeholder-as-text\n  - task:\n      instruction: |\n        {{ gaol }}`],
+    [
+      "a loop whose condition a reply changes, to another type",
+      steps(
+        "set_variable: {name: more, value: 'True'}",
+        `while: {condition: more == True, steps: [${ask("more")}]}`,
+      ),
+    ],
+    [
+      "a condition on a parameter",
+      `parameters: {fast: false}\n${steps("if: {condition: fast, then: [return]}", ask("a"))}`,
+    ],
+    [
+      "text as a number, a list and a map",
+      `parameters: {a: "4", b: "[]", c: "\${C}"}\n${steps('set_variable: {name: x, value: "max({{a}} // 2, len({{b}} + [{{c.d}}]))"}', "for_each: {variable: i, in: b, limit: a, steps: []}")}`,
+    ],
+    [
+      "parameters that only the runtime or a bare name reads",
+      `parameters: {code_path: /a, workers: 2, sets: []}\n${steps(ask("a"), "parallel: {module: m.yaml, parameters_list: sets, max_workers: workers}")}`,
+      { "m.yaml": steps(ask("a")) },
+    ],
+    [
+      "a parameter called `model`, reassigned",
+      `parameters: {model: x}\n${steps(use("model"), ask("model"))}`,
+    ],
+    [
+      "`return: prev_output` on a call",
+      steps("call: {module: m.yaml, return: prev_output}"),
+      { "m.yaml": steps(ask("a")) },
+    ],
+    [
+      "inputs declared only by `function`",
+      `submodules: [m.yaml]\n${steps(ask("a"))}`,
+      {
+        "m.yaml": `function: {name: m, parameters: {model: [q, unread], context: [problem_statement]}}\n${steps(use("q"), use("problem_statement"))}`,
+      },
+    ],
+    [
+      "a module in `modules/` that calls `modules/`",
+      steps("call: {module: modules/a.yaml}"),
+      { "modules/a.yaml": steps("call: {module: modules/b.yaml}"), "modules/b.yaml": steps(ask("a")) },
+    ],
+    [
+      "branches that each loop with the same name",
+      steps(
+        `parallel: [for_each: {variable: i, in: [1], steps: [${use("i")}]}, for_each: {variable: i, in: [2], steps: [${use("i")}]}]`,
+      ),
+    ],
+    [
+      "recursion with a way out",
+      steps(ask("a"), "if: {condition: a, then: [return]}", "call: {module: workflow.yaml}"),
+    ],
+    [
+      "prose that mentions keys",
+      steps('task: {instruction: "Use the task-breakdown-for-2030-planning, password: required"}'),
+    ],
+    [
+      "a silenced warning inside a prompt",
+      `workflow:\n  # spexc-ignore: placeholder-as-text\n  - task:\n      instruction: |\n        {{ gaol }}`,
+    ],
   ])("%s", ([, body, modules]) => expect(checkFiles(complete(body, modules)).report).toBe(""));
 });
 
 describe("one mistake is one message", () => {
   test.for<[string, string, string, object?]>([
     ["a misspelt key that saves", steps("task: {instruction: q, saveas: a}", use("a")), "key-unknown"],
-    ["a key that is not indented enough", `workflow:\n  - task:\n      instruction: q\n    save_as: a\n  - ${use("a")}`, "key-unknown"],
+    [
+      "a key that is not indented enough",
+      `workflow:\n  - task:\n      instruction: q\n    save_as: a\n  - ${use("a")}`,
+      "key-unknown",
+    ],
     ["an unknown step that saves", steps("validate: {then: [{save_as: a}]}", use("a")), "step-unknown"],
     ["a missing module's result", steps("call: {module: no.yaml, save_as: a}", use("a.b")), "module-missing"],
-    ["a module's broken YAML", steps("call: {module: m.yaml, save_as: a}", use("a")), "yaml-syntax", { "m.yaml": "workflow: [" }],
-    ["a misspelt argument", steps("call: {module: m.yaml, parameters: {citty: x}}"), "argument-unknown", { "m.yaml": `parameters: {city: "\${CITY}"}\n${steps(use("city"))}` }],
-    ["a misspelt counter", steps("set_variable: {name: count, value: 0}", "increment: cuont"), "variable-undefined"],
-    ["a result that the module never sets", steps("call: {module: m.yaml, return: b}"), "variable-undefined", { "m.yaml": steps(ask("a")) }],
-    ["a result that one branch of the module skips", steps("call: {module: m.yaml, return: b}"), "variable-unset", { "m.yaml": steps(ask("a"), `if: {condition: a, then: [${ask("b")}]}`) }],
+    [
+      "a module's broken YAML",
+      steps("call: {module: m.yaml, save_as: a}", use("a")),
+      "yaml-syntax",
+      { "m.yaml": "workflow: [" },
+    ],
+    [
+      "a misspelt argument",
+      steps("call: {module: m.yaml, parameters: {citty: x}}"),
+      "argument-unknown",
+      { "m.yaml": `parameters: {city: "\${CITY}"}\n${steps(use("city"))}` },
+    ],
+    [
+      "a misspelt counter",
+      steps("set_variable: {name: count, value: 0}", "increment: cuont"),
+      "variable-undefined",
+    ],
+    [
+      "a result that the module never sets",
+      steps("call: {module: m.yaml, return: b}"),
+      "variable-undefined",
+      { "m.yaml": steps(ask("a")) },
+    ],
+    [
+      "a result that one branch of the module skips",
+      steps("call: {module: m.yaml, return: b}"),
+      "variable-unset",
+      { "m.yaml": steps(ask("a"), `if: {condition: a, then: [${ask("b")}]}`) },
+    ],
     ["a read of a sibling", steps(`parallel: [${ask("a")}, ${use("a")}]`), "parallel-conflict"],
-    ["a sum over concurrent rounds", `parameters: {n: 0}\n${steps("for_each: {variable: i, in: [1], concurrency: 2, steps: [increment: n]}")}`, "parallel-conflict"],
+    [
+      "a sum over concurrent rounds",
+      `parameters: {n: 0}\n${steps("for_each: {variable: i, in: [1], concurrency: 2, steps: [increment: n]}")}`,
+      "parallel-conflict",
+    ],
     ["a `return` in a branch", steps("parallel: [return]"), "jump-misplaced"],
-    ["a read in the first round of what later rounds set", steps(`for_each: {variable: i, in: [1, 2], steps: [${use("a")}, ${ask("a")}]}`), "variable-unset"],
-    ["a variable that a `break` skips", steps(ask("a"), `for_each: {variable: i, in: [1], steps: [if: {condition: a, then: [break]}, ${ask("b")}]}`, use("b")), "variable-unset"],
+    [
+      "a read in the first round of what later rounds set",
+      steps(`for_each: {variable: i, in: [1, 2], steps: [${use("a")}, ${ask("a")}]}`),
+      "variable-unset",
+    ],
+    [
+      "a variable that a `break` skips",
+      steps(
+        ask("a"),
+        `for_each: {variable: i, in: [1], steps: [if: {condition: a, then: [break]}, ${ask("b")}]}`,
+        use("b"),
+      ),
+      "variable-unset",
+    ],
     ["a variable that a failure skips", steps(ask("a", ", on_error: continue"), use("a")), "variable-unset"],
-    ["a field of a loop's item", steps(ask("a", ", output: [{k: string}]"), `for_each: {variable: i, in: a, steps: [${use("i.j")}]}`), "field-unknown"],
-    ["a field of a tool's result", steps("tool: {name: fs_list, arguments: {path: .}, save_as: a}", use("a.entires")), "field-unknown"],
-    ["a field of a module's result", steps("call: {module: m.yaml, save_as: a}", use("a.j")), "field-unknown", { "m.yaml": steps(ask("a", ", output: {k: string}")) }],
-    ["a case that a condition rules out", steps(ask("a", ", output: {k: x | y}"), "if: {condition: a.k != x, then: [switch: {variable: a.k, cases: {x: []}}]}"), "case-impossible"],
-    ["a tool's argument", steps("tool: {name: fs_read, arguments: {path: a, max_bytes: lots}}"), "type-mismatch"],
-    ["a module's argument", steps("call: {module: m.yaml, parameters: {n: [1]}}"), "type-mismatch", { "m.yaml": `parameters: {n: 1}\n${steps(use("n"))}` }],
+    [
+      "a field of a loop's item",
+      steps(ask("a", ", output: [{k: string}]"), `for_each: {variable: i, in: a, steps: [${use("i.j")}]}`),
+      "field-unknown",
+    ],
+    [
+      "a field of a tool's result",
+      steps("tool: {name: fs_list, arguments: {path: .}, save_as: a}", use("a.entires")),
+      "field-unknown",
+    ],
+    [
+      "a field of a module's result",
+      steps("call: {module: m.yaml, save_as: a}", use("a.j")),
+      "field-unknown",
+      { "m.yaml": steps(ask("a", ", output: {k: string}")) },
+    ],
+    [
+      "a case that a condition rules out",
+      steps(
+        ask("a", ", output: {k: x | y}"),
+        "if: {condition: a.k != x, then: [switch: {variable: a.k, cases: {x: []}}]}",
+      ),
+      "case-impossible",
+    ],
+    [
+      "a tool's argument",
+      steps("tool: {name: fs_read, arguments: {path: a, max_bytes: lots}}"),
+      "type-mismatch",
+    ],
+    [
+      "a module's argument",
+      steps("call: {module: m.yaml, parameters: {n: [1]}}"),
+      "type-mismatch",
+      { "m.yaml": `parameters: {n: 1}\n${steps(use("n"))}` },
+    ],
     ["a default", `inputs: {a: low | high}\nparameters: {a: hihg}\n${steps(use("a"))}`, "type-mismatch"],
-    ["a result", `returns: number\n${steps(ask("a", ", output: string[]").replace("string[]", '"string[]"'))}`, "type-mismatch"],
+    [
+      "a result",
+      `returns: number\n${steps(ask("a", ", output: string[]").replace("string[]", '"string[]"'))}`,
+      "type-mismatch",
+    ],
     ["a declared string as a number", `inputs: {a: string}\n${steps("increment: a")}`, "type-mismatch"],
     ["a division by zero", steps('set_variable: {name: a, value: "1/0"}'), "expression-invalid"],
     ["a contract's pattern", steps(ask("a", `, ensures: "matches(a, '(')"`)), "expression-invalid"],
-    ["a silence that covers another line", `parameters:\n  a: 1 # spexc-ignore: parameter-unused\n  b: 1\nworkflow: []`, "parameter-unused"],
+    [
+      "a silence that covers another line",
+      `parameters:\n  a: 1 # spexc-ignore: parameter-unused\n  b: 1\nworkflow: []`,
+      "parameter-unused",
+    ],
   ])("%s", ([, body, code, modules]) => expect(codesOf(body, modules)).toEqual([code]));
 });
 
@@ -93,35 +265,61 @@ describe("the worst-case count of model calls", () => {
     ["6", plain + steps(ask("a", ", output: number, retry: 1"))],
     ["26", plain + steps(ask("a"), `while: {condition: a, steps: [${ask("a")}]}`)],
     ["4", plain + steps(ask("a"), `for_each: {variable: i, in: a, limit: 3, steps: [${ask("b")}]}`)],
-    ["len(xs) × rounds", `${plain}parameters: {xs: [1], rounds: 2}\n${steps(`for_each: {variable: i, in: xs, steps: [while: {condition: i, max_iterations: rounds, steps: [${ask("i")}]}]}`)}`],
-    ["5", plain + steps("call: {module: m.yaml}", "call: {module: m.yaml, parameters: {list: [1, 2, 3]}}"), { "m.yaml": m }],
+    [
+      "len(xs) × rounds",
+      `${plain}parameters: {xs: [1], rounds: 2}\n${steps(`for_each: {variable: i, in: xs, steps: [while: {condition: i, max_iterations: rounds, steps: [${ask("i")}]}]}`)}`,
+    ],
+    [
+      "5",
+      plain + steps("call: {module: m.yaml}", "call: {module: m.yaml, parameters: {list: [1, 2, 3]}}"),
+      { "m.yaml": m },
+    ],
     ["11", plain + steps(ask("a"), "if: {condition: a, then: [call: {module: workflow.yaml}]}")],
     ["unbounded at line 4", plain + steps(ask("a"), `for_each: {variable: i, in: a, steps: [${ask("b")}]}`)],
   ])("is %s", ([wanted, body, modules]) => {
     const cost = worstCaseCalls(checkFiles(complete(body, modules)).programs[0].analysis.program);
-    expect("calls" in cost ? showPolynomial(cost.calls) : `unbounded at line ${lineOf(cost.unbounded)}`).toBe(wanted);
+    expect("calls" in cost ? showPolynomial(cost.calls) : `unbounded at line ${lineOf(cost.unbounded)}`).toBe(
+      wanted,
+    );
   });
 });
 
 // Scenarios 1 to 4 are public reports about other agent frameworks. The stale build, which is the fifth, is in cli.test.ts.
 describe("faults that users of other frameworks met at run time", () => {
   test("the result reads a step that one branch skips", () => {
-    const body = steps(ask("verdict"), `if:\n      condition: verdict != reject\n      then: [${ask("deploy")}]`, "return: deploy");
-    expect(checkFiles(complete(body)).found).toMatchObject([{ line: 6, message: "`deploy` is unset when the condition on line 4 is false." }]);
+    const body = steps(
+      ask("verdict"),
+      `if:\n      condition: verdict != reject\n      then: [${ask("deploy")}]`,
+      "return: deploy",
+    );
+    expect(checkFiles(complete(body)).found).toMatchObject([
+      { line: 6, message: "`deploy` is unset when the condition on line 4 is false." },
+    ]);
   });
 
   test("a rename leaves the old name on the fifth line of a prompt", () => {
-    const body = steps(ask("summary_text"), "task:\n      instruction: |\n        a\n        b\n        c\n        d\n        Use {{summary_txt}}");
-    expect(checkFiles(complete(body)).found).toMatchObject([{ line: 9, column: 15, help: "Did you mean `summary_text`?" }]);
+    const body = steps(
+      ask("summary_text"),
+      "task:\n      instruction: |\n        a\n        b\n        c\n        d\n        Use {{summary_txt}}",
+    );
+    expect(checkFiles(complete(body)).found).toMatchObject([
+      { line: 9, column: 15, help: "Did you mean `summary_text`?" },
+    ]);
   });
 
   test("an unknown step stands between two valid ones", () => {
-    expect(checkFiles(complete(steps(ask("a"), "notify: {to: me}", ask("b")))).found).toMatchObject([{ severity: "error", line: 3 }]);
+    expect(checkFiles(complete(steps(ask("a"), "notify: {to: me}", ask("b")))).found).toMatchObject([
+      { severity: "error", line: 3 },
+    ]);
   });
 
   test("a wrong key and a wrong path are reported together, with the valid choices", () => {
-    const { found } = checkFiles(complete(steps(ask("a", ", output: {score: number}, prompt: x"), use("a.verdict"))));
-    expect(found.map(({ help }) => help)).toEqual([expect.stringContaining("`instruction`"), "The choices here: `score`."]);
+    const { found } = checkFiles(
+      complete(steps(ask("a", ", output: {score: number}, prompt: x"), use("a.verdict"))),
+    );
+    expect(found.map(({ help }) => help)).toEqual([
+      expect.stringContaining("`instruction`"),
+      "The choices here: `score`.",
+    ]);
   });
 });
-

@@ -15,10 +15,15 @@ const TRIP = {
   "flows/compose.yaml": "name: not a program\nservices: {}\n",
   "flows/chart.yaml": "{{- if .Values.on }}\nkind: broken: yaml\n",
 };
-const BAD = { "a, b.yaml": "name: t\ngoal: g\nparameters: {topic: x}\nworkflow:\n  - task: {instruction: '100% {{topc}}'}\n" };
+const BAD = {
+  "a, b.yaml":
+    "name: t\ngoal: g\nparameters: {topic: x}\nworkflow:\n  - task: {instruction: '100% {{topc}}'}\n",
+};
 
 function filesIn({ path, read }, folder) {
-  const names = readdirSync(path(folder), { recursive: true, encoding: "utf8" }).filter((name) => statSync(path(join(folder, name))).isFile());
+  const names = readdirSync(path(folder), { recursive: true, encoding: "utf8" }).filter((name) =>
+    statSync(path(join(folder, name))).isFile(),
+  );
   return Object.fromEntries(names.toSorted().map((name) => [name, read(join(folder, name))]));
 }
 
@@ -40,11 +45,18 @@ describe("spexc", () => {
 
 describe("spexc check", () => {
   test("a folder's modules are checked through their callers, and other YAML is passed over", async (context) => {
-    expect(await project(context, TRIP).spexc(["check", ".", "--strict"])).toMatchObject({ code: 0, stdout: "", stderr: "Checked 1 program: no problems.\n" });
+    expect(await project(context, TRIP).spexc(["check", ".", "--strict"])).toMatchObject({
+      code: 0,
+      stdout: "",
+      stderr: "Checked 1 program: no problems.\n",
+    });
   });
 
   test("a module that is named alone has its callers checked", async (context) => {
-    const files = { ...TRIP, "flows/modules/visit.yaml": workflow([ask("{{day}}")], { inputs: { day: "string" } }) };
+    const files = {
+      ...TRIP,
+      "flows/modules/visit.yaml": workflow([ask("{{day}}")], { inputs: { day: "string" } }),
+    };
     const { code, stdout } = await project(context, files).spexc(["check", "flows/modules/visit.yaml"]);
     expect(code).toBe(1);
     expect(stdout).toMatch(/needs the argument `day`.\n *--> flows\/trip.yaml/);
@@ -52,31 +64,64 @@ describe("spexc check", () => {
 
   test("a warning fails only under --strict", async (context) => {
     const { spexc } = project(context, { "a.yaml": workflow([ask("q")], { parameters: { unread: 1 } }) });
-    expect([(await spexc(["check", "a.yaml"])).code, (await spexc(["check", "a.yaml", "--strict"])).code]).toEqual([0, 1]);
+    expect([
+      (await spexc(["check", "a.yaml"])).code,
+      (await spexc(["check", "a.yaml", "--strict"])).code,
+    ]).toEqual([0, 1]);
   });
 
   test("json, github and sarif give the same place", async (context) => {
     const { spexc } = project(context, BAD);
-    const [json, github, sarif] = await Promise.all(["json", "github", "sarif"].map(async (format) => (await spexc(["check", ".", "--format", format])).stdout));
-    expect(JSON.parse(json).diagnostics).toMatchObject([{ code: "variable-undefined", severity: "error", file: "a, b.yaml", line: 5, column: 33, endLine: 5, endColumn: 37 }]);
-    expect(github.split("\n")[0]).toBe("::error file=a%2C b.yaml,line=5,endLine=5,col=33,endColumn=37,title=variable-undefined::There is no variable `topc`.%0ADid you mean `topic`?");
+    const [json, github, sarif] = await Promise.all(
+      ["json", "github", "sarif"].map(
+        async (format) => (await spexc(["check", ".", "--format", format])).stdout,
+      ),
+    );
+    expect(JSON.parse(json).diagnostics).toMatchObject([
+      {
+        code: "variable-undefined",
+        severity: "error",
+        file: "a, b.yaml",
+        line: 5,
+        column: 33,
+        endLine: 5,
+        endColumn: 37,
+      },
+    ]);
+    expect(github.split("\n")[0]).toBe(
+      "::error file=a%2C b.yaml,line=5,endLine=5,col=33,endColumn=37,title=variable-undefined::There is no variable `topc`.%0ADid you mean `topic`?",
+    );
     const [{ results, tool }] = JSON.parse(sarif).runs;
-    expect(results[0].locations[0].physicalLocation).toEqual({ artifactLocation: { uri: "a%2C%20b.yaml" }, region: { startLine: 5, startColumn: 33, endLine: 5, endColumn: 37 } });
+    expect(results[0].locations[0].physicalLocation).toEqual({
+      artifactLocation: { uri: "a%2C%20b.yaml" },
+      region: { startLine: 5, startColumn: 33, endLine: 5, endColumn: 37 },
+    });
     expect(results[0].fixes[0].artifactChanges[0].replacements[0].insertedContent).toEqual({ text: "topic" });
     expect(tool.driver.rules.map(({ id }) => id)).toContain(results[0].ruleId);
   });
 
   test("--cost and --max-calls", async (context) => {
     const loop = { for_each: { variable: "x", in: "list", steps: [ask("{{x}}")] } };
-    const { spexc } = project(context, { "two.yaml": workflow([ask("a"), ask("b")]), "open.yaml": workflow([ask("a", { save_as: "list" }), loop]) });
-    expect((await spexc(["check", ".", "--cost"])).stdout).toMatch(/^open.yaml: unbounded, at open.yaml:9: .*\ntwo.yaml: at most 2 model calls\n$/);
-    const codes = await Promise.all(["two.yaml 2", "two.yaml 1", "open.yaml 99"].map((each) => spexc(["check", each.split(" ")[0], "--max-calls", each.split(" ")[1]])));
+    const { spexc } = project(context, {
+      "two.yaml": workflow([ask("a"), ask("b")]),
+      "open.yaml": workflow([ask("a", { save_as: "list" }), loop]),
+    });
+    expect((await spexc(["check", ".", "--cost"])).stdout).toMatch(
+      /^open.yaml: unbounded, at open.yaml:9: .*\ntwo.yaml: at most 2 model calls\n$/,
+    );
+    const codes = await Promise.all(
+      ["two.yaml 2", "two.yaml 1", "open.yaml 99"].map((each) =>
+        spexc(["check", each.split(" ")[0], "--max-calls", each.split(" ")[1]]),
+      ),
+    );
     expect(codes.map(({ code }) => code)).toEqual([0, 1, 1]);
   });
 
   test("no report repeats a secret, or lets a file drive the terminal", async (context) => {
     const key = `sk-${"a1".repeat(16)}`;
-    const { stdout } = await project(context, { "a.yaml": `name: t\ngoal: g\nworkflow:\n  - task: {instruction: "\x1b[2J ${key} {{nope}}", retry: "${key}"}` }).spexc(["check", "."]);
+    const { stdout } = await project(context, {
+      "a.yaml": `name: t\ngoal: g\nworkflow:\n  - task: {instruction: "\x1b[2J ${key} {{nope}}", retry: "${key}"}`,
+    }).spexc(["check", "."]);
     expect(stdout).toContain("secret-in-source");
     expect([stdout.includes("a1a1a1"), stdout.includes("\x1b")]).toEqual([false, false]);
   });
@@ -87,22 +132,35 @@ describe("spexc build", () => {
     const folder = project(context, TRIP);
     expect((await folder.spexc(["build", "flows"])).code).toBe(0);
     const built = filesIn(folder, "generated");
-    expect(Object.keys(built)).toEqual(expect.arrayContaining(["modules/visit.ts", "modules/visit.ts.map", "trip.mjs", "trip.ts"]));
+    expect(Object.keys(built)).toEqual(
+      expect.arrayContaining(["modules/visit.ts", "modules/visit.ts.map", "trip.mjs", "trip.ts"]),
+    );
     expect((await folder.spexc(["build", "flows", "--check"])).code).toBe(0);
 
     folder.write("flows/modules/visit.yaml", TRIP["flows/modules/visit.yaml"].replace("Visit", "Avoid"));
     const stale = await folder.spexc(["build", "flows", "--check"]);
-    expect(stale).toMatchObject({ code: 1, stdout: expect.stringContaining("`generated/modules/visit.ts` is not what") });
+    expect(stale).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("`generated/modules/visit.ts` is not what"),
+    });
     expect(filesIn(folder, "generated")).toEqual(built);
   });
 
   test("gives the same bytes from any folder, line ending and environment", async (context) => {
-    const saved = Object.entries(TRIP).map(([path, text]) => [`some where/${path}`, `\uFEFF${text.replaceAll("\n", "\r\n")}`]);
+    const saved = Object.entries(TRIP).map(([path, text]) => [
+      `some where/${path}`,
+      `\uFEFF${text.replaceAll("\n", "\r\n")}`,
+    ]);
     const [plain, other] = [project(context, TRIP), project(context, Object.fromEntries(saved))];
     await plain.spexc(["build", "flows/trip.yaml", "--out-dir", "out"]);
-    await other.spexc(["build", "../trip.yaml", "--out-dir", other.path("deep/out")], { cwd: other.path("some where/flows/modules"), env: { CITY: "Wick" } });
+    await other.spexc(["build", "../trip.yaml", "--out-dir", other.path("deep/out")], {
+      cwd: other.path("some where/flows/modules"),
+      env: { CITY: "Wick" },
+    });
     expect(filesIn(other, "deep/out")).toEqual(filesIn(plain, "out"));
-    expect(Object.values(filesIn(plain, "out")).filter((text) => text.includes(ROOT) || text.includes(plain.dir))).toEqual([]);
+    expect(
+      Object.values(filesIn(plain, "out")).filter((text) => text.includes(ROOT) || text.includes(plain.dir)),
+    ).toEqual([]);
   });
 
   test("writes nothing for a program with errors", async (context) => {
@@ -135,15 +193,25 @@ describe("a bundle", () => {
 
   test("names the step and the YAML line of a failure, in a call and in an expression, and can be resumed", async (context) => {
     const folder = project(context, {
-      "workflow.yaml": "name: t\ngoal: g\nconfig: {enabled_tools: []}\nworkflow:\n  - task: {instruction: first}\n  - call: {module: modules/m.yaml}\n",
-      "modules/m.yaml": "name: m\ngoal: g\nworkflow:\n  - task: {name: rate, instruction: second, save_as: r}\n  - set_variable: {name: score, value: '{{r.score}}'}\n",
+      "workflow.yaml":
+        "name: t\ngoal: g\nconfig: {enabled_tools: []}\nworkflow:\n  - task: {instruction: first}\n  - call: {module: modules/m.yaml}\n",
+      "modules/m.yaml":
+        "name: m\ngoal: g\nworkflow:\n  - task: {name: rate, instruction: second, save_as: r}\n  - set_variable: {name: score, value: '{{r.score}}'}\n",
     });
-    const failed = await folder.run((_, index) => (index === 0 ? "fine" : { status: 400, say: "bad request" }));
-    expect(failed).toMatchObject({ code: 1, status: "failed", stderr: expect.stringMatching(/task rate \(step 2\.1\) failed at modules\/m\.yaml:4: .*bad request/) });
+    const failed = await folder.run((_, index) =>
+      index === 0 ? "fine" : { status: 400, say: "bad request" },
+    );
+    expect(failed).toMatchObject({
+      code: 1,
+      status: "failed",
+      stderr: expect.stringMatching(/task rate \(step 2\.1\) failed at modules\/m\.yaml:4: .*bad request/),
+    });
 
     const resumed = await folder.run(() => "no map", { args: ["--resume"] });
     expect(resumed.requests).toHaveLength(1);
-    expect(resumed.stderr).toMatch(/set_variable score .*failed at modules\/m\.yaml:5: expected a map with `score`/);
+    expect(resumed.stderr).toMatch(
+      /set_variable score .*failed at modules\/m\.yaml:5: expected a map with `score`/,
+    );
   });
 
   test.for([
@@ -152,21 +220,48 @@ describe("a bundle", () => {
     [["--param", "topik=a"], {}, "has no input `topik`"],
     [["--param", "topic=a", "--param", "count=many"], { STYLE: "s" }, "the input `count`"],
   ])("with %j and %j says what is missing before the first call", async ([args, env, message], context) => {
-    const source = workflow([ask("a"), ask("{{topic}} {{count}} ${STYLE}")], { inputs: { topic: "string" }, parameters: { count: 1 } });
-    const { code, stderr, requests } = await project(context, { "workflow.yaml": source }).run(undefined, { args, env } as never);
+    const source = workflow([ask("a"), ask("{{topic}} {{count}} ${STYLE}")], {
+      inputs: { topic: "string" },
+      parameters: { count: 1 },
+    });
+    const { code, stderr, requests } = await project(context, { "workflow.yaml": source }).run(undefined, {
+      args,
+      env,
+    } as never);
     expect({ failed: code !== 0, requests }).toEqual({ failed: true, requests: [] });
     expect(stderr).toContain(message);
   });
 
   test("`spexc run` reads inputs, the workflow's .env and scripted replies", async (context) => {
     const folder = project(context, {
-      "flows/a.yaml": workflow([{ for_each: { variable: "x", in: "ids", collect: "all", steps: [ask("{{x}}")] } }, { return: ["{{all}}", "{{id}}", "{{ids}}", "${OUT}"] }], { parameters: { id: "", ids: [] } }),
+      "flows/a.yaml": workflow(
+        [
+          { for_each: { variable: "x", in: "ids", collect: "all", steps: [ask("{{x}}")] } },
+          { return: ["{{all}}", "{{id}}", "{{ids}}", "${OUT}"] },
+        ],
+        { parameters: { id: "", ids: [] } },
+      ),
       "flows/a.env": "OUT=${AGENTSPEX_RUN_SANDBOX_DIR_ABS}/x\n",
       "params.json": '{"ids": [12345678901234567891, 2]}',
       "replies.yaml": '"1.2.1": second\n"1.*.1": other\n',
     });
-    const { stdout, stderr } = await folder.spexc(["run", "flows/a.yaml", "--params", "params.json", "--param", "id=1.10", "--replies", "replies.yaml", "--json"]);
-    expect(JSON.parse(stdout).result, stderr).toEqual([["other", "second"], "1.10", ["12345678901234567891", 2], "/workspace/outputs/x"]);
+    const { stdout, stderr } = await folder.spexc([
+      "run",
+      "flows/a.yaml",
+      "--params",
+      "params.json",
+      "--param",
+      "id=1.10",
+      "--replies",
+      "replies.yaml",
+      "--json",
+    ]);
+    expect(JSON.parse(stdout).result, stderr).toEqual([
+      ["other", "second"],
+      "1.10",
+      ["12345678901234567891", 2],
+      "/workspace/outputs/x",
+    ]);
     expect(stderr).toMatch(/scripted replies[^]*✓ 1\.1\.1[^]*2 model calls/);
   });
 });
@@ -174,9 +269,20 @@ describe("a bundle", () => {
 test("spexc graph draws branches, loops and modules, and keeps a prompt as text", async (context) => {
   const steps = [
     ask('Say "go" <b>]', { save_as: "answer" }),
-    { while: { condition: "answer != go", steps: [{ call: { module: "flows/modules/visit.yaml", parameters: { city: "Oban" }, save_as: "answer" } }, { if: { condition: "answer == stop", then: ["break"] } }] } },
+    {
+      while: {
+        condition: "answer != go",
+        steps: [
+          { call: { module: "flows/modules/visit.yaml", parameters: { city: "Oban" }, save_as: "answer" } },
+          { if: { condition: "answer == stop", then: ["break"] } },
+        ],
+      },
+    },
   ];
-  const { stdout } = await project(context, { ...TRIP, "a.yaml": workflow(steps) }).spexc(["graph", "a.yaml"]);
+  const { stdout } = await project(context, { ...TRIP, "a.yaml": workflow(steps) }).spexc([
+    "graph",
+    "a.yaml",
+  ]);
   expect(stdout).toMatchInlineSnapshot();
 });
 
@@ -184,5 +290,9 @@ test("the JSON Schema accepts every program that runs, and refuses what is missp
   const isValid = new Ajv({ strict: false }).compile(workflowJsonSchema());
   const fits = (folder) => isValid(parse(project(context, folder).read("workflow.yaml"), { version: "1.1" }));
   expect(casesIn("run").filter(({ folder }) => !fits(folder))).toEqual([]);
-  expect(casesIn("check").filter(({ name }) => /misspelt-key|unknown-step/.test(name)).map(({ folder }) => fits(folder))).toEqual([false, false]);
+  expect(
+    casesIn("check")
+      .filter(({ name }) => /misspelt-key|unknown-step/.test(name))
+      .map(({ folder }) => fits(folder)),
+  ).toEqual([false, false]);
 });

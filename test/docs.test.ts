@@ -7,16 +7,32 @@ import { ROOT } from "./support/processes.js";
 import { project } from "./support/project.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
-const fencesIn = (text) => Array.from(text.matchAll(/^```(\w+) ?(.*)\n([^]*?)^```$/gm), ([, language, path, body]) => ({ language, path, body }));
+const fencesIn = (text) =>
+  Array.from(text.matchAll(/^```(\w+) ?(.*)\n([^]*?)^```$/gm), ([, language, path, body]) => ({
+    language,
+    path,
+    body,
+  }));
 
 // The two keys go last, so that line numbers are those of the example.
 const completed = (body) => (/^goal:/m.test(body) ? body : `${body}name: example\ngoal: Show a check\n`);
 
 /** The first report that the example's command prints. */
 async function reportFor(context, fences, command) {
-  const files = Object.fromEntries(fences.map(({ language, path, body }) => [path || "workflow.yaml", language === "yaml" && !path.includes("lock") ? completed(body) : body]));
-  const printed = command === "check workflow.yaml" ? checkFiles(files).report : (await project(context, files).spexc(command.split(" "))).stdout;
-  return printed.replace(/(:\d+:\d+)\n *\|\n/g, "$1\n").split("\n\n")[0].trimEnd();
+  const files = Object.fromEntries(
+    fences.map(({ language, path, body }) => [
+      path || "workflow.yaml",
+      language === "yaml" && !path.includes("lock") ? completed(body) : body,
+    ]),
+  );
+  const printed =
+    command === "check workflow.yaml"
+      ? checkFiles(files).report
+      : (await project(context, files).spexc(command.split(" "))).stdout;
+  return printed
+    .replace(/(:\d+:\d+)\n *\|\n/g, "$1\n")
+    .split("\n\n")[0]
+    .trimEnd();
 }
 
 // `npx vitest run -u test/docs` writes the reports into the page.
@@ -30,7 +46,11 @@ test("docs/checks.md shows each code with an example, and what the example reall
     const fences = fencesIn(section);
     const { body } = fences.find(({ language }) => language === "console");
     const [, command] = /^\$ spexc (.*)/.exec(body);
-    const report = await reportFor(context, fences.filter(({ language }) => language !== "console"), command);
+    const report = await reportFor(
+      context,
+      fences.filter(({ language }) => language !== "console"),
+      command,
+    );
     expect.soft(report).toMatch(new RegExp(`^\\w+\\[${codes[index]}\\]`));
     fresh.push(section.replace(body, () => `$ spexc ${command}\n${report}\n`));
   }
@@ -38,8 +58,13 @@ test("docs/checks.md shows each code with an example, and what the example reall
 });
 
 test.for(["README.md", "docs/language.md"])("the workflows in %s are clean", (page) => {
-  const examples = fencesIn(read(page)).filter(({ language, body }) => language === "yaml" && /^workflow:/m.test(body));
-  const modules = Object.fromEntries(examples.filter(({ path }) => path).map(({ path, body }) => [path, completed(body)]));
+  const examples = fencesIn(read(page)).filter(
+    ({ language, body }) => language === "yaml" && /^workflow:/m.test(body),
+  );
+  const modules = Object.fromEntries(
+    examples.filter(({ path }) => path).map(({ path, body }) => [path, completed(body)]),
+  );
   expect(examples).not.toEqual([]);
-  for (const { body } of examples.filter(({ path }) => !path)) expect(checkFiles({ ...modules, "workflow.yaml": completed(body) }).report).toBe("");
+  for (const { body } of examples.filter(({ path }) => !path))
+    expect(checkFiles({ ...modules, "workflow.yaml": completed(body) }).report).toBe("");
 });

@@ -7,13 +7,25 @@ import { project, workflow } from "./support/project.js";
 import { typeErrorsIn } from "./support/tsc.js";
 
 const SLOW = { timeout: 900_000 };
-const FILES = { "hello.yaml": workflow([{ task: { instruction: "Greet {{who}}" } }], { parameters: { who: "you" } }), "replies.yaml": '"*": Hello' };
+const FILES = {
+  "hello.yaml": workflow([{ task: { instruction: "Greet {{who}}" } }], { parameters: { who: "you" } }),
+  "replies.yaml": '"*": Hello',
+};
 
 // npm needs the machine's own settings, such as its certificates, but not those of the npm that started the tests.
 const env = {
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(npm_|git_(dir|index|work))|_API_KEY$|^OPENAI_/i.test(name))),
+  ...Object.fromEntries(
+    Object.entries(process.env).filter(
+      ([name]) => !/^(npm_|git_(dir|index|work))|_API_KEY$|^OPENAI_/i.test(name),
+    ),
+  ),
   npm_config_prefer_offline: "true",
-  ...Object.fromEntries(["AUTHOR", "COMMITTER"].flatMap((role) => [[`GIT_${role}_NAME`, "test"], [`GIT_${role}_EMAIL`, "test@example.com"]])),
+  ...Object.fromEntries(
+    ["AUTHOR", "COMMITTER"].flatMap((role) => [
+      [`GIT_${role}_NAME`, "test"],
+      [`GIT_${role}_EMAIL`, "test@example.com"],
+    ]),
+  ),
 };
 
 async function must(cwd, command, ...args) {
@@ -26,8 +38,11 @@ async function must(cwd, command, ...args) {
 async function freshRepository(context) {
   needs(context, "git");
   const { dir } = project(context);
-  const paths = (await must(ROOT, "git", "ls-files", "--cached", "--others", "--exclude-standard", "-z")).split("\0");
-  for (const path of paths.filter((each) => each && existsSync(join(ROOT, each)))) cpSync(join(ROOT, path), join(dir, path));
+  const paths = (
+    await must(ROOT, "git", "ls-files", "--cached", "--others", "--exclude-standard", "-z")
+  ).split("\0");
+  for (const path of paths.filter((each) => each && existsSync(join(ROOT, each))))
+    cpSync(join(ROOT, path), join(dir, path));
   await must(dir, "git", "init", "-q");
   await must(dir, "git", "add", ".");
   await must(dir, "git", "commit", "-qm", "All");
@@ -35,7 +50,10 @@ async function freshRepository(context) {
 }
 
 test("`npm start` works in a fresh clone, and says that its replies are scripted", SLOW, async (context) => {
-  const { code, stdout, stderr } = await execute("npm", ["start"], { cwd: await freshRepository(context), env });
+  const { code, stdout, stderr } = await execute("npm", ["start"], {
+    cwd: await freshRepository(context),
+    env,
+  });
   expect(code, stderr).toBe(0);
   expect(stderr).toContain("scripted replies");
   expect(stdout).toContain("two high tides");
@@ -43,45 +61,83 @@ test("`npm start` works in a fresh clone, and says that its replies are scripted
 
 test("a project that installs the tarball can run, import and type-check", SLOW, async (context) => {
   const app = project(context, { ...FILES, "package.json": '{ "type": "module" }' });
-  const tarball = await must(ROOT, "npm", "pack", "--silent", "--ignore-scripts", "--pack-destination", app.dir);
+  const tarball = await must(
+    ROOT,
+    "npm",
+    "pack",
+    "--silent",
+    "--ignore-scripts",
+    "--pack-destination",
+    app.dir,
+  );
   await must(app.dir, "npm", "install", `./${tarball}`);
-  expect(await must(app.dir, "npx", "--no", "spexc", "run", "hello.yaml", "--replies", "replies.yaml")).toBe("Hello");
+  expect(await must(app.dir, "npx", "--no", "spexc", "run", "hello.yaml", "--replies", "replies.yaml")).toBe(
+    "Hello",
+  );
 
   await must(app.dir, "npx", "--no", "spexc", "build", "hello.yaml");
-  app.write("use.ts", 'import { check } from "spexc";\nimport type { HelloInput } from "./generated/hello.js";\nexport const input: HelloInput = { who: check.length };');
+  app.write(
+    "use.ts",
+    'import { check } from "spexc";\nimport type { HelloInput } from "./generated/hello.js";\nexport const input: HelloInput = { who: check.length };',
+  );
   expect(await typeErrorsIn(app)).toMatch(/^use\.ts.*Type 'number' is not assignable to type 'string'\.\n$/);
-  expect(await must(app.dir, "node", "-e", 'import("spexc").then(({ check }) => console.log(typeof check))')).toBe("function");
+  expect(
+    await must(app.dir, "node", "-e", 'import("spexc").then(({ check }) => console.log(typeof check))'),
+  ).toBe("function");
 });
 
 test("a global install from a git URL runs", SLOW, async (context) => {
   const app = project(context, FILES);
-  await must(app.dir, "npm", "install", "--global", "--prefix", app.path("global"), `git+${pathToFileURL(await freshRepository(context)).href}`);
-  expect(await must(app.dir, app.path("global/bin/spexc"), "run", "hello.yaml", "--replies", "replies.yaml")).toBe("Hello");
+  await must(
+    app.dir,
+    "npm",
+    "install",
+    "--global",
+    "--prefix",
+    app.path("global"),
+    `git+${pathToFileURL(await freshRepository(context)).href}`,
+  );
+  expect(
+    await must(app.dir, app.path("global/bin/spexc"), "run", "hello.yaml", "--replies", "replies.yaml"),
+  ).toBe("Hello");
 });
 
-test("pre-commit installs the hook from git, and it refuses a module that breaks its caller", SLOW, async (context) => {
-  needs(context, "pre-commit");
-  const repo = await freshRepository(context);
-  const module = (name) => workflow([{ task: { instruction: `Visit {{${name}}}` } }], { parameters: { [name]: "${X}" } });
-  const app = project(context, {
-    ".pre-commit-config.yaml": JSON.stringify({ repos: [{ repo: pathToFileURL(repo).href, rev: await must(repo, "git", "rev-parse", "HEAD"), hooks: [{ id: "spexc-check" }] }] }),
-    "flows/trip.yaml": workflow([{ call: { module: "../lib/visit.yaml", parameters: { city: "Oban" } } }]),
-    "lib/visit.yaml": module("city"),
-    "compose.yaml": "name: not a program\nservices: {}\n",
-  });
-  const hookEnv = { ...env, PRE_COMMIT_HOME: project(context).dir };
-  const commit = async () => {
-    await must(app.dir, "git", "add", ".");
-    return await execute("git", ["commit", "-m", "Change"], { cwd: app.dir, env: hookEnv });
-  };
-  await must(app.dir, "git", "init", "-q");
-  await execute("pre-commit", ["install"], { cwd: app.dir, env: hookEnv });
-  const good = await commit();
-  expect(good.code, good.stderr).toBe(0);
-  expect(good.stderr).toMatch(/spexc check\.+Passed/);
+test(
+  "pre-commit installs the hook from git, and it refuses a module that breaks its caller",
+  SLOW,
+  async (context) => {
+    needs(context, "pre-commit");
+    const repo = await freshRepository(context);
+    const module = (name) =>
+      workflow([{ task: { instruction: `Visit {{${name}}}` } }], { parameters: { [name]: "${X}" } });
+    const app = project(context, {
+      ".pre-commit-config.yaml": JSON.stringify({
+        repos: [
+          {
+            repo: pathToFileURL(repo).href,
+            rev: await must(repo, "git", "rev-parse", "HEAD"),
+            hooks: [{ id: "spexc-check" }],
+          },
+        ],
+      }),
+      "flows/trip.yaml": workflow([{ call: { module: "../lib/visit.yaml", parameters: { city: "Oban" } } }]),
+      "lib/visit.yaml": module("city"),
+      "compose.yaml": "name: not a program\nservices: {}\n",
+    });
+    const hookEnv = { ...env, PRE_COMMIT_HOME: project(context).dir };
+    const commit = async () => {
+      await must(app.dir, "git", "add", ".");
+      return await execute("git", ["commit", "-m", "Change"], { cwd: app.dir, env: hookEnv });
+    };
+    await must(app.dir, "git", "init", "-q");
+    await execute("pre-commit", ["install"], { cwd: app.dir, env: hookEnv });
+    const good = await commit();
+    expect(good.code, good.stderr).toBe(0);
+    expect(good.stderr).toMatch(/spexc check\.+Passed/);
 
-  app.write("lib/visit.yaml", module("destination"));
-  const bad = await commit();
-  expect(bad.code).toBe(1);
-  expect(bad.stderr).toMatch(/needs the argument `destination`.\n *--> flows\/trip.yaml/);
-});
+    app.write("lib/visit.yaml", module("destination"));
+    const bad = await commit();
+    expect(bad.code).toBe(1);
+    expect(bad.stderr).toMatch(/needs the argument `destination`.\n *--> flows\/trip.yaml/);
+  },
+);

@@ -111,8 +111,8 @@ class ConditionLowering extends ExpressionLowering {
           ? isLiteral(other)
           : meant !== undefined || (syntax === left && !nearest(otherWord, visibleNames(context)));
       if (isSlip || (word.includes(".") && syntax === left)) return this.lower(context, syntax);
-      if (meant !== undefined && otherWord === undefined) {
-        const help = `Did you mean \`${meant}\`? If it is text, put quotes around it.`;
+      if ((meant !== undefined || /[<>]/.test(operator)) && otherWord === undefined) {
+        const help = `${meant === undefined ? "" : `Did you mean \`${meant}\`? `}If it is text, put quotes around it.`;
         context.report(
           "condition-word",
           this.spanOf(syntax),

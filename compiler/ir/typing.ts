@@ -17,6 +17,7 @@ import {
   NUMBER,
   STRING,
   UNTYPED_TEXT,
+  withoutNever,
   type Type,
 } from "./types.js";
 
@@ -57,10 +58,7 @@ export class Typing {
 
   /** Call this before typing a comprehension's filter or element alone. */
   bind({ binding, source }: ExpressionOf<"comprehension">): void {
-    this.bindAs(
-      binding,
-      source.kind === "list" && source.items.length === 0 ? ANY : itemType(this.of(source)),
-    );
+    this.bindAs(binding, withoutNever(itemType(this.of(source))));
   }
 
   bindAs(variable: Variable, type: Type): void {
@@ -89,7 +87,9 @@ export class Typing {
   private ofApply({ operation, operands }: ExpressionOf<"apply">): Type {
     const types = operands.map((operand) => this.of(operand));
     // An operand that has no value yet gives no result yet, which keeps inference through loops precise.
-    return types.includes(NEVER) ? NEVER : signatureOf(operation, types).gives;
+    if (types.includes(NEVER)) return NEVER;
+    const { gives } = signatureOf(operation, types);
+    return gives === NEVER ? ANY : gives;
   }
 
   private ofMap({ entries }: ExpressionOf<"map">): Type {

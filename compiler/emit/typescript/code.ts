@@ -33,7 +33,7 @@ export const PRECEDENCE = {
   atom: 10,
 } as const;
 
-export const LINE_WIDTH = 110;
+const LINE_WIDTH = 110;
 
 export function print(doc: Doc, printWidth: number = LINE_WIDTH): string {
   return printer.printDocToString(doc, { printWidth, tabWidth: 2, useTabs: false }).formatted;

@@ -1,13 +1,7 @@
 import { posix } from "node:path";
 import { addSegment, GenMapping, setSourceContent, toEncodedMap } from "@jridgewell/gen-mapping";
-import {
-  IndentationText,
-  Project,
-  StructureKind,
-  type ImportDeclarationStructure,
-  type StatementStructures,
-  type WriterFunction,
-} from "ts-morph";
+import { builders } from "prettier/doc";
+import { IndentationText, Project, StructureKind, type StatementStructures } from "ts-morph";
 import { show } from "../../../runtime/core/index.js";
 import type { Analysis } from "../../check/analysis.js";
 import { constantOf } from "../../ir/constant.js";
@@ -15,7 +9,7 @@ import type { Workflow } from "../../ir/workflow.js";
 import type { Span } from "../../syntax/source.js";
 import type { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";
-import { escapeInvisible, LINE_WIDTH, print, propertyName } from "./code.js";
+import { enclose, escapeInvisible, print, propertyName, quoted } from "./code.js";
 import { ModuleFile, ORIGIN_MARK, type Origin } from "./file.js";
 import { typeText } from "./types.js";
 import { emitWorkflow, type WorkflowCode } from "./workflow.js";
@@ -85,12 +79,7 @@ function emitModule(project: Project, file: ModuleFile): EmittedModule {
   };
 }
 
-function importsOf({
-  workflow,
-  layout,
-  runtimeImports,
-  moduleImports,
-}: ModuleFile): ImportDeclarationStructure[] {
+function importsOf({ workflow, layout, runtimeImports, moduleImports }: ModuleFile): string[] {
   const runtime = [...runtimeImports].toSorted(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
   return [
     importOf("spexc/runtime", runtime),
@@ -100,21 +89,11 @@ function importsOf({
   ];
 }
 
-function importOf(
-  moduleSpecifier: string,
-  names: readonly (readonly [exported: string, local: string])[],
-): ImportDeclarationStructure {
+function importOf(from: string, names: readonly (readonly [exported: string, local: string])[]): string {
   const specifiers = names.map(([exported, local]) =>
     exported.split(" ").at(-1) === local ? exported : `${exported} as ${local}`,
   );
-  const isLong = `import { ${specifiers.join(", ")} } from "${moduleSpecifier}";`.length > LINE_WIDTH;
-  const onePerLine: WriterFunction = (writer) =>
-    writer.newLine().indent(() => writer.write(`${specifiers.join(",\n")},`));
-  return {
-    kind: StructureKind.ImportDeclaration,
-    moduleSpecifier,
-    namedImports: isLong ? onePerLine : specifiers,
-  };
+  return print(["import ", enclose("{", specifiers, "}", builders.line), ` from ${quoted(from)};`]);
 }
 
 function interfaceOf(file: ModuleFile, { inputs, inputType }: WorkflowCode): StatementStructures[] {
