@@ -3,18 +3,31 @@ import type { Message } from "./messages.js";
 
 /** The history that a file's `step`s share. */
 export class Conversation {
-  constructor(
+  private constructor(
     public messages: readonly Message[],
+    /** The user messages that are the author's. The others are results and reminders. */
+    private readonly instructions: WeakSet<Message>,
     public continues?: ModelRequest["continues"],
   ) {}
 
   static startingWith(system: string): Conversation {
-    return new Conversation([{ role: "system", content: system }]);
+    return new Conversation([{ role: "system", content: system }], new WeakSet());
   }
 
   /** A copy whose later turns this conversation never sees. */
   fork(): Conversation {
-    return new Conversation(this.messages, this.continues);
+    return new Conversation(this.messages, this.instructions, this.continues);
+  }
+
+  /** Opens a step's exchange. */
+  begin(instruction: string): void {
+    const message: Message = { role: "user", content: instruction };
+    this.instructions.add(message);
+    this.add(message);
+  }
+
+  isInstruction(message: Message): boolean {
+    return this.instructions.has(message);
   }
 
   add(...messages: Message[]): void {

@@ -12,7 +12,7 @@ export interface HttpRequest {
 export interface HttpResponse {
   status: number;
   headers: IncomingHttpHeaders;
-  body: Readable;
+  body: AsyncIterable<Uint8Array>;
 }
 
 const agents = new Map<string, Promise<Agent>>();
@@ -46,6 +46,10 @@ export async function post({ url, headers, json, signal }: HttpRequest): Promise
       })
       .end(json);
   });
+}
+
+export async function textIn(body: AsyncIterable<Uint8Array>): Promise<string> {
+  return await process.getBuiltinModule("node:stream/consumers").text(body);
 }
 
 export function isLocal({ hostname }: URL): boolean {

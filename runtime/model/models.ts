@@ -2,6 +2,7 @@
 
 const TEMPERATURE_RULES: readonly { models: RegExp; accepts: (temperature: number) => boolean }[] = [
   { models: /^(o[134](-|$)|gpt-5(-mini|-nano)?(-\d{4}|$))/, accepts: (temperature) => temperature === 1 },
+  { models: /^claude-[a-z]+-(4[.-][7-9]|[5-9])(\D|$)/, accepts: (temperature) => temperature === 1 },
   { models: /^claude-/, accepts: (temperature) => temperature >= 0 && temperature <= 1 },
 ];
 

@@ -1,6 +1,5 @@
-import { text } from "node:stream/consumers";
 import { messageOf } from "../core/index.js";
-import { post } from "../model/http.js";
+import { post, textIn } from "../model/http.js";
 import type { Env } from "../model/model.js";
 import { redactor } from "../model/redact.js";
 import type { Attributes, Description } from "./attributes.js";
@@ -86,7 +85,7 @@ export class Exporter {
       json: JSON.stringify({ resourceSpans }),
       signal: AbortSignal.timeout(Number(this.setting("TIMEOUT")) || DEFAULT_TIMEOUT_MS),
     });
-    await text(body);
+    await textIn(body);
     if (status >= 300) throw new Error(`the collector answered ${status}`);
   }
 

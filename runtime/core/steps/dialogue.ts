@@ -1,109 +1,138 @@
 import { DEFAULTS } from "../config.js";
 import type { Conversation } from "../conversation.js";
-import { perform, type StepContext } from "../frame.js";
-import type { ModelRequest, ToolSpec } from "../host.js";
+import { perform, warn, type StepContext } from "../frame.js";
+import type { ToolSpec } from "../host.js";
 import type { AssistantMessage, Message } from "../messages.js";
-import { isMap, type ValueMap } from "../values/value.js";
+import { estimateTokens } from "../tokens.js";
+import type { ValueMap } from "../values/value.js";
+import { compact, ContextOverflow } from "./compaction.js";
 import { REMINDERS } from "./reminders.js";
+import { requestSettings, type RequestSettings } from "./request-settings.js";
 
-/** Request fields that the runtime owns, whatever `model_kwargs` says. */
-const RESERVED_FIELDS = new Set([
-  "model",
-  "messages",
-  "tools",
-  "tool_choice",
-  "timeout",
-  "api_base",
-  "stream",
-  "temperature",
-]);
-const CHARACTERS_PER_TOKEN = 4;
+/** The share of a window that a request may fill. The rest is for the reply, and for the error in the estimate. */
+const FULL = 0.9;
+
+interface Question {
+  tools?: readonly ToolSpec[];
+  format?: ValueMap;
+  /** Messages that go with this request alone. */
+  asides?: readonly Message[];
+}
 
 /** One step's requests to a model. */
 export class Dialogue {
   turn = 0;
   outputTokens = 0;
-  private readonly settings: Pick<ModelRequest, "model" | "apiBase" | "temperature" | "fields">;
+  private readonly settings: RequestSettings;
+  private hasRefusedCalls = false;
 
   constructor(
     readonly context: StepContext,
     readonly conversation: Conversation,
     stepModel: string | undefined,
   ) {
-    const { config, shared } = context.frame;
-    const kwargs = config.modelKwargs ?? {};
-    const temperature =
-      config.temperature ??
-      kwargs["temperature"] ??
-      (isMap(kwargs["thinking"]) && kwargs["thinking"]["temperature"]);
-    this.settings = {
-      model: shared.host.overrides.model ?? stepModel ?? config.model ?? DEFAULTS.model,
-      apiBase: config.apiBase,
-      temperature: typeof temperature === "number" ? temperature : undefined,
-      fields: Object.fromEntries(Object.entries(kwargs).filter(([name]) => !RESERVED_FIELDS.has(name))),
-    };
+    this.settings = requestSettings(context.frame, stepModel);
   }
 
-  /** Sends the conversation and adds the reply to it. A `hint` goes with this request alone. */
-  async ask({
-    tools = [],
-    format,
-    hint,
-  }: {
-    tools?: readonly ToolSpec[];
-    format?: ValueMap;
-    hint?: string;
-  }): Promise<AssistantMessage> {
+  /** Sends the conversation and adds the reply to it. The caller answers any calls in it. */
+  async ask(tools: readonly ToolSpec[]): Promise<AssistantMessage> {
     this.turn += 1;
-    const hints: Message[] = hint === undefined ? [] : [{ role: "user", content: hint }];
-    let reply = await this.send(`${this.turn}`, hints, tools, format);
-    if (tools.length === 0 && reply.tool_calls?.length) {
+    const reply = await this.send(`${this.turn}`, { tools });
+    this.conversation.add(reply);
+    return reply;
+  }
+
+  /** Asks for text, with no tool on offer. A `hint` is not kept in the conversation. */
+  async askForAnswer(format: ValueMap | undefined, hint?: string): Promise<string> {
+    this.turn += 1;
+    this.makeRoom([]);
+    const asides: Message[] = hint === undefined ? [] : [{ role: "user", content: hint }];
+    let reply = await this.send(`${this.turn}`, { format, asides });
+    if (reply.tool_calls?.length && !this.hasRefusedCalls) {
       // A server that breaks the protocol this way gets one more chance, as it would after a network error.
+      this.hasRefusedCalls = true;
+      this.conversation.continues = undefined;
       const refusals = reply.tool_calls.map(({ id }): Message => ({
         role: "tool",
         tool_call_id: id,
         content: REMINDERS.noTools,
       }));
-      hints.push(reply, ...refusals);
-      reply = await this.send(`${this.turn}.again`, hints, tools, format);
-      if (reply.tool_calls?.length)
-        throw new Error("the model keeps calling tools, although none is offered");
+      reply = await this.send(`${this.turn}.again`, { format, asides: [...asides, reply, ...refusals] });
     }
+    if (reply.tool_calls?.length) throw new Error("the model keeps calling tools, although none is offered");
     this.conversation.add(reply);
-    if (hints.length === 0) {
-      this.conversation.continues = {
-        key: `${this.context.step.id}#${this.turn}`,
-        length: this.conversation.messages.length,
-      };
-    }
-    return reply;
+    return reply.content ?? "";
+  }
+
+  /** Compacts the history if it would nearly fill the model's window beside these tools. */
+  makeRoom(tools: readonly ToolSpec[]): void {
+    this.fitInto(this.window * FULL - estimateTokens(tools));
+  }
+
+  /** Compacts earlier steps' turns if they alone would make this step finish before it has used a tool. */
+  makeRoomForCalls(): void {
+    this.fitInto(this.threshold);
   }
 
   /** Whether the history has reached the share of the model's window at which a step must finish. */
   isNearlyFull(): boolean {
-    const { config, shared } = this.context.frame;
-    const characters = this.conversation.messages.reduce((total, message) => total + sizeOf(message), 0);
-    const room =
-      shared.host.contextWindow(this.settings.model) * (config.contextThreshold ?? DEFAULTS.contextThreshold);
-    return characters / CHARACTERS_PER_TOKEN >= room;
+    return estimateTokens(this.conversation.messages) >= this.threshold;
   }
 
-  private async send(
-    turn: string,
-    hints: Message[],
-    tools: readonly ToolSpec[],
-    format: ValueMap | undefined,
+  private get window(): number {
+    return this.context.frame.shared.host.contextWindow(this.settings.model);
+  }
+
+  private get threshold(): number {
+    return this.window * (this.context.frame.config.contextThreshold ?? DEFAULTS.contextThreshold);
+  }
+
+  /** Whether anything was taken out. */
+  private fitInto(room: number): boolean {
+    const before = estimateTokens(this.conversation.messages);
+    if (before < room || !compact(this.conversation, room)) return false;
+    const after = estimateTokens(this.conversation.messages);
+    const { frame, step } = this.context;
+    warn(
+      frame,
+      step.id,
+      `the conversation was compacted from about ${before} tokens to ${after}, to fit the window`,
+    );
+    return true;
+  }
+
+  /** A window may be smaller than it is thought to be. A request that is refused for that is sent again, shorter. */
+  private async send(turn: string, question: Question): Promise<AssistantMessage> {
+    const { frame, step } = this.context;
+    const { host } = frame.shared;
+    for (let refusals = 0; ; refusals += 1) {
+      const position = refusals === 0 ? turn : `${turn}.shorter${refusals}`;
+      const key = `${step.id}#${position}.overflow`;
+      const isKnownToOverflow = host.recordedFailure(key) !== undefined;
+      if (isKnownToOverflow && this.fitInto(estimateTokens(this.conversation.messages))) continue;
+      try {
+        return await this.sendOnce(position, question);
+      } catch (error) {
+        if (!(error instanceof ContextOverflow) || !this.fitInto(estimateTokens(this.conversation.messages)))
+          throw error;
+        await host.perform({ kind: "failure", key, step, request: { message: error.message } });
+      }
+    }
+  }
+
+  private async sendOnce(
+    position: string,
+    { tools = [], format, asides = [] }: Question,
   ): Promise<AssistantMessage> {
     const { messages, continues } = this.conversation;
-    const request = { ...this.settings, messages: [...messages, ...hints], continues, tools, format };
-    const { message, usage } = await perform(this.context, "model", turn, request);
-    this.outputTokens += usage?.outputTokens ?? sizeOf(message) / CHARACTERS_PER_TOKEN;
+    const request = { ...this.settings, messages: [...messages, ...asides], continues, tools, format };
+    const { message, usage } = await perform(this.context, "model", position, request);
+    this.outputTokens += usage?.outputTokens ?? estimateTokens([message]);
+    if (asides.length === 0)
+      this.conversation.continues = {
+        key: `${this.context.step.id}#${position}`,
+        length: messages.length + 1,
+      };
     return message;
   }
-}
-
-function sizeOf(message: Message): number {
-  const calls = message.role === "assistant" ? (message.tool_calls ?? []) : [];
-  const text = typeof message.content === "string" ? message.content.length : 0;
-  return calls.reduce((total, call) => total + call.function.arguments.length, text);
 }

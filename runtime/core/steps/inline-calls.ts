@@ -1,8 +1,9 @@
 import type { ToolRequest, ToolResult } from "../host.js";
-import { literalOrText, mapIn } from "../values/coerce.js";
+import { literalOrText } from "../values/coerce.js";
 import { parseLiteral, STRING_LITERAL } from "../values/literal.js";
 import { show, toJson } from "../values/print.js";
 import { isMap, type Value, type ValueMap } from "../values/value.js";
+import { argumentsIn } from "./native-calls.js";
 
 const SHELL_TAGS = new Set(["", "bash", "sh", "shell", "zsh", "fish"]);
 const PYTHON_TAGS = new Set(["python", "python3", "py"]);
@@ -15,10 +16,12 @@ export type InlineReading =
 
 /** Reads the first fenced block of a reply as a tool call. */
 export function readInlineCall(reply: string, isTool: (name: string) => boolean): InlineReading {
-  if (!reply.includes("```")) return { kind: "none" };
-  const fence = /```(?:[ \t]*([\w.-]*)[^\n`]*\n)?([^]*?)```/.exec(reply);
-  if (!fence) return { kind: "unclosed" };
-  const [whole, tag = "", body = ""] = fence;
+  const marks = reply.match(/`{3,}/g)?.length ?? 0;
+  if (marks === 0) return { kind: "none" };
+  // A longer fence may hold shorter ones, as in Markdown.
+  const fence = /(`{3,})(?!`)(?:[ \t]*([\w.-]*)[^\n`]*\n)?([^]*?)\1/.exec(reply);
+  if (!fence || (marks % 2 === 1 && fence[1] === "```")) return { kind: "unclosed" };
+  const [whole, , tag = "", body = ""] = fence;
   return {
     kind: "call",
     kept: reply.slice(0, fence.index + whole.length),
@@ -35,13 +38,14 @@ function requestFor(tag: string, body: string, isTool: (name: string) => boolean
       arguments: { text: `python3 - <<'${marker}'\n${body.trimEnd()}\n${marker}` },
     };
   }
-  if (!SHELL_TAGS.has(tag.toLowerCase())) return { name: tag, arguments: mapIn(body) ?? keyedLines(body) };
+  if (!SHELL_TAGS.has(tag.toLowerCase()))
+    return { name: tag, arguments: argumentsIn(body) ?? keyedLines(body.replaceAll("\r\n", "\n")) };
   const [, name = "", inside = ""] = /^(\w+)\(([^]*)\)$/.exec(body.trim()) ?? [];
-  const given = isTool(name) ? (mapIn(inside) ?? keywordArguments(inside)) : undefined;
+  const given = isTool(name) ? (argumentsIn(inside) ?? keywordArguments(inside)) : undefined;
   return given ? { name, arguments: given } : { name: "shell_run", arguments: { text: body.trim() } };
 }
 
-/** `key: value` or `key=value` lines. Indented lines continue a value, as in YAML. */
+/** `key: value` or `key=value` lines. Indented lines continue a value, or hold a list or a map, as in YAML. */
 function keyedLines(body: string): ValueMap {
   const entries = [...body.matchAll(/^(\w+)[ \t]*[:=][ \t]*(.*(?:\n(?!\w+[ \t]*[:=]).*)*)/gm)];
   return Object.fromEntries(entries.map(([, key = "", written = ""]) => [key, lineValue(written.trimEnd())]));
@@ -49,10 +53,16 @@ function keyedLines(body: string): ValueMap {
 
 function lineValue(written: string): Value {
   const [first = "", ...rest] = written.split("\n");
-  if (/^[|>][+-]?$/.test(first.trim())) {
-    const indent = new RegExp(`^${/^[ \t]*/.exec(rest[0] ?? "")?.[0] ?? ""}`);
-    return rest.map((line) => line.replace(indent, "")).join(first.startsWith("|") ? "\n" : " ");
-  }
+  const indent = new RegExp(`^${/^[ \t]*/.exec(rest.find((line) => line.trim()) ?? "")?.[0] ?? ""}`);
+  const block = rest.map((line) => line.replace(indent, "")).join("\n");
+  const [, style, chomping] = /^([|>])([+-]?)$/.exec(first.trim()) ?? [];
+  if (style) return (style === "|" ? block : block.replaceAll("\n", " ")) + (chomping === "-" ? "" : "\n");
+  if (first.trim() === "" && block.startsWith("- "))
+    return block
+      .split(/^- /m)
+      .slice(1)
+      .map((item) => lineValue(/^\w+: /.test(item) ? `\n  ${item.trimEnd()}` : item.trimEnd()));
+  if (first.trim() === "" && /^\w+:\s/.test(block)) return keyedLines(block);
   const folded = [first, ...rest].map((line) => line.trim()).join(" ");
   const literal = parseLiteral(folded, "lenient");
   return literal === undefined || typeof literal === "number" ? literalOrText(folded) : literal;
@@ -63,7 +73,7 @@ function keywordArguments(inside: string): ValueMap | undefined {
   const asMap = inside.replace(stringOrKeyword, (written, keyword?: string) =>
     keyword ? `"${keyword}":` : written,
   );
-  return mapIn(`{${asMap}}`);
+  return argumentsIn(`{${asMap}}`);
 }
 
 /** The user message that answers an inline call. */

@@ -2,12 +2,11 @@ import type { Conversation } from "../conversation.js";
 import type { StepContext } from "../frame.js";
 import type { Run } from "../run.js";
 import { literalOrText } from "../values/coerce.js";
-import { toJson } from "../values/print.js";
 import { ValueError, type Value } from "../values/value.js";
 import { Dialogue } from "./dialogue.js";
 import type { ModelOptions } from "./model-options.js";
 import { REMINDERS } from "./reminders.js";
-import { formatFor, readTyped } from "./reply-format.js";
+import { formatFor, readTyped, schemaRequest } from "./reply-format.js";
 import { readsInlineCalls, ToolLoop } from "./tool-loop.js";
 import { Toolset } from "./toolset.js";
 
@@ -24,7 +23,7 @@ export async function runModelStep(
 ): Promise<Value> {
   const dialogue = new Dialogue(context, conversation.fork(), options.model);
   if (options.interactionMode === "set_of_marks") dialogue.conversation.instruct(REMINDERS.setOfMarks);
-  dialogue.conversation.add({ role: "user", content: instruction });
+  dialogue.conversation.begin(instruction);
   const { output, ensures } = options;
   const format = output && formatFor(output);
   const accept = (reply: string): Value => {
@@ -37,23 +36,20 @@ export async function runModelStep(
   const toolset = await Toolset.for(context, options, scopeAt);
   const usesTools = toolset.offered.length > 0 || readsInlineCalls(context.frame.config);
   let reply = usesTools
-    ? await new ToolLoop(dialogue, toolset, options).run()
-    : (await dialogue.ask({ format })).content;
-  let repairsLeft = MAX_REPAIRS + (usesTools && format ? 1 : 0);
-  for (;;) {
+    ? await new ToolLoop(dialogue, toolset, options).run(format)
+    : await dialogue.askForAnswer(format);
+  for (let repairs = usesTools && format ? -1 : 0; ; repairs += 1) {
     try {
-      const value = accept(reply ?? "");
+      const value = accept(reply);
       conversation.adopt(dialogue.conversation);
       return value;
     } catch (error) {
-      if (!(error instanceof ValueError) || repairsLeft === 0) throw error;
-      repairsLeft -= 1;
-      const request = format ? `${REMINDERS.typedAnswer} ${toJson(format)}` : REMINDERS.answerAgain;
-      dialogue.conversation.add({
-        role: "user",
-        content: `That answer cannot be used: ${error.message}\n\n${request}`,
-      });
-      reply = (await dialogue.ask({ format })).content;
+      if (!(error instanceof ValueError) || repairs === MAX_REPAIRS) throw error;
+      // After a tool loop the model has not yet been told the type, so the first request for it is no repair.
+      const complaint = repairs < 0 && !ensures ? "" : `That answer cannot be used: ${error.message}\n\n`;
+      const request = format ? schemaRequest(format) : REMINDERS.answerAgain;
+      dialogue.conversation.add({ role: "user", content: complaint + request });
+      reply = await dialogue.askForAnswer(format);
     }
   }
 }

@@ -16,6 +16,9 @@ export const REMINDERS = {
   submitThroughModule: "Submitting from the shell is not allowed here. Call submit_changes instead.",
   gitRestricted: "Only git diff, add, log, status and show are allowed, and log may not list other branches.",
   typedAnswer: "Give your final answer as JSON alone, following this schema:",
+  compacted:
+    "This conversation grew too long, so some earlier messages were shortened or removed. Look again at anything that you need and no longer see.",
+  cut: "\n[... cut to fit the context window ...]\n",
   answerAgain: "Give your answer again, corrected.",
   setOfMarks:
     "Browser screenshots show a number on each control. Click one by giving its number to browser_click_element, " +

@@ -1,16 +1,23 @@
 import type { core } from "zod/mini";
 import { collectionIn } from "../values/coerce.js";
 import { parseLiteral } from "../values/literal.js";
+import { toJson } from "../values/print.js";
 import { conform, type Schema } from "../values/schema.js";
 import { entriesOf, isList, isMap, lookUp, mapOf, type Value, type ValueMap } from "../values/value.js";
+import { REMINDERS } from "./reminders.js";
 
 /** Strict structured output needs an object at the root, so any other type travels under this key. */
 const WRAPPER = "value";
 
-/** The JSON Schema to request, in the strict subset: every field is required, and an optional one may be null. */
+/** The JSON Schema to request. Every field is required and an optional one may be null, as strict mode demands. */
 export function formatFor(schema: Schema): ValueMap {
   const inner = jsonSchema(schema);
   return definitionOf(schema).type === "object" ? inner : closedObject({ [WRAPPER]: inner });
+}
+
+/** Asks for a format in words. */
+export function schemaRequest(format: ValueMap): string {
+  return `${REMINDERS.typedAnswer} ${toJson(format, { ensureAscii: false })}`;
 }
 
 /** Reads a reply as the declared type, or throws an error that tells the model what is wrong. */
@@ -35,6 +42,8 @@ function jsonSchema(schema: core.$ZodType): ValueMap {
       return closedObject(
         Object.fromEntries(Object.entries(definition.shape).map(([name, each]) => [name, jsonSchema(each)])),
       );
+    case "record":
+      return { type: "object" };
     case "array":
       return { type: "array", items: jsonSchema(definition.element) };
     case "optional":

@@ -2,12 +2,12 @@ import { DEFAULTS, type Config } from "../config.js";
 import { warn } from "../frame.js";
 import type { ToolRequest, ToolResult } from "../host.js";
 import type { AssistantMessage, ToolCall } from "../messages.js";
-import { mapIn } from "../values/coerce.js";
-import { show, toJson } from "../values/print.js";
-import { isMap, type Value } from "../values/value.js";
+import { describe, show, toJson } from "../values/print.js";
+import { isMap, type Value, type ValueMap } from "../values/value.js";
 import type { Dialogue } from "./dialogue.js";
 import { inlineResultText, readInlineCall, usesForbiddenGit } from "./inline-calls.js";
 import type { ModelOptions } from "./model-options.js";
+import { allOf, inBatches, mended, readCall, type NativeCall } from "./native-calls.js";
 import { REMINDERS, SUBMIT_TOKEN } from "./reminders.js";
 import { showScreenshots } from "./screenshots.js";
 import type { Toolset } from "./toolset.js";
@@ -36,13 +36,17 @@ export class ToolLoop {
     this.config = dialogue.context.frame.config;
   }
 
-  async run(): Promise<string> {
+  /** Only a request with no tools can carry the `format`. */
+  async run(format: ValueMap | undefined): Promise<string> {
+    const { offered } = this.toolset;
+    this.dialogue.makeRoomForCalls();
     for (;;) {
+      this.dialogue.makeRoom(offered);
       const limit = this.limitReached();
-      if (limit !== undefined) return await this.finish(limit);
-      const reply = await this.dialogue.ask({ tools: this.toolset.offered });
+      if (limit !== undefined) return await this.finish(limit, format);
+      const reply = await this.dialogue.ask(offered);
       const ending = reply.tool_calls?.length
-        ? await this.runNativeCalls(reply.tool_calls)
+        ? await this.runNativeCalls(reply, reply.tool_calls)
         : await this.readText(reply);
       if (ending !== undefined) return ending;
     }
@@ -58,37 +62,42 @@ export class ToolLoop {
     return this.dialogue.isNearlyFull() ? "context_threshold" : undefined;
   }
 
-  private async finish(limit: string): Promise<string> {
+  private async finish(limit: string, format: ValueMap | undefined): Promise<string> {
     const { frame, step } = this.dialogue.context;
     if (this.dialogue.turn > 0 || limit === "context_threshold")
       warn(frame, step.id, `the step reached ${limit}, so the model must answer without further tools`);
-    const reply = await this.dialogue.ask({
-      hint: this.config.maxToolCallsPerStep === 0 ? undefined : REMINDERS.finish,
-    });
-    return reply.content ?? "";
+    const hint = this.config.maxToolCallsPerStep === 0 ? undefined : REMINDERS.finish;
+    return await this.dialogue.askForAnswer(format, hint);
   }
 
-  private async runNativeCalls(calls: readonly ToolCall[]): Promise<Ending> {
-    const { conversation, turn } = this.dialogue;
+  private async runNativeCalls(reply: AssistantMessage, written: readonly ToolCall[]): Promise<Ending> {
+    const { conversation } = this.dialogue;
+    const calls = written.map(readCall);
+    if (calls.some(({ request }) => !request))
+      conversation.replaceLast({ ...reply, tool_calls: calls.map(mended) });
     const results: ToolResult[] = [];
     let ending: Ending;
-    for (const [index, call] of calls.entries()) {
-      const { name, arguments: written } = call.function;
-      const given = written.trim() === "" ? {} : mapIn(written);
-      let result: ToolResult;
-      if (ending !== undefined) result = { error: "not run, because the step had ended" };
-      else if (index >= MAX_CALLS_PER_REPLY)
-        result = { error: `not run: one reply may make ${MAX_CALLS_PER_REPLY} calls` };
-      else if (this.config.inlineToolCallsOnly) result = { error: REMINDERS.inlineOnly };
-      else if (!given) result = { error: "the arguments are not a JSON object" };
-      else result = await this.call({ name, arguments: given }, `${turn}.${index + 1}`);
-      if (given) ending ??= this.endingIn({ name, arguments: given }, result);
-      const content = "error" in result ? `error: ${result.error}` : toJson(result.value);
-      conversation.add({ role: "tool", tool_call_id: call.id, content });
-      results.push(result);
+    for (const batch of inBatches(calls, (name) => this.toolset.isReadOnly(name))) {
+      const outcomes = ending === undefined ? await allOf(batch.map((call) => this.callNatively(call))) : [];
+      for (const [index, { call, request }] of batch.entries()) {
+        const result = outcomes[index] ?? { error: "not run, because the step had ended" };
+        if (request) ending ??= this.endingIn(request, result);
+        const content = "error" in result ? `error: ${result.error}` : toJson(result.value);
+        conversation.add({ role: "tool", tool_call_id: call.id, content });
+        results.push(result);
+      }
     }
     showScreenshots(conversation, results, this.options);
     return ending;
+  }
+
+  private async callNatively({ call, request, number }: NativeCall): Promise<ToolResult> {
+    if (number > MAX_CALLS_PER_REPLY)
+      return { error: `not run: one reply may make ${MAX_CALLS_PER_REPLY} calls` };
+    if (this.config.inlineToolCallsOnly) return { error: REMINDERS.inlineOnly };
+    if (!request)
+      return { error: `the arguments are not a JSON object: ${describe(call.function.arguments)}` };
+    return await this.call(request, `${this.dialogue.turn}.${number}`);
   }
 
   private async readText(reply: AssistantMessage): Promise<Ending> {
@@ -103,7 +112,7 @@ export class ToolLoop {
 
     if (inline.kept !== text) conversation.replaceLast({ ...reply, content: inline.kept });
     const needsThought = this.config.requireThoughtSection ?? this.config.swebenchMode;
-    if (needsThought && !text.includes("THOUGHT"))
+    if (needsThought && !inline.kept.includes("THOUGHT"))
       return this.tell(this.config.thoughtMissingMessage ?? REMINDERS.thoughtMissing);
     const filtersGit = this.config.enableGitFiltering ?? this.config.swebenchMode;
     if (filtersGit && usesForbiddenGit(shellCommandOf(inline.request)))

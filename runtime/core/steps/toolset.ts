@@ -46,6 +46,10 @@ export class Toolset {
     return this.modules.some(({ spec }) => spec.name === name);
   }
 
+  isReadOnly(name: string): boolean {
+    return this.tools.some((tool) => tool.name === realToolName(name) && tool.readOnly);
+  }
+
   has(name: string): boolean {
     return this.isModule(name) || this.tools.some((tool) => tool.name === realToolName(name));
   }

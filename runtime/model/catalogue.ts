@@ -1,0 +1,33 @@
+import type { Env } from "./model.js";
+import { isLocal } from "./http.js";
+import { listingFor, type Price } from "./prices.js";
+import { readName, type Route } from "./route.js";
+import type { Override } from "./settings.js";
+
+const USUAL_WINDOW = 128_000;
+
+/** The same for every address, since the core asks by name alone. */
+export function windowOf(model: string, override: Override | undefined, env: Env): number {
+  const named = readName(model);
+  const { provider, name } = named.provider.isReseller ? readName(named.name) : named;
+  return (
+    override?.contextWindow ??
+    (Number(env[provider.contextWindowVariable ?? ""]) || undefined) ??
+    listingFor(provider.prices, name)?.window ??
+    provider.contextWindow ??
+    USUAL_WINDOW
+  );
+}
+
+/** Undefined when the price is unknown. A gateway in front of a provider is taken to charge the provider's prices. */
+export function pricesOf(
+  model: string,
+  route: Route,
+  override: Override | undefined,
+): readonly Price[] | undefined {
+  const { inputPrice, outputPrice } = override ?? {};
+  if (inputPrice !== undefined && outputPrice !== undefined) return [{ rates: [inputPrice, outputPrice] }];
+  const named = readName(model).provider;
+  if (named.isSelfHosted) return isLocal(route.address) ? [{ rates: [0, 0] }] : undefined;
+  return (listingFor(route.provider.prices, route.name) ?? listingFor(named.prices, route.name))?.prices;
+}

@@ -1,0 +1,150 @@
+// oxlint-disable typescript/no-unsafe-type-assertion -- Servers bend the protocol, so each field is read as one that may be missing.
+import type { CompletionUsage } from "openai/resources/completions";
+import { isList, isMap, show, type ToolCall, type Value, type ValueMap } from "../core/index.js";
+import type { Tokens } from "./exchanges.js";
+import { serverFailure } from "./failures.js";
+import type { Outcome, Reader } from "./protocol.js";
+
+interface Chunk {
+  id?: string;
+  model?: string;
+  choices?: { delta?: ValueMap; message?: ValueMap; finish_reason?: string | null; error?: Value }[];
+  usage?: (Partial<CompletionUsage> & { cost?: number }) | null;
+}
+
+/** Fields whose pieces always join. Any other text may be a label that each chunk repeats. */
+const STREAMED_TEXT = new Set([
+  "content",
+  "refusal",
+  "reasoning",
+  "reasoning_content",
+  "arguments",
+  "text",
+  "summary",
+]);
+
+export class ChatReader implements Reader {
+  private message: ValueMap = {};
+  private readonly calls: ValueMap[] = [];
+  private finishReason: string | undefined;
+  private head: Pick<Chunk, "id" | "model" | "usage"> = {};
+
+  constructor(private readonly onText: (piece: string) => void) {}
+
+  addEvent(event: unknown): void {
+    const { id = this.head.id, model = this.head.model, usage, choices } = (event ?? {}) as Chunk;
+    this.head = { id, model, usage: usage ?? this.head.usage };
+    const { delta, message, finish_reason: finishReason, error } = choices?.[0] ?? {};
+    if (error) throw serverFailure({ error });
+    const { tool_calls: fragments, content, ...rest } = delta ?? message ?? {};
+    const text = textOf(content);
+    if (text) this.onText(text);
+    this.message = merged(this.message, { ...rest, content: text });
+    for (const fragment of isList(fragments) ? fragments.filter(isMap) : []) this.addCall(fragment);
+    this.finishReason = finishReason || this.finishReason;
+  }
+
+  addWhole(body: unknown): void {
+    this.addEvent(body);
+    if ((body as Chunk | null)?.choices?.[0]?.message) this.finishReason ??= "stop";
+  }
+
+  result(): Outcome | undefined {
+    const { finishReason, head } = this;
+    if (finishReason === undefined) return undefined;
+    const { content, refusal, extra_content, ...extras } = this.message;
+    const calls = this.calls.map(finished);
+    // Gemini may send the first call's signature as a delta of its own.
+    if (calls[0] && extra_content) calls[0] = Object.assign({ extra_content }, calls[0]);
+    return {
+      message: {
+        ...extras,
+        ...(extra_content && calls.length === 0 ? { extra_content } : {}),
+        role: "assistant",
+        content: textOf(content) || (calls.length > 0 ? null : ""),
+        ...(calls.length > 0 && { tool_calls: calls }),
+      },
+      finishReason,
+      refusal: textOf(refusal) || undefined,
+      tokens: tokensIn(head.usage),
+      usd: head.usage?.cost,
+      id: head.id,
+      model: head.model,
+    };
+  }
+
+  /** Fragments are keyed by `index`, but some servers leave it out or give every call the same. */
+  private addCall(fragment: ValueMap): void {
+    const { index, id, function: called } = fragment;
+    const isKeyed = typeof index === "number";
+    const isSignature = !isKeyed && !id && !called;
+    const position = isSignature
+      ? 0
+      : this.calls.findLastIndex((call) => !isKeyed || call["index"] === index);
+    const open = this.calls[position];
+    const hasOtherId = id && open?.["id"] && id !== open["id"];
+    const isNew = nameIn(fragment) && nameIn(open) && (hasOtherId || (!isKeyed && !id));
+    if (!open || isNew) this.calls.push(merged({}, fragment));
+    else this.calls[position] = merged(open, { ...fragment, id: open["id"] || (id ?? null) });
+  }
+}
+
+function nameIn(call: ValueMap | undefined): Value | undefined {
+  return isMap(call?.["function"]) ? call["function"]["name"] : undefined;
+}
+
+function finished({ index: _index, id, function: called, ...extras }: ValueMap): ToolCall {
+  const { name, arguments: given } = isMap(called) ? called : ({} as ValueMap);
+  const written = typeof given === "string" ? given.trim() : JSON.stringify(given ?? {});
+  return {
+    ...extras,
+    id: show(id ?? ""),
+    type: "function",
+    function: { name: show(name ?? ""), arguments: written || "{}" },
+  };
+}
+
+/** Adds a delta to what has come so far. */
+function merged(sofar: ValueMap, delta: ValueMap): ValueMap {
+  const result = { ...sofar };
+  for (const [name, piece] of Object.entries(delta)) {
+    const earlier = result[name];
+    if (piece === null || (isList(piece) && piece.length === 0)) continue;
+    if (typeof earlier === "string" && typeof piece === "string")
+      result[name] = earlier === piece && !STREAMED_TEXT.has(name) ? earlier : earlier + piece;
+    else if (isList(earlier) && isList(piece)) result[name] = piece.reduce(appended, earlier);
+    else result[name] = isMap(earlier) && isMap(piece) ? merged(earlier, piece) : piece;
+  }
+  return result;
+}
+
+/** An item continues the last one if it has the same `index` and `type`, as OpenRouter's pieces of reasoning do. */
+function appended(list: readonly Value[], item: Value): readonly Value[] {
+  const last = list.at(-1);
+  const continues =
+    isMap(last) &&
+    isMap(item) &&
+    "index" in item &&
+    last["index"] === item["index"] &&
+    last["type"] === item["type"];
+  return continues ? [...list.slice(0, -1), merged(last, item)] : [...list, item];
+}
+
+/** Some servers give a list of parts, with their thinking among them. */
+function textOf(content: Value | undefined): string {
+  if (isList(content)) return content.map((part) => (isMap(part) ? textOf(part["text"]) : "")).join("");
+  return typeof content === "string" ? content : "";
+}
+
+function tokensIn(usage: Chunk["usage"]): Tokens | undefined {
+  const { prompt_tokens: input, completion_tokens: output, total_tokens: total = 0 } = usage ?? {};
+  if (!input || typeof output !== "number") return undefined;
+  return {
+    input,
+    // Gemini bills its thinking as output, but counts it only in the total.
+    output: Math.max(output, total - input),
+    cacheRead: usage?.prompt_tokens_details?.cached_tokens ?? undefined,
+    cacheWrite: usage?.prompt_tokens_details?.cache_write_tokens ?? undefined,
+    reasoning: usage?.completion_tokens_details?.reasoning_tokens ?? undefined,
+  };
+}

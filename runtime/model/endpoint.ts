@@ -1,0 +1,146 @@
+import { setMaxListeners } from "node:events";
+import type { ModelRequest } from "../core/index.js";
+import { CHAT } from "./chat.js";
+import { RequestFailure } from "./failures.js";
+import type { ReplyListener } from "./model.js";
+import { originOf, wordingOf, type Outcome } from "./protocol.js";
+import { FALLBACKS } from "./providers.js";
+import { BREAKDOWNS, flawIn, keptMessage } from "./reply.js";
+import { CHAT_ONLY_FIELDS, RESPONSES } from "./responses.js";
+import { headersFor, type Route } from "./route.js";
+import { send } from "./send.js";
+import type { Settings } from "./settings.js";
+import { pause, Throttle } from "./throttle.js";
+
+const FIRST_WAIT_MS = 500;
+const LONGEST_BACKOFF_MS = 30_000;
+/** A server that asks for a longer wait stops the run, which can then be resumed. */
+export const LONGEST_WAIT_MS = 600_000;
+
+export interface Answer extends Outcome {
+  /** Why the reply, although paid for, is not a value. */
+  flaw?: string;
+}
+
+/** One model at one address. This is the only layer that sends a request again. */
+export class Endpoint {
+  private readonly throttle = new Throttle();
+  /** The server has refused these bodies as too long, so a step's `retry` need not send them again. */
+  private readonly overflowed = new Map<string, RequestFailure>();
+  private readonly fallbacks = new Set<(typeof FALLBACKS)[number]>();
+  private readonly warned = new Set<string>();
+
+  constructor(
+    readonly route: Route,
+    private readonly settings: Settings,
+  ) {}
+
+  async ask(
+    request: ModelRequest,
+    signal: AbortSignal | undefined,
+    listener: Required<ReplyListener>,
+  ): Promise<Answer> {
+    // Every call of a run listens to the one signal.
+    if (signal) setMaxListeners(0, signal);
+    const { retries } = this.settings;
+    for (let failures = 0; ;) {
+      const route = this.routeFor(request);
+      const { successes } = this.throttle;
+      const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, LONGEST_BACKOFF_MS) * (1 - Math.random() / 4);
+      const waitAfter = (failure: unknown): number | undefined =>
+        failure instanceof RequestFailure && failure.kind === "rate-limit" && mayPass(failure)
+          ? (failure.details.waitMs ?? backoff)
+          : undefined;
+      try {
+        return await this.throttle.run(
+          () => this.attempt(request, route, signal, listener),
+          waitAfter,
+          signal,
+        );
+      } catch (failure) {
+        if (!(failure instanceof RequestFailure)) throw failure;
+        if (this.adapt(failure, request, route)) continue;
+        if (!mayPass(failure) || failures >= retries) throw failure;
+        // While other requests get through, a rate limit is a queue and not a fault.
+        if (failure.kind !== "rate-limit" || successes === this.throttle.successes) failures += 1;
+        const wait = failure.details.waitMs ?? backoff;
+        listener.onWarning(`${failure.message}. Trying again in ${(wait / 1000).toFixed(1)} s`);
+        await pause(wait, signal);
+      }
+    }
+  }
+
+  /** The route with what this server has taught us, and with what this request needs. */
+  private routeFor({ fields }: ModelRequest): Route {
+    const quirks = { ...this.route.quirks };
+    if (CHAT_ONLY_FIELDS.some((name) => (fields[name] ?? null) !== null)) quirks.protocol = "chat";
+    for (const fallback of this.fallbacks) Object.assign(quirks, fallback.quirks);
+    return { ...this.route, quirks };
+  }
+
+  /** Whether the server refused a field that there is another way to say. Each way is tried once. */
+  private adapt(
+    { kind, details: { blamed = "" } }: RequestFailure,
+    request: ModelRequest,
+    used: Route,
+  ): boolean {
+    const fallback = FALLBACKS.find(
+      ({ field, when }) =>
+        kind === "rejected" && new RegExp(`\\b${field}\\b`).test(blamed) && when.test(blamed),
+    );
+    if (!fallback) return false;
+    this.fallbacks.add(fallback);
+    const bodyOn = (route: Route): string => bodyFor(request, route);
+    return bodyOn(this.routeFor(request)) !== bodyOn(used);
+  }
+
+  private async attempt(
+    request: ModelRequest,
+    route: Route,
+    signal: AbortSignal | undefined,
+    listener: Required<ReplyListener>,
+  ): Promise<Answer> {
+    const protocol = route.quirks.protocol === "chat" ? CHAT : RESPONSES;
+    const { cap, temperature } = wordingOf(request, route);
+    const ignored = route.provider.ignores?.filter((name) => name in request.fields) ?? [];
+    if (ignored.length > 0) this.warnOnce(`it ignores ${ignored.join(" and ")}`, listener);
+    if (temperature !== request.temperature)
+      this.warnOnce(`it refuses a temperature of ${request.temperature}, so none is sent`, listener);
+
+    const json = bodyFor(request, route);
+    const known = this.overflowed.size > 0 && this.overflowed.get(json);
+    if (known) throw known;
+    const url = new URL(route.address);
+    url.pathname = `${url.pathname.replace(/\/$/, "")}/${protocol.path}`;
+    const headers = headersFor(route, request.fields);
+    const outcome = await send(
+      { url, headers, json },
+      protocol.reader(listener.onText),
+      this.settings,
+      signal,
+    ).catch((failure: unknown) => {
+      if (failure instanceof RequestFailure && failure.kind === "overflow")
+        this.overflowed.set(json, failure);
+      throw failure;
+    });
+    if (BREAKDOWNS.test(outcome.finishReason))
+      throw new RequestFailure("transient", `its reply was cut off (${outcome.finishReason})`);
+    const message = keptMessage(outcome.message, request.messages.length, originOf(route));
+    return { ...outcome, message, flaw: flawIn(outcome, cap) };
+  }
+
+  private warnOnce(message: string, listener: Required<ReplyListener>): void {
+    if (!this.warned.has(message)) listener.onWarning(message);
+    this.warned.add(message);
+  }
+}
+
+function bodyFor(request: ModelRequest, route: Route): string {
+  return JSON.stringify(
+    (route.quirks.protocol === "chat" ? CHAT : RESPONSES).body(wordingOf(request, route), route),
+  );
+}
+
+function mayPass({ kind, details: { waitMs = 0 } }: RequestFailure): boolean {
+  return (kind === "transient" || kind === "rate-limit") && waitMs <= LONGEST_WAIT_MS;
+}

@@ -1,0 +1,49 @@
+import type { Tokens } from "./exchanges.js";
+import TABLE from "./price-table.json" with { type: "json" };
+
+/** Dollars per million tokens of input, output, cache reads and cache writes. Cached tokens may have none of their own. */
+type Rates = readonly (number | null)[];
+
+export interface Price {
+  rates: Rates;
+  /** Other rates for a prompt of more than so many tokens, shortest first. */
+  above?: readonly { tokens: number; rates: Rates }[];
+  /** The first day on which it holds. */
+  from?: string;
+  /** The times of day, in UTC, between which it holds. */
+  hours?: readonly string[];
+}
+
+export interface Listing {
+  /** A regular expression for the model's names. */
+  names: string;
+  window?: number;
+  /** The last one that holds applies. */
+  prices: readonly Price[];
+}
+
+/** `npm run prices` writes the table. It is small enough to be whole in each bundle, so `--model` is priced too. */
+const LISTINGS: Readonly<Record<string, readonly Listing[]>> = TABLE.providers;
+
+export function listingFor(provider: string | undefined, model: string): Listing | undefined {
+  const name = model.toLowerCase();
+  const dashed = name.replace(/-(20\d\d)(\d\d)(\d\d)\b/, "-$1-$2-$3");
+  const find = (spelling: string): Listing | undefined =>
+    LISTINGS[provider ?? ""]?.find(({ names }) => new RegExp(names).test(spelling));
+  return find(name) ?? find(dashed);
+}
+
+export function dollarsFor(prices: readonly Price[], tokens: Tokens, when: Date): number {
+  const price = prices.findLast((each) => holds(each, when.toISOString())) ?? prices[0];
+  const { rates = [] } = price?.above?.findLast((tier) => tokens.input > tier.tokens) ?? price ?? {};
+  const { input, output, cacheRead = 0, cacheWrite = 0 } = tokens;
+  const counts = [Math.max(0, input - cacheRead - cacheWrite), output, cacheRead, cacheWrite];
+  return counts.reduce((total, count, kind) => total + count * (rates[kind] ?? rates[0] ?? 0), 0) / 1e6;
+}
+
+function holds({ from = "", hours }: Price, moment: string): boolean {
+  if (!hours) return moment >= from;
+  const [start = "", end = ""] = hours;
+  const time = moment.slice(11, 19);
+  return start < end ? time >= start && time < end : time >= start || time < end;
+}

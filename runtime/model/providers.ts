@@ -1,0 +1,189 @@
+/** Every provider and its quirks. Nothing else in the runtime asks who it is talking to. */
+
+/** How a request must be worded. `SPEXC_MODELS` can set any of these for a model. */
+export interface Quirks {
+  protocol: "chat" | "responses";
+  /** The Chat field that caps the reply. Servers refuse or ignore the other one. */
+  tokenCap: "max_tokens" | "max_completion_tokens";
+  /** The schemas that it takes: all, strict ones, none but "some JSON object", or none. The rest go in the prompt. */
+  formats: "all" | "strict" | "object" | "none";
+  stream: boolean;
+  /** Whether it takes `stream_options`, without which most servers report no usage. */
+  streamUsage: boolean;
+  temperature: boolean;
+}
+
+export interface Provider {
+  /** Its name in telemetry. */
+  id: string;
+  /** What may stand before the slash in `provider/model`. */
+  prefixes: readonly string[];
+  /** The names that go here with no prefix. */
+  bareNames?: RegExp;
+  address?: string;
+  /** `NAME_API_KEY` holds its key, and `NAME_BASE_URL` or `NAME_API_BASE` moves it, for each of these names. */
+  variables: readonly string[];
+  /** For a provider that gives each customer a host. */
+  hosts?: RegExp;
+  /** Added to an address that has no path. */
+  path?: string;
+  keyHeader?: string;
+  /** Headers that go with the key, and the variables that hold them. */
+  headers?: Readonly<Record<string, string>>;
+  /** The user runs it, so it needs no key and lives wherever `api_base` says. */
+  isSelfHosted?: boolean;
+  /** Its models are named `maker/model`, and its replies say what they cost. */
+  isReseller?: boolean;
+  /** Its name in the price table. */
+  prices?: string;
+  /** For a model that the price table has none for. */
+  contextWindow?: number;
+  contextWindowVariable?: string;
+  quirks?: Partial<Quirks>;
+  /** Fields that it accepts and does nothing with. */
+  ignores?: readonly string[];
+  /** What it demands on a reply with tool calls, or on the first call, even if another model made them. */
+  standIns?: { message?: object; call?: { extra_content: object } };
+}
+
+export const USUAL_QUIRKS: Quirks = {
+  protocol: "chat",
+  tokenCap: "max_tokens",
+  formats: "all",
+  stream: true,
+  streamUsage: true,
+  temperature: true,
+};
+
+export const OPENAI: Provider = {
+  id: "openai",
+  prefixes: ["openai"],
+  address: "https://api.openai.com/v1",
+  variables: ["OPENAI"],
+  headers: { "openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID" },
+  prices: "openai",
+};
+
+/** Any server may stand behind `OPENAI_BASE_URL`, so OpenAI's own quirks go by its address and its models' names. */
+export const OPENAI_MODELS = /^(ft:)?(gpt-\d|o\d|chatgpt-|codex-)/;
+export const OPENAI_MODELS_WITHOUT_REASONING = /^(ft:)?(gpt-[34]|chatgpt-)|-chat/;
+
+export const PROVIDERS: readonly Provider[] = [
+  OPENAI,
+  {
+    id: "azure.ai.openai",
+    prefixes: ["azure"],
+    variables: ["AZURE_OPENAI", "AZURE"],
+    hosts: /\.(openai|cognitiveservices|services\.ai)\.azure\.com$/,
+    path: "/openai/v1",
+    keyHeader: "api-key",
+    prices: "openai",
+    quirks: { tokenCap: "max_completion_tokens" },
+  },
+  {
+    id: "anthropic",
+    prefixes: ["anthropic"],
+    bareNames: /^claude/,
+    address: "https://api.anthropic.com",
+    path: "/v1",
+    variables: ["ANTHROPIC"],
+    headers: { "anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID" },
+    prices: "anthropic",
+    contextWindow: 200_000,
+    quirks: { formats: "strict" },
+    ignores: ["reasoning_effort", "seed"],
+  },
+  {
+    id: "gcp.gemini",
+    prefixes: ["gemini", "google"],
+    bareNames: /^(gemini|palm)/,
+    address: "https://generativelanguage.googleapis.com",
+    path: "/v1beta/openai",
+    variables: ["GEMINI", "GOOGLE"],
+    prices: "google",
+    contextWindow: 1_048_576,
+    standIns: {
+      call: { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } },
+    },
+  },
+  {
+    id: "deepseek",
+    prefixes: ["deepseek"],
+    address: "https://api.deepseek.com",
+    variables: ["DEEPSEEK"],
+    prices: "deepseek",
+    quirks: { formats: "object" },
+    standIns: { message: { reasoning_content: "" } },
+  },
+  {
+    id: "mistral_ai",
+    prefixes: ["mistral", "mistralai"],
+    bareNames: /^(mistral|mixtral|codestral)/,
+    address: "https://api.mistral.ai",
+    path: "/v1",
+    variables: ["MISTRAL"],
+    prices: "mistral",
+    quirks: { streamUsage: false },
+  },
+  {
+    id: "cohere",
+    prefixes: ["cohere", "cohere_chat"],
+    bareNames: /^(command|cohere)/,
+    address: "https://api.cohere.ai",
+    path: "/compatibility/v1",
+    variables: ["COHERE"],
+    prices: "cohere",
+  },
+  {
+    id: "openrouter",
+    prefixes: ["openrouter"],
+    address: "https://openrouter.ai",
+    path: "/api/v1",
+    variables: ["OPENROUTER"],
+    isReseller: true,
+  },
+  {
+    id: "ollama",
+    prefixes: ["ollama", "ollama_chat"],
+    address: "http://localhost:11434",
+    path: "/v1",
+    variables: ["OLLAMA"],
+    isSelfHosted: true,
+    contextWindowVariable: "OLLAMA_CONTEXT_LENGTH",
+  },
+  {
+    id: "vllm",
+    prefixes: ["vllm", "hosted_vllm"],
+    address: "http://localhost:8000",
+    path: "/v1",
+    variables: ["VLLM", "HOSTED_VLLM"],
+    isSelfHosted: true,
+  },
+  {
+    id: "llama.cpp",
+    prefixes: ["llamacpp", "llama.cpp"],
+    address: "http://localhost:8080",
+    path: "/v1",
+    variables: ["LLAMA"],
+    isSelfHosted: true,
+  },
+];
+
+/** What to try when a server refuses a field, since no table knows every server. */
+export const FALLBACKS: readonly { field: string; when: RegExp; quirks: Partial<Quirks> }[] = [
+  { field: "reasoning_effort", when: /tools|responses/i, quirks: { protocol: "responses" } },
+  {
+    field: "max_tokens",
+    when: /max_completion_tokens|unsupported/i,
+    quirks: { tokenCap: "max_completion_tokens" },
+  },
+  {
+    field: "max_completion_tokens",
+    when: /unsupported|unknown|unrecognized|extra/i,
+    quirks: { tokenCap: "max_tokens" },
+  },
+  { field: "stream_options", when: /./, quirks: { streamUsage: false } },
+  { field: "stream", when: /unsupported|not support|verified/i, quirks: { stream: false } },
+  { field: "response_format", when: /./, quirks: { formats: "none" } },
+  { field: "temperature", when: /unsupported|not support|deprecated/i, quirks: { temperature: false } },
+];

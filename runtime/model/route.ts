@@ -1,0 +1,121 @@
+import { Interruption, isMap, show, type ValueMap } from "../core/index.js";
+import type { Env, Target } from "./model.js";
+import { OPENAI, OPENAI_MODELS, PROVIDERS, USUAL_QUIRKS, type Provider, type Quirks } from "./providers.js";
+
+/** The key for an `api_base` that belongs to no provider. */
+const OWN_KEY = "SPEXC_API_KEY";
+
+/** Where a model's requests go. */
+export interface Route {
+  provider: Provider;
+  /** The model's name as this server knows it. */
+  name: string;
+  address: URL;
+  /** They hold the key. */
+  headers: Record<string, string>;
+  keyVariable: string;
+  quirks: Quirks;
+}
+
+/** Splits `provider/model`. A bare name goes by how it starts, and a name that nobody claims goes to OpenAI. */
+export function readName(model: string): { provider: Provider; name: string; isPrefixed: boolean } {
+  const [, prefix = "", rest = ""] = /^([^/]+)\/(.+)$/.exec(model) ?? [];
+  const named = PROVIDERS.find(({ prefixes }) => prefixes.includes(prefix));
+  if (named) return { provider: named, name: rest, isPrefixed: true };
+  const provider = PROVIDERS.find(({ bareNames }) => bareNames?.test(model.toLowerCase())) ?? OPENAI;
+  return { provider, name: model, isPrefixed: false };
+}
+
+/** Throws, saying what to set, if the model has no address or no key. */
+export function routeFor({ model, apiBase }: Target, env: Env): Route {
+  const { provider: named, name, isPrefixed } = readName(model);
+  const given = apiBase || env["VLLM_API_BASE"] || env["HOSTED_VLLM_API_BASE"];
+  const written = given || homeOf(named, env);
+  if (!written)
+    throw new Interruption(`the model ${model} needs an address: set ${named.variables[0]}_ENDPOINT`);
+  const address = addressIn(written, model);
+
+  // A workflow may name any address, so a provider's key goes only to an address that is the provider's.
+  const owner =
+    [named, ...PROVIDERS].find((each) => owns(each, address, env)) ??
+    (named.isSelfHosted ? named : undefined);
+  const provider = named.isSelfHosted ? named : (owner ?? named);
+  const keyVariables = owner?.variables.map((each) => `${each}_API_KEY`) ?? [OWN_KEY];
+  const keyVariable = keyVariables.find((each) => env[each]?.trim()) ?? keyVariables[0] ?? OWN_KEY;
+  const key = env[keyVariable]?.trim();
+  const isOfficial = isAt(provider.address, address) || Boolean(provider.hosts?.test(address.hostname));
+  if (isOfficial && provider === OPENAI && !isPrefixed && name.includes("/"))
+    throw new Interruption(
+      `the model ${model} names no known provider: use one of ${PROVIDERS.map(({ prefixes }) => prefixes[0]).join(", ")}, or set api_base`,
+    );
+  if (isOfficial && !key && !provider.isSelfHosted)
+    throw new Interruption(`the model ${model} needs a key: set ${keyVariable}`);
+  if (key && !/^[\x20-\x7e]+$/.test(key))
+    throw new Interruption(`${keyVariable} holds a character that no key has`);
+
+  if (address.pathname === "/") address.pathname = provider.path ?? "/";
+  const keepsPrefix = provider.isReseller && named !== provider && !name.includes("/");
+  return {
+    provider,
+    name: keepsPrefix ? model : name,
+    address,
+    headers: { ...keyHeader(provider, key), ...headersOf(owner, env) },
+    keyVariable,
+    quirks: {
+      ...USUAL_QUIRKS,
+      ...provider.quirks,
+      ...(provider === OPENAI &&
+        (isOfficial || OPENAI_MODELS.test(name)) && { tokenCap: "max_completion_tokens" }),
+      ...(provider === OPENAI && isOfficial && { protocol: "responses" }),
+    },
+  };
+}
+
+/** The route's headers, and over them those of `api_key` and `extra_headers` in `model_kwargs`. */
+export function headersFor({ provider, headers }: Route, fields: ValueMap): Record<string, string> {
+  const { api_key: key, extra_headers: extra } = fields;
+  const own = Object.entries(isMap(extra) ? extra : {}).map(([name, value]) => [
+    name.toLowerCase(),
+    show(value),
+  ]);
+  return {
+    "user-agent": "spexc",
+    ...headers,
+    ...keyHeader(provider, show(key ?? "").trim()),
+    ...Object.fromEntries(own),
+  };
+}
+
+/** The address that the environment gives a provider, or else its usual one. */
+function homeOf({ variables, address }: Provider, env: Env): string | undefined {
+  const names = variables.flatMap((name) => [`${name}_BASE_URL`, `${name}_API_BASE`, `${name}_ENDPOINT`]);
+  return names.map((name) => env[name]).find(Boolean) ?? address;
+}
+
+function owns(provider: Provider, address: URL, env: Env): boolean {
+  const home = homeOf(provider, env);
+  if (home !== undefined) return isAt(home, address) || isAt(provider.address, address);
+  return address.protocol === "https:" && Boolean(provider.hosts?.test(address.hostname));
+}
+
+function isAt(written: string | undefined, { origin }: URL): boolean {
+  return written !== undefined && URL.parse(written)?.origin === origin;
+}
+
+function addressIn(written: string, model: string): URL {
+  const address = URL.parse(written);
+  if (address && /^https?:$/.test(address.protocol)) return address;
+  throw new Interruption(
+    `the address of the model ${model} must be a URL that starts with http:// or https://`,
+  );
+}
+
+function keyHeader({ keyHeader: header }: Provider, key: string | undefined): Record<string, string> {
+  if (!key) return {};
+  return header ? { [header]: key } : { authorization: `Bearer ${key}` };
+}
+
+function headersOf(owner: Provider | undefined, env: Env): Record<string, string> {
+  const values = Object.entries(owner?.headers ?? {}).map(([header, variable]) => [header, env[variable]]);
+  return Object.fromEntries(values.filter(([, value]) => value));
+}

@@ -1,0 +1,84 @@
+// oxlint-disable typescript/no-unsafe-type-assertion, typescript/no-unsafe-class-instance-assignment -- `Stream` reads only a response's body and a client's logger.
+import type { OpenAI } from "openai/client";
+import { APIError } from "openai/core/error";
+import { Stream } from "openai/core/streaming";
+import { isMap, type Value } from "../core/index.js";
+import { connectionFailure, RequestFailure, serverFailure } from "./failures.js";
+import { post, textIn, type HttpRequest, type HttpResponse } from "./http.js";
+import type { Outcome, Reader } from "./protocol.js";
+import type { Settings } from "./settings.js";
+
+/** With no logger, `Stream` prints nothing of its own. */
+const SILENT = {} as OpenAI;
+
+/** Sends one request, once. It gives a reply that the server has finished, or else throws. */
+export async function send(
+  request: Omit<HttpRequest, "signal">,
+  reader: Reader,
+  { idleSeconds, deadlineSeconds }: Settings,
+  outer: AbortSignal | undefined,
+): Promise<Outcome> {
+  outer?.throwIfAborted();
+  const stop = new AbortController();
+  const cancel = (): void => stop.abort(outer?.reason);
+  const after = (seconds: number, kind: "transient" | "rejected", what: string): NodeJS.Timeout =>
+    setTimeout(() => stop.abort(new RequestFailure(kind, what)), seconds * 1000);
+  const idle = after(idleSeconds, "transient", `it sent nothing for ${idleSeconds} s (TIMEOUT)`);
+  const deadline = after(
+    deadlineSeconds,
+    "rejected",
+    `it took more than ${deadlineSeconds} s (SPEXC_MODEL_DEADLINE)`,
+  );
+  outer?.addEventListener("abort", cancel);
+  let failure = new RequestFailure("transient", "its reply was cut off");
+  try {
+    const response = await post({ ...request, signal: stop.signal });
+    await read({ ...response, body: watched(response.body, idle) }, reader);
+  } catch (error) {
+    const thrown: unknown = stop.signal.aborted ? stop.signal.reason : error;
+    if (error instanceof APIError) throw serverFailure({ error: error.error as Value });
+    if (error instanceof RequestFailure && !stop.signal.aborted) throw error;
+    if (thrown instanceof RequestFailure) failure = thrown;
+    else if (!(thrown instanceof SyntaxError)) failure = connectionFailure(thrown);
+  } finally {
+    clearTimeout(idle);
+    clearTimeout(deadline);
+    outer?.removeEventListener("abort", cancel);
+  }
+  // A stream that breaks after the finish reason has lost only the usage, so the reply is kept.
+  const outcome = reader.result();
+  if (outcome) return outcome;
+  outer?.throwIfAborted();
+  throw failure;
+}
+
+async function read({ status, headers, body }: HttpResponse, reader: Reader): Promise<void> {
+  const isOk = status >= 200 && status < 300;
+  if (isOk && headers["content-type"]?.includes("event-stream")) {
+    const events = Stream.fromSSEResponse({ body } as Response, new AbortController(), SILENT);
+    for await (const event of events) reader.addEvent(event);
+    return;
+  }
+  const text = await textIn(body);
+  const whole = jsonIn(text);
+  if (!isOk) throw serverFailure(whole ?? text, status, headers);
+  if (!isMap(whole))
+    throw new RequestFailure(/^\s*</.test(text) ? "setup" : "transient", "its answer is not a model's reply");
+  if (whole["error"]) throw serverFailure(whole);
+  reader.addWhole(whole);
+}
+
+async function* watched(body: AsyncIterable<Uint8Array>, idle: NodeJS.Timeout): AsyncIterable<Uint8Array> {
+  for await (const bytes of body) {
+    idle.refresh();
+    yield bytes;
+  }
+}
+
+function jsonIn(text: string): Value | undefined {
+  try {
+    return JSON.parse(text) as Value;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,94 @@
+import { ContextOverflow, Interruption, type ModelRequest, type Usage } from "../core/index.js";
+import { pricesOf, windowOf } from "./catalogue.js";
+import { Endpoint, LONGEST_WAIT_MS, type Answer } from "./endpoint.js";
+import { EXCHANGES, type Exchange } from "./exchanges.js";
+import { RequestFailure } from "./failures.js";
+import { UnusableReply, type Env, type Model, type Target } from "./model.js";
+import { dollarsFor, type Price } from "./prices.js";
+import { redactor } from "./redact.js";
+import { cutPromptWarning, estimatedTokens } from "./reply.js";
+import { routeFor, type Route } from "./route.js";
+import { settingsIn } from "./settings.js";
+
+/** The price table holds the rates of these values of `service_tier` alone. */
+const STANDARD_TIERS: readonly unknown[] = [undefined, null, "auto", "default"];
+
+/** The models that servers answer for, with the keys and addresses in this environment. */
+export function servedModel(env: Env): Model {
+  const settings = settingsIn(env);
+  const redact = redactor(env);
+  const endpoints = new Map<string, { endpoint: Endpoint; prices?: readonly Price[] }>();
+  const windows = new Map<string, number>();
+
+  const open = (target: Target): { endpoint: Endpoint; prices?: readonly Price[] } =>
+    remembered(endpoints, `${target.model} ${target.apiBase}`, () => {
+      const route = routeFor(target, env);
+      const override = settings.overrides.get(target.model);
+      const endpoint = new Endpoint({ ...route, quirks: { ...route.quirks, ...override } }, settings);
+      return { endpoint, prices: pricesOf(target.model, route, override) };
+    });
+
+  return {
+    checkReady: (target) => void open(target),
+    contextWindow: (model) =>
+      remembered(windows, model, () => windowOf(model, settings.overrides.get(model), env)),
+    hasPrice(target) {
+      const { endpoint, prices } = open(target);
+      return prices !== undefined || Boolean(endpoint.route.provider.isReseller);
+    },
+    async ask(effect, signal, listener) {
+      const { request } = effect;
+      const { endpoint, prices } = open(request);
+      const { provider, address } = endpoint.route;
+      const about = (text: string): string => redact(`${request.model} at ${address.host}: ${text}`);
+      const onWarning = (text: string): void => listener?.onWarning?.(about(text));
+      const exchange: Exchange = { effect, provider: provider.id, address };
+      let answer: Answer | undefined;
+      try {
+        answer = await endpoint.ask(request, signal, {
+          onText: (piece) => listener?.onText?.(piece),
+          onWarning,
+        });
+      } catch (error) {
+        throw error instanceof RequestFailure ? errorFor(error, endpoint.route, about) : error;
+      } finally {
+        if (EXCHANGES.hasSubscribers) EXCHANGES.publish({ ...exchange, ...answer });
+      }
+      const usage = usageOf(request, answer, prices);
+      if (answer.flaw) throw new UnusableReply(about(answer.flaw), usage);
+      const warning = answer.tokens && cutPromptWarning(request, answer.tokens);
+      if (warning) onWarning(warning);
+      return { message: answer.message, usage };
+    },
+  };
+}
+
+function usageOf(request: ModelRequest, answer: Answer, prices: readonly Price[] | undefined): Usage {
+  const tokens = answer.tokens ?? estimatedTokens(request, answer.message);
+  const isListed = prices && STANDARD_TIERS.includes(request.fields["service_tier"]);
+  const stated = typeof answer.usd === "number" ? answer.usd : undefined;
+  const usd = stated ?? (isListed ? Number(dollarsFor(prices, tokens, new Date()).toFixed(10)) : undefined);
+  return { inputTokens: tokens.input, outputTokens: tokens.output, ...(usd !== undefined && { usd }) };
+}
+
+/** What no workflow could mend is an `Interruption`, so that `retry` and `on_error` do not hide it. */
+function errorFor(
+  { kind, message, details }: RequestFailure,
+  route: Route,
+  about: (text: string) => string,
+): Error {
+  const { waitMs = 0 } = details;
+  if (kind === "overflow")
+    return new ContextOverflow(about(`the prompt does not fit the model's window; ${message}`));
+  if (kind === "credit") return new Interruption(about(`the account is out of credit; ${message}`));
+  if (kind === "key") return new Interruption(about(`check ${route.keyVariable}; ${message}`));
+  if (waitMs > LONGEST_WAIT_MS)
+    return new Interruption(about(`resume in ${Math.ceil(waitMs / 60_000)} minutes; ${message}`));
+  return new (kind === "setup" ? Interruption : Error)(about(message));
+}
+
+function remembered<T>(memory: Map<string, T>, key: string, make: () => T): T {
+  const value = memory.get(key) ?? make();
+  memory.set(key, value);
+  return value;
+}
