@@ -25,6 +25,21 @@ export interface Config {
   thoughtMissingMessage?: string;
   thoughtFooterMessage?: string;
   submitReminderMessage?: string;
+  /** Only the entry file's counts. */
+  budget?: Budget;
+  /** The tools that wait for a person's yes. */
+  approve?: readonly string[];
+}
+
+/** What a whole run may spend before it pauses. */
+export interface Budget {
+  usd?: number;
+  /** Input and output together. */
+  tokens?: number;
+  /** Model calls. */
+  calls?: number;
+  /** Seconds of running. */
+  time?: number;
 }
 
 export const DEFAULTS = {
@@ -43,6 +58,8 @@ export function inheritConfig(caller: Config, own: Config): Config {
     ...caller,
     ...own,
     modelKwargs: { ...caller.modelKwargs, ...own.modelKwargs },
+    // A module cannot lift its caller's guard.
+    approve: [...(caller.approve ?? []), ...(own.approve ?? [])],
     stopOnReturn: true,
     requireSubmoduleSubmit: false,
   };

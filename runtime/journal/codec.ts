@@ -1,0 +1,252 @@
+import {
+  asMap,
+  mapIn,
+  type AssistantMessage,
+  type Message,
+  type ModelReply,
+  type ModelRequest,
+  type ToolResult,
+  type ToolSpec,
+  type Value,
+  type ValueMap,
+} from "../core/index.js";
+import { keyOf, type Draft, type Entry, type Recorded, type Setup, type Subject } from "./entries.js";
+import { isPlain } from "./hash.js";
+import { Parts, type Span } from "./parts.js";
+import { quote, unquote, type Quoting } from "./quotes.js";
+import { packValue, unpackValue } from "./values.js";
+
+type DraftOf<K> = Extract<Draft, { kind: K }>;
+type Settings = Omit<ModelRequest, "messages" | "continues" | "tools">;
+/** A bare text is a user's message. */
+type StoredMessage = string | Message | Quoting;
+
+type StoredModel = Omit<Recorded<"model">, "request" | "result"> & {
+  /** The line whose request and reply this request starts with. */
+  after?: number;
+  messages: (StoredMessage | Span)[];
+  settings: (Settings | Span)[];
+  tools?: (ToolSpec | Span)[];
+  /** A bare text is a reply that holds nothing else. */
+  result: string | AssistantMessage;
+} & Omit<ModelReply, "message">;
+
+/** One line, as JSON holds it. */
+export type Stored = { at: number } & (
+  | Exclude<Draft, { kind: "session" | "model" | "tool" | "toolbox" | "end" }>
+  | (Omit<DraftOf<"session">, "setup"> & { setup: Partial<Setup> })
+  | StoredModel
+  | (Omit<DraftOf<"tool">, "request"> & { tool: string; arguments?: Value })
+  | (Omit<DraftOf<"toolbox">, "result"> & { result: (ToolSpec | Span)[] })
+  | (DraftOf<"end"> & { resultIn?: number })
+);
+
+/** A request and its reply. The messages are those that follow `earlier`'s. */
+interface Exchange {
+  readonly line: number;
+  readonly length: number;
+  readonly reply: AssistantMessage;
+  readonly earlier?: Exchange;
+  readonly messages?: readonly Message[];
+}
+
+/** Turns entries into lines and back. A line points to what earlier lines hold, so they must pass through in order. */
+export class Codec {
+  private readonly messages = new Parts<Message, StoredMessage>((message) =>
+    isPlain(message) ? message.role + message.content : JSON.stringify(message),
+  );
+  private readonly settings = new Parts<Settings, Settings>(JSON.stringify);
+  private readonly tools = new Parts<ToolSpec, ToolSpec>(memoised(JSON.stringify));
+  private readonly exchanges = new Map<string | number, Exchange>();
+  private readonly toolResults = new Map<number, ToolResult>();
+  /** The results that each step's next request may quote. */
+  private readonly quotable = new Map<string, Map<number, ToolResult>>();
+  private setup: Partial<Setup> = {};
+
+  encode(draft: Draft, line: number, at: number): Stored {
+    switch (draft.kind) {
+      case "session": {
+        const setup = { ...draft.setup, inputs: asMap(packValue(draft.setup.inputs)) };
+        const before = new Map(Object.entries(this.setup));
+        const changes = Object.entries(setup).filter(([name, value]) => !isSame(value, before.get(name)));
+        this.setup = setup;
+        return { ...draft, setup: Object.fromEntries(changes), at };
+      }
+      case "model":
+        return { ...this.encodeModel(draft, line), at };
+      case "tool": {
+        const { request, result, ...rest } = draft;
+        const given = packValue(request.arguments);
+        const called = this.argumentsCalled(draft);
+        this.noteResult(draft.step, line, result);
+        return {
+          ...rest,
+          tool: request.name,
+          arguments: called && isSame(packValue(called), given) ? undefined : given,
+          result: withValue(result, packValue),
+          at,
+        };
+      }
+      case "toolbox":
+        return { ...draft, result: this.tools.store(draft.result, itself), at };
+      case "end": {
+        const { result, ...rest } = draft;
+        const resultIn =
+          typeof result === "string"
+            ? this.messages.numberOf({ role: "assistant", content: result })
+            : undefined;
+        if (resultIn !== undefined) return { ...rest, resultIn, at };
+        return { ...rest, result: result === undefined ? undefined : packValue(result), at };
+      }
+      default:
+        return { ...draft, at };
+    }
+  }
+
+  decode(stored: Stored, line: number): Entry {
+    switch (stored.kind) {
+      case "session": {
+        this.setup = { ...this.setup, ...stored.setup };
+        const {
+          workflow = "",
+          runId = "",
+          program = "",
+          inputs = {},
+          overrides = {},
+          budget = {},
+        } = this.setup;
+        const setup = { workflow, runId, program, inputs: asMap(unpackValue(inputs)), overrides, budget };
+        return {
+          kind: "session",
+          date: stored.date,
+          setup: { ...this.setup, ...setup },
+          line,
+          at: stored.at,
+        };
+      }
+      case "model":
+        return this.decodeModel(stored, line);
+      case "tool": {
+        const { tool: name, arguments: written, ...rest } = stored;
+        const given = written === undefined ? this.argumentsCalled(stored) : asMap(unpackValue(written));
+        const result = withValue(stored.result, unpackValue);
+        this.noteResult(stored.step, line, result);
+        return { ...rest, request: { name, arguments: given ?? {} }, result, line };
+      }
+      case "toolbox":
+        return { ...stored, result: this.tools.load(stored.result, itself), line };
+      case "end": {
+        const { result, resultIn, ...rest } = stored;
+        const reply = resultIn === undefined ? undefined : this.messages.at(resultIn).content;
+        return { ...rest, result: typeof reply === "string" ? reply : result && unpackValue(result), line };
+      }
+      default:
+        return { ...stored, line };
+    }
+  }
+
+  private encodeModel({ request, result, ...rest }: Recorded<"model">, line: number): StoredModel {
+    const { messages, continues, tools, ...settings } = request;
+    const { message: reply, ...extras } = result;
+    const known = continues && this.exchanges.get(continues.key);
+    const earlier = known?.length === continues?.length ? known : undefined;
+    const stored = {
+      ...rest,
+      after: earlier?.line,
+      messages: this.messages.store(messages.slice(earlier?.length), (each) => this.compact(rest.step, each)),
+      settings: this.settings.store([settings], itself),
+      tools: tools.length > 0 ? this.tools.store(tools, itself) : undefined,
+      result: isPlain(reply) ? reply.content : reply,
+      ...extras,
+    };
+    this.noteExchange(rest, { line, length: messages.length + 1, reply });
+    return stored;
+  }
+
+  private decodeModel(stored: StoredModel & { at: number }, line: number): Entry {
+    const { kind, step, turn, hash, name, ms, reused, at, ...rest } = stored;
+    const { after, messages: added, settings: setting, tools: offered = [], result, ...extras } = rest;
+    const earlier = after === undefined ? undefined : this.exchanges.get(after);
+    const messages = this.messages.load(added, (each) => this.expand(each));
+    const [settings = { model: "", fields: {} }] = this.settings.load(setting, itself);
+    const tools = this.tools.load(offered, itself);
+    const reply: AssistantMessage =
+      typeof result === "string" ? { role: "assistant", content: result } : result;
+    const exchange = { line, length: (earlier?.length ?? 0) + messages.length + 1, reply, earlier, messages };
+    this.noteExchange(stored, exchange);
+    return {
+      kind,
+      step,
+      turn,
+      hash,
+      name,
+      ms,
+      reused,
+      // Spelling out every request of a long conversation would take quadratic room.
+      get request() {
+        return { ...settings, tools, messages: historyOf(exchange).slice(0, -1) };
+      },
+      result: { message: reply, ...extras },
+      line,
+      at,
+    };
+  }
+
+  private noteExchange(subject: Subject, exchange: Exchange): void {
+    this.messages.add(exchange.reply);
+    this.exchanges.set(keyOf(subject), exchange).set(exchange.line, exchange);
+    this.quotable.delete(subject.step);
+  }
+
+  private noteResult(step: string, line: number, result: ToolResult): void {
+    this.toolResults.set(line, result);
+    this.quotable.set(step, (this.quotable.get(step) ?? new Map()).set(line, result));
+  }
+
+  /** The arguments in the reply that asked for this call. A turn such as `2.3` is the third call of the second reply. */
+  private argumentsCalled({ step, turn }: Subject): ValueMap | undefined {
+    const [asked = "", position] = turn.split(".");
+    const call = this.exchanges.get(keyOf({ step, turn: asked }))?.reply.tool_calls?.[Number(position) - 1];
+    return call && mapIn(call.function.arguments);
+  }
+
+  private compact(step: string, message: Message): StoredMessage {
+    for (const [line, result] of this.quotable.get(step) ?? []) {
+      const quoting = quote(message, line, result);
+      if (quoting) return quoting;
+    }
+    return message.role === "user" && isPlain(message) ? message.content : message;
+  }
+
+  private expand(stored: StoredMessage): Message {
+    if (typeof stored === "string") return { role: "user", content: stored };
+    return "role" in stored ? stored : unquote(stored, this.toolResults.get(stored.quote) ?? { value: null });
+  }
+}
+
+function historyOf(last: Exchange): Message[] {
+  const chain: Exchange[] = [];
+  for (let each: Exchange | undefined = last; each; each = each.earlier) chain.push(each);
+  return chain.toReversed().flatMap(({ messages = [], reply }) => [...messages, reply]);
+}
+
+function withValue(result: ToolResult, change: (value: Value) => Value): ToolResult {
+  return "value" in result ? { ...result, value: change(result.value) } : result;
+}
+
+function isSame(left: unknown, right: unknown): boolean {
+  return JSON.stringify(left) === JSON.stringify(right);
+}
+
+function itself<T>(value: T): T {
+  return value;
+}
+
+function memoised<T extends object>(compute: (key: T) => string): (key: T) => string {
+  const known = new WeakMap<T, string>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    return value;
+  };
+}

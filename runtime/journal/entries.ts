@@ -1,0 +1,148 @@
+import type { Budget, Config, Effect, EffectKind, EffectResult, Value, ValueMap } from "../core/index.js";
+
+/** What a journal says, with every reference followed. docs/journal.md describes how it is stored. */
+export type Entry = Draft & Place;
+
+/** An entry before it is written. */
+export type Draft =
+  | Session
+  | Variable
+  | ModuleCall
+  | Recorded<"model">
+  | (Recorded<"tool"> & Footprint)
+  | Recorded<"toolbox">
+  | Recorded<"input">
+  | (Recorded<"failure"> & Casualties)
+  | Begin
+  | Question
+  | Answer
+  | OutsideFiles
+  | Withdrawal
+  | End;
+
+export type EntryOf<K extends Entry["kind"]> = Extract<Entry, { kind: K }>;
+export type EffectEntry = EntryOf<EffectKind>;
+
+export interface Place {
+  /** From 1. */
+  line: number;
+  /** Milliseconds that the run had been running. Time between processes, and time spent waiting for a person, is left out. */
+  at: number;
+}
+
+/** A process takes up the run. The first line of a journal is one. */
+export interface Session {
+  kind: "session";
+  date: string;
+  setup: Setup;
+}
+
+/** What a resumed run keeps unless it is told otherwise. */
+export interface Setup {
+  workflow: string;
+  runId: string;
+  /** Changes whenever the program does. */
+  program: string;
+  inputs: ValueMap;
+  overrides: Config;
+  /** The limits that replace the program's own. */
+  budget: Budget;
+  replay?: { runDir: string; steps?: number };
+  /** The workspace, if it is not the run folder's own. */
+  workspace?: string;
+  /** The file of scripted replies that stands in for a model. */
+  replies?: string;
+}
+
+/** The value that `${name}` has throughout the run. */
+export interface Variable {
+  kind: "env";
+  name: string;
+  value: string | null;
+}
+
+export interface ModuleCall {
+  kind: "call";
+  step: string;
+  name?: string;
+}
+
+/** Which effect an entry is about. */
+export interface Subject {
+  step: string;
+  turn: string;
+  /** Of the request, whatever its position. */
+  hash: string;
+}
+
+export interface Recorded<K extends EffectKind> extends Subject {
+  kind: K;
+  /** The step's name. */
+  name?: string;
+  ms?: number;
+  request: Effect<K>["request"];
+  result: EffectResult<K>;
+  /** The result was not paid for again: it comes from this line of the replayed journal, or of this one. */
+  reused?: { line: number; isOwn?: true };
+}
+
+/** How a tool call relates to the workspace. */
+export interface Footprint {
+  readOnly?: true;
+  /** The hash of the workspace to which `files` apply. */
+  workspace: string;
+  files?: FileChanges;
+  /** The hashes of the writing calls that were still running, whose work may be among `files`. */
+  beside?: readonly string[];
+}
+
+/** A null state is a removal. */
+export type FileChanges = readonly (readonly [path: string, state: FileState | null])[];
+export type FileState = "folder" | `file:${string}` | `program:${string}` | `link:${string}`;
+
+export interface Casualties {
+  /** The effects inside the failed step that gave no result. */
+  unfinished: readonly Subject[];
+}
+
+/** A tool that is not safe to repeat is about to run. */
+export interface Begin extends Subject {
+  kind: "begin";
+}
+
+export interface Question extends Subject {
+  kind: "question";
+  /** `doubt` is about a tool call that began and has no result. */
+  about: "input" | "approval" | "doubt";
+  prompt: string;
+}
+
+export interface Answer extends Subject {
+  kind: "answer";
+  text: string;
+}
+
+/** Files that no tool call wrote, such as those that the workspace held at first. */
+export interface OutsideFiles {
+  kind: "files";
+  files: FileChanges;
+}
+
+/** Earlier lines stop counting: the program has `changed`, or their step `rejected` them and failed. */
+export interface Withdrawal {
+  kind: "withdrawal";
+  reason: "changed" | "rejected";
+  lines: readonly number[];
+}
+
+export interface End {
+  kind: "end";
+  status: "done" | "failed" | "paused" | "interrupted";
+  result?: Value;
+  message?: string;
+}
+
+/** The position of an effect, which is also the id of its question. */
+export function keyOf({ step, turn }: Pick<Subject, "step" | "turn">): string {
+  return `${step}#${turn}`;
+}

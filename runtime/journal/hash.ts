@@ -1,0 +1,63 @@
+import { hash } from "node:crypto";
+import type { Effect, Message, ModelRequest } from "../core/index.js";
+import type { Secrets } from "./secrets.js";
+import { packValue } from "./values.js";
+
+/** 96 bits, in 16 characters. */
+export function shortHash(text: string | Buffer): string {
+  return hash("sha256", text, "base64url").slice(0, 16);
+}
+
+/** Whether a message is a role and a text, and no more. */
+export function isPlain(message: Message): message is Message & { content: string } {
+  return (
+    typeof message.content === "string" &&
+    Object.values(message).filter((field) => field !== undefined).length === 2
+  );
+}
+
+/** Tells whether two requests are the same, wherever they stand. Each message of a conversation is read once. */
+export class RequestHasher {
+  private readonly histories = new Map<string, { hash: string; length: number }>();
+  private readonly links = new WeakMap<Message, { before: string; after: string }>();
+  private readonly tools = new WeakMap<object, string>();
+
+  constructor(private readonly secrets: Secrets) {}
+
+  of(effect: Effect): string {
+    if (effect.kind === "model") return this.ofModel(effect.key, effect.request);
+    if (effect.kind === "tool") return this.hash([effect.request.name, packValue(effect.request.arguments)]);
+    return this.hash([effect.kind, effect.request]);
+  }
+
+  private ofModel(key: string, { messages, continues, tools, ...settings }: ModelRequest): string {
+    const known = continues && this.histories.get(continues.key);
+    const start = known && known.length + 1 === continues.length ? known : { hash: "", length: 0 };
+    const history = messages
+      .slice(start.length)
+      .reduce((before, each) => this.link(before, each), start.hash);
+    this.histories.set(key, { hash: history, length: messages.length });
+    const fields = Object.entries(settings)
+      .filter(([, value]) => value !== undefined)
+      .toSorted(([a], [b]) => (a < b ? -1 : 1));
+    const offered = tools.map((tool) => {
+      const known = this.tools.get(tool) ?? this.hash([tool.name, tool.description, tool.parameters]);
+      this.tools.set(tool, known);
+      return known;
+    });
+    return this.hash([history, fields, offered]);
+  }
+
+  private link(before: string, message: Message): string {
+    const known = this.links.get(message);
+    if (known?.before === before) return known.after;
+    const after = this.hash([before, isPlain(message) ? [message.role, message.content] : message]);
+    this.links.set(message, { before, after });
+    return after;
+  }
+
+  /** Keys count by name, so that a run goes on after one is replaced. */
+  private hash(parts: readonly unknown[]): string {
+    return shortHash(this.secrets.maskJson(JSON.stringify(parts)));
+  }
+}

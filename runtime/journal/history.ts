@@ -1,0 +1,117 @@
+import type { Usage } from "../core/index.js";
+import {
+  keyOf,
+  type EffectEntry,
+  type Entry,
+  type EntryOf,
+  type FileChanges,
+  type Setup,
+} from "./entries.js";
+
+/** What was paid for. `usd` is absent once a call's price is unknown. */
+export interface Spend extends Usage {
+  calls: number;
+}
+
+export const NO_SPEND: Spend = { calls: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
+
+export function addCall(spend: Spend, usage: Usage | undefined): Spend {
+  return {
+    calls: spend.calls + 1,
+    inputTokens: spend.inputTokens + (usage?.inputTokens ?? 0),
+    outputTokens: spend.outputTokens + (usage?.outputTokens ?? 0),
+    usd: spend.usd === undefined || usage?.usd === undefined ? undefined : spend.usd + usage.usd,
+  };
+}
+
+/** Where a run stands after the entries of its journal. */
+export class History {
+  readonly setup: Setup;
+  /** When the run began. */
+  readonly date: string;
+  /** The effects that count, by key, in the order in which they finished. */
+  readonly effects = new Map<string, EffectEntry>();
+  /** Results that a change to the program set aside. A request that is the same again may reuse one. */
+  readonly spares = new Map<number, EffectEntry>();
+  /** The names of the module calls, by step id. */
+  readonly calls = new Map<string, EntryOf<"call">>();
+  readonly variables = new Map<string, string | null>();
+  /** The tool calls that began and have no result, by key. */
+  readonly inDoubt = new Map<string, EntryOf<"begin">>();
+  /** The questions whose effects are still to be done, by key, each with its answer if it has one. */
+  readonly questions = new Map<string, EntryOf<"question"> & { answer?: string }>();
+  /** Every change to the workspace, in order. */
+  readonly files: FileChanges[] = [];
+  /** Absent if the last process is still running, or died. */
+  end: EntryOf<"end"> | undefined;
+  spend: Spend = NO_SPEND;
+  /** Milliseconds of running time. */
+  readonly elapsed: number;
+
+  constructor(readonly entries: readonly Entry[]) {
+    const sessions = entries.filter((entry) => entry.kind === "session");
+    const [first, last] = [sessions[0], sessions.at(-1)];
+    if (!first || !last) throw new Error("a journal starts with a session");
+    this.date = first.date;
+    this.setup = last.setup;
+    this.elapsed = entries.at(-1)?.at ?? 0;
+    for (const entry of entries) this.follow(entry);
+  }
+
+  /** The questions that wait for an answer. */
+  get waiting(): EntryOf<"question">[] {
+    return [...this.questions.values()].filter(({ answer }) => answer === undefined);
+  }
+
+  private follow(entry: Entry): void {
+    switch (entry.kind) {
+      case "session":
+      case "end":
+        this.end = entry.kind === "end" ? entry : undefined;
+        if (this.end?.status === "done") this.questions.clear();
+        return;
+      case "env":
+        return void this.variables.set(entry.name, entry.value);
+      case "call":
+        return void this.calls.set(entry.step, entry);
+      case "files":
+        return void this.files.push(entry.files);
+      case "begin":
+        this.questions.delete(keyOf(entry));
+        return void this.inDoubt.set(keyOf(entry), entry);
+      case "question":
+        return void this.questions.set(keyOf(entry), entry);
+      case "answer": {
+        const question = this.questions.get(keyOf(entry));
+        return void (question && this.questions.set(keyOf(entry), { ...question, answer: entry.text }));
+      }
+      case "withdrawal":
+        for (const line of entry.lines) this.withdraw(this.entries[line - 1], entry.reason === "changed");
+        return;
+      default:
+        return this.followEffect(entry);
+    }
+  }
+
+  private followEffect(entry: EffectEntry): void {
+    for (const subject of [entry, ...(entry.kind === "failure" ? entry.unfinished : [])]) {
+      this.inDoubt.delete(keyOf(subject));
+      this.questions.delete(keyOf(subject));
+    }
+    this.effects.delete(keyOf(entry));
+    this.effects.set(keyOf(entry), entry);
+    if (entry.reused?.isOwn) this.spares.delete(entry.reused.line);
+    if (entry.kind === "model" && !entry.reused) this.spend = addCall(this.spend, entry.result.usage);
+    if (entry.kind === "tool" && entry.files) this.files.push(entry.files);
+  }
+
+  private withdraw(entry: Entry | undefined, isSpare: boolean): void {
+    if (!entry || !("hash" in entry)) return;
+    const key = keyOf(entry);
+    if (entry.kind === "question") return void this.questions.delete(key);
+    const effect = this.effects.get(key);
+    if (effect !== entry) return;
+    this.effects.delete(key);
+    if (isSpare) this.spares.set(effect.line, effect);
+  }
+}

@@ -1,0 +1,48 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Codec, type Stored } from "./codec.js";
+import { History } from "./history.js";
+import { JournalError, splitLines } from "./lines.js";
+import { Secrets } from "./secrets.js";
+
+export const JOURNAL = "journal.jsonl";
+
+/**
+ * Reads the journal of a run, finished or not, and changes nothing. Throws a `JournalError` if there is none or it is
+ * damaged. Without `secrets`, each key that the run used reads as `${ITS_NAME}`.
+ */
+export function readRun(runDir: string, secrets?: Secrets): History {
+  return readJournal(runDir, secrets).history;
+}
+
+/** A journal with all that a writer needs to go on from its end. */
+export interface Reading {
+  readonly history: History;
+  readonly codec: Codec;
+  readonly sum: number;
+  readonly size: number;
+}
+
+export function readJournal(runDir: string, secrets: Secrets = new Secrets({})): Reading {
+  const path = join(runDir, JOURNAL);
+  const { texts, sum, size } = splitLines(readBytes(path, runDir), path);
+  const codec = new Codec();
+  const entries = texts.map((text, index) => {
+    const { sum: _, ...stored }: Stored & { sum: string } = JSON.parse(secrets.unmaskJson(text));
+    return codec.decode(stored, index + 1);
+  });
+  return { history: new History(entries), codec, sum, size };
+}
+
+function readBytes(path: string, runDir: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) throw new JournalError(`there is no run in ${runDir}`);
+    throw error;
+  }
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof Error && "code" in error && codes.includes(String(error.code));
+}

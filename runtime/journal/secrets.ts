@@ -1,0 +1,67 @@
+export type Env = Readonly<Record<string, string | undefined>>;
+
+const SECRET_NAME = /(?:^|_)(?:(?:API)?KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)/i;
+const URL_WITH_PASSWORD = /^[\w+]+:\/\/[^\s:/@]*:[^\s/@]+@/;
+
+// `JSON.stringify` never spells a dollar sign this way, so no reply can forge the mark and be handed a key.
+const MARK = "\\u0024";
+
+/** Keeps the keys in an environment out of what is written down. Each is replaced by `${ITS_NAME}`. */
+export class Secrets {
+  private readonly values: ReadonlyMap<string, string>;
+  private readonly namesByJson: ReadonlyMap<string, string>;
+  private readonly pattern: RegExp;
+
+  constructor(env: Env) {
+    const found = Object.entries(env)
+      .flatMap(([name, value]) =>
+        value !== undefined && isSecret(name, value) ? [[name, value] as const] : [],
+      )
+      .toSorted(([a, left], [b, right]) => right.length - left.length || (a < b ? 1 : -1));
+    this.values = new Map(found);
+    this.namesByJson = new Map(found.map(([name, value]) => [inJson(value), name]));
+    const literals = [...this.namesByJson.keys()].map((json) => json.replace(/\W/g, "\\$&"));
+    // Escapes are matched so that they are stepped over whole.
+    this.pattern = new RegExp([...literals, /\\(?:u.{4}|.)/.source].join("|"), "g");
+  }
+
+  has(name: string): boolean {
+    return this.values.has(name);
+  }
+
+  /** For text that a person reads. */
+  mask(text: string): string {
+    let masked = text;
+    for (const [name, value] of this.values) masked = masked.split(value).join(`\${${name}}`);
+    return masked;
+  }
+
+  /** For JSON text, in a way that `unmaskJson` can undo. */
+  maskJson(json: string): string {
+    if (![...this.namesByJson.keys()].some((secret) => json.includes(secret))) return json;
+    return json.replace(this.pattern, (found) => {
+      const name = this.namesByJson.get(found);
+      return name === undefined ? found : `${MARK}{${name}}`;
+    });
+  }
+
+  unmaskJson(json: string): string {
+    if (!json.includes(MARK)) return json;
+    return json.replace(/\\\\|\\u0024\{(\w+)\}/g, (found, name: string = "") => {
+      const value = this.values.get(name);
+      return value === undefined ? found : inJson(value);
+    });
+  }
+}
+
+/** Short values and paths are left alone, since ordinary text could hold them by chance. */
+function isSecret(name: string, value: string): boolean {
+  if (!/^\w+$/.test(name)) return false;
+  if (URL_WITH_PASSWORD.test(value)) return true;
+  const isLongEnough = value.length >= (/API_?KEY$/i.test(name) ? 8 : 12);
+  return SECRET_NAME.test(name) && isLongEnough && /[a-z]/i.test(value) && !/^[/~.]|\s\S/.test(value);
+}
+
+function inJson(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}

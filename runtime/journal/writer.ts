@@ -1,0 +1,115 @@
+import {
+  appendFileSync,
+  closeSync,
+  fdatasync,
+  fstatSync,
+  fsyncSync,
+  ftruncateSync,
+  openSync,
+  renameSync,
+} from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { Interruption, messageOf } from "../core/index.js";
+import { Codec } from "./codec.js";
+import type { Draft, Session } from "./entries.js";
+import { FORMAT, seal } from "./lines.js";
+import { JOURNAL, type Reading } from "./reader.js";
+import type { Secrets } from "./secrets.js";
+
+const syncData = promisify(fdatasync);
+
+/** Appends to a journal whose lock the caller holds. Each line is written at once, and lines are synced in groups. */
+export class JournalWriter {
+  private syncedLines: number;
+  private syncing: Promise<void> | undefined;
+  private failure: Interruption | undefined;
+
+  private constructor(
+    private readonly path: string,
+    private readonly file: number,
+    private readonly secrets: Secrets,
+    private readonly codec: Codec,
+    private tail: { lines: number; sum: number; size: number },
+  ) {
+    this.syncedLines = tail.lines;
+  }
+
+  /** The journal appears whole or not at all. */
+  static create(runDir: string, session: Session, secrets: Secrets): JournalWriter {
+    const path = join(runDir, JOURNAL);
+    const codec = new Codec();
+    const json = JSON.stringify({ format: FORMAT, ...codec.encode(session, 1, 0) });
+    const { text, sum } = seal(secrets.maskJson(json), 0);
+    appendFileSync(`${path}.new`, text, { flag: "w", mode: 0o600, flush: true });
+    renameSync(`${path}.new`, path);
+    syncFolder(runDir);
+    const tail = { lines: 1, sum, size: Buffer.byteLength(text) };
+    return new JournalWriter(path, openSync(path, "a"), secrets, codec, tail);
+  }
+
+  /** Goes on from the last whole line. */
+  static after(runDir: string, { history, codec, sum, size }: Reading, secrets: Secrets): JournalWriter {
+    const path = join(runDir, JOURNAL);
+    const file = openSync(path, "a");
+    ftruncateSync(file, size);
+    return new JournalWriter(path, file, secrets, codec, { lines: history.entries.length, sum, size });
+  }
+
+  /** Gives the entry's line. It outlives this process at once, and a power cut after `sync`. */
+  append(draft: Draft, at: number): number {
+    if (this.failure) throw this.failure;
+    const lines = this.tail.lines + 1;
+    try {
+      // The lock does not reach into other containers or machines that share the folder.
+      if (fstatSync(this.file).size !== this.tail.size) throw new Error("another process has written to it");
+      const json = JSON.stringify(this.codec.encode(draft, lines, Math.round(at)));
+      const { text, sum } = seal(this.secrets.maskJson(json), this.tail.sum);
+      const bytes = Buffer.from(text);
+      appendFileSync(this.file, bytes);
+      this.tail = { lines, sum, size: this.tail.size + bytes.length };
+      return lines;
+    } catch (error) {
+      throw this.fail(error);
+    }
+  }
+
+  /** Waits until every line so far is on the disk. */
+  async sync(): Promise<void> {
+    const { lines } = this.tail;
+    while (this.syncedLines < lines) await (this.syncing ??= this.syncGroup());
+  }
+
+  async close(): Promise<void> {
+    await this.sync().catch(() => {});
+    closeSync(this.file);
+    this.failure ??= new Interruption(`${this.path} is closed`);
+  }
+
+  private async syncGroup(): Promise<void> {
+    const { lines } = this.tail;
+    try {
+      await syncData(this.file);
+    } catch (error) {
+      // The rejected promise stays in place: a sync that succeeds after one has failed proves nothing.
+      throw this.fail(error);
+    }
+    this.syncedLines = lines;
+    this.syncing = undefined;
+  }
+
+  /** Nothing more is written after a failure, so that a half-written line stays the last. */
+  private fail(cause: unknown): Interruption {
+    return (this.failure ??= new Interruption(`cannot write ${this.path}: ${messageOf(cause)}`, { cause }));
+  }
+}
+
+function syncFolder(path: string): void {
+  if (process.platform === "win32") return;
+  const folder = openSync(path, "r");
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
+}
