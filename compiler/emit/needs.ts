@@ -48,7 +48,7 @@ function toolsOf({ step, settings }: ConfiguredStep): readonly string[] | undefi
   return listed && settings.alwaysRunsShellFences ? [...listed, "shell_run"] : listed;
 }
 
-/** The environment variables that have no default. */
+/** The environment variables that a run reads. */
 export function envNeeded({ program: { entry, workflows }, liveness, configuredSteps }: Analysis): EnvNeed[] {
   const needs = workflows.flatMap((workflow) => {
     const steps = stepsIn(workflow.body).flatMap((step) => liveness.operandsOf(step));
@@ -78,5 +78,6 @@ function envIn(expression: Expression, unless: readonly string[]): EnvNeed[] {
   if (expression.kind !== "env") return childrenOf(expression).flatMap((child) => envIn(child, unless));
   const { name, fallback } = expression;
   if (RUN_VARIABLES.includes(name)) return [];
-  return fallback ? envIn(fallback, [...unless, name]) : [unless.length > 0 ? { name, unless } : { name }];
+  if (fallback) return [{ name, optional: true }, ...envIn(fallback, [...unless, name])];
+  return [unless.length > 0 ? { name, unless } : { name }];
 }

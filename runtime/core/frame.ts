@@ -2,7 +2,7 @@ import type { Config } from "./config.js";
 import { Abandoned } from "./errors.js";
 import type { Effect, EffectKind, EffectResult, Host, StepInfo, ToolSpec } from "./host.js";
 
-/** The state of one run of one file. */
+/** The state of one run of one file, or of one round of a `map` in it. */
 export interface Frame {
   readonly shared: SharedState;
   readonly caller?: Frame;
@@ -13,6 +13,8 @@ export interface Frame {
   readonly signal?: AbortSignal;
   /** Set when a branch fails. Its siblings finish the effects that they have begun, and begin no more. */
   isFailing: boolean;
+  /** Whether branches are running in this frame. */
+  hasBranches?: boolean;
 }
 
 /** What all the files of one run share. */
@@ -37,10 +39,17 @@ export async function perform<K extends EffectKind>(
   signal?.throwIfAborted();
   if (isFailing(frame)) throw new Abandoned("another branch has failed");
   const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request };
+  if (request && "name" in request && frame.config.approve?.includes(request.name))
+    effect.needsApproval = true;
   return await frame.shared.host.perform(effect, signal);
 }
 
-function isFailing(frame: Frame | undefined): boolean {
+/** A frame whose failing stops no effect outside it. */
+export function frameWithin(frame: Frame): Frame {
+  return { ...frame, caller: frame, isFailing: false, hasBranches: false };
+}
+
+export function isFailing(frame: Frame | undefined): boolean {
   return frame !== undefined && (frame.isFailing || isFailing(frame.caller));
 }
 

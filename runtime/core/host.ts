@@ -6,10 +6,11 @@ import type { Value, ValueMap } from "./values/value.js";
 export interface Host {
   /**
    * The one journaled call. It returns the result recorded under `effect.key` if there is one, and otherwise does
-   * the work and records the result durably before returning it. A crash between the two repeats the work.
+   * the work and records the result, durably before any later work starts. A crash between the two repeats the work,
+   * unless it is a tool that is not safe to repeat.
    */
   perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
-  /** The message of the `failure` effect recorded under this key, if the run has been here before. */
+  /** The message of the `failure` effect under this key, if the same program has been here before. It counts as performed. */
   recordedFailure(key: string): string | undefined;
   env(name: string): string | undefined;
   /** How many tokens this model can read. */
@@ -26,8 +27,8 @@ interface Effects {
   toolbox: { request: null; result: readonly ToolSpec[] };
   /** The answer is null at the end of input. */
   input: { request: { prompt: string; hasDefault: boolean }; result: string | null };
-  /** Records a failure that the workflow survives, so that a resumed run takes the same path. */
-  failure: { request: { message: string }; result: null };
+  /** Records a failure that the workflow survives, so that a resumed run takes the same path. Gives its first message. */
+  failure: { request: { message: string }; result: string };
 }
 
 export type EffectKind = keyof Effects;
@@ -39,6 +40,8 @@ export type Effect<K extends EffectKind = EffectKind> = {
     key: string;
     step: StepInfo;
     request: Effects[Kind]["request"];
+    /** The tool is in `config.approve`. */
+    needsApproval?: boolean;
   };
 }[K];
 
@@ -99,5 +102,11 @@ export type ToolResult = { value: Value; images?: readonly string[] } | { error:
 
 export type RunEvent =
   | { kind: "start"; step: StepInfo }
-  | { kind: "end"; step: StepInfo; outcome: "done" | "failed" | "interrupted" }
+  | {
+      kind: "end";
+      step: StepInfo;
+      outcome: "done" | "failed" | "interrupted";
+      /** The id of the last try, if the failure is this step's own and not that of a step inside it. */
+      failedTry?: string;
+    }
   | { kind: "warning"; stepId: string; message: string };

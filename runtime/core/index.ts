@@ -2,6 +2,7 @@
 
 export * from "./config.js";
 export type { Conversation } from "./conversation.js";
+export * from "./duration.js";
 export * from "./errors.js";
 export type * from "./host.js";
 export type * from "./messages.js";

@@ -1,6 +1,6 @@
 import { DEFAULTS } from "./config.js";
 import { Conversation } from "./conversation.js";
-import { perform, warn, type Frame, type StepContext } from "./frame.js";
+import { frameWithin, perform, warn, type Frame, type StepContext } from "./frame.js";
 import type { Host, StepInfo } from "./host.js";
 import { recover, runStep, type StepOptions } from "./steps/attempt.js";
 import { runBranches } from "./steps/concurrent.js";
@@ -148,12 +148,11 @@ export class Run implements Environment {
     body: (round: Run, item: T) => Promise<R | undefined>,
     { concurrency = DEFAULTS.maxWorkers }: { concurrency?: number } = {},
   ): Promise<R[]> {
-    const rounds = this.each(id, items).map(
-      ([round, item]) =>
-        () =>
-          body(round, item),
+    const frame = frameWithin(this.frame);
+    const rounds = items.map(
+      (item, index) => () => body(this.round(id, index + 1, frameWithin(frame)), item),
     );
-    return (await runBranches(this.frame, rounds, concurrency)).filter((result) => result !== undefined);
+    return (await runBranches(frame, rounds, concurrency)).filter((result) => result !== undefined);
   }
 
   /** Runs branches at the same time. */
@@ -186,7 +185,7 @@ export class Run implements Environment {
         conversation,
         instruction,
         options,
-        (toolId) => new Run({ ...this.frame, caller: this.frame, signal: context.signal }, toolId),
+        (toolId) => new Run({ ...frameWithin(this.frame), signal: context.signal }, toolId),
       ),
     );
   }
@@ -200,8 +199,8 @@ export class Run implements Environment {
     return runStep(this.frame, { id: this.idOf(id), kind, name: options.name }, options, action);
   }
 
-  private round(id: string, number: number): Run {
-    return new Run(this.frame, `${this.idOf(id)}.${number}`, {}, number);
+  private round(id: string, number: number, frame: Frame = this.frame): Run {
+    return new Run(frame, `${this.idOf(id)}.${number}`, {}, number);
   }
 
   private idOf(id: string): string {

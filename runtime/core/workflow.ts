@@ -28,8 +28,8 @@ export interface Needs {
   models?: readonly { model: string; apiBase?: string }[];
   /** The tools that the program names. */
   tools?: readonly string[];
-  /** Environment variables with no default. One is not needed if its `input` is given, or one of `unless` is set. */
-  env?: readonly { name: string; input?: string; unless?: readonly string[] }[];
+  /** The environment variables that it reads. One is not needed if its `input` is given, or one of `unless` is set. */
+  env?: readonly { name: string; input?: string; unless?: readonly string[]; optional?: boolean }[];
 }
 
 export interface Workflow<Input = never, Result extends Value = Value> {

@@ -63,7 +63,8 @@ export class History {
     return [...this.questions.values()].filter(({ answer }) => answer === undefined);
   }
 
-  private follow(entry: Entry): void {
+  /** Takes in an entry that was written after the journal was read. */
+  follow(entry: Entry): void {
     switch (entry.kind) {
       case "session":
       case "end":

@@ -58,7 +58,7 @@ export async function runModules(modules: Record<string, string>, answer, { inpu
   const warnings = [];
   const host = {
     async perform({ kind, step, request }) {
-      if (kind !== "model") return kind === "toolbox" ? [] : null;
+      if (kind !== "model") return kind === "toolbox" ? [] : (request?.message ?? null);
       const texts = request.messages.slice(1).map(({ content }) => content);
       requests.push({ id: step.id, texts, system: request.messages[0].content, model: request.model });
       const content = await answer(texts, step);

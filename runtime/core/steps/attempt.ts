@@ -23,27 +23,25 @@ export async function runStep<T>(
   const site: CallSite = new Error("call site");
   host.report({ kind: "start", step });
   for (let tries = 1; ; tries += 1) {
-    const isLast = tries > retry;
     const attempt = tries === 1 ? step : { ...step, id: `${step.id}.try${tries}` };
-    const key = failureKey(isLast ? step.id : attempt.id, isLast);
     try {
-      const recorded = host.recordedFailure(key);
-      if (recorded !== undefined) throw new Error(recorded);
       const result = await withinTime(timeout, frame.signal, (signal) =>
         action({ frame, step: attempt, signal }),
       );
       host.report({ kind: "end", step, outcome: "done" });
       return result;
     } catch (error) {
-      const isInterrupted = error instanceof Interruption;
-      const failure =
-        isInterrupted || error instanceof StepFailure ? error : new StepFailure(step, site, error);
-      if (isInterrupted || isLast || frame.signal?.aborted) {
-        host.report({ kind: "end", step, outcome: isInterrupted ? "interrupted" : "failed" });
+      if (error instanceof Interruption) {
+        host.report({ kind: "end", step, outcome: "interrupted" });
+        throw error;
+      }
+      const failure = error instanceof StepFailure ? error : new StepFailure(step, site, error);
+      if (tries > retry || frame.signal?.aborted) {
+        const isOwn = failure !== error && !(error instanceof TimedOut);
+        host.report({ kind: "end", step, outcome: "failed", failedTry: isOwn ? attempt.id : undefined });
         throw failure;
       }
-      await host.perform({ kind: "failure", key, step, request: { message: failure.message } });
-      warn(frame, step.id, `trying again after: ${failure.message}`);
+      warn(frame, step.id, `trying again after: ${await survive(frame, attempt, "retried", failure)}`);
     }
   }
 }
@@ -52,14 +50,19 @@ export async function runStep<T>(
 export async function recover(frame: Frame, id: string, thrown: unknown): Promise<string> {
   if (thrown instanceof ValueError) return thrown.message;
   if (!(thrown instanceof StepFailure) || frame.signal?.aborted) throw thrown;
-  const request = { message: thrown.message };
-  await frame.shared.host.perform({ kind: "failure", key: failureKey(id, true), step: thrown.step, request });
-  return thrown.message;
+  return await survive(frame, { ...thrown.step, id }, "handled", thrown);
 }
 
-function failureKey(id: string, isHandled: boolean): string {
-  return `${id}#${isHandled ? "handled" : "retried"}`;
+function survive(
+  { shared }: Frame,
+  step: StepInfo,
+  how: "retried" | "handled",
+  { message }: StepFailure,
+): Promise<string> {
+  return shared.host.perform({ kind: "failure", key: `${step.id}#${how}`, step, request: { message } });
 }
+
+class TimedOut extends Error {}
 
 async function withinTime<T>(
   seconds: number | undefined,
@@ -68,7 +71,10 @@ async function withinTime<T>(
 ): Promise<T> {
   if (seconds === undefined) return await action(outer);
   const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(new Error(`timed out after ${seconds} s`)), seconds * 1000);
+  const timer = setTimeout(
+    () => deadline.abort(new TimedOut(`timed out after ${seconds} s`)),
+    seconds * 1000,
+  );
   try {
     return await action(outer ? AbortSignal.any([outer, deadline.signal]) : deadline.signal);
   } catch (error) {

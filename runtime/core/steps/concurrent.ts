@@ -1,5 +1,5 @@
 import { Abandoned, Interruption, Paused } from "../errors.js";
-import type { Frame } from "../frame.js";
+import { isFailing, type Frame } from "../frame.js";
 import { ValueError } from "../values/value.js";
 
 /**
@@ -15,18 +15,24 @@ export async function runBranches<T>(
   const results: T[] = [];
   const errors: unknown[] = [];
   const queue = branches.entries();
+  // Nested branches share the frame of the outer ones, which must go on if an `on_error` handles the failure.
+  const ownsFrame = !frame.hasBranches;
+  frame.hasBranches = true;
+  let hasFailed = false;
   const work = async (): Promise<void> => {
     for (const [index, branch] of queue) {
-      if (frame.isFailing) return void errors.push(new Abandoned("another branch has failed"));
+      if (hasFailed || isFailing(frame)) return void errors.push(new Abandoned("another branch has failed"));
       try {
         results[index] = await branch();
       } catch (error) {
         errors.push(error);
-        if (!(error instanceof Paused)) frame.isFailing = true;
+        hasFailed ||= !(error instanceof Paused);
+        if (ownsFrame) frame.isFailing = hasFailed;
       }
     }
   };
   await Promise.all(Array.from({ length: Math.min(width, branches.length) }, work));
+  if (ownsFrame) frame.isFailing = frame.hasBranches = false;
   if (errors.length > 0) throw errors.toSorted((a, b) => weight(b) - weight(a))[0];
   return results;
 }

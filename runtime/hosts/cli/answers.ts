@@ -1,27 +1,50 @@
-import { createInterface } from "node:readline";
-import { Paused, type Effect } from "../../core/index.js";
+import { once } from "node:events";
+import pLimit from "p-limit";
+import { choicesOf, readAnswer } from "../../journal/answers.js";
+import type { Question } from "../../journal/entries.js";
 import type { Progress } from "./progress.js";
 
-/** Answers `input` steps from standard input, one question at a time. */
+/** Answers questions from standard input, one at a time. */
 export class Answers {
   private lines: AsyncIterator<string> | undefined;
-  private queue: Promise<unknown> = Promise.resolve();
+  /** A line stays here until a question takes it. */
+  private next: Promise<IteratorResult<string>> | undefined;
+  private hasEnded = false;
+  private readonly inTurn = pLimit(1);
 
   constructor(private readonly progress: Progress) {}
 
-  ask({ request: { prompt, hasDefault } }: Effect<"input">): Promise<string | null> {
-    const answer = this.queue.then(async () => {
-      this.lines ??= createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();
-      const next = this.lines.next();
-      const line = await this.progress.whileAsking(prompt, next);
-      if (line.done && !hasDefault) throw new Paused(`waiting for an answer to: ${prompt}`);
-      return line.done ? null : line.value;
+  /** Undefined at the end of input. */
+  ask(question: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
+    const prompt =
+      question.about === "input" ? question.prompt : `${question.prompt} [${choicesOf(question)}]`;
+    return this.inTurn(async () => {
+      while (!this.hasEnded && !signal?.aborted) {
+        const line = await this.progress.whileAsking(prompt, this.peek(signal));
+        if (line === undefined) return undefined;
+        const answer = readAnswer(question, line);
+        // A piped line that is no answer to this question may be meant for a later one.
+        if (answer === undefined && !process.stdin.isTTY) return undefined;
+        this.next = undefined;
+        if (answer !== undefined) return answer;
+      }
+      return undefined;
     });
-    this.queue = answer.catch(() => {});
-    return answer;
   }
 
   close(): void {
     if (this.lines) process.stdin.destroy();
+  }
+
+  private async peek(signal: AbortSignal | undefined): Promise<string | undefined> {
+    const { createInterface } = await import("node:readline");
+    this.lines ??= createInterface({ input: process.stdin, crlfDelay: Infinity })[Symbol.asyncIterator]();
+    this.next ??= this.lines.next();
+    if (signal?.aborted) return undefined;
+    const done = new AbortController();
+    const stopped = signal ? [once(signal, "abort", { signal: done.signal }).then(() => undefined)] : [];
+    const line = await Promise.race([this.next, ...stopped]).finally(() => done.abort());
+    this.hasEnded = line?.done === true;
+    return line?.done === false ? line.value.replace(/^\uFEFF/, "") : undefined;
   }
 }

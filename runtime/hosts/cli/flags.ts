@@ -13,6 +13,28 @@ export const FLAGS = {
   json: { type: "boolean", help: "print one line of JSON: status, result, usage and runDir" },
   "run-dir": { type: "string", value: "DIR", help: "keep the journal and the workspace here" },
   resume: { type: "boolean", help: "continue the run in --run-dir, or else the latest" },
+  answer: {
+    type: "string",
+    multiple: true,
+    value: "ID=TEXT",
+    help: "with --resume: answer a waiting question",
+  },
+  replay: {
+    type: "string",
+    value: "DIR",
+    help: "start a new run that reuses what still holds of an old one",
+  },
+  "replay-steps": { type: "string", value: "N", help: "take only the first N steps from it, as recorded" },
+  offline: { type: "boolean", help: "fail rather than call a model or a tool" },
+  "budget-usd": { type: "string", value: "N", help: "pause once the run has cost this many dollars" },
+  "budget-tokens": { type: "string", value: "N", help: "pause once it has used this many tokens" },
+  "budget-calls": { type: "string", value: "N", help: "pause before it makes more model calls than this" },
+  "budget-time": {
+    type: "string",
+    value: "TIME",
+    help: "pause after this long: seconds, or such as 5m or 1h",
+  },
+  "workspace-dir": { type: "string", value: "DIR", help: "use this folder as the workspace" },
   replies: { type: "string", value: "FILE", help: "answer from this file in place of a model" },
   concurrency: { type: "string", value: "N", help: "the most model calls in flight" },
   sandbox: { type: "string", value: "KIND", help: "where tools run: docker, bubblewrap or none" },
@@ -20,10 +42,20 @@ export const FLAGS = {
   help: { type: "boolean", short: "h", help: "show this" },
   /** The YAML file, when `spexc run` starts the bundle. */
   source: { type: "string" },
+  // The original's, which original-flags.ts reads.
+  "checkpoint-path": { type: "string" },
+  "trace-path": { type: "string" },
+  "plan-revision-max-steps": { type: "string" },
+  "workflow-file": { type: "string" },
+  mode: { type: "string" },
+  "no-dashboard": { type: "boolean" },
 } as const;
 
 /** The original's names, beyond writing `_` for `-`. */
-const SYNONYMS: Readonly<Record<string, string>> = { "--output-dir": "--run-dir" };
+const SYNONYMS: Readonly<Record<string, string>> = {
+  "--output-dir": "--run-dir",
+  "--replay-trace": "--replay",
+};
 
 export type Flags = ReturnType<typeof parse>["values"];
 
@@ -52,6 +84,13 @@ export function numberFlag(flags: Flags, name: keyof Flags, least: number): numb
   const value = numberIn(written);
   if (value === undefined || value < least)
     throw new UsageError(`--${name} must be a number from ${least} up, but it is "${written}"`);
+  return value;
+}
+
+export function wholeFlag(flags: Flags, name: keyof Flags, least: number): number | undefined {
+  const value = numberFlag(flags, name, least);
+  if (value !== undefined && !Number.isInteger(value))
+    throw new UsageError(`--${name} must be a whole number, but it is ${value}`);
   return value;
 }
 

@@ -1,28 +1,62 @@
-import type { RunEvent, StepInfo } from "../../core/index.js";
+import type { StepInfo } from "../../core/index.js";
+import type { Spend } from "../../journal/history.js";
+import { describeSpend, duration, oneLine, printable } from "../display.js";
+import type { HostEvent } from "../run/index.js";
+
+export { printable };
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
-const MOST_LIVE_LINES = 8;
+const FRAME_MS = 100;
+const MOST_LIVE_STEPS = 8;
 const MARKS = { done: "✓", failed: "✗", interrupted: "-" };
+const LONGEST_TAIL = 400;
 
-/** A line for each finished step. On a terminal, the steps under way have live lines below those. */
+interface Running {
+  readonly step: StepInfo;
+  readonly since: number;
+  /** The end of the reply so far. */
+  tail: string;
+}
+
+/** A line for each finished step. On a terminal, the steps under way and their replies have live lines below those. */
 export class Progress {
-  private readonly running = new Map<StepInfo, number>();
-  private readonly timer: NodeJS.Timeout | undefined;
+  private readonly running = new Map<string, Running>();
+  private timer: NodeJS.Timeout | undefined;
+  private spend: Spend | undefined;
   private liveLines = 0;
-  private isAsking = false;
+  /** What is said while a person types waits until they have finished. */
+  private postponed: string | undefined;
 
   constructor(private readonly stream: NodeJS.WriteStream) {
-    if (stream.isTTY) this.timer = setInterval(() => this.draw(""), 100).unref();
+    if (stream.isTTY && process.env["TERM"] !== "dumb")
+      this.timer = setInterval(() => this.draw(""), FRAME_MS).unref();
   }
 
-  report(event: RunEvent): void {
-    if (event.kind === "warning") return this.say(`warning: step ${event.stepId}: ${event.message}`);
-    const { step } = event;
-    if (step.kind === "run") return;
-    if (event.kind === "start") return void this.running.set(step, performance.now());
-    const line = this.describe(step, MARKS[event.outcome]);
-    this.running.delete(step);
-    this.say(line);
+  report(event: HostEvent): void {
+    switch (event.kind) {
+      case "notice":
+        return this.say(event.message);
+      case "warning":
+        return this.say(`warning: ${event.stepId && `step ${event.stepId}: `}${event.message}`);
+      case "spend":
+        return void (this.spend = event.spend);
+      case "text": {
+        const running = this.timer && this.running.get(event.step.id.replace(/\.try\d+$/, ""));
+        return void (running && (running.tail = (running.tail + event.piece).slice(-LONGEST_TAIL)));
+      }
+      case "start":
+        if (event.step.kind === "run") return;
+        return void this.running.set(event.step.id, { step: event.step, since: performance.now(), tail: "" });
+      case "end": {
+        const running = this.running.get(event.step.id);
+        this.running.delete(event.step.id);
+        // A resumed run does not go over its past, and a paused fan-out does not list every round.
+        if (!running || (event.source === "journal" && event.outcome === "done")) return;
+        if (event.outcome === "interrupted" && event.source !== "live") return;
+        const note = event.source === "replay" ? "reused" : undefined;
+        return this.say(describe(running, MARKS[event.outcome], note));
+      }
+    }
   }
 
   say(line: string): void {
@@ -30,45 +64,56 @@ export class Progress {
   }
 
   async whileAsking<T>(prompt: string, answer: Promise<T>): Promise<T> {
-    this.isAsking = true;
-    this.draw(`${printable(prompt)}\n${process.stdin.isTTY ? "> " : ""}`);
+    if (!process.stdin.isTTY) return (this.say(prompt), await answer);
+    this.draw(`${printable(prompt)}\n> `, []);
+    this.postponed = "";
     try {
       return await answer;
     } finally {
-      this.isAsking = false;
+      const { postponed } = this;
+      this.postponed = undefined;
+      this.draw(postponed);
     }
+  }
+
+  /** Ends a line on which the terminal has echoed a key, such as Ctrl-C. */
+  afterKey(): void {
+    if (this.stream.isTTY) this.stream.write(this.postponed === undefined ? "\r\x1b[K" : "\n");
   }
 
   close(): void {
     clearInterval(this.timer);
-    this.running.clear();
+    this.timer = undefined;
     this.draw("");
   }
 
-  private draw(finished: string): void {
-    const spinner = FRAMES.charAt(Math.floor(performance.now() / 100) % FRAMES.length);
-    const live = this.timer && !this.isAsking ? [...this.running.keys()].slice(-MOST_LIVE_LINES) : [];
-    const erase = this.liveLines > 0 ? `\x1b[${this.liveLines}A\x1b[J` : "";
-    const lines = live.map(
-      (step) =>
-        `${printable(this.describe(step, spinner))
-          .replaceAll("\n", " ")
-          .slice(0, this.stream.columns - 2)}\n`,
-    );
+  private draw(finished: string, live: readonly string[] = this.live()): void {
+    if (this.postponed !== undefined) return void (this.postponed += finished);
+    const erase = this.liveLines > 0 ? `\r\x1b[${this.liveLines}A\x1b[J` : "";
+    // With wrapping off each line takes one row, however wide its characters are.
+    const rows = live.length > 0 ? `\x1b[?7l${live.join("\n")}\n\x1b[?7h` : "";
     this.liveLines = live.length;
-    if (erase || finished || live.length > 0) this.stream.write(erase + finished + lines.join(""));
+    if (erase || finished || rows) this.stream.write(erase + finished + rows);
   }
 
-  private describe(step: StepInfo, mark: string): string {
-    return `${mark} ${step.id} ${step.name ?? step.kind} (${seconds(performance.now() - (this.running.get(step) ?? 0))})`;
+  private live(): string[] {
+    if (!this.timer || this.running.size === 0) return [];
+    const width = (this.stream.columns || 80) - 1;
+    const room = Math.max(1, Math.min(MOST_LIVE_STEPS, (this.stream.rows || 24) - 3));
+    const spinner = FRAMES.charAt(Math.floor(performance.now() / FRAME_MS) % FRAMES.length);
+    const lines = [...this.running.values()].slice(-room).map((running) => {
+      const head = describe(running, spinner).slice(0, width);
+      const space = width - head.length - 2;
+      return space > 0 && running.tail
+        ? `${head}  \x1b[2m${oneLine(running.tail).slice(-space)}\x1b[22m`
+        : head;
+    });
+    const more = this.running.size > room ? [`${this.running.size - room} more running`] : [];
+    const totals = [...more, ...(this.spend ? [describeSpend(this.spend)] : [])].join(", ");
+    return totals ? [...lines, `  ${totals}`.slice(0, width)] : lines;
   }
 }
 
-export function seconds(milliseconds: number): string {
-  return `${(milliseconds / 1000).toFixed(1)} s`;
-}
-
-/** A model's text must not be able to drive the terminal. */
-export function printable(text: string): string {
-  return text.replace(/(?![\n\t])\p{Cc}/gu, (char) => (char === "\r" ? "" : "?"));
+function describe({ step, since }: Running, mark: string, note?: string): string {
+  return `${mark} ${step.id} ${oneLine(step.name ?? step.kind)} (${note ?? duration(performance.now() - since)})`;
 }

@@ -1,0 +1,83 @@
+import { dirname, join } from "node:path";
+import { toJson } from "../../core/index.js";
+import { choicesOf } from "../../journal/answers.js";
+import { keyOf } from "../../journal/entries.js";
+import { commandLine, describeSpend, duration, printable } from "../display.js";
+import type { Outcome } from "../run/index.js";
+import type { Flags } from "./flags.js";
+import { locate } from "./locate.js";
+import { flagsToRepeat } from "./run-flags.js";
+
+const MOST_QUESTIONS_SHOWN = 20;
+const LABELS = { failed: "error", paused: "paused", interrupted: "interrupted" };
+
+export interface Invocation {
+  /** The words that start this program. */
+  readonly command: readonly string[];
+  readonly flags: Flags;
+  readonly runDir: string;
+  readonly bundleUrl: string;
+}
+
+/** Why the run stopped, how to go on, and what it has spent. */
+export function closingLines(outcome: Outcome, invocation: Invocation): string[] {
+  const { status, spend, reused, elapsed } = outcome;
+  const reuse = reused > 0 ? ` (${reused} recorded ${reused === 1 ? "result" : "results"} reused)` : "";
+  const summary = `${describeSpend(spend)}, ${duration(elapsed)}${reuse}. Run folder: ${invocation.runDir}`;
+  if (status === "done") return [summary];
+  return [
+    `${LABELS[status]}: ${placeOf(outcome, invocation)}${outcome.message}`,
+    ...outcome.questions
+      .slice(0, MOST_QUESTIONS_SHOWN)
+      .map((question) => `  ${keyOf(question)}  ${question.prompt}`),
+    ...(outcome.questions.length > MOST_QUESTIONS_SHOWN
+      ? [`  and ${outcome.questions.length - MOST_QUESTIONS_SHOWN} more`]
+      : []),
+    advice(outcome, invocation),
+    summary,
+  ];
+}
+
+/** What goes to standard output. */
+export function resultText(outcome: Outcome, { flags, runDir }: Invocation): string | undefined {
+  const { status, result, spend, message = "" } = outcome;
+  if (flags.json) {
+    const questions = outcome.questions.map((each) => ({
+      id: keyOf(each),
+      about: each.about,
+      prompt: each.prompt,
+    }));
+    const line = { status, result, usage: { ...spend, usd: spend.usd ?? null }, runDir };
+    return toJson(status === "done" ? line : { ...line, message, questions }, { ensureAscii: false });
+  }
+  if (status !== "done") return undefined;
+  const text = typeof result === "string" ? result : toJson(result, { indent: 2, ensureAscii: false });
+  return process.stdout.isTTY ? printable(text) : text;
+}
+
+function placeOf({ failure }: Outcome, { flags, bundleUrl }: Invocation): string {
+  if (!failure) return "";
+  const place = locate(failure.site, bundleUrl);
+  const { id } = failure.step;
+  if (!place) return id && `step ${id} failed: `;
+  return `${place.label}${id && ` (step ${id})`} failed at ${join(dirname(flags.source ?? ""), place.file)}:${place.line}: `;
+}
+
+function advice(
+  { isResumable, spentLimit, questions: [question] }: Outcome,
+  { command, flags, runDir }: Invocation,
+): string {
+  if (!isResumable) {
+    const changes = Object.entries(flags).flatMap(([name, given]) =>
+      /^(params?|model|temperature|max-.*|replies)$/.test(name)
+        ? [given].flat().flatMap((each) => [`--${name}`, String(each)])
+        : [],
+    );
+    return `To start a new run that reuses what still holds: ${commandLine([...command, "--replay", runDir, ...changes, ...flagsToRepeat(flags)])}`;
+  }
+  const resume = commandLine([...command, "--resume", "--run-dir", runDir, ...flagsToRepeat(flags)]);
+  if (spentLimit) return `To continue, with a higher limit: ${resume} --budget-${spentLimit} N`;
+  if (question)
+    return `To continue: ${resume} --answer ${commandLine([`${keyOf(question)}=${choicesOf(question)}`])}`;
+  return `To continue: ${resume}`;
+}

@@ -1,0 +1,19 @@
+import { basename, dirname, parse } from "node:path";
+import { UsageError } from "../exit.js";
+import type { Flags } from "./flags.js";
+
+/** Puts the original's remaining flags in spexc's terms, and says which of them have nothing to do here. */
+export function translateFlags(flags: Flags, program: string, warn: (message: string) => void): Flags {
+  if (flags.mode === "loop")
+    throw new UsageError("--mode loop started a chat agent, which is no part of a workflow");
+  const file = flags["workflow-file"];
+  if (file !== undefined && parse(file).name !== parse(program).name)
+    throw new UsageError(`this is ${basename(program)}. To run another workflow: spexc run ${file}`);
+  if (flags["plan-revision-max-steps"] !== undefined)
+    warn("--plan_revision_max_steps has no effect: there is no plan revision");
+  const named = flags["checkpoint-path"] ?? flags["trace-path"];
+  if (named === undefined) return flags;
+  const runDir = flags["run-dir"] ?? dirname(named);
+  warn(`the journal in ${runDir} is both the checkpoint and the trace, so ${named} is not written`);
+  return { ...flags, "run-dir": runDir };
+}

@@ -1,0 +1,59 @@
+import { secondsIn, type Budget } from "../../core/index.js";
+import { findRun } from "../run-folders.js";
+import { UsageError } from "../exit.js";
+import type { RunOptions } from "../run/index.js";
+import { numberFlag, overridesIn, wholeFlag, type Flags } from "./flags.js";
+
+/** The journal has what these flags gave, or they are for one process only. A resume needs the others again. */
+const NOT_REPEATED =
+  /^(params?|model|temperature|max-.*|run-dir|resume|answer|replay.*|budget-.*|workspace-dir|replies|source|.*-path|plan-.*)$/;
+
+/** The options that flags alone decide. */
+export function optionsIn(flags: Flags): Partial<RunOptions> {
+  const steps = wholeFlag(flags, "replay-steps", 0);
+  if (flags.replay !== undefined && flags.resume)
+    throw new UsageError(
+      "--replay starts a new run, so it cannot go with --resume. A resumed replay remembers its source",
+    );
+  if (flags.replay === undefined && steps !== undefined)
+    throw new UsageError("--replay-steps needs --replay");
+  if (flags.replay === undefined && flags.offline && !flags.resume)
+    throw new UsageError("--offline needs --replay or --resume");
+  return {
+    resume: flags.resume,
+    overrides: overridesIn(flags),
+    budget: budgetIn(flags),
+    replay: flags.replay === undefined ? undefined : { runDir: findRun(flags.replay), steps },
+    offline: flags.offline,
+    workspace: flags["workspace-dir"],
+    replies: flags.replies,
+    concurrency: wholeFlag(flags, "concurrency", 1),
+    answers: flags.answer?.map((pair) => {
+      const [, id, text = pair] = /^(\d[\w.#]*)=(.*)$/s.exec(pair) ?? [];
+      return { id, text };
+    }),
+  };
+}
+
+/** The flags that a command to go on with this run must carry. */
+export function flagsToRepeat(flags: Flags): string[] {
+  return Object.entries(flags)
+    .filter(([name]) => !NOT_REPEATED.test(name))
+    .flatMap(([name, given]) =>
+      [given].flat().flatMap((each) => (typeof each === "string" ? [`--${name}`, each] : [`--${name}`])),
+    );
+}
+
+function budgetIn(flags: Flags): Budget {
+  const written = flags["budget-time"];
+  const time = written === undefined ? undefined : (secondsIn(written) ?? -1);
+  if (time !== undefined && time < 0)
+    throw new UsageError(`--budget-time must be seconds, or such as 90s, 5m or 1h, but it is "${written}"`);
+  const budget: Budget = {
+    usd: numberFlag(flags, "budget-usd", 0),
+    tokens: wholeFlag(flags, "budget-tokens", 0),
+    calls: wholeFlag(flags, "budget-calls", 0),
+    time,
+  };
+  return Object.fromEntries(Object.entries(budget).filter(([, limit]) => limit !== undefined));
+}

@@ -1,0 +1,20 @@
+import { constants } from "node:os";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** `npm` and shells pass on a Ctrl-C that the process has had from the terminal already. */
+const ECHO_MS = 300;
+
+/** The first signal asks the run to stop, and a second ends the process at once. The journal is safe either way. */
+export function stopOnSignals(onStop: () => void): { signal: AbortSignal; exitCode: () => number } {
+  const controller = new AbortController();
+  let first = { code: 0, at: 0 };
+  for (const name of SIGNALS)
+    process.on(name, () => {
+      if (controller.signal.aborted)
+        return void (performance.now() - first.at > ECHO_MS && process.exit(first.code));
+      first = { code: 128 + constants.signals[name], at: performance.now() };
+      onStop();
+      controller.abort();
+    });
+  return { signal: controller.signal, exitCode: () => first.code };
+}

@@ -1,0 +1,46 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { JOURNAL } from "../journal/reader.js";
+import { UsageError } from "./exit.js";
+
+/** Where runs are kept unless `--run-dir` says otherwise. */
+export const RUNS = join(".spexc", "runs");
+
+/** It names the run's folder too. Those of one workflow sort by their time. */
+export function newRunId(workflow: string): string {
+  const time = new Date()
+    .toISOString()
+    .replace(/[-:]/g, "")
+    .replace("T", "-")
+    .replace(/\.(\d+)Z/, "-$1");
+  return `${safe(workflow)}_${time}${randomBytes(2).toString("hex")}`;
+}
+
+export function runsIn(folder: string): string[] {
+  const names = existsSync(folder) ? readdirSync(folder).toSorted() : [];
+  return names.map((name) => join(folder, name)).filter(isRun);
+}
+
+export function latestRun(workflow: string): string {
+  const latest = runsIn(RUNS).findLast(
+    (each) => basename(each).replace(/_\d{8}-\d{6}-\w+$/, "") === safe(workflow),
+  );
+  if (latest === undefined) throw new UsageError(`there is no run of ${workflow} in ${RUNS} to resume`);
+  return latest;
+}
+
+/** A run is named by its folder, by its journal or the original's trace in that folder, or by its id. */
+export function findRun(named: string): string {
+  const found = [named, ...(named.endsWith(".jsonl") ? [dirname(named)] : []), join(RUNS, named)].find(isRun);
+  if (found === undefined) throw new UsageError(`there is no run in ${named}: it has no ${JOURNAL}`);
+  return found;
+}
+
+export function isRun(folder: string): boolean {
+  return existsSync(join(folder, JOURNAL));
+}
+
+function safe(name: string): string {
+  return name.replace(/[^\p{L}\p{N}_-]+/gu, "_").slice(0, 60);
+}

@@ -1,0 +1,135 @@
+import {
+  Interruption,
+  Paused,
+  type Budget,
+  type ModelReply,
+  type ModelRequest,
+  type Usage,
+} from "../../core/index.js";
+import { addCall, NO_SPEND, type Spend } from "../../journal/history.js";
+import type { Model, Target } from "../../model/model.js";
+import type { Clock } from "./clock.js";
+
+const AMOUNTS = ["calls", "tokens", "usd"] as const;
+type Amount = (typeof AMOUNTS)[number];
+
+const CHARACTERS_PER_TOKEN = 4;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export class BudgetSpent extends Paused {
+  constructor(
+    readonly limit: keyof Budget,
+    allowed: number,
+    used: number,
+  ) {
+    const show = (amount: number): string =>
+      limit === "usd"
+        ? `$${Number(amount.toPrecision(4))}`
+        : `${Number(amount.toFixed(1))} ${limit === "time" ? "s" : limit}`;
+    super(`the budget of ${show(allowed)} is spent: the run has used ${show(used)}`);
+  }
+}
+
+/** One account for all the branches of a run. */
+export class Account {
+  private inFlight = 0;
+  /** The most that one call has taken, which is what each call in flight is expected to take. */
+  private readonly dearest = { calls: 1, tokens: 0, usd: 0 };
+  private hasEstimate = false;
+  private waiting: (() => void)[] = [];
+
+  constructor(
+    private readonly budget: Budget,
+    public spend: Spend,
+    private readonly clock: Clock,
+    private readonly model: Model,
+    private readonly isScripted: boolean,
+  ) {}
+
+  /** Makes a call if there is room. Near a limit calls go one at a time, so that only the last can pass it. */
+  async pay(
+    request: ModelRequest,
+    outer: AbortSignal | undefined,
+    ask: (signal: AbortSignal | undefined) => Promise<ModelReply>,
+  ): Promise<ModelReply> {
+    checkPrice(this.budget, this.model, request);
+    while (!this.hasRoom()) await new Promise<void>((resolve) => this.waiting.push(resolve));
+    outer?.throwIfAborted();
+    this.inFlight += 1;
+    try {
+      const reply = await this.withinTime(outer, ask);
+      const usage = reply.usage ?? this.estimate(request, reply);
+      this.spend = addCall(this.spend, usage);
+      const cost = amountsOf(addCall(NO_SPEND, usage));
+      for (const amount of AMOUNTS) this.dearest[amount] = Math.max(this.dearest[amount], cost[amount]);
+      this.hasEstimate = true;
+      return { ...reply, usage };
+    } finally {
+      this.inFlight -= 1;
+      for (const wake of this.waiting.splice(0)) wake();
+    }
+  }
+
+  checkTime(): void {
+    if (this.clock.now() >= (this.budget.time ?? Infinity) * 1000) throw this.outOfTime();
+  }
+
+  private hasRoom(): boolean {
+    this.checkTime();
+    if (this.budget.usd !== undefined && this.spend.usd === undefined && !this.isScripted)
+      throw new Interruption(
+        "the budget in dollars cannot be kept, since the cost of a call in this run is unknown",
+      );
+    const used = amountsOf(this.spend);
+    const limits = AMOUNTS.map((amount) => [amount, this.budget[amount] ?? Infinity] as const);
+    for (const [amount, limit] of limits)
+      if (used[amount] >= limit) throw new BudgetSpent(amount, limit, used[amount]);
+    return limits.every(([amount, limit]) => {
+      if (this.inFlight === 0 || limit === Infinity) return true;
+      return (
+        (this.hasEstimate || amount === "calls") &&
+        used[amount] + this.inFlight * this.dearest[amount] < limit
+      );
+    });
+  }
+
+  private async withinTime(
+    outer: AbortSignal | undefined,
+    ask: (signal: AbortSignal | undefined) => Promise<ModelReply>,
+  ): Promise<ModelReply> {
+    const left = (this.budget.time ?? Infinity) * 1000 - this.clock.now();
+    if (left > LONGEST_TIMER_MS) return await ask(outer);
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(this.outOfTime()), left);
+    try {
+      return await ask(outer ? AbortSignal.any([outer, deadline.signal]) : deadline.signal);
+    } catch (error) {
+      throw deadline.signal.aborted ? deadline.signal.reason : error;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private outOfTime(): BudgetSpent {
+    return new BudgetSpent("time", this.budget.time ?? Infinity, this.clock.now() / 1000);
+  }
+
+  /** A server that reports no usage must not be a way round a budget of tokens. */
+  private estimate({ messages, tools }: ModelRequest, { message }: ModelReply): Usage | undefined {
+    if (this.budget.tokens === undefined) return undefined;
+    const tokensIn = (part: unknown): number => Math.ceil(JSON.stringify(part).length / CHARACTERS_PER_TOKEN);
+    return { inputTokens: tokensIn([messages, tools]), outputTokens: tokensIn(message) };
+  }
+}
+
+export function checkPrice({ usd }: Budget, model: Model, target: Target): void {
+  if (usd !== undefined && !model.hasPrice(target))
+    throw new Interruption(
+      `the price of ${target.model} is unknown, so a budget in dollars cannot be kept. Limit tokens or calls instead`,
+    );
+}
+
+function amountsOf({ calls, inputTokens, outputTokens, usd = 0 }: Spend): Record<Amount, number> {
+  // Sums of prices gather rounding errors, which must not buy one more call.
+  return { calls, tokens: inputTokens + outputTokens, usd: Number(usd.toFixed(10)) };
+}

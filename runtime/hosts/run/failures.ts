@@ -1,0 +1,81 @@
+import { keyOf, type EffectEntry, type EntryOf, type Subject } from "../../journal/entries.js";
+import { isWithin, outwardsFrom } from "./positions.js";
+
+/**
+ * The failures that an earlier process survived by `retry` or `on_error`. The failed try is run again on its recorded
+ * results, and whatever had none fails as it did then, so that the workflow takes the same path.
+ */
+export class SurvivedFailures {
+  /** The failures that the run has still to come to, by key. */
+  private readonly ahead = new Map<string, EntryOf<"failure">>();
+  private readonly unfinished = new Map<string, string>();
+
+  constructor(effects: Iterable<EffectEntry>) {
+    for (const entry of effects) {
+      if (entry.kind !== "failure") continue;
+      this.ahead.set(keyOf(entry), entry);
+      for (const each of entry.unfinished)
+        this.unfinished.set(keyOf(each) + each.hash, entry.request.message);
+    }
+  }
+
+  /** The message, if this very request failed. */
+  of(subject: Subject): string | undefined {
+    return this.unfinished.get(keyOf(subject) + subject.hash);
+  }
+
+  /** The message, if a try around this step failed before anything more was done in it. */
+  around(id: string): string | undefined {
+    if (this.ahead.size === 0) return undefined;
+    for (const step of outwardsFrom(id)) {
+      const failure =
+        this.ahead.get(keyOf({ step, turn: "retried" })) ?? this.ahead.get(keyOf({ step, turn: "handled" }));
+      if (failure) return failure.request.message;
+    }
+    return undefined;
+  }
+
+  /** The run comes to the failure under this key, if there is one. */
+  pass(key: string): EntryOf<"failure"> | undefined {
+    const failure = this.ahead.get(key);
+    this.ahead.delete(key);
+    return failure;
+  }
+}
+
+/** What has gone wrong in this process, and has not been handled. */
+export class Troubles {
+  private readonly unfinished = new Set<Subject>();
+  /** The lines on which each step's own result rests: its `tool` call, or its replies since its last tool call. */
+  private readonly grounds = new Map<string, number[]>();
+  private readonly rejected = new Set<string>();
+
+  noteUnfinished(subject: Subject): void {
+    this.unfinished.add(subject);
+  }
+
+  noteResult(step: string, line: number, startsAfresh: boolean): void {
+    this.grounds.set(step, [...((!startsAfresh && this.grounds.get(step)) || []), line]);
+  }
+
+  /** A model's tool call stands, whatever the step makes of the replies that follow. */
+  noteToolUse(step: string): void {
+    this.grounds.delete(step);
+  }
+
+  /** A step failed by itself. If it got every result that it asked for, the results are to blame. */
+  noteFailed(step: string): void {
+    if (![...this.unfinished].some((each) => each.step === step)) this.rejected.add(step);
+  }
+
+  /** The workflow survives a step's failure. Gives the effects in it that had no result. */
+  settle(step: string): Subject[] {
+    for (const id of this.rejected) if (isWithin(id, step)) this.rejected.delete(id);
+    return [...this.unfinished].filter((each) => isWithin(each.step, step) && this.unfinished.delete(each));
+  }
+
+  /** The lines that would make every resume fail in the same way. */
+  get rejectedLines(): number[] {
+    return [...this.rejected].flatMap((step) => this.grounds.get(step) ?? []);
+  }
+}

@@ -1,0 +1,60 @@
+import { chmodSync, existsSync, mkdirSync, readdirSync, rmdirSync } from "node:fs";
+import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { OUTPUTS } from "../../core/index.js";
+import type { Setup } from "../../journal/entries.js";
+import type { History } from "../../journal/history.js";
+import { JOURNAL } from "../../journal/reader.js";
+import { Snapshots } from "../../journal/snapshots.js";
+import { UsageError } from "../exit.js";
+
+const PRIVATE = 0o700;
+
+export function workspaceOf(runDir: string, { workspace }: Setup): string {
+  return workspace ?? resolve(runDir, "workspace");
+}
+
+/** Throws unless a new run may be kept here. */
+export function checkVacant(runDir: string, { workspace, replay }: Setup): void {
+  if (existsSync(join(runDir, JOURNAL)))
+    throw new UsageError(
+      `${runDir} holds a run already. Add --resume to continue it, or choose another --run-dir`,
+    );
+  if (workspace !== undefined && contains(workspace, runDir))
+    throw new UsageError(
+      `the run folder ${runDir} is inside the workspace, where tools could change its journal`,
+    );
+  const overlapsOld = (path: string): boolean =>
+    replay !== undefined &&
+    (contains(replay.runDir, path) || (path === workspace && contains(path, replay.runDir)));
+  if ([runDir, workspace ?? runDir].some(overlapsOld))
+    throw new UsageError("a replay never changes the old run, so it cannot share its folder");
+}
+
+export function makeRunFolder(runDir: string): void {
+  mkdirSync(runDir, { recursive: true, mode: PRIVATE });
+  // A folder that holds other things is the user's to set. What the run puts in it is private all the same.
+  if (readdirSync(runDir).length === 0) chmodSync(runDir, PRIVATE);
+}
+
+/** Makes the workspace. One that was lost, as when only the journal and its files were copied, is rebuilt. */
+export async function openWorkspace(runDir: string, setup: Setup, history: History): Promise<Snapshots> {
+  const workspace = workspaceOf(runDir, setup);
+  const isMissing = !existsSync(workspace);
+  mkdirSync(workspace, { recursive: true, mode: PRIVATE });
+  if (history.files.length === 0) mkdirSync(join(workspace, OUTPUTS), { recursive: true });
+  const snapshots = new Snapshots(workspace, runDir, history.files);
+  if (!isMissing) return snapshots;
+  if (!snapshots.canRestore(snapshots.files, runDir)) {
+    rmdirSync(workspace);
+    throw new Error(
+      `the workspace ${workspace} is missing, and the run's copies of its files are incomplete`,
+    );
+  }
+  await snapshots.restore(snapshots.files, runDir);
+  return snapshots;
+}
+
+function contains(folder: string, path: string): boolean {
+  const way = relative(folder, path);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}

@@ -1,0 +1,93 @@
+/** Runs a workflow in a run folder. It knows no terminal, never exits, and shares nothing with other runs. */
+
+import { setMaxListeners } from "node:events";
+import {
+  Interruption,
+  messageOf,
+  Paused,
+  Run,
+  StepFailure,
+  type Value,
+  type Workflow,
+} from "../../core/index.js";
+import { keyOf } from "../../journal/entries.js";
+import { traced } from "../../telemetry/traced.js";
+import { BudgetSpent } from "./budget.js";
+import { JournaledHost, type HostParts } from "./journaled-host.js";
+import type { Outcome, RunOptions } from "./options.js";
+import { byPosition } from "./positions.js";
+import { prepare } from "./prepare.js";
+import { Diverged } from "./recall.js";
+
+export type * from "./options.js";
+
+class Stopped extends Interruption {}
+
+/** Throws only if the run cannot start, in which case nothing has been made or changed. */
+export async function runWorkflow(workflow: Workflow, options: RunOptions): Promise<Outcome> {
+  const cleanups: (() => unknown)[] = [];
+  try {
+    return await execute(workflow, await prepare(workflow, options, (cleanup) => cleanups.unshift(cleanup)));
+  } finally {
+    for (const cleanup of cleanups)
+      await Promise.resolve()
+        .then(cleanup)
+        .catch(() => {});
+  }
+}
+
+async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
+  const { options, setup, log, secrets } = parts;
+  const host = new JournaledHost(parts);
+  const stopper = new AbortController();
+  setMaxListeners(0, stopper.signal);
+  const stop = (): void => stopper.abort(new Stopped("the run was stopped"));
+  if (options.signal?.aborted) stop();
+  options.signal?.addEventListener("abort", stop);
+
+  let ending: { result: Value } | { error: unknown };
+  try {
+    ending = {
+      result: await workflow.checked(Run.on(traced(host, parts.env), stopper.signal), setup.inputs),
+    };
+  } catch (error) {
+    ending = { error };
+  }
+  options.signal?.removeEventListener("abort", stop);
+  try {
+    // A run that was stopped has not shown which recorded steps it would have come to.
+    if (!("error" in ending && ending.error instanceof Stopped)) await host.recall.clear();
+    const lines = host.troubles.rejectedLines;
+    if (lines.length > 0) log.append({ kind: "withdrawal", reason: "rejected", lines });
+    log.append({
+      kind: "end",
+      ...("error" in ending
+        ? { status: statusOf(ending.error), message: messageOf(ending.error) }
+        : { status: "done", ...ending }),
+    });
+    await log.sync();
+  } catch (error) {
+    ending = { error };
+  }
+
+  const totals = { spend: host.account.spend, reused: host.reused, elapsed: parts.clock.now() };
+  if ("result" in ending) return { status: "done", ...ending, isResumable: true, questions: [], ...totals };
+  const { error } = ending;
+  return {
+    status: statusOf(error),
+    result: null,
+    message: secrets.mask(messageOf(error)),
+    failure: error instanceof StepFailure ? { step: error.step, site: error.site } : undefined,
+    spentLimit: error instanceof BudgetSpent ? error.limit : undefined,
+    isResumable: !(error instanceof Diverged),
+    questions: host.questions.open
+      .map((question) => ({ ...question, prompt: secrets.mask(question.prompt) }))
+      .toSorted((a, b) => byPosition(keyOf(a), keyOf(b))),
+    ...totals,
+  };
+}
+
+function statusOf(error: unknown): Outcome["status"] {
+  if (error instanceof Paused) return "paused";
+  return error instanceof Stopped ? "interrupted" : "failed";
+}

@@ -1,0 +1,291 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import pLimit, { type LimitFunction } from "p-limit";
+import {
+  Interruption,
+  type Budget,
+  type Config,
+  type Effect,
+  type EffectKind,
+  type EffectResult,
+  type Host,
+  type ModelReply,
+  type RunEvent,
+  type ToolSpec,
+} from "../../core/index.js";
+import type { Draft, Setup, Subject } from "../../journal/entries.js";
+import { RequestHasher } from "../../journal/hash.js";
+import type { History } from "../../journal/history.js";
+import type { Secrets } from "../../journal/secrets.js";
+import type { Snapshots } from "../../journal/snapshots.js";
+import type { Env, Model } from "../../model/model.js";
+import type { Toolbox } from "../../tools/toolbox.js";
+import { Account } from "./budget.js";
+import type { Clock } from "./clock.js";
+import { SurvivedFailures, Troubles } from "./failures.js";
+import type { Log } from "./log.js";
+import type { HostEvent, RunOptions, Source } from "./options.js";
+import { outwardsFrom } from "./positions.js";
+import { Questions } from "./questions.js";
+import { Recall } from "./recall.js";
+import { Replay } from "./replay.js";
+import { ToolCalls, type Written } from "./tool-calls.js";
+import type { Variables } from "./variables.js";
+
+const DEFAULT_CONCURRENCY = 16;
+const SOURCES: readonly Source[] = ["journal", "replay", "live"];
+
+export interface HostParts {
+  readonly options: RunOptions;
+  readonly setup: Setup;
+  /** Whether the setup leads to other requests than the journal's did. */
+  readonly isChanged: boolean;
+  readonly history: History;
+  readonly replayed: History | undefined;
+  readonly budget: Budget;
+  readonly model: Model;
+  readonly toolbox: Toolbox | undefined;
+  readonly snapshots: Snapshots;
+  readonly variables: Variables;
+  readonly env: Env;
+  readonly secrets: Secrets;
+  readonly log: Log;
+  readonly clock: Clock;
+  readonly emit: (event: HostEvent) => void;
+}
+
+type Call = Effect<"model" | "tool" | "input">;
+type Result = EffectResult<EffectKind>;
+
+/** Answers each effect from the run's own journal, or else from a replayed one, or else for real. */
+export class JournaledHost implements Host {
+  readonly overrides: Config;
+  readonly account: Account;
+  readonly questions: Questions;
+  readonly recall: Recall;
+  readonly troubles = new Troubles();
+  /** The model and tool calls that were not made again. */
+  reused = 0;
+  private readonly hasher: RequestHasher;
+  private readonly replay: Replay;
+  private readonly survived: SurvivedFailures;
+  private readonly tools: ToolCalls;
+  private readonly limit: LimitFunction;
+  private readonly sources = new Map<string, Source>();
+  private listing: Promise<unknown> | undefined;
+
+  constructor(private readonly parts: HostParts) {
+    const { options, setup, history, log, clock, emit } = parts;
+    const idle = (): Promise<void> => this.idle();
+    this.overrides = setup.overrides;
+    this.hasher = new RequestHasher(parts.secrets);
+    this.account = new Account(parts.budget, history.spend, clock, parts.model, setup.replies !== undefined);
+    this.questions = new Questions(history.questions, log, clock, options);
+    this.replay = new Replay(options.runDir, setup, history, parts.replayed, options.offline === true);
+    this.recall = new Recall(history, parts.isChanged, log, {
+      idle,
+      setAside: (entries) => this.replay.setAside(entries),
+      notify: (message) => emit({ kind: "notice", message }),
+    });
+    this.survived = new SurvivedFailures(history.effects.values());
+    this.tools = new ToolCalls({ ...parts, replay: this.replay, questions: this.questions, idle });
+    this.limit = pLimit(options.concurrency ?? DEFAULT_CONCURRENCY);
+  }
+
+  perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
+  async perform(effect: Effect, signal?: AbortSignal): Promise<Result> {
+    const { key, step } = effect;
+    const subject = { step: step.id, turn: key.slice(step.id.length + 1), hash: this.hasher.of(effect) };
+    if (effect.kind === "toolbox") return await (this.listing = this.listTools(subject));
+    if (effect.kind === "failure") return await this.survive(effect, subject);
+    try {
+      const { result, line } = await this.call(effect, subject, signal);
+      if (effect.kind === "tool" && step.kind !== "tool") this.troubles.noteToolUse(step.id);
+      else this.troubles.noteResult(step.id, line, effect.kind === "model" && followsTools(effect));
+      return result;
+    } catch (error) {
+      // Each client has its own way of saying that it was stopped.
+      const cause: unknown = signal?.aborted && !(error instanceof Interruption) ? signal.reason : error;
+      this.troubles.noteUnfinished(subject);
+      throw cause;
+    }
+  }
+
+  recordedFailure(key: string): string | undefined {
+    const own = this.recall.isExact ? this.survived.pass(key) : undefined;
+    if (own) return (this.recall.take(own, "failure"), own.result);
+    const old = this.replay.failures.pass(key);
+    if (!old) return undefined;
+    const { kind, step, turn, hash, request, result, unfinished } = old;
+    return this.write({ kind, step, turn, hash, request, result, unfinished }).result;
+  }
+
+  env(name: string): string | undefined {
+    return this.parts.variables.optionalEnv(name);
+  }
+
+  contextWindow(model: string): number {
+    return this.parts.model.contextWindow(model);
+  }
+
+  report(event: RunEvent): void {
+    const { history, log, emit } = this.parts;
+    if (event.kind === "start" && event.step.kind === "call") {
+      const { id: step, name } = event.step;
+      if (history.calls.get(step)?.name !== name) log.append({ kind: "call", step, name });
+    }
+    if (event.kind !== "end") return emit(event);
+    if (event.failedTry !== undefined) this.troubles.noteFailed(event.failedTry);
+    emit({ ...event, source: this.sources.get(event.step.id) });
+    this.sources.delete(event.step.id);
+  }
+
+  private async call(
+    effect: Call,
+    subject: Subject,
+    signal: AbortSignal | undefined,
+  ): Promise<Written<Result>> {
+    const recorded = this.recall.take(subject, effect.kind);
+    if (recorded) return this.from("journal", effect, recorded);
+    const { options } = this.parts;
+    const failed = this.recall.isExact ? this.survived.around(subject.step) : undefined;
+    if (failed !== undefined) return await this.failAgain(failed);
+    await this.recall.clear();
+
+    const failedBefore = this.replay.failures.of(subject);
+    if (failedBefore !== undefined) return await this.failAgain(failedBefore);
+    const reused = this.replay.isActive ? await this.reuse(effect, subject) : undefined;
+    if (reused) return this.from("replay", effect, reused);
+    if (options.offline) {
+      const failedAround = this.replay.failures.around(subject.step);
+      if (failedAround !== undefined) return await this.failAgain(failedAround);
+      const { id, name } = effect.step;
+      const what =
+        effect.kind === "tool"
+          ? `call of ${effect.request.name} on this workspace`
+          : `${effect.kind} request`;
+      throw new Interruption(
+        `the run is offline, and no recorded result fits the ${what} in step ${id}${name ? ` (${name})` : ""}`,
+      );
+    }
+    return this.from("live", effect, await this.live(effect, subject, signal));
+  }
+
+  private async reuse(effect: Call, subject: Subject): Promise<Written<Result> | undefined> {
+    if (effect.kind === "tool") return await this.tools.reuse(effect, subject);
+    const facts = { ...subject, name: effect.step.name };
+    const sample = this.replay.find(effect.kind, facts);
+    if (!sample) return undefined;
+    const { entry } = sample;
+    if (entry.hash !== subject.hash)
+      this.report({
+        kind: "warning",
+        stepId: subject.step,
+        message: "its request has changed, but it is taken as recorded",
+      });
+    const reused = this.replay.use(sample);
+    if (effect.kind === "model" && entry.kind === "model")
+      return this.write({ kind: "model", ...facts, request: effect.request, result: entry.result, reused });
+    if (effect.kind === "input" && entry.kind === "input")
+      return this.write({ kind: "input", ...facts, request: effect.request, result: entry.result, reused });
+    return undefined;
+  }
+
+  private async live(
+    effect: Call,
+    subject: Subject,
+    signal: AbortSignal | undefined,
+  ): Promise<Written<Result>> {
+    this.account.checkTime();
+    if (effect.kind === "tool") return await this.tools.run(effect, subject, signal);
+    if (effect.kind === "model") return await this.askModel(effect, subject, signal);
+    const { request, step } = effect;
+    const question = { kind: "question", ...subject, about: "input", prompt: request.prompt } as const;
+    const answer = await (request.hasDefault
+      ? this.questions.ask(question, signal)
+      : this.questions.require(question, signal));
+    if (answer === undefined) signal?.throwIfAborted();
+    return this.write({ kind: "input", ...subject, name: step.name, request, result: answer ?? null });
+  }
+
+  private askModel(
+    effect: Effect<"model">,
+    subject: Subject,
+    outer: AbortSignal | undefined,
+  ): Promise<Written<ModelReply>> {
+    const { model, log, clock, emit } = this.parts;
+    const { request, step } = effect;
+    const listener = {
+      onText: (piece: string) => emit({ kind: "text", step, piece }),
+      onWarning: (message: string) => emit({ kind: "warning", stepId: step.id, message }),
+    };
+    return this.limit(async () => {
+      await log.sync();
+      let start = 0;
+      const result = await this.account.pay(request, outer, (signal) => {
+        start = clock.now();
+        return clock.during("working", () => model.ask(effect, signal, listener));
+      });
+      const ms = Math.round(clock.now() - start);
+      const written = this.write({ kind: "model", ...subject, name: step.name, ms, request, result });
+      emit({ kind: "spend", spend: this.account.spend });
+      return written;
+    });
+  }
+
+  /** A changed program may have other tools, so only an unchanged one takes the recorded list. */
+  private async listTools(subject: Subject): Promise<readonly ToolSpec[]> {
+    const { history, replayed, options, isChanged } = this.parts;
+    const [own, old] = [history, replayed].map((each) => {
+      const entry = each?.effects.get("#toolbox");
+      return entry?.kind === "toolbox" ? entry.result : undefined;
+    });
+    if (own && (!isChanged || options.offline)) return own;
+    const result = options.offline ? (old ?? []) : await this.tools.list();
+    return this.write({ kind: "toolbox", ...subject, request: null, result }).result;
+  }
+
+  private async survive({ key, request, step }: Effect<"failure">, subject: Subject): Promise<string> {
+    const unfinished = this.troubles.settle(step.id);
+    const recorded = this.recall.take(subject, "failure");
+    this.survived.pass(key);
+    this.replay.failures.pass(key);
+    if (recorded?.kind === "failure") return recorded.request.message;
+    // A step around this one failed first, as by a timeout, so this `retry` or `on_error` never had its turn.
+    const failed = this.recall.isExact ? this.survived.around(step.id) : undefined;
+    if (failed !== undefined) return await this.failAgain(failed);
+    await this.recall.clear();
+    return this.write({ kind: "failure", ...subject, request, result: request.message, unfinished }).result;
+  }
+
+  /** The other branches first get the results that they had by then. */
+  private async failAgain(message: string): Promise<never> {
+    await this.idle();
+    throw new Error(message);
+  }
+
+  /** Waits until no branch can go further on recorded results alone. Those take no turn of the event loop. */
+  private async idle(): Promise<void> {
+    await nextTurn();
+    const { listing } = this;
+    if (!listing) return;
+    await listing.catch(() => {});
+    await nextTurn();
+    this.listing = undefined;
+  }
+
+  private write<D extends Extract<Draft, { request: unknown }>>(draft: D): Written<D["result"]> {
+    return { result: draft.result, line: this.parts.log.append(draft) };
+  }
+
+  private from(source: Source, { kind, step }: Call, written: Written<Result>): Written<Result> {
+    if (source !== "live" && kind !== "input") this.reused += 1;
+    for (const id of outwardsFrom(step.id))
+      if (SOURCES.indexOf(source) >= SOURCES.indexOf(this.sources.get(id) ?? "journal"))
+        this.sources.set(id, source);
+    return written;
+  }
+}
+
+function followsTools({ request }: Effect<"model">): boolean {
+  return request.messages.slice(request.continues?.length).some(({ role }) => role === "tool");
+}

@@ -1,0 +1,49 @@
+import type { Draft } from "../../journal/entries.js";
+import type { JournalWriter } from "../../journal/writer.js";
+import type { Clock } from "./clock.js";
+
+/** How long a line may stay unsynced when no call is about to depend on it. */
+const IDLE_SYNC_MS = 50;
+
+/** One process's entries. They can be held back, so that a resume that is refused leaves the journal as it was. */
+export class Log {
+  private held: Draft[] | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly writer: JournalWriter,
+    private readonly clock: Clock,
+  ) {}
+
+  hold(): void {
+    this.held = [];
+  }
+
+  /** Writes `first`, then what was held back. */
+  release(first: readonly Draft[]): void {
+    const drafts = [...first, ...(this.held ?? [])];
+    this.held = undefined;
+    for (const draft of drafts) this.append(draft);
+  }
+
+  /** Gives the entry's line, or 0 while entries are held back. */
+  append(draft: Draft): number {
+    if (this.held) return (this.held.push(draft), 0);
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      // A failure here is thrown again by the next append.
+      this.writer.sync().catch(() => {});
+    }, IDLE_SYNC_MS).unref();
+    return this.writer.append(draft, this.clock.now());
+  }
+
+  /** Every real call waits for this first, so that nothing starts from a result that could still be lost. */
+  sync(): Promise<void> {
+    return this.writer.sync();
+  }
+
+  close(): Promise<void> {
+    clearTimeout(this.timer);
+    return this.writer.close();
+  }
+}

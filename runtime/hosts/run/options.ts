@@ -1,0 +1,71 @@
+import type { Budget, Config, RunEvent, StepFailure, StepInfo, Value, ValueMap } from "../../core/index.js";
+import type { End, Question, Setup } from "../../journal/entries.js";
+import type { Spend } from "../../journal/history.js";
+import type { Env, Model } from "../../model/model.js";
+import type { Toolbox } from "../../tools/toolbox.js";
+
+/** On resume, what is left out here is as the run had it. A replay inherits its id, inputs and overrides likewise. */
+export interface RunOptions {
+  readonly runDir: string;
+  /** Continues the run in `runDir`, in place of starting one. */
+  readonly resume?: boolean;
+  /** For a new run. Workflows see it as `${AGENTSPEX_RUN_ID}`. */
+  readonly runId: string;
+  /** Any text that changes when the program does, such as a hash of its code. */
+  readonly program: string;
+  readonly inputs?: ValueMap;
+  readonly overrides?: Config;
+  /** Each limit here replaces that of `config.budget`. */
+  readonly budget?: Budget;
+  readonly replay?: Setup["replay"];
+  /** Fails rather than call a model, a tool or a person. */
+  readonly offline?: boolean;
+  /** A folder to use in place of the run folder's `workspace`. */
+  readonly workspace?: string;
+  /** Marks the run as scripted, with the file's path. */
+  readonly replies?: string;
+  /** The most model calls in flight. */
+  readonly concurrency?: number;
+  /** For a paused run's questions. */
+  readonly answers?: readonly { id?: string; text: string }[];
+  readonly signal?: AbortSignal;
+
+  env(runId: string): Env;
+  openModel(env: Env, setup: Setup): Model | Promise<Model>;
+  /** It must not touch the workspace before its first call, since the folder is made after `checkReady`. */
+  openTools?(env: Env, workspace: string): Toolbox | undefined | Promise<Toolbox | undefined>;
+  /** Puts a question to a person. With no answer the run takes the default, or pauses. */
+  ask?(question: Question, signal?: AbortSignal): Promise<string | undefined>;
+  onEvent?(event: HostEvent): void;
+}
+
+/** Where a step's results came from: this run's journal, another's, or real calls. */
+export type Source = "journal" | "replay" | "live";
+
+export type HostEvent =
+  | (RunEvent & { source?: Source })
+  /** The next piece of a reply. It is for show, and may belong to a try that fails. */
+  | { kind: "text"; step: StepInfo; piece: string }
+  | { kind: "spend"; spend: Spend }
+  | { kind: "notice"; message: string };
+
+export interface Outcome {
+  readonly status: End["status"];
+  /** Null unless the run is done. */
+  readonly result: Value;
+  /** Why it is not done. */
+  readonly message?: string;
+  /** The step that failed, if one did. */
+  readonly failure?: Pick<StepFailure, "step" | "site">;
+  /** The limit that paused it, if one did. */
+  readonly spentLimit?: keyof Budget;
+  /** False if the same command would only stop in the same way again. */
+  readonly isResumable: boolean;
+  readonly questions: readonly Question[];
+  /** Of the whole run, over all its processes. */
+  readonly spend: Spend;
+  /** How many calls this process took from a journal, in place of making them. */
+  readonly reused: number;
+  /** Milliseconds of running, over all its processes. */
+  readonly elapsed: number;
+}

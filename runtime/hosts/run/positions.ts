@@ -1,0 +1,26 @@
+/** A step's id, then the ids of the rounds, blocks and calls around it. */
+export function* outwardsFrom(id: string): Generator<string> {
+  for (let end = id.length; end > 0; end = id.lastIndexOf(".", end - 1)) yield id.slice(0, end);
+}
+
+export function isWithin(id: string, outer: string): boolean {
+  return id === outer || id.startsWith(`${outer}.`);
+}
+
+/** Orders ids as the program does: `2.9` before `2.10`. */
+export function byPosition(left: string, right: string): number {
+  const [a, b] = [left.split(/[.#]/), right.split(/[.#]/)];
+  const index = a.findIndex((part, each) => part !== b[each]);
+  const [one = "", other = ""] = [a[index], b[index]];
+  return index < 0 ? a.length - b.length : one.length - other.length || (one < other ? -1 : 1);
+}
+
+/** Names steps in a message, the first few of them. */
+export function listSteps(steps: Iterable<{ step: string; name?: string }>): string {
+  const labels = new Map([...steps].map(({ step, name }) => [step, name ? `${step} (${name})` : step]));
+  const shown = [...labels.keys()]
+    .toSorted(byPosition)
+    .slice(0, 12)
+    .map((step) => labels.get(step));
+  return shown.join(", ") + (labels.size > shown.length ? ` and ${labels.size - shown.length} more` : "");
+}

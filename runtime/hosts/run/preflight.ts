@@ -1,0 +1,37 @@
+import {
+  readInputs,
+  resolve,
+  type Budget,
+  type Definition,
+  type Environment,
+  type Needs,
+  type ValueMap,
+} from "../../core/index.js";
+import type { Model } from "../../model/model.js";
+import { checkPrice } from "./budget.js";
+
+/** Throws for a missing input or variable. Every variable is read here, which fixes its value for the whole run. */
+export function preflight(definition: Definition, inputs: ValueMap, environment: Environment): Needs {
+  readInputs(definition, inputs);
+  const needs = resolve(definition.needs ?? {}, environment);
+  const isSet = (name: string): boolean => environment.optionalEnv(name) !== undefined;
+  const missing = (needs.env ?? []).filter(
+    ({ name, input, unless = [], optional }) =>
+      !(input !== undefined && Object.hasOwn(inputs, input)) && ![name, ...unless].some(isSet) && !optional,
+  );
+  const advice = missing.map(
+    ({ name, input }) =>
+      `the environment variable ${name} is not set${input === undefined ? ` (write $\${${name}} if it is meant as text)` : `, and the input \`${input}\` is not given`}`,
+  );
+  if (advice.length > 0) throw new Error(advice.join("; "));
+  return needs;
+}
+
+/** Throws for a missing key or price, so that neither is found out after a call was paid for. */
+export function checkModels(needs: Needs, model: Model, override: string | undefined, budget: Budget): void {
+  for (const needed of needs.models ?? []) {
+    const target = { ...needed, model: override ?? needed.model };
+    model.checkReady(target);
+    checkPrice(budget, model, target);
+  }
+}

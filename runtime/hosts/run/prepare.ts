@@ -1,0 +1,119 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { resolve, runVariables, type Workflow } from "../../core/index.js";
+import { answerTo } from "../../journal/answers.js";
+import type { Answer, Session } from "../../journal/entries.js";
+import { History } from "../../journal/history.js";
+import { lockRun, type Unlock } from "../../journal/lock.js";
+import { JOURNAL, readJournal, readRun } from "../../journal/reader.js";
+import { Secrets } from "../../journal/secrets.js";
+import { JournalWriter } from "../../journal/writer.js";
+import { UsageError } from "../exit.js";
+import { Clock } from "./clock.js";
+import { checkVacant, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
+import type { HostParts } from "./journaled-host.js";
+import { Log } from "./log.js";
+import type { HostEvent, RunOptions } from "./options.js";
+import { checkModels, preflight } from "./preflight.js";
+import { isSameProgram, setupFor } from "./setup.js";
+import { Variables } from "./variables.js";
+
+/** Checks all that can be checked, and only then makes or opens the run folder. `defer` is given what to undo. */
+export async function prepare(
+  { definition }: Workflow,
+  options: RunOptions,
+  defer: (cleanup: () => unknown) => void,
+): Promise<HostParts> {
+  const { runDir, resume, offline } = options;
+  const secrets = new Secrets(options.env(options.runId));
+  const emit = (event: HostEvent): void =>
+    options.onEvent?.(
+      "message" in event && event.message ? { ...event, message: secrets.mask(event.message) } : event,
+    );
+
+  let unlock: Unlock | undefined;
+  defer(() => unlock?.());
+  if (resume && !existsSync(join(runDir, JOURNAL)))
+    throw new UsageError(`there is no run to resume in ${runDir}`);
+  if (resume) unlock = await lockRun(runDir);
+  const reading = resume ? readJournal(runDir, secrets) : undefined;
+  const own = reading?.history;
+  const source = own ? own.setup.replay : options.replay;
+  // A replay whose source has since been removed goes on with what it has.
+  const replayed =
+    source && (!own || existsSync(source.runDir)) ? readRun(source.runDir, secrets) : undefined;
+  const setup = setupFor(definition, options, own?.setup, replayed?.setup);
+  if (!own) checkVacant(runDir, setup);
+  const answers = answersFor(own, options);
+
+  const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
+  const variables = new Variables(env, secrets, own?.variables, replayed?.variables);
+  const needs = preflight(definition, setup.inputs, variables);
+  const budget = { ...resolve(definition.config ?? {}, variables).budget, ...setup.budget };
+  const model = await options.openModel(env, setup);
+  const toolbox = offline ? undefined : await options.openTools?.(env, workspaceOf(runDir, setup));
+  const isChanged = own !== undefined && !isSameProgram(own.setup, setup);
+  defer(() => toolbox?.close());
+  if (!offline && (isChanged || own?.end?.status !== "done")) {
+    checkModels(needs, model, setup.overrides.model, budget);
+    await toolbox?.checkReady(needs.tools ?? []);
+  }
+
+  const session: Session = { kind: "session", date: new Date().toISOString(), setup };
+  if (!own) {
+    makeRunFolder(runDir);
+    unlock = await lockRun(runDir);
+    checkVacant(runDir, setup);
+  }
+  const history = own ?? new History([{ ...session, line: 1, at: 0 }]);
+  const snapshots = await openWorkspace(runDir, setup, history);
+  const clock = new Clock(history.elapsed);
+  const writer = reading
+    ? JournalWriter.after(runDir, reading, secrets)
+    : JournalWriter.create(runDir, session, secrets);
+  const log = new Log(writer, clock);
+  defer(() => log.close());
+  for (const answer of answers) {
+    log.append(answer);
+    history.follow({ ...answer, line: 0, at: 0 });
+  }
+  if (isChanged) log.hold();
+  if (own) log.append(session);
+  variables.recordWith((variable) => log.append(variable));
+
+  const notify = (message: string): void => emit({ kind: "notice", message });
+  if (variables.overruled.length > 0)
+    notify(
+      `The run keeps the values that it began with for ${variables.overruled.join(", ")}. A replay would take the new ones.`,
+    );
+  if (source && !replayed) notify(`${source.runDir} is gone, so nothing more is reused from it.`);
+  if (replayed?.setup.replies !== undefined && setup.replies === undefined)
+    notify("The replayed run was scripted: the replies that are reused came from no model.");
+  return {
+    options,
+    setup,
+    isChanged,
+    history,
+    replayed,
+    budget,
+    model,
+    toolbox,
+    snapshots,
+    variables,
+    secrets,
+    log,
+    clock,
+    emit,
+    env,
+  };
+}
+
+function answersFor(history: History | undefined, { answers = [] }: RunOptions): Answer[] {
+  return answers.map(({ id, text }) => {
+    const answer = history
+      ? answerTo(history, id, text)
+      : { problem: "only a resumed run has questions to answer" };
+    if ("problem" in answer) throw new UsageError(answer.problem);
+    return answer;
+  });
+}

@@ -1,0 +1,45 @@
+import { Paused } from "../../core/index.js";
+import { readAnswer } from "../../journal/answers.js";
+import { keyOf, type Question } from "../../journal/entries.js";
+import type { History } from "../../journal/history.js";
+import type { Clock } from "./clock.js";
+import type { Log } from "./log.js";
+import type { RunOptions } from "./options.js";
+
+/** Puts questions to a person, who may answer now or days later. Each has the id of the effect that waits for it. */
+export class Questions {
+  /** Those that paused a branch. */
+  readonly open: Question[] = [];
+
+  constructor(
+    private readonly recorded: History["questions"],
+    private readonly log: Log,
+    private readonly clock: Clock,
+    private readonly options: Pick<RunOptions, "ask">,
+  ) {}
+
+  /** The answer, if there is one to be had now. */
+  async ask(question: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
+    const { step, turn, hash, about } = question;
+    const earlier = this.recorded.get(keyOf(question));
+    const isKnown = earlier?.hash === hash && earlier.about === about;
+    if (isKnown && earlier.answer !== undefined) return earlier.answer;
+    if (!isKnown) this.log.append(question);
+    await this.log.sync();
+    const text = await this.clock.during("asking", async () => await this.options.ask?.(question, signal));
+    const answer = text === undefined ? undefined : readAnswer(question, text);
+    // The answer to an `input` is its result, which is recorded next.
+    if (answer !== undefined && about !== "input")
+      this.log.append({ kind: "answer", step, turn, hash, text: answer });
+    return answer;
+  }
+
+  /** Pauses the branch if there is no answer. */
+  async require(question: Question, signal: AbortSignal | undefined): Promise<string> {
+    const answer = await this.ask(question, signal);
+    if (answer !== undefined) return answer;
+    signal?.throwIfAborted();
+    this.open.push(question);
+    throw new Paused("the run waits for an answer");
+  }
+}

@@ -1,0 +1,74 @@
+import { Interruption } from "../../core/index.js";
+import { keyOf, type EffectEntry, type Subject } from "../../journal/entries.js";
+import type { History } from "../../journal/history.js";
+import type { Log } from "./log.js";
+import { listSteps } from "./positions.js";
+
+/** Going on would mix the work of two programs. */
+export class Diverged extends Interruption {}
+
+/**
+ * Answers a resumed run from its own journal. If the program, the inputs or a request has changed, nothing new is done
+ * until every branch has gone as far as the journal takes it. What is left over then no longer holds.
+ */
+export class Recall {
+  private readonly unused: Map<string, EffectEntry>;
+  /** The hashes of the requests that found no result, by key. */
+  private readonly missed = new Map<string, string>();
+  private review: Promise<void> | undefined;
+
+  constructor(
+    private readonly history: History,
+    private isChanged: boolean,
+    private readonly log: Log,
+    private readonly hooks: {
+      idle: () => Promise<void>;
+      setAside: (entries: readonly EffectEntry[]) => void;
+      notify: (message: string) => void;
+    },
+  ) {
+    this.unused = new Map([...history.effects].filter(([, { kind }]) => kind !== "toolbox"));
+  }
+
+  take(subject: Subject, kind: EffectEntry["kind"]): EffectEntry | undefined {
+    const key = keyOf(subject);
+    const entry = this.unused.get(key);
+    // Of several branches that failed, another may be the first to say so this time.
+    const holds = entry?.hash === subject.hash || (kind === "failure" && !this.isChanged);
+    if (entry?.kind === kind && holds) return (this.unused.delete(key), entry);
+    const begun = this.history.inDoubt.get(key);
+    if (entry || (begun && begun.hash !== subject.hash)) this.isChanged = true;
+    if (this.unused.size + this.history.inDoubt.size + this.history.questions.size > 0)
+      this.missed.set(key, subject.hash);
+    return undefined;
+  }
+
+  get isExact(): boolean {
+    return !this.isChanged;
+  }
+
+  /** Comes before anything new is done or written. Throws `Diverged` if the run cannot go on. */
+  async clear(): Promise<void> {
+    if (this.isChanged) await (this.review ??= this.hooks.idle().then(() => this.setAsideTheRest()));
+  }
+
+  private setAsideTheRest(): void {
+    const isLeft = (subject: Subject): boolean => this.missed.get(keyOf(subject)) !== subject.hash;
+    const stale = [...this.unused.values()];
+    const begun = [...this.history.inDoubt.values()].filter(isLeft);
+    const acted = [...stale.filter((entry) => entry.kind === "tool" && !entry.readOnly), ...begun];
+    const news = `these recorded steps no longer hold, or come after one that does not: ${listSteps([...begun, ...stale])}`;
+    if (acted.length > 0)
+      throw new Diverged(
+        `the program or its inputs have changed, and ${news}. Tools have already acted in ${listSteps(acted)}, so the run cannot go on from here. It is left as it was`,
+      );
+    const lines = [...stale, ...[...this.history.questions.values()].filter(isLeft)].map(({ line }) => line);
+    this.log.release(lines.length > 0 ? [{ kind: "withdrawal", reason: "changed", lines }] : []);
+    this.unused.clear();
+    this.hooks.setAside(stale);
+    if (stale.length > 0)
+      this.hooks.notify(
+        `The program or its inputs have changed, and ${news}. Only the calls that are still the same are reused.`,
+      );
+  }
+}

@@ -1,0 +1,66 @@
+import { keyOf, type EffectEntry, type Subject } from "../../journal/entries.js";
+import { byPosition } from "./positions.js";
+
+/** A result that a request at any position may reuse. */
+export interface Sample {
+  readonly entry: EffectEntry;
+  /** The folder of the run that has it. */
+  readonly runDir: string;
+  readonly isOwn: boolean;
+}
+
+type Wanted = Subject & { name?: string; workspace?: string };
+
+/** Results by their requests. Each is given out once, so that two identical requests stay two samples. */
+export class Samples {
+  /** Each queue has the earliest step last. */
+  private readonly queues = new Map<string, Sample[]>();
+  private readonly used = new Set<Sample>();
+
+  constructor(
+    /** Whether ids still mean what they did. An insertion gives one step the id of another. */
+    private readonly trustsIds: boolean,
+  ) {}
+
+  get isEmpty(): boolean {
+    return this.queues.size === 0;
+  }
+
+  add(samples: readonly Sample[]): void {
+    const usable = samples.filter(({ entry }) => entry.kind !== "failure" && entry.kind !== "toolbox");
+    for (const sample of usable.toSorted((a, b) => byPosition(keyOf(b.entry), keyOf(a.entry))))
+      for (const name of this.queueNames(sample.entry)) {
+        const queue = this.queues.get(name);
+        if (queue) queue.push(sample);
+        else this.queues.set(name, [sample]);
+      }
+  }
+
+  find(wanted: Wanted): Sample | undefined {
+    for (const name of this.queueNames(wanted)) {
+      const queue = this.queues.get(name) ?? [];
+      for (let next = queue.at(-1); next; next = queue.at(-1)) {
+        if (!this.used.has(next)) return next;
+        queue.pop();
+      }
+    }
+    return undefined;
+  }
+
+  use(sample: Sample): void {
+    this.used.add(sample);
+  }
+
+  /** From the closest likeness to the loosest, so that each of several identical requests gets its own reply back. */
+  private queueNames(wanted: Wanted): string[] {
+    const request = `${wanted.hash} ${wanted.workspace}`;
+    const named = `${request} ${wanted.name}`;
+    const inner = keyOf(wanted).replace(/^\d+/, "");
+    return [
+      ...(this.trustsIds ? [`${request}\n${keyOf(wanted)}`] : []),
+      `${named}\n\n${inner}`,
+      named,
+      request,
+    ];
+  }
+}

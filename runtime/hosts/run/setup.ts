@@ -1,0 +1,42 @@
+import { resolve } from "node:path";
+import { mapOf, type Definition } from "../../core/index.js";
+import type { Setup } from "../../journal/entries.js";
+import { packValue } from "../../journal/values.js";
+import { UsageError } from "../exit.js";
+import type { RunOptions } from "./options.js";
+
+/** The options, laid over what the run had before or inherits from the run that it replays. */
+export function setupFor(
+  { name: workflow, inputs: declared = {} }: Definition,
+  options: RunOptions,
+  own: Setup | undefined,
+  replayed: Setup | undefined,
+): Setup {
+  const earlier = own ?? replayed;
+  if (own && own.workflow !== workflow)
+    throw new UsageError(`${options.runDir} holds a run of ${own.workflow}, and this is ${workflow}`);
+  const workspace = options.workspace && resolve(options.workspace);
+  if (own && workspace && workspace !== own.workspace)
+    throw new UsageError("a run keeps the workspace that it started with");
+  const inputs = Object.entries({ ...earlier?.inputs, ...options.inputs });
+  return {
+    workflow,
+    runId: earlier?.runId ?? options.runId,
+    program: options.program,
+    inputs: mapOf(inputs.filter(([name]) => Object.hasOwn(declared, name))),
+    overrides: { ...earlier?.overrides, ...options.overrides },
+    budget: { ...own?.budget, ...options.budget },
+    replay: own
+      ? own.replay
+      : options.replay && { ...options.replay, runDir: resolve(options.replay.runDir) },
+    workspace: workspace ?? own?.workspace,
+    replies: options.replies === undefined ? own?.replies : resolve(options.replies),
+  };
+}
+
+/** Whether two setups lead to the same requests. */
+export function isSameProgram(left: Setup, right: Setup): boolean {
+  const essence = ({ program, inputs, overrides }: Setup): string =>
+    JSON.stringify([program, packValue(inputs), overrides]);
+  return essence(left) === essence(right);
+}

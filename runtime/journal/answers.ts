@@ -1,0 +1,40 @@
+import { keyOf, type Answer, type Question } from "./entries.js";
+import type { History } from "./history.js";
+
+/** The words that answer each kind of question. An `input` takes any text. */
+export const CHOICES = { approval: ["yes", "no"], doubt: ["repeat", "unknown"] } as const;
+
+/** The answer in full, or nothing if the text is not one. A choice may be given by its first letter. */
+export function readAnswer({ about }: Pick<Question, "about">, text: string): string | undefined {
+  if (about === "input") return text;
+  const word = text.trim().toLowerCase();
+  return CHOICES[about].find((choice) => word === choice || word === choice[0]);
+}
+
+/** The entry that answers a waiting question, or why there can be none. A step's id will do if it has one question. */
+export function answerTo(
+  history: History,
+  id: string | undefined,
+  text: string,
+): Answer | { problem: string } {
+  const all = [...history.questions.values()];
+  const named = (id === undefined ? history.waiting : all).filter(
+    (each) => id === undefined || id === keyOf(each) || id === each.step,
+  );
+  const [question] = named;
+  const ids = history.waiting.map(keyOf).join(", ");
+  if (!question || named.length > 1) {
+    if (!question && ids === "") return { problem: "the run has no question that waits for an answer" };
+    return {
+      problem: `${question ? "say which question is meant" : `there is no question ${id}`}. Waiting: ${ids}`,
+    };
+  }
+  const answer = readAnswer(question, text);
+  if (answer !== undefined)
+    return { kind: "answer", step: question.step, turn: question.turn, hash: question.hash, text: answer };
+  return { problem: `the answer to ${keyOf(question)} must be ${choicesOf(question)}, but it is "${text}"` };
+}
+
+export function choicesOf({ about }: Pick<Question, "about">): string {
+  return about === "input" ? "TEXT" : CHOICES[about].join("|");
+}

@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import {
+  appendFileSync,
+  chmodSync,
+  closeSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  realpathSync,
+  renameSync,
+} from "node:fs";
+import { join } from "node:path";
+
+const CHUNK = 1 << 16;
+
+/** The `files` folder of a run: every version of every workspace file, under the hash of its content. */
+export class FileStore {
+  /** Neither follows a link nor waits on a pipe. */
+  static readonly READ = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+
+  private readonly folder: string;
+
+  constructor(runDir: string) {
+    this.folder = join(runDir, "files");
+  }
+
+  /** Copies a file in, and gives its id. `path` must hold no link. */
+  keep(path: string): string {
+    return withFile(path, FileStore.READ, (source) => {
+      // Code in the sandbox may still be running, and could swap a folder for a link that leads outside.
+      if (realpathSync.native(path) !== path || lstatSync(path).ino !== fstatSync(source).ino)
+        throw Object.assign(new Error(`${path} has moved`), { code: "ELOOP" });
+      const known = idOf(source);
+      if (existsSync(join(this.folder, known))) return known;
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      const partial = join(this.folder, "partial");
+      const id = withFile(partial, "w", (copy) => idOf(source, (bytes) => appendFileSync(copy, bytes)));
+      renameSync(partial, join(this.folder, id));
+      return id;
+    });
+  }
+
+  has(id: string): boolean {
+    const path = join(this.folder, id);
+    if (!/^[\da-f]+$/.test(id) || !lstatSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+    return withFile(path, FileStore.READ, idOf) === id;
+  }
+
+  /** `target` must not exist. */
+  copyOut(id: string, target: string, mode: number): void {
+    copyFileSync(join(this.folder, id), target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+    chmodSync(target, mode);
+  }
+}
+
+function idOf(file: number, onBytes?: (bytes: Buffer) => void): string {
+  const hash = createHash("sha256");
+  const chunk = Buffer.allocUnsafe(CHUNK);
+  for (let position = 0, size; (size = readSync(file, chunk, 0, CHUNK, position)) > 0; position += size) {
+    hash.update(chunk.subarray(0, size));
+    onBytes?.(chunk.subarray(0, size));
+  }
+  return hash.digest("hex").slice(0, 32);
+}
+
+function withFile<T>(path: string, flags: string | number, use: (file: number) => T): T {
+  const file = openSync(path, flags, 0o600);
+  try {
+    return use(file);
+  } finally {
+    closeSync(file);
+  }
+}

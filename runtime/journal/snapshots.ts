@@ -1,0 +1,155 @@
+import { hash } from "node:crypto";
+import { lstatSync, mkdirSync, readdirSync, readlinkSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import pLimit from "p-limit";
+import type { FileChanges, FileState } from "./entries.js";
+import { FileStore } from "./file-store.js";
+import { hasCode } from "./reader.js";
+
+/** A file that changed this recently could change again without its times showing it. */
+const CLOCK_TICK_MS = 25;
+const UNREADABLE = "file:unreadable";
+
+/** Follows the content of a workspace. Mounts are not in it: they exist only inside the sandbox. */
+export class Snapshots {
+  private readonly root: string;
+  private readonly store: FileStore;
+  private readonly states = new Map<string, FileState>();
+  /** What `lstat` said of each file when it was last read. */
+  private readonly stamps = new Map<string, string>();
+  private sum = 0n;
+
+  constructor(workspace: string, runDir: string, recorded: readonly FileChanges[]) {
+    this.root = realpathSync(workspace);
+    this.store = new FileStore(runDir);
+    for (const changes of recorded) this.follow(changes);
+  }
+
+  /** Of every path and its content, as of the last scan or restore. */
+  get hash(): string {
+    return this.sum.toString(36);
+  }
+
+  get files(): FileChanges {
+    return [...this.states];
+  }
+
+  /** Finds what has changed, keeps a copy of it, and waits until the changes are on the disk. */
+  async scan(): Promise<FileChanges> {
+    const found = new Map<string, FileState>();
+    this.walk("", found, Date.now() - CLOCK_TICK_MS);
+    const changes: FileChanges = [
+      ...[...this.states.keys()].filter((path) => !found.has(path)).map((path) => [path, null] as const),
+      ...[...found].filter(([path, state]) => this.states.get(path) !== state),
+    ];
+    this.follow(changes);
+    await this.flush(changes);
+    return changes;
+  }
+
+  /** Whether a run still has every file that these changes need, intact. */
+  canRestore(changes: FileChanges, runDir: string): boolean {
+    const source = new FileStore(runDir);
+    return changes.every(([path, state]) => {
+      const id = contentOf(state);
+      return isInside(path) && (id === undefined || source.has(id));
+    });
+  }
+
+  /** Makes the changes again, from the files that a run kept. No symbolic link is ever followed. */
+  async restore(changes: FileChanges, runDir: string): Promise<void> {
+    const source = new FileStore(runDir);
+    for (const [path, state] of changes) {
+      const target = join(this.root, path);
+      const id = contentOf(state);
+      if (!this.reachFolder(dirname(path), state !== null)) continue;
+      if (state === "folder") this.reachFolder(path, true);
+      else rmSync(target, { recursive: true, force: true });
+      if (state?.startsWith("link:")) symlinkSync(state.slice("link:".length), target);
+      else if (id !== undefined) {
+        source.copyOut(id, target, state?.startsWith("program:") ? 0o755 : 0o644);
+        this.store.keep(target);
+      }
+    }
+    this.follow(changes);
+    await this.flush(changes);
+  }
+
+  private walk(folder: string, found: Map<string, FileState>, settledBefore: number): void {
+    for (const name of readdirSync(join(this.root, folder)).toSorted()) {
+      const path = folder ? `${folder}/${name}` : name;
+      try {
+        const state = this.stateOf(path, settledBefore);
+        if (state) found.set(path, state);
+        if (state === "folder") this.walk(path, found, settledBefore);
+      } catch (error) {
+        if (!hasCode(error, "ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENAMETOOLONG")) throw error;
+        // A name that is not UTF-8 cannot be opened by its text, though the file is there.
+        const isGone = hasCode(error, "ENOENT", "ENOTDIR") && !name.includes("\uFFFD");
+        if (isGone) found.delete(path);
+        else found.set(path, UNREADABLE);
+      }
+    }
+  }
+
+  private stateOf(path: string, settledBefore: number): FileState | undefined {
+    const full = `${this.root}/${path}`;
+    const stats = lstatSync(full);
+    if (stats.isDirectory()) return "folder";
+    if (stats.isSymbolicLink()) return `link:${readlinkSync(full)}`;
+    if (!stats.isFile()) return undefined;
+    const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+    if (this.stamps.get(path) === stamp) return this.states.get(path);
+    const id = this.store.keep(join(full));
+    if (stats.ctimeMs < settledBefore) this.stamps.set(path, stamp);
+    return `${stats.mode & 0o100 ? "program" : "file"}:${id}`;
+  }
+
+  /** Whether every part of a path is a real folder. With `makes`, whatever else stands there is replaced by one. */
+  private reachFolder(path: string, makes: boolean): boolean {
+    if (path === ".") return true;
+    if (!this.reachFolder(dirname(path), makes)) return false;
+    const full = join(this.root, path);
+    if (lstatSync(full, { throwIfNoEntry: false })?.isDirectory()) return true;
+    if (!makes) return false;
+    rmSync(full, { force: true });
+    mkdirSync(full);
+    return true;
+  }
+
+  /** The sum is an exclusive or, so that a change costs the same however many files there are. */
+  private follow(changes: FileChanges): void {
+    const termOf = (path: string, state: FileState | null | undefined): bigint =>
+      state ? BigInt(`0x${hash("sha256", `${path}\0${state}`).slice(0, 20)}`) : 0n;
+    for (const [path, state] of changes) {
+      this.sum ^= termOf(path, this.states.get(path)) ^ termOf(path, state);
+      if (state) this.states.set(path, state);
+      else this.states.delete(path);
+      if (contentOf(state) === undefined) this.stamps.delete(path);
+    }
+  }
+
+  private async flush(changes: FileChanges): Promise<void> {
+    const paths = changes.flatMap(([path, state]) => [dirname(path), ...(contentOf(state) ? [path] : [])]);
+    await pLimit(16).map(new Set(paths), async (path) => {
+      // What cannot be opened has been removed since, or is a folder on Windows.
+      const file = await open(join(this.root, path), FileStore.READ).catch(() => undefined);
+      await file
+        ?.sync()
+        .catch((error: unknown) => {
+          if (hasCode(error, "ENOSPC", "EDQUOT", "EIO")) throw error;
+        })
+        .finally(() => file.close());
+    });
+  }
+}
+
+function contentOf(state: FileState | null): string | undefined {
+  return /^(?:file|program):(.*)/s.exec(state ?? "")?.[1];
+}
+
+function isInside(path: string): boolean {
+  const parts = path.split(process.platform === "win32" ? /[\\/:]/ : "/");
+  return parts.every((part) => !["", ".", ".."].includes(part));
+}
