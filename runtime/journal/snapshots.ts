@@ -135,12 +135,13 @@ export class Snapshots {
     await pLimit(16).map(new Set(paths), async (path) => {
       // What cannot be opened has been removed since, or is a folder on Windows.
       const file = await open(join(this.root, path), FileStore.READ).catch(() => undefined);
-      await file
-        ?.sync()
-        .catch((error: unknown) => {
-          if (hasCode(error, "ENOSPC", "EDQUOT", "EIO")) throw error;
-        })
-        .finally(() => file.close());
+      try {
+        await file?.sync();
+      } catch (error) {
+        if (hasCode(error, "ENOSPC", "EDQUOT", "EIO")) throw error;
+      } finally {
+        await file?.close();
+      }
     });
   }
 }

@@ -19,7 +19,8 @@ export class Answers {
     const prompt =
       question.about === "input" ? question.prompt : `${question.prompt} [${choicesOf(question)}]`;
     return this.inTurn(async () => {
-      while (!this.hasEnded && !signal?.aborted) {
+      for (;;) {
+        if (this.hasEnded || signal?.aborted) return undefined;
         const line = await this.progress.whileAsking(prompt, this.peek(signal));
         if (line === undefined) return undefined;
         const answer = readAnswer(question, line);
@@ -28,7 +29,6 @@ export class Answers {
         this.next = undefined;
         if (answer !== undefined) return answer;
       }
-      return undefined;
     });
   }
 

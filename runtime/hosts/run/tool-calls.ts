@@ -228,5 +228,5 @@ function isTool(sample: Sample): sample is ToolSample {
 
 function isSafeToRepeat({ name, readOnly, idempotent }: ToolSpec, request: ToolRequest): boolean {
   // Only `append` keeps `fs_write` from being idempotent.
-  return Boolean(readOnly || idempotent || (name === "fs_write" && !request.arguments["append"]));
+  return readOnly || idempotent || (name === "fs_write" && !request.arguments["append"]);
 }
