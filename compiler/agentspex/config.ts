@@ -7,18 +7,19 @@ import type { YamlNode } from "../syntax/yaml.js";
 import type { Fields } from "./fields.js";
 import type { CONFIG } from "./schema.js";
 import { envText, lowerData } from "./text.js";
-import { lowerToolNames, namesIn } from "./tool-names.js";
+import { lowerApprovals, lowerToolNames, namesIn } from "./tool-names.js";
 
 export type Settings = Fields<typeof CONFIG>;
 
 /** The top-level flags with `config` laid over them, as the runtime takes them. */
 export function lowerConfig(
   settings: Settings,
-  submodules: Iterable<string>,
+  submoduleNames: Iterable<string>,
   table: ToolTable,
   report: Report,
 ): Map<keyof Config, Expression> {
-  const { enabled_tools: tools, enabled_submodules: modules } = settings;
+  const { enabled_tools: tools, enabled_submodules: modules, approve } = settings;
+  const submodules = [...submoduleNames];
   const entries: [keyof Config, Expression | undefined][] = [
     ["model", text(settings.model ?? settings.model_name)],
     ["apiBase", text(settings.api_base)],
@@ -29,6 +30,7 @@ export function lowerConfig(
     ["contextThreshold", number(settings.context_threshold)],
     ["enabledTools", tools && nameList(lowerToolNames(tools, submodules, table, report), tools)],
     ["enabledSubmodules", modules && nameList(namesIn(modules), modules)],
+    ["approve", approve && nameList(lowerApprovals(approve, submodules, table, report), approve)],
     ["exposeSubmodulesAsTools", flag(settings.expose_submodules_as_tools)],
     ["enableInlineToolCalls", flag(settings.enable_inline_tool_calls)],
     ["inlineToolCallsOnly", flag(settings.inline_tool_calls_only)],

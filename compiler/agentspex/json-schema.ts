@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import {
+  BUDGET,
   CONFIG,
   FILE,
   FUNCTION,
@@ -25,7 +26,7 @@ export function workflowJsonSchema(): object {
     ...Object.entries(keyed).map(([keyword, body]) => z.strictObject({ [keyword]: z.nonoptional(body) })),
   ]);
   const file = refined(FILE, {
-    config: z.optional(z.nullable(CONFIG)),
+    config: z.optional(z.nullable(refined(CONFIG, { budget: z.optional(z.nullable(BUDGET)) }))),
     mcp_servers: z.optional(z.nullable(z.record(z.string(), MCP_SERVER))),
     function: z.optional(z.nullable(FUNCTION)),
   });

@@ -79,9 +79,18 @@ export const CONFIG = z.strictObject({
     number,
     "The share of the model's window at which a step's tool loop must end.",
   ),
+  budget: optional(map, "What the whole run may spend before it pauses."),
+  approve: optional(names, "The tools that wait for a person's yes."),
   plan_revision_max_steps: ignored("There is no plan revision. Remove the key."),
   max_tokens: ignored("To cap a reply, put `max_tokens` under `model_kwargs`."),
   ...FLAGS,
+});
+
+export const BUDGET = z.strictObject({
+  usd: optional(number, "Dollars."),
+  tokens: optional(number, "Input and output tokens together."),
+  calls: optional(number, "Model calls."),
+  time: optional(text, "Running time: seconds, or such as 90s, 5m or 1h."),
 });
 
 const CONTRACTS = {

@@ -33,6 +33,28 @@ export function lowerToolNames(
   });
 }
 
+/** An `approve` list, under the tools' real names. */
+export function lowerApprovals(
+  node: YamlNode,
+  submodules: readonly string[],
+  tools: ToolTable,
+  report: Report,
+): Named[] {
+  return itemsOf(node).flatMap((item) => {
+    if (item.kind !== "scalar") return [];
+    if (!submodules.includes(item.text)) return [lowerToolName(item, tools, report)];
+    report(
+      "value-invalid",
+      item.span,
+      `\`${item.text}\` is a submodule, and only tools can wait for approval.`,
+      {
+        help: "List the tools that it calls. The list holds inside every module.",
+      },
+    );
+    return [];
+  });
+}
+
 export function lowerToolName({ text, span }: YamlScalar, tools: ToolTable, report: Report): Named {
   const custom = tools.find(text);
   if (custom) return { name: custom.spec.name, span };

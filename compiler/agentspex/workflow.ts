@@ -8,6 +8,7 @@ import { alwaysLeaves } from "../ir/walk.js";
 import type { Parameter, Workflow } from "../ir/workflow.js";
 import type { Span } from "../syntax/source.js";
 import { entryOf, itemsOf, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
+import { lowerBudget } from "./budget.js";
 import { lowerConfig, type Settings } from "./config.js";
 import { bind, resolveName, type Context, type FileFacts } from "./context.js";
 import { lowerType } from "./declared-type.js";
@@ -74,6 +75,8 @@ export function openWorkflow(
     // A file with no submodules of its own may still filter those of the modules that it calls.
     if (submodules.size > 0) checkSubmoduleNames(settings.enabled_submodules, submodules, report);
     workflow.config = lowerConfig(settings, submodules.keys(), modules.tools, report);
+    const budget = settings.budget && lowerBudget(settings.budget, role.isEntry, report);
+    if (budget) workflow.config = new Map([...workflow.config, ["budget", budget]]);
 
     const parts = { workflow, role, fields, settings, block, submodules, modules };
     const first = new BodyLowering(parts, new Names());

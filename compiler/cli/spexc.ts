@@ -41,6 +41,33 @@ program
   .passThroughOptions()
   .action(async (file, flags) => await (await import("./run.js")).runCommand(file, flags));
 
+const runs = program.command("runs").description("list runs, show one as a tree, or answer a paused one");
+
+runs
+  .command("list", { isDefault: true })
+  .description("list the runs in a folder, newest last")
+  .argument("[folder]", "a folder of runs (default: .spexc/runs), or one run to show")
+  .option("--json", "print JSON")
+  .action(async (folder, options) => await (await import("./runs.js")).listCommand(folder, options));
+
+runs
+  .command("show")
+  .description("show a run's steps as a tree, with tokens, cost and time")
+  .argument("[run]", "its folder or id (default: the latest)")
+  .option("--depth <n>", "show this many levels", wholeNumber)
+  .option("--json", "print JSON")
+  .action(async (run, options) => await (await import("./runs.js")).showCommand(run, options));
+
+runs
+  .command("answer")
+  .description("answer a question of a paused run, which takes it up when it is resumed")
+  .argument("<run>", "its folder or id")
+  .argument("<question>", "the question's id, which may be left out if only one waits")
+  .argument("[answer]", "the text, or yes or no, or repeat or unknown")
+  .action(
+    async (run, question, answer) => await (await import("./runs.js")).answerCommand(run, question, answer),
+  );
+
 program
   .command("lock")
   .description("start the programs' MCP servers, and record their tools for `check` and `build`")

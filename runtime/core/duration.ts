@@ -4,7 +4,7 @@ import { lookUp, type Value } from "./values/value.js";
 const SECONDS_IN = { ms: 0.001, s: 1, m: 60, h: 3600 };
 
 /** Reads a number of seconds, or such as `90s`, `5m` or `1h`. */
-export function secondsIn(value: Value): number | undefined {
+export function durationIn(value: Value): number | undefined {
   const [, amount = value, unit = "s"] =
     (typeof value === "string" && /^([\d.]+) ?(ms|s|m|h)$/.exec(value)) || [];
   const number = numberIn(amount);

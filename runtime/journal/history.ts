@@ -1,6 +1,7 @@
 import type { Usage } from "../core/index.js";
 import {
   keyOf,
+  type Answer,
   type EffectEntry,
   type Entry,
   type EntryOf,
@@ -63,8 +64,12 @@ export class History {
     return [...this.questions.values()].filter(({ answer }) => answer === undefined);
   }
 
-  /** Takes in an entry that was written after the journal was read. */
-  follow(entry: Entry): void {
+  noteAnswer(answer: Answer): void {
+    const question = this.questions.get(keyOf(answer));
+    if (question) this.questions.set(keyOf(answer), { ...question, answer: answer.text });
+  }
+
+  private follow(entry: Entry): void {
     switch (entry.kind) {
       case "session":
       case "end":
@@ -82,10 +87,8 @@ export class History {
         return void this.inDoubt.set(keyOf(entry), entry);
       case "question":
         return void this.questions.set(keyOf(entry), entry);
-      case "answer": {
-        const question = this.questions.get(keyOf(entry));
-        return void (question && this.questions.set(keyOf(entry), { ...question, answer: entry.text }));
-      }
+      case "answer":
+        return this.noteAnswer(entry);
       case "withdrawal":
         for (const line of entry.lines) this.withdraw(this.entries[line - 1], entry.reason === "changed");
         return;

@@ -1,4 +1,4 @@
-import { numberIn } from "../../../runtime/core/index.js";
+import { durationIn, numberIn } from "../../../runtime/core/index.js";
 import { apply, literal, read, type Expression, type Variable } from "../../ir/expression.js";
 import { targetOf, type Argument, type EffectStep, type Step } from "../../ir/step.js";
 import type { Span } from "../../syntax/source.js";
@@ -45,13 +45,6 @@ export function lowerCount(context: Context, node: YamlScalar | undefined): Expr
   return node && (written === undefined ? lowerReference(context, node) : literal(written, node.span));
 }
 
-const SECONDS_IN = new Map([
-  ["ms", 0.001],
-  ["s", 1],
-  ["m", 60],
-  ["h", 3600],
-]);
-
 export function effectFields(
   context: Context,
   { name, retry, timeout }: { name?: YamlScalar; retry?: YamlScalar; timeout?: YamlScalar },
@@ -67,8 +60,7 @@ export function effectFields(
 
 /** A time that is written with its unit. */
 export function secondsIn({ text }: YamlScalar): number | undefined {
-  const [, amount, unit = ""] = /^([\d.]+) ?(ms|s|m|h)$/.exec(text) ?? [];
-  return amount === undefined ? undefined : Number(amount) * (SECONDS_IN.get(unit) ?? 1);
+  return numberIn(text) === undefined ? durationIn(text) : undefined;
 }
 
 export function lowerArguments(context: Context, node: YamlNode | undefined): Argument[] {

@@ -1,4 +1,4 @@
-import { secondsIn, type Budget } from "../../core/index.js";
+import { durationIn, type Budget } from "../../core/index.js";
 import { findRun } from "../run-folders.js";
 import { UsageError } from "../exit.js";
 import type { RunOptions } from "../run/index.js";
@@ -46,7 +46,7 @@ export function flagsToRepeat(flags: Flags): string[] {
 
 function budgetIn(flags: Flags): Budget {
   const written = flags["budget-time"];
-  const time = written === undefined ? undefined : (secondsIn(written) ?? -1);
+  const time = written === undefined ? undefined : (durationIn(written) ?? -1);
   if (time !== undefined && time < 0)
     throw new UsageError(`--budget-time must be seconds, or such as 90s, 5m or 1h, but it is "${written}"`);
   const budget: Budget = {

@@ -27,7 +27,7 @@ export interface RunOptions {
   /** The most model calls in flight. */
   readonly concurrency?: number;
   /** For a paused run's questions. */
-  readonly answers?: readonly { id?: string; text: string }[];
+  readonly answers?: readonly GivenAnswer[];
   readonly signal?: AbortSignal;
 
   env(runId: string): Env;
@@ -37,6 +37,12 @@ export interface RunOptions {
   /** Puts a question to a person. With no answer the run takes the default, or pauses. */
   ask?(question: Question, signal?: AbortSignal): Promise<string | undefined>;
   onEvent?(event: HostEvent): void;
+}
+
+/** The id may be left out when only one question waits. */
+export interface GivenAnswer {
+  readonly id?: string;
+  readonly text: string;
 }
 
 /** Where a step's results came from: this run's journal, another's, or real calls. */

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { resolve, runVariables, type Workflow } from "../../core/index.js";
-import { answerTo } from "../../journal/answers.js";
-import type { Answer, Session } from "../../journal/entries.js";
+import type { Session } from "../../journal/entries.js";
 import { History } from "../../journal/history.js";
 import { lockRun, type Unlock } from "../../journal/lock.js";
 import { JOURNAL, readJournal, readRun } from "../../journal/reader.js";
 import { Secrets } from "../../journal/secrets.js";
 import { JournalWriter } from "../../journal/writer.js";
 import { UsageError } from "../exit.js";
+import { acceptAnswer } from "./answer.js";
 import { Clock } from "./clock.js";
 import { checkVacant, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
 import type { HostParts } from "./journaled-host.js";
@@ -44,7 +44,7 @@ export async function prepare(
     source && (!own || existsSync(source.runDir)) ? readRun(source.runDir, secrets) : undefined;
   const setup = setupFor(definition, options, own?.setup, replayed?.setup);
   if (!own) checkVacant(runDir, setup);
-  const answers = answersFor(own, options);
+  const answers = (options.answers ?? []).map((given) => acceptAnswer(own, given));
 
   const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
   const variables = new Variables(env, secrets, own?.variables, replayed?.variables);
@@ -73,10 +73,7 @@ export async function prepare(
     : JournalWriter.create(runDir, session, secrets);
   const log = new Log(writer, clock);
   defer(() => log.close());
-  for (const answer of answers) {
-    log.append(answer);
-    history.follow({ ...answer, line: 0, at: 0 });
-  }
+  for (const answer of answers) log.append(answer);
   if (isChanged) log.hold();
   if (own) log.append(session);
   variables.recordWith((variable) => log.append(variable));
@@ -106,14 +103,4 @@ export async function prepare(
     emit,
     env,
   };
-}
-
-function answersFor(history: History | undefined, { answers = [] }: RunOptions): Answer[] {
-  return answers.map(({ id, text }) => {
-    const answer = history
-      ? answerTo(history, id, text)
-      : { problem: "only a resumed run has questions to answer" };
-    if ("problem" in answer) throw new UsageError(answer.problem);
-    return answer;
-  });
 }

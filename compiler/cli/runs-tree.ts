@@ -1,0 +1,65 @@
+import { addCall, keyOf, NO_SPEND, type History, type Spend } from "../../runtime/journal/index.js";
+import { byPosition, outwardsFrom } from "../../runtime/hosts/run/positions.js";
+
+/** A step, round or block, with the totals of all that is inside it. */
+export interface StepNode {
+  readonly id: string;
+  name?: string;
+  /** What was paid for in this run. */
+  spend: Spend;
+  toolCalls: number;
+  /** Results that were taken from the replayed run. */
+  reused: number;
+  /** In the run's own milliseconds. */
+  start?: number;
+  end?: number;
+  /** Failures that it survived, and questions that it waits on. */
+  readonly notes: string[];
+  children: StepNode[];
+}
+
+/** The top-level steps of a run. */
+export function stepTree(history: History): StepNode[] {
+  const nodes = new Map<string, StepNode>();
+  const root = newNode("");
+  const nodeAt = (id: string): StepNode => {
+    const known = nodes.get(id);
+    if (known) return known;
+    const node = newNode(id);
+    const [, parent] = outwardsFrom(id);
+    nodes.set(id, node);
+    (parent === undefined ? root : nodeAt(parent)).children.push(node);
+    return node;
+  };
+
+  for (const entry of history.entries) {
+    // A reply that was set aside has been paid for all the same.
+    if (entry.kind !== "model" && entry.kind !== "tool" && entry.kind !== "input") continue;
+    const own = nodeAt(entry.step);
+    own.name = entry.name ?? own.name ?? (entry.kind === "model" ? "task" : entry.kind);
+    for (const node of [...outwardsFrom(entry.step)].map(nodeAt)) {
+      if (entry.reused) node.reused += 1;
+      else if (entry.kind === "model") node.spend = addCall(node.spend, entry.result.usage);
+      else if (entry.kind === "tool") node.toolCalls += 1;
+      node.start = Math.min(node.start ?? Infinity, Math.max(0, entry.at - (entry.ms ?? 0)));
+      node.end = entry.at;
+    }
+  }
+  for (const { step, name } of history.calls.values()) nodeAt(step).name = name;
+  for (const entry of history.effects.values())
+    if (entry.kind === "failure") nodeAt(entry.step).notes.push(`failed and went on: ${entry.result}`);
+  for (const question of history.waiting) nodeAt(question.step).notes.push(`waits for ${keyOf(question)}`);
+  return tidied(root).children;
+}
+
+function newNode(id: string): StepNode {
+  return { id, spend: NO_SPEND, toolCalls: 0, reused: 0, notes: [], children: [] };
+}
+
+/** A round or branch that holds one step adds nothing to that step's own line. */
+function tidied(node: StepNode): StepNode {
+  const children = node.children.toSorted((a, b) => byPosition(a.id, b.id)).map(tidied);
+  const [only] = children;
+  const isWrapper = node.id.includes(".") && node.name === undefined && node.notes.length === 0;
+  return only && children.length === 1 && isWrapper ? only : { ...node, children };
+}

@@ -1,0 +1,184 @@
+import { existsSync } from "node:fs";
+import stringWidth from "string-width";
+import { messageOf } from "../../runtime/core/index.js";
+import {
+  commandLine,
+  cost,
+  counted,
+  describeSpend,
+  duration,
+  oneLine,
+  printable,
+} from "../../runtime/hosts/display.js";
+import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
+import { answerRun } from "../../runtime/hosts/run/answer.js";
+import { findRun, isRun, RUNS, runsIn } from "../../runtime/hosts/run-folders.js";
+import { choicesOf } from "../../runtime/journal/answers.js";
+import {
+  isRunning,
+  JournalError,
+  keyOf,
+  readRun,
+  type History,
+  type Spend,
+} from "../../runtime/journal/index.js";
+import { stepTree, type StepNode } from "./runs-tree.js";
+
+interface Options {
+  json?: boolean;
+  depth?: bigint;
+}
+
+interface Summary {
+  runDir: string;
+  workflow: string;
+  /** As the run ended, or else `running` or `crashed`. */
+  status: string;
+  started: string;
+  usage: Spend;
+  milliseconds: number;
+  message?: string;
+  questions: { id: string; about: string; prompt: string; answers: string }[];
+}
+
+export async function listCommand(folder: string | undefined, options: Options): Promise<void> {
+  if (folder !== undefined && (isRun(folder) || !existsSync(folder)))
+    return await showCommand(folder, options);
+  const { summaries, damaged } = await summariesIn(folder ?? RUNS);
+  if (options.json) return console.log(JSON.stringify({ runs: [...summaries, ...damaged] }));
+  const rows = summaries.map(({ runDir, workflow, status, started, usage, milliseconds }) => [
+    runDir,
+    workflow,
+    status,
+    started.replace("T", " ").slice(0, 19),
+    ...figures(usage, milliseconds),
+  ]);
+  if (rows.length > 0)
+    printTable(
+      [["RUN", "WORKFLOW", "STATUS", "STARTED (UTC)", "CALLS", "TOKENS", "COST", "TIME"], ...rows],
+      4,
+    );
+  for (const { message } of damaged) console.error(`warning: ${printable(message)}`);
+  if (rows.length + damaged.length === 0) console.error(`There are no runs in ${folder ?? RUNS}.`);
+}
+
+export async function showCommand(run: string | undefined, { json, depth }: Options): Promise<void> {
+  const runDir = run === undefined ? (await summariesIn(RUNS)).summaries.at(-1)?.runDir : findRun(run);
+  if (runDir === undefined) throw new UsageError(`there are no runs in ${RUNS}`);
+  await reportingRefusals(async () => {
+    const history = readRun(runDir);
+    const summary = await summaryOf(runDir, history);
+    const steps = stepTree(history);
+    if (json) return console.log(JSON.stringify({ ...summary, result: history.end?.result, steps }));
+    const { workflow, status, message, usage, milliseconds, questions } = summary;
+    console.log(printable(`${workflow}: ${status}${message === undefined ? "" : `: ${message}`}`));
+    console.log(`${describeSpend(usage)}, ${duration(milliseconds)}. Run folder: ${printable(runDir)}`);
+    const rows = rowsOf(steps, undefined, Number(depth ?? Infinity));
+    if (rows.length > 0) printTable([[], ["STEP", "CALLS", "TOKENS", "COST", "TIME", ""], ...rows], 1, 5);
+    for (const { id, prompt, answers } of questions)
+      console.log(
+        printable(`\n${id}  ${prompt}\n  ${commandLine(["spexc", "runs", "answer", runDir, id, answers])}`),
+      );
+  });
+}
+
+export async function answerCommand(run: string, first: string, second: string | undefined): Promise<void> {
+  const runDir = findRun(run);
+  await reportingRefusals(async () => {
+    const given = second === undefined ? { text: first } : { id: first, text: second };
+    const { id, waiting } = await answerRun(runDir, given, process.env);
+    const rest = waiting > 0 ? `${counted(waiting, "question")} still waiting. ` : "";
+    console.error(
+      `Answered ${id}. ${rest}To go on, run the program with ${commandLine(["--resume", "--run-dir", runDir])}`,
+    );
+  });
+}
+
+async function summariesIn(
+  folder: string,
+): Promise<{ summaries: Summary[]; damaged: { runDir: string; status: string; message: string }[] }> {
+  const summaries: Summary[] = [];
+  const damaged = [];
+  for (const runDir of runsIn(folder)) {
+    try {
+      summaries.push(await summaryOf(runDir, readRun(runDir)));
+    } catch (error) {
+      damaged.push({ runDir, status: "unreadable", message: messageOf(error) });
+    }
+  }
+  return { summaries: summaries.toSorted((a, b) => Date.parse(a.started) - Date.parse(b.started)), damaged };
+}
+
+async function summaryOf(
+  runDir: string,
+  { setup, end, date, spend, elapsed, waiting }: History,
+): Promise<Summary> {
+  return {
+    runDir,
+    workflow: setup.workflow,
+    status: end?.status ?? ((await isRunning(runDir)) ? "running" : "crashed"),
+    started: date,
+    usage: spend,
+    milliseconds: elapsed,
+    message: end?.message,
+    questions: waiting.map((each) => ({
+      id: keyOf(each),
+      about: each.about,
+      prompt: each.prompt,
+      answers: choicesOf(each),
+    })),
+  };
+}
+
+/** `indent` is undefined at the top, where steps have no branch drawn to them. */
+function rowsOf(nodes: readonly StepNode[], indent: string | undefined, depth: number): string[][] {
+  if (depth < 1) return [];
+  return nodes.flatMap(
+    ({ id, name = "", spend, toolCalls, reused, start = 0, end = 0, notes, children }, index) => {
+      const isLast = index === nodes.length - 1;
+      const [branch, below] =
+        indent === undefined ? ["", ""] : [indent + (isLast ? "└ " : "├ "), indent + (isLast ? "  " : "│ ")];
+      const remarks = [
+        toolCalls > 0 && counted(toolCalls, "tool call"),
+        reused > 0 && `${reused} reused`,
+        ...notes,
+      ];
+      const row = [
+        `${branch}${id} ${oneLine(name).slice(0, 60)}`,
+        ...figures(spend, end - start),
+        oneLine(remarks.filter(Boolean).join(", ")),
+      ];
+      return [row, ...rowsOf(children, below, depth - 1)];
+    },
+  );
+}
+
+function figures(spend: Spend, milliseconds: number): string[] {
+  const price = spend.usd === undefined ? "unknown" : cost(spend);
+  return [`${spend.calls}`, `${spend.inputTokens + spend.outputTokens}`, price, duration(milliseconds)];
+}
+
+/** The columns from `firstFigure` up to `endOfFigures` are set to the right. */
+function printTable(rows: readonly string[][], firstFigure: number, endOfFigures: number = Infinity): void {
+  const cells = rows.map((row) => row.map(printable).map((text) => ({ text, width: stringWidth(text) })));
+  const widths: number[] = [];
+  for (const row of cells)
+    row.forEach(({ width }, column) => (widths[column] = Math.max(widths[column] ?? 0, width)));
+  const lines = cells.map((row) =>
+    row.map(({ text, width }, column) => {
+      const padding = " ".repeat((widths[column] ?? 0) - width);
+      return column >= firstFigure && column < endOfFigures ? padding + text : text + padding;
+    }),
+  );
+  console.log(lines.map((line) => line.join("  ").trimEnd()).join("\n"));
+}
+
+async function reportingRefusals(action: () => Promise<void>): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    if (!(error instanceof JournalError)) throw error;
+    console.error(`error: ${printable(error.message)}`);
+    process.exitCode = EXIT.failed;
+  }
+}
