@@ -283,7 +283,33 @@ test("spexc graph draws branches, loops and modules, and keeps a prompt as text"
     "graph",
     "a.yaml",
   ]);
-  expect(stdout).toMatchInlineSnapshot();
+  expect(stdout).toMatchInlineSnapshot(`
+    "flowchart TD
+      subgraph file1["test"]
+        n1(["start"])
+        n2["task: Say #34;go#34; #60;b#62;#93; → answer"]
+        n1 --> n2
+        n3{{"while answer #33;= go"}}
+        n2 --> n3
+        n4[["call: flows/modules/visit.yaml → answer"]]
+        n3 --> n4
+        n5{"answer == stop"}
+        n4 --> n5
+        n5 -->|"no"| n3
+        n6(["end"])
+        n3 -->|"done"| n6
+        n5 -->|"yes"| n6
+      end
+      subgraph file2["test"]
+        n7(["start"])
+        n8["task: Visit #123;#123;city#125;#125;"]
+        n7 --> n8
+        n9(["end"])
+        n8 --> n9
+      end
+      n4 -.-> file2
+    "
+  `);
 });
 
 test("the JSON Schema accepts every program that runs, and refuses what is misspelt", (context) => {
