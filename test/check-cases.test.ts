@@ -6,7 +6,8 @@ import { casesIn } from "./support/cases.js";
 
 for (const { name, about, folder, diagnostics: wanted } of casesIn("check")) {
   test(`${name}: ${about}`, async () => {
-    const { diagnostics } = check([{ path: join(folder, "workflow.yaml"), root: folder }], disk);
+    const checked = check([{ path: join(folder, "workflow.yaml"), root: folder }], disk);
+    const diagnostics = checked.diagnostics.filter(({ severity }) => severity !== "note");
     const found = JSON.parse(formatDiagnostics(diagnostics, "json", { base: folder })).diagnostics;
 
     // One mistake is one message, so nothing beyond the listed ones may appear.

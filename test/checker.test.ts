@@ -9,7 +9,10 @@ const complete = (body, modules = {}) =>
   Object.fromEntries(
     Object.entries<string>({ "workflow.yaml": body, ...modules }).map(([path, text]) => [path, text + TAIL]),
   );
-const codesOf = (body, modules) => checkFiles(complete(body, modules)).found.map(({ code }) => code);
+const codesOf = (body, modules) =>
+  checkFiles(complete(body, modules))
+    .found.filter(({ severity }) => severity !== "note")
+    .map(({ code }) => code);
 const steps = (...list) => `workflow:\n${list.map((step) => `  - ${step}`).join("\n")}`;
 const ask = (name, rest = "") => `task: {instruction: q, save_as: ${name}${rest}}`;
 const use = (name) => `task: {instruction: "{{${name}}}"}`;
@@ -125,7 +128,7 @@ describe("no false alarm", () => {
       "a silenced warning inside a prompt",
       `workflow:\n  # spexc-ignore: placeholder-as-text\n  - task:\n      instruction: |\n        {{ gaol }}`,
     ],
-  ])("%s", ([, body, modules]) => expect(checkFiles(complete(body, modules)).report).toBe(""));
+  ])("%s", ([, body, modules]) => expect(codesOf(body, modules)).toEqual([]));
 });
 
 describe("one mistake is one message", () => {

@@ -308,6 +308,9 @@ test("spexc graph draws branches, loops and modules, and keeps a prompt as text"
         n8 --> n9
       end
       n4 -.-> file2
+      legend["critical path: 2 model steps in a row, with each loop counted once"]
+      classDef critical stroke:#d9480f,stroke-width:4px
+      class n2,n4,n8,legend critical
     "
   `);
 });

@@ -50,9 +50,9 @@ async function expectSound(context, programs) {
     try {
       const checked = checkFiles(files);
       if (checked.found.some(({ severity }) => severity === "error")) continue;
-      const { program } = checked.programs[0].analysis;
-      emitGraph(program);
-      worstCaseCalls(program);
+      const { analysis } = checked.programs[0];
+      emitGraph(analysis);
+      worstCaseCalls(analysis.program);
       for (const [path, text] of Object.entries(await emitModules(checked)))
         emitted[`p${index}/${path}`] = text;
     } catch (cause) {

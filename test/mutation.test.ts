@@ -96,7 +96,9 @@ test("at least 98% of misspelt names, keys, tools and paths are reported on thei
   );
   const missed = mutants.filter(
     ({ files, path, line }) =>
-      !checkFiles(files).found.some((found) => found.file === path && found.line === line),
+      !checkFiles(files).found.some(
+        (found) => found.severity !== "note" && found.file === path && found.line === line,
+      ),
   );
   console.log(
     `${mutants.length - missed.length} of ${mutants.length} found. Missed: ${missed.map(({ about }) => about).join(", ")}`,

@@ -15,7 +15,7 @@ export class Analysis {
 
   constructor(readonly program: Program) {
     this.liveness = new Liveness(program);
-    this.types = new VariableTypes(program);
+    this.types = new VariableTypes(program, this.liveness);
     this.configuredSteps = configuredSteps(program);
   }
 

@@ -215,8 +215,12 @@ export class Flow {
             ? "certain-loop"
             : "empty-loop";
       const rounds = this.round(step, this.widened(step, state).set(step.variable, { type }));
-      // What concurrent rounds set is theirs alone, and `parallel-conflict` reports any other use.
-      return step.concurrency ? (rounds.next ?? state) : this.afterLoop(step, state, empty, rounds);
+      if (!step.concurrency) return this.afterLoop(step, state, empty, rounds);
+      // What concurrent rounds set is theirs alone. `parallel-conflict` reports any other use, and once is enough.
+      const gap: Gap = { kind: "certain-loop", span: step.span, when: "after the rounds" };
+      for (const [variable, { type: left }] of rounds.next ?? [])
+        if (!state.has(variable)) state.set(variable, { type: left, gap });
+      return state;
     }
     this.unrolledSteps += size;
     const breaks: Path[] = [];

@@ -7,6 +7,7 @@ import { checkConcurrency } from "./concurrency.js";
 import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
 import { checkDefinitions } from "./definitions.js";
 import { checkLoops } from "./loops.js";
+import { hintAtOverlap } from "./overlap-hints.js";
 import { checkProviders } from "./providers.js";
 import { checkRecursion } from "./recursion.js";
 import { checkSecrets } from "./secrets.js";
@@ -44,5 +45,5 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
   for (const check of [checkRecursion, checkToolFilters, checkProviders]) check(analysis, report);
   // A misspelt read leaves a parameter unread, and one slip should be one message.
   if (hasErrors(diagnostics)) return;
-  for (const check of [checkUnusedParameters, checkUnusedTools]) check(analysis, report);
+  for (const check of [checkUnusedParameters, checkUnusedTools, hintAtOverlap]) check(analysis, report);
 }

@@ -4,6 +4,6 @@ import { checkEntry } from "./single.js";
 
 export function graphCommand(file: string): number {
   const checked = checkEntry(file);
-  if (checked) process.stdout.write(emitGraph(checked.analysis.program));
+  if (checked) process.stdout.write(emitGraph(checked.analysis));
   return checked ? EXIT.done : EXIT.failed;
 }

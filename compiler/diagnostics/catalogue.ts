@@ -31,6 +31,7 @@ export const CATALOGUE = {
   "module-recursion": ["error", "A module always calls itself"],
   "output-conflict": ["error", "Two programs would be built into one file"],
   "output-stale": ["error", "Committed output differs from what the source gives"],
+  "overlap-possible": ["note", "Steps wait for each other only because they are offered tools"],
   "parallel-conflict": ["error", "Work that runs at the same time shares a variable"],
   "parameter-unused": ["warning", "Nothing reads a parameter"],
   "placeholder-as-text": ["warning", "Braces look like a placeholder, but are sent as written"],

@@ -1,10 +1,13 @@
 import { show } from "../../runtime/core/index.js";
+import type { Analysis } from "../check/analysis.js";
 import { constantOf } from "../ir/constant.js";
 import type { Expression } from "../ir/expression.js";
 import type { Block, Step } from "../ir/step.js";
 import { reachable, savedBy } from "../ir/walk.js";
-import type { Program, Workflow } from "../ir/workflow.js";
+import type { Workflow } from "../ir/workflow.js";
+import { criticalPath, modelStepsOn } from "../schedule/critical-path.js";
 import { textOf } from "../syntax/source.js";
+import { scheduled } from "./scheduled.js";
 
 /** An arrow that has a start, and waits for the next node. */
 interface Loose {
@@ -27,16 +30,26 @@ const SHAPES = {
 } as const;
 const MAX_LABEL_LENGTH = 48;
 
-/** A Mermaid flowchart of a program, with one box for each file. */
-export function emitGraph({ workflows }: Program): string {
+/** A Mermaid flowchart of a program as it runs, with one box for each file, and its critical path in bold. */
+export function emitGraph(analysis: Analysis): string {
+  const { entry, workflows } = scheduled(analysis).program;
   const chart = new Chart(workflows);
-  return ["flowchart TD", ...workflows.flatMap((workflow) => chart.draw(workflow)), ...chart.calls, ""].join(
-    "\n",
-  );
+  const boxes = workflows.flatMap((workflow) => chart.draw(workflow));
+  const path = criticalPath(entry);
+  const count = modelStepsOn(path);
+  const legend = `  legend["critical path: ${count} model ${count === 1 ? "step" : "steps"} in a row, with each loop counted once"]`;
+  const marked = [...new Set(path)].flatMap((step) => chart.nodes.get(step) ?? []);
+  const style = [
+    legend,
+    "  classDef critical stroke:#d9480f,stroke-width:4px",
+    `  class ${[...marked, "legend"].join(",")} critical`,
+  ];
+  return ["flowchart TD", ...boxes, ...chart.calls, ...(count > 0 ? style : []), ""].join("\n");
 }
 
 class Chart {
   readonly calls: string[] = [];
+  readonly nodes = new Map<Step, string>();
   private lines: string[] = [];
   private count = 0;
 
@@ -54,7 +67,8 @@ class Chart {
 
   private block(block: Block, into: Loose[], loop?: Loop): Loose[] {
     const drawn = reachable(block).filter(
-      (step) => step.kind === "return" || (!step.isImplicit && step.kind !== "output"),
+      (step) =>
+        step.kind === "return" || step.kind === "parallel" || (!step.isImplicit && step.kind !== "output"),
     );
     return drawn.reduce((loose, step) => this.step(step, loose, loop), into);
   }
@@ -131,6 +145,7 @@ class Chart {
       into,
       saved,
     );
+    this.nodes.set(step, node);
     const modules =
       step.kind === "call"
         ? [...step.modules.values()]

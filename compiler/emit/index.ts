@@ -1,10 +1,12 @@
 import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";
 import type { CheckedProgram } from "../project.js";
+import { Freedom } from "../schedule/freedom.js";
 import type { Span } from "../syntax/source.js";
 import { bundle } from "./bundle.js";
 import { bundleFunctions } from "./functions.js";
 import { Layout } from "./layout.js";
 import { usableTools } from "./needs.js";
+import { scheduled } from "./scheduled.js";
 import { emitTypeScript } from "./typescript/index.js";
 
 export interface OutputFile {
@@ -27,8 +29,9 @@ export async function emit(
   { bundles = true }: { bundles?: boolean } = {},
 ): Promise<EmitResult> {
   const diagnostics: Diagnostic[] = [];
+  const freedom = Freedom.under(programs.flatMap(({ analysis }) => analysis.configuredSteps));
   const emitted = await Promise.all(
-    programs.map((program) => emitProgram(program, bundles, reportInto(diagnostics))),
+    programs.map((program) => emitProgram(program, freedom, bundles, reportInto(diagnostics))),
   );
   const files = new Map<string, OutputFile>();
   for (const file of emitted.flat()) {
@@ -52,12 +55,13 @@ export async function emit(
 
 async function emitProgram(
   { analysis, root }: CheckedProgram,
+  freedom: Freedom,
   withBundle: boolean,
   report: Report,
 ): Promise<OutputFile[]> {
   const layout = new Layout(root);
   const { entry } = analysis.program;
-  const modules = emitTypeScript(analysis, layout);
+  const modules = emitTypeScript(scheduled(analysis, freedom), layout);
   const files = modules.flatMap(({ path, text, sourceMap, span }): OutputFile[] => [
     { path, text, kind: "typescript", source: span },
     { path: `${path}.map`, text: sourceMap, kind: "source-map", source: span },

@@ -7,8 +7,11 @@ export interface Variable {
   readonly name: string;
   /** Its place among its file's variables. */
   readonly index: number;
-  /** `bound` is a comprehension's own variable, and `conversation` a history that `step`s extend. */
-  readonly role: "named" | "builtin" | "bound" | "conversation";
+  /**
+   * `bound` is a comprehension's own variable, and `conversation` a history that `step`s extend. The scheduler adds
+   * `held`, for an output that joins its block's later, and `discarded`, for one that nothing reads.
+   */
+  readonly role: "named" | "builtin" | "bound" | "conversation" | "held" | "discarded";
 }
 
 export type Expression = { readonly span: Span } & (

@@ -24,9 +24,11 @@ export class Liveness {
   private readonly atEdges = new Map<Block, VariableSet>();
   private readonly atLoopHead = new Map<Step, VariableSet>();
   private readonly collected = new Set<Step>();
-  private readonly takesPrevious = new Set<Workflow>();
 
-  constructor({ workflows }: Program) {
+  constructor(
+    { workflows }: Pick<Program, "workflows">,
+    private readonly takesPrevious = new Set<Workflow>(),
+  ) {
     // A module that reads `prev_output` makes its callers keep theirs, so the set grows until it is stable.
     for (let known = -1; known < this.takesPrevious.size;) {
       known = this.takesPrevious.size;
@@ -35,6 +37,20 @@ export class Liveness {
         if (workflow.previousOutput && has(live, workflow.previousOutput)) this.takesPrevious.add(workflow);
       }
     }
+  }
+
+  liveAfter(step: Step): VariableSet {
+    return this.after.get(step) ?? NO_VARIABLES;
+  }
+
+  /** The variables whose values may pass into the step or out of it. */
+  around(step: Step): VariableSet {
+    return (this.before.get(step) ?? NO_VARIABLES) | this.liveAfter(step);
+  }
+
+  /** What a block, which need not be part of the program, may read before it sets it. */
+  readFirstBy(block: Block): VariableSet {
+    return new Liveness({ workflows: [] }, this.takesPrevious).block(block, NO_VARIABLES, NO_EXITS, false);
   }
 
   isLiveBefore(step: Step, variable: Variable): boolean {
@@ -105,7 +121,8 @@ export class Liveness {
       live |= exits.onError;
       this.after.set(step, live);
       // A `try` has no output of its own, and hands on those of its steps.
-      if (isCollected && (step.previous || step.kind === "try")) this.collected.add(step);
+      if (isCollected && (step.previous ? step.previous.role !== "held" : step.kind === "try"))
+        this.collected.add(step);
       if (!this.isPointless(step)) live = this.step(step, live, exits);
       this.before.set(step, live);
     }
@@ -162,6 +179,10 @@ export class Liveness {
 
   private loop(step: WhileStep | EachStep, liveOut: VariableSet, exits: Exits): VariableSet {
     const isCollected = this.isOutputUsed(step) && savedBy(step) === undefined;
+    if (step.kind === "each" && step.concurrency) {
+      // No value passes from one concurrent round to another, or out of the loop.
+      return liveOut | this.block(step.body, NO_VARIABLES, NO_EXITS, isCollected, step.variable);
+    }
     const atHead = liveOut | (step.kind === "while" ? readBy([step.condition]) : NO_VARIABLES);
     let head = atHead | (this.atLoopHead.get(step) ?? NO_VARIABLES);
     for (;;) {

@@ -1,4 +1,5 @@
 import type { Variable } from "./expression.js";
+import type { Liveness } from "./liveness.js";
 import type { Step } from "./step.js";
 import {
   ANY,
@@ -24,13 +25,17 @@ export class VariableTypes {
   private readonly types = new Map<Variable | Workflow, Type>();
   private hasGrown = true;
 
-  constructor({ workflows }: Program) {
+  constructor(
+    { workflows }: Program,
+    private readonly liveness: Liveness,
+  ) {
     const bodies = workflows.toReversed().map((workflow) => ({ workflow, steps: stepsIn(workflow.body) }));
     for (const workflow of workflows) {
       const { parameters, previousOutput } = workflow;
       this.types.set(workflow, NEVER);
-      for (const { variable, type } of parameters) this.types.set(variable, type);
-      if (previousOutput) this.types.set(previousOutput, ANY);
+      for (const { variable, type } of parameters)
+        if (liveness.isLiveAtStart(workflow.body, variable)) this.types.set(variable, type);
+      if (previousOutput && liveness.takesPreviousOutput(workflow)) this.types.set(previousOutput, ANY);
     }
     while (this.hasGrown) {
       this.hasGrown = false;
@@ -79,8 +84,12 @@ export class VariableTypes {
   }
 
   private visit(workflow: Workflow, step: Step): void {
-    for (const variable of savedBy(step)?.variables ?? []) this.widen(variable, this.saved(step));
-    if (step.previous) this.widen(step.previous, this.output(step));
+    // A result that nothing reads is not kept, unless it is the whole point of the step.
+    const isKept = (variable: Variable): boolean =>
+      (step.kind === "assign" && !step.isImplicit) || this.liveness.isLiveAfter(step, variable);
+    for (const variable of savedBy(step)?.variables.filter(isKept) ?? [])
+      this.widen(variable, this.saved(step));
+    if (step.previous && isKept(step.previous)) this.widen(step.previous, this.output(step));
     if (step.kind === "each") this.widen(step.variable, itemType(this.typing.of(step.source)));
     if (step.kind === "try") this.widen(step.error, STRING);
     if (step.kind === "return") this.widen(workflow, this.typing.of(step.value));

@@ -216,3 +216,18 @@ export const TOOL_SIGNATURES = {
     parameters: { channel_id: "string", "limit?": "integer", "before_message_id?": "string" },
   },
 } as const satisfies Record<string, ToolSignature>;
+
+/** The tools that change nothing, so that steps with only these may run at the same time. */
+export const READ_ONLY_TOOLS: ReadonlySet<string> = new Set<keyof typeof TOOL_SIGNATURES>([
+  "fs_read",
+  "fs_list",
+  "find_file",
+  "search_file",
+  "search_dir",
+  "view_file",
+  "bm25_search",
+  "paper_search",
+  "get_bibtex_from_url",
+  "get_abstract_from_url",
+  "fix_latex_format",
+]);

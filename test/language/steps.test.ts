@@ -158,7 +158,7 @@ describe("failures", () => {
   });
 
   test("`timeout` ends a module between its steps", async () => {
-    const modules = { "m.yaml": "workflow: [{task: {instruction: a}}, {task: {instruction: b}}]" };
+    const modules = { "m.yaml": "workflow: [{step: {instruction: a}}, {step: {instruction: b}}]" };
     const outcome = await run("workflow: [{call: {module: m.yaml, timeout: 5ms}}]", {
       modules,
       replies: () => sleep(30, "slow"),

@@ -10,6 +10,8 @@ export interface Code {
   readonly precedence: number;
   /** For `await x`, the `x`. */
   readonly promise?: Code;
+  /** For `[a, b]`, the `a` and `b`. */
+  readonly items?: readonly Code[];
   /** An object literal, or a function with a body. */
   readonly endsInBlock?: boolean;
 }
@@ -101,13 +103,8 @@ export function awaited(promise: Code): Code {
 }
 
 export function array(items: readonly Code[]): Code {
-  return atom(
-    enclose(
-      "[",
-      items.map(({ doc }) => doc),
-      "]",
-    ),
-  );
+  const docs = items.map(({ doc }) => doc);
+  return { ...atom(enclose("[", docs, "]")), items };
 }
 
 export function spread(code: Code): Code {

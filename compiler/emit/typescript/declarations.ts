@@ -76,7 +76,9 @@ export class Declarations {
   simpleBranchesOf(step: ParallelStep): Step[] | undefined {
     const firsts = step.branches.flatMap((branch) => this.stepsOf(branch));
     const isSimple = (inner: Step): boolean =>
-      ["model", "tool", "call"].includes(inner.kind) && !savedBy(inner)?.computedName;
+      ["model", "tool", "call"].includes(inner.kind) &&
+      !savedBy(inner)?.computedName &&
+      this.keptBy(inner).length <= 1;
     const isOneEach =
       firsts.length === step.branches.length &&
       step.branches.every((branch) => this.stepsOf(branch).length === 1);

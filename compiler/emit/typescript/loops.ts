@@ -1,9 +1,8 @@
-import { DEFAULTS } from "../../../runtime/core/index.js";
 import { constantOf } from "../../ir/constant.js";
 import { readsIn } from "../../ir/expression.js";
-import type { EachStep, WhileStep } from "../../ir/step.js";
+import type { EachStep, Step, WhileStep } from "../../ir/step.js";
 import { itemType } from "../../ir/types.js";
-import { alwaysLeaves } from "../../ir/walk.js";
+import { alwaysLeaves, stepsIn } from "../../ir/walk.js";
 import {
   atom,
   awaited,
@@ -70,6 +69,8 @@ function emitSequential(scope: Scope, step: EachStep, items: Code): Statement[] 
   const loop = (collect: Sink | undefined, yields?: Sink): Statement =>
     forOf(scope, (inner) => {
       const { item, body } = emitRound({ ...inner, yield: yields }, step, collect);
+      if (!collect && item !== undefined && !stepsIn(step.body).some(needsPosition))
+        return [item, items, body];
       return [
         ["[", inner.run.doc, item === undefined ? "" : `, ${item}`, "]"],
         method(scope.run, "each", string(step.id), items),
@@ -96,7 +97,7 @@ function emitConcurrent(scope: Scope, step: EachStep, items: Code): Statement[] 
     ? [outputs.declaration, ...body, ...(step.body.some(alwaysLeaves) ? [] : [skip])]
     : body;
   const parameters = [roundName(inner), ...(item === undefined ? [] : [item])];
-  const isDefaultWidth = step.concurrency && constantOf(step.concurrency) === DEFAULTS.maxWorkers;
+  const isDefaultWidth = step.concurrency && constantOf(step.concurrency) === Infinity;
   const settings = options([
     ["concurrency", isDefaultWidth ? undefined : emitOptional(file, "number", step.concurrency)],
   ]);
@@ -145,6 +146,10 @@ function emitRound(
     });
   const start = isItself || !isNeeded ? [] : [assign(scope, step.body, step.variable, atom(item))];
   return { item, body: [...start, ...emitBlock({ ...scope, collect: labelled }, step.body)] };
+}
+
+function needsPosition({ kind }: Step): boolean {
+  return ["model", "tool", "call", "input", "while", "each", "parallel", "try"].includes(kind);
 }
 
 function forOf(

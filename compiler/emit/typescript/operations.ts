@@ -43,7 +43,7 @@ export function emitOperation(file: ModuleFile, { operation, operands }: Express
         ? infix(a, operation, b, PRECEDENCE.compare)
         : infix(file.helper("compare", a, b), operation, atom("0"), PRECEDENCE.compare);
     case "add":
-      if (taken === "list") return array([spread(a), spread(b)]);
+      if (taken === "list") return array(codes.flatMap((list) => list.items ?? spread(list)));
       return taken === "value" ? file.helper("add", a, b) : infix(a, "+", b, PRECEDENCE.sum);
     case "multiply":
       return taken === "number"

@@ -67,7 +67,13 @@ function emitSimpleBranch(scope: Scope, step: Step): Code {
   const value = emitEffect(scope, step);
   return closure(
     [],
-    [returning(scope.declarations.keptBy(step).length > 0 ? asSaved(scope, step, value) : value)],
+    [
+      returning(
+        scope.declarations.keptBy(step).some((variable) => step.target?.variables.includes(variable))
+          ? asSaved(scope, step, value)
+          : value,
+      ),
+    ],
     markOf(scope, step),
   );
 }
