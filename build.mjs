@@ -37,6 +37,18 @@ const sharedCore = {
     ),
 };
 
+/** dockerode loads SSH, gRPC and image building at once. The sandbox uses none of them, and they would treble a bundle. */
+const leanDockerode = {
+  name: "lean-dockerode",
+  setup(build) {
+    const unused = /^(\.\/(ssh|session|buildkit)|tar-fs|@balena\/dockerignore)$/;
+    build.onResolve({ filter: unused }, ({ importer, path }) =>
+      /docker(ode|-modem)/.test(importer) ? { path, namespace: "unused" } : undefined,
+    );
+    build.onLoad({ filter: /^/, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
+  },
+};
+
 /** Each family of tools is an entry of its own, so that a bundle can take just some. */
 function toolFamilies() {
   const folder = "runtime/tools/families";
@@ -95,6 +107,7 @@ async function compile() {
       entryPoints: { spexc: "compiler/cli/spexc.ts", index: "compiler/index.ts" },
       outdir: "dist/compiler",
       external: ["esbuild", "ts-morph"],
+      plugins: [leanDockerode],
     }),
     build({
       ...COMMON,
@@ -113,7 +126,7 @@ async function compile() {
         "tools/custom/functions": "runtime/tools/custom/functions/index.ts",
       },
       outdir: "dist/runtime",
-      plugins: [sharedCore],
+      plugins: [sharedCore, leanDockerode],
       footer: { js: NO_MAPPINGS },
     }),
   ]);

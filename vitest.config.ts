@@ -1,8 +1,11 @@
 import { defineConfig } from "vitest/config";
+import { NO_ENGINE } from "./test/support/processes.js";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    // No test may find the developer's own Docker engine by default.
+    env: NO_ENGINE,
     testTimeout: 120_000,
     hookTimeout: 300_000,
     maxConcurrency: 2,

@@ -7,6 +7,7 @@ import {
   GATHERED_CALL,
   MCP_SERVER,
   NESTED_STEP,
+  SANDBOX,
   SHORT_STEPS,
   STEPS,
 } from "./schema.js";
@@ -26,7 +27,11 @@ export function workflowJsonSchema(): object {
     ...Object.entries(keyed).map(([keyword, body]) => z.strictObject({ [keyword]: z.nonoptional(body) })),
   ]);
   const file = refined(FILE, {
-    config: z.optional(z.nullable(refined(CONFIG, { budget: z.optional(z.nullable(BUDGET)) }))),
+    config: z.optional(
+      z.nullable(
+        refined(CONFIG, { budget: z.optional(z.nullable(BUDGET)), sandbox: z.optional(z.nullable(SANDBOX)) }),
+      ),
+    ),
     mcp_servers: z.optional(z.nullable(z.record(z.string(), MCP_SERVER))),
     function: z.optional(z.nullable(FUNCTION)),
   });

@@ -81,9 +81,18 @@ export const CONFIG = z.strictObject({
   ),
   budget: optional(map, "What the whole run may spend before it pauses."),
   approve: optional(names, "The tools that wait for a person's yes."),
+  sandbox: optional(map, "Where the code that a model wrote runs, and within what limits."),
   plan_revision_max_steps: ignored("There is no plan revision. Remove the key."),
   max_tokens: ignored("To cap a reply, put `max_tokens` under `model_kwargs`."),
   ...FLAGS,
+});
+
+export const SANDBOX = z.strictObject({
+  image: optional(text, "The Docker image to run in."),
+  container: optional(text, "A running Docker container to use, in place of a new one."),
+  memory: optional(text, "The most memory, such as 512m or 2g. 4g if left out."),
+  processes: optional(number, "The most processes and threads. 1024 if left out."),
+  timeout: optional(text, "The longest that one command may run: seconds, or such as 5m. 10m if left out."),
 });
 
 export const BUDGET = z.strictObject({

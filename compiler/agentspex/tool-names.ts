@@ -6,6 +6,13 @@ import type { Named } from "../ir/step.js";
 import { BUILT_IN_TOOLS } from "../ir/tools.js";
 import { itemsOf, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
 
+/** Tools of the original that cannot be rebuilt, and why. */
+const LEFT_OUT: Readonly<Record<string, string>> = {
+  ka_gat: "wraps a private model",
+  ka_gnn: "wraps a private model",
+  review_paper: "uploads the paper to a third party's site",
+};
+
 export function namesIn(node: YamlNode | undefined): Named[] {
   return itemsOf(node).flatMap((item) =>
     item.kind === "scalar" ? [{ name: item.text, span: item.span }] : [],
@@ -22,6 +29,15 @@ export function lowerToolNames(
   const modules = new Set(submodules);
   return itemsOf(node).flatMap((item) => {
     if (item.kind !== "scalar") return [];
+    if (isLeftOut(item.text, tools) && !modules.has(item.text)) {
+      report(
+        "tool-left-out",
+        item.span,
+        `spexc has no \`${item.text}\`, so steps run without it.`,
+        leftOutHelp(item.text),
+      );
+      return [];
+    }
     if (!modules.has(item.text)) return [lowerToolName(item, tools, report)];
     report(
       "key-ineffective",
@@ -71,8 +87,20 @@ export function lowerToolName({ text, span }: YamlScalar, tools: ToolTable, repo
       "tool-unknown",
       span,
       `There is no tool \`${text}\`.`,
-      suggest(text, [...tools.names, ...BUILT_IN_TOOLS, ...Object.keys(TOOL_ALIASES)]),
+      isLeftOut(text, tools)
+        ? leftOutHelp(text)
+        : suggest(text, [...tools.names, ...BUILT_IN_TOOLS, ...Object.keys(TOOL_ALIASES)]),
     );
   }
   return { name, span };
+}
+
+function isLeftOut(name: string, tools: ToolTable): boolean {
+  return Object.hasOwn(LEFT_OUT, name) && tools.isComplete && !tools.find(name);
+}
+
+function leftOutHelp(name: string): { help: string } {
+  return {
+    help: `The original's ${LEFT_OUT[name]}. If you have a server for it, add that under \`mcp_servers\`.`,
+  };
 }

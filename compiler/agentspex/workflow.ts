@@ -17,6 +17,7 @@ import { readFunction, type FunctionBlock } from "./function.js";
 import type { Modules } from "./modules.js";
 import { Names } from "./names.js";
 import { lowerParameters } from "./parameters.js";
+import { lowerSandbox } from "./sandbox.js";
 import { CONFIG, FILE } from "./schema.js";
 import { lowerBlock } from "./steps/block.js";
 import { contractSteps, implicitAssign } from "./steps/shared.js";
@@ -77,6 +78,8 @@ export function openWorkflow(
     workflow.config = lowerConfig(settings, submodules.keys(), modules.tools, report);
     const budget = settings.budget && lowerBudget(settings.budget, role.isEntry, report);
     if (budget) workflow.config = new Map([...workflow.config, ["budget", budget]]);
+    const sandbox = settings.sandbox && lowerSandbox(settings.sandbox, role.isEntry, report);
+    if (sandbox) workflow.config = new Map([...workflow.config, ["sandbox", sandbox]]);
 
     const parts = { workflow, role, fields, settings, block, submodules, modules };
     const first = new BodyLowering(parts, new Names());

@@ -46,6 +46,7 @@ export const CATALOGUE = {
   "tool-conflict": ["error", "Two tools have one name"],
   "tool-filtered-out": ["warning", "A step enables a tool that its file does not"],
   "tool-invalid": ["error", "A TypeScript function cannot become a tool"],
+  "tool-left-out": ["warning", "A tool of the original is not part of spexc"],
   "tool-unknown": ["error", "A tool does not exist"],
   "type-invalid": ["error", "A declared type cannot be read"],
   "type-mismatch": ["error", "A value has the wrong type for its use"],

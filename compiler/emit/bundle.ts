@@ -40,13 +40,14 @@ export async function bundle(
 function launcher(analysis: Analysis, [entry]: readonly EmittedModule[]): string {
   const builtIn = toolboxCode(analysis);
   const { imports, toolbox, guard } = launchWithCustomTools(analysis, builtIn && "openToolbox");
+  const config = analysis.program.entry.config.has("sandbox") ? ", config: workflow.definition.config" : "";
   // The runtime is imported first, so that none of its code follows a mapping and is taken for a step's.
   return [
     'import { main } from "spexc/runtime/cli";',
     builtIn ?? "",
     ...imports,
     `import { ${entry?.exportName} as workflow } from ${JSON.stringify(`./${entry?.path}`)};`,
-    `${guard}await main(workflow, { bundleUrl: import.meta.url${toolbox ? `, openToolbox: ${toolbox}` : ""} });`,
+    `${guard}await main(workflow, { bundleUrl: import.meta.url${toolbox ? `, openToolbox: ${toolbox}${config}` : ""} });`,
   ].join("\n");
 }
 

@@ -29,6 +29,20 @@ export interface Config {
   budget?: Budget;
   /** The tools that wait for a person's yes. */
   approve?: readonly string[];
+  /** Only the entry file's counts. */
+  sandbox?: SandboxConfig;
+}
+
+/** Where the code that a model wrote runs, and within what limits. */
+export interface SandboxConfig {
+  image?: string;
+  /** A running container of the user's, in place of a new one. */
+  container?: string;
+  /** Such as `512m` or `2g`. */
+  memory?: string;
+  processes?: number;
+  /** The seconds that one command may take. */
+  timeout?: number;
 }
 
 /** What a whole run may spend before it pauses. */

@@ -1,11 +1,12 @@
 import { execFile } from "node:child_process";
-import { lstatSync, mkdirSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { lstatSync, mkdirSync, mkdtempSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { WORKSPACE } from "../core/index.js";
 import { Children, programsOn } from "./children.js";
-import { makeMountPoints, masksFor, pathBelow, type Mask } from "./mounts.js";
+import { layersOf, makeMountPoints, masksFor, pathBelow, type Mask } from "./mounts.js";
 import { BASE_ENV, type Sandbox, type SandboxOptions } from "./sandbox.js";
 
 const PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin";
@@ -69,6 +70,7 @@ export async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> 
   const { workspace, memoryBytes, processes } = options;
   const bwrap = await workingBubblewrap(options.env["PATH"]);
   const children = new Children();
+  let scratch: string | undefined;
   let view: string[] | undefined;
   return {
     kind: "bubblewrap",
@@ -79,7 +81,8 @@ export async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> 
         SYSTEM.some((folder) => pathBelow(folder, realpathSync(path))),
       ),
     start({ argv, env }) {
-      view ??= prepareView(options);
+      scratch ??= mkdtempSync(join(tmpdir(), "spexc-sandbox-"));
+      view ??= prepareView(options, scratch);
       const variables = Object.entries({ ...BASE_ENV, PATH, HOME: "/tmp", ...env });
       const limits = [Math.ceil(memoryBytes / 1024), processes].map(String);
       // Bubblewrap itself gets no variables, since those inside could read them from /proc.
@@ -91,7 +94,11 @@ export async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> 
         {},
       );
     },
-    close: () => children.close(),
+    async close() {
+      await children.close();
+      // Code may have left a folder there that nobody can enter, which is no reason to fail the run.
+      if (scratch) await rm(scratch, { recursive: true, force: true }).catch(() => {});
+    },
   };
 }
 
@@ -118,9 +125,11 @@ function systemView(): string[] {
   );
 }
 
-/** The arguments that lay out the file system. /tmp is kept beside the workspace, so that a resumed run finds it again. */
-function prepareView({ workspace, mounts, secrets, allowNetwork }: SandboxOptions): string[] {
-  const scratch = `${workspace}.sandbox`;
+/** The arguments that lay out the file system. `scratch` is a private folder of the host, which holds /tmp. */
+function prepareView(
+  { workspace, mounts, secrets, allowNetwork }: SandboxOptions,
+  scratch: string,
+): string[] {
   makeMountPoints(workspace, mounts);
   mkdirSync(join(scratch, "tmp"), { recursive: true, mode: 0o700 });
   for (const [name, text] of Object.entries(STAND_INS)) writeFileSync(join(scratch, name), text);
@@ -130,18 +139,16 @@ function prepareView({ workspace, mounts, secrets, allowNetwork }: SandboxOption
   const own = [process.cwd(), homedir()].filter(
     (path) => !/^\/usr(\/local)?(\/(s?bin|lib\w*|share))?$/.test(path),
   );
+  const { binds, masks } = layersOf(workspace, mounts, secrets);
   return [
     systemView(),
     masksFor("/usr", "/usr", [...secrets, ...own]).map(cover),
     SETTINGS.map((name) => ["--ro-bind-try", `/etc/${name}`, `/etc/${name}`]),
     ["passwd", "group", "hosts"].map((name) => ["--ro-bind", join(scratch, name), `/etc/${name}`]),
     allowNetwork ? ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : [],
-    ["--bind", join(scratch, "tmp"), "/tmp", "--bind", workspace, WORKSPACE],
-    mounts.map(({ source, name, isWritable }) =>
-      [isWritable ? "--bind" : "--ro-bind", source, `${WORKSPACE}/${name}`].concat(
-        masksFor(source, `${WORKSPACE}/${name}`, secrets).flatMap(cover),
-      ),
-    ),
+    ["--bind", join(scratch, "tmp"), "/tmp"],
+    binds.map(({ source, path, isWritable }) => [isWritable ? "--bind" : "--ro-bind", source, path]),
+    masks.map(cover),
     ["--remount-ro", "/", "--chdir", WORKSPACE],
   ].flat(2);
 }

@@ -8,6 +8,11 @@ import type { Process } from "./sandbox.js";
 /** The host processes of one sandbox. Each leads a process group, which ends with it. */
 export class Children {
   private readonly running = new Set<Process>();
+  private readonly killAll = (): void => void this.close();
+
+  constructor() {
+    process.on("exit", this.killAll);
+  }
 
   async start(
     [program = "", ...args]: readonly string[],
@@ -47,6 +52,7 @@ export class Children {
   }
 
   async close(): Promise<void> {
+    process.off("exit", this.killAll);
     await Promise.all([...this.running].map((each) => each.kill()));
   }
 }

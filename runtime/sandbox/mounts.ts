@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { basename, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { OUTPUTS, WORKSPACE } from "../core/index.js";
 
 /** A file or folder of the user's, which tools see as `/workspace/<name>`. */
@@ -53,6 +53,35 @@ export function masksFor(source: string, target: string, secrets: readonly strin
       path: `${target}/${pathBelow(source, path)}`,
       isFolder: statSync(path).isDirectory(),
     }));
+}
+
+export interface Bind {
+  readonly source: string;
+  readonly path: string;
+  readonly isWritable: boolean;
+}
+
+/** What a sandbox lays over its file system, in this order, to show the workspace and the mounts. */
+export function layersOf(
+  workspace: string,
+  mounts: readonly Mount[],
+  secrets: readonly string[],
+): { binds: Bind[]; masks: Mask[] } {
+  const binds = new Map<string, Bind>();
+  const masks = [{ source: workspace, name: "", isWritable: true }, ...mounts].flatMap(
+    ({ source, name, isWritable }) => {
+      const top = posix.join(WORKSPACE, name);
+      const bind = (path: string): unknown =>
+        binds.set(path, { source: join(source, path.slice(top.length)), path, isWritable });
+      const covered = masksFor(source, top, secrets);
+      bind(top);
+      // A folder above a secret is bound too, or renaming it would take the secret out from under its mask.
+      for (const { path } of covered)
+        for (const { index } of path.matchAll(/\//g)) if (index > top.length) bind(path.slice(0, index));
+      return covered;
+    },
+  );
+  return { binds: [...binds.values()], masks };
 }
 
 /** Makes the places that mounts are laid over. A link left in one would lead the mount elsewhere. */

@@ -1,7 +1,7 @@
 import { closeSync, constants, existsSync, mkdirSync, openSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { WORKSPACE } from "../core/index.js";
-import { masksFor, pathBelow, type Mount } from "./mounts.js";
+import { layersOf, pathBelow, type Mount } from "./mounts.js";
 
 const MAX_LINKS = 40;
 const CAN_PIN = process.platform === "linux" && existsSync("/proc/self/fd");
@@ -57,9 +57,7 @@ export class Paths {
 
   /** The secrets that lie inside mounts, as the model would see them. */
   hidden(): string[] {
-    return this.mounts.flatMap(({ source, name }) =>
-      masksFor(source, `${WORKSPACE}/${name}`, this.secrets).map(({ path }) => path),
-    );
+    return layersOf(this.folder, this.mounts, this.secrets).masks.map(({ path }) => path);
   }
 
   private at(names: readonly string[]): Place {

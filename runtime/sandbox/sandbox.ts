@@ -1,5 +1,6 @@
 import type { Readable, Writable } from "node:stream";
 import type { Mount } from "./mounts.js";
+import type { Settings } from "./settings.js";
 
 export const SANDBOX_KINDS = ["docker", "bubblewrap", "none"] as const;
 export type SandboxKind = (typeof SANDBOX_KINDS)[number];
@@ -35,14 +36,12 @@ export interface Process {
   kill(): Promise<void>;
 }
 
-export interface SandboxOptions {
+export interface SandboxOptions extends Settings {
   readonly workspace: string;
   readonly mounts: readonly Mount[];
   /** Host paths that stay out of sight even where a folder around them is visible. */
   readonly secrets: readonly string[];
   readonly allowNetwork: boolean;
-  readonly memoryBytes: number;
-  readonly processes: number;
   /** The host's variables. They say where programs and engines are, and none is passed inside. */
   readonly env: Readonly<Record<string, string | undefined>>;
   notify(message: string): void;

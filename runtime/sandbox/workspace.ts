@@ -23,8 +23,8 @@ export class Workspace {
   constructor(private readonly paths: Paths) {}
 
   /** The absolute path, as the model and the sandbox see it. */
-  resolve(path: string): string {
-    return this.paths.place(path).path;
+  resolve(path: string, { toWrite = false }: { toWrite?: boolean } = {}): string {
+    return (toWrite ? this.writable(path) : this.paths.place(path)).path;
   }
 
   /** Nothing if the path names nothing. */
@@ -65,9 +65,8 @@ export class Workspace {
   }
 
   makeFolder(path: string, { parents = true }: { parents?: boolean } = {}): string {
-    const place = this.writable(path);
-    if (this.kindOf(path) !== "folder") at(place, (host) => fs.mkdirSync(host), parents);
-    return place.path;
+    if (this.kindOf(path) !== "folder") at(this.writable(path), (host) => fs.mkdirSync(host), parents);
+    return this.resolve(path);
   }
 
   /** Sorted by name. */

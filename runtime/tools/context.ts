@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { openSandbox } from "../sandbox/index.js";
 import { Paths } from "../sandbox/paths.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
+import { settingsOf } from "../sandbox/settings.js";
 import { Workspace } from "../sandbox/workspace.js";
 import type { Context } from "./define.js";
 import type { ToolboxOptions } from "./toolbox.js";
@@ -15,23 +16,21 @@ export interface OpenContext extends Context {
 
 export async function openContext(options: ToolboxOptions): Promise<OpenContext> {
   const { mounts = [], secrets = [] } = options;
-  const folder = realPathOf(resolve(options.workspace));
+  const settings = settingsOf(options.sandboxConfig);
+  const workspace = realPathOf(resolve(options.workspace));
+  let opening: Promise<Sandbox> | undefined;
+  const sandbox = (): Promise<Sandbox> =>
+    (opening ??= openSandbox(options.sandbox, { ...options, ...settings, workspace, mounts, secrets }));
+  // A container of the user's has a workspace already.
+  const folder = settings.container ? (await sandbox()).workspace : workspace;
   const opened = new Map<unknown, Promise<unknown>>();
   const closers: (() => void | Promise<void>)[] = [];
-  let sandbox: Promise<Sandbox> | undefined;
   const context: OpenContext = {
     options,
     folder,
     workspace: new Workspace(new Paths(folder, mounts, secrets)),
-    sandbox: () =>
-      (sandbox ??= openSandbox(options.sandbox, {
-        ...options,
-        workspace: folder,
-        mounts,
-        secrets,
-        memoryBytes: 4 * 2 ** 30,
-        processes: 1024,
-      })),
+    commandSeconds: settings.seconds,
+    sandbox,
     once<T>(open: (context: Context) => Promise<T>) {
       // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- A value is kept under the function that made it.
       const value = (opened.get(open) as Promise<T> | undefined) ?? open(context);
@@ -42,7 +41,7 @@ export async function openContext(options: ToolboxOptions): Promise<OpenContext>
     onClose: (close) => void closers.push(close),
     async close() {
       await Promise.allSettled(closers.splice(0).map(async (close) => close()));
-      await (await sandbox?.catch(() => undefined))?.close();
+      await (await opening?.catch(() => undefined))?.close();
     },
   };
   return context;

@@ -37,6 +37,8 @@ export interface Need {
 export interface Context {
   readonly options: ToolboxOptions;
   readonly workspace: Workspace;
+  /** The longest that one command in the sandbox may run. */
+  readonly commandSeconds: number;
   /** Opened on first use. */
   sandbox(): Promise<Sandbox>;
   /** What `open` gave when it was first passed in this run, such as a browser. After a failure it is called again. */

@@ -24,4 +24,9 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
     ],
   },
   shell: { tools: ["shell_run"] },
+  terminal: { tools: ["term_send", "term_read"] },
+  python: { tools: ["execute_python_code", "execute_python_script"] },
+  memory: { tools: ["memory"] },
+  code: { tools: ["find_file", "search_file", "search_dir", "view_file", "edit"] },
+  patches: { tools: ["apply_patch"] },
 };

@@ -7,9 +7,9 @@ export interface ToolSignature {
   readonly returns?: Value;
 }
 
-const FILE = { path: "string" };
-const TEXT_RESULT = { result: "string" };
-const SAVED = { message: "string", output_path: "string" };
+const FILE = { path: "string" } as const;
+const TEXT_RESULT = { result: "string" } as const;
+const SAVED = { message: "string", output_path: "string" } as const;
 const PYTHON_RESULT = {
   stdout: "string",
   stderr: "string",
@@ -17,10 +17,9 @@ const PYTHON_RESULT = {
   execution_time: "number",
   "file_path?": "string",
   "error?": "string",
-};
-const PAGE_OPTIONS = { "limit?": "integer", "screenshot?": "boolean", "som?": "boolean" };
-const EXTRACTION_OPTIONS = { "output_dir?": "string", "summary_length?": "integer" };
-const MOLECULE = { smiles: "string", "task?": "bbbp | clintox | tox21 | sider", "timeout?": "integer" };
+} as const;
+const PAGE_OPTIONS = { "limit?": "integer", "screenshot?": "boolean", "som?": "boolean" } as const;
+const EXTRACTION_OPTIONS = { "output_dir?": "string", "summary_length?": "integer" } as const;
 
 export const TOOL_SIGNATURES = {
   fs_read: {
@@ -116,6 +115,7 @@ export const TOOL_SIGNATURES = {
   },
   apply_patch: {
     parameters: { patch_path: "string", "threshold?": "number", "dry_run?": "boolean", "backup?": "boolean" },
+    returns: { patches_applied: "integer", files_modified: "string[]", details: "string[]" },
   },
 
   firecrawl_search: {
@@ -189,20 +189,9 @@ export const TOOL_SIGNATURES = {
     },
     returns: SAVED,
   },
-  review_paper: {
-    parameters: {
-      pdf_path: "string",
-      "output_json?": "string",
-      "arxiv_id?": "string",
-      "n_reviews?": "integer",
-      "seed?": "integer",
-    },
-  },
   search_citation_pool: { parameters: { sections_dir: "string", output_dir: "string", "force?": "boolean" } },
 
   ask_ai_expert: { parameters: { question: "string", "model?": "string" }, returns: { output: "string" } },
-  ka_gat: { parameters: MOLECULE },
-  ka_gnn: { parameters: MOLECULE },
   slack_send_message: { parameters: { channel: "string", text: "string", "thread_ts?": "string" } },
   slack_reply: { parameters: { channel: "string", thread_ts: "string", text: "string" } },
   slack_add_reaction: { parameters: { channel: "string", timestamp: "string", emoji: "string" } },

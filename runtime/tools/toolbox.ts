@@ -1,4 +1,4 @@
-import type { ToolRequest, ToolResult, ToolSpec } from "../core/index.js";
+import type { SandboxConfig, ToolRequest, ToolResult, ToolSpec } from "../core/index.js";
 import type { Mount } from "../sandbox/mounts.js";
 import type { SandboxKind } from "../sandbox/sandbox.js";
 
@@ -17,11 +17,13 @@ export interface ToolboxOptions {
   readonly workspace: string;
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly sandbox?: SandboxKind;
+  /** The entry file's `config.sandbox`. */
+  readonly sandboxConfig?: SandboxConfig;
   readonly allowNetwork: boolean;
   /** The entry file's folder, where its MCP servers start. The current folder, if absent. */
   readonly sourceFolder?: string;
   readonly mounts?: readonly Mount[];
-  /** Host paths, such as journals and `.env` files, that tools must not see even inside a mount. */
+  /** Host paths, such as journals and `.env` files, that tools must not see even inside a mount or the workspace. */
   readonly secrets?: readonly string[];
   /** Tells the user something, such as why some tools are not offered. */
   notify(message: string): void;

@@ -38,6 +38,12 @@ export const FLAGS = {
   replies: { type: "string", value: "FILE", help: "answer from this file in place of a model" },
   concurrency: { type: "string", value: "N", help: "the most model calls in flight" },
   sandbox: { type: "string", value: "KIND", help: "where tools run: docker, bubblewrap or none" },
+  mount: {
+    type: "string",
+    multiple: true,
+    value: "PATH[:NAME][:rw]",
+    help: "show a file or folder at /workspace/NAME, read-only unless :rw",
+  },
   "allow-network": { type: "boolean", help: "let code in the sandbox reach the network" },
   help: { type: "boolean", short: "h", help: "show this" },
   /** The YAML file, when `spexc run` starts the bundle. */

@@ -1,5 +1,10 @@
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
+import { messageOf, resolve, type SandboxConfig } from "../../core/index.js";
+import { parseMounts, type Mount } from "../../sandbox/mounts.js";
+import { SANDBOX_KINDS } from "../../sandbox/sandbox.js";
 import type { Toolbox } from "../../tools/toolbox.js";
+import { UsageError } from "../exit.js";
+import { RUNS } from "../run-folders.js";
 import type { Bundle } from "./bundle.js";
 import type { Env } from "./environment.js";
 import { choiceFlag, type Flags } from "./flags.js";
@@ -16,9 +21,35 @@ export function openTools(
   return bundle.openToolbox?.({
     workspace,
     env,
-    sandbox: choiceFlag(flags, "sandbox", ["docker", "bubblewrap", "none"]),
+    sandbox: choiceFlag(flags, "sandbox", SANDBOX_KINDS),
+    sandboxConfig: sandboxConfigOf(bundle, env),
+    mounts: mountsIn(flags),
+    secrets: secretsOf(flags),
     allowNetwork: flags["allow-network"] === true,
     sourceFolder: dirname(flags.source ?? ""),
     notify: (message) => progress.say(message),
   });
+}
+
+function sandboxConfigOf({ config = {} }: Bundle, env: Env): SandboxConfig | undefined {
+  const required = (name: string): string => {
+    const value = env[name];
+    if (value === undefined) throw new Error(`the environment variable ${name} is not set`);
+    return value;
+  };
+  return resolve(config, { optionalEnv: (name) => env[name], env: required }).sandbox;
+}
+
+function mountsIn({ mount = [] }: Flags): Mount[] {
+  try {
+    return parseMounts(mount);
+  } catch (error) {
+    throw new UsageError(`--mount: ${messageOf(error)}`);
+  }
+}
+
+/** The run's own keys and journals, which `--mount .` or `--workspace-dir .` would otherwise show. */
+function secretsOf({ source = process.argv[1] ?? "", replay, "run-dir": runDir }: Flags): string[] {
+  const runs = [runDir, replay].flatMap((folder) => (folder ? [folder, join(folder, "journal.jsonl")] : []));
+  return [".env", source.replace(/(\.\w+)?$/, ".env"), dirname(RUNS), ...runs];
 }

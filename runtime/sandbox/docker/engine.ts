@@ -1,0 +1,77 @@
+import { createInterface } from "node:readline";
+import Docker from "dockerode";
+import { mapIn, messageOf, show } from "../../core/index.js";
+
+/** What the Dockerfile of this package is built as. */
+export const OWN_IMAGE = "spexc-sandbox";
+/** It has bash and Python, and needs no build. */
+export const PUBLIC_IMAGE = "python:3.13-slim";
+const ANSWER_MS = 5000;
+
+export interface Engine {
+  readonly docker: Docker;
+  readonly isRootless: boolean;
+}
+
+/** The engine at `DOCKER_HOST`, or else at Docker's usual socket. */
+export async function connectEngine(host: string | undefined): Promise<Engine> {
+  try {
+    const docker = new Docker(addressOf(host));
+    const { SecurityOptions = [] }: { SecurityOptions?: string[] } = await new Docker({
+      ...addressOf(host),
+      timeout: ANSWER_MS,
+    }).info();
+    return { docker, isRootless: SecurityOptions.includes("name=rootless") };
+  } catch (error) {
+    throw new Error(
+      `no Docker engine answers: ${messageOf(error)} (install and start Docker, or set DOCKER_HOST)`,
+      { cause: error },
+    );
+  }
+}
+
+function addressOf(host: string | undefined): Docker.DockerOptions {
+  if (!host) return {};
+  const [, socketPath] = /^(?:unix|npipe):\/\/(.+)/.exec(host) ?? [];
+  if (socketPath) return { socketPath, host: undefined };
+  const { protocol, hostname, port } = new URL(host.includes("//") ? host : `tcp://${host}`);
+  if (protocol === "ssh:") throw new Error("an engine on another machine cannot see the workspace");
+  return { host: hostname, port };
+}
+
+/** The image to run, pulled if the engine lacks it. */
+export async function ensureImage(
+  docker: Docker,
+  named: string | undefined,
+  notify: (message: string) => void,
+): Promise<string> {
+  const image = named ?? ((await hasImage(docker, OWN_IMAGE)) ? OWN_IMAGE : PUBLIC_IMAGE);
+  if (await hasImage(docker, image)) return image;
+  // Anyone could publish an image under the name of ours.
+  if (image.split(":")[0] === OWN_IMAGE)
+    throw new Error(`the image ${image} is not built (\`spexc doctor\` gives the command)`);
+  notify(`Pulling the image ${image}`);
+  try {
+    // A pull that fails midway still ends as a success, with the error among its records.
+    for await (const line of createInterface({ input: await docker.pull(image) })) {
+      const error = mapIn(line)?.["error"];
+      if (error) throw new Error(show(error));
+    }
+  } catch (error) {
+    throw new Error(`the image ${image} cannot be pulled: ${messageOf(error).trim()}`, { cause: error });
+  }
+  return image;
+}
+
+export async function hasImage(docker: Docker, image: string): Promise<boolean> {
+  return (await unlessMissing(docker.getImage(image).inspect())) !== undefined;
+}
+
+export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof Error && "statusCode" in error && error.statusCode === 404) return undefined;
+    throw error;
+  }
+}

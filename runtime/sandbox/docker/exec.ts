@@ -1,0 +1,107 @@
+import { once } from "node:events";
+import { PassThrough, type Duplex, type Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import type Docker from "dockerode";
+import { WORKSPACE } from "../../core/index.js";
+import { BASE_ENV, type Command, type Process } from "../sandbox.js";
+
+const KILLED = 137;
+const KILL_MS = 10_000;
+const POLL_MS = 10;
+
+/**
+ * Docker cannot kill an exec, so that is done from inside. `sweep PID` kills all that the wrapper PID started:
+ * what is in its session, and what left the session but carries its mark.
+ */
+const SWEEP = `sweep() {
+  while
+    marked=$(grep -lszx "SPEXC_PROCESS=$1" /proc/[0-9]*/environ) found=
+    for process in /proc/[0-9]*; do
+      read -r stat <"$process/stat" || continue
+      set -- "$1" \${stat##*) }
+      [ "$process" != "/proc/$1" ] && [ "$2" != Z ] || continue
+      case $marked in *"$process/environ"*) ;; *) [ "$5" = "$1" ] || continue ;; esac
+      kill -9 "\${process#/proc/}" && found=yes
+    done
+    [ "$found" ]
+  do :; done
+} 2>/dev/null`;
+
+/** Its first line of output is its process id. */
+const WRAPPER = `${SWEEP}\necho $$; (export SPEXC_PROCESS=$$; exec "$@"); code=$?; sweep $$; exit $code`;
+
+/** `giveUp` is called if the process cannot be killed from inside. */
+export async function startExec(
+  container: Docker.Container,
+  { argv, env }: Command,
+  giveUp: () => Promise<void>,
+): Promise<Process> {
+  const exec = await container.exec({
+    Cmd: ["sh", "-c", WRAPPER, "sh", ...argv],
+    Env: Object.entries({ ...BASE_ENV, ...env }).map((pair) => pair.join("=")),
+    WorkingDir: WORKSPACE,
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
+  });
+  const socket = await exec.start({ hijack: true, stdin: true });
+  const [stdout, stderr] = [new PassThrough(), new PassThrough()];
+  const ended = demultiplex(container, socket, stdout, stderr);
+  const pid = await firstLine(stdout, ended);
+  if (!/^\d+$/.test(pid)) {
+    socket.destroy();
+    throw new Error(`Docker cannot run sh in the container: ${pid}${stderr.read() ?? ""}`.trim());
+  }
+
+  let isOver = false;
+  const code = ended.then(() => exitCodeOf(exec, () => isOver)).finally(() => (isOver = true));
+  const drained = Promise.all([stdout, stderr].map((stream) => once(stream, "close")));
+  const sweep = async (): Promise<boolean> => {
+    const killer = await container.exec({ Cmd: ["sh", "-c", `${SWEEP}\nsweep ${pid}`] });
+    (await killer.start({ Detach: true })).resume();
+    return await Promise.race([code.then(() => true), sleep(KILL_MS / 10, false, { ref: false })]);
+  };
+  return {
+    stdin: socket,
+    stdout,
+    stderr,
+    exited: drained.then(() => code),
+    async kill() {
+      for (let tries = 0; tries < 10; tries += 1) if (isOver || (await sweep().catch(() => false))) break;
+      if (!isOver) await giveUp();
+      isOver = true;
+      for (const stream of [socket, stdout, stderr]) stream.destroy();
+    },
+  };
+}
+
+/** `demuxStream` never ends its sinks, so that is done here when the socket ends. */
+async function demultiplex(
+  container: Docker.Container,
+  socket: Duplex,
+  ...sinks: [Writable, Writable]
+): Promise<void> {
+  container.modem.demuxStream(socket, ...sinks);
+  await new Promise((resolve) => socket.on("end", resolve).on("close", resolve).on("error", resolve));
+  socket.destroy();
+  for (const sink of sinks) sink.end();
+}
+
+async function firstLine(stream: PassThrough, ended: Promise<void>): Promise<string> {
+  let line = "";
+  for (let hasEnded = false; ;) {
+    const byte: Buffer | null = stream.read(1);
+    if (byte?.toString() === "\n" || (!byte && hasEnded)) return line;
+    if (byte) line += byte.toString();
+    else hasEnded = await Promise.race([once(stream, "readable").then(() => false), ended.then(() => true)]);
+  }
+}
+
+/** The engine learns the code a moment after the output ends. A container that is gone has killed its processes. */
+async function exitCodeOf(exec: Docker.Exec, isGivenUp: () => boolean): Promise<number> {
+  for (; !isGivenUp(); await sleep(POLL_MS)) {
+    const state = await exec.inspect().catch(() => undefined);
+    if (!state?.Running) return state?.ExitCode ?? KILLED;
+  }
+  return KILLED;
+}

@@ -1,0 +1,134 @@
+import { Clipped, type Clip } from "../../sandbox/clipped.js";
+import type { Workspace } from "../../sandbox/workspace.js";
+import type { Family } from "../define.js";
+import { filesBelow, pause, textMatcher, wildcardMatcher } from "../search.js";
+import { linesOf, openText } from "../text-file.js";
+
+const CLIP: Clip = { limit: 50_000, head: 40_000, tail: 5000 };
+const MAX_MATCH_CHARACTERS = 300;
+const MAX_SEARCHED_BYTES = 8 * 2 ** 20;
+const REGEX = "Read query as a JavaScript regular expression";
+const SKIPS = "It skips .git, node_modules, __pycache__ and .venv.";
+
+export const tools: Family = {
+  find_file: {
+    description: `Find files by name, in a folder and below it. ${SKIPS}`,
+    parameters: { query: "A name or a wildcard, such as *.py", regex: REGEX },
+    readOnly: true,
+    async run({ directory, query, regex }, call) {
+      const folder = call.workspace.resolve(directory);
+      const files = await filesBelow(call, folder);
+      const found = regex
+        ? textMatcher(query, { isRegex: true })(files.map((path) => path.slice(path.lastIndexOf("/") + 1)))
+        : wildcardMatcher(query)(files);
+      return listed(
+        found.map((index) => `${folder}/${files[index]}`),
+        `No file matches ${query}`,
+      );
+    },
+  },
+
+  search_file: {
+    description: "List the lines of one file that hold some text, with their numbers.",
+    parameters: { regex: REGEX, context_lines: "Lines to show around each match" },
+    readOnly: true,
+    run({ file_path, query, regex, context_lines = 0 }, { workspace }) {
+      const lines = readLines(workspace, file_path);
+      const found = new Set(textMatcher(query, { isRegex: regex })(lines));
+      const shown = new Set<number>();
+      let next = 0;
+      for (const index of found) {
+        const last = Math.min(index + Math.max(context_lines, 0), lines.length - 1);
+        for (next = Math.max(next, index - Math.max(context_lines, 0)); next <= last; next += 1)
+          shown.add(next);
+      }
+      const rows = [...shown].map((index) => `${index + 1}${found.has(index) ? ":" : "-"} ${lines[index]}`);
+      return listed(rows, `No line matches ${query}`);
+    },
+  },
+
+  search_dir: {
+    description: `Search the text files in a folder and below it. ${SKIPS}`,
+    parameters: { regex: REGEX, max_results: "Default 100", file_pattern: "A wildcard, such as *.py" },
+    readOnly: true,
+    async run({ directory, query, case_sensitive, regex, max_results = 100, file_pattern }, call) {
+      const folder = call.workspace.resolve(directory);
+      const matcher = textMatcher(query, { isRegex: regex, ignoresCase: !case_sensitive });
+      const files = await filesBelow(call, folder);
+      const rows: string[] = [];
+      for (const position of file_pattern ? wildcardMatcher(file_pattern)(files) : files.keys()) {
+        await pause(call);
+        const path = `${folder}/${files[position]}`;
+        if (call.workspace.read(path, 1024).includes(0)) continue;
+        const bytes = call.workspace.read(path, MAX_SEARCHED_BYTES);
+        if (bytes.length === MAX_SEARCHED_BYTES)
+          rows.push(`${path}: only its first ${bytes.length} bytes were searched`);
+        const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
+        for (const index of matcher(lines)) {
+          if (rows.length >= max_results)
+            return listed([...rows, "There are more; raise max_results to see them"], "");
+          rows.push(`${path}:${index + 1}: ${lines[index]?.slice(0, MAX_MATCH_CHARACTERS)}`);
+        }
+      }
+      return listed(rows, `No line matches ${query}`);
+    },
+  },
+
+  view_file: {
+    description: "Show part of a file, with line numbers.",
+    parameters: {
+      start_line: "From 1",
+      num_lines: "Default 50",
+      highlight_query: "Mark the lines that hold this text with >",
+    },
+    readOnly: true,
+    run({ file_path, start_line = 1, num_lines = 50, highlight_query }, { workspace }) {
+      const lines = readLines(workspace, file_path);
+      if (lines.length === 0) return { result: `${file_path} is empty` };
+      if (start_line < 1 || start_line > lines.length || num_lines < 1)
+        throw new Error(`${file_path} has the lines 1 to ${lines.length}`);
+      const rows = lines
+        .slice(start_line - 1, start_line - 1 + num_lines)
+        .map(
+          (line, index) =>
+            `${start_line + index}${highlight_query && line.includes(highlight_query) ? ">" : ":"} ${line}`,
+        );
+      return listed(
+        [`Lines ${start_line} to ${start_line + rows.length - 1} of ${lines.length}`, ...rows],
+        "",
+      );
+    },
+  },
+
+  edit: {
+    description:
+      "Replace a range of lines in a file. To insert before a line, give end_line as start_line - 1.",
+    parameters: {
+      start_line: "From 1",
+      end_line: "The last line to replace",
+      new_content: "Empty to delete the lines",
+    },
+    run({ file_path, start_line, end_line, new_content }, { workspace }) {
+      const file = openText(workspace, file_path);
+      const lines = linesOf(file.text);
+      if (start_line < 1 || end_line < start_line - 1 || end_line > lines.length)
+        throw new Error(
+          `${start_line} to ${end_line} is not a range of ${file_path}, which has ${lines.length} lines`,
+        );
+      const added = linesOf(new_content);
+      const edited = [...lines.slice(0, start_line - 1), ...added, ...lines.slice(end_line)];
+      file.save(edited.join("\n") + (edited.length > 0 && !/[^\n]$/.test(file.text) ? "\n" : ""));
+      return {
+        result: `Edited ${file.path}: ${end_line - start_line + 1} lines removed and ${added.length} added at line ${start_line}`,
+      };
+    },
+  },
+};
+
+function readLines(workspace: Workspace, path: string): string[] {
+  return linesOf(workspace.readText(path).replaceAll("\r\n", "\n"));
+}
+
+function listed(rows: readonly string[], ifNone: string): { result: string } {
+  return { result: new Clipped(CLIP).add(rows.join("\n") || ifNone).text };
+}

@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import { WORKSPACE } from "../../core/index.js";
+import { localised } from "../../sandbox/execute.js";
+import type { Process, Sandbox } from "../../sandbox/sandbox.js";
+import type { Context, Family } from "../define.js";
+import { program } from "../needs.js";
+
+const PROMPT = "sandbox$ ";
+/** `script` gives the shell a terminal, so that programs in it prompt, echo and can be interrupted. */
+const SHELL = ["script", "-qc", `stty cols 500; PS1='${PROMPT}' HISTFILE= exec bash --norc -i`, "/dev/null"];
+const NEEDS = [program("bash"), program("script", "bsdutils")];
+const KEPT_CHARACTERS = 50_000;
+const WAIT_MS = { start: 30_000, command: 2000, poll: 20 };
+
+export const tools: Family = {
+  term_send: {
+    description:
+      "Type a line into a terminal that stays open between calls, for servers and interactive programs. Send \\u0003 for Ctrl-C. Read what it prints with term_read.",
+    needs: NEEDS,
+    async run({ text }, call) {
+      await (await call.once(openTerminal)).send(text);
+      return {};
+    },
+  },
+
+  term_read: {
+    description: "Read the last lines of the terminal that term_send types into.",
+    parameters: { lines: "Default 200" },
+    // It changes nothing, but it must not overtake the `term_send` before it.
+    idempotent: true,
+    needs: NEEDS,
+    async run({ lines = 200 }, call) {
+      if (lines < 1) throw new Error("lines must be at least 1");
+      return { output: (await (await call.once(openTerminal)).read()).slice(-lines).join("\n") };
+    },
+  },
+};
+
+async function openTerminal(context: Context): Promise<Terminal> {
+  return new Terminal(await context.sandbox());
+}
+
+class Terminal {
+  private shell?: Promise<Process>;
+  private screen = "";
+  private isAtPrompt = true;
+
+  constructor(private readonly sandbox: Sandbox) {}
+
+  /** After `exit`, the next line opens a new shell. */
+  async send(text: string): Promise<void> {
+    const { stdin } = await (this.shell ??= this.startShell());
+    this.isAtPrompt = false;
+    const isControlKey = /^\p{Control}$/u.test(text);
+    stdin.write(isControlKey ? text : `${localised(this.sandbox, text)}\n`);
+    await this.prompt(WAIT_MS.command);
+  }
+
+  async read(): Promise<string[]> {
+    await this.prompt(WAIT_MS.command);
+    const lines = stripVTControlCharacters(this.screen)
+      .replaceAll(this.sandbox.root, WORKSPACE)
+      .split(/\r*\n/);
+    // A progress bar redraws its line after a carriage return.
+    return lines.map((line) => line.split("\r").findLast(Boolean) ?? "");
+  }
+
+  private async startShell(): Promise<Process> {
+    const shell = await this.sandbox
+      .start({ argv: SHELL, env: { SHELL: "/bin/sh" } })
+      .catch((error: unknown) => {
+        this.shell = undefined;
+        throw error;
+      });
+    this.isAtPrompt = false;
+    for (const stream of [shell.stdout, shell.stderr])
+      stream.setEncoding("utf8").on("data", (text: string) => {
+        this.screen = (this.screen + text).slice(-KEPT_CHARACTERS);
+        this.isAtPrompt = this.screen.endsWith(PROMPT);
+      });
+    const forget = (): void => {
+      this.shell = undefined;
+      this.isAtPrompt = true;
+    };
+    void shell.exited.then(forget, forget);
+    await this.prompt(WAIT_MS.start);
+    return shell;
+  }
+
+  /** Waits for the shell to want its next line, so that a quick command's output is always complete. */
+  private async prompt(mostMs: number): Promise<void> {
+    for (let waited = 0; waited < mostMs; waited += WAIT_MS.poll) {
+      const before = this.screen;
+      await sleep(WAIT_MS.poll);
+      if (this.isAtPrompt && this.screen === before) return;
+    }
+  }
+}
