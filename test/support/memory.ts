@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { compileFunction } from "node:vm";
-import { transformSync } from "esbuild";
 import { check, emit, formatDiagnostics } from "../../compiler/index.js";
 import * as runtime from "../../runtime/core/index.js";
+import { expectSameWhenJournaled } from "./crashes.js";
+import { loadWorkflow } from "./load.js";
 
 const ROOT = "/project";
 
@@ -33,37 +33,22 @@ export async function emitModules({ programs, found, report }: ReturnType<typeof
 }
 
 /**
- * Runs emitted modules in this process, on a host with no journal: quick enough for thousands of programs.
+ * Runs emitted modules in this process, on a host with no journal. A run that succeeds is then made again with one,
+ * and with a crash at each effect.
  * `answer` is given the texts of a conversation, and gives the reply or `undefined` for a failure.
  */
 export async function runModules(modules: Record<string, string>, answer, { inputs = {}, env = {} } = {}) {
-  const loaded = new Map();
-  const load = (path) => {
-    if (!loaded.has(path)) {
-      const module = { exports: {} };
-      loaded.set(path, module);
-      const require = (name) =>
-        name === "spexc/runtime"
-          ? runtime
-          : load(posix.join(posix.dirname(path), name.replace(/\.js$/, ".ts")));
-      compileFunction(transformSync(modules[path], { loader: "ts", format: "cjs" }).code, [
-        "module",
-        "require",
-      ])(module, require);
-    }
-    return loaded.get(path).exports;
-  };
-
   const requests = [];
   const warnings = [];
+  const replies = new Map();
   const host = {
-    async perform({ kind, step, request }) {
+    async perform({ kind, key, step, request }) {
       if (kind !== "model") return kind === "toolbox" ? [] : (request?.message ?? null);
       const texts = request.messages.slice(1).map(({ content }) => content);
       requests.push({ id: step.id, texts, system: request.messages[0].content, model: request.model });
       const content = await answer(texts, step);
-      if (content === undefined) throw new Error("the model failed");
-      return { message: { role: "assistant", content } };
+      replies.set(key, content);
+      return replyOf(content);
     },
     recordedFailure: () => undefined,
     env: (name) => env[name],
@@ -71,12 +56,23 @@ export async function runModules(modules: Record<string, string>, answer, { inpu
     report: (event) => event.kind === "warning" && warnings.push(event.message),
     overrides: {},
   };
-  const [entry] = Object.values<runtime.Workflow>(load(Object.keys(modules)[0]));
-  try {
-    return { result: await entry.checked(runtime.Run.on(host as never), inputs), requests, warnings };
-  } catch (error) {
-    return { error: error.message, requests, warnings };
-  }
+  const entry = loadWorkflow(modules);
+  const ending = await Promise.resolve()
+    .then(() => entry.checked(runtime.Run.on(host as never), inputs))
+    .then(
+      (result) => ({ result, error: undefined }),
+      (error) => ({ result: undefined, error: error.message }),
+    );
+  if (ending.error === undefined)
+    await expectSameWhenJournaled(entry, ending.result, { inputs, env }, async ({ key }) =>
+      replyOf(replies.get(key)),
+    );
+  return { ...ending, requests, warnings };
+}
+
+function replyOf(content) {
+  if (content === undefined) throw new Error("the model failed");
+  return { message: { role: "assistant", content } };
 }
 
 /** Checks, emits and runs. */

@@ -1,9 +1,11 @@
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { disk } from "../../compiler/cli/files.js";
 import { check, emit, formatDiagnostics, hasErrors } from "../../compiler/index.js";
+import { expectCrashProof } from "./crashes.js";
+import { loadWorkflow } from "./load.js";
 import { startModelServer } from "./model-server.js";
 import { execute, SPEXC } from "./processes.js";
 
@@ -23,6 +25,7 @@ export function workflow(steps, rest = {}) {
 export function project({ onTestFinished }, files: Record<string, string> | string = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "spexc-test-")));
   onTestFinished(() => rmSync(dir, { recursive: true, force: true }));
+  let modules;
   const self = {
     dir,
     path: (name) => join(dir, name),
@@ -43,6 +46,9 @@ export function project({ onTestFinished }, files: Record<string, string> | stri
       );
       if (hasErrors(diagnostics)) throw new Error(formatDiagnostics(diagnostics, "pretty", { base: dir }));
       const { files } = await emit(programs);
+      modules = Object.fromEntries(
+        files.filter(({ kind }) => kind === "typescript").map(({ path, text }) => [path, text]),
+      );
       for (const { path, text } of files) self.write(join("generated", path), text);
       return join("generated", files.find(({ kind }) => kind === "bundle").path);
     },
@@ -53,14 +59,23 @@ export function project({ onTestFinished }, files: Record<string, string> | stri
       return server;
     },
 
-    /** Builds `workflow.yaml` and runs its bundle with `--json` against a model that gives these answers. */
+    /**
+     * Builds `workflow.yaml` and runs its bundle with `--json` against a model that gives these answers.
+     * A run that succeeds must also come out the same after a crash at each of its effects.
+     */
     async run(
       answer: Parameters<typeof startModelServer>[0] = () => "ok",
       { args = [], env = {}, stdin = "" } = {},
     ) {
       const [bundle, server] = await Promise.all([self.build(), self.serve(answer)]);
       const ended = await self.node([bundle, "--json", ...args], { env: { ...server.env, ...env }, stdin });
-      return { ...ended, ...JSON.parse(ended.stdout || "{}"), requests: server.requests };
+      const printed = JSON.parse(ended.stdout || "{}");
+      if (printed.status === "done")
+        await expectCrashProof(loadWorkflow(modules), resolve(dir, printed.runDir), {
+          ...server.env,
+          ...env,
+        });
+      return { ...ended, ...printed, requests: server.requests };
     },
   };
   if (typeof files === "string") cpSync(files, dir, { recursive: true });

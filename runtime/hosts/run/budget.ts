@@ -1,4 +1,5 @@
 import {
+  estimateTokens,
   Interruption,
   Paused,
   type Budget,
@@ -13,7 +14,6 @@ import type { Clock } from "./clock.js";
 const AMOUNTS = ["calls", "tokens", "usd"] as const;
 type Amount = (typeof AMOUNTS)[number];
 
-const CHARACTERS_PER_TOKEN = 4;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export class BudgetSpent extends Paused {
@@ -76,7 +76,7 @@ export class Account {
 
   private hasRoom(): boolean {
     this.checkTime();
-    if (this.budget.usd !== undefined && this.spend.usd === undefined && !this.isScripted)
+    if (this.budget.usd !== undefined && this.spend.usd === undefined)
       throw new Interruption(
         "the budget in dollars cannot be kept, since the cost of a call in this run is unknown",
       );
@@ -114,11 +114,14 @@ export class Account {
     return new BudgetSpent("time", this.budget.time ?? Infinity, this.clock.now() / 1000);
   }
 
-  /** A server that reports no usage must not be a way round a budget of tokens. */
+  /** A server that reports no usage must not be a way round a budget of tokens. A script is free. */
   private estimate({ messages, tools }: ModelRequest, { message }: ModelReply): Usage | undefined {
-    if (this.budget.tokens === undefined) return undefined;
-    const tokensIn = (part: unknown): number => Math.ceil(JSON.stringify(part).length / CHARACTERS_PER_TOKEN);
-    return { inputTokens: tokensIn([messages, tools]), outputTokens: tokensIn(message) };
+    if (this.budget.tokens === undefined && !this.isScripted) return undefined;
+    return {
+      inputTokens: estimateTokens(messages) + estimateTokens(tools),
+      outputTokens: estimateTokens([message]),
+      usd: this.isScripted ? 0 : undefined,
+    };
   }
 }
 

@@ -1,0 +1,136 @@
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { ContextOverflow, toJson } from "../../runtime/core/index.js";
+import { runWorkflow } from "../../runtime/hosts/run/index.js";
+import { keyOf, readRun } from "../../runtime/journal/index.js";
+import { Secrets } from "../../runtime/journal/secrets.js";
+import { servedModel } from "../../runtime/model/served.js";
+
+/** The cost is quadratic, so a longer journal is cut at this many lines, evenly spread. */
+const MOST_CRASHES = 60;
+/** Of a property test's many runs, this many are checked. */
+const MOST_RUNS = Number(process.env.SPEXC_CRASH_RUNS ?? 12);
+const runsChecked = new Map();
+
+/**
+ * Takes a finished run, and resumes it from each line of its journal, with the next line half written: all that a
+ * crash can leave. The world answers as it did the first time. Each resume must make the requests that were still to
+ * come, and no others, and end with the same result and spend.
+ */
+export async function expectCrashProof(
+  workflow,
+  runDir,
+  env = {},
+  contextWindow = servedModel(env).contextWindow,
+) {
+  const whole = readRun(runDir, new Secrets(env));
+  // Those that took several processes, or another run's results, have tests of their own.
+  const isPlain = whole.entries.filter(({ kind }) => kind === "session").length === 1;
+  if (!isPlain || whole.setup.replay || whole.setup.workspace) return;
+  const lines = readFileSync(join(runDir, "journal.jsonl"), "utf8").split(/(?<=\n)/);
+  const stride = Math.ceil(lines.length / MOST_CRASHES);
+  const scratch = mkdtempSync(join(tmpdir(), "spexc-crashes-"));
+  try {
+    if (existsSync(join(runDir, "files")))
+      cpSync(join(runDir, "files"), join(scratch, "files"), { recursive: true });
+    for (let kept = 1; kept < lines.length; kept += stride) {
+      rmSync(join(scratch, "workspace"), { recursive: true, force: true });
+      mkdirSync(join(scratch, "workspace"));
+      writeFileSync(join(scratch, "journal.jsonl"), lines.slice(0, kept).join("") + lines[kept].slice(0, 20));
+      const { options, made, due } = worldOf(whole, kept, contextWindow);
+      const { program, runId } = whole.setup;
+      const outcome = await runWorkflow(workflow, {
+        runDir: scratch,
+        resume: true,
+        program,
+        runId,
+        env: () => env,
+        ...options,
+      });
+      const where = `after a crash at line ${kept} of ${lines.length}`;
+      expect(outcome.message, where).toBeUndefined();
+      expect(toJson(outcome.result), where).toBe(toJson(whole.end.result));
+      expect(made.toSorted(), where).toEqual(due.toSorted());
+      expect(outcome.spend, where).toEqual({
+        ...whole.spend,
+        usd: whole.spend.usd && expect.closeTo(whole.spend.usd, 9),
+      });
+    }
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** Runs a workflow with no tools under a journal. It must give this result, with or without crashes. */
+export async function expectSameWhenJournaled(workflow, result, { inputs, env }, ask) {
+  const { currentTestName } = expect.getState();
+  runsChecked.set(currentTestName, (runsChecked.get(currentTestName) ?? 0) + 1);
+  if (runsChecked.get(currentTestName) > MOST_RUNS) return;
+  const runDir = mkdtempSync(join(tmpdir(), "spexc-journaled-"));
+  const model = { checkReady() {}, hasPrice: () => true, contextWindow: () => Infinity, ask };
+  try {
+    const outcome = await runWorkflow(workflow, {
+      runDir,
+      runId: "test",
+      program: "test",
+      inputs,
+      env: () => env,
+      openModel: () => model,
+    });
+    expect(toJson(outcome.result), outcome.message).toBe(toJson(result));
+    await expectCrashProof(workflow, runDir, env, model.contextWindow);
+  } finally {
+    rmSync(runDir, { recursive: true, force: true });
+  }
+}
+
+/** A model, tools and a person that repeat what a journal holds after its first `kept` lines. */
+function worldOf(whole, kept, contextWindow) {
+  const later = [...whole.effects.values()].filter(({ line }) => line > kept);
+  const failures = new Map(
+    later.flatMap(({ unfinished = [], turn, result }) =>
+      unfinished.map((each) => [
+        keyOf(each),
+        new (turn.endsWith("overflow") ? ContextOverflow : Error)(result),
+      ]),
+    ),
+  );
+  const told = (question) =>
+    whole.entries.findLast((entry) => entry.kind === "answer" && keyOf(entry) === keyOf(question));
+  const tools = later.filter((entry) => entry.kind === "tool" && told(entry)?.text !== "no");
+  const describe = (entry) =>
+    entry.kind === "model"
+      ? `${keyOf(entry)} ${JSON.stringify(entry.request.messages)}`
+      : toJson(entry.request);
+  const due = [...later.filter(({ kind }) => kind === "model"), ...tools].map(describe);
+  const made = [];
+
+  const model = {
+    checkReady() {},
+    hasPrice: () => true,
+    contextWindow,
+    async ask({ key, step, request }) {
+      if (failures.has(key)) throw failures.get(key);
+      made.push(describe({ kind: "model", step: step.id, turn: key.split("#")[1], request }));
+      return whole.effects.get(key).result;
+    },
+  };
+  const toolbox = {
+    async checkReady() {},
+    async close() {},
+    list: async () => whole.effects.get("#toolbox")?.result ?? [],
+    async call(request) {
+      const index = tools.findIndex((entry) => describe(entry) === toJson(request));
+      if (index < 0 && failures.size > 0) throw [...failures.values()][0];
+      made.push(toJson(request));
+      return tools.splice(index, 1)[0].result;
+    },
+  };
+  const ask = async (question) =>
+    question.about === "doubt"
+      ? "repeat"
+      : (told(question)?.text ?? whole.effects.get(keyOf(question)).result ?? undefined);
+  return { options: { openModel: () => model, openTools: () => toolbox, ask }, made, due };
+}
