@@ -70,6 +70,8 @@ export interface ModelReply {
   message: AssistantMessage;
   /** Absent when the server did not say. */
   usage?: Usage;
+  /** Why the reply is no value, as when it was truncated. It was paid for all the same, so it is recorded. */
+  flaw?: string;
 }
 
 export interface Usage {

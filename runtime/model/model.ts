@@ -1,4 +1,4 @@
-import type { Effect, ModelReply, ModelRequest, Usage } from "../core/index.js";
+import type { Effect, ModelReply, ModelRequest } from "../core/index.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 export type Target = Pick<ModelRequest, "model" | "apiBase">;
@@ -19,16 +19,4 @@ export interface ReplyListener {
   onText?(piece: string): void;
   /** Something that the user should know, such as that the call is being tried again. */
   onWarning?(message: string): void;
-}
-
-/** A reply that was truncated, filtered or refused. It is no value, but it was paid for. */
-export class UnusableReply extends Error {
-  override name = "UnusableReply";
-
-  constructor(
-    message: string,
-    readonly usage: Usage,
-  ) {
-    super(message);
-  }
 }

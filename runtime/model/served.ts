@@ -1,11 +1,11 @@
-import { ContextOverflow, Interruption, type ModelRequest, type Usage } from "../core/index.js";
+import { ContextOverflow, Interruption, show, type ModelRequest, type Usage } from "../core/index.js";
+import { Secrets } from "../journal/secrets.js";
 import { pricesOf, windowOf } from "./catalogue.js";
 import { Endpoint, LONGEST_WAIT_MS, type Answer } from "./endpoint.js";
 import { EXCHANGES, type Exchange } from "./exchanges.js";
 import { RequestFailure } from "./failures.js";
-import { UnusableReply, type Env, type Model, type Target } from "./model.js";
+import type { Env, Model, Target } from "./model.js";
 import { dollarsFor, type Price } from "./prices.js";
-import { redactor } from "./redact.js";
 import { cutPromptWarning, estimatedTokens } from "./reply.js";
 import { routeFor, type Route } from "./route.js";
 import { settingsIn } from "./settings.js";
@@ -16,7 +16,6 @@ const STANDARD_TIERS: readonly unknown[] = [undefined, null, "auto", "default"];
 /** The models that servers answer for, with the keys and addresses in this environment. */
 export function servedModel(env: Env): Model {
   const settings = settingsIn(env);
-  const redact = redactor(env);
   const endpoints = new Map<string, { endpoint: Endpoint; prices?: readonly Price[] }>();
   const windows = new Map<string, number>();
 
@@ -40,7 +39,11 @@ export function servedModel(env: Env): Model {
       const { request } = effect;
       const { endpoint, prices } = open(request);
       const { provider, address } = endpoint.route;
-      const about = (text: string): string => redact(`${request.model} at ${address.host}: ${text}`);
+      // Servers quote keys in their errors.
+      const about = (text: string): string =>
+        new Secrets({ ...env, api_key: show(request.fields["api_key"] ?? "") }).mask(
+          `${request.model} at ${address.host}: ${text}`,
+        );
       const onWarning = (text: string): void => listener?.onWarning?.(about(text));
       const exchange: Exchange = { effect, provider: provider.id, address };
       let answer: Answer | undefined;
@@ -55,7 +58,7 @@ export function servedModel(env: Env): Model {
         if (EXCHANGES.hasSubscribers) EXCHANGES.publish({ ...exchange, ...answer });
       }
       const usage = usageOf(request, answer, prices);
-      if (answer.flaw) throw new UnusableReply(about(answer.flaw), usage);
+      if (answer.flaw) return { message: answer.message, usage, flaw: about(answer.flaw) };
       const warning = answer.tokens && cutPromptWarning(request, answer.tokens);
       if (warning) onWarning(warning);
       return { message: answer.message, usage };

@@ -1,6 +1,6 @@
 /** The names and attributes of spans, by OpenTelemetry's GenAI conventions. Those still change, so all are here. */
 
-import type { Effect, Message, StepInfo, ToolResult } from "../core/index.js";
+import type { AssistantMessage, Effect, Message, StepInfo, ToolResult } from "../core/index.js";
 import type { Exchange } from "../model/exchanges.js";
 
 export type Attributes = Record<string, string | number | boolean | readonly string[] | undefined>;
@@ -19,7 +19,8 @@ export function describeStep({ id, kind, name = id }: StepInfo): Description | u
   return operation("invoke_agent", name, { "gen_ai.agent.name": name, "spexc.step.id": id });
 }
 
-export function describeEffect(effect: Effect): Description | undefined {
+/** `reply` is the step's latest, which holds the ids of its calls. */
+export function describeEffect(effect: Effect, reply: AssistantMessage | undefined): Description | undefined {
   if (effect.kind === "model") {
     const { model, temperature } = effect.request;
     const attributes = { "gen_ai.request.model": model, "gen_ai.request.temperature": temperature };
@@ -27,7 +28,8 @@ export function describeEffect(effect: Effect): Description | undefined {
   }
   if (effect.kind !== "tool") return undefined;
   const { name } = effect.request;
-  return operation("execute_tool", name, { "gen_ai.tool.name": name, "gen_ai.tool.call.id": effect.key });
+  const call = reply?.tool_calls?.[Number(effect.key.split(".").at(-1)) - 1];
+  return operation("execute_tool", name, { "gen_ai.tool.name": name, "gen_ai.tool.call.id": call?.id });
 }
 
 export function providerAttributes(provider: string): Attributes {

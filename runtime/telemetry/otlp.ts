@@ -1,7 +1,7 @@
 import { messageOf } from "../core/index.js";
+import { Secrets } from "../journal/secrets.js";
 import { post, textIn } from "../model/http.js";
 import type { Env } from "../model/model.js";
-import { redactor } from "../model/redact.js";
 import type { Attributes, Description } from "./attributes.js";
 
 export interface Span extends Description {
@@ -35,14 +35,14 @@ export class Exporter {
   private spans: object[] = [];
   private timer: NodeJS.Timeout | undefined;
   private hasWarned = false;
-  private readonly redact: (text: string) => string;
+  private readonly secrets: Secrets;
 
   constructor(
     private readonly collector: string,
     private readonly env: Env,
     private readonly warn: (message: string) => void,
   ) {
-    this.redact = redactor(env);
+    this.secrets = new Secrets(env);
   }
 
   end({ start, isClient, attributes, failure, ...identity }: Span): void {
@@ -52,7 +52,7 @@ export class Exporter {
       startTimeUnixNano: unixNanoseconds(start),
       endTimeUnixNano: unixNanoseconds(performance.now()),
       attributes: this.encode(attributes),
-      status: failure === undefined ? {} : { code: STATUS_ERROR, message: this.redact(failure) },
+      status: failure === undefined ? {} : { code: STATUS_ERROR, message: this.secrets.mask(failure) },
     });
     if (this.spans.length >= BATCH_SIZE) this.flush();
     else this.timer ??= setTimeout(() => this.flush(), BATCH_DELAY_MS).unref();
@@ -64,7 +64,7 @@ export class Exporter {
     this.timer = undefined;
     if (this.spans.length === 0) return;
     this.send(this.spans.splice(0)).catch((error: unknown) => {
-      if (!this.hasWarned) this.warn(`traces could not be sent: ${this.redact(messageOf(error))}`);
+      if (!this.hasWarned) this.warn(`traces could not be sent: ${this.secrets.mask(messageOf(error))}`);
       this.hasWarned = true;
     });
   }
@@ -95,7 +95,7 @@ export class Exporter {
 
   private encode(attributes: Attributes): object[] {
     const valueOf = (value: NonNullable<Attributes[string]>): object => {
-      if (typeof value === "string") return { stringValue: this.redact(value) };
+      if (typeof value === "string") return { stringValue: this.secrets.mask(value) };
       if (typeof value === "boolean") return { boolValue: value };
       if (typeof value === "object") return { arrayValue: { values: value.map(valueOf) } };
       return Number.isInteger(value) ? { intValue: value } : { doubleValue: value };

@@ -1,6 +1,7 @@
 // oxlint-disable typescript/no-unsafe-type-assertion -- An effect's kind settles its result's type, and a channel has none.
 import {
   messageOf,
+  type AssistantMessage,
   type Effect,
   type EffectKind,
   type ModelReply,
@@ -26,6 +27,7 @@ import type { Exporter, Span } from "./otlp.js";
 export class Tracer {
   private readonly steps = new Map<string, Span>();
   private readonly chats = new Map<StepInfo, Span>();
+  private readonly replies = new WeakMap<StepInfo, AssistantMessage>();
   private readonly root: { traceId: string; spanId?: string };
   private readonly capturesContent: boolean;
 
@@ -64,11 +66,12 @@ export class Tracer {
     perform: () => Promise<Result>,
   ): Promise<Result> {
     const effect = given as Effect;
-    const description = describeEffect(effect);
+    const description = describeEffect(effect, this.replies.get(effect.step));
     if (!description) return await perform();
     const span = this.begin(description, effect.step.id);
     if (effect.kind === "model") {
       this.chats.set(effect.step, span);
+      // A recorded or scripted reply comes from no server.
       this.noteProvider(effect.step, "spexc");
     }
     try {
@@ -98,8 +101,12 @@ export class Tracer {
   }
 
   private noteResult(span: Span, effect: Effect, result: unknown): void {
-    if (effect.kind === "model" && this.capturesContent)
-      Object.assign(span.attributes, chatContent(effect.request.messages, (result as ModelReply).message));
+    if (effect.kind === "model") {
+      const { message, flaw } = result as ModelReply;
+      this.replies.set(effect.step, message);
+      if (flaw !== undefined) fail(span, "UnusableReply", flaw);
+      if (this.capturesContent) Object.assign(span.attributes, chatContent(effect.request.messages, message));
+    }
     if (effect.kind !== "tool") return;
     const outcome = result as ToolResult;
     if ("error" in outcome) fail(span, "ToolError", this.capturesContent ? outcome.error : "");

@@ -107,14 +107,14 @@ export class Dialogue {
     const { host } = frame.shared;
     for (let refusals = 0; ; refusals += 1) {
       const position = refusals === 0 ? turn : `${turn}.shorter${refusals}`;
-      const key = `${step.id}#${position}.overflow`;
-      const isKnownToOverflow = host.recordedFailure(key) !== undefined;
-      if (isKnownToOverflow && this.fitInto(estimateTokens(this.conversation.messages))) continue;
+      // The key says what was refused, so that a replay with another history or model is not cut for it.
+      const tokens = estimateTokens(this.conversation.messages);
+      const key = `${step.id}#${position}.overflow.${tokens}.${this.settings.model}`;
+      if (host.recordedFailure(key) !== undefined && this.fitInto(tokens)) continue;
       try {
         return await this.sendOnce(position, question);
       } catch (error) {
-        if (!(error instanceof ContextOverflow) || !this.fitInto(estimateTokens(this.conversation.messages)))
-          throw error;
+        if (!(error instanceof ContextOverflow) || !this.fitInto(tokens)) throw error;
         await host.perform({ kind: "failure", key, step, request: { message: error.message } });
       }
     }
@@ -126,7 +126,8 @@ export class Dialogue {
   ): Promise<AssistantMessage> {
     const { messages, continues } = this.conversation;
     const request = { ...this.settings, messages: [...messages, ...asides], continues, tools, format };
-    const { message, usage } = await perform(this.context, "model", position, request);
+    const { message, usage, flaw } = await perform(this.context, "model", position, request);
+    if (flaw !== undefined) throw new Error(flaw);
     this.outputTokens += usage?.outputTokens ?? estimateTokens([message]);
     if (asides.length === 0)
       this.conversation.continues = {

@@ -90,7 +90,7 @@ const ALLOWED_GIT_COMMANDS = new Set(["diff", "add", "log", "status", "show"]);
 /** Keeps a benchmark's model from reading the fix out of the repository's history. It is no security boundary. */
 export function usesForbiddenGit(command: string): boolean {
   const uses = command.matchAll(
-    /(?:^|[;&|(`\n])\s*git((?:\s+(?:-[Cc]\s+\S+|--\S+))*)\s+([\w-]+)([^;&|\n]*)/g,
+    /(?:^|[;&|({`\n])[ \t]*(?:(?:\w+=\S*|sudo|env|xargs|if|then|else|do)[ \t]+)*(?:[\w/]*\/)?git((?:\s+(?:-[Cc]\s+\S+|--\S+))*)\s+([\w-]+)([^;&|\n]*)/g,
   );
   return [...uses].some(
     ([, , subcommand = "", rest = ""]) =>

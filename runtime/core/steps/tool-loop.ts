@@ -1,4 +1,5 @@
 import { DEFAULTS, type Config } from "../config.js";
+import { Paused } from "../errors.js";
 import { warn } from "../frame.js";
 import type { ToolRequest, ToolResult } from "../host.js";
 import type { AssistantMessage, ToolCall } from "../messages.js";
@@ -78,7 +79,8 @@ export class ToolLoop {
     const results: ToolResult[] = [];
     let ending: Ending;
     for (const batch of inBatches(calls, (name) => this.toolset.isReadOnly(name))) {
-      const outcomes = ending === undefined ? await allOf(batch.map((call) => this.callNatively(call))) : [];
+      const later = calls.slice(batch.at(-1)?.number);
+      const outcomes = ending === undefined ? await this.runBatch(batch, later) : [];
       for (const [index, { call, request }] of batch.entries()) {
         const result = outcomes[index] ?? { error: "not run, because the step had ended" };
         if (request) ending ??= this.endingIn(request, result);
@@ -89,6 +91,18 @@ export class ToolLoop {
     }
     showScreenshots(conversation, results, this.options);
     return ending;
+  }
+
+  /** If a call must wait for a person, the guarded calls right after it put their questions too. */
+  private async runBatch(batch: readonly NativeCall[], later: readonly NativeCall[]): Promise<ToolResult[]> {
+    try {
+      return await allOf(batch.map((call) => this.callNatively(call)));
+    } catch (error) {
+      const [next, ...rest] = later;
+      if (error instanceof Paused && next && this.toolset.needsApproval(next.call.function.name))
+        await this.runBatch([next], rest);
+      throw error;
+    }
   }
 
   private async callNatively({ call, request, number }: NativeCall): Promise<ToolResult> {

@@ -50,6 +50,10 @@ export class Toolset {
     return this.tools.some((tool) => tool.name === realToolName(name) && tool.readOnly);
   }
 
+  needsApproval(name: string): boolean {
+    return !this.isModule(name) && (this.context.frame.config.approve ?? []).includes(realToolName(name));
+  }
+
   has(name: string): boolean {
     return this.isModule(name) || this.tools.some((tool) => tool.name === realToolName(name));
   }

@@ -1,0 +1,105 @@
+import { createServer as createProxy, request as forward } from "node:http";
+import { createServer } from "node:https";
+import { connect } from "node:net";
+import { gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { delta, listen, modelOn, rawServer, says, sse, SSE_HEADERS } from "./support/models.js";
+import { execute, needs } from "./support/processes.js";
+import { project, workflow } from "./support/project.js";
+
+/** On loopback, but not one of the names that go around a proxy. */
+const REMOTE = "127.0.0.2";
+
+/** A bundle, and a model server for it with a certificate of its own. */
+async function setUp(context, scheme, host) {
+  needs(context, "openssl");
+  if (host === REMOTE) needs(context, "a second loopback address", process.platform === "linux");
+  const folder = project(context, { "workflow.yaml": workflow([{ task: { instruction: "Hello" } }]) });
+  const flags = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem -subj /CN=test -addext subjectAltName=IP:${host}`;
+  await execute("openssl", flags.split(" "), { cwd: folder.dir });
+  const secure = (serve) =>
+    createServer({ key: folder.read("key.pem"), cert: folder.read("cert.pem") }, serve);
+  const server = await rawServer(context, [says("Safe")], {
+    scheme,
+    host,
+    ...(scheme === "https" && { create: secure }),
+  });
+  const bundle = await folder.build();
+  const run = (env) =>
+    folder.node([bundle], {
+      env: { OPENAI_BASE_URL: server.url, OPENAI_API_KEY: "k", LLM_RETRIES: "0", ...env },
+    });
+  return { ...server, run, trust: { NODE_EXTRA_CA_CERTS: folder.path("cert.pem") } };
+}
+
+/** It passes everything on to the one server, whatever is asked of it. */
+async function startProxy(context, target) {
+  const { hostname: host, port } = new URL(target);
+  const seen = [];
+  const note = ({ method, url, headers }) => seen.push([method, url, headers["proxy-authorization"]]);
+  const proxy = createProxy((request, response) => {
+    note(request);
+    const { method, headers } = request;
+    request.pipe(
+      forward({ host, port, method, headers }, (reply) => reply.pipe(response.writeHead(200, reply.headers))),
+    );
+  }).on("connect", (request, socket) => {
+    note(request);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    const onward = connect(port, host).on("error", () => socket.destroy());
+    socket
+      .on("error", () => onward.destroy())
+      .pipe(onward)
+      .pipe(socket);
+  });
+  return { seen, address: await listen(context, proxy) };
+}
+
+test("TLS needs a trusted certificate, and takes the user's own authority", async (context) => {
+  const { run, requests, trust } = await setUp(context, "https", "127.0.0.1");
+  expect(await run()).toMatchObject({ code: 1, stderr: expect.stringContaining("set NODE_EXTRA_CA_CERTS") });
+  expect(requests).toEqual([]);
+  expect(await run(trust)).toMatchObject({ code: 0, stdout: "Safe\n" });
+});
+
+test("HTTPS_PROXY tunnels, with its password, unless NO_PROXY names the host", async (context) => {
+  const { run, url, trust } = await setUp(context, "https", REMOTE);
+  const { seen, address } = await startProxy(context, url);
+  const env = { ...trust, HTTPS_PROXY: `http://user:pass@${address}` };
+  expect((await run(env)).stdout).toBe("Safe\n");
+  expect((await run({ ...env, NO_PROXY: REMOTE })).stdout).toBe("Safe\n");
+  expect(seen).toEqual([["CONNECT", new URL(url).host, `Basic ${btoa("user:pass")}`]]);
+});
+
+test.for([
+  [REMOTE, 1],
+  ["127.0.0.1", 0],
+])("with http_proxy set, %s is reached through it %d times", async ([host, times], context) => {
+  const { run, url } = await setUp(context, "http", host);
+  const { seen, address } = await startProxy(context, url);
+  expect((await run({ http_proxy: `http://${address}` })).stdout).toBe("Safe\n");
+  expect(seen).toHaveLength(times);
+});
+
+test("a compressed stream is read, and so is a character that is split between packets", async (context) => {
+  const bytes = Buffer.from(sse([delta({ content: "潮 🌊" }, "stop")]).replaceAll("\n", "\r\n"));
+  const middle = bytes.indexOf("🌊") + 2;
+  const { ask, requests } = await modelOn(context, [
+    (response) =>
+      response.writeHead(200, { ...SSE_HEADERS, "content-encoding": "gzip" }).end(gzipSync(bytes)),
+    (response) =>
+      response
+        .writeHead(200, SSE_HEADERS)
+        .write(bytes.subarray(0, middle), () => setTimeout(() => response.end(bytes.subarray(middle)), 20)),
+  ]);
+  expect([(await ask()).message.content, (await ask()).message.content]).toEqual(["潮 🌊", "潮 🌊"]);
+  expect(requests).toHaveLength(2);
+});
+
+test("calls in a row share one connection", async (context) => {
+  const { ask, server } = await modelOn(context, [says("hi")]);
+  let connections = 0;
+  server.on("connection", () => (connections += 1));
+  for (let count = 0; count < 5; count += 1) await ask();
+  expect(connections).toBe(1);
+});
