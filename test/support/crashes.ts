@@ -23,7 +23,7 @@ export async function expectCrashProof(
   workflow,
   runDir,
   env = {},
-  contextWindow = servedModel(env).contextWindow,
+  contextWindow = (model) => servedModel(env).contextWindow(model),
 ) {
   const whole = readRun(runDir, new Secrets(env));
   // Those that took several processes, or another run's results, have tests of their own.
@@ -105,7 +105,7 @@ function worldOf(whole, kept, contextWindow) {
       ? `${keyOf(entry)} ${JSON.stringify(entry.request.messages)}`
       : toJson(entry.request);
   const due = [...later.filter(({ kind }) => kind === "model"), ...tools].map(describe);
-  const made = [];
+  const made: string[] = [];
 
   const model = {
     checkReady() {},
