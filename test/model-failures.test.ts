@@ -29,6 +29,7 @@ describe.concurrent("failures", () => {
     ["an error inside a 200", answers(200, { error: { code: 502, message: "Upstream" } })],
     ["an error inside a stream", streams(half, { error: { code: 503, message: "Upstream" } })],
     ["an error as the finish reason", streams(delta({ content: "Half" }, "error"))],
+    ["a malformed call", streams(delta({}, "function_call_filter: MALFORMED_FUNCTION_CALL"))],
     ["a lack of resources", streams(delta({ content: "Half" }, "insufficient_system_resource"))],
   ])("%s is tried again", async ([, fault], context) => {
     const { ask, requests, warnings } = await modelOn(context, [fault, says("Whole")]);

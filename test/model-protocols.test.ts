@@ -153,6 +153,13 @@ describe("Chat Completions", () => {
   );
 });
 
+test("a server that refuses both ways of saying a field fails the step", async (context) => {
+  const refusal = refuses(400, "Unsupported: max_tokens and max_completion_tokens");
+  const { ask, requests } = await modelOn(context, [refusal]);
+  await expect(ask({ model: "other", fields: { max_tokens: 9 } })).rejects.toThrow("answered 400");
+  expect(requests.length).toBeLessThanOrEqual(3);
+});
+
 describe("usage", () => {
   test("cached tokens have their own price", async (context) => {
     const usage = used(1000, 100, { prompt_tokens_details: { cached_tokens: 600 } });

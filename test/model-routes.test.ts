@@ -41,6 +41,8 @@ describe("routes", () => {
     ["gpt-4o", "https://other.test/v1", {}, "https://other.test/v1 gpt-4o chat"],
     ["gpt-4o", "https://other.test/v1", { OPENAI_ORG_ID: "org" }, "https://other.test/v1 gpt-4o chat"],
     ["gpt-4o", "https://other.test/v1", { SPEXC_API_KEY: "own" }, "https://other.test/v1 gpt-4o chat own"],
+    ["ollama/q", "https://other.test", { OLLAMA_API_KEY: "cloud" }, "https://other.test/v1 q chat"],
+    ["q", "https://other.test/v1/chat/completions", {}, "https://other.test/v1 q chat"],
     ["gpt-4o", "http://api.openai.com/v1", {}, "http://api.openai.com/v1 gpt-4o chat"],
     ["claude-x", "https://api.anthropic.com.test/v1", {}, "https://api.anthropic.com.test/v1 claude-x chat"],
     [

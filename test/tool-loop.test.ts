@@ -40,6 +40,31 @@ async function play(
   return { ...ended, has, told: ended.requests.slice(1).map(lastText) };
 }
 
+/** Runs a task on a host whose tools the test plays, with these calls in each turn. Gives the last request's messages. */
+async function onTools(turns, tool, options = {}) {
+  let messages;
+  const performers = {
+    tool,
+    toolbox: async () => ["read", "write"].map((name) => ({ name, readOnly: name === "read" })),
+    async model({ request }) {
+      ({ messages } = request);
+      const calls = turns
+        .shift()
+        ?.map((name, id) => ({ id, type: "function", function: { name, arguments: "{}" } }));
+      return { message: { role: "assistant", content: "", tool_calls: calls } };
+    },
+  };
+  const host = {
+    perform: (effect) => performers[effect.kind](effect),
+    recordedFailure: () => undefined,
+    contextWindow: () => 1e6,
+    report: () => {},
+    overrides: {},
+  };
+  await Run.on(host).task("1", "Go", options);
+  return messages;
+}
+
 const results = ({ messages }) =>
   messages.filter(({ role }) => role === "tool").map(({ content }) => content);
 
@@ -103,34 +128,34 @@ describe.concurrent("native calls", () => {
   });
 
   test("reads that are neighbours run together, and anything else runs alone", async () => {
-    const calls = ["read", "read", "write", "write", "read"].map((name, index) => ({
-      id: `${index}`,
-      type: "function",
-      function: { name, arguments: "{}" },
-    }));
     let running = 0;
     const company = [];
-    const performers = {
-      toolbox: async () => ["read", "write"].map((name) => ({ name, readOnly: name === "read" })),
-      model: async ({ key }) => ({
-        message: { role: "assistant", content: "", tool_calls: key === "1#1" ? calls : [] },
-      }),
-      async tool() {
-        company.push((running += 1));
-        await setImmediate();
-        running -= 1;
-        return { value: null };
-      },
-    };
-    const host = {
-      perform: (effect) => performers[effect.kind](effect),
-      recordedFailure: () => undefined,
-      contextWindow: () => 1e6,
-      report: () => {},
-      overrides: {},
-    };
-    await Run.on(host).task("1", "Go");
+    await onTools([["read", "read", "write", "write", "read"]], async () => {
+      company.push((running += 1));
+      await setImmediate();
+      running -= 1;
+      return { value: null };
+    });
     expect(company).toEqual([1, 2, 1, 1, 1]);
+  });
+
+  test.for([
+    [{}, ["2", "3", "4", "5"]],
+    [{ visionMaxHistory: 1 }, ["5"]],
+    [{ visionAutoScreenshot: false }, []],
+  ])("with %j, the screenshots %j are still shown", async ([options, shown]) => {
+    let count = 0;
+    const turns = [["write", "write"], ["write"], ["write", "write"]];
+    const messages = await onTools(
+      turns,
+      async () => ({ value: null, images: [`${(count += 1)}`] }),
+      options,
+    );
+    const images = messages.flatMap(({ content }) =>
+      Array.isArray(content) ? content[0].image_url.url : [],
+    );
+    expect(images).toEqual(shown);
+    expect(messages.slice(2, 5).map(({ role }) => role)).toEqual(["assistant", "tool", "tool"]);
   });
 
   test("a hidden submodule is not offered, but can be called", async (context) => {
@@ -226,6 +251,15 @@ describe.concurrent("inline calls", () => {
       { role: "user", content: expect.stringMatching(/<returncode>3<\/returncode>\n<output>\none/) },
     ]);
     expect([told[1], has("b"), result]).toEqual([expect.stringContaining("42"), false, "Done"]);
+  });
+
+  test("code_path is where a command runs", async (context) => {
+    const steps = [
+      { tool: { name: "fs_write", arguments: { path: "repo/a", content: "x" } } },
+      { set_variable: { name: "code_path", value: "/workspace/repo" } },
+      { task: { instruction: "Go" } },
+    ];
+    expect((await inShell(context, [fence("touch b"), "Done"], {}, { steps })).has("repo/b")).toBe(true);
   });
 
   test("a fence is plain text unless inline calls are on", async (context) => {

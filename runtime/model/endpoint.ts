@@ -4,7 +4,7 @@ import { CHAT } from "./chat.js";
 import { RequestFailure } from "./failures.js";
 import type { ReplyListener } from "./model.js";
 import { originOf, wordingOf, type Outcome } from "./protocol.js";
-import { FALLBACKS } from "./providers.js";
+import { FALLBACKS, type Fallback } from "./providers.js";
 import { BREAKDOWNS, flawIn, keptMessage } from "./reply.js";
 import { CHAT_ONLY_FIELDS, RESPONSES } from "./responses.js";
 import { headersFor, type Route } from "./route.js";
@@ -12,6 +12,7 @@ import { send } from "./send.js";
 import type { Settings } from "./settings.js";
 import { pause, Throttle } from "./throttle.js";
 
+const PROTOCOLS = { chat: CHAT, responses: RESPONSES };
 const FIRST_WAIT_MS = 500;
 const LONGEST_BACKOFF_MS = 30_000;
 /** A server that asks for a longer wait stops the run, which can then be resumed. */
@@ -27,7 +28,7 @@ export class Endpoint {
   private readonly throttle = new Throttle();
   /** The server has refused these bodies as too long, so a step's `retry` need not send them again. */
   private readonly overflowed = new Map<string, RequestFailure>();
-  private readonly fallbacks = new Set<(typeof FALLBACKS)[number]>();
+  private readonly fallbacks = new Set<Fallback>();
   private readonly warned = new Set<string>();
 
   constructor(
@@ -59,7 +60,11 @@ export class Endpoint {
         );
       } catch (failure) {
         if (!(failure instanceof RequestFailure)) throw failure;
-        if (this.adapt(failure, request, route)) continue;
+        const field = this.adapt(failure, request, route);
+        if (field !== undefined) {
+          this.warnOnce(`${failure.message}. Asking another way, because of ${field}`, listener);
+          continue;
+        }
         if (!mayPass(failure) || failures >= retries) throw failure;
         // While other requests get through, a rate limit is a queue and not a fault.
         if (failure.kind !== "rate-limit" || successes === this.throttle.successes) failures += 1;
@@ -71,27 +76,28 @@ export class Endpoint {
   }
 
   /** The route with what this server has taught us, and with what this request needs. */
-  private routeFor({ fields }: ModelRequest): Route {
+  private routeFor({ fields }: ModelRequest, fallbacks: Iterable<Fallback> = this.fallbacks): Route {
     const quirks = { ...this.route.quirks };
     if (CHAT_ONLY_FIELDS.some((name) => (fields[name] ?? null) !== null)) quirks.protocol = "chat";
-    for (const fallback of this.fallbacks) Object.assign(quirks, fallback.quirks);
+    for (const fallback of fallbacks) Object.assign(quirks, fallback.quirks);
     return { ...this.route, quirks };
   }
 
-  /** Whether the server refused a field that there is another way to say. Each way is tried once. */
+  /** Learns another way to say a field that the server has refused, and gives that field. Each way is tried once. */
   private adapt(
     { kind, details: { blamed = "" } }: RequestFailure,
     request: ModelRequest,
     used: Route,
-  ): boolean {
-    const fallback = FALLBACKS.find(
+  ): string | undefined {
+    const changesRequest = (fallback: Fallback): boolean =>
+      bodyFor(request, this.routeFor(request, new Set(this.fallbacks).add(fallback))) !==
+      bodyFor(request, used);
+    const fallback = FALLBACKS.filter(
       ({ field, when }) =>
         kind === "rejected" && new RegExp(`\\b${field}\\b`).test(blamed) && when.test(blamed),
-    );
-    if (!fallback) return false;
-    this.fallbacks.add(fallback);
-    const bodyOn = (route: Route): string => bodyFor(request, route);
-    return bodyOn(this.routeFor(request)) !== bodyOn(used);
+    ).find(changesRequest);
+    if (fallback) this.fallbacks.add(fallback);
+    return fallback?.field;
   }
 
   private async attempt(
@@ -100,7 +106,7 @@ export class Endpoint {
     signal: AbortSignal | undefined,
     listener: Required<ReplyListener>,
   ): Promise<Answer> {
-    const protocol = route.quirks.protocol === "chat" ? CHAT : RESPONSES;
+    const protocol = PROTOCOLS[route.quirks.protocol];
     const { cap, temperature } = wordingOf(request, route);
     const ignored = route.provider.ignores?.filter((name) => name in request.fields) ?? [];
     if (ignored.length > 0) this.warnOnce(`it ignores ${ignored.join(" and ")}`, listener);
@@ -136,9 +142,7 @@ export class Endpoint {
 }
 
 function bodyFor(request: ModelRequest, route: Route): string {
-  return JSON.stringify(
-    (route.quirks.protocol === "chat" ? CHAT : RESPONSES).body(wordingOf(request, route), route),
-  );
+  return JSON.stringify(PROTOCOLS[route.quirks.protocol].body(wordingOf(request, route), route));
 }
 
 function mayPass({ kind, details: { waitMs = 0 } }: RequestFailure): boolean {

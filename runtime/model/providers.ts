@@ -23,6 +23,8 @@ export interface Provider {
   address?: string;
   /** `NAME_API_KEY` holds its key, and `NAME_BASE_URL` or `NAME_API_BASE` moves it, for each of these names. */
   variables: readonly string[];
+  /** More names for the key alone. */
+  keyAliases?: readonly string[];
   /** For a provider that gives each customer a host. */
   hosts?: RegExp;
   /** Added to an address that has no path. */
@@ -30,7 +32,7 @@ export interface Provider {
   keyHeader?: string;
   /** Headers that go with the key, and the variables that hold them. */
   headers?: Readonly<Record<string, string>>;
-  /** The user runs it, so it needs no key and lives wherever `api_base` says. */
+  /** The user runs it, so it needs no key. */
   isSelfHosted?: boolean;
   /** Its models are named `maker/model`, and its replies say what they cost. */
   isReseller?: boolean;
@@ -99,7 +101,8 @@ export const PROVIDERS: readonly Provider[] = [
     bareNames: /^(gemini|palm)/,
     address: "https://generativelanguage.googleapis.com",
     path: "/v1beta/openai",
-    variables: ["GEMINI", "GOOGLE"],
+    variables: ["GEMINI"],
+    keyAliases: ["GOOGLE"],
     prices: "google",
     contextWindow: 1_048_576,
     standIns: {
@@ -169,8 +172,15 @@ export const PROVIDERS: readonly Provider[] = [
   },
 ];
 
+export interface Fallback {
+  field: string;
+  /** What else the refusal must say. */
+  when: RegExp;
+  quirks: Partial<Quirks>;
+}
+
 /** What to try when a server refuses a field, since no table knows every server. */
-export const FALLBACKS: readonly { field: string; when: RegExp; quirks: Partial<Quirks> }[] = [
+export const FALLBACKS: readonly Fallback[] = [
   { field: "reasoning_effort", when: /tools|responses/i, quirks: { protocol: "responses" } },
   {
     field: "max_tokens",

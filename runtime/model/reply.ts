@@ -3,7 +3,7 @@ import type { Tokens } from "./exchanges.js";
 import type { KeptReply, Outcome } from "./protocol.js";
 
 /** Finish reasons by which a server says, inside a 200, that it broke down. */
-export const BREAKDOWNS = /^(error|abort|insufficient_system_resource)$/;
+export const BREAKDOWNS = /^(error|abort|insufficient_system_resource)$|malformed/i;
 const TRUNCATIONS = /^(length|max_tokens|model_length)$/i;
 const FILTERS = /content_filter|safety|recitation|prohibited/i;
 /** No server's window is smaller than this, so a smaller count says nothing about a cut. */

@@ -36,11 +36,11 @@ export function routeFor({ model, apiBase }: Target, env: Env): Route {
   const address = addressIn(written, model);
 
   // A workflow may name any address, so a provider's key goes only to an address that is the provider's.
-  const owner =
-    [named, ...PROVIDERS].find((each) => owns(each, address, env)) ??
-    (named.isSelfHosted ? named : undefined);
+  const owner = [named, ...PROVIDERS].find((each) => owns(each, address, env));
   const provider = named.isSelfHosted ? named : (owner ?? named);
-  const keyVariables = owner?.variables.map((each) => `${each}_API_KEY`) ?? [OWN_KEY];
+  const keyVariables = owner
+    ? [...owner.variables, ...(owner.keyAliases ?? [])].map((each) => `${each}_API_KEY`)
+    : [OWN_KEY];
   const keyVariable = keyVariables.find((each) => env[each]?.trim()) ?? keyVariables[0] ?? OWN_KEY;
   const key = env[keyVariable]?.trim();
   const isOfficial = isAt(provider.address, address) || Boolean(provider.hosts?.test(address.hostname));
@@ -53,6 +53,7 @@ export function routeFor({ model, apiBase }: Target, env: Env): Route {
   if (key && !/^[\x20-\x7e]+$/.test(key))
     throw new Interruption(`${keyVariable} holds a character that no key has`);
 
+  address.pathname = address.pathname.replace(/\/chat\/completions\/?$/, "");
   if (address.pathname === "/") address.pathname = provider.path ?? "/";
   const keepsPrefix = provider.isReseller && named !== provider && !name.includes("/");
   return {
@@ -88,7 +89,9 @@ export function headersFor({ provider, headers }: Route, fields: ValueMap): Reco
 
 /** The address that the environment gives a provider, or else its usual one. */
 function homeOf({ variables, address }: Provider, env: Env): string | undefined {
-  const names = variables.flatMap((name) => [`${name}_BASE_URL`, `${name}_API_BASE`, `${name}_ENDPOINT`]);
+  const names = variables.flatMap((name) =>
+    ["BASE_URL", "API_BASE", ...(address ? [] : ["ENDPOINT"])].map((end) => `${name}_${end}`),
+  );
   return names.map((name) => env[name]).find(Boolean) ?? address;
 }
 
