@@ -126,6 +126,7 @@ async function compile() {
         "tools/custom/functions": "runtime/tools/custom/functions/index.ts",
       },
       outdir: "dist/runtime",
+      external: ["playwright-core", "unpdf"],
       plugins: [sharedCore, leanDockerode],
       footer: { js: NO_MAPPINGS },
     }),

@@ -29,4 +29,32 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
   memory: { tools: ["memory"] },
   code: { tools: ["find_file", "search_file", "search_dir", "view_file", "edit"] },
   patches: { tools: ["apply_patch"] },
+  search: { tools: ["firecrawl_search"] },
+  fetch: { tools: ["web_fetch_urls"] },
+  documents: {
+    tools: ["web_fetch_and_parse_urls", "extract_text_from_file", "extract_text_from_files"],
+    isHeavy: true,
+  },
+  browser: {
+    tools: [
+      "browser_navigate",
+      "browser_action",
+      "browser_screenshot",
+      "browser_click_element",
+      "browser_type",
+      "browser_key",
+      "browser_scroll",
+    ],
+    isHeavy: true,
+  },
+  bm25: { tools: ["bm25_index", "bm25_search"] },
+  papers: { tools: ["paper_search", "get_bibtex_from_url", "get_abstract_from_url"] },
+  latex: { tools: ["json_to_bibtex", "fix_latex_format", "fix_latex_file", "check_format", "compile_pdf"] },
+  figures: { tools: ["generate_figure"] },
+  citations: { tools: ["search_citation_pool"] },
+  advisers: { tools: ["analyze_screenshot", "ask_ai_expert"] },
+  slack: { tools: ["slack_send_message", "slack_reply", "slack_add_reaction", "slack_get_thread"] },
+  discord: {
+    tools: ["discord_send_message", "discord_reply", "discord_add_reaction", "discord_get_channel_history"],
+  },
 };

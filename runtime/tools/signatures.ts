@@ -20,6 +20,34 @@ const PYTHON_RESULT = {
 } as const;
 const PAGE_OPTIONS = { "limit?": "integer", "screenshot?": "boolean", "som?": "boolean" } as const;
 const EXTRACTION_OPTIONS = { "output_dir?": "string", "summary_length?": "integer" } as const;
+const DOWNLOADS = [{ url: "string", "handle?": "string", "error?": "string" }] as const;
+const EXTRACTIONS = [
+  { file_path: "string", "local_filename?": "string", "summary?": "string", "error?": "string" },
+] as const;
+const FAILED_REQUESTS = { "failed_requests?": "string[]" } as const;
+const PAGE = {
+  url: "string",
+  url_short: "string",
+  summary: "string",
+  content_preview: "string",
+  actions: [{ id: "string", type: "string", label: "string", "value?": "string", "options?": "string[]" }],
+  local_filename: "string",
+  "screenshot_filename?": "string",
+  "som_filename?": "string",
+  "som_elements?": [{ number: "integer", type: "string", label: "string" }],
+  ...FAILED_REQUESTS,
+} as const;
+const PAPER = {
+  title: "string",
+  abstract: "string",
+  authors: "string[]",
+  venue: "string",
+  year: "any",
+  citationCount: "any",
+  url: "string",
+} as const;
+const SLACK_POST = { ts: "string", channel: "string", message: "string" } as const;
+const DISCORD_POST = { id: "string", channel_id: "string" } as const;
 
 export const TOOL_SIGNATURES = {
   fs_read: {
@@ -122,34 +150,58 @@ export const TOOL_SIGNATURES = {
     parameters: { query: "string", "num_results?": "integer" },
     returns: [{ url: "string", local_filename: "string" }],
   },
-  web_fetch_urls: { parameters: { urls: "string[]" } },
-  web_fetch_and_parse_urls: { parameters: { urls: "string[]", "output_parent?": "string" } },
+  web_fetch_urls: { parameters: { urls: "string[]" }, returns: { results: DOWNLOADS } },
+  web_fetch_and_parse_urls: {
+    parameters: { urls: "string[]", "output_parent?": "string" },
+    returns: { downloaded: DOWNLOADS, extracted: EXTRACTIONS },
+  },
   extract_text_from_file: {
     parameters: { file_path: "string", ...EXTRACTION_OPTIONS },
     returns: { local_filename: "string", summary: "string" },
   },
-  extract_text_from_files: { parameters: { file_paths: "string[]", ...EXTRACTION_OPTIONS } },
+  extract_text_from_files: {
+    parameters: { file_paths: "string[]", ...EXTRACTION_OPTIONS },
+    returns: { results: EXTRACTIONS },
+  },
   analyze_screenshot: {
     parameters: { file_path: "string", query: "string" },
     returns: { response: "string" },
   },
-  browser_navigate: { parameters: { url: "string", ...PAGE_OPTIONS } },
-  browser_action: { parameters: { action_id: "string", "input_text?": "string", ...PAGE_OPTIONS } },
-  browser_screenshot: { parameters: { "full_page?": "boolean" } },
-  browser_click_element: { parameters: { element_number: "integer" } },
-  browser_type: { parameters: { text: "string", "press_enter?": "boolean" } },
-  browser_key: { parameters: { key: "string" } },
-  browser_scroll: { parameters: { "direction?": "up | down | left | right", "amount?": "integer" } },
+  browser_navigate: { parameters: { url: "string", ...PAGE_OPTIONS }, returns: PAGE },
+  browser_action: {
+    parameters: { action_id: "string", "input_text?": "string", ...PAGE_OPTIONS },
+    returns: PAGE,
+  },
+  browser_screenshot: {
+    parameters: { "full_page?": "boolean" },
+    returns: { local_filename: "string", screenshot_filename: "string" },
+  },
+  browser_click_element: {
+    parameters: { element_number: "integer" },
+    returns: { clicked_at: { x: "integer", y: "integer" }, label: "string", ...FAILED_REQUESTS },
+  },
+  browser_type: { parameters: { text: "string", "press_enter?": "boolean" }, returns: FAILED_REQUESTS },
+  browser_key: { parameters: { key: "string" }, returns: FAILED_REQUESTS },
+  browser_scroll: {
+    parameters: { "direction?": "up | down | left | right", "amount?": "integer" },
+    returns: FAILED_REQUESTS,
+  },
   bm25_index: {
     parameters: {
       collection: "string",
       documents: "string[]",
-      "method?": "string",
+      "method?": "lucene | robertson | atire | bm25l | bm25+",
       "k1?": "number",
       "b?": "number",
     },
+    returns: { index_dir: "string", collection: "string", num_documents: "integer" },
   },
-  bm25_search: { parameters: { collection: "string", query: "string", "k?": "integer" } },
+  bm25_search: {
+    parameters: { collection: "string", query: "string", "k?": "integer" },
+    returns: {
+      queries: [{ query: "string", results: [{ id: "integer", text: "string", score: "number" }] }],
+    },
+  },
 
   paper_search: {
     parameters: {
@@ -157,6 +209,13 @@ export const TOOL_SIGNATURES = {
       "result_limit?": "integer",
       "engine?": "openalex | semanticscholar | arxiv",
       "s2_api_key?": "string",
+    },
+    returns: {
+      papers: [PAPER],
+      formatted_string: "string",
+      query: "string",
+      engine: "string",
+      num_results: "integer",
     },
   },
   get_bibtex_from_url: { parameters: { url: "string", title: "string" }, returns: { bibtex: "string" } },
@@ -175,6 +234,7 @@ export const TOOL_SIGNATURES = {
       "min_title_words?": "integer",
       "max_subsections?": "integer",
     },
+    returns: { results: [{ check: "string", passed: "boolean", problems: "string[]" }] },
   },
   compile_pdf: {
     parameters: { sections_dir: "string", output_pdf: "string", "primearxiv_sty?": "string" },
@@ -189,20 +249,47 @@ export const TOOL_SIGNATURES = {
     },
     returns: SAVED,
   },
-  search_citation_pool: { parameters: { sections_dir: "string", output_dir: "string", "force?": "boolean" } },
+  search_citation_pool: {
+    parameters: { sections_dir: "string", output_dir: "string", "force?": "boolean" },
+    returns: { message: "string", pool_path: "string", count: "integer" },
+  },
 
   ask_ai_expert: { parameters: { question: "string", "model?": "string" }, returns: { output: "string" } },
-  slack_send_message: { parameters: { channel: "string", text: "string", "thread_ts?": "string" } },
-  slack_reply: { parameters: { channel: "string", thread_ts: "string", text: "string" } },
-  slack_add_reaction: { parameters: { channel: "string", timestamp: "string", emoji: "string" } },
-  slack_get_thread: { parameters: { channel: "string", thread_ts: "string", "limit?": "integer" } },
+  slack_send_message: {
+    parameters: { channel: "string", text: "string", "thread_ts?": "string" },
+    returns: SLACK_POST,
+  },
+  slack_reply: {
+    parameters: { channel: "string", thread_ts: "string", text: "string" },
+    returns: SLACK_POST,
+  },
+  slack_add_reaction: {
+    parameters: { channel: "string", timestamp: "string", emoji: "string" },
+    returns: { "note?": "string" },
+  },
+  slack_get_thread: {
+    parameters: { channel: "string", thread_ts: "string", "limit?": "integer" },
+    returns: {
+      conversation: "string",
+      messages: [{ ts: "string", user: "string", text: "string" }],
+      has_more: "boolean",
+    },
+  },
   discord_send_message: {
     parameters: { channel_id: "string", text: "string", "reference_message_id?": "string" },
+    returns: DISCORD_POST,
   },
-  discord_reply: { parameters: { channel_id: "string", message_id: "string", text: "string" } },
+  discord_reply: {
+    parameters: { channel_id: "string", message_id: "string", text: "string" },
+    returns: DISCORD_POST,
+  },
   discord_add_reaction: { parameters: { channel_id: "string", message_id: "string", emoji: "string" } },
   discord_get_channel_history: {
     parameters: { channel_id: "string", "limit?": "integer", "before_message_id?": "string" },
+    returns: {
+      conversation: "string",
+      messages: [{ id: "string", author: "string", content: "string", timestamp: "string" }],
+    },
   },
 } as const satisfies Record<string, ToolSignature>;
 

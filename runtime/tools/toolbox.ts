@@ -20,6 +20,8 @@ export interface ToolboxOptions {
   /** The entry file's `config.sandbox`. */
   readonly sandboxConfig?: SandboxConfig;
   readonly allowNetwork: boolean;
+  /** The loopback or private hosts that fetching and the browser may reach, each as `host` or `host:port`. */
+  readonly allowedHosts?: readonly string[];
   /** The entry file's folder, where its MCP servers start. The current folder, if absent. */
   readonly sourceFolder?: string;
   readonly mounts?: readonly Mount[];

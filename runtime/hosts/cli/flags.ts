@@ -44,6 +44,12 @@ export const FLAGS = {
     value: "PATH[:NAME][:rw]",
     help: "show a file or folder at /workspace/NAME, read-only unless :rw",
   },
+  "allow-host": {
+    type: "string",
+    multiple: true,
+    value: "HOST[:PORT]",
+    help: "let fetching and the browser reach this private host",
+  },
   "allow-network": { type: "boolean", help: "let code in the sandbox reach the network" },
   help: { type: "boolean", short: "h", help: "show this" },
   /** The YAML file, when `spexc run` starts the bundle. */

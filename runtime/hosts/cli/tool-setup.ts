@@ -26,6 +26,7 @@ export function openTools(
     mounts: mountsIn(flags),
     secrets: secretsOf(flags),
     allowNetwork: flags["allow-network"] === true,
+    allowedHosts: flags["allow-host"],
     sourceFolder: dirname(flags.source ?? ""),
     notify: (message) => progress.say(message),
   });

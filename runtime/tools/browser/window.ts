@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import pLimit from "p-limit";
+import type { BrowserContext, Page } from "playwright-core";
+import { messageOf } from "../../core/index.js";
+import type { Call, Context } from "../define.js";
+import { launch } from "./launch.js";
+import { Marks } from "./marks.js";
+import { relayRequests, type Traffic } from "./relay.js";
+
+const VIEWPORT = { width: 1280, height: 800 };
+const QUIET_MS = 150;
+/** Some pages never stop asking. */
+const LONGEST_SETTLING_MS = 5000;
+
+export interface Window {
+  /** The newest tab. */
+  readonly page: Page;
+  readonly marks: Marks;
+  /** Waits for what an action set off, and gives the reasons for which requests failed. */
+  settle(): Promise<string[]>;
+}
+
+interface Session {
+  readonly tabs: BrowserContext;
+  readonly traffic: Traffic;
+  readonly marks: Marks;
+}
+
+/** A run has one browser, and its tools take turns at it. */
+export async function withWindow<T>(call: Call, use: (window: Window) => Promise<T>): Promise<T> {
+  const state = await call.once(emptyState);
+  return state.turn(async () => {
+    call.signal.throwIfAborted();
+    if (!state.session?.tabs.browser()?.isConnected()) state.session = await openSession(call);
+    const { tabs, traffic, marks } = state.session;
+    const first = tabs.pages().at(-1) ?? (await tabs.newPage());
+    traffic.failures.length = 0;
+    const window: Window = {
+      get page() {
+        return tabs.pages().at(-1) ?? first;
+      },
+      marks,
+      async settle() {
+        await quiet(traffic, call.signal);
+        await window.page.waitForLoadState("domcontentloaded");
+        return [...new Set(traffic.failures.map(({ reason }) => reason))];
+      },
+    };
+    // A page that is stuck in a script answers nothing, so the browser is given up.
+    const giveUp = (): void => void tabs.browser()?.close();
+    const timer = setTimeout(giveUp, 120_000);
+    try {
+      return await use(window);
+    } catch (cause) {
+      const [summary = ""] = stripVTControlCharacters(messageOf(cause)).split("\n");
+      const refusal =
+        summary.includes("net::ERR_ABORTED") && traffic.failures.find(({ isPage }) => isPage)?.reason;
+      throw new Error(refusal || summary.replace(/^\w+\.\w+: /, ""), { cause });
+    } finally {
+      clearTimeout(timer);
+    }
+  });
+}
+
+async function emptyState(): Promise<{ turn: ReturnType<typeof pLimit>; session?: Session }> {
+  return { turn: pLimit(1) };
+}
+
+async function openSession(context: Context): Promise<Session> {
+  const browser = await launch(context);
+  const closing = new AbortController();
+  context.onClose(() => closing.abort());
+  const traffic = await relayRequests(browser, { options: context.options, signal: closing.signal });
+  const tabs = await browser.newContext({
+    viewport: VIEWPORT,
+    acceptDownloads: false,
+    serviceWorkers: "block",
+  });
+  tabs.setDefaultTimeout(10_000);
+  tabs.setDefaultNavigationTimeout(60_000);
+  // Playwright would dismiss a confirmation, and so undo the click that asked for it.
+  tabs.on("dialog", (dialog) => void dialog.accept().catch(() => {}));
+  return { tabs, traffic, marks: new Marks() };
+}
+
+async function quiet(traffic: Traffic, signal: AbortSignal): Promise<void> {
+  const deadline = performance.now() + LONGEST_SETTLING_MS;
+  for (let lastBusy = performance.now(); performance.now() < Math.min(lastBusy + QUIET_MS, deadline);) {
+    await sleep(25, undefined, { signal });
+    if (traffic.pending > 0) lastBusy = performance.now();
+  }
+}

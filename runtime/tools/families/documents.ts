@@ -1,0 +1,101 @@
+import { posix } from "node:path";
+import { messageOf } from "../../core/index.js";
+import type { Arguments, Call, Family, Result } from "../define.js";
+import { downloadAll, unlessAllFailed } from "../web/download.js";
+import { saveAs, startOf } from "../web/files.js";
+
+type Options = Omit<Arguments<"extract_text_from_file">, "file_path">;
+
+const OPTIONS = {
+  output_dir: "Default text_output",
+  summary_length: "How many characters of the beginning to return (default 5000)",
+};
+
+export const tools: Family = {
+  extract_text_from_file: {
+    description: "Save the text of a PDF or HTML file as a text file, and get its beginning.",
+    parameters: OPTIONS,
+    idempotent: true,
+    run: ({ file_path, ...options }, call) => extract(file_path, options, call),
+  },
+
+  extract_text_from_files: {
+    description: "Save the text of several PDF or HTML files as text files, and get their beginnings.",
+    parameters: OPTIONS,
+    idempotent: true,
+    run: async ({ file_paths, ...options }, call) => ({
+      results: unlessAllFailed(await extractAll(file_paths, options, call)),
+    }),
+  },
+
+  web_fetch_and_parse_urls: {
+    description: "Download web pages or PDFs, save their text, and get the beginning of each.",
+    parameters: { output_parent: "The folder under which the files go" },
+    idempotent: true,
+    async run({ urls, output_parent = "." }, call) {
+      const downloaded = await downloadAll(urls, posix.join(output_parent, "downloads"), call);
+      const paths = downloaded.flatMap(({ handle }) => handle ?? []);
+      const extracted = await extractAll(
+        paths,
+        { output_dir: posix.join(output_parent, "text_output") },
+        call,
+      );
+      return { downloaded, extracted: unlessAllFailed(extracted) };
+    },
+  },
+};
+
+async function extractAll(
+  paths: readonly string[],
+  options: Options,
+  call: Call,
+): Promise<Result<"extract_text_from_files">["results"][number][]> {
+  const results = [];
+  for (const file_path of paths) {
+    call.signal.throwIfAborted();
+    const outcome = await extract(file_path, options, call).catch((error: unknown) => ({
+      error: messageOf(error),
+    }));
+    results.push({ file_path, ...outcome });
+  }
+  return results;
+}
+
+async function extract(
+  path: string,
+  { output_dir: folder = "text_output", summary_length = 5000 }: Options,
+  { workspace }: Call,
+): Promise<Result<"extract_text_from_file">> {
+  if (summary_length < 0) throw new Error("summary_length cannot be negative");
+  const text = await textOf(path, workspace.read(path));
+  const name = posix.parse(path).name.replace(/-[\da-f]{10}$/, "");
+  return {
+    local_filename: saveAs(workspace, { folder, name, extension: "txt" }, text),
+    summary: startOf(text, summary_length),
+  };
+}
+
+async function textOf(path: string, bytes: Buffer): Promise<string> {
+  const start = bytes.toString("utf8", 0, 1024);
+  if (/\.pdf$/i.test(path) || start.startsWith("%PDF-")) return textOfPdf(path, bytes);
+  const { decodeText, textOfHtml } = await import("../web/html.js");
+  if (/\.x?html?$/i.test(path) || /^\s*<(!doctype )?html/i.test(start)) return textOfHtml(bytes);
+  const text = decodeText(bytes);
+  if (text.includes("\0")) throw new Error(`${path} is not a PDF, HTML or text file`);
+  return text;
+}
+
+async function textOfPdf(path: string, bytes: Buffer): Promise<string> {
+  const { extractText, getDocumentProxy } = await import("unpdf");
+  // Its warnings would go to standard output, which holds the run's result.
+  const document = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 }).catch((error: unknown) => {
+    throw new Error(`${path} cannot be read as a PDF: ${messageOf(error)}`);
+  });
+  try {
+    const text = (await extractText(document)).text.join("\n\n").trim();
+    if (text === "") throw new Error(`${path} holds no text. It may be a scan`);
+    return text;
+  } finally {
+    await document.loadingTask.destroy();
+  }
+}

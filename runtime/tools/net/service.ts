@@ -1,0 +1,133 @@
+import type * as z from "zod/mini";
+import { redactor } from "../../model/redact.js";
+import { MAX_REDIRECTS } from "./guarded.js";
+import { exchange, isSuccess, redirectOf, type Caller, type HttpRequest, type HttpResponse } from "./http.js";
+import { limiterOf, type Pace } from "./limiter.js";
+
+const ATTEMPTS = 3;
+const LONGEST_WAIT_MS = 60_000;
+
+/** A web API. Its address comes from the user or from here, never from a model, so it may be private. */
+export interface Service {
+  readonly name: string;
+  readonly urlVariable: string;
+  readonly defaultUrl?: string;
+  readonly pace: Pace;
+  readonly key?: { readonly variable: string } & (
+    { header: string; prefix?: string } | { parameter: string }
+  );
+  /** Statuses other than 429 by which it says that it is asked too often. */
+  readonly throttlesWith?: readonly number[];
+  /** What to do about a 401 or 403, if not to check the key. */
+  readonly refusalHint?: string;
+}
+
+export interface ServiceRequest extends Pick<HttpRequest, "method" | "headers" | "timeoutMs"> {
+  readonly path: string;
+  readonly query?: Readonly<Record<string, string | number | undefined>>;
+  /** A body, which makes the method POST. */
+  readonly json?: object;
+}
+
+export class ServiceError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
+/** The service's answer, which must have the given shape. */
+export async function askJson<T>(
+  service: Service,
+  request: ServiceRequest,
+  shape: z.ZodMiniType<T>,
+  caller: Caller,
+): Promise<T> {
+  const text = await askText(service, request, caller);
+  try {
+    return shape.parse(JSON.parse(text));
+  } catch (cause) {
+    throw new Error(`${service.name} gave an answer of an unexpected form: ${excerpt(text)}`, { cause });
+  }
+}
+
+/** The service's answer, with its key struck out. Any status but success is a `ServiceError`. */
+export async function askText(service: Service, request: ServiceRequest, caller: Caller): Promise<string> {
+  const key = (service.key && caller.options.env[service.key.variable]?.trim()) ?? "";
+  const response = await withRetries(service, httpRequest(service, request, key, caller), caller);
+  const text = redactor({ KEY: key })(response.body.toString());
+  if (isSuccess(response)) return text;
+  const { status } = response;
+  const verdict = isThrottled(service, response) ? "is limiting requests" : "refused the request";
+  const { refusalHint = service.key && `check ${service.key.variable}` } = service;
+  const hint = refusalHint && [401, 403].includes(status) ? ` (${refusalHint})` : "";
+  throw new ServiceError(`${service.name} ${verdict} with status ${status}${hint}: ${excerpt(text)}`, status);
+}
+
+/** For `catch`, where a record that does not exist is no failure. */
+export function unlessMissing(error: unknown): undefined {
+  if (!(error instanceof ServiceError && error.status === 404)) throw error;
+}
+
+function httpRequest(
+  service: Service,
+  request: ServiceRequest,
+  key: string,
+  { options: { env } }: Caller,
+): HttpRequest {
+  const base = env[service.urlVariable]?.trim() || service.defaultUrl || "";
+  if (!/^https?:/i.test(base) || !URL.canParse(base))
+    throw new Error(`${service.urlVariable} must be a URL that starts with http:// or https://`);
+  const url = new URL(base.replace(/\/+$/, "") + request.path);
+  for (const [name, value] of Object.entries(request.query ?? {}))
+    if (value !== undefined) url.searchParams.set(name, String(value));
+  const headers = { ...request.headers };
+  if (key && service.key) {
+    if ("header" in service.key) headers[service.key.header] = (service.key.prefix ?? "") + key;
+    else url.searchParams.set(service.key.parameter, key);
+  }
+  if (!request.json) return { ...request, url, headers };
+  headers["content-type"] = "application/json; charset=utf-8";
+  return { method: "POST", ...request, url, headers, body: JSON.stringify(request.json) };
+}
+
+async function withRetries(service: Service, request: HttpRequest, caller: Caller): Promise<HttpResponse> {
+  const limiter = limiterOf(request.url, service.pace);
+  for (let attempt = 1; ; attempt++) {
+    const { response, isFinal } = await limiter.run(async () => {
+      const response = await followingRedirects(request, caller);
+      // A failed POST may have taken effect, but a throttled one has not.
+      const mayRepeat = isThrottled(service, response) || (response.status >= 500 && !request.body);
+      const waitMs = retryAfterMs(response) ?? 1000 * attempt;
+      const isFinal = !mayRepeat || attempt === ATTEMPTS || waitMs > LONGEST_WAIT_MS;
+      if (!isFinal) limiter.holdFor(waitMs);
+      return { response, isFinal };
+    }, caller.signal);
+    if (isFinal) return response;
+  }
+}
+
+async function followingRedirects(first: HttpRequest, caller: Caller): Promise<HttpResponse> {
+  let response = await exchange(first, caller);
+  for (let redirects = 0; redirects < MAX_REDIRECTS && !first.body; redirects++) {
+    const url = redirectOf(response);
+    if (url?.origin !== first.url.origin) break;
+    response = await exchange({ ...first, url }, caller);
+  }
+  return response;
+}
+
+function isThrottled({ throttlesWith = [] }: Service, { status }: HttpResponse): boolean {
+  return status === 429 || throttlesWith.includes(status);
+}
+
+function retryAfterMs({ headers: { "retry-after": written = "" } }: HttpResponse): number | undefined {
+  const ms = /^[\d.]+$/.test(written) ? Number(written) * 1000 : Date.parse(written) - Date.now();
+  return Number.isNaN(ms) ? undefined : ms;
+}
+
+function excerpt(text: string): string {
+  return text.replace(/\s+/g, " ").trim().slice(0, 300) || "(no text)";
+}

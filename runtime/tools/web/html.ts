@@ -1,0 +1,33 @@
+import sniffEncoding from "html-encoding-sniffer";
+import { convert } from "html-to-text";
+
+const HEADINGS = [1, 2, 3, 4, 5, 6].map((level) => ({
+  selector: `h${level}`,
+  options: { uppercase: false },
+}));
+const UNREAD = ["head", "title", "script", "style", "noscript", "template", "svg", "img", "[hidden]"];
+
+/** Decodes as a browser does: by the byte order mark, the server's word, or the page's own. */
+export function decodeText(bytes: Uint8Array, charset?: string): string {
+  const encoding = sniffEncoding(bytes, { transportLayerEncodingLabel: charset, defaultEncoding: "UTF-8" });
+  // Unless it is asked for a stream, Node 20 takes windows-1252 for Latin-1 and loses its quotes and dashes.
+  return new TextDecoder(encoding).decode(bytes, { stream: true });
+}
+
+/** The text of an HTML page, with its links, lists and tables. */
+export function textOfHtml(bytes: Uint8Array): string {
+  return convert(decodeText(bytes), {
+    wordwrap: false,
+    limits: { maxInputLength: Infinity, maxDepth: 500 },
+    selectors: [
+      ...HEADINGS,
+      ...UNREAD.map((selector) => ({ selector, format: "skip" })),
+      { selector: "a", options: { hideLinkHrefIfSameAsText: true } },
+      {
+        selector: "table",
+        format: "dataTable",
+        options: { uppercaseHeaderCells: false, maxColumnWidth: 1000 },
+      },
+    ],
+  }).trim();
+}
