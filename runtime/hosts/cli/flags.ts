@@ -38,6 +38,7 @@ export const FLAGS = {
   replies: { type: "string", value: "FILE", help: "answer from this file in place of a model" },
   concurrency: { type: "string", value: "N", help: "the most model calls in flight" },
   sandbox: { type: "string", value: "KIND", help: "where tools run: docker, bubblewrap or none" },
+  image: { type: "string", value: "IMAGE", help: "the Docker image of the sandbox" },
   mount: {
     type: "string",
     multiple: true,
@@ -59,6 +60,8 @@ export const FLAGS = {
   "trace-path": { type: "string" },
   "plan-revision-max-steps": { type: "string" },
   "workflow-file": { type: "string" },
+  "mcp-url": { type: "string" },
+  "mcp-timeout": { type: "string" },
   mode: { type: "string" },
   "no-dashboard": { type: "boolean" },
 } as const;

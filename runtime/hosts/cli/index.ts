@@ -17,7 +17,7 @@ import { parseFlags, type Flags } from "./flags.js";
 import { helpFor } from "./help.js";
 import { inputsIn } from "./inputs.js";
 import { openModel } from "./model-setup.js";
-import { translateFlags } from "./original-flags.js";
+import { translateFlags, withImage } from "./original-flags.js";
 import { Progress } from "./progress.js";
 import { optionsIn } from "./run-flags.js";
 import { stopOnSignals } from "./signals.js";
@@ -62,7 +62,7 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags): Promise<
     env: (runId) => loadEnv(program, runId),
     openModel: (env, { replies }) =>
       openModel(bundle, { ...flags, replies: flags.replies ?? replies }, env, progress),
-    openTools: (env, workspace) => openTools(bundle, flags, env, progress, workspace),
+    openTools: (env, workspace) => openTools(withImage(bundle, flags), flags, env, progress, workspace),
     ask: (question, signal) => answers.ask(question, signal),
     onEvent: (event) => progress.report(event),
   }).finally(() => {

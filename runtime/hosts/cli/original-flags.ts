@@ -1,6 +1,14 @@
 import { basename, dirname, parse } from "node:path";
+import { resolve } from "../../core/index.js";
 import { UsageError } from "../exit.js";
+import type { Bundle } from "./bundle.js";
 import type { Flags } from "./flags.js";
+
+const INEFFECTIVE = [
+  ["plan-revision-max-steps", "there is no plan revision"],
+  ["mcp-url", "the built-in tools need no server. List other servers under `mcp_servers`"],
+  ["mcp-timeout", "there is no tool server to wait for"],
+] as const;
 
 /** Puts the original's remaining flags in spexc's terms, and says which of them have nothing to do here. */
 export function translateFlags(flags: Flags, program: string, warn: (message: string) => void): Flags {
@@ -9,11 +17,20 @@ export function translateFlags(flags: Flags, program: string, warn: (message: st
   const file = flags["workflow-file"];
   if (file !== undefined && parse(file).name !== parse(program).name)
     throw new UsageError(`this is ${basename(program)}. To run another workflow: spexc run ${file}`);
-  if (flags["plan-revision-max-steps"] !== undefined)
-    warn("--plan_revision_max_steps has no effect: there is no plan revision");
+  for (const [name, reason] of INEFFECTIVE)
+    if (flags[name] !== undefined) warn(`--${name.replaceAll("-", "_")} has no effect: ${reason}`);
   const named = flags["checkpoint-path"] ?? flags["trace-path"];
   if (named === undefined) return flags;
   const runDir = flags["run-dir"] ?? dirname(named);
   warn(`the journal in ${runDir} is both the checkpoint and the trace, so ${named} is not written`);
   return { ...flags, "run-dir": runDir };
+}
+
+/** `--image` beats `config.sandbox.image`. */
+export function withImage(bundle: Bundle, { image }: Flags): Bundle {
+  if (image === undefined) return bundle;
+  return {
+    ...bundle,
+    config: (run) => ({ sandbox: { ...resolve(bundle.config ?? {}, run).sandbox, image } }),
+  };
 }

@@ -6,7 +6,7 @@ import { numberFlag, overridesIn, wholeFlag, type Flags } from "./flags.js";
 
 /** The journal has what these flags gave, or they are for one process only. A resume needs the others again. */
 const NOT_REPEATED =
-  /^(params?|model|temperature|max-.*|run-dir|resume|answer|replay.*|budget-.*|workspace-dir|replies|source|.*-path|plan-.*)$/;
+  /^(params?|model|temperature|max-.*|run-dir|resume|answer|replay.*|budget-.*|workspace-dir|replies|source|.*-path|plan-.*|mcp-.*)$/;
 
 /** The options that flags alone decide. */
 export function optionsIn(flags: Flags): Partial<RunOptions> {
