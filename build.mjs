@@ -59,6 +59,17 @@ function toolFamilies() {
   );
 }
 
+/** Under `DEBUG=*`, the proxy agents would print whole requests through this library, keys and all. */
+const silentDebug = {
+  name: "silent-debug",
+  setup(build) {
+    build.onResolve({ filter: /^debug$/ }, ({ path }) => ({ path, namespace: "silent" }));
+    build.onLoad({ filter: /^/, namespace: "silent" }, () => ({
+      contents: "module.exports = () => () => {};",
+    }));
+  },
+};
+
 function install() {
   const { devDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
   if (Object.keys(devDependencies).every((name) => existsSync(join("node_modules", name)))) return;
@@ -127,7 +138,7 @@ async function compile() {
       },
       outdir: "dist/runtime",
       external: ["playwright-core", "unpdf"],
-      plugins: [sharedCore, leanDockerode],
+      plugins: [sharedCore, leanDockerode, silentDebug],
       footer: { js: NO_MAPPINGS },
     }),
   ]);

@@ -81,6 +81,18 @@ test.for([
   expect(seen).toHaveLength(times);
 });
 
+test("DEBUG does not make the proxy's library print the key", async (context) => {
+  const { run, url } = await setUp(context, "http", REMOTE);
+  const { address } = await startProxy(context, url);
+  const { stdout, stderr } = await run({
+    http_proxy: `http://${address}`,
+    DEBUG: "*",
+    OPENAI_API_KEY: "sk-0123456789",
+  });
+  expect(stdout).toBe("Safe\n");
+  expect(stderr).not.toMatch(/sk-0123|proxy-agent/);
+});
+
 test("a compressed stream is read, and so is a character that is split between packets", async (context) => {
   const bytes = Buffer.from(sse([delta({ content: "潮 🌊" }, "stop")]).replaceAll("\n", "\r\n"));
   const middle = bytes.indexOf("🌊") + 2;

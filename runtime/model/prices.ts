@@ -15,22 +15,28 @@ export interface Price {
 }
 
 export interface Listing {
-  /** A regular expression for the model's names. */
-  names: string;
   window?: number;
   /** The last one that holds applies. */
   prices: readonly Price[];
 }
 
-/** `npm run prices` writes the table. It is small enough to be whole in each bundle, so `--model` is priced too. */
-const LISTINGS: Readonly<Record<string, readonly Listing[]>> = TABLE.providers;
+/** `names` is a regular expression. Rows are terse because every bundle holds them all, so that `--model` is priced too. */
+type Row = readonly [names: string, window: number | null, ...prices: (Price | number[])[]];
+
+// oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `npm run prices` writes the table, and JSON has no tuples.
+const ROWS = TABLE.providers as unknown as Readonly<Record<string, readonly Row[]>>;
 
 export function listingFor(provider: string | undefined, model: string): Listing | undefined {
   const name = model.toLowerCase();
-  const dashed = name.replace(/-(20\d\d)(\d\d)(\d\d)\b/, "-$1-$2-$3");
-  const find = (spelling: string): Listing | undefined =>
-    LISTINGS[provider ?? ""]?.find(({ names }) => new RegExp(names).test(spelling));
-  return find(name) ?? find(dashed);
+  const find = (spelling: string): Row | undefined =>
+    ROWS[provider ?? ""]?.find(([names]) => new RegExp(names).test(spelling));
+  const row = find(name) ?? find(name.replace(/-(20\d\d)(\d\d)(\d\d)\b/, "-$1-$2-$3"));
+  if (!row) return undefined;
+  const [, window, ...prices] = row;
+  return {
+    window: window ?? undefined,
+    prices: prices.map((each) => (Array.isArray(each) ? { rates: each } : each)),
+  };
 }
 
 export function dollarsFor(prices: readonly Price[], tokens: Tokens, when: Date): number {

@@ -12,7 +12,14 @@ const UNREACHABLE =
 const escape = (text) => text.toLowerCase().replaceAll(".", "\\.");
 
 function patternOf(match) {
-  if (match.or) return match.or.map(patternOf).join("|");
+  if (match.or) {
+    const isCovered = ({ equals }) =>
+      match.or.some(({ starts_with: start }) => start && equals?.startsWith(start));
+    return match.or
+      .filter((each) => !isCovered(each))
+      .map(patternOf)
+      .join("|");
+  }
   if (match.and) return `^${match.and.map((each) => `(?=.*(?:${patternOf(each)}))`).join("")}`;
   if (match.equals) return `^${escape(match.equals)}$`;
   if (match.starts_with) return `^${escape(match.starts_with)}`;
@@ -33,6 +40,7 @@ function priceOf({ prices, constraint }) {
   const above = [...starts]
     .toSorted((a, b) => a - b)
     .map((tokens) => ({ tokens, rates: ratesAbove(tokens) }));
+  if (above.length === 0 && !constraint) return ratesAbove(-1);
   return {
     rates: ratesAbove(-1),
     above: above.length > 0 ? above : undefined,
@@ -45,11 +53,11 @@ function priceOf({ prices, constraint }) {
 const listingsOf = (providerId) =>
   findProvider({ providerId })
     .models.filter(({ id }) => !UNREACHABLE.test(id) && (providerId !== "google" || !id.startsWith("claude")))
-    .map(({ match, context_window: window, prices }) => ({
-      names: patternOf(match),
+    .map(({ match, context_window: window, prices }) => [
+      patternOf(match),
       window,
-      prices: (Array.isArray(prices) ? prices : [{ prices }]).map(priceOf),
-    }));
+      ...(Array.isArray(prices) ? prices : [{ prices }]).map(priceOf),
+    ]);
 
 // One model a line, so that an update reads well as a diff.
 const sections = PROVIDERS.map(
