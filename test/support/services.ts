@@ -106,8 +106,8 @@ export function atom(entries, total = entries.length): Answer {
       summary = "",
       authors = [],
     }) => `<entry><id>http://arxiv.org/${id}</id><title>${title}</title>
-      <summary>${String(summary)}</summary><published>2021-03-04T00:00:00Z</published>
-      ${authors.map((name: string) => `<author><name>${name}</name></author>`).join("")}</entry>`,
+      <summary>${summary}</summary><published>2021-03-04T00:00:00Z</published>
+      ${authors?.map((name: string) => `<author><name>${name}</name></author>`).join("") ?? ""}</entry>`,
   );
   return {
     headers: { "content-type": "application/atom+xml" },

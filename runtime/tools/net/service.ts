@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { redactor } from "../../model/redact.js";
+import { Secrets } from "../../journal/secrets.js";
 import { MAX_REDIRECTS } from "./guarded.js";
 import { exchange, isSuccess, redirectOf, type Caller, type HttpRequest, type HttpResponse } from "./http.js";
 import { limiterOf, type Pace } from "./limiter.js";
@@ -57,7 +57,7 @@ export async function askJson<T>(
 export async function askText(service: Service, request: ServiceRequest, caller: Caller): Promise<string> {
   const key = (service.key && caller.options.env[service.key.variable]?.trim()) ?? "";
   const response = await withRetries(service, httpRequest(service, request, key, caller), caller);
-  const text = redactor({ KEY: key })(response.body.toString());
+  const text = new Secrets({ API_KEY: key }).mask(response.body.toString());
   if (isSuccess(response)) return text;
   const { status } = response;
   const verdict = isThrottled(service, response) ? "is limiting requests" : "refused the request";
