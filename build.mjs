@@ -133,6 +133,7 @@ async function compile() {
         cli: "runtime/hosts/cli/index.ts",
         tools: "runtime/tools/index.ts",
         ...toolFamilies(),
+        "tools/sandboxes": "runtime/sandbox/index.ts",
         "tools/custom/servers": "runtime/tools/custom/servers/index.ts",
         "tools/custom/functions": "runtime/tools/custom/functions/index.ts",
       },

@@ -10,15 +10,25 @@ export function toolboxCode(analysis: Analysis): string | undefined {
     ? undefined
     : toolsNamed(analysis).filter((name) => !custom.includes(name));
   if (only?.length === 0) return undefined;
-  const loaders = Object.entries(FAMILIES)
-    .filter(([, { tools }]) => tools.some((name) => only?.includes(name) ?? true))
-    .map(([family, { isHeavy }]) =>
-      isHeavy
-        ? `"${family}": installed("${family}")`
-        : `"${family}": () => import("spexc/runtime/tools/${family}")`,
-    );
+  const used = Object.entries(FAMILIES).filter(([, { tools }]) =>
+    tools.some((name) => only?.includes(name) ?? true),
+  );
+  const families = used.map(
+    ([name, { isHeavy }]) => `"${name}": ${isHeavy ? `installed("${name}")` : loader(name)}`,
+  );
+  const usesSandbox =
+    analysis.program.entry.config.has("sandbox") || used.some(([, family]) => family.usesSandbox);
+  const parts = [
+    `families: { ${families.join(", ")} }`,
+    `sandboxes: ${usesSandbox ? loader("sandboxes") : undefined}`,
+    `only: ${JSON.stringify(only)}`,
+  ];
   return [
     'import { builtInTools, installed } from "spexc/runtime/tools";',
-    `const openToolbox = builtInTools({ ${loaders.join(", ")} }, ${JSON.stringify(only)});`,
+    `const openToolbox = builtInTools({ ${parts.join(", ")} });`,
   ].join("\n");
+}
+
+function loader(entry: string): string {
+  return `() => import("spexc/runtime/tools/${entry}")`;
 }

@@ -156,7 +156,11 @@ function at<T>(place: Place, use: (hostPath: string) => T, makesFolders?: boolea
     return reach(place, use, makesFolders);
   } catch (error) {
     const errno = error instanceof Error && "errno" in error ? Number(error.errno) : 0;
-    const [, reason] = getSystemErrorMap().get(errno) ?? [];
+    const [code, reason] = getSystemErrorMap().get(errno) ?? [];
+    if (code === "EXDEV")
+      throw new Error(`${place.path} is on another disk. Write a copy there, then remove the original`, {
+        cause: error,
+      });
     throw reason ? new Error(`${place.path}: ${reason}`) : error;
   }
 }

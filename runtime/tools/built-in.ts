@@ -1,25 +1,33 @@
 import { messageOf } from "../core/index.js";
-import { openContext, type OpenContext } from "./context.js";
+import { openContext, type LoadSandboxes, type OpenContext } from "./context.js";
 import type { Family, Tool } from "./define.js";
 import { FAMILIES } from "./families.js";
 import { specOf } from "./parameters.js";
-import type { OpenToolbox, Toolbox, ToolboxOptions } from "./toolbox.js";
+import type { Toolbox, ToolboxOptions } from "./toolbox.js";
 
 export type LoadFamily = () => Promise<{ readonly tools: Family }>;
 
-/** The toolbox of the built-in tools in these families. `only` is for a program that names every tool it uses. */
-export function builtInTools(
-  families: Readonly<Record<string, LoadFamily>>,
-  only?: readonly string[],
-): OpenToolbox {
+/** What a program takes of the built-in tools. */
+export interface Parts {
+  readonly families: Readonly<Record<string, LoadFamily>>;
+  readonly sandboxes?: LoadSandboxes;
+  /** For a program that names every tool it uses. */
+  readonly only?: readonly string[];
+}
+
+export function builtInTools({
+  families,
+  sandboxes,
+  only,
+}: Parts): (options: ToolboxOptions) => BuiltInTools {
   const loaders = Object.entries(families)
     .flatMap(([family, load]) => (FAMILIES[family]?.tools ?? []).map((name) => [name, load] as const))
     .filter(([name]) => only?.includes(name) ?? true);
-  return (options) => new BuiltInTools(new Map(loaders), options);
+  return (options) => new BuiltInTools(new Map(loaders), options, sandboxes);
 }
 
 /** Nothing is loaded, probed or started until a tool that needs it is asked for. */
-class BuiltInTools implements Toolbox {
+export class BuiltInTools implements Toolbox {
   private readonly ready = new Map<string, Tool>();
   private readonly obstacles = new Map<string, Promise<string | undefined>>();
   /** Tools that a step would not be offered unasked, so that their absence is no news. */
@@ -30,6 +38,7 @@ class BuiltInTools implements Toolbox {
   constructor(
     private readonly loaders: ReadonlyMap<string, LoadFamily>,
     private readonly options: ToolboxOptions,
+    private readonly sandboxes?: LoadSandboxes,
   ) {}
 
   async checkReady(names: readonly string[]): Promise<void> {
@@ -62,7 +71,7 @@ class BuiltInTools implements Toolbox {
   }
 
   /** Each reason, with the tools that it stops. */
-  private async missingAmong(
+  async missingAmong(
     names: readonly string[],
     isUnasked: boolean = false,
   ): Promise<[reason: string, tools: string][]> {
@@ -94,6 +103,6 @@ class BuiltInTools implements Toolbox {
   }
 
   private open(): Promise<OpenContext> {
-    return (this.context ??= openContext(this.options));
+    return (this.context ??= openContext(this.options, this.sandboxes));
   }
 }

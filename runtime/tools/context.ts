@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { openSandbox } from "../sandbox/index.js";
+import type * as sandboxes from "../sandbox/index.js";
 import { Paths } from "../sandbox/paths.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { settingsOf } from "../sandbox/settings.js";
@@ -14,13 +14,27 @@ export interface OpenContext extends Context {
   close(): Promise<void>;
 }
 
-export async function openContext(options: ToolboxOptions): Promise<OpenContext> {
+export type LoadSandboxes = () => Promise<typeof sandboxes>;
+
+export async function openContext(
+  options: ToolboxOptions,
+  loadSandboxes?: LoadSandboxes,
+): Promise<OpenContext> {
   const { mounts = [], secrets = [] } = options;
   const settings = settingsOf(options.sandboxConfig);
   const workspace = realPathOf(resolve(options.workspace));
   let opening: Promise<Sandbox> | undefined;
-  const sandbox = (): Promise<Sandbox> =>
-    (opening ??= openSandbox(options.sandbox, { ...options, ...settings, workspace, mounts, secrets }));
+  const openSandbox = async (): Promise<Sandbox> => {
+    if (!loadSandboxes) throw new Error("this program was built without a sandbox");
+    return (await loadSandboxes()).openSandbox(options.sandbox, {
+      ...options,
+      ...settings,
+      workspace,
+      mounts,
+      secrets,
+    });
+  };
+  const sandbox = (): Promise<Sandbox> => (opening ??= openSandbox());
   // A container of the user's has a workspace already.
   const folder = settings.container ? (await sandbox()).workspace : workspace;
   const opened = new Map<unknown, Promise<unknown>>();

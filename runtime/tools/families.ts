@@ -4,6 +4,8 @@ export interface FamilyEntry {
   readonly tools: readonly ToolName[];
   /** Too big for a bundle. It is loaded from the installed spexc, and its tools are offered where that is present. */
   readonly isHeavy?: boolean;
+  /** It starts processes. A bundle with no such family holds no sandbox. */
+  readonly usesSandbox?: boolean;
 }
 
 /**
@@ -23,9 +25,9 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
       "patch_text",
     ],
   },
-  shell: { tools: ["shell_run"] },
-  terminal: { tools: ["term_send", "term_read"] },
-  python: { tools: ["execute_python_code", "execute_python_script"] },
+  shell: { tools: ["shell_run"], usesSandbox: true },
+  terminal: { tools: ["term_send", "term_read"], usesSandbox: true },
+  python: { tools: ["execute_python_code", "execute_python_script"], usesSandbox: true },
   memory: { tools: ["memory"] },
   code: { tools: ["find_file", "search_file", "search_dir", "view_file", "edit"] },
   patches: { tools: ["apply_patch"] },
@@ -45,11 +47,15 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
       "browser_key",
       "browser_scroll",
     ],
+    usesSandbox: true,
     isHeavy: true,
   },
   bm25: { tools: ["bm25_index", "bm25_search"] },
   papers: { tools: ["paper_search", "get_bibtex_from_url", "get_abstract_from_url"] },
-  latex: { tools: ["json_to_bibtex", "fix_latex_format", "fix_latex_file", "check_format", "compile_pdf"] },
+  latex: {
+    tools: ["json_to_bibtex", "fix_latex_format", "fix_latex_file", "check_format", "compile_pdf"],
+    usesSandbox: true,
+  },
   figures: { tools: ["generate_figure"] },
   citations: { tools: ["search_citation_pool"] },
   advisers: { tools: ["analyze_screenshot", "ask_ai_expert"] },

@@ -1,13 +1,15 @@
 /** `spexc/runtime/tools`: the built-in tools. */
 
-import { builtInTools } from "./built-in.js";
+import { builtInTools, type BuiltInTools } from "./built-in.js";
 import { FAMILIES } from "./families.js";
 import { installed } from "./installed.js";
-import type { OpenToolbox } from "./toolbox.js";
+import type { ToolboxOptions } from "./toolbox.js";
 
 export { builtInTools, installed };
 export type * from "./toolbox.js";
 
 /** Every family, for a host that runs from the installed package. A bundle lists its own. */
-export const openToolbox: OpenToolbox = (options) =>
-  builtInTools(Object.fromEntries(Object.keys(FAMILIES).map((name) => [name, installed(name)])))(options);
+export function openToolbox(options: ToolboxOptions): BuiltInTools {
+  const families = Object.fromEntries(Object.keys(FAMILIES).map((name) => [name, installed(name)]));
+  return builtInTools({ families, sandboxes: installed("sandboxes") })(options);
+}

@@ -2,10 +2,9 @@ import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { programsOn } from "../sandbox/children.js";
-import type { LoadFamily } from "./built-in.js";
 
 /** Loads a family from spexc's package: the one that runs this bundle, the one beside it, or the one on the PATH. */
-export function installed(family: string): LoadFamily {
+export function installed<Module>(family: string): () => Promise<Module> {
   return async () => {
     const { SPEXC_BIN, PATH } = process.env;
     const onPath = programsOn(PATH, "spexc").map((bin) => realpathSync(bin));

@@ -14,7 +14,10 @@ export function toolbox(context, files: Record<string, string | Buffer> = {}, op
   mkdirSync(folder.path("workspace"));
   for (const [name, text] of Object.entries(files)) folder.write(`workspace/${name}`, text);
   const notices = [];
-  const tools = builtInTools(SOURCE_FAMILIES)({
+  const tools = builtInTools({
+    families: SOURCE_FAMILIES,
+    sandboxes: () => import("../../runtime/sandbox/index.js"),
+  })({
     workspace: folder.path("workspace"),
     allowNetwork: false,
     notify: (message) => notices.push(message),
@@ -30,13 +33,13 @@ export function toolbox(context, files: Record<string, string | Buffer> = {}, op
     call,
     read: (name) => folder.read(`workspace/${name}`),
     /** The value of a call that must succeed. */
-    async value(name, given = {}) {
+    value: async (name, given = {}) => {
       const result = await call(name, given);
       if ("error" in result) throw new Error(`${name} failed: ${result.error}`);
       return result.value;
     },
     /** The message of a call that must fail. */
-    async error(name, given = {}) {
+    error: async (name, given = {}) => {
       const result = await call(name, given);
       if (!("error" in result)) throw new Error(`${name} gave ${JSON.stringify(result.value)}`);
       return result.error;

@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
-import { Duplex } from "node:stream";
+import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
 import { messageOf, WORKSPACE } from "../../core/index.js";
 import { layersOf, makeMountPoints } from "../mounts.js";
 import type { SandboxOptions } from "../sandbox.js";
-import { ensureImage, unlessMissing, type Engine } from "./engine.js";
+import { ensureImage, hijack, unlessMissing, type Engine } from "./engine.js";
 
 /** Holds `host:pid` of the process that made a container. */
 export const OWNER = "spexc.owner";
@@ -26,16 +26,15 @@ export async function startContainer(engine: Engine, options: ContainerOptions):
   const image = await ensureImage(docker, options.image, options.notify);
   if (options.workspace) makeMountPoints(options.workspace, options.mounts);
   const container = await docker.createContainer(containerSpec(engine, image, options));
-  let lifeline: unknown;
+  let lifeline: Duplex | undefined;
   const remove = async (): Promise<void> => {
     // The engine may be removing it already, and it will once the lifeline is cut.
     await container.remove({ force: true, v: true }).catch(() => {});
-    if (lifeline instanceof Duplex) lifeline.destroy();
+    lifeline?.destroy();
   };
   try {
-    lifeline = (await container.attach({ stream: true, stdin: true, stdout: true, hijack: true }))
-      .on("error", () => {})
-      .resume();
+    lifeline = await hijack((given) => container.attach({ ...given, stream: true, stdout: true }));
+    lifeline.resume();
     await container.start();
   } catch (error) {
     await remove();

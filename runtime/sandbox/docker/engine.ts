@@ -1,4 +1,5 @@
 import { createInterface } from "node:readline";
+import { Duplex } from "node:stream";
 import Docker from "dockerode";
 import { mapIn, messageOf, show } from "../../core/index.js";
 
@@ -72,6 +73,21 @@ export async function unlessMissing<T>(request: Promise<T>): Promise<T | undefin
     return await request;
   } catch (error) {
     if (error instanceof Error && "statusCode" in error && error.statusCode === 404) return undefined;
+    throw error;
+  }
+}
+
+/** Turns a request into a two-way stream. dockerode leaves one that is refused open, which would keep this process alive. */
+export async function hijack(
+  request: (options: { hijack: true; stdin: true; abortSignal: AbortSignal }) => Promise<unknown>,
+): Promise<Duplex> {
+  const controller = new AbortController();
+  try {
+    const stream = await request({ hijack: true, stdin: true, abortSignal: controller.signal });
+    if (!(stream instanceof Duplex)) throw new Error("the engine gave no stream");
+    return stream.on("error", () => {});
+  } catch (error) {
+    controller.abort();
     throw error;
   }
 }

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import { WORKSPACE } from "../../core/index.js";
 import { BASE_ENV, type Command, type Process } from "../sandbox.js";
+import { hijack } from "./engine.js";
 
 const KILLED = 137;
 const KILL_MS = 10_000;
@@ -27,8 +28,14 @@ const SWEEP = `sweep() {
   do :; done
 } 2>/dev/null`;
 
-/** Its first line of output is its process id. */
-const WRAPPER = `${SWEEP}\necho $$; (export SPEXC_PROCESS=$$; exec "$@"); code=$?; sweep $$; exit $code`;
+/** Its first line of output is its process id. It says nothing else of its own, such as "Killed". */
+const WRAPPER = `${SWEEP}
+echo $$
+exec 9>&2 2>/dev/null
+(export SPEXC_PROCESS=$$; exec 2>&9 9>&-; exec "$@")
+code=$?
+sweep $$
+exit $code`;
 
 /** `giveUp` is called if the process cannot be killed from inside. */
 export async function startExec(
@@ -44,7 +51,7 @@ export async function startExec(
     AttachStdout: true,
     AttachStderr: true,
   });
-  const socket = await exec.start({ hijack: true, stdin: true });
+  const socket = await hijack((given) => exec.start(given));
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
   const ended = demultiplex(container, socket, stdout, stderr);
   const pid = await firstLine(stdout, ended);

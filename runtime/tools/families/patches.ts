@@ -62,6 +62,8 @@ function plan(workspace: Workspace, { from, to, hunks }: FilePatch, threshold: n
   try {
     const { text, notes } = applyHunks(file?.text ?? "", hunks, threshold);
     if (!file) return { path, detail: "created", make: () => void workspace.write(path, text) };
+    if (!fresh && hunks.length > 0 && text !== "")
+      throw new Error("deleting it would lose lines that the patch does not list");
     if (!fresh) return { path, old, detail: "deleted", make: () => void workspace.remove(from ?? path) };
     const make = (): void => {
       file.save(text);

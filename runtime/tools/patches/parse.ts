@@ -3,6 +3,8 @@ export interface Hunk {
   readonly line?: number;
   /** Text of a line above the hunk, which a patch with no line numbers may give. */
   readonly anchor?: string;
+  /** How many old and new lines its header claims. */
+  readonly counts?: readonly number[];
   readonly rows: { readonly sign: string; readonly text: string }[];
   /** Present if the patch says whether the new file ends with a line feed. */
   endsWithNewline?: boolean;
@@ -16,14 +18,14 @@ export interface FilePatch {
 }
 
 /**
- * Reads a unified diff, or the `*** Update File:` format that some models write. The counts in `@@` lines are ignored,
- * because models get them wrong.
+ * Reads a unified diff, or the `*** Update File:` format that some models write. The counts in `@@` lines need not be
+ * right, because models get them wrong.
  */
 export function parsePatch(text: string): FilePatch[] {
   const lines = text.replace(/(\r?\n)+$/, "").split(/\r?\n/);
   const files: FilePatch[] = [];
   let hunk: Hunk | undefined;
-  const startHunk = (place: Pick<Hunk, "line" | "anchor">): Hunk => {
+  const startHunk = (place: Omit<Hunk, "rows">): Hunk => {
     const started = { ...place, rows: [] };
     files.at(-1)?.hunks.push(started);
     return started;
@@ -32,7 +34,12 @@ export function parsePatch(text: string): FilePatch[] {
     const [line = "", next = "", third = ""] = lines.slice(index, index + 3);
     const [, verb, path] = /^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$/.exec(line) ?? [];
     const file = files.at(-1);
-    if (line.startsWith("--- ") && next.startsWith("+++ ") && third.startsWith("@@")) {
+    if (
+      line.startsWith("--- ") &&
+      next.startsWith("+++ ") &&
+      third.startsWith("@@") &&
+      !lacksLastPair(hunk)
+    ) {
       files.push({ ...pathsIn(line, next), hunks: [] });
       index += 1;
     } else if (verb === "Move to" && file) {
@@ -76,9 +83,10 @@ function pathsIn(...headers: [old: string, fresh: string]): Pick<FilePatch, "fro
   return { from: from && (to ?? from), to };
 }
 
-function placeIn(header: string): Pick<Hunk, "line" | "anchor"> {
-  const [, start, count] = /^@@ -(\d+)(?:,(\d+))?/.exec(header) ?? [];
-  if (start !== undefined) return { line: Number(start) - (count === "0" ? 0 : 1) };
+function placeIn(header: string): Omit<Hunk, "rows"> {
+  const [, start, old = "1", fresh = "1"] = /^@@ -(\d+)(?:,(\d+))?(?: \+\d+(?:,(\d+))?)?/.exec(header) ?? [];
+  if (start !== undefined)
+    return { line: Number(start) - (old === "0" ? 0 : 1), counts: [old, fresh].map(Number) };
   return {
     anchor:
       header
@@ -86,6 +94,13 @@ function placeIn(header: string): Pick<Hunk, "line" | "anchor"> {
         .replace(/^\s*\.\.\.\s*$/, "")
         .trim() || undefined,
   };
+}
+
+/** Whether a hunk is one old and one new line short, so that what looks like a file's header is its end. */
+function lacksLastPair({ rows, counts }: Hunk = { rows: [] }): boolean {
+  return ["+", "-"].every(
+    (other, side) => rows.filter(({ sign }) => sign !== other).length + 1 === counts?.[side],
+  );
 }
 
 /** Blank lines after a hunk only set it apart from the next. */
