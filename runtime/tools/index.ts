@@ -1,6 +1,6 @@
 /** `spexc/runtime/tools`: the built-in tools. */
 
-import { builtInTools, type BuiltInTools } from "./built-in.js";
+import { builtInTools, type BuiltInTools, type LoadFamily } from "./built-in.js";
 import { FAMILIES } from "./families.js";
 import { installed } from "./installed.js";
 import type { ToolboxOptions } from "./toolbox.js";
@@ -10,6 +10,8 @@ export type * from "./toolbox.js";
 
 /** Every family, for a host that runs from the installed package. A bundle lists its own. */
 export function openToolbox(options: ToolboxOptions): BuiltInTools {
-  const families = Object.fromEntries(Object.keys(FAMILIES).map((name) => [name, installed(name)]));
+  const families = Object.fromEntries(
+    Object.keys(FAMILIES).map((name): [string, LoadFamily] => [name, installed(name)]),
+  );
   return builtInTools({ families, sandboxes: installed("sandboxes") })(options);
 }
