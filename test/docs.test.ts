@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { findLean } from "../compiler/cli/lean/find.js";
 import { CATALOGUE } from "../compiler/index.js";
 import { checkFiles } from "./support/memory.js";
 import { ROOT } from "./support/processes.js";
@@ -17,18 +18,19 @@ const fencesIn = (text) =>
 // The two keys go last, so that line numbers are those of the example.
 const completed = (body) => (/^goal:/m.test(body) ? body : `${body}name: example\ngoal: Show a check\n`);
 
-/** The first report that the example's command prints. */
-async function reportFor(context, fences, command) {
+/** The first report that the example's last command prints. */
+async function reportFor(context, fences, commands) {
   const files = Object.fromEntries(
     fences.map(({ language, path, body }) => [
       path || "workflow.yaml",
-      language === "yaml" && !path.includes("lock") ? completed(body) : body,
+      language === "yaml" && !/lock|replies/.test(path) ? completed(body) : body,
     ]),
   );
-  const printed =
-    command === "check workflow.yaml"
-      ? checkFiles(files).report
-      : (await project(context, files).spexc(command.split(" "))).stdout;
+  let printed = checkFiles(files).report;
+  if (commands[0] !== "check workflow.yaml") {
+    const folder = project(context, files);
+    for (const command of commands) printed = (await folder.spexc(command.split(" "))).stdout;
+  }
   return printed
     .replace(/(:\d+:\d+)\n *\|\n/g, "$1\n")
     .split("\n\n")[0]
@@ -45,14 +47,21 @@ test("docs/checks.md shows each code with an example, and what the example reall
   for (const [index, section] of sections.entries()) {
     const fences = fencesIn(section);
     const { body } = fences.find(({ language }) => language === "console");
-    const [, command] = /^\$ spexc (.*)/.exec(body);
+    const commands = Array.from(body.matchAll(/^\$ spexc (.*)/gm), ([, command]) => command);
+    // Without Lean its examples stay as they are. CI has it.
+    if (commands.at(-1).startsWith("verify") && !findLean() && !process.env.CI) {
+      fresh.push(section);
+      continue;
+    }
     const report = await reportFor(
       context,
       fences.filter(({ language }) => language !== "console"),
-      command,
+      commands,
     );
     expect.soft(report).toMatch(new RegExp(`^\\w+\\[${codes[index]}\\]`));
-    fresh.push(section.replace(body, () => `$ spexc ${command}\n${report}\n`));
+    fresh.push(
+      section.replace(body, () => `${commands.map((command) => `$ spexc ${command}\n`).join("")}${report}\n`),
+    );
   }
   await expect(introduction + fresh.join("")).toMatchFileSnapshot(join(ROOT, "docs/checks.md"));
 });

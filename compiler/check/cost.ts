@@ -1,49 +1,30 @@
-import { DEFAULTS, MAX_CALLS_PER_REPLY, MAX_REPAIRS } from "../../runtime/core/index.js";
-import { constantOf } from "../ir/constant.js";
-import type { Expression, Variable } from "../ir/expression.js";
-import { Settings } from "../ir/settings.js";
-import type { Argument, Block, CallStep, ModelStep, Step } from "../ir/step.js";
+import { MAX_CALLS_PER_REPLY } from "../../runtime/core/index.js";
+import type { Block, CallStep, ModelStep, Step } from "../ir/step.js";
 import { alwaysLeaves, blocksOf, reachable } from "../ir/walk.js";
-import type { Program, Workflow } from "../ir/workflow.js";
+import type { Program } from "../ir/workflow.js";
 import type { Span } from "../syntax/source.js";
-import { constant, larger, plus, showPolynomial, times, unknown, type Polynomial } from "./polynomial.js";
-import { Sizes, type Size } from "./sizes.js";
+import { constant, larger, plus, times, type Polynomial } from "./polynomial.js";
+import { depthLimitOf, obtain, Visit } from "./visits.js";
 
 /** The most model calls that a run can make, or the place that leaves them unbounded. */
 export type Cost = { readonly calls: Polynomial } | { readonly unbounded: Span; readonly reason: string };
 
 const FREE: Cost = { calls: constant(0) };
 const MAX_COUNTED_DEPTH = 100;
-
-/** One call of one file. */
-interface Visit {
-  readonly sizes: Sizes;
-  readonly settings: Settings;
-  readonly depth: number;
-}
+/** A recursion that passes other sizes down each of its branches would take for ever to count. */
+const MAX_COUNTED_VISITS = 20_000;
 
 /** A default may be overridden, so a count that depends on an input is a formula in that input. */
 export function worstCaseCalls({ entry }: Program): Cost {
-  const inputs = entry.parameters.map(({ variable }): [Variable, Size] => [
-    variable,
-    { length: unknown(`len(${variable.name})`), amount: unknown(variable.name) },
-  ]);
-  return new Counter().workflow(entry, new Map(inputs), Settings.ofEntry(entry), 0);
+  return new Counter().costOf(Visit.ofEntry(entry));
 }
 
-class Counter {
-  private readonly counted = new Map<Settings, Map<string, Cost>>();
+export class Counter {
+  private readonly costs = new Map<Visit, Cost>();
+  private tooFar: Cost | undefined;
 
-  workflow(workflow: Workflow, given: ReadonlyMap<Variable, Size>, settings: Settings, depth: number): Cost {
-    const sizes = [...given.values()].flatMap(({ length, amount }) =>
-      [length, amount].map((bound) => bound && showPolynomial(bound)),
-    );
-    const key = JSON.stringify([workflow.file.path, depth, sizes]);
-    const counted = this.counted.get(settings) ?? new Map<string, Cost>();
-    const cost =
-      counted.get(key) ?? this.block(workflow.body, { sizes: new Sizes(workflow, given), settings, depth });
-    this.counted.set(settings, counted.set(key, cost));
-    return cost;
+  costOf(visit: Visit): Cost {
+    return obtain(this.costs, visit, () => this.block(visit.workflow.body, visit));
   }
 
   private block(block: Block, visit: Visit): Cost {
@@ -60,7 +41,6 @@ class Counter {
   }
 
   private step(step: Step, visit: Visit): Cost {
-    const { sizes } = visit;
     const inner = (): Cost =>
       all(
         blocksOf(step).map((block) => this.block(block, visit)),
@@ -68,31 +48,22 @@ class Counter {
       );
     switch (step.kind) {
       case "model":
-      case "call": {
-        const once = step.kind === "model" ? this.model(step, visit) : this.call(step, visit);
-        const retries = step.retry && sizes.of(step.retry).amount;
-        return step.retry
-          ? repeated(
-              once,
-              retries && plus(retries, constant(1)),
-              step.retry.span,
-              "this `retry` is only known at run time",
-            )
-          : once;
-      }
-      case "while":
+      case "call":
         return repeated(
-          inner(),
-          step.max ? sizes.of(step.max).amount : constant(DEFAULTS.maxIterations),
-          step.span,
-          "this loop's `max_iterations` is only known at run time",
+          step.kind === "model" ? this.model(step, visit) : this.dearestCallee(step, visit),
+          visit.triesOf(step),
+          step.retry?.span ?? step.span,
+          "this `retry` is only known at run time",
         );
+      case "while":
       case "each":
         return repeated(
           inner(),
-          sizes.of(step.source).length,
+          visit.roundsOf(step),
           step.span,
-          "this loop's list is only known at run time, and it has no fixed `limit`",
+          step.kind === "while"
+            ? "this loop's `max_iterations` is only known at run time"
+            : "this loop's list is only known at run time, and it has no fixed `limit`",
         );
       default:
         return inner();
@@ -100,59 +71,38 @@ class Counter {
   }
 
   private model(step: ModelStep, visit: Visit): Cost {
-    const { settings } = visit;
-    const modules = settings.submodulesOf(step);
-    const offersModules = modules.length > 0 && settings.constant("exposeSubmodulesAsTools") !== false;
-    const repairs = step.output || step.ensures.length > 0 ? MAX_REPAIRS : 0;
-    if (settings.toolsOf(step)?.length === 0 && !offersModules && !settings.readsInlineCalls)
-      return { calls: constant(1 + repairs) };
-
-    const limit = settings.expression("maxToolCallsPerStep");
-    const requests = limit ? constantOf(limit) : DEFAULTS.maxToolCallsPerStep;
-    if (typeof requests !== "number")
+    const { turns, answers } = visit.requestsOf(step);
+    if (turns === undefined)
       return {
-        unbounded: limit?.span ?? step.span,
+        unbounded: visit.settings.expression("maxToolCallsPerStep")?.span ?? step.span,
         reason: "`max_tool_calls_per_step` comes from the environment",
       };
-    const own: Cost = { calls: constant(Math.max(1, requests) + repairs + (step.output ? 1 : 0)) };
-    const offers = step.submodules.filter(({ module }) => modules.includes(module));
-    const dearest = all(
-      offers.map(({ module, context }) => this.module(module, context, true, visit, undefined)),
-      larger,
+    const inModules = repeated(
+      this.dearestCallee(step, visit),
+      constant(turns * MAX_CALLS_PER_REPLY),
+      step.span,
+      "",
     );
-    return all([own, repeated(dearest, constant((requests - 1) * MAX_CALLS_PER_REPLY), step.span, "")], plus);
+    return all([{ calls: constant(turns + answers) }, inModules], plus);
   }
 
-  private call(step: CallStep, visit: Visit): Cost {
-    const maxDepth = step.ambient.find(({ name }) => name === "recursion_max_depth")?.value;
-    return all(
-      [...step.modules.values()].map((module) =>
-        this.module(module, step.arguments, step.spread !== undefined, visit, maxDepth),
-      ),
-      larger,
-    );
-  }
-
-  /** `isOpen` says that arguments which the source does not show may replace the module's defaults. */
-  private module(
-    module: Workflow,
-    given: readonly Argument[],
-    isOpen: boolean,
-    { sizes, settings, depth }: Visit,
-    maxDepth: Expression | undefined,
-  ): Cost {
-    if (maxDepth && depth >= MAX_COUNTED_DEPTH)
-      return {
-        unbounded: maxDepth.span,
+  private dearestCallee(step: ModelStep | CallStep, visit: Visit): Cost {
+    const callees = visit.calleesOf(step);
+    if (callees.length === 0) return FREE;
+    if (visit.depth >= MAX_COUNTED_DEPTH)
+      this.tooFar ??= {
+        unbounded: depthLimitOf(step)?.value.span ?? step.span,
         reason: "`recursion_max_depth` lets this recursion go deeper than can be counted",
       };
-    if (!maxDepth && depth >= DEFAULTS.maxModuleDepth) return FREE;
-    const inputs = module.parameters.map(({ variable, default: fallback }): [Variable, Size] => {
-      const value =
-        given.find(({ name }) => name === variable.name)?.value ?? (isOpen ? undefined : fallback);
-      return [variable, value ? sizes.of(value) : {}];
-    });
-    return this.workflow(module, new Map(inputs), settings.inside(module), depth + 1);
+    if (this.costs.size > MAX_COUNTED_VISITS)
+      this.tooFar ??= { unbounded: step.span, reason: "the calls branch in more ways than can be counted" };
+    return (
+      this.tooFar ??
+      all(
+        callees.map((callee) => this.costOf(callee)),
+        larger,
+      )
+    );
   }
 }
 

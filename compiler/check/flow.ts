@@ -29,10 +29,25 @@ interface LoopExits {
   readonly continues: Path[];
 }
 
+/** What the source settles about a step, which rules paths out. */
+export interface Decision {
+  /** For each block of an `if` or `switch`, whether no run takes it. */
+  readonly ruledOut?: readonly boolean[];
+  /** What a computed `save_as` spells. */
+  readonly name?: string;
+  readonly hasFirstRound?: boolean;
+  /** The decisions in each round of a loop that is followed round by round. */
+  readonly rounds?: readonly Decisions[];
+}
+
+export type Decisions = ReadonlyMap<Step, Decision>;
+
 /** Follows every path through one file, and notes what is known of a variable at each read. */
 export class Flow {
   /** Types of reads, with all the paths to each taken together. */
   readonly typing = new Typing((read) => this.factAt(read)?.type ?? ANY);
+  /** Those inside a loop that is followed round by round are under that loop. */
+  decisions = new Map<Step, Decision>();
   private readonly reads = new Map<Expression, Fact>();
   private readonly loopEntries = new Map<WhileStep, Map<Variable, Value | undefined>>();
   private readonly reached = new Set<Step>();
@@ -123,6 +138,7 @@ export class Flow {
       const constant = step.kind === "assign" ? constantOf(step.value) : undefined;
       const fact = { type: toolResult ?? this.types.saved(step, this.typing), constant };
       const name = target.computedName && constantOf(target.computedName, loopItemsIn(state));
+      if (name !== undefined) this.decide(step, { name: show(name) });
       for (const variable of target.variables) {
         const known = state.get(variable);
         if (!target.computedName || (name !== undefined && show(name) === variable.name))
@@ -139,8 +155,13 @@ export class Flow {
     if (step.previous) state.set(step.previous, { type: toolResult ?? this.types.output(step, this.typing) });
   }
 
+  private decide(step: Step, decision: Decision): void {
+    this.decisions.set(step, { ...this.decisions.get(step), ...decision });
+  }
+
   private branch(step: IfStep, state: State): State | undefined {
     const settled = constantOf(step.condition, loopItemsIn(state));
+    if (settled !== undefined) this.decide(step, { ruledOut: [!isTruthy(settled), isTruthy(settled)] });
     return merge(
       [true, false].map((truth) => ({
         state:
@@ -160,6 +181,9 @@ export class Flow {
     const subject = this.typing.of(step.subject);
     const isCovered =
       subject.kind === "enum" && subject.values.every((value) => caseOf(value, ...names) !== undefined);
+    this.decide(step, {
+      ruledOut: [...names.map((name) => !mayTake(name)), isCovered || !mayTake(undefined)],
+    });
     const cases = step.cases.map(({ name, span, body }): Path => ({
       state: mayTake(name) ? this.block(body, narrowedToCases(state, step.subject, [name], true)) : undefined,
       gap: { kind: "branch", span, when: `in the case \`${name}\`` },
@@ -192,6 +216,7 @@ export class Flow {
       : startsWith(known)
         ? "certain-loop"
         : "empty-loop";
+    if (!empty) this.decide(step, { hasFirstRound: true });
     const head = this.widened(step, state);
     this.read([step.condition], head);
     return this.afterLoop(step, state, empty, this.round(step, head));
@@ -225,11 +250,15 @@ export class Flow {
     this.unrolledSteps += size;
     const breaks: Path[] = [];
     let next: State | undefined = state;
-    for (const constant of items) {
+    const [outer, rounds] = [this.decisions, items.map(() => new Map<Step, Decision>())];
+    for (const [index, constant] of items.entries()) {
+      this.decisions = rounds[index] ?? outer;
       const round = this.round(step, next?.set(step.variable, { type, constant, isLoopItem: true }));
       breaks.push(...round.breaks);
       next = round.next;
     }
+    this.decisions = outer;
+    this.decide(step, { rounds });
     next?.set(step.variable, { type });
     return this.afterLoop(step, state, undefined, { next, breaks });
   }

@@ -32,6 +32,11 @@ export function valueOf(polynomial: Polynomial): bigint | undefined {
   return [...polynomial.keys()].every((term) => term === "") ? (polynomial.get("") ?? 0n) : undefined;
 }
 
+/** Each term as its factor and the names that it multiplies. */
+export function termsOf(polynomial: Polynomial): [factor: bigint, names: string[]][] {
+  return [...polynomial].map(([term, factor]) => [factor, term === "" ? [] : term.split(TIMES)]);
+}
+
 export function showPolynomial(polynomial: Polynomial): string {
   const terms = [...polynomial]
     .toSorted(([a], [b]) => (a < b ? -1 : 1))

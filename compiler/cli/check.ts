@@ -37,7 +37,7 @@ export function checkCommand(paths: readonly string[], flags: CheckFlags): numbe
   return exitCodeFor(diagnostics, flags);
 }
 
-function describeCost(cost: Cost): string {
+export function describeCost(cost: Cost): string {
   if ("calls" in cost)
     return `at most ${showPolynomial(cost.calls)} model ${valueOf(cost.calls) === 1n ? "call" : "calls"}`;
   return `unbounded, at ${relative("", cost.unbounded.file.path)}:${lineOf(cost.unbounded)}: ${cost.reason}`;

@@ -25,13 +25,29 @@ reporting(program.command("check"))
   .action(async (paths, options) => finish((await import("./check.js")).checkCommand(paths, options)));
 
 reporting(program.command("build"))
-  .description("write TypeScript modules, and a bundle that runs with node")
+  .description("write TypeScript modules, Lean theorems, and a bundle that runs with node")
   .option("--out-dir <folder>", "where to write", "generated")
   .addOption(
     new Option("--check", "write nothing, and fail if the committed output is stale").conflicts("watch"),
   )
   .option("--watch", "build again whenever a source changes")
   .action(async (paths, options) => finish(await (await import("./build.js")).buildCommand(paths, options)));
+
+reporting(program.command("verify"))
+  .description("have Lean check the programs' theorems, and those of any .lean files among the paths")
+  .option("--max-calls <n>", "prove this bound on model calls, in place of the program's own", wholeNumber)
+  .option("--tools <names>", "prove that only these tools are called, with commas between them", (names) =>
+    names.split(/[\s,]+/).filter((name) => name !== ""),
+  )
+  .addOption(
+    new Option("--run <folder>", "check a recorded run of one of the programs").conflicts([
+      "maxCalls",
+      "tools",
+    ]),
+  )
+  .action(async (paths, options) =>
+    finish(await (await import("./verify.js")).verifyCommand(paths, options)),
+  );
 
 program
   .command("run")

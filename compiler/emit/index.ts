@@ -5,6 +5,7 @@ import type { Span } from "../syntax/source.js";
 import { bundle } from "./bundle.js";
 import { bundleFunctions } from "./functions.js";
 import { Layout } from "./layout.js";
+import { emitLean } from "./lean/index.js";
 import { usableTools } from "./needs.js";
 import { scheduled } from "./scheduled.js";
 import { emitTypeScript } from "./typescript/index.js";
@@ -13,7 +14,7 @@ export interface OutputFile {
   /** In the out folder, with `/` between its parts. */
   readonly path: string;
   readonly text: string;
-  readonly kind: "typescript" | "source-map" | "bundle";
+  readonly kind: "typescript" | "source-map" | "lean" | "bundle";
   /** The file that it was made from. */
   readonly source: Span;
 }
@@ -66,6 +67,12 @@ async function emitProgram(
     { path, text, kind: "typescript", source: span },
     { path: `${path}.map`, text: sourceMap, kind: "source-map", source: span },
   ]);
+  files.push({
+    path: `${layout.outputOf(entry)}.lean`,
+    text: emitLean(analysis, layout).text,
+    kind: "lean",
+    source: entry.span,
+  });
   const functions = withBundle ? await bundleFunctions(usableTools(analysis).files, report) : undefined;
   if (functions === undefined) return files;
   return [

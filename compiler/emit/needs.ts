@@ -41,7 +41,8 @@ export function usableTools(analysis: Analysis): CustomTools {
   };
 }
 
-function toolsOf({ step, settings }: ConfiguredStep): readonly string[] | undefined {
+/** Nothing if the step may call any tool. */
+export function toolsOf({ step, settings }: ConfiguredStep): readonly string[] | undefined {
   if (step.kind === "tool") return [step.tool.name];
   if (step.kind !== "model") return [];
   const listed = settings.toolsOf(step);

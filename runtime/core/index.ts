@@ -11,7 +11,7 @@ export type { StepOptions } from "./steps/attempt.js";
 export { ContextOverflow } from "./steps/compaction.js";
 export type * from "./steps/model-options.js";
 export { MAX_REPAIRS } from "./steps/model-step.js";
-export { schemaRequest } from "./steps/reply-format.js";
+export { readTyped, schemaRequest } from "./steps/reply-format.js";
 export { MAX_CALLS_PER_REPLY, readsInlineCalls } from "./steps/tool-loop.js";
 export { intersection } from "./steps/toolset.js";
 export { estimateTokens } from "./tokens.js";

@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+conda_programs lean4=4.33 lean lake

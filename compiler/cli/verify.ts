@@ -1,0 +1,133 @@
+import { readFileSync } from "node:fs";
+import { relative, resolve } from "node:path";
+import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
+import { JournalError, readRun, type History } from "../../runtime/journal/index.js";
+import { hasErrors, reportInto, tidy, type Report } from "../diagnostics/diagnostic.js";
+import type { Claims, Theorem } from "../emit/lean/index.js";
+import { check, type CheckedProgram } from "../project.js";
+import { SourceFile } from "../syntax/source.js";
+import { LeanError, type Lean } from "../verify/lean.js";
+import { checkObligations, type Verdict } from "../verify/obligations.js";
+import { checkProofs, offerPrograms } from "../verify/proofs.js";
+import { checkRuns, type RecordedRun } from "../verify/run.js";
+import { describeCost } from "./check.js";
+import { disk, inputsAt, isFolder } from "./files.js";
+import { InstalledLean } from "./lean/installed.js";
+import { counted, exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
+
+interface VerifyFlags extends ReportOptions, Claims {
+  readonly run?: string;
+}
+
+export async function verifyCommand(paths: readonly string[], flags: VerifyFlags): Promise<number> {
+  const proofs = inputsAt(paths.filter(isProofs)).map(
+    ({ path }) => new SourceFile(path, readFileSync(path, "utf8")),
+  );
+  const sources = paths.filter((path) => !isProofs(path));
+  const checked = check(inputsAt(sources), disk, { insist: sources.length === 1 && !sources.some(isFolder) });
+  const { programs } = checked;
+  const diagnostics = [...checked.diagnostics];
+  if (programs.length === 0 && diagnostics.length === 0)
+    throw new UsageError(`there is no workflow in ${paths.join(", ")}`);
+
+  const lines: string[] = [];
+  const isSound = !hasErrors(diagnostics);
+  try {
+    const run = isSound && flags.run !== undefined ? runAt(flags.run, programs) : undefined;
+    if (isSound)
+      await InstalledLean.use(
+        async (lean) =>
+          lines.push(...(await verify(lean, programs, proofs, run, flags, reportInto(diagnostics)))),
+        () => console.error("Building the Lean library. This is done once."),
+      );
+  } catch (error) {
+    if (!(error instanceof LeanError || error instanceof JournalError)) throw error;
+    console.error(`error: ${error.message}`);
+    return EXIT.failed;
+  }
+
+  const found = tidy(diagnostics);
+  printDiagnostics(found, flags.format, process.stdout);
+  if (flags.format === "pretty" && found.length > 0 && lines.length > 0) lines.unshift("");
+  // Beside JSON or SARIF, more text on standard output would spoil it.
+  for (const line of lines)
+    (flags.format === "json" || flags.format === "sarif" ? console.error : console.log)(line);
+  console.error(
+    `${isSound ? `Verified ${counted(programs.length, "program")}` : "Nothing was verified"}: ${tally(found)}.`,
+  );
+  return exitCodeFor(found, flags);
+}
+
+/** Gives a line for each obligation, under the file that it is about. */
+async function verify(
+  lean: Lean,
+  programs: readonly CheckedProgram[],
+  proofs: readonly SourceFile[],
+  run: RecordedRun | undefined,
+  flags: VerifyFlags,
+  report: Report,
+): Promise<string[]> {
+  if (run) {
+    const [isAccepted] = await checkRuns(lean, [run], report);
+    const extent = run.history.end?.status === "done" ? "an execution" : "the start of an execution";
+    return [
+      relative("", resolve(flags.run ?? "")) || ".",
+      row(
+        isAccepted ? "accepted" : "rejected",
+        `the run is ${isAccepted ? "" : "not "}${extent} of ${relative("", run.program.path)}`,
+      ),
+    ];
+  }
+  const verdicts = await checkObligations(lean, programs, flags, report);
+  const lines = verdicts.flatMap((verdict) => [
+    relative("", verdict.program.path),
+    ...rowsOf(verdict, flags),
+  ]);
+  if (proofs.length > 0) await offerPrograms(lean, programs);
+  for (const file of proofs) {
+    const theorems = await checkProofs(lean, file, report);
+    lines.push(
+      relative("", file.path),
+      ...theorems.map(({ name, isProved }) => row(isProved ? "proved" : "not proved", name)),
+    );
+  }
+  return lines;
+}
+
+function rowsOf({ emitted: { cost, tools, theorems }, unproved }: Verdict, { maxCalls }: Claims): string[] {
+  const proved = (theorem: Theorem, claim: string): string =>
+    row(unproved.includes(theorem) ? "not proved" : "proved", claim);
+  const bound = describeCost(maxCalls === undefined ? cost : { calls: new Map([["", maxCalls]]) });
+  return [
+    proved("readsOnlySet", "no run reads an unset variable"),
+    theorems.includes("endsWithin")
+      ? proved("endsWithin", `every run ends, after ${bound}`)
+      : row("no claim", `every run ends, but its model calls are ${bound}`),
+    proved("raceFree", "parallel branches do not interfere"),
+    tools
+      ? proved(
+          "callsOnly",
+          tools.length === 0 ? "no tool is called" : `only these tools are called: ${tools.join(", ")}`,
+        )
+      : row("no claim", "any tool may be called, since a step has no `enabled_tools`"),
+    proved("meetsRequires", "every `requires` holds"),
+  ];
+}
+
+function row(status: string, claim: string): string {
+  return `  ${status.padEnd(10)}  ${claim}`;
+}
+
+function isProofs(path: string): boolean {
+  return path.endsWith(".lean") && !isFolder(path);
+}
+
+function runAt(runDir: string, programs: readonly CheckedProgram[]): RecordedRun {
+  const history: History = readRun(runDir);
+  const { workflow } = history.setup;
+  const [program, ...others] = programs.filter(({ analysis }) => analysis.program.entry.name === workflow);
+  if (program && others.length === 0) return { program, history };
+  throw new UsageError(
+    `${runDir} is a run of \`${workflow}\`, and ${program ? "several of the programs have" : "none of the programs has"} that name`,
+  );
+}

@@ -1,0 +1,179 @@
+import { isList, isMap, toJson, type Value } from "../../../runtime/core/index.js";
+import { constantOf } from "../../ir/constant.js";
+import {
+  childrenOf,
+  partsOf,
+  readsIn,
+  type Expression,
+  type ExpressionOf,
+  type Variable,
+} from "../../ir/expression.js";
+import type { OperationName } from "../../ir/operations.js";
+import { isText, isUnknown, type Type } from "../../ir/types.js";
+import { nameIn, type Scope } from "./file.js";
+import { applied, list, quoted } from "./text.js";
+
+/** An expression with more parts is one open operation, since nothing will be proved from its inside. */
+const MAX_PARTS = 100;
+
+export const TEXT_PREDICATES: ReadonlySet<OperationName> = new Set([
+  "isNonEmptyString",
+  "isValidFilePath",
+  "isValidUrl",
+  "isValidBibtex",
+]);
+
+/** The Lean term that a variable stands for. */
+export type Binding = (variable: Variable) => string;
+
+export function inScope(scope: Scope): Binding {
+  return (variable) => applied(".var", nameIn(scope, variable));
+}
+
+/** An operation whose meaning the theorems leave open. */
+export function open(name: string, operands: readonly string[] = []): string {
+  return applied(".apply", quoted(name), list(operands));
+}
+
+export function emitExpression(scope: Scope, whole: Expression, binding: Binding = inScope(scope)): string {
+  const { typing } = scope.file.around.analysis.types;
+  const sealed = (expression: Expression): string =>
+    open(
+      shapeOf(expression),
+      readsIn([expression]).map(({ variable }) => binding(variable)),
+    );
+
+  const emit = (expression: Expression): string => {
+    const constant = constantOf(expression);
+    if (constant !== undefined) return emitValue(constant);
+    const children = (): string[] => childrenOf(expression).map(emit);
+    switch (expression.kind) {
+      case "read":
+        return binding(expression.variable);
+      case "field":
+        return applied(".field", emit(expression.of), quoted(expression.name));
+      case "list":
+        return applied(".list", list(children()));
+      case "apply":
+        return emitOperation(expression, children(), (operand) => typing.of(operand));
+      case "text": {
+        const [only, ...others] = expression.parts;
+        if (typeof only === "object" && others.length === 0)
+          return isText(typing.of(only)) ? emit(only) : open("show", [emit(only)]);
+        return open(
+          "text",
+          expression.parts.map((part) => (typeof part === "string" ? emitValue(part) : emit(part))),
+        );
+      }
+      case "env":
+        return open(`\${${expression.name}}`, children());
+      case "comprehension":
+        return sealed(expression);
+      default:
+        return open(expression.kind, children());
+    }
+  };
+  return partsOf([whole]).length > MAX_PARTS ? sealed(whole) : emit(whole);
+}
+
+function emitOperation(
+  { operation, operands }: ExpressionOf<"apply">,
+  terms: readonly string[],
+  typeOf: (operand: Expression) => Type,
+): string {
+  const [a = ".null", b = ".null"] = terms;
+  if (TEXT_PREDICATES.has(operation) || operation === "isValidJson")
+    return applied(".test", `.${operation}`, a);
+  switch (operation) {
+    case "and":
+    case "or":
+      return terms.reduce((left, right) => applied(`.${operation}`, left, right));
+    case "not":
+      return applied(".not", a);
+    case "equals":
+    case "isIn":
+      return applied(".binary", `.${operation}`, a, b);
+    case "<":
+    case "<=":
+      return applied(".binary", operation === "<" ? ".less" : ".atMost", a, b);
+    case ">":
+    case ">=":
+      return applied(".binary", operation === ">" ? ".less" : ".atMost", b, a);
+    case "lengthOf":
+      return applied(".unary", ".length", a);
+    case "iterate":
+    case "asList":
+      return itemsOf(a);
+    case "limited":
+      return applied(".binary", ".limited", itemsOf(a), b);
+    case "unpack":
+    case "literalOrText":
+      return operands.map(typeOf).every(isUnknown)
+        ? applied(".unary", applied(".convert", quoted(operation)), a)
+        : a;
+    default:
+      return open(operation, terms);
+  }
+}
+
+export function itemsOf(term: string): string {
+  return applied(".unary", ".items", term);
+}
+
+export function emitValue(value: Value): string {
+  if (value === null) return ".null";
+  if (typeof value === "string") return applied(".text", quoted(value));
+  if (typeof value === "boolean") return `.bool ${value}`;
+  if (isList(value) && value.length <= MAX_PARTS) return applied(".list", list(value.map(emitValue)));
+  const [, whole, fraction = ""] =
+    isMap(value) || isList(value) ? [] : (/^(-?\d+)(?:\.(\d+))?$/.exec(`${value}`) ?? []);
+  return whole === undefined
+    ? open(toJson(value))
+    : applied(".number", `${BigInt(whole + fraction)}`, `${fraction.length}`);
+}
+
+/** Text that is the same for two expressions only if they do the same with the variables that they read. */
+function shapeOf(expression: Expression): string {
+  const bound: Variable[] = [];
+  const describe = (part: Expression): string => {
+    const parts = childrenOf(part);
+    if (part.kind === "comprehension") bound.push(part.binding);
+    if (part.kind === "read")
+      return part.variable.role === "bound" ? `#${bound.indexOf(part.variable)}` : "_";
+    if (part.kind === "literal") return toJson(part.value);
+    const inner =
+      part.kind === "text"
+        ? part.parts.map((each) => (typeof each === "string" ? toJson(each) : describe(each)))
+        : parts.map(describe);
+    const name =
+      part.kind === "apply"
+        ? part.operation
+        : "name" in part
+          ? `${part.kind} ${toJson(part.name)}`
+          : part.kind;
+    return `${name}(${inner.join(", ")})`;
+  };
+  return describe(expression);
+}
+
+const KINDS: Partial<Record<Type["kind"], string>> = {
+  string: ".isText",
+  "untyped-text": ".isText",
+  number: ".isNumber",
+  integer: ".isNumber",
+  boolean: ".isBoolean",
+  list: ".isList",
+  record: ".isMap",
+  map: ".isMap",
+};
+
+/** The conditions that a type puts on a value. Those on a list's items are left to the loop that takes them. */
+export function factsOf(type: Type, subject: string = ".answer"): string[] {
+  const predicate =
+    type.kind === "enum" ? applied(".isOneOf", list(type.values.map(quoted))) : KINDS[type.kind];
+  const fields = type.kind === "record" ? [...type.fields].filter(([, { isOptional }]) => !isOptional) : [];
+  return [
+    ...(predicate ? [applied(".test", predicate, subject)] : []),
+    ...fields.flatMap(([name, field]) => factsOf(field.type, applied(".field", subject, quoted(name)))),
+  ];
+}

@@ -1,0 +1,153 @@
+import { show } from "../../../runtime/core/index.js";
+import { constantOf } from "../../ir/constant.js";
+import type { Variable } from "../../ir/expression.js";
+import type { Block, ContractStep, ParallelStep, Step, SwitchStep } from "../../ir/step.js";
+import { STRING } from "../../ir/types.js";
+import { blocksOf, stepsIn, writtenBy } from "../../ir/walk.js";
+import { lineOf, textOf } from "../../syntax/source.js";
+import { isFilePrecondition } from "./calls.js";
+import {
+  ANYTHING,
+  contractComments,
+  emitEffect,
+  emitOutput,
+  emitSaving,
+  emitSet,
+  outputOf,
+} from "./effects.js";
+import { emitExpression, emitValue, factsOf } from "./expressions.js";
+import { readsOf, withCopies, type Scope } from "./file.js";
+import { emitEach, emitWhile } from "./loops.js";
+import { applied, comment, quoted, site, stacked } from "./text.js";
+
+export function emitBlock(scope: Scope, block: Block): string {
+  return scope.file.block(emitSteps(scope, block));
+}
+
+export function emitSteps(scope: Scope, block: Block): string[] {
+  return scope.file.around.analysis.liveness.stepsThatMatter(block).flatMap((step) => {
+    const hasJoinedOutput = blocksOf(step).length > 0 && !(step.kind === "each" && step.target);
+    const [first, ...others] = [
+      ...emitStep(scope, step),
+      ...(hasJoinedOutput || step.kind === "parallel"
+        ? emitOutput(scope, step, { ...ANYTHING, facts: factsOf(STRING) })
+        : []),
+    ];
+    return first === undefined ? [] : [[...commentsOn(step), first].join("\n"), ...others];
+  });
+}
+
+function commentsOn(step: Step): string[] {
+  if (step.isImplicit) return [];
+  const name = "name" in step && step.name ? constantOf(step.name) : undefined;
+  const keyword = /^\w+$/.test(textOf(step.span)) ? textOf(step.span) : step.kind;
+  const label = step.kind === "contract" ? `${step.role} ${step.text}` : `${keyword} ${show(name ?? "")}`;
+  return [
+    comment(`line ${lineOf(step.span)}: ${label}`),
+    ...(step.kind === "model" ? contractComments(step) : []),
+  ];
+}
+
+function emitStep(scope: Scope, step: Step): string[] {
+  const reads = scope.file.around.analysis.liveness.operandsOf(step);
+  switch (step.kind) {
+    case "model":
+    case "tool":
+    case "call":
+    case "input":
+      return emitEffect(scope, step);
+    case "assign":
+    case "output":
+    case "yield": {
+      const action = applied(".compute", emitExpression(scope, step.value));
+      return emitSaving(scope, step, { action, reads }, outputOf(scope, step));
+    }
+    case "contract":
+      return [emitContract(scope, step)];
+    case "if":
+      return [
+        stacked(
+          applied(".branch", site(step.span), readsOf(scope, reads), emitExpression(scope, step.condition)),
+          ...emitWays(scope, step),
+        ),
+      ];
+    case "switch":
+      return emitSwitch(scope, step);
+    case "while":
+      return emitWhile(scope, step);
+    case "each":
+      return emitEach(scope, step);
+    case "parallel":
+      return [
+        ...(reads.length > 0 ? [emitSet(scope, step, { ...ANYTHING, reads }, [])] : []),
+        emitParallel(scope, step),
+      ];
+    case "try": {
+      const body = emitBlock(scope, step.body);
+      const caught = emitSet(scope, step, { ...ANYTHING, facts: factsOf(STRING) }, [step.error]);
+      return [stacked(".attempt", body, scope.file.block([caught, ...emitSteps(scope, step.handler)]))];
+    }
+    case "return":
+    case "fail":
+      return [applied(".leave", site(step.span), readsOf(scope, reads), `.${step.kind}`)];
+    case "break":
+    case "continue":
+      return [`.exit .${step.kind}`];
+  }
+}
+
+/** A file's own `requires` is its callers' to show, or is checked on the inputs. Inside the file it is known. */
+function emitContract(scope: Scope, step: ContractStep): string {
+  const [at, reads, condition] = [
+    site(step.span),
+    readsOf(scope, [step.condition]),
+    emitExpression(scope, step.condition),
+  ];
+  const isKnown = step.role === "ensures" || isFilePrecondition(step);
+  return isKnown
+    ? applied(".ensures", at, reads, condition)
+    : applied(".requires", at, reads, quoted(`\`${step.text}\``), condition);
+}
+
+function emitWays(scope: Scope, step: Step): string[] {
+  const ruledOut = scope.decisions.get(step)?.ruledOut;
+  return blocksOf(step).map((block, index) => (ruledOut?.[index] ? ".impossible" : emitBlock(scope, block)));
+}
+
+function emitSwitch(scope: Scope, step: SwitchStep): string[] {
+  const subject = emitExpression(scope, step.subject);
+  const names = step.cases.map(({ name }) => name);
+  const ways = emitWays(scope, step);
+  const choice = step.cases.reduceRight(
+    (otherwise, { name, span }, index) => {
+      const cases = emitValue([name, ...names.filter((other) => other !== name)]);
+      const test = applied(".branch", site(span), "⟨[], []⟩", applied(".binary", ".selects", subject, cases));
+      return `${stacked(test, ways[index] ?? ".skip")} <|\n${otherwise}`;
+    },
+    ways.at(-1) ?? ".skip",
+  );
+  return [emitSet(scope, step, { ...ANYTHING, reads: [step.subject] }, []), choice];
+}
+
+/** Branches may each use a name for a purpose of their own, if no value of it passes into them or out. */
+function emitParallel(scope: Scope, step: ParallelStep): string {
+  const { liveness } = scope.file.around.analysis;
+  const writes = step.branches.map((branch) => new Set(stepsIn(branch).flatMap(writtenBy)));
+  const isOwn = (variable: Variable): boolean =>
+    writes.filter((written) => written.has(variable)).length > 1 &&
+    !liveness.isLiveAfter(step, variable) &&
+    !step.branches.some((branch) => liveness.isLiveAtStart(branch, variable));
+  const branches = step.branches.map((branch, index) =>
+    emitBlock(withCopies(scope, [...(writes[index] ?? [])].filter(isOwn)), branch),
+  );
+  const together = (some: readonly string[]): string => {
+    const half = Math.ceil(some.length / 2);
+    if (some.length <= 1) return some[0] ?? ".skip";
+    return stacked(
+      applied(".both", site(step.span)),
+      together(some.slice(0, half)),
+      together(some.slice(half)),
+    );
+  };
+  return together(branches);
+}

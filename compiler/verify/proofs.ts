@@ -1,0 +1,60 @@
+import type { Report } from "../diagnostics/diagnostic.js";
+import { Layout } from "../emit/layout.js";
+import { emitLean } from "../emit/lean/index.js";
+import type { CheckedProgram } from "../project.js";
+import type { SourceFile, Span } from "../syntax/source.js";
+import { isError, printed, STANDARD_AXIOMS, type Lean } from "./lean.js";
+
+export interface Proof {
+  readonly name: string;
+  readonly isProved: boolean;
+}
+
+/** A line of `Spexc.audit`. */
+type Declaration = [name: string, [line: number, [isTheorem: boolean, axioms: string[]]]];
+
+const MODULE = "SpexcProofs";
+
+/** Lets the user's files import each program by the name of its `.lean` file. */
+export async function offerPrograms(lean: Lean, programs: readonly CheckedProgram[]): Promise<void> {
+  for (const { analysis, root } of programs) {
+    const layout = new Layout(root);
+    await lean.compile(layout.outputOf(analysis.program.entry), emitLean(analysis, layout).text);
+  }
+}
+
+/** Checks a file of the user's own. Nothing in it may rest on more than the standard axioms. */
+export async function checkProofs(lean: Lean, file: SourceFile, report: Report): Promise<Proof[]> {
+  const errors = (await lean.compile(MODULE, file.text)).filter(isError);
+  for (const { pos, data } of errors) report("proof-failed", lineSpan(file, pos.line), data);
+  if (errors.length > 0) return [];
+  const [, said] = await lean.check([
+    `import Spexc.Audit\nimport ${MODULE}`,
+    `#eval Spexc.audit \`${MODULE}`,
+  ]);
+  return printed<Declaration>(said)
+    .toSorted(([, [a]], [, [b]]) => a - b)
+    .flatMap(([name, [line, [isTheorem, axioms]]]) => {
+      const others = axioms.filter((axiom) => !STANDARD_AXIOMS.includes(axiom)).map(describeAxiom);
+      if (others.length > 0)
+        report(
+          "proof-failed",
+          lineSpan(file, line),
+          `\`${name}\` rests on ${[...new Set(others)].join(" and ")}.`,
+          {
+            help: `Only Lean's standard axioms are allowed: ${STANDARD_AXIOMS.join(", ")}.`,
+          },
+        );
+      return isTheorem ? [{ name, isProved: others.length === 0 }] : [];
+    });
+}
+
+function describeAxiom(name: string): string {
+  if (name === "sorryAx") return "`sorry`";
+  return /native_decide|ofReduceBool|trustCompiler/.test(name) ? "`native_decide`" : `the axiom \`${name}\``;
+}
+
+function lineSpan(file: SourceFile, line: number): Span {
+  const start = file.text.split("\n", line - 1).reduce((offset, text) => offset + text.length + 1, 0);
+  return file.span(start, start + file.lineText(line).length);
+}

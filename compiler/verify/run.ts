@@ -1,0 +1,105 @@
+import type { History } from "../../runtime/journal/index.js";
+import type { Report } from "../diagnostics/diagnostic.js";
+import { Layout } from "../emit/layout.js";
+import { emitLean, PRELUDE, type LeanProgram } from "../emit/lean/index.js";
+import { Names, quoted } from "../emit/lean/text.js";
+import { stepsIn } from "../ir/walk.js";
+import type { CheckedProgram } from "../project.js";
+import type { Span } from "../syntax/source.js";
+import { printed, type Lean } from "./lean.js";
+import { spanAt } from "./obligations.js";
+import { recordingOf, type Recording } from "./recording.js";
+
+export interface RecordedRun {
+  readonly program: CheckedProgram;
+  readonly history: History;
+}
+
+type At = [module: number, line: number, column: number];
+
+/** What `Program.replay` gives. */
+type Outcome =
+  | { kind: "accepted"; unsettled: At[] }
+  | { kind: "broken" | "missing" | "extra" | "undecided"; matched: number; path: string; at: At | null };
+
+/** Has Lean look for each run among those that the semantics gives its program. Says which it found. */
+export async function checkRuns(
+  lean: Lean,
+  runs: readonly RecordedRun[],
+  report: Report,
+): Promise<boolean[]> {
+  const namespaces = new Names();
+  const subjects = runs.map(({ program: { analysis, root }, history }) => ({
+    emitted: emitLean(analysis, new Layout(root), {}, namespaces),
+    recording: recordingOf(history, analysis.program.entry),
+    entry: analysis.program.entry.span,
+  }));
+  const [, ...said] = await lean.check([
+    `import Spexc.Replay\n${PRELUDE}`,
+    ...subjects.map(({ emitted, recording }, index) => {
+      const path = lean.write(`run-${index}.json`, JSON.stringify(recording));
+      return `${emitted.definitions}\n#eval ${emitted.namespace}.program.replayFile ${quoted(path)}`;
+    }),
+  ]);
+  return subjects.map(({ emitted, recording, entry }, index) => {
+    const [outcome] = printed<Outcome>(said[index]);
+    if (outcome?.kind === "accepted") for (const at of outcome.unsettled) noteUnsettled(emitted, at, report);
+    else if (outcome)
+      reportMismatch(outcome, recording, (outcome.at && spanOf(emitted, outcome.at)) ?? entry, report);
+    return outcome?.kind === "accepted";
+  });
+}
+
+function spanOf({ modules }: LeanProgram, [index, line, column]: At): Span | undefined {
+  const workflow = modules[index]?.workflow;
+  return workflow && spanAt(workflow, line, column);
+}
+
+/** Only for a contract that the author wrote, and not for each type of a value that the journal does not show. */
+function noteUnsettled(emitted: LeanProgram, at: At, report: Report): void {
+  const span = spanOf(emitted, at);
+  const isWritten = stepsIn(emitted.modules[at[0]]?.workflow.body ?? []).some(
+    (step) =>
+      step.span === span && (step.kind === "contract" || (step.kind === "model" && step.ensures.length > 0)),
+  );
+  if (span && isWritten)
+    report(
+      "run-contract-open",
+      span,
+      "Lean cannot work this contract out from the journal, so only the runtime has checked it.",
+    );
+}
+
+function reportMismatch(
+  { kind, matched, path }: Exclude<Outcome, { kind: "accepted" }>,
+  { entries }: Recording,
+  span: Span,
+  report: Report,
+): void {
+  const [last, next] = [entries[matched - 1], entries[matched]];
+  const after = last ? `It fits up to step ${last.path}, on line ${last.line} of the journal.` : undefined;
+  if (kind === "undecided")
+    report("run-mismatch", span, "The search gave up before it found an execution that fits the journal.", {
+      help: after,
+    });
+  else if (kind === "broken")
+    report("run-mismatch", span, "The recorded values break this contract.", { help: after });
+  else if (kind === "missing")
+    report("run-mismatch", span, `This step should run next, as ${path}, but the journal skips it.`, {
+      help: after,
+    });
+  else if (next)
+    report(
+      "run-mismatch",
+      next.step?.()?.span ?? span,
+      `No execution has line ${next.line} of the journal, from step ${next.path}, at that point.`,
+      { help: after },
+    );
+  else
+    report(
+      "run-mismatch",
+      last?.step?.()?.span ?? span,
+      "The journal says that the run was done, but no execution succeeds with these answers.",
+      { help: after },
+    );
+}

@@ -1,0 +1,6 @@
+import Spexc.Check.Definedness
+import Spexc.Check.Cost
+import Spexc.Check.Interference
+import Spexc.Check.Tools
+import Spexc.Check.Contracts
+import Spexc.Report

@@ -1,0 +1,242 @@
+import Spexc.Check.Basic
+
+/-!
+# 5. Every `requires` follows from what comes before it
+
+The checker works backwards, by weakest preconditions. Each `requires` becomes a goal. An assignment rewrites the
+goals, an `ensures`, a type or a guard settles those that it implies, and none may be left at the module's start.
+-/
+
+namespace Spexc
+open Tree
+
+/-! ## Implication -/
+
+/-- A condition, with the truth that it is known or wanted to have. -/
+abbrev Claim := Bool × Expr
+
+/-- Takes a claim apart, into claims that all hold exactly when it does. -/
+def Expr.claims : Expr → Bool → List Claim
+  | .not e, truth => e.claims !truth
+  | .and a b, true => a.claims true ++ b.claims true
+  | e, truth => [(truth, e)]
+
+/-- Whether the claim is true as soon as the values of the `known` parts are put in. -/
+def Claim.computes (goal : Claim) (known : Expr → Option Value) : Bool := (goal.2.eval? known).any (·.truthy == goal.1)
+
+def Claim.gives (fact goal : Claim) : Bool :=
+  fact == goal ||
+  match fact, goal with
+  | (true, .test (.isOneOf words) e), _ => words.all fun word => goal.computes fun part => if part = e then some (.text word) else none
+  | (true, .test p e), (true, .test q e') => p.entails q && e == e'
+  | _, _ => false
+
+def follows (facts : List Claim) (e : Expr) (truth : Bool) : Bool :=
+  facts.any (·.gives (truth, e)) || Claim.computes (truth, e) (fun _ => none) ||
+  match e with
+  | .not e => follows facts e !truth
+  | .and a b => if truth then follows facts a true && follows facts b true else follows facts a false || follows facts b false
+  | _ => false
+
+/-! ## The checker -/
+
+structure Goal where
+  claim : Claim
+  site : Site
+  text : String
+
+abbrev Goals := List Goal
+
+namespace Goals
+
+/-- A goal that cannot be carried further back. Only a path that no run takes can still settle it. -/
+def lost (goal : Goal) : Goal := { goal with claim := (true, .bool false) }
+
+def has (goals : Goals) (goal : Goal) : Bool := goals.any fun other => other.site == goal.site && other.claim == goal.claim
+
+def union (a b : Goals) : Goals := a ++ b.filter (!a.has ·)
+
+def given (goals : Goals) (facts : List Claim) : Goals := goals.filter fun goal => !follows facts goal.claim.2 goal.claim.1
+
+def rewrite (goals : Goals) (f : Expr → Expr) : Goals := goals.map fun goal => { goal with claim := (goal.claim.1, f goal.claim.2) }
+
+/-- The goals before `saves` are set to the step's answer, of which `facts` are known. -/
+def before (goals : Goals) (action : Action) (saves : List Var) (facts : List Claim) : Goals :=
+  let unsettled := (goals.rewrite (·.subst (fun x => if x ∈ saves then .answer else .var x) .null)).given facts
+  match action with
+  | .compute e => unsettled.rewrite (·.subst .var e)
+  | _ => unsettled.map fun goal => if goal.claim.2.subst .var .null = goal.claim.2 then goal else lost goal
+
+/-- `f goals`. The kernel is lazy, and this makes it work the list out first. -/
+def force {α : Type} : Goals → (Goals → α) → α
+  | [], f => f []
+  | goal :: rest, f => force rest fun rest => f (goal :: rest)
+
+end Goals
+
+/-- What must hold before a statement, for its `requires` to hold and for `post` to hold at each ending. -/
+def Stmt.goals : Stmt → (post : Ending → Goals) → Goals
+  | .step _ _ action saves conditions, post =>
+    ((post .done).before action saves ((Expr.all conditions).claims true)).union (post .fail)
+  | .require site text condition, post =>
+    Goals.union ((condition.claims true).map (⟨·, site, text⟩)) (((post .done).given (condition.claims true)).union (post .fail))
+  | .exit ending, post => post ending
+  | .on ending first second, post =>
+    (second.goals post).force fun between => first.goals fun e => if e = ending then between else post e
+  | .branch _ _ condition yes no, post =>
+    (((yes.goals post).given (condition.claims true)).union ((no.goals post).given (condition.claims false))).union (post .fail)
+  -- What one round and the code after the loop need is the guess at an invariant, and a second pass tests it.
+  | .repeat _ limit body, post =>
+    ((body.goals fun e => if e = .done then [] else post e).union (post .done)).force fun invariant =>
+    (body.goals fun e => if e = .done then invariant else post e).force fun needed =>
+      Goals.union (if limit.isPositive then needed else invariant) (((needed.given []).filter (!invariant.has ·)).map Goals.lost)
+  | .both _ left right, post =>
+    (right.goals fun e => if e = .done then post .done else post .fail).force fun ifDone =>
+    (right.goals fun _ => post .fail).force fun ifFailed => left.goals fun e => if e = .done then ifDone else ifFailed
+  | .round _ _ body, post => body.goals post
+
+def Stmt.unproved (s : Stmt) : List Fault :=
+  ((s.goals fun _ => []).given []).map fun goal => { site := goal.site, text := goal.text }
+
+/-! ## Soundness -/
+
+variable {ops : Operations} {vars : Var → Value} {answer : Value}
+
+def Claim.Holds (ops : Operations) (vars : Var → Value) (answer : Value) (claim : Claim) : Prop :=
+  (claim.2.eval ops vars answer).truthy = claim.1
+
+theorem Expr.claims_iff (e : Expr) (truth : Bool) :
+    (∀ c ∈ e.claims truth, c.Holds ops vars answer) ↔ (e.eval ops vars answer).truthy = truth := by
+  fun_induction claims e truth with
+  | case1 e truth ih => rw [ih]; simp [eval, Value.truthy]
+  | case2 a b ihA ihB => rw [List.forall_mem_append, ihA, ihB]; simp [eval, Value.truthy]
+  | case3 => simp [Claim.Holds]
+
+theorem Claim.computes_sound {goal : Claim} {known} (sound : ∀ e v, known e = some v → Expr.eval ops vars answer e = v)
+    (h : goal.computes known) : goal.Holds ops vars answer := by
+  have := Expr.eval?_sound sound goal.2
+  grind [computes, Holds, Option.any_eq_true]
+
+theorem Claim.gives_sound {fact goal : Claim} (h : fact.gives goal) (holds : fact.Holds ops vars answer) :
+    goal.Holds ops vars answer := by
+  simp only [gives, Bool.or_eq_true, beq_iff_eq] at h
+  rcases h with rfl | h
+  · exact holds
+  split at h
+  next words e =>
+    cases value : e.eval ops vars answer <;> simp [Holds, Expr.eval, value, Predicate.test, Value.truthy] at holds
+    exact computes_sound (by grind) (List.all_eq_true.mp h _ holds)
+  · simp only [Bool.and_eq_true, beq_iff_eq] at h
+    exact h.2 ▸ Predicate.entails_sound h.1 holds
+  · contradiction
+
+theorem follows_sound {facts : List Claim} (known : ∀ c ∈ facts, c.Holds ops vars answer) (e : Expr) :
+    ∀ truth, follows facts e truth → (e.eval ops vars answer).truthy = truth := by
+  induction e
+  all_goals
+    intro truth h
+    unfold follows at h
+    simp only [Bool.or_eq_true, List.any_eq_true] at h
+    rcases h with (⟨c, hc, h⟩ | h) | h
+    · exact Claim.gives_sound h (known c hc)
+    · exact Claim.computes_sound (by simp) h
+    · first | contradiction | (simp only [Expr.eval, Value.truthy.eq_2]; grind)
+
+def Goals.Hold (ops : Operations) (vars : Var → Value) (answer : Value) (goals : Goals) : Prop :=
+  ∀ goal ∈ goals, goal.claim.Holds ops vars answer
+
+namespace Goals
+
+@[simp] theorem force_eq {α : Type} (goals : Goals) (f : Goals → α) : goals.force f = f goals := by
+  induction goals generalizing f <;> simp_all [force]
+
+theorem Hold.has {goals : Goals} {goal} (h : goals.Hold ops vars answer) (has : goals.has goal) :
+    goal.claim.Holds ops vars answer := by
+  grind [Hold, Goals.has]
+
+@[simp] theorem hold_union {a b : Goals} : (a.union b).Hold ops vars answer ↔ a.Hold ops vars answer ∧ b.Hold ops vars answer := by
+  have := @Hold.has ops vars answer a
+  grind [Hold, union]
+
+theorem Hold.of_given {goals : Goals} {facts} (h : (goals.given facts).Hold ops vars answer)
+    (known : ∀ c ∈ facts, c.Holds ops vars answer) : goals.Hold ops vars answer := fun goal _ => by
+  have := follows_sound known goal.claim.2 goal.claim.1
+  have := h goal
+  grind [given, Claim.Holds]
+
+theorem lost_fails (goal : Goal) : ¬ (lost goal).claim.Holds ops vars answer := by
+  simp [lost, Claim.Holds, Expr.eval, Value.truthy]
+
+theorem Hold.of_before {goals : Goals} {action saves facts} {store : Store}
+    (h : (goals.before action saves facts).Hold ops store.get .null)
+    (computed : ∀ e, action = .compute e → answer = e.eval ops store.get .null)
+    (known : ∀ c ∈ facts, c.Holds ops store.get answer) : goals.Hold ops (store.set saves answer).get .null := by
+  have saved : (store.set saves answer).get = fun x => (if x ∈ saves then Expr.answer else .var x).eval ops store.get answer := by
+    funext x; simp only [Store.get, Store.lookup_set]; split <;> rfl
+  suffices (goals.rewrite (·.subst (fun x => if x ∈ saves then .answer else .var x) .null)).Hold ops store.get answer by
+    simpa [Hold, rewrite, Claim.Holds, Expr.eval_subst, Expr.eval.eq_3, saved] using this
+  refine of_given (fun goal hg => ?_) known
+  simp only [before] at h; split at h <;> have := h _ (List.mem_map_of_mem hg)
+  · simpa [Claim.Holds, Expr.eval_subst, Expr.eval, computed _ rfl] using this
+  · split at this
+    next same => rw [Claim.Holds, ← same, Expr.eval_subst]; exact this
+    · exact (lost_fails _ this).elim
+
+end Goals
+
+theorem Stmt.goals_sound {size call} (calls : Call.Safe ops (fun e => ∀ site, e ≠ .unmet site) call) (s : Stmt) :
+    ∀ post place (store : Store), (s.goals post).Hold ops store.get .null →
+      (s.run size call place store).Safe ops (fun e => ∀ site, e ≠ .unmet site)
+        fun r => (post r.ending).Hold ops r.store.get .null := by
+  induction s with (intro post place store pre; simp only [goals, Goals.force_eq, Goals.hold_union] at pre)
+  | step =>
+    exact step_safe calls (by simp) (by simp) (by simp) pre.2
+      fun v computed holds => pre.1.of_before computed ((Expr.claims_iff ..).mpr holds)
+  | require site text condition =>
+    have holds := (condition.claims_iff true).mp fun c hc => pre.1 _ (List.mem_map_of_mem hc)
+    refine deciding_safe pre.2.2 ?_
+    rw [if_pos holds]
+    exact pre.2.1.of_given ((Expr.claims_iff ..).mpr holds)
+  | exit => exact pre
+  | on ending first second ihFirst ihSecond =>
+    refine (ihFirst _ _ _ pre).bind fun r h => ?_
+    split <;> simp only [*, if_true, if_false] at h
+    · exact after_safe (ihSecond _ _ _ h)
+    · exact h
+  | branch site reads condition yes no ihYes ihNo =>
+    refine reading_safe (by simp) pre.2 (deciding_safe pre.2 ?_)
+    split
+    · exact ihYes _ _ _ (pre.1.1.of_given ((Expr.claims_iff ..).mpr ‹_›))
+    · exact ihNo _ _ _ (pre.1.2.of_given ((Expr.claims_iff ..).mpr (by grind)))
+  | «repeat» id limit body ih =>
+    generalize guess : Goals.union _ (post .done) = invariant at pre
+    have leaves {vars} (h : invariant.Hold ops vars .null) := (Goals.hold_union.mp (guess ▸ h)).2
+    have again {vars} (h : invariant.Hold ops vars .null) :
+        (body.goals fun e => if e = .done then invariant else post e).Hold ops vars .null := by
+      refine .of_given (facts := []) (fun goal hg => h.has (Classical.byContradiction fun _ => ?_)) (by simp)
+      exact Goals.lost_fails goal (pre.2 _ (List.mem_map_of_mem (by grind)))
+    have start : invariant.Hold ops store.get .null ∨ 0 < limit.eval size ∧
+        (body.goals fun e => if e = .done then invariant else post e).Hold ops store.get .null := by
+      have := @Polynomial.isPositive_sound size limit; grind
+    clear pre guess
+    simp only [run]
+    generalize limit.eval size = n, 1 = number at start ⊢
+    induction n generalizing number store with
+    | zero => exact leaves (by simpa using start)
+    | succ n more =>
+      refine (ih _ _ _ (start.elim again And.right)).bind fun r h => ?_
+      split
+      · exact after_safe (more _ _ (by grind))
+      · grind [Safe]
+  | both site left right ihLeft ihRight =>
+    refine (ihLeft _ _ _ pre).bind fun l h => ?_
+    split at h <;> exact (ihRight _ _ _ h).bind fun r _ => .noteIf (by grind [raceOn]) (by grind [Safe])
+  | round site own body ih => exact (ih _ _ _ pre).bind fun r h => .noteIf (by grind [raceOn]) h
+
+theorem Program.meetsRequires {p : Program} (h : p.passes Stmt.unproved) : p.MeetsRequires :=
+  always fun m hm _ _ _ _ calls => by
+    have settled := List.map_eq_nil_iff.mp (passes_iff.mp h m hm)
+    exact (m.body.goals_sound calls (fun _ => []) _ _ (.of_given (facts := []) (by simp [settled, Goals.Hold]) (by simp))).mono
+      fun _ _ => trivial
+
+end Spexc

@@ -1,0 +1,158 @@
+import Spexc.Expr
+import Spexc.Polynomial
+
+/-!
+# The language
+
+A small core, and the constructs of a workflow as definitions over it.
+-/
+
+namespace Spexc
+
+/-- A position in the YAML file. -/
+structure Site where
+  (line column : Nat)
+  deriving DecidableEq, Hashable, Inhabited
+
+inductive Tools where
+  | any
+  | only (names : List String)
+
+def Tools.has : Tools → String → Bool
+  | .any, _ => true
+  | .only names, name => names.contains name
+
+/-- What a model step may do before it gives its answer. -/
+structure Dialogue where
+  /-- The requests whose replies may call tools, and how many calls each reply may make. -/
+  (turns callsPerTurn : Nat)
+  /-- The further requests, for the answer and its repairs. -/
+  answers : Nat
+  tools : Tools
+  /-- The modules that are offered as tools, by their places in the program. -/
+  modules : List Nat
+
+/-- Where a step's value comes from. An `id` is the step's position, as in the journal. -/
+inductive Action where
+  | compute (e : Expr)
+  | model (id : String) (dialogue : Dialogue)
+  | tool (id : String) (name : String)
+  | person (id : String)
+  /-- Runs one of the modules. -/
+  | call (id : String) (modules : List Nat)
+  | input (name : String)
+  /-- A value that is not followed, such as the joined output of a block. -/
+  | anything
+
+/-- The variables that are read. A `guarded` read of an unset variable is a clean failure of the step. -/
+structure Reads where
+  (plain guarded : List Var)
+
+inductive Ending where
+  | done | break | continue | return | fail
+  deriving DecidableEq
+
+inductive Stmt where
+  /-- Reads, acts, and saves the value if it meets `ensures`. If it does not, the step fails. -/
+  | step (site : Site) (reads : Reads) (action : Action) (saves : List Var) (ensures : List Expr)
+  | require (site : Site) (text : String) (condition : Expr)
+  | exit (ending : Ending)
+  /-- Runs `first`, and then `next` if `first` ends in this way. -/
+  | on (ending : Ending) (first next : Stmt)
+  | branch (site : Site) (reads : Reads) (condition : Expr) (yes no : Stmt)
+  /-- Repeats until the limit or an exit. With an `id`, each round is a position of its own. -/
+  | repeat (id : Option String) (limit : Polynomial) (body : Stmt)
+  /-- Runs both at the same time. -/
+  | both (site : Site) (left right : Stmt)
+  /-- A round that runs at the same time as copies of itself, each with its `own` variables. -/
+  | round (site : Site) (own : List Var) (body : Stmt)
+
+/-- One file, under the settings and sizes that its callers give it. -/
+structure Module where
+  body : Stmt
+  /-- A claim, which is checked, of the most model calls that it makes. -/
+  budget : Polynomial
+
+structure Program where
+  modules : List Module
+  entry : Nat
+
+namespace Stmt
+
+def skip : Stmt := .exit .done
+
+def block : List Stmt → Stmt
+  | [] => skip
+  | s :: rest => .on .done s (block rest)
+
+/-- `on_error` -/
+def attempt (body handler : Stmt) : Stmt := .on .fail body handler
+
+def breakable (body : Stmt) : Stmt := .on .break body skip
+
+def continuable (body : Stmt) : Stmt := .on .continue body skip
+
+def loop (id : String) (limit : Polynomial) (body : Stmt) : Stmt :=
+  breakable (.repeat id limit (continuable body))
+
+def breakUnless (site : Site) (reads : Reads) (condition : Expr) : Stmt :=
+  .branch site reads condition skip (.exit .break)
+
+/-- Leaves a loop, or not. This is a `max_iterations` that only a run knows. -/
+def mayBreak (site : Site) : Stmt := attempt (.step site ⟨[], []⟩ .anything [] []) (.exit .break)
+
+/-- `retry` -/
+def tries (limit : Polynomial) (body : Stmt) : Stmt :=
+  breakable (block [.repeat none limit (attempt (block [body, .exit .break]) skip), .exit .fail])
+
+/-- A condition that the runtime enforces, so that what follows can rely on it. -/
+def ensures (site : Site) (reads : Reads) (condition : Expr) : Stmt :=
+  .step site reads (.compute .null) [] [condition]
+
+/-- A condition that must follow from what comes before. -/
+def requires (site : Site) (reads : Reads) (text : String) (condition : Expr) : Stmt :=
+  .on .done (.step site reads (.compute .null) [] []) (.require site text condition)
+
+/-- `return` and `fail` -/
+def leave (site : Site) (reads : Reads) (ending : Ending) : Stmt :=
+  .on .done (.step site reads .anything [] []) (.exit ending)
+
+/-- A path that the compiler rules out, by a declared type or a constant. -/
+def impossible : Stmt := .exit .fail
+
+end Stmt
+
+/-- The head of a `for_each`. -/
+structure Each where
+  site : Site
+  id : String
+  limit : Polynomial
+  /-- Whether the list is written out, so that there are exactly `limit` rounds. -/
+  isExact : Bool
+  /-- `rest` starts as the list, and loses an item in each round. -/
+  (item rest : Var)
+  /-- What the list's type says of each item. -/
+  facts : List Expr
+
+namespace Each
+open Stmt
+
+def test (e : Each) : Stmt := if e.isExact then skip else breakUnless e.site ⟨[e.rest], []⟩ (.var e.rest)
+
+def take (e : Each) (part : Unary) (x : Var) (facts : List Expr) : Stmt :=
+  .step e.site ⟨[e.rest], []⟩ (.compute (.unary part (.var e.rest))) [x] facts
+
+def inTurn (e : Each) (body : Stmt) : Stmt :=
+  loop e.id e.limit (block [e.test, e.take .first e.item e.facts, e.take .rest e.rest [], body])
+
+/-- With `concurrency`. A round that fails does not undo the others, so the failure waits in `failed`. -/
+def together (e : Each) (failed : Var) (own : List Var) (body : Stmt) : Stmt :=
+  let note (truth : Bool) := Stmt.step e.site ⟨[], []⟩ (.compute (.bool truth)) [failed] []
+  let one := Stmt.round e.site own (continuable (block [e.take .first e.item e.facts, body]))
+  block [
+    note false,
+    loop e.id e.limit (block [e.test, attempt one (note true), e.take .rest e.rest []]),
+    .branch e.site ⟨[failed], []⟩ (.var failed) (.exit .fail) skip]
+
+end Each
+end Spexc

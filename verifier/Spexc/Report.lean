@@ -1,0 +1,23 @@
+import Spexc.Check.Contracts
+import Spexc.Check.Definedness
+import Spexc.Check.Interference
+import Spexc.Check.Tools
+
+/-!
+# Why a theorem fails
+
+`spexc verify` evaluates this to point at the YAML. No theorem rests on it.
+-/
+
+namespace Spexc
+
+/-- Prints a JSON line for each fault: the theorem, the module, the line and column, the variables, and the text. -/
+def Program.report (p : Program) (permitted : Tools) : IO Unit := do
+  for (name, check) in [("readsOnlySet", Stmt.unsetReads), ("raceFree", Stmt.races),
+      ("callsOnly", Stmt.forbidden permitted), ("meetsRequires", Stmt.unproved)] do
+    for (module, index) in p.modules.zipIdx do
+      for { site, variables, text } in check module.body do
+        let members := (List.range (variables.log2 + 1)).filter variables.testBit
+        IO.println s!"[\"{name}\", {index}, {site.line}, {site.column}, {members}, {text.toList.map Char.toNat}]"
+
+end Spexc
