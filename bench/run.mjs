@@ -1,0 +1,28 @@
+// npm run bench [-- SECTION... --peers REGEX]: prints the tables of docs/performance.md.
+
+import { cpus, totalmem } from "node:os";
+import { parseArgs } from "node:util";
+import * as compiler from "./compiler.mjs";
+import { startModel } from "./model.mjs";
+import * as overlap from "./overlap.mjs";
+import * as runtime from "./runtime.mjs";
+
+const sections = { ...runtime.sections, ...overlap.sections, ...compiler.sections };
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { peers: { type: "string", default: "." } },
+});
+const unknown = positionals.find((name) => !Object.hasOwn(sections, name));
+if (unknown)
+  throw new Error(`There is no section ${unknown}. The sections: ${Object.keys(sections).join(", ")}`);
+
+console.log(
+  `Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB`,
+);
+const model = await startModel();
+try {
+  for (const name of positionals.length > 0 ? positionals : Object.keys(sections))
+    await sections[name](model, new RegExp(values.peers));
+} finally {
+  model.close();
+}

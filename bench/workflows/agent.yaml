@@ -1,0 +1,8 @@
+name: agent
+goal: Call a tool many times in one step
+tools: [look-up.ts]
+config: { enabled_tools: [look_up], max_tool_calls_per_step: 1000 }
+inputs: { size: integer }
+workflow:
+  - task: { instruction: "Look up {{size}} things" }
+  - return: [1, "{{prev_output}}"]
