@@ -3,13 +3,14 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const root = dirname(fileURLToPath(import.meta.url));
 process.chdir(root);
 
+const BIN = "dist/compiler/spexc.js";
 const STAMP = "dist/.built-from";
 const COMMON = {
   bundle: true,
@@ -97,11 +98,57 @@ function fingerprint() {
     "package-lock.json",
     ...sources.filter((each) => /\.\w+$/.test(each)).toSorted(),
   ])
-    hash.update(path).update(readFileSync(path));
+    hash.update(path.replaceAll("\\", "/")).update(readFileSync(path));
   return hash.digest("hex");
 }
 
-async function compile() {
+/** The launcher supplies ts-morph, to the one file that has to load it without waiting too. */
+const launchersRequire = {
+  name: "launchers-require",
+  setup(build) {
+    build.onResolve({ filter: /^node:module$/ }, ({ importer, path }) =>
+      importer.startsWith(join(root, "compiler")) ? { path, namespace: "launcher" } : undefined,
+    );
+    build.onLoad({ filter: /^/, namespace: "launcher" }, () => ({
+      contents: "export const createRequire = () => require;",
+    }));
+  },
+};
+
+/** A script whose value is the function that compiler/cli/launcher.ts calls. The launcher reads it as Latin-1, which is quickest. */
+async function buildScript(build, outfile, options) {
+  const { outputFiles } = await build({
+    ...COMMON,
+    ...options,
+    platform: "node",
+    format: "cjs",
+    lineLimit: 500,
+    write: false,
+    outfile,
+  });
+  // esbuild escapes all else but regular expressions.
+  const ascii = outputFiles[0].text.replace(
+    /[\u0080-\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  mkdirSync(dirname(outfile), { recursive: true });
+  writeFileSync(
+    outfile,
+    `(function(module,require,__filename,launcherUrl,importModule){const {exports}=module,__dirname=require("node:path").dirname(__filename);${ascii}\n})`,
+  );
+}
+
+/** Runs the command once on real programs, and keeps the bytecode of all that it called. */
+function writeBytecode() {
+  const env = { ...process.env, SPEXC_WRITE_BYTECODE: "1" };
+  execFileSync(process.execPath, [BIN, "build", "workflows", "--out-dir", "dist/.trial"], {
+    env,
+    stdio: "pipe",
+  });
+  rmSync("dist/.trial", { recursive: true });
+}
+
+async function compile(sources) {
   const { build } = await import("esbuild");
   // ES module builds can be tree-shaken, which the CommonJS ones that Node would pick cannot.
   const node = {
@@ -115,10 +162,19 @@ async function compile() {
   await Promise.all([
     build({
       ...node,
-      entryPoints: { spexc: "compiler/cli/spexc.ts", index: "compiler/index.ts" },
+      entryPoints: { index: "compiler/index.ts" },
       outdir: "dist/compiler",
       external: ["esbuild", "ts-morph"],
-      plugins: [leanDockerode],
+    }),
+    build({ ...COMMON, platform: "node", entryPoints: ["compiler/cli/launcher.ts"], outfile: BIN }),
+    buildScript(build, "dist/compiler/ts-morph.cjs", { entryPoints: ["ts-morph"] }),
+    buildScript(build, "dist/compiler/cli.cjs", {
+      entryPoints: ["compiler/cli/spexc.ts"],
+      mainFields: node.mainFields,
+      alias: node.alias,
+      external: ["esbuild", "ts-morph"],
+      define: { "import.meta.url": "launcherUrl", SPEXC_BUILD: JSON.stringify(sources) },
+      plugins: [leanDockerode, launchersRequire],
     }),
     build({
       ...COMMON,
@@ -159,6 +215,7 @@ install();
 const sources = fingerprint();
 if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== sources) {
   rmSync("dist", { recursive: true, force: true });
-  await compile();
+  await compile(sources);
+  writeBytecode();
   writeFileSync(STAMP, sources);
 }

@@ -39,7 +39,11 @@ const CONTENDERS = {
   spexc: async ({ workload, size, folder, isResume }) => ({
     args: [
       await bundleOf(workload),
-      "--json", "--run-dir", folder, "--concurrency", String(FAN_OUT_WIDTH),
+      "--json",
+      "--run-dir",
+      folder,
+      "--concurrency",
+      String(FAN_OUT_WIDTH),
       ...(isResume ? ["--resume"] : workload === "cold" ? [] : ["--param", `size=${size}`]),
     ],
   }),
@@ -186,6 +190,9 @@ async function installPeers() {
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
     },
-    bundle: true, minify: true, format: "esm", platform: "node",
+    bundle: true,
+    minify: true,
+    format: "esm",
+    platform: "node",
   });
 }

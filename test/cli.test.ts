@@ -163,6 +163,21 @@ describe("spexc build", () => {
     ).toEqual([]);
   });
 
+  test("builds again whatever changed: a source, an output, or the bundle", async (context) => {
+    const folder = project(context, TRIP);
+    const build = async () => {
+      await folder.spexc(["build", "flows"]);
+      return filesIn(folder, "generated");
+    };
+    const built = await build();
+    for (const path of ["generated/modules/visit.ts", "generated/trip.lean", "generated/trip.mjs"]) {
+      folder.write(path, `${folder.read(path)}\n`);
+      expect(await build()).toEqual(built);
+    }
+    folder.write("flows/modules/visit.yaml", TRIP["flows/modules/visit.yaml"].replace("Visit", "Avoid"));
+    expect((await build())["trip.mjs"]).toContain("Avoid");
+  });
+
   test("writes nothing for a program with errors", async (context) => {
     const folder = project(context, { ...TRIP, ...BAD });
     expect((await folder.spexc(["build", "."])).code).toBe(1);

@@ -5,6 +5,7 @@ import type { OutputFile } from "../emit/index.js";
 import { isGenerated } from "../emit/notice.js";
 import { check } from "../project.js";
 import { disk, inputsAt, isFolder, write } from "./files.js";
+import { isUpToDate, withReceipts } from "./receipt.js";
 import { counted, exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
 
 interface BuildFlags extends ReportOptions {
@@ -32,11 +33,13 @@ async function build(
 
   const isSound = (): boolean => exitCodeFor(diagnostics, flags) === EXIT.done;
   let changed: OutputFile[] = [];
-  if (isSound()) {
+  if (isSound() && (flags.check || !isUpToDate(programs, flags.outDir))) {
     const { emit } = await import("../emit/index.js");
     const emitted = await emit(programs, { bundles: !flags.check });
     diagnostics.push(...emitted.diagnostics);
-    changed = emitted.files.filter((file) => hasChanged(file, flags, reportInto(diagnostics)));
+    changed = withReceipts(programs, emitted.files).filter((file) =>
+      hasChanged(file, flags, reportInto(diagnostics)),
+    );
   }
   if (isSound()) for (const file of changed) write(join(flags.outDir, file.path), file.text);
 

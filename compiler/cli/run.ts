@@ -6,6 +6,9 @@ import { EXIT } from "../../runtime/hosts/exit.js";
 import { printDiagnostics } from "./report.js";
 import { checkEntry } from "./single.js";
 
+/** The launcher's `import()`, which code that is loaded from bytecode cannot call itself. */
+declare function importModule(url: string): Promise<unknown>;
+
 /** Builds the bundle in a temporary folder, and lets it take over this process. */
 export async function runCommand(file: string, flags: readonly string[]): Promise<void> {
   const program = checkEntry(file);
@@ -22,5 +25,5 @@ export async function runCommand(file: string, flags: readonly string[]): Promis
   // The bundle loads heavy tools from this package.
   process.env["SPEXC_BIN"] = fileURLToPath(import.meta.url);
   process.argv = [process.execPath, bundle, "--source", file, ...flags];
-  await import(pathToFileURL(bundle).href);
+  await importModule(pathToFileURL(bundle).href);
 }

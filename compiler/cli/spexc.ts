@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
@@ -114,12 +113,10 @@ function wholeNumber(text: string): bigint {
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", () => {});
 
-try {
-  await program.parseAsync();
-} catch (error) {
+void program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) finish(error.exitCode === 0 ? EXIT.done : EXIT.usage);
   else if (error instanceof UsageError || (error instanceof Error && "syscall" in error)) {
     console.error(`error: ${error.message}`);
     finish(error instanceof UsageError ? EXIT.usage : EXIT.failed);
   } else throw error;
-}
+});
