@@ -36,9 +36,12 @@ export async function perform<K extends EffectKind>(
   turn: string,
   request: Effect<K>["request"],
 ): Promise<EffectResult<K>> {
-  signal?.throwIfAborted();
-  if (isFailing(frame)) throw new Abandoned("another branch has failed");
-  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request };
+  const checkWanted = (): void => {
+    signal?.throwIfAborted();
+    if (isFailing(frame)) throw new Abandoned("another branch has failed");
+  };
+  checkWanted();
+  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted };
   if (request && "name" in request && frame.config.approve?.includes(request.name))
     effect.needsApproval = true;
   return await frame.shared.host.perform(effect, signal);

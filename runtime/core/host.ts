@@ -42,6 +42,8 @@ export type Effect<K extends EffectKind = EffectKind> = {
     request: Effects[Kind]["request"];
     /** The tool is in `config.approve`. */
     needsApproval?: boolean;
+    /** Throws once another branch has failed. A host asks again before work that has had to wait its turn. */
+    checkWanted?: () => void;
   };
 }[K];
 

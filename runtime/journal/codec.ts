@@ -33,7 +33,8 @@ type StoredModel = Omit<Recorded<"model">, "request" | "result"> & {
 
 /** One line, as JSON holds it. */
 export type Stored = { at: number } & (
-  | Exclude<Draft, { kind: "session" | "model" | "tool" | "toolbox" | "end" }>
+  | Exclude<Draft, { kind: "session" | "model" | "tool" | "toolbox" | "failure" | "end" }>
+  | Omit<DraftOf<"failure">, "request">
   | (Omit<DraftOf<"session">, "setup"> & { setup: Partial<Setup> })
   | StoredModel
   | (Omit<DraftOf<"tool">, "request"> & { tool: string; arguments?: Value })
@@ -89,6 +90,10 @@ export class Codec {
       }
       case "toolbox":
         return { ...draft, result: this.tools.store(draft.result, itself), at };
+      case "failure": {
+        const { request: _, ...rest } = draft;
+        return { ...rest, at };
+      }
       case "end": {
         const { result, ...rest } = draft;
         const resultIn =
@@ -135,6 +140,8 @@ export class Codec {
       }
       case "toolbox":
         return { ...stored, result: this.tools.load(stored.result, itself), line };
+      case "failure":
+        return { ...stored, request: { message: stored.result }, line };
       case "end": {
         const { result, resultIn, ...rest } = stored;
         const reply = resultIn === undefined ? undefined : this.messages.at(resultIn).content;

@@ -1,11 +1,14 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Codec, type Stored } from "./codec.js";
 import { History } from "./history.js";
 import { JournalError, splitLines } from "./lines.js";
 import { Secrets } from "./secrets.js";
+import { unpackValue } from "./values.js";
 
 export const JOURNAL = "journal.jsonl";
+/** Holds the result of a run that is done, if its last line does not. */
+export const RESULT = "result.json";
 
 /**
  * Reads the journal of a run, finished or not, and changes nothing. Throws a `JournalError` if there is none or it is
@@ -31,6 +34,14 @@ export function readJournal(runDir: string, secrets: Secrets = new Secrets({})):
     const { sum: _, ...stored }: Stored & { sum: string } = JSON.parse(secrets.unmaskJson(text));
     return codec.decode(stored, index + 1);
   });
+  const last = entries.at(-1);
+  if (
+    last?.kind === "end" &&
+    last.status === "done" &&
+    last.result === undefined &&
+    existsSync(join(runDir, RESULT))
+  )
+    last.result = unpackValue(JSON.parse(secrets.unmaskJson(readFileSync(join(runDir, RESULT), "utf8"))));
   return { history: new History(entries), codec, sum, size };
 }
 

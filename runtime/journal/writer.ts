@@ -8,16 +8,17 @@ import {
   openSync,
   renameSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { Interruption, messageOf } from "../core/index.js";
-import { Codec } from "./codec.js";
+import { Codec, type Stored } from "./codec.js";
 import type { Draft, Session } from "./entries.js";
 import { FORMAT, seal } from "./lines.js";
-import { JOURNAL, type Reading } from "./reader.js";
+import { JOURNAL, RESULT, type Reading } from "./reader.js";
 import type { Secrets } from "./secrets.js";
 
 const syncData = promisify(fdatasync);
+const LONGEST_RESULT = 200;
 
 /** Appends to a journal whose lock the caller holds. Each line is written at once, and lines are synced in groups. */
 export class JournalWriter {
@@ -35,15 +36,12 @@ export class JournalWriter {
     this.syncedLines = tail.lines;
   }
 
-  /** The journal appears whole or not at all. */
   static create(runDir: string, session: Session, secrets: Secrets): JournalWriter {
     const path = join(runDir, JOURNAL);
     const codec = new Codec();
     const json = JSON.stringify({ format: FORMAT, ...codec.encode(session, 1, 0) });
     const { text, sum } = seal(secrets.maskJson(json), 0);
-    appendFileSync(`${path}.new`, text, { flag: "w", mode: 0o600, flush: true });
-    renameSync(`${path}.new`, path);
-    syncFolder(runDir);
+    writeWhole(path, text);
     const tail = { lines: 1, sum, size: Buffer.byteLength(text) };
     return new JournalWriter(path, openSync(path, "a"), secrets, codec, tail);
   }
@@ -63,7 +61,7 @@ export class JournalWriter {
     try {
       // The lock does not reach into other containers or machines that share the folder.
       if (fstatSync(this.file).size !== this.tail.size) throw new Error("another process has written to it");
-      const json = JSON.stringify(this.codec.encode(draft, lines, Math.round(at)));
+      const json = JSON.stringify(this.withoutLargeResult(this.codec.encode(draft, lines, Math.round(at))));
       const { text, sum } = seal(this.secrets.maskJson(json), this.tail.sum);
       const bytes = Buffer.from(text);
       appendFileSync(this.file, bytes);
@@ -74,16 +72,25 @@ export class JournalWriter {
     }
   }
 
-  /** Waits until every line so far is on the disk. */
+  /** Waits until every line so far is on the disk. Throws if a later one could not be written, so that no call starts. */
   async sync(): Promise<void> {
     const { lines } = this.tail;
     while (this.syncedLines < lines) await (this.syncing ??= this.syncGroup());
+    if (this.failure) throw this.failure;
   }
 
   async close(): Promise<void> {
     await this.sync().catch(() => {});
     closeSync(this.file);
     this.failure ??= new Interruption(`${this.path} is closed`);
+  }
+
+  /** A result is made of what the journal holds already, so a large one would double its size. */
+  private withoutLargeResult(stored: Stored): Stored {
+    const json = stored.kind === "end" && stored.result !== undefined ? JSON.stringify(stored.result) : "";
+    if (stored.kind !== "end" || json.length <= LONGEST_RESULT) return stored;
+    writeWhole(join(dirname(this.path), RESULT), this.secrets.maskJson(json));
+    return { ...stored, result: undefined };
   }
 
   private async syncGroup(): Promise<void> {
@@ -104,9 +111,12 @@ export class JournalWriter {
   }
 }
 
-function syncFolder(path: string): void {
+/** The file appears whole or not at all. */
+function writeWhole(path: string, text: string): void {
+  appendFileSync(`${path}.new`, text, { flag: "w", mode: 0o600, flush: true });
+  renameSync(`${path}.new`, path);
   if (process.platform === "win32") return;
-  const folder = openSync(path, "r");
+  const folder = openSync(dirname(path), "r");
   try {
     fsyncSync(folder);
   } finally {

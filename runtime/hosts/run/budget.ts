@@ -54,7 +54,6 @@ export class Account {
   ): Promise<ModelReply> {
     checkPrice(this.budget, this.model, request);
     while (!this.hasRoom()) await new Promise<void>((resolve) => this.waiting.push(resolve));
-    outer?.throwIfAborted();
     this.inFlight += 1;
     try {
       const reply = await this.withinTime(outer, ask);

@@ -222,6 +222,7 @@ export class JournaledHost implements Host {
       await log.sync();
       let start = 0;
       const result = await this.account.pay(request, outer, (signal) => {
+        effect.checkWanted?.();
         start = clock.now();
         return clock.during("working", () => model.ask(effect, signal, listener));
       });
