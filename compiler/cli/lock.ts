@@ -9,15 +9,12 @@ import { Connection } from "../../runtime/tools/custom/servers/connection.js";
 import { describeDrift, driftBetween } from "../../runtime/tools/custom/servers/drift.js";
 import { lockPathOf, parseLock, printLock, type Lock } from "../custom/lock.js";
 import { readServers, type ServerDeclaration } from "../custom/servers.js";
-import { reportInto, type Diagnostic } from "../diagnostics/diagnostic.js";
+import { reportInto } from "../diagnostics/diagnostic.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { check } from "../project.js";
-import { Sources } from "../syntax/sources.js";
+import { isYamlPath, Sources } from "../syntax/sources.js";
 import { disk, inputsAt, isFolder, write } from "./files.js";
 import { counted, printDiagnostics } from "./report.js";
-
-/** The mistakes that may hide a server. */
-const UNREADABLE: readonly Diagnostic["code"][] = ["yaml-syntax", "file-unreadable", "module-missing"];
 
 interface LockFlags {
   readonly check?: boolean;
@@ -25,12 +22,21 @@ interface LockFlags {
 
 /** Asks each declared server for its tools. Other mistakes in a program are no obstacle: the lock may be what mends them. */
 export async function lockCommand(paths: readonly string[], flags: LockFlags): Promise<number> {
+  // An exit, unlike death by a signal, ends the servers too.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(EXIT.failed));
   const checked = check(inputsAt(paths), disk, { insist: paths.length === 1 && !paths.some(isFolder) });
-  const diagnostics: Diagnostic[] = checked.diagnostics.filter(({ code }) => UNREADABLE.includes(code));
   const entryOf = new Map(
     checked.programs.flatMap(({ path, analysis }) =>
       analysis.program.workflows.map(({ file }) => [file.path, path] as const),
     ),
+  );
+  // A module that is missing or unreadable may hide a server.
+  const diagnostics = checked.diagnostics.filter(
+    ({ code, span }) =>
+      code === "module-missing" ||
+      (/^(yaml-syntax|file-unreadable|limit-exceeded)$/.test(code) &&
+        isYamlPath(span.file.path) &&
+        !entryOf.has(span.file.path)),
   );
   const sources = new Sources(disk);
   const outcomes: boolean[] = [];

@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import type { Node, SourceFile as TsFile } from "ts-morph";
 import { messageOf } from "../../runtime/core/index.js";
 import type { FunctionTool } from "../../runtime/tools/custom/definitions.js";
+import { reportSecrets } from "../check/secrets.js";
 import type { Report } from "../diagnostics/diagnostic.js";
-import { findSecrets } from "../diagnostics/secrets.js";
 import { BUILT_IN_TOOLS } from "../ir/tools.js";
 import type { Span } from "../syntax/source.js";
 import type { Sources } from "../syntax/sources.js";
@@ -70,7 +70,13 @@ class FunctionReader {
   ) {}
 
   read(file: TsFile): ExportedTool[] | undefined {
-    this.checkText(file);
+    // All of the user's own code that the file imports goes into the bundle with it.
+    const own = new Set([file]);
+    for (const each of own) {
+      this.checkText(each);
+      for (const imported of each.getReferencedSourceFiles())
+        if (!imported.isInNodeModules()) own.add(imported);
+    }
     if (!this.isSound) return undefined;
     const tools = [...file.getExportedDeclarations()]
       .toSorted(([a], [b]) => (a < b ? -1 : 1))
@@ -82,11 +88,7 @@ class FunctionReader {
   private checkText(file: TsFile): void {
     const source = this.sources.open(resolve(file.getFilePath()));
     if (!source) return;
-    for (const [start, end] of findSecrets(source.text)) {
-      this.report("secret-in-source", source.span(start, end), "This looks like a secret.", {
-        help: "Read it from `process.env`, and revoke it if it was ever committed.",
-      });
-    }
+    reportSecrets(source, "Read it from `process.env`", this.report);
     for (const mistake of file.getProject().getProgram().getSyntacticDiagnostics(file).slice(0, 1)) {
       const { messageText, start, length } = mistake.compilerObject;
       this.fail(

@@ -81,12 +81,14 @@ function readAddress(
   folder: string,
   report: Report,
 ): Address | undefined {
-  const { command, url } = fields;
+  const { command, url, type } = fields;
   const [own, foreign] = command ? ["command", ["url", "headers"]] : ["url", ["args", "env", "cwd"]];
   for (const { key } of command || url ? entriesIn(node) : []) {
     if (foreign.includes(key.text))
       report("key-unknown", key.span, `A server with \`${own}\` cannot have \`${key.text}\`.`);
   }
+  if (type && (command ?? url) && (type.text === "stdio") !== (own === "command"))
+    report("value-invalid", type.span, `A server with \`${own}\` is not of the type \`${type.text}\`.`);
   if (command) {
     if (!fields.args && /^[^\s/\\]+\s+\S/.test(command.text) && !command.text.startsWith("${")) {
       report("value-invalid", command.span, "`command` is the program alone, since no shell reads it.", {

@@ -56,7 +56,15 @@ function readParameters(
   const [only] = data;
   const whole = only?.field.type.getNonNullableType();
   if (only && whole && data.length === 1 && isPlainObject(whole, "arguments") && isBag(whole)) {
-    const fields = writer.fieldsOf(whole).map((field) => withDefault(field, only.node));
+    const documented = fieldComments(signature);
+    const fields = writer
+      .fieldsOf(whole)
+      .map((field) =>
+        withDefault(
+          { ...field, description: field.description || documented.get(field.name) || "" },
+          only.node,
+        ),
+      );
     return {
       parameters: blaming(only.node, "This parameter", () => writer.objectOf(fields)),
       passing: all.map(({ isSignal }) => (isSignal ? "signal" : "arguments")),
@@ -99,6 +107,21 @@ function parameterOf(
   };
   // The checker has no platform types, so the signal is known by the name of its type.
   return { node, field, isSignal: /^AbortSignal( \| undefined)?$/.test(node.getTypeNode()?.getText() ?? "") };
+}
+
+/** What `@param options.limit` says, by the field's name. */
+function fieldComments(signature: Signature): Map<string, string> {
+  const tags = signature.getJsDocTags().filter((tag) => tag.getName() === "param");
+  return new Map(
+    tags.flatMap((tag) => {
+      const text = tag
+        .getText()
+        .map((part) => part.text)
+        .join("");
+      const [, name, comment] = /^(?:\w+\.)?(\w+)\s+(?:- )?(.*)/s.exec(text) ?? [];
+      return name && comment ? [[name, comment]] : [];
+    }),
+  );
 }
 
 /** The default in `{ limit = 5 }`. */

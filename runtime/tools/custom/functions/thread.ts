@@ -4,6 +4,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { messageOf, type Value, type ValueMap } from "../../../core/index.js";
+import { Secrets } from "../../../journal/secrets.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { FunctionTool } from "../definitions.js";
 import { THREAD_MARK, type Answer, type Request } from "./messages.js";
@@ -31,8 +32,9 @@ export class FunctionThread {
       stdout: true,
       stderr: true,
     });
+    const secrets = new Secrets(options.env);
     for (const output of [this.worker.stdout, this.worker.stderr])
-      createInterface(output).on("line", (line) => options.notify(line));
+      createInterface(output).on("line", (line) => options.notify(secrets.mask(line)));
     this.worker
       .on("message", (answer: Answer) => this.waiting.get(answer.id)?.(answer))
       .on("error", (error) => this.failAll(messageOf(error)))

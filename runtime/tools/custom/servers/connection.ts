@@ -2,6 +2,7 @@ import {
   CallToolResultSchema,
   ErrorCode,
   ListToolsResultSchema,
+  McpError,
   type CallToolResult,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
@@ -9,10 +10,11 @@ import { asMap, messageOf, type ValueMap } from "../../../core/index.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { LockedTool, Server } from "../definitions.js";
 import { readReply, type Reply } from "./reply.js";
-import { hasCode, Session, START_MS } from "./session.js";
+import { Session, START_MS } from "./session.js";
 import { Variables } from "./variables.js";
 
 const MOST_PAGES = 1000;
+const TIMED_OUT: number = ErrorCode.RequestTimeout;
 const LONGEST_ERROR = 4000;
 
 export type ConnectionOptions = Pick<ToolboxOptions, "env" | "sourceFolder" | "notify">;
@@ -43,7 +45,7 @@ export class Connection {
         .toSorted((a, b) => (a.name < b.name ? -1 : 1));
       const twin = tools.find(({ name }, index) => name === tools[index + 1]?.name);
       if (twin) throw new Error(`it lists two tools called \`${twin.name}\``);
-      return tools.map((tool) => this.variables.maskValue(lockedForm(tool)));
+      return tools.map((tool) => this.variables.maskValue(lockedForm(tool), true));
     } catch (error) {
       throw new Error(`the MCP server \`${server}\` cannot be used: ${messageOf(error)}`, { cause: error });
     }
@@ -79,7 +81,7 @@ export class Connection {
           },
         );
       } catch (error) {
-        if (!hasCode(error, ErrorCode.RequestTimeout)) throw error;
+        if (!(error instanceof McpError) || error.code !== TIMED_OUT) throw error;
         const limit = deadline.signal.aborted
           ? `took more than ${maxSeconds} s (the server's \`max_time\`)`
           : `was silent for ${timeoutSeconds} s (the server's \`timeout\`)`;

@@ -1,26 +1,21 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import {
   StreamableHTTPClientTransport,
   StreamableHTTPError,
 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../../../core/index.js";
 import type { Address } from "../definitions.js";
+import { ProcessTransport } from "./process-transport.js";
 import { asWritten, type Variables } from "./variables.js";
 
 /** `npx` may have to download the server first, so a short `timeout` for calls does not apply to the start. */
 export const START_MS = 120_000;
 const GOODBYE_MS = 2000;
-const LOG_LINES = 8;
-const LOG_LINE_LENGTH = 500;
 /** What a server of the older protocol answers to a POST at its stream's address. */
 const LEGACY_STATUSES = [400, 404, 405];
 
@@ -28,14 +23,10 @@ const LEGACY_STATUSES = [400, 404, 405];
 export class Session {
   readonly client = new Client({ name: "spexc", version: "1" });
   private isLost = false;
-  private lastError: string | undefined;
-  private readonly log: string[] = [];
 
   private constructor(private readonly transport: Transport) {
-    // oxlint-disable unicorn/prefer-add-event-listener -- The client is no event target.
+    // oxlint-disable-next-line unicorn/prefer-add-event-listener -- The client is no event target.
     this.client.onclose = () => void (this.isLost = true);
-    this.client.onerror = (error) => void (this.lastError = error.message);
-    // oxlint-enable unicorn/prefer-add-event-listener
   }
 
   /** `home` is the entry file's folder. */
@@ -67,16 +58,16 @@ export class Session {
     const folder = [resolve(home, address.folder)].find((path) => existsSync(path)) ?? resolve(home);
     const cwd = resolve(folder, variables.expand(address.cwd ?? []));
     if (!existsSync(cwd)) throw new Error(`there is no folder ${cwd} to start it in`);
-    const transport = new StdioClientTransport({
+    const program = {
       command: variables.expand(address.command),
-      args: address.args.map((argument) => variables.expand(argument)),
+      // In `--token ${NAME}`, the argument before says what the value is.
+      args: address.args.map((each, index) =>
+        variables.expand(each, asWritten(address.args[index - 1] ?? []).match(/^-.*/)?.[0]),
+      ),
       env: variables.expandAll(address.env),
       cwd,
-      stderr: "pipe",
-    });
-    const session = new Session(transport);
-    if (transport.stderr instanceof Readable)
-      createInterface(transport.stderr).on("line", (line) => session.remember(variables.mask(line)));
+    };
+    const session = new Session(new ProcessTransport(program, (text) => variables.mask(text)));
     return await session.connect().catch((error: unknown) => {
       if (!/^spawn .* ENOENT/.test(messageOf(error))) throw error;
       throw new Error(`there is no program \`${asWritten(address.command)}\` on the PATH or in ${cwd}`);
@@ -99,11 +90,7 @@ export class Session {
     if (statusOf(error) > 0)
       return `HTTP ${statusOf(error)}: ${messageOf(error).replace(/^.*?endpoint: /, "")}`;
     if (error instanceof TypeError && error.cause) return `${error.message}: ${messageOf(error.cause)}`;
-    if (!hasCode(error, ErrorCode.ConnectionClosed) || this.isOpen) return messageOf(error);
-    const reason = /exceeded maximum size/.test(this.lastError ?? "")
-      ? "sent a message of over 10 MB"
-      : "stopped";
-    return [`the server ${reason}${this.log.length > 0 ? ", after writing:" : ""}`, ...this.log].join("\n  ");
+    return (this.transport instanceof ProcessTransport && this.transport.epitaph) || messageOf(error);
   }
 
   async close(): Promise<void> {
@@ -128,15 +115,6 @@ export class Session {
       throw new Error(message, { cause: error });
     }
   }
-
-  private remember(line: string): void {
-    if (line.trim() === "" || /^\s+at /.test(line)) return;
-    if (this.log.push(line.slice(0, LOG_LINE_LENGTH)) > LOG_LINES) this.log.shift();
-  }
-}
-
-export function hasCode(error: unknown, code: number): boolean {
-  return error instanceof McpError && error.code === code;
 }
 
 function statusOf(error: unknown): number {

@@ -1,11 +1,13 @@
 import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { entriesOf, isList, isMap, mapOf, type Value } from "../../../core/index.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { Setting } from "../definitions.js";
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|(^|_)PWD?$|AUTH|CREDENTIAL/i;
-/** Values such as `debug` and `8080` turn up in results by chance, and masking them would spoil those. */
-const ORDINARY_VALUE = /^(.{0,7}|[a-z]{0,12}|[\d.]{0,15})$/;
+const SECRET_LABEL =
+  /KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL|COOKIE|\b(PW|PAT)\b|_(PW|PAT)\b|:\/\/[^/\s]*:[^/\s]*@/i;
+/** A part of a name such as `acme/website` or `eu-west-1`, as opposed to something generated. */
+const WORD = /^(.{0,6}|\p{Lu}?\p{Ll}{1,14}\d?)$/u;
 const SHORTEST_SECRET = 4;
 
 /** Fills in one server's `${NAME}`s, and takes their values out again of whatever comes back from it. */
@@ -15,40 +17,48 @@ export class Variables {
 
   constructor(private readonly env: ToolboxOptions["env"]) {}
 
-  expand(setting: Setting): string {
+  /** `label` is what the setting is called, such as the name of its header. */
+  expand(setting: Setting, label: string = ""): string {
     const parts = setting.map((part) => {
       if (typeof part === "string") return part;
       const { name, fallback } = part;
       const value = this.env[name];
-      if (value === undefined && fallback) return this.expand(fallback);
+      if (value === undefined && fallback) return this.expand(fallback, label);
       if (value === undefined) throw new Error(`the environment variable ${name} is not set`);
-      for (const secret of secretsIn(name, value)) this.secrets.set(secret, name);
+      for (const secret of secretsIn(value, `${label} ${asWritten(setting)}`)) this.secrets.set(secret, name);
       return value;
     });
     return parts.join("");
   }
 
   expandAll(settings: Readonly<Record<string, Setting>>): Record<string, string> {
-    return Object.fromEntries(Object.entries(settings).map(([key, setting]) => [key, this.expand(setting)]));
+    return Object.fromEntries(
+      Object.entries(settings).map(([key, setting]) => [key, this.expand(setting, key)]),
+    );
   }
 
   mask(text: string): string {
     if (this.secrets.size === 0) return text;
     const longestFirst = [...this.secrets.keys()].toSorted((a, b) => b.length - a.length);
-    const pattern = new RegExp(
-      longestFirst.map((each) => each.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"),
-      "g",
-    );
+    const pattern = new RegExp(longestFirst.map(patternFor).join("|"), "g");
     return text.replace(pattern, (secret) => `\${${this.secrets.get(secret)}}`);
   }
 
-  maskValue<T extends Value>(value: T): T;
-  maskValue(value: Value): Value {
-    if (typeof value === "string") return this.mask(value);
-    if (isList(value)) return value.map((item) => this.maskValue(item));
+  /** A password such as `password` must not rename a field, so a key that is one plain word stays. So does such a word in a schema. */
+  maskValue<T extends Value>(value: T, isSchema?: boolean): T;
+  maskValue(value: Value, isSchema: boolean = false): Value {
+    if (typeof value === "string") return isSchema && /^[a-z]{1,12}$/.test(value) ? value : this.mask(value);
+    if (isList(value)) return value.map((item) => this.maskValue(item, isSchema));
     if (!isMap(value)) return value;
-    return mapOf(entriesOf(value).map(([key, item]) => [this.maskValue(key), this.maskValue(item)]));
+    return mapOf(
+      entriesOf(value).map(([key, item]) => [this.maskValue(key, true), this.maskValue(item, isSchema)]),
+    );
   }
+}
+
+/** A short word, such as the `test` that stands in for a key, is no secret inside `latest`. */
+function patternFor(secret: string): string {
+  return /^\w{1,11}$/.test(secret) ? `\\b${secret}\\b` : secret.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
 /** A setting as its author wrote it, which is safe to show. */
@@ -57,12 +67,19 @@ export function asWritten(setting: Setting): string {
 }
 
 /** The forms in which a server is likely to repeat a value, or the part of it that matters. */
-function secretsIn(name: string, value: string): string[] {
-  if (!SECRET_NAME.test(name) && (ORDINARY_VALUE.test(value) || existsSync(value))) return [];
+function secretsIn(value: string, label: string): string[] {
   const password = /:\/\/[^:/]*:([^@]+)@/.exec(value)?.[1];
+  // Results mention folders, hosts and the like for good reasons, and masking those would spoil them.
+  const isName = value.split(/[\s./\\:_-]/).every((part) => WORD.test(part)) && !/[?@]/.test(value);
+  if ((isName && !SECRET_LABEL.test(label)) || (isAbsolute(value) && existsSync(value))) return [];
   const token = /^(?:Bearer|Basic) (.+)/i.exec(value)?.[1];
   const lines = value.split(/[\r\n]+/).filter((line) => line.length >= 20);
   return [value, value.trim(), password ?? "", token ?? "", ...lines]
     .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(secret)]);
+    .flatMap((secret) => [
+      secret,
+      JSON.stringify(secret).slice(1, -1),
+      encodeURIComponent(secret),
+      encodeURI(secret),
+    ]);
 }
