@@ -1,19 +1,15 @@
 import { array, assert, constantFrom, dictionary, jsonValue, letrec, oneof, property } from "fast-check";
 import { describe, expect, test } from "vitest";
-import { check, emit, hasErrors } from "../../compiler/index.js";
+import { digestOf } from "../../compiler/custom/digest.js";
+import { emit, hasErrors } from "../../compiler/index.js";
+import { checkFiles } from "../support/memory.js";
 import { SPEXC } from "../support/processes.js";
 import { project, workflow } from "../support/project.js";
 import { callTool, logOf, placesOf, returning, withScript } from "./support.js";
-import { digestOf } from "../../compiler/custom/digest.js";
 
 /** Checks files that exist in memory alone. */
 function inMemory(files) {
-  const paths = Object.keys(files).map((name) => `/project/${name}`);
-  const reader = {
-    read: (path) => (paths.includes(path) ? files[path.slice("/project/".length)] : undefined),
-    list: (folder) => paths.filter((path) => path.startsWith(`${folder}/`) || folder === "/"),
-  };
-  const result = check([{ path: "/project/workflow.yaml", root: "/project" }], reader, { insist: true });
+  const result = checkFiles(files);
   const problems = placesOf(result);
   return {
     ...result,
