@@ -189,6 +189,6 @@ function isData(property: TsSymbol): boolean {
   const isOfClass = property.getValueDeclaration()?.getParent()?.isKind(SyntaxKind.ClassDeclaration) === true;
   return (
     !property.getName().startsWith("#") &&
-    !(isOfClass && property.hasFlags(SymbolFlags.Method | SymbolFlags.Accessor))
+    !(isOfClass && property.getFlags() & (SymbolFlags.Method | SymbolFlags.Accessor))
   );
 }
