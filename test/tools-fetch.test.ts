@@ -1,9 +1,11 @@
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import * as fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { isPublicAddress } from "../runtime/tools/net/addresses.js";
+import { execute, needs } from "./support/processes.js";
 import { project, workflow } from "./support/project.js";
 import { redirect, services, site } from "./support/services.js";
 
@@ -72,6 +74,27 @@ describe("the guard", () => {
     expect(server.connections).toBe(0);
     expect((await folder.run(undefined, { args: ["--allow-host", "localhost"] })).code).toBe(0);
     expect(server.requests).toHaveLength(1);
+  });
+
+  test("a certificate is checked against the host's name", async (context) => {
+    needs(context, "openssl");
+    const folder = project(context, {
+      "workflow.yaml": workflow([{ tool: { name: "web_fetch_urls", arguments: { urls: ["${URL}"] } } }]),
+    });
+    const request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost";
+    await execute("openssl", request.split(" "), { cwd: folder.dir });
+    const identity = { key: folder.read("key.pem"), cert: folder.read("cert.pem") };
+    const server = createTlsServer(identity, (_, response) => response.end("secure"));
+    await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
+    context.onTestFinished(() => void server.close());
+    const { port } = server.address() as { port: number };
+    const bundle = await folder.build();
+    const fetchFrom = (host: string) =>
+      folder.node([bundle, "--allow-host", host], {
+        env: { URL: `https://${host}:${port}/`, NODE_EXTRA_CA_CERTS: folder.path("cert.pem") },
+      });
+    expect((await fetchFrom("localhost")).stdout).toContain("/workspace/downloads/");
+    expect((await fetchFrom("127.0.0.1")).stderr).toMatch(/does not match certificate/);
   });
 
   test("a proxy is asked for a tunnel to the address that was checked", async (context) => {

@@ -119,9 +119,11 @@ test("OpenAlex's abstracts are put back in order, and its 403 is throttling", as
   ]);
 });
 
-test("parallel searches, even of two runs, share the host's one limiter", async (context) => {
+test("parallel searches, even of two runs and after a plain fetch, share the host's one limiter", async (context) => {
   const { server, value } = await serving(context, "semanticscholar");
-  const other = services(context, { S2_API_URL: server.url });
+  const other = services(context, { S2_API_URL: server.url }, { allowedHosts: [server.host] });
+  await other.call("web_fetch_urls", { urls: [server.url] });
+  server.requests.length = 0;
   const search = { query: "tides", engine: "semanticscholar", result_limit: 1 };
   const start = performance.now();
   await Promise.all([value, value, other.value].map((ask) => ask("paper_search", search)));

@@ -27,6 +27,7 @@ export const tools: Family = {
   browser_navigate: {
     description: "Open a page in the browser, and get its text and its numbered controls.",
     parameters: { ...LOOK, som: "Take a screenshot with the controls' numbers on it (default true)" },
+    idempotent: true,
     needs,
     run({ url, som = true, ...wanted }, call) {
       const { href } = webUrl(url);

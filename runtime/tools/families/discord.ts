@@ -62,6 +62,7 @@ export const tools: Family = {
     description: "Read the latest messages of a Discord channel, oldest first.",
     parameters: { limit: "From 1 to 1000 (default 50)" },
     readOnly: true,
+    onlyWhenNamed: true,
     needs,
     async run({ channel_id, limit = 50, before_message_id }, call) {
       requireBetween("limit", limit, 1, 1000);

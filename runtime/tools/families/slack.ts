@@ -62,6 +62,8 @@ export const tools: Family = {
     description: "Read a Slack thread, oldest message first.",
     parameters: { channel: "Its id", limit: "From 1 to 1000 (default 100)" },
     readOnly: true,
+    // What people wrote in private is not for every step that happens to run beside a token.
+    onlyWhenNamed: true,
     needs,
     async run({ channel, thread_ts, limit = 100 }, call) {
       requireBetween("limit", limit, 1, 1000);

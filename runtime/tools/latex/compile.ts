@@ -14,7 +14,7 @@ const SCRIPT = `
 export TEXINPUTS="$1:$3:$3/..:" BIBINPUTS="$3:" BSTINPUTS="$3:" max_print_line=1000 openin_any=r
 pass() { pdflatex -no-shell-escape -interaction=nonstopmode -halt-on-error -file-line-error -jobname=paper "$2"; }
 cd "$1" && pass "$@" >pass.txt || { cat pass.txt; exit 1; }
-if grep -qs '^.bibdata' paper.aux && grep -qs '^.citation' ./*.aux; then bibtex paper >pass.txt || { cat pass.txt; exit 1; }; fi
+if grep -rqs '^.bibdata' . && grep -rqs '^.citation' .; then bibtex paper >pass.txt || { cat pass.txt; exit 1; }; fi
 pass "$@" >/dev/null; pass "$@"`;
 
 /** Runs pdflatex and BibTeX in the sandbox. `style` is the path of a package to load. */
@@ -26,7 +26,8 @@ export async function compile(
   const { workspace } = call;
   const build = workspace.resolve(`.latex-${randomUUID()}`);
   try {
-    workspace.makeFolder(build);
+    // `\include` writes a file beside each that it reads.
+    for (const { name } of draft.sources) workspace.makeFolder(posix.join(build, posix.dirname(name)));
     if (style) workspace.write(`${build}/${posix.basename(style)}`, workspace.read(style));
     if (!draft.main) workspace.write(`${build}/assembled.tex`, assembled(draft, style));
     const argv = ["sh", "-c", SCRIPT, "sh", build, draft.main ?? "assembled.tex", draft.folder];

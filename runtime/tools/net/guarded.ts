@@ -23,22 +23,14 @@ export async function guardedExchange(request: HttpRequest, caller: Caller): Pro
     throw new Error(
       `${url.host} is a loopback or private address, which is refused. The user can allow it with --allow-host ${url.host}`,
     );
-  return exchange(request, caller, addresses);
+  return limiterOf(url, BROWSERS_PACE).run(() => exchange(request, caller, addresses), caller.signal);
 }
 
 /** Gets a page, guarding each redirect too. Any status but success is an error. */
-export async function download(
-  start: URL,
-  caller: Caller,
-  headers?: HttpRequest["headers"],
-): Promise<HttpResponse> {
+export async function download(start: URL, caller: Caller): Promise<HttpResponse> {
   let url = start;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const request = { url, headers };
-    const response = await limiterOf(url, BROWSERS_PACE).run(
-      () => guardedExchange(request, caller),
-      caller.signal,
-    );
+    const response = await guardedExchange({ url }, caller);
     if (isSuccess(response)) return response;
     const next = redirectOf(response);
     if (!next) throw new Error(`${url.host} answered with status ${response.status}`);

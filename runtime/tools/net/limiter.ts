@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import pLimit, { type LimitFunction } from "p-limit";
+import pLimit from "p-limit";
 
 export interface Pace {
   /** The least time between the starts of two requests. */
@@ -9,13 +9,15 @@ export interface Pace {
 
 /** Spaces out the requests to one host. */
 export class Limiter {
-  readonly #slots: LimitFunction;
-  readonly #intervalMs: number;
+  readonly #slots = pLimit(Infinity);
+  #intervalMs = 0;
   #nextStart = 0;
 
-  constructor({ intervalMs, concurrency }: Pace) {
-    this.#slots = pLimit(concurrency);
-    this.#intervalMs = intervalMs;
+  /** The strictest pace that is asked for holds, since a service's host may be fetched from as a plain site too. */
+  keepTo({ intervalMs, concurrency }: Pace): this {
+    this.#slots.concurrency = Math.min(this.#slots.concurrency, concurrency);
+    this.#intervalMs = Math.max(this.#intervalMs, intervalMs);
+    return this;
   }
 
   run<T>(request: () => Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -37,7 +39,7 @@ const limiters = new Map<string, Limiter>();
 
 /** The host's one limiter, which all branches and runs of the process share. */
 export function limiterOf({ host }: URL, pace: Pace): Limiter {
-  const limiter = limiters.get(host) ?? new Limiter(pace);
+  const limiter = limiters.get(host) ?? new Limiter();
   limiters.set(host, limiter);
-  return limiter;
+  return limiter.keepTo(pace);
 }
