@@ -100,7 +100,7 @@ test.for([
   [{ "paper/x.tex": "\\includegraphics{figures/a}", "paper/figures/a.png": "" }, []],
   [{ "paper/x.tex": "**Bold** TODO" }, ["markup", "placeholders"]],
 ])("check_format with %j fails %j", async ([changes, failing], context) => {
-  const { value } = services(context, {}, { files: { ...PAPER, ...changes } });
+  const { value } = services(context, {}, { files: { ...PAPER, ...(changes as object) } });
   const { results } = await value("check_format", { sections_dir: "paper", min_refs: 1 });
   expect(results).toHaveLength(9);
   expect(results.filter(({ passed }) => !passed).map(({ check }) => check)).toEqual(failing);
@@ -152,7 +152,11 @@ describe("compile_pdf", () => {
   ])(
     "a fault is named with its place, and the last PDF is kept (%#)",
     async ([changes, message], context) => {
-      const { error, read } = compiling(context, { ...PAPER, ...changes, "out/paper.pdf": "old" });
+      const { error, read } = compiling(context, {
+        ...PAPER,
+        ...(changes as object),
+        "out/paper.pdf": "old",
+      });
       expect(await error("compile_pdf", BUILD)).toMatch(message);
       expect(read("out/paper.pdf")).toBe("old");
     },

@@ -13,7 +13,7 @@ describe.concurrent("Slack", () => {
         channel === "C1" ? { ok: true, channel, ts: "2.0" } : { ok: false, error: "channel_not_found" },
       "/reactions.add": ({ name }) =>
         reactions.has(name) ? { ok: false, error: "already_reacted" } : { ok: Boolean(reactions.add(name)) },
-      "/conversations.replies"({ cursor = 1 }) {
+      "/conversations.replies"({ cursor = "1" }) {
         const next = Number(cursor) + 2;
         const messages = [thread[0], ...thread.slice(Number(cursor), next)];
         return {
