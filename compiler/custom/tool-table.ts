@@ -6,9 +6,6 @@ import { BUILT_IN_TOOLS } from "../ir/tools.js";
 import type { Span } from "../syntax/source.js";
 import { digestOf } from "./digest.js";
 
-/** Tools of the original that spexc leaves out, so that their names are free. */
-const LEFT_OUT = ["ka_gat", "ka_gnn", "review_paper"];
-
 /** The names by which a program's files know its own tools. */
 export class ToolTable {
   /** False if a mistake hides some of the tools. An unknown name may then be one of them, and raises no second error. */
@@ -61,5 +58,5 @@ export function providerSafe(name: string): string {
 }
 
 function isReserved(name: string): boolean {
-  return Object.hasOwn(TOOL_ALIASES, name) || (BUILT_IN_TOOLS.includes(name) && !LEFT_OUT.includes(name));
+  return Object.hasOwn(TOOL_ALIASES, name) || BUILT_IN_TOOLS.includes(name);
 }

@@ -320,7 +320,11 @@ test("`spexc check` starts no server, runs no code, and loads ts-morph only for 
   const folder = await withScript(context, { tools: [{ name: "one" }] }, [callTool("one")]);
   folder.write(
     "spy.cjs",
-    'process.on("exit", () => console.log(Object.keys(require.cache).some((path) => path.includes("ts-morph"))));',
+    `const fs = require("fs"), { readFileSync } = fs;
+let isRead = false;
+fs.readFileSync = (path, options) => ((isRead ||= /ts-morph/.test(path)), readFileSync(path, options));
+require("module").syncBuiltinESMExports();
+process.on("exit", () => console.log(isRead));`,
   );
   const loadsTsMorph = async () =>
     (await folder.node(["--require", "./spy.cjs", SPEXC, "check", "workflow.yaml"])).stdout;
