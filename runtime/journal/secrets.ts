@@ -10,6 +10,7 @@ const MARK = "\\u0024";
 export class Secrets {
   private readonly values: ReadonlyMap<string, string>;
   private readonly namesByJson: ReadonlyMap<string, string>;
+  private readonly spellings: readonly string[];
   private readonly pattern: RegExp;
 
   constructor(env: Env) {
@@ -20,7 +21,8 @@ export class Secrets {
       .toSorted(([a, left], [b, right]) => right.length - left.length || (a < b ? 1 : -1));
     this.values = new Map(found);
     this.namesByJson = new Map(found.map(([name, value]) => [inJson(value), name]));
-    const literals = [...this.namesByJson.keys()].map((json) => json.replace(/\W/g, "\\$&"));
+    this.spellings = [...this.namesByJson.keys()];
+    const literals = this.spellings.map((json) => json.replace(/\W/g, "\\$&"));
     // Escapes are matched so that they are stepped over whole.
     this.pattern = new RegExp([...literals, /\\(?:u.{4}|.)/.source].join("|"), "g");
   }
@@ -38,7 +40,7 @@ export class Secrets {
 
   /** For JSON text, in a way that `unmaskJson` can undo. */
   maskJson(json: string): string {
-    if (![...this.namesByJson.keys()].some((secret) => json.includes(secret))) return json;
+    if (!this.spellings.some((secret) => json.includes(secret))) return json;
     return json.replace(this.pattern, (found) => {
       const name = this.namesByJson.get(found);
       return name === undefined ? found : `${MARK}{${name}}`;
