@@ -3,8 +3,6 @@ import type { Spend } from "../../journal/history.js";
 import { describeSpend, duration, oneLine, printable } from "../display.js";
 import type { HostEvent } from "../run/index.js";
 
-export { printable };
-
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
 const MOST_LIVE_STEPS = 8;
