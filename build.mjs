@@ -3,7 +3,7 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -96,7 +96,7 @@ function fingerprint() {
     "build.mjs",
     "package.json",
     "package-lock.json",
-    ...sources.filter((each) => /\.\w+$/.test(each)).toSorted(),
+    ...sources.filter((each) => /(\.\w+|Dockerfile)$/.test(each)).toSorted(),
   ])
     hash.update(path.replaceAll("\\", "/")).update(readFileSync(path));
   return hash.digest("hex");
@@ -199,6 +199,7 @@ async function compile(sources) {
       footer: { js: NO_MAPPINGS },
     }),
   ]);
+  cpSync("runtime/sandbox/Dockerfile", "dist/runtime/sandbox/Dockerfile");
   const declarations = [
     "--noEmit",
     "false",

@@ -101,6 +101,12 @@ program
   .description("print the JSON Schema of workflow files, for editors")
   .action(async () => (await import("./schema.js")).schemaCommand());
 
+program
+  .command("doctor")
+  .description("report the sandboxes, tools, Lean and keys that this machine has, and how to get the rest")
+  .option("--json", "print JSON")
+  .action(async (options) => await (await import("./doctor.js")).doctorCommand(options));
+
 function finish(code: number): void {
   process.exitCode = code;
 }

@@ -103,7 +103,7 @@ export async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> 
 }
 
 /** Being installed is not enough: a container or a security policy may forbid user namespaces. */
-async function workingBubblewrap(path: string | undefined): Promise<string> {
+export async function workingBubblewrap(path: string | undefined): Promise<string> {
   if (process.platform !== "linux") throw new Error("bubblewrap runs on Linux only");
   const [bwrap] = programsOn(path, "bwrap");
   if (!bwrap) throw new Error("bubblewrap is not installed (sudo apt install bubblewrap)");

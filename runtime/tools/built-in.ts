@@ -1,4 +1,4 @@
-import { messageOf } from "../core/index.js";
+import { lookUp, messageOf } from "../core/index.js";
 import { openContext, type LoadSandboxes, type OpenContext } from "./context.js";
 import type { Family, Tool } from "./define.js";
 import { FAMILIES } from "./families.js";
@@ -44,13 +44,15 @@ export class BuiltInTools implements Toolbox {
   async checkReady(names: readonly string[]): Promise<void> {
     const missing = await this.missingAmong(names);
     if (missing.length > 0)
-      throw new Error(missing.map(([reason, tools]) => `${tools} cannot work: ${reason}`).join("; "));
+      throw new Error(
+        missing.map(([reason, tools]) => `${tools.join(", ")} cannot work: ${reason}`).join("; "),
+      );
   }
 
   async list(): ReturnType<Toolbox["list"]> {
     const names = [...this.loaders.keys()];
     for (const [reason, tools] of await this.missingAmong(names, true))
-      this.options.notify(`Running without ${tools}: ${reason}`);
+      this.options.notify(`Running without ${tools.join(", ")}: ${reason}`);
     return names.flatMap((name) => {
       const tool = this.ready.get(name);
       return tool ? [specOf(name, tool)] : [];
@@ -74,7 +76,7 @@ export class BuiltInTools implements Toolbox {
   async missingAmong(
     names: readonly string[],
     isUnasked: boolean = false,
-  ): Promise<[reason: string, tools: string][]> {
+  ): Promise<[reason: string, tools: string[]][]> {
     const reasons = await Promise.all(names.map((name) => this.obstacleTo(name)));
     const missing = new Map<string, string[]>();
     for (const [index, name] of names.entries()) {
@@ -82,7 +84,7 @@ export class BuiltInTools implements Toolbox {
       if (reason !== undefined && !(isUnasked && this.namedOnly.has(name)))
         missing.set(reason, [...(missing.get(reason) ?? []), name]);
     }
-    return [...missing].map(([reason, tools]) => [reason, tools.join(", ")]);
+    return [...missing];
   }
 
   private obstacleTo(name: string): Promise<string | undefined> {
@@ -94,7 +96,7 @@ export class BuiltInTools implements Toolbox {
   private async prepare(name: string): Promise<void> {
     const family: Readonly<Record<string, Tool | undefined>> =
       (await this.loaders.get(name)?.())?.tools ?? {};
-    const tool = family[name];
+    const tool = lookUp(family, name);
     if (!tool) throw new Error("there is no such tool in this program");
     if (tool.onlyWhenNamed) this.namedOnly.add(name);
     const context = await this.open();

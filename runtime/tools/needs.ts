@@ -5,7 +5,7 @@ export function variable(name: string): Need {
   return {
     label: `\`${name}\``,
     check({ options }) {
-      if (!options.env[name]) throw new Error(`${name} is not set`);
+      if (!options.env[name]) throw new Error(`${name} is not set (export it, or put it in .env)`);
     },
   };
 }

@@ -22,6 +22,7 @@ export async function startStandInEngine(socketPath, { images = ["spexc-sandbox"
 
   const routes = {
     "GET /info": () => ({}),
+    "GET /version": () => ({ Version: "0" }),
     "GET /containers/json": () => [],
     "GET /images/(.+)/json": (name) => (images.includes(name) ? {} : undefined),
     "POST /images/create": () => pull.map((record) => `${JSON.stringify(record)}\n`).join(""),

@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { format, resolveConfig } from "prettier";
+import { expect, test } from "vitest";
+import { TOOL_ALIASES } from "../runtime/core/index.js";
+import { openContext } from "../runtime/tools/context.js";
+import { FAMILIES } from "../runtime/tools/families.js";
+import { specOf } from "../runtime/tools/parameters.js";
+import { serverOf } from "../runtime/tools/server.js";
+import { TOOL_SIGNATURES } from "../runtime/tools/signatures.js";
+import { ROOT } from "./support/processes.js";
+import { project } from "./support/project.js";
+import { SOURCE_FAMILIES, toolbox } from "./support/toolbox.js";
+
+const families = await Promise.all(
+  Object.entries(FAMILIES).map(async ([name, entry]) => ({
+    name,
+    entry,
+    tools: (await SOURCE_FAMILIES[name]()).tools,
+  })),
+);
+const definitions = families.flatMap(({ tools }) => Object.entries(tools));
+
+test("the checker, the table of families and the definitions name the same tools", () => {
+  expect(definitions.map(([name]) => name).toSorted()).toEqual(Object.keys(TOOL_SIGNATURES).toSorted());
+  for (const { name, entry, tools } of families) {
+    expect(new Set(Object.keys(tools)), name).toEqual(new Set(entry.tools));
+    const needsSandbox = Object.values(tools).some(({ needs = [] }) =>
+      needs.some(({ label }) => label.includes("sandbox")),
+    );
+    expect(entry.usesSandbox ?? false, name).toBe(needsSandbox);
+  }
+});
+
+test("any MCP client can list the tools and call them", async (context) => {
+  const workspace = project(context, { "a.txt": "A" }).dir;
+  const client = new Client({ name: "test", version: "1" });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await serverOf(new Map(definitions), await openContext({ workspace, env: {} })).connect(far);
+  await client.connect(near);
+  const { tools } = await client.listTools();
+  expect(tools).toHaveLength(definitions.length);
+  expect(tools[0]).toMatchObject({
+    name: "fs_read",
+    inputSchema: { required: ["path"] },
+    annotations: { readOnlyHint: true },
+  });
+  expect((await client.callTool({ name: "fs_read", arguments: { path: "a.txt" } })).content).toEqual([
+    { type: "text", text: '{"path":"/workspace/a.txt","text":"A"}' },
+  ]);
+  await client.close();
+});
+
+test("arguments are checked against the signature, and text may stand for a number or a truth value", async (context) => {
+  const { value, error } = toolbox(context, { f: "abc" });
+  expect(await value("fs_read", { path: "f", max_bytes: "2", as_base64: "false" })).toMatchObject({
+    text: "ab",
+  });
+  expect(await error("fs_read", {})).toBe("the argument `path` is missing");
+  expect(await error("fs_read", { path: "f", max_bytes: 1.5 })).toMatch("`max_bytes` does not fit its type");
+  expect(await error("fs_write", { path: "f", content: "", mode: "hex" })).toMatch(
+    /`mode`.*"text".*"base64"/,
+  );
+  expect(await error("constructor")).toMatch("no such tool");
+});
+
+const INTRODUCTION = `# Tools
+
+<!-- Written from the definitions in runtime/tools by \`npx vitest run test/tools-definitions -u\`. -->
+
+A step is offered every tool that can work, unless \`enabled_tools\` narrows the list. If a workflow names a tool that cannot work,
+it stops before its first call and says what is missing; \`spexc doctor\` says the same for all of them.
+Paths start at \`/workspace\`: see [the sandbox](sandbox.md).
+
+A tool that fails gives a model the error, and fails a \`tool\` step. A command's exit code is a result, whatever it is.
+After a crash, a tool that is marked as safe to repeat is run again without asking.
+
+These names are aliases: ${Object.entries(TOOL_ALIASES)
+  .map(([alias, name]) => `\`${alias}\` for \`${name}\``)
+  .join(", ")}.
+The original's \`ka_gat\`, \`ka_gnn\` and \`review_paper\` wrap private models and a third party's site, and are left out:
+a workflow that enables one gets a warning and runs without it.`;
+
+const cell = (text) => text.replaceAll(/[|*<]/g, "\\$&");
+
+function notationOf(type) {
+  if (typeof type === "string") return type;
+  if (Array.isArray(type)) return `[${notationOf(type[0])}]`;
+  const fields = Object.entries(type).map(([key, inner]) =>
+    typeof inner === "string" ? key : `${key}: ${notationOf(inner)}`,
+  );
+  return `{${fields.join(", ")}}`;
+}
+
+function sectionOf([name, tool]) {
+  const { parameters, returns } = TOOL_SIGNATURES[name];
+  const { readOnly, idempotent, onlyWhenNamed } = specOf(name, tool);
+  const rows = Object.entries(parameters).map(
+    ([key, type]) =>
+      `| \`${key}\` | ${cell(type)} | ${cell(tool.parameters?.[key.replace("?", "")] ?? "")} |`,
+  );
+  const facts = [
+    returns && `Returns \`${notationOf(returns)}\`.`,
+    tool.needs?.length && `Needs ${tool.needs.map(({ label }) => label).join(", and ")}.`,
+    readOnly ? "Changes nothing, so it is safe to repeat." : idempotent && "Safe to repeat.",
+    onlyWhenNamed && "Offered only where `enabled_tools` names it.",
+  ];
+  const table = rows.length > 0 && ["| Parameter | Type | |", "|-|-|-|", ...rows].join("\n");
+  return [`### ${name}`, tool.description, table, facts.filter(Boolean).join(" ")];
+}
+
+test("docs/tools.md is what the definitions say", async () => {
+  const sections = families.flatMap(({ name, entry, tools }) => [
+    `## The ${name} family`,
+    entry.isHeavy && "It is too big for a bundle, so it is offered where the spexc package is installed.",
+    ...Object.entries(tools).flatMap(sectionOf),
+  ]);
+  const filepath = join(ROOT, "docs/tools.md");
+  const text = [INTRODUCTION, ...sections].filter(Boolean).join("\n\n");
+  await expect(await format(text, { ...(await resolveConfig(filepath)), filepath })).toMatchFileSnapshot(
+    filepath,
+  );
+});
