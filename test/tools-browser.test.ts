@@ -110,6 +110,17 @@ test("marks, clicks, keys, scrolling and screenshots", async (context) => {
   expect((await open("/missing")).summary).toMatch(/status 404/);
 });
 
+test("a page that is slow to run is read once it has loaded, whatever its content policy", async (context) => {
+  const { open } = await browsing(context, {
+    "/": {
+      headers: { "content-security-policy": "script-src 'unsafe-inline'" },
+      body: `<iframe src="/frame"></iframe>`,
+    },
+    "/frame": `<script>for (const end = Date.now() + 1000; Date.now() < end; );</script><button>Late</button>`,
+  });
+  expect((await open("/", { som: false })).actions).toMatchObject([{ label: "Late" }]);
+});
+
 test("no request of a page reaches a private host that is not allowed", async (context) => {
   const closed = await site(context, () => ({ body: "private" }));
   const { server, error, open, value, folder } = await browsing(context, {

@@ -8,7 +8,9 @@ import type { Caller, HttpResponse } from "../net/http.js";
 const WIRE_HEADERS = new Set(["content-encoding", "content-length", "transfer-encoding"]);
 
 export interface Traffic {
-  /** How many requests are under way. */
+  /** How many requests there have been. */
+  started: number;
+  /** How many of them are under way. */
   pending: number;
   /** Why each request failed, since this was last emptied. */
   readonly failures: { reason: string; isPage: boolean }[];
@@ -19,7 +21,7 @@ export interface Traffic {
  * relayed goes nowhere. Playwright's routes will not do, since they let redirects pass unseen.
  */
 export async function relayRequests(browser: Browser, caller: Caller): Promise<Traffic> {
-  const traffic: Traffic = { pending: 0, failures: [] };
+  const traffic: Traffic = { started: 0, pending: 0, failures: [] };
   const devtools = await browser.newBrowserCDPSession();
   devtools.on("Fetch.requestPaused", ({ requestId, request, resourceType }) => {
     const relay = async (): Promise<void> => {
@@ -29,6 +31,7 @@ export async function relayRequests(browser: Browser, caller: Caller): Promise<T
       const response = await guardedExchange({ url: new URL(url), method, headers, body }, caller);
       await devtools.send("Fetch.fulfillRequest", { requestId, ...forBrowser(response) }).catch(pageIsGone);
     };
+    traffic.started++;
     traffic.pending++;
     void relay()
       .catch(async (error: unknown) => {

@@ -11,7 +11,7 @@ import { relayRequests, type Traffic } from "./relay.js";
 const VIEWPORT = { width: 1280, height: 800 };
 const QUIET_MS = 150;
 /** Some pages never stop asking. */
-const LONGEST_SETTLING_MS = 5000;
+const LONGEST_SETTLING_MS = 8000;
 
 export interface Window {
   /** The newest tab. */
@@ -42,7 +42,13 @@ export async function withWindow<T>(call: Call, use: (window: Window) => Promise
       },
       marks,
       async settle() {
-        await quiet(traffic, call.signal);
+        const deadline = performance.now() + LONGEST_SETTLING_MS;
+        let before;
+        do {
+          before = traffic.started;
+          await caughtUp(window.page, deadline);
+          await quiet(traffic, deadline, call.signal);
+        } while (traffic.started > before && performance.now() < deadline);
         await window.page.waitForLoadState("domcontentloaded");
         return [...new Set(traffic.failures.map(({ reason }) => reason))];
       },
@@ -84,8 +90,15 @@ async function openSession(context: Context): Promise<Session> {
   return { tabs, traffic, marks: new Marks() };
 }
 
-async function quiet(traffic: Traffic, signal: AbortSignal): Promise<void> {
-  const deadline = performance.now() + LONGEST_SETTLING_MS;
+/** On a busy machine, silence may only mean that the page has yet to get to its work. */
+async function caughtUp(page: Page, deadline: number): Promise<void> {
+  const timeout = Math.max(1, deadline - performance.now());
+  await page
+    .waitForFunction(() => document.readyState === "complete", undefined, { timeout })
+    .catch(() => {});
+}
+
+async function quiet(traffic: Traffic, deadline: number, signal: AbortSignal): Promise<void> {
   for (let lastBusy = performance.now(); performance.now() < Math.min(lastBusy + QUIET_MS, deadline);) {
     await sleep(25, undefined, { signal });
     if (traffic.pending > 0) lastBusy = performance.now();
