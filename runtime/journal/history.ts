@@ -7,6 +7,7 @@ import {
   type EntryOf,
   type FileChanges,
   type Setup,
+  type Subject,
 } from "./entries.js";
 
 /** What was paid for. `usd` is absent once a call's price is unknown. */
@@ -25,6 +26,11 @@ export function addCall(spend: Spend, usage: Usage | undefined): Spend {
   };
 }
 
+/** The same for every try at one call. */
+export function callOf({ step, hash }: Subject): string {
+  return `${step.replaceAll(/\.try\d+/g, "")} ${hash}`;
+}
+
 /** Where a run stands after the entries of its journal. */
 export class History {
   readonly setup: Setup;
@@ -41,6 +47,8 @@ export class History {
   readonly inDoubt = new Map<string, EntryOf<"begin">>();
   /** The questions whose effects are still to be done, by key, each with its answer if it has one. */
   readonly questions = new Map<string, EntryOf<"question"> & { answer?: string }>();
+  /** The calls whose outcome a person said to leave unknown, by `callOf`. */
+  readonly leftUnknown = new Set<string>();
   /** Every change to the workspace, in order. */
   readonly files: FileChanges[] = [];
   /** Absent if the last process is still running, or died. */
@@ -67,6 +75,7 @@ export class History {
   noteAnswer(answer: Answer): void {
     const question = this.questions.get(keyOf(answer));
     if (question) this.questions.set(keyOf(answer), { ...question, answer: answer.text });
+    if (question?.about === "doubt" && answer.text === "unknown") this.leftUnknown.add(callOf(answer));
   }
 
   private follow(entry: Entry): void {
@@ -83,6 +92,7 @@ export class History {
       case "files":
         return void this.files.push(entry.files);
       case "begin":
+        this.leftUnknown.delete(callOf(entry));
         this.questions.delete(keyOf(entry));
         return void this.inDoubt.set(keyOf(entry), entry);
       case "question":

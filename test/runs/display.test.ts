@@ -131,7 +131,7 @@ test("`spexc runs` lists runs and shows one as a tree, without the compiler's he
     lastText(body) === "x q" && failures-- > 0 ? { status: 400, say: "no" } : echo(body);
   await run.start([], { runDir: ".spexc/runs/one" });
   const spexc = (...args) => run.node(["--import", "./guard.mjs", SPEXC, ...args]);
-  expect((await spexc("build", "workflow.yaml")).stderr).toContain("loaded ");
+  expect((await spexc("build", "workflow.yaml", "--out-dir", "fresh")).stderr).toContain("loaded ");
 
   const listed = await spexc("runs");
   expect(listed.stdout).toMatch(

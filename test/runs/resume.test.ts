@@ -240,6 +240,20 @@ describe.concurrent("a tool with side effects", () => {
     },
   );
 
+  test.for([0, 1])(
+    "whose outcome stays unknown is not run by a resume, or by retry: %i",
+    async (retry, context) => {
+      const run = await runner(context, [tool("pay", { to: "Ann" }, { retry })], WITH_PAY, {
+        ...PAYMENTS,
+        crash: "",
+      });
+      await run.start();
+      expect((await run.resume([], { stdin: "unknown\n" })).code).toBe(retry ? 3 : 1);
+      expect([(await run.resume()).code, run.read("ledger.txt")]).toEqual([3, "Ann\n"]);
+      expect((await run.resume(["--answer", "repeat"])).result).toBe("paid Ann");
+    },
+  );
+
   test("that is cut short twice asks twice, and is not forgotten when its step moves", async (context) => {
     const steps = [tool("pay", { to: "Ann" })];
     const run = await runner(context, steps, WITH_PAY, { ...PAYMENTS, crash: "" });

@@ -10,7 +10,7 @@ import {
   type ToolSpec,
 } from "../../core/index.js";
 import { keyOf, type EntryOf, type FileChanges, type Subject } from "../../journal/entries.js";
-import type { History } from "../../journal/history.js";
+import { callOf, type History } from "../../journal/history.js";
 import type { Snapshots } from "../../journal/snapshots.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 import type { Clock } from "./clock.js";
@@ -117,7 +117,7 @@ export class ToolCalls {
 
   /** What the workflow is told in place of a result, if a person says that the call is not to be made. */
   private async refusalOf(
-    { request, needsApproval }: Effect<"tool">,
+    { request, step, needsApproval }: Effect<"tool">,
     subject: Subject,
     signal: AbortSignal | undefined,
   ): Promise<string | undefined> {
@@ -126,12 +126,19 @@ export class ToolCalls {
       const prompt = say(`${request.name} ${toJson(request.arguments, { ensureAscii: false })}`);
       return questions.require({ kind: "question", ...subject, about, prompt }, signal);
     };
-    if (history.inDoubt.get(keyOf(subject))?.hash === subject.hash || replay.wasCutShort(subject)) {
+    // An unknown outcome fails a `tool` step, and neither `retry` nor a resume may take that for leave to repeat it.
+    const isStillUnknown = step.kind === "tool" && history.leftUnknown.has(callOf(subject));
+    if (
+      history.inDoubt.get(keyOf(subject))?.hash === subject.hash ||
+      replay.wasCutShort(subject) ||
+      isStillUnknown
+    ) {
       const answer = await ask(
         "doubt",
         (call) =>
           `The run stopped during ${call}, which may have taken effect. Repeat it, or report its outcome as unknown?`,
       );
+      history.leftUnknown[answer === "repeat" ? "delete" : "add"](callOf(subject));
       return answer === "repeat" ? undefined : UNKNOWN;
     }
     if (!needsApproval) return undefined;
