@@ -84,9 +84,13 @@ export class Flow {
     for (const step of this.liveness.stepsThatMatter(block)) {
       if (!state) break;
       this.reached.add(step);
-      if (step.kind !== "while") this.read(this.liveness.operandsOf(step), state);
+      const operands = this.liveness.operandsOf(step);
+      const touched = [...writtenBy(step), ...readsIn(operands).map(({ variable }) => variable)];
+      if (step.kind !== "while") this.read(operands, state);
       state = this.step(step, state);
       if (state) this.write(step, state);
+      // Each branch copies the state, so it holds only what may still be read.
+      for (const variable of touched) if (!this.liveness.isLiveAfter(step, variable)) state?.delete(variable);
     }
     return state;
   }

@@ -88,15 +88,13 @@ function splitAtPlaceholders(text: string, offset: number): Segment[] {
   return [...segments, ...plain(text.slice(done))];
 }
 
-/** Mustache makes a token of every character, so it is given only the lines that hold a tag, with other braces masked. */
+const TAG_OR_BRACE = new RegExp(`${PLACEHOLDER.source}|[{}]`, "g");
+
+/** Mustache makes a token of every character, so it is given only the runs of braces and what they enclose. */
 function findPlaceholders(text: string): { name: string; start: number; end: number }[] {
-  if (!text.includes("{{")) return [];
-  const parser = new Mustache.Writer();
-  const tagOrBrace = new RegExp(`${PLACEHOLDER.source}|[{}]`, "g");
-  return [...text.matchAll(/\{\{[^\n]*/g)].flatMap(({ 0: line, index }) => {
-    const masked = line.replace(tagOrBrace, (written) => (written.length === 1 ? "_" : written));
-    const tokens: Mustache.TemplateSpans = parser.parse(masked);
-    return tokens
+  return [...text.matchAll(/(?<!\{)\{\{+[^{}\n]*\}\}/g)].flatMap(({ 0: run, index }) => {
+    const masked = run.replace(TAG_OR_BRACE, (written) => (written.length === 1 ? "_" : written));
+    return Mustache.parse(masked)
       .filter(([type]) => type === "name")
       .map(([, name, start, end]) => ({ name, start: index + start, end: index + end }));
   });

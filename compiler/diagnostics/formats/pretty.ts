@@ -1,5 +1,5 @@
+import { eastAsianWidth } from "get-east-asian-width";
 import picocolors from "picocolors";
-import stringWidth from "string-width";
 import type { Span } from "../../syntax/source.js";
 import type { Diagnostic } from "../diagnostic.js";
 import { maskSecrets } from "../secrets.js";
@@ -31,8 +31,8 @@ function render(
   const excerpt = (at: Span, mark: string, paintMark: Paint, label: string): string[] => {
     const { line, before, marked, after } = cut(at, base);
     const underline =
-      " ".repeat(stringWidth(before)) +
-      paintMark(`${mark.repeat(Math.max(1, stringWidth(marked)))} ${printable(label)}`.trimEnd());
+      " ".repeat(columnsOf(before)) +
+      paintMark(`${mark.repeat(Math.max(1, columnsOf(marked)))} ${printable(label)}`.trimEnd());
     return [`${margin(String(line))} ${before}${marked}${after}`.trimEnd(), `${margin("")} ${underline}`];
   };
   return [
@@ -67,4 +67,11 @@ function cut(span: Span, base: string): { line: number; before: string; marked: 
 /** A file's text must not be able to drive the terminal. */
 function printable(text: string): string {
   return text.replace(/[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (char) => (/\s/.test(char) ? " " : "?"));
+}
+
+function columnsOf(text: string): number {
+  return Array.from(text.replace(/[\p{Mn}\p{Cf}]/gu, "")).reduce(
+    (total, char) => total + eastAsianWidth(char.codePointAt(0) ?? 0),
+    0,
+  );
 }

@@ -138,8 +138,9 @@ export class Declarations {
 
       for (const inner of this.blocksToPlan(step)) {
         // Concurrent branches must not share a variable that each uses for itself.
-        const visible = [...declared].filter(
-          (variable) => !isConcurrent(step) || this.liveness.crosses(inner, variable),
+        const visible = this.usedIn(step, inner).filter(
+          (variable) =>
+            declared.has(variable) && (!isConcurrent(step) || this.liveness.crosses(inner, variable)),
         );
         this.plan(inner, new Set(visible), boundOnEntry(step, inner));
       }
