@@ -37,7 +37,7 @@ async function reportFor(context, fences, commands) {
     .trimEnd();
 }
 
-// `npx vitest run -u test/docs` writes the reports into the page.
+// `npx vitest run test/docs -u` writes the reports into the page.
 test("docs/checks.md shows each code with an example, and what the example really reports", async (context) => {
   const [introduction, ...sections] = read("docs/checks.md").split(/^(?=### )/m);
   const codes = sections.map((section) => /^### (.*)/.exec(section)[1]);
