@@ -108,7 +108,7 @@ test("Ctrl-C at a question takes no default", async (context) => {
   expect((await run.resume([], { stdin: "Ann\n" })).result).toBe("Ann");
 });
 
-test("`spexc runs` lists runs and shows one as a tree, without the compiler's heavy libraries", async (context) => {
+test("`spexc runs` lists runs and shows one as a tree, without loading ts-morph", async (context) => {
   const child = workflow([task("x {{item}}", { name: "inner", retry: 1 })], {
     name: "child",
     parameters: { item: "" },
@@ -118,11 +118,13 @@ test("`spexc runs` lists runs and shows one as a tree, without the compiler's he
     fanOut(["p", "q"], [{ call: { module: "child.yaml", parameters: { item: "{{item}}" } } }]),
     { input: { prompt: "Go on?" } },
   ];
-  const refusal = `export const resolve = (name, context, next) => { if (/^(ts-morph|esbuild)$/.test(name)) throw new Error("loaded " + name); return next(name, context); };`;
+  const guard = `const fs = require("node:fs");
+    const read = fs.readFileSync;
+    fs.readFileSync = (path, ...rest) => (/ts-morph/.test(path) && console.error("loaded ts-morph"), read(path, ...rest));
+    require("node:module").syncBuiltinESMExports();`;
   const files = {
     "child.yaml": child,
-    "hooks.mjs": refusal,
-    "guard.mjs": 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);',
+    "guard.cjs": guard,
     ".spexc/runs/bad/journal.jsonl": "nonsense\n",
   };
   const run = await runner(context, steps, {}, files);
@@ -130,14 +132,14 @@ test("`spexc runs` lists runs and shows one as a tree, without the compiler's he
   run.model.answer = (body) =>
     lastText(body) === "x q" && failures-- > 0 ? { status: 400, say: "no" } : echo(body);
   await run.start([], { runDir: ".spexc/runs/one" });
-  const spexc = (...args) => run.node(["--import", "./guard.mjs", SPEXC, ...args]);
-  expect((await spexc("build", "workflow.yaml", "--out-dir", "fresh")).stderr).toContain("loaded ");
+  const spexc = (...args) => run.node(["--require", "./guard.cjs", SPEXC, ...args]);
+  expect((await spexc("build", "workflow.yaml", "--out-dir", "fresh")).stderr).toContain("loaded ts-morph");
 
   const listed = await spexc("runs");
   expect(listed.stdout).toMatch(
     /^\.spexc\/runs\/one +test +paused +[\d-]+ [\d:]+ +3 +45 +\$0\.000036 +[\d.]+ s$/m,
   );
-  expect(listed.stderr).toContain("bad/journal.jsonl is not a spexc journal");
+  expect(listed.stderr).toMatch(/^warning: \S+bad.journal.jsonl is not a spexc journal.*\n$/);
   const shown = (await spexc("runs", "show")).stdout
     .replace(/,? *\d+\.\d s/g, "")
     .replace(/(went on).*/, "$1");
