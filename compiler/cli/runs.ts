@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import stringWidth from "string-width";
 import { messageOf } from "../../runtime/core/index.js";
 import {
   commandLine,
@@ -22,6 +21,7 @@ import {
   type History,
   type Spend,
 } from "../../runtime/journal/index.js";
+import { columnsOf } from "../diagnostics/formats/columns.js";
 import { stepTree, type StepNode } from "./runs-tree.js";
 
 interface Options {
@@ -160,7 +160,7 @@ function figures(spend: Spend, milliseconds: number): string[] {
 
 /** The columns from `firstFigure` up to `endOfFigures` are set to the right. */
 function printTable(rows: readonly string[][], firstFigure: number, endOfFigures: number = Infinity): void {
-  const cells = rows.map((row) => row.map(printable).map((text) => ({ text, width: stringWidth(text) })));
+  const cells = rows.map((row) => row.map(printable).map((text) => ({ text, width: columnsOf(text) })));
   const widths: number[] = [];
   for (const row of cells)
     row.forEach(({ width }, column) => (widths[column] = Math.max(widths[column] ?? 0, width)));

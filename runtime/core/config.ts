@@ -64,6 +64,7 @@ export const DEFAULTS = {
   maxIterations: 25,
   maxModuleDepth: 10,
   maxWorkers: 8,
+  concurrency: 32,
 } as const;
 
 /** The config in force inside a module. */

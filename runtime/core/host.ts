@@ -18,6 +18,8 @@ export interface Host {
   report(event: RunEvent): void;
   /** Settings that beat every file's own. */
   readonly overrides: Config;
+  /** The most model calls in flight, and so the most rounds that a loop with no limit of its own starts at once. */
+  readonly concurrency?: number;
 }
 
 interface Effects {

@@ -146,7 +146,9 @@ export class Run implements Environment {
     id: string,
     items: readonly T[],
     body: (round: Run, item: T) => Promise<R | undefined>,
-    { concurrency = DEFAULTS.maxWorkers }: { concurrency?: number } = {},
+    {
+      concurrency = this.frame.shared.host.concurrency ?? DEFAULTS.concurrency,
+    }: { concurrency?: number } = {},
   ): Promise<R[]> {
     const frame = frameWithin(this.frame);
     const rounds = items.map(

@@ -1,8 +1,8 @@
-import { eastAsianWidth } from "get-east-asian-width";
 import picocolors from "picocolors";
 import type { Span } from "../../syntax/source.js";
 import type { Diagnostic } from "../diagnostic.js";
 import { maskSecrets } from "../secrets.js";
+import { columnsOf } from "./columns.js";
 import { placeOf, type FormatOptions } from "./place.js";
 
 type Paint = (text: string) => string;
@@ -67,11 +67,4 @@ function cut(span: Span, base: string): { line: number; before: string; marked: 
 /** A file's text must not be able to drive the terminal. */
 function printable(text: string): string {
   return text.replace(/[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (char) => (/\s/.test(char) ? " " : "?"));
-}
-
-function columnsOf(text: string): number {
-  return Array.from(text.replace(/[\p{Mn}\p{Cf}]/gu, "")).reduce(
-    (total, char) => total + eastAsianWidth(char.codePointAt(0) ?? 0),
-    0,
-  );
 }

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit, { type LimitFunction } from "p-limit";
 import {
+  DEFAULTS,
   Interruption,
   type Budget,
   type Config,
@@ -31,7 +32,6 @@ import { Replay } from "./replay.js";
 import { ToolCalls, type Written } from "./tool-calls.js";
 import type { Variables } from "./variables.js";
 
-const DEFAULT_CONCURRENCY = 16;
 const SOURCES: readonly Source[] = ["journal", "replay", "live"];
 
 export interface HostParts {
@@ -59,6 +59,7 @@ type Result = EffectResult<EffectKind>;
 /** Answers each effect from the run's own journal, or else from a replayed one, or else for real. */
 export class JournaledHost implements Host {
   readonly overrides: Config;
+  readonly concurrency: number;
   readonly account: Account;
   readonly questions: Questions;
   readonly recall: Recall;
@@ -88,7 +89,8 @@ export class JournaledHost implements Host {
     });
     this.survived = new SurvivedFailures(history.effects.values());
     this.tools = new ToolCalls({ ...parts, replay: this.replay, questions: this.questions, idle });
-    this.limit = pLimit(options.concurrency ?? DEFAULT_CONCURRENCY);
+    this.concurrency = options.concurrency ?? DEFAULTS.concurrency;
+    this.limit = pLimit(this.concurrency);
   }
 
   perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
