@@ -1,4 +1,5 @@
 import { readsIn, type Variable } from "../ir/expression.js";
+import type { Liveness } from "../ir/liveness.js";
 import type { Block, EachStep, ParallelStep } from "../ir/step.js";
 import { savedBy, stepsIn, writtenBy } from "../ir/walk.js";
 import type { Span } from "../syntax/source.js";
@@ -18,18 +19,32 @@ export function checkConcurrency(subject: Subject): void {
   }
 }
 
-function checkBranches(subject: Subject, step: ParallelStep): void {
-  const { liveness, report } = subject;
+function writersIn(
+  liveness: Liveness,
+  { branches }: ParallelStep,
+): Map<Variable, (Write & { branch: Block })[]> {
   const writers = new Map<Variable, (Write & { branch: Block })[]>();
-  for (const branch of step.branches) {
-    for (const [variable, write] of writesIn(subject, branch))
+  for (const branch of branches) {
+    for (const [variable, write] of writesIn(liveness, branch))
       writers.set(variable, [...(writers.get(variable) ?? []), { ...write, branch }]);
   }
+  return writers;
+}
+
+/** The names that several branches each use for a purpose of their own, such as a loop's item. */
+export function privateVariables(liveness: Liveness, step: ParallelStep): Variable[] {
+  return [...writersIn(liveness, step)].flatMap(([variable, writes]) =>
+    writes.length > 1 && !liveness.isLiveAfter(step, variable) && writes.some(({ isRead }) => isRead)
+      ? [variable]
+      : [],
+  );
+}
+
+function checkBranches({ liveness, report }: Subject, step: ParallelStep): void {
+  const writers = writersIn(liveness, step);
+  const privates = privateVariables(liveness, step);
   for (const [variable, [first, ...others]] of writers) {
-    // Branches may each use a name for a purpose of their own, such as a loop's item.
-    const isPrivate =
-      !liveness.isLiveAfter(step, variable) && (first?.isRead || others.some(({ isRead }) => isRead));
-    for (const { span } of first && !isPrivate ? others : []) {
+    for (const { span } of first && !privates.includes(variable) ? others : []) {
       report(
         "parallel-conflict",
         span,
@@ -55,11 +70,10 @@ function checkBranches(subject: Subject, step: ParallelStep): void {
   }
 }
 
-function checkRounds(subject: Subject, step: EachStep): void {
-  const { liveness, report } = subject;
+function checkRounds({ liveness, report }: Subject, step: EachStep): void {
   const written = new Map([
     [step.variable, { span: step.span, isRead: true }],
-    ...writesIn(subject, step.body),
+    ...writesIn(liveness, step.body),
   ]);
   for (const [variable, { span }] of written) {
     const isReadAfter = liveness.isLiveAfter(step, variable) && !step.target?.variables.includes(variable);
@@ -73,7 +87,7 @@ function checkRounds(subject: Subject, step: EachStep): void {
   }
 }
 
-function writesIn({ liveness }: Subject, block: Block): Map<Variable, Write> {
+function writesIn(liveness: Liveness, block: Block): Map<Variable, Write> {
   const writes = new Map<Variable, Write>();
   for (const step of stepsIn(block)) {
     for (const variable of writtenBy(step)) {

@@ -37,28 +37,44 @@ export async function checkObligations(
     program,
     emitted: emitLean(program.analysis, new Layout(program.root), claims, namespaces),
   }));
-  const [opening = [], ...said] = await lean.check([
+  const [opening, ...said] = await lean.check([
     PRELUDE,
-    ...subjects.flatMap(({ emitted: { body, namespace, theorems } }) => [
-      body,
-      `#eval ${namespace}.program.report ${namespace}.permitted`,
-      ...theorems.map((theorem) => `#print axioms ${namespace}.${theorem}`),
-    ]),
+    ...subjects.map(({ emitted: { body } }) => withoutCode(body)),
+    // Each of these waits for its theorem, so they go last, and the theorems are checked side by side.
+    ...subjects.flatMap(({ emitted: { namespace, theorems } }) =>
+      theorems.map((theorem) => `#print axioms ${namespace}.${theorem}`),
+    ),
   ]);
   printed(opening);
-  return subjects.map(({ program, emitted }) => {
-    const [inBody = [], inReport = [], ...inAudits] = said.splice(0, 2 + emitted.theorems.length);
-    const unproved = emitted.theorems.filter((_, index) => !restsOnStandardAxioms(inAudits[index] ?? []));
-    const complaint = inBody.find(isError)?.data;
-    if (inReport.some(isError)) throw new LeanError(`Lean could not read ${emitted.namespace}: ${complaint}`);
-    const faults = printed<Fault>(inReport);
+  const audits = said.splice(subjects.length);
+  const verdicts = subjects.map(({ program, emitted }, index) => {
+    const unproved = emitted.theorems.filter(() => !restsOnStandardAxioms(audits.shift() ?? []));
+    const complaint = said[index]?.find(isError)?.data;
+    if (complaint !== undefined && unproved.length === 0)
+      throw new LeanError(`Lean could not read ${emitted.namespace}: ${complaint}`);
+    return { program, emitted, unproved, complaint };
+  });
+
+  const failed = verdicts.filter(({ unproved }) => unproved.length > 0);
+  const scripts = failed.map(
+    ({ emitted: { definitions, namespace } }) =>
+      `${definitions}\n#eval ${namespace}.program.report ${namespace}.permitted`,
+  );
+  const [, ...explained] = failed.length > 0 ? await lean.check([PRELUDE, ...scripts]) : [];
+  for (const [index, { program, emitted, unproved, complaint }] of failed.entries()) {
+    const faults = printed<Fault>(explained[index]);
     for (const theorem of unproved) {
       const own = faults.filter(([name]) => name === theorem);
       for (const fault of own) reportFault(emitted, fault, report);
       if (own.length === 0) reportUnplaced(program, emitted, theorem, claims, complaint, report);
     }
-    return { program, emitted, unproved };
-  });
+  }
+  return verdicts;
+}
+
+/** The kernel needs no compiled code, and compiling takes a third of the time that a definition does. */
+function withoutCode(source: string): string {
+  return source.replaceAll(/^def /gm, "noncomputable def ");
 }
 
 /** A theorem whose proof failed rests on `sorryAx`. */

@@ -25,14 +25,21 @@ export async function offerPrograms(lean: Lean, programs: readonly CheckedProgra
 
 /** Checks a file of the user's own. Nothing in it may rest on more than the standard axioms. */
 export async function checkProofs(lean: Lean, file: SourceFile, report: Report): Promise<Proof[]> {
-  const errors = (await lean.compile(MODULE, file.text)).filter(isError);
+  const messages = await lean.compile(MODULE, file.text);
+  const errors = messages.filter(isError);
   for (const { pos, data } of errors) report("proof-failed", lineSpan(file, pos.line), data);
   if (errors.length > 0) return [];
   const [, said] = await lean.check([
     `import Spexc.Audit\nimport ${MODULE}`,
     `#eval Spexc.audit \`${MODULE}`,
   ]);
-  return printed<Declaration>(said)
+  // `native_decide` declares an axiom of its own, which the theorem that uses it answers for.
+  const declarations = printed<Declaration>(said).filter(([name]) => !name.includes("._native."));
+  // An `example` leaves no declaration, so only Lean's warning tells of its `sorry`.
+  for (const { pos, data } of messages)
+    if (data.includes("uses `sorry`") && !declarations.some(([, [line]]) => line === pos.line))
+      report("proof-failed", lineSpan(file, pos.line), "This rests on `sorry`.");
+  return declarations
     .toSorted(([, [a]], [, [b]]) => a - b)
     .flatMap(([name, [line, [isTheorem, axioms]]]) => {
       const others = axioms.filter((axiom) => !STANDARD_AXIOMS.includes(axiom)).map(describeAxiom);

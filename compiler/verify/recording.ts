@@ -10,10 +10,11 @@ import {
   type Value,
 } from "../../runtime/core/index.js";
 import type { EffectEntry, EntryOf, History } from "../../runtime/journal/index.js";
+import type { Analysis } from "../check/analysis.js";
 import { obtain } from "../check/visits.js";
+import { scheduled } from "../emit/scheduled.js";
 import type { Step } from "../ir/step.js";
 import { holds, type Type } from "../ir/types.js";
-import type { Workflow } from "../ir/workflow.js";
 import { comparePositions, plainPath, Positions } from "./positions.js";
 
 /** A journal in the form that `Spexc.Journal` reads. */
@@ -21,6 +22,7 @@ export interface Recording {
   readonly entries: readonly Entry[];
   readonly inputs: Readonly<Record<string, Value>>;
   readonly isDone: boolean;
+  readonly hasGaps: boolean;
   readonly size: number;
 }
 
@@ -29,13 +31,14 @@ interface Entry {
   readonly path: string;
   readonly tool?: string;
   readonly values?: readonly Value[];
-  readonly mayFail?: boolean;
+  readonly isOptional?: boolean;
   /** In the journal, and the step that it belongs to. Lean passes over both. */
   readonly line: number;
   readonly step?: () => Step | undefined;
 }
 
-export function recordingOf({ effects, calls, end, setup }: History, entry: Workflow): Recording {
+export function recordingOf({ effects, calls, end, setup }: History, analysis: Analysis): Recording {
+  const { entry } = analysis.program;
   const positions = new Positions();
   const isDone = end?.status === "done";
   const byStep = new Map<string, EffectEntry[]>();
@@ -49,7 +52,7 @@ export function recordingOf({ effects, calls, end, setup }: History, entry: Work
   const calledAfter = new Set<string>();
   for (const [position, { line }] of calls) {
     const [, turn, caller] = /^((.*)\.tool\.\d+)\.\d+$/.exec(position) ?? [];
-    if (turn === undefined || caller === undefined) continue;
+    if (turn === undefined || caller === undefined || !byStep.has(caller)) continue;
     placed.set(position, { kind: "module", path: plainPath(caller), line });
     calledAfter.add(turn);
   }
@@ -78,9 +81,9 @@ export function recordingOf({ effects, calls, end, setup }: History, entry: Work
       turns[0]?.kind === "model" &&
       (last?.kind !== "model" || calledAfter.has(`${position}.tool.${last.turn}`));
     const values = last && !endsInCall ? answersIn(last, steps) : undefined;
-    const mayFail =
+    const isOptional =
       !isDone || path.split(".").some((_, index, parts) => failed.has(parts.slice(0, index + 1).join(".")));
-    placed.set(`${position}.answer`, { ...common, line, kind: "answer", values, mayFail });
+    placed.set(`${position}.answer`, { ...common, line, kind: "answer", values, isOptional });
   }
 
   const entries = [...placed].toSorted(([a], [b]) => comparePositions(a, b)).map(([, each]) => each);
@@ -94,7 +97,13 @@ export function recordingOf({ effects, calls, end, setup }: History, entry: Work
     longestListIn([...entries.flatMap(({ values = [] }) => values), setup.inputs]),
   ];
   const size = seen.reduce((most, each) => Math.max(most, each), DEFAULTS.maxIterations) + 1;
-  return { entries, inputs: Object.fromEntries(inputs), isDone, size };
+  return {
+    entries,
+    inputs: Object.fromEntries(inputs),
+    isDone,
+    hasGaps: !isDone && scheduled(analysis) !== analysis,
+    size,
+  };
 }
 
 /** What the step's value may have been: none if it failed, and `undefined` if the journal does not show it. */

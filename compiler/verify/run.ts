@@ -8,6 +8,7 @@ import type { CheckedProgram } from "../project.js";
 import type { Span } from "../syntax/source.js";
 import { printed, type Lean } from "./lean.js";
 import { spanAt } from "./obligations.js";
+import { comparePositions } from "./positions.js";
 import { recordingOf, type Recording } from "./recording.js";
 
 export interface RecordedRun {
@@ -18,9 +19,15 @@ export interface RecordedRun {
 type At = [module: number, line: number, column: number];
 
 /** What `Program.replay` gives. */
-type Outcome =
-  | { kind: "accepted"; unsettled: At[] }
-  | { kind: "broken" | "missing" | "extra" | "undecided"; matched: number; path: string; at: At | null };
+type Outcome = { readonly kind: "accepted"; readonly unsettled: readonly At[] } | Mismatch;
+
+interface Mismatch {
+  readonly kind: "broken" | "missing" | "extra" | "undecided";
+  /** How many entries fit. */
+  readonly matched: number;
+  readonly path: string;
+  readonly at: At | null;
+}
 
 /** Has Lean look for each run among those that the semantics gives its program. Says which it found. */
 export async function checkRuns(
@@ -31,7 +38,7 @@ export async function checkRuns(
   const namespaces = new Names();
   const subjects = runs.map(({ program: { analysis, root }, history }) => ({
     emitted: emitLean(analysis, new Layout(root), {}, namespaces),
-    recording: recordingOf(history, analysis.program.entry),
+    recording: recordingOf(history, analysis),
     entry: analysis.program.entry.span,
   }));
   const [, ...said] = await lean.check([
@@ -70,36 +77,32 @@ function noteUnsettled(emitted: LeanProgram, at: At, report: Report): void {
     );
 }
 
-function reportMismatch(
-  { kind, matched, path }: Exclude<Outcome, { kind: "accepted" }>,
-  { entries }: Recording,
-  span: Span,
-  report: Report,
-): void {
+function reportMismatch(mismatch: Mismatch, { entries }: Recording, stop: Span, report: Report): void {
+  const { kind, matched, path } = mismatch;
   const [last, next] = [entries[matched - 1], entries[matched]];
-  const after = last ? `It fits up to step ${last.path}, on line ${last.line} of the journal.` : undefined;
+  const help = last && `It fits up to step ${last.path}, on line ${last.line} of the journal.`;
+  const refuse = (span: Span | undefined, message: string): void =>
+    report("run-mismatch", span ?? stop, message, { help });
+  // A step is not missing if it is only waiting behind an entry that fits nowhere.
+  const isBehind = next && !path.startsWith(`${next.path}.`) && comparePositions(next.path, path) < 0;
   if (kind === "undecided")
-    report("run-mismatch", span, "The search gave up before it found an execution that fits the journal.", {
-      help: after,
-    });
-  else if (kind === "broken")
-    report("run-mismatch", span, "The recorded values break this contract.", { help: after });
-  else if (kind === "missing")
-    report("run-mismatch", span, `This step should run next, as ${path}, but the journal skips it.`, {
-      help: after,
-    });
+    refuse(stop, "The search gave up before it found an execution that fits the journal.");
+  else if (kind === "broken") refuse(stop, "The recorded values break this contract.");
+  else if (kind === "missing" && !isBehind)
+    refuse(stop, `This step should run next, as ${path}, but the journal skips it.`);
+  else if (next?.values?.length === 0)
+    refuse(
+      next.step?.()?.span,
+      `Line ${next.line} of the journal is an error or is not of this step's type, yet the run goes on.`,
+    );
   else if (next)
-    report(
-      "run-mismatch",
-      next.step?.()?.span ?? span,
+    refuse(
+      next.step?.()?.span,
       `No execution has line ${next.line} of the journal, from step ${next.path}, at that point.`,
-      { help: after },
     );
   else
-    report(
-      "run-mismatch",
-      last?.step?.()?.span ?? span,
+    refuse(
+      last?.step?.()?.span,
       "The journal says that the run was done, but no execution succeeds with these answers.",
-      { help: after },
     );
 }

@@ -83,6 +83,7 @@ def skip : Stmt := .exit .done
 
 def block : List Stmt → Stmt
   | [] => skip
+  | [s] => s
   | s :: rest => .on .done s (block rest)
 
 /-- `on_error` -/

@@ -22,10 +22,16 @@ def eval (size : Size → Nat) : Polynomial → Nat
   | [] => 0
   | (factor, sizes) :: rest => factor * product size sizes + eval size rest
 
+/-- `a == b`, in a form that the kernel is quick with. -/
+def same : List Size → List Size → Bool
+  | [], [] => true
+  | a :: as, b :: bs => Nat.beq a b && same as bs
+  | _, _ => false
+
 /-- The factor of one term, and the other terms. -/
 def take (sizes : List Size) : Polynomial → Nat × Polynomial
   | [] => (0, [])
-  | term :: rest => if term.2 == sizes then (term.1, rest) else ((take sizes rest).1, term :: (take sizes rest).2)
+  | term :: rest => bif same term.2 sizes then (term.1, rest) else ((take sizes rest).1, term :: (take sizes rest).2)
 
 def zip (f : Nat → Nat → Nat) : Polynomial → Polynomial → Polynomial
   | [], q => q
@@ -60,6 +66,7 @@ variable (size : Size → Nat)
 
 theorem eval_take (sizes : List Size) (p : Polynomial) :
     eval size p = (take sizes p).1 * product size sizes + eval size (take sizes p).2 := by
+  have (a b : List Size) : same a b → a = b := by fun_induction same a b <;> grind [Nat.beq_eq]
   induction p <;> grind [take, eval]
 
 @[simp] theorem eval_plus (p q : Polynomial) : eval size (plus p q) = eval size p + eval size q := by

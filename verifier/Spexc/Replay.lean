@@ -28,7 +28,8 @@ structure Entry where
   tool : Option String
   /-- What an answer may be read as. It is absent if the journal does not show it. -/
   values : Option (List Lean.Json)
-  mayFail : Option Bool
+  /-- Whether the step may have failed, or stopped, before it took this answer. -/
+  isOptional : Option Bool
   deriving Lean.FromJson
 
 structure Journal where
@@ -36,6 +37,8 @@ structure Journal where
   inputs : Lean.Json
   /-- Whether the run reached its end. One that did not need only be the start of an execution. -/
   isDone : Bool
+  /-- Whether a step may still have been under way when later ones, which the compiler overlaps with it, were done. -/
+  hasGaps : Bool
   /-- More rounds than any loop of the run is seen to have. -/
   size : Nat
   deriving Lean.FromJson
@@ -74,16 +77,16 @@ def Journal.answers (journal : Journal) (next : Option Entry) : Question → Lis
     | some v => ([v], if isContract && !v.truthy then some ⟨"broken", place.path, (place.module, site)⟩ else none)
     | none => ([some (.bool isContract), some (.bool !isContract), none], none)
   | .start place site path =>
-    if next.any (·.path == path) then ([yesIf true], none) else ([none], some ⟨"missing", path, (place.module, site)⟩)
+    if next.any (·.path == path) then ([yesIf true], none)
+    else if journal.hasGaps then ([yesIf true, none], none) else ([none], some ⟨"missing", path, (place.module, site)⟩)
   | .request path => ([yesIf (is "request" path)], none)
   | .use path modules =>
     (if is "module" path then modules.map fun (m : Nat) => some (.number m 0)
       else [if is "tool" path then (next.bind (·.tool)).map .text else none], none)
   | .answer path =>
     match next.filter fun _ => is "answer" path with
-    | some { values, mayFail, .. } =>
-      (((values.map (·.map Value.ofJson)).getD [.hidden]).map some ++ if mayFail.getD false then [none] else [], none)
-    | none => ([none], none)
+    | some { values, .. } => (((values.map (·.map Value.ofJson)).getD [.hidden]).map some, none)
+    | none => (if journal.hasGaps then [some .hidden, none] else [none], none)
   | .module choices => (choices.map (fun (m : Nat) => some (.number m 0)) ++ [none], none)
   | .input name => ([some (((journal.inputs.getObjVal? name).toOption.map Value.ofJson).getD .hidden)], none)
   | .anything => ([some .hidden, none], none)
@@ -96,7 +99,9 @@ def Journal.advance (journal : Journal) (here : Cursor) : List Cursor × Option 
   match here.tree with
   | .leaf _ => ([], none)
   | .note (.request path) rest => past rest (is "request" path)
-  | .note (.tool path name) rest => past rest (is "tool" path && next.any (·.tool == some name))
+  | .note (.tool path name) rest =>
+    if journal.hasGaps && !is "tool" path then ([{ here with tree := rest }], none)
+    else past rest (is "tool" path && next.any (·.tool == some name))
   | .note _ rest => ([{ here with tree := rest }], none)
   | .ask question rest =>
     let (answers, mismatch) := journal.answers next question
@@ -140,7 +145,14 @@ def Program.replay (p : Program) (journal : Journal) : Json := Id.run do
     let mismatch := mismatch.getD { kind := "extra" }
     if best.1 < here.matched || best.1 == here.matched && best.2.weight < mismatch.weight then
       best := (here.matched, mismatch)
-    open_ := next ++ open_
+    -- An optional answer is passed over where it is due, or where the step has failed before it.
+    let isOptional := journal.entries[here.matched]?.any (·.isOptional == some true)
+    let passing := match here.tree with
+      | .ask (.answer _) rest => [rest none]
+      | .leaf _ | .ask (.start ..) _ => [here.tree]
+      | _ => []
+    let passed := if isOptional then passing.map fun tree => { here with tree, matched := here.matched + 1 } else []
+    open_ := next ++ passed ++ open_
   let (matched, { kind, path, at? }) := best
   return .mkObj [("kind", if open_.isEmpty then kind else "undecided"), ("matched", matched), ("path", path),
     ("at", toJson (at?.map position))]

@@ -21,13 +21,4 @@ def VarSet.of : List Var → VarSet
     show (2 ^ y ||| VarSet.of rest).testBit x = _
     simp [ih, Nat.testBit_two_pow, eq_comm]
 
-/-- `f set`. The kernel is lazy, and this makes it work the set out first rather than pile up operations. -/
-def VarSet.force {α : Type} (set : VarSet) (f : VarSet → α) : α :=
-  match set with
-  | 0 => f 0
-  | n + 1 => f n.succ
-
-@[simp] theorem VarSet.force_eq {α : Type} (set : VarSet) (f : VarSet → α) : set.force f = f set := by
-  cases set <;> rfl
-
 end Spexc

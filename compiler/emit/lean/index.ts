@@ -78,10 +78,10 @@ export function emitLean(
   const definitions = [
     ...table.sections(),
     `def program : Program := { entry := ${entryIndex}, modules := [\n${indent(modules.map(({ row }) => row).join(",\n"))}] }`,
+    `def permitted : Tools := ${emitTools(tools)}`,
   ];
   const body = inNamespace([
     ...definitions,
-    `def permitted : Tools := ${emitTools(tools)}`,
     ...("calls" in cost ? [] : [comment(`The model calls have no bound: ${cost.reason}.`)]),
     ...theorems.map(
       ([name, doc, statement]) =>

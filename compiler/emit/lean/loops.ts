@@ -81,9 +81,9 @@ function emitRounds(scope: Scope, step: EachStep, items: Value | undefined): str
     : itemType(analysis.flowOf(file.visit.workflow).typing.of(step.source));
   const head = (inner: Scope): string =>
     `{ site := ${site(step.span)}, id := ${quoted(scope.prefix + step.id)}, limit := ${file.around.bound(file.visit.roundsOf(step))}, isExact := ${isList(items)},\n` +
-    `    item := ${nameIn(inner, step.variable)}, rest := ${nameIn(scope, rest)}, facts := ${list(factsOf(type))} }`;
+    `  item := ${nameIn(inner, step.variable)}, rest := ${nameIn(scope, rest)}, facts := ${list(factsOf(type))} }`;
   if (!step.concurrency)
-    return [start, stacked(`Each.inTurn ${head(scope)}`, emitBlock({ ...scope, prefix: "" }, step.body))];
+    return [start, stacked("Each.inTurn", head(scope), emitBlock({ ...scope, prefix: "" }, step.body))];
 
   const failed = nameIn(scope, temporary(scope, "failed"));
   const own: Variable[] = [];
@@ -92,7 +92,7 @@ function emitRounds(scope: Scope, step: EachStep, items: Value | undefined): str
     ownVariables(scope, step),
   );
   const body = emitBlock(inner, step.body);
-  return [start, stacked(`Each.together ${head(inner)} ${failed} ${namesIn(inner, own)}`, body)];
+  return [start, stacked("Each.together", head(inner), failed, namesIn(inner, own), body)];
 }
 
 /** Each concurrent round has its own of the variables that pass neither from round to round nor out of the loop. */

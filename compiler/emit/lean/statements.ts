@@ -1,9 +1,9 @@
 import { show } from "../../../runtime/core/index.js";
+import { privateVariables } from "../../check/concurrency.js";
 import { constantOf } from "../../ir/constant.js";
-import type { Variable } from "../../ir/expression.js";
 import type { Block, ContractStep, ParallelStep, Step, SwitchStep } from "../../ir/step.js";
 import { STRING } from "../../ir/types.js";
-import { blocksOf, stepsIn, writtenBy } from "../../ir/walk.js";
+import { blocksOf } from "../../ir/walk.js";
 import { lineOf, textOf } from "../../syntax/source.js";
 import { isFilePrecondition } from "./calls.js";
 import {
@@ -129,17 +129,13 @@ function emitSwitch(scope: Scope, step: SwitchStep): string[] {
   return [emitSet(scope, step, { ...ANYTHING, reads: [step.subject] }, []), choice];
 }
 
-/** Branches may each use a name for a purpose of their own, if no value of it passes into them or out. */
+/** Each branch gets its own copy of a private variable, unless a value of it passes into one. */
 function emitParallel(scope: Scope, step: ParallelStep): string {
   const { liveness } = scope.file.around.analysis;
-  const writes = step.branches.map((branch) => new Set(stepsIn(branch).flatMap(writtenBy)));
-  const isOwn = (variable: Variable): boolean =>
-    writes.filter((written) => written.has(variable)).length > 1 &&
-    !liveness.isLiveAfter(step, variable) &&
-    !step.branches.some((branch) => liveness.isLiveAtStart(branch, variable));
-  const branches = step.branches.map((branch, index) =>
-    emitBlock(withCopies(scope, [...(writes[index] ?? [])].filter(isOwn)), branch),
+  const own = privateVariables(liveness, step).filter(
+    (variable) => !step.branches.some((branch) => liveness.isLiveAtStart(branch, variable)),
   );
+  const branches = step.branches.map((branch) => emitBlock(withCopies(scope, own), branch));
   const together = (some: readonly string[]): string => {
     const half = Math.ceil(some.length / 2);
     if (some.length <= 1) return some[0] ?? ".skip";

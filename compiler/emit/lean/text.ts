@@ -47,7 +47,7 @@ export function site({ file, start }: Span): string {
 }
 
 function enclosed(term: string): string {
-  return /^(["[⟨]|[\w.«»]+$)/.test(term) ? term : `(${term})`;
+  return /^(["[⟨{]|[\w.«»]+$)/.test(term) ? term : `(${term})`;
 }
 
 /** Hands out distinct names. Each follows a prefix and a dot, so none can be taken for a keyword. */

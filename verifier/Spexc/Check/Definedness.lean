@@ -30,7 +30,7 @@ def Exits.of (faults : List Fault) (f : Ending → Known) : Exits :=
 def Exits.leaf (faults : List Fault) (done : Known) (failed : VarSet) : Exits := ⟨faults, done, none, none, none, failed⟩
 
 def Reads.unset (reads : Reads) (site : Site) (set : VarSet) : List Fault :=
-  bif Nat.beq (VarSet.of reads.plain &&& set) (VarSet.of reads.plain) then []
+  bif Nat.beq (Nat.land (VarSet.of reads.plain) set) (VarSet.of reads.plain) then []
   else [{ site, variables := VarSet.of reads.plain ^^^ VarSet.of reads.plain &&& set }]
 
 def Stmt.flow : Stmt → VarSet → Exits
@@ -41,7 +41,7 @@ def Stmt.flow : Stmt → VarSet → Exits
     let a := first.flow set
     match a.at ending with
     | none => a
-    | some between => between.force fun between =>
+    | some between =>
       let b := second.flow between
       .of (a.faults ++ b.faults) fun e => if e = ending then b.at e else (a.at e).meet (b.at e)
   | .branch site reads _ yes no, set =>
@@ -76,7 +76,7 @@ theorem Store.has_set (store : Store) (xs v x) : (store.set xs v).has x ↔ x �
 theorem Reads.unset_sound {reads : Reads} {site set} (h : reads.unset site set = []) {x} (hx : x ∈ reads.plain) :
     set.testBit x := by
   have : VarSet.of reads.plain &&& set = VarSet.of reads.plain := by
-    unfold unset at h; apply Nat.eq_of_beq_eq_true; grind
+    simp only [unset, Nat.land_eq] at h; apply Nat.eq_of_beq_eq_true; grind
   simpa [hx] using congrArg (·.testBit x) this
 
 /-- Variables stay set, and those that the checker counts on for this ending are set. -/
@@ -93,7 +93,7 @@ theorem Stmt.flow_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ sit
   | exit => simpa [run, Safe, flow]
   | on ending first second ihFirst ihSecond =>
     cases between : (first.flow set).at ending <;>
-      simp only [flow, between, VarSet.force_eq, Exits.faults_of, Exits.at_of, List.append_eq_nil_iff] at ok ⊢
+      simp only [flow, between, Exits.faults_of, Exits.at_of, List.append_eq_nil_iff] at ok ⊢
     · refine (ihFirst _ _ _ ok covered).bind fun r h => ?_
       split
       · simp_all [Store.Covers]

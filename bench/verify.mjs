@@ -1,0 +1,59 @@
+// Times `spexc verify` on workflows of 200 and 2,000 steps, or of the sizes given as arguments.
+// The library is built first and is not timed. Each figure is the median of three runs of the whole command.
+
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stringify } from "yaml";
+
+const SPEXC = fileURLToPath(new URL("../dist/compiler/spexc.js", import.meta.url));
+const RUNS = 3;
+
+/** Ten steps, with a contract, a typed reply, a branch, a loop and parallel work among them. */
+function section(number) {
+  const [draft, review, left, right, text] = ["draft", "review", "left", "right", "text"].map(
+    (name) => name + number,
+  );
+  const earlier = `text${number - 1}`;
+  const task = (instruction, saved, more) => ({ task: { instruction, save_as: saved, ...more } });
+  return [
+    task(`Go on from {{${earlier}}}`, draft, { requires: `isNonEmptyString(${earlier})` }),
+    task(`Review {{${draft}}}`, review, { output: { verdict: "good | bad" } }),
+    { if: { condition: `${review}.verdict == bad`, then: [task(`Mend {{${draft}}}`, draft)] } },
+    { for_each: { variable: "topic", in: "topics", steps: [task(`Add {{topic}} to {{${draft}}}`, draft)] } },
+    { parallel: [task(`Praise {{${draft}}}`, left), task(`Fault {{${draft}}}`, right)] },
+    task(`Weigh {{${left}}} and {{${right}}}`, text, { ensures: `isNonEmptyString(${text})` }),
+  ];
+}
+
+function verify(folder, steps) {
+  const workflow = {
+    name: "bench",
+    goal: "Be verified",
+    config: { enabled_tools: [] },
+    inputs: { text0: "string", topics: "string[]" },
+    requires: "isNonEmptyString(text0)",
+    workflow: Array.from({ length: steps / 10 }, (_, index) => section(index + 1)).flat(),
+  };
+  const path = join(folder, "bench.yaml");
+  writeFileSync(path, stringify(workflow));
+  const start = performance.now();
+  const { status, stdout, stderr } = spawnSync(process.execPath, [SPEXC, "verify", path], {
+    encoding: "utf8",
+  });
+  if (status !== 0 || stdout.match(/^ {2}proved/gm)?.length !== 5) throw new Error(stdout + stderr);
+  return (performance.now() - start) / 1000;
+}
+
+const folder = mkdtempSync(join(tmpdir(), "spexc-bench-"));
+try {
+  verify(folder, 10);
+  for (const steps of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [200, 2000]) {
+    const seconds = Array.from({ length: RUNS }, () => verify(folder, steps)).toSorted((a, b) => a - b);
+    console.log(`${steps} steps: ${seconds[(RUNS - 1) / 2].toFixed(1)} s`);
+  }
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}

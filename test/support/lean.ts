@@ -1,0 +1,36 @@
+import { findLean } from "../../compiler/cli/lean/find.js";
+import { InstalledLean } from "../../compiler/cli/lean/installed.js";
+import { lineOf } from "../../compiler/syntax/source.js";
+import { checkObligations } from "../../compiler/verify/obligations.js";
+import { checkRuns } from "../../compiler/verify/run.js";
+import { needs } from "./processes.js";
+
+/** The first test to need the library builds it. */
+export const WITH_LEAN = { timeout: 900_000 };
+
+export function needsLean(context) {
+  needs(context, "lean", findLean() !== undefined);
+}
+
+const into = (found) => (code, span, message) =>
+  found.push({ code, file: span.file, line: lineOf(span), message });
+const about = (found, { analysis }) =>
+  found
+    .filter(({ file }) => analysis.program.workflows.some((each) => each.file === file))
+    .map(({ line, message }) => `${line}: ${message}`);
+
+/** Lean's verdict on each program, from one process, whatever spexc's own checks made of it. */
+export async function verdictsOn(context, programs, claims = {}) {
+  needsLean(context);
+  const found = [];
+  const verdicts = await InstalledLean.use((lean) => checkObligations(lean, programs, claims, into(found)));
+  return verdicts.map((verdict) => ({ ...verdict, faults: about(found, verdict.program) }));
+}
+
+/** The same for recorded runs, each a `{ program, history }`. */
+export async function verdictsOnRuns(context, runs) {
+  needsLean(context);
+  const found = [];
+  const accepted = await InstalledLean.use((lean) => checkRuns(lean, runs, into(found)));
+  return runs.map(({ program }, index) => ({ isAccepted: accepted[index], faults: about(found, program) }));
+}
