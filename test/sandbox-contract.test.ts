@@ -196,7 +196,7 @@ describe.for(Object.keys(SUBJECTS))("%s", (subject) => {
     test("only the workspace and a /tmp of its own are writable", async (context) => {
       const { sh, folder } = await open(context);
       const { stdout } = await sh(
-        "for place in / /usr /etc /workspace /tmp; do [ -w $place ] && echo $place; done",
+        `for place in / /usr /etc ${subject === "bubblewrap" ? "/dev" : ""} /workspace /tmp; do [ -w $place ] && echo $place; done`,
       );
       expect(stdout).toBe("/workspace\n/tmp\n");
       await sh(

@@ -146,9 +146,10 @@ function prepareView(
     SETTINGS.map((name) => ["--ro-bind-try", `/etc/${name}`, `/etc/${name}`]),
     ["passwd", "group", "hosts"].map((name) => ["--ro-bind", join(scratch, name), `/etc/${name}`]),
     allowNetwork ? ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : [],
-    ["--bind", join(scratch, "tmp"), "/tmp"],
+    // Python's multiprocessing needs /dev/shm. Bubblewrap's own would fill memory that no limit counts.
+    ["/tmp", "/dev/shm"].map((path) => ["--bind", join(scratch, "tmp"), path]),
     binds.map(({ source, path, isWritable }) => [isWritable ? "--bind" : "--ro-bind", source, path]),
     masks.map(cover),
-    ["--remount-ro", "/", "--chdir", WORKSPACE],
+    ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORKSPACE],
   ].flat(2);
 }
