@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { chmodSync, readdirSync } from "node:fs";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { toolbox } from "./support/toolbox.js";
@@ -17,6 +17,24 @@ describe("navigation", () => {
     const box = toolbox(context, files);
     return { ...box, result: async (name, given) => (await box.value(name, given)).result };
   };
+
+  test("a search goes on past what the user may not read, and names it", async (context) => {
+    const { result, folder } = open(context, { "locked/a": "hit", private: "hit", z: "hit" });
+    const search = () => result("search_dir", { directory: ".", query: "hit" });
+    await search();
+    chmodSync(folder.dir, 0o755);
+    for (const name of ["locked", "private"]) chmodSync(folder.path(`workspace/${name}`), 0);
+    // Root may read anything.
+    const user = process.geteuid();
+    process.seteuid(user || 65534);
+    const found = await search().finally(() => process.seteuid(user));
+    chmodSync(folder.path("workspace/locked"), 0o700);
+    expect(found.split("\n")).toEqual([
+      "/workspace/z:1: hit",
+      "Not searched: /workspace/locked: permission denied",
+      "Not searched: /workspace/private: permission denied",
+    ]);
+  });
 
   test("find_file takes a wildcard or a regular expression", async (context) => {
     const { result } = open(context);

@@ -8,7 +8,7 @@ import { openContext } from "../runtime/tools/context.js";
 import { FAMILIES } from "../runtime/tools/families.js";
 import { specOf } from "../runtime/tools/parameters.js";
 import { serverOf } from "../runtime/tools/server.js";
-import { TOOL_SIGNATURES } from "../runtime/tools/signatures.js";
+import { READ_ONLY_TOOLS, TOOL_SIGNATURES } from "../runtime/tools/signatures.js";
 import { ROOT } from "./support/processes.js";
 import { project } from "./support/project.js";
 import { SOURCE_FAMILIES, toolbox } from "./support/toolbox.js";
@@ -31,6 +31,15 @@ test("the checker, the table of families and the definitions name the same tools
     );
     expect(entry.usesSandbox ?? false, name).toBe(needsSandbox);
   }
+});
+
+test("the tools whose steps the compiler overlaps are those that a run takes for read-only", () => {
+  const readOnly = definitions.filter(([name, tool]) => specOf(name, tool).readOnly);
+  expect(new Set(readOnly.map(([name]) => name))).toEqual(READ_ONLY_TOOLS);
+  // A process in the sandbox can write, whatever it was started for.
+  expect(
+    readOnly.filter(([, { needs = [] }]) => needs.some(({ label }) => label.includes("sandbox"))),
+  ).toEqual([]);
 });
 
 test("any MCP client can list the tools and call them", async (context) => {

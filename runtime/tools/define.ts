@@ -14,9 +14,7 @@ export interface Tool<Given = object, Returned = Value> {
   readonly description: string;
   /** A few words on each parameter that its name does not explain, with its default. */
   readonly parameters?: { readonly [Name in keyof Given]?: string };
-  /** Changes nothing, not even a file in the workspace. */
-  readonly readOnly?: boolean;
-  /** A second call with the same arguments does no harm, and succeeds if the first did. */
+  /** A second call with the same arguments does no harm, and succeeds if the first did. `READ_ONLY_TOOLS` are so already. */
   readonly idempotent?: boolean;
   /** Posts or uploads. */
   readonly onlyWhenNamed?: boolean;

@@ -11,7 +11,7 @@ import {
   type ValueMap,
 } from "../core/index.js";
 import type { Tool } from "./define.js";
-import { TOOL_SIGNATURES, type ToolSignature } from "./signatures.js";
+import { READ_ONLY_TOOLS, TOOL_SIGNATURES, type ToolSignature } from "./signatures.js";
 
 /** A type of signatures.ts, as a model is told of it and as an argument is checked against it. */
 interface Shape {
@@ -32,7 +32,8 @@ const SCALARS: Readonly<Record<string, () => Schema<Value>>> = {
 };
 
 export function specOf(name: string, tool: Tool): ToolSpec {
-  const { description, readOnly, idempotent = readOnly, onlyWhenNamed } = tool;
+  const readOnly = READ_ONLY_TOOLS.has(name);
+  const { description, idempotent = readOnly, onlyWhenNamed } = tool;
   const parameters = parametersOf(name);
   const properties = parameters.map(({ name, json }) => {
     const hint = lookUp<string>({ ...tool.parameters }, name);

@@ -1,6 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { createContext, Script } from "node:vm";
 import picomatch from "picomatch/posix.js";
+import { messageOf } from "../core/index.js";
+import type { Entry } from "../sandbox/workspace.js";
 import type { Call } from "./define.js";
 
 const SKIPPED_FOLDERS = new Set([".git", "node_modules", "__pycache__", ".venv"]);
@@ -37,16 +39,32 @@ function timeLimited(matches: (text: string) => boolean): Matcher {
   };
 }
 
-/** The files below a folder, in order, by their paths from it. Links are not followed. */
-export async function filesBelow(call: Call, folder: string): Promise<string[]> {
-  await pause(call);
-  const files: string[][] = [];
-  for (const { name, kind } of call.workspace.list(folder)) {
-    if (kind === "file") files.push([name]);
-    if (kind === "folder" && !SKIPPED_FOLDERS.has(name))
-      files.push((await filesBelow(call, `${folder}/${name}`)).map((path) => `${name}/${path}`));
+/** The files below a folder, in order, by their paths from it. Links are not followed. `notes` is told what is left out. */
+export async function filesBelow(call: Call, folder: string, notes: string[]): Promise<string[]> {
+  const files: string[] = [];
+  const walk = async (prefix: string, entries: readonly Entry[] = []): Promise<void> => {
+    await pause(call);
+    for (const { name, kind } of entries) {
+      const path = prefix + name;
+      if (kind === "file") files.push(path);
+      if (kind === "folder" && !SKIPPED_FOLDERS.has(name))
+        await walk(
+          `${path}/`,
+          unlessUnreadable(() => call.workspace.list(`${folder}/${path}`), notes),
+        );
+    }
+  };
+  await walk("", call.workspace.list(folder));
+  return files;
+}
+
+/** One file or folder that cannot be read must not cost the whole search. */
+export function unlessUnreadable<T>(read: () => T, notes: string[]): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    return void notes.push(`Not searched: ${messageOf(error)}`);
   }
-  return files.flat();
 }
 
 /** Lets the rest of the run go on during a long search, or end it. */

@@ -293,7 +293,7 @@ export const TOOL_SIGNATURES = {
   },
 } as const satisfies Record<string, ToolSignature>;
 
-/** The tools that change nothing, so that steps with only these may run at the same time. */
+/** The tools that change nothing, not even a file. The compiler overlaps their steps, and a run may repeat their calls. */
 export const READ_ONLY_TOOLS: ReadonlySet<string> = new Set<keyof typeof TOOL_SIGNATURES>([
   "fs_read",
   "fs_list",
@@ -306,4 +306,7 @@ export const READ_ONLY_TOOLS: ReadonlySet<string> = new Set<keyof typeof TOOL_SI
   "get_bibtex_from_url",
   "get_abstract_from_url",
   "fix_latex_format",
+  "check_format",
+  "slack_get_thread",
+  "discord_get_channel_history",
 ]);

@@ -65,7 +65,6 @@ export const tools: Family = {
   bm25_search: {
     description: "Search an index that bm25_index built. A result's id is its document's position, from 0.",
     parameters: { query: "One query on each line", k: "The most results for each query (default 10)" },
-    readOnly: true,
     run({ collection, query, k = 10 }, { workspace }) {
       requireBetween("k", k, 1, 10_000);
       const path = `${folderOf(collection)}/index.json`;

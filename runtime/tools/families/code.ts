@@ -1,7 +1,7 @@
 import { Clipped, type Clip } from "../../sandbox/clipped.js";
 import type { Workspace } from "../../sandbox/workspace.js";
 import type { Family } from "../define.js";
-import { filesBelow, pause, textMatcher, wildcardMatcher } from "../search.js";
+import { filesBelow, pause, textMatcher, unlessUnreadable, wildcardMatcher } from "../search.js";
 import { linesOf, openText } from "../text-file.js";
 
 const CLIP: Clip = { limit: 50_000, head: 40_000, tail: 5000 };
@@ -14,16 +14,17 @@ export const tools: Family = {
   find_file: {
     description: `Find files by name, in a folder and below it. ${SKIPS}`,
     parameters: { query: "A name or a wildcard, such as *.py", regex: REGEX },
-    readOnly: true,
     async run({ directory, query, regex }, call) {
       const folder = call.workspace.resolve(directory);
-      const files = await filesBelow(call, folder);
+      const notes: string[] = [];
+      const files = await filesBelow(call, folder, notes);
       const found = regex
         ? textMatcher(query, { isRegex: true })(files.map((path) => path.slice(path.lastIndexOf("/") + 1)))
         : wildcardMatcher(query)(files);
       return listed(
         found.map((index) => `${folder}/${files[index]}`),
         `No file matches ${query}`,
+        notes,
       );
     },
   },
@@ -31,7 +32,6 @@ export const tools: Family = {
   search_file: {
     description: "List the lines of one file that hold some text, with their numbers.",
     parameters: { regex: REGEX, context_lines: "Lines to show around each match" },
-    readOnly: true,
     run({ file_path, query, regex, context_lines = 0 }, { workspace }) {
       const lines = readLines(workspace, file_path);
       const found = new Set(textMatcher(query, { isRegex: regex })(lines));
@@ -50,27 +50,28 @@ export const tools: Family = {
   search_dir: {
     description: `Search the text files in a folder and below it. ${SKIPS}`,
     parameters: { regex: REGEX, max_results: "Default 100", file_pattern: "A wildcard, such as *.py" },
-    readOnly: true,
     async run({ directory, query, case_sensitive, regex, max_results = 100, file_pattern }, call) {
       const folder = call.workspace.resolve(directory);
       const matcher = textMatcher(query, { isRegex: regex, ignoresCase: !case_sensitive });
-      const files = await filesBelow(call, folder);
+      const notes: string[] = [];
+      const files = await filesBelow(call, folder, notes);
       const rows: string[] = [];
       for (const position of file_pattern ? wildcardMatcher(file_pattern)(files) : files.keys()) {
         await pause(call);
         const path = `${folder}/${files[position]}`;
-        if (call.workspace.read(path, 1024).includes(0)) continue;
+        const start = unlessUnreadable(() => call.workspace.read(path, 1024), notes);
+        if (!start || start.includes(0)) continue;
         const bytes = call.workspace.read(path, MAX_SEARCHED_BYTES);
         if (bytes.length === MAX_SEARCHED_BYTES)
           rows.push(`${path}: only its first ${bytes.length} bytes were searched`);
         const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
         for (const index of matcher(lines)) {
           if (rows.length >= max_results)
-            return listed([...rows, "There are more; raise max_results to see them"], "");
+            return listed([...rows, "There are more; raise max_results to see them"], "", notes);
           rows.push(`${path}:${index + 1}: ${lines[index]?.slice(0, MAX_MATCH_CHARACTERS)}`);
         }
       }
-      return listed(rows, `No line matches ${query}`);
+      return listed(rows, `No line matches ${query}`, notes);
     },
   },
 
@@ -81,7 +82,6 @@ export const tools: Family = {
       num_lines: "Default 50",
       highlight_query: "Mark the lines that hold this text with >",
     },
-    readOnly: true,
     run({ file_path, start_line = 1, num_lines = 50, highlight_query }, { workspace }) {
       const lines = readLines(workspace, file_path);
       if (lines.length === 0) return { result: `${file_path} is empty` };
@@ -129,6 +129,6 @@ function readLines(workspace: Workspace, path: string): string[] {
   return linesOf(workspace.readText(path).replaceAll("\r\n", "\n"));
 }
 
-function listed(rows: readonly string[], ifNone: string): { result: string } {
-  return { result: new Clipped(CLIP).add(rows.join("\n") || ifNone).text };
+function listed(rows: readonly string[], ifNone: string, notes: readonly string[] = []): { result: string } {
+  return { result: new Clipped(CLIP).add([rows.join("\n") || ifNone, ...notes].join("\n")).text };
 }

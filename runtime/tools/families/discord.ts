@@ -61,7 +61,6 @@ export const tools: Family = {
   discord_get_channel_history: {
     description: "Read the latest messages of a Discord channel, oldest first.",
     parameters: { limit: "From 1 to 1000 (default 50)" },
-    readOnly: true,
     onlyWhenNamed: true,
     needs,
     async run({ channel_id, limit = 50, before_message_id }, call) {

@@ -12,7 +12,6 @@ export const tools: Family = {
       max_bytes: "Read only this many bytes from the start",
       as_base64: "For a file that is not text",
     },
-    readOnly: true,
     run({ path, max_bytes = Infinity, as_base64 }, { workspace }) {
       if (max_bytes < 0) throw new Error("max_bytes cannot be negative");
       const bytes = workspace.read(path, Math.min(max_bytes, MAX_RESULT_BYTES + 1));
@@ -42,7 +41,6 @@ export const tools: Family = {
 
   fs_list: {
     description: "List the entries of one folder.",
-    readOnly: true,
     run: ({ path }, { workspace }) => ({
       path: workspace.resolve(path),
       entries: workspace

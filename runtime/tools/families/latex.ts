@@ -46,7 +46,6 @@ export const tools: Family = {
 
   fix_latex_format: {
     description: "Turn Markdown left in LaTeX text into LaTeX, and escape special characters in its prose.",
-    readOnly: true,
     run: ({ content }) => ({ fixed_content: repairLatex(content) }),
   },
 
@@ -71,7 +70,6 @@ export const tools: Family = {
       sections_dir: SECTIONS,
       ...Object.fromEntries(Object.entries(LIMITS).map(([name, value]) => [name, `Default ${value}`])),
     },
-    readOnly: true,
     run: ({ sections_dir, ...limits }, { workspace }) => ({
       results: checkDraft(readDraft(workspace, sections_dir), { ...LIMITS, ...limits }),
     }),

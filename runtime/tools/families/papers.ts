@@ -20,7 +20,6 @@ export const tools: Family = {
       engine: "Default openalex",
       s2_api_key: "Leave it out, unless you were given one",
     },
-    readOnly: true,
     async run({ query, result_limit = 30, engine = "openalex", s2_api_key }, { options, signal }) {
       if (!/[\p{L}\p{N}]/u.test(query)) throw new Error("the query has no words");
       requireBetween("result_limit", result_limit, 1, 1000);
@@ -34,7 +33,6 @@ export const tools: Family = {
   get_bibtex_from_url: {
     description: "Get the BibTeX entry of a paper.",
     parameters: REFERENCE,
-    readOnly: true,
     run: async (reference, call) => ({
       bibtex: (await findBibtex(reference, call)) ?? notFound("BibTeX entry", reference),
     }),
@@ -43,7 +41,6 @@ export const tools: Family = {
   get_abstract_from_url: {
     description: "Get the abstract of a paper.",
     parameters: REFERENCE,
-    readOnly: true,
     run: async (reference, call) => ({
       abstract: (await findAbstract(reference, call)) ?? notFound("abstract", reference),
     }),

@@ -61,7 +61,6 @@ export const tools: Family = {
   slack_get_thread: {
     description: "Read a Slack thread, oldest message first.",
     parameters: { channel: "Its id", limit: "From 1 to 1000 (default 100)" },
-    readOnly: true,
     // What people wrote in private is not for every step that happens to run beside a token.
     onlyWhenNamed: true,
     needs,
