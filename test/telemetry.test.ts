@@ -30,7 +30,9 @@ async function trace(
     args: ["--run-dir", "run", ...args],
     env: { OTEL_EXPORTER_OTLP_ENDPOINT: url, OPENAI_API_KEY: KEY, ...env },
   });
+  // The exports after the first are those of the resumes with which `run` checks for crashes.
   const spans = requests
+    .slice(0, 1)
     .flatMap(({ body }) => body.resourceSpans[0].scopeSpans[0].spans)
     .map((span) => ({ ...span, attributes: attributesIn(span.attributes) }));
   return { ...ended, folder, exports: requests, spans, sent: JSON.stringify(requests) };
