@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isList, isMap, messageOf, numberIn, show, type Value, type ValueMap } from "../core/index.js";
+import { retryAfterMs } from "./http.js";
 
 /**
  * - `transient` and `rate-limit` may pass, so the request is sent again.
@@ -67,7 +68,7 @@ export function serverFailure(
   const text = headers.location ? `it redirects to ${headers.location}` : said.slice(0, LONGEST_MESSAGE);
   const heading = httpStatus === undefined ? "it reported an error" : `it answered ${httpStatus}`;
   return new RequestFailure(kind, text ? `${heading}: ${text}` : heading, {
-    waitMs: waitIn(headers),
+    waitMs: retryAfterMs(headers),
     blamed,
   });
 }
@@ -90,14 +91,4 @@ function errorIn(body: Value): ValueMap {
   const outer = isList(body) ? body[0] : body;
   const inner = isMap(outer) ? (outer["error"] ?? outer) : outer;
   return isMap(inner) ? inner : { message: inner ?? "" };
-}
-
-function waitIn({
-  "retry-after-ms": exact,
-  "retry-after": after = "",
-}: IncomingHttpHeaders): number | undefined {
-  const seconds = numberIn(after);
-  const wait =
-    numberIn(String(exact)) ?? (seconds === undefined ? Date.parse(after) - Date.now() : seconds * 1000);
-  return wait >= 0 ? wait : undefined;
 }

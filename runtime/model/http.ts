@@ -1,6 +1,7 @@
 import type { Agent, IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { pipeline, type Readable } from "node:stream";
 import { getProxyForUrl } from "proxy-from-env";
+import { numberIn } from "../core/index.js";
 
 export interface HttpRequest {
   url: URL;
@@ -56,6 +57,22 @@ export function isLocal({ hostname }: URL): boolean {
   return ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
 }
 
+/** The proxy that the environment names for this address. Empty if there is none. */
+export function proxyFor(url: URL): string {
+  return isLocal(url) ? "" : getProxyForUrl(url.href);
+}
+
+/** How long a server asks to be left alone. */
+export function retryAfterMs({
+  "retry-after-ms": exact,
+  "retry-after": after = "",
+}: IncomingHttpHeaders): number | undefined {
+  const seconds = numberIn(after);
+  const wait =
+    numberIn(String(exact)) ?? (seconds === undefined ? Date.parse(after) - Date.now() : seconds * 1000);
+  return wait >= 0 ? wait : undefined;
+}
+
 function decoded(response: IncomingMessage): Readable {
   if (response.headers["content-encoding"] !== "gzip") return response;
   return pipeline(response, process.getBuiltinModule("node:zlib").createGunzip(), () => {});
@@ -76,7 +93,7 @@ function agentFor(url: URL): Promise<Agent> {
 
 async function newAgent(url: URL): Promise<Agent> {
   const options = { keepAlive: true };
-  const proxy = isLocal(url) ? "" : getProxyForUrl(url.href);
+  const proxy = proxyFor(url);
   if (!proxy) return new (moduleFor(url).Agent)(options);
   return url.protocol === "https:"
     ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options)

@@ -4,9 +4,8 @@ import http, { type IncomingHttpHeaders, type IncomingMessage, type RequestOptio
 import https from "node:https";
 import { promisify } from "node:util";
 import { brotliDecompress, unzip } from "node:zlib";
-import { getProxyForUrl } from "proxy-from-env";
 import { messageOf } from "../../core/index.js";
-import { isLocal } from "../../model/http.js";
+import { proxyFor } from "../../model/http.js";
 import type { ToolboxOptions } from "../toolbox.js";
 
 const MAX_MEGABYTES = 50;
@@ -73,7 +72,7 @@ async function routeTo(
   url: URL,
   addresses?: readonly LookupAddress[],
 ): Promise<RequestOptions & { autoSelectFamily?: true }> {
-  const proxy = isLocal(url) ? "" : getProxyForUrl(url.href);
+  const proxy = proxyFor(url);
   if (proxy) {
     const { HttpsProxyAgent } = await import("https-proxy-agent");
     // The tunnel is asked for by address, or the proxy would look the name up again.

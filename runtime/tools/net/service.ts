@@ -1,5 +1,6 @@
 import type * as z from "zod/mini";
 import { Secrets } from "../../journal/secrets.js";
+import { retryAfterMs } from "../../model/http.js";
 import { MAX_REDIRECTS } from "./guarded.js";
 import { exchange, isSuccess, redirectOf, type Caller, type HttpRequest, type HttpResponse } from "./http.js";
 import { limiterOf, type Pace } from "./limiter.js";
@@ -100,7 +101,7 @@ async function withRetries(service: Service, request: HttpRequest, caller: Calle
       const response = await followingRedirects(request, caller);
       // A failed POST may have taken effect, but a throttled one has not.
       const mayRepeat = isThrottled(service, response) || (response.status >= 500 && !request.body);
-      const waitMs = retryAfterMs(response) ?? 1000 * attempt;
+      const waitMs = retryAfterMs(response.headers) ?? 1000 * attempt;
       const isFinal = !mayRepeat || attempt === ATTEMPTS || waitMs > LONGEST_WAIT_MS;
       if (!isFinal) limiter.holdFor(waitMs);
       return { response, isFinal };
@@ -121,11 +122,6 @@ async function followingRedirects(first: HttpRequest, caller: Caller): Promise<H
 
 function isThrottled({ throttlesWith = [] }: Service, { status }: HttpResponse): boolean {
   return status === 429 || throttlesWith.includes(status);
-}
-
-function retryAfterMs({ headers: { "retry-after": written = "" } }: HttpResponse): number | undefined {
-  const ms = /^[\d.]+$/.test(written) ? Number(written) * 1000 : Date.parse(written) - Date.now();
-  return Number.isNaN(ms) ? undefined : ms;
 }
 
 function excerpt(text: string): string {
