@@ -85,7 +85,8 @@ Paths start at \`/workspace\`: see [the sandbox](sandbox.md).
 A tool that fails gives a model the error, and fails a \`tool\` step. A command's exit code is a result, whatever it is.
 After a crash, a tool that is marked as safe to repeat is run again without asking.
 
-These names are aliases: ${Object.entries(TOOL_ALIASES)
+These names are aliases, unless [a tool of your own](custom-tools.md) has the name:
+${Object.entries(TOOL_ALIASES)
   .map(([alias, name]) => `\`${alias}\` for \`${name}\``)
   .join(", ")}.
 The original's \`ka_gat\`, \`ka_gnn\` and \`review_paper\` wrap private models and a third party's site, and are left out:

@@ -77,9 +77,8 @@ export function lowerToolName({ text, span }: YamlScalar, tools: ToolTable, repo
   const name = realToolName(text);
   const rival = tools.rivalOf(text);
   if (rival !== undefined) {
-    const forBuiltIn = name === text ? "give the server a `prefix`" : `write \`${name}\``;
     report("tool-conflict", span, `\`${text}\` could mean a built-in tool or a server's.`, {
-      help: `For the server's, write \`${rival}\`. For the built-in one, ${forBuiltIn}.`,
+      help: `For the server's, write \`${rival}\`. For the built-in one, give the server a \`prefix\`.`,
     });
   }
   if (tools.isComplete && !BUILT_IN_TOOLS.includes(name)) {

@@ -1,4 +1,3 @@
-import { TOOL_ALIASES } from "../../runtime/core/index.js";
 import { REQUEST_LIMITS } from "../../runtime/model/models.js";
 import type { CustomTool } from "../../runtime/tools/custom/definitions.js";
 import type { Report } from "../diagnostics/diagnostic.js";
@@ -57,6 +56,7 @@ export function providerSafe(name: string): string {
     : `${name.replace(/[^\w-]/g, "_").slice(0, 55)}_${digestOf(name)}`;
 }
 
+/** An alias such as `web_search` is not: it gives way to a tool that has the name. */
 function isReserved(name: string): boolean {
-  return Object.hasOwn(TOOL_ALIASES, name) || BUILT_IN_TOOLS.includes(name);
+  return BUILT_IN_TOOLS.includes(name);
 }

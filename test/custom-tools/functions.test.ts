@@ -263,3 +263,23 @@ test("the example in docs/custom-tools.md runs", async (context) => {
   const { requests } = await project(context, Object.fromEntries(files)).run();
   expect(requests.map(lastText)).toEqual([expect.stringContaining("it comes to 9.")]);
 });
+
+test("a function takes an alias's name from the built-in tool, and the other aliases stay", async (context) => {
+  const code = "export const write_file = (path: string) => `own ${path}`;";
+  const steps = [
+    callTool("write_file", { path: "a" }, { save_as: "direct" }),
+    { task: { instruction: "{{direct}}" } },
+  ];
+  const call = [
+    { name: "write_file", arguments: { path: "b" } },
+    { name: "file_write", arguments: { path: "c", content: "C" } },
+  ];
+  const folder = own(context, code, steps, { config: { enabled_tools: ["write_file", "file_write"] } });
+  const { requests } = await folder.run((_, index) => (index === 0 ? { call } : "done"));
+  expect(lastText(requests[0])).toBe("own a");
+  expect(offeredBy(requests[0]).map(({ name }) => name)).toEqual(["fs_write", "write_file"]);
+  expect(requests[1].messages.slice(-2).map(({ content }) => content)).toEqual([
+    '"own b"',
+    '{"path": "/workspace/c", "size": 1}',
+  ]);
+});

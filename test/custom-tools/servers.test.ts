@@ -37,7 +37,7 @@ describe("the reference servers", () => {
       "modules/copy.yaml": workflow(
         [
           callTool("read_text_file", { path: "a.txt" }, { save_as: "file" }),
-          callTool("files_write_file", { path: "b.txt", content: "{{file.content}}!" }),
+          callTool("write_file", { path: "b.txt", content: "{{file.content}}!" }),
           ...returning("{{file.content}}"),
         ],
         { mcp_servers: { files: { command: "node", args: [referenceServer("filesystem"), "docs"] } } },
@@ -59,12 +59,13 @@ describe("the reference servers", () => {
       cwd: folder.path("modules"),
     });
     expect(elsewhere.stdout).toContain("alpha");
+  });
 
-    folder.write(
-      "modules/copy.yaml",
-      folder.read("modules/copy.yaml").replace("files_write_file", "write_file"),
-    );
-    expect(problemsIn(folder)).toEqual(["tool-conflict write_file"]);
+  test("a built-in tool's name that a server uses too must be spelt out", async (context) => {
+    const folder = await withScript(context, { tools: [{ name: "edit" }] }, [callTool("mine_edit")]);
+    expect(problemsIn(folder)).toEqual([]);
+    folder.write("workflow.yaml", folder.read("workflow.yaml").replace("mine_edit", "edit"));
+    expect(problemsIn(folder)).toContain("tool-conflict edit");
   });
 
   test("a model calls tools, and is given images beside the text and never in it", async (context) => {

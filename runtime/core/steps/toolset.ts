@@ -17,6 +17,8 @@ export class Toolset {
     private readonly scopeAt: (id: string) => Run,
     private readonly tools: readonly ToolSpec[],
     private readonly modules: readonly ModuleTool[],
+    /** The run's tools, whether or not this step may call them. */
+    private readonly available: readonly ToolSpec[],
   ) {}
 
   static async for(
@@ -33,7 +35,7 @@ export class Toolset {
     const tools = available
       .filter(({ name, onlyWhenNamed }) => named?.includes(name) ?? !onlyWhenNamed)
       .filter(({ name }) => !modules.some(({ spec }) => spec.name === name));
-    return new Toolset(context, options, scopeAt, tools, modules);
+    return new Toolset(context, options, scopeAt, tools, modules, available);
   }
 
   /** What the request advertises. */
@@ -47,15 +49,15 @@ export class Toolset {
   }
 
   isReadOnly(name: string): boolean {
-    return this.tools.some((tool) => tool.name === realToolName(name) && tool.readOnly);
+    return this.tools.some((tool) => tool.name === this.meantBy(name) && tool.readOnly);
   }
 
   needsApproval(name: string): boolean {
-    return !this.isModule(name) && (this.context.frame.config.approve ?? []).includes(realToolName(name));
+    return !this.isModule(name) && (this.context.frame.config.approve ?? []).includes(this.meantBy(name));
   }
 
   has(name: string): boolean {
-    return this.isModule(name) || this.tools.some((tool) => tool.name === realToolName(name));
+    return this.isModule(name) || this.tools.some((tool) => tool.name === this.meantBy(name));
   }
 
   /** `position` is the turn and the call's place in it. A tool that is refused or fails gives the model an error. */
@@ -68,10 +70,15 @@ export class Toolset {
     if (module) return await this.callModule(module, given, position);
     if (!isExempt && !this.has(name)) return { error: `the tool ${name} is not available in this step` };
     const request = {
-      name: realToolName(name),
+      name: this.meantBy(name),
       arguments: name === "shell_run" ? this.withShellDefaults(given) : given,
     };
     return await perform(this.context, "tool", position, request);
+  }
+
+  /** An alias gives way to a tool that has its name. */
+  private meantBy(name: string): string {
+    return this.available.some((tool) => tool.name === name) ? name : realToolName(name);
   }
 
   private async callModule(module: ModuleTool, given: ValueMap, position: string): Promise<ToolResult> {
@@ -86,10 +93,11 @@ export class Toolset {
 
   private withShellDefaults(given: ValueMap): ValueMap {
     const { codePath, condaEnvName } = this.options;
+    // Models often write null for an argument that they leave out.
     return {
-      ...(codePath ? { cwd: show(codePath) } : {}),
-      ...(condaEnvName ? { conda_env: show(condaEnvName) } : {}),
       ...given,
+      ...(codePath ? { cwd: given["cwd"] ?? show(codePath) } : {}),
+      ...(condaEnvName ? { conda_env: given["conda_env"] ?? show(condaEnvName) } : {}),
     };
   }
 }
