@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { showPolynomial } from "../compiler/check/polynomial.js";
-import { worstCaseCalls } from "../compiler/index.js";
-import { lineOf } from "../compiler/syntax/source.js";
+import { check, worstCaseCalls } from "../compiler/index.js";
+import { lineOf, textOf } from "../compiler/syntax/source.js";
 import { checkFiles } from "./support/memory.js";
 
 const TAIL = "\nname: t\ngoal: Test\n";
@@ -242,6 +242,138 @@ describe("one mistake is one message", () => {
       "parameter-unused",
     ],
   ])("%s", ([, body, code, modules]) => expect(codesOf(body, modules)).toEqual([code]));
+});
+
+describe("what declared types and written values show", () => {
+  const set = (name, value) => `set_variable: {name: ${name}, value: ${JSON.stringify(value)}}`;
+  const when = (condition) => `if: {condition: ${JSON.stringify(condition)}, then: [${use("goal")}]}`;
+  const paper = ask(
+    "p",
+    ', output: {ok: boolean, "year?": integer, "tags?": [string], "venue?": {name: string}}',
+  );
+  const kind = ask("k", ", output: ask | answer");
+  const counted = `inputs: {n: integer}\nrequires: n > 0\n${steps(use("n"))}`;
+  const modules = {
+    "m.yaml": counted,
+    "modules/ask.yaml": counted,
+    "modules/other.yaml": steps(ask("a")),
+  };
+  const computed = (rest = "") => `call: {module: "modules/{{k}}.yaml"${rest}}`;
+
+  // Each mistake is one diagnostic, given as its code and the text that it underlines.
+  test.for<[string, string, string?]>([
+    ["arithmetic on an optional field", steps(paper, set("a", "{{p.year}} + 1")), "field-maybe-absent year"],
+    ["ordering of one", steps(paper, when("p.year > 2000")), "field-maybe-absent year"],
+    [
+      "a loop over one",
+      steps(paper, `for_each: {variable: t, in: p.tags, steps: [${use("t")}]}`),
+      "field-maybe-absent tags",
+    ],
+    ["a path through one", steps(paper, use("p.venue.name")), "field-maybe-absent venue"],
+    ["a slip inside one", steps(paper, when("p.venue.nmae")), "field-unknown nmae"],
+    ["one that is printed", steps(paper, use("p.year"))],
+    ["one that is tested first", steps(paper, when("p.year != None and p.year > 2000"))],
+    ["one that is looked for", steps(paper, when("'year' in p and p.year > 2000"))],
+    ["one with a fallback", steps(paper, set("a", "({{p.year}} or 0) + 1"))],
+    [
+      "one of a tool",
+      steps("tool: {name: fs_read, arguments: {path: a}, save_as: f}", when("len(f.text) > 1")),
+    ],
+    ["a slip in `get`", steps(paper, set("a", "{{p}}.get('yeer')")), "field-unknown yeer"],
+    ["a text's method on a map", steps(paper, set("a", "{{p}}.strip()")), "type-mismatch p"],
+    ["a sum of maps", steps(ask("l", ", output: [{n: number}]"), set("a", "sum({{l}})")), "type-mismatch l"],
+    ["`int` of a text", steps(ask("a"), set("b", "[int(n) for n in {{a}}.split(',')]"))],
+    ["a truth value against a word", steps(paper, when("p.ok == yes")), "comparison-impossible yes"],
+    ["a map against a truth value", steps(paper, when("p == true")), "comparison-impossible true"],
+    ["a slip in a list of words", steps(kind, when("k in [ask, answr]")), "comparison-impossible answr"],
+    [
+      "a word that a variable hides",
+      steps(kind, ask("answer"), when("k == answer")),
+      "condition-word answer",
+    ],
+    ["a word that is nearly a variable", steps(kind, ask("answers"), when("k == answer"))],
+    ["arithmetic with no braces", steps(set("n", 1), set("n", "n + 1")), 'expression-as-text "n + 1"'],
+    ["prose made of variables' names", steps(ask("a"), ask("b"), set("c", "a - b"))],
+    [
+      "a cap that cuts a stride short",
+      steps(set("i", 0), `while: {condition: i < 60, steps: [${set("i", "{{i}} + 2")}]}`),
+      "loop-cut-short i < 60",
+    ],
+    [
+      "a stride that ends in time",
+      steps(set("i", 50), `while: {condition: i > 0, steps: [${set("i", "{{i}} - 2")}]}`),
+    ],
+    [
+      "a slip in a result's key",
+      `returns: {title: string}\n${steps("return: {titel: a}")}`,
+      "field-unknown titel",
+    ],
+    ["a wrong word in a result", `returns: {a: x | y}\n${steps("return: {a: z}")}`, "type-mismatch z"],
+    ["a last output of the wrong type", `returns: integer\n${steps(paper)}`, "type-mismatch integer"],
+    [
+      "a tool's argument by another name",
+      steps("tool: {name: shell_run, arguments: {command: ls}}"),
+      "argument-unknown command",
+    ],
+    [
+      "an argument that breaks a contract",
+      steps("call: {module: m.yaml, parameters: {n: 0}}"),
+      "contract-broken call",
+    ],
+    ["an argument that keeps it", steps('call: {module: m.yaml, parameters: {n: "2"}}')],
+    [
+      "arithmetic in an argument",
+      steps(set("i", 2), 'call: {module: m.yaml, parameters: {n: "{{i}} - 1"}}'),
+      "type-mismatch {{i}} - 1",
+    ],
+    [
+      "a fan-out's wrong field",
+      steps(ask("l", ", output: [{n: [string]}]"), "parallel: {module: m.yaml, parameters_list: l}"),
+      "type-mismatch parallel",
+    ],
+    [
+      "a choice with no module",
+      steps(kind, computed(", parameters: {n: 1}")),
+      "module-missing modules/{{k}}.yaml",
+    ],
+    [
+      "a field's choice with no module",
+      steps(ask("r", ", output: {k: other | gone}"), computed().replace("{{k", "{{r.k")),
+      "module-missing modules/{{r.k}}.yaml",
+    ],
+    [
+      "a choice that a test keeps away",
+      steps(kind, `if: {condition: k == ask, then: [${computed(", parameters: {n: 1}")}]}`),
+    ],
+    [
+      "a computed call with an argument missing",
+      steps(`for_each: {variable: k, in: [ask, other], steps: [${computed()}]}`),
+      "argument-missing call",
+    ],
+    [
+      "a computed call with one that only some take",
+      steps(`for_each: {variable: k, in: [ask, other], steps: [${computed(", parameters: {n: 1}")}]}`),
+    ],
+    [
+      "two codes in one silence",
+      `parameters: {a: 1} # spexc-ignore: loop-stuck, parameter-unused\n${steps(ask("b"))}`,
+    ],
+    ["a silence's words in a prompt", steps("task:\n      instruction: |\n        # spexc-ignore: nothing")],
+  ])("%s", ([, body, wanted]) => {
+    const found = checkFiles(complete(body, modules)).diagnostics.filter(
+      ({ severity }) => severity !== "note",
+    );
+    expect(found.map(({ code, span }) => `${code} ${textOf(span)}`)).toEqual(wanted ? [wanted] : []);
+  });
+});
+
+test.for([
+  ["name: ci\nworkflow: [build, test]\n", 0],
+  ["name: ci\nworkflow: [{run: make}]\n", 0],
+  ["name: ours\nworkflow: [task: {instruction: q}]\n", 1],
+])("with no goal, only its steps show that %j is a program", ([text, count]) => {
+  const reader = { read: () => String(text), list: () => [] };
+  expect(check([{ path: "/a.yaml", root: "/" }], reader).diagnostics).toHaveLength(Number(count));
 });
 
 test.for([

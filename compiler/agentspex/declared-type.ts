@@ -1,3 +1,4 @@
+import { lookUp } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
 import type { Declared } from "../ir/step.js";
@@ -7,14 +8,20 @@ import { entriesIn, itemsOf, type YamlNode } from "../syntax/yaml.js";
 const NOTATION =
   'The types are string, number, integer, boolean, any, "string[]", low | high and {field: string, "optional?": number}.';
 
+const OTHER_SPELLINGS = { str: "string", text: "string", int: "integer", float: "number", bool: "boolean" };
+
 export function lowerType(node: YamlNode, report: Report): Declared {
   const type = parseType(node.value, (path, message, word = "") => {
-    const meant = nearest(word, Object.keys(NAMED_TYPES));
-    report("type-invalid", path.reduce(childAt, node).span, message, {
-      help: meant ? `Did you mean \`${meant}\`?` : NOTATION,
-    });
+    report("type-invalid", path.reduce(childAt, node).span, message, { help: helpFor(word) });
   });
   return { type, span: node.span };
+}
+
+function helpFor(word: string): string {
+  if (word.endsWith("?"))
+    return 'The `?` goes after the name of an optional field, as in {"year?": integer}.';
+  const meant = lookUp(OTHER_SPELLINGS, word.toLowerCase()) ?? nearest(word, Object.keys(NAMED_TYPES));
+  return meant ? `Did you mean \`${meant}\`?` : NOTATION;
 }
 
 function childAt(node: YamlNode, step: string | number): YamlNode {

@@ -6,7 +6,7 @@ import { locate, type LocatedText } from "../syntax/scalar-text.js";
 import type { Span } from "../syntax/source.js";
 import { ExpressionSyntaxError } from "../syntax/tokens.js";
 import type { YamlNode } from "../syntax/yaml.js";
-import type { Context } from "./context.js";
+import { visibleNames, type Context } from "./context.js";
 import { ExpressionLowering, functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
 import { FUNCTION_NAMES, functionNamed } from "./functions.js";
 import { lonePlaceholder, lowerData, lowerTemplate, template } from "./text.js";
@@ -32,6 +32,19 @@ export function lowerValue(context: Context, node: YamlNode): Expression {
     { ...context, report: (...mistake) => void mistakes.push(mistake) },
     syntax,
   );
+  const [bare] = lowering.bareNames;
+  const isVariable = (name: string): boolean => visibleNames(context).includes(name);
+  if (bare !== undefined && LOOKS_COMPUTED.test(source.text) && lowering.bareNames.every(isVariable)) {
+    context.report(
+      "expression-as-text",
+      node.span,
+      `\`${bare}\` has no braces, so this value is kept as text.`,
+      {
+        help: `To compute with the variable, write \`{{${bare}}}\`.`,
+      },
+    );
+    return asText();
+  }
   if (lowering.isProse) return warnIfMeantAsCall(context, source, asText());
   for (const mistake of mistakes) context.report(...mistake);
 
@@ -43,8 +56,12 @@ export function lowerValue(context: Context, node: YamlNode): Expression {
 
 const DATE = /^\s*\d{4}-\d\d-\d\d\s*$/;
 
+/** Arithmetic with a number, a call, an index or a comprehension. Words with a dash or a slash between them are prose. */
+const LOOKS_COMPUTED = /\s[+*]\s|\s[-/]\s+\d+\s*$|\w[([]|^\s*\[.*\sfor\s/;
+
 class ValueLowering extends ExpressionLowering {
   isProse = false;
+  readonly bareNames: string[] = [];
 
   override lower(context: Context, syntax: Syntax): Expression {
     // Python has no `007`, so the original kept it as text.
@@ -58,7 +75,9 @@ class ValueLowering extends ExpressionLowering {
 
   protected name(_context: Context, syntax: SyntaxOf<"name" | "number" | "string">): Expression {
     const constant = lookUp(PYTHON_CONSTANTS, syntax.text);
-    return constant === undefined ? this.prose(syntax) : literal(constant, this.spanOf(syntax));
+    if (constant !== undefined) return literal(constant, this.spanOf(syntax));
+    this.bareNames.push(syntax.text);
+    return this.prose(syntax);
   }
 
   /** As in `{{name}}.json`. */

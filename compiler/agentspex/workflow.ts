@@ -18,7 +18,7 @@ import type { Modules } from "./modules.js";
 import { Names } from "./names.js";
 import { lowerParameters } from "./parameters.js";
 import { lowerSandbox } from "./sandbox.js";
-import { CONFIG, FILE } from "./schema.js";
+import { CONFIG, FILE, STEPS } from "./schema.js";
 import { lowerBlock } from "./steps/block.js";
 import { contractSteps, implicitAssign } from "./steps/shared.js";
 import { checkSubmoduleNames, lowerSubmodules } from "./submodules.js";
@@ -37,7 +37,12 @@ export interface Role {
 /** Whether YAML is meant as a workflow. One of its three keys may be missing or misspelt. */
 export function isWorkflow(root: YamlNode | undefined): boolean {
   const has = (key: string): boolean => entryOf(root, key) !== undefined;
-  return entryOf(root, "workflow")?.node.kind === "list" || (has("name") && has("goal"));
+  const steps = entryOf(root, "workflow")?.node;
+  const isStep = (item: YamlNode): boolean => Object.keys(STEPS).some((kind) => entryOf(item, kind));
+  // Other tools have lists called `workflow` too.
+  return has("goal")
+    ? has("name") || steps?.kind === "list"
+    : steps?.kind === "list" && steps.items.some(isStep);
 }
 
 /** Reads the head of a file. Its body is lowered by `lower`, once the workflow can be found by those that it calls. */

@@ -5,6 +5,7 @@ import type { Workflow } from "../ir/workflow.js";
 import type { Span } from "../syntax/source.js";
 import type { Subject } from "./analysis.js";
 import { expectType } from "./expect.js";
+import { modulesReachedBy } from "./selection.js";
 
 interface Callee {
   readonly name: string;
@@ -17,8 +18,8 @@ interface Callee {
 export function checkArguments(subject: Subject): void {
   for (const step of subject.steps) {
     if (step.kind === "tool") checkToolCall(subject, step);
-    if (step.kind === "call" && !step.selector)
-      for (const module of step.modules.values()) checkModuleCall(subject, step, module);
+    if (step.kind === "call")
+      for (const module of modulesReachedBy(subject, step)) checkModuleCall(subject, step, module);
   }
 }
 
@@ -44,14 +45,27 @@ function checkModuleCall(subject: Subject, step: CallStep, module: Workflow): vo
     ]),
   );
   const callee = { name: module.name, parameters, toleratesExtras: true };
-  if (!step.spread) return checkCall(subject, callee, step.arguments, step.span);
+  // What one choice of module does not take, another may.
+  const isTaken = ({ name }: Argument): boolean => !step.selector || parameters.has(name);
+  if (!step.spread) return checkCall(subject, callee, step.arguments.filter(isTaken), step.span);
   const spread = subject.flow.typing.of(step.spread);
-  if (spread.kind === "record") reportMissing(subject, callee, new Set(spread.fields.keys()), step.span);
+  if (spread.kind !== "record") return;
+  // Each field is an argument, with no place of its own in the source.
+  const { spread: of } = step;
+  const { span } = of;
+  const given = [...spread.fields.keys()]
+    .filter((name) => parameters.has(name) || nearest(name, leftOutOf(callee, [...spread.fields.keys()])))
+    .map((name): Argument => ({ name, span, value: { kind: "field", of, name, isLenient: false, span } }));
+  checkCall(subject, callee, given, span);
 }
 
 function checkCall(subject: Subject, callee: Callee, given: readonly Argument[], span: Span): void {
   const covered = new Set(given.map(({ name }) => name));
-  const leftOut = [...callee.parameters.keys()].filter((name) => !covered.has(name));
+  const leftOut = leftOutOf(callee, [...covered]);
+  const required = leftOut.filter((name) => !callee.parameters.get(name)?.isOptional);
+  const unknown = given.filter(({ name }) => !callee.parameters.has(name));
+  // One argument too many and one too few are one mistake, however unlike their names.
+  const [swapped] = !callee.toleratesExtras && required.length === 1 && unknown.length === 1 ? required : [];
   for (const argument of given) {
     const { name, value } = argument;
     const parameter = callee.parameters.get(name);
@@ -65,17 +79,23 @@ function checkCall(subject: Subject, callee: Callee, given: readonly Argument[],
       );
       continue;
     }
-    const meant = nearest(name, leftOut);
+    const meant = nearest(name, leftOut) ?? swapped;
     if (meant !== undefined) covered.add(meant);
     const code = meant === undefined && callee.toleratesExtras ? "argument-unused" : "argument-unknown";
     subject.report(
       code,
       argument.span,
       `\`${callee.name}\` has no parameter \`${name}\`.`,
-      suggest(name, meant === undefined ? callee.parameters.keys() : leftOut),
+      meant === undefined
+        ? suggest(name, callee.parameters.keys())
+        : { help: `Did you mean \`${meant}\`?`, replacement: argument.span === span ? undefined : meant },
     );
   }
   reportMissing(subject, callee, covered, span);
+}
+
+function leftOutOf({ parameters }: Callee, given: readonly string[]): string[] {
+  return [...parameters.keys()].filter((name) => !given.includes(name));
 }
 
 function reportMissing({ report }: Subject, callee: Callee, given: ReadonlySet<string>, span: Span): void {

@@ -1,10 +1,21 @@
-import { describe, isPlainText, numberIn } from "../../runtime/core/index.js";
+import { describe, isPlainText, numberIn, show } from "../../runtime/core/index.js";
 import type { Label } from "../diagnostics/diagnostic.js";
-import { suggest } from "../diagnostics/suggest.js";
+import { nearest, quoteAll, suggest } from "../diagnostics/suggest.js";
 import { constantOf } from "../ir/constant.js";
-import type { Expression } from "../ir/expression.js";
+import type { Expression, ExpressionOf } from "../ir/expression.js";
 import type { OperandKind } from "../ir/operations.js";
-import { holds, isMapLike, isNumeric, isText, isUnknown, mayFit, showType, type Type } from "../ir/types.js";
+import {
+  holds,
+  isMapLike,
+  isNumeric,
+  isText,
+  isUnknown,
+  mayFit,
+  showType,
+  type FieldType,
+  type Type,
+} from "../ir/types.js";
+import type { Typing } from "../ir/typing.js";
 import { textOf } from "../syntax/source.js";
 import type { Subject } from "./analysis.js";
 
@@ -27,7 +38,7 @@ const NEEDS: Partial<Record<OperandKind, { noun: string; accepts: (type: Type) =
 
 export function expectKind({ flow, report }: Subject, value: Expression, kind: OperandKind): void {
   const need = NEEDS[kind];
-  const type = flow.typing.of(value);
+  const type = presentType(flow.typing, value);
   // Text that an operation made, such as a piece of a `split`, may well be digits.
   const mayBeDigits =
     kind === "number" &&
@@ -43,7 +54,9 @@ export function expectKind({ flow, report }: Subject, value: Expression, kind: O
       help:
         kind === "iterable" && isNumeric(type)
           ? "To loop that many times, write `range(...)` around it."
-          : undefined,
+          : type.kind !== "string" || constantOf(value) !== undefined
+            ? undefined
+            : `If the text holds one, convert it with \`${kind === "number" ? "float" : "json.loads"}(...)\`.`,
     },
   );
 }
@@ -63,6 +76,23 @@ export function expectType(
       expectType(subject, item, wanted.item, `An item of ${lowerFirst(what)}`, declaration);
     return;
   }
+  if (
+    value.kind === "map" &&
+    wanted.kind === "record" &&
+    expectFields(subject, value, wanted, what, declaration)
+  )
+    return;
+  if (value.kind === "text" && isNumeric(wanted) && !maySpellNumber(value)) {
+    return report(
+      "type-mismatch",
+      value.span,
+      `${what} must be of type ${showType(wanted)}, but this is text.`,
+      {
+        help: "A template is filled in, and not computed. Compute the number with `set_variable` first.",
+        related,
+      },
+    );
+  }
   const constant = constantOf(value);
   const isSettled =
     constant !== undefined &&
@@ -74,11 +104,67 @@ export function expectType(
   const help =
     wanted.kind === "enum" && typeof constant === "string"
       ? suggest(constant, wanted.values).help
-      : undefined;
+      : wanted.kind === "string" && constant === null
+        ? 'For no text, write `""`.'
+        : wanted.kind === "string" && isSettled
+          ? "Put quotes around it."
+          : undefined;
   report("type-mismatch", value.span, `${what} must be of type ${showType(wanted)}, but this is ${found}.`, {
     help,
     related,
   });
+}
+
+function maySpellNumber({ parts }: ExpressionOf<"text">): boolean {
+  return numberIn(parts.map((part) => (typeof part === "string" ? part : "1")).join("")) !== undefined;
+}
+
+/** Checks a written map entry by entry, so that a message points at the wrong one. False if its keys are computed. */
+function expectFields(
+  subject: Subject,
+  { entries, span }: ExpressionOf<"map">,
+  { fields }: Extract<Type, { kind: "record" }>,
+  what: string,
+  declaration?: Label,
+): boolean {
+  const names = entries.map(({ key }) => constantOf(key));
+  if (names.includes(undefined)) return false;
+  const related = declaration && [declaration];
+  const leftOut = new Set([...fields.keys()].filter((name) => !names.includes(name)));
+  for (const [index, { key, value }] of entries.entries()) {
+    const name = show(names[index] ?? null);
+    const field = fields.get(name);
+    const meant = field ? undefined : nearest(name, leftOut);
+    if (field && !(field.isOptional && constantOf(value) === null))
+      expectType(subject, value, field.type, `The field \`${name}\``, declaration);
+    if (meant === undefined) continue;
+    subject.report("field-unknown", key.span, `${what} has no field \`${name}\`.`, {
+      ...suggest(name, leftOut),
+      related,
+    });
+    leftOut.delete(meant);
+  }
+  const missing = [...leftOut].filter((name) => !fields.get(name)?.isOptional);
+  if (missing.length > 0)
+    subject.report("type-mismatch", span, `${what} lacks ${quoteAll(missing)}.`, { related });
+  return true;
+}
+
+/** The value's type, given that the optional fields on its path are there. */
+export function presentType(typing: Typing, value: Expression): Type {
+  return declarationOf(typing, unwrapped(value))?.type ?? typing.of(value);
+}
+
+/** What its owner's type says of a field. */
+export function declarationOf(typing: Typing, value: Expression): FieldType | undefined {
+  if (value.kind !== "field") return undefined;
+  const owner = presentType(typing, value.of);
+  return owner.kind === "record" ? owner.fields.get(value.name) : undefined;
+}
+
+/** The name or path inside a placeholder that is an operand. */
+export function unwrapped(value: Expression): Expression {
+  return (value.kind === "apply" && value.operation === "unpack" && value.operands[0]) || value;
 }
 
 /** How a message refers to a value. */
@@ -87,10 +173,9 @@ export function nameOf(value: Expression, startsSentence: boolean = false): stri
   return path.length <= 40 && !path.includes("\n") ? `\`${path}\`` : startsSentence ? "This" : "this value";
 }
 
-function pathOf(value: Expression): string | undefined {
+function pathOf(written: Expression): string | undefined {
+  const value = unwrapped(written);
   if (value.kind === "read") return value.variable.name;
-  if (value.kind === "apply")
-    return value.operation === "unpack" && value.operands[0] ? pathOf(value.operands[0]) : undefined;
   const owner = value.kind === "field" ? pathOf(value.of) : undefined;
   return value.kind === "field" && owner !== undefined ? `${owner}.${value.name}` : undefined;
 }

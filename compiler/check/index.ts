@@ -4,13 +4,16 @@ import type { Analysis, Subject } from "./analysis.js";
 import { checkArguments } from "./arguments.js";
 import { checkBounds } from "./bounds.js";
 import { checkConcurrency } from "./concurrency.js";
+import { checkContracts } from "./contracts.js";
 import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
 import { checkDefinitions } from "./definitions.js";
 import { checkLoops } from "./loops.js";
+import { checkOptionalFields } from "./optional-fields.js";
 import { hintAtOverlap } from "./overlap-hints.js";
 import { checkProviders } from "./providers.js";
 import { checkRecursion } from "./recursion.js";
 import { checkSecrets } from "./secrets.js";
+import { checkSelections } from "./selection.js";
 import { checkToolFilters } from "./tool-filters.js";
 import { checkTypes } from "./types.js";
 import { checkReachability } from "./unreachable.js";
@@ -19,7 +22,10 @@ import { checkUnusedParameters } from "./unused.js";
 const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkDefinitions,
   checkTypes,
+  checkOptionalFields,
   checkArguments,
+  checkSelections,
+  checkContracts,
   checkConstraints,
   checkConcurrency,
   checkBounds,

@@ -5,6 +5,7 @@ import { partsOf, readsIn, type Variable } from "../ir/expression.js";
 import type { Block, Step, WhileStep } from "../ir/step.js";
 import { blocksOf, stepsIn, writtenBy } from "../ir/walk.js";
 import type { Subject } from "./analysis.js";
+import { unwrapped } from "./expect.js";
 
 /** A `while` can end by its condition, and before its cap. */
 export function checkLoops(subject: Subject): void {
@@ -20,7 +21,7 @@ export function checkLoops(subject: Subject): void {
       writtenBy(step).some((variable) => tested.includes(variable)),
     );
     if (writers.length === 0) reportStuck(subject, loop, tested);
-    else if (writers.every((step) => isIncrement(step) && loop.body.includes(step)))
+    else if (writers.every((step) => strideOf(step) !== undefined && loop.body.includes(step)))
       checkCap(subject, loop, writers);
   }
 }
@@ -45,7 +46,9 @@ function checkCap({ flow, report }: Subject, loop: WhileStep, increments: readon
   const holdsAfter = (rounds: number): boolean => {
     const valueOf = (variable: Variable): Value | undefined => {
       const start = flow.valueEntering(loop, variable);
-      const perRound = increments.filter((step) => writtenBy(step).includes(variable)).length;
+      const perRound = increments
+        .filter((step) => writtenBy(step).includes(variable))
+        .reduce((sum, step) => sum + (strideOf(step) ?? 0), 0);
       return perRound === 0 ? start : typeof start === "number" ? start + perRound * rounds : undefined;
     };
     return isTruthy(constantOf(loop.condition, valueOf) ?? false);
@@ -61,8 +64,21 @@ function checkCap({ flow, report }: Subject, loop: WhileStep, increments: readon
   );
 }
 
-function isIncrement(step: Step): boolean {
-  return step.kind === "assign" && step.value.kind === "apply" && step.value.operation === "increment";
+/** How far a step such as `increment: i` or `{{i}} - 2` moves its variable. */
+function strideOf(step: Step): number | undefined {
+  if (step.kind !== "assign") return undefined;
+  // `{{i}}-1` has a reading as text too, which a counter never takes.
+  const value =
+    step.value.kind === "conditional" && step.value.whenTrue.kind === "text"
+      ? step.value.whenFalse
+      : step.value;
+  if (value.kind !== "apply") return undefined;
+  if (value.operation === "increment") return 1;
+  const [from, by] = value.operands.map(unwrapped);
+  const amount = by && constantOf(by);
+  if (from?.kind !== "read" || !writtenBy(step).includes(from.variable) || typeof amount !== "number")
+    return undefined;
+  return value.operation === "add" ? amount : value.operation === "subtract" ? -amount : undefined;
 }
 
 function canLeave(block: Block, isOwnBody: boolean = true): boolean {

@@ -1,12 +1,15 @@
-import { caseOf, equals, numberIn, show } from "../../runtime/core/index.js";
-import { suggest } from "../diagnostics/suggest.js";
+import { caseOf, numberIn } from "../../runtime/core/index.js";
+import { nearest, suggest } from "../diagnostics/suggest.js";
 import { constantOf } from "../ir/constant.js";
 import { childrenOf, type Expression, type ExpressionOf } from "../ir/expression.js";
 import { operandKind, signatureOf } from "../ir/operations.js";
-import type { Step, SwitchStep } from "../ir/step.js";
-import { ANY, isMapLike, isNumeric, isText, isUnknown, showType } from "../ir/types.js";
+import type { Declared, ReturnStep, Step, SwitchStep } from "../ir/step.js";
+import { ANY, isMapLike, isNumeric, isText, isUnknown, mayFit, showType, type Type } from "../ir/types.js";
 import type { Subject } from "./analysis.js";
-import { expectKind, expectType, nameOf } from "./expect.js";
+import { checkComparison } from "./comparisons.js";
+import { expectKind, expectType, nameOf, presentType } from "./expect.js";
+
+const TEXT_METHODS = /^(split(Lines)?|strip(Start|End)?|replace|to(Lower|Upper)Case|(starts|ends)With)$/;
 
 /** Every value suits its use, as far as its type is known. */
 export function checkTypes(subject: Subject): void {
@@ -27,11 +30,21 @@ function checkStep(subject: Subject, step: Step): void {
   if (step.kind === "switch") checkCases(subject, step);
   if (step.kind === "call" && step.spread) expectKind(subject, step.spread, "map");
   if (step.kind === "return" && returns && subject.flow.reaches(step)) {
-    expectType(subject, step.value, returns.type, "The result", {
-      span: returns.span,
-      message: "declared here",
-    });
+    checkResult(subject, step, returns);
   }
+}
+
+function checkResult(subject: Subject, { value, isImplicit }: ReturnStep, { type, span }: Declared): void {
+  if (!isImplicit || value.kind !== "read" || value.variable.role !== "builtin")
+    return expectType(subject, value, type, "The result", { span, message: "declared here" });
+  const found = subject.flow.typing.of(value);
+  if (mayFit(found, type)) return;
+  subject.report(
+    "type-mismatch",
+    span,
+    `The result must be of type ${showType(type)}, but the last output is of type ${showType(found)}.`,
+    { help: "With no `return`, the last output is the result. End the file with a `return`." },
+  );
 }
 
 function checkExpression(subject: Subject, expression: Expression): void {
@@ -50,7 +63,7 @@ function checkExpression(subject: Subject, expression: Expression): void {
 }
 
 function checkField({ flow, report }: Subject, { of, name, span }: ExpressionOf<"field">): void {
-  const owner = flow.typing.of(of);
+  const owner = presentType(flow.typing, of);
   if (owner.kind === "record" && !owner.fields.has(name)) {
     report(
       "field-unknown",
@@ -78,8 +91,14 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
   const { flow, report } = subject;
   const types = operands.map((operand) => flow.typing.of(operand));
   const signature = signatureOf(operation, types);
-  for (const [position, operand] of operands.entries())
-    expectKind(subject, operand, operandKind(signature, position));
+  for (const [position, operand] of operands.entries()) {
+    // `int` and `float` are how text becomes a number.
+    const isConverted =
+      /^(truncate|asNumber)$/.test(operation) &&
+      flow.typing.of(operand).kind === "string" &&
+      constantOf(operand) === undefined;
+    if (!isConverted) expectKind(subject, operand, operandKind(signature, position));
+  }
 
   const second = operands[1] && constantOf(operands[1]);
   if (["divide", "floorDivide", "modulo"].includes(operation) && second === 0)
@@ -96,8 +115,33 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
   }
   if (/^[<>]/.test(operation) && types.some(isNumeric))
     for (const operand of operands) expectKind(subject, operand, "number");
-  if (operation === "equals")
-    for (const sides of [operands, operands.toReversed()]) checkEquality(subject, sides);
+  checkComparison(subject, expression);
+  checkReceiver(subject, expression);
+}
+
+/** Mistakes in what a method or function is applied to, which the kinds of its operands are too coarse for. */
+function checkReceiver({ flow, report }: Subject, { operation, operands }: ExpressionOf<"apply">): void {
+  const [receiver, key] = operands;
+  if (!receiver) return;
+  const type = presentType(flow.typing, receiver);
+  const mismatch = (needed: string): void =>
+    report(
+      "type-mismatch",
+      receiver.span,
+      `${nameOf(receiver, true)} is of type ${showType(type)}, but ${needed} is needed here.`,
+    );
+  if (TEXT_METHODS.test(operation) && isCollection(type)) mismatch("a text");
+  if (operation === "sum" && type.kind === "list" && isCollection(type.item)) mismatch("a list of numbers");
+  const name = operation === "itemOr" && key && constantOf(key);
+  if (!key || typeof name !== "string" || type.kind !== "record" || type.fields.has(name)) return;
+  if (nearest(name, type.fields.keys()) !== undefined)
+    report("field-unknown", key.span, `${nameOf(receiver)} has no field \`${name}\`.`, {
+      help: suggest(name, type.fields.keys()).help,
+    });
+}
+
+function isCollection(type: Type): boolean {
+  return type.kind === "list" || isMapLike(type);
 }
 
 function checkPattern({ report }: Subject, pattern: string, { span }: Expression): void {
@@ -112,26 +156,9 @@ function checkPattern({ report }: Subject, pattern: string, { span }: Expression
   }
 }
 
-function checkEquality({ flow, report }: Subject, [tested, other]: readonly Expression[]): void {
-  const word = other && constantOf(other);
-  if (!tested || !other || word === undefined) return;
-  const type = flow.typing.of(tested);
-  if (type.kind === "enum" && !type.values.some((value) => equals(value, word))) {
-    report("comparison-impossible", other.span, `${nameOf(tested)} is never \`${show(word)}\` here.`, {
-      help: suggest(show(word), type.values).help,
-    });
-  } else if (isNumeric(type) && numberIn(word) === undefined) {
-    report(
-      "comparison-impossible",
-      other.span,
-      `${nameOf(tested)} is a number, so it is never \`${show(word)}\`.`,
-    );
-  }
-}
-
 function checkCases({ flow, report }: Subject, { subject, cases }: SwitchStep): void {
   const type = flow.typing.of(subject);
-  if (type.kind === "list" || isMapLike(type))
+  if (isCollection(type))
     report(
       "type-mismatch",
       subject.span,

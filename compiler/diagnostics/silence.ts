@@ -1,23 +1,21 @@
-import { lineOf, type SourceFile } from "../syntax/source.js";
+import { CST, Lexer } from "yaml";
+import { lineOf, type SourceFile, type Span } from "../syntax/source.js";
 import { CATALOGUE, isCode } from "./catalogue.js";
 import { reportInto, type Diagnostic } from "./diagnostic.js";
 import { suggest } from "./suggest.js";
 
-const COMMENT = /^(?<before>.*?)#[ \t]*spexc-ignore\b[: \t]*(?<code>[\w-]*)/dgm;
+const SILENCE = /#[ \t]*spexc-ignore\b[: \t]*([\w-]*(?:[ \t]*,[ \t]*[\w-]+)*)/;
 
 /**
- * Applies `# spexc-ignore: code`. It covers the line that it ends, or else the next one, and all that is indented
+ * Applies `# spexc-ignore: code, code`. It covers the line that it ends, or else the next one, and all that is indented
  * under that line: a comment cannot stand inside a prompt, so it has to reach in from outside.
  */
 export function applySilences(files: Iterable<SourceFile>, diagnostics: readonly Diagnostic[]): Diagnostic[] {
   let kept = [...diagnostics];
   for (const file of files) {
     if (!file.text.includes("spexc-ignore")) continue;
-    for (const { groups: { before = "", code = "" } = {}, index, 0: written } of file.text.matchAll(
-      COMMENT,
-    )) {
+    for (const { code, span } of silencesIn(file)) {
       if (!canSilence(code)) {
-        const span = file.span(index + before.length, index + written.length);
         const message = isCode(code)
           ? `\`${code}\` is an error, and errors cannot be silenced.`
           : `There is no warning \`${code}\`.`;
@@ -29,7 +27,7 @@ export function applySilences(files: Iterable<SourceFile>, diagnostics: readonly
         );
         continue;
       }
-      const [first, last] = linesCovered(file, file.positionAt(index).line);
+      const [first, last] = linesCovered(file, lineOf(span));
       kept = kept.filter(
         ({ code: own, span }) =>
           own !== code || span.file !== file || lineOf(span) < first || lineOf(span) > last,
@@ -37,6 +35,24 @@ export function applySilences(files: Iterable<SourceFile>, diagnostics: readonly
     }
   }
   return kept;
+}
+
+/** Only real comments count: the same words inside a prompt are the prompt's. */
+function* silencesIn(file: SourceFile): Generator<{ code: string; span: Span }> {
+  let offset = 0;
+  let previous = "";
+  for (const token of new Lexer().lex(file.text)) {
+    const isText = previous === CST.SCALAR;
+    previous = isText ? "" : token;
+    // These mark places, and are not in the source.
+    if (!isText && [CST.DOCUMENT, CST.FLOW_END, CST.SCALAR].includes(token)) continue;
+    const match = !isText && token.startsWith("#") ? SILENCE.exec(token) : null;
+    if (match) {
+      const span = file.span(offset + match.index, offset + match.index + match[0].length);
+      for (const code of (match[1] ?? "").split(",")) yield { code: code.trim(), span };
+    }
+    offset += token.length;
+  }
 }
 
 /** A secret is a guess from a shape, so that one error can be wrong. */

@@ -14,33 +14,35 @@ export interface Variable {
   readonly role: "named" | "builtin" | "bound" | "conversation" | "held" | "discarded";
 }
 
-export type Expression = { readonly span: Span } & (
-  | { readonly kind: "literal"; readonly value: MapKey }
-  /** An optional read, such as that of `code_path` by the shell, is no mistake where the variable is unset. */
-  | { readonly kind: "read"; readonly variable: Variable; readonly isOptional?: boolean }
-  | { readonly kind: "env"; readonly name: string; readonly fallback?: Expression }
-  | { readonly kind: "text"; readonly parts: readonly (string | Expression)[] }
-  | { readonly kind: "list"; readonly items: readonly Expression[] }
-  | { readonly kind: "map"; readonly entries: readonly MapEntry[] }
-  /** A lenient path gives null where a field is missing. */
-  | { readonly kind: "field"; readonly of: Expression; readonly name: string; readonly isLenient: boolean }
-  | { readonly kind: "apply"; readonly operation: OperationName; readonly operands: readonly Expression[] }
-  | {
-      readonly kind: "conditional";
-      readonly test: Expression;
-      readonly whenTrue: Expression;
-      readonly whenFalse: Expression;
-    }
-  | {
-      readonly kind: "comprehension";
-      readonly binding: Variable;
-      readonly source: Expression;
-      readonly filter?: Expression;
-      readonly element: Expression;
-    }
-  /** Stands for what could not be read, so that checking goes on without a second complaint. */
-  | { readonly kind: "invalid" }
-);
+export type Expression = { readonly span: Span } &
+  /** A bare word in a condition `resembles` the variable that it may be a slip for. */
+  (
+    | { readonly kind: "literal"; readonly value: MapKey; readonly resembles?: string }
+    /** An optional read, such as that of `code_path` by the shell, is no mistake where the variable is unset. */
+    | { readonly kind: "read"; readonly variable: Variable; readonly isOptional?: boolean }
+    | { readonly kind: "env"; readonly name: string; readonly fallback?: Expression }
+    | { readonly kind: "text"; readonly parts: readonly (string | Expression)[] }
+    | { readonly kind: "list"; readonly items: readonly Expression[] }
+    | { readonly kind: "map"; readonly entries: readonly MapEntry[] }
+    /** A lenient path gives null where a field is missing. */
+    | { readonly kind: "field"; readonly of: Expression; readonly name: string; readonly isLenient: boolean }
+    | { readonly kind: "apply"; readonly operation: OperationName; readonly operands: readonly Expression[] }
+    | {
+        readonly kind: "conditional";
+        readonly test: Expression;
+        readonly whenTrue: Expression;
+        readonly whenFalse: Expression;
+      }
+    | {
+        readonly kind: "comprehension";
+        readonly binding: Variable;
+        readonly source: Expression;
+        readonly filter?: Expression;
+        readonly element: Expression;
+      }
+    /** Stands for what could not be read, so that checking goes on without a second complaint. */
+    | { readonly kind: "invalid" }
+  );
 
 export type ExpressionOf<Kind extends Expression["kind"]> = Expression & { readonly kind: Kind };
 

@@ -1,0 +1,45 @@
+import { isTruthy, type Value } from "../../runtime/core/index.js";
+import { constantOf } from "../ir/constant.js";
+import type { Variable } from "../ir/expression.js";
+import type { CallStep } from "../ir/step.js";
+import { holds } from "../ir/types.js";
+import type { Workflow } from "../ir/workflow.js";
+import type { Subject } from "./analysis.js";
+
+/** No contract is broken by values that the source spells out. */
+export function checkContracts(subject: Subject): void {
+  for (const step of subject.steps) {
+    const contracts = step.kind === "contract" ? [step] : step.kind === "model" ? step.ensures : [];
+    for (const { condition } of contracts) {
+      if (!isTruthy(orTrue(constantOf(condition))))
+        subject.report("contract-broken", condition.span, "This contract can never hold.");
+    }
+    if (step.kind === "call" && !step.selector && !step.spread)
+      for (const module of step.modules.values()) checkRequirements(subject, step, module);
+  }
+}
+
+function checkRequirements({ report }: Subject, call: CallStep, module: Workflow): void {
+  const valueOf = (variable: Variable): Value | undefined => {
+    const parameter = module.parameters.find((each) => each.variable === variable);
+    const given = call.arguments.find(({ name }) => name === variable.name)?.value ?? parameter?.default;
+    const value = given && constantOf(given);
+    // Text that stands for another type is converted as the module starts.
+    return parameter && value !== undefined && holds(parameter.type, value) ? value : undefined;
+  };
+  for (const step of module.body) {
+    // Those of the file have no step of their own.
+    if (step.kind !== "contract" || step.role !== "requires" || step.id !== "") continue;
+    if (constantOf(step.condition) !== undefined || isTruthy(orTrue(constantOf(step.condition, valueOf))))
+      continue;
+    report("contract-broken", call.span, `This call breaks what \`${module.name}\` requires: ${step.text}.`, {
+      help: "Change the arguments, or the contract.",
+      related: [{ span: step.span, message: "required here" }],
+    });
+  }
+}
+
+/** What only a run can tell may well hold. */
+function orTrue(value: Value | undefined): Value {
+  return value === undefined || value;
+}
