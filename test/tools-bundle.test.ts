@@ -1,10 +1,11 @@
 // The toolbox as a user meets it: through a workflow, a bundle and its flags.
 
-import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { needs } from "./support/processes.js";
 import { project, workflow } from "./support/project.js";
+import { runner } from "./support/runs.js";
 import { startStandInEngine } from "./support/stand-in-engine.js";
 
 const tool = (name, given, save_as?) => ({ tool: { name, arguments: given, save_as } });
@@ -114,6 +115,74 @@ test.for(["--mount", "--workspace-dir"])(
     expect(result, stderr).toBe("data|No line matches ^KEY=|session");
   },
 );
+
+test("a workspace's keys are not copied into the run, where a replay would show them", async (context) => {
+  const steps = [
+    tool("fs_write", { path: "b", content: "B" }),
+    tool("fs_list", { path: "." }, "seen"),
+    { return: "seen" },
+  ];
+  const run = await runner(context, steps, {}, { ".env": "KEY=secret", "a.txt": "A" });
+  const runDir = project(context).path("run");
+  await run.start(["--workspace-dir", "."], { runDir });
+  const { result, stderr } = await run.start(["--replay", runDir, "--replay-steps", "0"], {
+    runDir: "again",
+  });
+  const names = result?.entries.map(({ name }) => name);
+  expect(names, stderr).toContain("a.txt");
+  expect(names).not.toContain(".env");
+});
+
+test("a resumed run keeps its mounts, and a replay asks for them", async (context) => {
+  const steps = [
+    { input: { prompt: "Go?", save_as: "answer" } },
+    tool("fs_read", { path: "in" }, "read"),
+    { return: "{{read.text}}" },
+  ];
+  const run = await runner(context, steps, {}, { "a.txt": "A" });
+  expect((await run.start(["--mount", "a.txt:in"])).code).toBe(3);
+  renameSync(run.path("a.txt"), run.path("b.txt"));
+  expect(await run.resume()).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/a\.txt has gone.*--mount PATH:in/),
+  });
+  expect((await run.resume(["--mount", "b.txt:in"])).code).toBe(3);
+  expect((await run.resume([], { stdin: "yes\n" })).result).toBe("A");
+  expect(await run.replay()).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/had --mount .*b\.txt:in\. Give it again/),
+  });
+  expect((await run.replay(["--offline"])).result).toBe("A");
+});
+
+test("a mount or workspace that tools could swap for a link is refused", async (context) => {
+  const run = await runner(context, [tool("fs_list", { path: "." })], {}, { "top/sub/a": "A" });
+  const cases = {
+    "--mount top:rw --mount top/sub": 2,
+    "--mount top:rw --workspace-dir top/new": 2,
+    "--workspace-dir top --mount top/sub/a": 2,
+    "--workspace-dir top --mount top/sub": 0,
+    "--mount top --mount top/sub:rw": 0,
+    "--mount .:all:rw": 0,
+  };
+  for (const [index, [flags, expected]] of Object.entries(cases).entries()) {
+    const { code, stderr } = await run.start(flags.split(" "), { runDir: `run${index}` });
+    expect([code, stderr.includes("could replace it")], flags).toEqual([expected, expected === 2]);
+  }
+});
+
+test("code_path holds when a model writes null for the folder", async (context) => {
+  needs(context, "bwrap");
+  const call = { name: "shell_run", arguments: { text: "pwd", cwd: null } };
+  const folder = project(context, {
+    "workflow.yaml": workflow([{ task: { instruction: "Go" } }], {
+      parameters: { code_path: "/tmp" },
+      config: { enabled_tools: ["shell_run"] },
+    }),
+  });
+  const { requests } = await folder.run((_, index) => (index === 0 ? { call } : "done"));
+  expect(requests[1].messages.at(-1).content).toContain('"output": "/tmp');
+});
 
 test("a missing mount is wrong usage", async (context) => {
   const { code, stderr } = await project(context, shell("true")).run(undefined, {

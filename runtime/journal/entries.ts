@@ -1,4 +1,5 @@
 import type { Budget, Config, Effect, EffectKind, EffectResult, Value, ValueMap } from "../core/index.js";
+import type { Mount } from "../sandbox/mounts.js";
 
 /** What a journal says, with every reference followed. docs/journal.md describes how it is stored. */
 export type Entry = Draft & Place;
@@ -50,6 +51,8 @@ export interface Setup {
   replay?: { runDir: string; steps?: number };
   /** The workspace, if it is not the run folder's own. */
   workspace?: string;
+  /** The user's files that tools see in the workspace. */
+  mounts?: readonly Mount[];
   /** The file of scripted replies that stands in for a model. */
   replies?: string;
 }

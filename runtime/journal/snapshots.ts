@@ -3,6 +3,7 @@ import { lstatSync, mkdirSync, readdirSync, readlinkSync, realpathSync, rmSync, 
 import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
+import { realPathOf } from "../sandbox/mounts.js";
 import type { FileChanges, FileState } from "./entries.js";
 import { FileStore } from "./file-store.js";
 import { hasCode } from "./reader.js";
@@ -14,13 +15,21 @@ const UNREADABLE = "file:unreadable";
 /** Follows the content of a workspace. Mounts are not in it: they exist only inside the sandbox. */
 export class Snapshots {
   private readonly root: string;
+  /** A copy of these would bring keys into the run folder, and from there into a replay's workspace. */
+  private readonly skipped: ReadonlySet<string>;
   private readonly store: FileStore;
   private readonly states = new Map<string, FileState>();
   /** What `lstat` said of each file when it was last read. */
   private readonly stamps = new Map<string, string>();
   private sum = 0n;
 
-  constructor(workspace: string, runDir: string, recorded: readonly FileChanges[]) {
+  constructor(
+    workspace: string,
+    runDir: string,
+    recorded: readonly FileChanges[],
+    privatePaths: readonly string[] = [],
+  ) {
+    this.skipped = new Set(privatePaths.map(realPathOf));
     this.root = realpathSync(workspace);
     this.store = new FileStore(runDir);
     for (const changes of recorded) this.follow(changes);
@@ -79,6 +88,7 @@ export class Snapshots {
   private walk(folder: string, found: Map<string, FileState>, settledBefore: number): void {
     for (const name of readdirSync(join(this.root, folder)).toSorted()) {
       const path = folder ? `${folder}/${name}` : name;
+      if (this.skipped.has(join(this.root, path))) continue;
       try {
         const state = this.stateOf(path, settledBefore);
         if (state) found.set(path, state);

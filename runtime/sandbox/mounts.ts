@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { basename, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { OUTPUTS, WORKSPACE } from "../core/index.js";
 
 /** A file or folder of the user's, which tools see as `/workspace/<name>`. */
@@ -35,6 +35,12 @@ function parseMount(written: string): Mount {
 export function pathBelow(folder: string, path: string): string | undefined {
   const parts = relative(folder, path).split(sep);
   return parts[0] === ".." || isAbsolute(parts.join(sep)) ? undefined : parts.join("/");
+}
+
+/** For a path that may not exist yet, such as the run's folder. */
+export function realPathOf(written: string): string {
+  const path = resolve(written);
+  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }
 
 export interface Mask {

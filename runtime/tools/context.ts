@@ -1,6 +1,5 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
 import type * as sandboxes from "../sandbox/index.js";
+import { realPathOf } from "../sandbox/mounts.js";
 import { Paths } from "../sandbox/paths.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { settingsOf } from "../sandbox/settings.js";
@@ -22,7 +21,7 @@ export async function openContext(
 ): Promise<OpenContext> {
   const { mounts = [], secrets = [] } = options;
   const settings = settingsOf(options.sandboxConfig);
-  const workspace = realPathOf(resolve(options.workspace));
+  const workspace = realPathOf(options.workspace);
   let opening: Promise<Sandbox> | undefined;
   const openSandbox = async (): Promise<Sandbox> => {
     if (!loadSandboxes) throw new Error("this program was built without a sandbox");
@@ -59,9 +58,4 @@ export async function openContext(
     },
   };
   return context;
-}
-
-/** The run's folder may not exist yet. */
-function realPathOf(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPathOf(dirname(path)), basename(path));
 }

@@ -21,7 +21,7 @@ import { translateFlags, withImage } from "./original-flags.js";
 import { Progress } from "./progress.js";
 import { optionsIn } from "./run-flags.js";
 import { stopOnSignals } from "./signals.js";
-import { openTools } from "./tool-setup.js";
+import { mountsIn, openTools, secretsOf } from "./tool-setup.js";
 
 export async function main(workflow: Workflow, bundle: Bundle): Promise<void> {
   // `locate` reads raw positions, from a stack that is deep enough to reach the emitted code.
@@ -62,7 +62,10 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags): Promise<
     env: (runId) => loadEnv(program, runId),
     openModel: (env, { replies }) =>
       openModel(bundle, { ...flags, replies: flags.replies ?? replies }, env, progress),
-    openTools: (env, workspace) => openTools(withImage(bundle, flags), flags, env, progress, workspace),
+    mounts: mountsIn(flags),
+    privatePaths: secretsOf(flags),
+    openTools: (env, workspace, mounts) =>
+      openTools(withImage(bundle, flags), flags, env, progress, workspace, mounts),
     ask: (question, signal) => answers.ask(question, signal),
     onEvent: (event) => progress.report(event),
   }).finally(() => {

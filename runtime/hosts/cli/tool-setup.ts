@@ -17,13 +17,14 @@ export function openTools(
   env: Env,
   progress: Progress,
   workspace: string,
+  mounts: readonly Mount[] | undefined,
 ): Toolbox | undefined {
   return bundle.openToolbox?.({
     workspace,
     env,
     sandbox: choiceFlag(flags, "sandbox", SANDBOX_KINDS),
     sandboxConfig: sandboxConfigOf(bundle, env),
-    mounts: mountsIn(flags),
+    mounts,
     secrets: secretsOf(flags),
     allowNetwork: flags["allow-network"] === true,
     allowedHosts: flags["allow-host"],
@@ -41,7 +42,7 @@ function sandboxConfigOf({ config = {} }: Bundle, env: Env): SandboxConfig | und
   return resolve(config, { optionalEnv: (name) => env[name], env: required }).sandbox;
 }
 
-function mountsIn({ mount = [] }: Flags): Mount[] {
+export function mountsIn({ mount = [] }: Flags): Mount[] {
   try {
     return parseMounts(mount);
   } catch (error) {
@@ -50,7 +51,7 @@ function mountsIn({ mount = [] }: Flags): Mount[] {
 }
 
 /** The run's own keys and journals, which `--mount .` or `--workspace-dir .` would otherwise show. */
-function secretsOf({ source = process.argv[1] ?? "", replay, "run-dir": runDir }: Flags): string[] {
+export function secretsOf({ source = process.argv[1] ?? "", replay, "run-dir": runDir }: Flags): string[] {
   const runs = [runDir, replay].flatMap((folder) => (folder ? [folder, join(folder, "journal.jsonl")] : []));
   return [".env", source.replace(/(\.\w+)?$/, ".env"), dirname(RUNS), ...runs];
 }

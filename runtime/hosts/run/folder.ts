@@ -37,12 +37,17 @@ export function makeRunFolder(runDir: string): void {
 }
 
 /** Makes the workspace. One that was lost, as when only the journal and its files were copied, is rebuilt. */
-export async function openWorkspace(runDir: string, setup: Setup, history: History): Promise<Snapshots> {
+export async function openWorkspace(
+  runDir: string,
+  setup: Setup,
+  history: History,
+  privatePaths?: readonly string[],
+): Promise<Snapshots> {
   const workspace = workspaceOf(runDir, setup);
   const isMissing = !existsSync(workspace);
   mkdirSync(workspace, { recursive: true, mode: PRIVATE });
   if (history.files.length === 0) mkdirSync(join(workspace, OUTPUTS), { recursive: true });
-  const snapshots = new Snapshots(workspace, runDir, history.files);
+  const snapshots = new Snapshots(workspace, runDir, history.files, privatePaths);
   if (!isMissing) return snapshots;
   if (!snapshots.canRestore(snapshots.files, runDir)) {
     rmdirSync(workspace);

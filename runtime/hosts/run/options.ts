@@ -2,6 +2,7 @@ import type { Budget, Config, RunEvent, StepFailure, StepInfo, Value, ValueMap }
 import type { End, Question, Setup } from "../../journal/entries.js";
 import type { Spend } from "../../journal/history.js";
 import type { Env, Model } from "../../model/model.js";
+import type { Mount } from "../../sandbox/mounts.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 
 /** On resume, what is left out here is as the run had it. A replay inherits its id, inputs and overrides likewise. */
@@ -22,6 +23,10 @@ export interface RunOptions {
   readonly offline?: boolean;
   /** A folder to use in place of the run folder's `workspace`. */
   readonly workspace?: string;
+  /** Each replaces the run's mount of the same name. */
+  readonly mounts?: readonly Mount[];
+  /** Host paths, such as `.env` files, that the run keeps no copy of even if they are in its workspace. */
+  readonly privatePaths?: readonly string[];
   /** Marks the run as scripted, with the file's path. */
   readonly replies?: string;
   /** The most model calls in flight. */
@@ -33,7 +38,11 @@ export interface RunOptions {
   env(runId: string): Env;
   openModel(env: Env, setup: Setup): Model | Promise<Model>;
   /** It must not touch the workspace before its first call, since the folder is made after `checkReady`. */
-  openTools?(env: Env, workspace: string): Toolbox | undefined | Promise<Toolbox | undefined>;
+  openTools?(
+    env: Env,
+    workspace: string,
+    mounts?: readonly Mount[],
+  ): Toolbox | undefined | Promise<Toolbox | undefined>;
   /** Puts a question to a person. With no answer the run takes the default, or pauses. */
   ask?(question: Question, signal?: AbortSignal): Promise<string | undefined>;
   onEvent?(event: HostEvent): void;

@@ -13,6 +13,7 @@ import { Clock } from "./clock.js";
 import { checkVacant, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
 import type { HostParts } from "./journaled-host.js";
 import { Log } from "./log.js";
+import { checkMounts } from "./mounts.js";
 import type { HostEvent, RunOptions } from "./options.js";
 import { checkModels, preflight } from "./preflight.js";
 import { isSameProgram, setupFor } from "./setup.js";
@@ -51,11 +52,14 @@ export async function prepare(
   const needs = preflight(definition, setup.inputs, variables);
   const budget = { ...resolve(definition.config ?? {}, variables).budget, ...setup.budget };
   const model = await options.openModel(env, setup);
-  const toolbox = offline ? undefined : await options.openTools?.(env, workspaceOf(runDir, setup));
+  const toolbox = offline
+    ? undefined
+    : await options.openTools?.(env, workspaceOf(runDir, setup), setup.mounts);
   const isChanged = own !== undefined && !isSameProgram(own.setup, setup);
   defer(() => toolbox?.close());
   if (!offline && (isChanged || own?.end?.status !== "done")) {
     checkModels(needs, model, setup.overrides.model, budget);
+    if (toolbox) checkMounts(setup, replayed?.setup, options);
     await toolbox?.checkReady(needs.tools ?? []);
   }
 
@@ -66,7 +70,7 @@ export async function prepare(
     checkVacant(runDir, setup);
   }
   const history = own ?? new History([{ ...session, line: 1, at: 0 }]);
-  const snapshots = await openWorkspace(runDir, setup, history);
+  const snapshots = await openWorkspace(runDir, setup, history, options.privatePaths);
   const clock = new Clock(history.elapsed);
   const writer = reading
     ? JournalWriter.after(runDir, reading, secrets)

@@ -19,6 +19,9 @@ export function setupFor(
   if (own && workspace && workspace !== own.workspace)
     throw new UsageError("a run keeps the workspace that it started with");
   const inputs = Object.entries({ ...earlier?.inputs, ...options.inputs });
+  const mounts = new Map(
+    [...(own?.mounts ?? []), ...(options.mounts ?? [])].map((each) => [each.name, each]),
+  );
   return {
     workflow,
     runId: earlier?.runId ?? options.runId,
@@ -30,6 +33,7 @@ export function setupFor(
       ? own.replay
       : options.replay && { ...options.replay, runDir: resolve(options.replay.runDir) },
     workspace: workspace ?? own?.workspace,
+    mounts: mounts.size > 0 ? [...mounts.values()] : undefined,
     replies: options.replies === undefined ? own?.replies : resolve(options.replies),
   };
 }
