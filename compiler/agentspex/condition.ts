@@ -8,7 +8,7 @@ import type { Span } from "../syntax/source.js";
 import { ExpressionSyntaxError } from "../syntax/tokens.js";
 import { itemsOf, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
 import { lookUpName, reportUndefined, visibleNames, type Context } from "./context.js";
-import { ExpressionLowering, parseSource, PYTHON_CONSTANTS } from "./expression.js";
+import { DATE, ExpressionLowering, parseSource, PYTHON_CONSTANTS, unpacked } from "./expression.js";
 import { isPath, lookUpPath, resolvePath } from "./text.js";
 
 const CONSTANTS: Readonly<Record<string, MapKey>> = { ...PYTHON_CONSTANTS, true: true, false: false };
@@ -99,6 +99,12 @@ class ConditionLowering extends ExpressionLowering {
     { operator, left, right }: SyntaxOf<"binary">,
   ): Expression[] {
     const side = (syntax: Syntax, other: Syntax): Expression => {
+      const written = this.source.text.slice(syntax.start, syntax.end);
+      if (DATE.test(written))
+        return this.reject(context, syntax, "This looks like a date, but would be read as a subtraction.", {
+          help: "Put quotes around it.",
+          replacement: `'${written}'`,
+        });
       const word = this.wordIn(context, syntax);
       const isContainer = syntax === right && operator.endsWith("in");
       if (word === undefined || isContainer)
@@ -126,7 +132,12 @@ class ConditionLowering extends ExpressionLowering {
       return literal(word, this.spanOf(syntax));
     };
     const sides = [side(left, right), side(right, left)];
-    return EQUALITIES.has(operator) ? sides.map(lenient) : sides;
+    if (!EQUALITIES.has(operator)) return sides;
+    // In `found == []`, a reply that holds a list stands for it.
+    const isOfCollections = sides.some(({ kind }) => kind === "list" || kind === "map");
+    return sides
+      .map(lenient)
+      .map((each, index) => (isOfCollections ? unpacked(each, index === 0 ? left : right) : each));
   }
 
   /** In `state in [open, held]` the items are words too. */

@@ -16,10 +16,20 @@ import type { Span } from "../syntax/source.js";
 import { parseTemplate } from "../syntax/template.js";
 import type { ExpressionSyntaxError } from "../syntax/tokens.js";
 import { bind, type Context } from "./context.js";
-import { FUNCTION_NAMES, functionNamed, METHOD_NAMES, methodNamed, type Builtin } from "./functions.js";
+import {
+  asWritten,
+  FUNCTION_NAMES,
+  functionNamed,
+  METHOD_NAMES,
+  methodNamed,
+  type Builtin,
+} from "./functions.js";
 import { lowerSlot, lowerTemplate } from "./text.js";
 
 export const PYTHON_CONSTANTS: Readonly<Record<string, MapKey>> = { True: true, False: false, None: null };
+
+/** Such text parses as a subtraction, which nobody means. */
+export const DATE = /^\s*\d{4}-\d\d-\d\d\s*$/;
 
 const OPERATORS: Readonly<Record<string, OperationName>> = {
   "+": "add",
@@ -118,19 +128,17 @@ export abstract class ExpressionLowering {
         const [of, key] = [lower(syntax.of), lower(syntax.key)];
         const name = key.kind === "literal" && typeof key.value === "string" ? key.value : undefined;
         return name === undefined
-          ? apply("item", [of, key], span)
+          ? apply("item", [unpacked(of, syntax.of), key], span)
           : { kind: "field", of: asWritten(of), name, isLenient: false, span: key.span };
       }
-      case "slice":
-        return apply(
-          "slice",
-          [
-            lower(syntax.of),
-            syntax.from ? lower(syntax.from) : literal(0, span),
-            ...(syntax.to ? [lower(syntax.to)] : []),
-          ],
-          span,
-        );
+      case "slice": {
+        const of = unpacked(lower(syntax.of), syntax.of);
+        const [from, to, step] = [syntax.from, syntax.to, syntax.step].map((part) => part && lower(part));
+        const none = literal(null, span);
+        return step
+          ? apply("stride", [of, step, from ?? none, to ?? none], span)
+          : apply("slice", [of, from ?? literal(0, span), ...(to ? [to] : [])], span);
+      }
       case "call":
         return this.call(context, syntax);
       case "lambda":
@@ -195,7 +203,7 @@ export abstract class ExpressionLowering {
     const key = named.get("key");
     const lowered = builtin.lower({
       operands: [...(isMethod ? [callee.of] : []), ...positional].map((operand) =>
-        this.lower(context, operand),
+        written === "len" ? unpacked(this.lower(context, operand), operand) : this.lower(context, operand),
       ),
       named: new Map(
         [...named]
@@ -291,16 +299,12 @@ function bindNames(context: Context, names: readonly string[], binding: Variable
   );
 }
 
-/** A variable of a condition takes part in arithmetic as a placeholder does. */
-function unpacked(operand: Expression, syntax: Syntax): Expression {
+/** A variable of a condition is computed with, measured and indexed as a placeholder of a value is. */
+export function unpacked(operand: Expression, syntax: Syntax): Expression {
   const isVariable =
     syntax.kind !== "index" &&
     (operand.kind === "field" || (operand.kind === "read" && operand.variable.role !== "bound"));
   return isVariable ? apply("unpack", [operand], operand.span) : operand;
-}
-
-function asWritten(operand: Expression): Expression {
-  return (operand.kind === "apply" && operand.operation === "unpack" && operand.operands[0]) || operand;
 }
 
 /** A value that is stored rather than computed with is read as `save_as` would read it. */

@@ -4,6 +4,7 @@ import type { Report } from "../diagnostics/diagnostic.js";
 import { nearest, suggest } from "../diagnostics/suggest.js";
 import type { Span } from "../syntax/source.js";
 import { entriesIn, type YamlEntry, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
+import { keepsNull } from "./schema.js";
 
 type Shape = Readonly<Record<string, z.ZodMiniType>>;
 
@@ -44,7 +45,8 @@ export function readFields<Schema extends { shape: Shape }>(
     const schema = name === undefined ? undefined : lookUp(shape, name);
     if (name === undefined || !schema) continue;
     given.set(name, entry);
-    if (isValid(entry, schema, report) && entry.node.value !== null) fields[name] = entry.node;
+    if (isValid(entry, schema, report) && (entry.node.value !== null || keepsNull(schema)))
+      fields[name] = entry.node;
   }
   const missing = Object.keys(shape).filter(
     (name) => shape[name]?.def.type === "nonoptional" && !given.has(name),

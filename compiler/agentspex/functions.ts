@@ -42,6 +42,38 @@ function extreme(operation: "minimum" | "maximum"): Builtin {
   };
 }
 
+function isNone(operand: Expression | undefined): boolean {
+  return operand?.kind === "literal" && operand.value === null;
+}
+
+/** `None` in place of the characters means blanks. */
+function stripping(operation: OperationName): Builtin {
+  return {
+    arity: [1, 2],
+    lower: ({ operands, span }) => apply(operation, operands.slice(0, isNone(operands[1]) ? 1 : 2), span),
+  };
+}
+
+/** Of several affixes in brackets, any one will do. */
+function affixTest(operation: "startsWith" | "endsWith"): Builtin {
+  return {
+    arity: [2, 2],
+    lower({ operands, span }) {
+      const [text, affixes] = operands;
+      if (!text || affixes?.kind !== "list") return apply(operation, operands, span);
+      const [first = literal(false, span), ...others] = affixes.items.map((affix) =>
+        apply(operation, [asWritten(text), affix], span),
+      );
+      return others.reduce((either, next) => apply("or", [either, next], span), first);
+    },
+  };
+}
+
+/** A placeholder's value itself, where text must not be read as the literal that it holds. */
+export function asWritten(operand: Expression): Expression {
+  return (operand.kind === "apply" && operand.operation === "unpack" && operand.operands[0]) || operand;
+}
+
 /** Python's functions that expressions may call, and the predicates of contracts. */
 const FUNCTIONS: Readonly<Record<string, Builtin>> = {
   abs: direct("abs"),
@@ -86,9 +118,8 @@ const FUNCTIONS: Readonly<Record<string, Builtin>> = {
     keywords: ["indent", "ensure_ascii", "sort_keys"],
     lower({ operands, named, span }) {
       const indent = named.get("indent");
-      const hasIndent = indent && !(indent.kind === "literal" && indent.value === null);
       const options = [
-        hasIndent ? indent : literal(-1, span),
+        indent && !isNone(indent) ? indent : literal(-1, span),
         named.get("ensure_ascii") ?? literal(true, span),
         named.get("sort_keys") ?? literal(false, span),
       ];
@@ -109,16 +140,22 @@ const METHODS: Readonly<Record<string, Builtin>> = {
   items: direct("entriesOf"),
   keys: direct("keysOf"),
   values: direct("valuesOf"),
-  endswith: direct("endsWith", 2),
+  endswith: affixTest("endsWith"),
   join: direct("join", 2),
   lower: direct("toLowerCase"),
-  lstrip: direct("stripStart", 1, 2),
+  lstrip: stripping("stripStart"),
   replace: direct("replace", 3),
-  rstrip: direct("stripEnd", 1, 2),
-  split: direct("split", 1, 3),
+  rstrip: stripping("stripEnd"),
+  split: {
+    arity: [1, 3],
+    lower: ({ operands, span }) =>
+      operands.length === 1 || isNone(operands[1])
+        ? apply("splitWords", operands.toSpliced(1, 1), span)
+        : apply("split", operands, span),
+  },
   splitlines: direct("splitLines"),
-  startswith: direct("startsWith", 2),
-  strip: direct("strip", 1, 2),
+  startswith: affixTest("startsWith"),
+  strip: stripping("strip"),
   upper: direct("toUpperCase"),
 };
 

@@ -41,7 +41,7 @@ export function lowerParameters(
     drafts.set(key.text, {
       span: key.span,
       type: isOpen ? ANY : type,
-      default: !isEntry && marksRequired(value) ? undefined : value,
+      default: !isEntry && marksRequired(key.text, value) ? undefined : value,
     });
   }
   for (const { name, span, isRequired, default: node } of fromFunction) {
@@ -68,7 +68,9 @@ export function lowerParameters(
 }
 
 /** In a module, `x: "${X}"` is how the language says that callers must pass `x`. */
-function marksRequired(value: Expression): boolean {
+function marksRequired(name: string, value: Expression): boolean {
   const [inner = value] = value.kind === "apply" ? value.operands : [];
-  return inner.kind === "env" && !inner.fallback && !RUN_VARIABLES.includes(inner.name);
+  const isOwnName =
+    inner.kind === "env" && inner.name.toUpperCase() === name.replaceAll("-", "_").toUpperCase();
+  return isOwnName && !inner.fallback && !RUN_VARIABLES.includes(inner.name);
 }

@@ -15,9 +15,17 @@ const names = z.union([z.string(), z.array(z.string())], { error: "a list of nam
 const conditions = z.union([text, z.array(text)], { error: "a condition, or a list of them" });
 const anything = z.unknown();
 
+/** For a key whose `null` is a value. Elsewhere it is as if the key were left out. */
+const anyValue = z.unknown();
+
 /** Stands for any one step. */
 export const NESTED_STEP = z.unknown();
 const steps = z.array(NESTED_STEP, { error: "a list of steps" });
+
+export function keepsNull(schema: z.ZodMiniType): boolean {
+  const inner = schema instanceof z.ZodMiniOptional ? schema.def.innerType : undefined;
+  return inner instanceof z.ZodMiniNullable && inner.def.innerType === anyValue;
+}
 
 function required<T extends z.ZodMiniType>(schema: T, description: string): z.ZodMiniNonOptional<T> {
   return described(z.nonoptional(schema), description);
@@ -188,7 +196,7 @@ export const FUNCTION_PARAMETER = z.strictObject({
   ),
   description: optional(text, "What the model is told about it."),
   required: optional(z.boolean({ error: "true or false" }), "True if left out."),
-  default: optional(anything, "Its value when it is not given."),
+  default: optional(anyValue, "Its value when it is not given."),
   schema: optional(map, "A JSON Schema, in place of type and description."),
 });
 
@@ -257,13 +265,13 @@ export const STEPS = {
   call: z.strictObject({ ...CALL, ...RECOVERY, ...CONTRACTS }),
   input: z.strictObject({
     prompt: optional(text, "What to ask the person."),
-    default: optional(anything, "The answer for an empty line, or at the end of input."),
+    default: optional(anyValue, "The answer for an empty line, or at the end of input."),
     ...BLOCK,
     ...SAVE,
   }),
   set_variable: z.strictObject({
     name: required(text, "The variable to set."),
-    value: optional(anything, "An expression or a text. `prev_output`, if left out."),
+    value: optional(anyValue, "An expression or a text. `prev_output`, if left out."),
     ...CONTRACTS,
   }),
   if: z.strictObject({

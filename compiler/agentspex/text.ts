@@ -79,7 +79,7 @@ export function lowerData(node: YamlNode, lowerText: (node: YamlScalar) => Expre
     return { kind: "list", span, items: node.items.map((item) => lowerData(item, lowerText)) };
   if (node.kind === "map") {
     const entries = node.entries.map((entry) => ({
-      key: lowerData(entry.key, envText),
+      key: lowerData(entry.key, lowerText),
       value: lowerData(entry.node, lowerText),
     }));
     return { kind: "map", span, entries };

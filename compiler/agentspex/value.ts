@@ -7,7 +7,7 @@ import type { Span } from "../syntax/source.js";
 import { ExpressionSyntaxError } from "../syntax/tokens.js";
 import type { YamlNode } from "../syntax/yaml.js";
 import { visibleNames, type Context } from "./context.js";
-import { ExpressionLowering, functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
+import { DATE, ExpressionLowering, functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
 import { FUNCTION_NAMES, functionNamed } from "./functions.js";
 import { lonePlaceholder, lowerData, lowerTemplate, template } from "./text.js";
 
@@ -53,8 +53,6 @@ export function lowerValue(context: Context, node: YamlNode): Expression {
     ? { kind: "conditional", test, whenTrue: asText(), whenFalse: expression, span: node.span }
     : expression;
 }
-
-const DATE = /^\s*\d{4}-\d\d-\d\d\s*$/;
 
 /** Arithmetic with a number, a call, an index or a comprehension. Words with a dash or a slash between them are prose. */
 const LOOKS_COMPUTED = /\s[+*]\s|\s[-/]\s+\d+\s*$|\w[([]|^\s*\[.*\sfor\s/;
@@ -142,11 +140,18 @@ function plainTextTest(
     .reduce((either, next) => apply("or", [either, next], text.span));
 }
 
+/** Comprehensions that did not parse, `[*{{list}}]`, `{**{{map}}}` and f-strings. */
+const UNSUPPORTED_FORMS = [
+  /^\s*(?:\[|\{(?!\{))[^]*\sfor\s[^]*\sin\s+\{\{/,
+  /^\s*[[{](?:[^]*,)?\s*\*\*?\{\{[^]*[\]}]\s*$/,
+  /^\s*f(["'])[^]*\1\s*$/,
+];
+
 /** The original silently keeps `lenn({{x}})` as text, and so must we, but not silently. */
 function warnIfMeantAsCall(context: Context, source: LocatedText, text: Expression): Expression {
   const [, name] = /^\s*([\w.]+)\([^]*\{\{[^]*[)\]]\s*$/.exec(source.text) ?? [];
   const meant = name === undefined || functionNamed(name) ? undefined : nearest(name, FUNCTION_NAMES);
-  if (name !== undefined || /^\s*\[[^]*\sfor\s[^]*\sin\s+\{\{/.test(source.text)) {
+  if (name !== undefined || UNSUPPORTED_FORMS.some((form) => form.test(source.text))) {
     const help = meant
       ? `Did you mean \`${meant}\`?`
       : "An expression reads variables as `{{name}}`, quotes its texts, and calls only the functions that the language lists.";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { OUTPUTS, WORKSPACE } from "../../runtime/core/index.js";
+import { lookUp, OUTPUTS, WORKSPACE } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { apply, invalid, literal, read, readsIn, type Expression, type Variable } from "../ir/expression.js";
 import type { Step } from "../ir/step.js";
@@ -158,11 +158,17 @@ class BodyLowering implements FileFacts {
     workflow.previousOutput = role.isEntry || this.isParameter("prev_output") ? undefined : context.previous;
   }
 
-  adoptInput(name: string, span: Span): Variable | undefined {
+  adoptInput(name: string, span: Span, fallback?: Expression): Variable | undefined {
     const { isEntry, passed } = this.parts.role;
     if (name !== "problem_statement" && !passed.includes(name)) return undefined;
     const variable = this.names.declare(name);
-    this.parameters.push({ variable, span, type: isEntry ? UNTYPED_TEXT : ANY, origin: "implicit" });
+    this.parameters.push({
+      variable,
+      span,
+      type: isEntry ? UNTYPED_TEXT : ANY,
+      default: fallback,
+      origin: "implicit",
+    });
     return variable;
   }
 
@@ -212,7 +218,7 @@ class BodyLowering implements FileFacts {
     const { workflow, role, fields, modules } = this.parts;
     const { span } = workflow;
     const path = modules.nameOf(workflow.file.path);
-    const builtins = Object.entries({
+    const values = {
       task_name: literal(workflow.name, span),
       goal: workflow.goal,
       task_output_dir: literal(`${WORKSPACE}/${OUTPUTS}`, span),
@@ -221,12 +227,15 @@ class BodyLowering implements FileFacts {
       workflow_dir: literal(posix.dirname(path), span),
       workflow_root: literal(".", span),
       ...(role.isEntry && { prev_output: literal("", span) }),
-    })
+    };
+    // What a caller passes is an input, even if it is built in or a step sets it again later.
+    for (const name of role.passed.filter((each) => !this.isParameter(each))) {
+      const builtin = lookUp<Expression>(values, name);
+      if (builtin || this.names.isAssigned(name)) this.adoptInput(name, span, builtin);
+    }
+    const builtins = Object.entries(values)
       .filter(([name]) => !this.isParameter(name))
       .map(([name, value]) => implicitAssign(this.names.declare(name, "builtin"), value));
-    // What a caller passes is an input, even if a step sets it again later.
-    for (const name of role.passed)
-      if (!this.isParameter(name) && this.names.isAssigned(name)) this.adoptInput(name, span);
     const prompt = template(context, fields.system_prompt);
     return [
       ...builtins,

@@ -91,6 +91,8 @@ const OPERATIONS = {
   item: signature(ANY, "container", "value"),
   slice: (whole) =>
     whole.kind === "list" ? signature(whole, "list", "number") : signature(ANY, "container", "number"),
+  /** The operands after the value are the step and the two ends, which may be `None`. */
+  stride: signature(ANY, "container", "number", "value"),
   itemOr: signature(ANY, "map", "value"),
   keysOf: signature(listOf(ANY), "map"),
   valuesOf: signature(listOf(ANY), "map"),
@@ -115,6 +117,7 @@ const OPERATIONS = {
 
   show: signature(STRING, "text"),
   split: signature(listOf(STRING), "text", "text", "number"),
+  splitWords: signature(listOf(STRING), "text", "number"),
   splitLines: signature(listOf(STRING), "text"),
   join: signature(STRING, "text", "iterable"),
   replace: signature(STRING, "text"),

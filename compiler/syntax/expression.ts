@@ -19,7 +19,13 @@ export type Syntax = Range &
       }
     | { readonly kind: "attribute"; readonly of: Syntax; readonly name: string }
     | { readonly kind: "index"; readonly of: Syntax; readonly key: Syntax }
-    | { readonly kind: "slice"; readonly of: Syntax; readonly from?: Syntax; readonly to?: Syntax }
+    | {
+        readonly kind: "slice";
+        readonly of: Syntax;
+        readonly from?: Syntax;
+        readonly to?: Syntax;
+        readonly step?: Syntax;
+      }
     | {
         readonly kind: "call";
         readonly callee: Syntax;
@@ -155,12 +161,15 @@ class Parser {
     if (this.take("(")) return this.call(of);
     // With a blank before it, as in `{{title}} [1]`, a bracket is prose.
     if (this.peek().start !== of.end || !this.take("[")) return undefined;
-    const from = this.peek().text === ":" ? undefined : this.expression();
+    const bound = (): Syntax | undefined =>
+      /^[:\]]$/.test(this.peek().text) ? undefined : this.expression();
+    const from = bound();
     if (from && this.take("]")) return this.node(of.start, { kind: "index", of, key: from });
     this.expect(":");
-    const to = this.peek().text === "]" ? undefined : this.expression();
+    const to = bound();
+    const step = this.take(":") ? bound() : undefined;
     this.expect("]");
-    return this.node(of.start, { kind: "slice", of, from, to });
+    return this.node(of.start, { kind: "slice", of, from, to, step });
   }
 
   private call(callee: Syntax): Syntax {

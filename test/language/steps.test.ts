@@ -343,3 +343,55 @@ describe("the original's features", () => {
     expect(requests).toMatchObject([{ texts: ["a"], model: "other" }]);
   });
 });
+
+describe("what a call is given", () => {
+  const modules = { "m.yaml": 'parameters: {v: "${V}"}\nworkflow: [{task: {instruction: "({{v}})"}}]' };
+
+  test("the calls of a `gather` read what stood before it", async () => {
+    const body = `
+      parameters: {pro: p, con: c}
+      workflow:
+        - for_each:
+            variable: i
+            in: [1, 2]
+            steps:
+              - gather:
+                  calls:
+                    - {module: m.yaml, parameters: {v: "{{con}}"}, save_as: pro}
+                    - {module: m.yaml, parameters: {v: "{{pro}}"}, save_as: con}
+                    - {module: m.yaml, parameters: {v: "{{i}}"}, save_as: "note_{{i}}"}
+                  save_results_as: all
+        - return: ["{{pro}}", "{{note_1}}", "{{all}}"]`;
+    expect((await run(body, { modules })).result).toEqual([
+      "((p))",
+      "(1)",
+      { pro: "((p))", con: "((c))", note_2: "(2)" },
+    ]);
+  });
+
+  test("two of them may still not save under one name", async () => {
+    const call = '{module: m.yaml, parameters: {v: "{{x}}"}, save_as: x}';
+    const body = `parameters: {x: 1}\nworkflow: [{gather: {calls: [${call}, ${call}]}}, {return: x}]`;
+    await expect(run(body, { modules })).rejects.toThrow("both set `x`");
+  });
+
+  test("an argument replaces a built-in variable", async () => {
+    const { asked } = await run(
+      "workflow: [{call: {module: g.yaml, parameters: {goal: Win}}}, {call: {module: g.yaml}}]",
+      {
+        modules: { "g.yaml": 'workflow: [{task: {instruction: "{{goal}}"}}]' },
+      },
+    );
+    expect(asked).toEqual(["Win", "Test"]);
+  });
+
+  test("a module's default may read an environment variable of another name", async () => {
+    const { asked } = await run("workflow: [{call: {module: e.yaml}}]", {
+      modules: {
+        "e.yaml": 'parameters: {site: "${WIKI_URL}"}\nworkflow: [{task: {instruction: "{{site}}"}}]',
+      },
+      env: { WIKI_URL: "wiki" },
+    });
+    expect(asked).toEqual(["wiki"]);
+  });
+});

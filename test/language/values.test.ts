@@ -70,9 +70,21 @@ const EXPRESSIONS = [
   ["{{table}}.get('z') or 'none'", "none"],
   ["json.loads('{\"a\": null}')", "{'a': None}"],
   ["json.dumps({{table}}, sort_keys=True)", '{"a": [2], "b": 1}'],
+  ["{{words}}[::-1]", "['apple', 'fig', 'pear']"],
+  [
+    "range(9)[1:-1:3] + range(9)[7:2:-2] + range(3)[-1:-9:-1] + {{words}}[2::]",
+    "[1, 4, 7, 7, 5, 3, 2, 1, 0, 'apple']",
+  ],
+  ["{{word}}[:0:-1]", "edi"],
+  ["{{line}}.split(None, 1) + {{line}}.split(None)", "['a,', 'b,c  ', 'a,', 'b,c']"],
+  ["' None '.strip(None)", "None"],
+  ["[w for w in {{words}} if w.startswith(('f', 'a')) and not w.endswith(('e', 'x'))]", "['fig']"],
+  [null, "None"],
+  [{ "{{word}}_{{n}}": "{{n}}" }, "{'tide_7': '7'}"],
   // The rest are text, or placeholders that act as values.
   ["{{id}}", "2507.08870"],
   ["[{{id}}, {{word}}]", "['2507.08870', 'tide']"],
+  ["[len({{digits}}), {{id}}[:4], {{id}}[-1], '70' in {{id}}]", "[2, '2507', '0', True]"],
   ["{{word}}/{{n}}", "tide/7"],
   ["{{word}}-1", "tide-1"],
   ["{{word}} - {{n}}", "tide - 7"],
@@ -132,6 +144,8 @@ test.for([
   ["'{{word}} pool' == 'tide pool'", true],
   ["word == 'a and b' or word == 'tide '", true],
   ["isValidUrl('https://example.com/a') and not isValidFilePath('../a') and matches(word, '^t')", true],
+  ["len(packed) == 2 and packed[0] == 1 and len(packed[1:]) == 1 and len(digits) == 2", true],
+  ["packed == [1, True] and packed != []", true],
   ["word == Tide", false],
   [false, false],
 ])("the condition %s is %s", async ([condition, truth]) => {
@@ -140,6 +154,18 @@ test.for([
   );
   expect(error ?? requests.length === 1).toBe(truth);
 });
+
+test("a date without quotes is not subtracted", () => {
+  const steps = [{ if: { condition: "word == 2031-10-12", then: [] } }];
+  expect(checkFiles(workflow(steps, { parameters })).report).toContain("This looks like a date");
+});
+
+test.for(["[*{{words}}, 1]", "{'a': 1, **{{table}}}", "{w for w in {{words}} if z}", "f'{{word}}'"])(
+  "%s is kept as text, with a warning",
+  (value) => {
+    expect(checkFiles(valueProgram(value)).found.map(({ code }) => code)).toContain("expression-as-text");
+  },
+);
 
 test("prose cannot be ordered against a number", async () => {
   const steps = [

@@ -1,11 +1,20 @@
 import { DEFAULTS, describe } from "../../../runtime/core/index.js";
-import { apply, invalid, literal, read, type Expression } from "../../ir/expression.js";
+import {
+  apply,
+  invalid,
+  literal,
+  read,
+  readsIn,
+  type Expression,
+  type Variable,
+} from "../../ir/expression.js";
 import { targetOf, type Step } from "../../ir/step.js";
+import { operandsOf } from "../../ir/walk.js";
 import { itemsOf, type YamlNode, type YamlScalar } from "../../syntax/yaml.js";
 import { assignName, type Context } from "../context.js";
 import { readFields, type Fields } from "../fields.js";
 import { GATHERED_CALL, type STEPS } from "../schema.js";
-import { lowerTarget, plainTarget } from "../target.js";
+import { lowerTarget } from "../target.js";
 import { lowerStep } from "./block.js";
 import { callStep, type CallFields } from "./call.js";
 import { lowerItems } from "./loops.js";
@@ -101,16 +110,32 @@ function callTogether(
   const steps = calls.map(({ node: { span }, fields }, index) => ({
     ...callStep(context, { ...fields, save_as: undefined }, { id: `${place.id}.g${index + 1}`, span }),
     previous: undefined,
-    target: fields.save_as
-      ? plainTarget(context, fields.save_as)
-      : targetOf(assignName(context, `${prefix}${index + 1}`), span),
+    target:
+      lowerTarget(context, fields.save_as) ?? targetOf(assignName(context, `${prefix}${index + 1}`), span),
   }));
-  const entries = steps.flatMap(({ target: { variables, span } }) =>
-    variables.map((variable) => ({ key: literal(variable.name, span), value: read(variable, span) })),
-  );
-  const branches = steps.map((step) => [step]);
+  const passed = new Set(readsIn(steps.flatMap(operandsOf)).map(({ variable }) => variable));
+  const saved = steps.flatMap(({ target }) => (target.computedName ? [] : target.variables));
+  const isSavedOnce = (variable: Variable): boolean =>
+    saved.indexOf(variable) === saved.lastIndexOf(variable);
+  const savings: Step[] = [];
+  const results = steps.map((step) => {
+    const { span, computedName, variables } = step.target;
+    const [named = context.names.fresh("result", "builtin")] = variables;
+    // Every call sees the variables as they were before the block, so a result that would change them waits for its end.
+    const waits = computedName !== undefined || (passed.has(named) && isSavedOnce(named));
+    const holder = waits ? context.names.fresh("result", "builtin") : named;
+    const value = read(holder, span);
+    if (waits) savings.push({ kind: "assign", ...place, target: step.target, value });
+    return {
+      call: { ...step, target: targetOf(holder, span) },
+      key: computedName ?? literal(named.name, span),
+      value,
+    };
+  });
+  const entries = results.map(({ key, value }) => ({ key, value }));
   return [
-    { kind: "parallel", ...place, branches, concurrency },
+    { kind: "parallel", ...place, branches: results.map(({ call }) => [call]), concurrency },
+    ...savings,
     ...publish(context, { kind: "map", entries, span: place.span }, saveResultsAs, place),
   ];
 }

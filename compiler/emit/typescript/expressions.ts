@@ -2,7 +2,7 @@ import { entriesOf, isList, isMap, isPlainKey, type Value } from "../../../runti
 import { constantOf } from "../../ir/constant.js";
 import type { Expression, ExpressionOf } from "../../ir/expression.js";
 import type { OperandKind } from "../../ir/operations.js";
-import { holds, isMapLike, isNumeric, isSubtype, isText, type Type } from "../../ir/types.js";
+import { holds, isMapLike, isNumeric, isSubtype, isText, isUnknown, type Type } from "../../ir/types.js";
 import {
   array,
   atom,
@@ -96,6 +96,10 @@ export function emitAs(file: ModuleFile, kind: OperandKind, expression: Expressi
         : file.helper(kind === "list" ? "asList" : "iterate", bare());
     case "map":
       return isMapLike(type) ? emit(file, expression) : file.helper("asMap", bare());
+    case "container":
+      return expression.kind === "apply" && expression.operation === "unpack" && isUnknown(type)
+        ? file.helper("contents", bare())
+        : emit(file, expression);
     default:
       return emit(file, expression);
   }

@@ -1,4 +1,4 @@
-import { mapIn, mismatch } from "./coerce.js";
+import { asNumber, mapIn, mismatch } from "./coerce.js";
 import { describe, show } from "./print.js";
 import { isList, isMap, keysOf, lookUp, ValueError, type Value, type ValueMap } from "./value.js";
 
@@ -30,8 +30,23 @@ export function itemOr(map: ValueMap, key: Value, fallback: Value = null): Value
 }
 
 export function slice(value: Value, start: number, end?: number): Value {
-  const part = itemsOf(value).slice(start, end);
-  return typeof value === "string" ? part.map(show).join("") : part;
+  return partOf(value, itemsOf(value).slice(start, end));
+}
+
+/** `value[start:end:step]`. A negative step goes backwards, and so swaps the ends. */
+export function stride(value: Value, step: number, start: Value, end: Value): Value {
+  if (!Number.isInteger(step) || step === 0) mismatch("a step that is a whole number other than 0", step);
+  const position = (bound: Value): number | undefined =>
+    bound === null ? undefined : step > 0 ? asNumber(bound) : -1 - asNumber(bound);
+  const items = step > 0 ? itemsOf(value) : itemsOf(value).toReversed();
+  return partOf(
+    value,
+    items.slice(position(start), position(end)).filter((_, index) => index % step === 0),
+  );
+}
+
+function partOf(whole: Value, items: readonly Value[]): Value {
+  return typeof whole === "string" ? items.map(show).join("") : items;
 }
 
 /** Python's `len`: text is counted in code points. */

@@ -18,6 +18,12 @@ export function unpack(value: Value): Value {
   return collectionIn(value) ?? (literal === undefined ? value : literal);
 }
 
+/** What is measured, indexed or searched: as `unpack`, but the text `2031` still has four characters. */
+export function contents(value: Value): Value {
+  const held = unpack(value);
+  return typeof held === "string" || isList(held) || isMap(held) ? held : value;
+}
+
 /** Whether each value is text that stands for nothing but itself. */
 export function isPlainText(...values: Value[]): boolean {
   return values.every((value) => typeof unpack(value) === "string");

@@ -3,14 +3,22 @@ import { parseLiteral } from "./literal.js";
 import { show } from "./print.js";
 import { entriesOf, ValueError, type Value, type ValueMap } from "./value.js";
 
-/** Python's `str.split`. With no separator it splits on runs of blanks. */
-export function split(text: string, separator?: string, most: number = -1): string[] {
+/** Python's `str.split`. */
+export function split(text: string, separator: string, most: number = -1): string[] {
   if (separator === "") throw new ValueError("cannot split on empty text");
-  if (separator === undefined) return text.split(/\s+/).filter((word) => word !== "");
   const parts = text.split(separator);
   return most < 0 || parts.length <= most
     ? parts
     : [...parts.slice(0, most), parts.slice(most).join(separator)];
+}
+
+/** `str.split` with no separator, which splits on runs of blanks. */
+export function splitWords(text: string, most: number = -1): string[] {
+  const words = [...text.matchAll(/\S+/g)];
+  const rest = words[most];
+  return rest
+    ? [...words.slice(0, most).map(([word]) => word), text.slice(rest.index)]
+    : words.map(([word]) => word);
 }
 
 export function splitLines(text: string): string[] {
