@@ -271,6 +271,11 @@ describe("what declared types and written values show", () => {
     ],
     ["a path through one", steps(paper, use("p.venue.name")), "field-maybe-absent venue"],
     ["a slip inside one", steps(paper, when("p.venue.nmae")), "field-unknown nmae"],
+    [
+      "one as a typed argument",
+      steps(paper, 'call: {module: m.yaml, parameters: {n: "{{p.year}}"}}'),
+      "field-maybe-absent year",
+    ],
     ["one that is printed", steps(paper, use("p.year"))],
     ["one that is tested first", steps(paper, when("p.year != None and p.year > 2000"))],
     ["one that is looked for", steps(paper, when("'year' in p and p.year > 2000"))],
@@ -292,6 +297,17 @@ describe("what declared types and written values show", () => {
       "condition-word answer",
     ],
     ["a word that is nearly a variable", steps(kind, ask("answers"), when("k == answer"))],
+    [
+      "a slip in a loop's counter",
+      `parameters: {most: 3}\n${steps(set("depth", 0), "while: {condition: dept < most, steps: [increment: depth]}")}`,
+      "variable-undefined dept",
+    ],
+    ["a slip ordered against a reply", steps(ask("best"), ask("a"), when("a < bets")), "condition-word bets"],
+    [
+      "a slip in a short key",
+      steps(`for_each: {variable: i, im: [1], steps: [${use("i")}]}`),
+      "key-unknown im",
+    ],
     ["arithmetic with no braces", steps(set("n", 1), set("n", "n + 1")), 'expression-as-text "n + 1"'],
     ["prose made of variables' names", steps(ask("a"), ask("b"), set("c", "a - b"))],
     [

@@ -117,8 +117,8 @@ class ConditionLowering extends ExpressionLowering {
           ? isLiteral(other)
           : meant !== undefined || (syntax === left && !nearest(otherWord, visibleNames(context)));
       if (isSlip || (word.includes(".") && syntax === left)) return this.lower(context, syntax);
-      // Only types can tell whether the other side may be this very word.
-      if (EQUALITIES.has(operator) && otherWord === undefined)
+      // Only types can tell whether the other side may be this very word, or is a number.
+      if (meant !== undefined && !operator.endsWith("in") && otherWord === undefined)
         return { kind: "literal", value: word, resembles: meant, span: this.spanOf(syntax) };
       if ((meant !== undefined || /[<>]/.test(operator)) && otherWord === undefined) {
         const help = `${meant === undefined ? "" : `Did you mean \`${meant}\`? `}If it is text, put quotes around it.`;

@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import * as z from "zod/mini";
 import { describe, lookUp, type MapKey } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
@@ -88,16 +89,19 @@ function meantKey(
   // The usual place for anchors that nothing else should read.
   if (key.text.startsWith("x-")) return undefined;
   const choices = Object.keys(shape).filter((name) => !metaOf(shape[name])?.deprecated);
+  const free = choices.filter((name) => !given.has(name));
+  // A name of two letters is too short to be near anything, so only a required key that is absent explains it.
+  const short = free.find(
+    (name) =>
+      name.length < 3 && shape[name]?.def.type === "nonoptional" && distance(name, key.text) < name.length,
+  );
   report(
     "key-unknown",
     key.span,
     `\`${key.text}\` is not a key of ${owner.name}.`,
-    suggest(key.text, choices),
+    short ? { help: `Did you mean \`${short}\`?`, replacement: short } : suggest(key.text, choices),
   );
-  return nearest(
-    key.text,
-    choices.filter((name) => !given.has(name)),
-  );
+  return short ?? nearest(key.text, free);
 }
 
 function metaOf(schema: z.ZodMiniType | undefined): z.core.GlobalMeta | undefined {

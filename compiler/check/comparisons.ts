@@ -4,20 +4,46 @@ import { constantOf } from "../ir/constant.js";
 import type { Expression, ExpressionOf } from "../ir/expression.js";
 import { isMapLike, isNumeric, showType, type Type } from "../ir/types.js";
 import type { Subject } from "./analysis.js";
-import { nameOf, presentType } from "./expect.js";
+import { expectKind, nameOf, presentType } from "./expect.js";
 
-/** A test for equality or membership can come out either way, and its bare words mean what they seem to. */
+/** A comparison can come out either way, and its bare words mean what they seem to. */
 export function checkComparison(subject: Subject, { operation, operands }: ExpressionOf<"apply">): void {
   const [left, right] = operands;
   if (!left || !right) return;
   if (operation === "isIn" && right.kind === "list")
     for (const item of right.items) checkSide(subject, left, item);
+  if (/^[<>]/.test(operation)) checkOrdering(subject, operands);
   if (operation !== "equals") return;
   checkSide(subject, left, right);
   checkSide(subject, right, left);
 }
 
-function checkSide({ flow, report }: Subject, tested: Expression, other: Expression): void {
+function checkOrdering(subject: Subject, sides: readonly Expression[]): void {
+  const isOfNumbers = sides.some((side) => isNumeric(subject.flow.typing.of(side)));
+  for (const side of sides) {
+    if (side.kind !== "literal" || side.resembles === undefined) {
+      if (isOfNumbers) expectKind(subject, side, "number");
+    } else if (isOfNumbers) {
+      const name = show(side.value);
+      subject.report(
+        "variable-undefined",
+        side.span,
+        `There is no variable \`${name}\`.`,
+        suggest(name, [side.resembles]),
+      );
+    } else reportWord(subject, side);
+  }
+}
+
+function reportWord({ report }: Subject, { value, resembles, span }: ExpressionOf<"literal">): void {
+  report("condition-word", span, `\`${show(value)}\` names no variable, so it is compared as text.`, {
+    help: `Did you mean \`${resembles}\`? If it is text, put quotes around it.`,
+    replacement: resembles,
+  });
+}
+
+function checkSide(subject: Subject, tested: Expression, other: Expression): void {
+  const { flow, report } = subject;
   const word = constantOf(other);
   // An optional field is `None` when it is absent.
   const type = word === null ? flow.typing.of(tested) : presentType(flow.typing, tested);
@@ -31,15 +57,7 @@ function checkSide({ flow, report }: Subject, tested: Expression, other: Express
       { help: "If it is text, put quotes around it. Otherwise rename the variable." },
     );
   } else if (other.kind === "literal" && other.resembles && !words.includes(show(other.value))) {
-    report(
-      "condition-word",
-      other.span,
-      `\`${show(other.value)}\` names no variable, so it is compared as text.`,
-      {
-        help: `Did you mean \`${other.resembles}\`? If it is text, put quotes around it.`,
-        replacement: other.resembles,
-      },
-    );
+    reportWord(subject, other);
   } else if (word !== undefined && constantOf(tested) === undefined && !canEqual(type, word)) {
     const claim =
       type.kind === "enum"

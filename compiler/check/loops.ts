@@ -20,10 +20,23 @@ export function checkLoops(subject: Subject): void {
     const writers = stepsIn(loop.body).filter((step) =>
       writtenBy(step).some((variable) => tested.includes(variable)),
     );
+    if (writers.length === 0 && hasSlipFor(loop)) continue;
     if (writers.length === 0) reportStuck(subject, loop, tested);
     else if (writers.every((step) => strideOf(step) !== undefined && loop.body.includes(step)))
       checkCap(subject, loop, writers);
   }
+}
+
+/** A word that is nearly a variable which the loop sets is reported as that, and is why the loop seems stuck. */
+function hasSlipFor({ condition, body }: WhileStep): boolean {
+  const written = new Set(
+    stepsIn(body)
+      .flatMap(writtenBy)
+      .map(({ name }) => name),
+  );
+  return partsOf([condition]).some(
+    (part) => part.kind === "literal" && part.resembles !== undefined && written.has(part.resembles),
+  );
 }
 
 function reportStuck({ report }: Subject, { condition, max }: WhileStep, tested: readonly Variable[]): void {

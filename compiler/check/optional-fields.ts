@@ -2,6 +2,8 @@ import { show } from "../../runtime/core/index.js";
 import { constantOf } from "../ir/constant.js";
 import { partsOf, type Expression } from "../ir/expression.js";
 import { operandKind, signatureOf } from "../ir/operations.js";
+import type { Step } from "../ir/step.js";
+import { isUnknown } from "../ir/types.js";
 import { savedBy } from "../ir/walk.js";
 import type { Subject } from "./analysis.js";
 import { declarationOf, nameOf, unwrapped } from "./expect.js";
@@ -16,7 +18,7 @@ export function checkOptionalFields(subject: Subject): void {
     steps.flatMap((step) => (step.kind === "tool" ? (savedBy(step)?.variables ?? []) : [])),
   );
   const needed = [
-    ...steps.flatMap((step) => (step.kind === "each" ? [step.source] : [])),
+    ...steps.flatMap(valuesNeededIn),
     ...parts.flatMap((part) => valuesNeededBy(subject, part)),
   ];
   for (const value of needed.map(unwrapped)) {
@@ -30,6 +32,18 @@ export function checkOptionalFields(subject: Subject): void {
       { help: "Test it first with an `if`, or remove the `?` from its type." },
     );
   }
+}
+
+/** What a step loops over, or passes to a typed parameter. */
+function valuesNeededIn(step: Step): Expression[] {
+  if (step.kind === "each") return [step.source];
+  if (step.kind !== "call") return [];
+  const typed = [...step.modules.values()].flatMap(({ parameters }) =>
+    parameters.filter(({ type }) => !isUnknown(type)),
+  );
+  return step.arguments
+    .filter(({ name }) => typed.some(({ variable }) => variable.name === name))
+    .map(({ value }) => value);
 }
 
 /** The operands that cannot be `None`. */

@@ -113,8 +113,6 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
       help: "To join values as text, write them side by side, or wrap each in `str(...)`.",
     });
   }
-  if (/^[<>]/.test(operation) && types.some(isNumeric))
-    for (const operand of operands) expectKind(subject, operand, "number");
   checkComparison(subject, expression);
   checkReceiver(subject, expression);
 }
