@@ -46,6 +46,11 @@ export class Modules {
     return relative(dirname(this.entryPath), path).replaceAll(sep, "/");
   }
 
+  /** How a path written in `file` reaches the entry file's folder. */
+  rootSeenFrom(file: string): string {
+    return relative(dirname(file), dirname(this.entryPath)).replaceAll(sep, "/") || ".";
+  }
+
   called(written: string, span: Span, role: Omit<Role, "isEntry">, report: Report): Workflow | undefined {
     const path = this.find(written, this.foldersFor(written, span), span, report);
     return path === undefined ? undefined : this.load(path, { ...role, isEntry: false }, span);

@@ -105,7 +105,7 @@ class ValueLowering extends ExpressionLowering {
 
 /**
  * Only a run can tell whether `{{dir}}/{{file}}` divides. Nothing but operators between placeholders is text when
- * they all hold plain text; with only `/` and `-`, as in paths and titles, one that does is enough.
+ * they all hold plain text; with only `/`, `-` and `and`, as in paths and titles, one that does is enough.
  */
 function plainTextTest(
   syntax: Syntax,
@@ -122,7 +122,7 @@ function plainTextTest(
   };
   visit(syntax);
   const isAllSlots = leaves.every(({ kind }) => kind === "slot");
-  const isPathLike = operators.every((operator) => operator === "/" || operator === "-");
+  const isPathLike = operators.every((operator) => ["/", "-", "and"].includes(operator));
   const isTight =
     !/\s/.test(source.text.trim()) && leaves.every(({ kind }) => kind === "slot" || kind === "number");
   if (

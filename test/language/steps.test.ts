@@ -395,3 +395,19 @@ describe("what a call is given", () => {
     expect(asked).toEqual(["wiki"]);
   });
 });
+
+test("a module's path may start with a built-in folder", async () => {
+  const says = (word) => `workflow: [{task: {instruction: ${word}}}]`;
+  const { asked } = await run('workflow: [{call: {module: "{{workflow_dir}}/lib/outer.yaml"}}]', {
+    modules: {
+      "lib/outer.yaml": `
+      parameters: {kind: leaf}
+      workflow:
+        - call: {module: "{{workflow_dir}}/leaf.yaml"}
+        - call: {module: "{{workflow_root}}/{{kind}}.yaml"}`,
+      "lib/leaf.yaml": says("beside"),
+      "leaf.yaml": says("root"),
+    },
+  });
+  expect(asked).toEqual(["beside", "root"]);
+});

@@ -90,6 +90,7 @@ const EXPRESSIONS = [
   ["{{word}} - {{n}}", "tide - 7"],
   ["{{word}} + {{word}}", "tide + tide"],
   ["{{word}} and {{word}}", "tide and tide"],
+  ["{{word}} and {{n}}", "tide and 7"],
   ["{{word}}, {{n}}", "tide, 7"],
   ["({{word}})", "(tide)"],
   ["{{word}} [1]", "tide [1]"],
@@ -153,6 +154,13 @@ test.for([
     workflow([{ if: { condition, then: [{ task: { instruction: "yes" } }] } }], { parameters }),
   );
   expect(error ?? requests.length === 1).toBe(truth);
+});
+
+test("a fenced reply may hold a fence in one of its strings", async () => {
+  const answer = "Run:\n```sh\nls\n```";
+  const reply = `Here:\r\n\`\`\`json\r\n${JSON.stringify({ answer }, null, 2)}\r\n\`\`\`\r\nDone.`;
+  const steps = [{ task: { instruction: "Ask", save_as: "r" } }, { return: "r.answer" }];
+  expect((await runFiles(workflow(steps), () => reply)).result).toBe(answer);
 });
 
 test("a date without quotes is not subtracted", () => {

@@ -1,5 +1,5 @@
-import { show } from "../../../runtime/core/index.js";
-import { partsOf, read, type Expression } from "../../ir/expression.js";
+import { lookUp, show } from "../../../runtime/core/index.js";
+import { literal, partsOf, read, type Expression } from "../../ir/expression.js";
 import type { CallStep, Step } from "../../ir/step.js";
 import type { Workflow } from "../../ir/workflow.js";
 import type { Context } from "../context.js";
@@ -17,7 +17,7 @@ export function lowerCall(context: Context, fields: CallFields, place: Place): S
 
 export function callStep(context: Context, fields: CallFields, place: Place): CallStep {
   const given = lowerArguments(context, fields.parameters);
-  const path = template(context, fields.module);
+  const path = fields.module && anchored(context, template(context, fields.module));
   return {
     kind: "call",
     ...place,
@@ -36,6 +36,21 @@ export function callStep(context: Context, fields: CallFields, place: Place): Ca
     ambient: ambientReads(context, ["recursion_max_depth"], place.span),
     target: lowerTarget(context, fields.save_as),
   };
+}
+
+/** A path that starts with one of the built-in folders is known before the run. */
+function anchored({ names, modules }: Context, path: Expression): Expression {
+  const [head, next, ...rest] = path.kind === "text" ? path.parts : [];
+  if (typeof head !== "object" || head.kind !== "read" || typeof next !== "string") return path;
+  const { name, role } = head.variable;
+  const folder = lookUp(
+    { workflow_dir: ".", workflow_root: modules.rootSeenFrom(path.span.file.path) },
+    name,
+  );
+  if (folder === undefined || role !== "builtin" || names.isAssigned(name)) return path;
+  return rest.length === 0
+    ? literal(folder + next, path.span)
+    : { kind: "text", parts: [folder + next, ...rest], span: path.span };
 }
 
 function modulesAt(

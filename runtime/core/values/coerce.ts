@@ -29,9 +29,12 @@ export function isPlainText(...values: Value[]): boolean {
   return values.every((value) => typeof unpack(value) === "string");
 }
 
+/** A fence ends at the next mark, or else at one that starts a line, since a string in it may hold code. */
+const FENCES = [/```[^\n`]*\n([^]*?)```/, /```[^\n`]*\n([^]*?)(?:\n[ \t]*```|$)/];
+
 /** The list or map that text holds, alone or in its first code fence. */
 export function collectionIn(text: string): readonly Value[] | ValueMap | undefined {
-  for (const candidate of [text, /```[^\n`]*\n([^]*?)```/.exec(text)?.[1] ?? ""]) {
+  for (const candidate of [text, ...FENCES.map((fence) => fence.exec(text)?.[1] ?? "")]) {
     const literal = parseLiteral(candidate, "lenient");
     if (isList(literal) || isMap(literal)) return literal;
   }
