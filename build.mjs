@@ -4,6 +4,7 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -22,8 +23,7 @@ const COMMON = {
 };
 
 // Some dependencies are CommonJS, and an ES module has no `require` of its own for them.
-const REQUIRE =
-  'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
+const REQUIRE = 'const require=process.getBuiltinModule("node:module").createRequire(import.meta.url);';
 
 // This keeps the runtime out of each bundle's source map. esbuild ignores an empty map, so it has one
 // mapping, at a column that no code reaches.
@@ -38,6 +38,8 @@ const sharedCore = {
     ),
 };
 
+const emptyModule = () => ({ contents: "module.exports = {};" });
+
 /** dockerode loads SSH, gRPC and image building at once. The sandbox uses none of them, and they would treble a bundle. */
 const leanDockerode = {
   name: "lean-dockerode",
@@ -46,7 +48,7 @@ const leanDockerode = {
     build.onResolve({ filter: unused }, ({ importer, path }) =>
       /docker(ode|-modem)/.test(importer) ? { path, namespace: "unused" } : undefined,
     );
-    build.onLoad({ filter: /^/, namespace: "unused" }, () => ({ contents: "module.exports = {};" }));
+    build.onLoad({ filter: /^/, namespace: "unused" }, emptyModule);
   },
 };
 
@@ -68,6 +70,34 @@ const silentDebug = {
     build.onLoad({ filter: /^/, namespace: "silent" }, () => ({
       contents: "module.exports = () => () => {};",
     }));
+  },
+};
+
+/**
+ * An `import` of a built-in module loads it at the start even for code that is never run, and calls all its getters,
+ * which for `node:http` loads the whole of `fetch`. Asking for each when its user loads saves a third of a short run.
+ */
+const builtinsOnDemand = {
+  name: "builtins-on-demand",
+  setup(build) {
+    build.onResolve({ filter: /^(node:)?[a-z_\d/]+$/ }, ({ path }) =>
+      isBuiltin(path) ? { path: path.replace(/^(node:)?/, "node:"), namespace: "builtin" } : undefined,
+    );
+    build.onLoad({ filter: /^/, namespace: "builtin" }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule("${path}");`,
+    }));
+  },
+};
+
+/** Bundles only read YAML, and the code that writes it is a twentieth of one. */
+const yamlReaderOnly = {
+  name: "yaml-reader-only",
+  setup(build) {
+    build.onResolve({ filter: /\.\/stringify\/stringify\w*\.js$/ }, ({ path }) => ({
+      path,
+      namespace: "unused",
+    }));
+    build.onLoad({ filter: /^/, namespace: "unused" }, emptyModule);
   },
 };
 
@@ -195,7 +225,7 @@ async function compile(sources) {
       },
       outdir: "dist/runtime",
       external: ["playwright-core", "unpdf"],
-      plugins: [sharedCore, leanDockerode, silentDebug],
+      plugins: [sharedCore, builtinsOnDemand, yamlReaderOnly, leanDockerode, silentDebug],
       footer: { js: NO_MAPPINGS },
     }),
   ]);

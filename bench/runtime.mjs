@@ -4,11 +4,14 @@ import assert from "node:assert/strict";
 import { execSync } from "node:child_process";
 import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { build } from "esbuild";
 import { BENCH, bytesIn, compare, newFolder, node, printTable, rounded, SPEXC, times } from "./measure.mjs";
 import { REPLY_LENGTH, replyTo } from "./model.mjs";
 import { FAN_OUT_WIDTH, prompts } from "./peers/job.mjs";
 
+/** Mastra refuses to restart a run until its dead owner's lease ends. That wait is not counted. */
+const MASTRA_LEASE_MS = 31_000;
 const PEERS = join(BENCH, "peers");
 const REPORT_PEAK =
   'data:text/javascript,process.on("exit", () => console.error(`peak ${process.resourceUsage().maxRSS}`))';
@@ -123,6 +126,7 @@ async function runOnce({ state, env: connection }, name, { workload, size, delay
   if (stopAt) {
     Object.assign(state, { calls: 0, delayMs, stopAt });
     await start(false, true);
+    await sleep(name.startsWith("Mastra") ? MASTRA_LEASE_MS : 0);
   }
   Object.assign(state, { calls: 0, delayMs, stopAt: Infinity });
   const { ms, stdout, stderr } = await start(stopAt !== undefined);

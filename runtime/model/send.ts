@@ -30,7 +30,7 @@ export async function send(
     `it took more than ${deadlineSeconds} s (SPEXC_MODEL_DEADLINE)`,
   );
   outer?.addEventListener("abort", cancel);
-  let failure = new RequestFailure("transient", "its reply was cut off");
+  let failure: RequestFailure | undefined;
   try {
     const response = await post({ ...request, signal: stop.signal });
     await read({ ...response, body: watched(response.body, idle) }, reader);
@@ -49,7 +49,7 @@ export async function send(
   const outcome = reader.result();
   if (outcome) return outcome;
   outer?.throwIfAborted();
-  throw failure;
+  throw failure ?? new RequestFailure("transient", "its reply was cut off");
 }
 
 async function read({ status, headers, body }: HttpResponse, reader: Reader): Promise<void> {
