@@ -47,18 +47,18 @@ def program : Program := { entry := 0, modules := [
 def permitted : Tools := .only []
 
 -- No run reads an unset variable.
-theorem readsOnlySet : program.ReadsOnlySet := Program.readsOnlySet (by decide +kernel)
+theorem readsOnlySet : program.ReadsOnlySet := Program.readsOnlySet (by run_checker)
 
 -- Every run ends, after at most 5 model calls.
-theorem endsWithin : program.EndsWithin [(5, [])] := Program.endsWithin (by decide +kernel)
+theorem endsWithin : program.EndsWithin [(5, [])] := Program.endsWithin (by run_checker)
 
 -- Work that runs at the same time shares no variable that any of it sets.
-theorem raceFree : program.RaceFree := Program.raceFree (by decide +kernel)
+theorem raceFree : program.RaceFree := Program.raceFree (by run_checker)
 
 -- No run calls a tool that is not permitted.
-theorem callsOnly : program.CallsOnly permitted := Program.callsOnly (by decide +kernel)
+theorem callsOnly : program.CallsOnly permitted := Program.callsOnly (by run_checker)
 
 -- No run comes to a `requires` that does not hold.
-theorem meetsRequires : program.MeetsRequires := Program.meetsRequires (by decide +kernel)
+theorem meetsRequires : program.MeetsRequires := Program.meetsRequires (by run_checker)
 
 end Workflow.quickstart

@@ -83,16 +83,15 @@ test(
         ({ file, line, message }) => `${file}:${line}: ${message.split("\n")[0]}`,
       ),
     ).toMatchInlineSnapshot(`
-    [
-      "cheats.lean:1: \`later\` rests on \`sorry\`.",
-      "cheats.lean:2: \`quick\` rests on \`native_decide\`.",
-      "cheats.lean:2: \`quick._native.native_decide.ax_1_1\` rests on",
-      "cheats.lean:3: \`wish\` rests on the axiom \`wish\`.",
-      "cheats.lean:4: \`wished\` rests on the axiom \`wish\`.",
-      "wrong.lean:2: Tactic \`decide\` proved that the proposition
-     ",
-    ]
-  `);
+      [
+        "cheats.lean:1: \`later\` rests on \`sorry\`.",
+        "cheats.lean:2: \`quick\` rests on \`native_decide\`.",
+        "cheats.lean:3: \`wish\` rests on the axiom \`wish\`.",
+        "cheats.lean:4: \`wished\` rests on the axiom \`wish\`.",
+        "cheats.lean:6: This rests on \`sorry\`.",
+        "wrong.lean:2: Tactic \`decide\` proved that the proposition",
+      ]
+    `);
   },
 );
 

@@ -172,27 +172,27 @@ test(
     expect(verdicts.map(({ isAccepted }) => isAccepted)).toEqual(verdicts.map((_, index) => index < 3));
     const reasons = Object.keys(histories).map((name, index) => [
       name,
-      verdicts[index].faults.join().replace(/line \d+/, "line N"),
+      verdicts[index].faults.join().replace(/(?<=ine )\d+/, "N"),
     ]);
     expect(Object.fromEntries(reasons)).toMatchInlineSnapshot(`
-    {
-      "a broken ensures": "28: The recorded values break this contract.",
-      "a broken length": "10: The recorded values break this contract.",
-      "a broken type": "10: No execution has line N of the journal, from step 1, at that point.",
-      "another tool": "36: No execution has line N of the journal, from step 5, at that point.",
-      "as recorded": "",
-      "cut short": "",
-      "cut short in the submodule": new History(history.entries.slice(0, history.entries.findIndex((entry) => "hash" in entry && entry.step === "5.tool.1.1.1"))),
-    "no branch": "20: This step should run next, as 2.then.1, but the journal skips it.",
-      "no handler": "46: This step should run next, as 6.catch.1, but the journal skips it.",
-      "no last round": "28: This step should run next, as 3.2.1, but the journal skips it.",
-      "no parallel branch": "54: This step should run next, as 8.p2, but the journal skips it.",
-      "no step in the submodule": "9: This step should run next, as 5.tool.1, but the journal skips it.",
-      "no tool call": "31: This step should run next, as 4, but the journal skips it.",
-      "the other branch": "28: This step should run next, as 3.1.1, but the journal skips it.",
-      "too many requests": "54: This step should run next, as 8.p2, but the journal skips it.",
-    }
-  `);
+      {
+        "a broken ensures": "28: The recorded values break this contract.",
+        "a broken length": "10: The recorded values break this contract.",
+        "a broken type": "10: Line N of the journal is an error or is not of this step's type, yet the run goes on.",
+        "another tool": "36: No execution has line N of the journal, from step 5, at that point.",
+        "as recorded": "",
+        "cut short": "",
+        "cut short in the submodule": "",
+        "no branch": "20: This step should run next, as 2.then.1, but the journal skips it.",
+        "no handler": "46: This step should run next, as 6.catch.1, but the journal skips it.",
+        "no last round": "28: This step should run next, as 3.2.1, but the journal skips it.",
+        "no parallel branch": "54: This step should run next, as 8.p2, but the journal skips it.",
+        "no step in the submodule": "9: This step should run next, as 5.tool.1, but the journal skips it.",
+        "no tool call": "31: This step should run next, as 4, but the journal skips it.",
+        "the other branch": "20: No execution has line N of the journal, from step 2.then.1, at that point.",
+        "too many requests": "52: No execution has line N of the journal, from step 8.p1, at that point.",
+      }
+    `);
   },
 );
 

@@ -151,6 +151,7 @@ const FOLLOWS = {
   "a stronger predicate": [giveUrl(), need("isNonEmptyString(x)")],
   "a copy": [giveUrl({ output: "string" }), set("z", "{{x}}"), need("isValidUrl(z)")],
   prev_output: [ask({ ensures: "isNonEmptyString(prev_output)" }), need("isNonEmptyString(prev_output)")],
+  "a long text": [set("x", "Some words. ".repeat(500)), need("isNonEmptyString(x)")],
   "a guard": [when(`${URL} and len(y) > 3`, [need("len(y) > 3"), need(URL)])],
   "a guard that leaves": [when(`not ${URL}`, [{ fail: "no" }]), need(URL)],
   "the else of a guard": [when("y == 1", [], [need("y != 1")])],
@@ -187,6 +188,8 @@ const DOES_NOT_FOLLOW = {
   "a second round": [giveUrl(), loop([need(URL), ask({ save_as: "x" })])],
   "a loop with no rounds": [loop([giveUrl()]), need(URL)],
   "a step that may fail": [giveUrl({ on_error: "continue" }), need(URL)],
+  "a long text of another kind": [set("x", "Some words. ".repeat(500)), need(URL)],
+  "a long template": [set("z", "Some words. ".repeat(500) + "{{x}}"), need("isValidUrl(z)")],
   "a wrong constant": [set("x", "ftp://example.com"), need(URL)],
   "a text type": [ask({ output: "string", save_as: "x" }), need("isNonEmptyString(x)")],
   "one item of a list": [

@@ -38,7 +38,7 @@ export async function checkObligations(
     emitted: emitLean(program.analysis, new Layout(program.root), claims, namespaces),
   }));
   const [opening, ...said] = await lean.check([
-    PRELUDE,
+    `${PRELUDE}\nset_option linter.all false`,
     ...subjects.map(({ emitted: { body } }) => withoutCode(body)),
     // Each of these waits for its theorem, so they go last, and the theorems are checked side by side.
     ...subjects.flatMap(({ emitted: { namespace, theorems } }) =>

@@ -119,8 +119,7 @@ def Cursor.key? (here : Cursor) : Option UInt64 :=
   match here.tree with
   | .ask (.truth place site false e store _) _ =>
     if (known store .null e).isSome then none else
-    let latest := Std.HashMap.ofList store.reverse
-    let values := latest.fold (fun sum x v => if v matches .hidden then sum else sum + hash (x, v)) (0 : UInt64)
+    let values := store.foldl (fun sum (x, v) => if v matches .hidden then sum else sum + hash (x, v)) (0 : UInt64)
     some (hash (here.matched, place, site, values))
   | _ => none
 

@@ -6,10 +6,14 @@ import Spexc.Check.Tools
 /-!
 # Why a theorem fails
 
-`spexc verify` evaluates this to point at the YAML. No theorem rests on it.
+`spexc verify` evaluates `report` to point at the YAML. No theorem rests on it.
 -/
 
 namespace Spexc
+
+/-- `decide +kernel`, without the elaborator's own attempt to explain a failure, which takes minutes. -/
+macro "run_checker" : tactic =>
+  `(tactic| first | decide +kernel | fail "the checker does not pass this program; `spexc verify` says why")
 
 /-- Prints a JSON line for each fault: the theorem, the module, the line and column, the variables, and the text. -/
 def Program.report (p : Program) (permitted : Tools) : IO Unit := do

@@ -109,10 +109,11 @@ def deciding (question : Question) (store : Store) (work : Bool → Tree Result)
     | none => leaf ⟨.fail, store, ⟨0, 0⟩⟩
 
 /-- Runs `left` more rounds, of which the first has this number. -/
-def rounds (body : Nat → Store → Tree Result) : (left number : Nat) → Store → Tree Result
-  | 0, _, store => leaf ⟨.done, store, ⟨0, 0⟩⟩
-  | left + 1, number, store => (body number store).bind fun r =>
-    if r.ending = .done then after r.touched (rounds body left (number + 1) r.store) else leaf r
+def rounds (body : Nat → Store → Tree Result) : (left number : Nat) → Footprint → Store → Tree Result
+  | 0, _, touched, store => leaf ⟨.done, store, touched⟩
+  | left + 1, number, touched, store => (body number store).bind fun r =>
+    if r.ending = .done then rounds body left (number + 1) (touched.join r.touched) r.store
+    else leaf { r with touched := touched.join r.touched }
 
 def Place.round (place : Place) (number : Nat) : Option String → Place
   | some id => { place with path := below (below place.path id) (toString number) }
@@ -137,7 +138,7 @@ def Stmt.run (size : Size → Nat) (call : Call) : Stmt → Place → Store → 
     reading site reads store <| deciding (.truth place site false condition store .null) store fun holds =>
       if holds then yes.run size call place store else no.run size call place store
   | .repeat id limit body, place, store =>
-    rounds (fun number => body.run size call (place.round number id)) (limit.eval size) 1 store
+    rounds (fun number => body.run size call (place.round number id)) (limit.eval size) 1 ⟨0, 0⟩ store
   -- One order stands for all: where the footprints do not conflict, neither side can tell when the other ran.
   | .both site left right, place, store =>
     (left.run size call place store).bind fun l => (right.run size call place l.store).bind fun r =>

@@ -13,7 +13,8 @@ abbrev Store := List (Var × Value)
 
 def Store.has (store : Store) (x : Var) : Bool := (store.lookup x).isSome
 def Store.get (store : Store) (x : Var) : Value := (store.lookup x).getD .null
-def Store.set (store : Store) (xs : List Var) (v : Value) : Store := xs.map (·, v) ++ store
+def Store.set (store : Store) (xs : List Var) (v : Value) : Store :=
+  xs.map (·, v) ++ store.filter (·.1 ∉ xs)
 
 /-- A module, and the position in the run at which it or a round of its loops is running. -/
 structure Place where

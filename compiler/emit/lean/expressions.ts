@@ -1,4 +1,15 @@
-import { isList, isMap, toJson, type Value } from "../../../runtime/core/index.js";
+import {
+  isList,
+  isMap,
+  isNonEmptyString,
+  isValidBibtex,
+  isValidFilePath,
+  isValidJson,
+  isValidUrl,
+  toJson,
+  type Value,
+} from "../../../runtime/core/index.js";
+import { digestOf } from "../../custom/digest.js";
 import { constantOf } from "../../ir/constant.js";
 import {
   childrenOf,
@@ -16,6 +27,9 @@ import { applied, list, quoted } from "./text.js";
 /** An expression with more parts is one open operation, since nothing will be proved from its inside. */
 const MAX_PARTS = 100;
 
+/** The kernel's time for a text grows faster than its length, so a longer one goes by a short name. */
+export const MAX_TEXT_LENGTH = 100;
+
 export const TEXT_PREDICATES: ReadonlySet<OperationName> = new Set([
   "isNonEmptyString",
   "isValidFilePath",
@@ -32,7 +46,9 @@ export function inScope(scope: Scope): Binding {
 
 /** An operation whose meaning the theorems leave open. */
 export function open(name: string, operands: readonly string[] = []): string {
-  return applied(".apply", quoted(name), list(operands));
+  const short =
+    name.length > MAX_TEXT_LENGTH ? `${name.slice(0, 16)}… ${name.length} ${digestOf(name)}` : name;
+  return applied(".apply", quoted(short), list(operands));
 }
 
 export function emitExpression(scope: Scope, whole: Expression, binding: Binding = inScope(scope)): string {
@@ -122,7 +138,8 @@ export function itemsOf(term: string): string {
 
 export function emitValue(value: Value): string {
   if (value === null) return ".null";
-  if (typeof value === "string") return applied(".text", quoted(value));
+  if (typeof value === "string")
+    return value.length > MAX_TEXT_LENGTH ? open(`"${value}"`) : applied(".text", quoted(value));
   if (typeof value === "boolean") return `.bool ${value}`;
   if (isList(value) && value.length <= MAX_PARTS) return applied(".list", list(value.map(emitValue)));
   const [, whole, fraction = ""] =
@@ -130,6 +147,14 @@ export function emitValue(value: Value): string {
   return whole === undefined
     ? open(toJson(value))
     : applied(".number", `${BigInt(whole + fraction)}`, `${fraction.length}`);
+}
+
+/** Lean sees only the name of a long text, so it is told which predicates the text meets. */
+export function factsOfLongText(value: Value | undefined): string[] {
+  if (typeof value !== "string" || value.length <= MAX_TEXT_LENGTH) return [];
+  return Object.entries({ isNonEmptyString, isValidJson, isValidFilePath, isValidUrl, isValidBibtex })
+    .filter(([, holds]) => holds(value))
+    .map(([name]) => applied(".test", `.${name}`, ".answer"));
 }
 
 /** Text that is the same for two expressions only if they do the same with the variables that they read. */

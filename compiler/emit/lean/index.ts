@@ -85,7 +85,7 @@ export function emitLean(
     ...("calls" in cost ? [] : [comment(`The model calls have no bound: ${cost.reason}.`)]),
     ...theorems.map(
       ([name, doc, statement]) =>
-        `${comment(doc)}\ntheorem ${name} : program.${statement} := Program.${name} (by decide +kernel)`,
+        `${comment(doc)}\ntheorem ${name} : program.${statement} := Program.${name} (by run_checker)`,
     ),
   ]);
   const notes = [generatedNotice(layout.sourceOf(entry)), ...LEGEND].map(comment).join("\n");

@@ -6,7 +6,7 @@ import type { EachStep, WhileStep } from "../../ir/step.js";
 import { itemType, type Type } from "../../ir/types.js";
 import { stepsIn, writtenBy } from "../../ir/walk.js";
 import { ANYTHING, emitSaving, emitSet, outputOf } from "./effects.js";
-import { emitExpression, emitValue, factsOf, itemsOf } from "./expressions.js";
+import { emitExpression, emitValue, factsOf, itemsOf, MAX_TEXT_LENGTH } from "./expressions.js";
 import { nameIn, namesIn, readsOf, temporary, withCopies, type Scope } from "./file.js";
 import { emitBlock, emitSteps } from "./statements.js";
 import { applied, list, quoted, site, stacked } from "./text.js";
@@ -75,7 +75,9 @@ function emitRounds(scope: Scope, step: EachStep, items: Value | undefined): str
   const source = applied(".compute", itemsOf(emitExpression(scope, step.source)));
   const start = emitSet(scope, step, { action: source, reads: analysis.liveness.operandsOf(step) }, [rest]);
   const isWords =
-    isList(items) && items.length <= MAX_LISTED_ITEMS && items.every((item) => typeof item === "string");
+    isList(items) &&
+    items.length <= MAX_LISTED_ITEMS &&
+    items.every((item): item is string => typeof item === "string" && item.length <= MAX_TEXT_LENGTH);
   const type: Type = isWords
     ? { kind: "enum", values: items }
     : itemType(analysis.flowOf(file.visit.workflow).typing.of(step.source));

@@ -15,7 +15,7 @@ import {
   emitSet,
   outputOf,
 } from "./effects.js";
-import { emitExpression, emitValue, factsOf } from "./expressions.js";
+import { emitExpression, emitValue, factsOf, factsOfLongText } from "./expressions.js";
 import { readsOf, withCopies, type Scope } from "./file.js";
 import { emitEach, emitWhile } from "./loops.js";
 import { applied, comment, quoted, site, stacked } from "./text.js";
@@ -60,7 +60,12 @@ function emitStep(scope: Scope, step: Step): string[] {
     case "output":
     case "yield": {
       const action = applied(".compute", emitExpression(scope, step.value));
-      return emitSaving(scope, step, { action, reads }, outputOf(scope, step));
+      return emitSaving(
+        scope,
+        step,
+        { action, reads, facts: factsOfLongText(constantOf(step.value)) },
+        outputOf(scope, step),
+      );
     }
     case "contract":
       return [emitContract(scope, step)];

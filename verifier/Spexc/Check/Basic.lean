@@ -11,7 +11,12 @@ variable {ops : Operations} {good : Event → Prop} {call : Call}
 
 theorem Store.lookup_set (store : Store) (xs : List Var) (v : Value) (x : Var) :
     (store.set xs v).lookup x = if x ∈ xs then some v else store.lookup x := by
-  induction xs <;> grind [Store.set, List.lookup]
+  have fresh (rest : Store) : (xs.map (·, v) ++ rest).lookup x = if x ∈ xs then some v else rest.lookup x := by
+    induction xs <;> grind [List.lookup]
+  rw [Store.set, fresh]
+  split
+  · rfl
+  · clear fresh; induction store <;> grind [List.lookup]
 
 def Action.tools : Action → Tools
   | .model _ d => d.tools

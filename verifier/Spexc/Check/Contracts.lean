@@ -220,13 +220,13 @@ theorem Stmt.goals_sound {size call} (calls : Call.Safe ops (fun e => ∀ site, 
       have := @Polynomial.isPositive_sound size limit; grind
     clear pre guess
     simp only [run]
-    generalize limit.eval size = n, 1 = number at start ⊢
-    induction n generalizing number store with
+    generalize limit.eval size = n, 1 = number, (⟨0, 0⟩ : Footprint) = touched at start ⊢
+    induction n generalizing number touched store with
     | zero => exact leaves (by simpa using start)
     | succ n more =>
       refine (ih _ _ _ (start.elim again And.right)).bind fun r h => ?_
       split
-      · exact after_safe (more _ _ (by grind))
+      · exact more _ _ _ (by grind)
       · grind [Safe]
   | both site left right ihLeft ihRight =>
     refine (ihLeft _ _ _ pre).bind fun l h => ?_

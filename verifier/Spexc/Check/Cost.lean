@@ -195,13 +195,13 @@ theorem Stmt.cost_sound (calls : ∀ m path, (call m path).AtMost ((budget m).ev
       · exact (ihB _ _).mono fun _ _ h => .either (.inr h)
   | «repeat» id limit body ih =>
     simp only [run, Cost.flat_bounds, eval_times]
-    generalize limit.eval size = left, 1 = number
-    induction left generalizing number store with
+    generalize limit.eval size = left, 1 = number, (⟨0, 0⟩ : Footprint) = touched
+    induction left generalizing number touched store with
     | zero => exact Nat.zero_le _
     | succ left more =>
       refine (ih _ _).bind fun n r ⟨h, _⟩ => ?_
       split
-      · exact after (p := fun m _ => n + m ≤ _) ((more _ _).mono (by grind))
+      · exact (more _ _ _).mono (by grind)
       · grind [Spends]
   | both site a b ihA ihB =>
     exact (ihA _ _).bind fun _ _ hl => (ihB _ _).bind fun _ _ hr =>

@@ -112,19 +112,19 @@ theorem Stmt.flow_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ sit
     · exact (ihYes _ _ _ ok.1.2 covered).mono (by grind [Store.Covers.meet])
     · exact (ihNo _ _ _ ok.2 covered).mono (by grind [Store.Covers.meet])
   | «repeat» id limit body ih =>
-    have loop (n) : ∀ number (store : Store), (∀ x, set.testBit x → store.has x) →
-        (rounds (fun number => body.run size call (place.round number id)) n number store).Safe ops
+    have loop (n) : ∀ number touched (store : Store), (∀ x, set.testBit x → store.has x) →
+        (rounds (fun number => body.run size call (place.round number id)) n number touched store).Safe ops
           (fun e => ∀ site x, e ≠ .unset site x) fun r => (∀ x, store.has x → r.store.has x) ∧
             (n = 0 ∧ r.ending = .done ∨ r.store.Covers ((body.flow set).at r.ending)) := by
-      induction n with intro number store covered
+      induction n with intro number touched store covered
       | zero => simp [rounds, Safe]
       | succ n more =>
         refine (ih _ _ _ ok covered).bind fun r h => ?_
         split
-        · exact after_safe ((more _ _ (by grind)).mono (by grind [Store.Covers]))
+        · exact (more _ _ _ (by grind)).mono (by grind [Store.Covers])
         · exact ⟨h.1, .inr h.2⟩
     have := @Polynomial.isPositive_sound size limit
-    refine (loop _ _ _ covered).mono fun r h => ⟨h.1, ?_⟩
+    refine (loop _ _ _ _ covered).mono fun r h => ⟨h.1, ?_⟩
     simp only [flow, Exits.at_of]
     split
     · exact ⟨_, rfl, by grind⟩

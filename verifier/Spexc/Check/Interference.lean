@@ -56,14 +56,15 @@ theorem Stmt.survey_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ s
     · exact (ihB _ _ ok.2).mono (by grind [Footprint.Within, Footprint.join])
   | «repeat» id limit body ih =>
     simp only [run]
-    generalize limit.eval size = n, 1 = number
-    induction n generalizing number store with
-    | zero => simp [rounds, Safe, Footprint.Within]
+    have start : Footprint.Within ⟨0, 0⟩ body.survey.1 := by simp [Footprint.Within]
+    generalize limit.eval size = n, 1 = number, (⟨0, 0⟩ : Footprint) = touched at start ⊢
+    induction n generalizing number touched store with
+    | zero => exact start
     | succ n more =>
       refine (ih _ _ ok).bind fun r h => ?_
       split
-      · exact after_safe ((more _ _).mono (by grind [Footprint.Within, Footprint.join]))
-      · exact h
+      · exact more _ _ _ (by grind [Footprint.Within, Footprint.join])
+      · grind [Safe, Footprint.Within, Footprint.join]
   | both site a b ihA ihB =>
     refine (ihA _ _ ok.1.2).bind fun l hl => (ihB _ _ ok.2).bind fun r hr =>
       .noteIf (fun e h => (no_race ok.1.1 ?_ e h).elim) ?_

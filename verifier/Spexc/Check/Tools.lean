@@ -40,10 +40,10 @@ theorem Stmt.forbidden_sound {ops size call permitted}
   | branch _ _ _ _ _ ihA ihB => exact reading_safe (by simp) trivial (deciding_safe trivial (by grind))
   | «repeat» _ limit _ ih =>
     simp only [run]
-    generalize limit.eval size = n, 1 = number
-    induction n generalizing number store with
+    generalize limit.eval size = n, 1 = number, (⟨0, 0⟩ : Footprint) = touched
+    induction n generalizing number touched store with
     | zero => trivial
-    | succ n more => exact (ih _ _ ok).bind fun _ _ => by split <;> first | exact after_safe (more _ _) | trivial
+    | succ n more => exact (ih _ _ ok).bind fun _ _ => by split <;> first | exact more _ _ _ | trivial
   | both _ _ _ ihA ihB =>
     exact (ihA _ _ ok.1).bind fun _ _ => (ihB _ _ ok.2).bind fun _ _ => .noteIf (by grind [raceOn]) trivial
   | round _ _ _ ih => exact (ih _ _ ok).bind fun _ _ => .noteIf (by grind [raceOn]) trivial
