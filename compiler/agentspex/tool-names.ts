@@ -74,7 +74,8 @@ export function lowerApprovals(
 export function lowerToolName({ text, span }: YamlScalar, tools: ToolTable, report: Report): Named {
   const custom = tools.find(text);
   if (custom) return { name: custom.spec.name, span };
-  const name = realToolName(text);
+  // A tool that a mistake hides may have the name of an alias.
+  const name = tools.isComplete ? realToolName(text) : text;
   const rival = tools.rivalOf(text);
   if (rival !== undefined) {
     report("tool-conflict", span, `\`${text}\` could mean a built-in tool or a server's.`, {

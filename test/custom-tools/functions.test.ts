@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { lastText } from "../support/model-server.js";
 import { execute, ROOT } from "../support/processes.js";
 import { project, workflow } from "../support/project.js";
-import { callTool, failureOf, offeredBy, returning, withScript } from "./support.js";
+import { callTool, failureOf, offeredBy, problemsIn, returning, withScript } from "./support.js";
 
 const own = (context, code, steps, rest = {}, files = {}) =>
   project(context, {
@@ -282,4 +282,9 @@ test("a function takes an alias's name from the built-in tool, and the other ali
     '"own b"',
     '{"path": "/workspace/c", "size": 1}',
   ]);
+});
+
+test("a broken file's tool is not checked as the built-in tool of its alias", (context) => {
+  const folder = own(context, "export const web_search = (", [callTool("web_search", { topic: "a" })]);
+  expect(problemsIn(folder)).toEqual([expect.stringMatching(/^tool-invalid/)]);
 });
