@@ -20,6 +20,35 @@ const use = (name) => `task: {instruction: "{{${name}}}"}`;
 describe("no false alarm", () => {
   test.for<[string, string, object?]>([
     [
+      "set in both cases of a boolean",
+      steps(
+        ask("a", ", output: boolean"),
+        `switch: {variable: a, cases: {true: [${ask("b")}], false: [${ask("b")}]}}`,
+        use("b"),
+      ),
+    ],
+    [
+      "set in a chain of conditions that exhausts an enum",
+      steps(
+        ask("a", ", output: x | y"),
+        `if: {condition: a == x, then: [${ask("b")}], else: [if: {condition: a == y, then: [${ask("b")}]}]}`,
+        use("b"),
+      ),
+    ],
+    [
+      "set in a loop over a short range",
+      steps(`for_each: {variable: i, in: range(3), steps: [${ask("b")}]}`, use("b")),
+    ],
+    [
+      "a piece of a reply as a number",
+      steps(ask("a"), 'set_variable: {name: b, value: "{{a}}.strip()"}', "if: {condition: b > 3, then: []}"),
+    ],
+    [
+      "a path into the text that a tool read",
+      steps("tool: {name: shell_run, arguments: {text: cat a.json}, save_as: a}", use("a.output.key")),
+    ],
+    ["a model that is newer than the table", `config: {model: gpt-9.7-mini}\n${steps(ask("a"))}`],
+    [
       "set in both branches",
       steps(ask("a"), `if: {condition: a, then: [${ask("b")}], else: [${ask("b")}]}`, use("b")),
     ],
@@ -133,6 +162,49 @@ describe("no false alarm", () => {
 
 describe("one mistake is one message", () => {
   test.for<[string, string, string, object?]>([
+    [
+      "an item that a literal list lacks",
+      steps('set_variable: {name: a, value: "[1, 2][5]"}'),
+      "expression-invalid",
+    ],
+    ["the largest of no items", steps('set_variable: {name: a, value: "max([])"}'), "expression-invalid"],
+    [
+      "a division by a variable that is 0",
+      steps("set_variable: {name: n, value: 0}", 'set_variable: {name: a, value: "4 / {{n}}"}'),
+      "expression-invalid",
+    ],
+    [
+      "a wider enum as the result",
+      `returns: x | y\n${steps(ask("a", ", output: x | y | z"))}`,
+      "type-mismatch",
+    ],
+    [
+      "an optional field as a required one",
+      `returns: {k: string}\n${steps(ask("a", ', output: {"k?": string}'))}`,
+      "type-mismatch",
+    ],
+    ["a path into a declared string", `inputs: {a: string}\n${steps(use("a.b"))}`, "field-unknown"],
+    [
+      "an api_base with no scheme",
+      `config: {api_base: "localhost:8000/v1"}\n${steps(ask("a"))}`,
+      "value-invalid",
+    ],
+    [
+      "a slip in a computed save_as",
+      steps(
+        `for_each: {variable: lap, in: [1, 2], steps: [${ask('"time_{{lpa}}"')}]}`,
+        use("time_1"),
+        use("time_2"),
+      ),
+      "variable-undefined",
+    ],
+    [
+      "a slip in a condition on a loop's item",
+      steps(
+        `for_each: {variable: lap, in: [1, 2], steps: [if: {condition: lpa == 2, then: [${use("a")}]}, ${ask("a")}]}`,
+      ),
+      "variable-undefined",
+    ],
     ["a misspelt key that saves", steps("task: {instruction: q, saveas: a}", use("a")), "key-unknown"],
     [
       "a key that is not indented enough",

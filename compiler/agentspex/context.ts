@@ -52,6 +52,7 @@ export function resolveName(context: Context, name: string, span: Span, otherwis
 
 /** `otherwise` is the help to give when no variable is a near miss. */
 export function reportUndefined(context: Context, name: string, span: Span, otherwise?: string): Expression {
+  if (context.names.mayBeLost(name)) return invalid(span);
   const suggestion = suggest(name, visibleNames(context));
   const help = otherwise ?? "Declare it under `parameters`, or set it with `save_as` or `set_variable`.";
   context.report(

@@ -13,6 +13,9 @@ export class Names {
   /** Variables that nothing but `increment` sets, which start at 0. */
   readonly counters = new Set<string>();
 
+  /** The written starts of computed names that were reported as wrong. */
+  readonly lostPrefixes = new Set<string>();
+
   constructor(private readonly earlier?: Names) {}
 
   /** Whether an answer that this table gave could turn out wrong, or better explained, in a second pass. */
@@ -54,6 +57,11 @@ export class Names {
     if (this.earlier?.counters.has(name)) return this.countFromZero(name);
     this.hasMissed = true;
     return undefined;
+  }
+
+  /** Whether a `save_as` that could not be read may have been meant to set this name. */
+  mayBeLost(name: string): boolean {
+    return [...(this.earlier ?? this).lostPrefixes].some((prefix) => name.startsWith(prefix));
   }
 
   /** As `find`, for a name that most files do not have. */

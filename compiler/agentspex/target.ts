@@ -13,7 +13,11 @@ export function lowerTarget(context: Context, node: YamlScalar | undefined): Tar
   if (!node) return undefined;
   const name = template(context, node);
   if (name.kind === "literal") return plainTarget(context, node);
-  if (partsOf([name]).some(({ kind }) => kind === "invalid")) return undefined;
+  const giveUp = (): undefined => {
+    const [prefix] = /^[^{$]+/.exec(node.text) ?? [];
+    if (prefix) context.names.lostPrefixes.add(prefix);
+  };
+  if (partsOf([name]).some(({ kind }) => kind === "invalid")) return giveUp();
 
   const variables = [...new Set(readsIn([name]).map(({ variable }) => variable))];
   const count = variables.reduce(
@@ -33,7 +37,7 @@ export function lowerTarget(context: Context, node: YamlScalar | undefined): Tar
         help: "To keep a result for each round, give the `for_each` a `collect: results`. A computed name works only in a loop over a literal list.",
       },
     );
-    return undefined;
+    return giveUp();
   }
   const names = new Set(spellings.map(show));
   return {

@@ -1,6 +1,6 @@
 import { caseOf, DEFAULTS, isList, isTruthy, show, type Value } from "../../runtime/core/index.js";
 import { constantOf } from "../ir/constant.js";
-import { readsIn, type Expression, type Variable } from "../ir/expression.js";
+import { partsOf, readsIn, type Expression, type Variable } from "../ir/expression.js";
 import type { Liveness } from "../ir/liveness.js";
 import type {
   Block,
@@ -12,14 +12,14 @@ import type {
   TryStep,
   WhileStep,
 } from "../ir/step.js";
-import { ANY, itemType, join, STRING } from "../ir/types.js";
+import { ANY, itemType, join, loosened, STRING } from "../ir/types.js";
 import { Typing } from "../ir/typing.js";
 import type { VariableTypes } from "../ir/variable-types.js";
 import { savedBy, stepsIn, writtenBy } from "../ir/walk.js";
 import type { Workflow } from "../ir/workflow.js";
 import { lineOf } from "../syntax/source.js";
 import { either, merge, type Fact, type Gap, type Path, type State } from "./facts.js";
-import { narrowed, narrowedToCases } from "./narrowing.js";
+import { covers, narrowed, narrowedToCases, truthByType } from "./narrowing.js";
 
 /** Loops over literal lists are followed round by round until this many steps have been visited that way. */
 const MAX_UNROLLED_STEPS = 50_000;
@@ -53,6 +53,8 @@ export class Flow {
   private readonly reached = new Set<Step>();
   private readonly loops: LoopExits[] = [];
   private unrolledSteps = 0;
+  /** Under a condition that could not be read, which might have picked the rounds in which a variable is set. */
+  private isGuessing = false;
 
   constructor(
     workflow: Workflow,
@@ -128,7 +130,7 @@ export class Flow {
     for (const read of readsIn(expressions)) {
       const fact = state.get(read.variable) ?? {
         type: ANY,
-        gap: { kind: "start", span: read.span, when: "here" },
+        gap: this.isGuessing ? undefined : { kind: "start", span: read.span, when: "here" },
       };
       const known = this.reads.get(read);
       this.reads.set(read, known ? either(known, fact) : fact);
@@ -136,7 +138,7 @@ export class Flow {
   }
 
   private write(step: Step, state: State): void {
-    const toolResult = step.kind === "tool" ? step.type?.returns : undefined;
+    const toolResult = step.kind === "tool" && step.type ? loosened(step.type.returns) : undefined;
     const target = savedBy(step);
     if (target) {
       const constant = step.kind === "assign" ? constantOf(step.value) : undefined;
@@ -165,16 +167,23 @@ export class Flow {
 
   private branch(step: IfStep, state: State): State | undefined {
     const settled = constantOf(step.condition, loopItemsIn(state));
-    if (settled !== undefined) this.decide(step, { ruledOut: [!isTruthy(settled), isTruthy(settled)] });
-    return merge(
-      [true, false].map((truth) => ({
-        state:
-          settled === undefined || isTruthy(settled) === truth
-            ? this.block(truth ? step.whenTrue : step.whenFalse, narrowed(state, step.condition, truth))
-            : undefined,
+    const sure = settled === undefined ? truthByType(step.condition, this.typing) : isTruthy(settled);
+    if (sure !== undefined) this.decide(step, { ruledOut: [!sure, sure] });
+    const wasGuessing = this.isGuessing;
+    this.isGuessing ||=
+      this.loops.length > 0 && partsOf([step.condition]).some(({ kind }) => kind === "invalid");
+    const paths = [true, false].map((truth): Path => {
+      const isFollowed = settled === undefined || sure === truth;
+      const end = isFollowed
+        ? this.block(truth ? step.whenTrue : step.whenFalse, narrowed(state, step.condition, truth))
+        : undefined;
+      return {
+        state: sure === !truth ? undefined : end,
         gap: branchGap(step, `when the condition on line ${lineOf(step.condition.span)} is ${truth}`),
-      })),
-    );
+      };
+    });
+    this.isGuessing = wasGuessing;
+    return merge(paths);
   }
 
   private switch(step: SwitchStep, state: State): State | undefined {
@@ -182,9 +191,7 @@ export class Flow {
     const settled = constantOf(step.subject, loopItemsIn(state));
     const mayTake = (name: string | undefined): boolean =>
       settled === undefined || caseOf(settled, ...names) === name;
-    const subject = this.typing.of(step.subject);
-    const isCovered =
-      subject.kind === "enum" && subject.values.every((value) => caseOf(value, ...names) !== undefined);
+    const isCovered = covers(names, this.typing.of(step.subject));
     this.decide(step, {
       ruledOut: [...names.map((name) => !mayTake(name)), isCovered || !mayTake(undefined)],
     });

@@ -9,6 +9,7 @@ import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
 import { checkDefinitions } from "./definitions.js";
 import { checkLoops } from "./loops.js";
 import { checkOptionalFields } from "./optional-fields.js";
+import { checkModelNames } from "./model-names.js";
 import { hintAtOverlap } from "./overlap-hints.js";
 import { checkProviders } from "./providers.js";
 import { checkRecursion } from "./recursion.js";
@@ -48,7 +49,8 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
     };
     for (const check of FILE_CHECKS) check(subject);
   }
-  for (const check of [checkRecursion, checkToolFilters, checkProviders]) check(analysis, report);
+  for (const check of [checkRecursion, checkToolFilters, checkProviders, checkModelNames])
+    check(analysis, report);
   // A misspelt read leaves a parameter unread, and one slip should be one message.
   if (hasErrors(diagnostics)) return;
   for (const check of [checkUnusedParameters, checkUnusedTools, hintAtOverlap]) check(analysis, report);

@@ -1,7 +1,8 @@
-import { caseOf, show } from "../../runtime/core/index.js";
+import { caseOf, equals, show, type Value } from "../../runtime/core/index.js";
 import { constantOf } from "../ir/constant.js";
 import type { Expression } from "../ir/expression.js";
 import type { Type } from "../ir/types.js";
+import type { Typing } from "../ir/typing.js";
 import type { State } from "./facts.js";
 
 /** A copy of the state, with what follows from the condition having this truth. */
@@ -13,10 +14,37 @@ export function narrowed(state: State, condition: Expression, truth: boolean): S
   if (operation === (truth ? "and" : "or"))
     return operands.reduce((inner, operand) => narrowed(inner, operand, truth), state);
   if (operation !== "equals" || !left || !right) return new Map(state);
-  const [subject, word] =
-    constantOf(left) === undefined ? [left, constantOf(right)] : [right, constantOf(left)];
+  const [subject, word] = sidesOf(left, right);
   if (word === null) return narrowedAt(state, subject, (type) => type, !truth);
   return word === undefined ? new Map(state) : narrowedToCases(state, subject, [show(word)], truth);
+}
+
+/** The truth of a condition, where the words that an enum may still be leave only one. */
+export function truthByType(condition: Expression, typing: Typing): boolean | undefined {
+  if (condition.kind !== "apply") return undefined;
+  const truths = (): (boolean | undefined)[] =>
+    condition.operands.map((operand) => truthByType(operand, typing));
+  if (condition.operation === "not")
+    return truths().map((truth) => (truth === undefined ? truth : !truth))[0];
+  const [left, right] = condition.operation === "equals" ? condition.operands : [];
+  const [subject, word] = left && right ? sidesOf(left, right) : [];
+  const type = subject && typing.of(subject);
+  if (type?.kind !== "enum" || word === undefined) return undefined;
+  return type.values.every((value) => equals(value, word)) || undefined;
+}
+
+/** Whether the cases leave no value of the type to the default. */
+export function covers(cases: readonly string[], type: Type): boolean {
+  return valuesOf(type)?.every((value) => caseOf(value, ...cases) !== undefined) ?? false;
+}
+
+/** All the values of a type that has only a few. */
+export function valuesOf(type: Type): readonly Value[] | undefined {
+  return type.kind === "enum" ? type.values : type.kind === "boolean" ? [true, false] : undefined;
+}
+
+function sidesOf(left: Expression, right: Expression): [subject: Expression, word: Value | undefined] {
+  return constantOf(left) === undefined ? [left, constantOf(right)] : [right, constantOf(left)];
 }
 
 /** A copy of the state, given that the subject matches one of the cases, or none. */

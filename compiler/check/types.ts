@@ -7,7 +7,9 @@ import type { Declared, ReturnStep, Step, SwitchStep } from "../ir/step.js";
 import { ANY, isMapLike, isNumeric, isText, isUnknown, mayFit, showType, type Type } from "../ir/types.js";
 import type { Subject } from "./analysis.js";
 import { checkComparison } from "./comparisons.js";
+import { checkConstantFailure } from "./constant-failures.js";
 import { expectKind, expectType, nameOf, presentType } from "./expect.js";
+import { valuesOf } from "./narrowing.js";
 
 const TEXT_METHODS = /^(split(Lines)?|strip(Start|End)?|replace|to(Lower|Upper)Case|(starts|ends)With)$/;
 
@@ -71,7 +73,7 @@ function checkField({ flow, report }: Subject, { of, name, span }: ExpressionOf<
       `${nameOf(of)} has no field \`${name}\`.`,
       suggest(name, owner.fields.keys()),
     );
-  } else if (!isMapLike(owner) && !isUnknown(owner) && owner.kind !== "string") {
+  } else if (!isMapLike(owner) && !isUnknown(owner)) {
     report(
       "field-unknown",
       span,
@@ -80,7 +82,9 @@ function checkField({ flow, report }: Subject, { of, name, span }: ExpressionOf<
         help:
           owner.kind === "list"
             ? "Loop over it with `for_each`, or pick an item with `set_variable`."
-            : undefined,
+            : owner.kind === "string"
+              ? "If the text holds JSON, read it with `json.loads(...)` in a `set_variable`."
+              : undefined,
       },
     );
   }
@@ -101,8 +105,7 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
   }
 
   const second = operands[1] && constantOf(operands[1]);
-  if (["divide", "floorDivide", "modulo"].includes(operation) && second === 0)
-    report("expression-invalid", span, "This divides by zero.");
+  checkConstantFailure(subject, expression);
   if (operation === "matches" && typeof second === "string") checkPattern(subject, second, expression);
   if (
     operation === "add" &&
@@ -162,7 +165,7 @@ function checkCases({ flow, report }: Subject, { subject, cases }: SwitchStep): 
       subject.span,
       `A switch looks at one word or number, but ${nameOf(subject)} is of type ${showType(type)}.`,
     );
-  const possible = type.kind === "enum" ? type.values : type.kind === "boolean" ? [true, false] : undefined;
+  const possible = valuesOf(type);
   for (const { name, span } of cases) {
     const canMatch = possible
       ? possible.some((value) => caseOf(value, name) !== undefined)

@@ -40,6 +40,7 @@ export const CATALOGUE = {
   "placeholder-unquoted": ["error", "An unquoted placeholder is a YAML map"],
   "proof-failed": ["error", "Lean does not accept a theorem about the program"],
   "provider-limit": ["error", "The provider would refuse the request"],
+  "provider-model": ["warning", "A model's name is nearly that of a known one"],
   "provider-temperature": ["warning", "The model refuses this temperature, so it is left out"],
   "run-contract-open": ["note", "Lean cannot work a contract out from a recorded run"],
   "run-mismatch": ["error", "A recorded run is not an execution of the program"],

@@ -8,6 +8,7 @@ import {
   isTruthy,
   limited,
   mapOf,
+  range,
   show,
   ValueError,
   type MapKey,
@@ -15,6 +16,8 @@ import {
 } from "../../runtime/core/index.js";
 import type { Expression, Variable } from "./expression.js";
 import type { OperationName } from "./operations.js";
+
+const MAX_FOLDED_RANGE = 100;
 
 type KnownValue = (variable: Variable) => Value | undefined;
 
@@ -28,6 +31,8 @@ const FOLDS: Partial<Record<OperationName, (a: Value, b: Value) => Value | undef
   "<=": (a, b) => compare(a, b) <= 0,
   ">": (a, b) => compare(a, b) > 0,
   ">=": (a, b) => compare(a, b) >= 0,
+  range: (a, b) =>
+    typeof a === "number" && (b === null || typeof b === "number") ? shortRange(a, b) : undefined,
   limited: (list, limit) => (isList(list) && typeof limit === "number" ? limited(list, limit) : undefined),
 };
 
@@ -79,13 +84,19 @@ function fold(operation: OperationName, operands: readonly (Value | undefined)[]
     if (operands.some((operand) => operand !== undefined && isTruthy(operand) === decisive)) return decisive;
     return operands.includes(undefined) ? undefined : !decisive;
   }
-  if (operands.includes(undefined)) return undefined;
+  if (operands.includes(undefined) || operands.length > 2) return undefined;
   try {
     return FOLDS[operation]?.(operands[0] ?? null, operands[1] ?? null);
   } catch (error) {
     if (error instanceof ValueError) return undefined;
     throw error;
   }
+}
+
+/** A short range is as good as a literal list. A long one is not worth making. */
+function shortRange(first: number, second: Value): Value | undefined {
+  const [start, end] = second === null ? [0, first] : [first, Number(second)];
+  return end - start <= MAX_FOLDED_RANGE ? range(start, end) : undefined;
 }
 
 function isKey(value: Value): value is MapKey {

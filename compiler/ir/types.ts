@@ -133,13 +133,14 @@ export function isSubtype(type: Type, of: Type): boolean {
 /** Whether a value of the first type could pass a run-time check for the second. */
 export function mayFit(type: Type, wanted: Type): boolean {
   if (isUnknown(type) || wanted.kind === "any" || wanted.kind === "untyped-text") return true;
-  if (type.kind === "enum" && wanted.kind === "enum")
-    return type.values.some((value) => wanted.values.includes(value));
+  if (type.kind === "enum" && wanted.kind === "enum") return isSubtype(type, wanted);
   if (type.kind === "list" && wanted.kind === "list") return mayFit(type.item, wanted.item);
   if (type.kind === "record" && wanted.kind === "record") {
     return [...wanted.fields].every(([name, field]) => {
       const found = type.fields.get(name);
-      return found ? mayFit(found.type, field.type) : field.isOptional;
+      return found
+        ? mayFit(found.type, field.type) && (field.isOptional || !found.isOptional)
+        : field.isOptional;
     });
   }
   return (
@@ -180,6 +181,11 @@ export function limitDepth(type: Type, depth: number = MAX_INFERRED_DEPTH): Type
 
 export function withoutNever(type: Type): Type {
   return type.kind === "never" ? ANY : mapParts(type, withoutNever);
+}
+
+/** The type of a value whose texts nobody declared, and which may therefore hold numbers or JSON. */
+export function loosened(type: Type): Type {
+  return type.kind === "string" ? UNTYPED_TEXT : mapParts(type, loosened);
 }
 
 function mapParts(type: Type, change: (part: Type) => Type): Type {

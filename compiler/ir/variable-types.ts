@@ -72,8 +72,12 @@ export class VariableTypes {
       case "input":
         return join(UNTYPED_TEXT, step.default ? typing.of(step.default) : NEVER);
       case "assign":
-      case "output":
-        return typing.of(step.value);
+      case "output": {
+        const type = typing.of(step.value);
+        return step.value.kind === "apply" && step.value.operation !== "literalOrText" && type === STRING
+          ? UNTYPED_TEXT
+          : type;
+      }
       case "each": {
         const last = step.body.at(-1);
         return last?.kind === "yield" ? listOf(typing.of(last.value)) : UNTYPED_TEXT;

@@ -39,6 +39,15 @@ export function listingFor(provider: string | undefined, model: string): Listing
   };
 }
 
+/** The names that the table spells out, for the checker. */
+export function listedNames(): { name: string; isPrefix: boolean }[] {
+  const patterns = Object.values(ROWS).flatMap((rows) => rows.flatMap(([names]) => names.split("|")));
+  return patterns.map((pattern) => ({
+    name: pattern.replace(/[\\^$]/g, ""),
+    isPrefix: !pattern.endsWith("$"),
+  }));
+}
+
 export function dollarsFor(prices: readonly Price[], tokens: Tokens, when: Date): number {
   const price = prices.findLast((each) => holds(each, when.toISOString())) ?? prices[0];
   const { rates = [] } = price?.above?.findLast((tier) => tokens.input > tier.tokens) ?? price ?? {};
