@@ -80,8 +80,11 @@ const silentDebug = {
 const builtinsOnDemand = {
   name: "builtins-on-demand",
   setup(build) {
-    build.onResolve({ filter: /^(node:)?[a-z_\d/]+$/ }, ({ path }) =>
-      isBuiltin(path) ? { path: path.replace(/^(node:)?/, "node:"), namespace: "builtin" } : undefined,
+    // An `import()` waits already, and through this stand-in it would lose its named exports.
+    build.onResolve({ filter: /^(node:)?[a-z_\d/]+$/ }, ({ path, kind }) =>
+      isBuiltin(path) && kind !== "dynamic-import"
+        ? { path: path.replace(/^(node:)?/, "node:"), namespace: "builtin" }
+        : undefined,
     );
     build.onLoad({ filter: /^/, namespace: "builtin" }, ({ path }) => ({
       contents: `module.exports = process.getBuiltinModule("${path}");`,
