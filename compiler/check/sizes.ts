@@ -24,8 +24,10 @@ export class Sizes {
     private readonly given: ReadonlyMap<Variable, Size>,
   ) {
     for (const step of stepsIn(workflow.body)) {
-      for (const variable of writtenBy(step))
-        this.writers.set(variable, (this.writers.get(variable) ?? []).concat(step));
+      for (const variable of writtenBy(step)) {
+        if (!this.writers.has(variable)) this.writers.set(variable, []);
+        this.writers.get(variable)?.push(step);
+      }
     }
   }
 
