@@ -76,7 +76,7 @@ describe.concurrent("a long conversation", () => {
   };
   const reading = [{ task: { instruction: "Read the book" } }];
 
-  test("is compacted inside a tool loop with no extra call, and resumes to the same requests", async (context) => {
+  test("is compacted inside a tool loop with no extra call, and resumes to the same requests under another window", async (context) => {
     const folder = project(context, files(reading, { context_threshold: 1 }));
     const options = { args: ["--run-dir", "run"], env: window(3000) };
     const stopped = await folder.run(
@@ -84,11 +84,13 @@ describe.concurrent("a long conversation", () => {
       options,
     );
     expect(stopped.stderr).toContain("the conversation was compacted");
-    const resumed = await folder.run(reader, { ...options, args: [...options.args, "--resume"] });
+    const resumed = await folder.run(reader, { args: [...options.args, "--resume"], env: window(9000) });
     expect(resumed.result, resumed.stderr).toBe("Read");
     expect(resumed.requests[0]).toEqual(stopped.requests[9]);
     expect(9 + resumed.requests.length).toBe(TURNS + 1);
     for (const { messages } of resumed.requests) expect(estimateTokens(messages)).toBeLessThan(3000);
+    const replayed = await folder.run(reader, { args: ["--replay", "run", "--offline"] });
+    expect(replayed.result, replayed.stderr).toBe("Read");
   });
 
   test("is compacted when the server refuses it, and a resumed run repeats no refusal", async (context) => {

@@ -137,6 +137,8 @@ export interface OutputStep extends StepBase {
 export interface ContractStep extends StepBase, Contract {
   readonly kind: "contract";
   readonly role: "requires" | "ensures";
+  /** It is about a tool's result or a person's answer, which a resumed run may get afresh. */
+  readonly isAboutEffect?: boolean;
 }
 
 export interface IfStep extends StepBase {

@@ -35,13 +35,14 @@ export async function perform<K extends EffectKind>(
   kind: K,
   turn: string,
   request: Effect<K>["request"],
+  isHeld?: boolean,
 ): Promise<EffectResult<K>> {
   const checkWanted = (): void => {
     signal?.throwIfAborted();
     if (isFailing(frame)) throw new Abandoned("another branch has failed");
   };
   checkWanted();
-  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted };
+  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted, isHeld };
   if (request && "name" in request && frame.config.approve?.includes(request.name))
     effect.needsApproval = true;
   return await frame.shared.host.perform(effect, signal);

@@ -44,6 +44,8 @@ export type Effect<K extends EffectKind = EffectKind> = {
     request: Effects[Kind]["request"];
     /** The tool is in `config.approve`. */
     needsApproval?: boolean;
+    /** An earlier call of its reply waits. This one may put its question, but pauses whatever the answer. */
+    isHeld?: boolean;
     /** Throws once another branch has failed. A host asks again before work that has had to wait its turn. */
     checkWanted?: () => void;
   };

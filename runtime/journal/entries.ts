@@ -8,6 +8,7 @@ export type Entry = Draft & Place;
 export type Draft =
   | Session
   | Variable
+  | ContextWindow
   | ModuleCall
   | Recorded<"model">
   | (Recorded<"tool"> & Footprint)
@@ -62,6 +63,13 @@ export interface Variable {
   kind: "env";
   name: string;
   value: string | null;
+}
+
+/** How many tokens a model is taken to read throughout the run. */
+export interface ContextWindow {
+  kind: "window";
+  model: string;
+  tokens: number;
 }
 
 export interface ModuleCall {

@@ -43,6 +43,7 @@ export class History {
   /** The names of the module calls, by step id. */
   readonly calls = new Map<string, EntryOf<"call">>();
   readonly variables = new Map<string, string | null>();
+  readonly windows = new Map<string, number>();
   /** The tool calls that began and have no result, by key. */
   readonly inDoubt = new Map<string, EntryOf<"begin">>();
   /** The questions whose effects are still to be done, by key, each with its answer if it has one. */
@@ -87,6 +88,8 @@ export class History {
         return;
       case "env":
         return void this.variables.set(entry.name, entry.value);
+      case "window":
+        return void this.windows.set(entry.model, entry.tokens);
       case "call":
         return void this.calls.set(entry.step, entry);
       case "files":

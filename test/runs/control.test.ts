@@ -21,7 +21,7 @@ describe.concurrent("questions", () => {
     expect([last.code, last.asked.toSorted()]).toEqual([0, ["a y", "c z=2"]]);
   });
 
-  test("three guarded calls in one reply have stable ids, and each runs once", async (context) => {
+  test("three guarded calls in one reply have stable ids, and each runs once, in its turn", async (context) => {
     const run = await runner(
       context,
       [task("settle")],
@@ -35,8 +35,9 @@ describe.concurrent("questions", () => {
     expect((await run.resume(["--answer", "1#1.3=perhaps"])).stderr).toContain("must be yes|no");
     expect(idsOf(await run.resume(["--answer", "1#1.3=yes"]))).toEqual(ids.slice(0, 2));
     expect(idsOf(await run.resume(["--answer", "1#1.2=no"]))).toEqual(ids.slice(0, 1));
+    expect(run.read("ledger.txt")).toBe("");
     const { code, requests } = await run.resume(["--answer", "1#1.1=y"]);
-    expect([code, run.read("ledger.txt")]).toEqual([0, "Cy\nAnn\n"]);
+    expect([code, run.read("ledger.txt")]).toEqual([0, "Ann\nCy\n"]);
     expect(requests[0].messages.slice(-3).map(({ content }) => content)).toEqual([
       '"paid Ann"',
       expect.stringContaining("declined"),

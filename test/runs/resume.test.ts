@@ -1,7 +1,7 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { lastText } from "../support/model-server.js";
-import { execute } from "../support/processes.js";
+import { execute, needs } from "../support/processes.js";
 import { workflow } from "../support/project.js";
 import { chain, echo, fanOut, never, PAYMENTS, runner, task, tool, WITH_PAY } from "../support/runs.js";
 
@@ -103,6 +103,32 @@ describe.concurrent("a run that stops", () => {
     const { code, asked } = await run.resume();
     expect([code, asked.map((text) => text[0])]).toEqual([0, ["b", "c"]]);
   });
+
+  test.for([
+    ["a reply", task("b", { on_error: "continue" })],
+    ["a file", tool("fs_write", { path: "b", content: "b".repeat(200_000) }, { on_error: "continue" })],
+  ] as const)(
+    "stops when %s finds a real disk full, and goes on with more room",
+    async ([, step], context) => {
+      needs(context, "bwrap");
+      const run = await runner(context, [
+        tool("fs_write", { path: "a", content: "a" }),
+        step,
+        task("c {{prev_output}}"),
+      ]);
+      run.model.answer = (body) =>
+        lastText(body) === "b" ? "b".repeat(200_000) : `${lastText(body).length > 2}`;
+      const disk = ["--dev-bind", "/", "/", "--size", "65536", "--tmpfs", run.path("small")];
+      const script = `node ${run.bundle()} --sandbox none --run-dir small/run; echo $?; cp -a small/run run`;
+      const full = await execute("bwrap", [...disk, "sh", "-c", script], {
+        cwd: run.dir,
+        env: run.server.env,
+      });
+      expect(full.stdout.trim(), full.stderr).toBe("1");
+      expect(full.stderr).toMatch(/ENOSPC[^]*To continue/);
+      expect(String((await run.resume(["--sandbox", "none"])).result)).toBe("true");
+    },
+  );
 });
 
 describe.concurrent("the run folder", () => {
@@ -273,6 +299,21 @@ describe.concurrent("a failure", () => {
     expect((await run.start()).code).toBe(1);
     run.write("run/workspace/late.txt", "here");
     expect(await run.resume()).toMatchObject({ asked: [], result: { text: "here" } });
+  });
+
+  test("of its own `ensures` has a read or a question done again, but no side effect", async (context) => {
+    const steps = [
+      tool("fs_write", { path: "state.txt", content: "busy" }),
+      tool("fs_read", { path: "state.txt" }, { ensures: "result.text == 'ready'" }),
+      { input: { prompt: "To whom?", ensures: "result != 'nobody'" } },
+      tool("pay", { to: "{{user_input}}" }, { ensures: "result == 'receipt'" }),
+    ];
+    const run = await runner(context, steps, { tools: ["tools.ts"] }, PAYMENTS);
+    expect((await run.start()).message).toContain("ready");
+    run.write("run/workspace/state.txt", "ready");
+    expect((await run.resume([], { stdin: "nobody\n" })).message).toContain("nobody");
+    expect((await run.resume([], { stdin: "Ann\n" })).message).toContain("receipt");
+    expect([(await run.resume()).code, run.read("ledger.txt")]).toEqual([1, "Ann\n"]);
   });
 
   test.for([{ output: "integer" }, { ensures: "result == 7" }])(

@@ -135,10 +135,16 @@ function keyed<Schema extends KeyedSchema>(
     const before = contractSteps(context, "requires", requires, place.id);
     const steps = lower(context, fields, place);
     // A model step checks its own, so that it can ask again.
+    const isAboutEffect = steps.some(
+      ({ kind, id }) => id === place.id && (kind === "tool" || kind === "input"),
+    );
     const after =
       steps[0]?.kind === "model"
         ? []
-        : contractSteps(bindResult(context, steps), "ensures", ensures, place.id);
+        : contractSteps(bindResult(context, steps), "ensures", ensures, place.id).map((step) => ({
+            ...step,
+            isAboutEffect,
+          }));
     return [
       ...before,
       ...(handler ? [guarded(context, [...steps, ...after], handler, place)] : [...steps, ...after]),

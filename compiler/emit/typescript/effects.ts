@@ -57,8 +57,9 @@ export function emitContract(
   file: ModuleFile,
   role: "requires" | "ensures",
   { condition, text }: Contract,
+  about?: Code,
 ): Statement {
-  return statement(file.helper(role, emitAs(file, "truth", condition), string(text)).doc);
+  return statement(file.helper(role, emitAs(file, "truth", condition), string(text), about).doc);
 }
 
 function emitModelStep({ file, run }: Scope, step: ModelStep): Code {

@@ -3,7 +3,7 @@ import { constantOf } from "../../ir/constant.js";
 import type { Block, Step } from "../../ir/step.js";
 import { textOf } from "../../syntax/source.js";
 import { emitIf, emitSwitch, emitTry } from "./branches.js";
-import { call, returning, statement, type Doc, type Statement } from "./code.js";
+import { call, method, returning, statement, string, type Doc, type Statement } from "./code.js";
 import { emitContract, emitEffect } from "./effects.js";
 import { emit, emitAs, fitsAsItIs, typeOf } from "./expressions.js";
 import { emitEach, emitWhile } from "./loops.js";
@@ -58,8 +58,10 @@ function emitStep(scope: Scope, step: Step): Statement[] {
     case "assign":
     case "output":
       return deliver(scope, step, emit(file, step.value));
-    case "contract":
-      return [emitContract(file, step.role, step)];
+    case "contract": {
+      const about = step.isAboutEffect ? method(scope.run, "at", string(step.id)) : undefined;
+      return [emitContract(file, step.role, step, about)];
+    }
     case "if":
       return emitIf(scope, step);
     case "switch":

@@ -93,14 +93,16 @@ export class ToolLoop {
     return ending;
   }
 
-  /** If a call must wait for a person, the guarded calls right after it put their questions too. */
+  /** If a call must wait for a person, the guarded calls right after it put their questions too, and wait their turn. */
   private async runBatch(batch: readonly NativeCall[], later: readonly NativeCall[]): Promise<ToolResult[]> {
     try {
       return await allOf(batch.map((call) => this.callNatively(call)));
     } catch (error) {
       const [next, ...rest] = later;
-      if (error instanceof Paused && next && this.toolset.needsApproval(next.call.function.name))
+      if (error instanceof Paused && next && this.toolset.needsApproval(next.call.function.name)) {
+        this.toolset.isHeld = true;
         await this.runBatch([next], rest);
+      }
       throw error;
     }
   }

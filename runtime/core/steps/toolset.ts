@@ -11,6 +11,9 @@ type ToolOptions = Pick<ModelOptions<Value>, "tools" | "submodules" | "codePath"
 
 /** The tools that one step may call. */
 export class Toolset {
+  /** Set once a call has paused the step, so that no later call overtakes it. */
+  isHeld = false;
+
   private constructor(
     private readonly context: StepContext,
     private readonly options: ToolOptions,
@@ -73,7 +76,7 @@ export class Toolset {
       name: this.meantBy(name),
       arguments: name === "shell_run" ? this.withShellDefaults(given) : given,
     };
-    return await perform(this.context, "tool", position, request);
+    return await perform(this.context, "tool", position, request, this.isHeld);
   }
 
   /** An alias gives way to a tool that has its name. */

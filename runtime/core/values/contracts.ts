@@ -3,6 +3,8 @@ import { ValueError, type Value } from "./value.js";
 /** A `requires` or `ensures` that does not hold. */
 export class ContractError extends ValueError {
   override name = "ContractError";
+  /** The id of the `tool` or `input` step whose result broke it. */
+  step?: string;
 }
 
 /** What a `fail` step throws. */
@@ -14,8 +16,11 @@ export function requires(holds: boolean, condition: string): void {
   if (!holds) throw new ContractError(`the precondition \`${condition}\` does not hold`);
 }
 
-export function ensures(holds: boolean, condition: string): void {
-  if (!holds) throw new ContractError(`the postcondition \`${condition}\` does not hold`);
+export function ensures(holds: boolean, condition: string, about?: { id: string }): void {
+  if (holds) return;
+  const error = new ContractError(`the postcondition \`${condition}\` does not hold`);
+  error.step = about?.id;
+  throw error;
 }
 
 export function isNonEmptyString(value: Value): boolean {

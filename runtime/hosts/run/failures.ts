@@ -49,6 +49,8 @@ export class Troubles {
   /** The lines on which each step's own result rests: its `tool` call, or its replies since its last tool call. */
   private readonly grounds = new Map<string, number[]>();
   private readonly rejected = new Set<string>();
+  /** The last try of each step that only asked or read, by the step's id. */
+  private readonly harmless = new Map<string, string>();
 
   noteUnfinished(subject: Subject): void {
     this.unfinished.add(subject);
@@ -56,6 +58,16 @@ export class Troubles {
 
   noteResult(step: string, line: number, startsAfresh: boolean): void {
     this.grounds.set(step, [...((!startsAfresh && this.grounds.get(step)) || []), line]);
+  }
+
+  noteHarmless(attempt: string): void {
+    this.harmless.set(attempt.replace(/\.try\d+$/, ""), attempt);
+  }
+
+  /** A step's `ensures` ended the run. A call with side effects has been made, so its result stands. */
+  noteBreach(step: string): void {
+    const attempt = this.harmless.get(step);
+    if (attempt !== undefined) this.rejected.add(attempt);
   }
 
   /** A model's tool call stands, whatever the step makes of the replies that follow. */

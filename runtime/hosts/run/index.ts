@@ -2,6 +2,7 @@
 
 import { setMaxListeners } from "node:events";
 import {
+  ContractError,
   Interruption,
   messageOf,
   Paused,
@@ -52,6 +53,8 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
     };
   } catch (error) {
     ending = { error };
+    const cause = error instanceof StepFailure && error.cause;
+    if (cause instanceof ContractError && cause.step) host.troubles.noteBreach(cause.step);
   }
   options.signal?.removeEventListener("abort", stop);
   try {

@@ -100,7 +100,8 @@ export class JournaledHost implements Host {
     if (effect.kind === "toolbox") return await (this.listing = this.listTools(subject));
     if (effect.kind === "failure") return await this.survive(effect, subject);
     try {
-      const { result, line } = await this.call(effect, subject, signal);
+      const { result, line, readOnly } = await this.call(effect, subject, signal);
+      if (readOnly || effect.kind === "input") this.troubles.noteHarmless(step.id);
       if (effect.kind === "tool" && step.kind !== "tool") this.troubles.noteToolUse(step.id);
       else this.troubles.noteResult(step.id, line, effect.kind === "model" && followsTools(effect));
       return result;
@@ -125,8 +126,15 @@ export class JournaledHost implements Host {
     return this.parts.variables.optionalEnv(name);
   }
 
+  /** The window decides where a conversation is compacted, so a run keeps the one that it began with. */
   contextWindow(model: string): number {
-    return this.parts.model.contextWindow(model);
+    const { history, replayed, options, log } = this.parts;
+    const kept = history.windows.get(model);
+    if (kept) return kept;
+    const tokens = (options.offline && replayed?.windows.get(model)) || this.parts.model.contextWindow(model);
+    history.windows.set(model, tokens);
+    log.append({ kind: "window", model, tokens });
+    return tokens;
   }
 
   report(event: RunEvent): void {
@@ -155,7 +163,7 @@ export class JournaledHost implements Host {
 
     const failedBefore = this.replay.failures.of(subject);
     if (failedBefore !== undefined) return await this.failAgain(failedBefore);
-    const reused = this.replay.isActive ? await this.reuse(effect, subject) : undefined;
+    const reused = this.replay.isActive && !effect.isHeld ? await this.reuse(effect, subject) : undefined;
     if (reused) return this.from("replay", effect, reused);
     if (options.offline) {
       const failedAround = this.replay.failures.around(subject.step);

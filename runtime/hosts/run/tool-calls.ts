@@ -3,6 +3,7 @@ import {
   Interruption,
   messageOf,
   OUTPUTS,
+  Paused,
   toJson,
   type Effect,
   type ToolRequest,
@@ -26,6 +27,7 @@ const UNKNOWN =
 export interface Written<T> {
   readonly result: T;
   readonly line: number;
+  readonly readOnly?: boolean;
 }
 
 export interface ToolCallParts {
@@ -83,6 +85,7 @@ export class ToolCalls {
     const spec = (await this.list()).find(({ name }) => name === request.name);
     await this.takeBaseline();
     const refusal = await this.refusalOf(effect, subject, signal);
+    if (effect.isHeld) throw new Paused("an earlier call waits");
     // A tool that is not there does nothing, and neither does one that was declined.
     const readOnly = refusal !== UNKNOWN && (refusal !== undefined || !spec || spec.readOnly === true);
     if (refusal === undefined) {
@@ -108,7 +111,8 @@ export class ToolCalls {
         this.writing.delete(subject);
         const footprint = files.length > 0 && { files, beside: beside.length > 0 ? beside : undefined };
         const facts = { ...subject, name: effect.step.name, ms, readOnly: readOnly || undefined, workspace };
-        return { result, line: log.append({ kind: "tool", ...facts, ...footprint, request, result }) };
+        const line = log.append({ kind: "tool", ...facts, ...footprint, request, result });
+        return { result, line, readOnly };
       });
     } finally {
       this.writing.delete(subject);
@@ -184,7 +188,7 @@ export class ToolCalls {
       reused: replay.use(sample),
     });
     this.waiters.delete(waiter);
-    waiter.settle(Promise.resolve({ result, line }));
+    waiter.settle(Promise.resolve({ result, line, readOnly }));
   }
 
   private canReuse({ entry: { files = [], beside = [] }, runDir }: ToolSample): boolean {
