@@ -104,6 +104,8 @@ describe.concurrent("a long conversation", () => {
     const resumed = await folder.run(strict, { args: ["--run-dir", "run", "--resume"] });
     expect(resumed.result, resumed.stderr).toBe("Read");
     expect(resumed.requests[0]).toEqual(stopped.requests[7]);
+    // An unbroken run is the one that is also resumed from each of its lines.
+    expect((await folder.run(strict)).result).toBe("Read");
   });
 
   test("makes a step finish at context_threshold, and leaves the next step its tools", async (context) => {

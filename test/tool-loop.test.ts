@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { Run } from "../runtime/core/index.js";
+import { defineWorkflow, Run } from "../runtime/core/index.js";
 import { readInlineCall, usesForbiddenGit } from "../runtime/core/steps/inline-calls.js";
+import { expectSameWhenJournaled } from "./support/crashes.js";
 import { lastText } from "./support/model-server.js";
 import { needs } from "./support/processes.js";
 import { project, workflow } from "./support/project.js";
@@ -54,14 +55,21 @@ async function onTools(turns, tool, options = {}) {
       return { message: { role: "assistant", content: "", tool_calls: calls } };
     },
   };
+  const outcomes = new Map();
   const host = {
-    perform: (effect) => performers[effect.kind](effect),
+    perform: (effect) => outcomes.set(effect.key, performers[effect.kind](effect)).get(effect.key),
     recordedFailure: () => undefined,
     contextWindow: () => 1e6,
     report: () => {},
     overrides: {},
   };
-  await Run.on(host).task("1", "Go", options);
+  const going = defineWorkflow({ name: "test", goal: "Go" }, (run) => run.task("1", "Go", options));
+  const result = await going(Run.on(host), {});
+  const called = [...outcomes].filter(([key]) => /#\d+\.\d/.test(key)).map(([, outcome]) => outcome);
+  await expectSameWhenJournaled(going, result, { inputs: {}, env: {} }, ({ key }) => outcomes.get(key), {
+    list: performers.toolbox,
+    call: () => called.shift(),
+  });
   return messages;
 }
 

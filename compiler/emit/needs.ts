@@ -1,11 +1,13 @@
 import { RUN_VARIABLES, type Needs, type ToolSpec } from "../../runtime/core/index.js";
 import type { Analysis } from "../check/analysis.js";
 import type { CustomTools } from "../ir/custom-tools.js";
-import { childrenOf, readsIn, type Expression } from "../ir/expression.js";
+import { childrenOf, partsOf, readsIn, type Expression } from "../ir/expression.js";
 import type { ConfiguredStep } from "../ir/settings.js";
 import { modulesOf, stepsIn } from "../ir/walk.js";
 
 type EnvNeed = NonNullable<Needs["env"]>[number];
+
+const CREDENTIAL = /(?:auth|authorization|api[-_]?key|subscription-key|-token|secret|cookie)$/i;
 
 /** The models that a run may ask, apart from those that a variable picks. */
 export function modelsNeeded({ configuredSteps }: Analysis): { model: Expression; apiBase?: Expression }[] {
@@ -73,6 +75,16 @@ export function envNeeded({ program: { entry, workflows }, liveness, configuredS
     ];
   });
   return [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()];
+}
+
+/** The environment variables from which `model_kwargs` takes a key, or a header that carries one. */
+export function keyVariables({ program }: Analysis): string[] {
+  const credentials = partsOf(program.workflows.flatMap(({ config }) => config.get("modelKwargs") ?? []))
+    .flatMap((part) => (part.kind === "map" ? part.entries : []))
+    .filter(
+      ({ key }) => key.kind === "literal" && typeof key.value === "string" && CREDENTIAL.test(key.value),
+    );
+  return [...new Set(credentials.flatMap(({ value }) => envIn(value, [])).map(({ name }) => name))];
 }
 
 function envIn(expression: Expression, unless: readonly string[]): EnvNeed[] {

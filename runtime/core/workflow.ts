@@ -22,6 +22,8 @@ export interface Definition {
   tool?: ToolSpec;
   /** In an entry file: what the whole program needs, so that a host can say what is missing before the first call. */
   needs?: FromEnvironment<Needs>;
+  /** In an entry file: the environment variables that the program sends to a model's server as credentials. */
+  keys?: readonly string[];
 }
 
 export interface Needs {

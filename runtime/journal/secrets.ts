@@ -13,10 +13,13 @@ export class Secrets {
   private readonly spellings: readonly string[];
   private readonly pattern: RegExp;
 
-  constructor(env: Env) {
+  /** `keys` names variables that hold one, whatever their names suggest. */
+  constructor(env: Env, keys: readonly string[] = []) {
     const found = Object.entries(env)
       .flatMap(([name, value]) =>
-        value !== undefined && isSecret(name, value) ? [[name, value] as const] : [],
+        value !== undefined && isSecret(keys.includes(name) ? "API_KEY" : name, value)
+          ? [[name, value] as const]
+          : [],
       )
       .toSorted(([a, left], [b, right]) => right.length - left.length || (a < b ? 1 : -1));
     this.values = new Map(found);

@@ -155,11 +155,11 @@ describe.concurrent("the run folder", () => {
     const run = await runner(context, ABC);
     await run.stopAt("c");
     const sound = run.journal();
-    for (const damaged of [sound.replace('"<a>"', '"<z>"'), sound.split("\n").toSpliced(1, 1).join("\n")]) {
+    for (const damaged of [sound.replace('"<a>"', '"<z>"'), sound.split("\n").toSpliced(2, 1).join("\n")]) {
       run.write("run/journal.jsonl", `${damaged}{"torn`);
       const { code, stderr, asked } = await run.resume();
       expect([code, asked, run.journal()]).toEqual([1, [], `${damaged}{"torn`]);
-      expect(stderr).toContain("is damaged at line 2");
+      expect(stderr).toContain("is damaged at line 3");
     }
     run.write("run/journal.jsonl", sound);
     appendFileSync(run.path("run/journal.jsonl"), '{"kind":"model","st');
@@ -180,6 +180,20 @@ describe.concurrent("the run folder", () => {
     expect(run.journal()).not.toMatch(/-secret-|test-key/);
     for (const name of ["", "journal.jsonl", "workspace", "files"])
       expect(statSync(run.path(`run/${name}`)).mode & 0o077).toBe(0);
+  });
+
+  test("holds no key that is sent to a model from a variable of any name", async (context) => {
+    const model_kwargs = {
+      api_key: "${GATEWAY}",
+      extra_headers: { "X-Auth": "Basic ${TEAM}", "X-Title": "${TITLE}" },
+    };
+    const child = workflow(ABC, { config: { model_kwargs } });
+    const run = await runner(context, [{ call: { module: "child.yaml" } }], {}, { "child.yaml": child });
+    const env = (age) => ({ GATEWAY: `${age}-secret-1`, TEAM: `${age}-secret-2`, TITLE: "a-plain-title" });
+    await run.stopAt("c", [], { env: env("old") });
+    expect(await run.resume([], { env: env("new") })).toMatchObject({ code: 0, asked: ["c <b <a>>"] });
+    expect(run.journal()).not.toContain("-secret-");
+    expect(run.journal()).toContain("a-plain-title");
   });
 
   test("is not made for a wrong command", async (context) => {

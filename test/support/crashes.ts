@@ -63,8 +63,8 @@ export async function expectCrashProof(
   }
 }
 
-/** Runs a workflow with no tools under a journal. It must give this result, with or without crashes. */
-export async function expectSameWhenJournaled(workflow, result, { inputs, env }, ask) {
+/** Runs a workflow under a journal. It must give this result, with or without crashes. */
+export async function expectSameWhenJournaled(workflow, result, { inputs, env }, ask, toolbox?) {
   const { currentTestName } = expect.getState();
   runsChecked.set(currentTestName, (runsChecked.get(currentTestName) ?? 0) + 1);
   if (runsChecked.get(currentTestName) > MOST_RUNS) return;
@@ -78,6 +78,7 @@ export async function expectSameWhenJournaled(workflow, result, { inputs, env },
       inputs,
       env: () => env,
       openModel: () => model,
+      openTools: () => toolbox && { async checkReady() {}, async close() {}, ...toolbox },
     });
     expect(toJson(outcome.result), outcome.message).toBe(toJson(result));
     await expectCrashProof(workflow, runDir, env, model.contextWindow);
@@ -93,7 +94,7 @@ function worldOf(whole, kept, contextWindow) {
     later.flatMap(({ unfinished = [], turn, result }) =>
       unfinished.map((each) => [
         keyOf(each),
-        new (turn.endsWith("overflow") ? ContextOverflow : Error)(result),
+        new (turn.includes(".overflow.") ? ContextOverflow : Error)(result),
       ]),
     ),
   );

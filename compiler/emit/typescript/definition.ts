@@ -1,6 +1,6 @@
 import { partsOf, type Expression } from "../../ir/expression.js";
 import type { Type } from "../../ir/types.js";
-import { envNeeded, modelsNeeded, toolsNamed } from "../needs.js";
+import { envNeeded, keyVariables, modelsNeeded, toolsNamed } from "../needs.js";
 import { array, lambda, object, options, print, string, type Code } from "./code.js";
 import { emit, emitOptional, emitValue } from "./expressions.js";
 import type { ModuleFile } from "./file.js";
@@ -23,6 +23,7 @@ export function emitDefinition(file: ModuleFile, inputs: readonly Input[]): Code
     ["config", settings && fromEnvironment(file, settings, [...config.values()])],
     ["tool", tool && !isEntry ? emitValue({ ...tool.spec }) : undefined],
     ["needs", isEntry ? emitNeeds(file) : undefined],
+    ["keys", isEntry ? nonEmpty(keyVariables(file.analysis).map(string)) : undefined],
   ]);
 }
 

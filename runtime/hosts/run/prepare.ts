@@ -26,7 +26,7 @@ export async function prepare(
   defer: (cleanup: () => unknown) => void,
 ): Promise<HostParts> {
   const { runDir, resume, offline } = options;
-  const secrets = new Secrets(options.env(options.runId));
+  const secrets = new Secrets(options.env(options.runId), definition.keys);
   const emit = (event: HostEvent): void =>
     options.onEvent?.(
       "message" in event && event.message ? { ...event, message: secrets.mask(event.message) } : event,
