@@ -63,6 +63,8 @@ test(
         "private theorem wished : 1 = 2 := wish.elim",
         "theorem honest : 1 = 1 := rfl",
         "example : 1 = 2 := sorry",
+        "example : 30 < 40 := by native_decide",
+        "example (n : Nat) : n = n := rfl",
       ].join("\n"),
       "wrong.lean": "\ntheorem wrong : 1 = 2 := by decide",
     });
@@ -89,6 +91,7 @@ test(
         "cheats.lean:3: \`wish\` rests on the axiom \`wish\`.",
         "cheats.lean:4: \`wished\` rests on the axiom \`wish\`.",
         "cheats.lean:6: This rests on \`sorry\`.",
+        "cheats.lean:7: This rests on \`native_decide\`.",
         "wrong.lean:2: Tactic \`decide\` proved that the proposition",
       ]
     `);

@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { runWorkflow } from "../runtime/hosts/run/index.js";
 import { History, readRun } from "../runtime/journal/index.js";
-import { verdictsOnRuns, WITH_LEAN } from "./support/lean.js";
+import { verdictsOn, verdictsOnRuns, WITH_LEAN } from "./support/lean.js";
 import { loadWorkflow } from "./support/load.js";
 import { checkFiles, emitModules } from "./support/memory.js";
 import { byRules } from "./support/model-server.js";
@@ -195,6 +195,39 @@ test(
     `);
   },
 );
+
+test("paths that types and short ranges rule out are proved, and replayed", WITH_LEAN, async (context) => {
+  const ask = (instruction, save_as) => [{ task: { instruction, save_as } }];
+  const when = (condition, then, otherwise = []) => [{ if: { condition, then, else: otherwise } }];
+  const counting = (steps) => ({ for_each: { variable: "i", in: "range(3)", steps } });
+  const checked = checkFiles(
+    workflow([
+      { task: { instruction: "Pick", output: { v: "low | high", b: "boolean" }, save_as: "r" } },
+      ...when("r.v == low", ask("A", "a"), when("r.v == high", ask("B", "a"))),
+      { switch: { variable: "r.b", cases: { true: ask("C {{a}}", "c"), false: ask("D", "c") } } },
+      counting(when("i == 0", ask("E {{c}}", "d"), ask("F {{d}}", "d"))),
+      counting(ask("G {{i}}", "e")),
+      { return: "{{d}} {{e}}" },
+    ]),
+  );
+  expect(checked.found.filter(({ severity }) => severity === "error")).toEqual([]);
+  const [program] = checked.programs;
+  expect(await verdictsOn(context, [program])).toMatchObject([{ unproved: [] }]);
+  const { path } = project(context);
+  const runs = [];
+  for (const pick of [
+    { v: "low", b: true },
+    { v: "high", b: false },
+  ]) {
+    const answer = async ([text]) => (text.includes("Pick") ? JSON.stringify(pick) : "ok");
+    const history = await record(path(pick.v), checked, answer);
+    expect(history.end.status).toBe("done");
+    runs.push({ program, history });
+  }
+  const history = edited(runs[0].history, (entry) => (entry.step.startsWith("4.3.") ? undefined : entry));
+  const verdicts = await verdictsOnRuns(context, [...runs, { program, history }]);
+  expect(verdicts.map(({ isAccepted }) => isAccepted)).toEqual([true, true, false]);
+});
 
 test("a failed run may lack a step that was overlapped with a later one", WITH_LEAN, async (context) => {
   const steps = ["Fail", "Second"].map((instruction) => ({ task: { instruction, save_as: instruction } }));

@@ -2,9 +2,13 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { valueOf } from "../compiler/check/polynomial.js";
 import { disk } from "../compiler/cli/files.js";
+import { InstalledLean } from "../compiler/cli/lean/installed.js";
+import { Layout } from "../compiler/emit/layout.js";
+import { emitLean, PRELUDE } from "../compiler/emit/lean/index.js";
 import { check, hasErrors, worstCaseCalls } from "../compiler/index.js";
+import { quickToRead } from "../compiler/verify/obligations.js";
 import { casesIn } from "./support/cases.js";
-import { verdictsOn, WITH_LEAN } from "./support/lean.js";
+import { needsLean, verdictsOn, WITH_LEAN } from "./support/lean.js";
 import { checkFiles } from "./support/memory.js";
 import { generateProgram } from "./support/programs.js";
 import { workflow } from "./support/project.js";
@@ -215,6 +219,50 @@ test("a requires is proved exactly where it follows", WITH_LEAN, async (context)
   }
 });
 
+test("a tool's arguments are owed where declared types settle them", WITH_LEAN, async (context) => {
+  const read = (max_bytes) => ({ tool: { name: "fs_read", arguments: { path: "{{x}}", max_bytes } } });
+  const write = (mode) => ({ tool: { name: "fs_write", arguments: { path: "a", content: "a", mode } } });
+  const give = (output) => ask({ output, save_as: "r" });
+  const cases = {
+    "an input": [read("{{n}}")],
+    "a field, in a loop": [give({ n: "integer" }), loop([read("{{r.n}}"), give({ n: "integer" })])],
+    "a tool's result": [{ tool: { ...write("text").tool, save_as: "r" } }, read("{{r.size}}")],
+    "an enum": [give("text | base64"), write("{{r}}")],
+    "a wider enum": [give("text | hex"), write("{{r}}")],
+    "a list": [give("string[]"), read("{{r}}")],
+    "a narrowed enum": [give("text | hex"), when("r == text", [write("{{r}}")])],
+    "a tool's text": [{ tool: { ...write("text").tool, save_as: "r" } }, read("{{r.path}}")],
+    "an untyped value": [read("{{x}}")],
+    "a counter": [{ increment: "n" }, read("{{n}}")],
+    "an optional field": [give({ "n?": "integer" }), read("{{r.n}}")],
+  };
+  const verdicts = await verdictsOn(
+    context,
+    Object.values(cases).map((steps) =>
+      programOf(workflow(steps, { inputs: { ...ANY.inputs, n: "integer" } })),
+    ),
+  );
+  const outcomes = verdicts.map(({ emitted, unproved }) =>
+    unproved.length > 0 ? unproved.join() : emitted.text.includes(".require ") ? "proved" : "not owed",
+  );
+  expect(Object.fromEntries(Object.keys(cases).map((name, index) => [name, outcomes[index]]))).toEqual({
+    "an input": "proved",
+    "a field, in a loop": "proved",
+    "a tool's result": "proved",
+    "an enum": "proved",
+    "a wider enum": "meetsRequires",
+    "a list": "meetsRequires",
+    "a narrowed enum": "not owed",
+    "a tool's text": "not owed",
+    "an untyped value": "not owed",
+    "a counter": "not owed",
+    "an optional field": "not owed",
+  });
+  expect(verdicts[4].faults.join()).toContain(
+    "`mode: text | base64`, which fs_write requires, does not follow",
+  );
+});
+
 test("every case that runs is proved, and so is awkward text, and recursion", WITH_LEAN, async (context) => {
   const cases = casesIn("run").map(
     ({ folder }) => check([{ path: join(folder, "workflow.yaml"), root: folder }], disk).programs[0],
@@ -255,6 +303,23 @@ test("every case that runs is proved, and so is awkward text, and recursion", WI
     true,
     false,
   ]);
+});
+
+test("the quick reading of a program is the one that Lean gives its file", WITH_LEAN, async (context) => {
+  needsLean(context);
+  const sources = [
+    workflow([set("x", -1.5), set("y", 'a"\n😀')]),
+    generateProgram(1).files,
+    generateProgram(2).files,
+  ];
+  const parts = sources.map(programOf).map(({ analysis, root }, index) => {
+    const { definitions, namespace } = emitLean(analysis, new Layout(root));
+    const as = (name) => definitions.replaceAll(namespace, `${name}${index}`);
+    return `${as("Usual")}\n${quickToRead(as("Quick"))}\nexample : Quick${index}.program = Usual${index}.program := rfl`;
+  });
+  expect(parts.join()).toContain("literal%");
+  const said = await InstalledLean.use((lean) => lean.check([`import Spexc.Literal\n${PRELUDE}`, ...parts]));
+  expect(said.flat()).toEqual([]);
 });
 
 test("on generated programs, the checker and Lean agree", WITH_LEAN, async (context) => {

@@ -1,5 +1,7 @@
 /** Lean with the library built, and a scratch folder whose modules can be imported. */
 export interface Lean {
+  /** How many checks can run at once. */
+  readonly cores: number;
   /** Writes a file in the scratch folder, and gives its whole path. */
   write(path: string, text: string): string;
   /** Checks the parts as one file, and gives what Lean said about each. */

@@ -25,7 +25,16 @@ type Fault = [
   text: number[],
 ];
 
-/** Has Lean check the theorems of all the programs in one process, and reports where each that fails does so. */
+/** One Lean process has its kernel check one theorem at a time. These two shares take about as long as each other. */
+const HALVES: readonly (readonly Theorem[])[] = [
+  ["readsOnlySet", "endsWithin"],
+  ["raceFree", "callsOnly", "meetsRequires"],
+];
+
+/** For fewer characters of Lean than this, a second process saves next to nothing. */
+const MIN_LENGTH_TO_SHARE = 10_000;
+
+/** Has Lean check the theorems of all the programs, and reports where each that fails does so. */
 export async function checkObligations(
   lean: Lean,
   programs: readonly CheckedProgram[],
@@ -37,19 +46,14 @@ export async function checkObligations(
     program,
     emitted: emitLean(program.analysis, new Layout(program.root), claims, namespaces),
   }));
-  const [opening, ...said] = await lean.check([
-    `${PRELUDE}\nset_option linter.all false`,
-    ...subjects.map(({ emitted: { body } }) => withoutCode(body)),
-    // Each of these waits for its theorem, so they go last, and the theorems are checked side by side.
-    ...subjects.flatMap(({ emitted: { namespace, theorems } }) =>
-      theorems.map((theorem) => `#print axioms ${namespace}.${theorem}`),
-    ),
-  ]);
-  printed(opening);
-  const audits = said.splice(subjects.length);
+  const length = subjects.reduce((sum, { emitted }) => sum + emitted.text.length, 0);
+  const shares = lean.cores > 1 && length > MIN_LENGTH_TO_SHARE ? HALVES : [HALVES.flat()];
+  const all = subjects.map(({ emitted }) => emitted);
+  const outcomes = await Promise.all(shares.map((share) => checkShare(lean, all, share)));
   const verdicts = subjects.map(({ program, emitted }, index) => {
-    const unproved = emitted.theorems.filter(() => !restsOnStandardAxioms(audits.shift() ?? []));
-    const complaint = said[index]?.find(isError)?.data;
+    const own = outcomes.flatMap((outcome) => outcome[index] ?? []);
+    const unproved = emitted.theorems.filter((name) => !own.some(({ proved }) => proved.includes(name)));
+    const complaint = own.find((outcome) => outcome.complaint !== undefined)?.complaint;
     if (complaint !== undefined && unproved.length === 0)
       throw new LeanError(`Lean could not read ${emitted.namespace}: ${complaint}`);
     return { program, emitted, unproved, complaint };
@@ -72,9 +76,33 @@ export async function checkObligations(
   return verdicts;
 }
 
-/** The kernel needs no compiled code, and compiling takes a third of the time that a definition does. */
-function withoutCode(source: string): string {
-  return source.replaceAll(/^def /gm, "noncomputable def ");
+/** Checks some of the theorems of each program, in one process. */
+async function checkShare(
+  lean: Lean,
+  programs: readonly LeanProgram[],
+  share: readonly Theorem[],
+): Promise<{ proved: Theorem[]; complaint: string | undefined }[]> {
+  const theoremsOf = ({ theorems }: LeanProgram): Theorem[] =>
+    theorems.filter((name) => share.includes(name));
+  const [opening, ...said] = await lean.check([
+    `import Spexc.Literal\n${PRELUDE}\nset_option linter.all false`,
+    ...programs.map((program) => quickToRead(program.bodyWith(share))),
+    // Each of these waits for its theorem, so they go last, and Lean reads on while its kernel works.
+    ...programs.flatMap((program) =>
+      theoremsOf(program).map((theorem) => `#print axioms ${program.namespace}.${theorem}`),
+    ),
+  ]);
+  printed(opening);
+  const audits = said.splice(programs.length);
+  return programs.map((program, index) => ({
+    proved: theoremsOf(program).filter(() => restsOnStandardAxioms(audits.shift() ?? [])),
+    complaint: said[index]?.find(isError)?.data,
+  }));
+}
+
+/** The same definitions, with no compiled code, which the kernel does not need, and read by `Spexc.literal`. */
+export function quickToRead(source: string): string {
+  return source.replaceAll(/^def \w+ : Stmt :=/gm, "$& literal%").replaceAll(/^def /gm, "noncomputable def ");
 }
 
 /** A theorem whose proof failed rests on `sorryAx`. */

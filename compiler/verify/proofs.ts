@@ -14,6 +14,7 @@ export interface Proof {
 type Declaration = [name: string, [line: number, [isTheorem: boolean, axioms: string[]]]];
 
 const MODULE = "SpexcProofs";
+const EXAMPLE = "spexcExample";
 
 /** Lets the user's files import each program by the name of its `.lean` file. */
 export async function offerPrograms(lean: Lean, programs: readonly CheckedProgram[]): Promise<void> {
@@ -25,7 +26,7 @@ export async function offerPrograms(lean: Lean, programs: readonly CheckedProgra
 
 /** Checks a file of the user's own. Nothing in it may rest on more than the standard axioms. */
 export async function checkProofs(lean: Lean, file: SourceFile, report: Report): Promise<Proof[]> {
-  const messages = await lean.compile(MODULE, file.text);
+  const messages = await lean.compile(MODULE, withNamedExamples(file.text));
   const errors = messages.filter(isError);
   for (const { pos, data } of errors) report("proof-failed", lineSpan(file, pos.line), data);
   if (errors.length > 0) return [];
@@ -35,7 +36,7 @@ export async function checkProofs(lean: Lean, file: SourceFile, report: Report):
   ]);
   // `native_decide` declares an axiom of its own, which the theorem that uses it answers for.
   const declarations = printed<Declaration>(said).filter(([name]) => !name.includes("._native."));
-  // An `example` leaves no declaration, so only Lean's warning tells of its `sorry`.
+  // Of a `sorry` that is in no declaration, only Lean's warning tells.
   for (const { pos, data } of messages)
     if (data.includes("uses `sorry`") && !declarations.some(([, [line]]) => line === pos.line))
       report("proof-failed", lineSpan(file, pos.line), "This rests on `sorry`.");
@@ -47,13 +48,21 @@ export async function checkProofs(lean: Lean, file: SourceFile, report: Report):
         report(
           "proof-failed",
           lineSpan(file, line),
-          `\`${name}\` rests on ${[...new Set(others)].join(" and ")}.`,
+          `${name.includes(EXAMPLE) ? "This" : `\`${name}\``} rests on ${[...new Set(others)].join(" and ")}.`,
           {
             help: `Only Lean's standard axioms are allowed: ${STANDARD_AXIOMS.join(", ")}.`,
           },
         );
       return isTheorem ? [{ name, isProved: others.length === 0 }] : [];
     });
+}
+
+/** An `example` leaves no declaration to audit, so each is made a definition. */
+function withNamedExamples(text: string): string {
+  return text.replace(
+    /(?<=^ *)example(?=[\s:({[])/gm,
+    (_, offset) => `noncomputable def ${EXAMPLE}${offset}`,
+  );
 }
 
 function describeAxiom(name: string): string {

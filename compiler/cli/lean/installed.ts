@@ -1,11 +1,12 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { availableParallelism, tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { isError, LeanError, type Lean, type Message } from "../../verify/lean.js";
 import { findLean, HOW_TO_GET_LEAN } from "./find.js";
 import { builtLibrary, execute } from "./library.js";
 
 export class InstalledLean implements Lean {
+  readonly cores = availableParallelism();
   private scripts = 0;
 
   private constructor(

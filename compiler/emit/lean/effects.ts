@@ -8,6 +8,7 @@ import { emitObligations, factsOfResult } from "./calls.js";
 import { emitExpression, emitValue, factsOf, inScope, TEXT_PREDICATES } from "./expressions.js";
 import { namesIn, readsOf, temporary, type Scope } from "./file.js";
 import { applied, comment, list, quoted, site, stacked } from "./text.js";
+import { emitToolObligations } from "./tools.js";
 
 /** A step's value: where it comes from, and what is known of it. */
 export interface Source {
@@ -32,7 +33,9 @@ export function emitEffect(scope: Scope, step: ModelStep | ToolStep | CallStep |
           step,
           callees.map(({ workflow }) => workflow),
         )
-      : [];
+      : step.kind === "tool"
+        ? emitToolObligations(scope, step)
+        : [];
   return [
     ...owed,
     ...(step.retry

@@ -3,6 +3,8 @@ import type { Decisions } from "../../check/flow.js";
 import type { Polynomial } from "../../check/polynomial.js";
 import { obtain, type Visit } from "../../check/visits.js";
 import { readsIn, type Expression, type Variable } from "../../ir/expression.js";
+import type { Step } from "../../ir/step.js";
+import { stepsIn, writtenBy } from "../../ir/walk.js";
 import { indent, list, Names } from "./text.js";
 
 /** Lean takes longer for each item as a list grows, so a longer block is cut into definitions of this many. */
@@ -34,11 +36,19 @@ export class LeanFile {
   readonly variables = new Map<Variable, string>();
   private readonly names = new Names();
   private readonly definitions = new Map<string, string>();
+  private readonly writers = new Map<Variable, Step[]>();
 
   constructor(
     readonly visit: Visit,
     readonly around: Surroundings,
-  ) {}
+  ) {
+    for (const step of stepsIn(visit.workflow.body))
+      for (const variable of writtenBy(step)) obtain(this.writers, variable, () => []).push(step);
+  }
+
+  writersOf(variable: Variable): readonly Step[] {
+    return this.writers.get(variable) ?? [];
+  }
 
   nameOf(variable: Variable): string {
     return obtain(this.variables, variable, () => `v.${this.names.fresh(variable.name)}`);

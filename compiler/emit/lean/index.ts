@@ -25,8 +25,8 @@ export type Theorem = "readsOnlySet" | "endsWithin" | "raceFree" | "callsOnly" |
 export interface LeanProgram {
   /** The whole file. */
   readonly text: string;
-  /** Its namespace alone, which may stand beside others after one `PRELUDE`. */
-  readonly body: string;
+  /** Its namespace alone, with only these of its theorems. It may stand beside others after one `PRELUDE`. */
+  bodyWith(theorems: readonly Theorem[]): string;
   /** The same with no theorems. */
   readonly definitions: string;
   readonly namespace: string;
@@ -80,21 +80,25 @@ export function emitLean(
     `def program : Program := { entry := ${entryIndex}, modules := [\n${indent(modules.map(({ row }) => row).join(",\n"))}] }`,
     `def permitted : Tools := ${emitTools(tools)}`,
   ];
-  const body = inNamespace([
-    ...definitions,
-    ...("calls" in cost ? [] : [comment(`The model calls have no bound: ${cost.reason}.`)]),
-    ...theorems.map(
-      ([name, doc, statement]) =>
-        `${comment(doc)}\ntheorem ${name} : program.${statement} := Program.${name} (by run_checker)`,
-    ),
-  ]);
+  const bodyWith = (wanted: readonly Theorem[]): string =>
+    inNamespace([
+      ...definitions,
+      ...("calls" in cost ? [] : [comment(`The model calls have no bound: ${cost.reason}.`)]),
+      ...theorems
+        .filter(([name]) => wanted.includes(name))
+        .map(
+          ([name, doc, statement]) =>
+            `${comment(doc)}\ntheorem ${name} : program.${statement} := Program.${name} (by run_checker)`,
+        ),
+    ]);
+  const names = theorems.map(([name]) => name);
   const notes = [generatedNotice(layout.sourceOf(entry)), ...LEGEND].map(comment).join("\n");
   return {
-    text: `${notes}\n${PRELUDE}\n\n${body}\n`,
-    body,
+    text: `${notes}\n${PRELUDE}\n\n${bodyWith(names)}\n`,
+    bodyWith,
     definitions: inNamespace(definitions),
     namespace,
-    theorems: theorems.map(([name]) => name),
+    theorems: names,
     cost,
     tools,
     modules,
