@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, statfsSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -12,6 +12,10 @@ export const SPEXC = join(BENCH, "../dist/compiler/spexc.js");
 
 /** A contender that takes longer than this is run once. */
 const SLOW_MS = 8000;
+
+const TMPFS = 0x01021994;
+if (statfsSync(tmpdir()).type === TMPFS)
+  throw new Error(`${tmpdir()} is in memory, where a sync costs nothing. Set TMPDIR to a folder on a disk.`);
 
 const scratch = mkdtempSync(join(tmpdir(), "spexc-bench-"));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
+import { lookUp } from "./peers/job.mjs";
 
 export const REPLY_LENGTH = 1000;
 
@@ -38,7 +39,10 @@ export async function startModel() {
 function messageFor(messages) {
   const { content } = messages.find(({ role }) => role === "user");
   const prompt = typeof content === "string" ? content : content[0].text;
-  const turn = messages.filter(({ role }) => role === "tool").length;
+  const results = messages.filter(({ role }) => role === "tool");
+  const turn = results.length;
+  if (turn > 0 && !JSON.stringify(results.at(-1).content).includes(lookUp({ key: `k${turn - 1}` })))
+    return { role: "assistant", content: "The tool's result did not arrive." };
   if (turn >= Number(/^Look up (\d+)/.exec(prompt)?.[1] ?? 0))
     return { role: "assistant", content: replyTo(prompt) };
   const call = {

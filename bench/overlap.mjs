@@ -5,16 +5,17 @@ import { compare, newFolder, node, printTable, rounded, times } from "./measure.
 import { bundleOf } from "./runtime.mjs";
 
 const DELAY_MS = 500;
-const CALLS_IN_A_ROW = { reviews: 3, map: 1 };
+const WORKFLOWS = { reviews: { calls: 6, inARow: 3 }, map: { calls: 20, inARow: 1 } };
 
 export const sections = { overlap, sandbox };
 
 async function overlap(model) {
   const rows = [];
-  for (const [name, inARow] of Object.entries(CALLS_IN_A_ROW)) {
+  for (const [name, { calls, inARow }] of Object.entries(WORKFLOWS)) {
     const results = new Set();
     const run = (flags) => async () => {
       const { ms, result } = await runBundle(model, name, flags, DELAY_MS);
+      assert.equal(model.state.calls, calls, `${name} made ${model.state.calls} calls`);
       results.add(JSON.stringify(result));
       return { ms };
     };
@@ -53,7 +54,7 @@ async function sandbox(model) {
 }
 
 async function runBundle({ state, env }, name, flags, delayMs) {
-  Object.assign(state, { delayMs, stopAt: Infinity });
+  Object.assign(state, { calls: 0, delayMs, stopAt: Infinity });
   const { ms, stdout } = await node([await bundleOf(name), "--json", "--run-dir", newFolder(), ...flags], {
     env,
   });

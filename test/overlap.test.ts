@@ -69,6 +69,34 @@ test.for<[string, unknown[], string[], object?]>([
     ["a b c", "end"],
   ],
   [
+    "steps that save prev_output",
+    [ask("a"), set("a", "{{prev_output}}"), ask("b"), set("b", "{{prev_output}}"), ask("c {{a}} {{b}}")],
+    ["a b", "c"],
+  ],
+  [
+    "rounds that count, and append to a list",
+    [
+      set("n", 0),
+      set("all", "[]"),
+      each([{ increment: "n" }, ask("{{x}}{{n}}", "r"), set("all", "{{all}} + [{{r}}]")]),
+      ask("end{{n}} {{all}}"),
+    ],
+    ["a1 b2 c3", "end3"],
+  ],
+  [
+    "rounds that count after they ask",
+    [set("n", 1), each([ask("{{x}}{{n}}"), set("n", "{{n}} + 1")]), ask("end{{n}}")],
+    ["a1 b2 c3", "end4"],
+  ],
+  [
+    "rounds that count what the model said",
+    [
+      set("n", 0),
+      each([ask("{{x}}{{n}}", "r"), { if: { condition: "r == a0", then: [{ increment: "n" }] } }]),
+    ],
+    ["a0", "b1", "c1"],
+  ],
+  [
     "rounds that read the last one's result",
     [set("r", "z"), each([ask("{{x}} {{r}}", "r")])],
     ["a", "b", "c"],
@@ -132,6 +160,14 @@ test("outputs keep their written order", async () => {
   );
   expect(waves).toEqual(["p r", "q"]);
   expect(result).toBe("Iteration 1 (x=a): p\n\nIteration 1 (x=a): q\n\nIteration 1 (x=a): r");
+});
+
+test("rounds that count keep their headings", async () => {
+  const { waves, result } = await wavesOf(
+    workflow([set("n", 0), each([{ increment: "n" }, ask("{{x}}{{n}}")], { in: ["a", "b"] })]),
+  );
+  expect(waves).toEqual(["a1 b2"]);
+  expect(result).toBe("Iteration 1 (x=a): a1\n\nIteration 2 (x=b): b2");
 });
 
 test("the emitted code shows what overlaps", async () => {

@@ -28,9 +28,9 @@ export function hintAtOverlap({ program, liveness, configuredSteps }: Analysis, 
 
   const hinted = new Set<Span>();
   for (const steps of overlap(program, liveness, Freedom.under(others)).overlaps) {
-    const [first, ...rest] = stepsIn(steps)
-      .map(({ span }) => span)
-      .filter((span, index, all) => candidates.has(span) && !hinted.has(span) && all.indexOf(span) === index);
+    const [first, ...rest] = [...new Set(stepsIn(steps).map(({ span }) => span))].filter(
+      (span) => candidates.has(span) && !hinted.has(span),
+    );
     if (!first) continue;
     for (const span of [first, ...rest]) hinted.add(span);
     const what =

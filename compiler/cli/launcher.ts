@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 // The `spexc` bin. Compiling JavaScript is most of what a short command costs, so the command line and ts-morph are
-// loaded with the bytecode that V8 made when the package was built. Another version of V8 refuses it, and compiles afresh.
+// loaded with the bytecode that V8 made when the package was built. Another Node compiles afresh.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -18,7 +18,8 @@ function load(name: string): unknown {
   const known = loaded.get(name);
   if (known) return known.exports;
   const filename = fileURLToPath(new URL(`${name}.cjs`, import.meta.url));
-  const cache = `${filename}.cache`;
+  // V8's own check misses Node's patches to it, and the kind of processor.
+  const cache = `${filename}.${process.versions.v8}-${process.platform}-${process.arch}.cache`;
   const script = new Script(readFileSync(filename, "latin1"), {
     filename,
     cachedData: existsSync(cache) ? readFileSync(cache) : undefined,

@@ -3,7 +3,9 @@ import type { Analysis } from "../check/analysis.js";
 import type { CustomTools } from "../ir/custom-tools.js";
 import { childrenOf, partsOf, readsIn, type Expression } from "../ir/expression.js";
 import type { ConfiguredStep } from "../ir/settings.js";
+import type { Step } from "../ir/step.js";
 import { modulesOf, stepsIn } from "../ir/walk.js";
+import type { Workflow } from "../ir/workflow.js";
 
 type EnvNeed = NonNullable<Needs["env"]>[number];
 
@@ -53,11 +55,12 @@ export function toolsOf({ step, settings }: ConfiguredStep): readonly string[] |
 
 /** The environment variables that a run reads. */
 export function envNeeded({ program: { entry, workflows }, liveness, configuredSteps }: Analysis): EnvNeed[] {
+  const callers = new Map<Workflow, Step[]>(workflows.map((workflow) => [workflow, []]));
+  for (const { step } of configuredSteps)
+    for (const { module } of modulesOf(step)) callers.get(module)?.push(step);
   const needs = workflows.flatMap((workflow) => {
     const steps = stepsIn(workflow.body).flatMap((step) => liveness.operandsOf(step));
-    const calls = configuredSteps
-      .map(({ step }) => step)
-      .filter((step) => modulesOf(step).some(({ module }) => module === workflow));
+    const calls = callers.get(workflow) ?? [];
     const isAlwaysPassed = (name: string): boolean =>
       calls.every(
         (step) => step.kind !== "call" || step.spread || step.arguments.some((given) => given.name === name),

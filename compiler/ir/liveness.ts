@@ -43,9 +43,12 @@ export class Liveness {
     return this.after.get(step) ?? NO_VARIABLES;
   }
 
-  /** The variables whose values may pass into the step or out of it. */
-  around(step: Step): VariableSet {
-    return (this.before.get(step) ?? NO_VARIABLES) | this.liveAfter(step);
+  /** The variables whose values may pass into these neighbouring steps or out of them. */
+  around(steps: Block): VariableSet {
+    return union([
+      ...steps.slice(0, 1).map((step) => this.before.get(step) ?? NO_VARIABLES),
+      ...steps.slice(-1).map((step) => this.liveAfter(step)),
+    ]);
   }
 
   /** What a block, which need not be part of the program, may read before it sets it. */

@@ -168,6 +168,8 @@ export interface EachStep extends StepBase {
   /** With the `limit` applied. */
   readonly source: Expression;
   readonly body: Block;
+  /** What heads a round's output, if that is not `variable`. */
+  readonly label?: { readonly name: string; readonly item: Expression };
   /** Present when rounds run at the same time. */
   readonly concurrency?: Expression;
   /** Receives what the rounds yield. That list is then the loop's output too. */

@@ -4,6 +4,7 @@ import type { Block, Step } from "../ir/step.js";
 import { without } from "../ir/variable-set.js";
 import { operandsOf, savedBy, stepsIn, writtenBy } from "../ir/walk.js";
 import type { Program, Workflow } from "../ir/workflow.js";
+import { overlapCountedRounds } from "./counters.js";
 import type { Freedom } from "./freedom.js";
 import { overlapRounds } from "./loops.js";
 import { withBlocks, type Rewriter } from "./rewriter.js";
@@ -80,7 +81,7 @@ function rewrite(rewriter: Rewriter, block: Block): Block {
   const written = liveness.stepsThatMatter(block);
   const isCollected = written.some((step) => liveness.isCollected(step));
   const members = byWrittenStep(written).map((steps): Member => {
-    const outside = steps.reduce((live, step) => live | liveness.around(step), 0n);
+    const outside = liveness.around(steps);
     // A `try` gives several outputs, and a contract of the file's own guards all that follows it.
     const isFixed = steps.some(
       (step) => (step.kind === "try" && isCollected) || (step.kind === "contract" && steps.length === 1),
@@ -99,7 +100,10 @@ function rewriteStep(rewriter: Rewriter, step: Step): Block {
   const inner = withBlocks(withoutUnread(rewriter, step), (block) => rewrite(rewriter, block));
   if (inner.kind !== "each") return [inner];
   const liveOut = without(liveness.liveAfter(step), step.previous, savedBy(step)?.variables[0]);
-  const concurrent = overlapRounds(rewriter, inner, liveOut, liveness.isOutputUsed(step));
+  const isOutputUsed = liveness.isOutputUsed(step);
+  const concurrent =
+    overlapRounds(rewriter, inner, liveOut, isOutputUsed) ??
+    overlapCountedRounds(rewriter, inner, liveOut, isOutputUsed);
   if (concurrent) rewriter.overlapped([inner]);
   return concurrent ?? [inner];
 }

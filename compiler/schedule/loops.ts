@@ -1,7 +1,8 @@
-import { literal, read, type Expression, type Variable } from "../ir/expression.js";
+import { literal, read } from "../ir/expression.js";
 import { targetOf, type Block, type EachStep, type Step } from "../ir/step.js";
 import { has, NO_VARIABLES, setOf, without, type VariableSet } from "../ir/variable-set.js";
 import { savedBy, stepsIn, writtenBy } from "../ir/walk.js";
+import { bundleOf, unpack } from "./bundles.js";
 import { jumpsOutOf, waits } from "./freedom.js";
 import type { Rewriter } from "./rewriter.js";
 import { conflict, unitOf, type Unit } from "./units.js";
@@ -50,7 +51,7 @@ export function overlapRounds(
   const { span } = loop;
   const round: Block = [
     ...early,
-    { kind: "yield", id: "", span, isImplicit: true, value: bundleOf(passed, loop) },
+    { kind: "yield", id: "", span, isImplicit: true, value: bundleOf(passed, span) },
   ];
   if (
     waits(late) ||
@@ -59,16 +60,14 @@ export function overlapRounds(
     return undefined;
 
   const [results, result] = [rewriter.fresh("results"), rewriter.fresh("result")];
-  const unpacking = passed.map((variable, index): Step => {
-    const value: Expression =
-      passed.length === 1
-        ? read(result, span)
-        : { kind: "field", of: read(result, span), name: keyOf(variable, index), isLenient: false, span };
-    return { kind: "assign", id: "", span, isImplicit: true, target: targetOf(variable, span), value };
-  });
   return [
     { ...concurrent, body: round, target: targetOf(results, span), previous: undefined },
-    { ...loop, variable: result, source: read(results, span), body: [...unpacking, ...late] },
+    {
+      ...loop,
+      variable: result,
+      source: read(results, span),
+      body: [...unpack(result, passed, span), ...late],
+    },
   ];
 }
 
@@ -98,22 +97,4 @@ function nameLater(rewriter: Rewriter, step: Step): Block {
     { ...step, target: targetOf(saved, span) },
     { kind: "assign", id: step.id, span, target, value: read(saved, span) },
   ];
-}
-
-function bundleOf(variables: readonly Variable[], { span }: Step): Expression {
-  const [only] = variables;
-  if (only && variables.length === 1) return read(only, span);
-  return {
-    kind: "map",
-    span,
-    entries: variables.map((variable, index) => ({
-      key: literal(keyOf(variable, index), span),
-      value: read(variable, span),
-    })),
-  };
-}
-
-/** Only the author's names are sure to differ from each other. */
-function keyOf({ name, role }: Variable, index: number): string {
-  return role === "named" && /^[A-Za-z]/.test(name) ? name : `_${name}_${index}`;
 }

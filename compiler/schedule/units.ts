@@ -32,13 +32,24 @@ export function conflict(a: Unit, b: Unit): boolean {
   return (((a.writes & (b.reads | b.writes)) | (b.writes & a.reads)) & ~(a.scratch & b.scratch)) !== 0n;
 }
 
-/** Groups the steps that share an id: a step with its contracts, or a `gather` with the saving of its results. */
+/**
+ * Groups the steps that share an id: a step with its contracts, or a `gather` with the saving of its results. A step
+ * that only saves `prev_output` joins the one before it, since the two mean the same as a `save_as`.
+ */
 export function byWrittenStep(block: Block): Step[][] {
   const groups: Step[][] = [];
   for (const step of block) {
     const last = groups.at(-1);
-    if (last && step.id !== "" && last[0]?.id === step.id) last.push(step);
+    if (last && ((step.id !== "" && last.at(-1)?.id === step.id) || savesOutputOf(last, step)))
+      last.push(step);
     else groups.push([step]);
   }
   return groups;
+}
+
+function savesOutputOf(group: Block, step: Step): boolean {
+  const previous = group.at(-1)?.previous;
+  if (!previous || step.kind !== "assign" || step.target.computedName || !waits(group)) return false;
+  const reads = readsIn([step.value]);
+  return reads.length > 0 && reads.every(({ variable }) => variable === previous);
 }

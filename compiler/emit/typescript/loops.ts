@@ -21,7 +21,7 @@ import {
   type Doc,
   type Statement,
 } from "./code.js";
-import { emitAs, emitOptional, inText, typeOf } from "./expressions.js";
+import { emit, emitAs, emitOptional, inText, typeOf } from "./expressions.js";
 import { outputList, withOutputs } from "./outputs.js";
 import { assign, deliver } from "./results.js";
 import type { Scope, Sink } from "./scope.js";
@@ -138,8 +138,10 @@ function emitRound(
       const label = [
         "Iteration ",
         member(scope.run, "number"),
-        ` (${step.variable.name}=`,
-        inText(file, atom(item), type),
+        ` (${(step.label ?? step.variable).name}=`,
+        step.label
+          ? inText(file, emit(file, step.label.item), typeOf(file, step.label.item))
+          : inText(file, atom(item), type),
         "): ",
       ];
       return collect(templateLiteral([...label, inText(file, output, outputType)]), outputType);

@@ -1,0 +1,42 @@
+import { literal, read, type Expression, type Variable } from "../ir/expression.js";
+import { targetOf, type Step } from "../ir/step.js";
+import type { Span } from "../syntax/source.js";
+
+/** One value that carries these variables from one loop to the next. */
+export function bundleOf(variables: readonly Variable[], span: Span): Expression {
+  const [only] = variables;
+  if (only && variables.length === 1) return read(only, span);
+  return {
+    kind: "map",
+    span,
+    entries: variables.map((variable, index) => ({
+      key: literal(keyOf(variable, index), span),
+      value: read(variable, span),
+    })),
+  };
+}
+
+/** Sets the variables again from their bundle. */
+export function unpack(bundle: Variable, variables: readonly Variable[], span: Span): Step[] {
+  return variables.map((variable, index) =>
+    assignment(
+      variable,
+      variables.length === 1 ? read(bundle, span) : partOf(bundle, variable, index, span),
+      span,
+    ),
+  );
+}
+
+/** One variable's value in a bundle of several. */
+export function partOf(bundle: Variable, variable: Variable, index: number, span: Span): Expression {
+  return { kind: "field", of: read(bundle, span), name: keyOf(variable, index), isLenient: false, span };
+}
+
+export function assignment(variable: Variable, value: Expression, span: Span): Step {
+  return { kind: "assign", id: "", span, isImplicit: true, target: targetOf(variable, span), value };
+}
+
+/** Only the author's names are sure to differ from each other. */
+function keyOf({ name, role }: Variable, index: number): string {
+  return role === "named" && /^[A-Za-z]/.test(name) ? name : `_${name}_${index}`;
+}
