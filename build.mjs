@@ -11,7 +11,7 @@ import { fileURLToPath } from "node:url";
 const root = dirname(fileURLToPath(import.meta.url));
 process.chdir(root);
 
-const BIN = "dist/compiler/spexc.js";
+const BIN = "dist/compiler/spexc.cjs";
 const STAMP = "dist/.built-from";
 const COMMON = {
   bundle: true,
@@ -174,10 +174,12 @@ async function buildScript(build, outfile, options) {
 /** Runs the command once on real programs, and keeps the bytecode of all that it called. */
 function writeBytecode() {
   const env = { ...process.env, SPEXC_WRITE_BYTECODE: "1" };
-  execFileSync(process.execPath, [BIN, "build", "workflows", "--out-dir", "dist/.trial"], {
-    env,
-    stdio: "pipe",
-  });
+  for (const command of [
+    ["check", "workflows"],
+    ["build", "workflows", "--out-dir", "dist/.trial"],
+  ]) {
+    execFileSync(process.execPath, [BIN, ...command], { env, stdio: "pipe" });
+  }
   rmSync("dist/.trial", { recursive: true });
 }
 
@@ -199,7 +201,16 @@ async function compile(sources) {
       outdir: "dist/compiler",
       external: ["esbuild", "ts-morph"],
     }),
-    build({ ...COMMON, platform: "node", entryPoints: ["compiler/cli/launcher.ts"], outfile: BIN }),
+    // Node starts a CommonJS file sooner than a module.
+    build({
+      ...COMMON,
+      platform: "node",
+      format: "cjs",
+      entryPoints: ["compiler/cli/launcher.ts"],
+      outfile: BIN,
+      define: { "import.meta.url": "launcherUrl" },
+      banner: { js: 'const launcherUrl=require("node:url").pathToFileURL(__filename).href;' },
+    }),
     buildScript(build, "dist/compiler/ts-morph.cjs", { entryPoints: ["ts-morph"] }),
     buildScript(build, "dist/compiler/cli.cjs", {
       entryPoints: ["compiler/cli/spexc.ts"],

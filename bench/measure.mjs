@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 
 export const BENCH = import.meta.dirname;
-export const SPEXC = join(BENCH, "../dist/compiler/spexc.js");
+export const SPEXC = join(BENCH, "../dist/compiler/spexc.cjs");
 
 /** A contender that takes longer than this is run once. */
 const SLOW_MS = 8000;

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 
-const SPEXC = fileURLToPath(new URL("../dist/compiler/spexc.js", import.meta.url));
+const SPEXC = fileURLToPath(new URL("../dist/compiler/spexc.cjs", import.meta.url));
 const RUNS = 3;
 
 /** Ten steps, with a contract, a typed reply, a branch, a loop and parallel work among them. */

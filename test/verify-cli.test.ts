@@ -143,9 +143,12 @@ test("it works from the packed package, with Lean where elan puts it", WITH_LEAN
   symlinkSync(join(ROOT, "node_modules"), path("node_modules"));
   mkdirSync(path("elan"));
   symlinkSync(dirname(findLean().lean), path("elan/bin"));
-  const { code, stdout, stderr } = await node(["package/dist/compiler/spexc.js", "verify", "workflow.yaml"], {
-    env: { PATH: "", ELAN_HOME: path("elan") },
-  });
+  const { code, stdout, stderr } = await node(
+    ["package/dist/compiler/spexc.cjs", "verify", "workflow.yaml"],
+    {
+      env: { PATH: "", ELAN_HOME: path("elan") },
+    },
+  );
   expect(code, stderr).toBe(0);
   expect(stdout.match(/proved/g)).toHaveLength(5);
 });

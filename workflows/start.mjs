@@ -27,7 +27,7 @@ if (!isChosen)
 const flags = isChosen ? [] : usual ? ["--model", usual] : ["--replies", "workflows/quickstart.replies.yaml"];
 const { status } = spawnSync(
   process.execPath,
-  ["dist/compiler/spexc.js", "run", "workflows/quickstart.yaml", ...flags, ...given],
+  ["dist/compiler/spexc.cjs", "run", "workflows/quickstart.yaml", ...flags, ...given],
   { stdio: "inherit" },
 );
 process.exitCode = status ?? 1;

@@ -9,17 +9,18 @@ import { Script } from "node:vm";
 
 const loaded = new Map<string, { exports: unknown }>();
 const requireInstalled = createRequire(import.meta.url);
-const require = Object.assign(
+const requireFast = Object.assign(
   (id: string): unknown => (id === "ts-morph" ? load(id) : requireInstalled(id)),
   requireInstalled,
 );
 
-function load(name: string): unknown {
+/** `use` picks the bytecode: reading it takes time, so each use has only what it calls. */
+function load(name: string, use: string = "build"): unknown {
   const known = loaded.get(name);
   if (known) return known.exports;
   const filename = fileURLToPath(new URL(`${name}.cjs`, import.meta.url));
   // V8's own check misses Node's patches to it, and the kind of processor.
-  const cache = `${filename}.${process.versions.v8}-${process.platform}-${process.arch}.cache`;
+  const cache = `${filename}.${use}-${process.versions.v8}-${process.platform}-${process.arch}.cache`;
   const script = new Script(readFileSync(filename, "latin1"), {
     filename,
     cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
@@ -29,8 +30,8 @@ function load(name: string): unknown {
     process.on("exit", () => writeFileSync(cache, script.createCachedData()));
   const module = { exports: {} };
   loaded.set(name, module);
-  script.runInThisContext()(module, require, filename, import.meta.url, (url: string) => import(url));
+  script.runInThisContext()(module, requireFast, filename, import.meta.url, (url: string) => import(url));
   return module.exports;
 }
 
-load("cli");
+load("cli", process.argv[2] === "check" ? "check" : "build");

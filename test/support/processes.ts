@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { join } from "node:path";
 
 export const ROOT = join(import.meta.dirname, "../..");
-export const SPEXC = join(ROOT, "dist/compiler/spexc.js");
+export const SPEXC = join(ROOT, "dist/compiler/spexc.cjs");
 
 /** Keeps the search for a sandbox away from the developer's own Docker engine. */
 export const NO_ENGINE = { DOCKER_HOST: `unix://${join(ROOT, "test/support/no-engine.sock")}` };
