@@ -3,7 +3,7 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -118,6 +118,20 @@ function install() {
     stdio: ["ignore", 2, 2],
     shell: process.platform === "win32",
   });
+}
+
+/**
+ * For a global install from git, npm replaces the half-installed package, dependencies and all, by a link to its
+ * temporary clone, and then fails when the clone is gone. This puts back what it is about to expect.
+ */
+function undoLinkToClone() {
+  const { npm_config_global_prefix: prefix = "", _PACOTE_NO_PREPARE_: isInGitClone } = process.env;
+  const installed = join(prefix, process.platform === "win32" ? "" : "lib", "node_modules/spexc");
+  if (!isInGitClone || !existsSync(installed) || realpathSync(installed) !== root) return;
+  unlinkSync(installed);
+  for (const [path, { dev }] of Object.entries(JSON.parse(readFileSync("package-lock.json", "utf8")).packages)) {
+    if (path !== "" && !dev && existsSync(path)) cpSync(path, join(installed, path), { recursive: true });
+  }
 }
 
 function fingerprint() {
@@ -264,3 +278,4 @@ if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== sources) {
   writeBytecode();
   writeFileSync(STAMP, sources);
 }
+undoLinkToClone();
