@@ -3,7 +3,17 @@
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -129,7 +139,9 @@ function undoLinkToClone() {
   const installed = join(prefix, process.platform === "win32" ? "" : "lib", "node_modules/spexc");
   if (!isInGitClone || !existsSync(installed) || realpathSync(installed) !== root) return;
   unlinkSync(installed);
-  for (const [path, { dev }] of Object.entries(JSON.parse(readFileSync("package-lock.json", "utf8")).packages)) {
+  for (const [path, { dev }] of Object.entries(
+    JSON.parse(readFileSync("package-lock.json", "utf8")).packages,
+  )) {
     if (path !== "" && !dev && existsSync(path)) cpSync(path, join(installed, path), { recursive: true });
   }
 }

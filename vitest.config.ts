@@ -8,6 +8,7 @@ export default defineConfig({
     env: NO_ENGINE,
     testTimeout: 120_000,
     hookTimeout: 300_000,
+    maxWorkers: 2,
     maxConcurrency: 2,
     slowTestThreshold: 10_000,
   },

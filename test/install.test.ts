@@ -109,7 +109,9 @@ test(
     needs(context, "pre-commit");
     const repo = await freshRepository(context);
     const module = (name) =>
-      workflow([{ task: { instruction: `Visit {{${name}}}` } }], { parameters: { [name]: `\${${name.toUpperCase()}}` } });
+      workflow([{ task: { instruction: `Visit {{${name}}}` } }], {
+        parameters: { [name]: `\${${name.toUpperCase()}}` },
+      });
     const app = project(context, {
       ".pre-commit-config.yaml": JSON.stringify({
         repos: [

@@ -1,7 +1,8 @@
+import { RUN_VARIABLES } from "../../runtime/core/index.js";
 import { nearest, suggest } from "../diagnostics/suggest.js";
 import type { Argument, CallStep, ToolStep } from "../ir/step.js";
 import { ANY, type Type } from "../ir/types.js";
-import type { Workflow } from "../ir/workflow.js";
+import type { Parameter, Workflow } from "../ir/workflow.js";
 import type { Span } from "../syntax/source.js";
 import type { Subject } from "./analysis.js";
 import { expectType } from "./expect.js";
@@ -47,6 +48,7 @@ function checkModuleCall(subject: Subject, step: CallStep, module: Workflow): vo
   const callee = { name: module.name, parameters, toleratesExtras: true };
   // What one choice of module does not take, another may.
   const isTaken = ({ name }: Argument): boolean => !step.selector || parameters.has(name);
+  if (!step.spread) checkEnvFallbacks(subject, step, inputs);
   if (!step.spread) return checkCall(subject, callee, step.arguments.filter(isTaken), step.span);
   const spread = subject.flow.typing.of(step.spread);
   if (spread.kind !== "record") return;
@@ -57,6 +59,28 @@ function checkModuleCall(subject: Subject, step: CallStep, module: Workflow): vo
     .filter((name) => parameters.has(name) || nearest(name, leftOutOf(callee, [...spread.fields.keys()])))
     .map((name): Argument => ({ name, span, value: { kind: "field", of, name, isLenient: false, span } }));
   checkCall(subject, callee, given, span);
+}
+
+/** `memory_file: "${NOTES}"` is most often a required parameter, but it may be meant to read the environment. */
+function checkEnvFallbacks({ report }: Subject, call: CallStep, inputs: readonly Parameter[]): void {
+  const given = call.arguments.map(({ name }) => name);
+  for (const {
+    variable: { name },
+    default: value,
+    span,
+  } of inputs) {
+    if (value?.kind !== "env" || value.fallback || RUN_VARIABLES.includes(value.name)) continue;
+    if (given.includes(name) || nearest(name, given) !== undefined) continue;
+    report(
+      "argument-from-env",
+      call.span,
+      `This call leaves out \`${name}\`, so the run needs ${value.name} in its environment.`,
+      {
+        help: `Pass \`${name}\`. If the environment is meant, pass it as "\${${value.name}}".`,
+        related: [{ span, message: "it has no other default" }],
+      },
+    );
+  }
 }
 
 function checkCall(subject: Subject, callee: Callee, given: readonly Argument[], span: Span): void {

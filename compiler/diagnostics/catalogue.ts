@@ -2,6 +2,7 @@ export type Severity = "error" | "warning" | "note";
 
 /** Every diagnostic, by its stable code. A code leads with its subject, so that related ones sort together. */
 export const CATALOGUE = {
+  "argument-from-env": ["warning", "A call leaves an argument to an environment variable"],
   "argument-missing": ["error", "A call leaves out a required argument"],
   "argument-unknown": ["error", "A call passes an argument that does not exist"],
   "argument-unused": ["warning", "A call passes an argument that the module never reads"],
