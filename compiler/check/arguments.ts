@@ -66,9 +66,10 @@ function checkEnvFallbacks({ report }: Subject, call: CallStep, inputs: readonly
   const given = call.arguments.map(({ name }) => name);
   for (const {
     variable: { name },
-    default: value,
+    default: written,
     span,
   } of inputs) {
+    const [value] = written?.kind === "apply" ? written.operands : [written];
     if (value?.kind !== "env" || value.fallback || RUN_VARIABLES.includes(value.name)) continue;
     if (given.includes(name) || nearest(name, given) !== undefined) continue;
     report(
