@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { build, type Plugin } from "esbuild";
 import type { Analysis } from "../check/analysis.js";
 import { FUNCTIONS_MODULE, launchWithCustomTools } from "./custom-tools.js";
+import { NODE_BUNDLE } from "./esbuild-options.js";
 import { generatedNotice } from "./notice.js";
 import { toolboxCode } from "./toolbox.js";
 import type { EmittedModule } from "./typescript/index.js";
@@ -22,16 +23,10 @@ export async function bundle(
     entryPoints: [LAUNCHER],
     plugins: [emittedFiles(files.set(LAUNCHER, launcher(analysis, modules)))],
     outfile: "bundle.mjs",
-    bundle: true,
-    write: false,
-    format: "esm",
-    platform: "node",
-    target: "node20",
-    minify: true,
+    ...NODE_BUNDLE,
     sourcemap: "inline",
     sourcesContent: false,
     tsconfigRaw: {},
-    logLevel: "silent",
     banner: { js: `#!/usr/bin/env node\n// ${generatedNotice(modules[0]?.source ?? "")}` },
   });
   return outputFiles.map(({ text }) => text).join("");

@@ -3,6 +3,7 @@ import { build, type BuildFailure } from "esbuild";
 import type { Report } from "../diagnostics/diagnostic.js";
 import type { FunctionFile } from "../ir/custom-tools.js";
 import type { Span } from "../syntax/source.js";
+import { NODE_BUNDLE } from "./esbuild-options.js";
 
 /** What CommonJS packages expect to find. */
 const COMMON_JS = [
@@ -34,14 +35,8 @@ export async function bundleFunctions(
     const { outputFiles } = await build({
       stdin: { contents: entry.join("\n"), resolveDir: dirname(first.path) },
       absWorkingDir: dirname(first.span.file.path),
-      bundle: true,
-      write: false,
-      format: "esm",
-      platform: "node",
-      target: "node20",
-      minify: true,
+      ...NODE_BUNDLE,
       keepNames: true,
-      logLevel: "silent",
       banner: { js: COMMON_JS },
     });
     return outputFiles.map(({ text }) => text).join("");
