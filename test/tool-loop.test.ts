@@ -66,7 +66,7 @@ async function onTools(turns, tool, options = {}) {
   const going = defineWorkflow({ name: "test", goal: "Go" }, (run) => run.task("1", "Go", options));
   const result = await going(Run.on(host), {});
   const called = [...outcomes].filter(([key]) => /#\d+\.\d/.test(key)).map(([, outcome]) => outcome);
-  await expectSameWhenJournaled(going, result, { inputs: {}, env: {} }, ({ key }) => outcomes.get(key), {
+  await expectSameWhenJournaled(going, { result }, { inputs: {}, env: {} }, ({ key }) => outcomes.get(key), {
     list: performers.toolbox,
     call: () => called.shift(),
   });

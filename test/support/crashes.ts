@@ -8,8 +8,6 @@ import { keyOf, readRun } from "../../runtime/journal/index.js";
 import { Secrets } from "../../runtime/journal/secrets.js";
 import { servedModel } from "../../runtime/model/served.js";
 
-/** The cost is quadratic, so a longer journal is cut at this many lines, evenly spread. */
-const MOST_CRASHES = 60;
 /** Of a property test's many runs, this many are checked. */
 const MOST_RUNS = Number(process.env.SPEXC_CRASH_RUNS ?? 12);
 const runsChecked = new Map();
@@ -17,29 +15,26 @@ const runsChecked = new Map();
 /**
  * Takes a finished run, and resumes it from each line of its journal, with the next line half written: all that a
  * crash can leave. The world answers as it did the first time. Each resume must make the requests that were still to
- * come, and no others, and end with the same result and spend.
+ * come, and no others, and end with the same result or failure, and the same spend.
  */
-export async function expectCrashProof(
-  workflow,
-  runDir,
-  env = {},
-  contextWindow = (model) => servedModel(env).contextWindow(model),
-) {
+export async function expectCrashProof(workflow, runDir, env = {}, model = servedModel(env)) {
   const whole = readRun(runDir, new Secrets(env));
   // Those that took several processes, or another run's results, have tests of their own.
   const isPlain = whole.entries.filter(({ kind }) => kind === "session").length === 1;
   if (!isPlain || whole.setup.replay || whole.setup.workspace) return;
   const lines = readFileSync(join(runDir, "journal.jsonl"), "utf8").split(/(?<=\n)/);
-  const stride = Math.ceil(lines.length / MOST_CRASHES);
+  // Once a failed run has withdrawn the replies that it rejected, a resume is a new try.
+  const isWithdrawn = whole.end.status === "failed" && whole.entries.at(-2).reason === "rejected";
+  const cuts = lines.length - (isWithdrawn ? 1 : 0);
   const scratch = mkdtempSync(join(tmpdir(), "spexc-crashes-"));
   try {
     if (existsSync(join(runDir, "files")))
       cpSync(join(runDir, "files"), join(scratch, "files"), { recursive: true });
-    for (let kept = 1; kept < lines.length; kept += stride) {
+    for (let kept = 1; kept < cuts; kept += 1) {
       rmSync(join(scratch, "workspace"), { recursive: true, force: true });
       mkdirSync(join(scratch, "workspace"));
       writeFileSync(join(scratch, "journal.jsonl"), lines.slice(0, kept).join("") + lines[kept].slice(0, 20));
-      const { options, made, due } = worldOf(whole, kept, contextWindow);
+      const { options, made, due } = worldOf(whole, kept, model);
       const { program, runId } = whole.setup;
       const outcome = await runWorkflow(workflow, {
         runDir: scratch,
@@ -50,8 +45,8 @@ export async function expectCrashProof(
         ...options,
       });
       const where = `after a crash at line ${kept} of ${lines.length}`;
-      expect(outcome.message, where).toBeUndefined();
-      expect(toJson(outcome.result), where).toBe(toJson(whole.end.result));
+      expect(outcome.message, where).toBe(whole.end.message);
+      expect(toJson(outcome.result), where).toBe(toJson(whole.end.result ?? null));
       expect(made.toSorted(), where).toEqual(due.toSorted());
       expect(outcome.spend, where).toEqual({
         ...whole.spend,
@@ -63,8 +58,14 @@ export async function expectCrashProof(
   }
 }
 
-/** Runs a workflow under a journal. It must give this result, with or without crashes. */
-export async function expectSameWhenJournaled(workflow, result, { inputs, env }, ask, toolbox?) {
+/** Runs a workflow under a journal. It must end in this way, with or without crashes. */
+export async function expectSameWhenJournaled(
+  workflow,
+  { result = null, error },
+  { inputs, env },
+  ask,
+  toolbox?,
+) {
   const { currentTestName } = expect.getState();
   runsChecked.set(currentTestName, (runsChecked.get(currentTestName) ?? 0) + 1);
   if (runsChecked.get(currentTestName) > MOST_RUNS) return;
@@ -80,15 +81,16 @@ export async function expectSameWhenJournaled(workflow, result, { inputs, env },
       openModel: () => model,
       openTools: () => toolbox && { async checkReady() {}, async close() {}, ...toolbox },
     });
-    expect(toJson(outcome.result), outcome.message).toBe(toJson(result));
-    await expectCrashProof(workflow, runDir, env, model.contextWindow);
+    expect(outcome.message).toBe(error);
+    expect(toJson(outcome.result)).toBe(toJson(result));
+    await expectCrashProof(workflow, runDir, env, model);
   } finally {
     rmSync(runDir, { recursive: true, force: true });
   }
 }
 
 /** A model, tools and a person that repeat what a journal holds after its first `kept` lines. */
-function worldOf(whole, kept, contextWindow) {
+function worldOf(whole, kept, original) {
   const later = [...whole.effects.values()].filter(({ line }) => line > kept);
   const failures = new Map(
     later.flatMap(({ unfinished = [], turn, result }) =>
@@ -111,9 +113,11 @@ function worldOf(whole, kept, contextWindow) {
   const model = {
     checkReady() {},
     hasPrice: () => true,
-    contextWindow,
+    contextWindow: (name) => original.contextWindow(name),
     async ask({ key, step, request }) {
       if (failures.has(key)) throw failures.get(key);
+      // What ended a run is not kept as an answer, so that a resume asks again.
+      if (whole.end.status === "failed" && !whole.effects.has(key)) return await original.ask({ key });
       made.push(describe({ kind: "model", step: step.id, turn: key.split("#")[1], request }));
       return whole.effects.get(key).result;
     },

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { check, emit, formatDiagnostics } from "../../compiler/index.js";
 import * as runtime from "../../runtime/core/index.js";
 import { expectSameWhenJournaled } from "./crashes.js";
@@ -33,7 +34,7 @@ export async function emitModules({ programs, found, report }: ReturnType<typeof
 }
 
 /**
- * Runs emitted modules in this process, on a host with no journal. A run that succeeds is then made again with one,
+ * Runs emitted modules in this process, on a host with no journal. The run is then made again with one,
  * and with a crash at each effect.
  * `answer` is given the texts of a conversation, and gives the reply or `undefined` for a failure.
  */
@@ -63,10 +64,10 @@ export async function runModules(modules: Record<string, string>, answer, { inpu
       (result) => ({ result, error: undefined }),
       (error) => ({ result: undefined, error: error.message }),
     );
-  if (ending.error === undefined)
-    await expectSameWhenJournaled(entry, ending.result, { inputs, env }, async ({ key }) =>
-      replyOf(replies.get(key)),
-    );
+  // A reply that had not come when the run failed is late again.
+  const again = async ({ key }) => replyOf(replies.has(key) ? replies.get(key) : await sleep(100));
+  if (ending.error === undefined || requests.length > 0)
+    await expectSameWhenJournaled(entry, ending, { inputs, env }, again);
   return { ...ending, requests, warnings };
 }
 
