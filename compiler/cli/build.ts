@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { counted } from "../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
 import { reportInto, type Report } from "../diagnostics/diagnostic.js";
 import type { OutputFile } from "../emit/index.js";
@@ -6,7 +7,7 @@ import { isGenerated } from "../emit/notice.js";
 import { check } from "../project.js";
 import { disk, inputsAt, isFolder, write } from "./files.js";
 import { isUpToDate, withReceipts } from "./receipt.js";
-import { counted, exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
+import { exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
 
 interface BuildFlags extends ReportOptions {
   readonly outDir: string;

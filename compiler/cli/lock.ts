@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { dirname, relative } from "node:path";
 import { lookUp, messageOf } from "../../runtime/core/index.js";
 import { loadEnv } from "../../runtime/hosts/cli/environment.js";
-import { printable } from "../../runtime/hosts/display.js";
+import { counted, printable } from "../../runtime/hosts/display.js";
 import { EXIT } from "../../runtime/hosts/exit.js";
 import type { LockedTool } from "../../runtime/tools/custom/definitions.js";
 import { Connection } from "../../runtime/tools/custom/servers/connection.js";
@@ -14,7 +14,7 @@ import { suggest } from "../diagnostics/suggest.js";
 import { check } from "../project.js";
 import { isYamlPath, Sources } from "../syntax/sources.js";
 import { disk, inputsAt, isFolder, write } from "./files.js";
-import { counted, printDiagnostics } from "./report.js";
+import { printDiagnostics } from "./report.js";
 
 interface LockFlags {
   readonly check?: boolean;

@@ -1,3 +1,4 @@
+import { counted } from "../../runtime/hosts/display.js";
 import { EXIT } from "../../runtime/hosts/exit.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { formatDiagnostics, type Format } from "../diagnostics/formats/index.js";
@@ -36,8 +37,4 @@ export function tally(diagnostics: readonly Diagnostic[]): string {
       .map(([count, noun]) => counted(count, noun))
       .join(", ") || "no problems"
   );
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { counted } from "../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
 import { JournalError, readRun, type History } from "../../runtime/journal/index.js";
 import { hasErrors, reportInto, tidy, type Report } from "../diagnostics/diagnostic.js";
@@ -13,7 +14,7 @@ import { checkRuns, type RecordedRun } from "../verify/run.js";
 import { describeCost } from "./check.js";
 import { disk, inputsAt, isFolder } from "./files.js";
 import { InstalledLean } from "./lean/installed.js";
-import { counted, exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
+import { exitCodeFor, printDiagnostics, tally, type ReportOptions } from "./report.js";
 
 interface VerifyFlags extends ReportOptions, Claims {
   readonly run?: string;

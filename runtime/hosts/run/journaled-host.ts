@@ -157,7 +157,7 @@ export class JournaledHost implements Host {
     const recorded = this.recall.take(subject, effect.kind);
     if (recorded) return this.from("journal", effect, recorded);
     const { options } = this.parts;
-    const failed = this.recall.isExact ? this.survived.around(subject.step) : undefined;
+    const failed = this.failureAround(subject.step);
     if (failed !== undefined) return await this.failAgain(failed);
     await this.recall.clear();
 
@@ -262,10 +262,14 @@ export class JournaledHost implements Host {
     this.replay.failures.pass(key);
     if (recorded?.kind === "failure") return recorded.request.message;
     // A step around this one failed first, as by a timeout, so this `retry` or `on_error` never had its turn.
-    const failed = this.recall.isExact ? this.survived.around(step.id) : undefined;
+    const failed = this.failureAround(step.id);
     if (failed !== undefined) return await this.failAgain(failed);
     await this.recall.clear();
     return this.write({ kind: "failure", ...subject, request, result: request.message, unfinished }).result;
+  }
+
+  private failureAround(stepId: string): string | undefined {
+    return this.recall.isExact ? this.survived.around(stepId) : undefined;
   }
 
   /** The other branches first get the results that they had by then. */
