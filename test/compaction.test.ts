@@ -55,7 +55,7 @@ test("compaction keeps calls with their results and the instruction whole, and f
 
 describe.concurrent("a long conversation", () => {
   const TURNS = 12;
-  const window = (contextWindow) => ({ SPEXC_MODELS: JSON.stringify({ "gpt-4.1-mini": { contextWindow } }) });
+  const window = (contextWindow) => ({ SPEXC_MODELS: JSON.stringify({ "gpt-5.4-mini": { contextWindow } }) });
   const files = (steps, config) => ({
     "workflow.yaml": workflow(steps, {
       config: { max_tool_calls_per_step: 20, ...config },

@@ -58,12 +58,12 @@ test("a run is one tree of GenAI spans, with no content", async (context) => {
   });
   const nameOf = (id) => spans.find(({ spanId }) => spanId === id)?.name ?? id;
   expect(spans.map(({ name, parentSpanId }) => `${nameOf(parentSpanId)} > ${name}`)).toEqual([
-    "invoke_agent save > chat gpt-4.1-mini",
+    "invoke_agent save > chat gpt-5.4-mini",
     "invoke_agent save > execute_tool fs_write",
-    "invoke_agent save > chat gpt-4.1-mini",
+    "invoke_agent save > chat gpt-5.4-mini",
     "invoke_workflow inner > invoke_agent save",
     "invoke_workflow test > invoke_workflow inner",
-    "invoke_agent last > chat gpt-4.1-mini",
+    "invoke_agent last > chat gpt-5.4-mini",
     "invoke_workflow test > invoke_agent last",
     `${parent} > invoke_workflow test`,
   ]);
@@ -73,7 +73,7 @@ test("a run is one tree of GenAI spans, with no content", async (context) => {
     attributes: {
       "gen_ai.operation.name": "chat",
       "gen_ai.provider.name": "openai",
-      "gen_ai.request.model": "gpt-4.1-mini",
+      "gen_ai.request.model": "gpt-5.4-mini",
       "gen_ai.response.finish_reasons": { values: [{ stringValue: "tool_calls" }] },
       "gen_ai.usage.input_tokens": 10,
       "gen_ai.usage.output_tokens": 5,

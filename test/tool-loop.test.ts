@@ -428,7 +428,7 @@ test("model_kwargs cannot replace what the runtime decides, and may hold the tem
     thinking: { type: "enabled", temperature: 0.5 },
   };
   const [request] = (await play(context, ["ok"], { config: { model_kwargs } })).requests;
-  expect(request).toMatchObject({ model: "gpt-4.1-mini", temperature: 0.5 });
+  expect(request).toMatchObject({ model: "gpt-5.4-mini", temperature: 0.5 });
   expect([request.thinking, request.n, request.tool_choice]).toEqual([
     { type: "enabled" },
     undefined,

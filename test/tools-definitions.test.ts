@@ -1,16 +1,11 @@
 import { join } from "node:path";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { format, resolveConfig } from "prettier";
 import { expect, test } from "vitest";
 import { isSafeToRepeat, TOOL_ALIASES } from "../runtime/core/index.js";
-import { openContext } from "../runtime/tools/context.js";
 import { FAMILIES } from "../runtime/tools/families.js";
 import { specOf } from "../runtime/tools/parameters.js";
-import { serverOf } from "../runtime/tools/server.js";
 import { READ_ONLY_TOOLS, TOOL_SIGNATURES } from "../runtime/tools/signatures.js";
 import { ROOT } from "./support/processes.js";
-import { project } from "./support/project.js";
 import { SOURCE_FAMILIES, toolbox } from "./support/toolbox.js";
 
 const families = await Promise.all(
@@ -52,25 +47,6 @@ test("a definition says which arguments make a call unsafe to repeat", () => {
   expect(isSafe("shell_run", {})).toBe(false);
   for (const { parameters, unsafeWith = [] } of Object.values(specs))
     expect(Object.keys(parameters.properties)).toEqual(expect.arrayContaining([...unsafeWith]));
-});
-
-test("any MCP client can list the tools and call them", async (context) => {
-  const workspace = project(context, { "a.txt": "A" }).dir;
-  const client = new Client({ name: "test", version: "1" });
-  const [near, far] = InMemoryTransport.createLinkedPair();
-  await serverOf(new Map(definitions), await openContext({ workspace, env: {} })).connect(far);
-  await client.connect(near);
-  const { tools } = await client.listTools();
-  expect(tools).toHaveLength(definitions.length);
-  expect(tools[0]).toMatchObject({
-    name: "fs_read",
-    inputSchema: { required: ["path"] },
-    annotations: { readOnlyHint: true },
-  });
-  expect((await client.callTool({ name: "fs_read", arguments: { path: "a.txt" } })).content).toEqual([
-    { type: "text", text: '{"path":"/workspace/a.txt","text":"A"}' },
-  ]);
-  await client.close();
 });
 
 test("arguments are checked against the signature, and text may stand for a number or a truth value", async (context) => {

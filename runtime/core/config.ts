@@ -1,3 +1,4 @@
+import { DEFAULT_MODELS } from "./models.js";
 import type { ValueMap } from "./values/value.js";
 
 /** A file's `config`, under the same names in camel case. A module inherits what it does not set. */
@@ -57,7 +58,7 @@ export interface Budget {
 }
 
 export const DEFAULTS = {
-  model: "gpt-4.1-mini",
+  model: DEFAULT_MODELS.openai,
   maxToolCallsPerStep: 10,
   maxTokensPerStep: 100_000,
   contextThreshold: 0.6,

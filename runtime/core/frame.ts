@@ -9,6 +9,8 @@ export interface Frame {
   /** 0 in the entry file. */
   readonly depth: number;
   readonly config: Config;
+  /** For each field of `config.modelKwargs`, the model that its file names, if any. */
+  readonly kwargsModels?: Readonly<Record<string, string | undefined>>;
   readonly defaultSystemPrompt: string;
   readonly signal?: AbortSignal;
   /** Set when a branch fails. Its siblings finish the effects that they have begun, and begin no more. */
@@ -43,8 +45,11 @@ export async function perform<K extends EffectKind>(
   };
   checkWanted();
   const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted, isHeld };
-  if (request && "name" in request && frame.config.approve?.includes(request.name))
-    effect.needsApproval = true;
+  if (request && "name" in request) {
+    const { model } = frame.shared.host.overrides;
+    if (model) effect.request = { ...request, modelOverride: { model, apiBase: frame.config.apiBase } };
+    if (frame.config.approve?.includes(request.name)) effect.needsApproval = true;
+  }
   return await frame.shared.host.perform(effect, signal);
 }
 

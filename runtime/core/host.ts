@@ -70,6 +70,8 @@ export interface ModelRequest {
   temperature?: number;
   /** Further request fields, from `model_kwargs`. */
   fields: ValueMap;
+  /** For each field that was written beside another `model`, that model. It is no part of the request's hash. */
+  writtenFor?: Readonly<Record<string, string>>;
   messages: readonly Message[];
   /** The first `length` messages are the request and reply of the model effect `key`, and need no storing again. */
   continues?: { key: string; length: number };
@@ -111,6 +113,8 @@ export interface ToolSpec {
 export interface ToolRequest {
   name: string;
   arguments: ValueMap;
+  /** From `--model`, for a tool that asks a model. It is not journaled. */
+  modelOverride?: Pick<ModelRequest, "model" | "apiBase">;
 }
 
 /** `images` holds data URLs. `usage` is that of a model that the tool asked, even in vain. */

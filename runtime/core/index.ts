@@ -8,6 +8,7 @@ export * from "./duration.js";
 export * from "./errors.js";
 export type * from "./host.js";
 export type * from "./messages.js";
+export * from "./models.js";
 export * from "./obtain.js";
 export * from "./probe.js";
 export * from "./repeats.js";

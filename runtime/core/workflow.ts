@@ -133,6 +133,10 @@ function enter(definition: Definition, run: Run, { frame: caller, signal }: Step
     caller,
     depth,
     config: { ...(depth === 0 ? own : inheritConfig(caller.config, own)), ...caller.shared.host.overrides },
+    kwargsModels: {
+      ...caller.kwargsModels,
+      ...Object.fromEntries(Object.keys(own.modelKwargs ?? {}).map((name) => [name, own.model])),
+    },
     defaultSystemPrompt: defaultSystemPrompt(definition.name, resolve(definition.goal, run)),
     signal,
     isFailing: false,

@@ -153,6 +153,8 @@ export interface End {
   status: "done" | "failed" | "paused" | "interrupted";
   result?: Value;
   message?: string;
+  /** The run failed because a server did not have its model. */
+  missingModel?: true;
 }
 
 /** The position of an effect, which is also the id of its question. */

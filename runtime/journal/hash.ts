@@ -30,7 +30,8 @@ export class RequestHasher {
     return this.hash([effect.kind, effect.request]);
   }
 
-  private ofModel(key: string, { messages, continues, tools, ...settings }: ModelRequest): string {
+  private ofModel(key: string, request: ModelRequest): string {
+    const { messages, continues, tools, writtenFor: _, ...settings } = request;
     const known = continues && this.histories.get(continues.key);
     const start = known && known.length + 1 === continues.length ? known : { hash: "", length: 0 };
     const history = messages

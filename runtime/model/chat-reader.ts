@@ -9,7 +9,14 @@ interface Chunk {
   id?: string;
   model?: string;
   choices?: { delta?: ValueMap; message?: ValueMap; finish_reason?: string | null; error?: Value }[];
-  usage?: (Partial<CompletionUsage> & { cost?: number }) | null;
+  usage?: (Partial<CompletionUsage> & Bill) | null;
+}
+
+/** What OpenRouter adds to the usage. */
+interface Bill {
+  cost?: number;
+  is_byok?: boolean;
+  cost_details?: { upstream_inference_cost?: number | null } | null;
 }
 
 /** Fields whose pieces always join. Any other text may be a label that each chunk repeats. */
@@ -67,7 +74,7 @@ export class ChatReader implements Reader {
       finishReason,
       refusal: textOf(refusal) || undefined,
       tokens: tokensIn(head.usage),
-      usd: head.usage?.cost,
+      usd: dollarsIn(head.usage ?? {}),
       id: head.id,
       model: head.model,
     };
@@ -134,6 +141,13 @@ function appended(list: readonly Value[], item: Value): readonly Value[] {
 function textOf(content: Value | undefined): string {
   if (isList(content)) return content.map((part) => (isMap(part) ? textOf(part["text"]) : "")).join("");
   return typeof content === "string" ? content : "";
+}
+
+/** With the user's own key, `cost` is only OpenRouter's fee, and the provider bills the rest. */
+function dollarsIn({ cost, is_byok: hasOwnKey, cost_details: details }: Bill): number | undefined {
+  if (!hasOwnKey) return cost;
+  const upstream = details?.upstream_inference_cost;
+  return typeof upstream === "number" ? upstream + (cost ?? 0) : undefined;
 }
 
 function tokensIn(usage: Chunk["usage"]): Tokens | undefined {

@@ -3,6 +3,7 @@ import type { ModelRequest } from "../core/index.js";
 import { shortHash } from "../journal/hash.js";
 import { CHAT } from "./chat.js";
 import { RequestFailure } from "./failures.js";
+import { foreignFields } from "./foreign-fields.js";
 import type { ReplyListener } from "./model.js";
 import { originOf, wordingOf, type Outcome } from "./protocol.js";
 import { FALLBACKS, type Fallback } from "./providers.js";
@@ -40,10 +41,11 @@ export class Endpoint {
   ) {}
 
   async ask(
-    request: ModelRequest,
+    given: ModelRequest,
     signal: AbortSignal | undefined,
     listener: Required<ReplyListener>,
   ): Promise<Answer> {
+    const request = this.withoutForeignFields(given, listener);
     // Every call of a run listens to the one signal.
     if (signal) setMaxListeners(0, signal);
     const { retries } = this.settings;
@@ -76,6 +78,15 @@ export class Endpoint {
         await pause(wait, signal);
       }
     }
+  }
+
+  private withoutForeignFields(request: ModelRequest, listener: Required<ReplyListener>): ModelRequest {
+    const foreign = foreignFields(request);
+    if (foreign.length === 0) return request;
+    const message = `it is not sent the model_kwargs that were written for another provider: ${foreign.join(", ")}`;
+    this.warnOnce(message, listener);
+    const fields = Object.entries(request.fields).filter(([name]) => !foreign.includes(name));
+    return { ...request, fields: Object.fromEntries(fields) };
   }
 
   /** The route with what this server has taught us, and with what this request needs. */

@@ -4,10 +4,11 @@ import { retryAfterMs } from "./http.js";
 
 /**
  * - `transient` and `rate-limit` may pass, so the request is sent again.
- * - `overflow` and `rejected` would happen again for the same request.
+ * - `overflow`, `no-model` and `rejected` would happen again for the same request.
  * - `credit`, `key` and `setup` would happen for every request, until the user acts.
  */
-export type FailureKind = "transient" | "rate-limit" | "overflow" | "rejected" | "credit" | "key" | "setup";
+export type FailureKind =
+  "transient" | "rate-limit" | "overflow" | "no-model" | "rejected" | "credit" | "key" | "setup";
 
 /** One request that gave no reply. */
 export class RequestFailure extends Error {
@@ -23,6 +24,8 @@ export class RequestFailure extends Error {
 
 const OVERFLOW =
   /context_length_exceeded|exceed_context_size_error|prompt is too long|maximum context length|input token count|exceeds the (available )?context|input length exceeds/i;
+const NO_MODEL =
+  /model_not_found|invalid[_ ]model|unknown[_ ]model|not a valid model|model not exist|DeploymentNotFound/i;
 /** Some servers word an ordinary rate limit as a lack of quota, so only codes count here. */
 const NO_CREDIT_CODES = new Set([
   "insufficient_quota",
@@ -59,6 +62,7 @@ export function serverFailure(
     kind = "credit";
   else if (status === 429) kind = "rate-limit";
   else if (status === 413 || OVERFLOW.test(blamed)) kind = "overflow";
+  else if (status === 404 || (status < 500 && NO_MODEL.test(blamed))) kind = "no-model";
   else if (status === 401 || (status === 403 && !/moderation|flagged/i.test(said)) || BAD_KEY.test(said))
     kind = "key";
   else if (status === 407 || status < 400) kind = "setup";
@@ -68,7 +72,7 @@ export function serverFailure(
   const text = headers.location ? `it redirects to ${headers.location}` : said.slice(0, LONGEST_MESSAGE);
   const heading = httpStatus === undefined ? "it reported an error" : `it answered ${httpStatus}`;
   return new RequestFailure(kind, text ? `${heading}: ${text}` : heading, {
-    waitMs: retryAfterMs(headers),
+    waitMs: retryAfterMs(headers) ?? retryDelayMs(error),
     blamed,
   });
 }
@@ -84,6 +88,13 @@ export function connectionFailure(error: unknown): RequestFailure {
   // Node's own codes start with ERR_, and most of those say that the request could never be sent.
   const isLasting = /^(ERR_INVALID|ERR_SSL|EPROTO)/.test(code);
   return new RequestFailure(isLasting ? "setup" : "transient", `the connection failed (${reason.trim()})`);
+}
+
+/** Gemini gives its wait in the body, as in `details: [{ retryDelay: "33.5s" }]`. */
+function retryDelayMs({ details }: ValueMap): number | undefined {
+  const info = isList(details) ? details.filter(isMap).find((each) => "retryDelay" in each) : undefined;
+  const seconds = numberIn(show(info?.["retryDelay"] ?? "").replace(/s$/, ""));
+  return seconds === undefined ? undefined : seconds * 1000;
 }
 
 /** Gemini wraps its error in a list, and others give a bare text or leave `error` out. */

@@ -12,6 +12,9 @@ export interface Model {
   ask(effect: Effect<"model">, signal?: AbortSignal, listener?: ReplyListener): Promise<ModelReply>;
 }
 
+/** The server has no model of this name. */
+export class ModelUnavailable extends Error {}
+
 /** Hears of one call while it is under way. */
 export interface ReplyListener {
   /** The next piece of the reply's text. It is for show: only what `ask` returns is the reply. */

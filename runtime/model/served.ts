@@ -1,11 +1,19 @@
-import { ContextOverflow, Interruption, obtain, show, type ModelRequest, type Usage } from "../core/index.js";
+import {
+  ContextOverflow,
+  Interruption,
+  obtain,
+  retirementOf,
+  show,
+  type ModelRequest,
+  type Usage,
+} from "../core/index.js";
 import type { Env } from "../files/env.js";
 import { Secrets } from "../journal/secrets.js";
 import { pricesOf, windowOf } from "./catalogue.js";
 import { Endpoint, LONGEST_WAIT_MS, type Answer } from "./endpoint.js";
 import { EXCHANGES, type Exchange, type Tokens } from "./exchanges.js";
 import { RequestFailure } from "./failures.js";
-import type { Model, Target } from "./model.js";
+import { ModelUnavailable, type Model, type Target } from "./model.js";
 import { dollarsFor, type Price } from "./prices.js";
 import { cutPromptWarning, estimatedTokens } from "./reply.js";
 import { routeFor, type Route } from "./route.js";
@@ -54,7 +62,7 @@ export function servedModel(env: Env): Model {
           onWarning,
         });
       } catch (error) {
-        throw error instanceof RequestFailure ? errorFor(error, endpoint.route, about) : error;
+        throw error instanceof RequestFailure ? errorFor(error, request.model, endpoint.route, about) : error;
       } finally {
         if (EXCHANGES.hasSubscribers) EXCHANGES.publish({ ...exchange, ...answer });
       }
@@ -87,15 +95,25 @@ function priced(tokens: Tokens, prices: readonly Price[] | undefined): Usage {
 /** What no workflow could mend is an `Interruption`, so that `retry` and `on_error` do not hide it. */
 function errorFor(
   { kind, message, details }: RequestFailure,
+  model: string,
   route: Route,
   about: (text: string) => string,
 ): Error {
   const { waitMs = 0 } = details;
   if (kind === "overflow")
     return new ContextOverflow(about(`the prompt does not fit the model's window; ${message}`));
+  if (kind === "no-model") return new ModelUnavailable(about(`${otherModelAdvice(model)}; ${message}`));
   if (kind === "credit") return new Interruption(about(`the account is out of credit; ${message}`));
   if (kind === "key") return new Interruption(about(`check ${route.keyVariable}; ${message}`));
   if (waitMs > LONGEST_WAIT_MS)
     return new Interruption(about(`resume in ${Math.ceil(waitMs / 60_000)} minutes; ${message}`));
   return new (kind === "setup" ? Interruption : Error)(about(message));
+}
+
+function otherModelAdvice(model: string): string {
+  const retirement = retirementOf(model);
+  const cause = retirement
+    ? `its retirement date is ${retirement.date}, and its successor is ${retirement.successor}`
+    : "the server has no such model, or its address is wrong";
+  return `${cause}. Choose another model with --model, or with \`model\` in the program`;
 }

@@ -1,5 +1,6 @@
 import { lookUp, messageOf } from "../core/index.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
+import { callTool } from "./call.js";
 import { openContext, type LoadSandboxes, type OpenContext } from "./context.js";
 import type { Family, Tool } from "./define.js";
 import { FAMILIES } from "./families.js";
@@ -34,7 +35,6 @@ export class BuiltInTools implements Toolbox {
   /** Tools that a step would not be offered unasked, so that their absence is no news. */
   private readonly namedOnly = new Set<string>();
   private context?: Promise<OpenContext>;
-  private connection?: Promise<Toolbox["call"]>;
 
   constructor(
     private readonly loaders: ReadonlyMap<string, LoadFamily>,
@@ -62,11 +62,9 @@ export class BuiltInTools implements Toolbox {
 
   readonly call: Toolbox["call"] = async (request, signal) => {
     const reason = await this.obstacleTo(request.name);
-    if (reason !== undefined) return { error: `${request.name} cannot work: ${reason}` };
-    this.connection ??= import("./server.js").then(async ({ connect }) =>
-      connect(this.ready, await this.open()),
-    );
-    return (await this.connection)(request, signal);
+    const tool = this.ready.get(request.name);
+    if (!tool) return { error: `${request.name} cannot work: ${reason}` };
+    return await callTool(tool, request, await this.open(), signal);
   };
 
   async sandboxOf(name: string): Promise<Sandbox | undefined> {

@@ -1,4 +1,4 @@
-import type { Usage, Value } from "../core/index.js";
+import type { ToolRequest, Usage, Value } from "../core/index.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Workspace } from "../sandbox/workspace.js";
 import type { ToolboxOptions } from "./toolbox.js";
@@ -47,7 +47,7 @@ export interface Context {
   onClose(close: () => void | Promise<void>): void;
 }
 
-export interface Call extends Context {
+export interface Call extends Context, Pick<ToolRequest, "modelOverride"> {
   readonly signal: AbortSignal;
   /** Shows the model a picture along with the result. */
   showImage(bytes: Uint8Array, mimeType: string): void;

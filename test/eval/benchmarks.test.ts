@@ -148,7 +148,7 @@ test("WritingBench is marked by each criterion, which the writer never sees", as
   expect(requests.map(lastText).filter((text) => text.includes("criteria_description"))).toEqual(
     Array(4).fill(expect.stringMatching(/^Material/)),
   );
-  expect(read("out/predictions/workflow-gpt-4.1-mini.jsonl")).toBe(
+  expect(read("out/predictions/workflow-gpt-5.4-mini.jsonl")).toBe(
     jsonLines([1, 2].map((index) => ({ index, response: "Ride on." }))),
   );
 });
@@ -252,13 +252,13 @@ unittest.main(argv=["", "-v"])`;
     const calls = requests.length;
     const four = await evaluate([...argsFor("swebench", "d.jsonl"), "--limit", "4"], engine.env);
     expect([four.code, requests.length]).toEqual([0, calls]);
-    const predictions = read("out/predictions/workflow-gpt-4.1-mini.jsonl")
+    const predictions = read("out/predictions/workflow-gpt-5.4-mini.jsonl")
       .trim()
       .split("\n")
       .map((line) => JSON.parse(line));
     expect(predictions[3]).toEqual({
       instance_id: "sample__shapes-4",
-      model_name_or_path: "gpt-4.1-mini",
+      model_name_or_path: "gpt-5.4-mini",
       model_patch: "",
     });
     execFileSync("git", ["apply", "-"], { cwd: path("testbed"), input: predictions[0].model_patch });

@@ -10,8 +10,8 @@ import { site } from "../support/services.js";
 
 const expert = (question, given = {}, rest = {}) => tool("ask_ai_expert", { question, ...given }, rest);
 const EXPERT = { config: { enabled_tools: ["ask_ai_expert"] } };
-/** Ten tokens in and five out, at gpt-4o's prices. */
-const ONE_CALL = 0.000075;
+/** Ten tokens in and five out, at gpt-5.4's prices. */
+const ONE_CALL = 0.0001;
 
 test("the table, the tools and Lean name the same tools, and a pause leaves none in doubt", () => {
   const names = Object.keys(PAID_TOOLS);

@@ -207,7 +207,7 @@ test.concurrent("each kind of expectation can fail, and says why at its own line
     "prompts: { draft: tides }": 'The prompt of `draft` (1) should contain "tides", but it is "Do draft".',
     "prompts: { fs_write: { lacks: x } }": "`fs_write` made no request of the model.",
     "requests: { draft: { model: o3 } }":
-      'The request of `draft` (1), at model, should be "o3", but it is "gpt-4.1-mini".',
+      'The request of `draft` (1), at model, should be "o3", but it is "gpt-5.4-mini".',
     "tool_calls: { write_file: 2 }": "The number of calls of `fs_write` should be 2, but it is 1.",
     "model_calls: { at_most: 0 }": "The number of model calls should be at most 0, but it is 1.",
     "files: { a.txt: null }": 'The file a.txt should be absent or null, but it is "one".',

@@ -4,7 +4,10 @@ import type { ModelRequest } from "../host.js";
 import { numberIn } from "../values/coerce.js";
 import { isMap } from "../values/value.js";
 
-export type RequestSettings = Pick<ModelRequest, "model" | "apiBase" | "temperature" | "fields">;
+export type RequestSettings = Pick<
+  ModelRequest,
+  "model" | "apiBase" | "temperature" | "fields" | "writtenFor"
+>;
 
 /** What the runtime decides, whatever `model_kwargs` says. */
 const RESERVED_FIELDS = new Set([
@@ -22,15 +25,23 @@ const RESERVED_FIELDS = new Set([
 ]);
 
 /** The parts of a request that stay the same throughout a step. */
-export function requestSettings({ config, shared }: Frame, stepModel: string | undefined): RequestSettings {
+export function requestSettings(
+  { config, kwargsModels = {}, shared }: Frame,
+  stepModel: string | undefined,
+): RequestSettings {
   const { temperature, ...kwargs } = config.modelKwargs ?? {};
   const fields = Object.fromEntries(Object.entries(kwargs).filter(([name]) => !RESERVED_FIELDS.has(name)));
   const { temperature: whileThinking, ...thinking } = isMap(fields["thinking"]) ? fields["thinking"] : {};
   if (whileThinking !== undefined) fields["thinking"] = Object.keys(thinking).length > 0 ? thinking : null;
+  const model = shared.host.overrides.model ?? stepModel ?? config.model ?? DEFAULTS.model;
+  const others = Object.entries(kwargsModels).flatMap(([name, other = model]) =>
+    other !== model && Object.hasOwn(fields, name) ? [[name, other] as const] : [],
+  );
   return {
-    model: shared.host.overrides.model ?? stepModel ?? config.model ?? DEFAULTS.model,
+    model,
     apiBase: config.apiBase,
     temperature: config.temperature ?? numberIn(temperature ?? whileThinking ?? null),
     fields,
+    ...(others.length > 0 && { writtenFor: Object.fromEntries(others) }),
   };
 }

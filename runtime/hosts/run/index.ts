@@ -12,6 +12,7 @@ import {
   type Value,
   type Workflow,
 } from "../../core/index.js";
+import { ModelUnavailable } from "../../model/model.js";
 import { traced } from "../../telemetry/traced.js";
 import { watched } from "../../tools/watchdog.js";
 import { BudgetSpent } from "./budget.js";
@@ -67,7 +68,7 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
     await log.end({
       kind: "end",
       ...("error" in ending
-        ? { status: statusOf(ending.error), message: messageOf(ending.error) }
+        ? { status: statusOf(ending.error), message: messageOf(ending.error), ...causeOf(ending.error) }
         : { status: "done", ...ending }),
     });
   } catch (error) {
@@ -87,6 +88,12 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
     questions: listQuestions(host.questions.open, secrets),
     ...totals,
   };
+}
+
+function causeOf(error: unknown): { missingModel?: true } {
+  return error instanceof StepFailure && error.cause instanceof ModelUnavailable
+    ? { missingModel: true }
+    : {};
 }
 
 function statusOf(error: unknown): Outcome["status"] {

@@ -31,6 +31,7 @@ import type { HostEvent, RunOptions, Source } from "./options.js";
 import { outwardsFrom } from "./positions.js";
 import { Questions } from "./questions.js";
 import { Recall } from "./recall.js";
+import { formerNameOf, hasLostModel, inRecordedWording } from "./recorded-wording.js";
 import { Replay } from "./replay.js";
 import { ToolCalls, type Written } from "./tool-calls.js";
 import type { Variables } from "./variables.js";
@@ -70,6 +71,7 @@ export class JournaledHost implements Host {
   /** The model and tool calls that were not made again. */
   reused = 0;
   private readonly hasher: RequestHasher;
+  private readonly hasLostModel: boolean;
   private readonly replay: Replay;
   private readonly survived: SurvivedFailures;
   private readonly tools: ToolCalls;
@@ -83,6 +85,7 @@ export class JournaledHost implements Host {
     const idle = (): Promise<void> => this.idle();
     this.overrides = setup.overrides;
     this.hasher = new RequestHasher(parts.secrets);
+    this.hasLostModel = hasLostModel(history);
     this.account = new Account(parts.budget, history.spend, clock, parts.model, setup.replies !== undefined);
     this.questions = new Questions(history.questions, log, clock, options);
     this.replay = new Replay(options.runDir, setup, history, parts.replayed, options.offline === true);
@@ -110,7 +113,7 @@ export class JournaledHost implements Host {
   perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
   async perform(effect: Effect, signal?: AbortSignal): Promise<Result> {
     const { key, step } = effect;
-    const subject = { step: step.id, turn: key.slice(step.id.length + 1), hash: this.hasher.of(effect) };
+    const subject = { step: step.id, turn: key.slice(step.id.length + 1), hash: this.hashOf(effect) };
     if (effect.kind === "toolbox") return await (this.listing = this.listTools(subject));
     if (effect.kind === "failure") return await this.survive(effect, subject);
     try {
@@ -145,7 +148,9 @@ export class JournaledHost implements Host {
     const { history, replayed, options, log } = this.parts;
     const kept = history.windows.get(model);
     if (kept) return kept;
-    const tokens = (options.offline && replayed?.windows.get(model)) || this.parts.model.contextWindow(model);
+    const recorded = options.offline ? replayed?.windows : history.windows;
+    const tokens =
+      recorded?.get(model) ?? recorded?.get(formerNameOf(model)) ?? this.parts.model.contextWindow(model);
     history.windows.set(model, tokens);
     log.append({ kind: "window", model, tokens });
     return tokens;
@@ -161,6 +166,19 @@ export class JournaledHost implements Host {
     if (event.failedTry !== undefined) this.troubles.noteFailed(event.failedTry);
     emit({ ...event, source: this.sources.get(event.step.id) });
     this.sources.delete(event.step.id);
+  }
+
+  /** A request that is the recorded one in all but its wording takes the recorded hash. */
+  private hashOf(effect: Effect): string {
+    const { replayed, options } = this.parts;
+    const hash = this.hasher.of(effect);
+    const own = this.recall.peek(effect.key);
+    const entry = own ?? (options.offline ? replayed?.effects.get(effect.key) : undefined);
+    if (effect.kind !== "model" || entry?.kind !== "model" || entry.hash === hash) return hash;
+    const recorded = entry.request;
+    const keepsModel = own ? this.hasLostModel : recorded.model === formerNameOf(effect.request.model);
+    const request = inRecordedWording(effect.request, recorded, keepsModel);
+    return this.hasher.of({ ...effect, request }) === entry.hash ? entry.hash : hash;
   }
 
   private async call(

@@ -2,6 +2,7 @@ import {
   readInputs,
   resolve,
   type Budget,
+  type Config,
   type Definition,
   type Environment,
   type Needs,
@@ -39,10 +40,20 @@ export function checkModels(needs: Needs, model: Model, override: string | undef
   }
 }
 
-export function checkToolPrices({ tools = [] }: Needs, model: Model, env: Env, budget: Budget): void {
+/** The same for the tools that ask a model. */
+export function checkToolModels(
+  { tools = [] }: Needs,
+  model: Model,
+  { model: override, apiBase }: Config,
+  env: Env,
+  budget: Budget,
+): void {
+  const modelOverride = override === undefined ? undefined : { model: override, apiBase };
   for (const name of tools) {
-    const target = modelAskedBy({ name, arguments: {} }, env);
-    if (target) checkPrice(budget, model, target);
+    const target = modelAskedBy({ name, arguments: {}, modelOverride }, env);
+    if (!target) continue;
+    model.checkReady(target);
+    checkPrice(budget, model, target);
   }
 }
 

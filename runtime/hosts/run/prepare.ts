@@ -15,7 +15,7 @@ import type { HostParts } from "./journaled-host.js";
 import { Log } from "./log.js";
 import { checkMounts } from "./mounts.js";
 import type { HostEvent, RunOptions } from "./options.js";
-import { checkModels, checkToolPrices, preflight } from "./preflight.js";
+import { checkModels, checkToolModels, preflight } from "./preflight.js";
 import { isSameProgram, setupFor } from "./setup.js";
 import { Variables } from "./variables.js";
 
@@ -50,7 +50,8 @@ export async function prepare(
   const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
   const variables = new Variables(env, secrets, own?.variables, replayed?.variables);
   const needs = preflight(definition, setup.inputs, variables);
-  const budget = { ...resolve(definition.config ?? {}, variables).budget, ...setup.budget };
+  const config = resolve(definition.config ?? {}, variables);
+  const budget = { ...config.budget, ...setup.budget };
   const model = await options.openModel(env, setup);
   const toolbox = offline
     ? undefined
@@ -61,7 +62,7 @@ export async function prepare(
     checkModels(needs, model, setup.overrides.model, budget);
     if (toolbox) checkMounts(setup, replayed?.setup, options);
     await toolbox?.checkReady(needs.tools ?? []);
-    checkToolPrices(needs, model, env, budget);
+    checkToolModels(needs, model, { apiBase: config.apiBase, ...setup.overrides }, env, budget);
   }
 
   const session: Session = { kind: "session", date: new Date().toISOString(), setup };

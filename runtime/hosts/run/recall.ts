@@ -43,6 +43,11 @@ export class Recall {
     return undefined;
   }
 
+  /** The entry at this key, if no effect has taken it yet. */
+  peek(key: string): EffectEntry | undefined {
+    return this.unused.get(key);
+  }
+
   get isExact(): boolean {
     return !this.isChanged;
   }

@@ -1,15 +1,9 @@
 import type { Message } from "../../core/index.js";
 import type { Model, Target } from "../../model/model.js";
 import { servedModel } from "../../model/served.js";
-import type { Call, Context, Family, Need } from "../define.js";
+import type { Call, Context, Family } from "../define.js";
 import { PAID_TOOLS } from "../paid.js";
 
-const MODEL_SERVER: Need = {
-  label: "`OPENAI_API_KEY` or `OPENAI_BASE_URL`",
-  check({ options: { env } }) {
-    if (!env["OPENAI_API_KEY"] && !env["OPENAI_BASE_URL"]) throw new Error("OPENAI_API_KEY is not set");
-  },
-};
 const LARGEST_IMAGE_MB = 20;
 const IMAGE_TYPES = { png: /^\x89PNG/, jpeg: /^\xFF\xD8\xFF/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
 
@@ -18,7 +12,6 @@ export const tools: Family = {
     description: "Ask a vision model a question about a PNG, JPEG, GIF or WebP file.",
     idempotent: true,
     onlyWhenNamed: true,
-    needs: [MODEL_SERVER],
     async run({ file_path, query }, call) {
       const bytes = call.workspace.read(file_path);
       const start = bytes.toString("latin1", 0, 12);
@@ -30,24 +23,24 @@ export const tools: Family = {
         { type: "text", text: query },
         { type: "image_url", image_url: { url: `data:image/${type};base64,${bytes.toString("base64")}` } },
       ] as const;
-      const target = PAID_TOOLS.analyze_screenshot(call.options.env);
+      const target = PAID_TOOLS.analyze_screenshot(call.options.env, {}, call.modelOverride);
       return { response: await ask(target, [{ role: "user", content }], call) };
     },
   },
 
   ask_ai_expert: {
     description: "Put a chemistry question to a second model.",
-    parameters: { model: `Default ${PAID_TOOLS.ask_ai_expert({}, {}).model}` },
+    parameters: { model: "An OpenAI model. Leave it out for the usual one" },
     idempotent: true,
     onlyWhenNamed: true,
-    needs: [MODEL_SERVER],
     async run({ question, model }, call) {
       const role = "You are an expert chemist. Reason with care, and say where you are unsure.";
       const messages = [
         { role: "system", content: role },
         { role: "user", content: question },
       ] as const;
-      return { output: await ask(PAID_TOOLS.ask_ai_expert(call.options.env, { model }), messages, call) };
+      const target = PAID_TOOLS.ask_ai_expert(call.options.env, { model }, call.modelOverride);
+      return { output: await ask(target, messages, call) };
     },
   },
 };

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { timerMs } from "../../core/index.js";
+import { DEFAULT_MODELS, timerMs } from "../../core/index.js";
 import { headersFor, routeFor } from "../../model/route.js";
 import type { Setting } from "../custom/definitions.js";
 import { Variables } from "../custom/servers/variables.js";
@@ -8,7 +8,6 @@ import type { ToolboxOptions } from "../toolbox.js";
 import { Cache } from "./cache.js";
 
 const BATCH = 64;
-const DEFAULT_MODEL = "text-embedding-3-small";
 const ANSWER = z.object({
   data: z.array(z.object({ index: z.optional(z.int()), embedding: z.array(z.number()) })),
 });
@@ -35,7 +34,7 @@ export class Embeddings {
     private readonly options: ToolboxOptions,
   ) {
     const variables = (this.variables = new Variables(options.env));
-    const { model = [DEFAULT_MODEL], server, apiKey = [], headers } = settings;
+    const { model = [DEFAULT_MODELS.embedding], server, apiKey = [], headers } = settings;
     const key = variables.expand(apiKey, "KEY");
     const target = { model: variables.expand(model), apiBase: server && `${variables.expand(server)}/v1` };
     const route = routeFor(target, { ...options.env, ...(key && { OPENAI_API_KEY: key }) });

@@ -13,12 +13,17 @@ import {
   type ValueMap,
 } from "../../../core/index.js";
 import { packValue, unpackValue } from "../../../journal/values.js";
-import type { Model, ReplyListener } from "../../../model/model.js";
+import { ModelUnavailable, type Model, type ReplyListener } from "../../../model/model.js";
 import { replyName } from "../order.js";
 import type { Parcels } from "../store/parcels.js";
 
 const MOST_CONVERSATIONS = 256;
-const ERRORS = { overflow: ContextOverflow, interruption: Interruption, failure: Error };
+const ERRORS = {
+  overflow: ContextOverflow,
+  unavailable: ModelUnavailable,
+  interruption: Interruption,
+  failure: Error,
+};
 
 /** Its messages follow those of the parcel `after`, so that a conversation is stored once. */
 interface RequestParcel {
@@ -107,6 +112,7 @@ export class RequestServer {
 
 function kindOf(error: unknown): keyof typeof ERRORS {
   if (error instanceof ContextOverflow) return "overflow";
+  if (error instanceof ModelUnavailable) return "unavailable";
   return error instanceof Interruption ? "interruption" : "failure";
 }
 
