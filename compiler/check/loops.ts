@@ -69,10 +69,10 @@ function checkCap({ flow, report }: Subject, loop: WhileStep, increments: readon
   report(
     "loop-cut-short",
     loop.condition.span,
-    `This loop is stopped after ${cap} rounds by \`max_iterations\`, while its condition still holds.`,
-    {
-      help: loop.max ? "Raise `max_iterations`." : `\`max_iterations\` is ${cap} unless the loop sets it.`,
-    },
+    loop.max
+      ? `This loop is stopped after ${cap} rounds by \`max_iterations\`, while its condition still holds.`
+      : `This loop fails after ${cap} rounds, the default of \`max_iterations\`, since its condition still holds.`,
+    { help: `${loop.max ? "Raise" : "Set"} \`max_iterations\`.` },
   );
 }
 

@@ -64,6 +64,7 @@ export function react(original: Original): Baseline {
     // Its one step may do as much as all the workflow's steps together.
     maxToolCallsPerStep: steps * (own.maxToolCallsPerStep ?? DEFAULTS.maxToolCallsPerStep) + count("tool"),
     maxTokensPerStep: steps * (own.maxTokensPerStep ?? DEFAULTS.maxTokensPerStep),
+    contextThreshold: own.contextThreshold ?? DEFAULTS.contextThreshold,
   };
   const { entry, workflows } = analysis.program;
   const sources = [...new Map(workflows.map(({ file }) => [file.path, file.text]))].map(([path, text]) => {

@@ -15,6 +15,7 @@ export * from "./repeats.js";
 export * from "./run.js";
 export type { StepOptions } from "./steps/attempt.js";
 export { ContextOverflow } from "./steps/compaction.js";
+export { DefaultLimitReached } from "./steps/limits.js";
 export type * from "./steps/model-options.js";
 export { MAX_REPAIRS } from "./steps/model-step.js";
 export { readTyped, schemaRequest } from "./steps/reply-format.js";

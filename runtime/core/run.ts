@@ -6,6 +6,7 @@ import { frameWithin, perform, warn, type Frame, type StepContext } from "./fram
 import type { Host, StepInfo } from "./host.js";
 import { recover, runStep, type StepOptions } from "./steps/attempt.js";
 import { runBranches } from "./steps/concurrent.js";
+import { DefaultLimitReached } from "./steps/limits.js";
 import type { ModelOptions } from "./steps/model-options.js";
 import { runModelStep } from "./steps/model-step.js";
 import type { Schema } from "./values/schema.js";
@@ -131,12 +132,13 @@ export class Run implements Environment {
   }
 
   /** The rounds of a `while`. */
-  *rounds(
-    id: string,
-    { max = DEFAULTS.maxIterations, while: holds }: { max?: number; while: () => boolean },
-  ): Generator<Run> {
+  *rounds(id: string, { max, while: holds }: { max?: number; while: () => boolean }): Generator<Run> {
     for (let number = 1; holds(); number += 1) {
-      if (number > max)
+      if (max === undefined && number > DEFAULTS.maxIterations)
+        throw new DefaultLimitReached(
+          `the loop's condition still held at the default \`max_iterations\` of ${DEFAULTS.maxIterations}. Set it on the loop, then resume`,
+        );
+      if (max !== undefined && number > max)
         return warn(
           this.frame,
           this.idOf(id),

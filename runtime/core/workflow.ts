@@ -126,7 +126,10 @@ export function resolve<T extends object | string>(part: FromEnvironment<T>, env
 function enter(definition: Definition, run: Run, { frame: caller, signal }: StepContext): Frame {
   const depth = caller.depth + 1;
   const maxDepth = asNumber(run.callOptions.recursionMaxDepth ?? DEFAULTS.maxModuleDepth);
-  if (depth > maxDepth) throw new Error(`modules are nested more than ${maxDepth} deep`);
+  if (depth > maxDepth)
+    throw new Error(
+      `modules are nested more than ${maxDepth} deep. The variable \`recursion_max_depth\` sets this limit`,
+    );
   const own = resolve(definition.config ?? {}, run);
   return {
     shared: caller.shared,

@@ -65,10 +65,13 @@ export class Visit {
     if (settings.toolsOf(step)?.length === 0 && !offersModules && !settings.readsInlineCalls)
       return { turns: 0, answers: 1 + repairs };
     const limit = settings.expression("maxToolCallsPerStep");
-    const requests = limit ? constantOf(limit) : DEFAULTS.maxToolCallsPerStep;
+    const answers = repairs + (step.output ? 1 : 0);
+    // Only a written limit keeps its last request for an answer without tools.
+    if (!limit) return { turns: DEFAULTS.maxToolCallsPerStep, answers };
+    const requests = constantOf(limit);
     return {
       turns: typeof requests === "number" ? Math.max(0, requests - 1) : undefined,
-      answers: 1 + repairs + (step.output ? 1 : 0),
+      answers: 1 + answers,
     };
   }
 

@@ -3,6 +3,7 @@ import { Interruption, StepFailure, type CallSite } from "../errors.js";
 import { warn, type Frame, type StepContext } from "../frame.js";
 import type { StepInfo } from "../host.js";
 import { ValueError } from "../values/value.js";
+import { DefaultLimitReached } from "./limits.js";
 
 export interface StepOptions {
   /** The author's label, for progress and errors. */
@@ -38,8 +39,9 @@ export async function runStep<T>(
         throw error;
       }
       const failure = error instanceof StepFailure ? error : new StepFailure(step, site, error);
-      if (tries > retry || frame.signal?.aborted) {
-        const isOwn = failure !== error && !(error instanceof TimedOut);
+      const isAtLimit = failure.cause instanceof DefaultLimitReached;
+      if (tries > retry || isAtLimit || frame.signal?.aborted) {
+        const isOwn = failure !== error && !isAtLimit && !(error instanceof TimedOut);
         host.report({ kind: "end", step, outcome: "failed", failedTry: isOwn ? attempt.id : undefined });
         throw failure;
       }

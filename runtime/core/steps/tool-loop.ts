@@ -1,4 +1,4 @@
-import { DEFAULTS, type Config } from "../config.js";
+import type { Config } from "../config.js";
 import { Paused } from "../errors.js";
 import { warn } from "../frame.js";
 import type { ToolRequest, ToolResult } from "../host.js";
@@ -7,6 +7,7 @@ import { describe, show, toJson } from "../values/print.js";
 import { isMap, type Value, type ValueMap } from "../values/value.js";
 import type { Dialogue } from "./dialogue.js";
 import { inlineResultText, readInlineCall, usesForbiddenGit } from "./inline-calls.js";
+import { limitReached, unfinishedAt } from "./limits.js";
 import type { ModelOptions } from "./model-options.js";
 import { allOf, inBatches, mended, readCall, type NativeCall } from "./native-calls.js";
 import { REMINDERS, SUBMIT_TOKEN } from "./reminders.js";
@@ -24,7 +25,7 @@ export function readsInlineCalls(config: Config): boolean {
   return Boolean(config.enableInlineToolCalls || config.inlineToolCallsOnly);
 }
 
-/** Asks the model and runs its calls until it answers. The last request that the limits allow offers no tools. */
+/** Asks the model and runs its calls until it answers. The last request that a written limit allows offers no tools. */
 export class ToolLoop {
   private readonly config: Config;
   private submitReminders = 0;
@@ -43,24 +44,15 @@ export class ToolLoop {
     this.dialogue.makeRoomForCalls();
     for (;;) {
       this.dialogue.makeRoom(offered);
-      const limit = this.limitReached();
-      if (limit !== undefined) return await this.finish(limit, format);
+      const limit = limitReached(this.dialogue);
+      if (limit?.isWritten) return await this.finish(limit.key, format);
       const reply = await this.dialogue.ask(offered);
       const ending = reply.tool_calls?.length
         ? await this.runNativeCalls(reply, reply.tool_calls)
         : await this.readText(reply);
       if (ending !== undefined) return ending;
+      if (limit) throw unfinishedAt(limit, "under `config`");
     }
-  }
-
-  private limitReached(): string | undefined {
-    const {
-      maxToolCallsPerStep = DEFAULTS.maxToolCallsPerStep,
-      maxTokensPerStep = DEFAULTS.maxTokensPerStep,
-    } = this.config;
-    if (this.dialogue.turn + 1 >= maxToolCallsPerStep) return "max_tool_calls_per_step";
-    if (this.dialogue.outputTokens >= maxTokensPerStep) return "max_tokens_per_step";
-    return this.dialogue.isNearlyFull() ? "context_threshold" : undefined;
   }
 
   private async finish(limit: string, format: ValueMap | undefined): Promise<string> {

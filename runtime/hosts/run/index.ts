@@ -3,6 +3,7 @@
 import { setMaxListeners } from "node:events";
 import {
   ContractError,
+  DefaultLimitReached,
   Interruption,
   messageOf,
   Paused,
@@ -61,8 +62,7 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
   }
   options.signal?.removeEventListener("abort", stop);
   try {
-    // A run that was stopped has not shown which recorded steps it would have come to.
-    if (!("error" in ending && ending.error instanceof Stopped)) await host.recall.clear();
+    if (!("error" in ending && isCutShort(ending.error))) await host.recall.clear();
     const lines = host.troubles.rejectedLines;
     if (lines.length > 0) log.append({ kind: "withdrawal", reason: "rejected", lines });
     await log.end({
@@ -88,6 +88,13 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
     questions: listQuestions(host.questions.open, secrets),
     ...totals,
   };
+}
+
+/** Such a run has not shown which recorded steps it would have come to. */
+function isCutShort(error: unknown): boolean {
+  return (
+    error instanceof Stopped || (error instanceof StepFailure && error.cause instanceof DefaultLimitReached)
+  );
 }
 
 function causeOf(error: unknown): { missingModel?: true } {

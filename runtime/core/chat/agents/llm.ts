@@ -1,6 +1,6 @@
-import { DEFAULTS } from "../../config.js";
 import type { Message } from "../../messages.js";
 import { Dialogue } from "../../steps/dialogue.js";
+import { requestLimit, unfinishedAt } from "../../steps/limits.js";
 import { mended, readCall } from "../../steps/native-calls.js";
 import type { ValueMap } from "../../values/value.js";
 import {
@@ -69,8 +69,12 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
   const lines = turn.memory.transcript.filter((line) => line.role !== "tools" || line.agent === agent.name);
   return await turn.step("step", agent.name, async (context) => {
     const dialogue = new Dialogue(context, conversationOf(parts, lines), undefined);
-    const { maxToolCallsPerStep = DEFAULTS.maxToolCallsPerStep } = context.frame.config;
-    while (tools.length > 0 && dialogue.turn + 1 < maxToolCallsPerStep) {
+    while (tools.length > 0) {
+      const limit = requestLimit(dialogue);
+      if (limit?.isWritten) {
+        turn.warn(`the agent ${agent.name} reached ${limit.key}, so it must answer without further calls`);
+        break;
+      }
       turn.spend("model calls");
       dialogue.makeRoom(tools);
       const reply = await dialogue.ask(tools);
@@ -88,6 +92,7 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       }
       dialogue.conversation.add(...results);
       turn.memory.transcript.push({ role: "tools", agent: agent.name, messages: [kept, ...results] });
+      if (limit) throw unfinishedAt(limit, "in config.yml");
     }
     turn.spend("model calls");
     return readAnswer(await dialogue.askForAnswer(formatOf(parts)));

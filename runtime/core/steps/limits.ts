@@ -1,0 +1,53 @@
+import { DEFAULTS } from "../config.js";
+import { ValueError } from "../values/value.js";
+import type { Dialogue } from "./dialogue.js";
+
+/**
+ * A limit that nobody wrote would cut work short. No recorded result is at fault and a retry would meet the limit
+ * again, so the run goes on from this point once the limit is written.
+ */
+export class DefaultLimitReached extends ValueError {}
+
+/** A limit that makes the next request of a tool loop its last. */
+export interface LoopLimit {
+  readonly key: string;
+  /** The author set it, so the last request offers no tools. Otherwise the model has to finish by itself. */
+  readonly isWritten: boolean;
+  readonly value: number;
+}
+
+/** Of several limits, a written one comes first. */
+export function limitReached(dialogue: Dialogue): LoopLimit | undefined {
+  const reached = [
+    requestLimit(dialogue),
+    limitIf(dialogue, "max_tokens_per_step", "maxTokensPerStep", (most) => dialogue.outputTokens >= most),
+    limitIf(dialogue, "context_threshold", "contextThreshold", () => dialogue.isNearlyFull()),
+  ].filter((limit) => limit !== undefined);
+  return reached.find(({ isWritten }) => isWritten) ?? reached[0];
+}
+
+export function requestLimit(dialogue: Dialogue): LoopLimit | undefined {
+  return limitIf(
+    dialogue,
+    "max_tool_calls_per_step",
+    "maxToolCallsPerStep",
+    (most) => dialogue.turn + 1 >= most,
+  );
+}
+
+function limitIf(
+  { context }: Dialogue,
+  key: string,
+  name: "maxToolCallsPerStep" | "maxTokensPerStep" | "contextThreshold",
+  isReached: (value: number) => boolean,
+): LoopLimit | undefined {
+  const written = context.frame.config[name];
+  const value = written ?? DEFAULTS[name];
+  return isReached(value) ? { key, value, isWritten: written !== undefined } : undefined;
+}
+
+export function unfinishedAt({ key, value }: LoopLimit, where: string): DefaultLimitReached {
+  return new DefaultLimitReached(
+    `the model was still using tools at the default \`${key}\` of ${value}. Set it higher ${where}, then resume`,
+  );
+}
