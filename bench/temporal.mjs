@@ -51,7 +51,7 @@ async function temporal(model) {
   const store = newFolder();
   const args = ["--temporal", server.address, "--store", store];
   // With this window the tool loop is never compacted, so its last request holds all 10 MB.
-  const window = JSON.stringify({ "gpt-4.1-mini": { contextWindow: 10_000_000 } });
+  const window = JSON.stringify({ "gpt-5.4-mini": { contextWindow: 10_000_000 } });
   const options = { env: { ...SDK_ENV, ...model.env, SPEXC_MODELS: window } };
   const stops = [];
   try {

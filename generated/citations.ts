@@ -21,11 +21,11 @@ export interface CitationsInput {
 export const citations = defineWorkflow(
   {
     name: "citations",
-    version: "61a556e4",
+    version: "3e7fa204",
     goal: "Turn the first page of a paper into a BibTeX entry",
     inputs: { paper: z.string() },
     config: { enabledTools: [] },
-    needs: { models: [{ model: "gpt-4.1-mini" }], tools: ["fs_read", "fs_write"] },
+    needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["fs_read", "fs_write"] },
   },
   async (run, { paper }: CitationsInput): Promise<{ title: string; bibtex: string }> => {
     requires(isValidFilePath(paper), "isValidFilePath(paper)");

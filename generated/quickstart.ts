@@ -9,11 +9,11 @@ export interface QuickstartInput {
 export const quickstart = defineWorkflow(
   {
     name: "quickstart",
-    version: "3e015641",
+    version: "36bae1e1",
     goal: "Explain a topic clearly, then improve the explanation from a review",
     inputs: { topic: z.optional(z.text()) },
     config: { enabledTools: [] },
-    needs: { models: [{ model: "gpt-4.1-mini" }] },
+    needs: { models: [{ model: "gpt-5.4-mini" }] },
   },
   async (run, { topic = "why the sea has two high tides a day" }: QuickstartInput): Promise<Value> => {
     let draft: Value = literalOrText(

@@ -2,15 +2,17 @@
 
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { DEFAULT_MODELS } from "spexc/runtime";
 
+const { openai, anthropic, gemini, deepseek } = DEFAULT_MODELS;
 const MODEL_FOR_KEY = {
-  OPENAI_API_KEY: "gpt-4.1-mini",
-  OPENAI_BASE_URL: "gpt-4.1-mini",
-  ANTHROPIC_API_KEY: "claude-haiku-4-5",
-  GEMINI_API_KEY: "gemini-2.5-flash",
-  GOOGLE_API_KEY: "gemini-2.5-flash",
-  DEEPSEEK_API_KEY: "deepseek/deepseek-chat",
-  OPENROUTER_API_KEY: "openrouter/openai/gpt-4.1-mini",
+  OPENAI_API_KEY: openai,
+  OPENAI_BASE_URL: openai,
+  ANTHROPIC_API_KEY: anthropic,
+  GEMINI_API_KEY: gemini,
+  GOOGLE_API_KEY: gemini,
+  DEEPSEEK_API_KEY: deepseek,
+  OPENROUTER_API_KEY: `openrouter/openai/${openai}`,
 };
 
 if (existsSync(".env")) process.loadEnvFile();

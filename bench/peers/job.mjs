@@ -4,7 +4,7 @@ const [workload, size, folder, resume] = process.argv.slice(2);
 
 export const job = { workload, size: Number(size), folder, isResume: resume === "resume" };
 export const connection = { baseURL: process.env.OPENAI_BASE_URL, apiKey: process.env.OPENAI_API_KEY };
-export const MODEL = "gpt-4.1-mini";
+export const MODEL = "gpt-5.4-mini";
 export const FAN_OUT_WIDTH = 100;
 
 export const prompts = {

@@ -3,6 +3,7 @@ import { mapOf, METHODS } from "../../runtime/core/index.js";
 import type { Setting } from "../../runtime/tools/custom/definitions.js";
 import { settingOf } from "../custom/servers.js";
 import type { Report } from "../diagnostics/diagnostic.js";
+import { reportRetirement } from "../diagnostics/retired-model.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { seconds } from "../syntax/durations.js";
 import { readFields, type Fields } from "../syntax/fields.js";
@@ -90,7 +91,8 @@ function readModels(
 }
 
 function modelIn(fields: Fields<typeof EMBEDDING>, report: Report): ModelSettings {
-  const { provider, server, headers } = fields;
+  const { provider, server, headers, model } = fields;
+  if (model && !server) reportRetirement(model.text, model.span, report);
   if (provider?.text === "custom" && !server?.text)
     report("key-missing", provider.span, "The provider `custom` needs the key `server`.");
   if (server?.text && !server.text.includes("${") && !/^https?:\/\/[^\s/]/i.test(server.text))
@@ -98,7 +100,7 @@ function modelIn(fields: Fields<typeof EMBEDDING>, report: Report): ModelSetting
   for (const { node } of entriesIn(headers))
     if (node.kind !== "scalar") report("value-invalid", node.span, "A header's value must be text.");
   return {
-    model: settingIn(fields.model),
+    model: settingIn(model),
     server: server && settingIn({ ...server, text: server.text.replace(/(\/v1)?\/?$/, "") }),
     apiKey: settingIn(fields.api_key),
     headers: settingsIn(Object.fromEntries(entriesIn(headers).map(({ key, node }) => [key.text, node]))),

@@ -1,6 +1,8 @@
+import { retirementOf } from "../../runtime/core/index.js";
 import { listedNames } from "../../runtime/model/prices.js";
 import type { Analysis } from "../analysis/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
+import { reportRetirement } from "../diagnostics/retired-model.js";
 import { didYouMean, nearest } from "../diagnostics/suggest.js";
 import { constantOf } from "../ir/constant.js";
 import type { Expression } from "../ir/expression.js";
@@ -21,10 +23,13 @@ export function checkModelNames({ configuredSteps }: Analysis, report: Report): 
     report("value-invalid", base.span, "`api_base` must be a URL that starts with `http://` or `https://`.");
   }
   for (const model of models) {
-    const name = constantOf(model);
-    const meant = typeof name === "string" ? slipFor(name.toLowerCase()) : undefined;
+    const written = (model.kind === "env" && model.fallback) || model;
+    const name = constantOf(written);
+    if (typeof name !== "string") continue;
+    reportRetirement(name, written.span, report);
+    const meant = retirementOf(name) ? undefined : slipFor(name.toLowerCase());
     if (meant !== undefined)
-      report("provider-model", model.span, "No provider lists this model.", didYouMean(meant));
+      report("provider-model", written.span, "No provider lists this model.", didYouMean(meant));
   }
 }
 

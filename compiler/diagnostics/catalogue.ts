@@ -62,6 +62,7 @@ export const CATALOGUE = {
   "proof-failed": ["error", "Lean does not accept a theorem about the program"],
   "provider-limit": ["error", "The provider would refuse the request"],
   "provider-model": ["warning", "A model's name is nearly that of a known one"],
+  "provider-retired": ["warning", "The provider has retired the model, or has named the day"],
   "provider-temperature": ["warning", "The model refuses this temperature, so it is left out"],
   "python-syntax": ["warning", "A file of functions does not read as Python"],
   "quotes-curly": ["warning", "A value is in curly quotes, which quote nothing"],

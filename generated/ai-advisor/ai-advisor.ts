@@ -34,7 +34,7 @@ export interface AiAdvisorInput {
 export const aiAdvisor = defineWorkflow(
   {
     name: "ai_advisor",
-    version: "fd041ba5",
+    version: "9d9b8529",
     goal: "Review a paper or a research proposal, so that its authors know what to do next",
     inputs: {
       paper: z.string(),
@@ -42,9 +42,9 @@ export const aiAdvisor = defineWorkflow(
       chunk_size: z.optional(z.int()),
       max_chunks: z.optional(z.int()),
     },
-    config: { model: "gpt-5", enabledTools: [] },
+    config: { model: "gpt-6-sol", enabledTools: [] },
     needs: {
-      models: [{ model: "gpt-5" }],
+      models: [{ model: "gpt-6-sol" }],
       tools: ["extract_text_from_file", "fs_read", "fs_write", "paper_search"],
     },
   },

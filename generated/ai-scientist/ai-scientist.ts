@@ -14,7 +14,7 @@ export interface AiScientistInput {
 export const aiScientist = defineWorkflow(
   {
     name: "ai_scientist",
-    version: "88b88a61",
+    version: "d4749d0d",
     goal: "Develop a research idea, and write it up as a paper whose references are real",
     inputs: {
       topic: z.string(),
@@ -22,9 +22,9 @@ export const aiScientist = defineWorkflow(
       ideas: z.optional(z.int()),
       rounds: z.optional(z.int()),
     },
-    config: { model: "gpt-5", enabledTools: [] },
+    config: { model: "gpt-6-sol", enabledTools: [] },
     needs: {
-      models: [{ model: "gpt-5" }],
+      models: [{ model: "gpt-6-sol" }],
       tools: ["compile_pdf", "fix_latex_format", "fs_write", "get_bibtex_from_url", "paper_search"],
     },
   },

@@ -324,9 +324,9 @@ export const bank = defineChatbot({
     quote_loan: { kind: "python", placeholders: ["amount:,.2f"] },
     request_call: { kind: "python", placeholders: ["amount:,.2f"] },
   },
-  config: { model: "gpt-4.1-mini" },
+  config: { model: "gpt-5.4-mini" },
   needs: {
-    models: [{ model: "gpt-4.1-mini" }],
+    models: [{ model: "gpt-5.4-mini" }],
     tools: [
       "block_card",
       "check_code",

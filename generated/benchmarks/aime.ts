@@ -10,11 +10,11 @@ export interface AimeInput {
 export const aime = defineWorkflow(
   {
     name: "aime",
-    version: "6147ce69",
+    version: "4518ef41",
     goal: "Solve a competition mathematics problem, whose answer is a whole number from 0 to 999",
     inputs: { problem: z.string() },
     config: { enabledTools: [] },
-    needs: { models: [{ model: "gpt-4.1-mini" }], tools: ["execute_python_code"] },
+    needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["execute_python_code"] },
   },
   async (run, { problem }: AimeInput): Promise<number> => {
     const derived = await run.task(

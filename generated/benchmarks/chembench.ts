@@ -10,11 +10,11 @@ export interface ChembenchInput {
 export const chembench = defineWorkflow(
   {
     name: "chembench",
-    version: "bc2cbba6",
+    version: "d5b15e3e",
     goal: "Answer a chemistry question. If it has options, one or more are right. If it has none, the answer is a number",
     inputs: { question: z.string(), options: z.optional(z.string()) },
     config: { enabledTools: [] },
-    needs: { models: [{ model: "gpt-4.1-mini" }] },
+    needs: { models: [{ model: "gpt-5.4-mini" }] },
   },
   async (run, { question, options = "" }: ChembenchInput): Promise<Value> => {
     const conversation = run.conversation();

@@ -11,11 +11,11 @@ export interface ElaipbenchInput {
 export const elaipbench = defineWorkflow(
   {
     name: "elaipbench",
-    version: "fea1c7ee",
+    version: "d25e5b8e",
     goal: "Answer a multiple-choice question about a research paper, from what the paper says",
     inputs: { question: z.string(), right_options: z.enum(["one", "one or more"]), paper: z.string() },
     config: { enabledTools: [] },
-    needs: { models: [{ model: "gpt-4.1-mini" }] },
+    needs: { models: [{ model: "gpt-5.4-mini" }] },
   },
   async (run, { question, right_options, paper }: ElaipbenchInput): Promise<readonly string[]> => {
     const conversation = run.conversation();

@@ -11,11 +11,11 @@ export interface ScibenchInput {
 export const scibench = defineWorkflow(
   {
     name: "scibench",
-    version: "10bca721",
+    version: "449c17c1",
     goal: "Solve a college science problem. The answer is one number, in the unit that is given",
     inputs: { problem: z.string(), unit: z.string() },
     config: { enabledTools: [] },
-    needs: { models: [{ model: "gpt-4.1-mini" }], tools: ["execute_python_code"] },
+    needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["execute_python_code"] },
   },
   async (run, { problem, unit }: ScibenchInput): Promise<number> => {
     const work = await calculate(run.at("1"), {

@@ -10,11 +10,11 @@ export interface StemezInput {
 export const stemez = defineWorkflow(
   {
     name: "stemez",
-    version: "10ba6ac5",
+    version: "cfa61d0d",
     goal: "Answer a textbook science question by choosing the one right option",
     inputs: { question: z.string(), options: z.string() },
     config: { enabledTools: [] },
-    needs: { models: [{ model: "gpt-4.1-mini" }] },
+    needs: { models: [{ model: "gpt-5.4-mini" }] },
   },
   async (run, { question, options }: StemezInput): Promise<string> => {
     const conversation = run.conversation();

@@ -10,7 +10,7 @@ export interface SwebenchInput {
 export const swebench = defineWorkflow(
   {
     name: "swebench",
-    version: "6fba5863",
+    version: "280beb03",
     goal: "Resolve an issue in a Python repository. The result is the patch, as git diff prints it",
     inputs: { repository: z.string(), issue: z.string() },
     config: {
@@ -18,7 +18,7 @@ export const swebench = defineWorkflow(
       enabledTools: ["shell_run", "fs_read", "fs_write", "edit"],
       sandbox: { memory: "8g", timeout: 1800 },
     },
-    needs: { models: [{ model: "gpt-4.1-mini" }], tools: ["edit", "fs_read", "fs_write", "shell_run"] },
+    needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["edit", "fs_read", "fs_write", "shell_run"] },
   },
   async (run, { repository, issue }: SwebenchInput): Promise<string> => {
     const system_prompt: string = `You maintain ${repository}. Your copy of it is /workspace/repo, and there is no network.

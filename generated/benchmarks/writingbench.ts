@@ -10,11 +10,11 @@ export interface WritingbenchInput {
 export const writingbench = defineWorkflow(
   {
     name: "writingbench",
-    version: "9c399998",
+    version: "0072af00",
     goal: "Write the piece that a request asks for, in the request's language, and give the piece alone",
     inputs: { request: z.string(), revisions: z.optional(z.int()) },
     config: { enabledTools: [] },
-    needs: { models: [{ model: "gpt-4.1-mini" }] },
+    needs: { models: [{ model: "gpt-5.4-mini" }] },
   },
   async (run, { request, revisions = 2 }: WritingbenchInput): Promise<string> => {
     const brief = await run.task(

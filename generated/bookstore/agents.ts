@@ -141,8 +141,8 @@ export const bookstore = defineChatbot({
     add_to_basket: { kind: "typescript" },
     place_order: { kind: "typescript" },
   },
-  config: { model: "gpt-4.1-mini" },
-  needs: { models: [{ model: "gpt-4.1-mini" }], tools: ["add_to_basket", "find_books", "place_order"] },
+  config: { model: "gpt-5.4-mini" },
+  needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["add_to_basket", "find_books", "place_order"] },
 });
 
 //# sourceMappingURL=agents.ts.map

@@ -33,7 +33,7 @@ export interface DeepResearchInput {
 export const deepResearch = defineWorkflow(
   {
     name: "deep_research",
-    version: "9460a471",
+    version: "32c52e55",
     goal: "Research a question on the web, and write a report that cites only the pages that were read",
     inputs: {
       topic: z.string(),
@@ -42,8 +42,8 @@ export const deepResearch = defineWorkflow(
       pages_per_query: z.optional(z.int()),
       ask: z.optional(z.boolean()),
     },
-    config: { model: "gpt-5", enabledTools: [] },
-    needs: { models: [{ model: "gpt-5" }], tools: ["firecrawl_search", "fs_read", "fs_write"] },
+    config: { model: "gpt-6-sol", enabledTools: [] },
+    needs: { models: [{ model: "gpt-6-sol" }], tools: ["firecrawl_search", "fs_read", "fs_write"] },
   },
   async (
     run,

@@ -79,7 +79,7 @@ describe("completion", () => {
     ["  - for_each: { variable: a, ‸ }", ["in", "collect"], ["variable"]],
     ["  - task:\n      enabled_tools:\n        - fs_‸", ["fs_read"], ["task"]],
     ["  - tool:\n      name: ‸", ["shell_run"], []],
-    ["  - task:\n      model: gpt‸", ["gpt-4.1-mini"], []],
+    ["  - task:\n      model: gpt‸", ["gpt-5.4-mini"], []],
     ["  - return: ‸", ["review"], []],
     ["  - call: { module: modules/helper.yaml, return: ‸ }", ["notes"], ["review"]],
     ["‸", ["parameters", "returns"], ["name", "workflow"]],

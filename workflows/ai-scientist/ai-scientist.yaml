@@ -2,7 +2,7 @@ name: ai_scientist
 goal: Develop a research idea, and write it up as a paper whose references are real
 
 config:
-  model: gpt-5
+  model: gpt-6-sol
   enabled_tools: []
 
 inputs:

@@ -1,4 +1,4 @@
 bot_name: bank
 llm:
   chat:
-    model: gpt-4.1-mini
+    model: gpt-5.4-mini

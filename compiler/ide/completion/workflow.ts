@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { retirementOf } from "../../../runtime/core/index.js";
 import { listedNames } from "../../../runtime/model/prices.js";
 import { NAMED_TYPES } from "../../ir/type-notation.js";
 import { showType, type FieldType } from "../../ir/types.js";
@@ -35,7 +36,10 @@ export const WORKFLOW_VALUES: Offers = [
     /^types(\.\*)?$/,
     ({ workspace, place, typed }) => pathsFrom(workspace.reader, [dirname(place.path)], typed, isYamlPath),
   ],
-  [/^config\.model(_name)?$|\.(task|step)\.model$/, () => words(listedNames().map(({ name }) => name))],
+  [
+    /^config\.model(_name)?$|\.(task|step)\.model$/,
+    () => words(listedNames().flatMap(({ name }) => (retirementOf(name) ? [] : name))),
+  ],
   [
     /(^|\.)(requires|ensures)(\.\*)?(\.condition)?$|\.(if|while)\.condition$|\.switch\.variable$|(^function|\*)\.return$|\*\.increment$/,
     bareVariables,
