@@ -5,6 +5,7 @@ import {
   cost,
   counted,
   describeSpend,
+  describeWarning,
   duration,
   oneLine,
   printable,
@@ -51,9 +52,10 @@ export async function showCommand(run: string | undefined, { json, depth }: Opti
     const summary = await summaryOf(runDir, history);
     const steps = stepTree(history);
     if (json) return console.log(JSON.stringify({ ...summary, result: history.end?.result, steps }));
-    const { workflow, status, message, usage, milliseconds, questions } = summary;
+    const { workflow, status, message, usage, milliseconds, warnings, questions } = summary;
     console.log(printable(`${workflow}: ${status}${message === undefined ? "" : `: ${message}`}`));
     console.log(`${describeSpend(usage)}, ${duration(milliseconds)}. Run folder: ${printable(runDir)}`);
+    for (const warning of warnings) console.log(printable(describeWarning(warning)));
     const rows = rowsOf(steps, undefined, Number(depth ?? Infinity));
     if (rows.length > 0) printTable([[], ["STEP", "CALLS", "TOKENS", "COST", "TIME", ""], ...rows], 1, 5);
     for (const { id, prompt, answers } of questions)

@@ -51,18 +51,10 @@ export class Runner {
   readonly account: Account;
   /** Why no more runs are started. */
   halt: { readonly message: string; readonly isFault: boolean } | undefined;
-  private readonly model: Model;
 
   constructor(private readonly options: RunnerOptions) {
     const { model, budget, replies } = options;
     this.account = new Account(budget, NO_SPEND, new Clock(0), model, replies !== undefined);
-    this.model = {
-      ...model,
-      ask: (effect, signal, listener) =>
-        this.account
-          .pay(effect.request, signal, (inner) => model.ask(effect, inner, listener))
-          .catch((error: unknown) => this.refuse(error, signal)),
-    };
   }
 
   get isStopping(): boolean {
@@ -99,7 +91,8 @@ export class Runner {
   }
 
   private run(job: Job, resume: boolean): Promise<Outcome> {
-    const { env, replies, privatePaths, signal, repeatTools } = this.options;
+    const { env, model, replies, privatePaths, signal, repeatTools } = this.options;
+    const scope = `${job.workflow.definition.name} ${job.program}`;
     const mounts = [...(job.mounts ?? [])];
     if (job.scratch) {
       mkdirSync(scratchOf(job), { recursive: true, mode: 0o700 });
@@ -113,10 +106,18 @@ export class Runner {
       replies,
       privatePaths,
       signal,
-      openModel: () => this.model,
+      openModel: () => ({
+        ...model,
+        ask: (effect, outer, listener) =>
+          this.account
+            .pay(effect, outer, (inner) => model.ask(effect, inner, listener), scope)
+            .catch((error: unknown) => this.refuse(error, outer)),
+      }),
       sharedAccount: {
-        payForTool: (target, outer, call) =>
-          this.account.payForTool(target, outer, call).catch((error: unknown) => this.refuse(error, outer)),
+        payForTool: (effect, target, outer, call) =>
+          this.account
+            .payForTool(effect, target, outer, call, scope)
+            .catch((error: unknown) => this.refuse(error, outer)),
       },
       ask: async ({ about }) => (about === "doubt" && repeatTools ? "repeat" : undefined),
       onEvent: (event) => {

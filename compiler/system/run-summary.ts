@@ -1,5 +1,5 @@
 import { choicesOf } from "../../runtime/journal/answers.js";
-import { isRunning, keyOf, type History, type Spend } from "../../runtime/journal/index.js";
+import { isRunning, keyOf, type History, type Spend, type Warning } from "../../runtime/journal/index.js";
 
 export interface Summary {
   runDir: string;
@@ -10,12 +10,13 @@ export interface Summary {
   usage: Spend;
   milliseconds: number;
   message?: string;
+  warnings: readonly Warning[];
   questions: { id: string; about: string; prompt: string; answers: string }[];
 }
 
 export async function summaryOf(
   runDir: string,
-  { setup, end, date, spend, elapsed, waiting }: History,
+  { setup, end, date, spend, elapsed, waiting, warnings }: History,
 ): Promise<Summary> {
   return {
     runDir,
@@ -25,6 +26,7 @@ export async function summaryOf(
     usage: spend,
     milliseconds: elapsed,
     message: end?.message,
+    warnings,
     questions: waiting.map((each) => ({
       id: keyOf(each),
       about: each.about,

@@ -17,6 +17,8 @@ export interface Frame {
   isFailing: boolean;
   /** While branches run in this frame, how many there are. Those that take turns count as one. */
   branches?: number;
+  /** The id of the innermost `map` around this frame in its file. */
+  readonly loop?: string;
 }
 
 /** What all the files of one run share. */
@@ -44,13 +46,21 @@ export async function perform<K extends EffectKind>(
     if (isFailing(frame)) throw new Abandoned("another branch has failed");
   };
   checkWanted();
-  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted, isHeld };
+  const origin = (): string => originOf(frame, step.id);
+  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted, origin, isHeld };
   if (request && "name" in request) {
     const { model } = frame.shared.host.overrides;
     if (model) effect.request = { ...request, modelOverride: { model, apiBase: frame.config.apiBase } };
     if (frame.config.approve?.includes(request.name)) effect.needsApproval = true;
   }
   return await frame.shared.host.perform(effect, signal);
+}
+
+function originOf(innermost: Frame, id: string): string {
+  const parts = id.split(".");
+  for (let frame: Frame | undefined = innermost; frame; frame = frame.caller)
+    if (frame.loop !== undefined) parts[frame.loop.split(".").length] = "*";
+  return parts.join(".");
 }
 
 /** A frame whose failing stops no effect outside it. */

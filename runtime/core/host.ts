@@ -52,6 +52,8 @@ export type Effect<K extends EffectKind = EffectKind> = {
     isHeld?: boolean;
     /** Throws once another branch has failed. A host asks again before work that has had to wait its turn. */
     checkWanted?: () => void;
+    /** The step's id with `*` for each round of a concurrent loop, so that it is the same in all of them. */
+    origin?: () => string;
   };
 }[K];
 

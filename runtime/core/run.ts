@@ -162,7 +162,7 @@ export class Run implements Environment {
       concurrency = this.frame.shared.host.concurrency ?? DEFAULTS.concurrency,
     }: { concurrency?: number } = {},
   ): Promise<R[]> {
-    const frame = frameWithin(this.frame);
+    const frame = { ...frameWithin(this.frame), loop: this.idOf(id) };
     const rounds = items.map(
       (item, index) => () => body(this.round(id, index + 1, frameWithin(frame)), item),
     );

@@ -1,4 +1,5 @@
 import { toJson, type Usage, type Value } from "../core/index.js";
+import type { Warning } from "../journal/entries.js";
 import { cost, counted } from "./figures.js";
 
 export * from "./figures.js";
@@ -15,6 +16,10 @@ export function oneLine(text: string): string {
 /** A value for a person: text as it is, and all else as indented JSON. */
 export function readable(value: Value): string {
   return typeof value === "string" ? value : toJson(value, { indent: 2, ensureAscii: false });
+}
+
+export function describeWarning({ step, message }: Warning): string {
+  return `warning: ${step && `step ${step}: `}${message}`;
 }
 
 export function describeSpend(spend: Usage & { calls: number }): string {

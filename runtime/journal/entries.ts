@@ -20,6 +20,7 @@ export type Draft =
   | Answer
   | OutsideFiles
   | Withdrawal
+  | ({ kind: "warning" } & Warning)
   | End;
 
 export type EntryOf<K extends Entry["kind"]> = Extract<Entry, { kind: K }>;
@@ -147,6 +148,13 @@ export interface Withdrawal {
   reason: "changed" | "rejected";
   lines: readonly number[];
 }
+
+/** Something that a person should know, although the run went on. */
+export type Warning = {
+  /** Empty if it is about the whole run. */
+  step: string;
+  message: string;
+};
 
 export interface End {
   kind: "end";

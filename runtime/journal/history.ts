@@ -8,6 +8,7 @@ import {
   type FileChanges,
   type Setup,
   type Subject,
+  type Warning,
 } from "./entries.js";
 
 /** What was paid for. `usd` is absent once a call's price is unknown. */
@@ -58,6 +59,7 @@ export class History {
   readonly leftUnknown = new Set<string>();
   /** Every change to the workspace, in order. */
   readonly files: FileChanges[] = [];
+  readonly warnings: Warning[] = [];
   /** Absent if the last process is still running, or died. */
   end: EntryOf<"end"> | undefined;
   spend: Spend = NO_SPEND;
@@ -98,6 +100,8 @@ export class History {
         return void this.windows.set(entry.model, entry.tokens);
       case "call":
         return void this.calls.set(entry.step, entry);
+      case "warning":
+        return void this.warnings.push({ step: entry.step, message: entry.message });
       case "files":
         return void this.files.push(entry.files);
       case "begin":

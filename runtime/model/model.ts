@@ -1,4 +1,5 @@
 import type { Effect, ModelReply, ModelRequest } from "../core/index.js";
+import type { Tokens } from "./exchanges.js";
 
 export type Target = Pick<ModelRequest, "model" | "apiBase">;
 
@@ -9,6 +10,8 @@ export interface Model {
   contextWindow(model: string): number;
   /** Whether its replies will say what they cost. */
   hasPrice(target: Target): boolean;
+  /** The dollars that so many tokens cost, if the price is listed. */
+  priceOf?(target: Target, tokens: Tokens): number | undefined;
   ask(effect: Effect<"model">, signal?: AbortSignal, listener?: ReplyListener): Promise<ModelReply>;
 }
 

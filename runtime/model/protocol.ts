@@ -55,15 +55,18 @@ export interface Wording extends Pick<ModelRequest, "messages" | "tools" | "temp
   format?: { type: "json_object" } | { type: "json_schema"; name: string; strict: boolean; schema: ValueMap };
 }
 
-export function wordingOf(
-  { messages, tools, temperature, fields, format }: ModelRequest,
-  route: Route,
-): Wording {
+/** The fields of `model_kwargs` that go in the body, with the cap on the reply's tokens set apart. */
+export function fieldsOf({ fields, tools }: ModelRequest): Pick<Wording, "fields" | "cap"> {
   const { extra_body: extra, extra_headers: _headers, api_key: _key, ...own } = fields;
   const set = Object.entries({ ...own, ...(isMap(extra) && extra) }).filter(
     ([name, value]) => value !== null && (name !== "parallel_tool_calls" || tools.length > 0),
   );
   const { max_tokens, max_completion_tokens, max_output_tokens, ...rest } = Object.fromEntries(set);
+  return { fields: rest, cap: max_output_tokens ?? max_completion_tokens ?? max_tokens };
+}
+
+export function wordingOf(request: ModelRequest, route: Route): Wording {
+  const { messages, tools, temperature, format } = request;
   const { formats } = route.quirks;
   const strict = format !== undefined && isStrict(format);
   const takesSchema = formats === "all" || (formats === "strict" && strict);
@@ -72,8 +75,7 @@ export function wordingOf(
     messages: format && !takesSchema ? withSchema(messages, format) : messages,
     tools,
     temperature: takesTemperature ? temperature : undefined,
-    fields: rest,
-    cap: max_output_tokens ?? max_completion_tokens ?? max_tokens,
+    ...fieldsOf(request),
     ...(format && takesSchema && { format: { type: "json_schema", name: "reply", strict, schema: format } }),
     ...(format && formats === "object" && { format: { type: "json_object" } }),
   };

@@ -44,6 +44,7 @@ export function servedModel(env: Env): Model {
       const { endpoint, prices } = open(target);
       return prices !== undefined || Boolean(endpoint.route.provider.isReseller);
     },
+    priceOf: (target, tokens) => priced(tokens, open(target).prices).usd,
     async ask(effect, signal, listener) {
       const { request } = effect;
       const { endpoint, prices } = open(request);

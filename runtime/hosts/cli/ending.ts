@@ -40,14 +40,15 @@ export function closingLines(outcome: Outcome, invocation: Invocation): string[]
 
 /** What goes to standard output. */
 export function resultText(outcome: Outcome, { flags, runDir }: Invocation): string | undefined {
-  const { status, result, spend, message = "" } = outcome;
+  const { status, result, spend, warnings, message = "" } = outcome;
   if (flags.json) {
     const questions = outcome.questions.map((each) => ({
       id: keyOf(each),
       about: each.about,
       prompt: each.prompt,
     }));
-    const line = { status, result, usage: { ...spend, usd: spend.usd ?? null }, runDir };
+    const usage = { ...spend, usd: spend.usd ?? null };
+    const line = { status, result, usage, runDir, ...(warnings.length > 0 && { warnings }) };
     return toJson(status === "done" ? line : { ...line, message, questions }, { ensureAscii: false });
   }
   if (status !== "done") return undefined;

@@ -1,6 +1,6 @@
 import { withoutTry, type StepInfo } from "../../core/index.js";
 import type { Spend } from "../../journal/history.js";
-import { describeSpend, duration, oneLine, printable } from "../display.js";
+import { describeSpend, describeWarning, duration, oneLine, printable } from "../display.js";
 import type { HostEvent } from "../run/index.js";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -39,7 +39,7 @@ export class Progress {
       case "notice":
         return this.say(event.message);
       case "warning":
-        return this.say(`warning: ${event.stepId && `step ${event.stepId}: `}${event.message}`);
+        return this.say(describeWarning({ step: event.stepId, message: event.message }));
       case "spend":
         return void (this.spend = event.spend);
       case "text": {

@@ -3,6 +3,7 @@
 import { EventEmitter, on } from "node:events";
 import { basename, join, resolve } from "node:path";
 import type { Budget, StepInfo, Value, Workflow } from "../../core/index.js";
+import type { Warning } from "../../journal/entries.js";
 import type { Spend } from "../../journal/history.js";
 import { toExactJson } from "../../tools/custom/functions/call.js";
 import { newRunId, RUNS } from "../run-folders.js";
@@ -13,7 +14,7 @@ import type { Question, ResumeOptions, StartOptions } from "./options.js";
 import { toolboxFor } from "./toolbox.js";
 
 export type * from "./options.js";
-export type { HostEvent as RunEvent, Spend };
+export type { HostEvent as RunEvent, Spend, Warning };
 
 export type Outcome<Result> = Done<Result> | Unfinished;
 
@@ -37,6 +38,7 @@ interface Totals {
   readonly runDir: string;
   /** Of the whole run, resumed or not. */
   readonly usage: Spend;
+  readonly warnings: readonly Warning[];
 }
 
 export interface Running<Result> {
@@ -123,7 +125,7 @@ async function execute<Result extends Value>(
   const bundle = { openToolbox: await toolboxFor(definition, options), config: definition.config };
   const outcome = await launch({ workflow, bundle, hash: definition.version }, { ...options, inputs });
   const { status, message = "", failure, spentLimit } = outcome;
-  const totals = { runDir: options.runDir, usage: outcome.spend };
+  const totals = { runDir: options.runDir, usage: outcome.spend, warnings: outcome.warnings };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It is what this workflow returned.
   if (status === "done") return { status, result: outcome.result as Result, ...totals };
   const questions = outcome.questions.map(questionOf);

@@ -4,19 +4,20 @@ import {
   Paused,
   withinTime,
   type Budget,
+  type Effect,
   type ModelReply,
   type ModelRequest,
   type ToolResult,
   type Usage,
 } from "../../core/index.js";
-import { addCall, NO_SPEND, type Spend } from "../../journal/history.js";
+import { addCall, type Spend } from "../../journal/history.js";
 import type { Model, Target } from "../../model/model.js";
 import { estimatedTokens } from "../../model/reply.js";
 import { counted } from "../figures.js";
 import type { Clock } from "./clock.js";
+import { Estimates, modelCallOf, toolCallOf, type Cost, type PaidCall } from "./estimates.js";
 
 const AMOUNTS = ["calls", "tokens", "usd"] as const;
-type Amount = (typeof AMOUNTS)[number];
 export type Purchase<T> = (signal: AbortSignal | undefined) => Promise<T>;
 
 export class BudgetSpent extends Paused {
@@ -37,10 +38,9 @@ export class BudgetSpent extends Paused {
 
 /** One account for all the branches of a run. */
 export class Account {
-  private inFlight = 0;
-  /** The most that one call has taken, which is what each call in flight is expected to take. */
-  private readonly dearest = { calls: 1, tokens: 0, usd: 0 };
-  private hasEstimate = false;
+  private readonly estimates: Estimates;
+  /** What each call in flight can cost. */
+  private readonly reserved = new Set<Cost>();
   private waiting: (() => void)[] = [];
 
   constructor(
@@ -49,25 +49,33 @@ export class Account {
     private readonly clock: Clock,
     private readonly model: Model,
     private readonly isScripted: boolean,
-  ) {}
+  ) {
+    this.estimates = new Estimates(model);
+  }
 
+  /** `scope` tells apart the programs that share an account, since their steps have the same ids. */
   async pay(
-    request: ModelRequest,
+    effect: Effect<"model">,
     outer: AbortSignal | undefined,
     ask: Purchase<ModelReply>,
+    scope: string = "",
   ): Promise<ModelReply> {
+    const { request } = effect;
     checkPrice(this.budget, this.model, request);
-    return await this.admit(outer, async (signal) => {
+    const call = this.countsCost ? modelCallOf(effect, scope) : undefined;
+    return await this.admit(call, outer, async (signal) => {
       const reply = await ask(signal);
-      return { ...reply, usage: this.charge(reply.usage ?? this.estimate(request, reply)) };
+      return { ...reply, usage: this.charge(call, reply.usage ?? this.estimate(request, reply)) };
     });
   }
 
   /** For a tool that asks a model. A result with no usage is one for which it did not get as far as that. */
   async payForTool(
+    effect: Effect<"tool">,
     target: Target,
     outer: AbortSignal | undefined,
-    call: Purchase<ToolResult>,
+    run: Purchase<ToolResult>,
+    scope: string = "",
   ): Promise<ToolResult> {
     try {
       checkPrice(this.budget, this.model, target);
@@ -75,9 +83,10 @@ export class Account {
       // A model may have chosen the name, and can choose another.
       return { error: messageOf(error) };
     }
-    return await this.admit(outer, async (signal) => {
-      const result = await call(signal);
-      if (result.usage) this.charge(result.usage);
+    const call = this.countsCost ? toolCallOf(effect, target, scope) : undefined;
+    return await this.admit(call, outer, async (signal) => {
+      const result = await run(signal);
+      if (result.usage) this.charge(call, result.usage);
       return result;
     });
   }
@@ -86,24 +95,33 @@ export class Account {
     if (this.clock.now() >= (this.budget.time ?? Infinity) * 1000) throw this.outOfTime();
   }
 
-  /** Makes a call if there is room. Near a limit calls go one at a time, so that only the last can pass it. */
-  private async admit<T>(outer: AbortSignal | undefined, call: Purchase<T>): Promise<T> {
+  private get countsCost(): boolean {
+    return this.budget.tokens !== undefined || this.budget.usd !== undefined;
+  }
+
+  /** A call starts only if those in flight cannot use up the budget, so only the last one to start can pass it. */
+  private async admit<T>(
+    call: PaidCall | undefined,
+    outer: AbortSignal | undefined,
+    make: Purchase<T>,
+  ): Promise<T> {
     while (!this.hasRoom()) await new Promise<void>((resolve) => this.waiting.push(resolve));
-    this.inFlight += 1;
+    const cost = call
+      ? this.estimates.of(call, this.budget.usd !== undefined)
+      : { calls: 1, tokens: 0, usd: 0 };
+    this.reserved.add(cost);
     try {
       const left = (this.budget.time ?? Infinity) - this.clock.now() / 1000;
-      return await withinTime(left, () => this.outOfTime(), outer, call);
+      return await withinTime(left, () => this.outOfTime(), outer, make);
     } finally {
-      this.inFlight -= 1;
+      this.reserved.delete(cost);
       for (const wake of this.waiting.splice(0)) wake();
     }
   }
 
-  private charge(usage: Usage | undefined): Usage | undefined {
+  private charge(call: PaidCall | undefined, usage: Usage | undefined): Usage | undefined {
     this.spend = addCall(this.spend, usage);
-    const cost = amountsOf(addCall(NO_SPEND, usage));
-    for (const amount of AMOUNTS) this.dearest[amount] = Math.max(this.dearest[amount], cost[amount]);
-    this.hasEstimate = true;
+    if (call && usage) this.estimates.note(call, usage);
     return usage;
   }
 
@@ -114,16 +132,15 @@ export class Account {
         "the budget in dollars cannot be kept, since the cost of a call in this run is unknown",
       );
     const used = amountsOf(this.spend);
-    const limits = AMOUNTS.map((amount) => [amount, this.budget[amount] ?? Infinity] as const);
+    const limits = AMOUNTS.flatMap((amount) => {
+      const limit = this.budget[amount];
+      return limit === undefined ? [] : [[amount, limit] as const];
+    });
     for (const [amount, limit] of limits)
       if (used[amount] >= limit) throw new BudgetSpent(amount, limit, used[amount]);
-    return limits.every(([amount, limit]) => {
-      if (this.inFlight === 0 || limit === Infinity) return true;
-      return (
-        (this.hasEstimate || amount === "calls") &&
-        used[amount] + this.inFlight * this.dearest[amount] < limit
-      );
-    });
+    return limits.every(
+      ([amount, limit]) => [...this.reserved].reduce((sum, cost) => sum + cost[amount], used[amount]) < limit,
+    );
   }
 
   private outOfTime(): BudgetSpent {
@@ -147,7 +164,7 @@ export function checkPrice({ usd }: Budget, model: Model, target: Target): void 
     );
 }
 
-function amountsOf({ calls, inputTokens, outputTokens, usd = 0 }: Spend): Record<Amount, number> {
+function amountsOf({ calls, inputTokens, outputTokens, usd = 0 }: Spend): Cost {
   // Sums of prices gather rounding errors, which must not buy one more call.
   return { calls, tokens: inputTokens + outputTokens, usd: Number(usd.toFixed(10)) };
 }

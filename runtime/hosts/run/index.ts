@@ -61,6 +61,7 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
     if (cause instanceof ContractError && cause.step) host.troubles.noteBreach(cause.step);
   }
   options.signal?.removeEventListener("abort", stop);
+  const warnings = host.warnings.close();
   try {
     if (!("error" in ending && isCutShort(ending.error))) await host.recall.clear();
     const lines = host.troubles.rejectedLines;
@@ -75,7 +76,7 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
     ending = { error };
   }
 
-  const totals = { spend: host.account.spend, reused: host.reused, elapsed: parts.clock.now() };
+  const totals = { warnings, spend: host.account.spend, reused: host.reused, elapsed: parts.clock.now() };
   if ("result" in ending) return { status: "done", ...ending, isResumable: true, questions: [], ...totals };
   const { error } = ending;
   return {

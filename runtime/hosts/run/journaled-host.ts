@@ -35,6 +35,7 @@ import { formerNameOf, hasLostModel, inRecordedWording } from "./recorded-wordin
 import { Replay } from "./replay.js";
 import { ToolCalls, type Written } from "./tool-calls.js";
 import type { Variables } from "./variables.js";
+import { Warnings } from "./warnings.js";
 
 const SOURCES: readonly Source[] = ["journal", "replay", "live"];
 
@@ -67,6 +68,7 @@ export class JournaledHost implements Host {
   readonly account: Account;
   readonly questions: Questions;
   readonly recall: Recall;
+  readonly warnings: Warnings;
   readonly troubles = new Troubles();
   /** The model and tool calls that were not made again. */
   reused = 0;
@@ -94,6 +96,7 @@ export class JournaledHost implements Host {
       setAside: (entries) => this.replay.setAside(entries),
       notify: (message) => emit({ kind: "notice", message }),
     });
+    this.warnings = new Warnings(history.warnings, log);
     this.survived = new SurvivedFailures(history.effects.values());
     this.tools = new ToolCalls({
       ...parts,
@@ -157,11 +160,13 @@ export class JournaledHost implements Host {
   }
 
   report(event: RunEvent): void {
-    const { history, log, emit } = this.parts;
+    const { history, log, secrets, emit } = this.parts;
     if (event.kind === "start" && event.step.kind === "call") {
       const { id: step, name } = event.step;
       if (history.calls.get(step)?.name !== name) log.append({ kind: "call", step, name });
     }
+    if (event.kind === "warning")
+      this.warnings.add({ step: event.stepId, message: secrets.mask(event.message) });
     if (event.kind !== "end") return emit(event);
     if (event.failedTry !== undefined) this.troubles.noteFailed(event.failedTry);
     emit({ ...event, source: this.sources.get(event.step.id) });
@@ -261,12 +266,12 @@ export class JournaledHost implements Host {
     const { request, step } = effect;
     const listener = {
       onText: (piece: string) => emit({ kind: "text", step, piece }),
-      onWarning: (message: string) => emit({ kind: "warning", stepId: step.id, message }),
+      onWarning: (message: string) => this.report({ kind: "warning", stepId: step.id, message }),
     };
     return this.limit(async () => {
       await log.sync();
       let start = 0;
-      const result = await this.account.pay(request, outer, (signal) => {
+      const result = await this.account.pay(effect, outer, (signal) => {
         effect.checkWanted?.();
         start = clock.now();
         return clock.during("working", () => model.ask(effect, signal, listener));
@@ -279,17 +284,17 @@ export class JournaledHost implements Host {
   }
 
   private payForTool(
-    { request, checkWanted }: Effect<"tool">,
+    effect: Effect<"tool">,
     outer: AbortSignal | undefined,
     call: Purchase<ToolResult>,
   ): Promise<ToolResult> {
     const { env, options, emit } = this.parts;
-    const target = modelAskedBy(request, env);
+    const target = modelAskedBy(effect.request, env);
     if (!target) return call(outer);
     return this.limit(async () => {
-      const result = await this.account.payForTool(target, outer, (signal) => {
-        checkWanted?.();
-        return options.sharedAccount?.payForTool(target, signal, call) ?? call(signal);
+      const result = await this.account.payForTool(effect, target, outer, (signal) => {
+        effect.checkWanted?.();
+        return options.sharedAccount?.payForTool(effect, target, signal, call) ?? call(signal);
       });
       emit({ kind: "spend", spend: this.account.spend });
       return result;

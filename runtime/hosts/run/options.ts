@@ -1,6 +1,6 @@
 import type { Budget, Config, RunEvent, StepFailure, StepInfo, Value, ValueMap } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
-import type { End, Question, Setup } from "../../journal/entries.js";
+import type { End, Question, Setup, Warning } from "../../journal/entries.js";
 import type { Spend } from "../../journal/history.js";
 import type { Model } from "../../model/model.js";
 import type { Mount } from "../../sandbox/mounts.js";
@@ -81,7 +81,8 @@ export interface Outcome {
   /** False if the same command would only stop in the same way again. */
   readonly isResumable: boolean;
   readonly questions: readonly Question[];
-  /** Of the whole run, over all its processes. */
+  /** Of the whole run, over all its processes, as is `spend`. */
+  readonly warnings: readonly Warning[];
   readonly spend: Spend;
   /** How many calls this process took from a journal, in place of making them. */
   readonly reused: number;

@@ -12,7 +12,7 @@ import { once } from "node:events";
 import manifest from "../../../package.json" with { type: "json" };
 import type { StepInfo } from "../../core/index.js";
 import { unpackValue } from "../../journal/values.js";
-import { commandLine } from "../display.js";
+import { commandLine, describeWarning } from "../display.js";
 import type { Question } from "../library/options.js";
 import { jsonOf, named, Problem } from "./http.js";
 import type { Runs } from "./runs/index.js";
@@ -120,17 +120,22 @@ async function elicit(
 }
 
 function resultOf(run: RunRecord, advice: (run: RunRecord) => string): CallToolResult {
+  const warnings = (run.warnings ?? []).map(describeWarning);
   if (run.status !== "done") {
     const questions = run.questions.map(({ prompt }) => prompt);
     return failure(
-      [`The run is ${run.status}${run.message ? `: ${run.message}` : ""}`, ...questions, advice(run)].join(
-        "\n",
-      ),
+      [
+        `The run is ${run.status}${run.message ? `: ${run.message}` : ""}`,
+        ...warnings,
+        ...questions,
+        advice(run),
+      ].join("\n"),
     );
   }
   const result = unpackValue(run.result ?? null);
   const text = typeof result === "string" ? result : jsonOf(result);
-  return { content: [{ type: "text", text }], structuredContent: { result } };
+  const content = [text, ...warnings].map((each) => ({ type: "text" as const, text: each }));
+  return { content, structuredContent: { result } };
 }
 
 function failure(text: string): CallToolResult {

@@ -186,6 +186,7 @@ function runWith(result: object): object {
       message: TEXT,
       spentLimit: { enum: ["usd", "tokens", "calls", "time"] },
       questions: listOf(question),
+      warnings: listOf(record({ step: TEXT, message: TEXT })),
       usage: record({
         calls: COUNT,
         inputTokens: COUNT,

@@ -72,6 +72,7 @@ export async function attempt(parts: Attempt): Promise<Ending> {
       onEvent: maskingPieces(secrets, onEvent),
     });
     run.usage = outcome.spend;
+    run.warnings = outcome.warnings;
     const open = run.isUnattended ? new Set(outcome.questions.map(sealOf)) : asked;
     run.questions = outcome.status === "paused" ? run.questions.filter(({ seal }) => open.has(seal)) : [];
     if (outcome.status === "done")

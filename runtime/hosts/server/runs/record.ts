@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Budget, Value, ValueMap } from "../../../core/index.js";
 import { namesIn } from "../../../files/folders.js";
 import { writeDurably } from "../../../journal/durable.js";
+import type { Warning } from "../../../journal/entries.js";
 import type { Spend } from "../../../journal/history.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { unpackValue } from "../../../journal/values.js";
@@ -33,6 +34,7 @@ export interface RunRecord {
   /** Those that the run has still to take, by seal. */
   answers: Record<string, string>;
   usage: Spend;
+  warnings?: readonly Warning[];
   result?: Value;
   message?: string;
   spentLimit?: keyof Budget;
@@ -67,7 +69,7 @@ export function isFinished(run: Pick<RunRecord, "status">): boolean {
 
 /** A run as callers see it. */
 export function viewOf(run: RunRecord): ValueMap {
-  const { id, workflow, status, createdAt, usage, message, spentLimit } = run;
+  const { id, workflow, status, createdAt, usage, warnings = [], message, spentLimit } = run;
   return {
     id,
     workflow,
@@ -82,6 +84,7 @@ export function viewOf(run: RunRecord): ValueMap {
       prompt,
       ...(choices && { choices }),
     })),
+    warnings,
     usage: { ...usage, usd: usage.usd ?? null },
   };
 }

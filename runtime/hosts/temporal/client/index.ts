@@ -167,6 +167,7 @@ function outcomeOf(
     ...rest,
     result: rest.status === "done" ? (history?.end?.result ?? null) : null,
     questions: listQuestions(rest.status === "paused" ? (history?.waiting ?? []) : [], secrets),
+    warnings: history?.warnings ?? [],
     spend: history?.spend ?? NO_SPEND,
     elapsed: history?.elapsed ?? 0,
   };

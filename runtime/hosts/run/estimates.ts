@@ -1,0 +1,87 @@
+import { estimateTokens, numberIn, type Effect, type Usage } from "../../core/index.js";
+import type { Model, Target } from "../../model/model.js";
+import { fieldsOf } from "../../model/protocol.js";
+
+/** `estimateTokens` suits prose, at four characters a token. Digits or encoded data can take a token for each. */
+const PROMPT_MARGIN = 4;
+/** The longest reply that current models write. */
+const LONGEST_OUTPUT = 128_000;
+/** A few short replies say little about the next one, so what a step has written counts with a margin. */
+const OUTPUT_MARGIN = { factor: 2, least: 4096 };
+
+/** A call that a budget pays for. */
+export interface PaidCall {
+  /** The same for the calls of one step in all the iterations of a fan-out. */
+  readonly origin: string;
+  readonly target: Target;
+  readonly promptTokens: number;
+  /** The request's `max_tokens`. */
+  readonly cap?: number;
+}
+
+export interface Cost {
+  readonly calls: number;
+  readonly tokens: number;
+  readonly usd: number;
+}
+
+/** The largest of each figure among the calls of one origin. */
+interface Peaks {
+  readonly input: number;
+  readonly output: number;
+  readonly usd: number;
+  readonly usdPerToken: number;
+}
+
+export function modelCallOf({ request, step, origin }: Effect<"model">, scope: string): PaidCall {
+  return {
+    origin: `${scope} ${origin?.() ?? step.id} ${request.model}`,
+    target: request,
+    promptTokens: estimateTokens([...request.messages, ...request.tools, request.format ?? {}]),
+    cap: numberIn(fieldsOf(request).cap ?? null),
+  };
+}
+
+export function toolCallOf(
+  { request, step, origin }: Effect<"tool">,
+  target: Target,
+  scope: string,
+): PaidCall {
+  return {
+    origin: `${scope} ${origin?.() ?? step.id} ${request.name} ${target.model}`,
+    target,
+    promptTokens: estimateTokens([request.arguments]),
+  };
+}
+
+/** The most that a call can cost, from its prompt and from its cap or the earlier calls of its step. */
+export class Estimates {
+  private readonly peaks = new Map<string, Peaks>();
+
+  constructor(private readonly model: Model) {}
+
+  of({ origin, target, promptTokens, cap }: PaidCall, needsPrice: boolean): Cost {
+    const seen = this.peaks.get(origin);
+    const uncapped = seen
+      ? Math.max(OUTPUT_MARGIN.least, seen.output * OUTPUT_MARGIN.factor)
+      : Math.min(LONGEST_OUTPUT, this.model.contextWindow(target.model));
+    // A server may add to the prompt, and may not count reasoning against the cap.
+    const input = Math.max(promptTokens * PROMPT_MARGIN, seen?.input ?? 0);
+    const output = Math.max(cap ?? uncapped, seen?.output ?? 0);
+    const tokens = input + output;
+    if (!needsPrice) return { calls: 1, tokens, usd: 0 };
+    // A reseller has no listed price, and says in each reply what it charged.
+    const usd = this.model.priceOf?.(target, { input, output }) ?? tokens * (seen?.usdPerToken ?? Infinity);
+    return { calls: 1, tokens, usd: Math.max(usd, seen?.usd ?? 0) };
+  }
+
+  note({ origin }: PaidCall, { inputTokens, outputTokens, usd = 0 }: Usage): void {
+    const seen = this.peaks.get(origin);
+    this.peaks.set(origin, {
+      input: Math.max(inputTokens, seen?.input ?? 0),
+      output: Math.max(outputTokens, seen?.output ?? 0),
+      usd: Math.max(usd, seen?.usd ?? 0),
+      usdPerToken: Math.max(usd / Math.max(1, inputTokens + outputTokens), seen?.usdPerToken ?? 0),
+    });
+  }
+}
