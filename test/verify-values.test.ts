@@ -150,11 +150,17 @@ test("where Lean gives an operation a meaning, it is the runtime's", WITH_LEAN, 
     "nan",
     "Infinity",
     "yes",
+    "Yes",
+    "no",
+    "NO.\n",
+    "**False**",
+    "no way",
+    "n.o",
     "e5",
     "😀b",
     "[1]",
   ];
-  const operands = [...atoms, [], ["a"], ["b", "a"], [1, 2], ["1", 1], {}, { a: 1 }];
+  const operands = [...atoms, [], ["a"], ["b", "a"], ["yes", "no"], [1, 2], ["1", 1], {}, { a: 1 }];
   const pairs = operands.flatMap((a) => operands.map((b) => [a, b]));
   const binary = (name) => `(Binary.${name}.apply? a b).map Value.truthy`;
   const operations = {
@@ -164,6 +170,10 @@ test("where Lean gives an operation a meaning, it is the runtime's", WITH_LEAN, 
     [binary("atMost")]: (a, b) => runtime.compare(a, b) <= 0,
     [binary("isIn")]: runtime.isIn,
     [binary("selects")]: (a, b) => runtime.caseOf(a, ...b) === b[0],
+    [binary("asText .equals |>")]: runtime.equalsText,
+    [binary("asText .isIn |>")]: (a, b) => runtime.isIn(a, b, runtime.equalsText),
+    [binary("asText .selects |>")]: (a, b) => runtime.caseOfText(a, ...b) === b[0],
+    "(Unary.length.apply? a).map Value.truthy": (a) => runtime.isNonEmpty(a),
     "(Unary.length.apply? a).bind (·.equals? (.number 2 0))": (a) => runtime.lengthOf(a) === 2,
     '((Unary.convert "").apply? a).map fun _ => true': (a) =>
       runtime.unpack(a) === a && runtime.literalOrText(a) === a,

@@ -36,9 +36,10 @@ export function lowerContracts(context: Context, node: YamlNode | undefined): Co
 export function lowerReference(context: Context, node: YamlScalar): Expression {
   if (typeof node.value !== "string") return literal(node.value, node.span);
   const source = locate(node);
-  return isPath(node.text)
-    ? resolvePath(context, source)
-    : (lookUpPath(context, source) ?? lowerBare(context, node, "value"));
+  if (isPath(node.text)) return resolvePath(context, source);
+  // A name or a key may have blanks or signs in it, but `text.splitlines()` is no path.
+  const isExpression = node.text.includes(".") && !(parseSource(source) instanceof ExpressionSyntaxError);
+  return (isExpression ? undefined : lookUpPath(context, source)) ?? lowerBare(context, node, "value");
 }
 
 function lowerBare(context: Context, node: YamlScalar, noun: string): Expression {

@@ -3,6 +3,7 @@ import type { Details } from "../diagnostics/diagnostic.js";
 import { suggest } from "../diagnostics/suggest.js";
 import {
   apply,
+  childrenOf,
   invalid,
   literal,
   read,
@@ -25,6 +26,7 @@ import { parseTemplate } from "../syntax/template.js";
 import type { ExpressionSyntaxError } from "../syntax/tokens.js";
 import { bind, type Context } from "./context.js";
 import { FUNCTION_NAMES, functionNamed, METHOD_NAMES, methodNamed, type Builtin } from "./functions.js";
+import { isJoined } from "./joined.js";
 import { lowerSlot, lowerTemplate } from "./text.js";
 
 export const PYTHON_CONSTANTS: Readonly<Record<string, MapKey>> = { True: true, False: false, None: null };
@@ -51,6 +53,7 @@ const OPERATORS: Readonly<Record<string, OperationName>> = {
   in: "isIn",
   "not in": "isIn",
 };
+const TAKES_TEXT = /^(str|get|replace|startswith|endswith|matches|is[A-Z]\w+)$/;
 const NEGATED = new Set(["!=", "is not", "not in"]);
 
 export function parseSource({ text }: LocatedText): Syntax | ExpressionSyntaxError {
@@ -77,7 +80,7 @@ export abstract class ExpressionLowering {
   lower(context: Context, syntax: Syntax): Expression {
     const span = this.spanOf(syntax);
     const lower = (inner: Syntax): Expression => this.lower(context, inner);
-    const item = (inner: Syntax): Expression => asItem(lower(inner));
+    const item = (inner: Syntax): Expression => this.joinable(context, inner, asItem(lower(inner)));
     switch (syntax.kind) {
       case "number":
         return literal(isExact(syntax.text) ? Number(syntax.text) : syntax.text, span);
@@ -155,6 +158,14 @@ export abstract class ExpressionLowering {
     }
   }
 
+  /** `{{year}}-{{month}}` is text, unless its placeholders are typed as numbers. `computed` is its other reading. */
+  joinable(context: Context, syntax: Syntax, computed: Expression): Expression {
+    if (!isJoined(syntax, this.source.text)) return computed;
+    const text = lowerTemplate(context, partOf(this.source, syntax.start, syntax.end));
+    const test = apply("hasNonNumber", childrenOf(text), text.span);
+    return { kind: "conditional", test, whenTrue: text, whenFalse: computed, span: computed.span };
+  }
+
   protected attribute(context: Context, { of, name, end }: SyntaxOf<"attribute">): Expression {
     return {
       kind: "field",
@@ -191,7 +202,11 @@ export abstract class ExpressionLowering {
       return this.logical(operator, side(syntax.left), side(syntax.right), span);
     }
     const operands = isComparison(operator)
-      ? this.comparands(context, syntax)
+      ? this.comparands(context, syntax).map((operand, index) => {
+          const [side, other] = index === 0 ? [syntax.left, syntax.right] : [syntax.right, syntax.left];
+          const isOfText = /[<>]/.test(operator) ? other.kind === "string" : other.kind !== "number";
+          return isOfText ? this.joinable(context, side, operand) : operand;
+        })
       : [syntax.left, syntax.right].map((side) => unpacked(this.lower(context, side), side));
     const result = apply(lookUp(OPERATORS, operator) ?? "equals", operands, span);
     return NEGATED.has(operator) ? apply("not", [result], span) : result;
@@ -217,9 +232,11 @@ export abstract class ExpressionLowering {
 
     const key = named.get("key");
     const lowered = builtin.lower({
-      operands: [...(isMethod ? [callee.of] : []), ...positional].map((operand) =>
-        written === "len" ? unpacked(this.lower(context, operand), operand) : this.lower(context, operand),
-      ),
+      operands: [...(isMethod ? [callee.of] : []), ...positional].map((operand) => {
+        const value = this.lower(context, operand);
+        if (written === "len") return unpacked(value, operand);
+        return TAKES_TEXT.test(written) ? this.joinable(context, operand, value) : value;
+      }),
       named: new Map(
         [...named]
           .filter(([keyword]) => keyword !== "key")
@@ -263,7 +280,7 @@ export abstract class ExpressionLowering {
     element: Syntax,
     span: Span,
   ): Expression {
-    if (!clause) return asItem(this.lower(context, element));
+    if (!clause) return this.joinable(context, element, asItem(this.lower(context, element)));
     const binding = context.names.fresh(clause.names.join("_"), "bound");
     const inner = bindNames(context, clause.names, binding);
     const list: Expression = {
@@ -328,7 +345,7 @@ export function unpacked(operand: Expression, syntax: Syntax): Expression {
 }
 
 /** A value that is stored rather than computed with is read as `save_as` would read it. */
-function asItem(operand: Expression): Expression {
+export function asItem(operand: Expression): Expression {
   return unwrapped(operand) === operand
     ? operand
     : apply("literalOrText", [unwrapped(operand)], operand.span);

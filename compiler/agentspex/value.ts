@@ -9,8 +9,16 @@ import type { Span } from "../syntax/source.js";
 import { ExpressionSyntaxError } from "../syntax/tokens.js";
 import type { YamlNode } from "../syntax/yaml.js";
 import { visibleNames, type Context } from "./context.js";
-import { DATE, ExpressionLowering, functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
+import {
+  asItem,
+  DATE,
+  ExpressionLowering,
+  functionName,
+  parseSource,
+  PYTHON_CONSTANTS,
+} from "./expression.js";
 import { FUNCTION_NAMES, functionNamed } from "./functions.js";
+import { isJoined, termsOf } from "./joined.js";
 import { lonePlaceholder, lowerData, lowerTemplate, template } from "./text.js";
 
 /** The `value` of a `set_variable`: an expression if it parses as one with no unknown bare name, else a template. */
@@ -50,6 +58,7 @@ export function lowerValue(context: Context, node: YamlNode): Expression {
   if (lowering.isProse) return warnIfMeantAsCall(context, source, asText());
   for (const mistake of mistakes) context.report(...mistake);
 
+  if (isJoined(syntax, source.text)) return lowering.joinable(context, syntax, expression);
   const test = plainTextTest(syntax, source, asText);
   return test
     ? { kind: "conditional", test, whenTrue: asText(), whenFalse: expression, span: node.span }
@@ -98,7 +107,7 @@ class ValueLowering extends ExpressionLowering {
       side.kind === "apply" && signatureOf(side.operation, []).gives === BOOLEAN;
     return isTest(left) && isTest(right)
       ? apply(operator, [left, right], span)
-      : { kind: "conditional", test: left, whenTrue, whenFalse, span };
+      : { kind: "conditional", test: left, whenTrue: asItem(whenTrue), whenFalse: asItem(whenFalse), span };
   }
 
   protected operand(_context: Context, syntax: Syntax, value: Expression | undefined): Expression {
@@ -120,15 +129,7 @@ function plainTextTest(
   source: LocatedText,
   asText: () => Expression,
 ): Expression | undefined {
-  const operators: string[] = [];
-  const leaves: Syntax[] = [];
-  const visit = (part: Syntax): void => {
-    if (part.kind === "group") return visit(part.inner);
-    if (part.kind !== "binary" && part.kind !== "unary") return void leaves.push(part);
-    operators.push(part.operator);
-    (part.kind === "binary" ? [part.left, part.right] : [part.operand]).forEach(visit);
-  };
-  visit(syntax);
+  const { operators, leaves } = termsOf(syntax);
   const isAllSlots = leaves.every(({ kind }) => kind === "slot");
   const isPathLike = operators.every((operator) => ["/", "-", "and"].includes(operator));
   const isTight =

@@ -12,7 +12,7 @@ import type {
   TryStep,
   WhileStep,
 } from "../ir/step.js";
-import { ANY, itemType, join, loosened, STRING } from "../ir/types.js";
+import { ANY, asToolResult, itemType, join, STRING } from "../ir/types.js";
 import { Typing } from "../ir/typing.js";
 import type { VariableTypes } from "../ir/variable-types.js";
 import { savedBy, stepsIn, writtenBy } from "../ir/walk.js";
@@ -138,7 +138,7 @@ export class Flow {
   }
 
   private write(step: Step, state: State): void {
-    const toolResult = step.kind === "tool" && step.type ? loosened(step.type.returns) : undefined;
+    const toolResult = step.kind === "tool" && step.type ? asToolResult(step.type.returns) : undefined;
     const target = savedBy(step);
     if (target) {
       const constant = step.kind === "assign" ? constantOf(step.value) : undefined;

@@ -1,8 +1,10 @@
 import { Liveness } from "../ir/liveness.js";
 import { configuredSteps, type ConfiguredStep } from "../ir/settings.js";
+import type { Typing } from "../ir/typing.js";
 import { VariableTypes } from "../ir/variable-types.js";
 import type { Program, Workflow } from "../ir/workflow.js";
 import { Flow } from "./flow.js";
+import { pathTyping } from "./path-typing.js";
 
 /** A program with all that is known about it. The checks and the emitters read the same facts. */
 export class Analysis {
@@ -10,11 +12,17 @@ export class Analysis {
   readonly types: VariableTypes;
   readonly configuredSteps: readonly ConfiguredStep[];
   private readonly flows = new Map<Workflow, Flow>();
+  private byPath?: Typing;
 
   constructor(readonly program: Program) {
     this.liveness = new Liveness(program);
     this.types = new VariableTypes(program, this.liveness);
     this.configuredSteps = configuredSteps(program);
+  }
+
+  /** The checker's types. They decide what an expression means, while `types` decides how TypeScript declares it. */
+  get pathTyping(): Typing {
+    return (this.byPath ??= pathTyping(this.program, (workflow) => this.flowOf(workflow), this.types));
   }
 
   flowOf(workflow: Workflow): Flow {

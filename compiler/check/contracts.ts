@@ -1,4 +1,4 @@
-import { isTruthy, type Value } from "../../runtime/core/index.js";
+import { isTruthy, numberIn, truthIn, type Value } from "../../runtime/core/index.js";
 import { constantOf } from "../ir/constant.js";
 import type { Variable } from "../ir/expression.js";
 import type { CallStep } from "../ir/step.js";
@@ -25,6 +25,9 @@ function checkRequirements({ report }: Subject, call: CallStep, module: Workflow
     const parameter = module.parameters.find((each) => each.variable === variable);
     const given = call.arguments.find(({ name }) => name === variable.name)?.value ?? parameter?.default;
     const value = given && constantOf(given);
+    // Folding reads text as a number or a truth value, which a declared string never is.
+    if (parameter?.type.origin && (numberIn(value ?? null) ?? truthIn(value ?? null)) !== undefined)
+      return undefined;
     // Text that stands for another type is converted as the module starts.
     return parameter && value !== undefined && holds(parameter.type, value) ? value : undefined;
   };

@@ -143,6 +143,8 @@ const OPERATIONS = {
   unpack: (type) => signature(isUnknown(type) && type !== NEVER ? ANY : type, "value"),
   unquoted: signature(ANY, "text"),
   isPlainText: signature(BOOLEAN, "value"),
+  /** Whether some operand is not typed as a number. Types alone settle it, so it never runs. */
+  hasNonNumber: signature(BOOLEAN, "value"),
 
   isNonEmptyString: signature(BOOLEAN, "value"),
   isValidJson: signature(BOOLEAN, "value"),

@@ -1,7 +1,9 @@
 import { isList, isMap, type Value } from "../../runtime/core/index.js";
 
 /** Types are gradual: `any` raises no alarm, and a mistake is reported only where the shape is known. */
-export type Type =
+export type Type = Shape & { readonly origin?: Origin };
+
+type Shape =
   | { readonly kind: "any" | "never" | "null" | "boolean" | "number" | "integer" | "string" }
   /** Text that may stand for a number, a list or a map, and is checked when it is used as one. */
   | { readonly kind: "untyped-text" }
@@ -10,6 +12,14 @@ export type Type =
   /** A map whose keys are known. */
   | { readonly kind: "record"; readonly fields: ReadonlyMap<string, FieldType> }
   | { readonly kind: "map"; readonly value: Type };
+
+/**
+ * Where text comes from, which limits what it may be read as. Each has the limits of those before it.
+ * A `piece` that is cut from untyped text is no truth value. Text `derived` from a declared string equals only the
+ * same text. A `declared` string is not ordered or computed as a number either.
+ */
+const ORIGINS = [undefined, "piece", "derived", "declared"] as const;
+export type Origin = NonNullable<(typeof ORIGINS)[number]>;
 
 export interface FieldType {
   readonly type: Type;
@@ -22,7 +32,7 @@ export const NULL: Type = { kind: "null" };
 export const BOOLEAN: Type = { kind: "boolean" };
 export const NUMBER: Type = { kind: "number" };
 export const INTEGER: Type = { kind: "integer" };
-export const STRING: Type = { kind: "string" };
+export const STRING: Type = { kind: "string", origin: "declared" };
 export const UNTYPED_TEXT: Type = { kind: "untyped-text" };
 
 /** A value that a loop wraps again and again would otherwise have a type with no end. */
@@ -47,6 +57,17 @@ export function isText({ kind }: Type): boolean {
 /** Whether only a run can tell what the value stands for. */
 export function isUnknown({ kind }: Type): boolean {
   return kind === "any" || kind === "untyped-text" || kind === "never";
+}
+
+/** Only text, and a value that may be text, has an origin. */
+export function withOrigin(type: Type, origin: Origin | undefined): Type {
+  const mayHaveOne = type.kind === "string" || type.kind === "untyped-text" || type.kind === "any";
+  return mayHaveOne && type.origin !== origin ? { ...type, origin } : type;
+}
+
+/** `None` fits any origin, so that an optional string is still text. */
+function rankOf({ kind, origin }: Type): number {
+  return ORIGINS.indexOf(kind === "null" || kind === "never" ? "declared" : origin);
 }
 
 /** What a parameter's default says about the values that may replace it. */
@@ -95,7 +116,9 @@ export function join(a: Type, b: Type): Type {
     });
     if (fields.length === a.fields.size) return { kind: "record", fields: new Map(fields) };
   }
-  return isMapLike(a) && isMapLike(b) ? mapTo(ANY) : ANY;
+  if (isMapLike(a) && isMapLike(b)) return mapTo(ANY);
+  const shape = isText(a) && isText(b) ? UNTYPED_TEXT : ANY;
+  return withOrigin(shape, ORIGINS[Math.min(rankOf(a), rankOf(b))]);
 }
 
 export function joinAll(types: readonly Type[]): Type {
@@ -108,6 +131,7 @@ export function isMapLike({ kind }: Type): boolean {
 
 /** Whether every value of the first type is one of the second, for TypeScript too. */
 export function isSubtype(type: Type, of: Type): boolean {
+  if (rankOf(type) < rankOf(of) && of.origin && !(type.kind === "enum" && of.kind === "string")) return false;
   if (type === of || of.kind === "any" || type.kind === "never") return true;
   switch (of.kind) {
     case "number":
@@ -195,7 +219,12 @@ export function withoutNever(type: Type): Type {
 
 /** The type of a value whose texts nobody declared, and which may therefore hold numbers or JSON. */
 export function loosened(type: Type): Type {
-  return type.kind === "string" ? UNTYPED_TEXT : mapParts(type, loosened);
+  return type.kind === "string" ? UNTYPED_TEXT : withOrigin(mapParts(type, loosened), undefined);
+}
+
+/** A tool's string, such as a file's text, may hold a list or a map, but is no number. */
+export function asToolResult(type: Type): Type {
+  return type.kind === "string" ? withOrigin(UNTYPED_TEXT, "declared") : mapParts(type, asToolResult);
 }
 
 /** Whether TypeScript, which has one type for all text and one for all numbers, takes the two for the same. */

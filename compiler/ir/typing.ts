@@ -1,11 +1,13 @@
 import { isPlainKey, isPlainText } from "../../runtime/core/index.js";
-import type { Expression, ExpressionOf, Variable } from "./expression.js";
+import { childrenOf, unwrapped, type Expression, type ExpressionOf, type Variable } from "./expression.js";
 import { signatureOf } from "./operations.js";
+import { isVerbatim, isWord, originAfter } from "./origins.js";
 import {
   ANY,
   BOOLEAN,
   fieldIn,
   INTEGER,
+  isNumeric,
   isText,
   isUnknown,
   itemType,
@@ -18,6 +20,7 @@ import {
   NUMBER,
   STRING,
   UNTYPED_TEXT,
+  withOrigin,
   withoutNever,
   type Type,
 } from "./types.js";
@@ -41,8 +44,9 @@ export class Typing {
           ? (this.bound.get(expression.variable) ?? ANY)
           : this.typeOfRead(expression);
       case "env":
-      case "text":
         return UNTYPED_TEXT;
+      case "text":
+        return this.ofText(expression);
       case "list":
         return listOf(joinAll(expression.items.map((item) => this.of(item))));
       case "map":
@@ -84,10 +88,21 @@ export class Typing {
       const truths = test.operands.map((operand) => this.settledTruth(operand));
       return truths.includes(true) || (truths.includes(undefined) ? undefined : false);
     }
-    if (test.operation !== "isPlainText") return undefined;
+    if (test.operation !== "isPlainText" && test.operation !== "hasNonNumber") return undefined;
     const types = test.operands.map((operand) => this.of(operand));
+    if (test.operation === "hasNonNumber") {
+      const others = types.filter((type) => !isNumeric(type) && type !== NEVER);
+      // A variable of type `any` may still be a number on every path to this place.
+      return others.length === 0 ? false : others.some(({ kind }) => kind !== "any") || undefined;
+    }
     if (types.some((type) => !isText(type) && type.kind !== "any")) return false;
-    return types.some(isUnknown) ? undefined : true;
+    return types.some((type) => isUnknown(type) && type.origin !== "declared") ? undefined : true;
+  }
+
+  private ofText(text: ExpressionOf<"text">): Type {
+    const types = childrenOf(text).map((part) => this.of(part));
+    const copied = text.parts.length === 1 ? types[0]?.origin : undefined;
+    return withOrigin(UNTYPED_TEXT, copied ?? (types.some(isVerbatim) ? "derived" : undefined));
   }
 
   private ofApply({ operation, operands }: ExpressionOf<"apply">): Type {
@@ -95,7 +110,13 @@ export class Typing {
     // An operand that has no value yet gives no result yet, which keeps inference through loops precise.
     if (types.includes(NEVER)) return NEVER;
     const { gives } = signatureOf(operation, types);
-    return gives === NEVER && this.isSettled() ? ANY : gives;
+    if (gives === NEVER) return this.isSettled() ? ANY : gives;
+    const [map, key] = operation === "itemOr" ? operands : [];
+    if (map && key?.kind === "literal") {
+      const field = typeOfField(this.of(unwrapped(map)), String(key.value));
+      return withOrigin(gives, join(field, types[2] ?? NULL).origin);
+    }
+    return originAfter(operation, types, gives);
   }
 
   private ofMap({ entries }: ExpressionOf<"map">): Type {
@@ -112,7 +133,9 @@ export class Typing {
 }
 
 function typeOfLiteral(value: ExpressionOf<"literal">["value"]): Type {
-  if (typeof value === "string") return isPlainText(value) && !/\d/.test(value) ? STRING : UNTYPED_TEXT;
+  if (isWord(value)) return STRING;
+  if (typeof value === "string")
+    return isPlainText(value) && !/\d/.test(value) ? withOrigin(STRING, undefined) : UNTYPED_TEXT;
   if (typeof value === "number") return Number.isSafeInteger(value) ? INTEGER : NUMBER;
   return value === null ? NULL : BOOLEAN;
 }

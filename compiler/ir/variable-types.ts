@@ -4,16 +4,17 @@ import type { Step } from "./step.js";
 import { toolType } from "./tools.js";
 import {
   ANY,
+  asToolResult,
   isSubtype,
   itemType,
   join,
   joinAll,
   limitDepth,
   listOf,
-  loosened,
   NEVER,
   STRING,
   UNTYPED_TEXT,
+  withOrigin,
   withoutNever,
   type Type,
 } from "./types.js";
@@ -74,7 +75,7 @@ export class VariableTypes {
         return step.output?.type ?? UNTYPED_TEXT;
       case "tool":
         // TypeScript knows the results of the built-in tools by their names.
-        return loosened(toolType(step.tool.name)?.returns ?? ANY);
+        return asToolResult(toolType(step.tool.name)?.returns ?? ANY);
       case "call":
         return step.modules.size === 0 || step.selector
           ? ANY
@@ -84,8 +85,10 @@ export class VariableTypes {
       case "assign":
       case "output": {
         const type = typing.of(step.value);
-        return step.value.kind === "apply" && step.value.operation !== "literalOrText" && type === STRING
-          ? UNTYPED_TEXT
+        return step.value.kind === "apply" &&
+          step.value.operation !== "literalOrText" &&
+          type.kind === "string"
+          ? withOrigin(UNTYPED_TEXT, type.origin)
           : type;
       }
       case "each": {

@@ -23,6 +23,8 @@ inductive Binary where
   | cons | equals | less | atMost | isIn | limited
   /-- Whether a value selects the first of a list of cases rather than one of the others. -/
   | selects
+  /-- The comparison of a declared string, which is never read as a number. -/
+  | asText (op : Binary)
   deriving DecidableEq
 
 inductive Expr where
@@ -79,7 +81,10 @@ def Binary.apply? : Binary → Value → Value → Option Value
   | .atMost, .number a p, .number b q => some (.bool (a * 10 ^ q ≤ b * 10 ^ p))
   | .isIn, part, .list items => (items.mapM part.equals?).map fun found => .bool (found.any id)
   | .limited, .list items, .number n 0 => if 0 < n then some (.list (items.take n.toNat)) else none
-  | .selects, subject@(.text _), .list cases => (cases.mapM subject.equals?).bind fun found => found.head?.map .bool
+  | .selects, subject@(.text s), .list cases => (cases.mapM subject.equals?).bind fun found =>
+    -- With no exact match, `Yes` may still select the case `yes`.
+    if (truthIn s).isSome && !found.any id then none else found.head?.map .bool
+  | .asText op, a, b => op.apply? a b
   | _, _, _ => none
 
 /-! ## Evaluation -/

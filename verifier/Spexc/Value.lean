@@ -18,16 +18,27 @@ inductive Value where
   | hidden
   deriving Hashable, Inhabited
 
+def isBlank (c : Char) : Bool := c == ' ' || c == '\t' || c == '\r' || c == '\n'
+
+/-- The truth value that a one-word reply states, with any blanks, full stop, quotes or emphasis around it. -/
+def truthIn (text : String) : Option Bool :=
+  let isMark (c : Char) := isBlank c || ['"', '\'', '`', '*', '_', '.', '!', '。'].contains c
+  let (word, rest) := (text.toList.dropWhile isMark).span (!isMark ·)
+  if !rest.all isMark then none else
+  match word.map Char.toLower with
+  | ['t', 'r', 'u', 'e'] | ['y', 'e', 's'] => some true
+  | ['f', 'a', 'l', 's', 'e'] | ['n', 'o'] => some false
+  | _ => none
+
+/-- The truth of an untyped value. A declared string is tested by its length. -/
 def Value.truthy : Value → Bool
   | .null => false
   | .bool truth => truth
   | .number digits _ => digits != 0
-  | .text s => s != ""
+  | .text s => (truthIn s).getD (s != "")
   | .list items => !items.isEmpty
   | .map entries => !entries.isEmpty
   | .hidden => true
-
-def isBlank (c : Char) : Bool := c == ' ' || c == '\t' || c == '\r' || c == '\n'
 
 def isControl (c : Char) : Bool := c.toNat < 0x20 || (0x7f ≤ c.toNat && c.toNat < 0xa0)
 

@@ -3,7 +3,7 @@ import type { Argument, CallStep, ModelStep } from "../../ir/step.js";
 import { isSubtype, isText, isUnknown, type Type } from "../../ir/types.js";
 import { preconditionsOf, stepsIn } from "../../ir/walk.js";
 import type { Workflow } from "../../ir/workflow.js";
-import { emitExpression, emitValue, factsOf, open, TEXT_PREDICATES } from "./expressions.js";
+import { emitCondition, emitExpression, emitValue, factsOf, open, TEXT_PREDICATES } from "./expressions.js";
 import type { Scope } from "./file.js";
 import { applied, comment, quoted, site } from "./text.js";
 
@@ -64,8 +64,8 @@ function asCallerSees(
     provisos.add(applied(".test", ".isText", term));
     return term;
   };
-  const exact = emitExpression(scope, condition, (variable) => binding(variable, false));
-  const ifText = emitExpression(scope, condition, (variable) => binding(variable, true));
+  const exact = emitCondition(scope, condition, (variable) => binding(variable, false));
+  const ifText = emitCondition(scope, condition, (variable) => binding(variable, true));
   const shown = [...provisos].reduce((all, proviso) => applied(".and", proviso, all), ifText);
   return provisos.size === 0 ? exact : applied(".or", shown, exact);
 }
@@ -94,7 +94,7 @@ export function factsOfResult(scope: Scope, step: CallStep): string[] {
       condition.operands[0]?.kind === "read";
     const isAboutResult = reads.length > 0 && reads.every(({ variable }) => variable === result);
     return isAboutResult && (isKept || (showsText && declared.kind === "string"))
-      ? [emitExpression(scope, condition, () => ".answer")]
+      ? [emitCondition(scope, condition, () => ".answer")]
       : [];
   });
   return [...(declared ? factsOf(declared) : []), ...promised];

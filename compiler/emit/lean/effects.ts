@@ -6,7 +6,14 @@ import { ANY, STRING } from "../../ir/types.js";
 import { savedBy } from "../../ir/walk.js";
 import { lineOf } from "../../syntax/source.js";
 import { emitObligations, factsOfResult } from "./calls.js";
-import { emitExpression, emitValue, factsOf, inScope, TEXT_PREDICATES } from "./expressions.js";
+import {
+  emitCondition,
+  emitExpression,
+  emitValue,
+  factsOf,
+  inScope,
+  TEXT_PREDICATES,
+} from "./expressions.js";
 import { namesIn, readsOf, temporary, type Scope } from "./file.js";
 import { applied, comment, list, quoted, site, stacked } from "./text.js";
 import { emitToolObligations } from "./tools.js";
@@ -86,10 +93,7 @@ function factsOfReply(scope: Scope, step: ModelStep): string[] {
   scope.file.around.analysis.types.typing.bindAs(step.reply, type);
   const binding = (variable: Variable): string =>
     variable === step.reply ? ".answer" : inScope(scope)(variable);
-  return [
-    ...factsOf(type),
-    ...step.ensures.map(({ condition }) => emitExpression(scope, condition, binding)),
-  ];
+  return [...factsOf(type), ...step.ensures.map(({ condition }) => emitCondition(scope, condition, binding))];
 }
 
 /** `ensures` is about the reply as it is saved, with any quotes read off. `prev_output` keeps them. */

@@ -18,7 +18,9 @@ import {
   type Variable,
 } from "../../ir/expression.js";
 import type { OperationName } from "../../ir/operations.js";
-import { isText, isUnknown, type Type } from "../../ir/types.js";
+import { comparesAsText, isVerbatim } from "../../ir/origins.js";
+import { isText, isUnknown, itemType, type Type } from "../../ir/types.js";
+import type { Typing } from "../../ir/typing.js";
 import { digestOf } from "../../support/digest.js";
 import { nameIn, type Scope } from "./file.js";
 import { applied, list, quoted } from "./text.js";
@@ -50,11 +52,26 @@ export function open(name: string, operands: readonly string[] = []): string {
   return applied(".apply", quoted(short), list(operands));
 }
 
+/** An expression whose truth is tested. */
+export function emitCondition(scope: Scope, condition: Expression, binding?: Binding): string {
+  return tested(scope.file.around.analysis.pathTyping, condition, emitExpression(scope, condition, binding));
+}
+
+/** Lean reads text as an untyped reply, so text that is true whatever it says is tested by its length. */
+function tested(typing: Typing, operand: Expression, term: string): string {
+  return typing.of(operand).origin && constantOf(operand) === undefined
+    ? applied(".unary", ".length", term)
+    : term;
+}
+
 export function emitExpression(scope: Scope, whole: Expression, binding: Binding = inScope(scope)): string {
-  const { typing } = scope.file.around.analysis.types;
+  const {
+    types: { typing },
+    pathTyping,
+  } = scope.file.around.analysis;
   const sealed = (expression: Expression): string =>
     open(
-      shapeOf(expression),
+      shapeOf(expression, pathTyping),
       freeVariablesOf(expression).map((variable) => binding(variable)),
     );
 
@@ -70,7 +87,7 @@ export function emitExpression(scope: Scope, whole: Expression, binding: Binding
       case "list":
         return applied(".list", list(children()));
       case "apply":
-        return emitOperation(expression, children(), (operand) => typing.of(operand));
+        return emitOperation(expression, children(), pathTyping);
       case "text": {
         const [only, ...others] = expression.parts;
         if (typeof only === "object" && others.length === 0)
@@ -85,35 +102,37 @@ export function emitExpression(scope: Scope, whole: Expression, binding: Binding
       case "comprehension":
         return sealed(expression);
       default:
-        return open(expression.kind, children());
+        return open(nameOf(expression, pathTyping), children());
     }
   };
   return partsOf([whole]).length > MAX_PARTS ? sealed(whole) : emit(whole);
 }
 
-function emitOperation(
-  { operation, operands }: ExpressionOf<"apply">,
-  terms: readonly string[],
-  typeOf: (operand: Expression) => Type,
-): string {
+function emitOperation(expression: ExpressionOf<"apply">, terms: readonly string[], typing: Typing): string {
+  const { operation, operands } = expression;
+  const typeOf = (operand: Expression): Type => typing.of(operand);
+  const truths = (): string[] =>
+    operands.map((operand, index) => tested(typing, operand, terms[index] ?? ""));
+  const comparison = (name: string): string =>
+    comparesAsText(expression, typeOf) ? applied(".asText", name) : name;
   const [a = ".null", b = ".null"] = terms;
   if (TEXT_PREDICATES.has(operation) || operation === "isValidJson")
     return applied(".test", `.${operation}`, a);
   switch (operation) {
     case "and":
     case "or":
-      return terms.reduce((left, right) => applied(`.${operation}`, left, right));
+      return truths().reduce((left, right) => applied(`.${operation}`, left, right));
     case "not":
-      return applied(".not", a);
+      return applied(".not", ...truths());
     case "equals":
     case "isIn":
-      return applied(".binary", `.${operation}`, a, b);
+      return applied(".binary", comparison(`.${operation}`), a, b);
     case "<":
     case "<=":
-      return applied(".binary", operation === "<" ? ".less" : ".atMost", a, b);
+      return applied(".binary", comparison(operation === "<" ? ".less" : ".atMost"), a, b);
     case ">":
     case ">=":
-      return applied(".binary", operation === ">" ? ".less" : ".atMost", b, a);
+      return applied(".binary", comparison(operation === ">" ? ".less" : ".atMost"), b, a);
     case "lengthOf":
       return applied(".unary", ".length", a);
     case "iterate":
@@ -124,11 +143,26 @@ function emitOperation(
     case "unpack":
     case "literalOrText":
       return operands.map(typeOf).every(isUnknown)
-        ? applied(".unary", applied(".convert", quoted(operation)), a)
+        ? applied(".unary", applied(".convert", quoted(nameOf(expression, typing))), a)
         : a;
     default:
-      return open(operation, terms);
+      return open(nameOf(expression, typing), terms);
   }
+}
+
+const TESTING = /^(and|or|not|isTruthy|some|every|conditional|comprehension)$/;
+const READING = /^(add|multiply|unpack|literalOrText)$/;
+
+/** An operation that treats strings and untyped text differently has a name for each, since they are two functions. */
+function nameOf(part: Expression, typing: Typing): string {
+  const name = part.kind === "apply" ? part.operation : part.kind;
+  const types = (): Type[] => childrenOf(part).map((child) => typing.of(child));
+  const isOfText =
+    (part.kind === "apply" && comparesAsText(part, (operand) => typing.of(operand))) ||
+    (TESTING.test(name) &&
+      types().some((type) => (name === "some" || name === "every" ? itemType(type) : type).origin)) ||
+    (READING.test(name) && types().some(isVerbatim));
+  return isOfText ? `${name} of text` : name;
 }
 
 export function itemsOf(term: string): string {
@@ -166,7 +200,7 @@ function freeVariablesOf(expression: Expression): Variable[] {
 }
 
 /** Text that is the same for two expressions only if they do the same with the variables that they read. */
-function shapeOf(expression: Expression): string {
+function shapeOf(expression: Expression, typing: Typing): string {
   const bound: Variable[] = [];
   const describe = (part: Expression): string => {
     const parts = childrenOf(part);
@@ -177,12 +211,7 @@ function shapeOf(expression: Expression): string {
       part.kind === "text"
         ? part.parts.map((each) => (typeof each === "string" ? toJson(each) : describe(each)))
         : parts.map(describe);
-    const name =
-      part.kind === "apply"
-        ? part.operation
-        : "name" in part
-          ? `${part.kind} ${toJson(part.name)}`
-          : part.kind;
+    const name = "name" in part ? `${part.kind} ${toJson(part.name)}` : nameOf(part, typing);
     return `${name}(${inner.join(", ")})`;
   };
   return describe(expression);

@@ -6,7 +6,14 @@ import type { EachStep, WhileStep } from "../../ir/step.js";
 import { itemType, type Type } from "../../ir/types.js";
 import { stepsIn, writtenBy } from "../../ir/walk.js";
 import { ANYTHING, emitSaving, emitSet, outputOf } from "./effects.js";
-import { emitExpression, emitValue, factsOf, itemsOf, MAX_TEXT_LENGTH } from "./expressions.js";
+import {
+  emitCondition,
+  emitExpression,
+  emitValue,
+  factsOf,
+  itemsOf,
+  MAX_TEXT_LENGTH,
+} from "./expressions.js";
 import { nameIn, namesIn, readsOf, temporary, withCopies, type Scope } from "./file.js";
 import { emitBlock, emitSteps } from "./statements.js";
 import { applied, list, quoted, site, stacked } from "./text.js";
@@ -19,7 +26,7 @@ export function emitWhile(scope: Scope, step: WhileStep): string[] {
   const at = site(step.span);
   const isMaxKnown = !step.max || constantOf(step.max) !== undefined;
   const test = [
-    applied(".breakUnless", at, readsOf(scope, [step.condition]), emitExpression(scope, step.condition)),
+    applied(".breakUnless", at, readsOf(scope, [step.condition]), emitCondition(scope, step.condition)),
     ...(isMaxKnown ? [] : [applied(".mayBreak", at)]),
   ];
   const body = emitSteps({ ...scope, prefix: "" }, step.body);

@@ -2,6 +2,7 @@ import { show } from "../../../runtime/core/index.js";
 import { privateVariables } from "../../analysis/writes.js";
 import { constantOf } from "../../ir/constant.js";
 import { keywordOf } from "../../ir/label.js";
+import { isVerbatim } from "../../ir/origins.js";
 import type { Block, ContractStep, ParallelStep, Step, SwitchStep } from "../../ir/step.js";
 import { STRING } from "../../ir/types.js";
 import { blocksOf, isFilePrecondition } from "../../ir/walk.js";
@@ -15,7 +16,7 @@ import {
   emitSet,
   outputOf,
 } from "./effects.js";
-import { emitExpression, emitValue, factsOf, factsOfLongText } from "./expressions.js";
+import { emitCondition, emitExpression, emitValue, factsOf, factsOfLongText } from "./expressions.js";
 import { readsOf, withCopies, type Scope } from "./file.js";
 import { emitEach, emitWhile } from "./loops.js";
 import { applied, comment, quoted, site, stacked } from "./text.js";
@@ -71,7 +72,7 @@ function emitStep(scope: Scope, step: Step): string[] {
     case "if":
       return [
         stacked(
-          applied(".branch", site(step.span), readsOf(scope, reads), emitExpression(scope, step.condition)),
+          applied(".branch", site(step.span), readsOf(scope, reads), emitCondition(scope, step.condition)),
           ...emitWays(scope, step),
         ),
       ];
@@ -105,7 +106,7 @@ function emitContract(scope: Scope, step: ContractStep): string {
   const [at, reads, condition] = [
     site(step.span),
     readsOf(scope, [step.condition, ...(step.message ? [step.message] : [])]),
-    emitExpression(scope, step.condition),
+    emitCondition(scope, step.condition),
   ];
   const isKnown = step.role === "ensures" || isFilePrecondition(step);
   return isKnown
@@ -120,12 +121,14 @@ function emitWays(scope: Scope, step: Step): string[] {
 
 function emitSwitch(scope: Scope, step: SwitchStep): string[] {
   const subject = emitExpression(scope, step.subject);
+  const isText = isVerbatim(scope.file.around.analysis.pathTyping.of(step.subject));
+  const selects = isText ? applied(".asText", ".selects") : ".selects";
   const names = step.cases.map(({ name }) => name);
   const ways = emitWays(scope, step);
   const choice = step.cases.reduceRight(
     (otherwise, { name, span }, index) => {
       const cases = emitValue([name, ...names.filter((other) => other !== name)]);
-      const test = applied(".branch", site(span), "⟨[], []⟩", applied(".binary", ".selects", subject, cases));
+      const test = applied(".branch", site(span), "⟨[], []⟩", applied(".binary", selects, subject, cases));
       return `${stacked(test, ways[index] ?? ".skip")} <|\n${otherwise}`;
     },
     ways.at(-1) ?? ".skip",

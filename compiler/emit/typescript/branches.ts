@@ -1,7 +1,8 @@
+import { isVerbatim } from "../../ir/origins.js";
 import type { Block, IfStep, Step, SwitchStep, TryStep } from "../../ir/step.js";
 import { alwaysLeaves } from "../../ir/walk.js";
 import { atom, awaited, braces, method, quoted, statement, string, type Statement } from "./code.js";
-import { emit, emitAs } from "./expressions.js";
+import { emit, emitAs, pathTypeOf } from "./expressions.js";
 import { withOutputs } from "./outputs.js";
 import { probe } from "./probes.js";
 import { assign } from "./results.js";
@@ -32,7 +33,7 @@ export function emitSwitch(scope: Scope, step: SwitchStep): Statement[] {
   return withOutputs(scope, step, (collect) => {
     const inner: Scope = { ...scope, collect, isInsideSwitch: true };
     const selected = file.helper(
-      "caseOf",
+      isVerbatim(pathTypeOf(file, step.subject)) ? "caseOfText" : "caseOf",
       emit(file, step.subject),
       ...step.cases.map(({ name }) => string(name)),
     );

@@ -38,6 +38,16 @@ export function typeOf(file: ModuleFile, expression: Expression): Type {
   return file.analysis.types.typing.of(expression);
 }
 
+/** The type that decides what an expression means. It may be narrower than the one that TypeScript sees. */
+export function pathTypeOf(file: ModuleFile, expression: Expression): Type {
+  return file.analysis.pathTyping.of(expression);
+}
+
+/** The runtime's test for the truth of a value of this type. */
+export function truthTest({ origin }: Type): "isNonEmpty" | "isTruthy" {
+  return origin ? "isNonEmpty" : "isTruthy";
+}
+
 export function emit(file: ModuleFile, expression: Expression): Code {
   if (!file.growing.has(expression)) return emitUnchecked(file, expression);
   if (
@@ -79,9 +89,7 @@ function emitUnchecked(file: ModuleFile, expression: Expression): Code {
     case "apply":
       return emitOperation(file, expression);
     case "conditional": {
-      const [first, second] = file.analysis.types.typing
-        .possibleBranches(expression)
-        .map((branch) => emit(file, branch));
+      const [first, second] = branchesOf(file, expression).map((branch) => emit(file, branch));
       return first && second
         ? ternary(emitAs(file, "truth", expression.test), first, second)
         : (first ?? atom("null"));
@@ -91,6 +99,15 @@ function emitUnchecked(file: ModuleFile, expression: Expression): Code {
     case "invalid":
       throw new Error("a program with errors cannot be emitted");
   }
+}
+
+/** The branches that only a run can choose between. */
+function branchesOf({ analysis }: ModuleFile, expression: ExpressionOf<"conditional">): Expression[] {
+  const declared = analysis.types.typing.possibleBranches(expression);
+  const { test, whenTrue } = expression;
+  const branches = declared.length === 1 ? declared : analysis.pathTyping.possibleBranches(expression);
+  const isStatic = test.kind === "apply" && test.operation === "hasNonNumber";
+  return isStatic && branches.length > 1 ? [whenTrue] : branches;
 }
 
 /** Converts the value unless its type shows that there is no need. */
@@ -103,7 +120,7 @@ export function emitAs(file: ModuleFile, kind: OperandKind, expression: Expressi
       if (type.kind === "list") return comparedWithEmpty(emit(file, expression), ">");
       return type.kind === "boolean"
         ? emit(file, expression)
-        : file.helper("isTruthy", emit(file, expression));
+        : file.helper(truthTest(pathTypeOf(file, expression)), emit(file, expression));
     case "text":
       return isText(type) ? emit(file, expression) : file.helper("show", emit(file, expression));
     case "number":

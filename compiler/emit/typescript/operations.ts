@@ -1,7 +1,8 @@
 import { constantOf } from "../../ir/constant.js";
-import type { Expression, ExpressionOf } from "../../ir/expression.js";
+import { unwrapped, type Expression, type ExpressionOf } from "../../ir/expression.js";
 import { KEYED, MATCHING, operandKind, signatureOf, type OperationName } from "../../ir/operations.js";
-import { isNumeric, isUnknown, itemType } from "../../ir/types.js";
+import { comparesAsText, isVerbatim } from "../../ir/origins.js";
+import { isNumeric, isUnknown, itemType, STRING } from "../../ir/types.js";
 import {
   array,
   atom,
@@ -15,14 +16,32 @@ import {
   spread,
   type Code,
 } from "./code.js";
-import { comparedWithEmpty, emit, emitAs, emitComprehension, emitElement, typeOf } from "./expressions.js";
+import {
+  comparedWithEmpty,
+  emit,
+  emitAs,
+  emitComprehension,
+  emitElement,
+  pathTypeOf,
+  truthTest,
+  typeOf,
+} from "./expressions.js";
 import type { ModuleFile } from "./file.js";
 
 const MATH = atom("Math");
 
 /** TypeScript's own form where the types allow it, and otherwise the runtime function of the operation's name. */
-export function emitOperation(file: ModuleFile, { operation, operands }: ExpressionOf<"apply">): Code {
-  const types = operands.map((operand) => typeOf(file, operand));
+export function emitOperation(file: ModuleFile, expression: ExpressionOf<"apply">): Code {
+  if (comparesAsText(expression, (operand) => pathTypeOf(file, operand)))
+    return emitTextComparison(file, expression);
+  const { operation } = expression;
+  // A declared string is joined and repeated, also where TypeScript does not know that it is one.
+  const isString = (operand: Expression): boolean =>
+    (operation === "add" || operation === "multiply") && pathTypeOf(file, operand).origin === "declared";
+  const operands = expression.operands.some(isString)
+    ? expression.operands.map(unwrapped)
+    : expression.operands;
+  const types = operands.map((operand) => (isString(operand) ? STRING : typeOf(file, operand)));
   const signature = signatureOf(operation, types);
   const [first] = operands;
   const isNested = operation === "flatten" && types.every((type) => itemType(type).kind === "list");
@@ -90,7 +109,7 @@ export function emitOperation(file: ModuleFile, { operation, operands }: Express
       return isNested ? method(a, "flat") : file.helper(operation, a);
     case "some":
     case "every":
-      return method(a, operation, file.runtime("isTruthy"));
+      return method(a, operation, file.runtime(truthTest(itemType(pathTypeOf(file, first ?? expression)))));
     case "toLowerCase":
     case "toUpperCase":
     case "startsWith":
@@ -108,7 +127,7 @@ export function emitOperation(file: ModuleFile, { operation, operands }: Express
     }
     case "literalOrText":
     case "unpack":
-      return types.every(isUnknown) ? file.helper(operation, a) : a;
+      return types.every(isUnknown) ? emitReading(file, expression, a) : a;
     // Taking the operand as its kind is all that these do.
     case "isTruthy":
     case "show":
@@ -116,6 +135,8 @@ export function emitOperation(file: ModuleFile, { operation, operands }: Express
     case "asList":
     case "iterate":
       return a;
+    case "hasNonNumber":
+      throw new Error("types settle this test, so it is never emitted");
     case "defaultSystemPrompt":
       return member(file.run, operation);
     case "conversation":
@@ -123,6 +144,26 @@ export function emitOperation(file: ModuleFile, { operation, operands }: Express
     default:
       return file.helper(operation, ...codes);
   }
+}
+
+function emitTextComparison(file: ModuleFile, { operation, operands }: ExpressionOf<"apply">): Code {
+  const [a, b] = operands.map((operand, position) =>
+    operation === "isIn" && position === 1
+      ? emitAs(file, "container", operand)
+      : emit(file, unwrapped(operand)),
+  );
+  if (operation === "equals") return file.helper("equalsText", a, b);
+  if (operation === "isIn") return file.helper("isIn", a, b, file.runtime("equalsText"));
+  return infix(file.helper("compareText", a, b), operation, atom("0"), PRECEDENCE.compare);
+}
+
+/** Reads the literal that text holds, as far as the text's origin allows. */
+function emitReading(file: ModuleFile, expression: ExpressionOf<"apply">, text: Code): Code {
+  const type = pathTypeOf(file, expression);
+  if (!isUnknown(type)) return text;
+  if (expression.operation === "unpack")
+    return file.helper(type.origin === "declared" ? "contents" : "unpack", text);
+  return file.helper(isVerbatim(type) ? "collectionOrText" : "literalOrText", text);
 }
 
 /** A key is a function, and a pattern is written with no doubled backslashes. */

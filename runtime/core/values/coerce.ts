@@ -11,6 +11,12 @@ export function literalOrText(value: Value): Value {
   return losesDigits ? value : literal;
 }
 
+/** The same for a copy of a string, which may hold a list or a map but is never a number. */
+export function collectionOrText(value: Value): Value {
+  const held = literalOrText(value);
+  return isList(held) || isMap(held) ? held : value;
+}
+
 /** The operand that a placeholder stands for: text that holds a literal, a list or a map acts as that value. */
 export function unpack(value: Value): Value {
   if (typeof value !== "string") return value;
@@ -64,6 +70,16 @@ const BOOLEAN_WORDS = new Map([
 export function booleanIn(value: Value): boolean | undefined {
   if (typeof value === "string") return BOOLEAN_WORDS.get(value.trim().toLowerCase());
   return typeof value === "boolean" ? value : undefined;
+}
+
+/** Models put blanks, a full stop, quotes or emphasis around a one-word answer. */
+const TRUTH_WORD = /^[ \t\r\n"'`*_.!。]*(?:(true|yes)|false|no)[ \t\r\n"'`*_.!。]*$/i;
+
+/** The truth value that an untyped reply states, if that is all that it says. */
+export function truthIn(value: Value): boolean | undefined {
+  if (typeof value === "boolean") return value;
+  const found = typeof value === "string" && TRUTH_WORD.exec(value);
+  return found ? found[1] !== undefined : undefined;
 }
 
 export function asNumber(value: Value): number {

@@ -1,9 +1,15 @@
 import { keyText } from "./access.js";
-import { booleanIn, mismatch, numberIn } from "./coerce.js";
+import { booleanIn, mismatch, numberIn, truthIn } from "./coerce.js";
 import { describe, show, toJson } from "./print.js";
 import { isList, isMap, keysOf, ValueError, type Value } from "./value.js";
 
+/** The truth of an untyped value, in which the words `false` and `no` are false. */
 export function isTruthy(value: Value): boolean {
+  return truthIn(value) ?? isNonEmpty(value);
+}
+
+/** The truth of a string, whatever it says. */
+export function isNonEmpty(value: Value): boolean {
   if (isList(value)) return value.length > 0;
   return isMap(value) ? keysOf(value).length > 0 : Boolean(value);
 }
@@ -13,6 +19,12 @@ export function equals(left: Value, right: Value): boolean {
   const [a, b] = [numberIn(left), numberIn(right)];
   // Two long ids can round to one number, so those are compared digit by digit below.
   if (a !== undefined && b !== undefined && Math.abs(a) <= Number.MAX_SAFE_INTEGER) return a === b;
+  if (typeof left === "boolean" || typeof right === "boolean") return truthIn(left) === truthIn(right);
+  return equalsText(left, right);
+}
+
+/** Equality with a string, which is never read as a number. */
+export function equalsText(left: Value, right: Value): boolean {
   if (typeof left === "object" && typeof right === "object") return identityOf(left) === identityOf(right);
   const [first, second] = [show(left).trim(), show(right).trim()];
   const ignoresCase = typeof left === "boolean" || typeof right === "boolean";
@@ -30,12 +42,17 @@ export function compare(left: Value, right: Value): number {
   if (a !== undefined && b !== undefined) return a - b;
   const againstNumber = typeof left === "number" || typeof right === "number";
   if (againstNumber && left !== "" && right !== "") mismatch("a number", a === undefined ? left : right);
-  return compareText(show(left).trim(), show(right).trim());
+  return compareText(left, right);
+}
+
+/** The order of a string, which is never read as a number. */
+export function compareText(left: Value, right: Value): number {
+  return byCodePoints(show(left).trim(), show(right).trim());
 }
 
 /** The order that `sorted`, `min` and `max` use, in which text is never read as a number. */
 export function compareAlike(left: Value, right: Value): number {
-  if (typeof left === "string" && typeof right === "string") return compareText(left, right);
+  if (typeof left === "string" && typeof right === "string") return byCodePoints(left, right);
   if (isList(left) && isList(right)) {
     const orders = left.slice(0, right.length).map((each, index) => compareAlike(each, right[index] ?? null));
     return orders.find((order) => order !== 0) ?? left.length - right.length;
@@ -47,25 +64,33 @@ export function compareAlike(left: Value, right: Value): number {
 }
 
 // JavaScript's `<` orders by UTF-16 unit, which puts emoji before some letters.
-function compareText(left: string, right: string): number {
+function byCodePoints(left: string, right: string): number {
   let index = 0;
   while (index < left.length && left[index] === right[index]) index += 1;
   return (left.codePointAt(index) ?? -1) - (right.codePointAt(index) ?? -1);
 }
 
 /** Python's `in`: a part of a text, an item of a list or a key of a map. */
-export function isIn(part: Value, whole: Value): boolean {
-  if (isList(whole)) return whole.some((each) => equals(each, part));
+export function isIn(part: Value, whole: Value, isSame: typeof equals = equals): boolean {
+  if (isList(whole)) return whole.some((each) => isSame(each, part));
   if (isMap(whole)) return Object.hasOwn(whole, keyText(part));
   return whole === null ? mismatch("a text, a list or a map", whole) : show(whole).includes(show(part));
 }
 
 /** The case of a `switch` that a value selects. An exact match comes before an equal number or truth value. */
 export function caseOf(value: Value, ...cases: string[]): string | undefined {
-  const printed = show(value).trim();
+  const truth = truthIn(value);
   const meansTheSame = (key: string): boolean =>
-    equals(value, key) ||
-    (typeof value === "boolean" && booleanIn(key) === value) ||
-    (value === null && /^(null|~)$/i.test(key));
-  return cases.find((key) => key.trim() === printed) ?? cases.find(meansTheSame);
+    equals(value, key) || (truth !== undefined && booleanIn(key) === truth);
+  return caseOfText(value, ...cases) ?? cases.find(meansTheSame);
+}
+
+/** The case that a string selects, which is only ever the same text. */
+export function caseOfText(value: Value, ...cases: string[]): string | undefined {
+  const printed = show(value).trim();
+  return cases.find((key) => key.trim() === printed) ?? (value === null ? cases.find(isNullKey) : undefined);
+}
+
+function isNullKey(key: string): boolean {
+  return /^(null|~)$/i.test(key);
 }
