@@ -13,7 +13,7 @@ import { lowerExit, lowerFallback } from "./policy/index.js";
 import { AGENTS } from "./schema.js";
 import { Scope, type Directory, type Head } from "./scope.js";
 import { isSubflow, lowerSections, sectionsIn } from "./subflows.js";
-import { lowerTemplate } from "./template.js";
+import { lowerProse, lowerTemplate } from "./template.js";
 
 type Kind = Agent["kind"];
 
@@ -69,7 +69,7 @@ function lowerAgent(
     name,
     span,
     args,
-    description: fields.description?.text.trim(),
+    description: fields.description && lowerProse(scope, locate(fields.description)),
     fallback: fields.fallback && lowerFallback(scope, fields.fallback),
     exit: fields.exit && lowerExit(scope, fields.exit),
   };
@@ -100,7 +100,7 @@ function lowerAgent(
         ...base,
         kind,
         members: distinct(lowerMembers(scope, fields.contains), scope.report),
-        strategy: fields.strategy?.text.trim(),
+        strategy: fields.strategy && lowerProse(scope, locate(fields.strategy)),
         steps: script(),
         guardrails: lowerGuardrails(scope, fields.guardrails),
       };

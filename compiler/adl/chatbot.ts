@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
+import { reportCutText, type TextKeys } from "../syntax/cut-text.js";
 import { readFields } from "../syntax/fields.js";
 import { withoutYamlEnding, type Sources } from "../syntax/sources.js";
 import { entriesIn, entryOf, type YamlEntry, type YamlNode } from "../syntax/yaml.js";
@@ -9,6 +10,11 @@ import type { Chatbot } from "./ir.js";
 import { Library } from "./library.js";
 import { PROGRAM } from "./schema.js";
 import { readSettings } from "./settings.js";
+
+const TEXT_KEYS: TextKeys = {
+  text: /^(bot|prompt|description|strategy|(else )?if|return|q|a|fallback|exit)$/,
+  data: /^(set|args|fallback|exit)$/,
+};
 
 /** Nothing if the file cannot be parsed. */
 export function lowerChatbot(sources: Sources, path: string, report: Report): Chatbot | undefined {
@@ -19,6 +25,7 @@ export function lowerChatbot(sources: Sources, path: string, report: Report): Ch
   const entries = entriesIn(root).filter(({ key }) => !key.text.startsWith("x-"));
   const own = { ...root, entries: entries.filter(isProgramKey) };
   const fields = readFields(own, PROGRAM, { name: "a chatbot", span: start }, report);
+  reportCutText(root, TEXT_KEYS, report);
   const library = new Library(own, fields.tools, sources, report);
 
   const opened = entries.filter((entry) => !isProgramKey(entry)).map((entry) => openAgent(entry, report));

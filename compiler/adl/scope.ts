@@ -1,5 +1,5 @@
 import type { Details, Report } from "../diagnostics/diagnostic.js";
-import { didYouMean, nearest, suggest } from "../diagnostics/suggest.js";
+import { didYouMean, likeliest, nearest, suggest } from "../diagnostics/suggest.js";
 import type { Named, Span } from "../syntax/source.js";
 import type { Agent, Callee, Reference } from "./ir.js";
 import type { Library } from "./library.js";
@@ -86,16 +86,16 @@ export class Scope {
   }
 
   /** The reference that this is a slip for. */
-  meantBy(written: string): string | undefined {
+  meantBy(written: string, match: typeof nearest = nearest): string | undefined {
     const { agents, library } = this.directory;
     const [owner, name] = this.split(written);
     const head = agents.get(owner);
     if (head) {
-      const meant = nearest(name, [...head.args.map((arg) => arg.name), ...SPECIAL.keys()]);
+      const meant = match(name, [...head.args.map((arg) => arg.name), ...SPECIAL.keys()]);
       return meant && written.slice(0, written.length - name.length) + meant;
     }
     const owners = [...agents.values()].filter((each) => hasArg(each, name)).map((each) => each.name);
-    const meant = nearest(owner, [...owners, ...library.names]);
+    const meant = match(owner, [...owners, ...library.names]);
     return meant && `${meant}.${name}`;
   }
 
@@ -123,6 +123,12 @@ export class Scope {
     }
   }
 
+  /** How to write the arg of this name: the agent's own, or else another's. */
+  argNamed(name: string): string | undefined {
+    const owners = [this.agent, ...this.directory.agents.values()];
+    return [name, ...owners.map((owner) => `${owner.name}.${name}`)].find((each) => this.isDeclared(each));
+  }
+
   isCalled(name: string): boolean {
     return this.directory.called.has(name);
   }
@@ -136,7 +142,7 @@ export class Scope {
   }
 
   private helpFor(written: string): Details {
-    const replacement = this.meantBy(written);
+    const replacement = this.meantBy(written, likeliest);
     if (replacement !== undefined) return didYouMean(replacement);
     const [owner, name] = this.split(written);
     if (/^(success|error)$/.test(name)) return { help: `To test an outcome, write \`${written}\` alone.` };

@@ -10,7 +10,7 @@ import { lowerSource } from "./operand.js";
 import { STEPS } from "./schema.js";
 import type { Scope } from "./scope.js";
 import { headOf, reportUnknown, spelledOut, type Keyword, type StepHead } from "./keywords.js";
-import { lowerTemplate } from "./template.js";
+import { lowerReply, lowerTemplate } from "./template.js";
 
 type Chain = Step & { kind: "if" };
 
@@ -68,7 +68,7 @@ function lowerStep(scope: Scope, head: StepHead): Step | undefined {
   switch (head.keyword) {
     case "bot": {
       const { bot } = read(STEPS.bot);
-      return bot && { kind: "bot", span, text: lowerTemplate(scope, locate(bot)) };
+      return bot && { kind: "bot", span, text: lowerReply(scope, locate(bot)) };
     }
     case "user":
       read(STEPS.user);

@@ -1,5 +1,5 @@
 import { nearest } from "../diagnostics/suggest.js";
-import { apply, literal, type Expression } from "../ir/expression.js";
+import { apply, invalid, literal, type Expression } from "../ir/expression.js";
 import { locate, partOf, type LocatedText } from "../syntax/scalar-text.js";
 import {
   parseEnvText,
@@ -9,10 +9,14 @@ import {
   type Segment,
   type Slot,
 } from "../syntax/template.js";
+import { reportTemplateBlocks } from "../syntax/template-blocks.js";
 import type { YamlNode, YamlScalar } from "../syntax/yaml.js";
 import { lookUpName, reportUndefined, visibleNames, type Context } from "./context.js";
 
 const PATH = /^[\p{L}_][\p{L}\p{M}\p{N}_-]*(?:\.[\p{L}\p{M}\p{N}_-]+)*$/u;
+
+/** The first name in `items[0]`, `count + 1` or `- name -`, and the second in `len(items)` or `upper name`. */
+const COMPUTED = /^[-~]?\s*([\p{L}\p{N}_]+)(?![\p{L}\p{N}_]|\s*[:,])(?:[( ]([\p{L}\p{N}_]+)(?:[.)]|$))?/u;
 
 export function isPath(text: string): boolean {
   return PATH.test(text);
@@ -24,6 +28,11 @@ export function lowerTemplate(
   source: LocatedText,
   decode: (text: string) => string = (text) => text,
 ): Expression {
+  const whole = source.spanOf(0, source.text.length);
+  const isKnown = (name: string): boolean => lookUpName(context, name, whole) !== undefined;
+  const help = "Choose or build the text with `if`, `for_each` or `set_variable` steps.";
+  // The names that a block binds, such as a loop's item, would each be one more error.
+  if (reportTemplateBlocks(source, isKnown, help, context.report)) return invalid(whole);
   const parts = parseTemplate(source.text).map((segment) =>
     segment.kind === "text"
       ? decode(segment.text)
@@ -115,9 +124,10 @@ function lowerPlaceholder(
   const value = lookUpPath(context, path);
   if (value) return value;
 
-  const [, head = "", rest] = /^([\p{L}\p{N}_-]+)(\s*[[|])?/u.exec(name) ?? [];
-  const meant = isPath(name) ? nearest(head, visibleNames(context)) : undefined;
-  const isUnsupported = rest !== undefined && visibleNames(context).includes(head);
+  const meant = isPath(name) ? nearest(name.replace(/\..*/, ""), visibleNames(context)) : undefined;
+  const [, first, argument] = COMPUTED.exec(name) ?? [];
+  const isUnsupported =
+    !isPath(name) && visibleNames(context).some((each) => each === first || each === argument);
   if (meant !== undefined || isUnsupported) {
     const help = isUnsupported
       ? "A placeholder holds a name or a dotted path. Compute anything more with `set_variable`."

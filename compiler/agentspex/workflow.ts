@@ -6,6 +6,7 @@ import { implicitAssign, type Step } from "../ir/step.js";
 import { ANY, UNTYPED_TEXT } from "../ir/types.js";
 import { alwaysLeaves } from "../ir/walk.js";
 import type { Parameter, Workflow } from "../ir/workflow.js";
+import { reportCutText, type TextKeys } from "../syntax/cut-text.js";
 import { readFields, type Fields } from "../syntax/fields.js";
 import type { Span } from "../syntax/source.js";
 import { entryOf, itemsOf, namesIn, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
@@ -35,6 +36,11 @@ export interface Role {
   readonly toolName?: string;
 }
 
+const TEXT_KEYS: TextKeys = {
+  text: /^(goal|instruction|(system_)?prompt|description|(\w+_)?message|default|value|fail|return|in)$/,
+  data: /^(arguments|parameters(_list)?|value)$/,
+};
+
 /** Whether YAML is meant as a workflow. One of its three keys may be missing or misspelt. */
 export function isWorkflow(root: YamlNode | undefined): boolean {
   const has = (key: string): boolean => entryOf(root, key) !== undefined;
@@ -55,6 +61,7 @@ export function openWorkflow(
 ): { workflow: Workflow; lower: () => void } {
   const start = root.span.file.span(root.span.start, root.span.start + 1);
   const fields = readFields(root, FILE, { name: "a workflow", span: start }, report);
+  reportCutText(root, TEXT_KEYS, report);
   const block = fields.function && readFunction(fields.function, report);
   const name = fields.name?.text ?? "";
   if (fields.name && name.includes("${"))

@@ -1,7 +1,7 @@
 import { equals, isPlainText, numberIn, show, type Value } from "../../runtime/core/index.js";
 import { suggest } from "../diagnostics/suggest.js";
 import { constantOf } from "../ir/constant.js";
-import type { Expression, ExpressionOf } from "../ir/expression.js";
+import { unwrapped, type Expression, type ExpressionOf } from "../ir/expression.js";
 import { isMapLike, isNumeric, showType, type Type } from "../ir/types.js";
 import { expectKind, nameOf, presentType } from "./expect.js";
 import type { Subject } from "./subject.js";
@@ -16,6 +16,28 @@ export function checkComparison(subject: Subject, { operation, operands }: Expre
   if (operation !== "equals") return;
   checkSide(subject, left, right);
   checkSide(subject, right, left);
+}
+
+/** Each part of a condition depends on some variable. `true` and `false` alone are written on purpose. */
+export function checkConstantCondition(subject: Subject, condition: Expression): void {
+  const [operation, operands] =
+    condition.kind === "apply" ? [condition.operation, condition.operands] : ["", [condition]];
+  if (/^(and|or|not)$/.test(operation)) {
+    for (const operand of operands) checkConstantCondition(subject, operand);
+    return;
+  }
+  const sides = operands.map(unwrapped);
+  if (sides.some((side) => constantOf(side) === undefined)) return;
+  const hasText = sides.some((side) => typeof constantOf(side) === "string");
+  if (operation === "" && !hasText) return;
+  subject.report(
+    "condition-constant",
+    condition.span,
+    "This reads no variable, so it always has the same answer.",
+    {
+      help: hasText ? "A name in quotes is text. Compare a variable, as in `level == 'high'`." : undefined,
+    },
+  );
 }
 
 function checkOrdering(subject: Subject, sides: readonly Expression[]): void {

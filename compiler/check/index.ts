@@ -7,6 +7,7 @@ import { checkConcurrency } from "./concurrency.js";
 import { checkContracts } from "./contracts.js";
 import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
 import { checkDefinitions } from "./definitions.js";
+import { withFieldAdvice } from "./field-advice.js";
 import { checkLoops } from "./loops.js";
 import { checkModelNames } from "./model-names.js";
 import { checkOptionalFields } from "./optional-fields.js";
@@ -18,6 +19,7 @@ import { checkSelections } from "./selection.js";
 import type { Subject } from "./subject.js";
 import { checkToolFilters } from "./tool-filters.js";
 import { checkTypes } from "./types.js";
+import { checkUnbracedNames } from "./unbraced.js";
 import { checkReachability } from "./unreachable.js";
 import { checkUnusedParameters } from "./unused.js";
 
@@ -34,6 +36,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkLoops,
   checkReachability,
   checkSecrets,
+  checkUnbracedNames,
 ];
 
 /** Adds to the diagnostics that reading the program gave. */
@@ -52,6 +55,7 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
   }
   for (const check of [checkRecursion, checkToolFilters, checkProviders, checkModelNames])
     check(analysis, report);
+  for (const [index, each] of diagnostics.entries()) diagnostics[index] = withFieldAdvice(analysis, each);
   // A misspelt read leaves a parameter unread, and one slip should be one message.
   if (hasErrors(diagnostics)) return;
   for (const check of [checkUnusedParameters, checkUnusedTools, hintAtOverlap]) check(analysis, report);

@@ -6,7 +6,7 @@ import { childrenOf, type Expression, type ExpressionOf } from "../ir/expression
 import { MATCHING, operandKind, signatureOf } from "../ir/operations.js";
 import type { Declared, ReturnStep, Step, SwitchStep } from "../ir/step.js";
 import { ANY, isMapLike, isNumeric, isText, isUnknown, mayFit, showType, type Type } from "../ir/types.js";
-import { checkComparison } from "./comparisons.js";
+import { checkComparison, checkConstantCondition } from "./comparisons.js";
 import { checkConstantFailure } from "./constant-failures.js";
 import { expectKind, expectType, nameOf, presentType } from "./expect.js";
 import type { Subject } from "./subject.js";
@@ -29,6 +29,8 @@ export function checkTypes(subject: Subject): void {
 
 function checkStep(subject: Subject, step: Step): void {
   const { returns } = subject.workflow;
+  for (const { condition } of step.kind === "model" ? step.ensures : "condition" in step ? [step] : [])
+    checkConstantCondition(subject, condition);
   if (step.kind === "each") expectKind(subject, step.source, "iterable");
   if (step.kind === "switch") checkCases(subject, step);
   if (step.kind === "call" && step.spread) expectKind(subject, step.spread, "map");

@@ -18,10 +18,43 @@ export function nearest(name: string, candidates: Iterable<string>): string | un
   return best;
 }
 
+/** As `nearest`, for a name that is known to be wrong, where a bolder guess can raise no false alarm. */
+export function likeliest(name: string, candidates: Iterable<string>): string | undefined {
+  const choices = [...candidates].filter((candidate) => candidate !== name);
+  const written = singular(name);
+  // Two swapped letters count as one edit, and a name of two letters may have one.
+  const allowed = name.length < 2 ? 0 : name.length < 5 ? 1 : 2;
+  const isClose = (candidate: string): boolean => {
+    const wanted = singular(candidate);
+    if (written.length < 5 && sortedLetters(name) === sortedLetters(candidate)) return true;
+    return written[0] === wanted[0] && distance(written, wanted) <= Math.min(allowed, wanted.length / 2);
+  };
+  return (
+    nearest(name, choices) ?? choices.find((each) => singular(each) === written) ?? choices.find(isClose)
+  );
+}
+
+const PLURALS: readonly (readonly [RegExp, string])[] = [
+  [/ies$/, "y"],
+  [/ves$/, "f"],
+  [/ices$/, "ex"],
+  [/children$/, "child"],
+  [/people$/, "person"],
+  [/criteria$/, "criterion"],
+  [/(?<=..)(es|is|s|e)$/, ""],
+];
+
+/** A form that a noun and its plural share, even a wrongly made one. */
+function singular(name: string): string {
+  const word = name.toLowerCase().replace(/[-_]/g, "");
+  const rule = PLURALS.find(([ending]) => ending.test(word));
+  return rule ? word.replace(...rule) : word;
+}
+
 /** Help for a name that does not exist: the near miss, or else the valid choices. */
 export function suggest(name: string, candidates: Iterable<string>): Details {
   const choices = [...candidates];
-  const replacement = nearest(name, choices);
+  const replacement = likeliest(name, choices);
   if (replacement !== undefined) return didYouMean(replacement);
   if (choices.length === 0) return {};
   const closest =

@@ -1,4 +1,5 @@
 import Mustache from "mustache";
+import { unescapeTags } from "./template-blocks.js";
 
 export type Segment = { readonly kind: "text"; readonly text: string } | Slot;
 
@@ -79,13 +80,13 @@ function splitAtPlaceholders(text: string, offset: number): Segment[] {
   let done = 0;
   for (const { name, start, end } of findPlaceholders(text)) {
     const isEscaped = text[start - 1] === "\\";
-    segments.push(...plain(text.slice(done, isEscaped ? start - 1 : start)));
+    segments.push(...plain(unescapeTags(text.slice(done, isEscaped ? start - 1 : start))));
     done = isEscaped ? start : end;
     const isDoubtful = end - start !== name.length + 4 || text[start - 1] === "{";
     if (!isEscaped)
       segments.push({ kind: "placeholder", start: offset + start, end: offset + end, name, isDoubtful });
   }
-  return [...segments, ...plain(text.slice(done))];
+  return [...segments, ...plain(unescapeTags(text.slice(done)))];
 }
 
 const TAG_OR_BRACE = new RegExp(`${PLACEHOLDER.source}|[{}]`, "g");

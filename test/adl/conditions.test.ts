@@ -165,12 +165,12 @@ test("a reply's parts spell its text, whatever braces it holds", () => {
     "${a}",
     "${ main.b }",
     "$${a}",
-    "{a}",
+    "{other}",
     "}",
     "$ ",
     "é",
     "\n",
-    "{{a}}",
+    "{{other}}",
     "${date of birth}",
   );
   const wanted = {

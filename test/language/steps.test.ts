@@ -263,9 +263,9 @@ describe("the original's features", () => {
       x-shared: &shared {a: off, b: y}
       parameters: {p: {<<: *shared, c: 010, d: 1e3, e: 1:30, f: 2030-01-02, 2: 09, g: 12345678901234567890}, q: z}
       workflow:
-        - task: {instruction: '{{p}} \\{{q}} $\${Q} \\textbf{{{q}}} {{{other}}} {{#q}} {{! c }} {{1}} \${{q}}'}`;
+        - task: {instruction: '{{p}} \\{{q}} $\${Q} \\textbf{{{q}}} {{{other}}} {{#other}} {{! c }} {{1}} \${{q}}'}`;
     expect((await run(body)).result).toBe(
-      "{'a': False, 'b': 'y', 'c': 8, 'd': '1e3', 'e': 90, 'f': '2030-01-02', 2: '09', 'g': '12345678901234567890'} {{q}} ${Q} \\textbf{z} {{{other}}} {{#q}} {{! c }} {{1}} $z",
+      "{'a': False, 'b': 'y', 'c': 8, 'd': '1e3', 'e': 90, 'f': '2030-01-02', 2: '09', 'g': '12345678901234567890'} {{q}} ${Q} \\textbf{z} {{{other}}} {{#other}} {{! c }} {{1}} $z",
     );
   });
 

@@ -1,4 +1,5 @@
-import { lookUp } from "../../../runtime/core/index.js";
+import { lookUp, show } from "../../../runtime/core/index.js";
+import { didYouMean } from "../../diagnostics/suggest.js";
 import type { Span } from "../../syntax/source.js";
 import type { Comparison, Condition, Operand } from "../ir.js";
 import type { Scope } from "../scope.js";
@@ -57,13 +58,17 @@ export function settleComparison(
     return operand;
   };
   for (const { operand } of [left, right]) reportOutcomeAsField(scope, operand);
-  if (words.length === 0 && ![left, right].some(isArg))
-    scope.report(
-      "comparison-impossible",
-      span,
-      "Neither side is an arg, so this always has the same answer.",
-    );
+  if (words.length === 0 && ![left, right].some(isArg)) reportConstants(scope, [left, right], span);
   return { kind: "compare", operator, left: settle(left), right: settle(right), span };
+}
+
+function reportConstants(scope: Scope, sides: readonly Side[], whole: Span): void {
+  const [slip] = sides.flatMap(({ operand }) => {
+    const meant = operand.kind === "literal" ? scope.argNamed(show(operand.value)) : undefined;
+    return meant === undefined ? [] : { span: operand.span, details: didYouMean(meant) };
+  });
+  const message = "Neither side is an arg, so this always has the same answer.";
+  scope.report("comparison-impossible", slip?.span ?? whole, message, slip?.details);
 }
 
 /** `pay.success` alone is an outcome. In a comparison it is a field of what the function returned. */

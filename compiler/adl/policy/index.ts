@@ -8,7 +8,7 @@ import type { Exit, Fallback, Response } from "../ir.js";
 import { EXIT, FALLBACK, REMINDER, RESPONSE } from "../schema.js";
 import type { Scope } from "../scope.js";
 import { countIn } from "../steps.js";
-import { lowerTemplate } from "../template.js";
+import { lowerReply, lowerTemplate } from "../template.js";
 import { DEFAULT_EXIT, REPHRASE } from "./defaults.js";
 import { exitFromProse } from "./exit.js";
 import { fallbackFromProse } from "./fallback.js";
@@ -87,7 +87,7 @@ function responseIn(scope: Scope, { say, write, agent }: Fields<typeof RESPONSE>
   const [, second] = [say, write, agent].filter((node) => node !== undefined);
   if (second)
     scope.report("value-invalid", second.span, "A reply has just one of `say`, `write` and `agent`.");
-  if (say) return { kind: "say", text: lowerTemplate(scope, locate(say)) };
+  if (say) return { kind: "say", text: lowerReply(scope, locate(say)) };
   if (write) return { kind: "write", instruction: lowerTemplate(scope, locate(write)) };
   const named = agent && { name: agent.text, span: agent.span };
   return named && scope.agentNamed(named) && { kind: "agent", ...named };

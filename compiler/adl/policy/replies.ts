@@ -1,7 +1,7 @@
 import type { Response, Template } from "../ir.js";
 import type { Scope } from "../scope.js";
 import { isNegated } from "../sentences.js";
-import { lowerTemplate } from "../template.js";
+import { lowerReply, lowerTemplate } from "../template.js";
 import { reportUnclear, type Directive } from "./directives.js";
 import { isOnlyAHandOver } from "./wording.js";
 
@@ -37,7 +37,7 @@ export function replyTo(scope: Scope, directives: readonly Directive[]): Respons
 
 /** What a directive has the bot say: its own text, an agent that it names, or else what a model makes of it. */
 function responseTo(scope: Scope, { source, text, words }: Directive): Response {
-  if (text) return { kind: "say", text: lowerTemplate(scope, text) };
+  if (text) return { kind: "say", text: lowerReply(scope, text) };
   const [, name = ""] =
     /\b(?:call|use|run|(?:over|off|go|switch|transfer|escalate|route|redirect)(?: the \w+| them)? to) (?:the )?["'`“]?([\w-]+)/i.exec(
       source.text,
