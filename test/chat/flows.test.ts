@@ -151,19 +151,6 @@ test("a flow that the user leaves keeps its place", async (context) => {
   expect(said).toEqual([["Name?"], ["No."], ["Thanks, Ada."]]);
 });
 
-test("a stored conversation outlives new wording, and starts a flow again whose steps have moved", async (context) => {
-  const bot = await chatbot(context, {
-    quiz: flow([{ bot: "One?" }, "user", { bot: "Two?" }, "user", { bot: "End." }]),
-  });
-  await bot.talk(["/init"]);
-  bot.write("agents.yml", bot.read("agents.yml").replace("Two?", "Second?"));
-  await bot.build("agents.yml");
-  expect((await bot.talk(["a"])).said).toEqual([["Second?"]]);
-  bot.write("agents.yml", bot.read("agents.yml").replace("- bot: One?", "- bot: Hello.\n    - bot: One?"));
-  await bot.build("agents.yml");
-  expect((await bot.talk(["b"])).said).toEqual([["Hello.", "One?"]]);
-});
-
 test("a user who leaves the only flow is told so, and a blank from the model erases nothing", async (context) => {
   const steps = [{ set: { size: "S" } }, { bot: "Sure?" }, "user", { bot: "Size ${size}." }];
   const bot = await chatbot(context, { form: flow(steps, { args: ["size"] }) });

@@ -1,6 +1,6 @@
 import { builders } from "prettier/doc";
 import { isHandled, pastEnds, Places, type Place } from "../../adl/control/places.js";
-import type { Agent, Step, Steps } from "../../adl/ir.js";
+import type { Agent, Branch, Step, Steps } from "../../adl/ir.js";
 import { branchesOf, subflowsOf } from "../../adl/walk.js";
 import { digestOf } from "../../support/digest.js";
 import { reached } from "../../support/graphs.js";
@@ -25,6 +25,7 @@ import {
 import { Identifiers } from "../typescript/identifiers.js";
 import { Conditions } from "./conditions.js";
 import type { ChatbotFile } from "./file.js";
+import { emitLayout } from "./layout.js";
 import { emitOperand, emitTemplate, FLOW, keyOf, tableKeys } from "./values.js";
 
 /** One function of the script. It runs until it jumps, waits, calls an agent or ends. */
@@ -50,6 +51,7 @@ export function emitScript(file: ChatbotFile, agent: Agent & { steps: Steps }): 
         digestOf(JSON.stringify([shapeOf(steps), subflows.map((each) => [each.name, shapeOf(each.steps)])])),
       ),
     ],
+    ["layout", emitLayout(agent, writer.stops, writer.counted)],
     ["tests", options([...writer.conditions.tests])],
     [
       "expects",
@@ -63,6 +65,9 @@ export function emitScript(file: ChatbotFile, agent: Agent & { steps: Steps }): 
 
 class ScriptWriter {
   readonly conditions: Conditions;
+  /** The step that each state comes after, for the states in which a conversation can be stored. */
+  readonly stops = new Map<string, Step>();
+  readonly counted = new Map<string, Step | Branch>();
   private readonly states = new Map<unknown, State>();
   private readonly names = tableKeys();
   private readonly counters = new Identifiers();
@@ -103,6 +108,19 @@ class ScriptWriter {
     return this.stateFor(place, wanted, (state) => this.run(state, place, "state"));
   }
 
+  /** A stored state must tell which step the conversation stands at, so two steps that lead to one place get one each. */
+  private stopAfter(step: Step, { path }: Place, next: State): State {
+    const isTaken = (this.stops.get(next.name) ?? step) !== step;
+    const stop = isTaken
+      ? this.stateFor(step, `${path}_done`, ({ successors }) => {
+          successors.add(next);
+          return [returning(method(FLOW, "next", string(next.name)))];
+        })
+      : next;
+    this.stops.set(stop.name, step);
+    return stop;
+  }
+
   /** The statements from a place on. Those of a `branch` fall out of it at its end. */
   private run(state: State, start: Place, role: "state" | "rest" | "branch"): Statement[] {
     const statements: Statement[] = [];
@@ -138,7 +156,7 @@ class ScriptWriter {
         );
       case "user": {
         const isLeading = this.places.takesMessage(place);
-        const then = this.stateAt(next);
+        const then = this.stopAfter(step, place, this.stateAt(next));
         if (isLeading) state.successors.add(then);
         return [returning(method(FLOW, isLeading ? "take" : "wait", string(then.name)))];
       }
@@ -178,12 +196,13 @@ class ScriptWriter {
       const result = awaited(method(FLOW, "run", name, args));
       return isHandled(target, next) ? statement(result.doc) : when(prefix("!", result), giveUp);
     }
-    const then = isHandled(target, next)
+    const rest = isHandled(target, next)
       ? this.stateAt(next)
       : this.stateFor(step, `${place.path}_done`, (after) => [
           when(this.conditions.outcome(target, "failed"), giveUp),
           ...this.run(after, next, "rest"),
         ]);
+    const then = this.stopAfter(step, place, rest);
     if (target.kind === "agent") return returning(method(FLOW, "call", name, string(then.name), args));
     const start = this.stateAt(this.places.named.get(target.name) ?? next, target.name);
     state.successors.add(start).add(then);
@@ -220,8 +239,10 @@ class ScriptWriter {
   }
 
   /** Paths alone would not keep counters apart, since a subflow may be called `step` or `ask_2`. */
-  private tries(path: string, owner: object, limit: number): Code {
-    return method(FLOW, "tries", string(this.counters.claim(path, owner)), atom(String(limit)));
+  private tries(path: string, owner: Step | Branch, limit: number): Code {
+    const counter = this.counters.claim(path, owner);
+    this.counted.set(counter, owner);
+    return method(FLOW, "tries", string(counter), atom(String(limit)));
   }
 
   private probe(number: number | undefined): Statement[] {

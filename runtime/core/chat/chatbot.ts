@@ -11,8 +11,9 @@ import { armGuardrails, Blocked, guardReplies, passGuardrails } from "./guardrai
 import { Memory, type ChatState } from "./memory.js";
 import { applyTimers, endRunsOfMisses, nextTimer } from "./policies.js";
 import { STOCK_REPLIES } from "./prompts.js";
-import { abandonFlows, enter, fitToProgram } from "./stack.js";
+import { abandonFlows, enter } from "./stack.js";
 import { Turn, type Setting } from "./turn.js";
+import { fitToProgram, leaveUnfinished } from "./upgrade.js";
 
 /** A message, or the seconds for which there has been none. */
 export interface ChatEvent {
@@ -88,7 +89,7 @@ async function takeTurn(
   const text = message ?? memory.lastMessage;
   const turn = new Turn(setting, memory, text, String(++memory.turns));
   fitToProgram(turn);
-  if (isOutdated) abandonFlows(turn);
+  if (isOutdated) leaveUnfinished(turn, []);
   let error = null;
   try {
     await (message === undefined ? wake(turn, silence) : hear(turn)).then(

@@ -63,13 +63,24 @@ export interface ExternalAgent extends AgentBase {
 
 /** Steps, cut into states wherever they jump or wait. It begins at `start`. */
 export interface Script {
-  /** Changes when steps are added, removed or moved, after which a stored position means nothing. */
+  /** Changes when steps are added, removed or moved, after which a stored position is found by the `layout`. */
   shape: string;
+  layout?: Layout;
   /** The conditions that a model decides. */
   tests?: Readonly<Record<string, Test>>;
   /** The tests that each state may come to before it waits. One model call decides them all. */
   expects?: Readonly<Record<string, readonly string[]>>;
   states: Readonly<Record<string, (flow: Flow) => Move | Promise<Move>>>;
+}
+
+/** A script's steps in outline. A conversation stores it, to compare with that of a later version. */
+export interface Layout {
+  /** Each step's kind, then a word or two that tell it from the others. */
+  steps: readonly string[];
+  /** For each state that follows a `user` step or the call of an agent or subflow, the index of that step. */
+  stops: Readonly<Record<string, number>>;
+  /** The index of the step that each counter of `tries` belongs to. */
+  counters?: Readonly<Record<string, number>>;
 }
 
 export type Test = { claims: readonly string[] } | { prose: Text };

@@ -26,7 +26,7 @@ function realName(known: ChatFunction | undefined, name: string): string {
 export async function callFromStep(turn: Turn, name: string, given: ValueMap): Promise<boolean> {
   const report = await invoke(turn, { name, arguments: given });
   const outcome = report.status === "error" ? "error" : "success";
-  if (outcome === "success") keepData(turn, name, report.data);
+  if (outcome === "success" && !report.isSkipped) keepData(turn, name, report.data);
   apply(turn, name, name, report, given);
   turn.memory.outcomes.set(name, outcome);
   return outcome === "success";
@@ -70,11 +70,32 @@ export async function callAsAgent(
   return report.status ?? "running";
 }
 
-async function invoke(turn: Turn, request: ToolRequest, isAgent?: boolean): Promise<Report> {
+async function invoke(
+  turn: Turn,
+  request: ToolRequest,
+  isAgent?: boolean,
+): Promise<Report & { isSkipped?: true }> {
   const { name, arguments: given } = request;
   const definition = turn.cast.findFunction(name) ?? { kind: "tool" };
   turn.spend("function calls");
-  if (!(await specOf(turn, name)).readOnly) {
+  const { readOnly, idempotent } = await specOf(turn, name);
+  const made = readOnly || idempotent || isAgent ? undefined : { name, arguments: json(given) };
+  const earlier = made && turn.memory.takeSkip(made);
+  if (earlier) {
+    const note = `${name} was called before the program changed, and is not called again`;
+    const isSame = earlier.arguments === made.arguments && earlier.outcome === "success";
+    turn.warn(note);
+    turn.memory.noteCall(earlier);
+    return {
+      items: [],
+      printed: "",
+      data: null,
+      note,
+      status: isSame ? "success" : "error",
+      isSkipped: true,
+    };
+  }
+  if (!readOnly) {
     await turn.beforeActing(`${name} ${json(given)}`);
     turn.setting.hasActed = true;
   }
@@ -84,7 +105,9 @@ async function invoke(turn: Turn, request: ToolRequest, isAgent?: boolean): Prom
         perform(context, "tool", "1", { ...request, name: realName(definition, name) }),
       ));
   if ("error" in result) turn.warn(`${name} failed: ${result.error}`);
-  return readResult(result, isAgent && definition.kind !== "python" ? "agent" : definition.kind);
+  const report = readResult(result, isAgent && definition.kind !== "python" ? "agent" : definition.kind);
+  if (made) turn.memory.noteCall({ ...made, outcome: report.status === "error" ? "error" : "success" });
+  return report;
 }
 
 /** A workflow uses the chatbot's model unless it names its own, and then it gets none of the chatbot's keys. */

@@ -1,8 +1,10 @@
 import type { Message } from "../messages.js";
 import type { Value } from "../values/value.js";
+import type { Layout } from "./definition.js";
 
 /** Older lines are forgotten. The journals of their turns still have them. */
 const MOST_LINES = 200;
+const MOST_CALLS = 100;
 
 export type Outcome = "success" | "error";
 
@@ -12,12 +14,25 @@ export type Line =
   /** An LLM agent's calls and their results, which only it sees. */
   | { role: "tools"; agent: string; messages: readonly Message[] };
 
+/** A call of a function with side effects. It has only a name if no more is known of it. */
+export interface MadeCall {
+  name: string;
+  /** As JSON. */
+  arguments?: string;
+  outcome?: Outcome;
+}
+
 /** One agent at work. */
 export interface Activation {
   agent: string;
   /** The state of its script that comes next, or null if no script is running. */
   state: string | null;
   shape: string | null;
+  layout?: Layout;
+  /** The calls that its steps, and the agents that they called, have made. */
+  calls?: readonly MadeCall[];
+  /** The calls that it made before the program changed, and may come to again. */
+  skips?: readonly MadeCall[];
   /** The subflows that were called and have not returned, innermost last. */
   subflows: readonly { name: string; returnTo: string }[];
   tries: readonly (readonly [counter: string, count: number])[];
@@ -104,6 +119,21 @@ export class Memory {
     this.opened.clear();
     this.misses.clear();
     this.lastMember = null;
+  }
+
+  noteCall(call: MadeCall): void {
+    for (const activation of this.stack)
+      if (activation.state !== null)
+        activation.calls = [...(activation.calls ?? []), call].slice(-MOST_CALLS);
+  }
+
+  /** The earlier call that this one would repeat, if there is one. Each is given out once. */
+  takeSkip(call: MadeCall): MadeCall | undefined {
+    const named = this.stack.flatMap(({ skips = [] }) => skips).filter(({ name }) => name === call.name);
+    const skip = named.find((each) => each.arguments === call.arguments) ?? named[0];
+    for (const activation of this.stack)
+      activation.skips &&= activation.skips.filter((each) => each !== skip);
+    return skip;
   }
 
   /** Drops the latest such line, if there is one. */

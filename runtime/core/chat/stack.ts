@@ -22,9 +22,11 @@ export function enter({ memory, facts, isOpening }: Turn, agent: Agent): void {
   memory.stack.push(freshActivation(agent, script));
 }
 
-function freshActivation({ name }: Agent, script: Script | undefined): Activation {
-  const position = script ? { state: "start", shape: script.shape } : { state: null, shape: null };
-  return { agent: name, ...position, subflows: [], tries: [], isWaiting: false };
+export function freshActivation({ name }: Agent, script: Script | undefined): Activation {
+  const position = script
+    ? { state: "start", shape: script.shape, layout: script.layout }
+    : { state: null, shape: null };
+  return { agent: name, ...position, subflows: [], tries: [], calls: [], isWaiting: false };
 }
 
 /** Ends the agent on top. The note is for whoever chooses the next. */
@@ -34,21 +36,6 @@ export function leave(turn: Turn, outcome: Outcome, note: string = ""): Next {
   turn.facts.finished.set(agent, `${outcome}${note && `: ${note}`}`);
   if (outcome === "success") turn.facts.isServed = true;
   return "go on";
-}
-
-/** Makes a stored conversation fit a program that has changed since. An agent whose steps have moved starts again. */
-export function fitToProgram({ memory, cast }: Turn): void {
-  const fits = ({ agent: name, state, shape }: Activation): boolean => {
-    const agent = cast.find(name);
-    return agent !== undefined && (state === null ? agent.kind !== "flow" : scriptOf(agent)?.shape === shape);
-  };
-  memory.parked = memory.parked.filter(fits);
-  const broken = memory.stack.findIndex((activation) => !fits(activation));
-  if (broken < 0) return;
-  const agent = cast.find(memory.stack[broken]?.agent ?? "");
-  memory.stack.length = broken;
-  if (agent) memory.stack.push(freshActivation(agent, scriptOf(agent)));
-  else abandonFlows({ memory, cast });
 }
 
 /** Drops the agents above the innermost ensemble, whose steps cannot go on from where they stand. */
