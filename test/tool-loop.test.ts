@@ -396,7 +396,7 @@ describe.concurrent("typed output", () => {
 
   test("a wrong reply is asked for again with the error, twice at most", async (context) => {
     const mended = await play(context, ['{"n": "many"}', '{"n": 2}'], { task });
-    expect([mended.result, mended.told]).toEqual([{ n: 2 }, [expect.stringMatching(/n: expected number/)]]);
+    expect([mended.result, mended.told]).toEqual([{ n: 2 }, [expect.stringMatching(/n: expected integer/)]]);
     const hopeless = await play(context, ["No"], { task });
     expect([hopeless.code, hopeless.requests.length]).toEqual([1, 3]);
   });

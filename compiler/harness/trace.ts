@@ -104,6 +104,7 @@ export class Trace {
     return {
       // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Each kind of effect gets its own kind of result.
       perform: perform as Host["perform"],
+      recordedMessages: (key) => host.recordedMessages?.(key),
       recordedFailure: (key) => host.recordedFailure(key),
       env: (name) => host.env(name),
       contextWindow: (model) => host.contextWindow(model),

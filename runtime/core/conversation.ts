@@ -1,4 +1,4 @@
-import type { ModelRequest } from "./host.js";
+import type { ModelRequest, ToolSpec } from "./host.js";
 import type { Message } from "./messages.js";
 
 /** The history that a file's `step`s share. */
@@ -8,6 +8,8 @@ export class Conversation {
     /** The user messages that are the author's. The others are results and reminders. */
     private readonly instructions: WeakSet<Message>,
     public continues?: ModelRequest["continues"],
+    /** The tools that were last on offer. */
+    public tools: readonly ToolSpec[] = [],
   ) {}
 
   static startingWith(system: string): Conversation {
@@ -16,7 +18,7 @@ export class Conversation {
 
   /** A copy whose later turns this conversation never sees. */
   fork(): Conversation {
-    return new Conversation(this.messages, this.instructions, this.continues);
+    return new Conversation(this.messages, this.instructions, this.continues, this.tools);
   }
 
   /** Opens a step's exchange. */
@@ -55,5 +57,6 @@ export class Conversation {
   adopt(fork: Conversation): void {
     this.messages = fork.messages;
     this.continues = fork.continues;
+    this.tools = fork.messages.some(({ role }) => role === "tool") ? fork.tools : [];
   }
 }

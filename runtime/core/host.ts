@@ -12,6 +12,8 @@ export interface Host {
   perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
   /** The message of the `failure` effect under this key, if the same program has been here before. It counts as performed. */
   recordedFailure(key: string): string | undefined;
+  /** The messages of the model request that is recorded under this key and has yet to be made again. */
+  recordedMessages?(key: string): readonly Message[] | undefined;
   env(name: string): string | undefined;
   /** How many tokens this model can read. */
   contextWindow(model: string): number;
@@ -78,12 +80,18 @@ export interface ModelRequest {
   /** The first `length` messages are the request and reply of the model effect `key`, and need no storing again. */
   continues?: { key: string; length: number };
   tools: readonly ToolSpec[];
-  /** A JSON Schema for the reply. It is never sent together with tools. */
+  /** The tools are listed, which keeps the cached prefix, but may not be called. The hash is that of a request without them. */
+  toolChoice?: "none";
+  /** The step runs a code block of the reply as a call. It is no part of the request's hash. */
+  readsCodeBlocks?: true;
+  /** A JSON Schema for the reply. It is never sent with tools that may be called. */
   format?: ValueMap;
 }
 
 export interface ModelReply {
   message: AssistantMessage;
+  /** Reasoning that was taken out of the message's text. */
+  reasoning?: string;
   /** Absent when the server did not say. */
   usage?: Usage;
   /** Why the reply is no value, as when it was truncated. It was paid for all the same, so it is recorded. */

@@ -31,7 +31,15 @@ export class RequestHasher {
   }
 
   private ofModel(key: string, request: ModelRequest): string {
-    const { messages, continues, tools, writtenFor: _, ...settings } = request;
+    const {
+      messages,
+      continues,
+      tools,
+      toolChoice,
+      writtenFor: _,
+      readsCodeBlocks: __,
+      ...settings
+    } = request;
     const known = continues && this.histories.get(continues.key);
     const start = known && known.length + 1 === continues.length ? known : { hash: "", length: 0 };
     const history = messages
@@ -41,7 +49,7 @@ export class RequestHasher {
     const fields = Object.entries(settings)
       .filter(([, value]) => value !== undefined)
       .toSorted(([a], [b]) => (a < b ? -1 : 1));
-    const offered = tools.map((tool) =>
+    const offered = (toolChoice === "none" ? [] : tools).map((tool) =>
       obtain(this.tools, tool, () => this.hash([tool.name, tool.description, tool.parameters])),
     );
     return this.hash([history, fields, offered]);

@@ -6,7 +6,9 @@ import { RequestFailure } from "./failures.js";
 import { foreignFields } from "./foreign-fields.js";
 import type { ReplyListener } from "./model.js";
 import { originOf, wordingOf, type Outcome } from "./protocol.js";
-import { FALLBACKS, type Fallback } from "./providers.js";
+import { CLOSED_MODELS, FALLBACKS, type Fallback } from "./providers.js";
+import { TextStream } from "./reasoning.js";
+import { received } from "./received.js";
 import { BREAKDOWNS, flawIn, keptMessage } from "./reply.js";
 import { CHAT_ONLY_FIELDS, RESPONSES } from "./responses.js";
 import { headersFor, type Route } from "./route.js";
@@ -25,6 +27,7 @@ export const LONGEST_WAIT_MS = 600_000;
 export interface Answer extends Outcome {
   /** Why the reply, although paid for, is not a value. */
   flaw?: string;
+  reasoning?: string;
 }
 
 /** One model at one address. This is the only layer that sends a request again. */
@@ -34,6 +37,8 @@ export class Endpoint {
   private readonly overflowed = new Map<string, RequestFailure>();
   private readonly fallbacks = new Set<Fallback>();
   private readonly warned = new Set<string>();
+  /** Whether a reply has had reasoning in its text. It is unknown until the first one has come. */
+  private mayStartInReasoning: boolean | undefined;
 
   constructor(
     readonly route: Route,
@@ -133,9 +138,13 @@ export class Endpoint {
     const url = new URL(route.address);
     url.pathname = `${url.pathname.replace(/\/$/, "")}/${protocol.path}`;
     const headers = headersFor(route, request.fields);
+    const stream = new TextStream(
+      listener.onText,
+      this.mayStartInReasoning ?? !CLOSED_MODELS.test(route.name),
+    );
     const outcome = await send(
       { url, headers, json },
-      protocol.reader(listener.onText),
+      protocol.reader((piece) => stream.add(piece)),
       this.settings,
       signal,
     ).catch((failure: unknown) => {
@@ -145,8 +154,14 @@ export class Endpoint {
     });
     if (BREAKDOWNS.test(outcome.finishReason))
       throw new RequestFailure("transient", `its reply was cut off (${outcome.finishReason})`);
-    const message = keptMessage(outcome.message, request.messages.length, originOf(route));
-    return { ...outcome, message, flaw: flawIn(outcome, cap) };
+    const reply = received(keptMessage(outcome.message, request.messages.length, originOf(route)), request);
+    const flaw = flawIn(outcome, cap);
+    if (flaw === undefined) {
+      const { content } = outcome.message;
+      if (content) this.mayStartInReasoning ||= reply.reasoning !== undefined;
+      stream.end(reply.message.content ?? "");
+    }
+    return { ...outcome, ...reply, flaw };
   }
 
   private warnOnce(message: string, listener: Required<ReplyListener>): void {

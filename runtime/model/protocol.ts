@@ -9,6 +9,7 @@ import {
   type ValueMap,
 } from "../core/index.js";
 import type { Tokens } from "./exchanges.js";
+import { historyFor } from "./history.js";
 import { acceptsTemperature } from "./models.js";
 import type { Route } from "./route.js";
 
@@ -49,7 +50,7 @@ export function originOf({ provider, name, quirks }: Route): string {
 }
 
 /** A request as one server can take it, before a protocol gives it its shape. */
-export interface Wording extends Pick<ModelRequest, "messages" | "tools" | "temperature"> {
+export interface Wording extends Pick<ModelRequest, "messages" | "tools" | "toolChoice" | "temperature"> {
   fields: ValueMap;
   cap?: Value;
   format?: { type: "json_object" } | { type: "json_schema"; name: string; strict: boolean; schema: ValueMap };
@@ -66,14 +67,16 @@ export function fieldsOf({ fields, tools }: ModelRequest): Pick<Wording, "fields
 }
 
 export function wordingOf(request: ModelRequest, route: Route): Wording {
-  const { messages, tools, temperature, format } = request;
-  const { formats } = route.quirks;
+  const { tools, toolChoice, temperature, format } = request;
+  const messages = historyFor(request, route.quirks);
+  const { formats, mostUnions = Infinity } = route.quirks;
   const strict = format !== undefined && isStrict(format);
-  const takesSchema = formats === "all" || (formats === "strict" && strict);
+  const takesSchema = formats === "all" || (formats === "strict" && strict && unionsIn(format) <= mostUnions);
   const takesTemperature = route.quirks.temperature && acceptsTemperature(route.name, temperature ?? 1);
   return {
     messages: format && !takesSchema ? withSchema(messages, format) : messages,
-    tools,
+    tools: toolChoice === "none" ? [] : tools,
+    toolChoice,
     temperature: takesTemperature ? temperature : undefined,
     ...fieldsOf(request),
     ...(format && takesSchema && { format: { type: "json_schema", name: "reply", strict, schema: format } }),
@@ -88,6 +91,14 @@ function isStrict(schema: Value | undefined): boolean {
   if (isList(anyOf)) return anyOf.every(isStrict);
   if (type === "object") return isMap(properties) && Object.values(properties).every(isStrict);
   return type === "array" ? isStrict(items) : type !== undefined;
+}
+
+function unionsIn(schema: Value | undefined): number {
+  const parts = isMap(schema) ? Object.values(schema) : isList(schema) ? schema : [];
+  return parts.reduce<number>(
+    (count, part) => count + unionsIn(part),
+    Number(isMap(schema) && isList(schema["anyOf"])),
+  );
 }
 
 function withSchema(messages: readonly Message[], format: ValueMap): readonly Message[] {

@@ -11,6 +11,10 @@ export interface Quirks {
   /** Whether it takes `stream_options`, without which most servers report no usage. */
   streamUsage: boolean;
   temperature: boolean;
+  /** Whether a user's message may follow a tool's result directly. */
+  userAfterTool: boolean;
+  /** The most union types that it takes in a schema. Each optional field is one. */
+  mostUnions?: number;
 }
 
 export interface Provider {
@@ -55,6 +59,7 @@ export const USUAL_QUIRKS: Quirks = {
   stream: true,
   streamUsage: true,
   temperature: true,
+  userAfterTool: true,
 };
 
 export const OPENAI: Provider = {
@@ -69,6 +74,9 @@ export const OPENAI: Provider = {
 /** Any server may stand behind `OPENAI_BASE_URL`, so OpenAI's own quirks go by its address and its models' names. */
 export const OPENAI_MODELS = /^(ft:)?(gpt-\d|o\d|chatgpt-|codex-)/;
 export const OPENAI_MODELS_WITHOUT_REASONING = /^(ft:)?(gpt-[34]|chatgpt-)|-chat/;
+
+/** Models whose services never leave reasoning in a reply's text. */
+export const CLOSED_MODELS = /(^|[/:])(gpt-\d|o\d|chatgpt-|codex-|claude|gemini)/;
 
 export const PROVIDERS: readonly Provider[] = [
   OPENAI,
@@ -92,7 +100,7 @@ export const PROVIDERS: readonly Provider[] = [
     headers: { "anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID" },
     prices: "anthropic",
     contextWindow: 200_000,
-    quirks: { formats: "strict" },
+    quirks: { formats: "strict", mostUnions: 16 },
     ignores: ["reasoning_effort", "seed"],
   },
   {
@@ -126,7 +134,7 @@ export const PROVIDERS: readonly Provider[] = [
     path: "/v1",
     variables: ["MISTRAL"],
     prices: "mistral",
-    quirks: { streamUsage: false },
+    quirks: { streamUsage: false, userAfterTool: false },
   },
   {
     id: "cohere",
@@ -195,5 +203,8 @@ export const FALLBACKS: readonly Fallback[] = [
   { field: "stream_options", when: /./, quirks: { streamUsage: false } },
   { field: "stream", when: /unsupported|not support|verified/i, quirks: { stream: false } },
   { field: "response_format", when: /./, quirks: { formats: "none" } },
+  { field: "union", when: /too many|limit/i, quirks: { formats: "none" } },
+  { field: "mime type", when: /function calling/i, quirks: { formats: "none" } },
+  { field: "tool", when: /\buser\b/i, quirks: { userAfterTool: false } },
   { field: "temperature", when: /unsupported|not support|deprecated/i, quirks: { temperature: false } },
 ];

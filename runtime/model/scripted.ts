@@ -11,6 +11,7 @@ import {
   type ValueMap,
 } from "../core/index.js";
 import type { Model } from "./model.js";
+import { received } from "./received.js";
 
 /**
  * A model that reads its replies from a map. A key is a step's id, its name, or an id with `*` for any one part, and
@@ -39,7 +40,7 @@ export function scriptedModel(script: ValueMap): Model {
       const reply = isList(replies) ? replies[turn - 1] : turn === 1 ? replies : undefined;
       if (reply === undefined)
         throw new Error(`the replies file has no reply for turn ${turn} of the step "${name}"`);
-      return { message: messageFor(reply, effect) };
+      return received(messageFor(reply, effect), effect.request);
     },
   };
 }

@@ -68,10 +68,12 @@ export function servedModel(env: Env): Model {
         if (EXCHANGES.hasSubscribers) EXCHANGES.publish({ ...exchange, ...answer });
       }
       const usage = usageOf(request, answer, prices);
-      if (answer.flaw) return { message: answer.message, usage, flaw: about(answer.flaw) };
+      const { message, reasoning } = answer;
+      const reply = { message, usage, ...(reasoning !== undefined && { reasoning }) };
+      if (answer.flaw) return { ...reply, flaw: about(answer.flaw) };
       const warning = answer.tokens && cutPromptWarning(request, answer.tokens);
       if (warning) onWarning(warning);
-      return { message: answer.message, usage };
+      return reply;
     },
   };
 }
@@ -83,7 +85,9 @@ export function listedUsage(target: Target, tokens: Tokens, env: Env): Usage {
 }
 
 function usageOf(request: ModelRequest, answer: Answer, prices: readonly Price[] | undefined): Usage {
-  const tokens = answer.tokens ?? estimatedTokens(request, answer.message);
+  const { message, reasoning = "" } = answer;
+  const tokens =
+    answer.tokens ?? estimatedTokens(request, { ...message, content: reasoning + (message.content ?? "") });
   const usage = priced(tokens, STANDARD_TIERS.includes(request.fields["service_tier"]) ? prices : undefined);
   return typeof answer.usd === "number" ? { ...usage, usd: answer.usd } : usage;
 }

@@ -80,7 +80,7 @@ describe("declared types", () => {
       replies: { x: ['{"count": "many"}', '{"count": 1}'] },
     });
     expect(result).toMatchObject({ count: 1 });
-    expect(asked[1]).toContain("count: expected number");
+    expect(asked[1]).toContain("count: expected integer");
   });
 
   test("an untyped result is checked against `returns`", async () => {

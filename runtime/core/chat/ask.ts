@@ -1,10 +1,12 @@
 import { Conversation } from "../conversation.js";
 import type { Message } from "../messages.js";
+import { fieldSchemas } from "../replies/fit.js";
+import { readReply } from "../replies/read.js";
 import { Dialogue } from "../steps/dialogue.js";
+import { MAX_REPAIRS, repairRequest } from "../steps/model-step.js";
 import { closedObject } from "../steps/reply-format.js";
-import { mapIn } from "../values/coerce.js";
 import { toJson } from "../values/print.js";
-import { lookUp, type Value, type ValueMap } from "../values/value.js";
+import { isMap, lookUp, ValueError, type Value, type ValueMap } from "../values/value.js";
 import type { Line } from "./memory.js";
 import { PROMPTS } from "./prompts.js";
 import type { Turn } from "./turn.js";
@@ -52,11 +54,9 @@ export function json(value: Value): string {
 export function ask(turn: Turn, name: string, parts: readonly Part[]): Promise<ValueMap> {
   const lines = turn.memory.transcript.filter(({ role }) => role !== "tools").slice(-RECENT_LINES);
   return notingMore(turn, name, parts, (parts) =>
-    turn.step("task", name, async (context) => {
-      turn.spend("model calls");
-      const dialogue = new Dialogue(context, conversationOf(parts, lines), undefined);
-      return readAnswer(await dialogue.askForAnswer(formatOf(parts)));
-    }),
+    turn.step("task", name, (context) =>
+      readAnswer(turn, new Dialogue(context, conversationOf(parts, lines), undefined), formatOf(parts)),
+    ),
   );
 }
 
@@ -126,13 +126,28 @@ function saidByBot(bot: string): Message {
   return { role: "assistant", content: json({ bot }) };
 }
 
-/** The JSON object in a reply, fenced or amid other words. Text with none is what the bot says. */
-export function readAnswer(text: string): ValueMap {
-  const answer = mapIn(text) ?? mapIn(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1));
-  if (answer) return answer;
-  // A user is never shown a broken answer, which may hold args.
-  if (/^\s*(```\w*\s*)?\{\s*["']/.test(text)) throw new Error("the model's answer is not valid JSON");
-  return { bot: text.trim() };
+/** Reads a reply, and asks again if it is broken, since a user is never shown that. Text with no JSON is what the bot says. */
+export async function readAnswer(
+  turn: Turn,
+  dialogue: Dialogue,
+  format: ValueMap,
+  first?: string,
+): Promise<ValueMap> {
+  const askNow = (): Promise<string> => {
+    turn.spend("model calls");
+    return dialogue.askForAnswer(format);
+  };
+  const schema = { ...format, properties: { bot: FIELD.text, ...fieldSchemas(format) } };
+  for (let reply = first ?? (await askNow()), repairs = 0; ; repairs += 1) {
+    try {
+      const { value } = readReply(reply, schema) ?? {};
+      return isMap(value) ? value : { bot: typeof value === "string" ? value : reply.trim() };
+    } catch (error) {
+      if (!(error instanceof ValueError) || repairs === MAX_REPAIRS) throw error;
+      dialogue.conversation.add({ role: "user", content: repairRequest(error, PROMPTS.jsonOnly) });
+      reply = await askNow();
+    }
+  }
 }
 
 export function textIn(answer: ValueMap, field: string): string {

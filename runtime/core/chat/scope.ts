@@ -1,8 +1,9 @@
 import { show } from "../values/print.js";
-import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
+import type { Value, ValueMap } from "../values/value.js";
 import { Cast } from "./cast.js";
 import type { Agent, ChatbotDefinition, Text } from "./definition.js";
 import type { ChatState } from "./memory.js";
+import { filledSlots } from "./slots.js";
 import type { Turn } from "./turn.js";
 
 /** The args of a conversation. A reference is `owner.name`. */
@@ -47,12 +48,11 @@ export class Scope {
     return Object.fromEntries(args.map((arg) => [arg, this.get(`${name}.${arg}`)]));
   }
 
-  /** @internal Takes what a model found for an agent's declared args. A null or a blank erases nothing. */
+  /** @internal Takes what a model found for an agent's declared args. */
   learn({ name, args = [] }: Agent, data: Value | undefined): void {
-    for (const arg of args) {
-      const value = isMap(data) ? (lookUp(data, arg) ?? null) : null;
-      if (value !== null && show(value).trim() !== "") this.set(`${name}.${arg}`, value);
-    }
+    const isSet = (arg: string): boolean => this.get(`${name}.${arg}`) !== null;
+    for (const [arg, value] of filledSlots(args, data, this.message, isSet))
+      this.set(`${name}.${arg}`, value);
   }
 }
 

@@ -1,20 +1,20 @@
 import { DEFAULTS } from "../config.js";
 import type { Conversation } from "../conversation.js";
 import { perform, warn, type StepContext } from "../frame.js";
-import type { ToolSpec } from "../host.js";
+import type { ModelRequest, ToolSpec } from "../host.js";
 import type { AssistantMessage, Message } from "../messages.js";
+import { writtenCalls } from "../replies/written-calls.js";
 import { estimateTokens } from "../tokens.js";
 import type { ValueMap } from "../values/value.js";
 import { compact, ContextOverflow } from "./compaction.js";
+import { readsInlineCalls } from "./inline-calls.js";
 import { REMINDERS } from "./reminders.js";
 import { requestSettings, type RequestSettings } from "./request-settings.js";
 
 /** The share of a window that a request may fill. The rest is for the reply, and for the error in the estimate. */
 const FULL = 0.9;
 
-interface Question {
-  tools?: readonly ToolSpec[];
-  format?: ValueMap;
+interface Question extends Partial<Pick<ModelRequest, "tools" | "toolChoice" | "format">> {
   /** Messages that go with this request alone. */
   asides?: readonly Message[];
 }
@@ -37,17 +37,21 @@ export class Dialogue {
   /** Sends the conversation and adds the reply to it. The caller answers any calls in it. */
   async ask(tools: readonly ToolSpec[]): Promise<AssistantMessage> {
     this.turn += 1;
+    this.conversation.tools = tools;
     const reply = await this.send(`${this.turn}`, { tools });
     this.conversation.add(reply);
     return reply;
   }
 
-  /** Asks for text, with no tool on offer. A `hint` is not kept in the conversation. */
+  /** Asks for text, with no tool to call. A `hint` is not kept in the conversation. */
   async askForAnswer(format: ValueMap | undefined, hint?: string): Promise<string> {
     this.turn += 1;
     this.makeRoom([]);
     const asides: Message[] = hint === undefined ? [] : [{ role: "user", content: hint }];
-    let reply = await this.send(`${this.turn}`, { format, asides });
+    // A server that ignores `tool_choice` is no longer shown the tools.
+    const tools = this.hasRefusedCalls ? [] : this.conversation.tools;
+    const toolChoice = tools.length > 0 ? "none" : undefined;
+    let reply = await this.send(`${this.turn}`, { tools, toolChoice, format, asides });
     if (reply.tool_calls?.length && !this.hasRefusedCalls) {
       // A server that breaks the protocol this way gets one more chance, as it would after a network error.
       this.hasRefusedCalls = true;
@@ -59,9 +63,22 @@ export class Dialogue {
       }));
       reply = await this.send(`${this.turn}.again`, { format, asides: [...asides, reply, ...refusals] });
     }
-    if (reply.tool_calls?.length) throw new Error("the model keeps calling tools, although none is offered");
+    const isCall =
+      reply.tool_calls?.length ||
+      (this.hasRefusedCalls && writtenCalls(reply.content ?? "", this.conversation.tools).calls.length > 0);
+    if (isCall) throw new Error("the model keeps calling tools, although none is offered");
     this.conversation.add(reply);
     return reply.content ?? "";
+  }
+
+  /** What a recorded run said to the model after the latest reply, if it came this far and asked again. */
+  recordedFollowUp(): string | undefined {
+    const { frame, step } = this.context;
+    const { messages } = this.conversation;
+    const recorded = frame.shared.host.recordedMessages?.(`${step.id}#${this.turn + 1}`) ?? [];
+    const [reply, next, ...later] = recorded.slice(messages.length - 1);
+    const isSame = reply?.content === messages.at(-1)?.content && later.length === 0;
+    return isSame && typeof next?.content === "string" ? next.content : undefined;
   }
 
   /** Compacts the history if it would nearly fill the model's window beside these tools. */
@@ -122,13 +139,26 @@ export class Dialogue {
 
   private async sendOnce(
     position: string,
-    { tools = [], format, asides = [] }: Question,
+    question: Question,
+    isRepeat: boolean = false,
   ): Promise<AssistantMessage> {
+    const { tools = [], asides = [], ...rest } = question;
     const { messages, continues } = this.conversation;
-    const request = { ...this.settings, messages: [...messages, ...asides], continues, tools, format };
-    const { message, usage, flaw } = await perform(this.context, "model", position, request);
+    const request: ModelRequest = {
+      ...this.settings,
+      ...rest,
+      messages: [...messages, ...asides],
+      continues,
+      tools,
+    };
+    if (readsInlineCalls(this.context.frame.config)) request.readsCodeBlocks = true;
+    const { message, reasoning, usage, flaw } = await perform(this.context, "model", position, request);
     if (flaw !== undefined) throw new Error(flaw);
     this.outputTokens += usage?.outputTokens ?? estimateTokens([message]);
+    if (reasoning !== undefined && !message.content && !message.tool_calls?.length) {
+      if (isRepeat) throw new Error("the model gave its reasoning and no answer, twice");
+      return await this.sendOnce(`${position}.unfinished`, question, true);
+    }
     if (asides.length === 0)
       this.conversation.continues = {
         key: `${this.context.step.id}#${position}`,

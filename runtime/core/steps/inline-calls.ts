@@ -1,3 +1,4 @@
+import type { Config } from "../config.js";
 import type { ToolRequest, ToolResult } from "../host.js";
 import { literalOrText } from "../values/coerce.js";
 import { parseLiteral, STRING_LITERAL } from "../values/literal.js";
@@ -13,6 +14,10 @@ export type InlineReading =
   | { kind: "unclosed" }
   /** `kept` is the reply up to the end of its first fence. */
   | { kind: "call"; kept: string; request: ToolRequest };
+
+export function readsInlineCalls(config: Config): boolean {
+  return Boolean(config.enableInlineToolCalls || config.inlineToolCallsOnly);
+}
 
 /** Reads the first fenced block of a reply as a tool call. */
 export function readInlineCall(reply: string, isTool: (name: string) => boolean): InlineReading {

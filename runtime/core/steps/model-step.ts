@@ -4,10 +4,11 @@ import type { Run } from "../run.js";
 import { literalOrText } from "../values/coerce.js";
 import { ValueError, type Value } from "../values/value.js";
 import { Dialogue } from "./dialogue.js";
+import { readsInlineCalls } from "./inline-calls.js";
 import type { ModelOptions } from "./model-options.js";
 import { REMINDERS } from "./reminders.js";
 import { formatFor, readTyped, schemaRequest } from "./reply-format.js";
-import { readsInlineCalls, ToolLoop } from "./tool-loop.js";
+import { ToolLoop } from "./tool-loop.js";
 import { Toolset } from "./toolset.js";
 
 /** How often a reply that breaks its type or contract is asked for again. */
@@ -38,18 +39,26 @@ export async function runModelStep(
   let reply = usesTools
     ? await new ToolLoop(dialogue, toolset, options).run(format)
     : await dialogue.askForAnswer(format);
+  const request = format ? schemaRequest(format) : REMINDERS.answerAgain;
   for (let repairs = usesTools && format ? -1 : 0; ; repairs += 1) {
+    // An earlier spexc may have refused a reply that this one can read. The run went on from the next reply.
+    let followUp = format && dialogue.recordedFollowUp();
     try {
-      const value = accept(reply);
-      conversation.adopt(dialogue.conversation);
-      return value;
+      if (!followUp?.endsWith(request)) {
+        const value = accept(reply);
+        conversation.adopt(dialogue.conversation);
+        return value;
+      }
     } catch (error) {
-      if (!(error instanceof ValueError) || repairs === MAX_REPAIRS) throw error;
+      if (!(error instanceof ValueError) || repairs >= MAX_REPAIRS) throw error;
       // After a tool loop the model has not yet been told the type, so the first request for it is no repair.
-      const complaint = repairs < 0 && !ensures ? "" : `That answer cannot be used: ${error.message}\n\n`;
-      const request = format ? schemaRequest(format) : REMINDERS.answerAgain;
-      dialogue.conversation.add({ role: "user", content: complaint + request });
-      reply = await dialogue.askForAnswer(format);
+      followUp = repairs < 0 && !ensures ? request : repairRequest(error, request);
     }
+    dialogue.conversation.add({ role: "user", content: followUp ?? request });
+    reply = await dialogue.askForAnswer(format);
   }
+}
+
+export function repairRequest(error: ValueError, request: string): string {
+  return `That answer cannot be used: ${error.message}\n\n${request}`;
 }

@@ -2,6 +2,7 @@ import type { ToolRequest } from "../host.js";
 import type { ToolCall } from "../messages.js";
 import { parseLiteral } from "../values/literal.js";
 import { isMap, type ValueMap } from "../values/value.js";
+import { NOT_RUN } from "./reminders.js";
 
 /** A call in a reply's `tool_calls`. */
 export interface NativeCall {
@@ -22,6 +23,11 @@ export function readCall(call: ToolCall, index: number): NativeCall {
 export function argumentsIn(written: string): ValueMap | undefined {
   const literal = parseLiteral(written, "lenient");
   return isMap(literal) ? literal : undefined;
+}
+
+/** Why the model layer has refused a call, if it has. */
+export function refusalOf({ function: { arguments: written } }: ToolCall): string | undefined {
+  return written.startsWith(NOT_RUN) ? written : undefined;
 }
 
 /** The call as the history keeps it. Servers that parse a history refuse one with broken arguments. */

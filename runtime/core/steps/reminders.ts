@@ -2,6 +2,13 @@
 
 export const SUBMIT_TOKEN = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT";
 
+/** Stands before the reason, in place of the arguments of a call that cannot be run. */
+export const NOT_RUN = "not run: ";
+
+/** The end of the default system prompt. The model layer fits it to the tools of each request. */
+export const SAVING_ADVICE =
+  "\n\nUse a tool when one is offered and helps. Save files under outputs/ with fs_write, unless the step names another place.";
+
 export const REMINDERS = {
   finish:
     "No more tools can be used in this step. Give your final answer now, from what you have found so far.",
@@ -26,9 +33,9 @@ export const REMINDERS = {
 } as const;
 
 export function defaultSystemPrompt(name: string, goal: string): string {
-  return [
-    `You are carrying out one step of the workflow "${name}". Its goal: ${goal}`,
-    "Do what the step asks, fully and accurately. Your reply is passed on to later steps, so when a format is asked for, reply in that format alone.",
-    "Use a tool when one is offered and helps. Save files under outputs/ with fs_write, unless the step names another place.",
-  ].join("\n\n");
+  return (
+    `You are carrying out one step of the workflow "${name}". Its goal: ${goal}\n\n` +
+    "Do what the step asks, fully and accurately. Your reply is passed on to later steps, so when a format is asked for, reply in that format alone." +
+    SAVING_ADVICE
+  );
 }

@@ -1,13 +1,21 @@
 import type { core } from "zod/mini";
-import { collectionIn } from "../values/coerce.js";
-import { parseLiteral } from "../values/literal.js";
-import { toJson } from "../values/print.js";
-import { conformWhole, definitionOf, type Schema } from "../values/schema.js";
-import { entriesOf, isList, isMap, lookUp, mapOf, type Value, type ValueMap } from "../values/value.js";
+import { readReply, WRAPPER } from "../replies/read.js";
+import { describe, toJson } from "../values/print.js";
+import { conform, definitionOf, type Schema } from "../values/schema.js";
+import {
+  entriesOf,
+  isList,
+  isMap,
+  lookUp,
+  mapOf,
+  ValueError,
+  type Value,
+  type ValueMap,
+} from "../values/value.js";
 import { REMINDERS } from "./reminders.js";
 
-/** Strict structured output needs an object at the root, so any other type travels under this key. */
-const WRAPPER = "value";
+/** A long list may have the same mistake in each item. */
+const MOST_PROBLEMS = 10;
 
 /** The JSON Schema to request. Every field is required and an optional one may be null, as strict mode demands. */
 export function formatFor(schema: Schema): ValueMap {
@@ -22,12 +30,11 @@ export function schemaRequest(format: ValueMap): string {
 
 /** Reads a reply as the declared type, or throws an error that tells the model what is wrong. */
 export function readTyped<T>(schema: Schema<T>, reply: string): T {
-  const parsed = collectionIn(reply) ?? parseLiteral(reply, "lenient");
-  const { type } = definitionOf(schema);
-  const isWrapped = type !== "object" && isMap(parsed) && Object.keys(parsed).join() === WRAPPER;
-  if (isWrapped) return conformWhole(schema, withoutNulls(schema, parsed[WRAPPER] ?? null), "the reply");
-  const isOwnText = parsed === undefined || (type === "string" && typeof parsed !== "string");
-  return conformWhole(schema, isOwnText ? reply : withoutNulls(schema, parsed), "the reply");
+  const { value = null, problems = [`it holds no JSON of that type; got ${describe(reply)}`] } =
+    readReply(reply, jsonSchema(schema)) ?? {};
+  if (problems.length > 0)
+    throw new ValueError(`the reply does not fit its type: ${problems.slice(0, MOST_PROBLEMS).join("; ")}`);
+  return conform(schema, withoutNulls(schema, value), "the reply");
 }
 
 function jsonSchema(schema: core.$ZodType): ValueMap {

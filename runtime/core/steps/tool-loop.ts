@@ -6,10 +6,10 @@ import type { AssistantMessage, ToolCall } from "../messages.js";
 import { describe, show, toJson } from "../values/print.js";
 import { isMap, type Value, type ValueMap } from "../values/value.js";
 import type { Dialogue } from "./dialogue.js";
-import { inlineResultText, readInlineCall, usesForbiddenGit } from "./inline-calls.js";
+import { inlineResultText, readInlineCall, readsInlineCalls, usesForbiddenGit } from "./inline-calls.js";
 import { limitReached, unfinishedAt } from "./limits.js";
 import type { ModelOptions } from "./model-options.js";
-import { allOf, inBatches, mended, readCall, type NativeCall } from "./native-calls.js";
+import { allOf, inBatches, mended, readCall, refusalOf, type NativeCall } from "./native-calls.js";
 import { REMINDERS, SUBMIT_TOKEN } from "./reminders.js";
 import { showScreenshots } from "./screenshots.js";
 import type { Toolset } from "./toolset.js";
@@ -20,10 +20,6 @@ const MAX_SUBMIT_REMINDERS = 3;
 
 /** The step's output, or undefined when the model has more to do. */
 type Ending = string | undefined;
-
-export function readsInlineCalls(config: Config): boolean {
-  return Boolean(config.enableInlineToolCalls || config.inlineToolCallsOnly);
-}
 
 /** Asks the model and runs its calls until it answers. The last request that a written limit allows offers no tools. */
 export class ToolLoop {
@@ -104,7 +100,9 @@ export class ToolLoop {
       return { error: `not run: one reply may make ${MAX_CALLS_PER_REPLY} calls` };
     if (this.config.inlineToolCallsOnly) return { error: REMINDERS.inlineOnly };
     if (!request)
-      return { error: `the arguments are not a JSON object: ${describe(call.function.arguments)}` };
+      return {
+        error: refusalOf(call) ?? `the arguments are not a JSON object: ${describe(call.function.arguments)}`,
+      };
     return await this.call(request, `${this.dialogue.turn}.${number}`);
   }
 

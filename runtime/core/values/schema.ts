@@ -31,7 +31,7 @@ export function conform<T>(schema: Schema<T>, value: Value, subject: string): T 
 }
 
 /** The same, but only the whole may be text that stands for something else. */
-export function conformWhole<T>(schema: Schema<T>, value: Value, subject: string): T {
+function conformWhole<T>(schema: Schema<T>, value: Value, subject: string): T {
   for (const reading of [value, ...otherReadings(value)]) {
     // The reading itself is returned, since zod's copy would forget the order of its keys.
     if (fits(schema, reading)) return reading;

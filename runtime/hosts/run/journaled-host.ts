@@ -9,6 +9,7 @@ import {
   type EffectKind,
   type EffectResult,
   type Host,
+  type Message,
   type ModelReply,
   type RunEvent,
   type ToolResult,
@@ -140,6 +141,11 @@ export class JournaledHost implements Host {
     if (!old) return undefined;
     const { kind, step, turn, hash, request, result, unfinished } = old;
     return this.write({ kind, step, turn, hash, request, result, unfinished }).result;
+  }
+
+  recordedMessages(key: string): readonly Message[] | undefined {
+    const entry = this.recall.peek(key) ?? this.replay.old?.effects.get(key);
+    return entry?.kind === "model" ? entry.request.messages : undefined;
   }
 
   env(name: string): string | undefined {

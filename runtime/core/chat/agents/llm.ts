@@ -1,7 +1,7 @@
 import type { Message } from "../../messages.js";
 import { Dialogue } from "../../steps/dialogue.js";
 import { requestLimit, unfinishedAt } from "../../steps/limits.js";
-import { mended, readCall } from "../../steps/native-calls.js";
+import { mended, readCall, refusalOf } from "../../steps/native-calls.js";
 import type { ValueMap } from "../../values/value.js";
 import {
   conversationOf,
@@ -78,7 +78,8 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       turn.spend("model calls");
       dialogue.makeRoom(tools);
       const reply = await dialogue.ask(tools);
-      if (!reply.tool_calls?.length) return readAnswer(reply.content ?? "");
+      if (!reply.tool_calls?.length)
+        return await readAnswer(turn, dialogue, formatOf(parts), reply.content ?? "");
       await passGuardrails(turn);
       const calls = reply.tool_calls.map(readCall);
       const kept = { ...reply, tool_calls: calls.map(mended) };
@@ -87,14 +88,13 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       for (const { call, request } of calls) {
         const content = request
           ? await callFromModel(turn, agent, request)
-          : "error: the arguments are not a JSON object";
+          : `error: ${refusalOf(call) ?? "the arguments are not a JSON object"}`;
         results.push({ role: "tool", tool_call_id: call.id, content });
       }
       dialogue.conversation.add(...results);
       turn.memory.transcript.push({ role: "tools", agent: agent.name, messages: [kept, ...results] });
       if (limit) throw unfinishedAt(limit, "in config.yml");
     }
-    turn.spend("model calls");
-    return readAnswer(await dialogue.askForAnswer(formatOf(parts)));
+    return await readAnswer(turn, dialogue, formatOf(parts));
   });
 }

@@ -1,0 +1,70 @@
+import {
+  NOT_RUN,
+  parseWhole,
+  readToolArguments,
+  toJson,
+  ValueError,
+  writtenCalls,
+  type AssistantMessage,
+  type ModelReply,
+  type ModelRequest,
+  type Syntax,
+  type ToolCall,
+  type ToolSpec,
+} from "../core/index.js";
+import { splitReasoning } from "./reasoning.js";
+
+const WRITTEN_AS_TEXT = `${NOT_RUN}this call was written in the text of your reply. Make it as a function call, or else answer without it`;
+
+/**
+ * A reply as a well-behaved server would give it: no reasoning and no call in its text, and arguments in valid JSON.
+ * This comes before the journal, so a resumed run sees each reply as it did the first time.
+ */
+export function received(
+  given: AssistantMessage,
+  { tools, messages, readsCodeBlocks }: ModelRequest,
+): Pick<ModelReply, "message" | "reasoning"> {
+  const { text, reasoning } = splitReasoning(given.content ?? "");
+  const message = reasoning === undefined ? given : { ...given, content: text };
+  const thought = reasoning !== undefined && { reasoning };
+  if (message.tool_calls?.length) {
+    const calls = message.tool_calls.map((call) => withValidArguments(call, tools));
+    return { message: { ...message, tool_calls: calls }, ...thought };
+  }
+  const { calls, rest } = writtenCalls(text, readsCodeBlocks && text.includes("```") ? [] : tools);
+  if (calls.length === 0) return { message, ...thought };
+  const made = calls.map(({ name, arguments: syntax }, index): ToolCall => ({
+    // Mistral takes only ids of nine letters and digits.
+    id: `t${String(messages.length).padStart(5, "0")}${String(index).padStart(3, "0")}`,
+    type: "function",
+    function: { name, arguments: syntax ? argumentsFor(name, syntax, tools) : WRITTEN_AS_TEXT },
+  }));
+  return { message: { role: "assistant", content: rest || null, tool_calls: made }, ...thought };
+}
+
+function withValidArguments(call: ToolCall, tools: readonly ToolSpec[]): ToolCall {
+  const { name, arguments: written } = call.function;
+  const syntax = parseWhole(written.replace(/^\s*```\w*\n([^]*)```\s*$/, "$1"));
+  if (!syntax) return call;
+  const read = argumentsFor(name, syntax, tools);
+  return isSameJson(read, written) ? call : { ...call, function: { ...call.function, arguments: read } };
+}
+
+function argumentsFor(name: string, syntax: Syntax, tools: readonly ToolSpec[]): string {
+  const { parameters = {} } = tools.find((tool) => tool.name === name) ?? {};
+  try {
+    return toJson(readToolArguments(syntax, parameters), { ensureAscii: false });
+  } catch (error) {
+    if (error instanceof ValueError) return NOT_RUN + error.message;
+    throw error;
+  }
+}
+
+/** Arguments that need no repair go back to the model in its own spelling, which keeps its cache. */
+function isSameJson(left: string, right: string): boolean {
+  try {
+    return JSON.stringify(JSON.parse(left)) === JSON.stringify(JSON.parse(right));
+  } catch {
+    return false;
+  }
+}
