@@ -380,7 +380,7 @@ describe("what declared types and written values show", () => {
       steps(`for_each: {variable: i, im: [1], steps: [${use("i")}]}`),
       "key-unknown im",
     ],
-    ["arithmetic with no braces", steps(set("n", 1), set("n", "n + 1")), 'expression-as-text "n + 1"'],
+    ["arithmetic with no braces", steps(set("n", 1), set("n", "n + 1")), 'code-as-text "n + 1"'],
     ["prose made of variables' names", steps(ask("a"), ask("b"), set("c", "a - b"))],
     [
       "a cap that cuts a stride short",

@@ -29,6 +29,8 @@ export interface FileFacts {
   adoptInput(name: string, span: Span): Variable | undefined;
   /** The system prompt of a task that has none of its own. */
   taskPrompt(context: Context, span: Span): Expression | undefined;
+  /** What must follow these steps, if they replace the system prompt. */
+  afterSaving(steps: readonly Step[]): Step[];
   /** The steps that leave the file with a value, checking its `ensures` on the way. */
   leave(context: Context, value: Expression, id: string, span: Span): Step[];
   readonly types: Workflow["types"];

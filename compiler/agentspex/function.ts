@@ -1,4 +1,4 @@
-import { isMap, mapOf, type ValueMap } from "../../runtime/core/index.js";
+import { isMap, mapOf, type Value, type ValueMap } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import type { ToolSignature } from "../ir/workflow.js";
 import { readFields } from "../syntax/fields.js";
@@ -19,6 +19,8 @@ export interface FunctionParameter extends Named {
   readonly isRequired: boolean;
   readonly default?: YamlNode;
   readonly schema: ValueMap;
+  /** The JSON Schema type that the author wrote, if any. */
+  readonly type?: Value;
 }
 
 export function readFunction(node: YamlNode, report: Report): FunctionBlock {
@@ -88,6 +90,7 @@ function readParameter(node: YamlNode, group: string, report: Report): FunctionP
       isFromModel: (fields.source?.text ?? group) === "model",
       isRequired: fields.required?.value !== false && !fields.default,
       default: fields.default,
+      type: isMap(fields.schema?.value) ? fields.schema.value["type"] : fields.type?.text,
       schema: isMap(fields.schema?.value) ? fields.schema.value : described,
     },
   ];

@@ -2,7 +2,7 @@ import { RUN_VARIABLES } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { literal, type Expression } from "../ir/expression.js";
 import type { NamedTypes } from "../ir/type-notation.js";
-import { ANY, typeOfDefault, type Type } from "../ir/types.js";
+import { ANY, NUMBER, typeOfDefault, withOrigin, type Type } from "../ir/types.js";
 import type { Parameter } from "../ir/workflow.js";
 import type { Span } from "../syntax/source.js";
 import { entriesIn, type YamlNode } from "../syntax/yaml.js";
@@ -46,11 +46,17 @@ export function lowerParameters(
       default: !isEntry && marksRequired(key.text, value) ? undefined : value,
     });
   }
-  for (const { name, span, isRequired, default: node } of fromFunction) {
+  for (const { name, span, isRequired, type, default: node } of fromFunction) {
     const fallback = node
       ? lowerData(node, envText)
       : (drafts.get(name)?.default ?? (isRequired ? undefined : literal(null, span)));
-    drafts.set(name, { span, type: ANY, default: fallback });
+    const isNumber =
+      (type === "number" || type === "integer") && (!fallback || typeof node?.value === "number");
+    drafts.set(name, {
+      span,
+      type: isNumber ? NUMBER : withOrigin(ANY, type === "string" ? "declared" : undefined),
+      default: fallback,
+    });
   }
   for (const { key, node } of entriesIn(types)) {
     const name = key.text.replace(/\?$/, "");

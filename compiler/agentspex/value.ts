@@ -1,5 +1,4 @@
 import { lookUp } from "../../runtime/core/index.js";
-import { nearest } from "../diagnostics/suggest.js";
 import { apply, invalid, literal, type Expression } from "../ir/expression.js";
 import { signatureOf } from "../ir/operations.js";
 import { BOOLEAN } from "../ir/types.js";
@@ -8,7 +7,8 @@ import { locate, type LocatedText } from "../syntax/scalar-text.js";
 import type { Span } from "../syntax/source.js";
 import { ExpressionSyntaxError } from "../syntax/tokens.js";
 import type { YamlNode } from "../syntax/yaml.js";
-import { visibleNames, type Context } from "./context.js";
+import { reportCodeInData, reportUncomputable, unbracedIn } from "./code-as-text.js";
+import type { Context } from "./context.js";
 import {
   asItem,
   DATE,
@@ -17,19 +17,24 @@ import {
   parseSource,
   PYTHON_CONSTANTS,
 } from "./expression.js";
-import { FUNCTION_NAMES, functionNamed } from "./functions.js";
+import { functionNamed } from "./functions.js";
 import { isJoined, termsOf } from "./joined.js";
 import { lonePlaceholder, lowerData, lowerTemplate, template } from "./text.js";
 
 /** The `value` of a `set_variable`: an expression if it parses as one with no unknown bare name, else a template. */
 export function lowerValue(context: Context, node: YamlNode): Expression {
-  if (node.kind !== "scalar" || typeof node.value !== "string")
+  if (node.kind !== "scalar" || typeof node.value !== "string") {
+    reportCodeInData(context, node);
     return lowerData(node, (scalar) => template(context, scalar));
+  }
   const source = locate(node);
   const syntax = parseSource(source);
   const asText = (): Expression => lowerTemplate(context, source);
-  if (syntax instanceof ExpressionSyntaxError || DATE.test(source.text))
-    return warnIfMeantAsCall(context, source, asText());
+  const keptAsText = (): Expression => {
+    if (!unbracedIn(context, node)) reportUncomputable(context, node);
+    return asText();
+  };
+  if (syntax instanceof ExpressionSyntaxError || DATE.test(source.text)) return keptAsText();
   if (syntax.kind === "slot") {
     const text = asText();
     return apply("literalOrText", [lonePlaceholder(text) ?? text], node.span);
@@ -42,20 +47,7 @@ export function lowerValue(context: Context, node: YamlNode): Expression {
     { ...context, report: (...mistake) => void mistakes.push(mistake) },
     syntax,
   );
-  const [bare] = lowering.bareNames;
-  const isVariable = (name: string): boolean => visibleNames(context).includes(name);
-  if (bare !== undefined && LOOKS_COMPUTED.test(source.text) && lowering.bareNames.every(isVariable)) {
-    context.report(
-      "expression-as-text",
-      node.span,
-      `\`${bare}\` has no braces, so this value is kept as text.`,
-      {
-        help: `To compute with the variable, write \`{{${bare}}}\`.`,
-      },
-    );
-    return asText();
-  }
-  if (lowering.isProse) return warnIfMeantAsCall(context, source, asText());
+  if (lowering.isProse) return keptAsText();
   for (const mistake of mistakes) context.report(...mistake);
 
   if (isJoined(syntax, source.text)) return lowering.joinable(context, syntax, expression);
@@ -65,12 +57,8 @@ export function lowerValue(context: Context, node: YamlNode): Expression {
     : expression;
 }
 
-/** Arithmetic with a number, a call, an index or a comprehension. Words with a dash or a slash between them are prose. */
-const LOOKS_COMPUTED = /\s[+*]\s|\s[-/]\s+\d+\s*$|\w[([]|^\s*\[.*\sfor\s/;
-
 class ValueLowering extends ExpressionLowering {
   isProse = false;
-  readonly bareNames: string[] = [];
 
   override lower(context: Context, syntax: Syntax): Expression {
     // Python has no `007`, so the original kept it as text.
@@ -85,7 +73,6 @@ class ValueLowering extends ExpressionLowering {
   protected name(_context: Context, syntax: SyntaxOf<"name" | "number" | "string">): Expression {
     const constant = lookUp(PYTHON_CONSTANTS, syntax.text);
     if (constant !== undefined) return literal(constant, this.spanOf(syntax));
-    this.bareNames.push(syntax.text);
     return this.prose(syntax);
   }
 
@@ -147,29 +134,4 @@ function plainTextTest(
   return slots
     .map((slot) => apply("isPlainText", [slot], text.span))
     .reduce((either, next) => apply("or", [either, next], text.span));
-}
-
-/** Comprehensions that did not parse, `[*{{list}}]`, `{**{{map}}}` and f-strings. */
-const UNSUPPORTED_FORMS = [
-  /^\s*(?:\[|\{(?!\{))[^]*\sfor\s[^]*\sin\s+\{\{/,
-  /^\s*[[{](?:[^]*,)?\s*\*\*?\{\{[^]*[\]}]\s*$/,
-  /^\s*f(["'])[^]*\1\s*$/,
-];
-
-/** The original silently keeps `lenn({{x}})` as text, and so must we, but not silently. */
-function warnIfMeantAsCall(context: Context, source: LocatedText, text: Expression): Expression {
-  const [, name] = /^\s*([\w.]+)\([^]*\{\{[^]*[)\]]\s*$/.exec(source.text) ?? [];
-  const meant = name === undefined || functionNamed(name) ? undefined : nearest(name, FUNCTION_NAMES);
-  if (name !== undefined || UNSUPPORTED_FORMS.some((form) => form.test(source.text))) {
-    const help = meant
-      ? `Did you mean \`${meant}\`?`
-      : "An expression reads variables as `{{name}}`, quotes its texts, and calls only the functions that the language lists.";
-    context.report(
-      "expression-as-text",
-      text.span,
-      "This is not an expression that can be computed, so it is kept as text.",
-      { help },
-    );
-  }
-  return text;
 }

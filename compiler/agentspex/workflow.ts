@@ -4,7 +4,7 @@ import type { Report } from "../diagnostics/diagnostic.js";
 import { apply, invalid, literal, read, readsIn, type Expression, type Variable } from "../ir/expression.js";
 import { implicitAssign, type Step } from "../ir/step.js";
 import { ANY, UNTYPED_TEXT } from "../ir/types.js";
-import { alwaysLeaves } from "../ir/walk.js";
+import { alwaysLeaves, savedBy, stepsIn } from "../ir/walk.js";
 import type { Parameter, Workflow } from "../ir/workflow.js";
 import { reportCutText, type TextKeys } from "../syntax/cut-text.js";
 import { readFields, type Fields } from "../syntax/fields.js";
@@ -129,6 +129,7 @@ class BodyLowering implements FileFacts {
   readonly enabledSubmodules?: readonly string[];
   private readonly parameters: Parameter[];
   private readonly systemPrompt: Variable;
+  private readonly isPromptReplaced: Variable;
 
   constructor(
     private readonly parts: Parts,
@@ -152,6 +153,7 @@ class BodyLowering implements FileFacts {
     this.systemPrompt = this.isParameter("system_prompt")
       ? names.fresh("system_prompt", "builtin")
       : names.declare("system_prompt", "builtin");
+    this.isPromptReplaced = names.fresh("is_prompt_replaced", "builtin");
     const context: Context = {
       report,
       names,
@@ -194,9 +196,9 @@ class BodyLowering implements FileFacts {
 
   /** A task expands the file's prompt afresh, which matters only if a step changes something that the prompt reads. */
   taskPrompt(context: Context, span: Span): Expression | undefined {
-    if (!this.isParameter("system_prompt") && this.names.isAssigned("system_prompt"))
-      return read(this.systemPrompt, span);
+    const saved = read(this.systemPrompt, span);
     const prompt = template(context, this.parts.fields.system_prompt);
+    const isReplaceable = !this.isParameter("system_prompt") && this.names.isAssigned("system_prompt");
     const changes =
       prompt &&
       readsIn([prompt]).some(
@@ -205,7 +207,23 @@ class BodyLowering implements FileFacts {
           this.names.isAssigned(variable.name) ||
           this.names.counters.has(variable.name),
       );
-    return changes ? prompt : prompt && read(this.systemPrompt, span);
+    if (!changes) return prompt || isReplaceable ? saved : undefined;
+    if (!isReplaceable) return prompt;
+    return {
+      kind: "conditional",
+      test: read(this.isPromptReplaced, span),
+      whenTrue: saved,
+      whenFalse: prompt,
+      span,
+    };
+  }
+
+  afterSaving(steps: readonly Step[]): Step[] {
+    // The calls of a `gather` always run, unlike the steps of other blocks.
+    const saving = steps
+      .flatMap((step) => (step.kind === "parallel" ? stepsIn([step]) : step))
+      .find((step) => savedBy(step)?.variables.includes(this.systemPrompt));
+    return saving ? [implicitAssign(this.isPromptReplaced, literal(true, saving.span))] : [];
   }
 
   leave(context: Context, given: Expression, id: string, span: Span): Step[] {
@@ -260,6 +278,7 @@ class BodyLowering implements FileFacts {
     return [
       ...builtins,
       ...contractSteps(context, "requires", fields.requires, ""),
+      implicitAssign(this.isPromptReplaced, literal(false, span)),
       implicitAssign(this.systemPrompt, prompt ?? apply("defaultSystemPrompt", [], span)),
       implicitAssign(
         context.conversation,

@@ -1,10 +1,13 @@
+import type { Expression } from "../ir/expression.js";
 import { Liveness } from "../ir/liveness.js";
 import { configuredSteps, type ConfiguredStep } from "../ir/settings.js";
+import type { Step } from "../ir/step.js";
 import type { Typing } from "../ir/typing.js";
 import { VariableTypes } from "../ir/variable-types.js";
 import type { Program, Workflow } from "../ir/workflow.js";
 import { Flow } from "./flow.js";
 import { pathTyping } from "./path-typing.js";
+import { jsonPlaces } from "./prompt-flow.js";
 
 /** A program with all that is known about it. The checks and the emitters read the same facts. */
 export class Analysis {
@@ -13,6 +16,7 @@ export class Analysis {
   readonly configuredSteps: readonly ConfiguredStep[];
   private readonly flows = new Map<Workflow, Flow>();
   private byPath?: Typing;
+  private withJson?: ReadonlySet<unknown>;
 
   constructor(readonly program: Program) {
     this.liveness = new Liveness(program);
@@ -23,6 +27,11 @@ export class Analysis {
   /** The checker's types. They decide what an expression means, while `types` decides how TypeScript declares it. */
   get pathTyping(): Typing {
     return (this.byPath ??= pathTyping(this.program, (workflow) => this.flowOf(workflow), this.types));
+  }
+
+  /** Whether the expression, or the output of the block step, writes a list or a map as JSON. */
+  writesJson(place: Expression | Step): boolean {
+    return (this.withJson ??= jsonPlaces(this.program, this.liveness)).has(place);
   }
 
   flowOf(workflow: Workflow): Flow {

@@ -1,5 +1,5 @@
 import { describe, isPlainText, numberIn, show } from "../../runtime/core/index.js";
-import type { Label } from "../diagnostics/diagnostic.js";
+import type { Details, Label } from "../diagnostics/diagnostic.js";
 import { nearest, quoteAll, suggest } from "../diagnostics/suggest.js";
 import { constantOf } from "../ir/constant.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../ir/expression.js";
@@ -17,7 +17,7 @@ import {
   type Type,
 } from "../ir/types.js";
 import type { Typing } from "../ir/typing.js";
-import { textOf } from "../syntax/source.js";
+import { textOf, type Span } from "../syntax/source.js";
 import type { Subject } from "./subject.js";
 
 const NEEDS: Partial<Record<OperandKind, { noun: string; accepts: (type: Type) => boolean }>> = {
@@ -40,6 +40,10 @@ const NEEDS: Partial<Record<OperandKind, { noun: string; accepts: (type: Type) =
 export function expectKind({ flow, report }: Subject, value: Expression, kind: OperandKind): void {
   const need = NEEDS[kind];
   const type = presentType(flow.typing, value);
+  if (kind === "number" && type.origin === "declared" && constantOf(value) === undefined) {
+    const message = `${nameOf(value, true)} is of type string, but a number is needed here.`;
+    return report("type-mismatch", writtenSpan(value), message, conversionsOf(value));
+  }
   // Text that an operation made, such as a piece of a `split`, may well be digits.
   const mayBeDigits =
     kind === "number" &&
@@ -60,6 +64,33 @@ export function expectKind({ flow, report }: Subject, value: Expression, kind: O
             : `If the text holds one, convert it with \`${kind === "number" ? "float" : "json.loads"}(...)\`.`,
     },
   );
+}
+
+/** The whole of a name or a path, with the braces of its placeholder. */
+export function writtenSpan(written: Expression): Span {
+  const value = unwrapped(written);
+  const { file, end } = value.span;
+  const start = end - (pathOf(value) ?? textOf(value.span)).length;
+  const isBraced = file.text.endsWith("{{", start) && file.text.startsWith("}}", end);
+  if (isBraced) return file.span(start - 2, end + 2);
+  return textOf(file.span(start, end)) === pathOf(value) ? file.span(start, end) : value.span;
+}
+
+/** How a string becomes a number. The fixes take the place of its `writtenSpan`. */
+export function conversionsOf(value: Expression): Details {
+  const span = writtenSpan(value);
+  const written = textOf(span);
+  // `increment` takes only a name, and in `{{ x }}` a call would land inside the braces.
+  const isWrappable =
+    [pathOf(value), `{{${pathOf(value)}}}`].includes(written) &&
+    !/(\{\{|increment:)[ "']*$/.test(span.file.text.slice(Math.max(0, span.start - 20), span.start));
+  return {
+    help: "If the text holds a number, convert it with `int(...)` or `float(...)`.",
+    alternatives: (isWrappable ? ["int", "float"] : []).map((name) => ({
+      title: `Convert it with \`${name}\``,
+      text: `${name}(${written})`,
+    })),
+  };
 }
 
 /** `what` starts the sentence, as in "The result". */

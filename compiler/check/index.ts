@@ -3,6 +3,7 @@ import { hasErrors, reportInto, type Diagnostic } from "../diagnostics/diagnosti
 import { stepsIn } from "../ir/walk.js";
 import { checkArguments } from "./arguments.js";
 import { checkBounds } from "./bounds.js";
+import { checkCodeAsText } from "./code-as-text.js";
 import { checkConcurrency } from "./concurrency.js";
 import { checkContracts } from "./contracts.js";
 import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
@@ -53,7 +54,7 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
     };
     for (const check of FILE_CHECKS) check(subject);
   }
-  for (const check of [checkRecursion, checkToolFilters, checkProviders, checkModelNames])
+  for (const check of [checkCodeAsText, checkRecursion, checkToolFilters, checkProviders, checkModelNames])
     check(analysis, report);
   for (const [index, each] of diagnostics.entries()) diagnostics[index] = withFieldAdvice(analysis, each);
   // A misspelt read leaves a parameter unread, and one slip should be one message.

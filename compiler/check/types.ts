@@ -9,6 +9,7 @@ import { ANY, isMapLike, isNumeric, isText, isUnknown, mayFit, showType, type Ty
 import { checkComparison, checkConstantCondition } from "./comparisons.js";
 import { checkConstantFailure } from "./constant-failures.js";
 import { expectKind, expectType, nameOf, presentType } from "./expect.js";
+import { checkKeptOperators, checkStrings } from "./strings.js";
 import type { Subject } from "./subject.js";
 
 const TEXT_METHODS =
@@ -63,6 +64,7 @@ function checkExpression(subject: Subject, expression: Expression): void {
       ? [expression.test, ...typing.possibleBranches(expression)]
       : childrenOf(expression);
   for (const part of parts) checkExpression(subject, part);
+  if (expression.kind === "conditional") checkKeptOperators(subject, expression);
   if (expression.kind === "field") checkField(subject, expression);
   if (expression.kind === "apply") checkOperation(subject, expression);
 }
@@ -102,7 +104,7 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
     // `int` and `float` are how text becomes a number.
     const isConverted =
       /^(truncate|asNumber)$/.test(operation) &&
-      flow.typing.of(operand).kind === "string" &&
+      (flow.typing.of(operand).kind === "string" || presentType(flow.typing, operand).origin !== undefined) &&
       constantOf(operand) === undefined;
     if (!isConverted) expectKind(subject, operand, operandKind(signature, position));
   }
@@ -116,11 +118,12 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
     types.some((type) => !isText(type) && !isUnknown(type))
   ) {
     report("type-mismatch", span, `This adds ${types.map(showType).join(" and ")}.`, {
-      help: "To join values as text, write them side by side, or wrap each in `str(...)`.",
+      help: "To add numbers, convert the text with `int(...)` or `float(...)`. To join values as text, write them side by side, or wrap each in `str(...)`.",
     });
   }
   checkComparison(subject, expression);
   checkReceiver(subject, expression);
+  checkStrings(subject, expression);
 }
 
 /** Mistakes in what a method or function is applied to, which the kinds of its operands are too coarse for. */

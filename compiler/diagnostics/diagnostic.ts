@@ -14,6 +14,14 @@ export interface Details {
   readonly related?: readonly Label[];
   /** Text that mends the mistake when it takes the span's place. */
   readonly replacement?: string;
+  /** Ways to mend it that only the author can choose between. */
+  readonly alternatives?: readonly Alternative[];
+}
+
+export interface Alternative {
+  readonly title: string;
+  /** Takes the span's place. */
+  readonly text: string;
 }
 
 export interface Label {

@@ -36,16 +36,19 @@ export function fixesAt(workspace: Workspace, { file, start, end }: Span): Fix[]
   return (
     near.length > 0 ? near : touching(startOf(file, line), file.offsetAt({ line, column: Infinity }))
   ).flatMap((diagnostic) =>
-    [replace, ...(FIXERS[diagnostic.code] ?? []), silence].flatMap((fixer) => {
-      const fix = fixer(diagnostic, root);
-      return fix ? [{ ...fix, diagnostic }] : [];
-    }),
+    [replace, offerAlternatives, ...(FIXERS[diagnostic.code] ?? []), silence]
+      .flatMap((fixer) => fixer(diagnostic, root) ?? [])
+      .map((fix) => ({ ...fix, diagnostic })),
   );
 }
 
 function replace({ span, replacement }: Diagnostic): ReturnType<Fixer> {
   if (replacement === undefined) return undefined;
   return { title: `Change to \`${replacement}\``, edit: { span, text: replacement }, isPreferred: true };
+}
+
+function offerAlternatives({ span, alternatives = [] }: Diagnostic): Omit<Fix, "diagnostic">[] {
+  return alternatives.map(({ title, text }) => ({ title, edit: { span, text } }));
 }
 
 /** The comment goes above the key, since a line of a prompt can hold none. */

@@ -1,3 +1,4 @@
+import type { Alternative } from "../diagnostics/diagnostic.js";
 import type { Named, Span } from "../syntax/source.js";
 import type { Expression, Variable } from "./expression.js";
 import type { ToolType } from "./tools.js";
@@ -123,6 +124,19 @@ export interface AssignStep extends StepBase {
   readonly kind: "assign";
   readonly target: Target;
   readonly value: Expression;
+  readonly unbraced?: Unbraced;
+}
+
+/** A value that is kept as text, but would be an expression with braces around its variables. */
+export interface Unbraced {
+  readonly span: Span;
+  /** The variables that it names with no braces, each with the fields that it reads. */
+  readonly paths: readonly (readonly string[])[];
+  /** Prose has no calls, indexes or comparisons, but it may have `and`, `not`, a dash, a slash or a dot. */
+  readonly mayBeProse: boolean;
+  /** The value as an expression. */
+  readonly computed: string;
+  readonly alternatives: readonly Alternative[];
 }
 
 /** Gives a value as the output of a step that was lowered to several. */

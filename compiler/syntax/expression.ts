@@ -49,6 +49,45 @@ export interface Clause {
   readonly filter?: Syntax;
 }
 
+/** The expression and all its parts. */
+export function partsOfSyntax(syntax: Syntax | undefined, found: Syntax[] = []): Syntax[] {
+  if (!syntax) return found;
+  found.push(syntax);
+  for (const child of childrenOf(syntax)) partsOfSyntax(child, found);
+  return found;
+}
+
+function childrenOf(syntax: Syntax): readonly (Syntax | undefined)[] {
+  switch (syntax.kind) {
+    case "group":
+      return [syntax.inner];
+    case "list":
+      return syntax.items;
+    case "map":
+      return syntax.entries.flat();
+    case "unary":
+      return [syntax.operand];
+    case "binary":
+      return [syntax.left, syntax.right];
+    case "conditional":
+      return [syntax.whenTrue, syntax.test, syntax.whenFalse];
+    case "attribute":
+      return [syntax.of];
+    case "index":
+      return [syntax.of, syntax.key];
+    case "slice":
+      return [syntax.of, syntax.from, syntax.to, syntax.step];
+    case "call":
+      return [syntax.callee, ...syntax.positional, ...syntax.named.values()];
+    case "lambda":
+      return [syntax.body];
+    case "comprehension":
+      return [syntax.element, ...syntax.clauses.flatMap(({ source, filter }) => [source, filter])];
+    default:
+      return [];
+  }
+}
+
 /** Gives the error as a value, since text that is no expression is often no mistake. */
 export function parseExpression(text: string, slots: readonly Slot[]): Syntax | ExpressionSyntaxError {
   try {

@@ -194,9 +194,9 @@ test("a date without quotes is not subtracted", () => {
 });
 
 test.for(["[*{{words}}, 1]", "{'a': 1, **{{table}}}", "{w for w in {{words}} if z}", "f'{{word}}'"])(
-  "%s is kept as text, with a warning",
+  "%s cannot be computed, and is an error",
   (value) => {
-    expect(checkFiles(valueProgram(value)).found.map(({ code }) => code)).toContain("expression-as-text");
+    expect(checkFiles(valueProgram(value)).found.map(({ code }) => code)).toContain("code-as-text");
   },
 );
 

@@ -133,7 +133,8 @@ function keyed<Schema extends KeyedSchema>(
     const fields = readFields(node, schema, { name: `\`${key.text}\``, span: key.span }, context.report);
     const { requires, ensures, on_error: handler }: Partial<Record<string, YamlNode>> = fields;
     const before = contractSteps(context, "requires", requires, place.id);
-    const steps = lower(context, fields, place);
+    const own = lower(context, fields, place);
+    const steps = [...own, ...context.file.afterSaving(own)];
     // A model step checks its own, so that it can ask again.
     const isAboutEffect = steps.some(
       ({ kind, id }) => id === place.id && (kind === "tool" || kind === "input"),

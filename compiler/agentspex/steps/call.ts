@@ -3,6 +3,7 @@ import { literal, partsOf, read, type Expression } from "../../ir/expression.js"
 import type { CallStep, Step } from "../../ir/step.js";
 import type { Workflow } from "../../ir/workflow.js";
 import type { Fields } from "../../syntax/fields.js";
+import { reportCodeInData } from "../code-as-text.js";
 import type { Context } from "../context.js";
 import type { GATHERED_CALL } from "../schema.js";
 import { lowerTarget } from "../target.js";
@@ -16,6 +17,7 @@ export function lowerCall(context: Context, fields: CallFields, place: Place): S
 }
 
 export function callStep(context: Context, fields: CallFields, place: Place): CallStep {
+  reportCodeInData(context, fields.parameters);
   const given = lowerArguments(context, fields.parameters);
   const path = fields.module && anchored(context, template(context, fields.module));
   return {

@@ -2,6 +2,7 @@ import { apply, literal, read, type Expression } from "../../ir/expression.js";
 import type { Step } from "../../ir/step.js";
 import { locate } from "../../syntax/scalar-text.js";
 import type { YamlNode } from "../../syntax/yaml.js";
+import { reportCodeInData } from "../code-as-text.js";
 import { lookUpName, type Context } from "../context.js";
 import { isPath, lowerArgument, resolvePath, template } from "../text.js";
 import type { Place } from "./shared.js";
@@ -11,6 +12,7 @@ export function lowerJump(context: Context, kind: "break" | "continue", place: P
 }
 
 export function lowerReturn(context: Context, node: YamlNode, place: Place): Step[] {
+  reportCodeInData(context, node);
   const value = returnedValue(context, node, place);
   return mayJump(context, "return", place) ? context.file.leave(context, value, place.id, place.span) : [];
 }

@@ -3,6 +3,7 @@ import { apply, read } from "../../ir/expression.js";
 import { targetOf, type Step } from "../../ir/step.js";
 import type { Fields } from "../../syntax/fields.js";
 import type { YamlNode } from "../../syntax/yaml.js";
+import { unbracedIn } from "../code-as-text.js";
 import { assignName, lookUpName, reportUndefined, visibleNames, type Context } from "../context.js";
 import type { STEPS } from "../schema.js";
 import { plainTarget } from "../target.js";
@@ -18,7 +19,10 @@ export function lowerSetVariable(
   const value = fields.value
     ? lowerValue(context, fields.value)
     : apply("literalOrText", [read(context.previous, place.span)], place.span);
-  return fields.name ? [{ kind: "assign", ...place, value, target: plainTarget(context, fields.name) }] : [];
+  const unbraced = unbracedIn(context, fields.value);
+  return fields.name
+    ? [{ kind: "assign", ...place, value, unbraced, target: plainTarget(context, fields.name) }]
+    : [];
 }
 
 /** A variable that nothing else sets counts from 0, unless its name looks like a slip for another's. */

@@ -3,6 +3,7 @@ import { constantOf } from "../../ir/constant.js";
 import { copiesIn } from "../../ir/copies.js";
 import { partsOf, unwrapped, type Expression, type ExpressionOf } from "../../ir/expression.js";
 import type { OperandKind } from "../../ir/operations.js";
+import type { Step } from "../../ir/step.js";
 import {
   fieldIn,
   holds,
@@ -76,7 +77,7 @@ function emitUnchecked(file: ModuleFile, expression: Expression): Code {
       if (expression.parts.length === 1 && typeof only === "object") return emitAs(file, "text", only);
       return templateLiteral(
         expression.parts.map((part) =>
-          typeof part === "string" ? part : inText(file, emit(file, part), typeOf(file, part)),
+          typeof part === "string" ? part : inText(file, emit(file, part), typeOf(file, part), part),
         ),
       );
     }
@@ -122,7 +123,9 @@ export function emitAs(file: ModuleFile, kind: OperandKind, expression: Expressi
         ? emit(file, expression)
         : file.helper(truthTest(pathTypeOf(file, expression)), emit(file, expression));
     case "text":
-      return isText(type) ? emit(file, expression) : file.helper("show", emit(file, expression));
+      return isText(type)
+        ? emit(file, expression)
+        : file.helper(printerOf(file, expression, type), emit(file, expression));
     case "number":
       return isNumeric(type) ? emit(file, expression) : file.helper("asNumber", bare());
     case "list":
@@ -154,8 +157,19 @@ export function emitOptional(
 }
 
 /** A value between the braces of a template literal, where JavaScript prints only texts and integers as we do. */
-export function inText(file: ModuleFile, code: Code, type: Type): Code {
-  return isText(type) || type.kind === "integer" ? code : file.helper("show", code);
+export function inText(file: ModuleFile, code: Code, type: Type, place: Expression | Step): Code {
+  return isText(type) || type.kind === "integer" ? code : file.helper(printerOf(file, place, type), code);
+}
+
+/** The runtime function that makes text of a value. The two differ only for lists and maps. */
+function printerOf(file: ModuleFile, place: Expression | Step, type: Type): "asText" | "show" {
+  const mayBeCollection = type.kind === "any" || type.kind === "list" || isMapLike(type);
+  return mayBeCollection && file.analysis.writesJson(place) ? "asText" : "show";
+}
+
+/** The last argument of a function that joins items of this type, if its default will not do. */
+export function itemPrinter(file: ModuleFile, place: Expression | Step, item: Type): Code | undefined {
+  return printerOf(file, place, item) === "asText" ? file.runtime("asText") : undefined;
 }
 
 /** Whether the expression is of a declared type without a check at run time. */

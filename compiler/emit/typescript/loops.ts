@@ -140,11 +140,11 @@ function emitRound(
         member(scope.run, "number"),
         ` (${(step.label ?? step.variable).name}=`,
         step.label
-          ? inText(file, emit(file, step.label.item), typeOf(file, step.label.item))
-          : inText(file, atom(item), type),
+          ? inText(file, emit(file, step.label.item), typeOf(file, step.label.item), step)
+          : inText(file, atom(item), type, step),
         "): ",
       ];
-      return collect(templateLiteral([...label, inText(file, output, outputType)]), outputType);
+      return collect(templateLiteral([...label, inText(file, output, outputType, step)]), outputType);
     });
   const start = isItself || !isNeeded ? [] : [assign(scope, step.body, step.variable, atom(item))];
   return { item, body: [...start, ...emitBlock({ ...scope, collect: labelled }, step.body)] };

@@ -2,7 +2,7 @@ import { constantOf } from "../../ir/constant.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../../ir/expression.js";
 import { KEYED, MATCHING, operandKind, signatureOf, type OperationName } from "../../ir/operations.js";
 import { comparesAsText, isVerbatim } from "../../ir/origins.js";
-import { isNumeric, isUnknown, itemType, STRING } from "../../ir/types.js";
+import { ANY, isNumeric, isUnknown, itemType, STRING } from "../../ir/types.js";
 import {
   array,
   atom,
@@ -22,6 +22,7 @@ import {
   emitAs,
   emitComprehension,
   emitElement,
+  itemPrinter,
   pathTypeOf,
   truthTest,
   typeOf,
@@ -105,6 +106,8 @@ export function emitOperation(file: ModuleFile, expression: ExpressionOf<"apply"
       return types[0]?.kind === "list" ? member(a, "length") : file.helper(operation, a);
     case "slice":
       return taken === "list" ? method(a, "slice", ...codes.slice(1)) : file.helper(operation, ...codes);
+    case "join":
+      return file.helper(operation, a, b, itemPrinter(file, expression, itemType(types[1] ?? ANY)));
     case "flatten":
       return isNested ? method(a, "flat") : file.helper(operation, a);
     case "some":

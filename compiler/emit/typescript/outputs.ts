@@ -1,5 +1,8 @@
 import type { Step } from "../../ir/step.js";
+import { joinAll } from "../../ir/types.js";
+import { stepsIn } from "../../ir/walk.js";
 import { atom, method, statement, type Code, type Statement } from "./code.js";
+import { itemPrinter } from "./expressions.js";
 import { deliver } from "./results.js";
 import type { Scope, Sink } from "./scope.js";
 
@@ -19,6 +22,14 @@ export function outputList({ file }: Scope): OutputList {
   };
 }
 
+export function joinedOutputs({ file }: Scope, step: Step, outputs: Code): Code {
+  const { types, liveness } = file.analysis;
+  // The rounds of a `for_each` are text already.
+  const inner = step.kind === "each" ? [] : stepsIn([step]).filter((each) => liveness.isCollected(each));
+  const item = joinAll(inner.map((each) => types.output(each)));
+  return file.helper("joinOutputs", outputs, itemPrinter(file, step, item));
+}
+
 /** Emits a block step, and gathers its steps' outputs only if something reads the block's. */
 export function withOutputs(
   scope: Scope,
@@ -27,5 +38,5 @@ export function withOutputs(
 ): Statement[] {
   if (!scope.file.analysis.liveness.isOutputUsed(step)) return [emitBody(undefined)];
   const { name, declaration, push } = outputList(scope);
-  return [declaration, emitBody(push), ...deliver(scope, step, scope.file.helper("joinOutputs", name))];
+  return [declaration, emitBody(push), ...deliver(scope, step, joinedOutputs(scope, step, name))];
 }

@@ -14,7 +14,7 @@ import {
 } from "./code.js";
 import { emitEffect } from "./effects.js";
 import { emitOptional } from "./expressions.js";
-import { outputList } from "./outputs.js";
+import { joinedOutputs, outputList } from "./outputs.js";
 import { probe, probed } from "./probes.js";
 import { asSaved, deliver } from "./results.js";
 import type { Scope } from "./scope.js";
@@ -38,13 +38,13 @@ export function emitParallel(scope: Scope, step: ParallelStep): Statement[] {
   const simple = declarations.simpleBranchesOf(step);
   if (!simple) {
     const results = together(step.branches.map((branch) => emitBranch(scope, branch, isOutputUsed)));
-    return deliver(scope, step, isOutputUsed ? file.helper("joinOutputs", method(results, "flat")) : results);
+    return deliver(scope, step, isOutputUsed ? joinedOutputs(scope, step, method(results, "flat")) : results);
   }
   const results = together(simple.map((inner) => emitSimpleBranch(scope, inner)));
   const kept = simple.map((inner) => declarations.keptBy(inner)[0]);
   const wanted = kept.slice(0, kept.findLastIndex((variable) => variable) + 1);
   if (wanted.length === 0)
-    return deliver(scope, step, isOutputUsed ? file.helper("joinOutputs", results) : results);
+    return deliver(scope, step, isOutputUsed ? joinedOutputs(scope, step, results) : results);
 
   const pattern = `[${wanted.map((variable) => (variable ? file.identifiers.of(variable) : "")).join(", ")}]`;
   const keywords = wanted.map((variable) => variable && declarations.keywordFor(step, variable));

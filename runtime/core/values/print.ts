@@ -11,6 +11,11 @@ export function show(value: Value): string {
   return `{${entries.join(", ")}}`;
 }
 
+/** Text for a tool, a file or a program, in which a list or a map is JSON. */
+export function asText(value: Value): string {
+  return isList(value) || isMap(value) ? toJson(value, { ensureAscii: false }) : show(value);
+}
+
 function showNested(value: Value): string {
   return typeof value === "string" ? quote(value) : show(value);
 }

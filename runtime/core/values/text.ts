@@ -52,9 +52,9 @@ function upToBreak(text: string): string {
   );
 }
 
-export function join(separator: string, items: readonly Value[]): string {
+export function join(separator: string, items: readonly Value[], print: typeof show = show): string {
   limitSize(separator.length * items.length);
-  return items.map(show).join(separator);
+  return items.map(print).join(separator);
 }
 
 export function replace(text: string, old: string, replacement: string): string {
@@ -90,8 +90,8 @@ export function fromJson(value: Value): Value {
 }
 
 /** The output of a block. */
-export function joinOutputs(outputs: readonly Value[]): string {
-  return join("\n\n", outputs);
+export function joinOutputs(outputs: readonly Value[], print?: typeof show): string {
+  return join("\n\n", outputs, print);
 }
 
 /** The output of a `gather`, or of a `parallel` over a module. */
