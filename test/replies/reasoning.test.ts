@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { splitReasoning } from "../../runtime/model/reasoning.js";
 import { delta, effectFor, modelOn, streams } from "../support/models.js";
