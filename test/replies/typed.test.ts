@@ -22,6 +22,8 @@ describe("a reply with one reading", () => {
     "{size: Large, Note: 'ok', count: None}",
     `\ufeff${PLAIN}}`,
     JSON.stringify(PLAIN),
+    `As {size: ..., note: ...} or {"size": "small | large"}, of the set {"a", "b"}: ${PLAIN}`,
+    "{“size”: “large”, “note”: “ok”}",
   ])("%j", (reply) => expect(readTyped(ORDER, reply)).toEqual({ size: "large", note: "ok" }));
 
   test.for([

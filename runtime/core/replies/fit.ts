@@ -11,6 +11,9 @@ export interface Reading {
   problems: string[];
 }
 
+/** A bare word that is no keyword and no choice may stand for anything, as `...` and `undefined` do. */
+export class UnquotedText extends ValueError {}
+
 const KEYWORDS: Readonly<Record<string, Value>> = { true: true, false: false, null: null, none: null };
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const GROUPED_NUMBER = /^[+-]?[1-9]\d{0,2}(?:,\d{3}){1,9}(?:\.\d+)?$/;
@@ -100,7 +103,7 @@ function scalarOf(syntax: Syntax & { kind: "string" | "bare" }, { type, enum: ch
   if (!isBare) return type === "number" || type === "integer" ? numberOrText(text, type) : text;
   // Zeros in front belong to an id, or to a number such as 1,000 that a comma has split.
   if (!NUMBER.test(text) || (type !== "string" && /^[+-]?0\d/.test(text)))
-    throw new ValueError(`the JSON is not valid: ${describe(text)} has no quotes`);
+    throw new UnquotedText(`the JSON is not valid: ${describe(text)} has no quotes`);
   return type === "string" ? text : numberOrText(text, "number");
 }
 

@@ -1,7 +1,7 @@
 /** The one reader of what a model writes. It takes a reply that has one reading, and never guesses. */
 import { describe, toJson } from "../values/print.js";
 import { isMap, ValueError, type ValueMap } from "../values/value.js";
-import { choiceFor, fieldSchemas, fit, type Reading } from "./fit.js";
+import { choiceFor, fieldSchemas, fit, UnquotedText, type Reading } from "./fit.js";
 import { parseWhole, scan, type Broken, type Found, type Syntax } from "./scan.js";
 
 /** Strict structured output needs an object at the root, so any other type travels under this key. */
@@ -28,7 +28,8 @@ export function readReply(reply: string, schema: ValueMap): Reading | undefined 
   if (fault)
     throw new ValueError(fault.isCutShort ? "the reply is cut short" : "the reply is not valid JSON");
   const candidates = found.flatMap((each) => candidateIn(each, reply, schema) ?? []);
-  if (candidates.length > 0) return theOnly(candidates.map((syntax) => fit(syntax, schema)));
+  if (candidates.length > 0)
+    return theOnly(withoutTemplates(candidates, schema).map((syntax) => fit(syntax, schema)));
   if (type === "object") {
     const maps = found.filter((each) => each.syntax.kind === "map" && standsAlone(each, reply));
     return theOnly(maps.map(({ syntax }) => fit(syntax, schema)));
@@ -44,6 +45,19 @@ export function readToolArguments(syntax: Syntax, parameters: ValueMap): ValueMa
   const { value } = fit(syntax, { ...parameters, type: "object" });
   if (!isMap(value)) throw new ValueError(`the arguments are not a JSON object: ${describe(value)}`);
   return value;
+}
+
+/** JSON that does not fit is a template or an example if the answer follows it. After the answer, it may be a correction. */
+function withoutTemplates(candidates: readonly Syntax[], schema: ValueMap): readonly Syntax[] {
+  const fits = (syntax: Syntax): boolean => {
+    try {
+      return fit(syntax, schema).problems.length === 0;
+    } catch (error) {
+      if (error instanceof UnquotedText) return false;
+      throw error;
+    }
+  };
+  return candidates.length > 1 ? candidates.slice(Math.max(0, candidates.findIndex(fits))) : candidates;
 }
 
 function theOnly(readings: readonly Reading[]): Reading | undefined {
@@ -103,13 +117,15 @@ function standsAlone({ start, end }: Found, reply: string): boolean {
 }
 
 /** Whether broken JSON may have been the answer, or a correction of it. Code in the prose around an answer is neither. */
-function mayBeAnswer({ start, keys }: Broken, reply: string, schema: ValueMap): boolean {
+function mayBeAnswer({ start, keys, isCutShort }: Broken, reply: string, schema: ValueMap): boolean {
   const { type, items } = schema;
   if (type !== "object" && type !== "array" && type !== undefined)
     return keys[0] === WRAPPER || (keys.length === 0 && /^\{\s*["']?\w*["']?\s*$/.test(reply));
+  const opening = reply.slice(start, start + 80);
+  const startsLine = /(?:^|\n)[ \t]*$/.test(reply.slice(Math.max(0, start - 80), start));
   if (keys.length === 0)
-    return reply[start] === "{" || type !== "object" || /^\[\s*\{/.test(reply.slice(start, start + 80));
-  const hasQuotedKey = /^[[{\s]*["']/.test(reply.slice(start, start + 80));
+    return type !== "object" || (/^\[?\s*\{/.test(opening) && (isCutShort || startsLine));
+  const hasQuotedKey = /^[[{\s]*["'“]/.test(opening);
   return (
     hasQuotedKey ||
     keys[0] === WRAPPER ||
@@ -120,7 +136,7 @@ function mayBeAnswer({ start, keys }: Broken, reply: string, schema: ValueMap): 
 /** A number, a truth value or a choice that has a fence or a line of its own. A word in a sentence may be negated. */
 function scalarIn(reply: string, schema: ValueMap): Reading | undefined {
   const read = (text: string): Reading =>
-    fit({ kind: "string", body: text.replaceAll("\\", ""), quote: '"' }, schema);
+    fit({ kind: "string", body: text.replaceAll("\\", "\\\\"), quote: '"' }, schema);
   const fitting = (texts: readonly string[]): Reading[] =>
     [...new Set(texts)].map(read).filter(({ problems }) => problems.length === 0);
   const [exact] = fitting([reply.trim()]);

@@ -29,11 +29,11 @@ const MAX_PASSES = 8;
 
 const BLANKS = /\s*/y;
 const COMMENT = /(?:\/\/|#)[^\n]*|\/\*[^]*?(?:\*\/|$)/y;
-const QUOTE = /"""|'''|["'`]/y;
+const QUOTE = /"""|'''|["'`“]/y;
 const BARE_KEY = /[\p{L}\p{N}_$][\p{L}\p{N}_$. -]*/uy;
 const BARE_VALUE = /[\p{L}\p{N}_.+-]+/uy;
 /** What a bracket is followed by in data, and seldom in prose. */
-const DATA_START = /\{\s*(?:["']|$)|\[\s*(?:["'[{]|$|-?[\d.]+\s*(?:,(?!\s*[\d.]+\))|$))/y;
+const DATA_START = /\{\s*(?:["'“]|$)|\[\s*(?:["'[{]|$|-?[\d.]+\s*(?:,(?!\s*[\d.]+\))|$))/y;
 
 /** The outermost lists and maps in a text, in time that is linear in its length. */
 export function scan(text: string): { found: Found[]; broken: Broken[] } {
@@ -126,7 +126,7 @@ class Parser {
 
   private string(): (Syntax & { kind: "string" }) | undefined {
     const { text } = this;
-    const quote = this.match(QUOTE);
+    const quote = this.match(QUOTE)?.replace("“", "”");
     if (quote === undefined) return undefined;
     const start = this.position;
     let end = start;

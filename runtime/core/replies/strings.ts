@@ -5,7 +5,7 @@ const CONTROLS: Readonly<Record<string, string>> = { b: "\b", f: "\f", n: "\n", 
 
 /** Valid escapes that more likely begin a LaTeX command or a part of a Windows path, as in `\frac` and `C:\temp`. */
 const FALSE_ESCAPE =
-  /\\(?:[bfr][a-z]|t(?:imes|heta|ext\w{0,4}\{|au\b|frac|ilde|riangle)|n(?:abla|eq\b|otin\b))|\b[C-E]:\\[nt][a-z]\w{0,40}(?:\\|\.\w|$)/;
+  /\\(?:[bfr][a-z]|t(?:imes|heta|ext\w{0,4}\{|au\b|o |frac|ilde|riangle)|n(?:abla|eq\b|otin\b))|\b[C-E]:\\[nt][a-z]\w{0,40}(?:\\|\.\w|$)/;
 
 /**
  * The text of a quoted string. A backslash that JSON does not allow, as in `\alpha`, is kept. Where that leaves
