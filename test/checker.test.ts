@@ -360,7 +360,7 @@ describe("what declared types and written values show", () => {
     ["a text's method on a map", steps(paper, set("a", "{{p}}.strip()")), "type-mismatch p"],
     ["a sum of maps", steps(ask("l", ", output: [{n: number}]"), set("a", "sum({{l}})")), "type-mismatch l"],
     ["`int` of a text", steps(ask("a"), set("b", "[int(n) for n in {{a}}.split(',')]"))],
-    ["a truth value against a word", steps(paper, when("p.ok == yes")), "comparison-impossible yes"],
+    ["a truth value against a word", steps(paper, when("p.ok == fine")), "comparison-impossible fine"],
     ["a map against a truth value", steps(paper, when("p == true")), "comparison-impossible true"],
     ["a slip in a list of words", steps(kind, when("k in [ask, answr]")), "comparison-impossible answr"],
     [

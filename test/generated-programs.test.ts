@@ -21,6 +21,8 @@ const modules = new Map(
   await Promise.all(accepted.map(async ({ seed, checked }) => [seed, await emitModules(checked)] as const)),
 );
 const isClean = ({ checked }) => checked.found.every(({ severity }) => severity === "note");
+// Whether a joined output prints its maps as JSON or as Python does depends on the prompts that could read it.
+const unquoted = (result) => JSON.stringify(result)?.replaceAll('\\"', "'");
 const sorted = (conversations) => conversations.map((texts) => JSON.stringify(texts)).toSorted();
 
 test("the sample has programs of every kind", () => {
@@ -44,7 +46,7 @@ test("emitted code sends the requests and gives the result that the source means
       expect(error, about).toContain(`\`${meaning.unset}\` is not set`);
       continue;
     }
-    expect({ error, result }, about).toEqual({ result: meaning.result });
+    expect({ error, result: unquoted(result) }, about).toEqual({ result: unquoted(meaning.result) });
     expect(sorted(requests.map(({ texts }) => texts)), about).toEqual(sorted(meaning.requests));
     expect(new Set(requests.map(({ id }) => id)).size, about).toBe(requests.length);
 

@@ -61,6 +61,9 @@ export function lowerParameters(
   for (const { key, node } of entriesIn(types)) {
     const name = key.text.replace(/\?$/, "");
     const draft = { ...drafts.get(name), span: key.span, type: lowerType(node, namedTypes, report).type };
+    // An unquoted `${NAME}` would make `NO` a truth value.
+    if (draft.type.kind === "string" && draft.default?.kind === "apply")
+      [draft.default] = draft.default.operands;
     drafts.set(name, draft);
     if (name !== key.text && !draft.default) {
       report("type-invalid", key.span, `The optional input \`${name}\` has no default.`, {

@@ -5,17 +5,17 @@ import type { Argument, Step } from "../ir/step.js";
 import { blocksOf, modulesOf, operandsOf, savedBy, stepsIn } from "../ir/walk.js";
 import type { Program, Workflow } from "../ir/workflow.js";
 
-/** What holds a value. A step stands for its output, and a workflow for its result. */
-type Holder = Expression | Variable | Step | Workflow;
+/** What holds a value. A step stands for its output, a workflow for its result, and the program for any failure. */
+type Holder = Expression | Variable | Step | Workflow | Program;
 
 /** The steps whose operands are data, as opposed to prompts and tests. */
-const WITH_DATA = new Set(["assign", "output", "yield", "return", "tool", "call", "each"]);
+const WITH_DATA = new Set(["assign", "output", "yield", "return", "tool", "call", "each", "fail"]);
 
 /**
  * The expressions and block steps that write lists and maps as JSON: those whose text can reach no prompt, through
  * any variable or module. The rest print as Python does.
  */
-export function jsonPlaces({ workflows }: Program, liveness: Liveness): Set<Holder> {
+export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
   const sources = new Map<Holder, Holder[]>();
   const flows = (from: Holder | undefined, to: Holder | undefined): void => {
     if (from && to) obtain(sources, to, () => []).push(from);
@@ -27,7 +27,7 @@ export function jsonPlaces({ workflows }: Program, liveness: Liveness): Set<Hold
   const inPrompts = new Set<Holder | undefined>();
   const places = new Set<Holder>();
 
-  for (const workflow of workflows) {
+  for (const workflow of program.workflows) {
     for (const step of stepsIn(workflow.body)) {
       for (const part of partsOf(liveness.operandsOf(step)))
         for (const source of part.kind === "read" ? [part.variable] : childrenOf(part)) flows(source, part);
@@ -39,6 +39,8 @@ export function jsonPlaces({ workflows }: Program, liveness: Liveness): Set<Hold
       if (liveness.isLiveAfter(step, step.previous)) flows(step, step.previous);
       for (const inner of blocksOf(step).flat())
         if (inner.kind === "yield" || liveness.isCollected(inner)) flows(inner, step);
+      if (step.kind === "fail") flows(step.message, program);
+      if (step.kind === "try") flows(program, step.error);
       if (step.kind === "each") flows(step.source, step.variable);
       if (step.kind === "each" && !step.target) flows(step.source, step);
       for (const { module, previousOutput } of modulesOf(step)) {
@@ -55,7 +57,7 @@ export function jsonPlaces({ workflows }: Program, liveness: Liveness): Set<Hold
       for (const prompt of [step.instruction, step.system, step.conversation, ...messages])
         inPrompts.add(prompt);
       for (const { module, context } of step.submodules) {
-        inPrompts.add(module);
+        inPrompts.add(module).add(program);
         pass(context, module);
       }
     }

@@ -1,7 +1,7 @@
 import { isPlainText, truthIn } from "../../runtime/core/index.js";
 import { unwrapped, type Expression, type ExpressionOf } from "./expression.js";
 import type { OperationName } from "./operations.js";
-import { ANY, itemType, join, listOf, withOrigin, type Origin, type Type } from "./types.js";
+import { ANY, itemType, join, joinAll, listOf, withOrigin, type Origin, type Type } from "./types.js";
 
 // Untyped text is read as the number or truth value that it spells. These rules say where text is not.
 
@@ -50,14 +50,25 @@ export function originAfter(operation: OperationName, types: readonly Type[], gi
       return listOf(withOrigin(itemType(gives), derived(first) ?? "piece"));
     case "item": {
       // One piece that is picked out, such as a reply's first line, is as good as a reply.
-      const item = itemType(first);
+      const item = first.kind === "list" ? first.item : valueType(first);
       return withOrigin(gives, isVerbatim(item) ? item.origin : derived(first));
     }
+    case "enumerate":
+      return listOf(listOf(withOrigin(ANY, derived(itemType(first)))));
+    case "valuesOf":
+      return listOf(withOrigin(ANY, valueType(first).origin));
+    case "entriesOf":
+      return listOf(listOf(withOrigin(ANY, derived(valueType(first)))));
     case "zip":
       return listOf(listOf(withOrigin(ANY, join(itemType(first), itemType(second)).origin)));
     default:
       return gives;
   }
+}
+
+function valueType(map: Type): Type {
+  if (map.kind === "record") return joinAll([...map.fields.values()].map(({ type }) => type));
+  return map.kind === "map" ? map.value : ANY;
 }
 
 /** Whether an equality, an `in` or an ordering takes its operands as text, even if they spell numbers. */

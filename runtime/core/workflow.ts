@@ -7,7 +7,7 @@ import { runStep } from "./steps/attempt.js";
 import type { ModuleTool } from "./steps/model-options.js";
 import { defaultSystemPrompt } from "./steps/reminders.js";
 import { asMap, asNumber } from "./values/coerce.js";
-import { conform, type Schema } from "./values/schema.js";
+import { conform, convert, type Schema } from "./values/schema.js";
 import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "./values/value.js";
 
 /** A part of a definition that holds `${NAME}` is a function, so that it is read when the workflow runs. */
@@ -78,7 +78,7 @@ export function defineWorkflow<Input = Record<string, never>, Result extends Val
   };
   const checked = (run: Run, input: Value): Promise<Result> =>
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `Input` and `definition.inputs` are emitted from one declaration.
-    call(run, readInputs(definition, asMap(input)) as Input);
+    call(run, readInputs(definition, asMap(input), convert) as Input);
   const asTool = (context = {}): ModuleTool => {
     const spec = definition.tool ?? { name: definition.name, description: "", parameters: {} };
     return { spec, call: (run, given) => checked(run, { ...advertisedOnly(spec, given), ...context }) };
@@ -100,12 +100,13 @@ export function pickModule(modules: Readonly<Record<string, Workflow>>, path: st
 export function readInputs(
   { name: workflow, inputs = {} }: Definition,
   given: ValueMap,
+  read: typeof conform = conform,
 ): Record<string, unknown> {
   const entries = Object.entries(inputs).flatMap(([name, schema]) => {
     const value = lookUp(given, name);
     return value === undefined
       ? []
-      : [[name, conform(schema, value, `the input \`${name}\` of ${workflow}`)] as const];
+      : [[name, read(schema, value, `the input \`${name}\` of ${workflow}`)] as const];
   });
   const missing = Object.entries(inputs)
     .filter(([name, schema]) => isRequired(schema) && lookUp(given, name) === undefined)

@@ -47,6 +47,8 @@ const CONDITIONS = [
   ["a.split('.')[1] == '010'", false],
   ["any(code == '123' for code in codes)", false],
   ["any(x == y for x, y in zip(codes, codes[::-1]) if x != '9')", false],
+  ["any(code == '123' for n, code in enumerate(codes) if n == 0)", false],
+  ["any(value == '0' for name, value in row.items()) or '0' in row.values()", false],
   ["float(a) == float(b) and int(nine) < int(ten)", true],
   ["a.split('.')[1] > 9", true],
 ];
@@ -119,6 +121,12 @@ describe("a declared string is text", () => {
       }),
     };
     expect(await runFiles(files)).toMatchObject({ result: false, error: undefined });
+  });
+
+  test("in a default from the environment", async () => {
+    const source =
+      "name: t\ngoal: g\ninputs: { land: string }\nparameters:\n  land: ${LAND}\nworkflow: [return: land]";
+    expect((await runFiles(source, undefined, { env: { LAND: "NO" } })).result).toBe("NO");
   });
 
   test("in the parameters of a module's function", async () => {

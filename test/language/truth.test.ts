@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { runFiles } from "../support/memory.js";
-import { workflow } from "../support/project.js";
+import { project, workflow } from "../support/project.js";
 
 const decide = (condition) => [{ if: { condition, then: [{ return: true }] } }, { return: false }];
 const compute = (value) => [{ set_variable: { name: "x", value } }, { return: "x" }];
@@ -65,6 +65,12 @@ test("a field that is declared as a string is true unless it is empty", async ()
 
 test("a typed choice of yes or no is a truth value", async () => {
   expect(await resultOf('{"ok": "no"}', decide("safe.ok"), { ok: "yes | no" })).toBe(false);
+});
+
+test("so is a person's answer", async (context) => {
+  const steps = [{ input: { prompt: "Go on?", save_as: "sure" } }, ...decide("sure")];
+  const folder = project(context, { "workflow.yaml": workflow(steps) });
+  expect((await folder.run([], { stdin: "No\n" })).result).toBe(false);
 });
 
 test("so are a text default and a variable of the environment", async () => {

@@ -99,7 +99,12 @@ function emitExit({ when, whenDone, reminders, closeAfter, farewell, onlyWhenIdl
 
 function emitResponse(response: Response): Code {
   if (response.kind === "agent") return object([["agent", string(response.name)]]);
-  return object([[response.kind, emitText(response.kind === "say" ? response.text : response.instruction)]]);
+  return object([
+    [
+      response.kind,
+      response.kind === "say" ? emitText(response.text, "text") : emitText(response.instruction),
+    ],
+  ]);
 }
 
 function namesOf(named: readonly Named[]): Code | undefined {

@@ -1,6 +1,6 @@
-import type { Step, Steps } from "../../adl/ir.js";
+import type { Chatbot, Step, Steps } from "../../adl/ir.js";
 import type { Layout } from "../layout.js";
-import { OutputModule, type Source } from "../typescript/file.js";
+import { OutputModule } from "../typescript/file.js";
 
 /** Has a chatbot tell its host where it goes. Each place that is given a number gets a probe. */
 export interface ChatProbes {
@@ -11,11 +11,11 @@ export interface ChatProbes {
 
 export class ChatbotFile extends OutputModule {
   constructor(
-    source: Source,
+    readonly chatbot: Chatbot,
     layout: Layout,
     readonly probes?: ChatProbes,
   ) {
-    super(source, layout);
+    super({ file: chatbot.file, span: chatbot.file.span(0, 0) }, layout);
     for (const name of ["flow", "scope", "run", "RegExp"]) this.identifiers.reserve(name);
   }
 }

@@ -12,7 +12,7 @@ const { hardline, join } = builders;
 
 /** The module of a chatbot that has no errors: a constant for each agent, and the chatbot last. */
 export function emitChatbot(chatbot: Chatbot, layout: Layout, probes?: ChatProbes): EmittedModule {
-  const file = new ChatbotFile({ file: chatbot.file, span: chatbot.file.span(0, 0) }, layout, probes);
+  const file = new ChatbotFile(chatbot, layout, probes);
   const exportName = file.identifiers.fresh(camelCase(chatbot.name));
   const agents = [...chatbot.agents.values()].map((agent) => ({
     agent,

@@ -31,13 +31,16 @@ export function emitOperand(operand: Operand): Code {
   return operand.kind === "literal" ? emitValue(operand.value) : read(FLOW, "get", operand);
 }
 
-export function emitTemplate(template: Template, scope: Code = FLOW): Code {
-  return joined(template.map((part) => (typeof part === "string" ? part : read(scope, "text", part))));
+/** `text` is for a reply, and `show` for a prompt. */
+type Printing = "text" | "show";
+
+export function emitTemplate(template: Template, scope: Code = FLOW, how: Printing = "text"): Code {
+  return joined(template.map((part) => (typeof part === "string" ? part : read(scope, how, part))));
 }
 
 /** Text that the runtime fills in when it needs it. */
-export function emitText(template: Template): Code {
-  const text = emitTemplate(template, atom("scope"));
+export function emitText(template: Template, how: Printing = "show"): Code {
+  const text = emitTemplate(template, atom("scope"), how);
   return template.every((part) => typeof part === "string") ? text : lambda(["scope"], text);
 }
 
@@ -54,7 +57,7 @@ export function emitSetting(setting: Setting): Code {
   return joined(parts);
 }
 
-function read(scope: Code, how: "get" | "text", reference: Reference): Code {
+function read(scope: Code, how: "get" | Printing, reference: Reference): Code {
   if (reference.kind === "arg") return method(scope, how, keyOf(reference));
   return member(scope, reference.kind === "user-input" ? "message" : "reply");
 }

@@ -2,8 +2,8 @@ import { Interruption, messageOf } from "../errors.js";
 import { perform, toolboxOf } from "../frame.js";
 import type { ToolRequest, ToolResult, ToolSpec } from "../host.js";
 import { Run, type Environment } from "../run.js";
-import { show } from "../values/print.js";
-import { isMap, type Value, type ValueMap } from "../values/value.js";
+import { asText } from "../values/print.js";
+import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import { resolve, type Workflow } from "../workflow.js";
 import { json } from "./ask.js";
 import type { ChatFunction, ExternalAgent, LlmAgent } from "./definition.js";
@@ -24,12 +24,23 @@ function realName(known: ChatFunction | undefined, name: string): string {
 
 /** A `call` step. The function's results become its own args. */
 export async function callFromStep(turn: Turn, name: string, given: ValueMap): Promise<boolean> {
-  const report = await invoke(turn, { name, arguments: given });
+  const report = await invoke(turn, { name, arguments: await withTexts(turn, name, given) });
   const outcome = report.status === "error" ? "error" : "success";
   if (outcome === "success" && !report.isSkipped) keepData(turn, name, report.data);
   apply(turn, name, name, report, given);
   turn.memory.outcomes.set(name, outcome);
   return outcome === "success";
+}
+
+/** An arg has no type, so one that is given to a string parameter becomes text. Python reads its own annotations. */
+async function withTexts(turn: Turn, name: string, given: ValueMap): Promise<ValueMap> {
+  if (turn.cast.findFunction(name)?.kind === "python") return given;
+  const { properties } = (await specOf(turn, name)).parameters;
+  const entries = Object.entries(given).map(([key, value]): [string, Value] => {
+    const schema = isMap(properties) ? lookUp(properties, key) : undefined;
+    return [key, value !== null && isMap(schema) && schema["type"] === "string" ? asText(value) : value];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** What an earlier call returned must not pass for this one's. */
@@ -147,7 +158,7 @@ function expand({ cast, scope, text: message }: Turn, name: string, reply: Value
   const definition = cast.findFunction(name);
   const written = definition?.kind === "python" ? (definition.placeholders ?? []) : [];
   const foreign = `${message} ${json(given)}`;
-  return show(reply).replace(/\$\{([^{}]+)\}/g, (whole, reference: string) => {
+  return asText(reply).replace(/\$\{([^{}]+)\}/g, (whole, reference: string) => {
     if (!written.includes(reference) || foreign.includes(whole)) return whole;
     return reference === "_user_input"
       ? message

@@ -1,4 +1,4 @@
-import { show } from "../values/print.js";
+import { asText, show } from "../values/print.js";
 import type { Value, ValueMap } from "../values/value.js";
 import { Cast } from "./cast.js";
 import type { Agent, ChatbotDefinition, Text } from "./definition.js";
@@ -26,6 +26,11 @@ export class Scope {
 
   /** As a reply shows it. An unset arg is empty. */
   text(reference: string): string {
+    return asText(this.get(reference) ?? "");
+  }
+
+  /** As a prompt shows it. */
+  show(reference: string): string {
     return show(this.get(reference) ?? "");
   }
 

@@ -1,7 +1,7 @@
 import { en } from "zod/locales";
 import * as zod from "zod/mini";
 import { booleanIn, collectionIn, numberIn } from "./coerce.js";
-import { describe, show } from "./print.js";
+import { asText, describe, show } from "./print.js";
 import { entriesOf, isList, isMap, lookUp, mapOf, ValueError, type Value } from "./value.js";
 
 export type Schema<T = unknown> = zod.ZodMiniType<T>;
@@ -19,7 +19,7 @@ export const z = {
   optional: zod.optional as typeof zod.exactOptional,
   string: zod.string,
   /** An input whose default is text. Any other value is taken in its printed form. */
-  text: (): Schema<string> => zod.pipe(zod.transform(show), zod.string()),
+  text: (print: typeof show = show): Schema<string> => zod.pipe(zod.transform(print), zod.string()),
   value: (): Schema<Value> => zod.any(),
   map: (): Schema<Record<string, Value>> => zod.record(zod.string(), zod.any()),
 };
@@ -27,10 +27,15 @@ export const z = {
 /** Checks a value against a declared type. Text, at any depth, may stand for a number, a truth value, a list or a map. */
 export function conform<T>(schema: Schema<T>, value: Value, subject: string): T {
   if (innerOf(schema).def.type === "pipe") return schema.parse(value);
-  return fits(schema, value) ? value : conformWhole(schema, withTextsRead(schema, value), subject);
+  return fits(schema, value) ? value : conformWhole(schema, withParts(schema, value, readText), subject);
 }
 
-/** The same, but only the whole may be text that stands for something else. */
+/** The same for a value that a program passes on. Where a string is declared, an untyped reply is text again. */
+export function convert<T>(schema: Schema<T>, value: Value, subject: string): T {
+  return conform(schema, fits(schema, value) ? value : withParts(schema, value, writeText), subject);
+}
+
+/** Only the whole may be text that stands for something else. */
 function conformWhole<T>(schema: Schema<T>, value: Value, subject: string): T {
   for (const reading of [value, ...otherReadings(value)]) {
     // The reading itself is returned, since zod's copy would forget the order of its keys.
@@ -56,19 +61,27 @@ export function fits<T>(schema: zod.core.$ZodType<T>, value: unknown): value is 
   return zod.safeParse(schema, value).success;
 }
 
-/** Replaces each text that does not fit its place with a reading that does. */
-function withTextsRead(schema: zod.core.$ZodType, value: Value): Value {
+/** Replaces text that does not fit its place with a reading that does. */
+function readText(schema: zod.core.$ZodType, value: Value): Value {
+  if (typeof value !== "string") return value;
+  return [value, ...otherReadings(value)].find((reading) => fits(schema, reading)) ?? value;
+}
+
+function writeText(schema: zod.core.$ZodType, value: Value): Value {
+  return definitionOf(schema).type === "string" && value !== null ? asText(value) : value;
+}
+
+/** Changes each part of a value that its schema does not take apart. */
+function withParts(schema: zod.core.$ZodType, value: Value, change: typeof readText): Value {
   const definition = definitionOf(schema);
-  if (definition.type === "optional") return withTextsRead(definition.innerType, value);
-  if (typeof value === "string")
-    return [value, ...otherReadings(value)].find((reading) => fits(schema, reading)) ?? value;
+  if (definition.type === "optional") return withParts(definition.innerType, value, change);
   if (definition.type === "array" && isList(value))
-    return value.map((item) => withTextsRead(definition.element, item));
-  if (definition.type !== "object" || !isMap(value)) return value;
+    return value.map((item) => withParts(definition.element, item, change));
+  if (definition.type !== "object" || !isMap(value)) return change(schema, value);
   return mapOf(
     entriesOf(value).map(([key, field]) => {
       const declared = lookUp(definition.shape, String(key));
-      return [key, declared ? withTextsRead(declared, field) : field];
+      return [key, declared ? withParts(declared, field, change) : field];
     }),
   );
 }
