@@ -1,4 +1,5 @@
-import { Composer, isScalar, Lexer, Parser, type CST, type Document, type YAMLError } from "yaml";
+import { Composer, CST, isScalar, Lexer, Parser, type Document, type YAMLError } from "yaml";
+import { decodeLong, takeParts, type Part } from "./yaml-stream.js";
 
 // How YAML is read and refused, the same for a program as for a file that a run is given.
 
@@ -33,24 +34,46 @@ const HABITS = [
   [/：/, "The line has a wide colon. Use a plain one, and a space."],
 ] as const;
 
+type Options = ConstructorParameters<typeof Composer>[0];
+type Reading = { document?: Document.Parsed; flaw?: Flaw };
+
+/** Takes what is finished while a text is still being read. That is then left out of the document. */
+export interface Sink {
+  part(part: Part, reading: Reading): void;
+  longText(offset: number, value: string): void;
+}
+
+const TOKENS_PER_PART = 10_000;
+
 /** The text's document, as far as it can be made out, and its first flaw. Past a limit there is no document. */
-export function readYaml(
-  text: string,
-  options: ConstructorParameters<typeof Composer>[0],
-): { document?: Document.Parsed; flaw?: Flaw } {
+export function readYaml(text: string, options: Options, sink?: Sink): Reading {
   const parser = new Parser();
-  const parts: CST.Token[] = [];
+  const tokens: CST.Token[] = [];
   let count = 0;
+  let previous = "";
   for (const token of new Lexer().lex(text)) {
-    parts.push(...parser.next(token));
+    const long = sink && previous !== CST.SCALAR ? decodeLong(token) : undefined;
+    previous = token;
+    if (long) sink?.longText(parser.offset, long.value);
+    tokens.push(...parser.next(long?.standIn ?? token));
     // Besides the open lists and maps, the stack holds the document and a scalar.
     const isTooDeep = parser.stack.length > YAML_LIMITS.depth + 2;
     if (isTooDeep || (count += 1) > YAML_LIMITS.tokens) {
       const message = isTooDeep ? TOO_DEEP : `This file has more than ${YAML_LIMITS.tokens} tokens of YAML.`;
       return { flaw: { kind: "limit", message, start: parser.offset - 1, end: parser.offset } };
     }
+    if (!sink || count % TOKENS_PER_PART !== 0) continue;
+    for (const part of takeParts(parser.stack)) {
+      const directives = tokens.filter(({ type }) => type === "directive");
+      sink.part(part, compose([...directives, part.document], text, options));
+      count = 0;
+    }
   }
-  const documents = [...new Composer(options).compose([...parts, ...parser.end()], true, text.length)];
+  return compose([...tokens, ...parser.end()], text, options);
+}
+
+function compose(tokens: readonly CST.Token[], text: string, options: Options): Reading {
+  const documents = [...new Composer(options).compose(tokens, true, text.length)];
   // A stray `---` at either end makes a document of nothing.
   const [document = documents[0], second] = documents.filter((each) => !isBlank(each));
   const error = document?.errors[0] ?? document?.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");

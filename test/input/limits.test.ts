@@ -42,7 +42,7 @@ describe("YAML past a limit is refused", () => {
     );
   });
 
-  test.for([...YAML, ["a cycle", () => "a: &a [*a]", /200 levels/]] as typeof YAML)(
+  test.for([...YAML, ["a cycle", () => "a: &a [*a]", /has the anchor `a`/]] as typeof YAML)(
     "in a data file: %s",
     async ([, text, refusal], context) => {
       await expect(readMapFile(project(context, { p: text() }).path("p"))).rejects.toThrow(refusal);
