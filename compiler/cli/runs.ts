@@ -69,7 +69,7 @@ export async function answerCommand(run: string, first: string, second: string |
   const runDir = findRun(run);
   await reportingRefusals(async () => {
     const given = second === undefined ? { text: first } : { id: first, text: second };
-    const { id, waiting } = await answerRun(runDir, given, process.env);
+    const { id, waiting } = await answerRun(runDir, given);
     const rest = waiting > 0 ? `${counted(waiting, "question")} still waiting. ` : "";
     console.error(
       `Answered ${id}. ${rest}To go on, run the program with ${commandLine(["--resume", "--run-dir", runDir])}`,

@@ -5,6 +5,7 @@ import { mountsIn } from "../../runtime/hosts/cli/tool-setup.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import type { RunOptions } from "../../runtime/hosts/run/index.js";
 import { privatePathsOf } from "../../runtime/hosts/setup/private-paths.js";
+import { keyFilesIn } from "../../runtime/sandbox/key-files.js";
 import { realPathOf, type Mount } from "../../runtime/sandbox/mounts.js";
 import type { SandboxOptions } from "../../runtime/sandbox/sandbox.js";
 import { settingsOf } from "../../runtime/sandbox/settings.js";
@@ -65,7 +66,7 @@ export function accessFor(
     forCommands: {
       ...settingsOf({ ...config, image }),
       mounts: all,
-      secrets: [...secrets, folder],
+      secrets: [...secrets, folder, ...mounts.flatMap(({ source }) => keyFilesIn(source))],
       allowNetwork,
       notify,
     },

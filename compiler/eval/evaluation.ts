@@ -1,8 +1,11 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { field, messageOf, resolve, type Value, type ValueMap } from "../../runtime/core/index.js";
+import { formerKeysIn, marking } from "../../runtime/journal/format-1.js";
 import { shortHash } from "../../runtime/journal/hash.js";
 import { NO_SPEND, type Spend } from "../../runtime/journal/history.js";
+import { withoutDigests } from "../../runtime/journal/references.js";
 import { packValue } from "../../runtime/journal/values.js";
 import type { Arm } from "./arms.js";
 import type { DataItem } from "./data/index.js";
@@ -37,7 +40,9 @@ export function evaluate(
   const attempt = async (arm: Arm, item: DataItem): Promise<Trial> => {
     const inputs = arm.inputsFor(item);
     const tools = arm.usesTools && [setting.access.summary, item.image, item.scratch];
-    const key = keyFor(setting, arm, inputs, [arm.program, tools]);
+    const key = keyFor(setting, arm, inputs, [arm.program, tools], (each) =>
+      join(setting.folder, "runs", `${arm.mode}-${each}-1`),
+    );
     // Items that are alike each get a sample of their own.
     const sample = (samples.get(key) ?? 0) + 1;
     samples.set(key, sample);
@@ -80,7 +85,7 @@ async function tryItem(
     runDir,
   };
   if (ending.status !== "done") return { status: ending.status, message: ending.message, ...unscored };
-  const { result } = ending;
+  const result = withoutDigests(ending.result);
   const scoring = await score(setting, item, () => field(result, ...arm.field), runDir).catch(
     (error: unknown): Scoring => ({
       status: setting.signal.aborted ? "unfinished" : "failed",
@@ -103,7 +108,7 @@ async function score(
   if (scorer.kind !== "judge") return { status: "scored", ...compareWith(scorer, answer) };
 
   const inputs = judgeInputs(scorer, item, answer);
-  const runId = `judge-${keyFor(setting, { workflow: setting.judge }, inputs, [])}`;
+  const runId = `judge-${keyFor(setting, { workflow: setting.judge }, inputs, [], (key) => join(runDir, `judge-${key}`))}`;
   const job = { workflow: setting.judge, program: "judge", inputs, runId, runDir: join(runDir, runId) };
   const judged = await setting.runner.settle(job);
   return judged.status === "done"
@@ -117,13 +122,15 @@ async function score(
 
 /**
  * A run's folder is named by all that decides its requests. The same work is thus found again wherever its row has
- * moved and however it is now scored, and a result of other settings is never taken for it.
+ * moved and however it is now scored, and a result of other settings is never taken for it. A folder that spexc 0.1.0
+ * named by its own guess at keys is kept.
  */
 function keyFor(
   setting: Setting,
   { workflow: { definition }, overrides = {} }: Pick<Job, "workflow" | "overrides">,
   inputs: ValueMap,
   more: readonly unknown[],
+  folderOf: (key: string) => string,
 ): string {
   const { environment, secrets, script } = setting;
   const { env = [], models = [] } = resolve(definition.needs ?? {}, environment);
@@ -136,6 +143,9 @@ function keyFor(
     packValue(inputs),
     more,
   ];
-  // Keys count by name, so that an evaluation goes on after one is replaced.
-  return shortHash(secrets.maskJson(JSON.stringify(parts)));
+  const json = JSON.stringify(parts);
+  // Secrets count by name, so that an evaluation goes on after one is rotated.
+  const key = shortHash(marking(secrets.names, secrets.env)(json));
+  const former = shortHash(marking(formerKeysIn(secrets.env, definition.keys), secrets.env)(json));
+  return former !== key && existsSync(folderOf(former)) ? former : key;
 }

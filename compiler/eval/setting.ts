@@ -5,7 +5,7 @@ import { overridesIn, type Flags } from "../../runtime/hosts/cli/flags.js";
 import { optionsIn } from "../../runtime/hosts/cli/run-flags.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { checkModels, preflight } from "../../runtime/hosts/run/preflight.js";
-import { Variables } from "../../runtime/hosts/run/variables.js";
+import { environmentOf } from "../../runtime/hosts/run/variables.js";
 import { loadEnv } from "../../runtime/hosts/setup/environment.js";
 import { readScript } from "../../runtime/hosts/setup/model.js";
 import { shortHash } from "../../runtime/journal/hash.js";
@@ -78,7 +78,7 @@ export async function prepareSetting(
 
   const env = loadEnv(file, "");
   const secrets = new Secrets(env, definition.keys);
-  const environment = new Variables(env, secrets);
+  const environment = environmentOf(env);
   const original: Original = { analysis, definition, environment, field: flags.field?.split(".") ?? [] };
   checkField(original);
   const arms = armsOf(loaded, original, overridesIn(runFlags), flags);

@@ -57,13 +57,19 @@ export interface Setup {
   mounts?: readonly Mount[];
   /** The file of scripted replies that stands in for a model. */
   replies?: string;
+  /** Only in a run of format 1, or a replay of one: the variables that have marks there. */
+  marks?: readonly string[];
 }
 
-/** The value that `${name}` has throughout the run. */
+/** A `${name}` that the program read. A later line replaces an earlier one. */
 export interface Variable {
   kind: "env";
   name: string;
-  value: string | null;
+  /** Null if it is unset. Absent unless it was in a prompt, is empty or is the run's own. */
+  value?: string | null;
+  digest?: string;
+  /** It holds a credential, so requests with another value of it count as the same. */
+  isSecret?: true;
 }
 
 /** How many tokens a model is taken to read throughout the run. */

@@ -1,6 +1,5 @@
 import { hash } from "node:crypto";
 import { obtain, type Effect, type Message, type ModelRequest } from "../core/index.js";
-import type { Secrets } from "./secrets.js";
 import { packValue } from "./values.js";
 
 /** 96 bits, in 16 characters. */
@@ -16,15 +15,22 @@ export function isPlain(message: Message): message is Message & { content: strin
   );
 }
 
+/** What counts in a request in place of the values of environment variables. */
+export interface HashRules {
+  forHash(effect: Effect): Effect;
+  readonly mark?: (json: string) => string;
+}
+
 /** Tells whether two requests are the same, wherever they stand. Each message of a conversation is read once. */
 export class RequestHasher {
   private readonly histories = new Map<string, { hash: string; length: number }>();
   private readonly links = new WeakMap<Message, { before: string; after: string }>();
   private readonly tools = new WeakMap<object, string>();
 
-  constructor(private readonly secrets: Secrets) {}
+  constructor(private readonly rules?: HashRules) {}
 
-  of(effect: Effect): string {
+  of(given: Effect): string {
+    const effect = this.rules?.forHash(given) ?? given;
     if (effect.kind === "model") return this.ofModel(effect.key, effect.request);
     if (effect.kind === "tool") return this.hash([effect.request.name, packValue(effect.request.arguments)]);
     return this.hash([effect.kind, effect.request]);
@@ -63,8 +69,8 @@ export class RequestHasher {
     return after;
   }
 
-  /** Keys count by name, so that a run goes on after one is replaced. */
   private hash(parts: readonly unknown[]): string {
-    return shortHash(this.secrets.maskJson(JSON.stringify(parts)));
+    const json = JSON.stringify(parts);
+    return shortHash(this.rules?.mark?.(json) ?? json);
   }
 }

@@ -49,7 +49,7 @@ export class History {
   readonly spares = new Map<number, EffectEntry>();
   /** The names of the module calls, by step id. */
   readonly calls = new Map<string, EntryOf<"call">>();
-  readonly variables = new Map<string, string | null>();
+  readonly variables = new Map<string, EntryOf<"env">>();
   readonly windows = new Map<string, number>();
   /** The tool calls that began and have no result, by key. */
   readonly inDoubt = new Map<string, EntryOf<"begin">>();
@@ -95,7 +95,7 @@ export class History {
         if (this.end?.status === "done") this.questions.clear();
         return;
       case "env":
-        return void this.variables.set(entry.name, entry.value);
+        return void this.variables.set(entry.name, entry);
       case "window":
         return void this.windows.set(entry.model, entry.tokens);
       case "call":

@@ -5,7 +5,7 @@ export class JournalError extends Error {
   override name = "JournalError";
 }
 
-export const FORMAT = 1;
+export const FORMAT = 2;
 
 const SEAL_LENGTH = ',"sum":"00000000"}'.length;
 
@@ -17,6 +17,7 @@ export function seal(json: string, previousSum: number): { text: string; sum: nu
 }
 
 export interface Lines {
+  readonly format: number;
   readonly texts: readonly string[];
   readonly sum: number;
   /** Where the last whole line ends. What follows was torn by a crash. */
@@ -24,7 +25,7 @@ export interface Lines {
 }
 
 export function splitLines(bytes: Buffer, path: string): Lines {
-  checkFormat(bytes, path);
+  const format = formatOf(bytes, path);
   const texts: string[] = [];
   let sum = 0;
   let size = 0;
@@ -41,16 +42,17 @@ export function splitLines(bytes: Buffer, path: string): Lines {
     size = end + 1;
   }
   if (texts.length === 0) throw new JournalError(`${path} is damaged: its first line is incomplete`);
-  return { texts, sum, size };
+  return { format, texts, sum, size };
 }
 
-function checkFormat(bytes: Buffer, path: string): void {
+function formatOf(bytes: Buffer, path: string): number {
   const [, format] = /^\{"format":(\d+),/.exec(bytes.toString("utf8", 0, 32)) ?? [];
   if (format === undefined) throw new JournalError(`${path} is not a spexc journal, or is damaged at line 1`);
-  if (Number(format) !== FORMAT)
+  if (Number(format) > FORMAT)
     throw new JournalError(
-      `${path} has format ${format}, which needs a newer spexc: this one reads ${FORMAT}`,
+      `${path} has format ${format}, which needs a newer spexc: this one reads up to ${FORMAT}`,
     );
+  return Number(format);
 }
 
 function sealOf(sum: number): string {

@@ -1,79 +1,73 @@
-import { literally } from "../core/index.js";
+import type { Value } from "../core/index.js";
 import type { Env } from "../files/env.js";
+import { namesCredential, secretsIn } from "./credentials.js";
+import { digestOf, reference, WITH_DIGEST } from "./references.js";
+import { mapTexts, Search, spellingsOf } from "./search.js";
 
-const SECRET_NAME = /(?:^|_)(?:(?:API)?KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(?:_|$)/i;
-const URL_WITH_PASSWORD = /^[\w+]+:\/\/[^\s:/@]*:[^\s/@]+@/;
-
-// `JSON.stringify` never spells a dollar sign this way, so no reply can forge the mark and be handed a key.
-const MARK = "\\u0024";
-const MARKED = /\\\\|\\u0024\{(\w+)\}/g;
-
-/** Keeps the keys in an environment out of what is written down. Each is replaced by `${ITS_NAME}`. */
+/** The secrets in an environment, which are masked in text that comes back from a tool or a provider. */
 export class Secrets {
-  readonly values: ReadonlyMap<string, string>;
-  private readonly namesByJson: ReadonlyMap<string, string>;
-  private readonly spellings: readonly string[];
-  private readonly pattern: RegExp;
+  readonly keys: ReadonlySet<string>;
+  private search: Search | undefined;
 
-  /** `keys` names variables that hold one, whatever their names suggest. */
-  constructor(env: Env, keys: readonly string[] = []) {
-    const found = Object.entries(env)
-      .flatMap(([name, value]) =>
-        value !== undefined && isSecret(keys.includes(name) ? "API_KEY" : name, value)
-          ? [[name, value] as const]
-          : [],
-      )
-      .toSorted(([a, left], [b, right]) => right.length - left.length || (a < b ? 1 : -1));
-    this.values = new Map(found);
-    this.namesByJson = new Map(found.map(([name, value]) => [inJson(value), name]));
-    this.spellings = [...this.namesByJson.keys()];
-    const literals = this.spellings.map(literally);
-    // Escapes are matched so that they are stepped over whole.
-    this.pattern = new RegExp([...literals, /\\(?:u.{4}|.)/.source].join("|"), "g");
+  /** `keys` names the variables that the program sends as credentials. `SPEXC_SECRETS` names more. */
+  constructor(
+    readonly env: Env,
+    keys: readonly string[] = [],
+  ) {
+    this.keys = new Set([...keys, ...(env["SPEXC_SECRETS"]?.split(/[\s,]+/) ?? [])]);
+  }
+
+  /** Whether the variable is meant for a credential, though it may hold a dummy. */
+  isCredential(name: string): boolean {
+    return this.keys.has(name) || namesCredential(name) || this.has(name);
   }
 
   has(name: string): boolean {
-    return this.values.has(name);
+    return this.of(name).length > 0;
   }
 
-  /** For text that a person reads. */
-  mask(text: string): string {
-    let masked = text;
-    for (const [name, value] of this.values) masked = masked.split(value).join(`\${${name}}`);
-    return masked;
+  get names(): string[] {
+    return Object.keys(this.env).filter((name) => this.has(name));
   }
 
-  /** For JSON text, in a way that `unmaskJson` can undo. */
-  maskJson(json: string): string {
-    if (!this.spellings.some((secret) => json.includes(secret))) return json;
-    return json.replace(this.pattern, (found) => {
-      const name = this.namesByJson.get(found);
-      return name === undefined ? found : `${MARK}{${name}}`;
+  only(names: readonly string[]): Secrets {
+    return new Secrets(Object.fromEntries(names.map((name) => [name, this.env[name]])), [...this.keys]);
+  }
+
+  /** Puts `${NAME}` in place of each secret. With a run's id, the masks carry digests, so that `fill` can undo them. */
+  mask(text: string, runId?: string): string {
+    this.search ??= new Search(
+      Object.keys(this.env).flatMap((name) => this.of(name).map((secret) => [name, secret] as const)),
+      (secret) => /^(?:[A-Za-z]{1,11}|\d{1,11})$/.test(secret),
+    );
+    return this.search.replace(text, (name, found) =>
+      reference(name, runId === undefined ? undefined : digestOf(runId, name, found)),
+    );
+  }
+
+  areIn(value: Value): boolean {
+    let isFound = false;
+    mapTexts(value, (text) => ((isFound ||= this.mask(text) !== text), text));
+    return isFound;
+  }
+
+  /** Throws if the environment no longer has what a mask hid. */
+  fill(text: string, runId: string): string {
+    return text.replace(WITH_DIGEST, (_, name: string, digest: string) => {
+      const hidden = this.of(name)
+        .flatMap(spellingsOf)
+        .find((spelling) => digestOf(runId, name, spelling) === digest);
+      if (hidden !== undefined) return hidden;
+      throw new Error(
+        `its arguments hold the value that ${name} had when an earlier tool returned it. Set ${name} to that value again, or start a new run`,
+      );
     });
   }
 
-  unmaskJson(json: string): string {
-    if (!json.includes(MARK)) return json;
-    return json.replace(MARKED, (found, name: string = "") => {
-      const value = this.values.get(name);
-      return value === undefined ? found : inJson(value);
-    });
+  private of(name: string): string[] {
+    const value = this.env[name];
+    return value && /^[\w.-]+$/.test(name) && name !== "SPEXC_SECRETS"
+      ? secretsIn(name, value, this.keys.has(name))
+      : [];
   }
-}
-
-/** The name of a key that `unmaskJson` could not put back. */
-export function unknownKeyIn(json: string): string | undefined {
-  return json.includes(MARK) ? [...json.matchAll(MARKED)].find(([, name]) => name)?.[1] : undefined;
-}
-
-/** Short values and paths are left alone, since ordinary text could hold them by chance. */
-function isSecret(name: string, value: string): boolean {
-  if (!/^\w+$/.test(name)) return false;
-  if (URL_WITH_PASSWORD.test(value)) return true;
-  const isLongEnough = value.length >= (/API_?KEY$/i.test(name) ? 8 : 12);
-  return SECRET_NAME.test(name) && isLongEnough && /[a-z]/i.test(value) && !/^[/~.]|\s\S/.test(value);
-}
-
-function inJson(text: string): string {
-  return JSON.stringify(text).slice(1, -1);
 }

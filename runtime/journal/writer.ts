@@ -7,10 +7,12 @@ import { writeDurably } from "./durable.js";
 import type { Draft, End, Session } from "./entries.js";
 import { FORMAT, seal } from "./lines.js";
 import { JOURNAL, RESULT, type Reading } from "./reader.js";
-import type { Secrets } from "./secrets.js";
 
 const syncData = promisify(fdatasync);
 const LONGEST_RESULT = 200;
+
+/** For a run that holds keys from the marks of format 1, which must not be written out. */
+type Marking = ((json: string) => string) | undefined;
 
 /** Appends to a journal whose lock the caller holds. Each line is written at once, and lines are synced in groups. */
 export class JournalWriter {
@@ -21,30 +23,30 @@ export class JournalWriter {
   private constructor(
     private readonly path: string,
     private readonly file: number,
-    private readonly secrets: Secrets,
+    private readonly mark: Marking,
     private readonly codec: Codec,
     private tail: { lines: number; sum: number; size: number },
   ) {
     this.syncedLines = tail.lines;
   }
 
-  static async create(runDir: string, session: Session, secrets: Secrets): Promise<JournalWriter> {
+  static async create(runDir: string, session: Session, mark?: Marking): Promise<JournalWriter> {
     const path = join(runDir, JOURNAL);
     const codec = new Codec();
     const json = JSON.stringify({ format: FORMAT, ...codec.encode(session, 1, 0) });
-    const { text, sum } = seal(secrets.maskJson(json), 0);
+    const { text, sum } = seal(mark?.(json) ?? json, 0);
     await writeDurably(path, text);
     const tail = { lines: 1, sum, size: Buffer.byteLength(text) };
-    return new JournalWriter(path, openSync(path, "a"), secrets, codec, tail);
+    return new JournalWriter(path, openSync(path, "a"), mark, codec, tail);
   }
 
   /** Goes on from the last whole line. */
-  static after(runDir: string, { history, codec, sum, size }: Reading, secrets: Secrets): JournalWriter {
+  static after(runDir: string, { history, codec, sum, size }: Reading, mark?: Marking): JournalWriter {
     const path = join(runDir, JOURNAL);
     // Windows cannot shorten a file through a descriptor that appends.
     truncateSync(path, size);
     const file = openSync(path, "a");
-    return new JournalWriter(path, file, secrets, codec, { lines: history.entries.length, sum, size });
+    return new JournalWriter(path, file, mark, codec, { lines: history.entries.length, sum, size });
   }
 
   /** Gives the entry's line. It outlives this process at once, and a power cut after `sync`. */
@@ -55,7 +57,7 @@ export class JournalWriter {
       // The lock does not reach into other containers or machines that share the folder.
       if (fstatSync(this.file).size !== this.tail.size) throw new Error("another process has written to it");
       const json = JSON.stringify(this.codec.encode(draft, lines, Math.round(at)));
-      const { text, sum } = seal(this.secrets.maskJson(json), this.tail.sum);
+      const { text, sum } = seal(this.mark?.(json) ?? json, this.tail.sum);
       const bytes = Buffer.from(text);
       appendFileSync(this.file, bytes);
       this.tail = { lines, sum, size: this.tail.size + bytes.length };
@@ -83,7 +85,7 @@ export class JournalWriter {
     const stored = this.codec.encode(end, 0, 0);
     const json = stored.kind === "end" && stored.result !== undefined ? JSON.stringify(stored.result) : "";
     if (json.length <= LONGEST_RESULT || this.failure) return end;
-    await writeDurably(join(dirname(this.path), RESULT), this.secrets.maskJson(json)).catch(
+    await writeDurably(join(dirname(this.path), RESULT), this.mark?.(json) ?? json).catch(
       (error: unknown) => {
         throw this.fail(error);
       },

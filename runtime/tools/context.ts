@@ -1,4 +1,5 @@
 import type * as sandboxes from "../sandbox/index.js";
+import { keyFilesIn } from "../sandbox/key-files.js";
 import { realPathOf } from "../sandbox/mounts.js";
 import { Paths } from "../sandbox/paths.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
@@ -19,7 +20,8 @@ export async function openContext(
   options: ToolboxOptions,
   loadSandboxes?: LoadSandboxes,
 ): Promise<OpenContext> {
-  const { mounts = [], secrets = [] } = options;
+  const { mounts = [] } = options;
+  const secrets = [...(options.secrets ?? []), ...mounts.flatMap(({ source }) => keyFilesIn(source))];
   const settings = settingsOf(options.sandboxConfig);
   const workspace = realPathOf(options.workspace);
   let opening: Promise<Sandbox> | undefined;

@@ -448,7 +448,7 @@ test("text from data and models stays text on the page and the terminal, and key
   const key = "sk-a-rather-secret-key";
   const rows = [1, 2].map((n) => ({ id: `${markup}${n}`, question: `${markup}${n}`, answer: markup }));
   const { start, path, read } = await evaluation(context, { "d.jsonl": jsonLines(rows) }, (body) =>
-    lastText(body).endsWith("1") ? `${markup} ${key}` : { status: 400, say: markup },
+    lastText(body).endsWith("1") ? `${markup} 1` : { status: 400, say: `${markup} ${key}` },
   );
   const { stdout, stderr } = await start([...ARGS, "--model", "<i>m</i>", "--out", "out"], {
     OPENAI_API_KEY: key,
@@ -461,7 +461,7 @@ test("text from data and models stays text on the page and the terminal, and key
   page.on("request", (request) => fetched.push(request.url()));
   await page.goto(`file://${path("out/report.html")}`);
   expect(await page.locator("img, b, i, script").count()).toBe(0);
-  expect(await page.locator("td.wrong dd").first().textContent()).toBe(`${markup} \${OPENAI_API_KEY}`);
+  expect(await page.locator("td.wrong dd").first().textContent()).toBe(`${markup} 1`);
   expect(await page.locator("svg text", { hasText: "workflow, <i>m</i>" }).count()).toBe(1);
   expect(await page.locator("td.failed").count()).toBe(1);
   expect(fetched).toHaveLength(1);

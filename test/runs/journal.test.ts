@@ -6,7 +6,6 @@ import { mapOf, show } from "../../runtime/core/index.js";
 import { runWorkflow } from "../../runtime/hosts/run/index.js";
 import { readRun } from "../../runtime/journal/index.js";
 import { isRunning, lockRun } from "../../runtime/journal/lock.js";
-import { Secrets } from "../../runtime/journal/secrets.js";
 import { packValue, unpackValue } from "../../runtime/journal/values.js";
 import { loadWorkflow } from "../support/load.js";
 import { checkFiles, emitModules } from "../support/memory.js";
@@ -158,22 +157,6 @@ test("values come back with the order and type of their keys", () => {
   fc.assert(fc.property(value, survives), { seed: 1, numRuns: 1000 });
 });
 
-test("a key is masked and restored in any text, and no text can ask for it", () => {
-  const key = 'n-"key"\\1234';
-  const secrets = new Secrets({ MY_API_KEY: key, DB_PASSWORD: "short", SSH_KEY: "/home/me/.ssh/id_ed25519" });
-  const text = fc.array(
-    fc.constantFrom(key, key.slice(1), "\\", "\n", "\\u0024{MY_API_KEY}", "${MY_API_KEY}", "short"),
-  );
-  fc.assert(
-    fc.property(text, (parts) => {
-      const masked = secrets.maskJson(JSON.stringify(parts.join("")));
-      expect(JSON.parse(masked)).toBe(parts.join("").split(key).join("${MY_API_KEY}"));
-      expect(JSON.parse(secrets.unmaskJson(masked))).toBe(parts.join(""));
-    }),
-    { seed: 1, numRuns: 500 },
-  );
-});
-
 test("runs in one process share nothing, report events, and stop on their own signal", async (context) => {
   const stopper = new AbortController();
   const events = [];
@@ -246,7 +229,7 @@ describe("a run in format 1", () => {
   test("would be refused, by name, if its format were newer", (context) => {
     const user = project(context);
     cpSync(join(fixture, "run"), user.path("run"), { recursive: true });
-    user.write("run/journal.jsonl", user.read("run/journal.jsonl").replace('"format":1', '"format":2'));
-    expect(() => readRun(user.path("run"))).toThrow("has format 2, which needs a newer spexc");
+    user.write("run/journal.jsonl", user.read("run/journal.jsonl").replace('"format":1', '"format":3'));
+    expect(() => readRun(user.path("run"))).toThrow("has format 3, which needs a newer spexc");
   });
 });

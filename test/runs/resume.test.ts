@@ -168,7 +168,7 @@ describe.concurrent("the run folder", () => {
     expect(run.history().end.status).toBe("done");
   });
 
-  test("is private, and holds no key even if the program sends one", async (context) => {
+  test("is private, and keeps the value of a key that the author put in a prompt", async (context) => {
     const steps = [
       task("use ${SHOP_API_KEY}"),
       tool("fs_write", { path: "a", content: "b" }),
@@ -177,8 +177,8 @@ describe.concurrent("the run folder", () => {
     const run = await runner(context, steps);
     await run.stopAt("b", [], { env: { SHOP_API_KEY: "first-secret-1234" } });
     const { asked } = await run.resume([], { env: { SHOP_API_KEY: "second-secret-5678" } });
-    expect(asked).toEqual([expect.stringMatching(/^b .* second-secret-5678$/)]);
-    expect(run.journal()).not.toMatch(/-secret-|test-key/);
+    expect(asked).toEqual([expect.stringMatching(/^b .* first-secret-1234$/)]);
+    expect(run.journal()).not.toMatch(/second-secret|test-key/);
     for (const name of ["", "journal.jsonl", "workspace", "files"])
       expect(statSync(run.path(`run/${name}`)).mode & 0o077).toBe(0);
   });
@@ -193,8 +193,7 @@ describe.concurrent("the run folder", () => {
     const env = (age) => ({ GATEWAY: `${age}-secret-1`, TEAM: `${age}-secret-2`, TITLE: "a-plain-title" });
     await run.stopAt("c", [], { env: env("old") });
     expect(await run.resume([], { env: env("new") })).toMatchObject({ code: 0, asked: ["c <b <a>>"] });
-    expect(run.journal()).not.toContain("-secret-");
-    expect(run.journal()).toContain("a-plain-title");
+    expect(run.journal()).not.toMatch(/-secret-|a-plain-title/);
   });
 
   test("is not made for a wrong command", async (context) => {

@@ -5,7 +5,6 @@ import { expect } from "vitest";
 import { ContextOverflow, toJson } from "../../runtime/core/index.js";
 import { runWorkflow } from "../../runtime/hosts/run/index.js";
 import { keyOf, readRun } from "../../runtime/journal/index.js";
-import { Secrets } from "../../runtime/journal/secrets.js";
 import { servedModel } from "../../runtime/model/served.js";
 
 /** Of a property test's many runs, this many are checked. */
@@ -18,7 +17,7 @@ const runsChecked = new Map();
  * come, and no others, and end with the same result or failure, and the same spend.
  */
 export async function expectCrashProof(workflow, runDir, env = {}, model = servedModel(env)) {
-  const whole = readRun(runDir, new Secrets(env));
+  const whole = readRun(runDir, env);
   // Those that took several processes, or another run's results, have tests of their own.
   const isPlain = whole.entries.filter(({ kind }) => kind === "session").length === 1;
   if (!isPlain || whole.setup.replay || whole.setup.workspace) return;

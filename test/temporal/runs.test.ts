@@ -143,13 +143,18 @@ test("every module call of a large fan-out is a child workflow, however few run 
 test("no key reaches the store, the history or the run folder, and variables are the caller's", async (context) => {
   const key = "sk-the-key-of-the-worker";
   const steps = [
-    task("Use ${SERVICE_API_KEY} on ${TOPIC}", { save_as: "said" }),
+    task("Look at ${TOPIC}", { save_as: "said" }),
     { input: { prompt: "Is {{said}} right?" } },
-    { fail: "It leaked {{said}}" },
+    { fail: "It leaked ${SERVICE_API_KEY}" },
   ];
   const { temporal, here, model, worker } = await served(
     context,
-    { "flows/keys.yaml": workflow(steps, { name: "keys" }) },
+    {
+      "flows/keys.yaml": workflow(steps, {
+        name: "keys",
+        config: { model_kwargs: { user: "${SERVICE_API_KEY}" } },
+      }),
+    },
     echo,
     {
       env: { SERVICE_API_KEY: key, TOPIC: "the worker's" },
@@ -157,12 +162,12 @@ test("no key reaches the store, the history or the run folder, and variables are
   );
   const run = here.start(["flows/keys.yaml"], {
     env: { TOPIC: "owls", SERVICE_API_KEY: "sk-the-key-of-the-caller" },
-    stdin: "Mine is sk-the-key-of-the-caller\n",
+    stdin: "yes\n",
   });
   const { code, stdout, stderr } = await run;
-  expect(model.requests.map(lastText)).toEqual([`Use ${key} on owls`]);
+  expect(model.requests.map((body) => [lastText(body), body.user])).toEqual([["Look at owls", key]]);
   expect(code).toBe(1);
-  expect(stderr).toMatch(/failed at flows\/keys.yaml:\d+: It leaked <Use \$\{SERVICE_API_KEY\} on owls>/);
+  expect(stderr).toMatch(/failed at flows\/keys.yaml:\d+: It leaked \$\{SERVICE_API_KEY\}/);
   const history = await temporal.cli("workflow", "show", "--workflow-id", await run.id(), "--detailed");
   expect(history).toContain("It leaked");
   for (const text of [textIn(here.path(".spexc")), history, stdout, stderr, worker.output.stderr])

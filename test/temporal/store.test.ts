@@ -78,7 +78,7 @@ test("a worker that lacks a key does not send its name in its place", async (con
   const store = await openStore(project(context).dir, {});
   const parcels = (env) => new Parcels(store, new Secrets(env));
   const content = ["the-first-key", "\\u0024{OTHER_API_KEY}"];
-  const name = await parcels({ SOME_API_KEY: "the-first-key" }).send(content);
-  expect(await parcels({ SOME_API_KEY: "the-first-key" }).fetch(name)).toEqual(content);
-  await expect(parcels({}).fetch(name)).rejects.toThrow("SOME_API_KEY, which is not set");
+  const marked = parcels({ SOME_API_KEY: "the-first-key" }).withoutKeys(content);
+  expect(parcels({ SOME_API_KEY: "its-own-key" }).withKeys(marked)).toEqual(content.with(0, "its-own-key"));
+  expect(() => parcels({}).withKeys(marked)).toThrow("SOME_API_KEY, which is not set");
 });

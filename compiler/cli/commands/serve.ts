@@ -6,13 +6,12 @@ import { stopOnSignals } from "../../../runtime/hosts/cli/signals.js";
 import { mountsIn } from "../../../runtime/hosts/cli/tool-setup.js";
 import { EXIT, UsageError } from "../../../runtime/hosts/exit.js";
 import { checkModels } from "../../../runtime/hosts/run/preflight.js";
-import { Variables } from "../../../runtime/hosts/run/variables.js";
+import { environmentOf } from "../../../runtime/hosts/run/variables.js";
 import { checkAccess, TOKEN_VARIABLE } from "../../../runtime/hosts/server/guard.js";
 import { serve, serveMcp } from "../../../runtime/hosts/server/index.js";
 import type { Log, RunSettings, ServedWorkflow } from "../../../runtime/hosts/server/served.js";
 import { readMapFile } from "../../../runtime/hosts/setup/data-file.js";
 import { scriptNotice } from "../../../runtime/hosts/setup/model.js";
-import { Secrets } from "../../../runtime/journal/secrets.js";
 import { servedModel } from "../../../runtime/model/served.js";
 import { loadChatbot, loadWorkflow } from "../../system/served.js";
 import type { ServeFlags } from "../flags/serve.js";
@@ -51,7 +50,7 @@ async function start(paths: readonly string[], flags: ServeFlags, { env, log }: 
 function warnIfUnready(served: ServedWorkflow, { overrides, budget = {} }: RunSettings, log: Log): void {
   try {
     const given = served.env("");
-    const needs = resolveIn(served.workflow.definition.needs ?? {}, new Variables(given, new Secrets(given)));
+    const needs = resolveIn(served.workflow.definition.needs ?? {}, environmentOf(given));
     checkModels(needs, servedModel(given), overrides?.model, budget);
   } catch (error) {
     log(`warning: runs of ${served.name} will fail: ${messageOf(error)}`);

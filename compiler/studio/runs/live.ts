@@ -71,8 +71,7 @@ export class LiveRun {
   }
 
   replyOf(step: string): string | undefined {
-    const reply = this.active.get(step)?.reply;
-    return reply ? this.secrets.mask(reply) : undefined;
+    return this.active.get(step)?.reply || undefined;
   }
 
   /** Waits for `answer`, while the run's other branches go on. */

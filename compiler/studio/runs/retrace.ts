@@ -16,6 +16,11 @@ import {
 } from "../../../runtime/core/index.js";
 import { watched } from "../../../runtime/tools/watchdog.js";
 import { keyOf, type EffectEntry, type History } from "../../../runtime/journal/index.js";
+import type { Env } from "../../../runtime/files/env.js";
+import { Redaction } from "../../../runtime/hosts/run/redaction.js";
+import { Variables } from "../../../runtime/hosts/run/variables.js";
+import { digestOf, reference, withoutDigests } from "../../../runtime/journal/references.js";
+import { Secrets } from "../../../runtime/journal/secrets.js";
 import type { Watch, WatchedProgram } from "./watches.js";
 
 /** What a journal does not hold, and its program can work out from it. */
@@ -36,9 +41,13 @@ export interface Trace {
 const EFFECTS_AT_A_TIME = 200;
 
 /** Runs the program again on the journal's results. It calls nothing, and stops wherever the journal does. */
-export async function retrace({ workflow, watches }: WatchedProgram, history: History): Promise<Trace> {
+export async function retrace(
+  { workflow, watches }: WatchedProgram,
+  history: History,
+  env: Env,
+): Promise<Trace> {
   watchPatternsWith(watched);
-  const host = new Retracer(watches, history);
+  const host = new Retracer(watches, history, env);
   const failed = await Promise.resolve()
     .then(() => workflow.checked(Run.on(host), history.setup.inputs))
     .then(
@@ -60,12 +69,24 @@ class Retracer implements Host {
   private readonly returns = new Map<string, string>();
   /** The messages of the effects that failed, in steps that went on. */
   private readonly failures = new Map<string, string>();
+  private readonly variables: Variables;
+  private readonly redaction: Redaction;
   private effects = 0;
 
   constructor(
     private readonly watches: readonly Watch[],
     private readonly history: History,
+    env: Env,
   ) {
+    const { runId } = history.setup;
+    const secrets = new Secrets(env);
+    const settings = [...history.variables.values()].filter(({ name, digest, isSecret }) => {
+      const value = env[name];
+      return value && !isSecret && !secrets.has(name) && digestOf(runId, name, value) === digest;
+    });
+    const known = Object.fromEntries(settings.map(({ name }) => [name, env[name]]));
+    this.variables = new Variables(known, new Secrets({}), { runId, own: history, isOffline: true });
+    this.redaction = new Redaction(this.variables, new Secrets({}));
     this.overrides = history.setup.overrides;
     for (const entry of history.effects.values())
       if (entry.kind === "failure")
@@ -78,7 +99,7 @@ class Retracer implements Host {
     if (effect.kind === "toolbox")
       return this.history.entries.findLast((entry) => entry.kind === "toolbox")?.result ?? [];
     const entry = this.history.effects.get(effect.key);
-    if (entry && gistOf(entry) === gistOf(effect)) return entry.result;
+    if (entry && this.gistOf(entry) === this.gistOf(effect)) return entry.result;
     const failure = this.failures.get(effect.key);
     if (!entry && failure !== undefined) throw new Error(failure);
     if (entry) this.changed ??= effect.step.id;
@@ -93,10 +114,9 @@ class Retracer implements Host {
     return entry?.kind === "failure" ? entry.result : undefined;
   }
 
-  /** A key is not in the journal, and reads as the journal shows it. */
+  /** A secret, or a setting that has changed since, reads as the journal shows it. */
   env(name: string): string | undefined {
-    const { variables } = this.history;
-    return variables.has(name) ? (variables.get(name) ?? undefined) : `\${${name}}`;
+    return this.history.variables.has(name) ? this.variables.optionalEnv(name) : reference(name);
   }
 
   contextWindow(model: string): number {
@@ -125,6 +145,15 @@ class Retracer implements Host {
     Promise.resolve(result).then(keep, () => {});
   }
 
+  /** Enough of a request to tell that it is the recorded one. Its hash would need the run's keys. */
+  private gistOf(effect: Effect | EffectEntry): string {
+    return withoutDigests(
+      effect.kind === "tool"
+        ? toJson([effect.request.name, this.redaction.hide(effect.request.arguments)])
+        : promptOf(effect),
+    );
+  }
+
   private finish(id: string): void {
     const next = this.returns.get(id);
     if (next !== undefined && !this.visits.has(next)) this.visits.set(next, { values: [] });
@@ -135,11 +164,9 @@ function within(scope: string, id: string): string {
   return [scope, id].filter((part) => part !== "").join(".");
 }
 
-/** Enough of a request to tell that it is the recorded one. Its hash would need the run's keys. */
-function gistOf(effect: Effect | EffectEntry): string {
+function promptOf(effect: Effect | EffectEntry): string {
   if (effect.kind === "model")
-    return JSON.stringify(effect.request.messages.findLast(({ role }) => role === "user")?.content);
-  if (effect.kind === "tool") return toJson([effect.request.name, effect.request.arguments]);
+    return JSON.stringify(effect.request.messages.findLast(({ role }) => role === "user")?.content ?? null);
   return effect.kind === "input" ? effect.request.prompt : effect.kind;
 }
 

@@ -62,11 +62,9 @@ export function runRoutes(folder: Folder): Hono {
     const answer = answerTo(journals.read(run, "current").history, id, text);
     if ("problem" in answer) throw new HTTPException(422, { message: answer.problem });
     if (runner.runs.get(run)?.answer(id, answer.text)) return context.json(false);
-    const { waiting } = await answerRun(journals.dirOf(run), { id, text }, process.env).catch(
-      (error: unknown) => {
-        throw new HTTPException(409, { message: messageOf(error) });
-      },
-    );
+    const { waiting } = await answerRun(journals.dirOf(run), { id, text }).catch((error: unknown) => {
+      throw new HTTPException(409, { message: messageOf(error) });
+    });
     return context.json(waiting === 0);
   });
   return routes;

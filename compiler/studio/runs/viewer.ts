@@ -1,4 +1,5 @@
 import { entriesOf, messageOf } from "../../../runtime/core/index.js";
+import { loadEnv } from "../../../runtime/hosts/setup/environment.js";
 import type { History } from "../../../runtime/journal/index.js";
 import type { CheckedProgram } from "../../project.js";
 import type { Journals, Reading } from "./journals.js";
@@ -107,7 +108,7 @@ export class Viewer {
       if (program === tracing.program && history === tracing.history) return;
       const built = await watched(program);
       const started = performance.now();
-      const trace = await retrace(built, history);
+      const trace = await retrace(built, history, loadEnv(program.analysis.program.entry.file.path, ""));
       spent = performance.now() - started;
       Object.assign(tracing, { program, history, trace, problem: undefined, count: tracing.count + 1 });
     } catch (error) {

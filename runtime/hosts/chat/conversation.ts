@@ -3,7 +3,7 @@ import { NO_SPEND } from "../../journal/history.js";
 import { isRun } from "../run-folders.js";
 import type { Outcome } from "../run/index.js";
 import type { Reply } from "./options.js";
-import type { Store, StoredResult, StoredTurn } from "./store.js";
+import { storedResult, type Store, type StoredResult, type StoredTurn } from "./store.js";
 
 export interface TurnJob {
   readonly store: Store;
@@ -100,8 +100,7 @@ export class Conversation {
   private async take(job: Omit<TurnJob, "store" | "before">): Promise<Outcome> {
     const outcome = await this.run({ ...job, store: this.store, before: this.before });
     if (outcome.status === "done") {
-      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It is the result of the host's own workflow.
-      const result = (this.before = outcome.result as unknown as StoredResult);
+      const result = (this.before = storedResult(outcome.recordedResult));
       this.latest = { ...job, runDir: this.store.runDirOf(job.number), result, isOpen: false };
       this.isOutdated = false;
     } else this.read();

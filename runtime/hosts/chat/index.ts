@@ -17,7 +17,7 @@ import { servedModel } from "../../model/served.js";
 import { UsageError } from "../exit.js";
 import { runWorkflow, type Outcome } from "../run/index.js";
 import { checkModels, preflight } from "../run/preflight.js";
-import { Variables } from "../run/variables.js";
+import { environmentOf } from "../run/variables.js";
 import { Conversation, type TurnJob } from "./conversation.js";
 import type { ChatBundle, ChatOptions, Reply } from "./options.js";
 import { Store } from "./store.js";
@@ -54,7 +54,7 @@ export class Chat {
   static async open(chatbot: Chatbot, bundle: ChatBundle, options: ChatOptions): Promise<Chat> {
     const chat = new Chat(chatbot, bundle, options);
     const { definition } = chatbot;
-    const variables = new Variables(options.env, chat.secrets);
+    const variables = environmentOf(options.env);
     const needs = preflight({ ...definition, goal: "" }, {}, variables);
     const ofWorkflows = Object.values(definition.functions ?? {}).flatMap((each) =>
       each.kind === "workflow" && hasOwnModel(each.workflow, variables)

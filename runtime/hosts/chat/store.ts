@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { ChatEvent, TurnResult } from "../../core/index.js";
+import type { ChatEvent, TurnResult, Value } from "../../core/index.js";
 import { namesIn } from "../../files/folders.js";
 import { readRun } from "../../journal/reader.js";
+import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { isRun, safeName } from "../run-folders.js";
 
@@ -26,6 +27,13 @@ export interface StoredTurn {
   /** It was stopped from outside, or it failed after a function had acted, so it has to be finished. */
   readonly isOpen: boolean;
   readonly hasActed?: boolean;
+}
+
+/** The state keeps its masks' digests, so that a function can be given what an earlier one returned. */
+export function storedResult(recorded: Value | undefined): StoredResult {
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Only this host writes these runs.
+  const result = recorded as unknown as StoredResult;
+  return { ...result, replies: withoutDigests(result.replies) };
 }
 
 /** One conversation on the disk: a run for each turn, whose result holds the state that the next one starts from. */
@@ -80,17 +88,30 @@ export class Store {
   /** The turns, newest first. Each is read when it is reached. */
   *turns(): Generator<StoredTurn> {
     const numbers = namesIn(this.folder).map(Number).filter(Number.isInteger);
-    for (const number of numbers.toSorted((a, b) => b - a))
-      if (isRun(this.runDirOf(number))) yield this.turn(number);
+    let isAnyOpen = false;
+    for (const number of numbers.toSorted((a, b) => b - a)) {
+      if (!isRun(this.runDirOf(number))) continue;
+      const turn = this.turn(number, isAnyOpen);
+      isAnyOpen ||= turn.isOpen;
+      yield turn;
+    }
   }
 
-  turn(number: number): StoredTurn {
+  /** A secret that format 1 masked in a result is filled in only for a turn that began with it, and must be finished. */
+  turn(number: number, fillsSecrets: boolean = false): StoredTurn {
     const runDir = this.runDirOf(number);
-    const { setup, end, effects, inDoubt } = readRun(runDir, this.secrets);
+    const { env } = this.secrets;
+    const written = readRun(runDir);
+    const marks = (written.setup.marks ?? []).filter(
+      (name) => fillsSecrets || written.end?.status !== "done" || !this.secrets.has(name),
+    );
+    const { setup, end, effects, inDoubt } =
+      marks.length > 0
+        ? readRun(runDir, Object.fromEntries(marks.map((name) => [name, env[name]])))
+        : written;
     const hasActed =
       inDoubt.size > 0 || [...effects.values()].some((entry) => entry.kind === "tool" && !entry.readOnly);
-    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Only this host writes these runs.
-    const result = end?.status === "done" ? (end.result as unknown as StoredResult | undefined) : undefined;
+    const result = end?.status === "done" && end.result ? storedResult(end.result) : undefined;
     if (end?.status === "done" && !result) throw new Error(`${runDir} has lost its result`);
     const isOpen = end === undefined || end.status === "interrupted" || (end.status === "failed" && hasActed);
     return { number, runDir, event: setup.inputs, result, isOpen, hasActed };

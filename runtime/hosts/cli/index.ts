@@ -60,8 +60,11 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
       openModel(flags.replies ?? replies, env, (message) => progress.say(message)),
     mounts: mountsIn(flags),
     privatePaths: privatePathsIn(flags),
-    openTools: (env, workspace, mounts) =>
-      bundle.openToolbox?.(toolOptions(withImage(bundle, flags), flags, env, progress, workspace, mounts)),
+    openTools: (env, workspace, mounts, keyFiles = []) =>
+      bundle.openToolbox?.({
+        ...toolOptions(withImage(bundle, flags), flags, env, progress, workspace, mounts),
+        secrets: [...privatePathsIn(flags), ...keyFiles],
+      }),
     ask: (question, signal) => answers.ask(question, signal),
     onEvent: (event) => progress.report(event),
   }).finally(() => {

@@ -40,14 +40,14 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
     signal: options.signal && AbortSignal.any([options.signal]),
     env: () => env,
     openModel: (env, { replies }) => openModel(replies, env, notify),
-    openTools: (env, workspace, mounts) =>
+    openTools: (env, workspace, mounts, keyFiles = []) =>
       bundle.openToolbox?.({
         sandbox: options.sandbox,
         allowNetwork: options.allowNetwork ?? false,
         allowedHosts: options.allowedHosts,
         sourceFolder: options.sourceFolder,
         sandboxConfig: sandboxConfigOf(bundle, env),
-        secrets: privatePaths,
+        secrets: [...privatePaths, ...keyFiles],
         env,
         workspace,
         mounts,

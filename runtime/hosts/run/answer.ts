@@ -1,10 +1,8 @@
-import type { Env } from "../../files/env.js";
 import { answerTo } from "../../journal/answers.js";
 import { keyOf, type Answer } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { lockRun } from "../../journal/lock.js";
 import { readJournal } from "../../journal/reader.js";
-import { Secrets } from "../../journal/secrets.js";
 import { JournalWriter } from "../../journal/writer.js";
 import { UsageError } from "../exit.js";
 import type { GivenAnswer } from "./options.js";
@@ -13,15 +11,13 @@ import type { GivenAnswer } from "./options.js";
 export async function answerRun(
   runDir: string,
   given: GivenAnswer,
-  env: Env,
 ): Promise<{ id: string; waiting: number }> {
   const unlock = await lockRun(runDir);
   try {
-    const secrets = new Secrets(env);
-    const reading = readJournal(runDir, secrets);
+    const reading = readJournal(runDir);
     const { history } = reading;
     const answer = acceptAnswer(history, given);
-    const writer = JournalWriter.after(runDir, reading, secrets);
+    const writer = JournalWriter.after(runDir, reading);
     try {
       writer.append(answer, history.elapsed);
       await writer.sync();

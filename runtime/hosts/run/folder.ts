@@ -5,6 +5,7 @@ import type { Setup } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { JOURNAL } from "../../journal/reader.js";
 import { Snapshots } from "../../journal/snapshots.js";
+import { keyFilesIn } from "../../sandbox/key-files.js";
 import { pathBelow } from "../../sandbox/mounts.js";
 import { UsageError } from "../exit.js";
 
@@ -12,6 +13,15 @@ const PRIVATE = 0o700;
 
 export function workspaceOf(runDir: string, { workspace }: Setup): string {
   return resolve(runDir, workspace ?? "workspace");
+}
+
+/** The key files in a workspace of the user's. Those that the run's own tools wrote stay visible. */
+export function keyFilesOf(runDir: string, setup: Setup, own: History | undefined): string[] {
+  if (setup.workspace === undefined) return [];
+  const workspace = workspaceOf(runDir, setup);
+  const changes = (own?.entries ?? []).flatMap((entry) => (entry.kind === "tool" && entry.files) || []);
+  const written = new Set(changes.map(([path]) => join(workspace, path)));
+  return keyFilesIn(workspace).filter((path) => !written.has(path));
 }
 
 /** Throws unless a new run may be kept here. */

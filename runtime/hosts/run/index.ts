@@ -13,6 +13,7 @@ import {
   type Value,
   type Workflow,
 } from "../../core/index.js";
+import { withoutDigests } from "../../journal/references.js";
 import { ModelUnavailable } from "../../model/model.js";
 import { traced } from "../../telemetry/traced.js";
 import { watched } from "../../tools/watchdog.js";
@@ -22,6 +23,7 @@ import type { Outcome, RunOptions } from "./options.js";
 import { prepare } from "./prepare.js";
 import { listQuestions } from "./questions.js";
 import { Diverged } from "./recall.js";
+import { warningsOf } from "./variables.js";
 
 export type * from "./options.js";
 
@@ -42,8 +44,9 @@ export async function runWorkflow(workflow: Workflow, options: RunOptions): Prom
 }
 
 async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
-  const { options, setup, log, secrets } = parts;
+  const { options, setup, log, secrets, redaction } = parts;
   const host = new JournaledHost(parts);
+  for (const message of warningsOf(parts.changes)) host.report({ kind: "warning", stepId: "", message });
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
   const stop = (): void => stopper.abort(new Stopped("the run was stopped"));
@@ -62,6 +65,7 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
   }
   options.signal?.removeEventListener("abort", stop);
   const warnings = host.warnings.close();
+  const recordedResult = "result" in ending ? redaction.inResult(ending.result) : null;
   try {
     if (!("error" in ending && isCutShort(ending.error))) await host.recall.clear();
     const lines = host.troubles.rejectedLines;
@@ -70,19 +74,22 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
       kind: "end",
       ...("error" in ending
         ? { status: statusOf(ending.error), message: messageOf(ending.error), ...causeOf(ending.error) }
-        : { status: "done", ...ending }),
+        : { status: "done", result: recordedResult }),
     });
   } catch (error) {
     ending = { error };
   }
 
   const totals = { warnings, spend: host.account.spend, reused: host.reused, elapsed: parts.clock.now() };
-  if ("result" in ending) return { status: "done", ...ending, isResumable: true, questions: [], ...totals };
+  if ("result" in ending) {
+    const result = withoutDigests(ending.result);
+    return { status: "done", result, recordedResult, isResumable: true, questions: [], ...totals };
+  }
   const { error } = ending;
   return {
     status: statusOf(error),
     result: null,
-    message: secrets.mask(messageOf(error)),
+    message: redaction.inMessage(messageOf(error)),
     failure: error instanceof StepFailure ? { step: error.step, site: error.site } : undefined,
     spentLimit: error instanceof BudgetSpent ? error.limit : undefined,
     isResumable: !(error instanceof Diverged),

@@ -33,9 +33,10 @@ import { outwardsFrom } from "./positions.js";
 import { Questions } from "./questions.js";
 import { Recall } from "./recall.js";
 import { formerNameOf, hasLostModel, inRecordedWording } from "./recorded-wording.js";
+import type { Redaction } from "./redaction.js";
 import { Replay } from "./replay.js";
 import { ToolCalls, type Written } from "./tool-calls.js";
-import type { Variables } from "./variables.js";
+import type { Changes, Variables } from "./variables.js";
 import { Warnings } from "./warnings.js";
 
 const SOURCES: readonly Source[] = ["journal", "replay", "live"];
@@ -52,6 +53,8 @@ export interface HostParts {
   readonly toolbox: Toolbox | undefined;
   readonly snapshots: Snapshots;
   readonly variables: Variables;
+  readonly changes: Changes;
+  readonly redaction: Redaction;
   readonly env: Env;
   readonly secrets: Secrets;
   readonly log: Log;
@@ -87,7 +90,7 @@ export class JournaledHost implements Host {
     const { options, setup, history, log, clock, emit } = parts;
     const idle = (): Promise<void> => this.idle();
     this.overrides = setup.overrides;
-    this.hasher = new RequestHasher(parts.secrets);
+    this.hasher = new RequestHasher(parts.redaction);
     this.hasLostModel = hasLostModel(history);
     this.account = new Account(parts.budget, history.spend, clock, parts.model, setup.replies !== undefined);
     this.questions = new Questions(history.questions, log, clock, options);
@@ -115,7 +118,8 @@ export class JournaledHost implements Host {
   }
 
   perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
-  async perform(effect: Effect, signal?: AbortSignal): Promise<Result> {
+  async perform(given: Effect, signal?: AbortSignal): Promise<Result> {
+    const effect = this.parts.redaction.outgoing(given);
     const { key, step } = effect;
     const subject = { step: step.id, turn: key.slice(step.id.length + 1), hash: this.hashOf(effect) };
     if (effect.kind === "toolbox") return await (this.listing = this.listTools(subject));
@@ -166,13 +170,13 @@ export class JournaledHost implements Host {
   }
 
   report(event: RunEvent): void {
-    const { history, log, secrets, emit } = this.parts;
+    const { history, log, redaction, emit } = this.parts;
     if (event.kind === "start" && event.step.kind === "call") {
       const { id: step, name } = event.step;
       if (history.calls.get(step)?.name !== name) log.append({ kind: "call", step, name });
     }
     if (event.kind === "warning")
-      this.warnings.add({ step: event.stepId, message: secrets.mask(event.message) });
+      this.warnings.add({ step: event.stepId, message: redaction.inMessage(event.message) });
     if (event.kind !== "end") return emit(event);
     if (event.failedTry !== undefined) this.troubles.noteFailed(event.failedTry);
     emit({ ...event, source: this.sources.get(event.step.id) });

@@ -1,6 +1,7 @@
 import type { Draft, End } from "../../journal/entries.js";
 import type { JournalWriter } from "../../journal/writer.js";
 import type { Clock } from "./clock.js";
+import type { Redaction } from "./redaction.js";
 
 /** How long a line may stay unsynced when no call is about to depend on it. */
 const IDLE_SYNC_MS = 50;
@@ -13,6 +14,7 @@ export class Log {
   constructor(
     private readonly writer: JournalWriter,
     private readonly clock: Clock,
+    private readonly redaction: Redaction,
   ) {}
 
   hold(): void {
@@ -34,7 +36,7 @@ export class Log {
       // A failure here is thrown again by the next append.
       this.writer.sync().catch(() => {});
     }, IDLE_SYNC_MS).unref();
-    return this.writer.append(draft, this.clock.now());
+    return this.writer.append(this.redaction.forJournal(draft), this.clock.now());
   }
 
   async end(end: End): Promise<void> {

@@ -46,9 +46,11 @@ export interface RunOptions {
     env: Env,
     workspace: string,
     mounts?: readonly Mount[],
+    /** The key files that a workspace of the user's came with. */
+    keyFiles?: readonly string[],
   ): Toolbox | undefined | Promise<Toolbox | undefined>;
   /** Puts a question to a person. With no answer the run takes the default, or pauses. */
-  ask?(question: Question, signal?: AbortSignal): Promise<string | undefined>;
+  readonly ask?: (question: Question, signal?: AbortSignal) => Promise<string | undefined>;
   onEvent?(event: HostEvent): void;
 }
 
@@ -72,6 +74,8 @@ export interface Outcome {
   readonly status: End["status"];
   /** Null unless the run is done. */
   readonly result: Value;
+  /** The result as the journal has it, with no secret that the program read. */
+  readonly recordedResult?: Value;
   /** Why it is not done. */
   readonly message?: string;
   /** The step that failed, if one did. A stack means nothing on another machine, so one that ran there has a `place`. */

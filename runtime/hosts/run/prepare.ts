@@ -2,20 +2,25 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { resolve, runVariables, type Workflow } from "../../core/index.js";
 import type { Session } from "../../journal/entries.js";
+import { formerKeysIn, marking } from "../../journal/format-1.js";
 import { History } from "../../journal/history.js";
 import { lockRun, type Unlock } from "../../journal/lock.js";
 import { JOURNAL, readJournal, readRun } from "../../journal/reader.js";
+import { withoutDigests } from "../../journal/references.js";
 import { Secrets } from "../../journal/secrets.js";
 import { JournalWriter } from "../../journal/writer.js";
 import { UsageError } from "../exit.js";
 import { acceptAnswer } from "./answer.js";
 import { Clock } from "./clock.js";
-import { checkVacant, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
+import { checkVacant, keyFilesOf, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
+import { guarded } from "./guarded-tools.js";
 import type { HostParts } from "./journaled-host.js";
 import { Log } from "./log.js";
 import { checkMounts } from "./mounts.js";
 import type { HostEvent, RunOptions } from "./options.js";
 import { checkModels, checkToolModels, preflight } from "./preflight.js";
+import { shownQuestion } from "./questions.js";
+import { Redaction } from "./redaction.js";
 import { isSameProgram, setupFor } from "./setup.js";
 import { Variables } from "./variables.js";
 
@@ -26,10 +31,14 @@ export async function prepare(
   defer: (cleanup: () => unknown) => void,
 ): Promise<HostParts> {
   const { runDir, resume, offline } = options;
-  const secrets = new Secrets(options.env(options.runId), definition.keys);
+  const given = options.env(options.runId);
+  // An application's own functions see its environment, whatever the run was given.
+  const secrets = new Secrets({ ...process.env, ...given }, definition.keys);
   const emit = (event: HostEvent): void =>
     options.onEvent?.(
-      "message" in event && event.message ? { ...event, message: secrets.mask(event.message) } : event,
+      "message" in event && event.message
+        ? { ...event, message: secrets.mask(withoutDigests(event.message)) }
+        : event,
     );
 
   let unlock: Unlock | undefined;
@@ -37,26 +46,28 @@ export async function prepare(
   if (resume && !existsSync(join(runDir, JOURNAL)))
     throw new UsageError(`there is no run to resume in ${runDir}`);
   if (resume) unlock = await lockRun(runDir);
-  const reading = resume ? readJournal(runDir, secrets) : undefined;
+  const reading = resume ? readJournal(runDir, given) : undefined;
   const own = reading?.history;
   const source = own ? own.setup.replay : options.replay;
   // A replay whose source has since been removed goes on with what it has.
-  const replayed =
-    source && (!own || existsSync(source.runDir)) ? readRun(source.runDir, secrets) : undefined;
+  const replayed = source && (!own || existsSync(source.runDir)) ? readRun(source.runDir, given) : undefined;
   const setup = setupFor(definition, options, own?.setup, replayed?.setup);
   if (!own) checkVacant(runDir, setup);
   const answers = (options.answers ?? []).map((given) => acceptAnswer(own, given));
 
   const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
-  const variables = new Variables(env, secrets, own?.variables, replayed?.variables);
+  const variables = new Variables(env, secrets, { runId: setup.runId, own, replayed, isOffline: offline });
+  const changes = variables.changes();
   const needs = preflight(definition, setup.inputs, variables);
   const config = resolve(definition.config ?? {}, variables);
   const budget = { ...config.budget, ...setup.budget };
   const model = await options.openModel(env, setup);
-  const toolbox = offline
+  const keyFiles = keyFilesOf(runDir, setup, own);
+  const opened = offline
     ? undefined
-    : await options.openTools?.(env, workspaceOf(runDir, setup), setup.mounts);
-  const isChanged = own !== undefined && !isSameProgram(own.setup, setup);
+    : await options.openTools?.(env, workspaceOf(runDir, setup), setup.mounts, keyFiles);
+  const toolbox = opened && guarded(opened, secrets, env, setup.runId);
+  const isChanged = own !== undefined && (!isSameProgram(own.setup, setup) || changes.settings.length > 0);
   defer(() => toolbox?.close());
   if (!offline && (isChanged || own?.end?.status !== "done")) {
     checkModels(needs, model, setup.overrides.model, budget);
@@ -72,12 +83,27 @@ export async function prepare(
     checkVacant(runDir, setup);
   }
   const history = own ?? new History([{ ...session, line: 1, at: 0 }]);
-  const snapshots = await openWorkspace(runDir, setup, history, options.privatePaths);
+  const snapshots = await openWorkspace(runDir, setup, history, [
+    ...(options.privatePaths ?? []),
+    ...keyFiles,
+  ]);
   const clock = new Clock(history.elapsed);
+  const { marks } = setup;
+  const mark =
+    marks &&
+    marking(
+      marks.filter((name) => secrets.has(name)),
+      env,
+    );
   const writer = reading
-    ? JournalWriter.after(runDir, reading, secrets)
-    : await JournalWriter.create(runDir, session, secrets);
-  const log = new Log(writer, clock);
+    ? JournalWriter.after(runDir, reading, mark)
+    : await JournalWriter.create(runDir, session, mark);
+  const redaction = new Redaction(
+    variables,
+    secrets,
+    marks && marking([...marks, ...formerKeysIn(env, definition.keys)], env),
+  );
+  const log = new Log(writer, clock, redaction);
   defer(() => log.close());
   for (const answer of answers) log.append(answer);
   if (isChanged) log.hold();
@@ -85,15 +111,26 @@ export async function prepare(
   variables.recordWith((variable) => log.append(variable));
 
   const notify = (message: string): void => emit({ kind: "notice", message });
-  if (variables.overruled.length > 0)
+  if (changes.kept.length > 0)
     notify(
-      `The run keeps the values that it began with for ${variables.overruled.join(", ")}. A replay would take the new ones.`,
+      `The run keeps the values that it began with for ${changes.kept.join(", ")}. A replay would take the new ones.`,
+    );
+  const unverified = marks?.filter((name) => env[name] && !secrets.has(name)) ?? [];
+  if (unverified.length > 0)
+    notify(
+      `spexc 0.1.0 masked ${unverified.join(", ")} in this journal and kept no digest. The recorded text is read with the value that is set now.`,
     );
   if (source && !replayed) notify(`${source.runDir} is gone, so nothing more is reused from it.`);
   if (replayed?.setup.replies !== undefined && setup.replies === undefined)
     notify("The replayed run was scripted: the replies that are reused came from no model.");
+  const { ask } = options;
   return {
-    options,
+    options: {
+      ...options,
+      ask: ask && ((question, signal) => ask(shownQuestion(question, secrets), signal)),
+    },
+    changes,
+    redaction,
     setup,
     isChanged,
     history,

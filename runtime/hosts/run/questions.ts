@@ -2,6 +2,7 @@ import { Paused } from "../../core/index.js";
 import { readAnswer } from "../../journal/answers.js";
 import { keyOf, type Question } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
+import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 import type { Clock } from "./clock.js";
 import type { Log } from "./log.js";
@@ -46,9 +47,15 @@ export class Questions {
   }
 }
 
-/** As an outcome lists them: in the order of the program, and with no key in a prompt. */
+/** A call that waits for a person is shown without its secrets. */
+export function shownQuestion(question: Question, secrets: Secrets): Question {
+  if (question.about === "input") return question;
+  return { ...question, prompt: secrets.mask(withoutDigests(question.prompt)) };
+}
+
+/** As an outcome lists them: in the order of the program. */
 export function listQuestions(questions: readonly Question[], secrets: Secrets): Question[] {
   return questions
-    .map((question) => ({ ...question, prompt: secrets.mask(question.prompt) }))
+    .map((question) => shownQuestion(question, secrets))
     .toSorted((a, b) => byPosition(keyOf(a), keyOf(b)));
 }

@@ -35,6 +35,7 @@ export function setupFor(
     workspace: workspace ?? own?.workspace,
     mounts: mounts.size > 0 ? [...mounts.values()] : undefined,
     replies: options.replies === undefined ? own?.replies : resolve(options.replies),
+    marks: earlier?.marks,
   };
 }
 

@@ -1,29 +1,80 @@
-import { unset, type Environment } from "../../core/index.js";
+import { RUN_VARIABLES, unset, type Environment } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Variable } from "../../journal/entries.js";
+import type { History } from "../../journal/history.js";
+import { digestOf, reference } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 
-/** The `${NAME}`s of a run. Each keeps the value that it first had, except keys, which are never written down. */
+export interface Sources {
+  readonly runId: string;
+  readonly own?: History;
+  /** Its recorded values stand in for what is unset now. */
+  readonly replayed?: History;
+  /** No call is made, so a reference can stand in for a value that is unset. */
+  readonly isOffline?: boolean;
+}
+
+/** The names of the variables that differ from the journal's. */
+export interface Changes {
+  /** The journal has their values, and the run goes on with those. */
+  readonly kept: readonly string[];
+  readonly credentials: readonly string[];
+  readonly settings: readonly string[];
+}
+
+export function warningsOf({ credentials, settings }: Changes): string[] {
+  return [
+    ...credentials.map(
+      (name) => `${name} has changed. Finished calls stand, and later ones use the new value`,
+    ),
+    ...settings.map(
+      (name) =>
+        `${name} has changed, which counts as a changed input. To go on as before, set it back. If it is a rotated key, name it in SPEXC_SECRETS`,
+    ),
+  ];
+}
+
+/** For reading `${NAME}` outside a run. */
+export function environmentOf(env: Env): Environment {
+  return { optionalEnv: (name) => env[name], env: (name) => env[name] ?? unset(name) };
+}
+
+/**
+ * The `${NAME}`s of a run. The journal gets a digest of each, and its value only once that is in a prompt. A resumed
+ * run keeps those values, and takes the others from the environment again.
+ */
 export class Variables implements Environment {
-  private readonly values: Map<string, string | null>;
+  /** What this process has read, apart from the run's own variables and what is empty or unset. */
+  readonly read = new Map<string, string>();
+  private readonly values = new Map<string, string | undefined>();
+  private readonly recorded: Map<string, Variable>;
   private readonly unwritten: Variable[] = [];
   private write = (variable: Variable): unknown => this.unwritten.push(variable);
 
   constructor(
     private readonly current: Env,
     private readonly secrets: Secrets,
-    recorded: ReadonlyMap<string, string | null> = new Map(),
-    /** Of the run that is replayed. They stand in for what is unset now. */
-    private readonly inherited: ReadonlyMap<string, string | null> = new Map(),
+    private readonly sources: Sources,
   ) {
-    this.values = new Map(recorded);
+    this.recorded = new Map(sources.own?.variables);
   }
 
-  /** The names whose values differ now. */
-  get overruled(): string[] {
-    const differs = ([name, value]: [string, string | null]): boolean =>
-      !this.secrets.has(name) && this.current[name] !== undefined && this.current[name] !== value;
-    return [...this.values].filter(differs).map(([name]) => name);
+  /** How the environment differs from the journal. Ask before anything is read. */
+  changes(): Changes {
+    const { current, secrets, sources } = this;
+    const differing = [...this.recorded.values()].filter(({ name, value, digest }) => {
+      const now = current[name];
+      if (value !== undefined) return now !== undefined && now !== this.valueOf(name);
+      return now === undefined ? !sources.isOffline : this.digestOf(name, now) !== digest;
+    });
+    const named = (test: (variable: Variable) => boolean): string[] =>
+      differing.filter(test).map(({ name }) => name);
+    const isCredential = ({ name, isSecret }: Variable): boolean => isSecret ?? secrets.isCredential(name);
+    return {
+      kept: named(({ value }) => value !== undefined),
+      credentials: named((each) => each.value === undefined && isCredential(each)),
+      settings: named((each) => each.value === undefined && !isCredential(each)),
+    };
   }
 
   recordWith(write: (variable: Variable) => unknown): void {
@@ -32,16 +83,66 @@ export class Variables implements Environment {
   }
 
   optionalEnv(name: string): string | undefined {
-    if (this.secrets.has(name)) return this.current[name];
-    if (!this.values.has(name)) {
-      const value = this.current[name] ?? this.inherited.get(name) ?? null;
+    if (this.values.has(name)) return this.values.get(name);
+    const value = this.valueOf(name);
+    const earlier = this.recorded.get(name) ?? this.sources.replayed?.variables.get(name);
+    if (value === undefined && this.sources.isOffline && earlier?.digest) {
+      this.values.set(name, reference(name, earlier.isSecret ? undefined : earlier.digest));
+      this.record({ kind: "env", name, digest: earlier.digest, isSecret: earlier.isSecret });
+    } else if (!value || RUN_VARIABLES.includes(name)) {
       this.values.set(name, value);
-      this.write({ kind: "env", name, value });
+      this.record({ kind: "env", name, value: value ?? null });
+    } else {
+      this.values.set(name, value);
+      this.read.set(name, value);
+      const isSecret = (earlier?.digest ? earlier.isSecret : this.secrets.isCredential(name)) || undefined;
+      if (!this.isPublic(name))
+        this.record({ kind: "env", name, digest: this.digestOf(name, value), isSecret });
     }
-    return this.values.get(name) ?? undefined;
+    return this.values.get(name);
   }
 
   env(name: string): string {
     return this.optionalEnv(name) ?? unset(name);
+  }
+
+  /** Whether the journal has the value itself. */
+  isPublic(name: string): boolean {
+    return Boolean(this.recorded.get(name)?.value);
+  }
+
+  publish(name: string): void {
+    this.record({ ...this.recorded.get(name), kind: "env", name, value: this.read.get(name) });
+  }
+
+  /**
+   * What stands for a value in the hash of a request. A call with a rotated credential is the same call, and one with
+   * another setting is not, unless `asBegun`.
+   */
+  fingerprintOf(name: string, asBegun: boolean): string {
+    const { isSecret, digest } = this.recorded.get(name) ?? {};
+    if (isSecret) return reference(name);
+    const first =
+      (asBegun || this.secrets.isCredential(name)) &&
+      this.sources.own?.entries.find((entry) => entry.kind === "env" && entry.name === name);
+    return reference(name, (first && first.kind === "env" && first.digest) || digest);
+  }
+
+  private valueOf(name: string): string | undefined {
+    const kept = this.recorded.get(name)?.value;
+    // A key that was missing at first may be why the run stopped.
+    if (kept || (kept !== undefined && !this.secrets.has(name))) return kept ?? undefined;
+    return this.current[name] ?? this.sources.replayed?.variables.get(name)?.value ?? undefined;
+  }
+
+  private digestOf(name: string, value: string): string {
+    return digestOf(this.sources.runId, name, value);
+  }
+
+  private record(variable: Variable): void {
+    const before = this.recorded.get(variable.name);
+    if (before && before.value === variable.value && before.digest === variable.digest) return;
+    this.recorded.set(variable.name, variable);
+    this.write(variable);
   }
 }

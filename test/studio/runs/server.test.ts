@@ -32,8 +32,14 @@ test("works out variables along the path that the run took, with no call and no 
       },
     },
     { set_variable: { name: "header", value: "Bearer ${SERVICE_TOKEN}" } },
-    { task: { instruction: "Rate {{header}}", output: { score: "integer" }, save_as: "rating" } },
-    { if: { condition: "rating.score > 5", then: [{ increment: "wins" }], else: [{ fail: "low" }] } },
+    { task: { instruction: "Rate it", output: { score: "integer" }, save_as: "rating" } },
+    {
+      if: {
+        condition: "rating.score > 5 and header",
+        then: [{ increment: "wins" }],
+        else: [{ fail: "low" }],
+      },
+    },
     { return: "wins" },
   ];
   const rules = [
@@ -51,9 +57,11 @@ test("works out variables along the path that the run took, with no call and no 
     ["1.catch.1", "3", "4"].map((step) => studio.get("step", { run, step })),
   );
   expect(handler.sets).toEqual([{ name: "why", text: expect.stringContaining("not today") }]);
-  expect(rating.reads).toEqual([{ name: "header", text: "Bearer ${SERVICE_TOKEN}" }]);
-  expect(JSON.stringify(rating)).not.toContain(key);
-  expect(branch.reads).toEqual([{ name: "rating", text: '{\n  "score": 7\n}' }]);
+  expect(JSON.stringify([rating, branch])).not.toContain(key);
+  expect(branch.reads).toEqual([
+    { name: "rating", text: '{\n  "score": 7\n}' },
+    { name: "header", text: "Bearer ${SERVICE_TOKEN}" },
+  ]);
   expect([calls, studio.model.requests.length]).toEqual([3, 3]);
 });
 

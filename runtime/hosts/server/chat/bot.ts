@@ -4,7 +4,7 @@ import type { Env } from "../../../files/env.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { Chat, type Reply } from "../../chat/index.js";
 import { UsageError } from "../../exit.js";
-import { Variables } from "../../run/variables.js";
+import { environmentOf } from "../../run/variables.js";
 import { readScript } from "../../setup/model.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { Heard } from "../connectors/connector.js";
@@ -124,7 +124,7 @@ export class Bot {
     const reply = await this.chat.send(sender, message, { id }).catch((error: unknown) => {
       throw error instanceof UsageError ? new Problem(422, error.message) : error;
     });
-    return { ...reply, replies: this.masked(reply.replies) };
+    return reply;
   }
 
   private async answer({ sender, id, text }: Letter): Promise<boolean> {
@@ -142,8 +142,8 @@ export class Bot {
 
   private async push(sender: string, replies: readonly string[]): Promise<boolean> {
     const listeners = [...(this.listeners.get(sender) ?? [])];
-    for (const listener of listeners) listener(this.masked(replies));
-    return listeners.length > 0 || (await this.post(sender, this.masked(replies)));
+    for (const listener of listeners) listener(replies);
+    return listeners.length > 0 || (await this.post(sender, replies));
   }
 
   /** Gives false if the sender is in no chat service, or if the service would not take the replies. */
@@ -168,20 +168,13 @@ export class Bot {
       throw new Problem(429, `the chatbot is busy: it takes ${maxTurns} messages at a time`);
   }
 
-  private masked(replies: readonly string[]): string[] {
-    return replies.map((text) => this.secrets.mask(text));
-  }
-
   private warn(error: unknown): void {
     this.options.log(`${this.name}: warning: ${this.secrets.mask(messageOf(error))}`);
   }
 }
 
 function withConnectors({ chatbot }: ServedChatbot, env: Env): Env {
-  const { slack, facebook } = resolve(
-    chatbot.definition.connectors ?? {},
-    new Variables(env, new Secrets(env)),
-  );
+  const { slack, facebook } = resolve(chatbot.definition.connectors ?? {}, environmentOf(env));
   const configured = {
     SLACK_SIGNING_SECRET: slack?.["signing_secret"],
     SLACK_BOT_TOKEN: slack?.["bot_token"],

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { asMap, lookUp, messageOf, Paused } from "../../../core/index.js";
 import { keyOf, type Question } from "../../../journal/entries.js";
+import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { packValue, unpackValue } from "../../../journal/values.js";
 import { launch, questionOf } from "../../library/launch.js";
@@ -8,7 +9,6 @@ import { isRun } from "../../run-folders.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { RunSettings, ServedWorkflow } from "../served.js";
-import { maskingPieces } from "./pieces.js";
 import type { RecordStore, RunRecord } from "./record.js";
 
 export interface Attempt {
@@ -29,11 +29,10 @@ export async function attempt(parts: Attempt): Promise<Ending> {
   const { run, served, store, settings, signal } = parts;
   const asked = new Set<string>();
   let secrets = new Secrets(process.env);
-  const masked = (value: unknown): string => secrets.maskJson(JSON.stringify(value));
 
   const onEvent = ({ kind, ...event }: HostEvent): void => {
     if ("spend" in event) run.usage = event.spend;
-    parts.publish(kind, masked(event));
+    parts.publish(kind, JSON.stringify(event));
   };
   // A run never waits for an answer in memory: it pauses, and leaves its place to another.
   const askRecorded = async (recorded: Question): Promise<string | undefined> => {
@@ -45,7 +44,7 @@ export async function attempt(parts: Attempt): Promise<Ending> {
       await parts.save();
       return answer;
     }
-    const question = { ...questionOf(recorded), prompt: secrets.mask(recorded.prompt) };
+    const question = questionOf(recorded);
     run.questions = [...run.questions.filter(({ id }) => id !== question.id), { ...question, seal }];
     asked.add(seal);
     parts.publish("question", JSON.stringify(question));
@@ -69,14 +68,14 @@ export async function attempt(parts: Attempt): Promise<Ending> {
       env,
       signal,
       askRecorded,
-      onEvent: maskingPieces(secrets, onEvent),
+      onEvent,
     });
     run.usage = outcome.spend;
     run.warnings = outcome.warnings;
     const open = run.isUnattended ? new Set(outcome.questions.map(sealOf)) : asked;
     run.questions = outcome.status === "paused" ? run.questions.filter(({ seal }) => open.has(seal)) : [];
     if (outcome.status === "done")
-      return { status: "done", result: JSON.parse(masked(packValue(outcome.result))) };
+      return { status: "done", result: packValue(withoutDigests(outcome.recordedResult ?? null)) };
     if (outcome.status === "interrupted") return { status: "queued" };
     // An answer may have come while the other branches were still at work.
     if (outcome.status === "paused" && [...asked].some((seal) => Object.hasOwn(run.answers, seal)))

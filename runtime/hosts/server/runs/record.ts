@@ -6,8 +6,8 @@ import type { Budget, Value, ValueMap } from "../../../core/index.js";
 import { namesIn } from "../../../files/folders.js";
 import { writeDurably } from "../../../journal/durable.js";
 import type { Warning } from "../../../journal/entries.js";
+import { withMarksFilled } from "../../../journal/format-1.js";
 import type { Spend } from "../../../journal/history.js";
-import { Secrets } from "../../../journal/secrets.js";
 import { unpackValue } from "../../../journal/values.js";
 import type { Question } from "../../library/options.js";
 import { loadEnv } from "../../setup/environment.js";
@@ -91,7 +91,7 @@ export function viewOf(run: RunRecord): ValueMap {
 
 /** A folder of run folders, each with its record beside its journal. */
 export class RecordStore {
-  private readonly secrets = new Secrets(loadEnv("", ""));
+  private readonly env = loadEnv("", "");
 
   constructor(readonly folder: string) {}
 
@@ -104,11 +104,11 @@ export class RecordStore {
   }
 
   read(id: string): RunRecord {
-    return JSON.parse(this.secrets.unmaskJson(readFileSync(join(this.folder, id, RECORD), "utf8")));
+    return JSON.parse(withMarksFilled(readFileSync(join(this.folder, id, RECORD), "utf8"), this.env));
   }
 
   write(run: RunRecord): Promise<void> {
-    return writeDurably(join(this.folder, run.id, RECORD), this.secrets.maskJson(JSON.stringify(run)));
+    return writeDurably(join(this.folder, run.id, RECORD), JSON.stringify(run));
   }
 
   async remove(id: string): Promise<void> {

@@ -5,6 +5,7 @@ import { readInputs, resolve, RUN_VARIABLES, type Definition, type Workflow } fr
 import type { Env } from "../../../files/env.js";
 import { NO_SPEND, type History } from "../../../journal/history.js";
 import { lockRun } from "../../../journal/lock.js";
+import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { packValue } from "../../../journal/values.js";
 import { UsageError } from "../../exit.js";
@@ -84,16 +85,16 @@ async function runWith(
         });
     const parcels = new Parcels(within(store, copy.run), secrets);
     const follower = new Follower(client, copy.run, parcels, options);
-    if (isKnown && isRun(runDir)) await copy.takeBack(secrets);
+    if (isKnown && isRun(runDir)) await copy.takeBack(env);
 
     if (!isKnown || !(await rejoin(client, copy.run, follower, queue, options))) {
-      const history = await copy.takeBack(secrets);
+      const history = await copy.takeBack(env);
       if (isKnown && !history && !(await parcels.find("begun")))
         throw new UsageError(
           `${store.location} does not have the run ${copy.run}. Give the --store that it began with`,
         );
       unlock();
-      for (const answer of options.answers ?? []) await answerRun(runDir, answer, env);
+      for (const answer of options.answers ?? []) await answerRun(runDir, answer);
       unlock = await lockRun(runDir);
       const order = await parcels.send(await orderFor(definition, options, history, copy, env, secrets));
       await parcels.sendAs("begun", true);
@@ -108,7 +109,7 @@ async function runWith(
     follower.say(`Temporal workflow: ${copy.run}`);
 
     const rest = await follower.follow();
-    const history = await copy.takeBack(secrets);
+    const history = await copy.takeBack(env);
     if (rest.kind !== "refused") return outcomeOf(rest, history, secrets);
     if (!history) copy.discard();
     throw rest.isUsage
@@ -165,7 +166,7 @@ function outcomeOf(
     isResumable: true,
     reused: 0,
     ...rest,
-    result: rest.status === "done" ? (history?.end?.result ?? null) : null,
+    result: rest.status === "done" ? withoutDigests(history?.end?.result ?? null) : null,
     questions: listQuestions(rest.status === "paused" ? (history?.waiting ?? []) : [], secrets),
     warnings: history?.warnings ?? [],
     spend: history?.spend ?? NO_SPEND,

@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
+import type { Env } from "../../../files/env.js";
 import { writeWhole } from "../../../files/whole.js";
 import type { FileChanges } from "../../../journal/entries.js";
 import type { History } from "../../../journal/history.js";
 import { JOURNAL, readRun } from "../../../journal/reader.js";
-import type { Secrets } from "../../../journal/secrets.js";
 import { Snapshots } from "../../../journal/snapshots.js";
+import { keyFilesIn } from "../../../sandbox/key-files.js";
 import { UsageError } from "../../exit.js";
 import { isRun, newRunId, RUNS, TIME_IN_ID } from "../../run-folders.js";
 import { Mirror } from "../store/mirror.js";
@@ -56,7 +57,8 @@ export class LocalCopy {
     const run = isNamedById ? basename(runDir) : newRunId(workflow);
     const folder = workspace ?? join(runDir, "workspace");
     const isGiven = existsSync(folder) && !history?.files.length;
-    const files = isGiven ? await new Snapshots(folder, runDir, [], privatePaths).scan() : [];
+    const hidden = [...(privatePaths ?? []), ...(workspace === undefined ? [] : keyFilesIn(workspace))];
+    const files = isGiven ? await new Snapshots(folder, runDir, [], hidden).scan() : [];
     const unreadable = files.find(([, state]) => state === "file:unreadable");
     if (unreadable)
       throw new UsageError(`cannot read ${join(folder, unreadable[0])}, so it cannot go to a worker`);
@@ -90,11 +92,11 @@ export class LocalCopy {
   }
 
   /** Fetches the journal, and makes the run's changes in the workspace here. Nothing if no worker ever began the run. */
-  async takeBack(secrets: Secrets): Promise<History | undefined> {
+  async takeBack(env: Env): Promise<History | undefined> {
     // What is in a journal here has been done to the workspace here, if the run went on locally.
     const isAhead = await this.mirror.pull();
     if (!isRun(this.runDir)) return undefined;
-    const history = readRun(this.runDir, secrets);
+    const history = readRun(this.runDir, env);
     const folder = this.ticket.workspace ?? join(this.runDir, "workspace");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const given = new Map(this.ticket.files);

@@ -1,12 +1,15 @@
 import { hash } from "node:crypto";
-import { unknownKeyIn, type Secrets } from "../../../journal/secrets.js";
+import { markedIn, marking, withMarksFilled } from "../../../journal/format-1.js";
+import type { Secrets } from "../../../journal/secrets.js";
 import type { Store } from "./store.js";
 
-/** JSON in a run's part of the store. As in a journal, a key is written as its name. */
+/** JSON in a run's part of the store. */
 export class Parcels {
+  private mark: ((json: string) => string) | undefined;
+
   constructor(
     private readonly store: Store,
-    private readonly secrets: Secrets,
+    readonly secrets: Secrets,
   ) {}
 
   /** Gives its name, which is the hash of its content. */
@@ -24,9 +27,20 @@ export class Parcels {
 
   async find<T>(name: string): Promise<T | undefined> {
     const bytes = await this.store.get(name);
-    if (!bytes) return undefined;
-    const json = this.secrets.unmaskJson(bytes.toString());
-    const missing = unknownKeyIn(json);
+    return bytes && this.withKeys<T>(bytes.toString());
+  }
+
+  /** For the settings of a model call: JSON that names each key, so that every worker uses its own. */
+  withoutKeys(settings: unknown): string {
+    this.mark ??= marking(this.secrets.names, this.secrets.env);
+    return this.mark(JSON.stringify(settings));
+  }
+
+  /** spexc 0.1.0 wrote whole parcels in the same way. */
+  // oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- The sender's type.
+  withKeys<T>(marked: string): T {
+    const json = withMarksFilled(marked, this.secrets.env);
+    const [missing] = markedIn(json);
     if (missing) throw new Error(`the run uses the key in ${missing}, which is not set on this worker`);
     return JSON.parse(json);
   }
@@ -41,6 +55,6 @@ export class Parcels {
   }
 
   private pack(content: unknown): Buffer {
-    return Buffer.from(this.secrets.maskJson(JSON.stringify(content)));
+    return Buffer.from(JSON.stringify(content));
   }
 }

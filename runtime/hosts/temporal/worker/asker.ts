@@ -14,11 +14,10 @@ export class Asker {
   constructor(private readonly parts: CallParts) {}
 
   async ask(question: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
-    const { line, parcels, secrets, commit, lose, isLeaving } = this.parts;
+    const { line, parcels, commit, lose, isLeaving } = this.parts;
     const id = keyOf(question);
-    const shown = { ...question, prompt: secrets.mask(question.prompt) };
     // Piped answers go to the questions in their order.
-    const stored = Promise.all([parcels.send(shown).catch(lose), commit(), this.turn]);
+    const stored = Promise.all([parcels.send(question).catch(lose), commit(), this.turn]);
     this.turn = stored.catch(() => {});
     const [parcel] = await stored;
     if (signal?.aborted) return undefined;
@@ -34,7 +33,7 @@ export class Asker {
       };
       signal?.addEventListener("abort", withdraw);
       this.waiting.set(id, settle);
-      const asked = { id, parcel, about: question.about, prompt: shown.prompt.slice(0, LONGEST_PROMPT) };
+      const asked = { id, parcel, about: question.about, prompt: question.prompt.slice(0, LONGEST_PROMPT) };
       line.send(SUBJECT, { kind: "question", question: asked });
     });
   }

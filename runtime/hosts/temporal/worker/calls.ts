@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import pLimit from "p-limit";
 import type { Effect, ModelReply, StepInfo } from "../../../core/index.js";
+import { formerKeysIn, marking } from "../../../journal/format-1.js";
 import { RequestHasher } from "../../../journal/hash.js";
 import type { Model, ReplyListener } from "../../../model/model.js";
 import type { Toolbox } from "../../../tools/toolbox.js";
@@ -24,7 +25,12 @@ export class Calls {
 
   constructor(private readonly parts: CallParts) {
     this.dispatcher = new Dispatcher(parts, this.series);
-    this.hasher = new RequestHasher(parts.secrets);
+    // A reply that a worker of spexc 0.1.0 left in the store is found under this hash too.
+    const { env, keys } = parts.parcels.secrets;
+    this.hasher = new RequestHasher({
+      forHash: (effect) => effect,
+      mark: marking(formerKeysIn(env, [...keys]), env),
+    });
     this.requests = new RequestSender(parts.parcels);
   }
 

@@ -1,5 +1,4 @@
 import pLimit from "p-limit";
-import type { Secrets } from "../../../journal/secrets.js";
 import { Progress } from "../../cli/progress.js";
 import { progressName } from "../order.js";
 import type { Parcels } from "../store/parcels.js";
@@ -14,14 +13,13 @@ export class Feed {
   constructor(
     private readonly parcels: Parcels,
     private readonly stay: string,
-    private readonly secrets: Secrets,
   ) {}
 
   flush(): Promise<void> {
     return this.inTurn(async () => {
       const { unsent } = this;
       if (unsent === "") return;
-      await this.parcels.sendAs(progressName(this.stay, this.sent + 1), this.secrets.mask(unsent).trimEnd());
+      await this.parcels.sendAs(progressName(this.stay, this.sent + 1), unsent.trimEnd());
       this.sent += 1;
       this.unsent = this.unsent.slice(unsent.length);
     });

@@ -52,14 +52,13 @@ export class Guest {
     this.mirror = new Mirror(within(site.store, job.run), this.runDir);
     this.parcels = site.parcelsOf(job.run);
     this.line = new Line(site.client, job.run, stay, (error) => this.abandon(messageOf(error)));
-    this.feed = new Feed(this.parcels, stay, site.secrets);
+    this.feed = new Feed(this.parcels, stay);
     const parts = {
       epoch: job.epoch,
       runDir: this.runDir,
       line: this.line,
       mirror: this.mirror,
       parcels: this.parcels,
-      secrets: site.secrets,
       commit: () => this.commit(),
       lose: (error: unknown) => this.lose(error),
       isLeaving: () => this.isLeaving,

@@ -31,6 +31,8 @@ interface RequestParcel {
   readonly step: StepInfo;
   readonly after?: string;
   readonly request: ModelRequest;
+  /** The fields of the request that may hold keys. */
+  readonly settings?: string;
 }
 
 type ReplyParcel = { readonly warnings: readonly string[]; readonly ms: number } & (
@@ -47,11 +49,13 @@ export class RequestSender {
     const known = continues && this.sent.get(continues.key);
     const earlier = known && known.length + 1 === continues.length ? known : undefined;
     const messages = request.messages.slice(earlier?.length);
+    const { fields, apiBase, ...rest } = withMaps({ ...request, messages }, packValue);
     const parcel = {
       key,
       step,
       after: earlier?.name,
-      request: withMaps({ ...request, messages }, packValue),
+      request: { ...rest, fields: {} },
+      settings: this.parcels.withoutKeys({ fields, apiBase }),
     };
     const name = await this.parcels.send(parcel satisfies RequestParcel);
     this.sent.set(key, { name, length: request.messages.length });
@@ -106,7 +110,8 @@ export class RequestServer {
     this.conversations.set(name, messages);
     const [oldest = ""] = this.conversations.keys();
     if (this.conversations.size > MOST_CONVERSATIONS) this.conversations.delete(oldest);
-    return { ...parcel, request: { ...request, messages } };
+    const settings = parcels.withKeys<Partial<ModelRequest>>(parcel.settings ?? "{}");
+    return { ...parcel, request: { ...request, ...settings, messages } };
   }
 }
 

@@ -1,4 +1,3 @@
-import type { Secrets } from "../../../journal/secrets.js";
 import type { Mirror } from "../store/mirror.js";
 import type { Parcels } from "../store/parcels.js";
 import type { Line } from "./line.js";
@@ -10,7 +9,6 @@ export interface CallParts {
   readonly line: Line;
   readonly mirror: Mirror;
   readonly parcels: Parcels;
-  readonly secrets: Secrets;
   /** Waits until the store has the journal. It comes before every call, so none starts from what could be lost. */
   readonly commit: () => Promise<void>;
   /** Throws what stops the run, and makes it move to another home. */

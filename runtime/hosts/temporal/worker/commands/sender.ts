@@ -59,6 +59,7 @@ export class CommandSender {
   ): Promise<ToolResult | undefined> {
     const { parcels, mirror, commit } = this.parts;
     const { home, original } = this;
+    if (parcels.secrets.areIn(given)) throw new Homebound("one holds a secret");
     const confinement = await home.describe(name);
     const [base] = await Promise.all([original.publish(), commit()]);
     const parcel: CommandParcel = {

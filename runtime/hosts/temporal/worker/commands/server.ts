@@ -74,6 +74,9 @@ export class CommandServer {
     });
     const reply = await bench.run(command, signal).catch(discarding(bench));
     this.idle.push(bench);
+    const result = "result" in reply ? reply.result : { value: null };
+    if (this.parcels.secrets.areIn("error" in result ? result.error : result.value))
+      throw new Homebound("one printed a secret");
     return reply;
   }
 }

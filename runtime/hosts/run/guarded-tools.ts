@@ -1,0 +1,38 @@
+import { messageOf, type ToolRequest } from "../../core/index.js";
+import type { Env } from "../../files/env.js";
+import { withoutDigests } from "../../journal/references.js";
+import { mapTexts } from "../../journal/search.js";
+import type { Secrets } from "../../journal/secrets.js";
+import { modelAskedBy } from "../../tools/paid.js";
+import type { Toolbox } from "../../tools/toolbox.js";
+
+/**
+ * Masks the secrets in what tools return, before the program or the journal sees it. A mask in the result of a `tool`
+ * step is filled in again when the program passes it to another tool.
+ */
+export function guarded(toolbox: Toolbox, secrets: Secrets, env: Env, runId: string): Toolbox {
+  const filled = (request: ToolRequest): ToolRequest => ({
+    ...request,
+    arguments: modelAskedBy(request, env)
+      ? withoutDigests(request.arguments)
+      : mapTexts(request.arguments, (text) => secrets.fill(text, runId)),
+  });
+  return {
+    checkReady: (names) => toolbox.checkReady(names),
+    list: () => toolbox.list(),
+    close: () => toolbox.close(),
+    async call(request, signal, step) {
+      let ready: ToolRequest;
+      try {
+        ready = filled(request);
+      } catch (error) {
+        return { error: `not run: ${messageOf(error)}` };
+      }
+      const result = await toolbox.call(ready, signal, step);
+      // An error is often passed on in a report, so its masks can never be filled in.
+      if ("error" in result) return { ...result, error: secrets.mask(result.error) };
+      const salt = step?.kind === "tool" ? runId : undefined;
+      return { ...result, value: mapTexts(result.value, (text) => secrets.mask(text, salt)) };
+    },
+  };
+}

@@ -1,0 +1,153 @@
+import { obtain, type Effect, type Message, type Value } from "../../core/index.js";
+import { secretsIn } from "../../journal/credentials.js";
+import type { Draft } from "../../journal/entries.js";
+import type { HashRules } from "../../journal/hash.js";
+import { reference, WITH_DIGEST, withoutDigests } from "../../journal/references.js";
+import { mapLeaves, mapTexts, Search } from "../../journal/search.js";
+import type { Secrets } from "../../journal/secrets.js";
+import type { Variables } from "./variables.js";
+
+/** A shorter value counts only as a word of its own, and is left in messages. */
+const SHORT = 4;
+/** A credential that is shorter could be in a prompt by chance. */
+const SHORT_CREDENTIAL = 12;
+
+/**
+ * Keeps what a program has read from the environment out of its journal and its hashes. It changes only text that the
+ * program made and a resumed run makes again, so nothing that it takes out is ever put back.
+ */
+export class Redaction implements HashRules {
+  private search = new Search([], () => false);
+  private searched = 0;
+  private readonly shown = new WeakMap<Message, Message>();
+
+  constructor(
+    private readonly variables: Variables,
+    private readonly secrets: Secrets,
+    /** For a run that spexc 0.1.0 began, or a replay of one, which must keep to its hashes. */
+    readonly mark?: (json: string) => string,
+  ) {}
+
+  /** The effect as a model or a person is to get it. A variable that is in its prompt becomes public. */
+  outgoing(effect: Effect): Effect {
+    switch (effect.kind) {
+      case "model": {
+        const { model, temperature, messages } = effect.request;
+        this.publishIn(`${model} ${temperature ?? ""}`);
+        const shown = messages.map((message) => obtain(this.shown, message, () => this.show(message)));
+        return { ...effect, request: { ...effect.request, messages: shown } };
+      }
+      case "input":
+        this.publishIn(effect.request.prompt);
+        return { ...effect, request: withoutDigests(effect.request) };
+      case "failure":
+        return { ...effect, request: { message: this.inMessage(effect.request.message) } };
+      default:
+        return effect;
+    }
+  }
+
+  forHash(effect: Effect): Effect {
+    if (this.mark) return effect;
+    // A reply that was paid for still holds if the server's address or options have changed since.
+    const asBegun = effect.kind === "model";
+    const fingerprinted = <T extends Value>(value: T): T =>
+      this.replace(value, (name, part) => this.variables.fingerprintOf(name, asBegun) + part);
+    if (effect.kind === "model") return { ...effect, request: withSettings(effect.request, fingerprinted) };
+    if (effect.kind !== "tool" || effect.step.kind !== "tool") return effect;
+    return { ...effect, request: { ...effect.request, arguments: fingerprinted(effect.request.arguments) } };
+  }
+
+  forJournal(draft: Draft): Draft {
+    const hidden = <T extends Value>(value: T): T => this.hide(value);
+    if (draft.kind === "model") return { ...draft, request: withSettings(draft.request, hidden) };
+    // The turn of a call that a model made has two parts, and its arguments are the model's words.
+    if (draft.kind === "tool" && !draft.turn.includes("."))
+      return { ...draft, request: { ...draft.request, arguments: hidden(draft.request.arguments) } };
+    if (draft.kind === "question" && draft.about !== "input")
+      return { ...draft, prompt: hidden(withoutDigests(draft.prompt)) };
+    if (!("message" in draft) || draft.message === undefined) return draft;
+    const message = this.replace(this.inMessage(draft.message), (name, _, found) =>
+      found.length < SHORT || this.variables.isPublic(name) ? found : reference(name),
+    );
+    return { ...draft, message };
+  }
+
+  /** Gives `${NAME}` for each value that the program has read. */
+  hide<T extends Value>(value: T): T {
+    return this.replace(value, (name) => reference(name));
+  }
+
+  /** A run's result is read back, so it loses only the secrets that the program read. */
+  inResult<T extends Value>(result: T): T {
+    const { read } = this.variables;
+    const names = [...read.keys()].filter((name) => !this.variables.isPublic(name) && this.secrets.has(name));
+    if (names.length === 0) return result;
+    const secrets = this.secrets.only(names);
+    return mapTexts(result, (text) => secrets.mask(text));
+  }
+
+  /** An error or a warning may quote an argument. */
+  inMessage(message: string): string {
+    return this.secrets.mask(withoutDigests(message));
+  }
+
+  private show(message: Message): Message {
+    if (typeof message.content !== "string" || message.role === "assistant") return message;
+    if (message.role !== "tool") this.publishIn(message.content);
+    return message.content.search(WITH_DIGEST) < 0
+      ? message
+      : { ...message, content: withoutDigests(message.content) };
+  }
+
+  private publishIn(prompt: string): void {
+    const { variables, secrets } = this;
+    for (const [name, value] of variables.read) {
+      if (variables.isPublic(name) || !prompt.includes(value)) continue;
+      const isChance = secrets.isCredential(name)
+        ? value.length < SHORT_CREDENTIAL
+        : value.length < SHORT && !prompt.split(/[^\p{L}\d.]+|\.(?!\d)/u).includes(value);
+      if (!isChance) variables.publish(name);
+    }
+  }
+
+  /** `part` is empty for a whole value, and tells its parts apart otherwise. */
+  private replace<T extends Value>(
+    value: T,
+    replacement: (name: string, part: string, found: string) => string,
+  ): T {
+    const { read } = this.variables;
+    if (read.size === 0) return value;
+    if (this.searched !== read.size) {
+      const texts = [...read].flatMap(([name, whole]) =>
+        partsOf(name, whole).map((text, index) => [`${name} ${index || ""}`, text] as const),
+      );
+      this.search = new Search(texts, (text) => text.length < SHORT);
+      this.searched = read.size;
+    }
+    return mapLeaves(value, (leaf) => {
+      const text = String(leaf);
+      const changed = this.search.replace(text, (label, found) => {
+        const [name = "", part = ""] = label.split(" ");
+        return typeof leaf === "number" && found !== text ? found : replacement(name, part, found);
+      });
+      return changed === text ? leaf : changed;
+    });
+  }
+}
+
+function withSettings(
+  request: Effect<"model">["request"],
+  change: <T extends Value>(value: T) => T,
+): Effect<"model">["request"] {
+  const { fields, apiBase } = request;
+  return { ...request, fields: change(fields), ...(apiBase && { apiBase: change(apiBase) }) };
+}
+
+/** The value, then what a program may take out of it: the items of a list or a map, and a URL's password. */
+function partsOf(name: string, value: string): string[] {
+  const items = /^\s*[[{]/.test(value) ? value.matchAll(/(["'])((?:(?!\1)[^\\]|\\.)*)\1(\s*:)?/g) : [];
+  const quoted = [...items].flatMap(([, , text = "", colon]) => (colon ? [] : text));
+  const parts = [value.trim(), ...quoted, ...secretsIn(name, value, false)];
+  return [...new Set([value, ...parts.filter((part) => part.length >= SHORT)])];
+}

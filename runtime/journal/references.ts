@@ -1,0 +1,29 @@
+/** `${NAME}` stands for a variable's value. `${NAME#digest}` also says which value, and only that form is ever filled in. */
+
+import { createHmac, scryptSync } from "node:crypto";
+import { obtain, type Value } from "../core/index.js";
+import { mapTexts } from "./search.js";
+
+export const WITH_DIGEST = /\$\{([\w.-]+)#([\da-f]{12})\}/g;
+
+const SCRYPT = { N: 2 ** 12 };
+const MOST_REMEMBERED = 10_000;
+const remembered = new Map<string, string>();
+
+export function reference(name: string, digest?: string): string {
+  return digest === undefined ? `\${${name}}` : `\${${name}#${digest}}`;
+}
+
+/** Salted with the run's id, which a replay inherits. A value that could be guessed gets a hash that is slow to compute. */
+export function digestOf(runId: string, name: string, value: string): string {
+  const salt = `${runId} ${name}`;
+  if (/[A-Za-z\d]{32}/.test(value))
+    return createHmac("sha256", salt).update(value).digest("hex").slice(0, 12);
+  if (remembered.size > MOST_REMEMBERED) remembered.clear();
+  return obtain(remembered, `${salt} ${value}`, () => scryptSync(value, salt, 6, SCRYPT).toString("hex"));
+}
+
+/** For models and people. Neither ever sees a digest, so no reply or answer can ask for a secret. */
+export function withoutDigests<T extends Value>(value: T): T {
+  return mapTexts(value, (text) => text.replace(WITH_DIGEST, (_, name: string) => reference(name)));
+}
