@@ -7,20 +7,28 @@ import { interpret } from "./support/oracle.js";
 import { answerTo, chooser, generateProgram } from "./support/programs.js";
 import { project } from "./support/project.js";
 import { typeErrorsIn } from "./support/tsc.js";
+import { generateTypedProgram } from "./support/typed-programs.js";
 
 const FIRST_SEED = Number(process.env.SPEXC_FIRST_SEED ?? 0);
 const COUNT = Number(process.env.SPEXC_PROGRAMS ?? 300);
 
-const all = Array.from({ length: COUNT }, (_, index) => {
-  const seed = FIRST_SEED + index;
-  const { files, sources } = generateProgram(seed);
-  return { seed, checked: checkFiles(files), meaning: interpret(sources), about: `seed ${seed}` };
-});
-const accepted = all.filter(({ checked }) => checked.found.every(({ severity }) => severity !== "error"));
-const modules = new Map(
-  await Promise.all(accepted.map(async ({ seed, checked }) => [seed, await emitModules(checked)] as const)),
-);
+const isAccepted = ({ checked }) => checked.found.every(({ severity }) => severity !== "error");
 const isClean = ({ checked }) => checked.found.every(({ severity }) => severity === "note");
+
+/** Only the wanted programs are emitted, which is the slow part. */
+const sampleOf = (generate, isWanted) =>
+  Promise.all(
+    Array.from({ length: COUNT }, async (_, index) => {
+      const seed = FIRST_SEED + index;
+      const { files, sources } = generate(seed);
+      const checked = checkFiles(files);
+      const modules = isWanted({ checked }) ? await emitModules(checked) : undefined;
+      return { seed, checked, modules, meaning: interpret(sources), about: `seed ${seed}` };
+    }),
+  );
+const all = await sampleOf(generateProgram, isAccepted);
+const accepted = all.filter(isAccepted);
+const typed = (await sampleOf(generateTypedProgram, isClean)).filter(isAccepted);
 // Whether a joined output prints its maps as JSON or as Python does depends on the prompts that could read it.
 const unquoted = (result) => JSON.stringify(result)?.replaceAll('\\"', "'");
 const sorted = (conversations) => conversations.map((texts) => JSON.stringify(texts)).toSorted();
@@ -36,9 +44,9 @@ test("no program that is accepted without a warning reads an unset variable", ()
 
 test("emitted code sends the requests and gives the result that the source means, within its bound", async () => {
   let bounded = 0;
-  for (const { seed, checked, meaning, about } of accepted) {
+  for (const { seed, checked, modules, meaning, about } of accepted) {
     const { below } = chooser(seed);
-    const { result, error, requests } = await runModules(modules.get(seed), async (texts) => {
+    const { result, error, requests } = await runModules(modules, async (texts) => {
       for (let turns = below(4); turns > 0; turns -= 1) await nextTurn();
       return answerTo(texts);
     });
@@ -58,9 +66,20 @@ test("emitted code sends the requests and gives the result that the source means
   expect(bounded).toBeGreaterThan(COUNT / 3);
 });
 
+test("a program that passes --strict never fails on a type", async () => {
+  const clean = typed.filter(isClean);
+  expect(clean.length).toBeGreaterThan(COUNT / 5);
+  expect(typed.filter(({ meaning }) => meaning.wrongType).length).toBeGreaterThan(COUNT / 40);
+  for (const { modules, meaning, about } of clean) {
+    expect.soft(meaning.wrongType ?? meaning.unset, about).toBeUndefined();
+    const { result, error } = await runModules(modules, answerTo);
+    expect.soft({ error, result }, about).toEqual({ error: meaning.failure, result: meaning.result });
+  }
+});
+
 test("all that is accepted passes tsc --strict, with no `any`", async (context) => {
-  const files = [...modules].flatMap(([seed, texts]) =>
-    Object.entries(texts).map(([path, text]) => [`seed${seed}/${path}`, text]),
+  const files = [...accepted, ...typed.filter(isClean)].flatMap(({ modules }, index) =>
+    Object.entries(modules).map(([path, text]) => [`program${index}/${path}`, text]),
   );
   expect(await typeErrorsIn(project(context, Object.fromEntries(files)))).toBe("");
   expect(files.filter(([, text]) => /\bany\b/.test(text))).toEqual([]);

@@ -12,6 +12,7 @@ import { needsLean, verdictsOn, WITH_LEAN } from "./support/lean.js";
 import { checkFiles } from "./support/memory.js";
 import { generateProgram } from "./support/programs.js";
 import { workflow } from "./support/project.js";
+import { generateTypedProgram } from "./support/typed-programs.js";
 
 const FIRST_SEED = Number(process.env.SPEXC_FIRST_SEED ?? 0);
 const COUNT = Number(process.env.SPEXC_LEAN_PROGRAMS ?? 24);
@@ -338,6 +339,23 @@ test("the quick reading of a program is the one that Lean gives its file", WITH_
   expect(parts.join()).toContain("literal%");
   const said = await InstalledLean.use((lean) => lean.check([`import Spexc.Literal\n${PRELUDE}`, ...parts]));
   expect(said.flat()).toEqual([]);
+});
+
+test("programs that set and read a variable under one condition verify", WITH_LEAN, async (context) => {
+  const programs = Array.from(
+    { length: COUNT * 4 },
+    (_, index) => generateTypedProgram(FIRST_SEED + index).files,
+  )
+    .filter((files) => files["workflow.yaml"].includes("{{late_"))
+    .map((files) => checkFiles(files))
+    .filter(({ diagnostics }) => !hasErrors(diagnostics))
+    .slice(0, COUNT / 4);
+  expect(programs.length).toBeGreaterThan(2);
+  const verdicts = await verdictsOn(
+    context,
+    programs.map((checked) => checked.programs[0]),
+  );
+  expect(verdicts.flatMap(({ unproved }) => unproved)).toEqual([]);
 });
 
 test("on generated programs, the checker and Lean agree", WITH_LEAN, async (context) => {

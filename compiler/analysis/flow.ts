@@ -1,4 +1,4 @@
-import { caseOf, DEFAULTS, isList, isTruthy, show, type Value } from "../../runtime/core/index.js";
+import { caseOf, DEFAULTS, isList, isTruthy, obtain, show, type Value } from "../../runtime/core/index.js";
 import { constantOf } from "../ir/constant.js";
 import { partsOf, readsIn, type Expression, type Variable } from "../ir/expression.js";
 import type { Liveness } from "../ir/liveness.js";
@@ -13,16 +13,24 @@ import type {
   WhileStep,
 } from "../ir/step.js";
 import { ANY, asToolResult, itemType, join, STRING } from "../ir/types.js";
-import { Typing } from "../ir/typing.js";
+import type { Typing } from "../ir/typing.js";
 import type { VariableTypes } from "../ir/variable-types.js";
 import { savedBy, stepsIn, writtenBy } from "../ir/walk.js";
 import type { Workflow } from "../ir/workflow.js";
 import { lineOf } from "../syntax/source.js";
-import { either, merge, type Fact, type Gap, type Path, type State } from "./facts.js";
+import { assume, assumeCase, assumeEmpty } from "./assumptions.js";
+import { Evaluator, type Reading } from "./evaluate.js";
+import { either, factOf, merge, State, withGap, type Gap, type Path } from "./facts.js";
+import { ALWAYS } from "./formulas.js";
 import { covers, narrowed, narrowedToCases, truthByType } from "./narrowing.js";
+import { joinedOutput, toolOutput } from "./outputs.js";
+import { itemsOf, union, unionOver, UNKNOWN, withinLimit, type Possible } from "./possible-types.js";
 
 /** Loops over literal lists are followed round by round until this many steps have been visited that way. */
 const MAX_UNROLLED_STEPS = 50_000;
+/** The most passes over one loop, and the most repeated passes in a file. */
+const MAX_PASSES = 6;
+const MAX_EXTRA_PASSES = 500;
 
 interface LoopExits {
   readonly breaks: Path[];
@@ -44,31 +52,41 @@ export type Decisions = ReadonlyMap<Step, Decision>;
 
 /** Follows every path through one file, and notes what is known of a variable at each read. */
 export class Flow {
+  private readonly evaluator = new Evaluator();
   /** Types of reads, with all the paths to each taken together. */
-  readonly typing = new Typing((read) => this.factAt(read)?.type ?? ANY);
+  readonly typing: Typing = this.evaluator.typing;
+  /** What the file may return. */
+  result: Possible = [];
   /** Those inside a loop that is followed round by round are under that loop. */
   decisions = new Map<Step, Decision>();
-  private readonly reads = new Map<Expression, Fact>();
+  private readonly outputs = new Map<Step, Possible>();
+  /** What each loop's rounds may leave in a variable for the next. */
+  private readonly carried = new Map<Step, Map<Variable, Possible>>();
   private readonly loopEntries = new Map<WhileStep, Map<Variable, Value | undefined>>();
   private readonly reached = new Set<Step>();
   private readonly loops: LoopExits[] = [];
   private unrolledSteps = 0;
-  /** Under a condition that could not be read, which might have picked the rounds in which a variable is set. */
-  private isGuessing = false;
+  private extraPasses = 0;
 
   constructor(
     workflow: Workflow,
     private readonly liveness: Liveness,
     private readonly types: VariableTypes,
+    private readonly resultOf: (module: Workflow) => Possible,
   ) {
-    const state: State = new Map(workflow.parameters.map(({ variable, type }) => [variable, { type }]));
-    if (workflow.previousOutput) state.set(workflow.previousOutput, { type: ANY });
+    const state = new State(workflow.parameters.map(({ variable, type }) => [variable, factOf(type)]));
+    if (workflow.previousOutput) state.set(workflow.previousOutput, factOf(ANY));
     this.block(workflow.body, state);
   }
 
   /** Nothing for a read that no path reaches. */
-  factAt(read: Expression): Fact | undefined {
-    return this.reads.get(read);
+  factAt(read: Expression): Reading | undefined {
+    return this.evaluator.readings.get(read);
+  }
+
+  /** Nothing for an expression that no path reaches. */
+  possibleAt(expression: Expression): Possible | undefined {
+    return this.evaluator.results.get(expression);
   }
 
   reaches(step: Step): boolean {
@@ -88,7 +106,7 @@ export class Flow {
       this.reached.add(step);
       const operands = this.liveness.operandsOf(step);
       const touched = [...writtenBy(step), ...readsIn(operands).map(({ variable }) => variable)];
-      if (step.kind !== "while") this.read(operands, state);
+      if (step.kind !== "while") this.operands(step, operands, state);
       state = this.step(step, state);
       if (state) this.write(step, state);
       // Each branch copies the state, so it holds only what may still be read.
@@ -118,7 +136,11 @@ export class Flow {
           gap: branchGap(step, `after the \`${step.kind}\` on line ${lineOf(step.span)}`),
         });
         return undefined;
+      case "contract":
+        return assume(state, step.condition, true, this.typing);
       case "return":
+        this.result = union(this.result, this.possibleAt(step.value) ?? []);
+        return undefined;
       case "fail":
         return undefined;
       default:
@@ -126,23 +148,64 @@ export class Flow {
     }
   }
 
-  private read(expressions: readonly Expression[], state: State): void {
-    for (const read of readsIn(expressions)) {
-      const fact = state.get(read.variable) ?? {
-        type: ANY,
-        gap: this.isGuessing ? undefined : { kind: "start", span: read.span, when: "here" },
-      };
-      const known = this.reads.get(read);
-      this.reads.set(read, known ? either(known, fact) : fact);
+  private evaluate(expressions: readonly Expression[], state: State): void {
+    for (const expression of expressions) this.evaluator.evaluate(expression, state);
+  }
+
+  /** A reply is asked for again until it meets its contracts, so each may count on those before it. */
+  private operands(step: Step, operands: readonly Expression[], state: State): void {
+    const ensures = step.kind === "model" ? step.ensures : [];
+    const later = ensures.flatMap(({ condition, message }) => (message ? [condition, message] : [condition]));
+    this.evaluate(
+      operands.filter((operand) => !later.includes(operand)),
+      state,
+    );
+    if (step.kind !== "model") return;
+    const reply = factOf(step.output?.type ?? ANY);
+    const inner = ensures.length > 0 ? state.copy().set(step.reply, reply) : state;
+    this.typing.bindAs(step.reply, reply.type);
+    for (const { condition, message } of ensures) {
+      this.evaluate(message ? [condition, message] : [condition], inner);
+      assume(inner, condition, true, this.typing);
+    }
+    this.outputs.set(step, inner.lookUp(inner.get(step.reply) ?? reply).possible);
+  }
+
+  /** What the step gives, to its `save_as` and as its output. */
+  private outputOf(step: Step): Possible {
+    const last = step.kind === "each" && step.target ? step.body.at(-1) : undefined;
+    if (last?.kind === "yield")
+      return withinLimit([{ kind: "list", item: this.possibleAt(last.value) ?? [] }]);
+    switch (step.kind) {
+      case "model":
+        return this.outputs.get(step) ?? [];
+      case "assign":
+      case "output":
+        return this.possibleAt(step.value) ?? [];
+      case "tool":
+        return toolOutput(step);
+      case "call":
+        return step.modules.size === 0 ? UNKNOWN : unionOver(step.modules.values(), this.resultOf);
+      case "input":
+        return union(UNKNOWN, (step.default && this.possibleAt(step.default)) ?? []);
+      default:
+        return joinedOutput(
+          step,
+          this.decisions.get(step)?.ruledOut,
+          (inner) => this.outputs.get(inner) ?? [],
+        );
     }
   }
 
   private write(step: Step, state: State): void {
-    const toolResult = step.kind === "tool" && step.type ? asToolResult(step.type.returns) : undefined;
     const target = savedBy(step);
+    if (!target && !this.liveness.isOutputUsed(step)) return;
+    const toolResult = step.kind === "tool" && step.type ? asToolResult(step.type.returns) : undefined;
+    const possible = this.outputOf(step);
+    this.outputs.set(step, possible);
     if (target) {
       const constant = step.kind === "assign" ? constantOf(step.value) : undefined;
-      const fact = { type: toolResult ?? this.types.saved(step, this.typing), constant };
+      const fact = { ...factOf(toolResult ?? this.types.saved(step, this.typing), possible), constant };
       const name = target.computedName && constantOf(target.computedName, loopItemsIn(state));
       if (name !== undefined) this.decide(step, { name: show(name) });
       for (const variable of target.variables) {
@@ -154,11 +217,12 @@ export class Flow {
             variable,
             known
               ? either(known, fact)
-              : { ...fact, gap: branchGap(step, "when the computed name spells another") },
+              : withGap(fact, branchGap(step, "when the computed name spells another")),
           );
       }
     }
-    if (step.previous) state.set(step.previous, { type: toolResult ?? this.types.output(step, this.typing) });
+    if (step.previous)
+      state.set(step.previous, factOf(toolResult ?? this.types.output(step, this.typing), possible));
   }
 
   private decide(step: Step, decision: Decision): void {
@@ -169,20 +233,19 @@ export class Flow {
     const settled = constantOf(step.condition, loopItemsIn(state));
     const sure = settled === undefined ? truthByType(step.condition, this.typing) : isTruthy(settled);
     if (sure !== undefined) this.decide(step, { ruledOut: [!sure, sure] });
-    const wasGuessing = this.isGuessing;
-    this.isGuessing ||=
+    const wasGuessing = this.evaluator.isGuessing;
+    this.evaluator.isGuessing ||=
       this.loops.length > 0 && partsOf([step.condition]).some(({ kind }) => kind === "invalid");
     const paths = [true, false].map((truth): Path => {
       const isFollowed = settled === undefined || sure === truth;
-      const end = isFollowed
-        ? this.block(truth ? step.whenTrue : step.whenFalse, narrowed(state, step.condition, truth))
-        : undefined;
+      const start = assume(narrowed(state, step.condition, truth), step.condition, truth, this.typing);
+      const end = isFollowed ? this.block(truth ? step.whenTrue : step.whenFalse, start) : undefined;
       return {
         state: sure === !truth ? undefined : end,
         gap: branchGap(step, `when the condition on line ${lineOf(step.condition.span)} is ${truth}`),
       };
     });
-    this.isGuessing = wasGuessing;
+    this.evaluator.isGuessing = wasGuessing;
     return merge(paths);
   }
 
@@ -195,13 +258,20 @@ export class Flow {
     this.decide(step, {
       ruledOut: [...names.map((name) => !mayTake(name)), isCovered || !mayTake(undefined)],
     });
+    const startOf = (name: string | undefined): State => {
+      const start = narrowedToCases(
+        state,
+        step.subject,
+        name === undefined ? names : [name],
+        name !== undefined,
+      );
+      return assumeCase(start, step.subject, names, name, this.typing);
+    };
     const cases = step.cases.map(({ name, span, body }): Path => ({
-      state: mayTake(name) ? this.block(body, narrowedToCases(state, step.subject, [name], true)) : undefined,
+      state: mayTake(name) ? this.block(body, startOf(name)) : undefined,
       gap: { kind: "branch", span, when: `in the case \`${name}\`` },
     }));
-    const otherwise = mayTake(undefined)
-      ? this.block(step.otherwise, narrowedToCases(state, step.subject, names, false))
-      : undefined;
+    const otherwise = mayTake(undefined) ? this.block(step.otherwise, startOf(undefined)) : undefined;
     const gap = branchGap(step, `when no case of the switch on line ${lineOf(step.span)} matches`);
     return merge([...cases, { state: isCovered ? undefined : otherwise, gap }]);
   }
@@ -217,7 +287,7 @@ export class Flow {
         ] as const,
     );
     this.loopEntries.set(step, new Map(entering));
-    this.read(step.max ? [step.max] : [], state);
+    this.evaluate(step.max ? [step.max] : [], state);
 
     const hasRoom = Number(step.max ? constantOf(step.max) : DEFAULTS.maxIterations) >= 1;
     const startsWith = (values: (variable: Variable) => Value | undefined): boolean =>
@@ -228,13 +298,19 @@ export class Flow {
         ? "certain-loop"
         : "empty-loop";
     if (!empty) this.decide(step, { hasFirstRound: true });
-    const head = this.widened(step, state);
-    this.read([step.condition], head);
-    return this.afterLoop(step, state, empty, this.round(step, head));
+    const rounds = this.everyRound(step, state, (head) => {
+      this.evaluate([step.condition], head);
+      return assume(head, step.condition, true, this.typing);
+    });
+    // A limit that is written can end the loop while its condition holds.
+    if (!step.max && rounds.next) assume(rounds.next, step.condition, false, this.typing);
+    if (hasRoom) assume(state, step.condition, false, this.typing);
+    return this.afterLoop(step, state, empty, rounds);
   }
 
   private each(step: EachStep, state: State): State | undefined {
     const type = itemType(this.typing.of(step.source));
+    const item = itemsOf(this.possibleAt(step.source) ?? UNKNOWN);
     const items = constantOf(step.source);
     const size = isList(items) ? items.length * (1 + stepsIn(step.body).length) : Infinity;
     if (
@@ -250,12 +326,13 @@ export class Flow {
           : isList(held) && held.length > 0
             ? "certain-loop"
             : "empty-loop";
-      const rounds = this.round(step, this.widened(step, state).set(step.variable, { type }));
-      if (!step.concurrency) return this.afterLoop(step, state, empty, rounds);
+      const rounds = this.everyRound(step, state, (head) => head.set(step.variable, factOf(type, item)));
+      if (!step.concurrency)
+        return this.afterLoop(step, assumeEmpty(state, step.source, this.typing), empty, rounds);
       // What concurrent rounds set is theirs alone. `parallel-conflict` reports any other use, and once is enough.
       const gap: Gap = { kind: "certain-loop", span: step.span, when: "after the rounds" };
       for (const [variable, { type: left }] of rounds.next ?? [])
-        if (!state.has(variable)) state.set(variable, { type: left, gap });
+        if (!state.has(variable)) state.set(variable, withGap(factOf(left, UNKNOWN), gap));
       return state;
     }
     this.unrolledSteps += size;
@@ -264,14 +341,57 @@ export class Flow {
     const [outer, rounds] = [this.decisions, items.map(() => new Map<Step, Decision>())];
     for (const [index, constant] of items.entries()) {
       this.decisions = rounds[index] ?? outer;
-      const round = this.round(step, next?.set(step.variable, { type, constant, isLoopItem: true }));
+      const written = step.source.kind === "list" ? step.source.items[index] : undefined;
+      const fact = {
+        ...factOf(type, (written && this.possibleAt(written)) ?? item),
+        constant,
+        isLoopItem: true,
+      };
+      const round = this.round(step, next?.set(step.variable, fact));
       breaks.push(...round.breaks);
       next = round.next;
     }
     this.decisions = outer;
     this.decide(step, { rounds });
-    next?.set(step.variable, { type });
+    const last = next?.get(step.variable);
+    if (last) next?.set(step.variable, { ...last, constant: undefined, isLoopItem: false });
     return this.afterLoop(step, state, undefined, { next, breaks });
+  }
+
+  /**
+   * Follows a round from a state that holds at the start of every round. The first round has the fewest variables
+   * set, and `type`s are widened at once, so a further pass is needed only while a round adds to what a variable may be.
+   */
+  private everyRound(
+    loop: WhileStep | EachStep,
+    entry: State,
+    enter: (head: State) => State,
+  ): ReturnType<Flow["round"]> {
+    const changed = [...new Set(stepsIn(loop.body).flatMap(writtenBy))];
+    const carried = obtain(this.carried, loop, () => new Map<Variable, Possible>());
+    const { unrolledSteps } = this;
+    for (let pass = 1; ; pass += 1) {
+      const head = entry.copy();
+      for (const variable of changed) {
+        const fact = head.get(variable);
+        if (!fact) continue;
+        const widened = factOf(join(fact.type, this.types.of(variable)), carried.get(variable) ?? []);
+        head.set(variable, { ...widened, cases: [...fact.cases, ...widened.cases] });
+      }
+      this.unrolledSteps = unrolledSteps;
+      const round = this.round(loop, enter(head));
+      let hasGrown = false;
+      for (const variable of loop.kind === "each" && loop.concurrency ? [] : changed) {
+        const [before, after] = [entry.get(variable), round.next?.get(variable)];
+        if (!before || !after) continue;
+        const sure = before.cases.filter(({ when }) => when === ALWAYS);
+        const known = union(carried.get(variable) ?? [], ...sure.map(({ possible }) => possible));
+        const grown = union(known, ...after.cases.map(({ possible }) => possible));
+        carried.set(variable, grown);
+        hasGrown ||= grown !== known;
+      }
+      if (!hasGrown || pass === MAX_PASSES || (this.extraPasses += 1) > MAX_EXTRA_PASSES) return round;
+    }
   }
 
   private round(
@@ -300,6 +420,7 @@ export class Flow {
       ...breaks,
     ]);
     if (!empty) return ran;
+    if (empty === "certain-loop") for (const variable of ran?.keys() ?? []) before.filter(variable, () => []);
     const gap: Gap = { kind: empty, span: loop.span, when: `if the loop on line ${line} has no rounds` };
     return merge([
       { state: ran, gap },
@@ -307,22 +428,8 @@ export class Flow {
     ]);
   }
 
-  /**
-   * A state that holds at the start of every round. The first round has the fewest variables set, so one pass over
-   * the body is enough once the types of what it changes are widened.
-   */
-  private widened(loop: WhileStep | EachStep, state: State): State {
-    const head = new Map(state);
-    for (const variable of stepsIn(loop.body).flatMap(writtenBy)) {
-      const fact = head.get(variable);
-      if (fact) head.set(variable, { type: join(fact.type, this.types.of(variable)), gap: fact.gap });
-    }
-    return head;
-  }
-
   private parallel({ branches }: ParallelStep, state: State): State | undefined {
     // A read of what a sibling sets is reported as a conflict, so it need not be reported as unset too.
-    const start = new Map(state);
     const writes = branches.map((branch) => new Set(stepsIn(branch).flatMap(writtenBy)));
     const isSiblings = (variable: Variable, own: number): boolean =>
       !writes[own]?.has(variable) && writes.some((written) => written.has(variable));
@@ -330,10 +437,9 @@ export class Flow {
       const borrowed = readsIn(stepsIn(branch).flatMap((step) => this.liveness.operandsOf(step))).filter(
         ({ variable }) => isSiblings(variable, index),
       );
-      return this.block(
-        branch,
-        new Map([...start, ...borrowed.map(({ variable }): [Variable, Fact] => [variable, { type: ANY }])]),
-      );
+      const start = state.copy();
+      for (const { variable } of borrowed) start.set(variable, factOf(ANY));
+      return this.block(branch, start);
     });
     for (const [index, end] of ends.entries()) {
       if (!end) return undefined;
@@ -347,13 +453,17 @@ export class Flow {
 
   private try(step: TryStep, state: State): State | undefined {
     const line = lineOf(step.span);
-    const succeeded = this.block(step.body, new Map(state));
+    const succeeded = this.block(step.body, state.copy());
     // An `ensures` can fail after the step has saved its result.
-    for (const variable of step.body.flatMap(writtenBy)) {
-      const [before, after] = [state.get(variable), succeeded?.get(variable)];
-      if (before && after) state.set(variable, either(before, after));
+    const hasContract = step.body.some(({ kind }) => kind === "contract");
+    for (const inner of step.body) {
+      for (const variable of writtenBy(inner)) {
+        const [before, after] = [state.get(variable), succeeded?.get(variable)];
+        const saved = (hasContract && this.outputs.get(inner)) || [];
+        if (before && after) state.set(variable, either(before, factOf(after.type, saved)));
+      }
     }
-    const handled = this.block(step.handler, state.set(step.error, { type: STRING }));
+    const handled = this.block(step.handler, state.set(step.error, factOf(STRING)));
     return merge([
       { state: succeeded, gap: branchGap(step, `when the step on line ${line} succeeds`) },
       { state: handled, gap: branchGap(step, `when the step on line ${line} fails`) },

@@ -1,3 +1,4 @@
+import { obtain } from "../../runtime/core/index.js";
 import type { Expression } from "../ir/expression.js";
 import { Liveness } from "../ir/liveness.js";
 import { configuredSteps, type ConfiguredStep } from "../ir/settings.js";
@@ -7,6 +8,9 @@ import { VariableTypes } from "../ir/variable-types.js";
 import type { Program, Workflow } from "../ir/workflow.js";
 import { Flow } from "./flow.js";
 import { pathTyping } from "./path-typing.js";
+import { possibleOf, type Possible } from "./possible-types.js";
+
+const MAX_CALL_DEPTH = 20;
 import { jsonPlaces } from "./prompt-flow.js";
 
 /** A program with all that is known about it. The checks and the emitters read the same facts. */
@@ -14,6 +18,7 @@ export class Analysis {
   readonly liveness: Liveness;
   readonly types: VariableTypes;
   readonly configuredSteps: readonly ConfiguredStep[];
+  private readonly callers: Workflow[] = [];
   private readonly flows = new Map<Workflow, Flow>();
   private byPath?: Typing;
   private withJson?: ReadonlySet<unknown>;
@@ -35,8 +40,17 @@ export class Analysis {
   }
 
   flowOf(workflow: Workflow): Flow {
-    const flow = this.flows.get(workflow) ?? new Flow(workflow, this.liveness, this.types);
-    this.flows.set(workflow, flow);
-    return flow;
+    return obtain(this.flows, workflow, () => {
+      this.callers.push(workflow);
+      const flow = new Flow(workflow, this.liveness, this.types, (module) => this.resultOf(module));
+      this.callers.pop();
+      return flow;
+    });
+  }
+
+  /** A module that declares no result is followed, unless it is being followed already. */
+  private resultOf(module: Workflow): Possible {
+    const isOpaque = module.returns || this.callers.includes(module) || this.callers.length > MAX_CALL_DEPTH;
+    return isOpaque ? possibleOf(this.types.resultOf(module)) : this.flowOf(module).result;
   }
 }

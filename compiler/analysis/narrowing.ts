@@ -13,10 +13,10 @@ export function narrowed(state: State, condition: Expression, truth: boolean): S
   if (operation === "not" && left) return narrowed(state, left, !truth);
   if (operation === (truth ? "and" : "or"))
     return operands.reduce((inner, operand) => narrowed(inner, operand, truth), state);
-  if (operation !== "equals" || !left || !right) return new Map(state);
+  if (operation !== "equals" || !left || !right) return state.copy();
   const [subject, word] = sidesOf(left, right);
   if (word === null) return narrowedAt(state, subject, (type) => type, !truth);
-  return word === undefined ? new Map(state) : narrowedToCases(state, subject, [show(word)], truth);
+  return word === undefined ? state.copy() : narrowedToCases(state, subject, [show(word)], truth);
 }
 
 /** The truth of a condition, where the words that an enum may still be leave only one. */
@@ -87,6 +87,6 @@ function narrowedAt(
   }
   const fact = subject.kind === "read" ? state.get(subject.variable) : undefined;
   return subject.kind === "read" && fact
-    ? new Map(state).set(subject.variable, { ...fact, type: narrow(fact.type) })
-    : new Map(state);
+    ? state.copy().set(subject.variable, { ...fact, type: narrow(fact.type) })
+    : state.copy();
 }

@@ -3,7 +3,8 @@ import { suggest } from "../diagnostics/suggest.js";
 import { constantOf } from "../ir/constant.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../ir/expression.js";
 import { isMapLike, isNumeric, showType, type Type } from "../ir/types.js";
-import { expectKind, nameOf, presentType } from "./expect.js";
+import { expectKind, presentType } from "./expect.js";
+import { nameOf } from "./naming.js";
 import type { Subject } from "./subject.js";
 
 /** A comparison can come out either way, and its bare words mean what they seem to. */

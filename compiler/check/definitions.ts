@@ -6,7 +6,7 @@ import type { Subject } from "./subject.js";
 export function checkDefinitions({ steps, flow, liveness, report }: Subject): void {
   for (const read of readsIn(steps.flatMap((step) => liveness.operandsOf(step)))) {
     const gap = flow.factAt(read)?.gap;
-    if (!gap || gap.kind === "certain-loop" || read.isOptional) continue;
+    if (!gap || gap.kind === "certain-loop" || gap.kind === "excluded" || read.isOptional) continue;
     const { variable, span } = read;
     const setter = steps.find((step) => writtenBy(step).includes(variable));
     const set = setter

@@ -18,6 +18,8 @@ import {
 } from "../ir/types.js";
 import type { Typing } from "../ir/typing.js";
 import { textOf, type Span } from "../syntax/source.js";
+import { nameOf, pathOf } from "./naming.js";
+import { warnUnlessFits, warnUnlessKind } from "./possible-mismatches.js";
 import type { Subject } from "./subject.js";
 
 const NEEDS: Partial<Record<OperandKind, { noun: string; accepts: (type: Type) => boolean }>> = {
@@ -37,7 +39,8 @@ const NEEDS: Partial<Record<OperandKind, { noun: string; accepts: (type: Type) =
   },
 };
 
-export function expectKind({ flow, report }: Subject, value: Expression, kind: OperandKind): void {
+export function expectKind(subject: Subject, value: Expression, kind: OperandKind): void {
+  const { flow, report } = subject;
   const need = NEEDS[kind];
   const type = presentType(flow.typing, value);
   if (kind === "number" && type.origin === "declared" && constantOf(value) === undefined) {
@@ -50,7 +53,8 @@ export function expectKind({ flow, report }: Subject, value: Expression, kind: O
     type.kind === "string" &&
     value.kind === "apply" &&
     !/^(unpack|literalOrText)$/.test(value.operation);
-  if (!need || isUnknown(type) || need.accepts(type) || mayBeDigits) return;
+  if (!need || isUnknown(type) || need.accepts(type) || mayBeDigits)
+    return warnUnlessKind(subject, value, kind);
   report(
     "type-mismatch",
     value.span,
@@ -131,7 +135,8 @@ export function expectType(
     (typeof constant !== "string" || isPlainText(constant)) &&
     typeof constant !== "object";
   const type = flow.typing.of(value);
-  if (isSettled ? holds(wanted, constant) : mayFit(type, wanted)) return;
+  if (isSettled ? holds(wanted, constant) : mayFit(type, wanted))
+    return warnUnlessFits(subject, value, wanted);
   const found = constant === undefined ? `of type ${showType(type)}` : describe(constant);
   const help =
     wanted.kind === "enum" && typeof constant === "string"
@@ -188,21 +193,8 @@ export function presentType(typing: Typing, value: Expression): Type {
 }
 
 /** What its owner's type says of a field. */
-export function declarationOf(typing: Typing, value: Expression): FieldType | undefined {
+function declarationOf(typing: Typing, value: Expression): FieldType | undefined {
   return value.kind === "field" ? fieldIn(presentType(typing, value.of), value.name) : undefined;
-}
-
-/** How a message refers to a value. */
-export function nameOf(value: Expression, startsSentence: boolean = false): string {
-  const path = pathOf(value) ?? textOf(value.span);
-  return path.length <= 40 && !path.includes("\n") ? `\`${path}\`` : startsSentence ? "This" : "this value";
-}
-
-function pathOf(written: Expression): string | undefined {
-  const value = unwrapped(written);
-  if (value.kind === "read") return value.variable.name;
-  const owner = value.kind === "field" ? pathOf(value.of) : undefined;
-  return value.kind === "field" && owner !== undefined ? `${owner}.${value.name}` : undefined;
 }
 
 function lowerFirst(text: string): string {

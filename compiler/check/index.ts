@@ -11,7 +11,6 @@ import { checkDefinitions } from "./definitions.js";
 import { withFieldAdvice } from "./field-advice.js";
 import { checkLoops } from "./loops.js";
 import { checkModelNames } from "./model-names.js";
-import { checkOptionalFields } from "./optional-fields.js";
 import { hintAtOverlap } from "./overlap-hints.js";
 import { checkProviders } from "./providers.js";
 import { checkRecursion } from "./recursion.js";
@@ -27,7 +26,6 @@ import { checkUnusedParameters } from "./unused.js";
 const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkDefinitions,
   checkTypes,
-  checkOptionalFields,
   checkArguments,
   checkSelections,
   checkContracts,

@@ -5,7 +5,8 @@ import { childrenOf, unwrapped, type Expression, type ExpressionOf } from "../ir
 import { comparesAsText } from "../ir/origins.js";
 import { isNumeric, itemType } from "../ir/types.js";
 import { textOf } from "../syntax/source.js";
-import { conversionsOf, expectKind, nameOf, presentType, writtenSpan } from "./expect.js";
+import { conversionsOf, expectKind, presentType, writtenSpan } from "./expect.js";
+import { nameOf } from "./naming.js";
 import type { Subject } from "./subject.js";
 
 /** A declared string is not used as a number, in the places that the kinds of operands are too coarse for. */

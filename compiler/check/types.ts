@@ -8,7 +8,9 @@ import type { Declared, ReturnStep, Step, SwitchStep } from "../ir/step.js";
 import { ANY, isMapLike, isNumeric, isText, isUnknown, mayFit, showType, type Type } from "../ir/types.js";
 import { checkComparison, checkConstantCondition } from "./comparisons.js";
 import { checkConstantFailure } from "./constant-failures.js";
-import { expectKind, expectType, nameOf, presentType } from "./expect.js";
+import { expectKind, expectType, presentType } from "./expect.js";
+import { nameOf } from "./naming.js";
+import { CONVERSIONS, warnOfOperands, warnUnlessFits, warnUnlessHasField } from "./possible-mismatches.js";
 import { checkKeptOperators, checkStrings } from "./strings.js";
 import type { Subject } from "./subject.js";
 
@@ -44,7 +46,7 @@ function checkResult(subject: Subject, { value, isImplicit }: ReturnStep, { type
   if (!isImplicit || value.kind !== "read" || value.variable.role !== "builtin")
     return expectType(subject, value, type, "The result", { span, message: "declared here" });
   const found = subject.flow.typing.of(value);
-  if (mayFit(found, type)) return;
+  if (mayFit(found, type)) return warnUnlessFits(subject, value, type);
   subject.report(
     "type-mismatch",
     span,
@@ -66,10 +68,15 @@ function checkExpression(subject: Subject, expression: Expression): void {
   for (const part of parts) checkExpression(subject, part);
   if (expression.kind === "conditional") checkKeptOperators(subject, expression);
   if (expression.kind === "field") checkField(subject, expression);
-  if (expression.kind === "apply") checkOperation(subject, expression);
+  if (expression.kind !== "apply") return;
+  const mistakes: Parameters<Subject["report"]>[] = [];
+  checkOperation({ ...subject, report: (...mistake) => void mistakes.push(mistake) }, expression);
+  for (const mistake of mistakes) subject.report(...mistake);
+  if (mistakes.length === 0) warnOfOperands(subject, expression);
 }
 
-function checkField({ flow, report }: Subject, { of, name, span }: ExpressionOf<"field">): void {
+function checkField(subject: Subject, { of, name, span, isLenient }: ExpressionOf<"field">): void {
+  const { flow, report } = subject;
   const owner = presentType(flow.typing, of);
   if (owner.kind === "record" && !owner.fields.has(name)) {
     report(
@@ -92,7 +99,7 @@ function checkField({ flow, report }: Subject, { of, name, span }: ExpressionOf<
               : undefined,
       },
     );
-  }
+  } else if (!isLenient) warnUnlessHasField(subject, of, name);
 }
 
 function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): void {
@@ -101,10 +108,10 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
   const types = operands.map((operand) => flow.typing.of(operand));
   const signature = signatureOf(operation, types);
   for (const [position, operand] of operands.entries()) {
-    // `int` and `float` are how text becomes a number.
+    const present = presentType(flow.typing, operand);
     const isConverted =
-      /^(truncate|asNumber)$/.test(operation) &&
-      (flow.typing.of(operand).kind === "string" || presentType(flow.typing, operand).origin !== undefined) &&
+      CONVERSIONS.has(operation) &&
+      (present.kind === "string" || isUnknown(present)) &&
       constantOf(operand) === undefined;
     if (!isConverted) expectKind(subject, operand, operandKind(signature, position));
   }

@@ -1,16 +1,24 @@
 import {
   caseOf,
+  compare,
+  isIn,
+  unpack,
   equals,
   field,
+  fieldOrNull,
+  isTruthy,
   iterate,
   limited,
   literalOrText,
   show,
   summarise,
+  ValueError,
 } from "../../runtime/core/index.js";
+import { checked, TYPED_VALUES } from "./typed-values.js";
 import { answerTo } from "./programs.js";
 
 class Unset extends Error {}
+class Failed extends Error {}
 
 /**
  * What a generated program means, by the plainest reading of the language: one table of variables for each file, one
@@ -20,13 +28,14 @@ export function interpret(sources) {
   const requests = [];
 
   const runFile = (path, given, previous) => {
-    const { parameters, steps } = sources[path];
+    const { parameters, steps, inputs = {}, returns = "any" } = sources[path];
+    for (const [name, value] of Object.entries(given)) checked(value, inputs[name] ?? "any");
     const state = {
       table: new Map(Object.entries({ ...parameters, ...given, prev_output: previous })),
       history: [],
     };
     block(steps, state, () => {});
-    return state.table.get("prev_output");
+    return checked(state.table.get("prev_output"), returns);
   };
 
   /** Gives the jump that left the block, if one did. */
@@ -64,7 +73,8 @@ export function interpret(sources) {
           return body.on_error === "continue" ? give("") : block(body.on_error, state, collect);
         }
         if (kind === "step") state.history = [...texts, reply];
-        if (body.save_as) table.set(fill(body.save_as, table), literalOrText(reply));
+        if (body.save_as)
+          table.set(fill(body.save_as, table), body.output ? JSON.parse(reply) : literalOrText(reply));
         return give(body.output ? JSON.parse(reply) : reply);
       }
       case "set_variable":
@@ -74,7 +84,9 @@ export function interpret(sources) {
       case "if":
         return joined(inner(holds(body.condition, table) ? body.then : body.else));
       case "switch":
-        return joined(inner(body.cases[caseOf(read(body.variable, table), "red", "green")] ?? body.default));
+        return joined(
+          inner(body.cases[caseOf(read(body.variable, table), ...Object.keys(body.cases))] ?? body.default),
+        );
       case "while":
         for (let round = 0; holds(body.condition, table) && round < body.max_iterations; round += 1) {
           const jump = inner(body.steps);
@@ -98,7 +110,7 @@ export function interpret(sources) {
           if (jump === "break") break;
           if (body.collect && !jump)
             collected.push(
-              own.table.get(Array.from<{ task }>(body.steps).at(-1).task.save_as ?? "prev_output"),
+              own.table.get(Array.from<{ task }>(body.steps).at(-1).task?.save_as ?? "prev_output"),
             );
         }
         if (!body.collect) return joined(undefined);
@@ -125,6 +137,11 @@ export function interpret(sources) {
             ),
           ),
         );
+      case "return":
+        if (body) table.set("prev_output", read(body, table));
+        return kind;
+      case "fail":
+        throw new Failed(body);
       default:
         return kind;
     }
@@ -133,6 +150,8 @@ export function interpret(sources) {
   try {
     return { result: runFile("workflow.yaml", {}, ""), requests };
   } catch (error) {
+    if (error instanceof ValueError) return { wrongType: error.message, requests };
+    if (error instanceof Failed) return { failure: error.message, requests };
     if (!(error instanceof Unset)) throw error;
     return { unset: error.message, requests };
   }
@@ -151,10 +170,12 @@ function fork({ table, history }) {
   return { table: new BranchTable(table), history };
 }
 
-function read(path, table) {
+function read(path, table, follow = field) {
   const [name, ...fields] = path.split(".");
   if (!table.has(name)) throw new Unset(name);
-  return field(table.get(name), ...fields);
+  // `year` is the optional field of typed programs.
+  const isAbsent = fields[0] === "year" && fieldOrNull(table.get(name), "score") !== null;
+  return (isAbsent ? fieldOrNull : follow)(table.get(name), ...fields);
 }
 
 function fill(text, table) {
@@ -166,19 +187,26 @@ function argument(value, table) {
 }
 
 function holds(condition, table) {
-  return condition.split(" and ").every((atom) => {
+  const isTrue = (atom) => {
     const [name, operator, other] = atom.split(" ");
-    return operator === "<"
-      ? read(name, table) < Number(other)
-      : equals(read(name, table), other) === (operator === "==");
-  });
+    if (name === "not") return !isTrue(operator);
+    if (operator === "in") return isIn(name.slice(1, -1), unpack(read(other, table)));
+    if (operator === "<") return compare(read(name, table), Number(other)) < 0;
+    const value = read(name, table, fieldOrNull);
+    return operator
+      ? equals(value, other === "None" ? null : other) === (operator === "==")
+      : isTruthy(value);
+  };
+  return condition.split(" or ").some((side) => side.split(" and ").every(isTrue));
 }
 
 function compute(value, table) {
   if (typeof value !== "string") return value;
   const [first, second] = Array.from(value.matchAll(/\{\{(.*?)\}\}/g), ([, name]) => read(name, table));
+  const typed = TYPED_VALUES[value.replace(/\{\{.*?\}\}/g, "_")];
+  if (typed) return typed(...[first, second].map((each) => (each === undefined ? each : unpack(each))));
   if (value.startsWith("len(")) return iterate(first).length;
   if (value.endsWith(" + 1")) return Number(first) + 1;
   if (value.includes("[:2]")) return [...iterate(first).slice(0, 2), second];
-  return first ?? literalOrText(value);
+  return literalOrText(first === undefined ? value : first);
 }

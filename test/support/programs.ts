@@ -23,6 +23,7 @@ const NAMES = {
   list: ["items", "a-b"],
   record: ["review"],
 };
+export const PAPER = { score: "integer", "year?": "integer" };
 const WORDS = ["red", "green", "blue"];
 
 /**
@@ -217,6 +218,16 @@ export function answerTo(texts: string[]) {
   );
   const question = texts.at(-1);
   if (question.endsWith("(flaky)") && chance(0.5)) return undefined;
+  const paper = () => ({ score: below(3), ...(chance(0.5) && { year: 2000 + below(3) }) });
+  const typed = {
+    count: () => below(3),
+    paper,
+    counts: () => Array.from({ length: below(3) }, () => below(3)),
+    papers: () => Array.from({ length: below(3) }, paper),
+    flag: () => chance(0.5),
+    level: () => pick(["low", "high"]),
+  }[/^typed (\w+)/.exec(question)?.[1]];
+  if (typed) return JSON.stringify(typed());
   if (question.startsWith("number")) return String(below(3));
   if (question.startsWith("list")) return JSON.stringify(Array.from({ length: below(4) }, () => pick(WORDS)));
   return question.startsWith("record")

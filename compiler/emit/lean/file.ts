@@ -100,13 +100,16 @@ export function withCopies(scope: Scope, variables: Iterable<Variable>): Scope {
   return copies.length === 0 ? scope : { ...scope, copies: new Map([...scope.copies, ...copies]) };
 }
 
-/** A read that only an empty loop leaves unset is guarded. Any other is Lean's to judge, whatever the checker made of it. */
+/**
+ * A read is guarded if it is unset only after an empty loop, or on a path that its conditions rule out. Any other is
+ * Lean's to judge, whatever the checker made of it.
+ */
 export function readsOf(scope: Scope, expressions: readonly Expression[]): string {
   const { visit, around } = scope.file;
   const flow = around.analysis.flowOf(visit.workflow);
   const [plain, guarded]: [Variable[], Variable[]] = [[], []];
   for (const read of readsIn(expressions))
     if (!read.isOptional)
-      (flow.factAt(read)?.gap?.kind.endsWith("-loop") ? guarded : plain).push(read.variable);
+      (/-loop|excluded/.test(flow.factAt(read)?.gap?.kind ?? "") ? guarded : plain).push(read.variable);
   return `⟨${namesIn(scope, plain)}, ${namesIn(scope, guarded)}⟩`;
 }

@@ -1,4 +1,5 @@
 import { entriesOf, isList, isMap, isPlainKey, type Value } from "../../../runtime/core/index.js";
+import { hasOptionalField } from "../../analysis/possible-types.js";
 import { constantOf } from "../../ir/constant.js";
 import { copiesIn } from "../../ir/copies.js";
 import { partsOf, unwrapped, type Expression, type ExpressionOf } from "../../ir/expression.js";
@@ -226,15 +227,24 @@ function emitField(file: ModuleFile, expression: ExpressionOf<"field">): Code {
 
     return known.isOptional ? infix(access, "??", atom("null"), PRECEDENCE["??"]) : access;
   }
+  // An optional field reads as `None` also where TypeScript does not know its owner's type.
+  const isLenient = ({ of, name, isLenient }: ExpressionOf<"field">): boolean => {
+    const owners = file.analysis.flowOf(file.workflow).possibleAt(of) ?? [];
+    return (
+      isLenient ||
+      (owners.some((each) => hasOptionalField(each, name)) &&
+        owners.every(({ kind }) => kind === "record" || kind === "unknown"))
+    );
+  };
   const path = [expression.name];
   let root = expression.of;
   for (
     ;
-    root.kind === "field" && !knownField(root) && root.isLenient === expression.isLenient;
+    root.kind === "field" && !knownField(root) && isLenient(root) === isLenient(expression);
     root = root.of
   )
     path.unshift(root.name);
-  return file.helper(expression.isLenient ? "fieldOrNull" : "field", emit(file, root), ...path.map(string));
+  return file.helper(isLenient(expression) ? "fieldOrNull" : "field", emit(file, root), ...path.map(string));
 }
 
 /** `finish` is the array method that takes the element, so that `all(... for ...)` is one call of `every`. */

@@ -1,0 +1,139 @@
+import { isPlainText, numberIn, type MapKey } from "../../runtime/core/index.js";
+import type { Type } from "../ir/types.js";
+
+/**
+ * A union type: each thing that a value may be. A `Type` says what all paths agree on, and becomes `any` where they
+ * differ, as for a variable that starts as `None`. This keeps the differences.
+ */
+export type Possible = readonly Member[];
+
+export type Member =
+  /** A `number` may have a fraction. */
+  | { readonly kind: "unknown" | "null" | "boolean" | "integer" | "number" | "string" | "map" }
+  | { readonly kind: "word"; readonly text: string }
+  | { readonly kind: "list"; readonly item: Possible }
+  | RecordMember;
+
+export interface RecordMember {
+  readonly kind: "record";
+  readonly fields: ReadonlyMap<string, { readonly possible: Possible; readonly isOptional: boolean }>;
+}
+
+export const UNKNOWN: Possible = [{ kind: "unknown" }];
+export const NONE: Possible = [{ kind: "null" }];
+
+/** A value that is wrapped or doubled again and again would otherwise have a type with no end. */
+const MAX_PARTS = 1000;
+
+export function possibleOf(type: Type): Possible {
+  switch (type.kind) {
+    case "never":
+      return [];
+    case "any":
+    case "untyped-text":
+      return UNKNOWN;
+    case "enum":
+      return type.values.map((text) => ({ kind: "word", text }));
+    case "list":
+      return [{ kind: "list", item: possibleOf(type.item) }];
+    case "record": {
+      const fields = [...type.fields].map(
+        ([name, field]) =>
+          [name, { possible: possibleOf(field.type), isOptional: field.isOptional }] as const,
+      );
+      return [{ kind: "record", fields: new Map(fields) }];
+    }
+    default:
+      return [{ kind: type.kind }];
+  }
+}
+
+export function possibleOfLiteral(value: MapKey): Possible {
+  if (typeof value === "string")
+    return isPlainText(value) && numberIn(value) === undefined ? [{ kind: "word", text: value }] : UNKNOWN;
+  if (typeof value === "number") return [{ kind: Number.isSafeInteger(value) ? "integer" : "number" }];
+  return value === null ? NONE : [{ kind: "boolean" }];
+}
+
+/** Gives the first itself if the others add nothing to it. */
+export function union(first: Possible, ...others: Possible[]): Possible {
+  return others.reduce((all, other) => (all === other ? all : other.reduce(including, all)), first);
+}
+
+export function unionOver<Item>(items: Iterable<Item>, each: (item: Item) => Possible): Possible {
+  return [...items].reduce<Possible>(
+    (all, item) => (all.length === 0 ? each(item) : union(all, each(item))),
+    [],
+  );
+}
+
+export function isSame(a: Possible, b: Possible): boolean {
+  return union(a, b) === a && union(b, a) === b;
+}
+
+export function withinLimit(possible: Possible): Possible {
+  let parts = 0;
+  const fits = (members: Possible): boolean =>
+    members.every((member) => {
+      if (member.kind === "list") return (parts += 50) < MAX_PARTS && fits(member.item);
+      if (member.kind !== "record") return true;
+      return (parts += 10) < MAX_PARTS && [...member.fields.values()].every((field) => fits(field.possible));
+    });
+  return fits(possible) ? possible : UNKNOWN;
+}
+
+/** What reading a field gives, where that does not fail. */
+export function fieldOf(owner: Possible, name: string, whenMissing: Possible = []): Possible {
+  return unionOver(owner, (member) => {
+    if (member.kind === "unknown" || member.kind === "map") return UNKNOWN;
+    const field = member.kind === "record" ? member.fields.get(name) : undefined;
+    if (!field) return whenMissing;
+    return field.isOptional
+      ? union(field.possible, whenMissing.length > 0 ? whenMissing : NONE)
+      : field.possible;
+  });
+}
+
+/** What a loop over it gives, where that does not fail. */
+export function itemsOf(whole: Possible): Possible {
+  return unionOver(whole, (member) =>
+    member.kind === "list" ? member.item : /^(unknown|map|record)$/.test(member.kind) ? UNKNOWN : [],
+  );
+}
+
+export function hasOptionalField(member: Member, name: string): boolean {
+  return member.kind === "record" && member.fields.get(name)?.isOptional === true;
+}
+
+function including(all: Possible, member: Member): Possible {
+  for (const [index, known] of all.entries()) {
+    const both = merged(known, member);
+    if (both) return both === known ? all : all.with(index, both);
+  }
+  return [...all, member];
+}
+
+/** One member that stands for both, if they are of one shape. */
+function merged(a: Member, b: Member): Member | undefined {
+  if (a === b) return a;
+  if (a.kind === "list" && b.kind === "list") {
+    const item = union(a.item, b.item);
+    return item === a.item ? a : { kind: "list", item };
+  }
+  if (a.kind === "record" && b.kind === "record") return mergedRecords(a, b);
+  if (a.kind === "word" && b.kind === "word") return a.text === b.text ? a : undefined;
+  return a.kind === b.kind ? a : undefined;
+}
+
+function mergedRecords(a: RecordMember, b: RecordMember): Member | undefined {
+  if (a.fields.size !== b.fields.size) return undefined;
+  let fields = a.fields;
+  for (const [name, own] of a.fields) {
+    const other = b.fields.get(name);
+    if (!other) return undefined;
+    const [possible, isOptional] = [union(own.possible, other.possible), own.isOptional || other.isOptional];
+    if (possible !== own.possible || isOptional !== own.isOptional)
+      fields = new Map(fields).set(name, { possible, isOptional });
+  }
+  return fields === a.fields ? a : { kind: "record", fields };
+}
