@@ -33,6 +33,10 @@ export function unbracedIn(context: Context, node: YamlNode | undefined): Unbrac
   const modules = calls.flatMap(({ callee }) =>
     callee.kind === "attribute" && functionName(callee) ? callee.of : [],
   );
+  // A condition takes the bare word of `{{state}} == done` as text.
+  const compared = all.flatMap((part) =>
+    part.kind === "binary" && /^[=!]=$/.test(part.operator) ? part.right : [],
+  );
   const isCode = all.some((part) => isPlainlyCode(part, text));
 
   const paths: string[][] = [];
@@ -48,6 +52,7 @@ export function unbracedIn(context: Context, node: YamlNode | undefined): Unbrac
         ? nearest(part.text, variables)
         : undefined;
     if (constant !== undefined) edits.push({ ...part, text: constant });
+    else if (name === undefined && compared.includes(part)) edits.push({ ...part, text: `'${part.text}'` });
     else if (name === undefined) return undefined;
     else {
       const fields = all.filter(
@@ -63,7 +68,11 @@ export function unbracedIn(context: Context, node: YamlNode | undefined): Unbrac
   }
   // JSON with `true` in it is text that stands for a list or a map.
   const isData = whole.kind === "list" || whole.kind === "map";
-  if (edits.length === 0 || (paths.length === 0 && (isData || !isCode))) return undefined;
+  if (
+    edits.length === 0 ||
+    (paths.length === 0 && (isData || !isCode || !all.some(({ kind }) => kind === "slot")))
+  )
+    return undefined;
   const computed = edits
     .toSorted((a, b) => b.start - a.start)
     .reduce((result, edit) => result.slice(0, edit.start) + edit.text + result.slice(edit.end), text);
@@ -114,6 +123,7 @@ function isCallable(callee: Syntax, text: string): boolean {
 function isPlainlyCode(part: Syntax, text: string): boolean {
   switch (part.kind) {
     case "binary":
+      if (part.operator === "%") return text[part.left.end] === " " || text[part.right.start - 1] === "%";
       // In `n - 1` and `total / 2` a number has blanks before it, as no name of a file or a version has.
       return (
         !IN_PROSE.has(part.operator) ||

@@ -1,12 +1,18 @@
+import { numberIn } from "../../runtime/core/index.js";
 import type { Analysis } from "../analysis/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import type { AssignStep, Step } from "../ir/step.js";
-import { fieldIn, isMapLike, isText, isUnknown, itemType, type Type } from "../ir/types.js";
+import { fieldIn, isMapLike, isText, isUnknown, itemType, NUMBER, type Type } from "../ir/types.js";
 import { savedBy, stepsIn } from "../ir/walk.js";
+import type { Parameter } from "../ir/workflow.js";
 
 /** What follows the dot in a file's or a host's name. */
 const EXTENSION =
   /^(?!id$|url$)\w{1,3}$|^(jsonl?|yaml|toml|html|docx|xlsx|pptx|jpeg|webp|ipynb|patch|diff|lock|java|sqlite|parquet)$/i;
+
+function typeOfParameter({ type, default: value }: Parameter): Type {
+  return value?.kind === "literal" && numberIn(value.value) !== undefined ? NUMBER : type;
+}
 
 /** A value such as `not done` or `order.total` is code if the types of its variables show that it is no prose. */
 export function checkCodeAsText({ program, types }: Analysis, report: Report): void {
@@ -19,10 +25,11 @@ export function checkCodeAsText({ program, types }: Analysis, report: Report): v
     };
     const isCode = (step: AssignStep, [name = "", field]: readonly string[]): boolean => {
       const held = [
-        ...parameters.filter(({ variable }) => variable.name === name).map(({ type }) => type),
+        ...parameters.filter(({ variable }) => variable.name === name).map(typeOfParameter),
         ...steps.filter((each) => each !== step).flatMap((each) => typeSet(each, name)),
       ];
-      if (field === undefined) return held.some((type) => !isText(type) && !isUnknown(type));
+      const isUpdate = step.target.variables.some((each) => each.name === name);
+      if (field === undefined) return isUpdate || held.some((type) => !isText(type) && !isUnknown(type));
       const mayBeMap = (type: Type): boolean => isMapLike(type) || type.kind === "any";
       return held.some((type) => fieldIn(type, field) ?? (mayBeMap(type) && !EXTENSION.test(field)));
     };

@@ -56,7 +56,7 @@ describe("declared types", () => {
       inputs: { ticket: "x", tags: '["a"]' },
       replies: { x: '{"count": 3, "note": null}' },
     });
-    expect(result).toEqual({ level: "low", count: 3, note: "None ['a'] 2" });
+    expect(result).toEqual({ level: "low", count: 3, note: 'None ["a"] 2' });
     expect(code).toContain(
       '  ticket: string;\n  level?: "low" | "high";\n  tags?: readonly string[];\n  most?: number;',
     );
