@@ -27,6 +27,7 @@ export function unbracedIn(context: Context, node: YamlNode | undefined): Unbrac
         ? part.clauses.flatMap(({ names }) => names)
         : [],
   );
+  if (all.some((part) => isPercentage(part, text))) return undefined;
   const calls = all.filter((part) => part.kind === "call");
   if (whole.kind === "name" || !calls.every(({ callee }) => isCallable(callee, text))) return undefined;
   const callees = new Set(calls.flatMap(({ callee, named }) => [callee, named.get("key")]));
@@ -120,10 +121,14 @@ function isCallable(callee: Syntax, text: string): boolean {
   return Boolean(builtin) && text[callee.end] === "(";
 }
 
+/** As in `50% done`. */
+function isPercentage(part: Syntax, text: string): boolean {
+  return part.kind === "binary" && text.startsWith("% ", part.left.end);
+}
+
 function isPlainlyCode(part: Syntax, text: string): boolean {
   switch (part.kind) {
     case "binary":
-      if (part.operator === "%") return text[part.left.end] === " " || text[part.right.start - 1] === "%";
       // In `n - 1` and `total / 2` a number has blanks before it, as no name of a file or a version has.
       return (
         !IN_PROSE.has(part.operator) ||
