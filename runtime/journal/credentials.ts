@@ -46,7 +46,7 @@ export function secretsIn(name: string, written: string, isCredential: boolean):
   const isHinted = isNamed || PERHAPS_CREDENTIAL.test(words);
   const inner = [...secretsInUrls(value, isHinted), ...labelledSecretsIn(value)];
   const isWhole =
-    !/^[\w+.-]+:\/\//.test(value) &&
+    (!/^[\w+.-]+:\/\//.test(value) || (isCredential && inner.length === 0)) &&
     (KNOWN_KEY.test(value) ||
       isNamed ||
       (!SETTING.test(words) && (isHinted ? looksGenerated(value) : looksRandom(value)))) &&

@@ -68,8 +68,10 @@ export interface Variable {
   /** Null if it is unset. Absent unless it was in a prompt, is empty or is the run's own. */
   value?: string | null;
   digest?: string;
-  /** It holds a credential, so requests with another value of it count as the same. */
-  isSecret?: true;
+  /** Requests with another value of it count as the same: it is a credential, or only sets up an MCP server. */
+  mayChange?: true;
+  /** For a URL with a password, the digest of the rest, which may not change. */
+  address?: string;
 }
 
 /** How many tokens a model is taken to read throughout the run. */

@@ -1,4 +1,4 @@
-import type { Value } from "../core/index.js";
+import { obtain, type Value } from "../core/index.js";
 import type { Env } from "../files/env.js";
 import { namesCredential, secretsIn } from "./credentials.js";
 import { digestOf, reference, WITH_DIGEST } from "./references.js";
@@ -36,13 +36,22 @@ export class Secrets {
 
   /** Puts `${NAME}` in place of each secret. With a run's id, the masks carry digests, so that `fill` can undo them. */
   mask(text: string, runId?: string): string {
-    this.search ??= new Search(
-      Object.keys(this.env).flatMap((name) => this.of(name).map((secret) => [name, secret] as const)),
-      (secret) => /^(?:[A-Za-z]{1,11}|\d{1,11})$/.test(secret),
-    );
-    return this.search.replace(text, (name, found) =>
+    return this.replace(text, (name, found) =>
       reference(name, runId === undefined ? undefined : digestOf(runId, name, found)),
     );
+  }
+
+  /** For an edited copy of a text that was masked: puts back each secret of the original, if its mask has one meaning. */
+  restore(edited: string, original: string): string {
+    const hidden = new Map<string, Set<string>>();
+    this.replace(
+      original,
+      (name, found) => (obtain(hidden, reference(name), () => new Set()).add(found), found),
+    );
+    let restored = edited;
+    for (const [mask, [secret = "", other]] of hidden)
+      if (other === undefined && !original.includes(mask)) restored = restored.split(mask).join(secret);
+    return restored;
   }
 
   areIn(value: Value): boolean {
@@ -62,6 +71,14 @@ export class Secrets {
         `its arguments hold the value that ${name} had when an earlier tool returned it. Set ${name} to that value again, or start a new run`,
       );
     });
+  }
+
+  private replace(text: string, replacement: (name: string, found: string) => string): string {
+    this.search ??= new Search(
+      Object.keys(this.env).flatMap((name) => this.of(name).map((secret) => [name, secret] as const)),
+      (secret) => /^(?:[A-Za-z]{1,11}|\d{1,11})$/.test(secret),
+    );
+    return this.search.replace(text, replacement);
   }
 
   private of(name: string): string[] {

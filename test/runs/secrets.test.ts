@@ -98,6 +98,15 @@ describe("what a program reads from the environment", () => {
     expect((await run.replay(["--offline"])).status).toBe("done");
   });
 
+  test("may be a URL: another password is a rotated key, and another server a changed setting", async (context) => {
+    const run = await runner(context, [keep("${DB}"), pause, keep("${DB}")], WITH_TOOLS, TOOLS);
+    const resume = (DB) => run.resume([], { env: { DB }, stdin: "y\n" });
+    await run.start([], { env: { DB: "pg://app:first-one@staging/shop" } });
+    expect((await resume("pg://app:first-one@live/shop")).status).toBe("failed");
+    await resume("pg://app:second-one@staging/shop");
+    expect(ledgerOf(run)).toEqual(["pg://app:first-one@staging/shop", "pg://app:second-one@staging/shop"]);
+  });
+
   test("counts as a key if SPEXC_SECRETS says so, even after the run began", async (context) => {
     const run = await runner(context, [keep("${DOOR}"), pause, keep("${DOOR}")], WITH_TOOLS, TOOLS);
     await run.start([], { env: { DOOR: "4821" } });
@@ -150,6 +159,21 @@ describe("a secret in a tool's result", () => {
     expect(lastText(requests[1])).toContain("refused ${SHOP_TOKEN}");
     expect(JSON.stringify(requests) + run.journal()).not.toContain(KEY);
     expect(ledgerOf(run)).toEqual([shown]);
+  });
+
+  test("stays in a file that a model reads and writes back, and enters no other", async (context) => {
+    const config = { enabled_tools: ["fs_read", "fs_write"] };
+    const run = await runner(context, [task("go")], { config }, { "shop/a.ini": `token=${KEY}\nport=1` });
+    const content = "token=${SHOP_TOKEN}\nport=2";
+    const turns = [
+      { call: { name: "fs_read", arguments: { path: "a.ini" } } },
+      { call: ["a.ini", "b.ini"].map((path) => ({ name: "fs_write", arguments: { path, content } })) },
+      "done",
+    ];
+    run.model.answer = (_, index) => turns[index];
+    const { requests } = await run.start(["--workspace-dir", "shop"], { env: { SHOP_TOKEN: KEY } });
+    expect(JSON.stringify(requests) + run.journal()).not.toContain(KEY);
+    expect([run.read("shop/a.ini"), run.read("shop/b.ini")]).toEqual([`token=${KEY}\nport=2`, content]);
   });
 
   test("goes from one function of a chatbot to another in a later turn, and not to the customer", async (context) => {

@@ -80,9 +80,9 @@ class Retracer implements Host {
   ) {
     const { runId } = history.setup;
     const secrets = new Secrets(env);
-    const settings = [...history.variables.values()].filter(({ name, digest, isSecret }) => {
+    const settings = [...history.variables.values()].filter(({ name, digest, mayChange }) => {
       const value = env[name];
-      return value && !isSecret && !secrets.has(name) && digestOf(runId, name, value) === digest;
+      return value && !mayChange && !secrets.has(name) && digestOf(runId, name, value) === digest;
     });
     const known = Object.fromEntries(settings.map(({ name }) => [name, env[name]]));
     this.variables = new Variables(known, new Secrets({}), { runId, own: history, isOffline: true });

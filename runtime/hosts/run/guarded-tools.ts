@@ -1,4 +1,4 @@
-import { messageOf, type ToolRequest } from "../../core/index.js";
+import { isMap, messageOf, type ToolRequest } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { withoutDigests } from "../../journal/references.js";
 import { mapTexts } from "../../journal/search.js";
@@ -17,6 +17,15 @@ export function guarded(toolbox: Toolbox, secrets: Secrets, env: Env, runId: str
       ? withoutDigests(request.arguments)
       : mapTexts(request.arguments, (text) => secrets.fill(text, runId)),
   });
+  // A model that reads a file and writes it back must not replace the file's secrets with their masks.
+  const withFileSecrets = async (request: ToolRequest, signal?: AbortSignal): Promise<ToolRequest> => {
+    const { path = null, content } = request.arguments;
+    if (request.name !== "fs_write" || typeof content !== "string" || !content.includes("${")) return request;
+    const before = await toolbox.call({ name: "fs_read", arguments: { path } }, signal);
+    const original = "value" in before && isMap(before.value) && before.value["text"];
+    if (typeof original !== "string") return request;
+    return { ...request, arguments: { ...request.arguments, content: secrets.restore(content, original) } };
+  };
   return {
     checkReady: (names) => toolbox.checkReady(names),
     list: () => toolbox.list(),
@@ -28,6 +37,7 @@ export function guarded(toolbox: Toolbox, secrets: Secrets, env: Env, runId: str
       } catch (error) {
         return { error: `not run: ${messageOf(error)}` };
       }
+      if (step?.kind !== "tool") ready = await withFileSecrets(ready, signal);
       const result = await toolbox.call(ready, signal, step);
       // An error is often passed on in a report, so its masks can never be filled in.
       if ("error" in result) return { ...result, error: secrets.mask(result.error) };

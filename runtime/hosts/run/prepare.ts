@@ -22,7 +22,7 @@ import { checkModels, checkToolModels, preflight } from "./preflight.js";
 import { shownQuestion } from "./questions.js";
 import { Redaction } from "./redaction.js";
 import { isSameProgram, setupFor } from "./setup.js";
-import { Variables } from "./variables.js";
+import { serverVariablesOf, Variables } from "./variables.js";
 
 /** Checks all that can be checked, and only then makes or opens the run folder. `defer` is given what to undo. */
 export async function prepare(
@@ -61,6 +61,7 @@ export async function prepare(
   const needs = preflight(definition, setup.inputs, variables);
   const config = resolve(definition.config ?? {}, variables);
   const budget = { ...config.budget, ...setup.budget };
+  if (!offline) variables.watch(serverVariablesOf(definition));
   const model = await options.openModel(env, setup);
   const keyFiles = keyFilesOf(runDir, setup, own);
   const opened = offline

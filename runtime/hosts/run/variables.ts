@@ -1,9 +1,12 @@
-import { RUN_VARIABLES, unset, type Environment } from "../../core/index.js";
+import { RUN_VARIABLES, unset, type Definition, type Environment } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Variable } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { digestOf, reference } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
+import type { Server, Setting } from "../../tools/custom/definitions.js";
+
+const USER_IN_URL = /:\/\/[^\s/@]*:\S*@/;
 
 export interface Sources {
   readonly runId: string;
@@ -18,20 +21,37 @@ export interface Sources {
 export interface Changes {
   /** The journal has their values, and the run goes on with those. */
   readonly kept: readonly string[];
-  readonly credentials: readonly string[];
+  /** Recorded calls hold with their new values too. */
+  readonly rotated: readonly string[];
   readonly settings: readonly string[];
 }
 
-export function warningsOf({ credentials, settings }: Changes): string[] {
+export function warningsOf({ rotated, settings }: Changes): string[] {
   return [
-    ...credentials.map(
-      (name) => `${name} has changed. Finished calls stand, and later ones use the new value`,
-    ),
+    ...rotated.map((name) => `${name} has changed. Finished calls stand, and later ones use the new value`),
     ...settings.map(
       (name) =>
         `${name} has changed, which counts as a changed input. To go on as before, set it back. If it is a rotated key, name it in SPEXC_SECRETS`,
     ),
   ];
+}
+
+/** The variables in the settings of a program's MCP servers. */
+export function serverVariablesOf({ ownTools }: Definition): string[] {
+  const { servers = [] }: { servers?: readonly Server[] } = ownTools?.() ?? {};
+  return servers
+    .flatMap(({ address }) =>
+      address.kind === "http"
+        ? [address.url, ...Object.values(address.headers)]
+        : [address.command, ...address.args, ...Object.values(address.env), address.cwd ?? []],
+    )
+    .flatMap(namesIn);
+}
+
+function namesIn(setting: Setting): string[] {
+  return setting.flatMap((part) =>
+    typeof part === "string" ? [] : [part.name, ...namesIn(part.fallback ?? [])],
+  );
 }
 
 /** For reading `${NAME}` outside a run. */
@@ -48,6 +68,7 @@ export class Variables implements Environment {
   readonly read = new Map<string, string>();
   private readonly values = new Map<string, string | undefined>();
   private readonly recorded: Map<string, Variable>;
+  private readonly first: ReadonlyMap<string, Variable>;
   private readonly unwritten: Variable[] = [];
   private write = (variable: Variable): unknown => this.unwritten.push(variable);
 
@@ -57,6 +78,8 @@ export class Variables implements Environment {
     private readonly sources: Sources,
   ) {
     this.recorded = new Map(sources.own?.variables);
+    const lines = sources.own?.entries.filter((entry) => entry.kind === "env") ?? [];
+    this.first = new Map(lines.toReversed().map((line) => [line.name, line]));
   }
 
   /** How the environment differs from the journal. Ask before anything is read. */
@@ -69,10 +92,15 @@ export class Variables implements Environment {
     });
     const named = (test: (variable: Variable) => boolean): string[] =>
       differing.filter(test).map(({ name }) => name);
-    const isCredential = ({ name, isSecret }: Variable): boolean => isSecret ?? secrets.isCredential(name);
+    const isCredential = ({ name, mayChange, address }: Variable): boolean =>
+      mayChange
+        ? address === undefined ||
+          address === this.addressOf(name, current[name] ?? "") ||
+          secrets.keys.has(name)
+        : secrets.isCredential(name);
     return {
       kept: named(({ value }) => value !== undefined),
-      credentials: named((each) => each.value === undefined && isCredential(each)),
+      rotated: named((each) => each.value === undefined && isCredential(each)),
       settings: named((each) => each.value === undefined && !isCredential(each)),
     };
   }
@@ -87,17 +115,19 @@ export class Variables implements Environment {
     const value = this.valueOf(name);
     const earlier = this.recorded.get(name) ?? this.sources.replayed?.variables.get(name);
     if (value === undefined && this.sources.isOffline && earlier?.digest) {
-      this.values.set(name, reference(name, earlier.isSecret ? undefined : earlier.digest));
-      this.record({ kind: "env", name, digest: earlier.digest, isSecret: earlier.isSecret });
+      this.values.set(name, fingerprint(earlier));
+      const { digest, mayChange, address } = earlier;
+      this.record({ kind: "env", name, digest, mayChange, address });
     } else if (!value || RUN_VARIABLES.includes(name)) {
       this.values.set(name, value);
       this.record({ kind: "env", name, value: value ?? null });
     } else {
       this.values.set(name, value);
       this.read.set(name, value);
-      const isSecret = (earlier?.digest ? earlier.isSecret : this.secrets.isCredential(name)) || undefined;
+      const mayChange = (earlier?.digest ? earlier.mayChange : this.secrets.isCredential(name)) || undefined;
+      const address = mayChange && this.addressOf(name, value);
       if (!this.isPublic(name))
-        this.record({ kind: "env", name, digest: this.digestOf(name, value), isSecret });
+        this.record({ kind: "env", name, digest: this.digestOf(name, value), mayChange, address });
     }
     return this.values.get(name);
   }
@@ -120,12 +150,24 @@ export class Variables implements Environment {
    * another setting is not, unless `asBegun`.
    */
   fingerprintOf(name: string, asBegun: boolean): string {
-    const { isSecret, digest } = this.recorded.get(name) ?? {};
-    if (isSecret) return reference(name);
-    const first =
-      (asBegun || this.secrets.isCredential(name)) &&
-      this.sources.own?.entries.find((entry) => entry.kind === "env" && entry.name === name);
-    return reference(name, (first && first.kind === "env" && first.digest) || digest);
+    const latest = this.recorded.get(name) ?? { kind: "env", name };
+    const isFirst =
+      asBegun || (latest.mayChange ? this.secrets.keys.has(name) : this.secrets.isCredential(name));
+    const first = isFirst ? this.first.get(name) : undefined;
+    return fingerprint(first?.digest ? first : latest);
+  }
+
+  /** Records the variables that only MCP servers read, so that a change is noticed. */
+  watch(names: readonly string[]): void {
+    for (const name of names) {
+      const value = this.current[name];
+      if (value && !this.values.has(name) && this.recorded.get(name)?.value === undefined)
+        this.record({ kind: "env", name, digest: this.digestOf(name, value), mayChange: true });
+    }
+  }
+
+  private addressOf(name: string, value: string): string | undefined {
+    return USER_IN_URL.test(value) ? this.digestOf(name, value.replace(USER_IN_URL, "://")) : undefined;
   }
 
   private valueOf(name: string): string | undefined {
@@ -145,4 +187,8 @@ export class Variables implements Environment {
     this.recorded.set(variable.name, variable);
     this.write(variable);
   }
+}
+
+function fingerprint({ name, digest, mayChange, address }: Variable): string {
+  return reference(name, mayChange ? address : digest);
 }
