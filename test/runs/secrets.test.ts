@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { withScript } from "../custom-tools/support.js";
 import { deployment } from "../server/support.js";
 import { lastText } from "../support/model-server.js";
 import { ROOT } from "../support/processes.js";
@@ -201,6 +202,36 @@ main:
     expect(ledgerOf(user)).toEqual([`https://shop.invalid/customer-archive?token=${KEY}/+`]);
     expect(allIn(user.path("chat")) + JSON.stringify(server.requests)).not.toContain(KEY);
   });
+});
+
+test("a provider's error reaches the handler, the journal and the terminal without the key", async (context) => {
+  const run = await runner(context, [task("a", { on_error: [{ fail: "{{error}}" }] })]);
+  run.model.answer = () => ({ status: 400, say: `Bad key ${KEY}` });
+  const { stderr } = await run.start([], { env: { OPENAI_API_KEY: KEY } });
+  expect(stderr).toContain("Bad key ${OPENAI_API_KEY}");
+  expect(stderr + run.journal()).not.toContain(KEY);
+});
+
+test("an MCP server's secret goes on to the next tool, and its changed setting is noticed", async (context) => {
+  const env = { SHOP_TOKEN: KEY, AREA: "north" };
+  const tools = [
+    {
+      name: "login",
+      inputSchema: { type: "object" },
+      does: { result: { content: [{ type: "text", text: KEY }] } },
+    },
+  ];
+  const steps = [tool("login", {}, { save_as: "token" }), pause, keep("{{token}}")];
+  const server = { env: { A: "${SHOP_TOKEN}", B: "${AREA}" } };
+  const user = await withScript(context, { tools }, steps, { server, env, files: TOOLS, ...WITH_TOOLS });
+  const args = ["run", "workflow.yaml", "--run-dir", "run"];
+  await user.spexc(args, { env });
+  const { stderr } = await user.spexc([...args, "--resume", "--answer", "y"], {
+    env: { ...env, AREA: "south" },
+  });
+  expect(stderr).toContain("AREA has changed");
+  expect(ledgerOf(user)).toEqual([KEY]);
+  expect(allIn(user.path("run"))).not.toMatch(/made-up|north|south/);
 });
 
 test("a setting that changes rewrites no recorded reply", async (context) => {

@@ -45,7 +45,7 @@ export async function expectCrashProof(workflow, runDir, env = {}, model = serve
       });
       const where = `after a crash at line ${kept} of ${lines.length}`;
       expect(outcome.message, where).toBe(whole.end.message);
-      expect(toJson(outcome.result), where).toBe(toJson(whole.end.result ?? null));
+      expect(toJson(outcome.recordedResult ?? null), where).toBe(toJson(whole.end.result ?? null));
       expect(made.toSorted(), where).toEqual(due.toSorted());
       expect(outcome.spend, where).toEqual({
         ...whole.spend,
@@ -81,7 +81,7 @@ export async function expectSameWhenJournaled(
       openTools: () => toolbox && { async checkReady() {}, async close() {}, ...toolbox },
     });
     expect(outcome.message).toBe(error);
-    expect(toJson(outcome.result)).toBe(toJson(result));
+    expect(toJson(outcome.recordedResult ?? null)).toBe(toJson(result));
     await expectCrashProof(workflow, runDir, env, model);
   } finally {
     rmSync(runDir, { recursive: true, force: true });

@@ -5,6 +5,8 @@ import { Secrets } from "../../../journal/secrets.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { Setting } from "../definitions.js";
 
+/** Of a header, a flag or a query parameter. */
+const KEY_LABEL = /(?:^|-)(?:key|auth)$/i;
 const BEFORE_PASSWORD = /:\/\/[^/\s]*:$/;
 
 /** Fills in one server's `${NAME}`s, and masks secrets in what comes back from it. */
@@ -28,7 +30,7 @@ export class Variables {
       const before = asWritten(setting.slice(0, index));
       const isPassword = BEFORE_PASSWORD.test(before) && asWritten(setting.slice(index + 1)).startsWith("@");
       const place = /([\w-]+)(?:=|: (?:\w+ )?)$/.exec(before)?.[1] ?? label;
-      if (!this.secrets.has(name) && secretsIn(place, value, isPassword).length > 0)
+      if (!this.secrets.has(name) && secretsIn(place, value, isPassword || KEY_LABEL.test(place)).length > 0)
         this.secrets = new Secrets(this.env, [...this.keys.add(name)]);
       return value;
     });
