@@ -1,7 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
-import { field, messageOf, resolve, type Value, type ValueMap } from "../../runtime/core/index.js";
+import {
+  field,
+  fieldOrNull,
+  messageOf,
+  resolve,
+  type Value,
+  type ValueMap,
+} from "../../runtime/core/index.js";
 import { formerKeysIn, marking } from "../../runtime/journal/format-1.js";
 import { shortHash } from "../../runtime/journal/hash.js";
 import { NO_SPEND, type Spend } from "../../runtime/journal/history.js";
@@ -86,7 +93,9 @@ async function tryItem(
   };
   if (ending.status !== "done") return { status: ending.status, message: ending.message, ...unscored };
   const result = withoutDigests(ending.result);
-  const scoring = await score(setting, item, () => field(result, ...arm.field), runDir).catch(
+  // A field that should be null may be left out.
+  const part = item.scorer.expected === null ? fieldOrNull : field;
+  const scoring = await score(setting, item, () => part(result, ...arm.field), runDir).catch(
     (error: unknown): Scoring => ({
       status: setting.signal.aborted ? "unfinished" : "failed",
       message: `it could not be scored: ${messageOf(error)}`,

@@ -36,8 +36,11 @@ export type Scorer = ExactScorer | ChoiceScorer | NumericScorer | BoxedScorer | 
 
 export interface ExactScorer {
   readonly kind: "exact";
+  /** A list is the right answer itself, or holds the accepted ones. */
   readonly expected: Value;
   readonly ignoreCase?: boolean;
+  /** The expected answer is the cell of a table, so its text may stand for a number or a truth value. */
+  readonly untyped?: boolean;
 }
 
 export interface ChoiceScorer {
@@ -57,7 +60,8 @@ export interface NumericScorer {
 
 export interface BoxedScorer {
   readonly kind: "boxed";
-  readonly expected: string;
+  /** A list holds the accepted answers. */
+  readonly expected: string | readonly string[];
 }
 
 export interface JudgeScorer {

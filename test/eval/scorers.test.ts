@@ -23,11 +23,52 @@ test.each([
   [{ a: 1, b: 2 }, { b: 2, a: 1 }, 1],
   [["a", "b"], ["b", "a"], 0],
   ["x", null, 0],
+  ["1.10", "1.1", 0],
+  ["$1,200.50", 1200.5, 1],
+  ["12,5", 12.5, 1],
+  [1200, "1,200", 1],
+  [1.2, "1,200", 0],
+  [["Mumbai", "Bombay"], "Bombay", 1],
+  ["['Mumbai', 'Bombay']", "Bombay", 1],
+  [["Mumbai", "Bombay"], "Delhi", 0],
+  [["a", "b"], ["a"], 0],
+  [
+    [
+      ["a", "b"],
+      ["b", "a"],
+    ],
+    ["b", "a"],
+    1,
+  ],
+  ["['a', 'b']", '["a","b"]', 1],
+  [{ total: "2.50", name: "Acme ", note: null }, { name: "Acme", total: 2.5 }, 1],
+  [{ total: 2 }, { total: 2, name: "Acme" }, 0],
+  [{ zip: "01234" }, { zip: "1234" }, 0],
 ])("exact: %j against %j scores %d", (expected, result, score) => {
   expect(scoreOf("exact", expected, result)).toBe(score);
 });
 
+test.each([
+  ["4.0", "4", 1],
+  ["1,200", "1200", 1],
+  ["TRUE", "true", 1],
+  ["007", "7", 0],
+  ["12345678901234567890", "12345678901234567891", 0],
+])("exact: the cell %j against %j scores %d", (expected, result, score) => {
+  expect(scoreOf("exact", expected, result, { untyped: true })).toBe(score);
+});
+
+test.each([
+  ["exact", "Paris", { city: "Paris", sure: true }, "--field city"],
+  ["choice", "B", { letter: "B", reason: "It fits" }, "--field letter"],
+  ["numeric", 42, { value: 42, steps: 3 }, "--field value"],
+  ["exact", { text: ["Paris"], start: [7] }, "Paris", "--expected COLUMN.text"],
+])("%s: %j against %j is not scored 0, but asks for %s", (kind, expected, result, advice) => {
+  expect(() => scoreOf(kind, expected, result)).toThrow(advice);
+});
+
 test("exact can ignore case", () => {
+  expect(scoreOf("exact", { cities: ["Paris"] }, { cities: ["PARIS"] }, { ignoreCase: true })).toBe(1);
   expect(scoreOf("exact", "Paris", "PARIS", { ignoreCase: true })).toBe(1);
 });
 
@@ -53,6 +94,10 @@ test.each([
   ["B", "The answer is B, and I'm sure", "B"],
   ["AC", "The answers are C, A because of the pH", "AC"],
   ["B", "The answer is:\n$$\nB\n$$", "B"],
+  ["D", R`So \boxed{x \ll y} holds. **Answer: D**`, "D"],
+  ["D", R`The answer is D, as \boxed{x \ll y} shows`, "D"],
+  ["D", R`Given \boxed{F = ma}. Answer: D`, "D"],
+  ["D", R`\boxed{D}. The answer is easy to check`, "D"],
   ["AC", "A", "A"],
   ["A", "A, C", "AC"],
   ["A", "The answer is A or B", undefined],
@@ -73,6 +118,8 @@ test.each([
 test.each([
   [42, 42],
   ["42.", 42],
+  [R`So \boxed{x = 6}, and the answer is 42`, 42],
+  [R`Answer: 42, from \boxed{v = at}`, 42],
   ["3 boxes of 14 make 42", 42],
   ["The answer is 42, since 6 times 7 is that and not 41", 42],
   ["Answer: 6 × 7 = 42 apples in 3 boxes", 42],
@@ -147,6 +194,9 @@ test.each([
   ["70", R`First \boxed{7}, but in the end $\boxed{070}$.`, 1],
   [R`336^\circ`, R`\boxed{336}`, 1],
   ["336", 336, 1],
+  [R`5 \text{ cm}`, R`\boxed{5}`, 1],
+  [R`5 \text{ cm}`, R`\boxed{5 \text{ m}}`, 0],
+  [["1/2", R`\frac{\pi}{6}`], R`\boxed{\frac{\pi}{6}}`, 1],
   [R`\frac{1}{2}`, R`\boxed{0.5}`, 1],
   [R`\frac{\sqrt{3}}{2}`, R`\boxed{\dfrac{\sqrt3}{2}}`, 1],
   [R`\{1, 2\}`, R`\boxed{\left\{1,2\right\}}`, 1],

@@ -5,8 +5,9 @@ import { isNumeric } from "../../ir/types.js";
 import type { Parameter } from "../../ir/workflow.js";
 import type { EvalFlags } from "../flags.js";
 import type { Item, Scorer } from "../reader.js";
+import { acceptedIn, expectedPart } from "./expected.js";
 import { numberColumn } from "./numbers.js";
-import { columnKey, type DataRow } from "./row.js";
+import { asText, columnKey, type DataRow } from "./row.js";
 
 const EXPECTED = ["expected", "answer"];
 
@@ -46,7 +47,7 @@ export function likelyColumns(parameters: readonly Parameter[], flags: EvalFlags
   return [
     ...parameters.map(({ variable }) => variable.name),
     ...pairsIn("--input", flags.input).map(([, column]) => column),
-    ...(flags.expected === undefined ? EXPECTED : [flags.expected]),
+    ...(flags.expected === undefined ? EXPECTED : [flags.expected, flags.expected.replace(/\..*/, "")]),
     flags.id ?? "id",
   ];
 }
@@ -59,7 +60,8 @@ export function columnReader(
   flags: EvalFlags,
 ): (row: DataRow) => Item {
   const isPresent = (column: string): boolean => rows.some((row) => row.find(column) !== undefined);
-  const expected = flags.expected ?? EXPECTED.find(isPresent);
+  const named = flags.expected ?? EXPECTED.find(isPresent);
+  const [expected, ...path] = named === undefined ? [] : isPresent(named) ? [named] : named.split(".");
   const renamed = new Map(pairsIn("--input", flags.input));
   for (const name of renamed.keys())
     if (!parameters.some(({ variable }) => variable.name === name))
@@ -86,7 +88,7 @@ export function columnReader(
       "no column fills an input of the workflow, so every item would be the same. See --input",
     );
 
-  const scorerOf = scorerFrom(rows, expected, flags);
+  const scorerOf = scorerFrom(rows, expected, path, flags);
   const id = flags.id ?? (isPresent("id") ? "id" : undefined);
   return (row) => ({
     id: id ? row.text(id) : undefined,
@@ -102,6 +104,7 @@ export function columnReader(
 function scorerFrom(
   rows: readonly DataRow[],
   found: string | undefined,
+  path: readonly string[],
   flags: EvalFlags,
 ): (row: DataRow) => Scorer {
   const given = OWNERS.filter(([flag]) => flags[flag] !== undefined);
@@ -109,21 +112,27 @@ function scorerFrom(
   for (const [flag, owner] of given)
     if (owner !== kind) throw new UsageError(`${spelt(flag)} is for --scorer ${owner}, and this is ${kind}`);
   const column = found ?? "expected";
+  const field = flags.field?.split(".") ?? [];
+  const expectedIn = (row: DataRow): Value => expectedPart(row.value(column), path, field);
   const reference = (row: DataRow): Value | undefined =>
-    flags.expected ? row.value(column) : row.optional(column);
+    flags.expected || row.optional(column) !== undefined ? expectedIn(row) : undefined;
 
   switch (kind) {
     case "exact":
-      return (row) => ({ kind, expected: row.value(column), ignoreCase: flags.ignoreCase });
+      return (row) => ({
+        kind,
+        expected: expectedIn(row),
+        ignoreCase: flags.ignoreCase,
+        untyped: row.delimiter !== undefined,
+      });
     case "choice":
+      return (row) => ({ kind, expected: asText(expectedIn(row)) });
     case "boxed":
-      return (row) => ({ kind, expected: row.text(column) });
+      return (row) => ({ kind, expected: acceptedIn(expectedIn(row)) });
     case "numeric": {
-      const [read, tolerance] = [
-        numberColumn(rows, column, flags.decimal),
-        toleranceIn(flags.tolerance ?? "0"),
-      ];
-      return (row) => ({ kind, expected: read(row), ...tolerance });
+      const read = numberColumn(rows, column, flags.decimal);
+      const tolerance = toleranceIn(flags.tolerance ?? "0");
+      return (row) => ({ kind, expected: read(row, expectedIn(row)), ...tolerance });
     }
     case "judge": {
       const rubric = flags.rubric === undefined ? undefined : readText(flags.rubric).trim();

@@ -15,7 +15,7 @@ export function numberColumn(
   rows: readonly DataRow[],
   column: string,
   given: DecimalMark | undefined,
-): (row: DataRow) => number {
+): (row: DataRow, cell?: Value) => number {
   const seen = new Set(
     rows.flatMap((row) => {
       const { point, comma } = readingsOf(row.optional(column) ?? "");
@@ -24,8 +24,7 @@ export function numberColumn(
     }),
   );
   const mark = given ?? (seen.size === 1 ? [...seen][0] : undefined);
-  return (row) => {
-    const cell = row.value(column);
+  return (row, cell = row.value(column)) => {
     const readings = readingsOf(cell);
     const { point, comma } = readings;
     // Spreadsheets part cells with semicolons where the decimal mark is a comma.

@@ -1,15 +1,17 @@
 import { show, type Value } from "../../../runtime/core/index.js";
-import type { BoxedScorer } from "../reader.js";
 import { wholeNumberIn } from "./numeric.js";
 import { boxedIn, undecorated } from "./stated.js";
 import { NO_ANSWER, verdictOn, type Verdict } from "./verdict.js";
 
+/** An expected `5 \text{ cm}` is also met by the number alone. */
+const UNIT = /(?<=\d)(?:\s|\\[,; ])*\\(?:text|mbox|mathrm)\s*\{[^{}]*\}(?:\^\d)?\s*$/;
+
 /** Answers are equal as numbers, or else as LaTeX. No algebra is done, so `1+x` is not `x+1`. */
-export function scoreBoxed({ expected }: BoxedScorer, result: Value): Verdict {
+export function scoreBoxed(expected: string, result: Value): Verdict {
   const reply = show(result).trim();
-  const wanted = canonical(boxedIn(expected) ?? expected);
+  const wanted = boxedIn(expected) ?? expected;
   const boxed = boxedIn(reply);
-  const isRight = canonical(boxed ?? reply) === wanted;
+  const isRight = [wanted, wanted.replace(UNIT, "")].map(canonical).includes(canonical(boxed ?? reply));
   // A result that is the answer alone needs no box.
   if (boxed === undefined && !isRight && wholeNumberIn(reply) === undefined) return NO_ANSWER;
   return verdictOn(boxed ?? reply, isRight);

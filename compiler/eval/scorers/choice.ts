@@ -1,6 +1,6 @@
 import { collectionIn, isList, show, type Value } from "../../../runtime/core/index.js";
 import type { ChoiceScorer } from "../reader.js";
-import { statedIn, undecorated } from "./stated.js";
+import { statementsIn, undecorated } from "./stated.js";
 import { NO_ANSWER, verdictOn, type Verdict } from "./verdict.js";
 
 /** Letters at the start of a text: `B`, `(B)`, `A, C and D`, `ACD`. */
@@ -15,12 +15,20 @@ const REMARK =
 
 /** All the right options must be chosen, and no other. */
 export function scoreChoice({ expected }: ChoiceScorer, result: Value): Verdict {
-  const chosen = lettersIn(result) ?? chosenIn(show(result));
-  return chosen === undefined ? NO_ANSWER : verdictOn(chosen, chosen === lettersIn(expected));
+  const chosen = chosenIn(result);
+  return chosen === undefined ? NO_ANSWER : verdictOn(chosen, chosen === chosenIn(expected));
+}
+
+/** The letters that a value chooses, in order. */
+export function chosenIn(value: Value): string | undefined {
+  const reply = show(value);
+  const statements = statementsIn(reply);
+  if (statements.length === 0) return lettersIn(value) ?? leadingLetters(reply, false);
+  return statements.map((stated) => leadingLetters(stated, true)).find(Boolean);
 }
 
 /** The letters in order, if the value holds letters and nothing else. */
-export function lettersIn(value: Value): string | undefined {
+function lettersIn(value: Value): string | undefined {
   const held = (typeof value === "string" && collectionIn(value)) || value;
   const text = undecorated(isList(held) ? held.map(show).join() : show(held));
   const words = text.split(/(?:[\s,;&、().]|\band\b)+/).filter((word) => word !== "");
@@ -29,15 +37,14 @@ export function lettersIn(value: Value): string | undefined {
   return words.length > 0 && words.every(isLetters) ? inOrder(words.join("").toUpperCase()) : undefined;
 }
 
-function chosenIn(reply: string): string | undefined {
-  const stated = statedIn(reply);
-  const text = undecorated(stated ?? reply).replace(REMARK, ".");
+function leadingLetters(written: string, isStated: boolean): string | undefined {
+  const text = undecorated(written).replace(REMARK, ".");
   const [head = "", letters = ""] = LEADING.exec(text.slice(0, 200)) ?? [];
   const rest = text.slice(head.length);
   const isHedged = /^\s*(?:or\b|\/)/.test(rest);
   // With no "answer is", only the form of an option counts, as in `B) Paris`, and not a list of them.
   const isOption = /^\(?[A-Z][).:]/.test(text) && !/\s\(?[A-Z]\)|\n[A-Z][.:]/.test(rest);
-  if (isHedged || SENTENCE.test(text) || (stated === undefined && !isOption)) return undefined;
+  if (isHedged || SENTENCE.test(text) || (!isStated && !isOption)) return undefined;
   return lettersIn(text) ?? lettersIn(letters);
 }
 

@@ -1,22 +1,48 @@
-import { booleanIn, collectionIn, equals, numberIn, type Value } from "../../../runtime/core/index.js";
+import { booleanIn, collectionIn, isList, isMap, lookUp, type Value } from "../../../runtime/core/index.js";
+import { readingsOf } from "../data/numbers.js";
 import { asText } from "../data/row.js";
 import type { ExactScorer } from "../reader.js";
 import { verdictOn, type Verdict } from "./verdict.js";
 
-export function scoreExact({ expected, ignoreCase }: ExactScorer, result: Value): Verdict {
-  const tidy = (value: Value): string => {
-    const text = asText(value).normalize().replace(/\r\n?/g, "\n").trim();
-    return ignoreCase ? text.toLowerCase() : text;
-  };
-  const isRight =
-    tidy(result) === tidy(expected) || standsFor(result, expected) || standsFor(expected, result);
-  return verdictOn(asText(result).trim(), isRight);
+/** Text with a leading zero, or with more digits than a number holds, is a code such as a postcode or an id. */
+const CODE = /^0\d|\d{16}/;
+
+export function scoreExact(scorer: ExactScorer, result: Value): Verdict {
+  return verdictOn(asText(result).trim(), matches(result, scorer.expected, scorer));
 }
 
-/** Whether text spells a value of another type, as a spreadsheet's `TRUE` or `4.0` does. */
-function standsFor(text: Value, value: Value): boolean {
-  if (typeof value === "string" || value === null) return false;
-  if (typeof value === "boolean") return booleanIn(text) === value;
-  if (typeof value === "number") return typeof text === "string" && numberIn(text) === value;
-  return equals((typeof text === "string" && collectionIn(text)) || text, value);
+/** The list or map that a text is, or else the value itself. */
+export function structureOf(value: Value): Value {
+  return (typeof value === "string" && collectionIn(value)) || value;
+}
+
+function matches(result: Value, expected: Value, scorer: ExactScorer): boolean {
+  const tidy = (value: Value): string => {
+    const text = asText(value).normalize().replace(/\r\n?/g, "\n").trim();
+    return scorer.ignoreCase ? text.toLowerCase() : text;
+  };
+  if (tidy(result) === tidy(expected)) return true;
+  const [found, wanted] = [structureOf(result), structureOf(expected)];
+  // Inside a list or a map, the quotes say what is text.
+  const inner = { ...scorer, untyped: false };
+  if (isList(found) && isList(wanted))
+    return (
+      found.length === wanted.length && found.every((each, at) => matches(each, wanted[at] ?? null, inner))
+    );
+  // An optional field that is left out is the same as a null one.
+  if (isMap(found) && isMap(wanted))
+    return Object.keys({ ...found, ...wanted }).every((key) =>
+      matches(lookUp(found, key) ?? null, lookUp(wanted, key) ?? null, inner),
+    );
+  const areTexts = typeof found === "string" && typeof wanted === "string";
+  if (areTexts && (!scorer.untyped || CODE.test(found.trim()) || CODE.test(wanted.trim()))) return false;
+  return spellsSame(found, wanted);
+}
+
+/** Whether both are one truth value or one number, as a spreadsheet's `TRUE` or `$1,200.00` may spell it. */
+function spellsSame(found: Value, wanted: Value): boolean {
+  if (booleanIn(wanted) !== undefined) return booleanIn(found) === booleanIn(wanted);
+  const { point, comma } = readingsOf(found);
+  const number = point ?? comma;
+  return number !== undefined && Object.values(readingsOf(wanted)).includes(number);
 }

@@ -1,10 +1,10 @@
-import { describe, type Value } from "../../../runtime/core/index.js";
+import { describe, isList, isMap, type Value } from "../../../runtime/core/index.js";
 import type { CommandScorer, JudgeScorer, Scorer } from "../reader.js";
 import { scoreBoxed } from "./boxed.js";
-import { lettersIn, scoreChoice } from "./choice.js";
-import { scoreExact } from "./exact.js";
+import { chosenIn, scoreChoice } from "./choice.js";
+import { scoreExact, structureOf } from "./exact.js";
 import { scoreNumeric } from "./numeric.js";
-import type { Verdict } from "./verdict.js";
+import { NO_ANSWER, type Verdict } from "./verdict.js";
 
 /** How a baseline is asked to give its answer. It depends on the kind of scorer, and never on what is expected. */
 export const ANSWER_FORMS: Readonly<Partial<Record<Scorer["kind"], string>>> = {
@@ -13,23 +13,53 @@ export const ANSWER_FORMS: Readonly<Partial<Record<Scorer["kind"], string>>> = {
   boxed: "in \\boxed{}",
 };
 
-/** The scorers that need only the result. */
-export function compareWith(scorer: Exclude<Scorer, JudgeScorer | CommandScorer>, result: Value): Verdict {
+type Comparing = Exclude<Scorer, JudgeScorer | CommandScorer>;
+
+/** The scorers that need only the result. It throws where a right answer could miss over the form of the data. */
+export function compareWith(scorer: Comparing, result: Value): Verdict {
+  const verdict = bestOf(scorer, result);
+  if (verdict.score === 1) return verdict;
+  const isRight = (way: Comparing, part: Value): boolean => bestOf(way, part).score === 1;
+  const [found, wanted] = [structureOf(result), structureOf(scorer.expected)];
+  if (isMap(found) && !isMap(wanted)) {
+    const name = Object.keys(found).find((key) => isRight(scorer, found[key] ?? null));
+    if (name !== undefined)
+      throw new Error(`the result is a map, and the expected answer is not. Give --field ${name}`);
+  }
+  if (scorer.kind === "exact" && isMap(wanted) && !isMap(found)) {
+    const name = Object.keys(wanted).find((key) =>
+      isRight({ ...scorer, expected: wanted[key] ?? null }, result),
+    );
+    if (name !== undefined)
+      throw new Error(`the expected answer is a map, and the result is not. Give --expected COLUMN.${name}`);
+  }
+  return verdict;
+}
+
+/** An expected list stands for itself, or for the answers that are accepted. */
+function bestOf(scorer: Comparing, result: Value): Verdict {
   switch (scorer.kind) {
-    case "exact":
-      return scoreExact(scorer, result);
+    case "exact": {
+      const listed = structureOf(scorer.expected);
+      const accepted = [scorer.expected, ...(isList(listed) ? listed : [])];
+      return best(accepted.map((expected) => scoreExact({ ...scorer, expected }, result)));
+    }
     case "choice":
       return scoreChoice(scorer, result);
     case "numeric":
       return scoreNumeric(scorer, result);
     case "boxed":
-      return scoreBoxed(scorer, result);
+      return best([scorer.expected].flat().map((expected) => scoreBoxed(expected, result)));
   }
+}
+
+function best(verdicts: readonly Verdict[]): Verdict {
+  return verdicts.find(({ score }) => score === 1) ?? verdicts[0] ?? NO_ANSWER;
 }
 
 /** Throws if no result could be scored by it. */
 export function checkScorer(scorer: Scorer): void {
-  if (scorer.kind === "choice" && lettersIn(scorer.expected) === undefined)
+  if (scorer.kind === "choice" && chosenIn(scorer.expected) === undefined)
     throw new Error(
       `the expected answer must be letters, as in B or "A, C", but it is ${describe(scorer.expected)}`,
     );

@@ -1,6 +1,6 @@
 import { show, type Value } from "../../../runtime/core/index.js";
 import type { NumericScorer } from "../reader.js";
-import { statedIn, undecorated } from "./stated.js";
+import { statementsIn, undecorated } from "./stated.js";
 import { NO_ANSWER, verdictOn, type Verdict } from "./verdict.js";
 
 const DECIMAL = /(?:(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?/.source;
@@ -44,7 +44,13 @@ export function wholeNumberIn(text: string): number | undefined {
 
 /** The first number of the stated answer, or else the reply's last. */
 function answerIn(reply: string): number | undefined {
-  const claim = statedIn(reply)
+  const statements = statementsIn(reply);
+  if (statements.length === 0) return numberOf(reply, undefined);
+  return statements.map((stated) => numberOf(reply, stated)).find((number) => number !== undefined);
+}
+
+function numberOf(reply: string, stated: string | undefined): number | undefined {
+  const claim = stated
     ?.split(REMARK, 1)[0]
     ?.split(/=|≈|\\approx/)
     .at(-1);

@@ -6,21 +6,30 @@ const ANSWER_PHRASE =
 
 /** What is in the last `\boxed{}`. */
 export function boxedIn(text: string): string | undefined {
-  const opening = [...text.matchAll(/\\(?:boxed|fbox)\s*\{/g)].at(-1);
-  if (!opening) return undefined;
-  const rest = text.slice(opening.index + opening[0].length);
-  let depth = 1;
-  for (const { 0: brace, index } of rest.matchAll(/\\.|[{}]/g)) {
-    if (brace === "{") depth += 1;
-    else if (brace === "}" && (depth -= 1) === 0) return rest.slice(0, index);
-  }
-  return undefined;
+  return lastBox(text)?.text;
 }
 
-/** The last `\boxed{}`, or else the rest of the line after the last "answer is" or "answer:". */
-export function statedIn(text: string): string | undefined {
+/** The last `\boxed{}`, and the rest of the line after the last "answer is" or "answer:". The later one comes first. */
+export function statementsIn(text: string): string[] {
+  const box = lastBox(text);
   const phrase = [...text.matchAll(ANSWER_PHRASE)].at(-1);
-  return boxedIn(text) ?? (phrase && text.slice(phrase.index + phrase[0].length).split("\n", 1)[0]);
+  if (!phrase) return box ? [box.text] : [];
+  const [line = ""] = text.slice(phrase.index + phrase[0].length).split("\n", 1);
+  if (!box) return [line];
+  return box.end <= phrase.index ? [line, box.text] : [box.text, line];
+}
+
+function lastBox(text: string): { text: string; end: number } | undefined {
+  const opening = [...text.matchAll(/\\(?:boxed|fbox)\s*\{/g)].at(-1);
+  if (!opening) return undefined;
+  const start = opening.index + opening[0].length;
+  let depth = 1;
+  for (const { 0: brace, index } of text.slice(start).matchAll(/\\.|[{}]/g)) {
+    if (brace === "{") depth += 1;
+    else if (brace === "}" && (depth -= 1) === 0)
+      return { text: text.slice(start, start + index), end: start + index };
+  }
+  return undefined;
 }
 
 /** Without the LaTeX and Markdown that change only how it looks. */
