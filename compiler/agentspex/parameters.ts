@@ -22,6 +22,7 @@ export interface ParameterSources {
 interface Draft {
   span: Span;
   type: Type;
+  isWhole?: boolean;
   default?: Expression;
 }
 
@@ -43,6 +44,7 @@ export function lowerParameters(
     drafts.set(key.text, {
       span: key.span,
       type: isOpen ? ANY : type,
+      isWhole: Number.isInteger(node.value),
       default: !isEntry && marksRequired(key.text, value) ? undefined : value,
     });
   }
@@ -55,12 +57,14 @@ export function lowerParameters(
     drafts.set(name, {
       span,
       type: isNumber ? NUMBER : withOrigin(ANY, type === "string" ? "declared" : undefined),
+      isWhole: isNumber && type === "integer",
       default: fallback,
     });
   }
   for (const { key, node } of entriesIn(types)) {
     const name = key.text.replace(/\?$/, "");
-    const draft = { ...drafts.get(name), span: key.span, type: lowerType(node, namedTypes, report).type };
+    const { type } = lowerType(node, namedTypes, report);
+    const draft: Draft = { span: key.span, type, default: drafts.get(name)?.default };
     // An unquoted `${NAME}` would make `NO` a truth value.
     if (draft.type.kind === "string" && draft.default?.kind === "apply")
       [draft.default] = draft.default.operands;

@@ -49,7 +49,8 @@ export function byTruth(truth: boolean): Filter {
   const mayBe = (member: Member): boolean => {
     if (member.kind === "null") return !truth;
     if (member.kind === "word") return truth ? member.text !== "" : !isTruthy(member.text);
-    return truth || member.kind !== "record" || [...member.fields.values()].every((each) => each.isOptional);
+    if (member.kind !== "record") return true;
+    return truth ? member.fields.size > 0 : [...member.fields.values()].every((each) => each.isOptional);
   };
   return (possible) => possible.filter(mayBe);
 }

@@ -9,7 +9,9 @@ import { resultOf } from "./possible-results.js";
 import {
   fieldOf,
   itemsOf,
+  listOf,
   NONE,
+  pairOf,
   possibleOfLiteral,
   union,
   unionOver,
@@ -58,7 +60,11 @@ export class Evaluator {
       case "literal":
         return possibleOfLiteral(expression.value);
       case "list":
-        return withinLimit([{ kind: "list", item: unionOver(parts, (part) => part) }]);
+        return parts[0] && parts[1] && parts.length === 2
+          ? pairOf(parts[0], parts[1])
+          : listOf(unionOver(parts, (part) => part));
+      case "text":
+        return templateOf(expression, parts);
       case "map":
         return withinLimit(recordOf(expression, parts));
       case "field":
@@ -106,7 +112,7 @@ export class Evaluator {
     const inner = state.copy().set(binding, factOf(ANY, item));
     if (filter) this.evaluate(filter, inner);
     const kept = filter ? this.given(inner, filter, true) : inner;
-    return withinLimit([{ kind: "list", item: this.evaluate(element, kept) }]);
+    return listOf(this.evaluate(element, kept));
   }
 
   private given(state: State, condition: Expression, truth: boolean): State {
@@ -122,6 +128,16 @@ function recordOf({ entries }: ExpressionOf<"map">, parts: readonly Possible[]):
       ? [[name, { possible: parts[2 * index + 1] ?? UNKNOWN, isOptional: false }] as const]
       : [];
   });
-  const isKnown = fields.length > 0 && fields.length === entries.length;
-  return [isKnown ? { kind: "record", fields: new Map(fields) } : { kind: "map" }];
+  if (fields.length === entries.length) return [{ kind: "record", fields: new Map(fields) }];
+  return [
+    { kind: "map", item: unionOver(parts.entries(), ([index, part]) => (index % 2 === 1 ? part : [])) },
+  ];
+}
+
+/** Words around known values make plain text. Anything else may spell a number, a list or a map. */
+function templateOf({ parts }: ExpressionOf<"text">, values: readonly Possible[]): Possible {
+  const written = parts.map((part) => (typeof part === "string" ? part : "1")).join("");
+  const isPlain =
+    /[\p{L} ]/u.test(written.trim()) && !/[[{]/.test(written) && possibleOfLiteral(written) !== UNKNOWN;
+  return isPlain && values.flat().every(({ kind }) => kind !== "unknown") ? [{ kind: "string" }] : UNKNOWN;
 }

@@ -190,3 +190,11 @@ function grouped(cases: readonly Case[]): Case[] {
     };
   });
 }
+
+export function loopItemsIn(state: State): (variable: Variable) => Value | undefined {
+  return (variable) => (state.get(variable)?.isLoopItem ? state.get(variable)?.constant : undefined);
+}
+
+export function branchGap({ span }: { readonly span: Span }, when: string): Gap {
+  return { kind: "branch", span, when };
+}

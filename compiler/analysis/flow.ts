@@ -1,4 +1,4 @@
-import { caseOf, DEFAULTS, isList, isTruthy, obtain, show, type Value } from "../../runtime/core/index.js";
+import { caseOf, DEFAULTS, isList, isTruthy, obtain, type Value } from "../../runtime/core/index.js";
 import { constantOf } from "../ir/constant.js";
 import { partsOf, readsIn, type Expression, type Variable } from "../ir/expression.js";
 import type { Liveness } from "../ir/liveness.js";
@@ -12,19 +12,29 @@ import type {
   TryStep,
   WhileStep,
 } from "../ir/step.js";
-import { ANY, asToolResult, itemType, join, STRING } from "../ir/types.js";
+import { ANY, itemType, join, STRING } from "../ir/types.js";
 import type { Typing } from "../ir/typing.js";
 import type { VariableTypes } from "../ir/variable-types.js";
-import { savedBy, stepsIn, writtenBy } from "../ir/walk.js";
+import { stepsIn, writtenBy } from "../ir/walk.js";
 import type { Workflow } from "../ir/workflow.js";
 import { lineOf } from "../syntax/source.js";
 import { assume, assumeCase, assumeEmpty } from "./assumptions.js";
 import { Evaluator, type Reading } from "./evaluate.js";
-import { either, factOf, merge, State, withGap, type Gap, type Path } from "./facts.js";
+import {
+  branchGap,
+  either,
+  factOf,
+  loopItemsIn,
+  merge,
+  State,
+  withGap,
+  type Gap,
+  type Path,
+} from "./facts.js";
 import { ALWAYS } from "./formulas.js";
 import { covers, narrowed, narrowedToCases, truthByType } from "./narrowing.js";
-import { joinedOutput, toolOutput } from "./outputs.js";
-import { itemsOf, union, unionOver, UNKNOWN, withinLimit, type Possible } from "./possible-types.js";
+import { INTEGER, itemsOf, union, UNKNOWN, type Possible } from "./possible-types.js";
+import { Results } from "./results.js";
 
 /** Loops over literal lists are followed round by round until this many steps have been visited that way. */
 const MAX_UNROLLED_STEPS = 50_000;
@@ -59,7 +69,7 @@ export class Flow {
   result: Possible = [];
   /** Those inside a loop that is followed round by round are under that loop. */
   decisions = new Map<Step, Decision>();
-  private readonly outputs = new Map<Step, Possible>();
+  private readonly results: Results;
   /** What each loop's rounds may leave in a variable for the next. */
   private readonly carried = new Map<Step, Map<Variable, Possible>>();
   private readonly loopEntries = new Map<WhileStep, Map<Variable, Value | undefined>>();
@@ -72,9 +82,15 @@ export class Flow {
     workflow: Workflow,
     private readonly liveness: Liveness,
     private readonly types: VariableTypes,
-    private readonly resultOf: (module: Workflow) => Possible,
+    resultOf: (module: Workflow) => Possible,
   ) {
-    const state = new State(workflow.parameters.map(({ variable, type }) => [variable, factOf(type)]));
+    this.results = new Results(this.evaluator, liveness, types, resultOf);
+    const state = new State(
+      workflow.parameters.map(({ variable, type, isWhole }) => [
+        variable,
+        factOf(type, isWhole ? INTEGER : undefined),
+      ]),
+    );
     if (workflow.previousOutput) state.set(workflow.previousOutput, factOf(ANY));
     this.block(workflow.body, state);
   }
@@ -106,9 +122,10 @@ export class Flow {
       this.reached.add(step);
       const operands = this.liveness.operandsOf(step);
       const touched = [...writtenBy(step), ...readsIn(operands).map(({ variable }) => variable)];
-      if (step.kind !== "while") this.operands(step, operands, state);
+      if (step.kind !== "while") this.results.evaluate(step, operands, state);
       state = this.step(step, state);
-      if (state) this.write(step, state);
+      const name = state && this.results.write(step, state, this.decisions.get(step)?.ruledOut);
+      if (name !== undefined) this.decide(step, { name });
       // Each branch copies the state, so it holds only what may still be read.
       for (const variable of touched) if (!this.liveness.isLiveAfter(step, variable)) state?.delete(variable);
     }
@@ -146,83 +163,6 @@ export class Flow {
       default:
         return state;
     }
-  }
-
-  private evaluate(expressions: readonly Expression[], state: State): void {
-    for (const expression of expressions) this.evaluator.evaluate(expression, state);
-  }
-
-  /** A reply is asked for again until it meets its contracts, so each may count on those before it. */
-  private operands(step: Step, operands: readonly Expression[], state: State): void {
-    const ensures = step.kind === "model" ? step.ensures : [];
-    const later = ensures.flatMap(({ condition, message }) => (message ? [condition, message] : [condition]));
-    this.evaluate(
-      operands.filter((operand) => !later.includes(operand)),
-      state,
-    );
-    if (step.kind !== "model") return;
-    const reply = factOf(step.output?.type ?? ANY);
-    const inner = ensures.length > 0 ? state.copy().set(step.reply, reply) : state;
-    this.typing.bindAs(step.reply, reply.type);
-    for (const { condition, message } of ensures) {
-      this.evaluate(message ? [condition, message] : [condition], inner);
-      assume(inner, condition, true, this.typing);
-    }
-    this.outputs.set(step, inner.lookUp(inner.get(step.reply) ?? reply).possible);
-  }
-
-  /** What the step gives, to its `save_as` and as its output. */
-  private outputOf(step: Step): Possible {
-    const last = step.kind === "each" && step.target ? step.body.at(-1) : undefined;
-    if (last?.kind === "yield")
-      return withinLimit([{ kind: "list", item: this.possibleAt(last.value) ?? [] }]);
-    switch (step.kind) {
-      case "model":
-        return this.outputs.get(step) ?? [];
-      case "assign":
-      case "output":
-        return this.possibleAt(step.value) ?? [];
-      case "tool":
-        return toolOutput(step);
-      case "call":
-        return step.modules.size === 0 ? UNKNOWN : unionOver(step.modules.values(), this.resultOf);
-      case "input":
-        return union(UNKNOWN, (step.default && this.possibleAt(step.default)) ?? []);
-      default:
-        return joinedOutput(
-          step,
-          this.decisions.get(step)?.ruledOut,
-          (inner) => this.outputs.get(inner) ?? [],
-        );
-    }
-  }
-
-  private write(step: Step, state: State): void {
-    const target = savedBy(step);
-    if (!target && !this.liveness.isOutputUsed(step)) return;
-    const toolResult = step.kind === "tool" && step.type ? asToolResult(step.type.returns) : undefined;
-    const possible = this.outputOf(step);
-    this.outputs.set(step, possible);
-    if (target) {
-      const constant = step.kind === "assign" ? constantOf(step.value) : undefined;
-      const fact = { ...factOf(toolResult ?? this.types.saved(step, this.typing), possible), constant };
-      const name = target.computedName && constantOf(target.computedName, loopItemsIn(state));
-      if (name !== undefined) this.decide(step, { name: show(name) });
-      for (const variable of target.variables) {
-        const known = state.get(variable);
-        if (!target.computedName || (name !== undefined && show(name) === variable.name))
-          state.set(variable, fact);
-        else if (name === undefined)
-          state.set(
-            variable,
-            known
-              ? either(known, fact)
-              : withGap(fact, branchGap(step, "when the computed name spells another")),
-          );
-      }
-    }
-    if (step.previous)
-      state.set(step.previous, factOf(toolResult ?? this.types.output(step, this.typing), possible));
   }
 
   private decide(step: Step, decision: Decision): void {
@@ -287,7 +227,7 @@ export class Flow {
         ] as const,
     );
     this.loopEntries.set(step, new Map(entering));
-    this.evaluate(step.max ? [step.max] : [], state);
+    if (step.max) this.evaluator.evaluate(step.max, state);
 
     const hasRoom = Number(step.max ? constantOf(step.max) : DEFAULTS.maxIterations) >= 1;
     const startsWith = (values: (variable: Variable) => Value | undefined): boolean =>
@@ -299,7 +239,7 @@ export class Flow {
         : "empty-loop";
     if (!empty) this.decide(step, { hasFirstRound: true });
     const rounds = this.everyRound(step, state, (head) => {
-      this.evaluate([step.condition], head);
+      this.evaluator.evaluate(step.condition, head);
       return assume(head, step.condition, true, this.typing);
     });
     // A limit that is written can end the loop while its condition holds.
@@ -459,7 +399,7 @@ export class Flow {
     for (const inner of step.body) {
       for (const variable of writtenBy(inner)) {
         const [before, after] = [state.get(variable), succeeded?.get(variable)];
-        const saved = (hasContract && this.outputs.get(inner)) || [];
+        const saved = (hasContract && this.results.outputs.get(inner)) || [];
         if (before && after) state.set(variable, either(before, factOf(after.type, saved)));
       }
     }
@@ -469,12 +409,4 @@ export class Flow {
       { state: handled, gap: branchGap(step, `when the step on line ${line} fails`) },
     ]);
   }
-}
-
-function loopItemsIn(state: State): (variable: Variable) => Value | undefined {
-  return (variable) => (state.get(variable)?.isLoopItem ? state.get(variable)?.constant : undefined);
-}
-
-function branchGap({ span }: Step, when: string): Gap {
-  return { kind: "branch", span, when };
 }

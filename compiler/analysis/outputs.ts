@@ -4,6 +4,8 @@ import { asToolResult } from "../ir/types.js";
 import { alwaysLeaves, blocksOf, stepsIn } from "../ir/walk.js";
 import { possibleOf, possibleOfLiteral, unionOver, UNKNOWN, type Possible } from "./possible-types.js";
 
+/** For each block of a step, whether no run takes it. */
+export type RuledOut = readonly boolean[] | undefined;
 type OutputOf = (step: Step) => Possible;
 
 export function toolOutput({ tool, type }: ToolStep): Possible {
@@ -24,11 +26,7 @@ function withAllFields(possible: Possible): Possible {
 }
 
 /** What the output of a step with blocks may be: text, in which its steps' outputs are joined. */
-export function joinedOutput(
-  step: Step,
-  ruledOut: readonly boolean[] | undefined,
-  outputOf: OutputOf,
-): Possible {
+export function joinedOutput(step: Step, ruledOut: RuledOut, outputOf: OutputOf): Possible {
   if (step.kind !== "if" && step.kind !== "switch") return several(blocksOf(step).flat(), outputOf);
   const taken = blocksOf(step).filter((_, index) => !ruledOut?.[index]);
   return unionOver(taken, (block) => outputOfBlock(block, outputOf));

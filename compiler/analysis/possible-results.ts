@@ -1,9 +1,19 @@
+import type { Value } from "../../runtime/core/index.js";
 import { constantOf } from "../ir/constant.js";
 import { unwrapped, type ExpressionOf } from "../ir/expression.js";
 import type { Type } from "../ir/types.js";
-import { fieldOf, itemsOf, NONE, possibleOf, unionOver, UNKNOWN, type Possible } from "./possible-types.js";
-
-const INTEGER: Possible = [{ kind: "integer" }];
+import {
+  fieldOf,
+  INTEGER,
+  itemsOf,
+  listOf,
+  pairOf,
+  NONE,
+  possibleOf,
+  unionOver,
+  UNKNOWN,
+  type Possible,
+} from "./possible-types.js";
 
 /** What an operation may give, from what its operands may be. `typeOf` gives its type where paths are taken together. */
 export function resultOf(
@@ -11,7 +21,7 @@ export function resultOf(
   given: readonly Possible[],
   typeOf: () => Type,
 ): Possible {
-  const [first = UNKNOWN, , third] = given;
+  const [first = UNKNOWN, second = UNKNOWN, third] = given;
   const constant = operands[1] && constantOf(unwrapped(operands[1]));
   switch (operation) {
     case "unpack":
@@ -19,7 +29,7 @@ export function resultOf(
       return first;
     case "add":
       if (given.some((each) => each.some(({ kind }) => kind === "list")))
-        return [{ kind: "list", item: unionOver(given, itemsOf) }];
+        return listOf(unionOver(given, itemsOf));
       return arithmetic(given);
     case "subtract":
     case "multiply":
@@ -34,37 +44,50 @@ export function resultOf(
     case "sum":
       return arithmetic([itemsOf(first)]);
     case "range":
-      return [{ kind: "list", item: arithmetic(given) }];
+      return listOf(arithmetic(given));
     case "item":
-      return unionOver(first, (member) => (member.kind === "list" ? member.item : UNKNOWN));
+      return itemAt(first, constant);
     case "itemOr":
       return typeof constant === "string" ? fieldOf(first, constant, third ?? NONE) : UNKNOWN;
     case "slice":
     case "stride":
       return unionOver(first, (member) =>
-        member.kind === "list" || (member.kind === "word" && member.text === "") ? [member] : UNKNOWN,
+        member.kind === "list"
+          ? listOf(member.item)
+          : member.kind === "word" && member.text === ""
+            ? [member]
+            : UNKNOWN,
       );
     case "minimum":
     case "maximum":
       return itemsOf(first);
+    case "keysOf":
     case "asList":
     case "iterate":
     case "limited":
     case "unique":
     case "reversed":
     case "sorted":
-      return [{ kind: "list", item: itemsOf(first) }];
+      return listOf(itemsOf(first));
     case "flatten":
-      return [{ kind: "list", item: itemsOf(itemsOf(first)) }];
+      return listOf(itemsOf(itemsOf(first)));
+    case "enumerate":
+      return listOf(pairOf(INTEGER, itemsOf(first)));
+    case "zip":
+      return listOf(pairOf(itemsOf(first), itemsOf(second)));
+    case "entriesOf":
+      return listOf(pairOf(itemsOf(first), valuesIn(first)));
+    case "fromPairs":
+      return [{ kind: "map", item: itemAt(itemsOf(first), 1) }];
+    case "byPosition":
+      return [{ kind: "map", item: itemsOf(first) }];
     case "valuesOf":
-      return [{ kind: "list", item: valuesIn(first) }];
+      return listOf(valuesIn(first));
     default: {
       const type = typeOf();
       // Text that an operation made may well be digits.
       if (type.kind === "string") return UNKNOWN;
-      return type.kind === "list" && type.item.kind === "string"
-        ? [{ kind: "list", item: UNKNOWN }]
-        : possibleOf(type);
+      return type.kind === "list" && type.item.kind === "string" ? listOf(UNKNOWN) : possibleOf(type);
     }
   }
 }
@@ -76,8 +99,20 @@ function arithmetic(operands: readonly Possible[]): Possible {
   return kinds.every((kind) => /^(integer|boolean|null)$/.test(kind)) ? INTEGER : UNKNOWN;
 }
 
+function itemAt(whole: Possible, key: Value | undefined): Possible {
+  return unionOver(whole, (member) =>
+    member.kind === "list"
+      ? (typeof key === "number" && member.positions?.at(key)) || member.item
+      : valuesIn([member]),
+  );
+}
+
 function valuesIn(map: Possible): Possible {
   return unionOver(map, (member) =>
-    member.kind === "record" ? unionOver(member.fields.values(), ({ possible }) => possible) : UNKNOWN,
+    member.kind === "record"
+      ? unionOver(member.fields.values(), ({ possible }) => possible)
+      : member.kind === "map"
+        ? member.item
+        : UNKNOWN,
   );
 }

@@ -9,9 +9,11 @@ export type Possible = readonly Member[];
 
 export type Member =
   /** A `number` may have a fraction. */
-  | { readonly kind: "unknown" | "null" | "boolean" | "integer" | "number" | "string" | "map" }
+  | { readonly kind: "unknown" | "null" | "boolean" | "integer" | "number" | "string" }
   | { readonly kind: "word"; readonly text: string }
-  | { readonly kind: "list"; readonly item: Possible }
+  /** A pair, as `zip` and `items` give them, also knows what is at each position. */
+  | { readonly kind: "list"; readonly item: Possible; readonly positions?: readonly Possible[] }
+  | { readonly kind: "map"; readonly item: Possible }
   | RecordMember;
 
 export interface RecordMember {
@@ -20,6 +22,7 @@ export interface RecordMember {
 }
 
 export const UNKNOWN: Possible = [{ kind: "unknown" }];
+export const INTEGER: Possible = [{ kind: "integer" }];
 export const NONE: Possible = [{ kind: "null" }];
 
 /** A value that is wrapped or doubled again and again would otherwise have a type with no end. */
@@ -36,6 +39,8 @@ export function possibleOf(type: Type): Possible {
       return type.values.map((text) => ({ kind: "word", text }));
     case "list":
       return [{ kind: "list", item: possibleOf(type.item) }];
+    case "map":
+      return [{ kind: "map", item: possibleOf(type.value) }];
     case "record": {
       const fields = [...type.fields].map(
         ([name, field]) =>
@@ -75,7 +80,7 @@ export function withinLimit(possible: Possible): Possible {
   let parts = 0;
   const fits = (members: Possible): boolean =>
     members.every((member) => {
-      if (member.kind === "list") return (parts += 50) < MAX_PARTS && fits(member.item);
+      if ("item" in member) return (parts += 50) < MAX_PARTS && fits(member.item);
       if (member.kind !== "record") return true;
       return (parts += 10) < MAX_PARTS && [...member.fields.values()].every((field) => fits(field.possible));
     });
@@ -85,7 +90,8 @@ export function withinLimit(possible: Possible): Possible {
 /** What reading a field gives, where that does not fail. */
 export function fieldOf(owner: Possible, name: string, whenMissing: Possible = []): Possible {
   return unionOver(owner, (member) => {
-    if (member.kind === "unknown" || member.kind === "map") return UNKNOWN;
+    if (member.kind === "unknown") return UNKNOWN;
+    if (member.kind === "map") return union(member.item, whenMissing);
     const field = member.kind === "record" ? member.fields.get(name) : undefined;
     if (!field) return whenMissing;
     return field.isOptional
@@ -96,9 +102,18 @@ export function fieldOf(owner: Possible, name: string, whenMissing: Possible = [
 
 /** What a loop over it gives, where that does not fail. */
 export function itemsOf(whole: Possible): Possible {
-  return unionOver(whole, (member) =>
-    member.kind === "list" ? member.item : /^(unknown|map|record)$/.test(member.kind) ? UNKNOWN : [],
-  );
+  return unionOver(whole, (member) => {
+    if (member.kind === "record") return unionOver(member.fields.keys(), possibleOfLiteral);
+    return member.kind === "list" ? member.item : /^(unknown|map)$/.test(member.kind) ? UNKNOWN : [];
+  });
+}
+
+export function listOf(item: Possible): Possible {
+  return withinLimit([{ kind: "list", item }]);
+}
+
+export function pairOf(first: Possible, second: Possible): Possible {
+  return withinLimit([{ kind: "list", item: union(first, second), positions: [first, second] }]);
 }
 
 export function hasOptionalField(member: Member, name: string): boolean {
@@ -116,9 +131,16 @@ function including(all: Possible, member: Member): Possible {
 /** One member that stands for both, if they are of one shape. */
 function merged(a: Member, b: Member): Member | undefined {
   if (a === b) return a;
+  if (a.kind === "map" && b.kind === "map") {
+    const item = union(a.item, b.item);
+    return item === a.item ? a : { kind: "map", item };
+  }
   if (a.kind === "list" && b.kind === "list") {
     const item = union(a.item, b.item);
-    return item === a.item ? a : { kind: "list", item };
+    const positions = b.positions && a.positions?.map((own, index) => union(own, b.positions?.[index] ?? []));
+    const isUnchanged =
+      item === a.item && (a.positions ?? []).every((own, index) => own === positions?.[index]);
+    return isUnchanged ? a : { kind: "list", item, positions };
   }
   if (a.kind === "record" && b.kind === "record") return mergedRecords(a, b);
   if (a.kind === "word" && b.kind === "word") return a.text === b.text ? a : undefined;

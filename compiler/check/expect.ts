@@ -104,6 +104,7 @@ export function expectType(
   wanted: Type,
   what: string,
   declaration?: Label,
+  isOptional: boolean = false,
 ): void {
   const { flow, report } = subject;
   const related = declaration && [declaration];
@@ -136,7 +137,7 @@ export function expectType(
     typeof constant !== "object";
   const type = flow.typing.of(value);
   if (isSettled ? holds(wanted, constant) : mayFit(type, wanted))
-    return warnUnlessFits(subject, value, wanted);
+    return warnUnlessFits(subject, value, wanted, isOptional);
   const found = constant === undefined ? `of type ${showType(type)}` : describe(constant);
   const help =
     wanted.kind === "enum" && typeof constant === "string"
@@ -173,7 +174,7 @@ function expectFields(
     const field = fields.get(name);
     const meant = field ? undefined : nearest(name, leftOut);
     if (field && !(field.isOptional && constantOf(value) === null))
-      expectType(subject, value, field.type, `The field \`${name}\``, declaration);
+      expectType(subject, value, field.type, `The field \`${name}\``, declaration, field.isOptional);
     if (meant === undefined) continue;
     subject.report("field-unknown", key.span, `${what} has no field \`${name}\`.`, {
       ...suggest(name, leftOut),

@@ -34,6 +34,7 @@ const NUMBER = need("a number", isNumber);
 const LIST = need("a list", isList);
 const MAP = need("a map", isMap);
 const INDEX: Need = { noun: "an integer", flawOf: (member) => misfit(member, INTEGER) };
+const KEY = need("a key", (member) => !isList(member) && !isMap(member));
 const TEXT = need("a text", isText);
 const NEEDS: Partial<Record<OperandKind, Need>> = {
   number: NUMBER,
@@ -57,10 +58,10 @@ export function warnUnlessKind(subject: Subject, value: Expression, kind: Operan
   if (wanted) warnUnless(subject, value, wanted);
 }
 
-export function warnUnlessFits(subject: Subject, value: Expression, wanted: Type): void {
+export function warnUnlessFits(subject: Subject, value: Expression, wanted: Type, isOptional = false): void {
   warnUnless(subject, value, {
     noun: `the type ${showType(wanted)}`,
-    flawOf: (member) => misfit(member, wanted),
+    flawOf: (member) => misfit(member, wanted, isOptional),
   });
 }
 
@@ -104,6 +105,15 @@ export function warnOfOperands(subject: Subject, { operation, operands }: Expres
       first,
       need("a text or a list", (member) => !isMap(member)),
     );
+  if (operation === "fromPairs") warnUnless(subject, first, ofItems(LIST));
+  if (second && (operation === "stride" || operation === "chunks")) warnUnless(subject, second, INDEX);
+  if (second && /^item(Or)?$/.test(operation) && whole.some(isMap))
+    warnUnless(
+      subject,
+      second,
+      whole.every(({ kind }) => kind === "record") && operation === "item" ? TEXT : KEY,
+    );
+  if (operation === "isIn" && key.some(isMap)) warnUnless(subject, first, KEY);
   if (operation === "item" && second && whole.some((member) => isList(member) || isText(member)))
     warnUnless(subject, second, INDEX);
 }
@@ -121,14 +131,17 @@ function within(part: string, possible: Possible, flawOf: Need["flawOf"]): strin
 }
 
 /** Follows the run's own check of a declared type, where text may stand for what it spells. */
-function misfit(member: Member, wanted: Type): string | undefined {
+function misfit(member: Member, wanted: Type, isOptional = false): string | undefined {
+  if (isOptional && member.kind === "null") return undefined;
   if (member.kind === "list" && wanted.kind === "list")
     return within("an item", member.item, (item) => misfit(item, wanted.item));
   if (member.kind === "record" && wanted.kind === "record") {
-    const flaws = [...wanted.fields].map(([name, { type, isOptional }]) => {
+    const flaws = [...wanted.fields].map(([name, declared]) => {
       const field = member.fields.get(name);
-      if (!isOptional && (!field || field.isOptional)) return `lack \`${name}\``;
-      return within(`a field \`${name}\``, field?.possible ?? [], (inner) => misfit(inner, type));
+      if (!declared.isOptional && (!field || field.isOptional)) return `lack \`${name}\``;
+      return within(`a field \`${name}\``, field?.possible ?? [], (inner) =>
+        misfit(inner, declared.type, declared.isOptional),
+      );
     });
     return flaws.find((flaw) => flaw !== undefined);
   }

@@ -45,6 +45,8 @@ export interface Parameter {
   readonly variable: Variable;
   readonly span: Span;
   readonly type: Type;
+  /** A `number` that is meant as an integer, going by its default or its `function` block. */
+  readonly isWhole?: boolean;
   /** A parameter without one is required. */
   readonly default?: Expression;
   /** `implicit` is `problem_statement`, or a name that callers pass and that the file reads without declaring. */

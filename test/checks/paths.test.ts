@@ -156,6 +156,14 @@ describe("a value that has the wrong type on some path", () => {
     ["a fraction in a field", [set("h", "{'score': {{x}} * 2}"), "return: h"], "h", "returns: Paper"],
     ["a fraction as an index", [set("h", "{{xs}}[{{n}} / 2]")], "{{n}} / 2"],
     ["a fraction for a tool", ['tool: {name: fs_read, arguments: {path: a, max_bytes: "{{x}}"}}'], "x"],
+    ["an item of a pair", [ask("ps", "[Paper]"), set("s", "[k + p for k, p in enumerate({{ps}})]")], "p"],
+    [
+      "None as a map's value",
+      [...maybeCount, set("s", "sum({k: {{c}} for k in {{xs}}}.values())")],
+      "{k: {{c}} for k in {{xs}}}.values()",
+    ],
+    ["an empty map", [set("p", "{}"), when("deep", ask("p")), use("p.score")], "p"],
+    ["a sentence as a record", ['return: "{{n}} points"'], "{{n}} points", "returns: Paper"],
     ["any text for an enum", [call("levelled", 'level: "{{mode}}"')], "mode"],
     [
       "another word for an enum",
@@ -201,6 +209,7 @@ describe("a value that has the wrong type on some path", () => {
       "that a reply's contract requires",
       [ask("p", "Paper", ", ensures: result.year"), set("a", "{{p.year}} + 1")],
     ],
+    ["whose default is whole", [call("counted", 'n: "{{k}}"')], "parameters: {k: 5}"],
     ["in a reused name", [set("c", "None"), use("c"), set("c", "0"), each(set("c", "{{c}} + 1"))]],
     [
       "made whole",
@@ -216,6 +225,15 @@ describe("a value that has the wrong type on some path", () => {
       [when("mode in [low, high]", call("levelled", 'level: "{{mode}}"'))],
     ],
   ])("a value %s does not", ([, steps, head]) => expect(problemsIn(steps, head)).toEqual([]));
+
+  test("an absent field can be passed on", async () => {
+    const steps = [ask("p"), 'return: {score: "{{p.score}}", year: "{{p.year}}"}'];
+    expect(problemsIn(steps, "returns: Paper")).toEqual([]);
+    const { result } = await runFiles(files(steps, "returns: Paper"), () => '{"score": 7}', {
+      inputs: INPUTS,
+    });
+    expect(result).toEqual({ score: 7 });
+  });
 
   test("an absent field reads as None in a variable that started as None", async () => {
     const steps = [...best, when("best", "return: best.year"), "fail"];

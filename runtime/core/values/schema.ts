@@ -79,9 +79,11 @@ function withParts(schema: zod.core.$ZodType, value: Value, change: typeof readT
     return value.map((item) => withParts(definition.element, item, change));
   if (definition.type !== "object" || !isMap(value)) return change(schema, value);
   return mapOf(
-    entriesOf(value).map(([key, field]) => {
+    entriesOf(value).flatMap(([key, field]) => {
       const declared = lookUp(definition.shape, String(key));
-      return [key, declared ? withParts(declared, field, change) : field];
+      // An absent field reads as `None`, so `None` is written as an absent field.
+      if (field === null && declared instanceof zod.ZodMiniOptional && !fits(declared, null)) return [];
+      return [[key, declared ? withParts(declared, field, change) : field]];
     }),
   );
 }
