@@ -1,5 +1,5 @@
 import { obtain } from "../../runtime/core/index.js";
-import type { Expression } from "../ir/expression.js";
+import type { Expression, Variable } from "../ir/expression.js";
 import { Liveness } from "../ir/liveness.js";
 import { configuredSteps, type ConfiguredStep } from "../ir/settings.js";
 import type { Step } from "../ir/step.js";
@@ -34,8 +34,8 @@ export class Analysis {
     return (this.byPath ??= pathTyping(this.program, (workflow) => this.flowOf(workflow), this.types));
   }
 
-  /** Whether the expression, or the output of the block step, writes a list or a map as JSON. */
-  writesJson(place: Expression | Step): boolean {
+  /** Whether the expression, the output of the block step, or the input writes a list or a map as JSON. */
+  writesJson(place: Expression | Step | Variable): boolean {
     return (this.withJson ??= jsonPlaces(this.program, this.liveness)).has(place);
   }
 

@@ -12,7 +12,7 @@ type Holder = Expression | Variable | Step | Workflow | Program;
 const WITH_DATA = new Set(["assign", "output", "yield", "return", "tool", "call", "each", "fail"]);
 
 /**
- * The expressions and block steps that write lists and maps as JSON: those whose text can reach no prompt, through
+ * The expressions, block steps and inputs that write lists and maps as JSON: those whose text can reach no prompt, through
  * any variable or module. The rest print as Python does.
  */
 export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
@@ -28,6 +28,7 @@ export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
   const places = new Set<Holder>();
 
   for (const workflow of program.workflows) {
+    for (const { variable } of workflow.parameters) places.add(variable);
     for (const step of stepsIn(workflow.body)) {
       for (const part of partsOf(liveness.operandsOf(step)))
         for (const source of part.kind === "read" ? [part.variable] : childrenOf(part)) flows(source, part);

@@ -36,7 +36,9 @@ export function checkStrings(subject: Subject, expression: ExpressionOf<"apply">
     return;
   const others = operation === "isIn" && second.kind === "list" ? second.items : [second];
   const [text, number] = isNumber(first) ? [second, first] : [first, others.find(isNumber)];
-  if (number) checkEquality(subject, text, number);
+  // The position in a pair of `enumerate` has the origin of its item.
+  const { kind, origin } = flow.typing.of(unwrapped(text));
+  if (number && !(kind === "any" && origin === "derived")) checkEquality(subject, text, number);
 }
 
 /** `{{a}} + {{b}}` is text if both are, which for two declared strings is seldom what was meant. */

@@ -176,8 +176,14 @@ describe("check points to int and float", () => {
     expect(found[0].help).toContain("float(");
   });
 
-  test("but not for a rule of dashes, or a piece of a string", () => {
-    const steps = [set("dash", "-"), set("x", "{{dash}} * 3"), set("y", "{{a}}[:1]"), set("z", "{{y}} + 1")];
+  test("but not for a rule of dashes, a piece of a string or a position", () => {
+    const steps = [
+      set("dash", "-"),
+      set("x", "{{dash}} * 3"),
+      set("y", "{{a}}[:1]"),
+      set("z", "{{y}} + 1"),
+      set("first", "[code for n, code in enumerate({{codes}}) if n == 0]"),
+    ];
     expect(checkFiles(program(steps)).found.filter(({ code }) => code !== "parameter-unused")).toEqual([]);
   });
 });

@@ -6,9 +6,21 @@ import {
   toolsNamed,
   usableTools,
 } from "../../analysis/needs.js";
-import { partsOf, type Expression } from "../../ir/expression.js";
+import { partsOf, type Expression, type Variable } from "../../ir/expression.js";
 import type { Type } from "../../ir/types.js";
-import { array, atom, braces, lambda, object, options, print, returning, string, type Code } from "./code.js";
+import {
+  array,
+  atom,
+  braces,
+  lambda,
+  method,
+  object,
+  options,
+  print,
+  returning,
+  string,
+  type Code,
+} from "./code.js";
 import { emit, emitOptional, emitValue } from "./expressions.js";
 import type { ModuleFile } from "./file.js";
 import { schemaOf } from "./types.js";
@@ -18,6 +30,7 @@ export const VERSION_MARK = "????????";
 
 export interface Input {
   readonly name: string;
+  readonly variable: Variable;
   readonly type: Type;
   readonly isOptional: boolean;
 }
@@ -30,13 +43,21 @@ export function emitDefinition(file: ModuleFile, inputs: readonly Input[]): Code
     ["name", string(name)],
     ["version", isEntry ? string(VERSION_MARK) : undefined],
     ["goal", fromEnvironment(file, emit(file, goal), [goal])],
-    ["inputs", options(inputs.map((input) => [input.name, schemaOf(file, input.type, input.isOptional)]))],
+    ["inputs", options(inputs.map((input) => [input.name, schemaOfInput(file, input)]))],
     ["config", settings && fromEnvironment(file, settings, [...config.values()])],
     ["tool", tool && !isEntry ? emitValue({ ...tool.spec }) : undefined],
     ["needs", isEntry ? emitNeeds(file) : undefined],
     ["keys", isEntry ? nonEmpty(keyVariables(file.analysis).map(string)) : undefined],
     ["ownTools", ownToolsIn(file) && atom(ownToolsName(file))],
   ]);
+}
+
+/** Any value may replace a text default, and becomes text. */
+function schemaOfInput(file: ModuleFile, { variable, type, isOptional }: Input): Code {
+  if (type.kind !== "untyped-text" || !file.analysis.writesJson(variable))
+    return schemaOf(file, type, isOptional);
+  const text = method(file.runtime("z"), "text", file.runtime("asText"));
+  return isOptional ? method(file.runtime("z"), "optional", text) : text;
 }
 
 /** The function that describes the program's own tools. It is long, so it goes last in the file. */

@@ -189,7 +189,7 @@ export function isAssignable(type: Type, declared: Type): boolean {
 }
 
 export function conformed(file: ModuleFile, code: Code, declared: Type, subject: string): Code {
-  return file.helper("conform", schemaOf(file, declared), code, string(subject));
+  return file.helper("convert", schemaOf(file, declared), code, string(subject));
 }
 
 /** Data whose keys are all text, such as a JSON Schema. */

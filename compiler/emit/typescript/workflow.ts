@@ -1,5 +1,5 @@
 import { builders } from "prettier/doc";
-import { literal, readsIn, type Expression, type Variable } from "../../ir/expression.js";
+import { literal, readsIn, type Expression } from "../../ir/expression.js";
 import { ANY, isSameInTypeScript, type Type } from "../../ir/types.js";
 import { modulesOf, stepsIn, writtenBy } from "../../ir/walk.js";
 import {
@@ -20,7 +20,6 @@ import { emitBlock } from "./statements.js";
 import { typeText } from "./types.js";
 
 interface Parameter extends Input {
-  readonly variable: Variable;
   readonly default?: Expression;
 }
 
