@@ -158,6 +158,10 @@ export const CONFIG = z.strictObject({
   orchestration: optional(text, `How ensembles choose a reply: ${METHODS.join(", ")}.`),
   llm: optional(map, "The models: `chat` and `embedding`."),
   llm_config: optional(map, "Another place for `llm.chat`."),
+  max_tool_calls_per_step: optional(
+    wholeFrom(1),
+    "The most requests for one answer of an LLM agent. The last offers no functions.",
+  ),
   slack: optional(map, "The Slack app."),
   facebook: optional(map, "The Messenger page."),
   unsafe_mode: optional(flag, "Python functions always run as they do with this on."),

@@ -43,6 +43,7 @@ export function readSettings(
   }
   const settings = {
     method: fields.orchestration && methodIn(fields.orchestration, report),
+    maxToolCalls: fields.max_tool_calls_per_step && Number(fields.max_tool_calls_per_step.value),
     ...readModels(fields, report),
     slack:
       fields.slack && settingsIn(readFields(fields.slack, SLACK, ownerOf("slack", fields.slack), report)),

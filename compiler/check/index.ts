@@ -14,6 +14,7 @@ import { checkModelNames } from "./model-names.js";
 import { hintAtOverlap } from "./overlap-hints.js";
 import { checkProviders } from "./providers.js";
 import { checkRecursion } from "./recursion.js";
+import { checkScripts } from "./scripts.js";
 import { checkSecrets } from "./secrets.js";
 import { checkSelections } from "./selection.js";
 import type { Subject } from "./subject.js";
@@ -34,6 +35,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkBounds,
   checkLoops,
   checkReachability,
+  checkScripts,
   checkSecrets,
   checkUnbracedNames,
 ];

@@ -59,6 +59,7 @@ export const CATALOGUE = {
   "parallel-conflict": ["error", "Work that runs at the same time shares a variable"],
   "parameter-unused": ["warning", "Nothing reads a parameter"],
   "placeholder-as-text": ["warning", "Braces look like a placeholder, but are sent as written"],
+  "placeholder-unsafe": ["warning", "A placeholder in a command stands where its value cannot be made data"],
   "placeholder-unquoted": ["error", "An unquoted placeholder is a YAML map"],
   "policy-unclear": ["error", "A count or delay in a fallback or exit policy cannot be read"],
   "proof-failed": ["error", "Lean does not accept a theorem about the program"],

@@ -1,7 +1,7 @@
+import { originsAt } from "../ir/reaching.js";
 import { compareSpans } from "../syntax/source.js";
 import { isYamlPath } from "../syntax/sources.js";
 import { withNamesakes, type Occurrence } from "./symbols.js";
-import { originsAt } from "./workflow/reaching.js";
 import type { Place, View, Workspace } from "./workspace.js";
 
 export function occurrenceAt(workspace: Workspace, { path, offset }: Place): Occurrence | undefined {

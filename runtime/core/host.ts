@@ -123,6 +123,8 @@ export interface ToolSpec {
 export interface ToolRequest {
   name: string;
   arguments: ValueMap;
+  /** The result goes to the program, so the tool does not shorten it as it does for a model. It is not journaled. */
+  isWhole?: boolean;
   /** From `--model`, for a tool that asks a model. It is not journaled. */
   modelOverride?: Pick<ModelRequest, "model" | "apiBase">;
 }

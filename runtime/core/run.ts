@@ -9,12 +9,18 @@ import { runBranches } from "./steps/concurrent.js";
 import { DefaultLimitReached } from "./steps/limits.js";
 import type { ModelOptions } from "./steps/model-options.js";
 import { runModelStep } from "./steps/model-step.js";
+import { failureIn } from "./tool-failures.js";
 import type { Schema } from "./values/schema.js";
 import { ValueError, type Value, type ValueMap } from "./values/value.js";
 
 export interface CallOptions extends StepOptions {
   /** From the variable `recursion_max_depth`. */
   recursionMaxDepth?: Value;
+}
+
+export interface ToolOptions extends StepOptions {
+  /** The program reads the result's exit code or `error`, so a failure that is reported there does not fail the step. */
+  readsFailure?: boolean;
 }
 
 /** Reads `${NAME}`. */
@@ -106,12 +112,14 @@ export class Run implements Environment {
     id: string,
     name: Name,
     given: ValueMap,
-    options?: StepOptions,
+    options?: ToolOptions,
   ): Promise<ResultOf<Name>>;
-  tool(id: string, name: string, given: ValueMap, options: StepOptions = {}): Promise<Value> {
+  tool(id: string, name: string, given: ValueMap, options: ToolOptions = {}): Promise<Value> {
     return this.runStep("tool", id, { name, ...options }, async (context) => {
-      const result = await perform(context, "tool", "1", { name, arguments: given });
+      const result = await perform(context, "tool", "1", { name, arguments: given, isWhole: true });
       if ("error" in result) throw new Error(`${name} failed: ${result.error}`);
+      const failure = options.readsFailure ? undefined : failureIn(name, result.value);
+      if (failure !== undefined) throw new Error(`${name} failed: ${failure}`);
       return result.value;
     });
   }

@@ -9,7 +9,7 @@ export interface Clip {
 export class Clipped {
   private start = "";
   private end = "";
-  private length = 0;
+  length = 0;
 
   constructor(private readonly clip: Clip) {}
 

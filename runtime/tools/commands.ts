@@ -1,8 +1,12 @@
 import { posix } from "node:path";
 import { WORKSPACE } from "../core/index.js";
+import { Clipped, type Clip } from "../sandbox/clipped.js";
 import { execute, type Execution, type Outcome } from "../sandbox/execute.js";
 import { pathBelow } from "../sandbox/mounts.js";
 import type { Call } from "./define.js";
+
+/** For output that goes to the program. Past the limit the call fails. */
+const WHOLE: Clip = { limit: 8_000_000, head: 0, tail: 20_000 };
 
 export interface Ran extends Outcome {
   /** Present if the exit code is not zero. */
@@ -23,12 +27,18 @@ export async function runCommand(
   if (pathBelow(WORKSPACE, cwd) && call.workspace.kindOf(cwd) !== "folder")
     throw new Error(`there is no folder ${cwd}`);
 
-  const outcome = await execute(sandbox, { ...execution, seconds, signal: call.signal });
+  const clip = call.isWhole && execution.clip ? WHOLE : execution.clip;
+  const outcome = await execute(sandbox, { ...execution, clip, seconds, signal: call.signal });
   const { stdout, stderr, code, hasTimedOut } = outcome;
   if (hasTimedOut) {
-    const output = stdout.add(stderr).text;
+    const whole = stdout.add(stderr);
+    const output = execution.clip ? new Clipped(execution.clip).add(whole).text : whole.text;
     throw new Error(`timed out after ${seconds} s${output && `. The output until then:\n${output}`}`);
   }
+  if (clip === WHOLE && stdout.length + stderr.length > WHOLE.limit)
+    throw new Error(
+      `the command ran, but printed more than ${WHOLE.limit} characters. Have it write to a file`,
+    );
   return {
     ...outcome,
     ...(code !== 0 && { problem: `exited with code ${code}` }),

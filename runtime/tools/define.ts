@@ -49,6 +49,8 @@ export interface Context {
 
 export interface Call extends Context, Pick<ToolRequest, "modelOverride"> {
   readonly signal: AbortSignal;
+  /** The result goes to the program, so nothing in it may be shortened as it is for a model. */
+  readonly isWhole: boolean;
   /** Shows the model a picture along with the result. */
   showImage(bytes: Uint8Array, mimeType: string): void;
   /** Says what a tool of `PAID_TOOLS` has spent. It counts even if the call then fails. */

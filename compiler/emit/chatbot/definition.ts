@@ -66,6 +66,7 @@ export function emitDefinition(file: ChatbotFile, chatbot: Chatbot, agents: read
         ["apiBase", apiBase],
         ["temperature", optional(chat.temperature, emitValue)],
         ["modelKwargs", modelKwargs],
+        ["maxToolCallsPerStep", optional(settings.maxToolCalls, emitValue)],
       ]),
     ],
     ["modelTimeout", optional(chat.timeoutSeconds, emitValue)],

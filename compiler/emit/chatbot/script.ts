@@ -1,7 +1,8 @@
 import { builders } from "prettier/doc";
+import { FAILURE_REPORTS, lookUp } from "../../../runtime/core/index.js";
 import { isHandled, pastEnds, Places, type Place } from "../../adl/control/places.js";
 import type { Agent, Branch, Step, Steps } from "../../adl/ir.js";
-import { branchesOf, subflowsOf } from "../../adl/walk.js";
+import { branchesOf, readsOf, subflowsOf } from "../../adl/walk.js";
 import { digestOf } from "../../support/digest.js";
 import { reached } from "../../support/graphs.js";
 import {
@@ -193,7 +194,7 @@ class ScriptWriter {
     const giveUp = returning(method(FLOW, "end", string("error")));
     if (target.kind === "function") {
       state.isAsync = true;
-      const result = awaited(method(FLOW, "run", name, args));
+      const result = awaited(method(FLOW, "run", name, ...this.withFailureRead(target.name, args)));
       return isHandled(target, next) ? statement(result.doc) : when(prefix("!", result), giveUp);
     }
     const rest = isHandled(target, next)
@@ -207,6 +208,20 @@ class ScriptWriter {
     const start = this.stateAt(this.places.named.get(target.name) ?? next, target.name);
     state.successors.add(start).add(then);
     return returning(method(FLOW, "subflow", name, string(start.name), string(then.name)));
+  }
+
+  /** A tool's exit code or `error` is a failure of the call, unless the program reads it. */
+  private withFailureRead(name: string, args: Code | undefined): (Code | undefined)[] {
+    const { agents, functions } = this.file.chatbot;
+    const { fields = [], lists = [] } = lookUp(FAILURE_REPORTS, functions.get(name)?.spec.name ?? "") ?? {};
+    const isRead =
+      fields.length > 0 &&
+      [...agents.values()]
+        .flatMap(readsOf)
+        .some(
+          (read) => read.kind === "arg" && read.owner === name && [...fields, ...lists].includes(read.name),
+        );
+    return isRead ? [args ?? object([]), object([["readsFailure", atom("true")]])] : [args];
   }
 
   private chain(state: State, step: Step & { kind: "if" }, { branches, path }: Place): Statement {

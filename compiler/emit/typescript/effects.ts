@@ -1,3 +1,4 @@
+import { readsFailureOf } from "../../analysis/failure-reads.js";
 import type { Expression } from "../../ir/expression.js";
 import type {
   Argument,
@@ -11,6 +12,7 @@ import type {
 } from "../../ir/step.js";
 import { ANY, type Type } from "../../ir/types.js";
 import type { Workflow } from "../../ir/workflow.js";
+import { scriptIn } from "../../scripts/index.js";
 import {
   array,
   atom,
@@ -32,6 +34,7 @@ import { conformed, emit, emitAs, emitOptional, fitsAsItIs } from "./expressions
 import type { ModuleFile } from "./file.js";
 import { camelCase } from "./identifiers.js";
 import type { Scope } from "./scope.js";
+import { emitScript } from "./scripts.js";
 import { schemaOf } from "./types.js";
 
 /** The awaited call that does a step's work. */
@@ -102,7 +105,10 @@ function emitOffer(file: ModuleFile, { module, context, previousOutput }: Module
 
 function emitToolStep({ file, run }: Scope, step: ToolStep): Code {
   const parameters = step.type?.parameters;
-  const asParameter = ({ name, value }: Argument, type: Type): Code => {
+  const asParameter = (argument: Argument, type: Type): Code => {
+    const { name, value } = argument;
+    const script = scriptIn(step, argument);
+    if (script) return emitScript(file, script);
     if (type.kind === "string") return emitAs(file, "text", value);
     return fitsAsItIs(file, value, type)
       ? emit(file, value)
@@ -114,13 +120,14 @@ function emitToolStep({ file, run }: Scope, step: ToolStep): Code {
       asParameter(argument, parameters?.get(argument.name)?.type ?? ANY),
     ]),
   );
+  const readsFailure = readsFailureOf(file.analysis.program, file.workflow, step);
   return method(
     run,
     "tool",
     string(step.id),
     string(step.tool.name),
     given,
-    options(commonOptions(file, step)),
+    options([...commonOptions(file, step), ["readsFailure", readsFailure ? atom("true") : undefined]]),
   );
 }
 

@@ -2,6 +2,7 @@ import { Interruption, messageOf } from "../errors.js";
 import { perform, toolboxOf } from "../frame.js";
 import type { ToolRequest, ToolResult, ToolSpec } from "../host.js";
 import { Run, type Environment } from "../run.js";
+import { failureIn } from "../tool-failures.js";
 import { asText } from "../values/print.js";
 import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import { resolve, type Workflow } from "../workflow.js";
@@ -23,8 +24,22 @@ function realName(known: ChatFunction | undefined, name: string): string {
 }
 
 /** A `call` step. The function's results become its own args. */
-export async function callFromStep(turn: Turn, name: string, given: ValueMap): Promise<boolean> {
-  const report = await invoke(turn, { name, arguments: await withTexts(turn, name, given) });
+export async function callFromStep(
+  turn: Turn,
+  name: string,
+  given: ValueMap,
+  readsFailure?: boolean,
+): Promise<boolean> {
+  const report = await invoke(turn, { name, arguments: await withTexts(turn, name, given), isWhole: true });
+  const definition = turn.cast.findFunction(name) ?? { kind: "tool" };
+  const failure =
+    definition.kind === "tool" && !readsFailure
+      ? failureIn(realName(definition, name), report.data)
+      : undefined;
+  if (failure !== undefined) {
+    turn.warn(`${name} failed: ${failure}`);
+    Object.assign(report, { status: "error", note: failure });
+  }
   const outcome = report.status === "error" ? "error" : "success";
   if (outcome === "success" && !report.isSkipped) keepData(turn, name, report.data);
   apply(turn, name, name, report, given);

@@ -1,3 +1,4 @@
+import type { ToolOptions } from "../run.js";
 import { lookUp, type Value, type ValueMap } from "../values/value.js";
 import type { Agent, Script } from "./definition.js";
 import { callFromStep } from "./functions.js";
@@ -29,8 +30,12 @@ export class Flow extends Scope {
   }
 
   /** Calls a function, and tells whether it succeeded. */
-  run(name: string, given: Readonly<Record<string, Value>> = {}): Promise<boolean> {
-    return callFromStep(this.turn, name, given);
+  run(
+    name: string,
+    given: Readonly<Record<string, Value>> = {},
+    options: Pick<ToolOptions, "readsFailure"> = {},
+  ): Promise<boolean> {
+    return callFromStep(this.turn, name, given, options.readsFailure);
   }
 
   succeeded(callee: string): boolean {

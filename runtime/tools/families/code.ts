@@ -1,12 +1,12 @@
 import { Clipped, type Clip } from "../../sandbox/clipped.js";
 import type { Workspace } from "../../sandbox/workspace.js";
-import type { Family } from "../define.js";
+import type { Call, Family } from "../define.js";
 import { filesBelow, pause, textMatcher, unlessUnreadable, wildcardMatcher } from "../search.js";
 import { linesOf, openText } from "../text-file.js";
 
 const CLIP: Clip = { limit: 50_000, head: 40_000, tail: 5000 };
-const MAX_MATCH_CHARACTERS = 300;
-const MAX_SEARCHED_BYTES = 8 * 2 ** 20;
+const SEARCH_LIMITS = { results: 100, characters: 300, bytes: 8 * 2 ** 20 };
+const UNLIMITED = { results: Infinity, characters: Infinity, bytes: Infinity };
 const REGEX = "Read query as a JavaScript regular expression";
 const SKIPS = "It skips .git, node_modules, __pycache__ and .venv.";
 
@@ -22,6 +22,7 @@ export const tools: Family = {
         ? textMatcher(query, { isRegex: true })(files.map((path) => path.slice(path.lastIndexOf("/") + 1)))
         : wildcardMatcher(query)(files);
       return listed(
+        call,
         found.map((index) => `${folder}/${files[index]}`),
         `No file matches ${query}`,
         notes,
@@ -32,8 +33,8 @@ export const tools: Family = {
   search_file: {
     description: "List the lines of one file that hold some text, with their numbers.",
     parameters: { regex: REGEX, context_lines: "Lines to show around each match" },
-    run({ file_path, query, regex, context_lines = 0 }, { workspace }) {
-      const lines = readLines(workspace, file_path);
+    run({ file_path, query, regex, context_lines = 0 }, call) {
+      const lines = readLines(call.workspace, file_path);
       const found = new Set(textMatcher(query, { isRegex: regex })(lines));
       const shown = new Set<number>();
       let next = 0;
@@ -43,14 +44,15 @@ export const tools: Family = {
           shown.add(next);
       }
       const rows = [...shown].map((index) => `${index + 1}${found.has(index) ? ":" : "-"} ${lines[index]}`);
-      return listed(rows, `No line matches ${query}`);
+      return listed(call, rows, `No line matches ${query}`);
     },
   },
 
   search_dir: {
     description: `Search the text files in a folder and below it. ${SKIPS}`,
     parameters: { regex: REGEX, max_results: "Default 100", file_pattern: "A wildcard, such as *.py" },
-    async run({ directory, query, case_sensitive, regex, max_results = 100, file_pattern }, call) {
+    async run({ directory, query, case_sensitive, regex, max_results, file_pattern }, call) {
+      const most = call.isWhole ? UNLIMITED : SEARCH_LIMITS;
       const folder = call.workspace.resolve(directory);
       const matcher = textMatcher(query, { isRegex: regex, ignoresCase: !case_sensitive });
       const notes: string[] = [];
@@ -61,17 +63,17 @@ export const tools: Family = {
         const path = `${folder}/${files[position]}`;
         const start = unlessUnreadable(() => call.workspace.read(path, 1024), notes);
         if (!start || start.includes(0)) continue;
-        const bytes = call.workspace.read(path, MAX_SEARCHED_BYTES);
-        if (bytes.length === MAX_SEARCHED_BYTES)
+        const bytes = call.workspace.read(path, most.bytes);
+        if (bytes.length === most.bytes)
           rows.push(`${path}: only its first ${bytes.length} bytes were searched`);
         const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
         for (const index of matcher(lines)) {
-          if (rows.length >= max_results)
-            return listed([...rows, "There are more; raise max_results to see them"], "", notes);
-          rows.push(`${path}:${index + 1}: ${lines[index]?.slice(0, MAX_MATCH_CHARACTERS)}`);
+          if (rows.length >= (max_results ?? most.results))
+            return listed(call, [...rows, "There are more; raise max_results to see them"], "", notes);
+          rows.push(`${path}:${index + 1}: ${lines[index]?.slice(0, most.characters)}`);
         }
       }
-      return listed(rows, `No line matches ${query}`, notes);
+      return listed(call, rows, `No line matches ${query}`, notes);
     },
   },
 
@@ -82,8 +84,9 @@ export const tools: Family = {
       num_lines: "Default 50",
       highlight_query: "Mark the lines that hold this text with >",
     },
-    run({ file_path, start_line = 1, num_lines = 50, highlight_query }, { workspace }) {
-      const lines = readLines(workspace, file_path);
+    run({ file_path, start_line = 1, num_lines: given, highlight_query }, call) {
+      const num_lines = given ?? (call.isWhole ? Infinity : 50);
+      const lines = readLines(call.workspace, file_path);
       if (lines.length === 0) return { result: `${file_path} is empty` };
       if (start_line < 1 || start_line > lines.length || num_lines < 1)
         throw new Error(`${file_path} has the lines 1 to ${lines.length}`);
@@ -94,6 +97,7 @@ export const tools: Family = {
             `${start_line + index}${highlight_query && line.includes(highlight_query) ? ">" : ":"} ${line}`,
         );
       return listed(
+        call,
         [`Lines ${start_line} to ${start_line + rows.length - 1} of ${lines.length}`, ...rows],
         "",
       );
@@ -129,6 +133,12 @@ function readLines(workspace: Workspace, path: string): string[] {
   return linesOf(workspace.readText(path).replaceAll("\r\n", "\n"));
 }
 
-function listed(rows: readonly string[], ifNone: string, notes: readonly string[] = []): { result: string } {
-  return { result: new Clipped(CLIP).add([rows.join("\n") || ifNone, ...notes].join("\n")).text };
+function listed(
+  { isWhole }: Call,
+  rows: readonly string[],
+  ifNone: string,
+  notes: readonly string[] = [],
+): { result: string } {
+  const whole = [rows.join("\n") || ifNone, ...notes].join("\n");
+  return { result: isWhole ? whole : new Clipped(CLIP).add(whole).text };
 }

@@ -1,6 +1,6 @@
 import { collectionIn, isList, isMap, type Value } from "../../core/index.js";
 import type { Workspace } from "../../sandbox/workspace.js";
-import type { Arguments, Family } from "../define.js";
+import type { Arguments, Call, Family } from "../define.js";
 
 type Note = { readonly key: string; readonly content: string; readonly tags: readonly string[] };
 
@@ -18,12 +18,12 @@ export const tools: Family = {
     },
     idempotent: true,
     // Nothing is awaited between reading the file and writing it, so parallel branches lose no note.
-    run: (given, { workspace }) => ({ result: act(given, workspace) }),
+    run: (given, call) => ({ result: act(given, call) }),
   },
 };
 
-function act(given: Arguments<"memory">, workspace: Workspace): string {
-  const { action, memory_file: file, key = "", content = "", tags = "", query = "", limit = 5 } = given;
+function act(given: Arguments<"memory">, { workspace, isWhole }: Call): string {
+  const { action, memory_file: file, key = "", content = "", tags = "", query = "", limit } = given;
   const notes = load(workspace, file);
   if (key === "" && (action === "store" || action === "get")) throw new Error(`${action} needs a key`);
   switch (action) {
@@ -43,11 +43,12 @@ function act(given: Arguments<"memory">, workspace: Workspace): string {
       // By key, since the order in which parallel branches stored them differs from run to run.
       return previews(
         found.toSorted((left, right) => (left.key < right.key ? -1 : 1)),
-        limit,
+        limit ?? (isWhole ? Infinity : 5),
+        isWhole,
       );
     }
     case "recent":
-      return previews(notes.toReversed(), limit);
+      return previews(notes.toReversed(), limit ?? 5, isWhole);
     case "stats":
       return `Notes: ${notes.length}\nTags: ${[...new Set(notes.flatMap((note) => note.tags))].toSorted().join(", ")}`;
     case "clear":
@@ -56,12 +57,14 @@ function act(given: Arguments<"memory">, workspace: Workspace): string {
   }
 }
 
-function previews(notes: readonly Note[], limit: number): string {
+function previews(notes: readonly Note[], limit: number, isWhole: boolean): string {
   if (limit < 1) throw new Error("limit must be at least 1");
   const lines = notes.slice(0, limit).map(({ key, content, tags }) => {
-    const preview = Array.from(content.slice(0, 2 * PREVIEW_CHARACTERS))
-      .slice(0, PREVIEW_CHARACTERS)
-      .join("");
+    const preview = isWhole
+      ? content
+      : Array.from(content.slice(0, 2 * PREVIEW_CHARACTERS))
+          .slice(0, PREVIEW_CHARACTERS)
+          .join("");
     return `${key} [${tags.join(", ")}]: ${preview}${preview === content ? "" : "..."}`;
   });
   if (notes.length > limit) lines.push(`${notes.length - limit} more; raise limit to see them`);

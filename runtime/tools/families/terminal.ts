@@ -10,7 +10,7 @@ const PROMPT = "sandbox$ ";
 /** `script` gives the shell a terminal, so that programs in it prompt, echo and can be interrupted. */
 const SHELL = ["script", "-qc", `stty cols 500; PS1='${PROMPT}' HISTFILE= exec bash --norc -i`, "/dev/null"];
 const NEEDS = [program("bash"), program("script", "bsdutils")];
-const KEPT_CHARACTERS = 50_000;
+const CHARACTERS = { kept: 1_000_000, forModel: 50_000 };
 const WAIT_MS = { start: 30_000, command: 2000, poll: 20 };
 
 export const tools: Family = {
@@ -30,9 +30,18 @@ export const tools: Family = {
     // It changes nothing, but it must not overtake the `term_send` before it.
     idempotent: true,
     needs: NEEDS,
-    async run({ lines = 200 }, call) {
+    async run({ lines: given }, call) {
+      const lines = given ?? (call.isWhole ? Infinity : 200);
       if (lines < 1) throw new Error("lines must be at least 1");
-      return { output: (await (await call.once(openTerminal)).read()).slice(-lines).join("\n") };
+      const terminal = await call.once(openTerminal);
+      const all = await terminal.read();
+      const output = all.slice(-lines).join("\n");
+      if (!call.isWhole) return { output: output.slice(-CHARACTERS.forModel) };
+      if (terminal.isFull && lines >= all.length)
+        throw new Error(
+          `the terminal keeps only its last ${CHARACTERS.kept} characters. Ask for fewer lines`,
+        );
+      return { output };
     },
   },
 };
@@ -47,6 +56,10 @@ class Terminal {
   private isAtPrompt = true;
 
   constructor(private readonly sandbox: Sandbox) {}
+
+  get isFull(): boolean {
+    return this.screen.length === CHARACTERS.kept;
+  }
 
   /** After `exit`, the next line opens a new shell. */
   async send(text: string): Promise<void> {
@@ -76,7 +89,7 @@ class Terminal {
     this.isAtPrompt = false;
     for (const stream of [shell.stdout, shell.stderr])
       stream.setEncoding("utf8").on("data", (text: string) => {
-        this.screen = (this.screen + text).slice(-KEPT_CHARACTERS);
+        this.screen = (this.screen + text).slice(-CHARACTERS.kept);
         this.isAtPrompt = this.screen.endsWith(PROMPT);
       });
     const forget = (): void => {

@@ -20,4 +20,4 @@ workflow:
       save_as: ran
       on_error:
         - return: "Method: {{plan.method}}\n\nThe program did not finish, so do the arithmetic yourself: {{error}}"
-  - return: "Method: {{plan.method}}\n\nProgram:\n{{plan.code}}\n\nIt printed:\n{{ran.stdout}}{{ran.stderr}}"
+  - return: "Method: {{plan.method}}\n\nProgram:\n{{plan.code}}\n\nIt exited with code {{ran.return_code}}, and printed:\n{{ran.stdout}}{{ran.stderr}}"

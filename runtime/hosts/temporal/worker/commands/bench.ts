@@ -37,7 +37,7 @@ export class Bench {
       throw new Homebound("the workers differ in their sandboxes or mounts");
     tree.scan();
     const result = await tools.call(
-      { name: command.tool, arguments: asMap(unpackValue(command.arguments)) },
+      { name: command.tool, arguments: asMap(unpackValue(command.arguments)), isWhole: command.isWhole },
       signal,
     );
     signal.throwIfAborted();

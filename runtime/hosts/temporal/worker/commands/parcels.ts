@@ -5,6 +5,7 @@ import type { Edits } from "./tree.js";
 export interface CommandParcel {
   readonly tool: string;
   readonly arguments: Value;
+  readonly isWhole?: boolean;
   /** The parcel of the workspace's version. */
   readonly workspace: string;
   readonly confinement: string;

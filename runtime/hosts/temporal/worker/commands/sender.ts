@@ -53,7 +53,7 @@ export class CommandSender {
 
   /** Gives nothing if the command has to be sent again. */
   private async send(
-    { name, arguments: given }: ToolRequest,
+    { name, arguments: given, isWhole }: ToolRequest,
     step: StepInfo,
     signal?: AbortSignal,
   ): Promise<ToolResult | undefined> {
@@ -65,6 +65,7 @@ export class CommandSender {
     const parcel: CommandParcel = {
       tool: name,
       arguments: packValue(given),
+      isWhole,
       workspace: base.parcel,
       confinement,
     };

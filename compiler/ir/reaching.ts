@@ -1,6 +1,6 @@
-import type { Block, Step } from "../../ir/step.js";
-import { alwaysLeaves, blocksOf, boundOnEntry, isLoop, savedBy, stepsIn, writtenBy } from "../../ir/walk.js";
-import type { Workflow } from "../../ir/workflow.js";
+import type { Block, Step } from "./step.js";
+import { alwaysLeaves, blocksOf, boundOnEntry, isLoop, savedBy, stepsIn, writtenBy } from "./walk.js";
+import type { Workflow } from "./workflow.js";
 
 /** A step that set a variable, or the `start` of the file, where parameters are set. */
 export type Origin = Step | "start";

@@ -1,0 +1,27 @@
+import { isUnknown } from "../../ir/types.js";
+import type { Script, Slot } from "../../scripts/index.js";
+import { array, atom, lambda, string, templateLiteral, type Code } from "./code.js";
+import { emit, typeOf } from "./expressions.js";
+import type { ModuleFile } from "./file.js";
+
+/** A template literal in which each value is escaped for its place. */
+export function emitScript(file: ModuleFile, { parts, delimiters, isTyped }: Script): Code {
+  const suffix = delimiters.length > 0 ? file.identifiers.claim("suffix", "delimiter suffix") : "";
+  const text = templateLiteral(
+    parts.map((part) =>
+      part === null ? atom(suffix) : typeof part === "string" ? part : emitSlot(file, part),
+    ),
+  );
+  const whole = suffix
+    ? file.helper("withHeredocs", array(delimiters.map(string)), lambda([suffix], text))
+    : text;
+  return isTyped ? file.helper("typeable", whole) : whole;
+}
+
+function emitSlot(file: ModuleFile, { value, escape, quoting = "none" }: Slot): Code {
+  const code = emit(file, value);
+  // As in an expression, untyped text that holds a literal acts as that literal.
+  if (escape === "pythonValue")
+    return file.helper(escape, isUnknown(typeOf(file, value)) ? file.helper("unpack", code) : code);
+  return file.helper(escape, code, quoting === "none" ? undefined : string(quoting));
+}

@@ -1,0 +1,33 @@
+import { parsePython, sourceOf, type SyntaxNode } from "../adl/python/tree.js";
+import { followsBackslash, replaced, unsafe, type Marked, type Script, type Slot } from "./script.js";
+
+const RUNS_TEXT = /^(?:exec|eval|os\.system|os\.popen)\s*\(|\bshell\s*=\s*True/;
+
+export function pythonScript({ text, values }: Marked): Script {
+  const tree = parsePython(text);
+  const slots = [...values].map(([start, value]) => ({
+    start,
+    end: start + 1,
+    part: { value, ...slotAt(tree.resolveInner(start, 1), start, text) },
+  }));
+  return { parts: replaced(text, slots), delimiters: [], isTyped: false };
+}
+
+function slotAt(node: SyntaxNode, offset: number, text: string): Omit<Slot, "value"> {
+  const path: SyntaxNode[] = [];
+  for (let each: SyntaxNode | null = node; each; each = each.parent) path.push(each);
+  if (node.name === "Comment") return { escape: "shellText", quoting: "comment" };
+  if (path.some(({ name }) => name === "FormatReplacement"))
+    return unsafe("between the braces of an f-string");
+  const string = path.find(({ name }) => name === "String" || name === "FormatString");
+  if (!string) {
+    if (node.name !== "VariableName" || node.to - node.from > 1) return unsafe("in a name");
+    return node.parent?.name === "ExpressionStatement"
+      ? unsafe("as a whole statement")
+      : { escape: "pythonValue" };
+  }
+  if (followsBackslash(text, offset)) return unsafe("after a backslash");
+  if (path.some((each) => each.name === "CallExpression" && RUNS_TEXT.test(sourceOf(each, text))))
+    return unsafe("in text that Python runs as code");
+  return { escape: "pythonText", quoting: /^\w*(?:'''|"""|'|")/.exec(sourceOf(string, text))?.[0] };
+}

@@ -1,0 +1,172 @@
+import { parse, type Command, type HereDoc, type SyntaxNode } from "unbash";
+import type { Quoting } from "../../runtime/core/index.js";
+import {
+  followsBackslash,
+  MARK,
+  replaced,
+  unsafe,
+  type Marked,
+  type Replacement,
+  type Script,
+  type Slot,
+} from "./script.js";
+
+/** A node and those around it, innermost first. */
+type Path = readonly SyntaxNode[];
+type Placement = Omit<Slot, "value"> & { readonly range?: { pos: number; end: number } };
+
+const INTERPRETER = /^(?:.*\/)?(?:(?:ba|da|k|z)?sh|python[\d.]*|node|perl|ruby|su)$/;
+/** Built-ins that run their arguments, or take them as names, in which an index can run a command. */
+const EVALUATES = /^(?:eval|trap|let|alias|unset|read|declare|typeset|local|readonly|export)$/;
+
+/** Finds the quotes around each placeholder of a bash command. */
+export function shellScript({ text, values }: Marked, isTyped: boolean): Script {
+  const script = parse(text);
+  const paths = new Map<number, Path>();
+  const visit = (value: unknown, outer: Path): void => {
+    if (typeof value !== "object" || value === null) return;
+    const path = isNode(value) ? [value, ...outer] : outer;
+    if (isNode(value))
+      for (const offset of values.keys())
+        if (value.pos <= offset && offset < value.end && path.length > (paths.get(offset)?.length ?? 0))
+          paths.set(offset, path);
+    for (const child of Object.values(value)) visit(child, path);
+  };
+  // The parser works out a word's parts only when they are read, as by this.
+  visit(JSON.parse(JSON.stringify(script)), []);
+
+  const replacements: Replacement[] = [];
+  const heredocs = new Set<HereDoc>();
+  for (const [offset, value] of values) {
+    const path = paths.get(offset) ?? [];
+    const placement: Placement = script.errors?.length
+      ? unsafe("in a command that is not valid bash")
+      : placementAt(path, offset, text);
+    const { range = { pos: offset, end: offset + 1 }, ...slot } = placement;
+    const quoting = isTyped && slot.quoting === "double" ? "terminal" : slot.quoting;
+    replacements.push({ start: range.pos, end: range.end, part: { value, ...slot, quoting } });
+    if (/^(?:none|pattern|double|heredoc)$/.test(slot.quoting ?? ""))
+      replacements.push(...closeExpansion(text, range.pos));
+    const [, parent] = path.filter(({ type }) => type !== "Literal");
+    if (!slot.hazard && parent?.type === "HereDoc") heredocs.add(parent);
+  }
+  for (const heredoc of heredocs) replacements.push(...renamable(heredoc, text));
+  const delimiters = new Set([...heredocs].map(({ delimiter }) => delimiter?.value ?? ""));
+  return { parts: replaced(text, replacements), delimiters: [...delimiters], isTyped };
+}
+
+function placementAt(path: Path, offset: number, text: string): Placement {
+  // Quoting starts afresh in each `$(...)`.
+  const own = path.slice(
+    0,
+    path.findIndex(({ type }) => type === "Script"),
+  );
+  const has = (type: RegExp): boolean => own.some((node) => type.test(node.type));
+  const hazard = hazardIn(path, own);
+  if (hazard) return unsafe(hazard);
+  if (has(/^(?:Arithmetic(?!For)|Slice$)/) || isInIndex(own, offset) || own.some(comparesNumbers))
+    return { escape: "shellInteger" };
+  if (has(/^ParameterExpansion$/)) return unsafe("inside `${...}`");
+
+  const word = own.find((node) => node.type === "Word");
+  const heredoc = own.find((node) => node.type === "HereDoc");
+  const escaped = (quoting: Quoting): Placement => ({ escape: "shellText", quoting });
+  if (has(/^HereDocBody$/) && heredoc?.delimiter?.quoted) return escaped("verbatim");
+  if (!word && !has(/^HereDocBody$/))
+    return /(?:^|[\s;&|(])#.*$/.test(text.slice(text.lastIndexOf("\n", offset) + 1, offset)) && !heredoc
+      ? escaped("comment")
+      : unsafe("where the shell expects a name");
+  if (!has(/^SingleQuoted$/) && followsBackslash(text, offset)) return unsafe("after a backslash");
+  if (!word) return escaped("heredoc");
+  if (has(/^AnsiCQuoted$/)) return escaped("ansi");
+
+  const parent = own[own.indexOf(word) + 1];
+  const isAlone = word.value === MARK && /^(["']?).\1$/.test(word.text);
+  if (parent?.type === "Command" && parent.name === word && word.value === MARK)
+    return unsafe("as the name of a command");
+  const isList = parent?.type === "Command" || parent?.type === "ArrayValue" || parent?.type === "For";
+  const isOrdinary =
+    (isList ||
+      parent?.type === "Assignment" ||
+      parent?.type === "Redirect" ||
+      parent?.type === "HereString") &&
+    !/[[{(~]/.test(text.slice(word.pos, offset)) &&
+    !/[<>]/.test(text[word.end] ?? "") &&
+    !(parent.type === "Command" && parent.name === word && !word.text.includes("/"));
+  const bare = isOrdinary ? "none" : "pattern";
+  const quoting = has(/^SingleQuoted$/) ? "single" : has(/^(?:DoubleQuoted|LocaleString)$/) ? "double" : bare;
+  return isList && isAlone ? { escape: "shellWords", quoting, range: word } : escaped(quoting);
+}
+
+/** The places in which the shell, or a program that it starts, reads the value a second time. */
+function hazardIn(path: Path, own: Path): string | undefined {
+  if (path.some((node) => node.type === "CommandExpansion" && node.text.startsWith("`")))
+    return "between backquotes";
+  if (path.slice(own.length).some(({ type }) => type === "HereDocBody"))
+    return "in a `$(...)` inside a here-document";
+  if (own.some((node) => node.type === "TestUnary" && node.operator === "-v"))
+    return "as the name of a variable";
+  const index = own.findIndex(({ type }) => type === "Command");
+  const [inner, command] = [own[index - 1], own[index]];
+  const runner = command?.type === "Command" && inner && runnerOf(command, inner);
+  return runner ? `in text that \`${runner}\` runs as code` : undefined;
+}
+
+/** The program that takes this argument or input of the command as code, if it is a well-known one. */
+function runnerOf({ name, suffix }: Command, inner: SyntaxNode): string | undefined {
+  const words = [name, ...suffix].filter((each) => each?.type === "Word");
+  const isInput = inner.type === "HereDoc" || inner.type === "HereString";
+  if (inner.type !== "Word" && !isInput) return undefined;
+  const before = words.filter(({ pos }) => isInput || pos < inner.pos).map(({ value }) => value);
+  if (!isInput && EVALUATES.test(before[0] ?? "")) return before[0];
+  if (!isInput && before[0] === "ssh" && before.slice(1).some((each) => !each.startsWith("-"))) return "ssh";
+  const start = before.findLastIndex((each) => INTERPRETER.test(each));
+  const options = before.slice(start + 1);
+  if (start < 0 || !options.every((each) => each.startsWith("-"))) return undefined;
+  const takesCode = (option: string = ""): boolean =>
+    (/sh$|su$|python/.test(before[start] ?? "") ? /^-\w*c$/ : /^(?:-\w*[ep]|--eval)$/).test(option);
+  return (isInput ? !options.some(takesCode) : takesCode(options.at(-1))) ? before[start] : undefined;
+}
+
+function isInIndex(own: Path, offset: number): boolean {
+  return own.some(
+    (node) => "index" in node && node.index && node.index.pos <= offset && offset < node.index.end,
+  );
+}
+
+function comparesNumbers(node: SyntaxNode): boolean {
+  return node.type === "TestBinary" && /^-(?:eq|ne|[lg][te])$/.test(node.operator);
+}
+
+/** Keeps a `$` or a `$name` just before a placeholder from taking in the start of its value. */
+function closeExpansion(text: string, end: number): Replacement[] {
+  const start = text.lastIndexOf("$", end);
+  const name = text.slice(start + 1, end);
+  if (
+    start < 0 ||
+    !/^(?:[a-z_]\w*)?$/i.test(name) ||
+    text[start - 1] === "$" ||
+    followsBackslash(text, start)
+  )
+    return [];
+  return [{ start, end, part: name === "" ? "\\$" : `\${${name}}` }];
+}
+
+/** Leaves room for a suffix on both delimiters. The tabs that `<<-` removes go now, so that a value keeps its own. */
+function renamable({ pos, operator, delimiter, body, closing }: HereDoc, text: string): Replacement[] {
+  const suffixes = [delimiter, closing].flatMap((each) =>
+    each ? { start: each.end, end: each.end, part: null } : [],
+  );
+  if (operator === "<<") return suffixes;
+  const dash = text.indexOf("<<-", pos) + 2;
+  const tabs = [...text.slice(body.pos, closing?.end).matchAll(/^\t+/gm)].map((match) => ({
+    start: body.pos + match.index,
+    end: body.pos + match.index + match[0].length,
+    part: "",
+  }));
+  return [...suffixes, ...tabs, { start: dash, end: dash + 1, part: "" }];
+}
+
+function isNode(value: object): value is SyntaxNode {
+  return "type" in value && "pos" in value;
+}
