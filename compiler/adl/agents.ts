@@ -69,7 +69,7 @@ function lowerAgent(
     name,
     span,
     args,
-    description: fields.description && lowerProse(scope, locate(fields.description)),
+    description: fields.description && lowerProse(scope, locate(fields.description)).trim(),
     fallback: fields.fallback && lowerFallback(scope, fields.fallback),
     exit: fields.exit && lowerExit(scope, fields.exit),
   };
@@ -100,7 +100,7 @@ function lowerAgent(
         ...base,
         kind,
         members: distinct(lowerMembers(scope, fields.contains), scope.report),
-        strategy: fields.strategy && lowerProse(scope, locate(fields.strategy)),
+        strategy: fields.strategy && lowerProse(scope, locate(fields.strategy)).trim(),
         steps: script(),
         guardrails: lowerGuardrails(scope, fields.guardrails),
       };

@@ -4,20 +4,23 @@ import type { Report } from "../diagnostics/diagnostic.js";
 import { quoteAll } from "../diagnostics/suggest.js";
 import { ancestorsOf } from "../support/paths.js";
 import { readFields, type Fields } from "../syntax/fields.js";
+import { locate } from "../syntax/scalar-text.js";
 import type { Named } from "../syntax/source.js";
 import type { Sources } from "../syntax/sources.js";
 import { itemsOf, namesIn } from "../syntax/yaml.js";
 import type { KbAgent } from "./ir.js";
 import { FAQ, type AGENTS } from "./schema.js";
 import type { Scope } from "./scope.js";
+import { lowerProse } from "./template.js";
 
 const READABLE = DOCUMENT_EXTENSIONS.map((extension) => `.${extension}`);
 
 export function lowerKnowledge(
-  { agent, report }: Scope,
+  scope: Scope,
   fields: Fields<typeof AGENTS.kb>,
   sources: Sources,
 ): Pick<KbAgent, "faq" | "sources"> {
+  const { agent, report } = scope;
   const written = [fields.sources, fields.web, fields.file].flatMap(namesIn);
   if (written.length === 0 && itemsOf(fields.faq).length === 0) {
     report("source-skipped", agent.span, `\`${agent.name}\` has nothing to answer from.`, {
@@ -27,7 +30,7 @@ export function lowerKnowledge(
   return {
     faq: itemsOf(fields.faq).flatMap((item) => {
       const { q, a } = readFields(item, FAQ, { name: "an entry of `faq`", span: item.span }, report);
-      return q && a ? [{ question: q.text.trim(), answer: a.text.trim() }] : [];
+      return q && a ? [{ question: q.text.trim(), answer: lowerProse(scope, locate(a)).trim() }] : [];
     }),
     sources: written.flatMap((each) =>
       /^[a-z][\w+.-]+:\/\//i.test(each.name) ? lowerUrl(each, report) : lowerPath(each, sources, report),

@@ -1,6 +1,8 @@
+import { locate } from "../syntax/scalar-text.js";
 import type { YamlNode } from "../syntax/yaml.js";
 import type { Operand } from "./ir.js";
 import type { Scope } from "./scope.js";
+import { lowerProse } from "./template.js";
 
 /** The source of a `set` or of an argument. Text that names an arg is a copy of it, and all else is a literal. */
 export function lowerSource(scope: Scope, node: YamlNode, target?: string): Operand {
@@ -22,7 +24,8 @@ export function lowerSource(scope: Scope, node: YamlNode, target?: string): Oper
       },
     );
   }
-  if (node.style !== "PLAIN") return literal;
+  const text: Operand = { kind: "literal", span, value: lowerProse(scope, locate(node)) };
+  if (node.style !== "PLAIN") return text;
   if (scope.isMeantAsReference(value)) return scope.reference(value, span);
   const meant = value === "None" ? "null" : scope.meantBy(value);
   // `state: stated` is no slip for `state: state`.
@@ -32,5 +35,5 @@ export function lowerSource(scope: Scope, node: YamlNode, target?: string): Oper
       replacement: meant,
     });
   }
-  return literal;
+  return text;
 }

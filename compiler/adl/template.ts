@@ -47,7 +47,7 @@ export function lowerReply(scope: Scope, source: LocatedText): Template {
 /** Text that is no template, such as a description. */
 export function lowerProse(scope: Scope, source: LocatedText): string {
   reportBlocks(scope, source);
-  return unescapeTags(source.text).trim();
+  return unescapeTags(source.text);
 }
 
 /** Reports what other template languages would fill in. */

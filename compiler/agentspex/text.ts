@@ -28,17 +28,22 @@ export function lowerTemplate(
   source: LocatedText,
   decode: (text: string) => string = (text) => text,
 ): Expression {
-  const whole = source.spanOf(0, source.text.length);
-  const isKnown = (name: string): boolean => lookUpName(context, name, whole) !== undefined;
-  const help = "Choose or build the text with `if`, `for_each` or `set_variable` steps.";
   // The names that a block binds, such as a loop's item, would each be one more error.
-  if (reportTemplateBlocks(source, isKnown, help, context.report)) return invalid(whole);
+  if (reportBlocks(context, source)) return invalid(source.spanOf(0, source.text.length));
   const parts = parseTemplate(source.text).map((segment) =>
     segment.kind === "text"
       ? decode(segment.text)
       : (lowerSlot(context, source, segment) ?? decode(source.text.slice(segment.start, segment.end))),
   );
   return joinParts(parts, source);
+}
+
+/** Gives whether the text has a Jinja or Handlebars tag over a variable. */
+export function reportBlocks(context: Context, source: LocatedText): boolean {
+  const isKnown = (name: string): boolean =>
+    lookUpName(context, name, source.spanOf(0, source.text.length)) !== undefined;
+  const help = "Choose or build the text with `if`, `for_each` or `set_variable` steps.";
+  return reportTemplateBlocks(source, isKnown, help, context.report);
 }
 
 export function template(context: Context, node: YamlScalar): Expression;

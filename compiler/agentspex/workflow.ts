@@ -8,7 +8,9 @@ import { alwaysLeaves, savedBy, stepsIn } from "../ir/walk.js";
 import type { Parameter, Workflow } from "../ir/workflow.js";
 import { reportCutText, type TextKeys } from "../syntax/cut-text.js";
 import { readFields, type Fields } from "../syntax/fields.js";
+import { locate } from "../syntax/scalar-text.js";
 import type { Span } from "../syntax/source.js";
+import { unescapeTags } from "../syntax/template-blocks.js";
 import { entryOf, itemsOf, namesIn, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
 import { lowerBudget } from "./budget.js";
 import { lowerConfig, type Settings } from "./config.js";
@@ -25,7 +27,7 @@ import { CONFIG, FILE, STEPS } from "./schema.js";
 import { lowerBlock } from "./steps/block.js";
 import { contractSteps } from "./steps/shared.js";
 import { checkSubmoduleNames, lowerSubmodules } from "./submodules.js";
-import { envText, template } from "./text.js";
+import { envText, reportBlocks, template } from "./text.js";
 
 /** How a file is being used. */
 export interface Role {
@@ -76,7 +78,7 @@ export function openWorkflow(
     tool: block?.signatureAs(block.name?.text ?? role.toolName ?? name),
     types,
     typeFiles,
-    goal: fields.goal ? envText(fields.goal) : invalid(start),
+    goal: fields.goal ? envText({ ...fields.goal, text: unescapeTags(fields.goal.text) }) : invalid(start),
     config: new Map(),
     parameters: [],
     returns: fields.returns && !role.result ? lowerType(fields.returns, types, report) : undefined,
@@ -274,6 +276,7 @@ class BodyLowering implements FileFacts {
     const builtins = Object.entries(values)
       .filter(([name]) => !this.isParameter(name))
       .map(([name, value]) => implicitAssign(this.names.declare(name, "builtin"), value));
+    if (fields.goal) reportBlocks(context, locate(fields.goal));
     const prompt = template(context, fields.system_prompt);
     return [
       ...builtins,

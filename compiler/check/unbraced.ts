@@ -2,7 +2,7 @@ import { readsIn, type Expression, type Variable } from "../ir/expression.js";
 import type { ModelStep } from "../ir/step.js";
 import { operandsOf, savedBy, writtenBy } from "../ir/walk.js";
 import { textOf } from "../syntax/source.js";
-import { mentionsIn } from "../syntax/unbraced.js";
+import { mentionsIn, type Mention } from "../syntax/unbraced.js";
 import type { Subject } from "./subject.js";
 
 /** A prompt that names a variable is also given its value. */
@@ -11,30 +11,36 @@ export function checkUnbracedNames({ workflow, steps, report }: Subject): void {
   const known = new Map(workflow.parameters.map(({ variable }) => [variable.name, variable]));
   const inConversation = new Set<Variable>();
 
-  const checkPrompt = ({ span }: Expression, given: readonly Variable[], others: readonly string[]): void => {
-    const text = textOf(span);
-    const reported = new Set(others);
-    for (const { name: path, start, end, isCode } of mentionsIn(text)) {
-      const [name = ""] = path.split(".");
-      const variable = known.get(name);
-      if (!variable || reported.has(name)) continue;
-      const isMarked = end - start > path.length;
+  const checkPrompt = (prompt: Expression, given: readonly Variable[], others: readonly string[]): void => {
+    const isUnbraced = (text: string, { name: path, start, end, isCode }: Mention): boolean => {
+      const variable = known.get(headOf(path));
+      if (!variable || others.includes(variable.name)) return false;
+      if (end - start > path.length) return true;
       // `prev_output` may be that very value.
-      const mayBeGiven = given.some((each) => each === variable || each.name === "prev_output");
+      if (given.some((each) => each === variable || each.name === "prev_output")) return false;
       // An ordinary word counts only where nothing else can be meant.
-      const isSubject =
-        given.length === 0 &&
-        !readAnywhere.has(variable) &&
-        /\b(the|this|these) $/i.test(text.slice(0, start));
-      if (!isMarked && (mayBeGiven || !(isCode || isSubject))) continue;
-      reported.add(name);
+      const before = text.slice(Math.max(0, start - 7), start);
+      return (
+        isCode || (given.length === 0 && !readAnywhere.has(variable) && /\b(the|this|these) $/i.test(before))
+      );
+    };
+    const mistakesIn = (text: string): Mention[] => mentionsIn(text).filter((each) => isUnbraced(text, each));
+    // A span is slow to work out, so the source is read only once the decoded text has a mistake.
+    if (mistakesIn(writtenPartsOf(prompt)).length === 0) return;
+    const { span } = prompt;
+    const text = textOf(span);
+    const firsts = new Map(
+      mistakesIn(text)
+        .toReversed()
+        .map((each) => [each.name, each]),
+    );
+    for (const { name, start, end } of firsts.values())
       report(
         "variable-as-text",
         span.file.span(span.start + start, span.start + end),
-        `\`${text.slice(start, end)}\` is sent as it is written, and not as the value of \`${name}\`.`,
-        { help: `For the value, write \`{{${path}}}\`.`, replacement: `{{${path}}}` },
+        `\`${text.slice(start, end)}\` is sent as it is written, and not as the value of \`${headOf(name)}\`.`,
+        { help: `For the value, write \`{{${name}}}\`.`, replacement: `{{${name}}}` },
       );
-    }
   };
 
   for (const step of steps) {
@@ -42,12 +48,24 @@ export function checkUnbracedNames({ workflow, steps, report }: Subject): void {
     if (step.kind === "model") {
       const given = variablesIn([step.instruction, ...(step.system ? [step.system] : [])]);
       checkPrompt(step.instruction, step.conversation ? [...given, ...inConversation] : given, namesOf(step));
+      if (step.system) checkPrompt(step.system, given, namesOf(step));
       if (step.conversation) for (const each of [...given, ...writtenBy(step)]) inConversation.add(each);
     }
     const written = step.kind === "each" ? [step.variable] : step.isImplicit ? [] : savedBy(step)?.variables;
     for (const variable of written ?? []) known.set(variable.name, variable);
     if (step.kind === "each") for (const each of step.target?.variables ?? []) known.set(each.name, each);
   }
+}
+
+function headOf(path: string): string {
+  return path.replace(/\..*/, "");
+}
+
+function writtenPartsOf(prompt: Expression): string {
+  if (prompt.kind === "literal") return String(prompt.value);
+  return prompt.kind === "text"
+    ? prompt.parts.map((part) => (typeof part === "string" ? part : "{{}}")).join("")
+    : "";
 }
 
 function variablesIn(expressions: readonly Expression[]): Variable[] {

@@ -70,7 +70,9 @@ describe("tags of other template languages", () => {
       prompt(text),
       workflow(`  - tool: {name: fs_write, arguments: {path: a, content: ${quoted}}}`),
       workflow(`  - set_variable: {name: x, value: ${quoted}}`),
+      prompt("Go").replace("goal: Test", `goal: ${quoted}`),
       flow(`    - bot: ${quoted}`),
+      flow(`    - set: {first_name: ${quoted}}`),
       flow("    - bot: Hi", `  description: ${quoted}\n`),
       `main:\n  type: llm agent\n  args: [vip]\n  prompt: ${quoted}\n`,
     ])
@@ -108,6 +110,7 @@ describe("a variable named without braces", () => {
   test.for([
     [prompt("List the promises in call_notes."), "call_notes", "{{call_notes}}"],
     [prompt("Compare {{items}} with `call_notes`"), "call_notes", "{{call_notes}}"],
+    [workflow('  - task: {instruction: Go, system_prompt: "Use {items}"}'), "{items}", "{{items}}"],
     [prompt("Sort {items}"), "{items}", "{{items}}"],
     [prompt("Sort $items"), "$items", "{{items}}"],
     [workflow("  - input: {prompt: Is call_notes right?}"), "call_notes", "{{call_notes}}"],

@@ -8,7 +8,7 @@ import type { Exit, Fallback, Response } from "../ir.js";
 import { EXIT, FALLBACK, REMINDER, RESPONSE } from "../schema.js";
 import type { Scope } from "../scope.js";
 import { countIn } from "../steps.js";
-import { lowerReply, lowerTemplate } from "../template.js";
+import { lowerProse, lowerReply, lowerTemplate } from "../template.js";
 import { DEFAULT_EXIT, REPHRASE } from "./defaults.js";
 import { exitFromProse } from "./exit.js";
 import { fallbackFromProse } from "./fallback.js";
@@ -54,7 +54,7 @@ export function lowerExit(scope: Scope, node: YamlNode): Exit {
   const reminders = itemsOf(fields.reminders).flatMap((item) => lowerReminder(scope, item, closeAfter));
   return {
     span,
-    when: fields.when?.text.trim(),
+    when: fields.when && lowerProse(scope, locate(fields.when)).trim(),
     whenDone: fields.when_done && lowerResponse(scope, fields.when_done),
     reminders: reminders.toSorted((a, b) => a.after - b.after),
     closeAfter,
