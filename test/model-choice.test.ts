@@ -85,3 +85,10 @@ test("Gemini's wait is read from the body", async (context) => {
   await expect(ask({ model: "gemini-3.8-flash" })).rejects.toThrow("resume in 60 minutes");
   expect(warnings).toEqual([expect.stringContaining("Trying again in 0.1 s")]);
 });
+
+test("a reply that breaks off is counted with the one that replaces it", async (context) => {
+  const { ask } = await modelOn(context, [streams(delta({ content: "word ".repeat(800) })), says("Whole")]);
+  const { usage } = await ask();
+  expect(usage.outputTokens).toBeGreaterThan(1000);
+  expect(usage.usd).toBeGreaterThan(1000 * 1.6e-6);
+});

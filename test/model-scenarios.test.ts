@@ -132,17 +132,21 @@ describe.concurrent("model endpoints", () => {
 
   test("--model is priced like the program's own", async (context) => {
     const { run, usage } = await play(context, [streams(delta({ content: "ok" }, "stop"), used(1e6, 0))], {});
-    expect(usage.usd).toBe(0.4);
+    expect(usage.usd).toBe(0.75);
     expect((await run("--run-dir", "other", "--model", "gemini-2.5-flash")).usage.usd).toBe(0.3);
   });
 
   const long = { instruction: "word ".repeat(6400) };
 
-  test("a prompt that the server cuts in silence gets a warning", async (context) => {
-    const { stderr } = await play(context, [streams(delta({ content: "ok" }, "stop"), used(2050, 1))], {
-      task: long,
-    });
-    expect(stderr).toMatch(/read 2050 tokens of a prompt of about 8\d{3}, so it has probably truncated it/);
+  test.for([
+    [2050, "gpt-5.4", 1],
+    [1500, "gpt-5.4", 0],
+    [1500, "ollama/small", 1],
+  ])("a prompt of which %d tokens reach %s exits with %d", async ([read, model, exit], context) => {
+    const reply = streams(delta({ content: "ok" }, "stop"), used(read, 1));
+    const { code, stderr } = await play(context, [reply], { task: { ...long, model } });
+    expect(stderr).toMatch(new RegExp(`read only ${read} tokens of a prompt of about 8\\d{3}`));
+    expect(code).toBe(exit);
   });
 
   test("a prompt that is refused as too long is not sent again, even by `retry`", async (context) => {

@@ -27,6 +27,8 @@ export const LONGEST_WAIT_MS = 600_000;
 export interface Answer extends Outcome {
   /** Why the reply, although paid for, is not a value. */
   flaw?: string;
+  /** The text of each earlier try that broke off. A provider bills those too, but reports no usage. */
+  brokenOff?: readonly string[];
   reasoning?: string;
 }
 
@@ -54,7 +56,13 @@ export class Endpoint {
     // Every call of a run listens to the one signal.
     if (signal) setMaxListeners(0, signal);
     const { retries } = this.settings;
+    const brokenOff: string[] = [];
     for (let failures = 0; ;) {
+      let text = "";
+      const onText = (piece: string): void => {
+        text += piece;
+        listener.onText(piece);
+      };
       const route = this.routeFor(request);
       const { successes } = this.throttle;
       const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, LONGEST_BACKOFF_MS) * (1 - Math.random() / 4);
@@ -63,13 +71,11 @@ export class Endpoint {
           ? (failure.details.waitMs ?? backoff)
           : undefined;
       try {
-        return await this.throttle.run(
-          () => this.attempt(request, route, signal, listener),
-          waitAfter,
-          signal,
-        );
+        const attempt = (): Promise<Answer> => this.attempt(request, route, signal, { ...listener, onText });
+        return { ...(await this.throttle.run(attempt, waitAfter, signal)), brokenOff };
       } catch (failure) {
         if (!(failure instanceof RequestFailure)) throw failure;
+        if (text) brokenOff.push(text);
         const field = this.adapt(failure, request, route);
         if (field !== undefined) {
           this.warnOnce(`${failure.message}. Asking another way, because of ${field}`, listener);

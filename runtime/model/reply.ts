@@ -43,10 +43,21 @@ export function estimatedTokens({ messages, tools }: ModelRequest, reply: Assist
   return { input: estimateTokens([...messages, ...tools]), output: estimateTokens([reply]) };
 }
 
-/** Ollama may cut a prompt that is too long and answer as if nothing had happened. */
-export function cutPromptWarning({ messages }: ModelRequest, { input }: Tokens): string | undefined {
-  const sent = input < SMALLEST_WINDOW ? 0 : estimateTokens(messages);
-  return input < sent / 2
-    ? `the server read ${input} tokens of a prompt of about ${sent}, so it has probably truncated it. Raise its context length`
-    : undefined;
+/**
+ * Ollama may cut a prompt that is too long and answer as if nothing had happened. Another server may just leave cached
+ * tokens out of its count, so there the count must also be the size of a window for the cut to be certain.
+ */
+export function promptCutIn(
+  { messages }: ModelRequest,
+  { input }: Tokens,
+  cutsPrompts: boolean,
+): { message: string; isCertain: boolean } | undefined {
+  if (input < SMALLEST_WINDOW) return undefined;
+  const sent = estimateTokens(messages);
+  const fillsWindow = Math.abs(input - 2 ** Math.round(Math.log2(input))) <= 4 && input > 2000;
+  if (input >= sent * (fillsWindow ? 0.75 : 0.5)) return undefined;
+  return {
+    message: `the server read only ${input} tokens of a prompt of about ${sent}. Raise its context length`,
+    isCertain: fillsWindow || cutsPrompts,
+  };
 }

@@ -15,7 +15,7 @@ import { EXCHANGES, type Exchange, type Tokens } from "./exchanges.js";
 import { RequestFailure } from "./failures.js";
 import { ModelUnavailable, type Model, type Target } from "./model.js";
 import { dollarsFor, type Price } from "./prices.js";
-import { cutPromptWarning, estimatedTokens } from "./reply.js";
+import { promptCutIn, estimatedTokens } from "./reply.js";
 import { routeFor, type Route } from "./route.js";
 import { settingsIn } from "./settings.js";
 
@@ -71,8 +71,9 @@ export function servedModel(env: Env): Model {
       const { message, reasoning } = answer;
       const reply = { message, usage, ...(reasoning !== undefined && { reasoning }) };
       if (answer.flaw) return { ...reply, flaw: about(answer.flaw) };
-      const warning = answer.tokens && cutPromptWarning(request, answer.tokens);
-      if (warning) onWarning(warning);
+      const cut = answer.tokens && promptCutIn(request, answer.tokens, "contextWindowVariable" in provider);
+      if (cut?.isCertain) return { ...reply, flaw: about(cut.message) };
+      if (cut) onWarning(cut.message);
       return reply;
     },
   };
@@ -86,8 +87,14 @@ export function listedUsage(target: Target, tokens: Tokens, env: Env): Usage {
 
 function usageOf(request: ModelRequest, answer: Answer, prices: readonly Price[] | undefined): Usage {
   const { message, reasoning = "" } = answer;
-  const tokens =
+  const whole =
     answer.tokens ?? estimatedTokens(request, { ...message, content: reasoning + (message.content ?? "") });
+  const tokens = (answer.brokenOff ?? [])
+    .map((content) => estimatedTokens(request, { role: "assistant", content }))
+    .reduce(
+      (sum, each) => ({ ...sum, input: sum.input + each.input, output: sum.output + each.output }),
+      whole,
+    );
   const usage = priced(tokens, STANDARD_TIERS.includes(request.fields["service_tier"]) ? prices : undefined);
   return typeof answer.usd === "number" ? { ...usage, usd: answer.usd } : usage;
 }

@@ -124,6 +124,22 @@ test("a long reply goes on from the piece that the service refused", async (cont
   expect(pieces()).toBe("abbc");
 });
 
+test("a reply that the service keeps refusing comes before the next one", async (context) => {
+  const hook = await site(context, () => (hook.requests.length <= 3 ? { status: 500 } : { body: "ok" }));
+  const app = await deployment(
+    context,
+    { ...PARROT, "config.yml": "slack:\n  incoming_webhook: ${HOOK}" },
+    { HOOK: hook.url, SLACK_SIGNING_SECRET: SLACK_SECRET },
+  );
+  app.model.answer = repeatAll;
+  const say = toSlackHook(await app.start(), "parrot");
+  await say({ ts: "1.1", text: "one" });
+  await say({ ts: "1.2", text: "two" });
+  await eventually(() =>
+    expect(hook.requests.slice(3).map(({ json }) => json.text)).toEqual(["one", "one + two"]),
+  );
+});
+
 test("a chatbot answers Discord's direct messages", async (context) => {
   const service = await discord(context);
   await (await deployment(context, cloakroom(), service.env)).start(["--discord", "cloakroom"]);

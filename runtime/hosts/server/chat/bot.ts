@@ -121,13 +121,15 @@ export class Bot {
   }
 
   private async take(sender: string, message: string, id: string | undefined): Promise<Reply> {
-    const reply = await this.chat.send(sender, message, { id }).catch((error: unknown) => {
+    return await this.chat.send(sender, message, { id }).catch((error: unknown) => {
       throw error instanceof UsageError ? new Problem(422, error.message) : error;
     });
-    return reply;
   }
 
-  private async answer({ sender, id, text }: Letter): Promise<boolean> {
+  private async answer(letter: Letter): Promise<Letter | undefined> {
+    const { sender, id, text } = letter;
+    // It has had its pauses, and the sender's next message must not wait for them again.
+    if (letter.replies) return (await this.post(sender, letter.replies, [])) ? undefined : letter;
     const { replies, error } = await this.take(sender, text, id).catch((error: unknown) => {
       if (!this.isClosing) this.warn(error);
       return {
@@ -135,9 +137,8 @@ export class Bot {
         replies: [error instanceof Problem ? `Sorry: ${error.message}.` : STOCK_REPLIES.failed],
       };
     });
-    if (this.isClosing && error !== undefined) return false;
-    // Replies that are given up on stay in the turn's journal. Posted after the next restart, they would only puzzle.
-    return (await this.post(sender, replies)) || !this.isClosing;
+    if (this.isClosing && error !== undefined) return letter;
+    return (await this.post(sender, replies)) ? undefined : { ...letter, replies };
   }
 
   private async push(sender: string, replies: readonly string[]): Promise<boolean> {
@@ -147,10 +148,14 @@ export class Bot {
   }
 
   /** Gives false if the sender is in no chat service, or if the service would not take the replies. */
-  private async post(sender: string, replies: readonly string[]): Promise<boolean> {
+  private async post(
+    sender: string,
+    replies: readonly string[],
+    retryMs: readonly number[] = RETRY_MS,
+  ): Promise<boolean> {
     const [service, channel = "", thread] = sender.split("/");
     if (!isService(service)) return false;
-    const pauses = [...RETRY_MS];
+    const pauses = [...retryMs];
     const pauseAfter = (error: unknown): number | undefined => {
       this.warn(error);
       return this.isClosing ? undefined : pauses.shift();

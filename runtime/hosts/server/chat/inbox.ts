@@ -11,23 +11,27 @@ export interface Letter {
   readonly sender: string;
   readonly id: string;
   readonly text: string;
+  /** It has been answered, but the service has not taken these replies. */
+  readonly replies?: readonly string[];
 }
 
 /**
  * Messages that a chat service has been told have arrived, and that it will not send again. Each stays on the disk
- * until it is answered, and those of one sender are answered in order.
+ * until its replies are delivered, and those of one sender are answered in order. Replies that the service refuses
+ * are offered again before the sender's next ones.
  */
 export class Inbox {
   private readonly seen = new Set<string>();
   private readonly tails = new Map<string, Promise<void>>();
+  private readonly undelivered = new Map<string, { letter: Letter; path: string }[]>();
   /** Names the files in order of arrival, also across a restart. */
   private lastNumber = Date.now() * 1000;
   size = 0;
 
   constructor(
     private readonly folder: string,
-    /** Gives false if the letter is to stay for the next server. */
-    private readonly answer: (letter: Letter) => Promise<boolean>,
+    /** Gives the letter back if it is to be kept. */
+    private readonly answer: (letter: Letter) => Promise<Letter | undefined>,
     private readonly warn: (error: unknown) => void,
   ) {}
 
@@ -53,6 +57,18 @@ export class Inbox {
     await Promise.all(this.tails.values());
   }
 
+  private async deliver(letter: Letter, path: string): Promise<void> {
+    const { sender } = letter;
+    const kept = [];
+    for (const each of [...(this.undelivered.get(sender) ?? []), { letter, path }]) {
+      const rest = await this.answer(each.letter);
+      await (rest ? writeDurably(each.path, JSON.stringify(rest)) : rm(each.path));
+      if (rest) kept.push({ letter: rest, path: each.path });
+    }
+    if (kept.length > 0) this.undelivered.set(sender, kept);
+    else this.undelivered.delete(sender);
+  }
+
   private enqueue(letter: Letter, path: string, written: Promise<void>): void {
     const { sender, id } = letter;
     const [oldest = id] = this.seen.add(id);
@@ -60,7 +76,7 @@ export class Inbox {
     this.size += 1;
     const tail = Promise.resolve(this.tails.get(sender))
       .then(() => written)
-      .then(async () => ((await this.answer(letter)) ? await rm(path) : undefined))
+      .then(() => this.deliver(letter, path))
       .catch(this.warn)
       .finally(() => {
         this.size -= 1;
