@@ -10,7 +10,7 @@ import {
   type Workflow,
 } from "../../runtime/core/index.js";
 import { outwardsFrom } from "../../runtime/hosts/run/positions.js";
-import { DECLINED } from "../../runtime/hosts/run/tool-calls.js";
+import { DECLINED } from "../../runtime/hosts/run/permissions.js";
 import type { Span } from "../syntax/source.js";
 import type { Calls } from "../testing/expectations.js";
 import type { Visit } from "../testing/selector.js";

@@ -81,7 +81,9 @@ export class WorkflowRun {
       env: () => envFor(workflow.definition, test.env),
       openModel: () => ({ ...scriptedModel({}), ask: (effect) => this.reply(effect) }),
       openTools: () => this.openTools(tools),
-      ask: async (question) => this.answer(question),
+      // A call that differs from the recording goes to the test's rules, and to no real tool unless the test lists it.
+      ask: async (question) =>
+        test.recorded && question.about === "repeat" ? "repeat" : this.answer(question),
     });
   }
 

@@ -1,4 +1,4 @@
-import type { StepInfo } from "./host.js";
+import type { StepInfo, ToolError } from "./host.js";
 
 /** Where the emitted code stood. A host with the source map turns it into a YAML position. */
 export interface CallSite {
@@ -32,6 +32,20 @@ export class Paused extends Interruption {
 /** Unwinds a branch whose sibling has failed. */
 export class Abandoned extends Interruption {
   override name = "Abandoned";
+}
+
+/** A tool's call failed, though the tool has acted or may have. It is not made again unless a person says so. */
+export class LostResult extends Error {
+  constructor(
+    message: string,
+    readonly outcome: NonNullable<ToolError["outcome"]> = "unknown",
+  ) {
+    super(message);
+  }
+}
+
+export function toolErrorOf(error: unknown): ToolError {
+  return { error: messageOf(error), ...(error instanceof LostResult && { outcome: error.outcome }) };
 }
 
 export function messageOf(error: unknown): string {

@@ -51,7 +51,7 @@ export async function perform<K extends EffectKind>(
   if (request && "name" in request) {
     const { model } = frame.shared.host.overrides;
     if (model) effect.request = { ...request, modelOverride: { model, apiBase: frame.config.apiBase } };
-    if (frame.config.approve?.includes(request.name)) effect.needsApproval = true;
+    effect.approve = frame.config.approve;
   }
   return await frame.shared.host.perform(effect, signal);
 }

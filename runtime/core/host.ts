@@ -48,8 +48,8 @@ export type Effect<K extends EffectKind = EffectKind> = {
     key: string;
     step: StepInfo;
     request: Effects[Kind]["request"];
-    /** The tool is in `config.approve`. */
-    needsApproval?: boolean;
+    /** The `config.approve` in force. */
+    approve?: readonly string[];
     /** An earlier call of its reply waits. This one may put its question, but pauses whatever the answer. */
     isHeld?: boolean;
     /** Throws once another branch has failed. A host asks again before work that has had to wait its turn. */
@@ -116,6 +116,8 @@ export interface ToolSpec {
   idempotent?: boolean;
   /** A call that turns on one of these arguments is not idempotent after all. */
   unsafeWith?: readonly string[];
+  /** It can change nothing but the workspace and the writable mounts. */
+  isConfined?: boolean;
   /** Posts, uploads or pays, so it is offered only where `enabled_tools` names it. */
   onlyWhenNamed?: boolean;
 }
@@ -130,8 +132,14 @@ export interface ToolRequest {
 }
 
 /** `images` holds data URLs. `usage` is that of a model that the tool asked, even in vain. */
-export type ToolResult = ({ value: Value; images?: readonly string[] } | { error: string }) & {
+export type ToolResult = ({ value: Value; images?: readonly string[] } | ToolError) & {
   usage?: Usage;
+};
+
+export type ToolError = {
+  error: string;
+  /** The tool reported no failure of its own: its answer never came, or it was `done` and its result is unusable. */
+  outcome?: "unknown" | "done";
 };
 
 export type RunEvent =

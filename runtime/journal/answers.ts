@@ -1,14 +1,23 @@
-import { keyOf, type Answer, type Question } from "./entries.js";
+import { keyOf, type Answer, type EffectEntry, type Question } from "./entries.js";
 import type { History } from "./history.js";
 
 /** The words that answer each kind of question. An `input` takes any text. */
-export const CHOICES = { approval: ["yes", "no"], doubt: ["repeat", "unknown"] } as const;
+export const CHOICES = {
+  approval: ["yes", "no"],
+  doubt: ["repeat", "unknown"],
+  repeat: ["repeat", "keep", "skip"],
+} as const;
 
 /** The answer in full, or nothing if the text is not one. A choice may be given by its first letter. */
 export function readAnswer({ about }: Pick<Question, "about">, text: string): string | undefined {
   if (about === "input") return text;
   const word = text.trim().toLowerCase();
   return CHOICES[about].find((choice) => word === choice || word === choice[0]);
+}
+
+/** Whether an effect's result is what a person said. */
+export function isAnswer(entry: EffectEntry): boolean {
+  return entry.kind === "input" || (entry.kind === "tool" && entry.declined === true);
 }
 
 /** The entry that answers a waiting question, or why there can be none. A step's id will do if it has one question. */

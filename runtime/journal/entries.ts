@@ -1,4 +1,13 @@
-import type { Budget, Config, Effect, EffectKind, EffectResult, Value, ValueMap } from "../core/index.js";
+import type {
+  Budget,
+  Config,
+  Effect,
+  EffectKind,
+  EffectResult,
+  ToolResult,
+  Value,
+  ValueMap,
+} from "../core/index.js";
 import type { Mount } from "../sandbox/mounts.js";
 
 /** What a journal says, with every reference followed. docs/journal.md describes how it is stored. */
@@ -16,6 +25,7 @@ export type Draft =
   | Recorded<"input">
   | (Recorded<"failure"> & Casualties)
   | Begin
+  | Inherited
   | Question
   | Answer
   | OutsideFiles
@@ -111,6 +121,10 @@ export interface Footprint {
   readOnly?: true;
   /** A person said no, so the tool was not run. */
   declined?: true;
+  /** The call changed nothing outside the workspace, or is safe to repeat. */
+  repeatable?: true;
+  /** The id of the earlier side effect on account of which the tool was not run. */
+  repeats?: string;
   /** The hash of the workspace to which `files` apply. */
   workspace: string;
   files?: FileChanges;
@@ -130,12 +144,28 @@ export interface Casualties {
 /** A tool that is not safe to repeat is about to run. */
 export interface Begin extends Subject {
   kind: "begin";
+  /** Present if the call can act outside the workspace. */
+  tool?: string;
+  /** The id of the earlier side effect that it repeats. */
+  repeats?: string;
+}
+
+/** A call that acted outside the workspace in the replayed run, or in one that that run replayed. */
+export interface Inherited extends Subject, Partial<Pick<Footprint, "workspace" | "files" | "beside">> {
+  kind: "inherited";
+  /** Its line in the replayed journal. */
+  from: number;
+  tool?: string;
+  /** Its value is packed. It is absent if the call was cut short. */
+  result?: ToolResult;
 }
 
 export interface Question extends Subject {
   kind: "question";
-  /** `doubt` is about a tool call that began and has no result. */
-  about: "input" | "approval" | "doubt";
+  /** `doubt` is about a tool call that began and has no result, and `repeat` about one that has taken effect. */
+  about: "input" | "approval" | "doubt" | "repeat";
+  /** How many questions this effect has put before. An answer to one of those is none to this. */
+  earlier?: number;
   prompt: string;
 }
 

@@ -55,6 +55,8 @@ export class History {
   readonly inDoubt = new Map<string, EntryOf<"begin">>();
   /** The questions whose effects are still to be done, by key, each with its answer if it has one. */
   readonly questions = new Map<string, EntryOf<"question"> & { answer?: string }>();
+  /** How many questions each effect has put, by key. */
+  readonly asked = new Map<string, number>();
   /** The calls whose outcome a person said to leave unknown, by `callOf`. */
   readonly leftUnknown = new Set<string>();
   /** Every change to the workspace, in order. */
@@ -108,7 +110,10 @@ export class History {
         this.leftUnknown.delete(callOf(entry));
         this.questions.delete(keyOf(entry));
         return void this.inDoubt.set(keyOf(entry), entry);
+      case "inherited":
+        return;
       case "question":
+        this.asked.set(keyOf(entry), (this.asked.get(keyOf(entry)) ?? 0) + 1);
         return void this.questions.set(keyOf(entry), entry);
       case "answer":
         return this.noteAnswer(entry);

@@ -1,4 +1,4 @@
-import { lookUp, messageOf } from "../core/index.js";
+import { CODE_TOOLS, lookUp, messageOf } from "../core/index.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { callTool } from "./call.js";
 import { openContext, type LoadSandboxes, type OpenContext } from "./context.js";
@@ -54,9 +54,12 @@ export class BuiltInTools implements Toolbox {
     const names = [...this.loaders.keys()];
     for (const [reason, tools] of await this.missingAmong(names, true))
       this.options.notify(`Running without ${tools.join(", ")}: ${reason}`);
+    const { allowNetwork, sandbox, sandboxConfig } = this.options;
+    const isOpen = allowNetwork || sandbox === "none" || Boolean(sandboxConfig?.container);
     return names.flatMap((name) => {
       const tool = this.ready.get(name);
-      return tool ? [specOf(name, tool)] : [];
+      if (!tool) return [];
+      return { ...specOf(name, tool), ...(isOpen && CODE_TOOLS.includes(name) && { isConfined: false }) };
     });
   }
 

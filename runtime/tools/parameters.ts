@@ -3,6 +3,7 @@ import {
   isList,
   isMap,
   lookUp,
+  OUTSIDE_TOOLS,
   show,
   z,
   type Schema,
@@ -50,6 +51,7 @@ export function specOf(name: string, tool: Tool): ToolSpec {
     ...(readOnly && { readOnly }),
     ...(idempotent && { idempotent }),
     ...(unsafeWith && { unsafeWith }),
+    ...(!readOnly && !OUTSIDE_TOOLS.includes(name) && { isConfined: true }),
     ...(onlyWhenNamed && { onlyWhenNamed }),
   };
 }

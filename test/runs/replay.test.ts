@@ -71,7 +71,7 @@ describe.concurrent("--replay", () => {
       "Ann\n",
     ]);
     await run.edit(steps("two"));
-    await run.replay([], { runDir: "third" });
+    await run.replay([], { runDir: "third", stdin: "keep\n" });
     expect(run.read("third/workspace/deep/b.txt")).toBe("two!");
   });
 

@@ -16,9 +16,9 @@ import { textOf } from "./text.js";
 
 /** A step's requests and results in their order, and its variables if the trace came to it. */
 export function stepDetail(history: History, step: string, trace: Trace | undefined): StepDetail {
-  const entries = history.entries.filter(
-    (entry) => "step" in entry && (entry.step === step || withoutTry(entry.step) === step),
-  );
+  const entries = history.entries
+    .filter((entry) => entry.kind !== "inherited")
+    .filter((entry) => "step" in entry && (entry.step === step || withoutTry(entry.step) === step));
   const events = entries.flatMap((entry, index) => {
     const event = eventOf(entry, entries.slice(0, index), entries.slice(index + 1));
     if (!event || !("result" in entry && "hash" in entry)) return event ?? [];

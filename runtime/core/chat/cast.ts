@@ -24,6 +24,10 @@ export class Cast {
     return agent;
   }
 
+  get functionNames(): string[] {
+    return Object.keys(this.definition.functions ?? {});
+  }
+
   findFunction(name: string): ChatFunction | undefined {
     return lookUp(this.definition.functions ?? {}, name);
   }

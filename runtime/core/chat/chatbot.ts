@@ -66,7 +66,7 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
       defineWorkflow({ name, goal: name, config, keys, inputs }, async (run: Run, event: ChatEvent) => {
         const spent = { moves: 0, "model calls": 0, "function calls": 0 };
         const result = await takeTurn(
-          { run, cast, method, conversation, spent, hasActed: false },
+          { run, cast, method, conversation, spent, hasActed: false, unanswered: new Set() },
           start,
           event,
         );
@@ -89,7 +89,7 @@ async function takeTurn(
   const text = message ?? memory.lastMessage;
   const turn = new Turn(setting, memory, text, String(++memory.turns));
   fitToProgram(turn);
-  if (isOutdated) leaveUnfinished(turn, []);
+  if (isOutdated) leaveUnfinished(turn);
   let error = null;
   try {
     await (message === undefined ? wake(turn, silence) : hear(turn)).then(

@@ -72,6 +72,8 @@ function keepData({ scope }: Turn, name: string, data: Value): void {
 /** A tool call. Whatever happens, the model is told, and the user is shown no error. */
 export async function callFromModel(turn: Turn, agent: LlmAgent, request: ToolRequest): Promise<string> {
   if (!agent.uses?.includes(request.name)) return `error: there is no function ${request.name}`;
+  if (turn.setting.unanswered.has(request.name))
+    return `error: not run, since the last call of ${request.name} may have taken effect`;
   const report = await invoke(turn, request);
   const news = apply(turn, request.name, agent.name, report, request.arguments);
   const { printed, data, status, note } = report;
@@ -130,6 +132,7 @@ async function invoke(
     : turn.step("tool", name, (context) =>
         perform(context, "tool", "1", { ...request, name: realName(definition, name) }),
       ));
+  if (made && "error" in result && result.outcome === "unknown") turn.setting.unanswered.add(name);
   if ("error" in result) turn.warn(`${name} failed: ${result.error}`);
   const report = readResult(result, isAgent && definition.kind !== "python" ? "agent" : definition.kind);
   if (made) turn.memory.noteCall({ ...made, outcome: report.status === "error" ? "error" : "success" });

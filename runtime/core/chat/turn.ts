@@ -50,6 +50,8 @@ export interface Setting {
   readonly spent: Record<keyof typeof TURN_LIMITS, number>;
   /** Whether a function that may have a side effect has been called. */
   hasActed: boolean;
+  /** The functions with side effects whose answer never came. */
+  readonly unanswered: Set<string>;
 }
 
 /** Guardrails that have yet to pass the message, and what to go back to if they do not. */

@@ -29,13 +29,12 @@ export function fitToProgram(turn: Conversation): void {
   }
 }
 
-/** For when a turn that called these functions cannot be finished, so the steps under way must not run again. */
-export function leaveUnfinished(turn: Conversation, functions: readonly string[]): void {
-  const [outermost] = turn.memory.stack;
+/** For when a turn that has acted cannot be finished. The steps under way must not run again, whatever it called. */
+export function leaveUnfinished(turn: Conversation): void {
   abandonFlows(turn);
   const main = turn.cast.agent("main");
   if (turn.memory.stack.length > 0 || main.kind !== "flow") return;
-  const skips = [...(outermost?.calls ?? []), ...functions.map((name) => ({ name }))];
+  const skips = turn.cast.functionNames.map((name) => ({ name }));
   turn.memory.stack.push({ ...freshActivation(main, main.script), skips });
 }
 

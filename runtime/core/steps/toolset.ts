@@ -1,3 +1,4 @@
+import { isCoveredBy } from "../abilities.js";
 import { Interruption, messageOf, StepFailure } from "../errors.js";
 import { perform, toolboxOf, type StepContext } from "../frame.js";
 import type { ToolRequest, ToolResult, ToolSpec } from "../host.js";
@@ -56,7 +57,7 @@ export class Toolset {
   }
 
   needsApproval(name: string): boolean {
-    return !this.isModule(name) && (this.context.frame.config.approve ?? []).includes(this.meantBy(name));
+    return !this.isModule(name) && isCoveredBy(this.context.frame.config.approve ?? [], this.meantBy(name));
   }
 
   has(name: string): boolean {

@@ -167,8 +167,8 @@ export class Chat {
       env: () => options.env,
       openModel: () => this.model,
       openTools: (_, workspace) => this.tools.open(workspace),
-      // No person is there to say whether a call that a crash cut short took effect, so it is never made again.
-      ask: async ({ about }) => (about === "doubt" ? "unknown" : undefined),
+      // No person is there to say that a call may act a second time, so none does.
+      ask: async ({ about }) => (about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined),
       onEvent: (happened) => {
         if (happened.kind === "warning") this.notify(`warning: ${happened.message}`);
         options.onEvent?.(happened, store.sender);

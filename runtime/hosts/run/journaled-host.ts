@@ -93,8 +93,8 @@ export class JournaledHost implements Host {
     this.hasher = new RequestHasher(parts.redaction);
     this.hasLostModel = hasLostModel(history);
     this.account = new Account(parts.budget, history.spend, clock, parts.model, setup.replies !== undefined);
-    this.questions = new Questions(history.questions, log, clock, options);
-    this.replay = new Replay(options.runDir, setup, history, parts.replayed, options.offline === true);
+    this.questions = new Questions(history, log, clock, options);
+    this.replay = new Replay(options, setup, history, parts.replayed);
     this.recall = new Recall(history, parts.isChanged, log, {
       idle,
       setAside: (entries) => this.replay.setAside(entries),
@@ -201,7 +201,9 @@ export class JournaledHost implements Host {
     subject: Subject,
     signal: AbortSignal | undefined,
   ): Promise<Written<Result>> {
-    const recorded = this.recall.take(subject, effect.kind);
+    const recorded = this.recall.isOutdatedAnswer(effect)
+      ? undefined
+      : this.recall.take(subject, effect.kind);
     if (recorded) return this.from("journal", effect, recorded);
     const { options } = this.parts;
     const failed = this.failureAround(subject.step);
@@ -227,14 +229,19 @@ export class JournaledHost implements Host {
         `the run is offline, and no recorded result fits the ${what} in step ${id}${name ? ` (${name})` : ""}`,
       );
     }
-    return this.from("live", effect, await this.live(effect, subject, signal));
+    if (effect.kind === "model") this.replay.newWork.add(subject.step);
+    const written = await this.live(effect, subject, signal);
+    if (!written.isKept) this.replay.newWork.add(subject.step);
+    return this.from(written.isKept ? "replay" : "live", effect, written);
   }
 
   private async reuse(effect: Call, subject: Subject): Promise<Written<Result> | undefined> {
     if (effect.kind === "tool") return await this.tools.reuse(effect, subject);
     const facts = { ...subject, name: effect.step.name };
+    // The other branches first show whether they do anything again.
+    if (effect.kind === "input") await this.tools.idle();
     const sample = this.replay.find(effect.kind, facts);
-    if (!sample) return undefined;
+    if (!sample || (effect.kind === "input" && !this.replay.keepsAnswer(sample, effect))) return undefined;
     const { entry } = sample;
     if (entry.hash !== subject.hash)
       this.report({

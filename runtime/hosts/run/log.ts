@@ -17,6 +17,10 @@ export class Log {
     private readonly redaction: Redaction,
   ) {}
 
+  get isHolding(): boolean {
+    return this.held !== undefined;
+  }
+
   hold(): void {
     this.held = [];
   }

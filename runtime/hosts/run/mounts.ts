@@ -1,7 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
+import { join, posix } from "node:path";
+import { CODE_TOOLS, hasCode, WORKSPACE, type ToolRequest } from "../../core/index.js";
 import type { Setup } from "../../journal/entries.js";
-import { pathBelow, realPathOf } from "../../sandbox/mounts.js";
+import type { History } from "../../journal/history.js";
+import { JOURNAL } from "../../journal/reader.js";
+import { pathBelow, realPathOf, type Mount } from "../../sandbox/mounts.js";
 import { UsageError } from "../exit.js";
 import { workspaceOf } from "./folder.js";
 import type { RunOptions } from "./options.js";
@@ -35,4 +38,49 @@ export function checkMounts(setup: Setup, replayed: Setup | undefined, options: 
           `${source} is inside ${outer.source}, where tools could replace it. Mount only one of them, or make the outer one read-only`,
         );
     }
+}
+
+/** Whether a call of a built-in tool could write to a mount. Code and patches name their files elsewhere. */
+export function mayWriteToMount({ name, arguments: given }: ToolRequest, mounts: readonly Mount[]): boolean {
+  const paths = Object.values(given).flatMap((value) =>
+    typeof value === "string" ? posix.resolve(WORKSPACE, value) : [],
+  );
+  return mounts.some(
+    (mount) =>
+      mount.isWritable &&
+      ([...CODE_TOOLS, "apply_patch"].includes(name) ||
+        paths.some((path) => `${path}/`.startsWith(`${WORKSPACE}/${mount.name}/`))),
+  );
+}
+
+/**
+ * Whether the mounts are as the replayed run had them. A run keeps no copy of a mount, so this goes by the times of
+ * change: since that run began, or since it ended if it could write there itself.
+ */
+export function hasSameMounts(
+  { mounts = [], replay }: Setup,
+  old: History,
+  { privatePaths = [] }: RunOptions,
+): boolean {
+  const { mounts: before = [] } = old.setup;
+  const skipped = new Set(privatePaths.map(realPathOf));
+  const hasChanged = (path: string, since: number): boolean => {
+    if (skipped.has(path)) return false;
+    try {
+      const stats = lstatSync(path);
+      if (Math.floor(stats.ctimeMs) > since) return true;
+      return stats.isDirectory() && readdirSync(path).some((name) => hasChanged(join(path, name), since));
+    } catch (error) {
+      // Tools cannot read such a folder either.
+      return !hasCode(error, "EACCES", "EPERM");
+    }
+  };
+  return mounts.every(({ name, source }) => {
+    const mount = before.find((each) => each.name === name && each.source === source);
+    if (!mount || !replay) return false;
+    return !hasChanged(
+      source,
+      mount.isWritable ? statSync(join(replay.runDir, JOURNAL)).mtimeMs : Date.parse(old.date),
+    );
+  });
 }

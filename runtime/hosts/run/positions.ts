@@ -7,6 +7,13 @@ export function isWithin(id: string, outer: string): boolean {
   return id === outer || id.startsWith(`${outer}.`);
 }
 
+/** Whether two steps lie in different branches of one `parallel` or concurrent loop. `origin` is as an effect gives it. */
+export function areConcurrent(id: string, other: string, origin: string): boolean {
+  const [parts, others] = [id.split("."), other.split(".")];
+  const index = parts.findIndex((part, each) => part !== others[each]);
+  return origin.split(".")[index] === "*" || /^[pg]\d+$/.test(parts[index] ?? "");
+}
+
 /** Orders ids as the program does: `2.9` before `2.10`. */
 export function byPosition(left: string, right: string): number {
   const [a, b] = [left.split(/[.#]/), right.split(/[.#]/)];

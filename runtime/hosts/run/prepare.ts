@@ -106,8 +106,8 @@ export async function prepare(
   );
   const log = new Log(writer, clock, redaction);
   defer(() => log.close());
+  if (isChanged || answers.length > 0) log.hold();
   for (const answer of answers) log.append(answer);
-  if (isChanged) log.hold();
   if (own) log.append(session);
   variables.recordWith((variable) => log.append(variable));
 

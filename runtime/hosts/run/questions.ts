@@ -15,7 +15,7 @@ export class Questions {
   readonly open: Question[] = [];
 
   constructor(
-    private readonly recorded: History["questions"],
+    private readonly history: History,
     private readonly log: Log,
     private readonly clock: Clock,
     private readonly options: Pick<RunOptions, "ask">,
@@ -24,12 +24,12 @@ export class Questions {
   /** The answer, if there is one to be had now. */
   async ask(question: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
     const { step, turn, hash, about } = question;
-    const earlier = this.recorded.get(keyOf(question));
-    const isKnown = earlier?.hash === hash && earlier.about === about;
-    if (isKnown && earlier.answer !== undefined) return earlier.answer;
-    if (!isKnown) this.log.append(question);
+    const known = this.recorded(question);
+    if (known?.answer !== undefined) return known.answer;
+    const put = this.numbered(question);
+    if (!known) this.log.append(put);
     await this.log.sync();
-    const text = await this.clock.during("asking", async () => await this.options.ask?.(question, signal));
+    const text = await this.clock.during("asking", async () => await this.options.ask?.(put, signal));
     const answer = text === undefined ? undefined : readAnswer(question, text);
     // The answer to an `input` is its result, which is recorded next.
     if (answer !== undefined && about !== "input")
@@ -42,8 +42,19 @@ export class Questions {
     const answer = await this.ask(question, signal);
     if (answer !== undefined) return answer;
     signal?.throwIfAborted();
-    this.open.push(question);
+    this.open.push(this.numbered(question));
     throw new Paused("the run waits for an answer");
+  }
+
+  private recorded(question: Question): (Question & { answer?: string }) | undefined {
+    const known = this.history.questions.get(keyOf(question));
+    return known?.hash === question.hash && known.about === question.about ? known : undefined;
+  }
+
+  /** A host that keeps answers outside the journal must be able to tell a question from the same one asked again. */
+  private numbered(question: Question): Question {
+    const known = this.recorded(question);
+    return { ...question, earlier: known ? known.earlier : this.history.asked.get(keyOf(question)) };
   }
 }
 

@@ -1,8 +1,9 @@
-import { Interruption } from "../../core/index.js";
+import { Interruption, type Effect } from "../../core/index.js";
+import { isAnswer } from "../../journal/answers.js";
 import { keyOf, type EffectEntry, type Subject } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import type { Log } from "./log.js";
-import { listSteps } from "./positions.js";
+import { areConcurrent, listSteps } from "./positions.js";
 
 /** Going on would mix the work of two programs. */
 export class Diverged extends Interruption {}
@@ -43,6 +44,18 @@ export class Recall {
     return undefined;
   }
 
+  /** Whether the effect's recorded result is a person's answer, and something that came before it no longer holds. */
+  isOutdatedAnswer({ key, step, origin = () => step.id }: Effect): boolean {
+    const answer = this.isChanged ? this.peek(key) : undefined;
+    if (!answer || !isAnswer(answer)) return false;
+    for (const [other, entry] of this.unused) {
+      if (entry.line >= answer.line) break;
+      // Another branch may have yet to come to its entries.
+      if (this.missed.has(other) || !areConcurrent(step.id, entry.step, origin())) return true;
+    }
+    return false;
+  }
+
   /** The entry at this key, if no effect has taken it yet. */
   peek(key: string): EffectEntry | undefined {
     return this.unused.get(key);
@@ -54,7 +67,10 @@ export class Recall {
 
   /** Comes before anything new is done or written. Throws `Diverged` if the run cannot go on. */
   async clear(): Promise<void> {
-    if (this.isChanged) await (this.review ??= this.hooks.idle().then(() => this.setAsideTheRest()));
+    // Answers that were given with the command are held back until it is clear that the run goes on.
+    if (this.log.isHolding && !this.isChanged) await this.hooks.idle();
+    if (!this.isChanged) this.log.release([]);
+    else await (this.review ??= this.hooks.idle().then(() => this.setAsideTheRest()));
   }
 
   private setAsideTheRest(): void {
@@ -67,7 +83,11 @@ export class Recall {
       throw new Diverged(
         `the program or its inputs have changed, and ${news}. Tools have already acted in ${listSteps(acted)}, so the run cannot go on from here. It is left as it was`,
       );
-    const lines = [...stale, ...[...this.history.questions.values()].filter(isLeft)].map(({ line }) => line);
+    const outdated = [...this.history.questions.values()].filter(
+      (question) => isLeft(question) || question.line > (stale[0]?.line ?? Infinity),
+    );
+    for (const question of outdated) this.history.questions.delete(keyOf(question));
+    const lines = [...stale, ...outdated].map(({ line }) => line);
     this.log.release(lines.length > 0 ? [{ kind: "withdrawal", reason: "changed", lines }] : []);
     this.unused.clear();
     this.hooks.setAside(stale);

@@ -1,6 +1,12 @@
-import { keyOf, type EffectEntry, type Setup, type Subject } from "../../journal/entries.js";
+import type { Effect } from "../../core/index.js";
+import { isAnswer } from "../../journal/answers.js";
+import { keyOf, type EffectEntry, type Inherited, type Setup, type Subject } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
+import { SideEffects } from "../../journal/side-effects.js";
 import { SurvivedFailures } from "./failures.js";
+import { hasSameMounts } from "./mounts.js";
+import type { RunOptions } from "./options.js";
+import { areConcurrent } from "./positions.js";
 import { Samples, type Sample } from "./samples.js";
 import { isSameProgram } from "./setup.js";
 
@@ -8,17 +14,25 @@ import { isSameProgram } from "./setup.js";
 export class Replay {
   /** Those of the old run. A failure is no result, so a changed program tries the call again. */
   readonly failures: SurvivedFailures;
+  /** The side effects of the old run that this one's journal does not list yet. */
+  readonly inheritance: readonly Inherited[];
+  /** The steps in which this run has made a call or taken an answer of its own. */
+  readonly newWork: Set<string>;
+  private readonly oldCalls: readonly EffectEntry[];
+  /** Whether the program is sure to come to the old run's calls in their order. */
+  private readonly isExact: boolean;
+  private areMountsSame: boolean | undefined;
   private readonly samples: Samples;
   private readonly source: Setup["replay"];
-  private readonly usedLines: ReadonlySet<number>;
+  private readonly usedLines: Set<number>;
 
   constructor(
-    private readonly runDir: string,
-    setup: Setup,
+    private readonly options: RunOptions,
+    private readonly setup: Setup,
     own: History,
     readonly old: History | undefined,
-    isOffline: boolean,
   ) {
+    const isOffline = options.offline === true;
     this.source = setup.replay;
     const isSame = old !== undefined && isSameProgram(old.setup, setup);
     const effects = [...(old?.effects.values() ?? [])];
@@ -30,9 +44,22 @@ export class Replay {
         "reused" in entry && entry.reused && !entry.reused.isOwn ? [entry.reused.line] : [],
       ),
     );
+    const listed = new Set(own.entries.flatMap((entry) => (entry.kind === "inherited" ? entry.from : [])));
+    this.inheritance = new SideEffects(old?.entries ?? []).inherited.filter(
+      ({ from }) => !listed.has(from) && !this.usedLines.has(from),
+    );
+    this.newWork = new Set(
+      [...own.effects.values()].flatMap((entry) => (isCall(entry) && !entry.reused ? entry.step : [])),
+    );
+    this.oldCalls = effects.filter(isCall);
+    this.isExact = isSame || isOffline;
     this.samples = new Samples(isSame);
     if (old && !this.isByPosition)
-      this.samples.add([...old.spares.values(), ...effects].flatMap((entry) => this.sampleOf(entry) ?? []));
+      this.samples.add(
+        [...withoutAnswers([...old.spares.values()]), ...effects].flatMap(
+          (entry) => this.sampleOf(entry) ?? [],
+        ),
+      );
     this.setAside([...own.spares.values()]);
   }
 
@@ -45,7 +72,9 @@ export class Replay {
   }
 
   setAside(entries: readonly EffectEntry[]): void {
-    this.samples.add(entries.map((entry) => ({ entry, runDir: this.runDir, isOwn: true })));
+    this.samples.add(
+      withoutAnswers(entries).map((entry) => ({ entry, runDir: this.options.runDir, isOwn: true })),
+    );
   }
 
   /** A tool call must also give the hash of the workspace. */
@@ -62,12 +91,29 @@ export class Replay {
   /** Gives what the new entry says of its origin. */
   use(sample: Sample): NonNullable<EffectEntry["reused"]> {
     this.samples.use(sample);
+    if (!sample.isOwn) this.usedLines.add(sample.entry.line);
     return { line: sample.entry.line, isOwn: sample.isOwn || undefined };
   }
 
-  /** Whether the old run was stopped in the middle of this very call. */
-  wasCutShort({ hash }: Subject): boolean {
-    return [...(this.old?.inDoubt.values() ?? [])].some((begun) => begun.hash === hash);
+  /**
+   * Whether a recorded answer holds for the question of this step. What led up to it must be what led up to it before,
+   * and no other branch may be doing again what it had done by then.
+   */
+  keepsAnswer({ entry }: Sample, { step, origin = () => step.id }: Effect): boolean {
+    const { newWork, usedLines, isExact } = this;
+    if (newWork.size === 0 && isExact) return true;
+    const loops = origin();
+    if ([...newWork].some((id) => !areConcurrent(step.id, id, loops))) return false;
+    return this.oldCalls.every((call) => {
+      const [isUsed, cameBefore] = [usedLines.has(call.line), call.line < entry.line];
+      if (areConcurrent(entry.step, call.step, loops)) return isUsed || !cameBefore || newWork.size === 0;
+      return isExact || isUsed === cameBefore;
+    });
+  }
+
+  get hasSameMounts(): boolean {
+    const { old, setup, options } = this;
+    return (this.areMountsSame ??= !old || options.offline === true || hasSameMounts(setup, old, options));
   }
 
   private get isByPosition(): boolean {
@@ -83,4 +129,13 @@ export class Replay {
       ? { entry, runDir: this.source.runDir, isOwn: false }
       : undefined;
   }
+}
+
+function isCall({ kind }: EffectEntry): boolean {
+  return kind !== "failure" && kind !== "toolbox";
+}
+
+/** An answer that was set aside belongs to work that no longer holds. */
+function withoutAnswers(entries: readonly EffectEntry[]): EffectEntry[] {
+  return entries.filter((entry) => !isAnswer(entry));
 }

@@ -6,34 +6,38 @@ import {
   OUTPUTS,
   Paused,
   sizeOf,
-  toJson,
   type Effect,
   type ToolResult,
   type ToolSpec,
 } from "../../core/index.js";
-import { keyOf, type EntryOf, type FileChanges, type Subject } from "../../journal/entries.js";
-import { callOf, type History } from "../../journal/history.js";
+import type { Draft, EntryOf, FileChanges, Setup, Subject } from "../../journal/entries.js";
+import type { History } from "../../journal/history.js";
+import { idOf, SideEffects } from "../../journal/side-effects.js";
 import type { Snapshots } from "../../journal/snapshots.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 import type { Purchase } from "./budget.js";
 import type { Clock } from "./clock.js";
 import type { Log } from "./log.js";
+import { mayWriteToMount } from "./mounts.js";
+import type { RunOptions } from "./options.js";
+import { Permissions, UNKNOWN, type Decision, type ToolCall } from "./permissions.js";
 import type { Questions } from "./questions.js";
 import type { Replay } from "./replay.js";
 import type { Sample } from "./samples.js";
 
 const LARGEST_RESULT = 16_000_000;
-export const DECLINED = "a person declined this call, so it was not run";
-const UNKNOWN =
-  "the run was interrupted during this call, and its outcome is unknown: it may have been done in full, in part or not at all";
 
 export interface Written<T> {
   readonly result: T;
   readonly line: number;
   readonly readOnly?: boolean;
+  /** It is the result of an earlier call. */
+  readonly isKept?: boolean;
 }
 
 export interface ToolCallParts {
+  readonly options: RunOptions;
+  readonly setup: Setup;
   readonly toolbox: Toolbox | undefined;
   readonly snapshots: Snapshots;
   readonly history: History;
@@ -72,7 +76,22 @@ export class ToolCalls {
   /** The changes to the workspace form one chain, in the order of their lines. */
   private readonly inTurn = pLimit(1);
 
-  constructor(private readonly parts: ToolCallParts) {}
+  private readonly sideEffects: SideEffects;
+  private readonly permissions: Permissions;
+
+  constructor(private readonly parts: ToolCallParts) {
+    const { history, setup, replay, questions } = parts;
+    this.sideEffects = new SideEffects(history.entries);
+    this.sideEffects.follow({ kind: "session", date: history.date, setup, line: 0 });
+    this.permissions = new Permissions(history, this.sideEffects, questions, () => this.idle());
+    for (const entry of replay.inheritance) this.record(entry);
+  }
+
+  /** Waits until no branch can go further on recorded results, whose files may take time to restore. */
+  async idle(): Promise<void> {
+    do await this.parts.idle();
+    while (this.isServing || this.inTurn.activeCount > 0);
+  }
 
   list(): Promise<readonly ToolSpec[]> {
     return (this.specs ??= this.parts.toolbox?.list() ?? Promise.resolve([]));
@@ -91,22 +110,41 @@ export class ToolCalls {
     subject: Subject,
     signal: AbortSignal | undefined,
   ): Promise<Written<ToolResult>> {
-    const { toolbox, log, clock, snapshots, pay } = this.parts;
     const { request } = effect;
     const spec = (await this.list()).find(({ name }) => name === request.name);
+    const isConfined = spec?.isConfined && !mayWriteToMount(request, this.parts.setup.mounts ?? []);
+    const actsOutside = spec !== undefined && !isSafeToRepeat(spec, request) && !isConfined;
+    const call = { effect, subject, spec, actsOutside };
     await this.takeBaseline();
-    const refusal = await this.refusalOf(effect, subject, signal);
+    const kept = actsOutside && this.sideEffects.sameAs(subject) && (await this.keepIfSame(call));
+    if (kept) return kept;
+    const decision = await this.permissions.decide(call, signal);
     if (effect.isHeld) throw new Paused("an earlier call waits");
+    if (decision.kind === "keep") return await this.onWorkspace(() => this.keep(call, decision));
+    return await this.make(call, decision, signal);
+  }
+
+  private async make(
+    { effect, subject, spec, actsOutside }: ToolCall,
+    decision: Exclude<Decision, { kind: "keep" }>,
+    signal: AbortSignal | undefined,
+  ): Promise<Written<ToolResult>> {
+    const { toolbox, log, clock, snapshots, pay } = this.parts;
+    const { request } = effect;
+    const refusal = decision.kind === "refuse" ? decision.error : undefined;
+    const repeats = decision.earlier?.id;
     // A tool that is not there does nothing, and neither does one that was declined.
     const readOnly = refusal !== UNKNOWN && (refusal !== undefined || !spec || spec.readOnly === true);
-    if (refusal === undefined) {
-      signal?.throwIfAborted();
-      if (spec && !isSafeToRepeat(spec, request)) log.append({ kind: "begin", ...subject });
-      await log.sync();
-    }
-    const start = clock.now();
-    if (!readOnly) this.writing.add(subject);
+    this.sideEffects.running.add(idOf(subject));
     try {
+      if (refusal === undefined) {
+        signal?.throwIfAborted();
+        if (spec && !isSafeToRepeat(spec, request))
+          this.record({ kind: "begin", ...subject, tool: actsOutside ? request.name : undefined, repeats });
+        await log.sync();
+      }
+      const start = clock.now();
+      if (!readOnly) this.writing.add(subject);
       const called =
         refusal === undefined &&
         toolbox &&
@@ -115,6 +153,7 @@ export class ToolCalls {
         ));
       const result = (called && bounded(called)) || {
         error: refusal ?? `the tool ${request.name} is not available`,
+        ...(refusal === UNKNOWN && { outcome: "unknown" as const }),
       };
       // A call that was stopped may report that as its error, which says nothing of what it did.
       if ("error" in result) signal?.throwIfAborted();
@@ -127,43 +166,62 @@ export class ToolCalls {
         this.writing.delete(subject);
         const footprint = files.length > 0 && { files, beside: beside.length > 0 ? beside : undefined };
         const facts = { ...subject, name: effect.step.name, ms, readOnly: readOnly || undefined, workspace };
-        const declined = refusal === DECLINED || undefined;
-        const line = log.append({ kind: "tool", ...facts, ...footprint, declined, request, result });
+        const line = this.record({
+          kind: "tool",
+          ...facts,
+          ...footprint,
+          declined: (readOnly && refusal !== undefined) || undefined,
+          repeatable: (!readOnly && !actsOutside) || undefined,
+          repeats: refusal === undefined ? undefined : repeats,
+          request,
+          result,
+        });
         return { result, line, readOnly };
       });
     } finally {
       this.writing.delete(subject);
+      this.sideEffects.running.delete(idOf(subject));
     }
   }
 
-  /** What the workflow is told in place of a result, if a person says that the call is not to be made. */
-  private async refusalOf(
-    { request, step, needsApproval }: Effect<"tool">,
-    subject: Subject,
-    signal: AbortSignal | undefined,
-  ): Promise<string | undefined> {
-    const { history, replay, questions } = this.parts;
-    const ask = (about: "approval" | "doubt", say: (call: string) => string): Promise<string> => {
-      const prompt = say(`${request.name} ${toJson(request.arguments, { ensureAscii: false })}`);
-      return questions.require({ kind: "question", ...subject, about, prompt }, signal);
+  /** The lookup and the entry take one turn, so that two identical calls cannot both take one result. */
+  private keepIfSame(call: ToolCall): Promise<Written<ToolResult> | undefined> {
+    const { snapshots, replay } = this.parts;
+    return this.onWorkspace(async () => {
+      const decision = this.permissions.resultFor(call, {
+        hash: snapshots.hash,
+        hasOldMounts: replay.hasSameMounts,
+      });
+      if (decision?.kind !== "keep") return undefined;
+      if (call.effect.isHeld) throw new Paused("an earlier call waits");
+      return { ...(await this.keep(call, decision)), isKept: true };
+    });
+  }
+
+  /** Gives a call the result of an earlier one, and that one's files unless the workspace has them already. */
+  private async keep(
+    { effect: { request, step }, subject }: ToolCall,
+    { earlier, result }: Decision & { kind: "keep" },
+  ): Promise<Written<ToolResult>> {
+    const { snapshots, replay, options } = this.parts;
+    const workspace = snapshots.hash;
+    const wanted = earlier.isInherited || earlier.workspace === workspace ? earlier.files : undefined;
+    const source =
+      wanted &&
+      [options.runDir, replay.oldRunDir].find((runDir) => runDir && snapshots.canRestore(wanted, runDir));
+    if (source) await snapshots.restore(wanted, source);
+    const facts = { ...subject, name: step.name, workspace, files: source ? wanted : undefined };
+    const reused = { line: earlier.line, isOwn: true } as const;
+    return {
+      result,
+      line: this.record({ kind: "tool", ...facts, repeats: earlier.id, request, result, reused }),
     };
-    // An unknown outcome fails a `tool` step, and neither `retry` nor a resume may take that for leave to repeat it.
-    const isStillUnknown = step.kind === "tool" && history.leftUnknown.has(callOf(subject));
-    if (
-      history.inDoubt.get(keyOf(subject))?.hash === subject.hash ||
-      replay.wasCutShort(subject) ||
-      isStillUnknown
-    ) {
-      const answer = await ask(
-        "doubt",
-        (call) =>
-          `The run stopped during ${call}, which may have taken effect. Repeat it, or report its outcome as unknown?`,
-      );
-      history.leftUnknown[answer === "repeat" ? "delete" : "add"](callOf(subject));
-      return answer === "repeat" ? undefined : UNKNOWN;
-    }
-    if (!needsApproval) return undefined;
-    return (await ask("approval", (call) => `Run ${call}?`)) === "yes" ? undefined : DECLINED;
+  }
+
+  private record(draft: Draft): number {
+    const line = this.parts.log.append(draft);
+    this.sideEffects.follow({ ...draft, line });
+    return line;
   }
 
   /** Parallel branches wrote in some order, so a replay lets them all arrive, and then serves them in that order. */
@@ -180,27 +238,33 @@ export class ToolCalls {
   }
 
   private async serveOne(): Promise<void> {
-    const { replay, snapshots, log } = this.parts;
+    const { replay, snapshots } = this.parts;
+    const workspace = replay.hasSameMounts ? snapshots.hash : "other mounts";
     const offers = [...this.waiters].flatMap((waiter) => {
-      const wanted = { ...waiter.subject, name: waiter.effect.step.name, workspace: snapshots.hash };
+      const wanted = { ...waiter.subject, name: waiter.effect.step.name, workspace };
       const sample = replay.find("tool", wanted);
-      return sample && isTool(sample) ? [{ waiter, sample }] : [];
+      // A refusal is an answer, and holds no longer than any other.
+      const holds =
+        sample && isTool(sample) && (!sample.entry.declined || replay.keepsAnswer(sample, waiter.effect));
+      return holds ? [{ waiter, sample }] : [];
     });
     const offer = offers
       .toSorted((a, b) => a.sample.entry.line - b.sample.entry.line)
       .find(({ sample }) => this.canReuse(sample));
     if (!offer) return this.dismissAll(() => undefined);
     const { waiter, sample } = offer;
-    const { result, files, beside, readOnly, declined } = sample.entry;
+    const { result, files, beside, readOnly, declined, repeatable } = sample.entry;
     const facts = { ...waiter.subject, name: waiter.effect.step.name, readOnly, workspace: snapshots.hash };
     if (files) await snapshots.restore(files, sample.runDir);
     const { request } = waiter.effect;
-    const line = log.append({
+    const line = this.record({
       kind: "tool",
       ...facts,
       files,
       beside,
       declined,
+      repeatable,
+      repeats: readOnly || repeatable ? undefined : this.sideEffects.sameAs(waiter.subject)?.id,
       request,
       result,
       reused: replay.use(sample),
@@ -255,7 +319,10 @@ export class ToolCalls {
 
 function bounded(result: ToolResult): ToolResult {
   if (sizeOf("error" in result ? result.error : result.value) <= LARGEST_RESULT) return result;
-  return { error: `the tool ran, but its result has more than ${LARGEST_RESULT} items and characters` };
+  return {
+    error: `the tool ran, but its result has more than ${LARGEST_RESULT} items and characters`,
+    outcome: "done",
+  };
 }
 
 function isTool(sample: Sample): sample is ToolSample {

@@ -176,7 +176,12 @@ function starting({ name, description, inputs, result }: ServedWorkflow): object
 
 function runWith(result: object): object {
   const question = record(
-    { id: TEXT, about: { enum: ["input", "approval", "doubt"] }, prompt: TEXT, choices: listOf(TEXT) },
+    {
+      id: TEXT,
+      about: { enum: ["input", "approval", "doubt", "repeat"] },
+      prompt: TEXT,
+      choices: listOf(TEXT),
+    },
     ["choices"],
   );
   return record(

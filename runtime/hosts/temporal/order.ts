@@ -1,5 +1,6 @@
 import type { Budget, Config, Value } from "../../core/index.js";
 import type { FileChanges } from "../../journal/entries.js";
+import type { GivenAnswer } from "../run/index.js";
 
 /** What the command line says of a run. Each home of the run lays it over what the journal has. Values are packed. */
 export interface Order {
@@ -11,6 +12,8 @@ export interface Order {
   /** The `${NAME}`s that the program reads, as the caller has them. No key is among them. */
   readonly variables: Readonly<Record<string, string>>;
   readonly replies?: { readonly path: string; readonly script: Value };
+  /** They are for the journal of so many `lines`. Once it has more, a home has taken them. */
+  readonly answers?: { readonly given: readonly GivenAnswer[]; readonly lines: number };
   /** What the workspace holds at first. */
   readonly files: FileChanges;
 }

@@ -87,7 +87,12 @@ export async function attempt(parts: Attempt): Promise<Ending> {
 }
 
 function sealOf(question: Question): string {
-  return [keyOf(question), question.about, question.hash].join(" ");
+  return [
+    keyOf(question),
+    question.about,
+    question.hash,
+    ...(question.earlier ? [question.earlier] : []),
+  ].join(" ");
 }
 
 function explain({ failure, message = "" }: Outcome, served: ServedWorkflow): string {

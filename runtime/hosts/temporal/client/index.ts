@@ -10,7 +10,7 @@ import { Secrets } from "../../../journal/secrets.js";
 import { packValue } from "../../../journal/values.js";
 import { UsageError } from "../../exit.js";
 import { isRun } from "../../run-folders.js";
-import { answerRun } from "../../run/answer.js";
+import { acceptAnswer } from "../../run/answer.js";
 import { checkVacant, makeRunFolder, refuseOccupied } from "../../run/folder.js";
 import type { Outcome, RunOptions } from "../../run/index.js";
 import { listQuestions } from "../../run/questions.js";
@@ -72,7 +72,7 @@ async function runWith(
   const workspace = options.workspace && absolute(options.workspace);
   const queue = queueOf(definition.name, options.program);
   makeRunFolder(runDir);
-  let unlock = await lockRun(runDir);
+  const unlock = await lockRun(runDir);
   try {
     const isKnown = hasTicket(runDir);
     if (resume && workspace && (!isKnown || workspace !== LocalCopy.open(runDir, store).workspace))
@@ -93,9 +93,8 @@ async function runWith(
         throw new UsageError(
           `${store.location} does not have the run ${copy.run}. Give the --store that it began with`,
         );
-      unlock();
-      for (const answer of options.answers ?? []) await answerRun(runDir, answer);
-      unlock = await lockRun(runDir);
+      // They are only checked here. The home records them, unless it refuses the run.
+      for (const answer of options.answers ?? []) acceptAnswer(history, answer);
       const order = await parcels.send(await orderFor(definition, options, history, copy, env, secrets));
       await parcels.sendAs("begun", true);
       await copy.handOver();
@@ -153,6 +152,7 @@ async function orderFor(
     variables: Object.fromEntries(variables),
     replies:
       replies === undefined ? undefined : { path: replies, script: packValue(await readMapFile(replies)) },
+    answers: options.answers && { given: options.answers, lines: history?.entries.length ?? 0 },
     files,
   };
 }

@@ -141,6 +141,8 @@ export class Guest {
   private optionsFor(order: Order): RunOptions {
     const { site, calls, feed } = this;
     const { flags, program } = site;
+    const { given: answers = [], lines } = order.answers ?? {};
+    const areNew = answers.length > 0 && readRun(this.runDir).entries.length === lines;
     return {
       runDir: this.runDir,
       resume: isRun(this.runDir),
@@ -149,6 +151,7 @@ export class Guest {
       inputs: asMap(unpackValue(order.inputs)),
       overrides: order.overrides,
       budget: order.budget,
+      answers: areNew ? answers : undefined,
       concurrency: order.concurrency,
       replies: order.replies?.path,
       mounts: mountsIn(flags),

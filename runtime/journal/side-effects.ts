@@ -1,0 +1,167 @@
+import {
+  CODE_TOOLS,
+  failureIn,
+  isCoveredBy,
+  isLaterTry,
+  withoutTries,
+  type ToolResult,
+} from "../core/index.js";
+import { keyOf, type Draft, type Footprint, type Inherited, type Subject } from "./entries.js";
+import { packValue, unpackValue } from "./values.js";
+
+/** A call that acted outside the workspace, or may have. */
+export interface SideEffect extends Subject, Partial<Pick<Footprint, "workspace" | "files" | "beside">> {
+  readonly id: string;
+  readonly line: number;
+  /** Absent if spexc 0.1.0 began the call and recorded no result. */
+  readonly tool?: string;
+  /** Absent if the call was cut short. */
+  readonly result?: ToolResult;
+  /** It was made by the run that this one replays, or by one before that. */
+  readonly isInherited?: boolean;
+  /** The program has changed since it was cut short. */
+  isOutdated?: boolean;
+  /** The later calls that took its result, or ran with a person's leave. */
+  readonly successors: (Subject & { hasRun: boolean })[];
+}
+
+/** The side effects of a run and of those that it replays, for finding the one that a new call would repeat. */
+export class SideEffects {
+  /** The last tool call that changed the workspace. */
+  lastWriter: Subject | undefined;
+  /** The ids of the calls that this process is making. They have no result yet, but none is lost. */
+  readonly running = new Set<string>();
+  private program: string | undefined;
+  private readonly all = new Map<string, SideEffect>();
+  /** Those that a call outside any retry could repeat. It is empty in most runs, which keeps a call cheap. */
+  private readonly open = new Set<SideEffect>();
+
+  constructor(entries: Iterable<Draft & { line: number }>) {
+    for (const entry of entries) this.follow(entry);
+  }
+
+  /** The entries with which a replay of this run starts. */
+  get inherited(): Inherited[] {
+    return [...this.all.values()].map(
+      ({ step, turn, hash, tool, result, workspace, files, beside, line }) => ({
+        kind: "inherited",
+        step,
+        turn,
+        hash,
+        tool,
+        result: result && ("value" in result ? { ...result, value: packValue(result.value) } : result),
+        workspace,
+        files,
+        beside,
+        from: line,
+      }),
+    );
+  }
+
+  follow(entry: Draft & { line: number }): void {
+    if (entry.kind === "inherited") {
+      const { result } = entry;
+      const unpacked =
+        result && ("value" in result ? { ...result, value: unpackValue(result.value) } : result);
+      return this.add({ ...entry, id: `replayed ${entry.from}`, result: unpacked, isInherited: true });
+    }
+    if (entry.kind === "session") return this.followProgram(entry.setup.program);
+    if (entry.kind !== "begin" && entry.kind !== "tool") return;
+    const { step, turn, hash, repeats } = entry;
+    const id = idOf(entry);
+    const earlier = repeats === undefined ? undefined : this.all.get(repeats);
+    earlier?.successors.push({ step, turn, hash, hasRun: entry.kind === "begin" });
+    if (entry.kind === "begin") {
+      if (earlier?.hash === hash) this.remove(earlier.id);
+      return this.add({ ...entry, id });
+    }
+    if (entry.files) this.lastWriter = entry;
+    if (earlier?.hash === hash && !isUncertain(earlier)) this.open.delete(earlier);
+    if (repeats !== undefined || entry.readOnly) return;
+    if (entry.repeatable) this.remove(id);
+    else this.add({ ...entry, id, tool: entry.request.name });
+  }
+
+  /** The earlier call with the same request that this one would repeat. One that succeeded comes first. */
+  sameAs(call: Subject): SideEffect | undefined {
+    let failed: SideEffect | undefined;
+    for (const effect of this.candidatesFor(call)) {
+      if (effect.hash !== call.hash || this.running.has(effect.id)) continue;
+      const isRepeated =
+        isUncertain(effect) ||
+        (isAbandoned(effect, call) && !successorsFor(effect, call).some(({ hash }) => hash === call.hash));
+      if (isRepeated && !hasFailed(effect)) return effect;
+      if (isRepeated) failed ??= effect;
+    }
+    return failed;
+  }
+
+  /** The earlier call with other arguments that this one may be meant to replace. */
+  similarTo(call: Subject, tool: string): SideEffect | undefined {
+    const similar = [...this.candidatesFor(call)].filter((effect) => {
+      const { result, tool: other = "" } = effect;
+      const isSameTool = other === tool || (isCoveredBy([other], tool) && isCoveredBy([tool], other));
+      if (!isSameTool || this.running.has(effect.id)) return false;
+      const successors = successorsFor(effect, call);
+      if (!isUncertain(effect))
+        return (
+          result !== undefined && "value" in result && isAbandoned(effect, call) && successors.length === 0
+        );
+      // A step that lost the answer to a call may try again in other words. A model's next command is seldom that.
+      const isUnanswered = !result || ("error" in result && result.outcome === "unknown");
+      const isOtherCommand = CODE_TOOLS.includes(tool) && call.turn.includes(".");
+      const isNextTry =
+        isUnanswered && !isOtherCommand && withoutTries(effect.step) === withoutTries(call.step);
+      return (isAbandoned(effect, call) || isNextTry) && !successors.some(({ hasRun }) => hasRun);
+    });
+    return similar.find(({ step }) => withoutTries(step) === withoutTries(call.step)) ?? similar[0];
+  }
+
+  /** A changed program may come to a call that was cut short from any step, and with any arguments. */
+  private followProgram(program: string): void {
+    if (program !== this.program) for (const effect of this.open) effect.isOutdated = true;
+    this.program = program;
+  }
+
+  private candidatesFor({ step }: Subject): Iterable<SideEffect> {
+    return step === withoutTries(step) ? this.open : this.all.values();
+  }
+
+  private add(facts: Omit<SideEffect, "successors">): void {
+    const effect = { ...facts, successors: [] };
+    this.remove(effect.id);
+    this.all.set(effect.id, effect);
+    if (effect.isInherited || isUncertain(effect)) this.open.add(effect);
+  }
+
+  private remove(id: string): void {
+    const effect = this.all.get(id);
+    if (effect) this.open.delete(effect);
+    this.all.delete(id);
+  }
+}
+
+export function idOf(call: Subject): string {
+  return `${keyOf(call)} ${call.hash}`;
+}
+
+/** Whether the call gave no result, though it has acted or may have. */
+export function isUncertain({ result }: SideEffect): boolean {
+  return !result || ("error" in result && result.outcome !== undefined);
+}
+
+/** Whether the tool itself reported a failure. */
+export function hasFailed(effect: SideEffect): boolean {
+  const { result, tool = "" } = effect;
+  if (!result || isUncertain(effect)) return false;
+  return "error" in result || failureIn(tool, result.value) !== undefined;
+}
+
+/** Whether the call belongs to work that is being done over: a replayed run, an earlier program or a try that failed. */
+function isAbandoned({ isInherited, isOutdated, step }: SideEffect, call: Subject): boolean {
+  return isInherited || isOutdated || isLaterTry(call.step, step);
+}
+
+function successorsFor({ successors }: SideEffect, call: Subject): SideEffect["successors"] {
+  return successors.filter((each) => !isLaterTry(call.step, each.step) && keyOf(each) !== keyOf(call));
+}
