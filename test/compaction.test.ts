@@ -111,13 +111,13 @@ describe.concurrent("a long conversation", () => {
   test("makes a step finish at context_threshold, and leaves the next step its tools", async (context) => {
     const steps = [{ step: { instruction: "Read the book" } }, { step: { instruction: "Read it again" } }];
     const { requests, stderr } = await project(context, files(steps)).run(
-      (body) => (body.tools ? reader(body) : "Enough"),
+      (body) => (body.tool_choice === "auto" ? reader(body) : "Enough"),
       { env: window(4000) },
     );
     expect(stderr).toContain("reached context_threshold");
-    const last = requests.findIndex(({ tools }) => !tools);
+    const last = requests.findIndex(({ tool_choice }) => tool_choice === "none");
     expect(last).toBe(3);
-    expect(requests[last + 1].tools).toHaveLength(1);
+    expect(requests[last + 1].tool_choice).toBe("auto");
     expect(JSON.stringify(requests[last + 1])).not.toContain("No more tools");
   });
 

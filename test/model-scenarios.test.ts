@@ -106,7 +106,8 @@ describe.concurrent("model endpoints", () => {
     const { result, wrote } = await play(
       context,
       ({ body }) => {
-        if (body.response_format) return says(body.tools ? '{"from": "invention"}' : '{"from": "the tool"}');
+        if (body.response_format)
+          return says(body.tool_choice === "auto" ? '{"from": "invention"}' : '{"from": "the tool"}');
         return hasResult(body) ? says("It is written.") : streams(writes());
       },
       { task: { output: { from: "string" } }, config: { model: "vllm/qwen3", enabled_tools: ["fs_write"] } },

@@ -184,12 +184,12 @@ describe.concurrent("limits", () => {
     [{ max_tool_calls_per_step: 1 }, [false], true],
     [{ max_tool_calls_per_step: 0 }, [false], false],
     [{ max_tokens_per_step: 10 }, [true, true, false], true],
-  ])("under %j the last request offers no tools", async ([limit, offers, isHinted], context) => {
+  ])("under %j the last request allows no call", async ([limit, offers, isHinted], context) => {
     const replies = [...offers.slice(1).map(() => looping), "Answer"];
     const { result, requests } = await play(context, replies, {
       config: { enabled_tools: ["fs_write"], ...limit },
     });
-    expect(requests.map(({ tools }) => tools !== undefined)).toEqual(offers);
+    expect(requests.map(({ tool_choice }) => tool_choice === "auto")).toEqual(offers);
     expect(lastText(requests.at(-1)).includes("final answer")).toBe(isHinted);
     expect(result).toBe("Answer");
   });
@@ -414,7 +414,7 @@ describe.concurrent("typed output", () => {
     const config = { enabled_tools: ["fs_write"], ...limit };
     const { result, requests } = await play(context, [{ call: write("a") }, ...replies], { task, config });
     expect(result).toEqual({ n: 2 });
-    expect(requests.map((request) => [Boolean(formatOf(request)), Boolean(request.tools)])).toEqual(
+    expect(requests.map((request) => [Boolean(formatOf(request)), request.tool_choice === "auto"])).toEqual(
       formats.map((isTyped) => [isTyped, !isTyped]),
     );
   });

@@ -146,7 +146,7 @@ export class Endpoint {
     const headers = headersFor(route, request.fields);
     const stream = new TextStream(
       listener.onText,
-      this.mayStartInReasoning ?? !CLOSED_MODELS.test(route.name),
+      this.mayStartInReasoning ?? !(route.provider.separatesReasoning || CLOSED_MODELS.test(route.name)),
     );
     const outcome = await send(
       { url, headers, json },
@@ -178,7 +178,8 @@ export class Endpoint {
 
 /** A text that was cut inside a character would be refused as invalid JSON, on every resume too. */
 function bodyFor(request: ModelRequest, route: Route): string {
-  const json = JSON.stringify(PROTOCOLS[route.quirks.protocol].body(wordingOf(request, route), route));
+  const body = PROTOCOLS[route.quirks.protocol].body(wordingOf(request, route), route);
+  const json = JSON.stringify({ ...body, ...(request.toolChoice && { tool_choice: request.toolChoice }) });
   return json.replace(HALF_CHARACTER, "\ufffd");
 }
 

@@ -50,7 +50,7 @@ export function originOf({ provider, name, quirks }: Route): string {
 }
 
 /** A request as one server can take it, before a protocol gives it its shape. */
-export interface Wording extends Pick<ModelRequest, "messages" | "tools" | "toolChoice" | "temperature"> {
+export interface Wording extends Pick<ModelRequest, "messages" | "tools" | "temperature"> {
   fields: ValueMap;
   cap?: Value;
   format?: { type: "json_object" } | { type: "json_schema"; name: string; strict: boolean; schema: ValueMap };
@@ -67,7 +67,7 @@ export function fieldsOf({ fields, tools }: ModelRequest): Pick<Wording, "fields
 }
 
 export function wordingOf(request: ModelRequest, route: Route): Wording {
-  const { tools, toolChoice, temperature, format } = request;
+  const { tools, temperature, format } = request;
   const messages = historyFor(request, route.quirks);
   const { formats, mostUnions = Infinity } = route.quirks;
   const strict = format !== undefined && isStrict(format);
@@ -75,8 +75,7 @@ export function wordingOf(request: ModelRequest, route: Route): Wording {
   const takesTemperature = route.quirks.temperature && acceptsTemperature(route.name, temperature ?? 1);
   return {
     messages: format && !takesSchema ? withSchema(messages, format) : messages,
-    tools: toolChoice === "none" ? [] : tools,
-    toolChoice,
+    tools,
     temperature: takesTemperature ? temperature : undefined,
     ...fieldsOf(request),
     ...(format && takesSchema && { format: { type: "json_schema", name: "reply", strict, schema: format } }),

@@ -40,6 +40,8 @@ export interface Provider {
   isSelfHosted?: boolean;
   /** Its models are named `maker/model`, and its replies say what they cost. */
   isReseller?: boolean;
+  /** It knows each model's chat template, so no reply's text begins inside reasoning. */
+  separatesReasoning?: boolean;
   /** Its name in the price table. */
   prices?: string;
   /** For a model that the price table has none for. */
@@ -176,6 +178,7 @@ export const PROVIDERS: readonly Provider[] = [
     address: "http://localhost:8080",
     path: "/v1",
     variables: ["LLAMA"],
+    separatesReasoning: true,
     isSelfHosted: true,
   },
 ];
