@@ -50,7 +50,9 @@ export async function perform<K extends EffectKind>(
   const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted, origin, isHeld };
   if (request && "name" in request) {
     const { model } = frame.shared.host.overrides;
-    if (model) effect.request = { ...request, modelOverride: { model, apiBase: frame.config.apiBase } };
+    const branch = branchOf(frame, step.id);
+    const modelOverride = model && { model, apiBase: frame.config.apiBase };
+    effect.request = { ...request, ...(modelOverride && { modelOverride }), ...(branch && { branch }) };
     effect.approve = frame.config.approve;
   }
   return await frame.shared.host.perform(effect, signal);
@@ -61,6 +63,13 @@ function originOf(innermost: Frame, id: string): string {
   for (let frame: Frame | undefined = innermost; frame; frame = frame.caller)
     if (frame.loop !== undefined) parts[frame.loop.split(".").length] = "*";
   return parts.join(".");
+}
+
+/** The step's id up to its innermost iteration of a `map`, or branch of a `parallel` or `gather`. */
+function branchOf(frame: Frame, id: string): string {
+  const parts = originOf(frame, id).split(".");
+  const end = parts.findLastIndex((part) => /^(\*|[pg]\d+)$/.test(part));
+  return id.split(".", end + 1).join(".");
 }
 
 /** A frame whose failing stops no effect outside it. */

@@ -127,6 +127,8 @@ export interface ToolRequest {
   arguments: ValueMap;
   /** The result goes to the program, so the tool does not shorten it as it does for a model. It is not journaled. */
   isWhole?: boolean;
+  /** The id of the innermost concurrent branch that makes the call, if any. It is not journaled. */
+  branch?: string;
   /** From `--model`, for a tool that asks a model. It is not journaled. */
   modelOverride?: Pick<ModelRequest, "model" | "apiBase">;
 }

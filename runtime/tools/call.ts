@@ -31,7 +31,7 @@ export async function callTool(
 
 async function resultOf(
   tool: Tool,
-  { name, arguments: given, modelOverride, isWhole = false }: ToolRequest,
+  { name, arguments: given, modelOverride, branch = "", isWhole = false }: ToolRequest,
   context: OpenContext,
   signal: AbortSignal,
 ): Promise<ToolResult> {
@@ -40,7 +40,7 @@ async function resultOf(
     void (extras.images ??= []).push(`data:${mimeType};base64,${Buffer.from(bytes).toString("base64")}`);
   const charge = (usage: Usage | undefined): void => void (usage && (extras.usage = usage));
   try {
-    const call = { ...context, signal, showImage, charge, modelOverride, isWhole };
+    const call = { ...context, signal, showImage, charge, modelOverride, branch, isWhole };
     const returned = await tool.run(readArguments(name, given), call);
     // The journal stores JSON, so the live result has to be what a resumed run will read.
     const value: Value = JSON.parse(JSON.stringify(returned));

@@ -49,6 +49,8 @@ export interface Context {
 
 export interface Call extends Context, Pick<ToolRequest, "modelOverride"> {
   readonly signal: AbortSignal;
+  /** The id of the concurrent branch that makes the call. It is empty outside any. */
+  readonly branch: string;
   /** The result goes to the program, so nothing in it may be shortened as it is for a model. */
   readonly isWhole: boolean;
   /** Shows the model a picture along with the result. */

@@ -3,6 +3,7 @@ import { stripVTControlCharacters } from "node:util";
 import pLimit from "p-limit";
 import type { BrowserContext, Page } from "playwright-core";
 import { messageOf } from "../../core/index.js";
+import { PerBranch } from "../branches.js";
 import type { Call, Context } from "../define.js";
 import { launch } from "./launch.js";
 import { Marks } from "./marks.js";
@@ -26,23 +27,52 @@ interface Session {
   readonly tabs: BrowserContext;
   readonly newTabs: NewTabs;
   readonly traffic: Traffic;
-  readonly marks: Marks;
+  readonly groups: PerBranch<TabGroup>;
 }
 
-/** A run has one browser, and its tools take turns at it. */
-export async function withWindow<T>(call: Call, use: (window: Window) => Promise<T>): Promise<T> {
+/** The tabs of one branch. */
+class TabGroup {
+  readonly marks = new Marks();
+  readonly pages: Page[] = [];
+
+  get newest(): Page | undefined {
+    return this.pages.findLast((page) => !page.isClosed());
+  }
+
+  add(page: Page): Page {
+    this.pages.push(page);
+    page.on("popup", (opened) => this.add(opened));
+    return page;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.pages.map((page) => page.close()));
+  }
+}
+
+/**
+ * A run has one browser, and its tools take turns at it. A branch gets tabs of its `own` when it navigates, and until
+ * then uses those that it has `inherited`.
+ */
+export async function withWindow<T>(
+  call: Call,
+  whose: "own" | "inherited",
+  use: (window: Window) => Promise<T>,
+): Promise<T> {
   const state = await call.once(emptyState);
   return state.turn(async () => {
     call.signal.throwIfAborted();
     if (!state.session?.tabs.browser()?.isConnected()) state.session = await openSession(call);
-    const { tabs, newTabs, traffic, marks } = state.session;
-    const first = tabs.pages().at(-1) ?? (await tabs.newPage());
+    const { tabs, newTabs, traffic, groups } = state.session;
+    const group = groups[whose](call.branch, () => new TabGroup());
+    const first = group.newest ?? group.add(await tabs.newPage());
+    await first.bringToFront();
     traffic.failures.length = 0;
     const window: Window = {
       get page() {
-        return tabs.pages().at(-1) ?? first;
+        return group.newest ?? first;
       },
-      marks,
+      marks: group.marks,
       async settle() {
         const deadline = performance.now() + LONGEST_SETTLING_MS;
         let before;
@@ -93,7 +123,7 @@ async function openSession(context: Context): Promise<Session> {
   // Playwright would dismiss a confirmation, and so undo the click that asked for it.
   tabs.on("dialog", (dialog) => void dialog.accept().catch(() => {}));
   const newTabs = new NewTabs(tabs, await browser.newBrowserCDPSession());
-  return { tabs, newTabs, traffic, marks: new Marks() };
+  return { tabs, newTabs, traffic, groups: new PerBranch("page") };
 }
 
 /** On a busy machine, silence may only mean that the page has yet to get to its work. */

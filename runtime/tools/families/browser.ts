@@ -32,7 +32,7 @@ export const tools: Family = {
     needs,
     run({ url, som = true, ...wanted }, call) {
       const { href } = webUrl(url);
-      return withWindow(call, async (window) => {
+      return withWindow(call, "own", async (window) => {
         const response = await window.page.goto(href, { waitUntil: "domcontentloaded" });
         return look(window, { ...wanted, som }, call, response?.status());
       });
@@ -132,7 +132,7 @@ export const tools: Family = {
 };
 
 function onOpenPage<T>(call: Call, work: (window: Window) => Promise<T>): Promise<T> {
-  return withWindow(call, (window) => {
+  return withWindow(call, "inherited", (window) => {
     if (window.page.url() === "about:blank") throw new Error("no page is open. Call browser_navigate first");
     return work(window);
   });

@@ -3,7 +3,8 @@ import { stripVTControlCharacters } from "node:util";
 import { WORKSPACE } from "../../core/index.js";
 import { localised } from "../../sandbox/execute.js";
 import type { Process, Sandbox } from "../../sandbox/sandbox.js";
-import type { Context, Family } from "../define.js";
+import { PerBranch } from "../branches.js";
+import type { Call, Family } from "../define.js";
 import { program } from "../needs.js";
 
 const PROMPT = "sandbox$ ";
@@ -19,7 +20,7 @@ export const tools: Family = {
       "Type a line into a terminal that stays open between calls, for servers and interactive programs. Send \\u0003 for Ctrl-C. Read what it prints with term_read.",
     needs: NEEDS,
     async run({ text }, call) {
-      await (await call.once(openTerminal)).send(text);
+      await (await terminalOf(call)).send(text);
       return {};
     },
   },
@@ -33,7 +34,7 @@ export const tools: Family = {
     async run({ lines: given }, call) {
       const lines = given ?? (call.isWhole ? Infinity : 200);
       if (lines < 1) throw new Error("lines must be at least 1");
-      const terminal = await call.once(openTerminal);
+      const terminal = await terminalOf(call);
       const all = await terminal.read();
       const output = all.slice(-lines).join("\n");
       if (!call.isWhole) return { output: output.slice(-CHARACTERS.forModel) };
@@ -46,8 +47,13 @@ export const tools: Family = {
   },
 };
 
-async function openTerminal(context: Context): Promise<Terminal> {
-  return new Terminal(await context.sandbox());
+async function terminalOf(call: Call): Promise<Terminal> {
+  const [terminals, sandbox] = await Promise.all([call.once(noTerminals), call.sandbox()]);
+  return terminals.inherited(call.branch, () => new Terminal(sandbox));
+}
+
+async function noTerminals(): Promise<PerBranch<Terminal>> {
+  return new PerBranch("terminal");
 }
 
 class Terminal {
@@ -77,6 +83,10 @@ class Terminal {
       .split(/\r*\n/);
     // A progress bar redraws its line after a carriage return.
     return lines.map((line) => line.split("\r").findLast(Boolean) ?? "");
+  }
+
+  async close(): Promise<void> {
+    await (await this.shell)?.kill();
   }
 
   private async startShell(): Promise<Process> {
