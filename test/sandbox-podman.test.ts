@@ -45,7 +45,7 @@ async function start(context) {
     { stdio: "ignore", detached: true },
   );
   await until(() => existsSync(`${home}/engine.sock`));
-  engine = await eventually(() => connectEngine(env.DOCKER_HOST));
+  engine = await eventually(() => connectEngine(env));
   // The image holds one empty folder, so no engine can start it, and nothing is pulled.
   // An engine without root may have no user but root to give it to.
   const archive = project(context, { "empty/.keep": "" });
@@ -148,8 +148,8 @@ test("a container that a crash left is removed, and no other", async (context) =
 
 test("an image that is there is not pulled, and ours never is", async () => {
   const notify = vi.fn<(message: string) => void>();
-  expect(await ensureImage(engine.docker, IMAGE, notify)).toBe(IMAGE);
-  await expect(ensureImage(engine.docker, "spexc-sandbox", notify)).rejects.toThrow("is not built");
+  expect(await ensureImage(engine, IMAGE, notify)).toBe(IMAGE);
+  await expect(ensureImage(engine, "spexc-sandbox", notify)).rejects.toThrow("is not built");
   expect(notify).not.toHaveBeenCalled();
 });
 

@@ -58,7 +58,7 @@ async function finding(subject: string, probe: () => Promise<string>): Promise<F
 }
 
 async function dockerFindings(env: Env): Promise<Finding[]> {
-  const connecting = connectEngine(env["DOCKER_HOST"]);
+  const connecting = connectEngine(env);
   const engine = await finding(
     "Docker",
     async () => `version ${(await (await connecting).docker.version()).Version}`,

@@ -31,12 +31,14 @@ export async function execute(sandbox: Sandbox, execution: Execution): Promise<O
   const inFolder = cwd
     ? ["sh", "-c", 'cd "$1" && shift && exec "$@"', "sh", posix.resolve(WORKSPACE, cwd)]
     : [];
+  const bytes = Buffer.from(localised(sandbox, input));
   const child = await sandbox.start({
     argv: [...inFolder, ...argv].map((each) => localised(sandbox, each)),
     env,
+    inputBytes: bytes.length,
   });
   const [stdout, stderr] = [collect(child.stdout, clip), collect(child.stderr, clip)];
-  child.stdin.end(localised(sandbox, input));
+  child.stdin.end(bytes);
 
   let hasTimedOut = false;
   const stop = (): void => void child.kill();

@@ -25,6 +25,8 @@ export interface Command {
   readonly argv: readonly string[];
   /** Added to the few variables that every process has. */
   readonly env?: Readonly<Record<string, string>>;
+  /** How many bytes will be written to its input, if that is known. */
+  readonly inputBytes?: number;
 }
 
 export interface Process {

@@ -13,11 +13,16 @@ const PATH = "/usr/local/bin:/usr/bin:/bin";
  * Docker's API on a socket of the test's own, for machines that cannot start containers. A container is a set of
  * namespaces that bubblewrap lays out as the request asks, and an exec enters them. It keeps no limit on memory or processes.
  * `folders` gives the host folders that every image holds, by their paths in it.
+ * Without `hasHalfClose`, the end of a stream's input closes it, as it does a Windows pipe. `pulls` gets each pull's credentials.
  */
-export async function standInEngine(context, { images = ["spexc-sandbox"], pull = [], folders = {} } = {}) {
+export async function standInEngine(
+  context,
+  { images = ["spexc-sandbox"], pull = [], folders = {}, hasHalfClose = true } = {},
+) {
   const socketPath = project(context).path("engine.sock");
   const containers = new Map();
   const execs = new Map();
+  const pulls = [];
   let count = 0;
   const remove = (id) => {
     containers.get(id)?.holder?.kill("SIGKILL");
@@ -29,7 +34,10 @@ export async function standInEngine(context, { images = ["spexc-sandbox"], pull 
     "GET /version": () => ({ Version: "0" }),
     "GET /containers/json": () => [],
     "GET /images/(.+)/json": (name) => (images.includes(name) ? {} : undefined),
-    "POST /images/create": () => pull.map((record) => `${JSON.stringify(record)}\n`).join(""),
+    "POST /images/create"(_, __, { "x-registry-auth": auth }) {
+      pulls.push(auth && JSON.parse(Buffer.from(auth, "base64").toString()));
+      return pull.map((record) => `${JSON.stringify(record)}\n`).join("");
+    },
     "POST /containers/create"(_, spec) {
       const Id = `c${(count += 1)}`;
       containers.set(Id, { spec });
@@ -73,7 +81,7 @@ export async function standInEngine(context, { images = ["spexc-sandbox"], pull 
     const asked = `${request.method} ${decodeURIComponent(request.url.split("?")[0])}`;
     const pattern = Object.keys(routes).find((each) => new RegExp(`^${each}$`).test(asked));
     const body = JSON.parse((await text(request)) || "{}");
-    const answer = await routes[pattern]?.(new RegExp(pattern).exec(asked)[1], body);
+    const answer = await routes[pattern]?.(new RegExp(pattern).exec(asked)[1], body, request.headers);
     const [status, value] =
       typeof answer?.[0] === "number"
         ? answer
@@ -86,6 +94,7 @@ export async function standInEngine(context, { images = ["spexc-sandbox"], pull 
       if (socket.read(left)) left = 0;
       else await once(socket, "readable");
     socket.write("HTTP/1.1 101 UPGRADED\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n\r\n");
+    if (!hasHalfClose) socket.on("end", () => socket.destroy());
     const [, kind, id] = request.url.split(/[/?]/);
     if (kind === "containers") containers.get(id).input = socket.resume();
     else enter(execs.get(id), socket);
@@ -99,7 +108,7 @@ export async function standInEngine(context, { images = ["spexc-sandbox"], pull 
     for (const id of containers.keys()) remove(id);
     server.close();
   });
-  return { containers, env: { DOCKER_HOST: `unix://${socketPath}` } };
+  return { containers, pulls, env: { DOCKER_HOST: `unix://${socketPath}` } };
 }
 
 function layoutOf({ Hostname, HostConfig: { Mounts, Tmpfs = {}, NetworkMode, ReadonlyRootfs } }) {

@@ -23,7 +23,7 @@ export type ContainerOptions = Omit<SandboxOptions, "workspace"> & { readonly wo
 export async function startContainer(engine: Engine, options: ContainerOptions): Promise<Running> {
   const { docker } = engine;
   await removeAbandoned(docker);
-  const image = await ensureImage(docker, options.image, options.notify);
+  const image = await ensureImage(engine, options.image, options.notify);
   if (options.workspace) makeMountPoints(options.workspace, options.mounts);
   const container = await docker.createContainer(containerSpec(engine, image, options));
   let lifeline: Duplex | undefined;

@@ -2,6 +2,8 @@ import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
 import Docker from "dockerode";
 import { mapIn, messageOf, show } from "../../core/index.js";
+import type { Env } from "../../files/env.js";
+import { credentialsFor, engineHost, isDesktopForLinux } from "./config.js";
 
 /** What the Dockerfile of this package is built as. */
 export const OWN_IMAGE = "spexc-sandbox";
@@ -12,17 +14,18 @@ const ANSWER_MS = 5000;
 export interface Engine {
   readonly docker: Docker;
   readonly isRootless: boolean;
+  readonly env: Env;
 }
 
-/** The engine at `DOCKER_HOST`, or else at Docker's usual socket. */
-export async function connectEngine(host: string | undefined): Promise<Engine> {
+export async function connectEngine(env: Env): Promise<Engine> {
+  const host = engineHost(env);
   try {
     const docker = new Docker(addressOf(host));
     const { SecurityOptions = [] }: { SecurityOptions?: string[] } = await new Docker({
       ...addressOf(host),
       timeout: ANSWER_MS,
     }).info();
-    return { docker, isRootless: SecurityOptions.includes("name=rootless") };
+    return { docker, isRootless: SecurityOptions.includes("name=rootless") || isDesktopForLinux(host), env };
   } catch (error) {
     throw new Error(
       `no Docker engine answers: ${messageOf(error)} (install and start Docker, or set DOCKER_HOST)`,
@@ -42,7 +45,7 @@ function addressOf(host: string | undefined): Docker.DockerOptions {
 
 /** The image to run, pulled if the engine lacks it. */
 export async function ensureImage(
-  docker: Docker,
+  { docker, env }: Engine,
   named: string | undefined,
   notify: (message: string) => void,
 ): Promise<string> {
@@ -53,13 +56,19 @@ export async function ensureImage(
     throw new Error(`the image ${image} is not built (\`spexc doctor\` gives the command)`);
   notify(`Pulling the image ${image}`);
   try {
+    const input = await docker.pull(image, { authconfig: credentialsFor(image, env) });
     // A pull that fails midway still ends as a success, with the error among its records.
-    for await (const line of createInterface({ input: await docker.pull(image) })) {
+    for await (const line of createInterface({ input })) {
       const error = mapIn(line)?.["error"];
       if (error) throw new Error(show(error));
     }
   } catch (error) {
-    throw new Error(`the image ${image} cannot be pulled: ${messageOf(error).trim()}`, { cause: error });
+    const advice = /denied|unauthorized|credentials/i.test(messageOf(error))
+      ? " (if it is private, run `docker login`)"
+      : "";
+    throw new Error(`the image ${image} cannot be pulled: ${messageOf(error).trim()}${advice}`, {
+      cause: error,
+    });
   }
   return image;
 }

@@ -29,11 +29,14 @@ const SWEEP = `sweep() {
   do kill -9 $found; done
 } 2>/dev/null`;
 
-/** Its first line of output is its process id. It says nothing else of its own, such as "Killed". */
-const WRAPPER = `${SWEEP}
+/**
+ * Its first line of output is its process id. It says nothing else of its own, such as "Killed".
+ * It ends the input by its length, since ending the stream would on Windows cut off the output too.
+ */
+const wrapper = (inputBytes: number | undefined): string => `${SWEEP}
 echo $$
 exec 9>&2 2>/dev/null
-(export SPEXC_PROCESS=$$; exec 2>&9 9>&-; exec "$@")
+${inputBytes === undefined ? "" : `head -c ${inputBytes} | `}(export SPEXC_PROCESS=$$; exec 2>&9 9>&-; exec "$@")
 code=$?
 sweep $$
 exit $code`;
@@ -41,11 +44,11 @@ exit $code`;
 /** `giveUp` is called if the process cannot be killed from inside. */
 export async function startExec(
   container: Docker.Container,
-  { argv, env }: Command,
+  { argv, env, inputBytes }: Command,
   giveUp: () => Promise<void>,
 ): Promise<Process> {
   const exec = await container.exec({
-    Cmd: ["sh", "-c", WRAPPER, "sh", ...argv],
+    Cmd: ["sh", "-c", wrapper(inputBytes), "sh", ...argv],
     Env: Object.entries({ ...BASE_ENV, ...env }).map((pair) => pair.join("=")),
     WorkingDir: WORKSPACE,
     AttachStdin: true,
@@ -69,8 +72,10 @@ export async function startExec(
     (await killer.start({ Detach: true })).resume();
     return await Promise.race([code.then(() => true), sleep(KILL_MS / 10, false, { ref: false })]);
   };
+  const stdin = new PassThrough();
+  stdin.pipe(socket, { end: inputBytes === undefined });
   return {
-    stdin: socket,
+    stdin,
     stdout,
     stderr,
     exited: drained.then(() => code),

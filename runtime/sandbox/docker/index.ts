@@ -10,7 +10,7 @@ const LOOKUP_SECONDS = 60;
 
 /** One container for the run, started on first use, or else the user's own. Each process is an exec in it. */
 export async function openDocker(options: SandboxOptions): Promise<Sandbox> {
-  const engine = await connectEngine(options.env["DOCKER_HOST"]);
+  const engine = await connectEngine(options.env);
   const attached = options.container ? engine.docker.getContainer(options.container) : undefined;
   const main = new Execs(attached ?? (() => startContainer(engine, options)));
   // Tools ask for their programs before the run has a workspace, so a container without one answers.
