@@ -127,6 +127,23 @@ describe.concurrent("Discord", () => {
     expect(await error("discord_send_message", { channel_id: "2", text: "x" })).toMatch(/Unknown Channel/);
   });
 
+  test("history that Discord has emptied is an error, but a picture or a notice with no text is not", async (context) => {
+    const message = (rest) => ({
+      id: "1",
+      type: 0,
+      author: { username: "user" },
+      content: "",
+      timestamp: "",
+      ...rest,
+    });
+    const { error, value } = await discord(context, [
+      { json: [message({ attachments: [{}] }), message({ type: 7 })] },
+      { json: [message({ content: "<@9> hi", mentions: [{ id: "9" }] }), message({})] },
+    ]);
+    expect(await error("discord_get_channel_history", { channel_id: "1" })).toMatch(/Message Content intent/);
+    expect((await value("discord_get_channel_history", { channel_id: "1" })).messages).toHaveLength(2);
+  });
+
   test.for([
     [{ limit: 120 }, 11, 120],
     [{ limit: 500 }, 1, 130],

@@ -247,3 +247,11 @@ describe.concurrent("BibTeX and abstracts", () => {
     );
   });
 });
+
+test("OpenAlex's daily limit without a key is named, with the key to set", async (context) => {
+  const server = await site(context, () => ({ ...THROTTLED, headers: { "retry-after": "40000" } }));
+  const { error } = services(context, { OPENALEX_API_URL: server.url });
+  expect(await error("paper_search", { query: "tides", engine: "openalex" })).toMatch(
+    /about 100 searches a day: set OPENALEX_API_KEY/,
+  );
+});

@@ -19,14 +19,26 @@ export const LONGEST_TEXT = 2000;
 const PAGE_SIZE = 100;
 
 const POSTED = z.object({ id: z.string(), channel_id: z.string() });
-const HISTORY = z.array(
-  z.object({
-    id: z.string(),
-    author: z.object({ username: z.string() }),
-    content: z.string(),
-    timestamp: z.string(),
-  }),
-);
+const ITEMS = z.nullish(z.array(z.unknown()));
+const MESSAGE = z.object({
+  id: z.string(),
+  type: z.optional(z.number()),
+  author: z.object({ username: z.string(), bot: z.optional(z.boolean()) }),
+  content: z.string(),
+  timestamp: z.string(),
+  mentions: ITEMS,
+  attachments: ITEMS,
+  embeds: ITEMS,
+  components: ITEMS,
+  sticker_items: ITEMS,
+  message_snapshots: ITEMS,
+  poll: z.optional(z.unknown()),
+});
+const HISTORY = z.array(MESSAGE);
+/** The types of message that someone writes, as opposed to notices such as "joined the server". */
+const WRITTEN_TYPES = [0, 19];
+
+type Message = z.infer<typeof MESSAGE>;
 
 export const tools: Family = {
   discord_send_message: {
@@ -66,7 +78,7 @@ export const tools: Family = {
     needs,
     async run({ channel_id, limit = 50, before_message_id }, call) {
       requireBetween("limit", limit, 1, 1000);
-      const newestFirst: z.infer<typeof HISTORY> = [];
+      const newestFirst: Message[] = [];
       while (newestFirst.length < limit) {
         const before = newestFirst.at(-1)?.id ?? (before_message_id || undefined);
         const query = { limit: Math.min(limit - newestFirst.length, PAGE_SIZE), before };
@@ -74,9 +86,10 @@ export const tools: Family = {
         newestFirst.push(...page);
         if (page.length < query.limit) break;
       }
+      requireContent(newestFirst);
       const messages = newestFirst
         .toReversed()
-        .map((message) => ({ ...message, author: message.author.username }));
+        .map(({ id, author, content, timestamp }) => ({ id, author: author.username, content, timestamp }));
       return {
         conversation: messages.map(({ author, content }) => `${author}: ${content}`).join("\n"),
         messages,
@@ -97,6 +110,23 @@ export function post(
     ...(reference_message_id && { message_reference: { message_id: idOf(reference_message_id) } }),
   };
   return askJson(DISCORD, { path: messagesOf(channel_id), json, headers }, POSTED, call);
+}
+
+/** Without the intent, Discord empties every message but the bot's own and those that mention it. */
+function requireContent(messages: readonly Message[]): void {
+  const isEmpty = ({ type = 0, content, poll, ...rest }: Message): boolean =>
+    WRITTEN_TYPES.includes(type) &&
+    !content &&
+    !poll &&
+    [rest.attachments, rest.embeds, rest.components, rest.sticker_items, rest.message_snapshots].every(
+      (items) => !items?.length,
+    );
+  const showsIntent = ({ content, author, mentions }: Message): boolean =>
+    content !== "" && !author.bot && !mentions?.length;
+  if (messages.some(isEmpty) && !messages.some(showsIntent))
+    throw new Error(
+      "Discord gave the messages without their text. Turn on the Message Content intent for the bot, under Bot in the Developer Portal",
+    );
 }
 
 function messagesOf(channel: string): string {

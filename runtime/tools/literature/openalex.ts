@@ -11,6 +11,7 @@ const OPENALEX: Service = {
   pace: { intervalMs: 100, concurrency: 4 },
   key: { variable: "OPENALEX_API_KEY", parameter: "api_key" },
   throttlesWith: [403],
+  keylessLimit: "it allows about 100 searches a day",
 };
 const PAGE_SIZE = 100;
 

@@ -22,6 +22,8 @@ export interface Service {
   readonly throttlesWith?: readonly number[];
   /** What to do about a 401 or 403, if not to check the key. */
   readonly refusalHint?: string;
+  /** What it allows with no key, for the error that says it is limiting requests. */
+  readonly keylessLimit?: string;
 }
 
 export interface ServiceRequest extends Pick<HttpRequest, "method" | "headers" | "timeoutMs"> {
@@ -64,7 +66,11 @@ export async function askText(service: Service, request: ServiceRequest, caller:
   const { status } = response;
   const verdict = isThrottled(service, response) ? "is limiting requests" : "refused the request";
   const { refusalHint = service.key && `check ${service.key.variable}` } = service;
-  const hint = refusalHint && [401, 403].includes(status) ? ` (${refusalHint})` : "";
+  const advice =
+    !key && service.key && isThrottled(service, response)
+      ? `with no key ${service.keylessLimit ?? "it allows few"}: set ${service.key.variable}`
+      : [401, 403].includes(status) && refusalHint;
+  const hint = advice ? ` (${advice})` : "";
   throw new ServiceError(`${service.name} ${verdict} with status ${status}${hint}: ${excerpt(text)}`, status);
 }
 
