@@ -29,15 +29,15 @@ async function setUp(context, scheme, host) {
     folder.node([bundle], {
       env: { OPENAI_BASE_URL: server.url, OPENAI_API_KEY: "k", LLM_RETRIES: "0", ...env },
     });
-  return { ...server, run, trust: { NODE_EXTRA_CA_CERTS: folder.path("cert.pem") } };
+  return { ...server, run, folder, secure, trust: { NODE_EXTRA_CA_CERTS: folder.path("cert.pem") } };
 }
 
 /** It passes everything on to the one server, whatever is asked of it. */
-async function startProxy(context, target) {
+async function startProxy(context, target, create = (serve) => createProxy(serve), at = "127.0.0.1") {
   const { hostname: host, port } = new URL(target);
   const seen = [];
   const note = ({ method, url, headers }) => seen.push([method, url, headers["proxy-authorization"]]);
-  const proxy = createProxy((request, response) => {
+  const proxy = create((request, response) => {
     note(request);
     const { method, headers } = request;
     request.pipe(
@@ -52,7 +52,7 @@ async function startProxy(context, target) {
     socket.on("error", () => {});
     setTimeout(() => tunnel(socket, port, host), 100);
   });
-  return { seen, address: await listen(context, proxy) };
+  return { seen, address: await listen(context, proxy, at) };
 }
 
 test("TLS needs a trusted certificate, and takes the user's own authority", async (context) => {
@@ -84,6 +84,42 @@ test.for([
   const { seen, address } = await startProxy(context, url);
   expect((await run({ http_proxy: `http://${address}` })).stdout).toBe("Safe\n");
   expect(seen).toHaveLength(times);
+});
+
+test("a proxy in `.env` may have no scheme, and a password that is not encoded", async (context) => {
+  const { run, url, trust, folder } = await setUp(context, "https", REMOTE);
+  const { seen, address } = await startProxy(context, url);
+  folder.write(".env", `ALL_PROXY='CORP\\ada:p@ss/#%@${address}/'\n`);
+  const { stdout, stderr } = await run({ ...trust, LLM_RETRIES: undefined });
+  expect(stdout, stderr).toBe("Safe\n");
+  expect(seen[0]).toEqual(["CONNECT", new URL(url).host, `Basic ${btoa("CORP\\ada:p@ss/#%")}`]);
+});
+
+test("a proxy may itself speak TLS", async (context) => {
+  const { run, url, trust, secure } = await setUp(context, "https", REMOTE);
+  const { seen, address } = await startProxy(context, url, secure, REMOTE);
+  const { stdout, stderr } = await run({
+    ...trust,
+    https_proxy: `https://${address}`,
+    LLM_RETRIES: undefined,
+  });
+  expect([stdout, seen[0][0]], stderr).toEqual(["Safe\n", "CONNECT"]);
+});
+
+test("a proxy that cannot be used is named, without its password, and nothing goes around it", async (context) => {
+  const { run, trust, requests } = await setUp(context, "https", REMOTE);
+  const refusing = createProxy().on("connect", (_, socket) => socket.end("HTTP/1.1 407 No\r\n\r\n"));
+  const address = await listen(context, refusing);
+  const errorWith = async (env) => (await run({ ...trust, ...env })).stderr;
+  const errors = [
+    await errorWith({ HTTPS_PROXY: `ada:hunter2@${address}`, LLM_RETRIES: "50" }),
+    await errorWith({ all_proxy: `socks5h://ada:hunter2@${address}`, LLM_RETRIES: "50" }),
+  ];
+  expect(errors).toEqual([
+    expect.stringContaining(`the proxy ${address} (HTTPS_PROXY) answered 407`),
+    expect.stringContaining("all_proxy names a socks5h proxy"),
+  ]);
+  expect([errors.join("").includes("hunter2"), requests]).toEqual([false, []]);
 });
 
 test("DEBUG does not make the proxy's library print the key", async (context) => {

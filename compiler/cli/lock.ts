@@ -1,12 +1,13 @@
-import { isDeepStrictEqual } from "node:util";
 import { dirname, relative } from "node:path";
 import { lookUp, messageOf } from "../../runtime/core/index.js";
 import { counted, printable } from "../../runtime/hosts/display.js";
 import { EXIT } from "../../runtime/hosts/exit.js";
 import { loadEnv } from "../../runtime/hosts/setup/environment.js";
+import { repairSchema } from "../../runtime/model/json-schema.js";
+import { unportableNames } from "../../runtime/model/tool-schema.js";
 import type { LockedTool } from "../../runtime/tools/custom/definitions.js";
 import { Connection } from "../../runtime/tools/custom/servers/connection.js";
-import { describeDrift, driftBetween } from "../../runtime/tools/custom/servers/drift.js";
+import { describeDrift, driftBetween, isAsLocked } from "../../runtime/tools/custom/servers/drift.js";
 import { lockPathOf, parseLock, printLock, type Lock } from "../custom/lock.js";
 import { readServers, type ServerDeclaration } from "../custom/servers.js";
 import { reportInto } from "../diagnostics/diagnostic.js";
@@ -88,7 +89,7 @@ async function lockFile(subject: Subject, flags: LockFlags): Promise<boolean> {
       `${name}: ${counted(tools.length, "tool")}${earlier ? describeDrift(driftBetween(earlier, tools)) : ""}`,
     );
   }
-  const isFresh = typeof parsed === "object" && isDeepStrictEqual(before, servers);
+  const isFresh = typeof parsed === "object" && isAsLocked(before, servers);
   if (isFresh) say(`${target} is up to date.`);
   else if (flags.check) say(`error: ${target} is ${existing ? "stale" : "missing"}. Run \`spexc lock\`.`);
   else {
@@ -104,15 +105,29 @@ async function ask(
 ): Promise<[string, Lock["servers"][string]]> {
   const options = { env: loadEnv(entry, "lock"), sourceFolder: dirname(path), notify: say };
   const connection = new Connection({ ...server, only: undefined }, options);
-  const offered: LockedTool[] = await connection.listTools().finally(() => connection.close());
+  const { tools: offered, notes } = await connection.listTools().finally(() => connection.close());
+  const tools = offered.filter(({ name }) => server.only?.includes(name) ?? true);
+  for (const note of [...notes, ...tools.flatMap(notesOn)]) say(`warning: ${server.name}: ${note}`);
   const names = offered.map(({ name }) => name);
   const unknown = only.find(({ name }) => !names.includes(name));
   if (unknown)
     throw new Error(
       `\`${server.name}\` has no tool \`${unknown.name}\`. ${suggest(unknown.name, names).help ?? ""}`,
     );
-  const tools = offered.filter(({ name }) => server.only?.includes(name) ?? true);
   return [server.name, { declaration: digest, tools }];
+}
+
+function notesOn({ name, inputSchema, outputSchema = {} }: LockedTool): string[] {
+  const ignored = Object.entries({ inputSchema, outputSchema }).flatMap(([key, schema]) =>
+    repairSchema(schema).ignored.map(
+      (path) => `\`${name}\`: ${key}.${path} cannot be read, and is not checked`,
+    ),
+  );
+  const refused = unportableNames(inputSchema).map(
+    (argument) =>
+      `\`${name}\`: Anthropic refuses the argument name \`${argument}\`. With its models, leave this tool out of \`enabled_tools\``,
+  );
+  return [...ignored, ...refused];
 }
 
 function say(message: string): void {

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import * as z from "zod/mini";
 import { lookUp, type ValueMap } from "../../runtime/core/index.js";
-import type { LockedTool } from "../../runtime/tools/custom/definitions.js";
+import { isDeeperThan, type LockedTool } from "../../runtime/tools/custom/definitions.js";
 import { MAX_FILE_LENGTH } from "../../runtime/files/yaml.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import type { SourceFile } from "../syntax/source.js";
@@ -92,9 +92,4 @@ export function lockedTools(
       { help },
     );
   return entry.tools;
-}
-
-function isDeeperThan(value: unknown, depth: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return depth === 0 || Object.values(value).some((item) => isDeeperThan(item, depth - 1));
 }

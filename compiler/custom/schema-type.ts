@@ -1,4 +1,5 @@
 import { isList, isMap, lookUp, type Value, type ValueMap } from "../../runtime/core/index.js";
+import { repairSchema } from "../../runtime/model/json-schema.js";
 import type { CustomTool } from "../../runtime/tools/custom/definitions.js";
 import type { ToolType } from "../ir/tools.js";
 import { NAMED_TYPES } from "../ir/type-notation.js";
@@ -8,9 +9,11 @@ import { ANY, joinAll, listOf, mapTo, NULL, type FieldType, type Type } from "..
 const MOST_PARTS = 2000;
 const DEEPEST = 30;
 
-export function typeOfTool({ spec: { parameters }, returns }: CustomTool): ToolType {
+export function typeOfTool(tool: CustomTool): ToolType {
+  const parameters = repairSchema(tool.spec.parameters).schema;
+  const returns = tool.returns && repairSchema(tool.returns).schema;
   return {
-    parameters: new SchemaReader(parameters).fieldsOf(parameters, []),
+    parameters: new SchemaReader(parameters, "locked" in tool).fieldsOf(parameters, []),
     takesOthers: isOpen(parameters) || ["$ref", "allOf", "anyOf", "oneOf"].some((key) => key in parameters),
     returns: returns ? new SchemaReader(returns).typeOf(returns, []) : ANY,
     schema: parameters,
@@ -21,7 +24,10 @@ export function typeOfTool({ spec: { parameters }, returns }: CustomTool): ToolT
 class SchemaReader {
   private parts = 0;
 
-  constructor(private readonly root: ValueMap) {}
+  constructor(
+    private readonly root: ValueMap,
+    private readonly takesLong: boolean = false,
+  ) {}
 
   /** `above` holds the schemas that this one is a part of. */
   typeOf(schema: Value | undefined, above: readonly ValueMap[]): Type {
@@ -29,8 +35,7 @@ class SchemaReader {
     if (!isMap(schema) || above.includes(schema) || above.length > DEEPEST || this.parts > MOST_PARTS)
       return ANY;
     const inner = (part: Value | undefined): Type => this.typeOf(part, [...above, schema]);
-    const { $ref, type, items, nullable } = schema;
-    if (nullable) return ANY;
+    const { $ref, type, items } = schema;
     if (typeof $ref === "string") return inner(this.target($ref));
 
     const words = "const" in schema ? [schema["const"] ?? null] : schema["enum"];
@@ -46,6 +51,7 @@ class SchemaReader {
         ? mapTo(ANY)
         : { kind: "record", fields };
     }
+    if (this.takesLong && (type === "integer" || type === "number")) return { kind: type, takesLong: true };
     if (type === "null") return NULL;
     return (typeof type === "string" && lookUp(NAMED_TYPES, type)) || ANY;
   }

@@ -91,6 +91,7 @@ export class SchemaWriter {
     const literal = literalOf(type);
     if (literal !== undefined) return { type: typeof literal, enum: [literal] };
     if (is(TypeFlags.StringLike)) return { type: "string" };
+    if (is(TypeFlags.BigIntLike) && this.role === "result") return { type: "string" };
     if (is(TypeFlags.NumberLike)) return { type: "number" };
     if (is(TypeFlags.BooleanLike)) return { type: "boolean" };
     if (type.isTypeParameter()) return this.schemaOfConstraint(type);

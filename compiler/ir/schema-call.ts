@@ -2,13 +2,17 @@ import type { FieldType, Type } from "./types.js";
 
 /** A function of the runtime's `z`, and what it is given. */
 export type SchemaCall =
-  | { readonly name: "string" | "text" | "number" | "int" | "boolean" | "map" | "value" }
+  | {
+      readonly name:
+        "string" | "text" | "number" | "int" | "longNumber" | "longInt" | "boolean" | "map" | "value";
+    }
   | { readonly name: "enum"; readonly values: readonly string[] }
   | { readonly name: "array"; readonly item: Type }
   | { readonly name: "object"; readonly fields: ReadonlyMap<string, FieldType> };
 
 /** How a run checks a type. The emitter writes this call, and the verifier makes it, so the two read a reply alike. */
 export function schemaCallFor(type: Type): SchemaCall {
+  if (type.takesLong) return { name: type.kind === "integer" ? "longInt" : "longNumber" };
   switch (type.kind) {
     case "integer":
       return { name: "int" };

@@ -1,7 +1,11 @@
-import { isList, isMap, type Value } from "../../runtime/core/index.js";
+import { isList, isLongInteger, isMap, type Value } from "../../runtime/core/index.js";
 
 /** Types are gradual: `any` raises no alarm, and a mistake is reported only where the shape is known. */
-export type Type = Shape & { readonly origin?: Origin };
+export type Type = Shape & {
+  readonly origin?: Origin;
+  /** A server's numeric parameter also takes the digits of an integer that is too long for a number. */
+  readonly takesLong?: true;
+};
 
 type Shape =
   | { readonly kind: "any" | "never" | "null" | "boolean" | "number" | "integer" | "string" }
@@ -185,6 +189,7 @@ export function mayFit(type: Type, wanted: Type): boolean {
 
 /** Whether the value is of the type as it stands, with no text standing for anything else. */
 export function holds(type: Type, value: Value): boolean {
+  if (type.takesLong && isLongInteger(value)) return true;
   switch (type.kind) {
     case "enum":
       return typeof value === "string" && type.values.includes(value);

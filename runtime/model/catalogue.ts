@@ -1,5 +1,5 @@
 import type { Env } from "../files/env.js";
-import { isLocal } from "./http.js";
+import { isLocal } from "./proxy.js";
 import { listingFor, type Price } from "./prices.js";
 import { readName, type Route } from "./route.js";
 import type { Override } from "./settings.js";

@@ -2,6 +2,7 @@ import type { Message, ToolCall } from "../core/index.js";
 import { ChatReader } from "./chat-reader.js";
 import { originOf, type KeptReply, type Protocol } from "./protocol.js";
 import type { Route } from "./route.js";
+import { offeredSchema } from "./tool-schema.js";
 
 /** Chat Completions, which nearly every server speaks. */
 export const CHAT: Protocol = {
@@ -25,7 +26,7 @@ export const CHAT: Protocol = {
         tool_choice: "auto",
         tools: tools.map(({ name, description, parameters }) => ({
           type: "function",
-          function: { name, description, parameters, strict: false },
+          function: { name, description, parameters: offeredSchema(parameters), strict: false },
         })),
       }),
     };

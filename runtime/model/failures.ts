@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isList, isMap, messageOf, numberIn, show, type Value, type ValueMap } from "../core/index.js";
 import { retryAfterMs } from "./http.js";
+import { ProxyError } from "./proxy.js";
 
 /**
  * - `transient` and `rate-limit` may pass, so the request is sent again.
@@ -78,6 +79,7 @@ export function serverFailure(
 }
 
 export function connectionFailure(error: unknown): RequestFailure {
+  if (error instanceof ProxyError) return new RequestFailure("setup", error.message);
   const code = error instanceof Error && "code" in error ? String(error.code) : "";
   const reason = messageOf(error) || code;
   if (/CERT|UNABLE_TO_VERIFY/.test(code))

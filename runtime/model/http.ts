@@ -1,35 +1,57 @@
 import type { Agent, IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { pipeline, type Readable } from "node:stream";
-import { getProxyForUrl } from "proxy-from-env";
 import { numberIn, obtain } from "../core/index.js";
+import type { Env } from "../files/env.js";
+import { isSecure, proxyAgent, proxyFor } from "./proxy.js";
 
 export interface HttpRequest {
   url: URL;
+  method?: string;
   headers: Readonly<Record<string, string>>;
-  json: string;
+  body?: string | Uint8Array;
   signal: AbortSignal;
+  /** It may name a proxy. */
+  env: Env;
 }
 
 export interface HttpResponse {
   status: number;
   headers: IncomingHttpHeaders;
-  body: AsyncIterable<Uint8Array>;
+  body: Readable;
 }
 
 const agents = new Map<string, Promise<Agent>>();
 
+export type JsonRequest = Omit<HttpRequest, "method" | "body"> & { json: string };
+
+export function post({ json, headers, ...rest }: JsonRequest): Promise<HttpResponse> {
+  return request({
+    ...rest,
+    method: "POST",
+    headers: { "content-type": "application/json", ...headers },
+    body: json,
+  });
+}
+
 /**
- * Posts JSON over node:http, which starts in half the time of `fetch` and has no time limit of its own.
+ * Sends a request over node:http, which starts in half the time of `fetch` and has no time limit of its own.
  * It follows no redirect, since that would take a key to another address.
  */
-export async function post({ url, headers, json, signal }: HttpRequest): Promise<HttpResponse> {
-  const agent = await obtain(agents, url.origin, () => newAgent(url));
+export async function request({
+  url,
+  method,
+  headers,
+  body,
+  signal,
+  env,
+}: HttpRequest): Promise<HttpResponse> {
+  const agent = await agentFor(url, env);
   signal.throwIfAborted();
   return await new Promise((resolve, reject) => {
     const request = moduleFor(url).request(url, {
-      method: "POST",
+      method,
       agent,
-      headers: { "content-type": "application/json", "accept-encoding": "gzip", ...headers },
+      headers: { "accept-encoding": "gzip", ...headers },
     });
     let response: IncomingMessage | undefined;
     // A proxy that never answers leaves the request without a socket, and then `destroy` reports nothing.
@@ -45,21 +67,12 @@ export async function post({ url, headers, json, signal }: HttpRequest): Promise
         response = message;
         resolve({ status: message.statusCode ?? 0, headers: message.headers, body: decoded(message) });
       })
-      .end(json);
+      .end(body);
   });
 }
 
 export async function textIn(body: AsyncIterable<Uint8Array>): Promise<string> {
   return await process.getBuiltinModule("node:stream/consumers").text(body);
-}
-
-export function isLocal({ hostname }: URL): boolean {
-  return ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
-}
-
-/** The proxy that the environment names for this address. Empty if there is none. */
-export function proxyFor(url: URL): string {
-  return isLocal(url) ? "" : getProxyForUrl(url.href);
 }
 
 /** How long a server asks to be left alone. */
@@ -85,11 +98,11 @@ function moduleFor({ protocol }: URL): Pick<typeof import("node:http"), "Agent" 
     : process.getBuiltinModule("node:http");
 }
 
-async function newAgent(url: URL): Promise<Agent> {
+/** Runs of one process share their connections, unless their proxies differ. */
+function agentFor(url: URL, env: Env): Promise<Agent> {
+  const proxy = proxyFor(url, env);
   const options = { keepAlive: true };
-  const proxy = proxyFor(url);
-  if (!proxy) return new (moduleFor(url).Agent)(options);
-  return url.protocol === "https:"
-    ? new (await import("https-proxy-agent")).HttpsProxyAgent(proxy, options)
-    : new (await import("http-proxy-agent")).HttpProxyAgent(proxy, options);
+  return obtain(agents, `${url.origin} ${proxy?.variable} ${proxy?.url.href}`, async () =>
+    proxy ? await proxyAgent(proxy, isSecure(url), options) : new (moduleFor(url).Agent)(options),
+  );
 }

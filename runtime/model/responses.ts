@@ -8,6 +8,7 @@ import type {
 import { isMap, type Message, type ToolCall, type Value } from "../core/index.js";
 import { serverFailure } from "./failures.js";
 import { originOf, type KeptReply, type Outcome, type Protocol, type Reader } from "./protocol.js";
+import { offeredSchema } from "./tool-schema.js";
 import { OPENAI_MODELS_WITHOUT_REASONING } from "./providers.js";
 
 /** Fields that Responses lacks. A request that sets one goes over Chat Completions. */
@@ -54,7 +55,7 @@ export const RESPONSES: Protocol = {
           type: "function",
           name,
           description,
-          parameters,
+          parameters: offeredSchema(parameters),
           strict: false,
         })),
       }),

@@ -2,9 +2,9 @@
 import type { OpenAI } from "openai/client";
 import { APIError } from "openai/core/error";
 import { Stream } from "openai/core/streaming";
-import { isMap, timerMs, type Value } from "../core/index.js";
+import { isMap, parseJson, timerMs, type Value } from "../core/index.js";
 import { connectionFailure, RequestFailure, serverFailure } from "./failures.js";
-import { post, textIn, type HttpRequest, type HttpResponse } from "./http.js";
+import { post, textIn, type HttpResponse, type JsonRequest } from "./http.js";
 import type { Outcome, Reader } from "./protocol.js";
 import type { Settings } from "./settings.js";
 
@@ -16,9 +16,9 @@ const SILENT = {} as OpenAI;
 
 /** Sends one request, once. It gives a reply that the server has finished, or else throws. */
 export async function send(
-  request: Omit<HttpRequest, "signal">,
+  request: Omit<JsonRequest, "signal" | "env">,
   reader: Reader,
-  { idleSeconds, deadlineSeconds }: Settings,
+  { idleSeconds, deadlineSeconds, env }: Settings,
   outer: AbortSignal | undefined,
 ): Promise<Outcome> {
   outer?.throwIfAborted();
@@ -35,8 +35,8 @@ export async function send(
   outer?.addEventListener("abort", cancel);
   let failure: RequestFailure | undefined;
   try {
-    const response = await post({ ...request, signal: stop.signal });
-    await read({ ...response, body: watched(response.body, idle) }, reader);
+    const response = await post({ ...request, env, signal: stop.signal });
+    await read(response, watched(response.body, idle), reader);
   } catch (error) {
     const thrown: unknown = stop.signal.aborted ? stop.signal.reason : error;
     if (error instanceof APIError) throw serverFailure({ error: error.error as Value });
@@ -55,7 +55,11 @@ export async function send(
   throw failure ?? new RequestFailure("transient", "its reply was cut off");
 }
 
-async function read({ status, headers, body }: HttpResponse, reader: Reader): Promise<void> {
+async function read(
+  { status, headers }: HttpResponse,
+  body: AsyncIterable<Uint8Array>,
+  reader: Reader,
+): Promise<void> {
   const isOk = status >= 200 && status < 300;
   if (isOk && headers["content-type"]?.includes("event-stream")) {
     const events = Stream.fromSSEResponse({ body } as Response, new AbortController(), SILENT);
@@ -83,7 +87,7 @@ async function* watched(body: AsyncIterable<Uint8Array>, idle: NodeJS.Timeout): 
 
 function jsonIn(text: string): Value | undefined {
   try {
-    return JSON.parse(text) as Value;
+    return parseJson(text);
   } catch {
     return undefined;
   }

@@ -16,6 +16,8 @@ export interface Settings {
   /** How long one request may take, however much the server says. */
   deadlineSeconds: number;
   overrides: ReadonlyMap<string, Override>;
+  /** It may name a proxy. */
+  env: Env;
 }
 
 export function settingsIn(env: Env): Settings {
@@ -29,6 +31,7 @@ export function settingsIn(env: Env): Settings {
     idleSeconds: number("TIMEOUT", 300, 0.1),
     deadlineSeconds: number("SPEXC_MODEL_DEADLINE", 3600, 0.1),
     overrides: env["SPEXC_MODELS"] ? overridesIn(env["SPEXC_MODELS"]) : new Map(),
+    env,
   };
 }
 

@@ -83,6 +83,7 @@ export class Exporter {
       url: new URL(this.collector),
       headers: pairsIn(this.setting("HEADERS")),
       json: JSON.stringify({ resourceSpans }),
+      env: this.env,
       signal: AbortSignal.timeout(Number(this.setting("TIMEOUT")) || DEFAULT_TIMEOUT_MS),
     });
     await textIn(body);

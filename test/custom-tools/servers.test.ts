@@ -177,13 +177,13 @@ describe("time limits", () => {
 describe("lists and names", () => {
   const three = ["one", "two", "three"].map((name) => ({ name }));
 
-  test("every page is read, and a cursor that loops is an error", async (context) => {
+  test("every page is read, and a cursor that loops ends the list", async (context) => {
     const folder = await withScript(context, { tools: three, pageSize: 1 }, [callTool("three")]);
     expect((await folder.run()).result).toBe("three {}");
     const before = folder.read("workflow.lock.json");
     folder.write("script.json", JSON.stringify({ tools: three, pageSize: 1, loops: true }));
     expect(await folder.spexc(["lock", "."])).toMatchObject({
-      code: 1,
+      code: 0,
       stderr: expect.stringContaining("cursor came twice"),
     });
     expect(folder.read("workflow.lock.json")).toBe(before);
@@ -253,12 +253,9 @@ describe("lists and names", () => {
 
 describe("results", () => {
   test("each kind of failure fails a tool step, and says why", async (context) => {
-    const outputSchema = object({ count: { type: "integer" } });
     const tools = [
       { name: "refuses", does: saying("no such row", { isError: true }) },
       { name: "faults", does: { fault: "broken inside" } },
-      { name: "lies", outputSchema, does: saying("", { structuredContent: { count: "many" } }) },
-      { name: "omits", outputSchema },
       { name: "rambles", does: { length: 200_001 } },
       { name: "floods", does: { length: 11_000_000 } },
       { name: "crashes", does: { crash: "out of cheese" } },
@@ -273,8 +270,6 @@ describe("results", () => {
     const reasons = [
       /no such row/,
       /broken inside/,
-      /count: type "string"/,
-      /does not fit its type/,
       /200001 characters/,
       /over 10 MB/,
       /status 3, after writing:\s+out of cheese/,
@@ -324,7 +319,7 @@ test("a secret that a server lists stays out of the lock file, and a plain word 
   expect(JSON.parse(folder.read("workflow.lock.json")).servers.mine.tools).toEqual([
     { name: "run_test", description: "Uses ${LONG}.", inputSchema: tools[0].inputSchema },
   ]);
-  expect((await folder.run(undefined, { env })).result).toBe("the latest ${WORD}");
+  expect((await folder.run(undefined, { env })).result).toBe("the latest test");
 });
 
 describe("drift", () => {

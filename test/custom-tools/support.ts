@@ -1,11 +1,15 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { check } from "../../compiler/index.js";
 import { disk } from "../../compiler/system/files.js";
+import { handling, listen } from "../support/listen.js";
 import { ROOT } from "../support/processes.js";
 import { project, workflow } from "../support/project.js";
 import { tool } from "../support/runs.js";
+import { answerTo } from "./raw-server.mjs";
 
 export const SCRIPTED = join(import.meta.dirname, "server.mjs");
 export const referenceServer = (name) =>
@@ -70,3 +74,27 @@ export function placesOf({ diagnostics }) {
 }
 
 export const offeredBy = (request) => (request.tools ?? []).map((tool) => tool.function);
+
+/** A project whose server `raw` is raw-server.mjs, over stdio, or over HTTP with JSON or events. It is not locked yet. */
+export async function withRawServer(context, transport, script, steps, rest = {}) {
+  const serve = async (request, response) => {
+    if (request.method !== "POST") return void response.writeHead(405).end();
+    const answer = answerTo(await text(request), script);
+    if (!answer) return void response.writeHead(202).end();
+    const isJson = transport === "json";
+    response.writeHead(200, { "content-type": isJson ? "application/json" : "text/event-stream" });
+    // In small pieces, so that some numbers are split between packets.
+    for (const piece of (isJson ? answer : `data: ${answer}\r\n\r\n`).match(/[^]{1,9}/g))
+      response.write(piece);
+    response.end();
+  };
+  const raw =
+    transport === "stdio"
+      ? { command: "node", args: ["raw-server.mjs"] }
+      : { url: `http://${await listen(context, createServer(handling(serve)))}/mcp` };
+  return project(context, {
+    "raw-server.mjs": readFileSync(join(import.meta.dirname, "raw-server.mjs"), "utf8"),
+    "raw.json": JSON.stringify(script),
+    "workflow.yaml": workflow(steps, { mcp_servers: { raw }, ...rest }),
+  });
+}

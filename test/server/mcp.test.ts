@@ -118,3 +118,32 @@ test("the HTTP server offers the same tools at /mcp, behind its token", async (c
   await expect(connect(context, overHttp({}))).rejects.toThrow("token");
   await expectGreeting(app, await connect(context, overHttp({ authorization: `Bearer ${token}` })));
 });
+
+test.for(["stdio", "HTTP"])(
+  "on %s, progress goes on during a long step, and a long integer keeps its digits",
+  async (kind, context) => {
+    const app = await deployment(context, FILES);
+    // The SDK cannot write such a number itself.
+    const bare = (json) => json.replace('"LONG"', "1834567890123456789");
+    const transport =
+      kind === "stdio"
+        ? onStdio(app)
+        : new StreamableHTTPClientTransport(new URL(`${(await app.start()).url}/mcp`), {
+            fetch: (url, init) => fetch(url, { ...init, body: init.body && bare(init.body) }),
+          });
+    const client = await connect(context, transport);
+    if (kind === "stdio")
+      transport.send = async (message) =>
+        void transport["_process"].stdin.write(`${bare(JSON.stringify(message))}\n`);
+    const reports = [];
+    app.model.answer = async (body) => {
+      await until(() => reports.length > new Set(reports).size);
+      return echo(body);
+    };
+    const call = { name: "greet", arguments: { who: "LONG" } };
+    const { structuredContent } = await client.callTool(call, undefined, {
+      onprogress: ({ message }) => reports.push(message),
+    });
+    expect(structuredContent).toEqual({ result: "<Shorten <Greet 1834567890123456789>>" });
+  },
+);

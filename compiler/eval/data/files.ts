@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { isList, isMap, messageOf, type Value } from "../../../runtime/core/index.js";
+import { isList, isMap, messageOf, parseJson, type Value } from "../../../runtime/core/index.js";
 import { readText } from "../../../runtime/files/text.js";
 import { TOO_DEEP, YAML_LIMITS } from "../../../runtime/files/yaml.js";
 import { UsageError } from "../../../runtime/hosts/exit.js";
@@ -29,26 +29,18 @@ export async function rowsIn(
 /** Either form goes under either name, as Hugging Face's `to_json` writes lines to a `.json` file. */
 function jsonRows(path: string, text: string): DataRow[] {
   if (text.trimStart().startsWith("[")) {
-    const records = parseJson(path, text);
+    const records = readJson(path, text);
     return listedRows(path, isList(records) ? records : []);
   }
   return text.split("\n").flatMap((line, index) => {
     const place = `${path}:${index + 1}`;
-    return line.trim() === "" ? [] : [rowOf(place, parseJson(place, line))];
+    return line.trim() === "" ? [] : [rowOf(place, readJson(place, line))];
   });
 }
 
-function parseJson(place: string, text: string): Value {
-  // Python writes an empty cell as NaN. An integer too long for a number keeps its digits, as text.
-  const mended = (token: string): string => {
-    if (token === "NaN") return "null";
-    return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token;
-  };
-  const exact = /\d{16}|NaN/.test(text)
-    ? text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*|NaN/g, mended)
-    : text;
+function readJson(place: string, text: string): Value {
   try {
-    return JSON.parse(exact);
+    return parseJson(text);
   } catch (error) {
     const help = /[{[,:]\s*[“‘]/.test(text)
       ? "Curly quotes do not quote anything in JSON. Use straight ones"
@@ -62,7 +54,7 @@ async function parquetRecords(path: string): Promise<Value[]> {
   try {
     const records = await parquetReadObjects({ file: await asyncBufferFromFile(path) });
     const plain = (_: string, value: unknown): unknown =>
-      typeof value === "bigint" ? parseJson(path, String(value)) : (value ?? null);
+      typeof value === "bigint" ? parseJson(String(value)) : (value ?? null);
     return records.map((record) => JSON.parse(JSON.stringify(record, plain)));
   } catch (error) {
     throw new UsageError(`cannot read ${path} as Parquet: ${messageOf(error)}`);

@@ -1,4 +1,4 @@
-import { numberIn } from "../values/coerce.js";
+import { numericOrder } from "../values/coerce.js";
 import { compareAlike, identityOf } from "../values/compare.js";
 import { matching } from "../values/patterns.js";
 import { show } from "../values/print.js";
@@ -8,15 +8,13 @@ import type { Value } from "../values/value.js";
 export function same(left: Value, right: Value): boolean {
   if (typeof left === typeof right)
     return typeof left === "object" ? identityOf(left) === identityOf(right) : left === right;
-  const number = numberIn(left);
-  return number !== undefined && number === numberIn(right);
+  return numericOrder(left, right) === 0;
 }
 
 /** Negative, zero or positive. It is NaN, for which every comparison is false, if the two have no order. */
 export function order(left: Value, right: Value): number {
-  const difference = (numberIn(left) ?? Number.NaN) - (numberIn(right) ?? Number.NaN);
   const isText = typeof left === "string" && typeof right === "string";
-  return isText && Number.isNaN(difference) ? compareAlike(left, right) : difference;
+  return numericOrder(left, right) ?? (isText ? compareAlike(left, right) : Number.NaN);
 }
 
 /** `re.match`. An unset arg matches nothing. */

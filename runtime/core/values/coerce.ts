@@ -1,4 +1,5 @@
-import { parseLiteral } from "./literal.js";
+import { isLongInteger } from "./json.js";
+import { isExact, parseLiteral } from "./literal.js";
 import { describe, show } from "./print.js";
 import { isList, isMap, keysOf, ValueError, type Value, type ValueMap } from "./value.js";
 
@@ -47,10 +48,17 @@ export function collectionIn(text: string): readonly Value[] | ValueMap | undefi
   return undefined;
 }
 
+/** A long integer is no number, since it would be rounded. */
 export function numberIn(value: Value): number | undefined {
   if (typeof value === "number" || typeof value === "boolean") return Number(value);
   const isNumeric = typeof value === "string" && /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(value.trim());
-  return isNumeric ? Number(value) : undefined;
+  return isNumeric && isExact(value.trim()) ? Number(value) : undefined;
+}
+
+/** Negative, zero or positive, if both are numbers or long integers. */
+export function numericOrder(left: Value, right: Value): number | undefined {
+  const [a, b] = [left, right].map((each) => (isLongInteger(each) ? BigInt(each) : numberIn(each)));
+  return a === undefined || b === undefined ? undefined : a < b ? -1 : a > b ? 1 : 0;
 }
 
 export function mapIn(value: Value): ValueMap | undefined {

@@ -1,5 +1,6 @@
 import { keyText } from "./access.js";
-import { booleanIn, mismatch, numberIn, truthIn } from "./coerce.js";
+import { booleanIn, mismatch, numberIn, numericOrder, truthIn } from "./coerce.js";
+import { isLongInteger } from "./json.js";
 import { describe, show, toJson } from "./print.js";
 import { isList, isMap, keysOf, ValueError, type Value } from "./value.js";
 
@@ -16,9 +17,8 @@ export function isNonEmpty(value: Value): boolean {
 
 /** Numeric when both sides read as numbers, else by trimmed printed text. */
 export function equals(left: Value, right: Value): boolean {
-  const [a, b] = [numberIn(left), numberIn(right)];
-  // Two long ids can round to one number, so those are compared digit by digit below.
-  if (a !== undefined && b !== undefined && Math.abs(a) <= Number.MAX_SAFE_INTEGER) return a === b;
+  const order = numericOrder(left, right);
+  if (order !== undefined) return order === 0;
   if (typeof left === "boolean" || typeof right === "boolean") return truthIn(left) === truthIn(right);
   return equalsText(left, right);
 }
@@ -38,10 +38,11 @@ export function identityOf(value: Value): string {
 
 /** Negative, zero or positive. Text that is not a number cannot be ordered against one, unless it is empty. */
 export function compare(left: Value, right: Value): number {
-  const [a, b] = [numberIn(left), numberIn(right)];
-  if (a !== undefined && b !== undefined) return a - b;
+  const order = numericOrder(left, right);
+  if (order !== undefined) return order;
   const againstNumber = typeof left === "number" || typeof right === "number";
-  if (againstNumber && left !== "" && right !== "") mismatch("a number", a === undefined ? left : right);
+  if (againstNumber && left !== "" && right !== "")
+    mismatch("a number", numberIn(left) === undefined ? left : right);
   return compareText(left, right);
 }
 
@@ -52,15 +53,15 @@ export function compareText(left: Value, right: Value): number {
 
 /** The order that `sorted`, `min` and `max` use, in which text is never read as a number. */
 export function compareAlike(left: Value, right: Value): number {
-  if (typeof left === "string" && typeof right === "string") return byCodePoints(left, right);
+  const areLong = isLongInteger(left) && isLongInteger(right);
+  if (typeof left === "string" && typeof right === "string" && !areLong) return byCodePoints(left, right);
   if (isList(left) && isList(right)) {
     const orders = left.slice(0, right.length).map((each, index) => compareAlike(each, right[index] ?? null));
     return orders.find((order) => order !== 0) ?? left.length - right.length;
   }
-  const [a, b] = [numberIn(left), numberIn(right)];
-  if (a === undefined || b === undefined)
-    throw new ValueError(`cannot order ${describe(left)} and ${describe(right)}`);
-  return a - b;
+  const order = numericOrder(left, right);
+  if (order === undefined) throw new ValueError(`cannot order ${describe(left)} and ${describe(right)}`);
+  return order;
 }
 
 // JavaScript's `<` orders by UTF-16 unit, which puts emoji before some letters.

@@ -1,3 +1,4 @@
+import { isLongInteger } from "./json.js";
 import { entriesOf, isList, isMap, type Value } from "./value.js";
 
 /** Prints a value for a prompt, as Python's `str` does. */
@@ -84,6 +85,7 @@ export function toJson(value: Value, { indent, ensureAscii = true, sortKeys }: J
 export function describe(value: Value): string {
   const shown = showNested(value);
   const brief = shown.length > 80 ? `${shown.slice(0, 77)}...` : shown;
+  if (isLongInteger(value)) return `the text ${brief}, an integer that is too long for a number`;
   if (typeof value === "string") return `the text ${brief}`;
   if (typeof value === "number") return `the number ${brief}`;
   if (isList(value)) return `the list ${brief}`;

@@ -1,6 +1,7 @@
 import { en } from "zod/locales";
 import * as zod from "zod/mini";
 import { booleanIn, collectionIn, numberIn } from "./coerce.js";
+import { isLongInteger } from "./json.js";
 import { asText, describe, show } from "./print.js";
 import { entriesOf, isList, isMap, lookUp, mapOf, ValueError, type Value } from "./value.js";
 
@@ -12,6 +13,9 @@ export const z = {
   boolean: zod.boolean,
   enum: zod.enum,
   int: zod.int,
+  /** For a server's parameters, which also take the digits of a long integer. */
+  longInt: (): Schema<number | string> => orLong(Number.isSafeInteger, "expected an integer"),
+  longNumber: (): Schema<number | string> => orLong(Number.isFinite, "expected a number"),
   number: zod.number,
   object: zod.object,
   /** No value holds `undefined`, and the type has to say so for an application with `exactOptionalPropertyTypes`. */
@@ -23,6 +27,13 @@ export const z = {
   value: (): Schema<Value> => zod.any(),
   map: (): Schema<Record<string, Value>> => zod.record(zod.string(), zod.any()),
 };
+
+function orLong(isNumber: (value: unknown) => boolean, problem: string): Schema<number | string> {
+  return zod.custom(
+    (value) => isNumber(value) || (typeof value === "string" && isLongInteger(value)),
+    problem,
+  );
+}
 
 /** Checks a value against a declared type. Text, at any depth, may stand for a number, a truth value, a list or a map. */
 export function conform<T>(schema: Schema<T>, value: Value, subject: string): T {

@@ -9,8 +9,10 @@ import {
   type CallToolResult,
 } from "@modelcontextprotocol/sdk/types.js";
 import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import manifest from "../../../package.json" with { type: "json" };
-import type { StepInfo } from "../../core/index.js";
+import { exactJson, type StepInfo } from "../../core/index.js";
 import { unpackValue } from "../../journal/values.js";
 import { commandLine, describeWarning } from "../display.js";
 import type { Question } from "../library/options.js";
@@ -20,6 +22,8 @@ import { isActive, type RunRecord } from "./runs/record.js";
 
 /** How long a person has for a question. After that the run stays paused. */
 const QUESTION_MS = 24 * 3600_000;
+/** Clients cancel a call that reports no progress, most of them after a minute. */
+const HEARTBEAT_MS = 2000;
 
 /** Serves one client on standard input and output, until it closes its end. */
 export async function serveMcpOnStdio(runs: Runs): Promise<void> {
@@ -28,15 +32,28 @@ export async function serveMcpOnStdio(runs: Runs): Promise<void> {
     const command = ["spexc", "run", source, "--resume", "--run-dir", runs.ledger.store.runDir(id)];
     return `A person can continue it with: ${commandLine(command)}`;
   };
-  await mcpServer(runs, advice).connect(new StdioServerTransport());
-  await once(process.stdin, "end");
+  const input = Readable.from(exactLines(process.stdin), { objectMode: false });
+  await mcpServer(runs, advice).connect(new StdioServerTransport(input));
+  await once(input, "end");
+}
+
+/** The SDK would round a long integer as it parses a message. */
+async function* exactLines(input: Readable): AsyncIterable<string> {
+  for await (const line of createInterface(input)) yield `${exactJson(line)}\n`;
 }
 
 /** Streamable HTTP with no sessions, so that a restart of the server costs a client nothing. */
 export async function answerMcp(runs: Runs, request: Request): Promise<Response> {
   const transport = new WebStandardStreamableHTTPServerTransport();
   await mcpServer(runs, ({ id }) => `A person can continue it at /v1/runs/${id}`).connect(transport);
-  return await transport.handleRequest(request);
+  return await transport.handleRequest(
+    new Request(request.url, {
+      method: "POST",
+      headers: request.headers,
+      signal: request.signal,
+      body: exactJson(await request.text()),
+    }),
+  );
 }
 
 function mcpServer(runs: Runs, advice: (run: RunRecord) => string): Server {
@@ -55,11 +72,14 @@ function mcpServer(runs: Runs, advice: (run: RunRecord) => string): Server {
     const canAsk = server.getClientCapabilities()?.elicitation?.form !== undefined;
     const progressToken = params["_meta"]?.progressToken;
     let progress = 0;
+    let latest = "waiting to start";
     const report = async (message: string): Promise<void> => {
+      latest = message;
       if (progressToken === undefined) return;
       const params = { progressToken, progress: ++progress, message };
       await sendNotification({ method: "notifications/progress", params }).catch(() => {});
     };
+    const heartbeat = setInterval(() => void report(latest), HEARTBEAT_MS).unref();
     try {
       const inputs = JSON.parse(JSON.stringify(params.arguments ?? {}));
       const { id } = await runs.start(params.name, { inputs, isUnattended: !canAsk });
@@ -76,6 +96,8 @@ function mcpServer(runs: Runs, advice: (run: RunRecord) => string): Server {
     } catch (error) {
       if (error instanceof Problem) return failure(error.message);
       throw error;
+    } finally {
+      clearInterval(heartbeat);
     }
   });
   return server;

@@ -58,3 +58,8 @@ export interface Server {
 export interface LockedServer extends Server {
   readonly tools: readonly ServerTool[];
 }
+
+export function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((item) => isDeeperThan(item, depth - 1));
+}

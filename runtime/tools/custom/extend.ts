@@ -1,4 +1,4 @@
-import { messageOf, type ToolResult, type ValueMap } from "../../core/index.js";
+import { messageOf, type ToolResult, type Value, type ValueMap } from "../../core/index.js";
 import type { Toolbox } from "../toolbox.js";
 import type { CustomTool } from "./definitions.js";
 import { fitArguments } from "./validate.js";
@@ -8,6 +8,8 @@ export interface ToolSource<Tool extends CustomTool> {
   readonly tools: readonly Tool[];
   /** Its functions take arguments as they are given, whatever their schemas say. */
   readonly isUnchecked?: boolean;
+  /** What it is sent for an integer that a number would round. Without this, such a call is refused. */
+  readonly longInteger?: (digits: string) => Value;
   /** Throws if the source cannot be reached, or if one of the tools that the program names cannot work. */
   start(named: readonly Tool[]): Promise<void>;
   /** The arguments fit the tool's schema. What it throws becomes the tool's error. */
@@ -50,7 +52,7 @@ export function extend<Tool extends CustomTool>(
         const given = request.arguments;
         return await source.call(
           tool,
-          source.isUnchecked ? given : fitArguments(tool.spec.parameters, given),
+          source.isUnchecked ? given : fitArguments(tool.spec.parameters, given, source.longInteger),
           signal,
         );
       } catch (error) {

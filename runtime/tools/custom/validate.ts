@@ -3,24 +3,34 @@ import {
   booleanIn,
   collectionIn,
   isList,
+  isLongInteger,
   isMap,
   messageOf,
   numberIn,
+  toJson,
   type Value,
   type ValueMap,
 } from "../../core/index.js";
+import { mapValues, repairSchema } from "../../model/json-schema.js";
 import { watched } from "../watchdog.js";
 
 const MOST_PROBLEMS = 5;
 
+/** The keys and indices that lead to a part of a value. */
+type Path = readonly string[];
+
 export interface Problem {
-  /** The keys and indices that lead to the wrong part. */
-  readonly path: readonly string[];
+  readonly path: Path;
   readonly message: string;
 }
 
-/** Where a value breaks a JSON Schema. Throws if the schema itself cannot be used. */
+/** Where a value breaks a JSON Schema. A part of the schema that cannot be read takes anything. */
 export function problemsIn(schema: ValueMap, value: Value): Problem[] {
+  return validated(schema, withLongIntegers(schema, value, Number));
+}
+
+function validated(written: ValueMap, value: Value): Problem[] {
+  const { schema } = repairSchema(written);
   const validate = (): ValidationResult =>
     new Validator(structuredClone(schema), "2020-12", false).validate(withoutPrototypes(value));
   const { errors } = /"(pattern|format)/.test(JSON.stringify(schema))
@@ -57,9 +67,12 @@ export function describeProblems(problems: readonly Problem[]): string {
  * The arguments as the schema takes them. As everywhere in a workflow, text may stand for a number, a truth value,
  * a list or a map; and a null stands for an optional argument that is left out.
  */
-export function fitArguments(schema: ValueMap, given: ValueMap): ValueMap {
+export function fitArguments(
+  schema: ValueMap,
+  given: ValueMap,
+  longInteger?: (digits: string) => Value,
+): ValueMap {
   const wrong = new Set(checked(schema, given).map(({ path }) => path[0]));
-  if (wrong.size === 0) return given;
   const { required } = schema;
   const entries = Object.entries(given).flatMap(([name, value]): [string, Value][] => {
     if (!wrong.has(name)) return [[name, value]];
@@ -68,21 +81,82 @@ export function fitArguments(schema: ValueMap, given: ValueMap): ValueMap {
       typeof value === "string" ? [numberIn(value), booleanIn(value), collectionIn(value)] : [];
     const fitting = readings.find(
       (reading) =>
-        reading !== undefined && checked(schema, { [name]: reading }).every(({ path }) => path[0] !== name),
+        reading !== undefined &&
+        checked(schema, { ...given, [name]: reading }).every(({ path }) => path[0] !== name),
     );
     return [[name, fitting ?? value]];
   });
   const fitted = Object.fromEntries(entries);
-  const problems = checked(schema, fitted);
+  const problems = [...(wrong.size > 0 ? checked(schema, fitted) : []), ...roundedIntegers(schema, fitted)];
   if (problems.length > 0) throw new Error(`the arguments are wrong: ${describeProblems(problems)}`);
-  return fitted;
+  return withLongIntegers(schema, fitted, (digits, path) => {
+    if (longInteger) return longInteger(digits);
+    throw new Error(
+      `not run: ${path.join(".")}: the function takes a \`number\`, which would round ${digits}. To take such an integer, it must take a \`string\``,
+    );
+  });
 }
 
-/** The checker has trusted the schema, so a result that breaks it must not reach the workflow. */
+/** How a result breaks its schema, in words. Empty if it fits. */
+export function resultProblems(schema: ValueMap | undefined, result: Value): string {
+  try {
+    return schema ? describeProblems(problemsIn(schema, result)) : "";
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** A function that breaks its own type has a bug. The error holds the result, since the function has acted. */
 export function checkResult(schema: ValueMap | undefined, result: Value): void {
-  const problems = schema ? checked(schema, result) : [];
-  if (problems.length > 0)
-    throw new Error(`the tool ran, but its result does not fit its type: ${describeProblems(problems)}`);
+  const problems = resultProblems(schema, result);
+  if (problems)
+    throw new Error(
+      `the tool ran, but its result does not fit its type: ${problems}. It gave: ${toJson(result, { ensureAscii: false })}`,
+    );
+}
+
+/** Replaces each long integer that stands, as text, where the schema wants a number. */
+function withLongIntegers<T extends Value>(
+  schema: ValueMap,
+  whole: T,
+  change: (digits: string, path: Path) => Value,
+): T {
+  if (!/\d{16}/.test(JSON.stringify(whole))) return whole;
+  const isWrong = wrongTypesIn(schema, whole, /number|integer/);
+  return mapLeaves(whole, (leaf, path) => (isLongInteger(leaf) && isWrong(path) ? change(leaf, path) : leaf));
+}
+
+/** A number of this size, such as `1.8345678901234568e18`, has lost digits already. */
+function roundedIntegers(schema: ValueMap, given: ValueMap): Problem[] {
+  const paths: Path[] = [];
+  // A fraction in its place shows whether the schema wants an integer there.
+  const probe = mapLeaves(given, (leaf, path) => {
+    if (typeof leaf !== "number" || Math.abs(leaf) <= Number.MAX_SAFE_INTEGER) return leaf;
+    paths.push(path);
+    return 0.5;
+  });
+  if (paths.length === 0) return [];
+  return paths.filter(wrongTypesIn(schema, probe, /integer/)).map((path) => ({
+    path,
+    message: "may have been rounded. Write the integer with all its digits, and with no point or exponent",
+  }));
+}
+
+/** Tells whether the part at a path has the wrong type, where the schema wants one of these. */
+function wrongTypesIn(schema: ValueMap, value: Value, wanted: RegExp): (path: Path) => boolean {
+  const problems = validated(schema, value).filter(({ message }) =>
+    wanted.test(/^type .* Expected (.*)/.exec(message)?.[1] ?? ""),
+  );
+  const places = new Set(problems.map(({ path }) => JSON.stringify(path)));
+  return (path) => places.has(JSON.stringify(path));
+}
+
+function mapLeaves<T extends Value>(value: T, change: (leaf: Value, path: Path) => Value, path?: Path): T;
+function mapLeaves(value: Value, change: (leaf: Value, path: Path) => Value, path: Path = []): Value {
+  if (isList(value)) return value.map((item, index) => mapLeaves(item, change, [...path, String(index)]));
+  return isMap(value)
+    ? mapValues(value, (item, key) => mapLeaves(item, change, [...path, key]))
+    : change(value, path);
 }
 
 function checked(schema: ValueMap, value: Value): Problem[] {

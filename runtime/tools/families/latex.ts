@@ -1,4 +1,4 @@
-import { isList, isMap, messageOf, type Value } from "../../core/index.js";
+import { isList, isMap, messageOf, parseJson, type Value } from "../../core/index.js";
 import type { Workspace } from "../../sandbox/workspace.js";
 import type { Family } from "../define.js";
 import { Bibliography } from "../latex/bibliography.js";
@@ -101,7 +101,7 @@ export const tools: Family = {
 function listIn(workspace: Workspace, path: string): readonly Value[] {
   const text = workspace.readText(path);
   try {
-    const items: Value = JSON.parse(text);
+    const items = parseJson(text);
     if (isList(items)) return items;
   } catch (error) {
     throw new Error(`${path} is not JSON: ${messageOf(error)}`, { cause: error });

@@ -5,7 +5,8 @@ import https from "node:https";
 import { promisify } from "node:util";
 import { brotliDecompress, unzip } from "node:zlib";
 import { messageOf } from "../../core/index.js";
-import { proxyFor } from "../../model/http.js";
+import type { Env } from "../../files/env.js";
+import { isSecure, proxyAgent, proxyFor } from "../../model/proxy.js";
 import type { ToolboxOptions } from "../toolbox.js";
 
 const MAX_MEGABYTES = 50;
@@ -47,7 +48,7 @@ export async function exchange(
       method,
       headers: { "user-agent": "spexc", ...headers, host: url.host, "accept-encoding": "gzip, br" },
       signal,
-      ...(await routeTo(url, addresses)),
+      ...(await routeTo(url, caller.options.env, addresses)),
     });
     const [response] = await once(request.on("error", () => {}).end(body), "response", { signal });
     return { url, status: response.statusCode ?? 0, headers: response.headers, body: await bodyOf(response) };
@@ -70,14 +71,13 @@ export function isSuccess({ status }: HttpResponse): boolean {
 /** Connections are never pooled, since one made earlier could lead to an address other than those given. */
 async function routeTo(
   url: URL,
+  env: Env,
   addresses?: readonly LookupAddress[],
 ): Promise<RequestOptions & { autoSelectFamily?: true }> {
-  const proxy = proxyFor(url);
-  if (proxy) {
-    const { HttpsProxyAgent } = await import("https-proxy-agent");
-    // The tunnel is asked for by address, or the proxy would look the name up again.
-    return { agent: new HttpsProxyAgent(proxy), ...(addresses && { hostname: addresses[0]?.address }) };
-  }
+  const proxy = proxyFor(url, env);
+  // The tunnel is asked for by address, or the proxy would look the name up again.
+  if (proxy && addresses) return { agent: await proxyAgent(proxy, true), hostname: addresses[0]?.address };
+  if (proxy) return { agent: await proxyAgent(proxy, isSecure(url)) };
   if (!addresses) return { agent: false };
   return {
     agent: false,

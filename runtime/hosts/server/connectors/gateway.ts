@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { HttpsProxyAgent } from "https-proxy-agent";
 import { WebSocket } from "ws";
 import * as z from "zod/mini";
 import { messageOf } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
-import { proxyFor } from "../../../model/http.js";
+import { proxyAgent, proxyFor } from "../../../model/proxy.js";
 import { DISCORD, headers } from "../../../tools/families/discord.js";
 import { askJson } from "../../../tools/net/service.js";
 import type { Log } from "../served.js";
@@ -44,6 +43,7 @@ export class Gateway {
   private constructor(
     private readonly url: string,
     private readonly token: string,
+    private readonly env: Env,
     private readonly log: Log,
     private readonly onMessage: OnMessage,
   ) {}
@@ -53,7 +53,7 @@ export class Gateway {
     if (!token) throw new Error("--discord needs DISCORD_BOT_TOKEN");
     const request = { path: "/gateway/bot", headers };
     const { url } = await askJson(DISCORD, request, z.object({ url: z.url() }), { options: { env } });
-    const gateway = new Gateway(url, token, log, onMessage);
+    const gateway = new Gateway(url, token, env, log, onMessage);
     gateway.keepConnected().catch((error: unknown) => log(`error: Discord: ${messageOf(error)}`));
     return gateway;
   }
@@ -76,10 +76,12 @@ export class Gateway {
   }
 
   /** Gives the code with which the connection ends. */
-  private connect(): Promise<number> {
+  private async connect(): Promise<number> {
     const url = new URL("?v=10&encoding=json", this.session?.resume_gateway_url ?? this.url);
-    const proxy = proxyFor(new URL(url.href.replace(/^ws/, "http")));
-    const socket = (this.socket = new WebSocket(url, proxy ? { agent: new HttpsProxyAgent(proxy) } : {}));
+    const proxy = proxyFor(url, this.env);
+    const agent = proxy && (await proxyAgent(proxy, true));
+    const socket = (this.socket = new WebSocket(url, { agent }));
+    if (this.stopper.signal.aborted) socket.terminate();
     const send = (op: number, d: unknown): void => socket.send(JSON.stringify({ op, d }));
     let isAnswered = false;
     // A connection can die without a word. Then a heartbeat, or the wait for the greeting, goes unanswered.
@@ -114,7 +116,9 @@ export class Gateway {
         warn(error);
       }
     });
-    return new Promise((resolve) => socket.on("close", (code) => (clearInterval(heart), resolve(code))));
+    return await new Promise((resolve) =>
+      socket.on("close", (code) => (clearInterval(heart), resolve(code))),
+    );
   }
 
   private dispatch(type: string | null | undefined, data: unknown): void {

@@ -2,14 +2,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AwsClient } from "aws4fetch";
 import { messageOf } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
+import { fetchIn } from "../../../model/fetch.js";
+import { ProxyError } from "../../../model/proxy.js";
 import { UsageError } from "../../exit.js";
 import type { Store } from "./store.js";
 
 const DEADLINE_MS = 120_000;
-const MOST_TRIES = 6;
+const MOST_TRIES = 7;
 const TAKEN = 412;
 /** Another write of the same name is under way, and may yet fail. */
 const CONTESTED = 409;
+const THROTTLED = 429;
 
 /** `s3://BUCKET/PREFIX`, reached as the usual `AWS_*` variables say. */
 export function s3Store(location: string, env: Env): Store {
@@ -28,21 +31,22 @@ export function s3Store(location: string, env: Env): Store {
     sessionToken,
     region,
     service: "s3",
-    retries: 6,
   });
 
   const send = async (name: string, init: RequestInit): Promise<{ status: number; body: Buffer }> => {
     const path = [bucket, ...prefix, ...name.split("/")].map(encodeURIComponent).join("/");
     const url = `${endpoint.replace(/\/$/, "")}/${path}`;
-    // The client tries again after a 5xx, but not after a broken connection.
     for (let tries = 1; ; tries += 1) {
       try {
-        const response = await client.fetch(url, { ...init, signal: AbortSignal.timeout(DEADLINE_MS) });
+        const response = await fetchIn(env)(await client.sign(url, init), {
+          signal: AbortSignal.timeout(DEADLINE_MS),
+        });
         const answer = { status: response.status, body: Buffer.from(await response.arrayBuffer()) };
-        if (answer.status !== CONTESTED || tries === MOST_TRIES) return answer;
+        const mayPass = answer.status >= 500 || [CONTESTED, THROTTLED].includes(answer.status);
+        if (!mayPass || tries === MOST_TRIES) return answer;
       } catch (error) {
-        const reason = messageOf((error instanceof Error && error.cause) || error);
-        if (tries === MOST_TRIES)
+        const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+        if (tries === MOST_TRIES || error instanceof ProxyError)
           throw new Error(`cannot reach the store ${location} at ${endpoint}: ${reason}`, { cause: error });
       }
       await sleep(100 * 2 ** tries);

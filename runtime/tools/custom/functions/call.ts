@@ -17,11 +17,12 @@ export async function callFunction(
   return toExactJson((await target?.(...values)) ?? null, "the tool ran, but its result");
 }
 
-/** Throws for what JSON would turn into `{}` or `null`, or drop, without a word. */
+/** A `bigint` becomes the text of its digits. Throws for what JSON would turn into `{}` or `null`, or drop, without a word. */
 export function toExactJson(whole: unknown, subject: string): string {
   return JSON.stringify(whole, (key, value: unknown) => {
+    if (typeof value === "bigint") return String(value);
     const isOpaque = [Map, Set, Promise, Error, RegExp, Function].some((kind) => value instanceof kind);
-    const isOddNumber = typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value));
+    const isOddNumber = typeof value === "number" && !Number.isFinite(value);
     if (!isOpaque && !isOddNumber && typeof value !== "symbol") return value;
     const what = typeof value === "number" ? String(value) : `a ${Object(value).constructor.name}`;
     throw new Error(`${subject} holds ${what}${key && ` at \`${key}\``}, which is not JSON`);

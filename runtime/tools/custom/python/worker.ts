@@ -3,13 +3,14 @@
  * It keeps the real standard streams to itself, so that no function can read a request or forge an answer by mistake.
  */
 export const WORKER = String.raw`
-import contextlib, dataclasses, enum, importlib.util, inspect, io, json, math, os, signal, sys, traceback, types, typing
+import contextlib, dataclasses, enum, importlib.util, inspect, io, json, math, os, re, signal, sys, traceback, types, typing
 
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
 functions, paths = {}, set()
+UNIONS = typing.Union, getattr(types, "UnionType", typing.Union)
 
 def plain(value):
     if isinstance(value, enum.Enum):
@@ -56,8 +57,13 @@ def fitted(kind, value):
     parts = [part for part in typing.get_args(kind) if part not in (type(None), ...)]
     if isinstance(value, dict) and typing.get_origin(kind) is dict and parts:
         return {key: fitted(parts[-1], item) for key, item in value.items()}
-    if isinstance(value, list) and typing.get_origin(kind) is list and parts:
+    if isinstance(value, list) and len(parts) == 1 and typing.get_origin(kind) not in UNIONS:
         return [fitted(parts[0], item) for item in value]
+    # An integer too long for JavaScript travels as the text of its digits.
+    if isinstance(value, str) and re.fullmatch(r"-?[1-9][0-9]{15,}", value):
+        kinds = parts if typing.get_origin(kind) in UNIONS else [kind]
+        if str not in kinds and (int in kinds or float in kinds):
+            return int(value)
     if value is None or typing.get_origin(kind):
         return fitted(parts[0], value) if value is not None and type(None) in typing.get_args(kind) and len(parts) == 1 else value
     if isinstance(kind, enum.EnumMeta):

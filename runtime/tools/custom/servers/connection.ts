@@ -1,19 +1,12 @@
-import {
-  CallToolResultSchema,
-  ErrorCode,
-  ListToolsResultSchema,
-  McpError,
-  type CallToolResult,
-  type Tool,
-} from "@modelcontextprotocol/sdk/types.js";
-import { asMap, messageOf, timerMs, type ValueMap } from "../../../core/index.js";
+import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
+import { messageOf, timerMs, type ValueMap } from "../../../core/index.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { LockedTool, Server } from "../definitions.js";
+import { ask, listTools, type Listing } from "./listing.js";
 import { readReply, type Reply } from "./reply.js";
-import { Session, START_MS } from "./session.js";
+import { Session } from "./session.js";
 import { Variables } from "./variables.js";
 
-const MOST_PAGES = 1000;
 const TIMED_OUT: number = ErrorCode.RequestTimeout;
 const LONGEST_ERROR = 4000;
 
@@ -34,25 +27,20 @@ export class Connection {
     this.variables = new Variables(options.env);
   }
 
-  /** The tools that the program takes from the server, by name. */
-  async listTools(): Promise<LockedTool[]> {
+  /** The tools that the program takes from the server. */
+  async listTools(): Promise<Listing> {
     const { name: server, only } = this.server;
     try {
-      const tools = (await this.attempt(listAll))
-        // Such a tool can only be started as a background task, which this client does not offer.
-        .filter(({ execution }) => execution?.taskSupport !== "required")
-        .filter(({ name }) => only?.includes(name) ?? true)
-        .toSorted((a, b) => (a.name < b.name ? -1 : 1));
-      const twin = tools.find(({ name }, index) => name === tools[index + 1]?.name);
-      if (twin) throw new Error(`it lists two tools called \`${twin.name}\``);
-      return tools.map((tool) => this.variables.maskValue(lockedForm(tool), true));
+      const { tools, notes } = await this.attempt(({ client }) => listTools(client));
+      const taken = tools.filter(({ name }) => only?.includes(name) ?? true);
+      return { tools: taken.map((tool) => this.variables.maskValue(tool, true)), notes };
     } catch (error) {
       throw new Error(`the MCP server \`${server}\` cannot be used: ${messageOf(error)}`, { cause: error });
     }
   }
 
-  async call(name: string, given: ValueMap, signal?: AbortSignal): Promise<Reply> {
-    const { value, ...rest } = readReply(await this.request(name, given, signal));
+  async call({ name, outputSchema }: LockedTool, given: ValueMap, signal?: AbortSignal): Promise<Reply> {
+    const { value, ...rest } = readReply(await this.request(name, given, signal), outputSchema !== undefined);
     return { ...rest, value: this.variables.maskValue(value) };
   }
 
@@ -62,16 +50,17 @@ export class Connection {
     await Promise.all([...this.retired, last].map(async (session) => await session?.close()));
   }
 
-  private async request(name: string, given: ValueMap, signal?: AbortSignal): Promise<CallToolResult> {
+  private async request(name: string, given: ValueMap, signal?: AbortSignal): Promise<ValueMap> {
     const { timeoutSeconds, maxSeconds } = this.server;
     return await this.attempt(async ({ client }) => {
       // The SDK's `maxTotalTimeout` is looked at only when progress comes, and does not cancel the call.
       const deadline = new AbortController();
       const timer = setTimeout(() => deadline.abort(), timerMs(maxSeconds));
       try {
-        return await client.request(
-          { method: "tools/call", params: { name, arguments: given } },
-          CallToolResultSchema,
+        return await ask(
+          client,
+          "tools/call",
+          { name, arguments: given },
           {
             signal: AbortSignal.any([deadline.signal, ...(signal ? [signal] : [])]),
             timeout: timerMs(timeoutSeconds),
@@ -111,7 +100,7 @@ export class Connection {
   private current(): Promise<Session> {
     const open = async (): Promise<Session> => {
       if (this.isClosed) throw new Error("the run has ended");
-      return await Session.open(this.server.address, this.variables, this.options.sourceFolder ?? "");
+      return await Session.open(this.server.address, this.variables, this.options);
     };
     const renew = (session: Session): Session | Promise<Session> => {
       if (session.isOpen) return session;
@@ -123,40 +112,4 @@ export class Connection {
     };
     return (this.session = this.session?.then(renew, open) ?? open());
   }
-}
-
-/** The SDK's `listTools` gives one page. */
-async function listAll({ client }: Session): Promise<Tool[]> {
-  if (!client.getServerCapabilities()?.tools) return [];
-  const tools: Tool[] = [];
-  const cursors = new Set<string>();
-  for (let cursor: string | undefined; ;) {
-    const page = await client.request({ method: "tools/list", params: { cursor } }, ListToolsResultSchema, {
-      timeout: START_MS,
-    });
-    tools.push(...page.tools);
-    cursor = page.nextCursor;
-    if (!cursor) return tools;
-    if (cursors.has(cursor))
-      throw new Error("its list of tools goes round in a circle: a page's cursor came twice");
-    if (cursors.add(cursor).size >= MOST_PAGES)
-      throw new Error(`its list of tools has over ${MOST_PAGES} pages`);
-  }
-}
-
-/** An absent hint means the worst case, so only those that are true are kept. */
-function lockedForm({ name, description = "", inputSchema, outputSchema, annotations }: Tool): LockedTool {
-  return {
-    name,
-    description,
-    inputSchema: schemaIn(inputSchema),
-    ...(outputSchema && { outputSchema: schemaIn(outputSchema) }),
-    ...(annotations?.readOnlyHint && { readOnlyHint: true }),
-    ...(annotations?.idempotentHint && { idempotentHint: true }),
-  };
-}
-
-/** Some providers refuse a schema that names its dialect. */
-function schemaIn(schema: object): ValueMap {
-  return asMap(JSON.parse(JSON.stringify({ ...schema, $schema: undefined })));
 }

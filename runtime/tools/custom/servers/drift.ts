@@ -1,5 +1,12 @@
-import { isDeepStrictEqual } from "node:util";
-import { isList, isMap, type Value, type ValueMap } from "../../../core/index.js";
+import {
+  isList,
+  isLongInteger,
+  isMap,
+  literally,
+  lookUp,
+  type Value,
+  type ValueMap,
+} from "../../../core/index.js";
 import type { LockedTool } from "../definitions.js";
 
 /** One way in which a server's tool differs from the lock file's. */
@@ -24,6 +31,24 @@ export function describeDrift(drift: readonly Drift[]): string {
   return drift.map(({ tool, change }) => `\n  \`${tool}\` ${change}`).join("");
 }
 
+/** Deep equality, except that the lock files of 0.1.0 hold long integers rounded, and mask more values as `${NAME}`. */
+export function isAsLocked(locked: Value | undefined, live: Value | undefined): boolean {
+  if (isList(locked) && isList(live))
+    return locked.length === live.length && locked.every((item, index) => isAsLocked(item, live[index]));
+  if (isMap(locked) && isMap(live))
+    return Object.keys({ ...locked, ...live }).every((key) =>
+      isAsLocked(lookUp(locked, key), lookUp(live, key)),
+    );
+  if (typeof locked === "string" && typeof live === "string" && locked.includes("${"))
+    return new RegExp(
+      `^${locked
+        .split(/\$\{\w+\}/)
+        .map(literally)
+        .join("\\S+")}$`,
+    ).test(live);
+  return locked === live || (isLongInteger(live) && locked === Number(live));
+}
+
 function changesOf(before: LockedTool | undefined, after: LockedTool | undefined): Change[] {
   if (!before) return [["is new", false]];
   if (!after) return [["is gone", true]];
@@ -39,9 +64,7 @@ function changesOf(before: LockedTool | undefined, after: LockedTool | undefined
   ];
   if (breaking.length > 0) return breaking.map((change) => [change, true]);
   const keys = ["description", "inputSchema", "outputSchema", "readOnlyHint", "idempotentHint"] as const;
-  return keys
-    .filter((key) => !isDeepStrictEqual(before[key], after[key]))
-    .map((key) => [`has a new ${key}`, false]);
+  return keys.filter((key) => !isAsLocked(before[key], after[key])).map((key) => [`has a new ${key}`, false]);
 }
 
 function lostFields(before: ValueMap | undefined, after: ValueMap | undefined, noun: string): string[] {

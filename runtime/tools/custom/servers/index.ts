@@ -4,9 +4,10 @@ import { show, toJson, type ToolResult, type ValueMap } from "../../../core/inde
 import type { OpenToolbox } from "../../toolbox.js";
 import type { LockedServer, ServerTool } from "../definitions.js";
 import { extend, type ToolSource } from "../extend.js";
-import { checkResult } from "../validate.js";
+import { resultProblems } from "../validate.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
 import { describeDrift, driftBetween, type Drift } from "./drift.js";
+import { bareInteger } from "./wire.js";
 
 const EXCERPT_LENGTH = 2000;
 const ADVICE = "Run `spexc lock`, review what it changes, and build again.";
@@ -22,6 +23,7 @@ export function withServers(servers: readonly LockedServer[], base?: OpenToolbox
 /** A model is offered the tools as they were locked, so a server cannot change a request behind the author's back. */
 class ServerTools implements ToolSource<ServerTool> {
   readonly tools: readonly ServerTool[];
+  readonly longInteger = bareInteger;
   private readonly connection: Connection;
   private drift: Promise<readonly Drift[]> | undefined;
 
@@ -37,13 +39,17 @@ class ServerTools implements ToolSource<ServerTool> {
     await (this.drift ??= this.compare(named));
   }
 
-  async call({ locked, returns }: ServerTool, given: ValueMap, signal?: AbortSignal): Promise<ToolResult> {
+  async call(
+    { spec, locked, returns }: ServerTool,
+    given: ValueMap,
+    signal?: AbortSignal,
+  ): Promise<ToolResult> {
     const broken = (await (this.drift ??= this.compare([]))).find(
       ({ tool, breaks }) => breaks && tool === locked.name,
     );
     if (broken) return { error: `not run: since the lock file was written, the tool ${broken.change}` };
 
-    const { value, isError, images } = await this.connection.call(locked.name, given, signal);
+    const { value, isError, images } = await this.connection.call(locked, given, signal);
     const { maxResultLength } = this.server;
     if (isError) return { error: show(value).slice(0, maxResultLength) || "the server gave no reason" };
     const text = typeof value === "string" ? value : toJson(value, { ensureAscii: false });
@@ -53,7 +59,12 @@ class ServerTools implements ToolSource<ServerTool> {
         error: `the tool ran, but its result has ${text.length} characters, and the server's \`max_result_length\` is ${maxResultLength}. It starts: ${excerpt}`,
       };
     }
-    checkResult(returns, value);
+    // The tool has acted, so its result stands. Emitted code checks each part of it where that is used.
+    const problems = resultProblems(returns, value);
+    if (problems)
+      this.options.notify(
+        `warning: the result of \`${spec.name}\` does not fit its output schema: ${problems}`,
+      );
     return images.length > 0 ? { value, images } : { value };
   }
 
@@ -64,7 +75,7 @@ class ServerTools implements ToolSource<ServerTool> {
   private async compare(named: readonly ServerTool[]): Promise<Drift[]> {
     const drift = driftBetween(
       this.tools.map(({ locked }) => locked),
-      await this.connection.listTools(),
+      (await this.connection.listTools()).tools,
     );
     const report = `the MCP server \`${this.server.name}\` no longer matches its lock file:${describeDrift(drift)}\n${ADVICE}`;
     if (drift.some(({ tool, breaks }) => breaks && named.some(({ locked }) => locked.name === tool)))

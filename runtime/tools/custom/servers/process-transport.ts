@@ -3,15 +3,18 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
+import { deserializeMessage, serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import spawn from "cross-spawn";
+import { exactJson } from "../../../core/index.js";
 import { atExit } from "../../../sandbox/at-exit.js";
+import { withBareIntegers } from "./wire.js";
 
 const HAS_GROUPS = process.platform !== "win32";
 /** How long a server is given after the end of its input, and again after SIGTERM. */
 const GRACE_MS = 1000;
+const LONGEST_MESSAGE = 10 * 2 ** 20;
 const LOG_LINES = 8;
 const LOG_LINE_LENGTH = 500;
 
@@ -33,7 +36,8 @@ export class ProcessTransport implements Transport {
   private ended: Promise<unknown> = Promise.resolve();
   private cause?: string;
   private readonly log: string[] = [];
-  private readonly buffer = new ReadBuffer();
+  /** Bytes since the end of the last line. */
+  private unread = 0;
 
   /** `mask` is applied to a line of the log before it is cut short, which could leave half a secret. */
   constructor(
@@ -69,12 +73,13 @@ export class ProcessTransport implements Transport {
       }),
     );
     child.stdin?.on("error", () => {});
-    child.stdout?.on("data", (chunk: Buffer) => this.read(chunk));
+    child.stdout?.on("data", (chunk: Buffer) => this.count(chunk));
+    if (child.stdout) createInterface(child.stdout).on("line", (line) => this.read(line));
     if (child.stderr) createInterface(child.stderr).on("line", (line) => this.remember(line));
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    this.child?.stdin?.write(serializeMessage(message));
+    this.child?.stdin?.write(withBareIntegers(serializeMessage(message)));
   }
 
   async close(): Promise<void> {
@@ -90,24 +95,22 @@ export class ProcessTransport implements Transport {
     await this.ended;
   }
 
-  private read(chunk: Buffer): void {
+  private read(line: string): void {
+    this.unread = 0;
+    let message: JSONRPCMessage;
     try {
-      this.buffer.append(chunk);
+      message = deserializeMessage(exactJson(line));
     } catch {
-      this.cause ??= "sent a message of over 10 MB";
-      return this.signal("SIGKILL");
+      // Many servers print a banner among their messages.
+      return;
     }
-    for (let message = this.next(); message; message = this.next()) this.onmessage?.(message);
+    this.onmessage?.(message);
   }
 
-  private next(): JSONRPCMessage | null {
-    for (;;) {
-      try {
-        return this.buffer.readMessage();
-      } catch {
-        // Many servers print a banner among their messages.
-      }
-    }
+  private count(chunk: Buffer): void {
+    if ((this.unread += chunk.length) <= LONGEST_MESSAGE) return;
+    this.cause ??= "sent a message of over 10 MB";
+    this.signal("SIGKILL");
   }
 
   private remember(line: string): void {

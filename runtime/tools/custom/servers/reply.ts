@@ -1,8 +1,8 @@
-import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/sdk/types.js";
-import type { Value } from "../../../core/index.js";
+import { isList, isMap, mapIn, toJson, type Value, type ValueMap } from "../../../core/index.js";
 
 /** What providers take. Any other image would fail every later request of the step. */
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
+const BASE64 = /^[\w+/]+={0,2}$/;
 const MOST_IMAGES = 8;
 const LONGEST_IMAGE = 7_000_000;
 
@@ -19,11 +19,19 @@ interface Binary {
   readonly data: string;
 }
 
-/** Binary content is never put into text: an image travels beside it, and a note stands for the rest. */
-export function readReply({ content, structuredContent, isError = false }: CallToolResult): Reply {
-  const binaries = content.flatMap((block) => binaryIn(block) ?? []);
+/**
+ * Reads a result of any shape, since the tool has acted by now. Binary content is never put into text:
+ * an image travels beside it, and a note stands for the rest.
+ */
+export function readReply(result: ValueMap, hasOutputSchema: boolean): Reply {
+  const { content = null, structuredContent = null, isError: flag, _meta, ...others } = result;
+  const isError = flag === true || flag === "true";
+  const blocks = isList(content) ? content : content === null ? [] : [content];
+  const binaries = blocks.flatMap((block) => binaryIn(block) ?? []);
   const shown = binaries
-    .filter(({ mimeType, data }) => IMAGE_TYPES.test(mimeType) && data.length <= LONGEST_IMAGE)
+    .filter(
+      ({ mimeType, data }) => IMAGE_TYPES.test(mimeType) && data.length <= LONGEST_IMAGE && BASE64.test(data),
+    )
     .slice(0, MOST_IMAGES);
   const notes = new Map(
     binaries.map(({ mimeType, data }) => {
@@ -34,33 +42,40 @@ export function readReply({ content, structuredContent, isError = false }: CallT
   // Servers repeat their binary content in the structured result.
   const withNotes = (_key: string, item: unknown): unknown =>
     (typeof item === "string" && item !== "" && notes.get(item)) || item;
+  const text = blocks.map((block) => textOf(block, notes)).join("\n");
+  // Some give their result with no wrapper, and some give what their schema promises as JSON text.
+  const isBare = content === null && Object.keys(others).length > 0;
+  const structured = isError ? undefined : (structuredContent ?? (hasOutputSchema ? mapIn(text) : undefined));
   const value: Value =
-    structuredContent && !isError
-      ? JSON.parse(JSON.stringify(structuredContent, withNotes))
-      : content.map((block) => textOf(block, notes)).join("\n");
+    structured === undefined ? (isBare ? others : text) : JSON.parse(JSON.stringify(structured, withNotes));
   return { value, isError, images: shown.map(({ mimeType, data }) => `data:${mimeType};base64,${data}`) };
 }
 
-function binaryIn(block: ContentBlock): Binary | undefined {
-  if (block.type === "image" || block.type === "audio") return block;
-  if (block.type !== "resource" || !("blob" in block.resource)) return undefined;
-  return { mimeType: block.resource.mimeType ?? "application/octet-stream", data: block.resource.blob };
+function binaryIn(block: Value): Binary | undefined {
+  if (!isMap(block)) return undefined;
+  const { resource, type } = block;
+  const [data, mimeType] = isMap(resource)
+    ? [resource["blob"], resource["mimeType"]]
+    : [/^(image|audio|video)$/.test(textIn(type)) ? block["data"] : null, block["mimeType"]];
+  return typeof data === "string"
+    ? { data, mimeType: textIn(mimeType) || "application/octet-stream" }
+    : undefined;
 }
 
-function textOf(block: ContentBlock, notes: ReadonlyMap<string, string>): string {
-  switch (block.type) {
-    case "text":
-      return block.text;
-    case "image":
-    case "audio":
-      return notes.get(block.data) ?? "";
-    case "resource_link": {
-      const address = block.uri.replace(/^(data:[^,]*,).*/s, "$1...");
-      return `[${block.name}](${address})${block.description ? `: ${block.description}` : ""}`;
-    }
-    case "resource":
-      return "text" in block.resource
-        ? block.resource.text
-        : `${block.resource.uri} ${notes.get(block.resource.blob)}`;
+/** A block of an unknown kind is shown as JSON. */
+function textOf(block: Value, notes: ReadonlyMap<string, string>): string {
+  if (!isMap(block)) return textIn(block);
+  const { type, uri, name, description, resource } = block;
+  const source = isMap(resource) ? resource : block;
+  const binary = binaryIn(block);
+  if (binary) return `${textIn(source["uri"])} ${notes.get(binary.data)}`.trim();
+  if (type === "resource_link") {
+    const address = textIn(uri).replace(/^(data:[^,]*,).*/s, "$1...");
+    return `[${textIn(name)}](${address})${description ? `: ${textIn(description)}` : ""}`;
   }
+  return textIn("text" in source ? source["text"] : block);
+}
+
+function textIn(value: Value = null): string {
+  return typeof value === "string" ? value : value === null ? "" : toJson(value, { ensureAscii: false });
 }

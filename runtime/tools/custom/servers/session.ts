@@ -9,9 +9,12 @@ import {
 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { messageOf } from "../../../core/index.js";
+import { fetchIn } from "../../../model/fetch.js";
+import type { ToolboxOptions } from "../../toolbox.js";
 import type { Address } from "../definitions.js";
 import { ProcessTransport } from "./process-transport.js";
 import { asWritten, type Variables } from "./variables.js";
+import { exactFetch } from "./wire.js";
 
 /** `npx` may have to download the server first, so a short `timeout` for calls does not apply to the start. */
 export const START_MS = 120_000;
@@ -29,15 +32,18 @@ export class Session {
     this.client.onclose = () => void (this.isLost = true);
   }
 
-  /** `home` is the entry file's folder. */
-  static async open(address: Address, variables: Variables, home: string): Promise<Session> {
-    if (address.kind === "stdio") return await Session.start(address, variables, home);
+  static async open(
+    address: Address,
+    variables: Variables,
+    { env, sourceFolder = "" }: Pick<ToolboxOptions, "env" | "sourceFolder">,
+  ): Promise<Session> {
+    if (address.kind === "stdio") return await Session.start(address, variables, sourceFolder);
     const written = variables.expand(address.url);
     if (!/^https?:\/\//i.test(written) || !URL.canParse(written))
       throw new Error(`${asWritten(address.url)} is not an http or https URL`);
     const [url, options] = [
       new URL(written),
-      { requestInit: { headers: variables.expandAll(address.headers) } },
+      { requestInit: { headers: variables.expandAll(address.headers) }, fetch: exactFetch(fetchIn(env)) },
     ];
     try {
       return await new Session(new StreamableHTTPClientTransport(url, options)).connect();
@@ -49,6 +55,7 @@ export class Session {
     }
   }
 
+  /** `home` is the entry file's folder. */
   private static async start(
     address: Address & { kind: "stdio" },
     variables: Variables,
@@ -89,7 +96,7 @@ export class Session {
   explain(error: unknown): string {
     if (statusOf(error) > 0)
       return `HTTP ${statusOf(error)}: ${messageOf(error).replace(/^.*?endpoint: /, "")}`;
-    if (error instanceof TypeError && error.cause) return `${error.message}: ${messageOf(error.cause)}`;
+    if (error instanceof AggregateError) return messageOf(error.errors[0]);
     return (this.transport instanceof ProcessTransport && this.transport.epitaph) || messageOf(error);
   }
 

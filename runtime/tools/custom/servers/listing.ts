@@ -1,0 +1,101 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import { ErrorCode, McpError, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { isList, isMap, mapIn, type Value, type ValueMap } from "../../../core/index.js";
+import { isDeeperThan, type LockedTool } from "../definitions.js";
+import { START_MS } from "./session.js";
+
+// The SDK refuses a whole list for one tool that departs from the protocol, so each tool is read here.
+
+const MOST_PAGES = 1000;
+const NO_SUCH_METHOD: number = ErrorCode.MethodNotFound;
+/** Schemas are walked by recursion, here and by providers. */
+const DEEPEST_SCHEMA = 150;
+
+export interface Listing {
+  /** In the order of their names. */
+  readonly tools: readonly LockedTool[];
+  /** What the author should know about the list, each as a clause. */
+  readonly notes: readonly string[];
+}
+
+export async function listTools(client: Client): Promise<Listing> {
+  const notes: string[] = [];
+  const tools = new Map<string, LockedTool>();
+  for (const entry of await entriesOf(client, notes)) {
+    const tool = lockedForm(isMap(entry) ? entry : {});
+    if (typeof tool === "string") {
+      notes.push(tool);
+      continue;
+    }
+    const first = tools.get(tool.name);
+    if (!first) tools.set(tool.name, tool);
+    else if (!isDeepStrictEqual(first, tool)) {
+      // A call may reach either, so neither one's hints can be trusted.
+      const { readOnlyHint: _readOnly, idempotentHint: _idempotent, ...rest } = first;
+      tools.set(tool.name, rest);
+      notes.push(`it lists two tools called \`${tool.name}\`; the first is taken`);
+    }
+  }
+  return { tools: [...tools.values()].toSorted((a, b) => (a.name < b.name ? -1 : 1)), notes };
+}
+
+async function entriesOf(client: Client, notes: string[]): Promise<Value[]> {
+  const entries: Value[] = [];
+  const cursors = new Set<Value | undefined>();
+  for (let cursor: Value | undefined; cursors.size < MOST_PAGES;) {
+    cursors.add(cursor);
+    const { tools, nextCursor } = await ask(client, "tools/list", cursor ? { cursor } : {}, {
+      timeout: START_MS,
+    }).catch((error: unknown): ValueMap => {
+      if (!cursor && error instanceof McpError && error.code === NO_SUCH_METHOD) return {};
+      throw error;
+    });
+    if (isList(tools)) entries.push(...tools);
+    cursor = nextCursor;
+    if (!cursor) return entries;
+    if (cursors.has(cursor)) {
+      notes.push("a page's cursor came twice, so its list of tools was read only that far");
+      return entries;
+    }
+  }
+  throw new Error(`its list of tools has over ${MOST_PAGES} pages`);
+}
+
+/** The result of a request as the server sent it. */
+export async function ask(
+  client: Client,
+  method: string,
+  params: ValueMap,
+  options: RequestOptions,
+): Promise<ValueMap> {
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It was parsed from JSON.
+  return (await client.request({ method, params }, ResultSchema, options)) as ValueMap;
+}
+
+/** The tool as the lock file records it, or why it is left out. An absent hint means the worst case. */
+function lockedForm(entry: ValueMap): LockedTool | string {
+  const { name, description, inputSchema, outputSchema, annotations, execution } = entry;
+  if (typeof name !== "string" || name === "") return "a tool with no name is left out";
+  if (isMap(execution) && execution["taskSupport"] === "required")
+    return `\`${name}\` is left out, since it runs only as a background task`;
+  const [input = { type: "object" }, output] = [inputSchema, outputSchema].map(schemaIn);
+  if (isDeeperThan([input, output], DEEPEST_SCHEMA))
+    return `\`${name}\` is left out, since its schema is nested more than ${DEEPEST_SCHEMA} deep`;
+  const hints = isMap(annotations) ? annotations : {};
+  return {
+    name,
+    description: typeof description === "string" ? description : "",
+    inputSchema: input,
+    ...(output && { outputSchema: output }),
+    ...(hints["readOnlyHint"] === true && { readOnlyHint: true }),
+    ...(hints["idempotentHint"] === true && { idempotentHint: true }),
+  };
+}
+
+/** Some servers send a schema as JSON text. Its dialect is not recorded. */
+function schemaIn(written: Value = null): ValueMap | undefined {
+  const schema = mapIn(written);
+  return schema && Object.fromEntries(Object.entries(schema).filter(([keyword]) => keyword !== "$schema"));
+}
