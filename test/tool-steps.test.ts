@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { chatbot, flow } from "./chat/support.js";
 import { project, workflow } from "./support/project.js";
 
 const tool = (name, given, rest = {}) => ({ tool: { name, arguments: given, save_as: "r", ...rest } });
@@ -90,4 +91,21 @@ test("a failure of one item fails the step, unless the program reads the items' 
   });
   const failed = set("n", "[each['file_path'] for each in {{r.results}} if 'error' in each]");
   expect((await run(context, [...steps, failed, { return: "n" }])).result).toEqual(["gone.txt"]);
+});
+
+test("a chatbot's `call` gets the whole output, and fails on an exit code that nothing reads", async (context) => {
+  const steps = (text, reply) => [
+    "user",
+    { call: "shell_run", args: { text } },
+    { if: "shell_run.error", then: [{ bot: "Failed" }], else: [{ bot: reply }] },
+  ];
+  const said = async (...given) =>
+    (
+      await (
+        await chatbot(context, { main: flow(steps(...given)) })
+      ).talk(["Go"], undefined, { args: ["--sandbox", "none"] })
+    ).said.flat();
+  expect((await said("seq 5000", "${shell_run.output}"))[0].trim().split("\n")).toHaveLength(5000);
+  expect(await said("exit 3", "Done")).toEqual(["Failed"]);
+  expect(await said("exit 3", "Code ${shell_run.returncode}")).toEqual(["Code 3"]);
 });

@@ -54,7 +54,7 @@ export const CONFIG = z.strictObject({
   model_kwargs: optional(map, "Further fields for each request."),
   max_tool_calls_per_step: optional(
     number,
-    "The most model requests in one step's tool loop. 10 if left out.",
+    "The most model requests in one step's tool loop. If left out, a step that needs more than 10 fails.",
   ),
   max_tokens_per_step: optional(number, "Output tokens after which a step's tool loop must end."),
   context_threshold: optional(
@@ -248,7 +248,7 @@ export const STEPS = {
   while: z.strictObject({
     condition: required(text, "Tested before each round."),
     steps: required(steps, "One round."),
-    max_iterations: optional(count, "The most rounds. 25 if left out."),
+    max_iterations: optional(count, "The most rounds. If left out, a loop that needs more than 25 fails."),
     ...BLOCK,
   }),
   for_each: z.strictObject({

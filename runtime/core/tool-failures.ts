@@ -27,12 +27,24 @@ export function failureIn(tool: string, result: Value): string | undefined {
   const report = lookUp(FAILURE_REPORTS, tool);
   if (!report || !isMap(result)) return undefined;
   const items = report.lists?.flatMap((name) => [result[name]].filter(isList).flat()) ?? [result];
-  const failures = items.filter(isMap).filter(({ error }) => error !== undefined);
+  const failures = items.filter(isMap).filter((item) => item["error"] ?? exitCodeIn(item));
   if (failures.length === 0) return undefined;
   return `${failures.map(describeFailure).join("; ")}\nTo go on after this, read the result's \`${report.fields[0]}\` in the program.`;
 }
 
-function describeFailure({ error = "", url, file_path, output, stdout = "", stderr }: ValueMap): string {
+function exitCodeIn({ returncode, return_code }: ValueMap): Value {
+  return returncode ?? return_code ?? 0;
+}
+
+function describeFailure(item: ValueMap): string {
+  const {
+    error = `exited with code ${show(exitCodeIn(item))}`,
+    url,
+    file_path,
+    output,
+    stdout = "",
+    stderr,
+  } = item;
   const printed = show(output ?? (stderr || stdout)).trim();
   const subject = url ?? file_path;
   const end = printed.slice(-SHOWN_CHARACTERS).replace(/^\p{Surrogate}/u, "");

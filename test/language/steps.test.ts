@@ -193,7 +193,9 @@ describe("failures", () => {
     const down = (limit) =>
       `parameters: {n: 0${limit}}\nworkflow:\n  - if: {condition: n == 0, then: [{return: n}]}\n  - set_variable: {name: m, value: "{{n}} - 1"}\n  - call: {module: workflow.yaml, parameters: {n: "{{m}}"}}`;
     expect((await run(down(""), { inputs: { n: 10 } })).result).toBe(0);
-    expect((await run(down(""), { inputs: { n: 11 } })).error).toBe("modules are nested more than 10 deep");
+    expect((await run(down(""), { inputs: { n: 11 } })).error).toMatch(
+      /nested more than 10 deep.*recursion_max_depth/,
+    );
     expect((await run(down(", recursion_max_depth: 20"), { inputs: { n: 11 } })).result).toBe(0);
   });
 });

@@ -103,10 +103,12 @@ describe.concurrent("a budget", () => {
   });
 
   test("of dollars uses the price table", async (context) => {
-    // Each call is 10 tokens in at $0.40 a million and 5 out at $1.60.
-    const run = await runner(context, chain("a", "b", "c"), { config: { budget: { usd: "${LIMIT}" } } });
-    const { code, usage } = await run.start([], { env: { LIMIT: "0.000024" } });
-    expect([code, usage.calls, usage.usd]).toEqual([3, 2, expect.closeTo(0.000024, 9)]);
+    // Each call is 10 tokens in at $0.75 a million and 5 out at $4.50.
+    const run = await runner(context, chain("a", "b", "c"), {
+      config: { model: "gpt-5.4-mini", budget: { usd: "${LIMIT}" } },
+    });
+    const { code, usage } = await run.start([], { env: { LIMIT: "0.00006" } });
+    expect([code, usage.calls, usage.usd]).toEqual([3, 2, expect.closeTo(0.00006, 9)]);
   });
 
   test("of time ends a call that hangs", async (context) => {

@@ -105,7 +105,7 @@ function worldOf(whole, kept, original) {
   const describe = (entry) =>
     entry.kind === "model"
       ? `${keyOf(entry)} ${JSON.stringify(entry.request.messages)}`
-      : toJson(entry.request);
+      : toJson({ name: entry.request.name, arguments: entry.request.arguments });
   const due = [...later.filter(({ kind }) => kind === "model"), ...tools].map(describe);
   const made: string[] = [];
 
@@ -127,9 +127,9 @@ function worldOf(whole, kept, original) {
     async close() {},
     list: async () => whole.effects.get("#toolbox")?.result ?? [],
     async call(request) {
-      const index = tools.findIndex((entry) => describe(entry) === toJson(request));
+      const index = tools.findIndex((entry) => describe(entry) === describe({ request }));
       if (index < 0 && failures.size > 0) throw [...failures.values()][0];
-      made.push(toJson(request));
+      made.push(describe({ request }));
       return tools.splice(index, 1)[0].result;
     },
   };

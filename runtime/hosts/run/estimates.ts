@@ -9,6 +9,9 @@ const LONGEST_OUTPUT = 128_000;
 /** A few short replies say little about the next one, so what a step has written counts with a margin. */
 const OUTPUT_MARGIN = { factor: 2, least: 4096 };
 
+/** No model's output costs more than this many times its input. */
+const OUTPUT_PRICE_RATIO = 10;
+
 /** A call that a budget pays for. */
 export interface PaidCall {
   /** The same for the calls of one step in all the iterations of a fan-out. */
@@ -71,7 +74,9 @@ export class Estimates {
     const tokens = input + output;
     if (!needsPrice) return { calls: 1, tokens, usd: 0 };
     // A reseller has no listed price, and says in each reply what it charged.
-    const usd = this.model.priceOf?.(target, { input, output }) ?? tokens * (seen?.usdPerToken ?? Infinity);
+    const usd =
+      this.model.priceOf?.(target, { input, output }) ??
+      (input + output * OUTPUT_PRICE_RATIO) * (seen?.usdPerToken ?? Infinity);
     return { calls: 1, tokens, usd: Math.max(usd, seen?.usd ?? 0) };
   }
 
