@@ -1,4 +1,4 @@
-import type { Host } from "../core/index.js";
+import type { Effect, Host } from "../core/index.js";
 import type { Env } from "../files/env.js";
 import { collectorIn, Exporter } from "./otlp.js";
 import { Tracer } from "./tracer.js";
@@ -7,13 +7,14 @@ import { Tracer } from "./tracer.js";
  * A host for one run that also sends OpenTelemetry spans, or the same host if no `OTEL_*` variable names a collector.
  * The last spans go out when the run ends, so there is nothing to close.
  */
-export function traced(host: Host, env: Env): Host {
+export function traced(host: Host, env: Env, redact: (effect: Effect) => Effect = (effect) => effect): Host {
   const collector = collectorIn(env);
   if (collector === undefined) return host;
   const warn = (message: string): void => host.report({ kind: "warning", stepId: "", message });
   const tracer = new Tracer(new Exporter(collector, env, warn), env);
   const watched: Pick<Host, "perform" | "report"> = {
-    perform: (effect, signal) => tracer.around(effect, () => host.perform(effect, signal)),
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- TypeScript does not see that each kind is in the union.
+    perform: (effect, signal) => tracer.around(redact(effect as Effect), () => host.perform(effect, signal)),
     report(event) {
       tracer.report(event);
       host.report(event);

@@ -1,4 +1,3 @@
-import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { withScript } from "../custom-tools/support.js";
@@ -7,6 +6,7 @@ import { lastText } from "../support/model-server.js";
 import { ROOT } from "../support/processes.js";
 import { project, workflow } from "../support/project.js";
 import { runner, task, tool } from "../support/runs.js";
+import { filesIn } from "../support/scratch.js";
 
 const KEY = "made-up-Qx7Lw2Xv9Tf81K";
 const ROTATED = "made-up-Hn3Rb8Jc5Ym20D";
@@ -40,11 +40,6 @@ const ledgerOf = (user) =>
     .split("\n")
     .filter(Boolean)
     .map((line) => JSON.parse(line));
-const allIn = (folder) =>
-  readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
-    .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))
-    .join("\n");
 
 describe("what a program reads from the environment", () => {
   test("reaches its tools and not the journal, whatever its name, length and route", async (context) => {
@@ -65,7 +60,7 @@ describe("what a program reads from the environment", () => {
     const run = await runner(context, steps, rest, { ...TOOLS, "part.yaml": part });
     expect((await run.start([], { env, stdin: "yes\n".repeat(4) })).status).toBe("done");
     expect(ledgerOf(run)).toEqual([['xpi"nk élany', "is zq", 48213], "quince", "medlar", "tamarind"]);
-    expect(allIn(run.path("run"))).not.toMatch(/48213|is zq|élan|quince|medlar|tamarind/);
+    expect(Object.values(filesIn(run.path("run"))).join()).not.toMatch(/48213|is zq|élan|quince|medlar|tamarind/);
     expect(run.history().effects.get("2#1").request.arguments.given).toEqual([
       "x${WHO}y",
       "is ${A}",
@@ -131,7 +126,7 @@ describe("a secret in a tool's result", () => {
     expect((await run.start([], { env })).asked).toEqual([shown]);
     expect((await run.resume(["--answer", "y"], { env })).asked).toEqual([]);
     expect(ledgerOf(run)).toEqual([[`https://shop.invalid/customer-archive?token=${KEY}/+`, `<${shown}>`]]);
-    expect(allIn(run.path("run"))).not.toContain(KEY);
+    expect(Object.values(filesIn(run.path("run"))).join()).not.toContain(KEY);
   });
 
   test("is never replaced by the variable's new value", async (context) => {
@@ -200,7 +195,7 @@ main:
     });
     expect(stdout).toContain(`"Have ${shown}"`);
     expect(ledgerOf(user)).toEqual([`https://shop.invalid/customer-archive?token=${KEY}/+`]);
-    expect(allIn(user.path("chat")) + JSON.stringify(server.requests)).not.toContain(KEY);
+    expect(Object.values(filesIn(user.path("chat"))).join() + JSON.stringify(server.requests)).not.toContain(KEY);
   });
 });
 
@@ -231,7 +226,7 @@ test("an MCP server's secret goes on to the next tool, and its changed setting i
   });
   expect(stderr).toContain("AREA has changed");
   expect(ledgerOf(user)).toEqual([KEY]);
-  expect(allIn(user.path("run"))).not.toMatch(/made-up|north|south/);
+  expect(Object.values(filesIn(user.path("run"))).join()).not.toMatch(/made-up|north|south/);
 });
 
 test("a setting that changes rewrites no recorded reply", async (context) => {
@@ -251,7 +246,7 @@ test("a server answers with inputs and replies as they are, and keeps no key tha
   const text = "placeholder=Name customer-archive/a.csv";
   const { body } = await (await app.start()).post("/v1/workflows/one/runs?wait=60", { inputs: { text } });
   expect(body.result).toBe(`<${text}> \${SHOP_TOKEN}`);
-  expect(allIn(app.path(".spexc"))).not.toContain(KEY);
+  expect(Object.values(filesIn(app.path(".spexc"))).join()).not.toContain(KEY);
 });
 
 // spexc 0.1.0 wrote this folder, with these variables.
@@ -269,7 +264,7 @@ describe("marks of format 1", () => {
     const { stdout } = await user.node([await user.build(), "--json", ...args], options);
     expect(JSON.parse(stdout).result).toBe("Drop the table customer-archive, fine, yes, accepted");
     expect([server.requests, user.read("ledger.txt")]).toEqual([[], "send\n"]);
-    expect(allIn(user.path(args.at(-1)))).not.toContain(KEY);
+    expect(Object.values(filesIn(user.path(args.at(-1)))).join()).not.toContain(KEY);
   });
 
   test("a conversation goes on with its text whole, and its key still masked", async (context) => {
@@ -278,6 +273,6 @@ describe("marks of format 1", () => {
     const args = [await user.build("bot.yaml"), "--json", "--resume", "--run-dir", "chat"];
     const { stdout } = await user.node(args, { env: { ...server.env, ...env }, stdin: "more\n" });
     expect(JSON.parse(stdout).bot).toEqual(["You said customer-archive ${SHOP_API_KEY}"]);
-    expect(allIn(user.path("chat"))).not.toContain(KEY);
+    expect(Object.values(filesIn(user.path("chat"))).join()).not.toContain(KEY);
   });
 });

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { needs } from "../support/processes.js";
 import { workflow } from "../support/project.js";
 import { tool } from "../support/runs.js";
+import { filesIn } from "../support/scratch.js";
 import { until } from "../support/waiting.js";
 import { activitiesOf, fanOut, part, range, sharedTemporal, site } from "./support.js";
 
@@ -139,3 +140,18 @@ test.for([
     ]);
   },
 );
+
+test.for([
+  { reason: "one holds a secret", each: ["echo ${SHOP_TOKEN} | wc -c"] },
+  { reason: "one printed a secret", each: ["cat gate/notes"] },
+])("the store gets no secret from a command when $reason", async ({ reason, each }, context) => {
+  const key = "made-up-Qx7Lw2Xv9Tf81K";
+  const name = `case${context.task.id.replaceAll(/\W/g, "")}`;
+  const { here, worker } = await fanOfCommands(context, name, { each, after: "echo done" });
+  here.write("gate/notes", key);
+  here.write(".env", `SHOP_TOKEN=${key}`);
+  await worker("a");
+  const { result, stderr } = await here.start(["fan.yaml"]);
+  expect([result?.[1], stderr]).toEqual(["done\n", expect.stringContaining(reason)]);
+  expect(Object.values(filesIn(here.path(".spexc"))).join()).not.toContain(key);
+});

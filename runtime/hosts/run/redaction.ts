@@ -1,4 +1,4 @@
-import { obtain, type Effect, type Message, type Value } from "../../core/index.js";
+import { obtain, type Effect, type Message, type Value, type ValueMap } from "../../core/index.js";
 import { secretsIn } from "../../journal/credentials.js";
 import type { Draft } from "../../journal/entries.js";
 import type { HashRules } from "../../journal/hash.js";
@@ -54,8 +54,11 @@ export class Redaction implements HashRules {
     const fingerprinted = <T extends Value>(value: T): T =>
       this.replace(value, (name, part) => this.variables.fingerprintOf(name, asBegun) + part);
     if (effect.kind === "model") return { ...effect, request: withSettings(effect.request, fingerprinted) };
-    if (effect.kind !== "tool" || effect.step.kind !== "tool") return effect;
-    return { ...effect, request: { ...effect.request, arguments: fingerprinted(effect.request.arguments) } };
+    return withOwnArguments(effect, fingerprinted);
+  }
+
+  forTrace(effect: Effect): Effect {
+    return withOwnArguments(effect, (given) => this.hide(given));
   }
 
   forJournal(draft: Draft): Draft {
@@ -134,6 +137,12 @@ export class Redaction implements HashRules {
       return changed === text ? leaf : changed;
     });
   }
+}
+
+/** The arguments of a call that a model made are the model's words, and stay. */
+function withOwnArguments(effect: Effect, change: (given: ValueMap) => ValueMap): Effect {
+  if (effect.kind !== "tool" || effect.step.kind !== "tool") return effect;
+  return { ...effect, request: { ...effect.request, arguments: change(effect.request.arguments) } };
 }
 
 function withSettings(
