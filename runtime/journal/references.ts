@@ -1,17 +1,29 @@
-/** `${NAME}` stands for a variable's value. `${NAME#digest}` also says which value, and only that form is ever filled in. */
+/** The texts that stand for a variable's value. */
 
 import { createHmac, scryptSync } from "node:crypto";
 import { obtain, type Value } from "../core/index.js";
 import { mapTexts } from "./search.js";
 
-export const WITH_DIGEST = /\$\{([\w.-]+)#([\da-f]{12})\}/g;
+export const FILLABLE = /<([\w.-]+)#([\da-f]{12})>/g;
+const WITH_DIGEST = new RegExp(`${FILLABLE.source}|@([\\w.-]+):[\\da-f]{12}@`, "g");
 
 const SCRYPT = { N: 2 ** 12 };
 const MOST_REMEMBERED = 10_000;
 const remembered = new Map<string, string>();
 
-export function reference(name: string, digest?: string): string {
-  return digest === undefined ? `\${${name}}` : `\${${name}#${digest}}`;
+/** What models and people see. It is never filled in. */
+export function reference(name: string): string {
+  return `\${${name}}`;
+}
+
+/** A mask that says which value it hid. In a command it gets quotes, and no character of it is escaped. */
+export function fillable(name: string, digest: string): string {
+  return `<${name}#${digest}>`;
+}
+
+/** Counts for a value in a hash, and replaces one that is unset offline. In a command it is a plain word. */
+export function standIn(name: string, digest: string = "0".repeat(12)): string {
+  return `@${name}:${digest}@`;
 }
 
 /** Salted with the run's id, which a replay inherits. A value that could be guessed gets a hash that is slow to compute. */
@@ -25,5 +37,5 @@ export function digestOf(runId: string, name: string, value: string): string {
 
 /** For models and people. Neither ever sees a digest, so no reply or answer can ask for a secret. */
 export function withoutDigests<T extends Value>(value: T): T {
-  return mapTexts(value, (text) => text.replace(WITH_DIGEST, (_, name: string) => reference(name)));
+  return mapTexts(value, (text) => text.replace(WITH_DIGEST, (_, masked?: string, __?: string, unset?: string) => reference(masked ?? unset ?? "")));
 }

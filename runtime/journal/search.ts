@@ -34,7 +34,7 @@ export class Search {
   }
 }
 
-/** The text itself, then the forms that it takes in JSON, a URL, HTML, a shell command and base64. */
+/** The text itself, then the forms that it takes in JSON, a URL, HTML, code and base64. */
 export function spellingsOf(text: string): string[] {
   const bytes = Buffer.from(text);
   const wellFormed = bytes.toString();
@@ -61,6 +61,7 @@ export function spellingsOf(text: string): string[] {
     ...inUrls.map((each) => each.replace(/%[\dA-F]{2}/g, (escape) => escape.toLowerCase())),
     text.replace(/[&<>"]/g, (each) => HTML[each] ?? each),
     text.replaceAll("'", "'\\''"),
+    ...[/["$\\`]/g, /[$\\`]/g, /['\\]/g].map((special) => text.replace(special, "\\$&")),
     ...(bytes.length < SHORTEST_ENCODED ? [] : [bytes.toString("hex"), ...inBase64(bytes)]),
   ];
   return [...new Set(spellings)].filter(Boolean);

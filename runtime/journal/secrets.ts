@@ -1,7 +1,7 @@
 import { obtain, type Value } from "../core/index.js";
 import type { Env } from "../files/env.js";
 import { namesCredential, secretsIn } from "./credentials.js";
-import { digestOf, reference, WITH_DIGEST } from "./references.js";
+import { digestOf, FILLABLE, fillable, reference } from "./references.js";
 import { mapTexts, Search, spellingsOf } from "./search.js";
 
 /** The secrets in an environment, which are masked in text that comes back from a tool or a provider. */
@@ -37,7 +37,7 @@ export class Secrets {
   /** Puts `${NAME}` in place of each secret. With a run's id, the masks carry digests, so that `fill` can undo them. */
   mask(text: string, runId?: string): string {
     return this.replace(text, (name, found) =>
-      reference(name, runId === undefined ? undefined : digestOf(runId, name, found)),
+      runId === undefined ? reference(name) : fillable(name, digestOf(runId, name, found)),
     );
   }
 
@@ -60,12 +60,16 @@ export class Secrets {
     return isFound;
   }
 
-  /** Throws if the environment no longer has what a mask hid. */
-  fill(text: string, runId: string): string {
-    return text.replace(WITH_DIGEST, (_, name: string, digest: string) => {
+  /** Throws if the environment no longer has what a mask hid, or if that would need an escape in the code around it. */
+  fill(text: string, runId: string, isCode: boolean = false): string {
+    return text.replace(FILLABLE, (_, name: string, digest: string) => {
       const hidden = this.of(name)
         .flatMap(spellingsOf)
         .find((spelling) => digestOf(runId, name, spelling) === digest);
+      if (isCode && hidden !== undefined && /['"`$\\{}\n]/.test(hidden))
+        throw new Error(
+          `an earlier tool's result holds the value of ${name}, which has characters that code would act on. Write ${reference(name)} in the command instead`,
+        );
       if (hidden !== undefined) return hidden;
       throw new Error(
         `its arguments hold the value that ${name} had when an earlier tool returned it. Set ${name} to that value again, or start a new run`,

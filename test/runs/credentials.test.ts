@@ -76,7 +76,7 @@ test("a secret is masked in each usual encoding, and a mask is filled in only wi
       const secrets = new Secrets({ SHOP_TOKEN: secret });
       const text = `<${encode(secret)}> \${SHOP_TOKEN}`;
       const masked = secrets.mask(text, "run");
-      expect(masked).toMatch(/^<.{0,8}\$\{SHOP_TOKEN#\w{12}\}.{0,6}> \$\{SHOP_TOKEN\}$/);
+      expect(masked).toMatch(/^<.{0,8}<SHOP_TOKEN#\w{12}>.{0,6}> \$\{SHOP_TOKEN\}$/);
       expect(secrets.fill(masked, "run")).toBe(text);
       expect(() => new Secrets({ SHOP_TOKEN: "another-one" }).fill(masked, "run")).toThrow("Set SHOP_TOKEN");
     }),

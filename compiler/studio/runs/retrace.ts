@@ -116,7 +116,7 @@ class Retracer implements Host {
 
   /** A secret, or a setting that has changed since, reads as the journal shows it. */
   env(name: string): string | undefined {
-    return this.history.variables.has(name) ? this.variables.optionalEnv(name) : reference(name);
+    return this.history.variables.has(name) ? (withoutDigests(this.variables.optionalEnv(name) ?? null) ?? undefined) : reference(name);
   }
 
   contextWindow(model: string): number {
@@ -149,7 +149,8 @@ class Retracer implements Host {
   private gistOf(effect: Effect | EffectEntry): string {
     return withoutDigests(
       effect.kind === "tool"
-        ? toJson([effect.request.name, this.redaction.hide(effect.request.arguments)])
+        ? // In a command, a reference gets other quotes and escapes than its value did.
+          toJson([effect.request.name, this.redaction.hide(effect.request.arguments)]).replace(/['\\]/g, "")
         : promptOf(effect),
     );
   }

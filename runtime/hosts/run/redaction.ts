@@ -2,7 +2,7 @@ import { obtain, type Effect, type Message, type Value, type ValueMap } from "..
 import { secretsIn } from "../../journal/credentials.js";
 import type { Draft } from "../../journal/entries.js";
 import type { HashRules } from "../../journal/hash.js";
-import { reference, WITH_DIGEST, withoutDigests } from "../../journal/references.js";
+import { reference, withoutDigests } from "../../journal/references.js";
 import { mapLeaves, mapTexts, Search } from "../../journal/search.js";
 import type { Secrets } from "../../journal/secrets.js";
 import type { Variables } from "./variables.js";
@@ -98,9 +98,8 @@ export class Redaction implements HashRules {
   private show(message: Message): Message {
     if (typeof message.content !== "string" || message.role === "assistant") return message;
     if (message.role !== "tool") this.publishIn(message.content);
-    return message.content.search(WITH_DIGEST) < 0
-      ? message
-      : { ...message, content: withoutDigests(message.content) };
+    const content = withoutDigests(message.content);
+    return content === message.content ? message : { ...message, content };
   }
 
   private publishIn(prompt: string): void {

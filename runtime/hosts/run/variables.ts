@@ -2,7 +2,7 @@ import { RUN_VARIABLES, unset, type Definition, type Environment } from "../../c
 import type { Env } from "../../files/env.js";
 import type { Variable } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
-import { digestOf, reference } from "../../journal/references.js";
+import { digestOf, standIn } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 import type { Server, Setting } from "../../tools/custom/definitions.js";
 
@@ -190,5 +190,5 @@ export class Variables implements Environment {
 }
 
 function fingerprint({ name, digest, mayChange, address }: Variable): string {
-  return reference(name, mayChange ? address : digest);
+  return standIn(name, mayChange ? address : digest);
 }
