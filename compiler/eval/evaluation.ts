@@ -154,7 +154,7 @@ function keyFor(
   ];
   const json = JSON.stringify(parts);
   // Secrets count by name, so that an evaluation goes on after one is rotated.
-  const key = shortHash(marking(secrets.names, secrets.env)(json));
+  const key = shortHash(secrets.mask(json));
   const former = shortHash(marking(formerKeysIn(secrets.env, definition.keys), secrets.env)(json));
   return former !== key && existsSync(folderOf(former)) ? former : key;
 }

@@ -37,5 +37,9 @@ export function digestOf(runId: string, name: string, value: string): string {
 
 /** For models and people. Neither ever sees a digest, so no reply or answer can ask for a secret. */
 export function withoutDigests<T extends Value>(value: T): T {
-  return mapTexts(value, (text) => text.replace(WITH_DIGEST, (_, masked?: string, __?: string, unset?: string) => reference(masked ?? unset ?? "")));
+  return mapTexts(value, (text) =>
+    text.replace(WITH_DIGEST, (_, masked?: string, __?: string, unset?: string) =>
+      reference(masked ?? unset ?? ""),
+    ),
+  );
 }

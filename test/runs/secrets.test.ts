@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { withScript } from "../custom-tools/support.js";
 import { deployment } from "../server/support.js";
 import { lastText } from "../support/model-server.js";
-import { ROOT } from "../support/processes.js";
+import { needs, ROOT } from "../support/processes.js";
 import { project, workflow } from "../support/project.js";
 import { runner, task, tool } from "../support/runs.js";
 import { filesIn } from "../support/scratch.js";
@@ -60,7 +60,9 @@ describe("what a program reads from the environment", () => {
     const run = await runner(context, steps, rest, { ...TOOLS, "part.yaml": part });
     expect((await run.start([], { env, stdin: "yes\n".repeat(4) })).status).toBe("done");
     expect(ledgerOf(run)).toEqual([['xpi"nk élany', "is zq", 48213], "quince", "medlar", "tamarind"]);
-    expect(Object.values(filesIn(run.path("run"))).join()).not.toMatch(/48213|is zq|élan|quince|medlar|tamarind/);
+    expect(Object.values(filesIn(run.path("run"))).join()).not.toMatch(
+      /48213|is zq|élan|quince|medlar|tamarind/,
+    );
     expect(run.history().effects.get("2#1").request.arguments.given).toEqual([
       "x${WHO}y",
       "is ${A}",
@@ -129,6 +131,19 @@ describe("a secret in a tool's result", () => {
     expect(Object.values(filesIn(run.path("run"))).join()).not.toContain(KEY);
   });
 
+  test("is data in a later command, as is a variable, whatever the quotes", async (context) => {
+    needs(context, "bwrap");
+    const text = `printf '%s\\n' {{url}} "{{url}}" "\${DB_PASS}" \${DB_PASS} | wc -c`;
+    const run = await runner(context, [steps[0], tool("shell_run", { text })], WITH_TOOLS, TOOLS);
+    const given = { ...env, SHOP_TOKEN: `${KEY}&#`, DB_PASS: `pa$s"w'quince` };
+    const link = shown.replace("${SHOP_TOKEN}", given.SHOP_TOKEN);
+    const { result } = await run.start([], { env: given });
+    expect(Number(result.output)).toBe(2 * (link.length + given.DB_PASS.length + 2));
+    expect(run.journal()).not.toMatch(/made-up|quince/);
+    const refused = await run.start([], { env: { ...given, SHOP_TOKEN: `${KEY}'` }, runDir: "other" });
+    expect(refused.stderr).toContain("Write ${SHOP_TOKEN} in the command");
+  });
+
   test("is never replaced by the variable's new value", async (context) => {
     const run = await runner(context, steps, WITH_TOOLS, TOOLS);
     await run.start([], { env });
@@ -195,7 +210,9 @@ main:
     });
     expect(stdout).toContain(`"Have ${shown}"`);
     expect(ledgerOf(user)).toEqual([`https://shop.invalid/customer-archive?token=${KEY}/+`]);
-    expect(Object.values(filesIn(user.path("chat"))).join() + JSON.stringify(server.requests)).not.toContain(KEY);
+    expect(Object.values(filesIn(user.path("chat"))).join() + JSON.stringify(server.requests)).not.toContain(
+      KEY,
+    );
   });
 });
 

@@ -116,7 +116,9 @@ class Retracer implements Host {
 
   /** A secret, or a setting that has changed since, reads as the journal shows it. */
   env(name: string): string | undefined {
-    return this.history.variables.has(name) ? (withoutDigests(this.variables.optionalEnv(name) ?? null) ?? undefined) : reference(name);
+    return this.history.variables.has(name)
+      ? (withoutDigests(this.variables.optionalEnv(name) ?? null) ?? undefined)
+      : reference(name);
   }
 
   contextWindow(model: string): number {

@@ -6,6 +6,8 @@ import type { Secrets } from "../../journal/secrets.js";
 import { modelAskedBy } from "../../tools/paid.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 
+const TAKES_CODE = new Set(["shell_run", "term_send", "execute_python_code"]);
+
 /**
  * Masks the secrets in what tools return, before the program or the journal sees it. A mask in the result of a `tool`
  * step is filled in again when the program passes it to another tool.
@@ -15,7 +17,7 @@ export function guarded(toolbox: Toolbox, secrets: Secrets, env: Env, runId: str
     ...request,
     arguments: modelAskedBy(request, env)
       ? withoutDigests(request.arguments)
-      : mapTexts(request.arguments, (text) => secrets.fill(text, runId)),
+      : mapTexts(request.arguments, (text) => secrets.fill(text, runId, TAKES_CODE.has(request.name))),
   });
   // A model that reads a file and writes it back must not replace the file's secrets with their masks.
   const withFileSecrets = async (request: ToolRequest, signal?: AbortSignal): Promise<ToolRequest> => {

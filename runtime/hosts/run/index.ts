@@ -56,7 +56,13 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
   let ending: { result: Value } | { error: unknown };
   try {
     ending = {
-      result: await workflow.checked(Run.on(traced(host, parts.env, (effect) => redaction.forTrace(effect)), stopper.signal), setup.inputs),
+      result: await workflow.checked(
+        Run.on(
+          traced(host, parts.env, (effect) => redaction.forTrace(effect)),
+          stopper.signal,
+        ),
+        setup.inputs,
+      ),
     };
   } catch (error) {
     ending = { error };
