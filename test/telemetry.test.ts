@@ -107,11 +107,15 @@ test("content is sent on request, and a key never is", async (context) => {
 
 test("a captured tool call names the variables that the program passed it", async (context) => {
   const steps = [{ tool: { name: "fs_write", arguments: { path: "a", content: "code ${DOOR}" } } }];
-  const { spans } = await trace(context, () => "ok", {
-    folder: project(context, { "workflow.yaml": workflow(steps) }),
-    env: { OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "true", DOOR: "48213" },
+  const { url, requests } = await rawServer(context, [answers(200, {})]);
+  await project(context, { "workflow.yaml": workflow(steps) }).spexc(["run", "workflow.yaml"], {
+    env: {
+      OTEL_EXPORTER_OTLP_ENDPOINT: url,
+      OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "true",
+      DOOR: "48213",
+    },
   });
-  expect(spans[0].attributes["gen_ai.tool.call.arguments"]).toContain("code ${DOOR}");
+  expect(JSON.stringify(requests)).toContain("code ${DOOR}");
 });
 
 test("a recorded call reports no usage a second time", async (context) => {

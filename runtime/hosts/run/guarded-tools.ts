@@ -1,12 +1,10 @@
-import { isMap, messageOf, type ToolRequest } from "../../core/index.js";
+import { CODE_TOOLS, isMap, messageOf, type ToolRequest } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { withoutDigests } from "../../journal/references.js";
 import { mapTexts } from "../../journal/search.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { modelAskedBy } from "../../tools/paid.js";
 import type { Toolbox } from "../../tools/toolbox.js";
-
-const TAKES_CODE = new Set(["shell_run", "term_send", "execute_python_code"]);
 
 /**
  * Masks the secrets in what tools return, before the program or the journal sees it. A mask in the result of a `tool`
@@ -17,7 +15,7 @@ export function guarded(toolbox: Toolbox, secrets: Secrets, env: Env, runId: str
     ...request,
     arguments: modelAskedBy(request, env)
       ? withoutDigests(request.arguments)
-      : mapTexts(request.arguments, (text) => secrets.fill(text, runId, TAKES_CODE.has(request.name))),
+      : mapTexts(request.arguments, (text) => secrets.fill(text, runId, CODE_TOOLS.includes(request.name))),
   });
   // A model that reads a file and writes it back must not replace the file's secrets with their masks.
   const withFileSecrets = async (request: ToolRequest, signal?: AbortSignal): Promise<ToolRequest> => {
