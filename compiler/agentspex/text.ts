@@ -1,4 +1,4 @@
-import { nearest } from "../diagnostics/suggest.js";
+import { nearestOrPlural } from "../diagnostics/suggest.js";
 import { apply, invalid, literal, type Expression } from "../ir/expression.js";
 import { locate, partOf, type LocatedText } from "../syntax/scalar-text.js";
 import {
@@ -129,7 +129,7 @@ function lowerPlaceholder(
   const value = lookUpPath(context, path);
   if (value) return value;
 
-  const meant = isPath(name) ? nearest(name.replace(/\..*/, ""), visibleNames(context)) : undefined;
+  const meant = isPath(name) ? nearestOrPlural(name.replace(/\..*/, ""), visibleNames(context)) : undefined;
   const [, first, argument] = COMPUTED.exec(name) ?? [];
   const isUnsupported =
     !isPath(name) && visibleNames(context).some((each) => each === first || each === argument);

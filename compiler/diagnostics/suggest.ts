@@ -29,9 +29,12 @@ export function likeliest(name: string, candidates: Iterable<string>): string | 
     if (written.length < 5 && sortedLetters(name) === sortedLetters(candidate)) return true;
     return written[0] === wanted[0] && distance(written, wanted) <= Math.min(allowed, wanted.length / 2);
   };
-  return (
-    nearest(name, choices) ?? choices.find((each) => singular(each) === written) ?? choices.find(isClose)
-  );
+  return nearestOrPlural(name, choices) ?? choices.find(isClose);
+}
+
+/** As `nearest`, or else the same noun in another number. */
+export function nearestOrPlural(name: string, choices: readonly string[]): string | undefined {
+  return nearest(name, choices) ?? choices.find((each) => each !== name && singular(each) === singular(name));
 }
 
 const PLURALS: readonly (readonly [RegExp, string])[] = [

@@ -134,6 +134,11 @@ describe("a variable named without braces", () => {
   ])("%#: other words are not", (text) => expect(codesIn(text)).toEqual([]));
 });
 
+test.for(["{{citys}}", "{{ citys }}"])("%s leads to `cities`", (text) => {
+  const steps = `  - task: {instruction: q, save_as: cities}\n  - task: {instruction: "${text}"}`;
+  expect(problemsIn(workflow(steps))).toMatchObject([{ help: "Did you mean `cities`?" }]);
+});
+
 describe("a condition between constants", () => {
   const rated = (condition) =>
     workflow(
