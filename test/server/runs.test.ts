@@ -126,6 +126,18 @@ test("a yes approves the call that was shown, and not that of a changed program"
   expect(app.read("ledger.txt")).toBe("");
 });
 
+test("an answer is not taken for the same question about a new draft", async (context) => {
+  const steps = (text) => workflow([task(text), { input: { prompt: "Send it?" } }]);
+  const app = await deployment(context, { "ask.yaml": steps("old") });
+  const first = await app.start();
+  const { body: run } = await first.post("/v1/workflows/test/runs?wait=60");
+  await first.stop();
+  app.write("ask.yaml", steps("new"));
+  const second = await app.start();
+  const answer = async () => (await second.post(`/v1/runs/${run.id}/answer?wait=60`, { text: "yes" })).body;
+  expect([await answer(), await answer()]).toMatchObject([{ status: "paused" }, { status: "done" }]);
+});
+
 test("an answer that comes while another branch is at work is taken", async (context) => {
   const steps = [{ parallel: [{ input: { prompt: "Well?" } }, task("Slow")] }];
   const app = await deployment(context, { "ask.yaml": workflow(steps) });
