@@ -70,7 +70,8 @@ A step is offered every tool that can work, unless \`enabled_tools\` narrows the
 it stops before its first call and says what is missing; \`spexc doctor\` says the same for all of them.
 Paths start at \`/workspace\`: see [the sandbox](sandbox.md).
 
-A tool that fails gives a model the error, and fails a \`tool\` step. A command's exit code is a result, whatever it is.
+A tool that fails gives a model the error, and fails a \`tool\` step. A model sees a command's exit code as a result.
+The defaults below that shorten a result apply only to a model: [a \`tool\` step](language.md#tool-steps) gets all of it.
 After a crash, a tool that is marked as safe to repeat is run again without asking.
 
 These names are aliases, unless [a tool of your own](custom-tools.md) has the name:
