@@ -110,7 +110,7 @@ describe.concurrent("a long conversation", () => {
 
   test("makes a step finish at context_threshold, and leaves the next step its tools", async (context) => {
     const steps = [{ step: { instruction: "Read the book" } }, { step: { instruction: "Read it again" } }];
-    const { requests, stderr } = await project(context, files(steps)).run(
+    const { requests, stderr } = await project(context, files(steps, { context_threshold: 0.6 })).run(
       (body) => (body.tool_choice === "auto" ? reader(body) : "Enough"),
       { env: window(4000) },
     );

@@ -127,3 +127,10 @@ test("a step asks again only for a reply that it cannot read, and says why", asy
   expect(result).toEqual({ size: "large", note: "ok" });
   expect(requests.map(lastText)).toEqual(["Order", expect.stringContaining("2 different answers")]);
 });
+
+test("an untyped reply keeps its backslashes too", async (context) => {
+  const steps = [{ task: { instruction: "Say", save_as: "said" } }, { return: "said" }];
+  const reply = String.raw`{"math": "\alpha \times \beta\nend", "path": "D:\2031\new", "exact": "a\tb\\"}`;
+  const { result } = await project(context, { "workflow.yaml": workflow(steps) }).run(() => reply);
+  expect(result).toEqual({ math: "\\alpha \\times \\beta\nend", path: "D:\\2031\\new", exact: "a\tb\\" });
+});

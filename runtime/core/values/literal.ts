@@ -69,7 +69,7 @@ export function parseLiteral(text: string, dialect: Dialect): Value | undefined 
       return entries && mapOf(entries);
     }
     const quoted = match(STRING_LITERAL);
-    if (quoted !== undefined) return decodeEscapes(stringBody(quoted), dialect);
+    if (quoted !== undefined) return decodeEscapes(withStrayBackslashes(stringBody(quoted)), dialect);
     const digits = match(NUMBER);
     if (digits !== undefined) return isExact(digits) ? Number(digits) : digits;
     const word = match(WORD) ?? "";
@@ -96,6 +96,17 @@ export function isExact(digits: string): boolean {
 export function stringBody(literal: string): string {
   const width = /^("""|''')/.test(literal) ? 3 : 1;
   return literal.slice(width, -width);
+}
+
+/**
+ * An escape that neither JSON nor Python's `repr` writes, as in `\alpha` or `C:\2024`, shows that the writer did not
+ * escape backslashes. This escapes them, so that none becomes a control character. Outside a path, `\n` is still a line break.
+ */
+function withStrayBackslashes(body: string): string {
+  const escapes = body.includes("\\") ? body.match(/\\(?:u[\da-f]{4}|x[\da-f]{2}|U[\da-f]{8}|[^])/gi) : null;
+  if (!escapes?.some((escape) => /^\\[^\\"'/bfnrt\n]$/.test(escape))) return body;
+  const stray = /\b[A-Z]:\\\w/.test(body) ? /\\\\|\\[a-z\d]/g : /\\\\|\\(?:[av\d]|[bfrt](?=[a-z]))/g;
+  return body.replace(stray, (written) => (written === "\\\\" ? written : `\\${written}`));
 }
 
 const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
