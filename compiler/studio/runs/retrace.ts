@@ -11,6 +11,7 @@ import {
   type EffectKind,
   type EffectResult,
   type Host,
+  type Message,
   type RunEvent,
   type Value,
 } from "../../../runtime/core/index.js";
@@ -107,6 +108,11 @@ class Retracer implements Host {
     // What the changed step reads now is not what the recorded one read.
     if (entry) this.visits.delete(effect.step.id);
     throw new Paused("the journal goes no further");
+  }
+
+  recordedMessages(key: string): readonly Message[] | undefined {
+    const entry = this.history.effects.get(key);
+    return entry?.kind === "model" ? entry.request.messages : undefined;
   }
 
   recordedFailure(key: string): string | undefined {
