@@ -56,13 +56,14 @@ test("text that reaches a prompt prints as Python does, through variables and mo
 });
 
 test("a reply that is JSON arrives in a file with the same values", async (context) => {
-  const reply = String.raw`{"url": "https://a.example/b", "text": "it's \"\u00e9\ud83d\ude00\"\n\\n", "2": [], "1": -1.5e-7}`;
+  const reply = String.raw`{"url": "https:\/\/a.example\/b", "id": 12345678901234567890, "text": "it's \"\u00e9\ud83d\ude00\"\n\\n", "2": [], "1": -1.5e-7}`;
   const write = (path, content) => ({ tool: { name: "fs_write", arguments: { path, content } } });
   const steps = [
     { task: { instruction: "Ask", save_as: "cfg", enabled_tools: [] } },
     set("wrapped", "export default {{cfg}};"),
     write("whole.json", "{{cfg}}"),
     write("inside.json", '{"all": [{{cfg}}]}'),
+    write("url.txt", "{{cfg.url}}"),
     write("built.js", "{{wrapped}}"),
   ];
   const folder = project(context, {
@@ -75,5 +76,6 @@ test("a reply that is JSON arrives in a file with the same values", async (conte
   );
   expect(JSON.parse(whole)).toEqual(JSON.parse(reply));
   expect(JSON.parse(inside)).toEqual({ all: [JSON.parse(reply)] });
+  expect(folder.read("run/workspace/url.txt")).toBe("https://a.example/b");
   expect(built).toBe(`export default ${whole};`);
 });

@@ -1,4 +1,5 @@
 import type { Callee, Condition, Operand } from "../../adl/ir.js";
+import { isDeclaredString } from "../../adl/strings.js";
 import {
   array,
   atom,
@@ -75,10 +76,16 @@ export class Conditions {
 
   private compare({ operator, left, right }: Condition & { kind: "compare" }): Code {
     const [a, b] = [emitOperand(left), emitOperand(right)];
+    const isText = [left, right].some((side) => isDeclaredString(this.file.chatbot, side));
     if (operator !== "==" && operator !== "!=")
-      return infix(this.file.helper("order", a, b), operator, atom("0"), PRECEDENCE.compare);
+      return infix(
+        this.file.helper(isText ? "orderText" : "order", a, b),
+        operator,
+        atom("0"),
+        PRECEDENCE.compare,
+      );
     if (left.kind === "arg" && isNone(right)) return infix(a, `${operator}=`, b, PRECEDENCE.compare);
-    const same = this.file.helper("same", a, b);
+    const same = this.file.helper(isText ? "sameText" : "same", a, b);
     return operator === "==" ? same : prefix("!", same);
   }
 

@@ -1,6 +1,7 @@
+import { isValidJson } from "./contracts.js";
 import { isLongInteger } from "./json.js";
 import { isExact, parseLiteral } from "./literal.js";
-import { describe, show } from "./print.js";
+import { describe, show, sourceTexts } from "./print.js";
 import { isList, isMap, keysOf, ValueError, type Value, type ValueMap } from "./value.js";
 
 /** What `save_as` keeps: text that is plainly one literal becomes that value, and all else stays as it is. */
@@ -8,8 +9,16 @@ export function literalOrText(value: Value): Value {
   if (typeof value !== "string") return value;
   const literal = parseLiteral(value, "python");
   if (literal === undefined) return value;
+  if (typeof literal === "object" && literal !== null && isValidJson(value)) return jsonIn(value, literal);
   const losesDigits = typeof literal === "number" && show(literal) !== value.trim();
   return losesDigits ? value : literal;
+}
+
+/** JSON differs from Python only in `\/`. */
+function jsonIn(text: string, asPython: Value): Value {
+  const value = text.includes("\\/") ? (parseLiteral(text, "lenient") ?? asPython) : asPython;
+  if (isList(value) || isMap(value)) sourceTexts.set(value, text.trim());
+  return value;
 }
 
 /** The same for a copy of a string, which may hold a list or a map but is never a number. */

@@ -12,9 +12,13 @@ export function show(value: Value): string {
   return `{${entries.join(", ")}}`;
 }
 
+/** The JSON that a saved list or map was read from. Writing it afresh would put quotes around a long integer. */
+export const sourceTexts = new WeakMap<object, string>();
+
 /** Text for a tool, a file or a program, in which a list or a map is JSON. */
 export function asText(value: Value): string {
-  return isList(value) || isMap(value) ? toJson(value, { ensureAscii: false }) : show(value);
+  if (!isList(value) && !isMap(value)) return show(value);
+  return sourceTexts.get(value) ?? toJson(value, { ensureAscii: false });
 }
 
 function showNested(value: Value): string {

@@ -66,6 +66,8 @@ def fitted(kind, value):
             return int(value)
     if value is None or typing.get_origin(kind):
         return fitted(parts[0], value) if value is not None and type(None) in typing.get_args(kind) and len(parts) == 1 else value
+    if kind is str and not isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
     if isinstance(kind, enum.EnumMeta):
         return kind(value)
     if isinstance(value, dict) and hasattr(kind, "model_validate"):
