@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { chatbot, flow } from "./chat/support.js";
+import { ROOT } from "./support/processes.js";
 import { project, workflow } from "./support/project.js";
 
 const tool = (name, given, rest = {}) => ({ tool: { name, arguments: given, save_as: "r", ...rest } });
@@ -108,4 +110,20 @@ test("a chatbot's `call` gets the whole output, and fails on an exit code that n
   expect((await said("seq 5000", "${shell_run.output}"))[0].trim().split("\n")).toHaveLength(5000);
   expect(await said("exit 3", "Done")).toEqual(["Failed"]);
   expect(await said("exit 3", "Code ${shell_run.returncode}")).toEqual(["Code 3"]);
+});
+
+test("a run of spexc 0.1.0 does not repeat a command whose value is now quoted", async (context) => {
+  const user = project(context, join(ROOT, "test/fixtures/run-unquoted-command"));
+  const { stdout, stderr } = await user.spexc([
+    "run",
+    "workflow.yaml",
+    "--resume",
+    "--run-dir",
+    "run",
+    "--answer",
+    "yes",
+    "--sandbox",
+    "none",
+  ]);
+  expect(stdout.trim(), stderr).toBe("Two words");
 });

@@ -32,7 +32,7 @@ import type { HostEvent, RunOptions, Source } from "./options.js";
 import { outwardsFrom } from "./positions.js";
 import { Questions } from "./questions.js";
 import { Recall } from "./recall.js";
-import { formerNameOf, hasLostModel, inRecordedWording } from "./recorded-wording.js";
+import { differsInQuotes, formerNameOf, hasLostModel, inRecordedWording } from "./recorded-wording.js";
 import type { Redaction } from "./redaction.js";
 import { Replay } from "./replay.js";
 import { ToolCalls, type Written } from "./tool-calls.js";
@@ -185,10 +185,13 @@ export class JournaledHost implements Host {
 
   /** A request that is the recorded one in all but its wording takes the recorded hash. */
   private hashOf(effect: Effect): string {
-    const { replayed, options } = this.parts;
+    const { history, replayed, options } = this.parts;
     const hash = this.hasher.of(effect);
     const own = this.recall.peek(effect.key);
     const entry = own ?? (options.offline ? replayed?.effects.get(effect.key) : undefined);
+    const isFormat1 = (own ? history : replayed)?.setup.marks !== undefined;
+    if (isFormat1 && effect.kind === "tool" && effect.step.kind === "tool" && entry?.kind === "tool")
+      return differsInQuotes(effect.request, entry.request) ? entry.hash : hash;
     if (effect.kind !== "model" || entry?.kind !== "model" || entry.hash === hash) return hash;
     const recorded = entry.request;
     const keepsModel = own ? this.hasLostModel : recorded.model === formerNameOf(effect.request.model);

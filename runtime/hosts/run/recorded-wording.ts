@@ -1,4 +1,11 @@
-import { DEFAULTS, FORMER_DEFAULT, retirementOf, type ModelRequest } from "../../core/index.js";
+import {
+  DEFAULTS,
+  FORMER_DEFAULT,
+  retirementOf,
+  toJson,
+  type ModelRequest,
+  type ToolRequest,
+} from "../../core/index.js";
 import type { History } from "../../journal/history.js";
 
 /**
@@ -16,6 +23,16 @@ export function inRecordedWording(
     model: keepsModel ? recorded.model : request.model,
     tools: request.tools.map((tool) => recorded.tools.find(({ name }) => name === tool.name) ?? tool),
   };
+}
+
+/** Format 1 is from before values were escaped in commands and Python code, so there these count as one call. */
+export function differsInQuotes(request: ToolRequest, recorded: ToolRequest): boolean {
+  const unquoted = ({ name, arguments: given }: ToolRequest): string =>
+    toJson([name, given]).replace(/["'\\]/g, "");
+  return (
+    /^(?:shell_run|term_send|execute_python_code)$/.test(request.name) &&
+    unquoted(request) === unquoted(recorded)
+  );
 }
 
 /** Whether the run has to change models. `--model` changes those of all steps, so it holds for the whole run. */
