@@ -119,7 +119,7 @@ export class Runner {
             .payForTool(effect, target, outer, call, scope)
             .catch((error: unknown) => this.refuse(error, outer)),
       },
-      ask: async ({ about }) => (about === "doubt" && repeatTools ? "repeat" : undefined),
+      ask: async ({ about }) => (isAboutRepeat(about) && repeatTools ? "repeat" : undefined),
       onEvent: (event) => {
         if (event.kind === "notice") this.options.notify(event.message);
         if (event.kind === "warning") this.options.notify(`warning: ${event.message}`);
@@ -141,11 +141,14 @@ function endingOf({ runDir }: Job, history: History | undefined, outcome: Outcom
   return {
     ...totals,
     status: "unfinished",
-    message:
-      question.about === "doubt"
-        ? "a crash cut a tool call short. --repeat-tools runs it again"
-        : `it waits for an answer: ${question.prompt}\n${command}`,
+    message: isAboutRepeat(question.about)
+      ? "a tool call may act a second time. --repeat-tools runs it all the same"
+      : `it waits for an answer: ${question.prompt}\n${command}`,
   };
+}
+
+function isAboutRepeat(about: string): boolean {
+  return about === "doubt" || about === "repeat";
 }
 
 function totalsOf(history: History | undefined): Pick<Ending, "spend" | "milliseconds"> {

@@ -1,5 +1,6 @@
 /** `spexc/runtime`: all that emitted code imports, and the interface that hosts implement. It does no I/O. */
 
+export * from "./abilities.js";
 export * from "./chat/index.js";
 export * from "./config.js";
 export type { Conversation } from "./conversation.js";
@@ -27,6 +28,7 @@ export { readTyped, schemaRequest } from "./steps/reply-format.js";
 export { MAX_CALLS_PER_REPLY } from "./steps/tool-loop.js";
 export { intersection } from "./steps/toolset.js";
 export { estimateTokens } from "./tokens.js";
+export { failureIn } from "./tool-failures.js";
 export * from "./tool-names.js";
 export * from "./tries.js";
 export * from "./values/access.js";

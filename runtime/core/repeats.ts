@@ -1,8 +1,5 @@
 import type { ToolRequest, ToolSpec } from "./host.js";
 
-export * from "./abilities.js";
-export { failureIn } from "./tool-failures.js";
-
 /** Whether a call that was cut short may be made again without asking a person. */
 export function isSafeToRepeat(
   { readOnly = false, idempotent = false, unsafeWith = [] }: ToolSpec,

@@ -1,5 +1,5 @@
 import {
-  messageOf,
+  toolErrorOf,
   WORKSPACE,
   type ToolRequest,
   type ToolResult,
@@ -47,6 +47,11 @@ async function resultOf(
     return { value, ...extras };
   } catch (error) {
     const { usage } = extras;
-    return { error: messageOf(error).replaceAll(context.folder, WORKSPACE), ...(usage && { usage }) };
+    const failure = toolErrorOf(error);
+    return {
+      ...failure,
+      error: failure.error.replaceAll(context.folder, WORKSPACE),
+      ...(usage && { usage }),
+    };
   }
 }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { WORKSPACE } from "../core/index.js";
+import { LostResult, WORKSPACE } from "../core/index.js";
 import { Clipped, type Clip } from "../sandbox/clipped.js";
 import { execute, type Execution, type Outcome } from "../sandbox/execute.js";
 import { pathBelow } from "../sandbox/mounts.js";
@@ -33,7 +33,7 @@ export async function runCommand(
   if (hasTimedOut) {
     const whole = stdout.add(stderr);
     const output = execution.clip ? new Clipped(execution.clip).add(whole).text : whole.text;
-    throw new Error(`timed out after ${seconds} s${output && `. The output until then:\n${output}`}`);
+    throw new LostResult(`timed out after ${seconds} s${output && `. The output until then:\n${output}`}`);
   }
   if (clip === WHOLE && stdout.length + stderr.length > WHOLE.limit)
     throw new Error(

@@ -97,6 +97,18 @@ test("Python keeps its globals, imports its neighbours, and is started again aft
   expect(stderr).toMatch(/more than 3 s[^]*Python stopped/);
 });
 
+test("a model cannot call a function again that gave no answer", async (context) => {
+  needs(context, "python3");
+  const tools = `import os
+def pay(to):
+    with open("paid.txt", "a") as file: file.write(to)
+    os._exit(1)`;
+  const bot = await chatbot(context, { till: llm("Pay.", { uses: ["pay"] }) }, { "tools.py": tools });
+  const calls = ["Ann", "Ann", "Anne"].map((to) => ({ call: { name: "pay", arguments: { to } } }));
+  const { said } = await bot.talk(["pay Ann"], inOrder(...calls, { bot: "Please check." }));
+  expect([said, bot.read("paid.txt")]).toEqual([[["Please check."]], "Ann"]);
+});
+
 test("a missing Python, or a file that fails to load, is found before the first message", async (context) => {
   needs(context, "python3");
   const bot = await chatbot(

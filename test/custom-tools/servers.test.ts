@@ -174,6 +174,13 @@ describe("time limits", () => {
   });
 });
 
+test("a call that ran out of the server's time is not sent again by `retry`", async (context) => {
+  const tools = [{ name: "slow", does: { ticks: 6000 } }];
+  const steps = [callTool("slow", {}, { retry: 1 })];
+  const folder = await withScript(context, { tools }, steps, { server: { max_time: 1 } });
+  expect([(await folder.run()).code, logOf(folder, "call")]).toEqual([3, ["slow"]]);
+});
+
 describe("lists and names", () => {
   const three = ["one", "two", "three"].map((name) => ({ name }));
 

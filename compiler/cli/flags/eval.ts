@@ -39,7 +39,7 @@ export function withEvalFlags(command: Command): Command {
     .option("--budget-tokens <n>", "pause once it has used this many tokens")
     .option("--budget-calls <n>", "pause before it makes more model calls than this")
     .option("--retry-failed", "go on with the items that failed, from the call that failed")
-    .option("--repeat-tools", "run again the tool calls that a crash cut short")
+    .option("--repeat-tools", "run the tool calls that may act a second time")
     .option("--image <image>", "the Docker image of the sandbox");
   return withToolFlags(command, "read-only")
     .optionsGroup("Output:")

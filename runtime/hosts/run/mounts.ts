@@ -40,14 +40,19 @@ export function checkMounts(setup: Setup, replayed: Setup | undefined, options: 
     }
 }
 
-/** Whether a call of a built-in tool could write to a mount. Code and patches name their files elsewhere. */
-export function mayWriteToMount({ name, arguments: given }: ToolRequest, mounts: readonly Mount[]): boolean {
+/** Whether a call of a built-in tool could write to a mount outside the run's folder. Code and patches can name any file. */
+export function mayWriteToMount(
+  { name, arguments: given }: ToolRequest,
+  mounts: readonly Mount[],
+  runDir: string,
+): boolean {
   const paths = Object.values(given).flatMap((value) =>
     typeof value === "string" ? posix.resolve(WORKSPACE, value) : [],
   );
   return mounts.some(
     (mount) =>
       mount.isWritable &&
+      pathBelow(realPathOf(runDir), mount.source) === undefined &&
       ([...CODE_TOOLS, "apply_patch"].includes(name) ||
         paths.some((path) => `${path}/`.startsWith(`${WORKSPACE}/${mount.name}/`))),
   );

@@ -110,9 +110,10 @@ export class ToolCalls {
     subject: Subject,
     signal: AbortSignal | undefined,
   ): Promise<Written<ToolResult>> {
+    const { setup, options } = this.parts;
     const { request } = effect;
     const spec = (await this.list()).find(({ name }) => name === request.name);
-    const isConfined = spec?.isConfined && !mayWriteToMount(request, this.parts.setup.mounts ?? []);
+    const isConfined = spec?.isConfined && !mayWriteToMount(request, setup.mounts ?? [], options.runDir);
     const actsOutside = spec !== undefined && !isSafeToRepeat(spec, request) && !isConfined;
     const call = { effect, subject, spec, actsOutside };
     await this.takeBaseline();

@@ -1,4 +1,4 @@
-import { messageOf, type ToolResult, type Value, type ValueMap } from "../../core/index.js";
+import { messageOf, toolErrorOf, type ToolResult, type Value, type ValueMap } from "../../core/index.js";
 import type { Toolbox } from "../toolbox.js";
 import type { CustomTool } from "./definitions.js";
 import { fitArguments } from "./validate.js";
@@ -57,7 +57,7 @@ export function extend<Tool extends CustomTool>(
         );
       } catch (error) {
         signal?.throwIfAborted();
-        return { error: messageOf(error) };
+        return toolErrorOf(error);
       }
     },
     sandboxOf: async (name) => await base?.sandboxOf?.(name),

@@ -5,6 +5,7 @@ import {
   isList,
   isLongInteger,
   isMap,
+  LostResult,
   messageOf,
   numberIn,
   toJson,
@@ -110,8 +111,9 @@ export function resultProblems(schema: ValueMap | undefined, result: Value): str
 export function checkResult(schema: ValueMap | undefined, result: Value): void {
   const problems = resultProblems(schema, result);
   if (problems)
-    throw new Error(
+    throw new LostResult(
       `the tool ran, but its result does not fit its type: ${problems}. It gave: ${toJson(result, { ensureAscii: false })}`,
+      "done",
     );
 }
 

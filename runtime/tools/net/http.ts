@@ -4,7 +4,7 @@ import http, { type IncomingHttpHeaders, type IncomingMessage, type RequestOptio
 import https from "node:https";
 import { promisify } from "node:util";
 import { brotliDecompress, unzip } from "node:zlib";
-import { messageOf } from "../../core/index.js";
+import { hasCode, LostResult, messageOf } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { isSecure, proxyAgent, proxyFor } from "../../model/proxy.js";
 import type { ToolboxOptions } from "../toolbox.js";
@@ -56,7 +56,9 @@ export async function exchange(
     caller.signal?.throwIfAborted();
     const cause = error instanceof AggregateError ? error.errors[0] : error;
     const reason = timeout.aborted ? `no full answer in ${timeoutMs / 1000} s` : messageOf(cause);
-    throw new Error(`the request to ${url.host} failed: ${reason}`, { cause: error });
+    const message = `the request to ${url.host} failed: ${reason}`;
+    const mayHaveActed = method !== "GET" && !hasCode(cause, "ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN");
+    throw mayHaveActed ? new LostResult(message) : new Error(message, { cause: error });
   }
 }
 

@@ -1,4 +1,4 @@
-import { lookUp, type ValueMap } from "../../../core/index.js";
+import { lookUp, LostResult, messageOf, type ValueMap } from "../../../core/index.js";
 import type { FunctionTool } from "../definitions.js";
 
 export type UserFunction = (...given: unknown[]) => unknown;
@@ -14,7 +14,12 @@ export async function callFunction(
     if (each === "signal") return signal;
     return each === "arguments" ? given : lookUp(given, each.argument);
   });
-  return toExactJson((await target?.(...values)) ?? null, "the tool ran, but its result");
+  const returned = (await target?.(...values)) ?? null;
+  try {
+    return toExactJson(returned, "the tool ran, but its result");
+  } catch (error) {
+    throw new LostResult(messageOf(error), "done");
+  }
 }
 
 /** A `bigint` becomes the text of its digits. Throws for what JSON would turn into `{}` or `null`, or drop, without a word. */

@@ -1,4 +1,4 @@
-import type { ValueMap } from "../../../core/index.js";
+import type { ToolError, ValueMap } from "../../../core/index.js";
 import type { FunctionTool } from "../definitions.js";
 
 // What passes between the run and the thread that holds the user's functions.
@@ -20,6 +20,6 @@ export type Request =
 /** The answer with the id 0 says that the files have loaded. `aborted` shows that the thread is not stuck in a loop. */
 export type Answer = { readonly id: number } & (
   | { readonly kind: "result"; readonly json: string }
-  | { readonly kind: "error"; readonly message: string }
+  | ({ readonly kind: "error" } & ToolError)
   | { readonly kind: "aborted" }
 );

@@ -1,5 +1,5 @@
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
-import { lookUp, messageOf } from "../../../core/index.js";
+import { lookUp, toolErrorOf } from "../../../core/index.js";
 import { callFunction, type UserFunction } from "./call.js";
 import { THREAD_MARK, type Answer, type Request } from "./messages.js";
 
@@ -23,7 +23,7 @@ export async function serveFunctions(load: () => Promise<{ default: Functions }>
       const json = await callFunction(lookUp(functions, name), passing, given, controller.signal);
       answer({ id, kind: "result", json });
     } catch (error) {
-      answer({ id, kind: "error", message: messageOf(error) });
+      answer({ id, kind: "error", ...toolErrorOf(error) });
     }
     running.delete(id);
   };

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
-import { messageOf, type Value, type ValueMap } from "../../../core/index.js";
+import { LostResult, messageOf, type Value, type ValueMap } from "../../../core/index.js";
 import { Secrets } from "../../../journal/secrets.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { FunctionTool } from "../definitions.js";
@@ -73,7 +73,7 @@ export class FunctionThread {
   }
 
   private cancel(id: number): void {
-    this.waiting.get(id)?.({ id, kind: "error", message: "the call was cancelled" });
+    this.waiting.get(id)?.({ id, kind: "error", error: "the call was cancelled" });
     const timer = setTimeout(() => {
       this.failAll("a cancelled call would not stop, so all the calls in `tools` were ended");
       void this.worker.terminate();
@@ -85,7 +85,8 @@ export class FunctionThread {
 
   private async resultOf(id: number): Promise<Value> {
     const answer = await this.answerTo(id);
-    if (answer.kind === "error") throw new Error(answer.message);
+    if (answer.kind === "error")
+      throw answer.outcome ? new LostResult(answer.error, answer.outcome) : new Error(answer.error);
     return answer.kind === "result" ? JSON.parse(answer.json) : null;
   }
 
@@ -100,7 +101,8 @@ export class FunctionThread {
 
   private failAll(message: string): void {
     this.isAlive = false;
-    for (const [id, settle] of this.waiting) settle({ id, kind: "error", message });
+    for (const [id, settle] of this.waiting)
+      settle({ id, kind: "error", error: message, outcome: "unknown" });
   }
 
   private send(request: Request): void {

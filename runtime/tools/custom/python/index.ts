@@ -5,7 +5,14 @@ import { once } from "node:events";
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import pLimit from "p-limit";
-import { messageOf, numberIn, timerMs, type ToolSpec, type Value } from "../../../core/index.js";
+import {
+  messageOf,
+  numberIn,
+  timerMs,
+  type ToolError,
+  type ToolSpec,
+  type Value,
+} from "../../../core/index.js";
 import type { OpenToolbox, ToolboxOptions } from "../../toolbox.js";
 import { extend } from "../extend.js";
 import { WORKER } from "./worker.js";
@@ -21,7 +28,7 @@ export interface PythonFile {
 }
 
 /** `isData` marks text that stands for something else, such as a date, and so is no reply. */
-type Answer = { returned: Value; printed: string; isData?: true } | { error: string };
+type Answer = { returned: Value; printed: string; isData?: true } | ToolError;
 
 export function withPython(files: readonly PythonFile[], base?: OpenToolbox): OpenToolbox {
   return (options) => {
@@ -53,7 +60,7 @@ export function withPython(files: readonly PythonFile[], base?: OpenToolbox): Op
           inTurn(async () => {
             signal?.throwIfAborted();
             const answer = await (await ready()).ask({ name, arguments: given });
-            return "error" in answer ? { error: answer.error } : { value: answer };
+            return "error" in answer ? answer : { value: answer };
           }),
         close: async () => worker?.stop(),
       },
@@ -92,11 +99,14 @@ class Worker {
     const line = await this.lines.next().finally(() => clearTimeout(timer));
     if (!line.done)
       return line.value.length > LONGEST_ANSWER
-        ? { error: `its result is longer than ${LONGEST_ANSWER} characters` }
+        ? { error: `its result is longer than ${LONGEST_ANSWER} characters`, outcome: "done" }
         : JSON.parse(line.value);
     this.stop();
     return {
-      error: isLate ? `it took more than ${this.seconds} s (SPEXC_FUNCTION_TIMEOUT)` : "Python stopped",
+      error: isLate
+        ? `it took more than ${this.seconds} s (SPEXC_FUNCTION_TIMEOUT), and may still have acted`
+        : "Python stopped",
+      outcome: "unknown",
     };
   }
 

@@ -1,5 +1,5 @@
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
-import { messageOf, timerMs, type ValueMap } from "../../../core/index.js";
+import { LostResult, messageOf, timerMs, type ValueMap } from "../../../core/index.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { LockedTool, Server } from "../definitions.js";
 import { ask, listTools, type Listing } from "./listing.js";
@@ -8,6 +8,7 @@ import { Session } from "./session.js";
 import { Variables } from "./variables.js";
 
 const TIMED_OUT: number = ErrorCode.RequestTimeout;
+const CLOSED: number = ErrorCode.ConnectionClosed;
 const LONGEST_ERROR = 4000;
 
 export type ConnectionOptions = Pick<ToolboxOptions, "env" | "sourceFolder" | "notify">;
@@ -89,10 +90,11 @@ export class Connection {
       return await request(session);
     } catch (error) {
       if (mayRepeat && session?.expiresWith(error)) return await this.attempt(request, false);
-      // oxlint-disable-next-line preserve-caught-error -- The cause may hold a secret.
-      throw new Error(
-        this.variables.mask(session?.explain(error) ?? messageOf(error)).slice(0, LONGEST_ERROR),
-      );
+      const message = this.variables
+        .mask(session?.explain(error) ?? messageOf(error))
+        .slice(0, LONGEST_ERROR);
+      const wasRefused = error instanceof McpError && error.code !== CLOSED;
+      throw session && !wasRefused ? new LostResult(message) : new Error(message);
     }
   }
 

@@ -57,6 +57,7 @@ class ServerTools implements ToolSource<ServerTool> {
       const excerpt = text.slice(0, Math.min(EXCERPT_LENGTH, maxResultLength));
       return {
         error: `the tool ran, but its result has ${text.length} characters, and the server's \`max_result_length\` is ${maxResultLength}. It starts: ${excerpt}`,
+        outcome: "done",
       };
     }
     // The tool has acted, so its result stands. Emitted code checks each part of it where that is used.
