@@ -39,6 +39,7 @@ for (const { name, folder, replies, env, stdin = "" } of casesIn("run")) {
     const { reached, saved, frontier, failed, changed } = await retrace(
       { workflow: await loaded(program, probes), watches },
       history,
+      options.env,
     );
     expect([[...frontier.keys()], failed, changed]).toEqual([[], undefined, undefined]);
     const steps = [...history.effects.values()]
