@@ -1,12 +1,11 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { calcPrice, findProvider } from "@pydantic/genai-prices";
 import { describe, expect, test } from "vitest";
+import { MODEL_FOR_KEY } from "../runtime/core/index.js";
 import TABLE from "../runtime/model/price-table.json";
 import { dollarsFor, listingFor } from "../runtime/model/prices.js";
 import { routeFor } from "../runtime/model/route.js";
 import { servedModel } from "../runtime/model/served.js";
-import { execute, ROOT } from "./support/processes.js";
+import { execute } from "./support/processes.js";
 import { project } from "./support/project.js";
 
 // Nothing here sends a request: a route only says where one would go.
@@ -103,11 +102,7 @@ describe("routes", () => {
   );
 
   test("each model that `npm start` picks is ready with its one variable, and has a price", () => {
-    const picks = [
-      ...readFileSync(join(ROOT, "workflows/start.mjs"), "utf8").matchAll(/^ +([A-Z_]+): "(.+)",$/gm),
-    ];
-    expect(picks.length).toBeGreaterThan(5);
-    for (const [, variable, model] of picks)
+    for (const [variable, model] of Object.entries(MODEL_FOR_KEY))
       expect(servedModel({ [variable]: "http://gate.test" }).hasPrice({ model }), model).toBe(true);
   });
 });

@@ -2,18 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { DEFAULT_MODELS } from "spexc/runtime";
-
-const { openai, anthropic, gemini, deepseek } = DEFAULT_MODELS;
-const MODEL_FOR_KEY = {
-  OPENAI_API_KEY: openai,
-  OPENAI_BASE_URL: openai,
-  ANTHROPIC_API_KEY: anthropic,
-  GEMINI_API_KEY: gemini,
-  GOOGLE_API_KEY: gemini,
-  DEEPSEEK_API_KEY: deepseek,
-  OPENROUTER_API_KEY: `openrouter/openai/${openai}`,
-};
+import { MODEL_FOR_KEY } from "spexc/runtime";
 
 if (existsSync(".env")) process.loadEnvFile();
 const given = process.argv.slice(2);

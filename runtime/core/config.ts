@@ -58,7 +58,7 @@ export interface Budget {
 }
 
 export const DEFAULTS = {
-  model: DEFAULT_MODELS.openai,
+  model: DEFAULT_MODELS.chat,
   maxToolCallsPerStep: 10,
   maxTokensPerStep: 100_000,
   contextThreshold: 0.6,

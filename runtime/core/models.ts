@@ -2,15 +2,23 @@
 
 export const DEFAULT_MODELS = {
   /** It does not reason unless told to, so it takes a temperature, a small `max_tokens`, and tools through a gateway. */
-  openai: "gpt-5.4-mini",
-  anthropic: "claude-haiku-4-5",
-  gemini: "gemini-3.8-flash",
-  deepseek: "deepseek/deepseek-flash",
+  chat: "gpt-5.4-mini",
   /** For `analyze_screenshot` and `ask_ai_expert`. */
   adviser: "gpt-5.4",
   image: "gemini-3.1-flash-image",
   embedding: "text-embedding-3-small",
 } as const;
+
+/** What `npm start` asks, by the first of these variables that is set. */
+export const MODEL_FOR_KEY: Readonly<Record<string, string>> = {
+  OPENAI_API_KEY: DEFAULT_MODELS.chat,
+  OPENAI_BASE_URL: DEFAULT_MODELS.chat,
+  ANTHROPIC_API_KEY: "claude-haiku-4-5",
+  GEMINI_API_KEY: "gemini-3.8-flash",
+  GOOGLE_API_KEY: "gemini-3.8-flash",
+  DEEPSEEK_API_KEY: "deepseek/deepseek-flash",
+  OPENROUTER_API_KEY: `openrouter/openai/${DEFAULT_MODELS.chat}`,
+};
 
 /** The default of spexc 0.1.0, which its journals name. */
 export const FORMER_DEFAULT = "gpt-4.1-mini";
