@@ -149,6 +149,13 @@ test("a compressed stream is read, and so is a character that is split between p
   expect(requests).toHaveLength(2);
 });
 
+test("arguments that are streamed as an object keep the digits of a long integer", async (context) => {
+  const call = { index: 0, id: "1", function: { name: "remove", arguments: { id: "LONG" } } };
+  const events = sse([delta({ tool_calls: [call] }, "tool_calls")]).replace('"LONG"', "1834567890123456789");
+  const { ask } = await modelOn(context, [(response) => response.writeHead(200, SSE_HEADERS).end(events)]);
+  expect((await ask()).message.tool_calls[0].function.arguments).toContain("1834567890123456789");
+});
+
 test("calls in a row share one connection", async (context) => {
   const { ask, server } = await modelOn(context, [says("hi")]);
   let connections = 0;

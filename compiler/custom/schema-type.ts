@@ -11,11 +11,13 @@ const DEEPEST = 30;
 
 export function typeOfTool(tool: CustomTool): ToolType {
   const parameters = repairSchema(tool.spec.parameters).schema;
+  const isOfServer = "locked" in tool;
   const returns = tool.returns && repairSchema(tool.returns).schema;
   return {
-    parameters: new SchemaReader(parameters, "locked" in tool).fieldsOf(parameters, []),
+    parameters: new SchemaReader(parameters, isOfServer).fieldsOf(parameters, []),
     takesOthers: isOpen(parameters) || ["$ref", "allOf", "anyOf", "oneOf"].some((key) => key in parameters),
     returns: returns ? new SchemaReader(returns).typeOf(returns, []) : ANY,
+    isResultUnchecked: isOfServer,
     schema: parameters,
   };
 }

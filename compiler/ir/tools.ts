@@ -6,6 +6,8 @@ import { ANY, type FieldType, type Type } from "./types.js";
 export interface ToolType {
   readonly parameters: ReadonlyMap<string, FieldType>;
   readonly returns: Type;
+  /** The run keeps a result that breaks its type, so no proof may rest on that type. */
+  readonly isResultUnchecked?: boolean;
   /** Whether it takes arguments that it does not list. */
   readonly takesOthers?: boolean;
   /** The JSON Schema that the parameters were read from, which may say more. */

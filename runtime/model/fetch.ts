@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import type { Env } from "../files/env.js";
 import { request } from "./http.js";
 
@@ -6,7 +7,7 @@ const WITHOUT_BODY = [204, 205, 304];
 export type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
 /** A `fetch` for libraries. Unlike Node's, it obeys the proxy settings, has no time limit and follows no redirect. */
-export function fetchIn(env: Env): Fetch {
+export function fetchIn(env: Env, filter: (body: Readable) => Readable = (body) => body): Fetch {
   return async (url, init) => {
     const asked = new Request(url, init);
     const { status, headers, body } = await request({
@@ -19,9 +20,8 @@ export function fetchIn(env: Env): Fetch {
       env,
     });
     if (WITHOUT_BODY.includes(status)) body.resume();
-    const { Readable } = process.getBuiltinModule("node:stream");
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Node and the DOM type one class twice.
-    const stream = WITHOUT_BODY.includes(status) ? null : (Readable.toWeb(body) as ReadableStream);
+    const stream = WITHOUT_BODY.includes(status) ? null : (Readable.toWeb(filter(body)) as ReadableStream);
     return new Response(stream, {
       status,
       headers: Object.entries(headers).map(([name, value]) => [name, String(value)]),

@@ -3,6 +3,7 @@ import type { OpenAI } from "openai/client";
 import { APIError } from "openai/core/error";
 import { Stream } from "openai/core/streaming";
 import { isMap, parseJson, timerMs, type Value } from "../core/index.js";
+import { exactLines } from "./exact-lines.js";
 import { connectionFailure, RequestFailure, serverFailure } from "./failures.js";
 import { post, textIn, type HttpResponse, type JsonRequest } from "./http.js";
 import type { Outcome, Reader } from "./protocol.js";
@@ -62,7 +63,11 @@ async function read(
 ): Promise<void> {
   const isOk = status >= 200 && status < 300;
   if (isOk && headers["content-type"]?.includes("event-stream")) {
-    const events = Stream.fromSSEResponse({ body } as Response, new AbortController(), SILENT);
+    const events = Stream.fromSSEResponse(
+      { body: exactLines(body) } as Response,
+      new AbortController(),
+      SILENT,
+    );
     for await (const event of events) reader.addEvent(event);
     return;
   }

@@ -16,7 +16,7 @@ import {
 } from "./expressions.js";
 import { namesIn, readsOf, temporary, type Scope } from "./file.js";
 import { applied, comment, list, quoted, site, stacked } from "./text.js";
-import { emitToolObligations } from "./tools.js";
+import { checkedResultOf, emitToolObligations } from "./tools.js";
 
 /** A step's value: where it comes from, and what is known of it. */
 export interface Source {
@@ -64,7 +64,7 @@ function sourceOf(scope: Scope, step: ModelStep | ToolStep | CallStep | InputSte
     case "tool":
       return {
         action: applied(".tool", id, quoted(step.tool.name)),
-        facts: factsOf(step.type?.returns ?? ANY),
+        facts: factsOf(checkedResultOf(step)),
       };
     case "call":
       return { action: applied(".call", id, modules), facts: factsOfResult(scope, step) };

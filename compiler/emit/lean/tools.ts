@@ -53,5 +53,10 @@ function declaredTypes(scope: Scope, value: Expression): Type[] {
 function typeSaved(step: Step, variable: Variable): Type {
   const target = savedBy(step);
   if (!target?.variables.includes(variable) || target.computedName) return ANY;
-  return (step.kind === "model" ? step.output?.type : step.kind === "tool" && step.type?.returns) || ANY;
+  return (step.kind === "model" ? step.output?.type : step.kind === "tool" && checkedResultOf(step)) || ANY;
+}
+
+/** What the runtime has checked of a tool's result. */
+export function checkedResultOf({ type }: ToolStep): Type {
+  return type && !type.isResultUnchecked ? type.returns : ANY;
 }

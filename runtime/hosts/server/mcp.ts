@@ -9,12 +9,12 @@ import {
   type CallToolResult,
 } from "@modelcontextprotocol/sdk/types.js";
 import { once } from "node:events";
-import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import manifest from "../../../package.json" with { type: "json" };
 import { exactJson, type StepInfo } from "../../core/index.js";
 import { unpackValue } from "../../journal/values.js";
 import { commandLine, describeWarning } from "../display.js";
+import { exactLines } from "../../model/exact-lines.js";
 import type { Question } from "../library/options.js";
 import { jsonOf, named, Problem } from "./http.js";
 import type { Runs } from "./runs/index.js";
@@ -35,11 +35,6 @@ export async function serveMcpOnStdio(runs: Runs): Promise<void> {
   const input = Readable.from(exactLines(process.stdin), { objectMode: false });
   await mcpServer(runs, advice).connect(new StdioServerTransport(input));
   await once(input, "end");
-}
-
-/** The SDK would round a long integer as it parses a message. */
-async function* exactLines(input: Readable): AsyncIterable<string> {
-  for await (const line of createInterface(input)) yield `${exactJson(line)}\n`;
 }
 
 /** Streamable HTTP with no sessions, so that a restart of the server costs a client nothing. */

@@ -9,7 +9,6 @@ import {
 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { messageOf } from "../../../core/index.js";
-import { fetchIn } from "../../../model/fetch.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { Address } from "../definitions.js";
 import { ProcessTransport } from "./process-transport.js";
@@ -43,7 +42,7 @@ export class Session {
       throw new Error(`${asWritten(address.url)} is not an http or https URL`);
     const [url, options] = [
       new URL(written),
-      { requestInit: { headers: variables.expandAll(address.headers) }, fetch: exactFetch(fetchIn(env)) },
+      { requestInit: { headers: variables.expandAll(address.headers) }, fetch: exactFetch(env) },
     ];
     try {
       return await new Session(new StreamableHTTPClientTransport(url, options)).connect();
