@@ -96,6 +96,20 @@ test("a signal answers a question, and an approval holds a tool back", async (co
   expect(here.read(`${runDir}/workspace/note.txt`)).toBe("Ada");
 });
 
+test("a resume that the worker refuses records no answer", async (context) => {
+  const steps = [tool("fs_write", { path: "a", content: "{{who}}" }), { input: { prompt: "Go on?" } }];
+  const files = { "flows/note.yaml": workflow(steps, { name: "note", inputs: { who: "string" } }) };
+  const { here } = await served(context, files);
+  const { runDir } = await here.start(["flows/note.yaml", "--param", "who=Ann"]);
+  const before = here.read(`${runDir}/journal.jsonl`);
+  const answer = (...flags) => here.start(["flows/note.yaml", "--resume", "--answer", "yes", ...flags]);
+  expect([(await answer("--param", "who=Bo")).code, here.read(`${runDir}/journal.jsonl`)]).toEqual([
+    1,
+    before,
+  ]);
+  expect((await answer()).code).toBe(0);
+});
+
 test("an answer may be larger than a signal can be", async (context) => {
   const steps = [{ input: { prompt: "Paste it", save_as: "pasted" } }, { return: "pasted" }];
   const { here } = await served(context, { "flows/paste.yaml": workflow(steps, { name: "paste" }) });

@@ -92,12 +92,16 @@ export class Permissions {
     }
     // To try again a `tool` step that reported its own failure is what `retry` is for.
     if (earlier?.result && (earlier.isInherited || step.kind !== "tool" || !hasFailed(earlier))) {
-      const difference =
-        earlier.hash === subject.hash ? "on a workspace that may have differed" : "with other arguments";
+      const how =
+        earlier.hash !== subject.hash
+          ? "with other arguments"
+          : hasFailed(earlier)
+            ? "and failed"
+            : "but its result may no longer hold";
       const answer = await ask(
         "repeat",
         (shown) =>
-          `${nameOf(earlier)} has run already, ${difference}. Repeat it as ${shown}, keep its earlier result, or skip the call?`,
+          `${nameOf(earlier)} has run already, ${how}. Repeat it as ${shown}, keep its earlier result, or skip the call?`,
       );
       if (answer === "keep") return { kind: "keep", earlier, result: earlier.result };
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", error: SKIPPED };
