@@ -1,29 +1,22 @@
-import pLimit from "p-limit";
 import {
-  Interruption,
   isSafeToRepeat,
-  messageOf,
-  OUTPUTS,
   Paused,
   sizeOf,
   type Effect,
   type ToolResult,
   type ToolSpec,
 } from "../../core/index.js";
-import type { Draft, EntryOf, FileChanges, Setup, Subject } from "../../journal/entries.js";
-import type { History } from "../../journal/history.js";
+import type { Draft, EntryOf, Setup, Subject } from "../../journal/entries.js";
 import { idOf, SideEffects } from "../../journal/side-effects.js";
-import type { Snapshots } from "../../journal/snapshots.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 import type { Purchase } from "./budget.js";
 import type { Clock } from "./clock.js";
-import type { Log } from "./log.js";
 import { mayWriteToMount } from "./mounts.js";
 import type { RunOptions } from "./options.js";
 import { Permissions, UNKNOWN, type Decision, type ToolCall } from "./permissions.js";
 import type { Questions } from "./questions.js";
-import type { Replay } from "./replay.js";
 import type { Sample } from "./samples.js";
+import { WorkspaceRecord, type WorkspaceParts } from "./workspace-record.js";
 
 const LARGEST_RESULT = 16_000_000;
 
@@ -35,15 +28,11 @@ export interface Written<T> {
   readonly isKept?: boolean;
 }
 
-export interface ToolCallParts {
+export interface ToolCallParts extends WorkspaceParts {
   readonly options: RunOptions;
   readonly setup: Setup;
   readonly toolbox: Toolbox | undefined;
-  readonly snapshots: Snapshots;
-  readonly history: History;
-  readonly replay: Replay;
   readonly questions: Questions;
-  readonly log: Log;
   readonly clock: Clock;
   readonly idle: () => Promise<void>;
   /** Makes the call, within the budget if the tool asks a model. Such a tool is safe to repeat, so a pause leaves no doubt. */
@@ -65,22 +54,18 @@ type ToolSample = Sample & { entry: EntryOf<"tool"> };
 /** Runs tool calls or reuses them, and records what each does to the workspace. */
 export class ToolCalls {
   private specs: Promise<readonly ToolSpec[]> | undefined;
-  private baseline: Promise<void> | undefined;
-  /** After a resume, the disk may hold the work of a call that was cut short. */
-  private mayBeBehind = false;
   private readonly writing = new Set<Subject>();
   private readonly waiters = new Set<Waiter>();
   /** The hashes of the calls that a replay has made to fail as they did before. */
   readonly failedAgain = new Set<string>();
   private isServing = false;
-  /** The changes to the workspace form one chain, in the order of their lines. */
-  private readonly inTurn = pLimit(1);
-
+  private readonly workspace: WorkspaceRecord;
   private readonly sideEffects: SideEffects;
   private readonly permissions: Permissions;
 
   constructor(private readonly parts: ToolCallParts) {
     const { history, setup, replay, questions } = parts;
+    this.workspace = new WorkspaceRecord(parts);
     this.sideEffects = new SideEffects(history.entries);
     this.sideEffects.follow({ kind: "session", date: history.date, setup, line: 0 });
     this.permissions = new Permissions(history, this.sideEffects, questions, () => this.idle());
@@ -90,7 +75,7 @@ export class ToolCalls {
   /** Waits until no branch can go further on recorded results, whose files may take time to restore. */
   async idle(): Promise<void> {
     do await this.parts.idle();
-    while (this.isServing || this.inTurn.activeCount > 0);
+    while (this.isServing || this.workspace.isBusy);
   }
 
   list(): Promise<readonly ToolSpec[]> {
@@ -116,12 +101,12 @@ export class ToolCalls {
     const isConfined = spec?.isConfined && !mayWriteToMount(request, setup.mounts ?? [], options.runDir);
     const actsOutside = spec !== undefined && !isSafeToRepeat(spec, request) && !isConfined;
     const call = { effect, subject, spec, actsOutside };
-    await this.takeBaseline();
+    await this.workspace.takeBaseline();
     const kept = actsOutside && this.sideEffects.sameAs(subject) && (await this.keepIfSame(call));
     if (kept) return kept;
     const decision = await this.permissions.decide(call, signal);
     if (effect.isHeld) throw new Paused("an earlier call waits");
-    if (decision.kind === "keep") return await this.onWorkspace(() => this.keep(call, decision));
+    if (decision.kind === "keep") return await this.workspace.inTurn(() => this.keep(call, decision));
     return await this.make(call, decision, signal);
   }
 
@@ -159,11 +144,10 @@ export class ToolCalls {
       // A call that was stopped may report that as its error, which says nothing of what it did.
       if ("error" in result) signal?.throwIfAborted();
       const ms = Math.round(clock.now() - start);
-      return await this.onWorkspace(async () => {
+      return await this.workspace.inTurn(async () => {
         const workspace = snapshots.hash;
         const beside = [...this.writing].filter((other) => other !== subject).map(({ hash }) => hash);
-        const files = readOnly && !this.mayBeBehind ? [] : await snapshots.scan();
-        this.mayBeBehind = false;
+        const files = await this.workspace.changesAfter(readOnly);
         this.writing.delete(subject);
         const footprint = files.length > 0 && { files, beside: beside.length > 0 ? beside : undefined };
         const facts = { ...subject, name: effect.step.name, ms, readOnly: readOnly || undefined, workspace };
@@ -188,7 +172,7 @@ export class ToolCalls {
   /** The lookup and the entry take one turn, so that two identical calls cannot both take one result. */
   private keepIfSame(call: ToolCall): Promise<Written<ToolResult> | undefined> {
     const { snapshots, replay } = this.parts;
-    return this.onWorkspace(async () => {
+    return this.workspace.inTurn(async () => {
       const decision = this.permissions.resultFor(call, {
         hash: snapshots.hash,
         hasOldMounts: replay.hasSameMounts,
@@ -230,8 +214,8 @@ export class ToolCalls {
     this.isServing = true;
     while (this.waiters.size > 0) {
       const serving = this.parts.idle().then(async () => {
-        await this.takeBaseline();
-        await this.onWorkspace(() => this.serveOne());
+        await this.workspace.takeBaseline();
+        await this.workspace.inTurn(() => this.serveOne());
       });
       await serving.catch((error: unknown) => this.dismissAll(() => Promise.reject(error)));
     }
@@ -285,36 +269,6 @@ export class ToolCalls {
   private dismissAll(outcome: () => Promise<never> | undefined): void {
     for (const { settle } of this.waiters) settle(outcome());
     this.waiters.clear();
-  }
-
-  /** Learns what the workspace holds before this process's first tool call. */
-  private takeBaseline(): Promise<void> {
-    const { history, replay, snapshots, log } = this.parts;
-    return (this.baseline ??= this.onWorkspace(async () => {
-      const isFirst = history.files.length === 0;
-      if (!isFirst && !replay.old) return void (this.mayBeBehind = true);
-      const found = await snapshots.scan();
-      const isBare = isFirst && found.every(([path]) => path === OUTPUTS);
-      if (isBare) await this.inherit(replay.old?.files[0] ?? []);
-      if (isFirst || found.length > 0)
-        log.append({ kind: "files", files: isFirst ? snapshots.files : found });
-    }));
-  }
-
-  /** A replay in an empty workspace starts from the files that the old run was given. */
-  private async inherit(files: FileChanges): Promise<void> {
-    const { snapshots, replay } = this.parts;
-    if (replay.oldRunDir && snapshots.canRestore(files, replay.oldRunDir))
-      await snapshots.restore(files, replay.oldRunDir);
-  }
-
-  /** A full disk is not the workflow's failure to handle. */
-  private onWorkspace<T>(action: () => Promise<T>): Promise<T> {
-    return this.inTurn(action).catch((error: unknown) => {
-      throw error instanceof Interruption
-        ? error
-        : new Interruption(`cannot record the workspace: ${messageOf(error)}`, { cause: error });
-    });
   }
 }
 
