@@ -1,7 +1,5 @@
 import { lookUp } from "./values/value.js";
 
-export { FAILURE_REPORTS } from "./tool-failures.js";
-
 /** Names that the AgentSPEX paper and guide use for tools that really have others. */
 export const TOOL_ALIASES: Readonly<Record<string, string>> = {
   web_search: "firecrawl_search",

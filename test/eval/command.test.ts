@@ -387,7 +387,7 @@ test("a judge keeps its own model, and a mark out of its range is no score", asy
 test("a command sees the run's files and the hidden tests, and the workflow sees neither tests nor data", async (context) => {
   needs(context, "bwrap");
   const text =
-    "# {{question}}\necho made > made.txt; ln -s /etc eval; cat here/d.jsonl here/tests/* here/notes.txt here/out/report.json";
+    "# {{question}}\necho made > made.txt; ln -s /etc eval; cat here/d.jsonl here/tests/* here/notes.txt here/out/report.json; true";
   const steps = [
     { tool: { name: "shell_run", arguments: { text }, save_as: "ran" } },
     { task: { instruction: "{{question}} {{ran.output}}" } },

@@ -4,8 +4,6 @@ import { show } from "./print.js";
 import { limitSize } from "./size.js";
 import { entriesOf, ValueError, type Value, type ValueMap } from "./value.js";
 
-export * from "./scripts.js";
-
 /** Python's `str.split`. */
 export function split(text: string, separator: string, most: number = -1): string[] {
   if (separator === "") throw new ValueError("cannot split on empty text");
