@@ -187,6 +187,19 @@ describe("a secret in a tool's result", () => {
     expect([run.read("shop/a.ini"), run.read("shop/b.ini")]).toEqual([`token=${KEY}\nport=2`, content]);
   });
 
+  test("stays in a file that steps read, have a model edit, and write back", async (context) => {
+    const steps = [
+      tool("fs_read", { path: "a.ini" }, { save_as: "file" }),
+      task("Raise the port: {{file.text}}", { save_as: "edited" }),
+      tool("fs_write", { path: "a.ini", content: "{{edited}}" }),
+    ];
+    const run = await runner(context, steps, {}, { "shop/a.ini": `token=${KEY}\nport=1` });
+    run.model.answer = (body) => lastText(body).replace("Raise the port: ", "").replace("=1", "=2");
+    const { requests } = await run.start(["--workspace-dir", "shop"], { env: { SHOP_TOKEN: KEY } });
+    expect(JSON.stringify(requests) + run.journal()).not.toContain(KEY);
+    expect(run.read("shop/a.ini")).toBe(`token=${KEY}\nport=2`);
+  });
+
   test("goes from one function of a chatbot to another in a later turn, and not to the customer", async (context) => {
     const bot = `tools: [tools.ts]
 main:

@@ -17,7 +17,7 @@ export function guarded(toolbox: Toolbox, secrets: Secrets, env: Env, runId: str
       ? withoutDigests(request.arguments)
       : mapTexts(request.arguments, (text) => secrets.fill(text, runId, CODE_TOOLS.includes(request.name))),
   });
-  // A model that reads a file and writes it back must not replace the file's secrets with their masks.
+  // A file that is read, edited and written back must not get masks in place of its secrets.
   const withFileSecrets = async (request: ToolRequest, signal?: AbortSignal): Promise<ToolRequest> => {
     const { path = null, content } = request.arguments;
     if (request.name !== "fs_write" || typeof content !== "string" || !content.includes("${")) return request;
@@ -37,8 +37,7 @@ export function guarded(toolbox: Toolbox, secrets: Secrets, env: Env, runId: str
       } catch (error) {
         return { error: `not run: ${messageOf(error)}` };
       }
-      if (step?.kind !== "tool") ready = await withFileSecrets(ready, signal);
-      const result = await toolbox.call(ready, signal, step);
+      const result = await toolbox.call(await withFileSecrets(ready, signal), signal, step);
       // An error is often passed on in a report, so its masks can never be filled in.
       if ("error" in result) return { ...result, error: secrets.mask(result.error) };
       const salt = step?.kind === "tool" ? runId : undefined;
