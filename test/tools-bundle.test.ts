@@ -291,6 +291,6 @@ test("a bundle holds only the families that its program can use", async (context
     return Object.keys(marks).filter((name) => text.includes(marks[name]));
   };
   expect(await held([])).toEqual([]);
-  expect(await held(["fs_read"])).toEqual(["files", "mcp"]);
-  expect(await held(["shell_run"])).toEqual(["shell", "mcp", "docker", "sandbox"]);
+  expect(await held(["fs_read"])).toEqual(["files"]);
+  expect(await held(["shell_run"])).toEqual(["shell", "docker", "sandbox"]);
 });
