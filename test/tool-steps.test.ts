@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { chatbot, flow } from "./chat/support.js";
 import { ROOT } from "./support/processes.js";
 import { project, workflow } from "./support/project.js";
+import { runner, task } from "./support/runs.js";
 
 const tool = (name, given, rest = {}) => ({ tool: { name, arguments: given, save_as: "r", ...rest } });
 const shell = (text, rest?) => tool("shell_run", { text }, rest);
@@ -40,6 +41,22 @@ test("output past the limit fails the step", async (context) => {
     "failed",
     expect.stringContaining("printed more than 8000000 characters"),
   ]);
+});
+
+test("`retry` asks before it repeats a command whose output was past the limit", async (context) => {
+  const { status, questions } = await run(context, [shell("yes | head -c 8000001", { retry: 1 })]);
+  expect([status, questions]).toMatchObject(["paused", [{ about: "doubt" }]]);
+});
+
+test("a replay does not give a step the output that was shortened for a model", async (context) => {
+  const config = { enabled_tools: ["view_file"] };
+  const given = { file_path: "n.txt" };
+  const write = tool("fs_write", { path: "n.txt", content: "line\n".repeat(80) });
+  const run = await runner(context, [write, task("look")], { config });
+  run.model.answer = (_, index) => [{ call: { name: "view_file", arguments: given } }, "seen"][index];
+  await run.start();
+  await run.edit([write, tool("view_file", given), { return: "r.result" }]);
+  expect((await run.replay()).result).toContain("Lines 1 to 80 of 80");
 });
 
 const FAILING = shell("echo no such table >&2; exit 3");

@@ -207,3 +207,8 @@ export interface End {
 export function keyOf({ step, turn }: Pick<Subject, "step" | "turn">): string {
   return `${step}#${turn}`;
 }
+
+/** Whether a tool call was made in a step's tool loop. A turn such as `2.3` is the third call of the second reply. */
+export function isInToolLoop({ turn }: Pick<Subject, "turn">): boolean {
+  return turn.includes(".");
+}

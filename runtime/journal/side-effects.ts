@@ -6,7 +6,7 @@ import {
   withoutTries,
   type ToolResult,
 } from "../core/index.js";
-import { keyOf, type Draft, type Footprint, type Inherited, type Subject } from "./entries.js";
+import { isInToolLoop, keyOf, type Draft, type Footprint, type Inherited, type Subject } from "./entries.js";
 import { packValue, unpackValue } from "./values.js";
 
 /** A call that acted outside the workspace, or may have. */
@@ -109,7 +109,7 @@ export class SideEffects {
         );
       // A step that lost the answer to a call may try again in other words. A model's next command is seldom that.
       const isUnanswered = !result || ("error" in result && result.outcome === "unknown");
-      const isOtherCommand = CODE_TOOLS.includes(tool) && call.turn.includes(".");
+      const isOtherCommand = CODE_TOOLS.includes(tool) && isInToolLoop(call);
       const isNextTry =
         isUnanswered && !isOtherCommand && withoutTries(effect.step) === withoutTries(call.step);
       return (isAbandoned(effect, call) || isNextTry) && !successors.some(({ hasRun }) => hasRun);

@@ -36,8 +36,9 @@ export async function runCommand(
     throw new LostResult(`timed out after ${seconds} s${output && `. The output until then:\n${output}`}`);
   }
   if (clip === WHOLE && stdout.length + stderr.length > WHOLE.limit)
-    throw new Error(
+    throw new LostResult(
       `the command ran, but printed more than ${WHOLE.limit} characters. Have it write to a file`,
+      "done",
     );
   return {
     ...outcome,

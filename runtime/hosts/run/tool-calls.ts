@@ -6,7 +6,7 @@ import {
   type ToolResult,
   type ToolSpec,
 } from "../../core/index.js";
-import type { Draft, EntryOf, Setup, Subject } from "../../journal/entries.js";
+import { isInToolLoop, type Draft, type EntryOf, type Setup, type Subject } from "../../journal/entries.js";
 import { idOf, SideEffects } from "../../journal/side-effects.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 import type { Purchase } from "./budget.js";
@@ -228,10 +228,7 @@ export class ToolCalls {
     const offers = [...this.waiters].flatMap((waiter) => {
       const wanted = { ...waiter.subject, name: waiter.effect.step.name, workspace };
       const sample = replay.find("tool", wanted);
-      // A refusal is an answer, and holds no longer than any other.
-      const holds =
-        sample && isTool(sample) && (!sample.entry.declined || replay.keepsAnswer(sample, waiter.effect));
-      return holds ? [{ waiter, sample }] : [];
+      return sample && isTool(sample) && this.suits(sample, waiter.effect) ? [{ waiter, sample }] : [];
     });
     const offer = offers
       .toSorted((a, b) => a.sample.entry.line - b.sample.entry.line)
@@ -256,6 +253,13 @@ export class ToolCalls {
     });
     this.waiters.delete(waiter);
     waiter.settle(Promise.resolve({ result, line, readOnly }));
+  }
+
+  private suits(sample: ToolSample, effect: Effect<"tool">): boolean {
+    // A result for a model may have been shortened.
+    if (effect.request.isWhole && isInToolLoop(sample.entry)) return false;
+    // A refusal is an answer, and holds no longer than any other.
+    return !sample.entry.declined || this.parts.replay.keepsAnswer(sample, effect);
   }
 
   private canReuse({ entry: { files = [], beside = [] }, runDir }: ToolSample): boolean {
