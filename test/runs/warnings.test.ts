@@ -4,7 +4,7 @@ import { deployment } from "../server/support.js";
 import { loadWorkflow } from "../support/load.js";
 import { checkFiles, emitModules } from "../support/memory.js";
 import { project, workflow } from "../support/project.js";
-import { runner } from "../support/runs.js";
+import { runner, tool } from "../support/runs.js";
 
 const CAPPED = { while: { condition: true, max_iterations: 2, steps: [{ increment: "n" }] } };
 const WARNINGS = [
@@ -20,6 +20,16 @@ test("a warning is journaled once, and is in the outcome of each later process",
     `warning: step 1: ${WARNINGS[0].message}`,
   );
   expect(JSON.parse((await run.spexc(["runs", "show", "run", "--json"])).stdout).warnings).toEqual(WARNINGS);
+});
+
+test("a warning that quotes a variable is the same in each process", async (context) => {
+  const failing = tool("fs_read", { path: "${REPORT}" }, { retry: 1, on_error: [{ increment: "n" }] });
+  const run = await runner(context, [failing, { input: { prompt: "More?" } }]);
+  const env = { REPORT: "figures.txt" };
+  const { warnings } = await run.start([], { env });
+  expect(warnings[0].message).toContain("${REPORT}");
+  expect((await run.resume(["--answer", "no"], { env })).warnings).toEqual(warnings);
+  expect(run.history().warnings).toEqual(warnings);
 });
 
 test("a warning of the model's client outlives the process that met it", async (context) => {

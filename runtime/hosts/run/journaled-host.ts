@@ -100,7 +100,7 @@ export class JournaledHost implements Host {
       setAside: (entries) => this.replay.setAside(entries),
       notify: (message) => emit({ kind: "notice", message }),
     });
-    this.warnings = new Warnings(history.warnings, log);
+    this.warnings = new Warnings(history.warnings, log, parts.redaction);
     this.survived = new SurvivedFailures(history.effects.values());
     this.tools = new ToolCalls({
       ...parts,
@@ -170,13 +170,12 @@ export class JournaledHost implements Host {
   }
 
   report(event: RunEvent): void {
-    const { history, log, redaction, emit } = this.parts;
+    const { history, log, emit } = this.parts;
     if (event.kind === "start" && event.step.kind === "call") {
       const { id: step, name } = event.step;
       if (history.calls.get(step)?.name !== name) log.append({ kind: "call", step, name });
     }
-    if (event.kind === "warning")
-      this.warnings.add({ step: event.stepId, message: redaction.inMessage(event.message) });
+    if (event.kind === "warning") this.warnings.add(event.stepId, event.message);
     if (event.kind !== "end") return emit(event);
     if (event.failedTry !== undefined) this.troubles.noteFailed(event.failedTry);
     emit({ ...event, source: this.sources.get(event.step.id) });

@@ -1,6 +1,6 @@
 import { obtain, type Effect, type Message, type Value, type ValueMap } from "../../core/index.js";
 import { secretsIn } from "../../journal/credentials.js";
-import type { Draft } from "../../journal/entries.js";
+import { isInToolLoop, type Draft } from "../../journal/entries.js";
 import type { HashRules } from "../../journal/hash.js";
 import { reference, withoutDigests } from "../../journal/references.js";
 import { mapLeaves, mapTexts, Search } from "../../journal/search.js";
@@ -64,16 +64,13 @@ export class Redaction implements HashRules {
   forJournal(draft: Draft): Draft {
     const hidden = <T extends Value>(value: T): T => this.hide(value);
     if (draft.kind === "model") return { ...draft, request: withSettings(draft.request, hidden) };
-    // The turn of a call that a model made has two parts, and its arguments are the model's words.
-    if (draft.kind === "tool" && !draft.turn.includes("."))
+    // The arguments of a call that a model made are the model's words, and stay.
+    if (draft.kind === "tool" && !isInToolLoop(draft))
       return { ...draft, request: { ...draft.request, arguments: hidden(draft.request.arguments) } };
     if (draft.kind === "question" && draft.about !== "input")
       return { ...draft, prompt: hidden(withoutDigests(draft.prompt)) };
-    if (!("message" in draft) || draft.message === undefined) return draft;
-    const message = this.replace(this.inMessage(draft.message), (name, _, found) =>
-      found.length < SHORT || this.variables.isPublic(name) ? found : reference(name),
-    );
-    return { ...draft, message };
+    if (draft.kind !== "end" || draft.message === undefined) return draft;
+    return { ...draft, message: this.inRecordedMessage(draft.message) };
   }
 
   /** Gives `${NAME}` for each value that the program has read. */
@@ -93,6 +90,13 @@ export class Redaction implements HashRules {
   /** An error or a warning may quote an argument. */
   inMessage(message: string): string {
     return this.secrets.mask(withoutDigests(message));
+  }
+
+  /** A message that is stored also loses the values that the journal does not hold. */
+  inRecordedMessage(message: string): string {
+    return this.replace(this.inMessage(message), (name, _, found) =>
+      found.length < SHORT || this.variables.isPublic(name) ? found : reference(name),
+    );
   }
 
   private show(message: Message): Message {
