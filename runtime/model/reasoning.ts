@@ -1,17 +1,58 @@
 /** Reasoning that a server leaves in a reply's text, between tags such as `<think>` and `</think>`. */
 import { scan } from "../core/index.js";
 
-const NAMES = ["think", "thinking", "thought", "seed:think"];
-const TAGS = [...NAMES.flatMap((name) => [`<${name}>`, `</${name}>`]), "[think]", "[/think]"];
-const TAG = new RegExp(TAGS.map((tag) => tag.replace(/[[\]]/g, "\\$&")).join("|"), "gi");
+const NAMES = ["think", "thinking", "thought", "seed:think", "mm:think"];
+/** Each opening tag with its closing tag, in lower case. */
+const CLOSERS = new Map([
+  ...NAMES.map((name) => [`<${name}>`, `</${name}>`] as const),
+  ["[think]", "[/think]"],
+  ["◁think▷", "◁/think▷"],
+  ["<|channel>thought", "<channel|>"],
+  ["<|begin_of_thought|>", "<|end_of_thought|>"],
+]);
+const CHANNEL_TAGS = ["<|start|>", "<|channel|>"];
+const TAGS = [...[...CLOSERS].flat(), ...CHANNEL_TAGS];
+const TAG = new RegExp(TAGS.map((tag) => tag.replace(/[[\]|]/g, "\\$&")).join("|"), "gi");
 const LONGEST_TAG = Math.max(...TAGS.map(({ length }) => length));
 const CODE_BLOCK = /^[ \t]*```\w*[ \t\r]*\n(?:(?![ \t]*```).*\r?\n){0,2000}?[ \t]*```[ \t\r]*$/gm;
 /** A tag that starts a sentence about itself. */
 const MENTION = /^ (?:tags?|blocks?|tokens?|elements?|is|and|opens|closes|ends|marks)\b/;
 
-/** A reply's text and its reasoning. A tag in a sentence, in code or in a JSON string is text. */
-export function splitReasoning(content: string): { text: string; reasoning?: string } {
-  const tags = [...content.matchAll(TAG)];
+/** A reply in the channels of gpt-oss. The chat template may have written the first header. */
+const HAS_CHANNELS = /^\s*<\|(?:start|channel)\|>|^[^`]*?<\|end\|>\s*<\|start\|>assistant/;
+const CHANNEL_HEADER = /(?:<\|start\|>assistant[^<]{0,99})?<\|channel\|>[^]{0,199}?<\|message\|>/g;
+/** The same from a server that drops special tokens. */
+const BARE_CHANNELS = /^\s*analysis(?=\S)([^]*?)assistantfinal([^]*)$/;
+
+interface Split {
+  text: string;
+  reasoning?: string;
+}
+
+/** A reply's text and its reasoning. */
+export function splitReasoning(content: string): Split {
+  const [, reasoning, text] = BARE_CHANNELS.exec(content) ?? [];
+  if (text !== undefined) return { text: text.trim(), reasoning };
+  return HAS_CHANNELS.test(content) ? splitChannels(content) : splitTags(content);
+}
+
+function splitChannels(content: string): Split {
+  const headers = ["analysis", ...(content.match(CHANNEL_HEADER) ?? [])];
+  const texts: string[] = [];
+  const thoughts: string[] = [];
+  for (const [index, message] of content.split(CHANNEL_HEADER).entries()) {
+    const header = headers[index] ?? "";
+    const body = message.replace(/<\|(?:end|return|call)\|>\s*$/, "");
+    // A call keeps its header, by which it is known as one.
+    if (/\bto=/.test(header)) texts.push(header + body);
+    else (header.includes("analysis") ? thoughts : texts).push(body);
+  }
+  return { text: texts.join("\n").trim(), reasoning: thoughts.join("\n").trim() };
+}
+
+/** A tag in a sentence, in code or in a JSON string is text. */
+function splitTags(content: string): Split {
+  const tags = [...content.matchAll(TAG)].filter(([tag]) => !CHANNEL_TAGS.includes(tag.toLowerCase()));
   if (tags.length === 0) return { text: content };
   const isQuoted = quotedIn(content);
   const texts: string[] = [];
@@ -22,7 +63,7 @@ export function splitReasoning(content: string): { text: string; reasoning?: str
   for (const { 0: written, index: start } of tags) {
     const tag = written.toLowerCase();
     const end = start + tag.length;
-    const isOpener = tag[1] !== "/";
+    const isOpener = CLOSERS.has(tag);
     const mayCount: boolean = closer === undefined ? isOpener || !hasSeenOpener : tag === closer;
     hasSeenOpener ||= isOpener;
     if (!mayCount) continue;
@@ -34,7 +75,7 @@ export function splitReasoning(content: string): { text: string; reasoning?: str
     if (isMention) continue;
     // With no opening tag, the chat template has opened the reasoning before the reply began.
     (isOpener ? texts : thoughts).push(content.slice(position, start));
-    closer = isOpener ? `${tag[0]}/${tag.slice(1)}` : undefined;
+    closer = CLOSERS.get(tag);
     position = end;
   }
   (closer ? thoughts : texts).push(content.slice(position));
@@ -75,7 +116,7 @@ export class TextStream {
     const text = this.waiting + piece;
     this.isHeld = text.search(TAG) >= 0;
     if (this.isHeld) return;
-    const tail = /[<[][^<[]*$/.exec(text.slice(-LONGEST_TAG))?.[0] ?? "";
+    const tail = /[<[◁][^<[]*$/.exec(text.slice(-LONGEST_TAG))?.[0] ?? "";
     this.waiting = TAGS.some((tag) => tag.startsWith(tail.toLowerCase())) ? tail : "";
     this.show(text.slice(0, text.length - this.waiting.length));
   }

@@ -10,10 +10,19 @@ const WITH_REASONING = [
   "<think>SECRET, and `</think>` is a tag. SECRET</think> Go left.",
   '<think>{"a": "SECRET\n```json\n</think>\n<think>SECRET</think>\nGo left.',
   "[THINK]SECRET[/THINK]Go left.",
+  "◁think▷SECRET◁/think▷Go left.",
+  "<|channel>thought\nSECRET<channel|>Go left.",
+  "<|channel|>analysis<|message|>SECRET<|end|><|start|>assistant<|channel|>final<|message|>Go left.<|return|>",
+  "<|start|>assistant<|channel|>analysis<|message|>SECRET<|end|><|channel|>final <|constrain|>text<|message|>Go left.",
   "Go left.\n<think>SECRET</think>",
   "Go left.\n<think>\nSECRET, never closed",
 ];
-const OPENED_BY_TEMPLATE = ["SECRET\n</think>\n\nGo left.", 'SECRET {"a": 1}.</think>Go left.'];
+const OPENED_BY_TEMPLATE = [
+  "SECRET\n</think>\n\nGo left.",
+  'SECRET {"a": 1}.</think>Go left.',
+  "SECRET<|end|><|start|>assistant<|channel|>final<|message|>Go left.",
+  "analysisSECRET.assistantfinalGo left.",
+];
 
 test.for([...WITH_REASONING, ...OPENED_BY_TEMPLATE])("%j has reasoning", (content) =>
   expect(splitReasoning(content)).toEqual({ text: "Go left.", reasoning: expect.stringContaining("SECRET") }),
@@ -22,12 +31,22 @@ test.for([...WITH_REASONING, ...OPENED_BY_TEMPLATE])("%j has reasoning", (conten
 test.for([
   "Some models write <think> first and </think> last.",
   "It ends with </think>",
+  "The answer follows `<|end|><|start|>assistant<|channel|>final<|message|>`.",
+  "analysis shows that assistantfinal is a marker.",
   "Remove `<think>` and `</think>`.",
   "<think> tags hold a model's reasoning.",
   '{"note": "<think>a</think>b"}',
   'Here: {"note": "a\n</think>\nb"}',
   "For example:\n```xml\n<think>\na\n</think>\n```\n",
 ])("%j only mentions a tag", (text) => expect(splitReasoning(text)).toEqual({ text }));
+
+test("a call in a channel stays in the text, where it is found", () => {
+  const call = "<|start|>assistant<|channel|>commentary to=functions.find<|message|>{}";
+  expect(splitReasoning(`<|channel|>analysis<|message|>SECRET<|end|>${call}<|call|>`)).toEqual({
+    text: call,
+    reasoning: "SECRET",
+  });
+});
 
 test.for(["<think>", "</think> ", "\n```a\n", "[think]'"])(
   "a large reply of %j is read in one pass",
