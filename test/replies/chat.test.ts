@@ -19,6 +19,42 @@ test("a customer sees no reasoning, no call and no broken answer", async (contex
   expect(requests[3].messages.at(-1).content).toContain("cut short");
 });
 
+test.for(["Yes, the user agrees.", { bot: "Booked!" }, { holds: [false, true] }, { holds: "the first" }])(
+  "tests that are answered with %j are asked again",
+  async (sloppy, context) => {
+    const steps = [
+      { bot: "Book?" },
+      "user",
+      { if: 'the user claims "Yes"', then: [{ bot: "Booked." }], else: [{ bot: "Not booked." }] },
+    ];
+    const bot = await chatbot(context, { book: flow(steps) });
+    const { said, requests } = await bot.talk(["/init", "sure"], inOrder(sloppy, { holds: ["1"] }));
+    expect([said[1], requests.length]).toEqual([["Booked."], 2]);
+  },
+);
+
+test("a flow takes no branch if the model never answers its tests", async (context) => {
+  const steps = [
+    { bot: "Keep it?" },
+    "user",
+    { if: 'the user claims "Yes"', then: [{ bot: "Kept." }], else: [{ bot: "Cancelled." }] },
+  ];
+  const bot = await chatbot(context, { keep: flow(steps) });
+  const { turns } = await bot.talk(["/init", "sure"], () => "They agree.");
+  expect(turns[1]).toEqual({
+    bot: [expect.stringMatching(/went wrong/)],
+    error: expect.stringContaining("holds"),
+  });
+});
+
+test("args that are given outside `data` are asked for again", async (context) => {
+  const bot = await chatbot(context, {
+    go: flow([{ bot: "Where?" }, "user", { bot: "To ${town}." }], { args: ["town"] }),
+  });
+  const { said } = await bot.talk(["/init", "Oslo"], inOrder({ town: "Oslo" }, { data: { town: "Oslo" } }));
+  expect(said[1]).toEqual(["To Oslo."]);
+});
+
 test("a word for nothing fills an arg only if the user wrote it", async (context) => {
   const steps = [{ label: "again" }, "user", { bot: "${town}/${diet}" }, { next: "again" }];
   const bot = await chatbot(context, { order: flow(steps, { args: ["town", "diet"] }) });

@@ -134,3 +134,12 @@ test("an untyped reply keeps its backslashes too", async (context) => {
   const { result } = await project(context, { "workflow.yaml": workflow(steps) }).run(() => reply);
   expect(result).toEqual({ math: "\\alpha \\times \\beta\nend", path: "D:\\2031\\new", exact: "a\tb\\" });
 });
+
+test("a map with none of a type's optional fields is no empty answer", () => {
+  const contact = z.object({ phone: z.optional(z.string()) });
+  expect(readTyped(contact, "{}")).toEqual({});
+  expect(() => readTyped(contact, '{"contact": {"phone": "555"}}')).toThrow('none of the fields ["phone"]');
+});
+
+test("a dash before a number is not dropped as a bullet", () =>
+  expect(() => readTyped(z.int(), "- 3")).toThrow(ValueError));

@@ -6,7 +6,7 @@ import { Dialogue } from "../steps/dialogue.js";
 import { MAX_REPAIRS, repairRequest } from "../steps/model-step.js";
 import { closedObject } from "../steps/reply-format.js";
 import { toJson } from "../values/print.js";
-import { isMap, lookUp, ValueError, type Value, type ValueMap } from "../values/value.js";
+import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "../values/value.js";
 import type { Line } from "./memory.js";
 import { PROMPTS } from "./prompts.js";
 import type { Turn } from "./turn.js";
@@ -126,7 +126,7 @@ function saidByBot(bot: string): Message {
   return { role: "assistant", content: json({ bot }) };
 }
 
-/** Reads a reply, and asks again if it is broken, since a user is never shown that. Text with no JSON is what the bot says. */
+/** Reads a reply, and asks again if it is broken, since a user is never shown that. Text with no JSON is what the bot says, if it was asked for that. */
 export async function readAnswer(
   turn: Turn,
   dialogue: Dialogue,
@@ -141,13 +141,26 @@ export async function readAnswer(
   for (let reply = first ?? (await askNow()), repairs = 0; ; repairs += 1) {
     try {
       const { value } = readReply(reply, schema) ?? {};
-      return isMap(value) ? value : { bot: typeof value === "string" ? value : reply.trim() };
+      const answer = isMap(value) ? value : { bot: typeof value === "string" ? value : reply.trim() };
+      checkAnswer(answer, fieldSchemas(format));
+      return answer;
     } catch (error) {
       if (!(error instanceof ValueError) || repairs === MAX_REPAIRS) throw error;
       dialogue.conversation.add({ role: "user", content: repairRequest(error, PROMPTS.jsonOnly) });
       reply = await askNow();
     }
   }
+}
+
+/** An answer with no `data` or `holds` means that no arg was given and no test holds. One in another form does not. */
+function checkAnswer(answer: ValueMap, fields: ValueMap): void {
+  const [given, names] = [Object.keys(answer), Object.keys(fields)];
+  if (!names.includes("data") && !names.includes("holds")) return;
+  if (given.length > 0 && !given.some((name) => names.includes(name)))
+    throw new ValueError(`the model's answer has none of the fields ${json(names)}`);
+  const { holds = null } = answer;
+  if (holds !== null && !(isList(holds) && holds.every(Number.isInteger)))
+    throw new ValueError(`"holds" must be a list of numbers, but it is ${json(holds)}`);
 }
 
 export function textIn(answer: ValueMap, field: string): string {

@@ -84,6 +84,10 @@ function fieldsIn(
     const field = lookUp(fields, name);
     if (!values.has(name) && isMap(field) && !field["anyOf"]) problems.push(`${path}${name}: it is missing`);
   }
+  // Where every field is optional, a map of other fields would pass for an empty answer.
+  const isOther = names.length > 0 && values.size > 0 && !names.some((name) => values.has(name));
+  if (isOther && problems.length === 0)
+    problems.push(`${path}${keys[0]}: it is none of the fields ${toJson(names, { ensureAscii: false })}`);
   return mapOf([...values]);
 }
 

@@ -156,9 +156,9 @@ function scalarIn(reply: string, schema: ValueMap): Reading | undefined {
   return theOnly([...lines, ...(reply.trim().includes("\n") ? fitting(words) : [])]);
 }
 
-/** Without emphasis, quotes, a bullet or a full stop. */
+/** Without emphasis, quotes, a bullet or a full stop. A dash before a number may be its sign. */
 function undecorated(line: string): string {
-  const text = line.trim().replace(/^- /, "");
+  const text = line.trim().replace(/^- (?!\d)/, "");
   let [start, end] = [0, text.length];
   while (DECORATION.has(text.charAt(start))) start += 1;
   while (end > start && (DECORATION.has(text.charAt(end - 1)) || text[end - 1] === ".")) end -= 1;
