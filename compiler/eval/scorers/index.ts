@@ -41,7 +41,9 @@ function bestOf(scorer: Comparing, result: Value): Verdict {
   switch (scorer.kind) {
     case "exact": {
       const listed = structureOf(scorer.expected);
-      const accepted = [scorer.expected, ...(isList(listed) ? listed : [])];
+      // A list with one of the expected items is an incomplete answer.
+      const fits = (each: Value): boolean => !isList(structureOf(result)) || isList(structureOf(each));
+      const accepted = [scorer.expected, ...(isList(listed) ? listed.filter(fits) : [])];
       return best(accepted.map((expected) => scoreExact({ ...scorer, expected }, result)));
     }
     case "choice":

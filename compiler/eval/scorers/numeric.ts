@@ -9,7 +9,8 @@ const FRACTION = new RegExp(`\\\\frac\\{(-?${DECIMAL})\\}\\{(${DECIMAL})\\}|\\\\
 const EXPONENT = /\s*\^\s*[{(]?\s*([-+]?\d+)\s*[})]?/.source;
 
 /** What, next to a number, makes it part of a formula, a range or a hedge. */
-const JOINED_BEFORE = /(?:\d ?(?:or|to|[-+*×/^])|\d,(?! )|[√^{]|sqrt ?\(|\\times|\\cdot) ?$/;
+const JOINED_BEFORE =
+  /(?:\d ?(?:or|to|[-+*×/^])|\d[,:](?! )|[√^{]|sqrt ?\(|\\times|\\cdot|\b(?:between \S+ and|(?:less|more|greater) than)) ?$/;
 const JOINED_AFTER =
   /^(?:,\d| ?(?:(?:or|to|[-+*×/^]|\\times|\\cdot) ?[-\d{(]|\/? ?(?:\\?(?:pi|sqrt|frac)\b|[π√])))/;
 
@@ -20,6 +21,8 @@ const REMARK =
 const HEDGED =
   /^(?:not|between|either|(?:less|more|greater) than|at (?:least|most))\b|^[<>≤≥]|\d[^=(]{0,20} or -?\d/i;
 
+const POWERS: Readonly<Record<string, number>> = { "%": -2, thousand: 3, million: 6, billion: 9 };
+
 /** Sums of binary fractions are off by about this share. */
 const ROUNDING = 1e-12;
 
@@ -27,12 +30,24 @@ export function scoreNumeric(
   { expected, absolute = 0, relative = 0 }: NumericScorer,
   result: Value,
 ): Verdict {
-  const answer = typeof result === "number" ? result : answerIn(show(result));
-  if (answer === undefined || !Number.isFinite(answer)) return NO_ANSWER;
+  // The question may have asked for millions, or for per cent, so both readings count.
+  const replies = typeof result === "number" ? [] : [show(result), multipliedOut(show(result))];
+  const answers = typeof result === "number" ? [result] : replies.map(answerIn);
+  const [first] = answers;
+  if (first === undefined || !Number.isFinite(first)) return NO_ANSWER;
   const size = Math.abs(expected);
   const allowed = Math.max(absolute, relative * size);
   const slack = allowed > 0 || !Number.isInteger(expected) ? ROUNDING * size : 0;
-  return verdictOn(show(answer), Math.abs(answer - expected) <= allowed + slack);
+  const right = answers.find((each) => each !== undefined && Math.abs(each - expected) <= allowed + slack);
+  return verdictOn(show(right ?? first), right !== undefined);
+}
+
+/** Writes `1.5 million` as `1.5e6`. */
+function multipliedOut(reply: string): string {
+  return reply.replace(
+    /(?<=\d) ?(?:\\?(%)|(thousand|million|billion)\b)/g,
+    (_, sign?: string, word?: string) => `e${POWERS[sign ?? word ?? ""]}`,
+  );
 }
 
 /** The number, if the text is one and no more. */
@@ -58,7 +73,7 @@ function numberOf(reply: string, stated: string | undefined): number | undefined
   if (claim !== undefined && HEDGED.test(text)) return undefined;
   const match = [...text.matchAll(NUMBER)].at(claim === undefined ? -1 : 0);
   if (!match) return undefined;
-  const [before, after] = [text.slice(0, match.index).slice(-12), text.slice(match.index + match[0].length)];
+  const [before, after] = [text.slice(0, match.index).slice(-30), text.slice(match.index + match[0].length)];
   return JOINED_BEFORE.test(before) || JOINED_AFTER.test(after) ? undefined : valueOf(match);
 }
 
@@ -81,5 +96,5 @@ function inPlainNotation(text: string): string {
     .replace(new RegExp(`(?<=\\d) ?(?:\\\\times|\\\\cdot|[×x*·]) ?10${EXPONENT}`, "g"), "e$1")
     .replace(new RegExp(`(?<![\\d.])10${EXPONENT}`, "g"), "1e$1")
     .replace(new RegExp(`(?<=[a-df-z]|[a-z]e)${EXPONENT}|(?<=[a-z])_\\{?\\w+\\}?`, "gi"), "")
-    .replace(/(?<![\w)] ?)- (?=\d)/g, "-");
+    .replace(/(?<![\w)] ?)- (?=\d)|(?:\bnegative|(?<=^|\bis |: )minus) (?=\d)/gi, "-");
 }

@@ -4,7 +4,10 @@
 const ANSWER_PHRASE =
   /(?<!\b(?:this|that|these|other|remaining|wrong|incorrect) )\banswers?\b[*_ ]*(?:(?:is|are|would be)\b[*_ ]*:?|:|=)(?:[*_\s]|\$\$|\\\[)*/gi;
 
-/** What is in the last `\boxed{}`. */
+/** A box and then "or". A fraction before its own decimal is left alone. */
+const ALTERNATIVE = /\\boxed\{([^{}/]+)\}[\s$,]*(?:or|\\text\{\s*or\s*\})[\s$]*$/;
+
+/** What is in the last `\boxed{}`. One that is offered beside another, with "or", comes with it. */
 export function boxedIn(text: string): string | undefined {
   return lastBox(text)?.text;
 }
@@ -26,8 +29,12 @@ function lastBox(text: string): { text: string; end: number } | undefined {
   let depth = 1;
   for (const { 0: brace, index } of text.slice(start).matchAll(/\\.|[{}]/g)) {
     if (brace === "{") depth += 1;
-    else if (brace === "}" && (depth -= 1) === 0)
-      return { text: text.slice(start, start + index), end: start + index };
+    else if (brace === "}" && (depth -= 1) === 0) {
+      const [, other = ""] =
+        ALTERNATIVE.exec(text.slice(Math.max(0, opening.index - 200), opening.index)) ?? [];
+      const last = text.slice(start, start + index);
+      return { text: other && other !== last ? `${other} or ${last}` : last, end: start + index };
+    }
   }
   return undefined;
 }
