@@ -179,6 +179,23 @@ test("a row that may be an item is never left out", async (context) => {
   );
 });
 
+test("a note under a table is no item, although no answer is required", async (context) => {
+  const said: string[] = [];
+  const count = async (text) => (await itemsIn(context, "d.csv", text, { command: "true" }, {}, said)).length;
+  expect(await count("question,size\na,1\nb,2\n,\n* Prices exclude tax,\nAsk finance,\n")).toBe(2);
+  expect(await count("question,size\na,1\nb,2\nTotal,3\nSource: the help desk\n")).toBe(2);
+  expect(said[0]).toMatch(/^Left out as a note under the table: \S*d.csv:5, \S*d.csv:6$/);
+  await expect(count("question\na\nb\nNote: drafts only\n")).rejects.toThrow(
+    "d.csv:4: this row seems to be a note",
+  );
+  await expect(count("question,size\na,1\n\nPrices exclude tax,\n")).rejects.toThrow(
+    "d.csv:4: this row seems",
+  );
+  expect(await count("question,size\na,1\nb,\n")).toBe(2);
+  expect(await count("question,size\na,1\n\nb,2\n\nc,\n")).toBe(3);
+  expect(await count("question\na\nNote: is this urgent?\n\nb\n")).toBe(3);
+});
+
 test("no call is paid for a summary row", async (context) => {
   const table = "question,answer\nDouble 1,2\nDouble 2,4\nTotal,6\n";
   const { evaluate, requests } = await evaluation(context, { "d.csv": table });

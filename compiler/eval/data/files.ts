@@ -3,6 +3,7 @@ import { isList, isMap, messageOf, parseJson, type Value } from "../../../runtim
 import { readText } from "../../../runtime/files/text.js";
 import { TOO_DEEP, YAML_LIMITS } from "../../../runtime/files/yaml.js";
 import { UsageError } from "../../../runtime/hosts/exit.js";
+import { withoutNotes } from "./notes.js";
 import { DataRow } from "./row.js";
 import { withoutSummaries } from "./summaries.js";
 import { tableRows } from "./table.js";
@@ -23,7 +24,7 @@ export async function rowsIn(
   const text = readText(path, MOST_MEGABYTES);
   return format.includes("json")
     ? jsonRows(path, text)
-    : withoutSummaries(tableRows(path, text, columns), notify);
+    : withoutSummaries(withoutNotes(tableRows(path, text, columns), notify), notify);
 }
 
 /** Either form goes under either name, as Hugging Face's `to_json` writes lines to a `.json` file. */

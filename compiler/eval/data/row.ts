@@ -18,6 +18,8 @@ export class DataRow implements Row {
     readonly cells: ValueMap,
     /** Of the table that it comes from, if it does. */
     readonly delimiter?: string,
+    /** Whether an empty row stands before it in that table. */
+    readonly followsGap: boolean = false,
   ) {}
 
   /** The column's name as the file has it. */

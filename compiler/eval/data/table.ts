@@ -10,6 +10,7 @@ const LONGEST_LINE = 16_000_000;
 interface Line {
   readonly number: number;
   readonly cells: readonly string[];
+  readonly followsGap: boolean;
 }
 
 /** Reads CSV or TSV as a spreadsheet saves it: with any delimiter, titles above the header, and empty rows and columns. */
@@ -34,14 +35,14 @@ export function tableRows(path: string, text: string, columns: readonly string[]
   const isHeader = ({ cells }: Line): boolean => names.every((name, index) => name === (cells[index] ?? ""));
   return lines
     .filter((line) => line.number > header.number && !isHeader(line))
-    .map(({ number, cells }) => {
+    .map(({ number, cells, followsGap }) => {
       const place = `${path}:${number}`;
       if (cells.slice(names.length).some((cell) => cell !== ""))
         throw new UsageError(
           `${place}: this row has ${cells.length} cells, and the header ${names.length}. Put quotes around a cell that holds ${JSON.stringify(delimiter)}`,
         );
       const named = names.flatMap((name, index) => (name === "" ? [] : [[name, cells[index] ?? ""]]));
-      return new DataRow(place, Object.fromEntries(named), delimiter);
+      return new DataRow(place, Object.fromEntries(named), delimiter, followsGap);
     });
 }
 
@@ -70,6 +71,7 @@ function isSetting({ cells }: Line): boolean {
 function linesOf(text: string, delimiter: string, most?: number): { lines: Line[]; problem?: string } {
   const lines: Line[] = [];
   let number = 1;
+  let followsGap = false;
   try {
     parse(text, {
       delimiter,
@@ -80,7 +82,9 @@ function linesOf(text: string, delimiter: string, most?: number): { lines: Line[
       to_line: most,
       on_record(record: string[], { lines: last }) {
         const cells = record.map((cell) => (cell.includes("\n") ? cell : cell.trim()));
-        if (cells.some((cell) => cell !== "")) lines.push({ number, cells });
+        const isEmpty = cells.every((cell) => cell === "");
+        if (!isEmpty) lines.push({ number, cells, followsGap });
+        followsGap = isEmpty;
         number = last + 1;
         return null;
       },
