@@ -5,9 +5,9 @@ import { findProvider } from "@pydantic/genai-prices";
 
 const PROVIDERS = ["openai", "anthropic", "google", "deepseek", "mistral", "cohere"];
 const KINDS = ["input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok", "output_image_mtok"];
-/** Models that cannot hold a conversation, or that the provider sells only through another API. */
+/** Models that neither hold a conversation nor embed text, or that the provider sells only through another API. */
 const UNREACHABLE =
-  /embed|tts|transcribe|realtime|live|ocr|moderation|whisper|gpt-image|davinci|curie|babbage|^ada$/;
+  /tts|transcribe|realtime|live|ocr|moderation|whisper|gpt-image|davinci|curie|babbage|^ada$/;
 
 const escape = (text) => text.toLowerCase().replaceAll(".", "\\.");
 

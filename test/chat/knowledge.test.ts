@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { KNOWLEDGE_TOOL } from "../../runtime/core/index.js";
@@ -116,6 +117,21 @@ test("embeddings are asked for only when the KB is chosen, and each text is paid
     json.input.length,
   ]);
   expect(asked).toEqual([5, 1, 1].map((count) => ["/v1/embeddings", "Bearer key", "near", count]));
+});
+
+test("a turn's usage holds its embeddings", async (context) => {
+  const { url } = await site(context, ({ json: { input } }) => ({
+    json: { data: input.map(() => ({ embedding: [1, 1] })), usage: { prompt_tokens: 1e6 * input.length } },
+  }));
+  const config = `llm:\n  embedding:\n    provider: custom\n    server: ${url}\n    model: text-embedding-3-small\n`;
+  const bot = await chatbot(context, { help: kb({ faq: FILLER }) }, { "config.yml": config });
+  await bot.talk(["drums?"], quoting);
+  const journal = readdirSync(bot.path("chats"), { recursive: true, encoding: "utf8" }).find((path) =>
+    path.endsWith("journal.jsonl"),
+  );
+  const { stdout } = await bot.spexc(["runs", "show", join("chats", dirname(journal)), "--json"]);
+  // Five passages and the query, at two cents for a million tokens.
+  expect(JSON.parse(stdout).usage).toMatchObject({ calls: 2, usd: expect.closeTo(0.12, 2) });
 });
 
 test("chunks are short, and together hold every word", () => {

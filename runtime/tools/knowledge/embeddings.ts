@@ -1,6 +1,9 @@
 import * as z from "zod/mini";
-import { DEFAULT_MODELS, timerMs } from "../../core/index.js";
+import { DEFAULT_MODELS, estimateTokens, timerMs, type Usage } from "../../core/index.js";
+import type { Env } from "../../files/env.js";
+import type { Target } from "../../model/model.js";
 import { headersFor, routeFor } from "../../model/route.js";
+import { listedUsage } from "../../model/served.js";
 import type { Setting } from "../custom/definitions.js";
 import { Variables } from "../custom/servers/variables.js";
 import { askJson } from "../net/service.js";
@@ -10,6 +13,7 @@ import { Cache } from "./cache.js";
 const BATCH = 64;
 const ANSWER = z.object({
   data: z.array(z.object({ index: z.optional(z.int()), embedding: z.array(z.number()) })),
+  usage: z.nullish(z.object({ prompt_tokens: z.nullish(z.number()) })),
 });
 
 export interface EmbeddingSettings {
@@ -21,9 +25,16 @@ export interface EmbeddingSettings {
   readonly timeoutSeconds?: number;
 }
 
+/** The tokens that one search has paid for. */
+export interface Meter {
+  tokens: number;
+}
+
 /** Ranks texts by how near they are to a query in meaning. */
 export class Embeddings {
   private readonly variables: Variables;
+  private readonly target: Target;
+  private readonly env: Env;
   private readonly model: string;
   private readonly address: string;
   private readonly headers: Record<string, string>;
@@ -36,15 +47,20 @@ export class Embeddings {
     const variables = (this.variables = new Variables(options.env));
     const { model = [DEFAULT_MODELS.embedding], server, apiKey = [], headers } = settings;
     const key = variables.expand(apiKey, "KEY");
-    const target = { model: variables.expand(model), apiBase: server && `${variables.expand(server)}/v1` };
-    const route = routeFor(target, { ...options.env, ...(key && { OPENAI_API_KEY: key }) });
+    this.target = { model: variables.expand(model), apiBase: server && `${variables.expand(server)}/v1` };
+    this.env = { ...options.env, ...(key && { OPENAI_API_KEY: key }) };
+    const route = routeFor(this.target, this.env);
     this.model = route.name;
     this.address = route.address.href;
     this.headers = headersFor(route, { api_key: key, extra_headers: variables.expandAll(headers) });
   }
 
+  usageOf({ tokens }: Meter): Usage {
+    return listedUsage(this.target, { input: tokens, output: 0 }, this.env);
+  }
+
   /** Pays only for the texts that the KB did not have last time. */
-  async index(name: string, texts: readonly string[]): Promise<Float32Array[]> {
+  async index(name: string, texts: readonly string[], meter: Meter): Promise<Float32Array[]> {
     const cache = new Cache<Map<string, Float32Array>>(this.options.cacheFolder);
     const key = JSON.stringify([name, this.address, this.model]);
     const known = (await cache.read(key)) ?? new Map<string, Float32Array>();
@@ -52,7 +68,7 @@ export class Embeddings {
     try {
       for (let start = 0; start < missing.length; start += BATCH) {
         const batch = missing.slice(start, start + BATCH);
-        for (const [index, vector] of (await this.embed(batch)).entries())
+        for (const [index, vector] of (await this.embed(batch, meter)).entries())
           known.set(batch[index] ?? "", vector);
       }
     } finally {
@@ -64,8 +80,13 @@ export class Embeddings {
   }
 
   /** The positions of the vectors, nearest first. */
-  async rank(query: string, vectors: readonly Float32Array[], signal?: AbortSignal): Promise<number[]> {
-    const [sought = new Float32Array()] = await this.embed([query], signal);
+  async rank(
+    query: string,
+    vectors: readonly Float32Array[],
+    meter: Meter,
+    signal?: AbortSignal,
+  ): Promise<number[]> {
+    const [sought = new Float32Array()] = await this.embed([query], meter, signal);
     return vectors
       .map((vector, id) => ({ id, score: dot(vector, sought) }))
       .toSorted((one, other) => other.score - one.score)
@@ -73,7 +94,7 @@ export class Embeddings {
   }
 
   /** Each vector has length one. */
-  private async embed(input: readonly string[], signal?: AbortSignal): Promise<Float32Array[]> {
+  private async embed(input: readonly string[], meter: Meter, signal?: AbortSignal): Promise<Float32Array[]> {
     const { headers, settings } = this;
     const service = {
       name: "the embedding server",
@@ -87,11 +108,13 @@ export class Embeddings {
       json: { model: this.model, input },
       timeoutMs: timerMs(settings.timeoutSeconds ?? 60),
     };
-    const { data } = await askJson(service, request, ANSWER, { options: this.options, signal }).catch(
+    const { data, usage } = await askJson(service, request, ANSWER, { options: this.options, signal }).catch(
       (error: Error) => {
         throw new Error(this.variables.mask(error.message));
       },
     );
+    meter.tokens +=
+      usage?.prompt_tokens ?? estimateTokens(input.map((content) => ({ role: "user", content })));
     if (data.length !== input.length)
       throw new Error(`the embedding server gave ${data.length} vectors for ${input.length} texts`);
     return data

@@ -1,13 +1,13 @@
 /** `spexc/runtime/tools/knowledge`: the passages of a chatbot's KB agents, and the tool that finds them. */
 
 import { hash } from "node:crypto";
-import { KNOWLEDGE_TOOL, show, type Passage } from "../../core/index.js";
+import { KNOWLEDGE_TOOL, show, toolErrorOf, type Passage } from "../../core/index.js";
 import { Bm25, termsOf } from "../bm25.js";
 import { extend } from "../custom/extend.js";
 import type { OpenToolbox, ToolboxOptions } from "../toolbox.js";
 import { Cache } from "./cache.js";
 import { chunksOf } from "./chunks.js";
-import type { Embeddings, EmbeddingSettings } from "./embeddings.js";
+import type { Embeddings, EmbeddingSettings, Meter } from "./embeddings.js";
 import type { readPage } from "./pages.js";
 
 const PASSAGES = 4;
@@ -69,6 +69,7 @@ export function withKnowledge(
       agent: string,
       query: string,
       isGlance: boolean,
+      meter: Meter,
       signal?: AbortSignal,
     ): Promise<Passage[]> => {
       if (embeddings && isGlance) return [];
@@ -80,9 +81,10 @@ export function withKnowledge(
         const vectors = (index.vectors ??= embeddings.index(
           agent,
           passages.map(({ text }) => text),
+          meter,
         ));
         vectors.catch(() => delete index.vectors);
-        return pick(await embeddings.rank(query, await vectors, signal));
+        return pick(await embeddings.rank(query, await vectors, meter, signal));
       }
       const hits = keywords.rank(termsOf(query).filter((term) => !ASKING.has(term))).map(({ id }) => id);
       // A KB that was asked shows what it has even if no word matches, since a model knows the synonyms.
@@ -100,9 +102,17 @@ export function withKnowledge(
         tools: [{ spec }],
         isUnchecked: true,
         start: async () => {},
-        call: async (_, { agent = "", query = "", mode }, signal) => ({
-          value: await search(show(agent), show(query), mode === "glance", signal),
-        }),
+        async call(_, { agent = "", query = "", mode }, signal) {
+          const meter = { tokens: 0 };
+          const result = await search(show(agent), show(query), mode === "glance", meter, signal).then(
+            (value) => ({ value }),
+            (error: unknown) => {
+              signal?.throwIfAborted();
+              return toolErrorOf(error);
+            },
+          );
+          return embeddings && meter.tokens > 0 ? { ...result, usage: embeddings.usageOf(meter) } : result;
+        },
         close: async () => {},
       },
     ]);
