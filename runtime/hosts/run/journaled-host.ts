@@ -17,7 +17,6 @@ import {
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Draft, Setup, Subject } from "../../journal/entries.js";
-import { RequestHasher } from "../../journal/hash.js";
 import type { History } from "../../journal/history.js";
 import type { Secrets } from "../../journal/secrets.js";
 import type { Snapshots } from "../../journal/snapshots.js";
@@ -32,9 +31,9 @@ import type { HostEvent, RunOptions, Source } from "./options.js";
 import { outwardsFrom } from "./positions.js";
 import { Questions } from "./questions.js";
 import { Recall } from "./recall.js";
-import { differsInQuotes, formerNameOf, hasLostModel, inRecordedWording } from "./recorded-wording.js";
 import type { Redaction } from "./redaction.js";
 import { Replay } from "./replay.js";
+import { RequestMatcher } from "./request-matcher.js";
 import { ToolCalls, type Written } from "./tool-calls.js";
 import type { Changes, Variables } from "./variables.js";
 import { Warnings } from "./warnings.js";
@@ -76,8 +75,7 @@ export class JournaledHost implements Host {
   readonly troubles = new Troubles();
   /** The model and tool calls that were not made again. */
   reused = 0;
-  private readonly hasher: RequestHasher;
-  private readonly hasLostModel: boolean;
+  private readonly matcher: RequestMatcher;
   private readonly replay: Replay;
   private readonly survived: SurvivedFailures;
   private readonly tools: ToolCalls;
@@ -90,8 +88,6 @@ export class JournaledHost implements Host {
     const { options, setup, history, log, clock, emit } = parts;
     const idle = (): Promise<void> => this.idle();
     this.overrides = setup.overrides;
-    this.hasher = new RequestHasher(parts.redaction);
-    this.hasLostModel = hasLostModel(history);
     this.account = new Account(parts.budget, history.spend, clock, parts.model, setup.replies !== undefined);
     this.questions = new Questions(history, log, clock, options);
     this.replay = new Replay(options, setup, history, parts.replayed);
@@ -100,6 +96,8 @@ export class JournaledHost implements Host {
       setAside: (entries) => this.replay.setAside(entries),
       notify: (message) => emit({ kind: "notice", message }),
     });
+    const journals = { history, replayed: parts.replayed, isOffline: options.offline === true };
+    this.matcher = new RequestMatcher(journals, this.recall, parts.redaction);
     this.warnings = new Warnings(history.warnings, log, parts.redaction);
     this.survived = new SurvivedFailures(history.effects.values());
     this.tools = new ToolCalls({
@@ -121,7 +119,7 @@ export class JournaledHost implements Host {
   async perform(given: Effect, signal?: AbortSignal): Promise<Result> {
     const effect = this.parts.redaction.outgoing(given);
     const { key, step } = effect;
-    const subject = { step: step.id, turn: key.slice(step.id.length + 1), hash: this.hashOf(effect) };
+    const subject = { step: step.id, turn: key.slice(step.id.length + 1), hash: this.matcher.hashOf(effect) };
     if (effect.kind === "toolbox") return await (this.listing = this.listTools(subject));
     if (effect.kind === "failure") return await this.survive(effect, subject);
     try {
@@ -148,8 +146,7 @@ export class JournaledHost implements Host {
   }
 
   recordedMessages(key: string): readonly Message[] | undefined {
-    const entry = this.recall.peek(key) ?? this.replay.old?.effects.get(key);
-    return entry?.kind === "model" ? entry.request.messages : undefined;
+    return this.matcher.messagesAt(key);
   }
 
   env(name: string): string | undefined {
@@ -158,12 +155,10 @@ export class JournaledHost implements Host {
 
   /** The window decides where a conversation is compacted, so a run keeps the one that it began with. */
   contextWindow(model: string): number {
-    const { history, replayed, options, log } = this.parts;
+    const { history, log } = this.parts;
     const kept = history.windows.get(model);
     if (kept) return kept;
-    const recorded = options.offline ? replayed?.windows : history.windows;
-    const tokens =
-      recorded?.get(model) ?? recorded?.get(formerNameOf(model)) ?? this.parts.model.contextWindow(model);
+    const tokens = this.matcher.windowOf(model) ?? this.parts.model.contextWindow(model);
     history.windows.set(model, tokens);
     log.append({ kind: "window", model, tokens });
     return tokens;
@@ -180,22 +175,6 @@ export class JournaledHost implements Host {
     if (event.failedTry !== undefined) this.troubles.noteFailed(event.failedTry);
     emit({ ...event, source: this.sources.get(event.step.id) });
     this.sources.delete(event.step.id);
-  }
-
-  /** A request that is the recorded one in all but its wording takes the recorded hash. */
-  private hashOf(effect: Effect): string {
-    const { history, replayed, options } = this.parts;
-    const hash = this.hasher.of(effect);
-    const own = this.recall.peek(effect.key);
-    const entry = own ?? (options.offline ? replayed?.effects.get(effect.key) : undefined);
-    const isFormat1 = (own ? history : replayed)?.setup.marks !== undefined;
-    if (isFormat1 && effect.kind === "tool" && effect.step.kind === "tool" && entry?.kind === "tool")
-      return differsInQuotes(effect.request, entry.request) ? entry.hash : hash;
-    if (effect.kind !== "model" || entry?.kind !== "model" || entry.hash === hash) return hash;
-    const recorded = entry.request;
-    const keepsModel = own ? this.hasLostModel : recorded.model === formerNameOf(effect.request.model);
-    const request = inRecordedWording(effect.request, recorded, keepsModel);
-    return this.hasher.of({ ...effect, request }) === entry.hash ? entry.hash : hash;
   }
 
   private async call(

@@ -1,0 +1,105 @@
+import {
+  DEFAULTS,
+  FORMER_DEFAULT,
+  retirementOf,
+  toJson,
+  type Effect,
+  type Message,
+  type ModelRequest,
+  type ToolRequest,
+} from "../../core/index.js";
+import type { EffectEntry, EntryOf } from "../../journal/entries.js";
+import { RequestHasher, type HashRules } from "../../journal/hash.js";
+import type { History } from "../../journal/history.js";
+import type { Recall } from "./recall.js";
+
+export interface Journals {
+  readonly history: History;
+  readonly replayed: History | undefined;
+  readonly isOffline: boolean;
+}
+
+/**
+ * Recognises a recorded request after a change that the author did not choose, so that it is not made again: a tool's
+ * description, a model that is gone, or the quoting of a command. Other changes give another hash.
+ */
+export class RequestMatcher {
+  private readonly hasher: RequestHasher;
+  private readonly hasLostModel: boolean;
+
+  constructor(
+    private readonly journals: Journals,
+    private readonly recall: Recall,
+    rules: HashRules,
+  ) {
+    this.hasher = new RequestHasher(rules);
+    this.hasLostModel = hasLostModel(journals.history);
+  }
+
+  /** The recorded hash if the request counts as the one recorded at its key, and otherwise its own. */
+  hashOf(effect: Effect): string {
+    const { replayed, isOffline } = this.journals;
+    const hash = this.hasher.of(effect);
+    const own = this.recall.peek(effect.key);
+    const entry = own ?? (isOffline ? replayed?.effects.get(effect.key) : undefined);
+    return entry && entry.hash !== hash && this.isEquivalent(effect, entry, entry === own)
+      ? entry.hash
+      : hash;
+  }
+
+  messagesAt(key: string): readonly Message[] | undefined {
+    const entry = this.recall.peek(key) ?? this.journals.replayed?.effects.get(key);
+    return entry?.kind === "model" ? entry.request.messages : undefined;
+  }
+
+  /** The context window that the recorded requests were fitted to. */
+  windowOf(model: string): number | undefined {
+    const { history, replayed, isOffline } = this.journals;
+    const windows = (isOffline ? replayed : history)?.windows;
+    return windows?.get(model) ?? windows?.get(formerNameOf(model));
+  }
+
+  private isEquivalent(effect: Effect, entry: EffectEntry, isOwn: boolean): boolean {
+    if (effect.kind === "model" && entry.kind === "model") return this.isSamePrompt(effect, entry, isOwn);
+    if (effect.kind !== "tool" || effect.step.kind !== "tool" || entry.kind !== "tool") return false;
+    const { history, replayed } = this.journals;
+    const isFormat1 = (isOwn ? history : replayed)?.setup.marks !== undefined;
+    return isFormat1 && isSameButForQuotes(effect.request, entry.request);
+  }
+
+  /** Hashes the request with the recorded descriptions of its tools, and the recorded model if that is gone. */
+  private isSamePrompt(effect: Effect<"model">, entry: EntryOf<"model">, isOwn: boolean): boolean {
+    const { model, tools } = effect.request;
+    const recorded = entry.request;
+    const isReplaced = isOwn ? this.hasLostModel : recorded.model === formerNameOf(model);
+    const request: ModelRequest = {
+      ...effect.request,
+      model: isReplaced ? recorded.model : model,
+      tools: tools.map((tool) => recorded.tools.find(({ name }) => name === tool.name) ?? tool),
+    };
+    return this.hasher.of({ ...effect, request }) === entry.hash;
+  }
+}
+
+/** spexc 0.1.0 did not escape the values in commands and Python code. */
+function isSameButForQuotes(request: ToolRequest, recorded: ToolRequest): boolean {
+  const unquoted = ({ name, arguments: given }: ToolRequest): string =>
+    toJson([name, given]).replace(/["'\\]/g, "");
+  return (
+    /^(?:shell_run|term_send|execute_python_code)$/.test(request.name) &&
+    unquoted(request) === unquoted(recorded)
+  );
+}
+
+/** Whether the run has to change models. `--model` changes those of all steps, so it holds for the whole run. */
+function hasLostModel({ entries, windows }: History): boolean {
+  return (
+    [...windows.keys()].some(retirementOf) ||
+    entries.some((entry) => entry.kind === "end" && entry.missingModel)
+  );
+}
+
+/** The name that spexc 0.1.0 recorded for this model. */
+function formerNameOf(model: string): string {
+  return model === DEFAULTS.model ? FORMER_DEFAULT : model;
+}
