@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import pLimit, { type LimitFunction } from "p-limit";
 import {
   DEFAULTS,
   Interruption,
@@ -10,9 +9,7 @@ import {
   type EffectResult,
   type Host,
   type Message,
-  type ModelReply,
   type RunEvent,
-  type ToolResult,
   type ToolSpec,
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
@@ -21,20 +18,20 @@ import type { History } from "../../journal/history.js";
 import type { Secrets } from "../../journal/secrets.js";
 import type { Snapshots } from "../../journal/snapshots.js";
 import type { Model } from "../../model/model.js";
-import { modelAskedBy } from "../../tools/paid.js";
 import type { Toolbox } from "../../tools/toolbox.js";
-import { Account, type Purchase } from "./budget.js";
+import { Account } from "./budget.js";
 import type { Clock } from "./clock.js";
 import { SurvivedFailures, Troubles } from "./failures.js";
-import type { Log } from "./log.js";
+import type { Log, Written } from "./log.js";
 import type { HostEvent, RunOptions, Source } from "./options.js";
+import { PaidCalls } from "./paid-calls.js";
 import { outwardsFrom } from "./positions.js";
 import { Questions } from "./questions.js";
 import { Recall } from "./recall.js";
 import type { Redaction } from "./redaction.js";
 import { Replay } from "./replay.js";
 import { RequestMatcher } from "./request-matcher.js";
-import { ToolCalls, type Written } from "./tool-calls.js";
+import { ToolCalls } from "./tool-calls.js";
 import type { Changes, Variables } from "./variables.js";
 import { Warnings } from "./warnings.js";
 
@@ -79,7 +76,7 @@ export class JournaledHost implements Host {
   private readonly replay: Replay;
   private readonly survived: SurvivedFailures;
   private readonly tools: ToolCalls;
-  private readonly limit: LimitFunction;
+  private readonly paid: PaidCalls;
   private readonly sources = new Map<string, Source>();
   private failing = 0;
   private listing: Promise<unknown> | undefined;
@@ -100,6 +97,13 @@ export class JournaledHost implements Host {
     this.matcher = new RequestMatcher(journals, this.recall, parts.redaction);
     this.warnings = new Warnings(history.warnings, log, parts.redaction);
     this.survived = new SurvivedFailures(history.effects.values());
+    this.concurrency = options.concurrency ?? DEFAULTS.concurrency;
+    this.paid = new PaidCalls({
+      ...parts,
+      account: this.account,
+      concurrency: this.concurrency,
+      report: (event) => this.report(event),
+    });
     this.tools = new ToolCalls({
       ...parts,
       replay: this.replay,
@@ -109,10 +113,8 @@ export class JournaledHost implements Host {
         do await idle();
         while (this.failing > 0);
       },
-      pay: (effect, signal, call) => this.payForTool(effect, signal, call),
+      paid: this.paid,
     });
-    this.concurrency = options.concurrency ?? DEFAULTS.concurrency;
-    this.limit = pLimit(this.concurrency);
   }
 
   perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
@@ -245,7 +247,7 @@ export class JournaledHost implements Host {
   ): Promise<Written<Result>> {
     this.account.checkTime();
     if (effect.kind === "tool") return await this.tools.run(effect, subject, signal);
-    if (effect.kind === "model") return await this.askModel(effect, subject, signal);
+    if (effect.kind === "model") return await this.paid.askModel(effect, subject, signal);
     const { request, step } = effect;
     const question = { kind: "question", ...subject, about: "input", prompt: request.prompt } as const;
     const answer = await (request.hasDefault
@@ -253,50 +255,6 @@ export class JournaledHost implements Host {
       : this.questions.require(question, signal));
     if (answer === undefined) signal?.throwIfAborted();
     return this.write({ kind: "input", ...subject, name: step.name, request, result: answer ?? null });
-  }
-
-  private askModel(
-    effect: Effect<"model">,
-    subject: Subject,
-    outer: AbortSignal | undefined,
-  ): Promise<Written<ModelReply>> {
-    const { model, log, clock, emit } = this.parts;
-    const { request, step } = effect;
-    const listener = {
-      onText: (piece: string) => emit({ kind: "text", step, piece }),
-      onWarning: (message: string) => this.report({ kind: "warning", stepId: step.id, message }),
-    };
-    return this.limit(async () => {
-      await log.sync();
-      let start = 0;
-      const result = await this.account.pay(effect, outer, (signal) => {
-        effect.checkWanted?.();
-        start = clock.now();
-        return clock.during("working", () => model.ask(effect, signal, listener));
-      });
-      const ms = Math.round(clock.now() - start);
-      const written = this.write({ kind: "model", ...subject, name: step.name, ms, request, result });
-      emit({ kind: "spend", spend: this.account.spend });
-      return written;
-    });
-  }
-
-  private payForTool(
-    effect: Effect<"tool">,
-    outer: AbortSignal | undefined,
-    call: Purchase<ToolResult>,
-  ): Promise<ToolResult> {
-    const { env, options, emit } = this.parts;
-    const target = modelAskedBy(effect.request, env);
-    if (!target) return call(outer);
-    return this.limit(async () => {
-      const result = await this.account.payForTool(effect, target, outer, (signal) => {
-        effect.checkWanted?.();
-        return options.sharedAccount?.payForTool(effect, target, signal, call) ?? call(signal);
-      });
-      emit({ kind: "spend", spend: this.account.spend });
-      return result;
-    });
   }
 
   /** A changed program may have other tools, so only an unchanged one takes the recorded list. */

@@ -6,6 +6,15 @@ import type { Redaction } from "./redaction.js";
 /** How long a line may stay unsynced when no call is about to depend on it. */
 const IDLE_SYNC_MS = 50;
 
+/** An effect's result, and its line in the journal. */
+export interface Written<T> {
+  readonly result: T;
+  readonly line: number;
+  readonly readOnly?: boolean;
+  /** It is the result of an earlier call. */
+  readonly isKept?: boolean;
+}
+
 /** One process's entries. They can be held back, so that a resume that is refused leaves the journal as it was. */
 export class Log {
   private held: Draft[] | undefined;

@@ -9,24 +9,17 @@ import {
 import { isInToolLoop, type Draft, type EntryOf, type Setup, type Subject } from "../../journal/entries.js";
 import { idOf, SideEffects } from "../../journal/side-effects.js";
 import type { Toolbox } from "../../tools/toolbox.js";
-import type { Purchase } from "./budget.js";
 import type { Clock } from "./clock.js";
+import type { Written } from "./log.js";
 import { mayWriteToMount } from "./mounts.js";
 import type { RunOptions } from "./options.js";
+import type { PaidCalls } from "./paid-calls.js";
 import { Permissions, UNKNOWN, type Decision, type ToolCall } from "./permissions.js";
 import type { Questions } from "./questions.js";
 import type { Sample } from "./samples.js";
 import { WorkspaceRecord, type WorkspaceParts } from "./workspace-record.js";
 
 const LARGEST_RESULT = 16_000_000;
-
-export interface Written<T> {
-  readonly result: T;
-  readonly line: number;
-  readonly readOnly?: boolean;
-  /** It is the result of an earlier call. */
-  readonly isKept?: boolean;
-}
 
 export interface ToolCallParts extends WorkspaceParts {
   readonly options: RunOptions;
@@ -35,12 +28,7 @@ export interface ToolCallParts extends WorkspaceParts {
   readonly questions: Questions;
   readonly clock: Clock;
   readonly idle: () => Promise<void>;
-  /** Makes the call, within the budget if the tool asks a model. Such a tool is safe to repeat, so a pause leaves no doubt. */
-  readonly pay: (
-    effect: Effect<"tool">,
-    signal: AbortSignal | undefined,
-    call: Purchase<ToolResult>,
-  ) => Promise<ToolResult>;
+  readonly paid: PaidCalls;
 }
 
 interface Waiter {
@@ -115,7 +103,7 @@ export class ToolCalls {
     decision: Exclude<Decision, { kind: "keep" }>,
     signal: AbortSignal | undefined,
   ): Promise<Written<ToolResult>> {
-    const { toolbox, log, clock, snapshots, pay } = this.parts;
+    const { toolbox, log, clock, snapshots, paid } = this.parts;
     const { request } = effect;
     const refusal = decision.kind === "refuse" ? decision.error : undefined;
     const repeats = decision.earlier?.id;
@@ -134,7 +122,7 @@ export class ToolCalls {
       const called =
         refusal === undefined &&
         toolbox &&
-        (await pay(effect, signal, (own) =>
+        (await paid.callTool(effect, signal, (own) =>
           clock.during("working", () => toolbox.call(request, own, effect.step)),
         ));
       const result = (called && bounded(called)) || {
