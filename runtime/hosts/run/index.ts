@@ -19,11 +19,11 @@ import { traced } from "../../telemetry/traced.js";
 import { watched } from "../../tools/watchdog.js";
 import { BudgetSpent } from "./budget.js";
 import { JournaledHost, type HostParts } from "./journaled-host.js";
+import { openingNotices, openingWarnings } from "./notices.js";
 import type { Outcome, RunOptions } from "./options.js";
 import { prepare } from "./prepare.js";
 import { listQuestions } from "./questions.js";
 import { Diverged } from "./recall.js";
-import { warningsOf } from "./variables.js";
 
 export type * from "./options.js";
 
@@ -45,8 +45,9 @@ export async function runWorkflow(workflow: Workflow, options: RunOptions): Prom
 
 async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
   const { options, setup, log, secrets, redaction } = parts;
+  for (const message of openingNotices(parts)) parts.emit({ kind: "notice", message });
   const host = new JournaledHost(parts);
-  for (const message of warningsOf(parts.changes)) host.report({ kind: "warning", stepId: "", message });
+  for (const message of openingWarnings(parts)) host.report({ kind: "warning", stepId: "", message });
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
   const stop = (): void => stopper.abort(new Stopped("the run was stopped"));

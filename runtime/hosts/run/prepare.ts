@@ -111,19 +111,6 @@ export async function prepare(
   if (own) log.append(session);
   variables.recordWith((variable) => log.append(variable));
 
-  const notify = (message: string): void => emit({ kind: "notice", message });
-  if (changes.kept.length > 0)
-    notify(
-      `The run keeps the values that it began with for ${changes.kept.join(", ")}. A replay would take the new ones.`,
-    );
-  const unverified = marks?.filter((name) => env[name] && !secrets.has(name)) ?? [];
-  if (unverified.length > 0)
-    notify(
-      `spexc 0.1.0 masked ${unverified.join(", ")} in this journal and kept no digest. The recorded text is read with the value that is set now.`,
-    );
-  if (source && !replayed) notify(`${source.runDir} is gone, so nothing more is reused from it.`);
-  if (replayed?.setup.replies !== undefined && setup.replies === undefined)
-    notify("The replayed run was scripted: the replies that are reused came from no model.");
   const { ask } = options;
   return {
     options: {

@@ -26,16 +26,6 @@ export interface Changes {
   readonly settings: readonly string[];
 }
 
-export function warningsOf({ rotated, settings }: Changes): string[] {
-  return [
-    ...rotated.map((name) => `${name} has changed. Finished calls stand, and later ones use the new value`),
-    ...settings.map(
-      (name) =>
-        `${name} has changed, which counts as a changed input. To go on as before, set it back. If it is a rotated key, name it in SPEXC_SECRETS`,
-    ),
-  ];
-}
-
 /** The variables in the settings of a program's MCP servers. */
 export function serverVariablesOf({ ownTools }: Definition): string[] {
   const { servers = [] }: { servers?: readonly Server[] } = ownTools?.() ?? {};

@@ -1,0 +1,27 @@
+import type { HostParts } from "./journaled-host.js";
+
+/** What a person should know before a run goes on from a journal. */
+export function openingNotices({ setup, changes, replayed, env, secrets }: HostParts): string[] {
+  const unverified = setup.marks?.filter((name) => env[name] && !secrets.has(name)) ?? [];
+  return [
+    changes.kept.length > 0 &&
+      `The run keeps the values that it began with for ${changes.kept.join(", ")}. A replay would take the new ones.`,
+    unverified.length > 0 &&
+      `spexc 0.1.0 masked ${unverified.join(", ")} in this journal and kept no digest. The recorded text is read with the value that is set now.`,
+    setup.replay && !replayed && `${setup.replay.runDir} is gone, so nothing more is reused from it.`,
+    replayed?.setup.replies !== undefined &&
+      setup.replies === undefined &&
+      "The replayed run was scripted: the replies that are reused came from no model.",
+  ].filter((notice) => typeof notice === "string");
+}
+
+/** The variables that have changed since the journal was written. Unlike a notice, a warning is journaled. */
+export function openingWarnings({ changes: { rotated, settings } }: HostParts): string[] {
+  return [
+    ...rotated.map((name) => `${name} has changed. Finished calls stand, and later ones use the new value`),
+    ...settings.map(
+      (name) =>
+        `${name} has changed, which counts as a changed input. To go on as before, set it back. If it is a rotated key, name it in SPEXC_SECRETS`,
+    ),
+  ];
+}
