@@ -2,14 +2,12 @@ import { show } from "../values/print.js";
 import { isList, isMap, lookUp, valuesOf, type Value } from "../values/value.js";
 
 /** What a model writes for a value that it has not found. */
-const PLACEHOLDER = new RegExp(
-  `^(?:${[
-    "n/?a|n\\.a|none|null|nil|nan|undefined|unknown|unspecified|unavailable|unset|missing|empty|blank|tb[acd]",
-    "(?:none|not(?: yet)?) (?:provided|specified|given|available|applicable|mentioned|stated|known|set|found)(?: yet| by (?:the )?user)?",
-    "no (?:value|data|information|answer)(?: provided| given)?",
-    "未知|未提供|无|不明|desconocido|inconnu|unbekannt|[-–—?.… ]*",
-  ].join("|")})$`,
-);
+const PLACEHOLDERS = [
+  /^(?:n\/?a|n\.a|none|null|nil|nan|undefined|unknown|unspecified|unavailable|unset|missing|empty|blank|tb[acd])$/,
+  /^(?:none|not(?: yet)?) (?:provided|specified|given|available|applicable|mentioned|stated|known|set|found)(?: yet| by (?:the )?user)?$/,
+  /^no (?:value|data|information|answer)(?: provided| given)?$/,
+  /^(?:未知|未提供|无|不明|desconocido|inconnu|unbekannt|[-–—?.… ]*)$/,
+];
 
 /**
  * The args that a model found in a message. A word for nothing, such as `N/A`, counts only if the user wrote it.
@@ -36,7 +34,10 @@ function isPlaceholder(value: Value, arg: string): boolean {
   if (isMap(value)) return valuesOf(value).every((item) => isPlaceholder(item, arg));
   const text = show(value).trim().toLowerCase().replaceAll("_", " ");
   const bare = text.replace(/^[<[({"']{1,2}|[>\])}"'.]{1,2}$/g, "");
-  return PLACEHOLDER.test(bare) || (bare !== text && bare === arg.toLowerCase().replaceAll("_", " "));
+  return (
+    PLACEHOLDERS.some((pattern) => pattern.test(bare)) ||
+    (bare !== text && bare === arg.toLowerCase().replaceAll("_", " "))
+  );
 }
 
 function wordsOf(text: string): string {
