@@ -1,6 +1,6 @@
 import type { Config } from "./config.js";
 import { Abandoned } from "./errors.js";
-import type { Effect, EffectKind, EffectResult, Host, StepInfo, ToolSpec } from "./host.js";
+import type { Effect, EffectKind, EffectResult, Host, StepInfo, ToolSpec, ToolRequest } from "./host.js";
 
 /** The state of one run of one file, or of one round of a `map` in it. */
 export interface Frame {
@@ -49,13 +49,20 @@ export async function perform<K extends EffectKind>(
   const origin = (): string => originOf(frame, step.id);
   const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted, origin, isHeld };
   if (request && "name" in request) {
-    const { model } = frame.shared.host.overrides;
-    const branch = branchOf(frame, step.id);
-    const modelOverride = model && { model, apiBase: frame.config.apiBase };
-    effect.request = { ...request, ...(modelOverride && { modelOverride }), ...(branch && { branch }) };
+    effect.request = { ...request, ...callerOf(frame, step.id) };
     effect.approve = frame.config.approve;
   }
   return await frame.shared.host.perform(effect, signal);
+}
+
+/** What a tool is told of the place that calls it. */
+function callerOf(frame: Frame, id: string): Pick<ToolRequest, "branch" | "modelOverride"> {
+  const { model } = frame.shared.host.overrides;
+  const branch = branchOf(frame, id);
+  return {
+    ...(model && { modelOverride: { model, apiBase: frame.config.apiBase } }),
+    ...(branch && { branch }),
+  };
 }
 
 function originOf(innermost: Frame, id: string): string {

@@ -48,13 +48,13 @@ export type Effect<K extends EffectKind = EffectKind> = {
     key: string;
     step: StepInfo;
     request: Effects[Kind]["request"];
-    /** The `config.approve` in force. */
+    /** For a tool call, the `config.approve` in force. */
     approve?: readonly string[];
     /** An earlier call of its reply waits. This one may put its question, but pauses whatever the answer. */
     isHeld?: boolean;
     /** Throws once another branch has failed. A host asks again before work that has had to wait its turn. */
     checkWanted?: () => void;
-    /** The step's id with `*` for each round of a concurrent loop, so that it is the same in all of them. */
+    /** The step's id with `*` for each iteration of a concurrent loop, such as `3.*.1`. */
     origin?: () => string;
   };
 }[K];
@@ -122,14 +122,15 @@ export interface ToolSpec {
   onlyWhenNamed?: boolean;
 }
 
+/** Only the name and the arguments are hashed and journaled. */
 export interface ToolRequest {
   name: string;
   arguments: ValueMap;
-  /** The result goes to the program, so the tool does not shorten it as it does for a model. It is not journaled. */
+  /** The result goes to the program, so the tool does not shorten it as it does for a model. */
   isWhole?: boolean;
-  /** The id of the innermost concurrent branch that makes the call, if any. It is not journaled. */
+  /** The id of the innermost concurrent branch that makes the call, if any. */
   branch?: string;
-  /** From `--model`, for a tool that asks a model. It is not journaled. */
+  /** From `--model`, for a tool that asks a model. */
   modelOverride?: Pick<ModelRequest, "model" | "apiBase">;
 }
 
