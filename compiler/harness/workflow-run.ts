@@ -38,7 +38,6 @@ export class WorkflowRun {
   readonly script: Script;
   private readonly trace = new Trace();
   private readonly workspace: string;
-  private readonly toolEffects = new WeakMap<ToolRequest, Effect<"tool">>();
   private readonly questionsAsked = new Map<string, number>();
 
   constructor(
@@ -66,10 +65,7 @@ export class WorkflowRun {
         const site = subject.reach(probe);
         if (site) this.trace.noteSite(scope, site);
       },
-      before: async (effect) => {
-        if (effect.kind === "tool") this.toolEffects.set(effect.request, effect);
-        return test.recorded && (await this.overrule(effect));
-      },
+      before: async (effect) => test.recorded && (await this.overrule(effect)),
     });
     return await runWorkflow(workflow, {
       runDir,
@@ -137,15 +133,19 @@ export class WorkflowRun {
     return {
       checkReady: async () => {},
       list: async () => tools,
-      call: (request, signal) => this.call(request, real, signal),
+      call: (request, signal, step) => this.call(request, step?.id ?? "", real, signal),
       close: async () => await real?.close(),
     };
   }
 
-  private async call(request: ToolRequest, real?: Toolbox, signal?: AbortSignal): Promise<ToolResult> {
+  private async call(
+    request: ToolRequest,
+    position: string,
+    real?: Toolbox,
+    signal?: AbortSignal,
+  ): Promise<ToolResult> {
     const { script, trace, test } = this;
     const { name } = request;
-    const position = this.toolEffects.get(request)?.step.id ?? "";
     const visit = trace.visitAt(position);
     const rule = script.toolRuleFor(visit, request);
     if (rule) return script.result(rule, this.workspace);
