@@ -6,7 +6,7 @@ import type { Budget, Value, ValueMap } from "../../../core/index.js";
 import { namesIn } from "../../../files/folders.js";
 import { writeDurably } from "../../../journal/durable.js";
 import type { Warning } from "../../../journal/entries.js";
-import { withMarksFilled } from "../../../journal/format-1.js";
+import { markedIn, marking, withMarksFilled } from "../../../journal/format-1.js";
 import type { Spend } from "../../../journal/history.js";
 import { unpackValue } from "../../../journal/values.js";
 import type { Question } from "../../library/options.js";
@@ -92,6 +92,8 @@ export function viewOf(run: RunRecord): ValueMap {
 /** A folder of run folders, each with its record beside its journal. */
 export class RecordStore {
   private readonly env = loadEnv("", "");
+  /** By run: the keys that spexc 0.1.0 masked in its record, which stay masked when that is written again. */
+  private readonly marks = new Map<string, readonly string[]>();
 
   constructor(readonly folder: string) {}
 
@@ -104,11 +106,15 @@ export class RecordStore {
   }
 
   read(id: string): RunRecord {
-    return JSON.parse(withMarksFilled(readFileSync(join(this.folder, id, RECORD), "utf8"), this.env));
+    const json = readFileSync(join(this.folder, id, RECORD), "utf8");
+    const names = markedIn(json);
+    if (names.length > 0) this.marks.set(id, names);
+    return JSON.parse(withMarksFilled(json, this.env));
   }
 
   write(run: RunRecord): Promise<void> {
-    return writeDurably(join(this.folder, run.id, RECORD), JSON.stringify(run));
+    const mark = marking(this.marks.get(run.id) ?? [], this.env);
+    return writeDurably(join(this.folder, run.id, RECORD), mark(JSON.stringify(run)));
   }
 
   async remove(id: string): Promise<void> {
@@ -116,6 +122,7 @@ export class RecordStore {
     const doomed = join(this.trash, randomUUID());
     await mkdir(this.trash, { recursive: true, mode: 0o700 });
     await rename(this.runDir(id), doomed);
+    this.marks.delete(id);
     await rm(doomed, { recursive: true });
   }
 
