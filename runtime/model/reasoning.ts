@@ -1,5 +1,5 @@
 /** Reasoning that a server leaves in a reply's text, between tags such as `<think>` and `</think>`. */
-import { scan } from "../core/index.js";
+import { literally, scan } from "../core/index.js";
 
 const NAMES = ["think", "thinking", "thought", "seed:think", "mm:think"];
 /** Each opening tag with its closing tag, in lower case. */
@@ -12,7 +12,7 @@ const CLOSERS = new Map([
 ]);
 const CHANNEL_TAGS = ["<|start|>", "<|channel|>"];
 const TAGS = [...[...CLOSERS].flat(), ...CHANNEL_TAGS];
-const TAG = new RegExp(TAGS.map((tag) => tag.replace(/[[\]|]/g, "\\$&")).join("|"), "gi");
+const TAG = new RegExp(TAGS.map(literally).join("|"), "gi");
 const LONGEST_TAG = Math.max(...TAGS.map(({ length }) => length));
 const CODE_BLOCK = /^[ \t]*```\w*[ \t\r]*\n(?:(?![ \t]*```).*\r?\n){0,2000}?[ \t]*```[ \t\r]*$/gm;
 /** A tag that starts a sentence about itself. */

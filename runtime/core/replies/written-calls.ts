@@ -1,6 +1,7 @@
 /** Tool calls that a model wrote in its text, because the server did not parse them. */
 import type { ToolSpec } from "../host.js";
 import { obtain } from "../obtain.js";
+import { literally } from "../values/patterns.js";
 import { fieldSchemas } from "./fit.js";
 import { scan, type Found, type Syntax } from "./scan.js";
 
@@ -46,7 +47,7 @@ export function writtenCalls(
     .map((each) => ({ ...each, calls: callsIn(each.syntax, tools) }))
     .filter(({ calls }) => calls.length > 0);
   const pattern = obtain(patterns, tools, () => {
-    const names = tools.map(({ name }) => name.replace(/\W/g, "\\$&")).join("|");
+    const names = tools.map(({ name }) => literally(name)).join("|");
     return new RegExp(FORMS.replaceAll("NAME", () => `(${names})(?![\\w-])`));
   });
   // Markers such as `[TOOL_CALLS]` read as lists too.
