@@ -34,6 +34,13 @@ export interface ToolboxOptions {
   readonly secrets?: readonly string[];
   /** Tells the user something, such as why some tools are not offered. */
   notify(message: string): void;
+  /** Adds a warning to the run. Absent if several runs share the tools. */
+  readonly warn?: (message: string) => void;
+}
+
+export function warn(options: Pick<ToolboxOptions, "notify" | "warn">, message: string): void {
+  if (options.warn) options.warn(message);
+  else options.notify(`warning: ${message}`);
 }
 
 export type OpenToolbox = (options: ToolboxOptions) => Toolbox;

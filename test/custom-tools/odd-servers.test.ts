@@ -126,8 +126,9 @@ test("a result of any shape reaches the program, with a warning if it breaks its
   ];
   const folder = await withRawServer(context, "stdio", script, steps);
   await folder.spexc(["lock", "."]);
-  const { result, stderr } = await folder.run();
+  const { result, stderr, warnings } = await folder.run();
   expect(result).toEqual(names.map((name) => cases[name][1]));
+  expect(warnings).toContainEqual({ step: "", message: expect.stringContaining("`format` does not fit") });
   expect(stderr).toContain(
     "the result of `format` does not fit its output schema: at: String does not match format",
   );

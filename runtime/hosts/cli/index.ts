@@ -60,10 +60,11 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
       openModel(flags.replies ?? replies, env, (message) => progress.say(message)),
     mounts: mountsIn(flags),
     privatePaths: privatePathsIn(flags),
-    openTools: (env, workspace, mounts, keyFiles = []) =>
+    openTools: (env, workspace, mounts, { keyFiles, warn }) =>
       bundle.openToolbox?.({
         ...toolOptions(withImage(bundle, flags), flags, env, progress, workspace, mounts),
         secrets: [...privatePathsIn(flags), ...keyFiles],
+        warn,
       }),
     ask: (question, signal) => answers.ask(question, signal),
     onEvent: (event) => progress.report(event),

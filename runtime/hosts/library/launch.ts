@@ -40,7 +40,7 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
     signal: options.signal && AbortSignal.any([options.signal]),
     env: () => env,
     openModel: (env, { replies }) => openModel(replies, env, notify),
-    openTools: (env, workspace, mounts, keyFiles = []) =>
+    openTools: (env, workspace, mounts, { keyFiles, warn }) =>
       bundle.openToolbox?.({
         sandbox: options.sandbox,
         allowNetwork: options.allowNetwork ?? false,
@@ -48,6 +48,7 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
         sourceFolder: options.sourceFolder,
         sandboxConfig: sandboxConfigOf(bundle, env),
         secrets: [...privatePaths, ...keyFiles],
+        warn,
         env,
         workspace,
         mounts,

@@ -47,7 +47,9 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
   const { options, setup, log, secrets, redaction } = parts;
   for (const message of openingNotices(parts)) parts.emit({ kind: "notice", message });
   const host = new JournaledHost(parts);
-  for (const message of openingWarnings(parts)) host.report({ kind: "warning", stepId: "", message });
+  const warn = (message: string): void => host.report({ kind: "warning", stepId: "", message });
+  for (const message of openingWarnings(parts)) warn(message);
+  parts.listenToTools(warn);
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
   const stop = (): void => stopper.abort(new Stopped("the run was stopped"));

@@ -47,6 +47,8 @@ export interface HostParts {
   readonly budget: Budget;
   readonly model: Model;
   readonly toolbox: Toolbox | undefined;
+  /** The listener gets each warning of the tools, and at once those that they have given so far. */
+  readonly listenToTools: (listener: (message: string) => void) => void;
   readonly snapshots: Snapshots;
   readonly variables: Variables;
   readonly changes: Changes;

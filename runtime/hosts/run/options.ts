@@ -45,9 +45,9 @@ export interface RunOptions {
   openTools?(
     env: Env,
     workspace: string,
-    mounts?: readonly Mount[],
-    /** The key files that a workspace of the user's came with. */
-    keyFiles?: readonly string[],
+    mounts: readonly Mount[] | undefined,
+    /** `keyFiles` are those that a workspace of the user's came with. */
+    run: { keyFiles: readonly string[]; warn: (message: string) => void },
   ): Toolbox | undefined | Promise<Toolbox | undefined>;
   /** Puts a question to a person. With no answer the run takes the default, or pauses. */
   readonly ask?: (question: Question, signal?: AbortSignal) => Promise<string | undefined>;

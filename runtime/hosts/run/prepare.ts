@@ -64,9 +64,13 @@ export async function prepare(
   if (!offline) variables.watch(serverVariablesOf(definition));
   const model = await options.openModel(env, setup);
   const keyFiles = keyFilesOf(runDir, setup, own);
+  // A server may be found to have changed before there is a journal to record that in.
+  const early: string[] = [];
+  let onToolWarning = (message: string): void => void early.push(message);
+  const warn = (message: string): void => onToolWarning(message);
   const opened = offline
     ? undefined
-    : await options.openTools?.(env, workspaceOf(runDir, setup), setup.mounts, keyFiles);
+    : await options.openTools?.(env, workspaceOf(runDir, setup), setup.mounts, { keyFiles, warn });
   const toolbox = opened && guarded(opened, secrets, env, setup.runId);
   const isChanged = own !== undefined && (!isSameProgram(own.setup, setup) || changes.settings.length > 0);
   defer(() => toolbox?.close());
@@ -116,6 +120,10 @@ export async function prepare(
     options: {
       ...options,
       ask: ask && ((question, signal) => ask(shownQuestion(question, secrets), signal)),
+    },
+    listenToTools(listener) {
+      onToolWarning = listener;
+      for (const message of early) listener(message);
     },
     changes,
     redaction,

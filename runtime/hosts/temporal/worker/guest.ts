@@ -162,8 +162,8 @@ export class Guest {
         return { ...loadEnv(program.source, runId), ...Object.fromEntries(given) };
       },
       openModel: () => calls.model(site.modelFor(order)),
-      openTools: ({ AGENTSPEX_RUN_ID: runId = "" }, workspace, mounts) => {
-        const tools = site.openTools(runId, feed.progress, workspace, mounts);
+      openTools: ({ AGENTSPEX_RUN_ID: runId = "" }, workspace, mounts, { warn }) => {
+        const tools = site.openTools(runId, feed.progress, workspace, mounts, warn);
         return tools && calls.toolbox(tools);
       },
       ask: (question, signal) => this.asker.ask(question, signal),

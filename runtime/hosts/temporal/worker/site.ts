@@ -63,6 +63,7 @@ export class Site {
     progress: Pick<Progress, "say">,
     workspace: string,
     mounts?: readonly Mount[],
+    warn?: (message: string) => void,
   ): Confinement | undefined {
     const { flags, program, store } = this;
     if (!program.bundle.openToolbox) return undefined;
@@ -77,6 +78,7 @@ export class Site {
     // A mount may hold the store, in which tools could change a journal.
     const toolbox = program.bundle.openToolbox({
       ...options,
+      warn,
       secrets: [...(options.secrets ?? []), store.location],
     });
     return new Confinement(toolbox, options);

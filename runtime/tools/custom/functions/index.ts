@@ -2,7 +2,7 @@
 
 import { mkdir } from "node:fs/promises";
 import { messageOf } from "../../../core/index.js";
-import type { OpenToolbox, ToolboxOptions } from "../../toolbox.js";
+import { warn, type OpenToolbox, type ToolboxOptions } from "../../toolbox.js";
 import type { FunctionTool } from "../definitions.js";
 import { extend, type ToolSource } from "../extend.js";
 import { checkResult } from "../validate.js";
@@ -26,8 +26,7 @@ function functionSource(
   let latest: Promise<FunctionThread> | undefined;
   const renew = async (thread?: FunctionThread): Promise<FunctionThread> => {
     if (thread && (await thread.isUsable())) return thread;
-    if (thread)
-      options.notify("warning: the code in `tools` had stopped; loading it again, without its earlier state");
+    if (thread) warn(options, "the code in `tools` had stopped; loading it again, without its earlier state");
     return new FunctionThread(bundleUrl, options);
   };
   const current = (): Promise<FunctionThread> => (latest = latest?.then(renew) ?? renew());

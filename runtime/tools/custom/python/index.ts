@@ -13,7 +13,7 @@ import {
   type ToolSpec,
   type Value,
 } from "../../../core/index.js";
-import type { OpenToolbox, ToolboxOptions } from "../../toolbox.js";
+import { warn, type OpenToolbox, type ToolboxOptions } from "../../toolbox.js";
 import { extend } from "../extend.js";
 import { WORKER } from "./worker.js";
 
@@ -37,8 +37,7 @@ export function withPython(files: readonly PythonFile[], base?: OpenToolbox): Op
     let worker: Worker | undefined;
     const ready = async (): Promise<Worker> => {
       if (worker?.isAlive) return worker;
-      if (worker)
-        options.notify("warning: Python had stopped; loading its files again, without their earlier state");
+      if (worker) warn(options, "Python had stopped; loading its files again, without their earlier state");
       worker = new Worker(options);
       const loaded = files.map(({ functions, ...file }) => ({
         ...file,

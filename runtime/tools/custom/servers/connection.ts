@@ -1,6 +1,6 @@
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import { LostResult, messageOf, timerMs, type ValueMap } from "../../../core/index.js";
-import type { ToolboxOptions } from "../../toolbox.js";
+import { warn, type ToolboxOptions } from "../../toolbox.js";
 import type { LockedTool, Server } from "../definitions.js";
 import { ask, listTools, type Listing } from "./listing.js";
 import { readReply, type Reply } from "./reply.js";
@@ -11,7 +11,7 @@ const TIMED_OUT: number = ErrorCode.RequestTimeout;
 const CLOSED: number = ErrorCode.ConnectionClosed;
 const LONGEST_ERROR = 4000;
 
-export type ConnectionOptions = Pick<ToolboxOptions, "env" | "sourceFolder" | "notify">;
+export type ConnectionOptions = Pick<ToolboxOptions, "env" | "sourceFolder" | "notify" | "warn">;
 
 /** A server, reached when it is first needed and again if it is lost. Nothing that it gives or throws holds a secret. */
 export class Connection {
@@ -106,8 +106,9 @@ export class Connection {
     };
     const renew = (session: Session): Session | Promise<Session> => {
       if (session.isOpen) return session;
-      this.options.notify(
-        `warning: the MCP server \`${this.server.name}\` was lost; connecting again, without its earlier state`,
+      warn(
+        this.options,
+        `the MCP server \`${this.server.name}\` was lost; connecting again, without its earlier state`,
       );
       this.retired.push(session);
       return open();

@@ -1,7 +1,7 @@
 /** `spexc/runtime/tools/custom/servers`: the tools of a program's `mcp_servers`. */
 
 import { show, toJson, type ToolResult, type ValueMap } from "../../../core/index.js";
-import type { OpenToolbox } from "../../toolbox.js";
+import { warn, type OpenToolbox } from "../../toolbox.js";
 import type { LockedServer, ServerTool } from "../definitions.js";
 import { extend, type ToolSource } from "../extend.js";
 import { resultProblems } from "../validate.js";
@@ -63,9 +63,7 @@ class ServerTools implements ToolSource<ServerTool> {
     // The tool has acted, so its result stands. Emitted code checks each part of it where that is used.
     const problems = resultProblems(returns, value);
     if (problems)
-      this.options.notify(
-        `warning: the result of \`${spec.name}\` does not fit its output schema: ${problems}`,
-      );
+      warn(this.options, `the result of \`${spec.name}\` does not fit its output schema: ${problems}`);
     return images.length > 0 ? { value, images } : { value };
   }
 
@@ -81,7 +79,7 @@ class ServerTools implements ToolSource<ServerTool> {
     const report = `the MCP server \`${this.server.name}\` no longer matches its lock file:${describeDrift(drift)}\n${ADVICE}`;
     if (drift.some(({ tool, breaks }) => breaks && named.some(({ locked }) => locked.name === tool)))
       throw new Error(report);
-    if (drift.length > 0) this.options.notify(`warning: ${report}`);
+    if (drift.length > 0) warn(this.options, report);
     return drift;
   }
 }
