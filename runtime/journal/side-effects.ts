@@ -103,10 +103,7 @@ export class SideEffects {
       const isSameTool = other === tool || (isCoveredBy([other], tool) && isCoveredBy([tool], other));
       if (!isSameTool || this.running.has(effect.id)) return false;
       const successors = successorsFor(effect, call);
-      if (!isUncertain(effect))
-        return (
-          result !== undefined && "value" in result && isAbandoned(effect, call) && successors.length === 0
-        );
+      if (!isUncertain(effect)) return isAbandoned(effect, call) && successors.length === 0;
       // A step that lost the answer to a call may try again in other words. A model's next command is seldom that.
       const isUnanswered = !result || ("error" in result && result.outcome === "unknown");
       const isOtherCommand = CODE_TOOLS.includes(tool) && isInToolLoop(call);

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { rmSync, symlinkSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { LONG_TIMERS } from "../support/long-timers.mjs";
 import { lastText } from "../support/model-server.js";
@@ -15,8 +15,8 @@ const takes = (flag: string): boolean => existsSync(flag) && (rmSync(flag), true
 
 /** Pays someone. */
 export async function pay(to: string, signal: AbortSignal): Promise<string> {
-  if (takes("refuse")) throw new Error("the bank is closed");
   const receipt = note(to);
+  if (takes("throw")) throw new Error("the bank did not confirm");
   if (takes("exit")) process.exit(1);
   if (takes("hang")) await once(signal, "abort");
   return receipt;
@@ -24,6 +24,7 @@ export async function pay(to: string, signal: AbortSignal): Promise<string> {
 /** Sets the payee.
  * @idempotent */
 export function choose(to: string): string {
+  if (takes("throw")) throw new Error("the bank is closed");
   return note(to);
 }`,
   "ledger.txt": "",
@@ -94,9 +95,46 @@ describe.concurrent("a retry", () => {
   test.for([
     ["its own", [pay("Ann", { retry: 1 })]],
     ["a module's", [{ call: { module: "child.yaml", retry: 1 } }]],
-  ] as const)("runs a tool step again that reported a failure: %s", async ([, steps], context) => {
-    const run = await start(context, steps, { refuse: "", "child.yaml": workflow([pay("Ann")], TOOLS) });
+  ] as const)(
+    "asks before it repeats a function that acted and then threw: %s",
+    async ([, steps], context) => {
+      const run = await start(context, steps, { throw: "", "child.yaml": workflow([pay("Ann")], TOOLS) });
+      expect([await run.start(), ledgerOf(run)]).toMatchObject([paused("repeat"), "Ann"]);
+      expect([(await run.resume(["--answer", "skip"])).code, ledgerOf(run)]).toEqual([1, "Ann"]);
+      const { result } = await run.resume([], { stdin: "repeat\n" });
+      expect([result, ledgerOf(run)]).toEqual(["paid Ann", "Ann Ann"]);
+    },
+  );
+
+  test("of a model step asks before such a call with other arguments", async (context) => {
+    const run = await start(context, [task("settle", { retry: 1 })], { throw: "" });
+    tries(run, paying("Ann"), paying("Anne"));
+    expect([await run.start(), ledgerOf(run)]).toMatchObject([paused("repeat"), "Ann"]);
+  });
+
+  test("runs an idempotent function again that threw", async (context) => {
+    const run = await start(context, [tool("choose", { to: "Ann" }, { retry: 1 })], { throw: "" });
     expect([(await run.start()).result, ledgerOf(run)]).toEqual(["paid Ann", "Ann"]);
+  });
+
+  test("asks nothing about a built-in tool that failed without acting", async (context) => {
+    const run = await runner(
+      context,
+      [tool("fs_remove", { path: "out/a" }, { retry: 1 })],
+      {},
+      { "out/b": "" },
+    );
+    expect((await run.start(["--mount", "out:out:rw"])).code).toBe(1);
+  });
+
+  test("appends once to a mounted file that it reaches through a link", async (context) => {
+    const append = tool("fs_write", { path: "log", content: "x", append: true });
+    const files = { "child.yaml": workflow([append, task("check")]), "out/log": "", "work/a": "" };
+    const run = await runner(context, [{ call: { module: "child.yaml", retry: 1 } }], {}, files);
+    symlinkSync("out/log", run.path("work/log"));
+    run.model.answer = (_, index) => (index === 0 ? { status: 400 } : "fine");
+    const { code } = await run.start(["--mount", "out:out:rw", "--workspace-dir", "work"]);
+    expect([code, run.read("out/log")]).toEqual([0, "x"]);
   });
 });
 

@@ -1,13 +1,16 @@
 import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
-import { join, posix } from "node:path";
-import { CODE_TOOLS, hasCode, WORKSPACE, type ToolRequest } from "../../core/index.js";
+import { join } from "node:path";
+import { CODE_TOOLS, hasCode, type ToolRequest } from "../../core/index.js";
 import type { Setup } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { JOURNAL } from "../../journal/reader.js";
-import { pathBelow, realPathOf, type Mount } from "../../sandbox/mounts.js";
+import { pathBelow, realPathOf } from "../../sandbox/mounts.js";
+import { Paths } from "../../sandbox/paths.js";
 import { UsageError } from "../exit.js";
 import { workspaceOf } from "./folder.js";
 import type { RunOptions } from "./options.js";
+
+const LONGEST_PATH = 4096;
 
 /** Throws unless tools would find the files that the run expects, and could put no others in their place. */
 export function checkMounts(setup: Setup, replayed: Setup | undefined, options: RunOptions): void {
@@ -43,19 +46,29 @@ export function checkMounts(setup: Setup, replayed: Setup | undefined, options: 
 /** Whether a call of a built-in tool could write to a mount outside the run's folder. Code and patches can name any file. */
 export function mayWriteToMount(
   { name, arguments: given }: ToolRequest,
-  mounts: readonly Mount[],
+  setup: Setup,
   runDir: string,
 ): boolean {
-  const paths = Object.values(given).flatMap((value) =>
-    typeof value === "string" ? posix.resolve(WORKSPACE, value) : [],
+  const { mounts = [] } = setup;
+  const outer = mounts.filter(
+    ({ isWritable, source }) => isWritable && pathBelow(realPathOf(runDir), source) === undefined,
   );
-  return mounts.some(
-    (mount) =>
-      mount.isWritable &&
-      pathBelow(realPathOf(runDir), mount.source) === undefined &&
-      ([...CODE_TOOLS, "apply_patch"].includes(name) ||
-        paths.some((path) => `${path}/`.startsWith(`${WORKSPACE}/${mount.name}/`))),
-  );
+  if (outer.length === 0) return false;
+  if ([...CODE_TOOLS, "apply_patch"].includes(name)) return true;
+  const paths = new Paths(realPathOf(workspaceOf(runDir, setup)), mounts, []);
+  const leadsToMount = (path: string, followsLast: boolean): boolean => {
+    try {
+      const { base } = paths.place(path, { followsLast });
+      return outer.some(({ source }) => source === base);
+    } catch {
+      // The tool refuses such a path too.
+      return false;
+    }
+  };
+  // A write follows a link at the end of its path, and a removal does not.
+  return Object.values(given)
+    .filter((value): value is string => typeof value === "string" && value.length <= LONGEST_PATH)
+    .some((path) => leadsToMount(path, true) || leadsToMount(path, false));
 }
 
 /**

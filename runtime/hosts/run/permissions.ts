@@ -90,13 +90,12 @@ export class Permissions {
       history.leftUnknown[answer === "repeat" ? "delete" : "add"](callOf(subject));
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", earlier, error: UNKNOWN };
     }
-    // To try again a `tool` step that reported its own failure is what `retry` is for.
-    if (earlier?.result && (earlier.isInherited || step.kind !== "tool" || !hasFailed(earlier))) {
+    if (earlier?.result) {
       const how =
         earlier.hash !== subject.hash
           ? "with other arguments"
           : hasFailed(earlier)
-            ? "and failed"
+            ? "and failed, but may have taken effect first"
             : "but its result may no longer hold";
       const answer = await ask(
         "repeat",

@@ -21,7 +21,7 @@ export interface Journals {
 
 /**
  * Recognises a recorded request after a change that the author did not choose, so that it is not made again: a tool's
- * description, a model that is gone, or the quoting of a command. Other changes give another hash.
+ * description, a model that is gone, or how a value is written in an argument. Other changes give another hash.
  */
 export class RequestMatcher {
   private readonly hasher: RequestHasher;
@@ -64,7 +64,7 @@ export class RequestMatcher {
     if (effect.kind !== "tool" || effect.step.kind !== "tool" || entry.kind !== "tool") return false;
     const { history, replayed } = this.journals;
     const isFormat1 = (isOwn ? history : replayed)?.setup.marks !== undefined;
-    return isFormat1 && isSameButForQuotes(effect.request, entry.request);
+    return isFormat1 && isSameButForNotation(effect.request, entry.request);
   }
 
   /** Hashes the request with the recorded descriptions of its tools, and the recorded model if that is gone. */
@@ -81,14 +81,13 @@ export class RequestMatcher {
   }
 }
 
-/** spexc 0.1.0 did not escape the values in commands and Python code. */
-function isSameButForQuotes(request: ToolRequest, recorded: ToolRequest): boolean {
-  const unquoted = ({ name, arguments: given }: ToolRequest): string =>
-    toJson([name, given]).replace(/["'\\]/g, "");
-  return (
-    /^(?:shell_run|term_send|execute_python_code)$/.test(request.name) &&
-    unquoted(request) === unquoted(recorded)
-  );
+/** spexc 0.1.0 did not escape the values in commands and code, and wrote a list or a map in text as Python does. */
+function isSameButForNotation(request: ToolRequest, recorded: ToolRequest): boolean {
+  const plain = ({ name, arguments: given }: ToolRequest): string =>
+    toJson([name, given])
+      .replace(/["'\\[\],]/g, "")
+      .replace(/\b(?:True|False|None)\b/g, (word) => (word === "None" ? "null" : word.toLowerCase()));
+  return plain(request) === plain(recorded);
 }
 
 /** Whether the run has to change models. `--model` changes those of all steps, so it holds for the whole run. */

@@ -1,5 +1,6 @@
 import {
   isSafeToRepeat,
+  OUTSIDE_TOOLS,
   Paused,
   sizeOf,
   type Effect,
@@ -86,7 +87,7 @@ export class ToolCalls {
     const { setup, options } = this.parts;
     const { request } = effect;
     const spec = (await this.list()).find(({ name }) => name === request.name);
-    const isConfined = spec?.isConfined && !mayWriteToMount(request, setup.mounts ?? [], options.runDir);
+    const isConfined = spec?.isConfined && !mayWriteToMount(request, setup, options.runDir);
     const actsOutside = spec !== undefined && !isSafeToRepeat(spec, request) && !isConfined;
     const call = { effect, subject, spec, actsOutside };
     await this.workspace.takeBaseline();
@@ -144,7 +145,7 @@ export class ToolCalls {
           ...facts,
           ...footprint,
           declined: (readOnly && refusal !== undefined) || undefined,
-          repeatable: (!readOnly && !actsOutside) || undefined,
+          repeatable: (!readOnly && (!actsOutside || didNothing(spec, result))) || undefined,
           repeats: refusal === undefined ? undefined : repeats,
           request,
           result,
@@ -262,6 +263,12 @@ export class ToolCalls {
     for (const { settle } of this.waiters) settle(outcome());
     this.waiters.clear();
   }
+}
+
+/** A built-in tool's error says whether it may have acted. A function or a server can act first, and then fail. */
+function didNothing(spec: ToolSpec | undefined, result: ToolResult): boolean {
+  const isBuiltIn = !spec || spec.isConfined !== undefined || OUTSIDE_TOOLS.includes(spec.name);
+  return isBuiltIn && "error" in result && result.outcome === undefined;
 }
 
 function bounded(result: ToolResult): ToolResult {
