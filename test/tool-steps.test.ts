@@ -129,18 +129,24 @@ test("a chatbot's `call` gets the whole output, and fails on an exit code that n
   expect(await said("exit 3", "Code ${shell_run.returncode}")).toEqual(["Code 3"]);
 });
 
-test("a run of spexc 0.1.0 does not repeat a command whose value is now quoted", async (context) => {
-  const user = project(context, join(ROOT, "test/fixtures/run-unquoted-command"));
-  const { stdout, stderr } = await user.spexc([
-    "run",
-    "workflow.yaml",
-    "--resume",
-    "--run-dir",
-    "run",
-    "--answer",
-    "yes",
-    "--sandbox",
-    "none",
-  ]);
-  expect(stdout.trim(), stderr).toBe("Two words");
-});
+test.for([
+  ["run-unquoted-command", "Two words"],
+  ["run-list-in-text", "Flags: {'urgent': True, 'owner': None}"],
+])(
+  "a run of spexc 0.1.0 repeats no call whose values are now written differently: %s",
+  async ([fixture, notes], context) => {
+    const user = project(context, join(ROOT, "test/fixtures", fixture));
+    const { stdout, stderr } = await user.spexc([
+      "run",
+      "workflow.yaml",
+      "--resume",
+      "--run-dir",
+      "run",
+      "--answer",
+      "yes",
+      "--sandbox",
+      "none",
+    ]);
+    expect(stdout.trim(), stderr).toBe(notes);
+  },
+);
