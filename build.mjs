@@ -11,14 +11,15 @@ const STAMP = "dist/.built-from";
 
 process.chdir(ROOT);
 installIfMissing();
+const inPage = await buildPage();
 const sources = fingerprint();
 if (!existsSync(STAMP) || readFileSync(STAMP, "utf8") !== sources) {
   for (const name of existsSync("dist") ? readdirSync("dist") : [])
     if (`dist/${name}` !== PAGE) rmSync(`dist/${name}`, { recursive: true, force: true });
-  // It imports esbuild, which may only just have been installed.
+  // They import esbuild, which may only just have been installed.
   const { compile } = await import("./build/compile.mjs");
-  await compile(sources);
+  const { writeNotices } = await import("./build/notices.mjs");
+  writeNotices([...inPage, ...(await compile(sources))]);
   writeFileSync(STAMP, sources);
 }
-await buildPage();
 undoLinkToClone();

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
-import { build } from "esbuild";
 import { buildScript, writeBytecode } from "./launcher.mjs";
+import { buildWithNotices as build, bundled } from "./notices.mjs";
 import {
   builtinsOnDemand,
   launchersMorph,
@@ -30,11 +30,12 @@ const NODE = {
   banner: { js: REQUIRE },
 };
 
-/** Writes all of dist/ but the studio's page. `sources` is the fingerprint, which the commands carry. */
+/** Writes all of dist/ but the studio's page. `sources` is the fingerprint, which the commands carry. Gives the bundled packages. */
 export async function compile(sources) {
   await Promise.all([buildCompiler(sources), buildRuntime()]);
   writeDeclarations();
   writeBytecode();
+  return [...bundled];
 }
 
 async function buildCompiler(sources) {
@@ -95,6 +96,7 @@ async function buildRuntime() {
       platform: "neutral",
       entryPoints: ["runtime/core/index.ts"],
       outfile: "dist/runtime/core.js",
+      carriesNotices: true,
       footer: { js: NO_MAPPINGS },
     }),
     build({
@@ -116,6 +118,7 @@ async function buildRuntime() {
         "tools/custom/functions": "runtime/tools/custom/functions/index.ts",
       },
       outdir: "dist/runtime",
+      carriesNotices: true,
       external: ["playwright-core", "unpdf"],
       plugins: [sharedCore, builtinsOnDemand, yamlReaderOnly, leanDockerode, silentDebug],
       footer: { js: NO_MAPPINGS },

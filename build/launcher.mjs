@@ -3,12 +3,12 @@
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { build } from "esbuild";
+import { buildWithNotices } from "./notices.mjs";
 import { BIN, COMMON } from "./settings.mjs";
 
 /** A script whose value is the function that compiler/cli/launcher.ts calls. The launcher reads it as Latin-1, which is quickest. */
 export async function buildScript(outfile, options) {
-  const { outputFiles } = await build({
+  const { outputFiles } = await buildWithNotices({
     ...COMMON,
     ...options,
     platform: "node",

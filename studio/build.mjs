@@ -18,29 +18,33 @@ function digestOf(inputs) {
   return hash.digest("hex");
 }
 
+/** Gives the packages that are bundled in it. */
 export async function buildPage() {
   const last = existsSync(STAMP) && JSON.parse(readFileSync(STAMP, "utf8"));
-  if (last && last.digest === digestOf(last.inputs)) return;
+  if (last && last.digest === digestOf(last.inputs)) return last.packages;
   rmSync(PAGE, { recursive: true, force: true });
-  const { build } = await import("esbuild");
-  const { metafile } = await build({
+  const { buildWithNotices, packagesIn } = await import("../build/notices.mjs");
+  const { metafile } = await buildWithNotices({
     entryPoints: ["studio/main.tsx", "studio/styles/index.css"].map((path) => ({ in: path, out: "page" })),
     outdir: PAGE,
     bundle: true,
     format: "esm",
     minify: true,
-    legalComments: "external",
+    carriesNotices: true,
+    legalComments: "none",
     logLevel: "warning",
-    metafile: true,
   });
   for (const [name, path] of Object.entries(COPIED)) cpSync(path, `${PAGE}/${name}`);
   // The lock file stands for the libraries.
   const inputs = [
     "studio/build.mjs",
+    "build/notices.mjs",
     "studio/tsconfig.json",
     "package-lock.json",
     ...Object.values(COPIED),
     ...Object.keys(metafile.inputs),
   ].filter((path) => !path.includes("node_modules/"));
-  writeFileSync(STAMP, JSON.stringify({ inputs, digest: digestOf(inputs) }));
+  const packages = [...new Set(Object.values(metafile.outputs).flatMap(packagesIn))];
+  writeFileSync(STAMP, JSON.stringify({ inputs, digest: digestOf(inputs), packages }));
+  return packages;
 }

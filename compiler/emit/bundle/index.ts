@@ -48,6 +48,8 @@ export async function bundle(
     plugins: [emittedFiles(files.set(LAUNCHER, launcherCode(launcher, modules, form)), form)],
     outfile: "bundle.mjs",
     ...NODE_BUNDLE,
+    // Moved to the end, the licences would be listed under paths that depend on where spexc is installed.
+    legalComments: "inline",
     sourcemap: "inline",
     sourcesContent: false,
     tsconfigRaw: {},

@@ -1,0 +1,20 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "./support/processes.js";
+import { project, workflow } from "./support/project.js";
+import { task } from "./support/runs.js";
+
+const licenceOf = (name) => readFileSync(join(ROOT, "node_modules", name, "LICENSE"), "utf8").trim();
+
+test("the notices hold the licences of the compiler's, the runtime's and the studio's libraries", () => {
+  const notices = readFileSync(join(ROOT, "THIRD-PARTY-NOTICES"), "utf8");
+  for (const name of ["commander", "yaml", "react"]) expect(notices).toContain(licenceOf(name));
+});
+
+test("a bundle carries the licences of the libraries in it, and no others", async (context) => {
+  const folder = project(context, { "workflow.yaml": workflow([task("Greet")]) });
+  const bundle = folder.read(await folder.build());
+  for (const name of ["zod", "yaml"]) expect(bundle).toContain(licenceOf(name));
+  expect(bundle).not.toContain(licenceOf("@modelcontextprotocol/sdk"));
+});
