@@ -1,51 +1,67 @@
-import { FAILURE_REPORTS, lookUp } from "../../runtime/core/index.js";
-import { childrenOf, partsOf, unwrapped, type Expression } from "../ir/expression.js";
-import { originsAt } from "../ir/reaching.js";
-import type { Step, ToolStep } from "../ir/step.js";
+import { FAILURE_REPORTS, lookUp, obtain } from "../../runtime/core/index.js";
+import { childrenOf, partsOf, unwrapped, type Expression, type Variable } from "../ir/expression.js";
+import { settersOf, type Setter } from "../ir/reaching.js";
+import type { Step } from "../ir/step.js";
 import { operandsOf, stepsIn, writtenBy } from "../ir/walk.js";
 import type { Program, Workflow } from "../ir/workflow.js";
 
-/**
- * Whether the program reads the field in which this step's tool reports a failure, such as an exit code. A result that
- * is collected, returned or passed on is not followed: a read of that field from any such value counts.
- */
-export function readsFailureOf(program: Program, workflow: Workflow, step: ToolStep): boolean {
-  const report = lookUp(FAILURE_REPORTS, step.tool.name);
-  if (!report) return false;
-  const saved = [...writtenBy(step), step.previous];
-  const isResult = (value: Expression, reader: Step): boolean =>
-    value.kind === "read" &&
-    saved.includes(value.variable) &&
-    originsAt(workflow, value.variable.name, reader).has(step);
+const FAILURE_FIELDS = new Set(Object.values(FAILURE_REPORTS).flatMap(({ fields }) => fields));
 
-  let isPassedOn = false;
-  for (const reader of stepsIn(workflow.body)) {
-    const operands = operandsOf(reader);
-    const parts = partsOf(operands);
-    const lookUps = parts.flatMap(lookUpIn);
-    if (lookUps.some(({ of, field }) => report.fields.includes(field) && isResult(of, reader))) return true;
-    // A list's items are always read through other values.
-    const usedUp = report.lists
-      ? []
-      : [...lookUps.map(({ of }) => of), ...parts.filter(({ kind }) => kind === "text").flatMap(childrenOf)];
-    isPassedOn ||= parts.some((part) => !usedUp.includes(part) && isResult(part, reader));
-  }
-  return isPassedOn && program.workflows.some((each) => readsIndirectly(each, report.fields));
+/** One use of a value, with the steps that may have saved it. */
+interface Use {
+  readonly setters: readonly Setter[];
+  /** The field that is looked up in it. */
+  readonly field?: string;
+  /** It is only printed, or one of its fields is read. */
+  readonly isConsumed: boolean;
 }
 
-/** Whether a file reads one of the fields from a value that no `tool` step has just saved. */
-function readsIndirectly(workflow: Workflow, fields: readonly string[]): boolean {
-  const isSavedByTool = (value: Expression, reader: Step): boolean =>
-    value.kind === "read" &&
-    value.variable.role !== "bound" &&
-    [...originsAt(workflow, value.variable.name, reader)].every(
-      (origin) => origin !== "start" && origin.kind === "tool",
-    );
-  return stepsIn(workflow.body).some((reader) =>
-    partsOf(operandsOf(reader))
-      .flatMap(lookUpIn)
-      .some(({ of, field }) => fields.includes(field) && !isSavedByTool(of, reader)),
+/**
+ * The tool steps whose failure the program reads from the result, as in an exit code. A result that is collected,
+ * returned or passed on is not followed: a read of that field from any such value counts.
+ */
+export function stepsWithFailureRead({ workflows }: Program): Set<Step> {
+  const uses = workflows.flatMap(usesIn);
+  const isTool = (setter: Setter): boolean => setter !== "start" && setter.kind === "tool";
+  const readIndirectly = new Set(
+    uses.filter(({ setters }) => !setters.every(isTool)).map(({ field }) => field),
   );
+  const found = new Set<Step>();
+  for (const { setters, field, isConsumed } of uses) {
+    for (const step of setters.filter((setter) => setter !== "start")) {
+      const report = reportOf(step);
+      // A list's items are always read through other values.
+      const isPassedOn = !isConsumed || report?.lists !== undefined;
+      if (report?.fields.some((each) => each === field || (isPassedOn && readIndirectly.has(each))))
+        found.add(step);
+    }
+  }
+  return found;
+}
+
+function reportOf(step: Step): (typeof FAILURE_REPORTS)[string] | undefined {
+  return step.kind === "tool" ? lookUp(FAILURE_REPORTS, step.tool.name) : undefined;
+}
+
+/** The uses of what may be a tool's result, and the reads of a field in which some tool reports a failure. */
+function usesIn(workflow: Workflow): Use[] {
+  const steps = stepsIn(workflow.body);
+  const results = new Set(steps.filter(reportOf).flatMap(writtenBy));
+  const setters = new Map<Variable, ReturnType<typeof settersOf>>();
+  return steps.flatMap((reader) => {
+    const parts = partsOf(operandsOf(reader));
+    const fields = new Map(parts.flatMap(lookUpIn).map(({ of, field }) => [of, field]));
+    const printed = new Set(parts.filter(({ kind }) => kind === "text").flatMap(childrenOf));
+    return parts.flatMap((part): Use[] => {
+      const field = fields.get(part);
+      const variable = part.kind === "read" && part.variable.role !== "bound" ? part.variable : undefined;
+      if (!(variable && results.has(variable)) && !FAILURE_FIELDS.has(field ?? "")) return [];
+      const known =
+        variable && obtain(setters, variable, () => settersOf(workflow, variable.name)).get(reader);
+      // A computed value, like an input, comes from no step.
+      return [{ setters: known ?? ["start"], field, isConsumed: field !== undefined || printed.has(part) }];
+    });
+  });
 }
 
 /** `a.b`, `a['b']`, `a.get('b')` or `'b' in a`. */

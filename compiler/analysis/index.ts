@@ -6,12 +6,13 @@ import type { Step } from "../ir/step.js";
 import type { Typing } from "../ir/typing.js";
 import { VariableTypes } from "../ir/variable-types.js";
 import type { Program, Workflow } from "../ir/workflow.js";
+import { stepsWithFailureRead } from "./failure-reads.js";
 import { Flow } from "./flow.js";
 import { pathTyping } from "./path-typing.js";
 import { possibleOf, type Possible } from "./possible-types.js";
+import { jsonPlaces } from "./prompt-flow.js";
 
 const MAX_CALL_DEPTH = 20;
-import { jsonPlaces } from "./prompt-flow.js";
 
 /** A program with all that is known about it. The checks and the emitters read the same facts. */
 export class Analysis {
@@ -22,6 +23,7 @@ export class Analysis {
   private readonly flows = new Map<Workflow, Flow>();
   private byPath?: Typing;
   private withJson?: ReadonlySet<unknown>;
+  private withFailureRead?: ReadonlySet<Step>;
 
   constructor(readonly program: Program) {
     this.liveness = new Liveness(program);
@@ -37,6 +39,11 @@ export class Analysis {
   /** Whether the expression, the output of the block step, or the input writes a list or a map as JSON. */
   writesJson(place: Expression | Step | Variable): boolean {
     return (this.withJson ??= jsonPlaces(this.program, this.liveness)).has(place);
+  }
+
+  /** Whether the program reads the field in which this step's tool reports a failure. */
+  readsFailureOf(step: Step): boolean {
+    return (this.withFailureRead ??= stepsWithFailureRead(this.program)).has(step);
   }
 
   flowOf(workflow: Workflow): Flow {

@@ -1,4 +1,4 @@
-import { originsAt } from "../ir/reaching.js";
+import { settersOf } from "../ir/reaching.js";
 import { compareSpans } from "../syntax/source.js";
 import { isYamlPath } from "../syntax/sources.js";
 import { withNamesakes, type Occurrence } from "./symbols.js";
@@ -27,10 +27,10 @@ export function definitionsOf({ entity, role, workflow, step }: Occurrence): Occ
   // A module may read what its callers pass without declaring it.
   const given = declared.length > 0 ? declared : having("passes").filter(() => entity.kind === "variable");
   if (role === "reads" && workflow && step) {
-    const origins = originsAt(workflow, entity.name, step);
-    const starts = new Set([...origins].map((origin) => origin !== "start" && origin.span.start));
+    const setters = settersOf(workflow, entity.name).get(step) ?? [];
+    const starts = new Set(setters.map((setter) => setter !== "start" && setter.span.start));
     const reaching = [
-      ...(origins.has("start") ? given : []),
+      ...(setters.includes("start") ? given : []),
       ...sets.filter((each) => each.step && starts.has(each.step.span.start)),
     ];
     if (reaching.length > 0) return reaching;

@@ -3,21 +3,21 @@ import { alwaysLeaves, blocksOf, boundOnEntry, isLoop, savedBy, stepsIn, written
 import type { Workflow } from "./workflow.js";
 
 /** A step that set a variable, or the `start` of the file, where parameters are set. */
-export type Origin = Step | "start";
+export type Setter = Step | "start";
 
-/** Where the value may come from that a step reads under a name. None if no path leads to the step. */
-export function originsAt({ body }: Workflow, name: string, reader: Step): Set<Origin> {
-  const found = new Set<Origin>();
+/** For each step, what may have set the value that it reads under a name. Nothing has if no path leads to the step. */
+export function settersOf({ body }: Workflow, name: string): Map<Step, readonly Setter[]> {
+  const found = new Map<Step, readonly Setter[]>();
   const sets = (step: Step): boolean =>
     !step.isImplicit && writtenBy(step).some((each) => each.name === name);
 
-  const afterBlock = (block: Block, start: readonly Origin[]): readonly Origin[] =>
-    block.reduce((before: readonly Origin[], step) => [...new Set(afterStep(step, before))], start);
+  const afterBlock = (block: Block, start: readonly Setter[]): readonly Setter[] =>
+    block.reduce((before: readonly Setter[], step) => [...new Set(afterStep(step, before))], start);
 
-  const afterStep = (step: Step, before: readonly Origin[]): readonly Origin[] => {
+  const afterStep = (step: Step, before: readonly Setter[]): readonly Setter[] => {
     // A round may follow any part of an earlier one, since `continue` cuts it short.
     const head = isLoop(step) ? [...before, ...stepsIn(step.body).filter(sets)] : before;
-    if (step === reader) for (const origin of step.kind === "while" ? head : before) found.add(origin);
+    found.set(step, step.kind === "while" ? head : before);
     const ends = blocksOf(step).map((block) =>
       afterBlock(block, boundOnEntry(step, block)?.name === name ? [step] : head),
     );

@@ -1,4 +1,3 @@
-import { readsFailureOf } from "../../analysis/failure-reads.js";
 import type { Expression } from "../../ir/expression.js";
 import type {
   Argument,
@@ -120,7 +119,7 @@ function emitToolStep({ file, run }: Scope, step: ToolStep): Code {
       asParameter(argument, parameters?.get(argument.name)?.type ?? ANY),
     ]),
   );
-  const readsFailure = readsFailureOf(file.analysis.program, file.workflow, step);
+  const readsFailure = file.analysis.readsFailureOf(step);
   return method(
     run,
     "tool",
