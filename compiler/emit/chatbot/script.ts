@@ -52,7 +52,6 @@ export function emitScript(file: ChatbotFile, agent: Agent & { steps: Steps }): 
         digestOf(JSON.stringify([shapeOf(steps), subflows.map((each) => [each.name, shapeOf(each.steps)])])),
       ),
     ],
-    ["layout", emitLayout(agent, writer.stops, writer.counted)],
     ["tests", options([...writer.conditions.tests])],
     [
       "expects",
@@ -61,6 +60,8 @@ export function emitScript(file: ChatbotFile, agent: Agent & { steps: Steps }): 
       ),
     ],
     ["states", object(states.map(([state, body]) => [state.name, functionOf(state, body)]))],
+    // It is long and means little to a reader, so it follows the code.
+    ["layout", emitLayout(agent, writer.stops, writer.counted)],
   ]);
 }
 
