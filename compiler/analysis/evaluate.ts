@@ -136,8 +136,9 @@ function recordOf({ entries }: ExpressionOf<"map">, parts: readonly Possible[]):
 
 /** Words around known values make plain text. Anything else may spell a number, a list or a map. */
 function templateOf({ parts }: ExpressionOf<"text">, values: readonly Possible[]): Possible {
+  if (values.some((value) => value.some(({ kind }) => kind === "unknown"))) return UNKNOWN;
   const written = parts.map((part) => (typeof part === "string" ? part : "1")).join("");
   const isPlain =
     /[\p{L} ]/u.test(written.trim()) && !/[[{]/.test(written) && possibleOfLiteral(written) !== UNKNOWN;
-  return isPlain && values.flat().every(({ kind }) => kind !== "unknown") ? [{ kind: "string" }] : UNKNOWN;
+  return isPlain ? [{ kind: "string" }] : UNKNOWN;
 }

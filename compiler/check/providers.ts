@@ -10,11 +10,12 @@ import type { Type } from "../ir/types.js";
 
 /** No request is one that a provider would answer with a 400. */
 export function checkProviders({ program, configuredSteps }: Analysis, report: Report): void {
+  const allTools = toolsIn(program);
   for (const { step, settings } of configuredSteps) {
     if (step.kind !== "model") continue;
     checkTemperature(step, settings, report);
     if (settings.constant("exposeSubmodulesAsTools") !== false)
-      checkOfferedTools(step, settings, toolsIn(program), report);
+      checkOfferedTools(step, settings, allTools, report);
     if (step.output) checkSchema(step.output, report);
   }
 }

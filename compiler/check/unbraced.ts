@@ -7,7 +7,9 @@ import type { Subject } from "./subject.js";
 
 /** A prompt that names a variable is also given its value. */
 export function checkUnbracedNames({ workflow, steps, report }: Subject): void {
-  const readAnywhere = new Set(variablesIn(steps.flatMap(operandsOf)));
+  let read: ReadonlySet<Variable> | undefined;
+  const isRead = (variable: Variable): boolean =>
+    (read ??= new Set(variablesIn(steps.flatMap(operandsOf)))).has(variable);
   const known = new Map(workflow.parameters.map(({ variable }) => [variable.name, variable]));
   const inConversation = new Set<Variable>();
 
@@ -20,9 +22,7 @@ export function checkUnbracedNames({ workflow, steps, report }: Subject): void {
       if (given.some((each) => each === variable || each.name === "prev_output")) return false;
       // An ordinary word counts only where nothing else can be meant.
       const before = text.slice(Math.max(0, start - 7), start);
-      return (
-        isCode || (given.length === 0 && !readAnywhere.has(variable) && /\b(the|this|these) $/i.test(before))
-      );
+      return isCode || (given.length === 0 && /\b(the|this|these) $/i.test(before) && !isRead(variable));
     };
     const mistakesIn = (text: string): Mention[] => mentionsIn(text).filter((each) => isUnbraced(text, each));
     // A span is slow to work out, so the source is read only once the decoded text has a mistake.

@@ -12,6 +12,8 @@ export const STRING_LITERAL =
 const NUMBER = /[+-]?(?:(?:\d+\.\d*|\.\d+)(?:e[+-]?\d+)?|\d+e[+-]?\d+|0+(?!\d)|[1-9]\d*)/iy;
 const WORD = /[A-Za-z]+/y;
 const BLANKS = /\s*/y;
+/** Most text is prose, which this turns away before any parsing. */
+const LITERAL_START = /^\s*(?:[[{"'\d.+-]|true|false|null|none)/i;
 
 const PYTHON_WORDS = new Map<string, Value>([
   ["True", true],
@@ -26,6 +28,7 @@ const JSON_WORDS = new Map<string, Value>([
 
 /** Reads text that is exactly one literal. Nothing is ever evaluated. */
 export function parseLiteral(text: string, dialect: Dialect): Value | undefined {
+  if (!LITERAL_START.test(text)) return undefined;
   let position = 0;
 
   const match = (pattern: RegExp): string | undefined => {
