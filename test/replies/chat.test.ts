@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { filledSlots } from "../../runtime/core/chat/slots.js";
 import { chatbot, flow, inOrder, llm } from "../chat/support.js";
 
 test("a customer sees no reasoning, no call and no broken answer", async (context) => {
@@ -19,19 +20,22 @@ test("a customer sees no reasoning, no call and no broken answer", async (contex
   expect(requests[3].messages.at(-1).content).toContain("cut short");
 });
 
-test.for(["Yes, the user agrees.", { bot: "Booked!" }, { holds: [false, true] }, { holds: "the first" }])(
-  "tests that are answered with %j are asked again",
-  async (sloppy, context) => {
-    const steps = [
-      { bot: "Book?" },
-      "user",
-      { if: 'the user claims "Yes"', then: [{ bot: "Booked." }], else: [{ bot: "Not booked." }] },
-    ];
-    const bot = await chatbot(context, { book: flow(steps) });
-    const { said, requests } = await bot.talk(["/init", "sure"], inOrder(sloppy, { holds: ["1"] }));
-    expect([said[1], requests.length]).toEqual([["Booked."], 2]);
-  },
-);
+test.for([
+  "Yes, the user agrees.",
+  { bot: "Booked!" },
+  { holds: [false, true] },
+  { holds: "the first" },
+  { holds: [0] },
+])("tests that are answered with %j are asked again", async (sloppy, context) => {
+  const steps = [
+    { bot: "Book?" },
+    "user",
+    { if: 'the user claims "Yes"', then: [{ bot: "Booked." }], else: [{ bot: "Not booked." }] },
+  ];
+  const bot = await chatbot(context, { book: flow(steps) });
+  const { said, requests } = await bot.talk(["/init", "sure"], inOrder(sloppy, { holds: ["1"] }));
+  expect([said[1], requests.length]).toEqual([["Booked."], 2]);
+});
 
 test("a flow takes no branch if the model never answers its tests", async (context) => {
   const steps = [
@@ -70,3 +74,16 @@ test("a word for nothing fills an arg only if the user wrote it", async (context
   );
   expect(said.flat()).toEqual(["/", "Oslo/", "Oslo/None", "Oslo/None", "Nome/None"]);
 });
+
+test.for([
+  ["No name given", false],
+  ["[day not specified]", false],
+  ["<number of guests>", false],
+  ["YYYY-MM-DD", false],
+  ["To be determined", false],
+  ["No onions", true],
+  ["<ann@example.com>", true],
+  ["Parcel not found", true],
+])("%j from a model is a value: %s", ([value, isValue]) =>
+  expect(filledSlots(["a"], { a: value }, "hello", () => false)).toEqual(isValue ? [["a", value]] : []),
+);

@@ -126,7 +126,7 @@ function saidByBot(bot: string): Message {
   return { role: "assistant", content: json({ bot }) };
 }
 
-/** Reads a reply, and asks again if it is broken, since a user is never shown that. Text with no JSON is what the bot says, if it was asked for that. */
+/** Reads a reply, and asks again if it is broken, since a user is never shown that. Text with no JSON is what the bot says. */
 export async function readAnswer(
   turn: Turn,
   dialogue: Dialogue,
@@ -152,15 +152,20 @@ export async function readAnswer(
   }
 }
 
-/** An answer with no `data` or `holds` means that no arg was given and no test holds. One in another form does not. */
+/** An answer with no `data` or `holds` says that no arg was given and no test holds. One in another form does not. */
 function checkAnswer(answer: ValueMap, fields: ValueMap): void {
-  const [given, names] = [Object.keys(answer), Object.keys(fields)];
-  if (!names.includes("data") && !names.includes("holds")) return;
-  if (given.length > 0 && !given.some((name) => names.includes(name)))
-    throw new ValueError(`the model's answer has none of the fields ${json(names)}`);
-  const { holds = null } = answer;
-  if (holds !== null && !(isList(holds) && holds.every(Number.isInteger)))
-    throw new ValueError(`"holds" must be a list of numbers, but it is ${json(holds)}`);
+  const { data, holds: tests } = fields;
+  const others = Object.keys(answer).filter((name) => !Object.hasOwn(fields, name));
+  const args = isMap(data) && !("data" in answer) ? fieldSchemas(data) : {};
+  const misplaced = others.find((name) => Object.hasOwn(args, name));
+  if (misplaced !== undefined) throw new ValueError(`the model gave "${misplaced}" outside "data"`);
+  if (!isMap(tests)) return;
+  const count = Number(tests["maxItems"]);
+  const isTest = (each: Value): boolean => typeof each === "number" && each >= 1 && each <= count;
+  const isProse = Object.keys(answer).join() === "bot";
+  const holds = answer["holds"] ?? [];
+  if (isProse || !isList(holds) || !holds.every(isTest))
+    throw new ValueError(`the model gave no "holds" with a list of numbers from 1 to ${count}`);
 }
 
 export function textIn(answer: ValueMap, field: string): string {

@@ -5,7 +5,9 @@ import { isList, isMap, lookUp, valuesOf, type Value } from "../values/value.js"
 const PLACEHOLDERS = [
   /^(?:n\/?a|n\.a|none|null|nil|nan|undefined|unknown|unspecified|unavailable|unset|missing|empty|blank|tb[acd])$/,
   /^(?:none|not(?: yet)?) (?:provided|specified|given|available|applicable|mentioned|stated|known|set|found)(?: yet| by (?:the )?user)?$/,
-  /^no (?:value|data|information|answer)(?: provided| given)?$/,
+  /^(?:no (?:value|data|information|answer)|not sure|unsure|to be (?:determined|confirmed|decided))$/,
+  /^(?:no(?: \w+){1,3}|(?:\w+ ){1,3}not) (?:provided|specified|given|mentioned|stated)$/,
+  /^(?:string|yyyy-mm-dd|hh:mm|<[\p{L} ]+>)$/u,
   /^(?:未知|未提供|无|不明|desconocido|inconnu|unbekannt|[-–—?.… ]*)$/,
 ];
 
@@ -35,7 +37,7 @@ function isPlaceholder(value: Value, arg: string): boolean {
   const text = show(value).trim().toLowerCase().replaceAll("_", " ");
   const bare = text.replace(/^[<[({"']{1,2}|[>\])}"'.]{1,2}$/g, "");
   return (
-    PLACEHOLDERS.some((pattern) => pattern.test(bare)) ||
+    PLACEHOLDERS.some((pattern) => pattern.test(bare) || pattern.test(text)) ||
     (bare !== text && bare === arg.toLowerCase().replaceAll("_", " "))
   );
 }
