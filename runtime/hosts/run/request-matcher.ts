@@ -81,13 +81,13 @@ export class RequestMatcher {
   }
 }
 
-/** spexc 0.1.0 did not escape the values in a command, and wrote a list or a map as Python where it is now JSON. */
-function isSameButForQuotes(request: ToolRequest, recorded: ToolRequest): boolean {
-  const unquoted = ({ name, arguments: given }: ToolRequest): string =>
-    toJson([name, given], { ensureAscii: false })
-      .replace(/["'\\]/g, "")
+/** spexc 0.1.0 did not escape the values in commands and code, and wrote a list or a map in text as Python does. */
+function isSameButForNotation(request: ToolRequest, recorded: ToolRequest): boolean {
+  const plain = ({ name, arguments: given }: ToolRequest): string =>
+    toJson([name, given])
+      .replace(/["'\\[\],]/g, "")
       .replace(/\b(?:True|False|None)\b/g, (word) => (word === "None" ? "null" : word.toLowerCase()));
-  return unquoted(request) === unquoted(recorded);
+  return plain(request) === plain(recorded);
 }
 
 /** Whether the run has to change models. `--model` changes those of all steps, so it holds for the whole run. */
