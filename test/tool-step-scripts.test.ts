@@ -64,11 +64,19 @@ describe("bash reads a placeholder as data", () => {
     ["cat <<-'EOF'\n\t{{v}}\n\tEOF", "@\n"],
     ["printf %s \"$(cat <<'EOF'\n{{v}}.\nEOF\n)\"", "@."],
     ["bash -c 'printf %s \"$1\"' bash {{v}}", "@"],
+    ['sh -ec \'printf "[%s]" {{v}} "{{v}}" "a {{v}}"\'', "[@][@][a @]"],
+    ["bash -c \"printf '[%s]' '{{v}}' \\\"{{v}}\\\" a{{v}}\"", "[@][@][a@]"],
+    ["bash <<EOF\nprintf '[%s]' {{v}} \"\\$((1 + 1)) {{v}}\"\nEOF", "[@][2 @]"],
+    ["bash -c \"sh -c 'printf %s {{v}}'\"", "@"],
+    ['python3 -IS -c "print(\'{{v}}\', {{v}}, \\"{{v}}\\")"', "@ @ @\n"],
+    ['python3 -IS - <<\'EOF\'\nprint("""{{v}}""", f\'{2} {{v}}\')\nEOF', "@ 2 @\n"],
+    ["x=1; python3 -IS <<-EOF\n\tif $x:\n\t  print(r'{{v}}', {{v}})\n\tEOF", "@ @\n"],
   ])("%j", async ([command, printed], context) => {
     const { dir } = project(context);
     const textFor = await compile(shell(command));
     expect(textFor.codes).toEqual([]);
-    for (const value of VALUES) {
+    // Python is slow to start, and the last value holds every piece.
+    for (const value of command.includes("python3") ? VALUES.slice(-4) : VALUES) {
       const text = await textFor(value);
       expect(bash(text, dir).stdout, text).toBe(printed.split("@").join(value));
     }
@@ -101,6 +109,7 @@ describe("bash reads a placeholder as data", () => {
     "echo $(({{v}} + 1))",
     "[[ {{v}} -eq 2 ]] && echo 3",
     "a=(1 2 3); echo ${a[{{v}}]}",
+    "echo {3..3..{{v}}}",
     "x=123; echo ${x:{{v}}}",
   ])("arithmetic takes only whole numbers: %s", async (command) => {
     const textFor = await compile(shell(command));
@@ -131,9 +140,11 @@ test.for([
 test.for([
   ...[
     "eval echo {{v}}",
-    "sudo sh -ec 'echo {{v}}'",
-    "python3 -c \"print('{{v}}')\"",
-    "python3 - <<EOF\nprint('{{v}}')\nEOF",
+    "sudo sh -ec 'eval {{v}}'",
+    "sh -c '{{v}}'",
+    "sh -c 'cd /tmp; {{v}}'",
+    "python3 -c \"import os; os.system('ls {{v}}')\"",
+    "node -e \"console.log('{{v}}')\"",
     "echo `echo {{v}}`",
     "echo $${x:-{{v}}}",
     "cd /tmp && {{v}}",

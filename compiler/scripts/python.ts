@@ -13,6 +13,11 @@ export function pythonScript({ text, values }: Marked): Script {
   return { parts: replaced(text, slots), delimiters: [], isTyped: false };
 }
 
+/** For Python code inside a shell command. */
+export function pythonSlotAt(text: string, offset: number): Omit<Slot, "value"> {
+  return slotAt(parsePython(text).resolveInner(offset, 1), offset, text);
+}
+
 function slotAt(node: SyntaxNode, offset: number, text: string): Omit<Slot, "value"> {
   const path: SyntaxNode[] = [];
   for (let each: SyntaxNode | null = node; each; each = each.parent) path.push(each);

@@ -1,3 +1,4 @@
+import type { Quoting } from "../../runtime/core/index.js";
 import type { Expression } from "../ir/expression.js";
 
 /** Stands for each placeholder while a script is parsed. To bash and to Python it is a letter. */
@@ -9,6 +10,8 @@ export interface Slot {
   readonly escape: "shellWords" | "shellText" | "shellInteger" | "plainWord" | "pythonValue" | "pythonText";
   /** The function's second argument. */
   readonly quoting?: string;
+  /** For code inside a command, as in `python3 -c "..."`: the quotes around that code, innermost first. */
+  readonly outer?: readonly Quoting[];
   /** Where the placeholder stands, if no escape is safe there. */
   readonly hazard?: string;
 }
@@ -52,7 +55,7 @@ export function replaced(text: string, replacements: readonly Replacement[]): Sc
   ];
 }
 
-export function unsafe(hazard: string): Omit<Slot, "value"> {
+export function unsafe(hazard: string): Pick<Slot, "escape" | "hazard"> {
   return { escape: "plainWord", hazard };
 }
 

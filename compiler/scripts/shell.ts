@@ -1,5 +1,6 @@
 import { parse, type Command, type HereDoc, type SyntaxNode } from "unbash";
 import type { Quoting } from "../../runtime/core/index.js";
+import { pythonSlotAt } from "./python.js";
 import {
   followsBackslash,
   MARK,
@@ -14,38 +15,30 @@ import {
 /** A node and those around it, innermost first. */
 type Path = readonly SyntaxNode[];
 type Placement = Omit<Slot, "value"> & { readonly range?: { pos: number; end: number } };
+type ShellPlacement = Placement & { readonly quoting?: Quoting };
 
 const INTERPRETER = /^(?:.*\/)?(?:(?:ba|da|k|z)?sh|python[\d.]*|node|perl|ruby|su)$/;
 /** Built-ins that run their arguments, or take them as names, in which an index can run a command. */
 const EVALUATES = /^(?:eval|trap|let|alias|unset|read|declare|typeset|local|readonly|export)$/;
+/** As in `{1..5}`, which is no range if a number has quotes. */
+const RANGE = new RegExp(`\\{[-\\d${MARK}]+(?:\\.\\.[-\\d${MARK}]+){1,2}\\}`, "g");
 
 /** Finds the quotes around each placeholder of a bash command. */
 export function shellScript({ text, values }: Marked, isTyped: boolean): Script {
-  const script = parse(text);
-  const paths = new Map<number, Path>();
-  const visit = (value: unknown, outer: Path): void => {
-    if (typeof value !== "object" || value === null) return;
-    const path = isNode(value) ? [value, ...outer] : outer;
-    if (isNode(value))
-      for (const offset of values.keys())
-        if (value.pos <= offset && offset < value.end && path.length > (paths.get(offset)?.length ?? 0))
-          paths.set(offset, path);
-    for (const child of Object.values(value)) visit(child, path);
-  };
-  // The parser works out a word's parts only when they are read, as by this.
-  visit(JSON.parse(JSON.stringify(script)), []);
-
+  const paths = pathsTo([...values.keys()], text);
   const replacements: Replacement[] = [];
   const heredocs = new Set<HereDoc>();
+  const typed = <T>(quoting: T): T | "terminal" => (isTyped && quoting === "double" ? "terminal" : quoting);
   for (const [offset, value] of values) {
-    const path = paths.get(offset) ?? [];
-    const placement: Placement = script.errors?.length
-      ? unsafe("in a command that is not valid bash")
-      : placementAt(path, offset, text);
+    const path = paths?.get(offset) ?? [];
+    const placement: Placement = paths
+      ? placementAt(path, offset, text)
+      : unsafe("in a command that is not valid bash");
     const { range = { pos: offset, end: offset + 1 }, ...slot } = placement;
-    const quoting = isTyped && slot.quoting === "double" ? "terminal" : slot.quoting;
-    replacements.push({ start: range.pos, end: range.end, part: { value, ...slot, quoting } });
-    if (/^(?:none|pattern|double|heredoc)$/.test(slot.quoting ?? ""))
+    const outer = slot.outer?.map((each, index, all) => (index === all.length - 1 ? typed(each) : each));
+    const quoting = outer ? slot.quoting : typed(slot.quoting);
+    replacements.push({ start: range.pos, end: range.end, part: { value, ...slot, quoting, outer } });
+    if (/^(?:none|pattern|double|heredoc)$/.test(slot.outer?.at(-1) ?? slot.quoting ?? ""))
       replacements.push(...closeExpansion(text, range.pos));
     const [, parent] = path.filter(({ type }) => type !== "Literal");
     if (!slot.hazard && parent?.type === "HereDoc") heredocs.add(parent);
@@ -55,22 +48,79 @@ export function shellScript({ text, values }: Marked, isTyped: boolean): Script 
   return { parts: replaced(text, replacements), delimiters: [...delimiters], isTyped };
 }
 
+/** There are none if the command is not valid bash. */
+function pathsTo(offsets: readonly number[], text: string): Map<number, Path> | undefined {
+  const script = parse(text);
+  const paths = new Map<number, Path>();
+  const visit = (value: unknown, outer: Path): void => {
+    if (typeof value !== "object" || value === null) return;
+    const path = isNode(value) ? [value, ...outer] : outer;
+    if (isNode(value))
+      for (const offset of offsets)
+        if (value.pos <= offset && offset < value.end && path.length > (paths.get(offset)?.length ?? 0))
+          paths.set(offset, path);
+    for (const child of Object.values(value)) visit(child, path);
+  };
+  // The parser works out a word's parts only when they are read, as by this.
+  visit(JSON.parse(JSON.stringify(script)), []);
+  return script.errors?.length ? undefined : paths;
+}
+
 function placementAt(path: Path, offset: number, text: string): Placement {
   // Quoting starts afresh in each `$(...)`.
   const own = path.slice(
     0,
     path.findIndex(({ type }) => type === "Script"),
   );
-  const has = (type: RegExp): boolean => own.some((node) => type.test(node.type));
   const hazard = hazardIn(path, own);
   if (hazard) return unsafe(hazard);
+  const placement = quotingAt(own, offset, text);
+  const index = own.findIndex(({ type }) => type === "Command");
+  const [code, command] = [own[index - 1], own[index]];
+  const runner = command?.type === "Command" && code && runnerOf(command, code);
+  if (!runner) return placement;
+  // The value is escaped for the program that runs the code, and then for this shell.
+  const { escape, quoting } = placement;
+  const inner = escape === "shellText" && slotInCode(runner, code, offset, text);
+  return inner && !inner.hazard && quoting
+    ? { ...inner, outer: [...(inner.outer ?? []), quoting] }
+    : unsafe(`in text that \`${runner}\` runs as code`);
+}
+
+/** How a placeholder stands in the code that a shell or Python is given as an argument or as its input. */
+function slotInCode(
+  runner: string,
+  holder: SyntaxNode,
+  offset: number,
+  text: string,
+): Omit<Slot, "value"> | undefined {
+  const source = holder.type === "HereDoc" ? holder.body : holder.type === "Word" ? holder : undefined;
+  if (!source) return undefined;
+  const code =
+    source.type === "Word"
+      ? source.value
+      : (source.parts?.map((part) => (part.type === "Literal" ? part.value : part.text)).join("") ??
+        source.text);
+  const earlier = text.slice(source.pos, offset).split(MARK).length;
+  const at = code.split(MARK, earlier).join(MARK).length;
+  if (/python[\d.]*$/.test(runner)) return pythonSlotAt(code, at);
+  const path = /(?:^|\/)(?:ba|da)?sh$/.test(runner) && pathsTo([at], code)?.get(at);
+  // These need changes to the code around the placeholder.
+  if (!path || path.some(({ type }) => type === "HereDoc") || closeExpansion(code, at).length > 0)
+    return undefined;
+  const { range, ...slot } = placementAt(path, at, code);
+  return range && range.end - range.pos > 1 ? { ...slot, escape: "shellText" } : slot;
+}
+
+function quotingAt(own: Path, offset: number, text: string): ShellPlacement {
+  const has = (type: RegExp): boolean => own.some((node) => type.test(node.type));
   if (has(/^(?:Arithmetic(?!For)|Slice$)/) || isInIndex(own, offset) || own.some(comparesNumbers))
     return { escape: "shellInteger" };
   if (has(/^ParameterExpansion$/)) return unsafe("inside `${...}`");
 
   const word = own.find((node) => node.type === "Word");
   const heredoc = own.find((node) => node.type === "HereDoc");
-  const escaped = (quoting: Quoting): Placement => ({ escape: "shellText", quoting });
+  const escaped = (quoting: Quoting): ShellPlacement => ({ escape: "shellText", quoting });
   if (has(/^HereDocBody$/) && heredoc?.delimiter?.quoted) return escaped("verbatim");
   if (!word && !has(/^HereDocBody$/))
     return /(?:^|[\s;&|(])#.*$/.test(text.slice(text.lastIndexOf("\n", offset) + 1, offset)) && !heredoc
@@ -79,6 +129,11 @@ function placementAt(path: Path, offset: number, text: string): Placement {
   if (!has(/^SingleQuoted$/) && followsBackslash(text, offset)) return unsafe("after a backslash");
   if (!word) return escaped("heredoc");
   if (has(/^AnsiCQuoted$/)) return escaped("ansi");
+
+  const isInRange = [...text.matchAll(RANGE)].some(
+    ({ index, 0: range }) => index < offset && offset < index + range.length,
+  );
+  if (isInRange && !has(/Quoted$/)) return { escape: "shellInteger" };
 
   const parent = own[own.indexOf(word) + 1];
   const isAlone = word.value === MARK && /^(["']?).\1$/.test(word.text);
@@ -98,18 +153,15 @@ function placementAt(path: Path, offset: number, text: string): Placement {
   return isList && isAlone ? { escape: "shellWords", quoting, range: word } : escaped(quoting);
 }
 
-/** The places in which the shell, or a program that it starts, reads the value a second time. */
+/** The places in which the shell reads the value a second time. */
 function hazardIn(path: Path, own: Path): string | undefined {
   if (path.some((node) => node.type === "CommandExpansion" && node.text.startsWith("`")))
     return "between backquotes";
   if (path.slice(own.length).some(({ type }) => type === "HereDocBody"))
     return "in a `$(...)` inside a here-document";
-  if (own.some((node) => node.type === "TestUnary" && node.operator === "-v"))
-    return "as the name of a variable";
-  const index = own.findIndex(({ type }) => type === "Command");
-  const [inner, command] = [own[index - 1], own[index]];
-  const runner = command?.type === "Command" && inner && runnerOf(command, inner);
-  return runner ? `in text that \`${runner}\` runs as code` : undefined;
+  return own.some((node) => node.type === "TestUnary" && node.operator === "-v")
+    ? "as the name of a variable"
+    : undefined;
 }
 
 /** The program that takes this argument or input of the command as code, if it is a well-known one. */

@@ -60,11 +60,19 @@ export function spellingsOf(text: string): string[] {
     ...inUrls,
     ...inUrls.map((each) => each.replace(/%[\dA-F]{2}/g, (escape) => escape.toLowerCase())),
     text.replace(/[&<>"]/g, (each) => HTML[each] ?? each),
-    text.replaceAll("'", "'\\''"),
-    ...[/["$\\`]/g, /[$\\`]/g, /['\\]/g].map((special) => text.replace(special, "\\$&")),
+    ...inCode(text),
+    // Code inside a command is escaped twice.
+    ...[json, ...inCode(text)].flatMap(inCode),
     ...(bytes.length < SHORTEST_ENCODED ? [] : [bytes.toString("hex"), ...inBase64(bytes)]),
   ];
   return [...new Set(spellings)].filter(Boolean);
+}
+
+function inCode(text: string): string[] {
+  return [
+    text.replaceAll("'", "'\\''"),
+    ...[/["$\\`]/g, /[$\\`]/g, /['\\]/g].map((special) => text.replace(special, "\\$&")),
+  ];
 }
 
 /** Inside longer data, as in `Basic user:password`, the characters depend on the offset, and those at the ends are shared. */

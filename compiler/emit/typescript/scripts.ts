@@ -9,13 +9,20 @@ export function emitScript(file: ModuleFile, { parts, delimiters, isTyped }: Scr
   const suffix = delimiters.length > 0 ? file.identifiers.claim("suffix", "delimiter suffix") : "";
   const text = templateLiteral(
     parts.map((part) =>
-      part === null ? atom(suffix) : typeof part === "string" ? part : emitSlot(file, part),
+      part === null ? atom(suffix) : typeof part === "string" ? part : emitNested(file, part),
     ),
   );
   const whole = suffix
     ? file.helper("withHeredocs", array(delimiters.map(string)), lambda([suffix], text))
     : text;
   return isTyped ? file.helper("typeable", whole) : whole;
+}
+
+function emitNested(file: ModuleFile, slot: Slot): Code {
+  return (slot.outer ?? []).reduce(
+    (code, quoting) => file.helper("shellText", code, string(quoting)),
+    emitSlot(file, slot),
+  );
 }
 
 function emitSlot(file: ModuleFile, { value, escape, quoting = "none" }: Slot): Code {
