@@ -2,7 +2,7 @@ import { equals, isPlainText, numberIn, show, type Value } from "../../runtime/c
 import { suggest } from "../diagnostics/suggest.js";
 import { constantOf } from "../ir/constant.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../ir/expression.js";
-import { isMapLike, isNumeric, showType, type Type } from "../ir/types.js";
+import { holds, isMapLike, isNumeric, showType, type Type } from "../ir/types.js";
 import { expectKind, presentType } from "./expect.js";
 import { nameOf } from "./naming.js";
 import type { Subject } from "./subject.js";
@@ -101,7 +101,7 @@ function helpFor(type: Type, word: string): string | undefined {
 function canEqual(type: Type, value: Value): boolean {
   if (type.kind === "enum") return type.values.some((each) => equals(each, value));
   if (type.kind === "boolean") return equals(true, value) || equals(false, value);
-  if (isNumeric(type)) return numberIn(value) !== undefined;
+  if (isNumeric(type)) return numberIn(value) !== undefined || holds(type, value);
   if (type.kind !== "list" && !isMapLike(type)) return true;
   // Text that holds a literal is compared with the printed form.
   return typeof value === "string" ? !isPlainText(value) : typeof value === "object";

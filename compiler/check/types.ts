@@ -5,7 +5,17 @@ import { constantOf } from "../ir/constant.js";
 import { childrenOf, type Expression, type ExpressionOf } from "../ir/expression.js";
 import { MATCHING, operandKind, signatureOf } from "../ir/operations.js";
 import type { Declared, ReturnStep, Step, SwitchStep } from "../ir/step.js";
-import { ANY, isMapLike, isNumeric, isText, isUnknown, mayFit, showType, type Type } from "../ir/types.js";
+import {
+  ANY,
+  holds,
+  isMapLike,
+  isNumeric,
+  isText,
+  isUnknown,
+  mayFit,
+  showType,
+  type Type,
+} from "../ir/types.js";
 import { checkComparison, checkConstantCondition } from "./comparisons.js";
 import { checkConstantFailure } from "./constant-failures.js";
 import { expectKind, expectType, presentType } from "./expect.js";
@@ -182,7 +192,7 @@ function checkCases({ flow, report }: Subject, { subject, cases }: SwitchStep): 
   for (const { name, span } of cases) {
     const canMatch = possible
       ? possible.some((value) => caseOf(value, name) !== undefined)
-      : !isNumeric(type) || numberIn(name) !== undefined;
+      : !isNumeric(type) || numberIn(name) !== undefined || holds(type, name);
     if (canMatch) continue;
     const details = type.kind === "enum" ? suggest(name, type.values) : undefined;
     report(

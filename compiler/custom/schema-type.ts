@@ -16,7 +16,7 @@ export function typeOfTool(tool: CustomTool): ToolType {
   return {
     parameters: new SchemaReader(parameters, isOfServer).fieldsOf(parameters, []),
     takesOthers: isOpen(parameters) || ["$ref", "allOf", "anyOf", "oneOf"].some((key) => key in parameters),
-    returns: returns ? new SchemaReader(returns).typeOf(returns, []) : ANY,
+    returns: returns ? new SchemaReader(returns, isOfServer).typeOf(returns, []) : ANY,
     isResultUnchecked: isOfServer,
     schema: parameters,
   };

@@ -3,7 +3,7 @@ import { isList, isLongInteger, isMap, type Value } from "../../runtime/core/ind
 /** Types are gradual: `any` raises no alarm, and a mistake is reported only where the shape is known. */
 export type Type = Shape & {
   readonly origin?: Origin;
-  /** A server's numeric parameter also takes the digits of an integer that is too long for a number. */
+  /** A number in a server's arguments or result may also be the digits of an integer that is too long for a number. */
   readonly takesLong?: true;
 };
 
@@ -171,6 +171,8 @@ export function isSubtype(type: Type, of: Type): boolean {
 /** Whether a value of the first type could pass a run-time check for the second. */
 export function mayFit(type: Type, wanted: Type): boolean {
   if (isUnknown(type) || wanted.kind === "any" || wanted.kind === "untyped-text") return true;
+  if ((type.takesLong && wanted.kind === "string") || (wanted.takesLong && type.kind === "string"))
+    return true;
   if (type.kind === "enum" && wanted.kind === "enum") return isSubtype(type, wanted);
   if (type.kind === "list" && wanted.kind === "list") return mayFit(type.item, wanted.item);
   if (type.kind === "record" && wanted.kind === "record") {

@@ -17,6 +17,7 @@ const SCRIPT = {
     {"name": "remove", "inputSchema": {"type": "object", "$defs": {"id": {"type": "integer", "minimum": 0}}, "properties": {
       "id": {"$ref": "#/$defs/id"},
       "rows": {"type": "array", "items": {"properties": {"id": {"anyOf": [{"type": "number"}, {"type": "null"}]}}}},
+      "ids": {"type": "array", "items": {"type": "integer"}, "uniqueItems": true},
       "owner": {"type": "integer", "enum": [${ID}]},
       "label": {"type": "string"}}}}]`.replaceAll("\n", ""),
   results: { newest: `{"structuredContent": {"id": ${ID}}}` },
@@ -65,6 +66,33 @@ test.for(["stdio", "json", "events"])(
     expect(JSON.stringify(requests[0].tools)).toContain(`One of: ${ID}`);
   },
 );
+
+test("a server's long id is compared, listed and passed as a string with no false alarm", async (context) => {
+  const steps = [
+    callTool("newest", {}, { save_as: "row" }),
+    callTool("remove", { id: ID, ids: ["{{row.id}}", NEXT] }, { save_as: "removed" }),
+    { if: { condition: `row.id == ${NEXT}`, then: [{ fail: "It was rounded" }] } },
+    { switch: { variable: "row.id", cases: { [NEXT]: [{ fail: "It was rounded" }] } } },
+    { return: { id: "{{row.id}}", removed: "{{removed}}" } },
+  ];
+  const folder = await withRawServer(context, "stdio", SCRIPT, steps, {
+    returns: { id: "string", removed: "any" },
+  });
+  await folder.spexc(["lock", "."]);
+  expect(await folder.spexc(["check", "--strict"])).toMatchObject({ code: 0 });
+  expect((await folder.run()).result).toEqual({
+    id: ID,
+    removed: expect.stringContaining(`{"id":${ID},"ids":[${ID},${NEXT}]}`),
+  });
+});
+
+test("an id that is declared `string` reaches a server that asks for an integer", async (context) => {
+  const steps = [callTool("remove", { id: "{{id}}" })];
+  const folder = await withRawServer(context, "stdio", SCRIPT, steps, { inputs: { id: "string" } });
+  await folder.spexc(["lock", "."]);
+  for (const id of [ID, "7"])
+    expect((await folder.run(undefined, { args: ["--param", `id=${id}`] })).result).toContain(`{"id":${id}}`);
+});
 
 test("a function is given the digits as a `string`, is not run on a `number`, and may return a `bigint`", async (context) => {
   const tools = `

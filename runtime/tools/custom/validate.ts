@@ -8,6 +8,7 @@ import {
   LostResult,
   messageOf,
   numberIn,
+  obtain,
   toJson,
   type Value,
   type ValueMap,
@@ -27,7 +28,13 @@ export interface Problem {
 
 /** Where a value breaks a JSON Schema. A part of the schema that cannot be read takes anything. */
 export function problemsIn(schema: ValueMap, value: Value): Problem[] {
-  return validated(schema, withLongIntegers(schema, value, Number));
+  return validated(schema, withLongIntegers(schema, value, distinctNumbers()));
+}
+
+/** Stands in for long integers. Rounding would make neighbours equal, and so duplicates to `uniqueItems`. */
+function distinctNumbers(): (digits: string) => number {
+  const indices = new Map<string, number>();
+  return (digits) => Math.sign(Number(digits)) * (2 ** 53 + 2 * obtain(indices, digits, () => indices.size));
 }
 
 function validated(written: ValueMap, value: Value): Problem[] {
