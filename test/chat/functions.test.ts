@@ -53,10 +53,10 @@ test("a model that never stops calling has to answer at last", async (context) =
   const bot = await chatbot(
     context,
     { clerk: llm("Help.", { uses: ["look"] }) },
-    { "tools.py": "def look(): pass" },
+    { "tools.py": "def look(): pass", "config.yml": "max_tool_calls_per_step: 10" },
   );
-  const { said, requests } = await bot.talk(["hi"], ({ tools }) =>
-    tools ? { call: { name: "look" } } : "Enough.",
+  const { said, requests } = await bot.talk(["hi"], ({ tool_choice }) =>
+    tool_choice === "none" ? "Enough." : { call: { name: "look" } },
   );
   expect([said, requests.length]).toEqual([[["Enough."]], 10]);
 });
