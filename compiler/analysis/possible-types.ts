@@ -27,6 +27,8 @@ export const NONE: Possible = [{ kind: "null" }];
 
 /** A value that is wrapped or doubled again and again would otherwise have a type with no end. */
 const MAX_PARTS = 1000;
+/** A union that grows past this forgets its words, so that a long list or a long `switch` is checked in linear time. */
+const MAX_MEMBERS = 64;
 
 export function possibleOf(type: Type): Possible {
   switch (type.kind) {
@@ -62,18 +64,16 @@ export function possibleOfLiteral(value: MapKey): Possible {
 
 /** Gives the first itself if the others add nothing to it. */
 export function union(first: Possible, ...others: Possible[]): Possible {
-  return others.reduce((all, other) => (all === other ? all : other.reduce(including, all)), first);
+  return withMembers(first, others);
 }
 
 export function unionOver<Item>(items: Iterable<Item>, each: (item: Item) => Possible): Possible {
-  return [...items].reduce<Possible>(
-    (all, item) => (all.length === 0 ? each(item) : union(all, each(item))),
-    [],
-  );
+  const [first = [], ...others] = Array.from(items, (item) => each(item)).filter(({ length }) => length > 0);
+  return withMembers(first, others);
 }
 
 export function isSame(a: Possible, b: Possible): boolean {
-  return union(a, b) === a && union(b, a) === b;
+  return a.length === b.length && union(a, b) === a && union(b, a) === b;
 }
 
 export function withinLimit(possible: Possible): Possible {
@@ -120,16 +120,30 @@ export function hasOptionalField(member: Member, name: string): boolean {
   return member.kind === "record" && member.fields.get(name)?.isOptional === true;
 }
 
-function including(all: Possible, member: Member): Possible {
-  for (const [index, known] of all.entries()) {
-    const both = merged(known, member);
-    if (both) return both === known ? all : all.with(index, both);
+function withMembers(first: Possible, others: readonly Possible[]): Possible {
+  if (others.every((other) => other === first)) return first;
+  const members = new Map(first.map((member) => [shapeOf(member), member]));
+  let hasGrown = false;
+  for (const member of others.flat()) {
+    const shape = shapeOf(member);
+    const known = members.get(shape);
+    const both = known ? merged(known, member) : member;
+    members.set(shape, both);
+    hasGrown ||= both !== known;
   }
-  return [...all, member];
+  if (!hasGrown) return first;
+  if (members.size <= MAX_MEMBERS) return [...members.values()];
+  return [...UNKNOWN, ...[...members.values()].filter(({ kind }) => kind !== "word" && kind !== "unknown")];
 }
 
-/** One member that stands for both, if they are of one shape. */
-function merged(a: Member, b: Member): Member | undefined {
+/** A union has one member for each word, for each set of field names, and for each other kind. */
+function shapeOf(member: Member): string {
+  if (member.kind === "word") return `"${member.text}`;
+  return member.kind === "record" ? JSON.stringify([...member.fields.keys()].toSorted()) : member.kind;
+}
+
+/** One member that stands for two of the same shape. */
+function merged(a: Member, b: Member): Member {
   if (a === b) return a;
   if (a.kind === "map" && b.kind === "map") {
     const item = union(a.item, b.item);
@@ -142,17 +156,13 @@ function merged(a: Member, b: Member): Member | undefined {
       item === a.item && (a.positions ?? []).every((own, index) => own === positions?.[index]);
     return isUnchanged ? a : { kind: "list", item, positions };
   }
-  if (a.kind === "record" && b.kind === "record") return mergedRecords(a, b);
-  if (a.kind === "word" && b.kind === "word") return a.text === b.text ? a : undefined;
-  return a.kind === b.kind ? a : undefined;
+  return a.kind === "record" && b.kind === "record" ? mergedRecords(a, b) : a;
 }
 
-function mergedRecords(a: RecordMember, b: RecordMember): Member | undefined {
-  if (a.fields.size !== b.fields.size) return undefined;
+function mergedRecords(a: RecordMember, b: RecordMember): Member {
   let fields = a.fields;
   for (const [name, own] of a.fields) {
-    const other = b.fields.get(name);
-    if (!other) return undefined;
+    const other = b.fields.get(name) ?? own;
     const [possible, isOptional] = [union(own.possible, other.possible), own.isOptional || other.isOptional];
     if (possible !== own.possible || isOptional !== own.isOptional)
       fields = new Map(fields).set(name, { possible, isOptional });

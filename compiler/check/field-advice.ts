@@ -1,3 +1,4 @@
+import { obtain } from "../../runtime/core/index.js";
 import type { Analysis } from "../analysis/index.js";
 import type { Diagnostic } from "../diagnostics/diagnostic.js";
 import { didYouMean } from "../diagnostics/suggest.js";
@@ -10,11 +11,20 @@ import { textOf } from "../syntax/source.js";
  * `level`, bare or in quotes, is often meant as `rating.level`. Names are resolved before types are known, so this
  * advice is added to the diagnostics afterwards.
  */
-export function withFieldAdvice(analysis: Analysis, diagnostic: Diagnostic): Diagnostic {
+export function addFieldAdvice(analysis: Analysis, diagnostics: Diagnostic[]): void {
+  const paths = new Map<Workflow, string[]>();
+  for (const [index, diagnostic] of diagnostics.entries()) {
+    const { code, span } = diagnostic;
+    if (code !== "variable-undefined" && code !== "condition-constant") continue;
+    const workflow = analysis.program.workflows.find(({ file }) => file === span.file);
+    if (!workflow) continue;
+    const known = obtain(paths, workflow, () => pathsIn(analysis, workflow));
+    diagnostics[index] = withAdvice(diagnostic, known);
+  }
+}
+
+function withAdvice(diagnostic: Diagnostic, paths: readonly string[]): Diagnostic {
   const { code, span } = diagnostic;
-  if (code !== "variable-undefined" && code !== "condition-constant") return diagnostic;
-  const workflow = analysis.program.workflows.find(({ file }) => file === span.file);
-  const paths = workflow ? pathsIn(analysis, workflow) : [];
   // The span of a text leaves out its quotes.
   const [names, around] =
     code === "variable-undefined"
@@ -40,7 +50,7 @@ function pathsIn({ types }: Analysis, { parameters, body }: Workflow): string[] 
       ),
     ]),
   ];
-  return paths.toSorted((a, b) => a.split(".").length - b.split(".").length);
+  return [...new Set(paths)].toSorted((a, b) => a.split(".").length - b.split(".").length);
 }
 
 function pathsFrom(path: string, type: Type): string[] {

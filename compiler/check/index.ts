@@ -8,7 +8,7 @@ import { checkConcurrency } from "./concurrency.js";
 import { checkContracts } from "./contracts.js";
 import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
 import { checkDefinitions } from "./definitions.js";
-import { withFieldAdvice } from "./field-advice.js";
+import { addFieldAdvice } from "./field-advice.js";
 import { checkLoops } from "./loops.js";
 import { checkModelNames } from "./model-names.js";
 import { hintAtOverlap } from "./overlap-hints.js";
@@ -56,7 +56,7 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
   }
   for (const check of [checkCodeAsText, checkRecursion, checkToolFilters, checkProviders, checkModelNames])
     check(analysis, report);
-  for (const [index, each] of diagnostics.entries()) diagnostics[index] = withFieldAdvice(analysis, each);
+  addFieldAdvice(analysis, diagnostics);
   // A misspelt read leaves a parameter unread, and one slip should be one message.
   if (hasErrors(diagnostics)) return;
   for (const check of [checkUnusedParameters, checkUnusedTools, hintAtOverlap]) check(analysis, report);
