@@ -1,4 +1,4 @@
-import { booleanIn } from "../values/coerce.js";
+import { booleanIn, DECIMAL } from "../values/coerce.js";
 import { isExact } from "../values/literal.js";
 import { describe, show, toJson } from "../values/print.js";
 import { isList, isMap, lookUp, mapOf, ValueError, type Value, type ValueMap } from "../values/value.js";
@@ -15,7 +15,6 @@ export interface Reading {
 export class UnquotedText extends ValueError {}
 
 const KEYWORDS: Readonly<Record<string, Value>> = { true: true, false: false, null: null, none: null };
-const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const GROUPED_NUMBER = /^[+-]?[1-9]\d{0,2}(?:,\d{3}){1,9}(?:\.\d+)?$/;
 const DECIMAL_COMMA = /^[+-]?[1-9]\d{0,2}(?:\.\d{3}){1,9},\d+$/;
 
@@ -106,7 +105,7 @@ function scalarOf(syntax: Syntax & { kind: "string" | "bare" }, { type, enum: ch
   if (type === "boolean" && booleanIn(text) !== undefined) return booleanIn(text) ?? null;
   if (!isBare) return type === "number" || type === "integer" ? numberOrText(text, type) : text;
   // Zeros in front belong to an id, or to a number such as 1,000 that a comma has split.
-  if (!NUMBER.test(text) || (type !== "string" && /^[+-]?0\d/.test(text)))
+  if (!DECIMAL.test(text) || (type !== "string" && /^[+-]?0\d/.test(text)))
     throw new UnquotedText(`the JSON is not valid: ${describe(text)} has no quotes`);
   return type === "string" ? text : numberOrText(text, "number");
 }
@@ -118,7 +117,7 @@ function numberOrText(text: string, type: "number" | "integer"): Value {
   const isGrouped = GROUPED_NUMBER.test(written) && (type === "integer" || /,.*[,.]/.test(written));
   const plain = DECIMAL_COMMA.test(written) ? written.replaceAll(".", "").replace(",", ".") : written;
   const digits = isGrouped ? written.replaceAll(",", "") : plain;
-  return NUMBER.test(digits) && isExact(digits.replace(/\.0*$/, "")) ? Number(digits) : text;
+  return DECIMAL.test(digits) && isExact(digits.replace(/\.0*$/, "")) ? Number(digits) : text;
 }
 
 /** The choice that a word is, or else the only one from which it differs in case or in the blanks around it. */

@@ -57,10 +57,12 @@ export function collectionIn(text: string): readonly Value[] | ValueMap | undefi
   return undefined;
 }
 
+export const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
 /** A long integer is no number, since it would be rounded. */
 export function numberIn(value: Value): number | undefined {
   if (typeof value === "number" || typeof value === "boolean") return Number(value);
-  const isNumeric = typeof value === "string" && /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(value.trim());
+  const isNumeric = typeof value === "string" && DECIMAL.test(value.trim());
   return isNumeric && isExact(value.trim()) ? Number(value) : undefined;
 }
 
