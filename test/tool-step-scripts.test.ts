@@ -66,10 +66,12 @@ describe("bash reads a placeholder as data", () => {
     ["bash -c 'printf %s \"$1\"' bash {{v}}", "@"],
     ['sh -ec \'printf "[%s]" {{v}} "{{v}}" "a {{v}}"\'', "[@][@][a @]"],
     ["bash -c \"printf '[%s]' '{{v}}' \\\"{{v}}\\\" a{{v}}\"", "[@][@][a@]"],
+    ["bash -euo pipefail -c 'printf %s {{v}}'", "@"],
+    ["bash -s a {{v}} <<'EOF'\nprintf '[%s]' \"$2\" {{v}}\nEOF", "[@][@]"],
     ["bash <<EOF\nprintf '[%s]' {{v}} \"\\$((1 + 1)) {{v}}\"\nEOF", "[@][2 @]"],
     ["bash -c \"sh -c 'printf %s {{v}}'\"", "@"],
     ['python3 -IS -c "print(\'{{v}}\', {{v}}, \\"{{v}}\\")"', "@ @ @\n"],
-    ['python3 -IS - <<\'EOF\'\nprint("""{{v}}""", f\'{2} {{v}}\')\nEOF', "@ 2 @\n"],
+    ['python3 -IS -W ignore - arg <<\'EOF\'\nprint("""{{v}}""", f\'{2} {{v}}\')\nEOF', "@ 2 @\n"],
     ["x=1; python3 -IS <<-EOF\n\tif $x:\n\t  print(r'{{v}}', {{v}})\n\tEOF", "@ @\n"],
   ])("%j", async ([command, printed], context) => {
     const { dir } = project(context);

@@ -173,7 +173,13 @@ function runnerOf({ name, suffix }: Command, inner: SyntaxNode): string | undefi
   if (!isInput && EVALUATES.test(before[0] ?? "")) return before[0];
   if (!isInput && before[0] === "ssh" && before.slice(1).some((each) => !each.startsWith("-"))) return "ssh";
   const start = before.findLastIndex((each) => INTERPRETER.test(each));
-  const options = before.slice(start + 1);
+  const rest = before.slice(start + 1);
+  // What follows `-` or `-s` is for the code to read, and an option such as `-o` takes the next word.
+  const end = isInput ? rest.findIndex((each) => /^-s?$/.test(each)) : -1;
+  const options = rest.filter(
+    (each, index) =>
+      (end < 0 || index < end) && (each.startsWith("-") || !/^-\w*[oWX]$/.test(rest[index - 1] ?? "")),
+  );
   if (start < 0 || !options.every((each) => each.startsWith("-"))) return undefined;
   const takesCode = (option: string = ""): boolean =>
     (/sh$|su$|python/.test(before[start] ?? "") ? /^-\w*c$/ : /^(?:-\w*[ep]|--eval)$/).test(option);

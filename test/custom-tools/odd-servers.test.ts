@@ -162,3 +162,14 @@ test("a lock file of 0.1.0, which holds long integers rounded and settings maske
     expect.not.stringContaining("warning"),
   ]);
 });
+
+test("a `date-time` may lack its offset, as Python writes it", async (context) => {
+  const tools = [{ name: "since", inputSchema: object({ at: { type: "string", format: "date-time" } }) }];
+  const steps = [callTool("since", { at: "{{at}}" })];
+  const script = { tools: JSON.stringify(tools) };
+  const folder = await withRawServer(context, "stdio", script, steps, { inputs: { at: "string" } });
+  await folder.spexc(["lock", "."]);
+  const runWith = (at) => folder.run(undefined, { args: ["--param", `at=${at}`] });
+  expect((await runWith("2026-03-01T10:00:00")).result).toContain('{"at":"2026-03-01T10:00:00"}');
+  expect((await runWith("yesterday")).stderr).toContain("does not match format");
+});

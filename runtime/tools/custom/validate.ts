@@ -1,4 +1,4 @@
-import { Validator, type ValidationResult } from "@cfworker/json-schema";
+import { format, Validator, type ValidationResult } from "@cfworker/json-schema";
 import {
   booleanIn,
   collectionIn,
@@ -17,6 +17,10 @@ import { mapValues, repairSchema } from "../../model/json-schema.js";
 import { watched } from "../watchdog.js";
 
 const MOST_PROBLEMS = 5;
+
+// Python's servers write and take a time with no offset, and call it a `date-time`.
+const { "date-time": isDateTime } = format;
+format["date-time"] = (text) => [text, `${text}Z`].some((each) => isDateTime?.(each));
 
 /** The keys and indices that lead to a part of a value. */
 type Path = readonly string[];
