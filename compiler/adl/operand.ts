@@ -1,3 +1,4 @@
+import { reportMisread } from "../syntax/misread.js";
 import { locate } from "../syntax/scalar-text.js";
 import type { YamlNode } from "../syntax/yaml.js";
 import type { Operand } from "./ir.js";
@@ -6,6 +7,7 @@ import { lowerProse } from "./template.js";
 
 /** The source of a `set` or of an argument. Text that names an arg is a copy of it, and all else is a literal. */
 export function lowerSource(scope: Scope, node: YamlNode, target?: string): Operand {
+  reportMisread(node, scope.report, target);
   const { span, value } = node;
   const literal: Operand = { kind: "literal", value, span };
   if (node.kind !== "scalar" || typeof value !== "string") return literal;

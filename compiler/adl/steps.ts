@@ -1,5 +1,7 @@
 import { lookUp } from "../../runtime/core/index.js";
+import { typeOfTool } from "../custom/schema-type.js";
 import { nearest, suggest } from "../diagnostics/suggest.js";
+import { withWrittenText } from "../ir/written-text.js";
 import { readFields, type Fields } from "../syntax/fields.js";
 import { locate, partOf } from "../syntax/scalar-text.js";
 import type { Span } from "../syntax/source.js";
@@ -148,10 +150,16 @@ function lowerNext(scope: Scope, { next, tries }: Fields<typeof STEPS.next>, spa
 }
 
 function lowerCall(scope: Scope, { call, args }: Fields<typeof STEPS.call>, span: Span): Step | undefined {
+  const target = call && scope.callee(call.text, call.span);
+  const called = target?.kind === "function" ? scope.directory.library.find(target.name) : undefined;
+  // A Python parameter with no annotation counts as a string, but takes any value.
+  const parameters = called && called.kind !== "python" ? typeOfTool(called).parameters : undefined;
   const given = itemsOf(args)
     .flatMap(entriesIn)
-    .map(({ key, node }) => ({ name: key.text, span: key.span, source: lowerSource(scope, node) }));
-  const target = call && scope.callee(call.text, call.span);
+    .map(({ key, node }) => {
+      const written = withWrittenText(node, parameters?.get(key.text)?.type);
+      return { name: key.text, span: key.span, source: lowerSource(scope, written) };
+    });
   if (call && !target) scope.reportCallee(call.text, call.span);
   return target && { kind: "call", span, target, args: given };
 }

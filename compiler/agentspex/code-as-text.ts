@@ -10,6 +10,7 @@ import { entriesIn, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
 import { visibleNames, type Context } from "./context.js";
 import { functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
 import { FUNCTION_NAMES, functionNamed, methodNamed } from "./functions.js";
+import { termsOf } from "./joined.js";
 
 const OTHER_CONSTANTS: Readonly<Record<string, string>> = { true: "True", false: "False", null: "None" };
 const IN_PROSE = new Set(["and", "or", "not", "in", "not in", "is", "is not", "-", "/"]);
@@ -88,11 +89,8 @@ export function reportCodeInData(context: Context, node: YamlNode | undefined): 
   if (node?.kind !== "scalar" || parts[0]?.kind === "list" || parts[0]?.kind === "map") return;
   const unbraced = unbracedIn(context, node);
   const [whole] = parts;
-  const isCall =
-    whole?.kind === "call" &&
-    isCallable(whole.callee, node.text) &&
-    parts.some(({ kind }) => kind === "slot");
-  if (unbraced ? unbraced.mayBeProse : !isCall) return;
+  const isCode = whole && parts.some(({ kind }) => kind === "slot") && isComputation(whole, node.text);
+  if (unbraced ? unbraced.mayBeProse : !isCode) return;
   context.report(
     "code-as-text",
     node.span,
@@ -101,6 +99,18 @@ export function reportCodeInData(context: Context, node: YamlNode | undefined): 
       help: `Compute \`${(unbraced?.computed ?? node.text).trim()}\` in a \`set_variable\`, and use that variable here. If it is text, set the variable to it in single quotes.`,
     },
   );
+}
+
+/** Whether an expression over placeholders can hardly be meant as text, as `{{a}} - {{b}}` and `{{score}} / 10` can. */
+function isComputation(whole: Syntax, text: string): boolean {
+  if (whole.kind === "call") return isCallable(whole.callee, text);
+  if (whole.kind === "comprehension") return true;
+  if (whole.kind === "index") return whole.of.kind === "slot" && isPlainlyCode(whole, text);
+  const { operators, leaves } = termsOf(whole);
+  const isOperand = (leaf: Syntax): boolean => /^(slot|number)$/.test(leaf.kind) || isComputation(leaf, text);
+  if (operators.length === 0 || !leaves.every(isOperand) || operators.some((each) => /^[a-z]/.test(each)))
+    return false;
+  return / (\+|\*\*?) |\}\*[{\d]|[})] (-|[<>]=?|[=!]=) \d{1,3}(\.\d+)?\s*$/.test(text);
 }
 
 function syntaxOf(node: YamlNode | undefined): Syntax | undefined {
@@ -144,11 +154,12 @@ function isPlainlyCode(part: Syntax, text: string): boolean {
   }
 }
 
-/** Comprehensions that did not parse, `[*{{list}}]`, `{**{{map}}}` and f-strings. */
+/** Comprehensions that did not parse, `[*{{list}}]`, `{**{{map}}}`, f-strings, and JavaScript's `.length`, `&&` and `? :`. */
 const UNSUPPORTED_FORMS = [
   /^\s*(?:\[|\{(?!\{))[^]*\sfor\s[^]*\sin\s+\{\{/,
   /^\s*[[{](?:[^]*,)?\s*\*\*?\{\{[^]*[\]}]\s*$/,
   /^\s*f(["'])[^]*\1\s*$/,
+  /^\s*\{\{[\w.]+\}\}(?:\.length\b| (?:[<>]=?|[=!]==?) [\d'"]\S* (?:&&|\|\||\?) | \? \S+ : \S+\s*$)/,
 ];
 
 /** Reports code that cannot be computed as it stands, such as `lenn({{x}})`. */

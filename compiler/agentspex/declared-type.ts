@@ -1,4 +1,4 @@
-import { lookUp } from "../../runtime/core/index.js";
+import { lookUp, mapOf, type Value } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
 import type { Declared } from "../ir/step.js";
@@ -24,11 +24,19 @@ export function lowerType(
   const onBad: OnBadType = (path, message, word = "") => {
     report("type-invalid", path.reduce(childAt, node).span, message, { help: helpFor(word, names) });
   };
-  const type = parseType(node.value, onBad, types);
+  const type = parseType(notationOf(node), onBad, types);
   const isTooDeep = isDeeperThan(MAX_DEPTH, type);
   if (isTooDeep)
     report("limit-exceeded", node.span, `This type is nested more than ${MAX_DEPTH} levels deep.`);
   return { type: isTooDeep ? ANY : type, span: node.span };
+}
+
+/** A field is called what is written, even if that is `on` or `no`. */
+function notationOf(node: YamlNode): Value {
+  if (node.kind === "list") return node.items.map(notationOf);
+  return node.kind === "map"
+    ? mapOf(node.entries.map((entry) => [entry.key.text, notationOf(entry.node)]))
+    : node.value;
 }
 
 function isDeeperThan(levels: number, type: Type): boolean {
@@ -50,6 +58,6 @@ function childAt(node: YamlNode, step: string | number): YamlNode {
   const child =
     typeof step === "number"
       ? itemsOf(node)[step]
-      : entriesIn(node).find(({ key }) => String(key.value) === step)?.node;
+      : entriesIn(node).find(({ key }) => key.text === step)?.node;
   return child ?? node;
 }

@@ -4,6 +4,7 @@ import { literal, type Expression } from "../ir/expression.js";
 import type { NamedTypes } from "../ir/type-notation.js";
 import { ANY, NUMBER, typeOfDefault, withOrigin, type Type } from "../ir/types.js";
 import type { Parameter } from "../ir/workflow.js";
+import { reportMisread } from "../syntax/misread.js";
 import type { Span } from "../syntax/source.js";
 import { entriesIn, type YamlNode } from "../syntax/yaml.js";
 import { lowerType } from "./declared-type.js";
@@ -37,6 +38,8 @@ export function lowerParameters(
   for (const { key } of entriesIn(types))
     drafts.set(key.text.replace(/\?$/, ""), { span: key.span, type: ANY });
   for (const { key, node } of entriesIn(defaults)) {
+    // A declared type has the last word on its default.
+    if (!drafts.has(key.text)) reportMisread(node, report, key.text);
     const value = lowerData(node, envText);
     const type = typeOfDefault(node.value);
     // A caller may pass anything in place of a text default, and an unquoted `${NAME}` may be anything.

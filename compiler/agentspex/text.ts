@@ -1,5 +1,6 @@
 import { nearestOrPlural } from "../diagnostics/suggest.js";
 import { apply, invalid, literal, type Expression } from "../ir/expression.js";
+import { reportMisread } from "../syntax/misread.js";
 import { locate, partOf, type LocatedText } from "../syntax/scalar-text.js";
 import {
   parseEnvText,
@@ -105,7 +106,8 @@ export function lowerData(node: YamlNode, lowerText: (node: YamlScalar) => Expre
 }
 
 /** An argument: a lone placeholder passes its value, with its type. */
-export function lowerArgument(context: Context, node: YamlNode): Expression {
+export function lowerArgument(context: Context, node: YamlNode, name?: string): Expression {
+  reportMisread(node, context.report, name);
   return lowerData(node, (scalar) => {
     const text = template(context, scalar);
     return lonePlaceholder(text) ?? text;

@@ -3,28 +3,27 @@ import { apply, invalid, literal, type Expression } from "../ir/expression.js";
 import { signatureOf } from "../ir/operations.js";
 import { BOOLEAN } from "../ir/types.js";
 import type { Syntax, SyntaxOf } from "../syntax/expression.js";
+import { reportMisread } from "../syntax/misread.js";
 import { locate, type LocatedText } from "../syntax/scalar-text.js";
 import type { Span } from "../syntax/source.js";
 import { ExpressionSyntaxError } from "../syntax/tokens.js";
 import type { YamlNode } from "../syntax/yaml.js";
 import { reportCodeInData, reportUncomputable, unbracedIn } from "./code-as-text.js";
 import type { Context } from "./context.js";
-import {
-  asItem,
-  DATE,
-  ExpressionLowering,
-  functionName,
-  parseSource,
-  PYTHON_CONSTANTS,
-} from "./expression.js";
+import { asItem, ExpressionLowering, functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
 import { functionNamed } from "./functions.js";
 import { isJoined, termsOf } from "./joined.js";
 import { lonePlaceholder, lowerData, lowerTemplate, template } from "./text.js";
 
+/** Dates, telephone numbers and versions, which arithmetic would spoil: `2026-10`, `1/2/2026`, `+4712345678`, `1.10`. */
+const DIGITS_AS_TEXT =
+  /^\s*(?:\+?\d+(?:-\d+)+|\d+(?:\/\d+){2,}|\d\d?\/\d{4}(?<=\/20\d\d)|\+\d{7,}|\d+\.\d*[1-9]0+)\s*$/;
+
 /** The `value` of a `set_variable`: an expression if it parses as one with no unknown bare name, else a template. */
-export function lowerValue(context: Context, node: YamlNode): Expression {
+export function lowerValue(context: Context, node: YamlNode, name?: string): Expression {
   if (node.kind !== "scalar" || typeof node.value !== "string") {
     reportCodeInData(context, node);
+    reportMisread(node, context.report, name);
     return lowerData(node, (scalar) => template(context, scalar));
   }
   const source = locate(node);
@@ -34,7 +33,7 @@ export function lowerValue(context: Context, node: YamlNode): Expression {
     if (!unbracedIn(context, node)) reportUncomputable(context, node);
     return asText();
   };
-  if (syntax instanceof ExpressionSyntaxError || DATE.test(source.text)) return keptAsText();
+  if (syntax instanceof ExpressionSyntaxError || DIGITS_AS_TEXT.test(source.text)) return keptAsText();
   if (syntax.kind === "slot") {
     const text = asText();
     return apply("literalOrText", [lonePlaceholder(text) ?? text], node.span);

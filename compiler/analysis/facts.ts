@@ -167,7 +167,7 @@ export function either(a: Fact, b: Fact): Fact {
   };
 }
 
-function constantTest(fact: Fact, constant: Value | undefined): Formula[] {
+export function constantTest(fact: Fact, constant: Value | undefined): Formula[] {
   if (constant === undefined || (typeof constant === "object" && constant !== null)) return [];
   const holds = (value: MapKey): boolean => value === constant;
   return [test({ subject: subjectOf(fact), samples: [constant], holds })];

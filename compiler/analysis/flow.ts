@@ -31,6 +31,7 @@ import {
   type Gap,
   type Path,
 } from "./facts.js";
+import { flagsOf, tieToFlags } from "./flags.js";
 import { ALWAYS } from "./formulas.js";
 import { covers, narrowed, narrowedToCases, truthByType } from "./narrowing.js";
 import { INTEGER, itemsOf, union, UNKNOWN, type Possible } from "./possible-types.js";
@@ -139,9 +140,12 @@ export class Flow {
       case "switch":
         return this.switch(step, state);
       case "while":
-        return this.while(step, state);
-      case "each":
-        return this.each(step, state);
+      case "each": {
+        const flags = flagsOf(step, state);
+        const after = step.kind === "while" ? this.while(step, state) : this.each(step, state);
+        if (after) tieToFlags(after, flags);
+        return after;
+      }
       case "parallel":
         return this.parallel(step, state);
       case "try":

@@ -27,6 +27,12 @@ export function resultOf(
     case "unpack":
     case "literalOrText":
       return first;
+    case "strip":
+    case "stripStart":
+    case "stripEnd":
+    case "toLowerCase":
+    case "toUpperCase":
+      return unionOver(first, (member) => (member.kind === "string" ? [member] : UNKNOWN));
     case "add":
       if (given.some((each) => each.some(({ kind }) => kind === "list")))
         return listOf(unionOver(given, itemsOf));

@@ -3,6 +3,7 @@ import { constantOf } from "../ir/constant.js";
 import type { Expression } from "../ir/expression.js";
 import type { Step } from "../ir/step.js";
 import { expectKind } from "./expect.js";
+import { warnOfFraction } from "./possible-mismatches.js";
 import type { Subject } from "./subject.js";
 
 interface Range {
@@ -19,6 +20,8 @@ const FROM_ONE: Range = {
   wanted: "a whole number from 1 up",
   allows: (bound) => Number.isSafeInteger(bound) && bound >= 1,
 };
+/** A fraction may be below 1, and then no branch could start. */
+const WORKERS: Range = { ...FROM_ONE };
 const SHARE: Range = { wanted: "above 0 and at most 1", allows: (bound) => bound > 0 && bound <= 1 };
 // A timer of more than 2^31 ms fires at once.
 const DURATION: Range = {
@@ -40,8 +43,10 @@ export function checkBounds(subject: Subject): void {
   for (const [name, value, range] of bounds) {
     if (!value) continue;
     const constant = constantOf(value);
-    if (constant === undefined) expectKind(subject, value, "number");
-    else if (!range.allows(numberIn(constant) ?? Number.NaN))
+    if (constant === undefined) {
+      expectKind(subject, value, "number");
+      if (range === WORKERS) warnOfFraction(subject, value);
+    } else if (!range.allows(numberIn(constant) ?? Number.NaN))
       subject.report(
         "loop-bound",
         value.span,
@@ -61,11 +66,11 @@ function boundsOf(step: Step): Bound[] {
           : undefined;
       return [
         ["`limit`", limit, WHOLE],
-        ["The number of workers", step.concurrency, FROM_ONE],
+        ["The number of workers", step.concurrency, WORKERS],
       ];
     }
     case "parallel":
-      return [["`max_workers`", step.concurrency, FROM_ONE]];
+      return [["`max_workers`", step.concurrency, WORKERS]];
     case "model":
     case "tool":
     case "call":

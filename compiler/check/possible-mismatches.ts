@@ -28,6 +28,7 @@ const isNumber = (member: Member): boolean =>
     : /^(integer|number|boolean)$/.test(member.kind);
 const isText = ({ kind }: Member): boolean => kind === "string" || kind === "word";
 const isMap = ({ kind }: Member): boolean => kind === "record" || kind === "map";
+const isUnknown = ({ kind }: Member): boolean => kind === "unknown";
 const isList = ({ kind }: Member): boolean => kind === "list";
 
 const NUMBER = need("a number", isNumber);
@@ -56,6 +57,13 @@ function alike(possibles: readonly Possible[], needs: readonly Need[], noun: str
 export function warnUnlessKind(subject: Subject, value: Expression, kind: OperandKind): void {
   const wanted = NEEDS[kind];
   if (wanted) warnUnless(subject, value, wanted);
+}
+
+export function warnOfFraction(subject: Subject, value: Expression): void {
+  warnUnless(subject, value, {
+    ...INDEX,
+    flawOf: (member) => (member.kind === "number" ? INDEX.flawOf(member) : undefined),
+  });
 }
 
 export function warnUnlessFits(subject: Subject, value: Expression, wanted: Type, isOptional = false): void {
@@ -144,6 +152,10 @@ function misfit(member: Member, wanted: Type, isOptional = false): string | unde
       );
     });
     return flaws.find((flaw) => flaw !== undefined);
+  }
+  if (member.kind === "map" && wanted.kind === "record" && !member.item.some(isUnknown)) {
+    const [name] = [...wanted.fields].find(([, { isOptional }]) => !isOptional) ?? [];
+    return name && `lack \`${name}\``;
   }
   if (member.kind === "number" && wanted.kind === "integer") return "have a fraction";
   return need("", () => fits(member, wanted)).flawOf(member);

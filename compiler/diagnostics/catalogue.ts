@@ -94,6 +94,7 @@ export const CATALOGUE = {
   "type-maybe-wrong": ["warning", "On some path, a value has the wrong type for its use"],
   "type-mismatch": ["error", "A value has the wrong type for its use"],
   "value-invalid": ["error", "A key has the wrong kind of value"],
+  "value-misread": ["warning", "YAML reads unquoted text as a number or a truth value"],
   "variable-as-text": ["warning", "Text names a variable, but is not given its value"],
   "variable-computed": ["error", "The names of a computed save_as cannot be listed"],
   "variable-maybe-unset": ["warning", "A variable is unset if a loop has no rounds"],

@@ -55,3 +55,22 @@ test("a prompt prints a list as Python does", async (context) => {
   const { requests } = await (await chatbot(context, { clerk })).talk(["hi"], inOrder({ bot: "Hello." }));
   expect(systemOf(requests[0])).toContain("Sell ['nut'].");
 });
+
+test("yes equals yes in any case, and a string parameter gets what was written", async (context) => {
+  const agents = `main:
+  type: flow agent
+  steps:
+    - user
+    - if: _user_input == "yes"
+      then:
+        - call: find
+          args: { code: 01234, country: no }
+        - bot: \${find.text}
+`;
+  const tools = `/** Finds a branch. */
+export function find({ code, country }: { code: string; country: string }): { text: string } {
+  return { text: code + country };
+}`;
+  const bot = await chatbot(context, {}, { "agents.yml": agents, "tools.ts": tools });
+  expect((await bot.talk(["Yes."], () => "{}")).said).toEqual([["01234no"]]);
+});

@@ -243,3 +243,52 @@ describe("a value that has the wrong type on some path", () => {
     });
   });
 });
+
+describe("a flag that a loop sets", () => {
+  const FOUND = set("found", "True");
+  const search = (steps, rest = "") => [
+    set("found", "False"),
+    each(when("i > n", steps) + rest),
+    when("found", USE),
+  ];
+
+  test.for([`${FOUND}, ${SET}`, `${SET}, ${FOUND}, break`])("vouches for a variable in %s", (steps) => {
+    expect(problemsIn(search(steps))).toEqual([]);
+  });
+
+  test.for([
+    [`${FOUND}, ${when("deep", "break")}, ${SET}`, ""],
+    [`${FOUND}, ${when("deep", SET)}`, ""],
+    [`${FOUND}, ${SET}`, `, ${when("quick", FOUND)}`],
+  ])("does not in %s%s", ([steps, rest]) => {
+    expect(problemsIn(search(steps, rest))).toEqual(["variable-unset notes"]);
+  });
+});
+
+test("a string in another case is not yet one of an enum's words", () => {
+  const [lower, pass] = [set("word", "{{mode}}.lower()"), call("levelled", 'level: "{{word}}"')];
+  expect(problemsIn([lower, pass])).toEqual(["type-maybe-wrong word"]);
+  expect(problemsIn([lower, when("word in ['low', 'high']", pass)])).toEqual([]);
+});
+
+test("a map with computed keys may lack a field", () => {
+  const steps = [set("paper", "{key: 1 for key in [{{mode}}]}"), "return: paper"];
+  expect(problemsIn(steps, "returns: Paper")).toEqual(["type-maybe-wrong paper"]);
+});
+
+test("the number of workers is an integer", () => {
+  expect(problemsIn([each(use("i"), ", concurrency: x")])).toEqual(["type-maybe-wrong x"]);
+  expect(problemsIn([each(use("i"), ", concurrency: n")])).toEqual([]);
+});
+
+test.for([
+  ["continue", ""],
+  [`[${set("note", "missing")}]`, "missing"],
+  [`[${set("got", "None")}]`, null],
+])("a round that fails with on_error: %s collects nothing of an earlier round", async ([handler, second]) => {
+  const step = `task: {instruction: "Item {{i}}", output: Paper, save_as: got, on_error: ${handler}}`;
+  const source = files([set("got", "None"), each(step, ", collect: all"), "return: all"]);
+  const reply = (request) => (JSON.stringify(request).includes("Item 1") ? '{"score": 4}' : "?");
+  const { result } = await runFiles(source, reply, { inputs: { ...INPUTS, xs: [1, 2] } });
+  expect(result).toEqual([{ score: 4 }, second]);
+});

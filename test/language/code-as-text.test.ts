@@ -98,3 +98,40 @@ test.for([
 ])("%j is an error, since a template is not computed", ([step]) => {
   expect(codesIn(workflow([step], { parameters }))).toEqual(["code-as-text"]);
 });
+
+const inData = (value) =>
+  [
+    [{ return: { value } }],
+    [{ set_variable: { name: "x", value: [value] } }, { return: "x" }],
+    [{ tool: { name: "fs_write", arguments: { path: "a.txt", content: value } } }],
+  ].map((steps) => codesIn(workflow(steps, { parameters })));
+
+test.for([
+  "{{offset}} + 1",
+  "{{offset}} - 1",
+  "{{offset}} * {{price}}",
+  "{{offset}} > 2",
+  "len({{items}}) + {{offset}}",
+  "{{items}}[0]",
+  "[n * 2 for n in {{items}}]",
+  "json.dumps({{order}})",
+])("%s is an error in data, which is never computed", (value) => {
+  expect(inData(value)).toEqual([["code-as-text"], ["code-as-text"], ["code-as-text"]]);
+});
+
+test.for([
+  "{{pros}} - {{cons}}",
+  "{{offset}} / 10",
+  "{{pros}}+{{cons}}",
+  "{{report}} - 2027",
+  "{{pros}} > {{cons}}",
+])("%s is text there", (value) => {
+  expect(inData(value)).toEqual([[], [], []]);
+});
+
+test.for(["{{items}}.length", "{{offset}} > 2 && {{done}}", "{{done}} ? 1 : 2"])(
+  "%s is JavaScript",
+  (value) => {
+    expect(codesIn(program(value))).toEqual(["code-as-text"]);
+  },
+);

@@ -46,3 +46,20 @@ test("a counter counts down", async () => {
   const loop = { while: { condition: "left > 0", steps: [set("left", "{{left}}-1")] } };
   expect(await resultOf([set("left", 3), loop, { return: "left" }])).toBe(0);
 });
+
+test.for(["2027-10", "555-1234", "5/10/2027", "10/2027", "+4712345678", "1.10"])(
+  "%s is text",
+  async (value) => {
+    expect(await resultOf([set("x", value), { return: "x" }])).toBe(value);
+  },
+);
+
+test.for([
+  ["1/4", 0.25],
+  ["10 - 2", 8],
+  ["1e-3", 0.001],
+  ["0.50", 0.5],
+])("%s can be computed with", async ([value, number]) => {
+  const steps = [set("x", value), set("y", "{{x}} * {{six}} + {{x}}"), { return: "y" }];
+  expect(await resultOf(steps)).toBeCloseTo(7 * Number(number));
+});

@@ -77,3 +77,13 @@ test("so are a text default and a variable of the environment", async () => {
   const source = workflow(decide("draft or '${LOUD}'"), { parameters: { draft: "false" } });
   expect((await runFiles(source, undefined, { env: { LOUD: "No" } })).result).toBe(false);
 });
+
+test.for([
+  ["Yes.", "safe == yes", true],
+  ["NO", "safe in ['yes', 'no']", true],
+  ["No.", "safe != 'no'", false],
+  ["No", "safe == yes", false],
+  ["Yes, but", "safe == yes", false],
+])("the reply %s makes `%s` %s", async ([reply, condition, expected]) => {
+  expect(await resultOf(reply, decide(condition))).toBe(expected);
+});

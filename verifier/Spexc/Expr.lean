@@ -60,7 +60,11 @@ def isWord (s : String) : Bool :=
 def Value.equals? : Value → Value → Option Bool
   | .number a p, .number b q => some (a * 10 ^ q == b * 10 ^ p)
   | .bool a, .bool b => some (a == b)
-  | .text a, .text b => if a == b then some true else if isWord a && isWord b then some false else none
+  | .text a, .text b =>
+    if a == b then some true
+    -- `Yes` equals `yes`, unless one of them is a declared string.
+    else if (truthIn a).isSome && truthIn a == truthIn b then none
+    else if isWord a && isWord b then some false else none
   | _, _ => none
 
 def Unary.apply? : Unary → Value → Option Value

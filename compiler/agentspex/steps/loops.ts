@@ -1,8 +1,10 @@
 import { isList } from "../../../runtime/core/index.js";
 import { constantOf } from "../../ir/constant.js";
-import { apply, invalid, read, type Expression } from "../../ir/expression.js";
-import { implicitYield, type Step } from "../../ir/step.js";
+import { apply, invalid, read, type Expression, type Variable } from "../../ir/expression.js";
+import { implicitAssign, implicitYield, type Block, type Step } from "../../ir/step.js";
+import { stepsIn, writtenBy } from "../../ir/walk.js";
 import type { Fields } from "../../syntax/fields.js";
+import type { Span } from "../../syntax/source.js";
 import { itemsOf, type YamlNode } from "../../syntax/yaml.js";
 import { lowerCondition, lowerReference } from "../condition.js";
 import type { Context } from "../context.js";
@@ -45,10 +47,10 @@ export function lowerForEach(context: Context, fields: Fields<typeof STEPS.for_e
   const steps = lowerBlock({ ...round.context, loopItems }, itemsOf(fields.steps), "");
 
   const { collect } = fields;
-  const yielded: Step[] = collect
-    ? [implicitYield(read(resultVariable(round.context, steps), collect.span))]
-    : [];
-  const body = [...round.prologue, ...steps, ...yielded];
+  const body = [
+    ...round.prologue,
+    ...(collect ? collecting(round.context, steps, variable, collect.span) : steps),
+  ];
   return [
     {
       kind: "each",
@@ -60,6 +62,32 @@ export function lowerForEach(context: Context, fields: Fields<typeof STEPS.for_e
       body,
       target: lowerTarget(context, collect),
     },
+  ];
+}
+
+/** A round's steps, and one that yields its result. */
+function collecting(context: Context, steps: Block, item: Variable, span: Span): Block {
+  const result = resultVariable(context, steps);
+  const last = steps.at(-1);
+  const others = last?.kind === "try" ? stepsIn([...steps.slice(0, -1), ...last.handler]) : [];
+  const isSetOnFailure =
+    result === item || result === context.previous || others.some((step) => writtenBy(step).includes(result));
+  if (
+    last?.kind !== "try" ||
+    isSetOnFailure ||
+    /^(break|continue|fail|return)$/.test(last.handler.at(-1)?.kind ?? "")
+  )
+    return [...steps, implicitYield(read(result, span))];
+  // After a failure the variable would still hold an earlier round's result, so the handler's is taken.
+  const outcome = context.names.fresh("outcome", "builtin");
+  const keeping = (block: Block): Block => [
+    ...block,
+    implicitAssign(outcome, read(resultVariable(context, block), span)),
+  ];
+  return [
+    ...steps.slice(0, -1),
+    { ...last, body: keeping(last.body), handler: keeping(last.handler) },
+    implicitYield(read(outcome, span)),
   ];
 }
 

@@ -52,7 +52,7 @@ export function lowerArguments(context: Context, node: YamlNode | undefined): Ar
   return entriesIn(node).map((entry) => ({
     name: entry.key.text,
     span: entry.key.span,
-    value: lowerArgument(context, entry.node),
+    value: lowerArgument(context, entry.node, entry.key.text),
   }));
 }
 

@@ -2,7 +2,10 @@ import { typeOfTool } from "../../custom/schema-type.js";
 import { literal } from "../../ir/expression.js";
 import { targetOf, type Step } from "../../ir/step.js";
 import { toolType } from "../../ir/tools.js";
+import { STRING } from "../../ir/types.js";
+import { withWrittenFields, withWrittenText } from "../../ir/written-text.js";
 import type { Fields } from "../../syntax/fields.js";
+import { reportCodeInData } from "../code-as-text.js";
 import { assignName, type Context } from "../context.js";
 import type { STEPS } from "../schema.js";
 import { lowerTarget, plainTarget } from "../target.js";
@@ -18,14 +21,21 @@ export function lowerTool(context: Context, fields: Fields<typeof STEPS.tool>, p
   const custom = tools.find(tool.name);
   // A contested name is an error already, and may not have meant the built-in tool.
   const isKnown = tools.rivalOf(fields.name?.text ?? "") === undefined;
+  const type = custom ? typeOfTool(custom) : isKnown ? toolType(tool.name) : undefined;
+  const given = fields.arguments;
+  // Other tools may take code, a query or a formula.
+  if (tool.name === "fs_write") reportCodeInData(context, given);
   return [
     {
       kind: "tool",
       ...place,
       ...effectFields(context, { ...fields, name: undefined }),
       tool,
-      type: custom ? typeOfTool(custom) : isKnown ? toolType(tool.name) : undefined,
-      arguments: lowerArguments(context, fields.arguments),
+      type,
+      arguments: lowerArguments(
+        context,
+        given?.kind === "map" && type ? withWrittenFields(given, type.parameters) : given,
+      ),
       target: lowerTarget(context, fields.save_as),
     },
   ];
@@ -38,7 +48,7 @@ export function lowerInput(context: Context, fields: Fields<typeof STEPS.input>,
       ...place,
       ...effectFields(context, fields),
       prompt: template(context, fields.prompt) ?? literal("", place.span),
-      default: fields.default && lowerData(fields.default, envText),
+      default: fields.default && lowerData(withWrittenText(fields.default, STRING), envText),
       target: fields.save_as
         ? plainTarget(context, fields.save_as)
         : targetOf(assignName(context, "user_input"), place.span),

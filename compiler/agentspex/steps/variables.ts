@@ -17,7 +17,7 @@ export function lowerSetVariable(
   place: Place,
 ): Step[] {
   const value = fields.value
-    ? lowerValue(context, fields.value)
+    ? lowerValue(context, fields.value, fields.name?.text)
     : apply("literalOrText", [read(context.previous, place.span)], place.span);
   const unbraced = unbracedIn(context, fields.value);
   return fields.name

@@ -6,10 +6,11 @@ import type { Value } from "../values/value.js";
 
 /** ADL's `==`. Numeric text equals a number, but two texts are compared as written: `007` is not the code `7`. */
 export function same(left: Value, right: Value): boolean {
+  const truth = truthIn(left);
+  if (truth !== undefined && truth === truthIn(right)) return true;
   if (typeof left === typeof right)
     return typeof left === "object" ? identityOf(left) === identityOf(right) : left === right;
-  const truth = truthIn(left);
-  return numericOrder(left, right) === 0 || (truth !== undefined && truth === truthIn(right));
+  return numericOrder(left, right) === 0;
 }
 
 /** `==` with a declared string, which is neither a number nor a truth value. */

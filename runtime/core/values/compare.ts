@@ -15,12 +15,14 @@ export function isNonEmpty(value: Value): boolean {
   return isMap(value) ? keysOf(value).length > 0 : Boolean(value);
 }
 
-/** Numeric when both sides read as numbers, else by trimmed printed text. */
+/** As numbers or truth values when both sides read as such, else by trimmed printed text. */
 export function equals(left: Value, right: Value): boolean {
   const order = numericOrder(left, right);
   if (order !== undefined) return order === 0;
-  if (typeof left === "boolean" || typeof right === "boolean") return truthIn(left) === truthIn(right);
-  return equalsText(left, right);
+  const truth = truthIn(left);
+  return truth === undefined && typeof right !== "boolean"
+    ? equalsText(left, right)
+    : truth === truthIn(right);
 }
 
 /** Equality with a string, which is never read as a number. */
