@@ -411,8 +411,8 @@ describe("what declared types and written values show", () => {
     ["an argument that keeps it", steps('call: {module: m.yaml, parameters: {n: "2"}}')],
     [
       "arithmetic in an argument",
-      steps(set("i", 2), 'call: {module: m.yaml, parameters: {n: "{{i}} - 1"}}'),
-      "type-mismatch {{i}} - 1",
+      steps(set("i", 2), 'call: {module: m.yaml, parameters: {n: "{{i}} / 2"}}'),
+      "type-mismatch {{i}} / 2",
     ],
     [
       "a fan-out's wrong field",

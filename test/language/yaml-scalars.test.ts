@@ -16,7 +16,7 @@ test("a tool's string parameter and an input's default get what was written", as
       `tool: {name: fs_read, arguments: {path: "0${index}"}, save_as: file${index}}`,
     ]),
     "input: {prompt: When?, default: 12:30, save_as: time}",
-    `return: ["{{time}}", ${written.map((_, index) => `"{{file${index}.content}}"`).join()}]`,
+    `return: ["{{time}}", ${written.map((_, index) => `"{{file${index}.text}}"`).join()}]`,
   ]);
   expect(problemsIn(source)).toEqual([]);
   const { result } = await project(context, { "workflow.yaml": source }).run([], { stdin: "" });
