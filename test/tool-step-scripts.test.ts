@@ -66,6 +66,10 @@ describe("bash reads a placeholder as data", () => {
     ["bash -c 'printf %s \"$1\"' bash {{v}}", "@"],
     ['sh -ec \'printf "[%s]" {{v}} "{{v}}" "a {{v}}"\'', "[@][@][a @]"],
     ["bash -c \"printf '[%s]' '{{v}}' \\\"{{v}}\\\" a{{v}}\"", "[@][@][a@]"],
+    ["cat <<EOF | sh\nprintf '[%s]' {{v}} '{{v}}'\nEOF", "[@][@]"],
+    ["printf '[%s]' {{v}} | sh -c cat", "[@]"],
+    ["printf '%s\\n' {{v}} | grep -c python", "0\n"],
+    ['f() { local -r x={{v}}; printf %s "$x"; }; f', "@"],
     ["bash -euo pipefail -c 'printf %s {{v}}'", "@"],
     ["bash -s a {{v}} <<'EOF'\nprintf '[%s]' \"$2\" {{v}}\nEOF", "[@][@]"],
     ["bash <<EOF\nprintf '[%s]' {{v}} \"\\$((1 + 1)) {{v}}\"\nEOF", "[@][2 @]"],
@@ -142,6 +146,11 @@ test.for([
 test.for([
   ...[
     "eval echo {{v}}",
+    "echo 'ls {{v}}' | bash",
+    "declare -i n={{v}}",
+    "su builder -c 'ls {{v}}'",
+    "ssh -p 22 host <<EOF\nls {{v}}\nEOF",
+    "node -r ./setup.js -e \"f('{{v}}')\"",
     "sudo sh -ec 'eval {{v}}'",
     "sh -c '{{v}}'",
     "sh -c 'cd /tmp; {{v}}'",

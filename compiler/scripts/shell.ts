@@ -1,6 +1,7 @@
-import { parse, type Command, type HereDoc, type SyntaxNode } from "unbash";
+import { parse, type HereDoc, type SyntaxNode } from "unbash";
 import type { Quoting } from "../../runtime/core/index.js";
 import { pythonSlotAt } from "./python.js";
+import { runnerOf } from "./runners.js";
 import {
   followsBackslash,
   MARK,
@@ -17,9 +18,6 @@ type Path = readonly SyntaxNode[];
 type Placement = Omit<Slot, "value"> & { readonly range?: { pos: number; end: number } };
 type ShellPlacement = Placement & { readonly quoting?: Quoting };
 
-const INTERPRETER = /^(?:.*\/)?(?:(?:ba|da|k|z)?sh|python[\d.]*|node|perl|ruby|su)$/;
-/** Built-ins that run their arguments, or take them as names, in which an index can run a command. */
-const EVALUATES = /^(?:eval|trap|let|alias|unset|read|declare|typeset|local|readonly|export)$/;
 /** As in `{1..5}`, which is no range if a number has quotes. */
 const RANGE = new RegExp(`\\{[-\\d${MARK}]+(?:\\.\\.[-\\d${MARK}]+){1,2}\\}`, "g");
 
@@ -75,16 +73,14 @@ function placementAt(path: Path, offset: number, text: string): Placement {
   const hazard = hazardIn(path, own);
   if (hazard) return unsafe(hazard);
   const placement = quotingAt(own, offset, text);
-  const index = own.findIndex(({ type }) => type === "Command");
-  const [code, command] = [own[index - 1], own[index]];
-  const runner = command?.type === "Command" && code && runnerOf(command, code);
+  const runner = runnerOf(own);
   if (!runner) return placement;
   // The value is escaped for the program that runs the code, and then for this shell.
   const { escape, quoting } = placement;
-  const inner = escape === "shellText" && slotInCode(runner, code, offset, text);
+  const inner = escape === "shellText" && runner.code && slotInCode(runner.name, runner.code, offset, text);
   return inner && !inner.hazard && quoting
     ? { ...inner, outer: [...(inner.outer ?? []), quoting] }
-    : unsafe(`in text that \`${runner}\` runs as code`);
+    : unsafe(`in text that \`${runner.name}\` runs as code`);
 }
 
 /** How a placeholder stands in the code that a shell or Python is given as an argument or as its input. */
@@ -162,28 +158,6 @@ function hazardIn(path: Path, own: Path): string | undefined {
   return own.some((node) => node.type === "TestUnary" && node.operator === "-v")
     ? "as the name of a variable"
     : undefined;
-}
-
-/** The program that takes this argument or input of the command as code, if it is a well-known one. */
-function runnerOf({ name, suffix }: Command, inner: SyntaxNode): string | undefined {
-  const words = [name, ...suffix].filter((each) => each?.type === "Word");
-  const isInput = inner.type === "HereDoc" || inner.type === "HereString";
-  if (inner.type !== "Word" && !isInput) return undefined;
-  const before = words.filter(({ pos }) => isInput || pos < inner.pos).map(({ value }) => value);
-  if (!isInput && EVALUATES.test(before[0] ?? "")) return before[0];
-  if (!isInput && before[0] === "ssh" && before.slice(1).some((each) => !each.startsWith("-"))) return "ssh";
-  const start = before.findLastIndex((each) => INTERPRETER.test(each));
-  const rest = before.slice(start + 1);
-  // What follows `-` or `-s` is for the code to read, and an option such as `-o` takes the next word.
-  const end = isInput ? rest.findIndex((each) => /^-s?$/.test(each)) : -1;
-  const options = rest.filter(
-    (each, index) =>
-      (end < 0 || index < end) && (each.startsWith("-") || !/^-\w*[oWX]$/.test(rest[index - 1] ?? "")),
-  );
-  if (start < 0 || !options.every((each) => each.startsWith("-"))) return undefined;
-  const takesCode = (option: string = ""): boolean =>
-    (/sh$|su$|python/.test(before[start] ?? "") ? /^-\w*c$/ : /^(?:-\w*[ep]|--eval)$/).test(option);
-  return (isInput ? !options.some(takesCode) : takesCode(options.at(-1))) ? before[start] : undefined;
 }
 
 function isInIndex(own: Path, offset: number): boolean {
