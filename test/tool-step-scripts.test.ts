@@ -143,6 +143,11 @@ test.for([
   expect(stdout.split("\0"), stderr).toEqual(VALUES.map((value) => printed.split("@").join(value)));
 });
 
+test("a negative number keeps its sign under a Python power", async () => {
+  const textFor = await compile(python("print({{v}} ** 2, {{v}})"), "integer");
+  expect([await textFor(-3), await textFor(3)]).toEqual(["print((-3) ** 2, -3)", "print(3 ** 2, 3)"]);
+});
+
 test.for([
   ...[
     "eval echo {{v}}",

@@ -27,9 +27,8 @@ function slotAt(node: SyntaxNode, offset: number, text: string): Omit<Slot, "val
   const string = path.find(({ name }) => name === "String" || name === "FormatString");
   if (!string) {
     if (node.name !== "VariableName" || node.to - node.from > 1) return unsafe("in a name");
-    return node.parent?.name === "ExpressionStatement"
-      ? unsafe("as a whole statement")
-      : { escape: "pythonValue" };
+    if (node.parent?.name === "ExpressionStatement") return unsafe("as a whole statement");
+    return { escape: /^[ \t]*\*\*/.test(text.slice(offset + 1)) ? "pythonBase" : "pythonValue" };
   }
   if (followsBackslash(text, offset)) return unsafe("after a backslash");
   if (path.some((each) => each.name === "CallExpression" && RUNS_TEXT.test(sourceOf(each, text))))

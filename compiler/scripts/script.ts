@@ -7,7 +7,8 @@ export const MARK = "\uA66E";
 /** A placeholder, with the runtime function that makes its value data where it stands. */
 export interface Slot {
   readonly value: Expression;
-  readonly escape: "shellWords" | "shellText" | "shellInteger" | "plainWord" | "pythonValue" | "pythonText";
+  readonly escape:
+    "shellWords" | "shellText" | "shellInteger" | "plainWord" | "pythonValue" | "pythonBase" | "pythonText";
   /** The function's second argument. */
   readonly quoting?: string;
   /** For code inside a command, as in `python3 -c "..."`: the quotes around that code, innermost first. */

@@ -28,7 +28,7 @@ function emitNested(file: ModuleFile, slot: Slot): Code {
 function emitSlot(file: ModuleFile, { value, escape, quoting = "none" }: Slot): Code {
   const code = emit(file, value);
   // As in an expression, untyped text that holds a literal acts as that literal.
-  if (escape === "pythonValue")
+  if (escape === "pythonValue" || escape === "pythonBase")
     return file.helper(escape, isUnknown(typeOf(file, value)) ? file.helper("unpack", code) : code);
   return file.helper(escape, code, quoting === "none" ? undefined : string(quoting));
 }

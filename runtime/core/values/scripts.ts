@@ -77,6 +77,11 @@ export function pythonValue(value: Value): string {
   return show([value]).slice(1, -1);
 }
 
+/** The same before `**`, which binds more tightly than a minus sign. */
+export function pythonBase(value: Value): string {
+  return pythonValue(value).replace(/^-.*/, "($&)");
+}
+
 /** The value inside the Python string that starts with `opener`, such as `'` or `rf"""`. */
 export function pythonText(value: Value, opener: string): string {
   const [, prefix = "", quotes = ""] = /^(\w*)(.*)/.exec(opener) ?? [];
