@@ -1,4 +1,4 @@
-import { describe, isLongInteger, isPlainText, numberIn, show } from "../../runtime/core/index.js";
+import { describe, isPlainText, numberIn, show } from "../../runtime/core/index.js";
 import type { Details, Label } from "../diagnostics/diagnostic.js";
 import { nearest, quoteAll, suggest } from "../diagnostics/suggest.js";
 import { constantOf } from "../ir/constant.js";
@@ -136,7 +136,6 @@ export function expectType(
     (typeof constant !== "string" || isPlainText(constant)) &&
     typeof constant !== "object";
   const type = flow.typing.of(value);
-  if (wanted.takesLong && isLongInteger(constant)) return;
   if (isSettled ? holds(wanted, constant) : mayFit(type, wanted))
     return warnUnlessFits(subject, value, wanted, isOptional);
   const found = constant === undefined ? `of type ${showType(type)}` : describe(constant);

@@ -3,7 +3,7 @@ import { ownerAndField } from "../analysis/assumptions.js";
 import { hasOptionalField, itemsOf, type Member, type Possible } from "../analysis/possible-types.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../ir/expression.js";
 import { KEYED, type OperandKind, type OperationName } from "../ir/operations.js";
-import { INTEGER, showType, type Type } from "../ir/types.js";
+import { holds, INTEGER, showType, type Type } from "../ir/types.js";
 import { nameOf } from "./naming.js";
 import type { Subject } from "./subject.js";
 
@@ -172,7 +172,10 @@ function fits(member: Member, wanted: Type): boolean {
       return member.kind === "word" && wanted.values.includes(member.text.trim());
     case "number":
     case "integer":
-      return isNumber(member) && member.kind !== "boolean";
+      return (
+        (isNumber(member) && member.kind !== "boolean") ||
+        (member.kind === "word" && holds(wanted, member.text))
+      );
     case "boolean":
       return member.kind === "word" ? booleanIn(member.text) !== undefined : member.kind === "boolean";
     case "map":
@@ -220,6 +223,10 @@ function warnUnless({ flow, report }: Subject, value: Expression, { noun, flawOf
 
 const HELP: readonly (readonly [RegExp, string])[] = [
   [/fraction$/, "Divide with `//`, or convert it with `int(...)` or `round(...)`."],
+  [
+    /any text$/,
+    "Test it first, or convert it. If it is an id that may be too long for a number, declare it `any`.",
+  ],
   [/`None`$/, "Test it first with an `if`, or start it with a value of that type."],
   [
     /empty text$/,
