@@ -5,7 +5,7 @@ import { ANY, join, type Type } from "../ir/types.js";
 import { Typing } from "../ir/typing.js";
 import { assume, byTruth } from "./assumptions.js";
 import { factOf, worse, type Gap, type State } from "./facts.js";
-import { resultOf } from "./possible-results.js";
+import { possibleResult } from "./possible-results.js";
 import {
   fieldOf,
   itemsOf,
@@ -70,7 +70,7 @@ export class Evaluator {
       case "field":
         return fieldOf(parts[0] ?? UNKNOWN, expression.name, expression.isLenient ? NONE : []);
       case "apply":
-        return resultOf(expression, parts, () => this.typing.of(expression));
+        return possibleResult(expression, parts, () => this.typing.of(expression));
       default:
         return UNKNOWN;
     }

@@ -16,6 +16,9 @@ export interface Fact {
   readonly cases: readonly Case[];
 }
 
+/** What a fact says of all paths together. */
+type Summary = Omit<Fact, "cases">;
+
 /** What the variable is on some of the paths, with the conditions of those. With a `gap` it is unset. */
 export interface Case {
   readonly possible: Possible;
@@ -55,7 +58,7 @@ export function withGap(fact: Fact, gap: Gap): Fact {
 }
 
 /** The name of a variable's present value in a formula. */
-export function subjectOf(fact: Fact | undefined): string {
+export function subjectOf(fact: Summary | undefined): string {
   return `#${fact?.version ?? (versions += 1)}`;
 }
 
@@ -108,10 +111,13 @@ export function merge(paths: readonly Path[]): State | undefined {
     own: path.state.conditions.filter((each) => !shared.includes(each)),
   }));
 
-  const joined = new Map<Variable, Fact>();
+  const joined = new Map<Variable, Summary>();
   const addDiffering = (fact: Fact, variable: Variable): void => {
     if (joined.has(variable) || taken.every(({ state }) => state.get(variable) === fact)) return;
-    joined.set(variable, taken.flatMap(({ state }) => state.get(variable) ?? []).reduce(either));
+    joined.set(
+      variable,
+      taken.flatMap(({ state }): Summary | [] => state.get(variable) ?? []).reduce(summarized),
+    );
   };
   for (const { state } of taken) state.forEach(addDiffering);
 
@@ -157,20 +163,23 @@ export function merge(paths: readonly Path[]): State | undefined {
 }
 
 export function either(a: Fact, b: Fact): Fact {
+  return { ...summarized(a, b), cases: grouped([...a.cases, ...b.cases]) };
+}
+
+function summarized(a: Summary, b: Summary): Summary {
   const agree = a.constant === b.constant;
   return {
     type: join(a.type, b.type),
     constant: agree ? a.constant : undefined,
     isLoopItem: agree && a.isLoopItem && b.isLoopItem,
     version: a.version === b.version ? a.version : (versions += 1),
-    cases: grouped([...a.cases, ...b.cases]),
   };
 }
 
-export function constantTest(fact: Fact, constant: Value | undefined): Formula[] {
+export function constantTest(fact: Summary, constant: Value | undefined): Formula[] {
   if (constant === undefined || (typeof constant === "object" && constant !== null)) return [];
   const holds = (value: MapKey): boolean => value === constant;
-  return [test({ subject: subjectOf(fact), samples: [constant], holds })];
+  return [test({ subject: subjectOf(fact), samples: () => [constant], holds })];
 }
 
 /** Makes one case of those that differ only in their conditions. */

@@ -10,8 +10,8 @@ export type Formula = { readonly size: number } & (
 export interface Test {
   /** The same for two tests only if they look at the same value. */
   readonly subject: string;
-  /** A value from each class that the test tells apart. */
-  readonly samples: readonly MapKey[];
+  /** A value from each class that the test tells apart. Few tests are ever solved, so these are made on demand. */
+  samples(): readonly MapKey[];
   holds(value: MapKey): boolean;
 }
 
@@ -52,7 +52,7 @@ export function mayHold(formula: Formula, known: readonly Formula[]): boolean {
   const whole = combined("and", [...related, formula]);
   const samples = new Map<string, Set<MapKey>>();
   for (const each of testsIn(whole))
-    for (const value of each.samples) obtain(samples, each.subject, () => new Set()).add(value);
+    for (const value of each.samples()) obtain(samples, each.subject, () => new Set()).add(value);
 
   const choices = [...samples];
   const chosen = new Map<string, MapKey>();

@@ -79,7 +79,7 @@ export class Conditions {
     const sign = keys.join() === keys.toSorted().join() ? 1 : -1;
     return test({
       subject: `order(${keys.toSorted().join()})`,
-      samples: [-1, 0, 1],
+      samples: () => [-1, 0, 1],
       holds: (order) => ordering(Number(order) * sign),
     });
   }
@@ -89,11 +89,8 @@ export class Conditions {
     constants: readonly MapKey[],
     holds: (value: MapKey) => boolean,
   ): Formula {
-    return test({
-      subject: this.keyOf(subject),
-      samples: samplesOf(this.typing.of(subject), constants),
-      holds,
-    });
+    const type = this.typing.of(subject);
+    return test({ subject: this.keyOf(subject), samples: () => samplesOf(type, constants), holds });
   }
 
   /** Text that is the same for two expressions only if they have the same value. */

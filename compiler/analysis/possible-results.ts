@@ -16,7 +16,7 @@ import {
 } from "./possible-types.js";
 
 /** What an operation may give, from what its operands may be. `typeOf` gives its type where paths are taken together. */
-export function resultOf(
+export function possibleResult(
   { operation, operands }: ExpressionOf<"apply">,
   given: readonly Possible[],
   typeOf: () => Type,
