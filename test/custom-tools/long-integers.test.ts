@@ -125,9 +125,11 @@ export const halve = (mass: number) => mass / 2;`;
 test("a Python function is given an `int`, and its result keeps its digits", async (context) => {
   needs(context, "python3");
   const tools = `
-from typing import Optional, Sequence
-def following(id: Optional[int], others: Sequence[int], label: str):
-    print(id + 1, others[0] + 1, repr(label))
+from typing import Optional, Sequence, TypedDict
+class Row(TypedDict):
+    id: int
+def following(id: Optional[int], others: Sequence[int], label: str, row: Row, parent=0):
+    print(id + 1, others[0] + 1, row["id"] + 1, parent + 1, repr(label))
     return [{"arg": "found", "value": id + 1}]
 `;
   const bot = await chatbot(
@@ -135,9 +137,12 @@ def following(id: Optional[int], others: Sequence[int], label: str):
     { clerk: llm("Help.", { args: ["found"], uses: ["following"] }) },
     { "tools.py": tools },
   );
-  const call = { name: "following", arguments: `{"id": ${ID}, "others": [${ID}], "label": ${ID}}` };
+  const call = {
+    name: "following",
+    arguments: `{"id": ${ID}, "others": [${ID}], "label": ${ID}, "row": {"id": ${ID}}, "parent": ${ID}}`,
+  };
   const { requests } = await bot.talk(["hi"], inOrder({ call }, "Done."));
-  expect(lastText(requests[1])).toBe(`${NEXT} ${NEXT} '${ID}'\nfound = "${NEXT}"`);
+  expect(lastText(requests[1])).toBe(`${NEXT} ${NEXT} ${NEXT} ${NEXT} '${ID}'\nfound = "${NEXT}"`);
 });
 
 test.for(["integer", "number"])(

@@ -72,19 +72,22 @@ def fitted(kind, value):
         return kind(value)
     if isinstance(value, dict) and hasattr(kind, "model_validate"):
         return kind.model_validate(value)
+    if isinstance(value, dict) and isinstance(kind, type) and issubclass(kind, dict):
+        return all_fitted(kind, value)
     return kind(**all_fitted(kind, value)) if isinstance(value, dict) and dataclasses.is_dataclass(kind) else value
 
-def all_fitted(owner, values):
+def all_fitted(owner, values, implied={}):
     try:
         kinds = typing.get_type_hints(owner)
     except Exception:
         kinds = {}
-    return {name: fitted(kinds.get(name), value) for name, value in values.items()}
+    return {name: fitted(kinds.get(name, implied.get(name)), value) for name, value in values.items()}
 
 def call(name, arguments):
     function = functions[name]
-    given = all_fitted(function, arguments)
-    leading = [each for each in inspect.signature(function).parameters.values() if each.kind is each.POSITIONAL_ONLY]
+    parameters = inspect.signature(function).parameters.values()
+    given = all_fitted(function, arguments, {each.name: int for each in parameters if type(each.default) is int})
+    leading = [each for each in parameters if each.kind is each.POSITIONAL_ONLY]
     positional = [given.pop(each.name, each.default) for each in leading if each.name in given or each.default is not each.empty]
     result = function(*positional, **given)
     result = importlib.import_module("asyncio").run(result) if isinstance(result, types.CoroutineType) else result
