@@ -23,6 +23,21 @@ describe.concurrent("an answer", () => {
     expect(await run.replay([], { runDir: "third" })).toMatchObject(WAITS);
   });
 
+  test.for([
+    ["is asked for again after an edit to", "new", "Send it?"],
+    ["holds after a step is added to", "old", "Last?"],
+  ])("%s another branch", async ([, text, prompt], context) => {
+    const steps = (last, ...more) => {
+      const branch = { if: { condition: "True", then: [task("a"), task("b"), task(last), ...more] } };
+      return [{ parallel: [ask(), branch] }, ask("Last?")];
+    };
+    const run = await runner(context, steps("old"));
+    await run.start();
+    await run.resume(["--answer", "yes"]);
+    await run.edit(steps(text, task("more")));
+    expect(await run.resume()).toMatchObject({ code: 3, questions: [{ prompt }] });
+  });
+
   test("holds when only later steps change, in every round of a wide loop", async (context) => {
     const loop = fanOut([1, 2, 3, 4, 5], [task("{{item}}"), ask()], { concurrency: 2 });
     const run = await runner(context, [loop, ask("Last?"), task("old")]);

@@ -186,7 +186,7 @@ export class JournaledHost implements Host {
     subject: Subject,
     signal: AbortSignal | undefined,
   ): Promise<Written<Result>> {
-    const recorded = this.recall.isOutdatedAnswer(effect)
+    const recorded = (await this.recall.isOutdatedAnswer(effect))
       ? undefined
       : this.recall.take(subject, effect.kind);
     if (recorded) return this.from("journal", effect, recorded);

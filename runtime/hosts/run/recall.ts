@@ -16,6 +16,8 @@ export class Recall {
   private readonly unused: Map<string, EffectEntry>;
   /** The hashes of the requests that found no result, by key. */
   private readonly missed = new Map<string, string>();
+  /** The lines of the recorded answers that branches have come to, and not yet taken. */
+  private readonly pendingAnswers = new Set<number>();
   private review: Promise<void> | undefined;
 
   constructor(
@@ -45,12 +47,17 @@ export class Recall {
   }
 
   /** Whether the effect's recorded result is a person's answer, and something that came before it no longer holds. */
-  isOutdatedAnswer({ key, step, origin = () => step.id }: Effect): boolean {
+  async isOutdatedAnswer({ key, step, origin = () => step.id }: Effect): Promise<boolean> {
     const answer = this.isChanged ? this.peek(key) : undefined;
     if (!answer || !isAnswer(answer)) return false;
+    // The other branches first show whether their work still holds, which may lie behind their own, earlier answers.
+    this.pendingAnswers.add(answer.line);
+    do await this.hooks.idle();
+    while (Math.min(...this.pendingAnswers) < answer.line);
+    this.pendingAnswers.delete(answer.line);
     for (const [other, entry] of this.unused) {
       if (entry.line >= answer.line) break;
-      // Another branch may have yet to come to its entries.
+      // A round of a loop may be waiting for its turn to start.
       if (this.missed.has(other) || !areConcurrent(step.id, entry.step, origin())) return true;
     }
     return false;
@@ -70,7 +77,13 @@ export class Recall {
     // Answers that were given with the command are held back until it is clear that the run goes on.
     if (this.log.isHolding && !this.isChanged) await this.hooks.idle();
     if (!this.isChanged) this.log.release([]);
-    else await (this.review ??= this.hooks.idle().then(() => this.setAsideTheRest()));
+    else await (this.review ??= this.reviewWhenIdle());
+  }
+
+  private async reviewWhenIdle(): Promise<void> {
+    do await this.hooks.idle();
+    while (this.pendingAnswers.size > 0);
+    this.setAsideTheRest();
   }
 
   private setAsideTheRest(): void {
