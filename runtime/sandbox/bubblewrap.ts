@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { lstatSync, mkdirSync, mkdtempSync, readlinkSync, realpathSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { promisify } from "node:util";
 import { WORKSPACE } from "../core/index.js";
 import { Children, programsOn } from "./children.js";
@@ -53,6 +53,9 @@ const STAND_INS = {
   group: `sandbox:x:${USER_ID}:\n`,
   hosts: "127.0.0.1 localhost sandbox\n::1 localhost\n",
   empty: "",
+  // A hidden file reads as empty. Git takes it as unchanged, or `git commit -a` would record it as emptied.
+  gitconfig:
+    '[filter "hidden"]\nclean = "if [ %f -ef /etc/empty ]; then git cat-file blob :./%f 2>/dev/null; true; else cat; fi"\n',
 };
 
 const ISOLATION = [
@@ -140,11 +143,17 @@ function prepareView(
     (path) => !/^\/usr(\/local)?(\/(s?bin|lib\w*|share))?$/.test(path),
   );
   const { binds, masks } = layersOf(workspace, mounts, secrets);
+  const attributes = masks.map(({ path }) => `${JSON.stringify(posix.basename(path))} filter=hidden\n`);
+  writeFileSync(join(scratch, "gitattributes"), attributes.join(""));
   return [
     systemView(),
     masksFor("/usr", "/usr", [...secrets, ...own]).map(cover),
     SETTINGS.map((name) => ["--ro-bind-try", `/etc/${name}`, `/etc/${name}`]),
-    ["passwd", "group", "hosts"].map((name) => ["--ro-bind", join(scratch, name), `/etc/${name}`]),
+    [...Object.keys(STAND_INS), "gitattributes"].map((name) => [
+      "--ro-bind",
+      join(scratch, name),
+      `/etc/${name}`,
+    ]),
     allowNetwork ? ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : [],
     // Python's multiprocessing needs /dev/shm. Bubblewrap's own would fill memory that no limit counts.
     ["/tmp", "/dev/shm"].map((path) => ["--bind", join(scratch, "tmp"), path]),

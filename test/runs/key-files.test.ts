@@ -1,7 +1,9 @@
+import { execSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { relative } from "node:path";
 import { expect, test } from "vitest";
 import { keyFilesIn } from "../../runtime/sandbox/key-files.js";
+import { needs } from "../support/processes.js";
 import { project } from "../support/project.js";
 import { runner, tool } from "../support/runs.js";
 
@@ -61,4 +63,16 @@ test("a .env file that the run wrote itself is still there after a resume", asyn
   const run = await runner(context, steps, {}, { "shop/a.txt": "" });
   await run.start(["--workspace-dir", "shop"]);
   expect(JSON.stringify((await run.resume(["--answer", "y"])).result)).toContain("PORT=1");
+});
+
+test("a commit in a writable mount leaves a hidden file as Git has it", async (context) => {
+  needs(context, "bwrap");
+  const files = { "shop/.npmrc": "fund=false", "shop/my app/.env.test": "PORT=1", "shop/a.txt": "old" };
+  const commit = "git -c user.name=Test -c user.email=test@example.com commit -qam";
+  const text = `cd shop && echo new > a.txt && ${commit} Edit && cat .npmrc`;
+  const run = await runner(context, [tool("shell_run", { text })], {}, files);
+  const inShop = (script) => execSync(script, { cwd: run.path("shop"), encoding: "utf8" });
+  inShop(`git init -q && git add -f . && ${commit} Start`);
+  expect((await run.start(["--mount", "shop:shop:rw"])).result).toEqual({ output: "", returncode: 0 });
+  expect(inShop("git show --name-only --format=")).toBe("a.txt\n");
 });
