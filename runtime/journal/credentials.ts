@@ -10,6 +10,9 @@ const PERHAPS_CREDENTIAL = /(?:KEYS?|AUTH|SALT|DSN|WEBHOOK|HOOK|BEARER|JWT|SIGNA
 /** The name says that the value is about a secret, or about something else. */
 const SETTING =
   /_(?:PREFIX|SUFFIX|PATH|FILE|FILENAME|DIR|FOLDER|NAME|IDS?|USER|USERNAME|URL|URI|ENDPOINT|HOST|DOMAIN|PORT|REGION|BUCKET|MODEL|TYPE|MODE|METHOD|FORMAT|ALGORITHM|HEADER|FIELD|COLUMN|SCOPES?|ISSUER|AUDIENCE|PROVIDER|BACKEND|STORE|POLICY|VERSION|SHA|HASH|DIGEST|ARN|LIMIT|BUDGET|COUNT|SIZE|LENGTH|RATE|THRESHOLD|TTL|TIMEOUT|EXPIRY|SECONDS|MINUTES|DAYS|ENABLED|REQUIRED|SOCK)$|^(?:MAX|MIN|USE|ENABLE|SKIP)_|PUBLIC|PUBLISHABLE/;
+/** With no word for a credential beside it, such a name is that of a service's id, which looks as random as a key. */
+const RESOURCE =
+  /(?:^|_)(?:IDS?|SID|PRICE|PRODUCT|PLAN|ACCOUNT|CUSTOMER|ORG|ORGANIZATION|PROJECT|TEAM|ASSISTANT|CHANNEL|PLAYLIST|CALENDAR|(?:SPREAD)?SHEET|DOC|DOCUMENT|FOLDER|TABLE|TEMPLATE|ADDRESS)(?:_|$)/;
 
 /** What people write where a key is required and none is checked, and the default passwords of local services. */
 const DUMMY_WORD =
@@ -49,7 +52,8 @@ export function secretsIn(name: string, written: string, isCredential: boolean):
     (!/^[\w+.-]+:\/\//.test(value) || (isCredential && inner.length === 0)) &&
     (KNOWN_KEY.test(value) ||
       isNamed ||
-      (!SETTING.test(words) && (isHinted ? looksGenerated(value) : looksRandom(value)))) &&
+      (!SETTING.test(words) &&
+        (isHinted ? looksGenerated(value) : looksRandom(value) && !RESOURCE.test(words)))) &&
     !isPath(value);
   const whole = isWhole
     ? [value.replace(/^(?:Bearer|Basic|Token) +/i, ""), ...value.split(/[\r\n,]+/).filter(looksRandom)]

@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { Secrets } from "../../runtime/journal/secrets.js";
+import { Clipped } from "../../runtime/sandbox/clipped.js";
 
 const MADE_UP = "Qx7Lw2Xv9Tf81Kq0Zp4B";
 
@@ -46,12 +47,23 @@ test.for([
   ["MODEL", "Qwen/Qwen2.5-Coder-32B-Instruct"],
   ["COMMIT", "9f8e7d6c5b4a392817069f8e7d6c5b4a39281706"],
   ["DRIVE_FOLDER_ID", MADE_UP],
+  ["STRIPE_PRICE_MONTHLY", `price_${MADE_UP}`],
+  ["ORDERS_SHEET", MADE_UP],
   ["DATABASE_URL", "postgres://postgres:postgres@localhost/shop"],
   ...["placeholder", "dummy", "sk-no-key-required", "EMPTY", "ollama", "not-needed", "<your-api-key>"].map(
     (dummy) => ["OPENAI_API_KEY", dummy],
   ),
 ])("%s=%s is left alone", ([name, value]) => {
   expect(new Secrets({ [name]: value }).mask(`see ${value}.`)).toBe(`see ${value}.`);
+});
+
+test("output that is shortened keeps no part of a secret, wherever the cuts fall", () => {
+  const secrets = new Secrets({ SHOP_KEY: MADE_UP });
+  for (const row of [`key=${MADE_UP}\n`, `{"key":"${MADE_UP}"},`])
+    for (let size = 100; size < 100 + row.length; size += 1) {
+      const { text } = new Clipped({ limit: 500, head: size, tail: size }).add(row.repeat(50));
+      expect(secrets.mask(text).replace(/\$\{SHOP_KEY\}|key|\[\d+ characters left out\]|\W/g, "")).toBe("");
+    }
 });
 
 test("a plain word is masked only on its own, and SPEXC_SECRETS names a secret that nothing else shows", () => {

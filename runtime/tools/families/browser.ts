@@ -3,7 +3,7 @@ import { CHROMIUM } from "../browser/launch.js";
 import type { Control } from "../browser/marks.js";
 import { withWindow, type Window } from "../browser/window.js";
 import type { Arguments, Call, Family, Result } from "../define.js";
-import { startOf } from "../excerpts.js";
+import { startOf } from "../../sandbox/clipped.js";
 import { webUrl } from "../net/guarded.js";
 import { saveAs } from "../web/files.js";
 

@@ -1,4 +1,4 @@
-import { Clipped, type Clip } from "../../sandbox/clipped.js";
+import { Clipped, startOf, type Clip } from "../../sandbox/clipped.js";
 import type { Workspace } from "../../sandbox/workspace.js";
 import type { Call, Family } from "../define.js";
 import { filesBelow, pause, textMatcher, unlessUnreadable, wildcardMatcher } from "../search.js";
@@ -70,7 +70,7 @@ export const tools: Family = {
         for (const index of matcher(lines)) {
           if (rows.length >= (max_results ?? most.results))
             return listed(call, [...rows, "There are more; raise max_results to see them"], "", notes);
-          rows.push(`${path}:${index + 1}: ${lines[index]?.slice(0, most.characters)}`);
+          rows.push(`${path}:${index + 1}: ${startOf(lines[index] ?? "", most.characters)}`);
         }
       }
       return listed(call, rows, `No line matches ${query}`, notes);

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { messageOf } from "../../core/index.js";
 import type { Arguments, Call, Family, Result } from "../define.js";
-import { startOf } from "../excerpts.js";
+import { startOf } from "../../sandbox/clipped.js";
 import { downloadAll, unlessAllFailed } from "../web/download.js";
 import { saveAs } from "../web/files.js";
 import { pagesOfPdf } from "../web/pdf.js";

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import { WORKSPACE } from "../../core/index.js";
+import { endOf } from "../../sandbox/clipped.js";
 import { localised } from "../../sandbox/execute.js";
 import type { Process, Sandbox } from "../../sandbox/sandbox.js";
 import { PerBranch } from "../branches.js";
@@ -37,7 +38,7 @@ export const tools: Family = {
       const terminal = await terminalOf(call);
       const all = await terminal.read();
       const output = all.slice(-lines).join("\n");
-      if (!call.isWhole) return { output: output.slice(-CHARACTERS.forModel) };
+      if (!call.isWhole) return { output: endOf(output, CHARACTERS.forModel) };
       if (terminal.isFull && lines >= all.length)
         throw new Error(
           `the terminal keeps only its last ${CHARACTERS.kept} characters. Ask for fewer lines`,

@@ -1,7 +1,8 @@
 import type * as z from "zod/mini";
 import { Secrets } from "../../journal/secrets.js";
 import { retryAfterMs } from "../../model/http.js";
-import { oneLine, startOf } from "../excerpts.js";
+import { startOf } from "../../sandbox/clipped.js";
+import { oneLine } from "../excerpts.js";
 import { MAX_REDIRECTS } from "./guarded.js";
 import { exchange, isSuccess, redirectOf, type Caller, type HttpRequest, type HttpResponse } from "./http.js";
 import { limiterOf, type Pace } from "./limiter.js";

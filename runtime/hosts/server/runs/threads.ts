@@ -1,6 +1,6 @@
 import { messageOf, type ValueMap } from "../../../core/index.js";
 import { unpackValue } from "../../../journal/values.js";
-import { startOf } from "../../../tools/excerpts.js";
+import { startOf } from "../../../sandbox/clipped.js";
 import { readable } from "../../display.js";
 import type { Heard } from "../connectors/connector.js";
 import { postTo } from "../connectors/index.js";

@@ -1,6 +1,7 @@
 /** `spexc/runtime/tools/custom/servers`: the tools of a program's `mcp_servers`. */
 
 import { show, toJson, type ToolResult, type ValueMap } from "../../../core/index.js";
+import { startOf } from "../../../sandbox/clipped.js";
 import { warn, type OpenToolbox } from "../../toolbox.js";
 import type { LockedServer, ServerTool } from "../definitions.js";
 import { extend, type ToolSource } from "../extend.js";
@@ -51,10 +52,10 @@ class ServerTools implements ToolSource<ServerTool> {
 
     const { value, isError, images } = await this.connection.call(locked, given, signal);
     const { maxResultLength } = this.server;
-    if (isError) return { error: show(value).slice(0, maxResultLength) || "the server gave no reason" };
+    if (isError) return { error: startOf(show(value), maxResultLength) || "the server gave no reason" };
     const text = typeof value === "string" ? value : toJson(value, { ensureAscii: false });
     if (text.length > maxResultLength) {
-      const excerpt = text.slice(0, Math.min(EXCERPT_LENGTH, maxResultLength));
+      const excerpt = startOf(text, Math.min(EXCERPT_LENGTH, maxResultLength));
       return {
         error: `the tool ran, but its result has ${text.length} characters, and the server's \`max_result_length\` is ${maxResultLength}. It starts: ${excerpt}`,
         outcome: "done",
