@@ -5,18 +5,21 @@ import type { Report } from "../diagnostics/diagnostic.js";
 import { nearest } from "../diagnostics/suggest.js";
 import { NO_CUSTOM_TOOLS } from "../ir/custom-tools.js";
 import { spellingsOf, type Expression } from "../ir/expression.js";
+import type { Type } from "../ir/types.js";
 import type { Program, Workflow } from "../ir/workflow.js";
 import { ancestorsOf, pathFrom } from "../support/paths.js";
 import type { Span } from "../syntax/source.js";
 import type { Sources } from "../syntax/sources.js";
 import { entriesIn, entryOf, itemsOf, type YamlNode, type YamlScalar } from "../syntax/yaml.js";
-import { isWorkflow, openWorkflow, type Role } from "./workflow.js";
+import { withPassedText } from "./passed-text.js";
+import { isWorkflow, openWorkflow, variantName, type Role } from "./workflow.js";
 
 const MAX_CHAIN_OF_MODULES = 100;
 
 /** Finds and lowers the modules of one entry file, each once. */
 export class Modules {
   private readonly workflows = new Map<string, Workflow>();
+  private readonly roles = new Map<Workflow, Role>();
   private depth = 0;
 
   private constructor(
@@ -110,14 +113,21 @@ export class Modules {
 
   private lower(customTools: Program["customTools"] = NO_CUSTOM_TOOLS): Program | undefined {
     const entry = this.load(this.entryPath, { isEntry: true, passed: [] });
-    return entry && { entry, workflows: [...this.workflows.values()], customTools };
+    const program = entry && { entry, workflows: [...this.workflows.values()], customTools };
+    return program && withPassedText(program, (module, texts) => this.variantOf(module, texts));
+  }
+
+  private variantOf(module: Workflow, added: ReadonlyMap<string, Type>): Workflow {
+    const role = this.roles.get(module);
+    const texts = new Map([...(role?.texts ?? []), ...added]);
+    return (role && this.load(module.file.path, { ...role, texts })) ?? module;
   }
 
   private load(path: string, role: Role, from?: Span): Workflow | undefined {
     const root = this.sources.parse(path, this.report);
     if (!root) return undefined;
     const result = role.result && !givesAnyway(root, role.result.text) ? role.result : undefined;
-    const key = `${path}\n${result?.text ?? ""}`;
+    const key = `${path}\n${variantName({ ...role, result }) ?? ""}`;
     const known = this.workflows.get(key);
     if (known) return known;
     if (from && this.depth > MAX_CHAIN_OF_MODULES) {
@@ -129,6 +139,7 @@ export class Modules {
     }
     const { workflow, lower } = openWorkflow(root, { ...role, result }, this, this.report);
     this.workflows.set(key, workflow);
+    this.roles.set(workflow, role);
     this.depth += 1;
     lower();
     this.depth -= 1;

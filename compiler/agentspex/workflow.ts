@@ -3,7 +3,7 @@ import { lookUp, OUTPUTS, WORKSPACE } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { apply, invalid, literal, read, readsIn, type Expression, type Variable } from "../ir/expression.js";
 import { implicitAssign, type Step } from "../ir/step.js";
-import { ANY, UNTYPED_TEXT } from "../ir/types.js";
+import { ANY, UNTYPED_TEXT, type Type } from "../ir/types.js";
 import { alwaysLeaves, savedBy, stepsIn } from "../ir/walk.js";
 import type { Parameter, Workflow } from "../ir/workflow.js";
 import { reportCutText, type TextKeys } from "../syntax/cut-text.js";
@@ -36,6 +36,17 @@ export interface Role {
   readonly passed: readonly string[];
   readonly result?: YamlScalar;
   readonly toolName?: string;
+  /** The untyped parameters that are passed declared text or a list of it, with the types that they then have. */
+  readonly texts?: ReadonlyMap<string, Type>;
+}
+
+export function variantName({ result, texts = new Map<string, Type>() }: Role): string | undefined {
+  const names = [...texts]
+    .map(([name, type]) =>
+      type.kind === "list" ? `${name}-${type.item.origin}-list` : `${name}-${type.origin}`,
+    )
+    .toSorted();
+  return [...(result ? [result.text] : []), ...names].join(".") || undefined;
 }
 
 const TEXT_KEYS: TextKeys = {
@@ -74,7 +85,7 @@ export function openWorkflow(
     name,
     span: fields.name?.span ?? start,
     isEntry: role.isEntry,
-    resultName: role.result?.text,
+    variant: variantName(role),
     tool: block?.signatureAs(block.name?.text ?? role.toolName ?? name),
     types,
     typeFiles,
@@ -178,7 +189,11 @@ class BodyLowering implements FileFacts {
       implicitAssign(names.declare(name), literal(0, workflow.span)),
     );
     workflow.body = [...counters, ...prologue, ...steps, ...ending];
-    workflow.parameters = this.parameters;
+    workflow.parameters = this.parameters.map((parameter) => {
+      const type = role.texts?.get(parameter.variable.name);
+      // Every caller of this variant passes it.
+      return type ? { ...parameter, type, default: undefined } : parameter;
+    });
     workflow.previousOutput = role.isEntry || this.isParameter("prev_output") ? undefined : context.previous;
   }
 

@@ -26,7 +26,7 @@ export class Layout {
       .dirname(this.sourceOf(source))
       .replace(/(?<=^|\/)\.\.(?=\/|$)/g, "_parent")
       .replace(/^([A-Za-z]):/, "_$1");
-    const role = source.isEntry && this.called.has(source.file.path) ? "entry" : source.resultName;
+    const role = source.isEntry && this.called.has(source.file.path) ? "entry" : source.variant;
     const variant = role === undefined ? "" : `.${role}`;
     return posix.join(folder, this.stemOf(source) + variant.replace(/[/\\<>:"|?*#%]/g, "_"));
   }

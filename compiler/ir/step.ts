@@ -105,7 +105,7 @@ export interface ToolStep extends EffectStep {
 export interface CallStep extends EffectStep {
   readonly kind: "call";
   /** By the path that selects each. There are several only with a `selector`, and none if the module is missing. */
-  readonly modules: ReadonlyMap<string, Workflow>;
+  readonly modules: Map<string, Workflow>;
   readonly selector?: Expression;
   readonly arguments: readonly Argument[];
   /** A map of arguments that is only known at run time. */

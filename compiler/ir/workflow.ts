@@ -6,14 +6,14 @@ import type { Block, Declared } from "./step.js";
 import type { NamedTypes } from "./type-notation.js";
 import type { Type } from "./types.js";
 
-/** One file, as one function. A module whose callers pick different results is one workflow for each. */
+/** One file, as one function. A module whose callers use it differently is one workflow for each. */
 export interface Workflow {
   readonly file: SourceFile;
   readonly name: string;
   readonly span: Span;
   readonly isEntry: boolean;
-  /** The variable that a caller's `return`, or `function.return`, picks as the result. */
-  readonly resultName?: string;
+  /** Tells a module's uses apart, by the result that is picked and the parameters that are passed declared text. */
+  readonly variant?: string;
   /** How a model sees it, if it has a `function` block. */
   readonly tool?: ToolSignature;
   readonly types: NamedTypes;

@@ -23,7 +23,7 @@ export interface Origin {
 export const ORIGIN_MARK = "\0";
 
 /** What a module is made from: a workflow, a chatbot, or a file of types. */
-export type Source = Pick<Workflow, "file" | "span" | "resultName"> & { readonly isEntry?: boolean };
+export type Source = Pick<Workflow, "file" | "span" | "variant"> & { readonly isEntry?: boolean };
 
 /** What is gathered while one module is emitted: its names, its imports, and where its lines come from. */
 export class OutputModule {
