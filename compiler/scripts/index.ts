@@ -1,4 +1,6 @@
+import type { Expression, ExpressionOf } from "../ir/expression.js";
 import type { Argument, ToolStep } from "../ir/step.js";
+import { isJsonValueAt } from "./json.js";
 import { pythonScript } from "./python.js";
 import { marked, type Marked, type Script } from "./script.js";
 import { shellScript } from "./shell.js";
@@ -18,4 +20,10 @@ export function scriptIn({ tool }: ToolStep, { name, value }: Argument): Script 
   if (!read || value.kind !== "text") return undefined;
   const parts = value.parts.filter((part) => typeof part !== "string" || part.trim() !== "");
   return parts.length > 1 ? read(marked(value.parts)) : undefined;
+}
+
+/** The placeholders that stand for values in a template that is JSON. */
+export function jsonValuesIn({ parts }: ExpressionOf<"text">): Expression[] {
+  const { text, values } = marked(parts);
+  return [...values].flatMap(([offset, value]) => (isJsonValueAt(text, offset) ? [value] : []));
 }

@@ -13,6 +13,8 @@ export interface Slot {
   readonly quoting?: string;
   /** For code inside a command, as in `python3 -c "..."`: the quotes around that code, innermost first. */
   readonly outer?: readonly Quoting[];
+  /** It stands for a value in a word or a here-document that is JSON. */
+  readonly isJson?: boolean;
   /** Where the placeholder stands, if no escape is safe there. */
   readonly hazard?: string;
 }

@@ -1,5 +1,6 @@
 import { parse, type HereDoc, type SyntaxNode } from "unbash";
 import type { Quoting } from "../../runtime/core/index.js";
+import { isJsonValueAt } from "./json.js";
 import { pythonSlotAt } from "./python.js";
 import { runnerOf } from "./runners.js";
 import {
@@ -74,7 +75,11 @@ function placementAt(path: Path, offset: number, text: string): Placement {
   if (hazard) return unsafe(hazard);
   const placement = quotingAt(own, offset, text);
   const runner = runnerOf(own);
-  if (!runner) return placement;
+  if (!runner) {
+    const holder = own.find(({ type }) => type === "Word" || type === "HereDoc");
+    const content = holder && contentOf(holder, offset, text);
+    return { ...placement, isJson: content && isJsonValueAt(content.code, content.at) };
+  }
   // The value is escaped for the program that runs the code, and then for this shell.
   const { escape, quoting } = placement;
   const inner = escape === "shellText" && runner.code && slotInCode(runner.name, runner.code, offset, text);
@@ -83,13 +88,12 @@ function placementAt(path: Path, offset: number, text: string): Placement {
     : unsafe(`in text that \`${runner.name}\` runs as code`);
 }
 
-/** How a placeholder stands in the code that a shell or Python is given as an argument or as its input. */
-function slotInCode(
-  runner: string,
+/** What a word or a here-document holds once its quotes are removed, and the placeholder's offset in that. */
+function contentOf(
   holder: SyntaxNode,
   offset: number,
   text: string,
-): Omit<Slot, "value"> | undefined {
+): { code: string; at: number } | undefined {
   const source = holder.type === "HereDoc" ? holder.body : holder.type === "Word" ? holder : undefined;
   if (!source) return undefined;
   const code =
@@ -98,7 +102,19 @@ function slotInCode(
       : (source.parts?.map((part) => (part.type === "Literal" ? part.value : part.text)).join("") ??
         source.text);
   const earlier = text.slice(source.pos, offset).split(MARK).length;
-  const at = code.split(MARK, earlier).join(MARK).length;
+  return { code, at: code.split(MARK, earlier).join(MARK).length };
+}
+
+/** How a placeholder stands in the code that a program is given as an argument or as its input. */
+function slotInCode(
+  runner: string,
+  holder: SyntaxNode,
+  offset: number,
+  text: string,
+): Omit<Slot, "value"> | undefined {
+  const content = contentOf(holder, offset, text);
+  if (!content) return undefined;
+  const { code, at } = content;
   if (/python[\d.]*$/.test(runner)) return pythonSlotAt(code, at);
   const path = /(?:^|\/)(?:ba|da)?sh$/.test(runner) && pathsTo([at], code)?.get(at);
   // These need changes to the code around the placeholder.

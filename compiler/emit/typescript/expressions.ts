@@ -17,6 +17,7 @@ import {
   type FieldType,
   type Type,
 } from "../../ir/types.js";
+import { jsonValuesIn } from "../../scripts/index.js";
 import {
   array,
   atom,
@@ -76,10 +77,14 @@ function emitUnchecked(file: ModuleFile, expression: Expression): Code {
     case "text": {
       const [only] = expression.parts;
       if (expression.parts.length === 1 && typeof only === "object") return emitAs(file, "text", only);
+      const inJson = jsonValuesIn(expression).filter((part) => file.analysis.writesJson(part));
       return templateLiteral(
-        expression.parts.map((part) =>
-          typeof part === "string" ? part : inText(file, emit(file, part), typeOf(file, part), part),
-        ),
+        expression.parts.map((part) => {
+          if (typeof part === "string") return part;
+          return inJson.includes(part)
+            ? emitInJson(file, part)
+            : inText(file, emit(file, part), typeOf(file, part), part);
+        }),
       );
     }
     case "list":
@@ -160,6 +165,14 @@ export function emitOptional(
 /** A value between the braces of a template literal, where JavaScript prints only texts and integers as we do. */
 export function inText(file: ModuleFile, code: Code, type: Type, place: Expression | Step): Code {
   return isText(type) || type.kind === "integer" ? code : file.helper(printerOf(file, place, type), code);
+}
+
+/** The text of a placeholder that stands for a value in JSON. */
+export function emitInJson(file: ModuleFile, value: Expression): Code {
+  const type = typeOf(file, value);
+  return isText(type) || type.kind === "integer"
+    ? emit(file, value)
+    : file.helper("inJson", emit(file, value));
 }
 
 /** The runtime function that makes text of a value. The two differ only for lists and maps. */

@@ -1,7 +1,7 @@
 import { isUnknown } from "../../ir/types.js";
 import type { Script, Slot } from "../../scripts/index.js";
 import { array, atom, lambda, string, templateLiteral, type Code } from "./code.js";
-import { emit, typeOf } from "./expressions.js";
+import { emit, emitInJson, typeOf } from "./expressions.js";
 import type { ModuleFile } from "./file.js";
 
 /** A template literal in which each value is escaped for its place. */
@@ -25,8 +25,8 @@ function emitNested(file: ModuleFile, slot: Slot): Code {
   );
 }
 
-function emitSlot(file: ModuleFile, { value, escape, quoting = "none" }: Slot): Code {
-  const code = emit(file, value);
+function emitSlot(file: ModuleFile, { value, escape, quoting = "none", isJson }: Slot): Code {
+  const code = isJson ? emitInJson(file, value) : emit(file, value);
   // As in an expression, untyped text that holds a literal acts as that literal.
   if (escape === "pythonValue" || escape === "pythonBase")
     return file.helper(escape, isUnknown(typeOf(file, value)) ? file.helper("unpack", code) : code);

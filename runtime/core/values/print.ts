@@ -21,6 +21,11 @@ export function asText(value: Value): string {
   return sourceTexts.get(value) ?? toJson(value, { ensureAscii: false });
 }
 
+/** The same for a value in a template that is JSON, where a truth value and `None` are JSON too. */
+export function inJson(value: Value): string {
+  return typeof value === "boolean" || value === null ? String(value) : asText(value);
+}
+
 function showNested(value: Value): string {
   return typeof value === "string" ? quote(value) : show(value);
 }
