@@ -95,18 +95,12 @@ describe.concurrent("a retry", () => {
   test.for([
     ["its own", [pay("Ann", { retry: 1 })]],
     ["a module's", [{ call: { module: "child.yaml", retry: 1 } }]],
-  ] as const)(
-    "asks before it repeats a function that acted and then threw: %s",
-    async ([, steps], context) => {
-      const run = await start(context, steps, { throw: "", "child.yaml": workflow([pay("Ann")], TOOLS) });
-      expect([await run.start(), ledgerOf(run)]).toMatchObject([paused("repeat"), "Ann"]);
-      expect([(await run.resume(["--answer", "skip"])).code, ledgerOf(run)]).toEqual([1, "Ann"]);
-      const { result } = await run.resume([], { stdin: "repeat\n" });
-      expect([result, ledgerOf(run)]).toEqual(["paid Ann", "Ann Ann"]);
-    },
-  );
+  ] as const)("runs a tool step again that reported a failure: %s", async ([, steps], context) => {
+    const run = await start(context, steps, { throw: "", "child.yaml": workflow([pay("Ann")], TOOLS) });
+    expect([(await run.start()).result, ledgerOf(run)]).toEqual(["paid Ann", "Ann Ann"]);
+  });
 
-  test("of a model step asks before such a call with other arguments", async (context) => {
+  test("of a model step asks before it repeats a failed call with other arguments", async (context) => {
     const run = await start(context, [task("settle", { retry: 1 })], { throw: "" });
     tries(run, paying("Ann"), paying("Anne"));
     expect([await run.start(), ledgerOf(run)]).toMatchObject([paused("repeat"), "Ann"]);

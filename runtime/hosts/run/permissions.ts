@@ -90,7 +90,8 @@ export class Permissions {
       history.leftUnknown[answer === "repeat" ? "delete" : "add"](callOf(subject));
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", earlier, error: UNKNOWN };
     }
-    if (earlier?.result) {
+    // With `retry` around a `tool` step, the author has asked for a call that reports a failure to be made again.
+    if (earlier?.result && (earlier.isInherited || step.kind !== "tool" || !hasFailed(earlier))) {
       const how =
         earlier.hash !== subject.hash
           ? "with other arguments"
