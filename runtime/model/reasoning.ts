@@ -9,8 +9,10 @@ const CLOSERS = new Map([
   ["◁think▷", "◁/think▷"],
   ["<|channel>thought", "<channel|>"],
   ["<|begin_of_thought|>", "<|end_of_thought|>"],
+  ["<|start_thinking|>", "<|end_thinking|>"],
 ]);
-const CHANNEL_TAGS = ["<|start|>", "<|channel|>"];
+/** These mark a part of a reply that need not be reasoning. */
+const CHANNEL_TAGS = ["<|start|>", "<|channel|>", "<|start_response|>", "<|end_response|>"];
 const TAGS = [...[...CLOSERS].flat(), ...CHANNEL_TAGS];
 const TAG = new RegExp(TAGS.map(literally).join("|"), "gi");
 const LONGEST_TAG = Math.max(...TAGS.map(({ length }) => length));
@@ -23,6 +25,8 @@ const HAS_CHANNELS = /^\s*<\|(?:start|channel)\|>|^[^`]*?<\|end\|>\s*<\|start\|>
 const CHANNEL_HEADER = /(?:<\|start\|>assistant[^<]{0,99})?<\|channel\|>[^]{0,199}?<\|message\|>/g;
 /** The same from a server that drops special tokens. */
 const BARE_CHANNELS = /^\s*analysis(?=\S)([^]*?)assistantfinal([^]*)$/;
+/** Cohere's tags around the answer. The chat template may have written the first. */
+const RESPONSE_TAGS = /^\s*<\|START_RESPONSE\|>|<\|END_RESPONSE\|>(?:<\|END_OF_TURN_TOKEN\|>)?\s*$/g;
 
 interface Split {
   text: string;
@@ -33,7 +37,10 @@ interface Split {
 export function splitReasoning(content: string): Split {
   const [, reasoning, text] = BARE_CHANNELS.exec(content) ?? [];
   if (text !== undefined) return { text: text.trim(), reasoning };
-  return HAS_CHANNELS.test(content) ? splitChannels(content) : splitTags(content);
+  if (HAS_CHANNELS.test(content)) return splitChannels(content);
+  const split = splitTags(content);
+  const answer = split.text.replace(RESPONSE_TAGS, "");
+  return answer === split.text ? split : { text: answer.trim(), reasoning: split.reasoning ?? "" };
 }
 
 function splitChannels(content: string): Split {
@@ -88,7 +95,7 @@ function standsApart(before: string, after: string): boolean {
   if (/(?:^|\n)[ \t]*$/.test(before)) return true;
   return /[ \t]$/.test(before)
     ? /^(?:\r?\n\r?\n|\s*(?:\{|```))/.test(after)
-    : !/[`'"(<>/]$/.test(before) || /^(?:\r?\n|\{)/.test(after);
+    : !/[`'"(<>/]$/.test(before) || /^(?:\r?\n|\{|<\|START_)/.test(after);
 }
 
 /** Tells whether an offset is inside JSON or a code block. */

@@ -37,9 +37,15 @@ export function received(
     // Mistral takes only ids of nine letters and digits.
     id: `t${String(messages.length).padStart(5, "0")}${String(index).padStart(3, "0")}`,
     type: "function",
-    function: { name, arguments: syntax ? argumentsFor(name, syntax, tools) : WRITTEN_AS_TEXT },
+    function: { name, arguments: syntax ? argumentsFor(name, syntax, tools) : refusal(name, tools) },
   }));
   return { message: { role: "assistant", content: rest || null, tool_calls: made }, ...thought };
+}
+
+function refusal(name: string, tools: readonly ToolSpec[]): string {
+  return tools.some((tool) => tool.name === name)
+    ? WRITTEN_AS_TEXT
+    : `${NOT_RUN}there is no tool \`${name}\`. Call one that is offered, or else answer without it`;
 }
 
 function withValidArguments(call: ToolCall, tools: readonly ToolSpec[]): ToolCall {

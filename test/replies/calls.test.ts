@@ -19,6 +19,7 @@ test.for([
   `\`\`\`json\n${CALL}\n\`\`\``,
   `<think>I need it.</think>Let me look.\n<tool_call>\n${CALL}\n</tool_call>`,
   `[TOOL_CALLS] [${CALL}]`,
+  `<|START_THINKING|>I need it.<|END_THINKING|><|START_ACTION|>[{"tool_call_id": "0", "tool_name": "weather", "parameters": ${GIVEN}}]<|END_ACTION|>`,
   `<|python_tag|>{"type": "function", "name": "weather", "parameters": ${GIVEN}}<|eom_id|>`,
   JSON.stringify({
     tool_calls: [{ id: "1", type: "function", function: { name: "weather", arguments: GIVEN } }],
@@ -45,7 +46,28 @@ test.for([
   expect(argumentsOf({ content })).toEqual([expect.stringMatching(/^not run: this call was written/)]),
 );
 
+const OTHER = '{"name": "search", "arguments": {"for": "rain"}}';
+
 test.for([
+  `<tool_call>\n${OTHER}\n</tool_call>`,
+  `Let me look. <tool_call>${OTHER}</tool_call>`,
+  '<tool_call>{"arguments": {"for": "rain"}, "name": "search"}',
+  `[TOOL_CALLS] [${OTHER}]`,
+  "[TOOL_CALLS]search[ARGS]{}",
+  "<tool_call>\n<function=search>\n</function>\n</tool_call>",
+  "<tool_call>search\n<arg_key>for</arg_key><arg_value>rain</arg_value></tool_call>",
+])("%j calls a tool that is not offered, and is asked for again", (content) => {
+  expect(argumentsOf({ content })).toEqual([expect.stringMatching(/^not run: there is no tool `search`/)]);
+  expect(received({ role: "assistant", content }, effectFor("Hi").request).message).toEqual({
+    role: "assistant",
+    content,
+  });
+});
+
+test.for([
+  "Qwen writes <tool_call> before a call.",
+  `For example:\n\`\`\`\n<tool_call>${OTHER}</tool_call>\n\`\`\``,
+  JSON.stringify({ example: "<tool_call><function=search>" }),
   'I used weather(city="Oslo") and it rains.',
   '{"name": "weather"}',
   '{"weather": {"sky": "grey"}}',
@@ -84,6 +106,12 @@ test("a step runs a call that comes as text, and asks again about one amid words
   expect([result, user.read("run/workspace/a.txt")]).toEqual(["Saved.", "kept"]);
   expect(lastText(requests[1])).toMatch(/^error: not run/);
   expect(() => user.read("run/workspace/b.txt")).toThrow(/ENOENT/);
+});
+
+test("a step asks again about a call of a tool that it does not offer", async (context) => {
+  const replies = [`<tool_call>${OTHER}</tool_call>`, "I cannot search."];
+  const { result, requests } = await project(context, saving()).run((_, index) => replies[index]);
+  expect([result, lastText(requests[1])]).toEqual([replies[1], expect.stringContaining("no tool `search`")]);
 });
 
 test("a call as text is no result after the last request either", async (context) => {

@@ -14,6 +14,7 @@ const WITH_REASONING = [
   "<|channel>thought\nSECRET<channel|>Go left.",
   "<|channel|>analysis<|message|>SECRET<|end|><|start|>assistant<|channel|>final<|message|>Go left.<|return|>",
   "<|start|>assistant<|channel|>analysis<|message|>SECRET<|end|><|channel|>final <|constrain|>text<|message|>Go left.",
+  "<|START_THINKING|>SECRET<|END_THINKING|><|START_RESPONSE|>Go left.<|END_RESPONSE|>",
   "Go left.\n<think>SECRET</think>",
   "Go left.\n<think>\nSECRET, never closed",
 ];
@@ -21,6 +22,7 @@ const OPENED_BY_TEMPLATE = [
   "SECRET\n</think>\n\nGo left.",
   'SECRET {"a": 1}.</think>Go left.',
   "SECRET<|end|><|start|>assistant<|channel|>final<|message|>Go left.",
+  'SECRET "left"<|END_THINKING|><|START_RESPONSE|>Go left.<|END_RESPONSE|>',
   "analysisSECRET.assistantfinalGo left.",
 ];
 
@@ -39,6 +41,9 @@ test.for([
   'Here: {"note": "a\n</think>\nb"}',
   "For example:\n```xml\n<think>\na\n</think>\n```\n",
 ])("%j only mentions a tag", (text) => expect(splitReasoning(text)).toEqual({ text }));
+
+test("Cohere's tags around an answer go, also with no reasoning", () =>
+  expect(splitReasoning("<|START_RESPONSE|>Go left.<|END_RESPONSE|>").text).toBe("Go left."));
 
 test("a call in a channel stays in the text, where it is found", () => {
   const call = "<|start|>assistant<|channel|>commentary to=functions.find<|message|>{}";

@@ -14,10 +14,10 @@ export interface WrittenCall {
 const NAME_KEYS = ["name", "tool", "tool_name", "function", "function_name", "action", "recipient_name"];
 const ARGUMENT_KEYS = ["arguments", "parameters", "args", "params", "input", "tool_input", "action_input"];
 const ENVELOPE_KEYS = ["tool_calls", "tool_call", "function_call", "function"];
-const IGNORED_KEYS = new Set(["type", "id", "index", "thought"]);
+const IGNORED_KEYS = new Set(["type", "id", "tool_call_id", "index", "thought"]);
 
 /** What chat templates put before a call, and Markdown around it. */
-const OPENER = /<\|?(?:tool_?calls?|function_calls?|python_tag)\|?>|\[TOOL_(?:CALLS|REQUEST)\]/i;
+const OPENER = /<\|?(?:tool_?calls?|function_calls?|python_tag|start_action)\|?>|\[TOOL_(?:CALLS|REQUEST)\]/i;
 const PACKAGING = /<\/?\|?\w{1,30}\|?>|\[[A-Z_]{1,30}\]|```\w{0,30}|[\s,;]/g;
 
 /** The forms that are recognised and not run, with `NAME` for the tool. */
@@ -34,14 +34,33 @@ const FORMS = [
   String.raw`["'](?:name|tool)["']:\s{0,9}["']NAME["'],\s{0,20}["'](?:arguments|parameters|args)["']`,
 ].join("|");
 
+/** A marker and the name of any tool, in JSON or in a template's own syntax. */
+const MARKED_CALL = new RegExp(
+  String.raw`(?<!\x60)(?:${OPENER.source})\s{0,20}(?:\[?\s{0,20}\{[^]{0,500}?["'](?:tool_)?name["']:\s{0,9}["']|<(?:function|invoke)(?:=| name=)["']?|(?=[\w.-]{1,64}(?:\s{0,9}<arg_key>|\[ARGS\]|[({]|\s{0,9}</tool_call>)))([\w.-]{1,64})`,
+  "i",
+);
+
 const patterns = new WeakMap<readonly ToolSpec[], RegExp>();
 
-/** The calls of these tools in a text, and what the text says beside those that can be run. */
-export function writtenCalls(
-  text: string,
-  tools: readonly ToolSpec[],
-): { calls: WrittenCall[]; rest: string } {
-  if (tools.length === 0 || !tools.some(({ name }) => text.includes(name))) return { calls: [], rest: text };
+interface Reading {
+  calls: WrittenCall[];
+  rest: string;
+}
+
+/** The calls in a text, and what the text says beside those that can be run. There are none if no tool is offered. */
+export function writtenCalls(text: string, tools: readonly ToolSpec[]): Reading {
+  const reading = offeredCalls(text, tools);
+  if (reading.calls.length > 0 || tools.length === 0 || !OPENER.test(text)) return reading;
+  // Only a marker shows a call of some other tool. One in a code block or a JSON string is a quotation.
+  const marked = MARKED_CALL.exec(text.replace(/```[^]*?```/g, (block) => " ".repeat(block.length)));
+  if (!marked?.[1] || scan(text).found.some(({ start, end }) => start < marked.index && marked.index < end))
+    return reading;
+  // Providers refuse a history with a dot in a tool's name.
+  return { calls: [{ name: marked[1].replaceAll(".", "_") }], rest: text };
+}
+
+function offeredCalls(text: string, tools: readonly ToolSpec[]): Reading {
+  if (!tools.some(({ name }) => text.includes(name))) return { calls: [], rest: text };
   const { found } = scan(text);
   const inJson = found
     .map((each) => ({ ...each, calls: callsIn(each.syntax, tools) }))
