@@ -17,6 +17,7 @@ export function isLocal({ hostname }: URL): boolean {
 
 /** The proxy for this address, by the variables as curl reads them. `env` comes before the process's own. */
 export function proxyFor(url: URL, env: Env): Proxy | undefined {
+  if (isLocal(url)) return undefined;
   const setting = (...names: string[]): { variable: string; value: string } | undefined =>
     names
       .flatMap((name) =>
@@ -25,7 +26,7 @@ export function proxyFor(url: URL, env: Env): Proxy | undefined {
       .map((variable) => ({ variable, value: unquoted(env[variable] ?? process.env[variable] ?? "") }))
       .find(({ value }) => value !== "");
   const named = setting(isSecure(url) ? "https_proxy" : "http_proxy", "all_proxy");
-  if (!named || isLocal(url)) return undefined;
+  if (!named) return undefined;
   const exempt = (setting("no_proxy")?.value ?? "").toLowerCase().split(/[\s,;|]+/);
   if (exempt.some((entry) => entry !== "" && covers(entry, url))) return undefined;
   return { variable: named.variable, url: proxyUrl(named.variable, named.value) };

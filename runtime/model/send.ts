@@ -1,9 +1,5 @@
-// oxlint-disable typescript/no-unsafe-type-assertion, typescript/no-unsafe-class-instance-assignment -- `Stream` reads only a response's body and a client's logger.
-import type { OpenAI } from "openai/client";
-import { APIError } from "openai/core/error";
-import { Stream } from "openai/core/streaming";
+import { _iterSSEMessages as eventsIn } from "openai/core/streaming";
 import { isMap, parseJson, timerMs, type Value } from "../core/index.js";
-import { exactLines } from "./exact-lines.js";
 import { connectionFailure, RequestFailure, serverFailure } from "./failures.js";
 import { post, textIn, type HttpResponse, type JsonRequest } from "./http.js";
 import type { Outcome, Reader } from "./protocol.js";
@@ -11,9 +7,6 @@ import type { Settings } from "./settings.js";
 
 /** A stream wraps each token in some 300 bytes, so this is twice the longest reply that a model gives. */
 const MOST_MEGABYTES = 80;
-
-/** With no logger, `Stream` prints nothing of its own. */
-const SILENT = {} as OpenAI;
 
 /** Sends one request, once. It gives a reply that the server has finished, or else throws. */
 export async function send(
@@ -40,7 +33,6 @@ export async function send(
     await read(response, watched(response.body, idle), reader);
   } catch (error) {
     const thrown: unknown = stop.signal.aborted ? stop.signal.reason : error;
-    if (error instanceof APIError) throw serverFailure({ error: error.error as Value });
     if (error instanceof RequestFailure && !stop.signal.aborted) throw error;
     if (thrown instanceof RequestFailure) failure = thrown;
     else if (!(thrown instanceof SyntaxError)) failure = connectionFailure(thrown);
@@ -62,15 +54,7 @@ async function read(
   reader: Reader,
 ): Promise<void> {
   const isOk = status >= 200 && status < 300;
-  if (isOk && headers["content-type"]?.includes("event-stream")) {
-    const events = Stream.fromSSEResponse(
-      { body: exactLines(body) } as Response,
-      new AbortController(),
-      SILENT,
-    );
-    for await (const event of events) reader.addEvent(event);
-    return;
-  }
+  if (isOk && headers["content-type"]?.includes("event-stream")) return await readEvents(body, reader);
   const text = await textIn(body);
   const whole = jsonIn(text);
   if (!isOk) throw serverFailure(whole ?? text, status, headers);
@@ -78,6 +62,19 @@ async function read(
     throw new RequestFailure(/^\s*</.test(text) ? "setup" : "transient", "its answer is not a model's reply");
   if (whole["error"]) throw serverFailure(whole);
   reader.addWhole(whole);
+}
+
+/** The library's `Stream` would parse the events too, and round their long integers. */
+async function readEvents(body: AsyncIterable<Uint8Array>, reader: Reader): Promise<void> {
+  let isDone = false;
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion, typescript/no-unsafe-class-instance-assignment -- It reads only the body.
+  for await (const { data } of eventsIn({ body } as Response, new AbortController())) {
+    // The body is read to its end, so that the connection can be used again.
+    if ((isDone ||= data.startsWith("[DONE]"))) continue;
+    const event = parseJson(data);
+    if (isMap(event) && event["error"]) throw serverFailure({ error: event["error"] });
+    reader.addEvent(event);
+  }
 }
 
 async function* watched(body: AsyncIterable<Uint8Array>, idle: NodeJS.Timeout): AsyncIterable<Uint8Array> {

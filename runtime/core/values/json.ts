@@ -12,7 +12,8 @@ export function parseJson(json: string): Value {
 
 /** Rewrites JSON, or some whole lines of it, so that any parser reads it as `parseJson` does. */
 export function exactJson(json: string): string {
-  if (!/\d{16}|NaN/.test(json)) return json;
+  // The digits of a fraction are no integer.
+  if (!/(?<![\d.])\d{16}|NaN/.test(json)) return json;
   let isInString = false;
   // A pattern for a whole string would exhaust the stack on one with millions of escapes.
   return json.replace(/\\.|["\n]|NaN|-?\d[\d.eE+-]*/g, (token) => {
