@@ -14,7 +14,9 @@ import {
 import { BIN, COMMON } from "./settings.mjs";
 
 // Some dependencies are CommonJS, and an ES module has no `require` of its own for them.
-const REQUIRE = 'const require=process.getBuiltinModule("node:module").createRequire(import.meta.url);';
+// It is marked pure so that a bundle drops it from each chunk that does not use it.
+const REQUIRE =
+  'const require=/* @__PURE__ */(()=>process.getBuiltinModule("node:module").createRequire(import.meta.url))();';
 
 // This keeps the runtime out of each bundle's source map. esbuild ignores an empty map, so it has one
 // mapping, at a column that no code reaches.
