@@ -8,7 +8,16 @@ export const MARK = "\uA66E";
 export interface Slot {
   readonly value: Expression;
   readonly escape:
-    "shellWords" | "shellText" | "shellInteger" | "plainWord" | "pythonValue" | "pythonBase" | "pythonText";
+    | "shellWords"
+    | "shellText"
+    | "shellInteger"
+    | "plainWord"
+    | "pythonValue"
+    | "pythonBase"
+    | "pythonText"
+    | "awkText"
+    | "sedPattern"
+    | "sedReplacement";
   /** The function's second argument. */
   readonly quoting?: string;
   /** For code inside a command, as in `python3 -c "..."`: the quotes around that code, innermost first. */

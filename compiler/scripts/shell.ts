@@ -1,5 +1,6 @@
 import { parse, type HereDoc, type SyntaxNode } from "unbash";
 import type { Quoting } from "../../runtime/core/index.js";
+import { awkSlotAt, sedSlotAt } from "./filters.js";
 import { isJsonValueAt } from "./json.js";
 import { pythonSlotAt } from "./python.js";
 import { runnerOf } from "./runners.js";
@@ -74,7 +75,7 @@ function placementAt(path: Path, offset: number, text: string): Placement {
   const hazard = hazardIn(path, own);
   if (hazard) return unsafe(hazard);
   const placement = quotingAt(own, offset, text);
-  const runner = runnerOf(own);
+  const runner = runnerOf(own, path.slice(own.length));
   if (!runner) {
     const holder = own.find(({ type }) => type === "Word" || type === "HereDoc");
     const content = holder && contentOf(holder, offset, text);
@@ -116,6 +117,8 @@ function slotInCode(
   if (!content) return undefined;
   const { code, at } = content;
   if (/python[\d.]*$/.test(runner)) return pythonSlotAt(code, at);
+  if (runner.endsWith("sed")) return sedSlotAt(code, at);
+  if (runner.endsWith("awk")) return awkSlotAt(code, at);
   const path = /(?:^|\/)(?:ba|da)?sh$/.test(runner) && pathsTo([at], code)?.get(at);
   // These need changes to the code around the placeholder.
   if (!path || path.some(({ type }) => type === "HereDoc") || closeExpansion(code, at).length > 0)

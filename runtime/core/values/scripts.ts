@@ -98,3 +98,23 @@ export function pythonText(value: Value, opener: string): string {
   // A raw string has no escapes, so the value goes in a string of its own, which Python joins to its neighbours.
   return `${quotes} ${prefix.replace(/r/i, "")}${quotes}${inside}${quotes} ${opener}`;
 }
+
+/** The value inside a string of an `awk` program. */
+export function awkText(value: Value): string {
+  return asText(value).replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r");
+}
+
+/** A `sed` pattern that matches the value. Brackets mean the same in basic and extended expressions. */
+export function sedPattern(value: Value, delimiter: string): string {
+  return asText(value).replace(/[^\w ]/g, (char) => {
+    if (".*+?$|(){}[".includes(char)) return `[${char}]`;
+    return char === "\n" ? "\\n" : `\\^${delimiter}`.includes(char) ? `\\${char}` : char;
+  });
+}
+
+/** The value as the replacement in a substitution of `sed`. */
+export function sedReplacement(value: Value, delimiter: string): string {
+  return asText(value).replace(/[^\w ]/g, (char) =>
+    `\\&\n${delimiter}`.includes(char) ? `\\${char}` : char,
+  );
+}
