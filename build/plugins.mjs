@@ -48,13 +48,18 @@ export const builtinsOnDemand = {
   name: "builtins-on-demand",
   setup(build) {
     // An `import()` waits already, and through this stand-in it would lose its named exports.
-    build.onResolve({ filter: /^(node:)?[a-z_\d/]+$/ }, ({ path, kind }) =>
-      isBuiltin(path) && kind !== "dynamic-import"
-        ? { path: path.replace(/^(node:)?/, "node:"), namespace: "builtin" }
-        : undefined,
-    );
+    build.onResolve({ filter: /^(node:)?[a-z_\d/]+$/ }, ({ path, kind, importer }) => {
+      if (!isBuiltin(path) || kind === "dynamic-import") return undefined;
+      const namespace = importer.startsWith(join(ROOT, "runtime")) ? "inherited" : "builtin";
+      return { path: path.replace(/^(node:)?/, "node:"), namespace };
+    });
     build.onLoad({ filter: /^/, namespace: "builtin" }, ({ path }) => ({
       contents: `module.exports = process.getBuiltinModule("${path}");`,
+    }));
+    // esbuild copies the own properties of a module for each file that imports it, and leaves inherited ones alone.
+    // A library may need the module itself, as when that is a class.
+    build.onLoad({ filter: /^/, namespace: "inherited" }, ({ path }) => ({
+      contents: `module.exports = Object.create(process.getBuiltinModule("${path}"));`,
     }));
   },
 };
