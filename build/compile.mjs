@@ -13,11 +13,6 @@ import {
 } from "./plugins.mjs";
 import { BIN, COMMON } from "./settings.mjs";
 
-// Some dependencies are CommonJS, and an ES module has no `require` of its own for them.
-// It is marked pure so that a bundle drops it from each chunk that does not use it.
-const REQUIRE =
-  'const require=/* @__PURE__ */(()=>process.getBuiltinModule("node:module").createRequire(import.meta.url))();';
-
 // This keeps the runtime out of each bundle's source map. esbuild ignores an empty map, so it has one
 // mapping, at a column that no code reaches.
 const NO_MAPPINGS = `//# sourceMappingURL=data:application/json;base64,${btoa('{"version":3,"sources":["runtime"],"mappings":"ggggggBAAA"}')}`;
@@ -29,7 +24,6 @@ const NODE = {
   mainFields: ["module", "main"],
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   splitting: true,
-  banner: { js: REQUIRE },
 };
 
 /** Writes all of dist/ but the studio's page. `sources` is the fingerprint, which the commands carry. Gives the bundled packages. */
