@@ -14,6 +14,7 @@ import { emitChatbot } from "./chatbot/index.js";
 import { knowledgeOf } from "./chatbot/knowledge.js";
 import { chatbotLauncher } from "./chatbot/launcher.js";
 import { customToolsOf, workflowsOf } from "./chatbot/tools.js";
+import { withJsonCopies } from "./json-copies.js";
 import { Layout } from "./layout.js";
 import { emitChatbotLean } from "./lean/chatbot.js";
 import { emitLean } from "./lean/index.js";
@@ -108,7 +109,7 @@ interface Parts {
 function workflowParts({ analysis, root }: CheckedProgram, freedom: Freedom, probes?: Probes): Parts {
   const layout = new Layout(root);
   return {
-    modules: emitTypeScript(scheduled(analysis, freedom), layout, probes),
+    modules: emitTypeScript(scheduled(withJsonCopies(analysis), freedom), layout, probes),
     lean: () => emitLean(analysis, layout).text,
     tools: usableTools(analysis),
     launcher: async () => workflowLauncher(analysis),
@@ -134,7 +135,9 @@ function chatbotParts(
   return {
     modules: [
       emitChatbot(chatbot, layout, probes),
-      ...workflowsOf(chatbot).flatMap((analysis) => emitTypeScript(scheduled(analysis, freedom), layout)),
+      ...workflowsOf(chatbot).flatMap((analysis) =>
+        emitTypeScript(scheduled(withJsonCopies(analysis), freedom), layout),
+      ),
     ],
     lean: () => emitChatbotLean(checked).text,
     tools: customToolsOf(chatbot),

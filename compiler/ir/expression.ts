@@ -90,6 +90,45 @@ export function childrenOf(expression: Expression): readonly Expression[] {
   }
 }
 
+/** A new expression with each child changed. */
+export function withChildren(expression: Expression, change: (child: Expression) => Expression): Expression {
+  switch (expression.kind) {
+    case "env":
+      return { ...expression, fallback: expression.fallback && change(expression.fallback) };
+    case "text":
+      return {
+        ...expression,
+        parts: expression.parts.map((part) => (typeof part === "string" ? part : change(part))),
+      };
+    case "list":
+      return { ...expression, items: expression.items.map(change) };
+    case "map":
+      return {
+        ...expression,
+        entries: expression.entries.map(({ key, value }) => ({ key: change(key), value: change(value) })),
+      };
+    case "field":
+      return { ...expression, of: change(expression.of) };
+    case "apply":
+      return { ...expression, operands: expression.operands.map(change) };
+    case "conditional": {
+      const { test, whenTrue, whenFalse } = expression;
+      return { ...expression, test: change(test), whenTrue: change(whenTrue), whenFalse: change(whenFalse) };
+    }
+    case "comprehension": {
+      const { source, filter, element } = expression;
+      return {
+        ...expression,
+        source: change(source),
+        filter: filter && change(filter),
+        element: change(element),
+      };
+    }
+    default:
+      return { ...expression };
+  }
+}
+
 /** The expressions and all their parts. */
 export function partsOf(expressions: readonly Expression[], found: Expression[] = []): Expression[] {
   for (const expression of expressions) {

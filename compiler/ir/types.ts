@@ -133,6 +133,10 @@ export function isMapLike({ kind }: Type): boolean {
   return kind === "record" || kind === "map";
 }
 
+export function mayBeCollection(type: Type): boolean {
+  return type.kind === "any" || type.kind === "list" || isMapLike(type);
+}
+
 /** Whether every value of the first type is one of the second, for TypeScript too. */
 export function isSubtype(type: Type, of: Type): boolean {
   if (rankOf(type) < rankOf(of) && of.origin && !(type.kind === "enum" && of.kind === "string")) return false;

@@ -1,13 +1,13 @@
-import { readsIn, type Variable } from "../ir/expression.js";
+import type { Variable } from "../ir/expression.js";
 import type { Liveness } from "../ir/liveness.js";
 import type { Block, Step } from "../ir/step.js";
 import { without } from "../ir/variable-set.js";
-import { operandsOf, savedBy, stepsIn, writtenBy } from "../ir/walk.js";
+import { savedBy } from "../ir/walk.js";
 import type { Program, Workflow } from "../ir/workflow.js";
 import { overlapCountedRounds } from "./counters.js";
 import type { Freedom } from "./freedom.js";
 import { overlapRounds } from "./loops.js";
-import { withBlocks, type Rewriter } from "./rewriter.js";
+import { freshIn, withBlocks, withBodies, type Rewriter } from "./rewriter.js";
 import { overlapSequence, type Member } from "./sequences.js";
 import { byWrittenStep, unitOf } from "./units.js";
 
@@ -28,45 +28,11 @@ export function overlap(program: Program, liveness: Liveness, freedom: Freedom):
       ? workflow.body
       : rewrite(rewriterFor(workflow, liveness, freedom, overlaps), workflow.body),
   );
-  if (overlaps.length === 0) return { program, overlaps };
-
-  const copies = new Map(program.workflows.map((workflow) => [workflow, { ...workflow }]));
-  const copyOf = (workflow: Workflow): Workflow => copies.get(workflow) ?? workflow;
-  const relink = (block: Block): Block =>
-    block.map((step) => {
-      if (step.kind === "call")
-        return {
-          ...step,
-          modules: new Map([...step.modules].map(([path, module]) => [path, copyOf(module)])),
-        };
-      if (step.kind === "model")
-        return {
-          ...step,
-          submodules: step.submodules.map((offer) => ({ ...offer, module: copyOf(offer.module) })),
-        };
-      return withBlocks(step, relink);
-    });
-  for (const [index, copy] of [...copies.values()].entries()) copy.body = relink(bodies[index] ?? []);
-  return { program: { ...program, entry: copyOf(program.entry), workflows: [...copies.values()] }, overlaps };
+  return { program: overlaps.length === 0 ? program : withBodies(program, bodies), overlaps };
 }
 
-function rewriterFor(
-  { body, parameters, previousOutput }: Workflow,
-  liveness: Liveness,
-  freedom: Freedom,
-  overlaps: Block[],
-): Rewriter {
-  const steps = stepsIn(body);
-  const variables = [
-    ...steps.flatMap(writtenBy),
-    ...[...parameters, ...readsIn(steps.flatMap(operandsOf))].map(({ variable }) => variable),
-  ];
-  let last = variables.reduce((most, { index }) => Math.max(most, index), previousOutput?.index ?? 0);
-  const fresh = (name: string, role: Variable["role"] = "builtin"): Variable => ({
-    name,
-    role,
-    index: (last += 1),
-  });
+function rewriterFor(workflow: Workflow, liveness: Liveness, freedom: Freedom, overlaps: Block[]): Rewriter {
+  const fresh = freshIn(workflow);
   return {
     liveness,
     freedom,

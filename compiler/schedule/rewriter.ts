@@ -1,6 +1,8 @@
-import type { Variable } from "../ir/expression.js";
+import { readsIn, type Variable } from "../ir/expression.js";
 import type { Liveness } from "../ir/liveness.js";
 import type { Block, Step } from "../ir/step.js";
+import { operandsOf, stepsIn, writtenBy } from "../ir/walk.js";
+import type { Program, Workflow } from "../ir/workflow.js";
 import type { Freedom } from "./freedom.js";
 
 /** What the rewriting of one file's body works with. */
@@ -36,4 +38,41 @@ export function withBlocks(step: Step, change: (block: Block) => Block): Step {
     default:
       return step;
   }
+}
+
+/** The program with a new body for each of its workflows, in their order. */
+export function withBodies(program: Program, bodies: readonly Block[]): Program {
+  const copies = new Map(program.workflows.map((workflow) => [workflow, { ...workflow }]));
+  const copyOf = (workflow: Workflow): Workflow => copies.get(workflow) ?? workflow;
+  const relink = (block: Block): Block =>
+    block.map((step) => {
+      if (step.kind === "call")
+        return {
+          ...step,
+          modules: new Map([...step.modules].map(([path, module]) => [path, copyOf(module)])),
+        };
+      if (step.kind === "model")
+        return {
+          ...step,
+          submodules: step.submodules.map((offer) => ({ ...offer, module: copyOf(offer.module) })),
+        };
+      return withBlocks(step, relink);
+    });
+  for (const [index, copy] of [...copies.values()].entries()) copy.body = relink(bodies[index] ?? []);
+  return { ...program, entry: copyOf(program.entry), workflows: [...copies.values()] };
+}
+
+/** Makes variables that the workflow does not have yet. */
+export function freshIn({ body, parameters, previousOutput }: Workflow): Rewriter["fresh"] {
+  const steps = stepsIn(body);
+  const variables = [
+    ...steps.flatMap(writtenBy),
+    ...[...parameters, ...readsIn(steps.flatMap(operandsOf))].map(({ variable }) => variable),
+  ];
+  let last = variables.reduce((most, { index }) => Math.max(most, index), previousOutput?.index ?? 0);
+  return (name: string, role: Variable["role"] = "builtin"): Variable => ({
+    name,
+    role,
+    index: (last += 1),
+  });
 }

@@ -14,6 +14,7 @@ import {
   isText,
   isUnknown,
   loosened,
+  mayBeCollection,
   type FieldType,
   type Type,
 } from "../../ir/types.js";
@@ -177,8 +178,7 @@ export function emitInJson(file: ModuleFile, value: Expression): Code {
 
 /** The runtime function that makes text of a value. The two differ only for lists and maps. */
 function printerOf(file: ModuleFile, place: Expression | Step, type: Type): "asText" | "show" {
-  const mayBeCollection = type.kind === "any" || type.kind === "list" || isMapLike(type);
-  return mayBeCollection && file.analysis.writesJson(place) ? "asText" : "show";
+  return mayBeCollection(type) && file.analysis.writesJson(place) ? "asText" : "show";
 }
 
 /** The last argument of a function that joins items of this type, if its default will not do. */
