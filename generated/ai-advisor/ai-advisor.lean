@@ -39,7 +39,7 @@ def body : Stmt := .block [
      .test .isList (.field .answer "cited_titles"),
      .test .isList (.field .answer "quotes")],
   -- line 32: set_variable
-  .step ⟨32, 5⟩ ⟨[v.notes, v.part], []⟩ (.compute (.apply "comprehension(unpack(field \"quotes\"(_)), isQuoteFrom(#0, _), #0)" [.var v.notes, .var v.part])) [v.quotes] [],
+  .step ⟨32, 5⟩ ⟨[v.notes, v.part], []⟩ (.compute (.apply "comprehension of text(unpack(field \"quotes\"(_)), isQuoteFrom(#0, _), #0)" [.var v.notes, .var v.part])) [v.quotes] [],
   -- line 34: return
   .leave ⟨34, 5⟩ ⟨[v.notes, v.quotes], []⟩ .return]
 
@@ -88,7 +88,7 @@ def body : Stmt := .block [
   .step ⟨9, 5⟩ ⟨[], []⟩ .anything [v.results]
     [.test .isList .answer],
   -- line 21: set_variable
-  .step ⟨21, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"papers\"(#0), field \"title\"(#1), #1))" [.var v.results]], .apply "comprehension(fl… 166 db9948a9" [.var v.results]])) [v.found] [],
+  .step ⟨21, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension of text(field \"papers\"(#0), field \"title\"(#1), #1))" [.var v.results]], .apply "comprehension(fl… 174 58820bb9" [.var v.results]])) [v.found] [],
   -- line 26: set_variable
   .step ⟨26, 5⟩ ⟨[v.found], []⟩ (.compute (.apply "comprehension(un… 331 0a2cf4d7" [.var v.found])) [v.papers] [],
   -- line 32: return
@@ -138,22 +138,22 @@ def body : Stmt := .block [
   -- line 48: ensures not any(matches(each.note, r'://|www\.') for each in comparisons)
   .step ⟨27, 5⟩ ⟨[v.papers, v.profile], []⟩ (.model "5" dialogue1) [v.comparisons]
     [.test .isList .answer,
-     .apply "every" [.apply "comprehension(_, isIn(field \"url\"(#0), unpack(comprehension(_, field \"url\"(#1)))))" [.answer, .var v.papers]],
+     .apply "every" [.apply "comprehension(_, isIn of text(field \"url\"(#0), unpack(comprehension of text(_, field \"url\"(#1)))))" [.answer, .var v.papers]],
      .not (.apply "some" [.apply "comprehension(_, matches(field \"note\"(#0), \"://|www\\\\.\"))" [.answer]])],
   -- line 53: set_variable
   .step ⟨53, 5⟩ ⟨[], []⟩ (.compute (.list [])) [v.related] [],
   -- line 54: for_each
-  .step ⟨54, 5⟩ ⟨[v.comparisons], []⟩ (.compute (.unary .items (.apply "unique" [.var v.comparisons, .apply "comprehension(_, field \"url\"(#0))" [.var v.comparisons]]))) [v.rest] [],
+  .step ⟨54, 5⟩ ⟨[v.comparisons], []⟩ (.compute (.unary .items (.apply "unique" [.var v.comparisons, .apply "comprehension of text(_, field \"url\"(#0))" [.var v.comparisons]]))) [v.rest] [],
   Each.inTurn
     { site := ⟨54, 5⟩, id := "7", limit := [(1, [s.not_known])], isExact := false,
       item := v.comparison, rest := v.rest, facts := [.test .isMap .answer, .test .isText (.field .answer "url"), .test (.isOneOf ["anticipates", "competes", "underlies", "complements"]) (.field .answer "relation"), .test .isText (.field .answer "note")] }
     (.block [
       -- line 58: set_variable
-      .step ⟨58, 11⟩ ⟨[v.papers, v.comparison], []⟩ (.compute (.apply "item" [.apply "comprehension(unpack(_), equals(field \"url\"(#0), unpack(field \"url\"(_))), #0)" [.var v.papers, .var v.comparison], .number 0 0])) [v.work] [],
+      .step ⟨58, 11⟩ ⟨[v.papers, v.comparison], []⟩ (.compute (.apply "item" [.apply "comprehension(unpack(_), equals of text(field \"url\"(#0), unpack of text(field \"url\"(_))), #0)" [.var v.papers, .var v.comparison], .number 0 0])) [v.work] [],
       -- line 60: set_variable
-      .step ⟨60, 11⟩ ⟨[v.work], []⟩ (.compute (.apply "join" [.text ". ", .apply "comprehension(li… 224 e1ef94f2" [.var v.work, .var v.work, .var v.work, .var v.work, .var v.work]])) [v.citation] [],
+      .step ⟨60, 11⟩ ⟨[v.work], []⟩ (.compute (.apply "join" [.text ". ", .apply "comprehension(li… 240 eb7ac54a" [.var v.work, .var v.work, .var v.work, .var v.work, .var v.work]])) [v.citation] [],
       -- line 65: set_variable
-      .step ⟨65, 11⟩ ⟨[v.related, v.citation, v.comparison], []⟩ (.compute (.apply "add" [.var v.related, .list [.apply "map" [.text "mark", .apply "add" [.text "R", .apply "show" [.apply "add" [.unary .length (.var v.related), .number 1 0]]], .text "citation", .apply "show" [.var v.citation], .text "relation", .field (.var v.comparison) "relation", .text "note", .field (.var v.comparison) "note"]]])) [v.related] []]),
+      .step ⟨65, 11⟩ ⟨[v.related, v.citation, v.comparison], []⟩ (.compute (.apply "add" [.var v.related, .list [.apply "map" [.text "mark", .apply "add of text" [.text "R", .apply "show" [.apply "add" [.unary .length (.var v.related), .number 1 0]]], .text "citation", .apply "show" [.var v.citation], .text "relation", .field (.var v.comparison) "relation", .text "note", .field (.var v.comparison) "note"]]])) [v.related] []]),
   -- line 70: return
   .leave ⟨70, 5⟩ ⟨[v.related], []⟩ .return]
 
@@ -202,7 +202,7 @@ def body : Stmt := .block [
       item := v.points, rest := v.rest, facts := [.test .isList .answer] }
     (.block [
       -- line 14: set_variable
-      .step ⟨14, 11⟩ ⟨[v.points], []⟩ (.compute (.apply "join" [.text "\n", .apply "comprehension(un… 160 3d75760c" [.var v.points]])) [v.lines] [],
+      .step ⟨14, 11⟩ ⟨[v.points], []⟩ (.compute (.apply "join" [.text "\n", .apply "comprehension of… 208 75163d08" [.var v.points]])) [v.lines] [],
       .step ⟨12, 16⟩ ⟨[v.lines], []⟩ (.compute (.var v.lines)) [] []]),
   .step ⟨9, 5⟩ ⟨[], []⟩ .anything [v.lists]
     [.test .isList .answer],
@@ -211,9 +211,9 @@ def body : Stmt := .block [
   -- line 20: set_variable
   .step ⟨20, 5⟩ ⟨[v.lists], []⟩ (.compute (.apply "show" [.apply "item" [.var v.lists, .number 1 0]])) [v.weaknesses] [],
   -- line 21: set_variable
-  .step ⟨21, 5⟩ ⟨[v.review], []⟩ (.compute (.apply "join" [.text "\n", .apply "comprehension(en… 117 0678113e" [.var v.review]])) [v.recommendations] [],
+  .step ⟨21, 5⟩ ⟨[v.review], []⟩ (.compute (.apply "join" [.text "\n", .apply "comprehension of… 141 755fac92" [.var v.review]])) [v.recommendations] [],
   -- line 25: set_variable
-  .step ⟨25, 5⟩ ⟨[v.related], []⟩ (.compute (.apply "conditional" [.var v.related, .apply "join" [.text "\n", .apply "comprehension(un… 199 e6b2deb0" [.var v.related]], .text "The search found none, so novelty was not checked against the literature."])) [v.works] [],
+  .step ⟨25, 5⟩ ⟨[v.related], []⟩ (.compute (.apply "conditional of text" [.var v.related, .apply "join" [.text "\n", .apply "comprehension of… 287 087c4794" [.var v.related]], .text "The search found none, so novelty was not checked against the literature."])) [v.works] [],
   -- line 30: tool
   .step ⟨30, 5⟩ ⟨[v.title, v.review, v.strengths, v.weaknesses, v.recommendations, v.works], []⟩ (.tool "6" "fs_write") [v.saved]
     [.test .isMap .answer,
@@ -327,7 +327,7 @@ def body : Stmt := .block [
   .step ⟨88, 5⟩ ⟨[v.profile], []⟩ (.call "9" [2]) [v.related]
     [.test .isList .answer],
   -- line 89: set_variable
-  .step ⟨89, 5⟩ ⟨[v.related], []⟩ (.compute (.apply "comprehension(unpack(_), field \"mark\"(#0))" [.var v.related])) [v.marks] [],
+  .step ⟨89, 5⟩ ⟨[v.related], []⟩ (.compute (.apply "comprehension of text(unpack(_), field \"mark\"(#0))" [.var v.related])) [v.marks] [],
   -- line 91: task review
   -- line 124: ensures all(1 <= rating.score <= 5 for rating in [review.novelty, review.significance, review.soundness])
   -- line 126: ensures review.strengths and review.weaknesses and review.recommendations
@@ -351,9 +351,9 @@ def body : Stmt := .block [
      .test .isList (.field .answer "recommendations"),
      .apply "every" [.apply "comprehension(li… 143 7f551909" [.answer, .answer, .answer]],
      .and (.and (.field .answer "strengths") (.field .answer "weaknesses")) (.field .answer "recommendations"),
-     .apply "every" [.apply "comprehension(ad… 133 73d5ff4b" [.answer, .answer, .var v.text]],
-     .apply "every" [.apply "flatten" [.apply "comprehension(fi… 112 385058a4" [.answer, .var v.marks]]],
-     .apply "every" [.apply "comprehension(findAll(show(_), \"(?:https?://|www\\\\.)[\\\\w./-]*\\\\w\"), isIn(#0, unpack(show(_))))" [.answer, .var v.text]]],
+     .apply "every" [.apply "comprehension of… 141 6cffffb3" [.answer, .answer, .var v.text]],
+     .apply "every" [.apply "flatten" [.apply "comprehension(fi… 120 d96f29b4" [.answer, .var v.marks]]],
+     .apply "every" [.apply "comprehension(fi… 102 83c2c2ea" [.answer, .var v.text]]],
   -- line 137: call
   .step ⟨137, 5⟩ ⟨[v.profile, v.review, v.related], []⟩ (.call "12" [3]) [v.path]
     [.test .isText .answer],

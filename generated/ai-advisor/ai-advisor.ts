@@ -3,9 +3,11 @@ import {
   chunks,
   defineWorkflow,
   ensures,
+  equalsText,
   Failure,
   findAll,
   isIn,
+  isNonEmpty,
   isNonEmptyString,
   isQuoteFrom,
   isTruthy,
@@ -34,7 +36,7 @@ export interface AiAdvisorInput {
 export const aiAdvisor = defineWorkflow(
   {
     name: "ai_advisor",
-    version: "9d9b8529",
+    version: "da5df88d",
     goal: "Review a paper or a research proposal, so that its authors know what to do next",
     inputs: {
       paper: z.string(),
@@ -165,14 +167,14 @@ above it, and 5 exceptional. Refer to other work only by its mark, such as [R1],
             () => "Give at least one strength, one weakness and one recommendation.",
           );
           ensures(
-            [...review.strengths, ...review.weaknesses].filter((each) => isTruthy(each.quote ?? null)).every(
-              (each) => isQuoteFrom(show(each.quote ?? null), text),
-            ),
+            [...review.strengths, ...review.weaknesses].filter(
+              (each) => isNonEmpty(each.quote ?? null),
+            ).every((each) => isQuoteFrom(show(each.quote ?? null), text)),
             () => "A quote is not in the manuscript. Copy each exactly from the notes' `quotes`, or give null.",
           );
           ensures(
             findAll(show(review), String.raw`\[(R\d[^\]]*)\]`).flatMap(
-              (group) => findAll(group, String.raw`R\d+`).map((mark) => isIn(mark, marks)),
+              (group) => findAll(group, String.raw`R\d+`).map((mark) => isIn(mark, marks, equalsText)),
             ).every(isTruthy),
             () => `A mark names no related work. The marks are ${show(marks)}.`,
           );

@@ -82,7 +82,7 @@ def body : Stmt := .block [
   .step ⟨9, 5⟩ ⟨[], []⟩ .anything [v.results]
     [.test .isList .answer],
   -- line 21: set_variable
-  .step ⟨21, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"papers\"(#0), field \"title\"(#1), #1))" [.var v.results]], .apply "comprehension(fl… 166 db9948a9" [.var v.results]])) [v.found] [],
+  .step ⟨21, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension of text(field \"papers\"(#0), field \"title\"(#1), #1))" [.var v.results]], .apply "comprehension(fl… 174 58820bb9" [.var v.results]])) [v.found] [],
   -- line 26: set_variable
   .step ⟨26, 5⟩ ⟨[v.found], []⟩ (.compute (.apply "comprehension(un… 331 0a2cf4d7" [.var v.found])) [v.papers] [],
   -- line 32: return
@@ -133,7 +133,7 @@ def body : Stmt := .block [
   .step ⟨9, 5⟩ ⟨[], []⟩ .anything [v.results]
     [.test .isList .answer],
   -- line 21: set_variable
-  .step ⟨21, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"papers\"(#0), field \"title\"(#1), #1))" [.var v.results]], .apply "comprehension(fl… 166 db9948a9" [.var v.results]])) [v.found] [],
+  .step ⟨21, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension of text(field \"papers\"(#0), field \"title\"(#1), #1))" [.var v.results]], .apply "comprehension(fl… 174 58820bb9" [.var v.results]])) [v.found] [],
   -- line 26: set_variable
   .step ⟨26, 5⟩ ⟨[v.found], []⟩ (.compute (.apply "comprehension(un… 331 0a2cf4d7" [.var v.found])) [v.papers] [],
   -- line 32: return
@@ -163,7 +163,7 @@ def body : Stmt := .block [
      .test .isList (.field .answer "risks"),
      .test .isList (.field .answer "queries")],
   -- line 9: set_variable
-  .step ⟨9, 5⟩ ⟨[v.idea], []⟩ (.compute (.apply "comprehension(ad… 133 1bc3484a" [.var v.idea, .var v.idea])) [v.queries] [],
+  .step ⟨9, 5⟩ ⟨[v.idea], []⟩ (.compute (.apply "comprehension of… 149 320454fa" [.var v.idea, .var v.idea])) [v.queries] [],
   -- line 13: call
   .step ⟨13, 5⟩ ⟨[v.queries], []⟩ (.call "2" [2]) [v.nearby]
     [.test .isList .answer],
@@ -367,7 +367,7 @@ def body : Stmt := .block [
      .test .isText (.field .answer "path"),
      .test .isNumber (.field .answer "size")],
   -- line 109: set_variable
-  .step ⟨109, 5⟩ ⟨[v.best, v.literature], []⟩ (.compute (.apply "unique" [.apply "add" [.field (.var v.best) "nearby", .var v.literature], .apply "comprehension(add(unpack(field \"nearby\"(_)), unpack(_)), field \"url\"(#0))" [.var v.best, .var v.literature]])) [v.related] [],
+  .step ⟨109, 5⟩ ⟨[v.best, v.literature], []⟩ (.compute (.apply "unique" [.apply "add" [.field (.var v.best) "nearby", .var v.literature], .apply "comprehension of text(add(unpack(field \"nearby\"(_)), unpack(_)), field \"url\"(#0))" [.var v.best, .var v.literature]])) [v.related] [],
   -- line 111: return
   .leave ⟨111, 5⟩ ⟨[v.best, v.related], []⟩ .return]
 
@@ -416,7 +416,7 @@ def body : Stmt := .block [
   .step ⟨9, 5⟩ ⟨[], []⟩ .anything [v.results]
     [.test .isList .answer],
   -- line 21: set_variable
-  .step ⟨21, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"papers\"(#0), field \"title\"(#1), #1))" [.var v.results]], .apply "comprehension(fl… 166 db9948a9" [.var v.results]])) [v.found] [],
+  .step ⟨21, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension of text(field \"papers\"(#0), field \"title\"(#1), #1))" [.var v.results]], .apply "comprehension(fl… 174 58820bb9" [.var v.results]])) [v.found] [],
   -- line 26: set_variable
   .step ⟨26, 5⟩ ⟨[v.found], []⟩ (.compute (.apply "comprehension(un… 331 0a2cf4d7" [.var v.found])) [v.papers] [],
   -- line 32: return
@@ -455,7 +455,7 @@ def body : Stmt := .block [
   .step ⟨9, 5⟩ ⟨[v.wish], []⟩ (.call "1" [6]) [v.searched]
     [.test .isList .answer],
   -- line 15: set_variable
-  .step ⟨15, 5⟩ ⟨[v.related, v.wish, v.searched], []⟩ (.compute (.apply "unique" [.apply "add" [.apply "comprehension(unpack(_), isQuoteFrom(field \"title\"(#0), _), #0)" [.var v.related, .var v.wish], .var v.searched], .apply "comprehension(ad… 111 71e09697" [.var v.related, .var v.wish, .var v.searched]])) [v.candidates] [],
+  .step ⟨15, 5⟩ ⟨[v.related, v.wish, v.searched], []⟩ (.compute (.apply "unique" [.apply "add" [.apply "comprehension(unpack(_), isQuoteFrom(field \"title\"(#0), _), #0)" [.var v.related, .var v.wish], .var v.searched], .apply "comprehension of… 119 508954af" [.var v.related, .var v.wish, .var v.searched]])) [v.candidates] [],
   -- line 20: if
   .branch ⟨20, 5⟩ ⟨[v.candidates], []⟩ (.not (.var v.candidates))
     (.block [
@@ -467,9 +467,9 @@ def body : Stmt := .block [
   .step ⟨25, 5⟩ ⟨[v.latex, v.candidates, v.wish], []⟩ (.model "4" dialogue1) [v.choice]
     [.test .isMap .answer,
      .test .isText (.field .answer "reason"),
-     .or (.not (.field .answer "url")) (.binary .isIn (.field .answer "url") (.apply "comprehension(_, field \"url\"(#0))" [.var v.candidates]))],
+     .or (.not (.unary .length (.field .answer "url"))) (.binary (.asText .isIn) (.field .answer "url") (.apply "comprehension of text(_, field \"url\"(#0))" [.var v.candidates]))],
   -- line 50: for_each
-  .step ⟨50, 5⟩ ⟨[v.candidates, v.choice], []⟩ (.compute (.unary .items (.apply "comprehension(_, equals(field \"url\"(#0), field \"url\"(_)), #0)" [.var v.candidates, .var v.choice]))) [v.rest] [],
+  .step ⟨50, 5⟩ ⟨[v.candidates, v.choice], []⟩ (.compute (.unary .items (.apply "comprehension(_, equals of text(field \"url\"(#0), field \"url\"(_)), #0)" [.var v.candidates, .var v.choice]))) [v.rest] [],
   Each.inTurn
     { site := ⟨50, 5⟩, id := "5", limit := [(1, [s.not_known])], isExact := false,
       item := v.chosen, rest := v.rest, facts := [.test .isMap .answer, .test .isText (.field .answer "title"), .test .isList (.field .answer "authors"), .test .isText (.field .answer "venue"), .test .isText (.field .answer "abstract"), .test .isText (.field .answer "url")] }
@@ -493,7 +493,7 @@ def body : Stmt := .block [
       -- line 62: set_variable
       .step ⟨62, 11⟩ ⟨[v.chosen], []⟩ (.compute (.apply "replaceAll" [.apply "toLowerCase" [.field (.var v.chosen) "url"], .text "^https?://(doi\\.org/)?|[^\\w./:()-]", .text ""])) [v.key] [],
       -- line 65: set_variable
-      .step ⟨65, 11⟩ ⟨[v.key, v.chosen, v.record], []⟩ (.compute (.apply "map" [.text "key", .apply "show" [.var v.key], .text "title", .field (.var v.chosen) "title", .text "bibtex", .apply "replaceAll" [.field (.var v.record) "bibtex", .text "^\\s*@(\\w+)\\{[^,]*", .apply "add" [.text "@$1{", .apply "show" [.var v.key]]]])) [v.entry] [],
+      .step ⟨65, 11⟩ ⟨[v.key, v.chosen, v.record], []⟩ (.compute (.apply "map" [.text "key", .apply "show" [.var v.key], .text "title", .field (.var v.chosen) "title", .text "bibtex", .apply "replaceAll" [.field (.var v.record) "bibtex", .text "^\\s*@(\\w+)\\{[^,]*", .apply "add of text" [.text "@$1{", .apply "show" [.var v.key]]]])) [v.entry] [],
       .step ⟨53, 16⟩ ⟨[v.entry], []⟩ (.compute (.var v.entry)) [] []]),
   .step ⟨50, 5⟩ ⟨[], []⟩ .anything [v.found]
     [.test .isList .answer],
@@ -551,11 +551,11 @@ def body : Stmt := .block [
       item := v.answer, rest := v.rest_2, facts := [.test .isMap .answer, .test .isText (.field .answer "wish"), .test .isList (.field .answer "found")] }
     (.block [
       -- line 26: set_variable
-      .step ⟨26, 11⟩ ⟨[v.latex, v.answer], []⟩ (.compute (.apply "replace" [.var v.latex, .apply "add" [.apply "add" [.text "\\needcite{", .field (.var v.answer) "wish"], .text "}"], .apply "conditional" [.field (.var v.answer) "found", .apply "add" [.apply "add" [.text "\\citep{", .field (.apply "item" [.field (.var v.answer) "found", .number 0 0]) "key"], .text "}"], .text "{[citation needed]}"]])) [v.latex] []]),
+      .step ⟨26, 11⟩ ⟨[v.latex, v.answer], []⟩ (.compute (.apply "replace" [.var v.latex, .apply "add of text" [.apply "add of text" [.text "\\needcite{", .field (.var v.answer) "wish"], .text "}"], .apply "conditional of text" [.field (.var v.answer) "found", .apply "add of text" [.apply "add of text" [.text "\\citep{", .field (.apply "item" [.field (.var v.answer) "found", .number 0 0]) "key"], .text "}"], .text "{[citation needed]}"]])) [v.latex] []]),
   -- line 32: set_variable
   .step ⟨32, 5⟩ ⟨[v.answers], []⟩ (.compute (.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"found\"(#0), #1))" [.var v.answers]])) [v.references] [],
   -- line 33: set_variable
-  .step ⟨33, 5⟩ ⟨[v.answers], []⟩ (.compute (.apply "comprehension(unpack(_), not(field \"found\"(#0)), field \"wish\"(#0))" [.var v.answers])) [v.unsupported] [],
+  .step ⟨33, 5⟩ ⟨[v.answers], []⟩ (.compute (.apply "comprehension of text(unpack(_), not(field \"found\"(#0)), field \"wish\"(#0))" [.var v.answers])) [v.unsupported] [],
   -- line 34: return
   .leave ⟨34, 5⟩ ⟨[v.section, v.latex, v.references, v.unsupported], []⟩ .return]
 
@@ -590,7 +590,7 @@ def body : Stmt := .block [
   -- line 6: requires references
   .ensures ⟨6, 11⟩ ⟨[v.references], []⟩ (.var v.references),
   -- line 10: set_variable
-  .step ⟨10, 5⟩ ⟨[v.references], []⟩ (.compute (.apply "join" [.text "\n\n", .apply "comprehension(unpack(_), field \"bibtex\"(#0))" [.var v.references]])) [v.bibliography] [],
+  .step ⟨10, 5⟩ ⟨[v.references], []⟩ (.compute (.apply "join" [.text "\n\n", .apply "comprehension of text(unpack(_), field \"bibtex\"(#0))" [.var v.references]])) [v.bibliography] [],
   -- line 11: tool
   .step ⟨11, 5⟩ ⟨[v.bibliography], []⟩ (.tool "2" "fs_write") []
     [.test .isMap .answer,
@@ -643,10 +643,10 @@ def body : Stmt := .block [
                 [.test .isMap .answer,
                  .test .isText (.field .answer "path"),
                  .test .isText (.field .answer "latex"),
-                 .binary .isIn (.field .answer "path") (.apply "comprehension(_, field \"path\"(#0))" [.var v.sections]),
-                 .apply "every" [.apply "comprehension(_,… 128 8f752a91" [.var v.sections, .answer, .answer, .var v.citing, .var v.citing]]],
+                 .binary (.asText .isIn) (.field .answer "path") (.apply "comprehension of text(_, field \"path\"(#0))" [.var v.sections]),
+                 .apply "every" [.apply "comprehension(_,… 136 259a89e9" [.var v.sections, .answer, .answer, .var v.citing, .var v.citing]]],
               -- line 65: set_variable
-              .step ⟨65, 17⟩ ⟨[v.sections, v.mended], []⟩ (.compute (.apply "comprehension(un… 110 3818335e" [.var v.sections, .var v.mended, .var v.mended])) [v.sections] [],
+              .step ⟨65, 17⟩ ⟨[v.sections, v.mended], []⟩ (.compute (.apply "comprehension(un… 126 4894b272" [.var v.sections, .var v.mended, .var v.mended])) [v.sections] [],
               -- line 68: continue
               .exit .continue]),
           -- line 69: break
@@ -693,10 +693,10 @@ def body : Stmt := .block [
                 [.test .isMap .answer,
                  .test .isText (.field .answer "path"),
                  .test .isText (.field .answer "latex"),
-                 .binary .isIn (.field .answer "path") (.apply "comprehension(_, field \"path\"(#0))" [.var v.sections]),
-                 .apply "every" [.apply "comprehension(_,… 128 8f752a91" [.var v.sections, .answer, .answer, .var v.citing, .var v.citing]]],
+                 .binary (.asText .isIn) (.field .answer "path") (.apply "comprehension of text(_, field \"path\"(#0))" [.var v.sections]),
+                 .apply "every" [.apply "comprehension(_,… 136 259a89e9" [.var v.sections, .answer, .answer, .var v.citing, .var v.citing]]],
               -- line 65: set_variable
-              .step ⟨65, 17⟩ ⟨[v.sections, v.mended], []⟩ (.compute (.apply "comprehension(un… 110 3818335e" [.var v.sections, .var v.mended, .var v.mended])) [v.sections] [],
+              .step ⟨65, 17⟩ ⟨[v.sections, v.mended], []⟩ (.compute (.apply "comprehension(un… 126 4894b272" [.var v.sections, .var v.mended, .var v.mended])) [v.sections] [],
               -- line 68: continue
               .exit .continue]),
           -- line 69: break
@@ -743,10 +743,10 @@ def body : Stmt := .block [
                 [.test .isMap .answer,
                  .test .isText (.field .answer "path"),
                  .test .isText (.field .answer "latex"),
-                 .binary .isIn (.field .answer "path") (.apply "comprehension(_, field \"path\"(#0))" [.var v.sections]),
-                 .apply "every" [.apply "comprehension(_,… 128 8f752a91" [.var v.sections, .answer, .answer, .var v.citing, .var v.citing]]],
+                 .binary (.asText .isIn) (.field .answer "path") (.apply "comprehension of text(_, field \"path\"(#0))" [.var v.sections]),
+                 .apply "every" [.apply "comprehension(_,… 136 259a89e9" [.var v.sections, .answer, .answer, .var v.citing, .var v.citing]]],
               -- line 65: set_variable
-              .step ⟨65, 17⟩ ⟨[v.sections, v.mended], []⟩ (.compute (.apply "comprehension(un… 110 3818335e" [.var v.sections, .var v.mended, .var v.mended])) [v.sections] [],
+              .step ⟨65, 17⟩ ⟨[v.sections, v.mended], []⟩ (.compute (.apply "comprehension(un… 126 4894b272" [.var v.sections, .var v.mended, .var v.mended])) [v.sections] [],
               -- line 68: continue
               .exit .continue]),
           -- line 69: break
@@ -795,10 +795,10 @@ def body : Stmt := .block [
                 [.test .isMap .answer,
                  .test .isText (.field .answer "path"),
                  .test .isText (.field .answer "latex"),
-                 .binary .isIn (.field .answer "path") (.apply "comprehension(_, field \"path\"(#0))" [.var v.sections]),
-                 .apply "every" [.apply "comprehension(_,… 128 8f752a91" [.var v.sections, .answer, .answer, .var v.citing, .var v.citing]]],
+                 .binary (.asText .isIn) (.field .answer "path") (.apply "comprehension of text(_, field \"path\"(#0))" [.var v.sections]),
+                 .apply "every" [.apply "comprehension(_,… 136 259a89e9" [.var v.sections, .answer, .answer, .var v.citing, .var v.citing]]],
               -- line 65: set_variable
-              .step ⟨65, 17⟩ ⟨[v.sections, v.mended], []⟩ (.compute (.apply "comprehension(un… 110 3818335e" [.var v.sections, .var v.mended, .var v.mended])) [v.sections] [],
+              .step ⟨65, 17⟩ ⟨[v.sections, v.mended], []⟩ (.compute (.apply "comprehension(un… 126 4894b272" [.var v.sections, .var v.mended, .var v.mended])) [v.sections] [],
               -- line 68: continue
               .exit .continue]),
           -- line 69: break
@@ -853,7 +853,7 @@ def body : Stmt := .block [
     [.test .isNonEmptyString .answer,
      .test .isValidFilePath .answer],
   -- line 14: set_variable
-  .step ⟨14, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "conditional" [.test .isNonEmptyString (.var v.results), .apply "show" [.apply "text" [.apply "\"These are the o… 108 7f1bb8e4" [], .var v.results]], .apply "\"No experiment h… 113 387b2c1d" []])) [v.evidence] [],
+  .step ⟨14, 5⟩ ⟨[v.results], []⟩ (.compute (.apply "conditional of text" [.test .isNonEmptyString (.var v.results), .apply "show" [.apply "text" [.apply "\"These are the o… 108 7f1bb8e4" [], .var v.results]], .apply "\"No experiment h… 113 387b2c1d" []])) [v.evidence] [],
   -- line 20: set_variable
   .step ⟨20, 5⟩ ⟨[], []⟩ (.compute (.text "")) [v.written] [],
   -- line 21: set_variable
@@ -904,7 +904,7 @@ def body : Stmt := .block [
       -- line 112: set_variable
       .step ⟨112, 11⟩ ⟨[v.part, v.latex], []⟩ (.compute (.list [.apply "map" [.text "path", .apply "text" [.text "outputs/paper/", .field (.var v.part) "file", .text ".tex"], .text "latex", .var v.latex]])) [v.waiting] []]),
   -- line 115: set_variable
-  .step ⟨115, 5⟩ ⟨[v.cited], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"references\"(#0), #1))" [.var v.cited]], .apply "comprehension(fl… 108 489051e6" [.var v.cited]])) [v.references] [],
+  .step ⟨115, 5⟩ ⟨[v.cited], []⟩ (.compute (.apply "unique" [.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"references\"(#0), #1))" [.var v.cited]], .apply "comprehension of… 116 7a5ac97e" [.var v.cited]])) [v.references] [],
   -- line 118: if
   .branch ⟨118, 5⟩ ⟨[v.references], []⟩ (.not (.var v.references))
     (.block [
@@ -919,9 +919,9 @@ def body : Stmt := .block [
   .step ⟨128, 5⟩ ⟨[v.sections, v.references], []⟩ (.call "9" [9]) [v.pdf]
     [.test .isText .answer],
   -- line 132: set_variable
-  .step ⟨132, 5⟩ ⟨[v.references], []⟩ (.compute (.apply "comprehension(unpack(_), field \"title\"(#0))" [.var v.references])) [v.titles] [],
+  .step ⟨132, 5⟩ ⟨[v.references], []⟩ (.compute (.apply "comprehension of text(unpack(_), field \"title\"(#0))" [.var v.references])) [v.titles] [],
   -- line 133: set_variable
-  .step ⟨133, 5⟩ ⟨[v.cited], []⟩ (.compute (.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"unsupported\"(#0), #1))" [.var v.cited]])) [v.unsupported] [],
+  .step ⟨133, 5⟩ ⟨[v.cited], []⟩ (.compute (.apply "flatten" [.apply "comprehension(unpack(_), comprehension of text(field \"unsupported\"(#0), #1))" [.var v.cited]])) [v.unsupported] [],
   -- line 135: return
   .leave ⟨135, 5⟩ ⟨[v.idea, v.pdf, v.titles, v.unsupported], []⟩ .return]
 

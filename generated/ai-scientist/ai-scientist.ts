@@ -14,7 +14,7 @@ export interface AiScientistInput {
 export const aiScientist = defineWorkflow(
   {
     name: "ai_scientist",
-    version: "d4749d0d",
+    version: "7608e2a7",
     goal: "Develop a research idea, and write it up as a paper whose references are real",
     inputs: {
       topic: z.string(),

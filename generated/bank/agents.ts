@@ -98,6 +98,35 @@ const signIn: Agent = {
         return flow.end("error", "the customer could not sign in");
       },
     },
+    layout: {
+      steps: [
+        "if 728451b6",
+        "return",
+        "else",
+        "end",
+        "label ask",
+        "if 50d58442",
+        "bot Please give your customer number, and th",
+        "user",
+        "next ask",
+        "else",
+        "end",
+        "call function check_code",
+        "if 69f6c34c",
+        "set",
+        "return",
+        "else",
+        "end",
+        "set",
+        "bot That number and code do not go together.",
+        "next ask",
+        "bot I cannot sign you in here.",
+        "call agent colleague",
+        "return",
+      ],
+      stops: { step_3_1_3: 7, step_10_done: 21 },
+      counters: { step_8: 19 },
+    },
   },
 };
 
@@ -134,6 +163,10 @@ const balance: Agent = {
         flow.say(`Your balance is ${flow.text("read_account.balance")}.`);
         return flow.end();
       },
+    },
+    layout: {
+      steps: ["call agent sign_in", "call function read_account", "bot Your balance is "],
+      stops: { step_1_done: 0 },
     },
   },
 };
@@ -207,6 +240,43 @@ const transfer: Agent = {
         return flow.next("cancel");
       },
     },
+    layout: {
+      steps: [
+        "call agent sign_in",
+        "label ask",
+        "if 69c9b5a8",
+        "bot Whom would you like to pay, and how much",
+        "user",
+        "next ask",
+        "else",
+        "end",
+        "call function check_transfer",
+        "if ac4e2d1f",
+        "next cancel",
+        "else",
+        "end",
+        "set",
+        "bot Shall I send ",
+        "user",
+        "if 759d32e0",
+        "next ask",
+        "if 248d64f2",
+        "call function send_transfer",
+        "if 9625a8d7",
+        "bot I cannot tell whether that went through.",
+        "else",
+        "end",
+        "set",
+        "return",
+        "else",
+        "end",
+        "next cancel",
+        "begin cancel",
+        "set",
+        "bot No money has moved.",
+      ],
+      stops: { step_1_done: 0, step_3_1_3: 4, step_9: 15 },
+    },
   },
 };
 
@@ -244,6 +314,20 @@ const lostCard: Agent = {
         return flow.end();
       },
     },
+    layout: {
+      steps: [
+        "call agent sign_in",
+        "call function block_card",
+        "bot Your card ending in ",
+        "user",
+        "if 7bf0de98",
+        "call agent colleague",
+        "else",
+        "bot Good. There is nothing more that you nee",
+        "end",
+      ],
+      stops: { step_1_done: 0, step_5: 3, step_5_1_1_done: 5 },
+    },
   },
 };
 
@@ -251,7 +335,7 @@ const spending: Agent = {
   kind: "llm",
   name: "spending",
   description: "Answers questions on the customer's own recent payments.",
-  prompt: (scope) => `Answer the customer's question from their recent payments alone: ${scope.text("read_account.payments")}
+  prompt: (scope) => `Answer the customer's question from their recent payments alone: ${scope.show("read_account.payments")}
 Your task is complete with each answer. If they dispute a payment, hand over to colleague.
 `,
   script: {
@@ -267,6 +351,7 @@ Your task is complete with each answer. If they dispute a payment, hand over to 
         return flow.end();
       },
     },
+    layout: { steps: ["call agent sign_in", "call function read_account"], stops: { step_1_done: 0 } },
   },
 };
 

@@ -10,7 +10,7 @@ export interface AimeInput {
 export const aime = defineWorkflow(
   {
     name: "aime",
-    version: "4518ef41",
+    version: "eefdc25a",
     goal: "Solve a competition mathematics problem, whose answer is a whole number from 0 to 999",
     inputs: { problem: z.string() },
     config: { enabledTools: [] },

@@ -32,7 +32,7 @@ def body : Stmt := .block [
   -- line 7: step recall
   .step ⟨7, 5⟩ ⟨[v.question, v.conversation], []⟩ (.model "1" dialogue1) [] [],
   -- line 14: if
-  .branch ⟨14, 5⟩ ⟨[v.options], []⟩ (.not (.var v.options))
+  .branch ⟨14, 5⟩ ⟨[v.options], []⟩ (.not (.unary .length (.var v.options)))
     (.block [
       -- line 17: step compute
       .step ⟨17, 11⟩ ⟨[v.conversation], []⟩ (.model "2.then.1" dialogue2) [v.computed]
@@ -48,7 +48,7 @@ def body : Stmt := .block [
     [.test .isList .answer,
      .apply "some" [.apply "comprehension(_, field \"is_right\"(#0))" [.answer]]],
   -- line 34: set_variable
-  .step ⟨34, 5⟩ ⟨[v.verdicts], []⟩ (.compute (.apply "comprehension(unpack(_), field \"is_right\"(#0), field \"letter\"(#0))" [.var v.verdicts])) [v.letters] [],
+  .step ⟨34, 5⟩ ⟨[v.verdicts], []⟩ (.compute (.apply "comprehension of text(unpack(_), field \"is_right\"(#0), field \"letter\"(#0))" [.var v.verdicts])) [v.letters] [],
   -- line 37: return
   .leave ⟨37, 5⟩ ⟨[v.letters], []⟩ .return]
 

@@ -36,7 +36,7 @@ def body : Stmt := .block [
   -- line 21: set_variable
   .step ⟨21, 5⟩ ⟨[v.paper], []⟩ (.compute (.apply "join" [.text " ", .apply "splitWords" [.apply "show" [.var v.paper]]])) [v.text] [],
   -- line 22: set_variable
-  .step ⟨22, 5⟩ ⟨[v.evidence, v.text], []⟩ (.compute (.apply "comprehension(un… 107 e12675d3" [.var v.evidence, .var v.text])) [v.invented] [],
+  .step ⟨22, 5⟩ ⟨[v.evidence, v.text], []⟩ (.compute (.apply "comprehension of… 131 cacca427" [.var v.evidence, .var v.text])) [v.invented] [],
   -- line 25: step decide
   -- line 34: ensures len(decision.letters) == 1 or (len(decision.letters) > 1 and right_options != 'one')
   .step ⟨25, 5⟩ ⟨[v.invented, v.right_options, v.conversation], []⟩ (.model "4" dialogue1) [v.decision]

@@ -11,7 +11,7 @@ export interface ScibenchInput {
 export const scibench = defineWorkflow(
   {
     name: "scibench",
-    version: "449c17c1",
+    version: "ed0e2eda",
     goal: "Solve a college science problem. The answer is one number, in the unit that is given",
     inputs: { problem: z.string(), unit: z.string() },
     config: { enabledTools: [] },

@@ -121,7 +121,7 @@ def body : Stmt := .block [
   -- line 6: requires sources
   .ensures ⟨6, 11⟩ ⟨[v.sources], []⟩ (.var v.sources),
   -- line 10: set_variable
-  .step ⟨10, 5⟩ ⟨[v.sources], []⟩ (.compute (.apply "comprehension(unpack(_), field \"id\"(#0))" [.var v.sources])) [v.ids] [],
+  .step ⟨10, 5⟩ ⟨[v.sources], []⟩ (.compute (.apply "comprehension of text(unpack(_), field \"id\"(#0))" [.var v.sources])) [v.ids] [],
   -- line 11: set_variable
   .step ⟨11, 5⟩ ⟨[v.sources], []⟩ (.compute (.apply "toJson" [.var v.sources, .number 1 0, .bool false, .bool false])) [v.notes] [],
   -- line 13: task write
@@ -131,19 +131,19 @@ def body : Stmt := .block [
   .step ⟨13, 5⟩ ⟨[v.notes, v.brief, v.ids], []⟩ (.model "3" dialogue1) [v.report]
     [.test .isText .answer,
      .apply "findAll" [.answer, .text "\\[\\^([^\\]]*)\\]"],
-     .apply "every" [.apply "comprehension(findAll(_, \"\\\\[\\\\^([^\\\\]]*)\\\\]\"), isIn(#0, unpack(_)))" [.answer, .var v.ids]],
+     .apply "every" [.apply "comprehension(findAll(_, \"\\\\[\\\\^([^\\\\]]*)\\\\]\"), isIn of text(#0, unpack(_)))" [.answer, .var v.ids]],
      .not (.apply "matches" [.apply "toLowerCase" [.answer], .text "://|www\\.|\\]\\(|(href|src)\\s*=|(^|\\n)[ \\t>*+\\d.-]*\\[[^\\]]*\\]:"])],
   -- line 47: set_variable
-  .step ⟨47, 5⟩ ⟨[v.sources, v.report], []⟩ (.compute (.apply "comprehension(unpack(_), isIn(add(add(\"[^\", unpack(field \"id\"(#0))), \"]\"), show(_)), #0)" [.var v.sources, .var v.report])) [v.cited] [],
+  .step ⟨47, 5⟩ ⟨[v.sources, v.report], []⟩ (.compute (.apply "comprehension(un… 120 e30ca1c2" [.var v.sources, .var v.report])) [v.cited] [],
   -- line 52: set_variable
-  .step ⟨52, 5⟩ ⟨[v.cited], []⟩ (.compute (.apply "join" [.text "\n", .apply "comprehension(un… 214 58cf487b" [.var v.cited]])) [v.footnotes] [],
+  .step ⟨52, 5⟩ ⟨[v.cited], []⟩ (.compute (.apply "join" [.text "\n", .apply "comprehension of… 278 32b8a55b" [.var v.cited]])) [v.footnotes] [],
   -- line 57: tool
   .step ⟨57, 5⟩ ⟨[v.report, v.footnotes], []⟩ (.tool "6" "fs_write") [v.saved]
     [.test .isMap .answer,
      .test .isText (.field .answer "path"),
      .test .isNumber (.field .answer "size")],
   -- line 61: set_variable
-  .step ⟨61, 5⟩ ⟨[v.cited], []⟩ (.compute (.apply "comprehension(unpack(_), field \"url\"(#0))" [.var v.cited])) [v.urls] [],
+  .step ⟨61, 5⟩ ⟨[v.cited], []⟩ (.compute (.apply "comprehension of text(unpack(_), field \"url\"(#0))" [.var v.cited])) [v.urls] [],
   -- line 62: return
   .leave ⟨62, 5⟩ ⟨[v.saved, v.urls], []⟩ .return]
 
@@ -231,7 +231,7 @@ def body : Stmt := .block [
       item := v.level, rest := v.rest, facts := [.test .isNumber .answer] }
     (.block [
       -- line 51: set_variable
-      .step ⟨51, 11⟩ ⟨[v.sources], []⟩ (.compute (.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"findings\"(#0), field \"claim\"(#1)))" [.var v.sources]])) [v.known] [],
+      .step ⟨51, 11⟩ ⟨[v.sources], []⟩ (.compute (.apply "flatten" [.apply "comprehension(unpack(_), comprehension of text(field \"findings\"(#0), field \"claim\"(#1)))" [.var v.sources]])) [v.known] [],
       -- line 54: task plan
       -- line 77: ensures queries and all(isNonEmptyString(each.query) for each in queries)
       .step ⟨54, 11⟩ ⟨[v.breadth, v.brief, v.searched, v.known, v.leads, v.system_prompt], []⟩ (.model "2" dialogue1) [v.queries]
@@ -253,12 +253,12 @@ def body : Stmt := .block [
               .step ⟨88, 17⟩ ⟨[v.search, v.pages_per_query], []⟩ (.tool "1" "firecrawl_search") [v.hits]
                 [.test .isList .answer]]),
           -- line 94: set_variable
-          .step ⟨94, 17⟩ ⟨[v.hits, v.opened, v.search], []⟩ (.compute (.apply "comprehension(un… 202 7a1fc1bc" [.var v.hits, .var v.opened, .var v.search])) [v.readable] [],
+          .step ⟨94, 17⟩ ⟨[v.hits, v.opened, v.search], []⟩ (.compute (.apply "comprehension(un… 218 0465f680" [.var v.hits, .var v.opened, .var v.search])) [v.readable] [],
           .step ⟨86, 22⟩ ⟨[v.readable], []⟩ (.compute (.var v.readable)) [] []]),
       .step ⟨81, 11⟩ ⟨[], []⟩ .anything [v.results]
         [.test .isList .answer],
       -- line 100: for_each
-      .step ⟨100, 11⟩ ⟨[v.results, v.breadth, v.pages_per_query], []⟩ (.compute (.unary .items (.binary .limited (.unary .items (.apply "unique" [.apply "flatten" [.var v.results], .apply "comprehension(flatten(_), field \"url\"(#0))" [.var v.results]])) (.apply "multiply" [.var v.breadth, .var v.pages_per_query])))) [v.rest_3] [],
+      .step ⟨100, 11⟩ ⟨[v.results, v.breadth, v.pages_per_query], []⟩ (.compute (.unary .items (.binary .limited (.unary .items (.apply "unique" [.apply "flatten" [.var v.results], .apply "comprehension of text(flatten(_), field \"url\"(#0))" [.var v.results]])) (.apply "multiply" [.var v.breadth, .var v.pages_per_query])))) [v.rest_3] [],
       Each.together
         { site := ⟨100, 11⟩, id := "4", limit := [(1, [s.breadth, s.pages_per_query])], isExact := false,
           item := v.hit, rest := v.rest_3, facts := [.test .isMap .answer, .test .isText (.field .answer "url"), .test .isText (.field .answer "file"), .test .isText (.field .answer "goal")] }
@@ -276,11 +276,11 @@ def body : Stmt := .block [
       .step ⟨100, 11⟩ ⟨[], []⟩ .anything [v.pages]
         [.test .isList .answer],
       -- line 112: set_variable
-      .step ⟨112, 11⟩ ⟨[v.searched, v.queries, v.breadth], []⟩ (.compute (.apply "add" [.var v.searched, .apply "comprehension(slice(unpack(_), 0, unpack(_)), field \"query\"(#0))" [.var v.queries, .var v.breadth]])) [v.searched] [],
+      .step ⟨112, 11⟩ ⟨[v.searched, v.queries, v.breadth], []⟩ (.compute (.apply "add" [.var v.searched, .apply "comprehension of text(slice(unpack(_), 0, unpack(_)), field \"query\"(#0))" [.var v.queries, .var v.breadth]])) [v.searched] [],
       -- line 114: set_variable
-      .step ⟨114, 11⟩ ⟨[v.opened, v.pages], []⟩ (.compute (.apply "add" [.var v.opened, .apply "comprehension(unpack(_), field \"url\"(#0))" [.var v.pages]])) [v.opened] [],
+      .step ⟨114, 11⟩ ⟨[v.opened, v.pages], []⟩ (.compute (.apply "add" [.var v.opened, .apply "comprehension of text(unpack(_), field \"url\"(#0))" [.var v.pages]])) [v.opened] [],
       -- line 115: set_variable
-      .step ⟨115, 11⟩ ⟨[v.pages], []⟩ (.compute (.apply "flatten" [.apply "comprehension(unpack(_), comprehension(field \"leads\"(#0), #1))" [.var v.pages]])) [v.leads] [],
+      .step ⟨115, 11⟩ ⟨[v.pages], []⟩ (.compute (.apply "flatten" [.apply "comprehension(unpack(_), comprehension of text(field \"leads\"(#0), #1))" [.var v.pages]])) [v.leads] [],
       -- line 116: for_each
       .step ⟨116, 11⟩ ⟨[v.pages], []⟩ (.compute (.unary .items (.apply "comprehension(_, field \"findings\"(#0), #0)" [.var v.pages]))) [v.rest_4] [],
       Each.inTurn
@@ -288,7 +288,7 @@ def body : Stmt := .block [
           item := v.page, rest := v.rest_4, facts := [.test .isMap .answer, .test .isText (.field .answer "url"), .test .isText (.field .answer "title"), .test .isList (.field .answer "findings"), .test .isList (.field .answer "leads")] }
         (.block [
           -- line 120: set_variable
-          .step ⟨120, 17⟩ ⟨[v.sources, v.page], []⟩ (.compute (.apply "add" [.var v.sources, .list [.apply "map" [.text "id", .apply "add" [.text "s", .apply "show" [.apply "add" [.unary .length (.var v.sources), .number 1 0]]], .text "url", .field (.var v.page) "url", .text "title", .field (.var v.page) "title", .text "findings", .field (.var v.page) "findings"]]])) [v.sources] []])]),
+          .step ⟨120, 17⟩ ⟨[v.sources, v.page], []⟩ (.compute (.apply "add" [.var v.sources, .list [.apply "map" [.text "id", .apply "add of text" [.text "s", .apply "show" [.apply "add" [.unary .length (.var v.sources), .number 1 0]]], .text "url", .field (.var v.page) "url", .text "title", .field (.var v.page) "title", .text "findings", .field (.var v.page) "findings"]]])) [v.sources] []])]),
   -- line 126: if
   .branch ⟨126, 5⟩ ⟨[v.sources], []⟩ (.not (.var v.sources))
     (.block [

@@ -3,7 +3,7 @@ import {
   concat,
   defineWorkflow,
   ensures,
-  equals,
+  equalsText,
   isIn,
   isQuoteFrom,
   isTruthy,
@@ -62,7 +62,7 @@ In the \`note\`, say in a sentence or two what is shared and what differs, as fa
         output: z.array(comparisonSchema),
         ensures: (comparisons) => {
           ensures(
-            comparisons.every((each) => isIn(each.url, papers.map((paper) => paper.url))),
+            comparisons.every((each) => isIn(each.url, papers.map((paper) => paper.url), equalsText)),
             () => "Each url must be copied exactly from the search results.",
           );
           ensures(
@@ -74,7 +74,7 @@ In the \`note\`, say in a sentence or two what is shared and what differs, as fa
     );
     let related: readonly Related[] = [];
     for (const comparison of unique(comparisons, (each) => each.url)) {
-      const work: Paper = item(papers.filter((paper) => equals(paper.url, comparison.url)), 0);
+      const work: Paper = item(papers.filter((paper) => equalsText(paper.url, comparison.url)), 0);
       const citation: string = join(
         ". ",
         [join(", ", work.authors), work.title, work.venue, literalOrText(work.year), `<${work.url}>`].filter(

@@ -2,10 +2,10 @@
 import {
   defineWorkflow,
   ensures,
-  equals,
+  equalsText,
   isIn,
+  isNonEmpty,
   isQuoteFrom,
-  isTruthy,
   isValidBibtex,
   replaceAll,
   show,
@@ -65,7 +65,8 @@ Give your reason, and then the candidate's \`url\`, or null if none will do.
         output: z.object({ reason: z.string(), url: z.optional(z.string()) }),
         ensures: (choice) => {
           ensures(
-            !isTruthy(choice.url ?? null) || isIn(choice.url ?? null, candidates.map((paper) => paper.url)),
+            !isNonEmpty(choice.url ?? null) ||
+              isIn(choice.url ?? null, candidates.map((paper) => paper.url), equalsText),
             () => "That is not the url of a candidate. Copy one exactly, or give null.",
           );
         },
@@ -73,7 +74,7 @@ Give your reason, and then the candidate's \`url\`, or null if none will do.
     );
     const found = await run.map(
       "5",
-      candidates.filter((paper) => equals(paper.url, choice.url ?? null)),
+      candidates.filter((paper) => equalsText(paper.url, choice.url ?? null)),
       async (round, chosen) => {
         let record!: { bibtex: string };
         try {

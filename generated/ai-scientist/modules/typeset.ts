@@ -4,6 +4,7 @@ import {
   defineWorkflow,
   ensures,
   equals,
+  equalsText,
   Failure,
   findAll,
   isIn,
@@ -80,11 +81,11 @@ nothing else, and keep every \\citep as it is.
             output: sectionSchema,
             ensures: (mended) => {
               ensures(
-                isIn(mended.path, sections.map((each) => each.path)),
+                isIn(mended.path, sections.map((each) => each.path), equalsText),
                 () => "That is not the path of one of the files.",
               );
               ensures(
-                sections.filter((each) => equals(each.path, mended.path)).every(
+                sections.filter((each) => equalsText(each.path, mended.path)).every(
                   (each) => equals(findAll(mended.latex, citing), findAll(each.latex, citing)),
                 ),
                 () => "A repair may not add, drop or change a citation, or read another file.",
@@ -92,7 +93,7 @@ nothing else, and keep every \\citep as it is.
             },
           },
         );
-        sections = sections.map(counting((each) => equals(each.path, mended.path) ? mended : each));
+        sections = sections.map(counting((each) => equalsText(each.path, mended.path) ? mended : each));
         continue;
       }
       break;

@@ -41,6 +41,7 @@ ${results}`
       : "No experiment has been run. This paper proposes the study: give no result, and write of experiments as planned.";
     let written = "";
     let waiting: readonly Section[] = [];
+    let cited_2: readonly CitedSection[] = [];
     let cited: readonly CitedSection[] = [];
     for (const [round, part] of run.each(
       "5",
@@ -151,6 +152,7 @@ or years in the text.
           );
         },
       );
+      cited_2 = withinLimit([...cited_2, ...finished]);
       cited = withinLimit([...cited, ...finished]);
       written = withinLimit(
         `${written}\\section{${part.heading}}
@@ -161,7 +163,7 @@ ${latex}
       waiting = [{ path: `outputs/paper/${part.file}.tex`, latex }];
     }
     const references: readonly Reference[] = unique(
-      cited.flatMap((section) => section.references),
+      cited_2.flatMap((section) => section.references),
       (entry) => entry.key,
     );
     if (references.length === 0) {
@@ -174,7 +176,7 @@ ${latex}
     ];
     const pdf = await typeset(run.at("9"), { sections, references });
     const titles: readonly string[] = references.map((entry) => entry.title);
-    const unsupported: readonly string[] = cited.flatMap((section) => section.unsupported);
+    const unsupported: readonly string[] = cited_2.flatMap((section) => section.unsupported);
     return { title: idea.title, pdf, references: titles, unsupported };
   },
 );

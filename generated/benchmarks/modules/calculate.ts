@@ -26,7 +26,12 @@ standard library only, and one minute.
     );
     let ran: { stdout: string; stderr: string; return_code: number; execution_time: number; file_path?: string; error?: string };
     try {
-      ran = await run.tool("2", "execute_python_code", { code: plan.code, timeout: 60, save_to_file: false });
+      ran = await run.tool(
+        "2",
+        "execute_python_code",
+        { code: plan.code, timeout: 60, save_to_file: false },
+        { readsFailure: true },
+      );
     } catch (thrown) {
       const error = await run.recover("2", thrown);
       return `Method: ${plan.method}
@@ -38,7 +43,7 @@ The program did not finish, so do the arithmetic yourself: ${error}`;
 Program:
 ${plan.code}
 
-It printed:
+It exited with code ${ran.return_code}, and printed:
 ${ran.stdout}${ran.stderr}`;
   },
 );

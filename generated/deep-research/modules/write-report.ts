@@ -2,6 +2,7 @@
 import {
   defineWorkflow,
   ensures,
+  equalsText,
   findAll,
   isIn,
   join,
@@ -62,7 +63,7 @@ The footnotes are added for you, so write no list of sources, no link and no web
             () => "The report cites nothing. Put a mark such as [^s1] after each statement of fact.",
           );
           ensures(
-            findAll(report, String.raw`\[\^([^\]]*)\]`).every((mark) => isIn(mark, ids)),
+            findAll(report, String.raw`\[\^([^\]]*)\]`).every((mark) => isIn(mark, ids, equalsText)),
             () => `A footnote mark names no source. Each mark holds exactly one of these ids: ${show(ids)}.`,
           );
           ensures(
@@ -75,7 +76,9 @@ The footnotes are added for you, so write no list of sources, no link and no web
         },
       },
     );
-    const cited: readonly Source[] = sources.filter((source) => isIn("[^" + source.id + "]", report));
+    const cited: readonly Source[] = sources.filter(
+      (source) => isIn("[^" + source.id + "]", report, equalsText),
+    );
     const footnotes: string = join(
       "\n",
       cited.map(
