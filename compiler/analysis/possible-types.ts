@@ -80,7 +80,10 @@ export function withinLimit(possible: Possible): Possible {
   let parts = 0;
   const fits = (members: Possible): boolean =>
     members.every((member) => {
-      if ("item" in member) return (parts += 50) < MAX_PARTS && fits(member.item);
+      if ("item" in member) {
+        const inner = (member.kind === "list" && member.positions) || [member.item];
+        return (parts += 50) < MAX_PARTS && inner.every(fits);
+      }
       if (member.kind !== "record") return true;
       return (parts += 10) < MAX_PARTS && [...member.fields.values()].every((field) => fits(field.possible));
     });

@@ -93,7 +93,7 @@ test("anchors, merge keys, yes and dates compile as what they stand for", async 
 test("a chatbot's config.yml and tools.py may have a mark and CRLF", async () => {
   const agents = "tools: [tools.py]\nmain: {type: flow agent, steps: [{call: greet, args: {who: Ann}}]}";
   const files = {
-    "config.yml": "bot_name: shop\nllm:\n  chat:\n    model: gpt-4.1\n",
+    "config.yml": "bot_name: shop\nllm:\n  chat:\n    model: gpt-5.4\n",
     "tools.py": 'def greet(who: str):\n\t"""Greets."""\n\tprint(who)\n',
   };
   const saved = Object.entries(files).map(([name, text]) => [name, `\uFEFF${text.replaceAll("\n", "\r\n")}`]);
@@ -217,6 +217,6 @@ test("text in a parameter file stays as written in a list or a field too", async
   });
   const { stdout, stderr } = await spexc(["run", "a.yaml", "--params", "p.yaml"]);
   expect(stdout, stderr).toBe(
-    "['NO', 'SE'] [{'zip': '01234', 'answer': 'no', 'rented': False, 'rooms': 3}]\n",
+    '["NO", "SE"] [{"zip": "01234", "answer": "no", "rented": false, "rooms": 3}]\n',
   );
 });

@@ -138,7 +138,7 @@ test("`spexc runs` lists runs and shows one as a tree, without loading ts-morph"
 
   const listed = await spexc("runs");
   expect(listed.stdout).toMatch(
-    /^\.spexc\/runs\/one +test +paused +[\d-]+ [\d:]+ +3 +45 +\$0\.000036 +[\d.]+ s$/m,
+    /^\.spexc\/runs\/one +test +paused +[\d-]+ [\d:]+ +3 +45 +\$0\.000090 +[\d.]+ s$/m,
   );
   expect(listed.stderr).toMatch(/^warning: \S+bad.journal.jsonl is not a spexc journal.*\n$/);
   const shown = (await spexc("runs", "show")).stdout
@@ -146,16 +146,16 @@ test("`spexc runs` lists runs and shows one as a tree, without loading ts-morph"
     .replace(/(went on).*/, "$1");
   expect(shown).toMatchInlineSnapshot(`
     "test: paused: the run waits for an answer
-    3 model calls, 45 tokens, $0.000036. Run folder: .spexc/runs/one
+    3 model calls, 45 tokens, $0.000090. Run folder: .spexc/runs/one
 
     STEP                      CALLS  TOKENS       COST   TIME
-    1 plan                        1      15  $0.000012
-    2                             2      30  $0.000024
-    ├ 2.1.1 child                 1      15  $0.000012
-    │ └ 2.1.1.1 inner             1      15  $0.000012
-    └ 2.2.1 child                 1      15  $0.000012
-      └ 2.2.1.1                   1      15  $0.000012  failed and went on
-        └ 2.2.1.1.try2 inner      1      15  $0.000012
+    1 plan                        1      15  $0.000030
+    2                             2      30  $0.000060
+    ├ 2.1.1 child                 1      15  $0.000030
+    │ └ 2.1.1.1 inner             1      15  $0.000030
+    └ 2.2.1 child                 1      15  $0.000030
+      └ 2.2.1.1                   1      15  $0.000030  failed and went on
+        └ 2.2.1.1.try2 inner      1      15  $0.000030
     3                             0       0      $0.00  waits for 3#1
 
     3#1  Go on?

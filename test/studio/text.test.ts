@@ -42,7 +42,7 @@ test("the form has the schema's keys, and writes each as its kind of value", asy
   ];
   const { page, button, card, field, fill, saved } = await openEditor(context, { "a.yaml": workflow(steps) });
   await button("Add model").click();
-  await fill("model", "gpt-4.1");
+  await fill("model", "gpt-5.4");
 
   await card("1").click();
   await fill("instruction", "no");
@@ -73,7 +73,7 @@ test("the form has the schema's keys, and writes each as its kind of value", asy
 
   const text = await saved("a.yaml");
   expect(text).toContain("      output:\n        score: integer # of ten\n");
-  expect(parse(text, { version: "1.1" })).toMatchObject({ config: { model: "gpt-4.1" } });
+  expect(parse(text, { version: "1.1" })).toMatchObject({ config: { model: "gpt-5.4" } });
   expect(parse(text, { version: "1.1" }).workflow).toEqual([
     {
       task: {

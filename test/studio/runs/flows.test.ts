@@ -20,7 +20,7 @@ test("starts a run, lights the graph as it goes, and shows each step", async (co
   await studio.button("Back to the overview").click();
   expect(await studio.textOf("The run")).toMatch(/Result\s+Publish it as it is\.[^]*topic\s+tides/);
   expect(await page.locator(".run-header .figures").innerText()).toMatch(
-    /Calls\s+5\s+Tokens\s+75\s+Cost\s+\$0\.0000\d+/,
+    /Calls\s+5\s+Tokens\s+75\s+Cost\s+\$0\.0002/,
   );
 
   const [draft, first, last] = await Promise.all(
