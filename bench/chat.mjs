@@ -52,8 +52,8 @@ async function importSources(folder) {
   const contents = `
     export { METHODS } from "../runtime/core/index.js";
     export { scriptedModel } from "../runtime/model/scripted.js";
-    export { StandIn } from "../compiler/testing/chat/stand-in.js";
-    export { disk } from "../compiler/system/files.js";`;
+    export { StandIn } from "../toolchain/testing/chat/stand-in.js";
+    export { disk } from "../toolchain/system/files.js";`;
   await build({ stdin: { contents, resolveDir: BENCH }, bundle: true, platform: "node", outfile });
   return (await import(pathToFileURL(outfile))).default;
 }

@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { SDK_ENV, startTemporal } from "../test/temporal/servers.mjs";
+import { SDK_ENV, startTemporal } from "../test/runtime/hosts/temporal/servers.mjs";
 import { BENCH, bytesIn, newFolder, node, printTable, rounded, said, SPEXC } from "./measure.mjs";
 import { replyTo } from "./model.mjs";
 import { FAN_OUT_WIDTH, prompts } from "./peers/job.mjs";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 /** Changes when anything that goes into the compiler or the runtime does. */
 export function fingerprint() {
-  const sources = ["build", "compiler", "runtime"].flatMap((folder) =>
+  const sources = ["build", "compiler", "toolchain", "runtime"].flatMap((folder) =>
     readdirSync(folder, { recursive: true }).map((path) => join(folder, path)),
   );
   const hash = createHash("sha256");

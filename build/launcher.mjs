@@ -1,4 +1,4 @@
-// What compiler/cli/launcher.ts loads: scripts, and their bytecode.
+// What toolchain/cli/launcher.ts loads: scripts, and their bytecode.
 
 import { execFileSync } from "node:child_process";
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import { buildWithNotices } from "./notices.mjs";
 import { BIN, COMMON } from "./settings.mjs";
 
-/** A script whose value is the function that compiler/cli/launcher.ts calls. The launcher reads it as Latin-1, which is quickest. */
+/** A script whose value is the function that toolchain/cli/launcher.ts calls. The launcher reads it as Latin-1, which is quickest. */
 export async function buildScript(outfile, options) {
   const { outputFiles } = await buildWithNotices({
     ...COMMON,

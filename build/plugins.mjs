@@ -81,7 +81,9 @@ export const launchersRequire = {
   name: "launchers-require",
   setup(build) {
     build.onResolve({ filter: /^node:module$/ }, ({ importer, path }) =>
-      importer.startsWith(join(ROOT, "compiler")) ? { path, namespace: "launcher" } : undefined,
+      ["compiler", "toolchain"].some((folder) => importer.startsWith(join(ROOT, folder)))
+        ? { path, namespace: "launcher" }
+        : undefined,
     );
     build.onLoad({ filter: /^/, namespace: "launcher" }, () => ({
       contents: "export const createRequire = () => require;",

@@ -1,14 +1,14 @@
 import { basename, sep } from "node:path";
-import { isChatbot } from "./adl/detect.js";
-import { checkChatbots, type CheckedChatbot } from "./adl/project.js";
-import { Modules } from "./agentspex/modules.js";
-import { isWorkflow } from "./agentspex/workflow.js";
-import { Analysis } from "./analysis/index.js";
-import { checkProgram } from "./check/index.js";
+import { isTestPath, isYamlPath, Sources, type FileReader } from "./1-parse/sources.js";
+import { isChatbot } from "./2-lower/adl/detect.js";
+import { checkChatbots, type CheckedChatbot } from "./2-lower/adl/project.js";
+import { Modules } from "./2-lower/agentspex/modules.js";
+import { isWorkflow } from "./2-lower/agentspex/workflow.js";
+import { filesOf, type Program } from "./3-ir/workflow.js";
+import { checkProgram } from "./4-analyze/checks/index.js";
+import { Analysis } from "./4-analyze/index.js";
 import { reportInto, tidy, type Diagnostic } from "./diagnostics/diagnostic.js";
 import { applySilences } from "./diagnostics/silence.js";
-import { filesOf, type Program } from "./ir/workflow.js";
-import { isTestPath, isYamlPath, Sources, type FileReader } from "./syntax/sources.js";
 
 export type { CheckedChatbot };
 

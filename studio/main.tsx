@@ -1,5 +1,5 @@
 import { createRoot } from "react-dom/client";
-import type { Project, Vocabulary } from "../compiler/studio/protocol.js";
+import type { Project, Vocabulary } from "../toolchain/studio/protocol.js";
 import { get } from "./api.js";
 import { followAddress } from "./shell/address.js";
 import { App } from "./shell/app.js";

@@ -1,4 +1,4 @@
 # shellcheck shell=bash
 conda_programs temporalio-cli=1.7 temporal
 conda_programs seaweedfs weed
-npm ci --prefix test/temporal/sdk --ignore-scripts --no-audit --no-fund
+npm ci --prefix test/runtime/hosts/temporal/sdk --ignore-scripts --no-audit --no-fund

@@ -23,6 +23,6 @@ jobs:
           cache: npm
       - run: npm ci
       - run: docker build -t spexc-sandbox runtime/sandbox
-      - run: npx vitest run test/sandbox-contract.test.ts -t "live engine"
+      - run: npx vitest run test/runtime/sandbox/contract.test.ts -t "live engine"
         env:
           SPEXC_TEST_DOCKER_HOST: unix:///var/run/docker.sock

@@ -1,5 +1,5 @@
 import { counted } from "../../runtime/hosts/figures.js";
-import { compareSpans, type Span } from "../syntax/source.js";
+import { compareSpans, type Span } from "../1-parse/source.js";
 import { CATALOGUE, type Code, type Severity } from "./catalogue.js";
 
 export interface Diagnostic extends Details {

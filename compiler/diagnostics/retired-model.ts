@@ -1,5 +1,5 @@
 import { retirementOf } from "../../runtime/core/index.js";
-import type { Span } from "../syntax/source.js";
+import type { Span } from "../1-parse/source.js";
 import type { Report } from "./diagnostic.js";
 
 /** It reads no clock, so a program gets the same diagnostics on any day. */

@@ -1,4 +1,4 @@
-import type { SourceFile } from "../syntax/source.js";
+import type { SourceFile } from "../1-parse/source.js";
 import type { Report } from "./diagnostic.js";
 
 /** Keys whose issuers give them a shape of their own, so that prose is never taken for one. */

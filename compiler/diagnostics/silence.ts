@@ -1,5 +1,5 @@
 import { CST, Lexer } from "yaml";
-import { lineOf, type SourceFile, type Span } from "../syntax/source.js";
+import { lineOf, type SourceFile, type Span } from "../1-parse/source.js";
 import { CATALOGUE, isCode } from "./catalogue.js";
 import { reportInto, type Diagnostic } from "./diagnostic.js";
 import { suggest } from "./suggest.js";

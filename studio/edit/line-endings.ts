@@ -1,5 +1,5 @@
 import { diffArrays } from "diff";
-import { SourceFile } from "../../compiler/syntax/source.js";
+import { SourceFile } from "../../compiler/1-parse/source.js";
 
 /** A file as the compiler reads it, and as the page edits it: no byte order mark, and `\n` at the end of each line. */
 export function plainText(saved: string): string {

@@ -1,7 +1,7 @@
 import { diffArrays } from "diff";
 import { isScalar, Scalar } from "yaml";
-import { locate } from "../../compiler/syntax/scalar-text.js";
-import { SourceFile } from "../../compiler/syntax/source.js";
+import { locate } from "../../compiler/1-parse/scalar-text.js";
+import { SourceFile } from "../../compiler/1-parse/source.js";
 import { isBlockScalar, type Change, type Document, type Path } from "./document.js";
 import { putValue } from "./maps.js";
 import { styleOf, tailOf } from "./style.js";

@@ -1,4 +1,4 @@
-import type { YamlNode } from "../../compiler/syntax/yaml.js";
+import type { YamlNode } from "../../compiler/1-parse/yaml.js";
 import { shift } from "./document.js";
 
 /** A value as YAML from the left margin, with the comments inside it. A `write` edit takes it back. */

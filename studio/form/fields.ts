@@ -1,6 +1,6 @@
 /** Reads the fields of a form off the language's JSON Schema. */
 
-import type { Project, Schema, Vocabulary } from "../../compiler/studio/protocol.js";
+import type { Project, Schema, Vocabulary } from "../../toolchain/studio/protocol.js";
 import { summary, type Item } from "../outline/outline.js";
 
 export interface Field {

@@ -1,7 +1,7 @@
 import { Plus } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { Problem } from "../../compiler/studio/protocol.js";
-import { entriesIn, entryOf, type YamlNode } from "../../compiler/syntax/yaml.js";
+import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
+import type { Problem } from "../../toolchain/studio/protocol.js";
 import type { Path } from "../edit/index.js";
 import type { Box } from "../graph/scene.js";
 import { Prose } from "../shell/prose.js";

@@ -1,6 +1,6 @@
 import { ArrowDown, ArrowUp, Copy, MousePointerClick, SquareArrowOutUpRight, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Variable } from "../../compiler/studio/protocol.js";
+import type { Variable } from "../../toolchain/studio/protocol.js";
 import type { Box } from "../graph/scene.js";
 import { kindOf } from "../outline/kinds.js";
 import { Empty } from "../shell/empty.js";

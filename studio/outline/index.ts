@@ -1,5 +1,5 @@
-import { SourceFile } from "../../compiler/syntax/source.js";
-import { entriesIn, entryOf, parseYaml } from "../../compiler/syntax/yaml.js";
+import { SourceFile } from "../../compiler/1-parse/source.js";
+import { entriesIn, entryOf, parseYaml } from "../../compiler/1-parse/yaml.js";
 import { isAgent, outlineChatbot } from "./chatbot.js";
 import { itemsUnder, type Outline } from "./outline.js";
 import { outlineWorkflow } from "./workflow.js";

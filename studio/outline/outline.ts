@@ -1,4 +1,4 @@
-import { entriesIn, entryOf, type YamlNode } from "../../compiler/syntax/yaml.js";
+import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
 import type { Path } from "../edit/index.js";
 
 /** What can stand in a lane. Only items of its role can be moved there. */

@@ -1,4 +1,4 @@
-import { entriesIn, entryOf, type YamlNode } from "../../compiler/syntax/yaml.js";
+import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
 import type { Path } from "../edit/index.js";
 import { STEP_KINDS } from "./kinds.js";
 import { itemOf, listAt, summary, type Item, type Lane, type Outline } from "./outline.js";

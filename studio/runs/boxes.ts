@@ -1,6 +1,6 @@
 import { useMemo } from "react";
-import type { Row } from "../../compiler/studio/runs/protocol.js";
 import { withoutTries } from "../../runtime/core/index.js";
+import type { Row } from "../../toolchain/studio/runs/protocol.js";
 import { boxFinder, type Box } from "../graph/scene.js";
 import { useStudio } from "../state/store.js";
 

@@ -1,7 +1,7 @@
 import { diffWordsWithSpace } from "diff";
 import { ArrowLeftRight, CircleAlert, Equal, X } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
-import type { Difference, NamedValue, RunDetail, StepDetail } from "../../compiler/studio/runs/protocol.js";
+import type { Difference, NamedValue, RunDetail, StepDetail } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
 import { Empty } from "../shell/empty.js";
 import { IconButton } from "../shell/icon-button.js";

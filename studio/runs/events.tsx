@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import type { StepEvent } from "../../compiler/studio/runs/protocol.js";
 import { counted } from "../../runtime/hosts/figures.js";
+import type { StepEvent } from "../../toolchain/studio/runs/protocol.js";
 import { Note } from "../shell/note.js";
 import { costOf, Passage, timeOf } from "./parts.js";
 

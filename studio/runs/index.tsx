@@ -1,6 +1,6 @@
 import { History, Play } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
-import type { RunSummary } from "../../compiler/studio/runs/protocol.js";
+import type { RunSummary } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
 import { Empty } from "../shell/empty.js";
 import { Comparison } from "./compare.js";

@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight, Pencil, X } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
-import type { Row, RunDetail, StepDetail } from "../../compiler/studio/runs/protocol.js";
+import type { Row, RunDetail, StepDetail } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
 import { IconButton } from "../shell/icon-button.js";
 import { Note } from "../shell/note.js";

@@ -10,8 +10,8 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { ReactNode } from "react";
-import type { NamedValue, RunSummary, Spend } from "../../compiler/studio/runs/protocol.js";
 import { cost, duration } from "../../runtime/hosts/figures.js";
+import type { NamedValue, RunSummary, Spend } from "../../toolchain/studio/runs/protocol.js";
 
 const LOOKS: Readonly<Record<string, readonly [LucideIcon, tone: string]>> = {
   running: [LoaderCircle, "running"],

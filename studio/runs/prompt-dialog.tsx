@@ -1,6 +1,6 @@
 import { useEffect, useState, type ReactNode } from "react";
-import type { RunDetail } from "../../compiler/studio/runs/protocol.js";
-import { entryOf } from "../../compiler/syntax/yaml.js";
+import { entryOf } from "../../compiler/1-parse/yaml.js";
+import type { RunDetail } from "../../toolchain/studio/runs/protocol.js";
 import type { Box } from "../graph/scene.js";
 import { FormDialog } from "../shell/form-dialog.js";
 import { Note } from "../shell/note.js";

@@ -1,6 +1,6 @@
 import { MessageCircleQuestionMark } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { Question, RunDetail } from "../../compiler/studio/runs/protocol.js";
+import type { Question, RunDetail } from "../../toolchain/studio/runs/protocol.js";
 import { useAction } from "../shell/action.js";
 import { Note } from "../shell/note.js";
 import { complain } from "../state/store.js";

@@ -1,6 +1,6 @@
 import { CircleAlert, History, Play, Square } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { RunDetail, RunSummary } from "../../compiler/studio/runs/protocol.js";
+import type { RunDetail, RunSummary } from "../../toolchain/studio/runs/protocol.js";
 import { useAction } from "../shell/action.js";
 import { Figures, figuresOf, startOf, StatusBadge, statusOf } from "./parts.js";
 import { BudgetDialog } from "./start-dialog.js";

@@ -1,6 +1,6 @@
 import { CircleAlert, Workflow } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
-import type { RunDetail, RunSummary } from "../../compiler/studio/runs/protocol.js";
+import type { RunDetail, RunSummary } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
 import { RunGraph } from "../graph/run-graph.js";
 import { Empty } from "../shell/empty.js";

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from "react";
-import type { Input, RunDetail } from "../../compiler/studio/runs/protocol.js";
+import type { Input, RunDetail } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
 import { FormDialog } from "../shell/form-dialog.js";
 import { Modal } from "../shell/modal.js";

@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { Start } from "../../compiler/studio/runs/protocol.js";
+import type { Start } from "../../toolchain/studio/runs/protocol.js";
 import { send } from "../api.js";
 import { saveAll } from "../state/disk.js";
 import { studio } from "../state/store.js";

@@ -1,6 +1,6 @@
 import { ChevronDown, ChevronRight, Hourglass } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
-import type { Row } from "../../compiler/studio/runs/protocol.js";
+import type { Row } from "../../toolchain/studio/runs/protocol.js";
 import { Empty } from "../shell/empty.js";
 import { titleOf, type BoxFinder } from "./boxes.js";
 import { LongList } from "./long-list.js";

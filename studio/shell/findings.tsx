@@ -1,6 +1,6 @@
 import { CircleCheck, Variable as VariableIcon, X } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Place, Problem, Variable } from "../../compiler/studio/protocol.js";
+import type { Place, Problem, Variable } from "../../toolchain/studio/protocol.js";
 import { itemAt } from "../outline/outline.js";
 import { reveal } from "../state/selection.js";
 import { selectedVariable, studio, update, useStudio } from "../state/store.js";

@@ -1,6 +1,6 @@
 import { CircleAlert, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Problem } from "../../compiler/studio/protocol.js";
+import type { Problem } from "../../toolchain/studio/protocol.js";
 
 export const SEVERITIES = ["error", "warning", "note"] as const;
 const ICONS = { error: CircleAlert, warning: TriangleAlert, note: Info };

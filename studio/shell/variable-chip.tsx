@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Variable } from "../../compiler/studio/protocol.js";
+import type { Variable } from "../../toolchain/studio/protocol.js";
 import { toggleVariable } from "../state/selection.js";
 import { useStudio } from "../state/store.js";
 

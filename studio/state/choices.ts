@@ -1,4 +1,4 @@
-import type { Project } from "../../compiler/studio/protocol.js";
+import type { Project } from "../../toolchain/studio/protocol.js";
 import { KINDS, type Kind } from "../outline/kinds.js";
 import type { Lane } from "../outline/outline.js";
 import { add, type Target } from "./edits.js";

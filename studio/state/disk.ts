@@ -1,7 +1,7 @@
 /** Saving, and following what others do to the files. */
 
 import { isolateHistory } from "@codemirror/commands";
-import type { Project, SavedFile } from "../../compiler/studio/protocol.js";
+import type { Project, SavedFile } from "../../toolchain/studio/protocol.js";
 import { ApiError, get, send } from "../api.js";
 import { plainText, savedAs } from "../edit/line-endings.js";
 import { changesBetween } from "../edit/merge.js";

@@ -4,7 +4,7 @@ import { isolateHistory } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
 import { MapMode } from "@codemirror/state";
 import type { ViewUpdate } from "@codemirror/view";
-import type { Drafts, Place, Problem, Report, SavedFile } from "../../compiler/studio/protocol.js";
+import type { Drafts, Place, Problem, Report, SavedFile } from "../../toolchain/studio/protocol.js";
 import { ApiError, get, send } from "../api.js";
 import { plainText } from "../edit/line-endings.js";
 import { inheritKeys, outlineOf } from "../outline/index.js";

@@ -1,7 +1,7 @@
 /** Keeps the graph, the form and the text looking at the same step. */
 
 import { EditorView } from "@codemirror/view";
-import type { Place, Variable } from "../../compiler/studio/protocol.js";
+import type { Place, Variable } from "../../toolchain/studio/protocol.js";
 import type { Box } from "../graph/scene.js";
 import { itemAt, type Item } from "../outline/outline.js";
 import { askForReport, load } from "./files.js";

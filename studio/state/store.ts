@@ -8,7 +8,7 @@ import type {
   SavedFile,
   Variable,
   Vocabulary,
-} from "../../compiler/studio/protocol.js";
+} from "../../toolchain/studio/protocol.js";
 import type { Slot } from "../graph/drawing.js";
 import { sceneOf, type Box, type Scene } from "../graph/scene.js";
 import type { Outline } from "../outline/outline.js";

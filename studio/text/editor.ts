@@ -19,7 +19,7 @@ import {
   type ViewUpdate,
 } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
-import type { Problem } from "../../compiler/studio/protocol.js";
+import type { Problem } from "../../toolchain/studio/protocol.js";
 import { QUOTED_NAME } from "../shell/prose.js";
 
 /** Replaces the marks of the selected step and variable. */

@@ -1,6 +1,6 @@
 import { FileCode } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
-import type { EmittedFile } from "../../compiler/studio/protocol.js";
+import type { EmittedFile } from "../../toolchain/studio/protocol.js";
 import { send } from "../api.js";
 import { Empty } from "../shell/empty.js";
 import { drafts } from "../state/files.js";

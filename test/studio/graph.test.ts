@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { SHORT_STEPS, STEPS } from "../../compiler/agentspex/schema.js";
+import { SHORT_STEPS, STEPS } from "../../compiler/2-lower/agentspex/schema.js";
 import { workflow } from "../support/project.js";
 import { EXAMPLES, openEditor } from "./editor.js";
 

@@ -1,8 +1,8 @@
-import { lineOf } from "../../compiler/syntax/source.js";
-import { findLean } from "../../compiler/system/lean/find.js";
-import { InstalledLean } from "../../compiler/system/lean/installed.js";
-import { checkObligations } from "../../compiler/verify/obligations.js";
-import { checkRuns } from "../../compiler/verify/run.js";
+import { lineOf } from "../../compiler/1-parse/source.js";
+import { findLean } from "../../toolchain/system/lean/find.js";
+import { InstalledLean } from "../../toolchain/system/lean/installed.js";
+import { checkObligations } from "../../toolchain/verify/obligations.js";
+import { checkRuns } from "../../toolchain/verify/run.js";
 import { needs } from "./processes.js";
 
 /** The first test to need the library builds it. */

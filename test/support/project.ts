@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { stringify } from "yaml";
 import { check, emit, formatDiagnostics, hasErrors } from "../../compiler/index.js";
-import { disk } from "../../compiler/system/files.js";
+import { disk } from "../../toolchain/system/files.js";
 import { expectCrashProof } from "./crashes.js";
 import { loadWorkflow } from "./load.js";
 import { startModelServer } from "./model-server.js";

@@ -1,5 +1,5 @@
+import type { Span } from "../../1-parse/source.js";
 import { pathFrom } from "../../support/paths.js";
-import type { Span } from "../../syntax/source.js";
 
 /** A span as reports give it: counted from 1, with an exclusive end. */
 export interface Place {

@@ -1,5 +1,5 @@
 import picocolors from "picocolors";
-import type { Span } from "../../syntax/source.js";
+import type { Span } from "../../1-parse/source.js";
 import type { Diagnostic } from "../diagnostic.js";
 import { maskSecrets } from "../secrets.js";
 import { columnsOf } from "./columns.js";

@@ -1,5 +1,5 @@
 import manifest from "../../../package.json" with { type: "json" };
-import type { Span } from "../../syntax/source.js";
+import type { Span } from "../../1-parse/source.js";
 import { CATALOGUE } from "../catalogue.js";
 import type { Diagnostic } from "../diagnostic.js";
 import { placeOf, type FormatOptions } from "./place.js";

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { check, emit } from "../../../compiler/index.js";
-import { retrace } from "../../../compiler/studio/runs/retrace.js";
-import { watchesFor } from "../../../compiler/studio/runs/watches.js";
-import { disk } from "../../../compiler/system/files.js";
 import { launch } from "../../../runtime/hosts/library/launch.js";
 import { readRun } from "../../../runtime/journal/index.js";
+import { retrace } from "../../../toolchain/studio/runs/retrace.js";
+import { watchesFor } from "../../../toolchain/studio/runs/watches.js";
+import { disk } from "../../../toolchain/system/files.js";
 import { casesIn } from "../../support/cases.js";
 import { loadWorkflow } from "../../support/load.js";
 import { byRules } from "../../support/model-server.js";

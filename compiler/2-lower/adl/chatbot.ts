@@ -1,0 +1,73 @@
+import { basename, dirname } from "node:path";
+import { reportCutText, type TextKeys } from "../../1-parse/cut-text.js";
+import { readFields } from "../../1-parse/fields.js";
+import { withoutYamlEnding, type Sources } from "../../1-parse/sources.js";
+import { entriesIn, entryOf, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
+import type { Chatbot } from "../../3-ir/chatbot/index.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
+import { nearest } from "../../diagnostics/suggest.js";
+import { openAgent } from "./agents.js";
+import { Library } from "./library.js";
+import { PROGRAM } from "./schema.js";
+import { readSettings } from "./settings.js";
+
+const TEXT_KEYS: TextKeys = {
+  text: /^(bot|prompt|description|strategy|(else )?if|return|q|a|fallback|exit)$/,
+  data: /^(set|args|fallback|exit)$/,
+};
+
+/** Nothing if the file cannot be parsed. */
+export function lowerChatbot(sources: Sources, path: string, report: Report): Chatbot | undefined {
+  const root = sources.parse(path, report);
+  if (root?.kind !== "map") return undefined;
+  const { file } = root.span;
+  const start = file.span(root.span.start, root.span.start + 1);
+  const entries = entriesIn(root).filter(({ key }) => !key.text.startsWith("x-"));
+  const own = { ...root, entries: entries.filter(isProgramKey) };
+  const fields = readFields(own, PROGRAM, { name: "a chatbot", span: start }, report);
+  reportCutText(root, TEXT_KEYS, report);
+  const library = new Library(own, fields.tools, sources, report);
+
+  const opened = entries.filter((entry) => !isProgramKey(entry)).map((entry) => openAgent(entry, report));
+  const heads = new Map(opened.map(({ head }) => [head.name, head]));
+  if (!heads.has("main")) {
+    const meant = heads.get(nearest("main", heads.keys()) ?? "");
+    report("agent-unknown", meant?.span ?? start, "There is no agent `main`, where a conversation starts.", {
+      help: meant
+        ? "Did you mean `main`?"
+        : "Add a flow agent of that name, with a step that calls the first agent.",
+      replacement: meant && "main",
+    });
+  }
+  const called = new Set(calledIn(root));
+  const agents = opened.flatMap(
+    (agent) => agent.lower({ agents: heads, library, called, report }, sources) ?? [],
+  );
+  const { name, settings, file: config } = readSettings(dirname(path), sources, report);
+  const stem = withoutYamlEnding(basename(path));
+  const { files, ...functions } = library.finish();
+  return {
+    file,
+    files: [file, ...(config ? [config] : []), ...files],
+    name: name ?? ((stem === "agents" && basename(dirname(path))) || stem),
+    isNamedByFolder: name === undefined && stem === "agents",
+    agents: new Map(agents.map((agent) => [agent.name, agent])),
+    ...functions,
+    settings,
+  };
+}
+
+/** An agent may be called `tools` too. */
+function isProgramKey({ key, node }: YamlEntry): boolean {
+  const keys = Object.keys(PROGRAM.shape);
+  return (
+    entryOf(node, "type")?.node.kind !== "scalar" &&
+    (keys.includes(key.text) || Boolean(nearest(key.text, keys)))
+  );
+}
+
+function calledIn(node: YamlNode): string[] {
+  const callee = entryOf(node, "call")?.node;
+  if (callee?.kind === "scalar") return [callee.text];
+  return (node.kind === "list" ? node.items : entriesIn(node).map((entry) => entry.node)).flatMap(calledIn);
+}

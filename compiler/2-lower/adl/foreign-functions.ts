@@ -1,0 +1,94 @@
+import type { ValueMap } from "../../../runtime/core/index.js";
+import { READ_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
+import type { Span } from "../../1-parse/source.js";
+import type { Sources } from "../../1-parse/sources.js";
+import { entryOf, type YamlScalar } from "../../1-parse/yaml.js";
+import type { ChatFunction } from "../../3-ir/chatbot/index.js";
+import { jsonSchemaOf } from "../../3-ir/json-schema.js";
+import { toolType } from "../../3-ir/tools.js";
+import type { FieldType } from "../../3-ir/types.js";
+import { stepsIn } from "../../3-ir/walk.js";
+import type { Program } from "../../3-ir/workflow.js";
+import { checkProgram } from "../../4-analyze/checks/index.js";
+import { Analysis } from "../../4-analyze/index.js";
+import { reportInto, type Diagnostic, type Report } from "../../diagnostics/diagnostic.js";
+import { Modules } from "../agentspex/modules.js";
+import { isWorkflow } from "../agentspex/workflow.js";
+import { providerSafe } from "../custom-tools/tool-table.js";
+
+/** A workflow as a function, checked as it would be by itself. Its inputs are the parameters. */
+export function workflowFunction(
+  path: string,
+  { text, span }: YamlScalar,
+  sources: Sources,
+  report: Report,
+): (ChatFunction & { kind: "workflow" }) | undefined {
+  const root = sources.parse(path, report);
+  if (root && !isWorkflow(root)) {
+    return void report("value-invalid", span, `\`${text}\` is not a workflow.`, {
+      help: "A workflow has `name`, `goal` and `workflow`.",
+    });
+  }
+  const diagnostics: Diagnostic[] = [];
+  const program = Modules.lowerProgram(sources, path, reportInto(diagnostics));
+  if (!program) return undefined;
+  const analysis = new Analysis(program);
+  checkProgram(analysis, diagnostics);
+  for (const { code, span, message, ...details } of diagnostics) report(code, span, message, details);
+  checkFitsInTurn(program, span, report);
+
+  const { name, tool, parameters } = program.entry;
+  const goal = entryOf(root, "goal")?.node;
+  const fields = parameters.map(
+    ({ variable, type, default: fallback }) =>
+      [variable.name, { type, isOptional: fallback !== undefined }] as const,
+  );
+  const description = tool?.spec.description || (goal?.kind === "scalar" ? goal.text.trim() : "");
+  return {
+    kind: "workflow",
+    analysis,
+    spec: { name: providerSafe(name), description, parameters: objectOf(new Map(fields)) },
+  };
+}
+
+/** A turn cannot pause, and its limits and its sandbox are the chatbot's. */
+function checkFitsInTurn({ entry, workflows }: Program, listed: Span, report: Report): void {
+  const related = [{ span: listed, message: "the chatbot lists it here" }];
+  for (const { body, config } of workflows) {
+    for (const step of stepsIn(body))
+      if (step.kind === "input" && !step.default)
+        report("workflow-waits", step.span, "A workflow that a chatbot calls cannot wait for input.", {
+          related,
+          help: "Have the chatbot ask, and pass the answer as an argument. Or give the step a `default`.",
+        });
+    const approve = config.get("approve");
+    if (approve?.kind === "list" && approve.items.length > 0)
+      report("workflow-waits", approve.span, "A workflow that a chatbot calls cannot wait for approval.", {
+        related,
+        help: "Have the chatbot ask before the call, and leave `approve` out.",
+      });
+  }
+  for (const key of ["budget", "sandbox"] as const) {
+    const span = entry.config.get(key)?.span;
+    if (span)
+      report("limit-unenforced", span, `A workflow's \`${key}\` has no effect when a chatbot calls it.`, {
+        related,
+        help: "Leave it out of a workflow that a chatbot calls.",
+      });
+  }
+}
+
+/** The toolbox has the descriptions, which the compiler does not need. */
+export function builtInFunction(name: string): ChatFunction | undefined {
+  const type = toolType(name);
+  if (!type) return undefined;
+  const effects = READ_ONLY_TOOLS.has(name) && { readOnly: true, idempotent: true };
+  return {
+    kind: "built-in",
+    spec: { name, description: "", parameters: objectOf(type.parameters), ...effects },
+  };
+}
+
+function objectOf(fields: ReadonlyMap<string, FieldType>): ValueMap {
+  return jsonSchemaOf({ kind: "record", fields });
+}

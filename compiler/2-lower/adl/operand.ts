@@ -1,0 +1,41 @@
+import { reportMisread } from "../../1-parse/misread.js";
+import { locate } from "../../1-parse/scalar-text.js";
+import type { YamlNode } from "../../1-parse/yaml.js";
+import type { Operand } from "../../3-ir/chatbot/index.js";
+import type { Scope } from "./scope.js";
+import { lowerProse } from "./template.js";
+
+/** The source of a `set` or of an argument. Text that names an arg is a copy of it, and all else is a literal. */
+export function lowerSource(scope: Scope, node: YamlNode, target?: string): Operand {
+  reportMisread(node, scope.report, target);
+  const { span, value } = node;
+  const literal: Operand = { kind: "literal", value, span };
+  if (node.kind !== "scalar" || typeof value !== "string") return literal;
+  const found = scope.find(value, span);
+  if (found) return found;
+
+  const [slot, inside = ""] = /\$\{([^{}\n]*)\}/.exec(value) ?? [];
+  if (slot !== undefined) {
+    scope.report(
+      "placeholder-as-text",
+      span,
+      `\`${slot}\` is not filled in here, so it is kept as written.`,
+      {
+        help: `To copy an arg, write its name alone: \`${inside.trim()}\`.`,
+        replacement: slot === value ? inside.trim() : undefined,
+      },
+    );
+  }
+  const text: Operand = { kind: "literal", span, value: lowerProse(scope, locate(node)) };
+  if (node.style !== "PLAIN") return text;
+  if (scope.isMeantAsReference(value)) return scope.reference(value, span);
+  const meant = value === "None" ? "null" : scope.meantBy(value);
+  // `state: stated` is no slip for `state: state`.
+  if (meant !== undefined && meant !== target) {
+    scope.report("arg-as-text", span, `\`${value}\` names no arg, so it is text.`, {
+      help: `Did you mean \`${meant}\`? If it is text, put quotes around it.`,
+      replacement: meant,
+    });
+  }
+  return text;
+}

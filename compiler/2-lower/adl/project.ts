@@ -1,0 +1,64 @@
+import { basename, dirname } from "node:path";
+import { isTestPath, isYamlPath, type Sources } from "../../1-parse/sources.js";
+import type { Chatbot } from "../../3-ir/chatbot/index.js";
+import { checkChatbot } from "../../4-analyze/chatbot/checks/index.js";
+import { reportInto, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import type { InputFile } from "../../project.js";
+import { lowerChatbot } from "./chatbot.js";
+import { isChatbot } from "./detect.js";
+
+export interface CheckedChatbot extends InputFile {
+  readonly chatbot: Chatbot;
+}
+
+export interface CheckedChatbots {
+  readonly chatbots: readonly CheckedChatbot[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Checks the chatbots among the inputs, and those of the neighbours that an input is a part of. */
+export function checkChatbots(
+  inputs: readonly InputFile[],
+  neighbours: readonly InputFile[],
+  sources: Sources,
+): CheckedChatbots {
+  const given = new Set(inputs.map(({ path }) => path));
+  const isOurs = ({ path }: InputFile): boolean => !isTestPath(path) && isChatbot(sources, path);
+  const parts = inputs.filter((input) => !isOurs(input)).map(({ path }) => path);
+  const near = neighbours.filter((each) => !given.has(each.path) && mayHave(each.path, parts, sources));
+  const candidates = new Map([...near, ...inputs].filter(isOurs).map((each) => [each.path, each]));
+
+  // Such a file is no part of the chatbot if the change was to take a function out of it.
+  const hasCodeBeside = (path: string): boolean =>
+    parts.some((part) => dirname(part) === dirname(path) && /(\.py|tools\.ts)$/.test(part));
+  const checked = [...candidates.values()]
+    .map((input) => ({ ...input, ...checkOne(input.path, sources) }))
+    .filter(
+      ({ path, chatbot }) =>
+        given.has(path) ||
+        chatbot?.files.some((file) => given.has(file.path)) ||
+        chatbot?.customTools.paths.some((each) => given.has(each)) ||
+        hasCodeBeside(path),
+    );
+  return {
+    chatbots: checked.flatMap(({ path, root, chatbot }) => (chatbot ? [{ path, root, chatbot }] : [])),
+    diagnostics: checked.flatMap(({ diagnostics }) => diagnostics),
+  };
+}
+
+/** A quick test. Code may be imported from anywhere, but YAML is a part only if it lies beside the chatbot or that lists a workflow. */
+function mayHave(chatbot: string, parts: readonly string[], sources: Sources): boolean {
+  return parts.some((part) =>
+    isYamlPath(part)
+      ? /\.ya?ml\b/i.test(sources.open(chatbot)?.text ?? "") ||
+        (dirname(part) === dirname(chatbot) && basename(part).startsWith("config."))
+      : true,
+  );
+}
+
+function checkOne(path: string, sources: Sources): { chatbot?: Chatbot; diagnostics: Diagnostic[] } {
+  const diagnostics: Diagnostic[] = [];
+  const chatbot = lowerChatbot(sources, path, reportInto(diagnostics));
+  if (chatbot) checkChatbot(chatbot, diagnostics);
+  return { chatbot, diagnostics };
+}

@@ -1,0 +1,121 @@
+import { mapOf, type ToolSpec, type Value, type ValueMap } from "../../../../runtime/core/index.js";
+import type { Span } from "../../../1-parse/source.js";
+import { Annotations } from "./annotations.js";
+import type { Definition, Names } from "./names.js";
+import {
+  childrenOf,
+  constantIn,
+  descendantsOf,
+  itemsIn,
+  sourceOf,
+  stringIn,
+  type SyntaxNode,
+} from "./tree.js";
+
+export interface PythonFunction {
+  readonly spec: ToolSpec;
+  readonly span: Span;
+  /** The names in the `{"arg": ...}` items of its own body, where they are written out, and the keys `success` and `error`. */
+  readonly sets: readonly string[];
+}
+
+interface Parameter {
+  readonly name: string;
+  annotation?: SyntaxNode;
+  default?: SyntaxNode;
+}
+
+/** The functions that a file defines, imports from the program's other files, or gives a second name. */
+export function functionsAmong(names: Names): Map<string, PythonFunction> {
+  return new Map(
+    [...names]
+      .filter(([, { node }]) => node.name === "FunctionDefinition")
+      .map(([name, definition]) => [name, readFunction(name, definition)]),
+  );
+}
+
+function readFunction(name: string, definition: Definition): PythonFunction {
+  const { node, text, offset, file } = definition;
+  const annotations = new Annotations();
+  const { parameters, takesOthers } = parametersIn(node.getChild("ParamList"), text);
+  const first = childrenOf(node.getChild("Body"))[1];
+  const description = dedented(
+    first?.name === "ExpressionStatement" ? (stringIn(first.firstChild, text) ?? "") : "",
+  );
+  const schemaOf = (parameter: Parameter): ValueMap => {
+    const value = parameter.default ? valueOf(parameter.default, definition) : null;
+    return {
+      ...(parameter.annotation
+        ? annotations.schemaOf(parameter.annotation, definition)
+        : schemaOfDefault(value)),
+      ...(value !== null && value !== undefined && { default: value }),
+    };
+  };
+  const { from, to } = node.getChild("VariableName") ?? node;
+  return {
+    span: file.span(offset + from, offset + to),
+    sets: descendantsOf(node, (each) => each.name === "DictionaryExpression").flatMap((map) =>
+      argsSetBy(map, text),
+    ),
+    spec: {
+      name,
+      description,
+      parameters: {
+        type: "object",
+        properties: mapOf(parameters.map((parameter) => [parameter.name, schemaOf(parameter)])),
+        required: parameters.filter((parameter) => !parameter.default).map((parameter) => parameter.name),
+        ...(takesOthers && { additionalProperties: true }),
+      },
+    },
+  };
+}
+
+function parametersIn(
+  list: SyntaxNode | null,
+  text: string,
+): { parameters: Parameter[]; takesOthers: boolean } {
+  const parameters: Parameter[] = [];
+  const children = childrenOf(list);
+  let current: Parameter | undefined;
+  for (const [index, node] of children.entries()) {
+    const before = children[index - 1]?.name ?? "";
+    if (node.name === ",") current = undefined;
+    else if (current && before === "AssignOp") current.default = node;
+    else if (current && node.name === "TypeDef") current.annotation = childrenOf(node).at(-1);
+    else if (node.name === "VariableName" && !before.startsWith("*"))
+      parameters.push((current = { name: sourceOf(node, text) }));
+  }
+  return { parameters, takesOthers: children.some(({ name }) => name === "**") };
+}
+
+/** Of what is written out, or of a name for that. */
+function valueOf(node: SyntaxNode, { text, names }: Definition): Value | undefined {
+  const named = names.get(sourceOf(node, text));
+  return named?.node.name === "AssignStatement"
+    ? constantIn(named.node.lastChild, named.text)
+    : constantIn(node, text);
+}
+
+/** With no annotation a parameter is text, as in the original, unless it has a default, which may be anything if it is not written out. */
+function schemaOfDefault(value: Value | undefined): ValueMap {
+  if (value === undefined) return {};
+  if (Array.isArray(value)) return { type: "array", items: {} };
+  return { type: value === null ? "string" : typeof value };
+}
+
+function argsSetBy(map: SyntaxNode, text: string): string[] {
+  const items = itemsIn(map);
+  return items.flatMap((node, index) => {
+    const key = items[index + 1]?.name === ":" ? (stringIn(node, text) ?? "") : "";
+    if (/^(success|error)$/.test(key)) return key;
+    return /^(arg|slot_name)$/.test(key) ? (stringIn(items[index + 2], text) ?? []) : [];
+  });
+}
+
+function dedented(docstring: string): string {
+  const [first = "", ...rest] = docstring.split("\n");
+  const indent = rest
+    .filter((line) => line.trim())
+    .reduce((least, line) => Math.min(least, line.search(/\S/)), Infinity);
+  return [first, ...rest.map((line) => line.slice(indent))].join("\n").trim();
+}

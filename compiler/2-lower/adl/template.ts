@@ -1,0 +1,83 @@
+import type { LocatedText } from "../../1-parse/scalar-text.js";
+import { reportTemplateBlocks, unescapeTags } from "../../1-parse/template-blocks.js";
+import { mentionsIn } from "../../1-parse/unbraced.js";
+import type { Reference, Template } from "../../3-ir/chatbot/index.js";
+import type { Scope } from "./scope.js";
+
+const SLOT = /(\$?)\$\{(?:([^{}\n]*)\})?/g;
+
+/** Splits text at `${arg}`. As in workflows, `$${` is a literal `${`. */
+export function lowerTemplate(scope: Scope, source: LocatedText): Template {
+  const { text } = source;
+  checkForeignSyntax(scope, source);
+  const parts: (string | Reference)[] = [];
+  let [pending, done] = ["", 0];
+  for (const { 0: written, 1: escape, 2: inside = "", index } of text.matchAll(SLOT)) {
+    pending += text.slice(done, index);
+    done = index + written.length;
+    const name = inside.trim();
+    if (escape) pending += written.slice(1);
+    else if (name === "") {
+      scope.report(
+        "placeholder-as-text",
+        source.spanOf(index, done),
+        "This `${` encloses no name, so it is text.",
+        {
+          help: "Write `${arg}`, or `$${` if the text is meant.",
+        },
+      );
+      pending += written;
+    } else {
+      const start = index + 2 + inside.indexOf(name);
+      parts.push(unescapeTags(pending), scope.reference(name, source.spanOf(start, start + name.length)));
+      pending = "";
+    }
+  }
+  return [...parts, unescapeTags(pending + text.slice(done))].filter((part) => part !== "");
+}
+
+/** Text that the user is shown word for word, where an arg's name would make no sense. */
+export function lowerReply(scope: Scope, source: LocatedText): Template {
+  const mentions = mentionsIn(source.text.replace(/\{%[^]*/, ""));
+  for (const { name, start, end, isCode } of mentions)
+    if (isCode && isArg(scope, name)) reportAsText(scope, source, name, start, end);
+  return lowerTemplate(scope, source);
+}
+
+/** Text that is no template, such as a description. */
+export function lowerProse(scope: Scope, source: LocatedText): string {
+  reportBlocks(scope, source);
+  return unescapeTags(source.text);
+}
+
+/** Reports what other template languages would fill in. */
+function checkForeignSyntax(scope: Scope, source: LocatedText): void {
+  if (reportBlocks(scope, source)) return;
+  for (const { 0: written, 1: name = "", index } of source.text.matchAll(/\{\{ *([^\s{}]+) *\}\}/g))
+    if (isArg(scope, name)) reportAsText(scope, source, name, index, index + written.length);
+}
+
+function reportBlocks(scope: Scope, source: LocatedText): boolean {
+  const help = "Choose the text with an `if` step, or build it in a function.";
+  return reportTemplateBlocks(source, (name) => isArg(scope, name), help, scope.report);
+}
+
+function isArg(scope: Scope, name: string): boolean {
+  const found = scope.find(name, scope.agent.span);
+  return found !== undefined && (found.kind !== "arg" || name.includes(".") || scope.isDeclared(name));
+}
+
+function reportAsText(
+  { report }: Scope,
+  source: LocatedText,
+  name: string,
+  start: number,
+  end: number,
+): void {
+  report(
+    "variable-as-text",
+    source.spanOf(start, end),
+    `\`${source.text.slice(start, end)}\` is sent as it is written, and not as the value of \`${name}\`.`,
+    { help: `For the value, write \`\${${name}}\`.`, replacement: `\${${name}}` },
+  );
+}

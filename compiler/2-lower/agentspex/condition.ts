@@ -1,0 +1,170 @@
+import { lookUp, type MapKey } from "../../../runtime/core/index.js";
+import type { Syntax, SyntaxOf } from "../../1-parse/expression.js";
+import { locate } from "../../1-parse/scalar-text.js";
+import type { Span } from "../../1-parse/source.js";
+import { ExpressionSyntaxError } from "../../1-parse/tokens.js";
+import { entryOf, itemsOf, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import { apply, invalid, literal, type Expression } from "../../3-ir/expression.js";
+import type { Contract } from "../../3-ir/step.js";
+import { nearest } from "../../diagnostics/suggest.js";
+import { lookUpName, reportUndefined, visibleNames, type Context } from "./context.js";
+import { DATE, ExpressionLowering, parseSource, PYTHON_CONSTANTS, unpacked } from "./expression.js";
+import { isPath, lookUpPath, resolvePath, template } from "./text.js";
+
+const CONSTANTS: Readonly<Record<string, MapKey>> = { ...PYTHON_CONSTANTS, true: true, false: false };
+const EQUALITIES = new Set(["==", "!=", "is", "is not"]);
+
+export function lowerCondition(context: Context, node: YamlScalar): Expression {
+  return typeof node.value === "string"
+    ? lenient(lowerBare(context, node, "condition"))
+    : literal(node.value, node.span);
+}
+
+export function lowerContracts(context: Context, node: YamlNode | undefined): Contract[] {
+  return itemsOf(node).flatMap((item) => {
+    const [written = item, message] = ["condition", "message"].map((key) => entryOf(item, key)?.node);
+    if (written.kind !== "scalar") return [];
+    return {
+      condition: lowerCondition(context, written),
+      text: written.text.trim(),
+      message: message?.kind === "scalar" ? template(context, message) : undefined,
+    };
+  });
+}
+
+/** A key such as `in` or `limit`, whose value is a name, a path, a placeholder or an expression over those. */
+export function lowerReference(context: Context, node: YamlScalar): Expression {
+  if (typeof node.value !== "string") return literal(node.value, node.span);
+  const source = locate(node);
+  if (isPath(node.text)) return resolvePath(context, source);
+  // A name or a key may have blanks or signs in it, but `text.splitlines()` is no path.
+  const isExpression = node.text.includes(".") && !(parseSource(source) instanceof ExpressionSyntaxError);
+  return (isExpression ? undefined : lookUpPath(context, source)) ?? lowerBare(context, node, "value");
+}
+
+function lowerBare(context: Context, node: YamlScalar, noun: string): Expression {
+  const source = locate(node);
+  const syntax = parseSource(source);
+  if (!(syntax instanceof ExpressionSyntaxError)) return new ConditionLowering(source).lower(context, syntax);
+  const span = source.spanOf(syntax.range.start, syntax.range.end);
+  const help =
+    "Compare with ==, !=, <, <=, >, >= or in; combine with and, or and not; and quote text that is more than one word.";
+  context.report("condition-invalid", span, `This ${noun} cannot be read: ${syntax.message}.`, {
+    help: noun === "condition" ? help : undefined,
+  });
+  return invalid(node.span);
+}
+
+/** A reply may leave a field out, and testing for that is no failure. */
+function lenient(expression: Expression): Expression {
+  return expression.kind === "field"
+    ? { ...expression, of: lenient(expression.of), isLenient: true }
+    : expression;
+}
+
+/** Here a bare name is a variable, or in a comparison the word itself. */
+class ConditionLowering extends ExpressionLowering {
+  protected name(context: Context, syntax: SyntaxOf<"name" | "number" | "string">): Expression {
+    const span = this.spanOf(syntax);
+    const constant = lookUp(CONSTANTS, syntax.text);
+    if (constant !== undefined) return literal(constant, span);
+    return (
+      lookUpName(context, syntax.text, span) ??
+      reportUndefined(
+        context,
+        syntax.text,
+        span,
+        "Declare it under `parameters`, or put quotes around it if it is text.",
+      )
+    );
+  }
+
+  protected logical(operator: "and" | "or", left: Expression, right: Expression, span: Span): Expression {
+    return apply(operator, [left, right], span);
+  }
+
+  protected operand(context: Context, syntax: Syntax, value: Expression | undefined): Expression {
+    return value ?? this.reject(context, syntax, "This placeholder names no variable.");
+  }
+
+  protected override tested(operand: Expression): Expression {
+    return lenient(operand);
+  }
+
+  protected override comparands(
+    context: Context,
+    { operator, left, right }: SyntaxOf<"binary">,
+  ): Expression[] {
+    const side = (syntax: Syntax, other: Syntax): Expression => {
+      const written = this.source.text.slice(syntax.start, syntax.end);
+      if (DATE.test(written))
+        return this.reject(context, syntax, "This looks like a date, but would be read as a subtraction.", {
+          help: "Put quotes around it.",
+          replacement: `'${written}'`,
+        });
+      const word = this.wordIn(context, syntax);
+      const isContainer = syntax === right && operator.endsWith("in");
+      if (word === undefined || isContainer)
+        return isContainer ? this.container(context, syntax) : this.lower(context, syntax);
+      // Two words, or a word and a literal, always compare alike; the one that is nearly a variable is the slip.
+      const otherWord = this.wordIn(context, other);
+      const meant = nearest(word, visibleNames(context));
+      const isSlip =
+        otherWord === undefined
+          ? isLiteral(other)
+          : meant !== undefined || (syntax === left && !nearest(otherWord, visibleNames(context)));
+      if (isSlip || (word.includes(".") && syntax === left)) return this.lower(context, syntax);
+      // Only types can tell whether the other side may be this very word, or is a number.
+      if (meant !== undefined && !operator.endsWith("in") && otherWord === undefined)
+        return { kind: "literal", value: word, resembles: meant, span: this.spanOf(syntax) };
+      if ((meant !== undefined || /[<>]/.test(operator)) && otherWord === undefined) {
+        const help = `${meant === undefined ? "" : `Did you mean \`${meant}\`? `}If it is text, put quotes around it.`;
+        context.report(
+          "condition-word",
+          this.spanOf(syntax),
+          `\`${word}\` names no variable, so it is compared as text.`,
+          { help, replacement: meant },
+        );
+      }
+      return literal(word, this.spanOf(syntax));
+    };
+    const sides = [side(left, right), side(right, left)];
+    if (!EQUALITIES.has(operator)) return sides;
+    // In `found == []`, a reply that holds a list stands for it.
+    const isOfCollections = sides.some(({ kind }) => kind === "list" || kind === "map");
+    return sides
+      .map(lenient)
+      .map((each, index) => (isOfCollections ? unpacked(each, index === 0 ? left : right) : each));
+  }
+
+  /** In `state in [open, held]` the items are words too. */
+  private container(context: Context, syntax: Syntax): Expression {
+    const span = this.spanOf(syntax);
+    if (syntax.kind !== "list") return apply("unpack", [this.lower(context, syntax)], span);
+    const items = syntax.items.map((item) => {
+      const word = this.wordIn(context, item);
+      return word === undefined ? this.lower(context, item) : literal(word, this.spanOf(item));
+    });
+    return { kind: "list", items, span };
+  }
+
+  /** The text of a name or dotted path that names no variable. */
+  private wordIn(context: Context, syntax: Syntax): string | undefined {
+    let head = syntax;
+    while (head.kind === "attribute") head = head.of;
+    if (
+      head.kind !== "name" ||
+      Object.hasOwn(CONSTANTS, head.text) ||
+      lookUpName(context, head.text, this.spanOf(head))
+    )
+      return undefined;
+    return this.source.text.slice(syntax.start, syntax.end);
+  }
+}
+
+function isLiteral(syntax: Syntax): boolean {
+  if (syntax.kind === "unary") return isLiteral(syntax.operand);
+  if (syntax.kind === "list") return syntax.items.every((item) => item.kind === "name" || isLiteral(item));
+  if (syntax.kind === "string") return !/\{\{|\$\{/.test(syntax.text);
+  return syntax.kind === "number" || (syntax.kind === "name" && Object.hasOwn(CONSTANTS, syntax.text));
+}

@@ -1,0 +1,72 @@
+import type { Config } from "../../../runtime/core/index.js";
+import type { Fields } from "../../1-parse/fields.js";
+import type { Named } from "../../1-parse/source.js";
+import { namesIn, type YamlNode } from "../../1-parse/yaml.js";
+import { apply, literal, type Expression } from "../../3-ir/expression.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
+import type { ToolTable } from "../custom-tools/tool-table.js";
+import type { CONFIG } from "./schema.js";
+import { envText, lowerData } from "./text.js";
+import { lowerApprovals, lowerToolNames } from "./tool-names.js";
+
+export type Settings = Fields<typeof CONFIG>;
+
+/** The top-level flags with `config` laid over them, as the runtime takes them. */
+export function lowerConfig(
+  settings: Settings,
+  submoduleNames: Iterable<string>,
+  table: ToolTable,
+  report: Report,
+): Map<keyof Config, Expression> {
+  const { enabled_tools: tools, enabled_submodules: modules, approve } = settings;
+  const submodules = [...submoduleNames];
+  const entries: [keyof Config, Expression | undefined][] = [
+    ["model", text(settings.model ?? settings.model_name)],
+    ["apiBase", text(settings.api_base)],
+    ["temperature", number(settings.temperature)],
+    ["modelKwargs", settings.model_kwargs && lowerData(settings.model_kwargs, envText)],
+    ["maxToolCallsPerStep", number(settings.max_tool_calls_per_step)],
+    ["maxTokensPerStep", number(settings.max_tokens_per_step)],
+    ["contextThreshold", number(settings.context_threshold)],
+    ["enabledTools", tools && nameList(lowerToolNames(tools, submodules, table, report), tools)],
+    ["enabledSubmodules", modules && nameList(namesIn(modules), modules)],
+    ["approve", approve && nameList(lowerApprovals(approve, submodules, table, report), approve)],
+    ["exposeSubmodulesAsTools", flag(settings.expose_submodules_as_tools)],
+    ["enableInlineToolCalls", flag(settings.enable_inline_tool_calls)],
+    ["inlineToolCallsOnly", flag(settings.inline_tool_calls_only)],
+    ["allowInlineToolsWithoutEnable", flag(settings.allow_inline_tools_without_enable)],
+    ["stopOnReturn", flag(settings.stop_on_return)],
+    ["requireSubmoduleSubmit", flag(settings.require_submodule_submit)],
+    ["swebenchMode", flag(settings.swebench_mode)],
+    ["enableGitFiltering", flag(settings.enable_git_filtering)],
+    ["requireThoughtSection", flag(settings.require_thought_section)],
+    ["thoughtMissingMessage", text(settings.thought_missing_message)],
+    ["thoughtFooterMessage", text(settings.thought_footer_message)],
+    ["submitReminderMessage", text(settings.submit_reminder_message)],
+  ];
+  return new Map(entries.flatMap(([key, value]) => (value ? [[key, value] as const] : [])));
+}
+
+function text(node: YamlNode | undefined): Expression | undefined {
+  return node?.kind === "scalar" ? envText(node) : undefined;
+}
+
+function number(node: YamlNode | undefined): Expression | undefined {
+  const written = text(node);
+  if (!node || !written) return undefined;
+  return written.kind === "literal"
+    ? literal(Number(node.value), node.span)
+    : apply("asNumber", [written], node.span);
+}
+
+function flag(node: YamlNode | undefined): Expression | undefined {
+  const written = text(node);
+  if (!node || !written) return undefined;
+  return typeof node.value === "boolean"
+    ? literal(node.value, node.span)
+    : apply("asBoolean", [written], node.span);
+}
+
+function nameList(names: readonly Named[], { span }: YamlNode): Expression {
+  return { kind: "list", items: names.map((named) => literal(named.name, named.span)), span };
+}

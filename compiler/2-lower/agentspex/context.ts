@@ -1,0 +1,80 @@
+import type { Value } from "../../../runtime/core/index.js";
+import type { Span } from "../../1-parse/source.js";
+import { invalid, read, type Expression, type Variable } from "../../3-ir/expression.js";
+import type { Step } from "../../3-ir/step.js";
+import type { Workflow } from "../../3-ir/workflow.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
+import { suggest } from "../../diagnostics/suggest.js";
+import type { Modules } from "./modules.js";
+import type { Names } from "./names.js";
+
+/** Where in a file the lowering stands. */
+export interface Context {
+  readonly report: Report;
+  readonly names: Names;
+  readonly modules: Modules;
+  readonly file: FileFacts;
+  /** Each concurrent branch has a `prev_output` and a conversation of its own. */
+  readonly previous: Variable;
+  readonly conversation: Variable;
+  /** Names that mean something else here, such as a comprehension's variable. */
+  readonly bindings: ReadonlyMap<string, (span: Span) => Expression>;
+  /** The items of the loops over literal lists around this place. */
+  readonly loopItems: ReadonlyMap<Variable, readonly Value[]>;
+  readonly jumps: ReadonlySet<"break" | "continue" | "return">;
+}
+
+export interface FileFacts {
+  /** Makes an input of a name that the file reads without declaring, if something outside gives it. */
+  adoptInput(name: string, span: Span): Variable | undefined;
+  /** The system prompt of a task that has none of its own. */
+  taskPrompt(context: Context, span: Span): Expression | undefined;
+  /** What must follow these steps, if they replace the system prompt. */
+  afterSaving(steps: readonly Step[]): Step[];
+  /** The steps that leave the file with a value, checking its `ensures` on the way. */
+  leave(context: Context, value: Expression, id: string, span: Span): Step[];
+  readonly types: Workflow["types"];
+  /** By tool name. */
+  readonly submodules: ReadonlyMap<string, Workflow | undefined>;
+  readonly enabledSubmodules?: readonly string[];
+}
+
+export function lookUpName(context: Context, name: string, span: Span): Expression | undefined {
+  const binding = context.bindings.get(name);
+  if (binding) return binding(span);
+  const variable =
+    name === "prev_output"
+      ? context.previous
+      : (context.names.find(name) ?? context.file.adoptInput(name, span));
+  return variable && read(variable, span);
+}
+
+export function resolveName(context: Context, name: string, span: Span, otherwise?: string): Expression {
+  return lookUpName(context, name, span) ?? reportUndefined(context, name, span, otherwise);
+}
+
+/** `otherwise` is the help to give when no variable is a near miss. */
+export function reportUndefined(context: Context, name: string, span: Span, otherwise?: string): Expression {
+  if (context.names.mayBeLost(name)) return invalid(span);
+  const suggestion = suggest(name, visibleNames(context));
+  const help = otherwise ?? "Declare it under `parameters`, or set it with `save_as` or `set_variable`.";
+  context.report(
+    "variable-undefined",
+    span,
+    `There is no variable \`${name}\`.`,
+    suggestion.replacement ? suggestion : { help },
+  );
+  return invalid(span);
+}
+
+export function visibleNames({ names, bindings }: Context): string[] {
+  return [...bindings.keys(), "prev_output", ...names.all];
+}
+
+export function bind(context: Context, name: string, meaning: (span: Span) => Expression): Context {
+  return { ...context, bindings: new Map(context.bindings).set(name, meaning) };
+}
+
+export function assignName(context: Context, name: string): Variable {
+  return name === "prev_output" ? context.previous : context.names.assign(name);
+}

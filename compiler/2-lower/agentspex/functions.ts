@@ -1,0 +1,176 @@
+import { lookUp } from "../../../runtime/core/index.js";
+import type { Span } from "../../1-parse/source.js";
+import { apply, literal, unwrapped, type Expression } from "../../3-ir/expression.js";
+import type { OperationName } from "../../3-ir/operations.js";
+
+/** A call with its operands lowered. A method's receiver comes first. */
+export interface Call {
+  readonly operands: readonly Expression[];
+  readonly named: ReadonlyMap<string, Expression>;
+  /** Applies `key=` to each item of a list, as a comprehension. With no `key=`, the items stand for themselves if `isNeeded`. */
+  readonly keysOf: (list: Expression, isNeeded?: boolean) => Expression | undefined;
+  readonly span: Span;
+}
+
+export interface Builtin {
+  /** The fewest and the most operands, with a method's receiver. */
+  readonly arity: readonly [number, number];
+  readonly keywords?: readonly string[];
+  lower(call: Call): Expression;
+}
+
+function direct(operation: OperationName, fewest: number = 1, most: number = fewest): Builtin {
+  return { arity: [fewest, most], lower: ({ operands, span }) => apply(operation, operands, span) };
+}
+
+function extreme(operation: "minimum" | "maximum"): Builtin {
+  return {
+    arity: [1, Infinity],
+    keywords: ["key"],
+    lower({ operands, keysOf, span }) {
+      const list: Expression = (operands.length === 1 && operands[0]) || {
+        kind: "list",
+        items: operands,
+        span,
+      };
+      return apply(
+        operation,
+        [list, keysOf(list)].filter((operand) => operand !== undefined),
+        span,
+      );
+    },
+  };
+}
+
+function isNone(operand: Expression | undefined): boolean {
+  return operand?.kind === "literal" && operand.value === null;
+}
+
+/** `None` in place of the characters means blanks. */
+function stripping(operation: OperationName): Builtin {
+  return {
+    arity: [1, 2],
+    lower: ({ operands, span }) => apply(operation, operands.slice(0, isNone(operands[1]) ? 1 : 2), span),
+  };
+}
+
+/** Of several affixes in brackets, any one will do. */
+function affixTest(operation: "startsWith" | "endsWith"): Builtin {
+  return {
+    arity: [2, 2],
+    lower({ operands, span }) {
+      const [text, affixes] = operands;
+      if (!text || affixes?.kind !== "list") return apply(operation, operands, span);
+      const [first = literal(false, span), ...others] = affixes.items.map((affix) =>
+        apply(operation, [unwrapped(text), affix], span),
+      );
+      return others.reduce((either, next) => apply("or", [either, next], span), first);
+    },
+  };
+}
+
+/** Python's functions that expressions may call, a few of our own, and the predicates of contracts. */
+const FUNCTIONS: Readonly<Record<string, Builtin>> = {
+  abs: direct("abs"),
+  all: direct("every"),
+  any: direct("some"),
+  bool: direct("isTruthy"),
+  chunks: direct("chunks", 2),
+  dict: direct("fromPairs"),
+  enumerate: direct("enumerate", 1, 2),
+  findAll: direct("findAll", 2),
+  float: direct("asNumber"),
+  int: direct("truncate"),
+  len: direct("lengthOf"),
+  list: direct("iterate"),
+  max: extreme("maximum"),
+  min: extreme("minimum"),
+  range: direct("range", 1, 3),
+  replaceAll: direct("replaceAll", 3),
+  reversed: direct("reversed"),
+  round: direct("round", 1, 2),
+  set: direct("unique"),
+  str: direct("show"),
+  zip: direct("zip", 2),
+  sorted: {
+    arity: [1, 1],
+    keywords: ["key", "reverse"],
+    lower({ operands, named, keysOf, span }) {
+      const reverse = named.get("reverse");
+      const keys = operands.flatMap((list) => keysOf(list, reverse !== undefined) ?? []);
+      return apply("sorted", [...operands, ...keys, ...(reverse ? [reverse] : [])], span);
+    },
+  },
+  unique: {
+    arity: [1, 1],
+    keywords: ["key"],
+    lower: ({ operands, keysOf, span }) =>
+      apply("unique", [...operands, ...operands.flatMap((list) => keysOf(list) ?? [])], span),
+  },
+  sum: {
+    arity: [1, 2],
+    lower({ operands, span }) {
+      const [items, start] = [operands.slice(0, 1), operands[1]];
+      const total = apply(start?.kind === "list" ? "flatten" : "sum", items, span);
+      return !start || (start.kind === "list" && start.items.length === 0)
+        ? total
+        : apply("add", [start, total], span);
+    },
+  },
+  "json.dumps": {
+    arity: [1, 1],
+    keywords: ["indent", "ensure_ascii", "sort_keys"],
+    lower({ operands, named, span }) {
+      const indent = named.get("indent");
+      const options = [
+        indent && !isNone(indent) ? indent : literal(-1, span),
+        named.get("ensure_ascii") ?? literal(true, span),
+        named.get("sort_keys") ?? literal(false, span),
+      ];
+      return apply("toJson", [...operands, ...options], span);
+    },
+  },
+  "json.loads": direct("fromJson"),
+  isNonEmptyString: direct("isNonEmptyString"),
+  isQuoteFrom: direct("isQuoteFrom", 2),
+  isValidJson: direct("isValidJson"),
+  isValidFilePath: direct("isValidFilePath"),
+  isValidUrl: direct("isValidUrl"),
+  isValidBibtex: direct("isValidBibtex"),
+  matches: direct("matches", 2),
+};
+
+const METHODS: Readonly<Record<string, Builtin>> = {
+  get: direct("itemOr", 2, 3),
+  items: direct("entriesOf"),
+  keys: direct("keysOf"),
+  values: direct("valuesOf"),
+  endswith: affixTest("endsWith"),
+  join: direct("join", 2),
+  lower: direct("toLowerCase"),
+  lstrip: stripping("stripStart"),
+  replace: direct("replace", 3),
+  rstrip: stripping("stripEnd"),
+  split: {
+    arity: [1, 3],
+    lower: ({ operands, span }) =>
+      operands.length === 1 || isNone(operands[1])
+        ? apply("splitWords", operands.toSpliced(1, 1), span)
+        : apply("split", operands, span),
+  },
+  splitlines: direct("splitLines"),
+  startswith: affixTest("startsWith"),
+  strip: stripping("strip"),
+  upper: direct("toUpperCase"),
+};
+
+export const FUNCTION_NAMES: readonly string[] = Object.keys(FUNCTIONS);
+export const METHOD_NAMES: readonly string[] = Object.keys(METHODS);
+
+export function functionNamed(name: string): Builtin | undefined {
+  return lookUp(FUNCTIONS, name);
+}
+
+export function methodNamed(name: string): Builtin | undefined {
+  return lookUp(METHODS, name);
+}

@@ -1,0 +1,302 @@
+import * as z from "zod/mini";
+import {
+  text,
+  map,
+  names,
+  anything,
+  anyValue,
+  steps,
+  required,
+  optional,
+  ignored,
+} from "../../1-parse/schema.js";
+
+const fromEnv = z.string().check(z.includes("${"));
+const flag = z.union([z.boolean(), fromEnv], { error: "true or false" });
+const number = z.union([z.number(), z.string().check(z.regex(/\$\{|^-?[\d.]+$/, { error: "a number" }))], {
+  error: "a number",
+});
+const count = z.union([z.number(), z.string()], { error: "a number, or a variable that holds one" });
+const condition = z.union([text, z.strictObject({ condition: text, message: text })]);
+const conditions = z.union([condition, z.array(condition)], {
+  error: "a condition, a map of `condition` and `message`, or a list of those",
+});
+
+const FLAGS = {
+  enabled_tools: optional(names, "The tools that steps may use. All of them, if left out."),
+  enabled_submodules: optional(names, "The submodules that steps may use. All of them, if left out."),
+  expose_submodules_as_tools: optional(flag, "If false, submodules can be called but are not advertised."),
+  enable_inline_tool_calls: optional(flag, "Read the first code fence of a reply as a tool call."),
+  inline_tool_calls_only: optional(flag, "Answer function calls with a reminder to use a fence."),
+  allow_inline_tools_without_enable: optional(flag, "Run shell fences even if shell_run is filtered out."),
+  stop_on_return: optional(
+    flag,
+    "End a step when a tool's output starts with RETURN:. Always on in modules.",
+  ),
+  max_workflow_steps: optional(
+    z.int({ error: "a whole number" }),
+    "Run only this many top-level steps of an entry file.",
+  ),
+  require_submodule_submit: optional(flag, "Only a submodule may end a step with the submit token."),
+  swebench_mode: optional(flag, "Turns on enable_git_filtering and require_thought_section."),
+  enable_git_filtering: optional(flag, "Shell fences may use only git diff, add, log, status and show."),
+  require_thought_section: optional(flag, "Refuse a fence in a reply that lacks the word THOUGHT."),
+  thought_missing_message: optional(text, "Replaces the reminder about a missing THOUGHT section."),
+  thought_footer_message: optional(text, "Replaces the reminder that follows each inline result."),
+  submit_reminder_message: optional(text, "Replaces the reminder to submit."),
+};
+
+export const CONFIG = z.strictObject({
+  model: optional(text, "The model, as a name or as provider/name."),
+  model_name: optional(text, "Another name for model."),
+  api_base: optional(text, "The URL of an OpenAI-compatible server."),
+  temperature: optional(number, "Sent only if set."),
+  model_kwargs: optional(map, "Further fields for each request."),
+  max_tool_calls_per_step: optional(
+    number,
+    "The most model requests in one step's tool loop. If left out, a step that needs more than 10 fails.",
+  ),
+  max_tokens_per_step: optional(number, "Output tokens after which a step's tool loop must end."),
+  context_threshold: optional(
+    number,
+    "The share of the model's window at which a step's tool loop must end.",
+  ),
+  budget: optional(map, "What the whole run may spend before it pauses."),
+  approve: optional(names, "The tools that wait for a person's yes."),
+  sandbox: optional(map, "Where the code that a model wrote runs, and within what limits."),
+  plan_revision_max_steps: ignored("There is no plan revision. Remove the key."),
+  max_tokens: ignored("To cap a reply, put `max_tokens` under `model_kwargs`."),
+  ...FLAGS,
+});
+
+export const SANDBOX = z.strictObject({
+  image: optional(text, "The Docker image to run in."),
+  container: optional(text, "A running Docker container to use, in place of a new one."),
+  memory: optional(text, "The most memory, such as 512m or 2g. 4g if left out."),
+  processes: optional(number, "The most processes and threads. 1024 if left out."),
+  timeout: optional(text, "The longest that one command may run: seconds, or such as 5m. 10m if left out."),
+});
+
+export const BUDGET = z.strictObject({
+  usd: optional(number, "Dollars."),
+  tokens: optional(number, "Input and output tokens together."),
+  calls: optional(number, "Model calls."),
+  time: optional(text, "Running time: seconds, or such as 90s, 5m or 1h."),
+});
+
+const CONTRACTS = {
+  requires: optional(conditions, "Conditions that must hold before."),
+  ensures: optional(conditions, "Conditions that must hold after. The result can be read as `result`."),
+};
+
+export const FILE = z.strictObject({
+  name: required(text, "The workflow's name."),
+  goal: required(text, "What it is for. The default system prompt states it."),
+  workflow: required(steps, "The steps."),
+  parameters: optional(map, "Variables and their defaults. Callers and --param may replace them."),
+  types: optional(
+    z.union([map, z.string(), z.array(z.union([map, z.string()]))], {
+      error: "a map of types, a file of them, or a list of those",
+    }),
+    "Names for types, or files that hold them.",
+  ),
+  inputs: optional(map, "The types of parameters. One with no default is required."),
+  returns: optional(anything, "The type of the result."),
+  system_prompt: optional(text, "Replaces the default system prompt."),
+  config: optional(map, "Settings, which modules inherit."),
+  submodules: optional(
+    z.union([z.array(anything), map], { error: "a list or a map of modules" }),
+    "Modules that the model may call as tools.",
+  ),
+  mcp_servers: optional(map, "MCP servers by name, whose tools join the built-in ones."),
+  tools: optional(
+    z.union([z.string(), z.array(z.string())], { error: "a list of files" }),
+    "TypeScript files whose exported functions become tools.",
+  ),
+  function: optional(map, "How a model sees this module."),
+  context: ignored("Put the vision options under `parameters`."),
+  ...CONTRACTS,
+  ...FLAGS,
+});
+
+export const SUBMODULE = z.strictObject({
+  name: optional(text, "The tool's name, which must be that of the module's function."),
+  path: optional(text, "The module's file, from this one."),
+  file: optional(text, "Another name for path."),
+  filepath: optional(text, "Another name for path."),
+});
+
+export const FUNCTION = z.strictObject({
+  name: optional(text, "The tool's name."),
+  description: optional(text, "What the model is told about the tool."),
+  docstring: optional(text, "Another name for description."),
+  return: optional(text, "The variable to hand back."),
+  parameters: optional(
+    z.union([z.array(anything), map], { error: "a list, or a map of `model` and `context`" }),
+    "The tool's parameters.",
+  ),
+});
+
+const parameterList = z.array(anything, { error: "a list of parameters" });
+
+export const FUNCTION_PARAMETERS = z.strictObject({
+  model: optional(parameterList, "Parameters that the model fills in."),
+  context: optional(parameterList, "Parameters that are copied from the caller's variables."),
+});
+
+export const FUNCTION_PARAMETER = z.strictObject({
+  name: required(text, "The variable that receives it."),
+  source: optional(z.enum(["model", "context"], { error: "`model` or `context`" }), "Who gives it."),
+  type: optional(
+    z.enum(["string", "number", "integer", "boolean", "array", "object"], {
+      error: "a JSON Schema type, such as `string` or `array`",
+    }),
+    "Its JSON Schema type.",
+  ),
+  description: optional(text, "What the model is told about it."),
+  required: optional(z.boolean({ error: "true or false" }), "True if left out."),
+  default: optional(anyValue, "Its value when it is not given."),
+  schema: optional(map, "A JSON Schema, in place of type and description."),
+});
+
+const LABEL = { name: optional(text, "A label for progress and errors.") };
+const SAVE = { save_as: optional(text, "The variable that receives the result.") };
+const RETRIES = {
+  retry: optional(count, "How many more times to try after a failure."),
+  timeout: optional(count, "How long one try may take: seconds, or such as 90s, 5m or 1h."),
+};
+const RECOVERY = {
+  ...RETRIES,
+  on_error: optional(
+    z.union([steps, z.literal("continue")], { error: "a list of steps, or `continue`" }),
+    "Steps to run if this one fails, with the message in `error`; or `continue` to go on.",
+  ),
+};
+const BLOCK = { ...LABEL, ...CONTRACTS };
+
+const MODEL_STEP = {
+  instruction: required(text, "What to ask the model."),
+  ...BLOCK,
+  ...SAVE,
+  ...RECOVERY,
+  model: optional(text, "The model for this step."),
+  output: optional(anything, "The reply's type."),
+  enabled_tools: optional(names, "Narrows the file's tools."),
+  enabled_submodules: optional(names, "Narrows the file's submodules."),
+  output_file: ignored("Save a file with a `tool` step that calls `fs_write`."),
+};
+
+const CALL = {
+  module: required(text, "The module's file."),
+  parameters: optional(map, "The arguments."),
+  return: optional(text, "The module's variable to take as the result."),
+  ...LABEL,
+  ...SAVE,
+  ...RETRIES,
+};
+
+const RESULTS = {
+  save_results_as: optional(text, "The variable that receives a map of all the results."),
+  max_workers: optional(count, "How many calls run at a time."),
+};
+
+export const GATHERED_CALL = z.strictObject(CALL);
+
+/** The steps whose value is a map of keys. */
+export const STEPS = {
+  task: z.strictObject({
+    ...MODEL_STEP,
+    system_prompt: optional(text, "Replaces the system prompt for this task."),
+  }),
+  step: z.strictObject({
+    ...MODEL_STEP,
+    system_prompt: ignored(
+      "Steps share one system prompt. Set it at the top of the file, or make this a `task`.",
+    ),
+  }),
+  tool: z.strictObject({
+    name: required(text, "The tool to call."),
+    arguments: optional(map, "Its arguments."),
+    ...SAVE,
+    ...RECOVERY,
+    ...CONTRACTS,
+  }),
+  call: z.strictObject({ ...CALL, ...RECOVERY, ...CONTRACTS }),
+  input: z.strictObject({
+    prompt: optional(text, "What to ask the person."),
+    default: optional(anyValue, "The answer for an empty line, or at the end of input."),
+    ...BLOCK,
+    ...SAVE,
+  }),
+  set_variable: z.strictObject({
+    name: required(text, "The variable to set."),
+    value: optional(anyValue, "An expression or a text. `prev_output`, if left out."),
+    ...CONTRACTS,
+  }),
+  if: z.strictObject({
+    condition: required(text, "The test."),
+    then: required(steps, "What to do if it holds."),
+    else: optional(steps, "What to do otherwise."),
+    ...BLOCK,
+  }),
+  switch: z.strictObject({
+    variable: required(text, "The variable or path to look at."),
+    cases: optional(map, "Steps for each value."),
+    default: optional(steps, "Steps for any other value."),
+    ...BLOCK,
+  }),
+  while: z.strictObject({
+    condition: required(text, "Tested before each round."),
+    steps: required(steps, "One round."),
+    max_iterations: optional(count, "The most rounds. If left out, a loop that needs more than 25 fails."),
+    ...BLOCK,
+  }),
+  for_each: z.strictObject({
+    variable: required(text, "The variable that receives each item."),
+    in: required(
+      z.union([text, z.array(anything)], { error: "a list, or a variable that holds one" }),
+      "The items.",
+    ),
+    steps: required(steps, "One round."),
+    limit: optional(
+      count,
+      "Take only the first items. 0 takes all, and a negative number drops from the end.",
+    ),
+    concurrency: optional(count, "How many rounds run at a time."),
+    collect: optional(text, "The variable that receives a list of what each round's last step gave."),
+    max_iterations: ignored("Use `limit`."),
+    parallel: ignored("Use `concurrency`."),
+    ...BLOCK,
+  }),
+  parallel: z.strictObject({
+    module: CALL.module,
+    parameters_list: required(
+      z.union([z.string(), z.array(anything)], { error: "a list of maps, or a variable that holds one" }),
+      "The arguments of each call.",
+    ),
+    save_as_list: ignored("The results are a map. `list({{results}}.values())` makes a list of it."),
+    return: ignored("End the module with a `return` step."),
+    ...RESULTS,
+    ...RETRIES,
+    ...BLOCK,
+  }),
+  gather: z.strictObject({
+    calls: required(
+      z
+        .array(anything, { error: "a list of calls" })
+        .check(z.minLength(1, { error: "a list of at least one call" })),
+      "The calls to make at the same time.",
+    ),
+    ...RESULTS,
+    ...BLOCK,
+  }),
+};
+
+/** The steps whose value is not a map of keys. */
+export const SHORT_STEPS = {
+  increment: required(text, "Adds 1 to a variable."),
+  return: optional(anything, "Leaves the file with a variable's value, or with `prev_output`."),
+  fail: optional(text, "Fails the run with a message."),
+  break: optional(z.null({ error: "empty" }), "Leaves the loop."),
+  continue: optional(z.null({ error: "empty" }), "Goes on to the loop's next round."),
+};

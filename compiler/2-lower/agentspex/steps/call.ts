@@ -1,0 +1,71 @@
+import { lookUp, show } from "../../../../runtime/core/index.js";
+import type { Fields } from "../../../1-parse/fields.js";
+import { literal, partsOf, read, type Expression } from "../../../3-ir/expression.js";
+import type { CallStep, Step } from "../../../3-ir/step.js";
+import type { Workflow } from "../../../3-ir/workflow.js";
+import { reportCodeInData } from "../code-as-text.js";
+import type { Context } from "../context.js";
+import type { GATHERED_CALL } from "../schema.js";
+import { lowerTarget } from "../target.js";
+import { template } from "../text.js";
+import { ambientReads, effectFields, lowerArguments, type Place } from "./shared.js";
+
+export type CallFields = Fields<typeof GATHERED_CALL>;
+
+export function lowerCall(context: Context, fields: CallFields, place: Place): Step[] {
+  return [callStep(context, fields, place)];
+}
+
+export function callStep(context: Context, fields: CallFields, place: Place): CallStep {
+  reportCodeInData(context, fields.parameters);
+  const given = lowerArguments(context, fields.parameters);
+  const path = fields.module && anchored(context, template(context, fields.module));
+  return {
+    kind: "call",
+    ...place,
+    ...effectFields(context, fields),
+    modules: path
+      ? modulesAt(
+          context,
+          path,
+          fields,
+          given.map(({ name }) => name),
+        )
+      : new Map(),
+    selector: path?.kind === "literal" ? undefined : path,
+    arguments: given,
+    previousOutput: read(context.previous, place.span),
+    ambient: ambientReads(context, ["recursion_max_depth"], place.span),
+    target: lowerTarget(context, fields.save_as),
+  };
+}
+
+/** A path that starts with one of the built-in folders is known before the run. */
+function anchored({ names, modules }: Context, path: Expression): Expression {
+  const [head, next, ...rest] = path.kind === "text" ? path.parts : [];
+  if (typeof head !== "object" || head.kind !== "read" || typeof next !== "string") return path;
+  const { name, role } = head.variable;
+  const folder = lookUp(
+    { workflow_dir: ".", workflow_root: modules.rootSeenFrom(path.span.file.path) },
+    name,
+  );
+  if (folder === undefined || role !== "builtin" || names.isAssigned(name)) return path;
+  return rest.length === 0
+    ? literal(folder + next, path.span)
+    : { kind: "text", parts: [folder + next, ...rest], span: path.span };
+}
+
+function modulesAt(
+  { modules, report }: Context,
+  path: Expression,
+  fields: CallFields,
+  passed: readonly string[],
+): Map<string, Workflow> {
+  const role = { passed, result: fields.return };
+  if (path.kind !== "literal")
+    return partsOf([path]).some(({ kind }) => kind === "invalid")
+      ? new Map()
+      : modules.matching(path, role, report);
+  const module = modules.called(show(path.value), path.span, role, report);
+  return new Map(module ? [[show(path.value), module]] : []);
+}

@@ -1,0 +1,165 @@
+// oxlint-disable typescript/no-unsafe-class-instance-assignment -- ts-morph's nodes are mixins, which the rule cannot follow.
+import { resolve } from "node:path";
+import type { Node, SourceFile as TsFile } from "ts-morph";
+import { messageOf } from "../../../runtime/core/index.js";
+import type { FunctionTool } from "../../../runtime/tools/custom/definitions.js";
+import type { Span } from "../../1-parse/source.js";
+import { isFunctionsPath, type Sources } from "../../1-parse/sources.js";
+import type { YamlScalar } from "../../1-parse/yaml.js";
+import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
+import { reportSecrets } from "../../diagnostics/secrets.js";
+import { BadSignature, toolOf } from "./signature.js";
+import { providerSafe } from "./tool-table.js";
+import { loadMorph, openTypeScript } from "./typescript.js";
+
+export interface ExportedTool {
+  /** The name that the file exports it by. */
+  readonly name: string;
+  readonly span: Span;
+  readonly tool: FunctionTool;
+}
+
+/** The functions that a file exports, as tools. Nothing if it has a mistake. None of its code is run. */
+export function readFunctions(
+  path: string,
+  { text, span }: YamlScalar,
+  sources: Sources,
+  report: Report,
+  onRead: (path: string) => void,
+): ExportedTool[] | undefined {
+  if (!isFunctionsPath(path)) {
+    const isToolName = BUILT_IN_TOOLS.includes(text) || !text.includes(".");
+    return void report(
+      "value-invalid",
+      span,
+      `\`tools\` lists TypeScript files, and \`${text}\` is not one.`,
+      {
+        help: isToolName
+          ? "To choose among the tools, use `enabled_tools`."
+          : "Its name must end in `.ts`, `.mts`, `.js` or `.mjs`.",
+      },
+    );
+  }
+  if (!sources.open(path)) {
+    return void report(
+      "file-unreadable",
+      span,
+      `There is no file \`${text}\`.`,
+      sources.spellings.correction(text, path) ?? {
+        help: "The path starts from this file's folder.",
+      },
+    );
+  }
+  if (!sources.openText(path, report)) return undefined;
+  const reader = new FunctionReader(sources, span, report);
+  try {
+    return reader.read(openTypeScript(path, sources), onRead);
+  } catch (error) {
+    // TypeScript's own recursion gives way on code that is nested deeply enough.
+    return void report(
+      "tool-invalid",
+      span,
+      `TypeScript cannot read \`${text}\`: ${messageOf(error).split("\n")[0]}`,
+    );
+  }
+}
+
+class FunctionReader {
+  private isSound = true;
+
+  constructor(
+    private readonly sources: Sources,
+    /** Where the workflow names the file. */
+    private readonly mention: Span,
+    private readonly report: Report,
+  ) {}
+
+  read(file: TsFile, onRead: (path: string) => void): ExportedTool[] | undefined {
+    // All of the user's own code that the file imports goes into the bundle with it.
+    const own = new Set([file]);
+    for (const each of own) {
+      onRead(resolve(each.getFilePath()));
+      this.checkText(each);
+      for (const imported of each.getReferencedSourceFiles())
+        if (!imported.isInNodeModules()) own.add(imported);
+    }
+    if (!this.isSound) return undefined;
+    const tools = [...file.getExportedDeclarations()]
+      .toSorted(([a], [b]) => (a < b ? -1 : 1))
+      .flatMap(([name, declarations]) => this.readExport(name, declarations) ?? []);
+    if (this.isSound && tools.length === 0) this.fail(this.mention, "This file exports no function.");
+    return this.isSound ? tools : undefined;
+  }
+
+  private checkText(file: TsFile): void {
+    const source = this.sources.open(resolve(file.getFilePath()));
+    if (!source) return;
+    if (source.isTooLong) {
+      this.isSound = false;
+      return void this.sources.openText(source.path, this.report);
+    }
+    reportSecrets(source, "Read it from `process.env`", this.report);
+    for (const mistake of file.getProject().getProgram().getSyntacticDiagnostics(file).slice(0, 1)) {
+      const { messageText, start, length } = mistake.compilerObject;
+      this.fail(
+        source.span(start, start + length),
+        loadMorph().ts.flattenDiagnosticMessageText(messageText, " "),
+      );
+    }
+    for (const statement of [...file.getImportDeclarations(), ...file.getExportDeclarations()]) {
+      const specifier = statement.getModuleSpecifier();
+      const written = specifier?.getLiteralText() ?? "";
+      // TypeScript gives no file for a script that exports nothing.
+      const scripts = [written, written.replace(/js$/, "ts"), `${written}.ts`, `${written}.js`];
+      // Other imports may be Node's own, or packages with no types. The build reports those that are missing.
+      if (
+        specifier &&
+        /^\.\.?\//.test(written) &&
+        !statement.getModuleSpecifierSourceFile() &&
+        !scripts.some((each) => this.sources.open(resolve(source.path, "..", each)))
+      )
+        this.fail(this.spanOf(specifier), `There is no file \`${written}\`.`);
+    }
+  }
+
+  private readExport(name: string, declarations: readonly Node[]): ExportedTool | undefined {
+    const { Node: Nodes } = loadMorph();
+    const declaration = declarations.find(
+      (each) => !Nodes.isTypeAliasDeclaration(each) && !Nodes.isInterfaceDeclaration(each),
+    );
+    const [signature, overload] = declaration?.getType().getCallSignatures() ?? [];
+    if (!declaration || !signature) return undefined;
+    const span = this.spanOf(
+      declaration.getFirstChildByKind(loadMorph().SyntaxKind.Identifier) ?? declaration,
+    );
+    if (name === "default")
+      return this.fail(span, "A tool is named after its export, so it cannot be the default one.");
+    if (overload) return this.fail(span, `\`${name}\` has overloads, and a tool has one signature.`);
+    try {
+      return {
+        name,
+        span,
+        tool: { ...toolOf(providerSafe(name), signature, declaration), exportName: name },
+      };
+    } catch (error) {
+      if (!(error instanceof BadSignature)) throw error;
+      const place = error.node === declaration ? span : this.spanOf(error.node);
+      return this.fail(
+        place,
+        error.message,
+        `Every exported function is a tool. If \`${name}\` is not meant as one, do not export it from this file.`,
+      );
+    }
+  }
+
+  private spanOf(node: Node): Span {
+    const file = this.sources.open(resolve(node.getSourceFile().getFilePath()));
+    return file?.span(node.getStart(), node.getEnd()) ?? this.mention;
+  }
+
+  private fail(span: Span, message: string, help?: string): undefined {
+    this.isSound = false;
+    this.report("tool-invalid", span, message, { help });
+  }
+}

@@ -1,0 +1,153 @@
+// oxlint-disable typescript/no-unsafe-class-instance-assignment -- ts-morph's nodes are mixins, which the rule cannot follow.
+import type { Node, ParameterDeclaration, Signature, Symbol as TsSymbol, Type } from "ts-morph";
+import type { Value, ValueMap } from "../../../runtime/core/index.js";
+import type { FunctionTool } from "../../../runtime/tools/custom/definitions.js";
+import {
+  isPlainObject,
+  literalOf,
+  mayBeUndefined,
+  NotJson,
+  SchemaWriter,
+  type Field,
+} from "./type-schema.js";
+import { loadMorph } from "./typescript.js";
+
+/** Why a function cannot be a tool, and the part of it that is to blame. */
+export class BadSignature extends Error {
+  constructor(
+    readonly node: Node,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The tool that a function's types and doc comment describe. `declaration` is that of the exported name. */
+export function toolOf(
+  name: string,
+  signature: Signature,
+  declaration: Node,
+): Omit<FunctionTool, "exportName"> {
+  const writer = new SchemaWriter("arguments", declaration);
+  const symbol = declaration.getSymbol();
+  const own = signature.getDocumentationComments().map((part) => part.getText());
+  const tags = [...signature.getJsDocTags(), ...(symbol?.getJsDocTags() ?? [])].map((tag) => tag.getName());
+  const { parameters, passing } = readParameters(signature, writer, declaration);
+  return {
+    spec: {
+      name,
+      description: (symbol && writer.docOf(symbol)) || own.join("").trim(),
+      parameters: writer.finish(parameters),
+      ...(tags.includes("readonly") && { readOnly: true }),
+      ...((tags.includes("readonly") || tags.includes("idempotent")) && { idempotent: true }),
+    },
+    returns: blaming(declaration, "The result", () => resultOf(signature.getReturnType(), declaration)),
+    passing,
+  };
+}
+
+function readParameters(
+  signature: Signature,
+  writer: SchemaWriter,
+  place: Node,
+): { parameters: ValueMap; passing: FunctionTool["passing"] } {
+  const all = signature.getParameters().map((symbol) => parameterOf(symbol, writer, place));
+  const data = all.filter(({ isSignal }) => !isSignal);
+  const [only] = data;
+  const whole = only?.field.type.getNonNullableType();
+  if (only && whole && data.length === 1 && isPlainObject(whole, "arguments") && isBag(whole)) {
+    const documented = fieldComments(signature);
+    const fields = writer
+      .fieldsOf(whole)
+      .map((field) =>
+        withDefault(
+          { ...field, description: field.description || documented.get(field.name) || "" },
+          only.node,
+        ),
+      );
+    return {
+      parameters: blaming(only.node, "This parameter", () => writer.objectOf(fields)),
+      passing: all.map(({ isSignal }) => (isSignal ? "signal" : "arguments")),
+    };
+  }
+  for (const { node, field } of data) {
+    if (!loadMorph().Node.isIdentifier(node.getNameNode()))
+      throw new BadSignature(node, "This parameter needs a name, by which a caller can pass it.");
+    blaming(node, `\`${field.name}\``, () => new SchemaWriter("arguments", place).schemaOf(field.type, true));
+  }
+  return {
+    parameters: blaming(place, "This function", () => writer.objectOf(data.map(({ field }) => field))),
+    passing: all.map(({ isSignal, field }) => (isSignal ? "signal" : { argument: field.name })),
+  };
+}
+
+/** Whether an object's keys are all known, so that they can be the tool's parameters. */
+function isBag(type: Type): boolean {
+  return !type.getStringIndexType() && !type.getNumberIndexType();
+}
+
+function parameterOf(
+  symbol: TsSymbol,
+  writer: SchemaWriter,
+  place: Node,
+): { node: ParameterDeclaration; field: Field; isSignal: boolean } {
+  const node = symbol.getValueDeclaration()?.asKind(loadMorph().SyntaxKind.Parameter);
+  if (!node || node.isRestParameter())
+    throw new BadSignature(
+      node ?? place,
+      "A tool's parameters are passed by name, so none can be a rest parameter.",
+    );
+  const type = symbol.getTypeAtLocation(place);
+  const field: Field = {
+    name: symbol.getName(),
+    type,
+    isOptional: node.isOptional() || mayBeUndefined(type),
+    description: writer.docOf(symbol).replace(/^- /, ""),
+    default: constantOf(node.getInitializer()),
+  };
+  // The checker has no platform types, so the signal is known by the name of its type.
+  return { node, field, isSignal: /^AbortSignal( \| undefined)?$/.test(node.getTypeNode()?.getText() ?? "") };
+}
+
+/** What `@param options.limit` says, by the field's name. */
+function fieldComments(signature: Signature): Map<string, string> {
+  const tags = signature.getJsDocTags().filter((tag) => tag.getName() === "param");
+  return new Map(
+    tags.flatMap((tag) => {
+      const text = tag
+        .getText()
+        .map((part) => part.text)
+        .join("");
+      const [, name, comment] = /^(?:\w+\.)?(\w+)\s+(?:- )?(.*)/s.exec(text) ?? [];
+      return name && comment ? [[name, comment]] : [];
+    }),
+  );
+}
+
+/** The default in `{ limit = 5 }`. */
+function withDefault(field: Field, parameter: ParameterDeclaration): Field {
+  const initializer = parameter
+    .getNameNode()
+    .asKind(loadMorph().SyntaxKind.ObjectBindingPattern)
+    ?.getElements()
+    .find((element) => (element.getPropertyNameNode() ?? element.getNameNode()).getText() === field.name)
+    ?.getInitializer();
+  return initializer ? { ...field, isOptional: true, default: constantOf(initializer) } : field;
+}
+
+function constantOf(initializer: Node | undefined): Value | undefined {
+  return initializer && literalOf(initializer.getType());
+}
+
+function resultOf(returned: Type, place: Node): ValueMap {
+  const writer = new SchemaWriter("result", place);
+  return writer.finish(writer.schemaOf(returned.getAwaitedType() ?? returned));
+}
+
+function blaming<T>(node: Node, subject: string, write: () => T): T {
+  try {
+    return write();
+  } catch (error) {
+    throw error instanceof NotJson ? new BadSignature(node, `${subject} ${error.message}.`) : error;
+  }
+}

@@ -1,0 +1,71 @@
+// oxlint-disable-next-line import/no-nodejs-modules -- It loads a library, and reads none of the user's files.
+import { createRequire } from "node:module";
+import { dirname, resolve } from "node:path";
+import type * as TsMorph from "ts-morph";
+import type { Sources } from "../../1-parse/sources.js";
+
+export type Morph = typeof TsMorph;
+
+const projects = new WeakMap<Sources, Map<string | undefined, TsMorph.Project>>();
+
+/** ts-morph takes longer to load than most programs take to check, and `check` cannot wait for an `import()`. */
+export function loadMorph(): Morph {
+  const morph: Morph = createRequire(import.meta.url)("ts-morph");
+  return morph;
+}
+
+/** A TypeScript file with the types of all that it imports, which are read through `sources` too. */
+export function openTypeScript(path: string, sources: Sources): TsMorph.SourceFile {
+  const { Project, ts } = loadMorph();
+  const fileSystem = fileSystemOver(sources);
+  const config = ts.findConfigFile(dirname(path), (each) => fileSystem.fileExistsSync(each));
+  const known = projects.get(sources) ?? new Map<string | undefined, TsMorph.Project>();
+  const project =
+    known.get(config) ??
+    new Project({
+      fileSystem,
+      compilerOptions: {
+        ...(config !== undefined && importAliases(config, fileSystem)),
+        strict: true,
+        target: ts.ScriptTarget.ES2023,
+        lib: ["lib.es2023.d.ts"],
+        types: [],
+        module: ts.ModuleKind.Preserve,
+        moduleResolution: ts.ModuleResolutionKind.Bundler,
+        allowImportingTsExtensions: true,
+        resolveJsonModule: true,
+        allowJs: true,
+        noEmit: true,
+      },
+    });
+  projects.set(sources, known.set(config, project));
+  return project.addSourceFileAtPath(path);
+}
+
+/** esbuild follows the `paths` of the user's `tsconfig.json`, so the checker does. Its other options change no schema. */
+function importAliases(config: string, fileSystem: TsMorph.FileSystemHost): TsMorph.CompilerOptions {
+  const { options } =
+    loadMorph().ts.getParsedCommandLineOfConfigFile(config, undefined, {
+      useCaseSensitiveFileNames: true,
+      getCurrentDirectory: () => dirname(config),
+      readDirectory: () => [],
+      fileExists: (path) => fileSystem.fileExistsSync(path),
+      readFile: (path) => fileSystem.readFileSync(path),
+      onUnRecoverableConfigFileDiagnostic: () => {},
+    }) ?? {};
+  return { paths: options?.paths, baseUrl: options?.["baseUrl"], pathsBasePath: options?.["pathsBasePath"] };
+}
+
+function fileSystemOver(sources: Sources): TsMorph.FileSystemHost {
+  return new (class extends loadMorph().InMemoryFileSystemHost {
+    override readFileSync(path: string): string {
+      return sources.open(resolve(path))?.text ?? "";
+    }
+    override fileExistsSync(path: string): boolean {
+      return sources.open(resolve(path)) !== undefined;
+    }
+    override directoryExistsSync(path: string): boolean {
+      return sources.hasFolder(resolve(path));
+    }
+  })();
+}

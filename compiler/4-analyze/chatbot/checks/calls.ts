@@ -1,0 +1,102 @@
+import { describe } from "../../../../runtime/core/index.js";
+import { REQUEST_LIMITS } from "../../../../runtime/model/models.js";
+import type { Named } from "../../../1-parse/source.js";
+import { hasArg } from "../../../2-lower/adl/scope.js";
+import { typeOfTool } from "../../../2-lower/custom-tools/schema-type.js";
+import type { ChatFunction, ExternalAgent, Operand, Step } from "../../../3-ir/chatbot/index.js";
+import { stepsOf } from "../../../3-ir/chatbot/walk.js";
+import { mayFit, showType, typeOfDefault, type FieldType } from "../../../3-ir/types.js";
+import { nearest, quoteAll, suggest } from "../../../diagnostics/suggest.js";
+import type { Subject } from "./subject.js";
+
+type Call = Step & { kind: "call" };
+
+const GIVEN_TO_EXTERNAL_AGENTS = ["message", "history", "conversation"];
+
+/** What a call passes is what its callee takes. */
+export function checkCalls(subject: Subject): void {
+  const { chatbot, report } = subject;
+  for (const agent of subject.agents) {
+    for (const step of stepsOf(agent)) if (step.kind === "call") checkCall(subject, step);
+    if (agent.kind === "external") checkExternal(subject, agent);
+    for (const { name, span } of agent.kind === "llm" ? agent.uses : []) {
+      if (!REQUEST_LIMITS.toolName.test(chatbot.functions.get(name)?.spec.name ?? "x"))
+        report(
+          "provider-limit",
+          span,
+          "A model can call only a function whose name is 1 to 64 ASCII letters, digits, `_` and `-`.",
+        );
+    }
+  }
+}
+
+function checkCall({ chatbot, damaged, report }: Subject, { target, args }: Call): void {
+  const reportUnknown = ({ name, span }: Named, noun: string, known: readonly string[]): void =>
+    report("argument-unknown", span, `\`${target.name}\` has no ${noun} \`${name}\`.`, suggest(name, known));
+  const [agent, called] = [chatbot.agents.get(target.name), chatbot.functions.get(target.name)];
+  if (target.kind === "subflow" && args[0]) {
+    report("argument-unknown", args[0].span, "A subflow takes no arguments.", {
+      help: "It shares the args of its agent, so `set` them before the call.",
+    });
+  } else if (agent && !(damaged.has(agent) && agent.args.length === 0)) {
+    for (const arg of args.filter(({ name }) => !hasArg(agent, name)))
+      reportUnknown(
+        arg,
+        "arg",
+        agent.args.map(({ name }) => name),
+      );
+  } else if (target.kind === "function" && called) {
+    const { parameters, takesOthers } = typeOfTool(called);
+    const free = [...parameters.keys()].filter((name) => !args.some((arg) => arg.name === name));
+    const unknown = args.filter(({ name }) => !parameters.has(name) && !takesOthers);
+    for (const arg of unknown) reportUnknown(arg, "parameter", free);
+    const missing = free.filter(
+      (name) => !parameters.get(name)?.isOptional && !unknown.some((arg) => nearest(arg.name, free) === name),
+    );
+    // One wrong name beside one missing name is one slip, however unlike they are.
+    if (missing.length > 0 && !(missing.length === 1 && unknown.length === 1))
+      report(
+        "argument-missing",
+        target.span,
+        `This call leaves out ${quoteAll(missing)}, which \`${target.name}\` needs.`,
+      );
+    for (const { name, source } of args) {
+      const wanted = parameters.get(name);
+      if (wanted && source.kind === "literal" && !accepts(called, wanted, source)) {
+        const message = `\`${name}\` must be ${showType(wanted.type)}, but this is ${describe(source.value)}.`;
+        report("type-mismatch", source.span, message);
+      }
+    }
+  }
+}
+
+/** Python does not hold a function to its annotations. Elsewhere, text may stand for a number or a list. */
+function accepts(
+  { kind }: ChatFunction,
+  { type }: FieldType,
+  { value }: Operand & { kind: "literal" },
+): boolean {
+  if (kind === "python" || value === null) return true;
+  return type.kind === "enum" && typeof value === "string"
+    ? type.values.includes(value)
+    : mayFit(typeOfDefault(value), type);
+}
+
+function checkExternal({ chatbot, damaged, report }: Subject, agent: ExternalAgent): void {
+  const called = chatbot.functions.get(agent.function.name);
+  if (!called || damaged.has(agent)) return;
+  const given = [...GIVEN_TO_EXTERNAL_AGENTS, ...agent.args.map(({ name }) => name)];
+  const missing = [...typeOfTool(called).parameters].filter(
+    ([name, { isOptional }]) => !isOptional && !given.includes(name),
+  );
+  if (missing.length === 0) return;
+  const names = quoteAll(missing.map(([name]) => name));
+  report(
+    "argument-missing",
+    agent.function.span,
+    `Nothing gives ${names}, which \`${agent.function.name}\` needs.`,
+    {
+      help: `It is given those that it declares of ${quoteAll(GIVEN_TO_EXTERNAL_AGENTS)} and the agent's args.`,
+    },
+  );
+}

@@ -1,0 +1,48 @@
+import type { Chatbot } from "../../../3-ir/chatbot/index.js";
+import { reportInto, type Diagnostic } from "../../../diagnostics/diagnostic.js";
+import { reportSecrets } from "../../../diagnostics/secrets.js";
+import { Cells } from "../cells.js";
+import { checkArgs } from "./args.js";
+import { checkCallCycles } from "./call-cycles.js";
+import { checkCalls } from "./calls.js";
+import { checkEnsembles } from "./ensembles.js";
+import { checkHandOffs } from "./hand-offs.js";
+import { checkLoops } from "./loops.js";
+import { checkOfferedFunctions } from "./offered.js";
+import { checkStrings } from "./strings.js";
+import type { Subject } from "./subject.js";
+import { checkReachability } from "./unreachable.js";
+
+const CHECKS: readonly ((subject: Subject) => void)[] = [
+  checkCalls,
+  checkOfferedFunctions,
+  checkEnsembles,
+  checkArgs,
+  checkStrings,
+  checkReachability,
+  checkCallCycles,
+  checkLoops,
+  checkHandOffs,
+];
+
+/** Adds to the diagnostics that reading the chatbot gave. */
+export function checkChatbot(chatbot: Chatbot, diagnostics: Diagnostic[]): void {
+  const report = reportInto(diagnostics);
+  const agents = [...chatbot.agents.values()];
+  const errors = diagnostics.filter(
+    ({ severity, span }) => severity === "error" && span.file === chatbot.file,
+  );
+  const damaged = new Set(
+    errors.flatMap(({ span }) => agents.findLast((agent) => agent.span.start <= span.start) ?? []),
+  );
+  const subject = {
+    chatbot,
+    agents,
+    damaged,
+    isWhole: errors.length === 0,
+    cells: new Cells(chatbot),
+    report,
+  };
+  for (const check of CHECKS) check(subject);
+  reportSecrets(chatbot.file, "Have a function read it from the environment", report);
+}

@@ -1,0 +1,152 @@
+import { obtain } from "../../../runtime/core/index.js";
+import type { Span } from "../../1-parse/source.js";
+import type { Agent, Callee, Chatbot, Condition, Outcome, Step } from "../../3-ir/chatbot/index.js";
+import { reached } from "../../support/graphs.js";
+import { isHandled, Places, type Place } from "./places.js";
+
+/** A place that control can be at. verifier/Spexc/Chat/Semantics.lean says what each kind does. */
+export type Node = {
+  readonly agent: Agent;
+  readonly span: Span;
+  /** Absent where no step is written, as at the end of a list. */
+  readonly step?: Step;
+  /** Of two, the first is for yes or success. */
+  readonly next: Node[];
+} & (
+  | { readonly kind: "step" | "user" | "take" | "talk" }
+  /** With no condition, it is one that the source does not show. */
+  | { readonly kind: "test"; readonly condition?: Condition }
+  /** Copies of one node share their `counter`. */
+  | { readonly kind: "tries"; readonly limit: number; readonly counter: object }
+  /** A subflow's first node is its third `next`. Unless `isHandled`, a failure ends the caller. */
+  | { readonly kind: "call"; readonly callee: Callee; readonly isHandled: boolean }
+  | { readonly kind: "finish"; readonly outcome: Outcome }
+);
+
+/** The first node of each agent. */
+export type Control = ReadonlyMap<string, Node>;
+
+export interface AgentGraph {
+  readonly entry: Node;
+  /** Labels and subflows. */
+  readonly places: ReadonlyMap<string, Node>;
+}
+
+export function controlOf({ agents }: Chatbot): Control {
+  return new Map([...agents].map(([name, agent]) => [name, graphOf(agent).entry]));
+}
+
+export function graphOf(agent: Agent): AgentGraph {
+  return new Builder(agent).build();
+}
+
+export function nodesFrom(...roots: Node[]): Node[] {
+  return [...reached(roots, ({ next }) => next)];
+}
+
+/** A jump reaches its label through a node that stands for no step. */
+export function pastJoints(node: Node): Node {
+  return node.kind === "step" && !node.step && node.next[0] ? node.next[0] : node;
+}
+
+/** Where a call starts. A function has no nodes. */
+export function startOf(node: Node, control: Control): Node | undefined {
+  if (node.kind !== "call") return undefined;
+  return node.callee.kind === "agent" ? control.get(node.callee.name) : node.next[2];
+}
+
+class Builder {
+  private readonly places: Places;
+  private readonly nodes = new Map<Place, Node>();
+  private readonly joints = new Map<string, Node>();
+  /** Where the steps lead when they end. Only a flow is finished then. */
+  private readonly exits: Readonly<Record<Outcome, Node>>;
+
+  constructor(private readonly agent: Agent) {
+    this.places = new Places(agent);
+    const at = { agent, span: agent.span };
+    const finish = (outcome: Outcome): Node => ({ ...at, kind: "finish", outcome, next: [] });
+    const [success, error] = [finish("success"), finish("error")];
+    // An ensemble gives up only a message that is outside its scope, which is an error.
+    const talk: Node = { ...at, kind: "talk", next: [agent.kind === "ensemble" ? error : success, error] };
+    this.exits =
+      agent.kind === "flow"
+        ? { success, error }
+        : { success: talk, error: agent.kind === "ensemble" ? talk : error };
+  }
+
+  build(): AgentGraph {
+    const { agent, places, exits } = this;
+    for (const place of places.all) this.nodes.set(place, this.node(place));
+    for (const [name, place] of places.named) this.joint(name).next.push(this.at(place));
+    const script = this.at(places.start);
+    const isOnce = agent.kind === "ensemble" && agent.steps.length > 0;
+    return {
+      places: this.joints,
+      entry: isOnce ? { agent, span: agent.span, kind: "test", next: [script, exits.success] } : script,
+    };
+  }
+
+  private at(place: Place | undefined): Node {
+    return (place && this.nodes.get(place)) ?? this.exits.success;
+  }
+
+  private node(place: Place): Node {
+    const { step, next, branches } = place;
+    const after = this.at(next);
+    if (!step || !next) return after;
+    const at = { agent: this.agent, span: step.span, step };
+    const limited = (limit: number | undefined, span: Span, yes: Node, no: Node): Node => {
+      if (limit === undefined) return yes;
+      return limit === 0
+        ? { ...at, span, kind: "step", next: [no] }
+        : { ...at, span, kind: "tries", limit, counter: {}, next: [yes, no] };
+    };
+    switch (step.kind) {
+      case "user":
+        return { ...at, kind: this.places.takesMessage(place) ? "take" : "user", next: [after] };
+      case "call": {
+        const { target: callee } = step;
+        const goesOn = isHandled(callee, next);
+        const start = callee.kind === "subflow" ? [this.joint(callee.name)] : [];
+        return {
+          ...at,
+          kind: "call",
+          callee,
+          isHandled: goesOn,
+          next: [after, goesOn ? after : this.exits.error, ...start],
+        };
+      }
+      case "if":
+        return step.branches.reduceRight(
+          (otherwise, { span, condition, tries }, index) => {
+            const test: Node = {
+              ...at,
+              span,
+              kind: "test",
+              condition,
+              next: [this.at(branches[index]), otherwise],
+            };
+            return limited(tries, span, test, otherwise);
+          },
+          this.at(branches.at(-1)),
+        );
+      case "next": {
+        const target = this.joint(step.target.name);
+        return step.tries === undefined
+          ? { ...at, kind: "step", next: [target] }
+          : limited(step.tries, step.span, target, after);
+      }
+      case "return":
+        return { ...at, kind: "step", next: [this.exits[step.outcome]] };
+      default:
+        return { ...at, kind: "step", next: [after] };
+    }
+  }
+
+  /** A jump may come before its label, so it goes to a node that is joined to the label later. */
+  private joint(name: string): Node {
+    const { agent } = this;
+    return obtain(this.joints, name, (): Node => ({ agent, span: agent.span, kind: "step", next: [] }));
+  }
+}

@@ -1,0 +1,75 @@
+import type { Value } from "../../../runtime/core/index.js";
+import type { Agent } from "../../3-ir/chatbot/index.js";
+import { stepsOf, testsIn } from "../../3-ir/chatbot/walk.js";
+import type { Cells, Facts } from "./cells.js";
+import { nodesFrom, type Node } from "./graph.js";
+
+/** Whether a call is taken to leave a cell as it is. */
+export type Keeps = (call: Node & { kind: "call" }, cell: string) => boolean;
+
+const MOST_COPIES = 8;
+const NOTHING: Facts = new Map();
+
+/**
+ * Copies each node once for each set of constants and outcomes that are known there, and leaves a test that they
+ * settle with one way on. A loop that a flag lets round only once is then no cycle. If that would take too many
+ * copies, the graph stays as it is.
+ */
+export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
+  const tested = testedBy(entry.agent, cells);
+  const copies = new Map<Node, Map<string, Node>>();
+  const pending: { copy: Node; edges: [Node, Facts][] }[] = [];
+  const copyOf = (node: Node, facts: Facts): Node => {
+    const known = copies.get(node) ?? new Map<string, Node>();
+    const key = JSON.stringify([...facts].toSorted(([a], [b]) => (a < b ? -1 : 1)));
+    const found = known.get(key);
+    if (found) return found;
+    const answer = node.kind === "test" && node.condition ? cells.decide(node.condition, facts) : undefined;
+    const copy: Node = answer === undefined ? { ...node, next: [] } : { ...node, kind: "step", next: [] };
+    const edges = node.next
+      .map((next, index): [Node, Facts] => [next, only(tested, factsAfter(node, index, facts, cells, keeps))])
+      .filter((_, index) => answer === undefined || answer === (index === 0));
+    copies.set(node, known.set(key, copy));
+    pending.push({ copy, edges });
+    return copy;
+  };
+
+  const limit = MOST_COPIES * nodesFrom(entry).length;
+  const result = copyOf(entry, NOTHING);
+  for (const { copy, edges } of pending) {
+    if (pending.length > limit) return entry;
+    copy.next.push(...edges.map(([next, facts]) => copyOf(next, facts)));
+  }
+  return result;
+}
+
+function factsAfter(node: Node, edge: number, facts: Facts, cells: Cells, keeps: Keeps): Facts {
+  if (node.kind === "user" || node.kind === "take" || node.kind === "talk" || edge === 2) return NOTHING;
+  if (node.kind === "call") {
+    const kept = [...facts].filter(([cell]) => !cell.endsWith("!") && keeps(node, cell));
+    return new Map<string, Value>([...kept, [`${node.callee.name}!`, edge === 0 ? "success" : "error"]]);
+  }
+  const after = new Map(facts);
+  for (const { target, source } of node.step?.kind === "set" ? node.step.assignments : []) {
+    if (target.kind !== "arg") continue;
+    const [cell, value] = [cells.of(target.owner, target.name), cells.valueOf(source, after)];
+    if (value === undefined) after.delete(cell);
+    else after.set(cell, value);
+  }
+  return after;
+}
+
+function testedBy(agent: Agent, cells: Cells): Set<string> {
+  const names = stepsOf(agent)
+    .flatMap(testsIn)
+    .flatMap((test) => {
+      if (test.kind === "outcome") return [`${test.callee.name}!`];
+      const sides = test.kind === "compare" ? [test.left, test.right] : [];
+      return sides.flatMap((side) => (side.kind === "arg" ? [cells.of(side.owner, side.name)] : []));
+    });
+  return new Set(names);
+}
+
+function only(names: ReadonlySet<string>, facts: Facts): Facts {
+  return new Map([...facts].filter(([name]) => names.has(name)));
+}

@@ -1,0 +1,84 @@
+import { numberIn, show } from "../../../runtime/core/index.js";
+import { constantOf } from "../../3-ir/constant.js";
+import type { Expression } from "../../3-ir/expression.js";
+import type { Step } from "../../3-ir/step.js";
+import { expectKind } from "./expect.js";
+import { warnOfFraction } from "./possible-mismatches.js";
+import type { Subject } from "./subject.js";
+
+interface Range {
+  readonly wanted: string;
+  allows(bound: number): boolean;
+}
+
+const WHOLE: Range = { wanted: "a whole number", allows: Number.isSafeInteger };
+const FROM_ZERO: Range = {
+  wanted: "a whole number from 0 up",
+  allows: (bound) => Number.isSafeInteger(bound) && bound >= 0,
+};
+const FROM_ONE: Range = {
+  wanted: "a whole number from 1 up",
+  allows: (bound) => Number.isSafeInteger(bound) && bound >= 1,
+};
+/** A fraction may be below 1, and then no branch could start. */
+const WORKERS: Range = { ...FROM_ONE };
+const SHARE: Range = { wanted: "above 0 and at most 1", allows: (bound) => bound > 0 && bound <= 1 };
+// A timer of more than 2^31 ms fires at once.
+const DURATION: Range = {
+  wanted: "a time above 0 and up to 24 days",
+  allows: (bound) => bound > 0 && bound <= 24 * 86_400,
+};
+
+type Bound = readonly [name: string, value: Expression | undefined, range: Range];
+
+/** Limits, counts and times are numbers that make sense. */
+export function checkBounds(subject: Subject): void {
+  const { config } = subject.workflow;
+  const bounds: Bound[] = [
+    ["`max_tool_calls_per_step`", config.get("maxToolCallsPerStep"), FROM_ZERO],
+    ["`max_tokens_per_step`", config.get("maxTokensPerStep"), FROM_ONE],
+    ["`context_threshold`", config.get("contextThreshold"), SHARE],
+    ...subject.steps.flatMap(boundsOf),
+  ];
+  for (const [name, value, range] of bounds) {
+    if (!value) continue;
+    const constant = constantOf(value);
+    if (constant === undefined) {
+      expectKind(subject, value, "number");
+      if (range === WORKERS) warnOfFraction(subject, value);
+    } else if (!range.allows(numberIn(constant) ?? Number.NaN))
+      subject.report(
+        "loop-bound",
+        value.span,
+        `${name} must be ${range.wanted}, but it is ${show(constant)}.`,
+      );
+  }
+}
+
+function boundsOf(step: Step): Bound[] {
+  switch (step.kind) {
+    case "while":
+      return [["`max_iterations`", step.max, FROM_ONE]];
+    case "each": {
+      const limit =
+        step.source.kind === "apply" && step.source.operation === "limited"
+          ? step.source.operands[1]
+          : undefined;
+      return [
+        ["`limit`", limit, WHOLE],
+        ["The number of workers", step.concurrency, WORKERS],
+      ];
+    }
+    case "parallel":
+      return [["`max_workers`", step.concurrency, WORKERS]];
+    case "model":
+    case "tool":
+    case "call":
+      return [
+        ["`retry`", step.retry, FROM_ZERO],
+        ["`timeout`", step.timeout, DURATION],
+      ];
+    default:
+      return [];
+  }
+}

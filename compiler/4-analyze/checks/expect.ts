@@ -1,0 +1,203 @@
+import { describe, isPlainText, numberIn, show } from "../../../runtime/core/index.js";
+import { textOf, type Span } from "../../1-parse/source.js";
+import { constantOf } from "../../3-ir/constant.js";
+import { unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
+import type { OperandKind } from "../../3-ir/operations.js";
+import {
+  fieldIn,
+  holds,
+  isMapLike,
+  isNumeric,
+  isText,
+  isUnknown,
+  mayFit,
+  showType,
+  type FieldType,
+  type Type,
+} from "../../3-ir/types.js";
+import type { Typing } from "../../3-ir/typing.js";
+import type { Details, Label } from "../../diagnostics/diagnostic.js";
+import { nearest, quoteAll, suggest } from "../../diagnostics/suggest.js";
+import { nameOf, pathOf } from "./naming.js";
+import { warnUnlessFits, warnUnlessKind } from "./possible-mismatches.js";
+import type { Subject } from "./subject.js";
+
+const NEEDS: Partial<Record<OperandKind, { noun: string; accepts: (type: Type) => boolean }>> = {
+  number: {
+    noun: "a number",
+    accepts: (type) =>
+      isNumeric(type) ||
+      type.kind === "boolean" ||
+      (type.kind === "enum" && type.values.some((value) => numberIn(value) !== undefined)),
+  },
+  list: { noun: "a list", accepts: ({ kind }) => kind === "list" },
+  iterable: { noun: "a list or a map", accepts: (type) => type.kind === "list" || isMapLike(type) },
+  map: { noun: "a map", accepts: isMapLike },
+  container: {
+    noun: "a text, a list or a map",
+    accepts: (type) => type.kind === "list" || isMapLike(type) || isText(type),
+  },
+};
+
+export function expectKind(subject: Subject, value: Expression, kind: OperandKind): void {
+  const { flow, report } = subject;
+  const need = NEEDS[kind];
+  const type = presentType(flow.typing, value);
+  if (kind === "number" && type.origin === "declared" && constantOf(value) === undefined) {
+    const message = `${nameOf(value, true)} is of type string, but a number is needed here.`;
+    return report("type-mismatch", writtenSpan(value), message, conversionsOf(value));
+  }
+  // Text that an operation made, such as a piece of a `split`, may well be digits.
+  const mayBeDigits =
+    kind === "number" &&
+    type.kind === "string" &&
+    value.kind === "apply" &&
+    !/^(unpack|literalOrText)$/.test(value.operation);
+  if (!need || isUnknown(type) || need.accepts(type) || mayBeDigits)
+    return warnUnlessKind(subject, value, kind);
+  report(
+    "type-mismatch",
+    value.span,
+    `${nameOf(value, true)} is of type ${showType(type)}, but ${need.noun} is needed here.`,
+    {
+      help:
+        kind === "iterable" && isNumeric(type)
+          ? "To loop that many times, write `range(...)` around it."
+          : type.kind !== "string" || constantOf(value) !== undefined
+            ? undefined
+            : `If the text holds one, convert it with \`${kind === "number" ? "float" : "json.loads"}(...)\`.`,
+    },
+  );
+}
+
+/** The whole of a name or a path, with the braces of its placeholder. */
+export function writtenSpan(written: Expression): Span {
+  const value = unwrapped(written);
+  const { file, end } = value.span;
+  const start = end - (pathOf(value) ?? textOf(value.span)).length;
+  const isBraced = file.text.endsWith("{{", start) && file.text.startsWith("}}", end);
+  if (isBraced) return file.span(start - 2, end + 2);
+  return textOf(file.span(start, end)) === pathOf(value) ? file.span(start, end) : value.span;
+}
+
+/** How a string becomes a number. The fixes take the place of its `writtenSpan`. */
+export function conversionsOf(value: Expression): Details {
+  const span = writtenSpan(value);
+  const written = textOf(span);
+  // `increment` takes only a name, and in `{{ x }}` a call would land inside the braces.
+  const isWrappable =
+    [pathOf(value), `{{${pathOf(value)}}}`].includes(written) &&
+    !/(\{\{|increment:)[ "']*$/.test(span.file.text.slice(Math.max(0, span.start - 20), span.start));
+  return {
+    help: "If the text holds a number, convert it with `int(...)` or `float(...)`.",
+    alternatives: (isWrappable ? ["int", "float"] : []).map((name) => ({
+      title: `Convert it with \`${name}\``,
+      text: `${name}(${written})`,
+    })),
+  };
+}
+
+/** `what` starts the sentence, as in "The result". */
+export function expectType(
+  subject: Subject,
+  value: Expression,
+  wanted: Type,
+  what: string,
+  declaration?: Label,
+  isOptional: boolean = false,
+): void {
+  const { flow, report } = subject;
+  const related = declaration && [declaration];
+  if (value.kind === "list" && wanted.kind === "list") {
+    for (const item of value.items)
+      expectType(subject, item, wanted.item, `An item of ${lowerFirst(what)}`, declaration);
+    return;
+  }
+  if (
+    value.kind === "map" &&
+    wanted.kind === "record" &&
+    expectFields(subject, value, wanted, what, declaration)
+  )
+    return;
+  if (value.kind === "text" && isNumeric(wanted) && !maySpellNumber(value)) {
+    return report(
+      "type-mismatch",
+      value.span,
+      `${what} must be of type ${showType(wanted)}, but this is text.`,
+      {
+        help: "A template is filled in, and not computed. Compute the number with `set_variable` first.",
+        related,
+      },
+    );
+  }
+  const constant = constantOf(value);
+  const isSettled =
+    constant !== undefined &&
+    (typeof constant !== "string" || isPlainText(constant)) &&
+    typeof constant !== "object";
+  const type = flow.typing.of(value);
+  if (isSettled ? holds(wanted, constant) : mayFit(type, wanted))
+    return warnUnlessFits(subject, value, wanted, isOptional);
+  const found = constant === undefined ? `of type ${showType(type)}` : describe(constant);
+  const help =
+    wanted.kind === "enum" && typeof constant === "string"
+      ? suggest(constant, wanted.values).help
+      : wanted.kind === "string" && constant === null
+        ? 'For no text, write `""`.'
+        : wanted.kind === "string" && isSettled
+          ? "Put quotes around it."
+          : undefined;
+  report("type-mismatch", value.span, `${what} must be of type ${showType(wanted)}, but this is ${found}.`, {
+    help,
+    related,
+  });
+}
+
+function maySpellNumber({ parts }: ExpressionOf<"text">): boolean {
+  return numberIn(parts.map((part) => (typeof part === "string" ? part : "1")).join("")) !== undefined;
+}
+
+/** Checks a written map entry by entry, so that a message points at the wrong one. False if its keys are computed. */
+function expectFields(
+  subject: Subject,
+  { entries, span }: ExpressionOf<"map">,
+  { fields }: Extract<Type, { kind: "record" }>,
+  what: string,
+  declaration?: Label,
+): boolean {
+  const names = entries.map(({ key }) => constantOf(key));
+  if (names.includes(undefined)) return false;
+  const related = declaration && [declaration];
+  const leftOut = new Set([...fields.keys()].filter((name) => !names.includes(name)));
+  for (const [index, { key, value }] of entries.entries()) {
+    const name = show(names[index] ?? null);
+    const field = fields.get(name);
+    const meant = field ? undefined : nearest(name, leftOut);
+    if (field && !(field.isOptional && constantOf(value) === null))
+      expectType(subject, value, field.type, `The field \`${name}\``, declaration, field.isOptional);
+    if (meant === undefined) continue;
+    subject.report("field-unknown", key.span, `${what} has no field \`${name}\`.`, {
+      ...suggest(name, leftOut),
+      related,
+    });
+    leftOut.delete(meant);
+  }
+  const missing = [...leftOut].filter((name) => !fields.get(name)?.isOptional);
+  if (missing.length > 0)
+    subject.report("type-mismatch", span, `${what} lacks ${quoteAll(missing)}.`, { related });
+  return true;
+}
+
+/** The value's type, given that the optional fields on its path are there. */
+export function presentType(typing: Typing, value: Expression): Type {
+  return declarationOf(typing, unwrapped(value))?.type ?? typing.of(value);
+}
+
+/** What its owner's type says of a field. */
+function declarationOf(typing: Typing, value: Expression): FieldType | undefined {
+  return value.kind === "field" ? fieldIn(presentType(typing, value.of), value.name) : undefined;
+}
+
+function lowerFirst(text: string): string {
+  return text.charAt(0).toLowerCase() + text.slice(1);
+}

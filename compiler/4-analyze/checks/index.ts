@@ -1,0 +1,63 @@
+import { stepsIn } from "../../3-ir/walk.js";
+import { hasErrors, reportInto, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import type { Analysis } from "../index.js";
+import { checkArguments } from "./arguments.js";
+import { checkBounds } from "./bounds.js";
+import { checkCodeAsText } from "./code-as-text.js";
+import { checkConcurrency } from "./concurrency.js";
+import { checkContracts } from "./contracts.js";
+import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
+import { checkDefinitions } from "./definitions.js";
+import { addFieldAdvice } from "./field-advice.js";
+import { checkLoops } from "./loops.js";
+import { checkModelNames } from "./model-names.js";
+import { hintAtOverlap } from "./overlap-hints.js";
+import { checkProviders } from "./providers.js";
+import { checkRecursion } from "./recursion.js";
+import { checkScripts } from "./scripts.js";
+import { checkSecrets } from "./secrets.js";
+import { checkSelections } from "./selection.js";
+import type { Subject } from "./subject.js";
+import { checkToolFilters } from "./tool-filters.js";
+import { checkTypes } from "./types.js";
+import { checkUnbracedNames } from "./unbraced.js";
+import { checkReachability } from "./unreachable.js";
+import { checkUnusedParameters } from "./unused.js";
+
+const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
+  checkDefinitions,
+  checkTypes,
+  checkArguments,
+  checkSelections,
+  checkContracts,
+  checkConstraints,
+  checkConcurrency,
+  checkBounds,
+  checkLoops,
+  checkReachability,
+  checkScripts,
+  checkSecrets,
+  checkUnbracedNames,
+];
+
+/** Adds to the diagnostics that reading the program gave. */
+export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): void {
+  const report = reportInto(diagnostics);
+  const { program, liveness } = analysis;
+  for (const workflow of program.workflows) {
+    const subject: Subject = {
+      workflow,
+      steps: stepsIn(workflow.body),
+      flow: analysis.flowOf(workflow),
+      liveness,
+      report,
+    };
+    for (const check of FILE_CHECKS) check(subject);
+  }
+  for (const check of [checkCodeAsText, checkRecursion, checkToolFilters, checkProviders, checkModelNames])
+    check(analysis, report);
+  addFieldAdvice(analysis, diagnostics);
+  // A misspelt read leaves a parameter unread, and one slip should be one message.
+  if (hasErrors(diagnostics)) return;
+  for (const check of [checkUnusedParameters, checkUnusedTools, hintAtOverlap]) check(analysis, report);
+}

@@ -1,0 +1,248 @@
+import { booleanIn, numberIn, toJson } from "../../../runtime/core/index.js";
+import { unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
+import { KEYED, type OperandKind, type OperationName } from "../../3-ir/operations.js";
+import { holds, INTEGER, showType, type Type } from "../../3-ir/types.js";
+import { ownerAndField } from "../assumptions.js";
+import { hasOptionalField, itemsOf, type Member, type Possible } from "../possible-types.js";
+import { nameOf } from "./naming.js";
+import type { Subject } from "./subject.js";
+
+// A value that has the wrong type on every path is an error. These warnings are for one that has it on some.
+
+interface Need {
+  readonly noun: string;
+  /** Completes "It may ..." for a member that does not meet the need. */
+  readonly flawOf: (member: Member) => string | undefined;
+}
+
+function need(noun: string, accepts: (member: Member) => boolean): Need {
+  return {
+    noun,
+    flawOf: (member) => (member.kind === "unknown" || accepts(member) ? undefined : `be ${describe(member)}`),
+  };
+}
+
+const isNumber = (member: Member): boolean =>
+  member.kind === "word"
+    ? numberIn(member.text) !== undefined
+    : /^(integer|number|boolean)$/.test(member.kind);
+const isText = ({ kind }: Member): boolean => kind === "string" || kind === "word";
+const isMap = ({ kind }: Member): boolean => kind === "record" || kind === "map";
+const isUnknown = ({ kind }: Member): boolean => kind === "unknown";
+const isList = ({ kind }: Member): boolean => kind === "list";
+
+const NUMBER = need("a number", isNumber);
+const LIST = need("a list", isList);
+const MAP = need("a map", isMap);
+const INDEX: Need = { noun: "an integer", flawOf: (member) => misfit(member, INTEGER) };
+const KEY = need("a key", (member) => !isList(member) && !isMap(member));
+const TEXT = need("a text", isText);
+const NEEDS: Partial<Record<OperandKind, Need>> = {
+  number: NUMBER,
+  list: LIST,
+  iterable: need("a list or a map", (member) => isList(member) || isMap(member)),
+  map: MAP,
+  container: need("a text, a list or a map", (member) => isText(member) || isList(member) || isMap(member)),
+};
+
+/** `int` and `float`, which are how text becomes a number. */
+export const CONVERSIONS: ReadonlySet<OperationName> = new Set(["truncate", "asNumber"]);
+
+/** The first operand that is known to be of one of these decides what the others must be. */
+function alike(possibles: readonly Possible[], needs: readonly Need[], noun: string): Need {
+  const known = possibles.flat().filter(({ kind }) => kind !== "unknown");
+  return needs.find((each) => known.some((member) => !each.flawOf(member))) ?? need(noun, () => false);
+}
+
+export function warnUnlessKind(subject: Subject, value: Expression, kind: OperandKind): void {
+  const wanted = NEEDS[kind];
+  if (wanted) warnUnless(subject, value, wanted);
+}
+
+export function warnOfFraction(subject: Subject, value: Expression): void {
+  warnUnless(subject, value, {
+    ...INDEX,
+    flawOf: (member) => (member.kind === "number" ? INDEX.flawOf(member) : undefined),
+  });
+}
+
+export function warnUnlessFits(subject: Subject, value: Expression, wanted: Type, isOptional = false): void {
+  warnUnless(subject, value, {
+    noun: `the type ${showType(wanted)}`,
+    flawOf: (member) => misfit(member, wanted, isOptional),
+  });
+}
+
+export function warnUnlessHasField(subject: Subject, owner: Expression, name: string): void {
+  const flawOf = (member: Member): string | undefined =>
+    member.kind === "record" && !member.fields.has(name) ? `lack \`${name}\`` : MAP.flawOf(member);
+  warnUnless(subject, owner, { noun: `a map with \`${name}\``, flawOf });
+}
+
+/** What an operation needs of its operands beyond their kinds. */
+export function warnOfOperands(subject: Subject, { operation, operands }: ExpressionOf<"apply">): void {
+  const [first, second] = operands;
+  if (!first) return;
+  const possibles = operands.map((operand) => subject.flow.possibleAt(operand) ?? []);
+  const [whole = [], key = []] = possibles;
+  const warnOfAny = (wanted: Need): unknown =>
+    operands.some((operand) => warnUnless(subject, operand, wanted));
+  if (operation === "add") warnOfAny(alike(possibles, [LIST, NUMBER, TEXT], "a number, a text or a list"));
+  if (/^[<>]/.test(operation)) warnOfAny(alike(possibles, [NUMBER, TEXT, LIST], "a number or a text"));
+  if (
+    operation === "multiply" &&
+    second &&
+    !warnUnless(subject, first, alike([whole], [NUMBER, LIST, TEXT], NUMBER.noun))
+  )
+    warnUnless(subject, second, whole.every(isNumber) ? alike([key], [NUMBER, LIST], NUMBER.noun) : NUMBER);
+  if (CONVERSIONS.has(operation))
+    warnUnless(
+      subject,
+      first,
+      need(NUMBER.noun, (member) => isNumber(member) || member.kind === "string"),
+    );
+  if (operation === "sum") warnUnless(subject, first, ofItems(NUMBER));
+  if (operation === "flatten") warnUnless(subject, first, ofItems(LIST));
+  if (KEYED.has(operation) && operation !== "unique") {
+    const keys = itemsOf(second ? key : whole);
+    warnUnless(subject, second ?? first, ofItems(alike([keys], [NUMBER, TEXT, LIST], "a number or a text")));
+  }
+  if (operation === "slice" || operation === "stride")
+    warnUnless(
+      subject,
+      first,
+      need("a text or a list", (member) => !isMap(member)),
+    );
+  if (operation === "fromPairs") warnUnless(subject, first, ofItems(LIST));
+  if (second && (operation === "stride" || operation === "chunks")) warnUnless(subject, second, INDEX);
+  if (second && /^item(Or)?$/.test(operation) && whole.some(isMap))
+    warnUnless(
+      subject,
+      second,
+      whole.every(({ kind }) => kind === "record") && operation === "item" ? TEXT : KEY,
+    );
+  if (operation === "isIn" && key.some(isMap)) warnUnless(subject, first, KEY);
+  if (operation === "item" && second && whole.some((member) => isList(member) || isText(member)))
+    warnUnless(subject, second, INDEX);
+}
+
+function ofItems({ noun, flawOf }: Need): Need {
+  return {
+    noun,
+    flawOf: (member) => (member.kind === "list" ? within("an item", member.item, flawOf) : undefined),
+  };
+}
+
+function within(part: string, possible: Possible, flawOf: Need["flawOf"]): string | undefined {
+  const flaw = possible.map(flawOf).find((each) => each !== undefined);
+  return flaw && `have ${part} that may ${flaw}`;
+}
+
+/** Follows the run's own check of a declared type, where text may stand for what it spells. */
+function misfit(member: Member, wanted: Type, isOptional = false): string | undefined {
+  if (isOptional && member.kind === "null") return undefined;
+  if (member.kind === "list" && wanted.kind === "list")
+    return within("an item", member.item, (item) => misfit(item, wanted.item));
+  if (member.kind === "record" && wanted.kind === "record") {
+    const flaws = [...wanted.fields].map(([name, declared]) => {
+      const field = member.fields.get(name);
+      if (!declared.isOptional && (!field || field.isOptional)) return `lack \`${name}\``;
+      return within(`a field \`${name}\``, field?.possible ?? [], (inner) =>
+        misfit(inner, declared.type, declared.isOptional),
+      );
+    });
+    return flaws.find((flaw) => flaw !== undefined);
+  }
+  if (member.kind === "map" && wanted.kind === "record" && !member.item.some(isUnknown)) {
+    const [name] = [...wanted.fields].find(([, { isOptional }]) => !isOptional) ?? [];
+    return name && `lack \`${name}\``;
+  }
+  if (member.kind === "number" && wanted.kind === "integer") return "have a fraction";
+  return need("", () => fits(member, wanted)).flawOf(member);
+}
+
+function fits(member: Member, wanted: Type): boolean {
+  switch (wanted.kind) {
+    case "any":
+    case "untyped-text":
+      return true;
+    case "string":
+      return isText(member) || member.kind === "integer" || member.kind === "number";
+    case "enum":
+      return member.kind === "word" && wanted.values.includes(member.text.trim());
+    case "number":
+    case "integer":
+      return (
+        (isNumber(member) && member.kind !== "boolean") ||
+        (member.kind === "word" && holds(wanted, member.text))
+      );
+    case "boolean":
+      return member.kind === "word" ? booleanIn(member.text) !== undefined : member.kind === "boolean";
+    case "map":
+    case "record":
+      return isMap(member);
+    default:
+      return member.kind === wanted.kind;
+  }
+}
+
+/** Gives whether it warned. */
+function warnUnless({ flow, report }: Subject, value: Expression, { noun, flawOf }: Need): boolean {
+  const member = flow.possibleAt(value)?.find(flawOf);
+  if (!member) return false;
+  const bare = unwrapped(value);
+  const [owner, name] = ownerAndField(bare);
+  const owners = (owner && flow.possibleAt(owner)) ?? [];
+  if (
+    member.kind === "null" &&
+    owners.some((each) => typeof name === "string" && hasOptionalField(each, name))
+  ) {
+    report(
+      "field-maybe-absent",
+      bare.span,
+      `${nameOf(bare, true)} is optional, and the run fails here if it is absent.`,
+      {
+        help: "Test it first with an `if`, or remove the `?` from its type.",
+      },
+    );
+  } else {
+    const flaw = flawOf(member) ?? "";
+    report(
+      "type-maybe-wrong",
+      value.span,
+      `${nameOf(value, true)} may ${flaw}, but ${noun} is needed here.`,
+      {
+        help:
+          HELP.find(([pattern]) => pattern.test(flaw))?.[1] ??
+          "Test it first, or give it one type on every path.",
+      },
+    );
+  }
+  return true;
+}
+
+const HELP: readonly (readonly [RegExp, string])[] = [
+  [/fraction$/, "Divide with `//`, or convert it with `int(...)` or `round(...)`."],
+  [
+    /any text$/,
+    "Test it first, or convert it. If it is an id that may be too long for a number, declare it `any`.",
+  ],
+  [/`None`$/, "Test it first with an `if`, or start it with a value of that type."],
+  [
+    /empty text$/,
+    "Test it first. `on_error: continue`, and an `if` that runs no step, give empty text; in a loop, a `continue` step leaves the item out.",
+  ],
+];
+
+function describe(member: Member): string {
+  if (member.kind === "word")
+    return member.text === "" ? "empty text" : `the text ${toJson(member.text.slice(0, 40))}`;
+  const nouns: Partial<Record<Member["kind"], string>> = {
+    null: "`None`",
+    boolean: "a truth value",
+    integer: "a number",
+    string: "any text",
+    record: "a map",
+  };
+  return nouns[member.kind] ?? `a ${member.kind}`;
+}

@@ -1,0 +1,116 @@
+import { isMap } from "../../../runtime/core/index.js";
+import { acceptsTemperature, REQUEST_LIMITS } from "../../../runtime/model/models.js";
+import { constantOf } from "../../3-ir/constant.js";
+import { toolsIn } from "../../3-ir/custom-tools.js";
+import type { Settings } from "../../3-ir/settings.js";
+import type { Declared, ModelStep } from "../../3-ir/step.js";
+import type { Type } from "../../3-ir/types.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
+import type { Analysis } from "../index.js";
+
+/** No request is one that a provider would answer with a 400. */
+export function checkProviders({ program, configuredSteps }: Analysis, report: Report): void {
+  const allTools = toolsIn(program);
+  for (const { step, settings } of configuredSteps) {
+    if (step.kind !== "model") continue;
+    checkTemperature(step, settings, report);
+    if (settings.constant("exposeSubmodulesAsTools") !== false)
+      checkOfferedTools(step, settings, allTools, report);
+    if (step.output) checkSchema(step.output, report);
+  }
+}
+
+function checkTemperature(step: ModelStep, settings: Settings, report: Report): void {
+  const kwargs = settings.constant("modelKwargs");
+  const written = settings.expression("temperature") ?? settings.expression("modelKwargs");
+  const temperature = settings.expression("temperature")
+    ? settings.constant("temperature")
+    : isMap(kwargs) && kwargs["temperature"];
+  const model = constantOf(settings.modelOf(step));
+  if (
+    !written ||
+    typeof temperature !== "number" ||
+    typeof model !== "string" ||
+    acceptsTemperature(model, temperature)
+  )
+    return;
+  report(
+    "provider-temperature",
+    written.span,
+    `\`${model}\` refuses a temperature of ${temperature}, so none is sent.`,
+    { help: "Remove the setting, or choose another model." },
+  );
+}
+
+function checkOfferedTools(
+  step: ModelStep,
+  settings: Settings,
+  allTools: readonly string[],
+  report: Report,
+): void {
+  const modules = settings.submodulesOf(step);
+  for (const { tool } of modules) {
+    if (!tool || REQUEST_LIMITS.toolName.test(tool.spec.name)) continue;
+    report("provider-limit", tool.span, `Providers refuse a tool called \`${tool.spec.name}\`.`, {
+      help: "Use 1 to 64 ASCII letters, digits, `_` and `-`.",
+    });
+  }
+  const count = modules.length + (settings.toolsOf(step) ?? allTools).length;
+  if (count > REQUEST_LIMITS.tools) {
+    report(
+      "provider-limit",
+      step.span,
+      `This step offers up to ${count} tools, and providers take ${REQUEST_LIMITS.tools}.`,
+      { help: "Narrow them with `enabled_tools` and `enabled_submodules`." },
+    );
+  }
+}
+
+function checkSchema({ type, span }: Declared, report: Report): void {
+  const parts = partsOfType(type, type.kind === "record" ? 1 : 2);
+  const names = parts.flatMap(({ part }) => (part.kind === "record" ? [...part.fields.keys()] : []));
+  const enums = parts.flatMap(({ part }) => (part.kind === "enum" ? [part.values] : []));
+  const longEnums = enums.filter((values) => values.length > REQUEST_LIMITS.longEnum.values);
+  const measures = [
+    [
+      "levels of nesting",
+      parts.reduce(
+        (most, { part, depth }) =>
+          part.kind === "record" || part.kind === "list" ? Math.max(most, depth) : most,
+        0,
+      ),
+      REQUEST_LIMITS.schemaDepth,
+    ],
+    ["fields", names.length, REQUEST_LIMITS.schemaProperties],
+    ["words to choose from", enums.flat().length, REQUEST_LIMITS.schemaEnumValues],
+    [
+      "characters of names and words",
+      [...names, ...enums.flat()].join("").length,
+      REQUEST_LIMITS.schemaCharacters,
+    ],
+    [
+      "characters in one long choice",
+      Math.max(0, ...longEnums.map((values) => values.join("").length)),
+      REQUEST_LIMITS.longEnum.characters,
+    ],
+  ] as const;
+  for (const [what, count, limit] of measures) {
+    if (count > limit)
+      report(
+        "provider-limit",
+        span,
+        `This type has ${count} ${what}, and structured output allows ${limit}.`,
+        { help: "Ask for the parts in separate steps." },
+      );
+  }
+}
+
+function partsOfType(part: Type, depth: number): { part: Type; depth: number }[] {
+  const inner =
+    part.kind === "list"
+      ? [part.item]
+      : part.kind === "record"
+        ? [...part.fields.values()].map(({ type }) => type)
+        : [];
+  return [{ part, depth }, ...inner.flatMap((each) => partsOfType(each, depth + 1))];
+}

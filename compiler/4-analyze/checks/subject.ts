@@ -1,0 +1,15 @@
+import type { Liveness } from "../../3-ir/liveness.js";
+import type { Step } from "../../3-ir/step.js";
+import type { Workflow } from "../../3-ir/workflow.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
+import type { Flow } from "../flow.js";
+
+/** What a check of one file is given. */
+export interface Subject {
+  readonly workflow: Workflow;
+  /** All of its steps, at any depth. */
+  readonly steps: readonly Step[];
+  readonly flow: Flow;
+  readonly liveness: Liveness;
+  readonly report: Report;
+}

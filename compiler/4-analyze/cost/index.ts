@@ -1,0 +1,149 @@
+import { MAX_CALLS_PER_REPLY, obtain } from "../../../runtime/core/index.js";
+import { PAID_TOOLS } from "../../../runtime/tools/paid.js";
+import type { Span } from "../../1-parse/source.js";
+import type { Block, CallStep, ModelStep, Step, ToolStep } from "../../3-ir/step.js";
+import { alwaysLeaves, blocksOf, reachable } from "../../3-ir/walk.js";
+import type { Program } from "../../3-ir/workflow.js";
+import { constant, larger, plus, showPolynomial, times, valueOf, type Polynomial } from "./polynomial.js";
+import { depthLimitOf, Visit } from "./visits.js";
+
+/** The most model calls that a run can make, or the place that leaves them unbounded. */
+export type Cost = { readonly calls: Polynomial } | { readonly unbounded: Span; readonly reason: string };
+
+const FREE: Cost = { calls: constant(0) };
+const MAX_COUNTED_DEPTH = 100;
+/** A recursion that passes other sizes down each of its branches would take for ever to count. */
+const MAX_COUNTED_VISITS = 20_000;
+
+/** A default may be overridden, so a count that depends on an input is a formula in that input. */
+export function worstCaseCalls({ entry }: Program): Cost {
+  return new Counter().costOf(Visit.ofEntry(entry));
+}
+
+/** Where and how a program may make more calls than the limit. Nothing if it cannot. */
+export function excessOver(
+  limit: bigint,
+  cost: Cost,
+  entry: Span,
+): { span: Span; message: string } | undefined {
+  if (!("calls" in cost))
+    return { span: cost.unbounded, message: `The model calls have no bound: ${cost.reason}.` };
+  const calls = valueOf(cost.calls);
+  if (calls !== undefined && calls <= limit) return undefined;
+  return {
+    span: entry,
+    message: `A run can make ${showPolynomial(cost.calls)} model calls, and the limit is ${limit}.`,
+  };
+}
+
+export class Counter {
+  private readonly costs = new Map<Visit, Cost>();
+  private tooFar: Cost | undefined;
+
+  costOf(visit: Visit): Cost {
+    return obtain(this.costs, visit, () => this.block(visit.workflow.body, visit));
+  }
+
+  private block(block: Block, visit: Visit): Cost {
+    // A branch that leaves the block rules out the steps after it.
+    return reachable(block).reduceRight((rest: Cost, step) => {
+      if (step.kind !== "if" && step.kind !== "switch") return all([this.step(step, visit), rest], plus);
+      return all(
+        blocksOf(step).map((branch) =>
+          all([this.block(branch, visit), branch.some(alwaysLeaves) ? FREE : rest], plus),
+        ),
+        larger,
+      );
+    }, FREE);
+  }
+
+  private step(step: Step, visit: Visit): Cost {
+    const inner = (): Cost =>
+      all(
+        blocksOf(step).map((block) => this.block(block, visit)),
+        plus,
+      );
+    switch (step.kind) {
+      case "model":
+      case "call":
+      case "tool":
+        return repeated(
+          this.oneTry(step, visit),
+          visit.triesOf(step),
+          step.retry?.span ?? step.span,
+          "this `retry` is only known at run time",
+        );
+      case "while":
+      case "each":
+        return repeated(
+          inner(),
+          visit.roundsOf(step),
+          step.span,
+          step.kind === "while"
+            ? "this loop's `max_iterations` is only known at run time"
+            : "this loop's list is only known at run time, and it has no fixed `limit`",
+        );
+      default:
+        return inner();
+    }
+  }
+
+  private oneTry(step: ModelStep | CallStep | ToolStep, visit: Visit): Cost {
+    if (step.kind === "tool") return dearestTool([step.tool.name]);
+    return step.kind === "model" ? this.model(step, visit) : this.dearestCallee(step, visit);
+  }
+
+  private model(step: ModelStep, visit: Visit): Cost {
+    const { turns, answers } = visit.requestsOf(step);
+    if (turns === undefined)
+      return {
+        unbounded: visit.settings.expression("maxToolCallsPerStep")?.span ?? step.span,
+        reason: "`max_tool_calls_per_step` comes from the environment",
+      };
+    const inCalls = repeated(
+      all([this.dearestCallee(step, visit), dearestTool(visit.settings.toolsOf(step))], larger),
+      constant(turns * MAX_CALLS_PER_REPLY),
+      step.span,
+      "",
+    );
+    return all([{ calls: constant(turns + answers) }, inCalls], plus);
+  }
+
+  private dearestCallee(step: ModelStep | CallStep, visit: Visit): Cost {
+    const callees = visit.calleesOf(step);
+    if (callees.length === 0) return FREE;
+    if (visit.depth >= MAX_COUNTED_DEPTH)
+      this.tooFar ??= {
+        unbounded: depthLimitOf(step)?.value.span ?? step.span,
+        reason: "`recursion_max_depth` lets this recursion go deeper than can be counted",
+      };
+    if (this.costs.size > MAX_COUNTED_VISITS)
+      this.tooFar ??= { unbounded: step.span, reason: "the calls branch in more ways than can be counted" };
+    return (
+      this.tooFar ??
+      all(
+        callees.map((callee) => this.costOf(callee)),
+        larger,
+      )
+    );
+  }
+}
+
+/** A step that names no tools is offered none that asks a model. */
+function dearestTool(names: readonly string[] = []): Cost {
+  return names.some((name) => Object.hasOwn(PAID_TOOLS, name)) ? { calls: constant(1) } : FREE;
+}
+
+function all(costs: readonly Cost[], combine: (a: Polynomial, b: Polynomial) => Polynomial): Cost {
+  return costs.reduce(
+    (total, cost) =>
+      "calls" in total ? ("calls" in cost ? { calls: combine(total.calls, cost.calls) } : cost) : total,
+    FREE,
+  );
+}
+
+function repeated(once: Cost, count: Polynomial | undefined, span: Span, reason: string): Cost {
+  if ("calls" in once && once.calls.size === 0) return once;
+  if (!count) return { unbounded: span, reason };
+  return "calls" in once ? { calls: times(once.calls, count) } : once;
+}

@@ -1,0 +1,92 @@
+import { caseOf, equals, show, type Value } from "../../runtime/core/index.js";
+import { constantOf } from "../3-ir/constant.js";
+import type { Expression } from "../3-ir/expression.js";
+import { fieldIn, type Type } from "../3-ir/types.js";
+import type { Typing } from "../3-ir/typing.js";
+import type { State } from "./facts.js";
+
+/** A copy of the state, with what follows from the condition having this truth. */
+export function narrowed(state: State, condition: Expression, truth: boolean): State {
+  if (condition.kind !== "apply") return narrowedAt(state, condition, (type) => type, truth);
+  const { operation, operands } = condition;
+  const [left, right] = operands;
+  if (operation === "not" && left) return narrowed(state, left, !truth);
+  if (operation === (truth ? "and" : "or"))
+    return operands.reduce((inner, operand) => narrowed(inner, operand, truth), state);
+  if (operation !== "equals" || !left || !right) return state.copy();
+  const [subject, word] = sidesOf(left, right);
+  if (word === null) return narrowedAt(state, subject, (type) => type, !truth);
+  return word === undefined ? state.copy() : narrowedToCases(state, subject, [show(word)], truth);
+}
+
+/** The truth of a condition, where the words that an enum may still be leave only one. */
+export function truthByType(condition: Expression, typing: Typing): boolean | undefined {
+  if (condition.kind !== "apply") return undefined;
+  const truths = (): (boolean | undefined)[] =>
+    condition.operands.map((operand) => truthByType(operand, typing));
+  if (condition.operation === "not")
+    return truths().map((truth) => (truth === undefined ? truth : !truth))[0];
+  const [left, right] = condition.operation === "equals" ? condition.operands : [];
+  const [subject, word] = left && right ? sidesOf(left, right) : [];
+  const type = subject && typing.of(subject);
+  if (type?.kind !== "enum" || word === undefined) return undefined;
+  return type.values.every((value) => equals(value, word)) || undefined;
+}
+
+/** Whether the cases leave no value of the type to the default. */
+export function covers(cases: readonly string[], type: Type): boolean {
+  return valuesOf(type)?.every((value) => caseOf(value, ...cases) !== undefined) ?? false;
+}
+
+/** All the values of a type that has only a few. */
+export function valuesOf(type: Type): readonly Value[] | undefined {
+  return type.kind === "enum" ? type.values : type.kind === "boolean" ? [true, false] : undefined;
+}
+
+function sidesOf(left: Expression, right: Expression): [subject: Expression, word: Value | undefined] {
+  return constantOf(left) === undefined ? [left, constantOf(right)] : [right, constantOf(left)];
+}
+
+/** A copy of the state, given that the subject matches one of the cases, or none. */
+export function narrowedToCases(
+  state: State,
+  subject: Expression,
+  cases: readonly string[],
+  matches: boolean,
+): State {
+  const narrow = (type: Type): Type => {
+    const values =
+      type.kind === "enum"
+        ? type.values.filter((value) => (caseOf(value, ...cases) !== undefined) === matches)
+        : [];
+    return values.length > 0 ? { kind: "enum", values } : type;
+  };
+  return narrowedAt(state, subject, narrow, false);
+}
+
+/** `isPresent` says that the optional fields on the subject's path are there. */
+function narrowedAt(
+  state: State,
+  subject: Expression,
+  narrow: (type: Type) => Type,
+  isPresent: boolean,
+): State {
+  if (subject.kind === "field") {
+    const narrowOwner = (owner: Type): Type => {
+      const field = fieldIn(owner, subject.name);
+      if (owner.kind !== "record" || !field) return owner;
+      return {
+        kind: "record",
+        fields: new Map(owner.fields).set(subject.name, {
+          type: narrow(field.type),
+          isOptional: field.isOptional && !isPresent,
+        }),
+      };
+    };
+    return narrowedAt(state, subject.of, narrowOwner, isPresent);
+  }
+  const fact = subject.kind === "read" ? state.get(subject.variable) : undefined;
+  return subject.kind === "read" && fact
+    ? state.copy().set(subject.variable, { ...fact, type: narrow(fact.type) })
+    : state.copy();
+}

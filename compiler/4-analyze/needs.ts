@@ -1,0 +1,100 @@
+import { RUN_VARIABLES, type Needs, type ToolSpec } from "../../runtime/core/index.js";
+import type { CustomTools } from "../3-ir/custom-tools.js";
+import { childrenOf, partsOf, readsIn, type Expression } from "../3-ir/expression.js";
+import type { ConfiguredStep } from "../3-ir/settings.js";
+import type { Step } from "../3-ir/step.js";
+import { modulesOf, stepsIn } from "../3-ir/walk.js";
+import type { Workflow } from "../3-ir/workflow.js";
+import type { Analysis } from "./index.js";
+
+type EnvNeed = NonNullable<Needs["env"]>[number];
+
+const CREDENTIAL = /(?:auth|authorization|api[-_]?key|subscription-key|-token|secret|cookie)$/i;
+
+/** The models that a run may ask, apart from those that a variable picks. */
+export function modelsNeeded({ configuredSteps }: Analysis): { model: Expression; apiBase?: Expression }[] {
+  return configuredSteps
+    .flatMap(({ step, settings }) =>
+      step.kind === "model"
+        ? [{ model: settings.modelOf(step), apiBase: settings.expression("apiBase") }]
+        : [],
+    )
+    .filter(({ model }) => readsIn([model]).length === 0);
+}
+
+/** The tools that the program asks for by name. */
+export function toolsNamed({ configuredSteps }: Analysis): string[] {
+  return [...new Set(configuredSteps.flatMap((each) => toolsOf(each) ?? []))].toSorted();
+}
+
+/** Whether some step leaves its tools unrestricted. */
+export function mayUseAnyTool({ configuredSteps }: Analysis): boolean {
+  return configuredSteps.some((each) => toolsOf(each) === undefined);
+}
+
+/** The program's own servers and functions that some step can use. A server is kept whole, so that drift can be told. */
+export function usableTools(analysis: Analysis): CustomTools {
+  const { servers, files } = analysis.program.customTools;
+  const named = mayUseAnyTool(analysis) ? undefined : toolsNamed(analysis);
+  const isUsable = ({ spec }: { spec: ToolSpec }): boolean => named?.includes(spec.name) ?? true;
+  return {
+    ...analysis.program.customTools,
+    servers: servers.filter(({ server }) => server.tools.some(isUsable)),
+    files: files
+      .map((file) => ({ ...file, tools: file.tools.filter(isUsable) }))
+      .filter(({ tools }) => tools.length > 0),
+  };
+}
+
+/** Nothing if the step may call any tool. */
+export function toolsOf({ step, settings }: ConfiguredStep): readonly string[] | undefined {
+  if (step.kind === "tool") return [step.tool.name];
+  if (step.kind !== "model") return [];
+  const listed = settings.toolsOf(step);
+  return listed && settings.alwaysRunsShellFences ? [...listed, "shell_run"] : listed;
+}
+
+/** The environment variables that a run reads. */
+export function envNeeded({ program: { entry, workflows }, liveness, configuredSteps }: Analysis): EnvNeed[] {
+  const callers = new Map<Workflow, Step[]>(workflows.map((workflow) => [workflow, []]));
+  for (const { step } of configuredSteps)
+    for (const { module } of modulesOf(step)) callers.get(module)?.push(step);
+  const needs = workflows.flatMap((workflow) => {
+    const steps = stepsIn(workflow.body).flatMap((step) => liveness.operandsOf(step));
+    const calls = callers.get(workflow) ?? [];
+    const isAlwaysPassed = (name: string): boolean =>
+      calls.every(
+        (step) => step.kind !== "call" || step.spread || step.arguments.some((given) => given.name === name),
+      );
+    const defaults = workflow.parameters.flatMap(({ variable, default: value }) => {
+      if (!value || !liveness.isLiveAtStart(workflow.body, variable)) return [];
+      if (workflow === entry) return envIn(value, []).map((need) => ({ ...need, input: variable.name }));
+      return isAlwaysPassed(variable.name) ? [] : envIn(value, []);
+    });
+    return [
+      ...defaults,
+      ...[workflow.goal, ...workflow.config.values(), ...steps].flatMap((expression) =>
+        envIn(expression, []),
+      ),
+    ];
+  });
+  return [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()];
+}
+
+/** The environment variables from which `model_kwargs` takes a key, or a header that carries one. */
+export function keyVariables({ program }: Analysis): string[] {
+  const credentials = partsOf(program.workflows.flatMap(({ config }) => config.get("modelKwargs") ?? []))
+    .flatMap((part) => (part.kind === "map" ? part.entries : []))
+    .filter(
+      ({ key }) => key.kind === "literal" && typeof key.value === "string" && CREDENTIAL.test(key.value),
+    );
+  return [...new Set(credentials.flatMap(({ value }) => envIn(value, [])).map(({ name }) => name))];
+}
+
+function envIn(expression: Expression, unless: readonly string[]): EnvNeed[] {
+  if (expression.kind !== "env") return childrenOf(expression).flatMap((child) => envIn(child, unless));
+  const { name, fallback } = expression;
+  if (RUN_VARIABLES.includes(name)) return [];
+  if (fallback) return [{ name, optional: true }, ...envIn(fallback, [...unless, name])];
+  return [unless.length > 0 ? { name, unless } : { name }];
+}

@@ -1,0 +1,72 @@
+import { obtain } from "../../runtime/core/index.js";
+import { childrenOf, partsOf, type Expression, type Variable } from "../3-ir/expression.js";
+import type { Liveness } from "../3-ir/liveness.js";
+import type { Argument, Step } from "../3-ir/step.js";
+import { blocksOf, modulesOf, operandsOf, savedBy, stepsIn } from "../3-ir/walk.js";
+import type { Program, Workflow } from "../3-ir/workflow.js";
+
+/** What holds a value. A step stands for its output, a workflow for its result, and the program for any failure. */
+type Holder = Expression | Variable | Step | Workflow | Program;
+
+/** The steps whose operands are data, as opposed to prompts and tests. */
+const WITH_DATA = new Set(["assign", "output", "yield", "return", "tool", "call", "each", "fail"]);
+
+/**
+ * The expressions, block steps and inputs that write lists and maps as JSON: those whose text can reach no prompt, through
+ * any variable or module. The rest print as Python does.
+ */
+export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
+  const sources = new Map<Holder, Holder[]>();
+  const flows = (from: Holder | undefined, to: Holder | undefined): void => {
+    if (from && to) obtain(sources, to, () => []).push(from);
+  };
+  const pass = (given: readonly Argument[], { parameters }: Workflow): void => {
+    for (const { name, value } of given)
+      flows(value, parameters.find(({ variable }) => variable.name === name)?.variable);
+  };
+  const inPrompts = new Set<Holder | undefined>();
+  const places = new Set<Holder>();
+
+  for (const workflow of program.workflows) {
+    for (const { variable } of workflow.parameters) places.add(variable);
+    for (const step of stepsIn(workflow.body)) {
+      for (const part of partsOf(liveness.operandsOf(step)))
+        for (const source of part.kind === "read" ? [part.variable] : childrenOf(part)) flows(source, part);
+      if (WITH_DATA.has(step.kind)) for (const part of partsOf(operandsOf(step))) places.add(part);
+      places.add(step);
+
+      if ("value" in step) flows(step.value, step.kind === "return" ? workflow : step);
+      for (const variable of savedBy(step)?.variables ?? []) flows(step, variable);
+      if (liveness.isLiveAfter(step, step.previous)) flows(step, step.previous);
+      for (const inner of blocksOf(step).flat())
+        if (inner.kind === "yield" || liveness.isCollected(inner)) flows(inner, step);
+      if (step.kind === "fail") flows(step.message, program);
+      if (step.kind === "try") flows(program, step.error);
+      if (step.kind === "each") flows(step.source, step.variable);
+      if (step.kind === "each" && !step.target) flows(step.source, step);
+      for (const { module, previousOutput } of modulesOf(step)) {
+        flows(previousOutput, module.previousOutput);
+        if (step.kind !== "call") continue;
+        flows(module, step);
+        pass(step.arguments, module);
+        for (const { variable } of module.parameters) flows(step.spread, variable);
+      }
+
+      if (step.kind === "input") inPrompts.add(step.prompt);
+      if (step.kind !== "model") continue;
+      const messages = step.ensures.map(({ message }) => message);
+      for (const prompt of [step.instruction, step.system, step.conversation, ...messages])
+        inPrompts.add(prompt);
+      for (const { module, context } of step.submodules) {
+        inPrompts.add(module).add(program);
+        pass(context, module);
+      }
+    }
+  }
+  for (const holder of inPrompts) {
+    if (!holder) continue;
+    places.delete(holder);
+    for (const source of sources.get(holder) ?? []) inPrompts.add(source);
+  }
+  return places;
+}

@@ -1,0 +1,99 @@
+import { show } from "../../runtime/core/index.js";
+import { constantOf } from "../3-ir/constant.js";
+import type { Expression } from "../3-ir/expression.js";
+import type { Liveness } from "../3-ir/liveness.js";
+import type { Step } from "../3-ir/step.js";
+import { ANY, asToolResult } from "../3-ir/types.js";
+import type { VariableTypes } from "../3-ir/variable-types.js";
+import { savedBy } from "../3-ir/walk.js";
+import type { Workflow } from "../3-ir/workflow.js";
+import { assume } from "./assumptions.js";
+import type { Evaluator } from "./evaluate.js";
+import { branchGap, either, factOf, loopItemsIn, withGap, type State } from "./facts.js";
+import { joinedOutput, toolOutput, type RuledOut } from "./outputs.js";
+import { listOf, union, unionOver, UNKNOWN, type Possible } from "./possible-types.js";
+
+/** What each step reads, and what it leaves in variables. */
+export class Results {
+  /** What each step gave when it was last followed. */
+  readonly outputs = new Map<Step, Possible>();
+
+  constructor(
+    private readonly evaluator: Evaluator,
+    private readonly liveness: Liveness,
+    private readonly types: VariableTypes,
+    private readonly resultOf: (module: Workflow) => Possible,
+  ) {}
+
+  /** A reply is asked for again until it meets its contracts, so each may count on those before it. */
+  evaluate(step: Step, operands: readonly Expression[], state: State): void {
+    const ensures = step.kind === "model" ? step.ensures : [];
+    const later = ensures.flatMap(({ condition, message }) => (message ? [condition, message] : [condition]));
+    for (const operand of operands) if (!later.includes(operand)) this.evaluator.evaluate(operand, state);
+    if (step.kind !== "model") return;
+    const reply = factOf(step.output?.type ?? ANY);
+    const inner = ensures.length > 0 ? state.copy().set(step.reply, reply) : state;
+    this.evaluator.typing.bindAs(step.reply, reply.type);
+    for (const { condition, message } of ensures) {
+      for (const each of message ? [condition, message] : [condition]) this.evaluator.evaluate(each, inner);
+      assume(inner, condition, true, this.evaluator.typing);
+    }
+    this.outputs.set(step, inner.lookUp(inner.get(step.reply) ?? reply).possible);
+  }
+
+  /** What the step gives, to its `save_as` and as its output. */
+  private outputOf(step: Step, ruledOut: RuledOut): Possible {
+    const last = step.kind === "each" && step.target ? step.body.at(-1) : undefined;
+    if (last?.kind === "yield") return listOf(this.evaluator.results.get(last.value) ?? []);
+    switch (step.kind) {
+      case "model":
+        return this.outputs.get(step) ?? [];
+      case "assign":
+      case "output":
+        return this.evaluator.results.get(step.value) ?? [];
+      case "tool":
+        return toolOutput(step);
+      case "call":
+        return step.modules.size === 0 ? UNKNOWN : unionOver(step.modules.values(), this.resultOf);
+      case "input":
+        return union(UNKNOWN, (step.default && this.evaluator.results.get(step.default)) ?? []);
+      default:
+        return joinedOutput(step, ruledOut, (inner) => this.outputs.get(inner) ?? []);
+    }
+  }
+
+  /** Gives what a computed `save_as` spells, if that is known. */
+  write(step: Step, state: State, ruledOut: RuledOut): string | undefined {
+    const target = savedBy(step);
+    if (!target && !this.liveness.isOutputUsed(step)) return undefined;
+    const toolResult = step.kind === "tool" && step.type ? asToolResult(step.type.returns) : undefined;
+    const possible = this.outputOf(step, ruledOut);
+    this.outputs.set(step, possible);
+    const spelt = target?.computedName && constantOf(target.computedName, loopItemsIn(state));
+    const name = spelt === undefined ? undefined : show(spelt);
+    if (target) {
+      const constant = step.kind === "assign" ? constantOf(step.value) : undefined;
+      const fact = {
+        ...factOf(toolResult ?? this.types.saved(step, this.evaluator.typing), possible),
+        constant,
+      };
+      for (const variable of target.variables) {
+        const known = state.get(variable);
+        if (!target.computedName || name === variable.name) state.set(variable, fact);
+        else if (name === undefined)
+          state.set(
+            variable,
+            known
+              ? either(known, fact)
+              : withGap(fact, branchGap(step, "when the computed name spells another")),
+          );
+      }
+    }
+    if (step.previous)
+      state.set(
+        step.previous,
+        factOf(toolResult ?? this.types.output(step, this.evaluator.typing), possible),
+      );
+    return name;
+  }
+}

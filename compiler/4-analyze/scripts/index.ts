@@ -1,0 +1,29 @@
+import type { Expression, ExpressionOf } from "../../3-ir/expression.js";
+import type { Argument, ToolStep } from "../../3-ir/step.js";
+import { isJsonValueAt } from "./json.js";
+import { pythonScript } from "./python.js";
+import { marked, type Marked, type Script } from "./script.js";
+import { shellScript } from "./shell.js";
+
+export type { Script, Slot } from "./script.js";
+
+/** The arguments that built-in tools run as code. */
+const READERS = new Map<string, (template: Marked) => Script>([
+  ["shell_run text", (template) => shellScript(template, false)],
+  ["term_send text", (template) => shellScript(template, true)],
+  ["execute_python_code code", pythonScript],
+]);
+
+/** The argument as code with data in it. There is none if it has no placeholder, or is one placeholder and so all code. */
+export function scriptIn({ tool }: ToolStep, { name, value }: Argument): Script | undefined {
+  const read = READERS.get(`${tool.name} ${name}`);
+  if (!read || value.kind !== "text") return undefined;
+  const parts = value.parts.filter((part) => typeof part !== "string" || part.trim() !== "");
+  return parts.length > 1 ? read(marked(value.parts)) : undefined;
+}
+
+/** The placeholders that stand for values in a template that is JSON. */
+export function jsonValuesIn({ parts }: ExpressionOf<"text">): Expression[] {
+  const { text, values } = marked(parts);
+  return [...values].flatMap(([offset, value]) => (isJsonValueAt(text, offset) ? [value] : []));
+}

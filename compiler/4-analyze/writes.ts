@@ -1,0 +1,46 @@
+import type { Span } from "../1-parse/source.js";
+import type { Variable } from "../3-ir/expression.js";
+import type { Liveness } from "../3-ir/liveness.js";
+import type { Block, ParallelStep } from "../3-ir/step.js";
+import { savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
+
+interface Write {
+  readonly span: Span;
+  /** Whether anything reads what was written. */
+  readonly isRead: boolean;
+}
+
+export function writersIn(
+  liveness: Liveness,
+  { branches }: ParallelStep,
+): Map<Variable, (Write & { branch: Block })[]> {
+  const writers = new Map<Variable, (Write & { branch: Block })[]>();
+  for (const branch of branches) {
+    for (const [variable, write] of writesIn(liveness, branch))
+      writers.set(variable, [...(writers.get(variable) ?? []), { ...write, branch }]);
+  }
+  return writers;
+}
+
+/** The names that several branches each use for a purpose of their own, such as a loop's item. */
+export function privateVariables(liveness: Liveness, step: ParallelStep): Variable[] {
+  return [...writersIn(liveness, step)].flatMap(([variable, writes]) =>
+    writes.length > 1 && !liveness.isLiveAfter(step, variable) && writes.some(({ isRead }) => isRead)
+      ? [variable]
+      : [],
+  );
+}
+
+export function writesIn(liveness: Liveness, block: Block): Map<Variable, Write> {
+  const writes = new Map<Variable, Write>();
+  for (const step of stepsIn(block)) {
+    for (const variable of writtenBy(step)) {
+      const target = savedBy(step);
+      const isSaved = target?.variables.includes(variable) === true;
+      const isRead =
+        !isSaved || liveness.isLiveAfter(step, variable) || writes.get(variable)?.isRead === true;
+      writes.set(variable, { span: isSaved ? target.span : step.span, isRead });
+    }
+  }
+  return writes;
+}

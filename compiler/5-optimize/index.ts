@@ -1,0 +1,84 @@
+import type { Variable } from "../3-ir/expression.js";
+import type { Liveness } from "../3-ir/liveness.js";
+import type { Block, Step } from "../3-ir/step.js";
+import { without } from "../3-ir/variable-set.js";
+import { savedBy } from "../3-ir/walk.js";
+import type { Program, Workflow } from "../3-ir/workflow.js";
+import { overlapCountedRounds } from "./counters.js";
+import type { Freedom } from "./freedom.js";
+import { overlapRounds } from "./loops.js";
+import { freshIn, withBlocks, withBodies, type Rewriter } from "./rewriter.js";
+import { overlapSequence, type Member } from "./sequences.js";
+import { byWrittenStep, unitOf } from "./units.js";
+
+export interface Schedule {
+  readonly program: Program;
+  /** Each set of steps that was made concurrent. */
+  readonly overlaps: readonly Block[];
+}
+
+/**
+ * Rewrites a checked program so that steps which cannot affect each other run at the same time. The requests, the
+ * step ids and the result stay exactly those of running in order.
+ */
+export function overlap(program: Program, liveness: Liveness, freedom: Freedom): Schedule {
+  const overlaps: Block[] = [];
+  const bodies = program.workflows.map((workflow) =>
+    freedom.mustStayInOrder(workflow)
+      ? workflow.body
+      : rewrite(rewriterFor(workflow, liveness, freedom, overlaps), workflow.body),
+  );
+  return { program: overlaps.length === 0 ? program : withBodies(program, bodies), overlaps };
+}
+
+function rewriterFor(workflow: Workflow, liveness: Liveness, freedom: Freedom, overlaps: Block[]): Rewriter {
+  const fresh = freshIn(workflow);
+  return {
+    liveness,
+    freedom,
+    fresh,
+    discarded: fresh("discarded", "discarded"),
+    overlapped: (block) => void overlaps.push(block),
+  };
+}
+
+function rewrite(rewriter: Rewriter, block: Block): Block {
+  const { liveness, freedom } = rewriter;
+  const written = liveness.stepsThatMatter(block);
+  const isCollected = written.some((step) => liveness.isCollected(step));
+  const members = byWrittenStep(written).map((steps): Member => {
+    const outside = liveness.around(steps);
+    // A `try` gives several outputs, and a contract of the file's own guards all that follows it.
+    const isFixed = steps.some(
+      (step) => (step.kind === "try" && isCollected) || (step.kind === "contract" && steps.length === 1),
+    );
+    const rewritten = steps.flatMap((step) => rewriteStep(rewriter, step));
+    return {
+      unit: unitOf(rewritten, outside, liveness),
+      isFree: !isFixed && steps.every((step) => freedom.isFree(step)),
+    };
+  });
+  return overlapSequence(rewriter, members, isCollected);
+}
+
+function rewriteStep(rewriter: Rewriter, step: Step): Block {
+  const { liveness } = rewriter;
+  const inner = withBlocks(withoutUnread(rewriter, step), (block) => rewrite(rewriter, block));
+  if (inner.kind !== "each") return [inner];
+  const liveOut = without(liveness.liveAfter(step), step.previous, savedBy(step)?.variables[0]);
+  const isOutputUsed = liveness.isOutputUsed(step);
+  const concurrent =
+    overlapRounds(rewriter, inner, liveOut, isOutputUsed) ??
+    overlapCountedRounds(rewriter, inner, liveOut, isOutputUsed);
+  if (concurrent) rewriter.overlapped([inner]);
+  return concurrent ?? [inner];
+}
+
+/** A result that nothing reads is no reason to wait, so the step no longer saves it. */
+function withoutUnread({ liveness, discarded }: Rewriter, step: Step): Step {
+  const isUnread = (variable: Variable): boolean => !liveness.isLiveAfter(step, variable);
+  const previous = step.previous && isUnread(step.previous) ? discarded : step.previous;
+  if (step.kind === "assign" || !("target" in step) || !step.target?.variables.every(isUnread))
+    return { ...step, previous };
+  return { ...step, previous, target: { span: step.target.span, variables: [discarded] } };
+}

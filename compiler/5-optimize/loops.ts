@@ -1,0 +1,97 @@
+import { literal, read } from "../3-ir/expression.js";
+import { implicitYield, targetOf, type Block, type EachStep, type Step } from "../3-ir/step.js";
+import { has, NO_VARIABLES, setOf, without, type VariableSet } from "../3-ir/variable-set.js";
+import { savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
+import { bundleOf, unpack } from "./bundles.js";
+import { jumpsOutOf, waits } from "./freedom.js";
+import type { Rewriter } from "./rewriter.js";
+import { conflict, unitOf, type Unit } from "./units.js";
+
+/**
+ * Makes the rounds of a `for_each` concurrent, if none waits for anything that an earlier one gives. What only
+ * gathers results, such as appending to a list, is moved to a second loop that runs in order afterwards.
+ *
+ * `liveOut` holds the variables that are read after the loop.
+ */
+export function overlapRounds(
+  rewriter: Rewriter,
+  loop: EachStep,
+  liveOut: VariableSet,
+  isOutputUsed: boolean,
+): Block | undefined {
+  const { liveness, freedom } = rewriter;
+  const jumps = jumpsOutOf(loop.body).map(({ kind }) => kind);
+  if (
+    loop.concurrency ||
+    !waits(loop.body) ||
+    !freedom.isHarmless(loop.body) ||
+    jumps.includes("break") ||
+    jumps.includes("return")
+  )
+    return undefined;
+  if (loop.source.kind === "list" && loop.source.items.length < 2) return undefined;
+
+  const concurrent: EachStep = { ...loop, concurrency: literal(Infinity, loop.span) };
+  const written = unitOf(loop.body, NO_VARIABLES, liveness).writes;
+  const carried = without(liveness.readFirstBy(loop.body), loop.variable) & written;
+  const outliving = liveOut & (written | setOf([loop.variable]));
+  if ((carried | outliving) === NO_VARIABLES) return [concurrent];
+  if (jumps.includes("continue") || (isOutputUsed && !loop.target)) return undefined;
+
+  const { early, late } = split(
+    rewriter,
+    loop.body.flatMap((step) => nameLater(rewriter, step)),
+    carried,
+  );
+  const earlyWrites = unitOf(early, NO_VARIABLES, liveness).writes | setOf([loop.variable]);
+  const needed = (liveness.readFirstBy(late) | outliving) & earlyWrites;
+  const passed = [...new Set([loop.variable, ...stepsIn(early).flatMap(writtenBy)])].filter((variable) =>
+    has(needed, variable),
+  );
+  const { span } = loop;
+  const round: Block = [...early, implicitYield(bundleOf(passed, span))];
+  if (
+    waits(late) ||
+    (without(liveness.readFirstBy(round), loop.variable) & (written | earlyWrites)) !== NO_VARIABLES
+  )
+    return undefined;
+
+  const [results, result] = [rewriter.fresh("results"), rewriter.fresh("result")];
+  return [
+    { ...concurrent, body: round, target: targetOf(results, span), previous: undefined },
+    {
+      ...loop,
+      variable: result,
+      source: read(results, span),
+      body: [...unpack(result, passed, span), ...late],
+    },
+  ];
+}
+
+/** `late` has the steps that touch what rounds share, and all that must come after those. */
+function split({ liveness }: Rewriter, body: Block, carried: VariableSet): { early: Block; late: Block } {
+  const [early, late]: [Unit[], Unit[]] = [[], []];
+  for (const step of body) {
+    const unit = unitOf([step], ~NO_VARIABLES, liveness);
+    const isLate =
+      step.kind === "yield" ||
+      savedBy(step)?.computedName !== undefined ||
+      ((unit.reads | unit.writes) & carried) !== NO_VARIABLES ||
+      late.some((other) => conflict(other, unit));
+    (isLate ? late : early).push(unit);
+  }
+  return { early: early.flatMap(({ steps }) => steps), late: late.flatMap(({ steps }) => steps) };
+}
+
+/** Separates `save_as: draft_{{n}}` from its step, so that only the naming has to wait. */
+function nameLater(rewriter: Rewriter, step: Step): Block {
+  const target = savedBy(step);
+  if (!target?.computedName || (step.kind !== "model" && step.kind !== "call" && step.kind !== "tool"))
+    return [step];
+  const saved = rewriter.fresh("saved");
+  const { span } = step;
+  return [
+    { ...step, target: targetOf(saved, span) },
+    { kind: "assign", id: step.id, span, target, value: read(saved, span) },
+  ];
+}

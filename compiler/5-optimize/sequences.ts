@@ -1,0 +1,68 @@
+import { read } from "../3-ir/expression.js";
+import { implicitAssign, type Block, type Step } from "../3-ir/step.js";
+import { arrange, type Plan } from "./arrange.js";
+import type { Rewriter } from "./rewriter.js";
+import type { Unit } from "./units.js";
+
+/** Longer stretches are arranged in pieces, which keeps the time linear. */
+const MAX_UNITS = 256;
+
+/** A unit, and what the block around it needs to know. */
+export interface Member {
+  readonly unit: Unit;
+  /** If not, nothing may move past it. */
+  readonly isFree: boolean;
+}
+
+/** `isCollected` says that the steps' outputs make up their block's, and so must be given in the written order. */
+export function overlapSequence(rewriter: Rewriter, members: readonly Member[], isCollected: boolean): Block {
+  const blocks: Block[] = [];
+  let stretch: Unit[] = [];
+  const flush = (): void => {
+    blocks.push(overlapStretch(rewriter, stretch, isCollected));
+    stretch = [];
+  };
+  for (const { unit, isFree } of members) {
+    if (!isFree || stretch.length === MAX_UNITS) flush();
+    if (isFree) stretch.push(unit);
+    else blocks.push(unit.steps);
+  }
+  flush();
+  return blocks.flat();
+}
+
+function overlapStretch(rewriter: Rewriter, units: readonly Unit[], isCollected: boolean): Block {
+  const plan = arrange(units);
+  if (plan.every((item) => "steps" in item)) return units.flatMap(({ steps }) => steps);
+  const held = new Map(
+    units.map((unit) => [
+      unit,
+      isCollected ? holdOutputs(rewriter, unit.steps) : { steps: unit.steps, outputs: [] },
+    ]),
+  );
+  const lower = (part: Plan): Step[] =>
+    part.flatMap((item): Block => {
+      if ("steps" in item) return held.get(item)?.steps ?? [];
+      const branches = item.map(lower);
+      rewriter.overlapped(branches.flat());
+      return branches
+        .flat()
+        .slice(0, 1)
+        .map(({ span }) => ({ kind: "parallel", id: "", span, isImplicit: true, branches }));
+    });
+  return [...lower(plan), ...[...held.values()].flatMap(({ outputs }) => outputs)];
+}
+
+/** Keeps each output in a variable, and gives the steps that hand them on later. */
+function holdOutputs(rewriter: Rewriter, block: Block): { steps: Block; outputs: Block } {
+  const outputs: Step[] = [];
+  const steps = block.flatMap((step): Step[] => {
+    const { previous, span } = step;
+    if (!previous) return [step];
+    const output = rewriter.fresh("output", "held");
+    const value = read(output, span);
+    outputs.push({ kind: "output", id: "", span, isImplicit: true, previous: rewriter.discarded, value });
+    return [{ ...step, previous: output }, implicitAssign(previous, value)];
+  });
+  return { steps, outputs };
+}

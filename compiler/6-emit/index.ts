@@ -1,0 +1,170 @@
+import { dirname } from "node:path";
+import { folded } from "../../runtime/files/portable.js";
+import type { Span } from "../1-parse/source.js";
+import type { CustomTools } from "../3-ir/custom-tools.js";
+import { usableTools } from "../4-analyze/needs.js";
+import { Freedom } from "../5-optimize/freedom.js";
+import { scheduled } from "../5-optimize/scheduled.js";
+import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";
+import type { CheckedChatbot, CheckedProgram } from "../project.js";
+import { bundleFunctions } from "./bundle/functions.js";
+import { bundle, workflowLauncher, type BundleForm, type Launcher } from "./bundle/index.js";
+import type { ChatProbes } from "./chatbot/file.js";
+import { emitChatbot } from "./chatbot/index.js";
+import { knowledgeOf } from "./chatbot/knowledge.js";
+import { chatbotLauncher } from "./chatbot/launcher.js";
+import { customToolsOf, workflowsOf } from "./chatbot/tools.js";
+import { withJsonCopies } from "./json-copies.js";
+import { Layout } from "./layout.js";
+import { emitChatbotLean } from "./lean/chatbot.js";
+import { emitLean } from "./lean/index.js";
+import { emitTypeScript } from "./typescript/index.js";
+import type { EmittedModule } from "./typescript/module.js";
+import type { Probes } from "./typescript/probes.js";
+
+export interface OutputFile {
+  /** In the out folder, with `/` between its parts. */
+  readonly path: string;
+  readonly text: string;
+  readonly kind: "typescript" | "source-map" | "lean" | "bundle";
+  /** The file that it was made from. */
+  readonly source: Span;
+}
+
+export interface EmitResult {
+  readonly files: readonly OutputFile[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+export interface EmitOptions {
+  readonly bundles?: BundleForm | "none";
+  /** Whether to write the Lean files, as it does by default. */
+  readonly lean?: boolean;
+  readonly probes?: Probes & ChatProbes;
+}
+
+/** Turns programs that have no errors into files. */
+export async function emit(
+  programs: readonly (CheckedProgram | CheckedChatbot)[],
+  { bundles = "standalone", lean = true, probes }: EmitOptions = {},
+): Promise<EmitResult> {
+  const diagnostics: Diagnostic[] = [];
+  const analyses = programs.flatMap((each) =>
+    "chatbot" in each ? workflowsOf(each.chatbot) : each.analysis,
+  );
+  const freedom = Freedom.under(analyses.flatMap(({ configuredSteps }) => configuredSteps));
+  const modules = analyses.flatMap(({ program }) => program.workflows).filter(({ isEntry }) => !isEntry);
+  const called = new Set(modules.map(({ file }) => file.path));
+  const emitted = await Promise.all(
+    programs.map((program) =>
+      outputOf(
+        "chatbot" in program
+          ? chatbotParts(bundles === "importable" ? program : anywhere(program), freedom, called, probes)
+          : workflowParts(program, freedom, probes),
+        { bundles, lean },
+        reportInto(diagnostics),
+      ),
+    ),
+  );
+  const files = new Map<string, OutputFile>();
+  for (const file of emitted.flat()) {
+    // Some file systems take two spellings for one name.
+    const earlier = files.get(folded(file.path));
+    if (!earlier) files.set(folded(file.path), file);
+    else if (earlier.text !== file.text && file.kind === "typescript") {
+      reportInto(diagnostics)(
+        "output-conflict",
+        file.source,
+        `Two different modules would be written to \`${file.path}\`.`,
+        {
+          help: "Rename one, or build the folder that holds both, so that its tree is mirrored.",
+          related: [{ span: earlier.source, message: "the other one" }],
+        },
+      );
+    }
+  }
+  return { files: [...files.values()], diagnostics };
+}
+
+/** The bundle alone, for running a program. It has no text if there are diagnostics. */
+export async function emitBundle(
+  program: CheckedProgram | CheckedChatbot,
+  form: BundleForm,
+  probes?: EmitOptions["probes"],
+): Promise<{ text: string | undefined; diagnostics: readonly Diagnostic[] }> {
+  const { files, diagnostics } = await emit([program], { bundles: form, lean: false, probes });
+  const text = diagnostics.length > 0 ? undefined : files.find(({ kind }) => kind === "bundle")?.text;
+  return { text, diagnostics };
+}
+
+/** What the two languages each supply. */
+interface Parts {
+  /** The program's own is the first. */
+  readonly modules: readonly EmittedModule[];
+  readonly tools: CustomTools;
+  lean(): string;
+  launcher(report: Report): Promise<Launcher>;
+}
+
+function workflowParts({ analysis, root }: CheckedProgram, freedom: Freedom, probes?: Probes): Parts {
+  const layout = new Layout(root);
+  return {
+    modules: emitTypeScript(scheduled(withJsonCopies(analysis), freedom), layout, probes),
+    lean: () => emitLean(analysis, layout).text,
+    tools: usableTools(analysis),
+    launcher: async () => workflowLauncher(analysis),
+  };
+}
+
+/** The name of the folder that is built differs between checkouts, so it stays out of the output. */
+function anywhere(checked: CheckedChatbot): CheckedChatbot {
+  const { chatbot, root, path } = checked;
+  return chatbot.isNamedByFolder && dirname(path) === root
+    ? { ...checked, chatbot: { ...chatbot, name: "agents" } }
+    : checked;
+}
+
+function chatbotParts(
+  checked: CheckedChatbot,
+  freedom: Freedom,
+  called: ReadonlySet<string>,
+  probes?: ChatProbes,
+): Parts {
+  const { chatbot, root } = checked;
+  const layout = new Layout(root, called);
+  return {
+    modules: [
+      emitChatbot(chatbot, layout, probes),
+      ...workflowsOf(chatbot).flatMap((analysis) =>
+        emitTypeScript(scheduled(withJsonCopies(analysis), freedom), layout),
+      ),
+    ],
+    lean: () => emitChatbotLean(checked).text,
+    tools: customToolsOf(chatbot),
+    launcher: async (report) => chatbotLauncher(chatbot, await knowledgeOf(chatbot, report)),
+  };
+}
+
+async function outputOf(
+  parts: Parts,
+  { bundles: form, lean }: Required<Omit<EmitOptions, "probes">>,
+  report: Report,
+): Promise<OutputFile[]> {
+  const { modules, tools } = parts;
+  const { path, span: source } = modules[0]!;
+  const stem = path.replace(/\.ts$/, "");
+  const files = modules.flatMap(filesOf);
+  if (lean) files.push({ path: `${stem}.lean`, text: parts.lean(), kind: "lean", source });
+  if (form === "none") return files;
+  const functions = await bundleFunctions(tools.files, report);
+  if (functions === undefined) return files;
+  const text = await bundle(await parts.launcher(report), modules, functions, form);
+  return [...files, { path: `${stem}.mjs`, text, kind: "bundle", source }];
+}
+
+function filesOf({ path, text, sourceMap, span }: EmittedModule): OutputFile[] {
+  return [
+    { path, text, kind: "typescript", source: span },
+    { path: `${path}.map`, text: sourceMap, kind: "source-map", source: span },
+  ];
+}

@@ -1,0 +1,240 @@
+import {
+  isList,
+  isMap,
+  isNonEmptyString,
+  isValidBibtex,
+  isValidFilePath,
+  isValidJson,
+  isValidUrl,
+  toJson,
+  type Value,
+} from "../../../runtime/core/index.js";
+import { constantOf } from "../../3-ir/constant.js";
+import {
+  childrenOf,
+  partsOf,
+  type Expression,
+  type ExpressionOf,
+  type Variable,
+} from "../../3-ir/expression.js";
+import type { OperationName } from "../../3-ir/operations.js";
+import { comparesAsText, isVerbatim } from "../../3-ir/origins.js";
+import { isText, isUnknown, itemType, type Type } from "../../3-ir/types.js";
+import type { Typing } from "../../3-ir/typing.js";
+import { digestOf } from "../../support/digest.js";
+import { nameIn, type Scope } from "./file.js";
+import { applied, list, quoted } from "./text.js";
+
+/** An expression with more parts is one open operation, since nothing will be proved from its inside. */
+const MAX_PARTS = 100;
+
+/** The kernel's time for a text grows faster than its length, so a longer one goes by a short name. */
+export const MAX_TEXT_LENGTH = 100;
+
+export const TEXT_PREDICATES: ReadonlySet<OperationName> = new Set([
+  "isNonEmptyString",
+  "isValidFilePath",
+  "isValidUrl",
+  "isValidBibtex",
+]);
+
+/** The Lean term that a variable stands for. */
+export type Binding = (variable: Variable) => string;
+
+export function inScope(scope: Scope): Binding {
+  return (variable) => applied(".var", nameIn(scope, variable));
+}
+
+/** An operation whose meaning the theorems leave open. */
+export function open(name: string, operands: readonly string[] = []): string {
+  const short =
+    name.length > MAX_TEXT_LENGTH ? `${name.slice(0, 16)}… ${name.length} ${digestOf(name)}` : name;
+  return applied(".apply", quoted(short), list(operands));
+}
+
+/** An expression whose truth is tested. */
+export function emitCondition(scope: Scope, condition: Expression, binding?: Binding): string {
+  return tested(scope.file.around.analysis.pathTyping, condition, emitExpression(scope, condition, binding));
+}
+
+/** Lean reads text as an untyped reply, so text that is true whatever it says is tested by its length. */
+function tested(typing: Typing, operand: Expression, term: string): string {
+  return typing.of(operand).origin && constantOf(operand) === undefined
+    ? applied(".unary", ".length", term)
+    : term;
+}
+
+export function emitExpression(scope: Scope, whole: Expression, binding: Binding = inScope(scope)): string {
+  const {
+    types: { typing },
+    pathTyping,
+  } = scope.file.around.analysis;
+  const sealed = (expression: Expression): string =>
+    open(
+      shapeOf(expression, pathTyping),
+      freeVariablesOf(expression).map((variable) => binding(variable)),
+    );
+
+  const emit = (expression: Expression): string => {
+    const constant = constantOf(expression);
+    if (constant !== undefined) return emitValue(constant);
+    const children = (): string[] => childrenOf(expression).map(emit);
+    switch (expression.kind) {
+      case "read":
+        return binding(expression.variable);
+      case "field":
+        return applied(".field", emit(expression.of), quoted(expression.name));
+      case "list":
+        return applied(".list", list(children()));
+      case "apply":
+        return emitOperation(expression, children(), pathTyping);
+      case "text": {
+        const [only, ...others] = expression.parts;
+        if (typeof only === "object" && others.length === 0)
+          return isText(typing.of(only)) ? emit(only) : open("show", [emit(only)]);
+        return open(
+          "text",
+          expression.parts.map((part) => (typeof part === "string" ? emitValue(part) : emit(part))),
+        );
+      }
+      case "env":
+        return open(`\${${expression.name}}`, children());
+      case "comprehension":
+        return sealed(expression);
+      default:
+        return open(nameOf(expression, pathTyping), children());
+    }
+  };
+  return partsOf([whole]).length > MAX_PARTS ? sealed(whole) : emit(whole);
+}
+
+function emitOperation(expression: ExpressionOf<"apply">, terms: readonly string[], typing: Typing): string {
+  const { operation, operands } = expression;
+  const typeOf = (operand: Expression): Type => typing.of(operand);
+  const truths = (): string[] =>
+    operands.map((operand, index) => tested(typing, operand, terms[index] ?? ""));
+  const comparison = (name: string): string =>
+    comparesAsText(expression, typeOf) ? applied(".asText", name) : name;
+  const [a = ".null", b = ".null"] = terms;
+  if (TEXT_PREDICATES.has(operation) || operation === "isValidJson")
+    return applied(".test", `.${operation}`, a);
+  switch (operation) {
+    case "and":
+    case "or":
+      return truths().reduce((left, right) => applied(`.${operation}`, left, right));
+    case "not":
+      return applied(".not", ...truths());
+    case "equals":
+    case "isIn":
+      return applied(".binary", comparison(`.${operation}`), a, b);
+    case "<":
+    case "<=":
+      return applied(".binary", comparison(operation === "<" ? ".less" : ".atMost"), a, b);
+    case ">":
+    case ">=":
+      return applied(".binary", comparison(operation === ">" ? ".less" : ".atMost"), b, a);
+    case "lengthOf":
+      return applied(".unary", ".length", a);
+    case "iterate":
+    case "asList":
+      return itemsOf(a);
+    case "limited":
+      return applied(".binary", ".limited", itemsOf(a), b);
+    case "unpack":
+    case "literalOrText":
+      return operands.map(typeOf).every(isUnknown)
+        ? applied(".unary", applied(".convert", quoted(nameOf(expression, typing))), a)
+        : a;
+    default:
+      return open(nameOf(expression, typing), terms);
+  }
+}
+
+const TESTING = /^(and|or|not|isTruthy|some|every|conditional|comprehension)$/;
+const READING = /^(add|multiply|unpack|literalOrText)$/;
+
+/** An operation that treats strings and untyped text differently has a name for each, since they are two functions. */
+function nameOf(part: Expression, typing: Typing): string {
+  const name = part.kind === "apply" ? part.operation : part.kind;
+  const types = (): Type[] => childrenOf(part).map((child) => typing.of(child));
+  const isOfText =
+    (part.kind === "apply" && comparesAsText(part, (operand) => typing.of(operand))) ||
+    (TESTING.test(name) &&
+      types().some((type) => (name === "some" || name === "every" ? itemType(type) : type).origin)) ||
+    (READING.test(name) && types().some(isVerbatim));
+  return isOfText ? `${name} of text` : name;
+}
+
+export function itemsOf(term: string): string {
+  return applied(".unary", ".items", term);
+}
+
+export function emitValue(value: Value): string {
+  if (value === null) return ".null";
+  if (typeof value === "string")
+    return value.length > MAX_TEXT_LENGTH ? open(`"${value}"`) : applied(".text", quoted(value));
+  if (typeof value === "boolean") return `.bool ${value}`;
+  if (isList(value) && value.length <= MAX_PARTS) return applied(".list", list(value.map(emitValue)));
+  const [, whole, fraction = ""] =
+    isMap(value) || isList(value) ? [] : (/^(-?\d+)(?:\.(\d+))?$/.exec(`${value}`) ?? []);
+  return whole === undefined
+    ? open(toJson(value))
+    : applied(".number", `${BigInt(whole + fraction)}`, `${fraction.length}`);
+}
+
+/** Lean sees only the name of a long text, so it is told which predicates the text meets. */
+export function factsOfLongText(value: Value | undefined): string[] {
+  if (typeof value !== "string" || value.length <= MAX_TEXT_LENGTH) return [];
+  return Object.entries({ isNonEmptyString, isValidJson, isValidFilePath, isValidUrl, isValidBibtex })
+    .filter(([, holds]) => holds(value))
+    .map(([name]) => applied(".test", `.${name}`, ".answer"));
+}
+
+/** Each read of a variable that no comprehension inside binds. The reply that an `ensures` is about is one of them. */
+function freeVariablesOf(expression: Expression): Variable[] {
+  const parts = partsOf([expression]);
+  const bound = parts.flatMap((part) => (part.kind === "comprehension" ? part.binding : []));
+  return parts.flatMap((part) =>
+    part.kind === "read" && !bound.includes(part.variable) ? part.variable : [],
+  );
+}
+
+/** Text that is the same for two expressions only if they do the same with the variables that they read. */
+function shapeOf(expression: Expression, typing: Typing): string {
+  const bound: Variable[] = [];
+  const describe = (part: Expression): string => {
+    const parts = childrenOf(part);
+    if (part.kind === "comprehension") bound.push(part.binding);
+    if (part.kind === "read") return bound.includes(part.variable) ? `#${bound.indexOf(part.variable)}` : "_";
+    if (part.kind === "literal") return toJson(part.value);
+    const inner =
+      part.kind === "text"
+        ? part.parts.map((each) => (typeof each === "string" ? toJson(each) : describe(each)))
+        : parts.map(describe);
+    const name = "name" in part ? `${part.kind} ${toJson(part.name)}` : nameOf(part, typing);
+    return `${name}(${inner.join(", ")})`;
+  };
+  return describe(expression);
+}
+
+const KINDS: Partial<Record<Type["kind"], string>> = {
+  string: ".isText",
+  "untyped-text": ".isText",
+  number: ".isNumber",
+  integer: ".isNumber",
+  boolean: ".isBoolean",
+  list: ".isList",
+  record: ".isMap",
+  map: ".isMap",
+};
+
+/** The conditions that a type puts on a value. Those on a list's items are left to the loop that takes them. */
+export function factsOf(type: Type, subject: string = ".answer"): string[] {
+  const predicate =
+    type.kind === "enum" ? applied(".isOneOf", list(type.values.map(quoted))) : KINDS[type.kind];
+  const fields = type.kind === "record" ? [...type.fields].filter(([, { isOptional }]) => !isOptional) : [];
+  return [
+    ...(predicate ? [applied(".test", predicate, subject)] : []),
+    ...fields.flatMap(([name, field]) => factsOf(field.type, applied(".field", subject, quoted(name)))),
+  ];
+}

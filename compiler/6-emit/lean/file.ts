@@ -1,0 +1,115 @@
+import { obtain } from "../../../runtime/core/index.js";
+import { readsIn, type Expression, type Variable } from "../../3-ir/expression.js";
+import type { Step } from "../../3-ir/step.js";
+import { writersByVariable } from "../../3-ir/walk.js";
+import type { Polynomial } from "../../4-analyze/cost/polynomial.js";
+import type { Visit } from "../../4-analyze/cost/visits.js";
+import type { Decisions } from "../../4-analyze/flow.js";
+import type { Analysis } from "../../4-analyze/index.js";
+import { indent, list, Names } from "./text.js";
+
+/** Lean takes longer for each item as a list grows, so a longer block is cut into definitions of this many. */
+const MAX_BLOCK_LENGTH = 32;
+
+/** What one module needs from the program around it. */
+export interface Surroundings {
+  readonly analysis: Analysis;
+  indexOf(callee: Visit): number;
+  /** A bound that is not known becomes a size of its own. */
+  bound(polynomial: Polynomial | undefined): string;
+}
+
+/** A point in a module. */
+export interface Scope {
+  readonly file: LeanFile;
+  readonly decisions: Decisions;
+  /** Leads the ids of the steps in a round that is written out. */
+  readonly prefix: string;
+  /** Inside concurrent work, the copies that it has of variables. */
+  readonly copies: ReadonlyMap<Variable, Variable>;
+  /** The variables that belong to each concurrent round around this point. */
+  readonly owners: readonly Variable[][];
+}
+
+/** The definitions of one module. */
+export class LeanFile {
+  /** In the order of their numbers. */
+  readonly variables = new Map<Variable, string>();
+  private readonly names = new Names();
+  private readonly definitions = new Map<string, string>();
+  private readonly writers: ReadonlyMap<Variable, readonly Step[]>;
+
+  constructor(
+    readonly visit: Visit,
+    readonly around: Surroundings,
+  ) {
+    this.writers = writersByVariable(visit.workflow.body);
+  }
+
+  writersOf(variable: Variable): readonly Step[] {
+    return this.writers.get(variable) ?? [];
+  }
+
+  nameOf(variable: Variable): string {
+    return obtain(this.variables, variable, () => `v.${this.names.fresh(variable.name)}`);
+  }
+
+  /** A name for the term. Equal terms share one. */
+  define(stem: string, type: string, term: string): string {
+    const definition = `: ${type} :=${term.includes("\n") ? " " : "\n  "}${term}`;
+    return obtain(this.definitions, definition, () => `${stem}${this.definitions.size + 1}`);
+  }
+
+  block(statements: readonly string[]): string {
+    if (statements.length === 0) return ".skip";
+    if (statements.length <= MAX_BLOCK_LENGTH) return `.block [\n${indent(statements.join(",\n"))}]`;
+    const parts = Array.from({ length: Math.ceil(statements.length / MAX_BLOCK_LENGTH) }, (_, index) =>
+      statements.slice(index * MAX_BLOCK_LENGTH, (index + 1) * MAX_BLOCK_LENGTH),
+    );
+    return this.block(parts.map((part) => this.define("part", "Stmt", this.block(part))));
+  }
+
+  /** The definitions, in the order in which Lean must read them. */
+  sections(body: string): string[] {
+    return [
+      [...this.variables.values()].map((name, index) => `def ${name} : Var := ${index}`).join("\n"),
+      ...[...this.definitions].map(([definition, name]) => `def ${name} ${definition}`),
+      `def body : Stmt := ${body}`,
+    ].filter((section) => section !== "");
+  }
+}
+
+export function nameIn({ file, copies }: Scope, variable: Variable): string {
+  return file.nameOf(copies.get(variable) ?? variable);
+}
+
+export function namesIn(scope: Scope, variables: readonly Variable[]): string {
+  return list([...new Set(variables.map((variable) => nameIn(scope, variable)))]);
+}
+
+/** A variable that the source does not have. */
+export function temporary({ owners }: Scope, name: string): Variable {
+  const variable: Variable = { name, index: -1, role: "builtin" };
+  for (const own of owners) own.push(variable);
+  return variable;
+}
+
+/** The scope of work that has its own copies of these variables. */
+export function withCopies(scope: Scope, variables: Iterable<Variable>): Scope {
+  const copies = [...variables].map((variable) => [variable, temporary(scope, variable.name)] as const);
+  return copies.length === 0 ? scope : { ...scope, copies: new Map([...scope.copies, ...copies]) };
+}
+
+/**
+ * A read is guarded if it is unset only after an empty loop, or on a path that its conditions rule out. Any other is
+ * Lean's to judge, whatever the checker made of it.
+ */
+export function readsOf(scope: Scope, expressions: readonly Expression[]): string {
+  const { visit, around } = scope.file;
+  const flow = around.analysis.flowOf(visit.workflow);
+  const [plain, guarded]: [Variable[], Variable[]] = [[], []];
+  for (const read of readsIn(expressions))
+    if (!read.isOptional)
+      (/-loop|excluded/.test(flow.factAt(read)?.gap?.kind ?? "") ? guarded : plain).push(read.variable);
+  return `⟨${namesIn(scope, plain)}, ${namesIn(scope, guarded)}⟩`;
+}

@@ -1,0 +1,220 @@
+import { obtain } from "../../../runtime/core/index.js";
+import type { Variable } from "../../3-ir/expression.js";
+import { ANY } from "../../3-ir/types.js";
+import type { Workflow } from "../../3-ir/workflow.js";
+import { Counter, type Cost } from "../../4-analyze/cost/index.js";
+import {
+  constant,
+  showPolynomial,
+  termsOf,
+  unknown,
+  type Polynomial,
+} from "../../4-analyze/cost/polynomial.js";
+import { Visit } from "../../4-analyze/cost/visits.js";
+import type { Analysis } from "../../4-analyze/index.js";
+import { mayUseAnyTool, toolsNamed } from "../../4-analyze/needs.js";
+import type { Layout } from "../layout.js";
+import { generatedNotice } from "../notice.js";
+import { ANYTHING, emitSet, emitTools } from "./effects.js";
+import { factsOf } from "./expressions.js";
+import { LeanFile, type Scope, type Surroundings } from "./file.js";
+import { emitSteps } from "./statements.js";
+import { applied, comment, indent, list, Names, quoted } from "./text.js";
+
+/** What the theorems claim in place of the program's own figures. */
+export interface Claims {
+  readonly maxCalls?: bigint;
+  readonly tools?: readonly string[];
+}
+
+export type Theorem = "readsOnlySet" | "endsWithin" | "raceFree" | "callsOnly" | "meetsRequires";
+
+export interface LeanProgram {
+  /** The whole file. */
+  readonly text: string;
+  /** Its namespace alone, with only these of its theorems. It may stand beside others after one `PRELUDE`. */
+  bodyWith(theorems: readonly Theorem[]): string;
+  /** The same with no theorems. */
+  readonly definitions: string;
+  readonly namespace: string;
+  readonly theorems: readonly Theorem[];
+  readonly cost: Cost;
+  /** Nothing if any tool may be called. */
+  readonly tools: readonly string[] | undefined;
+  /** In the order of their numbers, as are their variables. */
+  readonly modules: readonly { readonly workflow: Workflow; readonly variables: readonly Variable[] }[];
+}
+
+export const PRELUDE = "import Spexc\nopen Spexc\nset_option maxRecDepth 100000";
+
+const LEGEND = [
+  "A statement reads `.step ⟨line, column⟩ ⟨reads, guarded reads⟩ action saves ensures`.",
+  "A count such as `[(3, []), (2, [s.n])]` is 3 + 2 × n. The package's docs/verification.md explains the rest.",
+];
+
+/** It also takes a program that the checks refused, so that Lean can be asked for a verdict of its own. */
+export function emitLean(
+  analysis: Analysis,
+  layout: Layout,
+  claims: Claims = {},
+  namespaces: Names = new Names(),
+): LeanProgram {
+  const { entry } = analysis.program;
+  const table = new ModuleTable(analysis, layout);
+  const entryIndex = table.indexOf(table.entry);
+  const { cost, modules } = table;
+  const tools = claims.tools ?? (mayUseAnyTool(analysis) ? undefined : toolsNamed(analysis));
+  const calls =
+    claims.maxCalls === undefined ? "calls" in cost && cost.calls : new Map([["", claims.maxCalls]]);
+  const theorems: [Theorem, doc: string, statement: string][] = [
+    ["readsOnlySet", "No run reads an unset variable.", "ReadsOnlySet"],
+    ["raceFree", "Work that runs at the same time shares no variable that any of it sets.", "RaceFree"],
+    ["callsOnly", "No run calls a tool that is not permitted.", "CallsOnly permitted"],
+    ["meetsRequires", "No run comes to a `requires` that does not hold.", "MeetsRequires"],
+  ];
+  if (calls)
+    theorems.splice(1, 0, [
+      "endsWithin",
+      `Every run ends, after at most ${showPolynomial(calls)} model calls.`,
+      `EndsWithin ${table.bound(calls)}`,
+    ]);
+
+  const namespace = `Workflow.${namespaces.fresh(layout.stemOf(entry))}`;
+  const inNamespace = (sections: readonly string[]): string =>
+    [`namespace ${namespace}`, ...sections, `end ${namespace}`].join("\n\n");
+  const definitions = [
+    ...table.sections(),
+    `def program : Program := { entry := ${entryIndex}, modules := [\n${indent(modules.map(({ row }) => row).join(",\n"))}] }`,
+    `def permitted : Tools := ${emitTools(tools)}`,
+  ];
+  const bodyWith = (wanted: readonly Theorem[]): string =>
+    inNamespace([
+      ...definitions,
+      ...("calls" in cost ? [] : [comment(`The model calls have no bound: ${cost.reason}.`)]),
+      ...theorems
+        .filter(([name]) => wanted.includes(name))
+        .map(
+          ([name, doc, statement]) =>
+            `${comment(doc)}\ntheorem ${name} : program.${statement} := Program.${name} (by run_checker)`,
+        ),
+    ]);
+  const names = theorems.map(([name]) => name);
+  const notes = [generatedNotice(layout.sourceOf(entry)), ...LEGEND].map(comment).join("\n");
+  return {
+    text: `${notes}\n${PRELUDE}\n\n${bodyWith(names)}\n`,
+    bodyWith,
+    definitions: inNamespace(definitions),
+    namespace,
+    theorems: names,
+    cost,
+    tools,
+    modules,
+  };
+}
+
+interface Module {
+  readonly workflow: Workflow;
+  variables: readonly Variable[];
+  sections: readonly string[];
+  /** Its line in the program's table. */
+  row: string;
+}
+
+/** One module for each visit, unless an earlier one came out the same. */
+class ModuleTable implements Surroundings {
+  readonly cost: Cost;
+  readonly entry: Visit;
+  readonly modules: Module[] = [];
+  private readonly counter = new Counter();
+  private readonly indexes = new Map<Visit, number>();
+  private readonly byText = new Map<string, number>();
+  private readonly inProgress = new Set<Visit>();
+  private readonly sizes = new Map<string, { name: string; number: number }>();
+  private readonly sizeNames = new Names();
+  private readonly moduleNames = new Names();
+
+  constructor(
+    readonly analysis: Analysis,
+    private readonly layout: Layout,
+  ) {
+    const counted = Visit.ofEntry(analysis.program.entry);
+    this.cost = this.counter.costOf(counted);
+    this.entry = "calls" in this.cost ? counted : Visit.ofEntry(analysis.program.entry, false);
+  }
+
+  indexOf(visit: Visit): number {
+    return obtain(this.indexes, visit, () =>
+      this.inProgress.has(visit) ? this.reserve(visit) : this.add(visit),
+    );
+  }
+
+  bound(polynomial: Polynomial = unknown("not known")): string {
+    const terms = termsOf(polynomial).map(([factor, names]) => {
+      const sizes = names.map((name) =>
+        obtain(this.sizes, name, () => ({
+          name: `s.${this.sizeNames.fresh(name.replace(/\)$/, ""))}`,
+          number: this.sizes.size,
+        })),
+      );
+      return `(${factor}, ${list(sizes.toSorted((a, b) => a.number - b.number).map(({ name }) => name))})`;
+    });
+    return list(terms);
+  }
+
+  sections(): string[] {
+    const sizes = [...this.sizes.values()].map(({ name, number }) => `def ${name} : Size := ${number}`);
+    return [
+      ...(sizes.length > 0 ? [sizes.join("\n")] : []),
+      ...this.modules.flatMap(({ sections }) => sections),
+    ];
+  }
+
+  private reserve({ workflow }: Visit): number {
+    return this.modules.push({ workflow, variables: [], sections: [], row: "" }) - 1;
+  }
+
+  private add(visit: Visit): number {
+    const { workflow } = visit;
+    this.inProgress.add(visit);
+    const file = new LeanFile(visit, this);
+    const sections = file.sections(emitBody(file, visit === this.entry));
+    const cost = "calls" in this.cost ? this.counter.costOf(visit) : this.cost;
+    const budget = this.bound("calls" in cost ? cost.calls : constant(0));
+    const source = this.layout.sourceOf(workflow);
+    const fill = (index: number): number => {
+      const name = `File.${this.moduleNames.fresh(this.layout.stemOf(workflow))}`;
+      this.modules[index] = {
+        workflow,
+        variables: [...file.variables.keys()],
+        sections: [`${comment(`Module ${index}: ${source}`)}\nnamespace ${name}`, ...sections, `end ${name}`],
+        row: `{ body := ${name}.body, budget := ${budget} }`,
+      };
+      return index;
+    };
+    // A recursion that came back to this visit has given it a number already.
+    const reserved = this.indexes.get(visit);
+    if (reserved !== undefined) return fill(reserved);
+    return obtain(this.byText, [source, budget, ...sections].join("\n"), () => fill(this.reserve(visit)));
+  }
+}
+
+/** A module starts by taking its inputs, of which it knows only the types. */
+function emitBody(file: LeanFile, isEntry: boolean): string {
+  const { workflow } = file.visit;
+  const { analysis } = file.around;
+  const scope: Scope = {
+    file,
+    decisions: analysis.flowOf(workflow).decisions,
+    prefix: "",
+    copies: new Map(),
+    owners: [],
+  };
+  const { previousOutput: variable, span } = workflow;
+  const previous =
+    variable && analysis.liveness.takesPreviousOutput(workflow) ? [{ variable, span, type: ANY }] : [];
+  const inputs = [...analysis.liveness.inputsOf(workflow), ...previous].map((input) => {
+    const source = isEntry ? { action: applied(".input", quoted(input.variable.name)) } : ANYTHING;
+    return emitSet(scope, input, { ...source, facts: factsOf(input.type) }, [input.variable]);
+  });
+  return file.block([...inputs, ...emitSteps(scope, workflow.body)]);
+}

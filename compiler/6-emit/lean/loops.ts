@@ -1,0 +1,118 @@
+import { isList, type Value } from "../../../runtime/core/index.js";
+import { constantOf } from "../../3-ir/constant.js";
+import type { Variable } from "../../3-ir/expression.js";
+import type { EachStep, WhileStep } from "../../3-ir/step.js";
+import { itemType, type Type } from "../../3-ir/types.js";
+import { stepsIn, writtenBy } from "../../3-ir/walk.js";
+import type { Decisions } from "../../4-analyze/flow.js";
+import { ANYTHING, emitSaving, emitSet, outputOf } from "./effects.js";
+import {
+  emitCondition,
+  emitExpression,
+  emitValue,
+  factsOf,
+  itemsOf,
+  MAX_TEXT_LENGTH,
+} from "./expressions.js";
+import { nameIn, namesIn, readsOf, temporary, withCopies, type Scope } from "./file.js";
+import { emitBlock, emitSteps } from "./statements.js";
+import { applied, list, quoted, site, stacked } from "./text.js";
+
+/** The most items of a written list that are spelt out as the type of its item. */
+const MAX_LISTED_ITEMS = 64;
+
+export function emitWhile(scope: Scope, step: WhileStep): string[] {
+  const { file } = scope;
+  const at = site(step.span);
+  const isMaxKnown = !step.max || constantOf(step.max) !== undefined;
+  const test = [
+    applied(".breakUnless", at, readsOf(scope, [step.condition]), emitCondition(scope, step.condition)),
+    ...(isMaxKnown ? [] : [applied(".mayBreak", at)]),
+  ];
+  const body = emitSteps({ ...scope, prefix: "" }, step.body);
+  // A loop that is sure to have a first round is tested after each round instead.
+  const round = scope.decisions.get(step)?.hasFirstRound
+    ? [stacked(".continuable", file.block(body)), ...test]
+    : [...test, ...body];
+  const limit = file.around.bound(file.visit.roundsOf(step));
+  return [
+    ...(step.max && !isMaxKnown ? [emitSet(scope, step, { ...ANYTHING, reads: [step.max] }, [])] : []),
+    stacked(applied(".loop", quoted(scope.prefix + step.id), limit), file.block(round)),
+  ];
+}
+
+export function emitEach(scope: Scope, step: EachStep): string[] {
+  const items = constantOf(step.source);
+  const rounds = scope.decisions.get(step)?.rounds;
+  const loop =
+    isList(items) && rounds && new Set(rounds.map(describe)).size > 1
+      ? [emitWrittenOut(scope, step, items, rounds)]
+      : emitRounds({ ...scope, decisions: rounds?.[0] ?? scope.decisions }, step, items);
+  const collected = { ...ANYTHING, facts: [applied(".test", ".isList", ".answer")] };
+  return step.target ? [...loop, ...emitSaving(scope, step, collected, outputOf(scope, step))] : loop;
+}
+
+/** Rounds in which the item decides a branch or a name differ from each other, so each is written out. */
+function emitWrittenOut(
+  scope: Scope,
+  step: EachStep,
+  items: readonly Value[],
+  rounds: readonly Decisions[],
+): string {
+  const written = rounds.map((decisions, index) => {
+    const inner = { ...scope, decisions, prefix: `${scope.prefix}${step.id}.${index + 1}.` };
+    const take = emitSet(scope, step, { action: applied(".compute", emitValue(items[index] ?? null)) }, [
+      step.variable,
+    ]);
+    return stacked(".continuable", scope.file.block([take, ...emitSteps(inner, step.body)]));
+  });
+  return stacked(".breakable", scope.file.block(written));
+}
+
+function describe(decisions: Decisions): string {
+  return JSON.stringify(
+    [...decisions].map(([{ span }, { rounds, ...rest }]) => [span.start, rest, rounds?.map(describe)]),
+  );
+}
+
+function emitRounds(scope: Scope, step: EachStep, items: Value | undefined): string[] {
+  const { file } = scope;
+  const { analysis } = file.around;
+  const rest = temporary(scope, "rest");
+  const source = applied(".compute", itemsOf(emitExpression(scope, step.source)));
+  const start = emitSet(scope, step, { action: source, reads: analysis.liveness.operandsOf(step) }, [rest]);
+  const isWords =
+    isList(items) &&
+    items.length <= MAX_LISTED_ITEMS &&
+    items.every((item): item is string => typeof item === "string" && item.length <= MAX_TEXT_LENGTH);
+  const type: Type = isWords
+    ? { kind: "enum", values: items }
+    : itemType(analysis.flowOf(file.visit.workflow).typing.of(step.source));
+  const head = (inner: Scope): string =>
+    `{ site := ${site(step.span)}, id := ${quoted(scope.prefix + step.id)}, limit := ${file.around.bound(file.visit.roundsOf(step))}, isExact := ${isList(items)},\n` +
+    `  item := ${nameIn(inner, step.variable)}, rest := ${nameIn(scope, rest)}, facts := ${list(factsOf(type))} }`;
+  if (!step.concurrency)
+    return [start, stacked("Each.inTurn", head(scope), emitBlock({ ...scope, prefix: "" }, step.body))];
+
+  const failed = nameIn(scope, temporary(scope, "failed"));
+  const own: Variable[] = [];
+  const inner = withCopies(
+    { ...scope, prefix: "", owners: [...scope.owners, own] },
+    ownVariables(scope, step),
+  );
+  const body = emitBlock(inner, step.body);
+  return [start, stacked("Each.together", head(inner), failed, namesIn(inner, own), body)];
+}
+
+/** Each concurrent round has its own of the variables that pass neither from round to round nor out of the loop. */
+function ownVariables({ file }: Scope, step: EachStep): Set<Variable> {
+  const { liveness } = file.around.analysis;
+  const written = [step.variable, ...stepsIn(step.body).flatMap(writtenBy)];
+  return new Set(
+    written.filter(
+      (variable) =>
+        (!liveness.isLiveAfter(step, variable) || step.target?.variables.includes(variable)) &&
+        (variable === step.variable || !liveness.isLiveAtStart(step.body, variable)),
+    ),
+  );
+}

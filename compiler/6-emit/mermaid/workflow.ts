@@ -1,0 +1,179 @@
+import { show } from "../../../runtime/core/index.js";
+import { textOf } from "../../1-parse/source.js";
+import { constantOf } from "../../3-ir/constant.js";
+import type { Expression } from "../../3-ir/expression.js";
+import type { Block, Step } from "../../3-ir/step.js";
+import { modulesOf, reachable, savedBy } from "../../3-ir/walk.js";
+import type { Workflow } from "../../3-ir/workflow.js";
+import type { Analysis } from "../../4-analyze/index.js";
+import { criticalPath, modelStepsOn } from "../../5-optimize/critical-path.js";
+import { scheduled } from "../../5-optimize/scheduled.js";
+import { escape, labelled, SHAPES } from "./text.js";
+
+/** An arrow that has a start, and waits for the next node. */
+interface Loose {
+  readonly from: string;
+  readonly label?: string;
+}
+
+interface Loop {
+  readonly head: string;
+  readonly breaks: Loose[];
+}
+
+/** A Mermaid flowchart of a program as it runs, with one box for each file, and its critical path in bold. */
+export function emitGraph(analysis: Analysis): string {
+  const { entry, workflows } = scheduled(analysis).program;
+  const chart = new Chart(workflows);
+  const boxes = workflows.flatMap((workflow) => chart.draw(workflow));
+  const path = criticalPath(entry);
+  const count = modelStepsOn(path);
+  const legend = `  legend["critical path: ${count} model ${count === 1 ? "step" : "steps"} in a row, with each loop counted once"]`;
+  const marked = [...new Set(path)].flatMap((step) => chart.nodes.get(step) ?? []);
+  const style = [
+    legend,
+    "  classDef critical stroke:#d9480f,stroke-width:4px",
+    `  class ${[...marked, "legend"].join(",")} critical`,
+  ];
+  return ["flowchart TD", ...boxes, ...chart.calls, ...(count > 0 ? style : []), ""].join("\n");
+}
+
+class Chart {
+  readonly calls: string[] = [];
+  readonly nodes = new Map<Step, string>();
+  private lines: string[] = [];
+  private count = 0;
+
+  constructor(private readonly workflows: readonly Workflow[]) {}
+
+  draw(workflow: Workflow): string[] {
+    this.lines = [];
+    this.block(workflow.body, [{ from: this.node("end", "start", []) }]);
+    return [
+      `  subgraph ${this.idOf(workflow)}["${escape(workflow.name)}"]`,
+      ...this.lines.map((line) => `    ${line}`),
+      "  end",
+    ];
+  }
+
+  private block(block: Block, into: Loose[], loop?: Loop): Loose[] {
+    const drawn = reachable(block).filter(
+      (step) =>
+        step.kind === "return" || step.kind === "parallel" || (!step.isImplicit && step.kind !== "output"),
+    );
+    return drawn.reduce((loose, step) => this.step(step, loose, loop), into);
+  }
+
+  private step(step: Step, into: Loose[], loop: Loop | undefined): Loose[] {
+    const fan = (from: string, branches: readonly (readonly [string | undefined, Block])[]): Loose[] =>
+      branches.flatMap(([label, block]) => this.block(block, [{ from, label }], loop));
+    switch (step.kind) {
+      case "if":
+        return fan(this.node("choice", written(step.condition), into), [
+          ["yes", step.whenTrue],
+          ["no", step.whenFalse],
+        ]);
+      case "switch":
+        return fan(this.node("choice", written(step.subject), into), [
+          ...step.cases.map(({ name, body }) => [name, body] as const),
+          ["default", step.otherwise],
+        ]);
+      case "parallel": {
+        const ends = fan(
+          this.node("loop", "parallel", into),
+          step.branches.map((branch) => [undefined, branch]),
+        );
+        return [{ from: this.node("loop", "join", ends) }];
+      }
+      case "try": {
+        const ends = this.block(step.body, into, loop);
+        return [
+          ...ends,
+          ...this.block(
+            step.handler,
+            ends.map(({ from }) => ({ from, label: "error" })),
+            loop,
+          ),
+        ];
+      }
+      case "while":
+      case "each": {
+        const label =
+          step.kind === "while"
+            ? `while ${written(step.condition)}`
+            : `${step.concurrency ? "at once for" : "for"} ${step.variable.name} in ${written(step.source)}`;
+        const inner: Loop = { head: this.node("loop", label, into), breaks: [] };
+        this.connect(this.block(step.body, [{ from: inner.head }], inner), inner.head);
+        return [{ from: inner.head, label: "done" }, ...inner.breaks];
+      }
+      case "break":
+        loop?.breaks.push(...into);
+        return [];
+      case "continue":
+        if (loop) this.connect(into, loop.head);
+        return [];
+      case "return":
+      case "fail":
+        this.node(
+          "end",
+          step.kind === "fail" ? "fail" : step.isImplicit ? "end" : `return ${written(step.value)}`,
+          into,
+        );
+        return [];
+      default:
+        return [{ from: this.work(step, into) }];
+    }
+  }
+
+  private work(step: Step, into: Loose[]): string {
+    const saved = savedBy(step)
+      ?.variables.filter(({ role }) => role === "named")
+      .map(({ name }) => name)
+      .join(", ");
+    const node = this.node(
+      step.kind === "call" ? "module" : step.kind === "input" ? "person" : "work",
+      titleOf(step),
+      into,
+      saved,
+    );
+    this.nodes.set(step, node);
+    this.calls.push(...modulesOf(step).map(({ module }) => `  ${node} -.-> ${this.idOf(module)}`));
+    return node;
+  }
+
+  private node(shape: keyof typeof SHAPES, label: string, into: readonly Loose[], saved?: string): string {
+    this.count += 1;
+    const [id, [open, close]] = [`n${this.count}`, SHAPES[shape]];
+    this.lines.push(`${id}${open}"${escape(label)}${saved ? ` → ${escape(saved)}` : ""}"${close}`);
+    this.connect(into, id);
+    return id;
+  }
+
+  private connect(loose: readonly Loose[], to: string): void {
+    for (const { from, label } of loose) this.lines.push(`${from} -->${labelled(label)} ${to}`);
+  }
+
+  private idOf(workflow: Workflow): string {
+    return `file${this.workflows.indexOf(workflow) + 1}`;
+  }
+}
+
+function titleOf(step: Step): string {
+  switch (step.kind) {
+    case "model":
+      return `${step.conversation ? "step" : "task"}: ${written(step.name ?? step.instruction)}`;
+    case "tool":
+      return `tool: ${step.tool.name}`;
+    case "call":
+      return `call: ${step.selector ? written(step.selector) : [...step.modules.keys()].join()}`;
+    case "contract":
+      return `${step.role} ${step.text}`;
+    default:
+      return step.kind === "assign" ? "set" : step.kind;
+  }
+}
+
+function written(expression: Expression): string {
+  const constant = constantOf(expression);
+  return constant === undefined ? textOf(expression.span) : show(constant);
+}

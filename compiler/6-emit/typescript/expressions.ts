@@ -1,0 +1,302 @@
+import { entriesOf, isList, isMap, isPlainKey, type Value } from "../../../runtime/core/index.js";
+import { constantOf } from "../../3-ir/constant.js";
+import { copiesIn } from "../../3-ir/copies.js";
+import { partsOf, unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
+import type { OperandKind } from "../../3-ir/operations.js";
+import type { Step } from "../../3-ir/step.js";
+import {
+  fieldIn,
+  holds,
+  isMapLike,
+  isNumeric,
+  isSubtype,
+  isText,
+  isUnknown,
+  loosened,
+  mayBeCollection,
+  type FieldType,
+  type Type,
+} from "../../3-ir/types.js";
+import { hasOptionalField } from "../../4-analyze/possible-types.js";
+import { jsonValuesIn } from "../../4-analyze/scripts/index.js";
+import {
+  array,
+  atom,
+  infix,
+  lambda,
+  member,
+  method,
+  object,
+  PRECEDENCE,
+  prefix,
+  string,
+  templateLiteral,
+  ternary,
+  type Code,
+} from "./code.js";
+import type { ModuleFile } from "./file.js";
+import { emitOperation } from "./operations.js";
+import { schemaOf } from "./types.js";
+
+export function typeOf(file: ModuleFile, expression: Expression): Type {
+  return file.analysis.types.typing.of(expression);
+}
+
+/** The type that decides what an expression means. It may be narrower than the one that TypeScript sees. */
+export function pathTypeOf(file: ModuleFile, expression: Expression): Type {
+  return file.analysis.pathTyping.of(expression);
+}
+
+/** The runtime's test for the truth of a value of this type. */
+export function truthTest({ origin }: Type): "isNonEmpty" | "isTruthy" {
+  return origin ? "isNonEmpty" : "isTruthy";
+}
+
+export function emit(file: ModuleFile, expression: Expression): Code {
+  if (!file.growing.has(expression)) return emitUnchecked(file, expression);
+  if (
+    expression.kind === "apply" &&
+    expression.operation === "add" &&
+    typeOf(file, expression).kind === "list"
+  )
+    return file.helper("concat", ...expression.operands.map((operand) => emitAs(file, "list", operand)));
+  return file.helper("withinLimit", emitUnchecked(file, expression));
+}
+
+function emitUnchecked(file: ModuleFile, expression: Expression): Code {
+  switch (expression.kind) {
+    case "literal":
+      return emitValue(expression.value);
+    case "read":
+      return emitRead(file, expression);
+    case "env": {
+      const name = string(expression.name);
+      if (!expression.fallback) return method(file.run, "env", name);
+      const fallback = emit(file, expression.fallback);
+      return infix(method(file.run, "optionalEnv", name), "??", fallback, PRECEDENCE["??"]);
+    }
+    case "text": {
+      const [only] = expression.parts;
+      if (expression.parts.length === 1 && typeof only === "object") return emitAs(file, "text", only);
+      const inJson = jsonValuesIn(expression).filter((part) => file.analysis.writesJson(part));
+      return templateLiteral(
+        expression.parts.map((part) => {
+          if (typeof part === "string") return part;
+          return inJson.includes(part)
+            ? emitInJson(file, part)
+            : inText(file, emit(file, part), typeOf(file, part), part);
+        }),
+      );
+    }
+    case "list":
+      return array(expression.items.map((item) => emit(file, item)));
+    case "map":
+      return emitMap(file, expression);
+    case "field":
+      return emitField(file, expression);
+    case "apply":
+      return emitOperation(file, expression);
+    case "conditional": {
+      const [first, second] = branchesOf(file, expression).map((branch) => emit(file, branch));
+      return first && second
+        ? ternary(emitAs(file, "truth", expression.test), first, second)
+        : (first ?? atom("null"));
+    }
+    case "comprehension":
+      return emitComprehension(file, expression);
+    case "invalid":
+      throw new Error("a program with errors cannot be emitted");
+  }
+}
+
+/** The branches that only a run can choose between. */
+function branchesOf({ analysis }: ModuleFile, expression: ExpressionOf<"conditional">): Expression[] {
+  const declared = analysis.types.typing.possibleBranches(expression);
+  const { test, whenTrue } = expression;
+  const branches = declared.length === 1 ? declared : analysis.pathTyping.possibleBranches(expression);
+  const isStatic = test.kind === "apply" && test.operation === "hasNonNumber";
+  return isStatic && branches.length > 1 ? [whenTrue] : branches;
+}
+
+/** Converts the value unless its type shows that there is no need. */
+export function emitAs(file: ModuleFile, kind: OperandKind, expression: Expression): Code {
+  const type = typeOf(file, expression);
+  // These conversions read text themselves.
+  const bare = (): Code => emit(file, unwrapped(expression));
+  switch (kind) {
+    case "truth":
+      if (type.kind === "list") return comparedWithEmpty(emit(file, expression), ">");
+      return type.kind === "boolean"
+        ? emit(file, expression)
+        : file.helper(truthTest(pathTypeOf(file, expression)), emit(file, expression));
+    case "text":
+      return isText(type)
+        ? emit(file, expression)
+        : file.helper(printerOf(file, expression, type), emit(file, expression));
+    case "number":
+      return isNumeric(type) ? emit(file, expression) : file.helper("asNumber", bare());
+    case "list":
+    case "iterable":
+      return type.kind === "list"
+        ? emit(file, expression)
+        : file.helper(kind === "list" ? "asList" : "iterate", bare());
+    case "map":
+      return isMapLike(type) ? emit(file, expression) : file.helper("asMap", bare());
+    case "container":
+      return expression.kind === "apply" && expression.operation === "unpack" && isUnknown(type)
+        ? file.helper("contents", bare())
+        : emit(file, expression);
+    default:
+      return emit(file, expression);
+  }
+}
+
+export function comparedWithEmpty(list: Code, operator: "===" | ">"): Code {
+  return infix(member(list, "length"), operator, atom("0"), PRECEDENCE.compare);
+}
+
+export function emitOptional(
+  file: ModuleFile,
+  kind: OperandKind,
+  expression: Expression | undefined,
+): Code | undefined {
+  return expression && emitAs(file, kind, expression);
+}
+
+/** A value between the braces of a template literal, where JavaScript prints only texts and integers as we do. */
+export function inText(file: ModuleFile, code: Code, type: Type, place: Expression | Step): Code {
+  return isText(type) || type.kind === "integer" ? code : file.helper(printerOf(file, place, type), code);
+}
+
+/** The text of a placeholder that stands for a value in JSON. */
+export function emitInJson(file: ModuleFile, value: Expression): Code {
+  const type = typeOf(file, value);
+  return isText(type) || type.kind === "integer"
+    ? emit(file, value)
+    : file.helper("inJson", emit(file, value));
+}
+
+/** The runtime function that makes text of a value. The two differ only for lists and maps. */
+function printerOf(file: ModuleFile, place: Expression | Step, type: Type): "asText" | "show" {
+  return mayBeCollection(type) && file.analysis.writesJson(place) ? "asText" : "show";
+}
+
+/** The last argument of a function that joins items of this type, if its default will not do. */
+export function itemPrinter(file: ModuleFile, place: Expression | Step, item: Type): Code | undefined {
+  return printerOf(file, place, item) === "asText" ? file.runtime("asText") : undefined;
+}
+
+/** Whether the expression is of a declared type without a check at run time. */
+export function fitsAsItIs(file: ModuleFile, expression: Expression, declared: Type): boolean {
+  const constant = constantOf(expression);
+  const isWrittenOut =
+    expression.kind === "literal" || expression.kind === "list" || expression.kind === "map";
+  return (
+    isAssignable(typeOf(file, expression), declared) ||
+    (isWrittenOut && constant !== undefined && holds(declared, constant))
+  );
+}
+
+export function isAssignable(type: Type, declared: Type): boolean {
+  return isSubtype(type, loosened(declared));
+}
+
+export function conformed(file: ModuleFile, code: Code, declared: Type, subject: string): Code {
+  return file.helper("convert", schemaOf(file, declared), code, string(subject));
+}
+
+/** Data whose keys are all text, such as a JSON Schema. */
+export function emitValue(value: Value): Code {
+  if (typeof value === "string") return string(value);
+  if (isList(value)) return array(value.map(emitValue));
+  if (isMap(value)) return object(entriesOf(value).map(([key, item]) => [String(key), emitValue(item)]));
+  return typeof value === "number" && value < 0 ? prefix("-", atom(String(-value))) : atom(String(value));
+}
+
+function emitRead(file: ModuleFile, read: ExpressionOf<"read">): Code {
+  const name = atom(file.identifiers.of(read.variable));
+  const mayBeUnset = !read.isOptional && file.analysis.flowOf(file.workflow).factAt(read)?.gap !== undefined;
+  return mayBeUnset ? file.helper("assigned", name, string(read.variable.name)) : name;
+}
+
+function emitMap(file: ModuleFile, { entries }: ExpressionOf<"map">): Code {
+  const named = entries.flatMap(({ key, value }) =>
+    key.kind === "literal" && isPlainKey(key.value) ? [[key.value, value] as const] : [],
+  );
+  if (new Map(named).size === entries.length)
+    return object(named.map(([name, value]) => [name, emit(file, value)]));
+  return file.helper(
+    "fromPairs",
+    array(entries.map(({ key, value }) => array([emit(file, key), emit(file, value)]))),
+  );
+}
+
+function emitField(file: ModuleFile, expression: ExpressionOf<"field">): Code {
+  const knownField = ({ of, name }: ExpressionOf<"field">): FieldType | undefined =>
+    fieldIn(typeOf(file, of), name);
+  const known = knownField(expression);
+  if (known) {
+    const access = member(emit(file, expression.of), expression.name);
+
+    return known.isOptional ? infix(access, "??", atom("null"), PRECEDENCE["??"]) : access;
+  }
+  // An optional field reads as `None` also where TypeScript does not know its owner's type.
+  const isLenient = ({ of, name, isLenient }: ExpressionOf<"field">): boolean => {
+    const owners = file.analysis.flowOf(file.workflow).possibleAt(of) ?? [];
+    return (
+      isLenient ||
+      (owners.some((each) => hasOptionalField(each, name)) &&
+        owners.every(({ kind }) => kind === "record" || kind === "unknown"))
+    );
+  };
+  const path = [expression.name];
+  let root = expression.of;
+  for (
+    ;
+    root.kind === "field" && !knownField(root) && isLenient(root) === isLenient(expression);
+    root = root.of
+  )
+    path.unshift(root.name);
+  return file.helper(isLenient(expression) ? "fieldOrNull" : "field", emit(file, root), ...path.map(string));
+}
+
+/** `finish` is the array method that takes the element, so that `all(... for ...)` is one call of `every`. */
+export function emitComprehension(
+  file: ModuleFile,
+  expression: ExpressionOf<"comprehension">,
+  finish: "map" | "flatMap" | "some" | "every" = "map",
+): Code {
+  const { binding, source, filter, element } = expression;
+  const items = emitAs(file, "iterable", source);
+  file.analysis.types.typing.bind(expression);
+  const parameters = [file.identifiers.of(binding)];
+  const kept = filter ? method(items, "filter", lambda(parameters, emitAs(file, "truth", filter))) : items;
+  if (finish === "map" && element.kind === "read" && element.variable === binding) return kept;
+  if (finish === "some" || finish === "every")
+    return method(kept, finish, emitElement(file, expression, "truth"));
+  const each = emitElement(file, expression, "value");
+  return method(kept, finish, multiplies(file, expression) ? file.helper("counting", each) : each);
+}
+
+/** Whether each element may be a long value that is made or repeated for it, so that the sizes multiply. */
+function multiplies(file: ModuleFile, { element, binding }: ExpressionOf<"comprehension">): boolean {
+  if (copiesIn(element, file.analysis.types.typing).some(({ variable }) => variable.role !== "bound"))
+    return true;
+  const isOwn = (part: Expression): boolean =>
+    partsOf([part]).some((each) => each.kind === "read" && each.variable === binding);
+  return partsOf([element]).some((part) => {
+    if (part.kind === "comprehension") return !isOwn(part.source);
+    if (part.kind !== "apply") return false;
+    return part.operation === "range" || (part.operation === "multiply" && !isNumeric(typeOf(file, part)));
+  });
+}
+
+/** A comprehension's element, as a function of its item. */
+export function emitElement(
+  file: ModuleFile,
+  expression: ExpressionOf<"comprehension">,
+  kind: OperandKind,
+): Code {
+  file.analysis.types.typing.bind(expression);
+  return lambda([file.identifiers.of(expression.binding)], emitAs(file, kind, expression.element));
+}

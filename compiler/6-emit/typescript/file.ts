@@ -1,0 +1,128 @@
+import { builders } from "prettier/doc";
+import type * as runtime from "../../../runtime/core/index.js";
+import { obtain } from "../../../runtime/core/index.js";
+import type { Span } from "../../1-parse/source.js";
+import { growthIn, type Place } from "../../3-ir/growth.js";
+import type { NamedTypes } from "../../3-ir/type-notation.js";
+import type { TypeFile, Workflow } from "../../3-ir/workflow.js";
+import type { Analysis } from "../../4-analyze/index.js";
+import type { Layout } from "../layout.js";
+import { atom, call, type Code, type Doc } from "./code.js";
+import { camelCase, identifierFor, Identifiers } from "./identifiers.js";
+import type { Probes } from "./probes.js";
+
+export type RuntimeName = keyof typeof runtime;
+
+/** The step that some lines of output came from. */
+export interface Origin {
+  readonly span: Span;
+  readonly label: string;
+}
+
+/** Ends a printed line that starts a step. Text never holds it, since control characters are escaped. */
+export const ORIGIN_MARK = "\0";
+
+/** What a module is made from: a workflow, a chatbot, or a file of types. */
+export type Source = Pick<Workflow, "file" | "span" | "variant"> & { readonly isEntry?: boolean };
+
+/** What is gathered while one module is emitted: its names, its imports, and where its lines come from. */
+export class OutputModule {
+  readonly identifiers = new Identifiers();
+  /** By exported name, with `type ` before that of a type. */
+  readonly runtimeImports = new Map<string, string>();
+  /** The same, for each emitted module that this one uses, by the path to it. */
+  readonly moduleImports = new Map<string, Map<string, string>>();
+  readonly origins: Origin[] = [];
+
+  constructor(
+    readonly source: Source,
+    readonly layout: Layout,
+  ) {}
+
+  runtime(name: RuntimeName): Code {
+    return atom(this.import(name, name));
+  }
+
+  helper(name: RuntimeName, ...operands: readonly (Code | undefined)[]): Code {
+    return call(this.runtime(name), ...operands);
+  }
+
+  runtimeType(name: "Agent" | "Schema" | "Value" | "ValueMap"): string {
+    return this.import(`type ${name}`, name);
+  }
+
+  module(module: Workflow): Code {
+    const name = this.exportOf(module);
+    if (module === this.source) return atom(name);
+    return atom(this.importFrom(module, name));
+  }
+
+  /** Gives the local name of another module's export. */
+  importFrom(source: Source, name: string, prefix: "type " | "" = ""): string {
+    const path = this.layout.importPath(this.source, source);
+    const local = this.identifiers.claim(name, `import ${name} from ${path}`);
+    obtain(this.moduleImports, path, () => new Map()).set(prefix + name, local);
+    return local;
+  }
+
+  exportOf(workflow: Workflow): string {
+    return identifierFor(camelCase(this.layout.stemOf(workflow)));
+  }
+
+  /** Ties the line that it is printed on, and those after it, to a step. */
+  mark(origin: Origin): Doc {
+    return builders.lineSuffix(`${ORIGIN_MARK}${this.origins.push(origin) - 1}`);
+  }
+
+  private import(specifier: string, name: string): string {
+    const local = this.identifiers.claim(name, `import ${name}`);
+    this.runtimeImports.set(specifier, local);
+    return local;
+  }
+}
+
+/** A module that has names for types. */
+export abstract class TypedModule extends OutputModule {
+  abstract readonly types: NamedTypes;
+  readonly exportsSchemas: boolean = false;
+  /** What stands above the rest, by its name. Each comes after those that it uses. */
+  readonly declarations = { types: new Map<string, Doc>(), schemas: new Map<string, Doc>() };
+
+  /** The other module that declares a name, if one does. */
+  abstract homeOf(name: string): TypedModule | undefined;
+
+  /** Gives the local name of a declaration, which is written when it is first asked for. */
+  declare(kind: "types" | "schemas", wanted: string, write: (name: string) => Doc): string {
+    const name = this.identifiers.claim(wanted, `declaration ${wanted}`);
+    if (!this.declarations[kind].has(name)) this.declarations[kind].set(name, write(name));
+    return name;
+  }
+}
+
+/** The module of a workflow. */
+export class ModuleFile extends TypedModule {
+  readonly types: NamedTypes;
+  /** The expressions and steps whose value is checked for its size. */
+  readonly growing: ReadonlySet<Place>;
+
+  constructor(
+    readonly workflow: Workflow,
+    readonly analysis: Analysis,
+    layout: Layout,
+    private readonly moduleOf: (typeFile: TypeFile) => TypedModule,
+    readonly probes?: Probes,
+  ) {
+    super(workflow, layout);
+    this.types = workflow.types;
+    this.growing = growthIn(workflow, analysis.liveness, analysis.types.typing);
+  }
+
+  homeOf(name: string): TypedModule | undefined {
+    const typeFile = this.workflow.typeFiles.find(({ types }) => types.has(name));
+    return typeFile && this.moduleOf(typeFile);
+  }
+
+  get run(): Code {
+    return atom(this.identifiers.claim("run", "run"));
+  }
+}

@@ -1,0 +1,189 @@
+import { constantOf } from "../../3-ir/constant.js";
+import { readsIn } from "../../3-ir/expression.js";
+import type { EachStep, Step, WhileStep } from "../../3-ir/step.js";
+import { isSameInTypeScript, itemType } from "../../3-ir/types.js";
+import { alwaysLeaves, stepsIn } from "../../3-ir/walk.js";
+import {
+  atom,
+  awaited,
+  braces,
+  closure,
+  lambda,
+  member,
+  method,
+  object,
+  options,
+  returning,
+  statement,
+  string,
+  templateLiteral,
+  type Code,
+  type Doc,
+  type Statement,
+} from "./code.js";
+import { emit, emitAs, emitOptional, inText, typeOf } from "./expressions.js";
+import { outputList, withOutputs } from "./outputs.js";
+import { assign, deliver } from "./results.js";
+import type { Scope, Sink } from "./scope.js";
+import { emitBlock, markOf } from "./statements.js";
+import { isUnion, itemText } from "./types.js";
+
+export function emitWhile(scope: Scope, step: WhileStep): Statement[] {
+  const { file } = scope;
+  return withOutputs(scope, step, (collect) => {
+    const settings = object([
+      ["max", emitOptional(file, "number", step.max)],
+      ["while", lambda([], emitAs(file, "truth", step.condition))],
+    ]);
+    const rounds = method(scope.run, "rounds", string(step.id), settings);
+    return forOf(scope, (inner) => [inner.run.doc, rounds, emitBlock({ ...inner, collect }, step.body)]);
+  });
+}
+
+export function emitEach(scope: Scope, step: EachStep): Statement[] {
+  const { file } = scope;
+  const before: Statement[] = [];
+  let items = emitAs(file, "iterable", step.source);
+  if (
+    scope.loopDepth > 0 &&
+    readsIn([step.source]).some(({ variable }) => isUnion(file.analysis.types.of(variable)))
+  ) {
+    // TypeScript narrows a union at each assignment, and could chase the items' type round the outer loop for ever.
+    const name = file.identifiers.fresh("items");
+    before.push(
+      statement(
+        `const ${name}: readonly ${itemText(file, itemType(typeOf(file, step.source)))}[] = `,
+        items.doc,
+      ),
+    );
+    items = atom(name);
+  }
+  return [
+    ...before,
+    ...(step.concurrency ? emitConcurrent(scope, step, items) : emitSequential(scope, step, items)),
+  ];
+}
+
+function emitSequential(scope: Scope, step: EachStep, items: Code): Statement[] {
+  const { file } = scope;
+  const loop = (collect: Sink | undefined, yields?: Sink): Statement =>
+    forOf(scope, (inner) => {
+      const { item, body } = emitRound({ ...inner, yield: yields }, step, collect);
+      const usesRound = collect || file.probes || stepsIn(step.body).some(needsPosition);
+      if (!usesRound && item !== undefined) return [item, items, body];
+      return [
+        ["[", inner.run.doc, item === undefined ? "" : `, ${item}`, "]"],
+        method(scope.run, "each", string(step.id), items),
+        body,
+      ];
+    });
+  if (!step.target) return withOutputs(scope, step, loop);
+  const results = atom(file.identifiers.fresh("collected"));
+  const type = itemText(file, itemType(file.analysis.types.output(step)));
+  return [
+    statement("const ", results.doc, `: ${type}[] = []`),
+    loop(undefined, (value) => statement(method(results, "push", value).doc)),
+    ...deliver(scope, step, results),
+  ];
+}
+
+function emitConcurrent(scope: Scope, step: EachStep, items: Code): Statement[] {
+  const { file } = scope;
+  const outputs = !step.target && file.analysis.liveness.isOutputUsed(step) ? outputList(scope) : undefined;
+  const skip = outputs ? returning(outputs.name) : statement(step.target ? "return undefined" : "return");
+  const inner: Scope = { ...enter(scope), break: undefined, continue: skip, yield: returning };
+  const { item, body } = emitRound(inner, step, outputs?.push);
+  const statements = outputs
+    ? [outputs.declaration, ...body, ...(step.body.some(alwaysLeaves) ? [] : [skip])]
+    : body;
+  const parameters = [roundName(inner), ...(item === undefined ? [] : [item])];
+  const isDefaultWidth = step.concurrency && constantOf(step.concurrency) === Infinity;
+  const settings = options([
+    ["concurrency", isDefaultWidth ? undefined : emitOptional(file, "number", step.concurrency)],
+  ]);
+  const results = awaited(
+    method(
+      scope.run,
+      "map",
+      string(step.id),
+      items,
+      closure(parameters, statements, markOf(scope, step)),
+      settings,
+    ),
+  );
+  return deliver(scope, step, outputs ? file.helper("joinOutputs", method(results, "flat")) : results);
+}
+
+/** One round's statements, and the name under which they take the item, if they do. */
+function emitRound(
+  scope: Scope,
+  step: EachStep,
+  collect: Sink | undefined,
+): { item?: string; body: Statement[] } {
+  const { file, declarations } = scope;
+  const { liveness, types } = file.analysis;
+  const type = itemType(typeOf(file, step.source));
+  const keyword = declarations.keywordFor(step.body, step.variable);
+  const isNeeded = liveness.isLiveAtStart(step.body, step.variable) || keyword === "let";
+  if (!isNeeded && !collect) return { body: emitBlock({ ...scope, collect }, step.body) };
+
+  // The item can go by the author's name unless that variable outlives the round, changes, or has a wider type.
+  const isItself = keyword === "const" && isSameInTypeScript(types.of(step.variable), type);
+  const item = isItself
+    ? file.identifiers.of(step.variable)
+    : file.identifiers.claim("item", `item ${scope.loopDepth}`);
+  const labelled: Sink | undefined =
+    collect &&
+    ((output, outputType) => {
+      const label = [
+        "Iteration ",
+        member(scope.run, "number"),
+        ` (${(step.label ?? step.variable).name}=`,
+        step.label
+          ? inText(file, emit(file, step.label.item), typeOf(file, step.label.item), step)
+          : inText(file, atom(item), type, step),
+        "): ",
+      ];
+      return collect(templateLiteral([...label, inText(file, output, outputType, step)]), outputType);
+    });
+  const start = isItself || !isNeeded ? [] : [assign(scope, step.body, step.variable, atom(item))];
+  return { item, body: [...start, ...emitBlock({ ...scope, collect: labelled }, step.body)] };
+}
+
+function needsPosition({ kind }: Step): boolean {
+  return ["model", "tool", "call", "input", "while", "each", "parallel", "try"].includes(kind);
+}
+
+function forOf(
+  scope: Scope,
+  emitParts: (inner: Scope) => [binding: Doc, rounds: Code, body: Statement[]],
+): Statement {
+  let label: string | undefined;
+  const leave = (isInsideSwitch: boolean): Statement =>
+    statement(isInsideSwitch ? `break ${(label ??= scope.file.identifiers.fresh("loop"))}` : "break");
+  const [binding, rounds, body] = emitParts({
+    ...enter(scope),
+    break: leave,
+    continue: statement("continue"),
+  });
+  return {
+    doc: [
+      label === undefined ? "" : `${label}: `,
+      "for (const ",
+      binding,
+      " of ",
+      rounds.doc,
+      ") ",
+      braces(body),
+    ],
+  };
+}
+
+function enter(scope: Scope): Scope {
+  const inner = { ...scope, loopDepth: scope.loopDepth + 1, isInsideSwitch: false };
+  return { ...inner, run: atom(roundName(inner)) };
+}
+
+function roundName({ file, loopDepth }: Scope): string {
+  return file.identifiers.claim("round", `round ${loopDepth}`);
+}

@@ -1,0 +1,129 @@
+import { posix } from "node:path";
+import { addSegment, GenMapping, setSourceContent, toEncodedMap } from "@jridgewell/gen-mapping";
+import { builders } from "prettier/doc";
+import { IndentationText, Project, type StatementStructures, type WriterFunction } from "ts-morph";
+import type { Span } from "../../1-parse/source.js";
+import { generatedNotice } from "../notice.js";
+import { enclose, print, quoted, type Doc } from "./code.js";
+import { ORIGIN_MARK, type Origin, type OutputModule } from "./file.js";
+
+export interface EmittedModule {
+  /** In the out folder, with its extension. */
+  readonly path: string;
+  /** The YAML file's path from the root of the build. */
+  readonly source: string;
+  readonly span: Span;
+  readonly exportName: string;
+  readonly text: string;
+  readonly sourceMap: string;
+  /** A file of types has none, so no failure is ever traced to it. */
+  readonly hasSteps: boolean;
+}
+
+interface ModuleParts {
+  readonly exportName: string;
+  /** The first constant of the body, if it is not the export. */
+  readonly firstName?: string;
+  readonly declarations?: readonly Doc[];
+  readonly types?: readonly StatementStructures[];
+  readonly summary?: string;
+  /** The part that maps back to the source. */
+  readonly body: Doc;
+  readonly ending?: string;
+}
+
+export function newProject(): Project {
+  const manipulationSettings = { indentationText: IndentationText.TwoSpaces };
+  return new Project({
+    useInMemoryFileSystem: true,
+    skipLoadingLibFiles: true,
+    manipulationSettings,
+  });
+}
+
+export function writeModule(project: Project, file: OutputModule, parts: ModuleParts): EmittedModule {
+  const {
+    exportName,
+    firstName = exportName,
+    declarations = [],
+    types = [],
+    summary = "",
+    body,
+    ending,
+  } = parts;
+  const { source, layout } = file;
+  const path = `${layout.outputOf(source)}.ts`;
+  const lines = print(body)
+    .split("\n")
+    .map((line) => line.split(ORIGIN_MARK));
+
+  // One call for the whole file: each later change would make ts-morph parse it again.
+  const written = project.createSourceFile(
+    path,
+    {
+      statements: [
+        (writer) => writer.writeLine(`// ${generatedNotice(layout.sourceOf(source))}`),
+        ...importsOf(file),
+        ...declarations.map(
+          (doc): WriterFunction =>
+            (writer) =>
+              writer.blankLine().write(print(doc)),
+        ),
+        ...types,
+        (writer) =>
+          writer
+            .blankLineIfLastNot()
+            .write(summary)
+            .write(lines.map(([text]) => text).join("\n")),
+        (writer) => ending && writer.blankLine().write(ending),
+        (writer) =>
+          writer.blankLine().write(`//# sourceMappingURL=${encodeURIComponent(posix.basename(path))}.map`),
+      ],
+    },
+    { overwrite: true },
+  );
+  const firstLine = written.getVariableStatementOrThrow(firstName).getStartLineNumber() - 1;
+  const origins = lines.map((marks) => (marks.length > 1 ? file.origins[Number(marks.at(-1))] : undefined));
+  return {
+    path,
+    source: layout.sourceOf(source),
+    span: source.span,
+    exportName,
+    text: written.getFullText(),
+    sourceMap: sourceMapOf(file, path, firstLine, origins),
+    hasSteps: file.origins.length > 0,
+  };
+}
+
+function importsOf({ runtimeImports, moduleImports }: OutputModule): string[] {
+  return [["spexc/runtime", runtimeImports] as const, ...moduleImports].map(([from, names]) =>
+    importOf(from, names),
+  );
+}
+
+function importOf(from: string, names: ReadonlyMap<string, string>): string {
+  const sorted = [...names].toSorted(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
+  const specifiers = sorted.map(([exported, local]) =>
+    exported.split(" ").at(-1) === local ? exported : `${exported} as ${local}`,
+  );
+  return print(["import ", enclose("{", specifiers, "}", builders.line), ` from ${quoted(from)};`]);
+}
+
+/** Every line maps to the step that it is part of. The source travels inside, since a path to it would tie the bytes to one folder. */
+function sourceMapOf(
+  { source: origin, layout }: OutputModule,
+  path: string,
+  firstLine: number,
+  marks: readonly (Origin | undefined)[],
+): string {
+  const map = new GenMapping({ file: posix.basename(path) });
+  const source = posix.basename(layout.sourceOf(origin));
+  setSourceContent(map, source, origin.file.text);
+  let current: Origin = { span: origin.span, label: "config" };
+  for (const [index, mark] of marks.entries()) {
+    current = mark ?? current;
+    const { line, column } = origin.file.positionAt(current.span.start);
+    addSegment(map, firstLine + index, 0, source, line - 1, column - 1, current.label);
+  }
+  return `${JSON.stringify(toEncodedMap(map))}\n`;
+}

@@ -1,0 +1,33 @@
+import type { Expression } from "../../3-ir/expression.js";
+import type { Block, Step } from "../../3-ir/step.js";
+import { array, atom, awaited, lambda, statement, type Code, type Statement } from "./code.js";
+import { emit } from "./expressions.js";
+import type { Scope } from "./scope.js";
+
+/** Has a program tell its host where it goes. Each place that is given a number gets a probe. */
+export interface Probes {
+  atStep?(step: Step): number | undefined;
+  atBranch?(step: Step, body: Block): number | undefined;
+  /** Expressions that the host may evaluate at a step's probe. */
+  watchedAt?(step: Step): readonly Expression[];
+  /** A probe that is shown what the step gives. */
+  atResult?(step: Step): number | undefined;
+}
+
+/** The probe of a step, or of one of its branches. */
+export function probe({ file, run }: Scope, step: Step, branch?: Block): Statement[] {
+  const number = branch ? file.probes?.atBranch?.(step, branch) : file.probes?.atStep?.(step);
+  if (number === undefined) return [];
+  const watched = branch
+    ? undefined
+    : file.probes?.watchedAt?.(step).map((each) => lambda([], emit(file, each)));
+  return [statement(file.helper("reached", run, atom(String(number)), watched && array(watched)).doc)];
+}
+
+/** A step's value, passed through its probe if it has one. */
+export function probed({ file, run }: Scope, step: Step, value: Code): Code {
+  const number = file.probes?.atResult?.(step);
+  if (number === undefined) return value;
+  const shown = file.helper("gave", run, atom(String(number)), value.promise ?? value);
+  return value.promise ? awaited(shown) : shown;
+}

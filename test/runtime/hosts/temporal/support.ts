@@ -1,0 +1,74 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll } from "vitest";
+import { needs } from "../../../support/processes.js";
+import { project, workflow } from "../../../support/project.js";
+import { until } from "../../../support/waiting.js";
+import { SDK_ENV, startTemporal } from "./servers.mjs";
+
+export const range = (length, each) => Array.from({ length }, (_, index) => each(index));
+
+/** A step that calls part.yaml for each `n` below `size`, and collects the results in `all`. */
+export const fanOut = (size, concurrency) => ({
+  for_each: {
+    variable: "n",
+    in: `range(${size})`,
+    concurrency,
+    collect: "all",
+    steps: [{ call: { module: "part.yaml", parameters: { n: "{{n}}" } } }],
+  },
+});
+export const part = (steps, config = {}) => workflow(steps, { inputs: { n: "integer" }, config });
+
+/** One dev server for a file's tests, which starts when the first of them asks for it. */
+export function sharedTemporal(settings = {}) {
+  let starting;
+  afterAll(async () => await (await starting)?.stop());
+  return (context) => {
+    needs(context, "temporal");
+    needs(context, "the Temporal SDK", existsSync(join(SDK_ENV.NODE_PATH, "@temporalio/worker")));
+    return (starting ??= startTemporal(settings));
+  };
+}
+
+/** A user's folder, with the commands that work against this server. */
+export function site(context, temporal, files, { env: common = {} } = {}) {
+  const folder = project(context, files);
+  const spexc = (args, { env = {}, ...options } = {}) => {
+    const started = folder.spexc([...args, "--temporal", temporal.address], {
+      ...options,
+      // A worker that is killed leaves its scratch folders behind.
+      env: { ...SDK_ENV, TMPDIR: folder.path("tmp"), ...common, ...env },
+    });
+    context.onTestFinished(async () => {
+      started.child.kill("SIGKILL");
+      await started;
+    });
+    return started;
+  };
+  folder.write("tmp/.keep", "");
+  return {
+    ...folder,
+    async worker(args, env = {}) {
+      const { child, output } = spexc(["worker", ...args], { env });
+      await until(() => {
+        if (child.exitCode !== null) throw new Error(output.stderr);
+        return output.stderr.includes("Serving");
+      });
+      return { child, output, isHome: () => output.stderr.includes("taken up") };
+    },
+    start(args, options = {}) {
+      const started = spexc(["run", ...args, "--json"], options);
+      const ended = started.then((end) => ({ ...end, ...JSON.parse(end.stdout || "{}") }));
+      const id = (): Promise<string> =>
+        until(() => /Temporal workflow: (\S+)/.exec(started.output.stderr)?.[1]);
+      return Object.assign(ended, { child: started.child, output: started.output, id });
+    },
+  };
+}
+
+/** The names of the activities in a workflow's latest execution. */
+export async function activitiesOf(temporal, id) {
+  const { events } = await temporal.json("workflow", "show", "--workflow-id", id);
+  return events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
+}

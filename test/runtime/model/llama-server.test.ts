@@ -1,0 +1,149 @@
+import { spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, beforeEach, expect, test } from "vitest";
+import { servedModel } from "../../../runtime/model/served.js";
+import { effectFor } from "../../support/models.js";
+import { kill, needs, ROOT } from "../../support/processes.js";
+import { project, workflow } from "../../support/project.js";
+import { until } from "../../support/waiting.js";
+import { chatbot, flow } from "../hosts/chat/support.js";
+
+const WEIGHTS = process.env.SPEXC_TEST_GGUF ?? "";
+const config = { model: "llamacpp/smollm2", temperature: 0, model_kwargs: { seed: 1, max_tokens: 200 } };
+
+let server;
+let started;
+let env;
+
+function start() {
+  const template = join(ROOT, "test/fixtures/tool-calls.jinja");
+  const flags = "--jinja --host 127.0.0.1 --port 0 --ctx-size 1024 --parallel 1 --threads 1 --seed 1";
+  server = spawn("llama-server", ["--model", WEIGHTS, "--chat-template-file", template, ...flags.split(" ")]);
+  server.stdout.resume();
+  let log = "";
+  return new Promise((resolve, reject) => {
+    server.on("exit", () => reject(new Error(log)));
+    server.stderr.on("data", (text) => {
+      log += text;
+      const [, address] = /listening on (http:\S+)\s/.exec(log) ?? [];
+      if (address) resolve(address);
+    });
+  });
+}
+
+beforeEach(async (context) => {
+  needs(context, "llama-server");
+  needs(context, "the model that SPEXC_TEST_GGUF names", existsSync(WEIGHTS));
+  const address = await (started ??= start());
+  await until(() =>
+    fetch(`${address}/health`).then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  );
+  // The server may close a kept connection just as the next request takes it.
+  env = { LLAMA_BASE_URL: address, LLM_RETRIES: "2" };
+});
+afterAll(() => kill(server));
+
+async function run(context, files) {
+  const folder = project(context, files);
+  const { code, stdout, stderr } = await folder.node([await folder.build(), "--json"], { env });
+  return { code, stderr, ...JSON.parse(stdout) };
+}
+
+test("a reply streams in pieces that add up to it", async () => {
+  const pieces = [];
+  const effect = effectFor("What is the capital of France?", { model: config.model, temperature: 0 });
+  const { message, usage } = await servedModel(env).ask(effect, undefined, {
+    onText: (piece) => pieces.push(piece),
+  });
+  expect(message.content).toContain("Paris");
+  expect(pieces.length).toBeGreaterThan(1);
+  expect(pieces.join("")).toBe(message.content);
+  expect(usage.usd).toBe(0);
+});
+
+test("a conversation remembers its earlier turns", async (context) => {
+  const steps = [
+    { step: { instruction: "My cat is called Pickle. Say hello to her in five words." } },
+    { step: { instruction: "What is the name of my cat?" } },
+  ];
+  const { result, stderr } = await run(context, { "workflow.yaml": workflow(steps, { config }) });
+  expect(result, stderr).toContain("Pickle");
+});
+
+test("typed output has its type", async (context) => {
+  const output = { city: "string", is_capital: "boolean", size: "small | large" };
+  const steps = [{ task: { instruction: "Describe Paris.", output, save_as: "city" } }, { return: "city" }];
+  const { result, usage, stderr } = await run(context, { "workflow.yaml": workflow(steps, { config }) });
+  expect(result, stderr).toEqual({
+    city: expect.any(String),
+    is_capital: expect.any(Boolean),
+    size: expect.stringMatching(/^(small|large)$/),
+  });
+  expect(usage.calls).toBe(1);
+});
+
+test("the model calls a tool and reads its result", async (context) => {
+  const { result, usage, stderr } = await run(context, {
+    "workflow.yaml": workflow([{ task: { instruction: "Look up the price of rope." } }], {
+      config,
+      parameters: { system_prompt: "You look up prices." },
+      submodules: ["price_of.yaml"],
+    }),
+    "price_of.yaml": workflow(
+      [
+        { set_variable: { name: "price", value: "unknown" } },
+        {
+          if: { condition: "item == rope", then: [{ set_variable: { name: "price", value: "nine coins" } }] },
+        },
+      ],
+      { function: { name: "price_of", parameters: ["item"], return: "price" } },
+    ),
+  });
+  expect(result, stderr).toContain("nine coins");
+  expect(usage.calls).toBe(2);
+});
+
+test("a reply that reaches the cap is no value", async (context) => {
+  const capped = { ...config, model_kwargs: { max_tokens: 3 } };
+  const steps = [{ task: { instruction: "Tell a long story." } }];
+  const { code, stderr } = await run(context, { "workflow.yaml": workflow(steps, { config: capped }) });
+  expect(stderr).toContain("truncated at the cap of 3 tokens");
+  expect(code).toBe(1);
+});
+
+test("a history that the server finds too long is compacted", async (context) => {
+  const padding = "The sky is blue and the grass is green. ".repeat(60);
+  const steps = ["France", "Italy"].map((country) => ({
+    step: { instruction: `${padding}\nWhat is the capital of ${country}?` },
+  }));
+  const { code, stderr } = await run(context, { "workflow.yaml": workflow(steps, { config }) });
+  expect(stderr).toContain("the conversation was compacted");
+  expect(code).toBe(0);
+});
+
+test("the quickstart runs", async (context) => {
+  const quickstart = join(ROOT, "workflows/quickstart.yaml");
+  const { code, stdout, stderr } = await project(context).spexc(
+    ["run", quickstart, "--json", "--model", config.model, "--temperature", "0"],
+    { env },
+  );
+  expect(code, stderr).toBe(0);
+  expect(JSON.parse(stdout).result).toMatch(/tide/i);
+});
+
+test("a chatbot's request and its schema are taken by a real server", async (context) => {
+  const steps = [
+    { bot: "Which day?" },
+    "user",
+    { if: 'the user claims "Friday"', then: [{ bot: "Yes." }], else: [{ bot: "No." }] },
+  ];
+  const settings = `llm:\n  chat:\n    model: ${config.model}\n    temperature: 0\n    max_tokens: 100\n`;
+  const bot = await chatbot(context, { booking: flow(steps) }, { "config.yml": settings });
+  const { stdout, stderr } = await bot.start(["/init", "Friday"], env);
+  // A model this small judges at random, so only the protocol is put to the test.
+  expect(stdout, stderr).toMatch(/^{"bot":\["Which day\?"\]}\n{"bot":\["(Yes|No)\."\]}\n$/);
+});

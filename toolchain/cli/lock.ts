@@ -1,0 +1,135 @@
+import { dirname, relative } from "node:path";
+import { isYamlPath, Sources } from "../../compiler/1-parse/sources.js";
+import { lockPathOf, parseLock, printLock, type Lock } from "../../compiler/2-lower/custom-tools/lock.js";
+import { readServers, type ServerDeclaration } from "../../compiler/2-lower/custom-tools/servers.js";
+import { reportInto } from "../../compiler/diagnostics/diagnostic.js";
+import { suggest } from "../../compiler/diagnostics/suggest.js";
+import { lookUp, messageOf } from "../../runtime/core/index.js";
+import { counted, printable } from "../../runtime/hosts/display.js";
+import { EXIT } from "../../runtime/hosts/exit.js";
+import { loadEnv } from "../../runtime/hosts/setup/environment.js";
+import { repairSchema } from "../../runtime/model/json-schema.js";
+import { unportableNames } from "../../runtime/model/tool-schema.js";
+import type { LockedTool } from "../../runtime/tools/custom/definitions.js";
+import { Connection } from "../../runtime/tools/custom/servers/connection.js";
+import { describeDrift, driftBetween, isAsLocked } from "../../runtime/tools/custom/servers/drift.js";
+import { disk, write } from "../system/files.js";
+import { checkPaths } from "./programs.js";
+import { printDiagnostics } from "./report.js";
+
+interface LockFlags {
+  readonly check?: boolean;
+}
+
+/** Asks each declared server for its tools. Other mistakes in a program are no obstacle: the lock may be what mends them. */
+export async function lockCommand(paths: readonly string[], flags: LockFlags): Promise<number> {
+  // An exit, unlike death by a signal, ends the servers too.
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(EXIT.failed));
+  const checked = checkPaths(paths);
+  const entryOf = new Map([
+    ...checked.chatbots.flatMap(({ path, chatbot }) =>
+      chatbot.files.filter((file) => isYamlPath(file.path)).map((each) => [each.path, path] as const),
+    ),
+    ...checked.programs.flatMap(({ path, analysis }) =>
+      analysis.program.workflows.map(({ file }) => [file.path, path] as const),
+    ),
+  ]);
+  // A module that is missing or unreadable may hide a server.
+  const diagnostics = checked.diagnostics.filter(
+    ({ code, span }) =>
+      code === "module-missing" ||
+      (/^(yaml-syntax|file-unreadable|limit-exceeded)$/.test(code) &&
+        isYamlPath(span.file.path) &&
+        !entryOf.has(span.file.path)),
+  );
+  const sources = new Sources(disk);
+  const outcomes: boolean[] = [];
+  for (const [path, entry] of entryOf) {
+    sources.accept(path);
+    const declarations = readServers(sources.peek(path), "", reportInto(diagnostics));
+    if (declarations.length === 0) continue;
+    const isSound = declarations.every((each) => each !== undefined);
+    outcomes.push(isSound && (await lockFile({ path, entry, declarations, sources }, flags)));
+  }
+  printDiagnostics(diagnostics, "pretty", process.stderr);
+  if (outcomes.length === 0 && diagnostics.length === 0) say("No file here has `mcp_servers`.");
+  return diagnostics.length === 0 && !outcomes.includes(false) ? EXIT.done : EXIT.failed;
+}
+
+interface Subject {
+  readonly path: string;
+  /** The program whose `.env` file applies. */
+  readonly entry: string;
+  readonly declarations: readonly ServerDeclaration[];
+  readonly sources: Sources;
+}
+
+/** The lock file is left as it is unless every server answers. */
+async function lockFile(subject: Subject, flags: LockFlags): Promise<boolean> {
+  const target = relative("", lockPathOf(subject.path));
+  const existing = subject.sources.open(lockPathOf(subject.path));
+  const parsed = existing && parseLock(existing);
+  const before = typeof parsed === "object" ? parsed.servers : {};
+  if (existing && typeof parsed === "string" && !/"format"|^\s*$/.test(existing.text)) {
+    say(`error: ${target} exists, and spexc did not write it`);
+    return false;
+  }
+
+  const asked = await Promise.allSettled(subject.declarations.map((each) => ask(each, subject)));
+  const failures = asked.flatMap((each) => (each.status === "rejected" ? [messageOf(each.reason)] : []));
+  for (const failure of failures) say(`error: ${relative("", subject.path)}: ${failure}`);
+  if (failures.length > 0) return false;
+
+  const servers = Object.fromEntries(
+    asked.flatMap((each) => (each.status === "fulfilled" ? [each.value] : [])),
+  );
+  for (const [name, { tools }] of Object.entries(servers)) {
+    const earlier = lookUp(before, name)?.tools;
+    say(
+      `${name}: ${counted(tools.length, "tool")}${earlier ? describeDrift(driftBetween(earlier, tools)) : ""}`,
+    );
+  }
+  const isFresh = typeof parsed === "object" && isAsLocked(before, servers);
+  if (isFresh) say(`${target} is up to date.`);
+  else if (flags.check) say(`error: ${target} is ${existing ? "stale" : "missing"}. Run \`spexc lock\`.`);
+  else {
+    write(target, printLock(servers));
+    say(`Wrote ${target}.`);
+  }
+  return isFresh || !flags.check;
+}
+
+async function ask(
+  { server, digest, only }: ServerDeclaration,
+  { path, entry }: Subject,
+): Promise<[string, Lock["servers"][string]]> {
+  const options = { env: loadEnv(entry, "lock"), sourceFolder: dirname(path), notify: say };
+  const connection = new Connection({ ...server, only: undefined }, options);
+  const { tools: offered, notes } = await connection.listTools().finally(() => connection.close());
+  const tools = offered.filter(({ name }) => server.only?.includes(name) ?? true);
+  for (const note of [...notes, ...tools.flatMap(notesOn)]) say(`warning: ${server.name}: ${note}`);
+  const names = offered.map(({ name }) => name);
+  const unknown = only.find(({ name }) => !names.includes(name));
+  if (unknown)
+    throw new Error(
+      `\`${server.name}\` has no tool \`${unknown.name}\`. ${suggest(unknown.name, names).help ?? ""}`,
+    );
+  return [server.name, { declaration: digest, tools }];
+}
+
+function notesOn({ name, inputSchema, outputSchema = {} }: LockedTool): string[] {
+  const ignored = Object.entries({ inputSchema, outputSchema }).flatMap(([key, schema]) =>
+    repairSchema(schema).ignored.map(
+      (path) => `\`${name}\`: ${key}.${path} cannot be read, and is not checked`,
+    ),
+  );
+  const refused = unportableNames(inputSchema).map(
+    (argument) =>
+      `\`${name}\`: Anthropic refuses the argument name \`${argument}\`. With its models, leave this tool out of \`enabled_tools\``,
+  );
+  return [...ignored, ...refused];
+}
+
+function say(message: string): void {
+  console.error(printable(message));
+}

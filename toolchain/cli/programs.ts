@@ -1,0 +1,31 @@
+import { hasErrors } from "../../compiler/diagnostics/diagnostic.js";
+import { check, type CheckedChatbot, type CheckedProgram, type CheckResult } from "../../compiler/project.js";
+import { UsageError } from "../../runtime/hosts/exit.js";
+import { disk, inputsAt, isFolder } from "../system/files.js";
+import { printDiagnostics } from "./report.js";
+
+/** The one program of a command whose own output goes to standard output. */
+export function checkAnyEntry(file: string): CheckedProgram | CheckedChatbot | undefined {
+  if (isFolder(file)) throw new UsageError(`${file} is a folder, and this command takes one program`);
+  const checked = checkToRun([file]);
+  return checked?.chatbots[0] ?? checked?.programs[0];
+}
+
+export function checkEntry(file: string): CheckedProgram | undefined {
+  const checked = checkAnyEntry(file);
+  if (checked && "chatbot" in checked)
+    throw new UsageError(`${file} is a chatbot, and this command takes a workflow`);
+  return checked;
+}
+
+/** One file that is named alone must be a program. Among several, as a hook or a shell's `*` gives them, other YAML is passed over. */
+export function checkPaths(paths: readonly string[]): CheckResult {
+  return check(inputsAt(paths), disk, { insist: paths.length === 1 && !paths.some(isFolder) });
+}
+
+/** Checks what a command is to run, and reports on standard error. Nothing if there are errors. Only a folder may hold other YAML. */
+export function checkToRun(paths: readonly string[]): CheckResult | undefined {
+  const checked = check(inputsAt(paths), disk, { insist: !paths.some(isFolder) });
+  printDiagnostics(checked.diagnostics, "pretty", process.stderr);
+  return hasErrors(checked.diagnostics) ? undefined : checked;
+}

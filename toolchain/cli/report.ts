@@ -1,0 +1,41 @@
+import { relative } from "node:path";
+import { lineOf } from "../../compiler/1-parse/source.js";
+import type { Cost } from "../../compiler/4-analyze/cost/index.js";
+import { showPolynomial, valueOf } from "../../compiler/4-analyze/cost/polynomial.js";
+import type { Diagnostic } from "../../compiler/diagnostics/diagnostic.js";
+import { formatDiagnostics, type Format } from "../../compiler/diagnostics/formats/index.js";
+import { EXIT } from "../../runtime/hosts/exit.js";
+
+export interface ReportOptions {
+  readonly format: Format;
+  readonly strict?: boolean;
+}
+
+export function printDiagnostics(
+  diagnostics: readonly Diagnostic[],
+  format: Format,
+  stream: NodeJS.WriteStream,
+): void {
+  const color = stream.isTTY && stream.hasColors();
+  stream.write(formatDiagnostics(diagnostics, format, { base: process.cwd(), color }));
+}
+
+export function exitCodeFor(
+  diagnostics: readonly Diagnostic[],
+  { strict }: Pick<ReportOptions, "strict">,
+): number {
+  return diagnostics.some(({ severity }) => severity === "error" || (strict && severity === "warning"))
+    ? EXIT.failed
+    : EXIT.done;
+}
+
+/** For what a command says beside its diagnostics. More text on standard output would spoil JSON or SARIF. */
+export function printerBeside(format: Format): (line: string) => void {
+  return format === "json" || format === "sarif" ? console.error : console.log;
+}
+
+export function describeCost(cost: Cost): string {
+  if ("calls" in cost)
+    return `at most ${showPolynomial(cost.calls)} model ${valueOf(cost.calls) === 1n ? "call" : "calls"}`;
+  return `unbounded, at ${relative("", cost.unbounded.file.path)}:${lineOf(cost.unbounded)}: ${cost.reason}`;
+}

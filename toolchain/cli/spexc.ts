@@ -1,0 +1,199 @@
+import { Command, CommanderError, Option } from "commander";
+import { FORMATS } from "../../compiler/diagnostics/formats/index.js";
+import manifest from "../../package.json" with { type: "json" };
+import { printable } from "../../runtime/hosts/display.js";
+import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
+import { withEvalFlags } from "./flags/eval.js";
+import { withServeFlags } from "./flags/serve.js";
+import { positive, upTo, wholeNumber } from "./flags/shared.js";
+import { withWorkerFlags } from "./flags/worker.js";
+import { loadCommand } from "./import.js";
+import { temporalCommands } from "./temporal.js";
+
+// Each command's code is loaded when it is run, so that `check` pays for neither ts-morph nor esbuild.
+
+const program = new Command("spexc")
+  .description("Compiles YAML agent programs to TypeScript, and finds their mistakes before a model is paid.")
+  .version(manifest.version)
+  .enablePositionalOptions()
+  .exitOverride();
+
+const reporting = (command: Command): Command =>
+  command
+    .argument("[path...]", "program files, or folders of them", ["."])
+    .option("--strict", "fail on warnings too")
+    .addOption(new Option("--format <format>", "how to report").choices(FORMATS).default("pretty"));
+
+program
+  .command("new")
+  .description("write a starter workflow with its test, or have a model write one for a job")
+  .argument("[name-or-job...]", "one word names the starter, and several describe a job")
+  .option("--out <file>", "where to save the workflow")
+  .option("--model <name>", "the model that writes it")
+  .option("--tries <n>", "the most drafts to ask for (default: 5)", positive)
+  .action(async (words, options) => {
+    const { newCommand } = await loadCommand<typeof import("./commands/new.js")>("new");
+    finish(await newCommand(words, options));
+  });
+
+reporting(program.command("check"))
+  .description("report the mistakes in programs")
+  .option("--cost", "print the most model calls that each program can make")
+  .option("--max-calls <n>", "fail if a program can make more model calls than this", wholeNumber)
+  .action(async (paths, options) => finish((await import("./check.js")).checkCommand(paths, options)));
+
+reporting(program.command("build"))
+  .description("write TypeScript modules, Lean theorems, and a bundle that runs with node")
+  .option("--out-dir <folder>", "where to write", "generated")
+  .addOption(
+    new Option("--check", "write nothing, and fail if the committed output is stale").conflicts("watch"),
+  )
+  .option("--watch", "build again whenever a source changes")
+  .action(async (paths, options) => finish(await (await import("./build.js")).buildCommand(paths, options)));
+
+reporting(program.command("verify"))
+  .description("have Lean check the programs' theorems, and those of any .lean files among the paths")
+  .option("--max-calls <n>", "prove this bound on model calls, in place of the program's own", wholeNumber)
+  .option("--tools <names>", "prove that only these tools are called, with commas between them", (names) =>
+    names.split(/[\s,]+/).filter((name) => name !== ""),
+  )
+  .addOption(
+    new Option("--run <folder>", "check a recorded run of one of the programs").conflicts([
+      "maxCalls",
+      "tools",
+    ]),
+  )
+  .action(async (paths, options) =>
+    finish(await (await import("./verify.js")).verifyCommand(paths, options)),
+  );
+
+program
+  .command("run")
+  .description("build a program and run it; `spexc run FILE --help` lists its inputs and flags")
+  .argument("<file>", "the program")
+  .argument("[flags...]", "passed to the program")
+  .passThroughOptions()
+  .action(async (file, flags) => await (await import("./run.js")).runCommand(file, flags));
+
+withEvalFlags(program.command("eval"))
+  .description("run a workflow over a data set, score it, and compare it with baselines and across models")
+  .action(async (file, paths, options) => {
+    const { evalCommand } = await loadCommand<typeof import("./commands/eval.js")>("eval");
+    await evalCommand(file, paths, options);
+  });
+
+reporting(program.command("test"))
+  .description("run the tests in x.test.yaml against x.yaml, with no key and no network")
+  .option("--filter <text>", "run only the tests whose names hold this")
+  .option("--junit <file>", "write JUnit XML")
+  .addOption(
+    new Option("--min-coverage <percent>", "fail if the tests reach less of the steps and branches")
+      .argParser(upTo(100))
+      .conflicts("filter"),
+  )
+  .option("--keep", "keep each test's run folder")
+  .action(async (paths, options) =>
+    finish(
+      await (await loadCommand<typeof import("./commands/test.js")>("test")).testCommand(paths, options),
+    ),
+  );
+
+withServeFlags(program.command("serve"))
+  .description("offer workflows as an HTTP API or as MCP tools, and hold chatbots' conversations")
+  .action(async (paths, options) => {
+    const { serveCommand } = await loadCommand<typeof import("./commands/serve.js")>("serve");
+    await serveCommand(paths, options);
+  });
+
+withWorkerFlags(program.command("worker"))
+  .description("serve workflows on Temporal, for `spexc run FILE --temporal ADDRESS`")
+  .action(async (paths, options) => await (await temporalCommands()).workerCommand(paths, options));
+
+const runs = program.command("runs").description("list runs, show one as a tree, or answer a paused one");
+
+runs
+  .command("list", { isDefault: true })
+  .description("list the runs in a folder, newest last")
+  .argument("[folder]", "a folder of runs (default: .spexc/runs), or one run to show")
+  .option("--json", "print JSON")
+  .action(async (folder, options) => await (await import("./runs.js")).listCommand(folder, options));
+
+runs
+  .command("show")
+  .description("show a run's steps as a tree, with tokens, cost and time")
+  .argument("[run]", "its folder or id (default: the latest)")
+  .option("--depth <n>", "show this many levels", wholeNumber)
+  .option("--json", "print JSON")
+  .action(async (run, options) => await (await import("./runs.js")).showCommand(run, options));
+
+runs
+  .command("answer")
+  .description("answer a question of a paused run, which takes it up when it is resumed")
+  .argument("<run>", "its folder or id")
+  .argument("<question>", "the question's id, which may be left out if only one waits")
+  .argument("[answer]", "the text, or yes or no, or repeat or unknown")
+  .action(
+    async (run, question, answer) => await (await import("./runs.js")).answerCommand(run, question, answer),
+  );
+
+program
+  .command("lock")
+  .description("start the programs' MCP servers, and record their tools for `check` and `build`")
+  .argument("<path...>", "program files, or folders of them")
+  .option("--check", "write nothing, and fail if a lock file is stale")
+  .action(async (paths, options) => finish(await (await import("./lock.js")).lockCommand(paths, options)));
+
+program
+  .command("graph")
+  .description("print a program as a Mermaid flowchart")
+  .argument("<file>", "the program")
+  .action(async (file) => finish((await import("./graph.js")).graphCommand(file)));
+
+program
+  .command("studio")
+  .description("see, edit and debug programs in a browser")
+  .argument("[path]", "the folder to serve, or a program in it", ".")
+  .option("--port <n>", "the port to listen on (default: a free one)", upTo(65_535))
+  .action(async (path, options) => {
+    const { studioCommand } = await loadCommand<typeof import("./commands/studio.js")>("studio");
+    await studioCommand(path, options);
+  });
+
+program
+  .command("schema")
+  .description("print the JSON Schema of workflow files, for editors")
+  .option("--tests", "print that of test files instead")
+  .addOption(new Option("--adl", "print that of ADL chatbots instead").conflicts("tests"))
+  .addOption(
+    new Option("--adl-config", "print that of a chatbot's config.yml instead").conflicts(["tests", "adl"]),
+  )
+  .action(async (options) => (await import("./schema.js")).schemaCommand(options));
+
+program
+  .command("lsp")
+  .description("serve an editor over the Language Server Protocol, on standard input and output")
+  // Editors add these. The protocol's library reads the second, to end when the editor does.
+  .addOption(new Option("--stdio").hideHelp())
+  .addOption(new Option("--clientProcessId <pid>").hideHelp())
+  .action(async () => (await loadCommand<typeof import("./commands/lsp.js")>("lsp")).lspCommand());
+
+program
+  .command("doctor")
+  .description("report the sandboxes, tools, Lean and keys that this machine has, and how to get the rest")
+  .option("--json", "print JSON")
+  .action(async (options) => await (await import("./doctor.js")).doctorCommand(options));
+
+function finish(code: number): void {
+  process.exitCode = code;
+}
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on("error", () => {});
+
+void program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) finish(error.exitCode === 0 ? EXIT.done : EXIT.usage);
+  else if (error instanceof UsageError || (error instanceof Error && "syscall" in error)) {
+    console.error(`error: ${printable(error.message)}`);
+    finish(error instanceof UsageError ? EXIT.usage : EXIT.failed);
+  } else throw error;
+});

@@ -1,0 +1,141 @@
+/** The two baselines. Each is one task, with the model, the settings and the goal of the workflow that it stands for. */
+
+import { dirname } from "node:path";
+import { constantOf } from "../../compiler/3-ir/constant.js";
+import { showType, typeAtPath, type Type } from "../../compiler/3-ir/types.js";
+import type { Analysis } from "../../compiler/4-analyze/index.js";
+import { mayUseAnyTool, toolsNamed } from "../../compiler/4-analyze/needs.js";
+import { pathFrom } from "../../compiler/support/paths.js";
+import {
+  DEFAULTS,
+  defineWorkflow,
+  isList,
+  lookUp,
+  resolve,
+  show,
+  z,
+  type Config,
+  type Definition,
+  type Environment,
+  type ValueMap,
+  type Workflow,
+} from "../../runtime/core/index.js";
+import type { DataItem } from "./data/index.js";
+import { asText } from "./data/row.js";
+import { ANSWER_FORMS } from "./scorers/index.js";
+
+const SYSTEM = "You solve problems with care, and give your final answer in the form that is asked for.";
+const TAGS = "<answer> and </answer>";
+
+export interface Original {
+  readonly analysis: Analysis;
+  readonly definition: Definition;
+  readonly environment: Environment;
+  /** The path to the part of the result that is scored, which is all that a baseline is asked for. */
+  readonly field: readonly string[];
+}
+
+export interface Baseline {
+  readonly workflow: Workflow;
+  inputsFor(item: DataItem): ValueMap;
+}
+
+/** One prompt, with the goal and the inputs. It has no steps and no tools. */
+export function chainOfThought(original: Original): Baseline {
+  const { budget } = resolve(original.definition.config ?? {}, original.environment);
+  return baseline("cot", original, { budget, enabledTools: [] }, ["Think it through step by step."]);
+}
+
+/** The workflow's source is in the prompt, and its tools are at hand, but nothing holds the model to it. */
+export function react(original: Original): Baseline {
+  const { analysis, definition, environment } = original;
+  const own = resolve(definition.config ?? {}, environment);
+  const count = (kind: string): number =>
+    analysis.configuredSteps.filter(({ step }) => step.kind === kind).length;
+  const steps = Math.max(1, count("model"));
+  const guarded = analysis.configuredSteps.flatMap(({ settings }) => {
+    const names = settings.constant("approve");
+    return isList(names) ? names.map(show) : [];
+  });
+  const config: Config = {
+    budget: own.budget,
+    enabledTools: mayUseAnyTool(analysis) ? undefined : toolsNamed(analysis),
+    approve: [...new Set([...(own.approve ?? []), ...guarded])],
+    // Its one step may do as much as all the workflow's steps together.
+    maxToolCallsPerStep: steps * (own.maxToolCallsPerStep ?? DEFAULTS.maxToolCallsPerStep) + count("tool"),
+    maxTokensPerStep: steps * (own.maxTokensPerStep ?? DEFAULTS.maxTokensPerStep),
+    contextThreshold: own.contextThreshold ?? DEFAULTS.contextThreshold,
+  };
+  const { entry, workflows } = analysis.program;
+  const sources = [...new Map(workflows.map(({ file }) => [file.path, file.text]))].map(([path, text]) => {
+    const name = pathFrom(dirname(entry.file.path), path);
+    return `<workflow file="${name}">\n${text.trim()}\n</workflow>`;
+  });
+  return baseline("react", original, config, [
+    "This workflow describes a way to reach the goal. Nothing runs it for you. Use it as your plan: reason, act with a tool where one helps, look at what comes back, and go on until you are done.",
+    ...sources,
+  ]);
+}
+
+/** The workflow's model and how to reach it. Where only its steps name models, the first of them. */
+export function modelSettingsOf({ definition, environment }: Original): Config & { model: string } {
+  const { model, apiBase, temperature, modelKwargs } = resolve(definition.config ?? {}, environment);
+  const [first] = resolve(definition.needs ?? {}, environment).models ?? [];
+  return {
+    ...(model === undefined && first ? first : { model: model ?? DEFAULTS.model, apiBase }),
+    temperature,
+    modelKwargs,
+  };
+}
+
+function baseline(name: string, original: Original, limits: Config, method: readonly string[]): Baseline {
+  const { definition, environment, analysis } = original;
+  const goal = resolve(definition.goal, environment);
+  const settings = modelSettingsOf(original);
+  const workflow = defineWorkflow(
+    {
+      name: `${definition.name} (${name})`,
+      goal,
+      inputs: { prompt: z.string() },
+      config: { ...settings, ...limits },
+      needs: { models: [{ model: settings.model, apiBase: settings.apiBase }], tools: limits.enabledTools },
+      keys: definition.keys,
+    },
+    async (run, { prompt }: { prompt: string }) =>
+      finalAnswerIn(await run.task("1", prompt, { name, system: SYSTEM })),
+  );
+  const declared = formOf(analysis.program.entry.returns?.type, original.field);
+  const inputsFor = ({ inputs, scorer }: DataItem): ValueMap => {
+    const given = analysis.program.entry.parameters.flatMap(({ variable, default: fallback }) => {
+      const value = lookUp(inputs, variable.name) ?? (fallback && constantOf(fallback));
+      return value === undefined ? [] : [`<input name="${variable.name}">\n${asText(value)}\n</input>`];
+    });
+    const form = ANSWER_FORMS[scorer.kind] ?? declared;
+    const ending = `End with your final answer between ${TAGS}${form && `: ${form}`}.`;
+    return { prompt: [`Goal: ${goal}`, ...given, ...method, ending].join("\n\n") };
+  };
+  return { workflow, inputsFor };
+}
+
+/** Describes what is scored, as far as `returns` tells. */
+function formOf(returns: Type | undefined, field: readonly string[]): string {
+  const type = typeAtPath(returns, field);
+  const parts = [
+    field.length > 0 && `the ${field.join(" ")} alone`,
+    type &&
+      type.kind !== "string" &&
+      type.kind !== "any" &&
+      `${type.kind === "list" || type.kind === "record" ? "JSON " : ""}of the type ${showType(type)}`,
+  ];
+  return parts.filter(Boolean).join(", ");
+}
+
+/** A reply that has no such part is its own answer. Only line breaks are trimmed, since blanks may matter, as in a patch. */
+export function finalAnswerIn(whole: string): string {
+  // A model may repeat the instruction.
+  const reply = whole.replaceAll(TAGS, "");
+  const start = reply.lastIndexOf("<answer>");
+  if (start < 0) return reply;
+  const [answer = ""] = reply.slice(start + "<answer>".length).split("</answer>", 1);
+  return answer.replace(/^\n+|\n$/g, "");
+}

@@ -1,0 +1,115 @@
+import { existsSync } from "node:fs";
+import type { Parameter } from "../../../compiler/3-ir/workflow.js";
+import { readInputs, type Definition, type ValueMap } from "../../../runtime/core/index.js";
+import { inputsIn } from "../../../runtime/hosts/cli/inputs.js";
+import { UsageError } from "../../../runtime/hosts/exit.js";
+import type { EvalFlags } from "../flags.js";
+import type { Item, Reader } from "../reader.js";
+import { checkScorer } from "../scorers/index.js";
+import { COLUMN_FLAGS, columnReader, likelyColumns, pairsIn, spelt } from "./columns.js";
+import { rowsIn } from "./files.js";
+import { loadReader } from "./load-reader.js";
+import { asText, type DataRow } from "./row.js";
+
+export interface DataItem extends Item {
+  readonly id: string;
+  readonly place: string;
+}
+
+export interface DataSet {
+  readonly items: readonly DataItem[];
+  /** How many rows the files have, with those that `--where`, `--limit` or the reader left out. */
+  readonly rows: number;
+  readonly prediction?: Reader["prediction"];
+  /** The files that hold or could tell the expected answers. */
+  readonly answerPaths: readonly string[];
+}
+
+interface Subject {
+  readonly file: string;
+  readonly definition: Definition;
+  readonly parameters: readonly Parameter[];
+}
+
+/** Every item is checked here, so that a bad row is found before any call is paid for. */
+export async function readDataSet(
+  paths: readonly string[],
+  { file, definition, parameters }: Subject,
+  flags: EvalFlags,
+  notify: (message: string) => void,
+): Promise<DataSet> {
+  const readerPath = readerFor(file, flags);
+  const reader = readerPath === undefined ? undefined : await loadReader(readerPath);
+  const fixed = await inputsIn({ param: flags.param }, definition);
+  const all = await allRows(paths, likelyColumns(parameters, flags), notify);
+  const rows = selected(all, flags);
+  const read = reader?.read.bind(reader) ?? columnReader(rows, parameters, fixed, flags);
+
+  const items = new Map<string, DataItem>();
+  for (const row of rows) {
+    if (items.size === flags.limit) break;
+    row.blame(() => {
+      const item = read(row);
+      if (!item) return;
+      const inputs = { ...item.inputs, ...fixed };
+      checkInputs(definition, inputs);
+      checkScorer(item.scorer);
+      const id = item.id ?? String(items.size + 1);
+      const advice = reader ? "" : '. With --id "" the items go by their numbers';
+      if (items.has(id)) throw new Error(`the id ${id} is also that of ${items.get(id)?.place}${advice}`);
+      items.set(id, { ...item, id, inputs, place: row.place });
+    });
+  }
+  if (items.size === 0) throw new UsageError(`${readerPath} left out every row`);
+  return {
+    items: [...items.values()],
+    rows: all.length,
+    prediction: reader?.prediction?.bind(reader),
+    answerPaths: [...paths, readerPath, flags.rubric].filter((path) => path !== undefined),
+  };
+}
+
+/** Flags that describe the columns take the place of the reader beside the workflow. */
+function readerFor(file: string, flags: EvalFlags): string | undefined {
+  const flag = COLUMN_FLAGS.find((name) => flags[name] !== undefined);
+  const beside = file.replace(/(\.\w+)?$/, ".eval.ts");
+  const path = flags.reader ?? (existsSync(beside) && !flags.scorer ? beside : undefined);
+  if (path !== undefined && flag)
+    throw new UsageError(
+      `${spelt(flag)} cannot go with the reader ${path}${flags.reader ? "" : ". Give --scorer to do without it"}`,
+    );
+  return path;
+}
+
+async function allRows(
+  paths: readonly string[],
+  columns: readonly string[],
+  notify: (message: string) => void,
+): Promise<DataRow[]> {
+  const files: DataRow[][] = [];
+  for (const path of paths) {
+    const rows = await rowsIn(path, columns, notify);
+    if (rows.length === 0) throw new UsageError(`${path} has no rows of data`);
+    files.push(rows);
+  }
+  return files.flat();
+}
+
+function selected(all: readonly DataRow[], flags: EvalFlags): DataRow[] {
+  const conditions = pairsIn("--where", flags.where);
+  const rows = all.filter((row) =>
+    conditions.every(([column]) =>
+      conditions.some(
+        ([other, value]) => other === column && asText(row.optional(column) ?? "").trim() === value,
+      ),
+    ),
+  );
+  if (rows.length === 0) throw new UsageError(`no row has ${flags.where?.join(" and ")}`);
+  return rows;
+}
+
+function checkInputs(definition: Definition, inputs: ValueMap): void {
+  const unknown = Object.keys(inputs).find((name) => !Object.hasOwn(definition.inputs ?? {}, name));
+  if (unknown !== undefined) throw new Error(`${definition.name} has no input \`${unknown}\``);
+  readInputs(definition, inputs);
+}

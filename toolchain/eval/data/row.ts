@@ -1,0 +1,77 @@
+import { quoteAll } from "../../../compiler/diagnostics/suggest.js";
+import {
+  asList,
+  isList,
+  isMap,
+  show,
+  toJson,
+  type Value,
+  type ValueMap,
+} from "../../../runtime/core/index.js";
+import { UsageError } from "../../../runtime/hosts/exit.js";
+import type { Row } from "../reader.js";
+
+export class DataRow implements Row {
+  constructor(
+    /** Such as `data.csv:12`. */
+    readonly place: string,
+    readonly cells: ValueMap,
+    /** Of the table that it comes from, if it does. */
+    readonly delimiter?: string,
+    /** Whether an empty row stands before it in that table. */
+    readonly followsGap: boolean = false,
+  ) {}
+
+  /** The column's name as the file has it. */
+  find(column: string): string | undefined {
+    if (Object.hasOwn(this.cells, column)) return column;
+    return Object.keys(this.cells).find((name) => columnKey(name) === columnKey(column));
+  }
+
+  optional(column: string): Value | undefined {
+    const name = this.find(column);
+    const value = name === undefined ? undefined : this.cells[name];
+    return value === null || (typeof value === "string" && value.trim() === "") ? undefined : value;
+  }
+
+  value(column: string): Value {
+    const value = this.optional(column);
+    if (value !== undefined) return value;
+    throw new Error(
+      this.find(column) === undefined
+        ? `there is no column \`${column}\`. The columns: ${quoteAll(Object.keys(this.cells))}`
+        : `\`${column}\` is empty`,
+    );
+  }
+
+  text(column: string): string {
+    return asText(this.value(column));
+  }
+
+  list(column: string): readonly Value[] {
+    return asList(this.value(column));
+  }
+
+  /** Whatever `read` throws is put down to this row. */
+  blame<T>(read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      throw error instanceof Error ? new UsageError(`${this.place}: ${error.message}`) : error;
+    }
+  }
+}
+
+/** The same for `Problem Text`, `problem-text` and `problem_text`. */
+export function columnKey(name: string): string {
+  return name
+    .normalize()
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, "_");
+}
+
+/** A list or a map is given as JSON. */
+export function asText(value: Value): string {
+  return isList(value) || isMap(value) ? toJson(value, { ensureAscii: false }) : show(value);
+}

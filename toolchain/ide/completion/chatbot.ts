@@ -1,0 +1,38 @@
+import type { Agent, Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
+import { stepsOf } from "../../../compiler/3-ir/chatbot/walk.js";
+import { words, type Completion } from "./item.js";
+
+/** The names that may follow the start of a line of ADL. `typed` is the name so far. */
+export function chatbotNames(
+  { agents, functions }: Chatbot,
+  offset: number,
+  lead: string,
+  typed: string,
+): Completion[] {
+  const agent = [...agents.values()].findLast(({ span }) => span.start < offset);
+  if (!agent) return [];
+  const subflows = agent.kind === "flow" ? agent.subflows.map(({ name }) => name) : [];
+  const others = [...agents.values()]
+    .filter((each) => each !== agent)
+    .map(({ name, kind, description }): Completion => ({
+      label: name,
+      kind: "tool",
+      detail: `${kind} agent`,
+      description,
+    }));
+  if (/\bnext: +["']?$/.test(lead))
+    return words([
+      ...stepsOf(agent).flatMap((step) => (step.kind === "label" ? [step.name] : [])),
+      ...subflows,
+    ]);
+  if (/\bcall: +["']?$/.test(lead)) return [...others, ...words([...subflows, ...functions.keys()], "tool")];
+  if (!/(?<!\$)\$\{ *$/.test(lead)) return [];
+  const dot = typed.lastIndexOf(".");
+  return dot < 0
+    ? [...words([...argsOf(agent), "_user_input"], "variable"), ...others]
+    : words(argsOf(agents.get(typed.slice(0, dot))), "field");
+}
+
+function argsOf(agent: Agent | undefined): string[] {
+  return agent?.args.map(({ name }) => name) ?? [];
+}

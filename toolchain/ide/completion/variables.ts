@@ -1,0 +1,54 @@
+import { ANY, joinAll, showType, typeAtPath, type Type } from "../../../compiler/3-ir/types.js";
+import { stepsIn } from "../../../compiler/3-ir/walk.js";
+import { lookUp } from "../../../runtime/core/index.js";
+import { definitionsOf } from "../navigation.js";
+import type { Entity } from "../symbols.js";
+import { BUILT_IN_VARIABLES } from "../workflow/built-ins.js";
+import type { Place, View } from "../workspace.js";
+import type { Completion } from "./item.js";
+
+/** What may follow the dots of `typed`: a variable if it has none, and else a field. */
+export function variablesOrFields(view: View, place: Place, typed: string): Completion[] {
+  const owner = typed.split(".").slice(0, -1);
+  if (owner.length === 0) return variablesOf(view, place);
+  const type = typeAt(view, place, owner);
+  return [...(type.kind === "record" ? type.fields : [])].map(([label, field]) => ({
+    label,
+    kind: "field",
+    detail: `${showType(field.type)}${field.isOptional ? ", optional" : ""}`,
+  }));
+}
+
+/** Those that are set above the place come first, then the built-in ones, then those that only a loop could bring. */
+export function variablesOf({ symbols }: View, { path, offset }: Place): Completion[] {
+  return symbols.declaredIn(path, "variable").flatMap(({ name, description, occurrences }): Completion[] => {
+    if (lookUp(BUILT_IN_VARIABLES, name)) return [{ label: name, kind: "variable", description, rank: 1 }];
+    const givers = occurrences.filter(({ role }) => role !== "reads");
+    const above = givers.findLast(({ role, span }) => role !== "sets" || span.end < offset);
+    const type = (above ?? givers[0])?.type?.();
+    return type
+      ? [{ label: name, kind: "variable", detail: showType(type), description, rank: above ? 0 : 2 }]
+      : [];
+  });
+}
+
+/** The type of a dotted path, as the step that holds the place would read it. */
+export function typeAt(view: View, place: Place, [name = "", ...fields]: readonly string[]): Type {
+  const root = typeOfVariable(view, place, view.symbols.entity("variable", name, place.path));
+  return typeAtPath(root, fields) ?? ANY;
+}
+
+function typeOfVariable(view: View, { path, offset }: Place, entity: Entity): Type {
+  const workflow = view.workflowOf(path);
+  if (!workflow) return ANY;
+  const step = stepsIn(workflow.body).findLast(
+    ({ span, isImplicit, kind }) =>
+      !isImplicit && kind !== "contract" && kind !== "output" && span.start < offset,
+  );
+  // In `ensures`, `result` is what the step gave.
+  if (entity.name === "result" && entity.occurrences.length === 0 && step?.kind === "model")
+    return step.output?.type ?? ANY;
+  const span = workflow.file.span(offset, offset);
+  const origins = definitionsOf({ entity, span, role: "reads", spelling: "name", workflow, step });
+  return joinAll(origins.map(({ type }) => type?.() ?? ANY));
+}

@@ -1,0 +1,79 @@
+import { resolve } from "node:path";
+import { hasErrors, tally } from "../../compiler/diagnostics/diagnostic.js";
+import { formatDiagnostics } from "../../compiler/diagnostics/formats/index.js";
+import { messageOf, type Message } from "../../runtime/core/index.js";
+import { describeSpend } from "../../runtime/hosts/display.js";
+import { addCall, NO_SPEND } from "../../runtime/journal/history.js";
+import type { Model } from "../../runtime/model/model.js";
+import { checkDraft, yamlIn, type Draft } from "./draft.js";
+import { GUIDE } from "./guide.js";
+
+/** Later problems often follow from the first ones. */
+const MOST_PROBLEMS_SENT = 10;
+const PATH = resolve("/workflow.yaml");
+
+interface Commission {
+  readonly model: string;
+  readonly tries: number;
+  readonly signal: AbortSignal;
+  say(this: void, line: string): void;
+}
+
+/** Has a model write a workflow, and mend it until it is clean. Gives the best draft, unless not one call succeeded. */
+export async function author(
+  job: string,
+  model: Model,
+  { model: name, tries, signal, say }: Commission,
+): Promise<Draft | undefined> {
+  const opening: Message[] = [
+    { role: "system", content: GUIDE },
+    { role: "user", content: `Write a workflow for this job:\n\n${job}` },
+  ];
+  const onWarning = (message: string): void => say(`warning: ${message}`);
+  const drafts: Draft[] = [];
+  let spend = NO_SPEND;
+  try {
+    model.checkReady({ model: name });
+    while (drafts.length < tries && drafts.at(-1)?.problems.length !== 0) {
+      const step = { id: String(drafts.length + 1), kind: "task" } as const;
+      const request = {
+        model: name,
+        fields: {},
+        tools: [],
+        messages: [...opening, ...feedbackOn(drafts.at(-1))],
+      };
+      const reply = await model.ask({ kind: "model", key: `${step.id}#1`, step, request }, signal, {
+        onWarning,
+      });
+      spend = addCall(spend, reply.usage);
+      // What is left of a truncated reply may well check, and still not do the job.
+      if (reply.flaw !== undefined) throw new Error(reply.flaw);
+      const draft = checkDraft(PATH, yamlIn(reply.message.content ?? ""));
+      say(`Draft ${drafts.push(draft)}: ${tally(draft.problems)}.`);
+    }
+  } catch (error) {
+    say(signal.aborted ? "Stopped." : `error: ${messageOf(error)}`);
+  }
+  if (spend.calls > 0) say(`That took ${describeSpend(spend)}.`);
+  return drafts.toReversed().toSorted((a, b) => distanceOf(a) - distanceOf(b))[0];
+}
+
+/** Only the last draft is sent, so a request does not grow with the tries. */
+function feedbackOn(draft: Draft | undefined): Message[] {
+  if (!draft) return [];
+  const report = formatDiagnostics(draft.problems.slice(0, MOST_PROBLEMS_SENT), "pretty", {
+    base: resolve("/"),
+  });
+  return [
+    { role: "assistant", content: `\`\`\`yaml\n${draft.text}\`\`\`` },
+    {
+      role: "user",
+      content: `The checker reports:\n\n${report}\nMend these, and reply with the whole file.`,
+    },
+  ];
+}
+
+/** How far a draft is from clean. One that cannot be read has a single error, and is the furthest. */
+function distanceOf({ program, problems }: Draft): number {
+  return (program ? 0 : 2e6) + (hasErrors(problems) ? 1e6 : 0) + problems.length;
+}

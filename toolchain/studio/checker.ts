@@ -1,0 +1,87 @@
+import { dirname, resolve } from "node:path";
+import { textOf } from "../../compiler/1-parse/source.js";
+import { stepsIn } from "../../compiler/3-ir/walk.js";
+import { emit } from "../../compiler/6-emit/index.js";
+import { hasErrors, type Diagnostic } from "../../compiler/diagnostics/diagnostic.js";
+import { check } from "../../compiler/project.js";
+import { Workspace, type View } from "../ide/index.js";
+import type { Folder } from "./folder.js";
+import { yamlFilesIn } from "./listing.js";
+import type { Drafts, EmittedFile, ModuleCall, Problem, Report } from "./protocol.js";
+import { variablesIn } from "./variables.js";
+
+/** The compiler, applied to the page's unsaved texts. Between requests it keeps what it has parsed. */
+export class Checker {
+  private readonly workspace: Workspace;
+
+  constructor(private readonly folder: Folder) {
+    this.workspace = new Workspace(folder.reader());
+  }
+
+  report(drafts: Drafts): Report {
+    return this.ask(drafts, (view, diagnostics) => ({
+      problems: diagnostics.map((diagnostic) => this.problemOf(diagnostic)),
+      variables: variablesIn(view, this.folder),
+      calls: this.callsIn(view),
+    }));
+  }
+
+  /** None while the program has errors. */
+  async typeScript(drafts: Drafts): Promise<EmittedFile[]> {
+    const sound = this.ask(drafts, ({ checked }, diagnostics) =>
+      hasErrors(diagnostics) ? [] : [...checked.programs, ...checked.chatbots],
+    );
+    const { files } = await emit(sound, { bundles: "none", lean: false });
+    return files
+      .filter(({ kind }) => kind === "typescript")
+      .map(({ text, source }) => ({ text, source: this.folder.nameOf(source.file.path) }));
+  }
+
+  private ask<Answer>(
+    { file, texts }: Drafts,
+    question: (view: View, diagnostics: readonly Diagnostic[]) => Answer,
+  ): Answer {
+    const { folder, workspace } = this;
+    const path = folder.yamlPathOf(file);
+    workspace.refresh(yamlFilesIn(folder));
+    return workspace.supposing(
+      new Map(Object.entries(texts).map(([name, text]) => [folder.yamlPathOf(name), text])),
+      () => {
+        const [view, diagnostics] = [workspace.view(path), workspace.diagnostics(path)];
+        // An editor passes over YAML that is no program. Here it was opened as one, so it is told what it lacks.
+        const isPassedOver =
+          view.checked.programs.length + view.checked.chatbots.length + diagnostics.length === 0;
+        const insist = (): readonly Diagnostic[] =>
+          check([{ path, root: dirname(path) }], workspace.reader, { insist: true }).diagnostics;
+        return question(view, isPassedOver ? insist() : diagnostics);
+      },
+    );
+  }
+
+  private problemOf({ code, severity, message, help, replacement, span }: Diagnostic): Problem {
+    const written = textOf(span).replace(/^["']|["']$/g, "");
+    const isOutside =
+      code === "module-missing" && !this.folder.holds(resolve(dirname(span.file.path), written));
+    return {
+      ...this.folder.placeOf(span),
+      code,
+      severity,
+      message,
+      help: isOutside
+        ? "The studio reads nothing outside its folder. Start it in one that holds the module too."
+        : help,
+      replacement,
+    };
+  }
+
+  private callsIn({ checked }: View): ModuleCall[] {
+    return checked.programs
+      .flatMap(({ analysis }) => analysis.program.workflows)
+      .flatMap(({ body }) => stepsIn(body))
+      .filter((step) => step.kind === "call")
+      .map(({ span, modules }) => ({
+        ...this.folder.placeOf(span),
+        modules: [...new Set([...modules.values()].map(({ file }) => this.folder.nameOf(file.path)))],
+      }));
+  }
+}

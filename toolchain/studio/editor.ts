@@ -1,0 +1,64 @@
+import { basename, extname } from "node:path";
+import { watch } from "chokidar";
+import { Hono, type Context } from "hono";
+import { HTTPException } from "hono/http-exception";
+import * as z from "zod/mini";
+import { SOURCE_ENDINGS, Sources } from "../../compiler/1-parse/sources.js";
+import { isPassedOver } from "../../compiler/support/paths.js";
+import { Checker } from "./checker.js";
+import type { Folder } from "./folder.js";
+import { programsIn, vocabulary } from "./listing.js";
+import type { Project } from "./protocol.js";
+
+const DRAFTS = z.object({ file: z.string(), texts: z.record(z.string(), z.string()) });
+const SAVE = z.object({ file: z.string(), text: z.string(), version: z.optional(z.string()) });
+
+export function editorRoutes(folder: Folder, first: string | undefined): Hono {
+  // The page asks for this number each second. A stream for each tab would use up a browser's few connections.
+  let revision = 0;
+  watch(folder.root, {
+    // Only the server keeps the process alive, so that it ends if the server cannot start.
+    persistent: false,
+    ignoreInitial: true,
+    followSymlinks: false,
+    ignored: (path, stats) =>
+      path !== folder.root && (isPassedOver(path) || (stats?.isFile() === true && !isSource(path))),
+  })
+    .on("all", () => (revision += 1))
+    .on("ready", () => (revision += 1))
+    .on("error", (error) =>
+      console.error(`warning: some changes on disk will be seen only at a save: ${String(error)}`),
+    );
+
+  const [routes, checker, listed] = [new Hono(), new Checker(folder), new Sources(folder.reader())];
+  routes.get("/revision", (context) => context.json(revision));
+  routes.get("/vocabulary", (context) => context.json(vocabulary()));
+  routes.get("/project", (context) =>
+    context.json({
+      name: basename(folder.root),
+      first,
+      programs: programsIn(folder, listed),
+    } satisfies Project),
+  );
+  routes.get("/file", (context) => context.json(folder.read(context.req.query("file") ?? "") ?? null));
+  routes.put("/file", async (context) => {
+    const { file, text, version } = await bodyOf(context, SAVE);
+    return context.json(folder.save(file, text, version));
+  });
+  routes.post("/report", async (context) => context.json(checker.report(await bodyOf(context, DRAFTS))));
+  routes.post("/typescript", async (context) =>
+    context.json(await checker.typeScript(await bodyOf(context, DRAFTS))),
+  );
+  return routes;
+}
+
+function isSource(path: string): boolean {
+  return SOURCE_ENDINGS.includes(extname(path).slice(1).toLowerCase());
+}
+
+/** Answers 400 unless the request's body is JSON of that shape. */
+export async function bodyOf<Body>(context: Context, schema: z.ZodMiniType<Body>): Promise<Body> {
+  const parsed = schema.safeParse(await context.req.json().catch(() => undefined));
+  if (parsed.success) return parsed.data;
+  throw new HTTPException(400, { message: `The request's body is wrong: ${z.prettifyError(parsed.error)}` });
+}

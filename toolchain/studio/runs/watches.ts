@@ -1,0 +1,86 @@
+import { textOf } from "../../../compiler/1-parse/source.js";
+import { readsIn, type Expression } from "../../../compiler/3-ir/expression.js";
+import type { Step } from "../../../compiler/3-ir/step.js";
+import { blocksOf, operandsOf, savedBy, stepsIn } from "../../../compiler/3-ir/walk.js";
+import type { Probes } from "../../../compiler/6-emit/typescript/probes.js";
+import type { CheckedProgram } from "../../../compiler/project.js";
+import type { Workflow } from "../../../runtime/core/index.js";
+import { loadProgram } from "../../system/load.js";
+
+/** What one probe is about. The values that it watches are those of `reads`, and then an assignment's own. */
+export interface Watch {
+  readonly step: Step;
+  readonly reads: readonly string[];
+  readonly saves?: string;
+  /** The id of a `return` straight after it, which takes its result and so has no statement or probe of its own. */
+  readonly returnAfter?: string;
+}
+
+export interface WatchedProgram {
+  readonly workflow: Workflow;
+  /** By the number of the probe. */
+  readonly watches: readonly Watch[];
+}
+
+const built = new WeakMap<CheckedProgram, Promise<WatchedProgram>>();
+
+/** The program with a probe before each step that the author wrote. */
+export function watched(program: CheckedProgram): Promise<WatchedProgram> {
+  if (!built.has(program)) built.set(program, build(program));
+  return built.get(program)!;
+}
+
+async function build(program: CheckedProgram): Promise<WatchedProgram> {
+  const { watches, probes } = watchesFor(program);
+  return { workflow: (await loadProgram(program, probes)).workflow, watches };
+}
+
+/** The list fills as the program is emitted with the probes. */
+export function watchesFor(program: CheckedProgram): { watches: readonly Watch[]; probes: Probes } {
+  const blocks = program.analysis.program.workflows.flatMap(({ body }) => [
+    body,
+    ...stepsIn(body).flatMap(blocksOf),
+  ]);
+  const returns = new Map(
+    blocks.flatMap((block) =>
+      block.flatMap((step, index) => {
+        const next = block[index + 1];
+        return next?.kind === "return" && !next.isImplicit && blocksOf(step).length === 0
+          ? [[step.span, next.id] as const]
+          : [];
+      }),
+    ),
+  );
+  const watches: Watch[] = [];
+  const probes: Probes = {
+    atStep(step) {
+      if (step.isImplicit || step.kind === "contract" || step.kind === "output" || step.kind === "try")
+        return undefined;
+      const saves = savedName(step);
+      return (
+        watches.push({ step, reads: [...readsOf(step).keys()], saves, returnAfter: returns.get(step.span) }) -
+        1
+      );
+    },
+    // The journal holds what the other kinds of step give.
+    atResult(step) {
+      const saves = ["call", "each", "parallel"].includes(step.kind) ? savedName(step) : undefined;
+      return saves === undefined ? undefined : watches.push({ step, reads: [], saves }) - 1;
+    },
+    watchedAt: (step) => [...readsOf(step).values(), ...(step.kind === "assign" ? [step.value] : [])],
+  };
+  return { watches, probes };
+}
+
+function savedName(step: Step): string | undefined {
+  const target = savedBy(step);
+  return target?.computedName ? undefined : target?.variables.find(({ role }) => role === "named")?.name;
+}
+
+/** The variables that a step names. */
+function readsOf(step: Step): Map<string, Expression> {
+  const written = readsIn(operandsOf(step)).filter(
+    ({ variable, span }) => textOf(span) === variable.name && span !== step.span,
+  );
+  return new Map(written.map((read) => [read.variable.name, read]));
+}

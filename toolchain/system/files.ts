@@ -1,0 +1,126 @@
+import { spawnSync } from "node:child_process";
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isYamlPath, type FileReader } from "../../compiler/1-parse/sources.js";
+import type { InputFile } from "../../compiler/project.js";
+import { ancestorsOf, isPassedOver } from "../../compiler/support/paths.js";
+import { renameOver } from "../../runtime/files/portable.js";
+import { MAX_FILE_LENGTH } from "../../runtime/files/yaml.js";
+import { UsageError } from "../../runtime/hosts/exit.js";
+
+/** How far above a module its callers are looked for, outside a git repository. */
+const LEVELS_ABOVE = 3;
+
+export const disk: FileReader = {
+  read: (path) => unlessAbsent(() => textAt(path)),
+  list: (folder) =>
+    unlessAbsent(() =>
+      readdirSync(folder)
+        .toSorted()
+        .map((name) => join(folder, name)),
+    ) ?? [],
+};
+
+/** A character has at most three bytes, so this much of a file shows that it is too long. */
+const MOST_BYTES_READ = 3 * (MAX_FILE_LENGTH + 2);
+
+function textAt(path: string): string | undefined {
+  const stats = statSync(path);
+  if (!stats.isFile()) return undefined;
+  if (stats.size <= MOST_BYTES_READ) return readFileSync(path, "utf8");
+  const [file, start] = [openSync(path, "r"), Buffer.alloc(MOST_BYTES_READ)];
+  readSync(file, start);
+  closeSync(file);
+  return start.toString();
+}
+
+/** Whoever reads the file at this moment sees the old one or the new one, whole. It keeps its permissions. */
+export function write(path: string, text: string, { flush = false } = {}): void {
+  mkdirSync(dirname(path), { recursive: true });
+  const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+  const draft = `${path}.${crypto.randomUUID()}.tmp`;
+  try {
+    writeFileSync(draft, text, { flag: "wx", flush, mode });
+    if (mode !== undefined) chmodSync(draft, mode);
+    renameOver(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+export function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+/** A folder means every YAML file in it, apart from those of hidden folders and installed packages. */
+export function inputsAt(paths: readonly string[]): InputFile[] {
+  return paths.flatMap((written) => {
+    const path = resolve(written);
+    if (!existsSync(path)) throw new UsageError(`there is no file or folder ${written}`);
+    return isFolder(path) ? yamlFilesUnder(path).map((file) => ({ path: file, root: path })) : [alone(path)];
+  });
+}
+
+/** The files that might call the given ones: those of their git repository, and those in the folders above them. */
+export function neighboursOf(paths: readonly string[]): InputFile[] {
+  const folders = new Set(paths.map((path) => (isFolder(path) ? resolve(path) : dirname(resolve(path)))));
+  const repositories = new Set([...folders].map(repositoryOf));
+  const tracked = [...repositories].flatMap((root) => (root === undefined ? [] : yamlFilesKnownToGit(root)));
+  const above = [...folders]
+    .flatMap((folder) => ancestorsOf(folder).slice(0, LEVELS_ABOVE + 1))
+    .flatMap((folder) => disk.list(folder).filter(isYamlPath));
+  return [...new Set([...tracked, ...above])].map(alone);
+}
+
+/** The root of the git repository that a folder is in. */
+export function repositoryOf(folder: string): string | undefined {
+  return ancestorsOf(folder).find((above) => existsSync(join(above, ".git")));
+}
+
+function alone(path: string): InputFile {
+  return { path, root: dirname(path) };
+}
+
+function yamlFilesUnder(folder: string): string[] {
+  const entries = readdirSync(folder, { withFileTypes: true }).toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  return entries.flatMap((entry) => {
+    if (isPassedOver(entry.name)) return [];
+    return entry.isDirectory()
+      ? yamlFilesUnder(join(folder, entry.name))
+      : isYamlPath(entry.name)
+        ? [join(folder, entry.name)]
+        : [];
+  });
+}
+
+function yamlFilesKnownToGit(root: string): string[] {
+  const { stdout } = spawnSync(
+    "git",
+    ["ls-files", "-z", "--cached", "--others", "--exclude-standard", "*.yaml", "*.yml"],
+    { cwd: root, encoding: "utf8" },
+  );
+  return (stdout ?? "")
+    .split("\0")
+    .filter(isYamlPath)
+    .map((path) => join(root, path));
+}
+
+function unlessAbsent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,43 @@
+import { constantOf } from "../../compiler/3-ir/constant.js";
+import { jsonSchemaOf, objectOf } from "../../compiler/3-ir/json-schema.js";
+import type { CheckedChatbot, CheckedProgram } from "../../compiler/project.js";
+import { show } from "../../runtime/core/index.js";
+import { locate } from "../../runtime/hosts/cli/locate.js";
+import type { ServedChatbot, ServedWorkflow } from "../../runtime/hosts/server/served.js";
+import { loadEnv } from "../../runtime/hosts/setup/environment.js";
+import { loadProgram } from "./load.js";
+
+export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkflow> {
+  const { path, analysis } = program;
+  const { entry } = analysis.program;
+  const loaded = await loadProgram(program);
+  const inputs = analysis.liveness.inputsOf(entry).map(({ variable, type, default: fallback }) => {
+    const value = fallback && constantOf(fallback);
+    const schema = { ...jsonSchemaOf(type), ...(value !== undefined && { default: value }) };
+    return { name: variable.name, schema, isOptional: fallback !== undefined };
+  });
+  return {
+    ...loaded,
+    name: entry.name.replace(/[^\p{L}\p{N}_-]+/gu, "_"),
+    description: show(constantOf(entry.goal) ?? entry.name).trim(),
+    inputs: { ...objectOf(inputs), additionalProperties: false },
+    result: jsonSchemaOf(entry.returns?.type ?? analysis.types.resultOf(entry)),
+    source: path,
+    env: (runId) => loadEnv(path, runId),
+    placeOf(site) {
+      const place = locate(site, loaded.bundle.bundleUrl);
+      return place && `${place.file}:${place.line}`;
+    },
+  };
+}
+
+export async function loadChatbot(program: CheckedChatbot): Promise<ServedChatbot> {
+  const loaded = await loadProgram(program);
+  const { path } = program;
+  return {
+    ...loaded,
+    name: loaded.chatbot.definition.name,
+    source: path,
+    env: (runId) => loadEnv(path, runId),
+  };
+}

@@ -1,0 +1,153 @@
+import { seconds } from "../../../compiler/1-parse/durations.js";
+import { readFields, type Fields } from "../../../compiler/1-parse/fields.js";
+import type { Span } from "../../../compiler/1-parse/source.js";
+import type { Sources } from "../../../compiler/1-parse/sources.js";
+import { itemsOf, type YamlNode } from "../../../compiler/1-parse/yaml.js";
+import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
+import { toolsIn } from "../../../compiler/3-ir/custom-tools.js";
+import { toolsCalledBy, workflowsOf } from "../../../compiler/6-emit/chatbot/tools.js";
+import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
+import { METHODS, type Method } from "../../../runtime/core/index.js";
+import type { Check } from "../expectations.js";
+import {
+  isKnown,
+  readEnv,
+  readRealTools,
+  readToolRules,
+  toolAmong,
+  type Reading,
+  type ToolRule,
+} from "../reading.js";
+import { EVERY_STEP, Selectors } from "../selector.js";
+import type { Suite } from "../suite.js";
+import { mayBeReal } from "../tool-policy.js";
+import { resultTypeOf } from "../tool-results.js";
+import { readChatExpectations, type ChatObservation } from "./expectations.js";
+import { CHAT_GIVENS, CHAT_TEST, TURN } from "./schema.js";
+import { readTurnScript, type TurnScript } from "./script.js";
+import { POLICY } from "./stand-in.js";
+
+interface Givens {
+  readonly env: Readonly<Record<string, string>>;
+  readonly tools: readonly ToolRule[];
+  readonly realTools: readonly string[];
+  readonly otherMethods?: readonly Method[];
+}
+
+export interface ChatTest extends Givens {
+  readonly name: string;
+  readonly span: Span;
+  readonly turns: readonly TestTurn[];
+  readonly ownRules: readonly { readonly span: Span }[];
+  readonly expectation: Check<ChatObservation>;
+}
+
+export interface TestTurn {
+  readonly span: Span;
+  /** The user's message, or the seconds of silence. */
+  readonly event: string | number;
+  readonly script: TurnScript;
+  readonly tools: readonly ToolRule[];
+  readonly expectation: Check<ChatObservation>;
+}
+
+export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, report: Report): ChatTest[] {
+  const reading = readingOf(chatbot, sources, report);
+  const { defaults: node } = suite;
+  const defaults = readGivens(
+    reading,
+    chatbot,
+    node ? readFields(node, CHAT_GIVENS, { name: "`defaults`", span: node.span }, report) : {},
+  );
+  return suite.tests.map(({ name, span, node }) => {
+    const fields = readFields(node, CHAT_TEST, { name: "a test", span }, report);
+    const own = readGivens(reading, chatbot, fields);
+    const turns = spliced(fields.turns).map((turn) => readTurn(reading, chatbot, turn));
+    return {
+      name,
+      span,
+      turns,
+      env: { ...defaults.env, ...own.env },
+      tools: [...own.tools, ...defaults.tools],
+      realTools: [...own.realTools, ...defaults.realTools],
+      otherMethods: own.otherMethods ?? defaults.otherMethods,
+      ownRules: [
+        ...own.tools,
+        ...turns.flatMap(({ tools, script }) => [...tools, ...script.steps, ...script.agents.values()]),
+      ],
+      expectation: readChatExpectations(reading, chatbot, { expect: fields.expect, span, isTurn: false }),
+    };
+  });
+}
+
+function readingOf(chatbot: Chatbot, sources: Sources, report: Report): Reading {
+  const programs = workflowsOf(chatbot).map(({ program }) => program);
+  const agents = [...chatbot.agents.values()];
+  const selectors = new Selectors(programs, [...chatbot.agents.keys(), POLICY]);
+  const tools = [
+    ...toolsCalledBy(chatbot),
+    ...agents.flatMap(({ kind, name }) => (kind === "kb" ? name : [])),
+    ...programs.flatMap(toolsIn),
+  ];
+  return {
+    sources,
+    report,
+    selector: (node) => selectors.read(node, report),
+    tool: toolAmong(tools, report),
+    // A Python function or a knowledge base declares no result, and may have the name of a built-in tool.
+    resultType: (tool) =>
+      chatbot.functions.get(tool)?.kind === "python" || chatbot.agents.has(tool)
+        ? undefined
+        : resultTypeOf(
+            tool,
+            [chatbot, ...programs].map(({ customTools }) => customTools),
+          ),
+  };
+}
+
+/** A list among the turns, such as an alias of a shared opening, stands for its items. */
+function spliced(node: YamlNode | undefined): YamlNode[] {
+  return itemsOf(node).flatMap((item) => (item.kind === "list" ? spliced(item) : item));
+}
+
+function readTurn(reading: Reading, chatbot: Chatbot, node: YamlNode): TestTurn {
+  const { report } = reading;
+  const fields = readFields(node, TURN, { name: "a turn", span: node.span }, report);
+  const { user, wait, bot, expect } = fields;
+  const { span } = user ?? wait ?? node;
+  if (node.kind === "map" ? (user === undefined) === (wait === undefined) : node.value === null)
+    report("test-invalid", span, "A turn needs exactly one of `user`, `wait`.");
+  return {
+    span,
+    event: user?.text ?? seconds(wait, report) ?? 0,
+    script: readTurnScript(reading, chatbot, fields.model),
+    tools: readFunctionRules(reading, fields.tools),
+    expectation: readChatExpectations(reading, chatbot, { expect, bot, span, isTurn: true }),
+  };
+}
+
+function readGivens(reading: Reading, chatbot: Chatbot, fields: Fields<typeof CHAT_GIVENS>): Givens {
+  const { report } = reading;
+  const named = itemsOf(fields.also_under).flatMap((item) =>
+    item.kind === "scalar" && isKnown(item, [...METHODS, "all"], "There is no method", report)
+      ? item.text
+      : [],
+  );
+  return {
+    env: readEnv(fields.env, report),
+    tools: readFunctionRules(reading, fields.tools),
+    realTools: readRealTools(reading, fields.real_tools, (name) => mayBeReal(chatbot, name)),
+    otherMethods:
+      fields.also_under && METHODS.filter((each) => named.includes(each) || named.includes("all")),
+  };
+}
+
+function readFunctionRules(reading: Reading, node: YamlNode | undefined): ToolRule[] {
+  const selector: Reading["selector"] = ({ span }) => {
+    reading.report("test-invalid", span, "A chatbot's rule cannot pick a step.", {
+      help: "Put it in its turn, or use `with`.",
+    });
+    return EVERY_STEP(span);
+  };
+  return readToolRules({ ...reading, selector }, node);
+}

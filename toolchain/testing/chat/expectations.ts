@@ -1,0 +1,72 @@
+import { readFields } from "../../../compiler/1-parse/fields.js";
+import type { Span } from "../../../compiler/1-parse/source.js";
+import { entriesIn, type YamlNode, type YamlScalar } from "../../../compiler/1-parse/yaml.js";
+import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
+import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
+import type { Value } from "../../../runtime/core/index.js";
+import { comparing, readCallChecks, type Calls, type Check } from "../expectations.js";
+import { readMatcher, readPartMatcher } from "../matcher.js";
+import { isKnown, type Reading } from "../reading.js";
+import { CHAT_EXPECT, TURN_EXPECT } from "./schema.js";
+
+/** What one turn did, or all of them. */
+export interface ChatObservation extends Calls {
+  readonly replies: readonly string[];
+  readonly error?: string;
+  readonly agent: string | null;
+  readonly isClosed: boolean;
+  /** The requests differ from one method to the next, so only those of the program's own are checked. */
+  readonly isOwnMethod: boolean;
+  arg(reference: string): Value;
+}
+
+export function readChatExpectations(
+  reading: Reading,
+  chatbot: Chatbot,
+  { expect, bot, span, isTurn }: { expect?: YamlNode; bot?: YamlNode; span: Span; isTurn: boolean },
+): Check<ChatObservation> {
+  const { report } = reading;
+  const owner = { name: "`expect`", span };
+  const fields: ReturnType<typeof readFields<typeof TURN_EXPECT>> = expect
+    ? readFields(expect, isTurn ? TURN_EXPECT : CHAT_EXPECT, owner, report)
+    : {};
+  const { failure, agent, closed, tool_calls, ...ofModel } = fields;
+  const check = (
+    subject: string,
+    node: YamlNode | undefined,
+    part: (seen: ChatObservation) => Value | undefined,
+  ): Check<ChatObservation>[] => (node ? [comparing(subject, readMatcher(node, report), part)] : []);
+  if (agent?.kind === "scalar" && agent.value !== null)
+    isKnown(agent, [...chatbot.agents.keys()], "The program has no agent", report);
+
+  const checks = [
+    ...(failure
+      ? [comparing<ChatObservation>("The failure", readPartMatcher(failure, report), (seen) => seen.error)]
+      : []),
+    ...check("What the bot says", bot, ({ replies }) =>
+      bot?.kind === "list" ? replies : replies.join("\n") || null,
+    ),
+    ...entriesIn(fields.args).flatMap(({ key, node }) => {
+      checkReference(key, chatbot, report);
+      return check(`\`${key.text}\``, node, (seen) => seen.arg(key.text));
+    }),
+    ...check("The agent that holds the conversation", agent, (seen) => seen.agent),
+    ...check("`closed`", closed, (seen) => seen.isClosed),
+    ...readCallChecks(reading, { tool_calls }),
+  ];
+  const modelChecks = readCallChecks(reading, ofModel);
+  return (seen) =>
+    seen.error !== undefined && !failure
+      ? [{ span, message: `The turn failed: ${seen.error}` }]
+      : [...checks, ...(seen.isOwnMethod ? modelChecks : [])].flatMap((each) => each(seen));
+}
+
+/** A function may set any name, and one that starts with `_` needs no declaration. */
+function checkReference(node: YamlScalar, { agents, functions }: Chatbot, report: Report): void {
+  const [, owner = "", name = ""] = /^(.*)\.(.*)$/.exec(node.text) ?? [];
+  if (agents.has(owner) ? name.startsWith("_") : functions.has(owner)) return;
+  const declared = [...agents.values()].flatMap((agent) =>
+    agent.args.map((arg) => `${agent.name}.${arg.name}`),
+  );
+  isKnown(node, declared, "The program has no arg", report);
+}

@@ -1,0 +1,67 @@
+import * as z from "zod/mini";
+import { anyValue, map, names, optional, required, text } from "../../../compiler/1-parse/schema.js";
+import { CALLS, GIVENS, list, NAME } from "../schema.js";
+
+export const CHAT_GIVENS = z.strictObject({
+  ...GIVENS,
+  also_under: optional(names, "Other orchestration methods that must give the same conversation, or `all`."),
+});
+
+export const CHAT_TEST = z.strictObject({
+  ...NAME,
+  turns: required(list("turns").check(z.minLength(1, { error: "a list of turns" })), "The conversation."),
+  ...CHAT_GIVENS.shape,
+  expect: optional(map, "What must hold of the whole conversation."),
+});
+
+export const TURN = z.strictObject({
+  user: optional(
+    text,
+    "The user's message. `/init` asks for the greeting, and `/click: NAME` is a button press.",
+  ),
+  wait: optional(text, "How long the user stays silent: seconds, or such as 90s, 5m or 1h."),
+  model: optional(map, "What the model makes of the turn, by agent. An agent that is left out declines it."),
+  tools: GIVENS.tools,
+  bot: optional(anyValue, "What the bot's replies must match: a list of them, or all as one text."),
+  expect: optional(map, "What else must hold after the turn."),
+});
+
+export const UNDERSTANDING = z.strictObject({
+  bot: optional(text, "The agent's reply. An ensemble's is a question back to the user."),
+  data: optional(map, "The values that the message gives for the agent's args."),
+  holds: optional(
+    z.union([text, z.array(text)], { error: "a list of texts" }),
+    "The conditions that hold: one example of each intent, and a part of each one in prose.",
+  ),
+  status: optional(
+    z.enum(["running", "complete", "quit", "exit"], { error: "`running`, `complete`, `quit` or `exit`" }),
+    "`running`, if left out. `exit` ends the conversation.",
+  ),
+  calls: optional(
+    list("calls"),
+    "The functions that an LLM agent calls before it replies, each as {name, arguments}.",
+  ),
+  from: optional(
+    text,
+    "A part of the passage that a KB agent answers from. It declines if none that was found has it.",
+  ),
+  refusal: optional(text, "What a guardrail says, as it turns the message or the reply away."),
+  fail: optional(text, "The error with which the agent's own request fails."),
+});
+
+export const CALL = z.strictObject({
+  name: required(text, "The function."),
+  arguments: optional(map, "Its arguments."),
+});
+
+export const CHAT_EXPECT = z.strictObject({
+  args: optional(map, "By `agent.arg`: what its value must match."),
+  agent: optional(anyValue, "The agent that holds the conversation, or null for none."),
+  closed: optional(z.boolean({ error: "true or false" }), "Whether a policy has ended the conversation."),
+  ...CALLS,
+});
+
+export const TURN_EXPECT = z.strictObject({
+  failure: optional(anyValue, "The turn must fail, with a message that holds this."),
+  ...CHAT_EXPECT.shape,
+});

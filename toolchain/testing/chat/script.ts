@@ -1,0 +1,120 @@
+import { readFields } from "../../../compiler/1-parse/fields.js";
+import type { Span } from "../../../compiler/1-parse/source.js";
+import {
+  entriesIn,
+  entryOf,
+  itemsOf,
+  type YamlEntry,
+  type YamlNode,
+} from "../../../compiler/1-parse/yaml.js";
+import type { Agent, Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
+import { guardrailsOf, stepsOf, testsIn } from "../../../compiler/3-ir/chatbot/walk.js";
+import { suggest } from "../../../compiler/diagnostics/suggest.js";
+import { isMap, type ValueMap } from "../../../runtime/core/index.js";
+import { isKnown, readReplies, textIn, type Reading, type ReplyRule } from "../reading.js";
+import { valueOf } from "../values.js";
+import { CALL, UNDERSTANDING } from "./schema.js";
+import { POLICY, type Understanding } from "./stand-in.js";
+
+/** What the model says in one turn. */
+export interface TurnScript {
+  readonly agents: ReadonlyMap<string, Understanding & { span: Span }>;
+  /** For the steps of the workflows that the chatbot calls. */
+  readonly steps: readonly ReplyRule[];
+}
+
+type Key = keyof typeof UNDERSTANDING.shape;
+
+const KEYS_OF: Readonly<Record<Agent["kind"] | "guardrail" | "policy", readonly Key[]>> = {
+  flow: ["data", "holds", "status", "fail"],
+  llm: ["bot", "data", "holds", "status", "calls", "fail"],
+  kb: ["bot", "from", "fail"],
+  ensemble: ["bot", "holds", "status", "fail"],
+  external: ["fail"],
+  guardrail: ["refusal", "calls", "fail"],
+  policy: ["bot"],
+};
+
+export function readTurnScript(reading: Reading, chatbot: Chatbot, node: YamlNode | undefined): TurnScript {
+  const isAgent = ({ key }: YamlEntry): boolean => chatbot.agents.has(key.text) || key.text === POLICY;
+  const entries = entriesIn(node);
+  return {
+    agents: new Map(
+      entries.filter(isAgent).map((each) => [each.key.text, readUnderstanding(reading, chatbot, each)]),
+    ),
+    steps:
+      node?.kind === "map"
+        ? readReplies(reading, { ...node, entries: entries.filter((each) => !isAgent(each)) })
+        : [],
+  };
+}
+
+/** A bare text is the agent's reply, or a guardrail's refusal. */
+function readUnderstanding(
+  reading: Reading,
+  { agents }: Chatbot,
+  { key, node }: YamlEntry,
+): Understanding & { span: Span } {
+  const { report } = reading;
+  const agent = agents.get(key.text);
+  const isGuardrail =
+    agent?.kind === "llm" && [...agents.values()].flatMap(guardrailsOf).some(({ name }) => name === key.text);
+  const role = isGuardrail ? "guardrail" : (agent?.kind ?? POLICY);
+  const isBare = node.kind === "scalar" && node.value !== null;
+  const whole: YamlNode = isBare
+    ? { ...node, kind: "map", entries: [{ key: { ...node, text: isGuardrail ? "refusal" : "bot" }, node }] }
+    : node;
+  const fields = readFields(whole, UNDERSTANDING, { name: "what the model says", span: key.span }, report);
+  for (const name of Object.keys(fields).filter((each) => !KEYS_OF[role].some((allowed) => allowed === each)))
+    report(
+      "test-invalid",
+      entryOf(whole, name)?.key.span ?? key.span,
+      `The model gives no \`${name}\` for \`${key.text}\`.`,
+      {
+        help: `It may give: ${KEYS_OF[role].join(", ")}.`,
+      },
+    );
+  const args = agent?.args.map(({ name }) => name) ?? [];
+  for (const entry of entriesIn(fields.data)) isKnown(entry.key, args, `\`${key.text}\` has no arg`, report);
+  return {
+    span: key.span,
+    bot: fields.bot?.text,
+    data: mapIn(fields.data),
+    holds: itemsOf(fields.holds).map((item) => readHolding(reading, agent, item)),
+    status: fields.status?.text,
+    calls: itemsOf(fields.calls).map((item) => {
+      const call = readFields(item, CALL, { name: "a call", span: item.span }, report);
+      const uses = agent?.kind === "llm" ? agent.uses.map(({ name }) => name) : [];
+      if (call.name) isKnown(call.name, uses, `\`${key.text}\` uses no function`, report);
+      return { name: call.name?.text ?? "", arguments: mapIn(call.arguments) };
+    }),
+    from: fields.from?.text,
+    refusal: fields.refusal?.text,
+    fail: fields.fail?.text,
+  };
+}
+
+function readHolding({ report }: Reading, agent: Agent | undefined, node: YamlNode): string {
+  const text = textIn(node, report);
+  const tests = agent ? stepsOf(agent).flatMap(testsIn) : [];
+  const examples = tests.flatMap((test) => (test.kind === "intent" ? test.examples : []));
+  const prose = tests
+    .flatMap((test) => (test.kind === "prose" ? test.text : []))
+    .filter((part) => typeof part === "string");
+  if (
+    !examples.some((each) => each.toLowerCase() === text.toLowerCase()) &&
+    !prose.some((each) => each.includes(text))
+  )
+    report(
+      "test-invalid",
+      node.span,
+      `No condition of \`${agent?.name}\` says this.`,
+      suggest(text, [...examples, ...prose]),
+    );
+  return text;
+}
+
+function mapIn(node: YamlNode | undefined): ValueMap {
+  const value = node && valueOf(node);
+  return isMap(value) ? value : {};
+}

@@ -1,0 +1,127 @@
+import type { Span } from "../../../compiler/1-parse/source.js";
+import {
+  Run,
+  withoutTries,
+  type Effect,
+  type EffectKind,
+  type EffectResult,
+  type Host,
+  type StepInfo,
+  type Value,
+  type Workflow,
+} from "../../../runtime/core/index.js";
+import { DECLINED } from "../../../runtime/hosts/run/permissions.js";
+import { outwardsFrom } from "../../../runtime/hosts/run/positions.js";
+import { comparePositions } from "../../verify/positions.js";
+import type { Calls } from "../expectations.js";
+import type { Visit } from "../selector.js";
+import type { StepSite } from "../sites.js";
+import { textOfMessage } from "../values.js";
+
+export interface Watcher extends Pick<Host, "reached"> {
+  /** Sees each effect first. A result that it gives is not asked of the host. */
+  before?(effect: Effect): Promise<EffectResult<EffectKind> | undefined>;
+}
+
+/** Where a run has been, and what it asked. All that it gives is in the program's order, whatever overlapped. */
+export class Trace {
+  private readonly steps = new Map<string, StepInfo>();
+  private readonly sites = new Map<string, StepSite>();
+  private readonly prompts = new Map<string, string>();
+  private readonly effects = new Set<Effect>();
+
+  /** The same workflow, with this trace between it and whatever host runs it. */
+  watch<Input, Result extends Value>(
+    workflow: Workflow<Input, Result>,
+    watcher: Watcher,
+  ): Workflow<Input, Result> {
+    const on = ({ frame }: Run): Run => Run.on(this.around(frame.shared.host, watcher), frame.signal);
+    return Object.assign((run: Run, input: Input) => workflow(on(run), input), workflow, {
+      checked: (run: Run, input: Value) => workflow.checked(on(run), input),
+    });
+  }
+
+  noteSite(scope: string, site: StepSite): void {
+    const id = withoutTries([scope, site.id].filter(Boolean).join("."));
+    if (!this.sites.has(id)) this.sites.set(id, site);
+  }
+
+  /** The instruction with which a step began. */
+  promptOf({ step }: Effect): string {
+    return this.prompts.get(step.id) ?? "";
+  }
+
+  spanAt(position: string): Span | undefined {
+    return this.sites.get(withoutTries(position))?.span;
+  }
+
+  visitAt(position: string): Visit {
+    const id = withoutTries(position);
+    const around = [...outwardsFrom(id)].slice(1).toReversed();
+    return {
+      id,
+      name: this.steps.get(id)?.name,
+      callers: around.flatMap((outer) => this.steps.get(outer)?.name ?? []),
+      rounds: id.split(".").flatMap((part, index, parts) => {
+        const isRound = /^g\d+$/.test(part) || this.sites.get(parts.slice(0, index).join("."))?.isLoop;
+        return isRound ? Number(part.replace("g", "")) : [];
+      }),
+      try: Number(/.*\.try(\d+)/.exec(position)?.[1] ?? 1),
+    };
+  }
+
+  get visits(): Visit[] {
+    return [...new Set([...this.sites.keys(), ...this.steps.keys()])].map((id) => this.visitAt(id));
+  }
+
+  get path(): string[] {
+    return [...this.steps].toSorted(([a], [b]) => comparePositions(a, b)).map(([id, { name }]) => name ?? id);
+  }
+
+  get calls(): Calls {
+    const effects = [...this.effects].toSorted(
+      (a, b) => comparePositions(a.step.id, b.step.id) || a.key.localeCompare(b.key, "en", { numeric: true }),
+    );
+    return {
+      requests: effects
+        .filter((effect) => effect.kind === "model")
+        .map((each) => ({
+          visit: this.visitAt(each.step.id),
+          prompt: this.promptOf(each),
+          request: each.request,
+        })),
+      toolCalls: effects.filter((effect) => effect.kind === "tool").map(({ request }) => request),
+    };
+  }
+
+  private around(host: Host, watcher: Watcher): Host {
+    const perform = async (effect: Effect, signal?: AbortSignal): Promise<EffectResult<EffectKind>> => {
+      this.noteEffect(effect);
+      const result = (await watcher.before?.(effect)) ?? (await host.perform(effect, signal));
+      if (effect.kind === "tool" && Object(result).error === DECLINED) this.effects.delete(effect);
+      return result;
+    };
+    return {
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Each kind of effect gets its own kind of result.
+      perform: perform as Host["perform"],
+      recordedMessages: (key) => host.recordedMessages?.(key),
+      recordedFailure: (key) => host.recordedFailure(key),
+      env: (name) => host.env(name),
+      contextWindow: (model) => host.contextWindow(model),
+      overrides: host.overrides,
+      concurrency: host.concurrency,
+      reached: (scope, probe) => watcher.reached?.(scope, probe),
+      report: (event) => {
+        if (event.kind === "start" && event.step.kind !== "run")
+          this.steps.set(withoutTries(event.step.id), event.step);
+        host.report(event);
+      },
+    };
+  }
+
+  private noteEffect(effect: Effect): void {
+    this.effects.add(effect);
+    const last = effect.kind === "model" && effect.request.messages.findLast(({ role }) => role === "user");
+    if (last && !this.prompts.has(effect.step.id)) this.prompts.set(effect.step.id, textOfMessage(last));
+  }
+}

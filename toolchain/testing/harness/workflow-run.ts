@@ -1,0 +1,190 @@
+import { join } from "node:path";
+import type { Span } from "../../../compiler/1-parse/source.js";
+import type { Program } from "../../../compiler/3-ir/workflow.js";
+import {
+  messageOf,
+  type Effect,
+  type EffectKind,
+  type EffectResult,
+  type ToolRequest,
+  type ToolResult,
+  type ToolSpec,
+} from "../../../runtime/core/index.js";
+import { locate } from "../../../runtime/hosts/cli/locate.js";
+import { runWorkflow, type Outcome } from "../../../runtime/hosts/run/index.js";
+import type { Question } from "../../../runtime/journal/entries.js";
+import { readRun } from "../../../runtime/journal/reader.js";
+import { scriptedModel } from "../../../runtime/model/scripted.js";
+import type { Toolbox } from "../../../runtime/tools/toolbox.js";
+import { disk } from "../../system/files.js";
+import type { LoadedProgram } from "../../system/load.js";
+import { nameOf, type Failure, type Observation } from "../expectations.js";
+import type { StepSite } from "../sites.js";
+import { isLocal, mayBeReal } from "../tool-policy.js";
+import type { WorkflowTest } from "../workflow-test.js";
+import { envFor, Script, toolEnv } from "./script.js";
+import { Trace } from "./trace.js";
+
+/** A workflow that was built with probes. */
+export interface Subject extends LoadedProgram {
+  readonly program: Program;
+  readonly tools: readonly ToolSpec[];
+  /** Notes that a probe was reached, and gives its place. */
+  reach(probe: number): StepSite | undefined;
+}
+
+/** One test of a workflow, on the same host as any run. Only its model, its tools and its person are stand-ins. */
+export class WorkflowRun {
+  readonly script: Script;
+  private readonly trace = new Trace();
+  private readonly workspace: string;
+  private readonly questionsAsked = new Map<string, number>();
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly test: WorkflowTest,
+    private readonly runDir: string,
+  ) {
+    this.script = new Script(test.span, test.replies, test.tools, "replies");
+    this.workspace = join(runDir, "workspace");
+  }
+
+  async failures(): Promise<Failure[]> {
+    const { script, test } = this;
+    const ending = await this.run().catch((error: unknown) => messageOf(error));
+    if (script.gaps.length > 0) return script.gaps.slice(0, 1);
+    return test.expectation(this.observe(ending));
+  }
+
+  private async run(): Promise<Outcome> {
+    const { subject, test, script, runDir } = this;
+    script.write(test.files, this.workspace);
+    const tools = this.recordedTools() ?? subject.tools;
+    const workflow = this.trace.watch(subject.workflow, {
+      reached: (scope, probe) => {
+        const site = subject.reach(probe);
+        if (site) this.trace.noteSite(scope, site);
+      },
+      before: async (effect) => test.recorded && (await this.overrule(effect)),
+    });
+    return await runWorkflow(workflow, {
+      runDir,
+      runId: "test",
+      program: subject.hash,
+      inputs: test.inputs,
+      replay: test.recorded && { runDir: test.recorded.path },
+      replies: test.span.file.path,
+      env: () => envFor(workflow.definition, test.env),
+      openModel: () => ({ ...scriptedModel({}), ask: (effect) => this.reply(effect) }),
+      openTools: () => this.openTools(tools),
+      // A call that differs from the recording goes to the test's rules, and to no real tool unless the test lists it.
+      ask: async (question) =>
+        test.recorded && question.about === "repeat" ? "repeat" : this.answer(question),
+    });
+  }
+
+  /** A recorded request is only the same again if the same tools are offered. */
+  private recordedTools(): readonly ToolSpec[] | undefined {
+    const { recorded } = this.test;
+    try {
+      const entry = recorded && readRun(recorded.path).effects.get("#toolbox");
+      return entry?.kind === "toolbox" ? entry.result : undefined;
+    } catch (error) {
+      const message = `The recorded run cannot be read: ${messageOf(error)}.`;
+      throw this.script.gap({ span: recorded?.span ?? this.test.span, message });
+    }
+  }
+
+  /** The host would prefer a recorded result, but what a test writes out is what it means. */
+  private async overrule(effect: Effect): Promise<EffectResult<EffectKind> | undefined> {
+    const { script, trace } = this;
+    const visit = trace.visitAt(effect.step.id);
+    if (effect.kind === "input") return this.answer({ step: effect.step.id });
+    if (effect.kind === "model")
+      return script.replyRuleFor(visit, trace.promptOf(effect)) && (await this.reply(effect));
+    const rule = effect.kind === "tool" ? script.toolRuleFor(visit, effect.request) : undefined;
+    return rule && script.result(rule, this.workspace);
+  }
+
+  private reply(effect: Effect<"model">): ReturnType<Script["reply"]> {
+    const { trace } = this;
+    const { id } = effect.step;
+    return this.script.reply(effect, trace.visitAt(id), trace.promptOf(effect), trace.spanAt(id));
+  }
+
+  private answer({ step }: Pick<Question, "step">): string | undefined {
+    const visit = this.trace.visitAt(step);
+    const answers = this.script.use(this.test.answers.find(({ selector }) => selector.picks(visit)));
+    if (!answers) return undefined;
+    // One step asks its questions one after another.
+    const asked = this.questionsAsked.get(visit.id) ?? 0;
+    this.questionsAsked.set(visit.id, asked + 1);
+    return answers.texts[asked];
+  }
+
+  /** The real toolbox is never asked to get ready, which would start MCP servers. It gets only the calls that may be real. */
+  private openTools(tools: readonly ToolSpec[]): Toolbox {
+    const real = this.subject.bundle.openToolbox?.({
+      workspace: this.workspace,
+      env: toolEnv(this.test.env),
+      allowNetwork: false,
+      notify: () => {},
+    });
+    return {
+      checkReady: async () => {},
+      list: async () => tools,
+      call: (request, signal, step) => this.call(request, step?.id ?? "", real, signal),
+      close: async () => await real?.close(),
+    };
+  }
+
+  private async call(
+    request: ToolRequest,
+    position: string,
+    real?: Toolbox,
+    signal?: AbortSignal,
+  ): Promise<ToolResult> {
+    const { script, trace, test } = this;
+    const { name } = request;
+    const visit = trace.visitAt(position);
+    const rule = script.toolRuleFor(visit, request);
+    if (rule) return script.result(rule, this.workspace);
+    if (real && (isLocal(this.subject.program, name) || test.realTools.includes(name)))
+      return await real.call(request, signal);
+    throw script.noResult(
+      request,
+      nameOf(visit),
+      mayBeReal(this.subject.program, name),
+      trace.spanAt(position),
+    );
+  }
+
+  /** A run that could not start has failed too, with the text of its error. */
+  private observe(ending: Outcome | string): Observation {
+    const { trace } = this;
+    const { status, result, message, questions, failure }: Partial<Outcome> =
+      typeof ending === "string" ? { message: ending } : ending;
+    return {
+      status: status === "done" || status === "paused" ? status : "failed",
+      result: result ?? null,
+      message: (status === "paused" && questions?.map(({ prompt }) => prompt).join("\n")) || (message ?? ""),
+      failedStep: failure && trace.visitAt(failure.step.id),
+      failedAt: failure && this.spanOf(failure),
+      visits: trace.visits,
+      path: trace.path,
+      ...trace.calls,
+      readFile: (path) => disk.read(join(this.workspace, path)),
+    };
+  }
+
+  private spanOf({ site }: NonNullable<Outcome["failure"]>): Span | undefined {
+    const { program, bundle } = this.subject;
+    const place = locate(site, bundle.bundleUrl);
+    const tail = join("/", place?.file ?? "");
+    const file = program.workflows.find((each) => each.file.path.endsWith(tail))?.file;
+    if (!place || !file) return undefined;
+    const start = file.offsetAt({ line: place.line, column: 1 });
+    const line = file.lineText(place.line);
+    return file.span(start + line.search(/[^\s-]|$/), start + line.length);
+  }
+}

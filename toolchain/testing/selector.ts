@@ -1,0 +1,142 @@
+import type { Span } from "../../compiler/1-parse/source.js";
+import type { YamlScalar } from "../../compiler/1-parse/yaml.js";
+import { constantOf } from "../../compiler/3-ir/constant.js";
+import { spellingsOf } from "../../compiler/3-ir/expression.js";
+import type { Block, Step } from "../../compiler/3-ir/step.js";
+import { blocksOf, isLoop, modulesOf, stepsIn } from "../../compiler/3-ir/walk.js";
+import type { Program } from "../../compiler/3-ir/workflow.js";
+import type { Report } from "../../compiler/diagnostics/diagnostic.js";
+import { nearest, suggest } from "../../compiler/diagnostics/suggest.js";
+import { show } from "../../runtime/core/index.js";
+import { branchesOf } from "./sites.js";
+
+/** One time that a run came to a step or a branch. None of it depends on what ran first. */
+export interface Visit {
+  /** Without the numbers of tries. */
+  readonly id: string;
+  readonly name?: string;
+  /** The names of the calls around it, outermost first. */
+  readonly callers: readonly string[];
+  /** Which round it is in of each loop around it, outermost first. */
+  readonly rounds: readonly number[];
+  /** Which try it is in, of the nearest step that has been tried again. */
+  readonly try: number;
+}
+
+/** Picks steps: `review`, `research/review`, `review@2`, `3.2.1`, `3.*.1` or `*`. */
+export interface Selector {
+  readonly text: string;
+  readonly span: Span;
+  /** Among the keys of one map, the higher is tried first. */
+  readonly rank: number;
+  picks(visit: Visit): boolean;
+}
+
+const ID = /^(\d+|\*)(\.(\w+|\*))*$/;
+
+export const EVERY_STEP = (span: Span): Selector => ({ text: "*", span, rank: 0, picks: () => true });
+
+/** Reads selectors, and reports those that could pick no step of the program. */
+export class Selectors {
+  private readonly names: string[] = [];
+  /** What the names that are computed can spell. */
+  private readonly patterns: RegExp[] = [];
+
+  /** `agents` are the names that a chatbot's own requests go by. */
+  constructor(
+    private readonly programs: readonly Program[],
+    private readonly agents: readonly string[] = [],
+  ) {
+    this.names.push(...agents);
+    for (const { body, name } of programs.flatMap(({ workflows }) => workflows)) {
+      this.names.push(name);
+      for (const step of stepsIn(body)) this.learn(step);
+    }
+  }
+
+  read({ text, span }: YamlScalar, report: Report): Selector {
+    if (text === "*") return EVERY_STEP(span);
+    if (this.names.includes(text)) return { text, span, rank: 1, picks: ({ name }) => name === text };
+    if (ID.test(text)) {
+      const parts = text.split(".");
+      if (this.agents.length > 0 || !this.programs.some(({ entry }) => hasId(entry.body, parts)))
+        report("test-invalid", span, `No step has the id \`${text}\`.`, {
+          help: parts.some((part) => /^try\d/.test(part))
+            ? "An id leaves out the try. Pick one with `try` in a rule."
+            : "Give the step a `name`, and use that.",
+        });
+      return {
+        text,
+        span,
+        rank: parts.includes("*") ? 1000 : 1001,
+        picks: ({ id }) => fits(parts, id.split(".")),
+      };
+    }
+    const [, path = "", numbers] = /^(.*?)(?:@(\d+(?:\.\d+)*))?$/s.exec(text) ?? [];
+    const rounds = numbers?.split(".").map(Number) ?? [];
+    const callers = path.split("/");
+    const isWhole = this.names.includes(path) || !callers.every((each) => this.has(each));
+    const name = isWhole ? (callers.splice(0), path) : callers.pop();
+    if (isWhole && !this.has(path)) {
+      const unknown = path.split("/").find((each) => !this.has(each)) ?? path;
+      const { help } = suggest(unknown, new Set(this.names));
+      const replacement = nearest(unknown, this.names);
+      report(
+        "test-invalid",
+        span,
+        `No ${this.agents.length > 0 ? "agent or step" : "step"} is named \`${unknown}\`.`,
+        {
+          help,
+          replacement: replacement && text.replace(unknown, replacement),
+        },
+      );
+    }
+    return {
+      text,
+      span,
+      rank: 1 + callers.length + rounds.length,
+      picks: (visit) =>
+        visit.name === name &&
+        isSubsequence(callers, visit.callers) &&
+        rounds.every((round, index) => visit.rounds.at(index - rounds.length) === round),
+    };
+  }
+
+  private has(name: string): boolean {
+    return this.names.includes(name) || this.patterns.some((pattern) => pattern.test(name));
+  }
+
+  private learn(step: Step): void {
+    if (step.kind === "tool") this.names.push(step.tool.name);
+    if (!("name" in step) || !step.name) return;
+    const constant = constantOf(step.name);
+    if (constant === undefined)
+      this.patterns.push(spellingsOf(step.name.kind === "text" ? step.name.parts : [step.name]));
+    else this.names.push(show(constant));
+  }
+}
+
+function fits(pattern: readonly string[], parts: readonly string[]): boolean {
+  return pattern.length === parts.length && pattern.every((part, at) => part === "*" || part === parts[at]);
+}
+
+function isSubsequence(wanted: readonly string[], names: readonly string[]): boolean {
+  return names.reduce((count, name) => count + Number(name === wanted[count]), 0) === wanted.length;
+}
+
+/** Whether some run could come to a position that fits the pattern. */
+function hasId(block: Block, pattern: readonly string[]): boolean {
+  return block.some((step) => {
+    // Only the ids in a loop's body start again.
+    if (!isLoop(step) && blocksOf(step).some((inner) => hasId(inner, pattern))) return true;
+    if (branchesOf(step).some(({ id }) => fits(pattern, id.split(".")))) return true;
+    const own = step.id === "" ? [] : step.id.split(".");
+    if (step.isImplicit || !fits(pattern.slice(0, own.length), own)) return false;
+    const rest = pattern.slice(own.length);
+    if (rest.length === 0) return true;
+    if (isLoop(step)) return /^(\d+|\*)$/.test(rest[0] ?? "") && hasId(step.body, rest.slice(1));
+    // A module that a model calls stands under `tool`, the turn, and the call's place in it.
+    const inside = step.kind === "model" ? rest.slice(3) : rest;
+    return modulesOf(step).some(({ module }) => inside.length === 0 || hasId(module.body, inside));
+  });
+}

@@ -1,0 +1,73 @@
+import type { Span } from "../../compiler/1-parse/source.js";
+import { labelOf } from "../../compiler/3-ir/label.js";
+import type { Block, Step } from "../../compiler/3-ir/step.js";
+import { isLoop } from "../../compiler/3-ir/walk.js";
+import type { Probes } from "../../compiler/6-emit/typescript/probes.js";
+
+/** A step, or a way through one, that a test may reach. */
+export interface Site {
+  readonly kind: "step" | "branch";
+  readonly span: Span;
+  readonly label: string;
+}
+
+export interface StepSite extends Site {
+  /** From the nearest loop round or file. */
+  readonly id: string;
+  readonly isLoop?: boolean;
+}
+
+/** An `if` has two even with no `else`. A `switch` with no `default` may well have a case for every value. */
+export function branchesOf(step: Step): (StepSite & { body: Block })[] {
+  const branch = (
+    name: string,
+    label: string,
+    body: Block,
+    span = step.span,
+  ): StepSite & { body: Block } => ({
+    kind: "branch",
+    id: `${step.id}.${name}`,
+    span,
+    label,
+    body,
+  });
+  if (step.kind === "try") return [branch("catch", "on_error", step.handler)];
+  if (step.kind === "if")
+    return [branch("then", "if, when true", step.whenTrue), branch("else", "if, when false", step.whenFalse)];
+  if (step.kind !== "switch") return [];
+  return [
+    ...step.cases.map(({ name, body, span }, index) =>
+      branch(
+        /case\d+(?=\.\d+$)/.exec(body[0]?.id ?? "")?.[0] ?? `case${index + 1}`,
+        `case ${name}`,
+        body,
+        span,
+      ),
+    ),
+    ...(step.otherwise.length > 0 ? [branch("default", "switch, by default", step.otherwise)] : []),
+  ];
+}
+
+/** Numbers the places of a workflow as it is emitted. */
+export class StepSites implements Probes {
+  readonly all: StepSite[] = [];
+
+  atStep(step: Step): number | undefined {
+    if (step.isImplicit || ["contract", "output", "yield", "try"].includes(step.kind)) return undefined;
+
+    return (
+      this.all.push({
+        kind: "step",
+        id: step.id,
+        span: step.span,
+        label: labelOf(step),
+        isLoop: isLoop(step),
+      }) - 1
+    );
+  }
+
+  atBranch(step: Step, body: Block): number | undefined {
+    const branch = branchesOf(step).find((each) => each.body === body);
+    return branch && this.all.push(branch) - 1;
+  }
+}
