@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { project, workflow } from "./support/project.js";
+import { project, workflow } from "../../support/project.js";
 
 const TEMPLATE = '{"ok": {{flag}}, "gap": {{gap}}, "all": {{flags}}, "note": "is {{flag}}"}';
 const WRITTEN = '{"ok": true, "gap": null, "all": [true], "note": "is True"}';

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { project, workflow } from "./support/project.js";
+import { project, workflow } from "../../support/project.js";
 
 const call = (module, z, save_as) => ({ call: { module, parameters: { z }, save_as } });
 const module = (steps) => workflow(steps, { parameters: { z: "${Z}" } });
