@@ -1,16 +1,16 @@
 import { obtain } from "../../runtime/core/index.js";
 import type { Expression, Variable } from "../3-ir/expression.js";
-import { Liveness } from "../3-ir/liveness.js";
+import { Liveness } from "./analyses/liveness.js";
 import { configuredSteps, type ConfiguredStep } from "../3-ir/settings.js";
 import type { Step } from "../3-ir/step.js";
 import type { Typing } from "../3-ir/typing.js";
-import { VariableTypes } from "../3-ir/variable-types.js";
+import { VariableTypes } from "./analyses/variable-types.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
-import { stepsWithFailureRead } from "./failure-reads.js";
-import { Flow } from "./flow.js";
-import { pathTyping } from "./path-typing.js";
-import { possibleOf, type Possible } from "./possible-types.js";
-import { jsonPlaces } from "./prompt-flow.js";
+import { stepsWithFailureRead } from "./analyses/failure-reads.js";
+import { Flow } from "./analyses/paths/index.js";
+import { pathTyping } from "./analyses/paths/typing.js";
+import { possibleOf, type Possible } from "./analyses/paths/possible-types.js";
+import { jsonPlaces } from "./analyses/json-places.js";
 
 const MAX_CALL_DEPTH = 20;
 

@@ -7,7 +7,7 @@ import {
   type EachStep,
   type Step,
 } from "../3-ir/step.js";
-import { has, NO_VARIABLES, setOf, type VariableSet } from "../3-ir/variable-set.js";
+import { has, NO_VARIABLES, setOf, type VariableSet } from "../4-analyze/analyses/variable-set.js";
 import { savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
 import { bundleOf, partOf, unpack } from "./bundles.js";
 import { jumpsOutOf } from "./freedom.js";

@@ -1,7 +1,7 @@
 import type { Variable } from "../3-ir/expression.js";
-import type { Liveness } from "../3-ir/liveness.js";
+import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import type { Block, Step } from "../3-ir/step.js";
-import { without } from "../3-ir/variable-set.js";
+import { without } from "../4-analyze/analyses/variable-set.js";
 import { savedBy } from "../3-ir/walk.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
 import { overlapCountedRounds } from "./counters.js";

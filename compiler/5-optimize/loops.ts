@@ -1,6 +1,6 @@
 import { literal, read } from "../3-ir/expression.js";
 import { implicitYield, targetOf, type Block, type EachStep, type Step } from "../3-ir/step.js";
-import { has, NO_VARIABLES, setOf, without, type VariableSet } from "../3-ir/variable-set.js";
+import { has, NO_VARIABLES, setOf, without, type VariableSet } from "../4-analyze/analyses/variable-set.js";
 import { savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
 import { bundleOf, unpack } from "./bundles.js";
 import { jumpsOutOf, waits } from "./freedom.js";

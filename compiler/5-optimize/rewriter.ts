@@ -1,5 +1,5 @@
 import { readsIn, type Variable } from "../3-ir/expression.js";
-import type { Liveness } from "../3-ir/liveness.js";
+import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import type { Block, Step } from "../3-ir/step.js";
 import { operandsOf, stepsIn, writtenBy } from "../3-ir/walk.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";

@@ -1,7 +1,7 @@
 import { readsIn } from "../3-ir/expression.js";
-import type { Liveness } from "../3-ir/liveness.js";
+import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import type { Block, Step } from "../3-ir/step.js";
-import { setOf, type VariableSet } from "../3-ir/variable-set.js";
+import { setOf, type VariableSet } from "../4-analyze/analyses/variable-set.js";
 import { stepsIn, writtenBy } from "../3-ir/walk.js";
 import { waits } from "./freedom.js";
 

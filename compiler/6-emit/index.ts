@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { folded } from "../../runtime/files/portable.js";
 import type { Span } from "../1-parse/source.js";
 import type { CustomTools } from "../3-ir/custom-tools.js";
-import { usableTools } from "../4-analyze/needs.js";
+import { usableTools } from "../4-analyze/analyses/needs.js";
 import { Freedom } from "../5-optimize/freedom.js";
 import { scheduled } from "../5-optimize/scheduled.js";
 import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { constantOf } from "../../compiler/3-ir/constant.js";
 import { showType, typeAtPath, type Type } from "../../compiler/3-ir/types.js";
 import type { Analysis } from "../../compiler/4-analyze/index.js";
-import { mayUseAnyTool, toolsNamed } from "../../compiler/4-analyze/needs.js";
+import { mayUseAnyTool, toolsNamed } from "../../compiler/4-analyze/analyses/needs.js";
 import { pathFrom } from "../../compiler/support/paths.js";
 import {
   DEFAULTS,

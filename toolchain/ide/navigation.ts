@@ -1,6 +1,6 @@
 import { compareSpans } from "../../compiler/1-parse/source.js";
 import { isYamlPath } from "../../compiler/1-parse/sources.js";
-import { settersOf } from "../../compiler/3-ir/reaching.js";
+import { settersOf } from "../../compiler/4-analyze/analyses/reaching-definitions.js";
 import { withNamesakes, type Occurrence } from "./symbols.js";
 import type { Place, View, Workspace } from "./workspace.js";
 

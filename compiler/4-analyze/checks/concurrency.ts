@@ -1,7 +1,7 @@
 import { readsIn } from "../../3-ir/expression.js";
 import type { EachStep, ParallelStep } from "../../3-ir/step.js";
 import { stepsIn } from "../../3-ir/walk.js";
-import { writersIn, privateVariables, writesIn } from "../writes.js";
+import { writersIn, privateVariables, writesIn } from "../analyses/writes.js";
 import type { Subject } from "./subject.js";
 
 /** Work that runs at the same time shares no variable that any of it sets. */

@@ -4,7 +4,7 @@ import { constantOf } from "../../3-ir/constant.js";
 import { holds } from "../../3-ir/types.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Analysis } from "../index.js";
-import { usableTools } from "../needs.js";
+import { usableTools } from "../analyses/needs.js";
 import type { Subject } from "./subject.js";
 
 /** An argument that is written out meets the parts of a schema that a type does not hold, such as `minimum`. */

@@ -2,8 +2,8 @@ import { booleanIn, numberIn, toJson } from "../../../runtime/core/index.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
 import { KEYED, type OperandKind, type OperationName } from "../../3-ir/operations.js";
 import { holds, INTEGER, showType, type Type } from "../../3-ir/types.js";
-import { ownerAndField } from "../assumptions.js";
-import { hasOptionalField, itemsOf, type Member, type Possible } from "../possible-types.js";
+import { ownerAndField } from "../analyses/paths/assumptions.js";
+import { hasOptionalField, itemsOf, type Member, type Possible } from "../analyses/paths/possible-types.js";
 import { nameOf } from "./naming.js";
 import type { Subject } from "./subject.js";
 

@@ -1,8 +1,8 @@
-import type { Liveness } from "../../3-ir/liveness.js";
+import type { Liveness } from "../analyses/liveness.js";
 import type { Step } from "../../3-ir/step.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
-import type { Flow } from "../flow.js";
+import type { Flow } from "../analyses/paths/index.js";
 
 /** What a check of one file is given. */
 export interface Subject {

@@ -15,7 +15,7 @@ import {
   type Type,
 } from "../../3-ir/types.js";
 import { nearest, suggest } from "../../diagnostics/suggest.js";
-import { valuesOf } from "../narrowing.js";
+import { valuesOf } from "../analyses/paths/narrowing.js";
 import { checkComparison, checkConstantCondition } from "./comparisons.js";
 import { checkConstantFailure } from "./constant-failures.js";
 import { expectKind, expectType, presentType } from "./expect.js";

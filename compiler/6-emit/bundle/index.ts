@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
 import type { Analysis } from "../../4-analyze/index.js";
-import { usableTools } from "../../4-analyze/needs.js";
+import { usableTools } from "../../4-analyze/analyses/needs.js";
 import { generatedNotice } from "../notice.js";
 import type { EmittedModule } from "../typescript/module.js";
 import { FUNCTIONS_MODULE, launchWithCustomTools } from "./custom-tools.js";

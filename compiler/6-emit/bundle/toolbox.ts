@@ -1,7 +1,7 @@
 import { FAMILIES } from "../../../runtime/tools/families.js";
 import { customNamesIn } from "../../3-ir/custom-tools.js";
 import type { Analysis } from "../../4-analyze/index.js";
-import { mayUseAnyTool, toolsNamed } from "../../4-analyze/needs.js";
+import { mayUseAnyTool, toolsNamed } from "../../4-analyze/analyses/needs.js";
 
 export interface BuiltInNeeds {
   /** The tools that the program can call. It can call any, if this is absent. */

@@ -2,7 +2,7 @@ import { DEFAULTS, entriesOf } from "../../../runtime/core/index.js";
 import type { Setting } from "../../../runtime/tools/custom/definitions.js";
 import type { Agent, Chatbot, ChatFunction, ModelSettings } from "../../3-ir/chatbot/index.js";
 import { stepsOf, testsIn } from "../../3-ir/chatbot/walk.js";
-import { envNeeded, keyVariables, toolsNamed } from "../../4-analyze/needs.js";
+import { envNeeded, keyVariables, toolsNamed } from "../../4-analyze/analyses/needs.js";
 import {
   array,
   atom,

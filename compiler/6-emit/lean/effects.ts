@@ -4,7 +4,7 @@ import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { CallStep, InputStep, ModelStep, Step, ToolStep } from "../../3-ir/step.js";
 import { ANY, STRING } from "../../3-ir/types.js";
 import { savedBy } from "../../3-ir/walk.js";
-import { toolsOf } from "../../4-analyze/needs.js";
+import { toolsOf } from "../../4-analyze/analyses/needs.js";
 import { emitObligations, factsOfResult } from "./calls.js";
 import {
   emitCondition,

@@ -4,7 +4,7 @@ import type { Step } from "../../3-ir/step.js";
 import { writersByVariable } from "../../3-ir/walk.js";
 import type { Polynomial } from "../../4-analyze/cost/polynomial.js";
 import type { Visit } from "../../4-analyze/cost/visits.js";
-import type { Decisions } from "../../4-analyze/flow.js";
+import type { Decisions } from "../../4-analyze/analyses/paths/index.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import { indent, list, Names } from "./text.js";
 

@@ -12,7 +12,7 @@ import {
 } from "../../4-analyze/cost/polynomial.js";
 import { Visit } from "../../4-analyze/cost/visits.js";
 import type { Analysis } from "../../4-analyze/index.js";
-import { mayUseAnyTool, toolsNamed } from "../../4-analyze/needs.js";
+import { mayUseAnyTool, toolsNamed } from "../../4-analyze/analyses/needs.js";
 import type { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";
 import { ANYTHING, emitSet, emitTools } from "./effects.js";

@@ -4,7 +4,7 @@ import type { Variable } from "../../3-ir/expression.js";
 import type { EachStep, WhileStep } from "../../3-ir/step.js";
 import { itemType, type Type } from "../../3-ir/types.js";
 import { stepsIn, writtenBy } from "../../3-ir/walk.js";
-import type { Decisions } from "../../4-analyze/flow.js";
+import type { Decisions } from "../../4-analyze/analyses/paths/index.js";
 import { ANYTHING, emitSaving, emitSet, outputOf } from "./effects.js";
 import {
   emitCondition,

@@ -6,7 +6,7 @@ import { isVerbatim } from "../../3-ir/origins.js";
 import type { Block, ContractStep, ParallelStep, Step, SwitchStep } from "../../3-ir/step.js";
 import { STRING } from "../../3-ir/types.js";
 import { blocksOf, isFilePrecondition } from "../../3-ir/walk.js";
-import { privateVariables } from "../../4-analyze/writes.js";
+import { privateVariables } from "../../4-analyze/analyses/writes.js";
 import {
   ANYTHING,
   contractComments,

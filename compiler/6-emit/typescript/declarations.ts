@@ -1,5 +1,5 @@
 import { readsIn, type Variable } from "../../3-ir/expression.js";
-import type { Liveness } from "../../3-ir/liveness.js";
+import type { Liveness } from "../../4-analyze/analyses/liveness.js";
 import type { Block, ParallelStep, Step } from "../../3-ir/step.js";
 import { blocksOf, boundOnEntry, isConcurrent, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";

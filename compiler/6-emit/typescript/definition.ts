@@ -7,7 +7,7 @@ import {
   modelsNeeded,
   toolsNamed,
   usableTools,
-} from "../../4-analyze/needs.js";
+} from "../../4-analyze/analyses/needs.js";
 import {
   array,
   atom,

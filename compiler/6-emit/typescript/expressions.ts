@@ -1,6 +1,6 @@
 import { entriesOf, isList, isMap, isPlainKey, type Value } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
-import { copiesIn } from "../../3-ir/copies.js";
+import { copiesIn } from "../../4-analyze/analyses/copies.js";
 import { partsOf, unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
 import type { OperandKind } from "../../3-ir/operations.js";
 import type { Step } from "../../3-ir/step.js";
@@ -17,7 +17,7 @@ import {
   type FieldType,
   type Type,
 } from "../../3-ir/types.js";
-import { hasOptionalField } from "../../4-analyze/possible-types.js";
+import { hasOptionalField } from "../../4-analyze/analyses/paths/possible-types.js";
 import { jsonValuesIn } from "../../4-analyze/scripts/index.js";
 import {
   array,

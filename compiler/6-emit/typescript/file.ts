@@ -2,7 +2,7 @@ import { builders } from "prettier/doc";
 import type * as runtime from "../../../runtime/core/index.js";
 import { obtain } from "../../../runtime/core/index.js";
 import type { Span } from "../../1-parse/source.js";
-import { growthIn, type Place } from "../../3-ir/growth.js";
+import { growthIn, type Place } from "../../4-analyze/analyses/growth.js";
 import type { NamedTypes } from "../../3-ir/type-notation.js";
 import type { TypeFile, Workflow } from "../../3-ir/workflow.js";
 import type { Analysis } from "../../4-analyze/index.js";

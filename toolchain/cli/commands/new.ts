@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { isTestPath, isYamlPath } from "../../../compiler/1-parse/sources.js";
 import { worstCaseCalls } from "../../../compiler/4-analyze/cost/index.js";
-import { mayUseAnyTool, toolsNamed } from "../../../compiler/4-analyze/needs.js";
+import { mayUseAnyTool, toolsNamed } from "../../../compiler/4-analyze/analyses/needs.js";
 import { hasErrors } from "../../../compiler/diagnostics/diagnostic.js";
 import type { CheckedProgram } from "../../../compiler/project.js";
 import { DEFAULTS } from "../../../runtime/core/index.js";

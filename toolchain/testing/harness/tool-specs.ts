@@ -1,7 +1,7 @@
 import { declaredTools } from "../../../compiler/3-ir/custom-tools.js";
 import { BUILT_IN_TOOLS } from "../../../compiler/3-ir/tools.js";
 import type { Analysis } from "../../../compiler/4-analyze/index.js";
-import { mayUseAnyTool, toolsNamed, usableTools } from "../../../compiler/4-analyze/needs.js";
+import { mayUseAnyTool, toolsNamed, usableTools } from "../../../compiler/4-analyze/analyses/needs.js";
 import type { ToolSpec } from "../../../runtime/core/index.js";
 import type { Tool } from "../../../runtime/tools/define.js";
 import { FAMILIES } from "../../../runtime/tools/families.js";

@@ -1,9 +1,9 @@
-import { FAILURE_REPORTS, lookUp, obtain } from "../../runtime/core/index.js";
-import { childrenOf, partsOf, unwrapped, type Expression, type Variable } from "../3-ir/expression.js";
-import { settersOf, type Setter } from "../3-ir/reaching.js";
-import type { Step } from "../3-ir/step.js";
-import { operandsOf, stepsIn, writtenBy } from "../3-ir/walk.js";
-import type { Program, Workflow } from "../3-ir/workflow.js";
+import { FAILURE_REPORTS, lookUp, obtain } from "../../../runtime/core/index.js";
+import { childrenOf, partsOf, unwrapped, type Expression, type Variable } from "../../3-ir/expression.js";
+import { settersOf, type Setter } from "./reaching-definitions.js";
+import type { Step } from "../../3-ir/step.js";
+import { operandsOf, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import type { Program, Workflow } from "../../3-ir/workflow.js";
 
 const FAILURE_FIELDS = new Set(Object.values(FAILURE_REPORTS).flatMap(({ fields }) => fields));
 

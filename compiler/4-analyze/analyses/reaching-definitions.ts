@@ -1,6 +1,14 @@
-import type { Block, Step } from "./step.js";
-import { alwaysLeaves, blocksOf, boundOnEntry, isLoop, savedBy, stepsIn, writtenBy } from "./walk.js";
-import type { Workflow } from "./workflow.js";
+import type { Block, Step } from "../../3-ir/step.js";
+import {
+  alwaysLeaves,
+  blocksOf,
+  boundOnEntry,
+  isLoop,
+  savedBy,
+  stepsIn,
+  writtenBy,
+} from "../../3-ir/walk.js";
+import type { Workflow } from "../../3-ir/workflow.js";
 
 /** A step that set a variable, or the `start` of the file, where parameters are set. */
 export type Setter = Step | "start";

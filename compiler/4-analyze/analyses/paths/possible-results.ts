@@ -1,7 +1,7 @@
-import type { Value } from "../../runtime/core/index.js";
-import { constantOf } from "../3-ir/constant.js";
-import { unwrapped, type ExpressionOf } from "../3-ir/expression.js";
-import type { Type } from "../3-ir/types.js";
+import type { Value } from "../../../../runtime/core/index.js";
+import { constantOf } from "../../../3-ir/constant.js";
+import { unwrapped, type ExpressionOf } from "../../../3-ir/expression.js";
+import type { Type } from "../../../3-ir/types.js";
 import {
   fieldOf,
   INTEGER,

@@ -1,9 +1,9 @@
-import { caseOf, equals, isList, isTruthy, type Value } from "../../runtime/core/index.js";
-import { constantOf } from "../3-ir/constant.js";
-import { apply, unwrapped, type Expression, type ExpressionOf } from "../3-ir/expression.js";
-import type { Typing } from "../3-ir/typing.js";
+import { caseOf, equals, isList, isTruthy, type Value } from "../../../../runtime/core/index.js";
+import { constantOf } from "../../../3-ir/constant.js";
+import { apply, unwrapped, type Expression, type ExpressionOf } from "../../../3-ir/expression.js";
+import type { Typing } from "../../../3-ir/typing.js";
 import type { State } from "./facts.js";
-import { Conditions } from "./path-conditions.js";
+import { Conditions } from "./conditions.js";
 import { hasOptionalField, NONE, type Member, type Possible } from "./possible-types.js";
 
 /** Leaves out what a value cannot be, given how a test of it came out. */

@@ -1,10 +1,10 @@
-import { partsOf, type Expression } from "../3-ir/expression.js";
-import { ANY, type Type } from "../3-ir/types.js";
-import { Typing } from "../3-ir/typing.js";
-import type { VariableTypes } from "../3-ir/variable-types.js";
-import { operandsOf, stepsIn } from "../3-ir/walk.js";
-import type { Program, Workflow } from "../3-ir/workflow.js";
-import type { Flow } from "./flow.js";
+import { partsOf, type Expression } from "../../../3-ir/expression.js";
+import { ANY, type Type } from "../../../3-ir/types.js";
+import { Typing } from "../../../3-ir/typing.js";
+import type { VariableTypes } from "../variable-types.js";
+import { operandsOf, stepsIn } from "../../../3-ir/walk.js";
+import type { Program, Workflow } from "../../../3-ir/workflow.js";
+import type { Flow } from "./index.js";
 
 /** Types any expression of a program as the checker does: by the paths that reach it. */
 export function pathTyping(

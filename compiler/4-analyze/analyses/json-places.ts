@@ -1,9 +1,9 @@
-import { obtain } from "../../runtime/core/index.js";
-import { childrenOf, partsOf, type Expression, type Variable } from "../3-ir/expression.js";
-import type { Liveness } from "../3-ir/liveness.js";
-import type { Argument, Step } from "../3-ir/step.js";
-import { blocksOf, modulesOf, operandsOf, savedBy, stepsIn } from "../3-ir/walk.js";
-import type { Program, Workflow } from "../3-ir/workflow.js";
+import { obtain } from "../../../runtime/core/index.js";
+import { childrenOf, partsOf, type Expression, type Variable } from "../../3-ir/expression.js";
+import type { Liveness } from "./liveness.js";
+import type { Argument, Step } from "../../3-ir/step.js";
+import { blocksOf, modulesOf, operandsOf, savedBy, stepsIn } from "../../3-ir/walk.js";
+import type { Program, Workflow } from "../../3-ir/workflow.js";
 
 /** What holds a value. A step stands for its output, a workflow for its result, and the program for any failure. */
 type Holder = Expression | Variable | Step | Workflow | Program;

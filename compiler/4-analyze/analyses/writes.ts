@@ -1,8 +1,8 @@
-import type { Span } from "../1-parse/source.js";
-import type { Variable } from "../3-ir/expression.js";
-import type { Liveness } from "../3-ir/liveness.js";
-import type { Block, ParallelStep } from "../3-ir/step.js";
-import { savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
+import type { Span } from "../../1-parse/source.js";
+import type { Variable } from "../../3-ir/expression.js";
+import type { Liveness } from "./liveness.js";
+import type { Block, ParallelStep } from "../../3-ir/step.js";
+import { savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
 
 interface Write {
   readonly span: Span;

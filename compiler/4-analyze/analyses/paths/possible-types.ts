@@ -1,5 +1,5 @@
-import { isPlainText, numberIn, type MapKey } from "../../runtime/core/index.js";
-import type { Type } from "../3-ir/types.js";
+import { isPlainText, numberIn, type MapKey } from "../../../../runtime/core/index.js";
+import type { Type } from "../../../3-ir/types.js";
 
 /**
  * A union type: each thing that a value may be. A `Type` says what all paths agree on, and becomes `any` where they

@@ -1,7 +1,7 @@
-import type { MapKey, Value } from "../../runtime/core/index.js";
-import type { Span } from "../1-parse/source.js";
-import type { Variable } from "../3-ir/expression.js";
-import { join, type Type } from "../3-ir/types.js";
+import type { MapKey, Value } from "../../../../runtime/core/index.js";
+import type { Span } from "../../../1-parse/source.js";
+import type { Variable } from "../../../3-ir/expression.js";
+import { join, type Type } from "../../../3-ir/types.js";
 import { ALWAYS, bounded, combined, mayHold, not, test, type Formula } from "./formulas.js";
 import { isSame, possibleOf, unionOver, type Possible } from "./possible-types.js";
 

@@ -12,12 +12,12 @@ import {
   toJson,
   type MapKey,
   type Value,
-} from "../../runtime/core/index.js";
-import { constantOf } from "../3-ir/constant.js";
-import { childrenOf, unwrapped, type Expression, type ExpressionOf } from "../3-ir/expression.js";
-import { comparesAsText, isVerbatim } from "../3-ir/origins.js";
-import { isNumeric, type Type } from "../3-ir/types.js";
-import type { Typing } from "../3-ir/typing.js";
+} from "../../../../runtime/core/index.js";
+import { constantOf } from "../../../3-ir/constant.js";
+import { childrenOf, unwrapped, type Expression, type ExpressionOf } from "../../../3-ir/expression.js";
+import { comparesAsText, isVerbatim } from "../../../3-ir/origins.js";
+import { isNumeric, type Type } from "../../../3-ir/types.js";
+import type { Typing } from "../../../3-ir/typing.js";
 import { subjectOf, type State } from "./facts.js";
 import { combined, not, test, type Formula } from "./formulas.js";
 import { valuesOf } from "./narrowing.js";

@@ -1,4 +1,4 @@
-import { obtain, type MapKey } from "../../runtime/core/index.js";
+import { obtain, type MapKey } from "../../../../runtime/core/index.js";
 
 /** What the conditions on a path say of the values that they test. `size` counts its tests. */
 export type Formula = { readonly size: number } & (

@@ -1,8 +1,8 @@
-import { caseOf, equals, show, type Value } from "../../runtime/core/index.js";
-import { constantOf } from "../3-ir/constant.js";
-import type { Expression } from "../3-ir/expression.js";
-import { fieldIn, type Type } from "../3-ir/types.js";
-import type { Typing } from "../3-ir/typing.js";
+import { caseOf, equals, show, type Value } from "../../../../runtime/core/index.js";
+import { constantOf } from "../../../3-ir/constant.js";
+import type { Expression } from "../../../3-ir/expression.js";
+import { fieldIn, type Type } from "../../../3-ir/types.js";
+import type { Typing } from "../../../3-ir/typing.js";
 import type { State } from "./facts.js";
 
 /** A copy of the state, with what follows from the condition having this truth. */

@@ -1,8 +1,16 @@
-import { readsIn, type Expression, type Variable } from "./expression.js";
-import type { Block, EachStep, Step, WhileStep } from "./step.js";
+import { readsIn, type Expression, type Variable } from "../../3-ir/expression.js";
+import type { Block, EachStep, Step, WhileStep } from "../../3-ir/step.js";
 import { has, NO_VARIABLES, setOf, without, type VariableSet } from "./variable-set.js";
-import { blocksOf, boundOnEntry, modulesOf, operandsOf, reachable, savedBy, stepsIn } from "./walk.js";
-import type { Parameter, Program, Workflow } from "./workflow.js";
+import {
+  blocksOf,
+  boundOnEntry,
+  modulesOf,
+  operandsOf,
+  reachable,
+  savedBy,
+  stepsIn,
+} from "../../3-ir/walk.js";
+import type { Parameter, Program, Workflow } from "../../3-ir/workflow.js";
 
 /** What is live where control can go from inside a block. */
 interface Exits {

@@ -1,11 +1,11 @@
-import { RUN_VARIABLES, type Needs, type ToolSpec } from "../../runtime/core/index.js";
-import type { CustomTools } from "../3-ir/custom-tools.js";
-import { childrenOf, partsOf, readsIn, type Expression } from "../3-ir/expression.js";
-import type { ConfiguredStep } from "../3-ir/settings.js";
-import type { Step } from "../3-ir/step.js";
-import { modulesOf, stepsIn } from "../3-ir/walk.js";
-import type { Workflow } from "../3-ir/workflow.js";
-import type { Analysis } from "./index.js";
+import { RUN_VARIABLES, type Needs, type ToolSpec } from "../../../runtime/core/index.js";
+import type { CustomTools } from "../../3-ir/custom-tools.js";
+import { childrenOf, partsOf, readsIn, type Expression } from "../../3-ir/expression.js";
+import type { ConfiguredStep } from "../../3-ir/settings.js";
+import type { Step } from "../../3-ir/step.js";
+import { modulesOf, stepsIn } from "../../3-ir/walk.js";
+import type { Workflow } from "../../3-ir/workflow.js";
+import type { Analysis } from "../index.js";
 
 type EnvNeed = NonNullable<Needs["env"]>[number];
 

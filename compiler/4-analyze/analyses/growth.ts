@@ -1,12 +1,12 @@
-import { obtain } from "../../runtime/core/index.js";
-import { reached } from "../support/graphs.js";
+import { obtain } from "../../../runtime/core/index.js";
+import { reached } from "../../support/graphs.js";
 import { copiesIn, grows, overlap, type Copy } from "./copies.js";
-import type { Expression, Variable } from "./expression.js";
+import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { Liveness } from "./liveness.js";
-import type { Step } from "./step.js";
-import type { Typing } from "./typing.js";
-import { blocksOf, isLoop, modulesOf, savedBy, stepsIn, writtenBy } from "./walk.js";
-import type { Workflow } from "./workflow.js";
+import type { Step } from "../../3-ir/step.js";
+import type { Typing } from "../../3-ir/typing.js";
+import { blocksOf, isLoop, modulesOf, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import type { Workflow } from "../../3-ir/workflow.js";
 
 /** How many values, each within its own limit, an unchecked value may be put together from. */
 const MOST_PARTS = 32;

@@ -1,4 +1,4 @@
-import type { Variable } from "./expression.js";
+import type { Variable } from "../../3-ir/expression.js";
 
 /** An immutable set of one file's variables, a bit for each, so that a union costs one operation. */
 export type VariableSet = bigint;

@@ -1,7 +1,7 @@
-import type { Variable } from "./expression.js";
+import type { Variable } from "../../3-ir/expression.js";
 import type { Liveness } from "./liveness.js";
-import type { Step } from "./step.js";
-import { toolType } from "./tools.js";
+import type { Step } from "../../3-ir/step.js";
+import { toolType } from "../../3-ir/tools.js";
 import {
   ANY,
   asToolResult,
@@ -17,10 +17,10 @@ import {
   withOrigin,
   withoutNever,
   type Type,
-} from "./types.js";
-import { Typing } from "./typing.js";
-import { savedBy, stepsIn } from "./walk.js";
-import type { Program, Workflow } from "./workflow.js";
+} from "../../3-ir/types.js";
+import { Typing } from "../../3-ir/typing.js";
+import { savedBy, stepsIn } from "../../3-ir/walk.js";
+import type { Program, Workflow } from "../../3-ir/workflow.js";
 
 /** One type for each variable, which holds all that it is ever given: the type that it is declared with in TypeScript. */
 export class VariableTypes {

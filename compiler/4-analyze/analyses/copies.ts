@@ -1,7 +1,7 @@
-import { childrenOf, type Expression, type Variable } from "./expression.js";
-import { KEYED, type OperationName } from "./operations.js";
-import { isNumeric } from "./types.js";
-import type { Typing } from "./typing.js";
+import { childrenOf, type Expression, type Variable } from "../../3-ir/expression.js";
+import { KEYED, type OperationName } from "../../3-ir/operations.js";
+import { isNumeric } from "../../3-ir/types.js";
+import type { Typing } from "../../3-ir/typing.js";
 
 /** They give their first operand or a part of it. */
 const PASSING: ReadonlySet<OperationName> = new Set([

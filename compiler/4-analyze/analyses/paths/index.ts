@@ -1,8 +1,8 @@
-import { caseOf, DEFAULTS, isList, isTruthy, obtain, type Value } from "../../runtime/core/index.js";
-import { lineOf } from "../1-parse/source.js";
-import { constantOf } from "../3-ir/constant.js";
-import { partsOf, readsIn, type Expression, type Variable } from "../3-ir/expression.js";
-import type { Liveness } from "../3-ir/liveness.js";
+import { caseOf, DEFAULTS, isList, isTruthy, obtain, type Value } from "../../../../runtime/core/index.js";
+import { lineOf } from "../../../1-parse/source.js";
+import { constantOf } from "../../../3-ir/constant.js";
+import { partsOf, readsIn, type Expression, type Variable } from "../../../3-ir/expression.js";
+import type { Liveness } from "../liveness.js";
 import type {
   Block,
   EachStep,
@@ -12,12 +12,12 @@ import type {
   SwitchStep,
   TryStep,
   WhileStep,
-} from "../3-ir/step.js";
-import { ANY, itemType, join, STRING } from "../3-ir/types.js";
-import type { Typing } from "../3-ir/typing.js";
-import type { VariableTypes } from "../3-ir/variable-types.js";
-import { stepsIn, writtenBy } from "../3-ir/walk.js";
-import type { Workflow } from "../3-ir/workflow.js";
+} from "../../../3-ir/step.js";
+import { ANY, itemType, join, STRING } from "../../../3-ir/types.js";
+import type { Typing } from "../../../3-ir/typing.js";
+import type { VariableTypes } from "../variable-types.js";
+import { stepsIn, writtenBy } from "../../../3-ir/walk.js";
+import type { Workflow } from "../../../3-ir/workflow.js";
 import { assume, assumeCase, assumeEmpty } from "./assumptions.js";
 import { Evaluator, type Reading } from "./evaluate.js";
 import {

@@ -1,7 +1,7 @@
-import type { Value } from "../../runtime/core/index.js";
-import type { Variable } from "../3-ir/expression.js";
-import type { Block, Step } from "../3-ir/step.js";
-import { blocksOf, savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
+import type { Value } from "../../../../runtime/core/index.js";
+import type { Variable } from "../../../3-ir/expression.js";
+import type { Block, Step } from "../../../3-ir/step.js";
+import { blocksOf, savedBy, stepsIn, writtenBy } from "../../../3-ir/walk.js";
 import { constantTest, type State } from "./facts.js";
 import { combined } from "./formulas.js";
 

@@ -1,8 +1,8 @@
-import { isPlainKey, type Value } from "../../runtime/core/index.js";
-import { constantOf } from "../3-ir/constant.js";
-import { childrenOf, type Expression, type ExpressionOf } from "../3-ir/expression.js";
-import { ANY, join, type Type } from "../3-ir/types.js";
-import { Typing } from "../3-ir/typing.js";
+import { isPlainKey, type Value } from "../../../../runtime/core/index.js";
+import { constantOf } from "../../../3-ir/constant.js";
+import { childrenOf, type Expression, type ExpressionOf } from "../../../3-ir/expression.js";
+import { ANY, join, type Type } from "../../../3-ir/types.js";
+import { Typing } from "../../../3-ir/typing.js";
 import { assume, byTruth } from "./assumptions.js";
 import { factOf, worse, type Gap, type State } from "./facts.js";
 import { possibleResult } from "./possible-results.js";

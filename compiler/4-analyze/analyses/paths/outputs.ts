@@ -1,7 +1,7 @@
-import type { Block, Step, ToolStep } from "../3-ir/step.js";
-import { BUILT_IN_TOOLS } from "../3-ir/tools.js";
-import { asToolResult } from "../3-ir/types.js";
-import { alwaysLeaves, blocksOf, stepsIn } from "../3-ir/walk.js";
+import type { Block, Step, ToolStep } from "../../../3-ir/step.js";
+import { BUILT_IN_TOOLS } from "../../../3-ir/tools.js";
+import { asToolResult } from "../../../3-ir/types.js";
+import { alwaysLeaves, blocksOf, stepsIn } from "../../../3-ir/walk.js";
 import { possibleOf, possibleOfLiteral, unionOver, UNKNOWN, type Possible } from "./possible-types.js";
 
 /** For each block of a step, whether no run takes it. */
