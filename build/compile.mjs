@@ -2,15 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
 import { buildScript, writeBytecode } from "./launcher.mjs";
 import { buildWithNotices as build, bundled } from "./notices.mjs";
-import {
-  builtinsOnDemand,
-  launchersMorph,
-  launchersRequire,
-  leanDockerode,
-  sharedCore,
-  silentDebug,
-  yamlReaderOnly,
-} from "./plugins.mjs";
+import { builtinsOnDemand, launchersMorph, launchersRequire, sharedCore } from "./plugins.mjs";
 import { BIN, COMMON } from "./settings.mjs";
 
 // This keeps the runtime out of each bundle's source map. esbuild ignores an empty map, so it has one
@@ -23,8 +15,12 @@ const NODE = {
   platform: "node",
   mainFields: ["module", "main"],
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
+  define: { __dirname: "import.meta.dirname" },
   splitting: true,
 };
+
+// The first two load from the installed package. The others are optional native add-ons of dockerode's SSH client.
+const NOT_BUNDLED = ["playwright-core", "unpdf", "cpu-features", "*.node"];
 
 /** Writes all of dist/ but the studio's page. `sources` is the fingerprint, which the commands carry. Gives the bundled packages. */
 export async function compile(sources) {
@@ -55,10 +51,10 @@ async function buildCompiler(sources) {
       ...NODE,
       entryPoints: entriesIn("toolchain/cli/commands"),
       outdir: "dist/compiler/commands",
-      external: ["esbuild", "playwright-core", "unpdf"],
-      define: { SPEXC_BUILD: JSON.stringify(sources) },
+      external: ["esbuild", ...NOT_BUNDLED],
+      define: { ...NODE.define, SPEXC_BUILD: JSON.stringify(sources) },
       banner: { js: "const require=spexcRequire;" },
-      plugins: [sharedCore, launchersRequire, launchersMorph, leanDockerode, silentDebug],
+      plugins: [sharedCore, launchersRequire, launchersMorph],
     }),
     // Node starts a CommonJS file sooner than a module.
     build({
@@ -85,7 +81,7 @@ async function buildCompiler(sources) {
       alias: NODE.alias,
       external: ["esbuild", "ts-morph"],
       define: { "import.meta.url": "launcherUrl", SPEXC_BUILD: JSON.stringify(sources) },
-      plugins: [leanDockerode, launchersRequire],
+      plugins: [launchersRequire],
     }),
   ]);
 }
@@ -120,8 +116,8 @@ async function buildRuntime() {
       },
       outdir: "dist/runtime",
       carriesNotices: true,
-      external: ["playwright-core", "unpdf"],
-      plugins: [sharedCore, builtinsOnDemand, yamlReaderOnly, leanDockerode, silentDebug],
+      external: NOT_BUNDLED,
+      plugins: [sharedCore, builtinsOnDemand],
       footer: { js: NO_MAPPINGS },
     }),
     // A Temporal worker bundles these with its own SDK, for the sandbox that workflows run in.

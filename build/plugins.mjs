@@ -1,4 +1,4 @@
-// The esbuild plugins. Each puts something else in the place of a module.
+// The esbuild plugins. Each changes how a module is loaded, and none changes what is in it.
 
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
@@ -15,31 +15,6 @@ export const sharedCore = {
     ),
 };
 
-const emptyModule = () => ({ contents: "module.exports = {};" });
-
-/** dockerode loads SSH, gRPC and image building at once. The sandbox uses none of them, and they would treble a bundle. */
-export const leanDockerode = {
-  name: "lean-dockerode",
-  setup(build) {
-    const unused = /^(\.\/(ssh|session|buildkit)|tar-fs|@balena\/dockerignore)$/;
-    build.onResolve({ filter: unused }, ({ importer, path }) =>
-      /docker(ode|-modem)/.test(importer) ? { path, namespace: "unused" } : undefined,
-    );
-    build.onLoad({ filter: /^/, namespace: "unused" }, emptyModule);
-  },
-};
-
-/** Under `DEBUG=*`, the proxy agents would print whole requests through this library, keys and all. */
-export const silentDebug = {
-  name: "silent-debug",
-  setup(build) {
-    build.onResolve({ filter: /^debug$/ }, ({ path }) => ({ path, namespace: "silent" }));
-    build.onLoad({ filter: /^/, namespace: "silent" }, () => ({
-      contents: "module.exports = () => () => {};",
-    }));
-  },
-};
-
 /**
  * An `import` of a built-in module loads it at the start even for code that is never run, and calls all its getters,
  * which for `node:http` loads the whole of `fetch`. Asking for each when its user loads saves a third of a short run.
@@ -47,7 +22,7 @@ export const silentDebug = {
 export const builtinsOnDemand = {
   name: "builtins-on-demand",
   setup(build) {
-    // An `import()` waits already, and through this stand-in it would lose its named exports.
+    // An `import()` waits already, and through this wrapper it would lose its named exports.
     build.onResolve({ filter: /^(node:)?[a-z_\d/]+$/ }, ({ path, kind, importer }) => {
       if (!isBuiltin(path) || kind === "dynamic-import") return undefined;
       const namespace = importer.startsWith(join(ROOT, "runtime")) ? "inherited" : "builtin";
@@ -61,18 +36,6 @@ export const builtinsOnDemand = {
     build.onLoad({ filter: /^/, namespace: "inherited" }, ({ path }) => ({
       contents: `module.exports = Object.create(process.getBuiltinModule("${path}"));`,
     }));
-  },
-};
-
-/** Bundles only read YAML, and the code that writes it is a twentieth of one. */
-export const yamlReaderOnly = {
-  name: "yaml-reader-only",
-  setup(build) {
-    build.onResolve({ filter: /\.\/stringify\/stringify\w*\.js$/ }, ({ path }) => ({
-      path,
-      namespace: "unused",
-    }));
-    build.onLoad({ filter: /^/, namespace: "unused" }, emptyModule);
   },
 };
 

@@ -38,6 +38,8 @@ export async function proxyAgent(
   isTunnel: boolean,
   options: AgentOptions = {},
 ): Promise<Agent> {
+  // Under `DEBUG=*`, the agents would print each request, with its key.
+  (await import("debug")).default.log = (): void => {};
   const agent: Agent & Pick<HttpsProxyAgent<string>, "connect"> = isTunnel
     ? new (await import("https-proxy-agent")).HttpsProxyAgent(url, options)
     : new (await import("http-proxy-agent")).HttpProxyAgent(url, options);

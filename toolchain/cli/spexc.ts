@@ -181,7 +181,10 @@ program
   .command("doctor")
   .description("report the sandboxes, tools, Lean and keys that this machine has, and how to get the rest")
   .option("--json", "print JSON")
-  .action(async (options) => await (await import("./doctor.js")).doctorCommand(options));
+  .action(async (options) => {
+    const { doctorCommand } = await loadCommand<typeof import("./commands/doctor.js")>("doctor");
+    await doctorCommand(options);
+  });
 
 function finish(code: number): void {
   process.exitCode = code;

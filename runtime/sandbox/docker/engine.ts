@@ -1,5 +1,6 @@
 import { createInterface } from "node:readline";
 import { Duplex } from "node:stream";
+import debug from "debug";
 import Docker from "dockerode";
 import { mapIn, messageOf, show } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
@@ -10,6 +11,9 @@ export const OWN_IMAGE = "spexc-sandbox";
 /** It has bash and Python, and needs no build. */
 const PUBLIC_IMAGE = "python:3.13-slim";
 const ANSWER_MS = 5000;
+
+// Under `DEBUG=*`, dockerode would print each request, with the registry's credentials.
+debug.log = (): void => {};
 
 export interface Engine {
   readonly docker: Docker;

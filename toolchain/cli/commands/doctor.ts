@@ -1,24 +1,24 @@
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import colors from "picocolors";
-import { messageOf } from "../../runtime/core/index.js";
-import type { Env } from "../../runtime/files/env.js";
-import { loadEnv } from "../../runtime/hosts/setup/environment.js";
-import { findPeer, HOW_TO_GET_SDK, SDK } from "../../runtime/hosts/temporal/peers.js";
-import { PROVIDERS } from "../../runtime/model/providers.js";
-import { workingBubblewrap } from "../../runtime/sandbox/bubblewrap.js";
-import { connectEngine, hasImage, OWN_IMAGE } from "../../runtime/sandbox/docker/engine.js";
-import { FAMILIES } from "../../runtime/tools/families.js";
-import type * as runtimeTools from "../../runtime/tools/index.js";
-import { findLean, HOW_TO_GET_LEAN } from "../system/lean/find.js";
-import { scratchFolder } from "../system/scratch.js";
+import { messageOf } from "../../../runtime/core/index.js";
+import type { Env } from "../../../runtime/files/env.js";
+import { loadEnv } from "../../../runtime/hosts/setup/environment.js";
+import { findPeer, HOW_TO_GET_SDK, SDK } from "../../../runtime/hosts/temporal/peers.js";
+import { PROVIDERS } from "../../../runtime/model/providers.js";
+import { workingBubblewrap } from "../../../runtime/sandbox/bubblewrap.js";
+import { connectEngine, hasImage, OWN_IMAGE } from "../../../runtime/sandbox/docker/engine.js";
+import { FAMILIES } from "../../../runtime/tools/families.js";
+import type * as runtimeTools from "../../../runtime/tools/index.js";
+import { findLean, HOW_TO_GET_LEAN } from "../../system/lean/find.js";
+import { scratchFolder } from "../../system/scratch.js";
 
 const require = createRequire(import.meta.url);
 
 interface Finding {
   readonly subject: string;
   readonly isReady: boolean;
-  /** What was found, or what is missing and how to mend it. It never holds a key. */
+  /** What was found, or what is missing and how to get it. It never holds a key. */
   readonly detail: string;
 }
 
