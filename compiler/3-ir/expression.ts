@@ -85,7 +85,9 @@ export function childrenOf(expression: Expression): readonly Expression[] {
       return [expression.test, expression.whenTrue, expression.whenFalse];
     case "comprehension":
       return [expression.source, ...(expression.filter ? [expression.filter] : []), expression.element];
-    default:
+    case "literal":
+    case "read":
+    case "invalid":
       return [];
   }
 }
@@ -124,7 +126,9 @@ export function withChildren(expression: Expression, change: (child: Expression)
         element: change(element),
       };
     }
-    default:
+    case "literal":
+    case "read":
+    case "invalid":
       return { ...expression };
   }
 }

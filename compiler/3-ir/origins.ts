@@ -1,7 +1,6 @@
 import { isPlainText, truthIn } from "../../runtime/core/index.js";
 import { unwrapped, type Expression, type ExpressionOf } from "./expression.js";
-import type { OperationName } from "./operations.js";
-import { ANY, itemType, join, joinAll, listOf, withOrigin, type Origin, type Type } from "./types.js";
+import { ANY, itemType, withOrigin, type Origin, type Type } from "./types.js";
 
 // Untyped text is read as the number or truth value that it spells. These rules say where text is not.
 
@@ -17,58 +16,14 @@ export function isVerbatim({ origin }: Type): boolean {
   return origin === "declared" || origin === "derived";
 }
 
-/** The type of an operation's result, with the origin that its operands give it. */
-export function originAfter(operation: OperationName, types: readonly Type[], gives: Type): Type {
-  const [first = ANY, second = ANY] = types;
-  const derived = (...sources: Type[]): Origin | undefined =>
-    sources.some(isVerbatim) ? "derived" : undefined;
-  switch (operation) {
-    case "unpack":
-    case "literalOrText":
-    case "show":
-    case "strip":
-    case "stripStart":
-    case "stripEnd":
-    case "toLowerCase":
-    case "toUpperCase":
-      return withOrigin(gives, first.origin);
-    case "replace":
-    case "replaceAll":
-    case "slice":
-    case "stride":
-      return withOrigin(gives, derived(first) ?? first.origin);
-    case "add":
-    case "multiply":
-      return withOrigin(gives, derived(first, second));
-    case "join":
-      return withOrigin(gives, derived(itemType(second)));
-    case "split":
-    case "splitWords":
-    case "splitLines":
-    case "findAll":
-    case "chunks":
-      return listOf(withOrigin(itemType(gives), derived(first) ?? "piece"));
-    case "item": {
-      // One piece that is picked out, such as a reply's first line, is as good as a reply.
-      const item = first.kind === "list" ? first.item : valueType(first);
-      return withOrigin(gives, isVerbatim(item) ? item.origin : derived(first));
-    }
-    case "enumerate":
-      return listOf(listOf(withOrigin(ANY, derived(itemType(first)))));
-    case "valuesOf":
-      return listOf(withOrigin(ANY, valueType(first).origin));
-    case "entriesOf":
-      return listOf(listOf(withOrigin(ANY, derived(valueType(first)))));
-    case "zip":
-      return listOf(listOf(withOrigin(ANY, join(itemType(first), itemType(second)).origin)));
-    default:
-      return gives;
-  }
+/** The origin of text that is made from these values. */
+export function derivedFrom(...sources: readonly Type[]): Origin | undefined {
+  return sources.some(isVerbatim) ? "derived" : undefined;
 }
 
-function valueType(map: Type): Type {
-  if (map.kind === "record") return joinAll([...map.fields.values()].map(({ type }) => type));
-  return map.kind === "map" ? map.value : ANY;
+/** The type with the origin of an edited copy of `source`. */
+export function madeFrom(source: Type, type: Type): Type {
+  return withOrigin(type, derivedFrom(source) ?? source.origin);
 }
 
 /** Whether an equality, an `in` or an ordering takes its operands as text, even if they spell numbers. */

@@ -1,13 +1,12 @@
 import { entriesOf, isList, isMap, lookUp, show, type Value } from "../../runtime/core/index.js";
-import { ANY, BOOLEAN, INTEGER, listOf, NUMBER, STRING, type FieldType, type Type } from "./types.js";
+import { ANY, KEYWORD_TYPES, listOf, type FieldType, type Type } from "./types.js";
 
-export const NAMED_TYPES: Readonly<Record<string, Type>> = {
-  string: STRING,
-  number: NUMBER,
-  integer: INTEGER,
-  boolean: BOOLEAN,
-  any: ANY,
-};
+export const NAMED_TYPES: Readonly<Record<string, Type>> = Object.fromEntries(
+  KEYWORD_TYPES.map((type) => [type.kind, type]),
+);
+
+/** An enum cannot have these words. Never add one: `image | video` must stay an enum even if `image` is a type. */
+const RESERVED_WORDS = new Set(["string", "number", "integer", "boolean", "any"]);
 
 /** The types that a file defines under `types`. */
 export type NamedTypes = ReadonlyMap<string, Type>;
@@ -73,9 +72,7 @@ export function parseFields(
 function parseChoice(written: string, types: NamedTypes, onBad: (message: string) => void): Type {
   const words = written.split("|").map((word) => word.trim());
   if (
-    words.some(
-      (word) => word === "" || word.endsWith("[]") || Object.hasOwn(NAMED_TYPES, word) || types.has(word),
-    )
+    words.some((word) => word === "" || word.endsWith("[]") || RESERVED_WORDS.has(word) || types.has(word))
   ) {
     onBad(
       "`|` separates the words that a value may be, not types. Mark an optional field with `?` after its name.",

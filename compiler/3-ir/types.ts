@@ -1,6 +1,10 @@
-import { isList, isLongInteger, isMap, type Value } from "../../runtime/core/index.js";
+import { isList, isMap, type Value } from "../../runtime/core/index.js";
+import { listKind, mapKind, recordKind } from "./type-kinds/collections.js";
+import type { Family, TypeKind } from "./type-kinds/kind.js";
+import { anyKind, booleanKind, integerKind, neverKind, nullKind, numberKind } from "./type-kinds/scalars.js";
+import { enumKind, stringKind, untypedTextKind } from "./type-kinds/text.js";
 
-/** Types are gradual: `any` raises no alarm, and a mistake is reported only where the shape is known. */
+/** Types are gradual: `any` allows every use, and a mistake is reported only where the type is known. */
 export type Type = Shape & {
   readonly origin?: Origin;
   /** A number in a server's arguments or result may also be the digits of an integer that is too long for a number. */
@@ -8,19 +12,40 @@ export type Type = Shape & {
 };
 
 type Shape =
-  | { readonly kind: "any" | "never" | "null" | "boolean" | "number" | "integer" | "string" }
-  /** Text that may stand for a number, a list or a map, and is checked when it is used as one. */
-  | { readonly kind: "untyped-text" }
+  | { readonly kind: "any" | "never" | "null" | "boolean" | "number" | "integer" | "string" | "untyped-text" }
   | { readonly kind: "enum"; readonly values: readonly string[] }
   | { readonly kind: "list"; readonly item: Type }
-  /** A map whose keys are known. */
   | { readonly kind: "record"; readonly fields: ReadonlyMap<string, FieldType> }
   | { readonly kind: "map"; readonly value: Type };
 
+export type TypeOf<Kind extends Type["kind"]> = Type & { readonly kind: Kind };
+
+const KINDS: { readonly [Kind in Type["kind"]]: TypeKind<TypeOf<Kind>> } = {
+  string: stringKind,
+  number: numberKind,
+  integer: integerKind,
+  boolean: booleanKind,
+  any: anyKind,
+  never: neverKind,
+  null: nullKind,
+  "untyped-text": untypedTextKind,
+  enum: enumKind,
+  list: listKind,
+  record: recordKind,
+  map: mapKind,
+};
+
+export function kindOf({ kind }: Type): TypeKind<Type> {
+  return KINDS[kind];
+}
+
+/** The types that authors write as one word. */
+export const KEYWORD_TYPES: readonly Type[] = Object.values(KINDS).flatMap(({ keyword }) => keyword ?? []);
+
 /**
- * Where text comes from, which limits what it may be read as. Each has the limits of those before it.
- * A `piece` that is cut from untyped text is no truth value. Text `derived` from a declared string equals only the
- * same text. A `declared` string is not ordered or computed as a number either.
+ * Where text comes from, which limits what it may be read as. Each origin also has the limits of those before it.
+ * A `piece` that is cut from untyped text is never read as true or false. Text `derived` from a declared string
+ * equals only the same text. A `declared` string is never ordered or computed as a number.
  */
 const ORIGINS = [undefined, "piece", "derived", "declared"] as const;
 export type Origin = NonNullable<(typeof ORIGINS)[number]>;
@@ -50,23 +75,51 @@ export function mapTo(value: Type): Type {
   return { kind: "map", value };
 }
 
-export function isNumeric({ kind }: Type): boolean {
-  return kind === "number" || kind === "integer";
+export function familyOf(type: Type): Family {
+  return kindOf(type).family;
 }
 
-export function isText({ kind }: Type): boolean {
-  return kind === "string" || kind === "untyped-text" || kind === "enum";
+export function isNumeric(type: Type): boolean {
+  return familyOf(type) === "number";
+}
+
+export function isText(type: Type): boolean {
+  return familyOf(type) === "text";
+}
+
+export function isMapLike(type: Type): boolean {
+  return familyOf(type) === "map";
+}
+
+export function isCollection(type: Type): boolean {
+  return familyOf(type) === "list" || isMapLike(type);
+}
+
+export function mayBeCollection(type: Type): boolean {
+  return type.kind === "any" || isCollection(type);
+}
+
+/** Whether it is text and every text is of it, unlike an enum. */
+export function isFreeText(type: Type): boolean {
+  return isText(type) && kindOf(type).hasOrigin;
 }
 
 /** Whether only a run can tell what the value stands for. */
-export function isUnknown({ kind }: Type): boolean {
-  return kind === "any" || kind === "untyped-text" || kind === "never";
+export function isUnknown(type: Type): boolean {
+  return kindOf(type).isUnknown;
 }
 
-/** Only text, and a value that may be text, has an origin. */
+export function innerTypes(type: Type): readonly Type[] {
+  return kindOf(type).parts(type);
+}
+
+/** All the values of a type that has only a few. */
+export function valuesOfType(type: Type): readonly Value[] | undefined {
+  return kindOf(type).values(type);
+}
+
 export function withOrigin(type: Type, origin: Origin | undefined): Type {
-  const mayHaveOne = type.kind === "string" || type.kind === "untyped-text" || type.kind === "any";
-  return mayHaveOne && type.origin !== origin ? { ...type, origin } : type;
+  return kindOf(type).hasOrigin && type.origin !== origin ? { ...type, origin } : type;
 }
 
 /** `None` fits any origin, so that an optional string is still text. */
@@ -103,23 +156,8 @@ export function typeAtPath(root: Type | undefined, path: readonly string[]): Typ
 export function join(a: Type, b: Type): Type {
   if (isSubtype(b, a)) return a;
   if (isSubtype(a, b)) return b;
-  if (a.kind === "enum" && b.kind === "enum")
-    return { kind: "enum", values: [...new Set([...a.values, ...b.values])] };
-  if (a.kind === "list" && b.kind === "list") return listOf(join(a.item, b.item));
-  if (a.kind === "record" && b.kind === "record" && a.fields.size === b.fields.size) {
-    const fields = [...a.fields].flatMap(([name, left]) => {
-      const right = b.fields.get(name);
-      return right
-        ? [
-            [
-              name,
-              { type: join(left.type, right.type), isOptional: left.isOptional || right.isOptional },
-            ] as const,
-          ]
-        : [];
-    });
-    if (fields.length === a.fields.size) return { kind: "record", fields: new Map(fields) };
-  }
+  const joined = a.kind === b.kind ? kindOf(a).join(a, b) : undefined;
+  if (joined) return joined;
   if (isMapLike(a) && isMapLike(b)) return mapTo(ANY);
   const shape = isText(a) && isText(b) ? UNTYPED_TEXT : ANY;
   return withOrigin(shape, ORIGINS[Math.min(rankOf(a), rankOf(b))]);
@@ -129,47 +167,12 @@ export function joinAll(types: readonly Type[]): Type {
   return types.reduce(join, NEVER);
 }
 
-export function isMapLike({ kind }: Type): boolean {
-  return kind === "record" || kind === "map";
-}
-
-export function mayBeCollection(type: Type): boolean {
-  return type.kind === "any" || type.kind === "list" || isMapLike(type);
-}
-
 /** Whether every value of the first type is one of the second, for TypeScript too. */
 export function isSubtype(type: Type, of: Type): boolean {
-  if (rankOf(type) < rankOf(of) && of.origin && !(type.kind === "enum" && of.kind === "string")) return false;
-  if (type === of || of.kind === "any" || type.kind === "never") return true;
-  switch (of.kind) {
-    case "number":
-      return isNumeric(type);
-    case "untyped-text":
-      return isText(type);
-    case "string":
-      return type.kind === "string" || type.kind === "enum";
-    case "enum":
-      return type.kind === "enum" && type.values.every((value) => of.values.includes(value));
-    case "list":
-      return type.kind === "list" && isSubtype(type.item, of.item);
-    case "map":
-      return type.kind === "map"
-        ? isSubtype(type.value, of.value)
-        : type.kind === "record" && of.value.kind === "any";
-    case "record":
-      return (
-        type.kind === "record" &&
-        [...type.fields.keys()].every((name) => of.fields.has(name)) &&
-        [...of.fields].every(([name, wanted]) => {
-          const found = type.fields.get(name);
-          return found
-            ? isSubtype(found.type, wanted.type) && (wanted.isOptional || !found.isOptional)
-            : wanted.isOptional;
-        })
-      );
-    default:
-      return type.kind === of.kind;
-  }
+  if (type === of || type.kind === "never") return true;
+  // Text of a fixed form, such as an enum's, has no origin, and is a string of any origin.
+  const fitsOrigin = !of.origin || rankOf(type) >= rankOf(of) || (of.kind === "string" && !isFreeText(type));
+  return fitsOrigin && kindOf(of).includes(of, type);
 }
 
 /** Whether a value of the first type could pass a run-time check for the second. */
@@ -177,51 +180,16 @@ export function mayFit(type: Type, wanted: Type): boolean {
   if (isUnknown(type) || wanted.kind === "any" || wanted.kind === "untyped-text") return true;
   if ((type.takesLong && wanted.kind === "string") || (wanted.takesLong && type.kind === "string"))
     return true;
-  if (type.kind === "enum" && wanted.kind === "enum") return isSubtype(type, wanted);
-  if (type.kind === "list" && wanted.kind === "list") return mayFit(type.item, wanted.item);
-  if (type.kind === "record" && wanted.kind === "record") {
-    return [...wanted.fields].every(([name, field]) => {
-      const found = type.fields.get(name);
-      return found
-        ? mayFit(found.type, field.type) && (field.isOptional || !found.isOptional)
-        : field.isOptional;
-    });
-  }
-  return (
-    [isNumeric, isText, isMapLike].some((family) => family(type) && family(wanted)) ||
-    type.kind === wanted.kind
-  );
+  return type.kind === wanted.kind ? kindOf(type).mayFit(type, wanted) : familyOf(type) === familyOf(wanted);
 }
 
-/** Whether the value is of the type as it stands, with no text standing for anything else. */
+/** Whether the value is of the type without any conversion. */
 export function holds(type: Type, value: Value): boolean {
-  if (type.takesLong && isLongInteger(value)) return true;
-  switch (type.kind) {
-    case "enum":
-      return typeof value === "string" && type.values.includes(value);
-    case "list":
-      return isList(value) && value.every((item) => holds(type.item, item));
-    case "record":
-      return (
-        isMap(value) &&
-        Object.keys(value).every((name) => type.fields.has(name)) &&
-        [...type.fields].every(([name, field]) =>
-          Object.hasOwn(value, name) ? holds(field.type, value[name] ?? null) : field.isOptional,
-        )
-      );
-    case "integer":
-      return Number.isSafeInteger(value);
-    default:
-      return isSubtype(
-        typeof value === "string" ? STRING : value === null ? NULL : typeOfDefault(value),
-        type,
-      );
-  }
+  return kindOf(type).holds(type, value);
 }
 
 export function limitDepth(type: Type, depth: number = MAX_INFERRED_DEPTH): Type {
-  const isNested = type.kind === "list" || isMapLike(type);
-  return isNested && depth === 0 ? ANY : mapParts(type, (part) => limitDepth(part, depth - 1));
+  return isCollection(type) && depth === 0 ? ANY : mapParts(type, (part) => limitDepth(part, depth - 1));
 }
 
 export function withoutNever(type: Type): Type {
@@ -238,37 +206,18 @@ export function asToolResult(type: Type): Type {
   return type.kind === "string" ? withOrigin(UNTYPED_TEXT, "declared") : mapParts(type, asToolResult);
 }
 
-/** Whether TypeScript, which has one type for all text and one for all numbers, takes the two for the same. */
+/** Whether TypeScript, which has one type for all text and one for all numbers, treats the two as the same. */
 export function isSameInTypeScript(a: Type, b: Type): boolean {
-  const erased = (type: Type): Type => (type.kind === "integer" ? NUMBER : mapParts(type, erased));
+  const erased = (type: Type): Type => (isNumeric(type) ? NUMBER : mapParts(type, erased));
   const seen = (type: Type): Type => erased(loosened(withoutNever(type)));
   return isSubtype(seen(a), seen(b)) && isSubtype(seen(b), seen(a));
 }
 
 function mapParts(type: Type, change: (part: Type) => Type): Type {
-  if (type.kind === "list") return listOf(change(type.item));
-  if (type.kind === "map") return mapTo(change(type.value));
-  if (type.kind !== "record") return type;
-  return {
-    kind: "record",
-    fields: new Map([...type.fields].map(([name, field]) => [name, { ...field, type: change(field.type) }])),
-  };
+  return kindOf(type).mapParts(type, change);
 }
 
 /** The type in the notation that authors write. */
 export function showType(type: Type): string {
-  switch (type.kind) {
-    case "enum":
-      return type.values.join(" | ");
-    case "list":
-      return type.item.kind === "enum" ? `[${showType(type.item)}]` : `${showType(type.item)}[]`;
-    case "record":
-      return `{${[...type.fields].map(([name, field]) => `${name}${field.isOptional ? "?" : ""}: ${showType(field.type)}`).join(", ")}}`;
-    case "untyped-text":
-      return "text";
-    case "never":
-      return "any";
-    default:
-      return type.kind;
-  }
+  return kindOf(type).show(type);
 }

@@ -1,15 +1,12 @@
 import { isPlainKey, isPlainText } from "../../runtime/core/index.js";
 import { childrenOf, unwrapped, type Expression, type ExpressionOf, type Variable } from "./expression.js";
-import { signatureOf } from "./operations.js";
-import { isVerbatim, isWord, originAfter } from "./origins.js";
+import { operationNamed, signatureOf } from "./operations.js";
+import { isVerbatim, isWord } from "./origins.js";
 import {
   ANY,
   BOOLEAN,
   fieldIn,
   INTEGER,
-  isNumeric,
-  isText,
-  isUnknown,
   itemType,
   join,
   joinAll,
@@ -75,28 +72,19 @@ export class Typing {
     this.bound.set(variable, type);
   }
 
-  /** Types often settle whether `{{a}}/{{b}}` is a path or a division, and then only one reading is left. */
+  /** Leaves out a branch that the types in the test rule out. */
   possibleBranches({ test, whenTrue, whenFalse }: ExpressionOf<"conditional">): Expression[] {
-    const truth = this.settledTruth(test);
+    const truth = this.truthOf(test);
     if (truth === undefined) return [whenTrue, whenFalse];
     return [truth ? whenTrue : whenFalse];
   }
 
-  private settledTruth(test: Expression): boolean | undefined {
+  private truthOf(test: Expression): boolean | undefined {
     if (test.kind !== "apply") return undefined;
-    if (test.operation === "or") {
-      const truths = test.operands.map((operand) => this.settledTruth(operand));
-      return truths.includes(true) || (truths.includes(undefined) ? undefined : false);
-    }
-    if (test.operation !== "isPlainText" && test.operation !== "hasNonNumber") return undefined;
-    const types = test.operands.map((operand) => this.of(operand));
-    if (test.operation === "hasNonNumber") {
-      const others = types.filter((type) => !isNumeric(type) && type !== NEVER);
-      // A variable of type `any` may still be a number on every path to this place.
-      return others.length === 0 ? false : others.some(({ kind }) => kind !== "any") || undefined;
-    }
-    if (types.some((type) => !isText(type) && type.kind !== "any")) return false;
-    return types.some((type) => isUnknown(type) && type.origin !== "declared") ? undefined : true;
+    if (test.operation !== "or")
+      return operationNamed(test.operation).decide?.(test.operands.map((operand) => this.of(operand)));
+    const truths = test.operands.map((operand) => this.truthOf(operand));
+    return truths.includes(true) || (truths.includes(undefined) ? undefined : false);
   }
 
   private ofText(text: ExpressionOf<"text">): Type {
@@ -116,7 +104,7 @@ export class Typing {
       const field = typeOfField(this.of(unwrapped(map)), String(key.value));
       return withOrigin(gives, join(field, types[2] ?? NULL).origin);
     }
-    return originAfter(operation, types, gives);
+    return gives;
   }
 
   private ofMap({ entries }: ExpressionOf<"map">): Type {

@@ -9,7 +9,7 @@ import type { Alternative } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { visibleNames, type Context } from "./context.js";
 import { functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
-import { FUNCTION_NAMES, functionNamed, methodNamed } from "./functions.js";
+import { GUESSED_FUNCTIONS, GUESSED_METHODS } from "./guessed-calls.js";
 import { termsOf } from "./joined.js";
 
 const OTHER_CONSTANTS: Readonly<Record<string, string>> = { true: "True", false: "False", null: "None" };
@@ -126,9 +126,11 @@ function isPath(part: Syntax): boolean {
 /** `summary (draft)` is prose, even if `summary` were a function. */
 function isCallable(callee: Syntax, text: string): boolean {
   const name = functionName(callee);
-  const builtin =
-    name === undefined ? callee.kind === "attribute" && methodNamed(callee.name) : functionNamed(name);
-  return Boolean(builtin) && text[callee.end] === "(";
+  const isKnown =
+    name === undefined
+      ? callee.kind === "attribute" && GUESSED_METHODS.includes(callee.name)
+      : GUESSED_FUNCTIONS.includes(name);
+  return isKnown && text[callee.end] === "(";
 }
 
 /** As in `50% done`. */
@@ -165,8 +167,8 @@ const UNSUPPORTED_FORMS = [
 /** Reports code that cannot be computed as it stands, such as `lenn({{x}})`. */
 export function reportUncomputable({ report }: Context, node: YamlScalar): void {
   const [, name] = /^\s*([\w.]+)\([^]*\{\{[^]*[)\]]\s*$/.exec(node.text) ?? [];
-  const isOurs = name !== undefined && functionNamed(name) !== undefined;
-  const meant = name === undefined || isOurs ? undefined : nearest(name, FUNCTION_NAMES);
+  const isOurs = name !== undefined && GUESSED_FUNCTIONS.includes(name);
+  const meant = name === undefined || isOurs ? undefined : nearest(name, GUESSED_FUNCTIONS);
   const isCode = isOurs || meant !== undefined || UNSUPPORTED_FORMS.some((form) => form.test(node.text));
   if (!isCode && name === undefined) return;
   // A call of some other function may be code that is meant for a model or a tool.

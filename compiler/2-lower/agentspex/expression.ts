@@ -12,7 +12,6 @@ import { parseTemplate } from "../../1-parse/template.js";
 import type { ExpressionSyntaxError } from "../../1-parse/tokens.js";
 import {
   apply,
-  childrenOf,
   invalid,
   literal,
   read,
@@ -162,8 +161,7 @@ export abstract class ExpressionLowering {
   joinable(context: Context, syntax: Syntax, computed: Expression): Expression {
     if (!isJoined(syntax, this.source.text)) return computed;
     const text = lowerTemplate(context, partOf(this.source, syntax.start, syntax.end));
-    const test = apply("hasNonNumber", childrenOf(text), text.span);
-    return { kind: "conditional", test, whenTrue: text, whenFalse: computed, span: computed.span };
+    return context.modules.joins.add(text, computed);
   }
 
   protected attribute(context: Context, { of, name, end }: SyntaxOf<"attribute">): Expression {

@@ -1,7 +1,8 @@
 import { lookUp } from "../../../runtime/core/index.js";
 import type { Span } from "../../1-parse/source.js";
 import { apply, literal, unwrapped, type Expression } from "../../3-ir/expression.js";
-import type { OperationName } from "../../3-ir/operations.js";
+import { OPERATION_NAMES, operationNamed, type OperationName } from "../../3-ir/operations.js";
+import type { Spelling } from "../../3-ir/operations/operation.js";
 
 /** A call with its operands lowered. A method's receiver comes first. */
 export interface Call {
@@ -19,8 +20,18 @@ export interface Builtin {
   lower(call: Call): Expression;
 }
 
-function direct(operation: OperationName, fewest: number = 1, most: number = fewest): Builtin {
-  return { arity: [fewest, most], lower: ({ operands, span }) => apply(operation, operands, span) };
+/** The calls that are one operation each, with the arguments as its operands. */
+function directCalls(kind: Spelling["kind"]): Record<string, Builtin> {
+  const builtins: Record<string, Builtin> = {};
+  for (const operation of OPERATION_NAMES) {
+    const { call } = operationNamed(operation);
+    if (call?.kind === kind)
+      builtins[call.name] = {
+        arity: call.arity,
+        lower: ({ operands, span }) => apply(operation, operands, span),
+      };
+  }
+  return builtins;
 }
 
 function extreme(operation: "minimum" | "maximum"): Builtin {
@@ -71,27 +82,9 @@ function affixTest(operation: "startsWith" | "endsWith"): Builtin {
 
 /** Python's functions that expressions may call, a few of our own, and the predicates of contracts. */
 const FUNCTIONS: Readonly<Record<string, Builtin>> = {
-  abs: direct("abs"),
-  all: direct("every"),
-  any: direct("some"),
-  bool: direct("isTruthy"),
-  chunks: direct("chunks", 2),
-  dict: direct("fromPairs"),
-  enumerate: direct("enumerate", 1, 2),
-  findAll: direct("findAll", 2),
-  float: direct("asNumber"),
-  int: direct("truncate"),
-  len: direct("lengthOf"),
-  list: direct("iterate"),
+  ...directCalls("function"),
   max: extreme("maximum"),
   min: extreme("minimum"),
-  range: direct("range", 1, 3),
-  replaceAll: direct("replaceAll", 3),
-  reversed: direct("reversed"),
-  round: direct("round", 1, 2),
-  set: direct("unique"),
-  str: direct("show"),
-  zip: direct("zip", 2),
   sorted: {
     arity: [1, 1],
     keywords: ["key", "reverse"],
@@ -130,26 +123,12 @@ const FUNCTIONS: Readonly<Record<string, Builtin>> = {
       return apply("toJson", [...operands, ...options], span);
     },
   },
-  "json.loads": direct("fromJson"),
-  isNonEmptyString: direct("isNonEmptyString"),
-  isQuoteFrom: direct("isQuoteFrom", 2),
-  isValidJson: direct("isValidJson"),
-  isValidFilePath: direct("isValidFilePath"),
-  isValidUrl: direct("isValidUrl"),
-  isValidBibtex: direct("isValidBibtex"),
-  matches: direct("matches", 2),
 };
 
 const METHODS: Readonly<Record<string, Builtin>> = {
-  get: direct("itemOr", 2, 3),
-  items: direct("entriesOf"),
-  keys: direct("keysOf"),
-  values: direct("valuesOf"),
+  ...directCalls("method"),
   endswith: affixTest("endsWith"),
-  join: direct("join", 2),
-  lower: direct("toLowerCase"),
   lstrip: stripping("stripStart"),
-  replace: direct("replace", 3),
   rstrip: stripping("stripEnd"),
   split: {
     arity: [1, 3],
@@ -158,14 +137,12 @@ const METHODS: Readonly<Record<string, Builtin>> = {
         ? apply("splitWords", operands.toSpliced(1, 1), span)
         : apply("split", operands, span),
   },
-  splitlines: direct("splitLines"),
   startswith: affixTest("startsWith"),
   strip: stripping("strip"),
-  upper: direct("toUpperCase"),
 };
 
-export const FUNCTION_NAMES: readonly string[] = Object.keys(FUNCTIONS);
-export const METHOD_NAMES: readonly string[] = Object.keys(METHODS);
+export const FUNCTION_NAMES: readonly string[] = Object.keys(FUNCTIONS).toSorted();
+export const METHOD_NAMES: readonly string[] = Object.keys(METHODS).toSorted();
 
 export function functionNamed(name: string): Builtin | undefined {
   return lookUp(FUNCTIONS, name);

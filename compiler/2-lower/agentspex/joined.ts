@@ -1,4 +1,8 @@
 import type { Syntax } from "../../1-parse/expression.js";
+import { apply, childrenOf, literal, type Expression } from "../../3-ir/expression.js";
+import { isNumeric, NEVER } from "../../3-ir/types.js";
+import type { Program } from "../../3-ir/workflow.js";
+import { Analysis } from "../../4-analyze/index.js";
 
 /** The operators of an expression, and what stands between them. Brackets are passed over. */
 export function termsOf(syntax: Syntax): { operators: string[]; leaves: Syntax[] } {
@@ -26,4 +30,37 @@ export function isJoined(syntax: Syntax, text: string): boolean {
   const starts = [syntax.start, ...leaves.map(({ end }) => end)];
   const shape = starts.map((start, index) => text.slice(start, leaves[index]?.start ?? syntax.end)).join("x");
   return TIGHT.test(shape) || (slots === leaves.length && RANGE.test(shape) && /x[-/]x/.test(shape));
+}
+
+/**
+ * `{{a}}-{{b}}` is arithmetic if its placeholders are typed as numbers, and otherwise text. Types are known only
+ * once the whole program is lowered, so each such value starts as a temporary node, which `resolve` backpatches.
+ */
+export class PendingJoins {
+  private readonly pending: { node: Expression; text: Expression; computed: Expression }[] = [];
+
+  add(text: Expression, computed: Expression): Expression {
+    const { span } = computed;
+    // This node is typed as a number only if all the placeholders are, so one analysis resolves a chain of joins.
+    const node = apply(
+      "item",
+      [{ kind: "list", items: [computed, ...childrenOf(text)], span }, literal(0, span)],
+      span,
+    );
+    this.pending.push({ node, text, computed });
+    return node;
+  }
+
+  resolve(program: Program): void {
+    if (this.pending.length === 0) return;
+    const { pathTyping } = new Analysis(program);
+    const choices = this.pending.splice(0).map(({ node, text, computed }) => {
+      const types = childrenOf(text).map((placeholder) => pathTyping.of(placeholder));
+      return { node, chosen: types.every((type) => isNumeric(type) || type === NEVER) ? computed : text };
+    });
+    for (const { node, chosen } of choices) {
+      for (const key of Object.keys(node)) Reflect.deleteProperty(node, key);
+      Object.assign(node, chosen);
+    }
+  }
 }

@@ -11,6 +11,7 @@ import { nearest } from "../../diagnostics/suggest.js";
 import { ancestorsOf, pathFrom } from "../../support/paths.js";
 import { declareTools } from "../custom-tools/declare.js";
 import { ToolTable } from "../custom-tools/tool-table.js";
+import { PendingJoins } from "./joined.js";
 import { withPassedText } from "./passed-text.js";
 import { isWorkflow, openWorkflow, variantName, type Role } from "./workflow.js";
 
@@ -18,6 +19,7 @@ const MAX_CHAIN_OF_MODULES = 100;
 
 /** Finds and lowers the modules of one entry file, each once. */
 export class Modules {
+  readonly joins = new PendingJoins();
   private readonly workflows = new Map<string, Workflow>();
   private readonly roles = new Map<Workflow, Role>();
   private depth = 0;
@@ -114,7 +116,7 @@ export class Modules {
   private lower(customTools: Program["customTools"] = NO_CUSTOM_TOOLS): Program | undefined {
     const entry = this.load(this.entryPath, { isEntry: true, passed: [] });
     const program = entry && { entry, workflows: [...this.workflows.values()], customTools };
-    return program && withPassedText(program, (module, texts) => this.variantOf(module, texts));
+    return program && withPassedText(program, this.joins, (module, texts) => this.variantOf(module, texts));
   }
 
   private variantOf(module: Workflow, added: ReadonlyMap<string, Type>): Workflow {

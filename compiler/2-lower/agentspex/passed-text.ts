@@ -5,12 +5,15 @@ import { ANY, listOf, typeAtPath, withOrigin, type Type } from "../../3-ir/types
 import { modulesOf, operandsOf, stepsIn } from "../../3-ir/walk.js";
 import type { Parameter, Program, Workflow } from "../../3-ir/workflow.js";
 import { Analysis } from "../../4-analyze/index.js";
+import type { PendingJoins } from "./joined.js";
 
 /** The module, lowered for callers that give its parameters these types. */
 type VariantOf = (module: Workflow, texts: ReadonlyMap<string, Type>) => Workflow;
 
 /** Points each call that passes a declared string to an untyped parameter at a variant of the module, in which it stays text. */
-export function withPassedText(program: Program, variantOf: VariantOf): Program {
+export function withPassedText(program: Program, joins: PendingJoins, variantOf: VariantOf): Program {
+  // A join that turns out to be text may be passed to a module, and each new variant has joins of its own.
+  joins.resolve(program);
   const calls = program.workflows.flatMap(({ body }) => stepsIn(body)).filter((step) => step.kind === "call");
   const analysis = calls.length > 0 ? new Analysis(program) : undefined;
   const changes = calls.flatMap((call) =>
@@ -26,7 +29,7 @@ export function withPassedText(program: Program, variantOf: VariantOf): Program 
   const roots = [program.entry, ...program.workflows.filter((each) => !called.has(each))];
   for (const { call, path, variant } of changes) call.modules.set(path, variant);
   // A variant may pass the text on, or return it.
-  return withPassedText({ ...program, workflows: [...reachedFrom(roots)] }, variantOf);
+  return withPassedText({ ...program, workflows: [...reachedFrom(roots)] }, joins, variantOf);
 }
 
 function textsPassed(call: CallStep, module: Workflow, analysis: Analysis): Map<string, Type> {

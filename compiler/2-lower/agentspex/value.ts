@@ -11,7 +11,7 @@ import { BOOLEAN } from "../../3-ir/types.js";
 import { reportCodeInData, reportUncomputable, unbracedIn } from "./code-as-text.js";
 import type { Context } from "./context.js";
 import { asItem, ExpressionLowering, functionName, parseSource, PYTHON_CONSTANTS } from "./expression.js";
-import { functionNamed } from "./functions.js";
+import { GUESSED_FUNCTIONS } from "./guessed-calls.js";
 import { isJoined, termsOf } from "./joined.js";
 import { lonePlaceholder, lowerData, lowerTemplate, template } from "./text.js";
 
@@ -65,7 +65,7 @@ class ValueLowering extends ExpressionLowering {
     if (syntax.kind !== "call") return super.lower(context, syntax);
     const name = functionName(syntax.callee);
     const isCallable =
-      name === undefined ? syntax.callee.kind === "attribute" : functionNamed(name) !== undefined;
+      name === undefined ? syntax.callee.kind === "attribute" : GUESSED_FUNCTIONS.includes(name);
     return isCallable ? super.lower(context, syntax) : this.prose(syntax);
   }
 

@@ -1,15 +1,7 @@
 import { childrenOf, type Expression, type Variable } from "../../3-ir/expression.js";
-import { KEYED, type OperationName } from "../../3-ir/operations.js";
+import { operationNamed } from "../../3-ir/operations.js";
 import { isNumeric } from "../../3-ir/types.js";
 import type { Typing } from "../../3-ir/typing.js";
-
-/** They give their first operand or a part of it. */
-const PASSING: ReadonlySet<OperationName> = new Set([
-  ...KEYED,
-  ...(["item", "slice", "stride", "limited", "reversed", "keysOf", "valuesOf", "findAll"] as const),
-  ...(["unpack", "literalOrText", "unquoted", "asList", "iterate", "fromJson", "fork"] as const),
-  ...(["strip", "stripStart", "stripEnd", "toLowerCase", "toUpperCase"] as const),
-]);
 
 /** A variable that a value holds, or with a `path` such as `a.b.`, one of its fields. */
 export interface Copy {
@@ -36,7 +28,13 @@ export function copiesIn(expression: Expression, typing: Typing): Copy[] {
       const outer = element.filter((copy) => !own.includes(copy));
       return [...source, ...(overlap(own) ? source : []), ...outer];
     }
-    default:
+    case "literal":
+    case "env":
+    case "text":
+    case "list":
+    case "map":
+    case "apply":
+    case "invalid":
       return within(childrenOf(expression).slice(0, isPassing(expression) ? 1 : undefined));
   }
 }
@@ -49,7 +47,7 @@ export function overlap(copies: readonly Copy[]): boolean {
 }
 
 function isPassing(expression: Expression): boolean {
-  return expression.kind === "apply" && PASSING.has(expression.operation);
+  return expression.kind === "apply" && operationNamed(expression.operation).neverGrows === true;
 }
 
 /** Whether the value can be larger than all that it is made of. */

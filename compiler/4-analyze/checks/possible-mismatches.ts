@@ -1,6 +1,6 @@
 import { booleanIn, numberIn, toJson } from "../../../runtime/core/index.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
-import { KEYED, type OperandKind, type OperationName } from "../../3-ir/operations.js";
+import { operationNamed, type OperandKind, type OperationName } from "../../3-ir/operations.js";
 import { holds, INTEGER, showType, type Type } from "../../3-ir/types.js";
 import { ownerAndField } from "../analyses/paths/assumptions.js";
 import { hasOptionalField, itemsOf, type Member, type Possible } from "../analyses/paths/possible-types.js";
@@ -103,7 +103,7 @@ export function warnOfOperands(subject: Subject, { operation, operands }: Expres
     );
   if (operation === "sum") warnUnless(subject, first, ofItems(NUMBER));
   if (operation === "flatten") warnUnless(subject, first, ofItems(LIST));
-  if (KEYED.has(operation) && operation !== "unique") {
+  if (operationNamed(operation).second === "key" && operation !== "unique") {
     const keys = itemsOf(second ? key : whole);
     warnUnless(subject, second ?? first, ofItems(alike([keys], [NUMBER, TEXT, LIST], "a number or a text")));
   }
@@ -181,7 +181,9 @@ function fits(member: Member, wanted: Type): boolean {
     case "map":
     case "record":
       return isMap(member);
-    default:
+    case "list":
+    case "null":
+    case "never":
       return member.kind === wanted.kind;
   }
 }

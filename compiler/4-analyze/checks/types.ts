@@ -1,18 +1,18 @@
 import { caseOf, numberIn, regExpOf } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import { childrenOf, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
-import { MATCHING, operandKind, signatureOf } from "../../3-ir/operations.js";
+import { operandKind, operationNamed, signatureOf } from "../../3-ir/operations.js";
 import type { Declared, ReturnStep, Step, SwitchStep } from "../../3-ir/step.js";
 import {
   ANY,
   holds,
+  isCollection,
   isMapLike,
   isNumeric,
   isText,
   isUnknown,
   mayFit,
   showType,
-  type Type,
 } from "../../3-ir/types.js";
 import { nearest, suggest } from "../../diagnostics/suggest.js";
 import { valuesOf } from "../analyses/paths/narrowing.js";
@@ -128,7 +128,8 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
 
   const second = operands[1] && constantOf(operands[1]);
   checkConstantFailure(subject, expression);
-  if (MATCHING.has(operation) && typeof second === "string") checkPattern(subject, second, expression);
+  if (operationNamed(operation).second === "pattern" && typeof second === "string")
+    checkPattern(subject, second, expression);
   if (
     operation === "add" &&
     signature.takes[0] === "text" &&
@@ -162,10 +163,6 @@ function checkReceiver({ flow, report }: Subject, { operation, operands }: Expre
     report("field-unknown", key.span, `${nameOf(receiver)} has no field \`${name}\`.`, {
       help: suggest(name, type.fields.keys()).help,
     });
-}
-
-function isCollection(type: Type): boolean {
-  return type.kind === "list" || isMapLike(type);
 }
 
 function checkPattern({ report }: Subject, pattern: string, { span }: Expression): void {

@@ -112,10 +112,7 @@ function emitUnchecked(file: ModuleFile, expression: Expression): Code {
 /** The branches that only a run can choose between. */
 function branchesOf({ analysis }: ModuleFile, expression: ExpressionOf<"conditional">): Expression[] {
   const declared = analysis.types.typing.possibleBranches(expression);
-  const { test, whenTrue } = expression;
-  const branches = declared.length === 1 ? declared : analysis.pathTyping.possibleBranches(expression);
-  const isStatic = test.kind === "apply" && test.operation === "hasNonNumber";
-  return isStatic && branches.length > 1 ? [whenTrue] : branches;
+  return declared.length === 1 ? declared : analysis.pathTyping.possibleBranches(expression);
 }
 
 /** Converts the value unless its type shows that there is no need. */
@@ -146,7 +143,7 @@ export function emitAs(file: ModuleFile, kind: OperandKind, expression: Expressi
       return expression.kind === "apply" && expression.operation === "unpack" && isUnknown(type)
         ? file.helper("contents", bare())
         : emit(file, expression);
-    default:
+    case "value":
       return emit(file, expression);
   }
 }

@@ -1,8 +1,15 @@
 import { constantOf } from "../../3-ir/constant.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
-import { KEYED, MATCHING, operandKind, signatureOf, type OperationName } from "../../3-ir/operations.js";
+import {
+  operandKind,
+  operationNamed,
+  signatureOf,
+  type OperandKind,
+  type OperationName,
+} from "../../3-ir/operations.js";
+import type { Form } from "../../3-ir/operations/operation.js";
 import { comparesAsText, isVerbatim } from "../../3-ir/origins.js";
-import { ANY, isNumeric, isUnknown, itemType, STRING } from "../../3-ir/types.js";
+import { ANY, isNumeric, isUnknown, itemType, STRING, type Type } from "../../3-ir/types.js";
 import {
   array,
   atom,
@@ -27,126 +34,129 @@ import {
   truthTest,
   typeOf,
 } from "./expressions.js";
-import type { ModuleFile } from "./file.js";
+import type { ModuleFile, RuntimeName } from "./file.js";
 
 const MATH = atom("Math");
+const NULL = atom("null");
 
-/** TypeScript's own form where the types allow it, and otherwise the runtime function of the operation's name. */
+/** One use of an operation. `codes` are the operands, converted to the kinds that the signature takes. */
+interface Use {
+  readonly file: ModuleFile;
+  readonly expression: ExpressionOf<"apply">;
+  readonly operands: readonly Expression[];
+  readonly types: readonly Type[];
+  readonly taken: OperandKind | undefined;
+  readonly codes: readonly Code[];
+}
+
 export function emitOperation(file: ModuleFile, expression: ExpressionOf<"apply">): Code {
   if (comparesAsText(expression, (operand) => pathTypeOf(file, operand)))
     return emitTextComparison(file, expression);
   const { operation } = expression;
-  // A declared string is joined and repeated, also where TypeScript does not know that it is one.
+  // A declared string is joined and repeated, even where TypeScript does not know that it is one.
   const isString = (operand: Expression): boolean =>
     (operation === "add" || operation === "multiply") && pathTypeOf(file, operand).origin === "declared";
   const operands = expression.operands.some(isString)
     ? expression.operands.map(unwrapped)
     : expression.operands;
   const types = operands.map((operand) => (isString(operand) ? STRING : typeOf(file, operand)));
-  const signature = signatureOf(operation, types);
   const [first] = operands;
-  const isNested = operation === "flatten" && types.every((type) => itemType(type).kind === "list");
-  if (isNested && first?.kind === "comprehension") return emitComprehension(file, first, "flatMap");
-  if ((operation === "some" || operation === "every") && first?.kind === "comprehension")
-    return emitComprehension(file, first, operation);
+  if (first?.kind === "comprehension") {
+    if (operation === "flatten" && holdLists(types)) return emitComprehension(file, first, "flatMap");
+    if (operation === "some" || operation === "every") return emitComprehension(file, first, operation);
+  }
+  const signature = signatureOf(operation, types);
   const codes = operands.map(
     (operand, position) =>
       (position === 1 && emitSecond(file, operation, operand)) ||
       emitAs(file, operandKind(signature, position), operand),
   );
-  const [a = atom("null"), b = atom("null")] = codes;
-  const [taken] = signature.takes;
+  const use = { file, expression, operands, types, taken: signature.takes[0], codes };
+  return SPECIAL_FORMS[operation]?.(use) ?? emitForm(operationNamed(operation).emit, use);
+}
 
-  switch (operation) {
-    case "and":
-      return infix(a, "&&", b, PRECEDENCE["&&"]);
-    case "or":
-      return infix(a, "||", b, PRECEDENCE["||"]);
-    case "not":
-      return first && types[0]?.kind === "list"
-        ? comparedWithEmpty(emit(file, first), "===")
-        : prefix("!", a);
-    case "<":
-    case "<=":
-    case ">":
-    case ">=":
-      return taken === "number"
-        ? infix(a, operation, b, PRECEDENCE.compare)
-        : infix(file.helper("compare", a, b), operation, atom("0"), PRECEDENCE.compare);
-    case "add":
-      if (taken === "list") return array(codes.flatMap((list) => list.items ?? spread(list)));
-      return taken === "value" ? file.helper("add", a, b) : infix(a, "+", b, PRECEDENCE.sum);
-    case "multiply":
-      return taken === "number"
-        ? infix(a, "*", b, PRECEDENCE.product)
-        : file.helper(taken === "text" ? "repeat" : "multiply", a, b);
-    case "subtract":
-      return infix(a, "-", b, PRECEDENCE.sum);
-    case "negate":
-      return prefix("-", a);
-    case "increment":
-      return types[0]?.kind === "integer"
-        ? infix(a, "+", atom("1"), PRECEDENCE.sum)
-        : file.helper("increment", a);
-    case "abs":
-      return method(MATH, "abs", a);
-    case "truncate":
-      return method(MATH, "trunc", a);
-    case "minimum":
-    case "maximum":
-      if (
-        first?.kind !== "list" ||
-        first.items.length === 0 ||
-        codes.length > 1 ||
-        !first.items.every((item) => isNumeric(typeOf(file, item)))
-      )
-        return file.helper(operation, ...codes);
-      return method(MATH, operation.slice(0, 3), ...first.items.map((item) => emitAs(file, "number", item)));
-    case "lengthOf":
-      return types[0]?.kind === "list" ? member(a, "length") : file.helper(operation, a);
-    case "slice":
-      return taken === "list" ? method(a, "slice", ...codes.slice(1)) : file.helper(operation, ...codes);
-    case "join":
-      return file.helper(operation, a, b, itemPrinter(file, expression, itemType(types[1] ?? ANY)));
-    case "flatten":
-      return isNested ? method(a, "flat") : file.helper(operation, a);
-    case "some":
-    case "every":
-      return method(a, operation, file.runtime(truthTest(itemType(pathTypeOf(file, first ?? expression)))));
-    case "toLowerCase":
-    case "toUpperCase":
-    case "startsWith":
-    case "endsWith":
-    case "fork":
-      return method(a, operation, ...codes.slice(1));
-    case "toJson": {
-      const [, indent, ensureAscii, sortKeys] = operands.map((operand) => constantOf(operand));
-      const settings = options([
-        ["indent", indent === -1 ? undefined : b],
-        ["ensureAscii", ensureAscii === true ? undefined : codes[2]],
-        ["sortKeys", sortKeys === false ? undefined : codes[3]],
-      ]);
-      return file.helper(operation, a, settings);
+function emitForm(form: Form, { file, expression, operands, taken, codes }: Use): Code {
+  if (typeof form === "string") return file.helper(form, ...codes);
+  const [a = NULL, b] = codes;
+  switch (form.kind) {
+    case "operator": {
+      const { operator } = form;
+      if (!b || operator === "!") return prefix(operator, a);
+      return infix(a, operator, b, operator === "-" ? PRECEDENCE.sum : PRECEDENCE[operator]);
     }
-    case "literalOrText":
-    case "unpack":
-      return types.every(isUnknown) ? emitReading(file, expression, a) : a;
-    // Taking the operand as its kind is all that these do.
-    case "isTruthy":
-    case "show":
-    case "asNumber":
-    case "asList":
-    case "iterate":
+    case "order":
+      return taken === "number" && b
+        ? infix(a, form.operator, b, PRECEDENCE.compare)
+        : infix(file.helper("compare", a, b), form.operator, atom("0"), PRECEDENCE.compare);
+    case "method":
+      if (form.of === "operand") return method(a, form.name, ...codes.slice(1));
+      return method(form.of === "run" ? file.run : MATH, form.name, ...codes);
+    case "run-property":
+      return member(file.run, form.name);
+    case "quantifier":
+      return method(
+        a,
+        form.name,
+        file.runtime(truthTest(itemType(pathTypeOf(file, operands[0] ?? expression)))),
+      );
+    case "conversion":
       return a;
-    case "hasNonNumber":
-      throw new Error("types settle this test, so it is never emitted");
-    case "defaultSystemPrompt":
-      return member(file.run, operation);
-    case "conversation":
-      return method(file.run, operation, ...codes);
-    default:
-      return file.helper(operation, ...codes);
   }
+}
+
+/** Forms that depend on the operands, mostly TypeScript's own where types allow. `undefined` means the usual form. */
+const SPECIAL_FORMS: { readonly [Name in OperationName]?: (use: Use) => Code | undefined } = {
+  not: ({ file, operands: [first], types }) =>
+    first && types[0]?.kind === "list" ? comparedWithEmpty(emit(file, first), "===") : undefined,
+  add({ taken, codes }) {
+    if (taken === "list") return array(codes.flatMap((list) => list.items ?? spread(list)));
+    return taken === "value" ? undefined : codes.reduce((a, b) => infix(a, "+", b, PRECEDENCE.sum));
+  },
+  multiply({ file, taken, codes }) {
+    if (taken === "text") return file.helper("repeat", ...codes);
+    return taken === "value" ? undefined : codes.reduce((a, b) => infix(a, "*", b, PRECEDENCE.product));
+  },
+  increment: ({ types, codes: [a = NULL] }) =>
+    types[0]?.kind === "integer" ? infix(a, "+", atom("1"), PRECEDENCE.sum) : undefined,
+  minimum: (use) => emitExtreme("min", use),
+  maximum: (use) => emitExtreme("max", use),
+  lengthOf: ({ types, codes: [a = NULL] }) => (types[0]?.kind === "list" ? member(a, "length") : undefined),
+  slice: ({ taken, codes: [a = NULL, ...ends] }) =>
+    taken === "list" ? method(a, "slice", ...ends) : undefined,
+  flatten: ({ types, codes: [a = NULL] }) => (holdLists(types) ? method(a, "flat") : undefined),
+  join: ({ file, expression, types, codes }) =>
+    file.helper("join", ...codes, itemPrinter(file, expression, itemType(types[1] ?? ANY))),
+  toJson({ file, operands, codes }) {
+    const [, indent, ensureAscii, sortKeys] = operands.map((operand) => constantOf(operand));
+    const settings = options([
+      ["indent", indent === -1 ? undefined : codes[1]],
+      ["ensureAscii", ensureAscii === true ? undefined : codes[2]],
+      ["sortKeys", sortKeys === false ? undefined : codes[3]],
+    ]);
+    return file.helper("toJson", codes[0], settings);
+  },
+  literalOrText: (use) =>
+    emitParsing(use, (type) => (isVerbatim(type) ? "collectionOrText" : "literalOrText")),
+  unpack: (use) => emitParsing(use, ({ origin }) => (origin === "declared" ? "contents" : "unpack")),
+};
+
+function holdLists(types: readonly Type[]): boolean {
+  return types.every((type) => itemType(type).kind === "list");
+}
+
+function emitExtreme(name: "min" | "max", { file, operands: [list, key] }: Use): Code | undefined {
+  const items = list?.kind === "list" && !key ? list.items : [];
+  const areNumbers = items.length > 0 && items.every((item) => isNumeric(typeOf(file, item)));
+  return areNumbers ? method(MATH, name, ...items.map((item) => emit(file, item))) : undefined;
+}
+
+/** Only text of an unknown type is parsed, and its origin limits what it may become. */
+function emitParsing(
+  { file, expression, types, codes: [text] }: Use,
+  parserFor: (type: Type) => RuntimeName,
+): Code | undefined {
+  const type = pathTypeOf(file, expression);
+  return types.every(isUnknown) && isUnknown(type) ? file.helper(parserFor(type), text) : text;
 }
 
 function emitTextComparison(file: ModuleFile, { operation, operands }: ExpressionOf<"apply">): Code {
@@ -160,18 +170,10 @@ function emitTextComparison(file: ModuleFile, { operation, operands }: Expressio
   return infix(file.helper("compareText", a, b), operation, atom("0"), PRECEDENCE.compare);
 }
 
-/** Reads the literal that text holds, as far as the text's origin allows. */
-function emitReading(file: ModuleFile, expression: ExpressionOf<"apply">, text: Code): Code {
-  const type = pathTypeOf(file, expression);
-  if (!isUnknown(type)) return text;
-  if (expression.operation === "unpack")
-    return file.helper(type.origin === "declared" ? "contents" : "unpack", text);
-  return file.helper(isVerbatim(type) ? "collectionOrText" : "literalOrText", text);
-}
-
 /** A key is a function, and a pattern is written with no doubled backslashes. */
 function emitSecond(file: ModuleFile, operation: OperationName, operand: Expression): Code | undefined {
-  if (KEYED.has(operation) && operand.kind === "comprehension") return emitElement(file, operand, "value");
-  const isPattern = MATCHING.has(operation) && operand.kind === "literal";
+  const { second } = operationNamed(operation);
+  if (second === "key" && operand.kind === "comprehension") return emitElement(file, operand, "value");
+  const isPattern = second === "pattern" && operand.kind === "literal";
   return isPattern && typeof operand.value === "string" ? rawString(operand.value) : undefined;
 }

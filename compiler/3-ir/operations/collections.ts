@@ -1,0 +1,152 @@
+import { isList, limited, range, type Value } from "../../../runtime/core/index.js";
+import { derivedFrom, isVerbatim, madeFrom } from "../origins.js";
+import {
+  ANY,
+  innerTypes,
+  INTEGER,
+  isMapLike,
+  isNumeric,
+  isText,
+  itemType,
+  join,
+  joinAll,
+  listOf,
+  mapTo,
+  NUMBER,
+  UNTYPED_TEXT,
+  withOrigin,
+  type Origin,
+  type Type,
+} from "../types.js";
+import {
+  asFunction,
+  asMethod,
+  CONVERSION,
+  signature,
+  type OperandKind,
+  type Operation,
+  type Signature,
+} from "./operation.js";
+
+const MAX_FOLDED_RANGE = 100;
+
+/** The operations on lists and maps. Those that take a `container` work on text too. */
+export const COLLECTIONS = {
+  lengthOf: { call: asFunction("len"), signature: signature(INTEGER, "container"), emit: "lengthOf" },
+  item: { signature: indexing, emit: "item", neverGrows: true },
+  slice: { signature: slicing, emit: "slice", neverGrows: true },
+  /** The operands after the value are the step and the two ends, which may be `None`. */
+  stride: {
+    signature: (whole) => signature(madeFrom(whole, ANY), "container", "number", "value"),
+    emit: "stride",
+    neverGrows: true,
+  },
+
+  itemOr: { call: asMethod("get", 2, 3), signature: signature(ANY, "map", "value"), emit: "itemOr" },
+  keysOf: {
+    call: asMethod("keys"),
+    signature: signature(listOf(ANY), "map"),
+    emit: "keysOf",
+    neverGrows: true,
+  },
+  valuesOf: {
+    call: asMethod("values"),
+    signature: (map) => signature(listOf(withOrigin(ANY, valueType(map).origin)), "map"),
+    emit: "valuesOf",
+    neverGrows: true,
+  },
+  entriesOf: {
+    call: asMethod("items"),
+    signature: (map) => signature(pairs(derivedFrom(valueType(map))), "map"),
+    emit: "entriesOf",
+  },
+  fromPairs: { call: asFunction("dict"), signature: signature(mapTo(ANY), "list"), emit: "fromPairs" },
+  byPosition: { signature: (list) => signature(mapTo(itemType(list)), "list"), emit: "byPosition" },
+
+  asList: { signature: sameItems("list"), emit: CONVERSION, neverGrows: true },
+  iterate: { call: asFunction("list"), signature: sameItems("iterable"), emit: CONVERSION, neverGrows: true },
+  limited: {
+    signature: sameItems("iterable", "number"),
+    emit: "limited",
+    fold: (list, limit) => (isList(list) && typeof limit === "number" ? limited(list, limit) : undefined),
+    neverGrows: true,
+  },
+  reversed: {
+    call: asFunction("reversed"),
+    signature: sameItems("iterable"),
+    emit: "reversed",
+    neverGrows: true,
+  },
+  unique: {
+    call: asFunction("set"),
+    signature: sameItems("iterable"),
+    emit: "unique",
+    neverGrows: true,
+    second: "key",
+  },
+  sorted: {
+    signature: sameItems("iterable", "iterable", "truth"),
+    emit: "sorted",
+    neverGrows: true,
+    second: "key",
+  },
+  minimum: { signature: oneItem, emit: "minimum", neverGrows: true, second: "key" },
+  maximum: { signature: oneItem, emit: "maximum", neverGrows: true, second: "key" },
+  flatten: { signature: (lists) => signature(listOf(itemType(itemType(lists))), "list"), emit: "flatten" },
+  range: {
+    call: asFunction("range", 1, 3),
+    signature: signature(listOf(NUMBER), "number"),
+    emit: "range",
+    fold: shortRange,
+  },
+  enumerate: {
+    call: asFunction("enumerate", 1, 2),
+    signature: (list) => signature(pairs(derivedFrom(itemType(list))), "iterable", "number"),
+    emit: "enumerate",
+  },
+  zip: {
+    call: asFunction("zip", 2),
+    signature: (a, b) => signature(pairs(join(itemType(a), itemType(b)).origin), "iterable"),
+    emit: "zip",
+  },
+} satisfies Record<string, Operation>;
+
+function sameItems(...takes: OperandKind[]): (list: Type) => Signature {
+  return (list) => signature(listOf(itemType(list)), ...takes);
+}
+
+function oneItem(list: Type): Signature {
+  return signature(itemType(list), "iterable");
+}
+
+function pairs(origin: Origin | undefined): Type {
+  return listOf(listOf(withOrigin(ANY, origin)));
+}
+
+function valueType(map: Type): Type {
+  return isMapLike(map) ? joinAll(innerTypes(map)) : ANY;
+}
+
+function indexing(whole: Type, key: Type): Signature {
+  const item = whole.kind === "list" ? whole.item : valueType(whole);
+  const gives = whole.kind === "list" && isNumeric(key) ? item : ANY;
+  // One piece that is picked out, such as a reply's first line, is read like a whole reply.
+  return signature(
+    withOrigin(gives, isVerbatim(item) ? item.origin : derivedFrom(whole)),
+    "container",
+    "value",
+  );
+}
+
+function slicing(whole: Type): Signature {
+  return whole.kind === "list"
+    ? signature(whole, "list", "number")
+    : signature(madeFrom(whole, isText(whole) ? UNTYPED_TEXT : ANY), "container", "number");
+}
+
+/** A short range is treated like a literal list. A long one is not worth making at compile time. */
+function shortRange(first: Value, second: Value = null, step?: Value): Value | undefined {
+  const [start, end] = second === null ? [0, first] : [first, second];
+  if (typeof start !== "number" || typeof end !== "number" || step !== undefined) return undefined;
+  return end - start <= MAX_FOLDED_RANGE ? range(start, end) : undefined;
+}

@@ -1,0 +1,50 @@
+import { compare, equals, isIn, isTruthy } from "../../../runtime/core/index.js";
+import { BOOLEAN, isNumeric, isText, isUnknown, type Type } from "../types.js";
+import { asFunction, CONVERSION, signature, type Operation } from "./operation.js";
+
+const OF_TRUTH = signature(BOOLEAN, "truth");
+const OF_VALUES = signature(BOOLEAN, "value");
+const OF_TEXTS = signature(BOOLEAN, "text");
+const OF_ITEMS = signature(BOOLEAN, "iterable");
+
+/** The operations that give true or false. */
+export const TESTS = {
+  and: { signature: OF_TRUTH, emit: { kind: "operator", operator: "&&" } },
+  or: { signature: OF_TRUTH, emit: { kind: "operator", operator: "||" } },
+  not: { signature: OF_TRUTH, emit: { kind: "operator", operator: "!" }, fold: (value) => !isTruthy(value) },
+  isTruthy: { call: asFunction("bool"), signature: OF_TRUTH, emit: CONVERSION, fold: isTruthy },
+  asBoolean: { signature: OF_VALUES, emit: "asBoolean" },
+  some: { call: asFunction("any"), signature: OF_ITEMS, emit: { kind: "quantifier", name: "some" } },
+  every: { call: asFunction("all"), signature: OF_ITEMS, emit: { kind: "quantifier", name: "every" } },
+
+  equals: { signature: OF_VALUES, emit: "equals", fold: equals },
+  "<": ordering("<", (order) => order < 0),
+  "<=": ordering("<=", (order) => order <= 0),
+  ">": ordering(">", (order) => order > 0),
+  ">=": ordering(">=", (order) => order >= 0),
+  isIn: { signature: signature(BOOLEAN, "value", "container"), emit: "isIn", fold: (a, b) => isIn(a, b) },
+
+  startsWith: { signature: OF_TEXTS, emit: { kind: "method", of: "operand", name: "startsWith" } },
+  endsWith: { signature: OF_TEXTS, emit: { kind: "method", of: "operand", name: "endsWith" } },
+  matches: { call: asFunction("matches", 2), signature: OF_TEXTS, emit: "matches", second: "pattern" },
+  isQuoteFrom: { call: asFunction("isQuoteFrom", 2), signature: OF_TEXTS, emit: "isQuoteFrom" },
+  isPlainText: { signature: OF_VALUES, emit: "isPlainText", decide: arePlainText },
+  isNonEmptyString: { call: asFunction("isNonEmptyString"), signature: OF_VALUES, emit: "isNonEmptyString" },
+  isValidJson: { call: asFunction("isValidJson"), signature: OF_VALUES, emit: "isValidJson" },
+  isValidFilePath: { call: asFunction("isValidFilePath"), signature: OF_VALUES, emit: "isValidFilePath" },
+  isValidUrl: { call: asFunction("isValidUrl"), signature: OF_VALUES, emit: "isValidUrl" },
+  isValidBibtex: { call: asFunction("isValidBibtex"), signature: OF_VALUES, emit: "isValidBibtex" },
+} satisfies Record<string, Operation>;
+
+function ordering(operator: "<" | "<=" | ">" | ">=", accepts: (order: number) => boolean): Operation {
+  return {
+    signature: (a, b) => signature(BOOLEAN, isNumeric(a) && isNumeric(b) ? "number" : "value"),
+    emit: { kind: "order", operator },
+    fold: (a, b) => accepts(compare(a, b)),
+  };
+}
+
+function arePlainText(types: readonly Type[]): boolean | undefined {
+  if (types.some((type) => !isText(type) && type.kind !== "any")) return false;
+  return types.some((type) => isUnknown(type) && type.origin !== "declared") ? undefined : true;
+}

@@ -1,0 +1,96 @@
+import { isList, isMap, valuesOf } from "../../../runtime/core/index.js";
+import { jsonSchemaOf, objectOf } from "../json-schema.js";
+import {
+  holds,
+  isSubtype,
+  join,
+  listOf,
+  mapTo,
+  mayFit,
+  showType,
+  type FieldType,
+  type Type,
+  type TypeOf,
+} from "../types.js";
+import type { TypeKind } from "./kind.js";
+
+const COLLECTION = { keyword: undefined, isUnknown: false, hasOrigin: false, values: () => undefined };
+
+export const listKind: TypeKind<TypeOf<"list">> = {
+  ...COLLECTION,
+  family: "list",
+  parts: ({ item }) => [item],
+  mapParts: ({ item }, change) => listOf(change(item)),
+  includes: ({ item }, other) => other.kind === "list" && isSubtype(other.item, item),
+  join: (a, b) => listOf(join(a.item, b.item)),
+  mayFit: (type, wanted) => mayFit(type.item, wanted.item),
+  holds: ({ item }, value) => isList(value) && value.every((each) => holds(item, each)),
+  show: ({ item }) => (item.kind === "enum" ? `[${showType(item)}]` : `${showType(item)}[]`),
+  jsonSchema: ({ item }) => ({ type: "array", items: jsonSchemaOf(item) }),
+  schemaCall: ({ item }) => ({ name: "array", item }),
+};
+
+export const mapKind: TypeKind<TypeOf<"map">> = {
+  ...COLLECTION,
+  family: "map",
+  parts: ({ value }) => [value],
+  mapParts: ({ value }, change) => mapTo(change(value)),
+  includes: ({ value }, other) =>
+    other.kind === "map" ? isSubtype(other.value, value) : other.kind === "record" && value.kind === "any",
+  join: () => undefined,
+  mayFit: () => true,
+  holds: (type, map) => isMap(map) && valuesOf(map).every((each) => holds(type.value, each)),
+  show: () => "map",
+  jsonSchema: ({ value }) => ({ type: "object", additionalProperties: jsonSchemaOf(value) }),
+  schemaCall: () => ({ name: "map" }),
+};
+
+/** A map whose keys are known. */
+export const recordKind: TypeKind<TypeOf<"record">> = {
+  ...COLLECTION,
+  family: "map",
+  parts: ({ fields }) => Array.from(fields.values(), ({ type }) => type),
+  mapParts: ({ fields }, change) => ({
+    kind: "record",
+    fields: new Map([...fields].map(([name, field]) => [name, { ...field, type: change(field.type) }])),
+  }),
+  includes: (type, other) =>
+    other.kind === "record" &&
+    [...other.fields.keys()].every((name) => type.fields.has(name)) &&
+    hasFields(other, type, isSubtype),
+  join(a, b) {
+    const fields = new Map<string, FieldType>();
+    for (const [name, { type, isOptional }] of a.fields) {
+      const other = b.fields.get(name);
+      if (!other) return undefined;
+      fields.set(name, { type: join(type, other.type), isOptional: isOptional || other.isOptional });
+    }
+    return fields.size === b.fields.size ? { kind: "record", fields } : undefined;
+  },
+  mayFit: (type, wanted) => hasFields(type, wanted, mayFit),
+  holds: ({ fields }, value) =>
+    isMap(value) &&
+    Object.keys(value).every((name) => fields.has(name)) &&
+    [...fields].every(([name, { type, isOptional }]) =>
+      Object.hasOwn(value, name) ? holds(type, value[name] ?? null) : isOptional,
+    ),
+  show: ({ fields }) =>
+    `{${[...fields].map(([name, { type, isOptional }]) => `${name}${isOptional ? "?" : ""}: ${showType(type)}`).join(", ")}}`,
+  jsonSchema: ({ fields }) =>
+    objectOf(
+      [...fields].map(([name, { type, isOptional }]) => ({ name, schema: jsonSchemaOf(type), isOptional })),
+    ),
+  schemaCall: ({ fields }) => (fields.size === 0 ? { name: "map" } : { name: "object", fields }),
+};
+
+/** Whether the record has each field that `wanted` requires, with a type that `fits`. */
+function hasFields(
+  record: TypeOf<"record">,
+  wanted: TypeOf<"record">,
+  fits: (type: Type, wanted: Type) => boolean,
+): boolean {
+  return [...wanted.fields].every(([name, { type, isOptional }]) => {
+    const found = record.fields.get(name);
+    return found ? fits(found.type, type) && (isOptional || !found.isOptional) : isOptional;
+  });
+}

@@ -1,0 +1,45 @@
+import type { Value, ValueMap } from "../../../runtime/core/index.js";
+import type { SchemaCall } from "../schema-call.js";
+import type { Type } from "../types.js";
+
+/** What a value is at run time. Types of one family share their operations and conversions. */
+export type Family = "any" | "never" | "null" | "boolean" | "number" | "text" | "list" | "map";
+
+/** All that the compiler knows about one kind of type, except how each emitter writes it. */
+export interface TypeKind<T extends Type> {
+  readonly family: Family;
+  /** The type that authors get by writing the kind's name, if they can. */
+  readonly keyword: T | undefined;
+  /** Whether only a run can tell what a value stands for, so that the checker accepts any use of it. */
+  readonly isUnknown: boolean;
+  /** Whether a value may be free text, whose origin the type then records. */
+  readonly hasOrigin: boolean;
+  /** The types that are directly inside this one. */
+  parts(type: T): readonly Type[];
+  mapParts(type: T, change: (part: Type) => Type): Type;
+  /** Whether `other` is a subtype. The caller handles `never` and origins. */
+  includes(type: T, other: Type): boolean;
+  /** A type of this kind that includes both, where neither includes the other. */
+  join(a: T, b: T): Type | undefined;
+  /** Whether a value of `type` could pass a run-time check for `wanted`. */
+  mayFit(type: T, wanted: T): boolean;
+  /** Whether the value is of the type without any conversion. */
+  holds(type: T, value: Value): boolean;
+  /** All the values, if there are only a few. */
+  values(type: T): readonly Value[] | undefined;
+  /** The type as authors write it. */
+  show(type: T): string;
+  jsonSchema(type: T): ValueMap;
+  /** The schema that checks a value at run time. */
+  schemaCall(type: T): SchemaCall;
+}
+
+/** The answers for a kind that has just one type, with no other types inside it. */
+export const SIMPLE = {
+  parts: () => [],
+  mapParts: (type) => type,
+  includes: (type, other) => other.kind === type.kind,
+  join: () => undefined,
+  mayFit: () => true,
+  show: ({ kind }) => kind,
+} satisfies Partial<TypeKind<Type>>;
