@@ -1,24 +1,18 @@
 import { obtain } from "../../runtime/core/index.js";
 import type { Expression, Variable } from "./expression.js";
-import type { Block, ContractStep, EachStep, EffectStep, Step, Target, WhileStep } from "./step.js";
+import type { Block, ContractStep, Step, Target } from "./step.js";
+import type { Control, ModuleUse } from "./steps/description.js";
+import { describe, type StepWith } from "./steps/index.js";
 import type { Workflow } from "./workflow.js";
 
+const NONE: readonly never[] = [];
+
 export function blocksOf(step: Step): readonly Block[] {
-  switch (step.kind) {
-    case "if":
-      return [step.whenTrue, step.whenFalse];
-    case "switch":
-      return [...step.cases.map(({ body }) => body), step.otherwise];
-    case "while":
-    case "each":
-      return [step.body];
-    case "parallel":
-      return step.branches;
-    case "try":
-      return [step.body, step.handler];
-    default:
-      return [];
-  }
+  return describe(step).blocks?.of(step) ?? NONE;
+}
+
+export function withBlocks(step: Step, change: (block: Block) => Block): Step {
+  return describe(step).blocks?.map(step, change) ?? step;
 }
 
 /** Every step of a block, at any depth, in written order. */
@@ -32,74 +26,19 @@ export function stepsIn(block: Block, found: Step[] = []): Step[] {
 
 /** What a step evaluates before it acts, apart from the `prev_output` that a module may or may not take. */
 export function operandsOf(step: Step): Expression[] {
-  return [...ownOperands(step), savedBy(step)?.computedName].filter((operand) => operand !== undefined);
-}
-
-function ownOperands(step: Step): (Expression | undefined)[] {
-  switch (step.kind) {
-    case "model": {
-      const given = [...step.ambient, ...step.submodules.flatMap(({ context }) => context)].map(
-        ({ value }) => value,
-      );
-      const contracts = step.ensures.flatMap(({ condition, message }) => [condition, message]);
-      return [
-        step.instruction,
-        step.conversation,
-        step.system,
-        step.model,
-        ...given,
-        ...contracts,
-        ...effectOperands(step),
-      ];
-    }
-    case "tool":
-      return [...step.arguments.map(({ value }) => value), ...effectOperands(step)];
-    case "call":
-      return [
-        step.selector,
-        step.spread,
-        ...[...step.arguments, ...step.ambient].map(({ value }) => value),
-        ...effectOperands(step),
-      ];
-    case "input":
-      return [step.prompt, step.default, ...effectOperands(step)];
-    case "assign":
-    case "output":
-    case "yield":
-    case "return":
-      return [step.value];
-    case "contract":
-      return [step.condition, step.message];
-    case "if":
-      return [step.condition];
-    case "switch":
-      return [step.subject];
-    case "while":
-      return [step.condition, step.max];
-    case "each":
-      return [step.source, step.concurrency];
-    case "parallel":
-      return [step.concurrency];
-    case "fail":
-      return [step.message];
-    default:
-      return [];
-  }
-}
-
-function effectOperands({ name, retry, timeout }: EffectStep): (Expression | undefined)[] {
-  return [name, retry, timeout];
+  return [...describe(step).operands(step), savedBy(step)?.computedName].filter(
+    (operand) => operand !== undefined,
+  );
 }
 
 /** Where the step saves its result. */
 export function savedBy(step: Step): Target | undefined {
-  return "target" in step ? step.target : undefined;
+  return describe(step).target?.(step);
 }
 
 /** The variable that a step sets as it enters one of its blocks. */
 export function boundOnEntry(step: Step, block: Block): Variable | undefined {
-  if (step.kind === "each") return step.variable;
-  return step.kind === "try" && block === step.handler ? step.error : undefined;
+  return describe(step).blocks?.binds?.(step, block);
 }
 
 /** The variables that the step itself may set, `prev_output` among them. */
@@ -110,24 +49,35 @@ export function writtenBy(step: Step): Variable[] {
   );
 }
 
-/** The modules that a step calls or offers, each with the `prev_output` that it would start with. */
-export function modulesOf(step: Step): readonly { module: Workflow; previousOutput: Expression }[] {
-  if (step.kind === "model") return step.submodules;
-  return step.kind === "call"
-    ? [...step.modules.values()].map((module) => ({ module, previousOutput: step.previousOutput }))
-    : [];
+export function modulesOf(step: Step): readonly ModuleUse[] {
+  return describe(step).modules?.of(step) ?? NONE;
+}
+
+export function withModules(step: Step, change: (module: Workflow) => Workflow): Step {
+  return describe(step).modules?.map(step, change) ?? step;
+}
+
+export function hasControl<C extends Control>(
+  step: Step,
+  ...controls: C[]
+): step is StepWith<{ control: C }> {
+  return (controls as Control[]).includes(describe(step).control);
+}
+
+export function canSuspend(step: Step): step is StepWith<{ canSuspend: true }> {
+  return describe(step).canSuspend;
 }
 
 /** Whether the step's blocks run at the same time as each other. */
 export function isConcurrent(step: Step): boolean {
-  return step.kind === "parallel" || (step.kind === "each" && step.concurrency !== undefined);
+  return hasControl(step, "fork") || (step.kind === "each" && step.concurrency !== undefined);
 }
 
 /** Whether control never reaches the step after this one. */
 export function alwaysLeaves(step: Step): boolean {
-  if (step.kind === "if" || step.kind === "switch")
-    return blocksOf(step).every((block) => block.some(alwaysLeaves));
-  return step.kind === "return" || step.kind === "break" || step.kind === "continue" || step.kind === "fail";
+  return hasControl(step, "branch")
+    ? blocksOf(step).every((block) => block.some(alwaysLeaves))
+    : hasControl(step, "break", "continue", "return", "fail");
 }
 
 /** The steps of a block up to the first that always leaves it. */
@@ -145,8 +95,8 @@ export function preconditionsOf({ body }: Workflow): ContractStep[] {
   return body.filter((step) => step.kind === "contract").filter(isFilePrecondition);
 }
 
-export function isLoop(step: Step): step is WhileStep | EachStep {
-  return step.kind === "while" || step.kind === "each";
+export function isLoop(step: Step): step is StepWith<{ control: "loop" }> {
+  return hasControl(step, "loop");
 }
 
 /** For each variable, the steps of a block that may set it, in written order. */

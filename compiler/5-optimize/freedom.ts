@@ -1,7 +1,8 @@
 import { READ_ONLY_TOOLS } from "../../runtime/tools/signatures.js";
 import type { ConfiguredStep } from "../3-ir/settings.js";
 import type { Block, Step } from "../3-ir/step.js";
-import { blocksOf, isLoop, modulesOf, stepsIn } from "../3-ir/walk.js";
+import { describe } from "../3-ir/steps/index.js";
+import { blocksOf, canSuspend, hasControl, isLoop, modulesOf, stepsIn } from "../3-ir/walk.js";
 import type { Workflow } from "../3-ir/workflow.js";
 import { reached } from "../support/graphs.js";
 
@@ -23,7 +24,7 @@ export class Freedom {
   static under(configuredSteps: readonly ConfiguredStep[]): Freedom {
     const changing = configuredSteps.filter(mayChangeThings).map(({ step }) => keyOf(step));
     const guards = configuredSteps.flatMap(({ step }) =>
-      step.kind === "try" ? step.body : "retry" in step && step.retry ? [step] : [],
+      step.kind === "try" ? step.body : canSuspend(step) && step.retry ? [step] : [],
     );
     const usedBy = (steps: Block): Workflow[] => steps.flatMap(modulesOf).map(({ module }) => module);
     const guarded = reached(usedBy(guards), ({ body }) => usedBy(stepsIn(body)));
@@ -49,10 +50,15 @@ export class Freedom {
 
   private isHarmlessItself(step: Step): boolean {
     // Waiting for a turn at the model would count against a time limit.
-    if ("timeout" in step && step.timeout) return false;
-    if (step.kind === "model") return !this.changing.has(keyOf(step));
-    if (step.kind === "tool") return READ_ONLY_TOOLS.has(step.tool.name);
-    return step.kind !== "input" && step.kind !== "fail";
+    if (canSuspend(step) && step.timeout) return false;
+    switch (describe(step).effect) {
+      case "none":
+        return true;
+      case "tools":
+        return step.kind === "tool" ? READ_ONLY_TOOLS.has(step.tool.name) : !this.changing.has(keyOf(step));
+      case "ordered":
+        return false;
+    }
   }
 
   private isHarmlessModule(module: Workflow): boolean {
@@ -79,14 +85,13 @@ function mayChangeThings({ step, settings }: ConfiguredStep): boolean {
 /** The jumps that leave a block, rather than a loop inside it. */
 export function jumpsOutOf(block: Block): Step[] {
   return block.flatMap((step) => {
-    if (step.kind === "return" || step.kind === "break" || step.kind === "continue" || step.kind === "yield")
-      return [step];
+    if (hasControl(step, "return", "break", "continue", "yield")) return [step];
     const inner = blocksOf(step).flatMap(jumpsOutOf);
-    return isLoop(step) ? inner.filter(({ kind }) => kind === "return") : inner;
+    return isLoop(step) ? inner.filter((jump) => hasControl(jump, "return")) : inner;
   });
 }
 
 /** Whether running the block means waiting for something. */
 export function waits(block: Block): boolean {
-  return stepsIn(block).some(({ kind }) => kind === "model" || kind === "tool" || kind === "call");
+  return stepsIn(block).some(canSuspend);
 }

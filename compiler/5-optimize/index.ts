@@ -2,12 +2,12 @@ import type { Variable } from "../3-ir/expression.js";
 import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import type { Block, Step } from "../3-ir/step.js";
 import { without } from "../4-analyze/analyses/variable-set.js";
-import { savedBy } from "../3-ir/walk.js";
+import { savedBy, withBlocks } from "../3-ir/walk.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
 import { overlapCountedRounds } from "./counters.js";
 import type { Freedom } from "./freedom.js";
 import { overlapRounds } from "./loops.js";
-import { freshIn, withBlocks, withBodies, type Rewriter } from "./rewriter.js";
+import { freshIn, withBodies, type Rewriter } from "./rewriter.js";
 import { overlapSequence, type Member } from "./sequences.js";
 import { byWrittenStep, unitOf } from "./units.js";
 

@@ -1,7 +1,7 @@
 import { readsIn, type Variable } from "../3-ir/expression.js";
 import type { Liveness } from "../4-analyze/analyses/liveness.js";
-import type { Block, Step } from "../3-ir/step.js";
-import { operandsOf, stepsIn, writtenBy } from "../3-ir/walk.js";
+import type { Block } from "../3-ir/step.js";
+import { operandsOf, stepsIn, withBlocks, withModules, writtenBy } from "../3-ir/walk.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
 import type { Freedom } from "./freedom.js";
 
@@ -17,47 +17,11 @@ export interface Rewriter {
   overlapped(steps: Block): void;
 }
 
-/** Gives each of a step's blocks a new body. */
-export function withBlocks(step: Step, change: (block: Block) => Block): Step {
-  switch (step.kind) {
-    case "if":
-      return { ...step, whenTrue: change(step.whenTrue), whenFalse: change(step.whenFalse) };
-    case "switch":
-      return {
-        ...step,
-        cases: step.cases.map((each) => ({ ...each, body: change(each.body) })),
-        otherwise: change(step.otherwise),
-      };
-    case "while":
-    case "each":
-      return { ...step, body: change(step.body) };
-    case "parallel":
-      return { ...step, branches: step.branches.map(change) };
-    case "try":
-      return { ...step, body: change(step.body), handler: change(step.handler) };
-    default:
-      return step;
-  }
-}
-
 /** The program with a new body for each of its workflows, in their order. */
 export function withBodies(program: Program, bodies: readonly Block[]): Program {
   const copies = new Map(program.workflows.map((workflow) => [workflow, { ...workflow }]));
   const copyOf = (workflow: Workflow): Workflow => copies.get(workflow) ?? workflow;
-  const relink = (block: Block): Block =>
-    block.map((step) => {
-      if (step.kind === "call")
-        return {
-          ...step,
-          modules: new Map([...step.modules].map(([path, module]) => [path, copyOf(module)])),
-        };
-      if (step.kind === "model")
-        return {
-          ...step,
-          submodules: step.submodules.map((offer) => ({ ...offer, module: copyOf(offer.module) })),
-        };
-      return withBlocks(step, relink);
-    });
+  const relink = (block: Block): Block => block.map((step) => withBlocks(withModules(step, copyOf), relink));
   for (const [index, copy] of [...copies.values()].entries()) copy.body = relink(bodies[index] ?? []);
   return { ...program, entry: copyOf(program.entry), workflows: [...copies.values()] };
 }

@@ -9,10 +9,10 @@ import {
 } from "../3-ir/expression.js";
 import { implicitAssign, type AssignStep, type Block, type Step } from "../3-ir/step.js";
 import { itemType, mayBeCollection } from "../3-ir/types.js";
-import { operandsOf, stepsIn, writersByVariable } from "../3-ir/walk.js";
+import { operandsOf, stepsIn, writersByVariable, withBlocks } from "../3-ir/walk.js";
 import type { Workflow } from "../3-ir/workflow.js";
 import { Analysis } from "../4-analyze/index.js";
-import { freshIn, withBlocks, withBodies } from "../5-optimize/rewriter.js";
+import { freshIn, withBodies } from "../5-optimize/rewriter.js";
 
 /**
  * Text that is built from a list or a map may be read both by a prompt and as data. Its variable then gets a copy,

@@ -1,0 +1,34 @@
+import type { Span } from "../../1-parse/source.js";
+import type { Alternative } from "../../diagnostics/diagnostic.js";
+import type { Expression } from "../expression.js";
+import type { StepBase, Target } from "../step.js";
+import type { StepDescription } from "./description.js";
+
+export interface AssignStep extends StepBase {
+  readonly kind: "assign";
+  readonly target: Target;
+  readonly value: Expression;
+  readonly unbraced?: Unbraced;
+}
+
+/** A value that is kept as text, but would be an expression with braces around its variables. */
+export interface Unbraced {
+  readonly span: Span;
+  /** The variables that it names with no braces, each with the fields that it reads. */
+  readonly paths: readonly (readonly string[])[];
+  /** Prose has no calls, indexes or comparisons, but it may have `and`, `not`, a dash, a slash or a dot. */
+  readonly mayBeProse: boolean;
+  /** The value as an expression. */
+  readonly computed: string;
+  readonly alternatives: readonly Alternative[];
+}
+
+export const ASSIGN = {
+  operands: ({ value }) => [value],
+  target: ({ target }) => target,
+  blocks: null,
+  modules: null,
+  control: "next",
+  effect: "none",
+  canSuspend: false,
+} satisfies StepDescription<AssignStep>;

@@ -1,0 +1,37 @@
+import type { Expression } from "../expression.js";
+import type { Argument, EffectStep } from "../step.js";
+import type { Workflow } from "../workflow.js";
+import { effectOperands, type StepDescription } from "./description.js";
+
+export interface CallStep extends EffectStep {
+  readonly kind: "call";
+  /** By the path that selects each. There are several only with a `selector`, and none if the module is missing. */
+  readonly modules: Map<string, Workflow>;
+  readonly selector?: Expression;
+  readonly arguments: readonly Argument[];
+  /** A map of arguments that is only known at run time. */
+  readonly spread?: Expression;
+  readonly previousOutput: Expression;
+  readonly ambient: readonly Argument[];
+}
+
+export const CALL = {
+  operands: (step) => [
+    step.selector,
+    step.spread,
+    ...[...step.arguments, ...step.ambient].map(({ value }) => value),
+    ...effectOperands(step),
+  ],
+  target: ({ target }) => target,
+  blocks: null,
+  modules: {
+    of: ({ modules, previousOutput }) => [...modules.values()].map((module) => ({ module, previousOutput })),
+    map: (step, change) => ({
+      ...step,
+      modules: new Map([...step.modules].map(([path, module]) => [path, change(module)])),
+    }),
+  },
+  control: "next",
+  effect: "none",
+  canSuspend: true,
+} satisfies StepDescription<CallStep>;

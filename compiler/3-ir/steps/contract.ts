@@ -1,0 +1,19 @@
+import type { Contract, StepBase } from "../step.js";
+import type { StepDescription } from "./description.js";
+
+export interface ContractStep extends StepBase, Contract {
+  readonly kind: "contract";
+  readonly role: "requires" | "ensures";
+  /** It is about a tool's result or a person's answer, which a resumed run may get again. */
+  readonly isAboutEffect?: boolean;
+}
+
+export const CONTRACT = {
+  operands: ({ condition, message }) => [condition, message],
+  target: null,
+  blocks: null,
+  modules: null,
+  control: "next",
+  effect: "none",
+  canSuspend: false,
+} satisfies StepDescription<ContractStep>;

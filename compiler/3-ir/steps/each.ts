@@ -1,0 +1,31 @@
+import type { Expression, Variable } from "../expression.js";
+import type { Block, StepBase, Target } from "../step.js";
+import type { StepDescription } from "./description.js";
+
+export interface EachStep extends StepBase {
+  readonly kind: "each";
+  readonly variable: Variable;
+  /** With the `limit` applied. */
+  readonly source: Expression;
+  readonly body: Block;
+  /** The heading of an iteration's output, if that is not `variable`. */
+  readonly label?: { readonly name: string; readonly item: Expression };
+  /** Present when iterations run at the same time. */
+  readonly concurrency?: Expression;
+  /** Receives what the iterations yield. That list is then the loop's output too. */
+  readonly target?: Target;
+}
+
+export const EACH = {
+  operands: ({ source, concurrency }) => [source, concurrency],
+  target: ({ target }) => target,
+  blocks: {
+    of: ({ body }) => [body],
+    map: (step, change) => ({ ...step, body: change(step.body) }),
+    binds: ({ variable }) => variable,
+  },
+  modules: null,
+  control: "loop",
+  effect: "none",
+  canSuspend: false,
+} satisfies StepDescription<EachStep>;

@@ -1,0 +1,53 @@
+import type { Named } from "../../1-parse/source.js";
+import type { Expression, Variable } from "../expression.js";
+import type { Argument, Contract, Declared, EffectStep } from "../step.js";
+import type { Workflow } from "../workflow.js";
+import { effectOperands, type StepDescription } from "./description.js";
+
+export interface ModelStep extends EffectStep {
+  readonly kind: "model";
+  readonly instruction: Expression;
+  /** Present for a `step`, absent for a `task`. */
+  readonly conversation?: Expression;
+  readonly system?: Expression;
+  readonly model?: Expression;
+  readonly tools?: readonly Named[];
+  readonly submodules: readonly ModuleOffer[];
+  readonly output?: Declared;
+  /** A reply that breaks one is asked for again. They read the reply as `reply`. */
+  readonly ensures: readonly Contract[];
+  readonly reply: Variable;
+  /** Variables that the runtime itself reads, such as `code_path`. */
+  readonly ambient: readonly Argument[];
+}
+
+export interface ModuleOffer {
+  readonly module: Workflow;
+  readonly context: readonly Argument[];
+  /** The caller's `prev_output`, which is passed only to a module that reads it. */
+  readonly previousOutput: Expression;
+}
+
+export const MODEL = {
+  operands: (step) => [
+    step.instruction,
+    step.conversation,
+    step.system,
+    step.model,
+    ...[...step.ambient, ...step.submodules.flatMap(({ context }) => context)].map(({ value }) => value),
+    ...step.ensures.flatMap(({ condition, message }) => [condition, message]),
+    ...effectOperands(step),
+  ],
+  target: ({ target }) => target,
+  blocks: null,
+  modules: {
+    of: ({ submodules }) => submodules,
+    map: (step, change) => ({
+      ...step,
+      submodules: step.submodules.map((offer) => ({ ...offer, module: change(offer.module) })),
+    }),
+  },
+  control: "next",
+  effect: "tools",
+  canSuspend: true,
+} satisfies StepDescription<ModelStep>;

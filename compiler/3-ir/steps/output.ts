@@ -1,0 +1,19 @@
+import type { Expression } from "../expression.js";
+import type { StepBase } from "../step.js";
+import type { StepDescription } from "./description.js";
+
+/** Makes a value the output of a step that was lowered to several. */
+export interface OutputStep extends StepBase {
+  readonly kind: "output";
+  readonly value: Expression;
+}
+
+export const OUTPUT = {
+  operands: ({ value }) => [value],
+  target: null,
+  blocks: null,
+  modules: null,
+  control: "next",
+  effect: "none",
+  canSuspend: false,
+} satisfies StepDescription<OutputStep>;

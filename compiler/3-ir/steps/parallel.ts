@@ -1,0 +1,23 @@
+import type { Expression } from "../expression.js";
+import type { Block, StepBase } from "../step.js";
+import type { StepDescription } from "./description.js";
+
+export interface ParallelStep extends StepBase {
+  readonly kind: "parallel";
+  readonly branches: readonly Block[];
+  readonly concurrency?: Expression;
+}
+
+export const PARALLEL = {
+  operands: ({ concurrency }) => [concurrency],
+  target: null,
+  blocks: {
+    of: ({ branches }) => branches,
+    map: (step, change) => ({ ...step, branches: step.branches.map(change) }),
+    binds: null,
+  },
+  modules: null,
+  control: "fork",
+  effect: "none",
+  canSuspend: false,
+} satisfies StepDescription<ParallelStep>;

@@ -1,0 +1,22 @@
+import type { Named } from "../../1-parse/source.js";
+import type { Argument, EffectStep } from "../step.js";
+import type { ToolType } from "../tools.js";
+import { effectOperands, type StepDescription } from "./description.js";
+
+export interface ToolStep extends EffectStep {
+  readonly kind: "tool";
+  readonly tool: Named;
+  /** Absent if there is no such tool. */
+  readonly type?: ToolType;
+  readonly arguments: readonly Argument[];
+}
+
+export const TOOL = {
+  operands: (step) => [...step.arguments.map(({ value }) => value), ...effectOperands(step)],
+  target: ({ target }) => target,
+  blocks: null,
+  modules: null,
+  control: "next",
+  effect: "tools",
+  canSuspend: true,
+} satisfies StepDescription<ToolStep>;

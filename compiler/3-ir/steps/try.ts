@@ -1,0 +1,25 @@
+import type { Variable } from "../expression.js";
+import type { Block, StepBase } from "../step.js";
+import type { StepDescription } from "./description.js";
+
+/** A step with `on_error`. */
+export interface TryStep extends StepBase {
+  readonly kind: "try";
+  readonly body: Block;
+  readonly error: Variable;
+  readonly handler: Block;
+}
+
+export const TRY = {
+  operands: () => [],
+  target: null,
+  blocks: {
+    of: ({ body, handler }) => [body, handler],
+    map: (step, change) => ({ ...step, body: change(step.body), handler: change(step.handler) }),
+    binds: ({ handler, error }, block) => (block === handler ? error : undefined),
+  },
+  modules: null,
+  control: "catch",
+  effect: "none",
+  canSuspend: false,
+} satisfies StepDescription<TryStep>;

@@ -1,0 +1,19 @@
+import type { Expression } from "../expression.js";
+import type { StepBase } from "../step.js";
+import type { StepDescription } from "./description.js";
+
+/** The last step of a loop with `collect`. */
+export interface YieldStep extends StepBase {
+  readonly kind: "yield";
+  readonly value: Expression;
+}
+
+export const YIELD = {
+  operands: ({ value }) => [value],
+  target: null,
+  blocks: null,
+  modules: null,
+  control: "yield",
+  effect: "none",
+  canSuspend: false,
+} satisfies StepDescription<YieldStep>;
