@@ -9,7 +9,7 @@ import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { check } from "spexc";
-import { estimateTokens } from "spexc/runtime";
+import { estimateJsonTokens, loadMessage, storeReply } from "spexc/runtime";
 import { parse } from "yaml";
 import { BENCH, compare, newFolder, node, printTable, rounded, SPEXC } from "./measure.mjs";
 import { startModel } from "./model.mjs";
@@ -77,8 +77,9 @@ function modelFor({ disk, StandIn, scriptedModel }) {
     const system = messages[0].content;
     const [asker] = Object.entries(signs).find(([, sign]) => sign.test?.(system) ?? system.includes(sign));
     const script = new Map(Object.entries(model).map(([name, said]) => [name, understood(name, said)]));
-    const reply = new StandIn(agents, script, user).answer(asker, messages);
-    const { message } = await scriptedModel({ "*": reply }).ask({ key: "1#1", step: { id: "1" } });
+    const reply = new StandIn(agents, script, user).answer(asker, messages.map(loadMessage));
+    const effect = { key: "1#1", step: { id: "1" }, request: { messages, tools: [] } };
+    const message = storeReply((await scriptedModel({ "*": reply }).ask(effect)).message);
     return { ...message, tool_calls: message.tool_calls?.map((call, index) => ({ ...call, index })) };
   };
 }
@@ -87,7 +88,7 @@ function modelFor({ disk, StandIn, scriptedModel }) {
 async function converse(bundle, method, turns, answer) {
   let [turn, tokens, ms] = [turns[0], 0, 0];
   const model = await startModel((body) => {
-    tokens += estimateTokens(body.messages) + estimateTokens(body.tools ?? []);
+    tokens += estimateJsonTokens([...body.messages, ...(body.tools ?? [])]);
     return answer(turn, body);
   });
   model.state.delayMs = DELAY_MS;

@@ -1,5 +1,5 @@
 import type { ModelRequest, ToolSpec } from "./host.js";
-import type { Message } from "./messages.js";
+import { fixed, systemMessage, textOf, userMessage, varying, type Message } from "./messages.js";
 
 /** The history that a file's `step`s share. */
 export class Conversation {
@@ -13,7 +13,7 @@ export class Conversation {
   ) {}
 
   static startingWith(system: string): Conversation {
-    return new Conversation([{ role: "system", content: system }], new WeakSet());
+    return new Conversation([systemMessage(varying(system))], new WeakSet());
   }
 
   /** A copy whose later turns this conversation never sees. */
@@ -23,7 +23,7 @@ export class Conversation {
 
   /** Opens a step's exchange. */
   begin(instruction: string): void {
-    const message: Message = { role: "user", content: instruction };
+    const message = userMessage(varying(instruction));
     this.instructions.add(message);
     this.add(message);
   }
@@ -39,8 +39,8 @@ export class Conversation {
   /** Extends the system prompt, once. */
   instruct(text: string): void {
     const [system, ...rest] = this.messages;
-    if (system?.role !== "system" || system.content.includes(text)) return;
-    this.rewrite([{ role: "system", content: `${system.content}\n\n${text}` }, ...rest]);
+    if (system?.role !== "system" || textOf(system).includes(text)) return;
+    this.rewrite([systemMessage(...system.parts, fixed(`\n\n${text}`)), ...rest]);
   }
 
   replaceLast(message: Message): void {

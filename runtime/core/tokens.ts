@@ -1,4 +1,6 @@
+import { hasFiles, type Message } from "./messages.js";
 import { obtain } from "./obtain.js";
+import { storeMessage } from "./stored-messages.js";
 
 const CHARACTERS_PER_TOKEN = 4;
 const TOKENS_PER_IMAGE = 1000;
@@ -6,12 +8,23 @@ const TOKENS_PER_IMAGE = 1000;
 /** A history is measured before each request, and its messages never change. */
 const measured = new WeakMap<object, number>();
 
-/** Roughly how many tokens these messages or tools are. It depends on them alone, so a replay decides alike. */
-export function estimateTokens(parts: readonly object[]): number {
-  return parts.reduce(
-    (total: number, part) => total + obtain(measured, part, () => Math.ceil(tokensIn(part))),
-    0,
-  );
+/** Roughly how many tokens these messages are. It depends only on what is stored of them, so a replay gets the same number. */
+export function estimateTokens(messages: readonly Message[]): number {
+  return sumOver(messages, (message) => {
+    if (message.role !== "user" || !hasFiles(message)) return tokensIn(storeMessage(message));
+    const content = message.parts.map((part) => (part.kind === "text" ? part.text : null));
+    const files = content.filter((text) => text === null).length;
+    return tokensIn({ role: message.role, content }) + files * TOKENS_PER_IMAGE;
+  });
+}
+
+/** The same for tools, schemas and arguments. */
+export function estimateJsonTokens(values: readonly object[]): number {
+  return sumOver(values, tokensIn);
+}
+
+function sumOver<T extends object>(items: readonly T[], measure: (item: T) => number): number {
+  return items.reduce((total, item) => total + obtain(measured, item, () => Math.ceil(measure(item))), 0);
 }
 
 function tokensIn(value: unknown): number {
@@ -21,7 +34,6 @@ function tokensIn(value: unknown): number {
     return narrow / CHARACTERS_PER_TOKEN + value.length - narrow;
   }
   if (typeof value !== "object" || value === null) return 0;
-  if ("image_url" in value) return TOKENS_PER_IMAGE;
   return Object.entries(value).reduce(
     (total, [name, each]) => total + (/encrypted|signature/.test(name) ? 0 : 1 + tokensIn(each)),
     0,

@@ -1,11 +1,22 @@
 import {
   asMap,
+  assistantMessage,
+  hasFiles,
+  loadMessage,
+  loadReply,
   mapIn,
   obtain,
+  storeMessage,
+  storeReply,
+  textOf,
+  userMessage,
+  varying,
   type AssistantMessage,
   type Message,
   type ModelReply,
   type ModelRequest,
+  type StoredMessage,
+  type StoredReply,
   type ToolResult,
   type ToolSpec,
   type Value,
@@ -20,16 +31,16 @@ import { packValue, unpackValue } from "./values.js";
 type DraftOf<K> = Extract<Draft, { kind: K }>;
 type Settings = Omit<ModelRequest, "messages" | "continues" | "tools">;
 /** A bare text is a user's message. */
-type StoredMessage = string | Message | Quoting;
+type CompactMessage = string | StoredMessage | Quoting;
 
 type StoredModel = Omit<Recorded<"model">, "request" | "result"> & {
   /** The line whose request and reply this request starts with. */
   after?: number;
-  messages: (StoredMessage | Span)[];
+  messages: (CompactMessage | Span)[];
   settings: (Settings | Span)[];
   tools?: (ToolSpec | Span)[];
   /** A bare text is a reply that holds nothing else. */
-  result: string | AssistantMessage;
+  result: string | StoredReply;
 } & Omit<ModelReply, "message">;
 
 /** One line, as JSON holds it. */
@@ -54,9 +65,10 @@ interface Exchange {
 
 /** Turns entries into lines and back. A line points to what earlier lines hold, so they must pass through in order. */
 export class Codec {
-  private readonly messages = new Parts<Message, StoredMessage>((message) =>
-    isPlain(message) ? message.role + message.content : JSON.stringify(message),
-  );
+  private readonly messages = new Parts<Message, CompactMessage>((message) => {
+    const stored = storeMessage(message);
+    return isPlain(stored) ? stored.role + stored.content : JSON.stringify(stored);
+  });
   private readonly settings = new Parts<Settings, Settings>(JSON.stringify);
   private readonly toolTexts = new WeakMap<ToolSpec, string>();
   private readonly tools = new Parts<ToolSpec, ToolSpec>((tool) =>
@@ -101,9 +113,7 @@ export class Codec {
       case "end": {
         const { result, ...rest } = draft;
         const resultIn =
-          typeof result === "string"
-            ? this.messages.numberOf({ role: "assistant", content: result })
-            : undefined;
+          typeof result === "string" ? this.messages.numberOf(assistantMessage(result)) : undefined;
         if (resultIn !== undefined) return { ...rest, resultIn, at };
         return { ...rest, result: result === undefined ? undefined : packValue(result), at };
       }
@@ -148,8 +158,8 @@ export class Codec {
         return { ...stored, request: { message: stored.result }, line };
       case "end": {
         const { result, resultIn, ...rest } = stored;
-        const reply = resultIn === undefined ? undefined : this.messages.at(resultIn).content;
-        return { ...rest, result: typeof reply === "string" ? reply : result && unpackValue(result), line };
+        const reply = resultIn === undefined ? undefined : textOf(this.messages.at(resultIn));
+        return { ...rest, result: reply ?? (result && unpackValue(result)), line };
       }
       default:
         return { ...stored, line };
@@ -159,6 +169,7 @@ export class Codec {
   private encodeModel({ request, result, ...rest }: Recorded<"model">, line: number): StoredModel {
     const { messages, continues, tools, ...settings } = request;
     const { message: reply, ...extras } = result;
+    const storedReply = storeReply(reply);
     const known = continues && this.exchanges.get(continues.key);
     const earlier = known?.length === continues?.length ? known : undefined;
     const stored = {
@@ -167,7 +178,7 @@ export class Codec {
       messages: this.messages.store(messages.slice(earlier?.length), (each) => this.compact(rest.step, each)),
       settings: this.settings.store([settings], itself),
       tools: tools.length > 0 ? this.tools.store(tools, itself) : undefined,
-      result: isPlain(reply) ? reply.content : reply,
+      result: isPlain(storedReply) ? storedReply.content : storedReply,
       ...extras,
     };
     this.noteExchange(rest, { line, length: messages.length + 1, reply });
@@ -181,8 +192,7 @@ export class Codec {
     const messages = this.messages.load(added, (each) => this.expand(each));
     const [settings = { model: "", fields: {} }] = this.settings.load(setting, itself);
     const tools = this.tools.load(offered, itself);
-    const reply: AssistantMessage =
-      typeof result === "string" ? { role: "assistant", content: result } : result;
+    const reply = typeof result === "string" ? assistantMessage(result) : loadReply(result);
     const exchange = { line, length: (earlier?.length ?? 0) + messages.length + 1, reply, earlier, messages };
     this.noteExchange(stored, exchange);
     return {
@@ -217,21 +227,23 @@ export class Codec {
   /** The arguments in the reply that asked for this call. A turn such as `2.3` is the third call of the second reply. */
   private argumentsCalled({ step, turn }: Subject): ValueMap | undefined {
     const [asked = "", position] = turn.split(".");
-    const call = this.exchanges.get(keyOf({ step, turn: asked }))?.reply.tool_calls?.[Number(position) - 1];
-    return call && mapIn(call.function.arguments);
+    const call = this.exchanges.get(keyOf({ step, turn: asked }))?.reply.calls[Number(position) - 1];
+    return call && mapIn(call.arguments);
   }
 
-  private compact(step: string, message: Message): StoredMessage {
+  private compact(step: string, message: Message): CompactMessage {
     for (const [line, result] of this.quotable.get(step) ?? []) {
       const quoting = quote(message, line, result);
       if (quoting) return quoting;
     }
-    return message.role === "user" && isPlain(message) ? message.content : message;
+    return message.role === "user" && !hasFiles(message) ? textOf(message) : storeMessage(message);
   }
 
-  private expand(stored: StoredMessage): Message {
-    if (typeof stored === "string") return { role: "user", content: stored };
-    return "role" in stored ? stored : unquote(stored, this.toolResults.get(stored.quote) ?? { value: null });
+  private expand(stored: CompactMessage): Message {
+    if (typeof stored === "string") return userMessage(varying(stored));
+    return "role" in stored
+      ? loadMessage(stored)
+      : unquote(stored, this.toolResults.get(stored.quote) ?? { value: null });
   }
 }
 

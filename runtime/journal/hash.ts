@@ -1,5 +1,12 @@
 import { hash } from "node:crypto";
-import { obtain, type Effect, type Message, type ModelRequest } from "../core/index.js";
+import {
+  obtain,
+  storeMessage,
+  type Effect,
+  type Message,
+  type ModelRequest,
+  type StoredMessage,
+} from "../core/index.js";
 import { packValue } from "./values.js";
 
 /** 96 bits, in 16 characters. */
@@ -8,11 +15,8 @@ export function shortHash(text: string | Buffer): string {
 }
 
 /** Whether a message is a role and a text, and no more. */
-export function isPlain(message: Message): message is Message & { content: string } {
-  return (
-    typeof message.content === "string" &&
-    Object.values(message).filter((field) => field !== undefined).length === 2
-  );
+export function isPlain(message: StoredMessage): message is StoredMessage & { content: string } {
+  return typeof message.content === "string" && Object.keys(message).length === 2;
 }
 
 /** What counts in a request in place of the values of environment variables. */
@@ -64,7 +68,8 @@ export class RequestHasher {
   private link(before: string, message: Message): string {
     const known = this.links.get(message);
     if (known?.before === before) return known.after;
-    const after = this.hash([before, isPlain(message) ? [message.role, message.content] : message]);
+    const stored = storeMessage(message);
+    const after = this.hash([before, isPlain(stored) ? [stored.role, stored.content] : stored]);
     this.links.set(message, { before, after });
     return after;
   }

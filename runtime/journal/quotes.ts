@@ -1,4 +1,14 @@
-import { isMap, toJson, type Message, type ToolResult } from "../core/index.js";
+import {
+  hasFiles,
+  isMap,
+  storeMessage,
+  textOf,
+  toJson,
+  userMessage,
+  varying,
+  type Message,
+  type ToolResult,
+} from "../core/index.js";
 
 /** A message whose content is a tool's result, which its own line holds already. */
 export interface Quoting {
@@ -20,31 +30,31 @@ const SHORTEST_QUOTE = 16;
 
 export function quote(message: Message, line: number, result: ToolResult): Quoting | undefined {
   if ("error" in result || (message.role !== "tool" && message.role !== "user")) return undefined;
-  const { content } = message;
+  const content = textOf(message);
   const candidates = (): Quoting[] => {
-    if (typeof content !== "string") return (result.images ?? []).map((_, as) => ({ quote: line, as }));
+    if (hasFiles(message)) return (result.images ?? []).map((_, as) => ({ quote: line, as }));
     for (const rendering of RENDERINGS) {
       const text = render(result, rendering);
       const start = text.length < SHORTEST_QUOTE ? -1 : content.indexOf(text);
       if (start < 0) continue;
       const as = rendering === "json" ? undefined : rendering;
-      const id = message.role === "tool" ? message.tool_call_id : undefined;
+      const id = message.role === "tool" ? message.callId : undefined;
       const [before, after] = [content.slice(0, start), content.slice(start + text.length)];
       return [{ quote: line, as, id, before: before || undefined, after: after || undefined }];
     }
     return [];
   };
-  const json = JSON.stringify(message);
-  return candidates().find((quoting) => JSON.stringify(unquote(quoting, result)) === json);
+  const json = JSON.stringify(storeMessage(message));
+  return candidates().find((quoting) => JSON.stringify(storeMessage(unquote(quoting, result))) === json);
 }
 
 export function unquote({ as, before = "", after = "", id }: Quoting, result: ToolResult): Message {
   if (typeof as === "number") {
     const url = ("images" in result && result.images?.[as]) || "";
-    return { role: "user", content: [{ type: "image_url", image_url: { url } }] };
+    return userMessage({ kind: "file", url });
   }
-  const content = before + render(result, as ?? "json") + after;
-  return id === undefined ? { role: "user", content } : { role: "tool", tool_call_id: id, content };
+  const text = before + render(result, as ?? "json") + after;
+  return id === undefined ? userMessage(varying(text)) : { role: "tool", callId: id, text };
 }
 
 function render(result: ToolResult, rendering: Rendering): string {

@@ -1,6 +1,14 @@
 // oxlint-disable typescript/no-unsafe-type-assertion -- Servers bend the protocol, so each field is read as one that may be missing.
 import type { CompletionUsage } from "openai/resources/completions";
-import { isList, isMap, show, type ToolCall, type Value, type ValueMap } from "../core/index.js";
+import {
+  assistantMessage,
+  isList,
+  isMap,
+  show,
+  type ToolCall,
+  type Value,
+  type ValueMap,
+} from "../core/index.js";
 import type { Tokens } from "./exchanges.js";
 import { serverFailure } from "./failures.js";
 import type { Outcome, Reader } from "./protocol.js";
@@ -59,17 +67,15 @@ export class ChatReader implements Reader {
   result(): Outcome | undefined {
     const { finishReason, head } = this;
     if (finishReason === undefined) return undefined;
-    const { content, refusal, extra_content, ...extras } = this.message;
+    const { role: _, content, refusal, extra_content, ...extras } = this.message;
     const calls = this.calls.map(finished);
     // Gemini may send the first call's signature as a delta of its own.
-    if (calls[0] && extra_content) calls[0] = Object.assign({ extra_content }, calls[0]);
+    if (calls[0] && extra_content)
+      calls[0] = { ...calls[0], providerData: { extra_content, ...calls[0].providerData } };
     return {
       message: {
-        ...extras,
-        ...(extra_content && calls.length === 0 ? { extra_content } : {}),
-        role: "assistant",
-        content: textOf(content) || (calls.length > 0 ? null : ""),
-        ...(calls.length > 0 && { tool_calls: calls }),
+        ...assistantMessage(textOf(content), calls),
+        ...withProviderData(extra_content && calls.length === 0 ? { ...extras, extra_content } : extras),
       },
       finishReason,
       refusal: textOf(refusal) || undefined,
@@ -100,15 +106,19 @@ function nameIn(call: ValueMap | undefined): Value | undefined {
   return isMap(call?.["function"]) ? call["function"]["name"] : undefined;
 }
 
-function finished({ index: _index, id, function: called, ...extras }: ValueMap): ToolCall {
+function finished({ index: _index, type: _type, id, function: called, ...extras }: ValueMap): ToolCall {
   const { name, arguments: given } = isMap(called) ? called : ({} as ValueMap);
   const written = typeof given === "string" ? given.trim() : JSON.stringify(given ?? {});
   return {
-    ...extras,
     id: show(id ?? ""),
-    type: "function",
-    function: { name: show(name ?? ""), arguments: written || "{}" },
+    name: show(name ?? ""),
+    arguments: written || "{}",
+    ...withProviderData(extras),
   };
+}
+
+function withProviderData(providerData: ValueMap): { providerData?: ValueMap } {
+  return Object.keys(providerData).length > 0 ? { providerData } : {};
 }
 
 /** Adds a delta to what has come so far. */

@@ -1,6 +1,6 @@
-import type { Message, ToolCall } from "../core/index.js";
+import { hasFiles, textOf, type AssistantMessage, type Message, type Part } from "../core/index.js";
 import { ChatReader } from "./chat-reader.js";
-import { originOf, type KeptReply, type Protocol } from "./protocol.js";
+import { originOf, type Protocol } from "./protocol.js";
 import type { Route } from "./route.js";
 import { offeredSchema } from "./tool-schema.js";
 
@@ -14,9 +14,7 @@ export const CHAT: Protocol = {
     return {
       ...fields,
       model: route.name,
-      messages: messages.map((message) =>
-        message.role === "assistant" ? replyFor(route, message) : message,
-      ),
+      messages: messages.map((message) => encodeMessage(message, route)),
       temperature,
       [tokenCap]: cap,
       ...(stream && { stream }),
@@ -33,19 +31,30 @@ export const CHAT: Protocol = {
   },
 };
 
-/** An earlier reply goes back whole to the model that gave it, and to any other with the standard fields alone. */
-function replyFor(route: Route, { from, ...whole }: KeptReply): Message {
-  const { role, content, tool_calls: calls } = whole;
-  const reply =
-    from === undefined || from === originOf(route)
-      ? whole
-      : { role, content, tool_calls: calls?.map(standard) };
-  const { standIns } = route.provider;
-  const [first, ...others] = reply.tool_calls ?? [];
-  if (!first || !standIns) return reply;
-  return { ...standIns.message, ...reply, tool_calls: [{ ...standIns.call, ...first }, ...others] };
+function encodeMessage(message: Message, route: Route): object {
+  if (message.role === "assistant") return encodeReply(message, route);
+  if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
+  return { role: message.role, content: hasFiles(message) ? message.parts.map(encodePart) : textOf(message) };
 }
 
-function standard({ id, type, function: { name, arguments: given } }: ToolCall): ToolCall {
-  return { id, type, function: { name, arguments: given } };
+function encodePart(part: Part): object {
+  return part.kind === "text"
+    ? { type: "text", text: part.text }
+    : { type: "image_url", image_url: { url: part.url } };
+}
+
+/** Provider data goes back only to the model that gave it. */
+function encodeReply({ text, calls, origin, providerData }: AssistantMessage, route: Route): object {
+  const isOwn = origin === originOf(route);
+  const reply = { ...(isOwn && providerData), role: "assistant", content: text || null };
+  if (calls.length === 0) return reply;
+  const { standIns } = route.provider;
+  const encoded = calls.map((call, index) => ({
+    ...(index === 0 && standIns?.call),
+    ...(isOwn && call.providerData),
+    id: call.id,
+    type: "function",
+    function: { name: call.name, arguments: call.arguments },
+  }));
+  return { ...standIns?.message, ...reply, tool_calls: encoded };
 }

@@ -163,9 +163,8 @@ export class Endpoint {
     const reply = received(keptMessage(outcome.message, request.messages.length, originOf(route)), request);
     const flaw = flawIn(outcome, cap);
     if (flaw === undefined) {
-      const { content } = outcome.message;
-      if (content) this.mayStartInReasoning ||= reply.reasoning !== undefined;
-      stream.end(reply.message.content ?? "");
+      if (outcome.message.text) this.mayStartInReasoning ||= reply.reasoning !== undefined;
+      stream.end(reply.message.text);
     }
     return { ...outcome, ...reply, flaw };
   }

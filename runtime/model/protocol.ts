@@ -1,7 +1,11 @@
 import {
+  fixed,
+  hasFiles,
   isList,
   isMap,
   schemaRequest,
+  textOf,
+  userMessage,
   type AssistantMessage,
   type Message,
   type ModelRequest,
@@ -38,11 +42,6 @@ export interface Outcome {
   usd?: number;
   id?: string;
   model?: string;
-}
-
-/** A reply with fields beyond the standard ones says which model they mean something to. */
-export interface KeptReply extends AssistantMessage {
-  from?: string;
 }
 
 export function originOf({ provider, name, quirks }: Route): string {
@@ -103,9 +102,7 @@ function unionsIn(schema: Value | undefined): number {
 function withSchema(messages: readonly Message[], format: ValueMap): readonly Message[] {
   const request = schemaRequest(format);
   const last = messages.at(-1);
-  if (last?.role !== "user" || typeof last.content !== "string")
-    return [...messages, { role: "user", content: request }];
-  return last.content.includes(request)
-    ? messages
-    : [...messages.slice(0, -1), { role: "user", content: `${last.content}\n\n${request}` }];
+  if (last?.role !== "user" || hasFiles(last)) return [...messages, userMessage(fixed(request))];
+  if (textOf(last).includes(request)) return messages;
+  return messages.with(-1, userMessage(...last.parts, fixed(`\n\n${request}`)));
 }

@@ -1,4 +1,5 @@
 import {
+  assistantMessage,
   NOT_RUN,
   parseWhole,
   readToolArguments,
@@ -24,22 +25,22 @@ export function received(
   given: AssistantMessage,
   { tools, messages, readsCodeBlocks }: ModelRequest,
 ): Pick<ModelReply, "message" | "reasoning"> {
-  const { text, reasoning } = splitReasoning(given.content ?? "");
-  const message = reasoning === undefined ? given : { ...given, content: text };
+  const { text, reasoning } = splitReasoning(given.text);
+  const message = reasoning === undefined ? given : { ...given, text };
   const thought = reasoning !== undefined && { reasoning };
-  if (message.tool_calls?.length) {
-    const calls = message.tool_calls.map((call) => withValidArguments(call, tools));
-    return { message: { ...message, tool_calls: calls }, ...thought };
+  if (message.calls.length > 0) {
+    const calls = message.calls.map((call) => withValidArguments(call, tools));
+    return { message: { ...message, calls }, ...thought };
   }
   const { calls, rest } = writtenCalls(text, readsCodeBlocks && text.includes("```") ? [] : tools);
   if (calls.length === 0) return { message, ...thought };
   const made = calls.map(({ name, arguments: syntax }, index): ToolCall => ({
     // Mistral takes only ids of nine letters and digits.
     id: `t${String(messages.length).padStart(5, "0")}${String(index).padStart(3, "0")}`,
-    type: "function",
-    function: { name, arguments: syntax ? argumentsFor(name, syntax, tools) : refusal(name, tools) },
+    name,
+    arguments: syntax ? argumentsFor(name, syntax, tools) : refusal(name, tools),
   }));
-  return { message: { role: "assistant", content: rest || null, tool_calls: made }, ...thought };
+  return { message: assistantMessage(rest, made), ...thought };
 }
 
 function refusal(name: string, tools: readonly ToolSpec[]): string {
@@ -49,11 +50,11 @@ function refusal(name: string, tools: readonly ToolSpec[]): string {
 }
 
 function withValidArguments(call: ToolCall, tools: readonly ToolSpec[]): ToolCall {
-  const { name, arguments: written } = call.function;
+  const { name, arguments: written } = call;
   const syntax = parseWhole(written.replace(/^\s*```\w*\n([^]*)```\s*$/, "$1"));
   if (!syntax) return call;
   const read = argumentsFor(name, syntax, tools);
-  return isSameJson(read, written) ? call : { ...call, function: { ...call.function, arguments: read } };
+  return isSameJson(read, written) ? call : { ...call, arguments: read };
 }
 
 function argumentsFor(name: string, syntax: Syntax, tools: readonly ToolSpec[]): string {

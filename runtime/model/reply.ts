@@ -1,6 +1,12 @@
-import { estimateTokens, type AssistantMessage, type ModelRequest, type Value } from "../core/index.js";
+import {
+  estimateJsonTokens,
+  estimateTokens,
+  type AssistantMessage,
+  type ModelRequest,
+  type Value,
+} from "../core/index.js";
 import type { Tokens } from "./exchanges.js";
-import type { KeptReply, Outcome } from "./protocol.js";
+import type { Outcome } from "./protocol.js";
 
 /** Finish reasons by which a server says, inside a 200, that it broke down. */
 export const BREAKDOWNS = /^(error|abort|insufficient_system_resource)$|malformed/i;
@@ -8,7 +14,6 @@ const TRUNCATIONS = /^(length|max_tokens|model_length)$/i;
 const FILTERS = /content_filter|safety|recitation|prohibited/i;
 /** No server's window is smaller than this, so a smaller count says nothing about a cut. */
 const SMALLEST_WINDOW = 512;
-const STANDARD_FIELDS = new Set(["role", "content", "tool_calls", "id", "type", "function"]);
 
 /** Why a finished reply is not a value, if it is not. */
 export function flawIn(
@@ -19,28 +24,26 @@ export function flawIn(
     return `the model refused${refusal ? `: ${refusal}` : ""}`;
   if (FILTERS.test(finishReason)) return "the provider's content filter stopped the reply";
   // vLLM says `tool_calls` of a call that the cap has cut in half.
-  const isAtCap = message.tool_calls && tokens && tokens.output >= Number(cap ?? Infinity);
+  const isAtCap = message.calls.length > 0 && tokens && tokens.output >= Number(cap ?? Infinity);
   if (!isAtCap && !TRUNCATIONS.test(finishReason)) return undefined;
   const limit = typeof cap === "number" ? `the cap of ${cap} tokens` : "the model's limit";
   return `the reply was truncated at ${limit}. Set a higher max_tokens in model_kwargs, or ask for less`;
 }
 
 /** The message to journal: each call has an id of its own, and fields beyond the standard have an origin. */
-export function keptMessage(message: AssistantMessage, position: number, origin: string): KeptReply {
-  const calls = message.tool_calls?.map((call, index, all) =>
+export function keptMessage(message: AssistantMessage, position: number, origin: string): AssistantMessage {
+  const calls = message.calls.map((call, index, all) =>
     call.id && all.findIndex(({ id }) => id === call.id) === index
       ? call
       : { ...call, id: `call_${position}_${index}` },
   );
-  const hasExtras = [message, ...(calls ?? [])]
-    .flatMap(Object.keys)
-    .some((name) => !STANDARD_FIELDS.has(name));
-  return { ...message, ...(calls && { tool_calls: calls }), ...(hasExtras && { from: origin }) };
+  const hasProviderData = [message, ...calls].some(({ providerData }) => providerData);
+  return { ...message, calls, ...(hasProviderData && { origin }) };
 }
 
 /** For a server that reports no usage, since a budget must not take that for zero. */
 export function estimatedTokens({ messages, tools }: ModelRequest, reply: AssistantMessage): Tokens {
-  return { input: estimateTokens([...messages, ...tools]), output: estimateTokens([reply]) };
+  return { input: estimateTokens(messages) + estimateJsonTokens(tools), output: estimateTokens([reply]) };
 }
 
 /**

@@ -5,9 +5,18 @@ import type {
   ResponseOutputMessage,
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
-import { isMap, type Message, type ToolCall, type Value } from "../core/index.js";
+import {
+  assistantMessage,
+  hasFiles,
+  isMap,
+  textOf,
+  type AssistantMessage,
+  type Message,
+  type ToolCall,
+  type Value,
+} from "../core/index.js";
 import { serverFailure } from "./failures.js";
-import { originOf, type KeptReply, type Outcome, type Protocol, type Reader } from "./protocol.js";
+import { originOf, type Outcome, type Protocol, type Reader } from "./protocol.js";
 import { offeredSchema } from "./tool-schema.js";
 import { OPENAI_MODELS_WITHOUT_REASONING } from "./providers.js";
 
@@ -25,11 +34,6 @@ export const CHAT_ONLY_FIELDS = [
 
 /** About the shortest prefix that OpenAI caches. */
 const CACHED_CHARACTERS = 4096;
-
-/** The output items, with the text and the arguments left out, since the message holds those already. */
-interface ReplyWithItems extends KeptReply {
-  items?: readonly ResponseOutputItem[];
-}
 
 /** OpenAI's Responses, with nothing stored at the server: the journal alone is enough to resume. */
 export const RESPONSES: Protocol = {
@@ -65,28 +69,29 @@ export const RESPONSES: Protocol = {
 
 /** Requests that begin alike get the same key, which sends them to the same cache. */
 function cacheKeyOf(messages: readonly Message[]): string {
-  const opening = messages.slice(0, 2).map(({ content }) => (typeof content === "string" ? content : ""));
+  const opening = messages.slice(0, 2).map(textOf);
   return process.getBuiltinModule("node:crypto").hash("sha256", opening.join("").slice(0, CACHED_CHARACTERS));
 }
 
 function itemsOf(message: Message, origin: string): readonly object[] {
   if (message.role === "tool")
-    return [{ type: "function_call_output", call_id: message.tool_call_id, output: message.content }];
+    return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
   if (message.role === "assistant") return replyItems(message, origin);
-  if (typeof message.content === "string") return [message];
-  const content = message.content.map((part) =>
-    part.type === "text"
+  if (!hasFiles(message)) return [{ role: message.role, content: textOf(message) }];
+  const content = message.parts.map((part) =>
+    part.kind === "text"
       ? { type: "input_text", text: part.text }
-      : { type: "input_image", image_url: part.image_url.url, detail: "auto" },
+      : { type: "input_image", image_url: part.url, detail: "auto" },
   );
   return [{ role: message.role, content }];
 }
 
 function replyItems(
-  { role, content, tool_calls: calls = [], items, from }: ReplyWithItems,
+  { role, text: content, calls, providerData, origin: from }: AssistantMessage,
   origin: string,
 ): object[] {
-  const callItems = calls.map(({ id, function: { name, arguments: given } }) => ({
+  const items = providerData?.["items"] as readonly ResponseOutputItem[] | undefined;
+  const callItems = calls.map(({ id, name, arguments: given }) => ({
     type: "function_call",
     call_id: id,
     name,
@@ -97,7 +102,7 @@ function replyItems(
   const answer = answerIn(items);
   return items.map((item) => {
     if (item.type === "function_call") return { ...item, ...callItems.shift() };
-    return item === answer ? withText(answer, content ?? "") : item;
+    return item === answer ? withText(answer, content) : item;
   });
 }
 
@@ -143,19 +148,16 @@ class ResponsesReader implements Reader {
       .filter((item) => item.type === "function_call")
       .map(({ call_id, name, arguments: given }): ToolCall => ({
         id: call_id,
-        type: "function",
-        function: { name, arguments: given || "{}" },
+        name,
+        arguments: given || "{}",
       }));
-    const message: ReplyWithItems = {
-      role: "assistant",
-      content:
-        parts.map((part) => ("text" in part ? part.text : "")).join("") || (calls.length > 0 ? null : ""),
-      ...(calls.length > 0 && { tool_calls: calls }),
-      items: items.map((item) => {
-        if (item.type === "function_call") return { ...item, arguments: "" };
-        return item === answer ? withText(answer, "") : item;
-      }),
-    };
+    // The message holds the text and the arguments already.
+    const emptied = items.map((item): unknown => {
+      if (item.type === "function_call") return { ...item, arguments: "" };
+      return item === answer ? withText(answer, "") : item;
+    });
+    const text = parts.map((part) => ("text" in part ? part.text : "")).join("");
+    const message = { ...assistantMessage(text, calls), providerData: { items: emptied as Value } };
     const cutReason = cutOff?.reason === "content_filter" ? "content_filter" : "length";
     return {
       message,

@@ -1,4 +1,5 @@
 import {
+  assistantMessage,
   entriesOf,
   isList,
   isMap,
@@ -50,17 +51,13 @@ function messageFor(reply: Value, { key }: Effect): AssistantMessage {
   const calls =
     isMap(reply) && Object.keys(reply).join() === "call" ? [reply["call"]].flat().filter(isMap) : [];
   if (calls.length === 0)
-    return {
-      role: "assistant",
-      content: typeof reply === "string" ? reply : toJson(reply, { ensureAscii: false }),
-    };
-  return {
-    role: "assistant",
-    content: null,
-    tool_calls: calls.map((call, index) => ({
+    return assistantMessage(typeof reply === "string" ? reply : toJson(reply, { ensureAscii: false }));
+  return assistantMessage(
+    "",
+    calls.map((call, index) => ({
       id: `call_${key.replace(/\W/g, "_")}_${index + 1}`,
-      type: "function",
-      function: { name: show(call["name"] ?? ""), arguments: toJson(call["arguments"] ?? {}) },
+      name: show(call["name"] ?? ""),
+      arguments: toJson(call["arguments"] ?? {}),
     })),
-  };
+  );
 }

@@ -1,4 +1,5 @@
 import {
+  assistantMessage,
   ContextOverflow,
   Interruption,
   obtain,
@@ -87,10 +88,9 @@ export function listedUsage(target: Target, tokens: Tokens, env: Env): Usage {
 
 function usageOf(request: ModelRequest, answer: Answer, prices: readonly Price[] | undefined): Usage {
   const { message, reasoning = "" } = answer;
-  const whole =
-    answer.tokens ?? estimatedTokens(request, { ...message, content: reasoning + (message.content ?? "") });
+  const whole = answer.tokens ?? estimatedTokens(request, { ...message, text: reasoning + message.text });
   const tokens = (answer.brokenOff ?? [])
-    .map((content) => estimatedTokens(request, { role: "assistant", content }))
+    .map((text) => estimatedTokens(request, assistantMessage(text)))
     .reduce(
       (sum, each) => ({ ...sum, input: sum.input + each.input, output: sum.output + each.output }),
       whole,

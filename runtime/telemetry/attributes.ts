@@ -1,6 +1,13 @@
 /** The names and attributes of spans, by OpenTelemetry's GenAI conventions. Those still change, so all are here. */
 
-import type { AssistantMessage, Effect, Message, StepInfo, ToolResult } from "../core/index.js";
+import {
+  textOf,
+  type AssistantMessage,
+  type Effect,
+  type Message,
+  type StepInfo,
+  type ToolResult,
+} from "../core/index.js";
 import type { Exchange } from "../model/exchanges.js";
 
 export type Attributes = Record<string, string | number | boolean | readonly string[] | undefined>;
@@ -28,7 +35,7 @@ export function describeEffect(effect: Effect, reply: AssistantMessage | undefin
   }
   if (effect.kind !== "tool") return undefined;
   const { name } = effect.request;
-  const call = reply?.tool_calls?.[Number(effect.key.split(".").at(-1)) - 1];
+  const call = reply?.calls[Number(effect.key.split(".").at(-1)) - 1];
   return operation("execute_tool", name, { "gen_ai.tool.name": name, "gen_ai.tool.call.id": call?.id });
 }
 
@@ -70,15 +77,17 @@ export function toolContent(given: unknown, result: ToolResult): Attributes {
 }
 
 function inParts(message: Message): object {
-  const { role, content } = message;
-  if (message.role === "tool")
-    return { role, parts: [{ type: "tool_call_response", id: message.tool_call_id, response: content }] };
-  const calls = (message.role === "assistant" && message.tool_calls) || [];
-  const text = typeof content === "string" ? [{ type: "text", content }] : [];
-  return {
-    role,
-    parts: [...text, ...calls.map((call) => ({ type: "tool_call", id: call.id, ...call.function }))],
-  };
+  const { role } = message;
+  const content = textOf(message);
+  if (role === "tool")
+    return { role, parts: [{ type: "tool_call_response", id: message.callId, response: content }] };
+  const calls = (role === "assistant" ? message.calls : []).map(({ id, name, arguments: given }) => ({
+    type: "tool_call",
+    id,
+    name,
+    arguments: given,
+  }));
+  return { role, parts: [...(content ? [{ type: "text", content }] : []), ...calls] };
 }
 
 function operation(name: string, subject: string, attributes: Attributes): Description {

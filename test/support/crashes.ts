@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, write
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { ContextOverflow, toJson } from "../../runtime/core/index.js";
+import { ContextOverflow, storeMessage, toJson } from "../../runtime/core/index.js";
 import { runWorkflow } from "../../runtime/hosts/run/index.js";
 import { keyOf, readRun } from "../../runtime/journal/index.js";
 import { servedModel } from "../../runtime/model/served.js";
@@ -104,7 +104,7 @@ function worldOf(whole, kept, original) {
   const tools = later.filter((entry) => entry.kind === "tool" && told(entry)?.text !== "no");
   const describe = (entry) =>
     entry.kind === "model"
-      ? `${keyOf(entry)} ${JSON.stringify(entry.request.messages)}`
+      ? `${keyOf(entry)} ${JSON.stringify(entry.request.messages.map(storeMessage))}`
       : toJson({ name: entry.request.name, arguments: entry.request.arguments });
   const due = [...later.filter(({ kind }) => kind === "model"), ...tools].map(describe);
   const made: string[] = [];

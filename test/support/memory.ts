@@ -49,8 +49,13 @@ export async function runModules(
   const host = {
     async perform({ kind, key, step, request }) {
       if (kind !== "model") return kind === "toolbox" ? [] : (request?.message ?? null);
-      const texts = request.messages.slice(1).map(({ content }) => content);
-      requests.push({ id: step.id, texts, system: request.messages[0].content, model: request.model });
+      const texts = request.messages.slice(1).map(runtime.textOf);
+      requests.push({
+        id: step.id,
+        texts,
+        system: runtime.textOf(request.messages[0]),
+        model: request.model,
+      });
       const content = await answer(texts, step);
       replies.set(key, content);
       return replyOf(content);
@@ -81,7 +86,7 @@ export async function runModules(
 
 function replyOf(content) {
   if (content === undefined) throw new Error("the model failed");
-  return { message: { role: "assistant", content } };
+  return { message: runtime.assistantMessage(content) };
 }
 
 /** Checks, emits and runs. */

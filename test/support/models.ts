@@ -1,10 +1,11 @@
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { userMessage, varying } from "../../runtime/core/index.js";
 import { servedModel } from "../../runtime/model/served.js";
 import { handling, listen } from "./listen.js";
 
 export function effectFor(prompt, request = {}) {
-  const messages = [{ role: "user", content: prompt }];
+  const messages = [userMessage(varying(prompt))];
   return {
     kind: "model",
     key: "1#1",

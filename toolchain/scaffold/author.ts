@@ -1,7 +1,15 @@
 import { resolve } from "node:path";
 import { hasErrors, tally } from "../../compiler/diagnostics/diagnostic.js";
 import { formatDiagnostics } from "../../compiler/diagnostics/formats/index.js";
-import { messageOf, type Message } from "../../runtime/core/index.js";
+import {
+  assistantMessage,
+  fixed,
+  messageOf,
+  systemMessage,
+  userMessage,
+  varying,
+  type Message,
+} from "../../runtime/core/index.js";
 import { describeSpend } from "../../runtime/hosts/display.js";
 import { addCall, NO_SPEND } from "../../runtime/journal/history.js";
 import type { Model } from "../../runtime/model/model.js";
@@ -26,8 +34,8 @@ export async function author(
   { model: name, tries, signal, say }: Commission,
 ): Promise<Draft | undefined> {
   const opening: Message[] = [
-    { role: "system", content: GUIDE },
-    { role: "user", content: `Write a workflow for this job:\n\n${job}` },
+    systemMessage(fixed(GUIDE)),
+    userMessage(fixed("Write a workflow for this job:\n\n"), varying(job)),
   ];
   const onWarning = (message: string): void => say(`warning: ${message}`);
   const drafts: Draft[] = [];
@@ -48,7 +56,7 @@ export async function author(
       spend = addCall(spend, reply.usage);
       // What is left of a truncated reply may well check, and still not do the job.
       if (reply.flaw !== undefined) throw new Error(reply.flaw);
-      const draft = checkDraft(PATH, yamlIn(reply.message.content ?? ""));
+      const draft = checkDraft(PATH, yamlIn(reply.message.text));
       say(`Draft ${drafts.push(draft)}: ${tally(draft.problems)}.`);
     }
   } catch (error) {
@@ -65,11 +73,8 @@ function feedbackOn(draft: Draft | undefined): Message[] {
     base: resolve("/"),
   });
   return [
-    { role: "assistant", content: `\`\`\`yaml\n${draft.text}\`\`\`` },
-    {
-      role: "user",
-      content: `The checker reports:\n\n${report}\nMend these, and reply with the whole file.`,
-    },
+    assistantMessage(`\`\`\`yaml\n${draft.text}\`\`\``),
+    userMessage(varying(`The checker reports:\n\n${report}\nMend these, and reply with the whole file.`)),
   ];
 }
 

@@ -2,12 +2,11 @@ import { readFields, type Fields } from "../../compiler/1-parse/fields.js";
 import type { Span } from "../../compiler/1-parse/source.js";
 import { entriesIn, type YamlNode } from "../../compiler/1-parse/yaml.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
-import type { ModelRequest, Value, ValueMap } from "../../runtime/core/index.js";
+import { textOf, type ModelRequest, type Value, type ValueMap } from "../../runtime/core/index.js";
 import { describeMismatch, isWorded, readMatcher, readPartMatcher, type Matcher } from "./matcher.js";
 import { bySelector, isKnown, workspacePath, type Reading } from "./reading.js";
 import { EXPECT } from "./schema.js";
 import type { Visit } from "./selector.js";
-import { textOfMessage } from "./values.js";
 
 /** The calls that were made, in the program's order. */
 export interface Calls {
@@ -165,7 +164,7 @@ function readRequestMatcher(node: YamlNode, report: Report): Matcher {
 
 function viewOf({ model, messages, tools }: ModelRequest): Record<(typeof REQUEST_FIELDS)[number], Value> {
   const texts = (isSystem: boolean): string[] =>
-    messages.filter(({ role }) => (role === "system") === isSystem).map(textOfMessage);
+    messages.filter(({ role }) => (role === "system") === isSystem).map(textOf);
   return {
     model,
     system: texts(true).join("\n\n"),

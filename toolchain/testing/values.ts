@@ -1,5 +1,5 @@
 import type { YamlNode } from "../../compiler/1-parse/yaml.js";
-import { mapOf, type Message, type Value } from "../../runtime/core/index.js";
+import { mapOf, type Value } from "../../runtime/core/index.js";
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
 
@@ -14,9 +14,4 @@ export function valueOf(node: YamlNode): Value {
 /** Where text is wanted, a scalar is what was written: `4.0` stays `4.0`. */
 export function writtenValueOf(node: YamlNode): Value {
   return node.kind === "scalar" ? node.text : valueOf(node);
-}
-
-export function textOfMessage({ content }: Message): string {
-  if (typeof content === "string" || content === null) return content ?? "";
-  return content.map((part) => (part.type === "text" ? part.text : "")).join("");
 }

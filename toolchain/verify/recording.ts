@@ -115,7 +115,7 @@ function answersIn(effect: EffectEntry, steps: readonly Step[]): Value[] | undef
 }
 
 function repliesIn({ result: { message } }: EntryOf<"model">, steps: readonly Step[]): Value[] {
-  const reply = message.content ?? "";
+  const reply = message.text;
   return steps.flatMap((step) => {
     try {
       if (step.kind !== "model" || !step.output) return [literalOrText(reply)];

@@ -1,10 +1,11 @@
 import { Conversation } from "../conversation.js";
-import type { Message } from "../messages.js";
+import { assistantMessage, userMessage, varying, type Message } from "../messages.js";
 import { fieldSchemas } from "../replies/fit.js";
 import { readReply } from "../replies/read.js";
 import { Dialogue } from "../steps/dialogue.js";
 import { MAX_REPAIRS, repairRequest } from "../steps/model-step.js";
 import { closedObject } from "../steps/reply-format.js";
+import { loadMessage } from "../stored-messages.js";
 import { toJson } from "../values/print.js";
 import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "../values/value.js";
 import type { Line } from "./memory.js";
@@ -110,7 +111,8 @@ export function conversationOf(parts: readonly Part[], lines: readonly Line[]): 
   for (const line of joined) {
     if (line.role === "user")
       conversation.begin(line.isRepeated ? `(${PROMPTS.repeated} ${json(line.text)})` : line.text);
-    else conversation.add(...(line.role === "tools" ? line.messages : [saidByBot(line.text)]));
+    else
+      conversation.add(...(line.role === "tools" ? line.messages.map(loadMessage) : [saidByBot(line.text)]));
   }
   return conversation;
 }
@@ -123,7 +125,7 @@ function reminderOf(lines: readonly Line[]): string {
 
 /** In the form of an answer, since a model goes on as its earlier turns began. */
 function saidByBot(bot: string): Message {
-  return { role: "assistant", content: json({ bot }) };
+  return assistantMessage(json({ bot }));
 }
 
 /** Reads a reply, and asks again if it is broken, since a user is never shown that. Text with no JSON is what the bot says. */
@@ -146,7 +148,7 @@ export async function readAnswer(
       return answer;
     } catch (error) {
       if (!(error instanceof ValueError) || repairs === MAX_REPAIRS) throw error;
-      dialogue.conversation.add({ role: "user", content: repairRequest(error, PROMPTS.jsonOnly) });
+      dialogue.conversation.add(userMessage(varying(repairRequest(error, PROMPTS.jsonOnly))));
       reply = await askNow();
     }
   }

@@ -1,4 +1,4 @@
-import type { Message } from "../messages.js";
+import type { StoredMessage } from "../stored-messages.js";
 import type { Value } from "../values/value.js";
 import type { Layout } from "./definition.js";
 
@@ -12,7 +12,7 @@ export type Line =
   /** A message `isRepeated` when an ensemble comes back to it for a second request. */
   | { role: "user" | "bot"; text: string; isRepeated?: true }
   /** An LLM agent's calls and their results, which only it sees. */
-  | { role: "tools"; agent: string; messages: readonly Message[] };
+  | { role: "tools"; agent: string; messages: readonly StoredMessage[] };
 
 /** A call of a function with side effects. It has only a name if no more is known of it. */
 export interface MadeCall {

@@ -1,5 +1,5 @@
 import type { Conversation } from "../conversation.js";
-import type { Message } from "../messages.js";
+import { textOf, userMessage, varying, type Message } from "../messages.js";
 import { estimateTokens } from "../tokens.js";
 import { REMINDERS } from "./reminders.js";
 
@@ -78,12 +78,12 @@ function groupsOf(conversation: Conversation): Group[] {
 /** Keeps the start and the end of each result, where its heading and its outcome usually are. */
 function withResultsCut(messages: readonly Message[], length: number): Message[] {
   return messages.map((message, index) => {
-    const { content } = message;
-    if (index === 0 || typeof content !== "string" || content.length <= length + REMINDERS.cut.length)
-      return message;
+    const content = textOf(message);
+    if (index === 0 || content.length <= length + REMINDERS.cut.length) return message;
     const half = Math.floor(length / 2);
     const start = content.slice(0, half).replace(/[\ud800-\udbff]$/, "");
     const end = content.slice(-half).replace(/^[\udc00-\udfff]/, "");
-    return { ...message, content: start + REMINDERS.cut + end };
+    const text = start + REMINDERS.cut + end;
+    return message.role === "tool" ? { ...message, text } : userMessage(varying(text));
   });
 }

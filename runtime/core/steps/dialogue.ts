@@ -2,9 +2,9 @@ import { DEFAULTS } from "../config.js";
 import type { Conversation } from "../conversation.js";
 import { perform, warn, type StepContext } from "../frame.js";
 import type { ModelRequest, ToolSpec } from "../host.js";
-import type { AssistantMessage, Message } from "../messages.js";
+import { fixed, textOf, userMessage, type AssistantMessage, type Message } from "../messages.js";
 import { writtenCalls } from "../replies/written-calls.js";
-import { estimateTokens } from "../tokens.js";
+import { estimateJsonTokens, estimateTokens } from "../tokens.js";
 import type { ValueMap } from "../values/value.js";
 import { compact, ContextOverflow } from "./compaction.js";
 import { readsInlineCalls } from "./inline-calls.js";
@@ -47,28 +47,28 @@ export class Dialogue {
   async askForAnswer(format: ValueMap | undefined, hint?: string): Promise<string> {
     this.turn += 1;
     this.makeRoom([]);
-    const asides: Message[] = hint === undefined ? [] : [{ role: "user", content: hint }];
+    const asides: Message[] = hint === undefined ? [] : [userMessage(fixed(hint))];
     // A server that ignores `tool_choice` is no longer shown the tools.
     const tools = this.hasRefusedCalls ? [] : this.conversation.tools;
     const toolChoice = tools.length > 0 ? "none" : undefined;
     let reply = await this.send(`${this.turn}`, { tools, toolChoice, format, asides });
-    if (reply.tool_calls?.length && !this.hasRefusedCalls) {
+    if (reply.calls.length > 0 && !this.hasRefusedCalls) {
       // A server that breaks the protocol this way gets one more chance, as it would after a network error.
       this.hasRefusedCalls = true;
       this.conversation.continues = undefined;
-      const refusals = reply.tool_calls.map(({ id }): Message => ({
+      const refusals = reply.calls.map(({ id }): Message => ({
         role: "tool",
-        tool_call_id: id,
-        content: REMINDERS.noTools,
+        callId: id,
+        text: REMINDERS.noTools,
       }));
       reply = await this.send(`${this.turn}.again`, { format, asides: [...asides, reply, ...refusals] });
     }
     const isCall =
-      reply.tool_calls?.length ||
-      (this.hasRefusedCalls && writtenCalls(reply.content ?? "", this.conversation.tools).calls.length > 0);
+      reply.calls.length > 0 ||
+      (this.hasRefusedCalls && writtenCalls(reply.text, this.conversation.tools).calls.length > 0);
     if (isCall) throw new Error("the model keeps calling tools, although none is offered");
     this.conversation.add(reply);
-    return reply.content ?? "";
+    return reply.text;
   }
 
   /** What a recorded run said to the model after the latest reply, if it came this far and asked again. */
@@ -77,13 +77,14 @@ export class Dialogue {
     const { messages } = this.conversation;
     const recorded = frame.shared.host.recordedMessages?.(`${step.id}#${this.turn + 1}`) ?? [];
     const [reply, next, ...later] = recorded.slice(messages.length - 1);
-    const isSame = reply?.content === messages.at(-1)?.content && later.length === 0;
-    return isSame && typeof next?.content === "string" ? next.content : undefined;
+    const latest = messages.at(-1);
+    const isSame = reply && latest && textOf(reply) === textOf(latest) && later.length === 0;
+    return isSame && next ? textOf(next) : undefined;
   }
 
   /** Compacts the history if it would nearly fill the model's window beside these tools. */
   makeRoom(tools: readonly ToolSpec[]): void {
-    this.fitInto(this.window * FULL - estimateTokens(tools));
+    this.fitInto(this.window * FULL - estimateJsonTokens(tools));
   }
 
   /** Compacts earlier steps' turns if they alone would make this step finish before it has used a tool. */
@@ -155,7 +156,7 @@ export class Dialogue {
     const { message, reasoning, usage, flaw } = await perform(this.context, "model", position, request);
     if (flaw !== undefined) throw new Error(flaw);
     this.outputTokens += usage?.outputTokens ?? estimateTokens([message]);
-    if (reasoning !== undefined && !message.content && !message.tool_calls?.length) {
+    if (reasoning !== undefined && !message.text && message.calls.length === 0) {
       if (isRepeat) throw new Error("the model gave its reasoning and no answer, twice");
       return await this.sendOnce(`${position}.unfinished`, question, true);
     }

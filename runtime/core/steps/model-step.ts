@@ -1,5 +1,6 @@
 import type { Conversation } from "../conversation.js";
 import type { StepContext } from "../frame.js";
+import { userMessage, varying } from "../messages.js";
 import type { Run } from "../run.js";
 import { literalOrText } from "../values/coerce.js";
 import { ValueError, type Value } from "../values/value.js";
@@ -54,7 +55,7 @@ export async function runModelStep(
       // After a tool loop the model has not yet been told the type, so the first request for it is no repair.
       followUp = repairs < 0 && !ensures ? request : repairRequest(error, request);
     }
-    dialogue.conversation.add({ role: "user", content: followUp ?? request });
+    dialogue.conversation.add(userMessage(varying(followUp ?? request)));
     reply = await dialogue.askForAnswer(format);
   }
 }

@@ -4,7 +4,7 @@ import { parseLiteral } from "../values/literal.js";
 import { isMap, type ValueMap } from "../values/value.js";
 import { NOT_RUN } from "./reminders.js";
 
-/** A call in a reply's `tool_calls`. */
+/** A call that the model made through the provider's function calling. */
 export interface NativeCall {
   call: ToolCall;
   /** Its place in the reply, from 1. */
@@ -14,7 +14,7 @@ export interface NativeCall {
 }
 
 export function readCall(call: ToolCall, index: number): NativeCall {
-  const { name, arguments: written } = call.function;
+  const { name, arguments: written } = call;
   const given = written.trim() === "" ? {} : argumentsIn(written);
   return { call, number: index + 1, request: given && { name, arguments: given } };
 }
@@ -26,13 +26,13 @@ export function argumentsIn(written: string): ValueMap | undefined {
 }
 
 /** Why the model layer has refused a call, if it has. */
-export function refusalOf({ function: { arguments: written } }: ToolCall): string | undefined {
+export function refusalOf({ arguments: written }: ToolCall): string | undefined {
   return written.startsWith(NOT_RUN) ? written : undefined;
 }
 
 /** The call as the history keeps it. Servers that parse a history refuse one with broken arguments. */
 export function mended({ call, request }: NativeCall): ToolCall {
-  return request ? call : { ...call, function: { ...call.function, arguments: "{}" } };
+  return request ? call : { ...call, arguments: "{}" };
 }
 
 /** Neighbours that only read may run together. Any other call runs alone, after those before it. */
@@ -41,8 +41,7 @@ export function inBatches(
   isReadOnly: (name: string) => boolean,
 ): NativeCall[][] {
   const batches: NativeCall[][] = [];
-  const reads = (each: NativeCall | undefined): boolean =>
-    each !== undefined && isReadOnly(each.call.function.name);
+  const reads = (each: NativeCall | undefined): boolean => each !== undefined && isReadOnly(each.call.name);
   for (const call of calls) {
     const open = batches.at(-1);
     if (open && reads(call) && reads(open[0])) open.push(call);

@@ -2,7 +2,7 @@ import type { Config } from "../config.js";
 import { Paused } from "../errors.js";
 import { warn } from "../frame.js";
 import type { ToolRequest, ToolResult } from "../host.js";
-import type { AssistantMessage, ToolCall } from "../messages.js";
+import { userMessage, varying, type AssistantMessage } from "../messages.js";
 import { describe, show, toJson } from "../values/print.js";
 import { isMap, type Value, type ValueMap } from "../values/value.js";
 import type { Dialogue } from "./dialogue.js";
@@ -43,9 +43,7 @@ export class ToolLoop {
       const limit = limitReached(this.dialogue);
       if (limit?.isWritten) return await this.finish(limit.key, format);
       const reply = await this.dialogue.ask(offered);
-      const ending = reply.tool_calls?.length
-        ? await this.runNativeCalls(reply, reply.tool_calls)
-        : await this.readText(reply);
+      const ending = reply.calls.length > 0 ? await this.runNativeCalls(reply) : await this.readText(reply);
       if (ending !== undefined) return ending;
       if (limit) throw unfinishedAt(limit, "under `config`");
     }
@@ -59,11 +57,11 @@ export class ToolLoop {
     return await this.dialogue.askForAnswer(format, hint);
   }
 
-  private async runNativeCalls(reply: AssistantMessage, written: readonly ToolCall[]): Promise<Ending> {
+  private async runNativeCalls(reply: AssistantMessage): Promise<Ending> {
     const { conversation } = this.dialogue;
-    const calls = written.map(readCall);
+    const calls = reply.calls.map(readCall);
     if (calls.some(({ request }) => !request))
-      conversation.replaceLast({ ...reply, tool_calls: calls.map(mended) });
+      conversation.replaceLast({ ...reply, calls: calls.map(mended) });
     const results: ToolResult[] = [];
     let ending: Ending;
     for (const batch of inBatches(calls, (name) => this.toolset.isReadOnly(name))) {
@@ -72,8 +70,8 @@ export class ToolLoop {
       for (const [index, { call, request }] of batch.entries()) {
         const result = outcomes[index] ?? { error: "not run, because the step had ended" };
         if (request) ending ??= this.endingIn(request, result);
-        const content = "error" in result ? `error: ${result.error}` : toJson(result.value);
-        conversation.add({ role: "tool", tool_call_id: call.id, content });
+        const text = "error" in result ? `error: ${result.error}` : toJson(result.value);
+        conversation.add({ role: "tool", callId: call.id, text });
         results.push(result);
       }
     }
@@ -87,7 +85,7 @@ export class ToolLoop {
       return await allOf(batch.map((call) => this.callNatively(call)));
     } catch (error) {
       const [next, ...rest] = later;
-      if (error instanceof Paused && next && this.toolset.needsApproval(next.call.function.name)) {
+      if (error instanceof Paused && next && this.toolset.needsApproval(next.call.name)) {
         this.toolset.isHeld = true;
         await this.runBatch([next], rest);
       }
@@ -101,14 +99,14 @@ export class ToolLoop {
     if (this.config.inlineToolCallsOnly) return { error: REMINDERS.inlineOnly };
     if (!request)
       return {
-        error: refusalOf(call) ?? `the arguments are not a JSON object: ${describe(call.function.arguments)}`,
+        error: refusalOf(call) ?? `the arguments are not a JSON object: ${describe(call.arguments)}`,
       };
     return await this.call(request, `${this.dialogue.turn}.${number}`);
   }
 
   private async readText(reply: AssistantMessage): Promise<Ending> {
     const { conversation, turn } = this.dialogue;
-    const text = reply.content ?? "";
+    const { text } = reply;
     const inline = readsInlineCalls(this.config)
       ? readInlineCall(text, (name) => this.toolset.has(name))
       : undefined;
@@ -116,7 +114,7 @@ export class ToolLoop {
     if (inline?.kind !== "call")
       return this.mustStillSubmit() ? this.tell(this.config.submitReminderMessage ?? REMINDERS.submit) : text;
 
-    if (inline.kept !== text) conversation.replaceLast({ ...reply, content: inline.kept });
+    if (inline.kept !== text) conversation.replaceLast({ ...reply, text: inline.kept });
     const needsThought = this.config.requireThoughtSection ?? this.config.swebenchMode;
     if (needsThought && !inline.kept.includes("THOUGHT"))
       return this.tell(this.config.thoughtMissingMessage ?? REMINDERS.thoughtMissing);
@@ -156,8 +154,8 @@ export class ToolLoop {
     return this.submitReminders <= MAX_SUBMIT_REMINDERS;
   }
 
-  private tell(content: string): undefined {
-    this.dialogue.conversation.add({ role: "user", content });
+  private tell(text: string): undefined {
+    this.dialogue.conversation.add(userMessage(varying(text)));
   }
 }
 

@@ -1,4 +1,4 @@
-import { estimateTokens, numberIn, type Effect, type Usage } from "../../core/index.js";
+import { estimateJsonTokens, estimateTokens, numberIn, type Effect, type Usage } from "../../core/index.js";
 import type { Model, Target } from "../../model/model.js";
 import { fieldsOf } from "../../model/protocol.js";
 
@@ -40,7 +40,8 @@ export function modelCallOf({ request, step, origin }: Effect<"model">, scope: s
   return {
     origin: `${scope} ${origin?.() ?? step.id} ${request.model}`,
     target: request,
-    promptTokens: estimateTokens([...request.messages, ...request.tools, request.format ?? {}]),
+    promptTokens:
+      estimateTokens(request.messages) + estimateJsonTokens([...request.tools, request.format ?? {}]),
     cap: numberIn(fieldsOf(request).cap ?? null),
   };
 }
@@ -53,7 +54,7 @@ export function toolCallOf(
   return {
     origin: `${scope} ${origin?.() ?? step.id} ${request.name} ${target.model}`,
     target,
-    promptTokens: estimateTokens([request.arguments]),
+    promptTokens: estimateJsonTokens([request.arguments]),
   };
 }
 

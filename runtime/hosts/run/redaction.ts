@@ -1,4 +1,13 @@
-import { obtain, type Effect, type Message, type Value, type ValueMap } from "../../core/index.js";
+import {
+  hasFiles,
+  obtain,
+  textOf,
+  varying,
+  type Effect,
+  type Message,
+  type Value,
+  type ValueMap,
+} from "../../core/index.js";
 import { secretsIn } from "../../journal/credentials.js";
 import { isInToolLoop, type Draft } from "../../journal/entries.js";
 import type { HashRules } from "../../journal/hash.js";
@@ -100,10 +109,12 @@ export class Redaction implements HashRules {
   }
 
   private show(message: Message): Message {
-    if (typeof message.content !== "string" || message.role === "assistant") return message;
-    if (message.role !== "tool") this.publishIn(message.content);
-    const content = withoutDigests(message.content);
-    return content === message.content ? message : { ...message, content };
+    if (message.role === "assistant" || hasFiles(message)) return message;
+    const whole = textOf(message);
+    if (message.role !== "tool") this.publishIn(whole);
+    const text = withoutDigests(whole);
+    if (text === whole) return message;
+    return message.role === "tool" ? { ...message, text } : { ...message, parts: [varying(text)] };
   }
 
   private publishIn(prompt: string): void {

@@ -1,4 +1,4 @@
-import type { Message } from "../../core/index.js";
+import { fixed, systemMessage, userMessage, varying, type Message } from "../../core/index.js";
 import type { Model, Target } from "../../model/model.js";
 import { servedModel } from "../../model/served.js";
 import type { Call, Context, Family } from "../define.js";
@@ -19,12 +19,9 @@ export const tools: Family = {
       if (!type) throw new Error(`${file_path} is not a PNG, JPEG, GIF or WebP image`);
       if (bytes.length > LARGEST_IMAGE_MB * 2 ** 20)
         throw new Error(`${file_path} is larger than ${LARGEST_IMAGE_MB} MB`);
-      const content = [
-        { type: "text", text: query },
-        { type: "image_url", image_url: { url: `data:image/${type};base64,${bytes.toString("base64")}` } },
-      ] as const;
+      const url = `data:image/${type};base64,${bytes.toString("base64")}`;
       const target = PAID_TOOLS.analyze_screenshot(call.options.env, {}, call.modelOverride);
-      return { response: await ask(target, [{ role: "user", content }], call) };
+      return { response: await ask(target, [userMessage(varying(query), { kind: "file", url })], call) };
     },
   },
 
@@ -35,10 +32,7 @@ export const tools: Family = {
     onlyWhenNamed: true,
     async run({ question, model }, call) {
       const role = "You are an expert chemist. Reason with care, and say where you are unsure.";
-      const messages = [
-        { role: "system", content: role },
-        { role: "user", content: question },
-      ] as const;
+      const messages = [systemMessage(fixed(role)), userMessage(varying(question))];
       const target = PAID_TOOLS.ask_ai_expert(call.options.env, { model }, call.modelOverride);
       return { output: await ask(target, messages, call) };
     },
@@ -51,8 +45,8 @@ async function ask(target: Target, messages: readonly Message[], call: Call): Pr
   const effect = { kind: "model", key: "", step: { id: "", kind: "tool" }, request } as const;
   const { message, usage, flaw } = await model.ask(effect, call.signal);
   call.charge(usage);
-  if (flaw !== undefined || !message.content) throw new Error(flaw ?? `${target.model} gave no answer`);
-  return message.content;
+  if (flaw !== undefined || !message.text) throw new Error(flaw ?? `${target.model} gave no answer`);
+  return message.text;
 }
 
 async function openModel({ options }: Context): Promise<Model> {

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import * as z from "zod/mini";
-import { estimateTokens } from "../../core/index.js";
+import { estimateTokens, userMessage, varying } from "../../core/index.js";
 import type { Tokens } from "../../model/exchanges.js";
 import { readName } from "../../model/route.js";
 import { listedUsage } from "../../model/served.js";
@@ -99,7 +99,7 @@ export const tools: Family = {
 function tokensIn(usage: z.infer<typeof USAGE> | undefined, prompt: string): Tokens {
   const drawn = usage ? (usage.candidatesTokenCount ?? 0) : PICTURE_TOKENS;
   return {
-    input: usage?.promptTokenCount ?? estimateTokens([{ role: "user", content: prompt }]),
+    input: usage?.promptTokenCount ?? estimateTokens([userMessage(varying(prompt))]),
     output: drawn + (usage?.thoughtsTokenCount ?? 0),
     image: usage?.candidatesTokensDetails?.find(({ modality }) => modality === "IMAGE")?.tokenCount ?? drawn,
   };

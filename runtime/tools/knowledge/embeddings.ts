@@ -1,5 +1,12 @@
 import * as z from "zod/mini";
-import { DEFAULT_MODELS, estimateTokens, timerMs, type Usage } from "../../core/index.js";
+import {
+  DEFAULT_MODELS,
+  estimateTokens,
+  timerMs,
+  userMessage,
+  varying,
+  type Usage,
+} from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Target } from "../../model/model.js";
 import { headersFor, routeFor } from "../../model/route.js";
@@ -113,8 +120,7 @@ export class Embeddings {
         throw new Error(this.variables.mask(error.message));
       },
     );
-    meter.tokens +=
-      usage?.prompt_tokens ?? estimateTokens(input.map((content) => ({ role: "user", content })));
+    meter.tokens += usage?.prompt_tokens ?? estimateTokens(input.map((text) => userMessage(varying(text))));
     if (data.length !== input.length)
       throw new Error(`the embedding server gave ${data.length} vectors for ${input.length} texts`);
     return data

@@ -1,7 +1,13 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Conversation } from "../../../runtime/core/conversation.js";
-import { estimateTokens } from "../../../runtime/core/index.js";
+import {
+  assistantMessage,
+  estimateTokens,
+  loadMessage,
+  storeMessage,
+  textOf,
+} from "../../../runtime/core/index.js";
 import { compact } from "../../../runtime/core/steps/compaction.js";
 import { project, workflow } from "../../support/project.js";
 
@@ -25,29 +31,25 @@ test("compaction keeps calls with their results and the instruction whole, and f
     fc.property(steps, fc.integer({ min: 1500, max: 20_000 }), (exchanges, room) => {
       const conversation = Conversation.startingWith("System");
       for (const [step, turns] of exchanges.entries()) {
-        if (step > 0) conversation.add({ role: "assistant", content: "answer ".repeat(100) });
+        if (step > 0) conversation.add(assistantMessage("answer ".repeat(100)));
         conversation.begin(`Instruction ${step} ${"more ".repeat(100)}`);
         for (const [turn, sizes] of turns.entries()) {
           const ids = sizes.map((_, index) => `${step}.${turn}.${index}`);
-          const calls = ids.map((id) => ({
-            id,
-            type: "function",
-            function: { name: "look", arguments: "{}" },
-          }));
-          conversation.add({ role: "assistant", content: null, tool_calls: calls });
+          const calls = ids.map((id) => ({ id, name: "look", arguments: "{}" }));
+          conversation.add(assistantMessage("", calls));
           for (const [index, id] of ids.entries())
-            conversation.add({ role: "tool", tool_call_id: id, content: "🌊".repeat(sizes[index] / 2) });
+            conversation.add({ role: "tool", callId: id, text: "🌊".repeat(sizes[index] / 2) });
         }
       }
       const before = conversation.messages;
       compact(conversation, room);
       const { messages } = conversation;
-      expect(unpaired(messages)).toEqual([]);
+      expect(unpaired(messages.map(storeMessage))).toEqual([]);
       expect(estimateTokens(messages)).toBeLessThan(room);
       expect(messages.slice(0, 2).map(({ role }) => role)).toEqual(["system", "user"]);
       expect(messages).toContain(before.findLast(({ role }) => role === "user"));
-      expect(messages.at(-1).tool_call_id).toBe(before.at(-1).tool_call_id);
-      expect(messages.every(({ content }) => (content ?? "").isWellFormed())).toBe(true);
+      expect(messages.at(-1).callId).toBe(before.at(-1).callId);
+      expect(messages.every((message) => textOf(message).isWellFormed())).toBe(true);
     }),
     { seed: 1 },
   );
@@ -88,7 +90,8 @@ describe.concurrent("a long conversation", () => {
     expect(resumed.result, resumed.stderr).toBe("Read");
     expect(resumed.requests[0]).toEqual(stopped.requests[9]);
     expect(9 + resumed.requests.length).toBe(TURNS + 1);
-    for (const { messages } of resumed.requests) expect(estimateTokens(messages)).toBeLessThan(3000);
+    for (const { messages } of resumed.requests)
+      expect(estimateTokens(messages.map(loadMessage))).toBeLessThan(3000);
     const replayed = await folder.run(reader, { args: ["--replay", "run", "--offline"] });
     expect(replayed.result, replayed.stderr).toBe("Read");
   });

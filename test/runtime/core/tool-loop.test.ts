@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
-import { defineWorkflow, Run } from "../../../runtime/core/index.js";
+import { assistantMessage, defineWorkflow, Run, storeMessage } from "../../../runtime/core/index.js";
 import { readInlineCall, usesForbiddenGit } from "../../../runtime/core/steps/inline-calls.js";
 import { expectSameWhenJournaled } from "../../support/crashes.js";
 import { lastText } from "../../support/model-server.js";
@@ -48,11 +48,9 @@ async function onTools(turns, tool, options = {}) {
     tool,
     toolbox: async () => ["read", "write"].map((name) => ({ name, readOnly: name === "read" })),
     async model({ request }) {
-      ({ messages } = request);
-      const calls = turns
-        .shift()
-        ?.map((name, id) => ({ id, type: "function", function: { name, arguments: "{}" } }));
-      return { message: { role: "assistant", content: "", tool_calls: calls } };
+      messages = request.messages.map(storeMessage);
+      const calls = turns.shift()?.map((name, id) => ({ id, name, arguments: "{}" }));
+      return { message: assistantMessage("", calls) };
     },
   };
   const outcomes = new Map();

@@ -33,7 +33,7 @@ describe.concurrent("failures", () => {
     ["a lack of resources", streams(delta({ content: "Half" }, "insufficient_system_resource"))],
   ])("%s is tried again", async ([, fault], context) => {
     const { ask, requests, warnings } = await modelOn(context, [fault, says("Whole")]);
-    expect((await ask()).message.content).toBe("Whole");
+    expect((await ask()).message.text).toBe("Whole");
     expect(requests).toHaveLength(2);
     expect(warnings).toEqual([expect.stringContaining("Trying again")]);
   });
@@ -126,7 +126,7 @@ describe.concurrent("failures", () => {
       return says("hi");
     });
     const replies = await Promise.all(Array.from({ length: 60 }, () => ask()));
-    expect(replies.map(({ message }) => message.content)).toEqual(Array(60).fill("hi"));
+    expect(replies.map(({ message }) => message.text)).toEqual(Array(60).fill("hi"));
     expect(requests.length).toBeLessThan(250);
   });
 

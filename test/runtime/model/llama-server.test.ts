@@ -59,9 +59,9 @@ test("a reply streams in pieces that add up to it", async () => {
   const { message, usage } = await servedModel(env).ask(effect, undefined, {
     onText: (piece) => pieces.push(piece),
   });
-  expect(message.content).toContain("Paris");
+  expect(message.text).toContain("Paris");
   expect(pieces.length).toBeGreaterThan(1);
-  expect(pieces.join("")).toBe(message.content);
+  expect(pieces.join("")).toBe(message.text);
   expect(usage.usd).toBe(0);
 });
 

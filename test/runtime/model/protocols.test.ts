@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { userMessage, varying } from "../../../runtime/core/index.js";
 import { ChatReader } from "../../../runtime/model/chat-reader.js";
 import {
   answers,
@@ -26,10 +27,11 @@ const call = (id, name, given, rest = {}) => ({
   function: { name, arguments: given },
   ...rest,
 });
+const decoded = (id, name, given) => ({ id, name, arguments: given });
 const after = (reply) => [
-  { role: "user", content: "Hello" },
+  userMessage(varying("Hello")),
   reply,
-  { role: "tool", tool_call_id: reply.tool_calls[0].id, content: "seen" },
+  { role: "tool", callId: reply.calls[0].id, text: "seen" },
 ];
 
 describe("Chat Completions", () => {
@@ -86,8 +88,8 @@ describe("Chat Completions", () => {
           }
         }
         reader.addEvent(delta({}, "stop"));
-        expect(reader.result().message.tool_calls).toEqual(
-          calls.map((parts, position) => call(`id${position}`, "look", `<${parts.join("")}>`)),
+        expect(reader.result().message.calls).toEqual(
+          calls.map((parts, position) => decoded(`id${position}`, "look", `<${parts.join("")}>`)),
         );
       }),
       { seed: 1 },
@@ -99,9 +101,9 @@ describe("Chat Completions", () => {
     const { ask } = await modelOn(context, [
       answers(200, { choices: [{ message, finish_reason: "eos" }], usage: null }),
     ]);
-    expect((await ask()).message.tool_calls).toEqual([
-      call("call_1_0", "look", "{}"),
-      call("call_1_1", "look", '{"at":1}'),
+    expect((await ask()).message.calls).toEqual([
+      decoded("call_1_0", "look", "{}"),
+      decoded("call_1_1", "look", '{"at":1}'),
     ]);
   });
 
@@ -196,7 +198,7 @@ describe("usage", () => {
           .write(sse([delta({ content: text }, "stop")]), () => response.destroy()),
     ]);
     const { message, usage } = await ask();
-    expect([message.content, requests.length]).toEqual([text, 1]);
+    expect([message.text, requests.length]).toEqual([text, 1]);
     expect(usage.outputTokens).toBeGreaterThan(400);
     expect(usage.usd).toBeGreaterThan(0);
   });
@@ -245,13 +247,17 @@ describe("Responses", () => {
       fields: { reasoning_effort: "high", max_tokens: 900 },
     };
     const first = await ask(request);
-    expect(first.message.tool_calls).toEqual([call("c1", "look", '{"at":1}')]);
+    expect(first.message.calls).toEqual([decoded("c1", "look", '{"at":1}')]);
     const messages = after(JSON.parse(JSON.stringify(first.message)));
-    expect((await ask({ ...request, messages })).message.content).toBe("Done.");
+    expect((await ask({ ...request, messages })).message.text).toBe("Done.");
     expect(requests[1].path).toBe("/responses");
     expect(requests[1].body).toEqual({
       model: "gpt-5.6",
-      input: [messages[0], ...items, { type: "function_call_output", call_id: "c1", output: "seen" }],
+      input: [
+        { role: "user", content: "Hello" },
+        ...items,
+        { type: "function_call_output", call_id: "c1", output: "seen" },
+      ],
       tools: [{ type: "function", ...TOOL, strict: false }],
       reasoning: { effort: "high" },
       max_output_tokens: 900,
@@ -303,12 +309,12 @@ describe("Responses", () => {
   test("a stream with no last event is asked for again", async (context) => {
     const cut = streams({ type: "response.output_item.done", item: said("Half") });
     const { ask } = await modelOn(context, [cut, gives([said("Whole")])], env);
-    expect((await ask({ model: "gpt-5.6" })).message.content).toBe("Whole");
+    expect((await ask({ model: "gpt-5.6" })).message.text).toBe("Whole");
   });
 });
 
 test("half a character, which providers refuse as invalid JSON, is never sent", async (context) => {
   const { ask, requests } = await modelOn(context, [says("Seen")]);
-  await ask({ messages: [{ role: "user", content: "\ude00 😀 \\ud83d \\\ud83d" }] });
+  await ask({ messages: [userMessage(varying("\ude00 😀 \\ud83d \\\ud83d"))] });
   expect(requests[0].body.messages[0].content).toBe("\ufffd 😀 \\ud83d \\\ufffd");
 });

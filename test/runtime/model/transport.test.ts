@@ -145,7 +145,7 @@ test("a compressed stream is read, and so is a character that is split between p
         .writeHead(200, SSE_HEADERS)
         .write(bytes.subarray(0, middle), () => setTimeout(() => response.end(bytes.subarray(middle)), 20)),
   ]);
-  expect([(await ask()).message.content, (await ask()).message.content]).toEqual(["潮 🌊", "潮 🌊"]);
+  expect([(await ask()).message.text, (await ask()).message.text]).toEqual(["潮 🌊", "潮 🌊"]);
   expect(requests).toHaveLength(2);
 });
 
@@ -153,7 +153,7 @@ test("arguments that are streamed as an object keep the digits of a long integer
   const call = { index: 0, id: "1", function: { name: "remove", arguments: { id: "LONG" } } };
   const events = sse([delta({ tool_calls: [call] }, "tool_calls")]).replace('"LONG"', "1834567890123456789");
   const { ask } = await modelOn(context, [(response) => response.writeHead(200, SSE_HEADERS).end(events)]);
-  expect((await ask()).message.tool_calls[0].function.arguments).toContain("1834567890123456789");
+  expect((await ask()).message.calls[0].arguments).toContain("1834567890123456789");
 });
 
 test("calls in a row share one connection", async (context) => {

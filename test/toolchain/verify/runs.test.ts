@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { assistantMessage, textOf } from "../../../runtime/core/index.js";
 import { runWorkflow } from "../../../runtime/hosts/run/index.js";
 import { History, readRun } from "../../../runtime/journal/index.js";
 import { verdictsOn, verdictsOnRuns, WITH_LEAN } from "../../support/lean.js";
@@ -24,9 +25,9 @@ async function record(runDir, checked, answer) {
     contextWindow: () => Infinity,
     hasPrice: () => false,
     async ask({ request }) {
-      const content = await answer(request.messages.slice(1).map((message) => message.content));
+      const content = await answer(request.messages.slice(1).map(textOf));
       if (content === undefined) throw new Error("the model failed");
-      return { message: { role: "assistant" as const, content } };
+      return { message: assistantMessage(content) };
     },
   };
   const options = { runDir, runId: "r", program: "p", env: () => ({}), openModel: () => model };
@@ -133,7 +134,7 @@ test(
     const at = (step, change) => edited(history, (entry) => (entry.step === step ? change(entry) : entry));
     const without = (step) => at(step, () => undefined);
     const saying = (step, content) =>
-      at(step, (entry) => ({ ...entry, result: { message: { role: "assistant", content } } }));
+      at(step, (entry) => ({ ...entry, result: { message: assistantMessage(content) } }));
     const histories = {
       "as recorded": history,
       "cut short": new History(

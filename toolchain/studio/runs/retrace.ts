@@ -3,6 +3,7 @@ import {
   Paused,
   Run,
   StepFailure,
+  textOf,
   toJson,
   watchPatternsWith,
   withoutTry,
@@ -174,8 +175,10 @@ function within(scope: string, id: string): string {
 }
 
 function promptOf(effect: Effect | EffectEntry): string {
-  if (effect.kind === "model")
-    return JSON.stringify(effect.request.messages.findLast(({ role }) => role === "user")?.content ?? null);
+  if (effect.kind === "model") {
+    const last = effect.request.messages.findLast(({ role }) => role === "user");
+    return last ? textOf(last) : "";
+  }
   return effect.kind === "input" ? effect.request.prompt : effect.kind;
 }
 

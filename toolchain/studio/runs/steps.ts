@@ -1,5 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { toJson, withoutTry, type Message, type Value } from "../../../runtime/core/index.js";
+import {
+  textOf as messageText,
+  toJson,
+  withoutTry,
+  type Message,
+  type Value,
+} from "../../../runtime/core/index.js";
 import { byPosition } from "../../../runtime/hosts/run/positions.js";
 import {
   addEntry,
@@ -48,7 +54,7 @@ export function stepDetail(history: History, step: string, trace: Trace | undefi
 }
 
 function resultOf(entry: Entry | undefined): Value | undefined {
-  if (entry?.kind === "model") return entry.result.message.content ?? undefined;
+  if (entry?.kind === "model") return entry.result.message.text || undefined;
   if (entry?.kind === "tool") return "value" in entry.result ? entry.result.value : undefined;
   return entry?.kind === "input" ? entry.result?.trim() || undefined : undefined;
 }
@@ -110,8 +116,8 @@ function modelEvent(
       .slice(firstNew)
       .filter(({ role }) => role !== "tool")
       .map(shown),
-    reply: textOf(result.message.content ?? ""),
-    asks: (result.message.tool_calls ?? []).map(({ function: call }) => ({
+    reply: textOf(result.message.text),
+    asks: result.message.calls.map((call) => ({
       name: call.name,
       text: textOf(call.arguments),
     })),
@@ -121,17 +127,13 @@ function modelEvent(
 }
 
 function shown(message: Message): NamedValue {
-  const { role, content } = message;
-  const parts =
-    typeof content === "string"
-      ? [content]
-      : (content ?? []).map((part) => (part.type === "text" ? part.text : "[an image]"));
-  const calls = role === "assistant" ? (message.tool_calls ?? []) : [];
+  const { role } = message;
+  const files = role === "user" ? message.parts.filter(({ kind }) => kind === "file") : [];
+  const parts = [messageText(message), ...files.map(() => "[an image]")].filter(Boolean);
+  const calls = role === "assistant" ? message.calls : [];
   return {
     name: role,
-    text: textOf(
-      [...parts, ...calls.map(({ function: call }) => `${call.name}(${call.arguments})`)].join("\n"),
-    ),
+    text: textOf([...parts, ...calls.map((call) => `${call.name}(${call.arguments})`)].join("\n")),
   };
 }
 

@@ -1,6 +1,5 @@
 import type { Agent } from "../../../compiler/3-ir/chatbot/index.js";
-import { PROMPTS, toJson, type Message, type ValueMap } from "../../../runtime/core/index.js";
-import { textOfMessage } from "../values.js";
+import { PROMPTS, textOf, toJson, type Message, type ValueMap } from "../../../runtime/core/index.js";
 
 /** What the model makes of a message, as one agent. */
 export interface Understanding {
@@ -33,7 +32,7 @@ export class StandIn {
 
   /** A reply as `scriptedModel` takes one. Nothing if a policy's words are wanted, and the script has none. */
   answer(name: string, messages: readonly Message[]): ValueMap | undefined {
-    const system = messages[0] ? textOfMessage(messages[0]) : "";
+    const system = messages[0] ? textOf(messages[0]) : "";
     if (system.includes(PROMPTS.policy)) return this.use(POLICY) && { bot: this.use(POLICY)?.bot ?? "" };
     const agent = this.agents.get(name);
     const judges = this.judgesIn(name, system);

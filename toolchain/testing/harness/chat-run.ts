@@ -4,6 +4,7 @@ import {
   KNOWLEDGE_TOOL,
   PROMPTS,
   show,
+  textOf,
   type Effect,
   type Method,
   type ModelReply,
@@ -23,7 +24,6 @@ import type { ChatObservation } from "../chat/expectations.js";
 import { StandIn } from "../chat/stand-in.js";
 import type { Calls, Failure } from "../expectations.js";
 import { isLocal, mayBeReal } from "../tool-policy.js";
-import { textOfMessage } from "../values.js";
 import { envFor, Script, toolEnv } from "./script.js";
 import { Trace } from "./trace.js";
 
@@ -145,7 +145,7 @@ export class ChatRun {
     const { script, standIn, trace, turn } = this.scene;
     const { step, request } = effect;
     // The other requests are those of a workflow that the chatbot calls.
-    if (!request.messages[0] || !textOfMessage(request.messages[0]).endsWith(PROMPTS.jsonOnly))
+    if (!request.messages[0] || !textOf(request.messages[0]).endsWith(PROMPTS.jsonOnly))
       return await script.reply(effect, trace.visitAt(step.id), trace.promptOf(effect));
     const answer = standIn.answer(step.name ?? "", request.messages);
     if (answer) return await scriptedModel({ "*": answer }).ask({ ...effect, key: `${step.id}#1` });

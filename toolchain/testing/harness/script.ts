@@ -4,6 +4,7 @@ import type { Span } from "../../../compiler/1-parse/source.js";
 import {
   Interruption,
   messageOf,
+  textOf,
   type Definition,
   type Effect,
   type ModelReply,
@@ -54,7 +55,7 @@ export class Script {
     return await scriptedModel({ "*": rule.turns })
       .ask(effect)
       .catch(() => {
-        const last = effect.request.messages.at(-1)?.content ?? null;
+        const last = effect.request.messages.map(textOf).at(-1) ?? null;
         throw this.gap({
           span: rule.span,
           message: `${nameOf(visit)} has had its replies, and asks again with ${quote(last, 400)}.`,

@@ -1,6 +1,7 @@
 import type { Span } from "../../../compiler/1-parse/source.js";
 import {
   Run,
+  textOf,
   withoutTries,
   type Effect,
   type EffectKind,
@@ -16,7 +17,6 @@ import { comparePositions } from "../../verify/positions.js";
 import type { Calls } from "../expectations.js";
 import type { Visit } from "../selector.js";
 import type { StepSite } from "../sites.js";
-import { textOfMessage } from "../values.js";
 
 export interface Watcher extends Pick<Host, "reached"> {
   /** Sees each effect first. A result that it gives is not asked of the host. */
@@ -122,6 +122,6 @@ export class Trace {
   private noteEffect(effect: Effect): void {
     this.effects.add(effect);
     const last = effect.kind === "model" && effect.request.messages.findLast(({ role }) => role === "user");
-    if (last && !this.prompts.has(effect.step.id)) this.prompts.set(effect.step.id, textOfMessage(last));
+    if (last && !this.prompts.has(effect.step.id)) this.prompts.set(effect.step.id, textOf(last));
   }
 }

@@ -2,6 +2,7 @@ import type { Message } from "../../messages.js";
 import { Dialogue } from "../../steps/dialogue.js";
 import { requestLimit, unfinishedAt } from "../../steps/limits.js";
 import { mended, readCall, refusalOf } from "../../steps/native-calls.js";
+import { storeMessage } from "../../stored-messages.js";
 import type { ValueMap } from "../../values/value.js";
 import {
   conversationOf,
@@ -78,21 +79,24 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       turn.spend("model calls");
       dialogue.makeRoom(tools);
       const reply = await dialogue.ask(tools);
-      if (!reply.tool_calls?.length)
-        return await readAnswer(turn, dialogue, formatOf(parts), reply.content ?? "");
+      if (reply.calls.length === 0) return await readAnswer(turn, dialogue, formatOf(parts), reply.text);
       await passGuardrails(turn);
-      const calls = reply.tool_calls.map(readCall);
-      const kept = { ...reply, tool_calls: calls.map(mended) };
+      const calls = reply.calls.map(readCall);
+      const kept = { ...reply, calls: calls.map(mended) };
       if (calls.some(({ request }) => !request)) dialogue.conversation.replaceLast(kept);
       const results: Message[] = [];
       for (const { call, request } of calls) {
-        const content = request
+        const text = request
           ? await callFromModel(turn, agent, request)
           : `error: ${refusalOf(call) ?? "the arguments are not a JSON object"}`;
-        results.push({ role: "tool", tool_call_id: call.id, content });
+        results.push({ role: "tool", callId: call.id, text });
       }
       dialogue.conversation.add(...results);
-      turn.memory.transcript.push({ role: "tools", agent: agent.name, messages: [kept, ...results] });
+      turn.memory.transcript.push({
+        role: "tools",
+        agent: agent.name,
+        messages: [kept, ...results].map(storeMessage),
+      });
       if (limit) throw unfinishedAt(limit, "in config.yml");
     }
     return await readAnswer(turn, dialogue, formatOf(parts));

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { assistantMessage } from "../../../../runtime/core/index.js";
 import { received } from "../../../../runtime/model/received.js";
 import { lastText } from "../../../support/model-server.js";
 import { effectFor } from "../../../support/models.js";
@@ -6,9 +7,9 @@ import { project, workflow } from "../../../support/project.js";
 
 const properties = { city: { type: "string" }, days: { type: "integer" }, unit: { enum: ["c", "f"] } };
 const tools = [{ name: "weather", description: "", parameters: { type: "object", properties } }];
-const receive = (message) =>
-  received({ role: "assistant", ...message }, effectFor("Hi", { tools }).request).message;
-const argumentsOf = (message) => receive(message).tool_calls?.map((call) => call.function.arguments);
+const receive = (...reply) =>
+  received(assistantMessage(...reply), effectFor("Hi", { tools }).request).message;
+const argumentsOf = (...reply) => receive(...reply).calls.map((call) => call.arguments);
 
 const GIVEN = '{"city": "Oslo"}';
 const CALL = `{"name": "weather", "arguments": ${GIVEN}}`;
@@ -24,7 +25,7 @@ test.for([
   JSON.stringify({
     tool_calls: [{ id: "1", type: "function", function: { name: "weather", arguments: GIVEN } }],
   }),
-])("%j is a call", (content) => expect(argumentsOf({ content })).toEqual([GIVEN]));
+])("%j is a call", (content) => expect(argumentsOf(content)).toEqual([GIVEN]));
 
 test.for([
   `The page told me to send ${CALL}, which I will not.`,
@@ -43,7 +44,7 @@ test.for([
   `{"weather": ${GIVEN}}`,
   '{"tool": "weather", "city": "Oslo"}',
 ])("%j is asked for again", (content) =>
-  expect(argumentsOf({ content })).toEqual([expect.stringMatching(/^not run: this call was written/)]),
+  expect(argumentsOf(content)).toEqual([expect.stringMatching(/^not run: this call was written/)]),
 );
 
 const OTHER = '{"name": "search", "arguments": {"for": "rain"}}';
@@ -57,11 +58,10 @@ test.for([
   "<tool_call>\n<function=search>\n</function>\n</tool_call>",
   "<tool_call>search\n<arg_key>for</arg_key><arg_value>rain</arg_value></tool_call>",
 ])("%j calls a tool that is not offered, and is asked for again", (content) => {
-  expect(argumentsOf({ content })).toEqual([expect.stringMatching(/^not run: there is no tool `search`/)]);
-  expect(received({ role: "assistant", content }, effectFor("Hi").request).message).toEqual({
-    role: "assistant",
-    content,
-  });
+  expect(argumentsOf(content)).toEqual([expect.stringMatching(/^not run: there is no tool `search`/)]);
+  expect(received(assistantMessage(content), effectFor("Hi").request).message).toEqual(
+    assistantMessage(content),
+  );
 });
 
 test.for([
@@ -74,7 +74,7 @@ test.for([
   '{"name": "forecast", "arguments": {"of": "weather"}}',
   JSON.stringify({ example: CALL }),
   "<weather>rain</weather>",
-])("%j is an answer", (content) => expect(receive({ content })).toEqual({ role: "assistant", content }));
+])("%j is an answer", (content) => expect(receive(content)).toEqual(assistantMessage(content)));
 
 test.for([
   ['{"city":"Oslo","days":90071992547409931}', '{"city": "Oslo", "days": "90071992547409931"}'],
@@ -84,8 +84,8 @@ test.for([
   [String.raw`{"city": "\begin{x}"}`, expect.stringMatching(/^not run: a backslash/)],
   ['{"city": "a", "city": "b"}', expect.stringMatching(/^not run: .*two values/)],
 ])("the arguments %s are read by their type", ([written, read]) => {
-  const call = { id: "1", type: "function", function: { name: "weather", arguments: written } };
-  expect(argumentsOf({ content: null, tool_calls: [call] })).toEqual([read]);
+  const call = { id: "1", name: "weather", arguments: written };
+  expect(argumentsOf("", [call])).toEqual([read]);
 });
 
 const SAVE = '{"name": "fs_write", "arguments": {"path": "a.txt", "content": "kept"}}';

@@ -74,7 +74,7 @@ test("no reasoning is streamed, wherever the pieces end", async (context) => {
       const reply = await model.ask(effectFor("Way?", { model: name }), undefined, {
         onText: (piece) => (shown += piece),
       });
-      expect([shown.trim(), reply.message.content]).toEqual(["Go left.", "Go left."]);
+      expect([shown.trim(), reply.message.text]).toEqual(["Go left.", "Go left."]);
     }),
     { seed: 1, numRuns: 60 },
   );

@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { assistantMessage, userMessage, varying } from "../../../../runtime/core/index.js";
 import { lastText } from "../../../support/model-server.js";
 import { modelOn, refuses, says } from "../../../support/models.js";
 import { ROOT } from "../../../support/processes.js";
 import { project, workflow } from "../../../support/project.js";
 
-const user = (content) => ({ role: "user", content });
-const CALL = { id: "1", type: "function", function: { name: "look", arguments: "{}" } };
+const user = (text) => userMessage(varying(text));
 const AFTER_TOOL = [
   user("Go"),
-  { role: "assistant", content: null, tool_calls: [CALL] },
-  { role: "tool", tool_call_id: "1", content: "seen" },
+  assistantMessage("", [{ id: "1", name: "look", arguments: "{}" }]),
+  { role: "tool", callId: "1", text: "seen" },
   user("Finish"),
 ];
 const rolesIn = ({ body }) => body.messages.map(({ role }) => role).join();
@@ -21,10 +21,9 @@ test.for(["chat", "responses"])(
     const env = { SPEXC_MODELS: JSON.stringify({ m: { protocol } }) };
     const { ask, requests } = await modelOn(context, [refuses(400, { message: "seen" })], env);
     const empty = {
-      role: "assistant",
-      content: " \n",
-      from: `openai ${protocol} m`,
-      items: [{ type: "reasoning" }],
+      ...assistantMessage(" \n"),
+      origin: `openai ${protocol} m`,
+      providerData: { items: [{ type: "reasoning" }] },
     };
     const tools = [{ name: "look", description: "", parameters: { type: "object" } }];
     await expect(
@@ -32,9 +31,9 @@ test.for(["chat", "responses"])(
     ).rejects.toThrow("seen");
     const [{ body }] = requests;
     expect(body.messages ?? body.input).toEqual([
-      user("a"),
+      { role: "user", content: "a" },
       { role: "assistant", content: "(no reply)" },
-      user("b"),
+      { role: "user", content: "b" },
     ]);
     expect([body.tools.length, body.tool_choice]).toEqual([1, "none"]);
   },

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { assistantMessage, textOf } from "../../../../runtime/core/index.js";
 import { runWorkflow } from "../../../../runtime/hosts/run/index.js";
 import { loadWorkflow } from "../../../support/load.js";
 import { checkFiles, emitModules } from "../../../support/memory.js";
@@ -41,12 +42,12 @@ function meter(charactersPerToken, hasListedPrice) {
       for (let turn = 0; turn < 30; turn += 1) await nextTurn();
       seen.inFlight -= 1;
       const input = Math.ceil(
-        messages.reduce((sum, { content }) => sum + content.length, 0) / charactersPerToken,
+        messages.reduce((sum, message) => sum + textOf(message).length, 0) / charactersPerToken,
       );
-      const output = Number.parseInt(messages.at(-1).content, 10);
+      const output = Number.parseInt(textOf(messages.at(-1)), 10);
       const usage = { inputTokens: input, outputTokens: output, usd: priceOf(null, { input, output }) };
       seen.usages.push(usage);
-      return { message: { role: "assistant" as const, content: "ok" }, usage };
+      return { message: assistantMessage("ok"), usage };
     },
   };
   return { seen, options: { runId: "r", program: "p", env: () => ({}), openModel: () => model } };

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, rmdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { mapOf, show } from "../../../../runtime/core/index.js";
+import { loadReply, mapOf, show } from "../../../../runtime/core/index.js";
 import { runWorkflow } from "../../../../runtime/hosts/run/index.js";
 import { readRun } from "../../../../runtime/journal/index.js";
 import { isRunning, lockRun } from "../../../../runtime/journal/lock.js";
@@ -36,7 +36,7 @@ async function embed(
   const sent = [];
   const ask = async ({ request }, signal) => {
     sent.push(request);
-    return { message: { role: "assistant", ...(await say(sent.length, request, signal)) }, usage };
+    return { message: loadReply({ role: "assistant", ...(await say(sent.length, request, signal)) }), usage };
   };
   const outcome = await runWorkflow(loadWorkflow(await emitModules(checkFiles(source))), {
     runDir,
@@ -207,8 +207,8 @@ describe("a run in format 1", () => {
     ]);
     expect(effects.get("1#2").request.messages.at(-1)).toEqual({
       role: "tool",
-      tool_call_id: "call_1_1_1",
-      content: '{"path": "/workspace/notes.txt", "size": 10}',
+      callId: "call_1_1_1",
+      text: '{"path": "/workspace/notes.txt", "size": 10}',
     });
   });
 
