@@ -83,12 +83,15 @@ function childrenOf(syntax: Syntax): readonly (Syntax | undefined)[] {
       return [syntax.body];
     case "comprehension":
       return [syntax.element, ...syntax.clauses.flatMap(({ source, filter }) => [source, filter])];
-    default:
+    case "number":
+    case "string":
+    case "name":
+    case "slot":
       return [];
   }
 }
 
-/** Gives the error as a value, since text that is no expression is often no mistake. */
+/** Returns the error as a value, since text that does not parse is often meant as text. */
 export function parseExpression(text: string, slots: readonly Slot[]): Syntax | ExpressionSyntaxError {
   try {
     return new Parser(tokenize(text, slots), text.length).parseAll();

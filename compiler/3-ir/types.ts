@@ -18,6 +18,7 @@ type Shape =
   | { readonly kind: "record"; readonly fields: ReadonlyMap<string, FieldType> }
   | { readonly kind: "map"; readonly value: Type };
 
+export type { Family };
 export type TypeOf<Kind extends Type["kind"]> = Type & { readonly kind: Kind };
 
 const KINDS: { readonly [Kind in Type["kind"]]: TypeKind<TypeOf<Kind>> } = {
@@ -116,6 +117,11 @@ export function innerTypes(type: Type): readonly Type[] {
 /** All the values of a type that has only a few. */
 export function valuesOfType(type: Type): readonly Value[] | undefined {
   return kindOf(type).values(type);
+}
+
+/** The same values, as an author writes them in YAML. */
+export function choicesOf(type: Type): string[] | undefined {
+  return valuesOfType(type)?.map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
 }
 
 export function withOrigin(type: Type, origin: Origin | undefined): Type {

@@ -2,7 +2,7 @@
 
 import { dirname } from "node:path";
 import { constantOf } from "../../compiler/3-ir/constant.js";
-import { showType, typeAtPath, type Type } from "../../compiler/3-ir/types.js";
+import { isCollection, showType, typeAtPath, type Type } from "../../compiler/3-ir/types.js";
 import type { Analysis } from "../../compiler/4-analyze/index.js";
 import { mayUseAnyTool, toolsNamed } from "../../compiler/4-analyze/analyses/needs.js";
 import { pathFrom } from "../../compiler/support/paths.js";
@@ -125,7 +125,7 @@ function formOf(returns: Type | undefined, field: readonly string[]): string {
     type &&
       type.kind !== "string" &&
       type.kind !== "any" &&
-      `${type.kind === "list" || type.kind === "record" ? "JSON " : ""}of the type ${showType(type)}`,
+      `${isCollection(type) ? "JSON " : ""}of the type ${showType(type)}`,
   ];
   return parts.filter(Boolean).join(", ");
 }

@@ -151,8 +151,20 @@ function isPlainlyCode(part: Syntax, text: string): boolean {
       return text[part.of.end] === "[";
     case "list":
       return part.items.length > 1;
-    default:
-      return ["call", "comprehension", "conditional", "map"].includes(part.kind);
+    case "call":
+    case "comprehension":
+    case "conditional":
+    case "map":
+      return true;
+    case "number":
+    case "string":
+    case "name":
+    case "slot":
+    case "group":
+    case "unary":
+    case "attribute":
+    case "lambda":
+      return false;
   }
 }
 

@@ -2,15 +2,14 @@ import { lookUp, mapOf, type Value } from "../../../runtime/core/index.js";
 import { entriesIn, itemsOf, type YamlNode } from "../../1-parse/yaml.js";
 import type { Declared } from "../../3-ir/step.js";
 import { NAMED_TYPES, parseType, type NamedTypes, type OnBadType } from "../../3-ir/type-notation.js";
-import { ANY, type Type } from "../../3-ir/types.js";
+import { ANY, innerTypes, isCollection, type Type } from "../../3-ir/types.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
 
 /** TypeScript gives up on the schema of a list that is nested much deeper. */
 const MAX_DEPTH = 30;
 
-const NOTATION =
-  'The types are string, number, integer, boolean, any, "string[]", low | high and {field: string, "optional?": number}.';
+const NOTATION = `The types are ${Object.keys(NAMED_TYPES).join(", ")}, "string[]", low | high and {field: string, "optional?": number}.`;
 
 const OTHER_SPELLINGS = { str: "string", text: "string", int: "integer", float: "number", bool: "boolean" };
 
@@ -40,9 +39,9 @@ function notationOf(node: YamlNode): Value {
 }
 
 function isDeeperThan(levels: number, type: Type): boolean {
-  if (type.kind !== "list" && type.kind !== "record") return false;
-  const inner = type.kind === "list" ? [type.item] : [...type.fields.values()].map((field) => field.type);
-  return levels === 0 || inner.some((each) => isDeeperThan(levels - 1, each));
+  return (
+    isCollection(type) && (levels === 0 || innerTypes(type).some((each) => isDeeperThan(levels - 1, each)))
+  );
 }
 
 function helpFor(word: string, names: readonly string[]): string {

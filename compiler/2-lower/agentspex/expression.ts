@@ -25,6 +25,7 @@ import type { Details } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { bind, type Context } from "./context.js";
 import { FUNCTION_NAMES, functionNamed, METHOD_NAMES, methodNamed, type Builtin } from "./functions.js";
+import { TAKING_JOINED_TEXT } from "./guessed-calls.js";
 import { isJoined } from "./joined.js";
 import { lowerSlot, lowerTemplate } from "./text.js";
 
@@ -52,7 +53,6 @@ const OPERATORS: Readonly<Record<string, OperationName>> = {
   in: "isIn",
   "not in": "isIn",
 };
-const TAKES_TEXT = /^(str|get|replace|startswith|endswith|matches|is[A-Z]\w+)$/;
 const NEGATED = new Set(["!=", "is not", "not in"]);
 
 export function parseSource({ text }: LocatedText): Syntax | ExpressionSyntaxError {
@@ -233,7 +233,7 @@ export abstract class ExpressionLowering {
       operands: [...(isMethod ? [callee.of] : []), ...positional].map((operand) => {
         const value = this.lower(context, operand);
         if (written === "len") return unpacked(value, operand);
-        return TAKES_TEXT.test(written) ? this.joinable(context, operand, value) : value;
+        return TAKING_JOINED_TEXT.includes(written) ? this.joinable(context, operand, value) : value;
       }),
       named: new Map(
         [...named]

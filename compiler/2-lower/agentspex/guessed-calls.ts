@@ -14,6 +14,12 @@ export const GUESSED_METHODS: readonly string[] = words(`
   split splitlines startswith strip upper
 `);
 
+/** In an argument of one of these, `{{a}}-{{b}}` may be text. In any other call it is arithmetic. */
+export const TAKING_JOINED_TEXT: readonly string[] = words(`
+  str get replace startswith endswith matches isNonEmptyString
+  isQuoteFrom isValidJson isValidFilePath isValidUrl isValidBibtex
+`);
+
 function words(text: string): string[] {
   return text.trim().split(/\s+/);
 }

@@ -1,6 +1,6 @@
 import { entriesIn, itemsOf, type YamlNode } from "../../1-parse/yaml.js";
 import { parseType, TYPE_NAME } from "../../3-ir/type-notation.js";
-import { ANY, type Type } from "../../3-ir/types.js";
+import { ANY, innerTypes, type Type } from "../../3-ir/types.js";
 import type { TypeFile, Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { lowerType } from "./declared-type.js";
@@ -70,7 +70,5 @@ function mapAt(item: YamlNode, modules: Modules, report: Report): YamlNode | und
 }
 
 function partsIn(type: Type): number {
-  if (type.kind === "list") return 1 + partsIn(type.item);
-  if (type.kind !== "record") return 1;
-  return [...type.fields.values()].reduce((sum, field) => sum + partsIn(field.type), 1);
+  return innerTypes(type).reduce((sum, inner) => sum + partsIn(inner), 1);
 }

@@ -45,6 +45,8 @@ export interface Operation {
   readonly fold?: (...operands: runtime.Value[]) => runtime.Value | undefined;
   /** The result of a test, where the types of its operands decide it. */
   readonly decide?: (types: readonly Type[]) => boolean | undefined;
+  /** The test holds only if its operands are truthy, which narrows their types. */
+  readonly impliesTruthy?: true;
   /** The result is the first operand or a part of it, and so needs no size check. */
   readonly neverGrows?: true;
   /** The second operand is a regular expression, or a comprehension that gives a key for each item. */

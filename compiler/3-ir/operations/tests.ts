@@ -1,13 +1,13 @@
 import { compare, equals, isIn, isTruthy } from "../../../runtime/core/index.js";
 import { BOOLEAN, isNumeric, isText, isUnknown, type Type } from "../types.js";
-import { asFunction, CONVERSION, signature, type Operation } from "./operation.js";
+import { asFunction, CONVERSION, signature, type Form, type Operation } from "./operation.js";
 
 const OF_TRUTH = signature(BOOLEAN, "truth");
 const OF_VALUES = signature(BOOLEAN, "value");
 const OF_TEXTS = signature(BOOLEAN, "text");
 const OF_ITEMS = signature(BOOLEAN, "iterable");
 
-/** The operations that give true or false. */
+/** The operations that return true or false. */
 export const TESTS = {
   and: { signature: OF_TRUTH, emit: { kind: "operator", operator: "&&" } },
   or: { signature: OF_TRUTH, emit: { kind: "operator", operator: "||" } },
@@ -29,12 +29,16 @@ export const TESTS = {
   matches: { call: asFunction("matches", 2), signature: OF_TEXTS, emit: "matches", second: "pattern" },
   isQuoteFrom: { call: asFunction("isQuoteFrom", 2), signature: OF_TEXTS, emit: "isQuoteFrom" },
   isPlainText: { signature: OF_VALUES, emit: "isPlainText", decide: arePlainText },
-  isNonEmptyString: { call: asFunction("isNonEmptyString"), signature: OF_VALUES, emit: "isNonEmptyString" },
-  isValidJson: { call: asFunction("isValidJson"), signature: OF_VALUES, emit: "isValidJson" },
-  isValidFilePath: { call: asFunction("isValidFilePath"), signature: OF_VALUES, emit: "isValidFilePath" },
-  isValidUrl: { call: asFunction("isValidUrl"), signature: OF_VALUES, emit: "isValidUrl" },
-  isValidBibtex: { call: asFunction("isValidBibtex"), signature: OF_VALUES, emit: "isValidBibtex" },
+  isNonEmptyString: validator("isNonEmptyString"),
+  isValidJson: validator("isValidJson"),
+  isValidFilePath: validator("isValidFilePath"),
+  isValidUrl: validator("isValidUrl"),
+  isValidBibtex: validator("isValidBibtex"),
 } satisfies Record<string, Operation>;
+
+function validator(name: Form & string): Operation {
+  return { call: asFunction(name), signature: OF_VALUES, emit: name, impliesTruthy: true };
+}
 
 function ordering(operator: "<" | "<=" | ">" | ">=", accepts: (order: number) => boolean): Operation {
   return {

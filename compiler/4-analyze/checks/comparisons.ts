@@ -1,7 +1,7 @@
 import { equals, isPlainText, numberIn, show, type Value } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
-import { holds, isMapLike, isNumeric, showType, type Type } from "../../3-ir/types.js";
+import { holds, isCollection, isNumeric, showType, valuesOfType, type Type } from "../../3-ir/types.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { expectKind, presentType } from "./expect.js";
 import { nameOf } from "./naming.js";
@@ -99,10 +99,10 @@ function helpFor(type: Type, word: string): string | undefined {
 }
 
 function canEqual(type: Type, value: Value): boolean {
-  if (type.kind === "enum") return type.values.some((each) => equals(each, value));
-  if (type.kind === "boolean") return equals(true, value) || equals(false, value);
+  const values = valuesOfType(type);
+  if (values) return values.some((each) => equals(each, value));
   if (isNumeric(type)) return numberIn(value) !== undefined || holds(type, value);
-  if (type.kind !== "list" && !isMapLike(type)) return true;
+  if (!isCollection(type)) return true;
   // Text that holds a literal is compared with the printed form.
   return typeof value === "string" ? !isPlainText(value) : typeof value === "object";
 }

@@ -6,12 +6,14 @@ import type { OperandKind } from "../../3-ir/operations.js";
 import {
   fieldIn,
   holds,
+  isCollection,
   isMapLike,
   isNumeric,
   isText,
   isUnknown,
   mayFit,
   showType,
+  valuesOfType,
   type FieldType,
   type Type,
 } from "../../3-ir/types.js";
@@ -27,15 +29,14 @@ const NEEDS: Partial<Record<OperandKind, { noun: string; accepts: (type: Type) =
     noun: "a number",
     accepts: (type) =>
       isNumeric(type) ||
-      type.kind === "boolean" ||
-      (type.kind === "enum" && type.values.some((value) => numberIn(value) !== undefined)),
+      (valuesOfType(type) ?? []).some((value) => typeof value === "boolean" || numberIn(value) !== undefined),
   },
   list: { noun: "a list", accepts: ({ kind }) => kind === "list" },
-  iterable: { noun: "a list or a map", accepts: (type) => type.kind === "list" || isMapLike(type) },
+  iterable: { noun: "a list or a map", accepts: isCollection },
   map: { noun: "a map", accepts: isMapLike },
   container: {
     noun: "a text, a list or a map",
-    accepts: (type) => type.kind === "list" || isMapLike(type) || isText(type),
+    accepts: (type) => isCollection(type) || isText(type),
   },
 };
 

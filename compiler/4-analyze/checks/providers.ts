@@ -4,7 +4,7 @@ import { constantOf } from "../../3-ir/constant.js";
 import { toolsIn } from "../../3-ir/custom-tools.js";
 import type { Settings } from "../../3-ir/settings.js";
 import type { Declared, ModelStep } from "../../3-ir/step.js";
-import type { Type } from "../../3-ir/types.js";
+import { innerTypes, isCollection, type Type } from "../../3-ir/types.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Analysis } from "../index.js";
 
@@ -74,11 +74,7 @@ function checkSchema({ type, span }: Declared, report: Report): void {
   const measures = [
     [
       "levels of nesting",
-      parts.reduce(
-        (most, { part, depth }) =>
-          part.kind === "record" || part.kind === "list" ? Math.max(most, depth) : most,
-        0,
-      ),
+      parts.reduce((most, { part, depth }) => (isCollection(part) ? Math.max(most, depth) : most), 0),
       REQUEST_LIMITS.schemaDepth,
     ],
     ["fields", names.length, REQUEST_LIMITS.schemaProperties],
@@ -106,11 +102,5 @@ function checkSchema({ type, span }: Declared, report: Report): void {
 }
 
 function partsOfType(part: Type, depth: number): { part: Type; depth: number }[] {
-  const inner =
-    part.kind === "list"
-      ? [part.item]
-      : part.kind === "record"
-        ? [...part.fields.values()].map(({ type }) => type)
-        : [];
-  return [{ part, depth }, ...inner.flatMap((each) => partsOfType(each, depth + 1))];
+  return [{ part, depth }, ...innerTypes(part).flatMap((each) => partsOfType(each, depth + 1))];
 }

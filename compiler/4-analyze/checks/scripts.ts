@@ -1,4 +1,4 @@
-import { isNumeric } from "../../3-ir/types.js";
+import { isNumeric, valuesOfType } from "../../3-ir/types.js";
 import { scriptIn } from "../scripts/index.js";
 import type { Subject } from "./subject.js";
 
@@ -10,7 +10,7 @@ export function checkScripts({ steps, flow, report }: Subject): void {
   for (const part of parts) {
     if (part === null || typeof part === "string" || !part.hazard) continue;
     const type = flow.typing.of(part.value);
-    if (isNumeric(type) || type.kind === "boolean" || type.kind === "enum") continue;
+    if (isNumeric(type) || valuesOfType(type)) continue;
     report(
       "placeholder-unsafe",
       part.value.span,

@@ -13,9 +13,9 @@ import {
   isUnknown,
   mayFit,
   showType,
+  valuesOfType,
 } from "../../3-ir/types.js";
 import { nearest, suggest } from "../../diagnostics/suggest.js";
-import { valuesOf } from "../analyses/paths/narrowing.js";
 import { checkComparison, checkConstantCondition } from "./comparisons.js";
 import { checkConstantFailure } from "./constant-failures.js";
 import { expectKind, expectType, presentType } from "./expect.js";
@@ -185,7 +185,7 @@ function checkCases({ flow, report }: Subject, { subject, cases }: SwitchStep): 
       subject.span,
       `A switch looks at one word or number, but ${nameOf(subject)} is of type ${showType(type)}.`,
     );
-  const possible = valuesOf(type);
+  const possible = valuesOfType(type);
   for (const { name, span } of cases) {
     const canMatch = possible
       ? possible.some((value) => caseOf(value, name) !== undefined)

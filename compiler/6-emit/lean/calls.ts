@@ -1,6 +1,6 @@
 import { readsIn, type Expression, type Variable } from "../../3-ir/expression.js";
 import type { Argument, CallStep, ModelStep } from "../../3-ir/step.js";
-import { isSubtype, isText, isUnknown, type Type } from "../../3-ir/types.js";
+import { isFreeText, isSubtype, isText, isUnknown, type Type } from "../../3-ir/types.js";
 import { preconditionsOf, stepsIn } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { emitCondition, emitExpression, emitValue, factsOf, open, TEXT_PREDICATES } from "./expressions.js";
@@ -103,6 +103,6 @@ export function factsOfResult(scope: Scope, step: CallStep): string[] {
 /** Whether the check against a declared type gives the value itself. It converts only to and from text. */
 function staysAsItIs(type: Type, declared: Type): boolean {
   if (isSubtype(type, declared)) return true;
-  if (isText(declared)) return isText(type) && declared.kind !== "enum";
+  if (isText(declared)) return isText(type) && isFreeText(declared);
   return !isText(type) && !isUnknown(type);
 }

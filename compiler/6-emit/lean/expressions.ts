@@ -19,7 +19,7 @@ import {
 } from "../../3-ir/expression.js";
 import type { OperationName } from "../../3-ir/operations.js";
 import { comparesAsText, isVerbatim } from "../../3-ir/origins.js";
-import { isText, isUnknown, itemType, type Type } from "../../3-ir/types.js";
+import { familyOf, isText, isUnknown, itemType, type Family, type Type } from "../../3-ir/types.js";
 import type { Typing } from "../../3-ir/typing.js";
 import { digestOf } from "../../support/digest.js";
 import { nameIn, type Scope } from "./file.js";
@@ -217,21 +217,21 @@ function shapeOf(expression: Expression, typing: Typing): string {
   return describe(expression);
 }
 
-const KINDS: Partial<Record<Type["kind"], string>> = {
-  string: ".isText",
-  "untyped-text": ".isText",
+const FAMILY_TESTS: Readonly<Record<Family, string | undefined>> = {
+  text: ".isText",
   number: ".isNumber",
-  integer: ".isNumber",
   boolean: ".isBoolean",
   list: ".isList",
-  record: ".isMap",
   map: ".isMap",
+  any: undefined,
+  never: undefined,
+  null: undefined,
 };
 
 /** The conditions that a type puts on a value. Those on a list's items are left to the loop that takes them. */
 export function factsOf(type: Type, subject: string = ".answer"): string[] {
   const predicate =
-    type.kind === "enum" ? applied(".isOneOf", list(type.values.map(quoted))) : KINDS[type.kind];
+    type.kind === "enum" ? applied(".isOneOf", list(type.values.map(quoted))) : FAMILY_TESTS[familyOf(type)];
   const fields = type.kind === "record" ? [...type.fields].filter(([, { isOptional }]) => !isOptional) : [];
   return [
     ...(predicate ? [applied(".test", predicate, subject)] : []),

@@ -2,7 +2,7 @@ import { dirname } from "node:path";
 import { isFunctionsPath, isYamlPath } from "../../../compiler/1-parse/sources.js";
 import { entryOf, type YamlNode } from "../../../compiler/1-parse/yaml.js";
 import { NAMED_TYPES } from "../../../compiler/3-ir/type-notation.js";
-import { showType, type FieldType } from "../../../compiler/3-ir/types.js";
+import { choicesOf, showType, type FieldType } from "../../../compiler/3-ir/types.js";
 import type { Program, Workflow } from "../../../compiler/3-ir/workflow.js";
 import { retirementOf } from "../../../runtime/core/index.js";
 import { listedNames } from "../../../runtime/model/prices.js";
@@ -124,7 +124,7 @@ function cases(site: Site): Completion[] {
 
 function argumentWords(site: Site): Completion[] {
   const type = calledTool(site)?.type.parameters.get(String(site.at.steps.at(-1)))?.type;
-  return words(type?.kind === "enum" ? type.values : type?.kind === "boolean" ? ["true", "false"] : []);
+  return words((type && choicesOf(type)) ?? []);
 }
 
 function calledTool(site: Site): ReturnType<typeof findTool> {

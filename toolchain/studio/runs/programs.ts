@@ -3,7 +3,7 @@ import { HTTPException } from "hono/http-exception";
 import { lineOf } from "../../../compiler/1-parse/source.js";
 import { entryOf } from "../../../compiler/1-parse/yaml.js";
 import { constantOf } from "../../../compiler/3-ir/constant.js";
-import { showType } from "../../../compiler/3-ir/types.js";
+import { choicesOf, showType } from "../../../compiler/3-ir/types.js";
 import type { CheckedProgram } from "../../../compiler/project.js";
 import { show } from "../../../runtime/core/index.js";
 import { Workspace } from "../../ide/index.js";
@@ -64,7 +64,7 @@ export class Programs {
         type: showType(type),
         isRequired: fallback === undefined,
         default: value === undefined ? undefined : show(value),
-        choices: type.kind === "enum" ? type.values : type.kind === "boolean" ? ["true", "false"] : undefined,
+        choices: choicesOf(type),
       };
     });
   }

@@ -1,6 +1,7 @@
 import { caseOf, equals, isList, isTruthy, type Value } from "../../../../runtime/core/index.js";
 import { constantOf } from "../../../3-ir/constant.js";
 import { apply, unwrapped, type Expression, type ExpressionOf } from "../../../3-ir/expression.js";
+import { operationNamed } from "../../../3-ir/operations.js";
 import type { Typing } from "../../../3-ir/typing.js";
 import type { State } from "./facts.js";
 import { Conditions } from "./conditions.js";
@@ -71,7 +72,7 @@ function filterBy(state: State, condition: Expression, truth: boolean): void {
   if (operation === "not" || operation === "isTruthy" || operation === (truth ? "and" : "or")) {
     for (const operand of operands) filterBy(state, operand, operation === "not" ? !truth : truth);
   } else if (operation === "equals" || operation === "isIn") filterByComparison(state, condition, truth);
-  else if (truth && /^is(Valid|NonEmpty)/.test(operation)) {
+  else if (truth && operationNamed(operation).impliesTruthy) {
     for (const operand of operands) filterAt(state, operand, byTruth(true));
   } else filterAt(state, condition, byTruth(truth));
 }

@@ -16,11 +16,10 @@ import {
 import { constantOf } from "../../../3-ir/constant.js";
 import { childrenOf, unwrapped, type Expression, type ExpressionOf } from "../../../3-ir/expression.js";
 import { comparesAsText, isVerbatim } from "../../../3-ir/origins.js";
-import { isNumeric, type Type } from "../../../3-ir/types.js";
+import { isNumeric, valuesOfType, type Type } from "../../../3-ir/types.js";
 import type { Typing } from "../../../3-ir/typing.js";
 import { subjectOf, type State } from "./facts.js";
 import { combined, not, test, type Formula } from "./formulas.js";
-import { valuesOf } from "./narrowing.js";
 
 const ORDERINGS: Readonly<Record<string, (order: number) => boolean>> = {
   "<": (order) => order < 0,
@@ -112,7 +111,7 @@ export class Conditions {
 
 /** Values of the type that are equal to each constant, just below and above it, and unlike all. */
 function samplesOf(type: Type, constants: readonly MapKey[]): MapKey[] {
-  const few = valuesOf(type);
+  const few = valuesOfType(type);
   if (few) return few.filter(isScalar);
   const numbers = [0, ...constants.flatMap((constant) => numberIn(constant) ?? [])].flatMap((number) => {
     const step = 1e-9 * Math.max(1, Math.abs(number));

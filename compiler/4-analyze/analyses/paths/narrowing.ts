@@ -1,7 +1,7 @@
 import { caseOf, equals, show, type Value } from "../../../../runtime/core/index.js";
 import { constantOf } from "../../../3-ir/constant.js";
 import type { Expression } from "../../../3-ir/expression.js";
-import { fieldIn, type Type } from "../../../3-ir/types.js";
+import { fieldIn, valuesOfType, type Type } from "../../../3-ir/types.js";
 import type { Typing } from "../../../3-ir/typing.js";
 import type { State } from "./facts.js";
 
@@ -35,12 +35,7 @@ export function truthByType(condition: Expression, typing: Typing): boolean | un
 
 /** Whether the cases leave no value of the type to the default. */
 export function covers(cases: readonly string[], type: Type): boolean {
-  return valuesOf(type)?.every((value) => caseOf(value, ...cases) !== undefined) ?? false;
-}
-
-/** All the values of a type that has only a few. */
-export function valuesOf(type: Type): readonly Value[] | undefined {
-  return type.kind === "enum" ? type.values : type.kind === "boolean" ? [true, false] : undefined;
+  return valuesOfType(type)?.every((value) => caseOf(value, ...cases) !== undefined) ?? false;
 }
 
 function sidesOf(left: Expression, right: Expression): [subject: Expression, word: Value | undefined] {
