@@ -57,7 +57,7 @@ function usesIn(workflow: Workflow): Use[] {
       const variable = part.kind === "read" && part.variable.role !== "bound" ? part.variable : undefined;
       if (!(variable && results.has(variable)) && !FAILURE_FIELDS.has(field ?? "")) return [];
       const known =
-        variable && obtain(setters, variable, () => settersOf(workflow, variable.name)).get(reader);
+        variable && (obtain(setters, variable, () => settersOf(workflow, variable.name)).get(reader) ?? []);
       // A computed value, like an input, comes from no step.
       return [{ setters: known ?? ["start"], field, isConsumed: field !== undefined || printed.has(part) }];
     });

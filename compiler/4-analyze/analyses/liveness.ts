@@ -1,9 +1,9 @@
 import { readsIn, type Expression, type Variable } from "../../3-ir/expression.js";
-import type { Block, EachStep, Step, WhileStep } from "../../3-ir/step.js";
-import { has, NO_VARIABLES, setOf, without, type VariableSet } from "./variable-set.js";
+import type { Block, Step } from "../../3-ir/step.js";
 import {
   blocksOf,
   boundOnEntry,
+  hasControl,
   modulesOf,
   operandsOf,
   reachable,
@@ -11,26 +11,20 @@ import {
   stepsIn,
 } from "../../3-ir/walk.js";
 import type { Parameter, Program, Workflow } from "../../3-ir/workflow.js";
-
-/** What is live where control can go from inside a block. */
-interface Exits {
-  readonly onBreak: VariableSet;
-  readonly onContinue: VariableSet;
-  readonly onError: VariableSet;
-}
-
-const NO_EXITS: Exits = { onBreak: NO_VARIABLES, onContinue: NO_VARIABLES, onError: NO_VARIABLES };
+import { BackwardSolver, type BackwardTransfer } from "../dataflow/backward.js";
+import { has, NO_VARIABLES, setOf, union, without, type VariableSet } from "./variable-set.js";
 
 /**
  * Which variables may still be read, at each point of a program. It says what the emitter can leave out, where a
  * variable is declared, and what concurrent branches share.
  */
 export class Liveness {
-  private readonly before = new Map<Step, VariableSet>();
-  private readonly after = new Map<Step, VariableSet>();
-  private readonly atStart = new Map<Block, VariableSet>();
-  private readonly atEdges = new Map<Block, VariableSet>();
-  private readonly atLoopHead = new Map<Step, VariableSet>();
+  private readonly live = new BackwardSolver<VariableSet>({
+    bottom: NO_VARIABLES,
+    join: union,
+    equals: (a, b) => a === b,
+    transfer: (step, after) => this.transfer(step, after),
+  });
   private readonly collected = new Set<Step>();
 
   constructor(
@@ -41,45 +35,45 @@ export class Liveness {
     for (let known = -1; known < this.takesPrevious.size;) {
       known = this.takesPrevious.size;
       for (const workflow of workflows.toReversed()) {
-        const live = this.block(workflow.body, NO_VARIABLES, NO_EXITS, false);
+        const live = this.live.solve(workflow.body);
         if (workflow.previousOutput && has(live, workflow.previousOutput)) this.takesPrevious.add(workflow);
       }
     }
   }
 
   liveAfter(step: Step): VariableSet {
-    return this.after.get(step) ?? NO_VARIABLES;
+    return this.live.after.get(step) ?? NO_VARIABLES;
   }
 
-  /** The variables whose values may pass into these neighbouring steps or out of them. */
+  /** The variables whose values may pass into these adjacent steps or out of them. */
   around(steps: Block): VariableSet {
     return union([
-      ...steps.slice(0, 1).map((step) => this.before.get(step) ?? NO_VARIABLES),
+      ...steps.slice(0, 1).map((step) => this.live.before.get(step) ?? NO_VARIABLES),
       ...steps.slice(-1).map((step) => this.liveAfter(step)),
     ]);
   }
 
   /** What a block, which need not be part of the program, may read before it sets it. */
   readFirstBy(block: Block): VariableSet {
-    return new Liveness({ workflows: [] }, this.takesPrevious).block(block, NO_VARIABLES, NO_EXITS, false);
+    return new Liveness({ workflows: [] }, this.takesPrevious).live.solve(block);
   }
 
   isLiveBefore(step: Step, variable: Variable): boolean {
-    return has(this.before.get(step) ?? NO_VARIABLES, variable);
+    return has(this.live.before.get(step) ?? NO_VARIABLES, variable);
   }
 
   isLiveAfter(step: Step, variable: Variable | undefined): boolean {
-    return variable !== undefined && has(this.after.get(step) ?? NO_VARIABLES, variable);
+    return variable !== undefined && has(this.liveAfter(step), variable);
   }
 
   /** For a loop's body this is just after its variable is set. */
   isLiveAtStart(block: Block, variable: Variable): boolean {
-    return has(this.atStart.get(block) ?? NO_VARIABLES, variable);
+    return has(this.live.atStart.get(block) ?? NO_VARIABLES, variable);
   }
 
   /** Whether a value of the variable may pass into the block or out of it. */
   crosses(block: Block, variable: Variable): boolean {
-    return has(this.atEdges.get(block) ?? NO_VARIABLES, variable);
+    return has(this.live.atEdges.get(block) ?? NO_VARIABLES, variable);
   }
 
   /** Whether the step's output becomes part of its block's. */
@@ -102,9 +96,9 @@ export class Liveness {
     );
   }
 
-  /** The steps of a block that can run and have a purpose. */
+  /** The steps of a block that are reachable and not dead. */
   stepsThatMatter(block: Block): Block {
-    return reachable(block).filter((step) => !this.isPointless(step));
+    return reachable(block).filter((step) => !this.isDead(step));
   }
 
   /** What the step evaluates before it acts. */
@@ -113,104 +107,42 @@ export class Liveness {
     return [...operandsOf(step), ...passed.map(({ previousOutput }) => previousOutput)];
   }
 
-  private isPointless(step: Step): boolean {
+  /** Whether the step only computes a value that nothing reads, and that the author did not ask for. */
+  isDead(step: Step): boolean {
     if (step.kind === "output") return !this.isOutputUsed(step);
     return (
       step.kind === "assign" && step.isImplicit === true && !this.isLiveAfter(step, step.target.variables[0])
     );
   }
 
-  private block(
-    block: Block,
-    liveOut: VariableSet,
-    exits: Exits,
-    isCollected: boolean,
-    bound?: Variable,
-  ): VariableSet {
-    let live = liveOut;
-    for (const step of reachable(block).toReversed()) {
-      live |= exits.onError;
-      this.after.set(step, live);
-      // A `try` has no output of its own, and hands on those of its steps.
-      if (isCollected && (step.previous ? step.previous.role !== "held" : step.kind === "try"))
-        this.collected.add(step);
-      if (!this.isPointless(step)) live = this.step(step, live, exits);
-      this.before.set(step, live);
-    }
-    this.atStart.set(block, live);
-    const liveIn = without(live, bound) | exits.onError;
-    this.atEdges.set(block, liveIn | liveOut | exits.onBreak | exits.onContinue);
-    return liveIn;
-  }
-
-  private step(step: Step, liveOut: VariableSet, exits: Exits): VariableSet {
+  private transfer(step: Step, after: VariableSet): BackwardTransfer<VariableSet> {
+    if (this.isDead(step)) return {};
     const target = savedBy(step);
+    const blocks = blocksOf(step);
+    if (blocks.length > 0 && !target && this.isOutputUsed(step)) this.collectOutputs(blocks);
     // A computed name may set any of its variables, so it overwrites none for certain.
-    const afterBlocks = without(
-      liveOut,
-      step.previous,
-      target?.computedName ? undefined : target?.variables[0],
-    );
-    return this.through(step, afterBlocks, exits) | readBy(this.operandsOf(step));
+    const end = without(after, step.previous, target?.computedName ? undefined : target?.variables[0]);
+    const tested = step.kind === "while" ? readBy([step.condition]) : NO_VARIABLES;
+    return {
+      exit: () => end,
+      enter: (start, block) => without(start, boundOnEntry(step, block)) | tested,
+      begin: (live) => live | readBy(this.operandsOf(step)),
+      // Every branch runs, so what one is sure to set need not be live before the step.
+      combine: (starts) => {
+        const read = blocks.map((block) => readBy(stepsIn(block).flatMap((inner) => this.operandsOf(inner))));
+        const needed = starts.map((live, index) => live & (read[index] ?? NO_VARIABLES));
+        return union(needed) | starts.reduce((common, live) => common & live, end);
+      },
+    };
   }
 
-  private through(step: Step, liveOut: VariableSet, exits: Exits): VariableSet {
-    const isUsed = this.isOutputUsed(step);
-    switch (step.kind) {
-      case "return":
-      case "fail":
-        return NO_VARIABLES;
-      case "break":
-        return exits.onBreak;
-      case "continue":
-        return exits.onContinue;
-      case "if":
-      case "switch":
-        return union(blocksOf(step).map((block) => this.block(block, liveOut, exits, isUsed)));
-      case "while":
-      case "each":
-        return this.loop(step, liveOut, exits);
-      case "parallel": {
-        // Every branch runs, so what one is sure to set need not be live before the step.
-        const starts = step.branches.map((branch) => this.block(branch, liveOut, NO_EXITS, isUsed));
-        const mayBeRead = step.branches.map((branch) =>
-          readBy(stepsIn(branch).flatMap((inner) => this.operandsOf(inner))),
-        );
-        const needed = starts.map((live, index) => live & (mayBeRead[index] ?? NO_VARIABLES));
-        return union(needed) | starts.reduce((common, live) => common & live, liveOut);
-      }
-      case "try": {
-        const onError = this.block(step.handler, liveOut, exits, isUsed, boundOnEntry(step, step.handler));
-        return this.block(step.body, liveOut, { ...exits, onError: onError | exits.onError }, isUsed);
-      }
-      default:
-        return liveOut;
-    }
-  }
-
-  private loop(step: WhileStep | EachStep, liveOut: VariableSet, exits: Exits): VariableSet {
-    const isCollected = this.isOutputUsed(step) && savedBy(step) === undefined;
-    if (step.kind === "each" && step.concurrency) {
-      // No value passes from one concurrent round to another, or out of the loop.
-      return liveOut | this.block(step.body, NO_VARIABLES, NO_EXITS, isCollected, step.variable);
-    }
-    const atHead = liveOut | (step.kind === "while" ? readBy([step.condition]) : NO_VARIABLES);
-    let head = atHead | (this.atLoopHead.get(step) ?? NO_VARIABLES);
-    for (;;) {
-      const inner = { ...exits, onBreak: liveOut, onContinue: head };
-      const liveIn = this.block(step.body, head, inner, isCollected, boundOnEntry(step, step.body));
-      if ((head | liveIn) === head) break;
-      head |= liveIn;
-    }
-    this.atLoopHead.set(step, head);
-    return head;
+  private collectOutputs(blocks: readonly Block[]): void {
+    // A step that catches failures has no output of its own, and passes on those of its steps.
+    for (const step of blocks.flatMap(reachable))
+      if (step.previous ? step.previous.role !== "held" : hasControl(step, "catch")) this.collected.add(step);
   }
 }
 
 function readBy(expressions: readonly Expression[]): VariableSet {
   return setOf(readsIn(expressions).map(({ variable }) => variable));
-}
-
-function union(sets: readonly VariableSet[]): VariableSet {
-  return sets.reduce((all, set) => all | set, NO_VARIABLES);
 }

@@ -1,44 +1,32 @@
-import type { Block, Step } from "../../3-ir/step.js";
-import {
-  alwaysLeaves,
-  blocksOf,
-  boundOnEntry,
-  isLoop,
-  savedBy,
-  stepsIn,
-  writtenBy,
-} from "../../3-ir/walk.js";
+import type { Step } from "../../3-ir/step.js";
+import { blocksOf, boundOnEntry, savedBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
+import { solveForward } from "../dataflow/forward.js";
 
 /** A step that set a variable, or the `start` of the file, where parameters are set. */
 export type Setter = Step | "start";
 
-/** For each step, what may have set the value that it reads under a name. Nothing has if no path leads to the step. */
+/** For each reachable step, what may have set the value that it reads under a name. */
 export function settersOf({ body }: Workflow, name: string): Map<Step, readonly Setter[]> {
   const found = new Map<Step, readonly Setter[]>();
-  const sets = (step: Step): boolean =>
-    !step.isImplicit && writtenBy(step).some((each) => each.name === name);
-
-  const afterBlock = (block: Block, start: readonly Setter[]): readonly Setter[] =>
-    block.reduce((before: readonly Setter[], step) => [...new Set(afterStep(step, before))], start);
-
-  const afterStep = (step: Step, before: readonly Setter[]): readonly Setter[] => {
-    // A round may follow any part of an earlier one, since `continue` cuts it short.
-    const head = isLoop(step) ? [...before, ...stepsIn(step.body).filter(sets)] : before;
-    found.set(step, step.kind === "while" ? head : before);
-    const ends = blocksOf(step).map((block) =>
-      afterBlock(block, boundOnEntry(step, block)?.name === name ? [step] : head),
-    );
-    if (alwaysLeaves(step)) return [];
-    const target = savedBy(step);
-    const isSaved = target?.variables.some((each) => each.name === name) || step.previous?.name === name;
-    if (isSaved && !step.isImplicit) return target?.computedName ? [...before, step] : [step];
-    if (isLoop(step)) return [...head, ...ends.flat()];
-    const setters =
-      step.kind === "parallel" ? ends.filter((end) => end.some((each) => !before.includes(each))) : ends;
-    return setters.length > 0 ? setters.flat() : before;
-  };
-
-  afterBlock(body, ["start"]);
+  const join = (states: readonly (readonly Setter[])[]): Setter[] => [...new Set(states.flat())];
+  solveForward<readonly Setter[]>(body, ["start"], {
+    join,
+    equals: (a, b) => a.length === b.length,
+    transfer(step, entry) {
+      found.set(step, entry);
+      const target = savedBy(step);
+      const isSaved =
+        !step.isImplicit && [step.previous, ...(target?.variables ?? [])].some((each) => each?.name === name);
+      return {
+        enter(state, index) {
+          // A `while` reads its condition again before each iteration.
+          if (step.kind === "while") found.set(step, state);
+          return boundOnEntry(step, blocksOf(step)[index] ?? [])?.name === name ? [step] : state;
+        },
+        exit: (state) => (!isSaved ? state : target?.computedName ? join([state, [step]]) : [step]),
+      };
+    },
+  });
   return found;
 }

@@ -18,3 +18,7 @@ export function has(set: VariableSet, { index }: Variable): boolean {
 export function without(set: VariableSet, ...variables: (Variable | undefined)[]): VariableSet {
   return set & ~setOf(variables);
 }
+
+export function union(sets: readonly VariableSet[]): VariableSet {
+  return sets.reduce((all, set) => all | set, NO_VARIABLES);
+}

@@ -33,8 +33,9 @@ export class Evaluator {
   readonly readings = new Map<Expression, Reading>();
   readonly results = new Map<Expression, Possible>();
   readonly typing = new Typing((read) => this.readings.get(read)?.type ?? ANY);
-  /** Under a condition that could not be read, which might have picked the rounds in which a variable is set. */
-  isGuessing = false;
+
+  /** `mayBeSet` has the reads that are not reported when no earlier step sets their variable. */
+  constructor(private readonly mayBeSet: ReadonlySet<Expression>) {}
 
   evaluate(expression: Expression, state: State): Possible {
     const possible = this.compute(expression, state);
@@ -78,7 +79,7 @@ export class Evaluator {
 
   private read(read: ExpressionOf<"read">, state: State): Possible {
     const fact = state.get(read.variable);
-    const start: Gap | undefined = this.isGuessing
+    const start: Gap | undefined = this.mayBeSet.has(read)
       ? undefined
       : { kind: "start", span: read.span, when: "here" };
     const { possible, gap } = fact ? state.lookUp(fact) : { possible: UNKNOWN, gap: start };

@@ -1,6 +1,7 @@
 import type { MapKey, Value } from "../../../../runtime/core/index.js";
 import type { Span } from "../../../1-parse/source.js";
 import type { Variable } from "../../../3-ir/expression.js";
+import type { Step } from "../../../3-ir/step.js";
 import { join, type Type } from "../../../3-ir/types.js";
 import { ALWAYS, bounded, combined, mayHold, not, test, type Formula } from "./formulas.js";
 import { isSame, possibleOf, unionOver, type Possible } from "./possible-types.js";
@@ -37,12 +38,18 @@ export interface Gap {
   readonly when: string;
 }
 
-/** One way into a join. It has no state if it cannot be taken. */
-export interface Path {
-  readonly state: State | undefined;
-  /** Why a variable that this path lacks is unset. */
-  readonly gap: Gap;
+/** What the source decides about a step, which rules paths out. */
+export interface Decision {
+  /** For each block of an `if` or `switch`, whether no run takes it. */
+  readonly ruledOut?: readonly boolean[];
+  /** The value of a computed `save_as`. */
+  readonly name?: string;
+  readonly hasFirstRound?: boolean;
+  /** The decisions in each iteration of an unrolled loop. */
+  readonly rounds?: readonly Decisions[];
 }
+
+export type Decisions = ReadonlyMap<Step, Decision>;
 
 const SEVERITY = ["excluded", "certain-loop", "empty-loop", "branch", "start"];
 const MAX_CASES = 8;
@@ -66,10 +73,29 @@ export class State extends Map<Variable, Fact> {
   /** What holds on every path to this point, oldest first. */
   conditions: readonly Formula[] = [];
 
+  constructor(
+    facts: Iterable<readonly [Variable, Fact]>,
+    /** Describes this path, for the variables that it lacks at the next join. */
+    public path: Gap,
+    /** Those of the file, or of the unrolled iteration that this point is in. */
+    public decisions: Map<Step, Decision>,
+  ) {
+    super(facts);
+  }
+
   copy(): State {
-    const copy = new State(this);
+    const copy = new State(this, this.path, this.decisions);
     copy.conditions = this.conditions;
     return copy;
+  }
+
+  via(path: Gap): this {
+    this.path = path;
+    return this;
+  }
+
+  decide(step: Step, decision: Decision): void {
+    this.decisions.set(step, { ...this.decisions.get(step), ...decision });
   }
 
   assume(formula: Formula, truth: boolean): void {
@@ -99,38 +125,37 @@ export function worse(a: Gap | undefined, b: Gap | undefined): Gap | undefined {
   return a && b ? (SEVERITY.indexOf(b.kind) > SEVERITY.indexOf(a.kind) ? b : a) : (a ?? b);
 }
 
-export function merge(paths: readonly Path[]): State | undefined {
-  const taken = paths.flatMap(({ state, gap }) => (state ? [{ state, gap }] : []));
-  const [first, second] = taken;
-  if (!first || !second) return first?.state;
-  const shared = first.state.conditions.filter((each) =>
-    taken.every(({ state }) => state.conditions.includes(each)),
+/** Joins the states into the first of them. */
+export function merge(states: readonly [State, ...State[]], isPartial?: boolean): State {
+  const [first] = states;
+  // A loop that is sure to run contributes gaps on the path that skips it, but no values.
+  const skipped = states.find(({ path }) => path.kind === "certain-loop");
+  if (skipped) for (const variable of first.keys()) skipped.filter(variable, () => []);
+  const shared = first.conditions.filter((each) =>
+    states.every(({ conditions }) => conditions.includes(each)),
   );
-  const ways = taken.map((path) => ({
-    ...path,
-    own: path.state.conditions.filter((each) => !shared.includes(each)),
-  }));
+  const owns = states.map(({ conditions }) => conditions.filter((each) => !shared.includes(each)));
 
   const joined = new Map<Variable, Summary>();
   const addDiffering = (fact: Fact, variable: Variable): void => {
-    if (joined.has(variable) || taken.every(({ state }) => state.get(variable) === fact)) return;
+    if (joined.has(variable) || states.every((state) => state.get(variable) === fact)) return;
     joined.set(
       variable,
-      taken.flatMap(({ state }): Summary | [] => state.get(variable) ?? []).reduce(summarized),
+      states.flatMap((state): Summary | [] => state.get(variable) ?? []).reduce(summarized),
     );
   };
-  for (const { state } of taken) state.forEach(addDiffering);
+  for (const state of states) state.forEach(addDiffering);
 
   // A flag that is set along with a variable tells later which path was taken.
-  const whens = ways.map(({ state, own }) => {
+  const whens = states.map((state, index) => {
     const flags = [...joined].flatMap(([variable, fact]) =>
       constantTest(fact, state.get(variable)?.constant),
     );
-    return combined("and", [...own, ...flags.slice(0, MAX_CASES)]);
+    return combined("and", [...(owns[index] ?? []), ...flags.slice(0, MAX_CASES)]);
   });
   for (const [variable, fact] of joined) {
-    const cases = ways.flatMap(({ state, gap }, index) => {
-      const known = state.get(variable)?.cases ?? [{ possible: [], gap, when: ALWAYS }];
+    const cases = states.flatMap((state, index) => {
+      const known = state.get(variable)?.cases ?? [{ possible: [], gap: state.path, when: ALWAYS }];
       const when = whens[index] ?? ALWAYS;
       return known.map((each) => ({
         ...each,
@@ -138,28 +163,26 @@ export function merge(paths: readonly Path[]): State | undefined {
       }));
     });
     // Of two equally bad gaps, the earlier in the file is the one to name.
-    const older = new Set(
-      taken.flatMap(({ state }) => state.get(variable)?.cases.map(({ gap }) => gap) ?? []),
-    );
+    const older = new Set(states.flatMap((state) => state.get(variable)?.cases.map(({ gap }) => gap) ?? []));
     cases.sort((a, b) => Number(older.has(b.gap)) - Number(older.has(a.gap)));
-    const isSetOnAll = taken.every(({ state }) => state.has(variable));
-    first.state.set(variable, {
+    const isSetOnAll = states.every((state) => state.has(variable));
+    first.set(variable, {
       ...(isSetOnAll ? fact : factOf(fact.type)),
       version: fact.version,
       cases: grouped(cases),
     });
   }
-  first.state.conditions = shared;
+  first.conditions = shared;
   // Where some path has left, the choice between the others says something too.
-  if (taken.length < paths.length || ways.some(({ own }) => own.length > 1))
-    first.state.assume(
+  if (isPartial || owns.some((own) => own.length > 1))
+    first.assume(
       combined(
         "or",
-        ways.map(({ own }) => combined("and", own)),
+        owns.map((own) => combined("and", own)),
       ),
       true,
     );
-  return first.state;
+  return first;
 }
 
 export function either(a: Fact, b: Fact): Fact {
@@ -198,6 +221,10 @@ function grouped(cases: readonly Case[]): Case[] {
       when: bounded(combined("or", whens)),
     };
   });
+}
+
+export function constantsIn(state: State): (variable: Variable) => Value | undefined {
+  return (variable) => state.get(variable)?.constant;
 }
 
 export function loopItemsIn(state: State): (variable: Variable) => Value | undefined {

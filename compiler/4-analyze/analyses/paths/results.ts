@@ -62,15 +62,15 @@ export class Results {
     }
   }
 
-  /** Gives what a computed `save_as` spells, if that is known. */
-  write(step: Step, state: State, ruledOut: RuledOut): string | undefined {
+  write(step: Step, state: State): void {
     const target = savedBy(step);
-    if (!target && !this.liveness.isOutputUsed(step)) return undefined;
+    if (!target && !this.liveness.isOutputUsed(step)) return;
     const toolResult = step.kind === "tool" && step.type ? asToolResult(step.type.returns) : undefined;
-    const possible = this.outputOf(step, ruledOut);
+    const possible = this.outputOf(step, state.decisions.get(step)?.ruledOut);
     this.outputs.set(step, possible);
     const spelt = target?.computedName && constantOf(target.computedName, loopItemsIn(state));
     const name = spelt === undefined ? undefined : show(spelt);
+    if (name !== undefined) state.decide(step, { name });
     if (target) {
       const constant = step.kind === "assign" ? constantOf(step.value) : undefined;
       const fact = {
@@ -94,6 +94,5 @@ export class Results {
         step.previous,
         factOf(toolResult ?? this.types.output(step, this.evaluator.typing), possible),
       );
-    return name;
   }
 }
