@@ -24,7 +24,11 @@ const ALL = Object.keys(CONVERSATIONS);
 
 test.concurrent.for([
   ["the same program", (text) => text, ALL],
-  ["a reworded program", (text) => text.replace(/bot: (Which .*|Name\?|Town\?)/g, "bot: Well, $1"), ALL],
+  [
+    "a reworded program",
+    (text) => text.replace(/bot: (Which side\?|How many\?|Name\?|Town\?)/g, "bot: Well, $1"),
+    ALL,
+  ],
   [
     // 0.1.0 stored no outline, so a step is found by its question, and its counters are lost.
     "a program with more steps",
