@@ -1,10 +1,13 @@
 import { readsIn, type Variable } from "../../3-ir/expression.js";
-import type { Liveness } from "../../4-analyze/analyses/liveness.js";
-import type { Block, ParallelStep, Step } from "../../3-ir/step.js";
+import type { Block, CallStep, ModelStep, ParallelStep, Step, ToolStep } from "../../3-ir/step.js";
 import { blocksOf, boundOnEntry, isConcurrent, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
+import type { Liveness } from "../../4-analyze/analyses/liveness.js";
 
 export type Keyword = "const" | "let";
+
+/** A step that is emitted as one awaited call, and so can be a concurrent branch with no statements around it. */
+export type SimpleStep = ModelStep | ToolStep | CallStep;
 
 /** A variable that is declared ahead of the step that first needs it. */
 export interface Forward {
@@ -73,10 +76,10 @@ export class Declarations {
   }
 
   /** The one step of each branch, if the block can be written as `const [a, b] = await run.together(...)`. */
-  simpleBranchesOf(step: ParallelStep): Step[] | undefined {
+  simpleBranchesOf(step: ParallelStep): SimpleStep[] | undefined {
     const firsts = step.branches.flatMap((branch) => this.stepsOf(branch));
-    const isSimple = (inner: Step): boolean =>
-      ["model", "tool", "call"].includes(inner.kind) &&
+    const isSimple = (inner: Step): inner is SimpleStep =>
+      (inner.kind === "model" || inner.kind === "tool" || inner.kind === "call") &&
       !savedBy(inner)?.computedName &&
       this.keptBy(inner).length <= 1;
     const isOneEach =

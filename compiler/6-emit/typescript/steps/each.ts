@@ -1,44 +1,29 @@
-import { constantOf } from "../../3-ir/constant.js";
-import { readsIn } from "../../3-ir/expression.js";
-import type { EachStep, Step, WhileStep } from "../../3-ir/step.js";
-import { isSameInTypeScript, itemType } from "../../3-ir/types.js";
-import { alwaysLeaves, stepsIn } from "../../3-ir/walk.js";
+import { constantOf } from "../../../3-ir/constant.js";
+import { readsIn } from "../../../3-ir/expression.js";
+import type { EachStep, Step } from "../../../3-ir/step.js";
+import { isSameInTypeScript, itemType } from "../../../3-ir/types.js";
+import { alwaysLeaves, canSuspend, hasControl, stepsIn } from "../../../3-ir/walk.js";
 import {
   atom,
   awaited,
-  braces,
   closure,
-  lambda,
   member,
   method,
-  object,
   options,
   returning,
   statement,
   string,
   templateLiteral,
   type Code,
-  type Doc,
   type Statement,
-} from "./code.js";
-import { emit, emitAs, emitOptional, inText, typeOf } from "./expressions.js";
-import { outputList, withOutputs } from "./outputs.js";
-import { assign, deliver } from "./results.js";
-import type { Scope, Sink } from "./scope.js";
-import { emitBlock, markOf } from "./statements.js";
-import { isUnion, itemText } from "./types.js";
-
-export function emitWhile(scope: Scope, step: WhileStep): Statement[] {
-  const { file } = scope;
-  return withOutputs(scope, step, (collect) => {
-    const settings = object([
-      ["max", emitOptional(file, "number", step.max)],
-      ["while", lambda([], emitAs(file, "truth", step.condition))],
-    ]);
-    const rounds = method(scope.run, "rounds", string(step.id), settings);
-    return forOf(scope, (inner) => [inner.run.doc, rounds, emitBlock({ ...inner, collect }, step.body)]);
-  });
-}
+} from "../code.js";
+import { emit, emitAs, emitOptional, inText, typeOf } from "../expressions.js";
+import { outputList, withOutputs } from "../outputs.js";
+import { assign, deliver } from "../results.js";
+import type { Scope, Sink } from "../scope.js";
+import { emitBlock, markOf } from "../statements.js";
+import { isUnion, itemText } from "../types.js";
+import { enter, forOf, iterationName } from "./loop.js";
 
 export function emitEach(scope: Scope, step: EachStep): Statement[] {
   const { file } = scope;
@@ -48,7 +33,7 @@ export function emitEach(scope: Scope, step: EachStep): Statement[] {
     scope.loopDepth > 0 &&
     readsIn([step.source]).some(({ variable }) => isUnion(file.analysis.types.of(variable)))
   ) {
-    // TypeScript narrows a union at each assignment, and could chase the items' type round the outer loop for ever.
+    // TypeScript narrows a union at each assignment, and its inference of the items' type could become circular in the outer loop.
     const name = file.identifiers.fresh("items");
     before.push(
       statement(
@@ -68,9 +53,9 @@ function emitSequential(scope: Scope, step: EachStep, items: Code): Statement[] 
   const { file } = scope;
   const loop = (collect: Sink | undefined, yields?: Sink): Statement =>
     forOf(scope, (inner) => {
-      const { item, body } = emitRound({ ...inner, yield: yields }, step, collect);
-      const usesRound = collect || file.probes || stepsIn(step.body).some(needsPosition);
-      if (!usesRound && item !== undefined) return [item, items, body];
+      const { item, body } = emitIteration({ ...inner, yield: yields }, step, collect);
+      const usesPosition = collect || file.probes || stepsIn(step.body).some(needsPosition);
+      if (!usesPosition && item !== undefined) return [item, items, body];
       return [
         ["[", inner.run.doc, item === undefined ? "" : `, ${item}`, "]"],
         method(scope.run, "each", string(step.id), items),
@@ -92,11 +77,11 @@ function emitConcurrent(scope: Scope, step: EachStep, items: Code): Statement[] 
   const outputs = !step.target && file.analysis.liveness.isOutputUsed(step) ? outputList(scope) : undefined;
   const skip = outputs ? returning(outputs.name) : statement(step.target ? "return undefined" : "return");
   const inner: Scope = { ...enter(scope), break: undefined, continue: skip, yield: returning };
-  const { item, body } = emitRound(inner, step, outputs?.push);
+  const { item, body } = emitIteration(inner, step, outputs?.push);
   const statements = outputs
     ? [outputs.declaration, ...body, ...(step.body.some(alwaysLeaves) ? [] : [skip])]
     : body;
-  const parameters = [roundName(inner), ...(item === undefined ? [] : [item])];
+  const parameters = [iterationName(inner), ...(item === undefined ? [] : [item])];
   const isDefaultWidth = step.concurrency && constantOf(step.concurrency) === Infinity;
   const settings = options([
     ["concurrency", isDefaultWidth ? undefined : emitOptional(file, "number", step.concurrency)],
@@ -114,8 +99,8 @@ function emitConcurrent(scope: Scope, step: EachStep, items: Code): Statement[] 
   return deliver(scope, step, outputs ? file.helper("joinOutputs", method(results, "flat")) : results);
 }
 
-/** One round's statements, and the name under which they take the item, if they do. */
-function emitRound(
+/** One iteration's statements, and the name under which they take the item, if they do. */
+function emitIteration(
   scope: Scope,
   step: EachStep,
   collect: Sink | undefined,
@@ -127,7 +112,7 @@ function emitRound(
   const isNeeded = liveness.isLiveAtStart(step.body, step.variable) || keyword === "let";
   if (!isNeeded && !collect) return { body: emitBlock({ ...scope, collect }, step.body) };
 
-  // The item can go by the author's name unless that variable outlives the round, changes, or has a wider type.
+  // The item can go by the author's name unless that variable outlives the iteration, changes, or has a wider type.
   const isItself = keyword === "const" && isSameInTypeScript(types.of(step.variable), type);
   const item = isItself
     ? file.identifiers.of(step.variable)
@@ -150,40 +135,6 @@ function emitRound(
   return { item, body: [...start, ...emitBlock({ ...scope, collect: labelled }, step.body)] };
 }
 
-function needsPosition({ kind }: Step): boolean {
-  return ["model", "tool", "call", "input", "while", "each", "parallel", "try"].includes(kind);
-}
-
-function forOf(
-  scope: Scope,
-  emitParts: (inner: Scope) => [binding: Doc, rounds: Code, body: Statement[]],
-): Statement {
-  let label: string | undefined;
-  const leave = (isInsideSwitch: boolean): Statement =>
-    statement(isInsideSwitch ? `break ${(label ??= scope.file.identifiers.fresh("loop"))}` : "break");
-  const [binding, rounds, body] = emitParts({
-    ...enter(scope),
-    break: leave,
-    continue: statement("continue"),
-  });
-  return {
-    doc: [
-      label === undefined ? "" : `${label}: `,
-      "for (const ",
-      binding,
-      " of ",
-      rounds.doc,
-      ") ",
-      braces(body),
-    ],
-  };
-}
-
-function enter(scope: Scope): Scope {
-  const inner = { ...scope, loopDepth: scope.loopDepth + 1, isInsideSwitch: false };
-  return { ...inner, run: atom(roundName(inner)) };
-}
-
-function roundName({ file, loopDepth }: Scope): string {
-  return file.identifiers.claim("round", `round ${loopDepth}`);
+function needsPosition(step: Step): boolean {
+  return canSuspend(step) || hasControl(step, "loop", "fork", "catch");
 }

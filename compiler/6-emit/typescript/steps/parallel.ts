@@ -1,6 +1,6 @@
-import type { Block, ParallelStep, Step } from "../../3-ir/step.js";
-import { ANY } from "../../3-ir/types.js";
-import { alwaysLeaves } from "../../3-ir/walk.js";
+import type { Block, ParallelStep } from "../../../3-ir/step.js";
+import { ANY } from "../../../3-ir/types.js";
+import { alwaysLeaves } from "../../../3-ir/walk.js";
 import {
   awaited,
   closure,
@@ -11,15 +11,18 @@ import {
   string,
   type Code,
   type Statement,
-} from "./code.js";
-import { emitEffect } from "./effects.js";
-import { emitOptional } from "./expressions.js";
-import { joinedOutputs, outputList } from "./outputs.js";
-import { probe, probed } from "./probes.js";
-import { asSaved, deliver } from "./results.js";
-import type { Scope } from "./scope.js";
-import { emitBlock, markOf } from "./statements.js";
-import { typeText } from "./types.js";
+} from "../code.js";
+import type { SimpleStep } from "../declarations.js";
+import { emitOptional } from "../expressions.js";
+import { joinedOutputs, outputList } from "../outputs.js";
+import { probe, probed } from "../probes.js";
+import { asSaved, deliver } from "../results.js";
+import type { Scope } from "../scope.js";
+import { emitBlock, markOf } from "../statements.js";
+import { typeText } from "../types.js";
+import { emitCall } from "./call.js";
+import { emitModelStep } from "./model.js";
+import { emitToolStep } from "./tool.js";
 
 export function emitParallel(scope: Scope, step: ParallelStep): Statement[] {
   const { file, declarations } = scope;
@@ -37,7 +40,9 @@ export function emitParallel(scope: Scope, step: ParallelStep): Statement[] {
 
   const simple = declarations.simpleBranchesOf(step);
   if (!simple) {
-    const results = together(step.branches.map((branch) => emitBranch(scope, branch, isOutputUsed)));
+    const results = together(
+      step.branches.map((branch) => emitConcurrentBranch(scope, branch, isOutputUsed)),
+    );
     return deliver(scope, step, isOutputUsed ? joinedOutputs(scope, step, method(results, "flat")) : results);
   }
   const results = together(simple.map((inner) => emitSimpleBranch(scope, inner)));
@@ -62,10 +67,8 @@ export function emitParallel(scope: Scope, step: ParallelStep): Statement[] {
   ];
 }
 
-function emitSimpleBranch(scope: Scope, step: Step): Code {
-  if (step.kind !== "model" && step.kind !== "tool" && step.kind !== "call")
-    throw new Error(`a ${step.kind} step is no simple branch`);
-  const value = probed(scope, step, emitEffect(scope, step));
+function emitSimpleBranch(scope: Scope, step: SimpleStep): Code {
+  const value = probed(scope, step, emitValue(scope, step));
   return closure(
     [],
     [
@@ -80,7 +83,12 @@ function emitSimpleBranch(scope: Scope, step: Step): Code {
   );
 }
 
-function emitBranch(scope: Scope, branch: Block, isOutputUsed: boolean): Code {
+function emitValue(scope: Scope, step: SimpleStep): Code {
+  if (step.kind === "model") return emitModelStep(scope, step);
+  return step.kind === "tool" ? emitToolStep(scope, step) : emitCall(scope, step);
+}
+
+function emitConcurrentBranch(scope: Scope, branch: Block, isOutputUsed: boolean): Code {
   const outputs = isOutputUsed ? outputList(scope) : undefined;
   const body = emitBlock({ ...scope, collect: outputs?.push }, branch);
   if (!outputs) return closure([], body);

@@ -1,0 +1,16 @@
+import type { InputStep } from "../../../3-ir/step.js";
+import { awaited, method, options, string, type Statement } from "../code.js";
+import { emitAs, emitOptional } from "../expressions.js";
+import { deliver } from "../results.js";
+import type { Scope } from "../scope.js";
+import { commonOptions } from "./options.js";
+
+export function emitInput(scope: Scope, step: InputStep): Statement[] {
+  const { file, run } = scope;
+  const settings = options([
+    ...commonOptions(file, step),
+    ["default", emitOptional(file, "value", step.default)],
+  ]);
+  const answer = method(run, "input", string(step.id), emitAs(file, "text", step.prompt), settings);
+  return deliver(scope, step, awaited(answer));
+}

@@ -1,0 +1,29 @@
+import type { Expression } from "../../../3-ir/expression.js";
+import type { Argument, EffectStep } from "../../../3-ir/step.js";
+import type { Workflow } from "../../../3-ir/workflow.js";
+import type { Property } from "../code.js";
+import { emit, emitOptional } from "../expressions.js";
+import type { ModuleFile } from "../file.js";
+import { camelCase } from "../identifiers.js";
+
+export function commonOptions(file: ModuleFile, { name, retry, timeout }: EffectStep): Property[] {
+  return [
+    ["name", emitOptional(file, "text", name)],
+    ["retry", emitOptional(file, "number", retry)],
+    ["timeout", emitOptional(file, "number", timeout)],
+  ];
+}
+
+export function ambientOptions(file: ModuleFile, ambient: readonly Argument[]): Property[] {
+  return ambient.map(({ name, value }) => [camelCase(name), emit(file, value)]);
+}
+
+export function previousArgument(
+  file: ModuleFile,
+  modules: readonly Workflow[],
+  value: Expression,
+): Argument[] {
+  return modules.some((module) => file.analysis.liveness.takesPreviousOutput(module))
+    ? [{ name: "prev_output", span: value.span, value }]
+    : [];
+}
