@@ -1,9 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { namesIn } from "../files/folders.js";
 import { isSpecialOnWindows } from "../files/portable.js";
-import { JOURNAL } from "../journal/reader.js";
+import { isRun, JOURNAL } from "../journal/reader.js";
+import type { Store } from "../storage/store.js";
 import { UsageError } from "./exit.js";
 
 /** Where runs are kept unless `--run-dir` says otherwise. */
@@ -27,30 +26,29 @@ export function newRunId(workflow: string): string {
   return `${safeName(workflow)}_${time}${randomBytes(2).toString("hex")}`;
 }
 
-export function runsIn(folder: string): string[] {
-  return namesIn(folder)
-    .map((name) => join(folder, name))
-    .filter(isRun);
+export async function runsIn(store: Store, folder: string): Promise<string[]> {
+  const runDirs = (await store.list(folder)).map((name) => join(folder, name));
+  const areRuns = await Promise.all(runDirs.map((runDir) => isRun(store, runDir)));
+  return runDirs.filter((_, index) => areRuns[index]);
 }
 
-export function latestRun(workflow: string, holdsRun: (folder: string) => boolean = isRun): string {
-  const latest = namesIn(RUNS)
-    .filter((name) => name.replace(TIME_IN_ID, "") === safeName(workflow))
-    .map((name) => join(RUNS, name))
-    .findLast((folder) => holdsRun(folder));
-  if (latest === undefined) throw new UsageError(`there is no run of ${workflow} in ${RUNS} to resume`);
-  return latest;
+export async function latestRun(
+  store: Store,
+  workflow: string,
+  holdsRun: typeof isRun = isRun,
+): Promise<string> {
+  const names = (await store.list(RUNS)).filter(
+    (name) => name.replace(TIME_IN_ID, "") === safeName(workflow),
+  );
+  for (const name of names.toReversed()) if (await holdsRun(store, join(RUNS, name))) return join(RUNS, name);
+  throw new UsageError(`there is no run of ${workflow} in ${RUNS} to resume`);
 }
 
 /** A run is named by its folder, by its journal or the original's trace in that folder, or by its id. */
-export function findRun(named: string): string {
-  const found = [named, ...(named.endsWith(".jsonl") ? [dirname(named)] : []), join(RUNS, named)].find(isRun);
-  if (found === undefined) throw new UsageError(`there is no run in ${named}: it has no ${JOURNAL}`);
-  return found;
-}
-
-export function isRun(folder: string): boolean {
-  return existsSync(join(folder, JOURNAL));
+export async function findRun(store: Store, named: string): Promise<string> {
+  for (const runDir of [named, ...(named.endsWith(".jsonl") ? [dirname(named)] : []), join(RUNS, named)])
+    if (await isRun(store, runDir)) return runDir;
+  throw new UsageError(`there is no run in ${named}: it has no ${JOURNAL}`);
 }
 
 /** A name for a folder on any system, with room in its 255 bytes for a time after it. */

@@ -14,11 +14,19 @@ import {
   realpathSync,
 } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { renameOver } from "../files/portable.js";
+import type { Store } from "../storage/store.js";
+import type { FileChanges, FileState } from "./entries.js";
 
 const CHUNK = 1 << 16;
+const FILES = "files";
+const ID = /^[\da-f]+$/;
 
-/** The `files` folder of a run: every version of every workspace file, under the hash of its content. */
+/**
+ * The `files` folder of a run: every version of every workspace file, under the hash of its content. In the local store
+ * this folder is the stored data. For any other store it is a cache, which `copyFiles` fills and saves.
+ */
 export class FileStore {
   /** Neither follows a link nor waits on a pipe. */
   static readonly READ = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
@@ -26,10 +34,10 @@ export class FileStore {
   private readonly folder: string;
 
   constructor(runDir: string) {
-    this.folder = join(runDir, "files");
+    this.folder = join(runDir, FILES);
   }
 
-  /** Copies a file in, and gives its id. `path` must hold no link. */
+  /** Copies a file in, and returns its id. `path` must hold no link. */
   keep(path: string): string {
     return withFile(path, FileStore.READ, (source) => {
       // Code in the sandbox may still be running, and could swap a folder for a link that leads outside.
@@ -47,7 +55,7 @@ export class FileStore {
 
   has(id: string): boolean {
     const path = join(this.folder, id);
-    if (!/^[\da-f]+$/.test(id) || !lstatSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+    if (!ID.test(id) || !lstatSync(path, { throwIfNoEntry: false })?.isFile()) return false;
     return withFile(path, FileStore.READ, idOf) === id;
   }
 
@@ -56,6 +64,22 @@ export class FileStore {
     copyFileSync(join(this.folder, id), target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
     chmodSync(target, mode);
   }
+}
+
+/** Copies the file versions that these changes name, where `to` lacks them. */
+export async function copyFiles(changes: FileChanges, runDir: string, from: Store, to: Store): Promise<void> {
+  if (from === to) return;
+  const ids = new Set(changes.map(([, state]) => contentOf(state) ?? "").filter((id) => ID.test(id)));
+  await pLimit(16).map(ids, async (id) => {
+    const key = join(runDir, FILES, id);
+    const bytes = (await to.stat(key)) ? undefined : await from.load(key);
+    if (bytes) await to.put(key, bytes);
+  });
+}
+
+/** The id of a file's content. Folders and links have none. */
+export function contentOf(state: FileState | null): string | undefined {
+  return /^(?:file|program):(.*)/s.exec(state ?? "")?.[1];
 }
 
 function idOf(file: number, onBytes?: (bytes: Buffer) => void): string {

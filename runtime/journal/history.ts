@@ -67,6 +67,8 @@ export class History {
   spend: Spend = NO_SPEND;
   /** Milliseconds of running time. */
   readonly elapsed: number;
+  /** When the stored journal was last written, in milliseconds since 1970. */
+  writtenAt = 0;
 
   constructor(readonly entries: readonly Entry[]) {
     const sessions = entries.filter((entry) => entry.kind === "session");

@@ -5,8 +5,10 @@ import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { hasCode } from "../core/index.js";
 import { realPathOf } from "../sandbox/mounts.js";
+import { localStore } from "../storage/folder.js";
+import type { Store } from "../storage/store.js";
 import type { FileChanges, FileState } from "./entries.js";
-import { FileStore } from "./file-store.js";
+import { contentOf, copyFiles, FileStore } from "./file-store.js";
 
 /** A file that changed this recently could change again without its times showing it. */
 const CLOCK_TICK_MS = 25;
@@ -19,7 +21,7 @@ export class Snapshots {
   private readonly root: string;
   /** A copy of these would bring keys into the run folder, and from there into a replay's workspace. */
   private readonly skipped: ReadonlySet<string>;
-  private readonly store: FileStore;
+  private readonly versions: FileStore;
   private readonly states = new Map<string, FileState>();
   /** What `lstat` said of each file when it was last read. */
   private readonly stamps = new Map<string, string>();
@@ -27,13 +29,14 @@ export class Snapshots {
 
   constructor(
     workspace: string,
-    runDir: string,
+    private readonly runDir: string,
     recorded: readonly FileChanges[],
     privatePaths: readonly string[] = [],
+    private readonly store: Store = localStore,
   ) {
     this.skipped = new Set(privatePaths.map(realPathOf));
     this.root = realPathOf(workspace);
-    this.store = new FileStore(runDir);
+    this.versions = new FileStore(runDir);
     for (const changes of recorded) this.follow(changes);
   }
 
@@ -92,7 +95,7 @@ export class Snapshots {
       if (state?.startsWith("link:")) symlinkSync(state.slice("link:".length), target);
       else if (id !== undefined) {
         source.copyOut(id, target, state?.startsWith("program:") ? 0o755 : 0o644);
-        this.store.keep(target);
+        this.versions.keep(target);
       }
     }
     this.follow(changes);
@@ -125,7 +128,7 @@ export class Snapshots {
     if (!stats.isFile()) return undefined;
     const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
     if (this.stamps.get(path) === stamp) return this.states.get(path);
-    const id = this.store.keep(join(full));
+    const id = this.versions.keep(join(full));
     if (stats.ctimeMs < settledBefore) this.stamps.set(path, stamp);
     return `${stats.mode & 0o100 ? "program" : "file"}:${id}`;
   }
@@ -167,11 +170,8 @@ export class Snapshots {
         await file?.close();
       }
     });
+    await copyFiles(changes, this.runDir, localStore, this.store);
   }
-}
-
-function contentOf(state: FileState | null): string | undefined {
-  return /^(?:file|program):(.*)/s.exec(state ?? "")?.[1];
 }
 
 function isInside(path: string): boolean {

@@ -1,112 +1,108 @@
-import { appendFileSync, closeSync, fdatasync, fstatSync, openSync, truncateSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { promisify } from "node:util";
+import { join } from "node:path";
 import { Interruption, messageOf } from "../core/index.js";
+import type { AppendLog, Lease, Store } from "../storage/store.js";
 import { Codec } from "./codec.js";
-import { writeDurably } from "./durable.js";
 import type { Draft, End, Session } from "./entries.js";
-import { FORMAT, seal } from "./lines.js";
+import { FORMAT, JournalError, seal } from "./lines.js";
 import { JOURNAL, RESULT, type Reading } from "./reader.js";
 
-const syncData = promisify(fdatasync);
 const LONGEST_RESULT = 200;
 
-/** For a run that holds keys from the marks of format 1, which must not be written out. */
+/** Masks the keys that were filled in from a journal of format 1, so that they are not written out. */
 type Marking = ((json: string) => string) | undefined;
 
-/** Appends to a journal whose lock the caller holds. Each line is written at once, and lines are synced in groups. */
+/** Makes the caller the only writer of a run, a conversation or an evaluation, or throws a `JournalError`. */
+export async function leaseRun(store: Store, runDir: string): Promise<Lease> {
+  const lease = await store.lease(runDir);
+  if (!lease) throw new JournalError(`the run in ${runDir} is in use: another process is running it`);
+  return lease;
+}
+
+/** Appends to the journal of a run whose lease the caller holds. */
 export class JournalWriter {
-  private syncedLines: number;
-  private syncing: Promise<void> | undefined;
   private failure: Interruption | undefined;
 
   private constructor(
-    private readonly path: string,
-    private readonly file: number,
+    private readonly store: Store,
+    private readonly runDir: string,
+    private readonly log: AppendLog,
     private readonly mark: Marking,
     private readonly codec: Codec,
-    private tail: { lines: number; sum: number; size: number },
-  ) {
-    this.syncedLines = tail.lines;
-  }
+    private tail: { lines: number; sum: number },
+  ) {}
 
-  static async create(runDir: string, session: Session, mark?: Marking): Promise<JournalWriter> {
-    const path = join(runDir, JOURNAL);
+  static async create(
+    store: Store,
+    runDir: string,
+    session: Session,
+    mark?: Marking,
+  ): Promise<JournalWriter> {
+    const key = join(runDir, JOURNAL);
     const codec = new Codec();
     const json = JSON.stringify({ format: FORMAT, ...codec.encode(session, 1, 0) });
     const { text, sum } = seal(mark?.(json) ?? json, 0);
-    await writeDurably(path, text);
-    const tail = { lines: 1, sum, size: Buffer.byteLength(text) };
-    return new JournalWriter(path, openSync(path, "a"), mark, codec, tail);
+    await store.put(key, text);
+    const log = await store.openLog(key, Buffer.byteLength(text));
+    return new JournalWriter(store, runDir, log, mark, codec, { lines: 1, sum });
   }
 
-  /** Goes on from the last whole line. */
-  static after(runDir: string, { history, codec, sum, size }: Reading, mark?: Marking): JournalWriter {
-    const path = join(runDir, JOURNAL);
-    // Windows cannot shorten a file through a descriptor that appends.
-    truncateSync(path, size);
-    const file = openSync(path, "a");
-    return new JournalWriter(path, file, mark, codec, { lines: history.entries.length, sum, size });
+  /** Continues after the last complete line. */
+  static async after(store: Store, runDir: string, reading: Reading, mark?: Marking): Promise<JournalWriter> {
+    const { history, codec, sum, size } = reading;
+    const log = await store.openLog(join(runDir, JOURNAL), size).catch((error: unknown) => {
+      throw cannotWrite(runDir, error);
+    });
+    return new JournalWriter(store, runDir, log, mark, codec, { lines: history.entries.length, sum });
   }
 
-  /** Gives the entry's line. It outlives this process at once, and a power cut after `sync`. */
+  /** Returns the entry's line number. The entry is durable after `sync`. */
   append(draft: Draft, at: number): number {
     if (this.failure) throw this.failure;
     const lines = this.tail.lines + 1;
     try {
-      // The lock does not reach into other containers or machines that share the folder.
-      if (fstatSync(this.file).size !== this.tail.size) throw new Error("another process has written to it");
       const json = JSON.stringify(this.codec.encode(draft, lines, Math.round(at)));
       const { text, sum } = seal(this.mark?.(json) ?? json, this.tail.sum);
-      const bytes = Buffer.from(text);
-      appendFileSync(this.file, bytes);
-      this.tail = { lines, sum, size: this.tail.size + bytes.length };
+      this.log.append(Buffer.from(text));
+      this.tail = { lines, sum };
       return lines;
     } catch (error) {
-      throw this.fail(error);
+      return this.fail(error);
     }
   }
 
-  /** Waits until every line so far is on the disk. Throws if a later one could not be written, so that no call starts. */
+  /** Waits until every line so far is durable. Throws if a later one could not be written, so that no call starts. */
   async sync(): Promise<void> {
-    const { lines } = this.tail;
-    while (this.syncedLines < lines) await (this.syncing ??= this.syncGroup());
+    try {
+      await this.log.flush();
+    } catch (error) {
+      this.fail(error);
+    }
     if (this.failure) throw this.failure;
   }
 
   async close(): Promise<void> {
     await this.sync().catch(() => {});
-    closeSync(this.file);
-    this.failure ??= new Interruption(`${this.path} is closed`);
+    this.failure ??= new Interruption(`${join(this.runDir, JOURNAL)} is closed`);
+    await this.log.close();
   }
 
-  /** A result is made of what the journal holds already, so a large one goes to a file, lest it double its size. */
+  /** A result repeats what the journal holds already, so a large one is stored apart, to keep the journal small. */
   async withoutLargeResult(end: End): Promise<End> {
     const stored = this.codec.encode(end, 0, 0);
     const json = stored.kind === "end" && stored.result !== undefined ? JSON.stringify(stored.result) : "";
     if (json.length <= LONGEST_RESULT || this.failure) return end;
-    await writeDurably(join(dirname(this.path), RESULT), this.mark?.(json) ?? json).catch(
-      (error: unknown) => {
-        throw this.fail(error);
-      },
-    );
+    await this.store
+      .put(join(this.runDir, RESULT), this.mark?.(json) ?? json)
+      .catch((error: unknown) => this.fail(error));
     return { ...end, result: undefined };
   }
 
-  private async syncGroup(): Promise<void> {
-    const { lines } = this.tail;
-    try {
-      await syncData(this.file);
-    } catch (error) {
-      // The rejected promise stays in place: a sync that succeeds after one has failed proves nothing.
-      throw this.fail(error);
-    }
-    this.syncedLines = lines;
-    this.syncing = undefined;
-  }
-
   /** Nothing more is written after a failure, so that a half-written line stays the last. */
-  private fail(cause: unknown): Interruption {
-    return (this.failure ??= new Interruption(`cannot write ${this.path}: ${messageOf(cause)}`, { cause }));
+  private fail(cause: unknown): never {
+    throw (this.failure ??= cannotWrite(this.runDir, cause));
   }
+}
+
+function cannotWrite(runDir: string, cause: unknown): Interruption {
+  return new Interruption(`cannot write ${join(runDir, JOURNAL)}: ${messageOf(cause)}`, { cause });
 }

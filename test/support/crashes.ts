@@ -6,6 +6,7 @@ import { ContextOverflow, storeMessage, toJson } from "../../runtime/core/index.
 import { runWorkflow } from "../../runtime/hosts/run/index.js";
 import { keyOf, readRun } from "../../runtime/journal/index.js";
 import { servedModel } from "../../runtime/model/served.js";
+import { localStore } from "../../runtime/storage/folder.js";
 
 /** Of a property test's many runs, this many are checked. */
 const MOST_RUNS = Number(process.env.SPEXC_CRASH_RUNS ?? 12);
@@ -17,7 +18,7 @@ const runsChecked = new Map();
  * come, and no others, and end with the same result or failure, and the same spend.
  */
 export async function expectCrashProof(workflow, runDir, env = {}, model = servedModel(env)) {
-  const whole = readRun(runDir, env);
+  const whole = await readRun(localStore, runDir, env);
   // Those that took several processes, or another run's results, have tests of their own.
   const isPlain = whole.entries.filter(({ kind }) => kind === "session").length === 1;
   if (!isPlain || whole.setup.replay || whole.setup.workspace) return;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readRun } from "../../runtime/journal/index.js";
+import { parseJournal } from "../../runtime/journal/reader.js";
 import { lastText } from "./model-server.js";
 import { project, workflow } from "./project.js";
 
@@ -61,7 +61,7 @@ export async function runner(context, steps, rest = {}, files = {}) {
           : answer(body, index);
       return await running.finally(() => (model.answer = answer));
     },
-    history: (runDir = "run") => readRun(user.path(runDir)),
+    history: (runDir = "run") => parseJournal(Buffer.from(self.journal(runDir)), runDir).history,
     journal: (runDir = "run") => user.read(join(runDir, "journal.jsonl")),
     bundle: () => bundle,
   };

@@ -12,8 +12,9 @@ import {
 } from "../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
 import { answerRun } from "../../runtime/hosts/run/answer.js";
-import { findRun, isRun, RUNS, runsIn } from "../../runtime/hosts/run-folders.js";
-import { JournalError, readRun, type Spend } from "../../runtime/journal/index.js";
+import { findRun, RUNS, runsIn } from "../../runtime/hosts/run-folders.js";
+import { isRun, JournalError, readRun, type Spend } from "../../runtime/journal/index.js";
+import { localStore } from "../../runtime/storage/folder.js";
 import { type Summary, summaryOf } from "../system/run-summary.js";
 import { stepTree, type StepNode } from "../system/step-tree.js";
 import { printTable } from "./table.js";
@@ -24,7 +25,7 @@ interface Options {
 }
 
 export async function listCommand(folder: string | undefined, options: Options): Promise<void> {
-  if (folder !== undefined && (isRun(folder) || !existsSync(folder)))
+  if (folder !== undefined && ((await isRun(localStore, folder)) || !existsSync(folder)))
     return await showCommand(folder, options);
   const { summaries, damaged } = await summariesIn(folder ?? RUNS);
   if (options.json) return console.log(JSON.stringify({ runs: [...summaries, ...damaged] }));
@@ -45,11 +46,12 @@ export async function listCommand(folder: string | undefined, options: Options):
 }
 
 export async function showCommand(run: string | undefined, { json, depth }: Options): Promise<void> {
-  const runDir = run === undefined ? (await summariesIn(RUNS)).summaries.at(-1)?.runDir : findRun(run);
+  const runDir =
+    run === undefined ? (await summariesIn(RUNS)).summaries.at(-1)?.runDir : await findRun(localStore, run);
   if (runDir === undefined) throw new UsageError(`there are no runs in ${RUNS}`);
   await reportingRefusals(async () => {
-    const history = readRun(runDir);
-    const summary = await summaryOf(runDir, history);
+    const history = await readRun(localStore, runDir);
+    const summary = await summaryOf(localStore, runDir, history);
     const steps = stepTree(history);
     if (json) return console.log(JSON.stringify({ ...summary, result: history.end?.result, steps }));
     const { workflow, status, message, usage, milliseconds, warnings, questions } = summary;
@@ -66,10 +68,10 @@ export async function showCommand(run: string | undefined, { json, depth }: Opti
 }
 
 export async function answerCommand(run: string, first: string, second: string | undefined): Promise<void> {
-  const runDir = findRun(run);
+  const runDir = await findRun(localStore, run);
   await reportingRefusals(async () => {
     const given = second === undefined ? { text: first } : { id: first, text: second };
-    const { id, waiting } = await answerRun(runDir, given);
+    const { id, waiting } = await answerRun(localStore, runDir, given);
     const rest = waiting > 0 ? `${counted(waiting, "question")} still waiting. ` : "";
     console.error(
       `Answered ${id}. ${rest}To go on, run the program with ${commandLine(["--resume", "--run-dir", runDir])}`,
@@ -82,9 +84,9 @@ async function summariesIn(
 ): Promise<{ summaries: Summary[]; damaged: { runDir: string; status: string; message: string }[] }> {
   const summaries: Summary[] = [];
   const damaged = [];
-  for (const runDir of runsIn(folder)) {
+  for (const runDir of await runsIn(localStore, folder)) {
     try {
-      summaries.push(await summaryOf(runDir, readRun(runDir)));
+      summaries.push(await summaryOf(localStore, runDir, await readRun(localStore, runDir)));
     } catch (error) {
       damaged.push({ runDir, status: "unreadable", message: messageOf(error) });
     }

@@ -6,7 +6,8 @@ import { hasErrors, reportInto, tally, tidy, type Report } from "../../compiler/
 import type { CheckedChatbot, CheckedProgram, CheckResult } from "../../compiler/project.js";
 import { counted } from "../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
-import { JournalError, readRun, type History } from "../../runtime/journal/index.js";
+import { JournalError, readRun } from "../../runtime/journal/index.js";
+import { localStore } from "../../runtime/storage/folder.js";
 import { inputsAt, isFolder } from "../system/files.js";
 import { InstalledLean } from "../system/lean/installed.js";
 import { checkTurns } from "../verify/chatbots.js";
@@ -38,7 +39,7 @@ export async function verifyCommand(paths: readonly string[], flags: VerifyFlags
   const lines: string[] = [];
   const isSound = !hasErrors(diagnostics);
   try {
-    const run = isSound && flags.run !== undefined ? runAt(flags.run, programs) : undefined;
+    const run = isSound && flags.run !== undefined ? await runAt(flags.run, programs) : undefined;
     if (isSound)
       await InstalledLean.use(
         async (lean) =>
@@ -142,8 +143,8 @@ function isProofs(path: string): boolean {
   return path.endsWith(".lean") && !isFolder(path);
 }
 
-function runAt(runDir: string, programs: readonly CheckedProgram[]): RecordedRun {
-  const history: History = readRun(runDir);
+async function runAt(runDir: string, programs: readonly CheckedProgram[]): Promise<RecordedRun> {
+  const history = await readRun(localStore, runDir);
   const { workflow } = history.setup;
   const [program, ...others] = programs.filter(({ analysis }) => analysis.program.entry.name === workflow);
   if (program && others.length === 0) return { program, history };

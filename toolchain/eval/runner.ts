@@ -11,15 +11,15 @@ import {
   type Workflow,
 } from "../../runtime/core/index.js";
 import { commandLine } from "../../runtime/hosts/display.js";
-import { isRun } from "../../runtime/hosts/run-folders.js";
 import { Account } from "../../runtime/hosts/run/budget.js";
 import { Clock } from "../../runtime/hosts/run/clock.js";
 import { runWorkflow, type Outcome, type RunOptions } from "../../runtime/hosts/run/index.js";
 import { keyOf } from "../../runtime/journal/entries.js";
 import { NO_SPEND, type History, type Spend } from "../../runtime/journal/history.js";
-import { readRun } from "../../runtime/journal/reader.js";
+import { isRun, readRun } from "../../runtime/journal/reader.js";
 import type { Model } from "../../runtime/model/model.js";
 import { realPathOf, type Mount } from "../../runtime/sandbox/mounts.js";
+import { localStore } from "../../runtime/storage/folder.js";
 
 export interface Job extends Pick<RunOptions, "runDir" | "runId" | "program" | "openTools"> {
   readonly workflow: Workflow;
@@ -65,18 +65,19 @@ export class Runner {
     let history: History | undefined;
     let ending: Ending;
     try {
-      history = isRun(job.runDir) ? readRun(job.runDir) : undefined;
+      history = (await isRun(localStore, job.runDir)) ? await readRun(localStore, job.runDir) : undefined;
       const status = history?.end?.status;
       // A second try at a failed item would be paid for, and would flatter the score.
       const isOver =
         status === "done" || (status === "failed" && (!this.options.retryFailed || this.isStopping));
       const outcome = isOver || this.isStopping ? undefined : await this.run(job, history !== undefined);
       // What is read back has no key in it, and is what a resumed evaluation would see.
-      if (outcome) history = readRun(job.runDir);
+      if (outcome) history = await readRun(localStore, job.runDir);
       ending = endingOf(job, history, outcome);
     } catch (error) {
       const message = messageOf(error);
-      if (!job.standsAlone && !isRun(job.runDir)) this.halt ??= { message, isFault: true };
+      if (!job.standsAlone && !(await isRun(localStore, job.runDir)))
+        this.halt ??= { message, isFault: true };
       ending = { ...totalsOf(history), status: "unfinished", message };
     }
     if (ending.status === "done" && job.scratch) rmSync(scratchOf(job), { recursive: true, force: true });

@@ -86,7 +86,7 @@ export async function prepareSetting(
   const judge = judgeWorkflow(judging);
   const { replies, retryFailed, repeatTools } = flags;
   const model = replies === undefined ? servedModel(env) : await readScript(replies);
-  const { budget = {} } = optionsIn(runFlags);
+  const { budget = {} } = await optionsIn(runFlags);
   for (const arm of arms) checkArm(arm, data, environment, model, budget);
   if (uses("judge")) checkModels({ models: [judging] }, model, undefined, budget);
 

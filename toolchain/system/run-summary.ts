@@ -1,5 +1,6 @@
 import { choicesOf } from "../../runtime/journal/answers.js";
-import { isRunning, keyOf, type History, type Spend, type Warning } from "../../runtime/journal/index.js";
+import { keyOf, type History, type Spend, type Warning } from "../../runtime/journal/index.js";
+import type { Store } from "../../runtime/storage/store.js";
 
 export interface Summary {
   runDir: string;
@@ -15,13 +16,14 @@ export interface Summary {
 }
 
 export async function summaryOf(
+  store: Store,
   runDir: string,
   { setup, end, date, spend, elapsed, waiting, warnings }: History,
 ): Promise<Summary> {
   return {
     runDir,
     workflow: setup.workflow,
-    status: end?.status ?? ((await isRunning(runDir)) ? "running" : "crashed"),
+    status: end?.status ?? ((await store.isLeased(runDir)) ? "running" : "crashed"),
     started: date,
     usage: spend,
     milliseconds: elapsed,

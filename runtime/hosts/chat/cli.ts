@@ -3,6 +3,7 @@
 import { basename, dirname, relative, resolve } from "node:path";
 import { METHODS, type Chatbot } from "../../core/index.js";
 import { SANDBOX_KINDS } from "../../sandbox/sandbox.js";
+import { localStore } from "../../storage/folder.js";
 import { choiceFlag, FLAGS, overridesIn, parseWith } from "../cli/flags.js";
 import { flagRows } from "../cli/help.js";
 import { programHash, runMain } from "../cli/process.js";
@@ -14,7 +15,7 @@ import { loadEnv } from "../setup/environment.js";
 import { readScript, scriptNotice } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
 import { Chat, type ChatBundle } from "./index.js";
-import { Store } from "./store.js";
+import { ConversationStore } from "./store.js";
 import { Terminal, type Shown } from "./terminal.js";
 
 const CHAT_FLAGS = {
@@ -58,7 +59,9 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
     return EXIT.done;
   }
   const folder = flags["run-dir"] ?? chatFolder(name);
-  const sender = flags.conversation ?? (flags.resume ? Store.latestSender(folder) : newRunId("chat"));
+  const sender =
+    flags.conversation ??
+    (flags.resume ? await ConversationStore.latestSender(localStore, folder) : newRunId("chat"));
   if (sender === undefined) throw new UsageError(`there is no conversation in ${folder} to resume`);
 
   if (flags.replies !== undefined) notify(scriptNotice(flags.replies));
@@ -103,8 +106,8 @@ async function talk(chat: Chat, sender: string, terminal: Terminal, greets: bool
     if (reply.error !== undefined) code = EXIT.failed;
     if (!signal.aborted) terminal.show(reply);
   };
-  if (greets && !chat.stateOf(sender)) await answer("/init");
-  chat.resumeTimers(sender);
+  if (greets && !(await chat.stateOf(sender))) await answer("/init");
+  await chat.resumeTimers(sender);
   for await (const message of terminal.messages()) await answer(message);
   return signal.aborted ? exitCode() : code;
 }

@@ -1,12 +1,11 @@
 import { STOCK_REPLIES, type ChatEvent } from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
-import { isRun } from "../run-folders.js";
 import type { Outcome } from "../run/index.js";
 import type { Reply } from "./options.js";
-import { storedResult, type Store, type StoredResult, type StoredTurn } from "./store.js";
+import { storedResult, type ConversationStore, type StoredResult, type StoredTurn } from "./store.js";
 
 export interface TurnJob {
-  readonly store: Store;
+  readonly store: ConversationStore;
   readonly number: number;
   readonly event: ChatEvent;
   readonly before: StoredResult | undefined;
@@ -14,18 +13,25 @@ export interface TurnJob {
   readonly isOutdated: boolean;
 }
 
-/** A conversation whose lock this process holds. */
+/** A conversation whose lease this process holds. */
 export class Conversation {
   private latest: StoredTurn | undefined;
   private before: StoredResult | undefined;
   /** Whether a turn between those two has acted. */
   private isOutdated = false;
 
-  constructor(
-    private readonly store: Store,
+  private constructor(
+    private readonly store: ConversationStore,
     private readonly run: (job: TurnJob) => Promise<Outcome>,
-  ) {
-    this.read();
+  ) {}
+
+  static async load(
+    store: ConversationStore,
+    run: (job: TurnJob) => Promise<Outcome>,
+  ): Promise<Conversation> {
+    const conversation = new Conversation(store, run);
+    await conversation.read();
+    return conversation;
   }
 
   /** When the next timer is due, in milliseconds. */
@@ -44,14 +50,16 @@ export class Conversation {
     const isAgain = open?.event.message === message && open.event.id === id;
     const finished = open && (await this.finish(open));
     if (finished && (finished.status === "done" ? isAgain : finished.isResumable))
-      return this.replyTo(finished);
-    const earlier = this.before?.handled.find(([known]) => known === id);
-    if (earlier) {
-      const { runDir, result } = this.store.turn(earlier[1]);
-      return { replies: result?.replies ?? [], isClosed: result?.isClosed === true, spend: NO_SPEND, runDir };
+      return await this.replyTo(finished);
+    const [, number] = this.before?.handled.find(([known]) => known === id) ?? [];
+    if (number !== undefined) {
+      const runDir = this.store.runDirOf(number);
+      const { result } = (await this.store.turn(number)) ?? {};
+      if (!result) throw new Error(`${runDir} has lost its result`);
+      return { replies: result.replies, isClosed: result.isClosed, spend: NO_SPEND, runDir };
     }
     await this.applyTimer(now);
-    return this.replyTo(await this.begin({ message, ...(id !== undefined && { id }) }));
+    return await this.replyTo(await this.begin({ message, ...(id !== undefined && { id }) }));
   }
 
   /** Its replies are held for whoever can deliver them. */
@@ -61,21 +69,24 @@ export class Conversation {
   }
 
   /** The replies that nobody has been given. They stay so until `release` is called. */
-  held(): { replies: string[]; release(): void } {
+  async held(): Promise<{ replies: string[]; release(): Promise<void> }> {
     const { store } = this;
-    const turns = store
-      .held()
-      .map((number) => ({ number, ...(isRun(store.runDirOf(number)) && store.turn(number)) }));
+    const numbers = await store.undelivered();
+    const turns = await Promise.all(
+      numbers.map(async (number) => ({ number, ...(await store.turn(number)) })),
+    );
     return {
       replies: turns.flatMap(({ result }) => result?.replies ?? []),
-      release: () => turns.forEach(({ number, isOpen }) => isOpen || store.release(number)),
+      async release() {
+        for (const { number, isOpen } of turns) if (!isOpen) await store.markDelivered(number);
+      },
     };
   }
 
   private async applyTimer(now: number): Promise<void> {
     const { before, dueAt = Infinity } = this;
     if (!before || now < dueAt) return;
-    this.store.holdReplies(this.nextNumber);
+    await this.store.markUndelivered(this.nextNumber);
     await this.begin({ silence: (now - before.heardAt) / 1000 });
   }
 
@@ -92,9 +103,9 @@ export class Conversation {
     });
   }
 
-  private finish({ number, event }: StoredTurn): Promise<Outcome> {
-    this.store.holdReplies(number);
-    return this.take({ number, event, resume: true, isOutdated: this.isOutdated });
+  private async finish({ number, event }: StoredTurn): Promise<Outcome> {
+    await this.store.markUndelivered(number);
+    return await this.take({ number, event, resume: true, isOutdated: this.isOutdated });
   }
 
   private async take(job: Omit<TurnJob, "store" | "before">): Promise<Outcome> {
@@ -103,15 +114,15 @@ export class Conversation {
       const result = (this.before = storedResult(outcome.recordedResult));
       this.latest = { ...job, runDir: this.store.runDirOf(job.number), result, isOpen: false };
       this.isOutdated = false;
-    } else this.read();
+    } else await this.read();
     return outcome;
   }
 
-  private replyTo({ status, message, spend }: Outcome): Reply {
+  private async replyTo({ status, message, spend }: Outcome): Promise<Reply> {
     const { number, result, runDir } = this.latest ?? { runDir: this.store.folder };
-    if (result && number) this.store.release(number);
-    const held = this.held();
-    held.release();
+    if (result && number) await this.store.markDelivered(number);
+    const held = await this.held();
+    await held.release();
     const own = status === "done" ? (result?.replies ?? []) : [STOCK_REPLIES.failed];
     return {
       replies: [...held.replies, ...own],
@@ -122,9 +133,9 @@ export class Conversation {
     };
   }
 
-  private read(): void {
+  private async read(): Promise<void> {
     this.latest = undefined;
-    for (const turn of this.store.turns()) {
+    for await (const turn of this.store.turns()) {
       if (this.latest && !turn.result && turn.hasActed) this.isOutdated = true;
       this.latest ??= turn;
       this.before = turn.result;

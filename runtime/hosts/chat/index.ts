@@ -10,17 +10,18 @@ import {
   type ChatState,
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
-import { lockRun } from "../../journal/lock.js";
 import { Secrets } from "../../journal/secrets.js";
 import type { Model } from "../../model/model.js";
 import { servedModel } from "../../model/served.js";
+import { localStore } from "../../storage/folder.js";
+import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import { runWorkflow, type Outcome } from "../run/index.js";
 import { checkModels, preflight } from "../run/preflight.js";
 import { environmentOf } from "../run/variables.js";
 import { Conversation, type TurnJob } from "./conversation.js";
 import type { ChatBundle, ChatOptions, Reply } from "./options.js";
-import { Store } from "./store.js";
+import { ConversationStore } from "./store.js";
 import { ChatTools } from "./tools.js";
 
 export type * from "./options.js";
@@ -33,6 +34,7 @@ export class Chat {
   private readonly queues = new Map<string, { tail: Promise<unknown>; length: number }>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
   private readonly stopper = new AbortController();
+  private readonly store: Store;
   private readonly secrets: Secrets;
   private readonly model: Model;
   private readonly tools: ChatTools;
@@ -44,6 +46,7 @@ export class Chat {
   ) {
     const { keys, modelTimeout } = chatbot.definition;
     const env: Env = { TIMEOUT: modelTimeout?.toString(), ...options.env };
+    this.store = options.store ?? localStore;
     this.secrets = new Secrets(env, keys);
     this.model = options.model ?? servedModel(env);
     this.tools = new ChatTools(bundle, options, (message) => this.notify(message));
@@ -67,8 +70,8 @@ export class Chat {
   }
 
   /** Takes up the timers that an earlier process left, of one sender or of all. */
-  resumeTimers(sender?: string): void {
-    for (const each of Store.waking(this.options.folder))
+  async resumeTimers(sender?: string): Promise<void> {
+    for (const each of await ConversationStore.sendersWithTimers(this.store, this.options.folder))
       if ((sender ?? each) === each) this.setTimer(each, 0);
   }
 
@@ -80,27 +83,31 @@ export class Chat {
       throw new UsageError(`a message has at most ${CHAT_LIMITS.messageLength} characters`);
     if ((this.queues.get(sender)?.length ?? 0) >= CHAT_LIMITS.queuedMessages)
       throw new UsageError(`${CHAT_LIMITS.queuedMessages} messages of this sender are waiting already`);
-    const reply = await this.hold(sender, (conversation) => conversation.answer(message, id, this.now()));
+    const reply = await this.enqueue(sender, (store) =>
+      this.withConversation(store, (conversation) => conversation.answer(message, id, this.now())),
+    );
     if (reply.error !== undefined) this.notify(`error: ${reply.error} (in ${reply.runDir})`);
     return reply;
   }
 
   /** Applies the timer that is due, if any, and offers the waiting replies to `push`. */
   wake(sender: string): Promise<void> {
-    if (!this.storeOf(sender).exists) return Promise.resolve();
-    return this.hold(sender, async (conversation) => {
+    const deliver = async (conversation: Conversation): Promise<void> => {
       await conversation.wake(this.now());
-      const held = conversation.held();
+      const held = await conversation.held();
       if (
         held.replies.length === 0 ||
         (await this.options.push?.(sender, held.replies, conversation.isClosed))
       )
-        held.release();
+        await held.release();
+    };
+    return this.enqueue(sender, async (store) => {
+      if (await store.exists()) await this.withConversation(store, deliver);
     });
   }
 
-  stateOf(sender: string): ChatState | undefined {
-    for (const { result } of this.storeOf(sender).turns()) if (result) return result.state;
+  async stateOf(sender: string): Promise<ChatState | undefined> {
+    for await (const { result } of this.storeOf(sender).turns()) if (result) return result.state;
     return undefined;
   }
 
@@ -112,30 +119,40 @@ export class Chat {
     await this.tools.close();
   }
 
-  private hold<T>(sender: string, action: (conversation: Conversation) => Promise<T>): Promise<T> {
+  /** A sender's actions run one at a time, in order. */
+  private enqueue<T>(sender: string, action: (store: ConversationStore) => Promise<T>): Promise<T> {
     const queue = this.queues.get(sender) ?? { tail: Promise.resolve(), length: 0 };
-    const result = queue.tail.then(async () => {
+    const result = queue.tail.then(() => {
       if (this.stopper.signal.aborted) throw new Error("the chatbot is stopping");
-      const store = this.storeOf(sender);
-      store.create();
-      const unlock = await lockRun(store.folder);
-      try {
-        const conversation = new Conversation(store, (job) => this.run(job));
-        const began = this.now();
-        const value = await action(conversation);
-        const { dueAt } = conversation;
-        store.noteTimer(dueAt !== undefined);
-        // One that was due already has failed. One that fell due meanwhile has not been tried.
-        this.setTimer(sender, dueAt && (dueAt > began ? Math.max(0, dueAt - this.now()) : TIMER_RETRY_MS));
-        return value;
-      } finally {
-        unlock();
-      }
+      return action(this.storeOf(sender));
     });
     queue.length += 1;
     queue.tail = result.catch(() => {}).then(() => --queue.length === 0 && this.queues.delete(sender));
     this.queues.set(sender, queue);
     return result;
+  }
+
+  /** Runs the action under the conversation's lease, and then sets its next timer. */
+  private async withConversation<T>(
+    store: ConversationStore,
+    action: (conversation: Conversation) => Promise<T>,
+  ): Promise<T> {
+    const lease = await store.lease();
+    try {
+      const conversation = await Conversation.load(store, (job) => this.run(job));
+      const began = this.now();
+      const value = await action(conversation);
+      const { dueAt } = conversation;
+      await store.noteTimer(dueAt !== undefined);
+      // One that was due already has failed. One that fell due meanwhile has not been tried.
+      this.setTimer(
+        store.sender,
+        dueAt && (dueAt > began ? Math.max(0, dueAt - this.now()) : TIMER_RETRY_MS),
+      );
+      return value;
+    } finally {
+      await lease.release();
+    }
   }
 
   private run({ store, number, event, before, resume, isOutdated }: TurnJob): Promise<Outcome> {
@@ -155,6 +172,7 @@ export class Chat {
       }),
     });
     return runWorkflow(turn, {
+      store: this.store,
       runDir: store.runDirOf(number),
       resume,
       runId: store.id,
@@ -186,8 +204,8 @@ export class Chat {
     this.timers.set(sender, setTimeout(wake, Math.min(delay + 5, LONGEST_TIMER_MS)).unref());
   }
 
-  private storeOf(sender: string): Store {
-    return new Store(this.options.folder, sender, this.secrets);
+  private storeOf(sender: string): ConversationStore {
+    return new ConversationStore(this.store, this.options.folder, sender, this.secrets);
   }
 
   private now(): number {

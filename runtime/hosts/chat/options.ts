@@ -2,6 +2,7 @@ import type { Config, Method } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
 import type { Model } from "../../model/model.js";
+import type { Store } from "../../storage/store.js";
 import type { OpenToolbox, ToolboxOptions } from "../../tools/toolbox.js";
 import type { HostEvent } from "../run/options.js";
 
@@ -15,7 +16,9 @@ export interface ChatBundle {
 }
 
 export interface ChatOptions {
-  /** Where the chatbot's conversations and indexes are kept. */
+  /** Where the conversations are kept. This machine's folders, if absent. */
+  readonly store?: Store;
+  /** The chatbot's key in the store, and the local folder of its workspaces and indexes. */
   readonly folder: string;
   /** Any text that changes when the program does. */
   readonly program: string;

@@ -1,13 +1,14 @@
 import { hash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { ChatEvent, TurnResult, Value } from "../../core/index.js";
-import { namesIn } from "../../files/folders.js";
-import { readRun } from "../../journal/reader.js";
+import { isRun, JOURNAL, readRun } from "../../journal/reader.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
-import { isRun, safeName } from "../run-folders.js";
+import { leaseRun } from "../../journal/writer.js";
+import type { Lease, Store } from "../../storage/store.js";
+import { safeName } from "../run-folders.js";
 
+const SENDER = "sender";
 const UNDELIVERED = "undelivered";
 
 /** What the host adds to the result of a turn. */
@@ -36,12 +37,13 @@ export function storedResult(recorded: Value | undefined): StoredResult {
   return { ...result, replies: withoutDigests(result.replies) };
 }
 
-/** One conversation on the disk: a run for each turn, whose result holds the state that the next one starts from. */
-export class Store {
+/** One stored conversation: a run for each turn, whose result holds the state that the next one starts from. */
+export class ConversationStore {
   readonly id: string;
   readonly folder: string;
 
   constructor(
+    private readonly store: Store,
     private readonly root: string,
     readonly sender: string,
     private readonly secrets: Secrets,
@@ -52,62 +54,78 @@ export class Store {
   }
 
   /** The senders whose conversations have a timer running. */
-  static waking(root: string): string[] {
-    return namesIn(join(root, "timers")).flatMap((name) => senderIn(join(root, "timers", name)) ?? []);
+  static async sendersWithTimers(store: Store, root: string): Promise<string[]> {
+    const names = await store.list(join(root, "timers"));
+    const senders = await Promise.all(names.map((name) => senderIn(store, join(root, "timers", name))));
+    return senders.filter((sender) => sender !== undefined);
   }
 
-  static latestSender(root: string): string | undefined {
-    const newestFirst = namesIn(join(root, "conversations"))
-      .filter((name) => !name.startsWith("."))
-      .map((name) => join(root, "conversations", name))
-      .map((folder) => ({ folder, changed: statSync(folder).mtimeMs }))
-      .toSorted((a, b) => b.changed - a.changed);
-    for (const { folder } of newestFirst) {
-      const sender = senderIn(join(folder, "sender"));
-      if (sender !== undefined) return sender;
+  /** The sender of the conversation that had the latest turn. */
+  static async latestSender(store: Store, root: string): Promise<string | undefined> {
+    let latest: { sender: string; at: number } | undefined;
+    for (const name of await store.list(join(root, "conversations"))) {
+      const folder = join(root, "conversations", name);
+      const sender = await senderIn(store, join(folder, SENDER));
+      if (sender === undefined) continue;
+      const [number = 0] = await numbersIn(store, folder);
+      const stats =
+        (await store.stat(join(runDirOf(folder, number), JOURNAL))) ??
+        (await store.stat(join(folder, SENDER)));
+      if (stats && stats.modifiedAt > (latest?.at ?? 0)) latest = { sender, at: stats.modifiedAt };
     }
-    return undefined;
-  }
-
-  get exists(): boolean {
-    return senderIn(join(this.folder, "sender")) !== undefined;
+    return latest?.sender;
   }
 
   get workspace(): string {
     return join(this.folder, "workspace");
   }
 
-  create(): void {
-    this.writeSender(join(this.folder, "sender"));
+  async exists(): Promise<boolean> {
+    return (await senderIn(this.store, join(this.folder, SENDER))) !== undefined;
+  }
+
+  /** Takes the conversation's lease, and creates the conversation if it is new. */
+  async lease(): Promise<Lease> {
+    const lease = await leaseRun(this.store, this.folder);
+    try {
+      await this.writeSender(join(this.folder, SENDER));
+      return lease;
+    } catch (error) {
+      await lease.release();
+      throw error;
+    }
   }
 
   runDirOf(number: number): string {
-    return join(this.folder, String(number).padStart(6, "0"));
+    return runDirOf(this.folder, number);
   }
 
   /** The turns, newest first. Each is read when it is reached. */
-  *turns(): Generator<StoredTurn> {
-    const numbers = namesIn(this.folder).map(Number).filter(Number.isInteger);
+  async *turns(): AsyncGenerator<StoredTurn> {
     let isAnyOpen = false;
-    for (const number of numbers.toSorted((a, b) => b - a)) {
-      if (!isRun(this.runDirOf(number))) continue;
-      const turn = this.turn(number, isAnyOpen);
+    for (const number of await numbersIn(this.store, this.folder)) {
+      const turn = await this.turn(number, isAnyOpen);
+      if (!turn) continue;
       isAnyOpen ||= turn.isOpen;
       yield turn;
     }
   }
 
-  /** A secret that format 1 masked in a result is filled in only for a turn that began with it, and must be finished. */
-  turn(number: number, fillsSecrets: boolean = false): StoredTurn {
+  /**
+   * Undefined if the turn never began. A secret that format 1 masked in a result is filled in only for a turn that began
+   * with it, and must be finished.
+   */
+  async turn(number: number, fillsSecrets: boolean = false): Promise<StoredTurn | undefined> {
     const runDir = this.runDirOf(number);
+    if (!(await isRun(this.store, runDir))) return undefined;
     const { env } = this.secrets;
-    const written = readRun(runDir);
+    const written = await readRun(this.store, runDir);
     const marks = (written.setup.marks ?? []).filter(
       (name) => fillsSecrets || written.end?.status !== "done" || !this.secrets.has(name),
     );
     const { setup, end, effects, inDoubt } =
       marks.length > 0
-        ? readRun(runDir, Object.fromEntries(marks.map((name) => [name, env[name]])))
+        ? await readRun(this.store, runDir, Object.fromEntries(marks.map((name) => [name, env[name]])))
         : written;
     const hasActed =
       inDoubt.size > 0 || [...effects.values()].some((entry) => entry.kind === "tool" && !entry.readOnly);
@@ -117,40 +135,44 @@ export class Store {
     return { number, runDir, event: setup.inputs, result, isOpen, hasActed };
   }
 
-  /** Says that nobody has a turn's replies yet, before it runs. */
-  holdReplies(number: number): void {
-    mkdirSync(join(this.folder, UNDELIVERED), { recursive: true });
-    writeFileSync(join(this.folder, UNDELIVERED, String(number)), "");
+  /** Called before a turn runs, if nobody is waiting for its replies. */
+  markUndelivered(number: number): Promise<void> {
+    return this.store.put(join(this.folder, UNDELIVERED, String(number)), "");
   }
 
-  /** The turns whose replies nobody has, oldest first. */
-  held(): number[] {
-    const folder = join(this.folder, UNDELIVERED);
-    return namesIn(folder)
-      .map(Number)
-      .toSorted((a, b) => a - b);
+  /** The turns whose replies have not been delivered, oldest first. */
+  async undelivered(): Promise<number[]> {
+    return (await numbersIn(this.store, join(this.folder, UNDELIVERED))).toReversed();
   }
 
-  release(number: number): void {
-    rmSync(join(this.folder, UNDELIVERED, String(number)), { force: true });
+  markDelivered(number: number): Promise<void> {
+    return this.store.remove(join(this.folder, UNDELIVERED, String(number)));
   }
 
   /** Lets a process that starts later find this conversation without reading all. */
-  noteTimer(isRunning: boolean): void {
-    const path = join(this.root, "timers", this.id);
-    if (isRunning) this.writeSender(path);
-    else rmSync(path, { force: true });
+  noteTimer(isRunning: boolean): Promise<void> {
+    const key = join(this.root, "timers", this.id);
+    return isRunning ? this.writeSender(key) : this.store.remove(key);
   }
 
-  private writeSender(path: string): void {
-    if (senderIn(path) !== undefined) return;
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    writeFileSync(path, JSON.stringify(this.sender), { mode: 0o600 });
+  private async writeSender(key: string): Promise<void> {
+    if ((await senderIn(this.store, key)) === undefined)
+      await this.store.put(key, JSON.stringify(this.sender));
   }
 }
 
-/** A file that a crash left empty names nobody, and is written again. */
-function senderIn(path: string): string | undefined {
-  const text = existsSync(path) && readFileSync(path, "utf8");
-  return text ? JSON.parse(text) : undefined;
+function runDirOf(folder: string, number: number): string {
+  return join(folder, String(number).padStart(6, "0"));
+}
+
+/** The names below a key that are numbers, highest first. */
+async function numbersIn(store: Store, key: string): Promise<number[]> {
+  const numbers = (await store.list(key)).map(Number).filter(Number.isInteger);
+  return numbers.toSorted((a, b) => b - a);
+}
+
+/** A crash of spexc 0.1.0 could leave the file empty. It then names nobody, and is written again. */
+async function senderIn(store: Store, key: string): Promise<string | undefined> {
+  const bytes = await store.load(key);
+  return bytes?.length ? JSON.parse(bytes.toString()) : undefined;
 }

@@ -2,6 +2,7 @@
 
 import { join, relative } from "node:path";
 import type { Workflow } from "../../core/index.js";
+import { localStore } from "../../storage/folder.js";
 import { commandLine } from "../display.js";
 import { EXIT } from "../exit.js";
 import { latestRun, newRunId, RUNS } from "../run-folders.js";
@@ -46,10 +47,11 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
   const answers = new Answers(progress);
   const flags = translateFlags(given, program, (message) => progress.say(`warning: ${message}`));
   const newId = newRunId(definition.name);
-  const runDir = flags["run-dir"] ?? (flags.resume ? latestRun(definition.name) : join(RUNS, newId));
+  const runDir =
+    flags["run-dir"] ?? (flags.resume ? await latestRun(localStore, definition.name) : join(RUNS, newId));
   const { signal, exitCode } = stopOnSignals(() => progress.afterKey());
   const outcome = await run(workflow, {
-    ...optionsIn(flags),
+    ...(await optionsIn(flags)),
     runDir,
     runId: process.env["AGENTSPEX_RUN_ID"] ?? newId,
     program: programHash(bundle.bundleUrl),

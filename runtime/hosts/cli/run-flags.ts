@@ -1,4 +1,5 @@
 import { durationIn, type Budget } from "../../core/index.js";
+import { localStore } from "../../storage/folder.js";
 import { findRun } from "../run-folders.js";
 import { UsageError } from "../exit.js";
 import type { RunOptions } from "../run/index.js";
@@ -9,7 +10,7 @@ const NOT_REPEATED =
   /^(params?|model|temperature|max-.*|run-dir|resume|answer|replay.*|budget-.*|workspace-dir|replies|source|.*-path|plan-.*|mcp-.*)$/;
 
 /** The options that flags alone decide. */
-export function optionsIn(flags: Flags): Partial<RunOptions> {
+export async function optionsIn(flags: Flags): Promise<Partial<RunOptions>> {
   const steps = wholeFlag(flags, "replay-steps", 0);
   if (flags.replay !== undefined && flags.resume)
     throw new UsageError(
@@ -23,7 +24,8 @@ export function optionsIn(flags: Flags): Partial<RunOptions> {
     resume: flags.resume,
     overrides: overridesIn(flags),
     budget: budgetIn(flags),
-    replay: flags.replay === undefined ? undefined : { runDir: findRun(flags.replay), steps },
+    replay:
+      flags.replay === undefined ? undefined : { runDir: await findRun(localStore, flags.replay), steps },
     offline: flags.offline,
     workspace: flags["workspace-dir"],
     replies: flags.replies,

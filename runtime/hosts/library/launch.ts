@@ -17,7 +17,9 @@ export interface Program {
 }
 
 export interface Launch
-  extends StartOptions, Pick<RunOptions, "runId" | "resume" | "answers" | "onEvent" | "privatePaths"> {
+  extends
+    StartOptions,
+    Pick<RunOptions, "store" | "runId" | "resume" | "answers" | "onEvent" | "privatePaths"> {
   readonly runDir: string;
   readonly inputs?: ValueMap;
   /** In place of `ask`, for a host that needs a question as the journal has it. */

@@ -1,23 +1,24 @@
 import { answerTo } from "../../journal/answers.js";
 import { keyOf, type Answer } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
-import { lockRun } from "../../journal/lock.js";
 import { readJournal } from "../../journal/reader.js";
-import { JournalWriter } from "../../journal/writer.js";
+import { JournalWriter, leaseRun } from "../../journal/writer.js";
+import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import type { GivenAnswer } from "./options.js";
 
-/** Records an answer in a run that no process is running. Gives the question's id, and how many others wait. */
+/** Records an answer in a run that no process is running. Returns the question's id, and how many others wait. */
 export async function answerRun(
+  store: Store,
   runDir: string,
   given: GivenAnswer,
 ): Promise<{ id: string; waiting: number }> {
-  const unlock = await lockRun(runDir);
+  const lease = await leaseRun(store, runDir);
   try {
-    const reading = readJournal(runDir);
+    const reading = await readJournal(store, runDir);
     const { history } = reading;
     const answer = acceptAnswer(history, given);
-    const writer = JournalWriter.after(runDir, reading);
+    const writer = await JournalWriter.after(store, runDir, reading);
     try {
       writer.append(answer, history.elapsed);
       await writer.sync();
@@ -26,11 +27,11 @@ export async function answerRun(
     }
     return { id: keyOf(answer), waiting: history.waiting.length };
   } finally {
-    unlock();
+    await lease.release();
   }
 }
 
-/** Gives the entry to write, which `history` has taken in already. */
+/** Returns the entry to write, which `history` has taken in already. */
 export function acceptAnswer(history: History | undefined, { id, text }: GivenAnswer): Answer {
   if (!history) throw new UsageError("only a resumed run has questions to answer");
   const answer = answerTo(history, id, text);

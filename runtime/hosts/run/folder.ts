@@ -2,11 +2,14 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync
 import { join, relative, resolve, sep } from "node:path";
 import { OUTPUTS } from "../../core/index.js";
 import type { Setup } from "../../journal/entries.js";
+import { copyFiles } from "../../journal/file-store.js";
 import type { History } from "../../journal/history.js";
-import { JOURNAL } from "../../journal/reader.js";
+import { isRun } from "../../journal/reader.js";
 import { Snapshots } from "../../journal/snapshots.js";
 import { keyFilesIn } from "../../sandbox/key-files.js";
 import { pathBelow } from "../../sandbox/mounts.js";
+import { localStore } from "../../storage/folder.js";
+import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 
 const PRIVATE = 0o700;
@@ -25,10 +28,10 @@ export function keyFilesOf(runDir: string, setup: Setup, own: History | undefine
 }
 
 /** Throws unless a new run may be kept here. */
-export function checkVacant(runDir: string, setup: Setup): void {
+export async function checkVacant(store: Store, runDir: string, setup: Setup): Promise<void> {
   const { replay } = setup;
   const workspace = setup.workspace && workspaceOf(runDir, setup);
-  if (existsSync(join(runDir, JOURNAL))) refuseOccupied(runDir);
+  if (await isRun(store, runDir)) refuseOccupied(runDir);
   if (workspace !== undefined && contains(workspace, runDir))
     throw new UsageError(
       `the run folder ${runDir} is inside the workspace, where tools could change its journal`,
@@ -66,6 +69,7 @@ function hideFromGit(runDir: string): void {
 
 /** Makes the workspace. One that was lost, as when only the journal and its files were copied, is rebuilt. */
 export async function openWorkspace(
+  store: Store,
   runDir: string,
   setup: Setup,
   history: History,
@@ -75,7 +79,8 @@ export async function openWorkspace(
   const isMissing = !existsSync(workspace);
   mkdirSync(workspace, { recursive: true, mode: PRIVATE });
   if (history.files.length === 0) mkdirSync(join(workspace, OUTPUTS), { recursive: true });
-  const snapshots = new Snapshots(workspace, runDir, history.files, privatePaths);
+  const snapshots = new Snapshots(workspace, runDir, history.files, privatePaths, store);
+  await fetchFiles(store, runDir, history);
   if (!isMissing) return snapshots;
   if (!snapshots.canRestore(snapshots.files, runDir)) {
     rmdirSync(workspace);
@@ -85,6 +90,11 @@ export async function openWorkspace(
   }
   await snapshots.restore(snapshots.files, runDir);
   return snapshots;
+}
+
+/** Makes every file version that a run has stored available on this machine. */
+export function fetchFiles(store: Store, runDir: string, { files }: History): Promise<void> {
+  return copyFiles(files.flat(), runDir, store, localStore);
 }
 
 function contains(folder: string, path: string): boolean {

@@ -1,9 +1,8 @@
-import { existsSync, lstatSync, readdirSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { CODE_TOOLS, hasCode, type ToolRequest } from "../../core/index.js";
 import type { Setup } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
-import { JOURNAL } from "../../journal/reader.js";
 import { pathBelow, realPathOf } from "../../sandbox/mounts.js";
 import { Paths } from "../../sandbox/paths.js";
 import { UsageError } from "../exit.js";
@@ -76,7 +75,7 @@ export function mayWriteToMount(
  * change: since that run began, or since it ended if it could write there itself.
  */
 export function hasSameMounts(
-  { mounts = [], replay }: Setup,
+  { mounts = [] }: Setup,
   old: History,
   { privatePaths = [] }: RunOptions,
 ): boolean {
@@ -95,10 +94,6 @@ export function hasSameMounts(
   };
   return mounts.every(({ name, source }) => {
     const mount = before.find((each) => each.name === name && each.source === source);
-    if (!mount || !replay) return false;
-    return !hasChanged(
-      source,
-      mount.isWritable ? statSync(join(replay.runDir, JOURNAL)).mtimeMs : Date.parse(old.date),
-    );
+    return mount && !hasChanged(source, mount.isWritable ? old.writtenAt : Date.parse(old.date));
   });
 }

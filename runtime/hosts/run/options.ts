@@ -4,11 +4,15 @@ import type { End, Question, Setup, Warning } from "../../journal/entries.js";
 import type { Spend } from "../../journal/history.js";
 import type { Model } from "../../model/model.js";
 import type { Mount } from "../../sandbox/mounts.js";
+import type { Store } from "../../storage/store.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 import type { Account } from "./budget.js";
 
 /** On resume, what is left out here is as the run had it. A replay inherits its id, inputs and overrides likewise. */
 export interface RunOptions {
+  /** Where the run is kept. This machine's folders, if absent. */
+  readonly store?: Store;
+  /** The run's key in the store, and the local folder of its workspace. */
   readonly runDir: string;
   /** Continues the run in `runDir`, in place of starting one. */
   readonly resume?: boolean;

@@ -1,18 +1,17 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { resolve, runVariables, type Workflow } from "../../core/index.js";
 import type { Session } from "../../journal/entries.js";
 import { formerKeysIn, marking } from "../../journal/format-1.js";
 import { History } from "../../journal/history.js";
-import { lockRun, type Unlock } from "../../journal/lock.js";
-import { JOURNAL, readJournal, readRun } from "../../journal/reader.js";
+import { isRun, readJournal, readRun } from "../../journal/reader.js";
 import { withoutDigests } from "../../journal/references.js";
 import { Secrets } from "../../journal/secrets.js";
-import { JournalWriter } from "../../journal/writer.js";
+import { JournalWriter, leaseRun } from "../../journal/writer.js";
+import { localStore } from "../../storage/folder.js";
+import type { Lease } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import { acceptAnswer } from "./answer.js";
 import { Clock } from "./clock.js";
-import { checkVacant, keyFilesOf, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
+import { checkVacant, fetchFiles, keyFilesOf, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
 import { guarded } from "./guarded-tools.js";
 import type { HostParts } from "./journaled-host.js";
 import { Log } from "./log.js";
@@ -30,7 +29,7 @@ export async function prepare(
   options: RunOptions,
   defer: (cleanup: () => unknown) => void,
 ): Promise<HostParts> {
-  const { runDir, resume, offline } = options;
+  const { store = localStore, runDir, resume, offline } = options;
   const given = options.env(options.runId);
   // An application's own functions see its environment, whatever the run was given.
   const secrets = new Secrets({ ...process.env, ...given }, definition.keys);
@@ -41,18 +40,20 @@ export async function prepare(
         : event,
     );
 
-  let unlock: Unlock | undefined;
-  defer(() => unlock?.());
-  if (resume && !existsSync(join(runDir, JOURNAL)))
-    throw new UsageError(`there is no run to resume in ${runDir}`);
-  if (resume) unlock = await lockRun(runDir);
-  const reading = resume ? readJournal(runDir, given) : undefined;
+  let lease: Lease | undefined;
+  defer(() => lease?.release());
+  if (resume && !(await isRun(store, runDir))) throw new UsageError(`there is no run to resume in ${runDir}`);
+  if (resume) lease = await leaseRun(store, runDir);
+  const reading = resume ? await readJournal(store, runDir, given) : undefined;
   const own = reading?.history;
   const source = own ? own.setup.replay : options.replay;
   // A replay whose source has since been removed goes on with what it has.
-  const replayed = source && (!own || existsSync(source.runDir)) ? readRun(source.runDir, given) : undefined;
+  const replayed =
+    source && (!own || (await isRun(store, source.runDir)))
+      ? await readRun(store, source.runDir, given)
+      : undefined;
   const setup = setupFor(definition, options, own?.setup, replayed?.setup);
-  if (!own) checkVacant(runDir, setup);
+  if (!own) await checkVacant(store, runDir, setup);
   const answers = (options.answers ?? []).map((given) => acceptAnswer(own, given));
 
   const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
@@ -84,11 +85,12 @@ export async function prepare(
   const session: Session = { kind: "session", date: new Date().toISOString(), setup };
   if (!own) {
     makeRunFolder(runDir);
-    unlock = await lockRun(runDir);
-    checkVacant(runDir, setup);
+    lease = await leaseRun(store, runDir);
+    await checkVacant(store, runDir, setup);
   }
   const history = own ?? new History([{ ...session, line: 1, at: 0 }]);
-  const snapshots = await openWorkspace(runDir, setup, history, [
+  if (source && replayed) await fetchFiles(store, source.runDir, replayed);
+  const snapshots = await openWorkspace(store, runDir, setup, history, [
     ...(options.privatePaths ?? []),
     ...keyFiles,
   ]);
@@ -101,8 +103,8 @@ export async function prepare(
       env,
     );
   const writer = reading
-    ? JournalWriter.after(runDir, reading, mark)
-    : await JournalWriter.create(runDir, session, mark);
+    ? await JournalWriter.after(store, runDir, reading, mark)
+    : await JournalWriter.create(store, runDir, session, mark);
   const redaction = new Redaction(
     variables,
     secrets,

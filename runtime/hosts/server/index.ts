@@ -1,14 +1,12 @@
 /** The host behind `spexc serve`. */
 
 import { once } from "node:events";
-import { mkdirSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { join } from "node:path";
 import { createAdaptorServer } from "@hono/node-server";
 import type { Hono } from "hono";
 import { WebSocketServer } from "ws";
 import { messageOf } from "../../core/index.js";
-import { lockRun } from "../../journal/lock.js";
 import { createApp } from "./app.js";
 import { Bot, type BotOptions } from "./chat/bot.js";
 import { listenToDiscord } from "./connectors/discord.js";
@@ -36,11 +34,13 @@ type Close = () => unknown;
 
 /** Serves until the signal fires. What is under way then stays on record, and the next server takes it up. */
 export async function serve(options: ServerOptions, signal: AbortSignal): Promise<void> {
-  const { folder, workflows, log } = options;
+  const { store, folder, workflows, log } = options;
   const runs = new Runs({ ...options, folder: join(folder, "runs") });
   const bots = new Map<string, Bot>();
   const programs = { workflows, bots, threads: new Threads(runs, log) };
-  const closes: Close[] = [await own(folder), () => runs.close()];
+  const lease = await store.lease(folder);
+  if (!lease) throw new Error(`another server is using ${folder}. Give this one its own --data-dir`);
+  const closes: Close[] = [() => lease.release(), () => runs.close()];
   try {
     for (const served of options.chatbots) {
       const bot = await Bot.open(served, options);
@@ -49,7 +49,7 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
     }
     // What was left goes first, before anything new can come.
     await runs.pickUp();
-    for (const bot of bots.values()) bot.pickUp();
+    for (const bot of bots.values()) await bot.pickUp();
     if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, log));
     closes.push(await listen(createApp({ ...options, ...programs, runs }), options));
     if (!signal.aborted) await once(signal, "abort");
@@ -65,13 +65,6 @@ export async function serveMcp(options: RunsOptions, signal: AbortSignal): Promi
   if (!signal.aborted) await Promise.race([serveMcpOnStdio(runs), once(signal, "abort")]);
   process.stdin.destroy();
   await runs.close();
-}
-
-async function own(folder: string): Promise<Close> {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  return await lockRun(folder).catch((cause: unknown) => {
-    throw new Error(`another server is using ${folder}. Give this one its own --data-dir`, { cause });
-  });
 }
 
 async function joinDiscord(programs: Programs, name: string, log: Log): Promise<Close> {

@@ -29,7 +29,7 @@ const HEARTBEAT_MS = 2000;
 export async function serveMcpOnStdio(runs: Runs): Promise<void> {
   const advice = ({ id, workflow }: RunRecord): string => {
     const { source } = named(runs.workflows, workflow, "workflow");
-    const command = ["spexc", "run", source, "--resume", "--run-dir", runs.ledger.store.runDir(id)];
+    const command = ["spexc", "run", source, "--resume", "--run-dir", runs.ledger.records.runDir(id)];
     return `A person can continue it with: ${commandLine(command)}`;
   };
   const input = Readable.from(exactLines(process.stdin), { objectMode: false });
@@ -109,7 +109,7 @@ function follower(
   return async () => {
     while (!signal.aborted) {
       const [event] = feeds.after(id, cursor);
-      if (!event && !isActive(ledger.get(id))) break;
+      if (!event && !isActive(ledger.summary(id))) break;
       cursor = event?.id ?? cursor;
       if (!event) await feeds.change(id, signal);
       else if (event.kind === "start") {
@@ -117,7 +117,7 @@ function follower(
         await report(step.name ?? `${step.kind} ${step.id}`);
       }
     }
-    return ledger.get(id);
+    return await ledger.get(id);
   };
 }
 

@@ -1,7 +1,9 @@
 import { parseArgs } from "node:util";
+import { isRun } from "../../journal/reader.js";
+import { localStore } from "../../storage/folder.js";
 import { parseFlags, type Flags } from "../cli/flags.js";
 import { UsageError } from "../exit.js";
-import { isRun, latestRun } from "../run-folders.js";
+import { latestRun } from "../run-folders.js";
 import { hasTicket } from "./client/local-copy.js";
 
 const OWN = { temporal: { type: "string" }, store: { type: "string" } } as const;
@@ -12,7 +14,7 @@ const LOCAL = ["replay", "replay-steps", "offline"] as const;
 export type TemporalFlags = Flags & { readonly temporal: string; readonly store?: string };
 
 /** The flags of `spexc run --temporal`. */
-export function parseTemporalFlags(args: readonly string[], workflow: string): TemporalFlags {
+export async function parseTemporalFlags(args: readonly string[], workflow: string): Promise<TemporalFlags> {
   const { values, tokens } = parseArgs({ args: [...args], options: OWN, strict: false, tokens: true });
   const taken = tokens.flatMap((token) =>
     token.kind === "option" && Object.hasOwn(OWN, token.name)
@@ -37,6 +39,10 @@ export function parseTemporalFlags(args: readonly string[], workflow: string): T
       throw new UsageError(`--${name} works on this machine alone, so it cannot go with --temporal`);
   if (!flags.resume || flags["run-dir"] !== undefined) return { ...flags, ...own };
   // A run that is under way on Temporal has no journal here.
-  const latest = latestRun(workflow, (folder) => hasTicket(folder) || isRun(folder));
+  const latest = await latestRun(
+    localStore,
+    workflow,
+    async (store, runDir) => (await hasTicket(runDir)) || (await isRun(store, runDir)),
+  );
   return { ...flags, ...own, "run-dir": latest };
 }

@@ -8,6 +8,7 @@ import { UsageError } from "../../../runtime/hosts/exit.js";
 import { readMapFile } from "../../../runtime/hosts/setup/data-file.js";
 import { readRun } from "../../../runtime/journal/index.js";
 import { JournalError } from "../../../runtime/journal/lines.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import { checkFiles } from "../../support/memory.js";
 import { chooser } from "../../support/programs.js";
 import { project, workflow } from "../../support/project.js";
@@ -160,7 +161,10 @@ test("a damaged journal gives its first entries as they were, or is refused", as
     "workflow.yaml": workflow(["Ä", "B"].map((instruction) => ({ task: { instruction } }))),
   });
   await user.run(undefined, { args: ["--run-dir", "run"] });
-  const [whole, { entries }] = [Buffer.from(user.read("run/journal.jsonl")), readRun(user.path("run"))];
+  const [whole, { entries }] = [
+    Buffer.from(user.read("run/journal.jsonl")),
+    await readRun(localStore, user.path("run")),
+  ];
   const { below, pick } = chooser(SEED);
   const endings = new Set();
   for (let round = 0; round < COUNT; round += 1) {
@@ -173,8 +177,8 @@ test("a damaged journal gives its first entries as they were, or is refused", as
     ]);
     const rest = whole.subarray(at + pick([0, 1, below(400), whole.length]));
     writeFileSync(user.path("run/journal.jsonl"), Buffer.concat([whole.subarray(0, at), put, rest]));
-    const read = await Promise.resolve()
-      .then(() => readRun(user.path("run")).entries)
+    const read = await readRun(localStore, user.path("run"))
+      .then((history) => history.entries)
       .catch((error) => error);
     if (Array.isArray(read)) expect(read).toEqual(entries.slice(0, read.length));
     else expect(read).toBeInstanceOf(JournalError);

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { check, emit } from "../../../compiler/index.js";
 import { launch } from "../../../runtime/hosts/library/launch.js";
 import { readRun } from "../../../runtime/journal/index.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import { retrace } from "../../../toolchain/studio/runs/retrace.js";
 import { watchesFor } from "../../../toolchain/studio/runs/watches.js";
 import { disk } from "../../../toolchain/system/files.js";
@@ -34,7 +35,7 @@ for (const { name, folder, replies, env, stdin = "" } of casesIn("run")) {
     const outcome = await launch({ workflow: await loaded(program), bundle: {}, hash: "a" }, options);
     expect(outcome.status, outcome.message).toBe("done");
 
-    const history = readRun(options.runDir);
+    const history = await readRun(localStore, options.runDir);
     const { watches, probes } = watchesFor(program);
     const { reached, saved, frontier, failed, changed } = await retrace(
       { workflow: await loaded(program, probes), watches },

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { assistantMessage, textOf } from "../../../runtime/core/index.js";
 import { runWorkflow } from "../../../runtime/hosts/run/index.js";
 import { History, readRun } from "../../../runtime/journal/index.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import { verdictsOn, verdictsOnRuns, WITH_LEAN } from "../../support/lean.js";
 import { loadWorkflow } from "../../support/load.js";
 import { checkFiles, emitModules } from "../../support/memory.js";
@@ -32,7 +33,7 @@ async function record(runDir, checked, answer) {
   };
   const options = { runDir, runId: "r", program: "p", env: () => ({}), openModel: () => model };
   await runWorkflow(loadWorkflow(await emitModules(checked)), options);
-  return readRun(runDir);
+  return await readRun(localStore, runDir);
 }
 
 test(
@@ -130,7 +131,7 @@ test(
       stdin: "yes\n",
     });
     expect(code, stderr).toBe(0);
-    const history = readRun(folder.path("run"));
+    const history = await readRun(localStore, folder.path("run"));
     const at = (step, change) => edited(history, (entry) => (entry.step === step ? change(entry) : entry));
     const without = (step) => at(step, () => undefined);
     const saying = (step, content) =>

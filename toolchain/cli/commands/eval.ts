@@ -3,7 +3,8 @@ import { runMain } from "../../../runtime/hosts/cli/process.js";
 import { stopOnSignals } from "../../../runtime/hosts/cli/signals.js";
 import { describeSpend, printable } from "../../../runtime/hosts/display.js";
 import { EXIT } from "../../../runtime/hosts/exit.js";
-import { lockRun } from "../../../runtime/journal/lock.js";
+import { leaseRun } from "../../../runtime/journal/writer.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import { evaluate } from "../../eval/evaluation.js";
 import type { EvalFlags } from "../../eval/flags.js";
 import { troubleLines, writeReport } from "../../eval/report/index.js";
@@ -28,7 +29,7 @@ async function run(request: Request): Promise<number> {
   setMaxListeners(0, stopper.signal);
   const setting = await prepareSetting(request, (message) => bar.say(message), stopper.signal);
   const { runner, arms, data, folder } = setting;
-  await lockRun(folder);
+  await leaseRun(localStore, folder);
   const { exitCode } = stopOnSignals(() => stopper.abort());
 
   bar.start(data.items.length * arms.length, () => runner.account.spend);

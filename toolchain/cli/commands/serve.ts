@@ -13,6 +13,7 @@ import type { Log, RunSettings, ServedWorkflow } from "../../../runtime/hosts/se
 import { readMapFile } from "../../../runtime/hosts/setup/data-file.js";
 import { scriptNotice } from "../../../runtime/hosts/setup/model.js";
 import { servedModel } from "../../../runtime/model/served.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import { loadChatbot, loadWorkflow } from "../../system/served.js";
 import type { ServeFlags } from "../flags/serve.js";
 import { checkToRun } from "../programs.js";
@@ -39,7 +40,14 @@ async function start(paths: readonly string[], flags: ServeFlags, { env, log }: 
   if (flags.replies !== undefined) log(scriptNotice(flags.replies));
   else for (const each of workflows) warnIfUnready(each, settings, log);
   log(`Serving ${names.join(", ")}.`);
-  const options = { ...flags, folder: resolve(flags.dataDir), workflows: byName(workflows), settings, log };
+  const options = {
+    ...flags,
+    store: localStore,
+    folder: resolve(flags.dataDir),
+    workflows: byName(workflows),
+    settings,
+    log,
+  };
   const { signal } = stopOnSignals(() => log("Stopping."));
   if (flags.mcp) await serveMcp(options, signal);
   else await serve({ ...options, chatbots, method, access, maxBodyBytes: flags.maxBody }, signal);
@@ -60,7 +68,7 @@ function warnIfUnready(served: ServedWorkflow, { overrides, budget = {} }: RunSe
 /** A mistake in these would fail every run, so it is found now. */
 async function settingsIn(flags: ServeFlags): Promise<RunSettings> {
   const { model, replies, mount, sandbox, allowNetwork } = flags;
-  const { overrides, budget, concurrency } = optionsIn({
+  const { overrides, budget, concurrency } = await optionsIn({
     model,
     concurrency: flags.concurrency,
     "budget-usd": flags.budgetUsd,

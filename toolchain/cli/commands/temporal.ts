@@ -18,7 +18,7 @@ export const runCommand: TemporalCommands["runCommand"] = async (file, args) => 
   const program = checkEntry(file);
   if (!program) return void (process.exitCode = EXIT.failed);
   const { workflow, bundle, hash } = await loadProgram(program);
-  const flags = parseTemporalFlags(["--source", file, ...args], workflow.definition.name);
+  const flags = await parseTemporalFlags(["--source", file, ...args], workflow.definition.name);
   await main(workflow, bundle, {
     flags: () => flags,
     run: (_, options) =>

@@ -1,11 +1,19 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { HTTPException } from "hono/http-exception";
 import { messageOf } from "../../../runtime/core/index.js";
 import { questionOf } from "../../../runtime/hosts/library/launch.js";
-import { isRun, RUNS, runsIn } from "../../../runtime/hosts/run-folders.js";
-import { JOURNAL, JournalError, NO_SPEND, readRun, type History } from "../../../runtime/journal/index.js";
+import { RUNS, runsIn } from "../../../runtime/hosts/run-folders.js";
+import {
+  isRun,
+  JOURNAL,
+  JournalError,
+  NO_SPEND,
+  readRun,
+  type History,
+} from "../../../runtime/journal/index.js";
 import { RESULT } from "../../../runtime/journal/reader.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import { summaryOf } from "../../system/run-summary.js";
 import type { Folder } from "../folder.js";
 import { keepLatest } from "./latest.js";
@@ -20,8 +28,6 @@ const HISTORIES_KEPT = 4;
 export interface Reading {
   readonly history: History;
   readonly size: number;
-  /** When the journal was last written, in milliseconds since 1970. */
-  readonly writtenAt: number;
   readonly restsUntil: number;
 }
 
@@ -33,29 +39,29 @@ export class Journals {
 
   constructor(private readonly folder: Folder) {}
 
-  dirOf(run: string): string {
+  async dirOf(run: string): Promise<string> {
     const runDir = this.folder.pathOf(run);
     for (const name of [JOURNAL, RESULT]) this.folder.pathOf(join(runDir, name));
-    if (!isRun(runDir)) throw new HTTPException(404, { message: `There is no run in ${run}.` });
+    if (!(await isRun(localStore, runDir)))
+      throw new HTTPException(404, { message: `There is no run in ${run}.` });
     return runDir;
   }
 
   /** Unless it must be `current`, it may lag behind a large journal that is being written. */
-  read(run: string, need: "current" | "recent" = "recent"): Reading {
-    const runDir = this.dirOf(run);
-    const { size, mtimeMs } = statSync(join(runDir, JOURNAL));
+  async read(run: string, need: "current" | "recent" = "recent"): Promise<Reading> {
+    const runDir = await this.dirOf(run);
+    const { size = 0, modifiedAt } = (await localStore.stat(join(runDir, JOURNAL))) ?? {};
     const known = this.readings.get(run);
     const started = performance.now();
     const isGood =
       known &&
-      ((known.size === size && known.writtenAt === mtimeMs) ||
+      ((known.size === size && known.history.writtenAt === modifiedAt) ||
         (need === "recent" && started < known.restsUntil));
     const reading = isGood
       ? known
       : {
-          history: historyIn(runDir),
+          history: await historyIn(runDir),
           size,
-          writtenAt: mtimeMs,
           restsUntil: performance.now() + REST * (performance.now() - started),
         };
     keepLatest(this.readings, run, reading, HISTORIES_KEPT);
@@ -64,12 +70,12 @@ export class Journals {
 
   /** With the reading that it is true of. */
   async summary(run: string): Promise<{ summary: RunSummary; reading: Reading }> {
-    let reading = this.read(run);
-    let summary = await summaryOf(this.dirOf(run), reading.history);
+    let reading = await this.read(run);
+    let summary = await summaryOf(localStore, await this.dirOf(run), reading.history);
     // A run that has just ended looks the same, until its last line is read.
     if (summary.status === "crashed") {
-      reading = this.read(run, "current");
-      summary = await summaryOf(this.dirOf(run), reading.history);
+      reading = await this.read(run, "current");
+      summary = await summaryOf(localStore, await this.dirOf(run), reading.history);
     }
     const { runDir: _, ...rest } = summary;
     const { waiting, setup } = reading.history;
@@ -84,10 +90,11 @@ export class Journals {
     const { root } = this.folder;
     if (performance.now() - this.found.at > SEARCH_EVERY_MS)
       this.found = { at: performance.now(), runDirs: runsUnder(root) };
-    const runDirs = [...new Set([...runsIn(join(root, RUNS)), ...this.found.runDirs.filter(isRun)])];
+    const runDirs = [...new Set([...(await runsIn(localStore, join(root, RUNS))), ...this.found.runDirs])];
     const summaries = [];
     for (const runDir of runDirs)
-      if (this.folder.holds(join(runDir, JOURNAL))) summaries.push(await this.listed(runDir));
+      if ((await isRun(localStore, runDir)) && this.folder.holds(join(runDir, JOURNAL)))
+        summaries.push(await this.listed(runDir));
     return summaries.toSorted((a, b) => b.started.localeCompare(a.started));
   }
 
@@ -95,8 +102,8 @@ export class Journals {
     const run = this.folder.nameOf(runDir);
     const known = this.summaries.get(run);
     try {
-      const { size } = statSync(join(runDir, JOURNAL));
-      if (known?.size === size && known.summary.status !== "running") return known.summary;
+      const stats = await localStore.stat(join(runDir, JOURNAL));
+      if (known && known.size === stats?.size && known.summary.status !== "running") return known.summary;
       const { summary, reading } = await this.summary(run);
       this.summaries.set(run, { size: reading.size, summary });
       return summary;
@@ -113,9 +120,9 @@ export class Journals {
   }
 }
 
-function historyIn(runDir: string): History {
+async function historyIn(runDir: string): Promise<History> {
   try {
-    return readRun(runDir);
+    return await readRun(localStore, runDir);
   } catch (error) {
     throw error instanceof JournalError ? new HTTPException(422, { message: error.message }) : error;
   }

@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import { messageOf } from "../../../runtime/core/index.js";
 import { answerRun } from "../../../runtime/hosts/run/answer.js";
 import { answerTo } from "../../../runtime/journal/answers.js";
-import type { History } from "../../../runtime/journal/index.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import { bodyOf } from "../editor.js";
 import type { Folder } from "../folder.js";
 import { Journals } from "./journals.js";
@@ -44,10 +44,13 @@ export function runRoutes(folder: Folder): Hono {
       await viewer.detail(asked(context, "run"), context.req.query("file"), context.req.query("known")),
     ),
   );
-  routes.get("/step", (context) => context.json(viewer.step(asked(context, "run"), asked(context, "step"))));
-  routes.get("/compare", (context) => {
-    const historyOf = (name: string): History => journals.read(asked(context, name)).history;
-    return context.json(compare(historyOf("before"), historyOf("after")));
+  routes.get("/step", async (context) =>
+    context.json(await viewer.step(asked(context, "run"), asked(context, "step"))),
+  );
+  routes.get("/compare", async (context) => {
+    const before = await journals.read(asked(context, "before"));
+    const after = await journals.read(asked(context, "after"));
+    return context.json(compare(before.history, after.history));
   });
   routes.get("/inputs", (context) => context.json(programs.inputsOf(asked(context, "file"))));
   routes.post("/start", async (context) => context.json(await runner.start(await bodyOf(context, START))));
@@ -59,12 +62,14 @@ export function runRoutes(folder: Folder): Hono {
   /** Says whether the run can now be resumed. One that waits in this process goes on by itself. */
   routes.post("/answer", async (context) => {
     const { run, id, text } = await bodyOf(context, ANSWER);
-    const answer = answerTo(journals.read(run, "current").history, id, text);
+    const answer = answerTo((await journals.read(run, "current")).history, id, text);
     if ("problem" in answer) throw new HTTPException(422, { message: answer.problem });
     if (runner.runs.get(run)?.answer(id, answer.text)) return context.json(false);
-    const { waiting } = await answerRun(journals.dirOf(run), { id, text }).catch((error: unknown) => {
-      throw new HTTPException(409, { message: messageOf(error) });
-    });
+    const { waiting } = await answerRun(localStore, await journals.dirOf(run), { id, text }).catch(
+      (error: unknown) => {
+        throw new HTTPException(409, { message: messageOf(error) });
+      },
+    );
     return context.json(waiting === 0);
   });
   return routes;

@@ -42,10 +42,11 @@ export class Runner {
     const runDir =
       wanted.resume === undefined
         ? this.folder.pathOf(join(RUNS, runId))
-        : this.journals.dirOf(wanted.resume);
+        : await this.journals.dirOf(wanted.resume);
     const source = wanted.resume ?? wanted.replay;
-    const earlier = source === undefined ? undefined : this.journals.read(source, "current").history.setup;
-    if (source !== undefined && earlier) this.checkReach(earlier, this.journals.dirOf(source));
+    const earlier =
+      source === undefined ? undefined : (await this.journals.read(source, "current")).history.setup;
+    if (source !== undefined && earlier) this.checkReach(earlier, await this.journals.dirOf(source));
     const env = loadEnv(path, earlier?.runId ?? runId);
     const secrets = new Secrets(env, definition.keys);
     const live = new LiveRun(wanted.file, secrets);
@@ -53,7 +54,7 @@ export class Runner {
       const flags = parseFlags(
         Object.entries(wanted.flags ?? {}).map(([name, value]) => `--${name}=${value}`),
       );
-      const { overrides, budget } = optionsIn(flags);
+      const { overrides, budget } = await optionsIn(flags);
       checkInputNames(definition, wanted.inputs ?? {});
       await live.follow(
         launch(program, {
@@ -64,7 +65,7 @@ export class Runner {
           budget,
           inputs: wanted.inputs,
           resume: wanted.resume !== undefined,
-          replay: wanted.replay === undefined ? undefined : this.journals.dirOf(wanted.replay),
+          replay: wanted.replay === undefined ? undefined : await this.journals.dirOf(wanted.replay),
           // The replay of a scripted run must not turn to a paid model unasked.
           replies: flags.replies === undefined ? earlier?.replies : this.folder.pathOf(flags.replies),
           sourceFolder: dirname(path),

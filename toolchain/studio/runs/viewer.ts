@@ -45,12 +45,12 @@ export class Viewer {
     const { summary, reading } = await this.journals.summary(run);
     const { history } = reading;
     const live = this.own.get(run);
-    const files = this.programs.named(summary.workflow, this.journals.dirOf(run));
+    const files = this.programs.named(summary.workflow, await this.journals.dirOf(run));
     const file = chosen ?? live?.file ?? files[0];
     const tracing = this.tracingOf(run, history, file);
     const isRunning = summary.status === "running";
     const isWorking = isRunning && summary.questions.length === 0;
-    const now = history.elapsed + (isWorking ? Math.max(0, Date.now() - reading.writtenAt) : 0);
+    const now = history.elapsed + (isWorking ? Math.max(0, Date.now() - history.writtenAt) : 0);
     const version = [
       reading.size,
       summary.status,
@@ -83,8 +83,8 @@ export class Viewer {
     };
   }
 
-  step(run: string, step: string): StepDetail {
-    const { history } = this.journals.read(run);
+  async step(run: string, step: string): Promise<StepDetail> {
+    const { history } = await this.journals.read(run);
     return {
       ...stepDetail(history, step, this.tracings.get(run)?.trace),
       streaming: this.own.get(run)?.replyOf(step),

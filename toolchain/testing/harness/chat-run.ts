@@ -14,9 +14,10 @@ import {
 } from "../../../runtime/core/index.js";
 import { Conversation } from "../../../runtime/hosts/chat/conversation.js";
 import { Chat } from "../../../runtime/hosts/chat/index.js";
-import { Store } from "../../../runtime/hosts/chat/store.js";
+import { ConversationStore } from "../../../runtime/hosts/chat/store.js";
 import { Secrets } from "../../../runtime/journal/secrets.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import type { Toolbox, ToolboxOptions } from "../../../runtime/tools/toolbox.js";
 import type { LoadedChatbot } from "../../system/load.js";
 import type { ChatTest, TestTurn } from "../chat/chat-test.js";
@@ -96,7 +97,7 @@ export class ChatRun {
         if (failures.length > 0)
           return failures.map((each) => ({ ...each, message: `Turn ${index + 1}: ${each.message}` }));
       }
-      return test.expectation({ ...this.observe(chat, this.scenes), error: undefined });
+      return test.expectation({ ...(await this.observe(chat, this.scenes)), error: undefined });
     } finally {
       await chat.close();
     }
@@ -123,20 +124,19 @@ export class ChatRun {
     for (const rule of [...script.used, ...standIn.used]) this.used.add(rule);
     return script.gaps.length > 0
       ? script.gaps.slice(0, 1)
-      : turn.expectation(this.observe(chat, [this.scene]));
+      : turn.expectation(await this.observe(chat, [this.scene]));
   }
 
   /** Each timer fires at its own time, as it would for a user who is still connected. */
   private async wait(chat: Chat, seconds: number): Promise<void> {
     const end = this.now + seconds * 1000;
-    const store = new Store(this.folder, SENDER, new Secrets({}));
-    const nextDue = (): number =>
-      (store.exists && new Conversation(store, () => Promise.reject(new Error("it is only read"))).dueAt) ||
-      Infinity;
-    for (let due = nextDue(); due <= end && this.problem === undefined; due = nextDue()) {
+    const store = new ConversationStore(localStore, this.folder, SENDER, new Secrets({}));
+    const nextDue = async (): Promise<number> =>
+      (await Conversation.load(store, () => Promise.reject(new Error("it is only read")))).dueAt ?? Infinity;
+    for (let due = await nextDue(); due <= end && this.problem === undefined; due = await nextDue()) {
       this.now = due;
       await chat.wake(SENDER);
-      if (nextDue() === due) this.problem = "a timer's reply could not be given";
+      if ((await nextDue()) === due) this.problem = "a timer's reply could not be given";
     }
     this.now = end;
   }
@@ -196,8 +196,8 @@ export class ChatRun {
     return result;
   }
 
-  private observe(chat: Chat, scenes: readonly Scene[]): ChatObservation {
-    const state = chat.stateOf(SENDER);
+  private async observe(chat: Chat, scenes: readonly Scene[]): Promise<ChatObservation> {
+    const state = await chat.stateOf(SENDER);
     const calls: Calls[] = scenes.map(({ trace }) => trace.calls);
     return {
       requests: calls.flatMap(({ requests }) => requests),

@@ -15,6 +15,7 @@ import { runWorkflow, type Outcome } from "../../../runtime/hosts/run/index.js";
 import type { Question } from "../../../runtime/journal/entries.js";
 import { readRun } from "../../../runtime/journal/reader.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
+import { localStore } from "../../../runtime/storage/folder.js";
 import type { Toolbox } from "../../../runtime/tools/toolbox.js";
 import { disk } from "../../system/files.js";
 import type { LoadedProgram } from "../../system/load.js";
@@ -59,7 +60,7 @@ export class WorkflowRun {
   private async run(): Promise<Outcome> {
     const { subject, test, script, runDir } = this;
     script.write(test.files, this.workspace);
-    const tools = this.recordedTools() ?? subject.tools;
+    const tools = (await this.recordedTools()) ?? subject.tools;
     const workflow = this.trace.watch(subject.workflow, {
       reached: (scope, probe) => {
         const site = subject.reach(probe);
@@ -84,10 +85,10 @@ export class WorkflowRun {
   }
 
   /** A recorded request is only the same again if the same tools are offered. */
-  private recordedTools(): readonly ToolSpec[] | undefined {
+  private async recordedTools(): Promise<readonly ToolSpec[] | undefined> {
     const { recorded } = this.test;
     try {
-      const entry = recorded && readRun(recorded.path).effects.get("#toolbox");
+      const entry = recorded && (await readRun(localStore, recorded.path)).effects.get("#toolbox");
       return entry?.kind === "toolbox" ? entry.result : undefined;
     } catch (error) {
       const message = `The recorded run cannot be read: ${messageOf(error)}.`;

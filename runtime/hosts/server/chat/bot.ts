@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { messageOf, resolve, STOCK_REPLIES, type Method } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
 import { Secrets } from "../../../journal/secrets.js";
+import type { Store } from "../../../storage/store.js";
 import { Chat, type Reply } from "../../chat/index.js";
 import { UsageError } from "../../exit.js";
 import { environmentOf } from "../../run/variables.js";
@@ -17,6 +18,7 @@ import { Inbox, type Letter } from "./inbox.js";
 const RETRY_MS = [1000, 5000];
 
 export interface BotOptions {
+  readonly store: Store;
   readonly folder: string;
   readonly settings: RunSettings;
   readonly method?: Method;
@@ -47,6 +49,7 @@ export class Bot {
   ) {
     this.secrets = new Secrets(env, chat.chatbot.definition.keys);
     this.inbox = new Inbox(
+      options.store,
       join(options.folder, "inbox"),
       (letter) => this.answer(letter),
       (error) => this.warn(error),
@@ -60,6 +63,7 @@ export class Bot {
     const folder = join(server.folder, "chats", encodeURIComponent(name).replaceAll(".", "%2E"));
     const env = served.env("");
     const chat = await Chat.open(chatbot, bundle, {
+      store: server.store,
       folder,
       program: served.hash,
       env,
@@ -84,9 +88,9 @@ export class Bot {
   }
 
   /** Takes up the messages and timers that an earlier server left. */
-  pickUp(): void {
-    this.inbox.pickUp();
-    this.chat.resumeTimers();
+  async pickUp(): Promise<void> {
+    await this.inbox.pickUp();
+    await this.chat.resumeTimers();
   }
 
   /** A second message with the same `id` gets the same replies, and is not acted on. */
@@ -96,8 +100,8 @@ export class Bot {
     return await this.take(sender, message, id).finally(() => (this.turns -= 1));
   }
 
-  knows(sender: string): boolean {
-    return this.chat.stateOf(sender) !== undefined;
+  async knows(sender: string): Promise<boolean> {
+    return (await this.chat.stateOf(sender)) !== undefined;
   }
 
   /** The listener first gets what was said while nobody listened. Gives the way to stop. */

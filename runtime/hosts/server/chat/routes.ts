@@ -97,7 +97,7 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
     const pass = admit(context, true);
     const { sender: given, message, onlyIfNew } = await readBody(context, MESSAGE);
     const [bot, sender] = conversation(pass, botNameIn(context), given);
-    if (onlyIfNew && bot.knows(sender)) return context.json([]);
+    if (onlyIfNew && (await bot.knows(sender))) return context.json([]);
     const { replies: texts, error } = await bot.send(
       sender,
       message,

@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
 import { asMap, lookUp, messageOf, Paused } from "../../../core/index.js";
 import { keyOf, type Question } from "../../../journal/entries.js";
+import { isRun } from "../../../journal/reader.js";
 import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { packValue, unpackValue } from "../../../journal/values.js";
 import { launch, questionOf } from "../../library/launch.js";
-import { isRun } from "../../run-folders.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { RunSettings, ServedWorkflow } from "../served.js";
@@ -14,7 +14,7 @@ import type { RecordStore, RunRecord } from "./record.js";
 export interface Attempt {
   readonly run: RunRecord;
   readonly served: ServedWorkflow;
-  readonly store: RecordStore;
+  readonly records: RecordStore;
   readonly settings: RunSettings;
   readonly signal: AbortSignal;
   save(): Promise<void>;
@@ -26,7 +26,7 @@ export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLim
 
 /** Starts the run, or resumes it if it has a journal, and takes it as far as it goes. */
 export async function attempt(parts: Attempt): Promise<Ending> {
-  const { run, served, store, settings, signal } = parts;
+  const { run, served, records, settings, signal } = parts;
   const asked = new Set<string>();
   let secrets = new Secrets(process.env);
 
@@ -55,16 +55,18 @@ export async function attempt(parts: Attempt): Promise<Ending> {
   try {
     const env = served.env(run.id);
     secrets = new Secrets(env, served.workflow.definition.keys);
-    const runDir = store.runDir(run.id);
+    const { store } = records;
+    const runDir = records.runDir(run.id);
     const outcome = await launch(served, {
       ...settings,
       budget: { ...settings.budget, ...run.budget },
       runId: run.id,
+      store,
       runDir,
-      resume: isRun(runDir),
+      resume: await isRun(store, runDir),
       inputs: asMap(unpackValue(run.inputs)),
       sourceFolder: dirname(served.source),
-      privatePaths: privatePathsOf(served.source, dirname(store.folder)),
+      privatePaths: privatePathsOf(served.source, dirname(records.folder)),
       env,
       signal,
       askRecorded,

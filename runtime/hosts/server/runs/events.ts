@@ -13,7 +13,7 @@ const LAST = "last";
 export function followRun(context: Context, { ledger, feeds }: Runs, id: string): Response {
   const lastSeen = context.req.header("last-event-id");
   // An EventSource connects again whenever a stream ends, until it is told that there is nothing more.
-  if (isFinished(ledger.get(id)) && lastSeen === LAST) return context.body(null, 204);
+  if (isFinished(ledger.summary(id)) && lastSeen === LAST) return context.body(null, 204);
   context.header("X-Accel-Buffering", "no");
   return streamSSE(context, async (stream) => {
     const left = new AbortController();
@@ -23,8 +23,10 @@ export function followRun(context: Context, { ledger, feeds }: Runs, id: string)
     let sentStatus: string | undefined;
     try {
       while (!left.signal.aborted && ledger.has(id)) {
-        const run = ledger.get(id);
-        const events = feeds.after(id, cursor);
+        const { run, events } = await ledger.withRecord(id, (run) => ({
+          run: { ...run },
+          events: feeds.after(id, cursor),
+        }));
         const status = jsonOf(viewOf(run));
         // A finished run's feed ends in its status, which goes under another id.
         for (const event of isFinished(run) ? events.slice(0, -1) : events) {
@@ -34,7 +36,7 @@ export function followRun(context: Context, { ledger, feeds }: Runs, id: string)
         }
         if (isFinished(run)) return await stream.writeSSE({ id: LAST, event: "status", data: status });
         if (sentStatus === undefined) await stream.writeSSE({ event: "status", data: (sentStatus = status) });
-        else if (events.length === 0) await feeds.change(id, left.signal);
+        else if (ledger.has(id) && feeds.after(id, cursor).length === 0) await feeds.change(id, left.signal);
       }
     } finally {
       clearInterval(heartbeat);

@@ -11,6 +11,7 @@ import {
 import { onlyOf, readAnswer } from "../../../journal/answers.js";
 import { NO_SPEND } from "../../../journal/history.js";
 import { packValue } from "../../../journal/values.js";
+import type { Store } from "../../../storage/store.js";
 import type { GivenAnswer } from "../../run/index.js";
 import { checkInputNames } from "../../run/preflight.js";
 import { named, Problem } from "../http.js";
@@ -21,6 +22,7 @@ import { isActive, isFinished, RecordStore, type OpenQuestion, type RunRecord } 
 import { Scheduler } from "./scheduler.js";
 
 export interface RunsOptions {
+  readonly store: Store;
   readonly folder: string;
   readonly workflows: ReadonlyMap<string, ServedWorkflow>;
   readonly settings: RunSettings;
@@ -43,12 +45,13 @@ export class Runs {
   /** `stop` gives each run that has paused or finished. */
   readonly news = new EventEmitter<{ stop: [RunRecord] }>();
   private readonly scheduler: Scheduler;
+  /** The ids that cannot be used again, since their runs are not fully removed. */
   private readonly removing = new Set<string>();
 
   constructor(private readonly options: RunsOptions) {
     const { feeds } = this;
     this.workflows = options.workflows;
-    this.ledger = new Ledger(new RecordStore(options.folder), feeds);
+    this.ledger = new Ledger(new RecordStore(options.store, options.folder), feeds);
     const onStop = (run: RunRecord): void => {
       if (run.message !== undefined) options.log(`The run ${run.id} of ${run.workflow}: ${run.message}`);
       this.news.emit("stop", run);
@@ -56,13 +59,17 @@ export class Runs {
     this.scheduler = new Scheduler({ ...options, ledger: this.ledger, feeds, onStop });
   }
 
-  /** Takes up what an earlier server left unfinished. The caller holds the folder's lock. */
+  /** Takes up what an earlier server left unfinished. The caller holds the folder's lease. */
   async pickUp(): Promise<void> {
     const { ledger, options } = this;
-    await ledger.store.emptyTrash().catch((error: unknown) => options.log(`warning: ${messageOf(error)}`));
-    ledger.load(options.log);
+    for (const id of await ledger.records.unfinishedRemovals())
+      await ledger.records.finishRemoval(id).catch((error: unknown) => {
+        this.removing.add(id);
+        options.log(`warning: ${messageOf(error)}`);
+      });
+    await ledger.load(options.log);
     for (const { id } of ledger.all.filter((each) => isActive(each) || each.thread?.hasNews)) {
-      const run = ledger.get(id);
+      const run = await ledger.get(id);
       const served = this.workflows.get(run.workflow);
       if (!isActive(run)) this.news.emit("stop", run);
       else if (run.isCancelling) await this.scheduler.cancel(run);
@@ -84,7 +91,7 @@ export class Runs {
       await this.ledger.written(id);
       // The first request may have failed to record it.
       if (!this.ledger.has(id)) return await this.start(name, request);
-      if (isSameValue(this.ledger.get(id).inputs, packValue(inputs))) return { id, isNew: false };
+      if (isSameValue((await this.ledger.get(id)).inputs, packValue(inputs))) return { id, isNew: false };
       throw new Problem(409, `this key started the run ${id}, which has other inputs`);
     }
     checkInputs(served, inputs);
@@ -101,46 +108,51 @@ export class Runs {
   }
 
   /** `message` is the id of the chat message that gave the answer. */
-  async answer(id: string, given: GivenAnswer, message?: string): Promise<void> {
-    const run = this.ledger.get(id);
-    const question = questionFor(run, given);
-    const text = readAnswer(question, given.text);
-    if (text === undefined) throw new Problem(422, `the answer must be ${question.choices?.join(" or ")}`);
-    const served = named(this.workflows, run.workflow, "workflow");
-    run.answers[question.seal] = text;
-    run.questions = run.questions.filter((each) => each !== question);
-    if (message !== undefined) run.thread?.heard.push(message);
-    await (isActive(run) ? this.ledger.save(run) : this.requeue(run, served));
+  answer(id: string, given: GivenAnswer, message?: string): Promise<void> {
+    return this.ledger.withRecord(id, async (run) => {
+      const question = questionFor(run, given);
+      const text = readAnswer(question, given.text);
+      if (text === undefined) throw new Problem(422, `the answer must be ${question.choices?.join(" or ")}`);
+      const served = named(this.workflows, run.workflow, "workflow");
+      run.answers[question.seal] = text;
+      run.questions = run.questions.filter((each) => each !== question);
+      if (message !== undefined) run.thread?.heard.push(message);
+      await (isActive(run) ? this.ledger.save(run) : this.requeue(run, served));
+    });
   }
 
   /** Goes on from the journal of a run that failed, was cancelled, or spent its budget. */
-  async resume(id: string, budget: Budget = {}): Promise<void> {
-    const run = this.ledger.get(id);
-    if (isActive(run) || run.status === "done") throw new Problem(409, `the run is ${run.status}`);
-    const served = named(this.workflows, run.workflow, "workflow");
-    this.checkRoom();
-    run.budget = { ...run.budget, ...budget };
-    await this.requeue(run, served);
+  resume(id: string, budget: Budget = {}): Promise<void> {
+    return this.ledger.withRecord(id, async (run) => {
+      if (isActive(run) || run.status === "done") throw new Problem(409, `the run is ${run.status}`);
+      const served = named(this.workflows, run.workflow, "workflow");
+      this.checkRoom();
+      run.budget = { ...run.budget, ...budget };
+      await this.requeue(run, served);
+    });
   }
 
-  async cancel(id: string): Promise<void> {
-    const run = this.ledger.get(id);
-    if (!isFinished(run)) await this.scheduler.cancel(run);
-    else if (run.status !== "cancelled") throw new Problem(409, `the run is ${run.status} already`);
+  cancel(id: string): Promise<void> {
+    return this.ledger.withRecord(id, async (run) => {
+      if (!isFinished(run)) await this.scheduler.cancel(run);
+      else if (run.status !== "cancelled") throw new Problem(409, `the run is ${run.status} already`);
+    });
   }
 
   async remove(id: string): Promise<void> {
     await this.ledger.written(id);
-    if (!isFinished(this.ledger.get(id))) throw new Problem(409, "the run is not finished. Cancel it first");
+    if (!isFinished(this.ledger.summary(id)))
+      throw new Problem(409, "the run is not finished. Cancel it first");
     this.ledger.forget(id);
     this.removing.add(id);
-    await this.ledger.store.remove(id).finally(() => this.removing.delete(id));
+    await this.ledger.records.remove(id);
+    this.removing.delete(id);
   }
 
   /** The run, once it has paused or finished, or when the signal fires. */
   async stopped(id: string, signal: AbortSignal): Promise<RunRecord> {
-    while (isActive(this.ledger.get(id)) && !signal.aborted) await this.feeds.change(id, signal);
-    const run = { ...this.ledger.get(id) };
+    while (isActive(this.ledger.summary(id)) && !signal.aborted) await this.feeds.change(id, signal);
+    const run = await this.ledger.get(id);
     // What a caller has been told, a restart does not take back.
     await this.ledger.written(id);
     return run;

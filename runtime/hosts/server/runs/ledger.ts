@@ -13,20 +13,21 @@ export class Ledger {
   private readonly writes = new Map<string, Promise<void>>();
 
   constructor(
-    readonly store: RecordStore,
+    readonly records: RecordStore,
     private readonly feeds: Feeds,
   ) {}
 
   /** Reads what an earlier server left. */
-  load(log: Log): void {
-    const found = this.store.ids().flatMap((id) => {
+  async load(log: Log): Promise<void> {
+    const found: Summary[] = [];
+    for (const id of await this.records.ids()) {
       try {
-        return [summaryOf(this.store.read(id))];
+        const run = await this.records.read(id);
+        if (run) found.push(summaryOf(run));
       } catch (error) {
-        log(`warning: the record in ${this.store.runDir(id)} cannot be read: ${messageOf(error)}`);
-        return [];
+        log(`warning: the record in ${this.records.runDir(id)} cannot be read: ${messageOf(error)}`);
       }
-    });
+    }
     for (const summary of found.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt)))
       this.summaries.set(summary.id, summary);
   }
@@ -44,10 +45,25 @@ export class Ledger {
     return this.summaries.has(id);
   }
 
-  /** To change the record, do so at once and `save` it, with no `await` between. */
-  get(id: string): RunRecord {
-    if (!this.has(id)) throw new Problem(404, `there is no run ${id}`);
-    return this.held.get(id) ?? this.store.read(id);
+  summary(id: string): Summary {
+    const summary = this.held.get(id) ?? this.summaries.get(id);
+    if (!summary) throw new Problem(404, `there is no run ${id}`);
+    return summary;
+  }
+
+  /** The record as it is now, for reading. */
+  get(id: string): Promise<RunRecord> {
+    return this.withRecord(id, (run) => ({ ...run }));
+  }
+
+  /** Calls `action` with the current record. To change it, do so and call `save` before the action's first `await`. */
+  async withRecord<T>(id: string, action: (run: RunRecord) => T | Promise<T>): Promise<T> {
+    const before = this.summary(id);
+    const run = this.held.get(id) ?? (await this.records.read(id));
+    // Each save replaces the summary, so this detects one that came during the read.
+    if (this.summary(id) !== before) return await this.withRecord(id, action);
+    if (!run) throw new Error(`the record in ${this.records.runDir(id)} is missing`);
+    return await action(run);
   }
 
   hold(run: RunRecord): void {
@@ -58,7 +74,7 @@ export class Ledger {
   save(run: RunRecord): Promise<void> {
     this.hold(run);
     const write = this.written(run.id).then(async () => {
-      await this.store.write(run);
+      await this.records.write(run);
       if (this.writes.get(run.id) !== write) return;
       this.writes.delete(run.id);
       if (!isActive(run)) this.held.delete(run.id);

@@ -1,14 +1,10 @@
-import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { mkdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Budget, Value, ValueMap } from "../../../core/index.js";
-import { namesIn } from "../../../files/folders.js";
-import { writeDurably } from "../../../journal/durable.js";
 import type { Warning } from "../../../journal/entries.js";
 import { markedIn, marking, withMarksFilled } from "../../../journal/format-1.js";
 import type { Spend } from "../../../journal/history.js";
 import { unpackValue } from "../../../journal/values.js";
+import type { Store } from "../../../storage/store.js";
 import type { Question } from "../../library/options.js";
 import { loadEnv } from "../../setup/environment.js";
 
@@ -17,7 +13,7 @@ export type Status = (typeof STATUSES)[number];
 
 const RECORD = "served.json";
 
-/** What the server knows of a run beyond its journal. It is on the disk before a caller hears of the run. */
+/** What the server knows of a run beyond its journal. It is stored before a caller hears of the run. */
 export interface RunRecord {
   readonly id: string;
   readonly workflow: string;
@@ -89,24 +85,32 @@ export function viewOf(run: RunRecord): ValueMap {
   };
 }
 
-/** A folder of run folders, each with its record beside its journal. */
+/** A server's runs in the store, each with its record beside its journal. */
 export class RecordStore {
   private readonly env = loadEnv("", "");
   /** By run: the keys that spexc 0.1.0 masked in its record, which stay masked when that is written again. */
   private readonly marks = new Map<string, readonly string[]>();
+  /** Holds a marker for each run whose removal has begun and not finished. */
+  private readonly removals: string;
 
-  constructor(readonly folder: string) {}
+  constructor(
+    readonly store: Store,
+    readonly folder: string,
+  ) {
+    this.removals = `${folder}.deleted`;
+  }
 
   runDir(id: string): string {
     return join(this.folder, id);
   }
 
-  ids(): string[] {
-    return namesIn(this.folder).filter((id) => existsSync(join(this.folder, id, RECORD)));
+  ids(): Promise<string[]> {
+    return this.store.list(this.folder);
   }
 
-  read(id: string): RunRecord {
-    const json = readFileSync(join(this.folder, id, RECORD), "utf8");
+  async read(id: string): Promise<RunRecord | undefined> {
+    const json = (await this.store.load(join(this.folder, id, RECORD)))?.toString();
+    if (json === undefined) return undefined;
     const names = markedIn(json);
     if (names.length > 0) this.marks.set(id, names);
     return JSON.parse(withMarksFilled(json, this.env));
@@ -114,24 +118,22 @@ export class RecordStore {
 
   write(run: RunRecord): Promise<void> {
     const mark = marking(this.marks.get(run.id) ?? [], this.env);
-    return writeDurably(join(this.folder, run.id, RECORD), mark(JSON.stringify(run)));
+    return this.store.put(join(this.folder, run.id, RECORD), mark(JSON.stringify(run)));
   }
 
+  /** A later run with the same idempotency key has the same id, and must find nothing that a crash has left. */
   async remove(id: string): Promise<void> {
-    // A later run with the same key has the same folder, and must find nothing there that a crash has left.
-    const doomed = join(this.trash, randomUUID());
-    await mkdir(this.trash, { recursive: true, mode: 0o700 });
-    await rename(this.runDir(id), doomed);
+    await this.store.put(join(this.removals, id), "");
+    await this.finishRemoval(id);
+  }
+
+  unfinishedRemovals(): Promise<string[]> {
+    return this.store.list(this.removals);
+  }
+
+  async finishRemoval(id: string): Promise<void> {
     this.marks.delete(id);
-    await rm(doomed, { recursive: true });
-  }
-
-  /** Finishes the removals that a crash cut short. */
-  emptyTrash(): Promise<void> {
-    return rm(this.trash, { recursive: true, force: true });
-  }
-
-  private get trash(): string {
-    return `${this.folder}.deleted`;
+    for (const key of [join(this.folder, id, RECORD), this.runDir(id), join(this.removals, id)])
+      await this.store.remove(key);
   }
 }

@@ -98,7 +98,7 @@ function listRuns(context: Context, { ledger }: Runs): Value {
   if (status !== undefined && !STATUSES.some((each) => each === status))
     throw new Problem(422, `\`status\` must be one of ${STATUSES.join(", ")}`);
   const all = ledger.all.toReversed();
-  const last = before === undefined ? undefined : ledger.get(before).id;
+  const last = before === undefined ? undefined : ledger.summary(before).id;
   return all
     .slice(all.findIndex(({ id }) => id === last) + 1)
     .filter((run) => run.status === (status ?? run.status) && run.workflow === (workflow ?? run.workflow))

@@ -66,7 +66,7 @@ export class Scheduler {
       served,
       settings,
       signal,
-      store: ledger.store,
+      records: ledger.records,
       save: () => ledger.save(run),
       publish: (kind, json) => feeds.add(run.id, kind, json),
     });

@@ -35,7 +35,7 @@ export class Threads {
       ({ thread }) => heard.isReply && thread?.parent === (heard.origin ?? thread?.parent),
     );
     const paused = meant.findLast(({ status }) => status === "paused");
-    const question = paused && inputAskedBy(this.runs.ledger.get(paused.id));
+    const question = paused && inputAskedBy(await this.runs.ledger.get(paused.id));
     try {
       if (paused && question) return await this.runs.answer(paused.id, { id: question.id, text }, id);
       const thread = { service, channel, parent, asker, heard: [id] };
@@ -59,10 +59,11 @@ export class Threads {
     const news = newsOf(run);
     const env = named(this.runs.workflows, workflow, "workflow").env("");
     await postTo(thread.service, env, thread, news);
-    const now = this.runs.ledger.get(id);
-    if (!now.thread || newsOf(now) !== news) return;
-    now.thread.hasNews = false;
-    await this.runs.ledger.save(now);
+    await this.runs.ledger.withRecord(id, async (now) => {
+      if (!now.thread || newsOf(now) !== news) return;
+      now.thread.hasNews = false;
+      await this.runs.ledger.save(now);
+    });
   }
 
   private warn(error: unknown): void {

@@ -4,12 +4,13 @@ import type * as clientSdk from "@temporalio/client";
 import { readInputs, resolve, RUN_VARIABLES, type Definition, type Workflow } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
 import { NO_SPEND, type History } from "../../../journal/history.js";
-import { lockRun } from "../../../journal/lock.js";
+import { isRun } from "../../../journal/reader.js";
 import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { packValue } from "../../../journal/values.js";
+import { leaseRun } from "../../../journal/writer.js";
+import { localStore } from "../../../storage/folder.js";
 import { UsageError } from "../../exit.js";
-import { isRun } from "../../run-folders.js";
 import { acceptAnswer } from "../../run/answer.js";
 import { checkVacant, makeRunFolder, refuseOccupied } from "../../run/folder.js";
 import type { Outcome, RunOptions } from "../../run/index.js";
@@ -21,7 +22,7 @@ import { NAMES, queueOf, WORKFLOW_QUEUE, type RunState } from "../protocol.js";
 import { connect, loadPeer } from "../sdk.js";
 import { openStore } from "../store/open.js";
 import { Parcels } from "../store/parcels.js";
-import { within, type Store } from "../store/store.js";
+import { within, type BlobStore } from "../../../storage/store.js";
 import { Follower, type Rest } from "./follow.js";
 import { hasTicket, LocalCopy } from "./local-copy.js";
 import { rejoin } from "./rejoin.js";
@@ -39,7 +40,7 @@ export async function runOnTemporal(
 ): Promise<Outcome> {
   const { Client, Connection } = loadPeer("@temporalio/client");
   const env = options.env(options.runId);
-  checkFolder(definition, options);
+  await checkFolder(definition, options);
   const store = await openStore(location, env);
   const { connection, namespace } = await connect(address, env, (given) => Connection.connect(given));
   try {
@@ -49,20 +50,20 @@ export async function runOnTemporal(
   }
 }
 
-function checkFolder(definition: Definition, options: RunOptions): void {
+async function checkFolder(definition: Definition, options: RunOptions): Promise<void> {
   const { runDir, resume } = options;
-  if (resume && !hasTicket(runDir) && !isRun(runDir))
+  if (resume && !(await hasTicket(runDir)) && !(await isRun(localStore, runDir)))
     throw new UsageError(`there is no run to resume in ${runDir}`);
   if (resume) return;
-  if (hasTicket(runDir)) refuseOccupied(runDir);
+  if (await hasTicket(runDir)) refuseOccupied(runDir);
   if (options.answers?.length) throw new UsageError("only a resumed run has questions to answer");
-  checkVacant(runDir, setupFor(definition, options, undefined, undefined));
+  await checkVacant(localStore, runDir, setupFor(definition, options, undefined, undefined));
   readInputs(definition, options.inputs ?? {});
 }
 
 async function runWith(
   client: clientSdk.Client,
-  store: Store,
+  store: BlobStore,
   definition: Definition,
   options: RunOptions,
 ): Promise<Outcome> {
@@ -72,24 +73,24 @@ async function runWith(
   const workspace = options.workspace && absolute(options.workspace);
   const queue = queueOf(definition.name, options.program);
   makeRunFolder(runDir);
-  const unlock = await lockRun(runDir);
+  const lease = await leaseRun(localStore, runDir);
   try {
-    const isKnown = hasTicket(runDir);
-    if (resume && workspace && (!isKnown || workspace !== LocalCopy.open(runDir, store).workspace))
+    const known = await LocalCopy.open(runDir, store);
+    if (resume && workspace && workspace !== known?.workspace)
       throw new UsageError("a run keeps the workspace that it started with");
-    const copy = isKnown
-      ? LocalCopy.open(runDir, store)
-      : await LocalCopy.create(runDir, store, definition.name, {
-          workspace,
-          privatePaths: [...privatePaths, store.location],
-        });
+    const copy =
+      known ??
+      (await LocalCopy.create(runDir, store, definition.name, {
+        workspace,
+        privatePaths: [...privatePaths, store.location],
+      }));
     const parcels = new Parcels(within(store, copy.run), secrets);
     const follower = new Follower(client, copy.run, parcels, options);
-    if (isKnown && isRun(runDir)) await copy.takeBack(env);
+    if (known && (await isRun(localStore, runDir))) await copy.takeBack(env);
 
-    if (!isKnown || !(await rejoin(client, copy.run, follower, queue, options))) {
+    if (!known || !(await rejoin(client, copy.run, follower, queue, options))) {
       const history = await copy.takeBack(env);
-      if (isKnown && !history && !(await parcels.find("begun")))
+      if (known && !history && !(await parcels.find("begun")))
         throw new UsageError(
           `${store.location} does not have the run ${copy.run}. Give the --store that it began with`,
         );
@@ -115,7 +116,7 @@ async function runWith(
       ? new UsageError(rest.message)
       : new Error(`a worker refused the run: ${rest.message}`);
   } finally {
-    unlock();
+    await lease.release();
   }
 }
 

@@ -1,16 +1,16 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import type { Env } from "../../../files/env.js";
-import { writeWhole } from "../../../files/whole.js";
 import type { FileChanges } from "../../../journal/entries.js";
 import type { History } from "../../../journal/history.js";
-import { JOURNAL, readRun } from "../../../journal/reader.js";
+import { isRun, JOURNAL, readRun } from "../../../journal/reader.js";
 import { Snapshots } from "../../../journal/snapshots.js";
 import { keyFilesIn } from "../../../sandbox/key-files.js";
+import { localStore } from "../../../storage/folder.js";
 import { UsageError } from "../../exit.js";
-import { isRun, newRunId, RUNS, TIME_IN_ID } from "../../run-folders.js";
+import { newRunId, RUNS, TIME_IN_ID } from "../../run-folders.js";
 import { Mirror } from "../store/mirror.js";
-import { within, type Store } from "../store/store.js";
+import { within, type BlobStore } from "../../../storage/store.js";
 
 const TICKET = "temporal.json";
 
@@ -25,8 +25,8 @@ interface Ticket {
   readonly applied: number;
 }
 
-export function hasTicket(runDir: string): boolean {
-  return existsSync(join(runDir, TICKET));
+export async function hasTicket(runDir: string): Promise<boolean> {
+  return (await localStore.stat(join(runDir, TICKET))) !== undefined;
 }
 
 /** The caller's run folder. It has a journal only while the run is at rest, so that no stale one is ever resumed. */
@@ -36,7 +36,7 @@ export class LocalCopy {
   private constructor(
     private readonly runDir: string,
     private ticket: Ticket,
-    private readonly store: Store,
+    private readonly store: BlobStore,
   ) {
     this.mirror = new Mirror(within(store, ticket.run), runDir);
   }
@@ -44,11 +44,11 @@ export class LocalCopy {
   /** For a new run, or one that began on this machine. */
   static async create(
     runDir: string,
-    store: Store,
+    store: BlobStore,
     workflow: string,
     { workspace, privatePaths }: { workspace?: string; privatePaths?: readonly string[] },
   ): Promise<LocalCopy> {
-    const history = isRun(runDir) ? readRun(runDir) : undefined;
+    const history = (await isRun(localStore, runDir)) ? await readRun(localStore, runDir) : undefined;
     if (history?.setup.workspace !== undefined || history?.setup.replay)
       throw new UsageError(
         `the run in ${runDir} depends on a folder of this machine, so it cannot move to Temporal`,
@@ -68,8 +68,10 @@ export class LocalCopy {
     return copy;
   }
 
-  static open(runDir: string, store: Store): LocalCopy {
-    return new LocalCopy(runDir, JSON.parse(readFileSync(join(runDir, TICKET), "utf8")), store);
+  /** Undefined if the run has not been on Temporal. */
+  static async open(runDir: string, store: BlobStore): Promise<LocalCopy | undefined> {
+    const ticket = await localStore.load(join(runDir, TICKET));
+    return ticket && new LocalCopy(runDir, JSON.parse(ticket.toString()), store);
   }
 
   get run(): string {
@@ -87,7 +89,7 @@ export class LocalCopy {
   /** Gives the store what was added here, such as answers. */
   async handOver(): Promise<void> {
     await this.mirror.push();
-    rmSync(join(this.runDir, JOURNAL), { force: true });
+    await localStore.remove(join(this.runDir, JOURNAL));
     this.mirror = new Mirror(within(this.store, this.run), this.runDir);
   }
 
@@ -95,8 +97,8 @@ export class LocalCopy {
   async takeBack(env: Env): Promise<History | undefined> {
     // What is in a journal here has been done to the workspace here, if the run went on locally.
     const isAhead = await this.mirror.pull();
-    if (!isRun(this.runDir)) return undefined;
-    const history = readRun(this.runDir, env);
+    if (!(await isRun(localStore, this.runDir))) return undefined;
+    const history = await readRun(localStore, this.runDir, env);
     const folder = this.ticket.workspace ?? join(this.runDir, "workspace");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const given = new Map(this.ticket.files);
@@ -120,6 +122,6 @@ export class LocalCopy {
 
   private async save(applied: number): Promise<void> {
     this.ticket = { ...this.ticket, applied };
-    await writeWhole(join(this.runDir, TICKET), JSON.stringify(this.ticket), { flush: true });
+    await localStore.put(join(this.runDir, TICKET), JSON.stringify(this.ticket));
   }
 }

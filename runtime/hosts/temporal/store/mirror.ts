@@ -1,12 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { appendFileSync, closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import { writeWhole } from "../../../files/whole.js";
 import { JournalError } from "../../../journal/lines.js";
 import { JOURNAL, RESULT } from "../../../journal/reader.js";
-import type { Store } from "./store.js";
+import { localStore } from "../../../storage/folder.js";
+import type { BlobStore } from "../../../storage/store.js";
 
 const AT_ONCE = 16;
 
@@ -23,7 +24,7 @@ export class Mirror {
   private readonly journal: string;
 
   constructor(
-    private readonly store: Store,
+    private readonly store: BlobStore,
     private readonly runDir: string,
   ) {
     this.journal = join(runDir, JOURNAL);
@@ -40,8 +41,8 @@ export class Mirror {
     this.size += stored.length;
     if (stored.length <= own.length) return stored.length < own.length;
     await this.pullFiles(stored.toString("latin1"));
-    const result = await this.store.get(`results/${this.size}`);
-    if (result) await writeWhole(join(this.runDir, RESULT), result);
+    const result = await this.store.load(`results/${this.size}`);
+    if (result) await localStore.put(join(this.runDir, RESULT), result);
     appendFileSync(this.journal, stored.subarray(own.length), { mode: 0o600 });
     return false;
   }
@@ -53,14 +54,11 @@ export class Mirror {
       const piece = unpushed.subarray(0, unpushed.lastIndexOf("\n") + 1);
       if (piece.length === 0) return;
       await this.pushFiles(piece.toString("latin1"));
-      if (piece.includes('{"kind":"end"') && existsSync(join(this.runDir, RESULT)))
-        await this.store.create(
-          `results/${this.size + piece.length}`,
-          await readFile(join(this.runDir, RESULT)),
-        );
+      const result = piece.includes('{"kind":"end"') && (await localStore.load(join(this.runDir, RESULT)));
+      if (result) await this.store.create(`results/${this.size + piece.length}`, result);
       const name = `journal/${this.pieces + 1}`;
       // A write whose answer was lost may have been made all the same.
-      if (!(await this.store.create(name, piece)) && !(await this.store.get(name))?.equals(piece))
+      if (!(await this.store.create(name, piece)) && !(await this.store.load(name))?.equals(piece))
         throw new JournalError("another process has taken over the run");
       this.pieces += 1;
       this.size += piece.length;
@@ -70,16 +68,15 @@ export class Mirror {
   /** Of the workspace files whose states stand in this text. */
   async pushFiles(text: string): Promise<void> {
     await this.forFilesIn(text, async (name) => {
-      const path = join(this.runDir, name);
-      if (!existsSync(path)) return false;
-      await this.store.create(name, await readFile(path));
-      return true;
+      const bytes = await localStore.load(join(this.runDir, name));
+      if (bytes) await this.store.create(name, bytes);
+      return bytes !== undefined;
     });
   }
 
   async pullFiles(text: string): Promise<void> {
     await this.forFilesIn(text, async (name) => {
-      const bytes = await this.store.get(name);
+      const bytes = await this.store.load(name);
       if (!bytes) return false;
       const path = join(this.runDir, name);
       await writeWhole(path, bytes, { draft: `${path}.${randomUUID()}` });
@@ -101,11 +98,13 @@ export class Mirror {
     const found: Buffer[] = [];
     for (;;) {
       const names = Array.from({ length: AT_ONCE }, (_, index) => `journal/${this.pieces + index + 1}`);
-      for (const piece of await Promise.all(names.map((name) => this.store.get(name)))) {
+      for (const piece of await Promise.all(names.map((name) => this.store.load(name)))) {
         if (!piece) return Buffer.concat(found);
         found.push(piece);
         this.pieces += 1;
       }
+      // Reading a long journal must not hold up the worker's heartbeats.
+      await nextTurn();
     }
   }
 

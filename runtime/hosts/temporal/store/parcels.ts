@@ -1,32 +1,32 @@
 import { hash } from "node:crypto";
 import { markedIn, marking, withMarksFilled } from "../../../journal/format-1.js";
 import type { Secrets } from "../../../journal/secrets.js";
-import type { Store } from "./store.js";
+import type { BlobStore } from "../../../storage/store.js";
 
 /** JSON in a run's part of the store. */
 export class Parcels {
   private mark: ((json: string) => string) | undefined;
 
   constructor(
-    private readonly store: Store,
+    private readonly store: BlobStore,
     readonly secrets: Secrets,
   ) {}
 
   /** Gives its name, which is the hash of its content. */
   async send(content: unknown): Promise<string> {
-    const bytes = this.pack(content);
-    const name = `parcels/${hash("sha256", bytes).slice(0, 32)}`;
-    await this.store.create(name, bytes);
+    const json = JSON.stringify(content);
+    const name = `parcels/${hash("sha256", json).slice(0, 32)}`;
+    await this.store.create(name, json);
     return name;
   }
 
   /** Of two with one name, the first stands. */
   async sendAs(name: string, content: unknown): Promise<void> {
-    await this.store.create(name, this.pack(content));
+    await this.store.create(name, JSON.stringify(content));
   }
 
   async find<T>(name: string): Promise<T | undefined> {
-    const bytes = await this.store.get(name);
+    const bytes = await this.store.load(name);
     return bytes && this.withKeys<T>(bytes.toString());
   }
 
@@ -52,9 +52,5 @@ export class Parcels {
         `${this.store.location} has no ${name}. \`spexc run\` and every worker must have the same --store`,
       );
     return content;
-  }
-
-  private pack(content: unknown): Buffer {
-    return Buffer.from(JSON.stringify(content));
   }
 }

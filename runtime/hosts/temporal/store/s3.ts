@@ -5,7 +5,7 @@ import type { Env } from "../../../files/env.js";
 import { fetchIn } from "../../../model/fetch.js";
 import { ProxyError } from "../../../model/proxy.js";
 import { UsageError } from "../../exit.js";
-import type { Store } from "./store.js";
+import type { BlobStore } from "../../../storage/store.js";
 
 const DEADLINE_MS = 120_000;
 const MOST_TRIES = 7;
@@ -15,7 +15,7 @@ const CONTESTED = 409;
 const THROTTLED = 429;
 
 /** `s3://BUCKET/PREFIX`, reached as the usual `AWS_*` variables say. */
-export function s3Store(location: string, env: Env): Store {
+export function s3Store(location: string, env: Env): BlobStore {
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = env;
   const [bucket, ...prefix] = location.slice("s3://".length).split("/").filter(Boolean);
   if (!bucket) throw new UsageError(`the store ${location} names no bucket. Write s3://BUCKET/PREFIX`);
@@ -57,7 +57,7 @@ export function s3Store(location: string, env: Env): Store {
 
   return {
     location,
-    async get(name) {
+    async load(name) {
       const { status, body } = await send(name, { method: "GET" });
       if (status === 200) return body;
       if (status === 404 && codeIn(body) !== "NoSuchBucket") return undefined;

@@ -3,20 +3,21 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { asMap, Interruption, messageOf } from "../../../core/index.js";
 import { keyOf } from "../../../journal/entries.js";
-import { readRun } from "../../../journal/reader.js";
+import type { History } from "../../../journal/history.js";
+import { isRun, readRun } from "../../../journal/reader.js";
 import { Snapshots } from "../../../journal/snapshots.js";
 import { unpackValue } from "../../../journal/values.js";
+import { localStore } from "../../../storage/folder.js";
 import { locate } from "../../cli/locate.js";
 import { mountsIn, privatePathsIn } from "../../cli/tool-setup.js";
 import { UsageError } from "../../exit.js";
-import { isRun } from "../../run-folders.js";
 import { runWorkflow, type Outcome, type RunOptions } from "../../run/index.js";
 import { loadEnv } from "../../setup/environment.js";
 import type { Order } from "../order.js";
 import type { Ending, Job, Parting } from "../protocol.js";
 import { Mirror } from "../store/mirror.js";
 import type { Parcels } from "../store/parcels.js";
-import { within } from "../store/store.js";
+import { within } from "../../../storage/store.js";
 import { Asker } from "./asker.js";
 import { Calls } from "./calls.js";
 import type { Dispatcher } from "./dispatcher.js";
@@ -107,8 +108,12 @@ export class Guest {
     let outcome: Outcome;
     try {
       const order = await this.parcels.fetch<Order>(this.job.order);
-      await this.furnish(order);
-      outcome = await runWorkflow(this.site.program.workflow, this.optionsFor(order));
+      const history = (await isRun(localStore, this.runDir))
+        ? await readRun(localStore, this.runDir)
+        : undefined;
+      // The journal knows the workspace only from the first tool call on. Until then it is as the caller sent it.
+      if (order.files.length > 0 && !history?.files.length) await this.furnish(order);
+      outcome = await runWorkflow(this.site.program.workflow, this.optionsFor(order, history));
     } catch (error) {
       if (this.trouble !== undefined) throw error;
       return { kind: "refused", message: this.brief(messageOf(error)), isUsage: error instanceof UsageError };
@@ -126,9 +131,7 @@ export class Guest {
     await Promise.all([this.commit(), this.feed.flush()]);
   }
 
-  /** The journal knows the workspace only from the first tool call on. Until then it is as the caller gave it. */
   private async furnish({ files }: Order): Promise<void> {
-    if (files.length === 0 || (isRun(this.runDir) && readRun(this.runDir).files.length > 0)) return;
     const workspace = join(this.runDir, "workspace");
     mkdirSync(workspace, { mode: 0o700 });
     await this.mirror.pullFiles(JSON.stringify(files)).catch((error: unknown) => this.lose(error));
@@ -138,14 +141,14 @@ export class Guest {
     await snapshots.restore(files, this.runDir);
   }
 
-  private optionsFor(order: Order): RunOptions {
+  private optionsFor(order: Order, history: History | undefined): RunOptions {
     const { site, calls, feed } = this;
     const { flags, program } = site;
     const { given: answers = [], lines } = order.answers ?? {};
-    const areNew = answers.length > 0 && readRun(this.runDir).entries.length === lines;
+    const areNew = answers.length > 0 && history?.entries.length === lines;
     return {
       runDir: this.runDir,
-      resume: isRun(this.runDir),
+      resume: history !== undefined,
       runId: order.runId,
       program: program.hash,
       inputs: asMap(unpackValue(order.inputs)),

@@ -14,7 +14,7 @@ import type { Bundle } from "../../setup/bundle.js";
 import { loadEnv } from "../../setup/environment.js";
 import type { Order } from "../order.js";
 import { Parcels } from "../store/parcels.js";
-import { within, type Store } from "../store/store.js";
+import { within, type BlobStore } from "../../../storage/store.js";
 import type { OpenTools } from "./commands/bench.js";
 import { Confinement } from "./commands/confinement.js";
 import { CommandServer } from "./commands/server.js";
@@ -38,7 +38,7 @@ export class Site {
   constructor(
     readonly program: Program,
     flags: Flags,
-    readonly store: Store,
+    readonly store: BlobStore,
     readonly client: Client,
   ) {
     this.flags = { ...flags, source: program.source };

@@ -138,7 +138,7 @@ test("timers remind and close, start again when the user writes, and queue what 
   // Another process takes the timer up, and skips the reminder that is long overdue.
   await chat.close();
   [seconds, isConnected] = [9000, true];
-  (await open(context, bot, options)).resumeTimers();
+  await (await open(context, bot, options)).resumeTimers();
   await eventually(() => expect(pushed).toEqual(["Still there?", "Closing."]));
 });
 

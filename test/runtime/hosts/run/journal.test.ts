@@ -1,12 +1,12 @@
-import { cpSync, mkdirSync, rmdirSync, statSync } from "node:fs";
+import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { loadReply, mapOf, show } from "../../../../runtime/core/index.js";
 import { runWorkflow } from "../../../../runtime/hosts/run/index.js";
 import { readRun } from "../../../../runtime/journal/index.js";
-import { isRunning, lockRun } from "../../../../runtime/journal/lock.js";
 import { packValue, unpackValue } from "../../../../runtime/journal/values.js";
+import { localStore } from "../../../../runtime/storage/folder.js";
 import { loadWorkflow } from "../../../support/load.js";
 import { checkFiles, emitModules } from "../../../support/memory.js";
 import { ROOT } from "../../../support/processes.js";
@@ -133,10 +133,11 @@ describe("a journal holds every request, in at most 1.3 times the new text and 3
     });
     expect(status, message).toBe("done");
     expect(size).toBeLessThan(1.3 * newText + 300 * calls);
-    const stored = [...readRun(runDir).effects.values()].flatMap((entry) =>
+    const history = await readRun(localStore, runDir);
+    const stored = [...history.effects.values()].flatMap((entry) =>
       entry.kind === "model" ? [entry.request] : [],
     );
-    expect(readRun(runDir).end.result).toEqual(result);
+    expect(history.end.result).toEqual(result);
     expect(stored).toHaveLength(sent.length);
     for (const index of [0, 1, 50, sent.length - 1])
       expect(stored[index]).toEqual({ ...sent[index], continues: undefined });
@@ -180,23 +181,14 @@ test("runs in one process share nothing, report events, and stop on their own si
   expect(events.map(({ kind }) => kind).join()).toBe("start,start,spend,end,start,spend,end,end");
 });
 
-test("a run whose folder is removed keeps no new folder locked", async (context) => {
-  const { path } = project(context);
-  mkdirSync(path("old"));
-  context.onTestFinished(await lockRun(path("old")));
-  rmdirSync(path("old"));
-  mkdirSync(path("new"));
-  expect(await isRunning(path("new"))).toBe(false);
-});
-
 // The folder was written by the version that introduced the format. It is never to be written again.
 describe("a run in format 1", () => {
   const fixture = join(ROOT, "test/fixtures/run-format-1");
 
-  test.for(["\n", "\r\n"])("opens, with %j between lines", (ending, context) => {
+  test.for(["\n", "\r\n"])("opens, with %j between lines", async (ending, context) => {
     const user = project(context, fixture);
     user.write("run/journal.jsonl", user.read("run/journal.jsonl").replaceAll("\n", ending));
-    const { entries, effects, end, spend, setup } = readRun(user.path("run"));
+    const { entries, effects, end, spend, setup } = await readRun(localStore, user.path("run"));
     expect([...new Set(entries.map(({ kind }) => kind))].toSorted().join()).toBe(
       "answer,begin,call,end,env,failure,files,input,model,question,session,tool,toolbox,withdrawal",
     );
@@ -226,10 +218,12 @@ describe("a run in format 1", () => {
     expect(user.read("new/workspace/notes.txt")).toBe("high water");
   });
 
-  test("would be refused, by name, if its format were newer", (context) => {
+  test("would be refused, by name, if its format were newer", async (context) => {
     const user = project(context);
     cpSync(join(fixture, "run"), user.path("run"), { recursive: true });
     user.write("run/journal.jsonl", user.read("run/journal.jsonl").replace('"format":1', '"format":3'));
-    expect(() => readRun(user.path("run"))).toThrow("has format 3, which needs a newer spexc");
+    await expect(readRun(localStore, user.path("run"))).rejects.toThrow(
+      "has format 3, which needs a newer spexc",
+    );
   });
 });

@@ -6,6 +6,7 @@ import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { expect, test } from "vitest";
 import { runsIn } from "../../../../runtime/hosts/run-folders.js";
 import { readRun } from "../../../../runtime/journal/index.js";
+import { localStore } from "../../../../runtime/storage/folder.js";
 import { lastText } from "../../../support/model-server.js";
 import { NO_ENGINE, SPEXC } from "../../../support/processes.js";
 import { workflow } from "../../../support/project.js";
@@ -75,8 +76,13 @@ test("--mcp offers each workflow as a tool, and a cancelled call stops its run",
   const stopper = new AbortController();
   app.model.answer = () => (stopper.abort(), never());
   await expect(client.callTool(GREETING, undefined, { signal: stopper.signal })).rejects.toThrow("abort");
-  const endings = () => runsIn(app.path(".spexc/server/mcp")).map((runDir) => readRun(runDir).end?.status);
-  await eventually(() => expect(endings()).toContain("interrupted"));
+  const endings = async () =>
+    await Promise.all(
+      (await runsIn(localStore, app.path(".spexc/server/mcp"))).map(
+        async (runDir) => (await readRun(localStore, runDir)).end?.status,
+      ),
+    );
+  await eventually(async () => expect(await endings()).toContain("interrupted"));
 });
 
 test("questions go to the client's user, or else the result says how a person can go on", async (context) => {
@@ -105,7 +111,7 @@ test("a call that is cancelled while its question is open cancels its run", asyn
   await expect(client.callTool({ name: "ask" }, undefined, { signal: stopper.signal })).rejects.toThrow(
     "abort",
   );
-  const [runDir] = runsIn(app.path(".spexc/server/mcp"));
+  const [runDir] = await runsIn(localStore, app.path(".spexc/server/mcp"));
   await eventually(() => expect(readFileSync(`${runDir}/served.json`, "utf8")).toContain('"cancelled"'));
 });
 

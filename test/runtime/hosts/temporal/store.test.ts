@@ -26,7 +26,7 @@ test.for(Object.keys(STORES))(
   async (kind, context) => {
     const folder = project(context);
     const store = await STORES[kind](context, folder);
-    expect(await store.get("größe #1/none")).toBeUndefined();
+    expect(await store.load("größe #1/none")).toBeUndefined();
     const copy = (name) => {
       mkdirSync(folder.path(name));
       const journal = `${name}/journal.jsonl`;

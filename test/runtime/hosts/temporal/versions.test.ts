@@ -4,12 +4,12 @@ import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Mirror } from "../../../../runtime/hosts/temporal/store/mirror.js";
 import { Parcels } from "../../../../runtime/hosts/temporal/store/parcels.js";
-import { folderStore } from "../../../../runtime/hosts/temporal/store/store.js";
 import { Homebound } from "../../../../runtime/hosts/temporal/worker/commands/homebound.js";
 import { CommandServer } from "../../../../runtime/hosts/temporal/worker/commands/server.js";
 import { editsBetween, Tree } from "../../../../runtime/hosts/temporal/worker/commands/tree.js";
 import { Original, VersionReader } from "../../../../runtime/hosts/temporal/worker/commands/versions.js";
 import { Secrets } from "../../../../runtime/journal/secrets.js";
+import { FolderStore } from "../../../../runtime/storage/folder.js";
 import { needs } from "../../../support/processes.js";
 import { project } from "../../../support/project.js";
 
@@ -18,7 +18,7 @@ const LISTING =
 
 /** A workspace at its home, a copy of it elsewhere, and a plain folder to compare them with. */
 function places(root) {
-  const store = folderStore(`${root}/store`);
+  const store = new FolderStore(`${root}/store`);
   const parcels = new Parcels(store, new Secrets({}));
   const [home, away, plain] = ["home", "away", "plain"].map((name) => {
     const cwd = `${root}/${name}/workspace`;

@@ -7,7 +7,7 @@ import { replyName } from "../../order.js";
 import type { RoamingCall } from "../../protocol.js";
 import { Mirror } from "../../store/mirror.js";
 import type { Parcels } from "../../store/parcels.js";
-import type { Store } from "../../store/store.js";
+import type { BlobStore } from "../../../../storage/store.js";
 import { removeScratch } from "../scratch.js";
 import { Bench, type OpenTools } from "./bench.js";
 import { Homebound } from "./homebound.js";
@@ -28,7 +28,7 @@ export class CommandServer {
   private expiry: NodeJS.Timeout | undefined;
 
   constructor(
-    store: Store,
+    store: BlobStore,
     private readonly parcels: Parcels,
     private readonly openTools: OpenTools,
     private readonly onClose: () => void,
