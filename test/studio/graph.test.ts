@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { SHORT_STEPS, STEPS } from "../../compiler/2-lower/agentspex/schema.js";
+import { KEYWORDS } from "../../compiler/2-lower/agentspex/steps/index.js";
 import { workflow } from "../support/project.js";
 import { EXAMPLES, openEditor } from "./editor.js";
 
@@ -25,7 +25,7 @@ test("the palette adds every kind of step, by a click or a drag, and a module as
   await button("while", "Steps").click();
   await button("break", "Steps").click();
   await card("2.*.1").waitFor();
-  const kinds = Object.keys({ ...STEPS, ...SHORT_STEPS });
+  const kinds = Object.keys(KEYWORDS);
   for (const kind of kinds) {
     await page.getByRole("tree").press("Escape");
     await button(kind, "Steps").click();

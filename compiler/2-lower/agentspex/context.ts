@@ -7,12 +7,15 @@ import type { Report } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import type { Modules } from "./modules.js";
 import type { Names } from "./names.js";
+import type { Keyword } from "./steps/keyword.js";
 
 /** Where in a file the lowering stands. */
 export interface Context {
   readonly report: Report;
   readonly names: Names;
   readonly modules: Modules;
+  /** The kinds of step. They lower the blocks inside them, so importing them would make a cycle. */
+  readonly keywords: Readonly<Record<string, Keyword>>;
   readonly file: FileFacts;
   /** Each concurrent branch has a `prev_output` and a conversation of its own. */
   readonly previous: Variable;

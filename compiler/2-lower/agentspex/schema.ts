@@ -1,14 +1,14 @@
 import * as z from "zod/mini";
 import {
-  text,
-  map,
-  names,
   anything,
   anyValue,
-  steps,
-  required,
-  optional,
   ignored,
+  map,
+  names,
+  optional,
+  required,
+  steps,
+  text,
 } from "../../1-parse/schema.js";
 
 const fromEnv = z.string().check(z.includes("${"));
@@ -16,7 +16,7 @@ const flag = z.union([z.boolean(), fromEnv], { error: "true or false" });
 const number = z.union([z.number(), z.string().check(z.regex(/\$\{|^-?[\d.]+$/, { error: "a number" }))], {
   error: "a number",
 });
-const count = z.union([z.number(), z.string()], { error: "a number, or a variable that holds one" });
+export const count = z.union([z.number(), z.string()], { error: "a number, or a variable that holds one" });
 const condition = z.union([text, z.strictObject({ condition: text, message: text })]);
 const conditions = z.union([condition, z.array(condition)], {
   error: "a condition, a map of `condition` and `message`, or a list of those",
@@ -84,7 +84,7 @@ export const BUDGET = z.strictObject({
   time: optional(text, "Running time: seconds, or such as 90s, 5m or 1h."),
 });
 
-const CONTRACTS = {
+export const CONTRACTS = {
   requires: optional(conditions, "Conditions that must hold before."),
   ensures: optional(conditions, "Conditions that must hold after. The result can be read as `result`."),
 };
@@ -158,145 +158,3 @@ export const FUNCTION_PARAMETER = z.strictObject({
   default: optional(anyValue, "Its value when it is not given."),
   schema: optional(map, "A JSON Schema, in place of type and description."),
 });
-
-const LABEL = { name: optional(text, "A label for progress and errors.") };
-const SAVE = { save_as: optional(text, "The variable that receives the result.") };
-const RETRIES = {
-  retry: optional(count, "How many more times to try after a failure."),
-  timeout: optional(count, "How long one try may take: seconds, or such as 90s, 5m or 1h."),
-};
-const RECOVERY = {
-  ...RETRIES,
-  on_error: optional(
-    z.union([steps, z.literal("continue")], { error: "a list of steps, or `continue`" }),
-    "Steps to run if this one fails, with the message in `error`; or `continue` to go on.",
-  ),
-};
-const BLOCK = { ...LABEL, ...CONTRACTS };
-
-const MODEL_STEP = {
-  instruction: required(text, "What to ask the model."),
-  ...BLOCK,
-  ...SAVE,
-  ...RECOVERY,
-  model: optional(text, "The model for this step."),
-  output: optional(anything, "The reply's type."),
-  enabled_tools: optional(names, "Narrows the file's tools."),
-  enabled_submodules: optional(names, "Narrows the file's submodules."),
-  output_file: ignored("Save a file with a `tool` step that calls `fs_write`."),
-};
-
-const CALL = {
-  module: required(text, "The module's file."),
-  parameters: optional(map, "The arguments."),
-  return: optional(text, "The module's variable to take as the result."),
-  ...LABEL,
-  ...SAVE,
-  ...RETRIES,
-};
-
-const RESULTS = {
-  save_results_as: optional(text, "The variable that receives a map of all the results."),
-  max_workers: optional(count, "How many calls run at a time."),
-};
-
-export const GATHERED_CALL = z.strictObject(CALL);
-
-/** The steps whose value is a map of keys. */
-export const STEPS = {
-  task: z.strictObject({
-    ...MODEL_STEP,
-    system_prompt: optional(text, "Replaces the system prompt for this task."),
-  }),
-  step: z.strictObject({
-    ...MODEL_STEP,
-    system_prompt: ignored(
-      "Steps share one system prompt. Set it at the top of the file, or make this a `task`.",
-    ),
-  }),
-  tool: z.strictObject({
-    name: required(text, "The tool to call."),
-    arguments: optional(map, "Its arguments."),
-    ...SAVE,
-    ...RECOVERY,
-    ...CONTRACTS,
-  }),
-  call: z.strictObject({ ...CALL, ...RECOVERY, ...CONTRACTS }),
-  input: z.strictObject({
-    prompt: optional(text, "What to ask the person."),
-    default: optional(anyValue, "The answer for an empty line, or at the end of input."),
-    ...BLOCK,
-    ...SAVE,
-  }),
-  set_variable: z.strictObject({
-    name: required(text, "The variable to set."),
-    value: optional(anyValue, "An expression or a text. `prev_output`, if left out."),
-    ...CONTRACTS,
-  }),
-  if: z.strictObject({
-    condition: required(text, "The test."),
-    then: required(steps, "What to do if it holds."),
-    else: optional(steps, "What to do otherwise."),
-    ...BLOCK,
-  }),
-  switch: z.strictObject({
-    variable: required(text, "The variable or path to look at."),
-    cases: optional(map, "Steps for each value."),
-    default: optional(steps, "Steps for any other value."),
-    ...BLOCK,
-  }),
-  while: z.strictObject({
-    condition: required(text, "Tested before each round."),
-    steps: required(steps, "One round."),
-    max_iterations: optional(count, "The most rounds. If left out, a loop that needs more than 25 fails."),
-    ...BLOCK,
-  }),
-  for_each: z.strictObject({
-    variable: required(text, "The variable that receives each item."),
-    in: required(
-      z.union([text, z.array(anything)], { error: "a list, or a variable that holds one" }),
-      "The items.",
-    ),
-    steps: required(steps, "One round."),
-    limit: optional(
-      count,
-      "Take only the first items. 0 takes all, and a negative number drops from the end.",
-    ),
-    concurrency: optional(count, "How many rounds run at a time."),
-    collect: optional(text, "The variable that receives a list of what each round's last step gave."),
-    max_iterations: ignored("Use `limit`."),
-    parallel: ignored("Use `concurrency`."),
-    ...BLOCK,
-  }),
-  parallel: z.strictObject({
-    module: CALL.module,
-    parameters_list: required(
-      z.union([z.string(), z.array(anything)], { error: "a list of maps, or a variable that holds one" }),
-      "The arguments of each call.",
-    ),
-    save_as_list: ignored("The results are a map. `list({{results}}.values())` makes a list of it."),
-    return: ignored("End the module with a `return` step."),
-    ...RESULTS,
-    ...RETRIES,
-    ...BLOCK,
-  }),
-  gather: z.strictObject({
-    calls: required(
-      z
-        .array(anything, { error: "a list of calls" })
-        .check(z.minLength(1, { error: "a list of at least one call" })),
-      "The calls to make at the same time.",
-    ),
-    ...RESULTS,
-    ...BLOCK,
-  }),
-};
-
-/** The steps whose value is not a map of keys. */
-export const SHORT_STEPS = {
-  increment: required(text, "Adds 1 to a variable."),
-  return: optional(anything, "Leaves the file with a variable's value, or with `prev_output`."),
-  fail: optional(text, "Fails the run with a message."),
-  break: optional(z.null({ error: "empty" }), "Leaves the loop."),
-  continue: optional(z.null({ error: "empty" }), "Goes on to the loop's next round."),
-};

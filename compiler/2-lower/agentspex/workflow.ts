@@ -31,8 +31,9 @@ import { Names } from "./names.js";
 import { lowerParameters } from "./parameters.js";
 import { reportInModule } from "./run-settings.js";
 import { lowerSandbox } from "./sandbox.js";
-import { CONFIG, FILE, STEPS } from "./schema.js";
+import { CONFIG, FILE } from "./schema.js";
 import { lowerBlock } from "./steps/block.js";
+import { KEYWORDS } from "./steps/index.js";
 import { contractSteps } from "./steps/shared.js";
 import { checkSubmoduleNames, lowerSubmodules } from "./submodules.js";
 import { envText, reportBlocks, template } from "./text.js";
@@ -66,7 +67,8 @@ const TEXT_KEYS: TextKeys = {
 export function isWorkflow(root: YamlNode | undefined): boolean {
   const has = (key: string): boolean => entryOf(root, key) !== undefined;
   const steps = entryOf(root, "workflow")?.node;
-  const isStep = (item: YamlNode): boolean => Object.keys(STEPS).some((kind) => entryOf(item, kind));
+  const isStep = (item: YamlNode): boolean =>
+    Object.entries(KEYWORDS).some(([name, { hasKeys }]) => hasKeys && entryOf(item, name));
   // Other tools have lists called `workflow` too.
   return has("goal")
     ? has("name") || steps?.kind === "list"
@@ -179,6 +181,7 @@ class BodyLowering implements FileFacts {
       report,
       names,
       modules,
+      keywords: KEYWORDS,
       file: this,
       previous: names.declare("prev_output", "builtin"),
       conversation: names.fresh("conversation", "conversation"),
@@ -219,7 +222,7 @@ class BodyLowering implements FileFacts {
     return variable;
   }
 
-  /** A task expands the file's prompt afresh, which matters only if a step changes something that the prompt reads. */
+  /** A task expands the file's prompt again, which matters only if a step changes something that the prompt reads. */
   taskPrompt(context: Context, span: Span): Expression | undefined {
     const saved = read(this.systemPrompt, span);
     const prompt = template(context, this.parts.fields.system_prompt);

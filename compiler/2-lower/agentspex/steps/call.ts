@@ -1,20 +1,36 @@
+import * as z from "zod/mini";
 import { lookUp, show } from "../../../../runtime/core/index.js";
 import type { Fields } from "../../../1-parse/fields.js";
+import { map, optional, required, text } from "../../../1-parse/schema.js";
 import { literal, partsOf, read, type Expression } from "../../../3-ir/expression.js";
-import type { CallStep, Step } from "../../../3-ir/step.js";
+import type { CallStep } from "../../../3-ir/step.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
 import { reportCodeInData } from "../code-as-text.js";
 import type { Context } from "../context.js";
-import type { GATHERED_CALL } from "../schema.js";
+import { CONTRACTS } from "../schema.js";
 import { lowerTarget } from "../target.js";
 import { template } from "../text.js";
+import { LABEL, RECOVERY, RETRIES, SAVE } from "./keys.js";
+import { keyed } from "./keyword.js";
 import { ambientReads, effectFields, lowerArguments, type Place } from "./shared.js";
 
-export type CallFields = Fields<typeof GATHERED_CALL>;
+/** The keys of a call, alone or in a `gather`. */
+export const CALL_KEYS = z.strictObject({
+  module: required(text, "The module's file."),
+  parameters: optional(map, "The arguments."),
+  return: optional(text, "The module's variable to take as the result."),
+  ...LABEL,
+  ...SAVE,
+  ...RETRIES,
+});
 
-export function lowerCall(context: Context, fields: CallFields, place: Place): Step[] {
-  return [callStep(context, fields, place)];
-}
+export type CallFields = Fields<typeof CALL_KEYS>;
+
+const SCHEMA = z.strictObject({ ...CALL_KEYS.shape, ...RECOVERY, ...CONTRACTS });
+
+export const CALL = keyed("Runs a module.", SCHEMA, (context, fields, place) => [
+  callStep(context, fields, place),
+]);
 
 export function callStep(context: Context, fields: CallFields, place: Place): CallStep {
   reportCodeInData(context, fields.parameters);

@@ -1,58 +1,20 @@
-import { locate } from "../../../1-parse/scalar-text.js";
-import type { YamlNode } from "../../../1-parse/yaml.js";
-import { apply, literal, read, type Expression } from "../../../3-ir/expression.js";
-import type { Step } from "../../../3-ir/step.js";
-import { reportCodeInData } from "../code-as-text.js";
-import { lookUpName, type Context } from "../context.js";
-import { isPath, lowerArgument, resolvePath, template } from "../text.js";
+import * as z from "zod/mini";
+import { optional } from "../../../1-parse/schema.js";
+import type { Context } from "../context.js";
+import { short, type Keyword } from "./keyword.js";
 import type { Place } from "./shared.js";
 
-export function lowerJump(context: Context, kind: "break" | "continue", place: Place): Step[] {
-  return mayJump(context, kind, place) ? [{ kind, ...place }] : [];
+export const BREAK = jump("break", "Leaves the loop.");
+
+export const CONTINUE = jump("continue", "Goes on to the loop's next iteration.");
+
+function jump(kind: "break" | "continue", summary: string): Keyword {
+  return short(optional(z.null({ error: "empty" }), summary), (context, _, place) =>
+    mayJump(context, kind, place) ? [{ kind, ...place }] : [],
+  );
 }
 
-export function lowerReturn(context: Context, node: YamlNode, place: Place): Step[] {
-  reportCodeInData(context, node);
-  const value = returnedValue(context, node, place);
-  return mayJump(context, "return", place) ? context.file.leave(context, value, place.id, place.span) : [];
-}
-
-export function lowerFail(context: Context, node: YamlNode, place: Place): Step[] {
-  const message =
-    node.kind === "scalar" && node.value !== null
-      ? template(context, node)
-      : literal("the workflow reached a `fail` step", place.span);
-  return [{ kind: "fail", ...place, message }];
-}
-
-function returnedValue(context: Context, node: YamlNode, { span }: Place): Expression {
-  if (node.value === null || node.value === "") return read(context.previous, span);
-  if (node.kind !== "scalar" || typeof node.value !== "string") return lowerArgument(context, node);
-  if (isPath(node.text))
-    return resolvePath(
-      context,
-      locate(node),
-      "To return this word as text, set a variable to it and return that.",
-    );
-  const value = lookUpName(context, node.text, node.span) ?? lowerArgument(context, node);
-  return value.kind === "text" ? pickByName(context, value) : value;
-}
-
-/** `draft_{{n}}` returns the variable that it spells, if it spells one. */
-function pickByName(context: Context, name: Expression & { kind: "text" }): Expression {
-  const { parts, span } = name;
-  if (!parts.every((part) => typeof part !== "string" || /^[\w-]+$/.test(part))) return name;
-  const pattern = new RegExp(`^${parts.map((part) => (typeof part === "string" ? part : ".+")).join("")}$`);
-  const spelt = parts.some((part) => typeof part === "string" && /[a-z]/i.test(part))
-    ? context.names.all.filter((each) => pattern.test(each))
-    : [];
-  return spelt.reduceRight((whenFalse: Expression, each): Expression => {
-    const test = apply("equals", [name, literal(each, span)], span);
-    return { kind: "conditional", test, whenTrue: lookUpName(context, each, span) ?? name, whenFalse, span };
-  }, name);
-}
-
-function mayJump(
+export function mayJump(
   { jumps, report }: Context,
   kind: "break" | "continue" | "return",
   { span }: Place,
@@ -68,4 +30,8 @@ function mayJump(
       : "To leave the file, use `return`.",
   });
   return false;
+}
+
+export function insideLoop(context: Context): Context {
+  return { ...context, jumps: new Set([...context.jumps, "break", "continue"] as const) };
 }

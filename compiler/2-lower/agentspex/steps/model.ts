@@ -1,5 +1,7 @@
+import * as z from "zod/mini";
 import { intersection } from "../../../../runtime/core/index.js";
 import type { Fields } from "../../../1-parse/fields.js";
+import { anything, ignored, names, optional, required, text } from "../../../1-parse/schema.js";
 import type { Span } from "../../../1-parse/source.js";
 import { namesIn } from "../../../1-parse/yaml.js";
 import { invalid, read } from "../../../3-ir/expression.js";
@@ -8,12 +10,49 @@ import type { Workflow } from "../../../3-ir/workflow.js";
 import { lowerContracts } from "../condition.js";
 import { bind, lookUpName, type Context } from "../context.js";
 import { lowerType } from "../declared-type.js";
-import type { STEPS } from "../schema.js";
 import { checkSubmoduleNames } from "../submodules.js";
 import { lowerTarget } from "../target.js";
 import { template } from "../text.js";
 import { lowerToolNames } from "../tool-names.js";
+import { BLOCK, RECOVERY, SAVE } from "./keys.js";
+import { keyed } from "./keyword.js";
 import { ambientReads, effectFields, type Place } from "./shared.js";
+
+const MODEL_STEP = {
+  instruction: required(text, "What to ask the model."),
+  ...BLOCK,
+  ...SAVE,
+  ...RECOVERY,
+  model: optional(text, "The model for this step."),
+  output: optional(anything, "The reply's type."),
+  enabled_tools: optional(names, "Narrows the file's tools."),
+  enabled_submodules: optional(names, "Narrows the file's submodules."),
+  output_file: ignored("Save a file with a `tool` step that calls `fs_write`."),
+};
+
+const TASK_SCHEMA = z.strictObject({
+  ...MODEL_STEP,
+  system_prompt: optional(text, "Replaces the system prompt for this task."),
+});
+
+const STEP_SCHEMA = z.strictObject({
+  ...MODEL_STEP,
+  system_prompt: ignored(
+    "Steps share one system prompt. Set it at the top of the file, or make this a `task`.",
+  ),
+});
+
+export const TASK = keyed(
+  "Asks the model, in a conversation of its own.",
+  TASK_SCHEMA,
+  (context, fields, place) => lowerModelStep(context, fields, place, "task"),
+);
+
+export const STEP = keyed(
+  "Asks the model, in the conversation that the file's steps share.",
+  STEP_SCHEMA,
+  (context, fields, place) => lowerModelStep(context, { ...fields, system_prompt: undefined }, place, "step"),
+);
 
 /** The variables that the runtime reads at a model step, where a file has them. */
 export const AMBIENT = [
@@ -24,9 +63,9 @@ export const AMBIENT = [
   "vision_max_history",
 ];
 
-export function lowerModelStep(
+function lowerModelStep(
   context: Context,
-  fields: Fields<typeof STEPS.task>,
+  fields: Fields<typeof TASK_SCHEMA>,
   place: Place,
   keyword: "task" | "step",
 ): Step[] {

@@ -8,7 +8,7 @@ import { lowerContracts, lowerReference } from "../condition.js";
 import type { Context } from "../context.js";
 import { lowerArgument, template } from "../text.js";
 
-/** Where a step stands: its id, and its keyword in the source. */
+/** A step's id, and its keyword in the source. */
 export interface Place {
   readonly id: string;
   readonly span: Span;
@@ -29,7 +29,7 @@ export function contractSteps(
   }));
 }
 
-/** A number, or whatever gives one at run time. */
+/** A number, or an expression that has one at run time. */
 export function lowerCount(context: Context, node: YamlScalar | undefined): Expression | undefined {
   const written = node && numberIn(node.value);
   return node && (written === undefined ? lowerReference(context, node) : literal(written, node.span));

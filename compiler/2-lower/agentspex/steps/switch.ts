@@ -1,28 +1,33 @@
+import * as z from "zod/mini";
 import { describe } from "../../../../runtime/core/index.js";
 import type { Fields } from "../../../1-parse/fields.js";
+import { refined } from "../../../1-parse/json-schema.js";
+import { map, NESTED_STEP, optional, required, steps, text } from "../../../1-parse/schema.js";
 import { entriesIn, itemsOf } from "../../../1-parse/yaml.js";
 import { invalid } from "../../../3-ir/expression.js";
 import type { Step } from "../../../3-ir/step.js";
-import { lowerCondition, lowerReference } from "../condition.js";
+import { lowerReference } from "../condition.js";
 import type { Context } from "../context.js";
-import type { STEPS } from "../schema.js";
 import { lowerBlock } from "./block.js";
+import { BLOCK } from "./keys.js";
+import { keyed } from "./keyword.js";
 import type { Place } from "./shared.js";
 
-export function lowerIf(context: Context, fields: Fields<typeof STEPS.if>, place: Place): Step[] {
-  return [
-    {
-      kind: "if",
-      ...place,
-      previous: context.previous,
-      condition: fields.condition ? lowerCondition(context, fields.condition) : invalid(place.span),
-      whenTrue: lowerBlock(context, itemsOf(fields.then), `${place.id}.then.`),
-      whenFalse: lowerBlock(context, itemsOf(fields.else), `${place.id}.else.`),
-    },
-  ];
-}
+const SCHEMA = z.strictObject({
+  variable: required(text, "The variable or path to look at."),
+  cases: optional(map, "Steps for each value."),
+  default: optional(steps, "Steps for any other value."),
+  ...BLOCK,
+});
 
-export function lowerSwitch(context: Context, fields: Fields<typeof STEPS.switch>, place: Place): Step[] {
+export const SWITCH = keyed(
+  "Takes the branch that matches a value.",
+  SCHEMA,
+  lowerSwitch,
+  refined(SCHEMA, { cases: z.optional(z.record(z.string(), z.nullable(z.array(NESTED_STEP)))) }),
+);
+
+function lowerSwitch(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
   const subject = fields.variable ? lowerReference(context, fields.variable) : invalid(place.span);
   const cases = entriesIn(fields.cases).flatMap(({ key, node }, index) => {
     if (node.kind === "list")

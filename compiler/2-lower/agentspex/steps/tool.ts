@@ -1,19 +1,30 @@
+import * as z from "zod/mini";
 import type { Fields } from "../../../1-parse/fields.js";
-import { literal } from "../../../3-ir/expression.js";
-import { targetOf, type Step } from "../../../3-ir/step.js";
+import { map, optional, required, text } from "../../../1-parse/schema.js";
+import type { Step } from "../../../3-ir/step.js";
 import { toolType } from "../../../3-ir/tools.js";
-import { STRING } from "../../../3-ir/types.js";
-import { withWrittenFields, withWrittenText } from "../../../3-ir/written-text.js";
+import { withWrittenFields } from "../../../3-ir/written-text.js";
 import { typeOfTool } from "../../custom-tools/schema-type.js";
 import { reportCodeInData } from "../code-as-text.js";
-import { assignName, type Context } from "../context.js";
-import type { STEPS } from "../schema.js";
-import { lowerTarget, plainTarget } from "../target.js";
-import { envText, lowerData, template } from "../text.js";
+import type { Context } from "../context.js";
+import { CONTRACTS } from "../schema.js";
+import { lowerTarget } from "../target.js";
 import { lowerToolName } from "../tool-names.js";
+import { RECOVERY, SAVE } from "./keys.js";
+import { keyed } from "./keyword.js";
 import { effectFields, lowerArguments, type Place } from "./shared.js";
 
-export function lowerTool(context: Context, fields: Fields<typeof STEPS.tool>, place: Place): Step[] {
+const SCHEMA = z.strictObject({
+  name: required(text, "The tool to call."),
+  arguments: optional(map, "Its arguments."),
+  ...SAVE,
+  ...RECOVERY,
+  ...CONTRACTS,
+});
+
+export const TOOL = keyed("Calls a tool, with no model call.", SCHEMA, lowerTool);
+
+function lowerTool(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
   const { tools } = context.modules;
   const tool = fields.name
     ? lowerToolName(fields.name, tools, context.report)
@@ -37,21 +48,6 @@ export function lowerTool(context: Context, fields: Fields<typeof STEPS.tool>, p
         given?.kind === "map" && type ? withWrittenFields(given, type.parameters) : given,
       ),
       target: lowerTarget(context, fields.save_as),
-    },
-  ];
-}
-
-export function lowerInput(context: Context, fields: Fields<typeof STEPS.input>, place: Place): Step[] {
-  return [
-    {
-      kind: "input",
-      ...place,
-      ...effectFields(context, fields),
-      prompt: template(context, fields.prompt) ?? literal("", place.span),
-      default: fields.default && lowerData(withWrittenText(fields.default, STRING), envText),
-      target: fields.save_as
-        ? plainTarget(context, fields.save_as)
-        : targetOf(assignName(context, "user_input"), place.span),
     },
   ];
 }

@@ -1,33 +1,42 @@
+import * as z from "zod/mini";
 import { isList } from "../../../../runtime/core/index.js";
 import type { Fields } from "../../../1-parse/fields.js";
+import { anything, ignored, optional, required, steps, text } from "../../../1-parse/schema.js";
 import type { Span } from "../../../1-parse/source.js";
 import { itemsOf, type YamlNode } from "../../../1-parse/yaml.js";
 import { constantOf } from "../../../3-ir/constant.js";
 import { apply, invalid, read, type Expression, type Variable } from "../../../3-ir/expression.js";
 import { implicitAssign, implicitYield, type Block, type Step } from "../../../3-ir/step.js";
-import { stepsIn, writtenBy } from "../../../3-ir/walk.js";
-import { lowerCondition, lowerReference } from "../condition.js";
+import { hasControl, stepsIn, writtenBy } from "../../../3-ir/walk.js";
+import { lowerReference } from "../condition.js";
 import type { Context } from "../context.js";
-import type { STEPS } from "../schema.js";
+import { count } from "../schema.js";
 import { lowerTarget, plainTarget } from "../target.js";
 import { lowerArgument } from "../text.js";
-import { lowerBlock, resultVariable } from "./block.js";
+import { lowerBlock } from "./block.js";
+import { insideLoop } from "./jumps.js";
+import { BLOCK } from "./keys.js";
+import { keyed, resultVariable } from "./keyword.js";
 import { branchOff, lowerCount, type Place } from "./shared.js";
 
-export function lowerWhile(context: Context, fields: Fields<typeof STEPS.while>, place: Place): Step[] {
-  return [
-    {
-      kind: "while",
-      ...place,
-      previous: context.previous,
-      condition: fields.condition ? lowerCondition(context, fields.condition) : invalid(place.span),
-      max: lowerCount(context, fields.max_iterations),
-      body: lowerBlock(insideLoop(context), itemsOf(fields.steps), ""),
-    },
-  ];
-}
+const SCHEMA = z.strictObject({
+  variable: required(text, "The variable that receives each item."),
+  in: required(
+    z.union([text, z.array(anything)], { error: "a list, or a variable that holds one" }),
+    "The items.",
+  ),
+  steps: required(steps, "One iteration."),
+  limit: optional(count, "Take only the first items. 0 takes all, and a negative number drops from the end."),
+  concurrency: optional(count, "How many iterations run at a time."),
+  collect: optional(text, "The variable that receives a list of what each iteration's last step returned."),
+  max_iterations: ignored("Use `limit`."),
+  parallel: ignored("Use `concurrency`."),
+  ...BLOCK,
+});
 
-export function lowerForEach(context: Context, fields: Fields<typeof STEPS.for_each>, place: Place): Step[] {
+export const FOR_EACH = keyed("Repeats steps for each item of a list.", SCHEMA, lowerForEach);
+
+function lowerForEach(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
   const { span } = place;
   const items = fields.in ? lowerItems(context, fields.in) : invalid(span);
   const limit = lowerCount(context, fields.limit);
@@ -37,19 +46,19 @@ export function lowerForEach(context: Context, fields: Fields<typeof STEPS.for_e
     ? plainTarget(context, fields.variable).variables
     : [];
 
-  const round = concurrency
+  const iteration = concurrency
     ? branchOff(context, span, new Set(["continue"]))
     : { context: insideLoop(context), prologue: [] };
   const listed = constantOf(source);
   const loopItems = new Map(context.loopItems);
   if (isList(listed)) loopItems.set(variable, listed);
   else loopItems.delete(variable);
-  const steps = lowerBlock({ ...round.context, loopItems }, itemsOf(fields.steps), "");
+  const steps = lowerBlock({ ...iteration.context, loopItems }, itemsOf(fields.steps), "");
 
   const { collect } = fields;
   const body = [
-    ...round.prologue,
-    ...(collect ? collecting(round.context, steps, variable, collect.span) : steps),
+    ...iteration.prologue,
+    ...(collect ? collecting(iteration.context, steps, variable, collect.span) : steps),
   ];
   return [
     {
@@ -65,7 +74,7 @@ export function lowerForEach(context: Context, fields: Fields<typeof STEPS.for_e
   ];
 }
 
-/** A round's steps, and one that yields its result. */
+/** An iteration's steps, and one that yields its result. */
 function collecting(context: Context, steps: Block, item: Variable, span: Span): Block {
   const result = resultVariable(context, steps);
   const last = steps.at(-1);
@@ -75,10 +84,10 @@ function collecting(context: Context, steps: Block, item: Variable, span: Span):
   if (
     last?.kind !== "try" ||
     isSetOnFailure ||
-    /^(break|continue|fail|return)$/.test(last.handler.at(-1)?.kind ?? "")
+    last.handler.slice(-1).some((step) => hasControl(step, "break", "continue", "return", "fail"))
   )
     return [...steps, implicitYield(read(result, span))];
-  // After a failure the variable would still hold an earlier round's result, so the handler's is taken.
+  // After a failure the variable would still hold an earlier iteration's result, so the handler's is taken.
   const outcome = context.names.fresh("outcome", "builtin");
   const keeping = (block: Block): Block => [
     ...block,
@@ -93,8 +102,4 @@ function collecting(context: Context, steps: Block, item: Variable, span: Span):
 
 export function lowerItems(context: Context, node: YamlNode): Expression {
   return node.kind === "scalar" ? lowerReference(context, node) : lowerArgument(context, node);
-}
-
-function insideLoop(context: Context): Context {
-  return { ...context, jumps: new Set([...context.jumps, "break", "continue"] as const) };
 }

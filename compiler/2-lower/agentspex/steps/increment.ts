@@ -1,0 +1,31 @@
+import { required, text } from "../../../1-parse/schema.js";
+import type { YamlNode } from "../../../1-parse/yaml.js";
+import { apply, read } from "../../../3-ir/expression.js";
+import { targetOf, type Step } from "../../../3-ir/step.js";
+import { nearest } from "../../../diagnostics/suggest.js";
+import { assignName, lookUpName, reportUndefined, visibleNames, type Context } from "../context.js";
+import { isPath } from "../text.js";
+import { short } from "./keyword.js";
+import type { Place } from "./shared.js";
+
+export const INCREMENT = short(required(text, "Adds 1 to a variable."), lowerIncrement);
+
+/** A variable that nothing else sets counts from 0, unless its name looks like a misspelling of another. */
+function lowerIncrement(context: Context, node: YamlNode, place: Place): Step[] {
+  if (node.kind !== "scalar") return [];
+  const { text: name, span } = node;
+  const known = lookUpName(context, name, span);
+  const isCounter = !known || context.names.counters.has(name);
+  const isMisspelt =
+    isCounter && (!isPath(name) || name.includes(".") || nearest(name, visibleNames(context)) !== undefined);
+  if (isMisspelt) return [{ kind: "output", ...place, value: reportUndefined(context, name, span) }];
+  const variable = isCounter ? context.names.countFromZero(name) : assignName(context, name);
+  return [
+    {
+      kind: "assign",
+      ...place,
+      target: targetOf(variable, span),
+      value: apply("increment", [read(variable, span)], span),
+    },
+  ];
+}

@@ -1,0 +1,103 @@
+import * as z from "zod/mini";
+import { isValid, readFields, type Fields } from "../../../1-parse/fields.js";
+import { required } from "../../../1-parse/schema.js";
+import type { YamlEntry, YamlNode } from "../../../1-parse/yaml.js";
+import { literal, read } from "../../../3-ir/expression.js";
+import type { Block, Step } from "../../../3-ir/step.js";
+import { canSuspend, savedBy } from "../../../3-ir/walk.js";
+import { assignName, bind, type Context } from "../context.js";
+import { lowerBlock } from "./block.js";
+import { contractSteps, type Place } from "./shared.js";
+
+/** One way to write a step, such as `task:` or `for_each:`. */
+export interface Keyword {
+  /** Whether its value is a map of keys. */
+  readonly hasKeys: boolean;
+  /** The whole value, with a description, for editors. */
+  readonly schema: z.ZodMiniType;
+  readonly lower: (context: Context, entry: YamlEntry, place: Place) => Step[];
+}
+
+/** A step whose value is not a map of keys. */
+export function short(
+  schema: z.ZodMiniType,
+  lower: (context: Context, node: YamlNode, place: Place) => Step[],
+): Keyword {
+  return {
+    hasKeys: false,
+    schema,
+    lower: (context, entry, place) =>
+      isValid(entry, schema, context.report) ? lower(context, entry.node, place) : [],
+  };
+}
+
+/**
+ * A step whose value is a map of keys. `schema` checks one level, and `lower` checks what is nested in it. Editors are
+ * given `whole`, which may describe that too.
+ */
+export function keyed<Schema extends z.ZodMiniObject<Record<string, z.ZodMiniType>>>(
+  summary: string,
+  schema: Schema,
+  lower: (context: Context, fields: Fields<Schema>, place: Place) => Step[],
+  whole: z.ZodMiniType = schema,
+): Keyword {
+  return {
+    hasKeys: true,
+    schema: required(whole, summary),
+    lower(context, { key, node }, place) {
+      const fields = readFields(node, schema, { name: `\`${key.text}\``, span: key.span }, context.report);
+      const { requires, ensures, on_error: handler }: Partial<Record<string, YamlNode>> = fields;
+      const before = contractSteps(context, "requires", requires, place.id);
+      const own = lower(context, fields, place);
+      const steps = [...own, ...context.file.afterSaving(own)];
+      const checked = [...steps, ...postconditions(context, steps, ensures, place)];
+      return [...before, ...(handler ? [guarded(context, checked, handler, place)] : checked)];
+    },
+  };
+}
+
+function postconditions(context: Context, steps: Block, node: YamlNode | undefined, { id }: Place): Step[] {
+  // A model step checks its own, so that it can ask again.
+  if (steps[0]?.kind === "model") return [];
+  const isAboutEffect = steps.some((step) => step.id === id && canSuspend(step) && step.kind !== "call");
+  return contractSteps(bindResult(context, steps), "ensures", node, id).map((step) => ({
+    ...step,
+    isAboutEffect,
+  }));
+}
+
+function bindResult(context: Context, steps: Block): Context {
+  return context.names.findRare("result")
+    ? context
+    : bind(context, "result", (span) => read(resultVariable(context, steps), span));
+}
+
+/** What a block's last step saved, or failing that its output. */
+export function resultVariable(context: Context, block: Block): Context["previous"] {
+  const last = block.findLast(
+    (step) => step.kind !== "contract" && step.kind !== "output" && !step.isImplicit,
+  );
+  if (last?.kind === "try") return resultVariable(context, last.body);
+  const target = last && savedBy(last);
+  return (!target?.computedName && target?.variables[0]) || context.previous;
+}
+
+function guarded(context: Context, body: Block, node: YamlNode, place: Place): Step {
+  const error = assignName(context, "error");
+  const proceed: Step = {
+    kind: "output",
+    ...place,
+    previous: context.previous,
+    value: literal("", node.span),
+  };
+  return {
+    kind: "try",
+    ...place,
+    body,
+    error,
+    handler:
+      node.kind === "list" && node.items.length > 0
+        ? lowerBlock(context, node.items, `${place.id}.catch.`)
+        : [proceed],
+  };
+}
