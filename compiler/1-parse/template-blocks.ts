@@ -14,7 +14,7 @@ const TAG = new RegExp(String.raw`(\\?)(?:${FORMS.map(({ source }) => source).jo
 const NOT_A_VARIABLE = /"[^"]*"|'[^']*'|\bas\s*\|[^|]*\||\|\s*\w+|\bis\s+(?:not\s+)?\w+/g;
 const NAME = /(?<![\p{L}\p{N}_@]|[\p{L}\p{N}_)\]]\.)[\p{L}_][\p{L}\p{N}_]*(?:[.-][\p{L}\p{N}_]+)*/gu;
 
-/** Reports each tag over a known variable, since it would be sent as it is written. Gives whether there was one. */
+/** Reports each tag over a known variable, since it would be sent as it is written. Returns whether there was one. */
 export function reportTemplateBlocks(
   source: LocatedText,
   isKnown: (path: string) => boolean,

@@ -1,16 +1,21 @@
 import Mustache from "mustache";
 import { unescapeTags } from "./template-blocks.js";
 
-export type Segment = { readonly kind: "text"; readonly text: string } | Slot;
+export type Segment = Text | Slot;
 
-/** A part of a text that is filled in when the workflow runs. */
+/** A part of a text that is filled in when the program runs. */
 export type Slot = Placeholder | EnvReference;
+
+interface Text {
+  readonly kind: "text";
+  readonly text: string;
+}
 
 export interface Placeholder {
   readonly kind: "placeholder";
   readonly start: number;
   readonly end: number;
-  /** What stands between the braces, trimmed. */
+  /** The text between the braces, trimmed. */
   readonly name: string;
   /** `{{ x }}` and `{{{x}}}` occur in ordinary text too, so they are variables only if one has that name. */
   readonly isDoubtful: boolean;
@@ -24,79 +29,137 @@ export interface EnvReference {
   readonly fallback?: readonly Segment[];
 }
 
-// What follows the braces is never one of Mustache's sigils, so sections, comments and partials stay text.
-const PLACEHOLDER = /\{\{(?=([ \t]*))\1[^\s{}#^/>!&=][^{}\n]*\}\}/g;
+/** What makes a Mustache tag a section, a partial or a comment. Neither language has those, so they are masked. */
+const SIGILS = "#^/>!&=";
+const WORKFLOW_TAG = String.raw`\{\{[ \t]*[^\s{}${SIGILS}][^{}\n]*\}\}`;
+const WORKFLOW_ESCAPE = new RegExp(String.raw`\\(?=${WORKFLOW_TAG})`);
+
+/** Mustache has no escape and throws on a stray delimiter. `masked` matches the characters that it must not see. */
+interface Dialect {
+  readonly tags: [string, string];
+  readonly masked: RegExp;
+}
+
+const WORKFLOW: Dialect = {
+  tags: ["{{", "}}"],
+  masked: new RegExp(String.raw`(?=\{\{)(?:(?<=\\)|(?!${WORKFLOW_TAG}))\{`, "g"),
+};
+const CHATBOT: Dialect = {
+  tags: ["${", "}"],
+  masked: new RegExp(
+    String.raw`(?=\$\{)(?:(?<=\$)|(?!\$\{[^\S\n]*[^\s{}][^{}\n]*\}))\$|[${SIGILS}](?<=\$\{\s*.)`,
+    "g",
+  ),
+};
+
+/** A long run of text that cannot be inside a tag. */
+const PLAIN_RUN = /(?<=^|[}\n])[^{}$\\]{32,}/g;
 const MAX_DEFAULT_NESTING = 20;
 
-/** Splits text at `${NAME}` and at `{{name}}`. */
+/** Splits a workflow's text at `{{name}}` and at `${NAME}`. */
 export function parseTemplate(text: string): Segment[] {
-  return splitAtEnv(text, 0, 0, splitAtPlaceholders);
+  return tokenize(maskEnv(text), WORKFLOW).flatMap(({ type, name, start, end }): Segment[] => {
+    if (type === "text") return splitAtEnv(text, start, end, unescape);
+    const isDoubtful = end - start !== name.length + 4 || text[start - 1] === "{";
+    return [{ kind: "placeholder", start, end, name, isDoubtful }];
+  });
+}
+
+/** Splits a chatbot's text at `${name}`. `onStray` gets the range of each `${` that is neither escaped nor a tag. */
+export function parseChatbotTemplate(
+  text: string,
+  onStray: (start: number, end: number) => void,
+): (Text | Placeholder)[] {
+  return tokenize(text, CHATBOT).map(({ type, start, end }) => {
+    const written = text.slice(start, end);
+    if (type !== "text")
+      return { kind: "placeholder", start, end, name: written.slice(2, -1).trim(), isDoubtful: false };
+    for (const { 0: stray, index } of written.matchAll(/(?<!\$)\$\{(?:[^{}\n]*\})?/g))
+      onStray(start + index, start + index + stray.length);
+    return { kind: "text", text: unescapeTags(written.replaceAll("$${", "${")) };
+  });
 }
 
 /** Splits text that is not a template, where only `${NAME}` counts. */
 export function parseEnvText(text: string): Segment[] {
-  return splitAtEnv(text, 0, 0, plain);
+  return splitAtEnv(text, 0, text.length);
 }
 
-type SplitText = (text: string, offset: number) => Segment[];
-
-function plain(text: string): Segment[] {
-  return text === "" ? [] : [{ kind: "text", text }];
+interface Token {
+  readonly type: Mustache.TemplateSpanType;
+  readonly name: string;
+  readonly start: number;
+  readonly end: number;
 }
 
-function splitAtEnv(text: string, offset: number, depth: number, splitText: SplitText): Segment[] {
-  const segments: Segment[][] = [];
-  const opening = /(\$?)\$\{([A-Za-z_]\w*)(\}|:-)/g;
-  const lastBrace = text.lastIndexOf("}");
-  let done = 0;
-  for (let found = opening.exec(text); found && found.index < lastBrace; found = opening.exec(text)) {
-    const [written, escape, name = "", after] = found;
-    segments.push(splitText(text.slice(done, found.index), offset + done));
-    done = opening.lastIndex;
-    if (escape || depth > MAX_DEFAULT_NESTING) {
-      segments.push(plain(written.slice(escape?.length)));
-      continue;
-    }
-    const close = after === "}" ? done - 1 : closingBrace(text, done);
-    const fallback =
-      after === "}" ? undefined : splitAtEnv(text.slice(done, close), offset + done, depth + 1, plain);
-    segments.push([{ kind: "env", start: offset + found.index, end: offset + close + 1, name, fallback }]);
-    done = opening.lastIndex = close + 1;
+/** Mustache's tokens, with offsets into `text`. It allocates for each character, so long plain runs are shortened first. */
+function tokenize(text: string, { tags, masked }: Dialect): Token[] {
+  const runs = [...text.matchAll(PLAIN_RUN)].reverse();
+  let removed = 0;
+  const restore = (offset: number): number => {
+    while ((runs.at(-1)?.index ?? Infinity) < offset + removed) removed += (runs.pop()?.[0].length ?? 1) - 1;
+    return offset + removed;
+  };
+  // A writer caches every template, so a shared one would grow for as long as an editor is open.
+  const spans: Mustache.TemplateSpans = new Mustache.Writer().parse(
+    text.replace(PLAIN_RUN, "_").replace(masked, "_"),
+    tags,
+  );
+  return spans.map(([type, name, start, end]) => ({ type, name, start: restore(start), end: restore(end) }));
+}
+
+/** The default in `${NAME:-default}` is not a template. The outer braces stay, so that no tag can span the reference. */
+function maskEnv(text: string): string {
+  let [masked, done] = ["", 0];
+  for (const { start, end } of parseEnvText(text).filter((segment) => segment.kind === "env")) {
+    masked += text.slice(done, start) + "${".padEnd(end - start - 1, "_") + "}";
+    done = end;
   }
-  return [...segments.flat(), ...splitText(text.slice(done), offset + done)];
+  return masked + text.slice(done);
 }
 
-/** The brace that pairs with the one before `from`, or failing that the first. */
+function unescape(text: string): string {
+  return text.split(WORKFLOW_ESCAPE).map(unescapeTags).join("");
+}
+
+function splitAtEnv(
+  text: string,
+  from: number,
+  to: number,
+  decode: (text: string) => string = (written) => written,
+  depth: number = 0,
+): Segment[] {
+  const segments: Segment[] = [];
+  let done = from;
+  const addText = (end: number): void => {
+    if (end > done) segments.push({ kind: "text", text: decode(text.slice(done, end)) });
+  };
+  for (const found of text.slice(from, to).matchAll(/(\$?)\$\{([A-Za-z_]\w*)(\}|:-)/g)) {
+    const [opening, escape, name = "", after] = found;
+    const [start, inside] = [from + found.index, from + found.index + opening.length];
+    if (start < done) continue;
+    if (!text.includes("}", start)) break;
+    if (escape) {
+      addText(start);
+      done = start + 1;
+    } else if (depth <= MAX_DEFAULT_NESTING) {
+      const close = after === "}" ? inside - 1 : closingBrace(text, inside);
+      const fallback =
+        after === "}" ? undefined : splitAtEnv(text.slice(0, close), inside, close, undefined, depth + 1);
+      addText(start);
+      done = close + 1;
+      segments.push({ kind: "env", start, end: done, name, fallback });
+    }
+  }
+  addText(to);
+  return segments;
+}
+
+/** The brace on this line that matches the one before `from`, or else the next closing brace. */
 function closingBrace(text: string, from: number): number {
   for (let index = from, open = 1; index < text.length && text[index] !== "\n"; index += 1) {
     if (text[index] === "{") open += 1;
     if (text[index] === "}" && (open -= 1) === 0) return index;
   }
   return text.indexOf("}", from);
-}
-
-function splitAtPlaceholders(text: string, offset: number): Segment[] {
-  const segments: Segment[] = [];
-  let done = 0;
-  for (const { name, start, end } of findPlaceholders(text)) {
-    const isEscaped = text[start - 1] === "\\";
-    segments.push(...plain(unescapeTags(text.slice(done, isEscaped ? start - 1 : start))));
-    done = isEscaped ? start : end;
-    const isDoubtful = end - start !== name.length + 4 || text[start - 1] === "{";
-    if (!isEscaped)
-      segments.push({ kind: "placeholder", start: offset + start, end: offset + end, name, isDoubtful });
-  }
-  return [...segments, ...plain(unescapeTags(text.slice(done)))];
-}
-
-const TAG_OR_BRACE = new RegExp(`${PLACEHOLDER.source}|[{}]`, "g");
-
-/** Mustache makes a token of every character, so it is given only the runs of braces and what they enclose. */
-function findPlaceholders(text: string): { name: string; start: number; end: number }[] {
-  return [...text.matchAll(/(?<!\{)\{\{+[^{}\n]*\}\}/g)].flatMap(({ 0: run, index }) => {
-    const masked = run.replace(TAG_OR_BRACE, (written) => (written.length === 1 ? "_" : written));
-    return Mustache.parse(masked)
-      .filter(([type]) => type === "name")
-      .map(([, name, start, end]) => ({ name, start: index + start, end: index + end }));
-  });
 }

@@ -1,39 +1,22 @@
 import type { LocatedText } from "../../1-parse/scalar-text.js";
 import { reportTemplateBlocks, unescapeTags } from "../../1-parse/template-blocks.js";
+import { parseChatbotTemplate } from "../../1-parse/template.js";
 import { mentionsIn } from "../../1-parse/unbraced.js";
-import type { Reference, Template } from "../../3-ir/chatbot/index.js";
+import type { Template } from "../../3-ir/chatbot/index.js";
 import type { Scope } from "./scope.js";
 
-const SLOT = /(\$?)\$\{(?:([^{}\n]*)\})?/g;
-
-/** Splits text at `${arg}`. As in workflows, `$${` is a literal `${`. */
 export function lowerTemplate(scope: Scope, source: LocatedText): Template {
-  const { text } = source;
   checkForeignSyntax(scope, source);
-  const parts: (string | Reference)[] = [];
-  let [pending, done] = ["", 0];
-  for (const { 0: written, 1: escape, 2: inside = "", index } of text.matchAll(SLOT)) {
-    pending += text.slice(done, index);
-    done = index + written.length;
-    const name = inside.trim();
-    if (escape) pending += written.slice(1);
-    else if (name === "") {
-      scope.report(
-        "placeholder-as-text",
-        source.spanOf(index, done),
-        "This `${` encloses no name, so it is text.",
-        {
-          help: "Write `${arg}`, or `$${` if the text is meant.",
-        },
-      );
-      pending += written;
-    } else {
-      const start = index + 2 + inside.indexOf(name);
-      parts.push(unescapeTags(pending), scope.reference(name, source.spanOf(start, start + name.length)));
-      pending = "";
-    }
-  }
-  return [...parts, unescapeTags(pending + text.slice(done))].filter((part) => part !== "");
+  const segments = parseChatbotTemplate(source.text, (start, end) =>
+    scope.report("placeholder-as-text", source.spanOf(start, end), "This `${` encloses no name, so it is text.", {
+      help: "Write `${arg}`, or `$${` if the text is meant.",
+    }),
+  );
+  return segments.map((segment) => {
+    if (segment.kind === "text") return segment.text;
+    const start = source.text.indexOf(segment.name, segment.start + 2);
+    return scope.reference(segment.name, source.spanOf(start, start + segment.name.length));
+  });
 }
 
 /** Text that the user is shown word for word, where an arg's name would make no sense. */
