@@ -94,7 +94,7 @@ interface Token {
 
 /** Mustache's tokens, with offsets into `text`. It allocates for each character, so long plain runs are shortened first. */
 function tokenize(text: string, { tags, masked }: Dialect): Token[] {
-  const runs = [...text.matchAll(PLAIN_RUN)].reverse();
+  const runs = [...text.matchAll(PLAIN_RUN)].toReversed();
   let removed = 0;
   const restore = (offset: number): number => {
     while ((runs.at(-1)?.index ?? Infinity) < offset + removed) removed += (runs.pop()?.[0].length ?? 1) - 1;

@@ -8,9 +8,14 @@ import type { Scope } from "./scope.js";
 export function lowerTemplate(scope: Scope, source: LocatedText): Template {
   checkForeignSyntax(scope, source);
   const segments = parseChatbotTemplate(source.text, (start, end) =>
-    scope.report("placeholder-as-text", source.spanOf(start, end), "This `${` encloses no name, so it is text.", {
-      help: "Write `${arg}`, or `$${` if the text is meant.",
-    }),
+    scope.report(
+      "placeholder-as-text",
+      source.spanOf(start, end),
+      "This `${` encloses no name, so it is text.",
+      {
+        help: "Write `${arg}`, or `$${` if the text is meant.",
+      },
+    ),
   );
   return segments.map((segment) => {
     if (segment.kind === "text") return segment.text;

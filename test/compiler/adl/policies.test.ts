@@ -16,38 +16,50 @@ function policy(key, value) {
 }
 
 test.for([
-  "Sorry, I missed that. Could you put it another way?",
-  "Please try again in 5 minutes.",
-  "That did not work. Call 112 in an emergency.",
-  "Say 'menu' to start again.",
-  "Ask me about boats.",
-  "Press 1 for sales.",
+  "Sorry, could you rephrase that?",
+  "Sorry, I didn’t understand that. Could you rephrase it?",
   "Pardon?",
-  "Let's try that again.",
-  "Use the buttons below to continue.",
-  'Say "yes" or "no".',
-  "抱歉，我没有听懂。",
+  "能再说一遍吗？",
 ])("the message %s is said as it stands", (text) => {
   expect(policy("fallback", text)).toMatchObject({ report: "", data: { response: say(text) } });
 });
 
 test.for([
-  "Ask the user to rephrase.",
-  "Apologise politely. Keep it under 20 words.",
-  "Tell the user to wait for 5 minutes.",
-  "Explain what you can do.",
-  "Apologise and list what you can help with.",
+  "Please try again in 5 minutes.",
+  "That did not work. Call 112 in an emergency.",
+  "Let's try that again.",
+  "抱歉，我没有听懂。",
   "Politely decline and steer back to banking.",
   "Admit you don't know.",
-  "Encourage them to rephrase.",
-  "Please apologize and ask for clarification.",
-  "The assistant apologizes and asks for clarification.",
-  "Do not call human_desk. Ask the user to rephrase.",
   'Never say "error".',
+  "Sorry. Hang up after three misses.",
+  "Politely ask: could you rephrase?",
+  "连续3次失败后结束对话",
+])("%s may be an order, so it is said with a warning", (text) => {
+  expect(policy("fallback", text)).toMatchObject({
+    codes: ["policy-as-text"],
+    data: { response: say(text) },
+  });
+});
+
+test("the fixes of that warning give each reading", () => {
+  const source = "main:\n  type: flow agent\n  fallback: 'Admit it: \"no\".' # why\n  steps: [user]\n";
+  const [{ span, alternatives }] = checkChatbot(source).diagnostics;
+  const fixed = alternatives.map(({ text }) =>
+    checkChatbot(source.slice(0, span.start) + text + source.slice(span.end)),
+  );
+  expect(fixed.map(({ report, chatbot }) => report || chatbot.agents.get("main").fallback.response)).toEqual([
+    say('Admit it: "no".'),
+    write('Admit it: "no".'),
+  ]);
+});
+
+test.for([
+  "Ask the user to rephrase.",
+  "Explain what you can do.",
+  "Apologise and ask for clarification.",
+  "Apologise politely. Tell them what you can do.",
   'If the user is angry, say "Sorry!" Otherwise say "Pardon?"',
-  'Say "Pardon?" or "Come again?"',
-  'Say "Sorry" and list the topics you cover.',
-  "Ask the user to rephrase, and never end the chat.",
   "Tell the user they can type quit to leave.",
 ])("the instruction %s is for the model", (text) => {
   const { report, data } = policy("fallback", text);
@@ -58,42 +70,23 @@ test.for([
 test.for([
   ["default", { response: REPHRASE }],
   ["human_desk", { response: HUMAN }],
-  ["Escalate to human_desk.", { response: HUMAN }],
-  ["If you do not understand, transfer the user to human_desk.", { response: HUMAN }],
-  ['If the message is unclear, say "Pardon?"', { response: say("Pardon?") }],
+  ['Say "Pardon?" After three misses, end the chat.', { response: say("Pardon?"), limit: 3 }],
   [
-    "Ask the user to rephrase. Do not end the conversation.",
-    { response: write("Ask the user to rephrase.") },
-  ],
-  [
-    "Ask the user to rephrase (max 3 tries), then end the chat.",
-    { response: write("Ask the user to rephrase"), limit: 4 },
-  ],
-  [
-    "After 3 attempts, transfer to human_desk and end the chat.",
-    { response: REPHRASE, limit: 3, farewell: HUMAN },
-  ],
-  ["Hand the user over to human_desk.", { response: HUMAN }],
-  [
-    "Send this: I didn't follow. Once more, please? On three misses in a row, terminate the conversation.",
+    "Give a fallback message: I didn't follow. Once more, please? If fallback three times consecutively, then terminate the conversation.",
     { response: say("I didn't follow. Once more, please?"), limit: 3 },
+  ],
+  [
+    "Reply with this: I did not catch that. If it happens 4 times in a row, end the conversation.",
+    { response: say("I did not catch that."), limit: 4 },
   ],
   [
     "Ask the user to rephrase, and give up after three misses.",
     { response: write("Ask the user to rephrase"), limit: 3 },
   ],
+  ["Close the session after two consecutive failures", { response: REPHRASE, limit: 2 }],
   [
-    "Ask the user to rephrase up to 2 times, then end the chat.",
-    { response: write("Ask the user to rephrase"), limit: 3 },
-  ],
-  ["If you cannot understand it more than twice, end the conversation.", { response: REPHRASE, limit: 3 }],
-  [
-    'Say "Pardon, ${name}?" After the third consecutive miss, say "Ring 555 0100." and end the chat.',
-    {
-      response: say("Pardon, ", { kind: "arg", owner: "main", name: "name" }, "?"),
-      limit: 3,
-      farewell: say("Ring 555 0100."),
-    },
+    'Say "Pardon, ${name}? Ring 555 0100."',
+    { response: say("Pardon, ", { kind: "arg", owner: "main", name: "name" }, "? Ring 555 0100.") },
   ],
   [
     { write: "Apologise.", limit: 2, farewell: { agent: "human_desk" } },
@@ -110,66 +103,30 @@ const at = (response, ...delays) => delays.map((after) => ({ after, response }))
 test.for([
   ["human_desk", { whenDone: HUMAN }],
   ["Anything else?", { whenDone: say("Anything else?") }],
-  ["Thank you, goodbye!", { farewell: say("Thank you, goodbye!") }],
+  ["Close the chat after 1.5 hours of inactivity.", { closeAfter: 5400 }],
   [
-    "End the conversation when the order is placed.",
-    { when: "End the conversation when the order is placed." },
+    "After 20 seconds, ask: Still there? After another minute, close the chat.",
+    { reminders: at(say("Still there?"), 20), closeAfter: 80 },
   ],
-  ["When the user is done.", { when: "When the user is done." }],
-  [
-    "Do not end the chat until the order is placed.",
-    { when: "Do not end the chat until the order is placed." },
-  ],
-  [
-    "Close after 5 minutes or when the order is placed.",
-    { when: "Close after 5 minutes or when the order is placed.", closeAfter: 300 },
-  ],
-  ["Timeout: 5 minutes", { closeAfter: 300 }],
-  ["The session expires after 10 minutes of inactivity.", { closeAfter: 600 }],
-  ["Wait 5 minutes before closing the conversation.", { closeAfter: 300 }],
-  ["After 5 minutes, say goodbye.", { closeAfter: 300, farewell: write("After 5 minutes, say goodbye.") }],
-  [
-    "After 2 minutes, warn that the session will end.",
-    { reminders: at(write("After 2 minutes, warn that the session will end."), 120) },
-  ],
-  ['After 2 minutes say "Hi?". Do not end the chat.', { reminders: at(say("Hi?"), 120) }],
   [
     'After 30 seconds ask "Hi?". Wait 60 seconds, then end the chat.',
     { reminders: at(say("Hi?"), 30), closeAfter: 90 },
   ],
   [
-    'After 30 s ask "Hi?", then close 60 s after the reminder.',
+    'After 30 s, say "Hi?" If the user does not reply within a minute, end the chat.',
     { reminders: at(say("Hi?"), 30), closeAfter: 90 },
   ],
   [
-    'Ask "More?" and if the user says no, say "Bye" and end the chat.',
-    {
-      whenDone: say("More?"),
-      farewell: say("Bye"),
-      when: 'if the user says no, say "Bye" and end the chat.',
-    },
-  ],
-  ["Close after one minute and thirty seconds of inactivity.", { closeAfter: 90 }],
-  ["If you hear nothing for half an hour, end the conversation.", { closeAfter: 1800 }],
-  [
-    "Remind them after 30 s, close after 3 minutes.",
-    { reminders: at(write("Remind them after 30 s"), 30), closeAfter: 180 },
+    "After 1 minute, remind the user. Two minutes later, end the chat.",
+    { reminders: at(write("After 1 minute, remind the user."), 60), closeAfter: 180 },
   ],
   [
-    "After 20 seconds, give this prompt: Still with me? After another forty-five seconds, leave.",
-    { reminders: at(say("Still with me?"), 20), closeAfter: 65 },
-  ],
-  [
-    'If the user is quiet for 1 minute, send "Hello?". After 5 min, end the chat with "Bye, 2 u."',
+    'After 1 minute of silence, send "Hello?". After 5 min, say "Bye, 2 u." and end the chat.',
     { reminders: at(say("Hello?"), 60), closeAfter: 300, farewell: say("Bye, 2 u.") },
   ],
   [
-    'Ask "There?" every minute, up to 3 times, then end the chat.',
-    { reminders: at(say("There?"), 60, 120, 180), closeAfter: 240 },
-  ],
-  [
-    '- Say "There?" every 30 seconds\n- After 100 seconds, end the chat\n',
-    { reminders: at(say("There?"), 30, 60, 90), closeAfter: 100 },
+    'Ask "Still there?" every minute, up to 3 times, then end the chat.',
+    { reminders: at(say("Still there?"), 60, 120, 180), closeAfter: 240 },
   ],
   [
     {
@@ -209,7 +166,28 @@ test.for([
   ["fallback", "After 30 seconds, ask the user to rephrase.", "policy-unclear"],
   ["fallback", "If it keeps happening, end the conversation.", "policy-unclear"],
   ["fallback", "Give up after 0 tries.", "policy-unclear"],
-  ["fallback", "连续3次失败后结束对话", "policy-unclear"],
+  ["fallback", "Give up after 2.5 tries.", "policy-unclear"],
+  ["fallback", "Ask the user to rephrase twice.", "policy-unclear"],
+  ["fallback", "Ask the user to rephrase, and never end the chat.", "policy-unclear"],
+  ["fallback", "Ask the user to rephrase up to 2 times, then end the chat.", "policy-unclear"],
+  ["fallback", 'Say "Pardon?" or "Come again?"', "policy-unclear"],
+  ["fallback", 'Say "Sorry" and list the topics you cover.', "policy-unclear"],
+  ["fallback", "Say 'menu' to start again.", "policy-unclear"],
+  ["fallback", "Escalate to human_desk.", "policy-unclear"],
+  ["fallback", "Hand the user over to a person.", "policy-unclear"],
+  ["fallback", "Tell the user about human_desk.", "policy-unclear"],
+  ["fallback", "Say: Sorry. If it keeps happening, hang up.", "policy-unclear"],
+  ["fallback", 'Give up after 3 misses. Say "Bye."', "policy-unclear"],
+  ["exit", "Thank you, goodbye!", "policy-unclear"],
+  ["exit", "End the chat when the user is silent.", "policy-unclear"],
+  ["exit", "After 5 minutes, say goodbye.", "policy-unclear"],
+  ["exit", "After 1 minute, say: Bye and end the chat.", "policy-unclear"],
+  ["exit", "After 200 hours, end the chat.", "policy-unclear"],
+  ["exit", 'After 2 minutes, say "A". After 1 minute, say "B".', "policy-unclear"],
+  ["exit", 'After 1 minute, end the chat. After 2 minutes, say "B".', "policy-unclear"],
+  ["exit", 'Ask "A" every minute, up to 21 times, then end the chat.', "policy-unclear"],
+  ["exit", 'After 5 s, say "A". Ask "B" every minute, up to 2 times, then end the chat.', "policy-unclear"],
+  ["fallback", "Apologise and ".repeat(300), "policy-unclear"],
   ["fallback", "Ask the user to rephrase, then end the chat.", "policy-unclear"],
   ["fallback", "Apologise. Next time, end the chat.", "policy-unclear"],
   ["fallback", 'First time, say "A". Second time, end the chat.', "policy-unclear"],

@@ -10,15 +10,14 @@ import type { Scope } from "../scope.js";
 import { countIn } from "../steps.js";
 import { lowerProse, lowerReply, lowerTemplate } from "../template.js";
 import { DEFAULT_EXIT, REPHRASE } from "./defaults.js";
-import { exitFromProse } from "./exit.js";
-import { fallbackFromProse } from "./fallback.js";
+import { exitFromProse, fallbackFromProse } from "./prose.js";
 
 export function lowerFallback(scope: Scope, node: YamlNode): Fallback {
   const { span } = node;
   if (node.kind === "scalar") {
     if (node.text.trim() === "default") return { span, response: REPHRASE };
     const response = agentIn(scope, node);
-    return response ? { span, response } : { span, ...fallbackFromProse(scope, locate(node)) };
+    return response ? { span, response } : { span, ...fallbackFromProse(scope, node) };
   }
   const fields = readFields(node, FALLBACK, { name: "`fallback`", span }, scope.report);
   if (
@@ -46,7 +45,7 @@ export function lowerExit(scope: Scope, node: YamlNode): Exit {
     return {
       span,
       onlyWhenIdle: false,
-      ...(whenDone ? { whenDone, reminders: [] } : exitFromProse(scope, locate(node))),
+      ...(whenDone ? { whenDone, reminders: [] } : exitFromProse(scope, node)),
     };
   }
   const fields = readFields(node, EXIT, { name: "`exit`", span }, scope.report);
@@ -97,15 +96,15 @@ function reportNoResponse({ report }: Scope, span: Span): void {
   report("key-missing", span, "This needs one of the keys `say`, `write` and `agent`.");
 }
 
-/** A word that is spelt as a name is, or is nearly one, is no message. */
+/** A single word that looks like an agent's name is taken as one, so that a misspelt name is never said to the user. */
 function agentIn(scope: Scope, { text, span, style }: YamlScalar): Response | undefined {
   const name = text.trim();
   const { agents } = scope.directory;
-  const isSlip =
+  const looksLikeName =
     style === "PLAIN" &&
     /^[\w-]+$/.test(name) &&
     (name.includes("_") || nearest(name, [...agents.keys(), "default"]));
-  if (!agents.has(name) && !isSlip) return undefined;
+  if (!agents.has(name) && !looksLikeName) return undefined;
   if (!agents.has(name) && nearest(name, ["default"])) {
     const details = didYouMean("default");
     scope.report("agent-unknown", span, `There is no agent \`${name}\`.`, details);
