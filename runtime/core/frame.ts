@@ -1,8 +1,18 @@
 import type { Config } from "./config.js";
 import { Abandoned } from "./errors.js";
-import type { Effect, EffectKind, EffectResult, Host, StepInfo, ToolSpec, ToolRequest } from "./host.js";
+import type {
+  Effect,
+  EffectContext,
+  EffectKind,
+  EffectResult,
+  Host,
+  StepInfo,
+  ToolPurpose,
+  ToolSpec,
+} from "./host.js";
+import type { Probes } from "./probe.js";
 
-/** The state of one run of one file, or of one round of a `map` in it. */
+/** The state of one run of one file, or of one iteration of a `map` in it. */
 export interface Frame {
   readonly shared: SharedState;
   readonly caller?: Frame;
@@ -24,6 +34,7 @@ export interface Frame {
 /** What all the files of one run share. */
 export interface SharedState {
   readonly host: Host;
+  readonly probes?: Probes;
   toolbox?: Promise<readonly ToolSpec[]>;
 }
 
@@ -35,51 +46,42 @@ export interface StepContext {
 }
 
 export async function perform<K extends EffectKind>(
-  { frame, step, signal }: StepContext,
+  attempt: StepContext,
   kind: K,
   turn: string,
   request: Effect<K>["request"],
-  isHeld?: boolean,
+  purpose?: ToolPurpose,
 ): Promise<EffectResult<K>> {
-  const checkWanted = (): void => {
+  const { frame, step } = attempt;
+  const context = effectContext(attempt, purpose);
+  context.throwIfCancelled();
+  return await frame.shared.host.perform<K>({ kind, key: `${step.id}#${turn}`, step, request }, context);
+}
+
+/** Journals a failure that the workflow survives, even if another branch is failing. Returns its first message. */
+export function recordFailure(frame: Frame, step: StepInfo, key: string, message: string): Promise<string> {
+  return frame.shared.host.perform(
+    { kind: "failure", key, step, request: { message } },
+    effectContext({ frame, step }),
+  );
+}
+
+function effectContext({ frame, step, signal }: StepContext, purpose?: ToolPurpose): EffectContext {
+  const throwIfCancelled = (): void => {
     signal?.throwIfAborted();
     if (isFailing(frame)) throw new Abandoned("another branch has failed");
   };
-  checkWanted();
-  const origin = (): string => originOf(frame, step.id);
-  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request, checkWanted, origin, isHeld };
-  if (request && "name" in request) {
-    effect.request = { ...request, ...callerOf(frame, step.id) };
-    effect.approve = frame.config.approve;
-  }
-  return await frame.shared.host.perform(effect, signal);
+  return { signal, throwIfCancelled, config: frame.config, stepPattern: patternOf(frame, step.id), purpose };
 }
 
-/** What a tool is told of the place that calls it. */
-function callerOf(frame: Frame, id: string): Pick<ToolRequest, "branch" | "modelOverride"> {
-  const { model } = frame.shared.host.overrides;
-  const branch = branchOf(frame, id);
-  return {
-    ...(model && { modelOverride: { model, apiBase: frame.config.apiBase } }),
-    ...(branch && { branch }),
-  };
-}
-
-function originOf(innermost: Frame, id: string): string {
+function patternOf(innermost: Frame, id: string): string {
   const parts = id.split(".");
   for (let frame: Frame | undefined = innermost; frame; frame = frame.caller)
     if (frame.loop !== undefined) parts[frame.loop.split(".").length] = "*";
   return parts.join(".");
 }
 
-/** The step's id up to its innermost iteration of a `map`, or branch of a `parallel` or `gather`. */
-function branchOf(frame: Frame, id: string): string {
-  const parts = originOf(frame, id).split(".");
-  const end = parts.findLastIndex((part) => /^(\*|[pg]\d+)$/.test(part));
-  return id.split(".", end + 1).join(".");
-}
-
-/** A frame whose failing stops no effect outside it. */
+/** A frame in which a failure cancels no effect outside it. */
 export function frameWithin(frame: Frame): Frame {
   return { ...frame, caller: frame, isFailing: false, branches: undefined };
 }
@@ -89,14 +91,17 @@ export function isFailing(frame: Frame | undefined): boolean {
 }
 
 /** How many branches the fan-outs around a frame have in all. */
-export function breadthOf(frame: Frame | undefined): number {
-  return frame ? (frame.branches ?? 1) * breadthOf(frame.caller) : 1;
+export function branchesAround(frame: Frame | undefined): number {
+  return frame ? (frame.branches ?? 1) * branchesAround(frame.caller) : 1;
 }
 
 /** The tools of this run, listed on first need. */
-export function toolboxOf({ shared }: Frame): Promise<readonly ToolSpec[]> {
+export function toolboxOf(frame: Frame): Promise<readonly ToolSpec[]> {
   const step: StepInfo = { id: "", kind: "run" };
-  return (shared.toolbox ??= shared.host.perform({ kind: "toolbox", key: "#toolbox", step, request: null }));
+  return (frame.shared.toolbox ??= frame.shared.host.perform(
+    { kind: "toolbox", key: "#toolbox", step, request: null },
+    effectContext({ frame, step }),
+  ));
 }
 
 export function warn({ shared }: Frame, stepId: string, message: string): void {

@@ -9,7 +9,7 @@ export interface Host {
    * the work and records the result, durably before any later work starts. A crash between the two repeats the work,
    * unless it is a tool that is not safe to repeat.
    */
-  perform<K extends EffectKind>(effect: Effect<K>, signal?: AbortSignal): Promise<EffectResult<K>>;
+  perform<K extends EffectKind>(effect: Effect<K>, context: EffectContext): Promise<EffectResult<K>>;
   /** The message of the `failure` effect under this key, if the same program has been here before. It counts as performed. */
   recordedFailure(key: string): string | undefined;
   /** The messages of the model request that is recorded under this key and has yet to be made again. */
@@ -18,13 +18,9 @@ export interface Host {
   /** How many tokens this model can read. */
   contextWindow(model: string): number;
   report(event: RunEvent): void;
-  /** Hears of each probe in a program that was built with them. `scope` is the id of the round or file around it. */
-  reached?(scope: string, probe: number, watched?: readonly (() => unknown)[]): void;
-  /** Hears what a probed step gives, which may be a promise. */
-  gave?(scope: string, probe: number, result: unknown): void;
-  /** Settings that beat every file's own. */
+  /** Settings that override those of every file. */
   readonly overrides: Config;
-  /** The most model calls in flight, and so the most rounds that a loop with no limit of its own starts at once. */
+  /** The most model calls in flight, and so the most iterations that a loop with no limit of its own starts at once. */
   readonly concurrency?: number;
 }
 
@@ -35,7 +31,7 @@ interface Effects {
   toolbox: { request: null; result: readonly ToolSpec[] };
   /** The answer is null at the end of input. */
   input: { request: { prompt: string; hasDefault: boolean }; result: string | null };
-  /** Records a failure that the workflow survives, so that a resumed run takes the same path. Gives its first message. */
+  /** Records a failure that the workflow survives, so that a resumed run takes the same path. Returns its first message. */
   failure: { request: { message: string }; result: string };
 }
 
@@ -48,24 +44,33 @@ export type Effect<K extends EffectKind = EffectKind> = {
     key: string;
     step: StepInfo;
     request: Effects[Kind]["request"];
-    /** For a tool call, the `config.approve` in force. */
-    approve?: readonly string[];
-    /** An earlier call of its reply waits. This one may put its question, but pauses whatever the answer. */
-    isHeld?: boolean;
-    /** Throws once another branch has failed. A host asks again before work that has had to wait its turn. */
-    checkWanted?: () => void;
-    /** The step's id with `*` for each iteration of a concurrent loop, such as `3.*.1`. */
-    origin?: () => string;
   };
 }[K];
 
+/** The circumstances of an effect. None of this is hashed or journaled. */
+export interface EffectContext {
+  /** Aborts the effect, even after it has started. */
+  readonly signal?: AbortSignal;
+  /** Throws if the effect must not start, as when another branch has failed. A host calls it after a wait in a queue. */
+  throwIfCancelled(): void;
+  /** The config of the step's file. */
+  readonly config: Config;
+  /** The step's id with `*` for each iteration of a concurrent loop, such as `3.*.1`. */
+  readonly stepPattern: string;
+  readonly purpose?: ToolPurpose;
+}
+
+/**
+ * What a tool call is for. A result for the `model` may be shortened, and one for the `program` may not. An `approval`
+ * only asks its question and then pauses, because an earlier call of the same reply is waiting.
+ */
+export type ToolPurpose = "model" | "program" | "approval";
+
 export interface StepInfo {
-  /** Such as `3.2.1`: step, round, inner step. */
+  /** Such as `3.2.1`: step, iteration, inner step. */
   id: string;
   name?: string;
   kind: "task" | "step" | "tool" | "input" | "call" | "run";
-  /** For a module call in a fan-out: how many branches that has, with the fan-outs around it. */
-  among?: number;
 }
 
 export interface ModelRequest {
@@ -122,19 +127,12 @@ export interface ToolSpec {
   onlyWhenNamed?: boolean;
 }
 
-/** Only the name and the arguments are hashed and journaled. */
 export interface ToolRequest {
   name: string;
   arguments: ValueMap;
-  /** The result goes to the program, so the tool does not shorten it as it does for a model. */
-  isWhole?: boolean;
-  /** The id of the innermost concurrent branch that makes the call, if any. */
-  branch?: string;
-  /** From `--model`, for a tool that asks a model. */
-  modelOverride?: Pick<ModelRequest, "model" | "apiBase">;
 }
 
-/** `images` holds data URLs. `usage` is that of a model that the tool asked, even in vain. */
+/** `images` holds data URLs. `usage` is that of a model that the tool asked, even if the call failed. */
 export type ToolResult = ({ value: Value; images?: readonly string[] } | ToolError) & {
   usage?: Usage;
 };
@@ -146,7 +144,12 @@ export type ToolError = {
 };
 
 export type RunEvent =
-  | { kind: "start"; step: StepInfo }
+  | {
+      kind: "start";
+      step: StepInfo;
+      /** For a module call: how many branches the fan-outs around it have in all. */
+      branches?: number;
+    }
   | {
       kind: "end";
       step: StepInfo;

@@ -1,12 +1,19 @@
 import type { Run } from "./run.js";
 
-/** Only a program that is built for its tests or the studio calls this, before each step and at the start of each branch. */
-export function reached({ frame, id }: Run, probe: number, watched?: readonly (() => unknown)[]): void {
-  frame.shared.host.reached?.(id, probe, watched);
+/** Watches a program that was built with probes, for its tests or the studio. `scope` is the id of the iteration or file. */
+export interface Probes {
+  reached(scope: string, probe: number, watched?: readonly (() => unknown)[]): void;
+  /** `result` may be a promise. */
+  returned?(scope: string, probe: number, result: unknown): void;
 }
 
-/** The same, around what a step gives. */
-export function gave<Result>({ frame, id }: Run, probe: number, result: Result): Result {
-  frame.shared.host.gave?.(id, probe, result);
+/** Emitted before each step and at the start of each branch. */
+export function reached({ frame, id }: Run, probe: number, watched?: readonly (() => unknown)[]): void {
+  frame.shared.probes?.reached(id, probe, watched);
+}
+
+/** Emitted around a step's result. */
+export function returned<Result>({ frame, id }: Run, probe: number, result: Result): Result {
+  frame.shared.probes?.returned?.(id, probe, result);
   return result;
 }

@@ -4,6 +4,7 @@ import { DEFAULTS } from "./config.js";
 import { Conversation } from "./conversation.js";
 import { frameWithin, perform, warn, type Frame, type StepContext } from "./frame.js";
 import type { Host, StepInfo } from "./host.js";
+import type { Probes } from "./probe.js";
 import { recover, runStep, type StepOptions } from "./steps/attempt.js";
 import { runBranches } from "./steps/concurrent.js";
 import { DefaultLimitReached } from "./steps/limits.js";
@@ -50,9 +51,9 @@ export class Run implements Environment {
   ) {}
 
   /** The position to pass to an entry workflow. */
-  static on(host: Host, signal?: AbortSignal): Run {
+  static on(host: Host, signal?: AbortSignal, probes?: Probes): Run {
     return new Run(
-      { shared: { host }, depth: -1, config: {}, defaultSystemPrompt: "", signal, isFailing: false },
+      { shared: { host, probes }, depth: -1, config: {}, defaultSystemPrompt: "", signal, isFailing: false },
       "",
     );
   }
@@ -116,7 +117,7 @@ export class Run implements Environment {
   ): Promise<ResultOf<Name>>;
   tool(id: string, name: string, given: ValueMap, options: ToolOptions = {}): Promise<Value> {
     return this.runStep("tool", id, { name, ...options }, async (context) => {
-      const result = await perform(context, "tool", "1", { name, arguments: given, isWhole: true });
+      const result = await perform(context, "tool", "1", { name, arguments: given }, "program");
       if ("error" in result) throw new Error(`${name} failed: ${result.error}`);
       const failure = options.readsFailure ? undefined : failureIn(name, result.value);
       if (failure !== undefined) throw new Error(`${name} failed: ${failure}`);

@@ -1,6 +1,6 @@
 import { DEFAULTS, inheritConfig, type Config } from "./config.js";
 import { StepFailure } from "./errors.js";
-import { breadthOf, type Frame, type StepContext } from "./frame.js";
+import type { Frame, StepContext } from "./frame.js";
 import type { StepInfo, ToolSpec } from "./host.js";
 import { Run, type Environment } from "./run.js";
 import { runStep } from "./steps/attempt.js";
@@ -55,12 +55,10 @@ export function defineWorkflow<Input = Record<string, never>, Result extends Val
 ): Workflow<Input, Result> {
   const call = (run: Run, input: Input): Promise<Result> => {
     const { frame, id, callOptions } = run;
-    const among = breadthOf(frame);
     const step: StepInfo = {
       id,
       name: callOptions.name ?? definition.name,
       kind: frame.depth < 0 ? "run" : "call",
-      ...(among > 1 && { among }),
     };
     return runStep(frame, step, callOptions, async (context) => {
       const inside = new Run(enter(definition, run, context), context.step.id);

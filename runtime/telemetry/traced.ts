@@ -14,7 +14,8 @@ export function traced(host: Host, env: Env, redact: (effect: Effect) => Effect 
   const tracer = new Tracer(new Exporter(collector, env, warn), env);
   const watched: Pick<Host, "perform" | "report"> = {
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- TypeScript does not see that each kind is in the union.
-    perform: (effect, signal) => tracer.around(redact(effect as Effect), () => host.perform(effect, signal)),
+    perform: (effect, context) =>
+      tracer.around(redact(effect as Effect), () => host.perform(effect, context)),
     report(event) {
       tracer.report(event);
       host.report(event);

@@ -63,11 +63,11 @@ export class BuiltInTools implements Toolbox {
     });
   }
 
-  readonly call: Toolbox["call"] = async (request, signal) => {
+  readonly call: Toolbox["call"] = async (request, signal, caller) => {
     const reason = await this.obstacleTo(request.name);
     const tool = this.ready.get(request.name);
     if (!tool) return { error: `${request.name} cannot work: ${reason}` };
-    return await callTool(tool, request, await this.open(), signal);
+    return await callTool(tool, request, caller, await this.open(), signal);
   };
 
   async sandboxOf(name: string): Promise<Sandbox | undefined> {

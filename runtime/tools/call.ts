@@ -9,11 +9,13 @@ import {
 import type { OpenContext } from "./context.js";
 import type { Tool } from "./define.js";
 import { readArguments } from "./parameters.js";
+import type { Caller } from "./toolbox.js";
 
 /** Runs a built-in tool. What the tool throws is the call's error. An abort ends the call even if the tool goes on. */
 export async function callTool(
   tool: Tool,
   request: ToolRequest,
+  caller: Caller,
   context: OpenContext,
   outer: AbortSignal | undefined,
 ): Promise<ToolResult> {
@@ -23,7 +25,7 @@ export async function callTool(
   return await new Promise((resolve, reject) => {
     const abort = (): void => reject(signal.reason);
     signal.addEventListener("abort", abort);
-    void resultOf(tool, request, context, signal)
+    void resultOf(tool, request, caller, context, signal)
       .then(resolve)
       .finally(() => signal.removeEventListener("abort", abort));
   });
@@ -31,7 +33,8 @@ export async function callTool(
 
 async function resultOf(
   tool: Tool,
-  { name, arguments: given, modelOverride, branch = "", isWhole = false }: ToolRequest,
+  { name, arguments: given }: ToolRequest,
+  { modelOverride, branch = "", fullOutput = false }: Caller,
   context: OpenContext,
   signal: AbortSignal,
 ): Promise<ToolResult> {
@@ -40,7 +43,7 @@ async function resultOf(
     void (extras.images ??= []).push(`data:${mimeType};base64,${Buffer.from(bytes).toString("base64")}`);
   const charge = (usage: Usage | undefined): void => void (usage && (extras.usage = usage));
   try {
-    const call = { ...context, signal, showImage, charge, modelOverride, branch, isWhole };
+    const call = { ...context, signal, showImage, charge, modelOverride, branch, fullOutput };
     const returned = await tool.run(readArguments(name, given), call);
     // The journal stores JSON, so the live result has to be what a resumed run will read.
     const value: Value = JSON.parse(JSON.stringify(returned));

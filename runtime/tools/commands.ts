@@ -27,7 +27,7 @@ export async function runCommand(
   if (pathBelow(WORKSPACE, cwd) && call.workspace.kindOf(cwd) !== "folder")
     throw new Error(`there is no folder ${cwd}`);
 
-  const clip = call.isWhole && execution.clip ? WHOLE : execution.clip;
+  const clip = call.fullOutput && execution.clip ? WHOLE : execution.clip;
   const outcome = await execute(sandbox, { ...execution, clip, seconds, signal: call.signal });
   const { stdout, stderr, code, hasTimedOut } = outcome;
   if (hasTimedOut) {

@@ -1,7 +1,7 @@
-import type { ToolRequest, Usage, Value } from "../core/index.js";
+import type { Usage, Value } from "../core/index.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import type { Workspace } from "../sandbox/workspace.js";
-import type { ToolboxOptions } from "./toolbox.js";
+import type { Caller, ToolboxOptions } from "./toolbox.js";
 import type { Arguments, Result, ToolName } from "./types.js";
 
 export type { Arguments, Result, ToolName };
@@ -47,12 +47,12 @@ export interface Context {
   onClose(close: () => void | Promise<void>): void;
 }
 
-export interface Call extends Context, Pick<ToolRequest, "modelOverride"> {
+export interface Call extends Context, Pick<Caller, "modelOverride"> {
   readonly signal: AbortSignal;
   /** The id of the concurrent branch that makes the call. It is empty outside any. */
   readonly branch: string;
   /** The result goes to the program, so nothing in it may be shortened as it is for a model. */
-  readonly isWhole: boolean;
+  readonly fullOutput: boolean;
   /** Shows the model a picture along with the result. */
   showImage(bytes: Uint8Array, mimeType: string): void;
   /** Says what a tool of `PAID_TOOLS` has spent. It counts even if the call then fails. */

@@ -18,8 +18,9 @@ export const PAID_TOOLS = {
 } satisfies { [Name in ToolName]?: Choice };
 
 export function modelAskedBy(
-  { name, arguments: given, modelOverride }: ToolRequest,
+  { name, arguments: given }: ToolRequest,
   env: Env,
+  modelOverride?: Target,
 ): Target | undefined {
   return lookUp<Choice>(PAID_TOOLS, name)?.(env, given, modelOverride);
 }

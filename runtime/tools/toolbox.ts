@@ -1,5 +1,6 @@
 import type { SandboxConfig, StepInfo, ToolRequest, ToolResult, ToolSpec } from "../core/index.js";
 import type { Env } from "../files/env.js";
+import type { Target } from "../model/model.js";
 import type { Mount } from "../sandbox/mounts.js";
 import type { Sandbox, SandboxKind } from "../sandbox/sandbox.js";
 
@@ -9,10 +10,21 @@ export interface Toolbox {
   checkReady(names: readonly string[]): Promise<void>;
   /** The tools that can work here, in a stable order. */
   list(): Promise<readonly ToolSpec[]>;
-  call(request: ToolRequest, signal?: AbortSignal, step?: StepInfo): Promise<ToolResult>;
+  call(request: ToolRequest, signal: AbortSignal | undefined, caller: Caller): Promise<ToolResult>;
   /** The sandbox that a built-in tool would use, if the tool can work here. */
   sandboxOf?(name: string): Promise<Sandbox | undefined>;
   close(): Promise<void>;
+}
+
+/** What a tool is told about the place that calls it. */
+export interface Caller {
+  readonly step: StepInfo;
+  /** The id of the innermost concurrent branch around the step, if there is one. */
+  readonly branch?: string;
+  /** The result goes to the program, so the tool does not shorten it as it does for a model. */
+  readonly fullOutput?: boolean;
+  /** From `--model`, for a tool that asks a model. */
+  readonly modelOverride?: Target;
 }
 
 export interface ToolboxOptions {

@@ -25,7 +25,8 @@ export function toolbox(context, files: Record<string, string | Buffer> = {}, op
     env: { PATH: process.env.PATH, ...NO_ENGINE, ...options["env"] },
   });
   context.onTestFinished(() => tools.close());
-  const call = (name, given = {}, signal?) => tools.call({ name, arguments: given }, signal);
+  const call = (name, given = {}, signal?) =>
+    tools.call({ name, arguments: given }, signal, { step: { id: "1", kind: "task" } });
   return {
     tools,
     folder,

@@ -107,14 +107,10 @@ export class Runner {
       replies,
       privatePaths,
       signal,
-      openModel: () => ({
-        ...model,
-        ask: (effect, outer, listener) =>
-          this.account
-            .pay(effect, outer, (inner) => model.ask(effect, inner, listener), scope)
-            .catch((error: unknown) => this.refuse(error, outer)),
-      }),
+      openModel: () => model,
       sharedAccount: {
+        pay: (effect, outer, ask) =>
+          this.account.pay(effect, outer, ask, scope).catch((error: unknown) => this.refuse(error, outer)),
         payForTool: (effect, target, outer, call) =>
           this.account
             .payForTool(effect, target, outer, call, scope)

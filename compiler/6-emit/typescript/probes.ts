@@ -28,6 +28,6 @@ export function probe({ file, run }: Scope, step: Step, branch?: Block): Stateme
 export function probed({ file, run }: Scope, step: Step, value: Code): Code {
   const number = file.probes?.atResult?.(step);
   if (number === undefined) return value;
-  const shown = file.helper("gave", run, atom(String(number)), value.promise ?? value);
+  const shown = file.helper("returned", run, atom(String(number)), value.promise ?? value);
   return value.promise ? awaited(shown) : shown;
 }

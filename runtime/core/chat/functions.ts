@@ -30,7 +30,7 @@ export async function callFromStep(
   given: ValueMap,
   readsFailure?: boolean,
 ): Promise<boolean> {
-  const report = await invoke(turn, { name, arguments: await withTexts(turn, name, given), isWhole: true });
+  const report = await invoke(turn, { name, arguments: await withTexts(turn, name, given) }, "program");
   const definition = turn.cast.findFunction(name) ?? { kind: "tool" };
   const failure =
     definition.kind === "tool" && !readsFailure
@@ -74,7 +74,7 @@ export async function callFromModel(turn: Turn, agent: LlmAgent, request: ToolRe
   if (!agent.uses?.includes(request.name)) return `error: there is no function ${request.name}`;
   if (turn.setting.unanswered.has(request.name))
     return `error: not run, since the last call of ${request.name} may have taken effect`;
-  const report = await invoke(turn, request);
+  const report = await invoke(turn, request, "model");
   const news = apply(turn, request.name, agent.name, report, request.arguments);
   const { printed, data, status, note } = report;
   const told = [
@@ -92,7 +92,7 @@ export async function callAsAgent(
   agent: ExternalAgent,
   given: ValueMap,
 ): Promise<NonNullable<Report["status"]>> {
-  const report = await invoke(turn, { name: agent.function, arguments: given }, true);
+  const report = await invoke(turn, { name: agent.function, arguments: given }, "agent");
   if (typeof report.data === "string") turn.say(report.data);
   apply(turn, agent.function, agent.name, report, given);
   return report.status ?? "running";
@@ -101,13 +101,13 @@ export async function callAsAgent(
 async function invoke(
   turn: Turn,
   request: ToolRequest,
-  isAgent?: boolean,
+  caller: "program" | "model" | "agent",
 ): Promise<Report & { isSkipped?: true }> {
   const { name, arguments: given } = request;
   const definition = turn.cast.findFunction(name) ?? { kind: "tool" };
   turn.spend("function calls");
   const { readOnly, idempotent } = await specOf(turn, name);
-  const made = readOnly || idempotent || isAgent ? undefined : { name, arguments: json(given) };
+  const made = readOnly || idempotent || caller === "agent" ? undefined : { name, arguments: json(given) };
   const earlier = made && turn.memory.takeSkip(made);
   if (earlier) {
     const note = `${name} was called before the program changed, and is not called again`;
@@ -130,11 +130,20 @@ async function invoke(
   const result: ToolResult = await (definition.kind === "workflow"
     ? runWorkflow(turn, definition.workflow, given)
     : turn.step("tool", name, (context) =>
-        perform(context, "tool", "1", { ...request, name: realName(definition, name) }),
+        perform(
+          context,
+          "tool",
+          "1",
+          { ...request, name: realName(definition, name) },
+          caller === "program" ? caller : "model",
+        ),
       ));
   if (made && "error" in result && result.outcome === "unknown") turn.setting.unanswered.add(name);
   if ("error" in result) turn.warn(`${name} failed: ${result.error}`);
-  const report = readResult(result, isAgent && definition.kind !== "python" ? "agent" : definition.kind);
+  const report = readResult(
+    result,
+    caller === "agent" && definition.kind !== "python" ? "agent" : definition.kind,
+  );
   if (made) turn.memory.noteCall({ ...made, outcome: report.status === "error" ? "error" : "success" });
   return report;
 }

@@ -69,7 +69,7 @@ export class Flow extends Scope {
 
   /** Only a chatbot that is built for its tests calls this. */
   reached(probe: number): void {
-    this.turn.setting.run.frame.shared.host.reached?.(this.agent.name, probe);
+    this.turn.setting.run.frame.shared.probes?.reached(this.agent.name, probe);
   }
 
   next(state: string): Move {

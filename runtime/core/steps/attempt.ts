@@ -1,6 +1,6 @@
 import { withinTime } from "../deadline.js";
 import { Interruption, StepFailure, type CallSite } from "../errors.js";
-import { warn, type Frame, type StepContext } from "../frame.js";
+import { branchesAround, recordFailure, warn, type Frame, type StepContext } from "../frame.js";
 import type { StepInfo } from "../host.js";
 import { ValueError } from "../values/value.js";
 import { DefaultLimitReached } from "./limits.js";
@@ -24,7 +24,7 @@ export async function runStep<T>(
   const { host } = frame.shared;
   const site: CallSite = new Error("call site");
   const lateness = (): Error => new TimedOut(`timed out after ${timeout} s`);
-  host.report({ kind: "start", step });
+  host.report({ kind: "start", step, branches: step.kind === "call" ? branchesAround(frame) : undefined });
   for (let tries = 1; ; tries += 1) {
     const attempt = tries === 1 ? step : { ...step, id: `${step.id}.try${tries}` };
     try {
@@ -58,12 +58,12 @@ export async function recover(frame: Frame, id: string, thrown: unknown): Promis
 }
 
 function survive(
-  { shared }: Frame,
+  frame: Frame,
   step: StepInfo,
   how: "retried" | "handled",
   { message }: StepFailure,
 ): Promise<string> {
-  return shared.host.perform({ kind: "failure", key: `${step.id}#${how}`, step, request: { message } });
+  return recordFailure(frame, step, `${step.id}#${how}`, message);
 }
 
 class TimedOut extends Error {}

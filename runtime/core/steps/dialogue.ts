@@ -1,6 +1,6 @@
 import { DEFAULTS } from "../config.js";
 import type { Conversation } from "../conversation.js";
-import { perform, warn, type StepContext } from "../frame.js";
+import { perform, recordFailure, warn, type StepContext } from "../frame.js";
 import type { ModelRequest, ToolSpec } from "../host.js";
 import { fixed, textOf, userMessage, type AssistantMessage, type Message } from "../messages.js";
 import { writtenCalls } from "../replies/written-calls.js";
@@ -133,7 +133,7 @@ export class Dialogue {
         return await this.sendOnce(position, question);
       } catch (error) {
         if (!(error instanceof ContextOverflow) || !this.fitInto(tokens)) throw error;
-        await host.perform({ kind: "failure", key, step, request: { message: error.message } });
+        await recordFailure(frame, step, key, error.message);
       }
     }
   }

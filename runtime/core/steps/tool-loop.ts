@@ -86,7 +86,7 @@ export class ToolLoop {
     } catch (error) {
       const [next, ...rest] = later;
       if (error instanceof Paused && next && this.toolset.needsApproval(next.call.name)) {
-        this.toolset.isHeld = true;
+        this.toolset.purpose = "approval";
         await this.runBatch([next], rest);
       }
       throw error;

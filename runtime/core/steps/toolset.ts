@@ -1,7 +1,7 @@
 import { isCoveredBy } from "../abilities.js";
 import { Interruption, messageOf, StepFailure } from "../errors.js";
 import { perform, toolboxOf, type StepContext } from "../frame.js";
-import type { ToolRequest, ToolResult, ToolSpec } from "../host.js";
+import type { ToolPurpose, ToolRequest, ToolResult, ToolSpec } from "../host.js";
 import type { Run } from "../run.js";
 import { realToolName } from "../tool-names.js";
 import { show } from "../values/print.js";
@@ -12,8 +12,8 @@ type ToolOptions = Pick<ModelOptions<Value>, "tools" | "submodules" | "codePath"
 
 /** The tools that one step may call. */
 export class Toolset {
-  /** Set once a call has paused the step, so that no later call overtakes it. */
-  isHeld = false;
+  /** Becomes `approval` once a call has paused the step, so that no later call overtakes it. */
+  purpose: ToolPurpose = "model";
 
   private constructor(
     private readonly context: StepContext,
@@ -77,7 +77,7 @@ export class Toolset {
       name: this.meantBy(name),
       arguments: name === "shell_run" ? this.withShellDefaults(given) : given,
     };
-    return await perform(this.context, "tool", position, request, this.isHeld);
+    return await perform(this.context, "tool", position, request, this.purpose);
   }
 
   /** An alias gives way to a tool that has its name. */

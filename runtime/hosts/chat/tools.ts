@@ -35,9 +35,9 @@ export class ChatTools {
     return {
       checkReady: async () => {},
       list: async () => [...((await own?.list()) ?? []), ...(await this.listShared())],
-      call: async (request, signal, step) => {
+      call: async (request, signal, caller) => {
         const isShared = !own || (await this.listShared()).some(({ name }) => name === request.name);
-        return await (isShared ? shared : own).call(request, signal, step);
+        return await (isShared ? shared : own).call(request, signal, caller);
       },
       close: async () => await own?.close(),
     };

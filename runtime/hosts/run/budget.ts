@@ -4,7 +4,6 @@ import {
   Paused,
   withinTime,
   type Budget,
-  type Effect,
   type ModelReply,
   type ModelRequest,
   type ToolResult,
@@ -15,6 +14,7 @@ import type { Model, Target } from "../../model/model.js";
 import { estimatedTokens } from "../../model/reply.js";
 import { counted } from "../figures.js";
 import type { Clock } from "./clock.js";
+import type { Call } from "./effects/handler.js";
 import { Estimates, modelCallOf, toolCallOf, type Cost, type PaidCall } from "./estimates.js";
 
 const AMOUNTS = ["calls", "tokens", "usd"] as const;
@@ -55,23 +55,23 @@ export class Account {
 
   /** `scope` tells apart the programs that share an account, since their steps have the same ids. */
   async pay(
-    effect: Effect<"model">,
+    call: Call<"model">,
     outer: AbortSignal | undefined,
     ask: Purchase<ModelReply>,
     scope: string = "",
   ): Promise<ModelReply> {
-    const { request } = effect;
+    const { request } = call.effect;
     checkPrice(this.budget, this.model, request);
-    const call = this.countsCost ? modelCallOf(effect, scope) : undefined;
-    return await this.admit(call, outer, async (signal) => {
+    const paid = this.countsCost ? modelCallOf(call, scope) : undefined;
+    return await this.admit(paid, outer, async (signal) => {
       const reply = await ask(signal);
-      return { ...reply, usage: this.charge(call, reply.usage ?? this.estimate(request, reply)) };
+      return { ...reply, usage: this.charge(paid, reply.usage ?? this.estimate(request, reply)) };
     });
   }
 
   /** For a tool that asks a model. A result with no usage is one for which it did not get as far as that. */
   async payForTool(
-    effect: Effect<"tool">,
+    call: Call<"tool">,
     target: Target,
     outer: AbortSignal | undefined,
     run: Purchase<ToolResult>,
@@ -83,10 +83,10 @@ export class Account {
       // A model may have chosen the name, and can choose another.
       return { error: messageOf(error) };
     }
-    const call = this.countsCost ? toolCallOf(effect, target, scope) : undefined;
-    return await this.admit(call, outer, async (signal) => {
+    const paid = this.countsCost ? toolCallOf(call, target, scope) : undefined;
+    return await this.admit(paid, outer, async (signal) => {
       const result = await run(signal);
-      if (result.usage) this.charge(call, result.usage);
+      if (result.usage) this.charge(paid, result.usage);
       return result;
     });
   }

@@ -1,6 +1,7 @@
-import { estimateJsonTokens, estimateTokens, numberIn, type Effect, type Usage } from "../../core/index.js";
+import { estimateJsonTokens, estimateTokens, numberIn, type Usage } from "../../core/index.js";
 import type { Model, Target } from "../../model/model.js";
 import { fieldsOf } from "../../model/protocol.js";
+import type { Call } from "./effects/handler.js";
 
 /** `estimateTokens` suits prose, at four characters a token. Digits or encoded data can take a token for each. */
 const PROMPT_MARGIN = 4;
@@ -15,7 +16,7 @@ const OUTPUT_PRICE_RATIO = 10;
 /** A call that a budget pays for. */
 export interface PaidCall {
   /** The same for the calls of one step in all the iterations of a fan-out. */
-  readonly origin: string;
+  readonly group: string;
   readonly target: Target;
   readonly promptTokens: number;
   /** The request's `max_tokens`. */
@@ -28,7 +29,7 @@ export interface Cost {
   readonly usd: number;
 }
 
-/** The largest of each figure among the calls of one origin. */
+/** The largest of each figure among the calls of one group. */
 interface Peaks {
   readonly input: number;
   readonly output: number;
@@ -36,9 +37,9 @@ interface Peaks {
   readonly usdPerToken: number;
 }
 
-export function modelCallOf({ request, step, origin }: Effect<"model">, scope: string): PaidCall {
+export function modelCallOf({ effect: { request }, context }: Call<"model">, scope: string): PaidCall {
   return {
-    origin: `${scope} ${origin?.() ?? step.id} ${request.model}`,
+    group: `${scope} ${context.stepPattern} ${request.model}`,
     target: request,
     promptTokens:
       estimateTokens(request.messages) + estimateJsonTokens([...request.tools, request.format ?? {}]),
@@ -47,12 +48,12 @@ export function modelCallOf({ request, step, origin }: Effect<"model">, scope: s
 }
 
 export function toolCallOf(
-  { request, step, origin }: Effect<"tool">,
+  { effect: { request }, context }: Call<"tool">,
   target: Target,
   scope: string,
 ): PaidCall {
   return {
-    origin: `${scope} ${origin?.() ?? step.id} ${request.name} ${target.model}`,
+    group: `${scope} ${context.stepPattern} ${request.name} ${target.model}`,
     target,
     promptTokens: estimateJsonTokens([request.arguments]),
   };
@@ -64,8 +65,8 @@ export class Estimates {
 
   constructor(private readonly model: Model) {}
 
-  of({ origin, target, promptTokens, cap }: PaidCall, needsPrice: boolean): Cost {
-    const seen = this.peaks.get(origin);
+  of({ group, target, promptTokens, cap }: PaidCall, needsPrice: boolean): Cost {
+    const seen = this.peaks.get(group);
     const uncapped = seen
       ? Math.max(OUTPUT_MARGIN.least, seen.output * OUTPUT_MARGIN.factor)
       : Math.min(LONGEST_OUTPUT, this.model.contextWindow(target.model));
@@ -81,9 +82,9 @@ export class Estimates {
     return { calls: 1, tokens, usd: Math.max(usd, seen?.usd ?? 0) };
   }
 
-  note({ origin }: PaidCall, { inputTokens, outputTokens, usd = 0 }: Usage): void {
-    const seen = this.peaks.get(origin);
-    this.peaks.set(origin, {
+  note({ group }: PaidCall, { inputTokens, outputTokens, usd = 0 }: Usage): void {
+    const seen = this.peaks.get(group);
+    this.peaks.set(group, {
       input: Math.max(inputTokens, seen?.input ?? 0),
       output: Math.max(outputTokens, seen?.output ?? 0),
       usd: Math.max(usd, seen?.usd ?? 0),

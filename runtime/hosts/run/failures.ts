@@ -45,50 +45,50 @@ export class SurvivedFailures {
 }
 
 /** What has gone wrong in this process, and has not been handled. */
-export class Troubles {
+export class UnhandledFailures {
   private readonly unfinished = new Set<Subject>();
-  /** The lines on which each step's own result rests: its `tool` call, or its replies since its last tool call. */
-  private readonly grounds = new Map<string, number[]>();
+  /** The lines that each step's result depends on: its `tool` call, or its replies since its last tool call. */
+  private readonly resultLines = new Map<string, number[]>();
   private readonly rejected = new Set<string>();
   /** The last try of each step that only asked or read, by the step's id. */
-  private readonly harmless = new Map<string, string>();
+  private readonly repeatable = new Map<string, string>();
 
   noteUnfinished(subject: Subject): void {
     this.unfinished.add(subject);
   }
 
-  noteResult(step: string, line: number, startsAfresh: boolean): void {
-    this.grounds.set(step, [...((!startsAfresh && this.grounds.get(step)) || []), line]);
+  noteResult(step: string, line: number, replacesEarlier: boolean = false): void {
+    this.resultLines.set(step, [...((!replacesEarlier && this.resultLines.get(step)) || []), line]);
   }
 
-  noteHarmless(attempt: string): void {
-    this.harmless.set(withoutTry(attempt), attempt);
+  noteRepeatable(attempt: string): void {
+    this.repeatable.set(withoutTry(attempt), attempt);
   }
 
-  /** A step's `ensures` ended the run. A call with side effects has been made, so its result stands. */
-  noteBreach(step: string): void {
-    const attempt = this.harmless.get(step);
+  /** A step's `ensures` ended the run. A call with side effects has been made, so its result is kept. */
+  noteBrokenContract(step: string): void {
+    const attempt = this.repeatable.get(step);
     if (attempt !== undefined) this.rejected.add(attempt);
   }
 
-  /** A model's tool call stands, whatever the step makes of the replies that follow. */
+  /** A model's tool call is kept, even if the step rejects the replies that follow. */
   noteToolUse(step: string): void {
-    this.grounds.delete(step);
+    this.resultLines.delete(step);
   }
 
-  /** A step failed by itself. If it got every result that it asked for, the results are to blame. */
+  /** A step failed by itself. If it got every result that it asked for, it has rejected them. */
   noteFailed(step: string): void {
     if (![...this.unfinished].some((each) => each.step === step)) this.rejected.add(step);
   }
 
-  /** The workflow survives a step's failure. Gives the effects in it that had no result. */
-  settle(step: string): Subject[] {
+  /** The workflow survives a step's failure. Returns the effects in it that had no result. */
+  handle(step: string): Subject[] {
     for (const id of this.rejected) if (isWithin(id, step)) this.rejected.delete(id);
     return [...this.unfinished].filter((each) => isWithin(each.step, step) && this.unfinished.delete(each));
   }
 
   /** The lines that would make every resume fail in the same way. */
   get rejectedLines(): number[] {
-    return [...this.rejected].flatMap((step) => this.grounds.get(step) ?? []);
+    return [...this.rejected].flatMap((step) => this.resultLines.get(step) ?? []);
   }
 }

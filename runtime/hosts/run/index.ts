@@ -15,13 +15,10 @@ import {
 } from "../../core/index.js";
 import { withoutDigests } from "../../journal/references.js";
 import { ModelUnavailable } from "../../model/model.js";
-import { traced } from "../../telemetry/traced.js";
 import { watched } from "../../tools/watchdog.js";
 import { BudgetSpent } from "./budget.js";
-import { JournaledHost, type HostParts } from "./journaled-host.js";
-import { openingNotices, openingWarnings } from "./notices.js";
 import type { Outcome, RunOptions } from "./options.js";
-import { prepare } from "./prepare.js";
+import { prepare, type PreparedRun } from "./prepare.js";
 import { listQuestions } from "./questions.js";
 import { Diverged } from "./recall.js";
 
@@ -43,13 +40,8 @@ export async function runWorkflow(workflow: Workflow, options: RunOptions): Prom
   }
 }
 
-async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
-  const { options, setup, log, secrets, redaction } = parts;
-  for (const message of openingNotices(parts)) parts.emit({ kind: "notice", message });
-  const host = new JournaledHost(parts);
-  const warn = (message: string): void => host.report({ kind: "warning", stepId: "", message });
-  for (const message of openingWarnings(parts)) warn(message);
-  parts.listenToTools(warn);
+async function execute(workflow: Workflow, { host, run, redaction, clock }: PreparedRun): Promise<Outcome> {
+  const { options, setup, log, failures, reporter } = run;
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
   const stop = (): void => stopper.abort(new Stopped("the run was stopped"));
@@ -58,26 +50,18 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
 
   let ending: { result: Value } | { error: unknown };
   try {
-    ending = {
-      result: await workflow.checked(
-        Run.on(
-          traced(host, parts.env, (effect) => redaction.forTrace(effect)),
-          stopper.signal,
-        ),
-        setup.inputs,
-      ),
-    };
+    ending = { result: await workflow.checked(Run.on(host, stopper.signal), setup.inputs) };
   } catch (error) {
     ending = { error };
     const cause = error instanceof StepFailure && error.cause;
-    if (cause instanceof ContractError && cause.step) host.troubles.noteBreach(cause.step);
+    if (cause instanceof ContractError && cause.step) failures.noteBrokenContract(cause.step);
   }
   options.signal?.removeEventListener("abort", stop);
-  const warnings = host.warnings.close();
+  const warnings = reporter.close();
   const recordedResult = "result" in ending ? redaction.inResult(ending.result) : null;
   try {
-    if (!("error" in ending && isCutShort(ending.error))) await host.recall.clear();
-    const lines = host.troubles.rejectedLines;
+    if (!("error" in ending && isCutShort(ending.error))) await run.scheduler.run(() => run.recall.review());
+    const lines = failures.rejectedLines;
     if (lines.length > 0) log.append({ kind: "withdrawal", reason: "rejected", lines });
     await log.end({
       kind: "end",
@@ -89,7 +73,7 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
     ending = { error };
   }
 
-  const totals = { warnings, spend: host.account.spend, reused: host.reused, elapsed: parts.clock.now() };
+  const totals = { warnings, spend: run.account.spend, reused: reporter.reused, elapsed: clock.now() };
   if ("result" in ending) {
     const result = withoutDigests(ending.result);
     return { status: "done", result, recordedResult, isResumable: true, questions: [], ...totals };
@@ -102,7 +86,7 @@ async function execute(workflow: Workflow, parts: HostParts): Promise<Outcome> {
     failure: error instanceof StepFailure ? { step: error.step, site: error.site } : undefined,
     spentLimit: error instanceof BudgetSpent ? error.limit : undefined,
     isResumable: !(error instanceof Diverged),
-    questions: listQuestions(host.questions.open, secrets),
+    questions: listQuestions(run.questions.open, redaction.secrets),
     ...totals,
   };
 }

@@ -1,7 +1,16 @@
-import type { HostParts } from "./journaled-host.js";
+import type { Env } from "../../files/env.js";
+import type { Setup } from "../../journal/entries.js";
+import type { Secrets } from "../../journal/secrets.js";
+import type { Changes } from "./variables.js";
 
 /** What a person should know before a run goes on from a journal. */
-export function openingNotices({ setup, changes, replayed, env, secrets }: HostParts): string[] {
+export function openingNotices(
+  setup: Setup,
+  replayed: Setup | undefined,
+  changes: Changes,
+  secrets: Secrets,
+  env: Env,
+): string[] {
   const unverified = setup.marks?.filter((name) => env[name] && !secrets.has(name)) ?? [];
   return [
     changes.kept.length > 0 &&
@@ -9,14 +18,14 @@ export function openingNotices({ setup, changes, replayed, env, secrets }: HostP
     unverified.length > 0 &&
       `spexc 0.1.0 masked ${unverified.join(", ")} in this journal and kept no digest. The recorded text is read with the value that is set now.`,
     setup.replay && !replayed && `${setup.replay.runDir} is gone, so nothing more is reused from it.`,
-    replayed?.setup.replies !== undefined &&
+    replayed?.replies !== undefined &&
       setup.replies === undefined &&
       "The replayed run was scripted: the replies that are reused came from no model.",
   ].filter((notice) => typeof notice === "string");
 }
 
 /** The variables that have changed since the journal was written. Unlike a notice, a warning is journaled. */
-export function openingWarnings({ changes: { rotated, settings } }: HostParts): string[] {
+export function openingWarnings({ rotated, settings }: Changes): string[] {
   return [
     ...rotated.map((name) => `${name} has changed. Finished calls stand, and later ones use the new value`),
     ...settings.map(

@@ -40,8 +40,8 @@ export interface RunOptions {
   /** For a paused run's questions. */
   readonly answers?: readonly GivenAnswer[];
   readonly signal?: AbortSignal;
-  /** An account that several runs share. A tool's model call must pass it as well as the run's own. */
-  readonly sharedAccount?: Pick<Account, "payForTool">;
+  /** An account that several runs share. A paid call must be admitted by it as well as by the run's own. */
+  readonly sharedAccount?: Pick<Account, "pay" | "payForTool">;
 
   env(runId: string): Env;
   openModel(env: Env, setup: Setup): Model | Promise<Model>;

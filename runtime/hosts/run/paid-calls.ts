@@ -1,75 +1,81 @@
 import pLimit, { type LimitFunction } from "p-limit";
-import type { Effect, ModelReply, RunEvent, ToolResult } from "../../core/index.js";
+import { DEFAULTS, type ModelReply, type ToolResult } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
-import type { Subject } from "../../journal/entries.js";
 import type { Model } from "../../model/model.js";
 import { modelAskedBy } from "../../tools/paid.js";
-import type { Account, Purchase } from "./budget.js";
+import type { Toolbox } from "../../tools/toolbox.js";
+import type { Purchase } from "./budget.js";
 import type { Clock } from "./clock.js";
-import type { Log, Written } from "./log.js";
-import type { HostEvent, RunOptions } from "./options.js";
+import type { Call, RunState } from "./effects/handler.js";
+import type { RunOptions } from "./options.js";
+import { branchOf } from "./positions.js";
 
-export interface PaidCallParts {
-  readonly options: Pick<RunOptions, "sharedAccount">;
-  readonly account: Account;
-  readonly concurrency: number;
-  readonly model: Model;
-  readonly env: Env;
-  readonly log: Log;
-  readonly clock: Clock;
-  readonly emit: (event: HostEvent) => void;
-  readonly report: (event: RunEvent) => void;
+export function concurrencyOf({ concurrency = DEFAULTS.concurrency }: RunOptions): number {
+  return concurrency;
 }
 
-/** Makes the calls that ask a model, within the run's budget and its limit on concurrency. */
+/** Makes real calls. Those that ask a model stay within the run's budget and its limit on concurrency. */
 export class PaidCalls {
   private readonly limit: LimitFunction;
 
-  constructor(private readonly parts: PaidCallParts) {
-    this.limit = pLimit(parts.concurrency);
+  constructor(
+    private readonly run: RunState,
+    readonly model: Model,
+    readonly clock: Clock,
+    private readonly env: Env,
+  ) {
+    this.limit = pLimit(concurrencyOf(run.options));
   }
 
-  askModel(
-    effect: Effect<"model">,
-    subject: Subject,
-    outer: AbortSignal | undefined,
-  ): Promise<Written<ModelReply>> {
-    const { account, model, log, clock, emit, report } = this.parts;
-    const { request, step } = effect;
+  /** `record` journals the reply before the next queued call can start. */
+  askModel<T>(call: Call<"model">, record: (reply: ModelReply, ms: number) => T): Promise<T> {
+    const { account, log, options, reporter } = this.run;
+    const { effect, context } = call;
+    const { step } = effect;
     const listener = {
-      onText: (piece: string) => emit({ kind: "text", step, piece }),
-      onWarning: (message: string) => report({ kind: "warning", stepId: step.id, message }),
+      onText: (piece: string) => reporter.emit({ kind: "text", step, piece }),
+      onWarning: (message: string) => reporter.warn(step.id, message),
     };
+    const ask: Purchase<ModelReply> = (signal) => this.model.ask(effect, signal, listener);
     return this.limit(async () => {
       await log.sync();
       let start = 0;
-      const result = await account.pay(effect, outer, (signal) => {
-        effect.checkWanted?.();
-        start = clock.now();
-        return clock.during("working", () => model.ask(effect, signal, listener));
+      const reply = await account.pay(call, context.signal, (signal) => {
+        context.throwIfCancelled();
+        start = this.clock.now();
+        return this.clock.during(
+          "working",
+          () => options.sharedAccount?.pay(call, signal, ask) ?? ask(signal),
+        );
       });
-      const ms = Math.round(clock.now() - start);
-      const line = log.append({ kind: "model", ...subject, name: step.name, ms, request, result });
-      emit({ kind: "spend", spend: account.spend });
-      return { result, line };
+      const recorded = record(reply, Math.round(this.clock.now() - start));
+      reporter.emit({ kind: "spend", spend: account.spend });
+      return recorded;
     });
   }
 
-  /** A tool that asks no model is called at once. One that does is safe to repeat, so a pause leaves no doubt. */
-  callTool(
-    effect: Effect<"tool">,
-    outer: AbortSignal | undefined,
-    call: Purchase<ToolResult>,
-  ): Promise<ToolResult> {
-    const { account, env, options, emit } = this.parts;
-    const target = modelAskedBy(effect.request, env);
-    if (!target) return call(outer);
+  /** A tool that asks no model is called at once. One that does is safe to repeat, so the budget may pause it. */
+  callTool(call: Call<"tool">, toolbox: Toolbox): Promise<ToolResult> {
+    const { account, options, reporter, setup } = this.run;
+    const { effect, context } = call;
+    const { request, step } = effect;
+    const { model } = setup.overrides;
+    const caller = {
+      step,
+      branch: branchOf(step.id, context.stepPattern),
+      fullOutput: context.purpose === "program",
+      modelOverride: model ? { model, apiBase: context.config.apiBase } : undefined,
+    };
+    const make: Purchase<ToolResult> = (signal) =>
+      this.clock.during("working", () => toolbox.call(request, signal, caller));
+    const target = modelAskedBy(request, this.env, caller.modelOverride);
+    if (!target) return make(context.signal);
     return this.limit(async () => {
-      const result = await account.payForTool(effect, target, outer, (signal) => {
-        effect.checkWanted?.();
-        return options.sharedAccount?.payForTool(effect, target, signal, call) ?? call(signal);
+      const result = await account.payForTool(call, target, context.signal, (signal) => {
+        context.throwIfCancelled();
+        return options.sharedAccount?.payForTool(call, target, signal, make) ?? make(signal);
       });
-      emit({ kind: "spend", spend: account.spend });
+      reporter.emit({ kind: "spend", spend: account.spend });
       return result;
     });
   }

@@ -1,4 +1,6 @@
-/** A step's id, then the ids of the rounds, blocks and calls around it. */
+const BRANCH = /^[pg]\d+$/;
+
+/** A step's id, then the ids of the iterations, blocks and calls around it. */
 export function* outwardsFrom(id: string): Generator<string> {
   for (let end = id.length; end > 0; end = id.lastIndexOf(".", end - 1)) yield id.slice(0, end);
 }
@@ -7,11 +9,18 @@ export function isWithin(id: string, outer: string): boolean {
   return id === outer || id.startsWith(`${outer}.`);
 }
 
-/** Whether two steps lie in different branches of one `parallel` or concurrent loop. `origin` is as an effect gives it. */
-export function areConcurrent(id: string, other: string, origin: string): boolean {
+/** Whether two steps lie in different branches of one `parallel` or concurrent loop. `pattern` is as in `EffectContext`. */
+export function areConcurrent(id: string, other: string, pattern: string): boolean {
   const [parts, others] = [id.split("."), other.split(".")];
   const index = parts.findIndex((part, each) => part !== others[each]);
-  return origin.split(".")[index] === "*" || /^[pg]\d+$/.test(parts[index] ?? "");
+  return pattern.split(".")[index] === "*" || BRANCH.test(parts[index] ?? "");
+}
+
+/** The step's id up to its innermost iteration of a concurrent loop, or branch of a `parallel` or `gather`. */
+export function branchOf(id: string, pattern: string): string {
+  return id
+    .split(".", pattern.split(".").findLastIndex((part) => part === "*" || BRANCH.test(part)) + 1)
+    .join(".");
 }
 
 /** Orders ids as the program does: `2.9` before `2.10`. */

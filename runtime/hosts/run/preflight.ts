@@ -50,7 +50,7 @@ export function checkToolModels(
 ): void {
   const modelOverride = override === undefined ? undefined : { model: override, apiBase };
   for (const name of tools) {
-    const target = modelAskedBy({ name, arguments: {}, modelOverride }, env);
+    const target = modelAskedBy({ name, arguments: {} }, env, modelOverride);
     if (!target) continue;
     model.checkReady(target);
     checkPrice(budget, model, target);

@@ -1,44 +1,56 @@
-import { resolve, runVariables, type Workflow } from "../../core/index.js";
+import { resolve, runVariables, type Host, type Workflow } from "../../core/index.js";
 import type { Session } from "../../journal/entries.js";
 import { formerKeysIn, marking } from "../../journal/format-1.js";
 import { History } from "../../journal/history.js";
 import { isRun, readJournal, readRun } from "../../journal/reader.js";
-import { withoutDigests } from "../../journal/references.js";
 import { Secrets } from "../../journal/secrets.js";
 import { JournalWriter, leaseRun } from "../../journal/writer.js";
 import { localStore } from "../../storage/folder.js";
 import type { Lease } from "../../storage/store.js";
+import { traced } from "../../telemetry/traced.js";
 import { UsageError } from "../exit.js";
 import { acceptAnswer } from "./answer.js";
+import { Account } from "./budget.js";
 import { Clock } from "./clock.js";
+import type { RunState } from "./effects/handler.js";
+import { handlersFor } from "./effects/index.js";
+import { UnhandledFailures } from "./failures.js";
 import { checkVacant, fetchFiles, keyFilesOf, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
-import { guarded } from "./guarded-tools.js";
-import type { HostParts } from "./journaled-host.js";
+import { journaledHost } from "./journaled-host.js";
 import { Log } from "./log.js";
 import { checkMounts } from "./mounts.js";
-import type { HostEvent, RunOptions } from "./options.js";
+import { openingNotices, openingWarnings } from "./notices.js";
+import type { RunOptions } from "./options.js";
+import { PaidCalls } from "./paid-calls.js";
 import { checkModels, checkToolModels, preflight } from "./preflight.js";
-import { shownQuestion } from "./questions.js";
+import { Questions } from "./questions.js";
+import { Recall } from "./recall.js";
 import { Redaction } from "./redaction.js";
+import { Replay } from "./replay.js";
+import { Reporter } from "./reporter.js";
+import { Scheduler } from "./scheduler.js";
 import { isSameProgram, setupFor } from "./setup.js";
+import { withMaskedSecrets } from "./tools/masking.js";
+import { WorkspaceRecord } from "./tools/workspace-record.js";
 import { serverVariablesOf, Variables } from "./variables.js";
+
+export interface PreparedRun {
+  readonly host: Host;
+  readonly run: RunState;
+  readonly redaction: Redaction;
+  readonly clock: Clock;
+}
 
 /** Checks all that can be checked, and only then makes or opens the run folder. `defer` is given what to undo. */
 export async function prepare(
   { definition }: Workflow,
   options: RunOptions,
   defer: (cleanup: () => unknown) => void,
-): Promise<HostParts> {
+): Promise<PreparedRun> {
   const { store = localStore, runDir, resume, offline } = options;
   const given = options.env(options.runId);
   // An application's own functions see its environment, whatever the run was given.
   const secrets = new Secrets({ ...process.env, ...given }, definition.keys);
-  const emit = (event: HostEvent): void =>
-    options.onEvent?.(
-      "message" in event && event.message
-        ? { ...event, message: secrets.mask(withoutDigests(event.message)) }
-        : event,
-    );
 
   let lease: Lease | undefined;
   defer(() => lease?.release());
@@ -67,12 +79,14 @@ export async function prepare(
   const keyFiles = keyFilesOf(runDir, setup, own);
   // A server may be found to have changed before there is a journal to record that in.
   const early: string[] = [];
-  let onToolWarning = (message: string): void => void early.push(message);
-  const warn = (message: string): void => onToolWarning(message);
+  let warn = (message: string): void => void early.push(message);
   const opened = offline
     ? undefined
-    : await options.openTools?.(env, workspaceOf(runDir, setup), setup.mounts, { keyFiles, warn });
-  const toolbox = opened && guarded(opened, secrets, env, setup.runId);
+    : await options.openTools?.(env, workspaceOf(runDir, setup), setup.mounts, {
+        keyFiles,
+        warn: (message) => warn(message),
+      });
+  const toolbox = opened && withMaskedSecrets(opened, secrets, env, setup.runId);
   const isChanged = own !== undefined && (!isSameProgram(own.setup, setup) || changes.settings.length > 0);
   defer(() => toolbox?.close());
   if (!offline && (isChanged || own?.end?.status !== "done")) {
@@ -117,31 +131,28 @@ export async function prepare(
   if (own) log.append(session);
   variables.recordWith((variable) => log.append(variable));
 
-  const { ask } = options;
-  return {
-    options: {
-      ...options,
-      ask: ask && ((question, signal) => ask(shownQuestion(question, secrets), signal)),
-    },
-    listenToTools(listener) {
-      onToolWarning = listener;
-      for (const message of early) listener(message);
-    },
-    changes,
-    redaction,
-    setup,
-    isChanged,
-    history,
-    replayed,
-    budget,
-    model,
-    toolbox,
-    snapshots,
-    variables,
-    secrets,
-    log,
-    clock,
-    emit,
-    env,
+  const reporter = new Reporter(history, log, redaction, options);
+  for (const message of openingNotices(setup, replayed?.setup, changes, secrets, env))
+    reporter.emit({ kind: "notice", message });
+  warn = (message) => reporter.warn("", message);
+  for (const message of [...openingWarnings(changes), ...early]) warn(message);
+
+  const base = { options, setup, log, reporter, scheduler: new Scheduler() };
+  const replay = new Replay(base, history, replayed);
+  const run: RunState = {
+    ...base,
+    replay,
+    recall: new Recall(history, isChanged, { ...base, replay }),
+    account: new Account(budget, history.spend, clock, model, setup.replies !== undefined),
+    questions: new Questions(history, base, clock, secrets),
+    failures: new UnhandledFailures(),
   };
+  const handlers = handlersFor(
+    run,
+    new PaidCalls(run, model, clock, env),
+    toolbox,
+    new WorkspaceRecord(run, snapshots),
+  );
+  const host = traced(journaledHost(run, handlers, redaction), env, (effect) => redaction.forTrace(effect));
+  return { host, run, redaction, clock };
 }

@@ -5,8 +5,7 @@ import type { History } from "../../journal/history.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 import type { Clock } from "./clock.js";
-import type { Log } from "./log.js";
-import type { RunOptions } from "./options.js";
+import type { RunState } from "./effects/handler.js";
 import { byPosition } from "./positions.js";
 
 /** Puts questions to a person, who may answer now or days later. Each has the id of the effect that waits for it. */
@@ -16,24 +15,30 @@ export class Questions {
 
   constructor(
     private readonly history: History,
-    private readonly log: Log,
+    private readonly run: Pick<RunState, "options" | "log" | "scheduler">,
     private readonly clock: Clock,
-    private readonly options: Pick<RunOptions, "ask">,
+    private readonly secrets: Secrets,
   ) {}
 
   /** The answer, if there is one to be had now. */
   async ask(question: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
+    const { options, log, scheduler } = this.run;
     const { step, turn, hash, about } = question;
     const known = this.recorded(question);
     if (known?.answer !== undefined) return known.answer;
     const put = this.numbered(question);
-    if (!known) this.log.append(put);
-    await this.log.sync();
-    const text = await this.clock.during("asking", async () => await this.options.ask?.(put, signal));
+    if (!known) log.append(put);
+    const text = await scheduler.blocked(async () => {
+      await log.sync();
+      return await this.clock.during(
+        "asking",
+        async () => await options.ask?.(shownQuestion(put, this.secrets), signal),
+      );
+    });
     const answer = text === undefined ? undefined : readAnswer(question, text);
     // The answer to an `input` is its result, which is recorded next.
     if (answer !== undefined && about !== "input")
-      this.log.append({ kind: "answer", step, turn, hash, text: answer });
+      log.append({ kind: "answer", step, turn, hash, text: answer });
     return answer;
   }
 
@@ -59,7 +64,7 @@ export class Questions {
 }
 
 /** A call that waits for a person is shown without its secrets. */
-export function shownQuestion(question: Question, secrets: Secrets): Question {
+function shownQuestion(question: Question, secrets: Secrets): Question {
   if (question.about === "input") return question;
   return { ...question, prompt: secrets.mask(withoutDigests(question.prompt)) };
 }

@@ -31,8 +31,8 @@ export class Redaction implements HashRules {
   private readonly shown = new WeakMap<Message, Message>();
 
   constructor(
-    private readonly variables: Variables,
-    private readonly secrets: Secrets,
+    readonly variables: Variables,
+    readonly secrets: Secrets,
     /** For a run that spexc 0.1.0 began, or a replay of one, which must keep to its hashes. */
     readonly mark?: (json: string) => string,
   ) {}
@@ -51,7 +51,8 @@ export class Redaction implements HashRules {
         return { ...effect, request: withoutDigests(effect.request) };
       case "failure":
         return { ...effect, request: { message: this.inMessage(effect.request.message) } };
-      default:
+      case "tool":
+      case "toolbox":
         return effect;
     }
   }

@@ -1,23 +1,26 @@
-import type { Effect } from "../../core/index.js";
+import type { EffectKind } from "../../core/index.js";
 import { isAnswer } from "../../journal/answers.js";
 import { keyOf, type EffectEntry, type Inherited, type Setup, type Subject } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { SideEffects } from "../../journal/side-effects.js";
+import type { Call, RunState } from "./effects/handler.js";
 import { SurvivedFailures } from "./failures.js";
 import { hasSameMounts } from "./mounts.js";
-import type { RunOptions } from "./options.js";
 import { areConcurrent } from "./positions.js";
-import { Samples, type Sample } from "./samples.js";
+import { isOfKind, Samples, type EntryFor, type Sample } from "./samples.js";
 import { isSameProgram } from "./setup.js";
 
-/** What a run may reuse: the results of the run that it replays, and those of its own that a change set aside. */
+/** What a run may reuse: the results of the run that it replays, and those of its own that were withdrawn after a change. */
 export class Replay {
   /** Those of the old run. A failure is no result, so a changed program tries the call again. */
   readonly failures: SurvivedFailures;
   /** The side effects of the old run that this one's journal does not list yet. */
-  readonly inheritance: readonly Inherited[];
+  readonly inherited: readonly Inherited[];
   /** The steps in which this run has made a call or taken an answer of its own. */
   readonly newWork: Set<string>;
+  /** The hashes of the requests that were made to fail as they did before. */
+  readonly failedAgain = new Set<string>();
+  readonly isOffline: boolean;
   private readonly oldCalls: readonly EffectEntry[];
   /** Whether the program is sure to come to the old run's calls in their order. */
   private readonly isExact: boolean;
@@ -27,12 +30,12 @@ export class Replay {
   private readonly usedLines: Set<number>;
 
   constructor(
-    private readonly options: RunOptions,
-    private readonly setup: Setup,
+    private readonly run: Pick<RunState, "options" | "setup" | "reporter">,
     own: History,
     readonly old: History | undefined,
   ) {
-    const isOffline = options.offline === true;
+    const { setup, options } = run;
+    const isOffline = (this.isOffline = options.offline === true);
     this.source = setup.replay;
     const isSame = old !== undefined && isSameProgram(old.setup, setup);
     const effects = [...(old?.effects.values() ?? [])];
@@ -45,7 +48,7 @@ export class Replay {
       ),
     );
     const listed = new Set(own.entries.flatMap((entry) => (entry.kind === "inherited" ? entry.from : [])));
-    this.inheritance = new SideEffects(old?.entries ?? []).inherited.filter(
+    this.inherited = new SideEffects(old?.entries ?? []).inherited.filter(
       ({ from }) => !listed.has(from) && !this.usedLines.has(from),
     );
     this.newWork = new Set(
@@ -60,7 +63,7 @@ export class Replay {
           (entry) => this.sampleOf(entry) ?? [],
         ),
       );
-    this.setAside([...own.spares.values()]);
+    this.addWithdrawn([...own.spares.values()]);
   }
 
   get isActive(): boolean {
@@ -71,25 +74,28 @@ export class Replay {
     return this.source?.runDir;
   }
 
-  setAside(entries: readonly EffectEntry[]): void {
+  addWithdrawn(entries: readonly EffectEntry[]): void {
     this.samples.add(
-      withoutAnswers(entries).map((entry) => ({ entry, runDir: this.options.runDir, isOwn: true })),
+      withoutAnswers(entries).map((entry) => ({ entry, runDir: this.run.options.runDir, isOwn: true })),
     );
   }
 
   /** A tool call must also give the hash of the workspace. */
-  find(
-    kind: EffectEntry["kind"],
+  find<K extends EffectKind>(
+    kind: K,
     wanted: Subject & { name?: string; workspace?: string },
-  ): Sample | undefined {
+  ): Sample<EntryFor<K>> | undefined {
     const entry = this.covers(wanted.step) ? this.old?.effects.get(keyOf(wanted)) : undefined;
     // A reply can stand for a reworded prompt, but one tool call's result cannot stand for another's.
     const fits = entry?.kind === kind && (kind !== "tool" || entry.hash === wanted.hash);
-    return (fits ? this.sampleOf(entry) : undefined) ?? this.samples.find(wanted);
+    const sample = (entry && fits ? this.sampleOf(entry) : undefined) ?? this.samples.find(wanted);
+    return sample && isOfKind(sample.entry, kind) ? { ...sample, entry: sample.entry } : undefined;
   }
 
-  /** Gives what the new entry says of its origin. */
-  use(sample: Sample): NonNullable<EffectEntry["reused"]> {
+  /** Returns the `reused` field of the new entry. */
+  use(sample: Sample, { step, hash }: Subject): NonNullable<EffectEntry["reused"]> {
+    if (sample.entry.hash !== hash)
+      this.run.reporter.warn(step, "its request has changed, but it is taken as recorded");
     this.samples.use(sample);
     if (!sample.isOwn) this.usedLines.add(sample.entry.line);
     return { line: sample.entry.line, isOwn: sample.isOwn || undefined };
@@ -99,21 +105,21 @@ export class Replay {
    * Whether a recorded answer holds for the question of this step. What led up to it must be what led up to it before,
    * and no other branch may be doing again what it had done by then.
    */
-  keepsAnswer({ entry }: Sample, { step, origin = () => step.id }: Effect): boolean {
+  keepsAnswer({ entry }: Sample, { subject, context: { stepPattern } }: Call): boolean {
     const { newWork, usedLines, isExact } = this;
     if (newWork.size === 0 && isExact) return true;
-    const loops = origin();
-    if ([...newWork].some((id) => !areConcurrent(step.id, id, loops))) return false;
+    if ([...newWork].some((id) => !areConcurrent(subject.step, id, stepPattern))) return false;
     return this.oldCalls.every((call) => {
       const [isUsed, cameBefore] = [usedLines.has(call.line), call.line < entry.line];
-      if (areConcurrent(entry.step, call.step, loops)) return isUsed || !cameBefore || newWork.size === 0;
+      if (areConcurrent(entry.step, call.step, stepPattern))
+        return isUsed || !cameBefore || newWork.size === 0;
       return isExact || isUsed === cameBefore;
     });
   }
 
   get hasSameMounts(): boolean {
-    const { old, setup, options } = this;
-    return (this.areMountsSame ??= !old || options.offline === true || hasSameMounts(setup, old, options));
+    const { old, run } = this;
+    return (this.areMountsSame ??= !old || this.isOffline || hasSameMounts(run.setup, old, run.options));
   }
 
   private get isByPosition(): boolean {
@@ -135,7 +141,7 @@ function isCall({ kind }: EffectEntry): boolean {
   return kind !== "failure" && kind !== "toolbox";
 }
 
-/** An answer that was set aside belongs to work that no longer holds. */
+/** A withdrawn answer belongs to work that no longer holds. */
 function withoutAnswers(entries: readonly EffectEntry[]): EffectEntry[] {
   return entries.filter((entry) => !isAnswer(entry));
 }

@@ -4,7 +4,6 @@ import {
   retirementOf,
   toJson,
   type Effect,
-  type Message,
   type ModelRequest,
   type ToolRequest,
 } from "../../core/index.js";
@@ -12,12 +11,7 @@ import type { EffectEntry, EntryOf } from "../../journal/entries.js";
 import { RequestHasher, type HashRules } from "../../journal/hash.js";
 import type { History } from "../../journal/history.js";
 import type { Recall } from "./recall.js";
-
-export interface Journals {
-  readonly history: History;
-  readonly replayed: History | undefined;
-  readonly isOffline: boolean;
-}
+import type { Replay } from "./replay.js";
 
 /**
  * Recognises a recorded request after a change that the author did not choose, so that it is not made again: a tool's
@@ -28,42 +22,29 @@ export class RequestMatcher {
   private readonly hasLostModel: boolean;
 
   constructor(
-    private readonly journals: Journals,
     private readonly recall: Recall,
+    private readonly replay: Replay,
     rules: HashRules,
   ) {
     this.hasher = new RequestHasher(rules);
-    this.hasLostModel = hasLostModel(journals.history);
+    this.hasLostModel = hasLostModel(recall.history);
   }
 
   /** The recorded hash if the request counts as the one recorded at its key, and otherwise its own. */
   hashOf(effect: Effect): string {
-    const { replayed, isOffline } = this.journals;
+    const { old, isOffline } = this.replay;
     const hash = this.hasher.of(effect);
     const own = this.recall.peek(effect.key);
-    const entry = own ?? (isOffline ? replayed?.effects.get(effect.key) : undefined);
+    const entry = own ?? (isOffline ? old?.effects.get(effect.key) : undefined);
     return entry && entry.hash !== hash && this.isEquivalent(effect, entry, entry === own)
       ? entry.hash
       : hash;
   }
 
-  messagesAt(key: string): readonly Message[] | undefined {
-    const entry = this.recall.peek(key) ?? this.journals.replayed?.effects.get(key);
-    return entry?.kind === "model" ? entry.request.messages : undefined;
-  }
-
-  /** The context window that the recorded requests were fitted to. */
-  windowOf(model: string): number | undefined {
-    const { history, replayed, isOffline } = this.journals;
-    const windows = (isOffline ? replayed : history)?.windows;
-    return windows?.get(model) ?? windows?.get(formerNameOf(model));
-  }
-
   private isEquivalent(effect: Effect, entry: EffectEntry, isOwn: boolean): boolean {
     if (effect.kind === "model" && entry.kind === "model") return this.isSamePrompt(effect, entry, isOwn);
     if (effect.kind !== "tool" || effect.step.kind !== "tool" || entry.kind !== "tool") return false;
-    const { history, replayed } = this.journals;
-    const isFormat1 = (isOwn ? history : replayed)?.setup.marks !== undefined;
+    const isFormat1 = (isOwn ? this.recall.history : this.replay.old)?.setup.marks !== undefined;
     return isFormat1 && isSameButForNotation(effect.request, entry.request);
   }
 
@@ -99,6 +80,6 @@ function hasLostModel({ entries, windows }: History): boolean {
 }
 
 /** The name that spexc 0.1.0 recorded for this model. */
-function formerNameOf(model: string): string {
+export function formerNameOf(model: string): string {
   return model === DEFAULTS.model ? FORMER_DEFAULT : model;
 }

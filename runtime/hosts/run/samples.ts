@@ -1,9 +1,16 @@
-import { keyOf, type EffectEntry, type Subject } from "../../journal/entries.js";
+import type { EffectKind } from "../../core/index.js";
+import { keyOf, type EffectEntry, type Recorded, type Subject } from "../../journal/entries.js";
 import { byPosition } from "./positions.js";
 
+export type EntryFor<K extends EffectKind> = EffectEntry & Recorded<K>;
+
+export function isOfKind<K extends EffectKind>(entry: EffectEntry, kind: K): entry is EntryFor<K> {
+  return entry.kind === kind;
+}
+
 /** A result that a request at any position may reuse. */
-export interface Sample {
-  readonly entry: EffectEntry;
+export interface Sample<Entry = EffectEntry> {
+  readonly entry: Entry;
   /** The folder of the run that has it. */
   readonly runDir: string;
   readonly isOwn: boolean;
@@ -11,11 +18,11 @@ export interface Sample {
 
 type Wanted = Subject & { name?: string; workspace?: string };
 
-/** Results by their requests. Each is given out once, so that two identical requests stay two samples. */
+/** Results by their requests. Each is used once, so that two identical requests stay two samples. */
 export class Samples {
   /** Each queue has the earliest step last. */
   private readonly queues = new Map<string, Sample[]>();
-  private readonly used = new Set<Sample>();
+  private readonly used = new Set<EffectEntry>();
 
   constructor(
     /** Whether ids still mean what they did. An insertion gives one step the id of another. */
@@ -40,18 +47,18 @@ export class Samples {
     for (const name of this.queueNames(wanted)) {
       const queue = this.queues.get(name) ?? [];
       for (let next = queue.at(-1); next; next = queue.at(-1)) {
-        if (!this.used.has(next)) return next;
+        if (!this.used.has(next.entry)) return next;
         queue.pop();
       }
     }
     return undefined;
   }
 
-  use(sample: Sample): void {
-    this.used.add(sample);
+  use({ entry }: Sample): void {
+    this.used.add(entry);
   }
 
-  /** From the closest likeness to the loosest, so that each of several identical requests gets its own reply back. */
+  /** From the closest match to the loosest, so that each of several identical requests gets its own reply back. */
   private queueNames(wanted: Wanted): string[] {
     const request = `${wanted.hash} ${wanted.workspace}`;
     const named = `${request} ${wanted.name}`;

@@ -1,6 +1,7 @@
-import { resolve, unset, type Definition, type Environment, type SandboxConfig } from "../../core/index.js";
+import { resolve, type Definition, type SandboxConfig } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { OpenToolbox } from "../../tools/toolbox.js";
+import { environmentOf } from "../run/variables.js";
 
 /** What the compiler puts into a bundle beside the workflow. */
 export interface Bundle {
@@ -15,9 +16,5 @@ export function sandboxConfigOf(
   { config = {} }: Pick<Bundle, "config">,
   env: Env,
 ): SandboxConfig | undefined {
-  const environment: Environment = {
-    optionalEnv: (name) => env[name],
-    env: (name) => env[name] ?? unset(name),
-  };
-  return resolve(config, environment).sandbox;
+  return resolve(config, environmentOf(env)).sandbox;
 }

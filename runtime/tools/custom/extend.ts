@@ -44,9 +44,10 @@ export function extend<Tool extends CustomTool>(
       throw new Error(failures.join("\n"));
     },
     list: async () => [...((await base?.list()) ?? []), ...[...owners.values()].map(({ tool }) => tool.spec)],
-    async call(request, signal) {
+    async call(request, signal, caller) {
       const owner = owners.get(request.name);
-      if (!owner) return (await base?.call(request, signal)) ?? { error: `there is no tool ${request.name}` };
+      if (!owner)
+        return (await base?.call(request, signal, caller)) ?? { error: `there is no tool ${request.name}` };
       const { source, tool } = owner;
       try {
         const given = request.arguments;

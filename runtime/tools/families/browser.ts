@@ -175,8 +175,9 @@ async function look(
   status: number = 200,
 ): Promise<Result<"browser_navigate">> {
   // A model sees the status in the summary, but a program would take the error page for the page.
-  if (call.isWhole && status >= 400) throw new Error(`${window.page.url()} answered with status ${status}`);
-  const limit = given ?? (call.isWhole ? Infinity : 10);
+  if (call.fullOutput && status >= 400)
+    throw new Error(`${window.page.url()} answered with status ${status}`);
+  const limit = given ?? (call.fullOutput ? Infinity : 10);
   const failures = await settled(window);
   const { page, marks } = window;
   const controls = await marks.renew(page);
@@ -192,7 +193,7 @@ async function look(
     url: page.url(),
     url_short: (host + pathname).replace(/\/$/, "").slice(0, 80),
     summary: `${(await page.title()) || "Untitled"} (${status >= 400 ? `status ${status}, ` : ""}${listed.length} of ${controls.length} controls listed)`,
-    content_preview: call.isWhole ? text : startOf(text, PREVIEW_LENGTH),
+    content_preview: call.fullOutput ? text : startOf(text, PREVIEW_LENGTH),
     actions: listed.map(({ number, type, label, value, options }) => ({
       id: String(number),
       type,

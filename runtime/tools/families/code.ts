@@ -52,7 +52,7 @@ export const tools: Family = {
     description: `Search the text files in a folder and below it. ${SKIPS}`,
     parameters: { regex: REGEX, max_results: "Default 100", file_pattern: "A wildcard, such as *.py" },
     async run({ directory, query, case_sensitive, regex, max_results, file_pattern }, call) {
-      const most = call.isWhole ? UNLIMITED : SEARCH_LIMITS;
+      const most = call.fullOutput ? UNLIMITED : SEARCH_LIMITS;
       const folder = call.workspace.resolve(directory);
       const matcher = textMatcher(query, { isRegex: regex, ignoresCase: !case_sensitive });
       const notes: string[] = [];
@@ -85,7 +85,7 @@ export const tools: Family = {
       highlight_query: "Mark the lines that hold this text with >",
     },
     run({ file_path, start_line = 1, num_lines: given, highlight_query }, call) {
-      const num_lines = given ?? (call.isWhole ? Infinity : 50);
+      const num_lines = given ?? (call.fullOutput ? Infinity : 50);
       const lines = readLines(call.workspace, file_path);
       if (lines.length === 0) return { result: `${file_path} is empty` };
       if (start_line < 1 || start_line > lines.length || num_lines < 1)
@@ -134,11 +134,11 @@ function readLines(workspace: Workspace, path: string): string[] {
 }
 
 function listed(
-  { isWhole }: Call,
+  { fullOutput }: Call,
   rows: readonly string[],
   ifNone: string,
   notes: readonly string[] = [],
 ): { result: string } {
   const whole = [rows.join("\n") || ifNone, ...notes].join("\n");
-  return { result: isWhole ? whole : new Clipped(CLIP).add(whole).text };
+  return { result: fullOutput ? whole : new Clipped(CLIP).add(whole).text };
 }

@@ -69,9 +69,9 @@ async function extractAll(
 async function extract(
   path: string,
   { output_dir: folder = "text_output", summary_length: given }: Options,
-  { workspace, isWhole }: Call,
+  { workspace, fullOutput }: Call,
 ): Promise<Result<"extract_text_from_file">> {
-  const summary_length = given ?? (isWhole ? Infinity : 5000);
+  const summary_length = given ?? (fullOutput ? Infinity : 5000);
   if (summary_length < 0) throw new Error("summary_length cannot be negative");
   const text = await textOf(path, workspace.read(path));
   const name = posix.parse(path).name.replace(/-[\da-f]{10}$/, "");

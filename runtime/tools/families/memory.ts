@@ -22,7 +22,7 @@ export const tools: Family = {
   },
 };
 
-function act(given: Arguments<"memory">, { workspace, isWhole }: Call): string {
+function act(given: Arguments<"memory">, { workspace, fullOutput }: Call): string {
   const { action, memory_file: file, key = "", content = "", tags = "", query = "", limit } = given;
   const notes = load(workspace, file);
   if (key === "" && (action === "store" || action === "get")) throw new Error(`${action} needs a key`);
@@ -43,12 +43,12 @@ function act(given: Arguments<"memory">, { workspace, isWhole }: Call): string {
       // By key, since the order in which parallel branches stored them differs from run to run.
       return previews(
         found.toSorted((left, right) => (left.key < right.key ? -1 : 1)),
-        limit ?? (isWhole ? Infinity : 5),
-        isWhole,
+        limit ?? (fullOutput ? Infinity : 5),
+        fullOutput,
       );
     }
     case "recent":
-      return previews(notes.toReversed(), limit ?? 5, isWhole);
+      return previews(notes.toReversed(), limit ?? 5, fullOutput);
     case "stats":
       return `Notes: ${notes.length}\nTags: ${[...new Set(notes.flatMap((note) => note.tags))].toSorted().join(", ")}`;
     case "clear":
@@ -57,10 +57,10 @@ function act(given: Arguments<"memory">, { workspace, isWhole }: Call): string {
   }
 }
 
-function previews(notes: readonly Note[], limit: number, isWhole: boolean): string {
+function previews(notes: readonly Note[], limit: number, fullOutput: boolean): string {
   if (limit < 1) throw new Error("limit must be at least 1");
   const lines = notes.slice(0, limit).map(({ key, content, tags }) => {
-    const preview = isWhole
+    const preview = fullOutput
       ? content
       : Array.from(content.slice(0, 2 * PREVIEW_CHARACTERS))
           .slice(0, PREVIEW_CHARACTERS)

@@ -33,12 +33,12 @@ export const tools: Family = {
     idempotent: true,
     needs: NEEDS,
     async run({ lines: given }, call) {
-      const lines = given ?? (call.isWhole ? Infinity : 200);
+      const lines = given ?? (call.fullOutput ? Infinity : 200);
       if (lines < 1) throw new Error("lines must be at least 1");
       const terminal = await terminalOf(call);
       const all = await terminal.read();
       const output = all.slice(-lines).join("\n");
-      if (!call.isWhole) return { output: endOf(output, CHARACTERS.forModel) };
+      if (!call.fullOutput) return { output: endOf(output, CHARACTERS.forModel) };
       if (terminal.isFull && lines >= all.length)
         throw new Error(
           `the terminal keeps only its last ${CHARACTERS.kept} characters. Ask for fewer lines`,

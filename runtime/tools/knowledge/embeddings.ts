@@ -12,7 +12,7 @@ import type { Target } from "../../model/model.js";
 import { headersFor, routeFor } from "../../model/route.js";
 import { listedUsage } from "../../model/served.js";
 import type { Setting } from "../custom/definitions.js";
-import { Variables } from "../custom/servers/variables.js";
+import { SettingExpander } from "../custom/servers/settings.js";
 import { askJson } from "../net/service.js";
 import type { ToolboxOptions } from "../toolbox.js";
 import { Cache } from "./cache.js";
@@ -39,7 +39,7 @@ export interface Meter {
 
 /** Ranks texts by how near they are to a query in meaning. */
 export class Embeddings {
-  private readonly variables: Variables;
+  private readonly variables: SettingExpander;
   private readonly target: Target;
   private readonly env: Env;
   private readonly model: string;
@@ -51,7 +51,7 @@ export class Embeddings {
     private readonly settings: EmbeddingSettings,
     private readonly options: ToolboxOptions,
   ) {
-    const variables = (this.variables = new Variables(options.env));
+    const variables = (this.variables = new SettingExpander(options.env));
     const { model = [DEFAULT_MODELS.embedding], server, apiKey = [], headers } = settings;
     const key = variables.expand(apiKey, "KEY");
     this.target = { model: variables.expand(model), apiBase: server && `${variables.expand(server)}/v1` };

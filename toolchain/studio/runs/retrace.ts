@@ -13,6 +13,7 @@ import {
   type EffectResult,
   type Host,
   type Message,
+  type Probes,
   type RunEvent,
   type Value,
 } from "../../../runtime/core/index.js";
@@ -51,7 +52,7 @@ export async function retrace(
   watchPatternsWith(watched);
   const host = new Retracer(watches, history, env);
   const failed = await Promise.resolve()
-    .then(() => workflow.checked(Run.on(host), history.setup.inputs))
+    .then(() => workflow.checked(Run.on(host, undefined, host), history.setup.inputs))
     .then(
       () => undefined,
       // A value fails between steps, in the one that was come to last.
@@ -61,7 +62,7 @@ export async function retrace(
   return { reached: host.visits, saved: host.saved, frontier: host.frontier, failed, changed: host.changed };
 }
 
-class Retracer implements Host {
+class Retracer implements Host, Probes {
   readonly overrides: Config;
   readonly visits = new Map<string, { watch?: Watch; values: (Value | undefined)[] }>();
   readonly saved = new Map<string, { name?: string; value: Value }>();
@@ -146,7 +147,7 @@ class Retracer implements Host {
     if (watch.step.kind === "assign") this.finish(id);
   }
 
-  gave(scope: string, probe: number, result: unknown): void {
+  returned(scope: string, probe: number, result: unknown): void {
     const { step, saves: name } = this.watches[probe]!;
     const keep = (given: unknown): unknown =>
       this.saved.set(within(scope, step.id), { name, value: valueOf(() => given) ?? null });

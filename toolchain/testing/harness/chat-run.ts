@@ -166,8 +166,12 @@ export class ChatRun {
     return {
       checkReady: async () => {},
       list: async () => [...builtIn, ...((await shared?.list()) ?? [])],
-      call: (request, signal) =>
-        this.call(request, options.workspace, async () => await realOf(request)?.call(request, signal)),
+      call: (request, signal, caller) =>
+        this.call(
+          request,
+          options.workspace,
+          async () => await realOf(request)?.call(request, signal, caller),
+        ),
       close: async () => void (await Promise.all([shared?.close(), own?.close()])),
     };
   }

@@ -4,21 +4,23 @@ import {
   textOf,
   withoutTries,
   type Effect,
+  type EffectContext,
   type EffectKind,
   type EffectResult,
   type Host,
+  type Probes,
   type StepInfo,
   type Value,
   type Workflow,
 } from "../../../runtime/core/index.js";
-import { DECLINED } from "../../../runtime/hosts/run/permissions.js";
+import { DECLINED } from "../../../runtime/hosts/run/tools/permissions.js";
 import { outwardsFrom } from "../../../runtime/hosts/run/positions.js";
 import { comparePositions } from "../../verify/positions.js";
 import type { Calls } from "../expectations.js";
 import type { Visit } from "../selector.js";
 import type { StepSite } from "../sites.js";
 
-export interface Watcher extends Pick<Host, "reached"> {
+export interface Watcher extends Probes {
   /** Sees each effect first. A result that it gives is not asked of the host. */
   before?(effect: Effect): Promise<EffectResult<EffectKind> | undefined>;
 }
@@ -35,7 +37,8 @@ export class Trace {
     workflow: Workflow<Input, Result>,
     watcher: Watcher,
   ): Workflow<Input, Result> {
-    const on = ({ frame }: Run): Run => Run.on(this.around(frame.shared.host, watcher), frame.signal);
+    const on = ({ frame }: Run): Run =>
+      Run.on(this.around(frame.shared.host, watcher), frame.signal, watcher);
     return Object.assign((run: Run, input: Input) => workflow(on(run), input), workflow, {
       checked: (run: Run, input: Value) => workflow.checked(on(run), input),
     });
@@ -95,9 +98,9 @@ export class Trace {
   }
 
   private around(host: Host, watcher: Watcher): Host {
-    const perform = async (effect: Effect, signal?: AbortSignal): Promise<EffectResult<EffectKind>> => {
+    const perform = async (effect: Effect, context: EffectContext): Promise<EffectResult<EffectKind>> => {
       this.noteEffect(effect);
-      const result = (await watcher.before?.(effect)) ?? (await host.perform(effect, signal));
+      const result = (await watcher.before?.(effect)) ?? (await host.perform(effect, context));
       if (effect.kind === "tool" && Object(result).error === DECLINED) this.effects.delete(effect);
       return result;
     };
@@ -110,7 +113,6 @@ export class Trace {
       contextWindow: (model) => host.contextWindow(model),
       overrides: host.overrides,
       concurrency: host.concurrency,
-      reached: (scope, probe) => watcher.reached?.(scope, probe),
       report: (event) => {
         if (event.kind === "start" && event.step.kind !== "run")
           this.steps.set(withoutTries(event.step.id), event.step);

@@ -16,7 +16,7 @@ import type { Question } from "../../../runtime/journal/entries.js";
 import { readRun } from "../../../runtime/journal/reader.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { localStore } from "../../../runtime/storage/folder.js";
-import type { Toolbox } from "../../../runtime/tools/toolbox.js";
+import type { Caller, Toolbox } from "../../../runtime/tools/toolbox.js";
 import { disk } from "../../system/files.js";
 import type { LoadedProgram } from "../../system/load.js";
 import { nameOf, type Failure, type Observation } from "../expectations.js";
@@ -134,29 +134,29 @@ export class WorkflowRun {
     return {
       checkReady: async () => {},
       list: async () => tools,
-      call: (request, signal, step) => this.call(request, step?.id ?? "", real, signal),
+      call: (request, signal, caller) => this.call(request, caller, real, signal),
       close: async () => await real?.close(),
     };
   }
 
   private async call(
     request: ToolRequest,
-    position: string,
+    caller: Caller,
     real?: Toolbox,
     signal?: AbortSignal,
   ): Promise<ToolResult> {
     const { script, trace, test } = this;
     const { name } = request;
-    const visit = trace.visitAt(position);
+    const visit = trace.visitAt(caller.step.id);
     const rule = script.toolRuleFor(visit, request);
     if (rule) return script.result(rule, this.workspace);
     if (real && (isLocal(this.subject.program, name) || test.realTools.includes(name)))
-      return await real.call(request, signal);
+      return await real.call(request, signal, caller);
     throw script.noResult(
       request,
       nameOf(visit),
       mayBeReal(this.subject.program, name),
-      trace.spanAt(position),
+      trace.spanAt(caller.step.id),
     );
   }
 

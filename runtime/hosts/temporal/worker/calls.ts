@@ -56,16 +56,16 @@ export class Calls {
       checkReady: (names) => toolbox.checkReady(names),
       list: home.list,
       close: () => toolbox.close(),
-      call: (request, signal, step = { id: "", kind: "tool" }) =>
+      call: (request, signal, caller) =>
         this.limit(
           async () =>
-            (await commands.offer(request, step, signal)) ??
+            (await commands.offer(request, caller, signal)) ??
             (await this.atHome(
-              this.isQuickChain(step) ? "series" : "tool",
-              step,
+              this.isQuickChain(caller.step) ? "series" : "tool",
+              caller.step,
               request.name,
               signal,
-              (own) => home.call(request, own, step),
+              (own) => home.call(request, own, caller),
             )),
         ),
     };

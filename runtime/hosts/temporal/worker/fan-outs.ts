@@ -15,11 +15,8 @@ export class FanOuts {
   constructor(private readonly closeChild: (branch: string) => void) {}
 
   follow(event: RunEvent): void {
-    if (event.kind === "warning" || (event.step.among ?? 1) < LARGE) return;
-    const { id } = event.step;
-    if (event.kind === "start") return void this.running.add(id);
-    this.running.delete(id);
-    this.close(id);
+    if (event.kind === "start" && (event.branches ?? 1) >= LARGE) this.running.add(event.step.id);
+    if (event.kind === "end" && this.running.delete(event.step.id)) this.close(event.step.id);
   }
 
   /** The outermost branch around a step, if there is one. */

@@ -5,7 +5,7 @@ import type { LockedTool, Server } from "../definitions.js";
 import { ask, listTools, type Listing } from "./listing.js";
 import { readReply, type Reply } from "./reply.js";
 import { Session } from "./session.js";
-import { Variables } from "./variables.js";
+import { SettingExpander } from "./settings.js";
 
 const TIMED_OUT: number = ErrorCode.RequestTimeout;
 const CLOSED: number = ErrorCode.ConnectionClosed;
@@ -15,7 +15,7 @@ export type ConnectionOptions = Pick<ToolboxOptions, "env" | "sourceFolder" | "n
 
 /** A server, reached when it is first needed and again if it is lost. Nothing that it gives or throws holds a secret. */
 export class Connection {
-  private readonly variables: Variables;
+  private readonly variables: SettingExpander;
   private session: Promise<Session> | undefined;
   /** Lost sessions stay until the end, since other calls on them may still be waiting for their own answer. */
   private readonly retired: Session[] = [];
@@ -25,7 +25,7 @@ export class Connection {
     private readonly server: Server,
     private readonly options: ConnectionOptions,
   ) {
-    this.variables = new Variables(options.env);
+    this.variables = new SettingExpander(options.env);
   }
 
   /** The tools that the program takes from the server. */

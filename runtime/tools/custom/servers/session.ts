@@ -12,7 +12,7 @@ import { messageOf } from "../../../core/index.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { Address } from "../definitions.js";
 import { ProcessTransport } from "./process-transport.js";
-import { asWritten, type Variables } from "./variables.js";
+import { asWritten, type SettingExpander } from "./settings.js";
 import { exactFetch } from "./wire.js";
 
 /** `npx` may have to download the server first, so a short `timeout` for calls does not apply to the start. */
@@ -33,7 +33,7 @@ export class Session {
 
   static async open(
     address: Address,
-    variables: Variables,
+    variables: SettingExpander,
     { env, sourceFolder = "" }: Pick<ToolboxOptions, "env" | "sourceFolder">,
   ): Promise<Session> {
     if (address.kind === "stdio") return await Session.start(address, variables, sourceFolder);
@@ -57,7 +57,7 @@ export class Session {
   /** `home` is the entry file's folder. */
   private static async start(
     address: Address & { kind: "stdio" },
-    variables: Variables,
+    variables: SettingExpander,
     home: string,
   ): Promise<Session> {
     // A bundle may run far from its sources, where a module's folder does not exist.

@@ -37,8 +37,9 @@ export class Bench {
       throw new Homebound("the workers differ in their sandboxes or mounts");
     tree.scan();
     const result = await tools.call(
-      { name: command.tool, arguments: asMap(unpackValue(command.arguments)), isWhole: command.isWhole },
+      { name: command.tool, arguments: asMap(unpackValue(command.arguments)) },
       signal,
+      { step: { id: "", kind: "tool" }, fullOutput: command.isWhole },
     );
     signal.throwIfAborted();
     // What it has left outside the workspace would be lost.

@@ -31,13 +31,14 @@ export class CommandSender {
   }
 
   /** Gives nothing if the call is still to be made, at the home. */
-  async offer(request: ToolRequest, step: StepInfo, signal?: AbortSignal): Promise<ToolResult | undefined> {
+  async offer(request: ToolRequest, caller: Caller, signal?: AbortSignal): Promise<ToolResult | undefined> {
+    const { step } = caller;
     const [top = ""] = step.id.split(".");
     if (!isCommand(request.name) || !this.dispatcher.isInBranch(step) || this.homebound.has(top))
       return undefined;
     try {
       let result: ToolResult | undefined;
-      while (!result) result = await this.send(request, step, signal);
+      while (!result) result = await this.send(request, caller, signal);
       return result;
     } catch (error) {
       // A home that is leaving cannot count on another worker, and must leave no call in doubt.
@@ -53,8 +54,8 @@ export class CommandSender {
 
   /** Gives nothing if the command has to be sent again. */
   private async send(
-    { name, arguments: given, isWhole }: ToolRequest,
-    step: StepInfo,
+    { name, arguments: given }: ToolRequest,
+    { step, fullOutput }: Caller,
     signal?: AbortSignal,
   ): Promise<ToolResult | undefined> {
     const { parcels, mirror, commit } = this.parts;
@@ -65,7 +66,7 @@ export class CommandSender {
     const parcel: CommandParcel = {
       tool: name,
       arguments: packValue(given),
-      isWhole,
+      isWhole: fullOutput,
       workspace: base.parcel,
       confinement,
     };

@@ -5,14 +5,13 @@ import {
   POSTING_TOOLS,
   SESSION_TOOLS,
   toJson,
-  type Effect,
   type ToolResult,
   type ToolSpec,
-} from "../../core/index.js";
-import { keyOf, type Question, type Subject } from "../../journal/entries.js";
-import { callOf, type History } from "../../journal/history.js";
-import { hasFailed, isUncertain, type SideEffect, type SideEffects } from "../../journal/side-effects.js";
-import type { Questions } from "./questions.js";
+} from "../../../core/index.js";
+import { keyOf, type Question } from "../../../journal/entries.js";
+import { callOf } from "../../../journal/history.js";
+import { hasFailed, isUncertain, type SideEffect, type SideEffects } from "../../../journal/side-effects.js";
+import type { Call, RunState } from "../effects/handler.js";
 
 export const DECLINED = "a person declined this call, so it was not run";
 export const UNKNOWN =
@@ -25,9 +24,7 @@ export type Decision =
   | { kind: "keep"; earlier: SideEffect; result: ToolResult }
   | { kind: "refuse"; earlier?: SideEffect; error: string };
 
-export interface ToolCall {
-  readonly effect: Effect<"tool">;
-  readonly subject: Subject;
+export interface ToolCall extends Call<"tool"> {
   readonly spec: ToolSpec | undefined;
   /** It can change something outside the workspace, and is not safe to repeat. */
   readonly actsOutside: boolean;
@@ -36,18 +33,15 @@ export interface ToolCall {
 /** Decides whether a tool call may be made, and asks a person where it needs approval or would act a second time. */
 export class Permissions {
   constructor(
-    private readonly history: History,
+    private readonly run: RunState,
     private readonly sideEffects: SideEffects,
-    private readonly questions: Questions,
-    /** Waits until the other branches have taken the recorded results that they can. */
-    private readonly idle: () => Promise<void>,
   ) {}
 
   /** The earlier call whose result is right for this one too. */
   resultFor(
     { effect, subject, actsOutside }: ToolCall,
-    workspace: { hash: string; hasOldMounts: boolean },
-  ): Decision | undefined {
+    workspaceHash: string,
+  ): (Decision & { kind: "keep" }) | undefined {
     const earlier = actsOutside ? this.sideEffects.sameAs(subject) : undefined;
     const { name } = effect.request;
     if (!earlier?.result || isUncertain(earlier) || SESSION_TOOLS.includes(name)) return undefined;
@@ -60,24 +54,24 @@ export class Permissions {
         ? keyOf(lastWriter) === keyOf(earlier)
         : isLaterTry(subject.step, lastWriter.step));
     const isAsFound =
-      workspace.hash === earlier.workspace &&
+      workspaceHash === earlier.workspace &&
       !earlier.beside &&
-      (workspace.hasOldMounts || !earlier.isInherited);
+      (this.run.replay.hasSameMounts || !earlier.isInherited);
     return isAsLeft || isAsFound || POSTING_TOOLS.includes(name)
       ? { kind: "keep", earlier, result: earlier.result }
       : undefined;
   }
 
-  async decide(call: ToolCall, signal: AbortSignal | undefined): Promise<Decision> {
-    const { history, questions } = this;
-    const { effect, subject, spec } = call;
-    const { request, step, approve = [] } = effect;
+  async decide(call: ToolCall): Promise<Decision> {
+    const { history } = this.run.recall;
+    const { effect, subject, context, spec } = call;
+    const { request, step } = effect;
     const ask = (about: Question["about"], say: (shown: string) => string): Promise<string> => {
       const prompt = say(`${request.name} ${toJson(request.arguments, { ensureAscii: false })}`);
-      return questions.require({ kind: "question", ...subject, about, prompt }, signal);
+      return this.run.questions.require({ kind: "question", ...subject, about, prompt }, context.signal);
     };
     const earlier = call.actsOutside ? await this.repeatedBy(call) : undefined;
-    // An unknown outcome fails a `tool` step, and neither `retry` nor a resume may take that for leave to repeat it.
+    // An unknown outcome fails a `tool` step, and neither `retry` nor a resume may take that as permission to repeat it.
     const wasCutShort =
       history.inDoubt.get(keyOf(subject))?.hash === subject.hash ||
       (step.kind === "tool" && history.leftUnknown.has(callOf(subject)));
@@ -107,7 +101,7 @@ export class Permissions {
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", error: SKIPPED };
     }
     const isApproved =
-      !isCoveredBy(approve, request.name, !spec?.isConfined) ||
+      !isCoveredBy(context.config.approve ?? [], request.name, !spec?.isConfined) ||
       (await ask("approval", (shown) => `Run ${shown}?`)) === "yes";
     return isApproved ? { kind: "run", earlier } : { kind: "refuse", error: DECLINED };
   }
@@ -115,8 +109,8 @@ export class Permissions {
   private async repeatedBy({ effect, subject }: ToolCall): Promise<SideEffect | undefined> {
     const find = (): SideEffect | undefined =>
       this.sideEffects.sameAs(subject) ?? this.sideEffects.similarTo(subject, effect.request.name);
-    // Another round of a concurrent loop may be about to make the earlier call itself.
-    return find() && (await this.idle().then(find));
+    // Another iteration of a concurrent loop may be about to make the earlier call itself.
+    return find() && (await this.run.scheduler.idle("question").then(find));
   }
 }
 

@@ -10,7 +10,7 @@ const KEY_LABEL = /(?:^|-)(?:key|auth)$/i;
 const BEFORE_PASSWORD = /:\/\/[^/\s]*:$/;
 
 /** Fills in one server's `${NAME}`s, and masks secrets in what comes back from it. */
-export class Variables {
+export class SettingExpander {
   /** The variables that only their place shows to be secrets, such as an `Authorization` header. */
   private readonly keys = new Set<string>();
   private secrets: Secrets;

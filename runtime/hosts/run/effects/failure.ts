@@ -1,0 +1,33 @@
+import type { Call, Handler, RunState } from "./handler.js";
+import { repeatFailure } from "./resolve.js";
+
+/** Journals the failures that a workflow survives, so that a resumed run takes the same path. */
+export class FailureHandler implements Handler<"failure"> {
+  constructor(private readonly run: RunState) {}
+
+  async perform({ effect: { key, request }, subject }: Call<"failure">): Promise<string> {
+    const { failures, recall, replay, log } = this.run;
+    const unfinished = failures.handle(subject.step);
+    const recorded = recall.take(subject, "failure");
+    recall.failures.pass(key);
+    replay.failures.pass(key);
+    if (recorded) return recorded.request.message;
+    // A step around this one failed first, as by a timeout, so this `retry` or `on_error` never ran.
+    await repeatFailure(this.run, recall.failureAround(subject.step));
+    await recall.review();
+    log.append({ kind: "failure", ...subject, request, result: request.message, unfinished });
+    return request.message;
+  }
+
+  /** See `Host.recordedFailure`. */
+  recorded(key: string): string | undefined {
+    const { recall, replay, log } = this.run;
+    const own = recall.isChanged ? undefined : recall.failures.pass(key);
+    if (own) return (recall.take(own, "failure"), own.result);
+    const old = replay.failures.pass(key);
+    if (!old) return undefined;
+    const { kind, step, turn, hash, request, result, unfinished } = old;
+    log.append({ kind, step, turn, hash, request, result, unfinished });
+    return result;
+  }
+}

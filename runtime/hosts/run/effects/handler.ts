@@ -1,0 +1,37 @@
+import type { Effect, EffectContext, EffectKind, EffectResult } from "../../../core/index.js";
+import type { Setup, Subject } from "../../../journal/entries.js";
+import type { Account } from "../budget.js";
+import type { UnhandledFailures } from "../failures.js";
+import type { Log } from "../log.js";
+import type { RunOptions } from "../options.js";
+import type { Questions } from "../questions.js";
+import type { Recall } from "../recall.js";
+import type { Replay } from "../replay.js";
+import type { Reporter } from "../reporter.js";
+import type { Scheduler } from "../scheduler.js";
+
+/** Performs the effects of one kind. */
+export interface Handler<K extends EffectKind> {
+  perform(call: Call<K>): Promise<EffectResult<K>>;
+}
+
+export interface Call<K extends EffectKind = EffectKind> {
+  readonly effect: Effect<K>;
+  /** Identifies the effect in the journal. */
+  readonly subject: Subject;
+  readonly context: EffectContext;
+}
+
+/** What the handlers of one run share. */
+export interface RunState {
+  readonly options: RunOptions;
+  readonly setup: Setup;
+  readonly log: Log;
+  readonly recall: Recall;
+  readonly replay: Replay;
+  readonly scheduler: Scheduler;
+  readonly account: Account;
+  readonly questions: Questions;
+  readonly failures: UnhandledFailures;
+  readonly reporter: Reporter;
+}

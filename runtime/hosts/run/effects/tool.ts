@@ -1,0 +1,188 @@
+import {
+  isSafeToRepeat,
+  OUTSIDE_TOOLS,
+  Paused,
+  sizeOf,
+  type ToolResult,
+  type ToolSpec,
+} from "../../../core/index.js";
+import { idOf } from "../../../journal/side-effects.js";
+import type { Written } from "../log.js";
+import { mayWriteToMount } from "../mounts.js";
+import type { PaidCalls } from "../paid-calls.js";
+import { Permissions, UNKNOWN, type Decision, type ToolCall } from "../tools/permissions.js";
+import { ReplayQueue } from "../tools/replay-queue.js";
+import type { WorkspaceRecord } from "../tools/workspace-record.js";
+import type { Call, Handler, RunState } from "./handler.js";
+import { resolve, type Resolver } from "./resolve.js";
+import type { ToolboxHandler } from "./toolbox.js";
+
+const LARGEST_RESULT = 16_000_000;
+
+/** Runs tool calls or reuses them, and records what each does to the workspace. */
+export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
+  private readonly permissions: Permissions;
+  private readonly replayQueue: ReplayQueue;
+
+  constructor(
+    private readonly run: RunState,
+    private readonly paid: PaidCalls,
+    private readonly tools: ToolboxHandler,
+    private readonly workspace: WorkspaceRecord,
+  ) {
+    this.permissions = new Permissions(run, workspace.sideEffects);
+    this.replayQueue = new ReplayQueue(run, workspace);
+  }
+
+  async perform(call: Call<"tool">): Promise<ToolResult> {
+    const { failures } = this.run;
+    const { step } = call.effect;
+    const { result, line, readOnly } = await resolve(this.run, call, this);
+    if (readOnly) failures.noteRepeatable(step.id);
+    if (step.kind === "tool") failures.noteResult(step.id, line);
+    else failures.noteToolUse(step.id);
+    return result;
+  }
+
+  async reuse(call: Call<"tool">): Promise<Written<ToolResult> | undefined> {
+    return call.context.purpose === "approval" ? undefined : await this.replayQueue.reuse(call);
+  }
+
+  async execute(given: Call<"tool">): Promise<Written<ToolResult>> {
+    const { setup, options, scheduler } = this.run;
+    const { workspace } = this;
+    const { request } = given.effect;
+    const spec = (await this.tools.list()).find(({ name }) => name === request.name);
+    const isConfined = spec?.isConfined && !mayWriteToMount(request, setup, options.runDir);
+    const actsOutside = spec !== undefined && !isSafeToRepeat(spec, request) && !isConfined;
+    const call = { ...given, spec, actsOutside };
+    await workspace.takeBaseline();
+    const kept = actsOutside && workspace.sideEffects.sameAs(call.subject) && (await this.keepIfSame(call));
+    if (kept) return kept;
+    const decision = await this.permissions.decide(call);
+    pauseIfOnlyApproving(call);
+    return await (decision.kind === "keep"
+      ? workspace.exclusively(() => this.keep(call, decision))
+      : scheduler.blocked(() => this.make(call, decision)));
+  }
+
+  describe({ effect }: Call<"tool">): string {
+    return `call of ${effect.request.name} on this workspace`;
+  }
+
+  private async make(
+    call: ToolCall,
+    decision: Exclude<Decision, { kind: "keep" }>,
+  ): Promise<Written<ToolResult>> {
+    const { effect, subject, spec, actsOutside } = call;
+    const { request } = effect;
+    const { signal } = call.context;
+    const { workspace, paid } = this;
+    const { sideEffects, writers } = workspace;
+    const { toolbox } = this.tools;
+    const refusal = decision.kind === "refuse" ? decision.error : undefined;
+    const repeats = decision.earlier?.id;
+    // A tool that is not there does nothing, and neither does one that was declined.
+    const readOnly = refusal !== UNKNOWN && (refusal !== undefined || !spec || spec.readOnly === true);
+    sideEffects.running.add(idOf(subject));
+    try {
+      if (refusal === undefined) {
+        signal?.throwIfAborted();
+        if (spec && !isSafeToRepeat(spec, request))
+          workspace.record({
+            kind: "begin",
+            ...subject,
+            tool: actsOutside ? request.name : undefined,
+            repeats,
+          });
+        await this.run.log.sync();
+      }
+      const start = paid.clock.now();
+      if (!readOnly) writers.add(subject);
+      const result =
+        refusal === undefined && toolbox
+          ? bounded(await paid.callTool(call, toolbox))
+          : {
+              error: refusal ?? `the tool ${request.name} is not available`,
+              ...(refusal === UNKNOWN && { outcome: "unknown" as const }),
+            };
+      // A call that was aborted may report that as its error, which says nothing of what it did.
+      if ("error" in result) signal?.throwIfAborted();
+      const ms = Math.round(paid.clock.now() - start);
+      return await workspace.exclusively(async () => {
+        const line = workspace.record({
+          kind: "tool",
+          ...subject,
+          name: effect.step.name,
+          ms,
+          readOnly: readOnly || undefined,
+          ...(await workspace.changesBy(subject, readOnly)),
+          declined: (readOnly && refusal !== undefined) || undefined,
+          repeatable: (!readOnly && (!actsOutside || didNothing(spec, result))) || undefined,
+          repeats: refusal === undefined ? undefined : repeats,
+          request,
+          result,
+        });
+        return { result, line, readOnly };
+      });
+    } finally {
+      writers.delete(subject);
+      sideEffects.running.delete(idOf(subject));
+    }
+  }
+
+  /** The lookup and the entry are one exclusive action, so that two identical calls cannot both take one result. */
+  private keepIfSame(call: ToolCall): Promise<Written<ToolResult> | undefined> {
+    const { workspace } = this;
+    return workspace.exclusively(async () => {
+      const decision = this.permissions.resultFor(call, workspace.hash);
+      if (!decision) return undefined;
+      pauseIfOnlyApproving(call);
+      return { ...(await this.keep(call, decision)), isKept: true };
+    });
+  }
+
+  /** Gives a call the result of an earlier one, and that one's files unless the workspace has them already. */
+  private async keep(
+    { effect: { request, step }, subject }: ToolCall,
+    { earlier, result }: Decision & { kind: "keep" },
+  ): Promise<Written<ToolResult>> {
+    const { workspace } = this;
+    const { hash } = workspace;
+    const wanted = earlier.isInherited || earlier.workspace === hash ? earlier.files : undefined;
+    const isRestored =
+      wanted &&
+      ((await workspace.restore(wanted, this.run.options.runDir)) ||
+        (await workspace.restore(wanted, this.run.replay.oldRunDir)));
+    const line = workspace.record({
+      kind: "tool",
+      ...subject,
+      name: step.name,
+      workspace: hash,
+      files: isRestored ? wanted : undefined,
+      repeats: earlier.id,
+      request,
+      result,
+      reused: { line: earlier.line, isOwn: true },
+    });
+    return { result, line };
+  }
+}
+
+function pauseIfOnlyApproving({ context }: ToolCall): void {
+  if (context.purpose === "approval") throw new Paused("an earlier call waits");
+}
+
+/** A built-in tool's error says whether it may have acted. A function or a server can act first, and then fail. */
+function didNothing(spec: ToolSpec | undefined, result: ToolResult): boolean {
+  const isBuiltIn = !spec || spec.isConfined !== undefined || OUTSIDE_TOOLS.includes(spec.name);
+  return isBuiltIn && "error" in result && result.outcome === undefined;
+}
+
+function bounded(result: ToolResult): ToolResult {
+  if (sizeOf("error" in result ? result.error : result.value) <= LARGEST_RESULT) return result;
+  return {
+    error: `the tool ran, but its result has more than ${LARGEST_RESULT} items and characters`,
+    outcome: "done",
+  };
+}

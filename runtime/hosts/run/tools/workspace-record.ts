@@ -1,0 +1,85 @@
+import pLimit from "p-limit";
+import { Interruption, messageOf, OUTPUTS } from "../../../core/index.js";
+import type { Draft, FileChanges, Footprint, Subject } from "../../../journal/entries.js";
+import { SideEffects } from "../../../journal/side-effects.js";
+import type { Snapshots } from "../../../journal/snapshots.js";
+import type { RunState } from "../effects/handler.js";
+
+/** Journals what tool calls do, in the workspace and outside it. */
+export class WorkspaceRecord {
+  readonly sideEffects: SideEffects;
+  /** The calls in flight that can write. */
+  readonly writers = new Set<Subject>();
+  private baseline: Promise<void> | undefined;
+  /** After a resume, the disk may hold the work of a call that was cut short. */
+  private mayHaveUnrecordedChanges = false;
+  private readonly queue = pLimit(1);
+
+  constructor(
+    private readonly run: RunState,
+    private readonly snapshots: Snapshots,
+  ) {
+    const { entries, date } = run.recall.history;
+    this.sideEffects = new SideEffects(entries);
+    this.sideEffects.follow({ kind: "session", date, setup: run.setup, line: 0 });
+    for (const entry of run.replay.inherited) this.record(entry);
+  }
+
+  get hash(): string {
+    return this.snapshots.hash;
+  }
+
+  /** Returns the entry's line. */
+  record(draft: Draft): number {
+    const line = this.run.log.append(draft);
+    this.sideEffects.follow({ ...draft, line });
+    return line;
+  }
+
+  /** Actions run one at a time, so that the changes to the workspace form one chain, in the order of their lines. */
+  exclusively<T>(action: () => Promise<T>): Promise<T> {
+    return this.queue(action).catch((error: unknown) => {
+      // A full disk is not the workflow's failure to handle.
+      throw error instanceof Interruption
+        ? error
+        : new Interruption(`cannot record the workspace: ${messageOf(error)}`, { cause: error });
+    });
+  }
+
+  /** What has changed by the end of this call. */
+  async changesBy(
+    call: Subject,
+    isReadOnly: boolean,
+  ): Promise<Pick<Footprint, "workspace" | "files" | "beside">> {
+    const workspace = this.hash;
+    const beside = [...this.writers].filter((other) => other !== call).map(({ hash }) => hash);
+    const files = isReadOnly && !this.mayHaveUnrecordedChanges ? [] : await this.snapshots.scan();
+    this.mayHaveUnrecordedChanges = false;
+    this.writers.delete(call);
+    return files.length > 0
+      ? { workspace, files, beside: beside.length > 0 ? beside : undefined }
+      : { workspace };
+  }
+
+  /** Makes recorded changes again. Returns false, with nothing changed, unless that run still has all the files. */
+  async restore(files: FileChanges, runDir: string | undefined): Promise<boolean> {
+    if (!runDir || !this.snapshots.canRestore(files, runDir)) return false;
+    await this.snapshots.restore(files, runDir);
+    return true;
+  }
+
+  /** Records what the workspace holds before this process's first tool call. */
+  takeBaseline(): Promise<void> {
+    const { recall, replay, log } = this.run;
+    return (this.baseline ??= this.exclusively(async () => {
+      const isFirst = recall.history.files.length === 0;
+      if (!isFirst && !replay.old) return void (this.mayHaveUnrecordedChanges = true);
+      const found = await this.snapshots.scan();
+      // A replay in an empty workspace starts from the files that the old run was given.
+      if (isFirst && found.every(([path]) => path === OUTPUTS))
+        await this.restore(replay.old?.files[0] ?? [], replay.oldRunDir);
+      if (isFirst || found.length > 0)
+        log.append({ kind: "files", files: isFirst ? this.snapshots.files : found });
+    }));
+  }
+}
