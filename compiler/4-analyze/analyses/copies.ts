@@ -1,7 +1,10 @@
 import { childrenOf, type Expression, type Variable } from "../../3-ir/expression.js";
 import { operationNamed } from "../../3-ir/operations.js";
+import type { Step } from "../../3-ir/step.js";
+import { describe } from "../../3-ir/steps/index.js";
 import { isNumeric } from "../../3-ir/types.js";
 import type { Typing } from "../../3-ir/typing.js";
+import { hasControl, savedBy } from "../../3-ir/walk.js";
 
 /** A variable that a value holds, or with a `path` such as `a.b.`, one of its fields. */
 export interface Copy {
@@ -58,4 +61,11 @@ export function grows(expression: Expression): boolean {
   if (expression.kind === "comprehension") return grows(expression.source) || grows(expression.element);
   const [first] = childrenOf(expression);
   return expression.kind === "field" || isPassing(expression) ? first !== undefined && grows(first) : true;
+}
+
+/** The operands from which a step computes its result, if it has one and neither suspends nor has blocks. */
+export function computedFrom(step: Step): Expression[] {
+  const { blocks, canSuspend, operands } = describe(step);
+  const hasResult = step.previous ?? savedBy(step) ?? hasControl(step, "yield", "return");
+  return hasResult && !blocks && !canSuspend ? operands(step).filter((operand) => operand !== undefined) : [];
 }

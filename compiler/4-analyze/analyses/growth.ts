@@ -1,11 +1,11 @@
 import { obtain } from "../../../runtime/core/index.js";
 import { reached } from "../../support/graphs.js";
-import { copiesIn, grows, overlap, type Copy } from "./copies.js";
+import { computedFrom, copiesIn, grows, overlap, type Copy } from "./copies.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { Liveness } from "./liveness.js";
 import type { Step } from "../../3-ir/step.js";
 import type { Typing } from "../../3-ir/typing.js";
-import { blocksOf, isLoop, modulesOf, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import { blocksOf, canSuspend, isLoop, modulesOf, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 
 /** How many values, each within its own limit, an unchecked value may be put together from. */
@@ -74,7 +74,8 @@ function flowsOf(step: Step, liveness: Liveness, typing: Typing): Flow[] {
       : { from, to, factor: 1 };
   };
   const results = [...(savedBy(step)?.variables ?? []), ...(step.previous ? [step.previous] : [])];
-  if ("value" in step) return [flowOf(step.value, results)];
+  const values = computedFrom(step);
+  if (values.length > 0) return values.map((value) => flowOf(value, results));
   if (step.kind === "call") {
     const given = liveness.operandsOf(step).filter((operand) => operand !== step.name);
     // A module is emitted with no knowledge of its callers, and may give back more than it was given.
@@ -92,17 +93,16 @@ function flowsOf(step: Step, liveness: Liveness, typing: Typing): Flow[] {
   // A loop that only computes is a comprehension, each of whose rounds may add the same outer value.
   const own = new Set([step.variable, ...inner.flatMap(writtenBy)]);
   const repeats =
-    !inner.some(isEffect) &&
-    inner.some((each) => "value" in each && copies(each.value).some(({ variable }) => !own.has(variable)));
+    !inner.some(canSuspend) &&
+    inner
+      .flatMap(computedFrom)
+      .flatMap(copies)
+      .some(({ variable }) => !own.has(variable));
   return [items, { from, to: results, place: step, factor: repeats ? Infinity : 1 }];
 }
 
 function innerSteps(step: Step): Step[] {
   return stepsIn(blocksOf(step).flat());
-}
-
-function isEffect({ kind }: Step): boolean {
-  return kind === "model" || kind === "tool" || kind === "call" || kind === "input";
 }
 
 function callsItself(workflow: Workflow): boolean {

@@ -2,14 +2,16 @@ import { obtain } from "../../../runtime/core/index.js";
 import { childrenOf, partsOf, type Expression, type Variable } from "../../3-ir/expression.js";
 import type { Liveness } from "./liveness.js";
 import type { Argument, Step } from "../../3-ir/step.js";
-import { blocksOf, modulesOf, operandsOf, savedBy, stepsIn } from "../../3-ir/walk.js";
+import type { StepKind } from "../../3-ir/steps/index.js";
+import { computedFrom } from "./copies.js";
+import { blocksOf, hasControl, modulesOf, operandsOf, savedBy, stepsIn } from "../../3-ir/walk.js";
 import type { Program, Workflow } from "../../3-ir/workflow.js";
 
 /** What holds a value. A step stands for its output, a workflow for its result, and the program for any failure. */
 type Holder = Expression | Variable | Step | Workflow | Program;
 
-/** The steps whose operands are data, as opposed to prompts and tests. */
-const WITH_DATA = new Set(["assign", "output", "yield", "return", "tool", "call", "each", "fail"]);
+/** The steps whose operands are prompts, tests or limits. Those of all others are data. */
+const WITHOUT_DATA = new Set<StepKind>(["model", "input", "contract", "if", "switch", "while", "parallel"]);
 
 /**
  * The expressions, block steps and inputs that write lists and maps as JSON: those whose text can reach no prompt, through
@@ -32,10 +34,10 @@ export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
     for (const step of stepsIn(workflow.body)) {
       for (const part of partsOf(liveness.operandsOf(step)))
         for (const source of part.kind === "read" ? [part.variable] : childrenOf(part)) flows(source, part);
-      if (WITH_DATA.has(step.kind)) for (const part of partsOf(operandsOf(step))) places.add(part);
+      if (!WITHOUT_DATA.has(step.kind)) for (const part of partsOf(operandsOf(step))) places.add(part);
       places.add(step);
 
-      if ("value" in step) flows(step.value, step.kind === "return" ? workflow : step);
+      for (const value of computedFrom(step)) flows(value, hasControl(step, "return") ? workflow : step);
       for (const variable of savedBy(step)?.variables ?? []) flows(step, variable);
       if (liveness.isLiveAfter(step, step.previous)) flows(step, step.previous);
       for (const inner of blocksOf(step).flat())

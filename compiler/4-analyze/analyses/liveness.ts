@@ -1,4 +1,5 @@
-import { readsIn, type Expression, type Variable } from "../../3-ir/expression.js";
+import { obtain } from "../../../runtime/core/index.js";
+import { readsIn, type Expression, type ExpressionOf, type Variable } from "../../3-ir/expression.js";
 import type { Block, Step } from "../../3-ir/step.js";
 import {
   blocksOf,
@@ -14,6 +15,11 @@ import type { Parameter, Program, Workflow } from "../../3-ir/workflow.js";
 import { BackwardSolver, type BackwardTransfer } from "../dataflow/backward.js";
 import { has, NO_VARIABLES, setOf, union, without, type VariableSet } from "./variable-set.js";
 
+interface Uses {
+  readonly operands: readonly Expression[];
+  readonly reads: readonly ExpressionOf<"read">[];
+}
+
 /**
  * Which variables may still be read, at each point of a program. It says what the emitter can leave out, where a
  * variable is declared, and what concurrent branches share.
@@ -26,6 +32,7 @@ export class Liveness {
     transfer: (step, after) => this.transfer(step, after),
   });
   private readonly collected = new Set<Step>();
+  private readonly uses = new Map<Step, Uses>();
 
   constructor(
     { workflows }: Pick<Program, "workflows">,
@@ -36,7 +43,9 @@ export class Liveness {
       known = this.takesPrevious.size;
       for (const workflow of workflows.toReversed()) {
         const live = this.live.solve(workflow.body);
-        if (workflow.previousOutput && has(live, workflow.previousOutput)) this.takesPrevious.add(workflow);
+        if (!workflow.previousOutput || !has(live, workflow.previousOutput)) continue;
+        this.takesPrevious.add(workflow);
+        this.uses.clear();
       }
     }
   }
@@ -102,9 +111,13 @@ export class Liveness {
   }
 
   /** What the step evaluates before it acts. */
-  operandsOf(step: Step): Expression[] {
-    const passed = modulesOf(step).filter(({ module }) => this.takesPrevious.has(module));
-    return [...operandsOf(step), ...passed.map(({ previousOutput }) => previousOutput)];
+  operandsOf(step: Step): readonly Expression[] {
+    return this.usesOf(step).operands;
+  }
+
+  /** The reads in the operands of these steps. */
+  readsOf(steps: readonly Step[]): ExpressionOf<"read">[] {
+    return steps.flatMap((step) => this.usesOf(step).reads);
   }
 
   /** Whether the step only computes a value that nothing reads, and that the author did not ask for. */
@@ -115,6 +128,15 @@ export class Liveness {
     );
   }
 
+  private usesOf(step: Step): Uses {
+    return obtain(this.uses, step, () => {
+      const operands = operandsOf(step);
+      for (const { module, previousOutput } of modulesOf(step))
+        if (this.takesPrevious.has(module)) operands.push(previousOutput);
+      return { operands, reads: readsIn(operands) };
+    });
+  }
+
   private transfer(step: Step, after: VariableSet): BackwardTransfer<VariableSet> {
     if (this.isDead(step)) return {};
     const target = savedBy(step);
@@ -122,14 +144,14 @@ export class Liveness {
     if (blocks.length > 0 && !target && this.isOutputUsed(step)) this.collectOutputs(blocks);
     // A computed name may set any of its variables, so it overwrites none for certain.
     const end = without(after, step.previous, target?.computedName ? undefined : target?.variables[0]);
-    const tested = step.kind === "while" ? readBy([step.condition]) : NO_VARIABLES;
+    const tested = step.kind === "while" ? readBy(readsIn([step.condition])) : NO_VARIABLES;
     return {
       exit: () => end,
       enter: (start, block) => without(start, boundOnEntry(step, block)) | tested,
-      begin: (live) => live | readBy(this.operandsOf(step)),
+      begin: (live) => live | readBy(this.usesOf(step).reads),
       // Every branch runs, so what one is sure to set need not be live before the step.
       combine: (starts) => {
-        const read = blocks.map((block) => readBy(stepsIn(block).flatMap((inner) => this.operandsOf(inner))));
+        const read = blocks.map((block) => readBy(this.readsOf(stepsIn(block))));
         const needed = starts.map((live, index) => live & (read[index] ?? NO_VARIABLES));
         return union(needed) | starts.reduce((common, live) => common & live, end);
       },
@@ -143,6 +165,6 @@ export class Liveness {
   }
 }
 
-function readBy(expressions: readonly Expression[]): VariableSet {
-  return setOf(readsIn(expressions).map(({ variable }) => variable));
+function readBy(reads: Uses["reads"]): VariableSet {
+  return setOf(reads.map(({ variable }) => variable));
 }

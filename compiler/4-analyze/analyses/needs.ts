@@ -3,6 +3,7 @@ import type { CustomTools } from "../../3-ir/custom-tools.js";
 import { childrenOf, partsOf, readsIn, type Expression } from "../../3-ir/expression.js";
 import type { ConfiguredStep } from "../../3-ir/settings.js";
 import type { Step } from "../../3-ir/step.js";
+import { describe, type StepWith } from "../../3-ir/steps/index.js";
 import { modulesOf, stepsIn } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Analysis } from "../index.js";
@@ -48,10 +49,14 @@ export function usableTools(analysis: Analysis): CustomTools {
 
 /** Nothing if the step may call any tool. */
 export function toolsOf({ step, settings }: ConfiguredStep): readonly string[] | undefined {
+  if (!callsTools(step)) return [];
   if (step.kind === "tool") return [step.tool.name];
-  if (step.kind !== "model") return [];
   const listed = settings.toolsOf(step);
   return listed && settings.alwaysRunsShellFences ? [...listed, "shell_run"] : listed;
+}
+
+function callsTools(step: Step): step is StepWith<{ effect: "tools" }> {
+  return describe(step).effect === "tools";
 }
 
 /** The environment variables that a run reads. */

@@ -19,7 +19,7 @@ import {
   type Type,
 } from "../../3-ir/types.js";
 import { Typing } from "../../3-ir/typing.js";
-import { savedBy, stepsIn } from "../../3-ir/walk.js";
+import { blocksOf, boundOnEntry, hasControl, savedBy, stepsIn } from "../../3-ir/walk.js";
 import type { Program, Workflow } from "../../3-ir/workflow.js";
 
 /** One type for each variable, which holds all that it is ever given: the type that it is declared with in TypeScript. */
@@ -95,7 +95,17 @@ export class VariableTypes {
         const last = step.body.at(-1);
         return last?.kind === "yield" ? listOf(typing.of(last.value)) : UNTYPED_TEXT;
       }
-      default:
+      case "if":
+      case "switch":
+      case "while":
+      case "parallel":
+      case "try":
+      case "contract":
+      case "yield":
+      case "return":
+      case "break":
+      case "continue":
+      case "fail":
         return UNTYPED_TEXT;
     }
   }
@@ -107,9 +117,12 @@ export class VariableTypes {
     for (const variable of savedBy(step)?.variables.filter(isKept) ?? [])
       this.widen(variable, this.saved(step));
     if (step.previous && isKept(step.previous)) this.widen(step.previous, this.output(step));
-    if (step.kind === "each") this.widen(step.variable, itemType(this.typing.of(step.source)));
-    if (step.kind === "try") this.widen(step.error, STRING);
-    if (step.kind === "return") this.widen(workflow, this.typing.of(step.value));
+    for (const block of blocksOf(step)) {
+      const bound = boundOnEntry(step, block);
+      if (bound && step.kind === "each") this.widen(bound, itemType(this.typing.of(step.source)));
+      else if (bound) this.widen(bound, hasControl(step, "catch") ? STRING : ANY);
+    }
+    if (hasControl(step, "return")) this.widen(workflow, this.typing.of(step.value));
   }
 
   private widen(holder: Variable | Workflow, type: Type): void {

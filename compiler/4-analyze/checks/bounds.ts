@@ -2,6 +2,7 @@ import { numberIn, show } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { Expression } from "../../3-ir/expression.js";
 import type { Step } from "../../3-ir/step.js";
+import { canSuspend, hasControl, isLoop } from "../../3-ir/walk.js";
 import { expectKind } from "./expect.js";
 import { warnOfFraction } from "./possible-mismatches.js";
 import type { Subject } from "./subject.js";
@@ -56,29 +57,21 @@ export function checkBounds(subject: Subject): void {
 }
 
 function boundsOf(step: Step): Bound[] {
-  switch (step.kind) {
-    case "while":
-      return [["`max_iterations`", step.max, FROM_ONE]];
-    case "each": {
-      const limit =
-        step.source.kind === "apply" && step.source.operation === "limited"
-          ? step.source.operands[1]
-          : undefined;
-      return [
-        ["`limit`", limit, WHOLE],
-        ["The number of workers", step.concurrency, WORKERS],
-      ];
-    }
-    case "parallel":
-      return [["`max_workers`", step.concurrency, WORKERS]];
-    case "model":
-    case "tool":
-    case "call":
-      return [
-        ["`retry`", step.retry, FROM_ZERO],
-        ["`timeout`", step.timeout, DURATION],
-      ];
-    default:
-      return [];
-  }
+  if (canSuspend(step))
+    return [
+      ["`retry`", step.retry, FROM_ZERO],
+      ["`timeout`", step.timeout, DURATION],
+    ];
+  if (hasControl(step, "fork")) return [["`max_workers`", step.concurrency, WORKERS]];
+  if (!isLoop(step)) return [];
+  if (step.kind === "while") return [["`max_iterations`", step.max, FROM_ONE]];
+  const { source, concurrency } = step;
+  return [
+    [
+      "`limit`",
+      source.kind === "apply" && source.operation === "limited" ? source.operands[1] : undefined,
+      WHOLE,
+    ],
+    ["The number of workers", concurrency, WORKERS],
+  ];
 }

@@ -1,13 +1,12 @@
-import { readsIn } from "../../3-ir/expression.js";
 import type { EachStep, ParallelStep } from "../../3-ir/step.js";
-import { stepsIn } from "../../3-ir/walk.js";
+import { hasControl, stepsIn } from "../../3-ir/walk.js";
 import { writersIn, privateVariables, writesIn } from "../analyses/writes.js";
 import type { Subject } from "./subject.js";
 
 /** Work that runs at the same time shares no variable that any of it sets. */
 export function checkConcurrency(subject: Subject): void {
   for (const step of subject.steps) {
-    if (step.kind === "parallel") checkBranches(subject, step);
+    if (hasControl(step, "fork")) checkBranches(subject, step);
     if (step.kind === "each" && step.concurrency) checkRounds(subject, step);
   }
 }
@@ -29,9 +28,7 @@ function checkBranches({ liveness, report }: Subject, step: ParallelStep): void 
     }
   }
   for (const branch of step.branches) {
-    for (const { variable, span, isOptional } of readsIn(
-      stepsIn(branch).flatMap((inner) => liveness.operandsOf(inner)),
-    )) {
+    for (const { variable, span, isOptional } of liveness.readsOf(stepsIn(branch))) {
       const sibling = writers.get(variable)?.find((writer) => writer.branch !== branch);
       if (!sibling || isOptional || !liveness.isLiveAtStart(branch, variable)) continue;
       report("parallel-conflict", span, `\`${variable.name}\` is read here while another branch sets it.`, {

@@ -1,10 +1,9 @@
-import { readsIn } from "../../3-ir/expression.js";
 import { writtenBy, savedBy } from "../../3-ir/walk.js";
 import type { Subject } from "./subject.js";
 
 /** Every read comes after a write, on every path. */
 export function checkDefinitions({ steps, flow, liveness, report }: Subject): void {
-  for (const read of readsIn(steps.flatMap((step) => liveness.operandsOf(step)))) {
+  for (const read of liveness.readsOf(steps)) {
     const gap = flow.factAt(read)?.gap;
     if (!gap || gap.kind === "certain-loop" || gap.kind === "excluded" || read.isOptional) continue;
     const { variable, span } = read;

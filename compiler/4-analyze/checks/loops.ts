@@ -2,7 +2,7 @@ import { DEFAULTS, isTruthy, type Value } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import { partsOf, readsIn, unwrapped, type Variable } from "../../3-ir/expression.js";
 import type { Block, Step, WhileStep } from "../../3-ir/step.js";
-import { blocksOf, isLoop, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import { blocksOf, hasControl, isLoop, stepsIn, writtenBy } from "../../3-ir/walk.js";
 import { quoteAll } from "../../diagnostics/suggest.js";
 import type { Subject } from "./subject.js";
 
@@ -95,7 +95,7 @@ function strideOf(step: Step): number | undefined {
 
 function canLeave(block: Block, isOwnBody: boolean = true): boolean {
   return block.some((step) => {
-    if (step.kind === "return" || (step.kind === "break" && isOwnBody)) return true;
+    if (hasControl(step, "return") || (isOwnBody && hasControl(step, "break"))) return true;
     return blocksOf(step).some((inner) => canLeave(inner, isOwnBody && !isLoop(step)));
   });
 }

@@ -1,5 +1,5 @@
 import type { Block, CallStep } from "../../3-ir/step.js";
-import { stepsIn } from "../../3-ir/walk.js";
+import { hasControl, stepsIn } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Analysis } from "../index.js";
@@ -29,7 +29,7 @@ export function checkRecursion({ program }: Analysis, report: Report): void {
 /** The calls that every run of the block makes. */
 function certainCalls(block: Block): CallStep[] {
   const exit = block.findIndex((step) =>
-    stepsIn([step]).some(({ kind }) => kind === "return" || kind === "fail"),
+    stepsIn([step]).some((inner) => hasControl(inner, "return", "fail")),
   );
   return (exit < 0 ? block : block.slice(0, exit)).flatMap((step) => {
     if (step.kind === "parallel") return step.branches.flatMap(certainCalls);

@@ -2,7 +2,7 @@ import { isList, show, type Value } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import { readsIn, type ExpressionOf } from "../../3-ir/expression.js";
 import type { CallStep } from "../../3-ir/step.js";
-import { stepsIn, writtenBy } from "../../3-ir/walk.js";
+import { hasControl, stepsIn, writtenBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Subject } from "./subject.js";
 
@@ -53,7 +53,7 @@ function valuesOf({ steps, flow }: Subject, call: CallStep, read: ExpressionOf<"
   const loop = steps.find((step) => step.kind === "each" && step.body.includes(call));
   if (loop?.kind !== "each" || loop.variable !== read.variable) return [];
   const isPlain = stepsIn(loop.body).every(
-    (step) => !/^(break|continue|return)$/.test(step.kind) && !writtenBy(step).includes(read.variable),
+    (step) => !hasControl(step, "break", "continue", "return") && !writtenBy(step).includes(read.variable),
   );
   const items = constantOf(loop.source);
   return isPlain && isList(items) ? items : [];

@@ -1,14 +1,13 @@
-import { readsIn } from "../../3-ir/expression.js";
-import { operandsOf, stepsIn } from "../../3-ir/walk.js";
+import { stepsIn } from "../../3-ir/walk.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Analysis } from "../index.js";
 
 /** Something reads each parameter. */
-export function checkUnusedParameters({ program: { workflows } }: Analysis, report: Report): void {
+export function checkUnusedParameters({ program: { workflows }, liveness }: Analysis, report: Report): void {
   // One file may be several workflows, and a read in any of them counts.
   const read = new Set(
     workflows.flatMap(({ file, body }) =>
-      readsIn(stepsIn(body).flatMap(operandsOf)).map(({ variable }) => `${file.path}\n${variable.name}`),
+      liveness.readsOf(stepsIn(body)).map(({ variable }) => `${file.path}\n${variable.name}`),
     ),
   );
   for (const { file, parameters } of workflows) {

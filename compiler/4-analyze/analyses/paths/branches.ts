@@ -1,7 +1,6 @@
 import { caseOf, isTruthy } from "../../../../runtime/core/index.js";
 import { lineOf } from "../../../1-parse/source.js";
 import { constantOf } from "../../../3-ir/constant.js";
-import { readsIn } from "../../../3-ir/expression.js";
 import type { IfStep, ParallelStep, Step, SwitchStep, TryStep } from "../../../3-ir/step.js";
 import { ANY, STRING } from "../../../3-ir/types.js";
 import type { Typing } from "../../../3-ir/typing.js";
@@ -69,7 +68,7 @@ export function parallelTransfer(
     // A read of what another branch sets is reported as a conflict, so it need not be reported as unset too.
     enter(state, index) {
       const start = state.copy();
-      for (const { variable } of readsIn(steps[index]?.flatMap((step) => liveness.operandsOf(step)) ?? []))
+      for (const { variable } of liveness.readsOf(steps[index] ?? []))
         if (!writes[index]?.has(variable) && writes.some((written) => written.has(variable)))
           start.set(variable, factOf(ANY));
       return start;

@@ -72,7 +72,8 @@ export class Evaluator {
         return fieldOf(parts[0] ?? UNKNOWN, expression.name, expression.isLenient ? NONE : []);
       case "apply":
         return possibleResult(expression, parts, () => this.typing.of(expression));
-      default:
+      case "env":
+      case "invalid":
         return UNKNOWN;
     }
   }

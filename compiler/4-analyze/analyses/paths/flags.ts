@@ -1,7 +1,7 @@
 import type { Value } from "../../../../runtime/core/index.js";
 import type { Variable } from "../../../3-ir/expression.js";
 import type { Block, Step } from "../../../3-ir/step.js";
-import { blocksOf, savedBy, stepsIn, writtenBy } from "../../../3-ir/walk.js";
+import { blocksOf, hasControl, savedBy, stepsIn, writtenBy } from "../../../3-ir/walk.js";
 import { constantTest, type State } from "./facts.js";
 import { combined } from "./formulas.js";
 
@@ -44,7 +44,7 @@ export function tieToFlags(state: State, flags: readonly Flag[]): void {
 /** What a block is sure to set if it runs the step at this index. */
 function setWith(block: Block, index: number): Variable[] {
   const mayJump = (step: Step): boolean =>
-    stepsIn([step]).some(({ kind }) => kind === "break" || kind === "continue");
+    stepsIn([step]).some((inner) => hasControl(inner, "break", "continue"));
   const jump = block.findIndex((step, at) => at >= index && mayJump(step));
   return block.slice(0, jump < 0 ? undefined : jump).flatMap((step) => {
     const target = savedBy(step);

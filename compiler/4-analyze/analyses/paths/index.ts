@@ -1,6 +1,6 @@
 import type { Value } from "../../../../runtime/core/index.js";
 import { lineOf } from "../../../1-parse/source.js";
-import { partsOf, readsIn, type Expression, type Variable } from "../../../3-ir/expression.js";
+import { partsOf, type Expression, type Variable } from "../../../3-ir/expression.js";
 import type { Step, WhileStep } from "../../../3-ir/step.js";
 import { ANY } from "../../../3-ir/types.js";
 import type { Typing } from "../../../3-ir/typing.js";
@@ -8,6 +8,7 @@ import { blocksOf, hasControl, isLoop, stepsIn, writtenBy } from "../../../3-ir/
 import type { Workflow } from "../../../3-ir/workflow.js";
 import { solveForward, type Transfer } from "../../dataflow/forward.js";
 import type { Liveness } from "../liveness.js";
+import { has } from "../variable-set.js";
 import type { VariableTypes } from "../variable-types.js";
 import { assume } from "./assumptions.js";
 import { ifTransfer, parallelTransfer, switchTransfer, tryTransfer } from "./branches.js";
@@ -76,9 +77,8 @@ export class Flow {
   private transfer(step: Step, entry: State): Transfer<State> {
     if (this.liveness.isDead(step)) return {};
     this.reached.add(step);
-    const operands = this.liveness.operandsOf(step);
     // A `while` evaluates its condition at its head.
-    if (step.kind !== "while") this.results.evaluate(step, operands, entry);
+    if (step.kind !== "while") this.results.evaluate(step, entry);
     const edges = this.edgesOf(step, entry);
     return {
       ...edges,
@@ -86,8 +86,10 @@ export class Flow {
         const state = edges.exit?.(joined) ?? joined;
         this.results.write(step, state);
         // Each branch copies the state, so it holds only what may still be read.
-        for (const variable of [...writtenBy(step), ...readsIn(operands).map((read) => read.variable)])
-          if (!this.liveness.isLiveAfter(step, variable)) state.delete(variable);
+        const live = this.liveness.liveAfter(step);
+        for (const variable of writtenBy(step)) if (!has(live, variable)) state.delete(variable);
+        for (const { variable } of this.liveness.readsOf([step]))
+          if (!has(live, variable)) state.delete(variable);
         return state;
       },
     };
@@ -95,6 +97,8 @@ export class Flow {
 
   /** Each kind of step with blocks needs its own edges, and a new one is a type error here. */
   private edgesOf(step: Step, entry: State): Transfer<State> {
+    if (step.kind === "contract") assume(entry, step.condition, true, this.typing);
+    if (hasControl(step, "next", "yield", "fail")) return {};
     if (isLoop(step)) return this.loops.transfer(step, entry);
     if (hasControl(step, "branch"))
       return step.kind === "if"
@@ -102,10 +106,14 @@ export class Flow {
         : switchTransfer(step, entry, this.typing);
     if (hasControl(step, "fork")) return parallelTransfer(step, entry, this.liveness);
     if (hasControl(step, "catch")) return tryTransfer(step, entry, this.results.outputs);
-    if (hasControl(step, "break", "continue"))
-      entry.via(branchGap(step, `after the \`${step.kind}\` on line ${lineOf(step.span)}`));
     if (hasControl(step, "return")) this.result = union(this.result, this.possibleAt(step.value) ?? []);
-    if (step.kind === "contract") assume(entry, step.condition, true, this.typing);
+    else
+      entry.via(
+        branchGap(
+          step,
+          `after the \`${step.kind satisfies "break" | "continue"}\` on line ${lineOf(step.span)}`,
+        ),
+      );
     return {};
   }
 }
@@ -116,5 +124,5 @@ function readsUnderInvalidConditions({ body }: Workflow, liveness: Liveness): Se
   const invalid = inside(stepsIn(body).filter(isLoop)).filter(
     (step) => step.kind === "if" && partsOf([step.condition]).some(({ kind }) => kind === "invalid"),
   );
-  return new Set(readsIn(inside(invalid).flatMap((step) => liveness.operandsOf(step))));
+  return new Set(liveness.readsOf(inside(invalid)));
 }

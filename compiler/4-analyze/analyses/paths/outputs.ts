@@ -1,7 +1,7 @@
 import type { Block, Step, ToolStep } from "../../../3-ir/step.js";
 import { BUILT_IN_TOOLS } from "../../../3-ir/tools.js";
 import { asToolResult } from "../../../3-ir/types.js";
-import { alwaysLeaves, blocksOf, stepsIn } from "../../../3-ir/walk.js";
+import { alwaysLeaves, blocksOf, hasControl, stepsIn } from "../../../3-ir/walk.js";
 import { possibleOf, possibleOfLiteral, unionOver, UNKNOWN, type Possible } from "./possible-types.js";
 
 /** For each block of a step, whether no run takes it. */
@@ -27,17 +27,17 @@ function withAllFields(possible: Possible): Possible {
 
 /** What the output of a step with blocks may be: text, in which its steps' outputs are joined. */
 export function joinedOutput(step: Step, ruledOut: RuledOut, outputOf: OutputOf): Possible {
-  if (step.kind !== "if" && step.kind !== "switch") return several(blocksOf(step).flat(), outputOf);
+  if (!hasControl(step, "branch")) return several(blocksOf(step).flat(), outputOf);
   const taken = blocksOf(step).filter((_, index) => !ruledOut?.[index]);
   return unionOver(taken, (block) => outputOfBlock(block, outputOf));
 }
 
 function outputOfBlock(block: Block, outputOf: OutputOf): Possible {
   if (block.some(alwaysLeaves)) return [];
-  const [only, ...others] = block.filter((step) => step.previous || step.kind === "try");
+  const [only, ...others] = block.filter((step) => step.previous || hasControl(step, "catch"));
   if (!only) return possibleOfLiteral("");
   if (others.length > 0) return several(block, outputOf);
-  if (only.kind === "try") return unionOver(blocksOf(only), (inner) => outputOfBlock(inner, outputOf));
+  if (hasControl(only, "catch")) return unionOver(blocksOf(only), (inner) => outputOfBlock(inner, outputOf));
   // One value reads back from its printed form, unless it is `None`.
   return outputOf(only).map((member) => (member.kind === "null" ? { kind: "word", text: "None" } : member));
 }

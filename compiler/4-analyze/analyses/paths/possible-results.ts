@@ -1,6 +1,7 @@
 import type { Value } from "../../../../runtime/core/index.js";
 import { constantOf } from "../../../3-ir/constant.js";
 import { unwrapped, type ExpressionOf } from "../../../3-ir/expression.js";
+import type { OperationName } from "../../../3-ir/operations.js";
 import type { Type } from "../../../3-ir/types.js";
 import {
   fieldOf,
@@ -15,87 +16,78 @@ import {
   type Possible,
 } from "./possible-types.js";
 
-/** What an operation may give, from what its operands may be. `typeOf` gives its type where paths are taken together. */
+/** `constant` is the second operand's value, if the source decides it. */
+type Rule = (operands: readonly Possible[], constant: Value | undefined) => Possible;
+
+const unchanged: Rule = ([first = UNKNOWN]) => first;
+const oneItem: Rule = ([first = UNKNOWN]) => itemsOf(first);
+const sameItems: Rule = ([first = UNKNOWN]) => listOf(itemsOf(first));
+const editedText: Rule = ([first = UNKNOWN]) =>
+  unionOver(first, (member) => (member.kind === "string" ? [member] : UNKNOWN));
+const sliced: Rule = ([first = UNKNOWN]) =>
+  unionOver(first, (member) => {
+    if (member.kind === "list") return listOf(member.item);
+    return member.kind === "word" && member.text === "" ? [member] : UNKNOWN;
+  });
+
+/** The operations of whose result more is known than its type says. */
+const RULES: Partial<Record<OperationName, Rule>> = {
+  unpack: unchanged,
+  literalOrText: unchanged,
+  strip: editedText,
+  stripStart: editedText,
+  stripEnd: editedText,
+  toLowerCase: editedText,
+  toUpperCase: editedText,
+  add: (operands) =>
+    operands.flat().some(({ kind }) => kind === "list")
+      ? listOf(unionOver(operands, itemsOf))
+      : arithmetic(operands),
+  subtract: arithmetic,
+  multiply: arithmetic,
+  modulo: arithmetic,
+  negate: arithmetic,
+  abs: arithmetic,
+  power: (operands, exponent) =>
+    typeof exponent === "number" && exponent >= 0 ? arithmetic(operands) : [{ kind: "number" }],
+  round: ([first = UNKNOWN, second], digits) => (!second || digits === 0 ? INTEGER : arithmetic([first])),
+  sum: ([first = UNKNOWN]) => arithmetic([itemsOf(first)]),
+  range: (operands) => listOf(arithmetic(operands)),
+  item: ([first = UNKNOWN], key) => itemAt(first, key),
+  itemOr: ([first = UNKNOWN, , fallback = NONE], key) =>
+    typeof key === "string" ? fieldOf(first, key, fallback) : UNKNOWN,
+  slice: sliced,
+  stride: sliced,
+  minimum: oneItem,
+  maximum: oneItem,
+  keysOf: sameItems,
+  asList: sameItems,
+  iterate: sameItems,
+  limited: sameItems,
+  unique: sameItems,
+  reversed: sameItems,
+  sorted: sameItems,
+  flatten: ([first = UNKNOWN]) => listOf(itemsOf(itemsOf(first))),
+  enumerate: ([first = UNKNOWN]) => listOf(pairOf(INTEGER, itemsOf(first))),
+  zip: ([first = UNKNOWN, second = UNKNOWN]) => listOf(pairOf(itemsOf(first), itemsOf(second))),
+  entriesOf: ([first = UNKNOWN]) => listOf(pairOf(itemsOf(first), valuesIn(first))),
+  fromPairs: ([first = UNKNOWN]) => [{ kind: "map", item: itemAt(itemsOf(first), 1) }],
+  byPosition: ([first = UNKNOWN]) => [{ kind: "map", item: itemsOf(first) }],
+  valuesOf: ([first = UNKNOWN]) => listOf(valuesIn(first)),
+};
+
+/** What an operation may return, from what its operands may be. `typeOf` returns its type with all paths joined. */
 export function possibleResult(
   { operation, operands }: ExpressionOf<"apply">,
-  given: readonly Possible[],
+  possibles: readonly Possible[],
   typeOf: () => Type,
 ): Possible {
-  const [first = UNKNOWN, second = UNKNOWN, third] = given;
-  const constant = operands[1] && constantOf(unwrapped(operands[1]));
-  switch (operation) {
-    case "unpack":
-    case "literalOrText":
-      return first;
-    case "strip":
-    case "stripStart":
-    case "stripEnd":
-    case "toLowerCase":
-    case "toUpperCase":
-      return unionOver(first, (member) => (member.kind === "string" ? [member] : UNKNOWN));
-    case "add":
-      if (given.some((each) => each.some(({ kind }) => kind === "list")))
-        return listOf(unionOver(given, itemsOf));
-      return arithmetic(given);
-    case "subtract":
-    case "multiply":
-    case "modulo":
-    case "negate":
-    case "abs":
-      return arithmetic(given);
-    case "power":
-      return typeof constant === "number" && constant >= 0 ? arithmetic(given) : [{ kind: "number" }];
-    case "round":
-      return given.length === 1 || constant === 0 ? INTEGER : arithmetic([first]);
-    case "sum":
-      return arithmetic([itemsOf(first)]);
-    case "range":
-      return listOf(arithmetic(given));
-    case "item":
-      return itemAt(first, constant);
-    case "itemOr":
-      return typeof constant === "string" ? fieldOf(first, constant, third ?? NONE) : UNKNOWN;
-    case "slice":
-    case "stride":
-      return unionOver(first, (member) =>
-        member.kind === "list"
-          ? listOf(member.item)
-          : member.kind === "word" && member.text === ""
-            ? [member]
-            : UNKNOWN,
-      );
-    case "minimum":
-    case "maximum":
-      return itemsOf(first);
-    case "keysOf":
-    case "asList":
-    case "iterate":
-    case "limited":
-    case "unique":
-    case "reversed":
-    case "sorted":
-      return listOf(itemsOf(first));
-    case "flatten":
-      return listOf(itemsOf(itemsOf(first)));
-    case "enumerate":
-      return listOf(pairOf(INTEGER, itemsOf(first)));
-    case "zip":
-      return listOf(pairOf(itemsOf(first), itemsOf(second)));
-    case "entriesOf":
-      return listOf(pairOf(itemsOf(first), valuesIn(first)));
-    case "fromPairs":
-      return [{ kind: "map", item: itemAt(itemsOf(first), 1) }];
-    case "byPosition":
-      return [{ kind: "map", item: itemsOf(first) }];
-    case "valuesOf":
-      return listOf(valuesIn(first));
-    default: {
-      const type = typeOf();
-      // Text that an operation made may well be digits.
-      if (type.kind === "string") return UNKNOWN;
-      return type.kind === "list" && type.item.kind === "string" ? listOf(UNKNOWN) : possibleOf(type);
-    }
-  }
+  const rule = RULES[operation];
+  if (rule) return rule(possibles, operands[1] && constantOf(unwrapped(operands[1])));
+  const type = typeOf();
+  // Text that an operation made may be digits.
+  if (type.kind === "string") return UNKNOWN;
+  return type.kind === "list" && type.item.kind === "string" ? listOf(UNKNOWN) : possibleOf(type);
 }
 
 /** Integers give an integer, and a fraction may give a fraction. */

@@ -50,7 +50,11 @@ export function possibleOf(type: Type): Possible {
       );
       return [{ kind: "record", fields: new Map(fields) }];
     }
-    default:
+    case "null":
+    case "boolean":
+    case "integer":
+    case "number":
+    case "string":
       return [{ kind: type.kind }];
   }
 }
@@ -68,8 +72,12 @@ export function union(first: Possible, ...others: Possible[]): Possible {
 }
 
 export function unionOver<Item>(items: Iterable<Item>, each: (item: Item) => Possible): Possible {
-  const [first = [], ...others] = Array.from(items, (item) => each(item)).filter(({ length }) => length > 0);
-  return withMembers(first, others);
+  const parts: Possible[] = [];
+  for (const item of items) {
+    const part = each(item);
+    if (part.length > 0) parts.push(part);
+  }
+  return withMembers(parts.shift() ?? [], parts);
 }
 
 export function isSame(a: Possible, b: Possible): boolean {

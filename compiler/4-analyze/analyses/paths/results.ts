@@ -1,21 +1,21 @@
 import { show } from "../../../../runtime/core/index.js";
 import { constantOf } from "../../../3-ir/constant.js";
-import type { Expression } from "../../../3-ir/expression.js";
 import type { Liveness } from "../liveness.js";
 import type { Step } from "../../../3-ir/step.js";
 import { ANY, asToolResult } from "../../../3-ir/types.js";
 import type { VariableTypes } from "../variable-types.js";
-import { savedBy } from "../../../3-ir/walk.js";
+import { describe } from "../../../3-ir/steps/index.js";
+import { canSuspend, savedBy } from "../../../3-ir/walk.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
 import { assume } from "./assumptions.js";
 import type { Evaluator } from "./evaluate.js";
 import { branchGap, either, factOf, loopItemsIn, withGap, type State } from "./facts.js";
 import { joinedOutput, toolOutput, type RuledOut } from "./outputs.js";
-import { listOf, union, unionOver, UNKNOWN, type Possible } from "./possible-types.js";
+import { listOf, possibleOf, union, unionOver, UNKNOWN, type Possible } from "./possible-types.js";
 
 /** What each step reads, and what it leaves in variables. */
 export class Results {
-  /** What each step gave when it was last followed. */
+  /** Each step's result on its last visit. */
   readonly outputs = new Map<Step, Possible>();
 
   constructor(
@@ -26,10 +26,11 @@ export class Results {
   ) {}
 
   /** A reply is asked for again until it meets its contracts, so each may count on those before it. */
-  evaluate(step: Step, operands: readonly Expression[], state: State): void {
+  evaluate(step: Step, state: State): void {
     const ensures = step.kind === "model" ? step.ensures : [];
     const later = ensures.flatMap(({ condition, message }) => (message ? [condition, message] : [condition]));
-    for (const operand of operands) if (!later.includes(operand)) this.evaluator.evaluate(operand, state);
+    for (const operand of this.liveness.operandsOf(step))
+      if (!later.includes(operand)) this.evaluator.evaluate(operand, state);
     if (step.kind !== "model") return;
     const reply = factOf(step.output?.type ?? ANY);
     const inner = ensures.length > 0 ? state.copy().set(step.reply, reply) : state;
@@ -41,25 +42,20 @@ export class Results {
     this.outputs.set(step, inner.lookUp(inner.get(step.reply) ?? reply).possible);
   }
 
-  /** What the step gives, to its `save_as` and as its output. */
+  /** The step's result, for its `save_as` and its output. With nothing more known, it follows from the type. */
   private outputOf(step: Step, ruledOut: RuledOut): Possible {
     const last = step.kind === "each" && step.target ? step.body.at(-1) : undefined;
     if (last?.kind === "yield") return listOf(this.evaluator.results.get(last.value) ?? []);
-    switch (step.kind) {
-      case "model":
-        return this.outputs.get(step) ?? [];
-      case "assign":
-      case "output":
-        return this.evaluator.results.get(step.value) ?? [];
-      case "tool":
-        return toolOutput(step);
-      case "call":
-        return step.modules.size === 0 ? UNKNOWN : unionOver(step.modules.values(), this.resultOf);
-      case "input":
-        return union(UNKNOWN, (step.default && this.evaluator.results.get(step.default)) ?? []);
-      default:
-        return joinedOutput(step, ruledOut, (inner) => this.outputs.get(inner) ?? []);
-    }
+    if (step.kind === "model") return this.outputs.get(step) ?? [];
+    if (step.kind === "assign" || step.kind === "output") return this.evaluator.results.get(step.value) ?? [];
+    if (step.kind === "tool") return toolOutput(step);
+    if (step.kind === "call")
+      return step.modules.size === 0 ? UNKNOWN : unionOver(step.modules.values(), this.resultOf);
+    if (step.kind === "input")
+      return union(UNKNOWN, (step.default && this.evaluator.results.get(step.default)) ?? []);
+    return describe(step).blocks && !canSuspend(step)
+      ? joinedOutput(step, ruledOut, (inner) => this.outputs.get(inner) ?? [])
+      : possibleOf(this.types.output(step, this.evaluator.typing));
   }
 
   write(step: Step, state: State): void {
