@@ -1,8 +1,9 @@
 import { MAX_CALLS_PER_REPLY, obtain } from "../../../runtime/core/index.js";
 import { PAID_TOOLS } from "../../../runtime/tools/paid.js";
 import type { Span } from "../../1-parse/source.js";
-import type { Block, CallStep, ModelStep, Step, ToolStep } from "../../3-ir/step.js";
-import { alwaysLeaves, blocksOf, reachable } from "../../3-ir/walk.js";
+import type { Block, CallStep, ModelStep, Step } from "../../3-ir/step.js";
+import type { StepWith } from "../../3-ir/steps/index.js";
+import { alwaysLeaves, blocksOf, canSuspend, hasControl, isLoop, reachable } from "../../3-ir/walk.js";
 import type { Program } from "../../3-ir/workflow.js";
 import { constant, larger, plus, showPolynomial, times, valueOf, type Polynomial } from "./polynomial.js";
 import { depthLimitOf, Visit } from "./visits.js";
@@ -12,8 +13,13 @@ export type Cost = { readonly calls: Polynomial } | { readonly unbounded: Span; 
 
 const FREE: Cost = { calls: constant(0) };
 const MAX_COUNTED_DEPTH = 100;
-/** A recursion that passes other sizes down each of its branches would take for ever to count. */
+/** A recursion that passes other sizes down each of its branches would take too long to count. */
 const MAX_COUNTED_VISITS = 20_000;
+
+const WHY_UNBOUNDED = {
+  while: "this loop's `max_iterations` is only known at run time",
+  each: "this loop's list is only known at run time, and it has no fixed `limit`",
+};
 
 /** A default may be overridden, so a count that depends on an input is a formula in that input. */
 export function worstCaseCalls({ entry }: Program): Cost {
@@ -38,59 +44,60 @@ export function excessOver(
 
 export class Counter {
   private readonly costs = new Map<Visit, Cost>();
-  private tooFar: Cost | undefined;
+  private overLimit: Cost | undefined;
 
   costOf(visit: Visit): Cost {
     return obtain(this.costs, visit, () => this.block(visit.workflow.body, visit));
   }
 
   private block(block: Block, visit: Visit): Cost {
-    // A branch that leaves the block rules out the steps after it.
-    return reachable(block).reduceRight((rest: Cost, step) => {
-      if (step.kind !== "if" && step.kind !== "switch") return all([this.step(step, visit), rest], plus);
-      return all(
-        blocksOf(step).map((branch) =>
-          all([this.block(branch, visit), branch.some(alwaysLeaves) ? FREE : rest], plus),
-        ),
-        larger,
-      );
-    }, FREE);
+    return reachable(block).reduceRight(
+      (rest: Cost, step) => all([this.own(step, visit), this.onward(step, rest, visit)], plus),
+      FREE,
+    );
   }
 
-  private step(step: Step, visit: Visit): Cost {
-    const inner = (): Cost =>
-      all(
-        blocksOf(step).map((block) => this.block(block, visit)),
-        plus,
+  /** The cost of a step's blocks and of the steps after it, which cost `rest`. */
+  private onward(step: Step, rest: Cost, visit: Visit): Cost {
+    if (hasControl(step, "branch")) {
+      // A branch that leaves the block rules out the steps after it.
+      const branches = blocksOf(step).map((branch) =>
+        all([this.block(branch, visit), branch.some(alwaysLeaves) ? FREE : rest], plus),
       );
+      return all(branches, larger);
+    }
+    const inner = all(
+      blocksOf(step).map((block) => this.block(block, visit)),
+      plus,
+    );
+    const total = isLoop(step)
+      ? repeated(inner, visit.iterationsOf(step), step.span, WHY_UNBOUNDED[step.kind])
+      : inner;
+    return all([total, rest], plus);
+  }
+
+  private own(step: Step, visit: Visit): Cost {
+    if (!canSuspend(step)) return FREE;
+    const at = step.retry?.span ?? step.span;
+    return repeated(
+      this.oneTry(step, visit),
+      visit.triesOf(step),
+      at,
+      "this `retry` is only known at run time",
+    );
+  }
+
+  private oneTry(step: StepWith<{ canSuspend: true }>, visit: Visit): Cost {
     switch (step.kind) {
       case "model":
-      case "call":
+        return this.model(step, visit);
       case "tool":
-        return repeated(
-          this.oneTry(step, visit),
-          visit.triesOf(step),
-          step.retry?.span ?? step.span,
-          "this `retry` is only known at run time",
-        );
-      case "while":
-      case "each":
-        return repeated(
-          inner(),
-          visit.roundsOf(step),
-          step.span,
-          step.kind === "while"
-            ? "this loop's `max_iterations` is only known at run time"
-            : "this loop's list is only known at run time, and it has no fixed `limit`",
-        );
-      default:
-        return inner();
+        return costliestTool([step.tool.name]);
+      case "call":
+        return this.costliestCallee(step, visit);
+      case "input":
+        return FREE;
     }
-  }
-
-  private oneTry(step: ModelStep | CallStep | ToolStep, visit: Visit): Cost {
-    if (step.kind === "tool") return dearestTool([step.tool.name]);
-    return step.kind === "model" ? this.model(step, visit) : this.dearestCallee(step, visit);
   }
 
   private model(step: ModelStep, visit: Visit): Cost {
@@ -101,7 +108,7 @@ export class Counter {
         reason: "`max_tool_calls_per_step` comes from the environment",
       };
     const inCalls = repeated(
-      all([this.dearestCallee(step, visit), dearestTool(visit.settings.toolsOf(step))], larger),
+      all([this.costliestCallee(step, visit), costliestTool(visit.settings.toolsOf(step))], larger),
       constant(turns * MAX_CALLS_PER_REPLY),
       step.span,
       "",
@@ -109,18 +116,21 @@ export class Counter {
     return all([{ calls: constant(turns + answers) }, inCalls], plus);
   }
 
-  private dearestCallee(step: ModelStep | CallStep, visit: Visit): Cost {
+  private costliestCallee(step: ModelStep | CallStep, visit: Visit): Cost {
     const callees = visit.calleesOf(step);
     if (callees.length === 0) return FREE;
     if (visit.depth >= MAX_COUNTED_DEPTH)
-      this.tooFar ??= {
+      this.overLimit ??= {
         unbounded: depthLimitOf(step)?.value.span ?? step.span,
         reason: "`recursion_max_depth` lets this recursion go deeper than can be counted",
       };
     if (this.costs.size > MAX_COUNTED_VISITS)
-      this.tooFar ??= { unbounded: step.span, reason: "the calls branch in more ways than can be counted" };
+      this.overLimit ??= {
+        unbounded: step.span,
+        reason: "the calls branch in more ways than can be counted",
+      };
     return (
-      this.tooFar ??
+      this.overLimit ??
       all(
         callees.map((callee) => this.costOf(callee)),
         larger,
@@ -130,7 +140,7 @@ export class Counter {
 }
 
 /** A step that names no tools is offered none that asks a model. */
-function dearestTool(names: readonly string[] = []): Cost {
+function costliestTool(names: readonly string[] = []): Cost {
   return names.some((name) => Object.hasOwn(PAID_TOOLS, name)) ? { calls: constant(1) } : FREE;
 }
 

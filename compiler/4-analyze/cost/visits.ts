@@ -8,7 +8,7 @@ import { constant, plus, showPolynomial, unknown, type Polynomial } from "./poly
 import { Sizes, type Size } from "./sizes.js";
 
 /** What the visits of one program share. Equal visits are one object. */
-interface Tour {
+interface Traversal {
   readonly visits: Map<Workflow, Map<Settings, Map<string, Visit>>>;
   readonly isCounting: boolean;
 }
@@ -30,14 +30,14 @@ export class Visit {
     readonly settings: Settings,
     readonly depth: number,
     given: ReadonlyMap<Variable, Size>,
-    private readonly tour: Tour,
+    private readonly traversal: Traversal,
   ) {
     this.sizes = new Sizes(workflow, given);
   }
 
   /**
-   * A default may be overridden, so the entry's inputs are unknowns. Unless it `isCounting`, a tour follows neither
-   * sizes nor depth into modules, and so a recursion comes back to a visit that it has made.
+   * A default may be overridden, so the entry's inputs are unknowns. Unless it `isCounting`, a traversal follows neither
+   * sizes nor depth into modules, and so a recursion returns to an earlier visit.
    */
   static ofEntry(entry: Workflow, isCounting: boolean = true): Visit {
     const inputs = entry.parameters.map(({ variable }): [Variable, Size] => [
@@ -47,7 +47,7 @@ export class Visit {
     return new Visit(entry, Settings.ofEntry(entry), 0, new Map(inputs), { visits: new Map(), isCounting });
   }
 
-  roundsOf(loop: WhileStep | EachStep): Polynomial | undefined {
+  iterationsOf(loop: WhileStep | EachStep): Polynomial | undefined {
     if (loop.kind === "each") return this.sizes.of(loop.source).length;
     return loop.max ? this.sizes.of(loop.max).amount : constant(DEFAULTS.maxIterations);
   }
@@ -90,22 +90,22 @@ export class Visit {
 
   /** `isOpen` says that arguments which the source does not show may replace the module's defaults. */
   private enter(module: Workflow, given: readonly Argument[], isOpen: boolean): Visit {
-    const { tour } = this;
+    const { traversal } = this;
     const inputs = module.parameters.map(({ variable, default: fallback }): [Variable, Size] => {
       const value =
         given.find(({ name }) => name === variable.name)?.value ?? (isOpen ? undefined : fallback);
-      return [variable, value && tour.isCounting ? this.sizes.of(value) : {}];
+      return [variable, value && traversal.isCounting ? this.sizes.of(value) : {}];
     });
     const settings = this.settings.inside(module);
-    const depth = tour.isCounting ? this.depth + 1 : 1;
+    const depth = traversal.isCounting ? this.depth + 1 : 1;
     const sizes = inputs.flatMap(([, { length, amount }]) =>
       [length, amount].map((bound) => bound && showPolynomial(bound)),
     );
-    const bySettings = obtain(tour.visits, module, () => new Map<Settings, Map<string, Visit>>());
+    const bySettings = obtain(traversal.visits, module, () => new Map<Settings, Map<string, Visit>>());
     return obtain(
       obtain(bySettings, settings, () => new Map<string, Visit>()),
       JSON.stringify([depth, sizes]),
-      () => new Visit(module, settings, depth, new Map(inputs), tour),
+      () => new Visit(module, settings, depth, new Map(inputs), traversal),
     );
   }
 }

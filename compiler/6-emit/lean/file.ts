@@ -2,11 +2,11 @@ import { obtain } from "../../../runtime/core/index.js";
 import { readsIn, type Expression, type Variable } from "../../3-ir/expression.js";
 import type { Step } from "../../3-ir/step.js";
 import { writersByVariable } from "../../3-ir/walk.js";
+import type { Decisions } from "../../4-analyze/analyses/paths/index.js";
 import type { Polynomial } from "../../4-analyze/cost/polynomial.js";
 import type { Visit } from "../../4-analyze/cost/visits.js";
-import type { Decisions } from "../../4-analyze/analyses/paths/index.js";
 import type { Analysis } from "../../4-analyze/index.js";
-import { indent, list, Names } from "./text.js";
+import { indent, list, Names, quoted } from "./text.js";
 
 /** Lean takes longer for each item as a list grows, so a longer block is cut into definitions of this many. */
 const MAX_BLOCK_LENGTH = 32;
@@ -23,11 +23,11 @@ export interface Surroundings {
 export interface Scope {
   readonly file: LeanFile;
   readonly decisions: Decisions;
-  /** Leads the ids of the steps in a round that is written out. */
+  /** Starts the ids of the steps in an unrolled iteration. */
   readonly prefix: string;
   /** Inside concurrent work, the copies that it has of variables. */
   readonly copies: ReadonlyMap<Variable, Variable>;
-  /** The variables that belong to each concurrent round around this point. */
+  /** The variables that belong to each concurrent iteration around this point. */
   readonly owners: readonly Variable[][];
 }
 
@@ -79,6 +79,10 @@ export class LeanFile {
   }
 }
 
+export function idOf({ prefix }: Scope, { id }: Step): string {
+  return quoted(prefix + id);
+}
+
 export function nameIn({ file, copies }: Scope, variable: Variable): string {
   return file.nameOf(copies.get(variable) ?? variable);
 }
@@ -101,8 +105,8 @@ export function withCopies(scope: Scope, variables: Iterable<Variable>): Scope {
 }
 
 /**
- * A read is guarded if it is unset only after an empty loop, or on a path that its conditions rule out. Any other is
- * Lean's to judge, whatever the checker made of it.
+ * A read is guarded if it is unset only after an empty loop, or on a path that its conditions rule out. Lean checks
+ * every other read itself, whatever the checker found.
  */
 export function readsOf(scope: Scope, expressions: readonly Expression[]): string {
   const { visit, around } = scope.file;

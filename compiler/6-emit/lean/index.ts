@@ -2,6 +2,7 @@ import { obtain } from "../../../runtime/core/index.js";
 import type { Variable } from "../../3-ir/expression.js";
 import { ANY } from "../../3-ir/types.js";
 import type { Workflow } from "../../3-ir/workflow.js";
+import { mayUseAnyTool, toolsNamed } from "../../4-analyze/analyses/needs.js";
 import { Counter, type Cost } from "../../4-analyze/cost/index.js";
 import {
   constant,
@@ -12,13 +13,13 @@ import {
 } from "../../4-analyze/cost/polynomial.js";
 import { Visit } from "../../4-analyze/cost/visits.js";
 import type { Analysis } from "../../4-analyze/index.js";
-import { mayUseAnyTool, toolsNamed } from "../../4-analyze/analyses/needs.js";
 import type { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";
-import { ANYTHING, emitSet, emitTools } from "./effects.js";
 import { factsOf } from "./expressions.js";
 import { LeanFile, type Scope, type Surroundings } from "./file.js";
+import { ANYTHING, emitSet } from "./saving.js";
 import { emitSteps } from "./statements.js";
+import { emitTools } from "./steps/model.js";
 import { applied, comment, indent, list, Names, quoted } from "./text.js";
 
 /** What the theorems claim in place of the program's own figures. */
@@ -32,7 +33,7 @@ export type Theorem = "readsOnlySet" | "endsWithin" | "raceFree" | "callsOnly" |
 export interface LeanProgram {
   /** The whole file. */
   readonly text: string;
-  /** Its namespace alone, with only these of its theorems. It may stand beside others after one `PRELUDE`. */
+  /** Its namespace alone, with only these of its theorems. Several may follow one `PRELUDE`. */
   bodyWith(theorems: readonly Theorem[]): string;
   /** The same with no theorems. */
   readonly definitions: string;
@@ -52,7 +53,7 @@ const LEGEND = [
   "A count such as `[(3, []), (2, [s.n])]` is 3 + 2 × n. The package's docs/verification.md explains the rest.",
 ];
 
-/** It also takes a program that the checks refused, so that Lean can be asked for a verdict of its own. */
+/** It also takes a program that the checks refused, so that Lean can check it independently. */
 export function emitLean(
   analysis: Analysis,
   layout: Layout,
@@ -120,7 +121,7 @@ interface Module {
   row: string;
 }
 
-/** One module for each visit, unless an earlier one came out the same. */
+/** One module for each visit, unless an earlier one has the same text. */
 class ModuleTable implements Surroundings {
   readonly cost: Cost;
   readonly entry: Visit;

@@ -10,15 +10,17 @@ import { criticalPath, modelStepsOn } from "../../5-optimize/critical-path.js";
 import { scheduled } from "../../5-optimize/scheduled.js";
 import { escape, labelled, SHAPES } from "./text.js";
 
-/** An arrow that has a start, and waits for the next node. */
-interface Loose {
+type Shape = keyof typeof SHAPES;
+
+/** An arrow whose end is the next node that is drawn. */
+interface Arrow {
   readonly from: string;
   readonly label?: string;
 }
 
 interface Loop {
   readonly head: string;
-  readonly breaks: Loose[];
+  readonly breaks: Arrow[];
 }
 
 /** A Mermaid flowchart of a program as it runs, with one box for each file, and its critical path in bold. */
@@ -56,18 +58,36 @@ class Chart {
     ];
   }
 
-  private block(block: Block, into: Loose[], loop?: Loop): Loose[] {
-    const drawn = reachable(block).filter(
-      (step) =>
-        step.kind === "return" || step.kind === "parallel" || (!step.isImplicit && step.kind !== "output"),
-    );
-    return drawn.reduce((loose, step) => this.step(step, loose, loop), into);
+  private block(block: Block, into: Arrow[], loop?: Loop): Arrow[] {
+    return reachable(block).reduce((arrows, step) => this.step(step, arrows, loop), into);
   }
 
-  private step(step: Step, into: Loose[], loop: Loop | undefined): Loose[] {
-    const fan = (from: string, branches: readonly (readonly [string | undefined, Block])[]): Loose[] =>
+  private step(step: Step, into: Arrow[], loop: Loop | undefined): Arrow[] {
+    const fan = (from: string, branches: readonly (readonly [string | undefined, Block])[]): Arrow[] =>
       branches.flatMap(([label, block]) => this.block(block, [{ from, label }], loop));
+    const work = (shape: Shape, title: string): Arrow[] => [{ from: this.work(step, shape, title, into) }];
     switch (step.kind) {
+      case "model":
+        return work(
+          "work",
+          `${step.conversation ? "step" : "task"}: ${written(step.name ?? step.instruction)}`,
+        );
+      case "tool":
+        return work("work", `tool: ${step.tool.name}`);
+      case "call":
+        return work(
+          "module",
+          `call: ${step.selector ? written(step.selector) : [...step.modules.keys()].join()}`,
+        );
+      case "input":
+        return work("person", "input");
+      case "assign":
+        return step.isImplicit ? into : work("work", "set");
+      case "contract":
+        return work("work", `${step.role} ${step.text}`);
+      case "output":
+      case "yield":
+        return into;
       case "if":
         return fan(this.node("choice", written(step.condition), into), [
           ["yes", step.whenTrue],
@@ -120,28 +140,21 @@ class Chart {
           into,
         );
         return [];
-      default:
-        return [{ from: this.work(step, into) }];
     }
   }
 
-  private work(step: Step, into: Loose[]): string {
+  private work(step: Step, shape: Shape, title: string, into: Arrow[]): string {
     const saved = savedBy(step)
       ?.variables.filter(({ role }) => role === "named")
       .map(({ name }) => name)
       .join(", ");
-    const node = this.node(
-      step.kind === "call" ? "module" : step.kind === "input" ? "person" : "work",
-      titleOf(step),
-      into,
-      saved,
-    );
+    const node = this.node(shape, title, into, saved);
     this.nodes.set(step, node);
     this.calls.push(...modulesOf(step).map(({ module }) => `  ${node} -.-> ${this.idOf(module)}`));
     return node;
   }
 
-  private node(shape: keyof typeof SHAPES, label: string, into: readonly Loose[], saved?: string): string {
+  private node(shape: Shape, label: string, into: readonly Arrow[], saved?: string): string {
     this.count += 1;
     const [id, [open, close]] = [`n${this.count}`, SHAPES[shape]];
     this.lines.push(`${id}${open}"${escape(label)}${saved ? ` → ${escape(saved)}` : ""}"${close}`);
@@ -149,27 +162,12 @@ class Chart {
     return id;
   }
 
-  private connect(loose: readonly Loose[], to: string): void {
-    for (const { from, label } of loose) this.lines.push(`${from} -->${labelled(label)} ${to}`);
+  private connect(arrows: readonly Arrow[], to: string): void {
+    for (const { from, label } of arrows) this.lines.push(`${from} -->${labelled(label)} ${to}`);
   }
 
   private idOf(workflow: Workflow): string {
     return `file${this.workflows.indexOf(workflow) + 1}`;
-  }
-}
-
-function titleOf(step: Step): string {
-  switch (step.kind) {
-    case "model":
-      return `${step.conversation ? "step" : "task"}: ${written(step.name ?? step.instruction)}`;
-    case "tool":
-      return `tool: ${step.tool.name}`;
-    case "call":
-      return `call: ${step.selector ? written(step.selector) : [...step.modules.keys()].join()}`;
-    case "contract":
-      return `${step.role} ${step.text}`;
-    default:
-      return step.kind === "assign" ? "set" : step.kind;
   }
 }
 

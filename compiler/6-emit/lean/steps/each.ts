@@ -1,59 +1,37 @@
-import { isList, type Value } from "../../../runtime/core/index.js";
-import { constantOf } from "../../3-ir/constant.js";
-import type { Variable } from "../../3-ir/expression.js";
-import type { EachStep, WhileStep } from "../../3-ir/step.js";
-import { itemType, type Type } from "../../3-ir/types.js";
-import { stepsIn, writtenBy } from "../../3-ir/walk.js";
-import type { Decisions } from "../../4-analyze/analyses/paths/index.js";
-import { ANYTHING, emitSaving, emitSet, outputOf } from "./effects.js";
-import {
-  emitCondition,
-  emitExpression,
-  emitValue,
-  factsOf,
-  itemsOf,
-  MAX_TEXT_LENGTH,
-} from "./expressions.js";
-import { nameIn, namesIn, readsOf, temporary, withCopies, type Scope } from "./file.js";
-import { emitBlock, emitSteps } from "./statements.js";
-import { applied, list, quoted, site, stacked } from "./text.js";
+import { isList, type Value } from "../../../../runtime/core/index.js";
+import { constantOf } from "../../../3-ir/constant.js";
+import type { Variable } from "../../../3-ir/expression.js";
+import type { EachStep } from "../../../3-ir/step.js";
+import { itemType, type Type } from "../../../3-ir/types.js";
+import { stepsIn, writtenBy } from "../../../3-ir/walk.js";
+import type { Decisions } from "../../../4-analyze/analyses/paths/index.js";
+import { emitExpression, emitValue, factsOf, itemsOf, MAX_TEXT_LENGTH } from "../expressions.js";
+import { idOf, nameIn, namesIn, temporary, withCopies, type Scope } from "../file.js";
+import { ANYTHING, emitJoinedOutput, emitSaving, emitSet, outputOf } from "../saving.js";
+import { emitBlock, emitSteps } from "../statements.js";
+import { applied, list, site, stacked } from "../text.js";
 
-/** The most items of a written list that are spelt out as the type of its item. */
+/** The most items of a written list that are listed as the type of its item. */
 const MAX_LISTED_ITEMS = 64;
-
-export function emitWhile(scope: Scope, step: WhileStep): string[] {
-  const { file } = scope;
-  const at = site(step.span);
-  const isMaxKnown = !step.max || constantOf(step.max) !== undefined;
-  const test = [
-    applied(".breakUnless", at, readsOf(scope, [step.condition]), emitCondition(scope, step.condition)),
-    ...(isMaxKnown ? [] : [applied(".mayBreak", at)]),
-  ];
-  const body = emitSteps({ ...scope, prefix: "" }, step.body);
-  // A loop that is sure to have a first round is tested after each round instead.
-  const round = scope.decisions.get(step)?.hasFirstRound
-    ? [stacked(".continuable", file.block(body)), ...test]
-    : [...test, ...body];
-  const limit = file.around.bound(file.visit.roundsOf(step));
-  return [
-    ...(step.max && !isMaxKnown ? [emitSet(scope, step, { ...ANYTHING, reads: [step.max] }, [])] : []),
-    stacked(applied(".loop", quoted(scope.prefix + step.id), limit), file.block(round)),
-  ];
-}
 
 export function emitEach(scope: Scope, step: EachStep): string[] {
   const items = constantOf(step.source);
   const rounds = scope.decisions.get(step)?.rounds;
   const loop =
     isList(items) && rounds && new Set(rounds.map(describe)).size > 1
-      ? [emitWrittenOut(scope, step, items, rounds)]
-      : emitRounds({ ...scope, decisions: rounds?.[0] ?? scope.decisions }, step, items);
+      ? [emitUnrolled(scope, step, items, rounds)]
+      : emitIterations({ ...scope, decisions: rounds?.[0] ?? scope.decisions }, step, items);
   const collected = { ...ANYTHING, facts: [applied(".test", ".isList", ".answer")] };
-  return step.target ? [...loop, ...emitSaving(scope, step, collected, outputOf(scope, step))] : loop;
+  return [
+    ...loop,
+    ...(step.target
+      ? emitSaving(scope, step, collected, outputOf(scope, step))
+      : emitJoinedOutput(scope, step)),
+  ];
 }
 
-/** Rounds in which the item decides a branch or a name differ from each other, so each is written out. */
-function emitWrittenOut(
+/** The loop is unrolled where the item decides a branch or a name, since its iterations then differ. */
+function emitUnrolled(
   scope: Scope,
   step: EachStep,
   items: readonly Value[],
@@ -75,7 +53,7 @@ function describe(decisions: Decisions): string {
   );
 }
 
-function emitRounds(scope: Scope, step: EachStep, items: Value | undefined): string[] {
+function emitIterations(scope: Scope, step: EachStep, items: Value | undefined): string[] {
   const { file } = scope;
   const { analysis } = file.around;
   const rest = temporary(scope, "rest");
@@ -89,7 +67,7 @@ function emitRounds(scope: Scope, step: EachStep, items: Value | undefined): str
     ? { kind: "enum", values: items }
     : itemType(analysis.flowOf(file.visit.workflow).typing.of(step.source));
   const head = (inner: Scope): string =>
-    `{ site := ${site(step.span)}, id := ${quoted(scope.prefix + step.id)}, limit := ${file.around.bound(file.visit.roundsOf(step))}, isExact := ${isList(items)},\n` +
+    `{ site := ${site(step.span)}, id := ${idOf(scope, step)}, limit := ${file.around.bound(file.visit.iterationsOf(step))}, isExact := ${isList(items)},\n` +
     `  item := ${nameIn(inner, step.variable)}, rest := ${nameIn(scope, rest)}, facts := ${list(factsOf(type))} }`;
   if (!step.concurrency)
     return [start, stacked("Each.inTurn", head(scope), emitBlock({ ...scope, prefix: "" }, step.body))];
@@ -104,7 +82,7 @@ function emitRounds(scope: Scope, step: EachStep, items: Value | undefined): str
   return [start, stacked("Each.together", head(inner), failed, namesIn(inner, own), body)];
 }
 
-/** Each concurrent round has its own of the variables that pass neither from round to round nor out of the loop. */
+/** Each concurrent iteration has its own copy of the variables that reach neither another iteration nor the steps after the loop. */
 function ownVariables({ file }: Scope, step: EachStep): Set<Variable> {
   const { liveness } = file.around.analysis;
   const written = [step.variable, ...stepsIn(step.body).flatMap(writtenBy)];

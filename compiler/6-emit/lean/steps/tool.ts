@@ -1,16 +1,23 @@
-import { unwrapped, type Expression, type Variable } from "../../3-ir/expression.js";
-import type { Step, ToolStep } from "../../3-ir/step.js";
-import { ANY, fieldIn, isFreeText, isSubtype, mayFit, showType, type Type } from "../../3-ir/types.js";
-import { savedBy } from "../../3-ir/walk.js";
-import { emitExpression, factsOf } from "./expressions.js";
-import type { Scope } from "./file.js";
-import { applied, comment, quoted, site } from "./text.js";
+import { unwrapped, type Expression, type Variable } from "../../../3-ir/expression.js";
+import type { Step, ToolStep } from "../../../3-ir/step.js";
+import { ANY, fieldIn, isFreeText, isSubtype, mayFit, showType, type Type } from "../../../3-ir/types.js";
+import { savedBy } from "../../../3-ir/walk.js";
+import { emitExpression, factsOf } from "../expressions.js";
+import { idOf, type Scope } from "../file.js";
+import { emitEffect } from "../saving.js";
+import { applied, comment, quoted, site } from "../text.js";
+
+export function emitToolStep(scope: Scope, step: ToolStep): string[] {
+  const action = applied(".tool", idOf(scope, step), quoted(step.tool.name));
+  const calling = emitEffect(scope, step, { action, facts: factsOf(checkedResultOf(step)) });
+  return [...emitToolObligations(scope, step), ...calling];
+}
 
 /**
- * What a step must show of its arguments before it may call the tool: that each is of its parameter's kind.
- * This is owed only where declared types settle it. Any other argument is converted or refused at run time.
+ * What a step must prove about its arguments before it may call the tool: that each is of its parameter's kind.
+ * This is required only where declared types decide it. Any other argument is converted or refused at run time.
  */
-export function emitToolObligations(scope: Scope, step: ToolStep): string[] {
+function emitToolObligations(scope: Scope, step: ToolStep): string[] {
   const { visit, around } = scope.file;
   const { typing } = around.analysis.flowOf(visit.workflow);
   return step.arguments.flatMap(({ name, value: written }) => {
@@ -21,7 +28,7 @@ export function emitToolObligations(scope: Scope, step: ToolStep): string[] {
     if (value.kind !== "read" && value.kind !== "field") return [];
     const types = declaredTypes(scope, value);
     const isSure = types.length > 0 && types.every((type) => isSubtype(type, wanted));
-    // The checks refuse an argument that cannot fit, and Lean is to refuse it too.
+    // The checks refuse an argument that cannot fit, and Lean must refuse it too.
     if (!isSure && mayFit(typing.of(value), wanted)) return [];
     const text = `\`${name}: ${showType(wanted)}\`, which ${step.tool.name} requires,`;
     return factsOf(wanted, emitExpression(scope, value))
@@ -57,6 +64,6 @@ function typeSaved(step: Step, variable: Variable): Type {
 }
 
 /** What the runtime has checked of a tool's result. */
-export function checkedResultOf({ type }: ToolStep): Type {
+function checkedResultOf({ type }: ToolStep): Type {
   return type && !type.isResultUnchecked ? type.returns : ANY;
 }

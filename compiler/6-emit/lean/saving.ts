@@ -1,0 +1,91 @@
+import type { Expression, Variable } from "../../3-ir/expression.js";
+import type { EffectStep, Step } from "../../3-ir/step.js";
+import { STRING } from "../../3-ir/types.js";
+import { savedBy } from "../../3-ir/walk.js";
+import { emitExpression, emitValue, factsOf, inScope } from "./expressions.js";
+import { namesIn, readsOf, temporary, type Scope } from "./file.js";
+import { applied, site, stacked } from "./text.js";
+
+/** A step's value: where it comes from, and what is known of it. */
+export interface Source {
+  readonly action: string;
+  readonly reads?: readonly Expression[];
+  readonly facts?: readonly string[];
+}
+
+export const ANYTHING: Source = { action: ".anything" };
+
+export function emitSet(
+  scope: Scope,
+  step: Pick<Step, "span">,
+  source: Source,
+  saves: readonly Variable[],
+): string {
+  const { action, reads = [], facts = [] } = source;
+  const opening = applied(".step", site(step.span), readsOf(scope, reads), action, namesIn(scope, saves));
+  return facts.length === 0 ? `${opening} []` : stacked(opening, `[${facts.join(",\n ")}]`);
+}
+
+/** Saves a value under the step's `save_as`, and in the `others`. */
+export function emitSaving(scope: Scope, step: Step, source: Source, others: readonly Variable[]): string[] {
+  const { variables = [], computedName } = savedBy(step) ?? {};
+  const known = scope.decisions.get(step)?.name;
+  if (!computedName || known !== undefined) {
+    const saved = variables.filter(({ name }) => !computedName || name === known);
+    return [emitSet(scope, step, source, [...saved, ...others])];
+  }
+  const value = temporary(scope, "value");
+  const copy: Source = { action: applied(".compute", inScope(scope)(value)) };
+  const name = emitExpression(scope, computedName);
+  return [
+    emitSet(scope, step, source, [value, ...others]),
+    ...variables.map((variable) =>
+      stacked(
+        applied(
+          ".branch",
+          site(step.span),
+          "⟨[], []⟩",
+          applied(".binary", ".equals", name, emitValue(variable.name)),
+        ),
+        emitSet(scope, step, copy, [variable]),
+        ".skip",
+      ),
+    ),
+  ];
+}
+
+/** `prev_output`, if the step sets it and something reads it. */
+export function outputOf({ file }: Scope, step: Step): Variable[] {
+  return step.previous && file.around.analysis.liveness.isLiveAfter(step, step.previous)
+    ? [step.previous]
+    : [];
+}
+
+export function emitOutput(scope: Scope, step: Step, source: Source): string[] {
+  const output = outputOf(scope, step);
+  return output.length === 0 ? [] : [emitSet(scope, step, source, output)];
+}
+
+/** The output of a step with blocks, which is the text of its steps' outputs. */
+export function emitJoinedOutput(scope: Scope, step: Step): string[] {
+  return emitOutput(scope, step, { ...ANYTHING, facts: factsOf(STRING) });
+}
+
+/** Does what a suspending step asks of the host, as often as its `retry` allows. */
+export function emitEffect(
+  scope: Scope,
+  step: Step & EffectStep,
+  source: Source,
+  outputs: readonly Variable[] = outputOf(scope, step),
+): string[] {
+  const { visit, around } = scope.file;
+  const once = emitSaving(
+    scope,
+    step,
+    { ...source, reads: around.analysis.liveness.operandsOf(step) },
+    outputs,
+  );
+  return step.retry
+    ? [stacked(applied(".tries", around.bound(visit.triesOf(step))), scope.file.block(once))]
+    : once;
+}
