@@ -4,13 +4,13 @@ import { localStore } from "../../storage/folder.js";
 import { parseFlags, type Flags } from "../cli/flags.js";
 import { UsageError } from "../exit.js";
 import { latestRun } from "../run-folders.js";
-import { hasTicket } from "./client/local-copy.js";
+import { isOnTemporal } from "./client/local-copy.js";
 
 const OWN = { temporal: { type: "string" }, store: { type: "string" } } as const;
 const WORKERS = ["sandbox", "image", "mount", "allow-host", "allow-network"] as const;
 const LOCAL = ["replay", "replay-steps", "offline"] as const;
 
-/** They stand among the other flags, so the command that resumes the run repeats them. */
+/** They are kept with the other flags, so that the printed resume command repeats them. */
 export type TemporalFlags = Flags & { readonly temporal: string; readonly store?: string };
 
 /** The flags of `spexc run --temporal`. */
@@ -38,11 +38,11 @@ export async function parseTemporalFlags(args: readonly string[], workflow: stri
     if (flags[name] !== undefined)
       throw new UsageError(`--${name} works on this machine alone, so it cannot go with --temporal`);
   if (!flags.resume || flags["run-dir"] !== undefined) return { ...flags, ...own };
-  // A run that is under way on Temporal has no journal here.
+  // A run that is in progress on Temporal has no local journal.
   const latest = await latestRun(
     localStore,
     workflow,
-    async (store, runDir) => (await hasTicket(runDir)) || (await isRun(store, runDir)),
+    async (store, runDir) => (await isOnTemporal(runDir)) || (await isRun(store, runDir)),
   );
   return { ...flags, ...own, "run-dir": latest };
 }

@@ -18,7 +18,7 @@ export function loadPeer<Name extends keyof Peers>(name: Name): Peers[Name] {
   return createRequire(path)(path);
 }
 
-/** Connects as Temporal's own `TEMPORAL_*` variables and profiles say, which is how a namespace, key or certificate is given. */
+/** Connects with Temporal's own `TEMPORAL_*` variables and profiles, which set the namespace, key and certificate. */
 export async function connect<Connection>(
   address: string,
   env: Env,

@@ -7,7 +7,7 @@ import { EXIT, UsageError } from "../../../runtime/hosts/exit.js";
 import { runOnTemporal } from "../../../runtime/hosts/temporal/client/index.js";
 import { parseTemporalFlags } from "../../../runtime/hosts/temporal/flags.js";
 import { serve } from "../../../runtime/hosts/temporal/worker/index.js";
-import type { Program } from "../../../runtime/hosts/temporal/worker/site.js";
+import type { Program } from "../../../runtime/hosts/temporal/worker/program.js";
 import { loadProgram } from "../../system/load.js";
 import type { WorkerFlags } from "../flags/worker.js";
 import { checkEntry, checkToRun } from "../programs.js";

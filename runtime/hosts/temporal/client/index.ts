@@ -17,14 +17,14 @@ import type { Outcome, RunOptions } from "../../run/index.js";
 import { listQuestions } from "../../run/questions.js";
 import { setupFor } from "../../run/setup.js";
 import { readMapFile } from "../../setup/data-file.js";
-import type { Order } from "../order.js";
+import type { RunRequest } from "../run-request.js";
 import { NAMES, queueOf, WORKFLOW_QUEUE, type RunState } from "../protocol.js";
 import { connect, loadPeer } from "../sdk.js";
 import { openStore } from "../store/open.js";
-import { Parcels } from "../store/parcels.js";
+import { Payloads } from "../store/payloads.js";
 import { within, type BlobStore } from "../../../storage/store.js";
-import { Follower, type Rest } from "./follow.js";
-import { hasTicket, LocalCopy } from "./local-copy.js";
+import { Follower, type FinalState } from "./follow.js";
+import { isOnTemporal, LocalCopy } from "./local-copy.js";
 import { rejoin } from "./rejoin.js";
 
 export interface Destination {
@@ -52,10 +52,10 @@ export async function runOnTemporal(
 
 async function checkFolder(definition: Definition, options: RunOptions): Promise<void> {
   const { runDir, resume } = options;
-  if (resume && !(await hasTicket(runDir)) && !(await isRun(localStore, runDir)))
+  if (resume && !(await isOnTemporal(runDir)) && !(await isRun(localStore, runDir)))
     throw new UsageError(`there is no run to resume in ${runDir}`);
   if (resume) return;
-  if (await hasTicket(runDir)) refuseOccupied(runDir);
+  if (await isOnTemporal(runDir)) refuseOccupied(runDir);
   if (options.answers?.length) throw new UsageError("only a resumed run has questions to answer");
   await checkVacant(localStore, runDir, setupFor(definition, options, undefined, undefined));
   readInputs(definition, options.inputs ?? {});
@@ -84,50 +84,50 @@ async function runWith(
         workspace,
         privatePaths: [...privatePaths, store.location],
       }));
-    const parcels = new Parcels(within(store, copy.run), secrets);
-    const follower = new Follower(client, copy.run, parcels, options);
-    if (known && (await isRun(localStore, runDir))) await copy.takeBack(env);
+    const payloads = new Payloads(within(store, copy.run), secrets);
+    const follower = new Follower(client, copy.run, payloads, options);
+    if (known && (await isRun(localStore, runDir))) await copy.download(env);
 
     if (!known || !(await rejoin(client, copy.run, follower, queue, options))) {
-      const history = await copy.takeBack(env);
-      if (known && !history && !(await parcels.find("begun")))
+      const history = await copy.download(env);
+      if (known && !history && !(await payloads.find("begun")))
         throw new UsageError(
           `${store.location} does not have the run ${copy.run}. Give the --store that it began with`,
         );
-      // They are only checked here. The home records them, unless it refuses the run.
+      // The answers are only checked here. The owner records them, unless it refuses the run.
       for (const answer of options.answers ?? []) acceptAnswer(history, answer);
-      const order = await parcels.send(await orderFor(definition, options, history, copy, env, secrets));
-      await parcels.sendAs("begun", true);
-      await copy.handOver();
+      const order = await payloads.send(await requestFor(definition, options, history, copy, env, secrets));
+      await payloads.sendAs("begun", true);
+      await copy.upload();
       const state: RunState = { job: { run: copy.run, queue, order, epoch: randomUUID() } };
       await client.workflow.start(NAMES.run, {
         workflowId: copy.run,
         taskQueue: WORKFLOW_QUEUE,
         args: [state],
       });
-    } else await copy.handOver();
+    } else await copy.upload();
     follower.say(`Temporal workflow: ${copy.run}`);
 
-    const rest = await follower.follow();
-    const history = await copy.takeBack(env);
-    if (rest.kind !== "refused") return outcomeOf(rest, history, secrets);
+    const final = await follower.follow();
+    const history = await copy.download(env);
+    if (final.kind !== "refused") return outcomeOf(final, history, secrets);
     if (!history) copy.discard();
-    throw rest.isUsage
-      ? new UsageError(rest.message)
-      : new Error(`a worker refused the run: ${rest.message}`);
+    throw final.isUsage
+      ? new UsageError(final.message)
+      : new Error(`a worker refused the run: ${final.message}`);
   } finally {
     await lease.release();
   }
 }
 
-async function orderFor(
+async function requestFor(
   definition: Definition,
   options: RunOptions,
   history: History | undefined,
   { files }: LocalCopy,
   env: Env,
   secrets: Secrets,
-): Promise<Order> {
+): Promise<RunRequest> {
   const { runId, inputs, overrides, budget, replies } = setupFor(
     definition,
     options,
@@ -159,16 +159,16 @@ async function orderFor(
 }
 
 function outcomeOf(
-  rest: Exclude<Rest, { kind: "refused" }>,
+  final: Exclude<FinalState, { kind: "refused" }>,
   history: History | undefined,
   secrets: Secrets,
 ): Outcome {
   return {
     isResumable: true,
     reused: 0,
-    ...rest,
-    result: rest.status === "done" ? withoutDigests(history?.end?.result ?? null) : null,
-    questions: listQuestions(rest.status === "paused" ? (history?.waiting ?? []) : [], secrets),
+    ...final,
+    result: final.status === "done" ? withoutDigests(history?.end?.result ?? null) : null,
+    questions: listQuestions(final.status === "paused" ? (history?.waiting ?? []) : [], secrets),
     warnings: history?.warnings ?? [],
     spend: history?.spend ?? NO_SPEND,
     elapsed: history?.elapsed ?? 0,

@@ -12,33 +12,36 @@ import { newRunId, RUNS, TIME_IN_ID } from "../../run-folders.js";
 import { Mirror } from "../store/mirror.js";
 import { within, type BlobStore } from "../../../storage/store.js";
 
-const TICKET = "temporal.json";
+const LINK = "temporal.json";
 
-/** What ties a run folder to a workflow. */
-interface Ticket {
+/** Links a run folder to a workflow. */
+interface WorkflowLink {
   readonly run: string;
   /** The folder of `--workspace-dir`. */
   readonly workspace?: string;
   /** What the workspace held at first. */
   readonly files: FileChanges;
-  /** How many of the journal's changes the workspace here has had. */
+  /** How many of the journal's changes have been applied to the local workspace. */
   readonly applied: number;
 }
 
-export async function hasTicket(runDir: string): Promise<boolean> {
-  return (await localStore.stat(join(runDir, TICKET))) !== undefined;
+export async function isOnTemporal(runDir: string): Promise<boolean> {
+  return (await localStore.stat(join(runDir, LINK))) !== undefined;
 }
 
-/** The caller's run folder. It has a journal only while the run is at rest, so that no stale one is ever resumed. */
+/**
+ * The caller's run folder. It has a journal only while no worker is running the run, so that a stale one is never
+ * resumed.
+ */
 export class LocalCopy {
   private mirror: Mirror;
 
   private constructor(
     private readonly runDir: string,
-    private ticket: Ticket,
+    private link: WorkflowLink,
     private readonly store: BlobStore,
   ) {
-    this.mirror = new Mirror(within(store, ticket.run), runDir);
+    this.mirror = new Mirror(within(store, link.run), runDir);
   }
 
   /** For a new run, or one that began on this machine. */
@@ -70,41 +73,41 @@ export class LocalCopy {
 
   /** Undefined if the run has not been on Temporal. */
   static async open(runDir: string, store: BlobStore): Promise<LocalCopy | undefined> {
-    const ticket = await localStore.load(join(runDir, TICKET));
-    return ticket && new LocalCopy(runDir, JSON.parse(ticket.toString()), store);
+    const link = await localStore.load(join(runDir, LINK));
+    return link && new LocalCopy(runDir, JSON.parse(link.toString()), store);
   }
 
   get run(): string {
-    return this.ticket.run;
+    return this.link.run;
   }
 
   get files(): FileChanges {
-    return this.ticket.files;
+    return this.link.files;
   }
 
   get workspace(): string | undefined {
-    return this.ticket.workspace;
+    return this.link.workspace;
   }
 
-  /** Gives the store what was added here, such as answers. */
-  async handOver(): Promise<void> {
+  /** Uploads what was added locally, such as answers, and removes the local journal. */
+  async upload(): Promise<void> {
     await this.mirror.push();
     await localStore.remove(join(this.runDir, JOURNAL));
     this.mirror = new Mirror(within(this.store, this.run), this.runDir);
   }
 
-  /** Fetches the journal, and makes the run's changes in the workspace here. Nothing if no worker ever began the run. */
-  async takeBack(env: Env): Promise<History | undefined> {
-    // What is in a journal here has been done to the workspace here, if the run went on locally.
+  /** Fetches the journal, and applies the run's changes to the local workspace. Undefined if no worker began the run. */
+  async download(env: Env): Promise<History | undefined> {
+    // If the run continued locally, the local workspace already has all the changes in the journal.
     const isAhead = await this.mirror.pull();
     if (!(await isRun(localStore, this.runDir))) return undefined;
     const history = await readRun(localStore, this.runDir, env);
-    const folder = this.ticket.workspace ?? join(this.runDir, "workspace");
+    const folder = this.link.workspace ?? join(this.runDir, "workspace");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const given = new Map(this.ticket.files);
+    const given = new Map(this.link.files);
     const changes = history.files
       .map((each, index) => (index === 0 ? each.filter(([path, state]) => given.get(path) !== state) : each))
-      .slice(isAhead ? history.files.length : this.ticket.applied)
+      .slice(isAhead ? history.files.length : this.link.applied)
       .flat();
     const snapshots = new Snapshots(folder, this.runDir, []);
     if (!snapshots.canRestore(changes, this.runDir))
@@ -114,14 +117,14 @@ export class LocalCopy {
     return history;
   }
 
-  /** Leaves no trace of a run that never began. */
+  /** Removes the folder of a run that never began. */
   discard(): void {
-    for (const name of [TICKET, "files"]) rmSync(join(this.runDir, name), { recursive: true, force: true });
+    for (const name of [LINK, "files"]) rmSync(join(this.runDir, name), { recursive: true, force: true });
     if (readdirSync(this.runDir).length === 0) rmSync(this.runDir, { recursive: true });
   }
 
   private async save(applied: number): Promise<void> {
-    this.ticket = { ...this.ticket, applied };
-    await localStore.put(join(this.runDir, TICKET), JSON.stringify(this.ticket));
+    this.link = { ...this.link, applied };
+    await localStore.put(join(this.runDir, LINK), JSON.stringify(this.link));
   }
 }

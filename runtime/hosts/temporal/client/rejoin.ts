@@ -6,7 +6,7 @@ import type { Asked } from "../protocol.js";
 import { isNotFound } from "../sdk.js";
 import type { Follower } from "./follow.js";
 
-/** Whether the run is under way, and so is only to be followed. One that is paused is closed, to be started again. */
+/** Returns true if the run is in progress, and need only be followed. A paused workflow is closed, to be started again. */
 export async function rejoin(
   client: Client,
   run: string,
@@ -32,10 +32,10 @@ export async function rejoin(
   const isChanged = Object.keys({ ...inputs, ...overrides, ...budget }).length > 0 || replies !== undefined;
   if (isChanged)
     throw new UsageError(
-      `${run} is under way, so its settings cannot change. Follow it with --resume alone, stop it with Ctrl-C, and resume it again`,
+      `${run} is in progress, so its settings cannot change. Follow it with --resume alone, stop it with Ctrl-C, and resume it again`,
     );
   if (status.queue !== queue)
-    follower.say("The program has changed, but the run goes on with the one that it has.");
+    follower.say("The program has changed, but the run continues with the one that it has.");
   const { questions } = status;
   const checked = answers.map((given) => [questionFor(given, questions), given.text] as const);
   for (const [question, text] of checked) await follower.answer(question, text);

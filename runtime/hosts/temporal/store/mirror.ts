@@ -12,11 +12,12 @@ import type { BlobStore } from "../../../storage/store.js";
 const AT_ONCE = 16;
 
 /**
- * Keeps a run folder and its copy in the store alike. There the journal is a row of numbered pieces, each of which can
- * be made only once. So of two processes that both think they own a run, the slower one is stopped at its next write.
+ * Syncs a local run folder with its copy in the shared store. There the journal is a sequence of numbered chunks, and
+ * each chunk can be created only once. If two processes both think that they own a run, the slower one fails at its
+ * next write.
  */
 export class Mirror {
-  private pieces = 0;
+  private chunks = 0;
   /** How much of the journal both sides have. */
   private size = 0;
   private readonly storedFiles = new Set<string>();
@@ -30,13 +31,13 @@ export class Mirror {
     this.journal = join(runDir, JOURNAL);
   }
 
-  /** Brings the folder up to date. It must not have gone another way. Gives whether it is ahead of the store. */
+  /** Fetches what the folder lacks, and returns whether it is ahead of the store. Throws if the two have diverged. */
   async pull(): Promise<boolean> {
-    const stored = await this.newPieces();
+    const stored = await this.newChunks();
     const own = this.unpushed();
     if (!own.subarray(0, stored.length).equals(stored.subarray(0, own.length)))
       throw new JournalError(
-        `the run has gone on both in ${this.runDir} and on Temporal. To take Temporal's, remove ${this.journal}`,
+        `the run has continued both in ${this.runDir} and on Temporal. To use Temporal's copy, remove ${this.journal}`,
       );
     this.size += stored.length;
     if (stored.length <= own.length) return stored.length < own.length;
@@ -51,21 +52,21 @@ export class Mirror {
   push(): Promise<void> {
     return this.inTurn(async () => {
       const unpushed = this.unpushed();
-      const piece = unpushed.subarray(0, unpushed.lastIndexOf("\n") + 1);
-      if (piece.length === 0) return;
-      await this.pushFiles(piece.toString("latin1"));
-      const result = piece.includes('{"kind":"end"') && (await localStore.load(join(this.runDir, RESULT)));
-      if (result) await this.store.create(`results/${this.size + piece.length}`, result);
-      const name = `journal/${this.pieces + 1}`;
-      // A write whose answer was lost may have been made all the same.
-      if (!(await this.store.create(name, piece)) && !(await this.store.load(name))?.equals(piece))
+      const chunk = unpushed.subarray(0, unpushed.lastIndexOf("\n") + 1);
+      if (chunk.length === 0) return;
+      await this.pushFiles(chunk.toString("latin1"));
+      const result = chunk.includes('{"kind":"end"') && (await localStore.load(join(this.runDir, RESULT)));
+      if (result) await this.store.create(`results/${this.size + chunk.length}`, result);
+      const name = `journal/${this.chunks + 1}`;
+      // A write may have succeeded although its response was lost.
+      if (!(await this.store.create(name, chunk)) && !(await this.store.load(name))?.equals(chunk))
         throw new JournalError("another process has taken over the run");
-      this.pieces += 1;
-      this.size += piece.length;
+      this.chunks += 1;
+      this.size += chunk.length;
     });
   }
 
-  /** Of the workspace files whose states stand in this text. */
+  /** Uploads the workspace files whose states appear in this text. */
   async pushFiles(text: string): Promise<void> {
     await this.forFilesIn(text, async (name) => {
       const bytes = await localStore.load(join(this.runDir, name));
@@ -84,7 +85,7 @@ export class Mirror {
     });
   }
 
-  /** A reply may hold what looks like a state, so a file that is not there is passed over. */
+  /** A reply may contain text that looks like a state, so a missing file is skipped. */
   private async forFilesIn(text: string, copy: (name: string) => Promise<boolean>): Promise<void> {
     const names = new Set(
       [...text.matchAll(/"(?:file|program):([\da-f]{32})"/g)].map(([, id]) => `files/${id}`),
@@ -94,14 +95,14 @@ export class Mirror {
     });
   }
 
-  private async newPieces(): Promise<Buffer> {
+  private async newChunks(): Promise<Buffer> {
     const found: Buffer[] = [];
     for (;;) {
-      const names = Array.from({ length: AT_ONCE }, (_, index) => `journal/${this.pieces + index + 1}`);
-      for (const piece of await Promise.all(names.map((name) => this.store.load(name)))) {
-        if (!piece) return Buffer.concat(found);
-        found.push(piece);
-        this.pieces += 1;
+      const names = Array.from({ length: AT_ONCE }, (_, index) => `journal/${this.chunks + index + 1}`);
+      for (const chunk of await Promise.all(names.map((name) => this.store.load(name)))) {
+        if (!chunk) return Buffer.concat(found);
+        found.push(chunk);
+        this.chunks += 1;
       }
       // Reading a long journal must not hold up the worker's heartbeats.
       await nextTurn();

@@ -7,7 +7,7 @@ import type { BlobStore } from "../../../storage/store.js";
 
 const DEFAULT_STORE = ".spexc/store";
 
-/** Opens the store that `--store` or `SPEXC_STORE` names, and tries it. */
+/** Opens the store that `--store` or `SPEXC_STORE` names, and checks that its writes are conditional. */
 export async function openStore(given: string | undefined, env: Env): Promise<BlobStore> {
   const location = given || env["SPEXC_STORE"] || DEFAULT_STORE;
   const isBucket = location.startsWith("s3://");

@@ -8,13 +8,13 @@ import { UsageError } from "../../exit.js";
 import type { BlobStore } from "../../../storage/store.js";
 
 const DEADLINE_MS = 120_000;
-const MOST_TRIES = 7;
+const MAX_TRIES = 7;
 const TAKEN = 412;
-/** Another write of the same name is under way, and may yet fail. */
-const CONTESTED = 409;
+/** Another write of the same name is in progress, and may still fail. */
+const CONFLICT = 409;
 const THROTTLED = 429;
 
-/** `s3://BUCKET/PREFIX`, reached as the usual `AWS_*` variables say. */
+/** `s3://BUCKET/PREFIX`, configured by the usual `AWS_*` variables. */
 export function s3Store(location: string, env: Env): BlobStore {
   const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = env;
   const [bucket, ...prefix] = location.slice("s3://".length).split("/").filter(Boolean);
@@ -42,11 +42,11 @@ export function s3Store(location: string, env: Env): BlobStore {
           signal: AbortSignal.timeout(DEADLINE_MS),
         });
         const answer = { status: response.status, body: Buffer.from(await response.arrayBuffer()) };
-        const mayPass = answer.status >= 500 || [CONTESTED, THROTTLED].includes(answer.status);
-        if (!mayPass || tries === MOST_TRIES) return answer;
+        const isTransient = answer.status >= 500 || [CONFLICT, THROTTLED].includes(answer.status);
+        if (!isTransient || tries === MAX_TRIES) return answer;
       } catch (error) {
         const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-        if (tries === MOST_TRIES || error instanceof ProxyError)
+        if (tries === MAX_TRIES || error instanceof ProxyError)
           throw new Error(`cannot reach the store ${location} at ${endpoint}: ${reason}`, { cause: error });
       }
       await sleep(100 * 2 ** tries);

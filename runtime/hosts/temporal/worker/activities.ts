@@ -1,117 +1,148 @@
 import type { Context } from "@temporalio/activity";
-import type { Order } from "../order.js";
-import type { HomeActivities, Job, Parting, ProgramActivities, RoamingCall, Stay } from "../protocol.js";
-import { Guest } from "./guest.js";
-import { LONGEST_OUTAGE_MS } from "./line.js";
+import type { RunRequest } from "../run-request.js";
+import type {
+  OwnerActivities,
+  Job,
+  LeaseEnd,
+  ProgramActivities,
+  RelocatableCall,
+  WorkerLease,
+} from "../protocol.js";
+import { HostedRun } from "./hosted-run.js";
+import { LONGEST_OUTAGE_MS } from "./signals.js";
 import { RequestServer } from "./model-calls.js";
-import type { Site } from "./site.js";
+import type { WorkerProgram } from "./program.js";
 
 export const HEARTBEAT_MS = 1000;
-const MOST_ORDERS = 256;
+const MAX_RUN_REQUESTS = 256;
 
-interface Room {
-  readonly guest: Guest;
-  attendants: number;
+interface OwnedRun {
+  readonly hosted: HostedRun;
+  attempts: number;
   eviction?: NodeJS.Timeout;
 }
 
-/** A worker's activities, and the runs whose home it is. */
+/** A worker's activities, and the runs that it owns. */
 export class Activities {
-  private readonly rooms = new Map<string, Room>();
-  private readonly orders = new Map<string, Order>();
+  private readonly ownedRuns = new Map<string, OwnedRun>();
+  private readonly runRequests = new Map<string, RunRequest>();
   private readonly requests = new RequestServer();
   private isClosing = false;
 
   constructor(
-    private readonly home: string,
+    private readonly ownerQueue: string,
     /** By queue. */
-    private readonly sites: ReadonlyMap<string, Site>,
+    private readonly programsByQueue: ReadonlyMap<string, WorkerProgram>,
     private readonly currentContext: () => Context,
-    private readonly say: (line: string) => void,
+    private readonly say: (signals: string) => void,
   ) {}
 
-  forProgram(site: Site): ProgramActivities {
-    const roaming =
-      (serve: (job: Job, order: Order, call: RoamingCall, signal: AbortSignal) => Promise<void>) =>
-      (job: Job, stay: Stay, call: RoamingCall): Promise<boolean> =>
-        this.beating(async ({ cancellationSignal }) => {
-          await serve(job, await this.orderOf(site, job), call, cancellationSignal);
-          const guest = this.rooms.get(stay.id)?.guest;
-          await guest?.dispatcher.proceed(call.id);
-          return guest !== undefined;
+  forProgram(workerProgram: WorkerProgram): ProgramActivities {
+    const relocatable =
+      (
+        serve: (
+          job: Job,
+          runRequest: RunRequest,
+          call: RelocatableCall,
+          signal: AbortSignal,
+        ) => Promise<void>,
+      ) =>
+      (job: Job, lease: WorkerLease, call: RelocatableCall): Promise<boolean> =>
+        this.withHeartbeat(async ({ cancellationSignal }) => {
+          await serve(job, await this.runRequestOf(workerProgram, job), call, cancellationSignal);
+          const hosted = this.ownedRuns.get(lease.id)?.hosted;
+          await hosted?.requester.proceed(call.id);
+          return hosted !== undefined;
         });
     return {
-      findHome: async () => this.home,
-      askModel: roaming(({ run }, order, { id, request }, signal) =>
-        this.requests.serve(site.parcelsOf(run), site.modelFor(order), id, request, signal),
+      findHome: async () => this.ownerQueue,
+      askModel: relocatable(({ run }, runRequest, { id, request }, signal) =>
+        this.requests.serve(
+          workerProgram.payloadsOf(run),
+          workerProgram.modelFor(runRequest),
+          id,
+          request,
+          signal,
+        ),
       ),
-      runCommand: roaming(({ run }, order, call, signal) => site.commandsOf(run, order).serve(call, signal)),
+      runCommand: relocatable(({ run }, runRequest, call, signal) =>
+        workerProgram.commandsOf(run, runRequest).serve(call, signal),
+      ),
     };
   }
 
-  forHome(): HomeActivities {
-    const visit = (stay: Stay, action: (guest: Guest) => Promise<void>): Promise<void> =>
-      this.beating(async () => {
-        const guest = this.rooms.get(stay.id)?.guest;
-        if (guest) await action(guest);
+  forOwner(): OwnerActivities {
+    const withHostedRun = (lease: WorkerLease, action: (hosted: HostedRun) => Promise<void>): Promise<void> =>
+      this.withHeartbeat(async () => {
+        const hosted = this.ownedRuns.get(lease.id)?.hosted;
+        if (hosted) await action(hosted);
       });
     return {
-      runProgram: (job, stay, isNew) => this.beating((context) => this.attend(job, stay, isNew, context)),
-      deliverReply: (stay, id) => visit(stay, ({ dispatcher }) => dispatcher.proceed(id)),
-      deliverAnswer: (stay, answer) => visit(stay, ({ asker }) => asker.answer(answer)),
-      callTool: (stay, id) => visit(stay, ({ dispatcher }) => dispatcher.proceed(id)),
-      callSeries: (stay, id) => visit(stay, ({ dispatcher }) => dispatcher.proceedInSeries(id)),
+      runProgram: (job, lease, isNew) =>
+        this.withHeartbeat((context) => this.runProgram(job, lease, isNew, context)),
+      deliverReply: (lease, id) => withHostedRun(lease, ({ requester }) => requester.proceed(id)),
+      deliverAnswer: (lease, answer) =>
+        withHostedRun(lease, ({ questionRelay }) => questionRelay.answer(answer)),
+      callTool: (lease, id) => withHostedRun(lease, ({ requester }) => requester.proceed(id)),
+      callSeries: (lease, id) => withHostedRun(lease, ({ requester }) => requester.proceedInSeries(id)),
     };
   }
 
-  /** Sends every run on to another home. */
+  /** Hands every run over to another worker. */
   async close(): Promise<void> {
     this.isClosing = true;
-    const guests = [...this.rooms.values()].map(({ guest }) => guest);
-    for (const guest of guests) guest.leave();
-    await Promise.all(guests.map(({ parting }) => parting));
+    const hostedRuns = [...this.ownedRuns.values()].map(({ hosted }) => hosted);
+    for (const hosted of hostedRuns) hosted.leave();
+    await Promise.all(hostedRuns.map(({ leaseEnd }) => leaseEnd));
   }
 
-  private async attend(job: Job, stay: Stay, isNew: boolean, context: Context): Promise<Parting> {
-    const site = this.sites.get(job.queue);
-    if (isNew && site && !this.rooms.has(stay.id) && !this.isClosing) {
-      this.say(`${job.run}: taken up`);
-      const guest = new Guest(site, job, stay.id);
-      void guest.parting.then((parting) => this.say(`${job.run}: ${describe(parting)}`));
-      this.rooms.set(stay.id, { guest, attendants: 0 });
+  private async runProgram(
+    job: Job,
+    lease: WorkerLease,
+    isNew: boolean,
+    context: Context,
+  ): Promise<LeaseEnd> {
+    const workerProgram = this.programsByQueue.get(job.queue);
+    if (isNew && workerProgram && !this.ownedRuns.has(lease.id) && !this.isClosing) {
+      this.say(`${job.run}: started on this worker`);
+      const hosted = new HostedRun(workerProgram, job, lease.id);
+      void hosted.leaseEnd.then((leaseEnd) => this.say(`${job.run}: ${describe(leaseEnd)}`));
+      this.ownedRuns.set(lease.id, { hosted, attempts: 0 });
     }
-    const room = this.rooms.get(stay.id);
-    if (!room) return { kind: "left", reason: "its worker no longer has it" };
-    clearTimeout(room.eviction);
-    room.attendants += 1;
+    const owned = this.ownedRuns.get(lease.id);
+    if (!owned) return { kind: "left", reason: "its worker no longer has it" };
+    clearTimeout(owned.eviction);
+    owned.attempts += 1;
     // Any other cancellation says only that this attempt, or this execution of the workflow, is over.
     const cancelled = context.cancelled.catch(async (error: unknown) => {
       if (!context.cancellationDetails?.cancelRequested) throw error;
-      room.guest.stop();
-      return await room.guest.parting;
+      owned.hosted.stop();
+      return await owned.hosted.leaseEnd;
     });
     try {
-      return await Promise.race([room.guest.parting, cancelled]);
+      return await Promise.race([owned.hosted.leaseEnd, cancelled]);
     } finally {
-      room.attendants -= 1;
-      if (room.attendants === 0)
-        room.eviction = setTimeout(() => this.evict(stay.id), LONGEST_OUTAGE_MS).unref();
+      owned.attempts -= 1;
+      if (owned.attempts === 0)
+        owned.eviction = setTimeout(() => this.evict(lease.id), LONGEST_OUTAGE_MS).unref();
     }
   }
 
-  private evict(stay: string): void {
-    this.rooms.get(stay)?.guest.abandon("its workflow has gone");
-    this.rooms.delete(stay);
+  private evict(lease: string): void {
+    this.ownedRuns.get(lease)?.hosted.abandon("its workflow has gone");
+    this.ownedRuns.delete(lease);
   }
 
-  private async orderOf(site: Site, job: Job): Promise<Order> {
-    if (this.orders.size > MOST_ORDERS) this.orders.clear();
-    const order = this.orders.get(job.order) ?? (await site.parcelsOf(job.run).fetch<Order>(job.order));
-    this.orders.set(job.order, order);
-    return order;
+  private async runRequestOf(workerProgram: WorkerProgram, job: Job): Promise<RunRequest> {
+    if (this.runRequests.size > MAX_RUN_REQUESTS) this.runRequests.clear();
+    const runRequest =
+      this.runRequests.get(job.order) ??
+      (await workerProgram.payloadsOf(job.run).fetch<RunRequest>(job.order));
+    this.runRequests.set(job.order, runRequest);
+    return runRequest;
   }
 
-  private async beating<T>(action: (context: Context) => Promise<T>): Promise<T> {
+  private async withHeartbeat<T>(action: (context: Context) => Promise<T>): Promise<T> {
     const context = this.currentContext();
     const timer = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
@@ -122,7 +153,9 @@ export class Activities {
   }
 }
 
-function describe(parting: Parting): string {
-  if (parting.kind === "ended") return parting.status;
-  return parting.kind === "left" ? `passed on, since ${parting.reason}` : `refused, since ${parting.message}`;
+function describe(leaseEnd: LeaseEnd): string {
+  if (leaseEnd.kind === "ended") return leaseEnd.status;
+  return leaseEnd.kind === "left"
+    ? `handed over, since ${leaseEnd.reason}`
+    : `refused, since ${leaseEnd.message}`;
 }

@@ -5,33 +5,33 @@ import { formerKeysIn, marking } from "../../../journal/format-1.js";
 import { RequestHasher } from "../../../journal/hash.js";
 import type { Model, ReplyListener } from "../../../model/model.js";
 import type { Toolbox } from "../../../tools/toolbox.js";
-import type { HomeCall } from "../protocol.js";
+import type { OwnerCall } from "../protocol.js";
 import type { Confinement } from "./commands/confinement.js";
 import { CommandSender } from "./commands/sender.js";
-import { Dispatcher, labelOf } from "./dispatcher.js";
-import { MOST_PENDING } from "./fan-outs.js";
+import { ActivityRequester, labelOf } from "./activity-requester.js";
+import { MAX_PENDING } from "./fan-outs.js";
 import { RequestSender } from "./model-calls.js";
 import type { CallParts } from "./parts.js";
 import { Series } from "./series.js";
 
-/** Gives the journaled host a model and a toolbox whose calls are activities. */
+/** Wraps a model and a toolbox, so that their calls are activities. */
 export class Calls {
-  readonly dispatcher: Dispatcher;
-  private readonly limit = pLimit(MOST_PENDING);
+  readonly requester: ActivityRequester;
+  private readonly limit = pLimit(MAX_PENDING);
   private readonly series = new Series();
   private readonly hasher: RequestHasher;
   private readonly requests: RequestSender;
   private count = 0;
 
   constructor(private readonly parts: CallParts) {
-    this.dispatcher = new Dispatcher(parts, this.series);
+    this.requester = new ActivityRequester(parts, this.series);
     // A reply that a worker of spexc 0.1.0 left in the store is found under this hash too.
-    const { env, keys } = parts.parcels.secrets;
+    const { env, keys } = parts.payloads.secrets;
     this.hasher = new RequestHasher({
       forHash: (effect) => effect,
       mark: marking(formerKeysIn(env, [...keys]), env),
     });
-    this.requests = new RequestSender(parts.parcels);
+    this.requests = new RequestSender(parts.payloads);
   }
 
   model(model: Model): Model {
@@ -40,7 +40,7 @@ export class Calls {
       ask: (effect, signal, listener) =>
         this.limit(() =>
           this.isQuickChain(effect.step)
-            ? this.atHome("series", effect.step, effect.request.model, signal, (own) =>
+            ? this.onOwner("series", effect.step, effect.request.model, signal, (own) =>
                 model.ask(effect, own, listener),
               )
             : this.anywhere(effect, signal, listener),
@@ -48,31 +48,34 @@ export class Calls {
     };
   }
 
-  /** But for a large fan-out's commands, tools run at the home, which has the workspace, the terminal and the open pages. */
-  toolbox(home: Confinement): Toolbox {
-    const { toolbox } = home;
-    const commands = new CommandSender(this.parts, this.dispatcher, home);
+  /**
+   * Tools run on the owner, which has the workspace, the terminal and the open pages. Only a large fan-out's commands
+   * move.
+   */
+  toolbox(tools: Confinement): Toolbox {
+    const { toolbox } = tools;
+    const commands = new CommandSender(this.parts, this.requester, tools);
     return {
       checkReady: (names) => toolbox.checkReady(names),
-      list: home.list,
+      list: tools.list,
       close: () => toolbox.close(),
       call: (request, signal, caller) =>
         this.limit(
           async () =>
             (await commands.offer(request, caller, signal)) ??
-            (await this.atHome(
+            (await this.onOwner(
               this.isQuickChain(caller.step) ? "series" : "tool",
               caller.step,
               request.name,
               signal,
-              (own) => home.call(request, own, caller),
+              (own) => tools.call(request, own, caller),
             )),
         ),
     };
   }
 
   private isQuickChain(step: StepInfo): boolean {
-    return this.limit.activeCount === 1 && this.series.isWorthwhile && !this.dispatcher.isInBranch(step);
+    return this.limit.activeCount === 1 && this.series.isWorthwhile && !this.requester.isInBranch(step);
   }
 
   private async anywhere(
@@ -85,16 +88,16 @@ export class Calls {
     const [request] = await Promise.all([this.requests.send(effect).catch(lose), commit()]);
     const call = { kind: "model", id, request, label: labelOf(effect.step, effect.request.model) } as const;
     const asked = performance.now();
-    const parcel = await this.dispatcher.dispatch(call, effect.step, signal, () =>
+    const reply = await this.requester.dispatch(call, effect.step, signal, () =>
       this.requests.fetchReply(id).catch(lose),
     );
-    this.series.noteCall(parcel.ms);
-    this.series.noteActivity(Math.max(0, performance.now() - asked - parcel.ms));
-    return RequestSender.open(parcel, listener);
+    this.series.noteCall(reply.ms);
+    this.series.noteActivity(Math.max(0, performance.now() - asked - reply.ms));
+    return RequestSender.open(reply, listener);
   }
 
-  private atHome<T>(
-    kind: HomeCall["kind"],
+  private onOwner<T>(
+    kind: OwnerCall["kind"],
     step: StepInfo,
     what: string,
     outer: AbortSignal | undefined,
@@ -105,7 +108,7 @@ export class Calls {
     if (outer?.aborted) stop();
     outer?.addEventListener("abort", stop);
     this.count += 1;
-    return this.dispatcher
+    return this.requester
       .dispatch({ kind, id: `${this.count}`, label: labelOf(step, what) }, step, own.signal, async () => {
         await this.parts.commit();
         own.signal.throwIfAborted();

@@ -4,7 +4,7 @@ import { outwardsFrom } from "../../run/positions.js";
 /** A fan-out is large from this many branches. */
 const LARGE = 16;
 /** Temporal advises at most this many pending activities, and as many children. */
-export const MOST_PENDING = 500;
+export const MAX_PENDING = 500;
 
 /** The module calls of large fan-outs. Each is a branch, whose calls go to a child workflow. */
 export class FanOuts {
@@ -27,7 +27,7 @@ export class FanOuts {
   /** Keeps a branch's child open for one call. There are no more calls than children, so an idle one can make room. */
   async holding<T>(branch: string, call: () => Promise<T>): Promise<T> {
     const child = this.children.get(branch) ?? { calls: 0 };
-    if (!this.children.delete(branch) && this.children.size >= MOST_PENDING)
+    if (!this.children.delete(branch) && this.children.size >= MAX_PENDING)
       this.close([...this.children].find(([, { calls }]) => calls === 0)?.[0] ?? "");
     this.children.set(branch, child);
     child.calls += 1;

@@ -12,7 +12,7 @@ import { queueOf, WORKFLOW_QUEUE } from "../protocol.js";
 import { connect, loadPeer } from "../sdk.js";
 import { openStore } from "../store/open.js";
 import { Activities, HEARTBEAT_MS } from "./activities.js";
-import { Site, type Program } from "./site.js";
+import { WorkerProgram, type Program } from "./program.js";
 
 export interface WorkerOptions {
   readonly address: string;
@@ -23,11 +23,11 @@ export interface WorkerOptions {
   /** The most model calls and commands in flight, for each program. */
   readonly concurrency: number;
   readonly signal: AbortSignal;
-  say(this: void, line: string): void;
+  say(this: void, signals: string): void;
 }
 
-/** What a home does is bounded by its runs, and a limit here could leave them waiting for each other. */
-const HOME_SLOTS = 100_000;
+/** An owner's activities are bounded by its runs, and a limit here could deadlock them. */
+const OWNER_SLOTS = 100_000;
 
 /** Serves programs until the signal. Its runs then move to other workers, once their calls in flight have ended. */
 export async function serve(programs: readonly Program[], options: WorkerOptions): Promise<void> {
@@ -43,7 +43,7 @@ export async function serve(programs: readonly Program[], options: WorkerOptions
   Runtime.install({
     shutdownSignals: [],
     logger: new DefaultLogger("WARN", ({ message, meta }) => {
-      // Each queue here has either workflows or activities, which is nothing to warn of.
+      // Each queue has either workflows or activities, so this warning is expected.
       if (/^No \w+ registered/.test(message)) return;
       const { workflowId, error } = meta ?? {};
       say([workflowId, message, error instanceof Error && error.message].filter(Boolean).join(": "));
@@ -53,14 +53,14 @@ export async function serve(programs: readonly Program[], options: WorkerOptions
   const { connection, namespace } = await connect(address, env, (given) => NativeConnection.connect(given));
   try {
     const client = new Client({ connection, namespace });
-    const sites = new Map(
+    const programsByQueue = new Map(
       programs.map((program) => [
         queueOf(program.workflow.definition.name, program.hash),
-        new Site(program, flags, store, client),
+        new WorkerProgram(program, flags, store, client),
       ]),
     );
-    const home = `spexc-home/${hostname()}/${randomUUID()}`;
-    const activities = new Activities(home, sites, () => Context.current(), say);
+    const ownerQueue = `spexc-owner/${hostname()}/${randomUUID()}`;
+    const activities = new Activities(ownerQueue, programsByQueue, () => Context.current(), say);
     const create = (taskQueue: string, own: Partial<workerSdk.WorkerOptions>): Promise<workerSdk.Worker> =>
       Worker.create({
         connection,
@@ -71,7 +71,10 @@ export async function serve(programs: readonly Program[], options: WorkerOptions
         ...own,
       });
     const core = await Promise.all([
-      create(home, { activities: activities.forHome(), maxConcurrentActivityTaskExecutions: HOME_SLOTS }),
+      create(ownerQueue, {
+        activities: activities.forOwner(),
+        maxConcurrentActivityTaskExecutions: OWNER_SLOTS,
+      }),
       create(WORKFLOW_QUEUE, {
         workflowsPath: createRequire(import.meta.url).resolve("spexc/runtime/temporal-workflows"),
         stickyQueueScheduleToStartTimeout: "3s",
@@ -83,26 +86,26 @@ export async function serve(programs: readonly Program[], options: WorkerOptions
         },
       }),
     ]);
-    const takers = await Promise.all(
-      [...sites].map(([queue, site]) =>
+    const programWorkers = await Promise.all(
+      [...programsByQueue].map(([queue, workerProgram]) =>
         create(queue, {
-          activities: activities.forProgram(site),
+          activities: activities.forProgram(workerProgram),
           maxConcurrentActivityTaskExecutions: options.concurrency,
         }),
       ),
     );
 
-    const running = Promise.all([...core, ...takers].map((worker) => worker.run()));
+    const running = Promise.all([...core, ...programWorkers].map((worker) => worker.run()));
     const names = programs.map(({ workflow }) => workflow.definition.name).join(", ");
     say(`Serving ${names} on ${address}, with the store ${store.location}`);
     if (!signal.aborted) await Promise.race([running, once(signal, "abort")]);
-    for (const worker of takers) worker.shutdown();
+    for (const worker of programWorkers) worker.shutdown();
     await activities.close();
     for (const worker of core) worker.shutdown();
     await running;
-    await Promise.all([...sites.values()].map((site) => site.close()));
+    await Promise.all([...programsByQueue.values()].map((workerProgram) => workerProgram.close()));
   } finally {
-    // It refuses while a worker that has failed still holds it, and that failure is the one to report.
+    // Closing fails while a failed worker still holds the connection, and that worker's failure is the one to report.
     await connection.close().catch(() => {});
   }
 }

@@ -1,4 +1,4 @@
-/** Both ends of a model call that may be made on any worker. */
+/** Sends a model call through the store, and serves it on any worker. */
 
 import {
   asMap,
@@ -14,10 +14,10 @@ import {
 } from "../../../core/index.js";
 import { packValue, unpackValue } from "../../../journal/values.js";
 import { ModelUnavailable, type Model, type ReplyListener } from "../../../model/model.js";
-import { replyName } from "../order.js";
-import type { Parcels } from "../store/parcels.js";
+import { replyName } from "../run-request.js";
+import type { Payloads } from "../store/payloads.js";
 
-const MOST_CONVERSATIONS = 256;
+const MAX_CONVERSATIONS = 256;
 const ERRORS = {
   overflow: ContextOverflow,
   unavailable: ModelUnavailable,
@@ -25,8 +25,8 @@ const ERRORS = {
   failure: Error,
 };
 
-/** Its messages follow those of the parcel `after`, so that a conversation is stored once. */
-interface RequestParcel {
+/** Its messages follow those of the payload `after`, so that a conversation is stored once. */
+interface RequestPayload {
   readonly key: string;
   readonly step: StepInfo;
   readonly after?: string;
@@ -35,53 +35,59 @@ interface RequestParcel {
   readonly settings?: string;
 }
 
-type ReplyParcel = { readonly warnings: readonly string[]; readonly ms: number } & (
+type ReplyPayload = { readonly warnings: readonly string[]; readonly ms: number } & (
   { readonly reply: ModelReply } | { readonly error: keyof typeof ERRORS; readonly message: string }
 );
 
-/** The home's end. */
+/** Runs on the owner. */
 export class RequestSender {
   private readonly sent = new Map<string, { name: string; length: number }>();
 
-  constructor(private readonly parcels: Parcels) {}
+  constructor(private readonly payloads: Payloads) {}
 
   async send({ key, step, request: { continues, ...request } }: Effect<"model">): Promise<string> {
     const known = continues && this.sent.get(continues.key);
     const earlier = known && known.length + 1 === continues.length ? known : undefined;
     const messages = request.messages.slice(earlier?.length);
     const { fields, apiBase, ...rest } = withMaps({ ...request, messages }, packValue);
-    const parcel = {
+    const payload = {
       key,
       step,
       after: earlier?.name,
       request: { ...rest, fields: {} },
-      settings: this.parcels.withoutKeys({ fields, apiBase }),
+      settings: this.payloads.withoutKeys({ fields, apiBase }),
     };
-    const name = await this.parcels.send(parcel satisfies RequestParcel);
+    const name = await this.payloads.send(payload satisfies RequestPayload);
     this.sent.set(key, { name, length: request.messages.length });
     return name;
   }
 
-  /** Gives or throws what `Model.ask` did. */
-  static open(parcel: ReplyParcel, listener: ReplyListener | undefined): ModelReply {
-    for (const warning of parcel.warnings) listener?.onWarning?.(warning);
-    if ("reply" in parcel) return parcel.reply;
-    throw new ERRORS[parcel.error](parcel.message);
+  /** Returns or throws what `Model.ask` did. */
+  static open(payload: ReplyPayload, listener: ReplyListener | undefined): ModelReply {
+    for (const warning of payload.warnings) listener?.onWarning?.(warning);
+    if ("reply" in payload) return payload.reply;
+    throw new ERRORS[payload.error](payload.message);
   }
 
-  fetchReply(id: string): Promise<ReplyParcel> {
-    return this.parcels.fetch(replyName(id));
+  fetchReply(id: string): Promise<ReplyPayload> {
+    return this.payloads.fetch(replyName(id));
   }
 }
 
-/** The other end. It remembers its latest conversations, so a turn reads only what is new. */
+/** Runs on any worker. It caches its latest conversations, so each turn reads only the new messages. */
 export class RequestServer {
   private readonly conversations = new Map<string, readonly Message[]>();
 
-  /** A reply that the store has is not paid for again, though the home that asked for it may have died. */
-  async serve(parcels: Parcels, model: Model, id: string, name: string, signal: AbortSignal): Promise<void> {
-    if (await parcels.find(replyName(id))) return;
-    const { key, step, request } = await this.read(parcels, name);
+  /** A stored reply is not paid for again, even if the owner that asked for it has died. */
+  async serve(
+    payloads: Payloads,
+    model: Model,
+    id: string,
+    name: string,
+    signal: AbortSignal,
+  ): Promise<void> {
+    if (await payloads.find(replyName(id))) return;
+    const { key, step, request } = await this.read(payloads, name);
     const warnings: string[] = [];
     const effect = { kind: "model", key, step, request: withMaps(request, unpackValue) } as const;
     const start = performance.now();
@@ -92,26 +98,26 @@ export class RequestServer {
         return { error: kindOf(error), message: messageOf(error) };
       },
     );
-    await parcels.sendAs(replyName(id), {
+    await payloads.sendAs(replyName(id), {
       ...answer,
       warnings,
       ms: performance.now() - start,
-    } satisfies ReplyParcel);
+    } satisfies ReplyPayload);
   }
 
-  private async read(parcels: Parcels, name: string): Promise<RequestParcel> {
-    const parcel = await parcels.fetch<RequestParcel>(name);
-    const { after = "", request } = parcel;
+  private async read(payloads: Payloads, name: string): Promise<RequestPayload> {
+    const payload = await payloads.fetch<RequestPayload>(name);
+    const { after = "", request } = payload;
     const earlier = after
-      ? (this.conversations.get(after) ?? (await this.read(parcels, after)).request.messages)
+      ? (this.conversations.get(after) ?? (await this.read(payloads, after)).request.messages)
       : [];
     const messages = [...earlier, ...request.messages];
     this.conversations.delete(after);
     this.conversations.set(name, messages);
     const [oldest = ""] = this.conversations.keys();
-    if (this.conversations.size > MOST_CONVERSATIONS) this.conversations.delete(oldest);
-    const settings = parcels.withKeys<Partial<ModelRequest>>(parcel.settings ?? "{}");
-    return { ...parcel, request: { ...request, ...settings, messages } };
+    if (this.conversations.size > MAX_CONVERSATIONS) this.conversations.delete(oldest);
+    const settings = payloads.withKeys<Partial<ModelRequest>>(payload.settings ?? "{}");
+    return { ...payload, request: { ...request, ...settings, messages } };
   }
 }
 

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** About the least that an activity costs. */
+/** Roughly the minimum overhead of an activity. */
 const QUICK_MS = 100;
 /** A short run keeps an activity for each call, however quick. */
 const WARM_UP_CALLS = 50;
-/** Of the latest time, in the moving averages. */
+/** The weight of the latest time in the moving averages. */
 const WEIGHT = 0.1;
 const SERIES_MS = 3000;
 const GAP_MS = 250;
@@ -14,7 +14,7 @@ export class Series {
   private calls = 0;
   private callMs = 0;
   private activityMs = 0;
-  private hand: ((call: () => Promise<void>) => void) | undefined;
+  private waiter: ((call: () => Promise<void>) => void) | undefined;
 
   get isWorthwhile(): boolean {
     return this.calls >= WARM_UP_CALLS && this.callMs < Math.max(QUICK_MS, this.activityMs);
@@ -25,17 +25,17 @@ export class Series {
     this.callMs += (ms - this.callMs) * WEIGHT;
   }
 
-  /** What an activity took beyond its call. */
+  /** Notes an activity's overhead. */
   noteActivity(ms: number): void {
     this.activityMs += (ms - this.activityMs) * WEIGHT;
   }
 
-  /** Gives false unless an activity is waiting for its next call. */
+  /** Returns false unless an activity is waiting for its next call. */
   offer(call: () => Promise<void>): boolean {
-    const { hand } = this;
-    this.hand = undefined;
-    hand?.(call);
-    return hand !== undefined;
+    const { waiter } = this;
+    this.waiter = undefined;
+    waiter?.(call);
+    return waiter !== undefined;
   }
 
   /** The body of the activity. */
@@ -50,9 +50,9 @@ export class Series {
 
   private next(): Promise<(() => Promise<void>) | undefined> {
     return new Promise((resolve) => {
-      this.hand = resolve;
+      this.waiter = resolve;
       void sleep(GAP_MS).then(() => {
-        if (this.hand === resolve) this.hand = undefined;
+        if (this.waiter === resolve) this.waiter = undefined;
         resolve(undefined);
       });
     });

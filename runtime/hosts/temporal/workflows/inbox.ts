@@ -1,17 +1,17 @@
 import { readAnswer } from "../../../journal/answers.js";
 import type { AnswerSignal, Asked, Waiting } from "../protocol.js";
 
-/** They have to fit in one payload. The journal has the others, for `--answer`. */
-const MOST_PUT_OFF = 1000;
-const PARCEL = /^parcels\/[\da-f]{32}$/;
+/** They must fit in one Temporal message. The journal has the others, for `--answer`. */
+const MAX_POSTPONED = 1000;
+const PAYLOAD_NAME = /^payloads\/[\da-f]{32}$/;
 
-/** A run's questions. An answer is kept until the home has it in the journal, so it outlives a home that dies. */
+/** A run's questions. An answer is kept until the owner has it in the journal, so it survives the owner's death. */
 export class Inbox {
   private readonly waiting: Map<string, Waiting>;
 
   constructor(
     inherited: readonly Waiting[],
-    /** Gives false if there is no home to tell just now. */
+    /** Returns false if there is no owner to deliver it to. */
     private readonly tell: (answer: AnswerSignal) => boolean,
   ) {
     this.waiting = new Map(inherited.map((question) => [question.id, question]));
@@ -36,15 +36,15 @@ export class Inbox {
     this.deliver(question.id);
   }
 
-  /** Gives the reason if the answer is not taken. Anyone may have sent it, so its types are checked. */
+  /** Returns the reason if the answer is rejected. Anyone may have sent it, so its types are checked. */
   answer({ id, text, isStored }: Partial<Record<keyof AnswerSignal, unknown>>): string | undefined {
     const question = this.all.find((each) => each.id === id && !isAnswered(each));
     if (!question) return "no question with that id waits for an answer";
     const read = typeof text === "string" ? readAnswer(question, text) : undefined;
-    if ((read === undefined && text !== null) || (isStored && !PARCEL.test(read ?? "")))
+    if ((read === undefined && text !== null) || (isStored && !PAYLOAD_NAME.test(read ?? "")))
       return `its text is no answer to ${question.id}`;
     const answer = { id: question.id, text: read ?? null, isStored: Boolean(isStored) };
-    // A home that has been told that there is none has stopped listening, so the answer waits to be asked for again.
+    // An owner that was told that there is no answer has stopped waiting. The answer is kept until it asks again.
     this.waiting.set(question.id, { ...question, answer });
     this.deliver(question.id);
     return undefined;
@@ -54,7 +54,7 @@ export class Inbox {
     this.waiting.delete(id);
   }
 
-  /** Opens these questions again if they were put off. An answer to any other would wake the run for ever, to no end. */
+  /** Reopens these questions, and drops the others: an answer to one of those would wake the run again and again. */
   pauseFor(ids: readonly string[]): void {
     for (const question of this.all) {
       const { id, about, prompt, parcel } = question;
@@ -63,7 +63,7 @@ export class Inbox {
     }
   }
 
-  /** For a move to another home, which will ask again. */
+  /** For a move to another owner, which will ask the other questions again. */
   keepAnswered(): void {
     for (const question of this.all) if (!isAnswered(question)) this.drop(question.id);
   }
@@ -72,14 +72,14 @@ export class Inbox {
     const question = this.waiting.get(id);
     if (question?.answer === undefined || question.isPutOff) return;
     if (!this.tell(question.answer)) return;
-    if (!isAnswered(question)) this.putOff(question);
-    // If a repeated call is cut short too, the question is the same, but the leave to repeat it has been used.
+    if (!isAnswered(question)) this.postpone(question);
+    // Permission to repeat a call counts once. If the repeat is interrupted too, the same question needs a new answer.
     else if (question.about === "doubt") this.drop(id);
   }
 
-  private putOff(question: Waiting): void {
+  private postpone(question: Waiting): void {
     this.waiting.set(question.id, { ...question, isPutOff: true });
-    for (const { id } of this.all.filter(({ isPutOff }) => isPutOff).slice(0, -MOST_PUT_OFF)) this.drop(id);
+    for (const { id } of this.all.filter(({ isPutOff }) => isPutOff).slice(0, -MAX_POSTPONED)) this.drop(id);
   }
 }
 

@@ -1,4 +1,4 @@
-/** The Temporal workflows. They know no program, so changing one never breaks the replay of a history. */
+/** The Temporal workflows. They contain no program code, so changing a program never breaks the replay of a history. */
 
 import {
   ApplicationFailure,
@@ -19,33 +19,35 @@ import {
   type Dispatch,
   type Ending,
   type Job,
-  type Parting,
+  type LeaseEnd,
   type RunState,
   type Status,
-  type Stay,
+  type WorkerLease,
 } from "../protocol.js";
-import { atHome, ATTENDANCE, onAnyWorker } from "./activities.js";
-import { Board, dispatchSignal, type Handover } from "./board.js";
+import { onOwner, LEASE_OPTIONS, onAnyWorker } from "./activities.js";
+import { ActivityDispatcher, dispatchSignal, type Handover } from "./activity-dispatcher.js";
 import { Inbox } from "./inbox.js";
 
-const MOST_LOSSES = 6;
+const MAX_LOSSES = 6;
 
-/** One run. It continues as new when its history is long, when it needs another home, and after a pause. */
+/** One run. It continues as new when its history is long, when it needs another owner, and after a pause. */
 export async function spexcRun(state: RunState): Promise<Ending> {
   const { job, losses = 0 } = state;
   const { runId } = workflowInfo();
   const root = CancellationScope.current();
-  let open: { stay: Stay; board: Board } | undefined;
-  let parting: Parting | undefined;
+  let open: { lease: WorkerLease; dispatcher: ActivityDispatcher } | undefined;
+  let leaseEnd: LeaseEnd | undefined;
   let pause: Ending | undefined;
 
   const inbox = new Inbox(state.questions ?? [], (answer) => {
-    const { stay, board } = open ?? {};
-    return stay !== undefined && board?.tellHome(() => atHome(stay).deliverAnswer(stay, answer)) === true;
+    const { lease, dispatcher } = open ?? {};
+    return (
+      lease !== undefined && dispatcher?.tellOwner(() => onOwner(lease).deliverAnswer(lease, answer)) === true
+    );
   });
   setHandler(defineQuery<Status>(NAMES.status), () => ({
     queue: job.queue,
-    stay: open?.stay.id,
+    stay: open?.lease.id,
     questions: inbox.unanswered,
     pause: inbox.hasAnswer ? undefined : pause,
   }));
@@ -54,43 +56,43 @@ export async function spexcRun(state: RunState): Promise<Ending> {
     if (problem) log.warn(`An answer was not taken: ${problem}`);
   });
 
-  const stay = state.stay ?? { id: runId, home: await onAnyWorker(job).findHome() };
-  const board = new Board(job, stay);
-  const attended = atHome(stay, ATTENDANCE)
-    .runProgram(job, stay, !state.stay)
-    .catch((): Parting => ({ kind: "left", reason: "its worker fell silent" }))
+  const lease = state.stay ?? { id: runId, home: await onAnyWorker(job).findHome() };
+  const dispatcher = new ActivityDispatcher(job, lease);
+  const running = onOwner(lease, LEASE_OPTIONS)
+    .runProgram(job, lease, !state.stay)
+    .catch((): LeaseEnd => ({ kind: "left", reason: "its worker stopped responding" }))
     .then((given) => {
-      parting = given;
-      board.close("cut");
+      leaseEnd = given;
+      dispatcher.close("cut");
     });
-  open = { stay, board };
-  for (const dispatch of state.backlog ?? []) board.accept(dispatch);
+  open = { lease, dispatcher };
+  for (const dispatch of state.backlog ?? []) dispatcher.accept(dispatch);
   if (state.stay) for (const { id } of inbox.all) inbox.deliver(id);
   setHandler(dispatchSignal, (from, dispatch) => {
-    if (from !== stay.id) return;
+    if (from !== lease.id) return;
     if (dispatch.kind === "question") return inbox.ask(dispatch.question);
     if (dispatch.kind === "drop") inbox.drop(dispatch.id);
-    board.accept(dispatch);
+    dispatcher.accept(dispatch);
   });
 
-  const handover = await board.drained();
-  if (root.consideredCancelled) await attended;
-  if (parting?.kind === "ended" && parting.status === "done") return parting;
+  const handover = await dispatcher.drained();
+  if (root.consideredCancelled) await running;
+  if (leaseEnd?.kind === "ended" && leaseEnd.status === "done") return leaseEnd;
   if (root.consideredCancelled) throw new CancelledFailure("the run was stopped");
-  if (parting?.kind === "refused") throw failure(parting);
-  if (parting?.kind === "ended") {
-    if (parting.status !== "paused") throw failure(parting);
-    if (parting.spentLimit || parting.waitsFor.length === 0) return parting;
-    pause = parting;
+  if (leaseEnd?.kind === "refused") throw failure(leaseEnd);
+  if (leaseEnd?.kind === "ended") {
+    if (leaseEnd.status !== "paused") throw failure(leaseEnd);
+    if (leaseEnd.spentLimit || leaseEnd.waitsFor.length === 0) return leaseEnd;
+    pause = leaseEnd;
     inbox.pauseFor(pause.waitsFor);
     await condition(() => inbox.hasAnswer);
     return await continueWith({ job: { ...job, epoch: runId }, questions: inbox.all });
   }
 
-  const { backlog, trouble = parting?.reason, hasProgressed } = handover();
-  if (trouble === undefined) return await continueWith({ job, stay, backlog, questions: inbox.all });
+  const { backlog, trouble = leaseEnd?.reason, hasProgressed } = handover();
+  if (trouble === undefined) return await continueWith({ job, stay: lease, backlog, questions: inbox.all });
   const inARow = hasProgressed ? 0 : losses + 1;
-  if (inARow >= MOST_LOSSES) throw ApplicationFailure.nonRetryable(`no worker can run it: ${trouble}`);
+  if (inARow >= MAX_LOSSES) throw ApplicationFailure.nonRetryable(`no worker can run it: ${trouble}`);
   log.warn(`The run moves to another worker, since ${trouble}`);
   if (inARow > 1) await sleep(1000 * 2 ** inARow);
   inbox.keepAnswered();
@@ -98,17 +100,17 @@ export async function spexcRun(state: RunState): Promise<Ending> {
 }
 
 /** The model and tool calls of one module call in a large fan-out. */
-export async function spexcModuleCall(job: Job, stay: Stay, first: Dispatch): Promise<Handover> {
-  const board = new Board(job, stay);
-  board.accept(first);
-  setHandler(dispatchSignal, (from, dispatch) => void (from === stay.id && board.accept(dispatch)));
-  return (await board.drained())();
+export async function spexcModuleCall(job: Job, lease: WorkerLease, first: Dispatch): Promise<Handover> {
+  const dispatcher = new ActivityDispatcher(job, lease);
+  dispatcher.accept(first);
+  setHandler(dispatchSignal, (from, dispatch) => void (from === lease.id && dispatcher.accept(dispatch)));
+  return (await dispatcher.drained())();
 }
 
 function continueWith(state: RunState): Promise<never> {
   return continueAsNew<typeof spexcRun>(state);
 }
 
-function failure(parting: Parting & { message?: string }): ApplicationFailure {
-  return ApplicationFailure.nonRetryable(parting.message, parting.kind, parting);
+function failure(leaseEnd: LeaseEnd & { message?: string }): ApplicationFailure {
+  return ApplicationFailure.nonRetryable(leaseEnd.message, leaseEnd.kind, leaseEnd);
 }

@@ -66,7 +66,7 @@ test("commands spread over the workers, see the workspace as it is, and outlive 
   );
   const run = here.start(["fan.yaml"]);
   await until(() => workers.every(({ isHeld }) => isHeld()));
-  workers.find(({ isHome }) => !isHome()).child.kill("SIGKILL");
+  workers.find(({ isOwner }) => !isOwner()).child.kill("SIGKILL");
   here.write("gate/open", "");
 
   const { result, stderr } = await run;
@@ -79,18 +79,18 @@ test("commands spread over the workers, see the workspace as it is, and outlive 
   expect(new Set(activities.filter((name) => name !== "deliverReply"))).toEqual(new Set(["runCommand"]));
 });
 
-test("a home that is told to stop makes its commands itself, so none is in doubt", async (context) => {
+test("an owner that is told to stop makes its commands itself, so none has an unknown outcome", async (context) => {
   const { here, worker } = await fanOfCommands(context, "leaving", {
     each: [`${HOLD}; echo {{n}} >> own{{n}}`],
     after: "cat own* | wc -l",
   });
-  const home = await worker("a", ["--mount", "gate", "--concurrency", "2"]);
+  const owner = await worker("a", ["--mount", "gate", "--concurrency", "2"]);
   const run = here.start(["fan.yaml"]);
-  await until(home.isHeld);
-  home.child.kill("SIGTERM");
-  await until(() => home.output.stderr.includes("Stopping"));
+  await until(owner.isHeld);
+  owner.child.kill("SIGTERM");
+  await until(() => owner.output.stderr.includes("Stopping"));
   here.write("gate/open", "");
-  await until(() => home.child.exitCode === 0);
+  await until(() => owner.child.exitCode === 0);
   expect(readdirSync(here.path("a")).filter((name) => name.startsWith("spexc-"))).toEqual([]);
   await worker("b");
   const { code, result, stderr } = await run;
@@ -129,9 +129,9 @@ test.for([
   async ({ reason, flags, isHeld, ...commands }, context) => {
     const name = `case${context.task.id.replaceAll(/\W/g, "")}`;
     const { here, worker } = await fanOfCommands(context, name, { after: "cat own* | wc -l", ...commands });
-    const home = await worker("a", flags);
+    const owner = await worker("a", flags);
     const run = here.start(["fan.yaml"]);
-    if (isHeld) await until(home.isHeld);
+    if (isHeld) await until(owner.isHeld);
     here.write("gate/open", "");
     const { result, stderr } = await run;
     expect(result?.[1], stderr).toBe("16\n");

@@ -13,7 +13,7 @@ const temporalFor = sharedTemporal();
 // Here a history is long after a few calls.
 const hastyTemporalFor = sharedTemporal({ "limit.historyCount.suggestContinueAsNew": 25 });
 
-test("a fan-out of 1,000 across two workers is right after its home is killed", async (context) => {
+test("a fan-out of 1,000 across two workers is right after its owner is killed", async (context) => {
   const temporal = await temporalFor(context);
   const here = site(context, temporal, {
     "fan.yaml": workflow([fanOut(1000, 50), { return: "all" }], { name: "fan" }),
@@ -25,7 +25,7 @@ test("a fan-out of 1,000 across two workers is right after its home is killed", 
   const run = here.start(["fan.yaml"]);
   await until(() => asked().length >= 300);
   expect(models.map(({ requests }) => requests.length > 0)).toEqual([true, true]);
-  workers.find(({ isHome }) => isHome()).child.kill("SIGKILL");
+  workers.find(({ isOwner }) => isOwner()).child.kill("SIGKILL");
   expect(asked().length).toBeLessThan(900);
 
   const { result, usage, stderr } = await run;
@@ -48,7 +48,7 @@ export async function charge({ ledger }: { ledger: string }): Promise<string> {
   return "paid";
 }`;
 
-/** A run whose home is in the middle of a tool with side effects, and a second worker. */
+/** A run whose owner is in the middle of a tool with side effects, and a second worker. */
 async function duringCharge(context, name, { isOnBucket = false } = {}) {
   const temporal = await temporalFor(context);
   const steps = [
@@ -80,12 +80,12 @@ async function duringCharge(context, name, { isOnBucket = false } = {}) {
   const workers = await Promise.all([1, 2].map(() => here.worker(["pay.yaml"], model.env)));
   const run = here.start(["pay.yaml", "--param", `ledger=${here.path("ledger")}`]);
   await until(() => existsSync(here.path("ledger")));
-  return { temporal, here, model, run, home: workers.find(({ isHome }) => isHome()) };
+  return { temporal, here, model, run, owner: workers.find(({ isOwner }) => isOwner()) };
 }
 
 test("with an S3 store, a tool that was cut short waits for a person, and the workspace moves", async (context) => {
-  const { here, model, run, home } = await duringCharge(context, "killed", { isOnBucket: true });
-  home.child.kill("SIGKILL");
+  const { here, model, run, owner } = await duringCharge(context, "killed", { isOnBucket: true });
+  owner.child.kill("SIGKILL");
   const paused = await run;
   expect(paused, paused.stderr).toMatchObject({ code: 3, questions: [{ id: "3#1", about: "doubt" }] });
   expect(here.read("ledger")).toBe("charged\n");
@@ -99,15 +99,15 @@ test("with an S3 store, a tool that was cut short waits for a person, and the wo
 });
 
 test("a worker that is told to stop finishes its tool, so the run moves with nothing in doubt", async (context) => {
-  const { here, run, home } = await duringCharge(context, "drained");
-  home.child.kill("SIGTERM");
-  await until(() => home.output.stderr.includes("Stopping"));
+  const { here, run, owner } = await duringCharge(context, "drained");
+  owner.child.kill("SIGTERM");
+  await until(() => owner.output.stderr.includes("Stopping"));
   here.write("ledger.done", "");
   const ended = await run;
   expect(ended, ended.stderr).toMatchObject({ code: 0, result: "<first>" });
   expect(here.read("ledger")).toBe("charged\n");
-  expect(home.output.stderr).toContain("passed on");
-  await until(() => home.child.exitCode === 0);
+  expect(owner.output.stderr).toContain("handed over");
+  await until(() => owner.child.exitCode === 0);
 });
 
 test("a tool runs on while Temporal is down for longer than a heartbeat may take", async (context) => {
@@ -122,15 +122,15 @@ test("a tool runs on while Temporal is down for longer than a heartbeat may take
   expect(here.read("ledger")).toBe("charged\n");
 });
 
-test("a home that wakes after its run has moved changes nothing", async (context) => {
-  const { here, run, home } = await duringCharge(context, "frozen");
-  home.child.kill("SIGSTOP");
+test("an owner that wakes after its run has moved changes nothing", async (context) => {
+  const { here, run, owner } = await duringCharge(context, "frozen");
+  owner.child.kill("SIGSTOP");
   const { code, runDir } = await run;
   expect(code).toBe(3);
   const journal = here.read(`${runDir}/journal.jsonl`);
   here.write("ledger.done", "");
-  home.child.kill("SIGCONT");
-  await until(() => home.output.stderr.includes("another process has taken over"));
+  owner.child.kill("SIGCONT");
+  await until(() => owner.output.stderr.includes("another process has taken over"));
   expect(await here.start(["pay.yaml", "--resume"])).toMatchObject({
     code: 3,
     questions: [{ about: "doubt" }],
@@ -170,7 +170,7 @@ test("a chain of quick calls shares activities, and a kill repeats only the call
   const here = site(context, temporal, { "chain.yaml": workflow([{ for_each: chain }], { name: "chain" }) });
   let workers;
   const model = await here.serve((body, index) => {
-    if (index === 200) workers.find(({ isHome }) => isHome()).child.kill("SIGKILL");
+    if (index === 200) workers.find(({ isOwner }) => isOwner()).child.kill("SIGKILL");
     return `r${Number.parseInt(lastText(body))}`;
   });
   workers = await Promise.all([1, 2].map(() => here.worker(["chain.yaml"], model.env)));

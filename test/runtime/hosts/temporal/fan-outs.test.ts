@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FanOuts, MOST_PENDING } from "../../../../runtime/hosts/temporal/worker/fan-outs.js";
+import { FanOuts, MAX_PENDING } from "../../../../runtime/hosts/temporal/worker/fan-outs.js";
 import { runFiles } from "../../../support/memory.js";
 import { workflow } from "../../../support/project.js";
 import { task } from "../../../support/runs.js";
@@ -42,7 +42,7 @@ test("when there are too many children, the one that has been idle longest makes
   const fanOuts = new FanOuts((branch) => closed.push(branch));
   void fanOuts.holding("busy", () => new Promise(() => {}));
   const call = (branch) => fanOuts.holding(`${branch}`, async () => {});
-  for (let branch = 1; branch < MOST_PENDING; branch += 1) await call(branch);
+  for (let branch = 1; branch < MAX_PENDING; branch += 1) await call(branch);
   await call(1);
   expect(closed).toEqual([]);
   await call("new");

@@ -3,7 +3,7 @@ import { Inbox } from "../../../../runtime/hosts/temporal/workflows/inbox.js";
 
 const asked = (id, about) => ({ id, about, prompt: "Well?", parcel: `parcels/${id}` });
 
-/** An inbox whose home has been told that this question has no answer now. */
+/** An inbox whose owner has been told that this question has no answer now. */
 function putOff(question) {
   const told = [];
   const inbox = new Inbox([], ({ text }) => told.push(text) > 0);
@@ -26,7 +26,7 @@ test.for([
   ["input", "Ada"],
   ["approval", "yes"],
   ["doubt", "repeat"],
-])("an answer that comes while the run is pausing reaches the next home once: %s", ([about, text]) => {
+])("an answer that comes while the run is pausing reaches the next owner once: %s", ([about, text]) => {
   const { inbox, told } = putOff(asked("1#1", about));
   inbox.answer({ id: "1#1", text });
   inbox.pauseFor(["1#1"]);
@@ -35,7 +35,7 @@ test.for([
   expect(told).toEqual([null, text]);
 });
 
-test("a stored answer names a parcel, and nothing else in the store", () => {
+test("a stored answer names a payload, and nothing else in the store", () => {
   const { inbox } = putOff(asked("1#1", "input"));
   expect(inbox.answer({ id: "1#1", text: "../other/journal/1", isStored: true })).toContain("no answer");
 });

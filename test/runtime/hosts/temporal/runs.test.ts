@@ -233,7 +233,7 @@ test("a run outlives its caller, and a local run can move to Temporal", async (c
   // It is Temporal's now, so it cannot go on here as well.
   expect((await here.spexc(["run", "flows/on.yaml", "--resume"], { env: model.env })).code).toBe(2);
   const changed = await here.start(["flows/on.yaml", "--resume", "--budget-calls", "9"]);
-  expect(changed).toMatchObject({ code: 2, stderr: expect.stringContaining("is under way") });
+  expect(changed).toMatchObject({ code: 2, stderr: expect.stringContaining("is in progress") });
   const again = here.start(["flows/on.yaml", "--resume"]);
   await again.id();
   release();

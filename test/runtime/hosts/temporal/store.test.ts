@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { expect, test } from "vitest";
 import { Mirror } from "../../../../runtime/hosts/temporal/store/mirror.js";
 import { openStore } from "../../../../runtime/hosts/temporal/store/open.js";
-import { Parcels } from "../../../../runtime/hosts/temporal/store/parcels.js";
+import { Payloads } from "../../../../runtime/hosts/temporal/store/payloads.js";
 import { Secrets } from "../../../../runtime/journal/secrets.js";
 import { needs } from "../../../support/processes.js";
 import { project } from "../../../support/project.js";
@@ -53,7 +53,7 @@ test.for(Object.keys(STORES))(
     const last = copy("last");
     await last.pull();
     expect(last.read()).toBe([...lines, ...winners].join(""));
-    await expect(first.pull()).rejects.toThrow("has gone on both");
+    await expect(first.pull()).rejects.toThrow("has continued both");
   },
 );
 
@@ -76,9 +76,9 @@ test("a store that would let two writers through, or is wrongly named, is refuse
 
 test("a worker that lacks a key does not send its name in its place", async (context) => {
   const store = await openStore(project(context).dir, {});
-  const parcels = (env) => new Parcels(store, new Secrets(env));
+  const payloads = (env) => new Payloads(store, new Secrets(env));
   const content = ["the-first-key", "\\u0024{OTHER_API_KEY}"];
-  const marked = parcels({ SOME_API_KEY: "the-first-key" }).withoutKeys(content);
-  expect(parcels({ SOME_API_KEY: "its-own-key" }).withKeys(marked)).toEqual(content.with(0, "its-own-key"));
-  expect(() => parcels({}).withKeys(marked)).toThrow("SOME_API_KEY, which is not set");
+  const marked = payloads({ SOME_API_KEY: "the-first-key" }).withoutKeys(content);
+  expect(payloads({ SOME_API_KEY: "its-own-key" }).withKeys(marked)).toEqual(content.with(0, "its-own-key"));
+  expect(() => payloads({}).withKeys(marked)).toThrow("SOME_API_KEY, which is not set");
 });

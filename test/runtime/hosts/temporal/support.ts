@@ -55,7 +55,7 @@ export function site(context, temporal, files, { env: common = {} } = {}) {
         if (child.exitCode !== null) throw new Error(output.stderr);
         return output.stderr.includes("Serving");
       });
-      return { child, output, isHome: () => output.stderr.includes("taken up") };
+      return { child, output, isOwner: () => output.stderr.includes("started on this worker") };
     },
     start(args, options = {}) {
       const started = spexc(["run", ...args, "--json"], options);

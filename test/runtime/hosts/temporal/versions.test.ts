@@ -3,11 +3,14 @@ import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { Mirror } from "../../../../runtime/hosts/temporal/store/mirror.js";
-import { Parcels } from "../../../../runtime/hosts/temporal/store/parcels.js";
-import { Homebound } from "../../../../runtime/hosts/temporal/worker/commands/homebound.js";
+import { Payloads } from "../../../../runtime/hosts/temporal/store/payloads.js";
+import { NotRelocatableError } from "../../../../runtime/hosts/temporal/worker/commands/not-relocatable.js";
 import { CommandServer } from "../../../../runtime/hosts/temporal/worker/commands/server.js";
 import { editsBetween, Tree } from "../../../../runtime/hosts/temporal/worker/commands/tree.js";
-import { Original, VersionReader } from "../../../../runtime/hosts/temporal/worker/commands/versions.js";
+import {
+  OwnerWorkspace,
+  VersionReader,
+} from "../../../../runtime/hosts/temporal/worker/commands/versions.js";
 import { Secrets } from "../../../../runtime/journal/secrets.js";
 import { FolderStore } from "../../../../runtime/storage/folder.js";
 import { needs } from "../../../support/processes.js";
@@ -16,20 +19,20 @@ import { project } from "../../../support/project.js";
 const LISTING =
   "find . -mindepth 1 -printf '%p %y %m %l\\n' | sort; find . -type f | sort | xargs -r tail -v";
 
-/** A workspace at its home, a copy of it elsewhere, and a plain folder to compare them with. */
+/** An owner's workspace, a copy of it elsewhere, and a plain folder to compare them with. */
 function places(root) {
   const store = new FolderStore(`${root}/store`);
-  const parcels = new Parcels(store, new Secrets({}));
+  const payloads = new Payloads(store, new Secrets({}));
   const [home, away, plain] = ["home", "away", "plain"].map((name) => {
     const cwd = `${root}/${name}/workspace`;
     mkdirSync(cwd, { recursive: true });
     const run = (script) => spawnSync("sh", ["-c", script], { cwd, encoding: "utf8" }).stdout;
     return { run, tree: new Tree(cwd, `${root}/${name}`), mirror: new Mirror(store, `${root}/${name}`) };
   });
-  const original = new Original(home.tree, parcels, home.mirror);
+  const original = new OwnerWorkspace(home.tree, payloads, home.mirror);
   const copyOut = async () => {
     const base = await original.publish();
-    const edits = editsBetween(away.tree.entries, await new VersionReader(parcels).entriesOf(base.parcel));
+    const edits = editsBetween(away.tree.entries, await new VersionReader(payloads).entriesOf(base.payload));
     await away.mirror.pullFiles(JSON.stringify(edits));
     away.tree.apply(edits);
     away.tree.scan();
@@ -42,11 +45,11 @@ function places(root) {
     try {
       return original.merge(base, edits);
     } catch (error) {
-      if (error instanceof Homebound) return false;
+      if (error instanceof NotRelocatableError) return false;
       throw error;
     }
   };
-  return { store, parcels, home, away, plain, original, copyOut, mergeBack };
+  return { store, payloads, home, away, plain, original, copyOut, mergeBack };
 }
 
 const command = fc
@@ -96,7 +99,7 @@ test("of two commands at once, the outcome is that of one after the other", asyn
 
 test("commands that begin together share a scan, and their copies are made in turn", async (context) => {
   const folder = project(context);
-  const { store, parcels, home, original } = places(folder.dir);
+  const { store, payloads, home, original } = places(folder.dir);
   for (let file = 0; file < 150; file += 1) folder.write(`home/workspace/${file}`, "");
   const scan = vi.spyOn(home.tree, "scan");
   const versions = await Promise.all([1, 2, 3].map(() => original.publish()));
@@ -111,10 +114,10 @@ test("commands that begin together share a scan, and their copies are made in tu
     if (copies.push(workspace) === versions.length) release({ value: null });
     return { describe: async () => "", call: () => allBegun, toolbox: { close: async () => {} } } as never;
   };
-  const server = new CommandServer(store, parcels, openTools, () => {});
+  const server = new CommandServer(store, payloads, openTools, () => {});
   context.onTestFinished(() => server.close());
-  const command = { tool: "shell_run", arguments: {}, workspace: versions[0].parcel, confinement: "" };
-  const call = { kind: "command", label: "", request: await parcels.send(command) } as const;
+  const command = { tool: "shell_run", arguments: {}, workspace: versions[0].payload, confinement: "" };
+  const call = { kind: "command", label: "", request: await payloads.send(command) } as const;
   await Promise.all(["a", "b", "c"].map((id) => server.serve({ ...call, id }, context.signal)));
   expect(sizesBefore).toEqual([[], [150], [150, 150]]);
 });

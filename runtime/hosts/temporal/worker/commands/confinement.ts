@@ -2,7 +2,7 @@ import { execute } from "../../../../sandbox/execute.js";
 import type { Sandbox } from "../../../../sandbox/sandbox.js";
 import { FAMILIES, type FamilyEntry } from "../../../../tools/families.js";
 import type { Toolbox, ToolboxOptions } from "../../../../tools/toolbox.js";
-import { Homebound } from "./homebound.js";
+import { NotRelocatableError } from "./not-relocatable.js";
 
 const FAMILY_OF = new Map<string, FamilyEntry>(
   Object.values(FAMILIES).flatMap((family) => family.tools.map((name) => [name, family])),
@@ -19,7 +19,7 @@ export function isCommand(tool: string): boolean {
   return family?.usesSandbox === true && !family.keepsProcesses;
 }
 
-/** Makes a toolbox's calls, and so knows whether its next command could touch anything but the workspace. */
+/** Tracks a toolbox's calls, to know whether its next command could touch anything but the workspace. */
 export class Confinement {
   /** A function or an MCP server of the program's may keep a file open from its start, and a merge replaces files. */
   hasOwnTools = false;
@@ -49,28 +49,31 @@ export class Confinement {
     }
   };
 
-  /** Gives text that is the same wherever the tool would act alike on a copy of the workspace. Else throws `Homebound`. */
+  /** Describes the sandbox, so that two workers can compare theirs. Throws `NotRelocatableError` if the tool cannot move. */
   async describe(tool: string): Promise<string> {
     const { allowNetwork, mounts = [], sandboxConfig = {} } = this.options;
-    if (allowNetwork) throw new Homebound("they may reach the network");
-    if (mounts.some(({ isWritable }) => isWritable)) throw new Homebound("they may write to a mount");
-    if (sandboxConfig.container) throw new Homebound("they run in a container of yours");
+    if (allowNetwork) throw new NotRelocatableError("they may reach the network");
+    if (mounts.some(({ isWritable }) => isWritable))
+      throw new NotRelocatableError("they may write to a mount");
+    if (sandboxConfig.container) throw new NotRelocatableError("they run in a container of yours");
     const sandbox = await this.toolbox.sandboxOf?.(tool);
-    if (!sandbox) throw new Homebound(`${tool} cannot work on every worker`);
-    if (sandbox.kind === "none") throw new Homebound("they have no sandbox");
-    this.checkAtRest();
-    if (await (this.leftovers ??= hasLeftovers(sandbox))) throw new Homebound("they keep files in /tmp");
+    if (!sandbox) throw new NotRelocatableError(`${tool} cannot work on every worker`);
+    if (sandbox.kind === "none") throw new NotRelocatableError("they have no sandbox");
+    this.checkIdle();
+    if (await (this.leftovers ??= hasLeftovers(sandbox)))
+      throw new NotRelocatableError("they keep files in /tmp");
     return JSON.stringify([sandbox.kind, sandboxConfig, mounts.map(({ name, source }) => [name, source])]);
   }
 
   /** A running process could lose its writes to a file that is replaced, or swap a folder for a link meanwhile. */
-  checkAtRest(): void {
-    if (this.processes > 0) throw new Homebound("a terminal, a browser or another command is running");
+  checkIdle(): void {
+    if (this.processes > 0)
+      throw new NotRelocatableError("a terminal, a browser or another command is running");
   }
 }
 
 async function hasLeftovers(sandbox: Sandbox): Promise<boolean> {
   const { stdout, code } = await execute(sandbox, { argv: FIND_LEFTOVERS.split(" "), seconds: FIND_SECONDS });
-  if (code === 127) throw new Homebound("the sandbox has no `find`");
+  if (code === 127) throw new NotRelocatableError("the sandbox has no `find`");
   return code !== 0 || stdout.text !== "";
 }

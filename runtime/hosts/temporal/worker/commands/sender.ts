@@ -3,67 +3,71 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { StepInfo, ToolRequest, ToolResult } from "../../../../core/index.js";
 import { packValue, unpackValue } from "../../../../journal/values.js";
-import { replyName } from "../../order.js";
-import { labelOf, type Dispatcher } from "../dispatcher.js";
+import { replyName } from "../../run-request.js";
+import { labelOf, type ActivityRequester } from "../activity-requester.js";
 import type { CallParts } from "../parts.js";
 import { isCommand, type Confinement } from "./confinement.js";
-import { Homebound } from "./homebound.js";
-import { withValue, type CommandParcel, type CommandReply } from "./parcels.js";
+import { NotRelocatableError } from "./not-relocatable.js";
+import { withValue, type CommandPayload, type CommandReply } from "./payloads.js";
 import { Tree, type Edits } from "./tree.js";
-import { Original, type Version } from "./versions.js";
+import { OwnerWorkspace, type Version } from "./versions.js";
 
 /**
- * Has a large fan-out's commands run on any worker, each on a copy of the workspace. Such a command has no effect until
- * its edits are merged here, so one that is lost, or that clashes with another, can be made again.
+ * Sends a large fan-out's commands to any worker, each on a copy of the workspace. Such a command has no side effect
+ * until its edits are merged here, so one that is lost, or that conflicts with another, can run again.
  */
 export class CommandSender {
-  private readonly original: Original;
-  /** The top-level steps whose commands have been found to need the home. */
-  private readonly homebound = new Set<string>();
+  private readonly workspace: OwnerWorkspace;
+  /** The top-level steps whose commands must run on the owner. */
+  private readonly pinnedSteps = new Set<string>();
   private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly parts: CallParts,
-    private readonly dispatcher: Dispatcher,
-    private readonly home: Confinement,
+    private readonly requester: ActivityRequester,
+    private readonly tools: Confinement,
   ) {
-    this.original = new Original(new Tree(home.options.workspace, parts.runDir), parts.parcels, parts.mirror);
+    this.workspace = new OwnerWorkspace(
+      new Tree(tools.options.workspace, parts.runDir),
+      parts.payloads,
+      parts.mirror,
+    );
   }
 
-  /** Gives nothing if the call is still to be made, at the home. */
+  /** Returns undefined if the owner must make the call itself. */
   async offer(request: ToolRequest, caller: Caller, signal?: AbortSignal): Promise<ToolResult | undefined> {
     const { step } = caller;
     const [top = ""] = step.id.split(".");
-    if (!isCommand(request.name) || !this.dispatcher.isInBranch(step) || this.homebound.has(top))
+    if (!isCommand(request.name) || !this.requester.isInBranch(step) || this.pinnedSteps.has(top))
       return undefined;
     try {
       let result: ToolResult | undefined;
       while (!result) result = await this.send(request, caller, signal);
       return result;
     } catch (error) {
-      // A home that is leaving cannot count on another worker, and must leave no call in doubt.
+      // An owner that is shutting down cannot rely on another worker, and must leave no call with an unknown outcome.
       if (signal?.aborted && this.parts.isLeaving()) return undefined;
       signal?.throwIfAborted();
-      if (!(error instanceof Homebound)) return this.parts.lose(error);
-      if (!this.homebound.has(top))
-        this.home.options.notify(`The commands of step ${top} run on one worker, since ${error.message}.`);
-      this.homebound.add(top);
+      if (!(error instanceof NotRelocatableError)) return this.parts.lose(error);
+      if (!this.pinnedSteps.has(top))
+        this.tools.options.notify(`The commands of step ${top} run on one worker, since ${error.message}.`);
+      this.pinnedSteps.add(top);
       return undefined;
     }
   }
 
-  /** Gives nothing if the command has to be sent again. */
+  /** Returns undefined if the command must be sent again. */
   private async send(
     { name, arguments: given }: ToolRequest,
     { step, fullOutput }: Caller,
     signal?: AbortSignal,
   ): Promise<ToolResult | undefined> {
-    const { parcels, mirror, commit } = this.parts;
-    const { home, original } = this;
-    if (parcels.secrets.areIn(given)) throw new Homebound("one holds a secret");
-    const confinement = await home.describe(name);
-    const [base] = await Promise.all([original.publish(), commit()]);
-    const parcel: CommandParcel = {
+    const { payloads, mirror, commit } = this.parts;
+    const { tools, workspace } = this;
+    if (payloads.secrets.areIn(given)) throw new NotRelocatableError("one holds a secret");
+    const confinement = await tools.describe(name);
+    const [base] = await Promise.all([workspace.publish(), commit()]);
+    const payload: CommandPayload = {
       tool: name,
       arguments: packValue(given),
       isWhole: fullOutput,
@@ -75,15 +79,15 @@ export class CommandSender {
       kind: "command",
       id,
       label: labelOf(step, name),
-      request: await parcels.send(parcel),
+      request: await payloads.send(payload),
     } as const;
-    return await this.dispatcher.dispatch(call, step, signal, async () => {
-      const reply = await parcels.fetch<CommandReply>(replyName(id));
-      if ("homebound" in reply) throw new Homebound(reply.homebound);
+    return await this.requester.dispatch(call, step, signal, async () => {
+      const reply = await payloads.fetch<CommandReply>(replyName(id));
+      if ("homebound" in reply) throw new NotRelocatableError(reply.homebound);
       const { result, edits } = reply;
       if (edits.length > 0) {
         await mirror.pullFiles(JSON.stringify(edits));
-        // A merge blocks the home, whose heartbeats must get out in between.
+        // A merge blocks the event loop, so heartbeats get a turn before each.
         if (!(await this.inTurn(() => nextTurn().then(() => this.merge(base, edits))))) return undefined;
       }
       return withValue(result, unpackValue);
@@ -91,10 +95,11 @@ export class CommandSender {
   }
 
   private merge(base: Version, edits: Edits): boolean {
-    const { home, original } = this;
-    home.checkAtRest();
-    const shared = edits.find(([path, entry]) => entry?.state !== "folder" && original.has(path));
-    if (shared && home.hasOwnTools) throw new Homebound(`a tool of yours may have ${shared[0]} open`);
-    return original.merge(base, edits);
+    const { tools, workspace } = this;
+    tools.checkIdle();
+    const shared = edits.find(([path, entry]) => entry?.state !== "folder" && workspace.has(path));
+    if (shared && tools.hasOwnTools)
+      throw new NotRelocatableError(`a tool of yours may have ${shared[0]} open`);
+    return workspace.merge(base, edits);
   }
 }

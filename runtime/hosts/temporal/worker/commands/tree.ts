@@ -2,13 +2,13 @@ import { chmodSync, utimesSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import type { FileChanges, FileState } from "../../../../journal/entries.js";
 import { Snapshots, UNREADABLE } from "../../../../journal/snapshots.js";
-import { Homebound } from "./homebound.js";
+import { NotRelocatableError } from "./not-relocatable.js";
 
 /** Each command in flight has a copy, so beyond these the copying would cost more than it gains. */
-const MOST_ENTRIES = 10_000;
-const MOST_MEGABYTES = 64;
+const MAX_ENTRIES = 10_000;
+const MAX_MEGABYTES = 64;
 
-/** More than a journal keeps of a file, since `make` and its like go by times. */
+/** Has the mode and time, which a journal does not keep, since tools such as `make` depend on them. */
 export interface Entry {
   readonly state: FileState;
   readonly mode?: number;
@@ -31,13 +31,13 @@ export class Tree {
     this.snapshots = new Snapshots(folder, runDir, []);
   }
 
-  /** Gives what has changed since the last scan. Throws `Homebound` if no copy would be true to it. */
+  /** Returns what has changed since the last scan. Throws `NotRelocatableError` if the folder cannot be copied exactly. */
   scan(): Edits {
     const before = this.entries;
     try {
       this.entries = this.read();
     } catch (error) {
-      // A walk that broke off has marked files as seen whose changes it never reported.
+      // The failed scan has marked files as seen without reporting their changes.
       this.snapshots = new Snapshots(this.folder, this.runDir, []);
       throw error;
     }
@@ -47,7 +47,7 @@ export class Tree {
   apply(edits: Edits): void {
     const changes: FileChanges = edits.map(([path, entry]) => [path, entry?.state ?? null]);
     if (!this.snapshots.canRestore(changes, this.runDir))
-      throw new Homebound("the store lacks some of the workspace's files");
+      throw new NotRelocatableError("the store lacks some of the workspace's files");
     this.snapshots.makeChanges(changes, this.runDir);
     for (const [path, entry] of edits) {
       const { mode, modified } = entry ?? {};
@@ -61,8 +61,8 @@ export class Tree {
     let bytes = 0;
     this.snapshots.findChanges((path, stats) => {
       bytes += stats.isFile() ? stats.size : 0;
-      if (seen.size >= MOST_ENTRIES || bytes > MOST_MEGABYTES * 1e6)
-        throw new Homebound(`the workspace has over ${MOST_ENTRIES} files or ${MOST_MEGABYTES} MB`);
+      if (seen.size >= MAX_ENTRIES || bytes > MAX_MEGABYTES * 1e6)
+        throw new NotRelocatableError(`the workspace has over ${MAX_ENTRIES} files or ${MAX_MEGABYTES} MB`);
       seen.set(path, factsOf(path, stats));
     });
     return new Map(
@@ -96,6 +96,6 @@ function factsOf(path: string, stats: Stats): Omit<Entry, "state"> {
   throw uncopyable(path);
 }
 
-function uncopyable(path: string): Homebound {
-  return new Homebound(`${path} is a hard link, a pipe or the like, which cannot be copied`);
+function uncopyable(path: string): NotRelocatableError {
+  return new NotRelocatableError(`${path} is a hard link, a pipe or the like, which cannot be copied`);
 }

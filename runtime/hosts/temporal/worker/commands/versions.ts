@@ -1,40 +1,43 @@
-/** Both ends of a workspace that travels. The store holds each version as its edits to the one before. */
+/** Syncs workspace snapshots between workers. The store holds each version as its edits to the one before. */
 
 import { posix } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Mirror } from "../../store/mirror.js";
-import type { Parcels } from "../../store/parcels.js";
-import { Homebound } from "./homebound.js";
+import type { Payloads } from "../../store/payloads.js";
+import { NotRelocatableError } from "./not-relocatable.js";
 import { inOrder, type Edits, type Entries, type Entry, type Tree } from "./tree.js";
 
-/** After this many, a version stands alone, so that a worker that joins late has little to read. */
+/** After this many versions, a full one is stored, so that a worker that joins late has little to read. */
 const LONGEST_CHAIN = 100;
 
-interface VersionParcel {
+interface VersionPayload {
   readonly after?: string;
   readonly edits: Edits;
 }
 
 export interface Version {
   readonly number: number;
-  readonly parcel: string;
+  readonly payload: string;
 }
 
-/** The home's end. It gives out versions, and takes in what a command did to one of them. */
-export class Original {
+/** The owner's workspace. It publishes versions, and merges the edits that a command made to one of them. */
+export class OwnerWorkspace {
   private number = 0;
   /** The version in which each path last changed. */
   private readonly changedIn = new Map<string, number>();
-  private latest: { number: number; chain: number; parcel: Promise<string> } | undefined;
+  private latest: { number: number; chain: number; payload: Promise<string> } | undefined;
   private nextScan: Promise<void> | undefined;
 
   constructor(
     private readonly tree: Tree,
-    private readonly parcels: Parcels,
+    private readonly payloads: Payloads,
     private readonly mirror: Mirror,
   ) {}
 
-  /** Calls that begin together share one scan. Hundreds in a row would block the home for longer than a heartbeat may take. */
+  /**
+   * Calls that begin together share one scan. Hundreds of scans in a row would block the owner past its heartbeat
+   * timeout.
+   */
   async publish(): Promise<Version> {
     await (this.nextScan ??= nextTurn().then(() => {
       this.nextScan = undefined;
@@ -44,21 +47,21 @@ export class Original {
     if (this.latest?.number !== number) {
       const last = this.latest && this.latest.chain < LONGEST_CHAIN ? this.latest : undefined;
       const edits = last ? this.editsSince(last.number) : [...this.tree.entries];
-      this.latest = { number, chain: (last?.chain ?? 0) + 1, parcel: this.store(edits, last?.parcel) };
+      this.latest = { number, chain: (last?.chain ?? 0) + 1, payload: this.store(edits, last?.payload) };
     }
-    return { number, parcel: await this.latest.parcel };
+    return { number, payload: await this.latest.payload };
   }
 
   /**
-   * It waits for nothing, so no other change comes between the test and the edits. Throws `Homebound` if they clash, and
-   * gives false if the command has only to run again on a later version.
+   * Synchronous, so that no other change comes between the check and the edits. Throws `NotRelocatableError` on a
+   * conflict, and returns false if the command only needs to run again on a later version.
    */
   merge(base: Version, edits: Edits): boolean {
     this.catchUp();
     const meanwhile = this.editsSince(base.number);
-    const clash = clashOf(edits, meanwhile) ?? clashOf(meanwhile, edits);
-    if (clash !== undefined) throw new Homebound(`two calls at once changed ${clash}`);
-    // What is left in common is a folder that both made, and only one `mkdir` may succeed.
+    const conflict = conflictOf(edits, meanwhile) ?? conflictOf(meanwhile, edits);
+    if (conflict !== undefined) throw new NotRelocatableError(`two calls at once changed ${conflict}`);
+    // Any path that both still share is a folder that both made, and only one `mkdir` may succeed.
     const taken = new Set(meanwhile.map(([path]) => path));
     if (edits.some(([path]) => taken.has(path))) return false;
     this.tree.apply(edits);
@@ -82,15 +85,15 @@ export class Original {
 
   private async store(edits: Edits, after: Promise<string> | undefined): Promise<string> {
     const [earlier] = await Promise.all([after, this.mirror.pushFiles(JSON.stringify(edits))]);
-    return await this.parcels.send({ after: earlier, edits } satisfies VersionParcel);
+    return await this.payloads.send({ after: earlier, edits } satisfies VersionPayload);
   }
 }
 
-/** The other end. */
+/** Rebuilds a published version on any worker. */
 export class VersionReader {
-  private readonly known = new Map<string, VersionParcel>();
+  private readonly known = new Map<string, VersionPayload>();
 
-  constructor(private readonly parcels: Parcels) {}
+  constructor(private readonly payloads: Payloads) {}
 
   async entriesOf(name: string): Promise<Entries> {
     if (this.known.size > 2 * LONGEST_CHAIN) this.known.clear();
@@ -99,10 +102,10 @@ export class VersionReader {
 
   private async fold(name: string | undefined): Promise<Map<string, Entry>> {
     if (name === undefined) return new Map();
-    const parcel = this.known.get(name) ?? (await this.parcels.fetch<VersionParcel>(name));
-    this.known.set(name, parcel);
-    const entries = await this.fold(parcel.after);
-    for (const [path, entry] of parcel.edits)
+    const payload = this.known.get(name) ?? (await this.payloads.fetch<VersionPayload>(name));
+    this.known.set(name, payload);
+    const entries = await this.fold(payload.after);
+    for (const [path, entry] of payload.edits)
       if (entry) entries.set(path, entry);
       else entries.delete(path);
     return entries;
@@ -110,7 +113,7 @@ export class VersionReader {
 }
 
 /** A path that one side changed, while the other removed or replaced it or a folder above it. */
-function clashOf(ours: Edits, theirs: Edits): string | undefined {
+function conflictOf(ours: Edits, theirs: Edits): string | undefined {
   const replaced = new Set(theirs.filter(([, entry]) => entry?.state !== "folder").map(([path]) => path));
   const isReplaced = (path: string): boolean =>
     path !== "." && (replaced.has(path) || isReplaced(posix.dirname(path)));

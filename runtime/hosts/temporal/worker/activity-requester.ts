@@ -1,11 +1,11 @@
 import type { RunEvent, StepInfo } from "../../../core/index.js";
-import type { HomeCall, RoamingCall } from "../protocol.js";
+import type { OwnerCall, RelocatableCall } from "../protocol.js";
 import { FanOuts } from "./fan-outs.js";
 import type { CallParts } from "./parts.js";
 import type { Series } from "./series.js";
 
-/** Asks a run's workflow, or one of its children, for activities, and meets each when it comes to the home. */
-export class Dispatcher {
+/** Requests activities from a run's workflow or its children, and resumes each call when its activity reaches the owner. */
+export class ActivityRequester {
   private readonly pending = new Map<string, { branch?: string; proceed: () => Promise<void> }>();
   private readonly fanOuts: FanOuts;
 
@@ -13,7 +13,7 @@ export class Dispatcher {
     private readonly parts: CallParts,
     private readonly series: Series,
   ) {
-    this.fanOuts = new FanOuts((branch) => parts.line.send(branch, { kind: "close", branch }));
+    this.fanOuts = new FanOuts((branch) => parts.signals.send(branch, { kind: "close", branch }));
   }
 
   follow(event: RunEvent): void {
@@ -24,14 +24,14 @@ export class Dispatcher {
     return this.fanOuts.branchOf(id) !== undefined;
   }
 
-  /** Asks for an activity, and gives what `work` does when that activity comes here. */
+  /** Requests an activity, runs `work` when that activity arrives here, and returns its result. */
   dispatch<T>(
-    call: RoamingCall | HomeCall,
+    call: RelocatableCall | OwnerCall,
     step: StepInfo,
     signal: AbortSignal | undefined,
     work: () => Promise<T>,
   ): Promise<T> {
-    const { line, isLeaving } = this.parts;
+    const { signals, isLeaving } = this.parts;
     const branch = this.fanOuts.branchOf(step.id);
     const subject = branch ?? call.id;
     const send = (): Promise<T> =>
@@ -39,9 +39,9 @@ export class Dispatcher {
         signal?.throwIfAborted();
         const drop = (): void => {
           this.pending.delete(call.id);
-          // The next home will find a model's reply in the store.
+          // The next owner will find a model's reply in the store.
           if (call.kind !== "model" || !isLeaving())
-            line.send(subject, { kind: "drop", id: call.id, branch });
+            signals.send(subject, { kind: "drop", id: call.id, branch });
           reject(signal?.reason);
         };
         const proceed = async (): Promise<void> => {
@@ -51,16 +51,16 @@ export class Dispatcher {
         if (call.kind === "series" && this.series.offer(proceed)) return;
         signal?.addEventListener("abort", drop);
         this.pending.set(call.id, { branch, proceed });
-        line.send(subject, { ...call, branch });
+        signals.send(subject, { ...call, branch });
       });
     return branch === undefined ? send() : this.fanOuts.holding(branch, send);
   }
 
-  /** Does an activity's part. A call that is not pending has been dropped. */
+  /** The body of an activity. A call that is not pending has been dropped. */
   async proceed(id: string): Promise<void> {
     const call = this.pending.get(id);
     this.pending.delete(id);
-    this.parts.line.noteStarted(call?.branch);
+    this.parts.signals.noteStarted(call?.branch);
     await call?.proceed();
   }
 

@@ -7,29 +7,36 @@ import {
   workflowInfo,
   type ChildWorkflowHandle,
 } from "@temporalio/workflow";
-import { childIdOf, NAMES, type Dispatch, type Job, type RoamingCall, type Stay } from "../protocol.js";
-import { atHome, onAnyWorker } from "./activities.js";
+import {
+  childIdOf,
+  NAMES,
+  type Dispatch,
+  type Job,
+  type RelocatableCall,
+  type WorkerLease,
+} from "../protocol.js";
+import { onOwner, onAnyWorker } from "./activities.js";
 
-export const dispatchSignal = defineSignal<[stay: string, dispatch: Dispatch]>(NAMES.dispatch);
+export const dispatchSignal = defineSignal<[lease: string, dispatch: Dispatch]>(NAMES.dispatch);
 
-/** What a board leaves when it has closed. */
+/** What a dispatcher passes on when it has closed. */
 export interface Handover {
   /** The calls that came too late to be started. */
   readonly backlog: readonly Dispatch[];
-  /** Why the stay cannot go on, if it cannot. */
+  /** Why the lease cannot continue, if it cannot. */
   readonly trouble?: string;
   readonly hasProgressed: boolean;
 }
 
-type ChildWorkflow = (job: Job, stay: Stay, first: Dispatch) => Promise<Handover>;
+type ChildWorkflow = (job: Job, lease: WorkerLease, first: Dispatch) => Promise<Handover>;
 
 interface Child {
   readonly started: Promise<ChildWorkflowHandle<ChildWorkflow>>;
   readonly ended: Promise<unknown>;
 }
 
-/** Turns what a home dispatches into activities and child workflows, until it is closed or its history is long. */
-export class Board {
+/** Turns an owner's signals into activities and child workflows, until it is closed or its history is long. */
+export class ActivityDispatcher {
   private backlog: Dispatch[] = [];
   private trouble: string | undefined;
   private hasProgressed = false;
@@ -37,14 +44,14 @@ export class Board {
   private isCut = false;
   private running = 0;
   private readonly children = new Map<string, Child>();
-  private readonly roaming = new Map<string, CancellationScope>();
-  /** Cancelling a run goes through its home, which knows what may be cut short. */
+  private readonly relocatable = new Map<string, CancellationScope>();
+  /** A cancellation goes through the owner, which knows which calls may be interrupted. */
   private readonly shielded = new CancellationScope({ cancellable: false });
-  private readonly homeward = new CancellationScope({ cancellable: true, parent: this.shielded });
+  private readonly ownerScope = new CancellationScope({ cancellable: true, parent: this.shielded });
 
   constructor(
     private readonly job: Job,
-    private readonly stay: Stay,
+    private readonly lease: WorkerLease,
   ) {}
 
   accept(dispatch: Dispatch): void {
@@ -55,33 +62,33 @@ export class Board {
         return this.close(dispatch.kind);
       case "drop":
         this.backlog = this.backlog.filter((each) => !("id" in each) || each.id !== dispatch.id);
-        return this.roaming.get(dispatch.id)?.cancel();
+        return this.relocatable.get(dispatch.id)?.cancel();
       case "model":
       case "command":
         return this.start(dispatch, () => this.sendAnywhere(dispatch));
       case "tool":
       case "series": {
-        const home = atHome(this.stay, { summary: dispatch.label });
+        const owner = onOwner(this.lease, { summary: dispatch.label });
         const name = dispatch.kind === "tool" ? "callTool" : "callSeries";
-        return this.start(dispatch, () => this.homeward.run(() => home[name](this.stay, dispatch.id)));
+        return this.start(dispatch, () => this.ownerScope.run(() => owner[name](this.lease, dispatch.id)));
       }
       case "question":
         return;
     }
   }
 
-  /** Runs an activity at the home that is no call. Gives false if it is too late for that. */
-  tellHome(tell: () => Promise<void>): boolean {
-    if (!this.isClosed) this.track(() => this.homeward.run(tell));
+  /** Runs an activity on the owner that is not a model or tool call. Returns false if the dispatcher has closed. */
+  tellOwner(tell: () => Promise<void>): boolean {
+    if (!this.isClosed) this.track(() => this.ownerScope.run(tell));
     return !this.isClosed;
   }
 
-  /** After a `cut`, model calls still finish, since the next home finds their replies in the store. */
+  /** After a `cut`, model calls still finish, since the next owner finds their replies in the store. */
   close(kind: "close" | "cut"): void {
     if (this.isCut || (this.isClosed && kind === "close")) return;
     this.isClosed = true;
     this.isCut = kind === "cut";
-    if (this.isCut) this.homeward.cancel();
+    if (this.isCut) this.ownerScope.cancel();
     for (const branch of this.children.keys()) this.forward(branch, { kind });
   }
 
@@ -103,24 +110,24 @@ export class Board {
     });
   }
 
-  private async sendAnywhere(call: RoamingCall): Promise<void> {
+  private async sendAnywhere(call: RelocatableCall): Promise<void> {
     // A signal may come twice.
-    if (this.roaming.has(call.id)) return;
+    if (this.relocatable.has(call.id)) return;
     const [name, parent] =
       call.kind === "model"
         ? (["askModel", this.shielded] as const)
-        : (["runCommand", this.homeward] as const);
+        : (["runCommand", this.ownerScope] as const);
     const scope = new CancellationScope({ cancellable: true, parent });
-    this.roaming.set(call.id, scope);
+    this.relocatable.set(call.id, scope);
     try {
-      if (await scope.run(() => onAnyWorker(this.job, call.label)[name](this.job, this.stay, call))) return;
+      if (await scope.run(() => onAnyWorker(this.job, call.label)[name](this.job, this.lease, call))) return;
     } catch (error) {
       if (scope.consideredCancelled) return;
       throw error;
     } finally {
-      this.roaming.delete(call.id);
+      this.relocatable.delete(call.id);
     }
-    await this.homeward.run(() => atHome(this.stay).deliverReply(this.stay, call.id));
+    await this.ownerScope.run(() => onOwner(this.lease).deliverReply(this.lease, call.id));
   }
 
   private forward(branch: string, dispatch: Dispatch): void {
@@ -131,7 +138,7 @@ export class Board {
         const handle = await child.started;
         // A child ends early if its history is long. The next call starts another.
         await this.shielded
-          .run(() => handle.signal(dispatchSignal, this.stay.id, inner))
+          .run(() => handle.signal(dispatchSignal, this.lease.id, inner))
           .catch(() => child.ended.then(() => this.forward(branch, dispatch)));
       });
     if ("label" in dispatch) this.start(dispatch, () => this.runChild(branch, inner));
@@ -142,7 +149,7 @@ export class Board {
     const started = this.shielded.run(() =>
       startChild<ChildWorkflow>("spexcModuleCall", {
         workflowId: childIdOf(this.job.run, branch),
-        args: [this.job, this.stay, first],
+        args: [this.job, this.lease, first],
       }),
     );
     const ended = started.then((handle) => handle.result()).finally(() => this.children.delete(branch));

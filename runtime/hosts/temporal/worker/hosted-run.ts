@@ -13,64 +13,66 @@ import { mountsIn, privatePathsIn } from "../../cli/tool-setup.js";
 import { UsageError } from "../../exit.js";
 import { runWorkflow, type Outcome, type RunOptions } from "../../run/index.js";
 import { loadEnv } from "../../setup/environment.js";
-import type { Order } from "../order.js";
-import type { Ending, Job, Parting } from "../protocol.js";
+import type { RunRequest } from "../run-request.js";
+import type { Ending, Job, LeaseEnd } from "../protocol.js";
 import { Mirror } from "../store/mirror.js";
-import type { Parcels } from "../store/parcels.js";
+import type { Payloads } from "../store/payloads.js";
 import { within } from "../../../storage/store.js";
-import { Asker } from "./asker.js";
+import { QuestionRelay } from "./question-relay.js";
 import { Calls } from "./calls.js";
-import type { Dispatcher } from "./dispatcher.js";
-import { Feed } from "./feed.js";
-import { Line } from "./line.js";
+import type { ActivityRequester } from "./activity-requester.js";
+import { ProgressLog } from "./progress-log.js";
+import { WorkflowSignals } from "./signals.js";
 import { removeScratch } from "./scratch.js";
-import type { Site } from "./site.js";
+import type { WorkerProgram } from "./program.js";
 
 const FLUSH_MS = 200;
 const LONGEST_MESSAGE = 10_000;
-const MOST_QUESTIONS = 5000;
+const MAX_QUESTIONS = 5000;
 
-/** A run at its home: the journaled host, in a scratch folder that is restored from the store and mirrored to it. */
-export class Guest {
-  readonly dispatcher: Dispatcher;
-  readonly asker: Asker;
-  readonly parting: Promise<Parting>;
+/** A run on its owner: the journaled host, in a scratch folder that is restored from the store and mirrored to it. */
+export class HostedRun {
+  readonly requester: ActivityRequester;
+  readonly questionRelay: QuestionRelay;
+  readonly leaseEnd: Promise<LeaseEnd>;
   private readonly runDir = mkdtempSync(join(tmpdir(), "spexc-worker-"));
   private readonly stopper = new AbortController();
   private readonly calls: Calls;
   private readonly mirror: Mirror;
-  private readonly parcels: Parcels;
-  private readonly line: Line;
-  private readonly feed: Feed;
+  private readonly payloads: Payloads;
+  private readonly signals: WorkflowSignals;
+  private readonly progressLog: ProgressLog;
   private isLeaving = false;
-  private trouble: string | undefined;
+  private abandonReason: string | undefined;
 
   constructor(
-    private readonly site: Site,
+    private readonly workerProgram: WorkerProgram,
     private readonly job: Job,
-    private readonly stay: string,
+    private readonly lease: string,
   ) {
-    this.mirror = new Mirror(within(site.store, job.run), this.runDir);
-    this.parcels = site.parcelsOf(job.run);
-    this.line = new Line(site.client, job.run, stay, (error) => this.abandon(messageOf(error)));
-    this.feed = new Feed(this.parcels, stay);
+    this.mirror = new Mirror(within(workerProgram.store, job.run), this.runDir);
+    this.payloads = workerProgram.payloadsOf(job.run);
+    this.signals = new WorkflowSignals(workerProgram.client, job.run, lease, (error) =>
+      this.abandon(messageOf(error)),
+    );
+    this.progressLog = new ProgressLog(this.payloads, lease);
     const parts = {
       epoch: job.epoch,
       runDir: this.runDir,
-      line: this.line,
+      signals: this.signals,
       mirror: this.mirror,
-      parcels: this.parcels,
+      payloads: this.payloads,
       commit: () => this.commit(),
       lose: (error: unknown) => this.lose(error),
       isLeaving: () => this.isLeaving,
     };
     this.calls = new Calls(parts);
-    this.dispatcher = this.calls.dispatcher;
-    this.asker = new Asker(parts);
-    this.parting = this.run()
-      .catch((error: unknown): Parting => ({
+    this.requester = this.calls.requester;
+    this.questionRelay = new QuestionRelay(parts);
+    this.leaseEnd = this.run()
+      .catch((error: unknown): LeaseEnd => ({
         kind: "left",
-        reason: this.trouble ?? this.brief(messageOf(error)),
+        reason: this.abandonReason ?? this.brief(messageOf(error)),
       }))
       .finally(() => removeScratch(this.runDir));
   }
@@ -80,58 +82,58 @@ export class Guest {
     this.stopper.abort();
   }
 
-  /** Lets the tools that are running finish, so that the next home has no call in doubt. */
+  /** Lets running tools finish, so that the next owner finds no call with an unknown outcome. */
   leave(): void {
     this.isLeaving ||= !this.stopper.signal.aborted;
     this.stop();
   }
 
-  /** The run may have another home by now, so nothing more is written. */
+  /** The run may have another owner, so nothing more is written. */
   abandon(reason: string): void {
-    this.trouble ??= this.brief(reason);
+    this.abandonReason ??= this.brief(reason);
     this.stop();
   }
 
   private lose(error: unknown): never {
     this.abandon(messageOf(error));
-    throw new Interruption(this.trouble);
+    throw new Interruption(this.abandonReason);
   }
 
   private async commit(): Promise<void> {
-    if (this.trouble !== undefined) this.lose(this.trouble);
+    if (this.abandonReason !== undefined) this.lose(this.abandonReason);
     await this.mirror.push().catch((error: unknown) => this.lose(error));
   }
 
-  private async run(): Promise<Parting> {
+  private async run(): Promise<LeaseEnd> {
     await this.mirror.pull();
     const timer = setInterval(() => void this.flush().catch(() => {}), FLUSH_MS);
     let outcome: Outcome;
     try {
-      const order = await this.parcels.fetch<Order>(this.job.order);
+      const runRequest = await this.payloads.fetch<RunRequest>(this.job.order);
       const history = (await isRun(localStore, this.runDir))
         ? await readRun(localStore, this.runDir)
         : undefined;
       // The journal knows the workspace only from the first tool call on. Until then it is as the caller sent it.
-      if (order.files.length > 0 && !history?.files.length) await this.furnish(order);
-      outcome = await runWorkflow(this.site.program.workflow, this.optionsFor(order, history));
+      if (runRequest.files.length > 0 && !history?.files.length) await this.restoreWorkspace(runRequest);
+      outcome = await runWorkflow(this.workerProgram.program.workflow, this.optionsFor(runRequest, history));
     } catch (error) {
-      if (this.trouble !== undefined) throw error;
+      if (this.abandonReason !== undefined) throw error;
       return { kind: "refused", message: this.brief(messageOf(error)), isUsage: error instanceof UsageError };
     } finally {
       clearInterval(timer);
     }
     await this.flush();
-    await this.line.flush();
+    await this.signals.flush();
     if (this.isLeaving && outcome.status === "interrupted")
       return { kind: "left", reason: "its worker was stopped" };
     return this.endingOf(outcome);
   }
 
   private async flush(): Promise<void> {
-    await Promise.all([this.commit(), this.feed.flush()]);
+    await Promise.all([this.commit(), this.progressLog.flush()]);
   }
 
-  private async furnish({ files }: Order): Promise<void> {
+  private async restoreWorkspace({ files }: RunRequest): Promise<void> {
     const workspace = join(this.runDir, "workspace");
     mkdirSync(workspace, { mode: 0o700 });
     await this.mirror.pullFiles(JSON.stringify(files)).catch((error: unknown) => this.lose(error));
@@ -141,38 +143,40 @@ export class Guest {
     await snapshots.restore(files, this.runDir);
   }
 
-  private optionsFor(order: Order, history: History | undefined): RunOptions {
-    const { site, calls, feed } = this;
-    const { flags, program } = site;
-    const { given: answers = [], lines } = order.answers ?? {};
+  private optionsFor(runRequest: RunRequest, history: History | undefined): RunOptions {
+    const { workerProgram, calls, progressLog } = this;
+    const { flags, program } = workerProgram;
+    const { given: answers = [], lines } = runRequest.answers ?? {};
     const areNew = answers.length > 0 && history?.entries.length === lines;
     return {
       runDir: this.runDir,
       resume: history !== undefined,
-      runId: order.runId,
+      runId: runRequest.runId,
       program: program.hash,
-      inputs: asMap(unpackValue(order.inputs)),
-      overrides: order.overrides,
-      budget: order.budget,
+      inputs: asMap(unpackValue(runRequest.inputs)),
+      overrides: runRequest.overrides,
+      budget: runRequest.budget,
       answers: areNew ? answers : undefined,
-      concurrency: order.concurrency,
-      replies: order.replies?.path,
+      concurrency: runRequest.concurrency,
+      replies: runRequest.replies?.path,
       mounts: mountsIn(flags),
       privatePaths: privatePathsIn(flags),
       signal: this.stopper.signal,
       env: (runId) => {
-        const given = Object.entries(order.variables).filter(([name]) => !site.secrets.has(name));
+        const given = Object.entries(runRequest.variables).filter(
+          ([name]) => !workerProgram.secrets.has(name),
+        );
         return { ...loadEnv(program.source, runId), ...Object.fromEntries(given) };
       },
-      openModel: () => calls.model(site.modelFor(order)),
+      openModel: () => calls.model(workerProgram.modelFor(runRequest)),
       openTools: ({ AGENTSPEX_RUN_ID: runId = "" }, workspace, mounts, { warn }) => {
-        const tools = site.openTools(runId, feed.progress, workspace, mounts, warn);
+        const tools = workerProgram.openTools(runId, progressLog.progress, workspace, mounts, warn);
         return tools && calls.toolbox(tools);
       },
-      ask: (question, signal) => this.asker.ask(question, signal),
+      ask: (question, signal) => this.questionRelay.ask(question, signal),
       onEvent: (event) => {
-        if (event.kind === "start" || event.kind === "end") calls.dispatcher.follow(event);
-        feed.progress.report(event);
+        if (event.kind === "start" || event.kind === "end") calls.requester.follow(event);
+        progressLog.progress.report(event);
       },
     };
   }
@@ -186,21 +190,21 @@ export class Guest {
     reused,
     questions,
   }: Outcome): Ending {
-    const place = failure && locate(failure.site, this.site.program.bundle.bundleUrl);
+    const place = failure && locate(failure.site, this.workerProgram.program.bundle.bundleUrl);
     return {
       kind: "ended",
-      stay: this.stay,
+      stay: this.lease,
       status,
       message: message && this.brief(message),
       failure: failure && { step: failure.step, site: {}, place },
       spentLimit,
       isResumable,
       reused,
-      waitsFor: questions.slice(0, MOST_QUESTIONS).map(keyOf),
+      waitsFor: questions.slice(0, MAX_QUESTIONS).map(keyOf),
     };
   }
 
   private brief(message: string): string {
-    return this.site.secrets.mask(message).slice(0, LONGEST_MESSAGE);
+    return this.workerProgram.secrets.mask(message).slice(0, LONGEST_MESSAGE);
   }
 }

@@ -3,8 +3,8 @@ import { markedIn, marking, withMarksFilled } from "../../../journal/format-1.js
 import type { Secrets } from "../../../journal/secrets.js";
 import type { BlobStore } from "../../../storage/store.js";
 
-/** JSON in a run's part of the store. */
-export class Parcels {
+/** JSON values in a run's part of the store. Temporal's messages carry only their names. */
+export class Payloads {
   private mark: ((json: string) => string) | undefined;
 
   constructor(
@@ -12,7 +12,7 @@ export class Parcels {
     readonly secrets: Secrets,
   ) {}
 
-  /** Gives its name, which is the hash of its content. */
+  /** Returns the payload's name, which is the hash of its content. */
   async send(content: unknown): Promise<string> {
     const json = JSON.stringify(content);
     const name = `parcels/${hash("sha256", json).slice(0, 32)}`;
@@ -20,7 +20,7 @@ export class Parcels {
     return name;
   }
 
-  /** Of two with one name, the first stands. */
+  /** Does nothing if the name is taken. */
   async sendAs(name: string, content: unknown): Promise<void> {
     await this.store.create(name, JSON.stringify(content));
   }
@@ -30,13 +30,13 @@ export class Parcels {
     return bytes && this.withKeys<T>(bytes.toString());
   }
 
-  /** For the settings of a model call: JSON that names each key, so that every worker uses its own. */
+  /** For the settings of a model call: JSON with each key replaced by its name, so that every worker uses its own key. */
   withoutKeys(settings: unknown): string {
     this.mark ??= marking(this.secrets.names, this.secrets.env);
     return this.mark(JSON.stringify(settings));
   }
 
-  /** spexc 0.1.0 wrote whole parcels in the same way. */
+  /** Fills in this worker's keys. spexc 0.1.0 replaced keys in all payloads, so every payload passes through here. */
   // oxlint-disable-next-line typescript/no-unnecessary-type-parameters -- The sender's type.
   withKeys<T>(marked: string): T {
     const json = withMarksFilled(marked, this.secrets.env);

@@ -6,17 +6,17 @@ import { packValue, unpackValue } from "../../../../journal/values.js";
 import type { Mirror } from "../../store/mirror.js";
 import { removeScratch } from "../scratch.js";
 import type { Confinement } from "./confinement.js";
-import { Homebound } from "./homebound.js";
-import { withValue, type CommandParcel, type CommandReply } from "./parcels.js";
+import { NotRelocatableError } from "./not-relocatable.js";
+import { withValue, type CommandPayload, type CommandReply } from "./payloads.js";
 import { editsBetween, Tree, type Entries } from "./tree.js";
 
-/** Copying blocks the worker, whose heartbeats must get out in between. */
+/** Copying blocks the event loop, so it pauses between batches to let heartbeats out. */
 const EDITS_AT_ONCE = 100;
 
 export type OpenTools = (workspace: string) => Confinement;
 
-/** A copy of a run's workspace with a sandbox of its own, for one command at a time. Once it has thrown, it is unfit. */
-export class Bench {
+/** A copy of a run's workspace with its own sandbox, for one command at a time. It must not be reused after an error. */
+export class WorkspaceCopy {
   private readonly folder: string;
   private readonly tree: Tree;
   private readonly tools: Confinement;
@@ -31,10 +31,10 @@ export class Bench {
     this.tools = openTools(this.folder);
   }
 
-  async run(command: CommandParcel, signal: AbortSignal): Promise<CommandReply> {
+  async run(command: CommandPayload, signal: AbortSignal): Promise<CommandReply> {
     const { tools, tree } = this;
     if ((await tools.describe(command.tool)) !== command.confinement)
-      throw new Homebound("the workers differ in their sandboxes or mounts");
+      throw new NotRelocatableError("the workers differ in their sandboxes or mounts");
     tree.scan();
     const result = await tools.call(
       { name: command.tool, arguments: asMap(unpackValue(command.arguments)) },
@@ -42,7 +42,7 @@ export class Bench {
       { step: { id: "", kind: "tool" }, fullOutput: command.isWhole },
     );
     signal.throwIfAborted();
-    // What it has left outside the workspace would be lost.
+    // Throws if the command left files outside the workspace, since they would be lost.
     await tools.describe(command.tool);
     const edits = tree.scan();
     await this.mirror.pushFiles(JSON.stringify(edits));
@@ -54,7 +54,7 @@ export class Bench {
     await removeScratch(this.folder);
   }
 
-  async become(workspace: Entries): Promise<void> {
+  async syncTo(workspace: Entries): Promise<void> {
     const edits = editsBetween(this.tree.entries, workspace);
     await this.mirror.pullFiles(JSON.stringify(edits));
     for (let start = 0; start < edits.length; start += EDITS_AT_ONCE) {

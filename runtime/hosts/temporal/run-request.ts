@@ -2,8 +2,8 @@ import type { Budget, Config, Value } from "../../core/index.js";
 import type { FileChanges } from "../../journal/entries.js";
 import type { GivenAnswer } from "../run/index.js";
 
-/** What the command line says of a run. Each home of the run lays it over what the journal has. Values are packed. */
-export interface Order {
+/** The settings from the command line. They override those in the journal. Values are packed. */
+export interface RunRequest {
   readonly runId: string;
   readonly inputs: Value;
   readonly overrides?: Config;
@@ -12,18 +12,18 @@ export interface Order {
   /** The `${NAME}`s that the program reads, as the caller has them. No key is among them. */
   readonly variables: Readonly<Record<string, string>>;
   readonly replies?: { readonly path: string; readonly script: Value };
-  /** They are for the journal of so many `lines`. Once it has more, a home has taken them. */
+  /** The answers apply while the journal has exactly `lines` lines. Once it has more, a worker has recorded them. */
   readonly answers?: { readonly given: readonly GivenAnswer[]; readonly lines: number };
   /** What the workspace holds at first. */
   readonly files: FileChanges;
 }
 
-/** The name of a stay's numbered parcel of progress lines. */
-export function progressName(stay: string, number: number): string {
-  return `progress/${stay}/${number}`;
+/** The name of a lease's numbered payload of progress lines. */
+export function progressName(lease: string, number: number): string {
+  return `progress/${lease}/${number}`;
 }
 
-/** The name of the parcel that answers a call which any worker may take. */
+/** The name of the payload that holds the reply to a relocatable call. */
 export function replyName(id: string): string {
   return `replies/${id}`;
 }

@@ -1,25 +1,25 @@
 import pLimit from "p-limit";
 import { Progress } from "../../cli/progress.js";
-import { progressName } from "../order.js";
-import type { Parcels } from "../store/parcels.js";
+import { progressName } from "../run-request.js";
+import type { Payloads } from "../store/payloads.js";
 
-/** The lines that a local run would print, left in the store for whoever follows the run. */
-export class Feed {
+/** Stores the progress lines that a local run would print, for the client that follows the run. */
+export class ProgressLog {
   readonly progress = new Progress({ write: (text: string) => void (this.unsent += text) });
   private unsent = "";
   private sent = 0;
   private readonly inTurn = pLimit(1);
 
   constructor(
-    private readonly parcels: Parcels,
-    private readonly stay: string,
+    private readonly payloads: Payloads,
+    private readonly lease: string,
   ) {}
 
   flush(): Promise<void> {
     return this.inTurn(async () => {
       const { unsent } = this;
       if (unsent === "") return;
-      await this.parcels.sendAs(progressName(this.stay, this.sent + 1), unsent.trimEnd());
+      await this.payloads.sendAs(progressName(this.lease, this.sent + 1), unsent.trimEnd());
       this.sent += 1;
       this.unsent = this.unsent.slice(unsent.length);
     });

@@ -3,34 +3,34 @@ import type { Client } from "@temporalio/client";
 import { childIdOf, NAMES, type Dispatch } from "../protocol.js";
 import { isNotFound } from "../sdk.js";
 
-/** How long a home holds on to a run without hearing from its workflow. */
+/** How long an owner keeps a run without hearing from its workflow. */
 export const LONGEST_OUTAGE_MS = 5 * 60_000;
 
-/** A home's signals to its workflow and to that workflow's children. */
-export class Line {
+/** Sends an owner's signals to its workflow and to that workflow's children. */
+export class WorkflowSignals {
   /** The children that are known to have started, and so need not be reached through their parent. */
   private readonly started = new Set<string>();
-  private readonly underWay = new Set<Promise<void>>();
+  private readonly inFlight = new Set<Promise<void>>();
   /** The last signal about each subject. */
   private readonly last = new Map<string, Promise<void>>();
 
   constructor(
     private readonly client: Client,
     private readonly run: string,
-    private readonly stay: string,
-    private readonly onBreak: (error: unknown) => void,
+    private readonly lease: string,
+    private readonly onFailure: (error: unknown) => void,
   ) {}
 
   /** Signals about one subject arrive in their order. */
   send(subject: string, dispatch: Dispatch): void {
     const sending = (this.last.get(subject) ?? Promise.resolve())
       .then(() => this.route(dispatch))
-      .catch(this.onBreak)
+      .catch(this.onFailure)
       .finally(() => {
-        this.underWay.delete(sending);
+        this.inFlight.delete(sending);
         if (this.last.get(subject) === sending) this.last.delete(subject);
       });
-    this.underWay.add(sending);
+    this.inFlight.add(sending);
     this.last.set(subject, sending);
   }
 
@@ -39,7 +39,7 @@ export class Line {
   }
 
   async flush(): Promise<void> {
-    await Promise.all(this.underWay);
+    await Promise.all(this.inFlight);
   }
 
   private async route(dispatch: Dispatch): Promise<void> {
@@ -59,7 +59,7 @@ export class Line {
   private async signal(workflow: string, dispatch: Dispatch): Promise<void> {
     for (const until = Date.now() + LONGEST_OUTAGE_MS; ; await sleep(1000)) {
       try {
-        return await this.client.workflow.getHandle(workflow).signal(NAMES.dispatch, this.stay, dispatch);
+        return await this.client.workflow.getHandle(workflow).signal(NAMES.dispatch, this.lease, dispatch);
       } catch (error) {
         if (isNotFound(error) || Date.now() > until) throw error;
       }

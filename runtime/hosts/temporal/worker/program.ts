@@ -12,10 +12,10 @@ import type { Progress } from "../../cli/progress.js";
 import { mountsIn, toolOptions, withImage } from "../../cli/tool-setup.js";
 import type { Bundle } from "../../setup/bundle.js";
 import { loadEnv } from "../../setup/environment.js";
-import type { Order } from "../order.js";
-import { Parcels } from "../store/parcels.js";
+import type { RunRequest } from "../run-request.js";
+import { Payloads } from "../store/payloads.js";
 import { within, type BlobStore } from "../../../storage/store.js";
-import type { OpenTools } from "./commands/bench.js";
+import type { OpenTools } from "./commands/workspace-copy.js";
 import { Confinement } from "./commands/confinement.js";
 import { CommandServer } from "./commands/server.js";
 
@@ -27,8 +27,8 @@ export interface Program {
   readonly hash: string;
 }
 
-/** What a worker has for one of its programs. Keys, sandboxes and mounts are the worker's, never the caller's. */
-export class Site {
+/** One program on a worker. Keys, sandboxes and mounts are the worker's, never the caller's. */
+export class WorkerProgram {
   readonly secrets: Secrets;
   readonly flags: Flags;
   private readonly env: Env;
@@ -46,18 +46,18 @@ export class Site {
     this.secrets = new Secrets(this.env, program.workflow.definition.keys);
   }
 
-  parcelsOf(run: string): Parcels {
-    return new Parcels(within(this.store, run), this.secrets);
+  payloadsOf(run: string): Payloads {
+    return new Payloads(within(this.store, run), this.secrets);
   }
 
   /** Runs share the served model, and so its knowledge of rate limits. */
-  modelFor({ replies }: Order): Model {
+  modelFor({ replies }: RunRequest): Model {
     return replies
       ? scriptedModel(asMap(unpackValue(replies.script)))
       : (this.served ??= servedModel(this.env));
   }
 
-  /** Nothing for a program that can use no tool. */
+  /** Undefined if the program uses no tools. */
   openTools(
     runId: string,
     progress: Pick<Progress, "say">,
@@ -84,9 +84,9 @@ export class Site {
     return new Confinement(toolbox, options);
   }
 
-  commandsOf(run: string, { runId }: Order): CommandServer {
+  commandsOf(run: string, { runId }: RunRequest): CommandServer {
     const openTools: OpenTools = (workspace) => {
-      // The home has said all there is to say about the tools.
+      // The owner has already reported the tools' notices.
       const tools = this.openTools(runId, { say: () => {} }, workspace, mountsIn(this.flags));
       if (!tools) throw new Error("the program has no tools");
       return tools;
@@ -95,7 +95,7 @@ export class Site {
     return obtain(
       this.commands,
       run,
-      () => new CommandServer(within(this.store, run), this.parcelsOf(run), openTools, forget),
+      () => new CommandServer(within(this.store, run), this.payloadsOf(run), openTools, forget),
     );
   }
 

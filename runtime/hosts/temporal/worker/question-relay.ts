@@ -6,18 +6,18 @@ import type { CallParts } from "./parts.js";
 const LONGEST_PROMPT = 200;
 const SUBJECT = "questions";
 
-/** Puts a run's questions to its workflow, where a signal answers them. */
-export class Asker {
+/** Sends a run's questions to its workflow, where a signal answers them. */
+export class QuestionRelay {
   private readonly waiting = new Map<string, (text: string | undefined) => void>();
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly parts: CallParts) {}
 
   async ask(question: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
-    const { line, parcels, commit, lose, isLeaving } = this.parts;
+    const { signals, payloads, commit, lose, isLeaving } = this.parts;
     const id = keyOf(question);
     // Piped answers go to the questions in their order.
-    const stored = Promise.all([parcels.send(question).catch(lose), commit(), this.turn]);
+    const stored = Promise.all([payloads.send(question).catch(lose), commit(), this.turn]);
     this.turn = stored.catch(() => {});
     const [parcel] = await stored;
     if (signal?.aborted) return undefined;
@@ -28,24 +28,24 @@ export class Asker {
         resolve(text);
       };
       const withdraw = (): void => {
-        if (!isLeaving()) line.send(SUBJECT, { kind: "drop", id });
+        if (!isLeaving()) signals.send(SUBJECT, { kind: "drop", id });
         settle(undefined);
       };
       signal?.addEventListener("abort", withdraw);
       this.waiting.set(id, settle);
       const asked = { id, parcel, about: question.about, prompt: question.prompt.slice(0, LONGEST_PROMPT) };
-      line.send(SUBJECT, { kind: "question", question: asked });
+      signals.send(SUBJECT, { kind: "question", question: asked });
     });
   }
 
   async answer({ id, text: sent, isStored }: AnswerSignal): Promise<void> {
-    const { parcels, commit, lose, line } = this.parts;
-    const text = isStored ? await parcels.fetch<string>(`${sent}`).catch(lose) : sent;
+    const { payloads, commit, lose, signals } = this.parts;
+    const text = isStored ? await payloads.fetch<string>(`${sent}`).catch(lose) : sent;
     const settle = this.waiting.get(id);
     settle?.(text ?? undefined);
     if (!settle || text === null) return;
     await nextTurn();
     await commit();
-    line.send(SUBJECT, { kind: "drop", id });
+    signals.send(SUBJECT, { kind: "drop", id });
   }
 }
