@@ -267,9 +267,12 @@ test("a key whose run is deleted starts afresh", async (context) => {
   const app = await deployment(context, {
     ...GREET,
     ".spexc/server/runs.deleted/half/journal.jsonl": "",
+    ".spexc/server/runs.deleted/begun": "",
+    ".spexc/server/runs/begun/journal.jsonl": "",
   });
   const server = await app.start();
   expect(existsSync(app.path(".spexc/server/runs.deleted/half"))).toBe(false);
+  expect(existsSync(app.path(".spexc/server/runs/begun"))).toBe(false);
   const start = () => server.post(`${RUNS}?wait=60`, who("Ann"), { "Idempotency-Key": "order-1" });
   const { id } = (await start()).body;
   expect((await start()).status).toBe(200);

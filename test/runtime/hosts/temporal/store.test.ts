@@ -1,13 +1,14 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { once } from "node:events";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { Mirror } from "../../../../runtime/hosts/temporal/store/mirror.js";
 import { openStore } from "../../../../runtime/hosts/temporal/store/open.js";
 import { Payloads } from "../../../../runtime/hosts/temporal/store/payloads.js";
 import { Secrets } from "../../../../runtime/journal/secrets.js";
 import { needs } from "../../../support/processes.js";
 import { project } from "../../../support/project.js";
+import { blobContract } from "../../storage/contract.js";
 import { startBucket } from "./servers.mjs";
 
 const STORES = {
@@ -21,12 +22,13 @@ const STORES = {
   },
 };
 
+describe("a bucket", () => blobContract((context) => STORES.bucket(context, project(context))));
+
 test.for(Object.keys(STORES))(
   "in a %s, of several writers of one journal just one goes on",
   async (kind, context) => {
     const folder = project(context);
     const store = await STORES[kind](context, folder);
-    expect(await store.load("größe #1/none")).toBeUndefined();
     const copy = (name) => {
       mkdirSync(folder.path(name));
       const journal = `${name}/journal.jsonl`;

@@ -1,0 +1,143 @@
+/** The hosts keep nothing outside their store but workspaces. Each test deletes the disk's folder, and continues. */
+
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { check } from "../../../compiler/index.js";
+import { Chat } from "../../../runtime/hosts/chat/index.js";
+import { ConversationStore } from "../../../runtime/hosts/chat/store.js";
+import { answerRun } from "../../../runtime/hosts/run/answer.js";
+import { runWorkflow } from "../../../runtime/hosts/run/index.js";
+import { Runs } from "../../../runtime/hosts/server/runs/index.js";
+import { readRun } from "../../../runtime/journal/index.js";
+import { scriptedModel } from "../../../runtime/model/scripted.js";
+import { disk } from "../../../toolchain/system/files.js";
+import { loadProgram } from "../../../toolchain/system/load.js";
+import { loadWorkflow } from "../../support/load.js";
+import { memoryStore } from "../../support/memory-store.js";
+import { checkFiles, emitModules } from "../../support/memory.js";
+import { project, workflow } from "../../support/project.js";
+import { task, tool } from "../../support/runs.js";
+import { chatbot, flow } from "../hosts/chat/support.js";
+
+const compile = async (...given) => loadWorkflow(await emitModules(checkFiles(workflow(...given))));
+const recordsIn = (folder) =>
+  readdirSync(folder, { recursive: true }).filter((name) => /\.jsonl?$/.test(name));
+const LONG = "long ".repeat(100);
+
+test("a run pauses, is answered, resumes with its files and is replayed", async (context) => {
+  const program = await compile(
+    [
+      task("Draft", { save_as: "draft" }),
+      tool("fs_write", { path: "note.txt", content: "{{draft}}" }),
+      { input: { prompt: "To whom?", save_as: "who" } },
+      tool("fs_read", { path: "note.txt" }, { save_as: "note" }),
+      { set_variable: { name: "letter", value: `{{note.text}} for {{who}} ${LONG}.` } },
+      { return: "letter" },
+    ],
+    { config: { enabled_tools: ["fs_write", "fs_read"] } },
+  );
+  const [store, folder] = [memoryStore(), project(context).path("runs")];
+  const calls = [];
+  const model = scriptedModel({ "*": "Hello" });
+  const run = (name, options) =>
+    runWorkflow(program, {
+      store,
+      runDir: join(folder, name),
+      runId: "test",
+      program: "test",
+      env: () => ({}),
+      openModel: () => ({ ...model, ask: (effect) => (calls.push("model"), model.ask(effect)) }),
+      openTools: (_, workspace) => ({
+        async checkReady() {},
+        async close() {},
+        list: async () => ["fs_write", "fs_read"].map((name) => ({ name, description: "", parameters: {} })),
+        async call({ name, arguments: { path, content } }) {
+          calls.push(name);
+          if (content) writeFileSync(join(workspace, path), content);
+          return { value: { text: readFileSync(join(workspace, path), "utf8") } };
+        },
+      }),
+      ...options,
+    });
+  const runDir = join(folder, "first");
+  const letter = `Hello for Ann ${LONG}.`;
+
+  expect(await run("first")).toMatchObject({ status: "paused" });
+  expect(recordsIn(folder)).toEqual([]);
+  rmSync(folder, { recursive: true });
+  await expect(run("first")).rejects.toThrow("holds a run already");
+  await answerRun(store, runDir, { text: "Ann" });
+  const resumes = await Promise.allSettled([1, 2].map(() => run("first", { resume: true })));
+  expect(resumes).toMatchObject([
+    { value: { result: letter } },
+    { reason: { message: expect.stringContaining("is in use") } },
+  ]);
+  expect(recordsIn(folder)).toEqual([]);
+  rmSync(folder, { recursive: true });
+
+  expect((await readRun(store, runDir)).end.result).toBe(letter);
+  expect(await run("second", { replay: { runDir }, offline: true })).toMatchObject({ result: letter });
+  expect(readFileSync(join(folder, "second/workspace/note.txt"), "utf8")).toBe("Hello");
+  expect(calls).toEqual(["model", "fs_write", "fs_read"]);
+});
+
+test("a conversation continues, with its timer and its undelivered replies", async (context) => {
+  const steps = [{ bot: "Name?" }, "user", { bot: "Town?" }, "user"];
+  const bot = await chatbot(context, {
+    form: flow(steps, { exit: 'After 30 seconds of silence, say "Still there?".' }),
+  });
+  const [checked] = check([{ path: bot.path("agents.yml"), root: bot.dir }], disk).chatbots;
+  const loaded = await loadProgram(checked);
+  const [store, folder] = [memoryStore(), bot.path("chats")];
+  let now = 1;
+  const options = { store, folder, program: "test", env: {}, model: scriptedModel({}), now: () => now };
+  const withChat = async (action) => {
+    const chat = await Chat.open(loaded.chatbot, loaded.bundle, options);
+    const result = await action(chat).finally(() => chat.close());
+    expect(recordsIn(folder)).toEqual([]);
+    rmSync(folder, { recursive: true });
+    return result;
+  };
+
+  await withChat((chat) => chat.send("Bob", "/init").then(() => chat.send("Ann", "/init")));
+  expect(await ConversationStore.sendersWithTimers(store, folder)).toEqual(["Ann", "Bob"]);
+  now += 31_000;
+  await withChat((chat) => chat.wake("Bob"));
+  expect(await ConversationStore.latestSender(store, folder)).toBe("Bob");
+  const { replies } = await withChat((chat) => chat.send("Bob", "/click: Bob"));
+  expect(replies).toEqual(["Still there?", "Town?"]);
+});
+
+test("a server's paused run survives a restart, takes one of two answers at once, and is removed", async (context) => {
+  const program = await compile([{ input: { prompt: "Name?", save_as: "who" } }, { return: "who" }]);
+  const [store, folder] = [memoryStore(), project(context).path("runs")];
+  const served = {
+    name: "ask",
+    workflow: program,
+    bundle: {},
+    hash: "test",
+    source: "ask.yaml",
+    env: () => ({}),
+  };
+  const open = async () => {
+    const workflows = new Map([["ask", served]]) as never;
+    const runs = new Runs({ store, folder, workflows, settings: {}, maxRuns: 1, maxQueued: 1, log() {} });
+    await runs.pickUp();
+    return runs;
+  };
+
+  const first = await open();
+  const { id } = await first.start("ask", { inputs: {} });
+  expect(await first.stopped(id, context.signal)).toMatchObject({ status: "paused" });
+  await first.close();
+  expect(recordsIn(folder)).toEqual([]);
+  rmSync(folder, { recursive: true });
+
+  const second = await open();
+  const answers = await Promise.allSettled(["Ann", "Bob"].map((text) => second.answer(id, { text })));
+  expect(answers).toMatchObject([{ status: "fulfilled" }, { reason: { status: 409 } }]);
+  expect(await second.stopped(id, context.signal)).toMatchObject({ status: "done", result: "Ann" });
+  await second.remove(id);
+  expect(await store.list(join(folder, ".."))).toEqual([]);
+});
