@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
-import type { StepInfo, ToolRequest, ToolResult } from "../../../../core/index.js";
+import type { ToolRequest, ToolResult } from "../../../../core/index.js";
 import { packValue, unpackValue } from "../../../../journal/values.js";
+import type { Caller } from "../../../../tools/net/http.js";
 import { replyName } from "../../run-request.js";
 import { labelOf, type ActivityRequester } from "../activity-requester.js";
 import type { CallParts } from "../parts.js";
@@ -71,7 +72,7 @@ export class CommandSender {
       tool: name,
       arguments: packValue(given),
       isWhole: fullOutput,
-      workspace: base.parcel,
+      workspace: base.payload,
       confinement,
     };
     const id = randomUUID();
