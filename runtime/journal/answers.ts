@@ -8,7 +8,7 @@ export const CHOICES = {
   repeat: ["repeat", "keep", "skip"],
 } as const;
 
-/** The answer in full, or nothing if the text is not one. A choice may be given by its first letter. */
+/** The full answer, or undefined if the text is not a valid one. A choice may be shortened to its first letter. */
 export function readAnswer({ about }: Pick<Question, "about">, text: string): string | undefined {
   if (about === "input") return text;
   const word = text.trim().toLowerCase();
@@ -20,7 +20,7 @@ export function isAnswer(entry: EffectEntry): boolean {
   return entry.kind === "input" || (entry.kind === "tool" && entry.declined === true);
 }
 
-/** The entry that answers a waiting question, or why there can be none. A step's id will do if it has one question. */
+/** The entry that answers a waiting question, or the problem. A step's id is enough if the step has one question. */
 export function answerTo(
   history: History,
   id: string | undefined,
@@ -38,7 +38,7 @@ export function answerTo(
   return { problem: `the answer to ${keyOf(question)} must be ${choicesOf(question)}, but it is "${text}"` };
 }
 
-/** The one question among those that `id` may mean, or what to tell whoever gave it. `waiting` are ids. */
+/** The only question that `id` matches, or a message for the user. `waiting` lists the ids of all waiting questions. */
 export function onlyOf<Meant>(
   [question, another]: readonly Meant[],
   id: string | undefined,

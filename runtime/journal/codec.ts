@@ -203,7 +203,7 @@ export class Codec {
       name,
       ms,
       reused,
-      // Spelling out every request of a long conversation would take quadratic room.
+      // Built on demand, since storing every request of a long conversation would take quadratic memory.
       get request() {
         return { ...settings, tools, messages: historyOf(exchange).slice(0, -1) };
       },

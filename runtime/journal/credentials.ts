@@ -1,11 +1,14 @@
-/** Which environment variables hold secrets. A wrong yes corrupts a tool's result, and a wrong no leaks one. */
+/**
+ * Which environment variables hold secrets. A false positive corrupts a tool's result, and a false negative leaks a
+ * secret.
+ */
 
 import { existsSync } from "node:fs";
 
 /** The name says that the value is a secret, however it looks. */
 const CREDENTIAL =
   /(?:PASS(?:WORD|WD|PHRASE|CODE)|SECRET|TOKEN|APIKEY|(?:API|ACCESS|PRIVATE|MASTER|SIGNING|ENCRYPTION|LICENSE|SUBSCRIPTION)_KEYS?|AUTHORIZATION|CREDENTIALS?|COOKIE|(?:^|_)(?:PASS|PW|PAT|PIN)|_PWD)\d*(?:_|$)/;
-/** As `SORT_KEY` shows, such a name is not enough. */
+/** The name suggests a secret, but is not enough alone, as `SORT_KEY` shows. */
 const PERHAPS_CREDENTIAL = /(?:KEYS?|AUTH|SALT|DSN|WEBHOOK|HOOK|BEARER|JWT|SIGNATURE|SESSION)\d*(?:_|$)/;
 /** The name says that the value is about a secret, or about something else. */
 const SETTING =
@@ -102,7 +105,7 @@ function looksGenerated(value: string): boolean {
   return !value.split(/[\s./\\:_=,-]/).every((part) => WORD.test(part));
 }
 
-/** Enough to go by with no help from the name. A commit's hash, a UUID and a model's name are not. */
+/** Whether the value alone is clearly a secret. A commit's hash, a UUID and a model's name are not. */
 function looksRandom(value: string): boolean {
   const hasMixedRun = (value.match(/[A-Za-z\d]{16,}/g) ?? []).some(
     (run) => /\d/.test(run) && /[a-z]/.test(run) && /[A-Z]/.test(run) && !WORD.test(run),

@@ -23,7 +23,7 @@ export type Draft =
   | (Recorded<"tool"> & Footprint)
   | Recorded<"toolbox">
   | Recorded<"input">
-  | (Recorded<"failure"> & Casualties)
+  | (Recorded<"failure"> & UnfinishedEffects)
   | Begin
   | Inherited
   | Question
@@ -43,7 +43,7 @@ export interface Place {
   at: number;
 }
 
-/** A process takes up the run. The first line of a journal is one. */
+/** A process starts or resumes the run. The first line of a journal is a session. */
 export interface Session {
   kind: "session";
   date: string;
@@ -65,7 +65,7 @@ export interface Setup {
   workspace?: string;
   /** The user's files that tools see in the workspace. */
   mounts?: readonly Mount[];
-  /** The file of scripted replies that stands in for a model. */
+  /** The file of scripted replies that replaces the model. */
   replies?: string;
   /** Only in a run of format 1, or a replay of one: the variables that have marks there. */
   marks?: readonly string[];
@@ -84,7 +84,7 @@ export interface Variable {
   address?: string;
 }
 
-/** How many tokens a model is taken to read throughout the run. */
+/** The context window that the run assumes for a model, from start to end. */
 export interface ContextWindow {
   kind: "window";
   model: string;
@@ -123,7 +123,7 @@ export interface Footprint {
   declined?: true;
   /** The call changed nothing outside the workspace, or is safe to repeat. */
   repeatable?: true;
-  /** The id of the earlier side effect on account of which the tool was not run. */
+  /** The id of the earlier side effect whose result was used, so that the tool was not run. */
   repeats?: string;
   /** The hash of the workspace to which `files` apply. */
   workspace: string;
@@ -136,8 +136,8 @@ export interface Footprint {
 export type FileChanges = readonly (readonly [path: string, state: FileState | null])[];
 export type FileState = "folder" | `file:${string}` | `program:${string}` | `link:${string}`;
 
-export interface Casualties {
-  /** The effects inside the failed step that gave no result. */
+export interface UnfinishedEffects {
+  /** The effects inside the failed step that returned no result. */
   unfinished: readonly Subject[];
 }
 
@@ -156,15 +156,15 @@ export interface Inherited extends Subject, Partial<Pick<Footprint, "workspace" 
   /** Its line in the replayed journal. */
   from: number;
   tool?: string;
-  /** Its value is packed. It is absent if the call was cut short. */
+  /** Its value is packed. Absent if the call was interrupted. */
   result?: ToolResult;
 }
 
 export interface Question extends Subject {
   kind: "question";
-  /** `doubt` is about a tool call that began and has no result, and `repeat` about one that has taken effect. */
+  /** `doubt` is about a tool call with an unknown outcome, and `repeat` about one whose side effect has happened. */
   about: "input" | "approval" | "doubt" | "repeat";
-  /** How many questions this effect has put before. An answer to one of those is none to this. */
+  /** How many questions this effect has asked before. An answer to one of those does not apply to this one. */
   earlier?: number;
   prompt: string;
 }
@@ -187,7 +187,7 @@ export interface Withdrawal {
   lines: readonly number[];
 }
 
-/** Something that a person should know, although the run went on. */
+/** A problem that did not stop the run. */
 export type Warning = {
   /** Empty if it is about the whole run. */
   step: string;

@@ -24,7 +24,7 @@ export function withMarksFilled(json: string, env: Env): string {
   });
 }
 
-/** Gives a function that puts marks in JSON for the values of these variables. */
+/** Returns a function that replaces the values of these variables in JSON with marks. */
 export function marking(names: readonly string[], env: Env): (json: string) => string {
   const namesByJson = new Map(
     names

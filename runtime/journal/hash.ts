@@ -25,7 +25,7 @@ export interface HashRules {
   readonly mark?: (json: string) => string;
 }
 
-/** Tells whether two requests are the same, wherever they stand. Each message of a conversation is read once. */
+/** Hashes requests, whatever their position. Each message of a conversation is read once. */
 export class RequestHasher {
   private readonly histories = new Map<string, { hash: string; length: number }>();
   private readonly links = new WeakMap<Message, { before: string; after: string }>();

@@ -38,7 +38,7 @@ export function callOf({ step, hash }: Subject): string {
   return `${withoutTries(step)} ${hash}`;
 }
 
-/** Where a run stands after the entries of its journal. */
+/** The state of a run after the entries of its journal. */
 export class History {
   readonly setup: Setup;
   /** When the run began. */
@@ -55,7 +55,7 @@ export class History {
   readonly inDoubt = new Map<string, EntryOf<"begin">>();
   /** The questions whose effects are still to be done, by key, each with its answer if it has one. */
   readonly questions = new Map<string, EntryOf<"question"> & { answer?: string }>();
-  /** How many questions each effect has put, by key. */
+  /** How many questions each effect has asked, by key. */
   readonly asked = new Map<string, number>();
   /** The calls whose outcome a person said to leave unknown, by `callOf`. */
   readonly leftUnknown = new Set<string>();

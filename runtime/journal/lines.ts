@@ -9,7 +9,7 @@ export const FORMAT = 2;
 
 const SEAL_LENGTH = ',"sum":"00000000"}'.length;
 
-/** Ends a JSON object with a checksum that runs on from the line before, so that a lost line is noticed too. */
+/** Ends a JSON object with a checksum that continues from the line before, so that a lost line is detected too. */
 export function seal(json: string, previousSum: number): { text: string; sum: number } {
   const body = json.slice(0, -1);
   const sum = crc32(body, previousSum);

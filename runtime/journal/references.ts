@@ -1,4 +1,4 @@
-/** The texts that stand for a variable's value. */
+/** The placeholders that replace a variable's value. */
 
 import { createHmac, scryptSync } from "node:crypto";
 import { obtain, type Value } from "../core/index.js";
@@ -21,7 +21,7 @@ export function fillable(name: string, digest: string): string {
   return `<${name}#${digest}>`;
 }
 
-/** Counts for a value in a hash, and replaces one that is unset offline. In a command it is a plain word. */
+/** Replaces a value in a hash, and an unset variable in an offline run. In a command it is a plain word. */
 export function standIn(name: string, digest: string = "0".repeat(12)): string {
   return `@${name}:${digest}@`;
 }

@@ -15,13 +15,13 @@ export interface SideEffect extends Subject, Partial<Pick<Footprint, "workspace"
   readonly line: number;
   /** Absent if spexc 0.1.0 began the call and recorded no result. */
   readonly tool?: string;
-  /** Absent if the call was cut short. */
+  /** Absent if the call was interrupted. */
   readonly result?: ToolResult;
   /** It was made by the run that this one replays, or by one before that. */
   readonly isInherited?: boolean;
-  /** The program has changed since it was cut short. */
+  /** The program has changed since the call was interrupted. */
   isOutdated?: boolean;
-  /** The later calls that took its result, or ran with a person's leave. */
+  /** The later calls that reused its result, or repeated it with a person's permission. */
   readonly successors: (Subject & { hasRun: boolean })[];
 }
 
@@ -104,7 +104,8 @@ export class SideEffects {
       if (!isSameTool || this.running.has(effect.id)) return false;
       const successors = successorsFor(effect, call);
       if (!isUncertain(effect)) return isAbandoned(effect, call) && successors.length === 0;
-      // A step that lost the answer to a call may try again in other words. A model's next command is seldom that.
+      // A step that lost a call's result may retry it with other arguments. A model's next command is rarely such a
+      // retry.
       const isUnanswered = !result || ("error" in result && result.outcome === "unknown");
       const isOtherCommand = CODE_TOOLS.includes(tool) && isInToolLoop(call);
       const isNextTry =
@@ -114,7 +115,7 @@ export class SideEffects {
     return similar.find(({ step }) => withoutTries(step) === withoutTries(call.step)) ?? similar[0];
   }
 
-  /** A changed program may come to a call that was cut short from any step, and with any arguments. */
+  /** A changed program may reach an interrupted call from any step, and with any arguments. */
   private followProgram(program: string): void {
     if (program !== this.program) for (const effect of this.open) effect.isOutdated = true;
     this.program = program;
@@ -142,7 +143,7 @@ export function idOf(call: Subject): string {
   return `${keyOf(call)} ${call.hash}`;
 }
 
-/** Whether the call gave no result, though it has acted or may have. */
+/** Whether the call returned no result, though it has acted or may have. */
 export function isUncertain({ result }: SideEffect): boolean {
   return !result || ("error" in result && result.outcome !== undefined);
 }
@@ -154,7 +155,7 @@ export function hasFailed(effect: SideEffect): boolean {
   return "error" in result || failureIn(tool, result.value) !== undefined;
 }
 
-/** Whether the call belongs to work that is being done over: a replayed run, an earlier program or a try that failed. */
+/** Whether the call belongs to work that is being redone: a replayed run, an earlier program or a failed attempt. */
 function isAbandoned({ isInherited, isOutdated, step }: SideEffect, call: Subject): boolean {
   return isInherited || isOutdated || isLaterTry(call.step, step);
 }

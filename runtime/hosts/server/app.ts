@@ -38,7 +38,7 @@ export function createApp(parts: AppParts): Hono {
   };
   app.use(bodyLimit({ maxSize: maxBodyBytes, onError: tooLarge }));
 
-  // These come before the guard: they give nothing away, or check their callers themselves.
+  // These come before the guard: they reveal nothing, or authenticate their callers themselves.
   app.get("/health", (context) => context.json({ status: "ok" }));
   app.route("/v1", webhookRoutes(parts));
   app.route("/v1", chatRoutes(bots, access, log));

@@ -1,4 +1,4 @@
-/** Who may talk to a server of spexc's: this machine alone, or whoever has the token. */
+/** Who may use the server: this machine alone, or whoever has the token. */
 
 import { createHash, timingSafeEqual } from "node:crypto";
 import { BlockList, isIP } from "node:net";
@@ -15,7 +15,7 @@ LOOPBACK.addAddress("::1", "ipv6");
 export interface Access {
   /** The address that the server listens on. */
   readonly host: string;
-  /** Once there is one, every request needs it. */
+  /** If it is set, every request needs it. */
   readonly token?: string;
   /** The other sites whose pages may call the server, such as `https://shop.example`. */
   readonly origins?: readonly string[];
@@ -65,7 +65,7 @@ export function credentialIn(header: ReadHeader, queryToken?: string): string {
   return /^Bearer +(\S+)$/i.exec(header("authorization") ?? "")?.[1] ?? queryToken ?? "";
 }
 
-/** Refuses what a page of another site has made a browser send. */
+/** Refuses a browser request that comes from another site's page. */
 export function foreignPage({ origins = [] }: Access, header: ReadHeader): Refusal | undefined {
   const origin = header("origin");
   if (origin === undefined || origins.includes(origin)) return undefined;
@@ -73,7 +73,7 @@ export function foreignPage({ origins = [] }: Access, header: ReadHeader): Refus
   return { status: 403, detail: `pages of ${origin} may not call this server` };
 }
 
-/** The time that it takes says nothing about either text. */
+/** Compares in constant time. */
 export function isSameSecret(given: string, secret: string): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(given), digest(secret));

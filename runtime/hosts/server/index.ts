@@ -32,7 +32,7 @@ export interface ServerOptions extends RunsOptions, BotOptions {
 
 type Close = () => unknown;
 
-/** Serves until the signal fires. What is under way then stays on record, and the next server takes it up. */
+/** Serves until the signal fires. Work in progress stays recorded, and the next server resumes it. */
 export async function serve(options: ServerOptions, signal: AbortSignal): Promise<void> {
   const { store, folder, workflows, log } = options;
   const runs = new Runs({ ...options, folder: join(folder, "runs") });
@@ -47,9 +47,9 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
       bots.set(served.name, bot);
       closes.push(() => bot.close());
     }
-    // What was left goes first, before anything new can come.
-    await runs.pickUp();
-    for (const bot of bots.values()) await bot.pickUp();
+    // Unfinished work is queued before any new request can arrive.
+    await runs.recover();
+    for (const bot of bots.values()) await bot.recover();
     if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, log));
     closes.push(await listen(createApp({ ...options, ...programs, runs }), options));
     if (!signal.aborted) await once(signal, "abort");
@@ -58,7 +58,7 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
   }
 }
 
-/** Serves one MCP client. No server takes up its runs, since nobody waits for them once it has gone. */
+/** Serves one MCP client. No later server resumes its runs, since nobody waits for them once the client has gone. */
 export async function serveMcp(options: RunsOptions, signal: AbortSignal): Promise<void> {
   const runs = new Runs({ ...options, folder: join(options.folder, "mcp") });
   const { serveMcpOnStdio } = await import("./mcp.js");
@@ -68,12 +68,12 @@ export async function serveMcp(options: RunsOptions, signal: AbortSignal): Promi
 }
 
 async function joinDiscord(programs: Programs, name: string, log: Log): Promise<Close> {
-  const { env, hear } = recipientOf(programs, name, "discord");
+  const { env, receive } = recipientOf(programs, name, "discord");
   const served = programs.workflows.get(name);
   // This throws if no message could start the workflow.
   if (served) inputsFor(served, "");
   const warn = (error: unknown): void => log(`warning: a message from Discord is lost: ${messageOf(error)}`);
-  const gateway = await listenToDiscord(env, (heard) => void hear(heard).catch(warn), log);
+  const gateway = await listenToDiscord(env, (received) => void receive(received).catch(warn), log);
   return () => gateway.close();
 }
 

@@ -29,7 +29,7 @@ const HEARTBEAT_MS = 2000;
 export async function serveMcpOnStdio(runs: Runs): Promise<void> {
   const advice = ({ id, workflow }: RunRecord): string => {
     const { source } = named(runs.workflows, workflow, "workflow");
-    const command = ["spexc", "run", source, "--resume", "--run-dir", runs.ledger.records.runDir(id)];
+    const command = ["spexc", "run", source, "--resume", "--run-dir", runs.registry.records.runDir(id)];
     return `A person can continue it with: ${commandLine(command)}`;
   };
   const input = Readable.from(exactLines(process.stdin), { objectMode: false });
@@ -82,7 +82,7 @@ function mcpServer(runs: Runs, advice: (run: RunRecord) => string): Server {
       for (;;) {
         const run = await follow();
         const [question] = canAsk ? run.questions : [];
-        // A question that is withdrawn, or that outlasts its time, has no answer.
+        // A question that is withdrawn, or that times out, has no answer.
         const text = question && (await elicit(server, question, signal).catch(() => undefined));
         if (signal.aborted) return (await runs.cancel(id), failure("the call was cancelled"));
         if (text === undefined) return resultOf(run, advice);
@@ -98,9 +98,9 @@ function mcpServer(runs: Runs, advice: (run: RunRecord) => string): Server {
   return server;
 }
 
-/** Gives a function that waits until the run stops, and reports each step that starts meanwhile. */
+/** Returns a function that waits until the run stops, and reports each step that starts meanwhile. */
 function follower(
-  { ledger, feeds }: Runs,
+  { registry, feeds }: Runs,
   id: string,
   signal: AbortSignal,
   report: (message: string) => Promise<void>,
@@ -109,7 +109,7 @@ function follower(
   return async () => {
     while (!signal.aborted) {
       const [event] = feeds.after(id, cursor);
-      if (!event && !isActive(ledger.summary(id))) break;
+      if (!event && !isActive(registry.summary(id))) break;
       cursor = event?.id ?? cursor;
       if (!event) await feeds.change(id, signal);
       else if (event.kind === "start") {
@@ -117,7 +117,7 @@ function follower(
         await report(step.name ?? `${step.kind} ${step.id}`);
       }
     }
-    return await ledger.get(id);
+    return await registry.get(id);
   };
 }
 

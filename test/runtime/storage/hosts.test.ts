@@ -123,7 +123,7 @@ test("a server's paused run survives a restart, takes one of two answers at once
   const open = async () => {
     const workflows = new Map([["ask", served]]) as never;
     const runs = new Runs({ store, folder, workflows, settings: {}, maxRuns: 1, maxQueued: 1, log() {} });
-    await runs.pickUp();
+    await runs.recover();
     return runs;
   };
 

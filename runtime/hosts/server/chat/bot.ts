@@ -8,13 +8,13 @@ import { UsageError } from "../../exit.js";
 import { environmentOf } from "../../run/variables.js";
 import { readScript } from "../../setup/model.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
-import type { Heard } from "../connectors/connector.js";
+import type { ReceivedMessage } from "../connectors/connector.js";
 import { isService, postTo, type Service } from "../connectors/index.js";
 import { Problem } from "../http.js";
 import type { Log, RunSettings, ServedChatbot } from "../served.js";
-import { Inbox, type Letter } from "./inbox.js";
+import { Inbox, type InboxMessage } from "./inbox.js";
 
-/** The pauses before a reply that a service has refused is posted again. */
+/** The delays before a reply that a service has refused is posted again. */
 const RETRY_MS = [1000, 5000];
 
 export interface BotOptions {
@@ -30,8 +30,8 @@ export interface BotOptions {
 export type Listener = (replies: readonly string[]) => void;
 
 /**
- * A chatbot on the server. A sender's name starts with the way that they came, so that no caller can write in another
- * channel's conversation, and for a chat service the rest says where replies go.
+ * A chatbot on the server. A sender's name starts with its channel, so that no caller can write in another channel's
+ * conversation. For a chat service, the rest of the name says where replies go.
  */
 export class Bot {
   private readonly listeners = new Map<string, Set<Listener>>();
@@ -51,7 +51,7 @@ export class Bot {
     this.inbox = new Inbox(
       options.store,
       join(options.folder, "inbox"),
-      (letter) => this.answer(letter),
+      (stored) => this.answer(stored),
       (error) => this.warn(error),
     );
   }
@@ -87,9 +87,9 @@ export class Bot {
     return bot;
   }
 
-  /** Takes up the messages and timers that an earlier server left. */
-  async pickUp(): Promise<void> {
-    await this.inbox.pickUp();
+  /** Resumes the messages and timers that an earlier server left. */
+  async recover(): Promise<void> {
+    await this.inbox.recover();
     await this.chat.resumeTimers();
   }
 
@@ -104,7 +104,7 @@ export class Bot {
     return (await this.chat.stateOf(sender)) !== undefined;
   }
 
-  /** The listener first gets what was said while nobody listened. Gives the way to stop. */
+  /** The listener first receives the undelivered replies. Returns a function that unsubscribes. */
   listen(sender: string, listener: Listener): () => void {
     const listeners = (this.listeners.get(sender) ?? new Set()).add(listener);
     this.listeners.set(sender, listeners);
@@ -113,7 +113,7 @@ export class Bot {
   }
 
   /** Each place has its own conversation, so that what was said in private is not repeated in a channel. */
-  async hear(service: Service, { id, text, channel, thread = "", user }: Heard): Promise<void> {
+  async receive(service: Service, { id, text, channel, thread = "", user }: ReceivedMessage): Promise<void> {
     this.checkRoom();
     await this.inbox.add({ sender: [service, channel, thread, user].join("/"), id, text: text || "/init" });
   }
@@ -130,10 +130,10 @@ export class Bot {
     });
   }
 
-  private async answer(letter: Letter): Promise<Letter | undefined> {
-    const { sender, id, text } = letter;
-    // It has had its pauses, and the sender's next message must not wait for them again.
-    if (letter.replies) return (await this.post(sender, letter.replies, [])) ? undefined : letter;
+  private async answer(stored: InboxMessage): Promise<InboxMessage | undefined> {
+    const { sender, id, text } = stored;
+    // These replies were retried already, and the sender's next message must not wait for those delays again.
+    if (stored.replies) return (await this.post(sender, stored.replies, [])) ? undefined : stored;
     const { replies, error } = await this.take(sender, text, id).catch((error: unknown) => {
       if (!this.isClosing) this.warn(error);
       return {
@@ -141,8 +141,8 @@ export class Bot {
         replies: [error instanceof Problem ? `Sorry: ${error.message}.` : STOCK_REPLIES.failed],
       };
     });
-    if (this.isClosing && error !== undefined) return letter;
-    return (await this.post(sender, replies)) ? undefined : { ...letter, replies };
+    if (this.isClosing && error !== undefined) return stored;
+    return (await this.post(sender, replies)) ? undefined : { ...stored, replies };
   }
 
   private async push(sender: string, replies: readonly string[]): Promise<boolean> {
@@ -151,7 +151,7 @@ export class Bot {
     return listeners.length > 0 || (await this.post(sender, replies));
   }
 
-  /** Gives false if the sender is in no chat service, or if the service would not take the replies. */
+  /** Returns false if the sender is not in a chat service, or if the service refused the replies. */
   private async post(
     sender: string,
     replies: readonly string[],

@@ -5,7 +5,10 @@ import { Problem } from "../http.js";
 
 const PREFIX = "pass.";
 
-/** The right to one conversation with one chatbot, for a visitor's browser, which must never hold the server's token. */
+/**
+ * Grants access to one conversation with one chatbot. It is for a visitor's browser, which must never hold the server's
+ * token.
+ */
 export interface Pass {
   readonly bot: string;
   readonly sender: string;
@@ -21,7 +24,7 @@ export class Passes {
     return this.signed(Buffer.from(JSON.stringify(pass)).toString("base64url"));
   }
 
-  /** Nothing if the credential is no pass. Throws if it is a forged or an old one. */
+  /** Undefined if the credential is not a pass. Throws if it is forged or has expired. */
   read(credential: string): Pass | undefined {
     if (!credential.startsWith(PREFIX) || credential === this.key) return undefined;
     const [, content = ""] = credential.split(".");

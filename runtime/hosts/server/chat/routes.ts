@@ -54,7 +54,7 @@ export const CHAT_PATHS = {
   },
 };
 
-/** Each route guards itself, since a pass opens two of them. */
+/** Each route checks access itself, since two of them accept a pass. */
 export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: Log): Hono {
   const passes = new Passes(access.token);
   const admit = (context: Context, takesPass: boolean): Pass | undefined => {
@@ -120,7 +120,7 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
   return app;
 }
 
-/** Some proxies drop a header with `_` in its name, and a browser sends none that is not Latin-1, so the query will do too. */
+/** Also read from the query: some proxies drop a header with `_` in its name, and browsers send only Latin-1 headers. */
 function botNameIn({ req }: Context): string | undefined {
   const header = req.header("bot_name");
   return header === undefined ? req.query("bot_name") : Buffer.from(header, "latin1").toString();

@@ -10,7 +10,7 @@ import type { Bot } from "./bot.js";
 const PING_MS = 30_000;
 const CLOSE = { notText: 1003, refused: 1008, failed: 1011, busy: 1013 };
 
-/** One text frame for each message, and one for each reply. A timer's replies come unasked. */
+/** One text frame for each message, and one for each reply. A timer's replies are sent without a message. */
 export function converse(
   bot: Bot,
   sender: string,

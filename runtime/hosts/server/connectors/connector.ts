@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import type { Env } from "../../../files/env.js";
 
 /** A person's message from a chat service. */
-export interface Heard {
+export interface ReceivedMessage {
   /** The same if the service delivers it again. */
   readonly id: string;
   readonly text: string;
@@ -12,11 +12,11 @@ export interface Heard {
   readonly message: string;
   /** The first message of the thread that it is in, where a service has threads. */
   readonly thread?: string;
-  /** It is meant for the app, and not merely said where the app can hear. */
+  /** It is addressed to the app, not only posted in a channel that the app reads. */
   readonly isAddressed: boolean;
-  /** It goes on from something, and so may answer a question. */
+  /** It replies to another message, and so may answer a question. */
   readonly isReply: boolean;
-  /** The message that the app was answering in the one that this replies to, where a service has no threads. */
+  /** Where a service has no threads: this replies to a message of the app's, which itself answered `origin`. */
   readonly origin?: string;
 }
 
@@ -26,7 +26,7 @@ export interface Place {
   readonly parent?: string;
 }
 
-/** How a service is written to. */
+/** Posts messages to a chat service. */
 export interface Outlet {
   /** The most characters in one message. */
   readonly longestText: number;
@@ -37,7 +37,7 @@ export function signatureOf(secret: string, ...parts: readonly (string | Uint8Ar
   return parts.reduce((hmac, part) => hmac.update(part), createHmac("sha256", secret)).digest("hex");
 }
 
-/** Pieces of up to `most` characters, cut after a line or a word where there is one. None is blank. */
+/** Splits text into pieces of up to `most` characters, after a line or a word where possible. None is blank. */
 export function piecesOf(text: string, most: number): string[] {
   const piece = new RegExp(
     `[^]{1,${most}}$|[^]{${most >> 1},${most - 1}}\\n|[^]{${most >> 1},${most - 1}}\\s|[^]{1,${most}}`,

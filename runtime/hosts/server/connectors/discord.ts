@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import type { Env } from "../../../files/env.js";
 import { LONGEST_TEXT, post } from "../../../tools/families/discord.js";
 import type { Log } from "../served.js";
-import type { Heard, Outlet } from "./connector.js";
+import type { ReceivedMessage, Outlet } from "./connector.js";
 import { Gateway } from "./gateway.js";
 
 const USER = z.object({ id: z.string(), bot: z.optional(z.boolean()) });
@@ -23,8 +23,12 @@ const MESSAGE = z.object({
   ),
 });
 
-/** Hears direct messages, mentions and replies to the bot. Throws if Discord refuses the token. */
-export function listenToDiscord(env: Env, hear: (heard: Heard) => void, log: Log): Promise<Gateway> {
+/** Receives direct messages, mentions and replies to the bot. Throws if Discord refuses the token. */
+export function listenToDiscord(
+  env: Env,
+  receive: (received: ReceivedMessage) => void,
+  log: Log,
+): Promise<Gateway> {
   return Gateway.open(env, log, (event, bot) => {
     const { data } = MESSAGE.safeParse(event);
     if (!data || data.author.bot) return;
@@ -33,7 +37,7 @@ export function listenToDiscord(env: Env, hear: (heard: Heard) => void, log: Log
     const text = data.content.replaceAll(`<@${bot}>`, "").replaceAll(`<@!${bot}>`, "").trim();
     const { id, channel_id: channel, author } = data;
     const origin = data.referenced_message?.message_reference?.message_id;
-    hear({ id, text, user: author.id, channel, message: id, isAddressed: true, isReply, origin });
+    receive({ id, text, user: author.id, channel, message: id, isAddressed: true, isReply, origin });
   });
 }
 

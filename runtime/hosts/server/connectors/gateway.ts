@@ -11,7 +11,7 @@ import type { Log } from "../served.js";
 const OP = { event: 0, heartbeat: 1, identify: 2, resume: 6, reconnect: 7, invalid: 9, hello: 10, ack: 11 };
 /** Messages in servers, and direct ones. Neither intent is privileged, and both show the text of a mention. */
 const INTENTS = (1 << 9) | (1 << 12);
-/** The close codes after which the session is gone, and those after which connecting again is no use. */
+/** The close codes that end the session, and those after which reconnecting cannot succeed. */
 const SESSION_LOST = [4007, 4009];
 const FATAL = [4004, 4010, 4011, 4012, 4013, 4014];
 const HELLO_MS = 30_000;
@@ -75,7 +75,7 @@ export class Gateway {
     }
   }
 
-  /** Gives the code with which the connection ends. */
+  /** Returns the connection's close code. */
   private async connect(): Promise<number> {
     const url = new URL("?v=10&encoding=json", this.session?.resume_gateway_url ?? this.url);
     const proxy = proxyFor(url, this.env);
@@ -84,7 +84,7 @@ export class Gateway {
     if (this.stopper.signal.aborted) socket.terminate();
     const send = (op: number, d: unknown): void => socket.send(JSON.stringify({ op, d }));
     let isAnswered = false;
-    // A connection can die without a word. Then a heartbeat, or the wait for the greeting, goes unanswered.
+    // A connection can die silently. A missed heartbeat or greeting detects that.
     const beat = (): void => {
       if (!isAnswered) return socket.terminate();
       isAnswered = false;

@@ -13,7 +13,10 @@ export function isService(name: string | undefined): name is Service {
   return Object.hasOwn(OUTLETS, name ?? "");
 }
 
-/** Posts a text of any length. `pauseAfter` gives the milliseconds after which a refused piece is sent again, if it is to be. */
+/**
+ * Posts a text of any length. `pauseAfter` returns the milliseconds before a refused piece is retried, or undefined to
+ * fail.
+ */
 export async function postTo(
   service: Service,
   env: Env,

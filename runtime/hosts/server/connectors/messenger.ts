@@ -6,7 +6,7 @@ import type { Env } from "../../../files/env.js";
 import { askText, type Service } from "../../../tools/net/service.js";
 import { isSameSecret } from "../guard.js";
 import { Problem, readBody } from "../http.js";
-import { signatureOf, type Heard, type Outlet } from "./connector.js";
+import { signatureOf, type ReceivedMessage, type Outlet } from "./connector.js";
 
 const MESSENGER: Service = {
   name: "Messenger",
@@ -35,7 +35,7 @@ export function confirmMessenger(context: Context, env: Env): Response {
 export async function messengerWebhook(
   context: Context,
   env: Env,
-  hear: (heard: Heard) => Promise<void>,
+  receive: (received: ReceivedMessage) => Promise<void>,
 ): Promise<Response> {
   const secret = env["FACEBOOK_APP_SECRET"];
   if (!secret)
@@ -44,7 +44,7 @@ export async function messengerWebhook(
   if (!isSameSecret(context.req.header("x-hub-signature-256") ?? "", expected))
     throw new Problem(400, "the signature is not Facebook's");
   const { entry } = await readBody(context, PAYLOAD);
-  await Promise.all(entry.flatMap(({ messaging = [] }) => messaging.flatMap(heardIn)).map(hear));
+  await Promise.all(entry.flatMap(({ messaging = [] }) => messaging.flatMap(receivedIn)).map(receive));
   return context.text("OK");
 }
 
@@ -56,7 +56,7 @@ export const MESSENGER_OUTLET: Outlet = {
   },
 };
 
-function heardIn(event: unknown): Heard[] {
+function receivedIn(event: unknown): ReceivedMessage[] {
   const { data } = EVENT.safeParse(event);
   const said = data?.postback
     ? { ...data.postback, text: `/click: ${data.postback.payload}` }

@@ -7,11 +7,11 @@ import { escaped, post, unescaped } from "../../../tools/families/slack.js";
 import { askText, type Service } from "../../../tools/net/service.js";
 import { isSameSecret } from "../guard.js";
 import { Problem, readBody } from "../http.js";
-import { signatureOf, type Heard, type Outlet } from "./connector.js";
+import { signatureOf, type ReceivedMessage, type Outlet } from "./connector.js";
 
-/** An older request may be a recording. */
+/** An older request may be a replay attack. */
 const OLDEST_SECONDS = 300;
-/** What Slack advises for one message. */
+/** The length that Slack recommends for one message. */
 const LONGEST_TEXT = 4000;
 const WEBHOOK: Service = {
   name: "Slack",
@@ -34,26 +34,26 @@ const MESSAGE = z.object({
   text: z.string(),
   thread_ts: TEXT,
   channel_type: TEXT,
-  // Edits, joins and what other apps say are no person's messages.
+  // Edits, joins and messages from other apps are ignored.
   subtype: z.optional(z.enum(["file_share", "thread_broadcast"])),
   bot_id: z.optional(z.null()),
 });
 
-/** Verifies a request and answers it. `hear` has stored the message by the time that Slack is told it has arrived. */
+/** Verifies a request and answers it. The message is acknowledged only after `receive` has stored it. */
 export async function slackWebhook(
   context: Context,
   env: Env,
-  hear: (heard: Heard) => Promise<void>,
+  receive: (received: ReceivedMessage) => Promise<void>,
 ): Promise<Response> {
   await verify(context, env["SLACK_SIGNING_SECRET"]);
   const { type, challenge = "", authorizations, event } = await readBody(context, PAYLOAD);
   if (type === "url_verification") return context.text(challenge);
   const { data } = MESSAGE.safeParse(event);
-  if (data) await hear(heardIn(data, authorizations?.[0]?.user_id));
+  if (data) await receive(receivedIn(data, authorizations?.[0]?.user_id));
   return context.json("ok");
 }
 
-/** With no token, an incoming webhook will do. It posts in its own channel, wherever the question came from. */
+/** Without a token, an incoming webhook is the fallback. It posts in its own channel, wherever the question came from. */
 export const SLACK_OUTLET: Outlet = {
   longestText: LONGEST_TEXT,
   async send(env, { channel, parent }, text) {
@@ -76,7 +76,7 @@ async function verify(context: Context, secret: string | undefined): Promise<voi
     throw new Problem(401, "the request is more than five minutes old");
 }
 
-function heardIn(event: z.infer<typeof MESSAGE>, app: string | undefined): Heard {
+function receivedIn(event: z.infer<typeof MESSAGE>, app: string | undefined): ReceivedMessage {
   const { type, user, channel, ts, thread_ts: thread } = event;
   const text = app ? event.text.replaceAll(`<@${app}>`, "") : event.text.replace(/^\s*<@\w+>/, "");
   return {

@@ -24,7 +24,7 @@ export interface Attempt {
 /** How an attempt leaves the record. A run that was stopped is `queued` again. */
 export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLimit">;
 
-/** Starts the run, or resumes it if it has a journal, and takes it as far as it goes. */
+/** Starts the run, or resumes it if it has a journal, and runs it until it pauses or ends. */
 export async function attempt(parts: Attempt): Promise<Ending> {
   const { run, served, records, settings, signal } = parts;
   const asked = new Set<string>();
@@ -34,12 +34,12 @@ export async function attempt(parts: Attempt): Promise<Ending> {
     if ("spend" in event) run.usage = event.spend;
     parts.publish(kind, JSON.stringify(event));
   };
-  // A run never waits for an answer in memory: it pauses, and leaves its place to another.
+  // A run never waits for an answer in memory: it pauses, and frees its slot.
   const askRecorded = async (recorded: Question): Promise<string | undefined> => {
     const seal = sealOf(recorded);
     const answer = lookUp(run.answers, seal);
     if (answer !== undefined) {
-      // An answer counts once. After a crash, "repeat" must not repeat a call again unasked.
+      // An answer is used once. After a crash, "repeat" must not repeat a call again without a new answer.
       delete run.answers[seal];
       await parts.save();
       return answer;

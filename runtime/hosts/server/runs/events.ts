@@ -10,10 +10,10 @@ const HEARTBEAT_MS = 15_000;
 const LAST = "last";
 
 /** A run's events as server-sent events, from `Last-Event-ID` on. The last is its status once it has finished. */
-export function followRun(context: Context, { ledger, feeds }: Runs, id: string): Response {
+export function followRun(context: Context, { registry, feeds }: Runs, id: string): Response {
   const lastSeen = context.req.header("last-event-id");
   // An EventSource connects again whenever a stream ends, until it is told that there is nothing more.
-  if (isFinished(ledger.summary(id)) && lastSeen === LAST) return context.body(null, 204);
+  if (isFinished(registry.summary(id)) && lastSeen === LAST) return context.body(null, 204);
   context.header("X-Accel-Buffering", "no");
   return streamSSE(context, async (stream) => {
     const left = new AbortController();
@@ -22,8 +22,8 @@ export function followRun(context: Context, { ledger, feeds }: Runs, id: string)
     let cursor = Number(lastSeen) || 0;
     let sentStatus: string | undefined;
     try {
-      while (!left.signal.aborted && ledger.has(id)) {
-        const { run, events } = await ledger.withRecord(id, (run) => ({
+      while (!left.signal.aborted && registry.has(id)) {
+        const { run, events } = await registry.withRecord(id, (run) => ({
           run: { ...run },
           events: feeds.after(id, cursor),
         }));
@@ -36,7 +36,8 @@ export function followRun(context: Context, { ledger, feeds }: Runs, id: string)
         }
         if (isFinished(run)) return await stream.writeSSE({ id: LAST, event: "status", data: status });
         if (sentStatus === undefined) await stream.writeSSE({ event: "status", data: (sentStatus = status) });
-        else if (ledger.has(id) && feeds.after(id, cursor).length === 0) await feeds.change(id, left.signal);
+        else if (registry.has(id) && feeds.after(id, cursor).length === 0)
+          await feeds.change(id, left.signal);
       }
     } finally {
       clearInterval(heartbeat);

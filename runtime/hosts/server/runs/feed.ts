@@ -11,7 +11,7 @@ export interface FeedEvent {
   readonly json: string;
 }
 
-/** The latest events of each run. Followers read at their own pace, so a slow one holds nothing up and costs no memory. */
+/** The latest events of each run. Followers read at their own pace, so a slow one blocks nothing and needs no buffer. */
 export class Feeds {
   private readonly events = new Map<string, FeedEvent[]>();
   private readonly expiries = new Map<string, NodeJS.Timeout>();
@@ -27,7 +27,7 @@ export class Feeds {
     this.changes.emit(run);
   }
 
-  /** The run has stopped. Another event takes this back. */
+  /** Drops a stopped run's events after a delay, unless another event arrives. */
   expire(run: string): void {
     this.expiries.set(run, setTimeout(() => this.forget(run), LINGER_MS).unref());
   }

@@ -17,7 +17,7 @@ import { checkInputNames } from "../../run/preflight.js";
 import { named, Problem } from "../http.js";
 import type { Log, RunSettings, ServedWorkflow } from "../served.js";
 import { Feeds } from "./feed.js";
-import { Ledger } from "./ledger.js";
+import { RunRegistry } from "./registry.js";
 import { isActive, isFinished, RecordStore, type OpenQuestion, type RunRecord } from "./record.js";
 import { Scheduler } from "./scheduler.js";
 
@@ -41,9 +41,9 @@ export interface StartRequest extends Pick<RunRecord, "isUnattended" | "thread">
 export class Runs {
   readonly workflows: RunsOptions["workflows"];
   readonly feeds = new Feeds();
-  readonly ledger: Ledger;
-  /** `stop` gives each run that has paused or finished. */
-  readonly news = new EventEmitter<{ stop: [RunRecord] }>();
+  readonly registry: RunRegistry;
+  /** Emits `stop` with each run that has paused or finished. */
+  readonly events = new EventEmitter<{ stop: [RunRecord] }>();
   private readonly scheduler: Scheduler;
   /** The ids that cannot be used again, since their runs are not fully removed. */
   private readonly removing = new Set<string>();
@@ -51,32 +51,32 @@ export class Runs {
   constructor(private readonly options: RunsOptions) {
     const { feeds } = this;
     this.workflows = options.workflows;
-    this.ledger = new Ledger(new RecordStore(options.store, options.folder), feeds);
+    this.registry = new RunRegistry(new RecordStore(options.store, options.folder), feeds);
     const onStop = (run: RunRecord): void => {
       if (run.message !== undefined) options.log(`The run ${run.id} of ${run.workflow}: ${run.message}`);
-      this.news.emit("stop", run);
+      this.events.emit("stop", run);
     };
-    this.scheduler = new Scheduler({ ...options, ledger: this.ledger, feeds, onStop });
+    this.scheduler = new Scheduler({ ...options, registry: this.registry, feeds, onStop });
   }
 
-  /** Takes up what an earlier server left unfinished. The caller holds the folder's lease. */
-  async pickUp(): Promise<void> {
-    const { ledger, options } = this;
-    for (const id of await ledger.records.unfinishedRemovals())
-      await ledger.records.finishRemoval(id).catch((error: unknown) => {
+  /** Resumes what an earlier server left unfinished. The caller holds the folder's lease. */
+  async recover(): Promise<void> {
+    const { registry, options } = this;
+    for (const id of await registry.records.unfinishedRemovals())
+      await registry.records.finishRemoval(id).catch((error: unknown) => {
         this.removing.add(id);
         options.log(`warning: ${messageOf(error)}`);
       });
-    await ledger.load(options.log);
-    for (const { id } of ledger.all.filter((each) => isActive(each) || each.thread?.hasNews)) {
-      const run = await ledger.get(id);
+    await registry.load(options.log);
+    for (const { id } of registry.all.filter((each) => isActive(each) || each.thread?.hasNews)) {
+      const run = await registry.get(id);
       const served = this.workflows.get(run.workflow);
-      if (!isActive(run)) this.news.emit("stop", run);
+      if (!isActive(run)) this.events.emit("stop", run);
       else if (run.isCancelling) await this.scheduler.cancel(run);
       else if (!served) options.log(`warning: the run ${id} waits for a server that has ${run.workflow}`);
       else {
         options.log(`Picking up the run ${id} of ${run.workflow}.`);
-        ledger.hold(Object.assign(run, { status: "queued" }));
+        registry.hold(Object.assign(run, { status: "queued" }));
         this.scheduler.add(run, served);
       }
     }
@@ -87,11 +87,11 @@ export class Runs {
     const served = named(this.workflows, name, "workflow");
     const id = hash("sha256", JSON.stringify([name, key ?? randomUUID()])).slice(0, 24);
     if (this.removing.has(id)) throw new Problem(409, "the run with this key is being deleted");
-    if (this.ledger.has(id)) {
-      await this.ledger.written(id);
+    if (this.registry.has(id)) {
+      await this.registry.written(id);
       // The first request may have failed to record it.
-      if (!this.ledger.has(id)) return await this.start(name, request);
-      if (isSameValue((await this.ledger.get(id)).inputs, packValue(inputs))) return { id, isNew: false };
+      if (!this.registry.has(id)) return await this.start(name, request);
+      if (isSameValue((await this.registry.get(id)).inputs, packValue(inputs))) return { id, isNew: false };
       throw new Problem(409, `this key started the run ${id}, which has other inputs`);
     }
     checkInputs(served, inputs);
@@ -99,8 +99,8 @@ export class Runs {
     const createdAt = new Date().toISOString();
     const blank = { status: "queued" as const, questions: [], answers: {}, usage: NO_SPEND };
     const run: RunRecord = { id, workflow: name, createdAt, inputs: packValue(inputs), ...rest, ...blank };
-    await this.ledger.save(run).catch((error: unknown) => {
-      this.ledger.forget(id);
+    await this.registry.save(run).catch((error: unknown) => {
+      this.registry.forget(id);
       throw error;
     });
     if (run.status === "queued") this.scheduler.add(run, served);
@@ -109,7 +109,7 @@ export class Runs {
 
   /** `message` is the id of the chat message that gave the answer. */
   answer(id: string, given: GivenAnswer, message?: string): Promise<void> {
-    return this.ledger.withRecord(id, async (run) => {
+    return this.registry.withRecord(id, async (run) => {
       const question = questionFor(run, given);
       const text = readAnswer(question, given.text);
       if (text === undefined) throw new Problem(422, `the answer must be ${question.choices?.join(" or ")}`);
@@ -117,13 +117,13 @@ export class Runs {
       run.answers[question.seal] = text;
       run.questions = run.questions.filter((each) => each !== question);
       if (message !== undefined) run.thread?.heard.push(message);
-      await (isActive(run) ? this.ledger.save(run) : this.requeue(run, served));
+      await (isActive(run) ? this.registry.save(run) : this.requeue(run, served));
     });
   }
 
-  /** Goes on from the journal of a run that failed, was cancelled, or spent its budget. */
+  /** Resumes a run that failed, was cancelled, or spent its budget. */
   resume(id: string, budget: Budget = {}): Promise<void> {
-    return this.ledger.withRecord(id, async (run) => {
+    return this.registry.withRecord(id, async (run) => {
       if (isActive(run) || run.status === "done") throw new Problem(409, `the run is ${run.status}`);
       const served = named(this.workflows, run.workflow, "workflow");
       this.checkRoom();
@@ -133,47 +133,47 @@ export class Runs {
   }
 
   cancel(id: string): Promise<void> {
-    return this.ledger.withRecord(id, async (run) => {
+    return this.registry.withRecord(id, async (run) => {
       if (!isFinished(run)) await this.scheduler.cancel(run);
       else if (run.status !== "cancelled") throw new Problem(409, `the run is ${run.status} already`);
     });
   }
 
   async remove(id: string): Promise<void> {
-    await this.ledger.written(id);
-    if (!isFinished(this.ledger.summary(id)))
+    await this.registry.written(id);
+    if (!isFinished(this.registry.summary(id)))
       throw new Problem(409, "the run is not finished. Cancel it first");
-    this.ledger.forget(id);
+    this.registry.forget(id);
     this.removing.add(id);
-    await this.ledger.records.remove(id);
+    await this.registry.records.remove(id);
     this.removing.delete(id);
   }
 
   /** The run, once it has paused or finished, or when the signal fires. */
   async stopped(id: string, signal: AbortSignal): Promise<RunRecord> {
-    while (isActive(this.ledger.summary(id)) && !signal.aborted) await this.feeds.change(id, signal);
-    const run = await this.ledger.get(id);
-    // What a caller has been told, a restart does not take back.
-    await this.ledger.written(id);
+    while (isActive(this.registry.summary(id)) && !signal.aborted) await this.feeds.change(id, signal);
+    const run = await this.registry.get(id);
+    // The status is stored before the caller sees it, so that a restart cannot contradict it.
+    await this.registry.written(id);
     return run;
   }
 
   async close(): Promise<void> {
     await this.scheduler.close();
-    await this.ledger.flush();
+    await this.registry.flush();
   }
 
   private async requeue(run: RunRecord, served: ServedWorkflow): Promise<void> {
     Object.assign(run, { status: "queued", message: undefined, spentLimit: undefined });
-    const saved = this.ledger.save(run);
-    this.ledger.announce(run);
+    const saved = this.registry.save(run);
+    this.registry.announce(run);
     this.scheduler.add(run, served);
     await saved;
   }
 
   private checkRoom(): void {
     const { maxRuns, maxQueued } = this.options;
-    if (this.ledger.activeCount >= maxRuns + maxQueued)
+    if (this.registry.activeCount >= maxRuns + maxQueued)
       throw new Problem(429, `the server is full: it runs ${maxRuns} at a time, and lets ${maxQueued} wait`);
   }
 }

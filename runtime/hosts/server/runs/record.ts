@@ -27,7 +27,7 @@ export interface RunRecord {
   isCancelling?: boolean;
   budget?: Budget;
   questions: readonly OpenQuestion[];
-  /** Those that the run has still to take, by seal. */
+  /** The answers that the run has not used yet, by seal. */
   answers: Record<string, string>;
   usage: Spend;
   warnings?: readonly Warning[];
@@ -37,11 +37,11 @@ export interface RunRecord {
 }
 
 export interface OpenQuestion extends Question {
-  /** Names the very request that is asked about, so that after a change to the program a yes approves no other. */
+  /** Identifies the exact request, so that after a change to the program an approval cannot apply to a different one. */
   readonly seal: string;
 }
 
-/** Where a run was asked for in a chat service, and where its news goes. */
+/** Where a run was started in a chat service, and where its questions and result are posted. */
 export interface Thread {
   readonly service: "slack" | "discord";
   readonly channel: string;
@@ -49,7 +49,7 @@ export interface Thread {
   readonly parent: string;
   /** The same for every message that may answer the run's questions. */
   readonly asker: string;
-  /** The messages that the run has taken, since a service may deliver one twice. */
+  /** The ids of the messages that the run has handled, since a service may deliver one twice. */
   readonly heard: string[];
   /** The run has stopped, and the thread has not been told. */
   hasNews?: boolean;

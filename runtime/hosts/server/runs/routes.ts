@@ -18,7 +18,7 @@ export const RESUME = z.strictObject({
 });
 
 export function runRoutes(runs: Runs): Hono {
-  /** Does what was asked, and gives the run after the request's `wait`. A bad `wait` is refused before anything is done. */
+  /** Performs the action, and returns the run after the request's `wait`. A bad `wait` is refused before the action. */
   const after = async (context: Context, act: () => Promise<string> | string): Promise<RunRecord> => {
     const seconds = queryNumber(context, "wait", LONGEST_WAIT_SECONDS);
     const id = await act();
@@ -93,12 +93,12 @@ export function runRoutes(runs: Runs): Hono {
 }
 
 /** Newest first. `before` names the last run of the page before. */
-function listRuns(context: Context, { ledger }: Runs): Value {
+function listRuns(context: Context, { registry }: Runs): Value {
   const { status, workflow, before } = context.req.query();
   if (status !== undefined && !STATUSES.some((each) => each === status))
     throw new Problem(422, `\`status\` must be one of ${STATUSES.join(", ")}`);
-  const all = ledger.all.toReversed();
-  const last = before === undefined ? undefined : ledger.summary(before).id;
+  const all = registry.all.toReversed();
+  const last = before === undefined ? undefined : registry.summary(before).id;
   return all
     .slice(all.findIndex(({ id }) => id === last) + 1)
     .filter((run) => run.status === (status ?? run.status) && run.workflow === (workflow ?? run.workflow))

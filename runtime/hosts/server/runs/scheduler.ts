@@ -2,20 +2,20 @@ import { messageOf } from "../../../core/index.js";
 import type { Log, RunSettings, ServedWorkflow } from "../served.js";
 import { attempt, type Ending } from "./attempt.js";
 import type { Feeds } from "./feed.js";
-import type { Ledger } from "./ledger.js";
+import type { RunRegistry } from "./registry.js";
 import type { RunRecord } from "./record.js";
 
 export interface SchedulerParts {
-  readonly ledger: Ledger;
+  readonly registry: RunRegistry;
   readonly feeds: Feeds;
   readonly settings: RunSettings;
   readonly maxRuns: number;
   readonly log: Log;
-  /** Hears of each run that has paused or finished, once its record says so. */
+  /** Called with each run that has paused or finished, once its record is saved. */
   readonly onStop: (run: RunRecord) => void;
 }
 
-/** Runs queued runs in order of arrival, so many at a time. */
+/** Runs queued runs in order of arrival, up to `maxRuns` at a time. */
 export class Scheduler {
   private readonly queue = new Map<RunRecord, ServedWorkflow>();
   private readonly running = new Map<RunRecord, { stopper: AbortController; ended: Promise<void> }>();
@@ -35,10 +35,10 @@ export class Scheduler {
     if (!running) return await this.end(run, { status: "cancelled" });
     run.isCancelling = true;
     running.stopper.abort();
-    await Promise.all([this.parts.ledger.save(run), running.ended]);
+    await Promise.all([this.parts.registry.save(run), running.ended]);
   }
 
-  /** Stops every run where it is. Their records stay active, so the next server takes them up. */
+  /** Stops every run. Their records stay active, so the next server resumes them. */
   async close(): Promise<void> {
     this.isClosed = true;
     for (const { stopper } of this.running.values()) stopper.abort();
@@ -58,16 +58,16 @@ export class Scheduler {
   }
 
   private async execute(run: RunRecord, served: ServedWorkflow, signal: AbortSignal): Promise<void> {
-    const { ledger, feeds, settings } = this.parts;
+    const { registry, feeds, settings } = this.parts;
     run.status = "running";
-    ledger.announce(run);
+    registry.announce(run);
     const ending = await attempt({
       run,
       served,
       settings,
       signal,
-      records: ledger.records,
-      save: () => ledger.save(run),
+      records: registry.records,
+      save: () => registry.save(run),
       publish: (kind, json) => feeds.add(run.id, kind, json),
     });
     this.running.delete(run);
@@ -84,8 +84,8 @@ export class Scheduler {
     Object.assign(run, { status, result, message, spentLimit, isCancelling: undefined });
     if (status !== "paused") Object.assign(run, { questions: [], answers: {} });
     if (run.thread) run.thread.hasNews = true;
-    const saved = this.parts.ledger.save(run);
-    this.parts.ledger.announce(run);
+    const saved = this.parts.registry.save(run);
+    this.parts.registry.announce(run);
     await saved;
     this.parts.onStop(run);
   }

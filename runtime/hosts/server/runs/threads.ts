@@ -2,7 +2,7 @@ import { messageOf, type ValueMap } from "../../../core/index.js";
 import { unpackValue } from "../../../journal/values.js";
 import { startOf } from "../../../sandbox/clipped.js";
 import { readable } from "../../display.js";
-import type { Heard } from "../connectors/connector.js";
+import type { ReceivedMessage } from "../connectors/connector.js";
 import { postTo } from "../connectors/index.js";
 import { named, Problem } from "../http.js";
 import type { Log, ServedWorkflow } from "../served.js";
@@ -10,7 +10,7 @@ import type { Runs } from "./index.js";
 import type { OpenQuestion, RunRecord, Thread } from "./record.js";
 
 /** A longer result would flood the channel. */
-const LONGEST_NEWS = 12_000;
+const LONGEST_UPDATE = 12_000;
 
 /** Starts runs for messages in Slack and Discord, and posts their questions and results under those messages. */
 export class Threads {
@@ -18,24 +18,31 @@ export class Threads {
     private readonly runs: Runs,
     private readonly log: Log,
   ) {
-    runs.news.on("stop", (run) => void this.tell(run).catch((error: unknown) => this.warn(error)));
+    runs.events.on("stop", (run) => void this.postUpdate(run).catch((error: unknown) => this.warn(error)));
   }
 
-  /** Only the person who started a run can give it an input. Approvals are for whoever has the API, since anyone may write. */
-  async hear(service: Thread["service"], served: ServedWorkflow, heard: Heard): Promise<void> {
-    const { id, text, channel, user } = heard;
-    if (!heard.isAddressed) return;
-    const parent = heard.thread ?? heard.message;
+  /**
+   * Only the person who started a run can answer its inputs. Approvals need the API, since anyone can write in a
+   * channel.
+   */
+  async receive(
+    service: Thread["service"],
+    served: ServedWorkflow,
+    received: ReceivedMessage,
+  ): Promise<void> {
+    const { id, text, channel, user } = received;
+    if (!received.isAddressed) return;
+    const parent = received.thread ?? received.message;
     const asker = [service, channel, service === "slack" ? parent : "", user].join("/");
-    const own = this.runs.ledger.all.filter(
+    const own = this.runs.registry.all.filter(
       (run) => run.workflow === served.name && run.thread?.asker === asker,
     );
     if (own.some(({ thread }) => thread?.heard.includes(id))) return;
     const meant = own.filter(
-      ({ thread }) => heard.isReply && thread?.parent === (heard.origin ?? thread?.parent),
+      ({ thread }) => received.isReply && thread?.parent === (received.origin ?? thread?.parent),
     );
     const paused = meant.findLast(({ status }) => status === "paused");
-    const question = paused && inputAskedBy(await this.runs.ledger.get(paused.id));
+    const question = paused && inputAskedBy(await this.runs.registry.get(paused.id));
     try {
       if (paused && question) return await this.runs.answer(paused.id, { id: question.id, text }, id);
       const thread = { service, channel, parent, asker, heard: [id] };
@@ -52,17 +59,17 @@ export class Threads {
     }
   }
 
-  /** News that cannot be posted stays on the record, and the next server tries again. */
-  private async tell(run: RunRecord): Promise<void> {
+  /** If the post fails, the record stays marked, and the next server tries again. */
+  private async postUpdate(run: RunRecord): Promise<void> {
     const { id, workflow, thread } = run;
     if (!thread?.hasNews) return;
-    const news = newsOf(run);
+    const update = updateFor(run);
     const env = named(this.runs.workflows, workflow, "workflow").env("");
-    await postTo(thread.service, env, thread, news);
-    await this.runs.ledger.withRecord(id, async (now) => {
-      if (!now.thread || newsOf(now) !== news) return;
+    await postTo(thread.service, env, thread, update);
+    await this.runs.registry.withRecord(id, async (now) => {
+      if (!now.thread || updateFor(now) !== update) return;
       now.thread.hasNews = false;
-      await this.runs.ledger.save(now);
+      await this.runs.registry.save(now);
     });
   }
 
@@ -89,8 +96,8 @@ function inputAskedBy({ questions }: RunRecord): OpenQuestion | undefined {
   return questions.find(({ about }) => about === "input");
 }
 
-/** Why a run failed is for the operator: it may name hosts and paths. */
-function newsOf(run: RunRecord): string {
+/** The reason for a failure is left out, since it may name hosts and paths. */
+function updateFor(run: RunRecord): string {
   const { id, status, result = null } = run;
   const question = inputAskedBy(run);
   if (question) return `${question.prompt}\n(Reply here, mentioning me.)`;
@@ -98,6 +105,6 @@ function newsOf(run: RunRecord): string {
   if (status !== "done") return `The run ${id} ${status === "failed" ? "failed" : `is ${status}`}.`;
   const text = readable(unpackValue(result));
   if (text.trim() === "") return "Done.";
-  if (text.length <= LONGEST_NEWS) return text;
-  return `${startOf(text, LONGEST_NEWS)}\n(Cut short. The whole is the result of the run ${id}.)`;
+  if (text.length <= LONGEST_UPDATE) return text;
+  return `${startOf(text, LONGEST_UPDATE)}\n(Cut short. The whole is the result of the run ${id}.)`;
 }

@@ -6,8 +6,8 @@ import { isActive, viewOf, type RecordStore, type RunRecord } from "./record.js"
 
 export type Summary = Pick<RunRecord, "id" | "workflow" | "status" | "createdAt" | "thread">;
 
-/** Every run of a server. Only those that are active or being written are held whole; the rest are read when asked for. */
-export class Ledger {
+/** Every run of a server. Only active and unsaved records are kept in memory. The others are loaded on demand. */
+export class RunRegistry {
   private readonly summaries = new Map<string, Summary>();
   private readonly held = new Map<string, RunRecord>();
   private readonly writes = new Map<string, Promise<void>>();
@@ -92,7 +92,7 @@ export class Ledger {
     await Promise.allSettled(this.writes.values());
   }
 
-  /** Tells the run's followers where it stands. */
+  /** Sends the run's status to its followers. */
   announce(run: RunRecord): void {
     this.feeds.add(run.id, "status", jsonOf(viewOf(run)));
     if (!isActive(run)) this.feeds.expire(run.id);
