@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { ToolRequest, ToolResult } from "../../../../core/index.js";
 import { packValue, unpackValue } from "../../../../journal/values.js";
-import type { Caller } from "../../../../tools/net/http.js";
+import type { Caller } from "../../../../tools/toolbox.js";
 import { replyName } from "../../run-request.js";
 import { labelOf, type ActivityRequester } from "../activity-requester.js";
 import type { CallParts } from "../parts.js";
