@@ -14,21 +14,17 @@ import {
   z,
 } from "spexc/runtime";
 
-export interface CitationsInput {
-  paper: string;
-}
-
 /** Turn the first page of a paper into a BibTeX entry */
 export const citations = defineWorkflow(
   {
     name: "citations",
-    version: "4c0be301",
+    version: "1126a83d",
     goal: "Turn the first page of a paper into a BibTeX entry",
     inputs: { paper: z.string() },
     config: { enabledTools: [] },
     needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["fs_read", "fs_write"] },
   },
-  async (run, { paper }: CitationsInput): Promise<{ title: string; bibtex: string }> => {
+  async (run, { paper }): Promise<{ title: string; bibtex: string }> => {
     requires(isValidFilePath(paper), "isValidFilePath(paper)");
     requires(isValidFilePath(paper), "isValidFilePath(paper)");
     const page = await run.tool("1", "fs_read", { path: paper, max_bytes: 6000 });
@@ -48,7 +44,7 @@ ${show(page.text ?? null)}
       },
     );
     requires(isNonEmptyString(details.title), "isNonEmptyString(details.title)");
-    const bibtex: Value = literalOrText(
+    const bibtex = literalOrText(
       await run.task(
         "3",
         `Write one BibTeX entry for this paper. Reply with the entry alone, with no code fence.

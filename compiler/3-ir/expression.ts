@@ -8,10 +8,11 @@ export interface Variable {
   /** Its place among its file's variables. */
   readonly index: number;
   /**
-   * `bound` is a comprehension's own variable, and `conversation` a history that `step`s extend. The scheduler adds
-   * `held`, for an output that joins its block's later, and `discarded`, for one that nothing reads.
+   * `bound` is a comprehension's own variable, and `conversation` a history that `step`s extend. The optimizer adds
+   * `held`, for an output that is added to its block's output later, and `discarded`, for one that nothing reads.
+   * A `copy` is the version of a variable that data reads, with lists and maps written as JSON.
    */
-  readonly role: "named" | "builtin" | "bound" | "conversation" | "held" | "discarded";
+  readonly role: "named" | "builtin" | "bound" | "conversation" | "held" | "discarded" | "copy";
 }
 
 export type Expression = { readonly span: Span } &

@@ -29,7 +29,7 @@ function bodyWithCopies(workflow: Workflow, analysis: Analysis): Block {
   const variables = readBothWays(workflow, analysis);
   if (variables.size === 0) return workflow.body;
   const fresh = freshIn(workflow);
-  const copies = new Map([...variables].map((variable) => [variable, fresh(variable.name)]));
+  const copies = new Map([...variables].map((variable) => [variable, fresh(variable.name, "copy")]));
   const reading = (value: Expression, isCopy: boolean): Expression => {
     if (value.kind !== "read") return withChildren(value, (child) => reading(child, isCopy));
     const copy = isCopy || analysis.writesJson(value) ? copies.get(value.variable) : undefined;

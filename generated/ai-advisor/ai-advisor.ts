@@ -25,18 +25,11 @@ import { profileSchema, reviewSchema, type Related, type Review } from "./module
 import { relatedWork } from "./modules/related-work.js";
 import { writeReview } from "./modules/write-review.js";
 
-export interface AiAdvisorInput {
-  paper: string;
-  focus?: string;
-  chunk_size?: number;
-  max_chunks?: number;
-}
-
 /** Review a paper or a research proposal, so that its authors know what to do next */
 export const aiAdvisor = defineWorkflow(
   {
     name: "ai_advisor",
-    version: "da5df88d",
+    version: "5a8dd515",
     goal: "Review a paper or a research proposal, so that its authors know what to do next",
     inputs: {
       paper: z.string(),
@@ -52,7 +45,7 @@ export const aiAdvisor = defineWorkflow(
   },
   async (
     run,
-    { paper, focus = "Nothing in particular.", chunk_size = 16000, max_chunks = 24 }: AiAdvisorInput,
+    { paper, focus = "Nothing in particular.", chunk_size = 16000, max_chunks = 24 },
   ): Promise<{ path: string; title: string; review: Review; related: readonly Related[] }> => {
     requires(isValidFilePath(paper), () => "paper must be a path inside the workspace, with no `..`.");
     requires(
@@ -66,9 +59,9 @@ export const aiAdvisor = defineWorkflow(
       summary_length: 3000,
     });
     const whole = await run.tool("2", "fs_read", { path: extracted.local_filename });
-    const text: string = show(whole.text ?? null);
-    const parts: readonly string[] = chunks(text, chunk_size);
-    const count: number = parts.length;
+    const text = show(whole.text ?? null);
+    const parts = chunks(text, chunk_size);
+    const count = parts.length;
     if (!isNonEmptyString(text) || count > max_chunks) {
       throw new Failure(
         `${paper} has ${count} chunks of text, and a review needs from 1 to max_chunks (${max_chunks}).`,
@@ -77,9 +70,9 @@ export const aiAdvisor = defineWorkflow(
     const notes = await run.map(
       "7",
       limited(range(1, count + 1), max_chunks),
-      async (round, number) => {
-        const part: string = item(parts, number - 1);
-        return await readChunk(round.at("2"), {
+      async (iteration, number) => {
+        const part = item(parts, number - 1);
+        return await readChunk(iteration.at("2"), {
           part,
           place: `${show(number)} of ${count}`,
           opening: extracted.summary,
@@ -119,7 +112,7 @@ Say what this manuscript is.
       },
     );
     const related = await relatedWork(run.at("9"), { profile });
-    const marks: readonly string[] = related.map((work) => work.mark);
+    const marks = related.map((work) => work.mark);
     const review = await run.task(
       "11",
       `<notes_on_each_part>

@@ -3,18 +3,11 @@ import { defineWorkflow, isNonEmptyString, requires, z } from "spexc/runtime";
 import { thinker } from "./modules/thinker.js";
 import { writer } from "./modules/writer.js";
 
-export interface AiScientistInput {
-  topic: string;
-  results?: string;
-  ideas?: number;
-  rounds?: number;
-}
-
 /** Develop a research idea, and write it up as a paper whose references are real */
 export const aiScientist = defineWorkflow(
   {
     name: "ai_scientist",
-    version: "7608e2a7",
+    version: "cf3d2a13",
     goal: "Develop a research idea, and write it up as a paper whose references are real",
     inputs: {
       topic: z.string(),
@@ -30,7 +23,7 @@ export const aiScientist = defineWorkflow(
   },
   async (
     run,
-    { topic, results = "", ideas = 3, rounds = 2 }: AiScientistInput,
+    { topic, results = "", ideas = 3, rounds = 2 },
   ): Promise<{ title: string; pdf: string; references: readonly string[]; unsupported: readonly string[] }> => {
     requires(isNonEmptyString(topic), () => "The topic is empty.");
     requires(ideas >= 1 && rounds >= 0, () => "ideas must be at least 1, and rounds at least 0.");

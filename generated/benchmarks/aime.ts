@@ -2,21 +2,17 @@
 import { defineWorkflow, ensures, equals, z } from "spexc/runtime";
 import { calculate } from "./modules/calculate.js";
 
-export interface AimeInput {
-  problem: string;
-}
-
 /** Solve a competition mathematics problem, whose answer is a whole number from 0 to 999 */
 export const aime = defineWorkflow(
   {
     name: "aime",
-    version: "eefdc25a",
+    version: "d7a9e538",
     goal: "Solve a competition mathematics problem, whose answer is a whole number from 0 to 999",
     inputs: { problem: z.string() },
     config: { enabledTools: [] },
     needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["execute_python_code"] },
   },
-  async (run, { problem }: AimeInput): Promise<number> => {
+  async (run, { problem }): Promise<number> => {
     const derived = await run.task(
       "1",
       `${problem}

@@ -12,23 +12,17 @@ import {
   z,
 } from "spexc/runtime";
 
-export interface ElaipbenchInput {
-  question: string;
-  right_options: "one" | "one or more";
-  paper: string;
-}
-
 /** Answer a multiple-choice question about a research paper, from what the paper says */
 export const elaipbench = defineWorkflow(
   {
     name: "elaipbench",
-    version: "8d1732d0",
+    version: "a0927e7f",
     goal: "Answer a multiple-choice question about a research paper, from what the paper says",
     inputs: { question: z.string(), right_options: z.enum(["one", "one or more"]), paper: z.string() },
     config: { enabledTools: [] },
     needs: { models: [{ model: "gpt-5.4-mini" }] },
   },
-  async (run, { question, right_options, paper }: ElaipbenchInput): Promise<readonly string[]> => {
+  async (run, { question, right_options, paper }): Promise<readonly string[]> => {
     const conversation = run.conversation();
     const evidence = await run.step(
       "1",
@@ -47,8 +41,8 @@ letter for letter.
         output: z.array(z.object({ option: z.enum(["A", "B", "C", "D"]), quote: z.string() })),
       },
     );
-    const text: string = join(" ", splitWords(paper));
-    const invented: readonly string[] = evidence.filter(
+    const text = join(" ", splitWords(paper));
+    const invented = evidence.filter(
       (each) => !isIn(join(" ", splitWords(each.quote)), contents(text), equalsText),
     ).map((each) => each.quote);
     const decision = await run.step(

@@ -2,22 +2,17 @@
 import { defineWorkflow, z } from "spexc/runtime";
 import { calculate } from "./modules/calculate.js";
 
-export interface ScibenchInput {
-  problem: string;
-  unit: string;
-}
-
 /** Solve a college science problem. The answer is one number, in the unit that is given */
 export const scibench = defineWorkflow(
   {
     name: "scibench",
-    version: "ed0e2eda",
+    version: "e22bff58",
     goal: "Solve a college science problem. The answer is one number, in the unit that is given",
     inputs: { problem: z.string(), unit: z.string() },
     config: { enabledTools: [] },
     needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["execute_python_code"] },
   },
-  async (run, { problem, unit }: ScibenchInput): Promise<number> => {
+  async (run, { problem, unit }): Promise<number> => {
     const work = await calculate(run.at("1"), {
       problem: `${problem}
 

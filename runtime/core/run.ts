@@ -46,7 +46,7 @@ export class Run implements Environment {
     readonly id: string,
     /** @internal How the module that is given this position is to be called. */
     readonly callOptions: CallOptions = {},
-    /** Which round of a loop this is, from 1. */
+    /** Which iteration of a loop this is, from 1. */
     readonly number: number = 1,
   ) {}
 
@@ -125,7 +125,7 @@ export class Run implements Environment {
     });
   }
 
-  /** Asks a person for a line of text. An empty line, or the end of input, gives the default. */
+  /** Asks a person for a line of text. An empty line, or the end of input, returns the default. */
   input<T extends Value = never>(
     id: string,
     prompt: string,
@@ -140,8 +140,8 @@ export class Run implements Environment {
     });
   }
 
-  /** The rounds of a `while`. */
-  *rounds(id: string, { max, while: holds }: { max?: number; while: () => boolean }): Generator<Run> {
+  /** The iterations of a `while`. */
+  *iterations(id: string, { max, while: holds }: { max?: number; while: () => boolean }): Generator<Run> {
     for (let number = 1; holds(); number += 1) {
       if (max === undefined && number > DEFAULTS.maxIterations)
         throw new DefaultLimitReached(
@@ -153,29 +153,29 @@ export class Run implements Environment {
           this.idOf(id),
           `the loop stopped at max_iterations (${max}) while its condition still held`,
         );
-      yield this.round(id, number);
+      yield this.iteration(id, number);
     }
   }
 
-  /** The rounds of a `for_each`, each with its item. */
+  /** The iterations of a `for_each`, each with its item. */
   each<T>(id: string, items: readonly T[]): [Run, T][] {
-    return items.map((item, index) => [this.round(id, index + 1), item]);
+    return items.map((item, index) => [this.iteration(id, index + 1), item]);
   }
 
-  /** Runs a round for every item, several at a time. The results are in the items' order; a skipped round has none. */
+  /** Runs an iteration for every item, several at a time. The results are in the items' order; a skipped iteration has none. */
   async map<T, R>(
     id: string,
     items: readonly T[],
-    body: (round: Run, item: T) => Promise<R | undefined>,
+    body: (iteration: Run, item: T) => Promise<R | undefined>,
     {
       concurrency = this.frame.shared.host.concurrency ?? DEFAULTS.concurrency,
     }: { concurrency?: number } = {},
   ): Promise<R[]> {
     const frame = { ...frameWithin(this.frame), loop: this.idOf(id) };
-    const rounds = items.map(
-      (item, index) => () => body(this.round(id, index + 1, frameWithin(frame)), item),
+    const iterations = items.map(
+      (item, index) => () => body(this.iteration(id, index + 1, frameWithin(frame)), item),
     );
-    return (await runBranches(frame, rounds, concurrency)).filter((result) => result !== undefined);
+    return (await runBranches(frame, iterations, concurrency)).filter((result) => result !== undefined);
   }
 
   /** Runs branches at the same time. */
@@ -190,7 +190,7 @@ export class Run implements Environment {
     );
   }
 
-  /** Starts an `on_error` handler: gives the failure's message, and throws on anything that is not a failure. */
+  /** Starts an `on_error` handler: returns the failure's message, and throws on anything that is not a failure. */
   recover(id: string, thrown: unknown): Promise<string> {
     return recover(this.frame, this.idOf(id), thrown);
   }
@@ -222,7 +222,7 @@ export class Run implements Environment {
     return runStep(this.frame, { id: this.idOf(id), kind, name: options.name }, options, action);
   }
 
-  private round(id: string, number: number, frame: Frame = this.frame): Run {
+  private iteration(id: string, number: number, frame: Frame = this.frame): Run {
     return new Run(frame, `${this.idOf(id)}.${number}`, {}, number);
   }
 

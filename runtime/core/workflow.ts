@@ -7,16 +7,16 @@ import { runStep } from "./steps/attempt.js";
 import type { ModuleTool } from "./steps/model-options.js";
 import { defaultSystemPrompt } from "./steps/reminders.js";
 import { asMap, asNumber } from "./values/coerce.js";
-import { conform, convert, type Schema } from "./values/schema.js";
+import { conform, convert, type InferFields, type Schema, type Schemas } from "./values/schema.js";
 import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "./values/value.js";
 
 /** A part of a definition that holds `${NAME}` is a function, so that it is read when the workflow runs. */
 export type FromEnvironment<T> = T | ((run: Environment) => T);
 
-export interface Definition {
+export interface Definition<Inputs extends Schemas = Schemas> {
   name: string;
   goal: FromEnvironment<string>;
-  inputs?: Readonly<Record<string, Schema>>;
+  inputs?: Inputs;
   config?: FromEnvironment<Config>;
   /** How a model sees this module. */
   tool?: ToolSpec;
@@ -49,10 +49,11 @@ export interface Workflow<Input = never, Result extends Value = Value> {
   asTool(context?: Readonly<Record<string, Value | undefined>>): ModuleTool;
 }
 
-export function defineWorkflow<Input = Record<string, never>, Result extends Value = Value>(
-  definition: Definition,
-  body: (run: Run, input: Input) => Promise<Result>,
-): Workflow<Input, Result> {
+export function defineWorkflow<Inputs extends Schemas = Record<never, never>, Result extends Value = Value>(
+  definition: Definition<Inputs>,
+  body: (run: Run, input: InferFields<Inputs>) => Promise<Result>,
+): Workflow<InferFields<Inputs>, Result> {
+  type Input = InferFields<Inputs>;
   const call = (run: Run, input: Input): Promise<Result> => {
     const { frame, id, callOptions } = run;
     const step: StepInfo = {
@@ -75,7 +76,7 @@ export function defineWorkflow<Input = Record<string, never>, Result extends Val
     });
   };
   const checked = (run: Run, input: Value): Promise<Result> =>
-    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `Input` and `definition.inputs` are emitted from one declaration.
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `readInputs` has checked each field against its schema.
     call(run, readInputs(definition, asMap(input), convert) as Input);
   const asTool = (context = {}): ModuleTool => {
     const spec = definition.tool ?? { name: definition.name, description: "", parameters: {} };

@@ -101,8 +101,7 @@ function baseline(name: string, original: Original, limits: Config, method: read
       needs: { models: [{ model: settings.model, apiBase: settings.apiBase }], tools: limits.enabledTools },
       keys: definition.keys,
     },
-    async (run, { prompt }: { prompt: string }) =>
-      finalAnswerIn(await run.task("1", prompt, { name, system: SYSTEM })),
+    async (run, { prompt }) => finalAnswerIn(await run.task("1", prompt, { name, system: SYSTEM })),
   );
   const declared = formOf(analysis.program.entry.returns?.type, original.field);
   const inputsFor = ({ inputs, scorer }: DataItem): ValueMap => {

@@ -79,8 +79,10 @@ export function prefix(operator: string, operand: Code): Code {
 }
 
 export function infix(left: Code, operator: string, right: Code, precedence: number): Code {
+  const isAssociative = operator === "&&" || operator === "||";
+  const rest = within(isAssociative ? precedence : precedence + 1, right);
   return {
-    doc: group([within(precedence, left), ` ${operator}`, indent([line, within(precedence + 1, right)])]),
+    doc: group([within(precedence, left), ` ${operator}`, indent([line, rest])]),
     precedence,
   };
 }

@@ -272,7 +272,9 @@ export function emitComprehension(
   if (finish === "some" || finish === "every")
     return method(kept, finish, emitElement(file, expression, "truth"));
   const each = emitElement(file, expression, "value");
-  return method(kept, finish, multiplies(file, expression) ? file.helper("counting", each) : each);
+  if (!multiplies(file, expression)) return method(kept, finish, each);
+  const elements = file.helper("mapWithinLimit", kept, each);
+  return finish === "map" ? elements : method(elements, "flat");
 }
 
 /** Whether each element may be a long value that is made or repeated for it, so that the sizes multiply. */

@@ -47,7 +47,7 @@ export class OutputModule {
     return call(this.runtime(name), ...operands);
   }
 
-  runtimeType(name: "Agent" | "Schema" | "Value" | "ValueMap"): string {
+  runtimeType(name: "Agent" | "Infer" | "Value" | "ValueMap"): string {
     return this.import(`type ${name}`, name);
   }
 
@@ -84,19 +84,11 @@ export class OutputModule {
 /** A module that has names for types. */
 export abstract class TypedModule extends OutputModule {
   abstract readonly types: NamedTypes;
-  readonly exportsSchemas: boolean = false;
-  /** What stands above the rest, by its name. Each comes after those that it uses. */
-  readonly declarations = { types: new Map<string, Doc>(), schemas: new Map<string, Doc>() };
+  /** The schema and the type of each name that is used, by the schema's name. Each comes after those that it uses. */
+  readonly declarations = new Map<string, Doc>();
 
   /** The other module that declares a name, if one does. */
   abstract homeOf(name: string): TypedModule | undefined;
-
-  /** Gives the local name of a declaration, which is written when it is first asked for. */
-  declare(kind: "types" | "schemas", wanted: string, write: (name: string) => Doc): string {
-    const name = this.identifiers.claim(wanted, `declaration ${wanted}`);
-    if (!this.declarations[kind].has(name)) this.declarations[kind].set(name, write(name));
-    return name;
-  }
 }
 
 /** The module of a workflow. */

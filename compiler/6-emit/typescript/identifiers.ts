@@ -40,7 +40,8 @@ export class Identifiers {
   of(variable: Variable): string {
     // A comprehension's variable shadows one of its name in the source too, so the two can share it.
     const isAuthors = variable.role === "named" || variable.role === "bound";
-    return this.claim(variable.name, isAuthors ? `variable ${variable.name}` : variable);
+    const wanted = variable.role === "copy" ? `${variable.name}AsData` : variable.name;
+    return this.claim(wanted, isAuthors ? `variable ${variable.name}` : variable);
   }
 }
 

@@ -1,18 +1,17 @@
-import { StructureKind, type Project, type StatementStructures } from "ts-morph";
+import type { Project } from "ts-morph";
 import { obtain, show } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { TypeFile, Workflow } from "../../3-ir/workflow.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import { digestOf } from "../../support/digest.js";
 import type { Layout } from "../layout.js";
-import { escapeInvisible, propertyName } from "./code.js";
+import { escapeInvisible } from "./code.js";
 import { emitOwnTools, VERSION_MARK } from "./definition.js";
 import { ModuleFile } from "./file.js";
 import { newProject, writeModule, type EmittedModule } from "./module.js";
 import type { Probes } from "./probes.js";
 import { emitTypeModule, TypeModule } from "./type-file.js";
-import { typeText } from "./types.js";
-import { emitWorkflow, type WorkflowCode } from "./workflow.js";
+import { emitWorkflow } from "./workflow.js";
 
 /** One module for each workflow of a program that has no errors, the entry file's first, and then its files of types. */
 export function emitTypeScript(analysis: Analysis, layout: Layout, probes?: Probes): EmittedModule[] {
@@ -36,29 +35,10 @@ export function emitTypeScript(analysis: Analysis, layout: Layout, probes?: Prob
 function emitModule(project: Project, file: ModuleFile): EmittedModule {
   const { workflow } = file;
   const exportName = file.exportOf(workflow);
-  const code = emitWorkflow(file);
-  const inputInterface = interfaceOf(file, code);
-  const ownTools = emitOwnTools(file);
-  const body = [`export const ${exportName} = `, code.value.doc, ";"];
-  return writeModule(project, file, {
-    exportName,
-    declarations: [...file.declarations.types.values(), ...file.declarations.schemas.values()],
-    types: inputInterface,
-    summary: summaryOf(workflow),
-    body,
-    ending: ownTools,
-  });
-}
-
-function interfaceOf(file: ModuleFile, { inputs, inputType }: WorkflowCode): StatementStructures[] {
-  const properties = inputs.map(({ name, type, isOptional }) => ({
-    name: propertyName(name),
-    type: typeText(file, type),
-    hasQuestionToken: isOptional,
-  }));
-  return inputs.length === 0
-    ? []
-    : [{ kind: StructureKind.Interface, name: inputType, isExported: true, properties }];
+  const body = [`export const ${exportName} = `, emitWorkflow(file).doc, ";"];
+  const ending = emitOwnTools(file);
+  const declarations = [...file.declarations.values()];
+  return writeModule(project, file, { exportName, declarations, summary: summaryOf(workflow), body, ending });
 }
 
 function summaryOf({ goal }: Workflow): string {

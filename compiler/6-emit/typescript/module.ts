@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { addSegment, GenMapping, setSourceContent, toEncodedMap } from "@jridgewell/gen-mapping";
 import { builders } from "prettier/doc";
-import { IndentationText, Project, type StatementStructures, type WriterFunction } from "ts-morph";
+import { IndentationText, Project, type WriterFunction } from "ts-morph";
 import type { Span } from "../../1-parse/source.js";
 import { generatedNotice } from "../notice.js";
 import { enclose, print, quoted, type Doc } from "./code.js";
@@ -25,7 +25,6 @@ interface ModuleParts {
   /** The first constant of the body, if it is not the export. */
   readonly firstName?: string;
   readonly declarations?: readonly Doc[];
-  readonly types?: readonly StatementStructures[];
   readonly summary?: string;
   /** The part that maps back to the source. */
   readonly body: Doc;
@@ -42,15 +41,7 @@ export function newProject(): Project {
 }
 
 export function writeModule(project: Project, file: OutputModule, parts: ModuleParts): EmittedModule {
-  const {
-    exportName,
-    firstName = exportName,
-    declarations = [],
-    types = [],
-    summary = "",
-    body,
-    ending,
-  } = parts;
+  const { exportName, firstName = exportName, declarations = [], summary = "", body, ending } = parts;
   const { source, layout } = file;
   const path = `${layout.outputOf(source)}.ts`;
   const lines = print(body)
@@ -69,7 +60,6 @@ export function writeModule(project: Project, file: OutputModule, parts: ModuleP
             (writer) =>
               writer.blankLine().write(print(doc)),
         ),
-        ...types,
         (writer) =>
           writer
             .blankLineIfLastNot()
@@ -103,10 +93,13 @@ function importsOf({ runtimeImports, moduleImports }: OutputModule): string[] {
 
 function importOf(from: string, names: ReadonlyMap<string, string>): string {
   const sorted = [...names].toSorted(([a], [b]) => (a.toLowerCase() < b.toLowerCase() ? -1 : 1));
-  const specifiers = sorted.map(([exported, local]) =>
-    exported.split(" ").at(-1) === local ? exported : `${exported} as ${local}`,
-  );
-  return print(["import ", enclose("{", specifiers, "}", builders.line), ` from ${quoted(from)};`]);
+  const isOfTypes = sorted.every(([exported]) => exported.startsWith("type "));
+  const specifiers = sorted.map(([exported, local]) => {
+    const specifier = exported.split(" ").at(-1) === local ? exported : `${exported} as ${local}`;
+    return isOfTypes ? specifier.slice("type ".length) : specifier;
+  });
+  const keyword = isOfTypes ? "import type " : "import ";
+  return print([keyword, enclose("{", specifiers, "}", builders.line), ` from ${quoted(from)};`]);
 }
 
 /** Every line maps to the step that it is part of. The source travels inside, since a path to it would tie the bytes to one folder. */

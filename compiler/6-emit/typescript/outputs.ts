@@ -24,7 +24,7 @@ export function outputList({ file }: Scope): OutputList {
 
 export function joinedOutputs({ file }: Scope, step: Step, outputs: Code): Code {
   const { types, liveness } = file.analysis;
-  // The rounds of a `for_each` are text already.
+  // The outputs of a `for_each` are text already.
   const inner = step.kind === "each" ? [] : stepsIn([step]).filter((each) => liveness.isCollected(each));
   const item = joinAll(inner.map((each) => types.output(each)));
   return file.helper("joinOutputs", outputs, itemPrinter(file, step, item));

@@ -2,8 +2,10 @@ import type { Variable } from "../../3-ir/expression.js";
 import type { Block, Step } from "../../3-ir/step.js";
 import { isSameInTypeScript, type Type } from "../../3-ir/types.js";
 import { savedBy } from "../../3-ir/walk.js";
-import { atom, braces, print, quoted, returning, statement, type Code, type Statement } from "./code.js";
+import { atom, braces, quoted, returning, statement, type Code, type Statement } from "./code.js";
 import { conformed, emitAs, isAssignable } from "./expressions.js";
+import { camelCase } from "./identifiers.js";
+import { isInferred, mayBeCircular, operandsWithin } from "./inference.js";
 import { probed } from "./probes.js";
 import type { Scope } from "./scope.js";
 import { typeText } from "./types.js";
@@ -49,8 +51,12 @@ export function deliver(scope: Scope, step: Step, given: Code): Statement[] {
       assign(scope, step, previous, value),
       ...uses.map((use) => use(atom(file.identifiers.of(previous)))),
     ];
-  const holder = atom(file.identifiers.fresh(step.kind === "model" ? "reply" : "result"));
-  const annotation = scope.loopDepth > 0 || !value.promise ? `: ${typeText(file, types.output(step))}` : "";
+  const noun = step.kind === "model" ? "reply" : "result";
+  const holder = atom(file.identifiers.fresh(variable ? camelCase(`${variable.name} ${noun}`) : noun));
+  const annotation =
+    mayBeCircular(scope, operandsWithin(scope, step)) || !value.promise
+      ? `: ${typeText(file, types.output(step))}`
+      : "";
   return [
     statement("const ", holder.doc, annotation, " = ", value.doc),
     ...uses.map((use) => use(holder)),
@@ -71,21 +77,15 @@ export function leaveWith({ file }: Scope, value: Code, type: Type): Statement {
 }
 
 export function assign(scope: Scope, place: Step | Block, variable: Variable, value: Code): Statement {
-  const { file, declarations, loopDepth } = scope;
+  const { file, declarations } = scope;
   const name = file.identifiers.of(variable);
   const keyword = declarations.keywordFor(place, variable);
   if (!keyword) return statement(name, " = ", value.doc);
   if (variable.role === "conversation") return statement(`const ${name} = `, value.doc);
-  const type = file.analysis.types.of(variable);
-  // In a loop TypeScript's inference can go round in a circle, and for a list or map it guesses narrower than we do.
-  const isEvident =
-    (keyword === "const" && loopDepth === 0 && value.promise !== undefined) || isLiteralOf(value, type);
-  return statement(`${keyword} ${name}`, isEvident ? "" : `: ${typeText(file, type)}`, " = ", value.doc);
-}
-
-function isLiteralOf({ doc }: Code, { kind }: Type): boolean {
-  const isPrimitive = ["integer", "number", "string", "untyped-text", "boolean"].includes(kind);
-  return isPrimitive && /^([\d.]+$|"[^"]*"$|`[^`$]*`$)/.test(print(doc));
+  const annotation = isInferred(scope, place, variable, keyword, value)
+    ? ""
+    : `: ${typeText(file, file.analysis.types.of(variable))}`;
+  return statement(`${keyword} ${name}`, annotation, " = ", value.doc);
 }
 
 function assignByName({ file }: Scope, step: Step, variables: readonly Variable[], value: Code): Statement {

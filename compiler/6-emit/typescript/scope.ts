@@ -7,12 +7,13 @@ import type { ModuleFile } from "./file.js";
 export interface Scope {
   readonly file: ModuleFile;
   readonly declarations: Declarations;
-  /** The position that step ids are relative to: the file's `run`, or a loop's round. */
+  /** The position that step ids are relative to: the file's `run`, or a loop's iteration. */
   readonly run: Code;
-  readonly loopDepth: number;
+  /** The names of the positions of the loops around this place. */
+  readonly loops: readonly string[];
   /** Adds a step's output to that of its block. */
   readonly collect?: Sink;
-  /** Takes the value that a round gives to `collect`. */
+  /** Takes the value that an iteration passes to `collect`. */
   readonly yield?: Sink;
   readonly break?: (isInsideSwitch: boolean) => Statement;
   readonly continue?: Statement;

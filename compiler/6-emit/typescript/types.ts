@@ -1,121 +1,112 @@
+import { builders } from "prettier/doc";
 import { schemaCallFor } from "../../3-ir/schema-call.js";
-import { loosened, showType, type Type } from "../../3-ir/types.js";
-import {
-  array,
-  atom,
-  braces,
-  method,
-  object,
-  propertyName,
-  quoted,
-  statement,
-  string,
-  type Code,
-} from "./code.js";
+import { loosened, showType, type Type, type TypeOf } from "../../3-ir/types.js";
+import { array, atom, method, object, propertyName, quoted, string, type Code } from "./code.js";
 import type { TypedModule } from "./file.js";
+
+/** One kind of type in TypeScript. */
+interface Spelling<T extends Type> {
+  text(type: T, file: TypedModule): string;
+  /** TypeScript narrows a variable of such a type at each assignment. */
+  readonly isUnion: boolean;
+  /** Whether the name that an author gives such a type is declared in the output. */
+  readonly keepsName: boolean;
+}
+
+const PLAIN = { isUnion: false, keepsName: false };
+const VALUE: Spelling<Type> = {
+  text: (_, file) => file.runtimeType("Value"),
+  isUnion: true,
+  keepsName: false,
+};
+
+const SPELLINGS: { readonly [Kind in Type["kind"]]: Spelling<TypeOf<Kind>> } = {
+  any: VALUE,
+  never: VALUE,
+  null: { ...PLAIN, text: () => "null" },
+  boolean: { ...PLAIN, text: () => "boolean", isUnion: true },
+  number: { ...PLAIN, text: () => "number" },
+  integer: { ...PLAIN, text: () => "number" },
+  string: { ...PLAIN, text: () => "string" },
+  "untyped-text": { ...PLAIN, text: () => "string" },
+  enum: { ...PLAIN, text: ({ values }) => values.map(quoted).join(" | "), isUnion: true, keepsName: true },
+  list: { ...PLAIN, text: ({ item }, file) => `readonly ${itemText(file, item)}[]` },
+  map: { ...PLAIN, text: mapText },
+  record: { ...PLAIN, text: recordText, keepsName: true },
+};
+
+function mapText({ value }: TypeOf<"map">, file: TypedModule): string {
+  return value.kind === "any" ? file.runtimeType("ValueMap") : `Record<string, ${typeText(file, value)}>`;
+}
+
+export function spellingOf({ kind }: Type): Spelling<Type> {
+  return SPELLINGS[kind];
+}
+
+function recordText({ fields }: TypeOf<"record">, file: TypedModule): string {
+  const properties = [...fields].map(
+    ([name, { type, isOptional }]) =>
+      `${propertyName(name)}${isOptional ? "?" : ""}: ${typeText(file, type)}`,
+  );
+  return fields.size === 0 ? file.runtimeType("ValueMap") : `{ ${properties.join("; ")} }`;
+}
 
 export function typeText(file: TypedModule, type: Type): string {
   // All text is `string` to TypeScript, so a record that a step builds gets the name too.
-  const named = nameOf(file, type, loosened);
-  if (named === undefined) return spelt(file, type);
-  const home = file.homeOf(named);
-  if (home) return file.importFrom(home.source, typeText(home, type), "type ");
-  return file.declare("types", named, (name) => {
-    const body =
-      type.kind === "record" && type.fields.size > 0
-        ? braces(fieldsOf(file, type).map((field) => statement(field)))
-        : spelt(file, type);
-    return [`export type ${name} = `, body, ";"];
-  });
-}
-
-/** The name that the file has for a record or an enum of this shape. */
-function nameOf(
-  { types }: TypedModule,
-  type: Type,
-  view: (type: Type) => Type = (same) => same,
-): string | undefined {
-  if (types.size === 0 || (type.kind !== "record" && type.kind !== "enum")) return undefined;
-  const shape = showType(view(type));
-  return [...types].find(([, each]) => each.kind === type.kind && showType(view(each)) === shape)?.[0];
-}
-
-function fieldsOf(file: TypedModule, { fields }: Type & { kind: "record" }): string[] {
-  return [...fields].map(
-    ([name, field]) => `${propertyName(name)}${field.isOptional ? "?" : ""}: ${typeText(file, field.type)}`,
-  );
-}
-
-function spelt(file: TypedModule, type: Type): string {
-  switch (type.kind) {
-    case "any":
-    case "never":
-      return file.runtimeType("Value");
-    case "integer":
-      return "number";
-    case "untyped-text":
-      return "string";
-    case "enum":
-      return type.values.map(quoted).join(" | ");
-    case "list":
-      return `readonly ${itemText(file, type.item)}[]`;
-    case "map":
-      return type.value.kind === "any"
-        ? file.runtimeType("ValueMap")
-        : `Record<string, ${typeText(file, type.value)}>`;
-    case "record":
-      return type.fields.size === 0 ? file.runtimeType("ValueMap") : `{ ${fieldsOf(file, type).join("; ")} }`;
-    default:
-      return type.kind;
-  }
-}
-
-export function isUnion({ kind }: Type): boolean {
-  return kind === "any" || kind === "boolean" || kind === "enum";
+  const named = definitionOf(file, type, loosened);
+  return named ? localName(file, named, "type") : spellingOf(type).text(type, file);
 }
 
 /** The type as it must be written before `[]`. */
 export function itemText(file: TypedModule, item: Type): string {
-  return item.kind === "enum" || item.kind === "list" ? `(${typeText(file, item)})` : typeText(file, item);
+  const text = typeText(file, item);
+  return item.kind === "list" || (spellingOf(item).isUnion && text.includes("|")) ? `(${text})` : text;
 }
 
 /** The zod schema that checks the type at run time. */
 export function schemaOf(file: TypedModule, type: Type, isOptional: boolean = false): Code {
   if (isOptional) return method(file.runtime("z"), "optional", schemaOf(file, type));
-  const named = nameOf(file, type);
-  if (named === undefined) return speltSchema(file, type);
-  const home = file.homeOf(named);
-  return atom(
-    home ? file.importFrom(home.source, declareSchema(home, named, type)) : declareSchema(file, named, type),
-  );
+  const named = definitionOf(file, type);
+  return named ? atom(localName(file, named, "schema")) : inlineSchema(file, type);
 }
 
-function declareSchema(file: TypedModule, named: string, type: Type): string {
-  const wanted = `${named.charAt(0).toLowerCase()}${named.slice(1)}Schema`;
-  // Without this, the declaration of an exported schema would have to name zod, which the application may not see.
-  const annotation = file.exportsSchemas ? `: ${file.runtimeType("Schema")}<${typeText(file, type)}>` : "";
-  return file.declare("schemas", wanted, (name) => [
-    `const ${name}${annotation} = `,
-    speltSchema(file, type).doc,
-    ";",
-  ]);
+type Definition = readonly [name: string, type: Type];
+
+/** The file's first named type of this shape. */
+function definitionOf(
+  { types }: TypedModule,
+  type: Type,
+  view: (type: Type) => Type = (same) => same,
+): Definition | undefined {
+  if (types.size === 0 || !spellingOf(type).keepsName) return undefined;
+  const shape = showType(view(type));
+  return [...types].find(([, each]) => each.kind === type.kind && showType(view(each)) === shape);
 }
 
-function speltSchema(file: TypedModule, type: Type): Code {
-  const z = file.runtime("z");
+/** Imports or declares a named type on first use. Its shape is written once, as a schema. */
+function localName(file: TypedModule, [name, type]: Definition, part: "type" | "schema"): string {
+  const home = file.homeOf(name);
+  if (home)
+    return file.importFrom(home.source, localName(home, [name, type], part), part === "type" ? "type " : "");
+  const names = {
+    type: file.identifiers.claim(name, `type ${name}`),
+    schema: file.identifiers.claim(`${name.charAt(0).toLowerCase()}${name.slice(1)}Schema`, `schema ${name}`),
+  };
+  if (!file.declarations.has(names.schema))
+    file.declarations.set(names.schema, [
+      [`const ${names.schema} = `, inlineSchema(file, type).doc, ";", builders.hardline],
+      `export type ${names.type} = ${file.runtimeType("Infer")}<typeof ${names.schema}>;`,
+    ]);
+  return names[part];
+}
+
+function inlineSchema(file: TypedModule, type: Type): Code {
   const call = schemaCallFor(type);
-  switch (call.name) {
-    case "enum":
-      return method(z, call.name, array(call.values.map(string)));
-    case "array":
-      return method(z, call.name, schemaOf(file, call.item));
-    case "object":
-      return method(
-        z,
-        call.name,
-        object([...call.fields].map(([name, field]) => [name, schemaOf(file, field.type, field.isOptional)])),
-      );
-    default:
-      return method(z, call.name);
-  }
+  const z = (argument?: Code): Code => method(file.runtime("z"), call.name, argument);
+  if (call.name === "enum") return z(array(call.values.map(string)));
+  if (call.name === "array") return z(schemaOf(file, call.item));
+  if (call.name !== "object") return z();
+  return z(
+    object([...call.fields].map(([name, field]) => [name, schemaOf(file, field.type, field.isOptional)])),
+  );
 }

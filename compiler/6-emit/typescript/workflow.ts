@@ -23,36 +23,25 @@ interface Parameter extends Input {
   readonly default?: Expression;
 }
 
-export interface WorkflowCode {
-  /** The call of `defineWorkflow`. */
-  readonly value: Code;
-  readonly inputs: readonly Input[];
-  readonly inputType: string;
-}
-
-export function emitWorkflow(file: ModuleFile): WorkflowCode {
-  const { workflow, analysis, identifiers } = file;
-  const inputType = claimNames(file);
+/** The call of `defineWorkflow`. TypeScript infers the type of the input from the definition's schemas. */
+export function emitWorkflow(file: ModuleFile): Code {
+  const { workflow, analysis } = file;
+  claimNames(file);
   const inputs = parametersOf(file);
   const taken = inputs
     .filter(({ variable }) => analysis.liveness.isLiveAtStart(workflow.body, variable))
     .map((input) => takeInput(file, input));
-  const pattern =
-    taken.length > 0
-      ? enclose(
-          "{",
-          taken.map(({ binding }) => binding),
-          "}",
-          builders.line,
-        )
-      : identifiers.fresh("_input");
-  const parameters: Doc[] = [file.run.doc, ...(inputs.length > 0 ? [[pattern, `: ${inputType}`]] : [])];
+  const bindings = taken.map(({ binding }) => binding);
+  const parameters = [
+    file.run.doc,
+    ...(taken.length > 0 ? [enclose("{", bindings, "}", builders.line)] : []),
+  ];
 
   const scope = {
     file,
     declarations: new Declarations(workflow, analysis.liveness),
     run: file.run,
-    loopDepth: 0,
+    loops: [],
   };
   const body = [...taken.flatMap(({ rebinding }) => rebinding), ...emitBlock(scope, workflow.body)];
   const result = typeText(file, analysis.types.resultOf(workflow));
@@ -64,15 +53,11 @@ export function emitWorkflow(file: ModuleFile): WorkflowCode {
     `: Promise<${result}> => `,
     braces(body),
   ]);
-  return {
-    value: file.helper("defineWorkflow", emitDefinition(file, inputs), implementation),
-    inputs,
-    inputType,
-  };
+  return file.helper("defineWorkflow", emitDefinition(file, inputs), implementation);
 }
 
-/** The author's variables come first, so that it is our own names that give way. Gives the name of the input type. */
-function claimNames(file: ModuleFile): string {
+/** The author's variables claim their names first, so that a clash renames one of ours. */
+function claimNames(file: ModuleFile): void {
   const { workflow, analysis, identifiers } = file;
   const steps = stepsIn(workflow.body);
   const name = file.exportOf(workflow);
@@ -84,10 +69,7 @@ function claimNames(file: ModuleFile): string {
     ...readsIn(steps.flatMap((step) => analysis.liveness.operandsOf(step))).map(({ variable }) => variable),
   ];
   for (const variable of used) if (variable.role === "named") identifiers.of(variable);
-  const inputType = `${name.charAt(0).toUpperCase()}${name.slice(1).replace(/_$/, "")}Input`;
   identifiers.reserve(name);
-  identifiers.reserve(inputType);
-  return inputType;
 }
 
 function parametersOf({ workflow, analysis: { liveness } }: ModuleFile): Parameter[] {

@@ -17,12 +17,7 @@ import {
   z,
 } from "spexc/runtime";
 import { findPapers } from "../../modules/find-papers.js";
-import { type Paper } from "../../modules/paper.js";
-import { comparisonSchema, profileSchema, type Profile, type Related } from "./types.js";
-
-export interface RelatedWorkInput {
-  profile: Profile;
-}
+import { comparisonSchema, profileSchema, type Related } from "./types.js";
 
 /** Place a manuscript among the published work that is nearest to it */
 export const relatedWork = defineWorkflow(
@@ -31,10 +26,10 @@ export const relatedWork = defineWorkflow(
     goal: "Place a manuscript among the published work that is nearest to it",
     inputs: { profile: profileSchema },
   },
-  async (run, { profile }: RelatedWorkInput): Promise<readonly Related[]> => {
-    const queries: readonly string[] = profile.queries.slice(0, 6);
+  async (run, { profile }): Promise<readonly Related[]> => {
+    const queries = profile.queries.slice(0, 6);
     const found = await findPapers(run.at("2"), { queries, per_query: 8 });
-    const papers: readonly Paper[] = found.filter(
+    const papers = found.filter(
       (paper) => !(isQuoteFrom(paper.title, profile.title) && isQuoteFrom(profile.title, paper.title)),
     );
     if (papers.length === 0) {
@@ -74,8 +69,8 @@ In the \`note\`, say in a sentence or two what is shared and what differs, as fa
     );
     let related: readonly Related[] = [];
     for (const comparison of unique(comparisons, (each) => each.url)) {
-      const work: Paper = item(papers.filter((paper) => equalsText(paper.url, comparison.url)), 0);
-      const citation: string = join(
+      const work = item(papers.filter((paper) => equalsText(paper.url, comparison.url)), 0);
+      const citation = join(
         ". ",
         [join(", ", work.authors), work.title, work.venue, literalOrText(work.year), `<${work.url}>`].filter(
           (part) => isTruthy(part),

@@ -10,13 +10,7 @@ import {
   withinLimit,
   z,
 } from "spexc/runtime";
-import { relatedSchema, reviewSchema, type Related, type Review } from "./types.js";
-
-export interface WriteReviewInput {
-  title: string;
-  review: Review;
-  related: readonly Related[];
-}
+import { relatedSchema, reviewSchema } from "./types.js";
 
 /** Lay a review out as Markdown */
 export const writeReview = defineWorkflow(
@@ -25,7 +19,7 @@ export const writeReview = defineWorkflow(
     goal: "Lay a review out as Markdown",
     inputs: { title: z.string(), review: reviewSchema, related: z.array(relatedSchema) },
   },
-  async (run, { title, review, related }: WriteReviewInput): Promise<string> => {
+  async (run, { title, review, related }): Promise<string> => {
     const collected: string[] = [];
     for (const points of [review.strengths, review.weaknesses]) {
       collected.push(
@@ -41,9 +35,9 @@ export const writeReview = defineWorkflow(
       );
     }
     const lists: readonly string[] = collected;
-    const strengths: string = item(lists, 0);
-    const weaknesses: string = item(lists, 1);
-    const recommendations: string = withinLimit(
+    const strengths = item(lists, 0);
+    const weaknesses = item(lists, 1);
+    const recommendations = withinLimit(
       join(
         "\n",
         enumerate(review.recommendations, 1).map(
@@ -51,7 +45,7 @@ export const writeReview = defineWorkflow(
         ),
       ),
     );
-    const works: string = related.length > 0
+    const works = related.length > 0
       ? join(
         "\n",
         related.map(

@@ -15,13 +15,7 @@ import {
 } from "spexc/runtime";
 import { findPapers } from "../../modules/find-papers.js";
 import { paperSchema, type Paper } from "../../modules/paper.js";
-import { type Reference } from "./types.js";
-
-export interface FindReferenceInput {
-  wish: string;
-  latex: string;
-  related: readonly Paper[];
-}
+import type { Reference } from "./types.js";
 
 /** Find a published paper that supports a statement, or say that there is none */
 export const findReference = defineWorkflow(
@@ -30,10 +24,7 @@ export const findReference = defineWorkflow(
     goal: "Find a published paper that supports a statement, or say that there is none",
     inputs: { wish: z.string(), latex: z.string(), related: z.array(paperSchema) },
   },
-  async (
-    run,
-    { wish, latex, related }: FindReferenceInput,
-  ): Promise<{ wish: string; found: readonly Reference[] }> => {
+  async (run, { wish, latex, related }): Promise<{ wish: string; found: readonly Reference[] }> => {
     const searched = await findPapers(run.at("1"), { queries: [wish], per_query: 6 });
     const candidates: readonly Paper[] = unique(
       [...related.filter((paper) => isQuoteFrom(paper.title, wish)), ...searched],
@@ -75,25 +66,21 @@ Give your reason, and then the candidate's \`url\`, or null if none will do.
     const found = await run.map(
       "5",
       candidates.filter((paper) => equalsText(paper.url, choice.url ?? null)),
-      async (round, chosen) => {
+      async (iteration, chosen) => {
         let record!: { bibtex: string };
         try {
-          record = await round.tool(
+          record = await iteration.tool(
             "1",
             "get_bibtex_from_url",
             { url: chosen.url, title: chosen.title },
             { retry: 1 },
           );
-          ensures(isValidBibtex(record.bibtex), "isValidBibtex(record.bibtex)", round.at("1"));
+          ensures(isValidBibtex(record.bibtex), "isValidBibtex(record.bibtex)", iteration.at("1"));
         } catch (thrown) {
-          await round.recover("1", thrown);
+          await iteration.recover("1", thrown);
           return undefined;
         }
-        const key: string = replaceAll(
-          chosen.url.toLowerCase(),
-          String.raw`^https?://(doi\.org/)?|[^\w./:()-]`,
-          "",
-        );
+        const key = replaceAll(chosen.url.toLowerCase(), String.raw`^https?://(doi\.org/)?|[^\w./:()-]`, "");
         return withinLimit({
           key,
           title: chosen.title,

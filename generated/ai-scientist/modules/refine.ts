@@ -2,14 +2,7 @@
 import { defineWorkflow, range, show, z } from "spexc/runtime";
 import { assess } from "./assess.js";
 import { ideaSchema, type Assessment, type Idea } from "./types.js";
-import { type Paper } from "../../modules/paper.js";
-
-export interface RefineInput {
-  topic: string;
-  results: string;
-  idea: Idea;
-  rounds: number;
-}
+import type { Paper } from "../../modules/paper.js";
 
 /** Improve a research idea until a sceptical reviewer would fund it */
 export const refine = defineWorkflow(
@@ -20,14 +13,14 @@ export const refine = defineWorkflow(
   },
   async (
     run,
-    { topic, results, idea, rounds }: RefineInput,
+    { topic, results, idea, rounds },
   ): Promise<{ idea: Idea; assessment: Assessment; nearby: readonly Paper[] }> => {
-    let judged: { assessment: Assessment; nearby: readonly Paper[] } = await assess(run.at("1"), { idea });
-    for (const [round_2] of run.each("2", range(rounds))) {
+    let judged = await assess(run.at("1"), { idea });
+    for (const [iteration] of run.each("2", range(rounds))) {
       if (judged.assessment.is_ready) {
         break;
       }
-      idea = await round_2.task(
+      idea = await iteration.task(
         "2",
         `<nearest_papers>
 ${show(judged.nearby)}
@@ -55,7 +48,7 @@ find the revised version if it has been published.
 `,
         { name: "revise", output: ideaSchema },
       );
-      judged = await assess(round_2.at("3"), { idea });
+      judged = await assess(iteration.at("3"), { idea });
     }
     return { idea, assessment: judged.assessment, nearby: judged.nearby };
   },

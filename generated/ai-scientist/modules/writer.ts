@@ -12,16 +12,10 @@ import {
   withinLimit,
   z,
 } from "spexc/runtime";
-import { ideaSchema, type CitedSection, type Idea, type Reference, type Section } from "./types.js";
+import { ideaSchema, type CitedSection, type Section } from "./types.js";
 import { citeSection } from "./cite-section.js";
 import { typeset } from "./typeset.js";
-import { paperSchema, type Paper } from "../../modules/paper.js";
-
-export interface WriterInput {
-  idea: Idea;
-  related: readonly Paper[];
-  results: string;
-}
+import { paperSchema } from "../../modules/paper.js";
 
 /** Write a research paper in LaTeX */
 export const writer = defineWorkflow(
@@ -32,18 +26,18 @@ export const writer = defineWorkflow(
   },
   async (
     run,
-    { idea, related, results }: WriterInput,
+    { idea, related, results },
   ): Promise<{ title: string; pdf: string; references: readonly string[]; unsupported: readonly string[] }> => {
     const system_prompt = "You write research papers for strong venues. Your prose is plain and exact: each paragraph makes one point, each term is defined once and then kept, and no claim is larger than its evidence. You never report a measurement that you were not given.";
-    const evidence: string = isNonEmptyString(results)
+    const evidence = isNonEmptyString(results)
       ? `These are the only results that exist. Report them exactly, and describe any other experiment as planned.
 ${results}`
       : "No experiment has been run. This paper proposes the study: give no result, and write of experiments as planned.";
     let written = "";
     let waiting: readonly Section[] = [];
-    let cited_2: readonly CitedSection[] = [];
+    let citedAsData: readonly CitedSection[] = [];
     let cited: readonly CitedSection[] = [];
-    for (const [round, part] of run.each(
+    for (const [iteration, part] of run.each(
       "5",
       [
         {
@@ -85,9 +79,9 @@ ${results}`
     )) {
       let latex!: string;
       let finished!: readonly CitedSection[];
-      await round.together(
+      await iteration.together(
         async () => {
-          latex = await round.task(
+          latex = await iteration.task(
             "1.p1",
             `<related_papers>
 ${show(related)}
@@ -145,14 +139,14 @@ or years in the text.
           );
         },
         async () => {
-          finished = await round.map(
+          finished = await iteration.map(
             "1.p2",
             waiting,
-            (round_2, section) => citeSection(round_2.at("1"), { section, related }),
+            (sectionIteration, section) => citeSection(sectionIteration.at("1"), { section, related }),
           );
         },
       );
-      cited_2 = withinLimit([...cited_2, ...finished]);
+      citedAsData = withinLimit([...citedAsData, ...finished]);
       cited = withinLimit([...cited, ...finished]);
       written = withinLimit(
         `${written}\\section{${part.heading}}
@@ -162,10 +156,7 @@ ${latex}
       );
       waiting = [{ path: `outputs/paper/${part.file}.tex`, latex }];
     }
-    const references: readonly Reference[] = unique(
-      cited_2.flatMap((section) => section.references),
-      (entry) => entry.key,
-    );
+    const references = unique(citedAsData.flatMap((section) => section.references), (entry) => entry.key);
     if (references.length === 0) {
       throw new Failure("No reference could be found for any statement of the paper.");
     }
@@ -175,8 +166,8 @@ ${latex}
       ...cited.map((section) => ({ path: section.path, latex: section.latex })),
     ];
     const pdf = await typeset(run.at("9"), { sections, references });
-    const titles: readonly string[] = references.map((entry) => entry.title);
-    const unsupported: readonly string[] = cited_2.flatMap((section) => section.unsupported);
+    const titles = references.map((entry) => entry.title);
+    const unsupported = citedAsData.flatMap((section) => section.unsupported);
     return { title: idea.title, pdf, references: titles, unsupported };
   },
 );

@@ -15,11 +15,6 @@ import {
 } from "spexc/runtime";
 import { sourceSchema, type Source } from "./types.js";
 
-export interface WriteReportInput {
-  brief: string;
-  sources: readonly Source[];
-}
-
 /** Write a report that a careful reader can act on, from notes on sources and nothing else */
 export const writeReport = defineWorkflow(
   {
@@ -27,10 +22,10 @@ export const writeReport = defineWorkflow(
     goal: "Write a report that a careful reader can act on, from notes on sources and nothing else",
     inputs: { brief: z.string(), sources: z.array(sourceSchema) },
   },
-  async (run, { brief, sources }: WriteReportInput): Promise<{ path: string; cited: readonly string[] }> => {
+  async (run, { brief, sources }): Promise<{ path: string; cited: readonly string[] }> => {
     requires(sources.length > 0, "sources");
-    const ids: readonly string[] = sources.map((source) => source.id);
-    const notes: string = toJson(sources, { indent: 1, ensureAscii: false });
+    const ids = sources.map((source) => source.id);
+    const notes = toJson(sources, { indent: 1, ensureAscii: false });
     const report = await run.task(
       "3",
       `<sources>
@@ -79,7 +74,7 @@ The footnotes are added for you, so write no list of sources, no link and no web
     const cited: readonly Source[] = sources.filter(
       (source) => isIn("[^" + source.id + "]", report, equalsText),
     );
-    const footnotes: string = join(
+    const footnotes = join(
       "\n",
       cited.map(
         (source) => "[^" + source.id + "]: [" + replaceAll(source.title, "[\\\\\\[\\]<>`*_]", "\\$&") +
@@ -97,7 +92,7 @@ The footnotes are added for you, so write no list of sources, no link and no web
 ${footnotes}
 `,
     });
-    const urls: readonly string[] = cited.map((source) => source.url);
+    const urls = cited.map((source) => source.url);
     return { path: saved.path, cited: urls };
   },
 );

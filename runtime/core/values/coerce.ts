@@ -130,10 +130,10 @@ export function unquoted(text: string): Value {
   return booleanIn(text) ?? literalOrText(text);
 }
 
-/** Guards a variable that only a loop sets, in case the loop had no rounds. */
+/** Guards a variable that only a loop sets, in case the loop had no iterations. */
 export function assigned<T>(value: T | undefined, name: string): T {
   if (value === undefined)
-    throw new ValueError(`\`${name}\` is not set, because the loop that sets it had no rounds`);
+    throw new ValueError(`\`${name}\` is not set, because the loop that sets it had no iterations`);
   return value;
 }
 

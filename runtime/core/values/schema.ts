@@ -5,19 +5,25 @@ import { isLongInteger } from "./json.js";
 import { asText, describe, show } from "./print.js";
 import { entriesOf, isList, isMap, lookUp, mapOf, ValueError, type Value } from "./value.js";
 
-export type Schema<T = unknown> = zod.ZodMiniType<T>;
+/** An interface, so that an application's declaration files can name it without depending on zod. */
+export interface Schema<T = unknown> extends zod.ZodMiniType<T> {}
+export type Schemas = Readonly<Record<string, Schema>>;
+
+/** The type of the values that a schema accepts. */
+export type Infer<S extends Schema> = zod.output<S>;
+export type InferFields<Fields extends Schemas> = zod.output<zod.ZodMiniObject<Fields>>;
 
 /** The part of zod that declared types compile to. Naming each builder keeps the rest of zod out of bundles. */
 export const z = {
-  array: zod.array,
+  array: <T>(item: Schema<T>): Schema<readonly T[]> => zod.array(item),
   boolean: zod.boolean,
-  enum: zod.enum,
+  enum: <const Word extends string>(words: readonly Word[]): Schema<Word> => zod.enum(words),
   int: zod.int,
   /** For a server's parameters, which also take the digits of a long integer. */
   longInt: (): Schema<number | string> => orLong(Number.isSafeInteger, "expected an integer"),
   longNumber: (): Schema<number | string> => orLong(Number.isFinite, "expected a number"),
   number: zod.number,
-  object: zod.object,
+  object: <Fields extends Schemas>(fields: Fields): Schema<InferFields<Fields>> => zod.object(fields),
   /** No value holds `undefined`, and the type has to say so for an application with `exactOptionalPropertyTypes`. */
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- A caller's explicit `undefined` still passes.
   optional: zod.optional as typeof zod.exactOptional,

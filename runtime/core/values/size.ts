@@ -23,7 +23,7 @@ export function limitSize(size: number): void {
     throw new ValueError(`the result would have more than ${MAX_GENERATED_SIZE} items and characters`);
 }
 
-/** Guards a value that could grow from one round or step to the next. */
+/** Guards a value that could grow from one iteration or step to the next. */
 export function withinLimit<T extends Value>(value: T): T {
   limitSize(sizeOf(value));
   return value;
@@ -38,12 +38,15 @@ export function concat<A extends Value, B extends Value>(left: readonly A[], rig
   return both;
 }
 
-/** Guards a comprehension whose every element is generated, or repeats one value. */
-export function counting<Item, T extends Value>(element: (item: Item) => T): (item: Item) => T {
+/** `items.map(element)` where each element may be large. It fails as soon as the total is too large. */
+export function mapWithinLimit<Item, T extends Value>(
+  items: readonly Item[],
+  element: (item: Item) => T,
+): T[] {
   let size = 0;
-  return (item) => {
+  return items.map((item) => {
     const value = element(item);
     limitSize((size += 1 + sizeOf(value)));
     return value;
-  };
+  });
 }

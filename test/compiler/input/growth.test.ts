@@ -85,7 +85,5 @@ test("a value that cannot grow is not checked", async () => {
     { return: "total" },
   ];
   const text = workflow(steps, { inputs: { topic: "string", reader: "string" } });
-  expect(Object.values(await emitModules(checkFiles(text))).join()).not.toMatch(
-    /withinLimit|concat|counting/,
-  );
+  expect(Object.values(await emitModules(checkFiles(text))).join()).not.toMatch(/[wW]ithinLimit|concat/);
 });

@@ -40,7 +40,9 @@ describe("named types", () => {
 
   test("keep their names in TypeScript", async (context) => {
     const modules = await emitModules(checkFiles(FILES));
-    expect(modules["types.ts"]).toContain("export type Paper = {\n  title: string;\n  grade: Grade;\n};");
+    expect(modules["types.ts"]).toContain(
+      "export const paperSchema = z.object({ title: z.string(), grade: gradeSchema });\nexport type Paper = Infer<typeof paperSchema>;",
+    );
     expect(modules["first.ts"]).toContain('import { paperSchema, type Paper } from "./types.js";');
     expect(modules["workflow.ts"]).toContain("const shelfSchema");
     expect(modules["first.ts"]).toContain("papers: z.array(paperSchema)");

@@ -51,16 +51,23 @@ describe("declared types", () => {
         - task: {instruction: "{{ticket}}", output: {count: integer, "note?": string}, save_as: found}
         - return: {level: "{{level}}", count: "{{found.count}}", note: "{{found.note}} {{tags}} {{most}}"}`;
 
-  test("become TypeScript types", async () => {
+  test("become TypeScript types", async (context) => {
     const { code, result } = await run(triage, {
       inputs: { ticket: "x", tags: '["a"]' },
       replies: { x: '{"count": 3, "note": null}' },
     });
     expect(result).toEqual({ level: "low", count: 3, note: 'None ["a"] 2' });
-    expect(code).toContain(
-      '  ticket: string;\n  level?: "low" | "high";\n  tags?: readonly string[];\n  most?: number;',
-    );
     expect(code).toContain('Promise<{ level: "low" | "high"; count: number; note?: string }>');
+    const application = `
+      import { workflow } from "./workflow.js";
+      type Input = Parameters<typeof workflow>[1];
+      type Expected = { ticket: string; level?: "low" | "high"; tags?: readonly string[]; most?: number };
+      export const same = (input: Input, expected: Expected): [Expected, Input] => [input, expected];
+      // @ts-expect-error
+      export const wrong: Input = { ticket: "x", level: "urgent" };`;
+    expect(await typeErrorsIn(project(context, { "workflow.ts": code, "application.ts": application }))).toBe(
+      "",
+    );
   });
 
   test.for([

@@ -18,12 +18,6 @@ The material is JSON: "task" is what the respondent was given, "response" is wha
 
 const MARKS = z.array(z.object({ reason: z.string(), mark: z.int() }));
 
-interface JudgeInput {
-  prompts: string[];
-  least: number;
-  most: number;
-}
-
 /** The judge is a workflow too, so that its calls are journaled and paid for once. */
 export function judgeWorkflow(config: Config & { model: string }): Workflow {
   return defineWorkflow(
@@ -34,9 +28,9 @@ export function judgeWorkflow(config: Config & { model: string }): Workflow {
       config: { ...config, enabledTools: [] },
       needs: { models: [{ model: config.model, apiBase: config.apiBase }] },
     },
-    (run, { prompts, least, most }: JudgeInput) =>
-      run.map("1", prompts, (round, prompt) =>
-        round.task("1", prompt, {
+    (run, { prompts, least, most }) =>
+      run.map("1", prompts, (iteration, prompt) =>
+        iteration.task("1", prompt, {
           name: "judge",
           system: SYSTEM,
           output: z.object({ reason: z.string(), mark: z.int() }),

@@ -1,5 +1,4 @@
 import { constantOf } from "../../../3-ir/constant.js";
-import { readsIn } from "../../../3-ir/expression.js";
 import type { EachStep, Step } from "../../../3-ir/step.js";
 import { isSameInTypeScript, itemType } from "../../../3-ir/types.js";
 import { alwaysLeaves, canSuspend, hasControl, stepsIn } from "../../../3-ir/walk.js";
@@ -10,6 +9,7 @@ import {
   member,
   method,
   options,
+  print,
   returning,
   statement,
   string,
@@ -18,22 +18,19 @@ import {
   type Statement,
 } from "../code.js";
 import { emit, emitAs, emitOptional, inText, typeOf } from "../expressions.js";
+import { mayBeCircular } from "../inference.js";
 import { outputList, withOutputs } from "../outputs.js";
 import { assign, deliver } from "../results.js";
 import type { Scope, Sink } from "../scope.js";
 import { emitBlock, markOf } from "../statements.js";
-import { isUnion, itemText } from "../types.js";
-import { enter, forOf, iterationName } from "./loop.js";
+import { itemText } from "../types.js";
+import { enter, forOf } from "./loop.js";
 
 export function emitEach(scope: Scope, step: EachStep): Statement[] {
   const { file } = scope;
   const before: Statement[] = [];
   let items = emitAs(file, "iterable", step.source);
-  if (
-    scope.loopDepth > 0 &&
-    readsIn([step.source]).some(({ variable }) => isUnion(file.analysis.types.of(variable)))
-  ) {
-    // TypeScript narrows a union at each assignment, and its inference of the items' type could become circular in the outer loop.
+  if (mayBeCircular(scope, [step.source])) {
     const name = file.identifiers.fresh("items");
     before.push(
       statement(
@@ -52,7 +49,7 @@ export function emitEach(scope: Scope, step: EachStep): Statement[] {
 function emitSequential(scope: Scope, step: EachStep, items: Code): Statement[] {
   const { file } = scope;
   const loop = (collect: Sink | undefined, yields?: Sink): Statement =>
-    forOf(scope, (inner) => {
+    forOf(scope, step.variable, (inner) => {
       const { item, body } = emitIteration({ ...inner, yield: yields }, step, collect);
       const usesPosition = collect || file.probes || stepsIn(step.body).some(needsPosition);
       if (!usesPosition && item !== undefined) return [item, items, body];
@@ -76,12 +73,12 @@ function emitConcurrent(scope: Scope, step: EachStep, items: Code): Statement[] 
   const { file } = scope;
   const outputs = !step.target && file.analysis.liveness.isOutputUsed(step) ? outputList(scope) : undefined;
   const skip = outputs ? returning(outputs.name) : statement(step.target ? "return undefined" : "return");
-  const inner: Scope = { ...enter(scope), break: undefined, continue: skip, yield: returning };
+  const inner: Scope = { ...enter(scope, step.variable), break: undefined, continue: skip, yield: returning };
   const { item, body } = emitIteration(inner, step, outputs?.push);
   const statements = outputs
     ? [outputs.declaration, ...body, ...(step.body.some(alwaysLeaves) ? [] : [skip])]
     : body;
-  const parameters = [iterationName(inner), ...(item === undefined ? [] : [item])];
+  const parameters = [print(inner.run.doc), ...(item === undefined ? [] : [item])];
   const isDefaultWidth = step.concurrency && constantOf(step.concurrency) === Infinity;
   const settings = options([
     ["concurrency", isDefaultWidth ? undefined : emitOptional(file, "number", step.concurrency)],
@@ -116,7 +113,7 @@ function emitIteration(
   const isItself = keyword === "const" && isSameInTypeScript(types.of(step.variable), type);
   const item = isItself
     ? file.identifiers.of(step.variable)
-    : file.identifiers.claim("item", `item ${scope.loopDepth}`);
+    : file.identifiers.claim("item", `item ${scope.loops.length}`);
   const labelled: Sink | undefined =
     collect &&
     ((output, outputType) => {

@@ -14,6 +14,7 @@ import {
 } from "../code.js";
 import type { SimpleStep } from "../declarations.js";
 import { emitOptional } from "../expressions.js";
+import { mayBeCircular, operandsWithin } from "../inference.js";
 import { joinedOutputs, outputList } from "../outputs.js";
 import { probe, probed } from "../probes.js";
 import { asSaved, deliver } from "../results.js";
@@ -60,7 +61,7 @@ export function emitParallel(scope: Scope, step: ParallelStep): Statement[] {
   return [
     statement(
       `${keyword} ${pattern}`,
-      keyword === "let" || scope.loopDepth > 0 ? `: [${types()}]` : "",
+      keyword === "let" || mayBeCircular(scope, operandsWithin(scope, step)) ? `: [${types()}]` : "",
       " = ",
       results.doc,
     ),

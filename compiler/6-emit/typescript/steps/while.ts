@@ -13,7 +13,11 @@ export function emitWhile(scope: Scope, step: WhileStep): Statement[] {
       ["max", emitOptional(file, "number", step.max)],
       ["while", lambda([], emitAs(file, "truth", step.condition))],
     ]);
-    const iterations = method(scope.run, "rounds", string(step.id), settings);
-    return forOf(scope, (inner) => [inner.run.doc, iterations, emitBlock({ ...inner, collect }, step.body)]);
+    const iterations = method(scope.run, "iterations", string(step.id), settings);
+    return forOf(scope, undefined, (inner) => [
+      inner.run.doc,
+      iterations,
+      emitBlock({ ...inner, collect }, step.body),
+    ]);
   });
 }
