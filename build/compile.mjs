@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync } from "node:fs";
 import { buildScript, writeBytecode } from "./launcher.mjs";
 import { buildWithNotices as build, bundled } from "./notices.mjs";
-import { builtinsOnDemand, launchersMorph, launchersRequire, sharedCore } from "./plugins.mjs";
+import { builtinsOnDemand, launchersMorph, launchersRequire, lightHeaders, sharedCore } from "./plugins.mjs";
 import { BIN, COMMON } from "./settings.mjs";
 
 // This keeps the runtime out of each bundle's source map. esbuild ignores an empty map, so it has one
@@ -54,7 +54,7 @@ async function buildCompiler(sources) {
       external: ["esbuild", ...NOT_BUNDLED],
       define: { ...NODE.define, SPEXC_BUILD: JSON.stringify(sources) },
       banner: { js: "const require=spexcRequire;" },
-      plugins: [sharedCore, launchersRequire, launchersMorph],
+      plugins: [sharedCore, launchersRequire, launchersMorph, lightHeaders],
     }),
     // Node starts a CommonJS file sooner than a module.
     build({
@@ -117,7 +117,7 @@ async function buildRuntime() {
       outdir: "dist/runtime",
       carriesNotices: true,
       external: NOT_BUNDLED,
-      plugins: [sharedCore, builtinsOnDemand],
+      plugins: [sharedCore, builtinsOnDemand, lightHeaders],
       footer: { js: NO_MAPPINGS },
     }),
     // A Temporal worker bundles these with its own SDK, for the sandbox that workflows run in.

@@ -1,5 +1,6 @@
 // The esbuild plugins. Each changes how a module is loaded, and none changes what is in it.
 
+import { readFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { ROOT } from "./settings.mjs";
@@ -35,6 +36,17 @@ export const builtinsOnDemand = {
     // A library may need the module itself, as when that is a class.
     build.onLoad({ filter: /^/, namespace: "inherited" }, ({ path }) => ({
       contents: `module.exports = Object.create(process.getBuiltinModule("${path}"));`,
+    }));
+  },
+};
+
+/** Gives the `openai` package a polyfill for the global `Headers`, as esbuild's `inject` would for every package. */
+export const lightHeaders = {
+  name: "light-headers",
+  setup(build) {
+    const polyfill = JSON.stringify(join(ROOT, "runtime/model/light-headers.ts"));
+    build.onLoad({ filter: /node_modules[\\/]openai[\\/].*\.mjs$/ }, async ({ path }) => ({
+      contents: `import { LightHeaders as Headers } from ${polyfill};${await readFile(path, "utf8")}`,
     }));
   },
 };

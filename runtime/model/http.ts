@@ -22,17 +22,6 @@ export interface HttpResponse {
 
 const agents = new Map<string, Promise<Agent>>();
 
-export type JsonRequest = Omit<HttpRequest, "method" | "body"> & { json: string };
-
-export function post({ json, headers, ...rest }: JsonRequest): Promise<HttpResponse> {
-  return request({
-    ...rest,
-    method: "POST",
-    headers: { "content-type": "application/json", ...headers },
-    body: json,
-  });
-}
-
 /**
  * Sends a request over node:http, which starts in half the time of `fetch` and has no time limit of its own.
  * It follows no redirect, since that would take a key to another address.
@@ -71,11 +60,7 @@ export async function request({
   });
 }
 
-export async function textIn(body: AsyncIterable<Uint8Array>): Promise<string> {
-  return await process.getBuiltinModule("node:stream/consumers").text(body);
-}
-
-/** How long a server asks to be left alone. */
+/** How long a server asks its client to wait. */
 export function retryAfterMs({
   "retry-after-ms": exact,
   "retry-after": after = "",

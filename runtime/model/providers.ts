@@ -1,14 +1,16 @@
 /** Every provider and its quirks. Nothing else in the runtime asks who it is talking to. */
 
-/** How a request must be worded. `SPEXC_MODELS` can set any of these for a model. */
+import type { ProtocolName } from "./protocols/index.js";
+
+/** What a server accepts in a request. `SPEXC_MODELS` can override most of these for a model. */
 export interface Quirks {
-  protocol: "chat" | "responses";
+  protocol: ProtocolName;
   /** The Chat field that caps the reply. Servers refuse or ignore the other one. */
   tokenCap: "max_tokens" | "max_completion_tokens";
   /** The schemas that it takes: all, strict ones, none but "some JSON object", or none. The rest go in the prompt. */
   formats: "all" | "strict" | "object" | "none";
   stream: boolean;
-  /** Whether it takes `stream_options`, without which most servers report no usage. */
+  /** Whether a stream can be asked to end with the usage. */
   streamUsage: boolean;
   temperature: boolean;
   /** Whether a user's message may follow a tool's result directly. */
@@ -20,19 +22,20 @@ export interface Quirks {
 export interface Provider {
   /** Its name in telemetry. */
   id: string;
-  /** What may stand before the slash in `provider/model`. */
+  /** What may come before the slash in `provider/model`. */
   prefixes: readonly string[];
   /** The names that go here with no prefix. */
   bareNames?: RegExp;
   address?: string;
-  /** `NAME_API_KEY` holds its key, and `NAME_BASE_URL` or `NAME_API_BASE` moves it, for each of these names. */
+  /** `NAME_API_KEY` holds its key, and `NAME_BASE_URL` or `NAME_API_BASE` sets its address, for each of these names. */
   variables: readonly string[];
   /** More names for the key alone. */
   keyAliases?: readonly string[];
   /** For a provider that gives each customer a host. */
   hosts?: RegExp;
-  /** Added to an address that has no path. */
+  /** The path of its OpenAI-compatible API, for an address that has none. */
   path?: string;
+  /** The header in which that API takes the key, if it is not a bearer token. */
   keyHeader?: string;
   /** Headers that go with the key, and the variables that hold them. */
   headers?: Readonly<Record<string, string>>;
@@ -50,11 +53,11 @@ export interface Provider {
   quirks?: Partial<Quirks>;
   /** Fields that it accepts and does nothing with. */
   ignores?: readonly string[];
-  /** What it demands on a reply with tool calls, or on the first call, even if another model made them. */
-  standIns?: { message?: object; call?: { extra_content: object } };
+  /** What it requires beside the tool calls in a history. Calls that another model made get a placeholder. */
+  callsNeed?: "signature" | "reasoning";
 }
 
-export const USUAL_QUIRKS: Quirks = {
+export const DEFAULT_QUIRKS: Quirks = {
   protocol: "chat",
   tokenCap: "max_tokens",
   formats: "all",
@@ -73,7 +76,7 @@ export const OPENAI: Provider = {
   prices: "openai",
 };
 
-/** Any server may stand behind `OPENAI_BASE_URL`, so OpenAI's own quirks go by its address and its models' names. */
+/** `OPENAI_BASE_URL` may name any server, so OpenAI's own quirks are chosen by its address and its models' names. */
 export const OPENAI_MODELS = /^(ft:)?(gpt-\d|o\d|chatgpt-|codex-)/;
 export const OPENAI_MODELS_WITHOUT_REASONING = /^(ft:)?(gpt-[34]|chatgpt-)|-chat/;
 
@@ -115,9 +118,7 @@ export const PROVIDERS: readonly Provider[] = [
     keyAliases: ["GOOGLE"],
     prices: "google",
     contextWindow: 1_048_576,
-    standIns: {
-      call: { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } },
-    },
+    callsNeed: "signature",
   },
   {
     id: "deepseek",
@@ -126,7 +127,7 @@ export const PROVIDERS: readonly Provider[] = [
     variables: ["DEEPSEEK"],
     prices: "deepseek",
     quirks: { formats: "object" },
-    standIns: { message: { reasoning_content: "" } },
+    callsNeed: "reasoning",
   },
   {
     id: "mistral_ai",
@@ -181,33 +182,4 @@ export const PROVIDERS: readonly Provider[] = [
     separatesReasoning: true,
     isSelfHosted: true,
   },
-];
-
-export interface Fallback {
-  field: string;
-  /** What else the refusal must say. */
-  when: RegExp;
-  quirks: Partial<Quirks>;
-}
-
-/** What to try when a server refuses a field, since no table knows every server. */
-export const FALLBACKS: readonly Fallback[] = [
-  { field: "reasoning_effort", when: /tools|responses/i, quirks: { protocol: "responses" } },
-  {
-    field: "max_tokens",
-    when: /max_completion_tokens|unsupported/i,
-    quirks: { tokenCap: "max_completion_tokens" },
-  },
-  {
-    field: "max_completion_tokens",
-    when: /unsupported|unknown|unrecognized|extra/i,
-    quirks: { tokenCap: "max_tokens" },
-  },
-  { field: "stream_options", when: /./, quirks: { streamUsage: false } },
-  { field: "stream", when: /unsupported|not support|verified/i, quirks: { stream: false } },
-  { field: "response_format", when: /./, quirks: { formats: "none" } },
-  { field: "union", when: /too many|limit/i, quirks: { formats: "none" } },
-  { field: "mime type", when: /function calling/i, quirks: { formats: "none" } },
-  { field: "tool", when: /\buser\b/i, quirks: { userAfterTool: false } },
-  { field: "temperature", when: /unsupported|not support|deprecated/i, quirks: { temperature: false } },
 ];

@@ -6,31 +6,27 @@ import {
   type Value,
 } from "../core/index.js";
 import type { Tokens } from "./exchanges.js";
-import type { Outcome } from "./protocol.js";
+import type { Outcome } from "./protocols/protocol.js";
 
-/** Finish reasons by which a server says, inside a 200, that it broke down. */
-export const BREAKDOWNS = /^(error|abort|insufficient_system_resource)$|malformed/i;
-const TRUNCATIONS = /^(length|max_tokens|model_length)$/i;
-const FILTERS = /content_filter|safety|recitation|prohibited/i;
-/** No server's window is smaller than this, so a smaller count says nothing about a cut. */
+/** No server's window is smaller than this, so a smaller count is no sign of truncation. */
 const SMALLEST_WINDOW = 512;
 
-/** Why a finished reply is not a value, if it is not. */
+/** Why a finished reply cannot be used, if it cannot. */
 export function flawIn(
-  { message, finishReason, refusal, tokens }: Outcome,
+  { message, ending, refusal, tokens }: Outcome,
   cap: Value | undefined,
 ): string | undefined {
-  if (refusal !== undefined || finishReason === "refusal")
+  if (refusal !== undefined || ending === "refused")
     return `the model refused${refusal ? `: ${refusal}` : ""}`;
-  if (FILTERS.test(finishReason)) return "the provider's content filter stopped the reply";
-  // vLLM says `tool_calls` of a call that the cap has cut in half.
+  if (ending === "filtered") return "the provider's content filter stopped the reply";
+  // vLLM reports a tool call as complete even if the cap has truncated it.
   const isAtCap = message.calls.length > 0 && tokens && tokens.output >= Number(cap ?? Infinity);
-  if (!isAtCap && !TRUNCATIONS.test(finishReason)) return undefined;
+  if (!isAtCap && ending !== "truncated") return undefined;
   const limit = typeof cap === "number" ? `the cap of ${cap} tokens` : "the model's limit";
   return `the reply was truncated at ${limit}. Set a higher max_tokens in model_kwargs, or ask for less`;
 }
 
-/** The message to journal: each call has an id of its own, and fields beyond the standard have an origin. */
+/** The message to journal: each call has a unique id, and provider data has an origin. */
 export function keptMessage(message: AssistantMessage, position: number, origin: string): AssistantMessage {
   const calls = message.calls.map((call, index, all) =>
     call.id && all.findIndex(({ id }) => id === call.id) === index
@@ -47,8 +43,8 @@ export function estimatedTokens({ messages, tools }: ModelRequest, reply: Assist
 }
 
 /**
- * Ollama may cut a prompt that is too long and answer as if nothing had happened. Another server may just leave cached
- * tokens out of its count, so there the count must also be the size of a window for the cut to be certain.
+ * Ollama may silently truncate a prompt that is too long. Another server may only be leaving cached tokens out of its
+ * count, so there truncation is certain only if the count is also the size of a typical window.
  */
 export function promptCutIn(
   { messages }: ModelRequest,

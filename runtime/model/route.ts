@@ -1,7 +1,7 @@
-import { Interruption, isMap, show, type ValueMap } from "../core/index.js";
+import { Interruption } from "../core/index.js";
 import type { Env } from "../files/env.js";
 import type { Target } from "./model.js";
-import { OPENAI, OPENAI_MODELS, PROVIDERS, USUAL_QUIRKS, type Provider, type Quirks } from "./providers.js";
+import { OPENAI, OPENAI_MODELS, PROVIDERS, DEFAULT_QUIRKS, type Provider, type Quirks } from "./providers.js";
 
 /** The key for an `api_base` that belongs to no provider. */
 const OWN_KEY = "SPEXC_API_KEY";
@@ -11,14 +11,16 @@ export interface Route {
   provider: Provider;
   /** The model's name as this server knows it. */
   name: string;
+  /** As it was configured. A protocol adds its own path. */
   address: URL;
-  /** They hold the key. */
-  headers: Record<string, string>;
+  key: string | undefined;
   keyVariable: string;
+  /** Those that go with the key, such as an organization's id. */
+  headers: Record<string, string>;
   quirks: Quirks;
 }
 
-/** Splits `provider/model`. A bare name goes by how it starts, and a name that nobody claims goes to OpenAI. */
+/** Splits `provider/model`. A name with no prefix is matched by how it starts, and the default is OpenAI. */
 export function readName(model: string): { provider: Provider; name: string; isPrefixed: boolean } {
   const [, prefix = "", rest = ""] = /^([^/]+)\/(.+)$/.exec(model) ?? [];
   const named = PROVIDERS.find(({ prefixes }) => prefixes.includes(prefix));
@@ -31,7 +33,7 @@ export function readName(model: string): { provider: Provider; name: string; isP
 export function routeFor({ model, apiBase }: Target, env: Env): Route {
   const { provider: named, name, isPrefixed } = readName(model);
   const given = apiBase || env["VLLM_API_BASE"] || env["HOSTED_VLLM_API_BASE"];
-  const written = given || homeOf(named, env);
+  const written = given || configuredAddress(named, env);
   if (!written)
     throw new Interruption(`the model ${model} needs an address: set ${named.variables[0]}_ENDPOINT`);
   const address = addressIn(written, model);
@@ -54,17 +56,16 @@ export function routeFor({ model, apiBase }: Target, env: Env): Route {
   if (key && !/^[\x20-\x7e]+$/.test(key))
     throw new Interruption(`${keyVariable} holds a character that no key has`);
 
-  address.pathname = address.pathname.replace(/\/chat\/completions\/?$/, "");
-  if (address.pathname === "/") address.pathname = provider.path ?? "/";
   const keepsPrefix = provider.isReseller && named !== provider && !name.includes("/");
   return {
     provider,
     name: keepsPrefix ? model : name,
     address,
-    headers: { ...keyHeader(provider, key), ...headersOf(owner, env) },
+    key,
     keyVariable,
+    headers: headersOf(owner, env),
     quirks: {
-      ...USUAL_QUIRKS,
+      ...DEFAULT_QUIRKS,
       ...provider.quirks,
       ...(provider === OPENAI &&
         (isOfficial || OPENAI_MODELS.test(name)) && { tokenCap: "max_completion_tokens" }),
@@ -73,23 +74,8 @@ export function routeFor({ model, apiBase }: Target, env: Env): Route {
   };
 }
 
-/** The route's headers, and over them those of `api_key` and `extra_headers` in `model_kwargs`. */
-export function headersFor({ provider, headers }: Route, fields: ValueMap): Record<string, string> {
-  const { api_key: key, extra_headers: extra } = fields;
-  const own = Object.entries(isMap(extra) ? extra : {}).map(([name, value]) => [
-    name.toLowerCase(),
-    show(value),
-  ]);
-  return {
-    "user-agent": "spexc",
-    ...headers,
-    ...keyHeader(provider, show(key ?? "").trim()),
-    ...Object.fromEntries(own),
-  };
-}
-
-/** The address that the environment gives a provider, or else its usual one. */
-function homeOf({ variables, address }: Provider, env: Env): string | undefined {
+/** The address that the environment gives a provider, or else its default. */
+function configuredAddress({ variables, address }: Provider, env: Env): string | undefined {
   const names = variables.flatMap((name) =>
     ["BASE_URL", "API_BASE", ...(address ? [] : ["ENDPOINT"])].map((end) => `${name}_${end}`),
   );
@@ -97,8 +83,8 @@ function homeOf({ variables, address }: Provider, env: Env): string | undefined 
 }
 
 function owns(provider: Provider, address: URL, env: Env): boolean {
-  const home = homeOf(provider, env);
-  if (home !== undefined) return isAt(home, address) || isAt(provider.address, address);
+  const configured = configuredAddress(provider, env);
+  if (configured !== undefined) return isAt(configured, address) || isAt(provider.address, address);
   return address.protocol === "https:" && Boolean(provider.hosts?.test(address.hostname));
 }
 
@@ -112,11 +98,6 @@ function addressIn(written: string, model: string): URL {
   throw new Interruption(
     `the address of the model ${model} must be a URL that starts with http:// or https://`,
   );
-}
-
-function keyHeader({ keyHeader: header }: Provider, key: string | undefined): Record<string, string> {
-  if (!key) return {};
-  return header ? { [header]: key } : { authorization: `Bearer ${key}` };
 }
 
 function headersOf(owner: Provider | undefined, env: Env): Record<string, string> {

@@ -1,17 +1,22 @@
-import { _iterSSEMessages as eventsIn } from "openai/core/streaming";
-import { isMap, parseJson, timerMs, type Value } from "../core/index.js";
-import { connectionFailure, RequestFailure, serverFailure } from "./failures.js";
-import { post, textIn, type HttpResponse, type JsonRequest } from "./http.js";
-import type { Outcome, Reader } from "./protocol.js";
+import { timerMs } from "../core/index.js";
+import { exactLines } from "./exact-lines.js";
+import { connectionFailure, RequestFailure } from "./failures.js";
+import type { Fetch } from "./fetch.js";
+import { request, type HttpResponse } from "./http.js";
+import { LightHeaders } from "./light-headers.js";
+import type { Call, Outcome, Protocol } from "./protocols/protocol.js";
 import type { Settings } from "./settings.js";
 
-/** A stream wraps each token in some 300 bytes, so this is twice the longest reply that a model gives. */
-const MOST_MEGABYTES = 80;
+/** A stream wraps each token in about 300 bytes, so this is twice the longest reply of any model. */
+const MAX_MEGABYTES = 80;
+/** `JSON.stringify` escapes a surrogate only if it is unpaired. The backslash must not be escaped itself. */
+const LONE_SURROGATE = /\\ud[89a-f]..(?<=[^\\](?:\\\\)*.{6})/g;
 
-/** Sends one request, once. It gives a reply that the server has finished, or else throws. */
+/** Sends one request, once, within the time limits. Returns a reply that the server has finished, or throws. */
 export async function send(
-  request: Omit<JsonRequest, "signal" | "env">,
-  reader: Reader,
+  protocol: Protocol,
+  call: Omit<Call, "fetch">,
+  onText: (piece: string) => void,
   { idleSeconds, deadlineSeconds, env }: Settings,
   outer: AbortSignal | undefined,
 ): Promise<Outcome> {
@@ -27,10 +32,29 @@ export async function send(
     `it took more than ${deadlineSeconds} s (SPEXC_MODEL_DEADLINE)`,
   );
   outer?.addEventListener("abort", cancel);
+
+  const fetch: Fetch = async (url, { method, headers, body } = {}) => {
+    const response = await request({
+      url: new URL(typeof url === "string" || url instanceof URL ? url : url.url),
+      method,
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- A client always passes an instance of `Headers`.
+      headers: Object.fromEntries(headers as Headers),
+      // A server would reject text that was cut inside a character, on every resume too.
+      body: typeof body === "string" ? body.replace(LONE_SURROGATE, "\ufffd") : undefined,
+      signal: stop.signal,
+      env,
+    }).catch((error: unknown) => {
+      // A client replaces this error with one of its own, which may lose the cause.
+      stop.abort(connectionFailure(error));
+      throw error;
+    });
+    return lightResponse(response, watched(response.body, idle));
+  };
+
+  const decoder = protocol.decoder(onText);
   let failure: RequestFailure | undefined;
   try {
-    const response = await post({ ...request, env, signal: stop.signal });
-    await read(response, watched(response.body, idle), reader);
+    await protocol.send({ ...call, fetch }, decoder);
   } catch (error) {
     const thrown: unknown = stop.signal.aborted ? stop.signal.reason : error;
     if (error instanceof RequestFailure && !stop.signal.aborted) throw error;
@@ -42,55 +66,31 @@ export async function send(
     outer?.removeEventListener("abort", cancel);
   }
   // A stream that breaks after the finish reason has lost only the usage, so the reply is kept.
-  const outcome = reader.result();
+  const outcome = decoder.result();
   if (outcome) return outcome;
   outer?.throwIfAborted();
   throw failure ?? new RequestFailure("transient", "its reply was cut off");
 }
 
-async function read(
-  { status, headers }: HttpResponse,
-  body: AsyncIterable<Uint8Array>,
-  reader: Reader,
-): Promise<void> {
-  const isOk = status >= 200 && status < 300;
-  if (isOk && headers["content-type"]?.includes("event-stream")) return await readEvents(body, reader);
-  const text = await textIn(body);
-  const whole = jsonIn(text);
-  if (!isOk) throw serverFailure(whole ?? text, status, headers);
-  if (!isMap(whole))
-    throw new RequestFailure(/^\s*</.test(text) ? "setup" : "transient", "its answer is not a model's reply");
-  if (whole["error"]) throw serverFailure(whole);
-  reader.addWhole(whole);
-}
-
-/** The library's `Stream` would parse the events too, and round their long integers. */
-async function readEvents(body: AsyncIterable<Uint8Array>, reader: Reader): Promise<void> {
-  let isDone = false;
-  // oxlint-disable-next-line typescript/no-unsafe-type-assertion, typescript/no-unsafe-class-instance-assignment -- It reads only the body.
-  for await (const { data } of eventsIn({ body } as Response, new AbortController())) {
-    // The body is read to its end, so that the connection can be used again.
-    if ((isDone ||= data.startsWith("[DONE]"))) continue;
-    const event = parseJson(data);
-    if (isMap(event) && event["error"]) throw serverFailure({ error: event["error"] });
-    reader.addEvent(event);
-  }
+/** The part of `Response` that a client uses. Node's own class is slow to load, and its streams are slow to read. */
+function lightResponse({ status, headers }: HttpResponse, chunks: AsyncIterable<Uint8Array>): Response {
+  const response = {
+    ok: status >= 200 && status < 300,
+    status,
+    headers: new LightHeaders(Object.entries(headers).map(([name, value]) => [name, String(value)])),
+    body: exactLines(chunks),
+    text: () => process.getBuiltinModule("node:stream/consumers").text(chunks),
+  };
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- The tests run each client against this.
+  return response as unknown as Response;
 }
 
 async function* watched(body: AsyncIterable<Uint8Array>, idle: NodeJS.Timeout): AsyncIterable<Uint8Array> {
   let size = 0;
   for await (const bytes of body) {
     idle.refresh();
-    if ((size += bytes.length) > MOST_MEGABYTES * 1e6)
-      throw new RequestFailure("rejected", `its reply has more than ${MOST_MEGABYTES} MB`);
+    if ((size += bytes.length) > MAX_MEGABYTES * 1e6)
+      throw new RequestFailure("rejected", `its reply has more than ${MAX_MEGABYTES} MB`);
     yield bytes;
-  }
-}
-
-function jsonIn(text: string): Value | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
   }
 }

@@ -23,7 +23,7 @@ import { settingsIn } from "./settings.js";
 /** The price table holds the rates of these values of `service_tier` alone. */
 const STANDARD_TIERS: readonly unknown[] = [undefined, null, "auto", "default"];
 
-/** The models that servers answer for, with the keys and addresses in this environment. */
+/** Real models, reached with the keys and addresses in this environment. */
 export function servedModel(env: Env): Model {
   const settings = settingsIn(env);
   const endpoints = new Map<string, { endpoint: Endpoint; prices?: readonly Price[] }>();
@@ -80,7 +80,7 @@ export function servedModel(env: Env): Model {
   };
 }
 
-/** For a call that was made by other means. */
+/** For a call that was made without `Model.ask`. */
 export function listedUsage(target: Target, tokens: Tokens, env: Env): Usage {
   const override = settingsIn(env).overrides.get(target.model);
   return priced(tokens, pricesOf(target.model, routeFor(target, env), override));
@@ -89,7 +89,7 @@ export function listedUsage(target: Target, tokens: Tokens, env: Env): Usage {
 function usageOf(request: ModelRequest, answer: Answer, prices: readonly Price[] | undefined): Usage {
   const { message, reasoning = "" } = answer;
   const whole = answer.tokens ?? estimatedTokens(request, { ...message, text: reasoning + message.text });
-  const tokens = (answer.brokenOff ?? [])
+  const tokens = (answer.interrupted ?? [])
     .map((text) => estimatedTokens(request, assistantMessage(text)))
     .reduce(
       (sum, each) => ({ ...sum, input: sum.input + each.input, output: sum.output + each.output }),
@@ -104,7 +104,7 @@ function priced(tokens: Tokens, prices: readonly Price[] | undefined): Usage {
   return { inputTokens: tokens.input, outputTokens: tokens.output, ...cost };
 }
 
-/** What no workflow could mend is an `Interruption`, so that `retry` and `on_error` do not hide it. */
+/** A failure that no workflow could fix is an `Interruption`, so that `retry` and `on_error` do not hide it. */
 function errorFor(
   { kind, message, details }: RequestFailure,
   model: string,

@@ -1,8 +1,9 @@
 import { conform, Interruption, isMap, mapIn, messageOf, numberIn, z } from "../core/index.js";
 import type { Env } from "../files/env.js";
+import { PROTOCOL_NAMES } from "./protocols/index.js";
 import type { Quirks } from "./providers.js";
 
-/** What the user says of one model, which beats the built-in tables. Prices are in dollars per million tokens. */
+/** The user's settings for one model, which override the built-in tables. Prices are in dollars per million tokens. */
 export interface Override extends Partial<Quirks> {
   contextWindow?: number;
   inputPrice?: number;
@@ -13,7 +14,7 @@ export interface Settings {
   retries: number;
   /** How long a server may stay silent. */
   idleSeconds: number;
-  /** How long one request may take, however much the server says. */
+  /** How long one request may take, even if the server keeps sending. */
   deadlineSeconds: number;
   overrides: ReadonlyMap<string, Override>;
   /** It may name a proxy. */
@@ -21,8 +22,8 @@ export interface Settings {
 }
 
 export function settingsIn(env: Env): Settings {
-  const number = (name: string, usual: number, least: number): number => {
-    const value = env[name] ? numberIn(env[name]) : usual;
+  const number = (name: string, fallback: number, least: number): number => {
+    const value = env[name] ? numberIn(env[name]) : fallback;
     if (value !== undefined && value >= least) return value;
     throw new Interruption(`${name} must be a number from ${least} up, but it is "${env[name]}"`);
   };
@@ -40,7 +41,7 @@ function overridesIn(written: string): Map<string, Override> {
     contextWindow: z.optional(z.int()),
     inputPrice: z.optional(z.number()),
     outputPrice: z.optional(z.number()),
-    protocol: z.optional(z.enum(["chat", "responses"])),
+    protocol: z.optional(z.enum(PROTOCOL_NAMES)),
     tokenCap: z.optional(z.enum(["max_tokens", "max_completion_tokens"])),
     formats: z.optional(z.enum(["all", "strict", "object", "none"])),
     stream: z.optional(z.boolean()),

@@ -1,7 +1,7 @@
 import { messageOf } from "../core/index.js";
 import type { Env } from "../files/env.js";
 import { Secrets } from "../journal/secrets.js";
-import { post, textIn } from "../model/http.js";
+import { request } from "../model/http.js";
 import type { Attributes, Description } from "./attributes.js";
 
 export interface Span extends Description {
@@ -79,14 +79,15 @@ export class Exporter {
       ...(service && { "service.name": service }),
     });
     const resourceSpans = [{ resource: { attributes }, scopeSpans: [{ scope: { name: "spexc" }, spans }] }];
-    const { status, body } = await post({
+    const { status, body } = await request({
       url: new URL(this.collector),
-      headers: pairsIn(this.setting("HEADERS")),
-      json: JSON.stringify({ resourceSpans }),
+      method: "POST",
+      headers: { "content-type": "application/json", ...pairsIn(this.setting("HEADERS")) },
+      body: JSON.stringify({ resourceSpans }),
       env: this.env,
       signal: AbortSignal.timeout(Number(this.setting("TIMEOUT")) || DEFAULT_TIMEOUT_MS),
     });
-    await textIn(body);
+    await body.toArray();
     if (status >= 300) throw new Error(`the collector answered ${status}`);
   }
 

@@ -13,6 +13,7 @@ import { readScript } from "../../runtime/hosts/setup/model.js";
 import { shortHash } from "../../runtime/journal/hash.js";
 import { Secrets } from "../../runtime/journal/secrets.js";
 import type { Model, Target } from "../../runtime/model/model.js";
+import { baseUrl } from "../../runtime/model/protocols/openai/access.js";
 import { routeFor } from "../../runtime/model/route.js";
 import { servedModel } from "../../runtime/model/served.js";
 import { realPathOf } from "../../runtime/sandbox/mounts.js";
@@ -117,7 +118,7 @@ export async function prepareSetting(
     environment,
     secrets,
     signal,
-    addressOf: (target) => routeFor(target, env).address.href,
+    addressOf: (target) => baseUrl(routeFor(target, env)).href,
     script: replies === undefined ? undefined : shortHash(readFileSync(replies)),
     access,
   };

@@ -48,7 +48,7 @@ export class Dialogue {
     this.turn += 1;
     this.makeRoom([]);
     const asides: Message[] = hint === undefined ? [] : [userMessage(fixed(hint))];
-    // A server that ignores `tool_choice` is no longer shown the tools.
+    // A server that ignores `toolChoice` is not shown the tools again.
     const tools = this.hasRefusedCalls ? [] : this.conversation.tools;
     const toolChoice = tools.length > 0 ? "none" : undefined;
     let reply = await this.send(`${this.turn}`, { tools, toolChoice, format, asides });

@@ -1,6 +1,6 @@
 import { estimateJsonTokens, estimateTokens, numberIn, type Usage } from "../../core/index.js";
 import type { Model, Target } from "../../model/model.js";
-import { fieldsOf } from "../../model/protocol.js";
+import { fieldsOf } from "../../model/kwargs.js";
 import type { Call } from "./effects/handler.js";
 
 /** `estimateTokens` suits prose, at four characters a token. Digits or encoded data can take a token for each. */

@@ -9,7 +9,8 @@ import {
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Target } from "../../model/model.js";
-import { headersFor, routeFor } from "../../model/route.js";
+import { baseUrl, headersFor } from "../../model/protocols/openai/access.js";
+import { routeFor } from "../../model/route.js";
 import { listedUsage } from "../../model/served.js";
 import type { Setting } from "../custom/definitions.js";
 import { SettingExpander } from "../custom/servers/settings.js";
@@ -58,7 +59,7 @@ export class Embeddings {
     this.env = { ...options.env, ...(key && { OPENAI_API_KEY: key }) };
     const route = routeFor(this.target, this.env);
     this.model = route.name;
-    this.address = route.address.href;
+    this.address = baseUrl(route).href;
     this.headers = headersFor(route, { api_key: key, extra_headers: variables.expandAll(headers) });
   }
 

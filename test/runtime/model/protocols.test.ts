@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { userMessage, varying } from "../../../runtime/core/index.js";
-import { ChatReader } from "../../../runtime/model/chat-reader.js";
+import { ChatDecoder } from "../../../runtime/model/protocols/chat/decoder.js";
 import {
   answers,
   delta,
@@ -67,7 +67,7 @@ describe("Chat Completions", () => {
     const styles = fc.constantFrom("indexed", "no index", "always index 0", "repeats the id");
     fc.assert(
       fc.property(fc.array(pieces, { minLength: 1, maxLength: 4 }), styles, (calls, style) => {
-        const reader = new ChatReader(() => {});
+        const reader = new ChatDecoder(() => {});
         for (const [position, parts] of calls.entries()) {
           const index = {
             "no index": undefined,

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { MODEL_FOR_KEY } from "../../../runtime/core/index.js";
 import TABLE from "../../../runtime/model/price-table.json";
 import { dollarsFor, listingFor } from "../../../runtime/model/prices.js";
+import { baseUrl, headersFor } from "../../../runtime/model/protocols/openai/access.js";
 import { routeFor } from "../../../runtime/model/route.js";
 import { servedModel } from "../../../runtime/model/served.js";
 import { execute } from "../../support/processes.js";
@@ -14,8 +15,11 @@ const NAMES = "OPENAI AZURE ANTHROPIC GEMINI DEEPSEEK MISTRAL COHERE OPENROUTER"
 const KEYS = Object.fromEntries(NAMES.map((name) => [`${name}_API_KEY`, `key-of-${name}`]));
 
 function summary(model, apiBase, env) {
-  const { address, name, headers, quirks } = routeFor({ model, apiBase }, { ...KEYS, ...env });
-  return [address.href, name, quirks.protocol, ...Object.values(headers)].join(" ").replace("Bearer ", "");
+  const route = routeFor({ model, apiBase }, { ...KEYS, ...env });
+  const { "user-agent": _, ...headers } = headersFor(route, {});
+  return [baseUrl(route).href, route.name, route.quirks.protocol, ...Object.values(headers)]
+    .join(" ")
+    .replace("Bearer ", "");
 }
 
 describe("routes", () => {

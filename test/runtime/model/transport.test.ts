@@ -163,3 +163,27 @@ test("calls in a row share one connection", async (context) => {
   for (let count = 0; count < 5; count += 1) await ask();
   expect(connections).toBe(1);
 });
+
+test("the client takes nothing from the environment, prints nothing, and does not load Node's fetch", async (context) => {
+  const { run, url, requests, folder } = await setUp(context, "http", "127.0.0.1");
+  folder.write(
+    "spy.cjs",
+    'process.on("exit", () => console.log(process.moduleLoadList.filter((name) => /undici|_http_client/.test(name)).join()));',
+  );
+  const { stdout, stderr } = await run({
+    NODE_OPTIONS: "--require ./spy.cjs",
+    OPENAI_BASE_URL: undefined,
+    VLLM_API_BASE: url,
+    OPENAI_API_KEY: "leak-1",
+    OPENAI_ADMIN_KEY: "leak-2",
+    OPENAI_ORG_ID: "leak-3",
+    OPENAI_PROJECT_ID: "leak-4",
+    OPENAI_CUSTOM_HEADERS: "x-own: leak-5",
+    OPENAI_LOG: "debug",
+  });
+  expect(stdout, stderr).toBe("Safe\nNativeModule _http_client\n");
+  expect(stderr).not.toContain("log_");
+  const [{ headers }] = requests;
+  expect(headers).toMatchObject({ "user-agent": "spexc", "x-stainless-lang": "js" });
+  expect(JSON.stringify(headers)).not.toMatch(/leak|authorization/);
+});

@@ -1,4 +1,4 @@
-// oxlint-disable typescript/no-unsafe-type-assertion -- Servers bend the protocol, so each field is read as one that may be missing.
+// oxlint-disable typescript/no-unsafe-type-assertion -- Servers deviate from the protocol, so every field is optional.
 import type { CompletionUsage } from "openai/resources/completions";
 import {
   assistantMessage,
@@ -8,16 +8,20 @@ import {
   type ToolCall,
   type Value,
   type ValueMap,
-} from "../core/index.js";
-import type { Tokens } from "./exchanges.js";
-import { serverFailure } from "./failures.js";
-import type { Outcome, Reader } from "./protocol.js";
+} from "../../../core/index.js";
+import type { Tokens } from "../../exchanges.js";
+import { serverFailure } from "../errors.js";
+import type { Decoder, Outcome } from "../protocol.js";
 
 interface Chunk {
   id?: string;
   model?: string;
   choices?: { delta?: ValueMap; message?: ValueMap; finish_reason?: string | null; error?: Value }[];
-  usage?: (Partial<CompletionUsage> & Bill) | null;
+  usage?: (Partial<CompletionUsage> & Bill & CacheWrites) | null;
+}
+
+interface CacheWrites {
+  prompt_tokens_details?: { cache_write_tokens?: number };
 }
 
 /** What OpenRouter adds to the usage. */
@@ -27,7 +31,7 @@ interface Bill {
   cost_details?: { upstream_inference_cost?: number | null } | null;
 }
 
-/** Fields whose pieces always join. Any other text may be a label that each chunk repeats. */
+/** Fields whose fragments are always concatenated. Any other text may be a label that each chunk repeats. */
 const STREAMED_TEXT = new Set([
   "content",
   "refusal",
@@ -38,7 +42,15 @@ const STREAMED_TEXT = new Set([
   "summary",
 ]);
 
-export class ChatReader implements Reader {
+/** The finish reasons of OpenAI and of compatible servers. Any other means that the reply is complete. */
+const ENDINGS = [
+  ["server-error", /^(error|abort|insufficient_system_resource)$|malformed/i],
+  ["refused", /^refusal$/],
+  ["filtered", /content_filter|safety|recitation|prohibited/i],
+  ["truncated", /^(length|max_tokens|model_length)$/i],
+] as const;
+
+export class ChatDecoder implements Decoder {
   private message: ValueMap = {};
   private readonly calls: ValueMap[] = [];
   private finishReason: string | undefined;
@@ -77,6 +89,7 @@ export class ChatReader implements Reader {
         ...assistantMessage(textOf(content), calls),
         ...withProviderData(extra_content && calls.length === 0 ? { ...extras, extra_content } : extras),
       },
+      ending: ENDINGS.find(([, reasons]) => reasons.test(finishReason))?.[0] ?? "complete",
       finishReason,
       refusal: textOf(refusal) || undefined,
       tokens: tokensIn(head.usage),
@@ -122,8 +135,8 @@ function withProviderData(providerData: ValueMap): { providerData?: ValueMap } {
 }
 
 /** Adds a delta to what has come so far. */
-function merged(sofar: ValueMap, delta: ValueMap): ValueMap {
-  const result = { ...sofar };
+function merged(soFar: ValueMap, delta: ValueMap): ValueMap {
+  const result = { ...soFar };
   for (const [name, piece] of Object.entries(delta)) {
     const earlier = result[name];
     if (piece === null || (isList(piece) && piece.length === 0)) continue;
@@ -147,7 +160,7 @@ function appended(list: readonly Value[], item: Value): readonly Value[] {
   return continues ? [...list.slice(0, -1), merged(last, item)] : [...list, item];
 }
 
-/** Some servers give a list of parts, with their thinking among them. */
+/** Some servers send a list of parts, with their thinking among them. */
 function textOf(content: Value | undefined): string {
   if (isList(content)) return content.map((part) => (isMap(part) ? textOf(part["text"]) : "")).join("");
   return typeof content === "string" ? content : "";

@@ -1,0 +1,96 @@
+import {
+  assistantMessage,
+  fixed,
+  hasFiles,
+  isList,
+  isMap,
+  SAVING_ADVICE,
+  schemaRequest,
+  systemMessage,
+  textOf,
+  userMessage,
+  type Message,
+  type ModelRequest,
+  type Value,
+  type ValueMap,
+} from "../core/index.js";
+import { fieldsOf } from "./kwargs.js";
+import { acceptsTemperature } from "./models.js";
+import type { Quirks } from "./providers.js";
+import type { Route } from "./route.js";
+
+const NO_REPLY = assistantMessage("(no reply)");
+const RESULTS_READ = assistantMessage("I have read the results.");
+
+/** A request adapted to one server's quirks, for a protocol to encode. The journal and the hash use the original. */
+export interface PreparedRequest extends Pick<
+  ModelRequest,
+  "messages" | "tools" | "toolChoice" | "temperature"
+> {
+  fields: ValueMap;
+  /** The most tokens that the reply may have. */
+  cap?: Value;
+  /** The reply must match a JSON Schema, or be any JSON object. */
+  format?: { schema: ValueMap; strict: boolean } | "object";
+}
+
+export function prepare(request: ModelRequest, route: Route): PreparedRequest {
+  const { tools, toolChoice, temperature, format } = request;
+  const messages = historyFor(request, route.quirks);
+  const { formats, mostUnions = Infinity } = route.quirks;
+  const strict = format !== undefined && isStrict(format);
+  const takesSchema = formats === "all" || (formats === "strict" && strict && unionsIn(format) <= mostUnions);
+  const takesTemperature = route.quirks.temperature && acceptsTemperature(route.name, temperature ?? 1);
+  return {
+    messages: format && !takesSchema ? withSchema(messages, format) : messages,
+    tools,
+    toolChoice,
+    temperature: takesTemperature ? temperature : undefined,
+    format:
+      format && (takesSchema ? { schema: format, strict } : formats === "object" ? "object" : undefined),
+    ...fieldsOf(request),
+  };
+}
+
+function historyFor({ messages, tools }: ModelRequest, { userAfterTool }: Quirks): Message[] {
+  return messages.flatMap((message, index): Message[] => {
+    if (message.role === "system" && !tools.some(({ name }) => name === "fs_write")) {
+      const advice = tools.length > 0 ? SAVING_ADVICE.replace(" with fs_write", "") : "";
+      const parts = message.parts.map((part) => ({
+        ...part,
+        text: part.text.replace(SAVING_ADVICE, advice),
+      }));
+      return [systemMessage(...parts)];
+    }
+    // Strict servers reject an empty turn, and also the two user turns in a row that dropping it would leave.
+    if (message.role === "assistant" && !message.text.trim())
+      return [message.calls.length > 0 ? { ...message, text: "" } : NO_REPLY];
+    const followsTool = message.role === "user" && messages[index - 1]?.role === "tool";
+    return followsTool && !userAfterTool ? [RESULTS_READ, message] : [message];
+  });
+}
+
+/** Strict mode cannot say "any value" or "any keys". */
+function isStrict(schema: Value | undefined): boolean {
+  if (!isMap(schema)) return false;
+  const { type, anyOf, items, properties } = schema;
+  if (isList(anyOf)) return anyOf.every(isStrict);
+  if (type === "object") return isMap(properties) && Object.values(properties).every(isStrict);
+  return type === "array" ? isStrict(items) : type !== undefined;
+}
+
+function unionsIn(schema: Value | undefined): number {
+  const parts = isMap(schema) ? Object.values(schema) : isList(schema) ? schema : [];
+  return parts.reduce<number>(
+    (count, part) => count + unionsIn(part),
+    Number(isMap(schema) && isList(schema["anyOf"])),
+  );
+}
+
+function withSchema(messages: readonly Message[], format: ValueMap): readonly Message[] {
+  const request = schemaRequest(format);
+  const last = messages.at(-1);
+  if (last?.role !== "user" || hasFiles(last)) return [...messages, userMessage(fixed(request))];
+  if (textOf(last).includes(request)) return messages;
+  return messages.with(messages.length - 1, userMessage(...last.parts, fixed(`\n\n${request}`)));
+}

@@ -1,0 +1,76 @@
+import { hasFiles, textOf, type AssistantMessage, type Message, type Part } from "../../../core/index.js";
+import type { PreparedRequest } from "../../prepare.js";
+import type { Route } from "../../route.js";
+import { offeredSchema } from "../../tool-schema.js";
+import { post } from "../openai/client.js";
+import { FALLBACKS, userFields } from "../openai/fields.js";
+import { originOf, type Protocol } from "../protocol.js";
+import { ChatDecoder } from "./decoder.js";
+
+/** Gemini documents this value for a call that it did not make. */
+const NO_SIGNATURE = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
+const NO_REASONING = { reasoning_content: "" };
+
+/** Chat Completions, which nearly every server supports. */
+export const CHAT: Protocol = {
+  encode,
+  send: (call, decoder) => post("chat/completions", call, decoder),
+  decoder: (onText) => new ChatDecoder(onText),
+  fallbacks: FALLBACKS,
+  unsupportedFields: [],
+};
+
+function encode(request: PreparedRequest, route: Route): object {
+  const { messages, tools, toolChoice = "auto", temperature, cap, format } = request;
+  const { tokenCap, stream, streamUsage } = route.quirks;
+  return {
+    ...userFields(request),
+    model: route.name,
+    messages: messages.map((message) => encodeMessage(message, route)),
+    temperature,
+    [tokenCap]: cap,
+    ...(stream && { stream }),
+    ...(stream && streamUsage && { stream_options: { include_usage: true } }),
+    ...(format && {
+      response_format:
+        format === "object"
+          ? { type: "json_object" }
+          : { type: "json_schema", json_schema: { name: "reply", ...format } },
+    }),
+    ...(tools.length > 0 && {
+      tool_choice: toolChoice,
+      tools: tools.map(({ name, description, parameters }) => ({
+        type: "function",
+        function: { name, description, parameters: offeredSchema(parameters), strict: false },
+      })),
+    }),
+  };
+}
+
+function encodeMessage(message: Message, route: Route): object {
+  if (message.role === "assistant") return encodeReply(message, route);
+  if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
+  return { role: message.role, content: hasFiles(message) ? message.parts.map(encodePart) : textOf(message) };
+}
+
+function encodePart(part: Part): object {
+  return part.kind === "text"
+    ? { type: "text", text: part.text }
+    : { type: "image_url", image_url: { url: part.url } };
+}
+
+/** Provider data goes back only to the model that sent it. */
+function encodeReply({ text, calls, origin, providerData }: AssistantMessage, route: Route): object {
+  const isOwn = origin === originOf(route);
+  const reply = { ...(isOwn && providerData), role: "assistant", content: text || null };
+  if (calls.length === 0) return reply;
+  const { callsNeed } = route.provider;
+  const encoded = calls.map((call, index) => ({
+    ...(index === 0 && callsNeed === "signature" && NO_SIGNATURE),
+    ...(isOwn && call.providerData),
+    id: call.id,
+    type: "function",
+    function: { name: call.name, arguments: call.arguments },
+  }));
+  return { ...(callsNeed === "reasoning" && NO_REASONING), ...reply, tool_calls: encoded };
+}

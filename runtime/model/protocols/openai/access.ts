@@ -1,0 +1,25 @@
+/** The address and authentication of an OpenAI-compatible API. */
+
+import type { ValueMap } from "../../../core/index.js";
+import { credentialsIn } from "../../kwargs.js";
+import type { Route } from "../../route.js";
+
+/** The user may have written a host alone, or the full address of Chat Completions. */
+export function baseUrl({ address, provider }: Route): URL {
+  const url = new URL(address);
+  const path = url.pathname.replace(/\/chat\/completions\/?$/, "");
+  url.pathname = path.length > 1 ? path : (provider.path ?? "/");
+  return url;
+}
+
+/** A key or header in `model_kwargs` overrides the route's. */
+export function headersFor(route: Route, fields: ValueMap): Record<string, string> {
+  const { key = route.key, headers } = credentialsIn(fields);
+  const { keyHeader } = route.provider;
+  return {
+    "user-agent": "spexc",
+    ...(key && (keyHeader ? { [keyHeader]: key } : { authorization: `Bearer ${key}` })),
+    ...route.headers,
+    ...headers,
+  };
+}

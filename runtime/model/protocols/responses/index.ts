@@ -1,0 +1,103 @@
+import type { ResponseOutputItem } from "openai/resources/responses/responses";
+import { hasFiles, isMap, textOf, type AssistantMessage, type Message } from "../../../core/index.js";
+import type { PreparedRequest } from "../../prepare.js";
+import { OPENAI_MODELS_WITHOUT_REASONING } from "../../providers.js";
+import type { Route } from "../../route.js";
+import { offeredSchema } from "../../tool-schema.js";
+import { post } from "../openai/client.js";
+import { FALLBACKS, userFields } from "../openai/fields.js";
+import { originOf, type Protocol } from "../protocol.js";
+import { answerIn, ResponsesDecoder, withText } from "./decoder.js";
+
+/** About the shortest prefix that OpenAI caches. */
+const CACHED_CHARACTERS = 4096;
+
+/** OpenAI's Responses, with nothing stored at the server: the journal alone is enough to resume. */
+export const RESPONSES: Protocol = {
+  encode,
+  send: (call, decoder) => post("responses", call, decoder),
+  decoder: (onText) => new ResponsesDecoder(onText),
+  fallbacks: FALLBACKS,
+  unsupportedFields: [
+    "stop",
+    "seed",
+    "frequency_penalty",
+    "presence_penalty",
+    "logit_bias",
+    "logprobs",
+    "response_format",
+    "web_search_options",
+  ],
+};
+
+function encode(request: PreparedRequest, route: Route): object {
+  const { messages, tools, toolChoice, temperature, cap } = request;
+  const { reasoning_effort: effort, verbosity, reasoning, text, ...rest } = userFields(request);
+  const format =
+    request.format === "object"
+      ? { type: "json_object" }
+      : request.format && { type: "json_schema", name: "reply", ...request.format };
+  return {
+    prompt_cache_key: cacheKeyOf(messages),
+    ...rest,
+    model: route.name,
+    input: messages.flatMap((message) => itemsOf(message, originOf(route))),
+    store: false,
+    temperature,
+    max_output_tokens: cap,
+    reasoning: effort ? { ...(isMap(reasoning) && reasoning), effort } : reasoning,
+    text: format || verbosity ? { ...(isMap(text) && text), ...(verbosity && { verbosity }), format } : text,
+    ...(route.quirks.stream && { stream: true }),
+    ...(!OPENAI_MODELS_WITHOUT_REASONING.test(route.name) && { include: ["reasoning.encrypted_content"] }),
+    ...(toolChoice && { tool_choice: toolChoice }),
+    ...(tools.length > 0 && {
+      tools: tools.map(({ name, description, parameters }) => ({
+        type: "function",
+        name,
+        description,
+        parameters: offeredSchema(parameters),
+        strict: false,
+      })),
+    }),
+  };
+}
+
+/** Requests with the same prefix get the same key, which sends them to the same cache. */
+function cacheKeyOf(messages: readonly Message[]): string {
+  const opening = messages.slice(0, 2).map(textOf);
+  return process.getBuiltinModule("node:crypto").hash("sha256", opening.join("").slice(0, CACHED_CHARACTERS));
+}
+
+function itemsOf(message: Message, origin: string): readonly object[] {
+  if (message.role === "tool")
+    return [{ type: "function_call_output", call_id: message.callId, output: message.text }];
+  if (message.role === "assistant") return replyItems(message, origin);
+  if (!hasFiles(message)) return [{ role: message.role, content: textOf(message) }];
+  const content = message.parts.map((part) =>
+    part.kind === "text"
+      ? { type: "input_text", text: part.text }
+      : { type: "input_image", image_url: part.url, detail: "auto" },
+  );
+  return [{ role: message.role, content }];
+}
+
+function replyItems(
+  { role, text: content, calls, providerData, origin: from }: AssistantMessage,
+  origin: string,
+): object[] {
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- The decoder stored them.
+  const items = providerData?.["items"] as readonly ResponseOutputItem[] | undefined;
+  const callItems = calls.map(({ id, name, arguments: given }) => ({
+    type: "function_call",
+    call_id: id,
+    name,
+    arguments: given,
+  }));
+  if (!items || from !== origin)
+    return [...(content || calls.length === 0 ? [{ role, content }] : []), ...callItems];
+  const answer = answerIn(items);
+  return items.map((item) => {
+    if (item.type === "function_call") return { ...item, ...callItems.shift() };
+    return item === answer ? withText(answer, content) : item;
+  });
+}
