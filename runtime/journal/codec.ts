@@ -117,7 +117,17 @@ export class Codec {
         if (resultIn !== undefined) return { ...rest, resultIn, at };
         return { ...rest, result: result === undefined ? undefined : packValue(result), at };
       }
-      default:
+      case "env":
+      case "window":
+      case "call":
+      case "input":
+      case "begin":
+      case "inherited":
+      case "question":
+      case "answer":
+      case "files":
+      case "withdrawal":
+      case "warning":
         return { ...draft, at };
     }
   }
@@ -161,7 +171,17 @@ export class Codec {
         const reply = resultIn === undefined ? undefined : textOf(this.messages.at(resultIn));
         return { ...rest, result: reply ?? (result && unpackValue(result)), line };
       }
-      default:
+      case "env":
+      case "window":
+      case "call":
+      case "input":
+      case "begin":
+      case "inherited":
+      case "question":
+      case "answer":
+      case "files":
+      case "withdrawal":
+      case "warning":
         return { ...stored, line };
     }
   }

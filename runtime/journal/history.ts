@@ -46,13 +46,13 @@ export class History {
   /** The effects that count, by key, in the order in which they finished. */
   readonly effects = new Map<string, EffectEntry>();
   /** Results that a change to the program set aside. A request that is the same again may reuse one. */
-  readonly spares = new Map<number, EffectEntry>();
+  readonly reusable = new Map<number, EffectEntry>();
   /** The names of the module calls, by step id. */
   readonly calls = new Map<string, EntryOf<"call">>();
   readonly variables = new Map<string, EntryOf<"env">>();
   readonly windows = new Map<string, number>();
   /** The tool calls that began and have no result, by key. */
-  readonly inDoubt = new Map<string, EntryOf<"begin">>();
+  readonly unknownOutcomes = new Map<string, EntryOf<"begin">>();
   /** The questions whose effects are still to be done, by key, each with its answer if it has one. */
   readonly questions = new Map<string, EntryOf<"question"> & { answer?: string }>();
   /** How many questions each effect has asked, by key. */
@@ -111,7 +111,7 @@ export class History {
       case "begin":
         this.leftUnknown.delete(callOf(entry));
         this.questions.delete(keyOf(entry));
-        return void this.inDoubt.set(keyOf(entry), entry);
+        return void this.unknownOutcomes.set(keyOf(entry), entry);
       case "inherited":
         return;
       case "question":
@@ -122,30 +122,34 @@ export class History {
       case "withdrawal":
         for (const line of entry.lines) this.withdraw(this.entries[line - 1], entry.reason === "changed");
         return;
-      default:
+      case "model":
+      case "tool":
+      case "toolbox":
+      case "input":
+      case "failure":
         return this.followEffect(entry);
     }
   }
 
   private followEffect(entry: EffectEntry): void {
     for (const subject of [entry, ...(entry.kind === "failure" ? entry.unfinished : [])]) {
-      this.inDoubt.delete(keyOf(subject));
+      this.unknownOutcomes.delete(keyOf(subject));
       this.questions.delete(keyOf(subject));
     }
     this.effects.delete(keyOf(entry));
     this.effects.set(keyOf(entry), entry);
-    if (entry.reused?.isOwn) this.spares.delete(entry.reused.line);
+    if (entry.reused?.isOwn) this.reusable.delete(entry.reused.line);
     this.spend = addEntry(this.spend, entry);
     if (entry.kind === "tool" && entry.files) this.files.push(entry.files);
   }
 
-  private withdraw(entry: Entry | undefined, isSpare: boolean): void {
+  private withdraw(entry: Entry | undefined, isReusable: boolean): void {
     if (!entry || !("hash" in entry)) return;
     const key = keyOf(entry);
     if (entry.kind === "question") return void this.questions.delete(key);
     const effect = this.effects.get(key);
     if (effect !== entry) return;
     this.effects.delete(key);
-    if (isSpare) this.spares.set(effect.line, effect);
+    if (isReusable) this.reusable.set(effect.line, effect);
   }
 }

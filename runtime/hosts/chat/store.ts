@@ -123,12 +123,13 @@ export class ConversationStore {
     const marks = (written.setup.marks ?? []).filter(
       (name) => fillsSecrets || written.end?.status !== "done" || !this.secrets.has(name),
     );
-    const { setup, end, effects, inDoubt } =
+    const { setup, end, effects, unknownOutcomes } =
       marks.length > 0
         ? await readRun(this.store, runDir, Object.fromEntries(marks.map((name) => [name, env[name]])))
         : written;
     const hasActed =
-      inDoubt.size > 0 || [...effects.values()].some((entry) => entry.kind === "tool" && !entry.readOnly);
+      unknownOutcomes.size > 0 ||
+      [...effects.values()].some((entry) => entry.kind === "tool" && !entry.readOnly);
     const result = end?.status === "done" && end.result ? storedResult(end.result) : undefined;
     if (end?.status === "done" && !result) throw new Error(`${runDir} has lost its result`);
     const isOpen = end === undefined || end.status === "interrupted" || (end.status === "failed" && hasActed);

@@ -57,9 +57,9 @@ export class Recall {
     // Of several branches that failed, another may be the first to say so this time.
     const holds = entry?.hash === subject.hash || (kind === "failure" && !this.isChanged);
     if (entry && holds && isOfKind(entry, kind)) return (this.unused.delete(key), entry);
-    const begun = this.history.inDoubt.get(key);
+    const begun = this.history.unknownOutcomes.get(key);
     if (entry || (begun && begun.hash !== subject.hash)) this.isChanged = true;
-    if (this.unused.size + this.history.inDoubt.size + this.history.questions.size > 0)
+    if (this.unused.size + this.history.unknownOutcomes.size + this.history.questions.size > 0)
       this.missed.set(key, subject.hash);
     return undefined;
   }
@@ -91,7 +91,7 @@ export class Recall {
     const { log, replay, reporter } = this.run;
     const isUnreached = (subject: Subject): boolean => this.missed.get(keyOf(subject)) !== subject.hash;
     const stale = [...this.unused.values()];
-    const begun = [...this.history.inDoubt.values()].filter(isUnreached);
+    const begun = [...this.history.unknownOutcomes.values()].filter(isUnreached);
     const acted = [...stale.filter((entry) => entry.kind === "tool" && !entry.readOnly), ...begun];
     const finding = `these recorded steps no longer hold, or come after one that does not: ${listSteps([...begun, ...stale])}`;
     if (acted.length > 0)

@@ -59,11 +59,11 @@ export class Replay {
     this.samples = new Samples(isSame);
     if (old && !this.isByPosition)
       this.samples.add(
-        [...withoutAnswers([...old.spares.values()]), ...effects].flatMap(
+        [...withoutAnswers([...old.reusable.values()]), ...effects].flatMap(
           (entry) => this.sampleOf(entry) ?? [],
         ),
       );
-    this.addWithdrawn([...own.spares.values()]);
+    this.addWithdrawn([...own.reusable.values()]);
   }
 
   get isActive(): boolean {

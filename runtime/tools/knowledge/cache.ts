@@ -1,4 +1,4 @@
-import { hash, randomUUID } from "node:crypto";
+import { hash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
@@ -17,8 +17,7 @@ export class Cache<T> {
 
   async write(key: string, value: T): Promise<T> {
     if (this.folder === undefined) return value;
-    const draft = join(this.folder, `${randomUUID()}.tmp`);
-    await writeWhole(join(this.folder, hash("sha256", key)), serialize(value), { draft });
+    await writeWhole(join(this.folder, hash("sha256", key)), serialize(value));
     return value;
   }
 }

@@ -4,7 +4,9 @@ import { memoryStore } from "../../support/memory-store.js";
 import { project } from "../../support/project.js";
 import { storeContract } from "./contract.js";
 
-describe("in memory", () => storeContract(memoryStore));
+describe("in memory", () => {
+  storeContract(memoryStore);
+});
 
 describe("in a folder", () => {
   const open = (context) => new FolderStore(project(context).path("store"));

@@ -73,7 +73,7 @@ export class Permissions {
     const earlier = call.actsOutside ? await this.repeatedBy(call) : undefined;
     // An unknown outcome fails a `tool` step, and neither `retry` nor a resume may take that as permission to repeat it.
     const wasCutShort =
-      history.inDoubt.get(keyOf(subject))?.hash === subject.hash ||
+      history.unknownOutcomes.get(keyOf(subject))?.hash === subject.hash ||
       (step.kind === "tool" && history.leftUnknown.has(callOf(subject)));
     if (wasCutShort || (earlier && isUncertain(earlier))) {
       const answer = await ask("doubt", (shown) =>

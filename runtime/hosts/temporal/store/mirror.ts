@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { appendFileSync, closeSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
@@ -78,10 +77,8 @@ export class Mirror {
   async pullFiles(text: string): Promise<void> {
     await this.forFilesIn(text, async (name) => {
       const bytes = await this.store.load(name);
-      if (!bytes) return false;
-      const path = join(this.runDir, name);
-      await writeWhole(path, bytes, { draft: `${path}.${randomUUID()}` });
-      return true;
+      if (bytes) await writeWhole(join(this.runDir, name), bytes);
+      return bytes !== undefined;
     });
   }
 

@@ -4,8 +4,8 @@ import { messageOf } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
 import { fetchIn } from "../../../model/fetch.js";
 import { ProxyError } from "../../../model/proxy.js";
-import { UsageError } from "../../exit.js";
 import type { BlobStore } from "../../../storage/store.js";
+import { UsageError } from "../../exit.js";
 
 const DEADLINE_MS = 120_000;
 const MAX_TRIES = 7;

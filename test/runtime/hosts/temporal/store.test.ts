@@ -22,7 +22,9 @@ const STORES = {
   },
 };
 
-describe("a bucket", () => blobContract((context) => STORES.bucket(context, project(context))));
+describe("a bucket", () => {
+  blobContract((context) => STORES.bucket(context, project(context)));
+});
 
 test.for(Object.keys(STORES))(
   "in a %s, of several writers of one journal just one goes on",
