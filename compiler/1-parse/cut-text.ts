@@ -1,17 +1,17 @@
 import type { Report } from "../diagnostics/diagnostic.js";
 import type { YamlNode, YamlScalar } from "./yaml.js";
 
-/** Says which values of a language are text that a model, a tool or a person gets. */
+/** Which keys of a language hold text that is sent to a model, a tool or a person. */
 export interface TextKeys {
   /** Keys whose own value is such text, or a list of it. */
   readonly text: RegExp;
-  /** Keys of maps in which every value is, at any depth. */
+  /** Keys of maps in which every value, at any depth, is such text. */
   readonly data: RegExp;
 }
 
 const COMMENT = /(\s+)(#.*?)[ \t]*$/my;
 const EMPTY_VALUE = /[ \t]*:(?=[ \t]+#)/y;
-/** A comment has a blank after its sign. */
+/** A real comment has a space after its `#`. */
 const NO_BLANK = /^#+(?!spexc-ignore)[^\s#]/;
 /** As in "Count the # of tickets". */
 const MID_SENTENCE = /\b(?:the|an?|with|by|its|their|your) #|\w # of /;

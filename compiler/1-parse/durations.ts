@@ -2,7 +2,7 @@ import { durationIn, numberIn } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import type { YamlScalar } from "./yaml.js";
 
-/** Node's timers fire at once past about 24 days. */
+/** Node fires a timer immediately if its delay is over about 24 days. */
 export const MOST_SECONDS = 7 * 24 * 3600;
 
 export function seconds(node: YamlScalar | undefined, report: Report): number | undefined {

@@ -201,7 +201,7 @@ class Parser {
   private suffixed(of: Syntax): Syntax | undefined {
     if (this.take(".")) return this.node(of.start, { kind: "attribute", of, name: this.name(true) });
     if (this.take("(")) return this.call(of);
-    // With a blank before it, as in `{{title}} [1]`, a bracket is prose.
+    // With a space before it, as in `{{title}} [1]`, a bracket is prose.
     if (this.peek().start !== of.end || !this.take("[")) return undefined;
     const bound = (): Syntax | undefined =>
       /^[:\]]$/.test(this.peek().text) ? undefined : this.expression();

@@ -22,7 +22,7 @@ export interface Owner {
   readonly span: Span;
 }
 
-/** Checks a map key by key. A misspelt key is read as the one that was meant, so that one slip is one error. */
+/** Checks a map key by key. A misspelt key is read as the one that was meant, so that one mistake causes one error. */
 export function readFields<Schema extends { shape: Shape }>(
   node: YamlNode,
   { shape }: Schema,
@@ -90,7 +90,7 @@ function meantKey(
   if (key.text.startsWith("x-")) return undefined;
   const choices = Object.keys(shape).filter((name) => !metaOf(shape[name])?.deprecated);
   const free = choices.filter((name) => !given.has(name));
-  // A name of two letters is too short to be near anything, so only a required key that is absent explains it.
+  // A two-letter name is too short for fuzzy matching, so it is matched only with missing required keys.
   const short = free.find(
     (name) =>
       name.length < 3 && shape[name]?.def.type === "nonoptional" && distance(name, key.text) < name.length,

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { NESTED_STEP } from "./schema.js";
 
-/** Spells out keys whose insides the checker reads separately, and keeps their descriptions. */
+/** Adds the schemas of keys whose values the checker reads separately, and keeps their descriptions. */
 export function refined({ shape }: z.ZodMiniObject, keys: Record<string, z.ZodMiniType>): z.ZodMiniType {
   for (const [key, schema] of Object.entries(keys))
     z.globalRegistry.add(schema, {

@@ -4,7 +4,7 @@ import type { YamlNode, YamlScalar } from "./yaml.js";
 
 /** YAML 1.1 reads `01234` in base 8 and `12:30` in base 60. */
 const OTHER_BASE = /^[-+]?0\d+$|:/;
-/** Norway and Ontario. */
+/** The codes of Norway and Ontario, which YAML 1.1 reads as booleans. */
 const PLACE_CODE = /^(NO|ON)$/;
 const TRUTH_WORD = /^(yes|no|on|off)$/i;
 
@@ -39,7 +39,7 @@ function isMisread({ value, text }: YamlScalar, key: string, isAmongText: boolea
     return (
       TRUTH_WORD.test(text) && (isAmongText || PLACE_CODE.test(text) || /country|lang|locale/i.test(key))
     );
-  // `0.50` is an amount as a rule, and only its name shows that `3.10` is not.
+  // `0.50` is usually an amount. Only the key's name shows that `3.10` is a version.
   const losesZero = /\.\d+0$/.test(text) && /version|release/i.test(key);
   return typeof value === "number" && (OTHER_BASE.test(text) || /^\+\d{7}/.test(text) || losesZero);
 }

@@ -54,7 +54,7 @@ function verbatimOffset({ style, span, text }: YamlScalar, index: number): numbe
   return isVerbatim && /\S/.test(text.charAt(index)) ? span.start + quotes + index : undefined;
 }
 
-/** For each decoded character, where the source of it starts and ends. */
+/** The source range of each decoded character. */
 interface Alignment {
   starts: number[];
   ends: number[];
@@ -69,7 +69,7 @@ const WRITTEN_CHARACTER = {
 };
 const ESCAPED_BLANK = /^\\(?:[ntr \t\n]|[xuU]0*(?:9|a|d|20))$/i;
 
-/** Folding and indentation change only blanks, so the other characters of the text and the source pair off in order. */
+/** Folding and indentation change only whitespace, so the other characters of the text and the source match in order. */
 function alignmentOf(scalar: YamlScalar): Alignment {
   const known = alignments.get(scalar);
   if (known) return known;

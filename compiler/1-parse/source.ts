@@ -1,6 +1,6 @@
 import { withLineFeeds } from "../../runtime/files/lines.js";
 
-/** A file's text, with the byte order mark and carriage returns gone so that every editor's save reads alike. */
+/** A file's text, without its byte order mark and carriage returns, so that output does not depend on the editor. */
 export class SourceFile {
   readonly text: string;
   private lineStarts: number[] | undefined;

@@ -4,24 +4,24 @@ import { SourceFile } from "./source.js";
 import { Spellings } from "./spellings.js";
 import { parseYaml, type YamlNode } from "./yaml.js";
 
-/** The compiler's only way to the disk. Paths are absolute. */
+/** The compiler's only access to the file system. Paths are absolute. */
 export interface FileReader {
-  /** Nothing if there is no such file. Of one that is past `MAX_FILE_LENGTH`, any start that is past it too will do. */
+  /** Undefined if there is no such file. A file may be truncated anywhere after `MAX_FILE_LENGTH`. */
   read(path: string): string | undefined;
   /** The paths of the files directly in a folder, sorted. None if there is no such folder. */
   list(folder: string): string[];
 }
 
-/** Enough of a file that is too long to tell whether it is meant as a program. */
+/** How much of an oversized file is parsed to tell whether it is a program. */
 const START_KEPT = 100_000;
 
-/** Reads and parses each file once, however many programs share it. Capitals count in a path on every system. */
+/** Reads and parses each file once, however many programs share it. Paths are case-sensitive on every system. */
 export class Sources {
   readonly spellings = new Spellings((folder) => this.reader.list(folder));
   private readonly files = new Map<string, SourceFile | undefined>();
   private readonly parsed = new Map<string, { root?: YamlNode; diagnostics: Diagnostic[] }>();
 
-  /** An editor brings a parser that remembers, or one that guesses at YAML which is not well-formed. */
+  /** An editor passes a parser that caches, or one that tolerates malformed YAML. */
   constructor(
     private readonly reader: FileReader,
     private readonly parser: (file: SourceFile, report: Report) => YamlNode | undefined = parseYaml,
@@ -37,7 +37,7 @@ export class Sources {
     return [...this.parsed.values()].some(({ root }) => !root);
   }
 
-  /** Marks a path that comes from the user's shell or editor. It is in no program, so its spelling is their system's affair. */
+  /** Marks a path that comes from the user's shell or editor. No program names it, so its case is not checked. */
   accept(path: string): void {
     if (this.spellings.accept(path) && !this.files.get(path)) this.forget(path);
   }
@@ -56,7 +56,7 @@ export class Sources {
     });
   }
 
-  /** Has the file read again when it is next needed. */
+  /** Drops the file from the cache. */
   forget(path: string): void {
     this.files.delete(path);
     this.parsed.delete(path);
@@ -84,7 +84,7 @@ export class Sources {
     return root;
   }
 
-  /** Parses a file that may turn out to be none of our business. */
+  /** Parses a file that may turn out not to be a program. */
   peek(path: string): YamlNode | undefined {
     return this.parseOnce(path).root;
   }
@@ -139,5 +139,5 @@ export function isFunctionsPath(path: string): boolean {
   return /(?<!\.d)\.m?[jt]s$/.test(path);
 }
 
-/** The endings of what a program is compiled from: its YAML, its functions with their imports, and its lock files. */
+/** The extensions of the files that a program is compiled from: its YAML, its functions with their imports, and its lock files. */
 export const SOURCE_ENDINGS = ["yaml", "yml", "ts", "mts", "cts", "js", "mjs", "cjs", "py", "json"];

@@ -3,21 +3,21 @@ import { obtain } from "../../runtime/core/index.js";
 import type { Details } from "../diagnostics/diagnostic.js";
 import { ancestorsOf } from "../support/paths.js";
 
-/** Tells how a path is spelt on the disk. macOS and Windows find a file under other capitals too, and Linux does not. */
+/** Finds the case of a path on disk. macOS and Windows ignore case, and Linux does not. */
 export class Spellings {
   private readonly given = new Set<string>();
   private readonly listings = new Map<string, Map<string, string[]>>();
 
   constructor(private readonly list: (folder: string) => string[]) {}
 
-  /** Takes a path as it is, with the folders above it. Gives whether it is new. */
+  /** Accepts a path and its parent folders as written. Returns whether it is new. */
   accept(path: string): boolean {
     if (this.given.has(path)) return false;
     for (const each of ancestorsOf(path)) this.given.add(each);
     return true;
   }
 
-  /** Has the folders listed again. */
+  /** Drops the cached folder listings. */
   forget(): void {
     this.listings.clear();
   }
@@ -26,7 +26,7 @@ export class Spellings {
     return this.onDisk(path) !== path;
   }
 
-  /** How to mend the text that named a path, if a file or folder is there under other capitals. */
+  /** The fix for the text that named a path, if the file or folder exists in another case. */
   correction(written: string, path: string): Details | undefined {
     const real = this.onDisk(path);
     if (real === path || this.namesLike(real).length === 0) return undefined;
@@ -43,7 +43,7 @@ export class Spellings {
     if (this.given.has(path) || folder === path) return path;
     const above = this.onDisk(folder);
     const alike = this.namesLike(join(above, name));
-    // macOS may keep an accent apart from its letter, which git puts together again.
+    // macOS may store a name in decomposed Unicode form, while git composes it.
     const real = alike.some((each) => each.normalize() === name.normalize()) ? name : (alike[0] ?? name);
     return above === folder && real === name ? path : join(above, real);
   }

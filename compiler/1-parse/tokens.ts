@@ -27,7 +27,7 @@ const PATTERNS = [
   ["symbol", /\*\*|\/\/|[=!<>]=|[-+*/%<>()[\]{},:.=]/y],
 ] as const;
 
-/** A slot outside a string literal is one token: what fills it is a value, and never more syntax. */
+/** A placeholder outside a string literal is one token. Its value is never parsed as syntax. */
 export function tokenize(text: string, slots: readonly Slot[]): Token[] {
   const slotAt = new Map(slots.map((slot) => [slot.start, slot]));
   const tokens: Token[] = [];

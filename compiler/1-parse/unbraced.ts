@@ -1,7 +1,7 @@
 /** A word of a text that may be a variable whose braces were forgotten. */
 export interface Mention {
   readonly name: string;
-  /** With the marks around it, if it has any. */
+  /** Includes the braces or `$` around it, if any. */
   readonly start: number;
   readonly end: number;
   /** It is written as code: `{name}`, `$name`, or with a `_` or a capital inside. */
@@ -10,7 +10,7 @@ export interface Mention {
 
 const NAME = String.raw`[\p{L}_][\p{L}\p{N}_]*`;
 const PATH = String.raw`${NAME}(?:\.${NAME})*`;
-/** Placeholders, and words that are part of a path, a command or a label, are matched only to be passed over. */
+/** Placeholders, and words that are part of a path, a command or a label, are matched only so that they are skipped. */
 const WORD = new RegExp(
   [
     String.raw`\{\{[^{}]*\}\}|\$\{[^{}]*\}|\\[nt]`,

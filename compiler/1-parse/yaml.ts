@@ -60,7 +60,7 @@ const CODES = {
 
 export type YamlMode = "strict" | "forgiving";
 
-/** When strict, gives nothing for a file that is not well-formed, since whatever was said about it would be a guess. */
+/** In strict mode, returns nothing for malformed YAML, since further diagnostics would be unreliable. */
 export function parseYaml(file: SourceFile, report: Report, mode: YamlMode = "strict"): YamlNode | undefined {
   const { document, flaw } = readYaml(file.text, OPTIONS);
   if (flaw) report(CODES[flaw.kind], file.span(flaw.start, flaw.end), flaw.message, { help: flaw.help });
@@ -98,7 +98,7 @@ export function entriesIn(node: YamlNode | undefined): readonly YamlEntry[] {
   return node?.kind === "map" ? node.entries : [];
 }
 
-// The numbers of PyYAML, which are fewer than the `yaml` package finds: `1e3` and `09` are text.
+// PyYAML's number syntax, which is narrower than the `yaml` package's: `1e3` and `09` are text.
 const NUMBER =
   /^[-+]?(?:0b[01_]+|0x[\da-fA-F_]+|0[0-7_]*|[1-9][\d_]*(?::[0-5]?\d)*|\d[\d_]*(?::[0-5]?\d)*\.[\d_]*(?:[eE][-+]\d+)?|\.\d[\d_]*(?:[eE][-+]\d+)?)$/;
 
@@ -109,7 +109,7 @@ function scalarValue({ value, source = "" }: Scalar): MapKey {
   return value === null || typeof value === "string" ? value : source;
 }
 
-/** What an anchor's node adds wherever it is used. */
+/** The size that an anchored node adds at each alias. */
 interface Extent {
   nodes: number;
   characters: number;
@@ -119,7 +119,7 @@ interface Extent {
 class Converter {
   isBroken = false;
   private readonly anchors = new Map<string, Extent & { node: YamlNode }>();
-  /** Of all that is converted so far, but the depth is the greatest within the node at hand. */
+  /** Totals for everything converted so far, except the depth, which is the maximum within the current node. */
   private readonly extent: Extent = { nodes: 0, characters: 0, depth: 0 };
   private aliasedNodes = 0;
 

@@ -14,7 +14,7 @@ import { operationNamed, type OperationName } from "./operations.js";
 
 type KnownValue = (variable: Variable) => Value | undefined;
 
-/** The value of an expression, where the source and the known variables settle it. */
+/** The value of an expression, if the source and the known variables determine it. */
 export function constantOf(expression: Expression, known: KnownValue = () => undefined): Value | undefined {
   const all = (expressions: readonly Expression[]): Value[] | undefined => {
     const values = expressions.map((each) => constantOf(each, known));

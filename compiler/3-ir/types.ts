@@ -65,7 +65,7 @@ export const INTEGER: Type = { kind: "integer" };
 export const STRING: Type = { kind: "string", origin: "declared" };
 export const UNTYPED_TEXT: Type = { kind: "untyped-text" };
 
-/** A value that a loop wraps again and again would otherwise have a type with no end. */
+/** A value that a loop wraps in each iteration would otherwise have an infinite type. */
 const MAX_INFERRED_DEPTH = 12;
 
 export function listOf(item: Type): Type {
@@ -100,7 +100,7 @@ export function mayBeCollection(type: Type): boolean {
   return type.kind === "any" || isCollection(type);
 }
 
-/** Whether it is text and every text is of it, unlike an enum. */
+/** Whether the type accepts any text, unlike an enum. */
 export function isFreeText(type: Type): boolean {
   return isText(type) && kindOf(type).hasOrigin;
 }
@@ -142,13 +142,13 @@ export function typeOfDefault(value: Value): Type {
   return value === null ? ANY : UNTYPED_TEXT;
 }
 
-/** What a loop over the type gives: a list's items or a map's keys. */
+/** The type of a loop's variable: a list's items or a map's keys. */
 export function itemType(type: Type): Type {
   if (type.kind === "never") return type;
   return type.kind === "list" ? type.item : ANY;
 }
 
-/** What a record's type says of one field. */
+/** One field of a record type. */
 export function fieldIn(owner: Type | undefined, name: string): FieldType | undefined {
   return owner?.kind === "record" ? owner.fields.get(name) : undefined;
 }

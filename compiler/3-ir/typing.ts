@@ -22,11 +22,11 @@ import {
   type Type,
 } from "./types.js";
 
-/** Types expressions, given the types of reads. The checker's depend on the path taken; the emitter's do not. */
+/** Infers the types of expressions from those of reads. The checker types a read by its path, and the emitter by its variable. */
 export class Typing {
   private readonly bound = new Map<Variable, Type>();
 
-  /** Until types are settled, a list with no items yet may still get some, so its item must not be taken for `any`. */
+  /** Until inference reaches its fixed point, an empty list may still get items, so its item type stays `never`. */
   constructor(
     private readonly typeOfRead: (read: ExpressionOf<"read">) => Type,
     private readonly isSettled: () => boolean = () => true,
@@ -95,16 +95,16 @@ export class Typing {
 
   private ofApply({ operation, operands }: ExpressionOf<"apply">): Type {
     const types = operands.map((operand) => this.of(operand));
-    // An operand that has no value yet gives no result yet, which keeps inference through loops precise.
+    // An operand of type `never` makes the result `never`, which keeps inference through loops precise.
     if (types.includes(NEVER)) return NEVER;
-    const { gives } = signatureOf(operation, types);
-    if (gives === NEVER) return this.isSettled() ? ANY : gives;
+    const { result } = signatureOf(operation, types);
+    if (result === NEVER) return this.isSettled() ? ANY : result;
     const [map, key] = operation === "itemOr" ? operands : [];
     if (map && key?.kind === "literal") {
       const field = typeOfField(this.of(unwrapped(map)), String(key.value));
-      return withOrigin(gives, join(field, types[2] ?? NULL).origin);
+      return withOrigin(result, join(field, types[2] ?? NULL).origin);
     }
-    return gives;
+    return result;
   }
 
   private ofMap({ entries }: ExpressionOf<"map">): Type {

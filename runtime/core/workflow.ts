@@ -49,7 +49,7 @@ export interface Workflow<Input = never, Result extends Value = Value> {
   asTool(context?: Readonly<Record<string, Value | undefined>>): ModuleTool;
 }
 
-export function defineWorkflow<Inputs extends Schemas = Record<never, never>, Result extends Value = Value>(
+export function defineWorkflow<Inputs extends Schemas = Record<string, never>, Result extends Value = Value>(
   definition: Definition<Inputs>,
   body: (run: Run, input: InferFields<Inputs>) => Promise<Result>,
 ): Workflow<InferFields<Inputs>, Result> {

@@ -101,7 +101,7 @@ export function reportCodeInData(context: Context, node: YamlNode | undefined): 
   );
 }
 
-/** Whether an expression over placeholders can hardly be meant as text, as `{{a}} - {{b}}` and `{{score}} / 10` can. */
+/** Whether an expression over placeholders is almost surely code. `{{a}} - {{b}}` and `{{score}} / 10` may be text. */
 function isComputation(whole: Syntax, text: string): boolean {
   if (whole.kind === "call") return isCallable(whole.callee, text);
   if (whole.kind === "comprehension") return true;
@@ -141,7 +141,7 @@ function isPercentage(part: Syntax, text: string): boolean {
 function isPlainlyCode(part: Syntax, text: string): boolean {
   switch (part.kind) {
     case "binary":
-      // In `n - 1` and `total / 2` a number has blanks before it, as no name of a file or a version has.
+      // In `n - 1` and `total / 2` a space precedes the number, unlike in a file name or a version.
       return (
         !IN_PROSE.has(part.operator) ||
         (/[-/]/.test(part.operator) && part.right.kind === "number" && text[part.right.start - 1] === " ")

@@ -37,7 +37,7 @@ export function lowerReference(context: Context, node: YamlScalar): Expression {
   if (typeof node.value !== "string") return literal(node.value, node.span);
   const source = locate(node);
   if (isPath(node.text)) return resolvePath(context, source);
-  // A name or a key may have blanks or signs in it, but `text.splitlines()` is no path.
+  // A name or a key may contain spaces or punctuation, but `text.splitlines()` is no path.
   const isExpression = node.text.includes(".") && !(parseSource(source) instanceof ExpressionSyntaxError);
   return (isExpression ? undefined : lookUpPath(context, source)) ?? lowerBare(context, node, "value");
 }
@@ -106,14 +106,14 @@ class ConditionLowering extends ExpressionLowering {
       const isContainer = syntax === right && operator.endsWith("in");
       if (word === undefined || isContainer)
         return isContainer ? this.container(context, syntax) : this.lower(context, syntax);
-      // Two words, or a word and a literal, always compare alike; the one that is nearly a variable is the slip.
+      // Comparing two words, or a word and a literal, has a constant result. The word that resembles a variable is the mistake.
       const otherWord = this.wordIn(context, other);
       const meant = nearest(word, visibleNames(context));
-      const isSlip =
+      const isMistake =
         otherWord === undefined
           ? isLiteral(other)
           : meant !== undefined || (syntax === left && !nearest(otherWord, visibleNames(context)));
-      if (isSlip || (word.includes(".") && syntax === left)) return this.lower(context, syntax);
+      if (isMistake || (word.includes(".") && syntax === left)) return this.lower(context, syntax);
       // Only types can tell whether the other side may be this very word, or is a number.
       if (meant !== undefined && !operator.endsWith("in") && otherWord === undefined)
         return { kind: "literal", value: word, resembles: meant, span: this.spanOf(syntax) };

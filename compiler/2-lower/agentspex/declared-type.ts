@@ -30,7 +30,7 @@ export function lowerType(
   return { type: isTooDeep ? ANY : type, span: node.span };
 }
 
-/** A field is called what is written, even if that is `on` or `no`. */
+/** A field's name is its source text, even if that is `on` or `no`. */
 function notationOf(node: YamlNode): Value {
   if (node.kind === "list") return node.items.map(notationOf);
   return node.kind === "map"

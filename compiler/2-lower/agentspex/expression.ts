@@ -73,7 +73,7 @@ export abstract class ExpressionLowering {
     right: Expression,
     span: Span,
   ): Expression;
-  /** What a slot is as an operand. It has no value if its braces are only text. */
+  /** Lowers a placeholder that is an operand. It has no value if its braces are only text. */
   protected abstract operand(context: Context, syntax: Syntax, value: Expression | undefined): Expression;
 
   lower(context: Context, syntax: Syntax): Expression {
@@ -334,7 +334,7 @@ function bindNames(context: Context, names: readonly string[], binding: Variable
   );
 }
 
-/** A variable of a condition is computed with, measured and indexed as a placeholder of a value is. */
+/** In arithmetic, `len` and indexing, a bare variable is parsed as a literal first, like a placeholder. */
 export function unpacked(operand: Expression, syntax: Syntax): Expression {
   const isVariable =
     syntax.kind !== "index" &&

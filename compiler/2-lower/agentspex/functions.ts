@@ -8,7 +8,7 @@ import type { Spelling } from "../../3-ir/operations/operation.js";
 export interface Call {
   readonly operands: readonly Expression[];
   readonly named: ReadonlyMap<string, Expression>;
-  /** Applies `key=` to each item of a list, as a comprehension. With no `key=`, the items stand for themselves if `isNeeded`. */
+  /** Applies `key=` to each item of a list, as a comprehension. With no `key=`, each item is its own key if `isNeeded`. */
   readonly keysOf: (list: Expression, isNeeded?: boolean) => Expression | undefined;
   readonly span: Span;
 }
@@ -57,7 +57,7 @@ function isNone(operand: Expression | undefined): boolean {
   return operand?.kind === "literal" && operand.value === null;
 }
 
-/** `None` in place of the characters means blanks. */
+/** `None` in place of the characters means whitespace. */
 function stripping(operation: OperationName): Builtin {
   return {
     arity: [1, 2],
@@ -65,7 +65,7 @@ function stripping(operation: OperationName): Builtin {
   };
 }
 
-/** Of several affixes in brackets, any one will do. */
+/** With a list of affixes, the test holds if any of them matches. */
 function affixTest(operation: "startsWith" | "endsWith"): Builtin {
   return {
     arity: [2, 2],

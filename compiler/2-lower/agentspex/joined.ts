@@ -4,7 +4,7 @@ import { isNumeric, NEVER } from "../../3-ir/types.js";
 import type { Program } from "../../3-ir/workflow.js";
 import { Analysis } from "../../4-analyze/index.js";
 
-/** The operators of an expression, and what stands between them. Brackets are passed over. */
+/** The operators and operands of an expression, ignoring parentheses. */
 export function termsOf(syntax: Syntax): { operators: string[]; leaves: Syntax[] } {
   const operators: string[] = [];
   const leaves: Syntax[] = [];
@@ -21,7 +21,7 @@ export function termsOf(syntax: Syntax): { operators: string[]; leaves: Syntax[]
 const TIGHT = /^\(?x(?:[-/]x)+\)?$/;
 const RANGE = /^\(?x(?:\s*[-/]\s*x|\s+and\s+x)+\)?$/;
 
-/** Whether it is written as a date, a path or an id is: `{{a}}-{{b}}`, `{{a}}/2` or `{{a}}/{{b}} - {{c}}/{{d}}`. */
+/** Whether it is written like a date, a path or an id: `{{a}}-{{b}}`, `{{a}}/2` or `{{a}}/{{b}} - {{c}}/{{d}}`. */
 export function isJoined(syntax: Syntax, text: string): boolean {
   if (syntax.kind !== "binary" && syntax.kind !== "group") return false;
   const { leaves } = termsOf(syntax);

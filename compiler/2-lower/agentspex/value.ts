@@ -39,7 +39,7 @@ export function lowerValue(context: Context, node: YamlNode, name?: string): Exp
     return apply("literalOrText", [lonePlaceholder(text) ?? text], node.span);
   }
 
-  // A mistake counts only once the whole is known to be an expression.
+  // Mistakes are reported only if the whole value turns out to be an expression.
   const mistakes: Parameters<Context["report"]>[] = [];
   const lowering = new ValueLowering(source);
   const expression = lowering.lower(
@@ -90,7 +90,7 @@ class ValueLowering extends ExpressionLowering {
   protected logical(operator: "and" | "or", left: Expression, right: Expression, span: Span): Expression {
     const [whenTrue, whenFalse] = operator === "or" ? [left, right] : [right, left];
     const isTest = (side: Expression): boolean =>
-      side.kind === "apply" && signatureOf(side.operation, []).gives === BOOLEAN;
+      side.kind === "apply" && signatureOf(side.operation, []).result === BOOLEAN;
     return isTest(left) && isTest(right)
       ? apply(operator, [left, right], span)
       : { kind: "conditional", test: left, whenTrue: asItem(whenTrue), whenFalse: asItem(whenFalse), span };
@@ -107,8 +107,8 @@ class ValueLowering extends ExpressionLowering {
 }
 
 /**
- * Only a run can tell whether `{{dir}}/{{file}}` divides. Nothing but operators between placeholders is text when
- * they all hold plain text; with only `/`, `-` and `and`, as in paths and titles, one that does is enough.
+ * The run-time test that makes `{{a}} + {{b}}` text: it has only operators and placeholders, and all of those hold
+ * plain text. If the operators are all `/`, `-` or `and`, as in paths and titles, one such placeholder is enough.
  */
 function plainTextTest(
   syntax: Syntax,

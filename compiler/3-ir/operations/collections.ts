@@ -129,10 +129,10 @@ function valueType(map: Type): Type {
 
 function indexing(whole: Type, key: Type): Signature {
   const item = whole.kind === "list" ? whole.item : valueType(whole);
-  const gives = whole.kind === "list" && isNumeric(key) ? item : ANY;
+  const result = whole.kind === "list" && isNumeric(key) ? item : ANY;
   // One piece that is picked out, such as a reply's first line, is read like a whole reply.
   return signature(
-    withOrigin(gives, isVerbatim(item) ? item.origin : derivedFrom(whole)),
+    withOrigin(result, isVerbatim(item) ? item.origin : derivedFrom(whole)),
     "container",
     "value",
   );

@@ -10,7 +10,7 @@ export type OperandKind = "value" | "truth" | "text" | "number" | "list" | "iter
 export interface Signature {
   /** The last kind also holds for any further operands. */
   readonly takes: readonly OperandKind[];
-  readonly gives: Type;
+  readonly result: Type;
 }
 
 /** How TypeScript does an operation. A name alone is that function of the runtime. */
@@ -49,14 +49,14 @@ export interface Operation {
   readonly impliesTruthy?: true;
   /** The result is the first operand or a part of it, and so needs no size check. */
   readonly neverGrows?: true;
-  /** The second operand is a regular expression, or a comprehension that gives a key for each item. */
+  /** The second operand is a regular expression, or a comprehension that computes a key for each item. */
   readonly second?: "pattern" | "key";
 }
 
 export const CONVERSION: Form = { kind: "conversion" };
 
-export function signature(gives: Type, ...takes: OperandKind[]): Signature {
-  return { takes, gives };
+export function signature(result: Type, ...takes: OperandKind[]): Signature {
+  return { takes, result };
 }
 
 export function asFunction(name: string, fewest: number = 1, most: number = fewest): Spelling {

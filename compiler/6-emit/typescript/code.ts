@@ -214,7 +214,7 @@ export function quoted(text: string): string {
   return escapeInvisible(JSON.stringify(text));
 }
 
-/** What a reviewer cannot see could end a line or reorder one, so it is written out. */
+/** Invisible characters could end or reorder a line, so they are escaped. */
 export function escapeInvisible(text: string): string {
   return text.replace(
     /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\uFFFD]/gu,

@@ -16,7 +16,7 @@ export interface Forward {
   readonly needsAssertion: boolean;
 }
 
-/** Decides where each variable is declared: as late, as deep and as constant as its uses allow. */
+/** Declares each variable as late and in as deep a block as its uses allow, with `const` where possible. */
 export class Declarations {
   private readonly forwards = new Map<Step, Forward[]>();
   private readonly keywords = new Map<Step | Block, Map<Variable, Keyword>>();

@@ -25,7 +25,7 @@ import { emit, emitOptional, emitValue } from "./expressions.js";
 import type { ModuleFile } from "./file.js";
 import { schemaOf } from "./types.js";
 
-/** Stands for the version until all the modules are emitted. It is as long as one, so no line breaks differently. */
+/** Replaced by the version once all modules are emitted. It has the same length, so lines break in the same places. */
 export const VERSION_MARK = "????????";
 
 export interface Input {

@@ -178,7 +178,7 @@ function printerOf(file: ModuleFile, place: Expression | Step, type: Type): "asT
   return mayBeCollection(type) && file.analysis.writesJson(place) ? "asText" : "show";
 }
 
-/** The last argument of a function that joins items of this type, if its default will not do. */
+/** The last argument of a function that joins items of this type, if it is not the default. */
 export function itemPrinter(file: ModuleFile, place: Expression | Step, item: Type): Code | undefined {
   return printerOf(file, place, item) === "asText" ? file.runtime("asText") : undefined;
 }

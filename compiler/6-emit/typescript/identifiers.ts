@@ -8,7 +8,7 @@ const RESERVED = new Set(
   Record String`.split(/\s+/),
 );
 
-/** Gives each symbol a name that no other has. Whoever asks first keeps the name as it is, so the author asks first. */
+/** Assigns each symbol a unique name. The first to claim a name keeps it, so the author's names are claimed first. */
 export class Identifiers {
   private readonly given = new Map<unknown, string>();
   private readonly taken = new Set<string>();
@@ -32,7 +32,7 @@ export class Identifiers {
     return this.claim(wanted, Symbol(wanted));
   }
 
-  /** Keeps later claims off a name, which those before may shadow. */
+  /** Prevents later claims of a name. Earlier claims may shadow it. */
   reserve(name: string): void {
     this.taken.add(name);
   }

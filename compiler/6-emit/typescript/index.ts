@@ -23,7 +23,7 @@ export function emitTypeScript(analysis: Analysis, layout: Layout, probes?: Prob
     emitModule(project, new ModuleFile(workflow, analysis, layout, moduleOf, probes)),
   );
   for (const file of typeModules.values()) modules.push(emitTypeModule(project, file));
-  // The first line says where the source stood, which is no part of the code.
+  // The first line holds the source's path, which must not affect the version.
   const version = digestOf(modules.map(({ text }) => text.slice(text.indexOf("\n"))).join(""));
   return modules.map((module, index) =>
     index > 0

@@ -102,7 +102,7 @@ function importOf(from: string, names: ReadonlyMap<string, string>): string {
   return print([keyword, enclose("{", specifiers, "}", builders.line), ` from ${quoted(from)};`]);
 }
 
-/** Every line maps to the step that it is part of. The source travels inside, since a path to it would tie the bytes to one folder. */
+/** Every line maps to the step that it is part of. The source is embedded, since a path to it would make the output depend on the folder. */
 function sourceMapOf(
   { source: origin, layout }: OutputModule,
   path: string,

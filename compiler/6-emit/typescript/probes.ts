@@ -4,13 +4,13 @@ import { array, atom, awaited, lambda, statement, type Code, type Statement } fr
 import { emit } from "./expressions.js";
 import type { Scope } from "./scope.js";
 
-/** Has a program tell its host where it goes. Each place that is given a number gets a probe. */
+/** Instruments a program to report the steps and branches that it reaches. Each numbered place gets a probe. */
 export interface Probes {
   atStep?(step: Step): number | undefined;
   atBranch?(step: Step, body: Block): number | undefined;
   /** Expressions that the host may evaluate at a step's probe. */
   watchedAt?(step: Step): readonly Expression[];
-  /** A probe that is shown what the step gives. */
+  /** A probe that receives the step's value. */
   atResult?(step: Step): number | undefined;
 }
 

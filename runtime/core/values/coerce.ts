@@ -45,7 +45,7 @@ export function isPlainText(...values: Value[]): boolean {
   return values.every((value) => typeof unpack(value) === "string");
 }
 
-/** A fence ends at the next mark, or else at one that starts a line, since a string in it may hold code. */
+/** A code fence ends at the next backticks, or else at those that start a line, since a string in it may hold code. */
 const FENCES = [/```[^\n`]*\n([^]*?)```/, /```[^\n`]*\n([^]*?)(?:\n[ \t]*```|$)/];
 
 /** The list or map that text holds, alone or in its first code fence. */
@@ -91,7 +91,7 @@ export function booleanIn(value: Value): boolean | undefined {
   return typeof value === "boolean" ? value : undefined;
 }
 
-/** Models put blanks, a full stop, quotes or emphasis around a one-word answer. */
+/** Models put spaces, a full stop, quotes or emphasis around a one-word answer. */
 const TRUTH_WORD = /^[ \t\r\n"'`*_.!。]*(?:(true|yes)|false|no)[ \t\r\n"'`*_.!。]*$/i;
 
 /** The truth value that an untyped reply states, if that is all that it says. */

@@ -18,7 +18,7 @@ export function flatten(lists: readonly Value[]): Value[] {
   return lists.flatMap((list) => asList(list));
 }
 
-/** The first item of each key, in order, so that runs repeat. */
+/** The first item for each key, in order, so that the result is deterministic. */
 export function unique<T extends Value>(items: readonly T[], key: Key<T> = itself): T[] {
   const seen = new Set<unknown>();
   return items.filter((each) => seen.size < seen.add(identityOf(key(each))).size);

@@ -45,7 +45,7 @@ export function isValidJson(value: Value): boolean {
   }
 }
 
-/** One line that is not blank, has no control character, and never climbs with `..`. */
+/** One line that is not blank, has no control character, and has no `..` segment. */
 export function isValidFilePath(value: Value): boolean {
   if (typeof value !== "string" || !isNonEmptyString(value)) return false;
   return !/\p{Cc}/u.test(value) && !value.split(/[/\\]/).includes("..");
@@ -67,7 +67,7 @@ export function isValidBibtex(value: Value): boolean {
   return depth === 0;
 }
 
-/** Whether the text has these letters and whole numbers in a row. Case, blanks, punctuation and ligatures do not count. */
+/** Whether the text has these letters and whole numbers in a row. Case, whitespace, punctuation and ligatures do not count. */
 export function isQuoteFrom(quote: string, text: string): boolean {
   const wanted = lettersAndNumbers(quote);
   return wanted !== "" && lettersAndNumbers(text).includes(wanted);

@@ -12,7 +12,7 @@ export const STRING_LITERAL =
 const NUMBER = /[+-]?(?:(?:\d+\.\d*|\.\d+)(?:e[+-]?\d+)?|\d+e[+-]?\d+|0+(?!\d)|[1-9]\d*)/iy;
 const WORD = /[A-Za-z]+/y;
 const BLANKS = /\s*/y;
-/** Most text is prose, which this turns away before any parsing. */
+/** Most text is prose, which this rejects before any parsing. */
 const LITERAL_START = /^\s*(?:[[{"'\d.+-]|true|false|null|none)/i;
 
 const PYTHON_WORDS = new Map<string, Value>([

@@ -3,22 +3,22 @@ import { limitSize } from "./size.js";
 /** Does the work, and throws if it takes too long. `subject` names the pattern. */
 type Watchdog = <T>(work: () => T, subject: string) => T;
 
-/** So many steps of matching take a fraction of a second. */
+/** This many matching steps take a fraction of a second. */
 const FEW_STEPS = 1e8;
 
 let watchdog: Watchdog = (work) => work();
 
-/** The language has no way to stop a match, so a host brings its platform's. */
+/** JavaScript cannot interrupt a match, so the host supplies a way to do it. */
 export function watchPatternsWith(given: Watchdog): void {
   watchdog = given;
 }
 
-/** Does work with a pattern on a text. A watchdog costs far more than most matches, so it is spared where it can be. */
+/** Runs a pattern on a text. The watchdog costs far more than most matches, so it is skipped where the work is bounded. */
 export function matching<T>({ source }: RegExp, text: string, work: () => T): T {
   return mostSteps(source, text.length) <= FEW_STEPS ? work() : watchdog(work, `the pattern /${source}/`);
 }
 
-/** Each start and each repetition can go as many ways as the text is long. A group that repeats has no such bound. */
+/** The start position and each quantifier multiply the work by the text's length. A repeated group has no such bound. */
 function mostSteps(source: string, length: number): number {
   const form = source.replace(/\\[^]|\[(?:\\[^]|[^\]\\])*\]|\(\?/g, (part) =>
     /^\\[1-9k]/.test(part) ? "*" : "x",
@@ -55,7 +55,7 @@ export function replaceAll(text: string, pattern: string, replacement: string): 
   const expression = regExpOf(pattern, "g");
   return matching(expression, text, () => {
     const found = text.match(expression) ?? [];
-    // A reference stands for at most its match, or with `$'` and its mirror, for the whole text.
+    // A reference stands for at most its match, but the text before or after a match may be the whole text.
     const count = (references: RegExp): number => replacement.split(references).length - 1;
     const each = replacement.length + count(/\$[`']/) * text.length;
     limitSize(found.length * each + count(/\$[&\d<]/) * found.join("").length - text.length);

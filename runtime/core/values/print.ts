@@ -12,7 +12,7 @@ export function show(value: Value): string {
   return `{${entries.join(", ")}}`;
 }
 
-/** The JSON that a saved list or map was read from. Writing it afresh would put quotes around a long integer. */
+/** The JSON that a saved list or map was read from. Serializing it again would put quotes around a long integer. */
 export const sourceTexts = new WeakMap<object, string>();
 
 /** Text for a tool, a file or a program, in which a list or a map is JSON. */

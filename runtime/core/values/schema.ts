@@ -52,7 +52,7 @@ export function convert<T>(schema: Schema<T>, value: Value, subject: string): T 
   return conform(schema, fits(schema, value) ? value : withParts(schema, value, writeText), subject);
 }
 
-/** Only the whole may be text that stands for something else. */
+/** Converts the value as a whole, and leaves its parts unchanged. */
 function conformWhole<T>(schema: Schema<T>, value: Value, subject: string): T {
   for (const reading of [value, ...otherReadings(value)]) {
     // The reading itself is returned, since zod's copy would forget the order of its keys.
@@ -88,7 +88,7 @@ function writeText(schema: zod.core.$ZodType, value: Value): Value {
   return definitionOf(schema).type === "string" && value !== null ? asText(value) : value;
 }
 
-/** Changes each part of a value that its schema does not take apart. */
+/** Changes each part of a value that is a leaf of its schema. */
 function withParts(schema: zod.core.$ZodType, value: Value, change: typeof readText): Value {
   const definition = definitionOf(schema);
   if (definition.type === "optional") return withParts(definition.innerType, value, change);

@@ -3,12 +3,12 @@
 import { asText, describe, show } from "./print.js";
 import { isList, ValueError, type Value } from "./value.js";
 
-/** Such text means the same to a shell wherever it stands. */
+/** Text that needs no quoting anywhere in a shell command. */
 const PLAIN_WORD = /^[\p{L}\p{N}_@%+=:,./-]+$/u;
 
 const quoted = (text: string): string => `'${SHELL_ESCAPES.single(text)}'`;
 
-/** By what stands around the placeholder. Text that needs no escape is left as it is. */
+/** By the quoting around the placeholder. Text that needs no escape is left as it is. */
 const SHELL_ESCAPES = {
   none: (text: string): string => (PLAIN_WORD.test(text) ? text : quoted(text)),
   /** No quotes, in a place where even a plain word has a meaning, as in a pattern or before `>`. */
@@ -38,7 +38,7 @@ export function shellWords(value: Value, quoting: Quoting = "none"): string {
   return (isList(value) ? value : [value]).map((item) => mark + shellText(item, quoting) + mark).join(" ");
 }
 
-/** For the shell's arithmetic, which would run a command that other text spells. */
+/** For shell arithmetic, where anything but a number could run a command. */
 export function shellInteger(value: Value): string {
   const text = asText(value).trim();
   if (/^-?(?:0|[1-9]\d*)$/.test(text)) return text;
@@ -54,7 +54,7 @@ export function plainWord(value: Value): string {
   );
 }
 
-/** A terminal acts on a control character, whatever quotes stand around it. */
+/** A terminal acts on a control character, even inside quotes. */
 export function typeable(command: string): string {
   if (!/(?!\n)\p{Control}/u.test(command)) return command;
   throw new ValueError("a tab or another control character cannot be typed into a terminal as data");

@@ -13,7 +13,7 @@ export function split(text: string, separator: string, most: number = -1): strin
     : [...parts.slice(0, most), parts.slice(most).join(separator)];
 }
 
-/** `str.split` with no separator, which splits on runs of blanks. */
+/** `str.split` with no separator, which splits on runs of whitespace. */
 export function splitWords(text: string, most: number = -1): string[] {
   const words = [...text.matchAll(/\S+/g)];
   const rest = words[most];
