@@ -21,14 +21,11 @@ export function unpack(bundle: Variable, variables: readonly Variable[], span: S
   return variables.map((variable, index) =>
     implicitAssign(
       variable,
-      variables.length === 1 ? read(bundle, span) : partOf(bundle, variable, index, span),
+      variables.length === 1
+        ? read(bundle, span)
+        : { kind: "field", of: read(bundle, span), name: keyOf(variable, index), isLenient: false, span },
     ),
   );
-}
-
-/** One variable's value in a bundle of several. */
-export function partOf(bundle: Variable, variable: Variable, index: number, span: Span): Expression {
-  return { kind: "field", of: read(bundle, span), name: keyOf(variable, index), isLenient: false, span };
 }
 
 /** Only the author's names are sure to differ from each other. */

@@ -1,10 +1,9 @@
 import type { Variable } from "../3-ir/expression.js";
-import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import type { Block, Step } from "../3-ir/step.js";
-import { without } from "../4-analyze/analyses/variable-set.js";
 import { savedBy, withBlocks } from "../3-ir/walk.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
-import { overlapCountedRounds } from "./counters.js";
+import type { Liveness } from "../4-analyze/analyses/liveness.js";
+import { without } from "../4-analyze/analyses/variable-set.js";
 import type { Freedom } from "./freedom.js";
 import { overlapRounds } from "./loops.js";
 import { freshIn, withBodies, type Rewriter } from "./rewriter.js";
@@ -66,10 +65,7 @@ function rewriteStep(rewriter: Rewriter, step: Step): Block {
   const inner = withBlocks(withoutUnread(rewriter, step), (block) => rewrite(rewriter, block));
   if (inner.kind !== "each") return [inner];
   const liveOut = without(liveness.liveAfter(step), step.previous, savedBy(step)?.variables[0]);
-  const isOutputUsed = liveness.isOutputUsed(step);
-  const concurrent =
-    overlapRounds(rewriter, inner, liveOut, isOutputUsed) ??
-    overlapCountedRounds(rewriter, inner, liveOut, isOutputUsed);
+  const concurrent = overlapRounds(rewriter, inner, liveOut, liveness.isOutputUsed(step));
   if (concurrent) rewriter.overlapped([inner]);
   return concurrent ?? [inner];
 }

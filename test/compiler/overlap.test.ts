@@ -57,14 +57,18 @@ test.for<[string, unknown[], string[], object?]>([
     [{ step: { instruction: "a" } }, ask("b"), { step: { instruction: "c" } }],
     ["a b", "c"],
   ],
-  ["the rounds of a loop", [each([ask("{{x}}"), ask("then {{prev_output}}")])], ["a b c", "then then then"]],
   [
-    "rounds that append to a list",
+    "the iterations of a loop",
+    [each([ask("{{x}}"), ask("then {{prev_output}}")])],
+    ["a b c", "then then then"],
+  ],
+  [
+    "iterations that append to a list",
     [set("all", "[]"), each([ask("{{x}}", "r"), set("all", "{{all}} + [{{r}}]")]), ask("end {{all}}")],
     ["a b c", "end"],
   ],
   [
-    "rounds that save under computed names",
+    "iterations that save under computed names",
     [each([ask("{{x}}", "r_{{x}}")]), ask("end {{r_a}} {{r_c}}")],
     ["a b c", "end"],
   ],
@@ -74,22 +78,30 @@ test.for<[string, unknown[], string[], object?]>([
     ["a b", "c"],
   ],
   [
-    "rounds that count, and append to a list",
+    "iterations that count, and append to a list",
     [
       set("n", 0),
       set("all", "[]"),
       each([{ increment: "n" }, ask("{{x}}{{n}}", "r"), set("all", "{{all}} + [{{r}}]")]),
       ask("end{{n}} {{all}}"),
     ],
-    ["a1 b2 c3", "end3"],
+    ["a1", "b2", "c3", "end3"],
   ],
   [
-    "rounds that count after they ask",
+    "iterations that count after they ask",
     [set("n", 1), each([ask("{{x}}{{n}}"), set("n", "{{n}} + 1")]), ask("end{{n}}")],
-    ["a1 b2 c3", "end4"],
+    ["a1", "b2", "c3", "end4"],
   ],
   [
-    "rounds that count what the model said",
+    "iterations that take their number from enumerate",
+    [
+      set("pairs", "list(enumerate(['a', 'b', 'c']))"),
+      each([set("n", "{{x}}[0] + 1"), set("item", "{{x}}[1]"), ask("{{item}}{{n}}")], { in: "pairs" }),
+    ],
+    ["a1 b2 c3"],
+  ],
+  [
+    "iterations that count what the model said",
     [
       set("n", 0),
       each([ask("{{x}}{{n}}", "r"), { if: { condition: "r == a0", then: [{ increment: "n" }] } }]),
@@ -97,12 +109,12 @@ test.for<[string, unknown[], string[], object?]>([
     ["a0", "b1", "c1"],
   ],
   [
-    "rounds that read the last one's result",
+    "iterations that read the last one's result",
     [set("r", "z"), each([ask("{{x}} {{r}}", "r")])],
     ["a", "b", "c"],
   ],
   [
-    "rounds that may break",
+    "iterations that may break",
     [each([ask("{{x}}", "r"), { if: { condition: "r == b", then: ["break"] } }])],
     ["a", "b"],
   ],
@@ -162,14 +174,6 @@ test("outputs keep their written order", async () => {
   expect(result).toBe("Iteration 1 (x=a): p\n\nIteration 1 (x=a): q\n\nIteration 1 (x=a): r");
 });
 
-test("rounds that count keep their headings", async () => {
-  const { waves, result } = await wavesOf(
-    workflow([set("n", 0), each([{ increment: "n" }, ask("{{x}}{{n}}")], { in: ["a", "b"] })]),
-  );
-  expect(waves).toEqual(["a1 b2"]);
-  expect(result).toBe("Iteration 1 (x=a): a1\n\nIteration 2 (x=b): b2");
-});
-
 test("the emitted code shows what overlaps", async () => {
   const gather = [
     set("all", "[]"),
@@ -194,7 +198,7 @@ test("the emitted code shows what overlaps", async () => {
         const results = await run.map(
           "2",
           ["a", "b", "c"],
-          async (round, x) => literalOrText(await round.task("1", \`Note \${x}\`)),
+          async (iteration, x) => literalOrText(await iteration.task("1", \`Note \${x}\`)),
         );
         for (const result of results) {
           const note: Value = result;

@@ -8,8 +8,6 @@ export interface EachStep extends StepBase {
   /** With the `limit` applied. */
   readonly source: Expression;
   readonly body: Block;
-  /** The heading of an iteration's output, if that is not `variable`. */
-  readonly label?: { readonly name: string; readonly item: Expression };
   /** Present when iterations run at the same time. */
   readonly concurrency?: Expression;
   /** Receives what the iterations yield. That list is then the loop's output too. */

@@ -17,7 +17,7 @@ import {
   type Code,
   type Statement,
 } from "../code.js";
-import { emit, emitAs, emitOptional, inText, typeOf } from "../expressions.js";
+import { emitAs, emitOptional, inText, typeOf } from "../expressions.js";
 import { mayBeCircular } from "../inference.js";
 import { outputList, withOutputs } from "../outputs.js";
 import { assign, deliver } from "../results.js";
@@ -120,10 +120,8 @@ function emitIteration(
       const label = [
         "Iteration ",
         member(scope.run, "number"),
-        ` (${(step.label ?? step.variable).name}=`,
-        step.label
-          ? inText(file, emit(file, step.label.item), typeOf(file, step.label.item), step)
-          : inText(file, atom(item), type, step),
+        ` (${step.variable.name}=`,
+        inText(file, atom(item), type, step),
         "): ",
       ];
       return collect(templateLiteral([...label, inText(file, output, outputType, step)]), outputType);
