@@ -2,8 +2,19 @@ import { isList, isMap, lookUp, type Value, type ValueMap } from "../../../runti
 import { repairSchema } from "../../../runtime/model/json-schema.js";
 import type { CustomTool } from "../../../runtime/tools/custom/definitions.js";
 import type { ToolType } from "../../3-ir/tools.js";
-import { NAMED_TYPES } from "../../3-ir/type-notation.js";
-import { ANY, joinAll, listOf, mapTo, NULL, type FieldType, type Type } from "../../3-ir/types.js";
+import {
+  ANY,
+  BOOLEAN,
+  INTEGER,
+  joinAll,
+  listOf,
+  mapTo,
+  NULL,
+  NUMBER,
+  STRING,
+  type FieldType,
+  type Type,
+} from "../../3-ir/types.js";
 
 /** References can make a small schema stand for a huge type. What lies past this many parts is `any`. */
 const MOST_PARTS = 2000;
@@ -54,8 +65,7 @@ class SchemaReader {
         : { kind: "record", fields };
     }
     if (this.takesLong && (type === "integer" || type === "number")) return { kind: type, takesLong: true };
-    if (type === "null") return NULL;
-    return (typeof type === "string" && lookUp(NAMED_TYPES, type)) || ANY;
+    return [STRING, NUMBER, INTEGER, BOOLEAN, NULL].find(({ kind }) => kind === type) ?? ANY;
   }
 
   fieldsOf(schema: ValueMap, above: readonly ValueMap[]): Map<string, FieldType> {
