@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { ContextOverflow, storeMessage, toJson } from "../../runtime/core/index.js";
 import { runWorkflow } from "../../runtime/hosts/run/index.js";
+import { byAsking } from "../../runtime/hosts/suspension.js";
 import { keyOf, readRun } from "../../runtime/journal/index.js";
 import { servedModel } from "../../runtime/model/served.js";
 import { localStore } from "../../runtime/storage/folder.js";
@@ -138,5 +139,5 @@ function worldOf(whole, kept, original) {
     question.about === "doubt"
       ? "repeat"
       : (told(question)?.text ?? whole.effects.get(keyOf(question)).result ?? undefined);
-  return { options: { openModel: () => model, openTools: () => toolbox, ask }, made, due };
+  return { options: { openModel: () => model, openTools: () => toolbox, wait: byAsking(ask) }, made, due };
 }

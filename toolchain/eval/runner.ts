@@ -14,6 +14,7 @@ import { commandLine } from "../../runtime/hosts/display.js";
 import { Account } from "../../runtime/hosts/run/budget.js";
 import { Clock } from "../../runtime/hosts/run/clock.js";
 import { runWorkflow, type Outcome, type RunOptions } from "../../runtime/hosts/run/index.js";
+import { byAsking } from "../../runtime/hosts/suspension.js";
 import { keyOf } from "../../runtime/journal/entries.js";
 import { NO_SPEND, type History, type Spend } from "../../runtime/journal/history.js";
 import { isRun, readRun } from "../../runtime/journal/reader.js";
@@ -116,7 +117,7 @@ export class Runner {
             .payForTool(effect, target, outer, call, scope)
             .catch((error: unknown) => this.refuse(error, outer)),
       },
-      ask: async ({ about }) => (isAboutRepeat(about) && repeatTools ? "repeat" : undefined),
+      wait: byAsking(({ about }) => (isAboutRepeat(about) && repeatTools ? "repeat" : undefined)),
       onEvent: (event) => {
         if (event.kind === "notice") this.options.notify(event.message);
         if (event.kind === "warning") this.options.notify(`warning: ${event.message}`);

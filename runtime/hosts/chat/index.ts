@@ -3,7 +3,6 @@
 import { setMaxListeners } from "node:events";
 import {
   hasOwnModel,
-  LONGEST_TIMER_MS,
   messageOf,
   resolve,
   type Chatbot,
@@ -19,6 +18,7 @@ import { UsageError } from "../exit.js";
 import { runWorkflow, type Outcome } from "../run/index.js";
 import { checkModels, preflight } from "../run/preflight.js";
 import { environmentOf } from "../run/variables.js";
+import { byAsking, WaitList, type Suspension } from "../suspension.js";
 import { Conversation, type TurnJob } from "./conversation.js";
 import type { ChatBundle, ChatOptions, Reply } from "./options.js";
 import { ConversationStore } from "./store.js";
@@ -32,7 +32,7 @@ const TIMER_RETRY_MS = 60_000;
 
 export class Chat {
   private readonly queues = new Map<string, { tail: Promise<unknown>; length: number }>();
-  private readonly timers = new Map<string, NodeJS.Timeout>();
+  private readonly waiting = new WaitList(() => this.now());
   private readonly stopper = new AbortController();
   private readonly store: Store;
   private readonly secrets: Secrets;
@@ -72,7 +72,7 @@ export class Chat {
   /** Takes up the timers that an earlier process left, of one sender or of all. */
   async resumeTimers(sender?: string): Promise<void> {
     for (const each of await ConversationStore.sendersWithTimers(this.store, this.options.folder))
-      if ((sender ?? each) === each) this.setTimer(each, 0);
+      if ((sender ?? each) === each) this.suspend({ id: each, until: this.now() });
   }
 
   /** A sender's messages are answered one at a time, in order. One whose `id` was seen lately gets the same replies again. */
@@ -115,7 +115,7 @@ export class Chat {
   async close(): Promise<void> {
     this.stopper.abort();
     await Promise.all([...this.queues.values()].map(({ tail }) => tail));
-    for (const timer of this.timers.values()) clearTimeout(timer);
+    this.waiting.close();
     await this.tools.close();
   }
 
@@ -144,11 +144,8 @@ export class Chat {
       const value = await action(conversation);
       const { dueAt } = conversation;
       await store.noteTimer(dueAt !== undefined);
-      // One that was due already has failed. One that fell due meanwhile has not been tried.
-      this.setTimer(
-        store.sender,
-        dueAt && (dueAt > began ? Math.max(0, dueAt - this.now()) : TIMER_RETRY_MS),
-      );
+      // A timer that was due already has failed. One that fell due meanwhile has not been tried.
+      this.suspend({ id: store.sender, until: dueAt && (dueAt > began ? dueAt : this.now() + TIMER_RETRY_MS) });
       return value;
     } finally {
       await lease.release();
@@ -186,7 +183,7 @@ export class Chat {
       openModel: () => this.model,
       openTools: (_, workspace) => this.tools.open(workspace),
       // No person is there to say that a call may act a second time, so none does.
-      ask: async ({ about }) => (about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined),
+      wait: byAsking(({ about }) => (about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined)),
       onEvent: (happened) => {
         if (happened.kind === "warning") this.notify(`warning: ${happened.message}`);
         options.onEvent?.(happened, store.sender);
@@ -194,14 +191,14 @@ export class Chat {
     });
   }
 
-  private setTimer(sender: string, delay: number | undefined): void {
-    clearTimeout(this.timers.get(sender));
-    this.timers.delete(sender);
-    if (delay === undefined || !this.options.push) return;
-    const wake = (): void =>
-      void this.wake(sender).catch((error: unknown) => this.notify(`error: ${messageOf(error)}`));
-    // A timeout may fire a moment early, which would look like a timer that failed.
-    this.timers.set(sender, setTimeout(wake, Math.min(delay + 5, LONGEST_TIMER_MS)).unref());
+  /** A conversation waits for its sender's next message or its next timer. Only one with a timer is kept in memory. */
+  private suspend(suspension: Suspension): void {
+    const { id, until } = suspension;
+    if (until === undefined || !this.options.push) return void this.waiting.wake(id);
+    this.waiting
+      .wait(suspension)
+      .then((wakeup) => wakeup && this.wake(id))
+      .catch((error: unknown) => this.notify(`error: ${messageOf(error)}`));
   }
 
   private storeOf(sender: string): ConversationStore {

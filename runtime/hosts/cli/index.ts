@@ -10,6 +10,7 @@ import { runWorkflow } from "../run/index.js";
 import type { Bundle } from "../setup/bundle.js";
 import { loadEnv } from "../setup/environment.js";
 import { openModel } from "../setup/model.js";
+import { byAsking } from "../suspension.js";
 import { Answers } from "./answers.js";
 import { closingLines, resultText } from "./ending.js";
 import { parseFlags, type Flags } from "./flags.js";
@@ -68,7 +69,7 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
         secrets: [...privatePathsIn(flags), ...keyFiles],
         warn,
       }),
-    ask: (question, signal) => answers.ask(question, signal),
+    wait: byAsking((question, signal) => answers.ask(question, signal)),
     onEvent: (event) => progress.report(event),
   }).finally(() => {
     answers.close();

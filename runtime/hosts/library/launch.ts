@@ -6,6 +6,7 @@ import { runWorkflow, type Outcome, type RunOptions } from "../run/index.js";
 import { sandboxConfigOf, type Bundle } from "../setup/bundle.js";
 import { openModel } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
+import { byAsking } from "../suspension.js";
 import type { Question, StartOptions } from "./options.js";
 
 /** A workflow with its tools. */
@@ -19,11 +20,9 @@ export interface Program {
 export interface Launch
   extends
     StartOptions,
-    Pick<RunOptions, "store" | "runId" | "resume" | "answers" | "onEvent" | "privatePaths"> {
+    Pick<RunOptions, "store" | "runId" | "resume" | "answers" | "wait" | "onEvent" | "privatePaths"> {
   readonly runDir: string;
   readonly inputs?: ValueMap;
-  /** In place of `ask`, for a host that needs a question as the journal has it. */
-  readonly askRecorded?: RunOptions["ask"];
 }
 
 /** Runs a program with the models and tools that the options ask for. Throws only if the run cannot start. */
@@ -56,7 +55,7 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
         mounts,
         notify,
       }),
-    ask: ask ? async (question, signal) => await ask(questionOf(question), signal) : options.askRecorded,
+    wait: ask ? byAsking((question, signal) => ask(questionOf(question), signal)) : options.wait,
   });
 }
 

@@ -1,7 +1,7 @@
-/** A run's running time, in milliseconds. It stands still while the run does nothing but wait for a person. */
+/** A run's running time, in milliseconds. It stops while the run is suspended and has no call in flight. */
 export class Clock {
   private since: number | undefined = performance.now();
-  private readonly counts = { working: 0, asking: 0 };
+  private readonly counts = { working: 0, suspended: 0 };
 
   constructor(private elapsed: number) {}
 
@@ -14,7 +14,7 @@ export class Clock {
     this.elapsed += Math.max(0, milliseconds - this.now());
   }
 
-  async during<T>(activity: "working" | "asking", action: () => Promise<T>): Promise<T> {
+  async during<T>(activity: "working" | "suspended", action: () => Promise<T>): Promise<T> {
     this.count(activity, 1);
     try {
       return await action();
@@ -23,9 +23,9 @@ export class Clock {
     }
   }
 
-  private count(activity: "working" | "asking", change: number): void {
+  private count(activity: "working" | "suspended", change: number): void {
     this.elapsed = this.now();
     this.counts[activity] += change;
-    this.since = this.counts.asking > 0 && this.counts.working === 0 ? undefined : performance.now();
+    this.since = this.counts.suspended > 0 && this.counts.working === 0 ? undefined : performance.now();
   }
 }

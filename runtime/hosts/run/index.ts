@@ -19,8 +19,8 @@ import { watched } from "../../tools/watchdog.js";
 import { BudgetSpent } from "./budget.js";
 import type { Outcome, RunOptions } from "./options.js";
 import { prepare, type PreparedRun } from "./prepare.js";
-import { listQuestions } from "./questions.js";
 import { Diverged } from "./recall.js";
+import { listQuestions } from "./suspensions.js";
 
 export type * from "./options.js";
 
@@ -86,7 +86,7 @@ async function execute(workflow: Workflow, { host, run, redaction, clock }: Prep
     failure: error instanceof StepFailure ? { step: error.step, site: error.site } : undefined,
     spentLimit: error instanceof BudgetSpent ? error.limit : undefined,
     isResumable: !(error instanceof Diverged),
-    questions: listQuestions(run.questions.open, redaction.secrets),
+    questions: listQuestions(run.suspensions.open.flatMap(({ question }) => question ?? [])),
     ...totals,
   };
 }

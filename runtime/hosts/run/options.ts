@@ -6,6 +6,7 @@ import type { Model } from "../../model/model.js";
 import type { Mount } from "../../sandbox/mounts.js";
 import type { Store } from "../../storage/store.js";
 import type { Toolbox } from "../../tools/toolbox.js";
+import type { Wait } from "../suspension.js";
 import type { Account } from "./budget.js";
 
 /** On resume, what is left out here is as the run had it. A replay inherits its id, inputs and overrides likewise. */
@@ -53,8 +54,8 @@ export interface RunOptions {
     /** `keyFiles` are those that a workspace of the user's came with. */
     run: { keyFiles: readonly string[]; warn: (message: string) => void },
   ): Toolbox | undefined | Promise<Toolbox | undefined>;
-  /** Puts a question to a person. With no answer the run takes the default, or pauses. */
-  readonly ask?: (question: Question, signal?: AbortSignal) => Promise<string | undefined>;
+  /** Without it, or if it returns nothing, an `input` takes its default and any other suspension pauses the run. */
+  readonly wait?: Wait;
   onEvent?(event: HostEvent): void;
 }
 

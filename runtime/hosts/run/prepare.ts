@@ -23,13 +23,13 @@ import { openingNotices, openingWarnings } from "./notices.js";
 import type { RunOptions } from "./options.js";
 import { PaidCalls } from "./paid-calls.js";
 import { checkModels, checkToolModels, preflight } from "./preflight.js";
-import { Questions } from "./questions.js";
 import { Recall } from "./recall.js";
 import { Redaction } from "./redaction.js";
 import { Replay } from "./replay.js";
 import { Reporter } from "./reporter.js";
 import { Scheduler } from "./scheduler.js";
 import { isSameProgram, setupFor } from "./setup.js";
+import { Suspensions } from "./suspensions.js";
 import { withMaskedSecrets } from "./tools/masking.js";
 import { WorkspaceRecord } from "./tools/workspace-record.js";
 import { serverVariablesOf, Variables } from "./variables.js";
@@ -144,7 +144,7 @@ export async function prepare(
     replay,
     recall: new Recall(history, isChanged, { ...base, replay }),
     account: new Account(budget, history.spend, clock, model, setup.replies !== undefined),
-    questions: new Questions(history, base, clock, secrets),
+    suspensions: new Suspensions(history, base, clock, secrets),
     failures: new UnhandledFailures(),
   };
   const handlers = handlersFor(

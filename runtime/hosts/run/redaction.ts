@@ -32,7 +32,7 @@ export class Redaction implements HashRules {
 
   constructor(
     readonly variables: Variables,
-    readonly secrets: Secrets,
+    private readonly secrets: Secrets,
     /** For a run that spexc 0.1.0 began, or a replay of one, which must keep to its hashes. */
     readonly mark?: (json: string) => string,
   ) {}

@@ -1,6 +1,6 @@
 import { messageOf, withoutTry } from "../../../runtime/core/index.js";
-import type { Question } from "../../../runtime/hosts/library/options.js";
 import type { HostEvent, Outcome } from "../../../runtime/hosts/run/index.js";
+import { WaitList } from "../../../runtime/hosts/suspension.js";
 import type { Secrets } from "../../../runtime/journal/secrets.js";
 
 const MOST_NOTICES = 50;
@@ -15,6 +15,8 @@ export interface ActiveStep {
 /** What a run in this process knows before its journal does. */
 export class LiveRun {
   readonly active = new Map<string, ActiveStep>();
+  /** Its questions wait here, while its other branches go on. */
+  readonly waiting = new WaitList();
   readonly notices: string[] = [];
   /** Counts events. */
   version = 0;
@@ -23,7 +25,6 @@ export class LiveRun {
   failed: string | undefined;
   ended: Promise<unknown> = Promise.resolve();
   private readonly stopper = new AbortController();
-  private readonly asking = new Map<string, (answer: string | undefined) => void>();
   private onBegin = (): void => {};
 
   constructor(
@@ -72,27 +73,5 @@ export class LiveRun {
 
   replyOf(step: string): string | undefined {
     return this.active.get(step)?.reply || undefined;
-  }
-
-  /** Waits for `answer`, while the run's other branches go on. */
-  ask({ id }: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
-    return new Promise((resolve) => {
-      const giveUp = (): void => settle(undefined);
-      const settle = (answer: string | undefined): void => {
-        signal?.removeEventListener("abort", giveUp);
-        this.asking.delete(id);
-        resolve(answer);
-      };
-      if (signal?.aborted) return giveUp();
-      this.asking.set(id, settle);
-      signal?.addEventListener("abort", giveUp);
-    });
-  }
-
-  /** Whether the question was waiting here. */
-  answer(id: string, text: string): boolean {
-    const settle = this.asking.get(id);
-    settle?.(text);
-    return settle !== undefined;
   }
 }

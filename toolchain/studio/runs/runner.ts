@@ -74,7 +74,7 @@ export class Runner {
             ...[".env", dirname(RUNS)].map((name) => join(this.folder.root, name)),
           ],
           signal: AbortSignal.any([live.signal, this.stoppedWithStudio()]),
-          ask: (question, signal) => live.ask(question, signal),
+          wait: live.waiting.wait,
           onEvent: (event) => live.note(event),
         }),
       );

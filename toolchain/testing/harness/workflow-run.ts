@@ -12,6 +12,7 @@ import {
 } from "../../../runtime/core/index.js";
 import { locate } from "../../../runtime/hosts/cli/locate.js";
 import { runWorkflow, type Outcome } from "../../../runtime/hosts/run/index.js";
+import { byAsking } from "../../../runtime/hosts/suspension.js";
 import type { Question } from "../../../runtime/journal/entries.js";
 import { readRun } from "../../../runtime/journal/reader.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
@@ -79,8 +80,8 @@ export class WorkflowRun {
       openModel: () => ({ ...scriptedModel({}), ask: (effect) => this.reply(effect) }),
       openTools: () => this.openTools(tools),
       // A call that differs from the recording goes to the test's rules, and to no real tool unless the test lists it.
-      ask: async (question) =>
-        test.recorded && question.about === "repeat" ? "repeat" : this.answer(question),
+      wait: byAsking((question) =>
+        test.recorded && question.about === "repeat" ? "repeat" : this.answer(question)),
     });
   }
 

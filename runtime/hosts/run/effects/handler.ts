@@ -4,11 +4,11 @@ import type { Account } from "../budget.js";
 import type { UnhandledFailures } from "../failures.js";
 import type { Log } from "../log.js";
 import type { RunOptions } from "../options.js";
-import type { Questions } from "../questions.js";
 import type { Recall } from "../recall.js";
 import type { Replay } from "../replay.js";
 import type { Reporter } from "../reporter.js";
 import type { Scheduler } from "../scheduler.js";
+import type { Suspensions } from "../suspensions.js";
 
 /** Performs the effects of one kind. */
 export interface Handler<K extends EffectKind> {
@@ -31,7 +31,7 @@ export interface RunState {
   readonly replay: Replay;
   readonly scheduler: Scheduler;
   readonly account: Account;
-  readonly questions: Questions;
+  readonly suspensions: Suspensions;
   readonly failures: UnhandledFailures;
   readonly reporter: Reporter;
 }

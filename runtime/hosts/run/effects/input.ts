@@ -24,11 +24,11 @@ export class InputHandler implements Handler<"input">, Resolver<"input"> {
   }
 
   async execute(call: Call<"input">): Promise<Written<Answer>> {
-    const { questions } = this.run;
+    const { suspensions } = this.run;
     const { prompt, hasDefault } = call.effect.request;
     const { signal } = call.context;
     const question = { kind: "question", ...call.subject, about: "input", prompt } as const;
-    const answer = await (hasDefault ? questions.ask(question, signal) : questions.require(question, signal));
+    const answer = await (hasDefault ? suspensions.ask(question, signal) : suspensions.require(question, signal));
     if (answer === undefined) signal?.throwIfAborted();
     return this.write(call, answer ?? null);
   }

@@ -68,7 +68,7 @@ export class Permissions {
     const { request, step } = effect;
     const ask = (about: Question["about"], say: (shown: string) => string): Promise<string> => {
       const prompt = say(`${request.name} ${toJson(request.arguments, { ensureAscii: false })}`);
-      return this.run.questions.require({ kind: "question", ...subject, about, prompt }, context.signal);
+      return this.run.suspensions.require({ kind: "question", ...subject, about, prompt }, context.signal);
     };
     const earlier = call.actsOutside ? await this.repeatedBy(call) : undefined;
     // An unknown outcome fails a `tool` step, and neither `retry` nor a resume may take that as permission to repeat it.

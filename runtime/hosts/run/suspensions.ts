@@ -4,14 +4,15 @@ import { keyOf, type Question } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
+import type { Suspension, Wakeup } from "../suspension.js";
 import type { Clock } from "./clock.js";
 import type { RunState } from "./effects/handler.js";
 import { byPosition } from "./positions.js";
 
-/** Puts questions to a person, who may answer now or days later. Each has the id of the effect that waits for it. */
-export class Questions {
+/** Suspends a branch of a run, which may go on at once or days later. A suspension has the key of its effect as its id. */
+export class Suspensions {
   /** Those that paused a branch. */
-  readonly open: Question[] = [];
+  readonly open: Suspension[] = [];
 
   constructor(
     private readonly history: History,
@@ -20,25 +21,32 @@ export class Questions {
     private readonly secrets: Secrets,
   ) {}
 
-  /** The answer, if there is one to be had now. */
-  async ask(question: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
+  /** Lets the host wait, once the journal is durable. That time does not count as running time. */
+  wait(suspension: Suspension, signal: AbortSignal | undefined): Promise<Wakeup | undefined> {
     const { options, log, scheduler } = this.run;
+    return scheduler.blocked(async () => {
+      await log.sync();
+      return await this.clock.during("suspended", async () => await options.wait?.(suspension, signal));
+    });
+  }
+
+  /** Ends the branch for this process. The other branches go on, and then the run pauses. */
+  pause(suspension: Suspension): never {
+    this.open.push(suspension);
+    throw new Paused("the run waits for an answer");
+  }
+
+  /** The answer, if the journal or the host has one. */
+  async ask(question: Question, signal: AbortSignal | undefined): Promise<string | undefined> {
+    const { log } = this.run;
     const { step, turn, hash, about } = question;
     const known = this.recorded(question);
     if (known?.answer !== undefined) return known.answer;
-    const put = this.numbered(question);
-    if (!known) log.append(put);
-    const text = await scheduler.blocked(async () => {
-      await log.sync();
-      return await this.clock.during(
-        "asking",
-        async () => await options.ask?.(shownQuestion(put, this.secrets), signal),
-      );
-    });
-    const answer = text === undefined ? undefined : readAnswer(question, text);
+    if (!known) log.append(this.numbered(question));
+    const wakeup = await this.wait(this.suspensionFor(question), signal);
+    const answer = wakeup?.by === "message" ? readAnswer(question, wakeup.text) : undefined;
     // The answer to an `input` is its result, which is recorded next.
-    if (answer !== undefined && about !== "input")
-      log.append({ kind: "answer", step, turn, hash, text: answer });
+    if (answer !== undefined && about !== "input") log.append({ kind: "answer", step, turn, hash, text: answer });
     return answer;
   }
 
@@ -47,8 +55,11 @@ export class Questions {
     const answer = await this.ask(question, signal);
     if (answer !== undefined) return answer;
     signal?.throwIfAborted();
-    this.open.push(this.numbered(question));
-    throw new Paused("the run waits for an answer");
+    return this.pause(this.suspensionFor(question));
+  }
+
+  private suspensionFor(question: Question): Suspension {
+    return { id: keyOf(question), question: shownQuestion(this.numbered(question), this.secrets) };
   }
 
   private recorded(question: Question): (Question & { answer?: string }) | undefined {
@@ -64,14 +75,13 @@ export class Questions {
 }
 
 /** A call that waits for a person is shown without its secrets. */
-function shownQuestion(question: Question, secrets: Secrets): Question {
+export function shownQuestion(question: Question, secrets: Secrets): Question {
   if (question.about === "input") return question;
   return { ...question, prompt: secrets.mask(withoutDigests(question.prompt)) };
 }
 
 /** As an outcome lists them: in the order of the program. */
-export function listQuestions(questions: readonly Question[], secrets: Secrets): Question[] {
+export function listQuestions(questions: readonly Question[]): Question[] {
   return questions
-    .map((question) => shownQuestion(question, secrets))
     .toSorted((a, b) => byPosition(keyOf(a), keyOf(b)));
 }
