@@ -1,13 +1,7 @@
 /** Holds a chatbot's conversations in a folder. It knows no terminal, and never exits. */
 
 import { setMaxListeners } from "node:events";
-import {
-  hasOwnModel,
-  messageOf,
-  resolve,
-  type Chatbot,
-  type ChatState,
-} from "../../core/index.js";
+import { hasOwnModel, messageOf, resolve, type Chatbot, type ChatState } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { Secrets } from "../../journal/secrets.js";
 import type { Model } from "../../model/model.js";
@@ -145,7 +139,10 @@ export class Chat {
       const { dueAt } = conversation;
       await store.noteTimer(dueAt !== undefined);
       // A timer that was due already has failed. One that fell due meanwhile has not been tried.
-      this.suspend({ id: store.sender, until: dueAt && (dueAt > began ? dueAt : this.now() + TIMER_RETRY_MS) });
+      this.suspend({
+        id: store.sender,
+        until: dueAt && (dueAt > began ? dueAt : this.now() + TIMER_RETRY_MS),
+      });
       return value;
     } finally {
       await lease.release();
@@ -183,7 +180,9 @@ export class Chat {
       openModel: () => this.model,
       openTools: (_, workspace) => this.tools.open(workspace),
       // No person is there to say that a call may act a second time, so none does.
-      wait: byAsking(({ about }) => (about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined)),
+      wait: byAsking(({ about }) =>
+        about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined,
+      ),
       onEvent: (happened) => {
         if (happened.kind === "warning") this.notify(`warning: ${happened.message}`);
         options.onEvent?.(happened, store.sender);

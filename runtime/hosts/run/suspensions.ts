@@ -46,7 +46,8 @@ export class Suspensions {
     const wakeup = await this.wait(this.suspensionFor(question), signal);
     const answer = wakeup?.by === "message" ? readAnswer(question, wakeup.text) : undefined;
     // The answer to an `input` is its result, which is recorded next.
-    if (answer !== undefined && about !== "input") log.append({ kind: "answer", step, turn, hash, text: answer });
+    if (answer !== undefined && about !== "input")
+      log.append({ kind: "answer", step, turn, hash, text: answer });
     return answer;
   }
 
@@ -82,6 +83,5 @@ export function shownQuestion(question: Question, secrets: Secrets): Question {
 
 /** As an outcome lists them: in the order of the program. */
 export function listQuestions(questions: readonly Question[]): Question[] {
-  return questions
-    .toSorted((a, b) => byPosition(keyOf(a), keyOf(b)));
+  return questions.toSorted((a, b) => byPosition(keyOf(a), keyOf(b)));
 }

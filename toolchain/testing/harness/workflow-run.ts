@@ -81,7 +81,8 @@ export class WorkflowRun {
       openTools: () => this.openTools(tools),
       // A call that differs from the recording goes to the test's rules, and to no real tool unless the test lists it.
       wait: byAsking((question) =>
-        test.recorded && question.about === "repeat" ? "repeat" : this.answer(question)),
+        test.recorded && question.about === "repeat" ? "repeat" : this.answer(question),
+      ),
     });
   }
 

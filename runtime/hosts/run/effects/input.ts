@@ -28,7 +28,9 @@ export class InputHandler implements Handler<"input">, Resolver<"input"> {
     const { prompt, hasDefault } = call.effect.request;
     const { signal } = call.context;
     const question = { kind: "question", ...call.subject, about: "input", prompt } as const;
-    const answer = await (hasDefault ? suspensions.ask(question, signal) : suspensions.require(question, signal));
+    const answer = await (hasDefault
+      ? suspensions.ask(question, signal)
+      : suspensions.require(question, signal));
     if (answer === undefined) signal?.throwIfAborted();
     return this.write(call, answer ?? null);
   }

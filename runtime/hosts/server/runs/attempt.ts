@@ -7,6 +7,7 @@ import { Secrets } from "../../../journal/secrets.js";
 import { packValue, unpackValue } from "../../../journal/values.js";
 import { launch, questionOf } from "../../library/launch.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
+import { byAsking } from "../../suspension.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { RunSettings, ServedWorkflow } from "../served.js";
 import type { RecordStore, RunRecord } from "./record.js";
@@ -35,7 +36,7 @@ export async function attempt(parts: Attempt): Promise<Ending> {
     parts.publish(kind, JSON.stringify(event));
   };
   // A run never waits for an answer in memory: it pauses, and frees its slot.
-  const askRecorded = async (recorded: Question): Promise<string | undefined> => {
+  const ask = async (recorded: Question): Promise<string | undefined> => {
     const seal = sealOf(recorded);
     const answer = lookUp(run.answers, seal);
     if (answer !== undefined) {
@@ -69,7 +70,7 @@ export async function attempt(parts: Attempt): Promise<Ending> {
       privatePaths: privatePathsOf(served.source, dirname(records.folder)),
       env,
       signal,
-      askRecorded,
+      wait: byAsking(ask),
       onEvent,
     });
     run.usage = outcome.spend;

@@ -29,7 +29,7 @@ export class Follower {
     private readonly client: Client,
     run: string,
     private readonly payloads: Payloads,
-    private readonly options: Pick<RunOptions, "ask" | "onEvent" | "signal">,
+    private readonly options: Pick<RunOptions, "wait" | "onEvent" | "signal">,
   ) {
     this.handle = client.workflow.getHandle(run);
     setMaxListeners(0, this.over.signal);
@@ -108,7 +108,8 @@ export class Follower {
       const fetched = turn.then(() => this.payloads.fetch<Question>(parcel));
       turn = fetched;
       void fetched
-        .then((question) => this.options.ask?.(question, asking.signal))
+        .then((question) => this.options.wait?.({ id, question }, asking.signal))
+        .then((wakeup) => (wakeup?.by === "message" ? wakeup.text : undefined))
         .then((text) => (asking.signal.aborted ? undefined : this.answer(asked, text)))
         .catch((error: unknown) => this.say(`warning: the answer to ${id} was not sent: ${messageOf(error)}`))
         .finally(() => this.answered.push(parcel));

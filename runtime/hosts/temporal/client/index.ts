@@ -14,8 +14,8 @@ import { UsageError } from "../../exit.js";
 import { acceptAnswer } from "../../run/answer.js";
 import { checkVacant, makeRunFolder, refuseOccupied } from "../../run/folder.js";
 import type { Outcome, RunOptions } from "../../run/index.js";
-import { listQuestions } from "../../run/questions.js";
 import { setupFor } from "../../run/setup.js";
+import { listQuestions, shownQuestion } from "../../run/suspensions.js";
 import { readMapFile } from "../../setup/data-file.js";
 import type { RunRequest } from "../run-request.js";
 import { NAMES, queueOf, WORKFLOW_QUEUE, type RunState } from "../protocol.js";
@@ -168,7 +168,9 @@ function outcomeOf(
     reused: 0,
     ...final,
     result: final.status === "done" ? withoutDigests(history?.end?.result ?? null) : null,
-    questions: listQuestions(final.status === "paused" ? (history?.waiting ?? []) : [], secrets),
+    questions: listQuestions(
+      final.status === "paused" ? (history?.waiting.map((each) => shownQuestion(each, secrets)) ?? []) : [],
+    ),
     warnings: history?.warnings ?? [],
     spend: history?.spend ?? NO_SPEND,
     elapsed: history?.elapsed ?? 0,

@@ -173,7 +173,7 @@ export class HostedRun {
         const tools = workerProgram.openTools(runId, progressLog.progress, workspace, mounts, warn);
         return tools && calls.toolbox(tools);
       },
-      ask: (question, signal) => this.questionRelay.ask(question, signal),
+      wait: (suspension, signal) => this.questionRelay.wait(suspension, signal),
       onEvent: (event) => {
         if (event.kind === "start" || event.kind === "end") calls.requester.follow(event);
         progressLog.progress.report(event);
