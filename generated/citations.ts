@@ -8,6 +8,7 @@ import {
   isValidBibtex,
   isValidFilePath,
   literalOrText,
+  prompt,
   requires,
   show,
   type Value,
@@ -18,7 +19,7 @@ import {
 export const citations = defineWorkflow(
   {
     name: "citations",
-    version: "1126a83d",
+    version: "43abb6fd",
     goal: "Turn the first page of a paper into a BibTeX entry",
     inputs: { paper: z.string() },
     config: { enabledTools: [] },
@@ -30,7 +31,7 @@ export const citations = defineWorkflow(
     const page = await run.tool("1", "fs_read", { path: paper, max_bytes: 6000 });
     const details = await run.task(
       "2",
-      `Give the title, the authors and the year of this paper, exactly as they are printed.
+      prompt`Give the title, the authors and the year of this paper, exactly as they are printed.
 
 ${show(page.text ?? null)}
 `,
@@ -47,7 +48,7 @@ ${show(page.text ?? null)}
     const bibtex = literalOrText(
       await run.task(
         "3",
-        `Write one BibTeX entry for this paper. Reply with the entry alone, with no code fence.
+        prompt`Write one BibTeX entry for this paper. Reply with the entry alone, with no code fence.
 
 Title: ${details.title}
 Authors: ${show(details.authors)}

@@ -11,8 +11,9 @@ export interface Variable {
    * `bound` is a comprehension's own variable, and `conversation` a history that `step`s extend. The optimizer adds
    * `held`, for an output that is added to its block's output later, and `discarded`, for one that nothing reads.
    * A `copy` is the version of a variable that data reads, with lists and maps written as JSON.
+   * A `prompt` holds a file's system prompt, in parts.
    */
-  readonly role: "named" | "builtin" | "bound" | "conversation" | "held" | "discarded" | "copy";
+  readonly role: "named" | "builtin" | "bound" | "conversation" | "prompt" | "held" | "discarded" | "copy";
 }
 
 export type Expression = { readonly span: Span } &

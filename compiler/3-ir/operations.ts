@@ -16,6 +16,7 @@ const OPERATIONS = {
     signature: signature(STRING),
     emit: { kind: "run-property", name: "defaultSystemPrompt" },
   },
+  promptText: { signature: signature(STRING, "text"), emit: "promptText", neverGrows: true },
   conversation: {
     signature: signature(ANY, "text"),
     emit: { kind: "method", of: "run", name: "conversation" },

@@ -7,7 +7,7 @@ import { writer } from "./modules/writer.js";
 export const aiScientist = defineWorkflow(
   {
     name: "ai_scientist",
-    version: "cf3d2a13",
+    version: "90bf68d5",
     goal: "Develop a research idea, and write it up as a paper whose references are real",
     inputs: {
       topic: z.string(),

@@ -7,6 +7,7 @@ import {
   equalsText,
   isIn,
   join,
+  prompt,
   show,
   splitWords,
   z,
@@ -16,7 +17,7 @@ import {
 export const elaipbench = defineWorkflow(
   {
     name: "elaipbench",
-    version: "a0927e7f",
+    version: "57eaeca3",
     goal: "Answer a multiple-choice question about a research paper, from what the paper says",
     inputs: { question: z.string(), right_options: z.enum(["one", "one or more"]), paper: z.string() },
     config: { enabledTools: [] },
@@ -27,7 +28,7 @@ export const elaipbench = defineWorkflow(
     const evidence = await run.step(
       "1",
       conversation,
-      `<paper>
+      prompt`<paper>
 ${paper}
 </paper>
 
@@ -48,7 +49,7 @@ letter for letter.
     const decision = await run.step(
       "4",
       conversation,
-      `These of your quotations are not in the paper as you wrote them, so do not rely on them: ${show(invented)}
+      prompt`These of your quotations are not in the paper as you wrote them, so do not rely on them: ${show(invented)}
 
 Weigh each option against the paper. Look out for one that overstates a finding, turns a cause around, or is
 true but does not answer the question. How many are right: ${right_options}.

@@ -1,5 +1,6 @@
 import type { ModelRequest, ToolSpec } from "./host.js";
-import { fixed, systemMessage, textOf, userMessage, varying, type Message } from "./messages.js";
+import { fixed, systemMessage, textOf, userMessage, type Message } from "./messages.js";
+import { promptParts, type Prompt, type TextPrompt } from "./prompt.js";
 
 /** The history that a file's `step`s share. */
 export class Conversation {
@@ -12,8 +13,8 @@ export class Conversation {
     public tools: readonly ToolSpec[] = [],
   ) {}
 
-  static startingWith(system: string): Conversation {
-    return new Conversation([systemMessage(varying(system))], new WeakSet());
+  static startingWith(system: TextPrompt): Conversation {
+    return new Conversation([systemMessage(...promptParts(system))], new WeakSet());
   }
 
   /** A copy whose later turns this conversation never sees. */
@@ -22,8 +23,8 @@ export class Conversation {
   }
 
   /** Opens a step's exchange. */
-  begin(instruction: string): void {
-    const message = userMessage(varying(instruction));
+  begin(instruction: Prompt): void {
+    const message = userMessage(...promptParts(instruction));
     this.instructions.add(message);
     this.add(message);
   }

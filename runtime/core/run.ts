@@ -5,6 +5,8 @@ import { Conversation } from "./conversation.js";
 import { frameWithin, perform, warn, type Frame, type StepContext } from "./frame.js";
 import type { Host, StepInfo } from "./host.js";
 import type { Probes } from "./probe.js";
+import { fixed } from "./messages.js";
+import type { Prompt, TextPrompt } from "./prompt.js";
 import { recover, runStep, type StepOptions } from "./steps/attempt.js";
 import { runBranches } from "./steps/concurrent.js";
 import { DefaultLimitReached } from "./steps/limits.js";
@@ -75,14 +77,14 @@ export class Run implements Environment {
     return this.frame.shared.host.env(name);
   }
 
-  conversation(system: string = this.defaultSystemPrompt): Conversation {
+  conversation(system: TextPrompt = [fixed(this.defaultSystemPrompt)]): Conversation {
     return Conversation.startingWith(system);
   }
 
   /** Asks a model in a conversation of its own. */
-  task<T extends Value>(id: string, instruction: string, options: Typed<T>): Promise<T>;
-  task(id: string, instruction: string, options?: ModelOptions<Value>): Promise<string>;
-  task(id: string, instruction: string, options: ModelOptions<Value> = {}): Promise<Value> {
+  task<T extends Value>(id: string, instruction: Prompt, options: Typed<T>): Promise<T>;
+  task(id: string, instruction: Prompt, options?: ModelOptions<Value>): Promise<string>;
+  task(id: string, instruction: Prompt, options: ModelOptions<Value> = {}): Promise<Value> {
     return this.modelStep("task", id, this.conversation(options.system), instruction, options);
   }
 
@@ -90,19 +92,19 @@ export class Run implements Environment {
   step<T extends Value>(
     id: string,
     conversation: Conversation,
-    instruction: string,
+    instruction: Prompt,
     options: Typed<T>,
   ): Promise<T>;
   step(
     id: string,
     conversation: Conversation,
-    instruction: string,
+    instruction: Prompt,
     options?: ModelOptions<Value>,
   ): Promise<string>;
   step(
     id: string,
     conversation: Conversation,
-    instruction: string,
+    instruction: Prompt,
     options: ModelOptions<Value> = {},
   ): Promise<Value> {
     return this.modelStep("step", id, conversation, instruction, options);
@@ -199,7 +201,7 @@ export class Run implements Environment {
     kind: "task" | "step",
     id: string,
     conversation: Conversation,
-    instruction: string,
+    instruction: Prompt,
     options: ModelOptions<Value>,
   ): Promise<Value> {
     return this.runStep(kind, id, options, (context) =>

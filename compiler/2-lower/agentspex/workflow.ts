@@ -151,6 +151,8 @@ class BodyLowering implements FileFacts {
   readonly submodules: FileFacts["submodules"];
   readonly enabledSubmodules?: readonly string[];
   private readonly parameters: Parameter[];
+  /** The file's system prompt in parts, and the variable that holds its text, which steps may read and set. */
+  private readonly promptParts: Variable;
   private readonly systemPrompt: Variable;
   private readonly isPromptReplaced: Variable;
 
@@ -176,6 +178,7 @@ class BodyLowering implements FileFacts {
     this.systemPrompt = this.isParameter("system_prompt")
       ? names.fresh("system_prompt", "builtin")
       : names.declare("system_prompt", "builtin");
+    this.promptParts = names.fresh("system_prompt", "prompt");
     this.isPromptReplaced = names.fresh("is_prompt_replaced", "builtin");
     const context: Context = {
       report,
@@ -235,8 +238,8 @@ class BodyLowering implements FileFacts {
           this.names.isAssigned(variable.name) ||
           this.names.counters.has(variable.name),
       );
-    if (!changes) return prompt || isReplaceable ? saved : undefined;
-    if (!isReplaceable) return prompt;
+    if (!isReplaceable) return prompt && (changes ? prompt : read(this.promptParts, span));
+    if (!changes) return saved;
     return {
       kind: "conditional",
       test: read(this.isPromptReplaced, span),
@@ -304,15 +307,14 @@ class BodyLowering implements FileFacts {
       .map(([name, value]) => implicitAssign(this.names.declare(name, "builtin"), value));
     if (fields.goal) reportBlocks(context, locate(fields.goal));
     const prompt = template(context, fields.system_prompt);
+    const parts = (): Expression[] => (prompt ? [read(this.promptParts, span)] : []);
     return [
       ...builtins,
       ...contractSteps(context, "requires", fields.requires, ""),
       implicitAssign(this.isPromptReplaced, literal(false, span)),
-      implicitAssign(this.systemPrompt, prompt ?? apply("defaultSystemPrompt", [], span)),
-      implicitAssign(
-        context.conversation,
-        apply("conversation", prompt ? [read(this.systemPrompt, span)] : [], span),
-      ),
+      ...(prompt ? [implicitAssign(this.promptParts, prompt)] : []),
+      implicitAssign(this.systemPrompt, apply(prompt ? "promptText" : "defaultSystemPrompt", parts(), span)),
+      implicitAssign(context.conversation, apply("conversation", parts(), span)),
     ];
   }
 

@@ -81,7 +81,8 @@ export function assign(scope: Scope, place: Step | Block, variable: Variable, va
   const name = file.identifiers.of(variable);
   const keyword = declarations.keywordFor(place, variable);
   if (!keyword) return statement(name, " = ", value.doc);
-  if (variable.role === "conversation") return statement(`const ${name} = `, value.doc);
+  if (variable.role === "conversation" || variable.role === "prompt")
+    return statement(`const ${name} = `, value.doc);
   const annotation = isInferred(scope, place, variable, keyword, value)
     ? ""
     : `: ${typeText(file, file.analysis.types.of(variable))}`;

@@ -1,6 +1,8 @@
+import type { Variable } from "../../3-ir/expression.js";
 import { labelOf } from "../../3-ir/label.js";
 import type { Block, Step } from "../../3-ir/step.js";
 import { statement, type Doc, type Statement } from "./code.js";
+import type { ModuleFile } from "./file.js";
 import { probe } from "./probes.js";
 import type { Scope } from "./scope.js";
 import { emitStep } from "./steps/index.js";
@@ -13,7 +15,7 @@ export function emitBlock(scope: Scope, block: Block): Statement[] {
       .forwardsOf(step)
       .map(({ variable, needsAssertion }) =>
         statement(
-          `let ${file.identifiers.of(variable)}${needsAssertion ? "!" : ""}: ${typeText(file, file.analysis.types.of(variable))}`,
+          `let ${file.identifiers.of(variable)}${needsAssertion ? "!" : ""}: ${declaredType(file, variable)}`,
         ),
       );
     const mark = markOf(scope, step);
@@ -23,6 +25,12 @@ export function emitBlock(scope: Scope, block: Block): Statement[] {
       ...emitStep(scope, step).map((each) => ({ ...each, doc: [mark, each.doc] })),
     ];
   });
+}
+
+function declaredType(file: ModuleFile, variable: Variable): string {
+  return variable.role === "prompt"
+    ? file.runtimeType("TextPrompt")
+    : typeText(file, file.analysis.types.of(variable));
 }
 
 /** A block that the step may or may not enter. */

@@ -11,6 +11,7 @@ import {
   join,
   literalOrText,
   matches,
+  prompt,
   show,
   stripEnd,
   unique,
@@ -37,7 +38,7 @@ export const relatedWork = defineWorkflow(
     }
     const comparisons = await run.task(
       "5",
-      `<search_results>
+      prompt`<search_results>
 ${show(papers)}
 </search_results>
 

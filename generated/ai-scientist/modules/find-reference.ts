@@ -7,6 +7,7 @@ import {
   isNonEmpty,
   isQuoteFrom,
   isValidBibtex,
+  prompt,
   replaceAll,
   show,
   unique,
@@ -35,7 +36,7 @@ export const findReference = defineWorkflow(
     }
     const choice = await run.task(
       "4",
-      `<section>
+      prompt`<section>
 ${latex}
 </section>
 

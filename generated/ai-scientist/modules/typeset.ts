@@ -10,6 +10,7 @@ import {
   join,
   mapWithinLimit,
   matches,
+  prompt,
   requires,
   show,
   z,
@@ -57,7 +58,7 @@ export const typeset = defineWorkflow(
         }
         const mended = await iteration.task(
           "2.catch.2",
-          `<files>
+          prompt`<files>
 ${show(sections)}
 </files>
 

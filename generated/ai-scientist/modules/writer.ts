@@ -7,6 +7,7 @@ import {
   findAll,
   isNonEmptyString,
   matches,
+  prompt,
   show,
   unique,
   withinLimit,
@@ -28,7 +29,7 @@ export const writer = defineWorkflow(
     run,
     { idea, related, results },
   ): Promise<{ title: string; pdf: string; references: readonly string[]; unsupported: readonly string[] }> => {
-    const system_prompt = "You write research papers for strong venues. Your prose is plain and exact: each paragraph makes one point, each term is defined once and then kept, and no claim is larger than its evidence. You never report a measurement that you were not given.";
+    const system_prompt = prompt`You write research papers for strong venues. Your prose is plain and exact: each paragraph makes one point, each term is defined once and then kept, and no claim is larger than its evidence. You never report a measurement that you were not given.`;
     const evidence = isNonEmptyString(results)
       ? `These are the only results that exist. Report them exactly, and describe any other experiment as planned.
 ${results}`
@@ -83,7 +84,7 @@ ${results}`
         async () => {
           latex = await iteration.task(
             "1.p1",
-            `<related_papers>
+            prompt`<related_papers>
 ${show(related)}
 </related_papers>
 

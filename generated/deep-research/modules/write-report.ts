@@ -7,6 +7,7 @@ import {
   isIn,
   join,
   matches,
+  prompt,
   replaceAll,
   requires,
   show,
@@ -28,7 +29,7 @@ export const writeReport = defineWorkflow(
     const notes = toJson(sources, { indent: 1, ensureAscii: false });
     const report = await run.task(
       "3",
-      `<sources>
+      prompt`<sources>
 ${notes}
 </sources>
 

@@ -1,3 +1,4 @@
+import type { TextPrompt } from "../prompt.js";
 import type { Run } from "../run.js";
 import type { Schema } from "../values/schema.js";
 import type { Value, ValueMap } from "../values/value.js";
@@ -7,7 +8,7 @@ import type { StepOptions } from "./attempt.js";
 export interface ModelOptions<T> extends StepOptions {
   model?: string;
   /** Replaces the default system prompt of a task. */
-  system?: string;
+  system?: TextPrompt;
   /** Narrows the file's `enabled_tools`. */
   tools?: readonly string[];
   submodules?: readonly ModuleTool[];

@@ -1,6 +1,7 @@
 import type { Conversation } from "../conversation.js";
 import type { StepContext } from "../frame.js";
 import { userMessage, varying } from "../messages.js";
+import type { Prompt } from "../prompt.js";
 import type { Run } from "../run.js";
 import { literalOrText } from "../values/coerce.js";
 import { ValueError, type Value } from "../values/value.js";
@@ -19,7 +20,7 @@ export const MAX_REPAIRS = 2;
 export async function runModelStep(
   context: StepContext,
   conversation: Conversation,
-  instruction: string,
+  instruction: Prompt,
   options: ModelOptions<Value>,
   scopeAt: (id: string) => Run,
 ): Promise<Value> {

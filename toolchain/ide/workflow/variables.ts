@@ -89,7 +89,7 @@ function indexRead(file: IndexedFile, step: Step, read: ExpressionOf<"read">): v
   const { symbols, workflow, typing } = file;
   const { name, role, index } = read.variable;
   const isUnwritten = read.span === step.span && step.kind !== "contract" && !step.isImplicit;
-  if (role === "conversation" || step.kind === "yield" || step.kind === "output") return;
+  if (role === "conversation" || role === "prompt" || step.kind === "yield" || step.kind === "output") return;
   if (isUnwritten && (role !== "named" || step.kind === "assign")) return;
 
   const isReply = step.kind === "model" && read.variable === step.reply;

@@ -1,6 +1,7 @@
 import type { StepKind, StepOf } from "../../../3-ir/steps/index.js";
 import { call, statement, type Statement } from "../code.js";
 import { emit, emitAs, typeOf } from "../expressions.js";
+import { emitPrompt } from "../prompts.js";
 import { deliver } from "../results.js";
 import type { Scope } from "../scope.js";
 import { emitCall } from "./call.js";
@@ -23,7 +24,10 @@ const EMITTERS: { readonly [Kind in StepKind]: StepEmitter<StepOf<Kind>> } = {
   tool: (scope, step) => deliver(scope, step, emitToolStep(scope, step)),
   call: (scope, step) => deliver(scope, step, emitCall(scope, step)),
   input: emitInput,
-  assign: (scope, step) => deliver(scope, step, emit(scope.file, step.value)),
+  assign(scope, step) {
+    const emitValue = step.target.variables[0]?.role === "prompt" ? emitPrompt : emit;
+    return deliver(scope, step, emitValue(scope.file, step.value));
+  },
   output: (scope, step) => deliver(scope, step, emit(scope.file, step.value)),
   contract: emitContractStep,
   if: emitIf,

@@ -1,8 +1,9 @@
 import type { ModelStep, ModuleOffer } from "../../../3-ir/step.js";
 import { ANY } from "../../../3-ir/types.js";
 import { array, atom, awaited, braces, method, options, string, type Code } from "../code.js";
-import { emit, emitAs, emitOptional } from "../expressions.js";
+import { emit, emitOptional } from "../expressions.js";
 import type { ModuleFile } from "../file.js";
+import { emitPrompt } from "../prompts.js";
 import type { Scope } from "../scope.js";
 import { schemaOf } from "../types.js";
 import { emitContract } from "./contract.js";
@@ -12,14 +13,14 @@ export function emitModelStep({ file, run }: Scope, step: ModelStep): Code {
   const [id, conversation, instruction] = [
     string(step.id),
     emitOptional(file, "value", step.conversation),
-    emitAs(file, "text", step.instruction),
+    emitPrompt(file, step.instruction),
   ];
   file.analysis.types.typing.bindAs(step.reply, step.output?.type ?? ANY);
   const checks = step.ensures.map((contract) => emitContract(file, "ensures", contract));
   const settings = options([
     ...commonOptions(file, step),
     ["model", emitOptional(file, "text", step.model)],
-    ["system", emitOptional(file, "text", step.system)],
+    ["system", step.system && emitPrompt(file, step.system)],
     ["tools", step.tools && array(step.tools.map(({ name }) => string(name)))],
     [
       "submodules",
