@@ -46,20 +46,20 @@ async function chat() {
   );
 }
 
-/** The model is the one that stands in for `spexc test`, so the benchmark plays the same dialogue as the bookstore's test. */
+/** The model is the mock of `spexc test`, so the benchmark plays the same dialogue as the bookstore's test. */
 async function importSources(folder) {
-  const outfile = join(folder, "stand-in.cjs");
+  const outfile = join(folder, "mock-model.cjs");
   const contents = `
     export { METHODS } from "../runtime/core/index.js";
     export { scriptedModel } from "../runtime/model/scripted.js";
-    export { StandIn } from "../toolchain/testing/chat/stand-in.js";
+    export { MockModel } from "../toolchain/testing/chat/mock-model.js";
     export { disk } from "../toolchain/system/files.js";`;
   await build({ stdin: { contents, resolveDir: BENCH }, bundle: true, platform: "node", outfile });
   return (await import(pathToFileURL(outfile))).default;
 }
 
 /** Gives the answer to a request in a turn. Which agent asks is told from the words of its system prompt. */
-function modelFor({ disk, StandIn, scriptedModel }) {
+function modelFor({ disk, MockModel, scriptedModel }) {
   const [{ chatbot }] = check([{ path: join(BOOKSTORE, "agents.yml"), root: BOOKSTORE }], disk).chatbots;
   const { agents } = chatbot;
   const signs = {
@@ -77,7 +77,7 @@ function modelFor({ disk, StandIn, scriptedModel }) {
     const system = messages[0].content;
     const [asker] = Object.entries(signs).find(([, sign]) => sign.test?.(system) ?? system.includes(sign));
     const script = new Map(Object.entries(model).map(([name, said]) => [name, understood(name, said)]));
-    const reply = new StandIn(agents, script, user).answer(asker, messages.map(loadMessage));
+    const reply = new MockModel(agents, script, user).answer(asker, messages.map(loadMessage));
     const effect = { key: "1#1", step: { id: "1" }, request: { messages, tools: [] } };
     const message = storeReply((await scriptedModel({ "*": reply }).ask(effect)).message);
     return { ...message, tool_calls: message.tool_calls?.map((call, index) => ({ ...call, index })) };

@@ -1,15 +1,7 @@
 import * as z from "zod/mini";
 import { convert, maybe, refined } from "../../compiler/1-parse/json-schema.js";
-import {
-  CALL,
-  CHAT_EXPECT,
-  CHAT_GIVENS,
-  CHAT_TEST,
-  TURN,
-  TURN_EXPECT,
-  UNDERSTANDING,
-} from "./chat/schema.js";
-import { EXPECT, REPLY_RULE, TEST_FILE, TOOL_RULE, WORKFLOW_GIVENS, WORKFLOW_TEST } from "./schema.js";
+import { CALL, CHAT_EXPECT, CHAT_SETUP, CHAT_TEST, TURN, TURN_EXPECT, UNDERSTANDING } from "./chat/schema.js";
+import { EXPECT, REPLY_RULE, TEST_FILE, TOOL_RULE, WORKFLOW_SETUP, WORKFLOW_TEST } from "./schema.js";
 
 /** The JSON Schema of test files, from the shapes that their reader checks. */
 export function testJsonSchema(): object {
@@ -20,7 +12,7 @@ export function testJsonSchema(): object {
   const turn = refined(TURN, { model: maybe(z.record(z.string(), said)), tools, expect: maybe(TURN_EXPECT) });
   const turns = z.array(z.union([turn, z.array(z.unknown())]));
   const file = refined(TEST_FILE, {
-    defaults: maybe(z.union([refined(WORKFLOW_GIVENS, { replies, tools }), refined(CHAT_GIVENS, { tools })])),
+    defaults: maybe(z.union([refined(WORKFLOW_SETUP, { replies, tools }), refined(CHAT_SETUP, { tools })])),
     tests: z.array(
       z.union([
         refined(WORKFLOW_TEST, { replies, tools, expect: maybe(EXPECT) }),

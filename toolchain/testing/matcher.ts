@@ -29,11 +29,11 @@ export interface Mismatch {
 
 type Reader = (node: YamlNode, report: Report) => Matcher;
 
-const WORDS: Readonly<Record<string, Reader>> = {
+const OPERATORS: Readonly<Record<string, Reader>> = {
   equals: (node) =>
     test(node, `be ${jsonOf(node)}`, (found) => canonical(found) === canonical(valueOf(node))),
-  contains: (node, report) => all(itemsOf(node).map((part) => holding(part, true, report))),
-  lacks: (node, report) => all(itemsOf(node).map((part) => holding(part, false, report))),
+  contains: (node, report) => all(itemsOf(node).map((part) => containing(part, true, report))),
+  lacks: (node, report) => all(itemsOf(node).map((part) => containing(part, false, report))),
   matches(node, report) {
     const pattern = readPattern(node, report);
     return test(
@@ -58,12 +58,12 @@ const WORDS: Readonly<Record<string, Reader>> = {
   },
 };
 
-const MATCHER_WORDS = Object.keys(WORDS);
-const PART_WORDS = ["contains", "lacks"];
+const OPERATOR_NAMES = Object.keys(OPERATORS);
+const CONTAINMENT = ["contains", "lacks"];
 
-/** A map matches by the fields that it names, a list item by item, and a text apart from the blanks around it. */
+/** A map matches by the fields that it names, a list item by item, and a text ignoring surrounding whitespace. */
 export function readMatcher(node: YamlNode, report: Report): Matcher {
-  if (node.kind === "map") return isWorded(node) ? worded(node, report) : fields(node, report);
+  if (node.kind === "map") return isOperatorMap(node) ? operators(node, report) : fields(node, report);
   if (node.kind === "list") {
     const items = node.items.map((item) => readMatcher(item, report));
     return all([
@@ -83,37 +83,37 @@ export function readMatcher(node: YamlNode, report: Report): Matcher {
   );
 }
 
-/** For a prompt or a message, where a bare text, or a list of them, is a part of the whole. */
+/** For a prompt or a message, where a bare text, or each of a list, is matched as a substring. */
 export function readPartMatcher(node: YamlNode, report: Report): Matcher {
-  const given = node.kind === "map" && isWorded(node) ? node : undefined;
+  const given = node.kind === "map" && isOperatorMap(node) ? node : undefined;
   const parts = given
-    ? given.entries.filter(({ key }) => PART_WORDS.includes(key.text)).flatMap(({ node }) => itemsOf(node))
+    ? given.entries.filter(({ key }) => CONTAINMENT.includes(key.text)).flatMap(({ node }) => itemsOf(node))
     : itemsOf(node);
   if (!given && parts.every(({ value }) => value === ""))
     report("value-invalid", node.span, "This is empty, so it checks nothing.");
   for (const part of parts.filter(({ kind }) => kind !== "scalar")) {
-    const [meant] = entriesIn(part).flatMap(({ key }) => nearest(key.text, MATCHER_WORDS) ?? []);
+    const [meant] = entriesIn(part).flatMap(({ key }) => nearest(key.text, OPERATOR_NAMES) ?? []);
     report("value-invalid", part.span, `This is looked for in a text, but it is ${describe(part.value)}.`, {
       help: meant
         ? `Did you mean \`${meant}\`?`
         : "Put quotes around text that holds `: ` or starts with a bracket.",
     });
   }
-  return given ? worded(given, report) : all(parts.map((part) => holding(part, true, report)));
+  return given ? operators(given, report) : all(parts.map((part) => containing(part, true, report)));
 }
 
-/** Whether it is a map of words such as `contains`, rather than of fields. */
-export function isWorded(node: YamlNode): boolean {
+/** Whether it is a map of operators such as `contains`, rather than of fields. */
+export function isOperatorMap(node: YamlNode): boolean {
   const entries = entriesIn(node);
-  return entries.length > 0 && entries.every(({ key }) => MATCHER_WORDS.includes(key.text));
+  return entries.length > 0 && entries.every(({ key }) => OPERATOR_NAMES.includes(key.text));
 }
 
-function worded({ entries }: YamlMap, report: Report): Matcher {
+function operators({ entries }: YamlMap, report: Report): Matcher {
   return all(
     entries.flatMap(({ key, node }) => {
-      const isEmpty = itemsOf(node).length === 0 && PART_WORDS.includes(key.text);
+      const isEmpty = itemsOf(node).length === 0 && CONTAINMENT.includes(key.text);
       if (isEmpty) report("value-invalid", node.span, `\`${key.text}\` is empty, so it checks nothing.`);
-      return lookUp(WORDS, key.text)?.(node, report) ?? [];
+      return lookUp(OPERATORS, key.text)?.(node, report) ?? [];
     }),
   );
 }
@@ -129,14 +129,14 @@ function fields(node: YamlMap, report: Report): Matcher {
   ]);
 }
 
-/** A text holds a part of it, a list an item that matches, and a map a key. What is none of these neither holds nor lacks. */
-function holding(part: YamlNode, isWanted: boolean, report: Report): Matcher {
+/** A text contains a substring, a list a matching item, and a map a key. Any other value fails `contains` and `lacks`. */
+function containing(part: YamlNode, isWanted: boolean, report: Report): Matcher {
   const item = readMatcher(part, report);
   const holds = (found: Value | undefined): boolean | undefined => {
     if (isList(found)) return found.some((each) => !item(each));
     if (part.kind !== "scalar") return undefined;
     if (isMap(found)) return Object.hasOwn(found, part.text);
-    // Every text holds the empty one, so that would check nothing.
+    // Every text contains the empty one, so that would check nothing.
     const wanted = part.text.replace(/\n$/, "");
     return typeof found === "string" && wanted !== "" ? found.includes(wanted) : undefined;
   };

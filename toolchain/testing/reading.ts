@@ -5,14 +5,14 @@ import type { Sources } from "../../compiler/1-parse/sources.js";
 import { entriesIn, entryOf, itemsOf, type YamlNode, type YamlScalar } from "../../compiler/1-parse/yaml.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import { quoteAll, suggest } from "../../compiler/diagnostics/suggest.js";
-import { describe, realToolName, type Value } from "../../runtime/core/index.js";
+import { describe, type Value } from "../../runtime/core/index.js";
 import { readMatcher, readPartMatcher, type Matcher } from "./matcher.js";
 import { REPLY_RULE, TOOL_RULE } from "./schema.js";
 import { EVERY_STEP, type Selector, type Visit } from "./selector.js";
 import { checkToolResult, type ResultType } from "./tool-results.js";
 import { valueOf, writtenValueOf } from "./values.js";
 
-/** What it takes to read the tests of one program. */
+/** The context for reading the tests of one program. */
 export interface Reading {
   readonly sources: Sources;
   readonly report: Report;
@@ -37,15 +37,15 @@ export interface ToolRule extends Rule {
   readonly tool: string;
   readonly returns: Value;
   readonly prints: string;
-  readonly writes: readonly GivenFile[];
+  readonly writes: readonly SetupFile[];
 }
 
 /** A file of the workspace: a text, or a copy of the user's file or folder. */
-export type GivenFile = { readonly path: string; readonly span: Span } & (
+export type SetupFile = { readonly path: string; readonly span: Span } & (
   { text: string } | { from: string }
 );
 
-/** The first rule that fits is the one that counts. */
+/** The first rule that fits is used. */
 export function readReplies(reading: Reading, node: YamlNode | undefined): ReplyRule[] {
   if (node?.kind === "list") return node.items.map((item) => readReplyRule(reading, item));
   if (node?.kind !== "scalar")
@@ -102,12 +102,12 @@ function readRule<Schema extends typeof REPLY_RULE | typeof TOOL_RULE>(
   schema: Schema,
   outcomes: readonly string[],
 ): Fields<Schema> {
-  let isSound = true;
+  let isValid = true;
   const fields = readFields(node, schema, { name: "a rule", span: node.span }, (...problem) => {
-    isSound = false;
+    isValid = false;
     report(...problem);
   });
-  if (isSound && outcomes.filter((key) => Object.hasOwn(fields, key)).length !== 1)
+  if (isValid && outcomes.filter((key) => Object.hasOwn(fields, key)).length !== 1)
     report("test-invalid", node.span, `A rule needs exactly one of ${quoteAll(outcomes)}.`);
   return fields;
 }
@@ -127,15 +127,15 @@ function ruleOf(
   };
 }
 
-/** The entries of a map whose keys pick steps, the most particular first. */
+/** The entries of a map whose keys pick steps, the most specific first. */
 export function bySelector(reading: Reading, node?: YamlNode): { selector: Selector; node: YamlNode }[] {
   return entriesIn(node)
     .map(({ key, node }) => ({ selector: reading.selector(key), node }))
     .toSorted((a, b) => b.selector.rank - a.selector.rank);
 }
 
-export function readFiles(node: YamlNode | undefined, report: Report): GivenFile[] {
-  return entriesIn(node).flatMap(({ key, node }): GivenFile[] => {
+export function readFiles(node: YamlNode | undefined, report: Report): SetupFile[] {
+  return entriesIn(node).flatMap(({ key, node }): SetupFile[] => {
     const path = workspacePath(key, report);
     if (node.kind === "scalar") return [{ path, span: key.span, text: node.text }];
     const from = entryOf(node, "from")?.node;
@@ -160,10 +160,6 @@ export function workspacePath({ text, span }: YamlScalar, report: Report): strin
   return path;
 }
 
-export function readEnv(node: YamlNode | undefined, report: Report): Record<string, string> {
-  return Object.fromEntries(entriesIn(node).map(({ key, node }) => [key.text, textIn(node, report)]));
-}
-
 export function textIn(node: YamlNode, report: Report): string {
   if (node.kind === "scalar") return node.text;
   report("value-invalid", node.span, `This must be text, but it is ${describe(node.value)}.`, {
@@ -180,32 +176,10 @@ export function pathBeside({ span, text }: YamlScalar): string {
 export function isKnown(
   { text, span }: YamlScalar,
   choices: readonly string[],
-  denial: string,
+  problem: string,
   report: Report,
 ): boolean {
-  if (!choices.includes(text)) report("test-invalid", span, `${denial} \`${text}\`.`, suggest(text, choices));
+  if (!choices.includes(text))
+    report("test-invalid", span, `${problem} \`${text}\`.`, suggest(text, choices));
   return choices.includes(text);
-}
-
-export function toolAmong(tools: readonly string[], report: Report): Reading["tool"] {
-  return (node) => {
-    const name = tools.includes(node.text) ? node.text : realToolName(node.text);
-    return isKnown({ ...node, text: name }, tools, "The program has no tool", report) ? name : "";
-  };
-}
-
-export function readRealTools(
-  reading: Reading,
-  node: YamlNode | undefined,
-  mayBeReal: (name: string) => boolean,
-): string[] {
-  return itemsOf(node).flatMap((item) => {
-    const name = item.kind === "scalar" ? reading.tool(item) : "";
-    if (mayBeReal(name)) return [name];
-    if (name !== "")
-      reading.report("test-invalid", item.span, `\`${name}\` reaches outside, so no test may run it.`, {
-        help: "Script its result under `tools`.",
-      });
-    return [];
-  });
 }

@@ -4,13 +4,13 @@ import { anyValue, map, names, optional, required, text } from "../../compiler/1
 export const list = (noun: string): z.ZodMiniArray => z.array(z.unknown(), { error: `a list of ${noun}` });
 const positive = z.int({ error: "a whole number" }).check(z.gte(1, { error: "1 or more" }));
 
-export const GIVENS = {
+export const SETUP = z.strictObject({
   env: optional(map, "The environment. A test sees no other variable."),
-  tools: optional(map, "What tools give, by the tool's name: a rule, or a list of rules."),
+  tools: optional(map, "What tools return, by the tool's name: a rule, or a list of rules."),
   real_tools: optional(names, "The sandboxed tools and the program's own functions that run for real."),
-};
+});
 
-export const WORKFLOW_GIVENS = z.strictObject({
+export const WORKFLOW_SETUP = z.strictObject({
   inputs: optional(map, "The workflow's inputs."),
   files: optional(map, "What the workspace starts with, by path: a text, or {from: PATH}."),
   replies: optional(
@@ -19,7 +19,7 @@ export const WORKFLOW_GIVENS = z.strictObject({
   ),
   answers: optional(map, "What a person answers, by step: a text, or a list for several questions."),
   recorded: optional(text, "The folder of a run, whose results are reused where the request is the same."),
-  ...GIVENS,
+  ...SETUP.shape,
 });
 
 const STEP = optional(text, "The steps that the rule is for. All of them, if left out.");
@@ -66,7 +66,7 @@ export const NAME = { name: required(text, "What the test shows.") };
 
 export const WORKFLOW_TEST = z.strictObject({
   ...NAME,
-  ...WORKFLOW_GIVENS.shape,
+  ...WORKFLOW_SETUP.shape,
   expect: optional(map, "What must hold at the end. With no failure or pause here, the run must finish."),
 });
 

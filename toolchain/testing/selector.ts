@@ -10,15 +10,15 @@ import { nearest, suggest } from "../../compiler/diagnostics/suggest.js";
 import { show } from "../../runtime/core/index.js";
 import { branchesOf } from "./sites.js";
 
-/** One time that a run came to a step or a branch. None of it depends on what ran first. */
+/** One execution of a step or a branch. It does not depend on the order of concurrent steps. */
 export interface Visit {
   /** Without the numbers of tries. */
   readonly id: string;
   readonly name?: string;
   /** The names of the calls around it, outermost first. */
   readonly callers: readonly string[];
-  /** Which round it is in of each loop around it, outermost first. */
-  readonly rounds: readonly number[];
+  /** The iteration of each enclosing loop, outermost first. */
+  readonly iterations: readonly number[];
   /** Which try it is in, of the nearest step that has been tried again. */
   readonly try: number;
 }
@@ -39,10 +39,10 @@ export const EVERY_STEP = (span: Span): Selector => ({ text: "*", span, rank: 0,
 /** Reads selectors, and reports those that could pick no step of the program. */
 export class Selectors {
   private readonly names: string[] = [];
-  /** What the names that are computed can spell. */
+  /** The possible values of computed names. */
   private readonly patterns: RegExp[] = [];
 
-  /** `agents` are the names that a chatbot's own requests go by. */
+  /** `agents` are the names of a chatbot's own requests. */
   constructor(
     private readonly programs: readonly Program[],
     private readonly agents: readonly string[] = [],
@@ -73,7 +73,7 @@ export class Selectors {
       };
     }
     const [, path = "", numbers] = /^(.*?)(?:@(\d+(?:\.\d+)*))?$/s.exec(text) ?? [];
-    const rounds = numbers?.split(".").map(Number) ?? [];
+    const iterations = numbers?.split(".").map(Number) ?? [];
     const callers = path.split("/");
     const isWhole = this.names.includes(path) || !callers.every((each) => this.has(each));
     const name = isWhole ? (callers.splice(0), path) : callers.pop();
@@ -94,11 +94,11 @@ export class Selectors {
     return {
       text,
       span,
-      rank: 1 + callers.length + rounds.length,
+      rank: 1 + callers.length + iterations.length,
       picks: (visit) =>
         visit.name === name &&
         isSubsequence(callers, visit.callers) &&
-        rounds.every((round, index) => visit.rounds.at(index - rounds.length) === round),
+        iterations.every((iteration, index) => visit.iterations.at(index - iterations.length) === iteration),
     };
   }
 

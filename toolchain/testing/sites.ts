@@ -4,7 +4,7 @@ import type { Block, Step } from "../../compiler/3-ir/step.js";
 import { isLoop } from "../../compiler/3-ir/walk.js";
 import type { Probes } from "../../compiler/6-emit/typescript/probes.js";
 
-/** A step, or a way through one, that a test may reach. */
+/** A step, or a branch of one, that a test may reach. */
 export interface Site {
   readonly kind: "step" | "branch";
   readonly span: Span;
@@ -12,7 +12,7 @@ export interface Site {
 }
 
 export interface StepSite extends Site {
-  /** From the nearest loop round or file. */
+  /** From the nearest loop iteration or file. */
   readonly id: string;
   readonly isLoop?: boolean;
 }

@@ -1,11 +1,11 @@
 import { basename } from "node:path";
-import { readFields } from "../../compiler/1-parse/fields.js";
+import { readFields, type Fields } from "../../compiler/1-parse/fields.js";
 import type { Span } from "../../compiler/1-parse/source.js";
 import type { Sources } from "../../compiler/1-parse/sources.js";
 import { entriesIn, entryOf, itemsOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
-import { pathBeside, textIn } from "./reading.js";
-import { TEST_FILE } from "./schema.js";
+import { pathBeside } from "./reading.js";
+import { TEST_FILE, type SETUP } from "./schema.js";
 
 /** A test file, as far as it can be read without its program. */
 export interface Suite {
@@ -44,7 +44,7 @@ export function readSuite(sources: Sources, path: string, report: Report): Suite
   const tests: NamedTest[] = [];
   for (const node of itemsOf(fields.tests)) {
     const given = entryOf(node, "name")?.node;
-    const name = given?.kind === "scalar" ? textIn(given, report) : "";
+    const name = given?.kind === "scalar" ? given.text : "";
     const span = given?.span ?? node.span;
     const earlier = tests.find((each) => each.name === name && name !== "");
     if (earlier)
@@ -54,4 +54,12 @@ export function readSuite(sources: Sources, path: string, report: Report): Suite
     tests.push({ name, span, node });
   }
   return { program, defaults: fields.defaults, tests };
+}
+
+export function defaultsOf<Schema extends typeof SETUP>(
+  { defaults }: Suite,
+  schema: Schema,
+  report: Report,
+): Fields<Schema> {
+  return defaults ? readFields(defaults, schema, { name: "`defaults`", span: defaults.span }, report) : {};
 }

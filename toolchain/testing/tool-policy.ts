@@ -31,7 +31,7 @@ export function mayBeReal(program: Program | Chatbot, name: string): boolean {
   );
 }
 
-/** Whether the tool is real with no word from the test. */
+/** Whether the tool runs for real even if `real_tools` does not name it. */
 export function isLocal(program: Program | Chatbot, name: string): boolean {
   return isBuiltIn(program, name, LOCAL_TOOLS);
 }

@@ -14,7 +14,7 @@ export interface ResultType {
   readonly written?: string;
 }
 
-/** What the tool is declared to give, if it says. */
+/** The tool's declared result type, if it has one. */
 export function resultTypeOf(name: string, declared: readonly CustomTools[]): ResultType | undefined {
   const own = declared.flatMap(declaredTools).find(({ spec }) => spec.name === name);
   if (own) return own.returns && { schema: own.returns };
@@ -26,7 +26,7 @@ export function resultTypeOf(name: string, declared: readonly CustomTools[]): Re
 export function checkToolResult(tool: string, node: YamlNode, type: ResultType, report: Report): void {
   const problems = problemsIn(type.schema, valueOf(node));
   if (problems.length > 0)
-    report("test-invalid", node.span, `\`${tool}\` never gives this: ${describeProblems(problems)}.`, {
-      help: type.written && `It gives ${type.written}.`,
+    report("test-invalid", node.span, `\`${tool}\` never returns this: ${describeProblems(problems)}.`, {
+      help: type.written && `It returns ${type.written}.`,
     });
 }

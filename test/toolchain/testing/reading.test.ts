@@ -10,7 +10,7 @@ import { check } from "../../../compiler/index.js";
 import { testJsonSchema } from "../../../toolchain/testing/json-schema.js";
 import { readMatcher } from "../../../toolchain/testing/matcher.js";
 import { readSuite } from "../../../toolchain/testing/suite.js";
-import { readWorkflowTests } from "../../../toolchain/testing/workflow-test.js";
+import { readWorkflowTests } from "../../../toolchain/testing/workflow/workflow-test.js";
 
 const PROGRAM = `name: a
 goal: b

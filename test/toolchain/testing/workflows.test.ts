@@ -112,7 +112,7 @@ describe.concurrent("rules", () => {
       "a.test.yaml": tests({ tools: { stock: { returns: { lft: 2 } } } }),
     });
     const { code, messages } = await spexcTest(folder);
-    expect([code, messages]).toEqual([1, [expect.stringMatching(/`stock` never gives this: .*"left"/)]]);
+    expect([code, messages]).toEqual([1, [expect.stringMatching(/`stock` never returns this: .*"left"/)]]);
   });
 
   test("give failures, tries, turns, tool calls, files and answers", async (context) => {

@@ -8,37 +8,23 @@ import { toolsIn } from "../../../compiler/3-ir/custom-tools.js";
 import { toolsCalledBy, workflowsOf } from "../../../compiler/6-emit/chatbot/tools.js";
 import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
 import { METHODS, type Method } from "../../../runtime/core/index.js";
-import type { Check } from "../expectations.js";
-import {
-  isKnown,
-  readEnv,
-  readRealTools,
-  readToolRules,
-  toolAmong,
-  type Reading,
-  type ToolRule,
-} from "../reading.js";
+import type { Check } from "../checks.js";
+import { isKnown, readToolRules, type Reading, type ToolRule } from "../reading.js";
 import { EVERY_STEP, Selectors } from "../selector.js";
-import type { Suite } from "../suite.js";
-import { mayBeReal } from "../tool-policy.js";
+import { readSetup, toolAmong, withDefaults, type Setup, type Test } from "../setup.js";
+import { defaultsOf, type Suite } from "../suite.js";
 import { resultTypeOf } from "../tool-results.js";
 import { readChatExpectations, type ChatObservation } from "./expectations.js";
-import { CHAT_GIVENS, CHAT_TEST, TURN } from "./schema.js";
+import { CHAT_SETUP, CHAT_TEST, TURN } from "./schema.js";
 import { readTurnScript, type TurnScript } from "./script.js";
-import { POLICY } from "./stand-in.js";
+import { POLICY } from "./mock-model.js";
 
-interface Givens {
-  readonly env: Readonly<Record<string, string>>;
-  readonly tools: readonly ToolRule[];
-  readonly realTools: readonly string[];
+interface ChatSetup extends Setup {
   readonly otherMethods?: readonly Method[];
 }
 
-export interface ChatTest extends Givens {
-  readonly name: string;
-  readonly span: Span;
+export interface ChatTest extends Test, ChatSetup {
   readonly turns: readonly TestTurn[];
-  readonly ownRules: readonly { readonly span: Span }[];
   readonly expectation: Check<ChatObservation>;
 }
 
@@ -53,23 +39,16 @@ export interface TestTurn {
 
 export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, report: Report): ChatTest[] {
   const reading = readingOf(chatbot, sources, report);
-  const { defaults: node } = suite;
-  const defaults = readGivens(
-    reading,
-    chatbot,
-    node ? readFields(node, CHAT_GIVENS, { name: "`defaults`", span: node.span }, report) : {},
-  );
+  const defaults = readChatSetup(reading, chatbot, defaultsOf(suite, CHAT_SETUP, report));
   return suite.tests.map(({ name, span, node }) => {
     const fields = readFields(node, CHAT_TEST, { name: "a test", span }, report);
-    const own = readGivens(reading, chatbot, fields);
+    const own = readChatSetup(reading, chatbot, fields);
     const turns = spliced(fields.turns).map((turn) => readTurn(reading, chatbot, turn));
     return {
       name,
       span,
       turns,
-      env: { ...defaults.env, ...own.env },
-      tools: [...own.tools, ...defaults.tools],
-      realTools: [...own.realTools, ...defaults.realTools],
+      ...withDefaults(own, defaults),
       otherMethods: own.otherMethods ?? defaults.otherMethods,
       ownRules: [
         ...own.tools,
@@ -121,12 +100,12 @@ function readTurn(reading: Reading, chatbot: Chatbot, node: YamlNode): TestTurn 
     span,
     event: user?.text ?? seconds(wait, report) ?? 0,
     script: readTurnScript(reading, chatbot, fields.model),
-    tools: readFunctionRules(reading, fields.tools),
+    tools: readToolRules(withoutSteps(reading), fields.tools),
     expectation: readChatExpectations(reading, chatbot, { expect, bot, span, isTurn: true }),
   };
 }
 
-function readGivens(reading: Reading, chatbot: Chatbot, fields: Fields<typeof CHAT_GIVENS>): Givens {
+function readChatSetup(reading: Reading, chatbot: Chatbot, fields: Fields<typeof CHAT_SETUP>): ChatSetup {
   const { report } = reading;
   const named = itemsOf(fields.also_under).flatMap((item) =>
     item.kind === "scalar" && isKnown(item, [...METHODS, "all"], "There is no method", report)
@@ -134,20 +113,18 @@ function readGivens(reading: Reading, chatbot: Chatbot, fields: Fields<typeof CH
       : [],
   );
   return {
-    env: readEnv(fields.env, report),
-    tools: readFunctionRules(reading, fields.tools),
-    realTools: readRealTools(reading, fields.real_tools, (name) => mayBeReal(chatbot, name)),
+    ...readSetup(withoutSteps(reading), chatbot, fields),
     otherMethods:
       fields.also_under && METHODS.filter((each) => named.includes(each) || named.includes("all")),
   };
 }
 
-function readFunctionRules(reading: Reading, node: YamlNode | undefined): ToolRule[] {
+function withoutSteps(reading: Reading): Reading {
   const selector: Reading["selector"] = ({ span }) => {
     reading.report("test-invalid", span, "A chatbot's rule cannot pick a step.", {
       help: "Put it in its turn, or use `with`.",
     });
     return EVERY_STEP(span);
   };
-  return readToolRules({ ...reading, selector }, node);
+  return { ...reading, selector };
 }

@@ -4,8 +4,8 @@ import { entriesIn, type YamlNode, type YamlScalar } from "../../../compiler/1-p
 import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
 import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
 import type { Value } from "../../../runtime/core/index.js";
-import { comparing, readCallChecks, type Calls, type Check } from "../expectations.js";
-import { readMatcher, readPartMatcher } from "../matcher.js";
+import { expecting, readCallChecks, type Calls, type Check } from "../checks.js";
+import { readPartMatcher } from "../matcher.js";
 import { isKnown, type Reading } from "../reading.js";
 import { CHAT_EXPECT, TURN_EXPECT } from "./schema.js";
 
@@ -15,7 +15,7 @@ export interface ChatObservation extends Calls {
   readonly error?: string;
   readonly agent: string | null;
   readonly isClosed: boolean;
-  /** The requests differ from one method to the next, so only those of the program's own are checked. */
+  /** Requests depend on the orchestration method, so they are checked only under the program's own. */
   readonly isOwnMethod: boolean;
   arg(reference: string): Value;
 }
@@ -31,27 +31,20 @@ export function readChatExpectations(
     ? readFields(expect, isTurn ? TURN_EXPECT : CHAT_EXPECT, owner, report)
     : {};
   const { failure, agent, closed, tool_calls, ...ofModel } = fields;
-  const check = (
-    subject: string,
-    node: YamlNode | undefined,
-    part: (seen: ChatObservation) => Value | undefined,
-  ): Check<ChatObservation>[] => (node ? [comparing(subject, readMatcher(node, report), part)] : []);
   if (agent?.kind === "scalar" && agent.value !== null)
     isKnown(agent, [...chatbot.agents.keys()], "The program has no agent", report);
 
-  const checks = [
-    ...(failure
-      ? [comparing<ChatObservation>("The failure", readPartMatcher(failure, report), (seen) => seen.error)]
-      : []),
-    ...check("What the bot says", bot, ({ replies }) =>
+  const checks: Check<ChatObservation>[] = [
+    expecting(reading, "The failure", failure, (seen) => seen.error, readPartMatcher),
+    expecting(reading, "What the bot says", bot, ({ replies }) =>
       bot?.kind === "list" ? replies : replies.join("\n") || null,
     ),
-    ...entriesIn(fields.args).flatMap(({ key, node }) => {
+    ...entriesIn(fields.args).map(({ key, node }) => {
       checkReference(key, chatbot, report);
-      return check(`\`${key.text}\``, node, (seen) => seen.arg(key.text));
+      return expecting<ChatObservation>(reading, `\`${key.text}\``, node, (seen) => seen.arg(key.text));
     }),
-    ...check("The agent that holds the conversation", agent, (seen) => seen.agent),
-    ...check("`closed`", closed, (seen) => seen.isClosed),
+    expecting(reading, "The agent that holds the conversation", agent, (seen) => seen.agent),
+    expecting(reading, "`closed`", closed, (seen) => seen.isClosed),
     ...readCallChecks(reading, { tool_calls }),
   ];
   const modelChecks = readCallChecks(reading, ofModel);

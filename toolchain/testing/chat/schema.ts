@@ -1,16 +1,16 @@
 import * as z from "zod/mini";
 import { anyValue, map, names, optional, required, text } from "../../../compiler/1-parse/schema.js";
-import { CALLS, GIVENS, list, NAME } from "../schema.js";
+import { CALLS, list, NAME, SETUP } from "../schema.js";
 
-export const CHAT_GIVENS = z.strictObject({
-  ...GIVENS,
+export const CHAT_SETUP = z.strictObject({
+  ...SETUP.shape,
   also_under: optional(names, "Other orchestration methods that must give the same conversation, or `all`."),
 });
 
 export const CHAT_TEST = z.strictObject({
   ...NAME,
   turns: required(list("turns").check(z.minLength(1, { error: "a list of turns" })), "The conversation."),
-  ...CHAT_GIVENS.shape,
+  ...CHAT_SETUP.shape,
   expect: optional(map, "What must hold of the whole conversation."),
 });
 
@@ -20,8 +20,11 @@ export const TURN = z.strictObject({
     "The user's message. `/init` asks for the greeting, and `/click: NAME` is a button press.",
   ),
   wait: optional(text, "How long the user stays silent: seconds, or such as 90s, 5m or 1h."),
-  model: optional(map, "What the model makes of the turn, by agent. An agent that is left out declines it."),
-  tools: GIVENS.tools,
+  model: optional(
+    map,
+    "How the model understands the turn, by agent. An agent that is left out declines it.",
+  ),
+  tools: SETUP.shape.tools,
   bot: optional(anyValue, "What the bot's replies must match: a list of them, or all as one text."),
   expect: optional(map, "What else must hold after the turn."),
 });

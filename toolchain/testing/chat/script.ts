@@ -14,7 +14,7 @@ import { isMap, type ValueMap } from "../../../runtime/core/index.js";
 import { isKnown, readReplies, textIn, type Reading, type ReplyRule } from "../reading.js";
 import { valueOf } from "../values.js";
 import { CALL, UNDERSTANDING } from "./schema.js";
-import { POLICY, type Understanding } from "./stand-in.js";
+import { POLICY, type Understanding } from "./mock-model.js";
 
 /** What the model says in one turn. */
 export interface TurnScript {
@@ -80,7 +80,7 @@ function readUnderstanding(
     span: key.span,
     bot: fields.bot?.text,
     data: mapIn(fields.data),
-    holds: itemsOf(fields.holds).map((item) => readHolding(reading, agent, item)),
+    holds: itemsOf(fields.holds).map((item) => readCondition(reading, agent, item)),
     status: fields.status?.text,
     calls: itemsOf(fields.calls).map((item) => {
       const call = readFields(item, CALL, { name: "a call", span: item.span }, report);
@@ -94,7 +94,7 @@ function readUnderstanding(
   };
 }
 
-function readHolding({ report }: Reading, agent: Agent | undefined, node: YamlNode): string {
+function readCondition({ report }: Reading, agent: Agent | undefined, node: YamlNode): string {
   const text = textIn(node, report);
   const tests = agent ? stepsOf(agent).flatMap(testsIn) : [];
   const examples = tests.flatMap((test) => (test.kind === "intent" ? test.examples : []));

@@ -22,13 +22,12 @@ import type { Toolbox, ToolboxOptions } from "../../../runtime/tools/toolbox.js"
 import type { LoadedChatbot } from "../../system/load.js";
 import type { ChatTest, TestTurn } from "../chat/chat-test.js";
 import type { ChatObservation } from "../chat/expectations.js";
-import { StandIn } from "../chat/stand-in.js";
-import type { Calls, Failure } from "../expectations.js";
-import { isLocal, mayBeReal } from "../tool-policy.js";
+import { MockModel } from "../chat/mock-model.js";
+import type { Calls, Failure } from "../checks.js";
 import { envFor, Script, toolEnv } from "./script.js";
 import { Trace } from "./trace.js";
 
-/** A chatbot that was built with probes, and with no outside source in it. */
+/** A chatbot that was built with probes, and with no URL in it. */
 export interface ChatSubject extends LoadedChatbot {
   readonly program: Chatbot;
   readonly folder: string;
@@ -36,10 +35,10 @@ export interface ChatSubject extends LoadedChatbot {
   reach(probe: number): void;
 }
 
-/** The turn that is being taken. */
-interface Scene {
+/** The mocks and the observations of one turn. */
+interface TurnRun {
   readonly script: Script;
-  readonly standIn: StandIn;
+  readonly model: MockModel;
   readonly turn: TestTurn;
   readonly trace: Trace;
   readonly replies: string[];
@@ -50,7 +49,7 @@ const SENDER = "test";
 /** One test of a chatbot under one method, on the same host as any conversation, with a clock of its own. */
 export class ChatRun {
   readonly used = new Set<object>();
-  private readonly scenes: Scene[] = [];
+  private readonly turns: TurnRun[] = [];
   private now = Date.UTC(2000, 0);
   private isClosed = false;
   private problem: string | undefined;
@@ -70,7 +69,7 @@ export class ChatRun {
     const watched: typeof chatbot = {
       definition: chatbot.definition,
       turn: (context) =>
-        this.scene.trace.watch(chatbot.turn(context), { reached: (_, probe) => subject.reach(probe) }),
+        this.current.trace.watch(chatbot.turn(context), { reached: (_, probe) => subject.reach(probe) }),
     };
     const chat = await Chat.open(
       watched,
@@ -85,7 +84,7 @@ export class ChatRun {
         tools: { sourceFolder: subject.folder },
         now: () => this.now,
         push: (_, replies, isClosed) => (
-          this.scene.replies.push(...replies),
+          this.current.replies.push(...replies),
           (this.isClosed = isClosed),
           true
         ),
@@ -97,34 +96,39 @@ export class ChatRun {
         if (failures.length > 0)
           return failures.map((each) => ({ ...each, message: `Turn ${index + 1}: ${each.message}` }));
       }
-      return test.expectation({ ...(await this.observe(chat, this.scenes)), error: undefined });
+      return test.expectation({ ...(await this.observe(chat, this.turns)), error: undefined });
     } finally {
       await chat.close();
     }
   }
 
-  private get scene(): Scene {
-    const scene = this.scenes.at(-1);
-    if (!scene) throw new Error("no turn is being taken");
-    return scene;
+  private get current(): TurnRun {
+    const current = this.turns.at(-1);
+    if (!current) throw new Error("no turn is being taken");
+    return current;
   }
 
   private async take(chat: Chat, turn: TestTurn): Promise<Failure[]> {
     const { event } = turn;
-    const script = new Script(turn.span, turn.script.steps, [...turn.tools, ...this.test.tools], "model");
-    const standIn = new StandIn(this.subject.program.agents, turn.script.agents, String(event));
-    this.scenes.push({ turn, script, standIn, trace: new Trace(), replies: [] });
+    const script = new Script(this.subject.program, {
+      span: turn.span,
+      replies: turn.script.steps,
+      tools: [...turn.tools, ...this.test.tools],
+      realTools: this.test.realTools,
+    });
+    const model = new MockModel(this.subject.program.agents, turn.script.agents, String(event));
+    this.turns.push({ turn, script, model, trace: new Trace(), replies: [] });
     this.problem = undefined;
     if (typeof event === "number") await this.wait(chat, event);
     else {
       const { replies, error, isClosed } = await chat.send(SENDER, event);
-      this.scene.replies.push(...replies);
+      this.current.replies.push(...replies);
       Object.assign(this, { problem: error, isClosed });
     }
-    for (const rule of [...script.used, ...standIn.used]) this.used.add(rule);
-    return script.gaps.length > 0
-      ? script.gaps.slice(0, 1)
-      : turn.expectation(await this.observe(chat, [this.scene]));
+    for (const rule of [...script.used, ...model.used]) this.used.add(rule);
+    return script.missing.length > 0
+      ? script.missing.slice(0, 1)
+      : turn.expectation(await this.observe(chat, [this.current]));
   }
 
   /** Each timer fires at its own time, as it would for a user who is still connected. */
@@ -142,14 +146,14 @@ export class ChatRun {
   }
 
   private async reply(effect: Effect<"model">): Promise<ModelReply> {
-    const { script, standIn, trace, turn } = this.scene;
+    const { script, model, trace, turn } = this.current;
     const { step, request } = effect;
     // The other requests are those of a workflow that the chatbot calls.
     if (!request.messages[0] || !textOf(request.messages[0]).endsWith(PROMPTS.jsonOnly))
       return await script.reply(effect, trace.visitAt(step.id), trace.promptOf(effect));
-    const answer = standIn.answer(step.name ?? "", request.messages);
+    const answer = model.answer(step.name ?? "", request.messages);
     if (answer) return await scriptedModel({ "*": answer }).ask({ ...effect, key: `${step.id}#1` });
-    throw script.gap({
+    throw script.abort({
       span: turn.span,
       message: "A policy has the model write a reply, and the test has none.",
       help: "Give it as `policy` under `model`.",
@@ -167,11 +171,7 @@ export class ChatRun {
       checkReady: async () => {},
       list: async () => [...builtIn, ...((await shared?.list()) ?? [])],
       call: (request, signal, caller) =>
-        this.call(
-          request,
-          options.workspace,
-          async () => await realOf(request)?.call(request, signal, caller),
-        ),
+        this.call(request, options.workspace, () => realOf(request)?.call(request, signal, caller)),
       close: async () => void (await Promise.all([shared?.close(), own?.close()])),
     };
   }
@@ -179,34 +179,32 @@ export class ChatRun {
   private async call(
     request: ToolRequest,
     workspace: string,
-    callReal: () => Promise<ToolResult | undefined>,
+    callReal: () => Promise<ToolResult> | undefined,
   ): Promise<ToolResult> {
-    const { script, trace } = this.scene;
+    const { script, trace } = this.current;
     const { program } = this.subject;
     const named = byAgent(request);
-    const { name } = named;
     const rule = script.toolRuleFor(trace.visitAt(""), named);
     if (rule) {
       const result = script.result(rule, workspace);
-      const isPython = program.functions.get(name)?.kind === "python";
+      const isPython = program.functions.get(request.name)?.kind === "python";
       return isPython && "value" in result
         ? { value: { returned: result.value, printed: rule.prints } }
         : result;
     }
-    const isReal =
-      request.name === KNOWLEDGE_TOOL || isLocal(program, name) || this.test.realTools.includes(name);
-    const result = isReal ? await callReal() : undefined;
-    if (!result) throw script.noResult(request, "the chatbot", mayBeReal(program, name));
-    return result;
+    return (
+      (request.name === KNOWLEDGE_TOOL && (await callReal())) ||
+      script.callReal(request, callReal, "the chatbot")
+    );
   }
 
-  private async observe(chat: Chat, scenes: readonly Scene[]): Promise<ChatObservation> {
+  private async observe(chat: Chat, turns: readonly TurnRun[]): Promise<ChatObservation> {
     const state = await chat.stateOf(SENDER);
-    const calls: Calls[] = scenes.map(({ trace }) => trace.calls);
+    const calls: Calls[] = turns.map(({ trace }) => trace.calls);
     return {
       requests: calls.flatMap(({ requests }) => requests),
       toolCalls: calls.flatMap(({ toolCalls }) => toolCalls.map(byAgent)),
-      replies: scenes.flatMap(({ replies }) => replies),
+      replies: turns.flatMap(({ replies }) => replies),
       error: this.problem,
       agent: state?.stack.at(-1)?.agent ?? null,
       isClosed: this.isClosed,
@@ -216,7 +214,7 @@ export class ChatRun {
   }
 }
 
-/** A KB's search goes by its agent's name. */
+/** A test refers to a KB's search by its agent's name. */
 function byAgent(request: ToolRequest): ToolRequest {
   return request.name === KNOWLEDGE_TOOL
     ? { ...request, name: show(request.arguments["agent"] ?? "") }

@@ -40,7 +40,7 @@ export function chatTests(
 
 async function load(checked: CheckedChatbot, coverage: Coverage): Promise<ChatSubject> {
   const sites = new ChatSites();
-  const program = withoutOutside(checked.chatbot);
+  const program = withoutNetwork(checked.chatbot);
   const loaded = await loadProgram({ ...checked, chatbot: program }, sites);
   coverage.add(sites.all);
   return {
@@ -55,8 +55,8 @@ async function load(checked: CheckedChatbot, coverage: Coverage): Promise<ChatSu
   };
 }
 
-/** What is built holds no address of a page or a server, so that no search can fetch one or ask for embeddings. */
-function withoutOutside(chatbot: Chatbot): Chatbot {
+/** Removes every URL, so that a search cannot fetch a page or request embeddings. */
+function withoutNetwork(chatbot: Chatbot): Chatbot {
   const { method, chat } = chatbot.settings;
   const offline = (agent: Agent): Agent =>
     agent.kind === "kb" ? { ...agent, sources: agent.sources.filter(({ kind }) => kind !== "url") } : agent;

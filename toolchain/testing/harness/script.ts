@@ -1,6 +1,8 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Span } from "../../../compiler/1-parse/source.js";
+import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
+import type { Program } from "../../../compiler/3-ir/workflow.js";
 import {
   Interruption,
   messageOf,
@@ -13,42 +15,41 @@ import {
 } from "../../../runtime/core/index.js";
 import type { Env } from "../../../runtime/files/env.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
-import { nameOf, type Failure } from "../expectations.js";
+import { nameOf, type Failure } from "../checks.js";
 import { quote } from "../matcher.js";
-import type { GivenFile, ReplyRule, ToolRule } from "../reading.js";
+import type { SetupFile, ReplyRule, ToolRule } from "../reading.js";
 import type { Visit } from "../selector.js";
+import { isLocal, mayBeReal } from "../tool-policy.js";
+import type { WorkflowTest } from "../workflow/workflow-test.js";
 
-/** Answers requests from a test's rules. It is all that stands behind a test's model, so nothing else can be asked. */
+/** Answers model and tool requests from a test's rules. No real model is ever called. */
 export class Script {
   readonly used = new Set<object>();
-  /** What the test had no answer for. The first ends the run, and no `retry` or `on_error` sees it. */
-  readonly gaps: Failure[] = [];
+  /** Requests that the test had no answer for. The first ends the run, and `retry` and `on_error` cannot catch it. */
+  readonly missing: Failure[] = [];
 
   constructor(
-    private readonly span: Span,
-    private readonly replies: readonly ReplyRule[],
-    private readonly tools: readonly ToolRule[],
-    /** Where the test gives replies. */
-    private readonly key: string,
+    private readonly program: Program | Chatbot,
+    private readonly rules: Pick<WorkflowTest, "span" | "replies" | "tools" | "realTools">,
   ) {}
 
   replyRuleFor(visit: Visit, prompt: string): ReplyRule | undefined {
-    return this.use(this.replies.find((rule) => rule.fits(visit, prompt)));
+    return this.use(this.rules.replies.find((rule) => rule.fits(visit, prompt)));
   }
 
   toolRuleFor(visit: Visit, request: ToolRequest): ToolRule | undefined {
     return this.use(
-      this.tools.find((rule) => rule.tool === request.name && rule.fits(visit, request.arguments)),
+      this.rules.tools.find((rule) => rule.tool === request.name && rule.fits(visit, request.arguments)),
     );
   }
 
   async reply(effect: Effect<"model">, visit: Visit, prompt: string, cause?: Span): Promise<ModelReply> {
     const rule = this.replyRuleFor(visit, prompt);
     if (!rule)
-      throw this.gap({
-        span: this.span,
+      throw this.abort({
+        span: this.rules.span,
         message: `The test has no reply for ${nameOf(visit)}, whose prompt is ${quote(prompt, 400)}.`,
-        help: `Add one under \`${this.key}\`.`,
+        help: `Add one under \`${"agents" in this.program ? "model" : "replies"}\`.`,
         cause,
       });
     if (rule.fail !== undefined) throw new Error(rule.fail);
@@ -56,7 +57,7 @@ export class Script {
       .ask(effect)
       .catch(() => {
         const last = effect.request.messages.map(textOf).at(-1) ?? null;
-        throw this.gap({
+        throw this.abort({
           span: rule.span,
           message: `${nameOf(visit)} has had its replies, and asks again with ${quote(last, 400)}.`,
           help: "A list gives a reply for each turn. A reply that breaks its `output` or `ensures` is asked for again.",
@@ -70,21 +71,25 @@ export class Script {
     return fail === undefined ? { value: returns } : { error: fail };
   }
 
-  noResult(
+  /** A call that no rule fits goes to the real tool if the test allows that, and otherwise ends the run. */
+  async callReal(
     { name, arguments: given }: ToolRequest,
+    call: () => Promise<ToolResult> | undefined,
     caller: string,
-    mayBeReal: boolean,
     cause?: Span,
-  ): Interruption {
-    return this.gap({
-      span: this.span,
+  ): Promise<ToolResult> {
+    const { program, rules } = this;
+    const result = isLocal(program, name) || rules.realTools.includes(name) ? await call() : undefined;
+    if (result) return result;
+    throw this.abort({
+      span: rules.span,
       message: `The test has no result for \`${name}\`, which ${caller} calls with ${quote(given, 400)}.`,
-      help: `Add one under \`tools\`${mayBeReal ? ", or name it in `real_tools`" : ""}.`,
+      help: `Add one under \`tools\`${mayBeReal(program, name) ? ", or name it in `real_tools`" : ""}.`,
       cause,
     });
   }
 
-  write(files: readonly GivenFile[], workspace: string): void {
+  write(files: readonly SetupFile[], workspace: string): void {
     for (const file of files) {
       const target = join(workspace, file.path);
       try {
@@ -92,13 +97,16 @@ export class Script {
         if ("text" in file) writeFileSync(target, file.text);
         else cpSync(file.from, target, { recursive: true, dereference: true });
       } catch (error) {
-        throw this.gap({ span: file.span, message: `\`${file.path}\` cannot be made: ${messageOf(error)}.` });
+        throw this.abort({
+          span: file.span,
+          message: `\`${file.path}\` cannot be made: ${messageOf(error)}.`,
+        });
       }
     }
   }
 
-  gap(failure: Failure): Interruption {
-    this.gaps.push(failure);
+  abort(failure: Failure): Interruption {
+    this.missing.push(failure);
     return new Interruption(failure.message);
   }
 
@@ -113,7 +121,7 @@ export function envFor({ keys = [] }: Pick<Definition, "keys">, env: Env): Env {
   return { ...Object.fromEntries(keys.map((name) => [name, "no-key-in-a-test"])), ...env };
 }
 
-/** Real tools have to find their programs. */
+/** Real tools need these to find their executables. */
 export function toolEnv(env: Env): Env {
   return { PATH: process.env["PATH"], SPEXC_PYTHON: process.env["SPEXC_PYTHON"], ...env };
 }

@@ -12,7 +12,7 @@ import { check } from "../../../compiler/project.js";
 import { messageOf } from "../../../runtime/core/index.js";
 import { disk } from "../../system/files.js";
 import type { Coverage } from "../coverage.js";
-import type { Failure } from "../expectations.js";
+import type { Failure } from "../checks.js";
 import { readSuite } from "../suite.js";
 import { chatTests } from "./chat-suite.js";
 import { workflowTests } from "./workflow-suite.js";
@@ -62,7 +62,7 @@ export async function runSuite(path: string, options: SuiteOptions): Promise<Sui
   if (!suite) return { path, diagnostics, tests: [] };
   const { program } = suite;
   const checked = check([{ path: program, root: dirname(program) }], disk, { insist: true });
-  // The program's warnings are for `spexc check` to give.
+  // The program's warnings are left to `spexc check`.
   const errors = checked.diagnostics.filter(({ severity }) => severity === "error");
   const [subject] = errors.length === 0 ? [...checked.chatbots, ...checked.programs] : [];
   const parts = { sources, coverage, report };

@@ -16,16 +16,16 @@ import {
 import { DECLINED } from "../../../runtime/hosts/run/tools/permissions.js";
 import { outwardsFrom } from "../../../runtime/hosts/run/positions.js";
 import { comparePositions } from "../../verify/positions.js";
-import type { Calls } from "../expectations.js";
+import type { Calls } from "../checks.js";
 import type { Visit } from "../selector.js";
 import type { StepSite } from "../sites.js";
 
 export interface Watcher extends Probes {
-  /** Sees each effect first. A result that it gives is not asked of the host. */
+  /** Sees each effect first. If it returns a result, the host is not called. */
   before?(effect: Effect): Promise<EffectResult<EffectKind> | undefined>;
 }
 
-/** Where a run has been, and what it asked. All that it gives is in the program's order, whatever overlapped. */
+/** Records a run's steps and requests, and lists them in program order even if they overlapped. */
 export class Trace {
   private readonly steps = new Map<string, StepInfo>();
   private readonly sites = new Map<string, StepSite>();
@@ -65,9 +65,9 @@ export class Trace {
       id,
       name: this.steps.get(id)?.name,
       callers: around.flatMap((outer) => this.steps.get(outer)?.name ?? []),
-      rounds: id.split(".").flatMap((part, index, parts) => {
-        const isRound = /^g\d+$/.test(part) || this.sites.get(parts.slice(0, index).join("."))?.isLoop;
-        return isRound ? Number(part.replace("g", "")) : [];
+      iterations: id.split(".").flatMap((part, index, parts) => {
+        const isIteration = /^g\d+$/.test(part) || this.sites.get(parts.slice(0, index).join("."))?.isLoop;
+        return isIteration ? Number(part.replace("g", "")) : [];
       }),
       try: Number(/.*\.try(\d+)/.exec(position)?.[1] ?? 1),
     };

@@ -20,10 +20,10 @@ import { localStore } from "../../../runtime/storage/folder.js";
 import type { Caller, Toolbox } from "../../../runtime/tools/toolbox.js";
 import { disk } from "../../system/files.js";
 import type { LoadedProgram } from "../../system/load.js";
-import { nameOf, type Failure, type Observation } from "../expectations.js";
+import { nameOf, type Failure } from "../checks.js";
 import type { StepSite } from "../sites.js";
-import { isLocal, mayBeReal } from "../tool-policy.js";
-import type { WorkflowTest } from "../workflow-test.js";
+import type { Observation } from "../workflow/expectations.js";
+import type { WorkflowTest } from "../workflow/workflow-test.js";
 import { envFor, Script, toolEnv } from "./script.js";
 import { Trace } from "./trace.js";
 
@@ -31,11 +31,11 @@ import { Trace } from "./trace.js";
 export interface Subject extends LoadedProgram {
   readonly program: Program;
   readonly tools: readonly ToolSpec[];
-  /** Notes that a probe was reached, and gives its place. */
+  /** Records that a probe was reached, and returns its site. */
   reach(probe: number): StepSite | undefined;
 }
 
-/** One test of a workflow, on the same host as any run. Only its model, its tools and its person are stand-ins. */
+/** One test of a workflow, on the same host as any run. Only the model, the tools and the person are mocked. */
 export class WorkflowRun {
   readonly script: Script;
   private readonly trace = new Trace();
@@ -47,14 +47,14 @@ export class WorkflowRun {
     private readonly test: WorkflowTest,
     private readonly runDir: string,
   ) {
-    this.script = new Script(test.span, test.replies, test.tools, "replies");
+    this.script = new Script(subject.program, test);
     this.workspace = join(runDir, "workspace");
   }
 
   async failures(): Promise<Failure[]> {
     const { script, test } = this;
     const ending = await this.run().catch((error: unknown) => messageOf(error));
-    if (script.gaps.length > 0) return script.gaps.slice(0, 1);
+    if (script.missing.length > 0) return script.missing.slice(0, 1);
     return test.expectation(this.observe(ending));
   }
 
@@ -67,7 +67,7 @@ export class WorkflowRun {
         const site = subject.reach(probe);
         if (site) this.trace.noteSite(scope, site);
       },
-      before: async (effect) => test.recorded && (await this.overrule(effect)),
+      before: async (effect) => test.recorded && (await this.override(effect)),
     });
     return await runWorkflow(workflow, {
       runDir,
@@ -94,12 +94,12 @@ export class WorkflowRun {
       return entry?.kind === "toolbox" ? entry.result : undefined;
     } catch (error) {
       const message = `The recorded run cannot be read: ${messageOf(error)}.`;
-      throw this.script.gap({ span: recorded?.span ?? this.test.span, message });
+      throw this.script.abort({ span: recorded?.span ?? this.test.span, message });
     }
   }
 
-  /** The host would prefer a recorded result, but what a test writes out is what it means. */
-  private async overrule(effect: Effect): Promise<EffectResult<EffectKind> | undefined> {
+  /** A test's rules take precedence over recorded results, which the host would use first. */
+  private async override(effect: Effect): Promise<EffectResult<EffectKind> | undefined> {
     const { script, trace } = this;
     const visit = trace.visitAt(effect.step.id);
     if (effect.kind === "input") return this.answer({ step: effect.step.id });
@@ -125,7 +125,7 @@ export class WorkflowRun {
     return answers.texts[asked];
   }
 
-  /** The real toolbox is never asked to get ready, which would start MCP servers. It gets only the calls that may be real. */
+  /** Never calls `checkReady` on the real toolbox, which would start MCP servers. */
   private openTools(tools: readonly ToolSpec[]): Toolbox {
     const real = this.subject.bundle.openToolbox?.({
       workspace: this.workspace,
@@ -147,17 +147,14 @@ export class WorkflowRun {
     real?: Toolbox,
     signal?: AbortSignal,
   ): Promise<ToolResult> {
-    const { script, trace, test } = this;
-    const { name } = request;
+    const { script, trace } = this;
     const visit = trace.visitAt(caller.step.id);
     const rule = script.toolRuleFor(visit, request);
     if (rule) return script.result(rule, this.workspace);
-    if (real && (isLocal(this.subject.program, name) || test.realTools.includes(name)))
-      return await real.call(request, signal, caller);
-    throw script.noResult(
+    return await script.callReal(
       request,
+      () => real?.call(request, signal, caller),
       nameOf(visit),
-      mayBeReal(this.subject.program, name),
       trace.spanAt(caller.step.id),
     );
   }

@@ -3,7 +3,7 @@ import { loadProgram } from "../../system/load.js";
 import type { Coverage } from "../coverage.js";
 import { StepSites } from "../sites.js";
 import type { Suite } from "../suite.js";
-import { readWorkflowTests } from "../workflow-test.js";
+import { readWorkflowTests } from "../workflow/workflow-test.js";
 import type { Runnable, SuiteParts } from "./suites.js";
 import { toolSpecsOf } from "./tool-specs.js";
 import { WorkflowRun, type Subject } from "./workflow-run.js";

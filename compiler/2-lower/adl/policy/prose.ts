@@ -112,7 +112,8 @@ class Policy {
   }
 
   private warnOfMessage(message: LocatedText): void {
-    const [{ node }, { text }] = [this, message];
+    const { node } = this;
+    const { text } = message;
     const isWhole = this.kind === "fallback" && text === node.text && !node.style.startsWith("BLOCK");
     const asMap = (key: string): Alternative => ({
       title: `Put it under \`${key}\``,

@@ -1,7 +1,7 @@
 import type { Agent } from "../../../compiler/3-ir/chatbot/index.js";
 import { PROMPTS, textOf, toJson, type Message, type ValueMap } from "../../../runtime/core/index.js";
 
-/** What the model makes of a message, as one agent. */
+/** How the model understands a message, as one agent. */
 export interface Understanding {
   readonly bot?: string;
   readonly data?: ValueMap;
@@ -13,54 +13,54 @@ export interface Understanding {
   readonly fail?: string;
 }
 
-/** The name under which a fallback's or an exit's words are written. */
+/** The key under which a test scripts the reply that a fallback or an exit has the model write. */
 export const POLICY = "policy";
 
 /**
  * Answers a chatbot's requests from what a test says of each agent. How the work is split into requests, and the form
  * of their answers, depend on the orchestration method, and a test has to know neither.
  */
-export class StandIn {
+export class MockModel {
   readonly used = new Set<Understanding>();
 
-  /** The script's order is that in which the agents are to have the message. */
+  /** The agents get the message in the order of the script. */
   constructor(
     private readonly agents: ReadonlyMap<string, Agent>,
     private readonly script: ReadonlyMap<string, Understanding>,
     private readonly message: string,
   ) {}
 
-  /** A reply as `scriptedModel` takes one. Nothing if a policy's words are wanted, and the script has none. */
+  /** A reply as `scriptedModel` takes one. Undefined if a policy needs a reply and the script has none. */
   answer(name: string, messages: readonly Message[]): ValueMap | undefined {
     const system = messages[0] ? textOf(messages[0]) : "";
     if (system.includes(PROMPTS.policy)) return this.use(POLICY) && { bot: this.use(POLICY)?.bot ?? "" };
     const agent = this.agents.get(name);
-    const judges = this.judgesIn(name, system);
-    const isJudge = judges.length > 0 && (!agent || judges.includes(name));
-    const objector = judges.find((each) => this.script.get(each)?.refusal !== undefined);
-    const verdict = { blocked: objector !== undefined, refusal: this.use(objector)?.refusal ?? "" };
-    if (objector !== undefined && !isJudge) return verdict;
+    const guardrails = this.guardrailsIn(name, system);
+    const isGuardrail = guardrails.length > 0 && (!agent || guardrails.includes(name));
+    const blocker = guardrails.find((each) => this.script.get(each)?.refusal !== undefined);
+    const verdict = { blocked: blocker !== undefined, refusal: this.use(blocker)?.refusal ?? "" };
+    if (blocker !== undefined && !isGuardrail) return verdict;
 
-    const own = this.use(isJudge ? name.split("+").find((each) => this.script.has(each)) : name);
+    const own = this.use(isGuardrail ? name.split("+").find((each) => this.script.has(each)) : name);
     if (own?.fail !== undefined) throw new Error(own.fail);
-    const call = own?.calls?.[roundsIn(messages)];
-    if (call && (isJudge || system.includes(PROMPTS.reply))) return { call };
-    if (isJudge || !agent) return verdict;
+    const call = own?.calls?.[toolTurnsIn(messages)];
+    if (call && (isGuardrail || system.includes(PROMPTS.reply))) return { call };
+    if (isGuardrail || !agent) return verdict;
     if (system.includes(PROMPTS.best))
       return { best: namesIn(system).indexOf(this.choose(name, system)[0] ?? "") + 1 };
-    if (system.includes(PROMPTS.router)) return { ...verdict, ...this.ballot(name, system) };
-    const more = this.takers.some((each) => each !== name && !this.contains(name, each));
-    const next = system.includes(PROMPTS.handOver) && { next: this.ballot(name, system) };
+    if (system.includes(PROMPTS.router)) return { ...verdict, ...this.route(name, system) };
+    const more = this.handlers.some((each) => each !== name && !this.contains(name, each));
+    const next = system.includes(PROMPTS.handOver) && { next: this.route(name, system) };
     return {
       ...verdict,
-      ...(own ? this.spoken(agent, own, system) : { status: "quit", bot: "" }),
+      ...(own ? this.answerOf(agent, own, system) : { status: "quit", bot: "" }),
       ...next,
       more,
     };
   }
 
   /** The guardrails whose rules the request holds: its own, or those that were merged into it. */
-  private judgesIn(name: string, system: string): string[] {
+  private guardrailsIn(name: string, system: string): string[] {
     const side = system.includes(PROMPTS.guardReply)
       ? "after"
       : system.includes(PROMPTS.guardMessage) && "before";
@@ -72,7 +72,7 @@ export class StandIn {
     return own.length > 0 ? own : all;
   }
 
-  private spoken({ kind }: Agent, own: Understanding, system: string): ValueMap {
+  private answerOf({ kind }: Agent, own: Understanding, system: string): ValueMap {
     const { bot = "", data = {}, status = "running" } = own;
     const sources = kind === "kb" ? passageWith(own.from ?? "", system) : [];
     return {
@@ -80,12 +80,12 @@ export class StandIn {
       data,
       status: system.includes(PROMPTS.relevance) && status !== "quit" ? "running" : status,
       sources,
-      holds: this.holding(own, system),
+      holds: this.trueConditions(own, system),
     };
   }
 
-  /** A message that is one of an intent's examples needs no word from the test. */
-  private holding({ holds = [] }: Understanding, system: string): number[] {
+  /** An intent is also true if the message is one of its examples. */
+  private trueConditions({ holds = [] }: Understanding, system: string): number[] {
     const [statements = ""] = system.split(PROMPTS.tests)[1]?.split("\n\n") ?? [];
     const examples = [...holds, this.message].map((text) =>
       toJson(text, { ensureAscii: false }).toLowerCase(),
@@ -99,14 +99,14 @@ export class StandIn {
       .map(([, number]) => Number(number));
   }
 
-  /** Who should have the message after `asker`. */
-  private ballot(asker: string, system: string): ValueMap {
+  /** Chooses the agent that gets the message after `asker`. */
+  private route(asker: string, system: string): ValueMap {
     const [chosen, second] = this.choose(asker, system);
     const agent = this.agents.get(chosen ?? "");
     if (agent) {
       const own = this.use(agent.name);
       const isReady = own && !own.calls?.length && own.fail === undefined && own.status !== "exit";
-      const answer = isReady ? this.spoken(agent, own, system) : { data: own?.data ?? {} };
+      const answer = isReady ? this.answerOf(agent, own, system) : { data: own?.data ?? {} };
       return { ...answer, action: "agent", agent: agent.name, more: second !== undefined };
     }
     const ensemble = this.use(
@@ -114,15 +114,15 @@ export class StandIn {
     );
     if (ensemble?.status === "exit") return { action: "exit" };
     if (ensemble?.bot) return { action: "clarify", bot: ensemble.bot };
-    return this.takers.length > 0
+    return this.handlers.length > 0
       ? { action: "none" }
       : { action: "fallback", bot: this.use(POLICY)?.bot ?? "" };
   }
 
-  /** Those on the request's list that the script names, or that contain an agent that it names. */
+  /** The request's candidates that the script names, directly or through a member. */
   private choose(asker: string, system: string): string[] {
     const listed = namesIn(system);
-    const chosen = this.takers
+    const chosen = this.handlers
       .filter((name) => name !== asker)
       .flatMap((name) =>
         listed.includes(name) ? name : (listed.find((each) => this.contains(each, name)) ?? []),
@@ -130,7 +130,7 @@ export class StandIn {
     return [...new Set(chosen)];
   }
 
-  private get takers(): string[] {
+  private get handlers(): string[] {
     return [...this.script]
       .filter(
         ([name, { status, refusal }]) => this.agents.has(name) && status !== "quit" && refusal === undefined,
@@ -147,17 +147,17 @@ export class StandIn {
     );
   }
 
-  /** An ensemble has a part in the turn if one of its members has. */
+  /** An ensemble takes part in the turn if one of its members does. */
   private use(name: string | undefined): Understanding | undefined {
     if (name === undefined) return undefined;
     const own = this.script.get(name);
     if (own) this.used.add(own);
-    return own ?? (this.takers.some((taker) => this.contains(name, taker)) ? {} : undefined);
+    return own ?? (this.handlers.some((handler) => this.contains(name, handler)) ? {} : undefined);
   }
 }
 
 /** How many times the model has called functions since the user's message. */
-function roundsIn(messages: readonly Message[]): number {
+function toolTurnsIn(messages: readonly Message[]): number {
   const since = messages.slice(messages.findLastIndex(({ role }) => role === "user"));
   return since.filter(({ role }) => role === "assistant").length;
 }

@@ -1,0 +1,116 @@
+/** The checks that workflow tests and chatbot tests share. */
+
+import type { Fields } from "../../compiler/1-parse/fields.js";
+import type { Span } from "../../compiler/1-parse/source.js";
+import { entriesIn, type YamlNode } from "../../compiler/1-parse/yaml.js";
+import type { Report } from "../../compiler/diagnostics/diagnostic.js";
+import { textOf, type ModelRequest, type Value, type ValueMap } from "../../runtime/core/index.js";
+import { describeMismatch, isOperatorMap, readMatcher, readPartMatcher, type Matcher } from "./matcher.js";
+import { bySelector, isKnown, type Reading } from "./reading.js";
+import type { EXPECT } from "./schema.js";
+import type { Visit } from "./selector.js";
+
+/** The calls that were made, in the program's order. */
+export interface Calls {
+  readonly requests: readonly { visit: Visit; prompt: string; request: ModelRequest }[];
+  readonly toolCalls: readonly { name: string; arguments: ValueMap }[];
+}
+
+export interface Failure {
+  readonly span: Span;
+  readonly message: string;
+  readonly help?: string;
+  /** The place in the program that it is about. */
+  readonly cause?: Span;
+}
+
+export type Check<Seen> = (seen: Seen) => Failure[];
+
+const REQUEST_FIELDS = ["model", "system", "tools", "messages"] as const;
+
+/** The checks of what the model and the tools were asked. */
+export function readCallChecks(
+  reading: Reading,
+  fields: Pick<Fields<typeof EXPECT>, "prompts" | "requests" | "tool_calls" | "model_calls">,
+): Check<Calls>[] {
+  return [
+    ...eachRun(reading, fields.prompts, "prompt", readPartMatcher, ({ prompt }) => prompt),
+    ...eachRun(reading, fields.requests, "request", readRequestMatcher, ({ request }) => viewOf(request)),
+    ...entriesIn(fields.tool_calls).map(({ key, node }) => {
+      const [tool, isCount] = [reading.tool(key), countsCalls(node)];
+      const subject = `The ${isCount ? "number" : "list"} of calls of \`${tool}\``;
+      return expecting<Calls>(reading, subject, node, ({ toolCalls }) => {
+        const calls = toolCalls.filter(({ name }) => name === tool).map((call) => call.arguments);
+        return isCount ? calls.length : calls;
+      });
+    }),
+    expecting(reading, "The number of model calls", fields.model_calls, (seen) => seen.requests.length),
+  ];
+}
+
+function countsCalls(node: YamlNode): boolean {
+  return node.kind === "scalar" || entriesIn(node).some(({ key }) => /^at_(least|most)$/.test(key.text));
+}
+
+/** Checks the last request of each run of a step. It fails for a step that made none, so that it cannot pass vacuously. */
+function eachRun(
+  reading: Reading,
+  node: YamlNode | undefined,
+  noun: string,
+  read: typeof readMatcher,
+  part: (request: Calls["requests"][number]) => Value,
+): Check<Calls>[] {
+  return bySelector(reading, node).map(({ selector, node }) => {
+    const matcher = read(node, reading.report);
+    return ({ requests }) => {
+      const picked = requests.filter(({ visit }) => selector.picks(visit));
+      if (picked.length === 0)
+        return [{ span: selector.span, message: `\`${selector.text}\` made no request of the model.` }];
+      const lasts = new Map(picked.map((each) => [each.visit.id, each]));
+      return [...lasts.values()]
+        .flatMap((each) => failuresOf(`The ${noun} of ${nameOf(each.visit)}`, matcher, part(each)))
+        .slice(0, 1);
+    };
+  });
+}
+
+/** Reports an unknown field, which would otherwise count as absent and match `null`. */
+function readRequestMatcher(node: YamlNode, report: Report): Matcher {
+  for (const { key } of isOperatorMap(node) ? [] : entriesIn(node))
+    isKnown(key, REQUEST_FIELDS, "A request has no field", report);
+  return readMatcher(node, report);
+}
+
+function viewOf({ model, messages, tools }: ModelRequest): Record<(typeof REQUEST_FIELDS)[number], Value> {
+  const texts = (isSystem: boolean): string[] =>
+    messages.filter(({ role }) => (role === "system") === isSystem).map(textOf);
+  return {
+    model,
+    system: texts(true).join("\n\n"),
+    tools: tools.map(({ name }) => name),
+    messages: texts(false),
+  };
+}
+
+/** Checks one part of what was observed, if the test has an expectation for it. `subject` starts the message. */
+export function expecting<Seen>(
+  { report }: Reading,
+  subject: string,
+  node: YamlNode | undefined,
+  part: (seen: Seen) => Value | undefined,
+  read: typeof readMatcher = readMatcher,
+): Check<Seen> {
+  const matcher = node && read(node, report);
+  return (seen) => (matcher ? failuresOf(subject, matcher, part(seen)) : []);
+}
+
+function failuresOf(subject: string, matcher: Matcher, found: Value | undefined): Failure[] {
+  const mismatch = matcher(found);
+  return mismatch ? [{ span: mismatch.span, message: describeMismatch(subject, mismatch) }] : [];
+}
+
+/** A step's name, in the form of a selector. */
+export function nameOf({ id, name, iterations }: Visit): string {
+  if (name === undefined) return `\`${id}\``;
+  return `\`${name}${iterations.length > 0 ? `@${iterations.join(".")}` : ""}\`${id === "" ? "" : ` (${id})`}`;
+}

@@ -1,0 +1,93 @@
+import { readFields } from "../../../compiler/1-parse/fields.js";
+import type { Span } from "../../../compiler/1-parse/source.js";
+import { entriesIn, type YamlNode, type YamlScalar } from "../../../compiler/1-parse/yaml.js";
+import type { Value } from "../../../runtime/core/index.js";
+import { expecting, nameOf, readCallChecks, type Calls, type Check } from "../checks.js";
+import { readPartMatcher } from "../matcher.js";
+import { bySelector, workspacePath, type Reading } from "../reading.js";
+import { EXPECT } from "../schema.js";
+import type { Visit } from "../selector.js";
+
+/** What a run did. */
+export interface Observation extends Calls {
+  readonly status: "done" | "failed" | "paused";
+  readonly result: Value;
+  /** Why it did not finish, or the pending questions. */
+  readonly message: string;
+  readonly failedStep?: Visit;
+  /** The step that failed, in the source. */
+  readonly failedAt?: Span;
+  readonly visits: readonly Visit[];
+  /** The names of the steps with an effect, in program order. */
+  readonly path: readonly string[];
+  readFile(path: string): string | undefined;
+}
+
+const ENDED = { done: "finished", failed: "failed", paused: "paused" } as const;
+
+/** If a run ends with the wrong status, only that is reported, since the other failures follow from it. */
+export function readExpectations(
+  reading: Reading,
+  node: YamlNode | undefined,
+  test: Span,
+): Check<Observation> {
+  const { report } = reading;
+  const fields = node ? readFields(node, EXPECT, { name: "`expect`", span: node.span }, report) : {};
+  const { result, failure, failed_step: failedStep, paused, path } = fields;
+  const endings = [result, failure ?? failedStep, paused].filter((each) => each !== undefined);
+  if (endings[1])
+    report("test-invalid", endings[1].span, "A run has a result, fails or pauses, but only one of these.");
+  const status = paused ? "paused" : (failure ?? failedStep) ? "failed" : "done";
+
+  const checks: Check<Observation>[] = [
+    expecting(reading, "The result", result, (seen) => seen.result),
+    expecting(
+      reading,
+      paused ? "The pause" : "The failure",
+      failure ?? paused,
+      (seen) => seen.message,
+      readPartMatcher,
+    ),
+    ...(failedStep ? [failingIn(reading, failedStep)] : []),
+    expecting(reading, "The path", path, (seen) => seen.path),
+    ...bySelector(reading, fields.steps).map(({ selector, node }) =>
+      expecting<Observation>(
+        reading,
+        `The number of times that \`${selector.text}\` ran`,
+        node,
+        ({ visits }) => visits.filter((visit) => selector.picks(visit)).length,
+      ),
+    ),
+    ...entriesIn(fields.files).map(({ key, node }) => {
+      const file = workspacePath(key, report);
+      return expecting<Observation>(reading, `The file ${file}`, node, (seen) => seen.readFile(file));
+    }),
+    ...readCallChecks(reading, fields),
+  ];
+  return (seen) => {
+    if (seen.status === status) return checks.flatMap((check) => check(seen));
+    const wanted = status === "done" ? "" : `, where it should have ${ENDED[status]}`;
+    return [
+      {
+        span: endings[0]?.span ?? test,
+        message: `The run ${ENDED[seen.status]}${wanted}${seen.message ? `: ${seen.message}` : "."}`,
+        help: seen.status === "paused" ? "Give `answers`, or expect `paused`." : undefined,
+        cause: seen.failedAt,
+      },
+    ];
+  };
+}
+
+function failingIn(reading: Reading, node: YamlScalar): Check<Observation> {
+  const selector = reading.selector(node);
+  return ({ failedStep: step, failedAt: cause, message }) => {
+    if (step && selector.picks(step)) return [];
+    return [
+      {
+        span: node.span,
+        message: `The run failed in ${step?.id ? nameOf(step) : "no step"}: ${message}`,
+        cause,
+      },
+    ];
+  };
+}
