@@ -94,11 +94,16 @@ function childrenOf(syntax: Syntax): readonly (Syntax | undefined)[] {
 /** Returns the error as a value, since text that does not parse is often meant as text. */
 export function parseExpression(text: string, slots: readonly Slot[]): Syntax | ExpressionSyntaxError {
   try {
-    return new Parser(tokenize(text, slots), text.length).parseAll();
+    return parseTokens(tokenize(text, slots), text.length, MAX_DEPTH);
   } catch (error) {
     if (error instanceof ExpressionSyntaxError) return error;
     throw error;
   }
+}
+
+/** Throws an `ExpressionSyntaxError`. `length` is that of the text that the tokens come from. */
+export function parseTokens(tokens: readonly Token[], length: number, maxDepth: number): Syntax {
+  return new Parser(tokens, length, maxDepth).parseAll();
 }
 
 const [OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER] = [1, 2, 3, 4, 5, 6, 7, 8];
@@ -129,6 +134,7 @@ class Parser {
   constructor(
     private readonly tokens: readonly Token[],
     private readonly length: number,
+    private readonly maxDepth: number,
   ) {}
 
   parseAll(): Syntax {
@@ -331,8 +337,8 @@ class Parser {
 
   private deepen(): void {
     this.depth += 1;
-    if (this.depth > MAX_DEPTH)
-      throw new ExpressionSyntaxError(`it is nested more than ${MAX_DEPTH} levels deep`, this.peek());
+    if (this.depth > this.maxDepth)
+      throw new ExpressionSyntaxError(`it is nested more than ${this.maxDepth} levels deep`, this.peek());
   }
 
   private node<const T>(start: number, fields: T): T & Range {

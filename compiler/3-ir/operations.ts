@@ -1,3 +1,4 @@
+import { CHATBOT } from "./operations/chatbot.js";
 import { COLLECTIONS } from "./operations/collections.js";
 import { NUMBERS } from "./operations/numbers.js";
 import { signature, type OperandKind, type Operation, type Signature } from "./operations/operation.js";
@@ -12,6 +13,7 @@ const OPERATIONS = {
   ...NUMBERS,
   ...COLLECTIONS,
   ...TEXT,
+  ...CHATBOT,
   defaultSystemPrompt: {
     signature: signature(STRING),
     emit: { kind: "run-property", name: "defaultSystemPrompt" },

@@ -47,6 +47,7 @@ export function workflowFunction(
   return {
     kind: "workflow",
     analysis,
+    resultType: program.entry.returns?.type,
     spec: { name: providerSafe(name), description, parameters: objectOf(new Map(fields)) },
   };
 }
@@ -85,6 +86,7 @@ export function builtInFunction(name: string): ChatFunction | undefined {
   const effects = READ_ONLY_TOOLS.has(name) && { readOnly: true, idempotent: true };
   return {
     kind: "built-in",
+    resultType: type.returns,
     spec: { name, description: "", parameters: objectOf(type.parameters), ...effects },
   };
 }

@@ -11,6 +11,7 @@ import type { Details, Report } from "../../diagnostics/diagnostic.js";
 import { nearest, suggest } from "../../diagnostics/suggest.js";
 import { pathFrom } from "../../support/paths.js";
 import { Declarations } from "../custom-tools/declare.js";
+import { typeOfTool } from "../custom-tools/schema-type.js";
 import { builtInFunction, workflowFunction } from "./foreign-functions.js";
 import { PythonModules, type PythonModule } from "./python/modules.js";
 
@@ -140,7 +141,16 @@ export class Library {
     const file = files.find(({ tools }) => tools.some((each) => each === tool));
     const span = table.spanOf(name) ?? this.root.span;
     if (entry) this.reportConflict(name, entry.span, span);
-    return entry ?? { function: { kind: file ? "typescript" : "mcp", spec: tool.spec }, span };
+    return (
+      entry ?? {
+        function: {
+          kind: file ? "typescript" : "mcp",
+          spec: tool.spec,
+          resultType: typeOfTool(tool).returns,
+        },
+        span,
+      }
+    );
   }
 
   /** Programs may share a folder, so a file with the program's own name goes first, and then `tools.py`. */

@@ -1,18 +1,20 @@
+import { entriesOf, isList, isMap, type Value } from "../../../runtime/core/index.js";
 import { reportMisread } from "../../1-parse/misread.js";
 import { locate } from "../../1-parse/scalar-text.js";
+import type { Span } from "../../1-parse/source.js";
 import type { YamlNode } from "../../1-parse/yaml.js";
-import type { Operand } from "../../3-ir/chatbot/index.js";
+import { readOf } from "../../3-ir/chatbot/references.js";
+import { literal, type Expression } from "../../3-ir/expression.js";
 import type { Scope } from "./scope.js";
 import { lowerProse } from "./template.js";
 
 /** The source of a `set` or of an argument. Text that names an arg is a copy of it, and all else is a literal. */
-export function lowerSource(scope: Scope, node: YamlNode, target?: string): Operand {
+export function lowerSource(scope: Scope, node: YamlNode, target?: string): Expression {
   reportMisread(node, scope.report, target);
   const { span, value } = node;
-  const literal: Operand = { kind: "literal", value, span };
-  if (node.kind !== "scalar" || typeof value !== "string") return literal;
+  if (node.kind !== "scalar" || typeof value !== "string") return lowerData(value, span);
   const found = scope.find(value, span);
-  if (found) return found;
+  if (found) return readOf(found);
 
   const [slot, inside = ""] = /\$\{([^{}\n]*)\}/.exec(value) ?? [];
   if (slot !== undefined) {
@@ -26,9 +28,9 @@ export function lowerSource(scope: Scope, node: YamlNode, target?: string): Oper
       },
     );
   }
-  const text: Operand = { kind: "literal", span, value: lowerProse(scope, locate(node)) };
+  const text = literal(lowerProse(scope, locate(node)), span);
   if (node.style !== "PLAIN") return text;
-  if (scope.isMeantAsReference(value)) return scope.reference(value, span);
+  if (scope.isMeantAsReference(value)) return readOf(scope.reference(value, span));
   const meant = value === "None" ? "null" : scope.meantBy(value);
   // `state: stated` is no slip for `state: state`.
   if (meant !== undefined && meant !== target) {
@@ -38,4 +40,14 @@ export function lowerSource(scope: Scope, node: YamlNode, target?: string): Oper
     });
   }
   return text;
+}
+
+function lowerData(value: Value, span: Span): Expression {
+  if (isList(value)) return { kind: "list", items: value.map((item) => lowerData(item, span)), span };
+  if (!isMap(value)) return literal(value, span);
+  const entries = entriesOf(value).map(([key, item]) => ({
+    key: literal(String(key), span),
+    value: lowerData(item, span),
+  }));
+  return { kind: "map", entries, span };
 }

@@ -1,5 +1,7 @@
 import type { Named, Span } from "../../1-parse/source.js";
-import type { Agent, Callee, Reference } from "../../3-ir/chatbot/index.js";
+import type { Agent, Callee } from "../../3-ir/chatbot/index.js";
+import type { Reference } from "../../3-ir/chatbot/references.js";
+import { ANY, fieldIn, withOrigin } from "../../3-ir/types.js";
 import type { Details, Report } from "../../diagnostics/diagnostic.js";
 import { didYouMean, likeliest, nearest, suggest } from "../../diagnostics/suggest.js";
 import type { Library } from "./library.js";
@@ -43,13 +45,16 @@ export class Scope {
     const { agents, library } = this.directory;
     const [owner, name] = this.split(written);
     const head = agents.get(owner);
-    if (!head)
-      return /^[\p{L}\p{N}_]/u.test(name) && library.find(owner)
-        ? { kind: "arg", owner, name, span }
-        : undefined;
+    if (!head) {
+      const found = /^[\p{L}\p{N}_]/u.test(name) ? library.find(owner) : undefined;
+      const declared =
+        fieldIn(found?.resultType, name)?.type ?? (name === "result" ? found?.resultType : undefined);
+      // Steps may set it to anything, and it is unset before the call, so only the origin is certain.
+      return found && { kind: "arg", owner, name, type: withOrigin(ANY, declared?.origin), span };
+    }
     const special = SPECIAL.get(name);
     if (special) return { kind: special, span };
-    return hasArg(head, name) ? { kind: "arg", owner, name, span } : undefined;
+    return hasArg(head, name) ? { kind: "arg", owner, name, type: ANY, span } : undefined;
   }
 
   isDeclared(written: string): boolean {
@@ -72,7 +77,7 @@ export class Scope {
           : `There is no agent or function \`${owner}\`.`;
       this.report("arg-unknown", span, message, this.helpFor(written));
     }
-    return { kind: "arg", owner, name, span };
+    return { kind: "arg", owner, name, type: ANY, span };
   }
 
   /** Whether text that refers to nothing can hardly have been meant as text. */

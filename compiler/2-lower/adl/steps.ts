@@ -4,6 +4,7 @@ import { locate, partOf } from "../../1-parse/scalar-text.js";
 import type { Span } from "../../1-parse/source.js";
 import { entriesIn, entryOf, itemsOf, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import type { Outcome, Step, Steps } from "../../3-ir/chatbot/index.js";
+import { invalid } from "../../3-ir/expression.js";
 import { withWrittenText } from "../../3-ir/written-text.js";
 import { nearest, suggest } from "../../diagnostics/suggest.js";
 import { typeOfTool } from "../custom-tools/schema-type.js";
@@ -110,10 +111,11 @@ function lowerStep(scope: Scope, head: StepHead): Step | undefined {
 }
 
 function lowerSet(scope: Scope, { set }: Fields<typeof STEPS.set>, span: Span): Step {
-  const assignments = entriesIn(set).map(({ key, node }) => {
+  const assignments = entriesIn(set).flatMap(({ key, node }) => {
     const target = scope.reference(key.text, key.span);
     if (target.kind !== "arg") scope.report("value-invalid", key.span, `\`${key.text}\` cannot be set.`);
-    return { target, source: lowerSource(scope, node, key.text) };
+    const source = lowerSource(scope, node, key.text);
+    return target.kind === "arg" ? [{ target, source }] : [];
   });
   return { kind: "set", span, assignments };
 }
@@ -124,7 +126,7 @@ function lowerBranch(
   fields: Omit<Fields<typeof STEPS.if>, "if">,
   span: Span,
 ): Chain {
-  const condition = test ? lowerCondition(scope, locate(test)) : { kind: "prose" as const, text: [], span };
+  const condition = test ? lowerCondition(scope, locate(test)) : invalid(span);
   const steps = lowerSteps(scope, itemsOf(fields.then));
   return {
     kind: "if",

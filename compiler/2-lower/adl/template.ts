@@ -3,6 +3,8 @@ import { reportTemplateBlocks, unescapeTags } from "../../1-parse/template-block
 import { parseChatbotTemplate } from "../../1-parse/template.js";
 import { mentionsIn } from "../../1-parse/unbraced.js";
 import type { Template } from "../../3-ir/chatbot/index.js";
+import { readOf } from "../../3-ir/chatbot/references.js";
+import { apply, literal } from "../../3-ir/expression.js";
 import type { Scope } from "./scope.js";
 
 export function lowerTemplate(scope: Scope, source: LocatedText): Template {
@@ -20,7 +22,12 @@ export function lowerTemplate(scope: Scope, source: LocatedText): Template {
   return segments.map((segment) => {
     if (segment.kind === "text") return segment.text;
     const start = source.text.indexOf(segment.name, segment.start + 2);
-    return scope.reference(segment.name, source.spanOf(start, start + segment.name.length));
+    const span = source.spanOf(start, start + segment.name.length);
+    const reference = scope.reference(segment.name, span);
+    // An unset arg is shown as nothing.
+    return reference.kind === "arg"
+      ? apply("??", [readOf(reference), literal("", span)], span)
+      : readOf(reference);
   });
 }
 

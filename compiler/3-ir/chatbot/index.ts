@@ -1,10 +1,13 @@
-import type { Method, ToolSpec, Value, ValueMap } from "../../../runtime/core/index.js";
+import type { Method, ToolSpec, ValueMap } from "../../../runtime/core/index.js";
 import type { Setting } from "../../../runtime/tools/custom/definitions.js";
 import type { LocatedText } from "../../1-parse/scalar-text.js";
 import type { Named, SourceFile, Span } from "../../1-parse/source.js";
 // oxlint-disable-next-line no-restricted-imports -- A workflow that a chatbot calls has been analysed already.
 import type { Analysis } from "../../4-analyze/index.js";
 import type { CustomTools } from "../custom-tools.js";
+import type { Expression, ExpressionOf } from "../expression.js";
+import type { Type } from "../types.js";
+import type { Arg } from "./references.js";
 
 /** An ADL program. If it has no errors, every name in it is resolved. */
 export interface Chatbot {
@@ -98,12 +101,12 @@ export type Step = { readonly span: Span } & (
   | { readonly kind: "user" }
   | {
       readonly kind: "set";
-      readonly assignments: readonly { readonly target: Reference; readonly source: Operand }[];
+      readonly assignments: readonly { readonly target: Arg; readonly source: Expression }[];
     }
   | {
       readonly kind: "call";
       readonly target: Callee;
-      readonly args: readonly (Named & { readonly source: Operand })[];
+      readonly args: readonly (Named & { readonly source: Expression })[];
     }
   /** A whole chain of `if` and `else if`. */
   | { readonly kind: "if"; readonly branches: readonly Branch[]; readonly otherwise: Steps }
@@ -120,45 +123,12 @@ export interface Callee extends Named {
 
 export interface Branch {
   readonly span: Span;
-  readonly condition: Condition;
+  readonly condition: Expression;
   readonly tries?: number;
   readonly steps: Steps;
 }
 
-export type Condition = { readonly span: Span } & (
-  | { readonly kind: "and" | "or"; readonly left: Condition; readonly right: Condition }
-  | { readonly kind: "not"; readonly operand: Condition }
-  | {
-      readonly kind: "compare";
-      readonly operator: Comparison;
-      readonly left: Operand;
-      readonly right: Operand;
-    }
-  /** The pattern is in JavaScript's syntax, and anchored. */
-  | {
-      readonly kind: "match";
-      readonly pattern: { readonly source: string; readonly flags: string };
-      readonly operand: Operand;
-    }
-  | { readonly kind: "intent"; readonly examples: readonly string[] }
-  | { readonly kind: "click"; readonly button: string }
-  | { readonly kind: "outcome"; readonly callee: Callee; readonly outcome: Outcome }
-  | { readonly kind: "prose"; readonly text: Template }
-);
-
-export type Comparison = "==" | "!=" | "<" | "<=" | ">" | ">=";
-
-export type Operand = Reference | { readonly kind: "literal"; readonly value: Value; readonly span: Span };
-
-export type Reference = { readonly span: Span } &
-  /** The owner is an agent or a function. */
-  (
-    | { readonly kind: "arg"; readonly owner: string; readonly name: string }
-    /** `_user_input`, and `_bot_reply`, which is what a guardrail after the members is to judge. */
-    | { readonly kind: "user-input" | "bot-reply" }
-  );
-
-export type Template = readonly (string | Reference)[];
+export type Template = ExpressionOf<"text">["parts"];
 
 /** What a policy answers with. */
 export type Response =
@@ -190,7 +160,8 @@ export interface Exit {
   readonly onlyWhenIdle: boolean;
 }
 
-export type ChatFunction = { readonly spec: ToolSpec } & (
+/** Only a function that declares its result has a `resultType`. */
+export type ChatFunction = { readonly spec: ToolSpec; readonly resultType?: Type } & (
   | { readonly kind: "typescript" | "mcp" | "built-in" }
   /** `sets` has the args that its body is seen to set. It may set others. */
   | { readonly kind: "python"; readonly sets: readonly string[] }

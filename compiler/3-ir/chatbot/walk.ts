@@ -1,15 +1,7 @@
 import type { Named } from "../../1-parse/source.js";
-import type {
-  Agent,
-  Condition,
-  Operand,
-  Reference,
-  Response,
-  Step,
-  Steps,
-  Subflow,
-  Template,
-} from "./index.js";
+import type { Expression } from "../expression.js";
+import type { Agent, Response, Step, Steps, Subflow, Template } from "./index.js";
+import { referencesIn, type Reference } from "./references.js";
 
 export function subflowsOf(agent: Agent): readonly Subflow[] {
   return agent.kind === "flow" ? agent.subflows : [];
@@ -29,15 +21,13 @@ export function stepsOf(agent: Agent): Step[] {
   return bodiesOf(agent).flatMap(stepsIn);
 }
 
-/** The tests that `and`, `or` and `not` combine. */
-function atomsIn(condition: Condition): Condition[] {
-  if (condition.kind === "not") return atomsIn(condition.operand);
-  if (condition.kind !== "and" && condition.kind !== "or") return [condition];
-  return [...atomsIn(condition.left), ...atomsIn(condition.right)];
+export function conditionsOf(step: Step | undefined): Expression[] {
+  return step?.kind === "if" ? step.branches.map(({ condition }) => condition) : [];
 }
 
-export function testsIn(step: Step | undefined): Condition[] {
-  return step?.kind === "if" ? step.branches.flatMap(({ condition }) => atomsIn(condition)) : [];
+/** What a step's conditions read. */
+export function testsIn(step: Step | undefined): Reference[] {
+  return referencesIn(conditionsOf(step));
 }
 
 export function responsesOf({ fallback, exit }: Agent): Response[] {
@@ -66,19 +56,19 @@ export function calleesOf(agent: Agent): Named[] {
   ];
 }
 
-/** Every reference whose value an agent reads. */
+/** Every reference that an agent reads. */
 export function readsOf(agent: Agent): Reference[] {
-  const parts = [
-    ...stepsOf(agent).flatMap(partsOfStep),
+  const references = referencesIn([
+    ...stepsOf(agent).flatMap(operandsOf),
     ...(agent.kind === "llm" ? agent.prompt : []),
     ...responsesOf(agent).flatMap((each) =>
       each.kind === "say" ? each.text : each.kind === "write" ? each.instruction : [],
     ),
-  ];
-  return parts.filter((part) => typeof part !== "string").filter((part) => part.kind !== "literal");
+  ]);
+  return references.flatMap((each) => (each.kind === "prose" ? referencesIn(each.text) : each));
 }
 
-function partsOfStep(step: Step): readonly (Operand | Template[number])[] {
+function operandsOf(step: Step): Template {
   switch (step.kind) {
     case "bot":
       return step.text;
@@ -88,11 +78,12 @@ function partsOfStep(step: Step): readonly (Operand | Template[number])[] {
       return step.assignments.map(({ source }) => source);
     case "call":
       return step.args.map(({ source }) => source);
-    default:
-      return testsIn(step).flatMap((test): readonly (Operand | string)[] => {
-        if (test.kind === "compare") return [test.left, test.right];
-        return test.kind === "match" ? [test.operand] : test.kind === "prose" ? test.text : [];
-      });
+    case "if":
+      return conditionsOf(step);
+    case "user":
+    case "label":
+    case "next":
+      return [];
   }
 }
 

@@ -16,7 +16,7 @@ export interface Signature {
 /** How TypeScript does an operation. A name alone is that function of the runtime. */
 export type Form =
   | keyof typeof runtime
-  | { readonly kind: "operator"; readonly operator: "&&" | "||" | "!" | "-" }
+  | { readonly kind: "operator"; readonly operator: "&&" | "||" | "??" | "===" | "!==" | "!" | "-" }
   /** Compares the result of the runtime's `compare` with zero. */
   | { readonly kind: "order"; readonly operator: "<" | "<=" | ">" | ">=" }
   /** A method of the first operand, of `Math` or of the run. */

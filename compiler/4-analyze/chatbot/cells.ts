@@ -1,5 +1,8 @@
-import { isList, isMap, type Value } from "../../../runtime/core/index.js";
-import type { Agent, Chatbot, Condition, Operand } from "../../3-ir/chatbot/index.js";
+import type { Value } from "../../../runtime/core/index.js";
+import type { Agent, Chatbot } from "../../3-ir/chatbot/index.js";
+import { referenceOf } from "../../3-ir/chatbot/references.js";
+import { constantOf } from "../../3-ir/constant.js";
+import type { Expression } from "../../3-ir/expression.js";
 import { stepsOf } from "../../3-ir/chatbot/walk.js";
 
 /** What is known to be in some cells. */
@@ -29,7 +32,7 @@ export class Cells {
         note(this.extractors, this.of(agent.name, name), agent);
       for (const step of stepsOf(agent)) {
         for (const { target } of step.kind === "set" ? step.assignments : [])
-          if (target.kind === "arg") note(this.setters, this.of(target.owner, target.name), agent);
+          note(this.setters, this.of(target.owner, target.name), agent);
         if (step.kind === "call")
           for (const { name } of step.args) note(this.setters, this.of(step.target.name, name), agent);
       }
@@ -76,51 +79,18 @@ export class Cells {
     );
   }
 
-  valueOf(operand: Operand, facts: Facts): Value | undefined {
-    if (operand.kind === "literal") return operand.value;
-    if (operand.kind !== "arg") return undefined;
-    const cell = this.of(operand.owner, operand.name);
-    const value = facts.get(cell);
-    return value === null && this.defaults.has(cell) ? undefined : value;
+  /** The value of an expression, if the facts decide it. An outcome is a fact under its callee's name and `!`. */
+  valueOf(expression: Expression, facts: Facts): Value | undefined {
+    return constantOf(expression, (variable) => {
+      const reference = referenceOf(variable);
+      if (reference.kind === "outcome") {
+        const outcome = facts.get(`${reference.callee.name}!`);
+        return outcome === undefined ? undefined : outcome === reference.outcome;
+      }
+      if (reference.kind !== "arg") return undefined;
+      const cell = this.of(reference.owner, reference.name);
+      const value = facts.get(cell);
+      return value === null && this.defaults.has(cell) ? undefined : value;
+    });
   }
-
-  /** The answer, if the facts settle it. An outcome is a fact under its callee's name and `!`. */
-  decide(condition: Condition, facts: Facts): boolean | undefined {
-    switch (condition.kind) {
-      case "not": {
-        const inner = this.decide(condition.operand, facts);
-        return inner === undefined ? undefined : !inner;
-      }
-      case "and":
-      case "or": {
-        const decisive = condition.kind === "or";
-        const sides = [condition.left, condition.right].map((side) => this.decide(side, facts));
-        return sides.includes(decisive) ? decisive : sides.includes(undefined) ? undefined : !decisive;
-      }
-      case "outcome": {
-        const outcome = facts.get(`${condition.callee.name}!`);
-        return outcome === undefined ? undefined : outcome === condition.outcome;
-      }
-      case "compare":
-        return compared(
-          this.valueOf(condition.left, facts),
-          condition.operator,
-          this.valueOf(condition.right, facts),
-        );
-      default:
-        return undefined;
-    }
-  }
-}
-
-/** Only where the answer does not hang on how text and numbers are converted. */
-function compared(left: Value | undefined, operator: string, right: Value | undefined): boolean | undefined {
-  if (left === undefined || right === undefined || [left, right].some((side) => isList(side) || isMap(side)))
-    return undefined;
-  if (operator === "==" || operator === "!=")
-    return typeof left === typeof right || left === null || right === null
-      ? (left === right) === (operator === "==")
-      : undefined;
-  if (typeof left !== "number" || typeof right !== "number") return undefined;
-  return left === right ? operator.endsWith("=") : left < right === operator.startsWith("<");
 }

@@ -1,6 +1,7 @@
 import { obtain } from "../../../runtime/core/index.js";
 import type { Span } from "../../1-parse/source.js";
-import type { Agent, Callee, Chatbot, Condition, Outcome, Step } from "../../3-ir/chatbot/index.js";
+import type { Agent, Callee, Chatbot, Outcome, Step } from "../../3-ir/chatbot/index.js";
+import type { Expression } from "../../3-ir/expression.js";
 import { reached } from "../../support/graphs.js";
 import { isHandled, Places, type Place } from "./places.js";
 
@@ -15,7 +16,7 @@ export type Node = {
 } & (
   | { readonly kind: "step" | "user" | "take" | "talk" }
   /** With no condition, it is one that the source does not show. */
-  | { readonly kind: "test"; readonly condition?: Condition }
+  | { readonly kind: "test"; readonly condition?: Expression }
   /** Copies of one node share their `counter`. */
   | { readonly kind: "tries"; readonly limit: number; readonly counter: object }
   /** A subflow's first node is its third `next`. Unless `isHandled`, a failure ends the caller. */

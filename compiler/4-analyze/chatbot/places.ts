@@ -4,8 +4,6 @@ import { branchesOf, subflowsOf, testsIn } from "../../3-ir/chatbot/walk.js";
 /** The point before a step, or the end of a list of steps. */
 export interface Place {
   readonly step?: Step;
-  /** Such as `5_2_1`: the fifth step, its second branch, the first step there. A stored conversation refers to it. */
-  readonly path: string;
   /** What comes after the step, or after the chain that this list is a branch of. Nothing ends the flow. */
   readonly next?: Place;
   /** Where each branch of a chain begins, and its `else` last. */
@@ -26,8 +24,8 @@ export class Places {
   readonly targets = new Set<string>();
 
   constructor(agent: Agent) {
-    this.start = this.link("steps" in agent ? agent.steps : [], "step", undefined);
-    for (const { name, steps } of subflowsOf(agent)) this.named.set(name, this.link(steps, name, undefined));
+    this.start = this.link("steps" in agent ? agent.steps : [], undefined);
+    for (const { name, steps } of subflowsOf(agent)) this.named.set(name, this.link(steps, undefined));
   }
 
   /** A `user` step that opens its agent takes the message in hand. Any other waits for the next. */
@@ -43,14 +41,13 @@ export class Places {
     return step.kind === "user" || (step.kind === "call" && step.target.kind !== "function");
   }
 
-  private link(steps: Steps, path: string, after: Place | undefined): Place {
-    let next: Place = { path: `${path}_end`, next: after, branches: [] };
+  private link(steps: Steps, after: Place | undefined): Place {
+    let next: Place = { next: after, branches: [] };
     this.all.push(next);
-    for (const [index, step] of [...steps.entries()].toReversed()) {
-      const own = `${path}_${index + 1}`;
+    for (const step of steps.toReversed()) {
       const rest = next;
-      const branches = branchesOf(step).map((body, branch) => this.link(body, `${own}_${branch + 1}`, rest));
-      next = { step, path: own, next: rest, branches };
+      const branches = branchesOf(step).map((body) => this.link(body, rest));
+      next = { step, next: rest, branches };
       this.all.push(next);
       if (step.kind === "label" && !this.named.has(step.name)) this.named.set(step.name, next);
       if (step.kind === "next") this.targets.add(step.target.name);

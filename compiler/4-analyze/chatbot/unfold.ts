@@ -24,7 +24,7 @@ export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
     const key = JSON.stringify([...facts].toSorted(([a], [b]) => (a < b ? -1 : 1)));
     const found = known.get(key);
     if (found) return found;
-    const answer = node.kind === "test" && node.condition ? cells.decide(node.condition, facts) : undefined;
+    const answer = node.kind === "test" && node.condition ? cells.valueOf(node.condition, facts) : undefined;
     const copy: Node = answer === undefined ? { ...node, next: [] } : { ...node, kind: "step", next: [] };
     const edges = node.next
       .map((next, index): [Node, Facts] => [next, only(tested, factsAfter(node, index, facts, cells, keeps))])
@@ -51,7 +51,6 @@ function factsAfter(node: Node, edge: number, facts: Facts, cells: Cells, keeps:
   }
   const after = new Map(facts);
   for (const { target, source } of node.step?.kind === "set" ? node.step.assignments : []) {
-    if (target.kind !== "arg") continue;
     const [cell, value] = [cells.of(target.owner, target.name), cells.valueOf(source, after)];
     if (value === undefined) after.delete(cell);
     else after.set(cell, value);
@@ -64,8 +63,7 @@ function testedBy(agent: Agent, cells: Cells): Set<string> {
     .flatMap(testsIn)
     .flatMap((test) => {
       if (test.kind === "outcome") return [`${test.callee.name}!`];
-      const sides = test.kind === "compare" ? [test.left, test.right] : [];
-      return sides.flatMap((side) => (side.kind === "arg" ? [cells.of(side.owner, side.name)] : []));
+      return test.kind === "arg" ? [cells.of(test.owner, test.name)] : [];
     });
   return new Set(names);
 }

@@ -1,9 +1,10 @@
 import type { Named } from "../../1-parse/source.js";
 import type { Agent, EnsembleAgent, Exit, Fallback, KbAgent, Response } from "../../3-ir/chatbot/index.js";
 import { array, atom, object, options, string, type Code, type Property } from "../typescript/code.js";
+import { emitValue } from "../typescript/expressions.js";
+import { emitText } from "./expressions.js";
 import type { ChatbotFile } from "./file.js";
 import { emitScript } from "./script.js";
-import { emitText } from "./values.js";
 
 const TOPICS = 12;
 
@@ -14,8 +15,8 @@ export function emitAgent(file: ChatbotFile, agent: Agent): Code {
     ["name", string(agent.name)],
     ["description", optional(description, string)],
     ["args", namesOf(agent.args)],
-    ["fallback", optional(agent.fallback, emitFallback)],
-    ["exit", optional(agent.exit, emitExit)],
+    ["fallback", agent.fallback && emitFallback(file, agent.fallback)],
+    ["exit", agent.exit && emitExit(file, agent.exit)],
     ...ownProperties(file, agent),
   ]);
 }
@@ -28,7 +29,7 @@ function ownProperties(file: ChatbotFile, agent: Agent): Property[] {
       return [["script", emitScript(file, agent)]];
     case "llm":
       return [
-        ["prompt", emitText(agent.prompt)],
+        ["prompt", emitText(file, agent.prompt, "model")],
         ["uses", namesOf(agent.uses)],
         ["script", opening()],
       ];
@@ -70,49 +71,49 @@ function topicsOf({ faq, sources }: KbAgent): string {
   return `Answers general questions from documents and FAQs, such as: ${topics.slice(0, TOPICS).join("; ")}`;
 }
 
-function emitFallback({ response, limit, farewell }: Fallback): Code {
+function emitFallback(file: ChatbotFile, { response, limit, farewell }: Fallback): Code {
   return object([
-    ["response", emitResponse(response)],
-    ["limit", optional(limit, number)],
-    ["farewell", optional(farewell, emitResponse)],
+    ["response", emitResponse(file, response)],
+    ["limit", optional(limit, emitValue)],
+    ["farewell", farewell && emitResponse(file, farewell)],
   ]);
 }
 
-function emitExit({ when, whenDone, reminders, closeAfter, farewell, onlyWhenIdle }: Exit): Code {
+function emitExit(
+  file: ChatbotFile,
+  { when, whenDone, reminders, closeAfter, farewell, onlyWhenIdle }: Exit,
+): Code {
   const timed = reminders
     .toSorted((one, other) => one.after - other.after)
     .map(({ after, response }) =>
       object([
-        ["after", number(after)],
-        ["response", emitResponse(response)],
+        ["after", emitValue(after)],
+        ["response", emitResponse(file, response)],
       ]),
     );
   return object([
     ["when", optional(when, string)],
-    ["whenDone", optional(whenDone, emitResponse)],
+    ["whenDone", whenDone && emitResponse(file, whenDone)],
     ["reminders", timed.length > 0 ? array(timed) : undefined],
-    ["closeAfter", optional(closeAfter, number)],
-    ["farewell", optional(farewell, emitResponse)],
+    ["closeAfter", optional(closeAfter, emitValue)],
+    ["farewell", farewell && emitResponse(file, farewell)],
     ["onlyWhenIdle", onlyWhenIdle ? atom("true") : undefined],
   ]);
 }
 
-function emitResponse(response: Response): Code {
-  if (response.kind === "agent") return object([["agent", string(response.name)]]);
-  return object([
-    [
-      response.kind,
-      response.kind === "say" ? emitText(response.text, "text") : emitText(response.instruction),
-    ],
-  ]);
+function emitResponse(file: ChatbotFile, response: Response): Code {
+  switch (response.kind) {
+    case "agent":
+      return object([["agent", string(response.name)]]);
+    case "say":
+      return object([["say", emitText(file, response.text, "user")]]);
+    case "write":
+      return object([["write", emitText(file, response.instruction, "model")]]);
+  }
 }
 
 function namesOf(named: readonly Named[]): Code | undefined {
   return named.length > 0 ? array(named.map(({ name }) => string(name))) : undefined;
-}
-
-function number(value: number): Code {
-  return atom(String(value));
 }
 
 export function optional<T>(value: T | undefined, emit: (value: T) => Code): Code | undefined {

@@ -17,22 +17,22 @@ import {
 } from "../typescript/code.js";
 import { emitValue } from "../typescript/expressions.js";
 import { optional } from "./agents.js";
+import { emitSetting } from "./expressions.js";
 import type { ChatbotFile } from "./file.js";
 import { toolsCalledBy, workflowsOf } from "./tools.js";
-import { emitSetting } from "./values.js";
 
 /** The argument of `defineChatbot`. */
 export function emitDefinition(file: ChatbotFile, chatbot: Chatbot, agents: readonly Code[]): Code {
   const { settings, functions } = chatbot;
   const { chat } = settings;
-  const model = optional(chat.model, emitSetting);
-  const apiBase = optional(chat.server, (server) => emitSetting([...server, "/v1"]));
+  const model = chat.model && emitSetting(file, chat.model);
+  const apiBase = optional(chat.server, (server) => emitSetting(file, [...server, "/v1"]));
   const modelKwargs = options([
     ...entriesOf(chat.fields).map(([name, value]): Property => [String(name), emitValue(value)]),
-    ["api_key", optional(chat.apiKey, emitSetting)],
+    ["api_key", chat.apiKey && emitSetting(file, chat.apiKey)],
     [
       "extra_headers",
-      options(Object.entries(chat.headers).map(([name, value]) => [name, emitSetting(value)])),
+      options(Object.entries(chat.headers).map(([name, value]) => [name, emitSetting(file, value)])),
     ],
   ]);
   const workflows = workflowsOf(chatbot);
@@ -87,10 +87,11 @@ export function emitDefinition(file: ChatbotFile, chatbot: Chatbot, agents: read
     [
       "connectors",
       fromEnvironment([
-        ["slack", optional(settings.slack, emitConnector)],
-        ["facebook", optional(settings.facebook, emitConnector)],
+        ["slack", settings.slack && emitConnector(file, settings.slack)],
+        ["facebook", settings.facebook && emitConnector(file, settings.facebook)],
       ]),
     ],
+    ["outlines", options([...file.outlines])],
   ]);
 }
 
@@ -129,11 +130,11 @@ function emitFunction(
 }
 
 /** A connector that is not in use needs none of its variables. */
-function emitConnector(values: Readonly<Record<string, Setting>>): Code {
+function emitConnector(file: ChatbotFile, values: Readonly<Record<string, Setting>>): Code {
   const emit = (setting: Setting): Code => {
     const [only] = setting;
     const isVariable = setting.length === 1 && typeof only === "object" && !only.fallback;
-    return isVariable ? method(atom("run"), "optionalEnv", string(only.name)) : emitSetting(setting);
+    return isVariable ? method(atom("run"), "optionalEnv", string(only.name)) : emitSetting(file, setting);
   };
   return object(Object.entries(values).map(([name, setting]) => [name, emit(setting)]));
 }

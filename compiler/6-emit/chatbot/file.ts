@@ -1,8 +1,9 @@
 import type { Chatbot, Step, Steps } from "../../3-ir/chatbot/index.js";
 import type { Layout } from "../layout.js";
+import type { Code } from "../typescript/code.js";
 import { OutputModule } from "../typescript/file.js";
 
-/** Has a chatbot tell its host where it goes. Each place that is given a number gets a probe. */
+/** Makes a chatbot report the steps that it runs. Each place that gets a number gets a probe. */
 export interface ChatProbes {
   atChatStep?(step: Step): number | undefined;
   /** `body` is one branch of the chain, or its `else`, written or not. */
@@ -10,12 +11,17 @@ export interface ChatProbes {
 }
 
 export class ChatbotFile extends OutputModule {
+  /** The names of the args that the emitted code uses, by their owner. */
+  readonly args = new Map<string, Set<string>>();
+  /** By agent. */
+  readonly outlines = new Map<string, Code>();
+
   constructor(
     readonly chatbot: Chatbot,
     layout: Layout,
     readonly probes?: ChatProbes,
   ) {
     super({ file: chatbot.file, span: chatbot.file.span(0, 0) }, layout);
-    for (const name of ["flow", "scope", "run", "RegExp"]) this.identifiers.reserve(name);
+    for (const name of ["flow", "args", "Args", "run"]) this.identifiers.reserve(name);
   }
 }

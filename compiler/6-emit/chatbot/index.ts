@@ -1,7 +1,7 @@
 import { builders } from "prettier/doc";
 import type { Chatbot } from "../../3-ir/chatbot/index.js";
 import type { Layout } from "../layout.js";
-import { atom, type Doc } from "../typescript/code.js";
+import { atom, object, type Doc } from "../typescript/code.js";
 import { camelCase } from "../typescript/identifiers.js";
 import { newProject, writeModule, type EmittedModule } from "../typescript/module.js";
 import { emitAgent } from "./agents.js";
@@ -14,13 +14,12 @@ const { hardline, join } = builders;
 export function emitChatbot(chatbot: Chatbot, layout: Layout, probes?: ChatProbes): EmittedModule {
   const file = new ChatbotFile(chatbot, layout, probes);
   const exportName = file.identifiers.fresh(camelCase(chatbot.name));
-  const agents = [...chatbot.agents.values()].map((agent) => ({
-    agent,
-    name: file.identifiers.fresh(camelCase(agent.name)),
-  }));
-  const declarations = agents.map(({ agent, name }): Doc => {
-    const mark = file.mark({ span: agent.span, label: agent.name });
-    return [mark, `const ${name}: ${file.runtimeType("Agent")} = `, emitAgent(file, agent).doc, ";"];
+  const agents = [...chatbot.agents.values()]
+    .map((agent) => ({ agent, name: file.identifiers.fresh(camelCase(agent.name)) }))
+    .map((each) => ({ ...each, code: emitAgent(file, each.agent) }));
+  const type = `${file.runtimeType("Agent")}${file.args.size > 0 ? "<Args>" : ""}`;
+  const constants = agents.map(({ agent, name, code }): Doc => {
+    return [file.mark({ span: agent.span, label: agent.name }), `const ${name}: ${type} = `, code.doc, ";"];
   });
   const definition = emitDefinition(
     file,
@@ -29,7 +28,22 @@ export function emitChatbot(chatbot: Chatbot, layout: Layout, probes?: ChatProbe
   );
   const body = join(
     [hardline, hardline],
-    [...declarations, [`export const ${exportName} = `, file.helper("defineChatbot", definition).doc, ";"]],
+    [...constants, [`export const ${exportName} = `, file.helper("defineChatbot", definition).doc, ";"]],
   );
-  return writeModule(newProject(), file, { exportName, firstName: agents[0]?.name, body });
+  const declarations = file.args.size > 0 ? [emitArgsType(file)] : [];
+  return writeModule(newProject(), file, { exportName, firstName: agents[0]?.name, declarations, body });
+}
+
+function emitArgsType(file: ChatbotFile): Doc {
+  const value = atom(file.runtimeType("Value"));
+  const owners = object(
+    [...file.args].map(([owner, names]) => [owner, object([...names].map((name) => [name, value]))]),
+  );
+  return [
+    "/** By agent or function. An arg that is unset is `null`. */",
+    hardline,
+    "type Args = ",
+    owners.doc,
+    ";",
+  ];
 }

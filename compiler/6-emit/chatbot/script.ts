@@ -1,14 +1,12 @@
 import { builders } from "prettier/doc";
-import { FAILURE_REPORTS, lookUp } from "../../../runtime/core/index.js";
-import type { Agent, Branch, Step, Steps } from "../../3-ir/chatbot/index.js";
-import { branchesOf, readsOf, subflowsOf } from "../../3-ir/chatbot/walk.js";
+import { FAILURE_REPORTS, lookUp, obtain } from "../../../runtime/core/index.js";
+import type { Agent, Branch, Step, Steps, Template } from "../../3-ir/chatbot/index.js";
+import { branchesOf, readsOf } from "../../3-ir/chatbot/walk.js";
 import { isHandled, pastEnds, Places, type Place } from "../../4-analyze/chatbot/places.js";
-import { digestOf } from "../../support/digest.js";
 import { reached } from "../../support/graphs.js";
 import {
   array,
   atom,
-  awaited,
   braces,
   infix,
   method,
@@ -21,190 +19,142 @@ import {
   string,
   type Code,
   type Doc,
+  type Property,
   type Statement,
 } from "../typescript/code.js";
+import { emit } from "../typescript/expressions.js";
 import { Identifiers } from "../typescript/identifiers.js";
-import { Conditions } from "./conditions.js";
 import type { ChatbotFile } from "./file.js";
-import { emitLayout } from "./layout.js";
-import { emitOperand, emitTemplate, FLOW, keyOf, tableKeys } from "./values.js";
+import { nameFrom, nameOfBranch, nameOfStep, tableKeys } from "./names.js";
+import { emitOutline } from "./outline.js";
+import { FLOW, ModelTests, State } from "./state.js";
 
-/** One function of the script. It runs until it jumps, waits, calls an agent or ends. */
-interface State {
-  readonly name: string;
-  readonly write: (state: State) => Statement[];
-  /** The model's tests that it may ask, and the states that it may reach on the same message. */
-  readonly tests: Set<string>;
-  readonly successors: Set<State>;
-  isAsync: boolean;
-}
+/** `returns` marks a chain whose every branch returns. */
+type Line = Statement & { readonly returns?: boolean };
 
 /** Cuts an agent's steps into states. */
 export function emitScript(file: ChatbotFile, agent: Agent & { steps: Steps }): Code {
-  const [steps, subflows] = [agent.steps, subflowsOf(agent)];
-  const writer = new ScriptWriter(file, agent.name, new Places(agent));
-  const states = writer.writeAll();
-  const expects = states.map(([state]) => [state.name, testsAhead(state)] as const);
-  return object([
-    [
-      "shape",
-      string(
-        digestOf(JSON.stringify([shapeOf(steps), subflows.map((each) => [each.name, shapeOf(each.steps)])])),
-      ),
-    ],
-    ["tests", options([...writer.conditions.tests])],
-    [
-      "expects",
-      options(
-        expects.map(([name, tests]) => [name, tests.length > 0 ? array(tests.map(string)) : undefined]),
-      ),
-    ],
-    ["states", object(states.map(([state, body]) => [state.name, functionOf(state, body)]))],
-    // It is long and means little to a reader, so it follows the code.
-    ["layout", emitLayout(agent, writer.stops, writer.counted)],
-  ]);
+  return new ScriptWriter(file, agent).write();
 }
 
 class ScriptWriter {
-  readonly conditions: Conditions;
-  /** The step that each state comes after, for the states in which a conversation can be stored. */
-  readonly stops = new Map<string, Step>();
-  readonly counted = new Map<string, Step | Branch>();
-  private readonly states = new Map<unknown, State>();
-  private readonly names = tableKeys();
-  private readonly counters = new Identifiers();
+  private readonly places: Places;
+  private readonly tests = new ModelTests();
+  /** By the place that a state starts at, or by the step that it follows. */
+  private readonly states = new Map<Place | Step, State>();
+  private readonly stateNames = tableKeys();
+  private readonly counterNames = new Identifiers();
+  /** The states and counters that a stored conversation can refer to. */
+  private readonly storedNames = new Map<Step | Branch, string>();
 
   constructor(
     private readonly file: ChatbotFile,
-    agent: string,
-    private readonly places: Places,
+    private readonly agent: Agent & { steps: Steps },
   ) {
-    this.conditions = new Conditions(file, agent);
+    this.places = new Places(agent);
   }
 
-  /** Writing a state names those that it leads to, so steps that nothing reaches are left out. */
-  writeAll(): [State, Statement[]][] {
+  write(): Code {
     this.stateAt(this.places.start, "start");
-    const written: [State, Statement[]][] = [];
-    for (const state of this.states.values()) written.push([state, state.write(state)]);
-    return written;
+    // Emitting a state adds those that it leads to, so unreachable steps are left out.
+    const states = Array.from(this.states.values(), (state): Property => [state.name, state.emit()]);
+    const expects = Array.from(this.states.values(), (state): Property => [state.name, testsAhead(state)]);
+    if (this.storedNames.size > 0)
+      this.file.outlines.set(this.agent.name, emitOutline(this.agent, this.storedNames));
+    return object([
+      ["tests", options([...this.tests.table])],
+      ["expects", options(expects)],
+      ["states", object(states)],
+    ]);
   }
 
-  private stateFor(key: unknown, wanted: string, write: State["write"]): State {
-    const known = this.states.get(key);
-    if (known) return known;
-    const state = {
-      name: this.names.claim(wanted, key),
-      write,
-      tests: new Set<string>(),
-      successors: new Set<State>(),
-      isAsync: false,
-    };
-    this.states.set(key, state);
+  private stateFor(key: Place | Step, wanted: string, body: (state: State) => Line[]): State {
+    const name = this.stateNames.claim(wanted, key);
+    return obtain(this.states, key, () => new State(this.file, this.agent, this.tests, name, body));
+  }
+
+  private stateAt(place: Place, name: string): State {
+    return this.stateFor(place, name, (state) => this.run(state, place, "state"));
+  }
+
+  /** A stored state must identify the step that waits or calls, so each such step is followed by a state of its own. */
+  private stateAfter(step: Step, name: string, body: (state: State) => Line[]): State {
+    const state = this.stateFor(step, `after_${name}`, body);
+    this.storedNames.set(step, state.name);
     return state;
   }
 
-  private stateAt(from: Place, name?: string): State {
-    const place = pastEnds(from);
-    const wanted = name ?? (place.step?.kind === "label" ? place.step.name : place.path);
-    return this.stateFor(place, wanted, (state) => this.run(state, place, "state"));
-  }
-
-  /** A stored state must tell which step the conversation stands at, so two steps that lead to one place get one each. */
-  private stopAfter(step: Step, { path }: Place, next: State): State {
-    const isTaken = (this.stops.get(next.name) ?? step) !== step;
-    const stop = isTaken
-      ? this.stateFor(step, `${path}_done`, ({ successors }) => {
-          successors.add(next);
-          return [returning(method(FLOW, "next", string(next.name)))];
-        })
-      : next;
-    this.stops.set(stop.name, step);
-    return stop;
-  }
-
   /** The statements from a place on. Those of a `branch` fall out of it at its end. */
-  private run(state: State, start: Place, role: "state" | "rest" | "branch"): Statement[] {
-    const statements: Statement[] = [];
+  private run(state: State, start: Place, role: "state" | "rest" | "branch"): Line[] {
+    const lines: Line[] = [];
+    let question: Template | undefined;
     let place = start;
     for (; place.step && place.next; place = place.next) {
       const { step, next } = place;
       const isOwnLabel = role === "state" && place === start;
       if (step.kind === "label" && this.places.isEntered(step) && !isOwnLabel)
-        return [...statements, this.jump(state, place)];
+        return [...lines, this.jump(state, place)];
+      if (step.kind === "bot") question = step.text;
       const mark = this.file.mark({ span: step.span, label: step.kind });
       const own = [
         ...this.probe(this.file.probes?.atChatStep?.(step)),
-        ...this.step(state, step, place, next),
+        ...this.step(state, step, place, next, question),
       ];
-      statements.push(...own.map((each) => ({ ...each, doc: [mark, each.doc] })));
-      if (own.at(-1)?.returned) return statements;
+      lines.push(...own.map((line) => marked(mark, line)));
+      if (returns(own)) return lines;
       // What follows a chain that is entered from elsewhere is a state, or it would have to be written twice.
       if (step.kind === "if" && this.places.isEntered(step) && next.step)
-        return [...statements, this.jump(state, next)];
+        return [...lines, this.jump(state, next)];
     }
-    return role === "branch" ? statements : [...statements, this.jump(state, place)];
+    return role === "branch" ? lines : [...lines, this.jump(state, place)];
   }
 
-  private step(state: State, step: Step, place: Place, next: Place): Statement[] {
+  private step(state: State, step: Step, place: Place, next: Place, question: Template | undefined): Line[] {
     switch (step.kind) {
       case "label":
         return [];
       case "bot":
-        return [statement(method(FLOW, "say", emitTemplate(step.text)).doc)];
+        return [statement(method(FLOW, "say", state.template(step.text)).doc)];
       case "set":
         return step.assignments.map(({ target, source }) =>
-          statement(method(FLOW, "set", keyOf(target), emitOperand(source)).doc),
+          statement(state.arg(target).doc, " = ", emit(state, source).doc),
         );
       case "user": {
         const isLeading = this.places.takesMessage(place);
-        const then = this.stopAfter(step, place, this.stateAt(next));
+        const name = question ? nameFrom(question) : "user";
+        const then = this.stateAfter(step, name, (after) => this.run(after, next, "rest"));
         if (isLeading) state.successors.add(then);
         return [returning(method(FLOW, isLeading ? "take" : "wait", string(then.name)))];
       }
       case "next": {
         const { name } = step.target;
         const jump = this.jump(state, this.places.named.get(name) ?? next, name);
-        return [step.tries === undefined ? jump : when(this.tries(place.path, step, step.tries), jump)];
+        return [step.tries === undefined ? jump : when(this.tries(step, nameOfStep(step), step.tries), jump)];
       }
       case "return": {
-        const isPlain = step.outcome === "success" && !step.message;
-        return [
-          returning(
-            method(
-              FLOW,
-              "end",
-              isPlain ? undefined : string(step.outcome),
-              step.message && emitTemplate(step.message),
-            ),
-          ),
-        ];
+        const outcome = step.outcome === "success" && !step.message ? undefined : string(step.outcome);
+        return [returning(method(FLOW, "end", outcome, step.message && state.template(step.message)))];
       }
       case "call":
-        return [this.call(state, step, place, next)];
+        return [this.call(state, step, next)];
       case "if":
         return [this.chain(state, step, place)];
     }
   }
 
-  private call(state: State, step: Step & { kind: "call" }, place: Place, next: Place): Statement {
+  private call(state: State, step: Step & { kind: "call" }, next: Place): Statement {
     const { target } = step;
     const name = string(target.name);
-    const args = options(step.args.map((arg) => [arg.name, emitOperand(arg.source)]));
-
-    const giveUp = returning(method(FLOW, "end", string("error")));
+    const args = options(step.args.map((arg) => [arg.name, emit(state, arg.source)]));
+    const fail = returning(method(FLOW, "end", string("error")));
     if (target.kind === "function") {
-      state.isAsync = true;
-      const result = awaited(method(FLOW, "run", name, ...this.withFailureRead(target.name, args)));
-      return isHandled(target, next) ? statement(result.doc) : when(prefix("!", result), giveUp);
+      const result = state.await(method(FLOW, "run", name, ...this.withFailureRead(target.name, args)));
+      return isHandled(target, next) ? statement(result.doc) : when(prefix("!", result), fail);
     }
-    const rest = isHandled(target, next)
-      ? this.stateAt(next)
-      : this.stateFor(step, `${place.path}_done`, (after) => [
-          when(this.conditions.outcome(target, "failed"), giveUp),
-          ...this.run(after, next, "rest"),
-        ]);
-    const then = this.stopAfter(step, place, rest);
+    const then = this.stateAfter(step, target.name, (after) => [
+      ...(isHandled(target, next) ? [] : [when(after.outcome(target, "error"), fail)]),
+      ...this.run(after, next, "rest"),
+    ]);
     if (target.kind === "agent") return returning(method(FLOW, "call", name, string(then.name), args));
     const start = this.stateAt(this.places.named.get(target.name) ?? next, target.name);
     state.successors.add(start).add(then);
@@ -225,7 +175,7 @@ class ScriptWriter {
     return isRead ? [args ?? object([]), object([["readsFailure", atom("true")]])] : [args];
   }
 
-  private chain(state: State, step: Step & { kind: "if" }, { branches, path }: Place): Statement {
+  private chain(state: State, step: Step & { kind: "if" }, { branches }: Place): Line {
     const bodies = branchesOf(step).map((body, index) => {
       const start = branches[index];
       return [
@@ -235,29 +185,29 @@ class ScriptWriter {
     });
     const parts = step.branches.map((branch, index): Doc => {
       const { condition, tries } = branch;
-      const test = this.conditions.emit(condition, state.tests);
+      const test = emit(state, condition);
       const limited =
         tries === undefined
           ? test
-          : infix(this.tries(`${path}_${index + 1}`, branch, tries), "&&", test, PRECEDENCE["&&"]);
+          : infix(this.tries(branch, nameOfBranch(branch), tries), "&&", test, PRECEDENCE["&&"]);
       return ["if (", limited.doc, ") ", braces(bodies[index] ?? [])];
     });
     const otherwise = bodies.at(-1) ?? [];
     const doc = builders.join(" else ", otherwise.length > 0 ? [...parts, braces(otherwise)] : parts);
-    return { doc, returned: bodies.every((body) => body.at(-1)?.returned) ? FLOW : undefined };
+    return { doc, returns: bodies.every(returns) };
   }
 
   private jump(state: State, to: Place, name?: string): Statement {
-    if (!pastEnds(to).step) return returning(method(FLOW, "end"));
-    const target = this.stateAt(to, name);
+    const place = pastEnds(to);
+    if (!place.step) return returning(method(FLOW, "end"));
+    const target = this.stateAt(place, name ?? nameOfStep(place.step));
     state.successors.add(target);
     return returning(method(FLOW, "next", string(target.name)));
   }
 
-  /** Paths alone would not keep counters apart, since a subflow may be called `step` or `ask_2`. */
-  private tries(path: string, owner: Step | Branch, limit: number): Code {
-    const counter = this.counters.claim(path, owner);
-    this.counted.set(counter, owner);
+  private tries(owner: Step | Branch, wanted: string, limit: number): Code {
+    const counter = this.counterNames.claim(wanted, owner);
+    this.storedNames.set(owner, counter);
     return method(FLOW, "tries", string(counter), atom(String(limit)));
   }
 
@@ -266,24 +216,22 @@ class ScriptWriter {
   }
 }
 
+function returns(lines: readonly Line[]): boolean {
+  const last = lines.at(-1);
+  return last?.returns ?? last?.returned !== undefined;
+}
+
+function marked(mark: Doc, { doc, returned, ...rest }: Line): Line {
+  return { ...rest, doc: [mark, doc], returned: returned && { ...returned, doc: [mark, returned.doc] } };
+}
+
 function when(test: Code, then: Statement): Statement {
   return { doc: builders.group(["if (", test.doc, ")", builders.indent([builders.line, then.doc])]) };
 }
 
-function testsAhead(start: State): string[] {
-  const ahead = reached([start], ({ successors }) => successors);
-  return [...new Set([...ahead].flatMap(({ tests }) => [...tests]))];
-}
-
-function functionOf({ isAsync, tests }: State, body: readonly Statement[]): Code {
-  const head = `${isAsync || tests.size > 0 ? "async " : ""}(flow) => `;
-  return { doc: [head, braces(body)], precedence: PRECEDENCE.arrow };
-}
-
-/** All that gives a stored position its meaning. Texts and conditions may be reworded without changing it. */
-function shapeOf(steps: Steps): unknown {
-  return steps.map((step) => [
-    step.kind,
-    "target" in step ? step.target.name : "name" in step ? step.name : branchesOf(step).map(shapeOf),
-  ]);
+function testsAhead(start: State): Code | undefined {
+  const names = new Set(
+    [...reached([start], ({ successors }) => successors)].flatMap(({ tests }) => [...tests]),
+  );
+  return names.size > 0 ? array([...names].map(string)) : undefined;
 }

@@ -17,8 +17,6 @@ import {
   type FieldType,
   type Type,
 } from "../../3-ir/types.js";
-import { hasOptionalField } from "../../4-analyze/analyses/paths/possible-types.js";
-import { jsonValuesIn } from "../../4-analyze/scripts/index.js";
 import {
   array,
   atom,
@@ -34,17 +32,17 @@ import {
   ternary,
   type Code,
 } from "./code.js";
-import type { ModuleFile } from "./file.js";
+import type { ExpressionFile, TypedModule } from "./file.js";
 import { emitOperation } from "./operations.js";
 import { schemaOf } from "./types.js";
 
-export function typeOf(file: ModuleFile, expression: Expression): Type {
-  return file.analysis.types.typing.of(expression);
+export function typeOf(file: ExpressionFile, expression: Expression): Type {
+  return file.typing.of(expression);
 }
 
 /** The type that decides what an expression means. It may be narrower than the one that TypeScript sees. */
-export function pathTypeOf(file: ModuleFile, expression: Expression): Type {
-  return file.analysis.pathTyping.of(expression);
+export function pathTypeOf(file: ExpressionFile, expression: Expression): Type {
+  return file.pathTyping.of(expression);
 }
 
 /** The runtime's test for the truth of a value of this type. */
@@ -52,7 +50,7 @@ export function truthTest({ origin }: Type): "isNonEmpty" | "isTruthy" {
   return origin ? "isNonEmpty" : "isTruthy";
 }
 
-export function emit(file: ModuleFile, expression: Expression): Code {
+export function emit(file: ExpressionFile, expression: Expression): Code {
   if (!file.growing.has(expression)) return emitUnchecked(file, expression);
   if (
     expression.kind === "apply" &&
@@ -63,12 +61,12 @@ export function emit(file: ModuleFile, expression: Expression): Code {
   return file.helper("withinLimit", emitUnchecked(file, expression));
 }
 
-function emitUnchecked(file: ModuleFile, expression: Expression): Code {
+function emitUnchecked(file: ExpressionFile, expression: Expression): Code {
   switch (expression.kind) {
     case "literal":
       return emitValue(expression.value);
     case "read":
-      return emitRead(file, expression);
+      return file.read(expression);
     case "env": {
       const name = string(expression.name);
       if (!expression.fallback) return method(file.run, "env", name);
@@ -78,7 +76,7 @@ function emitUnchecked(file: ModuleFile, expression: Expression): Code {
     case "text": {
       const [only] = expression.parts;
       if (expression.parts.length === 1 && typeof only === "object") return emitAs(file, "text", only);
-      const inJson = jsonValuesIn(expression).filter((part) => file.analysis.writesJson(part));
+      const inJson = file.valuesInJson(expression);
       return templateLiteral(
         expression.parts.map((part) => {
           if (typeof part === "string") return part;
@@ -110,13 +108,13 @@ function emitUnchecked(file: ModuleFile, expression: Expression): Code {
 }
 
 /** The branches that only a run can choose between. */
-function branchesOf({ analysis }: ModuleFile, expression: ExpressionOf<"conditional">): Expression[] {
-  const declared = analysis.types.typing.possibleBranches(expression);
-  return declared.length === 1 ? declared : analysis.pathTyping.possibleBranches(expression);
+function branchesOf(file: ExpressionFile, expression: ExpressionOf<"conditional">): Expression[] {
+  const declared = file.typing.possibleBranches(expression);
+  return declared.length === 1 ? declared : file.pathTyping.possibleBranches(expression);
 }
 
 /** Converts the value unless its type shows that there is no need. */
-export function emitAs(file: ModuleFile, kind: OperandKind, expression: Expression): Code {
+export function emitAs(file: ExpressionFile, kind: OperandKind, expression: Expression): Code {
   const type = typeOf(file, expression);
   // These conversions read text themselves.
   const bare = (): Code => emit(file, unwrapped(expression));
@@ -153,7 +151,7 @@ export function comparedWithEmpty(list: Code, operator: "===" | ">"): Code {
 }
 
 export function emitOptional(
-  file: ModuleFile,
+  file: ExpressionFile,
   kind: OperandKind,
   expression: Expression | undefined,
 ): Code | undefined {
@@ -161,12 +159,12 @@ export function emitOptional(
 }
 
 /** A value between the braces of a template literal, where JavaScript prints only texts and integers as we do. */
-export function inText(file: ModuleFile, code: Code, type: Type, place: Expression | Step): Code {
+export function inText(file: ExpressionFile, code: Code, type: Type, place: Expression | Step): Code {
   return isText(type) || type.kind === "integer" ? code : file.helper(printerOf(file, place, type), code);
 }
 
 /** The text of a placeholder that stands for a value in JSON. */
-export function emitInJson(file: ModuleFile, value: Expression): Code {
+export function emitInJson(file: ExpressionFile, value: Expression): Code {
   const type = typeOf(file, value);
   return isText(type) || type.kind === "integer"
     ? emit(file, value)
@@ -174,17 +172,17 @@ export function emitInJson(file: ModuleFile, value: Expression): Code {
 }
 
 /** The runtime function that makes text of a value. The two differ only for lists and maps. */
-function printerOf(file: ModuleFile, place: Expression | Step, type: Type): "asText" | "show" {
-  return mayBeCollection(type) && file.analysis.writesJson(place) ? "asText" : "show";
+function printerOf(file: ExpressionFile, place: Expression | Step, type: Type): "asText" | "show" {
+  return mayBeCollection(type) && file.writesJson(place) ? "asText" : "show";
 }
 
 /** The last argument of a function that joins items of this type, if it is not the default. */
-export function itemPrinter(file: ModuleFile, place: Expression | Step, item: Type): Code | undefined {
+export function itemPrinter(file: ExpressionFile, place: Expression | Step, item: Type): Code | undefined {
   return printerOf(file, place, item) === "asText" ? file.runtime("asText") : undefined;
 }
 
 /** Whether the expression is of a declared type without a check at run time. */
-export function fitsAsItIs(file: ModuleFile, expression: Expression, declared: Type): boolean {
+export function fitsAsItIs(file: ExpressionFile, expression: Expression, declared: Type): boolean {
   const constant = constantOf(expression);
   const isWrittenOut =
     expression.kind === "literal" || expression.kind === "list" || expression.kind === "map";
@@ -198,7 +196,7 @@ export function isAssignable(type: Type, declared: Type): boolean {
   return isSubtype(type, loosened(declared));
 }
 
-export function conformed(file: ModuleFile, code: Code, declared: Type, subject: string): Code {
+export function conformed(file: TypedModule, code: Code, declared: Type, subject: string): Code {
   return file.helper("convert", schemaOf(file, declared), code, string(subject));
 }
 
@@ -210,13 +208,7 @@ export function emitValue(value: Value): Code {
   return typeof value === "number" && value < 0 ? prefix("-", atom(String(-value))) : atom(String(value));
 }
 
-function emitRead(file: ModuleFile, read: ExpressionOf<"read">): Code {
-  const name = atom(file.identifiers.of(read.variable));
-  const mayBeUnset = !read.isOptional && file.analysis.flowOf(file.workflow).factAt(read)?.gap !== undefined;
-  return mayBeUnset ? file.helper("assigned", name, string(read.variable.name)) : name;
-}
-
-function emitMap(file: ModuleFile, { entries }: ExpressionOf<"map">): Code {
+function emitMap(file: ExpressionFile, { entries }: ExpressionOf<"map">): Code {
   const named = entries.flatMap(({ key, value }) =>
     key.kind === "literal" && isPlainKey(key.value) ? [[key.value, value] as const] : [],
   );
@@ -228,7 +220,7 @@ function emitMap(file: ModuleFile, { entries }: ExpressionOf<"map">): Code {
   );
 }
 
-function emitField(file: ModuleFile, expression: ExpressionOf<"field">): Code {
+function emitField(file: ExpressionFile, expression: ExpressionOf<"field">): Code {
   const knownField = ({ of, name }: ExpressionOf<"field">): FieldType | undefined =>
     fieldIn(typeOf(file, of), name);
   const known = knownField(expression);
@@ -237,15 +229,7 @@ function emitField(file: ModuleFile, expression: ExpressionOf<"field">): Code {
 
     return known.isOptional ? infix(access, "??", atom("null"), PRECEDENCE["??"]) : access;
   }
-  // An optional field reads as `None` also where TypeScript does not know its owner's type.
-  const isLenient = ({ of, name, isLenient }: ExpressionOf<"field">): boolean => {
-    const owners = file.analysis.flowOf(file.workflow).possibleAt(of) ?? [];
-    return (
-      isLenient ||
-      (owners.some((each) => hasOptionalField(each, name)) &&
-        owners.every(({ kind }) => kind === "record" || kind === "unknown"))
-    );
-  };
+  const isLenient = (field: ExpressionOf<"field">): boolean => field.isLenient || file.isOptional(field);
   const path = [expression.name];
   let root = expression.of;
   for (
@@ -259,13 +243,13 @@ function emitField(file: ModuleFile, expression: ExpressionOf<"field">): Code {
 
 /** `finish` is the array method that takes the element, so that `all(... for ...)` is one call of `every`. */
 export function emitComprehension(
-  file: ModuleFile,
+  file: ExpressionFile,
   expression: ExpressionOf<"comprehension">,
   finish: "map" | "flatMap" | "some" | "every" = "map",
 ): Code {
   const { binding, source, filter, element } = expression;
   const items = emitAs(file, "iterable", source);
-  file.analysis.types.typing.bind(expression);
+  file.typing.bind(expression);
   const parameters = [file.identifiers.of(binding)];
   const kept = filter ? method(items, "filter", lambda(parameters, emitAs(file, "truth", filter))) : items;
   if (finish === "map" && element.kind === "read" && element.variable === binding) return kept;
@@ -278,9 +262,8 @@ export function emitComprehension(
 }
 
 /** Whether each element may be a long value that is made or repeated for it, so that the sizes multiply. */
-function multiplies(file: ModuleFile, { element, binding }: ExpressionOf<"comprehension">): boolean {
-  if (copiesIn(element, file.analysis.types.typing).some(({ variable }) => variable.role !== "bound"))
-    return true;
+function multiplies(file: ExpressionFile, { element, binding }: ExpressionOf<"comprehension">): boolean {
+  if (copiesIn(element, file.typing).some(({ variable }) => variable.role !== "bound")) return true;
   const isOwn = (part: Expression): boolean =>
     partsOf([part]).some((each) => each.kind === "read" && each.variable === binding);
   return partsOf([element]).some((part) => {
@@ -292,10 +275,10 @@ function multiplies(file: ModuleFile, { element, binding }: ExpressionOf<"compre
 
 /** A comprehension's element, as a function of its item. */
 export function emitElement(
-  file: ModuleFile,
+  file: ExpressionFile,
   expression: ExpressionOf<"comprehension">,
   kind: OperandKind,
 ): Code {
-  file.analysis.types.typing.bind(expression);
+  file.typing.bind(expression);
   return lambda([file.identifiers.of(expression.binding)], emitAs(file, kind, expression.element));
 }

@@ -3,11 +3,16 @@ import type * as runtime from "../../../runtime/core/index.js";
 import { obtain } from "../../../runtime/core/index.js";
 import type { Span } from "../../1-parse/source.js";
 import { growthIn, type Place } from "../../4-analyze/analyses/growth.js";
+import type { Expression, ExpressionOf } from "../../3-ir/expression.js";
+import type { Step } from "../../3-ir/step.js";
+import type { Typing } from "../../3-ir/typing.js";
 import type { NamedTypes } from "../../3-ir/type-notation.js";
 import type { TypeFile, Workflow } from "../../3-ir/workflow.js";
+import { hasOptionalField } from "../../4-analyze/analyses/paths/possible-types.js";
+import { jsonValuesIn } from "../../4-analyze/scripts/index.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import type { Layout } from "../layout.js";
-import { atom, call, type Code, type Doc } from "./code.js";
+import { atom, call, string, type Code, type Doc } from "./code.js";
 import { camelCase, identifierFor, Identifiers } from "./identifiers.js";
 import type { Probes } from "./probes.js";
 
@@ -91,10 +96,28 @@ export abstract class TypedModule extends OutputModule {
   abstract homeOf(name: string): TypedModule | undefined;
 }
 
-/** The module of a workflow. */
-export class ModuleFile extends TypedModule {
-  readonly types: NamedTypes;
+/** What emitting an expression needs to know about the workflow or chatbot that it is in. */
+export interface ExpressionFile extends Pick<OutputModule, "helper" | "runtime" | "identifiers"> {
+  /** The types that TypeScript sees. */
+  readonly typing: Typing;
+  /** The types that decide what an expression means, which may be narrower. */
+  readonly pathTyping: Typing;
   /** The expressions and steps whose value is checked for its size. */
+  readonly growing: ReadonlySet<Place>;
+  readonly run: Code;
+  read(read: ExpressionOf<"read">): Code;
+  /** Whether a list or a map becomes JSON here, rather than being printed as in a prompt. */
+  writesJson(place: Expression | Step): boolean;
+  /** The placeholders that stand for values in a text that is JSON. */
+  valuesInJson(text: ExpressionOf<"text">): readonly Expression[];
+  /** Whether the field is optional on every path, even if TypeScript does not know the type of its owner. */
+  isOptional(field: ExpressionOf<"field">): boolean;
+}
+
+/** The module of a workflow. */
+export class ModuleFile extends TypedModule implements ExpressionFile {
+  readonly types: NamedTypes;
+  readonly typing: Typing;
   readonly growing: ReadonlySet<Place>;
 
   constructor(
@@ -106,7 +129,8 @@ export class ModuleFile extends TypedModule {
   ) {
     super(workflow, layout);
     this.types = workflow.types;
-    this.growing = growthIn(workflow, analysis.liveness, analysis.types.typing);
+    this.typing = analysis.types.typing;
+    this.growing = growthIn(workflow, analysis.liveness, this.typing);
   }
 
   homeOf(name: string): TypedModule | undefined {
@@ -116,5 +140,32 @@ export class ModuleFile extends TypedModule {
 
   get run(): Code {
     return atom(this.identifiers.claim("run", "run"));
+  }
+
+  get pathTyping(): Typing {
+    return this.analysis.pathTyping;
+  }
+
+  read(read: ExpressionOf<"read">): Code {
+    const name = atom(this.identifiers.of(read.variable));
+    const mayBeUnset =
+      !read.isOptional && this.analysis.flowOf(this.workflow).factAt(read)?.gap !== undefined;
+    return mayBeUnset ? this.helper("assigned", name, string(read.variable.name)) : name;
+  }
+
+  writesJson(place: Expression | Step): boolean {
+    return this.analysis.writesJson(place);
+  }
+
+  valuesInJson(text: ExpressionOf<"text">): Expression[] {
+    return jsonValuesIn(text).filter((part) => this.writesJson(part));
+  }
+
+  isOptional({ of, name }: ExpressionOf<"field">): boolean {
+    const owners = this.analysis.flowOf(this.workflow).possibleAt(of) ?? [];
+    return (
+      owners.some((each) => hasOptionalField(each, name)) &&
+      owners.every(({ kind }) => kind === "record" || kind === "unknown")
+    );
   }
 }

@@ -34,14 +34,14 @@ import {
   truthTest,
   typeOf,
 } from "./expressions.js";
-import type { ModuleFile, RuntimeName } from "./file.js";
+import type { ExpressionFile, RuntimeName } from "./file.js";
 
 const MATH = atom("Math");
 const NULL = atom("null");
 
 /** One use of an operation. `codes` are the operands, converted to the kinds that the signature takes. */
 interface Use {
-  readonly file: ModuleFile;
+  readonly file: ExpressionFile;
   readonly expression: ExpressionOf<"apply">;
   readonly operands: readonly Expression[];
   readonly types: readonly Type[];
@@ -49,7 +49,7 @@ interface Use {
   readonly codes: readonly Code[];
 }
 
-export function emitOperation(file: ModuleFile, expression: ExpressionOf<"apply">): Code {
+export function emitOperation(file: ExpressionFile, expression: ExpressionOf<"apply">): Code {
   if (comparesAsText(expression, (operand) => pathTypeOf(file, operand)))
     return emitTextComparison(file, expression);
   const { operation } = expression;
@@ -82,7 +82,13 @@ function emitForm(form: Form, { file, expression, operands, taken, codes }: Use)
     case "operator": {
       const { operator } = form;
       if (!b || operator === "!") return prefix(operator, a);
-      return infix(a, operator, b, operator === "-" ? PRECEDENCE.sum : PRECEDENCE[operator]);
+      const precedences = {
+        ...PRECEDENCE,
+        "-": PRECEDENCE.sum,
+        "===": PRECEDENCE.compare,
+        "!==": PRECEDENCE.compare,
+      };
+      return infix(a, operator, b, precedences[operator]);
     }
     case "order":
       return taken === "number" && b
@@ -159,7 +165,7 @@ function emitParsing(
   return types.every(isUnknown) && isUnknown(type) ? file.helper(parserFor(type), text) : text;
 }
 
-function emitTextComparison(file: ModuleFile, { operation, operands }: ExpressionOf<"apply">): Code {
+function emitTextComparison(file: ExpressionFile, { operation, operands }: ExpressionOf<"apply">): Code {
   const [a, b] = operands.map((operand, position) =>
     operation === "isIn" && position === 1
       ? emitAs(file, "container", operand)
@@ -171,7 +177,7 @@ function emitTextComparison(file: ModuleFile, { operation, operands }: Expressio
 }
 
 /** A key is a function, and a pattern is written with no doubled backslashes. */
-function emitSecond(file: ModuleFile, operation: OperationName, operand: Expression): Code | undefined {
+function emitSecond(file: ExpressionFile, operation: OperationName, operand: Expression): Code | undefined {
   const { second } = operationNamed(operation);
   if (second === "key" && operand.kind === "comprehension") return emitElement(file, operand, "value");
   const isPattern = second === "pattern" && operand.kind === "literal";

@@ -1,5 +1,5 @@
 import { lookUp } from "../values/value.js";
-import type { Agent, ChatbotDefinition, ChatFunction } from "./definition.js";
+import type { Agent, ChatbotDefinition, ChatFunction, Outline } from "./definition.js";
 
 /** A chatbot's agents and functions, by name. */
 export class Cast {
@@ -22,6 +22,10 @@ export class Cast {
     const agent = this.find(name);
     if (!agent) throw new Error(`there is no agent ${name}`);
     return agent;
+  }
+
+  outlineOf(agent: string): Outline | undefined {
+    return lookUp(this.definition.outlines ?? {}, agent);
   }
 
   get functionNames(): string[] {

@@ -13,7 +13,7 @@ import { applyTimers, endRunsOfMisses, nextTimer } from "./policies.js";
 import { STOCK_REPLIES } from "./prompts.js";
 import { abandonFlows, enter } from "./stack.js";
 import { Turn, type Setting } from "./turn.js";
-import { fitToProgram, leaveUnfinished } from "./upgrade.js";
+import { fitToProgram, leaveUnfinished, outlinesInUse } from "./upgrade.js";
 
 /** A message, or the seconds for which there has been none. */
 export interface ChatEvent {
@@ -88,7 +88,7 @@ async function takeTurn(
   const memory = new Memory(state);
   const text = message ?? memory.lastMessage;
   const turn = new Turn(setting, memory, text, String(++memory.turns));
-  fitToProgram(turn);
+  fitToProgram(turn, state?.outlines);
   if (isOutdated) leaveUnfinished(turn);
   let error = null;
   try {
@@ -106,7 +106,7 @@ async function takeTurn(
   }
   return {
     replies: turn.replies,
-    state: turn.memory.state,
+    state: { ...turn.memory.state, outlines: outlinesInUse(turn) },
     wakeAfter: nextTimer(turn),
     isClosed: turn.isClosed,
     error,

@@ -16,35 +16,39 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   modelTimeout?: number;
   /** What `config.yml` says under `slack` and `facebook`. A value is absent if its variable is unset. */
   connectors?: FromEnvironment<Partial<Record<"slack" | "facebook", Record<string, string | undefined>>>>;
+  /** By agent. A script in which no conversation can be stored has none. */
+  outlines?: Readonly<Record<string, Outline>>;
 }
 
-export type Agent = FlowAgent | LlmAgent | KbAgent | EnsembleAgent | ExternalAgent;
+/** `Args` is the type of `Scope.args` in one chatbot. The default accepts an agent of any chatbot. */
+export type Agent<Args = never> =
+  FlowAgent<Args> | LlmAgent<Args> | KbAgent<Args> | EnsembleAgent<Args> | ExternalAgent<Args>;
 
-interface AgentBase {
+interface AgentBase<Args> {
   name: string;
   description?: string;
   args?: readonly string[];
-  fallback?: Fallback;
-  exit?: Exit;
+  fallback?: Fallback<Args>;
+  exit?: Exit<Args>;
 }
 
-export interface FlowAgent extends AgentBase {
+export interface FlowAgent<Args = never> extends AgentBase<Args> {
   kind: "flow";
-  script: Script;
+  script: Script<Args>;
 }
 
-export interface LlmAgent extends AgentBase {
+export interface LlmAgent<Args = never> extends AgentBase<Args> {
   kind: "llm";
-  prompt: Text;
+  prompt: Text<Args>;
   uses?: readonly string[];
-  script?: Script;
+  script?: Script<Args>;
 }
 
-export interface KbAgent extends AgentBase {
+export interface KbAgent<Args = never> extends AgentBase<Args> {
   kind: "kb";
 }
 
-export interface EnsembleAgent extends AgentBase {
+export interface EnsembleAgent<Args = never> extends AgentBase<Args> {
   kind: "ensemble";
   members: readonly string[];
   strategy?: string;
@@ -53,58 +57,56 @@ export interface EnsembleAgent extends AgentBase {
   /** From a member's arg to the ensemble's, which is read while the member's own is unset. */
   defaults?: Readonly<Record<string, string>>;
   guardrails?: { before?: readonly string[]; after?: readonly string[] };
-  script?: Script;
+  script?: Script<Args>;
 }
 
-export interface ExternalAgent extends AgentBase {
+export interface ExternalAgent<Args = never> extends AgentBase<Args> {
   kind: "external";
   function: string;
 }
 
 /** Steps, cut into states wherever they jump or wait. It begins at `start`. */
-export interface Script {
-  /** Changes when steps are added, removed or moved, after which a stored position is found by the `layout`. */
-  shape: string;
-  layout?: Layout;
+export interface Script<Args = never> {
   /** The conditions that a model decides. */
-  tests?: Readonly<Record<string, Test>>;
+  tests?: Readonly<Record<string, Test<Args>>>;
   /** The tests that each state may come to before it waits. One model call decides them all. */
   expects?: Readonly<Record<string, readonly string[]>>;
-  states: Readonly<Record<string, (flow: Flow) => Move | Promise<Move>>>;
+  states: Readonly<Record<string, (flow: Flow, scope: Scope<Args>) => Move | Promise<Move>>>;
 }
 
-/** A script's steps in outline. A conversation stores it, to compare with that of a later version. */
-export interface Layout {
-  /** Each step's kind, then a word or two that tell it from the others. */
-  steps: readonly string[];
-  /** For each state that follows a `user` step or the call of an agent or subflow, the index of that step. */
-  stops: Readonly<Record<string, number>>;
-  /** The index of the step that each counter of `tries` belongs to. */
-  counters?: Readonly<Record<string, number>>;
+/** A summary of a script. A conversation stores it, to find its place in a later version of the program. */
+export interface Outline {
+  /** Changes when steps are added, removed or moved, but not when they are reworded. */
+  shape: string;
+  /**
+   * Each step's kind, and what tells it from other steps of that kind. A step that waits or calls comes with the state
+   * that follows it, and one that has `tries` with its counter.
+   */
+  steps: readonly (string | readonly [summary: string, name: string])[];
 }
 
-export type Test = { claims: readonly string[] } | { prose: Text };
+export type Test<Args = never> = { claims: readonly string[] } | { prose: Text<Args> };
 
 /** What the author wrote, with its `${references}`. */
-export type Text = string | ((scope: Scope) => string);
+export type Text<Args = never> = string | ((scope: Scope<Args>) => string);
 
 /** Fixed words, words that a model writes as it is told to, or an agent's reply. */
-export type Response = { say: Text } | { write: Text } | { agent: string };
+export type Response<Args = never> = { say: Text<Args> } | { write: Text<Args> } | { agent: string };
 
-export interface Fallback {
-  response: Response;
+export interface Fallback<Args = never> {
+  response: Response<Args>;
   /** At this many misses in a row, the conversation ends. */
   limit?: number;
-  farewell?: Response;
+  farewell?: Response<Args>;
 }
 
 /** Delays are in seconds of the user's silence. */
-export interface Exit {
+export interface Exit<Args = never> {
   when?: string;
-  whenDone?: Response;
-  reminders?: readonly { after: number; response: Response }[];
+  whenDone?: Response<Args>;
+  reminders?: readonly { after: number; response: Response<Args> }[];
   closeAfter?: number;
-  farewell?: Response;
+  farewell?: Response<Args>;
   /** The timers run only while no member holds the conversation, and one has finished. */
   onlyWhenIdle?: boolean;
 }

@@ -189,6 +189,6 @@ function expand({ cast, scope, text: message }: Turn, name: string, reply: Value
     if (!written.includes(reference) || foreign.includes(whole)) return whole;
     return reference === "_user_input"
       ? message
-      : scope.text(reference.includes(".") ? reference : `${name}.${reference}`);
+      : asText(scope.get(reference.includes(".") ? reference : `${name}.${reference}`) ?? "");
   });
 }

@@ -1,5 +1,4 @@
 export * from "./chatbot.js";
-export * from "./conditions.js";
 export * from "./definition.js";
 export { hasOwnModel } from "./functions.js";
 export type { ChatState } from "./memory.js";

@@ -1,6 +1,6 @@
 import type { StoredMessage } from "../stored-messages.js";
 import type { Value } from "../values/value.js";
-import type { Layout } from "./definition.js";
+import type { Outline } from "./definition.js";
 
 /** Older lines are forgotten. The journals of their turns still have them. */
 const MOST_LINES = 200;
@@ -27,8 +27,8 @@ export interface Activation {
   agent: string;
   /** The state of its script that comes next, or null if no script is running. */
   state: string | null;
-  shape: string | null;
-  layout?: Layout;
+  /** Only spexc 0.1.0 stored this, in place of the script's outline. */
+  shape?: string | null;
   /** The calls that its steps, and the agents that they called, have made. */
   calls?: readonly MadeCall[];
   /** The calls that it made before the program changed, and may come to again. */
@@ -61,6 +61,8 @@ export interface ChatState {
   lastMember: string | null;
   /** The seconds of silence that timers have dealt with. */
   silence: number;
+  /** The scripts that `stack` and `parked` refer to, by agent. spexc 0.1.0 stored none. */
+  outlines?: Readonly<Record<string, Outline>>;
 }
 
 /** A conversation during a turn. Two memories made from one state share nothing that changes. */

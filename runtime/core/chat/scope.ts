@@ -1,4 +1,3 @@
-import { asText, show } from "../values/print.js";
 import type { Value, ValueMap } from "../values/value.js";
 import { Cast } from "./cast.js";
 import type { Agent, ChatbotDefinition, Text } from "./definition.js";
@@ -6,32 +5,43 @@ import type { ChatState } from "./memory.js";
 import { filledSlots } from "./slots.js";
 import type { Turn } from "./turn.js";
 
-/** The args of a conversation. A reference is `owner.name`. */
-export class Scope {
-  constructor(protected readonly turn: Turn) {}
-
+/** What steps and texts can read from the conversation. */
+export interface Scope<Args> {
+  /** `args.owner.name` reads or sets an arg, through any binding that it has. */
+  readonly args: Args;
   /** `_user_input`: the latest message. */
+  readonly message: string;
+  /** `_bot_reply`: what the bot is about to say. */
+  readonly reply: string;
+}
+
+/** The args of a conversation. A reference is `owner.name`. */
+export class TurnScope implements Scope<never> {
+  constructor(private readonly turn: Turn) {}
+
+  get args(): never {
+    const argsOf = (owner: string): object =>
+      new Proxy(
+        {},
+        {
+          get: (_, name: string) => this.get(`${owner}.${name}`),
+          set: (_, name: string, value: Value) => (this.set(`${owner}.${name}`, value), true),
+        },
+      );
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It has every owner and name, so it fits any `Args`.
+    return new Proxy({}, { get: (_, owner: string) => argsOf(owner) }) as never;
+  }
+
   get message(): string {
     return this.turn.text;
   }
 
-  /** `_bot_reply`: what the bot is about to say. */
   get reply(): string {
     return this.turn.pendingReply;
   }
 
   get(reference: string): Value {
     return valueOf(reference, this.turn.cast, this.turn.memory.args);
-  }
-
-  /** As a reply shows it. An unset arg is empty. */
-  text(reference: string): string {
-    return asText(this.get(reference) ?? "");
-  }
-
-  /** As a prompt shows it. */
-  show(reference: string): string {
-    return show(this.get(reference) ?? "");
   }
 
   set(reference: string, value: Value): void {
@@ -43,17 +53,15 @@ export class Scope {
     this.turn.facts.proseVerdicts.clear();
   }
 
-  /** @internal */
   fill(text: Text): string {
     return typeof text === "string" ? text : text(this);
   }
 
-  /** @internal */
   valuesOf({ name, args = [] }: Agent): ValueMap {
     return Object.fromEntries(args.map((arg) => [arg, this.get(`${name}.${arg}`)]));
   }
 
-  /** @internal Takes what a model found for an agent's declared args. */
+  /** Takes what a model found for an agent's declared args. */
   learn({ name, args = [] }: Agent, data: Value | undefined): void {
     const isSet = (arg: string): boolean => this.get(`${name}.${arg}`) !== null;
     for (const [arg, value] of filledSlots(args, data, this.message, isSet))

@@ -3,7 +3,6 @@ import { lookUp, type Value, type ValueMap } from "../values/value.js";
 import type { Agent, Script } from "./definition.js";
 import { callFromStep } from "./functions.js";
 import type { Activation, Outcome } from "./memory.js";
-import { Scope } from "./scope.js";
 import type { Turn } from "./turn.js";
 import { understand, verdictOn } from "./understanding.js";
 
@@ -15,15 +14,13 @@ export type Move =
   | { kind: "end"; outcome: Outcome; note?: string };
 
 /** All that the steps of an agent can do. */
-export class Flow extends Scope {
+export class Flow {
   constructor(
-    turn: Turn,
+    private readonly turn: Turn,
     private readonly agent: Agent,
     private readonly script: Script,
     private readonly activation: Activation,
-  ) {
-    super(turn);
-  }
+  ) {}
 
   say(text: string): void {
     this.turn.say(text);

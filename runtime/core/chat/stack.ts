@@ -23,10 +23,14 @@ export function enter({ memory, facts, isOpening }: Turn, agent: Agent): void {
 }
 
 export function freshActivation({ name }: Agent, script: Script | undefined): Activation {
-  const position = script
-    ? { state: "start", shape: script.shape, layout: script.layout }
-    : { state: null, shape: null };
-  return { agent: name, ...position, subflows: [], tries: [], calls: [], isWaiting: false };
+  return {
+    agent: name,
+    state: script ? "start" : null,
+    subflows: [],
+    tries: [],
+    calls: [],
+    isWaiting: false,
+  };
 }
 
 /** Ends the agent on top. The note is for whoever chooses the next. */

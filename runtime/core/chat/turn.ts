@@ -7,7 +7,7 @@ import type { Cast } from "./cast.js";
 import type { Choice } from "./choice.js";
 import type { Agent, Method } from "./definition.js";
 import { Memory, type ChatState } from "./memory.js";
-import { Scope } from "./scope.js";
+import { TurnScope } from "./scope.js";
 
 /** What one turn may do, so that no loop hangs a server or runs up a bill. */
 export const TURN_LIMITS = { moves: 10_000, "model calls": 100, "function calls": 1000 } as const;
@@ -63,7 +63,7 @@ export interface Checkpoint {
 
 /** The work on one message or timer. */
 export class Turn {
-  readonly scope = new Scope(this);
+  readonly scope = new TurnScope(this);
   facts = new Facts();
   replies: string[] = [];
   isClosed = false;

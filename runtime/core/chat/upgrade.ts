@@ -2,34 +2,53 @@
 
 import { lookUp } from "../values/value.js";
 import { align } from "./alignment.js";
-import type { Layout, Script } from "./definition.js";
-import type { Activation, MadeCall, Memory } from "./memory.js";
+import type { Outline } from "./definition.js";
+import { firstReleaseNames } from "./first-release.js";
+import type { Activation, ChatState, MadeCall } from "./memory.js";
 import { abandonFlows, freshActivation, scriptOf } from "./stack.js";
 import type { Turn } from "./turn.js";
 
 type Conversation = Pick<Turn, "memory" | "cast">;
 
-/** Each agent goes on from the step where it stood. If that step is gone, it starts again and skips the calls that it made. */
-export function fitToProgram(turn: Conversation): void {
+/** Finds, in the current outline, the index of the step that a stored name belongs to. */
+export interface StoredNames {
+  /** `subflow` is the one that returns to the state, if it is not the activation's own. */
+  state(name: string, subflow?: string): number | undefined;
+  counter(name: string): number | undefined;
+}
+
+export function outlinesInUse({ memory, cast }: Conversation): ChatState["outlines"] {
+  const entries = [...memory.stack, ...memory.parked].flatMap(({ agent, state }) => {
+    const outline = state !== null && cast.outlineOf(agent);
+    return outline ? [[agent, outline] as const] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Each agent continues from its step. If that step is gone, the agent restarts and skips the calls that it made. */
+export function fitToProgram(turn: Conversation, stored: ChatState["outlines"]): void {
   const { memory, cast } = turn;
+  // spexc 0.1.0 stored only which functions the whole conversation had called.
   for (const activation of [...memory.stack, ...memory.parked])
-    activation.calls ??= callsOfFormerVersion(turn);
-  memory.parked = memory.parked.flatMap((each) => carriedOver(turn, each) ?? restarted(turn, each) ?? []);
+    activation.calls ??= [...memory.outcomes.keys()]
+      .filter((name) => !cast.find(name))
+      .map((name) => ({ name }));
+  memory.parked = memory.parked.flatMap((each) => carryOver(turn, each, stored) ?? restart(turn, each) ?? []);
   for (const [index, activation] of memory.stack.entries()) {
     const callee = memory.stack[index + 1]?.agent;
     const hasLostCallee = callee !== undefined && !cast.find(callee) && activation.state !== null;
-    const carried = hasLostCallee ? undefined : carriedOver(turn, activation, callee);
+    const carried = hasLostCallee ? undefined : carryOver(turn, activation, stored, callee);
     if (carried) memory.stack[index] = carried;
     else {
-      const again = restarted(turn, activation);
+      const restarted = restart(turn, activation);
       memory.stack.length = index;
-      if (again) memory.stack.push(again);
+      if (restarted) memory.stack.push(restarted);
       else abandonFlows(turn);
     }
   }
 }
 
-/** For when a turn that has acted cannot be finished. The steps under way must not run again, whatever it called. */
+/** For a turn that had a side effect and cannot be finished: the steps under way must not run again. */
 export function leaveUnfinished(turn: Conversation): void {
   abandonFlows(turn);
   const main = turn.cast.agent("main");
@@ -38,7 +57,7 @@ export function leaveUnfinished(turn: Conversation): void {
   turn.memory.stack.push({ ...freshActivation(main, main.script), skips });
 }
 
-function restarted(
+function restart(
   { cast }: Conversation,
   { agent: name, calls = [], skips = [] }: Activation,
 ): Activation | undefined {
@@ -46,94 +65,69 @@ function restarted(
   return agent && { ...freshActivation(agent, scriptOf(agent)), skips: [...skips, ...calls] };
 }
 
-function carriedOver(
+function carryOver(
   { memory, cast }: Conversation,
   activation: Activation,
+  stored: ChatState["outlines"],
   callee?: string,
 ): Activation | undefined {
   const agent = cast.find(activation.agent);
   if (!agent) return undefined;
   if (activation.state === null) return agent.kind === "flow" ? undefined : activation;
-  const script = scriptOf(agent);
-  if (script?.shape === activation.shape) return { ...activation, layout: script.layout };
-  if (!script?.layout) return undefined;
-  return activation.layout
-    ? aligned(activation, activation.layout, script, script.layout)
-    : recognised(activation, memory, callee, script, script.layout);
+  if (activation.state === "start") return scriptOf(agent) && activation;
+  const [before, after] = [stored && lookUp(stored, agent.name), cast.outlineOf(agent.name)];
+  if (!after) return undefined;
+  const newSteps = summariesOf(after);
+  if (!before)
+    return rename(activation, after, firstReleaseNames(activation, after.shape, newSteps, memory, callee));
+
+  const oldSteps = summariesOf(before);
+  const pairs =
+    before.shape === after.shape
+      ? new Map(oldSteps.map((_, index) => [index, index]))
+      : align(oldSteps, newSteps);
+  const find = (name: string): number | undefined =>
+    pairs.get(before.steps.findIndex((step) => typeof step !== "string" && step[1] === name));
+  const skips = [...(activation.skips ?? []), ...callsAheadAgain(activation, oldSteps, newSteps, pairs)];
+  return rename({ ...activation, skips }, after, { state: find, counter: find });
 }
 
-function aligned(
-  activation: Activation,
-  before: Layout,
-  script: Script,
-  after: Layout,
-): Activation | undefined {
-  const pairs = align(before.steps, after.steps);
-  const moved = (part: "stops" | "counters", name: string): string | undefined => {
-    const index = pairs.get(lookUp(before[part] ?? {}, name) ?? -1);
-    return Object.entries(after[part] ?? {}).find(([, at]) => at === index)?.[0];
-  };
-  const tries = activation.tries.flatMap(([counter, count]) => {
-    const name = moved("counters", counter);
-    return name === undefined ? [] : [[name, count] as const];
-  });
+function summariesOf({ steps }: Outline): string[] {
+  return steps.map((step) => (typeof step === "string" ? step : step[0]));
+}
 
-  // A call that has changed places with other steps may now lie ahead of the conversation again.
+/** A call that has changed places with other steps may lie ahead of the conversation again. */
+function callsAheadAgain(
+  { calls = [] }: Activation,
+  before: readonly string[],
+  after: readonly string[],
+  pairs: ReadonlyMap<number, number>,
+): MadeCall[] {
   const kept = new Set(pairs.values());
-  const added = after.steps.filter((_, index) => !kept.has(index));
-  const reordered = before.steps.filter(
+  const added = after.filter((_, index) => !kept.has(index));
+  const moved = before.filter(
     (step, index) => step.startsWith("call ") && !pairs.has(index) && added.includes(step),
   );
-  const repeatable = (activation.calls ?? []).filter(({ name }) =>
-    reordered.some((step) => step === `call function ${name}` || !step.startsWith("call function ")),
+  return calls.filter(({ name }) =>
+    moved.some((step) => step === `call function ${name}` || !step.startsWith("call function ")),
   );
-  const skips = [...(activation.skips ?? []), ...repeatable];
-  return placed({ ...activation, tries, skips }, script, (state) => moved("stops", state));
 }
 
-/** spexc 0.1.0 stored no layout, so a step is known by the question before it, or by what it calls. */
-function recognised(
-  activation: Activation,
-  { transcript }: Memory,
-  callee: string | undefined,
-  script: Script,
-  { steps, stops }: Layout,
-): Activation | undefined {
-  const last = transcript.findLast(({ role }) => role === "bot");
-  const follows = (index: number): boolean => {
-    const [, question] = /^bot (.+)/s.exec(steps[index - 1] ?? "") ?? [];
-    return (
-      steps[index] === "user" &&
-      question !== undefined &&
-      last?.role === "bot" &&
-      last.text.startsWith(question)
-    );
+/** The activation in the names of the current outline, if that has its state and those that its subflows return to. */
+function rename(activation: Activation, { steps }: Outline, names: StoredNames): Activation | undefined {
+  const nameAt = (index: number = -1): string | undefined => {
+    const step = steps[index];
+    return typeof step === "object" ? step[1] : undefined;
   };
-  return placed({ ...activation, tries: [] }, script, (_, subflow) => {
-    const call = subflow === undefined ? callee && `call agent ${callee}` : `call subflow ${subflow}`;
-    const found = Object.entries(stops).filter(([, index]) =>
-      call ? steps[index] === call : follows(index),
-    );
-    return found.length === 1 ? found[0]?.[0] : undefined;
-  });
-}
-
-/** The activation in the new script, if `find` gives a state for its own and for each that a subflow returns to. */
-function placed(
-  activation: Activation,
-  { shape, layout }: Script,
-  find: (state: string, subflow?: string) => string | undefined,
-): Activation | undefined {
-  const state = find(activation.state ?? "");
+  const state = nameAt(names.state(activation.state ?? ""));
   const subflows = activation.subflows.flatMap(({ name, returnTo: old }) => {
-    const returnTo = find(old, name);
+    const returnTo = nameAt(names.state(old, name));
     return returnTo === undefined ? [] : [{ name, returnTo }];
   });
+  const tries = activation.tries.flatMap(([old, count]) => {
+    const counter = nameAt(names.counter(old));
+    return counter === undefined ? [] : [[counter, count] as const];
+  });
   if (state === undefined || subflows.length < activation.subflows.length) return undefined;
-  return { ...activation, state, subflows, shape, layout };
-}
-
-/** spexc 0.1.0 stored only which functions the whole conversation had called. */
-function callsOfFormerVersion({ memory, cast }: Conversation): MadeCall[] {
-  return [...memory.outcomes.keys()].filter((name) => !cast.find(name)).map((name) => ({ name }));
+  return { ...activation, state, subflows, tries, shape: undefined };
 }

@@ -17,8 +17,8 @@ export function isNonEmpty(value: Value): boolean {
 
 /** As numbers or truth values when both sides read as such, else by trimmed printed text. */
 export function equals(left: Value, right: Value): boolean {
-  const order = numericOrder(left, right);
-  if (order !== undefined) return order === 0;
+  const numeric = numericOrder(left, right);
+  if (numeric !== undefined) return numeric === 0;
   const truth = truthIn(left);
   return truth === undefined && typeof right !== "boolean"
     ? equalsText(left, right)
@@ -40,8 +40,8 @@ export function identityOf(value: Value): string {
 
 /** Negative, zero or positive. Text that is not a number cannot be ordered against one, unless it is empty. */
 export function compare(left: Value, right: Value): number {
-  const order = numericOrder(left, right);
-  if (order !== undefined) return order;
+  const numeric = numericOrder(left, right);
+  if (numeric !== undefined) return numeric;
   const againstNumber = typeof left === "number" || typeof right === "number";
   if (againstNumber && left !== "" && right !== "")
     mismatch("a number", numberIn(left) === undefined ? left : right);
@@ -66,6 +66,30 @@ export function compareAlike(left: Value, right: Value): number {
   return order;
 }
 
+/** ADL's `==`. Unlike `equals`, it compares two texts as written: `007` is not the code `7`. */
+export function isSame(left: Value, right: Value): boolean {
+  const truth = truthIn(left);
+  if (truth !== undefined && truth === truthIn(right)) return true;
+  if (typeof left !== typeof right) return numericOrder(left, right) === 0;
+  return typeof left === "object" ? identityOf(left) === identityOf(right) : left === right;
+}
+
+/** ADL's `==` with a declared string, which is neither a number nor a boolean. */
+export function isSameText(left: Value, right: Value): boolean {
+  return left === null || right === null ? left === right : show(left) === show(right);
+}
+
+/** ADL's ordering. Where `compare` would throw it returns NaN, so every comparison with an unset arg is false. */
+export function order(left: Value, right: Value): number {
+  return numericOrder(left, right) ?? orderText(left, right);
+}
+
+/** ADL's ordering with a declared string. ADL has no conversions, so beside a number it is still read as one. */
+export function orderText(left: Value, right: Value): number {
+  const areTexts = typeof left === "string" && typeof right === "string";
+  return areTexts ? compareAlike(left, right) : (numericOrder(left, right) ?? Number.NaN);
+}
+
 // JavaScript's `<` orders by UTF-16 unit, which puts emoji before some letters.
 function byCodePoints(left: string, right: string): number {
   let index = 0;
@@ -74,8 +98,8 @@ function byCodePoints(left: string, right: string): number {
 }
 
 /** Python's `in`: a part of a text, an item of a list or a key of a map. */
-export function isIn(part: Value, whole: Value, isSame: typeof equals = equals): boolean {
-  if (isList(whole)) return whole.some((each) => isSame(each, part));
+export function isIn(part: Value, whole: Value, areEqual: typeof equals = equals): boolean {
+  if (isList(whole)) return whole.some((each) => areEqual(each, part));
   if (isMap(whole)) return Object.hasOwn(whole, keyText(part));
   return whole === null ? mismatch("a text, a list or a map", whole) : show(whole).includes(show(part));
 }

@@ -1,4 +1,6 @@
+import { show } from "./print.js";
 import { limitSize } from "./size.js";
+import type { Value } from "./value.js";
 
 /** Does the work, and throws if it takes too long. `subject` names the pattern. */
 type Watchdog = <T>(work: () => T, subject: string) => T;
@@ -37,9 +39,14 @@ export function literally(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
-export function matches(text: string, pattern: string): boolean {
-  const expression = regExpOf(pattern);
+export function matches(text: string, pattern: string, flags?: string): boolean {
+  const expression = flags ? new RegExp(pattern, flags) : regExpOf(pattern);
   return matching(expression, text, () => expression.test(text));
+}
+
+/** ADL's `re.match`. An unset arg matches nothing. */
+export function matchesValue(value: Value, pattern: string, flags: string): boolean {
+  return value !== null && matches(show(value), pattern, flags);
 }
 
 /** Each match, or its first group if the pattern has one. */

@@ -14,25 +14,36 @@ function lower(condition) {
 }
 
 function shown(node) {
-  switch (node.kind) {
+  if (node.kind === "literal") return JSON.stringify(node.value);
+  if (node.kind === "read") return shownReference(node.variable.reference);
+  const [left, right] = node.operands;
+  const compared = ({ operands }, operator) => operands.map(shown).join(` ${operator} `);
+  switch (node.operation) {
     case "and":
     case "or":
-      return `(${shown(node.left)} ${node.kind} ${shown(node.right)})`;
+      return `(${compared(node, node.operation)})`;
     case "not":
-      return `(not ${shown(node.operand)})`;
-    case "compare":
-      return `${shown(node.left)} ${node.operator} ${shown(node.right)}`;
-    case "match":
-      return `${shown(node.operand)} ~ ${node.pattern.source}`;
-    case "literal":
-      return JSON.stringify(node.value);
-    case "arg":
-      return `<${node.name}>`;
-    case "outcome":
-      return `${node.callee.kind} ${node.callee.name} ${node.outcome}`;
+      // `a != b` starts where its `==` does, and `not a == b` before it.
+      return node.span.start === left.span.start ? compared(left, "!=") : `(not ${shown(left)})`;
+    case "isSame":
+    case "===":
+      return compared(node, "==");
+    case "!==":
+      return compared(node, "!=");
+    case "matchesValue":
+      return `${shown(left)} ~ ${right.value}`;
+    case "??":
+      return shown(left);
     default:
-      return `${node.kind} ${[node.examples, node.button, node.text].flat().filter(Boolean).join("|")}`.trim();
+      return compared(left, node.operation);
   }
+}
+
+function shownReference(reference) {
+  const { kind, name, callee, outcome, examples, button, text } = reference;
+  if (kind === "arg") return `<${name}>`;
+  if (kind === "outcome") return `${callee.kind} ${callee.name} ${outcome}`;
+  return `${kind} ${[examples, button, text].flat().filter(Boolean).join("|")}`.trim();
 }
 
 test.for([
@@ -63,6 +74,7 @@ test.for([
   ["a ≥ 1 and b ≠ 2", "(<a> >= 1 and <b> != 2)"],
   ["a == ‘it’s’ or a == `x` or a == 「大」", '((<a> == "it’s" or <a> == "x") or <a> == "大")'],
   ["None of the item(s) suit the user", "prose None of the item(s) suit the user"],
+  ["a == in or size != not found", '(<a> == "in" or <size> != "not found")'],
   ["用户很生气", "prose 用户很生气"],
 ])("%s", ([written, wanted]) => {
   const { condition, report } = lower(written);
@@ -91,6 +103,8 @@ test.for([
   'size in ["S", "M"]',
   "${a} == 1",
   "1 < a < 3",
+  "(a) == 1",
+  "a == 1)",
   're.search("x", a)',
   're.match("(", a)',
   're.match("a)(b", a)',
@@ -125,6 +139,12 @@ test.for([
   const steps = [{ call: "pay" }, { if: "pay.success == True", then: [{ bot: "Paid." }] }];
   const tools = `def pay():\n    return ${returned as string}\n`;
   expect(checkChatbot(main(steps), { "tools.py": tools }).codes).toEqual(codes);
+});
+
+test("a condition may be as long and as deep as its limit on words allows", () => {
+  expect(lower(Array(250).fill("a == 1").join(" or ")).codes).toEqual([]);
+  expect(lower(`${"(".repeat(498)}a == 1${")".repeat(498)}`).codes).toEqual([]);
+  expect(lower(`${"(".repeat(997)}a == 1`).codes).toEqual(["condition-invalid"]);
 });
 
 test("a printed condition reads back as the same tree", () => {

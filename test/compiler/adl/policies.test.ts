@@ -86,7 +86,23 @@ test.for([
   ["Close the session after two consecutive failures", { response: REPHRASE, limit: 2 }],
   [
     'Say "Pardon, ${name}? Ring 555 0100."',
-    { response: say("Pardon, ", { kind: "arg", owner: "main", name: "name" }, "? Ring 555 0100.") },
+    {
+      response: say(
+        "Pardon, ",
+        expect.objectContaining({
+          operands: [
+            {
+              kind: "read",
+              variable: expect.objectContaining({
+                reference: expect.objectContaining({ owner: "main", name: "name" }),
+              }),
+            },
+            { kind: "literal", value: "" },
+          ],
+        }),
+        "? Ring 555 0100.",
+      ),
+    },
   ],
   [
     { write: "Apologise.", limit: 2, farewell: { agent: "human_desk" } },

@@ -1,6 +1,7 @@
 import { textOf, type Named, type Span } from "../../../compiler/1-parse/source.js";
 import { entryOf, type YamlNode } from "../../../compiler/1-parse/yaml.js";
-import type { Agent, Callee, Chatbot, Reference } from "../../../compiler/3-ir/chatbot/index.js";
+import type { Agent, Callee, Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
+import type { Reference } from "../../../compiler/3-ir/chatbot/references.js";
 import {
   calleesOf,
   readsOf,

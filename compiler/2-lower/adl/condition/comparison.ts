@@ -1,11 +1,12 @@
 import { lookUp, show } from "../../../../runtime/core/index.js";
 import type { Span } from "../../../1-parse/source.js";
-import type { Comparison, Condition, Operand } from "../../../3-ir/chatbot/index.js";
+import { isDeclaredString, readOf, referenceIn } from "../../../3-ir/chatbot/references.js";
+import { apply, literal, type Expression } from "../../../3-ir/expression.js";
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import type { Scope } from "../scope.js";
 
-export interface Side {
-  readonly operand: Operand;
+export interface Operand {
+  readonly value: Expression;
   /** Present if it is bare text that names no arg. */
   readonly word?: string;
 }
@@ -23,58 +24,81 @@ const NEARLY_CONSTANTS: Readonly<Record<string, string>> = {
 /** Signs and words that nobody puts in a value without quotes, as in `[]`, `age+1` or `large but not vip`. */
 const UNLIKE_TEXT = /[\]}#*+]|[.;:]$|^\$|^\d[\d_]*[_e]\d+$|\s(?:but|if|unless|when)\s/;
 
-/** Bare text is a string, as in `size == large`, but only where it can have been meant as one. */
-export function settleComparison(
+export function lowerComparison(
   scope: Scope,
-  left: Side,
-  operator: Comparison,
-  right: Side,
+  left: Operand,
+  operator: string,
+  right: Operand,
   span: Span,
-): Condition {
-  const isArg = ({ operand }: Side): boolean => operand.kind !== "literal";
+): Expression {
+  const operands = resolveOperands(scope, left, operator, right, span);
+  const isText = operands.some(isDeclaredString);
+  if (operator === "<" || operator === "<=" || operator === ">" || operator === ">=")
+    return apply(operator, [apply(isText ? "orderText" : "order", operands, span), literal(0, span)], span);
+  const [first, second] = operands;
+  if (first.kind === "read" && second.kind === "literal" && second.value === null)
+    return apply(operator === "==" ? "===" : "!==", operands, span);
+  const isSame = apply(isText ? "isSameText" : "isSame", operands, span);
+  return operator === "==" ? isSame : apply("not", [isSame], span);
+}
+
+/** Bare text is a string, as in `size == large`, unless it looks like a mistake for an arg. */
+function resolveOperands(
+  scope: Scope,
+  left: Operand,
+  operator: string,
+  right: Operand,
+  span: Span,
+): [Expression, Expression] {
+  const hasArg = [left, right].some(({ value }) => value.kind === "read");
   const words = [left, right].filter(({ word }) => word !== undefined);
   const suspect =
     words.find(({ word = "" }) => scope.isMeantAsReference(word)) ??
-    ([left, right].some(isArg) && /[=!]=/.test(operator)
+    (hasArg && /[=!]=/.test(operator)
       ? undefined
       : (words.find(({ word = "" }) => scope.meantBy(word)) ?? words[0]));
 
-  const settle = (side: Side): Operand => {
-    const { word, operand } = side;
-    if (word === undefined) return operand;
-    if (side === suspect) return scope.reference(word, operand.span);
-    const other = (side === left ? right : left).operand;
-    const meant = lookUp(NEARLY_CONSTANTS, word.toLowerCase()) ?? scope.meantBy(word);
-    if (!suspect && meant !== undefined && !(other.kind === "arg" && other.name === meant)) {
-      scope.report("condition-word", operand.span, `\`${word}\` names no arg, so it is compared as text.`, {
-        help: `Did you mean \`${meant}\`? If it is text, put quotes around it.`,
-        replacement: meant,
-      });
-    } else if (!suspect && (UNLIKE_TEXT.test(word) || scope.isDeclared(word.replace(/[-/][\d.]+$/, "")))) {
-      scope.report("condition-word", operand.span, `\`${word}\` is compared as text.`, {
-        help: "If it is text, put quotes around it.",
-      });
-    }
-    return operand;
+  const resolve = (operand: Operand, other: Operand): Expression => {
+    const { word, value } = operand;
+    if (word === undefined) return value;
+    if (operand === suspect) return readOf(scope.reference(word, value.span));
+    if (!suspect) checkWord(scope, word, value.span, other);
+    return value;
   };
-  for (const { operand } of [left, right]) reportOutcomeAsField(scope, operand);
-  if (words.length === 0 && ![left, right].some(isArg)) reportConstants(scope, [left, right], span);
-  return { kind: "compare", operator, left: settle(left), right: settle(right), span };
+  for (const { value } of [left, right]) reportOutcomeAsField(scope, value);
+  if (words.length === 0 && !hasArg) reportConstants(scope, [left, right], span);
+  return [resolve(left, right), resolve(right, left)];
 }
 
-function reportConstants(scope: Scope, sides: readonly Side[], whole: Span): void {
-  const [slip] = sides.flatMap(({ operand }) => {
-    const meant = operand.kind === "literal" ? scope.argNamed(show(operand.value)) : undefined;
-    return meant === undefined ? [] : { span: operand.span, details: didYouMean(meant) };
+function checkWord(scope: Scope, word: string, span: Span, other: Operand): void {
+  const meant = lookUp(NEARLY_CONSTANTS, word.toLowerCase()) ?? scope.meantBy(word);
+  const compared = referenceIn(other.value);
+  if (meant !== undefined && !(compared?.kind === "arg" && compared.name === meant)) {
+    scope.report("condition-word", span, `\`${word}\` names no arg, so it is compared as text.`, {
+      help: `Did you mean \`${meant}\`? If it is text, put quotes around it.`,
+      replacement: meant,
+    });
+  } else if (UNLIKE_TEXT.test(word) || scope.isDeclared(word.replace(/[-/][\d.]+$/, ""))) {
+    scope.report("condition-word", span, `\`${word}\` is compared as text.`, {
+      help: "If it is text, put quotes around it.",
+    });
+  }
+}
+
+function reportConstants(scope: Scope, operands: readonly Operand[], whole: Span): void {
+  const [quotedArg] = operands.flatMap(({ value }) => {
+    const meant = value.kind === "literal" ? scope.argNamed(show(value.value)) : undefined;
+    return meant === undefined ? [] : { span: value.span, details: didYouMean(meant) };
   });
   const message = "Neither side is an arg, so this always has the same answer.";
-  scope.report("comparison-impossible", slip?.span ?? whole, message, slip?.details);
+  scope.report("comparison-impossible", quotedArg?.span ?? whole, message, quotedArg?.details);
 }
 
 /** `pay.success` alone is an outcome. In a comparison it is a field of what the function returned. */
-function reportOutcomeAsField({ directory, report }: Scope, operand: Operand): void {
-  if (operand.kind !== "arg" || !/^(success|error)$/.test(operand.name)) return;
-  const { owner, name, span } = operand;
+function reportOutcomeAsField({ directory, report }: Scope, operand: Expression): void {
+  const reference = referenceIn(operand);
+  if (reference?.kind !== "arg" || !/^(success|error)$/.test(reference.name)) return;
+  const { owner, name, span } = reference;
   const found = directory.agents.has(owner) ? undefined : directory.library.find(owner);
   if (found?.kind === "python" && !found.sets.includes(name))
     report("arg-never-set", span, `\`${owner}\` returns no \`${name}\` that this could be compared with.`, {

@@ -1,11 +1,11 @@
-import type { Agent, Reference } from "../../../3-ir/chatbot/index.js";
+import type { Agent } from "../../../3-ir/chatbot/index.js";
+import type { Arg } from "../../../3-ir/chatbot/references.js";
 import { calleesOf, policyAgentsOf, readsOf, stepsOf, testsIn } from "../../../3-ir/chatbot/walk.js";
 import { didYouMean, nearest } from "../../../diagnostics/suggest.js";
 import { reached } from "../../../support/graphs.js";
 import type { Subject } from "./subject.js";
 
 type Names = ReadonlySet<string>;
-type Arg = Reference & { kind: "arg" };
 
 /** What is read can have been set. A step that an error hides might be the one that sets it. */
 export function checkArgs(subject: Subject): void {

@@ -1,10 +1,11 @@
-import { describe } from "../../../../runtime/core/index.js";
+import { describe, type Value } from "../../../../runtime/core/index.js";
 import { REQUEST_LIMITS } from "../../../../runtime/model/models.js";
 import type { Named } from "../../../1-parse/source.js";
 import { hasArg } from "../../../2-lower/adl/scope.js";
 import { typeOfTool } from "../../../2-lower/custom-tools/schema-type.js";
-import type { ChatFunction, ExternalAgent, Operand, Step } from "../../../3-ir/chatbot/index.js";
+import type { ChatFunction, ExternalAgent, Step } from "../../../3-ir/chatbot/index.js";
 import { stepsOf } from "../../../3-ir/chatbot/walk.js";
+import { constantOf } from "../../../3-ir/constant.js";
 import { mayFit, showType, typeOfDefault, type FieldType } from "../../../3-ir/types.js";
 import { nearest, quoteAll, suggest } from "../../../diagnostics/suggest.js";
 import type { Subject } from "./subject.js";
@@ -62,8 +63,9 @@ function checkCall({ chatbot, damaged, report }: Subject, { target, args }: Call
       );
     for (const { name, source } of args) {
       const wanted = parameters.get(name);
-      if (wanted && source.kind === "literal" && !accepts(called, wanted, source)) {
-        const message = `\`${name}\` must be ${showType(wanted.type)}, but this is ${describe(source.value)}.`;
+      const value = constantOf(source);
+      if (wanted && value !== undefined && !accepts(called, wanted, value)) {
+        const message = `\`${name}\` must be ${showType(wanted.type)}, but this is ${describe(value)}.`;
         report("type-mismatch", source.span, message);
       }
     }
@@ -71,11 +73,7 @@ function checkCall({ chatbot, damaged, report }: Subject, { target, args }: Call
 }
 
 /** Python does not hold a function to its annotations. Elsewhere, text may stand for a number or a list. */
-function accepts(
-  { kind }: ChatFunction,
-  { type }: FieldType,
-  { value }: Operand & { kind: "literal" },
-): boolean {
+function accepts({ kind }: ChatFunction, { type }: FieldType, value: Value): boolean {
   if (kind === "python" || value === null) return true;
   return type.kind === "enum" && typeof value === "string"
     ? type.values.includes(value)

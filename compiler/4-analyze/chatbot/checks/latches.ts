@@ -28,11 +28,10 @@ interface Latch {
 function latchesOf({ cells }: Subject, agent: Agent): Latch[] {
   const writes = stepsOf(agent)
     .flatMap((step) => (step.kind === "set" ? step.assignments : []))
-    .flatMap(({ target, source }) =>
-      target.kind === "arg"
-        ? [{ cell: cells.of(target.owner, target.name), value: cells.valueOf(source, new Map()) }]
-        : [],
-    );
+    .map(({ target, source }) => ({
+      cell: cells.of(target.owner, target.name),
+      value: cells.valueOf(source, new Map()),
+    }));
   // A model fills in a flow's args from what the user says to it.
   const listens = (each: Agent): boolean =>
     each.kind !== "flow" || stepsOf(each).some(({ kind }) => kind === "user");
@@ -53,15 +52,13 @@ function shuts({ cells }: Subject, { cell, value }: Latch, entry: Node, call: No
   const whenSet = reached([entry], (node) => {
     const answer =
       node.kind === "test" && node.condition
-        ? cells.decide(node.condition, new Map([[cell, value]]))
+        ? cells.valueOf(node.condition, new Map([[cell, value]]))
         : undefined;
     return node.next.filter((_, index) => answer === undefined || answer === (index === 0));
   });
   const sets = ({ step }: Node): boolean =>
     step?.kind === "set" &&
-    step.assignments.some(
-      ({ target }) => target.kind === "arg" && cells.of(target.owner, target.name) === cell,
-    );
+    step.assignments.some(({ target }) => cells.of(target.owner, target.name) === cell);
   const whileUnset = (from: readonly Node[]): Node[] => [
     ...reached(from, (node) => (sets(node) ? [] : node.next)),
   ];

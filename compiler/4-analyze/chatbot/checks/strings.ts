@@ -1,14 +1,13 @@
 import { textOf } from "../../../1-parse/source.js";
-import { isDeclaredString } from "../../../2-lower/adl/strings.js";
-import { stepsOf, testsIn } from "../../../3-ir/chatbot/walk.js";
+import { isDeclaredString } from "../../../3-ir/chatbot/references.js";
+import { conditionsOf, stepsOf } from "../../../3-ir/chatbot/walk.js";
+import { childrenOf, partsOf } from "../../../3-ir/expression.js";
 import type { Subject } from "./subject.js";
 
 /** What a function declares as a string is not compared with a number. */
-export function checkStrings({ chatbot, agents, report }: Subject): void {
-  for (const test of agents.flatMap(stepsOf).flatMap(testsIn)) {
-    if (test.kind !== "compare") continue;
-    const sides = [test.left, test.right];
-    const text = sides.find((side) => isDeclaredString(chatbot, side));
+export function checkStrings({ agents, report }: Subject): void {
+  for (const sides of partsOf(agents.flatMap(stepsOf).flatMap(conditionsOf)).map(childrenOf)) {
+    const text = sides.find(isDeclaredString);
     if (!text || !sides.some((side) => side.kind === "literal" && typeof side.value === "number")) continue;
     report(
       "string-as-number",

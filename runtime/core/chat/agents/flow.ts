@@ -27,7 +27,7 @@ export async function runScript(turn: Turn, agent: Agent, activation: Activation
   await passGuardrails(turn);
   if (isWaiting) turn.facts.isTaken = true;
   activation.isWaiting = false;
-  return make(await state(new Flow(turn, agent, script, activation)), turn, agent, activation);
+  return make(await state(new Flow(turn, agent, script, activation), turn.scope), turn, agent, activation);
 }
 
 function make(move: Move, turn: Turn, agent: Agent, activation: Activation): Next {

@@ -1,13 +1,13 @@
 import { ExpressionSyntaxError, type Range } from "../../../1-parse/tokens.js";
 
-export interface Token extends Range {
+export interface Word extends Range {
   readonly kind: "string" | "symbol" | "word" | "end";
-  /** Of a string, what stands between the quotes. There are no escapes. */
+  /** For a string, the text between the quotes. There are no escapes. */
   readonly text: string;
 }
 
 /** A quote opens a string only where a word would start, so `don't` is a word. */
-const TOKEN =
+const WORD =
   /r?"([^"]*)"|r?'([^']*)'|([“”][^“”"]*[“”"]|‘(?:[^’]|’(?=\p{L}))*’|「[^」]*」|`[^`]*`)|([=!<>]=?|&&|\|\||[(),，≤≥≠＜＞])|([^\s"“”=!<>(),，≤≥≠＜＞]+)|\S/gu;
 const SPELLINGS: Readonly<Record<string, string>> = {
   "，": ",",
@@ -18,9 +18,9 @@ const SPELLINGS: Readonly<Record<string, string>> = {
   "＞": ">",
 };
 
-export function tokenize(text: string): Token[] {
+export function splitIntoWords(text: string): Word[] {
   return Array.from(
-    text.matchAll(TOKEN),
+    text.matchAll(WORD),
     ({ 0: written, 1: double, 2: single, 3: other, 4: symbol, 5: word, index }) => {
       const range = { start: index, end: index + written.length };
       const quoted = double ?? single ?? other?.slice(1, -1);

@@ -1,0 +1,69 @@
+import type { Span } from "../../1-parse/source.js";
+import { read, readsIn, type Expression, type Variable } from "../expression.js";
+import { BOOLEAN, UNTYPED_TEXT, type Type } from "../types.js";
+import type { Callee, Outcome, Template } from "./index.js";
+
+/**
+ * Something that an expression reads from the conversation. Each is a variable of the shared expression IR, so typing,
+ * constant folding and emitting need no cases for chatbots.
+ */
+export type Reference = { readonly span: Span } &
+  /** The owner is an agent or a function. Only a function declares types. */
+  (
+    | { readonly kind: "arg"; readonly owner: string; readonly name: string; readonly type: Type }
+    /** `_user_input`, and `_bot_reply`, which is the reply that an `after` guardrail judges. */
+    | { readonly kind: "user-input" | "bot-reply" }
+    | { readonly kind: "click"; readonly button: string }
+    | { readonly kind: "outcome"; readonly callee: Callee; readonly outcome: Outcome }
+    /** A model decides these two. */
+    | { readonly kind: "intent"; readonly examples: readonly string[] }
+    | { readonly kind: "prose"; readonly text: Template }
+  );
+
+export type Arg = Reference & { readonly kind: "arg" };
+
+interface ChatVariable extends Variable {
+  readonly reference: Reference;
+}
+
+export function readOf(reference: Reference): Expression {
+  const variable: ChatVariable = { name: reference.kind, index: -1, role: "builtin", reference };
+  return read(variable, reference.span);
+}
+
+export function referenceOf(variable: Variable | ChatVariable): Reference {
+  if (!("reference" in variable)) throw new Error(`${variable.name} is not a chatbot's variable`);
+  return variable.reference;
+}
+
+export function referencesIn(parts: Template): Reference[] {
+  return readsIn(parts.filter((part) => typeof part !== "string")).map(({ variable }) =>
+    referenceOf(variable),
+  );
+}
+
+export function typeOfReference(reference: Reference): Type {
+  switch (reference.kind) {
+    case "arg":
+      return reference.type;
+    case "user-input":
+    case "bot-reply":
+      return UNTYPED_TEXT;
+    case "click":
+    case "outcome":
+    case "intent":
+    case "prose":
+      return BOOLEAN;
+  }
+}
+
+/** The reference, if the expression only reads one. */
+export function referenceIn(expression: Expression): Reference | undefined {
+  return expression.kind === "read" ? referenceOf(expression.variable) : undefined;
+}
+
+/** Whether a function declares the value as a string, which is never compared as a number. */
+export function isDeclaredString(expression: Expression): boolean {
+  const reference = referenceIn(expression);
+  return reference?.kind === "arg" && reference.type.origin === "declared";
+}

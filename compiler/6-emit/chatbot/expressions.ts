@@ -1,0 +1,95 @@
+import { obtain } from "../../../runtime/core/index.js";
+import type { Setting } from "../../../runtime/tools/custom/definitions.js";
+import type { Template } from "../../3-ir/chatbot/index.js";
+import { referenceOf, typeOfReference, type Arg, type Reference } from "../../3-ir/chatbot/references.js";
+import { literal, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
+import { Typing } from "../../3-ir/typing.js";
+import { atom, lambda, member, string, type Code } from "../typescript/code.js";
+import { emit } from "../typescript/expressions.js";
+import type { ExpressionFile } from "../typescript/file.js";
+import type { ChatbotFile } from "./file.js";
+
+/** Emits the expressions of one function of a chatbot, and records what that function needs from its `Scope`. */
+export class Expressions implements ExpressionFile {
+  readonly typing = new Typing(({ variable }) => typeOfReference(referenceOf(variable)));
+  readonly pathTyping = this.typing;
+  readonly growing = new Set<never>();
+  readonly run = atom("run");
+  readonly helper: ExpressionFile["helper"];
+  readonly runtime: ExpressionFile["runtime"];
+  readonly identifiers: ExpressionFile["identifiers"];
+  private readonly used = new Set<"args" | "message" | "reply">();
+
+  constructor(
+    protected readonly file: ChatbotFile,
+    private readonly reader: "user" | "model" = "user",
+  ) {
+    this.helper = file.helper.bind(file);
+    this.runtime = file.runtime.bind(file);
+    this.identifiers = file.identifiers;
+  }
+
+  /** The parameter that takes the `Scope` apart, if the function uses any of it. */
+  get scopeParameter(): string[] {
+    return this.used.size > 0 ? [`{ ${[...this.used].toSorted().join(", ")} }`] : [];
+  }
+
+  template(parts: Template): Code {
+    if (parts.every((part) => typeof part === "string")) return string(parts.join(""));
+    return emit(this, { kind: "text", parts, span: this.file.source.span });
+  }
+
+  arg({ owner, name }: Arg): Code {
+    obtain(this.file.args, owner, () => new Set()).add(name);
+    return member(member(this.use("args"), owner), name);
+  }
+
+  read({ variable }: ExpressionOf<"read">): Code {
+    return this.reference(referenceOf(variable));
+  }
+
+  writesJson(): boolean {
+    return this.reader === "user";
+  }
+
+  valuesInJson(): Expression[] {
+    return [];
+  }
+
+  isOptional(): boolean {
+    return false;
+  }
+
+  protected reference(reference: Reference): Code {
+    if (reference.kind === "arg") return this.arg(reference);
+    return this.use(reference.kind === "bot-reply" ? "reply" : "message");
+  }
+
+  private use(name: "args" | "message" | "reply"): Code {
+    this.used.add(name);
+    return atom(name);
+  }
+}
+
+/** A `Text`, which the runtime fills in when it needs it. */
+export function emitText(file: ChatbotFile, template: Template, reader: "user" | "model"): Code {
+  const expressions = new Expressions(file, reader);
+  const text = expressions.template(template);
+  const parameters = expressions.scopeParameter;
+  return parameters.length > 0 ? lambda(parameters, text) : text;
+}
+
+/** Text with `${NAME}`s, inside a function of `run`. */
+export function emitSetting(file: ChatbotFile, setting: Setting): Code {
+  const { span } = file.source;
+  const lower = (parts: Setting): Expression => {
+    if (parts.every((part) => typeof part === "string")) return literal(parts.join(""), span);
+    const lowered = parts.map((part): Template[number] =>
+      typeof part === "string"
+        ? part
+        : { kind: "env", name: part.name, fallback: part.fallback && lower(part.fallback), span },
+    );
+    return { kind: "text", parts: lowered, span };
+  };
+  return emit(new Expressions(file), lower(setting));
+}
