@@ -14,7 +14,11 @@ const NODE = {
   ...COMMON,
   platform: "node",
   mainFields: ["module", "main"],
-  alias: { yaml: "./node_modules/yaml/browser/index.js" },
+  alias: {
+    yaml: "./node_modules/yaml/browser/index.js",
+    // Its compiled files emulate private fields with WeakMaps, which is larger and slower.
+    openai: "./node_modules/openai/src/client.ts",
+  },
   define: { __dirname: "import.meta.dirname" },
   splitting: true,
 };

@@ -40,13 +40,17 @@ export const builtinsOnDemand = {
   },
 };
 
-/** Gives the `openai` package a polyfill for the global `Headers`, as esbuild's `inject` would for every package. */
+/**
+ * Injects a polyfill of the global `Headers` into the `openai` package. esbuild's own `inject` would also give it to the
+ * libraries that pass headers to Node's `Request` and `Response`.
+ */
 export const lightHeaders = {
   name: "light-headers",
   setup(build) {
     const polyfill = JSON.stringify(join(ROOT, "runtime/model/light-headers.ts"));
-    build.onLoad({ filter: /node_modules[\\/]openai[\\/].*\.mjs$/ }, async ({ path }) => ({
+    build.onLoad({ filter: /node_modules[\\/]openai[\\/].*\.ts$/ }, async ({ path }) => ({
       contents: `import { LightHeaders as Headers } from ${polyfill};${await readFile(path, "utf8")}`,
+      loader: "ts",
     }));
   },
 };

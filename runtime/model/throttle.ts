@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 
-/** One model's requests in flight. A rate limit halves their number, and each round of successes adds one. */
+/** One model's requests in flight. A rate limit halves their number, and it grows by one each time that many requests succeed. */
 export class Throttle {
   /** How many requests have succeeded. */
   successes = 0;
@@ -10,7 +10,7 @@ export class Throttle {
   private cuts = 0;
   private resumesAt = 0;
 
-  /** `waitAfter` gives the wait that a failure asks of all requests, if it is a rate limit. */
+  /** `waitAfter` returns how long all requests must wait after a failure, if it is a rate limit. */
   run<T>(
     request: () => Promise<T>,
     waitAfter: (failure: unknown) => number | undefined,
@@ -21,7 +21,7 @@ export class Throttle {
       signal?.addEventListener("abort", leaveQueue);
       this.limit(async () => {
         signal?.removeEventListener("abort", leaveQueue);
-        while (performance.now() < this.resumesAt) await pause(this.resumesAt - performance.now(), signal);
+        while (now() < this.resumesAt) await pause(this.resumesAt - now(), signal);
         const { cuts } = this;
         try {
           const result = await request();
@@ -38,8 +38,8 @@ export class Throttle {
 
   private slowDown(waitMs: number | undefined, cutsAtStart: number): void {
     if (waitMs === undefined) return;
-    this.resumesAt = Math.max(this.resumesAt, performance.now() + waitMs);
-    // The requests that were in flight together are one piece of news, however many of them fail.
+    this.resumesAt = Math.max(this.resumesAt, now() + waitMs);
+    // Requests that were in flight together halve the limit only once, however many of them fail.
     if (cutsAtStart !== this.cuts) return;
     this.cuts += 1;
     this.resize(Math.max(1, Math.min(this.width, this.limit.activeCount) / 2));
@@ -54,4 +54,9 @@ export class Throttle {
 /** Waits, or throws the signal's own reason. */
 export async function pause(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
   await sleep(milliseconds, undefined, { signal }).catch(() => signal?.throwIfAborted());
+}
+
+/** `performance.now()` would load `node:perf_hooks` at startup. */
+function now(): number {
+  return process.uptime() * 1000;
 }

@@ -118,7 +118,7 @@ export async function prepareSetting(
     environment,
     secrets,
     signal,
-    addressOf: (target) => baseUrl(routeFor(target, env)).href,
+    addressOf: (target) => baseUrl(routeFor(target, env)),
     script: replies === undefined ? undefined : shortHash(readFileSync(replies)),
     access,
   };

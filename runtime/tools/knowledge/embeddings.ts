@@ -59,7 +59,7 @@ export class Embeddings {
     this.env = { ...options.env, ...(key && { OPENAI_API_KEY: key }) };
     const route = routeFor(this.target, this.env);
     this.model = route.name;
-    this.address = baseUrl(route).href;
+    this.address = baseUrl(route);
     this.headers = headersFor(route, { api_key: key, extra_headers: variables.expandAll(headers) });
   }
 

@@ -17,7 +17,7 @@ const KEYS = Object.fromEntries(NAMES.map((name) => [`${name}_API_KEY`, `key-of-
 function summary(model, apiBase, env) {
   const route = routeFor({ model, apiBase }, { ...KEYS, ...env });
   const { "user-agent": _, ...headers } = headersFor(route, {});
-  return [baseUrl(route).href, route.name, route.quirks.protocol, ...Object.values(headers)]
+  return [baseUrl(route), route.name, route.quirks.protocol, ...Object.values(headers)]
     .join(" ")
     .replace("Bearer ", "");
 }

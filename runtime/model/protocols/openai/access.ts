@@ -1,15 +1,18 @@
 /** The address and authentication of an OpenAI-compatible API. */
 
-import type { ValueMap } from "../../../core/index.js";
+import { obtain, type ValueMap } from "../../../core/index.js";
 import { credentialsIn } from "../../kwargs.js";
 import type { Route } from "../../route.js";
 
+const baseUrls = new WeakMap<URL, string>();
+
 /** The user may have written a host alone, or the full address of Chat Completions. */
-export function baseUrl({ address, provider }: Route): URL {
-  const url = new URL(address);
-  const path = url.pathname.replace(/\/chat\/completions\/?$/, "");
-  url.pathname = path.length > 1 ? path : (provider.path ?? "/");
-  return url;
+export function baseUrl({ address, provider }: Route): string {
+  return obtain(baseUrls, address, () => {
+    const path = address.pathname.replace(/\/chat\/completions\/?$/, "");
+    return Object.assign(new URL(address), { pathname: path.length > 1 ? path : (provider.path ?? "/") })
+      .href;
+  });
 }
 
 /** A key or header in `model_kwargs` overrides the route's. */

@@ -1,29 +1,32 @@
-// oxlint-disable typescript/no-unsafe-type-assertion -- The client types what a server sends as `unknown` or `Object`.
-import { OpenAI } from "openai/client";
-import { APIError } from "openai/core/error";
+// oxlint-disable typescript/no-unsafe-type-assertion -- The client has no types for error bodies, or for our own `fetchOptions`.
+import { OpenAI } from "openai";
 import { isMap, parseJson, type Value } from "../../../core/index.js";
 import { RequestFailure } from "../../failures.js";
 import { serverFailure } from "../errors.js";
 import type { Call, Decoder } from "../protocol.js";
 import { baseUrl, headersFor } from "./access.js";
 
-/** Without these the client would read the environment, and could send OpenAI's key to another provider. */
-const ISOLATED = {
-  apiKey: "",
-  organization: null,
-  project: null,
-  webhookSecret: null,
-  logLevel: "off",
-  // `Endpoint` retries, so that each attempt is reported and throttled.
-  maxRetries: 0,
-} as const;
-
+/** One client serves all providers, since making one costs more than a request. Each request brings its address, key and `fetch`. */
 class Client extends OpenAI {
+  constructor() {
+    // Without these the client would read the environment, and could send OpenAI's key to another provider.
+    const isolated = { apiKey: "", baseURL: null, organization: null, project: null, webhookSecret: null };
+    // `Endpoint` retries, so that each attempt is reported and throttled.
+    super({
+      ...isolated,
+      logLevel: "off",
+      maxRetries: 0,
+      fetch: (url, init) => (init as Pick<Call, "fetch">).fetch(url, init),
+    });
+  }
+
   /** The client's own error keeps only the body's `error` field, which some servers do not use. */
   protected override makeStatusError(status: number, body: object, text = "", headers: Headers): never {
     throw serverFailure((body as Value | undefined) ?? text, status, Object.fromEntries(headers));
   }
 }
+
+let client: Client | undefined;
 
 /** Posts a call to a path of an OpenAI-compatible API. */
 export async function post(
@@ -31,13 +34,15 @@ export async function post(
   { route, body, fields, fetch }: Call,
   decoder: Decoder,
 ): Promise<void> {
-  const url = baseUrl(route);
-  const client = new Client({ ...ISOLATED, baseURL: url.href, fetch });
-  url.pathname = `${url.pathname.replace(/\/$/, "")}/${path}`;
-  const headers = { "content-type": "application/json", authorization: null, ...headersFor(route, fields) };
-  // Given an object, the client would test it against `FormData`, which loads all of Node's `fetch`.
+  client ??= new Client();
   const { data: events, response } = await client
-    .post<AsyncIterable<unknown>>(url.href, { body: JSON.stringify(body), headers, stream: true })
+    .post<AsyncIterable<unknown>>(baseUrl(route).replace(/\/?(?=[?#]|$)/, `/${path}`), {
+      // Given an object, the client would test it against `FormData`, which loads all of Node's `fetch`.
+      body: JSON.stringify(body),
+      headers: { "content-type": "application/json", authorization: null, ...headersFor(route, fields) },
+      stream: true,
+      fetchOptions: { fetch } as object,
+    })
     .withResponse();
   // Some servers ignore whether the request asks for a stream.
   if (!response.headers.get("content-type")?.includes("event-stream"))
@@ -45,7 +50,7 @@ export async function post(
   try {
     for await (const event of events) decoder.addEvent(event);
   } catch (error) {
-    throw error instanceof APIError ? serverFailure({ error: error.error as Value }) : error;
+    throw error instanceof OpenAI.APIError ? serverFailure({ error: error.error as Value }) : error;
   }
 }
 
