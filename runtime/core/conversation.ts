@@ -9,7 +9,7 @@ export class Conversation {
     /** The user messages that are the author's. The others are results and reminders. */
     private readonly instructions: WeakSet<Message>,
     public continues?: ModelRequest["continues"],
-    /** The tools that were last on offer. */
+    /** The tools that the last request offered. */
     public tools: readonly ToolSpec[] = [],
   ) {}
 
@@ -22,7 +22,7 @@ export class Conversation {
     return new Conversation(this.messages, this.instructions, this.continues, this.tools);
   }
 
-  /** Opens a step's exchange. */
+  /** Adds a step's instruction. */
   begin(instruction: Prompt): void {
     const message = userMessage(...promptParts(instruction));
     this.instructions.add(message);

@@ -9,7 +9,7 @@ export const DEFAULT_MODELS = {
   embedding: "text-embedding-3-small",
 } as const;
 
-/** What `npm start` asks, by the first of these variables that is set. */
+/** The model that `npm start` uses, chosen by the first of these variables that is set. */
 export const MODEL_FOR_KEY: Readonly<Record<string, string>> = {
   OPENAI_API_KEY: DEFAULT_MODELS.chat,
   OPENAI_BASE_URL: DEFAULT_MODELS.chat,
@@ -24,7 +24,7 @@ export const MODEL_FOR_KEY: Readonly<Record<string, string>> = {
 export const FORMER_DEFAULT = "gpt-4.1-mini";
 
 export interface Retirement {
-  /** From this day on, the provider refuses the model. */
+  /** From this day on, the provider rejects requests for the model. */
   readonly date: string;
   /** A current model of the same provider, for the same kind of work. */
   readonly successor: string;

@@ -4,7 +4,7 @@ import { listingFor, type Price } from "./prices.js";
 import { readName, type Route } from "./route.js";
 import type { Override } from "./settings.js";
 
-const USUAL_WINDOW = 128_000;
+const DEFAULT_WINDOW = 128_000;
 
 /** The same for every address, since the core asks by name alone. */
 export function windowOf(model: string, override: Override | undefined, env: Env): number {
@@ -15,11 +15,11 @@ export function windowOf(model: string, override: Override | undefined, env: Env
     (Number(env[provider.contextWindowVariable ?? ""]) || undefined) ??
     listingFor(provider.prices, name)?.window ??
     provider.contextWindow ??
-    USUAL_WINDOW
+    DEFAULT_WINDOW
   );
 }
 
-/** Undefined when the price is unknown. A gateway in front of a provider is taken to charge the provider's prices. */
+/** Undefined when the price is unknown. A gateway in front of a provider is assumed to charge the provider's prices. */
 export function pricesOf(
   model: string,
   route: Route,

@@ -1,7 +1,7 @@
 import { channel } from "node:diagnostics_channel";
 import type { Effect } from "../core/index.js";
 
-/** What a server said about a reply. It is of use to telemetry alone, so it stays out of the journal. */
+/** What a server said about a reply. Only telemetry uses it, so it stays out of the journal. */
 export interface Exchange {
   effect: Effect<"model">;
   provider: string;
@@ -12,7 +12,7 @@ export interface Exchange {
   tokens?: Tokens;
 }
 
-/** `input` includes the tokens that were read from or written to the cache, and `output` includes the reasoning and the pictures. */
+/** `input` includes the tokens that were read from or written to the cache, and `output` includes the reasoning and the images. */
 export interface Tokens {
   input: number;
   output: number;

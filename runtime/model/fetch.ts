@@ -15,12 +15,12 @@ export function fetchIn(env: Env, filter: (body: Readable) => Readable = (body) 
       method: asked.method,
       headers: { "user-agent": "spexc", ...Object.fromEntries(asked.headers) },
       body: asked.body ? new Uint8Array(await asked.arrayBuffer()) : undefined,
-      // A request's own signal stops following this one once the request is garbage.
+      // A request's own signal stops following this one once the request is garbage-collected.
       signal: init?.signal ?? asked.signal,
       env,
     });
     if (WITHOUT_BODY.includes(status)) body.resume();
-    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Node and the DOM type one class twice.
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Node and the DOM declare different types for this class.
     const stream = WITHOUT_BODY.includes(status) ? null : (Readable.toWeb(filter(body)) as ReadableStream);
     return new Response(stream, {
       status,

@@ -9,7 +9,7 @@ const ONE_SCHEMA =
 const LIST_OF_SCHEMAS = /^(prefixItems|allOf|anyOf|oneOf)$/;
 const MAP_OF_SCHEMAS = /^(properties|patternProperties|dependentSchemas|\$defs)$/;
 
-/** Each of these would refuse more if a part of the keyword beside it were ignored, so it is then ignored too. */
+/** Each of these would reject more if a part of the keyword beside it were ignored, so it is then ignored too. */
 const DEPENDS_ON: Readonly<Record<string, string>> = {
   not: "not",
   oneOf: "oneOf",
@@ -38,7 +38,7 @@ const numberWhen = (fits: (value: number) => boolean) => (value: Value) =>
     ? Number(value)
     : undefined;
 
-/** The keywords that hold no schema. Each function gives the valid form of a value, if it has one. */
+/** The keywords that hold no schema. Each function returns the valid form of a value, if it has one. */
 const KEYWORDS: readonly (readonly [RegExp, (value: Value) => Value | undefined])[] = [
   [/^(title|description|format)$/, when(isText)],
   [/^(uniqueItems|deprecated)$/, when((value) => typeof value === "boolean")],
@@ -57,7 +57,7 @@ const KEYWORDS: readonly (readonly [RegExp, (value: Value) => Value | undefined]
 ];
 
 export interface Repaired {
-  /** Valid in draft 2020-12. It takes all that the original takes, and each `$ref` leads into its `$defs`. */
+  /** Valid in draft 2020-12. It accepts all that the original accepts, and each `$ref` leads into its `$defs`. */
   readonly schema: ValueMap;
   /** The paths of the keywords that could not be read, and so are left out. */
   readonly ignored: readonly string[];
@@ -168,7 +168,7 @@ class Repairer {
   }
 }
 
-/** Nothing if the keyword holds no schemas, or holds them in the wrong form. */
+/** Undefined if the keyword holds no schemas, or holds them in the wrong form. */
 function subschemasIn(
   keyword: string,
   value: Value,

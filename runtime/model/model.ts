@@ -5,7 +5,7 @@ export type Target = Pick<ModelRequest, "model" | "apiBase">;
 
 /** Answers model effects. */
 export interface Model {
-  /** Throws if this model cannot be reached as things are set up, before any call is paid for. */
+  /** Throws if this model cannot be reached with the current settings, before any call is paid for. */
   checkReady(target: Target): void;
   contextWindow(model: string): number;
   /** Whether its replies will say what they cost. */
@@ -18,9 +18,9 @@ export interface Model {
 /** The server has no model of this name. */
 export class ModelUnavailable extends Error {}
 
-/** Hears of one call while it is under way. */
+/** Receives the progress of one call. */
 export interface ReplyListener {
-  /** The next piece of the reply's text. It is for show: only what `ask` returns is the reply. */
+  /** The next piece of the reply's text. It is for display: only what `ask` returns is the reply. */
   onText?(piece: string): void;
   /** Something that the user should know, such as that the call is being tried again. */
   onWarning?(message: string): void;

@@ -1,4 +1,4 @@
-/** What is known about models. The checker reads this too, so that it and a run agree. */
+/** What is known about models. The checker reads this too, so that it agrees with the runtime. */
 
 const TEMPERATURE_RULES: readonly { models: RegExp; accepts: (temperature: number) => boolean }[] = [
   { models: /^(o[134](-|$)|gpt-5(-mini|-nano)?(-\d{4}|$))/, accepts: (temperature) => temperature === 1 },

@@ -1,22 +1,22 @@
 import type { Tokens } from "./exchanges.js";
 import TABLE from "./price-table.json" with { type: "json" };
 
-/** Dollars per million tokens of input, output, cache reads, cache writes and pictures drawn. The last three may have none of their own. */
+/** Dollars per million tokens of input, output, cache reads, cache writes and generated images. The last three may have none of their own. */
 type Rates = readonly (number | null)[];
 
 export interface Price {
   rates: Rates;
   /** Other rates for a prompt of more than so many tokens, shortest first. */
   above?: readonly { tokens: number; rates: Rates }[];
-  /** The first day on which it holds. */
+  /** The first day on which it applies. */
   from?: string;
-  /** The times of day, in UTC, between which it holds. */
+  /** The times of day, in UTC, between which it applies. */
   hours?: readonly string[];
 }
 
 export interface Listing {
   window?: number;
-  /** The last one that holds applies. */
+  /** The last one that applies is used. */
   prices: readonly Price[];
 }
 
@@ -49,7 +49,7 @@ export function listedNames(): { name: string; isPrefix: boolean }[] {
 }
 
 export function dollarsFor(prices: readonly Price[], tokens: Tokens, when: Date): number {
-  const price = prices.findLast((each) => holds(each, when.toISOString())) ?? prices[0];
+  const price = prices.findLast((each) => applies(each, when.toISOString())) ?? prices[0];
   const { rates = [] } = price?.above?.findLast((tier) => tokens.input > tier.tokens) ?? price ?? {};
   const { input, output, cacheRead = 0, cacheWrite = 0, image = 0 } = tokens;
   const counts = [Math.max(0, input - cacheRead - cacheWrite), output - image, cacheRead, cacheWrite, image];
@@ -57,7 +57,7 @@ export function dollarsFor(prices: readonly Price[], tokens: Tokens, when: Date)
   return counts.reduce((total, count, kind) => total + count * rateOf(kind), 0) / 1e6;
 }
 
-function holds({ from = "", hours }: Price, moment: string): boolean {
+function applies({ from = "", hours }: Price, moment: string): boolean {
   if (!hours) return moment >= from;
   const [start = "", end = ""] = hours;
   const time = moment.slice(11, 19);

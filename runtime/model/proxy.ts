@@ -45,7 +45,7 @@ export async function proxyAgent(
     : new (await import("http-proxy-agent")).HttpProxyAgent(url, options);
   const subject = `the proxy ${url.host} (${variable})`;
   const connect = agent.connect.bind(agent);
-  // The libraries pass a proxy's failure off as the server's.
+  // The libraries report a proxy's failure as if it were the server's.
   agent.connect = async (request, target) => {
     let status = 200;
     request.once("proxyConnect", ({ statusCode = 200 }: { statusCode?: number }) => (status = statusCode));

@@ -18,7 +18,7 @@ import { splitReasoning } from "./reasoning.js";
 const WRITTEN_AS_TEXT = `${NOT_RUN}this call was written in the text of your reply. Make it as a function call, or else answer without it`;
 
 /**
- * A reply as a well-behaved server would give it: no reasoning and no call in its text, and arguments in valid JSON.
+ * Normalizes a reply: no reasoning and no call in its text, and arguments in valid JSON.
  * This comes before the journal, so a resumed run sees each reply as it did the first time.
  */
 export function received(
@@ -67,7 +67,7 @@ function argumentsFor(name: string, syntax: Syntax, tools: readonly ToolSpec[]):
   }
 }
 
-/** Arguments that need no repair go back to the model in its own spelling, which keeps its cache. */
+/** Arguments that need no repair go back to the model unchanged, which keeps its prompt cache valid. */
 function isSameJson(left: string, right: string): boolean {
   try {
     return JSON.stringify(JSON.parse(left)) === JSON.stringify(JSON.parse(right));

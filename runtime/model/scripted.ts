@@ -46,7 +46,7 @@ export function scriptedModel(script: ValueMap): Model {
   };
 }
 
-/** `{call: {name, arguments}}` calls tools. Any other map, or a list inside the list of turns, is said as JSON. */
+/** `{call: {name, arguments}}` calls tools. Any other map, or a list inside the list of turns, is returned as JSON. */
 function messageFor(reply: Value, { key }: Effect): AssistantMessage {
   const calls =
     isMap(reply) && Object.keys(reply).join() === "call" ? [reply["call"]].flat().filter(isMap) : [];

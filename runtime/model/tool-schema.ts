@@ -1,24 +1,24 @@
 import { isList, isMap, lookUp, obtain, type Value, type ValueMap } from "../core/index.js";
 import { mapSubschemas, mapValues, repairSchema, withNote } from "./json-schema.js";
 
-/** OpenAI and Anthropic refuse these at the top of a tool's schema. */
+/** OpenAI and Anthropic reject these at the top of a tool's schema. */
 const NOT_AT_TOP = /^(anyOf|oneOf|allOf|enum|const|not|if|then|else)$/;
 /** Lookarounds, named groups, backreferences and Unicode escapes, which some providers' engines lack. */
 const UNPORTABLE_PATTERN = /\(\?[=!<]|\\[1-9kpP]|\\u\{/;
-/** Anthropic refuses a request if a tool has an argument with another name. */
+/** Anthropic rejects a request if a tool has an argument with another name. */
 const PORTABLE_NAME = /^[\w.-]{1,64}$/;
 
 const offers = new WeakMap<ValueMap, ValueMap>();
 
 /**
- * A tool's parameters in a form that providers take, since one schema that they refuse fails the whole request.
- * A constraint that has to go is put into the description. Calls are validated against the original.
+ * A tool's parameters in a form that providers accept, since one schema that they reject fails the whole request.
+ * A constraint that must be removed is put into the description. Calls are validated against the original.
  */
 export function offeredSchema(parameters: ValueMap): ValueMap {
   return obtain(offers, parameters, () => portable(flattened(repairSchema(parameters).schema)));
 }
 
-/** The arguments whose names some providers refuse. They cannot be rewritten. */
+/** The arguments whose names some providers reject. They cannot be rewritten. */
 export function unportableNames(parameters: ValueMap): string[] {
   return Object.keys(mapAt(offeredSchema(parameters), "properties")).filter(
     (name) => !PORTABLE_NAME.test(name),
@@ -94,10 +94,10 @@ const either = (anyOf: Value[]): Value => ({ anyOf });
 const both = (schemas: Value[]): Value => Object.assign({}, ...schemas.filter(isMap).toReversed());
 
 function portable(written: ValueMap): ValueMap {
-  const refused = mapValues(written, (value, keyword) => (isRefused(keyword, value) ? value : undefined));
+  const rejected = mapValues(written, (value, keyword) => (isRejected(keyword, value) ? value : undefined));
   const kept = mapValues(written, (value, keyword) => {
     if (
-      keyword in refused ||
+      keyword in rejected ||
       isRounded(value) ||
       (keyword === "enum" && listAt(written, keyword).some(isRounded))
     )
@@ -110,10 +110,10 @@ function portable(written: ValueMap): ValueMap {
   });
   const schema = mapSubschemas(kept, (part) => (isMap(part) ? portable(part) : part));
   const complete = { ...schema, ...missingItems(schema), ...missingProperties(schema) };
-  return Object.keys(refused).length > 0 ? withNote(complete, mustMatch(refused)) : complete;
+  return Object.keys(rejected).length > 0 ? withNote(complete, mustMatch(rejected)) : complete;
 }
 
-function isRefused(keyword: string, value: Value): boolean {
+function isRejected(keyword: string, value: Value): boolean {
   if (keyword === "pattern") return typeof value === "string" && UNPORTABLE_PATTERN.test(value);
   return keyword === "not";
 }

@@ -61,7 +61,7 @@ export function errorAttributes(type: string): Attributes {
   return { "error.type": type };
 }
 
-/** What was said, which is recorded only on request. */
+/** The prompt and the reply, which are recorded only if the user opts in. */
 export function chatContent(input: readonly Message[], output: Message): Attributes {
   return {
     "gen_ai.input.messages": JSON.stringify(input.map(inParts)),

@@ -58,7 +58,7 @@ export class Exporter {
     else this.timer ??= setTimeout(() => this.flush(), BATCH_DELAY_MS).unref();
   }
 
-  /** The request keeps the process alive until it ends. A collector that fails costs the run only a warning. */
+  /** The request keeps the process alive until it ends. A collector that fails causes only a warning. */
   flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
@@ -71,7 +71,7 @@ export class Exporter {
 
   private async send(spans: readonly object[]): Promise<void> {
     if (this.setting("PROTOCOL") === "grpc")
-      throw new Error("gRPC is not spoken here. Use the collector's HTTP port, which is usually 4318");
+      throw new Error("gRPC is not supported. Use the collector's HTTP port, which is usually 4318");
     const service = this.env["OTEL_SERVICE_NAME"];
     const attributes = this.encode({
       "service.name": "spexc",

@@ -1,4 +1,4 @@
-// oxlint-disable typescript/no-unsafe-type-assertion -- An effect's kind settles its result's type, and a channel has none.
+// oxlint-disable typescript/no-unsafe-type-assertion -- An effect's kind determines its result's type, and a channel is untyped.
 import {
   messageOf,
   type AssistantMessage,

@@ -18,7 +18,7 @@ const KEYWORDS: Readonly<Record<string, Value>> = { true: true, false: false, nu
 const GROUPED_NUMBER = /^[+-]?[1-9]\d{0,2}(?:,\d{3}){1,9}(?:\.\d+)?$/;
 const DECIMAL_COMMA = /^[+-]?[1-9]\d{0,2}(?:\.\d{3}){1,9},\d+$/;
 
-/** Reads JSON as a JSON Schema says. Throws a `ValueError` if it has no reading, or two, whatever the type. */
+/** Reads JSON as a JSON Schema says. Throws a `ValueError` if it is invalid or ambiguous, whatever the type. */
 export function fit(syntax: Syntax, schema: ValueMap): Reading {
   const problems: string[] = [];
   return { value: valueOf(syntax, schema, "", problems), problems };
@@ -104,7 +104,7 @@ function scalarOf(syntax: Syntax & { kind: "string" | "bare" }, { type, enum: ch
   if (keyword !== undefined) return keyword;
   if (type === "boolean" && booleanIn(text) !== undefined) return booleanIn(text) ?? null;
   if (!isBare) return type === "number" || type === "integer" ? numberOrText(text, type) : text;
-  // Zeros in front belong to an id, or to a number such as 1,000 that a comma has split.
+  // Leading zeros belong to an id, or to a number such as 1,000 that a comma has split.
   if (!DECIMAL.test(text) || (type !== "string" && /^[+-]?0\d/.test(text)))
     throw new UnquotedText(`the JSON is not valid: ${describe(text)} has no quotes`);
   return type === "string" ? text : numberOrText(text, "number");
@@ -120,7 +120,7 @@ function numberOrText(text: string, type: "number" | "integer"): Value {
   return DECIMAL.test(digits) && isExact(digits.replace(/\.0*$/, "")) ? Number(digits) : text;
 }
 
-/** The choice that a word is, or else the only one from which it differs in case or in the blanks around it. */
+/** The choice that a word is, or else the only one from which it differs in case or in the whitespace around it. */
 export function choiceFor(word: string, choices: readonly string[]): string | undefined {
   if (choices.includes(word)) return word;
   const folded = word.trim().toLowerCase();

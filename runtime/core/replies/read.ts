@@ -1,10 +1,10 @@
-/** The one reader of what a model writes. It takes a reply that has one reading, and never guesses. */
+/** The one reader of what a model writes. It accepts only an unambiguous reply, and never guesses. */
 import { describe, toJson } from "../values/print.js";
 import { isMap, ValueError, type ValueMap } from "../values/value.js";
 import { choiceFor, fieldSchemas, fit, UnquotedText, type Reading } from "./fit.js";
 import { parseWhole, scan, type Broken, type Found, type Syntax } from "./scan.js";
 
-/** Strict structured output needs an object at the root, so any other type travels under this key. */
+/** Strict structured output needs an object at the root, so any other type is wrapped in this key. */
 export const WRAPPER = "value";
 
 const FENCE_LINE = /^[ \t]*(?:```|~~~).*$/m;
@@ -13,8 +13,8 @@ const SCALAR = /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]?\d+)?|true|false|null|non
 const DECORATION = new Set(" \t\r*_`\"'");
 
 /**
- * Reads a reply as a JSON Schema says, or gives undefined if it holds nothing of the kind.
- * Throws a `ValueError`, worded for the model, if it is cut short, is not valid or has two readings.
+ * Reads a reply as a JSON Schema says, or returns undefined if it holds nothing of that type.
+ * Throws a `ValueError`, worded for the model, if it is cut short, is not valid or is ambiguous.
  */
 export function readReply(reply: string, schema: ValueMap): Reading | undefined {
   const { type } = schema;
@@ -24,9 +24,9 @@ export function readReply(reply: string, schema: ValueMap): Reading | undefined 
     return fit(unwrapped(whole, schema) ?? whole, schema);
 
   const { found, broken } = scan(reply);
-  const fault = broken.find((each) => mayBeAnswer(each, reply, schema));
-  if (fault)
-    throw new ValueError(fault.isCutShort ? "the reply is cut short" : "the reply is not valid JSON");
+  const invalid = broken.find((each) => mayBeAnswer(each, reply, schema));
+  if (invalid)
+    throw new ValueError(invalid.isCutShort ? "the reply is cut short" : "the reply is not valid JSON");
   const candidates = found.flatMap((each) => candidateIn(each, reply, schema) ?? []);
   if (candidates.length > 0)
     return theOnly(withoutTemplates(candidates, schema).map((syntax) => fit(syntax, schema)));
@@ -133,7 +133,7 @@ function mayBeAnswer({ start, keys, isCutShort }: Broken, reply: string, schema:
   );
 }
 
-/** A number, a truth value or a choice that has a fence or a line of its own. A word in a sentence may be negated. */
+/** A number, a boolean or a choice that has a fence or a line of its own. A word in a sentence may be negated. */
 function scalarIn(reply: string, schema: ValueMap): Reading | undefined {
   const read = (text: string): Reading =>
     fit({ kind: "string", body: text.replaceAll("\\", "\\\\"), quote: '"' }, schema);

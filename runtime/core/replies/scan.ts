@@ -1,5 +1,7 @@
 /** Finds JSON in a model's text. It allows comments, unquoted keys, any quotes, raw line breaks and trailing commas. */
 
+import { Cursor, MAX_DEPTH } from "../values/cursor.js";
+
 /** JSON as it was written. What a string or a bare word means depends on the type that is expected. */
 export type Syntax =
   | { kind: "string"; body: string; quote: string }
@@ -18,16 +20,13 @@ export interface Found {
 export interface Broken {
   start: number;
   isCutShort: boolean;
-  /** The keys that were read before the fault. */
+  /** The keys that were read before the syntax error. */
   keys: readonly string[];
 }
 
-/** Deeper text is not read, so that no reply can exhaust the stack. */
-const MAX_DEPTH = 200;
 /** Brackets in prose are read again from their next character. This bounds that work, in passes over the text. */
 const MAX_PASSES = 8;
 
-const BLANKS = /\s*/y;
 const COMMENT = /(?:\/\/|#)[^\n]*|\/\*[^]*?(?:\*\/|$)/y;
 const QUOTE = /"""|'''|["'`“]/y;
 const BARE_KEY = /[\p{L}\p{N}_$][\p{L}\p{N}_$. -]*/uy;
@@ -67,7 +66,7 @@ export function scan(text: string): { found: Found[]; broken: Broken[] } {
   return { found, broken };
 }
 
-/** The one value that a text is, with nothing but blanks around it. */
+/** The one value that a text is, with nothing but whitespace around it. */
 export function parseWhole(text: string): Syntax | undefined {
   const trimmed = text.trim();
   const parser = new Parser(trimmed, 0);
@@ -75,14 +74,13 @@ export function parseWhole(text: string): Syntax | undefined {
   return parser.position === trimmed.length ? syntax : undefined;
 }
 
-/** Each method gives undefined at a fault, and leaves `position` there. */
-class Parser {
+/** Each method returns undefined at a syntax error, and leaves `position` there. */
+class Parser extends Cursor {
   readonly keys: string[] = [];
 
-  constructor(
-    private readonly text: string,
-    public position: number,
-  ) {}
+  constructor(text: string, position: number) {
+    super(text, position, COMMENT);
+  }
 
   value(depth: number): Syntax | undefined {
     if (depth > MAX_DEPTH) return undefined;
@@ -99,11 +97,6 @@ class Parser {
     return text === undefined ? this.string() : { kind: "bare", text };
   }
 
-  private skipBlanks(): void {
-    do this.match(BLANKS);
-    while (this.match(COMMENT) !== undefined);
-  }
-
   private entry(depth: number): [Syntax & { kind: "string" }, Syntax] | undefined {
     const bare = this.match(BARE_KEY)?.trimEnd();
     const key = bare === undefined ? this.string() : ({ kind: "string", body: bare, quote: "" } as const);
@@ -111,17 +104,6 @@ class Parser {
     this.keys.push(key.body);
     const value = this.value(depth);
     return value && [key, value];
-  }
-
-  private sequence<T>(close: string, read: () => T | undefined): T[] | undefined {
-    const items: T[] = [];
-    while (!this.take(close)) {
-      const item = read();
-      if (item === undefined) return undefined;
-      items.push(item);
-      if (!this.take(",")) return this.take(close) ? items : undefined;
-    }
-    return items;
   }
 
   private string(): (Syntax & { kind: "string" }) | undefined {
@@ -133,19 +115,5 @@ class Parser {
     while (end < text.length && !text.startsWith(quote, end)) end += text[end] === "\\" ? 2 : 1;
     this.position = Math.min(end + quote.length, text.length);
     return end < text.length ? { kind: "string", body: text.slice(start, end), quote } : undefined;
-  }
-
-  private take(mark: string): boolean {
-    this.skipBlanks();
-    if (this.text[this.position] !== mark) return false;
-    this.position += 1;
-    return true;
-  }
-
-  private match(pattern: RegExp): string | undefined {
-    pattern.lastIndex = this.position;
-    const found = pattern.exec(this.text)?.[0];
-    this.position += found?.length ?? 0;
-    return found;
   }
 }

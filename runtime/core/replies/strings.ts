@@ -9,7 +9,7 @@ const FALSE_ESCAPE =
 
 /**
  * The text of a quoted string. A backslash that JSON does not allow, as in `\alpha`, is kept. Where that leaves
- * it open whether other backslashes are escapes, the string has two readings, and this throws.
+ * it open whether other backslashes are escapes, the string is ambiguous, and this throws.
  */
 export function decodeString(body: string, quote: string): string {
   if (!body.includes("\\")) return body;

@@ -10,11 +10,11 @@ export interface StepOptions {
   name?: string;
   /** How many more times to try after a failure. */
   retry?: number;
-  /** Seconds that one try may take. */
+  /** Seconds that one attempt may take. */
   timeout?: number;
 }
 
-/** Runs a step under its `retry` and `timeout`, and reports it. Whatever goes wrong leaves as a `StepFailure`. */
+/** Runs a step under its `retry` and `timeout`, and reports it. Any error is thrown as a `StepFailure`. */
 export async function runStep<T>(
   frame: Frame,
   step: StepInfo,
@@ -50,7 +50,7 @@ export async function runStep<T>(
   }
 }
 
-/** The message for an `on_error` handler. What is not the step's own failure is thrown on. */
+/** The message for an `on_error` handler. An error that is not the step's own failure is rethrown. */
 export async function recover(frame: Frame, id: string, thrown: unknown): Promise<string> {
   if (thrown instanceof ValueError) return thrown.message;
   if (!(thrown instanceof StepFailure) || frame.signal?.aborted) throw thrown;

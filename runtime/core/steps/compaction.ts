@@ -11,7 +11,7 @@ export class ContextOverflow extends Error {
 /** What an old result keeps, in characters: enough to show how the call went. */
 const STUB_LENGTH = 200;
 
-/** An instruction alone, or a reply with all that answered it. A group stays or goes whole. */
+/** An instruction alone, or a reply with all that answered it. A group is kept or dropped as a whole. */
 interface Group {
   messages: readonly Message[];
   /** Which instruction it belongs to, from 1. */
@@ -20,8 +20,8 @@ interface Group {
 
 /**
  * Shrinks a history until it fills half of `room` tokens, not counting the system prompt and the current instruction,
- * which are never touched. It asks no model, so it costs nothing and comes out the same in a resumed run.
- * The least missed goes first. It gives false if there was nothing to take out.
+ * which are never touched. It asks no model, so it costs nothing and is deterministic.
+ * The least useful messages are removed first. Returns false if there was nothing to remove.
  */
 export function compact(conversation: Conversation, room: number): boolean {
   const groups = groupsOf(conversation);
@@ -39,7 +39,7 @@ export function compact(conversation: Conversation, room: number): boolean {
   const oldCalls = groups.slice(0, -1).filter(({ messages }) => messages.length > 1);
   for (const group of oldCalls) if (excess > 0) replace(group, withResultsCut(group.messages, STUB_LENGTH));
 
-  // A last result that is too long in itself is cut before the history is given up for it.
+  // If the last result alone is too long, it is truncated before any history is dropped.
   const last = groups.at(-1) ?? { messages: [], exchange: 0 };
   const whole = last.messages;
   const isTooLong = (): boolean => excess > 0 && estimateTokens(last.messages) > (room - fixed) / 4;

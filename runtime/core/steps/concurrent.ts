@@ -3,8 +3,8 @@ import { isFailing, type Frame } from "../frame.js";
 import { ValueError } from "../values/value.js";
 
 /**
- * Runs branches at most `width` at a time and gives their results in order. It always waits for the branches that
- * have begun, so that what they were paid for is in the journal. A branch that pauses holds up no other.
+ * Runs branches at most `width` at a time and returns their results in order. It always waits for the branches that
+ * have begun, so that their paid results are in the journal. A branch that pauses blocks no other.
  */
 export async function runBranches<T>(
   frame: Frame,
@@ -40,7 +40,7 @@ export async function runBranches<T>(
   return results;
 }
 
-/** Of several endings, the one that explains the others is reported. */
+/** Of several errors, the one that caused the others is reported. */
 function weight(error: unknown): number {
   if (error instanceof Abandoned) return 0;
   if (error instanceof Paused) return 1;

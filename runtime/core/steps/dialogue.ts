@@ -16,7 +16,7 @@ const FULL = 0.9;
 
 interface Question extends Partial<Pick<ModelRequest, "tools" | "toolChoice" | "format">> {
   /** Messages that go with this request alone. */
-  asides?: readonly Message[];
+  extraMessages?: readonly Message[];
 }
 
 /** One step's requests to a model. */
@@ -47,11 +47,11 @@ export class Dialogue {
   async askForAnswer(format: ValueMap | undefined, hint?: string): Promise<string> {
     this.turn += 1;
     this.makeRoom([]);
-    const asides: Message[] = hint === undefined ? [] : [userMessage(fixed(hint))];
+    const extraMessages: Message[] = hint === undefined ? [] : [userMessage(fixed(hint))];
     // A server that ignores `toolChoice` is not shown the tools again.
     const tools = this.hasRefusedCalls ? [] : this.conversation.tools;
     const toolChoice = tools.length > 0 ? "none" : undefined;
-    let reply = await this.send(`${this.turn}`, { tools, toolChoice, format, asides });
+    let reply = await this.send(`${this.turn}`, { tools, toolChoice, format, extraMessages });
     if (reply.calls.length > 0 && !this.hasRefusedCalls) {
       // A server that breaks the protocol this way gets one more chance, as it would after a network error.
       this.hasRefusedCalls = true;
@@ -61,7 +61,10 @@ export class Dialogue {
         callId: id,
         text: REMINDERS.noTools,
       }));
-      reply = await this.send(`${this.turn}.again`, { format, asides: [...asides, reply, ...refusals] });
+      reply = await this.send(`${this.turn}.again`, {
+        format,
+        extraMessages: [...extraMessages, reply, ...refusals],
+      });
     }
     const isCall =
       reply.calls.length > 0 ||
@@ -105,7 +108,7 @@ export class Dialogue {
     return this.window * (this.context.frame.config.contextThreshold ?? DEFAULTS.contextThreshold);
   }
 
-  /** Whether anything was taken out. */
+  /** Returns whether anything was removed. */
   private fitInto(room: number): boolean {
     const before = estimateTokens(this.conversation.messages);
     if (before < room || !compact(this.conversation, room)) return false;
@@ -119,13 +122,13 @@ export class Dialogue {
     return true;
   }
 
-  /** A window may be smaller than it is thought to be. A request that is refused for that is sent again, shorter. */
+  /** The real window may be smaller than the listed one. A request that is rejected as too long is compacted and sent again. */
   private async send(turn: string, question: Question): Promise<AssistantMessage> {
     const { frame, step } = this.context;
     const { host } = frame.shared;
     for (let refusals = 0; ; refusals += 1) {
       const position = refusals === 0 ? turn : `${turn}.shorter${refusals}`;
-      // The key says what was refused, so that a replay with another history or model is not cut for it.
+      // The key identifies the rejected request, so that a replay with another history or model is not compacted.
       const tokens = estimateTokens(this.conversation.messages);
       const key = `${step.id}#${position}.overflow.${tokens}.${this.settings.model}`;
       if (host.recordedFailure(key) !== undefined && this.fitInto(tokens)) continue;
@@ -143,12 +146,12 @@ export class Dialogue {
     question: Question,
     isRepeat: boolean = false,
   ): Promise<AssistantMessage> {
-    const { tools = [], asides = [], ...rest } = question;
+    const { tools = [], extraMessages = [], ...rest } = question;
     const { messages, continues } = this.conversation;
     const request: ModelRequest = {
       ...this.settings,
       ...rest,
-      messages: [...messages, ...asides],
+      messages: [...messages, ...extraMessages],
       continues,
       tools,
     };
@@ -160,7 +163,7 @@ export class Dialogue {
       if (isRepeat) throw new Error("the model gave its reasoning and no answer, twice");
       return await this.sendOnce(`${position}.unfinished`, question, true);
     }
-    if (asides.length === 0)
+    if (extraMessages.length === 0)
       this.conversation.continues = {
         key: `${this.context.step.id}#${position}`,
         length: messages.length + 1,

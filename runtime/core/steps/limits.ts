@@ -3,8 +3,8 @@ import { ValueError } from "../values/value.js";
 import type { Dialogue } from "./dialogue.js";
 
 /**
- * A limit that nobody wrote would cut work short. No recorded result is at fault and a retry would meet the limit
- * again, so the run goes on from this point once the limit is written.
+ * A default limit would stop a step before it has finished. The recorded results are valid and a retry would reach
+ * the limit again, so the run resumes from this point once the author has set the limit.
  */
 export class DefaultLimitReached extends ValueError {}
 
@@ -16,7 +16,7 @@ export interface LoopLimit {
   readonly value: number;
 }
 
-/** Of several limits, a written one comes first. */
+/** A limit that the author set takes precedence over a default. */
 export function limitReached(dialogue: Dialogue): LoopLimit | undefined {
   const reached = [
     requestLimit(dialogue),

@@ -16,7 +16,7 @@ import { Toolset } from "./toolset.js";
 /** How often a reply that breaks its type or contract is asked for again. */
 export const MAX_REPAIRS = 2;
 
-/** Runs a `task` or a `step`. The conversation gains its turns only if it succeeds. */
+/** Runs a `task` or a `step`. Its turns are added to the conversation only if it succeeds. */
 export async function runModelStep(
   context: StepContext,
   conversation: Conversation,
@@ -43,7 +43,7 @@ export async function runModelStep(
     : await dialogue.askForAnswer(format);
   const request = format ? schemaRequest(format) : REMINDERS.answerAgain;
   for (let repairs = usesTools && format ? -1 : 0; ; repairs += 1) {
-    // An earlier spexc may have refused a reply that this one can read. The run went on from the next reply.
+    // An earlier version may have rejected a reply that this one can read. The run then continued from the next reply.
     let followUp = format && dialogue.recordedFollowUp();
     try {
       if (!followUp?.endsWith(request)) {
@@ -53,7 +53,7 @@ export async function runModelStep(
       }
     } catch (error) {
       if (!(error instanceof ValueError) || repairs >= MAX_REPAIRS) throw error;
-      // After a tool loop the model has not yet been told the type, so the first request for it is no repair.
+      // After a tool loop the model has not yet been told the type, so the first request for it does not count as a repair.
       followUp = repairs < 0 && !ensures ? request : repairRequest(error, request);
     }
     dialogue.conversation.add(userMessage(varying(followUp ?? request)));

@@ -30,12 +30,12 @@ export function refusalOf({ arguments: written }: ToolCall): string | undefined 
   return written.startsWith(NOT_RUN) ? written : undefined;
 }
 
-/** The call as the history keeps it. Servers that parse a history refuse one with broken arguments. */
-export function mended({ call, request }: NativeCall): ToolCall {
+/** The call as the history keeps it. Servers that parse a history reject one with broken arguments. */
+export function withSafeArguments({ call, request }: NativeCall): ToolCall {
   return request ? call : { ...call, arguments: "{}" };
 }
 
-/** Neighbours that only read may run together. Any other call runs alone, after those before it. */
+/** Adjacent read-only calls may run together. Any other call runs alone, after those before it. */
 export function inBatches(
   calls: readonly NativeCall[],
   isReadOnly: (name: string) => boolean,

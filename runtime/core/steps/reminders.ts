@@ -2,10 +2,10 @@
 
 export const SUBMIT_TOKEN = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT";
 
-/** Stands before the reason, in place of the arguments of a call that cannot be run. */
+/** The arguments of a call that cannot be run are replaced by this prefix and the reason. */
 export const NOT_RUN = "not run: ";
 
-/** The end of the default system prompt. The model layer fits it to the tools of each request. */
+/** The end of the default system prompt. The model layer adapts it to the tools of each request. */
 export const SAVING_ADVICE =
   "\n\nUse a tool when one is offered and helps. Save files under outputs/ with fs_write, unless the step names another place.";
 

@@ -23,7 +23,7 @@ export function formatFor(schema: Schema): ValueMap {
   return definitionOf(schema).type === "object" ? inner : closedObject({ [WRAPPER]: inner });
 }
 
-/** Asks for a format in words. */
+/** Asks for a format in the prompt. */
 export function schemaRequest(format: ValueMap): string {
   return `${REMINDERS.typedAnswer} ${toJson(format, { ensureAscii: false })}`;
 }
@@ -66,7 +66,7 @@ export function closedObject(properties: ValueMap): ValueMap {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
 
-/** Turns the nulls that stand for absent optional fields back into absence. */
+/** Removes the nulls that mark absent optional fields. */
 function withoutNulls(schema: core.$ZodType, value: Value): Value {
   const definition = definitionOf(schema);
   if (definition.type === "optional") return withoutNulls(definition.innerType, value);

@@ -9,7 +9,7 @@ import type { Dialogue } from "./dialogue.js";
 import { inlineResultText, readInlineCall, readsInlineCalls, usesForbiddenGit } from "./inline-calls.js";
 import { limitReached, unfinishedAt } from "./limits.js";
 import type { ModelOptions } from "./model-options.js";
-import { allOf, inBatches, mended, readCall, refusalOf, type NativeCall } from "./native-calls.js";
+import { allOf, inBatches, withSafeArguments, readCall, refusalOf, type NativeCall } from "./native-calls.js";
 import { REMINDERS, SUBMIT_TOKEN } from "./reminders.js";
 import { showScreenshots } from "./screenshots.js";
 import type { Toolset } from "./toolset.js";
@@ -21,7 +21,7 @@ const MAX_SUBMIT_REMINDERS = 3;
 /** The step's output, or undefined when the model has more to do. */
 type Ending = string | undefined;
 
-/** Asks the model and runs its calls until it answers. The last request that a written limit allows offers no tools. */
+/** Asks the model and runs its calls until it answers. The last request within the author's limit offers no tools. */
 export class ToolLoop {
   private readonly config: Config;
   private submitReminders = 0;
@@ -61,7 +61,7 @@ export class ToolLoop {
     const { conversation } = this.dialogue;
     const calls = reply.calls.map(readCall);
     if (calls.some(({ request }) => !request))
-      conversation.replaceLast({ ...reply, calls: calls.map(mended) });
+      conversation.replaceLast({ ...reply, calls: calls.map(withSafeArguments) });
     const results: ToolResult[] = [];
     let ending: Ending;
     for (const batch of inBatches(calls, (name) => this.toolset.isReadOnly(name))) {
@@ -79,7 +79,7 @@ export class ToolLoop {
     return ending;
   }
 
-  /** If a call must wait for a person, the guarded calls right after it put their questions too, and wait their turn. */
+  /** If a call pauses for approval, the next calls that need approval ask for it too, but do not run yet. */
   private async runBatch(batch: readonly NativeCall[], later: readonly NativeCall[]): Promise<ToolResult[]> {
     try {
       return await allOf(batch.map((call) => this.callNatively(call)));

@@ -53,15 +53,17 @@ export class Toolset {
   }
 
   isReadOnly(name: string): boolean {
-    return this.tools.some((tool) => tool.name === this.meantBy(name) && tool.readOnly);
+    return this.tools.some((tool) => tool.name === this.resolveName(name) && tool.readOnly);
   }
 
   needsApproval(name: string): boolean {
-    return !this.isModule(name) && isCoveredBy(this.context.frame.config.approve ?? [], this.meantBy(name));
+    return (
+      !this.isModule(name) && isCoveredBy(this.context.frame.config.approve ?? [], this.resolveName(name))
+    );
   }
 
   has(name: string): boolean {
-    return this.isModule(name) || this.tools.some((tool) => tool.name === this.meantBy(name));
+    return this.isModule(name) || this.tools.some((tool) => tool.name === this.resolveName(name));
   }
 
   /** `position` is the turn and the call's place in it. A tool that is refused or fails gives the model an error. */
@@ -74,14 +76,14 @@ export class Toolset {
     if (module) return await this.callModule(module, given, position);
     if (!isExempt && !this.has(name)) return { error: `the tool ${name} is not available in this step` };
     const request = {
-      name: this.meantBy(name),
+      name: this.resolveName(name),
       arguments: name === "shell_run" ? this.withShellDefaults(given) : given,
     };
     return await perform(this.context, "tool", position, request, this.purpose);
   }
 
-  /** An alias gives way to a tool that has its name. */
-  private meantBy(name: string): string {
+  /** A real tool takes precedence over an alias of the same name. */
+  private resolveName(name: string): string {
     return this.available.some((tool) => tool.name === name) ? name : realToolName(name);
   }
 
@@ -89,7 +91,7 @@ export class Toolset {
     try {
       return { value: await module.call(this.scopeAt(`${this.context.step.id}.tool.${position}`), given) };
     } catch (error) {
-      // Only wrong arguments are the model's to mend. A failure inside the module is the run's.
+      // The model can fix only wrong arguments. A failure inside the module fails the step.
       if (error instanceof StepFailure || error instanceof Interruption) throw error;
       return { error: messageOf(error) };
     }

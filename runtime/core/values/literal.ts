@@ -1,17 +1,14 @@
+import { Cursor, MAX_DEPTH } from "./cursor.js";
 import { isList, isMap, mapOf, type MapKey, type Value } from "./value.js";
 
 /** `python` is what the original saves as a value. `lenient` adds JSON's keywords and escapes, and tuples. */
 export type Dialect = "python" | "lenient";
-
-/** Deeper text is not read as a literal, so that no reply can exhaust the stack. */
-const MAX_DEPTH = 200;
 
 /** A Python string literal of any of the four quote styles. */
 export const STRING_LITERAL =
   /"""[^"\\]*(?:(?:\\[^]|"(?!""))[^"\\]*)*"""|'''[^'\\]*(?:(?:\\[^]|'(?!''))[^'\\]*)*'''|"[^"\\\n]*(?:\\[^][^"\\\n]*)*"|'[^'\\\n]*(?:\\[^][^'\\\n]*)*'/y;
 const NUMBER = /[+-]?(?:(?:\d+\.\d*|\.\d+)(?:e[+-]?\d+)?|\d+e[+-]?\d+|0+(?!\d)|[1-9]\d*)/iy;
 const WORD = /[A-Za-z]+/y;
-const BLANKS = /\s*/y;
 /** Most text is prose, which this rejects before any parsing. */
 const LITERAL_START = /^\s*(?:[[{"'\d.+-]|true|false|null|none)/i;
 
@@ -29,60 +26,36 @@ const JSON_WORDS = new Map<string, Value>([
 /** Reads text that is exactly one literal. Nothing is ever evaluated. */
 export function parseLiteral(text: string, dialect: Dialect): Value | undefined {
   if (!LITERAL_START.test(text)) return undefined;
-  let position = 0;
-
-  const match = (pattern: RegExp): string | undefined => {
-    pattern.lastIndex = position;
-    const found = pattern.exec(text)?.[0];
-    position += found?.length ?? 0;
-    return found;
-  };
-
-  const take = (mark: string): boolean => {
-    match(BLANKS);
-    if (text[position] !== mark) return false;
-    position += 1;
-    return true;
-  };
-
-  const sequence = <T>(close: string, read: () => T | undefined): T[] | undefined => {
-    const items: T[] = [];
-    while (!take(close)) {
-      const item = read();
-      if (item === undefined) return undefined;
-      items.push(item);
-      if (!take(",")) return take(close) ? items : undefined;
-    }
-    return items;
-  };
+  const cursor = new Cursor(text);
 
   const entry = (depth: number): [MapKey, Value] | undefined => {
     const key = value(depth);
-    if (key === undefined || isList(key) || isMap(key) || !take(":")) return undefined;
+    if (key === undefined || isList(key) || isMap(key) || !cursor.take(":")) return undefined;
     const item = value(depth);
     return item === undefined ? undefined : [key, item];
   };
 
   const value = (depth: number): Value | undefined => {
     if (depth > MAX_DEPTH) return undefined;
-    if (take("[")) return sequence("]", () => value(depth + 1));
-    if (dialect === "lenient" && depth > 0 && take("(")) return sequence(")", () => value(depth + 1));
-    if (take("{")) {
-      const entries = sequence("}", () => entry(depth + 1));
+    if (cursor.take("[")) return cursor.sequence("]", () => value(depth + 1));
+    if (dialect === "lenient" && depth > 0 && cursor.take("("))
+      return cursor.sequence(")", () => value(depth + 1));
+    if (cursor.take("{")) {
+      const entries = cursor.sequence("}", () => entry(depth + 1));
       return entries && mapOf(entries);
     }
-    const quoted = match(STRING_LITERAL);
+    const quoted = cursor.match(STRING_LITERAL);
     if (quoted !== undefined) return decodeEscapes(withStrayBackslashes(stringBody(quoted)), dialect);
-    const digits = match(NUMBER);
+    const digits = cursor.match(NUMBER);
     if (digits !== undefined) return isExact(digits) ? Number(digits) : digits;
-    const word = match(WORD) ?? "";
+    const word = cursor.match(WORD) ?? "";
     return (dialect === "lenient" && JSON_WORDS.has(word) ? JSON_WORDS : PYTHON_WORDS).get(word);
   };
 
   try {
     const parsed = value(0);
-    match(BLANKS);
-    return position === text.length ? parsed : undefined;
+    cursor.skipWhitespace();
+    return cursor.position === text.length ? parsed : undefined;
   } catch (error) {
     // Millions of escapes in one string exhaust the stack of the pattern that matches it.
     if (error instanceof RangeError) return undefined;

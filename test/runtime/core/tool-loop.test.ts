@@ -393,8 +393,11 @@ describe.concurrent("typed output", () => {
   const task = { output: { n: "integer" } };
 
   test("a wrong reply is asked for again with the error, twice at most", async (context) => {
-    const mended = await play(context, ['{"n": "many"}', '{"n": 2}'], { task });
-    expect([mended.result, mended.told]).toEqual([{ n: 2 }, [expect.stringMatching(/n: expected integer/)]]);
+    const repaired = await play(context, ['{"n": "many"}', '{"n": 2}'], { task });
+    expect([repaired.result, repaired.told]).toEqual([
+      { n: 2 },
+      [expect.stringMatching(/n: expected integer/)],
+    ]);
     const hopeless = await play(context, ["No"], { task });
     expect([hopeless.code, hopeless.requests.length]).toEqual([1, 3]);
   });

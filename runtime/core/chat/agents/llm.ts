@@ -1,7 +1,7 @@
 import type { Message } from "../../messages.js";
 import { Dialogue } from "../../steps/dialogue.js";
 import { requestLimit, unfinishedAt } from "../../steps/limits.js";
-import { mended, readCall, refusalOf } from "../../steps/native-calls.js";
+import { withSafeArguments, readCall, refusalOf } from "../../steps/native-calls.js";
 import { storeMessage } from "../../stored-messages.js";
 import type { ValueMap } from "../../values/value.js";
 import {
@@ -82,7 +82,7 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       if (reply.calls.length === 0) return await readAnswer(turn, dialogue, formatOf(parts), reply.text);
       await passGuardrails(turn);
       const calls = reply.calls.map(readCall);
-      const kept = { ...reply, calls: calls.map(mended) };
+      const kept = { ...reply, calls: calls.map(withSafeArguments) };
       if (calls.some(({ request }) => !request)) dialogue.conversation.replaceLast(kept);
       const results: Message[] = [];
       for (const { call, request } of calls) {
