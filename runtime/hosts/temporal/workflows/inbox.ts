@@ -3,7 +3,7 @@ import type { AnswerSignal, Asked, Waiting } from "../protocol.js";
 
 /** They must fit in one Temporal message. The journal has the others, for `--answer`. */
 const MAX_POSTPONED = 1000;
-const PAYLOAD_NAME = /^payloads\/[\da-f]{32}$/;
+const PAYLOAD_NAME = /^parcels\/[\da-f]{32}$/;
 
 /** A run's questions. An answer is kept until the owner has it in the journal, so it survives the owner's death. */
 export class Inbox {

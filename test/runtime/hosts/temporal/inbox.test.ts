@@ -38,4 +38,5 @@ test.for([
 test("a stored answer names a payload, and nothing else in the store", () => {
   const { inbox } = putOff(asked("1#1", "input"));
   expect(inbox.answer({ id: "1#1", text: "../other/journal/1", isStored: true })).toContain("no answer");
+  expect(inbox.answer({ id: "1#1", text: `parcels/${"0".repeat(32)}`, isStored: true })).toBeUndefined();
 });

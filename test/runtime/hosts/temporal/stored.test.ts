@@ -16,5 +16,5 @@ test("a run in a store of 0.1.0 resumes with its files, and repeats no call", as
   const { result, stderr } = await here.start(["note.yaml", ...resume]);
   expect(result, stderr).toBe("<Send <Draft> to Ann>");
   expect(model.requests.map(lastText)).toEqual(["Send <Draft> to Ann"]);
-  expect(here.read("run/journal.jsonl").match(/"kind":"begin"/g)).toHaveLength(1);
+  expect(here.read("run/journal.jsonl").match(/"tool":"fs_write"/g)).toHaveLength(1);
 });
