@@ -2,13 +2,14 @@ import { show } from "../../runtime/core/index.js";
 import { textOf } from "../1-parse/source.js";
 import { constantOf } from "./constant.js";
 import type { Step } from "./step.js";
+import { canSuspend } from "./walk.js";
 
 /** The step's type as it was written, and its name if it has one. */
 export function labelOf(step: Step): string {
   const written =
     step.kind === "assign"
       ? step.target.variables[0]?.name
-      : "name" in step && step.name
+      : canSuspend(step) && step.name
         ? constantOf(step.name)
         : undefined;
   const keyword = keywordOf(step);

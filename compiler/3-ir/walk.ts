@@ -68,6 +68,11 @@ export function canSuspend(step: Step): step is StepWith<{ canSuspend: true }> {
   return describe(step).canSuspend;
 }
 
+/** Whether the step is one that the author wrote, and not a contract or a part that lowering added. */
+export function isWritten(step: Step): boolean {
+  return !step.isImplicit && step.kind !== "contract" && step.kind !== "output";
+}
+
 /** Whether the step's blocks run at the same time as each other. */
 export function isConcurrent(step: Step): boolean {
   return hasControl(step, "fork") || (step.kind === "each" && step.concurrency !== undefined);

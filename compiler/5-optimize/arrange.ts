@@ -24,7 +24,7 @@ function plan(units: readonly Unit[], follows: Follows): Plan {
   const waiting = units.filter(({ waits }) => waits);
   if (waiting.every((unit, index) => index === 0 || follows(unit, waiting[index - 1] ?? unit))) return units;
 
-  // What only computes, and needs nothing that waits, is done first so that it ties no two branches together.
+  // A computation that depends on no waiting step goes first, so that it does not connect two branches.
   const ready = units.filter((unit) => !unit.waits && !waiting.some((other) => follows(unit, other)));
   if (ready.length > 0) return [...ready, ...plan(without(units, ready), follows)];
 
@@ -37,7 +37,7 @@ function plan(units: readonly Unit[], follows: Follows): Plan {
   const last = units.filter((unit) => !unit.waits && !waiting.some((other) => follows(other, unit)));
   if (last.length > 0) return [...plan(without(units, last), follows), ...last];
 
-  // No nesting says exactly what this graph does, so all that can start now runs before the rest.
+  // The graph is not series-parallel, so the units that can start at once run before the rest.
   const first = units.filter((unit) => !units.some((other) => follows(unit, other)));
   return [...plan(first, follows), ...plan(without(units, first), follows)];
 }

@@ -28,7 +28,7 @@ export function unpack(bundle: Variable, variables: readonly Variable[], span: S
   );
 }
 
-/** Only the author's names are sure to differ from each other. */
+/** Only the author's names are guaranteed to be distinct. */
 function keyOf({ name, role }: Variable, index: number): string {
   return role === "named" && /^[A-Za-z]/.test(name) ? name : `_${name}_${index}`;
 }

@@ -1,11 +1,11 @@
 import type { Variable } from "../3-ir/expression.js";
 import type { Block, Step } from "../3-ir/step.js";
-import { savedBy, withBlocks } from "../3-ir/walk.js";
+import { hasControl, savedBy, withBlocks } from "../3-ir/walk.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
 import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import { without } from "../4-analyze/analyses/variable-set.js";
 import type { Freedom } from "./freedom.js";
-import { overlapRounds } from "./loops.js";
+import { overlapIterations } from "./loops.js";
 import { freshIn, withBodies, type Rewriter } from "./rewriter.js";
 import { overlapSequence, type Member } from "./sequences.js";
 import { byWrittenStep, unitOf } from "./units.js";
@@ -47,9 +47,10 @@ function rewrite(rewriter: Rewriter, block: Block): Block {
   const isCollected = written.some((step) => liveness.isCollected(step));
   const members = byWrittenStep(written).map((steps): Member => {
     const outside = liveness.around(steps);
-    // A `try` gives several outputs, and a contract of the file's own guards all that follows it.
+    // A `try` has several outputs, and a file's own contract guards all that follows it.
     const isFixed = steps.some(
-      (step) => (step.kind === "try" && isCollected) || (step.kind === "contract" && steps.length === 1),
+      (step) =>
+        (hasControl(step, "catch") && isCollected) || (step.kind === "contract" && steps.length === 1),
     );
     const rewritten = steps.flatMap((step) => rewriteStep(rewriter, step));
     return {
@@ -65,7 +66,7 @@ function rewriteStep(rewriter: Rewriter, step: Step): Block {
   const inner = withBlocks(withoutUnread(rewriter, step), (block) => rewrite(rewriter, block));
   if (inner.kind !== "each") return [inner];
   const liveOut = without(liveness.liveAfter(step), step.previous, savedBy(step)?.variables[0]);
-  const concurrent = overlapRounds(rewriter, inner, liveOut, liveness.isOutputUsed(step));
+  const concurrent = overlapIterations(rewriter, inner, liveOut, liveness.isOutputUsed(step));
   if (concurrent) rewriter.overlapped([inner]);
   return concurrent ?? [inner];
 }

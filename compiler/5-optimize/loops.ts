@@ -1,30 +1,31 @@
 import { literal, read } from "../3-ir/expression.js";
 import { implicitYield, targetOf, type Block, type EachStep, type Step } from "../3-ir/step.js";
+import { describe } from "../3-ir/steps/index.js";
+import { canSuspend, savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
 import { has, NO_VARIABLES, setOf, without, type VariableSet } from "../4-analyze/analyses/variable-set.js";
-import { savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
 import { bundleOf, unpack } from "./bundles.js";
 import { jumpsOutOf, waits } from "./freedom.js";
 import type { Rewriter } from "./rewriter.js";
 import { conflict, unitOf, type Unit } from "./units.js";
 
 /**
- * Makes the rounds of a `for_each` concurrent, if none waits for anything that an earlier one gives. What only
- * gathers results, such as appending to a list, is moved to a second loop that runs in order afterwards.
+ * Makes the iterations of a `for_each` concurrent, if none waits for the result of an earlier one. Steps that
+ * only gather results, such as by appending to a list, are moved to a second loop that runs in order afterwards.
  *
  * `liveOut` holds the variables that are read after the loop.
  */
-export function overlapRounds(
+export function overlapIterations(
   rewriter: Rewriter,
   loop: EachStep,
   liveOut: VariableSet,
   isOutputUsed: boolean,
 ): Block | undefined {
   const { liveness, freedom } = rewriter;
-  const jumps = jumpsOutOf(loop.body).map(({ kind }) => kind);
+  const jumps = jumpsOutOf(loop.body).map((jump) => describe(jump).control);
   if (
     loop.concurrency ||
     !waits(loop.body) ||
-    !freedom.isHarmless(loop.body) ||
+    !freedom.isSideEffectFree(loop.body) ||
     jumps.includes("break") ||
     jumps.includes("return")
   )
@@ -49,16 +50,16 @@ export function overlapRounds(
     has(needed, variable),
   );
   const { span } = loop;
-  const round: Block = [...early, implicitYield(bundleOf(passed, span))];
+  const iteration: Block = [...early, implicitYield(bundleOf(passed, span))];
   if (
     waits(late) ||
-    (without(liveness.readFirstBy(round), loop.variable) & (written | earlyWrites)) !== NO_VARIABLES
+    (without(liveness.readFirstBy(iteration), loop.variable) & (written | earlyWrites)) !== NO_VARIABLES
   )
     return undefined;
 
   const [results, result] = [rewriter.fresh("results"), rewriter.fresh("result")];
   return [
-    { ...concurrent, body: round, target: targetOf(results, span), previous: undefined },
+    { ...concurrent, body: iteration, target: targetOf(results, span), previous: undefined },
     {
       ...loop,
       variable: result,
@@ -68,7 +69,7 @@ export function overlapRounds(
   ];
 }
 
-/** `late` has the steps that touch what rounds share, and all that must come after those. */
+/** `late` has the steps that touch what iterations share, and all that must come after those. */
 function split({ liveness }: Rewriter, body: Block, carried: VariableSet): { early: Block; late: Block } {
   const [early, late]: [Unit[], Unit[]] = [[], []];
   for (const step of body) {
@@ -86,8 +87,7 @@ function split({ liveness }: Rewriter, body: Block, carried: VariableSet): { ear
 /** Separates `save_as: draft_{{n}}` from its step, so that only the naming has to wait. */
 function nameLater(rewriter: Rewriter, step: Step): Block {
   const target = savedBy(step);
-  if (!target?.computedName || (step.kind !== "model" && step.kind !== "call" && step.kind !== "tool"))
-    return [step];
+  if (!target?.computedName || !canSuspend(step)) return [step];
   const saved = rewriter.fresh("saved");
   const { span } = step;
   return [

@@ -1,11 +1,11 @@
 import { readsIn, type Variable } from "../3-ir/expression.js";
-import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import type { Block } from "../3-ir/step.js";
 import { operandsOf, stepsIn, withBlocks, withModules, writtenBy } from "../3-ir/walk.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
+import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import type { Freedom } from "./freedom.js";
 
-/** What the rewriting of one file's body works with. */
+/** The context in which one file's body is rewritten. */
 export interface Rewriter {
   /** Of the program as it was written. */
   readonly liveness: Liveness;
@@ -13,7 +13,7 @@ export interface Rewriter {
   /** Takes the outputs that nothing reads, so that moving a step cannot make one overwrite another. */
   readonly discarded: Variable;
   fresh(name: string, role?: Variable["role"]): Variable;
-  /** Notes that these steps, or the rounds of this loop, now run at the same time. */
+  /** Notes that these steps, or the iterations of this loop, now run at the same time. */
   overlapped(steps: Block): void;
 }
 

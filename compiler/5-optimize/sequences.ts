@@ -4,7 +4,7 @@ import { arrange, type Plan } from "./arrange.js";
 import type { Rewriter } from "./rewriter.js";
 import type { Unit } from "./units.js";
 
-/** Longer stretches are arranged in pieces, which keeps the time linear. */
+/** Longer sequences are arranged in pieces, which keeps the time linear. */
 const MAX_UNITS = 256;
 
 /** A unit, and what the block around it needs to know. */
@@ -14,24 +14,24 @@ export interface Member {
   readonly isFree: boolean;
 }
 
-/** `isCollected` says that the steps' outputs make up their block's, and so must be given in the written order. */
+/** `isCollected` says that the steps' outputs make up their block's, and so must be produced in the written order. */
 export function overlapSequence(rewriter: Rewriter, members: readonly Member[], isCollected: boolean): Block {
   const blocks: Block[] = [];
-  let stretch: Unit[] = [];
+  let pending: Unit[] = [];
   const flush = (): void => {
-    blocks.push(overlapStretch(rewriter, stretch, isCollected));
-    stretch = [];
+    blocks.push(overlapFreeUnits(rewriter, pending, isCollected));
+    pending = [];
   };
   for (const { unit, isFree } of members) {
-    if (!isFree || stretch.length === MAX_UNITS) flush();
-    if (isFree) stretch.push(unit);
+    if (!isFree || pending.length === MAX_UNITS) flush();
+    if (isFree) pending.push(unit);
     else blocks.push(unit.steps);
   }
   flush();
   return blocks.flat();
 }
 
-function overlapStretch(rewriter: Rewriter, units: readonly Unit[], isCollected: boolean): Block {
+function overlapFreeUnits(rewriter: Rewriter, units: readonly Unit[], isCollected: boolean): Block {
   const plan = arrange(units);
   if (plan.every((item) => "steps" in item)) return units.flatMap(({ steps }) => steps);
   const held = new Map(
@@ -53,7 +53,7 @@ function overlapStretch(rewriter: Rewriter, units: readonly Unit[], isCollected:
   return [...lower(plan), ...[...held.values()].flatMap(({ outputs }) => outputs)];
 }
 
-/** Keeps each output in a variable, and gives the steps that hand them on later. */
+/** Keeps each output in a variable, and returns the steps that output them later. */
 function holdOutputs(rewriter: Rewriter, block: Block): { steps: Block; outputs: Block } {
   const outputs: Step[] = [];
   const steps = block.flatMap((step): Step[] => {

@@ -1,8 +1,8 @@
 import { readsIn } from "../3-ir/expression.js";
-import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import type { Block, Step } from "../3-ir/step.js";
+import { canSuspend, operandsOf, stepsIn, writtenBy } from "../3-ir/walk.js";
+import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import { setOf, type VariableSet } from "../4-analyze/analyses/variable-set.js";
-import { stepsIn, writtenBy } from "../3-ir/walk.js";
 import { waits } from "./freedom.js";
 
 /** What one written step was lowered to, which moves as a whole. */
@@ -19,9 +19,10 @@ export interface Unit {
 export function unitOf(steps: Block, outside: VariableSet, liveness: Liveness): Unit {
   const all = stepsIn(steps);
   const read = readsIn(all.flatMap((step) => liveness.operandsOf(step))).map(({ variable }) => variable);
-  const extended = readsIn(
-    all.flatMap((step) => (step.kind === "model" && step.conversation ? [step.conversation] : [])),
-  ).map(({ variable }) => variable);
+  // A step that sends a conversation to the host also extends it.
+  const extended = readsIn(all.filter(canSuspend).flatMap(operandsOf))
+    .map(({ variable }) => variable)
+    .filter(({ role }) => role === "conversation");
   const reads = setOf(read);
   const writes = setOf([...all.flatMap(writtenBy).filter(({ role }) => role !== "discarded"), ...extended]);
   return { steps, waits: waits(steps), reads, writes, scratch: writes & ~outside };

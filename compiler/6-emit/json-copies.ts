@@ -8,8 +8,9 @@ import {
   type Variable,
 } from "../3-ir/expression.js";
 import { implicitAssign, type AssignStep, type Block, type Step } from "../3-ir/step.js";
+import { describe } from "../3-ir/steps/index.js";
 import { itemType, mayBeCollection } from "../3-ir/types.js";
-import { operandsOf, stepsIn, writersByVariable, withBlocks } from "../3-ir/walk.js";
+import { operandsOf, stepsIn, withBlocks, writersByVariable } from "../3-ir/walk.js";
 import type { Workflow } from "../3-ir/workflow.js";
 import { Analysis } from "../4-analyze/index.js";
 import { freshIn, withBodies } from "../5-optimize/rewriter.js";
@@ -39,13 +40,10 @@ function bodyWithCopies(workflow: Workflow, analysis: Analysis): Block {
     const [variable] = step.kind === "assign" ? step.target.variables : [];
     const copy = variable && copies.get(variable);
     if (copy && step.kind === "assign") return [implicitAssign(copy, reading(step.value, true)), step];
-    if ("value" in step) return [{ ...step, value: reading(step.value, false) }];
-    if (step.kind === "each") step = { ...step, source: reading(step.source, false) };
-    if (step.kind !== "tool" && step.kind !== "call")
-      return [withBlocks(step, (block) => block.flatMap(rewrite))];
-    return [
-      { ...step, arguments: step.arguments.map((each) => ({ ...each, value: reading(each.value, false) })) },
-    ];
+    // A person reads the message of a failure, so it is not worth a copy.
+    if (step.kind === "fail") return [step];
+    const changed = describe(step).mapData?.(step, (value) => reading(value, false)) ?? step;
+    return [withBlocks(changed, (block) => block.flatMap(rewrite))];
   };
   const initial = workflow.parameters.flatMap(({ variable, span }) => {
     const copy = copies.get(variable);

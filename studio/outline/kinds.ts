@@ -28,6 +28,7 @@ import {
   Wrench,
   type LucideIcon,
 } from "lucide-react";
+import type { KeywordName } from "../../compiler/2-lower/agentspex/steps/names.js";
 import type { Item } from "./outline.js";
 
 /** How a kind of step or agent looks, and what a new one says. */
@@ -46,7 +47,7 @@ function kind(icon: LucideIcon, family: Kind["family"], about: string, fresh?: u
   return { icon, family, about, fresh };
 }
 
-export const STEP_KINDS: Kinds = {
+export const STEP_KINDS: Readonly<Record<KeywordName, Kind>> = {
   task: kind(Sparkles, "model", "Asks the model, in a conversation of its own", {
     task: { instruction: "Say what to do" },
   }),
@@ -129,7 +130,7 @@ const AGENT_KINDS: Kinds = {
 
 export const KINDS: Readonly<Record<Item["role"], Kinds>> = {
   step: STEP_KINDS,
-  call: { call: { ...STEP_KINDS["call"]!, fresh: { module: "module.yaml" } } },
+  call: { call: { ...STEP_KINDS.call, fresh: { module: "module.yaml" } } },
   "chat-step": CHAT_STEP_KINDS,
   agent: AGENT_KINDS,
   file: {

@@ -1,4 +1,5 @@
 import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
+import type { KeywordName } from "../../compiler/2-lower/agentspex/steps/names.js";
 import type { Path } from "../edit/index.js";
 import { STEP_KINDS } from "./kinds.js";
 import { itemOf, listAt, summary, type Item, type Lane, type Outline } from "./outline.js";
@@ -20,11 +21,20 @@ function laneOf(label: string, nodes: readonly YamlNode[], path: Path, prefix: s
 }
 
 function stepOf(node: YamlNode, path: Path, id: string): Item {
-  const main = entriesIn(node).find(({ key }) => Object.hasOwn(STEP_KINDS, key.text)) ?? entriesIn(node)[0];
+  const main = entriesIn(node).find(({ key }) => isKeyword(key.text)) ?? entriesIn(node)[0];
   const kind = main?.key.text ?? summary(node);
   const body = { path: [...path, kind], node: main?.node ?? emptied(node) };
-  const [title, detail] = captionOf(kind, body.node);
-  return itemOf(node, path, id, { role: "step", kind, body, title, detail, lanes: lanesOf(kind, body, id) });
+  const contents = isKeyword(kind) ? contentsOf(kind, body, id) : { detail: summary(body.node) };
+  const handler = {
+    ...laneOf("on error", listAt(body.node, "on_error"), [...body.path, "on_error"], `${id}.catch.`),
+    isOptional: true,
+  };
+  const lanes = entryOf(body.node, "on_error")?.node.kind === "list" ? [handler] : [];
+  return itemOf(node, path, id, { role: "step", kind, body, title: "", lanes, ...contents });
+}
+
+function isKeyword(name: string): name is KeywordName {
+  return Object.hasOwn(STEP_KINDS, name);
 }
 
 /** `- break` has no value. */
@@ -32,72 +42,79 @@ function emptied({ span }: YamlNode): YamlNode {
   return { kind: "scalar", span, value: null, text: "", style: "PLAIN" };
 }
 
-function lanesOf(kind: string, { node, path }: Item["body"], id: string): Lane[] {
+/** A step's caption, and its blocks if it has any. */
+function contentsOf(
+  kind: KeywordName,
+  { node, path }: Item["body"],
+  id: string,
+): Pick<Item, "title" | "detail"> & { lanes?: Lane[] } {
+  const value = (key: string): string => summary(node, key);
   const keyed = (key: string, part: string, label: string = key): Lane =>
     laneOf(label, listAt(node, key), [...path, key], `${id}.${part}.`);
-  switch (kind) {
-    case "if":
-      return [keyed("then", "then"), { ...keyed("else", "else"), isOptional: true }];
-    case "switch": {
-      const cases = entriesIn(entryOf(node, "cases")?.node).map(({ key, node: steps }, index) =>
-        laneOf(key.text, listAt(steps), [...path, "cases", key.text], `${id}.case${index + 1}.`),
-      );
-      return [...cases, { ...keyed("default", "default"), isOptional: true }];
-    }
-    case "while":
-    case "for_each":
-      return [keyed("steps", "*", "each round")];
-    case "parallel":
-      return node.kind === "list"
-        ? [{ ...laneOf("at the same time", node.items, path, `${id}.p`), isAcross: true }]
-        : [];
-    case "gather": {
-      const items = listAt(node, "calls").map((call, index) =>
-        callOf(call, [...path, "calls", index], `${id}.g${index + 1}`),
-      );
-      return [{ label: "at the same time", role: "call", path: [...path, "calls"], items, isAcross: true }];
-    }
-    default:
-      return entryOf(node, "on_error")?.node.kind === "list"
-        ? [{ ...keyed("on_error", "catch", "on error"), isOptional: true }]
-        : [];
-  }
-}
-
-function callOf(node: YamlNode, path: Path, id: string): Item {
-  const [title, detail] = captionOf("call", node);
-  return itemOf(node, path, id, { role: "call", kind: "call", title, detail });
-}
-
-function captionOf(kind: string, node: YamlNode): [title: string, detail: string] {
-  const value = (key: string): string => summary(node, key);
+  const title = value("name");
   const module = value("module").replace(/^.*\/|\.ya?ml$/g, "");
   switch (kind) {
     case "task":
     case "step":
-      return [value("name"), value("instruction")];
+      return { title, detail: value("instruction") };
     case "tool":
-      return [value("name"), value("arguments")];
+      return { title, detail: value("arguments") };
     case "call":
-      return [value("name") || module, value("module")];
+      return { title: title || module, detail: value("module") };
     case "input":
-      return [value("name"), value("prompt")];
+      return { title, detail: value("prompt") };
     case "set_variable":
-      return [value("name"), `= ${value("value") || "prev_output"}`];
+      return { title, detail: `= ${value("value") || "prev_output"}` };
     case "if":
+      return {
+        title,
+        detail: value("condition"),
+        lanes: [keyed("then", "then"), { ...keyed("else", "else"), isOptional: true }],
+      };
+    case "switch": {
+      const cases = entriesIn(entryOf(node, "cases")?.node).map(({ key, node: steps }, index) =>
+        laneOf(key.text, listAt(steps), [...path, "cases", key.text], `${id}.case${index + 1}.`),
+      );
+      return {
+        title,
+        detail: value("variable"),
+        lanes: [...cases, { ...keyed("default", "default"), isOptional: true }],
+      };
+    }
     case "while":
-      return [value("name"), value("condition")];
-    case "switch":
-      return [value("name"), value("variable")];
-    case "for_each":
-      return [value("name"), `${value("variable")} in ${value("in")}`];
+    case "for_each": {
+      const detail = kind === "while" ? value("condition") : `${value("variable")} in ${value("in")}`;
+      return { title, detail, lanes: [keyed("steps", "*", "each iteration")] };
+    }
     case "parallel":
       return node.kind === "list"
-        ? ["", ""]
-        : [value("name") || module, `for each of ${value("parameters_list")}`];
-    case "gather":
-      return [value("name"), ""];
-    default:
-      return ["", summary(node)];
+        ? {
+            title,
+            detail: "",
+            lanes: [{ ...laneOf("at the same time", node.items, path, `${id}.p`), isAcross: true }],
+          }
+        : { title: title || module, detail: `for each of ${value("parameters_list")}` };
+    case "gather": {
+      const items = listAt(node, "calls").map((call, index) => {
+        const body = { node: call, path: [...path, "calls", index] };
+        const callId = `${id}.g${index + 1}`;
+        return itemOf(call, body.path, callId, {
+          role: "call",
+          kind: "call",
+          ...contentsOf("call", body, callId),
+        });
+      });
+      return {
+        title,
+        detail: "",
+        lanes: [{ label: "at the same time", role: "call", path: [...path, "calls"], items, isAcross: true }],
+      };
+    }
+    case "increment":
+    case "return":
+    case "fail":
+    case "break":
+    case "continue":
+      return { title: "", detail: summary(node) };
   }
 }

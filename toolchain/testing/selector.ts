@@ -3,7 +3,7 @@ import type { YamlScalar } from "../../compiler/1-parse/yaml.js";
 import { constantOf } from "../../compiler/3-ir/constant.js";
 import { spellingsOf } from "../../compiler/3-ir/expression.js";
 import type { Block, Step } from "../../compiler/3-ir/step.js";
-import { blocksOf, isLoop, modulesOf, stepsIn } from "../../compiler/3-ir/walk.js";
+import { blocksOf, canSuspend, isLoop, modulesOf, stepsIn } from "../../compiler/3-ir/walk.js";
 import type { Program } from "../../compiler/3-ir/workflow.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import { nearest, suggest } from "../../compiler/diagnostics/suggest.js";
@@ -108,7 +108,7 @@ export class Selectors {
 
   private learn(step: Step): void {
     if (step.kind === "tool") this.names.push(step.tool.name);
-    if (!("name" in step) || !step.name) return;
+    if (!canSuspend(step) || !step.name) return;
     const constant = constantOf(step.name);
     if (constant === undefined)
       this.patterns.push(spellingsOf(step.name.kind === "text" ? step.name.parts : [step.name]));

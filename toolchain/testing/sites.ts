@@ -1,7 +1,7 @@
 import type { Span } from "../../compiler/1-parse/source.js";
 import { labelOf } from "../../compiler/3-ir/label.js";
 import type { Block, Step } from "../../compiler/3-ir/step.js";
-import { isLoop } from "../../compiler/3-ir/walk.js";
+import { hasControl, isLoop, isWritten } from "../../compiler/3-ir/walk.js";
 import type { Probes } from "../../compiler/6-emit/typescript/probes.js";
 
 /** A step, or a branch of one, that a test may reach. */
@@ -19,6 +19,7 @@ export interface StepSite extends Site {
 
 /** An `if` has two even with no `else`. A `switch` with no `default` may well have a case for every value. */
 export function branchesOf(step: Step): (StepSite & { body: Block })[] {
+  if (!hasControl(step, "branch", "catch")) return [];
   const branch = (
     name: string,
     label: string,
@@ -31,21 +32,27 @@ export function branchesOf(step: Step): (StepSite & { body: Block })[] {
     label,
     body,
   });
-  if (step.kind === "try") return [branch("catch", "on_error", step.handler)];
-  if (step.kind === "if")
-    return [branch("then", "if, when true", step.whenTrue), branch("else", "if, when false", step.whenFalse)];
-  if (step.kind !== "switch") return [];
-  return [
-    ...step.cases.map(({ name, body, span }, index) =>
-      branch(
-        /case\d+(?=\.\d+$)/.exec(body[0]?.id ?? "")?.[0] ?? `case${index + 1}`,
-        `case ${name}`,
-        body,
-        span,
-      ),
-    ),
-    ...(step.otherwise.length > 0 ? [branch("default", "switch, by default", step.otherwise)] : []),
-  ];
+  switch (step.kind) {
+    case "try":
+      return [branch("catch", "on_error", step.handler)];
+    case "if":
+      return [
+        branch("then", "if, when true", step.whenTrue),
+        branch("else", "if, when false", step.whenFalse),
+      ];
+    case "switch":
+      return [
+        ...step.cases.map(({ name, body, span }, index) =>
+          branch(
+            /case\d+(?=\.\d+$)/.exec(body[0]?.id ?? "")?.[0] ?? `case${index + 1}`,
+            `case ${name}`,
+            body,
+            span,
+          ),
+        ),
+        ...(step.otherwise.length > 0 ? [branch("default", "switch, by default", step.otherwise)] : []),
+      ];
+  }
 }
 
 /** Numbers the places of a workflow as it is emitted. */
@@ -53,8 +60,7 @@ export class StepSites implements Probes {
   readonly all: StepSite[] = [];
 
   atStep(step: Step): number | undefined {
-    if (step.isImplicit || ["contract", "output", "yield", "try"].includes(step.kind)) return undefined;
-
+    if (!isWritten(step) || step.kind === "try") return undefined;
     return (
       this.all.push({
         kind: "step",

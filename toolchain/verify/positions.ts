@@ -1,5 +1,5 @@
 import type { Block, Step } from "../../compiler/3-ir/step.js";
-import { blocksOf, isLoop, modulesOf } from "../../compiler/3-ir/walk.js";
+import { blocksOf, canSuspend, isLoop, modulesOf } from "../../compiler/3-ir/walk.js";
 import { withoutTries } from "../../runtime/core/index.js";
 
 /** A journal's position, less the numbers of tries and of a model's calls, which the semantics does not count. */
@@ -41,7 +41,7 @@ export class Positions {
 
   private inside(step: Step, rest: readonly string[]): Step[] {
     const [first, ...others] = rest;
-    if (first === undefined) return ["model", "tool", "input"].includes(step.kind) ? [step] : [];
+    if (first === undefined) return canSuspend(step) && step.kind !== "call" ? [step] : [];
     if (isLoop(step)) return this.stepsAt(step.body, others.join("."));
     if (step.kind === "model" && first !== "tool") return [];
     const path = (step.kind === "model" ? others : rest).join(".");

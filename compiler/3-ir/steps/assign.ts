@@ -25,6 +25,7 @@ export interface Unbraced {
 
 export const ASSIGN = {
   operands: ({ value }) => [value],
+  mapData: (step, change) => ({ ...step, value: change(step.value) }),
   target: ({ target }) => target,
   blocks: null,
   modules: null,

@@ -7,6 +7,7 @@ export interface BreakStep extends StepBase {
 
 export const BREAK = {
   operands: () => [],
+  mapData: null,
   target: null,
   blocks: null,
   modules: null,

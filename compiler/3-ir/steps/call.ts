@@ -22,6 +22,10 @@ export const CALL = {
     ...[...step.arguments, ...step.ambient].map(({ value }) => value),
     ...effectOperands(step),
   ],
+  mapData: (step, change) => ({
+    ...step,
+    arguments: step.arguments.map((each) => ({ ...each, value: change(each.value) })),
+  }),
   target: ({ target }) => target,
   blocks: null,
   modules: {

@@ -7,6 +7,7 @@ export interface ContinueStep extends StepBase {
 
 export const CONTINUE = {
   operands: () => [],
+  mapData: null,
   target: null,
   blocks: null,
   modules: null,

@@ -10,6 +10,7 @@ export interface ContractStep extends StepBase, Contract {
 
 export const CONTRACT = {
   operands: ({ condition, message }) => [condition, message],
+  mapData: null,
   target: null,
   blocks: null,
   modules: null,

@@ -6,6 +6,8 @@ import type { Workflow } from "../workflow.js";
 export interface StepDescription<S> {
   /** The expressions that it evaluates itself, without those in its blocks or its target. */
   readonly operands: (step: S) => readonly (Expression | undefined)[];
+  /** Changes the operands that it passes on as data. Prompts, conditions and limits are not data. */
+  readonly mapData: ((step: S, change: (value: Expression) => Expression) => S) | null;
   /** Where it saves its result. */
   readonly target: ((step: S) => Target | undefined) | null;
   readonly blocks: {

@@ -16,6 +16,7 @@ export interface EachStep extends StepBase {
 
 export const EACH = {
   operands: ({ source, concurrency }) => [source, concurrency],
+  mapData: (step, change) => ({ ...step, source: change(step.source) }),
   target: ({ target }) => target,
   blocks: {
     of: ({ body }) => [body],

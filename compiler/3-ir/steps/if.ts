@@ -11,6 +11,7 @@ export interface IfStep extends StepBase {
 
 export const IF = {
   operands: ({ condition }) => [condition],
+  mapData: null,
   target: null,
   blocks: {
     of: ({ whenTrue, whenFalse }) => [whenTrue, whenFalse],

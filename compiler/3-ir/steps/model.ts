@@ -38,6 +38,7 @@ export const MODEL = {
     ...step.ensures.flatMap(({ condition, message }) => [condition, message]),
     ...effectOperands(step),
   ],
+  mapData: null,
   target: ({ target }) => target,
   blocks: null,
   modules: {

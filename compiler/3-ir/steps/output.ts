@@ -10,6 +10,7 @@ export interface OutputStep extends StepBase {
 
 export const OUTPUT = {
   operands: ({ value }) => [value],
+  mapData: (step, change) => ({ ...step, value: change(step.value) }),
   target: null,
   blocks: null,
   modules: null,

@@ -10,6 +10,7 @@ export interface ParallelStep extends StepBase {
 
 export const PARALLEL = {
   operands: ({ concurrency }) => [concurrency],
+  mapData: null,
   target: null,
   blocks: {
     of: ({ branches }) => branches,

@@ -9,6 +9,7 @@ export interface ReturnStep extends StepBase {
 
 export const RETURN = {
   operands: ({ value }) => [value],
+  mapData: (step, change) => ({ ...step, value: change(step.value) }),
   target: null,
   blocks: null,
   modules: null,

@@ -12,6 +12,7 @@ export interface SwitchStep extends StepBase {
 
 export const SWITCH = {
   operands: ({ subject }) => [subject],
+  mapData: null,
   target: null,
   blocks: {
     of: ({ cases, otherwise }) => [...cases.map(({ body }) => body), otherwise],

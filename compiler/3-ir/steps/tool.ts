@@ -13,6 +13,10 @@ export interface ToolStep extends EffectStep {
 
 export const TOOL = {
   operands: (step) => [...step.arguments.map(({ value }) => value), ...effectOperands(step)],
+  mapData: (step, change) => ({
+    ...step,
+    arguments: step.arguments.map((each) => ({ ...each, value: change(each.value) })),
+  }),
   target: ({ target }) => target,
   blocks: null,
   modules: null,

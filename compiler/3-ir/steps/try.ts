@@ -12,6 +12,7 @@ export interface TryStep extends StepBase {
 
 export const TRY = {
   operands: () => [],
+  mapData: null,
   target: null,
   blocks: {
     of: ({ body, handler }) => [body, handler],

@@ -11,6 +11,7 @@ export interface WhileStep extends StepBase {
 
 export const WHILE = {
   operands: ({ condition, max }) => [condition, max],
+  mapData: null,
   target: null,
   blocks: {
     of: ({ body }) => [body],

@@ -10,6 +10,7 @@ export interface YieldStep extends StepBase {
 
 export const YIELD = {
   operands: ({ value }) => [value],
+  mapData: (step, change) => ({ ...step, value: change(step.value) }),
   target: null,
   blocks: null,
   modules: null,

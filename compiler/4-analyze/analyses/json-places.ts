@@ -1,17 +1,14 @@
 import { obtain } from "../../../runtime/core/index.js";
 import { childrenOf, partsOf, type Expression, type Variable } from "../../3-ir/expression.js";
-import type { Liveness } from "./liveness.js";
 import type { Argument, Step } from "../../3-ir/step.js";
-import type { StepKind } from "../../3-ir/steps/index.js";
-import { computedFrom } from "./copies.js";
+import { describe } from "../../3-ir/steps/index.js";
 import { blocksOf, hasControl, modulesOf, operandsOf, savedBy, stepsIn } from "../../3-ir/walk.js";
 import type { Program, Workflow } from "../../3-ir/workflow.js";
+import { computedFrom } from "./copies.js";
+import type { Liveness } from "./liveness.js";
 
 /** What holds a value. A step stands for its output, a workflow for its result, and the program for any failure. */
 type Holder = Expression | Variable | Step | Workflow | Program;
-
-/** The steps whose operands are prompts, tests or limits. Those of all others are data. */
-const WITHOUT_DATA = new Set<StepKind>(["model", "input", "contract", "if", "switch", "while", "parallel"]);
 
 /**
  * The expressions, block steps and inputs that write lists and maps as JSON: those whose text can reach no prompt, through
@@ -34,7 +31,7 @@ export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
     for (const step of stepsIn(workflow.body)) {
       for (const part of partsOf(liveness.operandsOf(step)))
         for (const source of part.kind === "read" ? [part.variable] : childrenOf(part)) flows(source, part);
-      if (!WITHOUT_DATA.has(step.kind)) for (const part of partsOf(operandsOf(step))) places.add(part);
+      if (describe(step).mapData) for (const part of partsOf(operandsOf(step))) places.add(part);
       places.add(step);
 
       for (const value of computedFrom(step)) flows(value, hasControl(step, "return") ? workflow : step);

@@ -1,6 +1,7 @@
 import { collectionIn, isList, isMap, lengthOf, numberIn } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
+import type { OperationName } from "../../3-ir/operations.js";
 import type { Step } from "../../3-ir/step.js";
 import { savedBy, writersByVariable } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
@@ -14,6 +15,22 @@ export interface Size {
   /** How large it is as a number. */
   readonly amount?: Polynomial;
 }
+
+/** The operations whose result is no larger, or no longer, than their first operand. */
+const KEEP_SIZE = new Set<OperationName>(["unpack", "literalOrText", "asNumber"]);
+const KEEP_LENGTH = new Set<OperationName>([
+  "asList",
+  "iterate",
+  "unique",
+  "sorted",
+  "reversed",
+  "enumerate",
+  "zip",
+  "keysOf",
+  "valuesOf",
+  "entriesOf",
+  "byPosition",
+]);
 
 /** Bounds the lists and counts of one call of a file, from those of its arguments. */
 export class Sizes {
@@ -50,7 +67,12 @@ export class Sizes {
         return { length: this.of(expression.source).length };
       case "apply":
         return this.ofOperation(expression);
-      default:
+      case "literal":
+      case "env":
+      case "text":
+      case "field":
+      case "conditional":
+      case "invalid":
         return {};
     }
   }
@@ -60,45 +82,23 @@ export class Sizes {
     const [start, low, high] = operands.map((operand) => constantOf(operand));
     // A limit of 0 keeps every item, and a negative one nearly all.
     const isPositive = operands.map((operand) => this.isPositive(operand));
-    switch (operation) {
-      case "unpack":
-      case "literalOrText":
-      case "asNumber":
-        return first;
-      case "asList":
-      case "iterate":
-      case "unique":
-      case "sorted":
-      case "reversed":
-      case "enumerate":
-      case "zip":
-      case "keysOf":
-      case "valuesOf":
-      case "entriesOf":
-      case "byPosition":
-        return { length: first.length };
-      case "limited":
-        return {
-          length:
-            atMost(first.length, typeof low === "number" && low > 0 ? low : undefined) ??
-            (isPositive[1] ? second.amount : undefined),
-        };
-      case "slice":
-        return {
-          length:
-            atMost(first.length, typeof high === "number" && high >= 0 ? high : undefined) ??
-            (isPositive[2] ? third.amount : undefined),
-        };
-      case "range":
-        if (operands.length === 1) return { length: first.amount };
-        return { length: operands.length === 2 && Number(start) >= 0 ? second.amount : undefined };
-      case "add":
-        return both(first, second, plus);
-      case "multiply":
-        return isPositive.includes(false) ? {} : { amount: both(first, second, times).amount };
-      default:
-        return {};
+    if (KEEP_SIZE.has(operation)) return first;
+    if (KEEP_LENGTH.has(operation)) return { length: first.length };
+    if (operation === "limited") {
+      const limit = typeof low === "number" && low > 0 ? low : undefined;
+      return { length: atMost(first.length, limit) ?? (isPositive[1] ? second.amount : undefined) };
     }
+    if (operation === "slice") {
+      const end = typeof high === "number" && high >= 0 ? high : undefined;
+      return { length: atMost(first.length, end) ?? (isPositive[2] ? third.amount : undefined) };
+    }
+    if (operation === "range" && operands.length === 1) return { length: first.amount };
+    if (operation === "range" && operands.length === 2 && Number(start) >= 0)
+      return { length: second.amount };
+    if (operation === "add") return both(first, second, plus);
+    if (operation === "multiply" && !isPositive.includes(false))
+      return { amount: both(first, second, times).amount };
+    return {};
   }
 
   private isPositive(expression: Expression): boolean {
@@ -111,7 +111,7 @@ export class Sizes {
     );
   }
 
-  /** The largest of all that the variable is ever given. One that feeds on itself has no bound. */
+  /** The largest of all the variable's values. One that is computed from itself has no bound. */
   private ofVariable(variable: Variable): Size {
     const known = this.known.get(variable);
     if (known) return known;

@@ -1,5 +1,5 @@
 import { ANY, joinAll, showType, typeAtPath, type Type } from "../../../compiler/3-ir/types.js";
-import { stepsIn } from "../../../compiler/3-ir/walk.js";
+import { isWritten, stepsIn } from "../../../compiler/3-ir/walk.js";
 import { lookUp } from "../../../runtime/core/index.js";
 import { definitionsOf } from "../navigation.js";
 import type { Entity } from "../symbols.js";
@@ -41,10 +41,7 @@ export function typeAt(view: View, place: Place, [name = "", ...fields]: readonl
 function typeOfVariable(view: View, { path, offset }: Place, entity: Entity): Type {
   const workflow = view.workflowOf(path);
   if (!workflow) return ANY;
-  const step = stepsIn(workflow.body).findLast(
-    ({ span, isImplicit, kind }) =>
-      !isImplicit && kind !== "contract" && kind !== "output" && span.start < offset,
-  );
+  const step = stepsIn(workflow.body).findLast((each) => isWritten(each) && each.span.start < offset);
   // In `ensures`, `result` is what the step gave.
   if (entity.name === "result" && entity.occurrences.length === 0 && step?.kind === "model")
     return step.output?.type ?? ANY;

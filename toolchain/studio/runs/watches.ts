@@ -1,7 +1,7 @@
 import { textOf } from "../../../compiler/1-parse/source.js";
 import { readsIn, type Expression } from "../../../compiler/3-ir/expression.js";
 import type { Step } from "../../../compiler/3-ir/step.js";
-import { blocksOf, operandsOf, savedBy, stepsIn } from "../../../compiler/3-ir/walk.js";
+import { blocksOf, isWritten, operandsOf, savedBy, stepsIn } from "../../../compiler/3-ir/walk.js";
 import type { Probes } from "../../../compiler/6-emit/typescript/probes.js";
 import type { CheckedProgram } from "../../../compiler/project.js";
 import type { Workflow } from "../../../runtime/core/index.js";
@@ -54,17 +54,16 @@ export function watchesFor(program: CheckedProgram): { watches: readonly Watch[]
   const watches: Watch[] = [];
   const probes: Probes = {
     atStep(step) {
-      if (step.isImplicit || step.kind === "contract" || step.kind === "output" || step.kind === "try")
-        return undefined;
+      if (!isWritten(step) || step.kind === "try") return undefined;
       const saves = savedName(step);
       return (
         watches.push({ step, reads: [...readsOf(step).keys()], saves, returnAfter: returns.get(step.span) }) -
         1
       );
     },
-    // The journal holds what the other kinds of step give.
+    // The journal has the results of model, tool and input steps, and `watchedAt` those of assignments.
     atResult(step) {
-      const saves = ["call", "each", "parallel"].includes(step.kind) ? savedName(step) : undefined;
+      const saves = ["model", "tool", "input", "assign"].includes(step.kind) ? undefined : savedName(step);
       return saves === undefined ? undefined : watches.push({ step, reads: [], saves }) - 1;
     },
     watchedAt: (step) => [...readsOf(step).values(), ...(step.kind === "assign" ? [step.value] : [])],

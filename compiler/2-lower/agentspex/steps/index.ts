@@ -6,7 +6,9 @@ import { IF } from "./if.js";
 import { INCREMENT } from "./increment.js";
 import { INPUT } from "./input.js";
 import { BREAK, CONTINUE } from "./jumps.js";
+import type { Keyword } from "./keyword.js";
 import { STEP, TASK } from "./model.js";
+import type { KeywordName } from "./names.js";
 import { PARALLEL } from "./parallel.js";
 import { RETURN } from "./return.js";
 import { SET_VARIABLE } from "./set-variable.js";
@@ -14,7 +16,7 @@ import { SWITCH } from "./switch.js";
 import { TOOL } from "./tool.js";
 import { WHILE } from "./while.js";
 
-export const KEYWORDS = {
+export const KEYWORDS: Readonly<Record<KeywordName, Keyword>> = {
   task: TASK,
   step: STEP,
   tool: TOOL,
@@ -33,5 +35,3 @@ export const KEYWORDS = {
   break: BREAK,
   continue: CONTINUE,
 };
-
-export type KeywordName = keyof typeof KEYWORDS;

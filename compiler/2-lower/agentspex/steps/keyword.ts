@@ -4,7 +4,7 @@ import { required } from "../../../1-parse/schema.js";
 import type { YamlEntry, YamlNode } from "../../../1-parse/yaml.js";
 import { literal, read } from "../../../3-ir/expression.js";
 import type { Block, Step } from "../../../3-ir/step.js";
-import { canSuspend, savedBy } from "../../../3-ir/walk.js";
+import { canSuspend, isWritten, savedBy } from "../../../3-ir/walk.js";
 import { assignName, bind, type Context } from "../context.js";
 import { lowerBlock } from "./block.js";
 import { contractSteps, type Place } from "./shared.js";
@@ -74,9 +74,7 @@ function bindResult(context: Context, steps: Block): Context {
 
 /** What a block's last step saved, or failing that its output. */
 export function resultVariable(context: Context, block: Block): Context["previous"] {
-  const last = block.findLast(
-    (step) => step.kind !== "contract" && step.kind !== "output" && !step.isImplicit,
-  );
+  const last = block.findLast(isWritten);
   if (last?.kind === "try") return resultVariable(context, last.body);
   const target = last && savedBy(last);
   return (!target?.computedName && target?.variables[0]) || context.previous;
