@@ -2,7 +2,7 @@ import type { Named } from "../../1-parse/source.js";
 import type { Agent, EnsembleAgent, Exit, Fallback, KbAgent, Response } from "../../3-ir/chatbot/index.js";
 import { array, atom, object, options, string, type Code, type Property } from "../typescript/code.js";
 import { emitValue } from "../typescript/expressions.js";
-import { emitText } from "./expressions.js";
+import { emitAgentPrompt, emitText } from "./expressions.js";
 import type { ChatbotFile } from "./file.js";
 import { emitScript } from "./script.js";
 
@@ -29,7 +29,7 @@ function ownProperties(file: ChatbotFile, agent: Agent): Property[] {
       return [["script", emitScript(file, agent)]];
     case "llm":
       return [
-        ["prompt", emitText(file, agent.prompt, "model")],
+        ["prompt", emitAgentPrompt(file, agent.prompt)],
         ["uses", namesOf(agent.uses)],
         ["script", opening()],
       ];

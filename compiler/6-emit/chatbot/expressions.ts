@@ -7,6 +7,7 @@ import { Typing } from "../../3-ir/typing.js";
 import { atom, lambda, member, string, type Code } from "../typescript/code.js";
 import { emit } from "../typescript/expressions.js";
 import type { ExpressionFile } from "../typescript/file.js";
+import { emitPrompt } from "../typescript/prompts.js";
 import type { ChatbotFile } from "./file.js";
 
 /** Emits the expressions of one function of a chatbot, and records what that function needs from its `Scope`. */
@@ -74,9 +75,17 @@ export class Expressions implements ExpressionFile {
 /** A `Text`, which the runtime fills in when it needs it. */
 export function emitText(file: ChatbotFile, template: Template, reader: "user" | "model"): Code {
   const expressions = new Expressions(file, reader);
-  const text = expressions.template(template);
-  const parameters = expressions.scopeParameter;
-  return parameters.length > 0 ? lambda(parameters, text) : text;
+  return withScope(expressions, expressions.template(template));
+}
+
+/** An LLM agent's prompt, which keeps its parts. */
+export function emitAgentPrompt(file: ChatbotFile, parts: Template): Code {
+  const expressions = new Expressions(file, "model");
+  return withScope(expressions, emitPrompt(expressions, { kind: "text", parts, span: file.source.span }));
+}
+
+function withScope({ scopeParameter }: Expressions, text: Code): Code {
+  return scopeParameter.length > 0 ? lambda(scopeParameter, text) : text;
 }
 
 /** Text with `${NAME}`s, inside a function of `run`. */

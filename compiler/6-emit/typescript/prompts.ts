@@ -2,10 +2,10 @@ import type { Expression } from "../../3-ir/expression.js";
 import { promptPartsOf } from "../../3-ir/prompt.js";
 import { atom, templateLiteral, type Code } from "./code.js";
 import { emit, emitAs, inText, typeOf } from "./expressions.js";
-import type { ModuleFile } from "./file.js";
+import type { ExpressionFile } from "./file.js";
 
 /** A tagged template, from which the runtime knows the fixed parts. A prompt that has none is plain text. */
-export function emitPrompt(file: ModuleFile, prompt: Expression): Code {
+export function emitPrompt(file: ExpressionFile, prompt: Expression): Code {
   const parts = promptPartsOf(prompt);
   if (parts.every((part) => typeof part !== "string")) return emitAs(file, "text", prompt);
   const template = templateLiteral(

@@ -1,5 +1,6 @@
 import { Conversation } from "../conversation.js";
-import { assistantMessage, userMessage, varying, type Message } from "../messages.js";
+import { assistantMessage, fixed, userMessage, varying, type Message } from "../messages.js";
+import { promptParts, type TextPrompt } from "../prompt.js";
 import { fieldSchemas } from "../replies/fit.js";
 import { readReply } from "../replies/read.js";
 import { Dialogue } from "../steps/dialogue.js";
@@ -17,7 +18,7 @@ const RECENT_LINES = 20;
 
 /** One thing that a model is asked. Several share a call. */
 export interface Part {
-  readonly text: string;
+  readonly text: TextPrompt;
   /** The JSON Schemas of the answer's fields. */
   readonly fields?: ValueMap;
 }
@@ -94,8 +95,8 @@ export function formatOf(parts: readonly Part[]): ValueMap {
 
 /** The user's turns and the bot's alternate, and the user has the first and the last, as chat templates demand. */
 export function conversationOf(parts: readonly Part[], lines: readonly Line[]): Conversation {
-  const system = [...parts.map(({ text }) => text), PROMPTS.jsonOnly].join("\n\n");
-  const conversation = Conversation.startingWith(system);
+  const paragraphs = parts.flatMap(({ text }) => [...promptParts(text), fixed("\n\n")]);
+  const conversation = Conversation.startingWith([...paragraphs, fixed(PROMPTS.jsonOnly)]);
   const joined: Line[] = [];
   for (const line of lines) {
     const last = joined.at(-1);

@@ -1,3 +1,4 @@
+import { promptText } from "../prompt.js";
 import { closedObject } from "../steps/reply-format.js";
 import { isMap, lookUp, type ValueMap } from "../values/value.js";
 import { citing, numbered, retrieve } from "./agents/kb.js";
@@ -65,7 +66,7 @@ export async function handOverParts(turn: Turn): Promise<Ballot | undefined> {
   if (!ensemble || turn.asideFloor !== undefined || (method !== "merging" && method !== "autonomous"))
     return undefined;
   const ballot = await ballotOf(turn, ensemble, candidatesIn(turn, ensemble), []);
-  const text = [PROMPTS.handOver, ...ballot.parts.map((part) => part.text)].join("\n");
+  const text = [PROMPTS.handOver, ...ballot.parts.map((part) => promptText(part.text))].join("\n");
   const next = closedObject(Object.assign({}, ...ballot.parts.map(({ fields }) => fields)));
   return { ...ballot, parts: [{ text, fields: { next } }] };
 }
@@ -95,7 +96,7 @@ async function ballotOf(
     return json({
       name: agent.name,
       ...(agent.description && { description: agent.description }),
-      ...(isMerged && { instructions: turn.scope.fill(agent.prompt) }),
+      ...(isMerged && { instructions: promptText(turn.scope.fill(agent.prompt)) }),
       ...(isMerged && agent.uses && { functions: agent.uses }),
       ...(takesData(agent) && agent.args && { args: turn.scope.valuesOf(agent) }),
       ...(found && { passages: numbered(found) }),

@@ -1,4 +1,5 @@
 import type { ToolSpec } from "../host.js";
+import type { TextPrompt } from "../prompt.js";
 import type { Definition, FromEnvironment, Workflow } from "../workflow.js";
 import type { Scope } from "./scope.js";
 import type { Flow, Move } from "./script.js";
@@ -39,7 +40,7 @@ export interface FlowAgent<Args = never> extends AgentBase<Args> {
 
 export interface LlmAgent<Args = never> extends AgentBase<Args> {
   kind: "llm";
-  prompt: Text<Args>;
+  prompt: Text<Args, TextPrompt>;
   uses?: readonly string[];
   script?: Script<Args>;
 }
@@ -88,7 +89,8 @@ export interface Outline {
 export type Test<Args = never> = { claims: readonly string[] } | { prose: Text<Args> };
 
 /** What the author wrote, with its `${references}`. */
-export type Text<Args = never> = string | ((scope: Scope<Args>) => string);
+export type Text<Args = never, Result extends TextPrompt = string> =
+  Result | ((scope: Scope<Args>) => Result);
 
 /** Fixed words, words that a model writes as it is told to, or an agent's reply. */
 export type Response<Args = never> = { say: Text<Args> } | { write: Text<Args> } | { agent: string };

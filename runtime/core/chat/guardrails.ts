@@ -1,4 +1,5 @@
 import { Interruption } from "../errors.js";
+import { promptText } from "../prompt.js";
 import type { ValueMap } from "../values/value.js";
 import { converse } from "./agents/llm.js";
 import { ask, FIELD, json, textIn, type Part } from "./ask.js";
@@ -141,7 +142,8 @@ function isPlain(agent: Agent): agent is LlmAgent {
 
 function rulesOf({ scope }: Turn, guardrails: readonly LlmAgent[], task: string): Part {
   const rules = guardrails.map(
-    (agent) => scope.fill(agent.prompt) + (agent.args ? `\nIts args: ${json(scope.valuesOf(agent))}` : ""),
+    (agent) =>
+      promptText(scope.fill(agent.prompt)) + (agent.args ? `\nIts args: ${json(scope.valuesOf(agent))}` : ""),
   );
   return { text: [task, ...rules].join("\n"), fields: { blocked: FIELD.flag, refusal: FIELD.text } };
 }

@@ -1,3 +1,4 @@
+import type { TextPrompt } from "../prompt.js";
 import type { Value, ValueMap } from "../values/value.js";
 import { Cast } from "./cast.js";
 import type { Agent, ChatbotDefinition, Text } from "./definition.js";
@@ -53,8 +54,8 @@ export class TurnScope implements Scope<never> {
     this.turn.facts.proseVerdicts.clear();
   }
 
-  fill(text: Text): string {
-    return typeof text === "string" ? text : text(this);
+  fill<Result extends TextPrompt>(text: Text<never, Result>): Result {
+    return typeof text === "function" ? text(this) : text;
   }
 
   valuesOf({ name, args = [] }: Agent): ValueMap {

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
+import { emit } from "../../../compiler/index.js";
 import { assistantMessage, fixed, prompt, Run, varying } from "../../../runtime/core/index.js";
 import { loadWorkflow } from "../../support/load.js";
 import { checkFiles, emitModules } from "../../support/memory.js";
 import { workflow } from "../../support/project.js";
+import { checkChatbot } from "../adl/support.js";
 
 /** The parts of the system and user messages of each request that `act` makes. */
 async function partsSentBy(act) {
@@ -82,4 +84,15 @@ test("a file in a prompt reaches the request as a part", async () => {
   const file = { kind: "file", url: "data:image/png;base64,AA==" } as const;
   const sent = await partsSentBy((run) => run.task("1", prompt`Describe ${file} briefly.`));
   expect(sent[0][1]).toEqual([fixed("Describe "), file, fixed(" briefly.")]);
+});
+
+test("an LLM agent's prompt keeps its parts", async () => {
+  const { chatbots } = checkChatbot({
+    main: { type: "llm agent", prompt: "Answer ${_user_input} briefly." },
+  });
+  const { files } = await emit(chatbots, { bundles: "none" });
+  const { path, text } = files.find(({ kind }) => kind === "typescript");
+  const chatbot: any = loadWorkflow({ [path]: text });
+  const [[system]] = await partsSentBy((run) => chatbot.turn({ conversation: "c" })(run, { message: "Hi" }));
+  expect(system.slice(0, 3)).toEqual([fixed("Answer "), varying("Hi"), fixed(" briefly.")]);
 });
