@@ -17,7 +17,7 @@ import { lowerProse, lowerTemplate } from "./template.js";
 
 type Kind = Agent["kind"];
 
-/** Each kind, with the keys that give it away when `type` does not. */
+/** Each kind, with the keys that identify it if `type` is missing. */
 const KINDS: readonly (readonly [Kind, string[]])[] = [
   ["ensemble", ["contains"]],
   ["llm", ["prompt"]],

@@ -15,7 +15,7 @@ const SECRET_NAMES = [
   "page_access_token",
   "incoming_webhook",
 ];
-/** A scheme such as `Bearer` may stand before the variable. A default would be a secret itself. */
+/** A scheme such as `Bearer` may precede the variable. A default would be a secret itself. */
 const FROM_ENVIRONMENT = /^(?:[A-Za-z]+ )?\$\{[A-Za-z_]\w*(?::-)?\}$/;
 
 interface Secret {
@@ -25,7 +25,7 @@ interface Secret {
 }
 
 /**
- * Reports the secrets that a configuration spells out, and gives the file with them blotted out. All else is read
+ * Reports the secrets that a configuration contains, and returns the file with them masked. All else is read
  * from that copy, so that neither a bundle nor the excerpt of some other diagnostic can show one.
  */
 export function withoutSecrets(path: string, sources: Sources, report: Report): SourceFile | undefined {

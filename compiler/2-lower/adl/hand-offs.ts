@@ -12,7 +12,7 @@ export interface HandOff {
 const VERB =
   /\b(?:enter|go|switch|dispatch|call|invoke|transfer|hand|route|redirect|direct|forward|send|pass|move|jump|proceed|return|delegate|escalate|refer|activate|trigger|start|launch|use|take|connect|continue)(?:s|es|ed|d|ing|ring|red)?\b/gi;
 const WORD = /[\p{L}\p{N}]+/gu;
-const MOST_WORDS_IN_A_NAME = 6;
+const MAX_WORDS_IN_A_NAME = 6;
 
 /** Where a prompt tells the model to send the user to another agent. One that only describes that agent is not seen. */
 export function handOffsIn({ agents }: Chatbot): HandOff[] {
@@ -27,12 +27,12 @@ function handOffsOf(from: LlmAgent, byName: ReadonlyMap<string, Agent>): HandOff
     const verbs = [...text.matchAll(VERB)];
     return (verbs.length > 0 ? mentionsIn(text, byName) : []).flatMap(({ agent: to, start, end }) => {
       const verb = verbs.findLast((each) => each.index + each[0].length < start);
-      const isWayBack =
+      const isReturn =
         /\b(?:back|return)/i.test(text) && calleesOf(to).some(({ name }) => name === from.name);
       const isOwn =
         [...from.args, ...from.uses].some(({ name }) => name === text.slice(start, end)) &&
         !/^\W* agent/i.test(text.slice(end));
-      if (!verb || to === from || isWayBack || isOwn || isNegated(text, verb.index)) return [];
+      if (!verb || to === from || isReturn || isOwn || isNegated(text, verb.index)) return [];
       return [{ from, to, span: sentence.spanOf(verb.index, end) }];
     });
   });
@@ -44,7 +44,7 @@ function mentionsIn(
 ): { agent: Agent; start: number; end: number }[] {
   const words = [...text.matchAll(WORD)];
   return words.flatMap(({ index: start }, first) =>
-    words.slice(first, first + MOST_WORDS_IN_A_NAME).flatMap((last) => {
+    words.slice(first, first + MAX_WORDS_IN_A_NAME).flatMap((last) => {
       const end = last.index + last[0].length;
       const written = text.slice(start, end);
       const agent = /^[\p{L}\p{N} _-]+$/u.test(written) ? byName.get(keyOf(written)) : undefined;

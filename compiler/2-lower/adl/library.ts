@@ -21,7 +21,7 @@ interface Entry {
   readonly module?: PythonModule;
 }
 
-/** The functions that a chatbot can name. Files that it does not list are read only when a name calls for them. */
+/** The functions that a chatbot can name. Files that it does not list are read only when a name needs them. */
 export class Library {
   private readonly home: string;
   private readonly python: PythonModules;
@@ -167,7 +167,7 @@ export class Library {
       // A script that only imports a function is not needed for it, and must not be run.
       .filter((entry) => rankOf(entry) >= 0 || entry.span.file === entry.module?.file);
     if (best && rival && rankOf(best) === rankOf(rival)) this.reportConflict(name, rival.span, best.span);
-    // A file that has the name but not the function may have lost it to a slip.
+    // A file that has the name but not the function may have a syntax error.
     const suspects = best ? [] : modules.filter(({ file }) => file.text.includes(name));
     for (const mistake of suspects.flatMap(({ mistakes }) => mistakes))
       if (mistake[0] === "python-syntax") this.report(...mistake);

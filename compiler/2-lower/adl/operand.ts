@@ -32,7 +32,7 @@ export function lowerSource(scope: Scope, node: YamlNode, target?: string): Expr
   if (node.style !== "PLAIN") return text;
   if (scope.isMeantAsReference(value)) return readOf(scope.reference(value, span));
   const meant = value === "None" ? "null" : scope.meantBy(value);
-  // `state: stated` is no slip for `state: state`.
+  // `state: stated` is not a typo for `state: state`.
   if (meant !== undefined && meant !== target) {
     scope.report("arg-as-text", span, `\`${value}\` names no arg, so it is text.`, {
       help: `Did you mean \`${meant}\`? If it is text, put quotes around it.`,

@@ -28,7 +28,7 @@ export function checkChatbots(
   const near = neighbours.filter((each) => !given.has(each.path) && mayHave(each.path, parts, sources));
   const candidates = new Map([...near, ...inputs].filter(isOurs).map((each) => [each.path, each]));
 
-  // Such a file is no part of the chatbot if the change was to take a function out of it.
+  // The edit may have removed the only function that made the file a part of the chatbot.
   const hasCodeBeside = (path: string): boolean =>
     parts.some((part) => dirname(part) === dirname(path) && /(\.py|tools\.ts)$/.test(part));
   const checked = [...candidates.values()]

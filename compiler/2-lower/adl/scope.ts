@@ -10,7 +10,7 @@ import type { Library } from "./library.js";
 export interface Head extends Named {
   readonly kind: Agent["kind"];
   readonly args: readonly Named[];
-  /** A mistake hides its args, so that an unknown one raises no second error. */
+  /** A mistake hides its args, so an unknown one is not reported. */
   readonly isOpen: boolean;
 }
 
@@ -62,7 +62,7 @@ export class Scope {
     return this.directory.agents.get(owner)?.args.some((arg) => arg.name === name) === true;
   }
 
-  /** For a place where only a reference can stand. */
+  /** For a place that allows only a reference. */
   reference(written: string, span: Span): Reference {
     const found = this.find(written, span);
     if (found) return found;
@@ -80,7 +80,7 @@ export class Scope {
     return { kind: "arg", owner, name, type: ANY, span };
   }
 
-  /** Whether text that refers to nothing can hardly have been meant as text. */
+  /** Whether text that refers to nothing is unlikely to be meant as text. */
   isMeantAsReference(written: string): boolean {
     const [owner, name] = this.split(written);
     if (name.startsWith("_")) return true;
@@ -90,7 +90,7 @@ export class Scope {
     );
   }
 
-  /** The reference that this is a slip for. */
+  /** The reference that this is a typo for. */
   meantBy(written: string, match: typeof nearest = nearest): string | undefined {
     const { agents, library } = this.directory;
     const [owner, name] = this.split(written);

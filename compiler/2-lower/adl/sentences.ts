@@ -1,7 +1,7 @@
 import { partOf, type LocatedText } from "../../1-parse/scalar-text.js";
 
 const NEGATION = /\b(?:not|never|no|without|avoid|instead of|rather than|cannot)\b|n['’]t\b/i;
-/** What stands before one of these is another clause: "If it is not there, enter ..." forbids nothing. */
+/** What precedes one of these is another clause: "If it is not there, enter ..." forbids nothing. */
 const CLAUSE_BREAK = /[,:]|\b(?:then|but|otherwise)\b/gi;
 
 export function sentencesOf(prompt: LocatedText): LocatedText[] {
@@ -18,7 +18,7 @@ export function isNegated(sentence: string, offset: number): boolean {
       .slice(Math.max(0, offset - 200), offset)
       .split(CLAUSE_BREAK)
       .at(-1) ?? "";
-  // With no comma, the condition's own "not" is all that there may be to see.
+  // With no comma after an "if" clause, only a negation right before the verb counts.
   const isCondition = /^\W*(?:\d+\w?\W+)?(?:if|when|unless)\b/i.test(clause);
   return isCondition ? /(?:\bnot|\bnever|n['’]t)\W+(?:ever\W+)?$/i.test(clause) : NEGATION.test(clause);
 }

@@ -99,7 +99,7 @@ function lowerStep(scope: Scope, head: StepHead): Step | undefined {
         : step;
     }
     case "call": {
-      // A `call` that was meant as a `next` is one slip, with its `tries`.
+      // A `call` that was meant as a `next` is one mistake, so its `tries` is not reported too.
       const written = entryOf(node, "call")?.node;
       if (written?.kind === "scalar" && scope.labels.has(written.text) && !scope.callee(written.text, span))
         return void scope.reportCallee(written.text, written.span);

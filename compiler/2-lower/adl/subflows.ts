@@ -13,7 +13,7 @@ export interface Section {
   readonly items: readonly YamlNode[];
 }
 
-/** Any other key of a flow is a subflow, if it holds steps and is not a slip for a `steps` that is missing. */
+/** Any other key of a flow is a subflow, if it holds steps and is not a typo for a `steps` that is missing. */
 export function isSubflow({ key, node }: YamlEntry, agent: YamlNode): boolean {
   if (Object.hasOwn(AGENTS.flow.shape, key.text) || key.text.startsWith("x-") || node.kind !== "list")
     return false;

@@ -21,7 +21,7 @@ export interface Chatbot {
   readonly agents: ReadonlyMap<string, Agent>;
   /** The functions that agents call or use, by the name that they write. A toolbox knows one by `spec.name`. */
   readonly functions: ReadonlyMap<string, ChatFunction>;
-  /** The names of all the functions that it has at hand, used or not. */
+  /** The names of all the functions that are available to it, used or not. */
   readonly functionNames: readonly string[];
   /** Its own TypeScript files and MCP servers, and those of the workflows that it calls. */
   readonly customTools: CustomTools;
@@ -88,7 +88,7 @@ export interface Member extends Named {
   readonly bindings: readonly { readonly arg: Named; readonly source: Named; readonly isAlias: boolean }[];
 }
 
-/** Somebody else's agent, which holds the conversation through a function that is called for each message. */
+/** An agent outside the program, which holds the conversation through a function that is called for each message. */
 export interface ExternalAgent extends AgentBase {
   readonly kind: "external";
   readonly function: Named;
@@ -151,7 +151,7 @@ export interface Exit {
   readonly span: Span;
   /** Prose that tells the model when the conversation is over, beside the user's saying so. */
   readonly when?: string;
-  /** Given when a member has finished and nothing more is wanted. */
+  /** Sent when a member has finished and nothing more is wanted. */
   readonly whenDone?: Response;
   readonly reminders: readonly { readonly after: number; readonly response: Response }[];
   readonly closeAfter?: number;

@@ -42,7 +42,7 @@ export class Cells {
 
   of(owner: string, name: string): string {
     let cell = `${owner}.${name}`;
-    // The count stops a ring of bindings, which is an error of its own.
+    // The count stops a cycle of bindings, which is an error of its own.
     for (let hops = this.aliases.size; hops > 0 && this.aliases.has(cell); hops -= 1)
       cell = this.aliases.get(cell) ?? cell;
     return cell;

@@ -46,7 +46,7 @@ export function nodesFrom(...roots: Node[]): Node[] {
 }
 
 /** A jump reaches its label through a node that stands for no step. */
-export function pastJoints(node: Node): Node {
+export function skipLabelNode(node: Node): Node {
   return node.kind === "step" && !node.step && node.next[0] ? node.next[0] : node;
 }
 
@@ -59,7 +59,7 @@ export function startOf(node: Node, control: Control): Node | undefined {
 class Builder {
   private readonly places: Places;
   private readonly nodes = new Map<Place, Node>();
-  private readonly joints = new Map<string, Node>();
+  private readonly labelNodes = new Map<string, Node>();
   /** Where the steps lead when they end. Only a flow is finished then. */
   private readonly exits: Readonly<Record<Outcome, Node>>;
 
@@ -68,7 +68,7 @@ class Builder {
     const at = { agent, span: agent.span };
     const finish = (outcome: Outcome): Node => ({ ...at, kind: "finish", outcome, next: [] });
     const [success, error] = [finish("success"), finish("error")];
-    // An ensemble gives up only a message that is outside its scope, which is an error.
+    // An ensemble ends only on a message that is outside its scope, which is an error.
     const talk: Node = { ...at, kind: "talk", next: [agent.kind === "ensemble" ? error : success, error] };
     this.exits =
       agent.kind === "flow"
@@ -79,11 +79,11 @@ class Builder {
   build(): AgentGraph {
     const { agent, places, exits } = this;
     for (const place of places.all) this.nodes.set(place, this.node(place));
-    for (const [name, place] of places.named) this.joint(name).next.push(this.at(place));
+    for (const [name, place] of places.named) this.labelNode(name).next.push(this.at(place));
     const script = this.at(places.start);
     const isOnce = agent.kind === "ensemble" && agent.steps.length > 0;
     return {
-      places: this.joints,
+      places: this.labelNodes,
       entry: isOnce ? { agent, span: agent.span, kind: "test", next: [script, exits.success] } : script,
     };
   }
@@ -108,14 +108,14 @@ class Builder {
         return { ...at, kind: this.places.takesMessage(place) ? "take" : "user", next: [after] };
       case "call": {
         const { target: callee } = step;
-        const goesOn = isHandled(callee, next);
-        const start = callee.kind === "subflow" ? [this.joint(callee.name)] : [];
+        const continues = isHandled(callee, next);
+        const start = callee.kind === "subflow" ? [this.labelNode(callee.name)] : [];
         return {
           ...at,
           kind: "call",
           callee,
-          isHandled: goesOn,
-          next: [after, goesOn ? after : this.exits.error, ...start],
+          isHandled: continues,
+          next: [after, continues ? after : this.exits.error, ...start],
         };
       }
       case "if":
@@ -133,21 +133,23 @@ class Builder {
           this.at(branches.at(-1)),
         );
       case "next": {
-        const target = this.joint(step.target.name);
+        const target = this.labelNode(step.target.name);
         return step.tries === undefined
           ? { ...at, kind: "step", next: [target] }
           : limited(step.tries, step.span, target, after);
       }
       case "return":
         return { ...at, kind: "step", next: [this.exits[step.outcome]] };
-      default:
+      case "bot":
+      case "set":
+      case "label":
         return { ...at, kind: "step", next: [after] };
     }
   }
 
   /** A jump may come before its label, so it goes to a node that is joined to the label later. */
-  private joint(name: string): Node {
+  private labelNode(name: string): Node {
     const { agent } = this;
-    return obtain(this.joints, name, (): Node => ({ agent, span: agent.span, kind: "step", next: [] }));
+    return obtain(this.labelNodes, name, (): Node => ({ agent, span: agent.span, kind: "step", next: [] }));
   }
 }

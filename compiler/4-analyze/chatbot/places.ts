@@ -12,7 +12,7 @@ export interface Place {
 
 /**
  * The steps of one agent, linked in the order in which they run. The emitted states and the graph that Lean's theorem is
- * about are both read off this, so the two cannot disagree about where control goes.
+ * about are both derived from this, so the two cannot disagree about where control goes.
  */
 export class Places {
   readonly start: Place;
@@ -28,7 +28,7 @@ export class Places {
     for (const { name, steps } of subflowsOf(agent)) this.named.set(name, this.link(steps, undefined));
   }
 
-  /** A `user` step that opens its agent takes the message in hand. Any other waits for the next. */
+  /** A `user` step that opens its agent consumes the current message. Any other waits for the next. */
   takesMessage(place: Place): boolean {
     return place === this.start;
   }

@@ -61,12 +61,12 @@ export class Turns {
     );
   }
 
-  /** The moves that spend no try. */
+  /** The moves that use up no `tries`. */
   freeMovesOf(node: Node): Node[] {
     return this.movesOf(node).slice(node.kind === "tries" ? 1 : 0);
   }
 
-  /** The cycles that can be gone round any number of times in one turn. */
+  /** The cycles that can repeat any number of times in one turn. */
   spins(): Node[][] {
     return cyclesOf(this.nodes, (node) => this.freeMovesOf(node));
   }

@@ -7,12 +7,12 @@ import { nodesFrom, type Node } from "./graph.js";
 /** Whether a call is taken to leave a cell as it is. */
 export type Keeps = (call: Node & { kind: "call" }, cell: string) => boolean;
 
-const MOST_COPIES = 8;
+const MAX_COPIES = 8;
 const NOTHING: Facts = new Map();
 
 /**
- * Copies each node once for each set of constants and outcomes that are known there, and leaves a test that they
- * settle with one way on. A loop that a flag lets round only once is then no cycle. If that would take too many
+ * Copies each node once for each set of constants and outcomes that are known there, and keeps only one successor of a test that
+ * they decide. A loop that a flag allows only once is then not a cycle. If that would take too many
  * copies, the graph stays as it is.
  */
 export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
@@ -34,7 +34,7 @@ export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
     return copy;
   };
 
-  const limit = MOST_COPIES * nodesFrom(entry).length;
+  const limit = MAX_COPIES * nodesFrom(entry).length;
   const result = copyOf(entry, NOTHING);
   for (const { copy, edges } of pending) {
     if (pending.length > limit) return entry;

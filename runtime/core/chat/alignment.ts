@@ -1,12 +1,12 @@
 /**
- * Pairs the steps of two versions of a script, keeping their order: a weighted longest common subsequence. Gives the new
+ * Pairs the steps of two versions of a script, keeping their order: a weighted longest common subsequence. Returns the new
  * index of each old step that is still there, reworded or not.
  */
 export function align(before: readonly string[], after: readonly string[]): Map<number, number> {
   const weightOf = (old: number, now: number): number => {
     const [one = "", other = ""] = [before[old], after[now]];
     if (one !== other) return kindOf(one) === kindOf(other) && kindOf(one) !== "call" ? 1 : 0;
-    // All `user` steps read alike, so each is known by the steps around it.
+    // All `user` steps look the same, so each is identified by the steps around it.
     if (one === "user")
       return 2 + (before[old - 1] === after[now - 1] ? 2 : 0) + (before[old + 1] === after[now + 1] ? 1 : 0);
     return kindOf(one) === "call" ? 6 : 3;

@@ -47,7 +47,7 @@ export function orNull(schema: ValueMap): ValueMap {
   return { anyOf: [schema, { type: "null" }] };
 }
 
-/** Values enter a prompt as JSON, so that none can pass for an instruction's own text. */
+/** Values enter a prompt as JSON, so that none can be mistaken for instructions. */
 export function json(value: Value): string {
   return toJson(value, { ensureAscii: false });
 }
@@ -55,33 +55,33 @@ export function json(value: Value): string {
 /** Asks a model about the conversation, with no tools. */
 export function ask(turn: Turn, name: string, parts: readonly Part[]): Promise<ValueMap> {
   const lines = turn.memory.transcript.filter(({ role }) => role !== "tools").slice(-RECENT_LINES);
-  return notingMore(turn, name, parts, (parts) =>
+  return askWithSecondRequest(turn, name, parts, (parts) =>
     turn.step("task", name, (context) =>
       readAnswer(turn, new Dialogue(context, conversationOf(parts, lines), undefined), formatOf(parts)),
     ),
   );
 }
 
-/** No ensemble has read a message that a member is tried on, so the member's call says whether it holds a second request. */
-export async function notingMore(
-  { facts, onTrial }: Turn,
+/** In a trial no ensemble has read the message, so the member's call also asks whether it has a second request. */
+export async function askWithSecondRequest(
+  { progress, trialMember }: Turn,
   name: string,
   parts: readonly Part[],
-  asking: (parts: readonly Part[]) => Promise<ValueMap>,
+  send: (parts: readonly Part[]) => Promise<ValueMap>,
 ): Promise<ValueMap> {
-  const ensemble = facts.choice?.ensemble;
-  if (!ensemble || onTrial?.name !== name) return await asking(parts);
-  const answer = await asking([
+  const ensemble = progress.choice?.ensemble;
+  if (!ensemble || trialMember?.name !== name) return await send(parts);
+  const answer = await send([
     ...parts,
     { text: `${PROMPTS.more} ${PROMPTS.ownPart}`, fields: { more: FIELD.flag } },
   ]);
   if (answer["more"] !== true) return answer;
-  facts.choice = undefined;
-  facts.owing.add(ensemble.name);
+  progress.choice = undefined;
+  progress.withOpenRequest.add(ensemble.name);
   return answer;
 }
 
-/** The args of the ensembles at work, which whoever speaks as an LLM agent may see. */
+/** The args of the active ensembles, which an LLM agent may see. */
 export function sharedArgs({ active, scope }: Turn): Part[] {
   const values = active.flatMap((each) =>
     each.kind === "ensemble" && each.args ? scope.valuesOf(each) : [],
@@ -93,7 +93,7 @@ export function formatOf(parts: readonly Part[]): ValueMap {
   return closedObject(Object.assign({}, ...parts.map(({ fields }) => fields)));
 }
 
-/** The user's turns and the bot's alternate, and the user has the first and the last, as chat templates demand. */
+/** The user's turns and the bot's alternate, and the user has the first and the last, as chat templates require. */
 export function conversationOf(parts: readonly Part[], lines: readonly Line[]): Conversation {
   const paragraphs = parts.flatMap(({ text }) => [...promptParts(text), fixed("\n\n")]);
   const conversation = Conversation.startingWith([...paragraphs, fixed(PROMPTS.jsonOnly)]);
@@ -108,28 +108,28 @@ export function conversationOf(parts: readonly Part[], lines: readonly Line[]): 
     else joined.push(line);
   }
   if (joined[0]?.role !== "user") joined.unshift({ role: "user", text: PROMPTS.begin });
-  if (joined.at(-1)?.role !== "user") joined.push({ role: "user", text: reminderOf(lines) });
+  if (joined.at(-1)?.role !== "user") joined.push({ role: "user", text: continuationPrompt(lines) });
   for (const line of joined) {
     if (line.role === "user")
       conversation.begin(line.isRepeated ? `(${PROMPTS.repeated} ${json(line.text)})` : line.text);
     else
-      conversation.add(...(line.role === "tools" ? line.messages.map(loadMessage) : [saidByBot(line.text)]));
+      conversation.add(...(line.role === "tools" ? line.messages.map(loadMessage) : [botMessage(line.text)]));
   }
   return conversation;
 }
 
-/** A model that is asked about the latest message would otherwise judge the line that stands in for one. */
-function reminderOf(lines: readonly Line[]): string {
+/** Quotes the latest message, or a model that is asked about it would judge this placeholder instead. */
+function continuationPrompt(lines: readonly Line[]): string {
   const latest = lines.findLast(({ role }) => role === "user");
   return latest?.role === "user" ? `(${PROMPTS.since} ${json(latest.text)}. Go on.)` : PROMPTS.goOn;
 }
 
-/** In the form of an answer, since a model goes on as its earlier turns began. */
-function saidByBot(bot: string): Message {
+/** Formatted as a JSON answer, since a model imitates its earlier turns. */
+function botMessage(bot: string): Message {
   return assistantMessage(json({ bot }));
 }
 
-/** Reads a reply, and asks again if it is broken, since a user is never shown that. Text with no JSON is what the bot says. */
+/** Reads a reply, and asks again if it is malformed. Text with no JSON is taken as the bot's message. */
 export async function readAnswer(
   turn: Turn,
   dialogue: Dialogue,
@@ -137,7 +137,7 @@ export async function readAnswer(
   first?: string,
 ): Promise<ValueMap> {
   const askNow = (): Promise<string> => {
-    turn.spend("model calls");
+    turn.count("model calls");
     return dialogue.askForAnswer(format);
   };
   const schema = { ...format, properties: { bot: FIELD.text, ...fieldSchemas(format) } };
@@ -155,7 +155,7 @@ export async function readAnswer(
   }
 }
 
-/** An answer with no `data` or `holds` says that no arg was given and no test holds. One in another form does not. */
+/** A missing `data` or `holds` means no args and no true tests. A malformed one must not be read that way. */
 function checkAnswer(answer: ValueMap, fields: ValueMap): void {
   const { data, holds: tests } = fields;
   const others = Object.keys(answer).filter((name) => !Object.hasOwn(fields, name));

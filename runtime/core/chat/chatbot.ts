@@ -3,16 +3,16 @@ import type { Run } from "../run.js";
 import { z } from "../values/schema.js";
 import type { Value, ValueMap } from "../values/value.js";
 import { defineWorkflow, type Workflow } from "../workflow.js";
-import { Cast } from "./cast.js";
+import { Registry } from "./registry.js";
 import { deferRequests } from "./deferred.js";
 import type { ChatbotDefinition, Method } from "./definition.js";
-import { drive } from "./driver.js";
-import { armGuardrails, Blocked, guardReplies, passGuardrails } from "./guardrails.js";
+import { runStack } from "./driver.js";
+import { queueGuardrails, Blocked, guardReplies, runGuardrails } from "./guardrails.js";
 import { Memory, type ChatState } from "./memory.js";
-import { applyTimers, endRunsOfMisses, nextTimer } from "./policies.js";
-import { STOCK_REPLIES } from "./prompts.js";
+import { applyTimers, resetMissCounts, nextTimer } from "./policies.js";
+import { DEFAULT_REPLIES } from "./prompts.js";
 import { abandonFlows, enter } from "./stack.js";
-import { Turn, type Setting } from "./turn.js";
+import { Turn, type SharedState } from "./turn.js";
 import { fitToProgram, leaveUnfinished, outlinesInUse } from "./upgrade.js";
 
 /** A message, or the seconds for which there has been none. */
@@ -30,19 +30,19 @@ export interface TurnResult {
   wakeAfter: number | null;
   /** A policy has ended the conversation. Another message starts it over. */
   isClosed: boolean;
-  /** What went wrong, if the turn failed after a function had acted. Any earlier failure is thrown. */
+  /** What went wrong, if the turn failed after a side effect. Any earlier failure is thrown. */
   error: string | null;
 }
 
 export interface TurnContext {
   /** Absent in a new conversation. */
   state?: ChatState;
-  /** A later turn has acted and cannot be finished, so the steps in `state` must not run again. */
+  /** A later turn had a side effect and cannot be finished, so the steps in `state` must not run again. */
   isOutdated?: boolean;
-  /** The id that an external agent is given. */
+  /** The id that is passed to an external agent. */
   conversation: string;
   method?: Method;
-  /** What the host keeps in the result beside the turn's own fields. It is asked at the end of the turn. */
+  /** Returns fields for the host to store in the result. It is called at the end of the turn. */
   remember?: () => ValueMap;
 }
 
@@ -54,7 +54,7 @@ export interface Chatbot {
 
 export function defineChatbot(definition: ChatbotDefinition): Chatbot {
   const { name, config, keys } = definition;
-  const cast = new Cast(definition);
+  const registry = new Registry(definition);
   const inputs = {
     message: z.optional(z.string()),
     silence: z.optional(z.number()),
@@ -64,9 +64,9 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
     definition,
     turn: ({ conversation, remember, method = definition.method ?? "merging", ...start }) =>
       defineWorkflow({ name, goal: name, config, keys, inputs }, async (run: Run, event: ChatEvent) => {
-        const spent = { moves: 0, "model calls": 0, "function calls": 0 };
+        const counts = { moves: 0, "model calls": 0, "function calls": 0 };
         const result = await takeTurn(
-          { run, cast, method, conversation, spent, hasActed: false, unanswered: new Set() },
+          { run, registry, method, conversation, counts, hadSideEffect: false, unknownOutcomes: new Set() },
           start,
           event,
         );
@@ -81,18 +81,18 @@ export function isChatbot(program: Chatbot | Workflow): program is Chatbot {
 }
 
 async function takeTurn(
-  setting: Setting,
+  shared: SharedState,
   { state, isOutdated }: Pick<TurnContext, "state" | "isOutdated">,
   { message, silence = 0 }: ChatEvent,
 ): Promise<TurnResult> {
   const memory = new Memory(state);
   const text = message ?? memory.lastMessage;
-  const turn = new Turn(setting, memory, text, String(++memory.turns));
+  const turn = new Turn(shared, memory, text, String(++memory.turns));
   fitToProgram(turn, state?.outlines);
   if (isOutdated) leaveUnfinished(turn);
   let error = null;
   try {
-    await (message === undefined ? wake(turn, silence) : hear(turn)).then(
+    await (message === undefined ? handleSilence(turn, silence) : handleMessage(turn)).then(
       () => guardReplies(turn),
       (thrown: unknown) => {
         if (!(thrown instanceof Blocked)) throw thrown;
@@ -100,9 +100,9 @@ async function takeTurn(
       },
     );
   } catch (thrown) {
-    // A turn that has only read can be dropped. One that has acted must be kept, or the user's next try would act again.
-    if (thrown instanceof Interruption || !setting.hasActed) throw thrown;
-    error = giveUp(turn, thrown);
+    // A turn with a side effect must be stored, or the user's next try would repeat it. Any other can be dropped.
+    if (thrown instanceof Interruption || !shared.hadSideEffect) throw thrown;
+    error = recoverFromError(turn, thrown);
   }
   return {
     replies: turn.replies,
@@ -113,47 +113,47 @@ async function takeTurn(
   };
 }
 
-async function hear(turn: Turn): Promise<void> {
+async function handleMessage(turn: Turn): Promise<void> {
   turn.memory.silence = 0;
   // Only the journal records it, since no guardrail has seen it.
   if (turn.text.startsWith("/click link")) return;
   if (!turn.isOpening) turn.memory.transcript.push({ role: "user", text: turn.text });
   if (turn.memory.stack.length === 0) {
     turn.memory.opened.clear();
-    enter(turn, turn.cast.agent("main"));
+    enter(turn, turn.registry.agent("main"));
   }
-  await drive(turn);
-  // Models will read even a message that nobody acted on.
-  await passGuardrails(turn);
-  if (turn.replies.length === 0 && !turn.isOpening) breakSilence(turn);
-  endRunsOfMisses(turn);
+  await runStack(turn);
+  // Later model calls see even a message that no agent handled.
+  await runGuardrails(turn);
+  if (turn.replies.length === 0 && !turn.isOpening) addDefaultReply(turn);
+  resetMissCounts(turn);
   deferRequests(turn);
 }
 
-/** Steps may choose to say nothing, but no user is left unanswered because of what a model said. */
-function breakSilence(turn: Turn): void {
-  const { facts, cast } = turn;
-  if (turn.isClosed) turn.say(STOCK_REPLIES.farewell);
-  else if (facts.quitters.size > 0) turn.say(STOCK_REPLIES.notUnderstood);
-  else if ([...facts.finished.keys()].some((name) => cast.agent(name).kind === "llm"))
-    turn.say(STOCK_REPLIES.anythingElse);
+/** Steps may choose to say nothing, but a model's answer never leaves the user without a reply. */
+function addDefaultReply(turn: Turn): void {
+  const { progress, registry } = turn;
+  if (turn.isClosed) turn.say(DEFAULT_REPLIES.farewell);
+  else if (progress.declinedBy.size > 0) turn.say(DEFAULT_REPLIES.notUnderstood);
+  else if ([...progress.finished.keys()].some((name) => registry.agent(name).kind === "llm"))
+    turn.say(DEFAULT_REPLIES.anythingElse);
 }
 
-async function wake(turn: Turn, silence: number): Promise<void> {
-  armGuardrails(turn);
-  // The last message has had its verdict, and no `user` step may take it again.
+async function handleSilence(turn: Turn, silence: number): Promise<void> {
+  queueGuardrails(turn);
+  // The guardrails have already checked the last message, and no `user` step may consume it again.
   turn.checkpoint = undefined;
-  turn.facts.isTaken = true;
+  turn.progress.isConsumed = true;
   await applyTimers(turn, silence);
 }
 
-/** What no guardrail has passed is neither sent nor kept. An LLM agent can go on, since it knows what its functions did. */
-function giveUp(turn: Turn, thrown: unknown): string {
+/** Drops what the guardrails have not checked. An LLM agent stays active, since it knows what its functions did. */
+function recoverFromError(turn: Turn, thrown: unknown): string {
   const isGuarded = turn.active.some((agent) => agent.kind === "ensemble" && agent.guardrails?.after?.length);
-  if (isGuarded || turn.pendingReply) turn.unsay(0);
+  if (isGuarded || turn.pendingReply) turn.retractReplies(0);
   if (turn.checkpoint) turn.memory.forget("user", turn.text);
-  if (turn.asideFloor !== undefined) turn.memory.stack.splice(turn.asideFloor);
+  if (turn.nestedBase !== undefined) turn.memory.stack.splice(turn.nestedBase);
   else if (!turn.pendingReply && turn.memory.stack.at(-1)?.state !== null) abandonFlows(turn);
-  turn.say(STOCK_REPLIES.failed);
+  turn.say(DEFAULT_REPLIES.failed);
   return messageOf(thrown);
 }

@@ -2,7 +2,7 @@ import type { ToolSpec } from "../host.js";
 import type { TextPrompt } from "../prompt.js";
 import type { Definition, FromEnvironment, Workflow } from "../workflow.js";
 import type { Scope } from "./scope.js";
-import type { Flow, Move } from "./script.js";
+import type { Flow, Transition } from "./script.js";
 
 /** How an ensemble chooses who answers. It is a setting: a program means the same under each. */
 export const METHODS = ["merging", "first-success", "best-of-n", "proactive", "autonomous"] as const;
@@ -70,9 +70,9 @@ export interface ExternalAgent<Args = never> extends AgentBase<Args> {
 export interface Script<Args = never> {
   /** The conditions that a model decides. */
   tests?: Readonly<Record<string, Test<Args>>>;
-  /** The tests that each state may come to before it waits. One model call decides them all. */
+  /** The tests that each state may reach before it waits. One model call decides them all. */
   expects?: Readonly<Record<string, readonly string[]>>;
-  states: Readonly<Record<string, (flow: Flow, scope: Scope<Args>) => Move | Promise<Move>>>;
+  states: Readonly<Record<string, (flow: Flow, scope: Scope<Args>) => Transition | Promise<Transition>>>;
 }
 
 /** A summary of a script. A conversation stores it, to find its place in a later version of the program. */
@@ -92,7 +92,7 @@ export type Test<Args = never> = { claims: readonly string[] } | { prose: Text<A
 export type Text<Args = never, Result extends TextPrompt = string> =
   Result | ((scope: Scope<Args>) => Result);
 
-/** Fixed words, words that a model writes as it is told to, or an agent's reply. */
+/** Fixed text, an instruction from which a model writes the text, or an agent's reply. */
 export type Response<Args = never> = { say: Text<Args> } | { write: Text<Args> } | { agent: string };
 
 export interface Fallback<Args = never> {

@@ -4,30 +4,30 @@ import type { ValueMap } from "../values/value.js";
 import { converse } from "./agents/llm.js";
 import { ask, FIELD, json, textIn, type Part } from "./ask.js";
 import type { Agent, LlmAgent } from "./definition.js";
-import { runAside } from "./driver.js";
+import { runNested } from "./driver.js";
 import { Memory } from "./memory.js";
-import { PROMPTS, STOCK_REPLIES } from "./prompts.js";
-import { Facts, type Turn } from "./turn.js";
+import { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
+import { Progress, type Turn } from "./turn.js";
 
-/** Ends a turn whose message a guardrail has turned away. It is no step's failure. */
+/** Ends a turn whose message a guardrail has blocked. It is not the failure of a step. */
 export class Blocked extends Interruption {
-  /** Whether replies stand before the refusal, which the guardrails after the members have yet to see. */
+  /** `followsReplies`: replies precede the refusal, and the `after` guardrails have not checked them. */
   constructor(readonly followsReplies: boolean) {
     super("a guardrail turned the message away");
   }
 }
 
-/** Notes the guardrails of each ensemble that the message has reached. They pass it before a member acts on it. */
-export function armGuardrails(turn: Turn): void {
+/** Queues the guardrails of each ensemble that the message has reached. They run before a member acts on it. */
+export function queueGuardrails(turn: Turn): void {
   const { stack } = turn.memory;
   for (const { agent: name, state, isWaiting } of stack) {
-    const agent = turn.cast.agent(name);
-    // An ensemble's own steps greet whoever comes, but an answer to them is a message like any other.
+    const agent = turn.registry.agent(name);
+    // An ensemble's opening steps run unguarded, but an answer to them is checked like any other message.
     const isOpening = state !== null && !isWaiting && name === stack.at(-1)?.agent;
     if (agent.kind !== "ensemble" || isOpening || turn.guarded.has(name)) continue;
     turn.guarded.add(name);
     const guardrails = (turn.isOpening ? [] : (agent.guardrails?.before ?? [])).map((each) =>
-      turn.cast.agent(each),
+      turn.registry.agent(each),
     );
     if (guardrails.length === 0) continue;
     turn.checkpoint ??= { guardrails: [], state: turn.memory.state, replies: turn.replies.length };
@@ -35,55 +35,55 @@ export function armGuardrails(turn: Turn): void {
   }
 }
 
-/** Throws `Blocked` unless the guardrails that have not seen the message yet let it pass. */
-export async function passGuardrails(turn: Turn): Promise<void> {
+/** Runs the queued guardrails, and throws `Blocked` if one objects. */
+export async function runGuardrails(turn: Turn): Promise<void> {
   const refusal = await refusalBy(turn, turn.checkpoint?.guardrails.splice(0) ?? [], PROMPTS.guardMessage);
   if (refusal) block(turn, refusal);
-  if (turn.asideFloor === undefined) turn.checkpoint = undefined;
+  if (turn.nestedBase === undefined) turn.checkpoint = undefined;
 }
 
 /**
- * Under merging, plain LLM guardrails join the next model call. If its answer lacks their verdict, as when it calls
+ * Under merging, LLM guardrails with no functions join the next model call. If its answer lacks their verdict, as when it calls
  * a function, they get a call of their own.
  */
 export async function mergeGuardrails(
   turn: Turn,
-): Promise<{ parts: Part[]; settle(answer: ValueMap): Promise<void> }> {
+): Promise<{ parts: Part[]; applyVerdict(answer: ValueMap): Promise<void> }> {
   const waiting = turn.checkpoint?.guardrails ?? [];
-  if (turn.setting.method !== "merging" || waiting.length === 0 || !waiting.every(isPlain)) {
-    await passGuardrails(turn);
-    return { parts: [], settle: async () => {} };
+  if (turn.shared.method !== "merging" || waiting.length === 0 || !waiting.every(isMergeable)) {
+    await runGuardrails(turn);
+    return { parts: [], applyVerdict: async () => {} };
   }
   return {
     parts: [rulesOf(turn, waiting, PROMPTS.guardMessage)],
-    async settle(answer) {
-      // They have had a call of their own, and a function has run on its verdict.
+    async applyVerdict(answer) {
+      // They already ran in a call of their own, before a function was called.
       if (waiting.length === 0) return;
       if (answer["blocked"] === true) block(turn, [refusalIn(answer)]);
       if (answer["blocked"] === false) waiting.length = 0;
-      await passGuardrails(turn);
+      await runGuardrails(turn);
     },
   };
 }
 
-/** Has the guardrails after the members look at the turn's replies, and replaces those that they stop. */
+/** Runs the `after` guardrails on the turn's replies, and replaces the replies if one objects. */
 export async function guardReplies(turn: Turn): Promise<void> {
   const guardrails = [...turn.guarded].toReversed().flatMap((name) => {
-    const agent = turn.cast.agent(name);
+    const agent = turn.registry.agent(name);
     return agent.kind === "ensemble" ? (agent.guardrails?.after ?? []) : [];
   });
   if (turn.replies.length === 0 || guardrails.length === 0) return;
   const { isClosed } = turn;
   turn.isClosed = false;
   turn.pendingReply = turn.replies.join("\n");
-  const agents = guardrails.map((name) => turn.cast.agent(name));
+  const agents = guardrails.map((name) => turn.registry.agent(name));
   const refusal = await refusalBy(turn, agents, PROMPTS.guardReply).finally(() => (turn.isClosed = isClosed));
   if (!refusal) return;
-  turn.unsay(0);
+  turn.retractReplies(0);
   for (const text of refusal) turn.say(text);
 }
 
-/** The conversation goes back to where it stood, and no member ever sees the message. */
+/** Restores the checkpoint, so that no member ever sees the message. */
 function block(turn: Turn, refusal: readonly string[]): never {
   const { state, replies } = turn.checkpoint ?? { state: turn.memory.state, replies: turn.replies.length };
   turn.memory = new Memory(state);
@@ -93,7 +93,7 @@ function block(turn: Turn, refusal: readonly string[]): never {
   throw new Blocked(replies > 0);
 }
 
-/** What to say instead, from the first guardrail that objects. Under merging, plain neighbours share a call. */
+/** What to say instead, from the first guardrail that objects. Under merging, adjacent mergeable ones share a call. */
 async function refusalBy(
   turn: Turn,
   guardrails: readonly Agent[],
@@ -102,7 +102,8 @@ async function refusalBy(
   const groups: Agent[][] = [];
   for (const guardrail of guardrails) {
     const last = groups.at(-1);
-    if (turn.setting.method === "merging" && last?.every(isPlain) && isPlain(guardrail)) last.push(guardrail);
+    if (turn.shared.method === "merging" && last?.every(isMergeable) && isMergeable(guardrail))
+      last.push(guardrail);
     else groups.push([guardrail]);
   }
   for (const group of groups) {
@@ -126,17 +127,17 @@ async function askModel(turn: Turn, group: readonly LlmAgent[], task: string): P
 }
 
 async function runFlow(turn: Turn, flows: readonly Agent[]): Promise<string[] | undefined> {
-  const { facts, replies } = turn;
-  const said = replies.length;
-  // What a guardrail does is no answer to the message.
-  turn.facts = new Facts();
-  for (const flow of flows) await runAside(turn, flow, false);
-  turn.facts = facts;
+  const { progress, replies } = turn;
+  const replyCount = replies.length;
+  // What a guardrail says does not count as an answer to the message.
+  turn.progress = new Progress();
+  for (const flow of flows) await runNested(turn, flow, false);
+  turn.progress = progress;
   if (flows.every(({ name }) => turn.memory.outcomes.get(name) === "success")) return undefined;
-  return replies.length > said ? replies.slice(said) : [STOCK_REPLIES.blocked];
+  return replies.length > replyCount ? replies.slice(replyCount) : [DEFAULT_REPLIES.blocked];
 }
 
-function isPlain(agent: Agent): agent is LlmAgent {
+function isMergeable(agent: Agent): agent is LlmAgent {
   return agent.kind === "llm" && !agent.uses?.length;
 }
 
@@ -149,5 +150,5 @@ function rulesOf({ scope }: Turn, guardrails: readonly LlmAgent[], task: string)
 }
 
 function refusalIn(answer: ValueMap): string {
-  return textIn(answer, "refusal") || textIn(answer, "bot") || STOCK_REPLIES.blocked;
+  return textIn(answer, "refusal") || textIn(answer, "bot") || DEFAULT_REPLIES.blocked;
 }

@@ -3,8 +3,8 @@ import type { Value } from "../values/value.js";
 import type { Outline } from "./definition.js";
 
 /** Older lines are forgotten. The journals of their turns still have them. */
-const MOST_LINES = 200;
-const MOST_CALLS = 100;
+const MAX_LINES = 200;
+const MAX_CALLS = 100;
 
 export type Outcome = "success" | "error";
 
@@ -15,14 +15,14 @@ export type Line =
   | { role: "tools"; agent: string; messages: readonly StoredMessage[] };
 
 /** A call of a function with side effects. It has only a name if no more is known of it. */
-export interface MadeCall {
+export interface RecordedCall {
   name: string;
   /** As JSON. */
   arguments?: string;
   outcome?: Outcome;
 }
 
-/** One agent at work. */
+/** One active agent. */
 export interface Activation {
   agent: string;
   /** The state of its script that comes next, or null if no script is running. */
@@ -30,13 +30,13 @@ export interface Activation {
   /** Only spexc 0.1.0 stored this, in place of the script's outline. */
   shape?: string | null;
   /** The calls that its steps, and the agents that they called, have made. */
-  calls?: readonly MadeCall[];
-  /** The calls that it made before the program changed, and may come to again. */
-  skips?: readonly MadeCall[];
+  calls?: readonly RecordedCall[];
+  /** The calls that it made before the program changed, and may reach again. */
+  skips?: readonly RecordedCall[];
   /** The subflows that were called and have not returned, innermost last. */
   subflows: readonly { name: string; returnTo: string }[];
   tries: readonly (readonly [counter: string, count: number])[];
-  /** Whether it stands at a `user` step. */
+  /** Whether it is waiting at a `user` step. */
   isWaiting: boolean;
   /** An ensemble's messages that hold a second request, which waits while a member has the conversation. */
   deferred?: readonly { text: string; servedBy: readonly string[] }[];
@@ -51,7 +51,7 @@ export interface ChatState {
   args: readonly (readonly [string, Value])[];
   outcomes: readonly (readonly [string, Outcome])[];
   stack: readonly Activation[];
-  /** Flows that the user left, and that go on where they stood if they are chosen again. */
+  /** Flows that the user left, and that resume where they stopped if they are chosen again. */
   parked: readonly Activation[];
   /** The ensembles whose opening script has run. */
   opened: readonly string[];
@@ -59,13 +59,13 @@ export interface ChatState {
   misses: readonly (readonly [string, number])[];
   /** The member that an ensemble last chose. */
   lastMember: string | null;
-  /** The seconds of silence that timers have dealt with. */
+  /** The seconds of silence that timers have handled. */
   silence: number;
   /** The scripts that `stack` and `parked` refer to, by agent. spexc 0.1.0 stored none. */
   outlines?: Readonly<Record<string, Outline>>;
 }
 
-/** A conversation during a turn. Two memories made from one state share nothing that changes. */
+/** A conversation during a turn. Two memories made from one state share no mutable data. */
 export class Memory {
   turns: number;
   transcript: Line[];
@@ -97,7 +97,7 @@ export class Memory {
     return {
       format: 1,
       turns: this.turns,
-      transcript: this.transcript.slice(-MOST_LINES),
+      transcript: this.transcript.slice(-MAX_LINES),
       args: [...this.args],
       outcomes: [...this.outcomes],
       stack: copies(this.stack),
@@ -123,14 +123,13 @@ export class Memory {
     this.lastMember = null;
   }
 
-  noteCall(call: MadeCall): void {
+  recordCall(call: RecordedCall): void {
     for (const activation of this.stack)
-      if (activation.state !== null)
-        activation.calls = [...(activation.calls ?? []), call].slice(-MOST_CALLS);
+      if (activation.state !== null) activation.calls = [...(activation.calls ?? []), call].slice(-MAX_CALLS);
   }
 
-  /** The earlier call that this one would repeat, if there is one. Each is given out once. */
-  takeSkip(call: MadeCall): MadeCall | undefined {
+  /** The earlier call that this one would repeat, if there is one. Each is returned only once. */
+  takeEarlierCall(call: RecordedCall): RecordedCall | undefined {
     const named = this.stack.flatMap(({ skips = [] }) => skips).filter(({ name }) => name === call.name);
     const skip = named.find((each) => each.arguments === call.arguments) ?? named[0];
     for (const activation of this.stack)

@@ -1,58 +1,58 @@
 import { ask, FIELD, json, textIn } from "./ask.js";
 import { dropDeferred } from "./deferred.js";
 import type { Agent, Exit, Response } from "./definition.js";
-import { runAside } from "./driver.js";
-import { PROMPTS, STOCK_REPLIES } from "./prompts.js";
+import { runNested } from "./driver.js";
+import { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
 import { leave, type Next } from "./stack.js";
 import type { Turn } from "./turn.js";
 
-/** The message is not for the agent on top, which leaves, and gives its fallback if it has one. */
+/** The message is not for the agent on top, which ends, and runs its fallback if it has one. */
 export async function quit(turn: Turn, agent: Agent): Promise<Next> {
-  const { facts } = turn;
-  facts.quitters.add(agent.name);
-  if (facts.choice?.kind === "none") facts.choice = undefined;
+  const { progress } = turn;
+  progress.declinedBy.add(agent.name);
+  if (progress.choice?.kind === "none") progress.choice = undefined;
   leave(turn, "error", "the message is not for it");
-  if (!facts.chosen.has(agent.name)) dropDeferred(turn);
-  if (!agent.fallback || turn.onTrial === agent) return "go on";
+  if (!progress.chosen.has(agent.name)) dropDeferred(turn);
+  if (!agent.fallback || turn.trialMember === agent) return "continue";
   const height = turn.memory.stack.length;
   await fallBack(turn, agent);
-  return turn.isClosed || turn.memory.stack.length > height ? "wait" : "go on";
+  return turn.isClosed || turn.memory.stack.length > height ? "wait" : "continue";
 }
 
-/** `written` is the reply, if a model has written it already. A fallback is no answer, so others may still give one. */
+/** `written` is the reply, if a model has written it already. A fallback does not count as an answer. */
 export async function fallBack(turn: Turn, { name, fallback }: Agent, written?: string): Promise<void> {
-  const { memory, facts } = turn;
+  const { memory, progress } = turn;
   const misses = (memory.misses.get(name) ?? 0) + 1;
   memory.misses.set(name, misses);
-  facts.missed.add(name);
+  progress.fellBack.add(name);
   if (misses >= (fallback?.limit ?? Infinity)) return void (await close(turn, fallback?.farewell));
-  const { isAnswered } = facts;
-  const said = turn.replies.length;
+  const { isAnswered } = progress;
+  const replyCount = turn.replies.length;
   if (written && fallback && "write" in fallback.response) turn.say(written);
   else if (fallback) await respond(turn, fallback.response);
-  if (turn.replies.length === said) turn.say(STOCK_REPLIES.notUnderstood);
-  facts.isAnswered = isAnswered;
+  if (turn.replies.length === replyCount) turn.say(DEFAULT_REPLIES.notUnderstood);
+  progress.isAnswered = isAnswered;
 }
 
-/** A member that asked for other words has left by the time they come, but if nobody takes them the miss is its own. */
-export function whoMisses({ memory, cast }: Turn, ensemble: Agent): Agent {
-  const asker = [...memory.misses.keys()]
-    .flatMap((name) => cast.find(name) ?? [])
+/** A member that asked the user to rephrase has ended by the next message, but it still owns a miss on that message. */
+export function fallbackOwner({ memory, registry }: Turn, ensemble: Agent): Agent {
+  const member = [...memory.misses.keys()]
+    .flatMap((name) => registry.find(name) ?? [])
     .find(({ fallback }) => fallback && (fallback.limit !== undefined || !ensemble.fallback));
-  return asker ?? ensemble;
+  return member ?? ensemble;
 }
 
-/** Misses count in a row, and a message that another member has answered is none. */
-export function endRunsOfMisses({ memory, facts }: Turn): void {
-  const isTakenOver = (name: string): boolean =>
-    facts.isAnswered && facts.chosen.size > 0 && !facts.chosen.has(name);
+/** Only consecutive misses count, and a message that another member has answered is not a miss. */
+export function resetMissCounts({ memory, progress }: Turn): void {
+  const isAnsweredByAnother = (name: string): boolean =>
+    progress.isAnswered && progress.chosen.size > 0 && !progress.chosen.has(name);
   for (const name of memory.misses.keys())
-    if (!facts.missed.has(name) || (facts.quitters.has(name) && isTakenOver(name)))
+    if (!progress.fellBack.has(name) || (progress.declinedBy.has(name) && isAnsweredByAnother(name)))
       memory.misses.delete(name);
 }
 
 export async function close(turn: Turn, farewell: Response | undefined): Promise<Next> {
-  await respond(turn, farewell ?? { say: STOCK_REPLIES.farewell });
+  await respond(turn, farewell ?? { say: DEFAULT_REPLIES.farewell });
   turn.memory.startOver();
   turn.isClosed = true;
   return "wait";
@@ -62,14 +62,14 @@ export async function close(turn: Turn, farewell: Response | undefined): Promise
 export async function respond(turn: Turn, response: Response): Promise<void> {
   if ("say" in response) return turn.say(turn.scope.fill(response.say));
   if ("agent" in response) {
-    const agent = turn.cast.agent(response.agent);
-    return await runAside(turn, agent, agent.kind === "flow");
+    const agent = turn.registry.agent(response.agent);
+    return await runNested(turn, agent, agent.kind === "flow");
   }
   const text = `${PROMPTS.policy} ${json(turn.scope.fill(response.write))}`;
   turn.say(textIn(await ask(turn, "policy", [{ text, fields: { bot: FIELD.text } }]), "bot"));
 }
 
-/** Does the last thing that is due after this much silence. A reminder that a later one has overtaken is dropped. */
+/** Runs the latest timer that is due after this much silence, and drops earlier reminders. */
 export async function applyTimers(turn: Turn, silence: number): Promise<void> {
   const { memory } = turn;
   const exit = timedPolicy(turn);
@@ -89,7 +89,7 @@ export function nextTimer(turn: Turn): number | null {
   return ahead.length > 0 ? Math.min(...ahead) : null;
 }
 
-/** That of the innermost agent that has one. */
+/** The exit policy of the innermost agent that has timers. */
 function timedPolicy({ active, memory }: Turn): Exit | undefined {
   const applies = (agent: Agent): boolean => {
     const { reminders = [], closeAfter, onlyWhenIdle } = agent.exit ?? {};

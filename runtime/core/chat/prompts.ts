@@ -40,7 +40,7 @@ export const PROMPTS = {
 } as const;
 
 /** What a chatbot says when its program has nothing for the case. */
-export const STOCK_REPLIES = {
+export const DEFAULT_REPLIES = {
   notUnderstood: "Sorry, I can't help with that. Could you put it another way?",
   blocked: "Sorry, I can't help with that.",
   anythingElse: "Is there anything else I can help with?",

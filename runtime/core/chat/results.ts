@@ -3,8 +3,8 @@ import { show } from "../values/print.js";
 import { isList, isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import type { ChatFunction } from "./definition.js";
 
-/** What a function's result says. */
-export interface Report {
+/** A function's result, read as replies, args, a status and data. */
+export interface FunctionResult {
   items: ({ bot: Value } | { arg: string; value: Value })[];
   status?: "success" | "error" | "running" | "quit";
   note: string;
@@ -14,7 +14,7 @@ export interface Report {
   data: Value;
 }
 
-const STATUSES: Readonly<Record<string, Report["status"]>> = {
+const STATUSES: Readonly<Record<string, FunctionResult["status"]>> = {
   success: "success",
   succeed: "success",
   complete: "success",
@@ -24,42 +24,42 @@ const STATUSES: Readonly<Record<string, Report["status"]>> = {
 };
 const ITEM_KEYS: readonly string[] = ["bot", "arg", "slot_name", "value", "status", "msg"];
 
-/** Only the program's own functions can speak or set args. What an outside tool or a workflow returns stays data. */
-export function readResult(result: ToolResult, kind: ChatFunction["kind"] | "agent"): Report {
-  const empty: Report = { items: [], note: "", printed: "", data: null };
-  if ("error" in result) return { ...empty, status: "error", note: result.error };
-  const { value } = result;
+/** Only the program's own functions can reply or set args. What an outside tool or a workflow returns stays data. */
+export function readResult(returned: ToolResult, kind: ChatFunction["kind"] | "agent"): FunctionResult {
+  const empty: FunctionResult = { items: [], note: "", printed: "", data: null };
+  if ("error" in returned) return { ...empty, status: "error", note: returned.error };
+  const { value } = returned;
   if (kind === "tool" || kind === "workflow") return { ...empty, data: value };
   if (kind === "agent" && isItem(value)) return withItems(empty, [value]);
   if (kind !== "python") return withItems(empty, value);
-  const { returned = null, printed = "", isData } = isMap(value) ? value : {};
+  const { returned: data = null, printed = "", isData } = isMap(value) ? value : {};
   return withItems(
     { ...empty, printed: show(printed) },
-    typeof returned === "string" && !isData ? [{ bot: returned }] : returned,
+    typeof data === "string" && !isData ? [{ bot: data }] : data,
     true,
   );
 }
 
-/** In Python any list of maps with such keys is one of items, as in MICA. Elsewhere it must have no others. */
-function withItems(report: Report, value: Value, isLenient?: boolean): Report {
+/** In Python, as in MICA, a list is read as items if any map in it has an item key. Elsewhere every key must be one. */
+function withItems(result: FunctionResult, value: Value, isLenient?: boolean): FunctionResult {
   const isItems =
     isList(value) && value.length > 0 && (isLenient ? value.some(hasItemKey) : value.every(isItem));
-  if (!isItems) return { ...report, data: value };
+  if (!isItems) return { ...result, data: value };
   for (const {
     bot = null,
     slot_name,
     arg = slot_name,
-    value: given = null,
+    value: argValue = null,
     status,
     msg = "",
   } of value.filter(isMap)) {
-    if (typeof arg === "string") report.items.push({ arg, value: given });
-    if (bot !== null) report.items.push({ bot });
-    if (typeof status !== "string" || report.status === "error") continue;
-    report.status = lookUp(STATUSES, status.toLowerCase()) ?? "error";
-    report.note = show(msg ?? "");
+    if (typeof arg === "string") result.items.push({ arg, value: argValue });
+    if (bot !== null) result.items.push({ bot });
+    if (typeof status !== "string" || result.status === "error") continue;
+    result.status = lookUp(STATUSES, status.toLowerCase()) ?? "error";
+    result.note = show(msg ?? "");
   }
-  return report;
+  return result;
 }
 
 function hasItemKey(value: Value): value is ValueMap {

@@ -1,6 +1,6 @@
 import type { TextPrompt } from "../prompt.js";
 import type { Value, ValueMap } from "../values/value.js";
-import { Cast } from "./cast.js";
+import { Registry } from "./registry.js";
 import type { Agent, ChatbotDefinition, Text } from "./definition.js";
 import type { ChatState } from "./memory.js";
 import { filledSlots } from "./slots.js";
@@ -42,16 +42,16 @@ export class TurnScope implements Scope<never> {
   }
 
   get(reference: string): Value {
-    return valueOf(reference, this.turn.cast, this.turn.memory.args);
+    return valueOf(reference, this.turn.registry, this.turn.memory.args);
   }
 
   set(reference: string, value: Value): void {
-    const { aliases } = this.turn.cast;
+    const { aliases } = this.turn.registry;
     let cell = reference;
     for (let hops = aliases.size; hops > 0; hops -= 1) cell = aliases.get(cell) ?? cell;
     if (value === null) this.turn.memory.args.delete(cell);
     else this.turn.memory.args.set(cell, value);
-    this.turn.facts.proseVerdicts.clear();
+    this.turn.progress.proseResults.clear();
   }
 
   fill<Result extends TextPrompt>(text: Text<never, Result>): Result {
@@ -62,8 +62,8 @@ export class TurnScope implements Scope<never> {
     return Object.fromEntries(args.map((arg) => [arg, this.get(`${name}.${arg}`)]));
   }
 
-  /** Takes what a model found for an agent's declared args. */
-  learn({ name, args = [] }: Agent, data: Value | undefined): void {
+  /** Stores what a model extracted for an agent's declared args. */
+  storeExtracted({ name, args = [] }: Agent, data: Value | undefined): void {
     const isSet = (arg: string): boolean => this.get(`${name}.${arg}`) !== null;
     for (const [arg, value] of filledSlots(args, data, this.message, isSet))
       this.set(`${name}.${arg}`, value);
@@ -72,11 +72,15 @@ export class TurnScope implements Scope<never> {
 
 /** An arg's value between two turns. */
 export function argIn(definition: ChatbotDefinition, state: ChatState | undefined, reference: string): Value {
-  return valueOf(reference, new Cast(definition), new Map(state?.args));
+  return valueOf(reference, new Registry(definition), new Map(state?.args));
 }
 
-function valueOf(reference: string, { aliases, defaults }: Cast, args: ReadonlyMap<string, Value>): Value {
-  // The count stops a ring of bindings.
+function valueOf(
+  reference: string,
+  { aliases, defaults }: Registry,
+  args: ReadonlyMap<string, Value>,
+): Value {
+  // The count stops a cycle of bindings.
   let cell: string | undefined = reference;
   for (let hops = aliases.size + defaults.size; cell !== undefined && hops >= 0; hops -= 1) {
     const value = args.get(cell) ?? null;

@@ -4,10 +4,10 @@ import type { Agent, Script } from "./definition.js";
 import { callFromStep } from "./functions.js";
 import type { Activation, Outcome } from "./memory.js";
 import type { Turn } from "./turn.js";
-import { understand, verdictOn } from "./understanding.js";
+import { understand, resultOf } from "./understanding.js";
 
 /** How a state ends. */
-export type Move =
+export type Transition =
   | { kind: "next" | "wait" | "take"; state: string }
   | { kind: "call"; agent: string; args: ValueMap; state: string }
   | { kind: "subflow"; name: string; start: string; state: string }
@@ -26,13 +26,13 @@ export class Flow {
     this.turn.say(text);
   }
 
-  /** Calls a function, and tells whether it succeeded. */
+  /** Calls a function, and returns whether it succeeded. */
   run(
     name: string,
-    given: Readonly<Record<string, Value>> = {},
+    values: Readonly<Record<string, Value>> = {},
     options: Pick<ToolOptions, "readsFailure"> = {},
   ): Promise<boolean> {
-    return callFromStep(this.turn, name, given, options.readsFailure);
+    return callFromStep(this.turn, name, values, options.readsFailure);
   }
 
   succeeded(callee: string): boolean {
@@ -51,9 +51,9 @@ export class Flow {
   async holds(name: string): Promise<boolean> {
     const test = lookUp(this.script.tests ?? {}, name);
     if (!test) throw new Error(`the agent ${this.agent.name} has no test ${name}`);
-    if (verdictOn(this.turn, test) === undefined)
+    if (resultOf(this.turn, test) === undefined)
       await understand(this.turn, this.agent, this.activation, { alsoTest: name });
-    return verdictOn(this.turn, test) === true;
+    return resultOf(this.turn, test) === true;
   }
 
   /** True the first `limit` times that it is asked in one run of the agent. */
@@ -66,34 +66,34 @@ export class Flow {
 
   /** Only a chatbot that is built for its tests calls this. */
   reached(probe: number): void {
-    this.turn.setting.run.frame.shared.probes?.reached(this.agent.name, probe);
+    this.turn.shared.run.frame.shared.probes?.reached(this.agent.name, probe);
   }
 
-  next(state: string): Move {
+  next(state: string): Transition {
     return { kind: "next", state };
   }
 
-  /** A `user` step. It passes only on a message that has been neither answered nor taken. */
-  wait(state: string): Move {
+  /** A `user` step. It waits, unless the current message has been neither answered nor consumed. */
+  wait(state: string): Transition {
     return { kind: "wait", state };
   }
 
-  /** A `user` step that opens the agent, and takes the message in hand. */
-  take(state: string): Move {
+  /** A `user` step that opens the agent, and consumes the current message. */
+  take(state: string): Transition {
     return { kind: "take", state };
   }
 
-  /** Gives the conversation to an agent, and goes on at `state` when that has finished. */
-  call(agent: string, state: string, args: ValueMap = {}): Move {
+  /** Passes the conversation to an agent, and continues at `state` when that has finished. */
+  call(agent: string, state: string, args: ValueMap = {}): Transition {
     return { kind: "call", agent, args, state };
   }
 
-  /** Runs the subflow that begins at `start`, and goes on at `state` when that has ended. */
-  subflow(name: string, start: string, state: string): Move {
+  /** Runs the subflow that begins at `start`, and continues at `state` when that has ended. */
+  subflow(name: string, start: string, state: string): Transition {
     return { kind: "subflow", name, start, state };
   }
 
-  end(outcome: Outcome = "success", note?: string): Move {
+  end(outcome: Outcome = "success", note?: string): Transition {
     return { kind: "end", outcome, note };
   }
 }

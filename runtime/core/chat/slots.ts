@@ -12,7 +12,7 @@ const PLACEHOLDERS = [
 ];
 
 /**
- * The args that a model found in a message. A word for nothing, such as `N/A`, counts only if the user wrote it.
+ * The args that a model found in a message. A placeholder, such as `N/A`, counts only if the user wrote it.
  * If it is given for several args, it replaces no earlier answer.
  */
 export function filledSlots(
@@ -21,13 +21,13 @@ export function filledSlots(
   message: string,
   isSet: (arg: string) => boolean,
 ): [arg: string, value: Value][] {
-  const given = args.map((arg): [string, Value] => [arg, isMap(data) ? (lookUp(data, arg) ?? null) : null]);
-  const said = ` ${wordsOf(message)} `;
-  const isSaid = (value: Value): boolean =>
-    typeof value === "string" && wordsOf(value) !== "" && said.includes(` ${wordsOf(value)} `);
-  const quoted = given.filter(([arg, value]) => isPlaceholder(value, arg) && isSaid(value));
-  return given.filter(([arg, value]) =>
-    isPlaceholder(value, arg) ? isSaid(value) && (quoted.length === 1 || !isSet(arg)) : true,
+  const values = args.map((arg): [string, Value] => [arg, isMap(data) ? (lookUp(data, arg) ?? null) : null]);
+  const messageWords = ` ${wordsOf(message)} `;
+  const isInMessage = (value: Value): boolean =>
+    typeof value === "string" && wordsOf(value) !== "" && messageWords.includes(` ${wordsOf(value)} `);
+  const quoted = values.filter(([arg, value]) => isPlaceholder(value, arg) && isInMessage(value));
+  return values.filter(([arg, value]) =>
+    isPlaceholder(value, arg) ? isInMessage(value) && (quoted.length === 1 || !isSet(arg)) : true,
   );
 }
 

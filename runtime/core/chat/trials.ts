@@ -1,10 +1,10 @@
 import { Abandoned } from "../errors.js";
 import { allOf } from "../steps/native-calls.js";
-import { handTo } from "./agents/ensemble.js";
+import { delegateTo } from "./agents/ensemble.js";
 import { ask, json } from "./ask.js";
 import type { Agent, EnsembleAgent } from "./definition.js";
-import { drive } from "./driver.js";
-import { Blocked, passGuardrails } from "./guardrails.js";
+import { runStack } from "./driver.js";
+import { Blocked, runGuardrails } from "./guardrails.js";
 import { quit } from "./policies.js";
 import { PROMPTS } from "./prompts.js";
 import type { Next } from "./stack.js";
@@ -16,25 +16,25 @@ interface Trial {
   readonly member: Agent;
   readonly copy: Turn;
   readonly isDeclined: boolean;
-  /** What it is about to do, if it stands before such a call. */
+  /** What it is about to do, if it has paused before such a call. */
   readonly action?: string;
   /** Lets it finish, and makes its work the turn's. */
   adopt(): Promise<Next>;
   discard(): Promise<void>;
 }
 
-/** Tries the members in order. Nothing if each declines. */
+/** Tries the members in order. Returns nothing if all decline. */
 export async function firstToAccept(
   turn: Turn,
   ensemble: EnsembleAgent,
   members: readonly Agent[],
 ): Promise<Next | undefined> {
-  await passGuardrails(turn);
+  await runGuardrails(turn);
   for (const member of members) {
     const trial = await attempt(turn, ensemble, member);
     if (!trial.isDeclined) return await trial.adopt();
     await trial.discard();
-    turn.facts.choice = trial.copy.facts.choice;
+    turn.progress.choice = trial.copy.progress.choice;
   }
   return undefined;
 }
@@ -45,10 +45,10 @@ export async function bestOf(
   ensemble: EnsembleAgent,
   members: readonly Agent[],
 ): Promise<Next | undefined> {
-  await passGuardrails(turn);
+  await runGuardrails(turn);
   const trials = await allOf(members.map((member) => attempt(turn, ensemble, member)));
-  const willing = trials.filter(({ isDeclined }) => !isDeclined);
-  const best = willing.length > 1 ? await judge(turn, ensemble, willing) : willing[0];
+  const accepting = trials.filter(({ isDeclined }) => !isDeclined);
+  const best = accepting.length > 1 ? await judge(turn, ensemble, accepting) : accepting[0];
   for (const trial of trials) if (trial !== best) await trial.discard();
   return await best?.adopt();
 }
@@ -74,29 +74,29 @@ async function judge(
 
 async function attempt(turn: Turn, ensemble: EnsembleAgent, member: Agent): Promise<Trial> {
   const copy = turn.fork();
-  const floor = copy.memory.stack.length;
+  const base = copy.memory.stack.length;
   let decide: (isChosen: boolean) => void;
   let stopBefore: (action: string) => void;
   const decision = new Promise<boolean>((resolve) => (decide = resolve));
   const stop = new Promise<string>((resolve) => (stopBefore = resolve));
-  copy.beforeActing = async (action) => {
+  copy.beforeSideEffect = async (action) => {
     stopBefore(action);
     if (!(await decision)) throw new Abandoned("another agent was chosen");
-    await turn.beforeActing(action);
+    await turn.beforeSideEffect(action);
   };
-  copy.onTrial = member;
-  handTo(copy, ensemble, { kind: "member", member, hasMore: false });
+  copy.trialMember = member;
+  delegateTo(copy, ensemble, { kind: "member", member, hasMore: false });
 
   const work = (async (): Promise<Next> => {
-    const activation = copy.memory.stack[floor];
+    const activation = copy.memory.stack[base];
     // An agent that answers by a model declines in its own call. Any other has to be asked about.
-    const speaksAtOnce = member.kind === "kb" || (member.kind === "llm" && !member.script);
-    const wanted = { isTrial: true, extract: member.kind === "flow" };
-    if (activation && !speaksAtOnce && (await understand(copy, member, activation, wanted)) === "quit")
+    const declinesItself = member.kind === "kb" || (member.kind === "llm" && !member.script);
+    const questions = { isTrial: true, extract: member.kind === "flow" };
+    if (activation && !declinesItself && (await understand(copy, member, activation, questions)) === "quit")
       return await quit(copy, member);
-    return await drive(copy, floor);
+    return await runStack(copy, base);
   })().catch((error: unknown): Next => {
-    // A member's own guardrail has answered for it.
+    // One of the member's own guardrails has replied.
     if (error instanceof Blocked) return "wait";
     throw error;
   });
@@ -104,11 +104,11 @@ async function attempt(turn: Turn, ensemble: EnsembleAgent, member: Agent): Prom
   return {
     member,
     copy,
-    isDeclined: copy.facts.quitters.has(member.name),
+    isDeclined: copy.progress.declinedBy.has(member.name),
     action: typeof first === "string" ? undefined : first.action,
     async adopt() {
       decide(true);
-      copy.onTrial = undefined;
+      copy.trialMember = undefined;
       return await work.finally(() => turn.adopt(copy));
     },
     async discard() {

@@ -4,11 +4,11 @@ import { lookUp } from "../values/value.js";
 import { align } from "./alignment.js";
 import type { Outline } from "./definition.js";
 import { firstReleaseNames } from "./first-release.js";
-import type { Activation, ChatState, MadeCall } from "./memory.js";
+import type { Activation, ChatState, RecordedCall } from "./memory.js";
 import { abandonFlows, freshActivation, scriptOf } from "./stack.js";
 import type { Turn } from "./turn.js";
 
-type Conversation = Pick<Turn, "memory" | "cast">;
+type Conversation = Pick<Turn, "memory" | "registry">;
 
 /** Finds, in the current outline, the index of the step that a stored name belongs to. */
 export interface StoredNames {
@@ -17,9 +17,9 @@ export interface StoredNames {
   counter(name: string): number | undefined;
 }
 
-export function outlinesInUse({ memory, cast }: Conversation): ChatState["outlines"] {
+export function outlinesInUse({ memory, registry }: Conversation): ChatState["outlines"] {
   const entries = [...memory.stack, ...memory.parked].flatMap(({ agent, state }) => {
-    const outline = state !== null && cast.outlineOf(agent);
+    const outline = state !== null && registry.outlineOf(agent);
     return outline ? [[agent, outline] as const] : [];
   });
   return Object.fromEntries(entries);
@@ -27,16 +27,16 @@ export function outlinesInUse({ memory, cast }: Conversation): ChatState["outlin
 
 /** Each agent continues from its step. If that step is gone, the agent restarts and skips the calls that it made. */
 export function fitToProgram(turn: Conversation, stored: ChatState["outlines"]): void {
-  const { memory, cast } = turn;
+  const { memory, registry } = turn;
   // spexc 0.1.0 stored only which functions the whole conversation had called.
   for (const activation of [...memory.stack, ...memory.parked])
     activation.calls ??= [...memory.outcomes.keys()]
-      .filter((name) => !cast.find(name))
+      .filter((name) => !registry.find(name))
       .map((name) => ({ name }));
   memory.parked = memory.parked.flatMap((each) => carryOver(turn, each, stored) ?? restart(turn, each) ?? []);
   for (const [index, activation] of memory.stack.entries()) {
     const callee = memory.stack[index + 1]?.agent;
-    const hasLostCallee = callee !== undefined && !cast.find(callee) && activation.state !== null;
+    const hasLostCallee = callee !== undefined && !registry.find(callee) && activation.state !== null;
     const carried = hasLostCallee ? undefined : carryOver(turn, activation, stored, callee);
     if (carried) memory.stack[index] = carried;
     else {
@@ -51,31 +51,31 @@ export function fitToProgram(turn: Conversation, stored: ChatState["outlines"]):
 /** For a turn that had a side effect and cannot be finished: the steps under way must not run again. */
 export function leaveUnfinished(turn: Conversation): void {
   abandonFlows(turn);
-  const main = turn.cast.agent("main");
+  const main = turn.registry.agent("main");
   if (turn.memory.stack.length > 0 || main.kind !== "flow") return;
-  const skips = turn.cast.functionNames.map((name) => ({ name }));
+  const skips = turn.registry.functionNames.map((name) => ({ name }));
   turn.memory.stack.push({ ...freshActivation(main, main.script), skips });
 }
 
 function restart(
-  { cast }: Conversation,
+  { registry }: Conversation,
   { agent: name, calls = [], skips = [] }: Activation,
 ): Activation | undefined {
-  const agent = cast.find(name);
+  const agent = registry.find(name);
   return agent && { ...freshActivation(agent, scriptOf(agent)), skips: [...skips, ...calls] };
 }
 
 function carryOver(
-  { memory, cast }: Conversation,
+  { memory, registry }: Conversation,
   activation: Activation,
   stored: ChatState["outlines"],
   callee?: string,
 ): Activation | undefined {
-  const agent = cast.find(activation.agent);
+  const agent = registry.find(activation.agent);
   if (!agent) return undefined;
   if (activation.state === null) return agent.kind === "flow" ? undefined : activation;
   if (activation.state === "start") return scriptOf(agent) && activation;
-  const [before, after] = [stored && lookUp(stored, agent.name), cast.outlineOf(agent.name)];
+  const [before, after] = [stored && lookUp(stored, agent.name), registry.outlineOf(agent.name)];
   if (!after) return undefined;
   const newSteps = summariesOf(after);
   if (!before)
@@ -102,7 +102,7 @@ function callsAheadAgain(
   before: readonly string[],
   after: readonly string[],
   pairs: ReadonlyMap<number, number>,
-): MadeCall[] {
+): RecordedCall[] {
   const kept = new Set(pairs.values());
   const added = after.filter((_, index) => !kept.has(index));
   const moved = before.filter(

@@ -1,4 +1,4 @@
-import { STOCK_REPLIES, type ChatEvent } from "../../core/index.js";
+import { DEFAULT_REPLIES, type ChatEvent } from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
 import type { Outcome } from "../run/index.js";
 import type { Reply } from "./options.js";
@@ -123,7 +123,7 @@ export class Conversation {
     if (result && number) await this.store.markDelivered(number);
     const held = await this.held();
     await held.release();
-    const own = status === "done" ? (result?.replies ?? []) : [STOCK_REPLIES.failed];
+    const own = status === "done" ? (result?.replies ?? []) : [DEFAULT_REPLIES.failed];
     return {
       replies: [...held.replies, ...own],
       error: message ?? result?.error ?? undefined,

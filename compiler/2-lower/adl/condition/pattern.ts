@@ -1,6 +1,6 @@
 import { lookUp, messageOf } from "../../../../runtime/core/index.js";
 
-/** A class, an escape, a comment, a named group or its echo, a count, or one character. */
+/** A class, an escape, a comment, a named group or a backreference, a count, or one character. */
 const PIECE =
   /\[\^?\]?(?:\\[^]|[^\]\\])*\]|\\(?:x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[^])|\(\?#[^)]*\)|\(\?P<|\(\?P=\w+\)|\{\d*,?\d*\}|[^]/gu;
 const SYNTAX = /[$()*+./?[\\\]^{|}]/;
@@ -14,7 +14,7 @@ export function translatePattern(python: string): { source: string; flags: strin
   const body = kept.map((piece) => translator.piece(piece)).join("");
   const flags = `${letters.includes("i") ? "i" : ""}${letters.includes("s") ? "s" : ""}u`;
   try {
-    // Alone first, since the brackets around it could make up for unbalanced ones.
+    // Compiled alone first, since wrapping it in a group could hide unbalanced brackets.
     const { source } = new RegExp(body, flags);
     return { source: kept.includes("|") ? `^(?:${source})` : source.replace(/^\^?/, "^"), flags };
   } catch (error) {
@@ -30,7 +30,7 @@ function withoutLayout(pieces: readonly string[]): string[] {
   });
 }
 
-/** Python's classes hold all of Unicode's letters and digits, and its `$` lets a last line break pass. */
+/** Python's classes hold all of Unicode's letters and digits, and its `$` also matches before a final line break. */
 class Translator {
   private readonly word: string;
   private readonly escapes: Readonly<Record<string, string>>;

@@ -14,9 +14,9 @@ const MAPS = /^(dict|mapping|mutablemapping)$/i;
 /** A name in any other module is that module's own, whatever it is called. */
 const STANDARD_MODULE = /^(t|tp|typing|typing_extensions|builtins|(collections\.)?abc)\./;
 /** Aliases and classes may refer to themselves, or to each other many times over. */
-const MOST_PARTS = 500;
+const MAX_PARTS = 500;
 
-/** Where an annotation stands. */
+/** Where an annotation is written. */
 type Place = Pick<Definition, "text" | "names">;
 
 interface Field {
@@ -31,7 +31,7 @@ export class Annotations {
 
   schemaOf(node: SyntaxNode | null | undefined, place: Place, above: readonly Definition[] = []): ValueMap {
     this.parts += 1;
-    if (!node || this.parts > MOST_PARTS) return {};
+    if (!node || this.parts > MAX_PARTS) return {};
     const { text, names } = place;
     const inner = (part: SyntaxNode | null | undefined): ValueMap => this.schemaOf(part, place, above);
     const quoted = stringIn(node, text);
@@ -80,7 +80,7 @@ export class Annotations {
     const { node, text, names } = definition;
     const inherited = itemsIn(node.getChild("ArgList"))
       .flatMap((base) => names.get(sourceOf(base, text)) ?? [])
-      .filter((base) => !above.includes(base) && ++this.parts <= MOST_PARTS)
+      .filter((base) => !above.includes(base) && ++this.parts <= MAX_PARTS)
       .flatMap((base) => this.fieldsOf(base, [...above, base]) ?? []);
     const head = text.slice(0, node.getChild("Body")?.from);
     if (inherited.length === 0 && !/\b(TypedDict|BaseModel|dataclass)\b/.test(head)) return undefined;

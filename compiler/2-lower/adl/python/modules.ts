@@ -24,7 +24,7 @@ export class PythonModules {
 
   constructor(private readonly sources: Sources) {}
 
-  /** Nothing while the file is being read, as for an import that comes round to it again. */
+  /** Nothing while the file is being read, as in a circular import. */
   read(path: string): PythonModule | undefined {
     if (!this.known.has(path)) this.known.set(path, undefined).set(path, this.parse(path));
     return this.known.get(path);
@@ -69,7 +69,7 @@ export class PythonModules {
   }
 }
 
-/** The parser stumbles over some valid statements, such as a bare `yield`. Inside a body, that is left to Python. */
+/** The parser rejects some valid statements, such as a bare `yield`. Inside a body, that is left to Python. */
 function spoilsSignatures(error: SyntaxNode): boolean {
   let statement = error;
   while (statement.parent?.parent && statement.parent.name !== "DecoratedStatement")

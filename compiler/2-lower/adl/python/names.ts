@@ -12,7 +12,7 @@ export interface Definition extends Omit<Statement, "script"> {
 
 export type Names = ReadonlyMap<string, Definition>;
 
-/** What a file's names stand for once it has run. `namesOf` gives those of a module, if it is one of the program's. */
+/** What a file's names stand for once it has run. `namesOf` returns those of a module, if it is one of the program's. */
 export function namesIn(
   statements: readonly Statement[],
   file: SourceFile,
@@ -28,7 +28,7 @@ export function namesIn(
       if (value && (node.firstChild?.name !== "VariableName" || node.getChild(","))) continue;
       const name = sourceOf(node.getChild("VariableName"), text);
       const original = value?.name === "VariableName" ? names.get(sourceOf(value, text)) : undefined;
-      // `f = cached(f)` is a decorator by another spelling.
+      // `f = cached(f)` is equivalent to a decorator.
       const isWrapped = value && names.get(name)?.node.name === "FunctionDefinition" && !original;
       if (!isWrapped) names.set(name, original ?? { node, text, offset, file, names });
     }

@@ -88,7 +88,7 @@ function parametersIn(
   return { parameters, takesOthers: children.some(({ name }) => name === "**") };
 }
 
-/** Of what is written out, or of a name for that. */
+/** The value of a literal, or of a name that is assigned one. */
 function valueOf(node: SyntaxNode, { text, names }: Definition): Value | undefined {
   const named = names.get(sourceOf(node, text));
   return named?.node.name === "AssignStatement"

@@ -12,7 +12,7 @@ const STRING = String.raw`("""|''')(?:\\[^]|[^\\])*?(?:\1|\\?(?![^]))|(["'])(?:\
 const START = String.raw`^(?!(?:else|elif|except|finally)\b)[@\p{L}_]`;
 const LANDMARK = new RegExp(String.raw`${STRING}|#.*|\\\n.?|[()[\]{}]|(${START})`, "gmu");
 
-/** The parser stumbles over some valid Python, and may then swallow what follows, so each statement is parsed alone. */
+/** The parser rejects some valid Python, and may then skip what follows, so each statement is parsed alone. */
 export function statementsIn(text: string): Statement[] {
   const offsets = [0];
   let depth = 0;

@@ -20,7 +20,7 @@ export function childrenOf(node: SyntaxNode | null | undefined): SyntaxNode[] {
   return children;
 }
 
-/** What stands between brackets and commas. */
+/** What is between brackets and commas. */
 export function itemsIn(node: SyntaxNode | null | undefined): SyntaxNode[] {
   return childrenOf(node).filter(({ name }) => !/^[()[\]{},]$/.test(name));
 }

@@ -7,11 +7,11 @@ import type { Subject } from "./subject.js";
 
 type Names = ReadonlySet<string>;
 
-/** What is read can have been set. A step that an error hides might be the one that sets it. */
+/** Every arg that is read can be set. A step that an error hides might be the one that sets it. */
 export function checkArgs(subject: Subject): void {
   const { agents, chatbot, report } = subject;
-  if (!subject.isWhole) return;
-  const judges = reached(
+  if (!subject.hasNoErrors) return;
+  const replyGuardrails = reached(
     agents.flatMap((agent) =>
       agent.kind === "ensemble" ? agent.guardrails.after.map(({ name }) => name) : [],
     ),
@@ -25,7 +25,7 @@ export function checkArgs(subject: Subject): void {
   const seen = new Set<string>();
   for (const agent of agents) {
     for (const read of readsOf(agent)) {
-      if (read.kind === "bot-reply" && !judges.has(agent.name)) {
+      if (read.kind === "bot-reply" && !replyGuardrails.has(agent.name)) {
         report(
           "arg-never-set",
           read.span,
@@ -50,17 +50,17 @@ function checkRead(subject: Subject, read: Arg, called: Names): void {
   if (!agent) return checkResult(subject, read, called);
   if (sources.some((cell) => cells.functionsMaySet(cell))) return;
   const members = agent.kind === "ensemble" ? agent.members : [];
-  const twin = members.find((member) =>
+  const namesake = members.find((member) =>
     chatbot.agents.get(member.name)?.args.some((arg) => arg.name === name),
   );
   report("arg-never-set", span, `Nothing sets \`${owner}.${name}\`, so it is always None.`, {
-    help: twin
-      ? `\`${twin.name}\` has an arg of that name, but equal names share nothing. Bind it with \`${name}: ref ${name}\`.`
+    help: namesake
+      ? `\`${namesake.name}\` has an arg of that name, but equal names share nothing. Bind it with \`${name}: ref ${name}\`.`
       : `No model fills it in. Give it a value with \`set\` or a function${agent.kind === "ensemble" ? ", or bind a member's arg to it with `ref`" : ""}.`,
   });
 }
 
-/** A function may set any name, so only one that is never called, or a near miss, is an alarm. */
+/** A function may set any name, so only one that is never called, or a near miss, is reported. */
 function checkResult({ chatbot, cells, report }: Subject, { owner, name, span }: Arg, called: Names): void {
   const found = chatbot.functions.get(owner);
   const meant = found?.kind === "python" ? nearest(name, found.sets) : undefined;

@@ -12,7 +12,7 @@ import type { Subject } from "./subject.js";
 
 type Call = Step & { kind: "call" };
 
-const GIVEN_TO_EXTERNAL_AGENTS = ["message", "history", "conversation"];
+const EXTERNAL_AGENT_PARAMETERS = ["message", "history", "conversation"];
 
 /** What a call passes is what its callee takes. */
 export function checkCalls(subject: Subject): void {
@@ -31,7 +31,7 @@ export function checkCalls(subject: Subject): void {
   }
 }
 
-function checkCall({ chatbot, damaged, report }: Subject, { target, args }: Call): void {
+function checkCall({ chatbot, withErrors, report }: Subject, { target, args }: Call): void {
   const reportUnknown = ({ name, span }: Named, noun: string, known: readonly string[]): void =>
     report("argument-unknown", span, `\`${target.name}\` has no ${noun} \`${name}\`.`, suggest(name, known));
   const [agent, called] = [chatbot.agents.get(target.name), chatbot.functions.get(target.name)];
@@ -39,7 +39,7 @@ function checkCall({ chatbot, damaged, report }: Subject, { target, args }: Call
     report("argument-unknown", args[0].span, "A subflow takes no arguments.", {
       help: "It shares the args of its agent, so `set` them before the call.",
     });
-  } else if (agent && !(damaged.has(agent) && agent.args.length === 0)) {
+  } else if (agent && !(withErrors.has(agent) && agent.args.length === 0)) {
     for (const arg of args.filter(({ name }) => !hasArg(agent, name)))
       reportUnknown(
         arg,
@@ -54,7 +54,7 @@ function checkCall({ chatbot, damaged, report }: Subject, { target, args }: Call
     const missing = free.filter(
       (name) => !parameters.get(name)?.isOptional && !unknown.some((arg) => nearest(arg.name, free) === name),
     );
-    // One wrong name beside one missing name is one slip, however unlike they are.
+    // One wrong name beside one missing name is one mistake, however different they are.
     if (missing.length > 0 && !(missing.length === 1 && unknown.length === 1))
       report(
         "argument-missing",
@@ -72,7 +72,7 @@ function checkCall({ chatbot, damaged, report }: Subject, { target, args }: Call
   }
 }
 
-/** Python does not hold a function to its annotations. Elsewhere, text may stand for a number or a list. */
+/** Python does not enforce annotations. Elsewhere, text may stand for a number or a list. */
 function accepts({ kind }: ChatFunction, { type }: FieldType, value: Value): boolean {
   if (kind === "python" || value === null) return true;
   return type.kind === "enum" && typeof value === "string"
@@ -80,10 +80,10 @@ function accepts({ kind }: ChatFunction, { type }: FieldType, value: Value): boo
     : mayFit(typeOfDefault(value), type);
 }
 
-function checkExternal({ chatbot, damaged, report }: Subject, agent: ExternalAgent): void {
+function checkExternal({ chatbot, withErrors, report }: Subject, agent: ExternalAgent): void {
   const called = chatbot.functions.get(agent.function.name);
-  if (!called || damaged.has(agent)) return;
-  const given = [...GIVEN_TO_EXTERNAL_AGENTS, ...agent.args.map(({ name }) => name)];
+  if (!called || withErrors.has(agent)) return;
+  const given = [...EXTERNAL_AGENT_PARAMETERS, ...agent.args.map(({ name }) => name)];
   const missing = [...typeOfTool(called).parameters].filter(
     ([name, { isOptional }]) => !isOptional && !given.includes(name),
   );
@@ -94,7 +94,7 @@ function checkExternal({ chatbot, damaged, report }: Subject, agent: ExternalAge
     agent.function.span,
     `Nothing gives ${names}, which \`${agent.function.name}\` needs.`,
     {
-      help: `It is given those that it declares of ${quoteAll(GIVEN_TO_EXTERNAL_AGENTS)} and the agent's args.`,
+      help: `It is given those that it declares of ${quoteAll(EXTERNAL_AGENT_PARAMETERS)} and the agent's args.`,
     },
   );
 }

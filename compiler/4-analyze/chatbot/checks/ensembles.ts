@@ -13,9 +13,13 @@ export function checkEnsembles(subject: Subject): void {
   checkBindings(subject, ensembles);
 }
 
-function checkMember({ chatbot, damaged, report }: Subject, ensemble: EnsembleAgent, member: Member): void {
+function checkMember(
+  { chatbot, withErrors, report }: Subject,
+  ensemble: EnsembleAgent,
+  member: Member,
+): void {
   const agent = chatbot.agents.get(member.name);
-  if (!agent || damaged.has(agent) || damaged.has(ensemble)) return;
+  if (!agent || withErrors.has(agent) || withErrors.has(ensemble)) return;
   if (!agent.description && agent.kind !== "kb" && agent.kind !== "ensemble") {
     report(
       "description-missing",

@@ -6,7 +6,7 @@ import { unlatchedCalls } from "./latches.js";
 import type { Subject } from "./subject.js";
 
 /**
- * Agents that can pass the user to and fro without end. Finishing, quitting and an ensemble's choice are no edges,
+ * Agents that can pass the user back and forth forever. Finishing, quitting and an ensemble's choice are not edges,
  * since they follow a new request, and neither is an opening script, which runs once.
  */
 export function checkHandOffs(subject: Subject): void {

@@ -25,21 +25,21 @@ const CHECKS: readonly ((subject: Subject) => void)[] = [
   checkHandOffs,
 ];
 
-/** Adds to the diagnostics that reading the chatbot gave. */
+/** Adds to the diagnostics from lowering the chatbot. */
 export function checkChatbot(chatbot: Chatbot, diagnostics: Diagnostic[]): void {
   const report = reportInto(diagnostics);
   const agents = [...chatbot.agents.values()];
   const errors = diagnostics.filter(
     ({ severity, span }) => severity === "error" && span.file === chatbot.file,
   );
-  const damaged = new Set(
+  const withErrors = new Set(
     errors.flatMap(({ span }) => agents.findLast((agent) => agent.span.start <= span.start) ?? []),
   );
   const subject = {
     chatbot,
     agents,
-    damaged,
-    isWhole: errors.length === 0,
+    withErrors,
+    hasNoErrors: errors.length === 0,
     cells: new Cells(chatbot),
     report,
   };

@@ -5,7 +5,7 @@ import { reached } from "../../../support/graphs.js";
 import { graphOf, nodesFrom, type Node } from "../graph.js";
 import type { Subject } from "./subject.js";
 
-/** The agents that one can call in each of any number of its runs. */
+/** The agents that one can call in every run, because no flag limits the call to once. */
 export function unlatchedCalls(subject: Subject, agent: Agent): Callee[] {
   if (agent.kind === "ensemble") return [];
   const { entry } = graphOf(agent);
@@ -13,7 +13,7 @@ export function unlatchedCalls(subject: Subject, agent: Agent): Callee[] {
   return nodesFrom(entry).flatMap((node) =>
     node.kind === "call" &&
     node.callee.kind === "agent" &&
-    !latches.some((latch) => shuts(subject, latch, entry, node))
+    !latches.some((latch) => preventsRepeat(subject, latch, entry, node))
       ? [node.callee]
       : [],
   );
@@ -48,7 +48,7 @@ function latchesOf({ cells }: Subject, agent: Agent): Latch[] {
 }
 
 /** The call cannot be reached once the latch is set, and no run that makes it fails to set the latch. */
-function shuts({ cells }: Subject, { cell, value }: Latch, entry: Node, call: Node): boolean {
+function preventsRepeat({ cells }: Subject, { cell, value }: Latch, entry: Node, call: Node): boolean {
   const whenSet = reached([entry], (node) => {
     const answer =
       node.kind === "test" && node.condition

@@ -5,8 +5,8 @@ import { startOf, type Node } from "../graph.js";
 import { closingJump, Turns } from "../turns.js";
 import type { Subject } from "./subject.js";
 
-/** A cycle of jumps waits for the user on each lap, or has `tries`. */
-export function checkLoops({ chatbot, cells, damaged, report }: Subject): void {
+/** A cycle of jumps waits for the user in each iteration, or has `tries`. */
+export function checkLoops({ chatbot, cells, withErrors, report }: Subject): void {
   const turns = Turns.of(chatbot, cells, (call, cell) => isLikelyKept(cells, call, cell));
   const verdicts = new Map<number, { jump: Node; isEndless: boolean; cycle: Node[] }>();
   for (const cycle of turns.spins()) {
@@ -15,7 +15,7 @@ export function checkLoops({ chatbot, cells, damaged, report }: Subject): void {
       ...turns.movesOf(node),
       ...[startOf(node, turns.control) ?? []].flat(),
     ]);
-    if (!jump || [...involved].some(({ agent }) => damaged.has(agent))) continue;
+    if (!jump || [...involved].some(({ agent }) => withErrors.has(agent))) continue;
     const isEndless = hasNoWayOut(turns, chatbot, cycle);
     if (isEndless || !verdicts.has(jump.span.start))
       verdicts.set(jump.span.start, { jump, isEndless, cycle });
@@ -39,7 +39,7 @@ export function checkLoops({ chatbot, cells, damaged, report }: Subject): void {
   }
 }
 
-/** A call's failure is a way out only if the callee shows that it can be meant as one. */
+/** A call's failure is a way out only if the callee has code that reports one. */
 function hasNoWayOut(turns: Turns, chatbot: Chatbot, cycle: readonly Node[]): boolean {
   const mayFail = (node: Node): boolean => {
     if (node.kind !== "call" || node.callee.kind !== "function")

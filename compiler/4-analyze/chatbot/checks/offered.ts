@@ -8,7 +8,7 @@ const CALLING = /\b(?:call|calls|calling|invoke|use|using|run|execute)\b/i;
 /** A function that a prompt tells the model to call is one that `uses` offers it. */
 export function checkOfferedFunctions(subject: Subject): void {
   for (const agent of subject.agents)
-    if (agent.kind === "llm" && !subject.damaged.has(agent)) checkPrompt(subject, agent);
+    if (agent.kind === "llm" && !subject.withErrors.has(agent)) checkPrompt(subject, agent);
 }
 
 function checkPrompt({ chatbot, report }: Subject, agent: LlmAgent): void {

@@ -6,10 +6,10 @@ import type { Cells } from "../cells.js";
 export interface Subject {
   readonly chatbot: Chatbot;
   readonly agents: readonly Agent[];
-  /** Those that had an error when they were read. Steps of theirs may be missing, so little is concluded from them. */
-  readonly damaged: ReadonlySet<Agent>;
-  /** No error was found in reading it. */
-  readonly isWhole: boolean;
+  /** The agents that had an error in lowering. Their steps may be incomplete, so most checks skip them. */
+  readonly withErrors: ReadonlySet<Agent>;
+  /** Lowering found no error in the file. */
+  readonly hasNoErrors: boolean;
   readonly cells: Cells;
   readonly report: Report;
 }

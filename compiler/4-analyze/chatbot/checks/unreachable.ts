@@ -20,22 +20,26 @@ export function checkReachability(subject: Subject): void {
     [...calleesOf(agent), ...policyAgentsOf(agent)].flatMap(({ name }) => chatbot.agents.get(name) ?? []);
   // An ensemble hands back only to another ensemble.
   const nested = reached(agents.filter(({ kind }) => kind === "ensemble").flatMap(below), below);
-  const keepers = new Set(
+  const outerEnsembles = new Set(
     agents.filter((agent) => agent.kind === "ensemble" && !nested.has(agent)).map(({ name }) => name),
   );
-  for (const agent of agents) checkSteps(subject, agent, subject.isWhole ? keepers : new Set());
+  for (const agent of agents) checkSteps(subject, agent, subject.hasNoErrors ? outerEnsembles : new Set());
   const main = chatbot.agents.get("main");
-  if (main && subject.isWhole) checkAgents(subject, reached([main], below));
+  if (main && subject.hasNoErrors) checkAgents(subject, reached([main], below));
 }
 
-function checkSteps({ damaged, report }: Subject, agent: Agent, keepers: ReadonlySet<string>): void {
+function checkSteps(
+  { withErrors, report }: Subject,
+  agent: Agent,
+  outerEnsembles: ReadonlySet<string>,
+): void {
   const { entry, places } = graphOf(agent);
-  const staysAway = (node: Node): boolean =>
-    node.kind === "call" && node.callee.kind === "agent" && keepers.has(node.callee.name);
+  const neverReturns = (node: Node): boolean =>
+    node.kind === "call" && node.callee.kind === "agent" && outerEnsembles.has(node.callee.name);
   // The jump to a label may be a step that an error hides.
-  const roots = damaged.has(agent) ? [entry, ...places.values()] : [entry];
+  const roots = withErrors.has(agent) ? [entry, ...places.values()] : [entry];
   const live = new Set(
-    [...reached(roots, (node) => (staysAway(node) ? [] : node.next))].map(({ step }) => step),
+    [...reached(roots, (node) => (neverReturns(node) ? [] : node.next))].map(({ step }) => step),
   );
   const isLive = (steps: Steps): boolean => stepsIn(steps).some((step) => live.has(step));
 
@@ -83,7 +87,11 @@ function reasonFor(step: Step, before: Step | undefined): Details {
       return because("this ensemble keeps the conversation");
     case "if":
       return because("each of these branches leaves");
-    default:
+    case "bot":
+    case "user":
+    case "set":
+    case "label":
+    case undefined:
       return {};
   }
 }

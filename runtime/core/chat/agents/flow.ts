@@ -1,12 +1,12 @@
 import { entriesOf, lookUp } from "../../values/value.js";
 import type { Agent } from "../definition.js";
-import { passGuardrails } from "../guardrails.js";
+import { runGuardrails } from "../guardrails.js";
 import type { Activation } from "../memory.js";
 import { close, quit } from "../policies.js";
-import { Flow, type Move } from "../script.js";
+import { Flow, type Transition } from "../script.js";
 import { enter, leave, scriptOf, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
-import { mayBeLeft, understand } from "../understanding.js";
+import { canUserLeave, understand } from "../understanding.js";
 
 /** Runs one state of a flow, or of the `steps` of another kind of agent. */
 export async function runScript(turn: Turn, agent: Agent, activation: Activation): Promise<Next> {
@@ -16,51 +16,52 @@ export async function runScript(turn: Turn, agent: Agent, activation: Activation
   const { isWaiting } = activation;
   if (isWaiting && turn.isOpening) return "wait";
   if (turn.click === undefined && (isWaiting || activation.state === "start")) {
-    const mayLeave = isWaiting && !turn.facts.chosen.has(agent.name) && mayBeLeft(turn, agent);
-    const wish = await understand(turn, agent, activation, { extract: agent.kind === "flow", mayLeave });
-    if (wish === "exit") return await close(turn, agent.exit?.farewell);
-    if (wish === "quit") {
+    const canLeave = isWaiting && !turn.progress.chosen.has(agent.name) && canUserLeave(turn, agent);
+    const decision = await understand(turn, agent, activation, { extract: agent.kind === "flow", canLeave });
+    if (decision === "exit") return await close(turn, agent.exit?.farewell);
+    if (decision === "quit") {
       turn.memory.parked.push(activation);
       return await quit(turn, agent);
     }
   }
-  await passGuardrails(turn);
-  if (isWaiting) turn.facts.isTaken = true;
+  await runGuardrails(turn);
+  if (isWaiting) turn.progress.isConsumed = true;
   activation.isWaiting = false;
-  return make(await state(new Flow(turn, agent, script, activation), turn.scope), turn, agent, activation);
+  return follow(await state(new Flow(turn, agent, script, activation), turn.scope), turn, agent, activation);
 }
 
-function make(move: Move, turn: Turn, agent: Agent, activation: Activation): Next {
-  if (move.kind === "end") return end(move, turn, agent, activation);
-  const { facts } = turn;
-  activation.state = move.state;
-  switch (move.kind) {
+function follow(transition: Transition, turn: Turn, agent: Agent, activation: Activation): Next {
+  if (transition.kind === "end") return end(transition, turn, agent, activation);
+  const { progress } = turn;
+  activation.state = transition.state;
+  switch (transition.kind) {
     case "next":
-      return "go on";
+      return "continue";
     case "wait":
     case "take":
       activation.isWaiting =
         (turn.isOpening && !turn.pendingReply) ||
-        (move.kind === "wait" && (facts.isAnswered || facts.isTaken));
-      facts.isTaken = true;
-      return activation.isWaiting ? "wait" : "go on";
+        (transition.kind === "wait" && (progress.isAnswered || progress.isConsumed));
+      progress.isConsumed = true;
+      return activation.isWaiting ? "wait" : "continue";
     case "subflow":
-      activation.subflows = [...activation.subflows, { name: move.name, returnTo: move.state }];
-      activation.state = move.start;
-      return "go on";
+      activation.subflows = [...activation.subflows, { name: transition.name, returnTo: transition.state }];
+      activation.state = transition.start;
+      return "continue";
     case "call": {
-      const callee = turn.cast.agent(move.agent);
-      for (const [name, value] of entriesOf(move.args)) turn.scope.set(`${callee.name}.${name}`, value);
-      // A call that gives every arg leaves nothing to look for in the message.
-      if (callee.args?.every((arg) => Object.hasOwn(move.args, arg))) facts.read.add(callee.name);
+      const callee = turn.registry.agent(transition.agent);
+      for (const [name, value] of entriesOf(transition.args)) turn.scope.set(`${callee.name}.${name}`, value);
+      // A call that passes every arg leaves nothing to extract from the message.
+      if (callee.args?.every((arg) => Object.hasOwn(transition.args, arg)))
+        progress.extracted.add(callee.name);
       enter(turn, callee);
-      return "go on";
+      return "continue";
     }
   }
 }
 
 function end(
-  { outcome, note }: Move & { kind: "end" },
+  { outcome, note }: Transition & { kind: "end" },
   turn: Turn,
   agent: Agent,
   activation: Activation,
@@ -69,11 +70,11 @@ function end(
   if (subflow) {
     turn.memory.outcomes.set(`${agent.name}.${subflow.name}`, outcome);
     Object.assign(activation, { state: subflow.returnTo, subflows: activation.subflows.slice(0, -1) });
-    return "go on";
+    return "continue";
   }
-  // An ensemble goes on routing however its opening script ends.
+  // An ensemble starts routing whatever the outcome of its opening script.
   if (agent.kind === "flow" || (agent.kind === "llm" && outcome === "error"))
     return leave(turn, outcome, note);
   activation.state = null;
-  return "go on";
+  return "continue";
 }

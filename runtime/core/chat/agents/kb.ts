@@ -11,9 +11,9 @@ import type { Turn } from "../turn.js";
 
 export async function runKb(turn: Turn, agent: KbAgent): Promise<Next> {
   if (turn.isOpening) return "wait";
-  const { prepared } = turn.facts;
-  turn.facts.prepared = undefined;
-  const answer = prepared ? textIn(prepared, "bot") : await answerOf(turn, agent);
+  const { preparedAnswer } = turn.progress;
+  turn.progress.preparedAnswer = undefined;
+  const answer = preparedAnswer ? textIn(preparedAnswer, "bot") : await answerOf(turn, agent);
   if (!answer) return await quit(turn, agent);
   turn.say(answer);
   return leave(turn, "success");
@@ -28,12 +28,12 @@ async function answerOf(turn: Turn, agent: KbAgent): Promise<string | undefined>
     { text, fields: { bot: FIELD.text, sources: someOf(passages.length) } },
   ];
   const answer = passages.length > 0 ? await ask(turn, agent.name, parts) : {};
-  await guardrails.settle(answer);
-  // With no numbers given, the answer can only have come from the passages as a whole.
-  return citing({ sources: passages.map((_, index) => index + 1), ...answer }, passages);
+  await guardrails.applyVerdict(answer);
+  // An answer that lists no sources is attributed to all the passages.
+  return withSources({ sources: passages.map((_, index) => index + 1), ...answer }, passages);
 }
 
-/** A `glance` costs nothing: it gives only passages that share words with the message, and asks no server. */
+/** A `glance` makes no request: it returns only passages that share words with the message. */
 export function retrieve(turn: Turn, { name }: KbAgent, mode: "glance" | "search"): Promise<Passage[]> {
   return turn.step("tool", name, async (context) => {
     const request = { name: KNOWLEDGE_TOOL, arguments: { agent: name, query: turn.text, mode } };
@@ -49,8 +49,8 @@ export function numbered(passages: readonly Passage[]): ValueMap {
   return Object.fromEntries(passages.map(({ text }, index) => [index + 1, text]));
 }
 
-/** The answer with its sources under it. An answer that rests on no passage is none. */
-export function citing(answer: ValueMap, passages: readonly Passage[]): string | undefined {
+/** The answer with its sources under it. One that cites no passage is dropped. */
+export function withSources(answer: ValueMap, passages: readonly Passage[]): string | undefined {
   const numbers = isList(answer["sources"]) ? answer["sources"] : [];
   const sources = new Set(numbers.flatMap((number) => passages[Number(number) - 1]?.source ?? []));
   const text = textIn(answer, "bot");

@@ -9,17 +9,17 @@ import {
   FIELD,
   formatOf,
   json,
-  notingMore,
+  askWithSecondRequest,
   readAnswer,
   sharedArgs,
   textIn,
   valuesFor,
   type Part,
 } from "../ask.js";
-import { handOverParts, noteHandOver } from "../choice.js";
+import { handOverParts, recordHandOver } from "../routing.js";
 import type { LlmAgent } from "../definition.js";
 import { callFromModel, specOf } from "../functions.js";
-import { mergeGuardrails, passGuardrails } from "../guardrails.js";
+import { mergeGuardrails, runGuardrails } from "../guardrails.js";
 import { close, quit } from "../policies.js";
 import { PROMPTS } from "../prompts.js";
 import { leave, type Next } from "../stack.js";
@@ -27,22 +27,22 @@ import type { Turn } from "../turn.js";
 import { statusPart } from "../understanding.js";
 
 export async function runLlm(turn: Turn, agent: LlmAgent): Promise<Next> {
-  const { facts } = turn;
-  const { prepared } = facts;
-  facts.prepared = undefined;
-  const said = turn.replies.length;
-  const answer = prepared ?? (await answerOf(turn, agent));
+  const { progress } = turn;
+  const { preparedAnswer } = progress;
+  progress.preparedAnswer = undefined;
+  const replyCount = turn.replies.length;
+  const answer = preparedAnswer ?? (await answerOf(turn, agent));
   const status = textIn(answer, "status");
   if (status === "exit" && agent.exit) return await close(turn, agent.exit.farewell);
-  // An agent that a policy runs is there to reply, whatever the message is.
-  if (status === "quit" && turn.asideFloor === undefined) return await quit(turn, agent);
-  turn.scope.learn(agent, answer["data"]);
+  // An agent that a policy runs must reply, whatever the message is.
+  if (status === "quit" && turn.nestedBase === undefined) return await quit(turn, agent);
+  turn.scope.storeExtracted(agent, answer["data"]);
   turn.say(textIn(answer, "bot"));
   if (status === "complete") {
     turn.memory.forgetToolCalls(agent.name);
     return leave(turn, "success");
   }
-  if (turn.replies.length === said && turn.asideFloor === undefined) return await quit(turn, agent);
+  if (turn.replies.length === replyCount && turn.nestedBase === undefined) return await quit(turn, agent);
   return "wait";
 }
 
@@ -58,9 +58,9 @@ async function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {
     });
   parts.push(statusPart(agent, PROMPTS.status, ["running", "complete", "quit"]));
   parts.push({ text: PROMPTS.reply, fields: { bot: FIELD.text } }, ...(handOver?.parts ?? []));
-  const answer = await notingMore(turn, agent.name, parts, (all) => converse(turn, agent, all));
-  await guardrails.settle(answer);
-  if (handOver) noteHandOver(turn, handOver, answer, textIn(answer, "status") === "quit");
+  const answer = await askWithSecondRequest(turn, agent.name, parts, (all) => converse(turn, agent, all));
+  await guardrails.applyVerdict(answer);
+  if (handOver) recordHandOver(turn, handOver, answer, textIn(answer, "status") === "quit");
   return answer;
 }
 
@@ -76,11 +76,11 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
         turn.warn(`the agent ${agent.name} reached ${limit.key}, so it must answer without further calls`);
         break;
       }
-      turn.spend("model calls");
+      turn.count("model calls");
       dialogue.makeRoom(tools);
       const reply = await dialogue.ask(tools);
       if (reply.calls.length === 0) return await readAnswer(turn, dialogue, formatOf(parts), reply.text);
-      await passGuardrails(turn);
+      await runGuardrails(turn);
       const calls = reply.calls.map(readCall);
       const kept = { ...reply, calls: calls.map(withSafeArguments) };
       if (calls.some(({ request }) => !request)) dialogue.conversation.replaceLast(kept);

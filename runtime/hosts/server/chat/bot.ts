@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { messageOf, resolve, STOCK_REPLIES, type Method } from "../../../core/index.js";
+import { messageOf, resolve, DEFAULT_REPLIES, type Method } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
 import { Secrets } from "../../../journal/secrets.js";
 import type { Store } from "../../../storage/store.js";
@@ -138,7 +138,7 @@ export class Bot {
       if (!this.isClosing) this.warn(error);
       return {
         error,
-        replies: [error instanceof Problem ? `Sorry: ${error.message}.` : STOCK_REPLIES.failed],
+        replies: [error instanceof Problem ? `Sorry: ${error.message}.` : DEFAULT_REPLIES.failed],
       };
     });
     if (this.isClosing && error !== undefined) return stored;

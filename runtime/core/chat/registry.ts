@@ -2,7 +2,7 @@ import { lookUp } from "../values/value.js";
 import type { Agent, ChatbotDefinition, ChatFunction, Outline } from "./definition.js";
 
 /** A chatbot's agents and functions, by name. */
-export class Cast {
+export class Registry {
   private readonly agents: ReadonlyMap<string, Agent>;
   readonly aliases: ReadonlyMap<string, string>;
   readonly defaults: ReadonlyMap<string, string>;
