@@ -6,6 +6,8 @@ import {
   fieldOrNull,
   messageOf,
   resolve,
+  type Config,
+  type Definition,
   type Value,
   type ValueMap,
 } from "../../runtime/core/index.js";
@@ -16,6 +18,7 @@ import { withoutDigests } from "../../runtime/journal/references.js";
 import { packValue } from "../../runtime/journal/values.js";
 import type { Arm } from "./arms.js";
 import type { DataItem } from "./data/index.js";
+import { formerDefinition } from "./former-runs.js";
 import type { Job } from "./runner.js";
 import { compareWith } from "./scorers/index.js";
 import { judgeInputs, judgeVerdict } from "./scorers/judge.js";
@@ -47,13 +50,19 @@ export function evaluate(
   const attempt = async (arm: Arm, item: DataItem): Promise<Trial> => {
     const inputs = arm.inputsFor(item);
     const tools = arm.usesTools && [setting.access.summary, item.image, item.scratch];
-    const key = keyFor(setting, arm, inputs, [arm.program, tools], (each) =>
-      join(setting.folder, "runs", `${arm.mode}-${each}-1`),
-    );
+    const keyOf = (program: string, definition: Definition): string =>
+      keyFor(setting, definition, arm.overrides, inputs, [program, tools], (each) =>
+        join(setting.folder, "runs", `${arm.mode}-${each}-1`),
+      );
+    const key = keyOf(arm.program, arm.workflow.definition);
     // Items that are alike each get a sample of their own.
     const sample = (samples.get(key) ?? 0) + 1;
     samples.set(key, sample);
-    const trial = await tryItem(setting, arm, item, { inputs, runId: `${arm.mode}-${key}-${sample}` });
+    const jobAt = (each: string): Job => jobFor(setting, arm, item, inputs, `${arm.mode}-${each}-${sample}`);
+    const former =
+      setting.formerHash && jobAt(keyOf(setting.formerHash, formerDefinition(arm, setting.environment)));
+    const job = former && (await setting.runner.reproduces(former)) ? former : jobAt(key);
+    const trial = await tryItem(setting, arm, item, job);
     onTrial(trial);
     return trial;
   };
@@ -62,28 +71,27 @@ export function evaluate(
   );
 }
 
-async function tryItem(
-  setting: Setting,
-  arm: Arm,
-  item: DataItem,
-  { inputs, runId }: Pick<Job, "inputs" | "runId">,
-): Promise<Trial> {
+function jobFor(setting: Setting, arm: Arm, item: DataItem, inputs: ValueMap, runId: string): Job {
   const { workflow, program, overrides, usesTools } = arm;
-  const runDir = join(setting.folder, "runs", runId);
-  const ending = await setting.runner.settle({
+  return {
     workflow,
     program,
     overrides,
     inputs,
     runId,
-    runDir,
+    runDir: join(setting.folder, "runs", runId),
     ...(usesTools && {
       mounts: setting.access.mounts,
       scratch: item.scratch,
       openTools: setting.access.toolsIn(item.image),
       standsAlone: item.image !== undefined,
     }),
-  });
+  };
+}
+
+async function tryItem(setting: Setting, arm: Arm, item: DataItem, job: Job): Promise<Trial> {
+  const { runDir } = job;
+  const ending = await setting.runner.settle(job);
   const unscored = {
     score: 0,
     usage: ending.spend,
@@ -117,7 +125,7 @@ async function score(
   if (scorer.kind !== "judge") return { status: "scored", ...compareWith(scorer, answer) };
 
   const inputs = judgeInputs(scorer, item, answer);
-  const runId = `judge-${keyFor(setting, { workflow: setting.judge }, inputs, [], (key) => join(runDir, `judge-${key}`))}`;
+  const runId = `judge-${keyFor(setting, setting.judge.definition, {}, inputs, [], (key) => join(runDir, `judge-${key}`))}`;
   const job = { workflow: setting.judge, program: "judge", inputs, runId, runDir: join(runDir, runId) };
   const judged = await setting.runner.settle(job);
   return judged.status === "done"
@@ -136,7 +144,8 @@ async function score(
  */
 function keyFor(
   setting: Setting,
-  { workflow: { definition }, overrides = {} }: Pick<Job, "workflow" | "overrides">,
+  definition: Definition,
+  overrides: Config,
   inputs: ValueMap,
   more: readonly unknown[],
   folderOf: (key: string) => string,

@@ -1,4 +1,5 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
   Interruption,
@@ -21,6 +22,7 @@ import { isRun, readRun } from "../../runtime/journal/reader.js";
 import type { Model } from "../../runtime/model/model.js";
 import { realPathOf, type Mount } from "../../runtime/sandbox/mounts.js";
 import { localStore } from "../../runtime/storage/folder.js";
+import { isReproduced } from "./former-runs.js";
 
 export interface Job extends Pick<RunOptions, "runDir" | "runId" | "program" | "openTools"> {
   readonly workflow: Workflow;
@@ -83,6 +85,23 @@ export class Runner {
     }
     if (ending.status === "done" && job.scratch) rmSync(scratchOf(job), { recursive: true, force: true });
     return ending;
+  }
+
+  /** Whether the job's folder holds a run that its workflow would have made too. It makes no call. */
+  async reproduces({ workflow, program, runId, runDir }: Job): Promise<boolean> {
+    if (!(await isRun(localStore, runDir))) return false;
+    const { env, model } = this.options;
+    const scratch = mkdtempSync(join(tmpdir(), "spexc-replay-"));
+    try {
+      const options = { runDir: scratch, replay: { runDir }, offline: true, program, runId, env };
+      const outcome = await runWorkflow(workflow, { ...options, openModel: () => model });
+      return isReproduced(await readRun(localStore, runDir), outcome);
+    } catch {
+      // The replay could not start, as when the workflow has a new input.
+      return false;
+    } finally {
+      rmSync(scratch, { recursive: true, force: true });
+    }
   }
 
   /** A spent budget, a bad key or an empty account is no failure of the item, so its run only pauses. */

@@ -23,6 +23,7 @@ import { armsOf, type Arm } from "./arms.js";
 import { modelSettingsOf, type Original } from "./baselines.js";
 import { readDataSet, type DataSet } from "./data/index.js";
 import type { EvalFlags } from "./flags.js";
+import { formerHashOf } from "./former-runs.js";
 import { Runner } from "./runner.js";
 import { Commands } from "./scorers/command.js";
 import { judgeWorkflow } from "./scorers/judge.js";
@@ -31,6 +32,8 @@ import { judgeWorkflow } from "./scorers/judge.js";
 export interface Setting {
   readonly name: string;
   readonly folder: string;
+  /** The program's hash in the runs that spexc 0.1.0 left in the folder. */
+  readonly formerHash?: string;
   readonly data: DataSet;
   readonly arms: readonly Arm[];
   readonly runner: Runner;
@@ -119,6 +122,7 @@ export async function prepareSetting(
     secrets,
     signal,
     addressOf: (target) => baseUrl(routeFor(target, env)),
+    formerHash: await formerHashOf(loaded.hash, folder),
     script: replies === undefined ? undefined : shortHash(readFileSync(replies)),
     access,
   };
