@@ -55,7 +55,7 @@ export class Analysis {
     });
   }
 
-  /** A module that declares no result is followed, unless it is being followed already. */
+  /** A module that declares no result is analysed to find one, unless the call is recursive. */
   private resultOf(module: Workflow): Possible {
     const isOpaque = module.returns || this.callers.includes(module) || this.callers.length > MAX_CALL_DEPTH;
     return isOpaque ? possibleOf(this.types.resultOf(module)) : this.flowOf(module).result;

@@ -12,15 +12,15 @@ export interface Diagnostic extends Details {
 export interface Details {
   readonly help?: string;
   readonly related?: readonly Label[];
-  /** Text that mends the mistake when it takes the span's place. */
+  /** Text that fixes the mistake by replacing the span. */
   readonly replacement?: string;
-  /** Ways to mend it that only the author can choose between. */
+  /** Fixes that only the author can choose between. */
   readonly alternatives?: readonly Alternative[];
 }
 
 export interface Alternative {
   readonly title: string;
-  /** Takes the span's place. */
+  /** Replaces the span. */
   readonly text: string;
 }
 

@@ -1,7 +1,7 @@
 import type { SourceFile } from "../1-parse/source.js";
 import type { Report } from "./diagnostic.js";
 
-/** Keys whose issuers give them a shape of their own, so that prose is never taken for one. */
+/** Keys with a distinctive format, so that prose never matches. */
 const SECRET = new RegExp(
   [
     /sk-(?=[\w-]*\d)[\w-]{20,}/, // OpenAI, Anthropic, DeepSeek, OpenRouter

@@ -8,7 +8,7 @@ const SILENCE = /#[ \t]*spexc-ignore\b[: \t]*([\w-]*(?:[ \t]*,[ \t]*[\w-]+)*)/;
 
 /**
  * Applies `# spexc-ignore: code, code`. It covers the line that it ends, or else the next one, and all that is indented
- * under that line: a comment cannot stand inside a prompt, so it has to reach in from outside.
+ * under that line: a comment cannot be written inside a prompt, so it has to apply from outside.
  */
 export function applySilences(files: Iterable<SourceFile>, diagnostics: readonly Diagnostic[]): Diagnostic[] {
   let kept = [...diagnostics];
@@ -37,7 +37,7 @@ export function applySilences(files: Iterable<SourceFile>, diagnostics: readonly
   return kept;
 }
 
-/** Only real comments count: the same words inside a prompt are the prompt's. */
+/** Only real comments count: the same words inside a prompt are part of the prompt. */
 function* silencesIn(file: SourceFile): Generator<{ code: string; span: Span }> {
   let offset = 0;
   let previous = "";
@@ -55,7 +55,7 @@ function* silencesIn(file: SourceFile): Generator<{ code: string; span: Span }> 
   }
 }
 
-/** A secret is a guess from a shape, so that one error can be wrong. */
+/** Secrets are detected by their format, so that one error can be a false positive. */
 function canSilence(code: string): boolean {
   return isCode(code) && (CATALOGUE[code][0] !== "error" || code === "secret-in-source");
 }

@@ -1,9 +1,9 @@
 import { distance } from "fastest-levenshtein";
 import type { Details } from "./diagnostic.js";
 
-const MOST_CHOICES_LISTED = 12;
+const MAX_CHOICES_LISTED = 12;
 
-/** The candidate that a name is most likely a slip for, if any is close. */
+/** The candidate that a name is most likely a misspelling of, if any is close. */
 export function nearest(name: string, candidates: Iterable<string>): string | undefined {
   const written = name.toLowerCase();
   let best: string | undefined;
@@ -12,13 +12,13 @@ export function nearest(name: string, candidates: Iterable<string>): string | un
     if (candidate === name || Math.abs(candidate.length - name.length) >= bestDistance) continue;
     const wanted = candidate.toLowerCase();
     const edits = distance(written, wanted);
-    const slips = edits === 2 && sortedLetters(written) === sortedLetters(wanted) ? 1 : edits;
-    if (slips < bestDistance) [best, bestDistance] = [candidate, slips];
+    const cost = edits === 2 && sortedLetters(written) === sortedLetters(wanted) ? 1 : edits;
+    if (cost < bestDistance) [best, bestDistance] = [candidate, cost];
   }
   return best;
 }
 
-/** As `nearest`, for a name that is known to be wrong, where a bolder guess can raise no false alarm. */
+/** As `nearest`, for a name that is known to be wrong, where a looser match cannot cause a false positive. */
 export function likeliest(name: string, candidates: Iterable<string>): string | undefined {
   const choices = [...candidates].filter((candidate) => candidate !== name);
   const written = singular(name);
@@ -32,7 +32,7 @@ export function likeliest(name: string, candidates: Iterable<string>): string | 
   return nearestOrPlural(name, choices) ?? choices.find(isClose);
 }
 
-/** As `nearest`, or else the same noun in another number. */
+/** As `nearest`, or else its singular or plural. */
 export function nearestOrPlural(name: string, choices: readonly string[]): string | undefined {
   return nearest(name, choices) ?? choices.find((each) => each !== name && singular(each) === singular(name));
 }
@@ -54,15 +54,15 @@ function singular(name: string): string {
   return rule ? word.replace(...rule) : word;
 }
 
-/** Help for a name that does not exist: the near miss, or else the valid choices. */
+/** Help for a name that does not exist: the closest name, or else the valid choices. */
 export function suggest(name: string, candidates: Iterable<string>): Details {
   const choices = [...candidates];
   const replacement = likeliest(name, choices);
   if (replacement !== undefined) return didYouMean(replacement);
   if (choices.length === 0) return {};
   const closest =
-    choices.length > MOST_CHOICES_LISTED * 2
-      ? choices.toSorted((a, b) => distance(name, a) - distance(name, b)).slice(0, MOST_CHOICES_LISTED)
+    choices.length > MAX_CHOICES_LISTED * 2
+      ? choices.toSorted((a, b) => distance(name, a) - distance(name, b)).slice(0, MAX_CHOICES_LISTED)
       : choices;
   return {
     help: `${closest.length < choices.length ? "Some of the choices" : "The choices"} here: ${quoteAll(closest)}.`,

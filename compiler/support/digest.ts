@@ -1,4 +1,4 @@
-/** Eight hex digits of FNV-1a, which tell texts apart and are the same on every machine. It guards against no one. */
+/** Eight hex digits of FNV-1a, which tell texts apart and are the same on every machine. It is not a cryptographic hash. */
 export function digestOf(text: string): string {
   const hash = new TextEncoder()
     .encode(text)

@@ -5,12 +5,12 @@ export function ancestorsOf(folder: string): string[] {
   return folder === dirname(folder) ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
 }
 
-/** A relative path that is spelt alike on every system, with `/`. */
+/** A relative path that is the same on every system, with `/`. */
 export function pathFrom(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, "/");
 }
 
-/** Whether it is hidden or holds installed packages, so that a search of a project leaves it out. */
+/** Whether it is hidden or holds installed packages, so that a search of a project ignores it. */
 export function isPassedOver(path: string): boolean {
   return /^(\.|node_modules$)/.test(basename(path));
 }

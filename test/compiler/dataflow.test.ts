@@ -10,7 +10,7 @@ const SEEDS = Array.from({ length: 600 }, (_, seed) => seed);
 const VARIABLES = ["a", "b"].map((name, index) => ({ name, index, role: "named" }));
 const read = (variable) => ({ kind: "read", variable });
 const assign = (to, from) => ({ kind: "assign", target: { variables: [to] }, value: read(from) });
-const workflowOf = (body): any => ({ body });
+const workflowOf = (body) => ({ body });
 
 function generate(seed) {
   const { below, pick } = chooser(seed);
@@ -97,18 +97,18 @@ function pathsOf(program, failsAnywhere) {
   return ofBlock(program, false).map(({ events }) => events);
 }
 
-/** The answers are exact, but of parallel branches only safe. */
-function compare(seed, program, expected: Set<string>, found: Set<string>) {
+/** With parallel branches the engine may find more than the paths show, but never less. */
+function errorsIn(program, expected: Set<string>, found: Set<string>) {
   const isExact = stepsIn(program).every(({ kind }) => kind !== "parallel");
   const missed = [...expected].filter((fact) => !found.has(fact));
   const invented = [...found].filter((fact) => isExact && !expected.has(fact));
-  expect({ seed, missed, invented }).toEqual({ seed, missed: [], invented: [] });
+  return { missed, invented };
 }
 
 test("forward: a definition reaches a step exactly when some path takes it there", () => {
   for (const seed of SEEDS) {
     const program = generate(seed);
-    const steps: any[] = stepsIn(program);
+    const steps = stepsIn(program);
     const fact = (step, { name }, setter) =>
       `${name} at ${steps.indexOf(step)} from ${steps.indexOf(setter)}`;
     const expected = new Set<string>();
@@ -125,14 +125,14 @@ test("forward: a definition reaches a step exactly when some path takes it there
         setters.map((setter) => fact(step, variable, setter)),
       ),
     );
-    compare(seed, program, expected, new Set(found));
+    expect(errorsIn(program, expected, new Set(found)), `seed ${seed}`).toEqual({ missed: [], invented: [] });
   }
 });
 
 test("backward: a variable is live after a step exactly when some path reads it before setting it", () => {
   for (const seed of SEEDS) {
     const program = generate(seed);
-    const steps: any[] = stepsIn(program);
+    const steps = stepsIn(program);
     const liveness = new Liveness({ workflows: [workflowOf(program)] });
     const [expected, found] = [new Set<string>(), new Set<string>()];
     for (const events of pathsOf(program, true)) {
@@ -147,17 +147,17 @@ test("backward: a variable is live after a step exactly when some path reads it 
         }
       }
     }
-    compare(seed, program, expected, found);
+    expect(errorsIn(program, expected, found), `seed ${seed}`).toEqual({ missed: [], invented: [] });
   }
 });
 
 test("nested loops do not take exponential time", () => {
   const [a, b] = VARIABLES;
-  const [first, innermost]: any[] = [assign(a, b), assign(a, a)];
+  const [first, innermost] = [assign(a, b), assign(a, a)];
   let body = [innermost];
   for (let depth = 0; depth < 60; depth += 1)
     body = [assign(a, b), { kind: "each", variable: b, source: read(a), body }];
   const workflow = workflowOf([first, ...body]);
   expect(settersOf(workflow, "a").get(innermost)).toHaveLength(2);
-  expect(new Liveness({ workflows: [workflow] }).isLiveAfter(first, a as any)).toBe(false);
+  expect(new Liveness({ workflows: [workflow] }).isLiveAfter(first, a)).toBe(false);
 });

@@ -12,7 +12,7 @@ export interface Copy {
   readonly path: string;
 }
 
-/** What an expression's value may hold, as far as its form shows. */
+/** What an expression's value may hold, judging by its syntax. */
 export function copiesIn(expression: Expression, typing: Typing): Copy[] {
   const type = typing.of(expression);
   const within = (parts: readonly Expression[]): Copy[] => parts.flatMap((part) => copiesIn(part, typing));

@@ -18,7 +18,7 @@ interface Use {
 
 /**
  * The tool steps whose failure the program reads from the result, as in an exit code. A result that is collected,
- * returned or passed on is not followed: a read of that field from any such value counts.
+ * returned or passed on is not tracked: a read of that field from any such value counts.
  */
 export function stepsWithFailureRead({ workflows }: Program): Set<Step> {
   const uses = workflows.flatMap(usesIn);

@@ -8,32 +8,32 @@ import type { Typing } from "../../3-ir/typing.js";
 import { blocksOf, canSuspend, isLoop, modulesOf, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 
-/** How many values, each within its own limit, an unchecked value may be put together from. */
-const MOST_PARTS = 32;
+/** How many values, each within its own limit, an unchecked value may be built from. */
+const MAX_PARTS = 32;
 
 /** Where a size can be checked: on an expression's value, or on a step's result. */
 export type Place = Expression | Step;
 
-/** A value that is made of variables and outlasts its step. What a model, a tool or a person gives has limits of its own. */
+/** A stored value that is made from variables. Results of models, tools and people have their own size limits. */
 interface Flow {
   readonly from: readonly Copy[];
   readonly to: readonly Variable[];
   /** Absent if the value is no larger than what it is made of. */
   readonly place?: Place;
-  /** How many times it is taken to hold each source. */
+  /** How many copies of each source it is assumed to hold. */
   readonly factor: number;
 }
 
 /**
- * The few places where a size has to be checked, so that no value can grow without bound: one on each way round a loop,
- * and those where copies pile up.
+ * Where sizes are checked, so that no value can grow without bound: once on each cycle of assignments in a loop, and
+ * wherever a value is made from many copies.
  */
 export function growthIn(workflow: Workflow, liveness: Liveness, typing: Typing): Set<Place> {
   const steps = stepsIn(workflow.body);
   const flows = new Map(steps.map((step) => [step, flowsOf(step, liveness, typing)]));
   const repeated = new Set(steps.filter(isLoop).flatMap(innerSteps));
   const checked = new Set<Place>();
-  checkPiles([...flows.values()].flat(), callsItself(workflow) ? 0 : MOST_PARTS, checked);
+  checkAccumulations([...flows.values()].flat(), callsItself(workflow) ? 0 : MAX_PARTS, checked);
   checkCycles(
     [...repeated].flatMap((step) => flows.get(step) ?? []),
     checked,
@@ -41,11 +41,11 @@ export function growthIn(workflow: Workflow, liveness: Liveness, typing: Typing)
   return checked;
 }
 
-function checkPiles(flows: readonly Flow[], mostParts: number, checked: Set<Place>): void {
+function checkAccumulations(flows: readonly Flow[], maxParts: number, checked: Set<Place>): void {
   const parts = new Map<Variable, number>();
   for (const { from, to, place, factor } of flows) {
     const count = from.reduce((sum, { variable }) => sum + factor * (parts.get(variable) ?? 1), 0);
-    const isChecked = place && count > mostParts;
+    const isChecked = place && count > maxParts;
     if (isChecked) checked.add(place);
     for (const variable of to) parts.set(variable, Math.max(parts.get(variable) ?? 1, isChecked ? 1 : count));
   }
@@ -57,7 +57,7 @@ function checkCycles(flows: readonly Flow[], checked: Set<Place>): void {
     for (const { variable } of flow.from) obtain(readers, variable, () => []).push(flow);
   const next = (variable: Variable): Variable[] =>
     (readers.get(variable) ?? []).flatMap(({ place, to }) => (place && checked.has(place) ? [] : to));
-  // What gathers a loop's results comes last, and one check there serves the whole way round.
+  // The step that accumulates a loop's results comes last, and one check there covers the whole cycle.
   for (const { from, to, place } of flows.toReversed()) {
     if (!place) continue;
     const fed = reached(to, next);
@@ -77,10 +77,10 @@ function flowsOf(step: Step, liveness: Liveness, typing: Typing): Flow[] {
   const values = computedFrom(step);
   if (values.length > 0) return values.map((value) => flowOf(value, results));
   if (step.kind === "call") {
-    const given = liveness.operandsOf(step).filter((operand) => operand !== step.name);
-    // A module is emitted with no knowledge of its callers, and may give back more than it was given.
-    const result = { from: given.flatMap(copies), to: results, place: step, factor: 2 };
-    return [...given.map((value) => flowOf(value)), result];
+    const passed = liveness.operandsOf(step).filter((operand) => operand !== step.name);
+    // A module is emitted with no knowledge of its callers, and may return more than it was passed.
+    const result = { from: passed.flatMap(copies), to: results, place: step, factor: 2 };
+    return [...passed.map((value) => flowOf(value)), result];
   }
   const inner = innerSteps(step);
   const outputs = [...new Set(inner.flatMap(({ previous }) => previous ?? []))];
@@ -90,7 +90,7 @@ function flowsOf(step: Step, liveness: Liveness, typing: Typing): Flow[] {
   if (!step.target)
     return [items, { ...joined, from: [...joined.from, { variable: step.variable, path: "" }] }];
   const from = inner.flatMap((each) => (each.kind === "yield" ? copies(each.value) : []));
-  // A loop that only computes is a comprehension, each of whose rounds may add the same outer value.
+  // A loop that only computes is a comprehension, each of whose iterations may add the same outer value.
   const own = new Set([step.variable, ...inner.flatMap(writtenBy)]);
   const repeats =
     !inner.some(canSuspend) &&

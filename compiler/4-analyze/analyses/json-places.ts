@@ -11,8 +11,8 @@ import type { Liveness } from "./liveness.js";
 type Holder = Expression | Variable | Step | Workflow | Program;
 
 /**
- * The expressions, block steps and inputs that write lists and maps as JSON: those whose text can reach no prompt, through
- * any variable or module. The rest print as Python does.
+ * The expressions, block steps and inputs that write lists and maps as JSON: those whose text cannot reach a prompt
+ * through any variable or module. The rest print as Python does.
  */
 export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
   const sources = new Map<Holder, Holder[]>();

@@ -120,7 +120,7 @@ export class Liveness {
     return steps.flatMap((step) => this.usesOf(step).reads);
   }
 
-  /** Whether the step only computes a value that nothing reads, and that the author did not ask for. */
+  /** Whether the compiler added the step to compute a value that nothing reads. */
   isDead(step: Step): boolean {
     if (step.kind === "output") return !this.isOutputUsed(step);
     return (

@@ -33,7 +33,7 @@ export function mayUseAnyTool({ configuredSteps }: Analysis): boolean {
   return configuredSteps.some((each) => toolsOf(each) === undefined);
 }
 
-/** The program's own servers and functions that some step can use. A server is kept whole, so that drift can be told. */
+/** The program's own servers and functions that some step can use. A server is kept whole, so that changes to its tools are detected. */
 export function usableTools(analysis: Analysis): CustomTools {
   const { servers, files } = analysis.program.customTools;
   const named = mayUseAnyTool(analysis) ? undefined : toolsNamed(analysis);
@@ -47,7 +47,7 @@ export function usableTools(analysis: Analysis): CustomTools {
   };
 }
 
-/** Nothing if the step may call any tool. */
+/** `undefined` if the step may call any tool. */
 export function toolsOf({ step, settings }: ConfiguredStep): readonly string[] | undefined {
   if (!callsTools(step)) return [];
   if (step.kind === "tool") return [step.tool.name];

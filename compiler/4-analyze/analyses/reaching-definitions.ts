@@ -1,5 +1,5 @@
-import type { Step } from "../../3-ir/step.js";
-import { blocksOf, boundOnEntry, savedBy } from "../../3-ir/walk.js";
+import type { Block, Step } from "../../3-ir/step.js";
+import { blocksOf, boundOnEntry, isLoop, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { solveForward } from "../dataflow/forward.js";
 
@@ -10,6 +10,10 @@ export type Setter = Step | "start";
 export function settersOf({ body }: Workflow, name: string): Map<Step, readonly Setter[]> {
   const found = new Map<Step, readonly Setter[]>();
   const join = (states: readonly (readonly Setter[])[]): Setter[] => [...new Set(states.flat())];
+  const maySet = (block: Block = []): boolean =>
+    stepsIn(block)
+      .flatMap(writtenBy)
+      .some((each) => each.name === name);
   solveForward<readonly Setter[]>(body, ["start"], {
     join,
     equals: (a, b) => a.length === b.length,
@@ -23,6 +27,11 @@ export function settersOf({ body }: Workflow, name: string): Map<Step, readonly 
           // A `while` reads its condition again before each iteration.
           if (step.kind === "while") found.set(step, state);
           return boundOnEntry(step, blocksOf(step)[index] ?? [])?.name === name ? [step] : state;
+        },
+        // Every branch runs, so one that leaves the name alone does not bring the old value back.
+        combine(ends) {
+          const changed = ends.filter((_, index) => maySet(blocksOf(step)[index]));
+          return isLoop(step) || changed.length === 0 ? join([entry, ...ends]) : join(changed);
         },
         exit: (state) => (!isSaved ? state : target?.computedName ? join([state, [step]]) : [step]),
       };

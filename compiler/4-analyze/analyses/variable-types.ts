@@ -22,7 +22,7 @@ import { Typing } from "../../3-ir/typing.js";
 import { blocksOf, boundOnEntry, hasControl, savedBy, stepsIn } from "../../3-ir/walk.js";
 import type { Program, Workflow } from "../../3-ir/workflow.js";
 
-/** One type for each variable, which holds all that it is ever given: the type that it is declared with in TypeScript. */
+/** One type for each variable, which covers every value assigned to it. TypeScript declares it with this type. */
 export class VariableTypes {
   readonly typing = new Typing(
     ({ variable }) => this.of(variable),
@@ -48,7 +48,7 @@ export class VariableTypes {
       this.hasGrown = false;
       for (const { workflow, steps } of bodies) for (const step of steps) this.visit(workflow, step);
       if (this.hasGrown) continue;
-      // What is still empty once all is settled, such as a list that nothing fills, may as well hold anything.
+      // A type that is still empty at the fixed point, such as that of a list that nothing fills, becomes `any`.
       for (const [holder, type] of this.types) this.widen(holder, withoutNever(type));
       this.hasGrown ||= !this.isSettled;
       this.isSettled = true;
@@ -111,7 +111,7 @@ export class VariableTypes {
   }
 
   private visit(workflow: Workflow, step: Step): void {
-    // A result that nothing reads is not kept, unless it is the whole point of the step.
+    // A result that nothing reads is not kept, unless the author wrote the assignment.
     const isKept = (variable: Variable): boolean =>
       (step.kind === "assign" && !step.isImplicit) || this.liveness.isLiveAfter(step, variable);
     for (const variable of savedBy(step)?.variables.filter(isKept) ?? [])

@@ -22,7 +22,7 @@ export function writersIn(
   return writers;
 }
 
-/** The names that several branches each use for a purpose of their own, such as a loop's item. */
+/** The names that several branches each use only internally, such as a loop's item. */
 export function privateVariables(liveness: Liveness, step: ParallelStep): Variable[] {
   return [...writersIn(liveness, step)].flatMap(([variable, writes]) =>
     writes.length > 1 && !liveness.isLiveAfter(step, variable) && writes.some(({ isRead }) => isRead)

@@ -46,7 +46,7 @@ function checkModuleCall(subject: Subject, step: CallStep, module: Workflow): vo
     ]),
   );
   const callee = { name: module.name, parameters, toleratesExtras: true };
-  // What one choice of module does not take, another may.
+  // With a computed `module`, an argument may be meant for another of the candidates.
   const isTaken = ({ name }: Argument): boolean => !step.selector || parameters.has(name);
   if (!step.spread) checkEnvFallbacks(subject, step, inputs);
   if (!step.spread) return checkCall(subject, callee, step.arguments.filter(isTaken), step.span);
@@ -89,7 +89,7 @@ function checkCall(subject: Subject, callee: Callee, given: readonly Argument[],
   const leftOut = leftOutOf(callee, [...covered]);
   const required = leftOut.filter((name) => !callee.parameters.get(name)?.isOptional);
   const unknown = given.filter(({ name }) => !callee.parameters.has(name));
-  // One argument too many and one too few are one mistake, however unlike their names.
+  // One argument too many and one too few are one mistake, however different their names are.
   const [swapped] = !callee.toleratesExtras && required.length === 1 && unknown.length === 1 ? required : [];
   for (const argument of given) {
     const { name, value } = argument;

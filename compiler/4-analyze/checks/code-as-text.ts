@@ -14,7 +14,7 @@ function typeOfParameter({ type, default: value }: Parameter): Type {
   return value?.kind === "literal" && numberIn(value.value) !== undefined ? NUMBER : type;
 }
 
-/** A value such as `not done` or `order.total` is code if the types of its variables show that it is no prose. */
+/** A value such as `not done` or `order.total` is code if the types of its variables show that it is not prose. */
 export function checkCodeAsText({ program, types }: Analysis, report: Report): void {
   for (const { body, parameters } of program.workflows) {
     const steps = stepsIn(body);

@@ -7,7 +7,7 @@ import { expectKind, presentType } from "./expect.js";
 import { nameOf } from "./naming.js";
 import type { Subject } from "./subject.js";
 
-/** A comparison can come out either way, and its bare words mean what they seem to. */
+/** A comparison can be true or false, and no bare word in it is confused with a variable. */
 export function checkComparison(subject: Subject, { operation, operands }: ExpressionOf<"apply">): void {
   const [left, right] = operands;
   if (!left || !right) return;

@@ -7,7 +7,7 @@ import type { Subject } from "./subject.js";
 export function checkConcurrency(subject: Subject): void {
   for (const step of subject.steps) {
     if (hasControl(step, "fork")) checkBranches(subject, step);
-    if (step.kind === "each" && step.concurrency) checkRounds(subject, step);
+    if (step.kind === "each" && step.concurrency) checkIterations(subject, step);
   }
 }
 
@@ -39,7 +39,7 @@ function checkBranches({ liveness, report }: Subject, step: ParallelStep): void 
   }
 }
 
-function checkRounds({ liveness, report }: Subject, step: EachStep): void {
+function checkIterations({ liveness, report }: Subject, step: EachStep): void {
   const written = new Map([
     [step.variable, { span: step.span, isRead: true }],
     ...writesIn(liveness, step.body),
@@ -48,10 +48,15 @@ function checkRounds({ liveness, report }: Subject, step: EachStep): void {
     const isReadAfter = liveness.isLiveAfter(step, variable) && !step.target?.variables.includes(variable);
     if (!isReadAfter && (variable === step.variable || !liveness.isLiveAtStart(step.body, variable)))
       continue;
-    const use = isReadAfter ? "is read after the loop" : "carries over from one round to the next";
-    report("parallel-conflict", span, `\`${variable.name}\` ${use}, but the rounds run at the same time.`, {
-      help: "Gather the rounds' results with `collect`, or remove `concurrency`.",
-      related: step.concurrency && [{ span: step.concurrency.span, message: "this makes them concurrent" }],
-    });
+    const use = isReadAfter ? "is read after the loop" : "carries over from one iteration to the next";
+    report(
+      "parallel-conflict",
+      span,
+      `\`${variable.name}\` ${use}, but the iterations run at the same time.`,
+      {
+        help: "Gather the results with `collect`, or remove `concurrency`.",
+        related: step.concurrency && [{ span: step.concurrency.span, message: "this makes them concurrent" }],
+      },
+    );
   }
 }

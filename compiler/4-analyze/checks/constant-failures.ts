@@ -19,7 +19,7 @@ const TRIALS: Partial<Record<OperationName, Trial>> = {
   modulo: dividing,
 };
 
-/** Reports an operation that must fail, because the source settles its operands. */
+/** Reports an operation that must fail, because its operands are constants. */
 export function checkConstantFailure(
   { flow, report }: Subject,
   { operation, operands, span }: ExpressionOf<"apply">,

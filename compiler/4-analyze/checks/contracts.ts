@@ -7,7 +7,7 @@ import { preconditionsOf } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Subject } from "./subject.js";
 
-/** No contract is broken by values that the source spells out. */
+/** No contract is broken by constants in the source. */
 export function checkContracts(subject: Subject): void {
   for (const step of subject.steps) {
     const contracts = step.kind === "contract" ? [step] : step.kind === "model" ? step.ensures : [];
@@ -25,7 +25,7 @@ function checkRequirements({ report }: Subject, call: CallStep, module: Workflow
     const parameter = module.parameters.find((each) => each.variable === variable);
     const given = call.arguments.find(({ name }) => name === variable.name)?.value ?? parameter?.default;
     const value = given && constantOf(given);
-    // Folding reads text as a number or a truth value, which a declared string never is.
+    // Constant folding reads text as a number or a boolean, which a declared string never is.
     if (parameter?.type.origin && (numberIn(value ?? null) ?? truthIn(value ?? null)) !== undefined)
       return undefined;
     // Text that stands for another type is converted as the module starts.
@@ -41,7 +41,7 @@ function checkRequirements({ report }: Subject, call: CallStep, module: Workflow
   }
 }
 
-/** What only a run can tell may well hold. */
+/** A condition that is not constant is assumed to hold. */
 function orTrue(value: Value | undefined): Value {
   return value === undefined || value;
 }

@@ -48,7 +48,7 @@ export function expectKind(subject: Subject, value: Expression, kind: OperandKin
     const message = `${nameOf(value, true)} is of type string, but a number is needed here.`;
     return report("type-mismatch", writtenSpan(value), message, conversionsOf(value));
   }
-  // Text that an operation made, such as a piece of a `split`, may well be digits.
+  // Text that an operation made, such as a piece of a `split`, may be digits.
   const mayBeDigits =
     kind === "number" &&
     type.kind === "string" &&
@@ -81,11 +81,11 @@ export function writtenSpan(written: Expression): Span {
   return textOf(file.span(start, end)) === pathOf(value) ? file.span(start, end) : value.span;
 }
 
-/** How a string becomes a number. The fixes take the place of its `writtenSpan`. */
+/** How a string becomes a number. The fixes replace its `writtenSpan`. */
 export function conversionsOf(value: Expression): Details {
   const span = writtenSpan(value);
   const written = textOf(span);
-  // `increment` takes only a name, and in `{{ x }}` a call would land inside the braces.
+  // `increment` takes only a name, and in `{{ x }}` a call would end up inside the braces.
   const isWrappable =
     [pathOf(value), `{{${pathOf(value)}}}`].includes(written) &&
     !/(\{\{|increment:)[ "']*$/.test(span.file.text.slice(Math.max(0, span.start - 20), span.start));
@@ -120,7 +120,7 @@ export function expectType(
     expectFields(subject, value, wanted, what, declaration)
   )
     return;
-  if (value.kind === "text" && isNumeric(wanted) && !maySpellNumber(value)) {
+  if (value.kind === "text" && isNumeric(wanted) && !mayParseAsNumber(value)) {
     return report(
       "type-mismatch",
       value.span,
@@ -132,12 +132,12 @@ export function expectType(
     );
   }
   const constant = constantOf(value);
-  const isSettled =
+  const isScalarConstant =
     constant !== undefined &&
     (typeof constant !== "string" || isPlainText(constant)) &&
     typeof constant !== "object";
   const type = flow.typing.of(value);
-  if (isSettled ? holds(wanted, constant) : mayFit(type, wanted))
+  if (isScalarConstant ? holds(wanted, constant) : mayFit(type, wanted))
     return warnUnlessFits(subject, value, wanted, isOptional);
   const found = constant === undefined ? `of type ${showType(type)}` : describe(constant);
   const help =
@@ -145,7 +145,7 @@ export function expectType(
       ? suggest(constant, wanted.values).help
       : wanted.kind === "string" && constant === null
         ? 'For no text, write `""`.'
-        : wanted.kind === "string" && isSettled
+        : wanted.kind === "string" && isScalarConstant
           ? "Put quotes around it."
           : undefined;
   report("type-mismatch", value.span, `${what} must be of type ${showType(wanted)}, but this is ${found}.`, {
@@ -154,7 +154,7 @@ export function expectType(
   });
 }
 
-function maySpellNumber({ parts }: ExpressionOf<"text">): boolean {
+function mayParseAsNumber({ parts }: ExpressionOf<"text">): boolean {
   return numberIn(parts.map((part) => (typeof part === "string" ? part : "1")).join("")) !== undefined;
 }
 

@@ -40,7 +40,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkUnbracedNames,
 ];
 
-/** Adds to the diagnostics that reading the program gave. */
+/** Adds to the diagnostics from parsing and lowering. */
 export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): void {
   const report = reportInto(diagnostics);
   const { program, liveness } = analysis;
@@ -57,7 +57,7 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
   for (const check of [checkCodeAsText, checkRecursion, checkToolFilters, checkProviders, checkModelNames])
     check(analysis, report);
   addFieldAdvice(analysis, diagnostics);
-  // A misspelt read leaves a parameter unread, and one slip should be one message.
+  // A misspelt read leaves a parameter unread, and one mistake should produce one message.
   if (hasErrors(diagnostics)) return;
   for (const check of [checkUnusedParameters, checkUnusedTools, hintAtOverlap]) check(analysis, report);
 }

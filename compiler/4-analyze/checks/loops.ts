@@ -6,7 +6,7 @@ import { blocksOf, hasControl, isLoop, stepsIn, writtenBy } from "../../3-ir/wal
 import { quoteAll } from "../../diagnostics/suggest.js";
 import type { Subject } from "./subject.js";
 
-/** A `while` can end by its condition, and before its cap. */
+/** A `while` can end by its condition, and before its limit. */
 export function checkLoops(subject: Subject): void {
   for (const loop of subject.steps) {
     if (
@@ -19,15 +19,15 @@ export function checkLoops(subject: Subject): void {
     const writers = stepsIn(loop.body).filter((step) =>
       writtenBy(step).some((variable) => tested.includes(variable)),
     );
-    if (writers.length === 0 && hasSlipFor(loop)) continue;
+    if (writers.length === 0 && hasTypoInCondition(loop)) continue;
     if (writers.length === 0) reportStuck(subject, loop, tested);
     else if (writers.every((step) => strideOf(step) !== undefined && loop.body.includes(step)))
-      checkCap(subject, loop, writers);
+      checkLimit(subject, loop, writers);
   }
 }
 
-/** A word that is nearly a variable which the loop sets is reported as that, and is why the loop seems stuck. */
-function hasSlipFor({ condition, body }: WhileStep): boolean {
+/** A misspelling of a variable that the loop sets has its own diagnostic, and explains why the loop seems stuck. */
+function hasTypoInCondition({ condition, body }: WhileStep): boolean {
   const written = new Set(
     stepsIn(body)
       .flatMap(writtenBy)
@@ -39,39 +39,43 @@ function hasSlipFor({ condition, body }: WhileStep): boolean {
 }
 
 function reportStuck({ report }: Subject, { condition, max }: WhileStep, tested: readonly Variable[]): void {
-  // `condition: true` with a cap is how to say "repeat this many times".
+  // `condition: true` with a limit is how to say "repeat this many times".
   if (tested.length === 0 && max) return;
   const names = tested.length === 0 ? "the condition" : quoteAll(tested.map(({ name }) => name));
   report(
     "loop-stuck",
     condition.span,
-    `Nothing in this loop changes ${names}, so it runs no round or all that it may.`,
+    `Nothing in this loop changes ${names}, so it either never runs or runs until its limit.`,
     {
       help: "Set a variable of the condition inside the loop, or leave the loop with `break`.",
     },
   );
 }
 
-function checkCap({ flow, report }: Subject, loop: WhileStep, increments: readonly Step[]): void {
-  const cap = loop.max ? constantOf(loop.max) : DEFAULTS.maxIterations;
-  if (typeof cap !== "number" || cap < 1) return;
-  const holdsAfter = (rounds: number): boolean => {
+function checkLimit({ flow, report }: Subject, loop: WhileStep, increments: readonly Step[]): void {
+  const limit = loop.max ? constantOf(loop.max) : DEFAULTS.maxIterations;
+  if (typeof limit !== "number" || limit < 1) return;
+  const holdsAfter = (iterations: number): boolean => {
     const valueOf = (variable: Variable): Value | undefined => {
       const start = flow.valueEntering(loop, variable);
-      const perRound = increments
+      const perIteration = increments
         .filter((step) => writtenBy(step).includes(variable))
         .reduce((sum, step) => sum + (strideOf(step) ?? 0), 0);
-      return perRound === 0 ? start : typeof start === "number" ? start + perRound * rounds : undefined;
+      return perIteration === 0
+        ? start
+        : typeof start === "number"
+          ? start + perIteration * iterations
+          : undefined;
     };
     return isTruthy(constantOf(loop.condition, valueOf) ?? false);
   };
-  if (!holdsAfter(0) || !holdsAfter(cap)) return;
+  if (!holdsAfter(0) || !holdsAfter(limit)) return;
   report(
     "loop-cut-short",
     loop.condition.span,
     loop.max
-      ? `This loop is stopped after ${cap} rounds by \`max_iterations\`, while its condition still holds.`
-      : `This loop fails after ${cap} rounds, the default of \`max_iterations\`, since its condition still holds.`,
+      ? `This loop is stopped after ${limit} iterations by \`max_iterations\`, while its condition still holds.`
+      : `This loop fails after ${limit} iterations, the default of \`max_iterations\`, since its condition still holds.`,
     { help: `${loop.max ? "Raise" : "Set"} \`max_iterations\`.` },
   );
 }
@@ -79,7 +83,7 @@ function checkCap({ flow, report }: Subject, loop: WhileStep, increments: readon
 /** How far a step such as `increment: i` or `{{i}} - 2` moves its variable. */
 function strideOf(step: Step): number | undefined {
   if (step.kind !== "assign") return undefined;
-  // `{{i}}-1` has a reading as text too, which a counter never takes.
+  // `{{i}}-1` can also be read as text, but never is when `i` is a number.
   const value =
     step.value.kind === "conditional" && step.value.whenTrue.kind === "text"
       ? step.value.whenFalse

@@ -8,7 +8,7 @@ import { didYouMean, nearest } from "../../diagnostics/suggest.js";
 import { isHttpUrl } from "../../support/urls.js";
 import type { Analysis } from "../index.js";
 
-/** A request can reach its model. New models appear all the time, so only a slip for a known name is reported. */
+/** A request can reach its model. New models appear all the time, so only a misspelling of a known name is reported. */
 export function checkModelNames({ configuredSteps }: Analysis, report: Report): void {
   const [models, bases] = [new Set<Expression>(), new Set<Expression>()];
   for (const { step, settings } of configuredSteps) {
@@ -27,14 +27,14 @@ export function checkModelNames({ configuredSteps }: Analysis, report: Report): 
     const name = constantOf(written);
     if (typeof name !== "string") continue;
     reportRetirement(name, written.span, report);
-    const meant = retirementOf(name) ? undefined : slipFor(name.toLowerCase());
+    const meant = retirementOf(name) ? undefined : intendedName(name.toLowerCase());
     if (meant !== undefined)
       report("provider-model", written.span, "No provider lists this model.", didYouMean(meant));
   }
 }
 
-/** Another version number is a newer model, not a slip. */
-function slipFor(name: string): string | undefined {
+/** Another version number is a newer model, not a misspelling. */
+function intendedName(name: string): string | undefined {
   const digitsOf = (text: string): string => text.replace(/\D/g, "");
   const listed = listedNames();
   if (listed.some((each) => each.name === name || (each.isPrefix && name.startsWith(each.name))))

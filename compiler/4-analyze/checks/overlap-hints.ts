@@ -9,7 +9,7 @@ import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Analysis } from "../index.js";
 
 /** A prompt with one of these words probably wants its tools. */
-const TOOL_TALK = new RegExp(
+const MENTIONS_TOOLS = new RegExp(
   `\\b(tools?|files?|folder|directory|save|search|browse|download|fetch|execute|run|shell|repository|${BUILT_IN_TOOLS.join("|")})\\b`,
   "i",
 );
@@ -21,7 +21,7 @@ export function hintAtOverlap({ program, liveness, configuredSteps }: Analysis, 
     step.kind === "model" &&
     !settings.toolsOf(step) &&
     !settings.readsInlineCalls &&
-    !TOOL_TALK.test(textOf(step.instruction.span));
+    !MENTIONS_TOOLS.test(textOf(step.instruction.span));
   const others = configuredSteps.filter((each) => !(isCandidate(each) && candidates.add(each.step.span)));
   // A program that brings tools of its own wants them used.
   if (candidates.size === 0 || customNamesIn(program).length > 0) return;
@@ -35,7 +35,7 @@ export function hintAtOverlap({ program, liveness, configuredSteps }: Analysis, 
     for (const span of [first, ...rest]) hinted.add(span);
     const what =
       steps.length === 1 && steps[0]?.kind === "each"
-        ? "The rounds of this loop"
+        ? "The iterations of this loop"
         : "This step and others that do not depend on it";
     report("overlap-possible", first, `${what} could run at the same time, if they were offered no tools.`, {
       help: "Give them `enabled_tools: []`, or set that under `config`.",

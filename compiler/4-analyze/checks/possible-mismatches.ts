@@ -12,13 +12,14 @@ import type { Subject } from "./subject.js";
 interface Need {
   readonly noun: string;
   /** Completes "It may ..." for a member that does not meet the need. */
-  readonly flawOf: (member: Member) => string | undefined;
+  readonly problemWith: (member: Member) => string | undefined;
 }
 
 function need(noun: string, accepts: (member: Member) => boolean): Need {
   return {
     noun,
-    flawOf: (member) => (member.kind === "unknown" || accepts(member) ? undefined : `be ${describe(member)}`),
+    problemWith: (member) =>
+      member.kind === "unknown" || accepts(member) ? undefined : `be ${describe(member)}`,
   };
 }
 
@@ -34,7 +35,7 @@ const isList = ({ kind }: Member): boolean => kind === "list";
 const NUMBER = need("a number", isNumber);
 const LIST = need("a list", isList);
 const MAP = need("a map", isMap);
-const INDEX: Need = { noun: "an integer", flawOf: (member) => misfit(member, INTEGER) };
+const INDEX: Need = { noun: "an integer", problemWith: (member) => mismatch(member, INTEGER) };
 const KEY = need("a key", (member) => !isList(member) && !isMap(member));
 const TEXT = need("a text", isText);
 const NEEDS: Partial<Record<OperandKind, Need>> = {
@@ -51,7 +52,7 @@ export const CONVERSIONS: ReadonlySet<OperationName> = new Set(["truncate", "asN
 /** The first operand that is known to be of one of these decides what the others must be. */
 function alike(possibles: readonly Possible[], needs: readonly Need[], noun: string): Need {
   const known = possibles.flat().filter(({ kind }) => kind !== "unknown");
-  return needs.find((each) => known.some((member) => !each.flawOf(member))) ?? need(noun, () => false);
+  return needs.find((each) => known.some((member) => !each.problemWith(member))) ?? need(noun, () => false);
 }
 
 export function warnUnlessKind(subject: Subject, value: Expression, kind: OperandKind): void {
@@ -62,21 +63,21 @@ export function warnUnlessKind(subject: Subject, value: Expression, kind: Operan
 export function warnOfFraction(subject: Subject, value: Expression): void {
   warnUnless(subject, value, {
     ...INDEX,
-    flawOf: (member) => (member.kind === "number" ? INDEX.flawOf(member) : undefined),
+    problemWith: (member) => (member.kind === "number" ? INDEX.problemWith(member) : undefined),
   });
 }
 
 export function warnUnlessFits(subject: Subject, value: Expression, wanted: Type, isOptional = false): void {
   warnUnless(subject, value, {
     noun: `the type ${showType(wanted)}`,
-    flawOf: (member) => misfit(member, wanted, isOptional),
+    problemWith: (member) => mismatch(member, wanted, isOptional),
   });
 }
 
 export function warnUnlessHasField(subject: Subject, owner: Expression, name: string): void {
-  const flawOf = (member: Member): string | undefined =>
-    member.kind === "record" && !member.fields.has(name) ? `lack \`${name}\`` : MAP.flawOf(member);
-  warnUnless(subject, owner, { noun: `a map with \`${name}\``, flawOf });
+  const problemWith = (member: Member): string | undefined =>
+    member.kind === "record" && !member.fields.has(name) ? `lack \`${name}\`` : MAP.problemWith(member);
+  warnUnless(subject, owner, { noun: `a map with \`${name}\``, problemWith });
 }
 
 /** What an operation needs of its operands beyond their kinds. */
@@ -126,39 +127,40 @@ export function warnOfOperands(subject: Subject, { operation, operands }: Expres
     warnUnless(subject, second, INDEX);
 }
 
-function ofItems({ noun, flawOf }: Need): Need {
+function ofItems({ noun, problemWith }: Need): Need {
   return {
     noun,
-    flawOf: (member) => (member.kind === "list" ? within("an item", member.item, flawOf) : undefined),
+    problemWith: (member) =>
+      member.kind === "list" ? within("an item", member.item, problemWith) : undefined,
   };
 }
 
-function within(part: string, possible: Possible, flawOf: Need["flawOf"]): string | undefined {
-  const flaw = possible.map(flawOf).find((each) => each !== undefined);
-  return flaw && `have ${part} that may ${flaw}`;
+function within(part: string, possible: Possible, problemWith: Need["problemWith"]): string | undefined {
+  const problem = possible.map(problemWith).find((each) => each !== undefined);
+  return problem && `have ${part} that may ${problem}`;
 }
 
-/** Follows the run's own check of a declared type, where text may stand for what it spells. */
-function misfit(member: Member, wanted: Type, isOptional = false): string | undefined {
+/** Mirrors the runtime's check of a declared type, which converts text where it can. */
+function mismatch(member: Member, wanted: Type, isOptional = false): string | undefined {
   if (isOptional && member.kind === "null") return undefined;
   if (member.kind === "list" && wanted.kind === "list")
-    return within("an item", member.item, (item) => misfit(item, wanted.item));
+    return within("an item", member.item, (item) => mismatch(item, wanted.item));
   if (member.kind === "record" && wanted.kind === "record") {
-    const flaws = [...wanted.fields].map(([name, declared]) => {
+    const problems = [...wanted.fields].map(([name, declared]) => {
       const field = member.fields.get(name);
       if (!declared.isOptional && (!field || field.isOptional)) return `lack \`${name}\``;
       return within(`a field \`${name}\``, field?.possible ?? [], (inner) =>
-        misfit(inner, declared.type, declared.isOptional),
+        mismatch(inner, declared.type, declared.isOptional),
       );
     });
-    return flaws.find((flaw) => flaw !== undefined);
+    return problems.find((problem) => problem !== undefined);
   }
   if (member.kind === "map" && wanted.kind === "record" && !member.item.some(isUnknown)) {
     const [name] = [...wanted.fields].find(([, { isOptional }]) => !isOptional) ?? [];
     return name && `lack \`${name}\``;
   }
   if (member.kind === "number" && wanted.kind === "integer") return "have a fraction";
-  return need("", () => fits(member, wanted)).flawOf(member);
+  return need("", () => fits(member, wanted)).problemWith(member);
 }
 
 function fits(member: Member, wanted: Type): boolean {
@@ -188,9 +190,9 @@ function fits(member: Member, wanted: Type): boolean {
   }
 }
 
-/** Gives whether it warned. */
-function warnUnless({ flow, report }: Subject, value: Expression, { noun, flawOf }: Need): boolean {
-  const member = flow.possibleAt(value)?.find(flawOf);
+/** Returns whether it warned. */
+function warnUnless({ flow, report }: Subject, value: Expression, { noun, problemWith }: Need): boolean {
+  const member = flow.possibleAt(value)?.find(problemWith);
   if (!member) return false;
   const bare = unwrapped(value);
   const [owner, name] = ownerAndField(bare);
@@ -208,14 +210,14 @@ function warnUnless({ flow, report }: Subject, value: Expression, { noun, flawOf
       },
     );
   } else {
-    const flaw = flawOf(member) ?? "";
+    const problem = problemWith(member) ?? "";
     report(
       "type-maybe-wrong",
       value.span,
-      `${nameOf(value, true)} may ${flaw}, but ${noun} is needed here.`,
+      `${nameOf(value, true)} may ${problem}, but ${noun} is needed here.`,
       {
         help:
-          HELP.find(([pattern]) => pattern.test(flaw))?.[1] ??
+          HELP.find(([pattern]) => pattern.test(problem))?.[1] ??
           "Test it first, or give it one type on every path.",
       },
     );
@@ -232,7 +234,7 @@ const HELP: readonly (readonly [RegExp, string])[] = [
   [/`None`$/, "Test it first with an `if`, or start it with a value of that type."],
   [
     /empty text$/,
-    "Test it first. `on_error: continue`, and an `if` that runs no step, give empty text; in a loop, a `continue` step leaves the item out.",
+    "Test it first. `on_error: continue`, and an `if` that runs no step, produce empty text; in a loop, a `continue` step leaves the item out.",
   ],
 ];
 
@@ -241,7 +243,7 @@ function describe(member: Member): string {
     return member.text === "" ? "empty text" : `the text ${toJson(member.text.slice(0, 40))}`;
   const nouns: Partial<Record<Member["kind"], string>> = {
     null: "`None`",
-    boolean: "a truth value",
+    boolean: "a boolean",
     integer: "a number",
     string: "any text",
     record: "a map",

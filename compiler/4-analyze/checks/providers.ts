@@ -8,7 +8,7 @@ import { innerTypes, isCollection, type Type } from "../../3-ir/types.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Analysis } from "../index.js";
 
-/** No request is one that a provider would answer with a 400. */
+/** No request would be rejected by its provider with status 400. */
 export function checkProviders({ program, configuredSteps }: Analysis, report: Report): void {
   const allTools = toolsIn(program);
   for (const { step, settings } of configuredSteps) {

@@ -4,7 +4,7 @@ import type { Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Analysis } from "../index.js";
 
-/** Recursion is allowed, but only with a way out. */
+/** Recursion is allowed, but only if it can end. */
 export function checkRecursion({ program }: Analysis, report: Report): void {
   const finished = new Set<Workflow>();
   const visit = (workflow: Workflow, chain: readonly Workflow[]): void => {

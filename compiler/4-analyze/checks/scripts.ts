@@ -2,7 +2,7 @@ import { isNumeric, valuesOfType } from "../../3-ir/types.js";
 import { scriptIn } from "../scripts/index.js";
 import type { Subject } from "./subject.js";
 
-/** Each placeholder in a command or in Python code stands where its value can be made data. */
+/** Each placeholder in a command or in Python code is in a position where its value can be escaped. */
 export function checkScripts({ steps, flow, report }: Subject): void {
   const parts = steps.flatMap((step) =>
     step.kind === "tool" ? step.arguments.flatMap((argument) => scriptIn(step, argument)?.parts ?? []) : [],
@@ -14,7 +14,7 @@ export function checkScripts({ steps, flow, report }: Subject): void {
     report(
       "placeholder-unsafe",
       part.value.span,
-      `A value cannot be made data ${part.hazard}, so the step fails unless it is one plain word.`,
+      `A value cannot be escaped ${part.hazard}, so the step fails unless it is one plain word.`,
       {
         help: "Pass it as an argument or in a variable. If it is meant as code, build the whole text with `set_variable`, and give the tool that one placeholder.",
       },

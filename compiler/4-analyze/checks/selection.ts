@@ -6,15 +6,15 @@ import { hasControl, stepsIn, writtenBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Subject } from "./subject.js";
 
-/** Each path that a computed `module` is known to spell leads to a module. */
+/** Each path that a computed `module` is known to produce leads to a module. */
 export function checkSelections(subject: Subject): void {
   for (const step of subject.steps) {
     if (step.kind !== "call" || !step.selector || step.modules.size === 0) continue;
-    for (const path of pathsSpelledBy(subject, step).filter((each) => !step.modules.has(each)))
+    for (const path of possiblePaths(subject, step).filter((each) => !step.modules.has(each)))
       subject.report(
         "module-missing",
         step.selector.span,
-        `This can spell \`${path}\`, which is no module.`,
+        `This path can be \`${path}\`, but there is no such module.`,
         {
           help: "Add that file, or keep this value from reaching the call.",
         },
@@ -26,10 +26,10 @@ export function checkSelections(subject: Subject): void {
 export function modulesReachedBy(subject: Subject, step: CallStep): Workflow[] {
   return !step.selector || step.modules.size === 1
     ? [...step.modules.values()]
-    : pathsSpelledBy(subject, step).flatMap((path) => step.modules.get(path) ?? []);
+    : possiblePaths(subject, step).flatMap((path) => step.modules.get(path) ?? []);
 }
 
-function pathsSpelledBy(subject: Subject, step: CallStep): string[] {
+function possiblePaths(subject: Subject, step: CallStep): string[] {
   const { selector } = step;
   const [read, ...others] = readsIn(selector ? [selector] : []);
   if (!selector || !read || others.length > 0) return [];
@@ -38,7 +38,7 @@ function pathsSpelledBy(subject: Subject, step: CallStep): string[] {
     .flatMap((path) => (path === undefined || path === null ? [] : [show(path)]));
 }
 
-/** The words of a choice, or the items of a written list whose every round makes the call. */
+/** The values of an enum, or the items of a literal list if every iteration over it makes the call. */
 function valuesOf({ steps, flow }: Subject, call: CallStep, read: ExpressionOf<"read">): readonly Value[] {
   const type = flow.typing.of(read);
   if (type.kind === "enum") return type.values;

@@ -72,7 +72,7 @@ function checkEquality(subject: Subject, text: Expression, number: Expression): 
   );
 }
 
-/** A word that the program spells out is no mistaken number. */
+/** A constant is left out, since its author can see that it is text. */
 function isString({ flow }: Subject, operand: Expression): boolean {
   const value = unwrapped(operand);
   const constant = value.kind === "read" ? flow.factAt(value)?.constant : constantOf(value);

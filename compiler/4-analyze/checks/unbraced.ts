@@ -25,7 +25,7 @@ export function checkUnbracedNames({ workflow, steps, report }: Subject): void {
       return isCode || (given.length === 0 && /\b(the|this|these) $/i.test(before) && !isRead(variable));
     };
     const mistakesIn = (text: string): Mention[] => mentionsIn(text).filter((each) => isUnbraced(text, each));
-    // A span is slow to work out, so the source is read only once the decoded text has a mistake.
+    // A span is expensive to compute, so the source is read only once the decoded text has a mistake.
     if (mistakesIn(writtenPartsOf(prompt)).length === 0) return;
     const { span } = prompt;
     const text = textOf(span);

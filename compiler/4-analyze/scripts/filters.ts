@@ -1,4 +1,4 @@
-// The places in a `sed` or `awk` program where an escape makes a value data.
+// The places in a `sed` or `awk` program where a value can be escaped.
 
 import { followsBackslash, type Slot } from "./script.js";
 

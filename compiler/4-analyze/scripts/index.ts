@@ -14,7 +14,7 @@ const READERS = new Map<string, (template: Marked) => Script>([
   ["execute_python_code code", pythonScript],
 ]);
 
-/** The argument as code with data in it. There is none if it has no placeholder, or is one placeholder and so all code. */
+/** The argument as code with placeholders to escape. `undefined` if it has none, or is a single placeholder, which is code. */
 export function scriptIn({ tool }: ToolStep, { name, value }: Argument): Script | undefined {
   const read = READERS.get(`${tool.name} ${name}`);
   if (!read || value.kind !== "text") return undefined;

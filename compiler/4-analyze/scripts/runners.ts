@@ -1,4 +1,4 @@
-// Says where a shell command hands text to a well-known program that runs it as code.
+// Finds where a shell command passes text to a well-known program that runs it as code.
 
 import type { Command, SyntaxNode } from "unbash";
 

@@ -1,10 +1,10 @@
 import type { Quoting } from "../../../runtime/core/index.js";
 import type { Expression } from "../../3-ir/expression.js";
 
-/** Stands for each placeholder while a script is parsed. To bash and to Python it is a letter. */
+/** Replaces each placeholder while a script is parsed. To bash and to Python it is a letter. */
 export const MARK = "\uA66E";
 
-/** A placeholder, with the runtime function that makes its value data where it stands. */
+/** A placeholder, with the runtime function that escapes its value for its position. */
 export interface Slot {
   readonly value: Expression;
   readonly escape:
@@ -24,7 +24,7 @@ export interface Slot {
   readonly outer?: readonly Quoting[];
   /** It stands for a value in a word or a here-document that is JSON. */
   readonly isJson?: boolean;
-  /** Where the placeholder stands, if no escape is safe there. */
+  /** Describes the placeholder's position, if no escape is safe there. */
   readonly hazard?: string;
 }
 

@@ -20,7 +20,7 @@ type Path = readonly SyntaxNode[];
 type Placement = Omit<Slot, "value"> & { readonly range?: { pos: number; end: number } };
 type ShellPlacement = Placement & { readonly quoting?: Quoting };
 
-/** As in `{1..5}`, which is no range if a number has quotes. */
+/** As in `{1..5}`, which is not a range if a number has quotes. */
 const RANGE = new RegExp(`\\{[-\\d${MARK}]+(?:\\.\\.[-\\d${MARK}]+){1,2}\\}`, "g");
 
 /** Finds the quotes around each placeholder of a bash command. */
@@ -61,13 +61,13 @@ function pathsTo(offsets: readonly number[], text: string): Map<number, Path> | 
           paths.set(offset, path);
     for (const child of Object.values(value)) visit(child, path);
   };
-  // The parser works out a word's parts only when they are read, as by this.
+  // The parser computes a word's parts lazily, and this forces them.
   visit(JSON.parse(JSON.stringify(script)), []);
   return script.errors?.length ? undefined : paths;
 }
 
 function placementAt(path: Path, offset: number, text: string): Placement {
-  // Quoting starts afresh in each `$(...)`.
+  // Quoting starts again in each `$(...)`.
   const own = path.slice(
     0,
     path.findIndex(({ type }) => type === "Script"),
@@ -106,7 +106,7 @@ function contentOf(
   return { code, at: code.split(MARK, earlier).join(MARK).length };
 }
 
-/** How a placeholder stands in the code that a program is given as an argument or as its input. */
+/** How to escape a placeholder in the code that a program is given as an argument or as its input. */
 function slotInCode(
   runner: string,
   holder: SyntaxNode,
@@ -189,7 +189,7 @@ function comparesNumbers(node: SyntaxNode): boolean {
   return node.type === "TestBinary" && /^-(?:eq|ne|[lg][te])$/.test(node.operator);
 }
 
-/** Keeps a `$` or a `$name` just before a placeholder from taking in the start of its value. */
+/** Keeps a `$` or a `$name` just before a placeholder from absorbing the start of its value. */
 function closeExpansion(text: string, end: number): Replacement[] {
   const start = text.lastIndexOf("$", end);
   const name = text.slice(start + 1, end);

@@ -19,7 +19,7 @@ export function formatGithub(diagnostics: readonly Diagnostic[], options: Format
     );
     return `::${severity === "note" ? "notice" : severity} ${list.join(",")}::${escape(help ? `${message}\n${help}` : message, /[%\r\n]/g)}\n`;
   });
-  // The runner obeys its older `##[...]` commands anywhere in a line, and source lines are not to give any.
+  // The runner obeys its older `##[...]` commands anywhere in a line, so quoted source must not contain any.
   return annotations.join("") + formatPretty(diagnostics, options).replaceAll("##[", "## [");
 }
 

@@ -22,7 +22,7 @@ export function formatDiagnostics(
   return FORMATTERS[format](diagnostics.map(withoutSecrets), options);
 }
 
-/** A masked replacement would spoil the file, so one that holds a secret is left out. */
+/** A masked replacement would corrupt the file, so one that holds a secret is left out. */
 function withoutSecrets(diagnostic: Diagnostic): Diagnostic {
   const { span, message, help, replacement } = diagnostic;
   const label = span.file.text.slice(Math.max(0, span.start - LONGEST_LABEL), span.start);

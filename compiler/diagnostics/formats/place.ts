@@ -1,7 +1,7 @@
 import type { Span } from "../../1-parse/source.js";
 import { pathFrom } from "../../support/paths.js";
 
-/** A span as reports give it: counted from 1, with an exclusive end. */
+/** A span as reports show it: counted from 1, with an exclusive end. */
 export interface Place {
   readonly file: string;
   readonly line: number;
@@ -11,13 +11,13 @@ export interface Place {
 }
 
 export interface FormatOptions {
-  /** Paths are given from this folder. */
+  /** Paths are relative to this folder. */
   readonly base: string;
   readonly color?: boolean;
 }
 
 export function placeOf({ file, start, end }: Span, base: string): Place {
-  // A block's span runs on to the next line's indentation, which is none of its business.
+  // A block's span runs on to the next line's indentation, which is trimmed here.
   const last = file.positionAt(start + file.text.slice(start, end).trimEnd().length);
   return {
     file: pathFrom(base, file.path),

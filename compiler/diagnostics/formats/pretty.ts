@@ -68,7 +68,7 @@ function cut(span: Span, base: string): { line: number; before: string; marked: 
   };
 }
 
-/** A file's text must not be able to drive the terminal. */
+/** A file's text must not be able to send control sequences to the terminal. */
 function printable(text: string): string {
   return text.replace(/[\p{Cc}\u202A-\u202E\u2066-\u2069]/gu, (char) => (/\s/.test(char) ? " " : "?"));
 }

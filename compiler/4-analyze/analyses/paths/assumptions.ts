@@ -7,10 +7,10 @@ import type { State } from "./facts.js";
 import { Conditions } from "./conditions.js";
 import { hasOptionalField, NONE, type Member, type Possible } from "./possible-types.js";
 
-/** Leaves out what a value cannot be, given how a test of it came out. */
+/** Removes what a value cannot be after a test of it. */
 type Filter = (possible: Possible) => Possible;
 
-/** Notes in the state that the condition has this truth. */
+/** Records in the state that the condition had this outcome. */
 export function assume(state: State, condition: Expression, truth: boolean, typing: Typing): State {
   state.assume(new Conditions(state, typing).of(condition), truth);
   filterBy(state, condition, truth);

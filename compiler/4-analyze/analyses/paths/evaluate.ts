@@ -20,7 +20,7 @@ import {
   type Possible,
 } from "./possible-types.js";
 
-/** What is known of a variable at one read, with all the paths to it taken together. */
+/** What is known of a variable at one read, with all the paths to it joined. */
 export interface Reading {
   readonly type: Type;
   /** A path on which it is unset. */
@@ -28,7 +28,7 @@ export interface Reading {
   readonly constant?: Value;
 }
 
-/** Follows expressions in the order in which a run evaluates them, and notes what each part may be. */
+/** Visits expressions in evaluation order, and records what each part may be. */
 export class Evaluator {
   readonly readings = new Map<Expression, Reading>();
   readonly results = new Map<Expression, Possible>();
@@ -52,7 +52,7 @@ export class Evaluator {
       for (const [index, operand] of expression.operands.entries()) {
         this.evaluate(operand, rest);
         if (index < expression.operands.length - 1)
-          rest = this.given(rest, operand, expression.operation === "and");
+          rest = this.assuming(rest, operand, expression.operation === "and");
       }
       return [{ kind: "boolean" }];
     }
@@ -100,9 +100,9 @@ export class Evaluator {
     const taken = this.typing.possibleBranches(expression);
     return unionOver([true, false], (truth) => {
       const branch = truth ? whenTrue : whenFalse;
-      // `a or b` gives `a` itself.
+      // `a or b` returns `a` itself.
       const possible =
-        branch === test ? byTruth(truth)(tested) : this.evaluate(branch, this.given(state, test, truth));
+        branch === test ? byTruth(truth)(tested) : this.evaluate(branch, this.assuming(state, test, truth));
       return taken.includes(branch) ? possible : [];
     });
   }
@@ -113,11 +113,11 @@ export class Evaluator {
     this.typing.bind(expression);
     const inner = state.copy().set(binding, factOf(ANY, item));
     if (filter) this.evaluate(filter, inner);
-    const kept = filter ? this.given(inner, filter, true) : inner;
+    const kept = filter ? this.assuming(inner, filter, true) : inner;
     return listOf(this.evaluate(element, kept));
   }
 
-  private given(state: State, condition: Expression, truth: boolean): State {
+  private assuming(state: State, condition: Expression, truth: boolean): State {
     return assume(state.copy(), condition, truth, this.typing);
   }
 }
@@ -136,7 +136,7 @@ function recordOf({ entries }: ExpressionOf<"map">, parts: readonly Possible[]):
   ];
 }
 
-/** Words around known values make plain text. Anything else may spell a number, a list or a map. */
+/** Words around known values make plain text. Anything else may parse as a number, a list or a map. */
 function templateOf({ parts }: ExpressionOf<"text">, values: readonly Possible[]): Possible {
   if (values.some((value) => value.some(({ kind }) => kind === "unknown"))) return UNKNOWN;
   const written = parts.map((part) => (typeof part === "string" ? part : "1")).join("");

@@ -27,10 +27,11 @@ export interface Case {
   readonly when: Formula;
 }
 
+/** A path on which a variable is unset. */
 export interface Gap {
   /**
-   * `excluded` is a path that the conditions around the read rule out. `certain-loop` is a loop that the values at its
-   * start show to have a first round.
+   * `excluded` is a path that the conditions at the read rule out. `certain-loop` is a loop that the values at its
+   * start show to have a first iteration.
    */
   readonly kind: "excluded" | "certain-loop" | "empty-loop" | "branch" | "start";
   readonly span: Span;
@@ -146,7 +147,7 @@ export function merge(states: readonly [State, ...State[]], isPartial?: boolean)
   };
   for (const state of states) state.forEach(addDiffering);
 
-  // A flag that is set along with a variable tells later which path was taken.
+  // A flag that is set along with a variable lets a later condition tell which path was taken.
   const whens = states.map((state, index) => {
     const flags = [...joined].flatMap(([variable, fact]) =>
       constantTest(fact, state.get(variable)?.constant),

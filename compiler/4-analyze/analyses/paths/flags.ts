@@ -5,7 +5,7 @@ import { blocksOf, hasControl, savedBy, stepsIn, writtenBy } from "../../../3-ir
 import { constantTest, type State } from "./facts.js";
 import { combined } from "./formulas.js";
 
-/** A variable that a loop starts with a constant in, and that it changes only along with others. */
+/** A variable that is constant as a loop starts, and that the loop changes only along with its `companions`. */
 interface Flag {
   readonly variable: Variable;
   readonly start: Value;
@@ -25,7 +25,7 @@ export function flagsOf(loop: Step, entry: State): Flag[] {
   });
 }
 
-/** Notes that a variable is unset after the loop only if its flags are as they started. */
+/** Records that a variable is unset after the loop only if its flags are as they started. */
 export function tieToFlags(state: State, flags: readonly Flag[]): void {
   for (const { variable, start, companions } of flags) {
     const flag = state.get(variable);

@@ -15,7 +15,7 @@ export interface Test {
   holds(value: MapKey): boolean;
 }
 
-/** Past these limits a path is taken to be possible, which can only cause a false alarm. */
+/** Past these limits a path is taken to be possible, which can only cause a false positive. */
 const MAX_SIZE = 64;
 const MAX_TRIALS = 2000;
 
@@ -74,7 +74,7 @@ function testsIn(formula: Formula): Test[] {
   return formula.kind === "not" ? testsIn(formula.part) : formula.parts.flatMap(testsIn);
 }
 
-/** Nothing while it depends on a subject that has no value yet. */
+/** `undefined` while it depends on a subject that has no value yet. */
 function truthOf(formula: Formula, chosen: ReadonlyMap<string, MapKey>): boolean | undefined {
   if (formula.kind === "test") {
     const value = chosen.get(formula.subject);

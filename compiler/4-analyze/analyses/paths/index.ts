@@ -20,7 +20,7 @@ import { Results } from "./results.js";
 
 export type { Decisions };
 
-/** Definedness and types by path: a forward analysis of one file that notes what is known of a variable at each read. */
+/** Definedness and types by path: a forward analysis of one file that records what is known of a variable at each read. */
 export class Flow {
   /** Types of reads, with all the paths to each joined. */
   readonly typing: Typing;

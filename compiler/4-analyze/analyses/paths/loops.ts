@@ -49,7 +49,7 @@ export class Loops {
     const edges = loop.kind === "while" ? this.while(loop, entry) : this.each(loop, entry);
     return {
       ...edges,
-      leave: (state) => state.via(branchGap(loop, "when a round runs to its end")),
+      leave: (state) => state.via(branchGap(loop, "when an iteration runs to its end")),
       finish: (state) =>
         (edges.finish?.(state) ?? state).via(
           branchGap(loop, `when the loop on line ${lineOf(loop.span)} ends without a \`break\``),
@@ -102,14 +102,14 @@ export class Loops {
       items.length > 0 && !loop.concurrency ? items.length * (1 + stepsIn(loop.body).length) : Infinity;
     if (this.unrolledSteps + size <= MAX_UNROLLED_STEPS) {
       this.unrolledSteps += size;
-      const rounds = items.map(() => new Map<Step, Decision>());
-      entry.decide(loop, { rounds });
+      const iterations = items.map(() => new Map<Step, Decision>());
+      entry.decide(loop, { rounds: iterations });
       return {
         iterations: items.length,
         enter(state, index) {
           const written = source.kind === "list" ? source.items[index] : undefined;
           const fact = factOf(type, (written && results.get(written)) ?? item);
-          state.decisions = rounds[index] ?? state.decisions;
+          state.decisions = iterations[index] ?? state.decisions;
           return state.set(variable, { ...fact, constant: items[index], isLoopItem: true });
         },
         finish(state) {
@@ -124,7 +124,7 @@ export class Loops {
       enter: (head) => head.set(variable, factOf(type, item)),
       skip: (state) =>
         items.length > 0 ? undefined : assumeEmpty(state, source, typing).via(skipGap(loop, isCertain)),
-      // What concurrent iterations set is theirs alone. `parallel-conflict` reports any other use, and once is enough.
+      // Variables set in concurrent iterations are local to them. `parallel-conflict` reports any other use, and once is enough.
       combine(ends) {
         for (const [set, fact] of ends.flatMap((end) => [...end]))
           if (!entry.has(set)) entry.set(set, withGap(factOf(fact.type, UNKNOWN), skipGap(loop, true)));
@@ -172,7 +172,7 @@ export class Loops {
 }
 
 function skipGap({ span }: Step, isCertain: boolean): Gap {
-  const when = `if the loop on line ${lineOf(span)} has no rounds`;
+  const when = `if the loop on line ${lineOf(span)} has no iterations`;
   return { kind: isCertain ? "certain-loop" : "empty-loop", span, when };
 }
 

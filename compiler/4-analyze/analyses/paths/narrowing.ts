@@ -5,7 +5,7 @@ import { fieldIn, valuesOfType, type Type } from "../../../3-ir/types.js";
 import type { Typing } from "../../../3-ir/typing.js";
 import type { State } from "./facts.js";
 
-/** A copy of the state, with what follows from the condition having this truth. */
+/** A copy of the state, with types narrowed by this outcome of the condition. */
 export function narrowed(state: State, condition: Expression, truth: boolean): State {
   if (condition.kind !== "apply") return narrowedAt(state, condition, (type) => type, truth);
   const { operation, operands } = condition;
@@ -19,7 +19,7 @@ export function narrowed(state: State, condition: Expression, truth: boolean): S
   return word === undefined ? state.copy() : narrowedToCases(state, subject, [show(word)], truth);
 }
 
-/** The truth of a condition, where the words that an enum may still be leave only one. */
+/** The outcome of a condition, if the remaining values of an enum allow only one. */
 export function truthByType(condition: Expression, typing: Typing): boolean | undefined {
   if (condition.kind !== "apply") return undefined;
   const truths = (): (boolean | undefined)[] =>

@@ -10,7 +10,7 @@ type OutputOf = (step: Step) => Possible;
 
 export function toolOutput({ tool, type }: ToolStep): Possible {
   const possible = type ? possibleOf(asToolResult(type.returns)) : UNKNOWN;
-  // Which fields a built-in tool gives follows from its arguments, which the author knows.
+  // Which fields a built-in tool returns follows from its arguments, which the author knows.
   return BUILT_IN_TOOLS.includes(tool.name) ? withAllFields(possible) : possible;
 }
 

@@ -11,7 +11,7 @@ export type Member =
   /** A `number` may have a fraction. */
   | { readonly kind: "unknown" | "null" | "boolean" | "integer" | "number" | "string" }
   | { readonly kind: "word"; readonly text: string }
-  /** A pair, as `zip` and `items` give them, also knows what is at each position. */
+  /** A pair, as `zip` and `items` return them, also knows what is at each position. */
   | { readonly kind: "list"; readonly item: Possible; readonly positions?: readonly Possible[] }
   | { readonly kind: "map"; readonly item: Possible }
   | RecordMember;
@@ -25,7 +25,7 @@ export const UNKNOWN: Possible = [{ kind: "unknown" }];
 export const INTEGER: Possible = [{ kind: "integer" }];
 export const NONE: Possible = [{ kind: "null" }];
 
-/** A value that is wrapped or doubled again and again would otherwise have a type with no end. */
+/** A value that is wrapped or doubled again and again would otherwise have an infinite type. */
 const MAX_PARTS = 1000;
 /** A union that grows past this forgets its words, so that a long list or a long `switch` is checked in linear time. */
 const MAX_MEMBERS = 64;
@@ -66,7 +66,7 @@ export function possibleOfLiteral(value: MapKey): Possible {
   return value === null ? NONE : [{ kind: "boolean" }];
 }
 
-/** Gives the first itself if the others add nothing to it. */
+/** Returns the first itself if the others add nothing to it. */
 export function union(first: Possible, ...others: Possible[]): Possible {
   return withMembers(first, others);
 }
@@ -98,7 +98,7 @@ export function withinLimit(possible: Possible): Possible {
   return fits(possible) ? possible : UNKNOWN;
 }
 
-/** What reading a field gives, where that does not fail. */
+/** What a field may be, where reading it does not fail. */
 export function fieldOf(owner: Possible, name: string, whenMissing: Possible = []): Possible {
   return unionOver(owner, (member) => {
     if (member.kind === "unknown") return UNKNOWN;
@@ -111,7 +111,7 @@ export function fieldOf(owner: Possible, name: string, whenMissing: Possible = [
   });
 }
 
-/** What a loop over it gives, where that does not fail. */
+/** What the items may be, where looping over the value does not fail. */
 export function itemsOf(whole: Possible): Possible {
   return unionOver(whole, (member) => {
     if (member.kind === "record") return unionOver(member.fields.keys(), possibleOfLiteral);
