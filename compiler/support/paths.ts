@@ -11,6 +11,6 @@ export function pathFrom(folder: string, path: string): string {
 }
 
 /** Whether it is hidden or holds installed packages, so that a search of a project ignores it. */
-export function isPassedOver(path: string): boolean {
+export function isIgnoredPath(path: string): boolean {
   return /^(\.|node_modules$)/.test(basename(path));
 }

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { watch as watchPaths } from "chokidar";
 import { isYamlPath } from "../../compiler/1-parse/sources.js";
-import { isPassedOver } from "../../compiler/support/paths.js";
+import { isIgnoredPath } from "../../compiler/support/paths.js";
 import { messageOf } from "../../runtime/core/index.js";
 import { isFolder } from "../system/files.js";
 
@@ -18,7 +18,7 @@ export function watch(
   const files = new Set<string>();
   const folders = new Set<string>();
   const isInTree = (path: string): boolean =>
-    trees.includes(path) || (path !== dirname(path) && !isPassedOver(path) && isInTree(dirname(path)));
+    trees.includes(path) || (path !== dirname(path) && !isIgnoredPath(path) && isInTree(dirname(path)));
   const isWatched = (path: string, isFile: boolean): boolean =>
     files.has(path) || folders.has(path) || (isInTree(path) && (!isFile || isYamlPath(path)));
   const watcher = watchPaths(trees, {

@@ -49,11 +49,11 @@ export class Checker {
       () => {
         const [view, diagnostics] = [workspace.view(path), workspace.diagnostics(path)];
         // An editor passes over YAML that is no program. Here it was opened as one, so it is told what it lacks.
-        const isPassedOver =
+        const isIgnoredPath =
           view.checked.programs.length + view.checked.chatbots.length + diagnostics.length === 0;
         const insist = (): readonly Diagnostic[] =>
           check([{ path, root: dirname(path) }], workspace.reader, { insist: true }).diagnostics;
-        return question(view, isPassedOver ? insist() : diagnostics);
+        return question(view, isIgnoredPath ? insist() : diagnostics);
       },
     );
   }

@@ -4,7 +4,7 @@ import { Hono, type Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod/mini";
 import { SOURCE_ENDINGS, Sources } from "../../compiler/1-parse/sources.js";
-import { isPassedOver } from "../../compiler/support/paths.js";
+import { isIgnoredPath } from "../../compiler/support/paths.js";
 import { Checker } from "./checker.js";
 import type { Folder } from "./folder.js";
 import { programsIn, vocabulary } from "./listing.js";
@@ -22,7 +22,7 @@ export function editorRoutes(folder: Folder, first: string | undefined): Hono {
     ignoreInitial: true,
     followSymlinks: false,
     ignored: (path, stats) =>
-      path !== folder.root && (isPassedOver(path) || (stats?.isFile() === true && !isSource(path))),
+      path !== folder.root && (isIgnoredPath(path) || (stats?.isFile() === true && !isSource(path))),
   })
     .on("all", () => (revision += 1))
     .on("ready", () => (revision += 1))

@@ -15,7 +15,7 @@ import {
 import { dirname, join, resolve } from "node:path";
 import { isYamlPath, type FileReader } from "../../compiler/1-parse/sources.js";
 import type { InputFile } from "../../compiler/project.js";
-import { ancestorsOf, isPassedOver } from "../../compiler/support/paths.js";
+import { ancestorsOf, isIgnoredPath } from "../../compiler/support/paths.js";
 import { renameOver } from "../../runtime/files/portable.js";
 import { MAX_FILE_LENGTH } from "../../runtime/files/yaml.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
@@ -96,7 +96,7 @@ function alone(path: string): InputFile {
 function yamlFilesUnder(folder: string): string[] {
   const entries = readdirSync(folder, { withFileTypes: true }).toSorted((a, b) => (a.name < b.name ? -1 : 1));
   return entries.flatMap((entry) => {
-    if (isPassedOver(entry.name)) return [];
+    if (isIgnoredPath(entry.name)) return [];
     return entry.isDirectory()
       ? yamlFilesUnder(join(folder, entry.name))
       : isYamlPath(entry.name)

@@ -18,7 +18,7 @@ export function checkToolFilters({ program, configuredSteps }: Analysis, report:
         `The file's \`enabled_tools\` leaves out \`${name}\`, so ${outcome}.`,
         {
           help: "A step's list narrows the file's and cannot widen it. Add the tool there too.",
-          related: [{ span: list.span, message: "the file's list" }],
+          related: [{ span: list.span, message: "the allowed tools" }],
         },
       );
     }

@@ -45,9 +45,9 @@ export interface Decision {
   readonly ruledOut?: readonly boolean[];
   /** The value of a computed `save_as`. */
   readonly name?: string;
-  readonly hasFirstRound?: boolean;
+  readonly hasFirstIteration?: boolean;
   /** The decisions in each iteration of an unrolled loop. */
-  readonly rounds?: readonly Decisions[];
+  readonly iterations?: readonly Decisions[];
 }
 
 export type Decisions = ReadonlyMap<Step, Decision>;

@@ -77,7 +77,7 @@ export class Loops {
     const starts = (valueOf: typeof known): boolean =>
       mayIterate && isTruthy(constantOf(condition, valueOf) ?? false);
     const [mustStart, isCertain] = [starts(loopItemsIn(entry)), starts(known)];
-    if (mustStart) entry.decide(loop, { hasFirstRound: true });
+    if (mustStart) entry.decide(loop, { hasFirstIteration: true });
     const ended = (state: State): State => assume(state, condition, false, evaluator.typing);
     return {
       ...this.widening(loop, entry),
@@ -103,7 +103,7 @@ export class Loops {
     if (this.unrolledSteps + size <= MAX_UNROLLED_STEPS) {
       this.unrolledSteps += size;
       const iterations = items.map(() => new Map<Step, Decision>());
-      entry.decide(loop, { rounds: iterations });
+      entry.decide(loop, { iterations });
       return {
         iterations: items.length,
         enter(state, index) {

@@ -16,11 +16,11 @@ const MAX_LISTED_ITEMS = 64;
 
 export function emitEach(scope: Scope, step: EachStep): string[] {
   const items = constantOf(step.source);
-  const rounds = scope.decisions.get(step)?.rounds;
+  const iterations = scope.decisions.get(step)?.iterations;
   const loop =
-    isList(items) && rounds && new Set(rounds.map(describe)).size > 1
-      ? [emitUnrolled(scope, step, items, rounds)]
-      : emitIterations({ ...scope, decisions: rounds?.[0] ?? scope.decisions }, step, items);
+    isList(items) && iterations && new Set(iterations.map(describe)).size > 1
+      ? [emitUnrolled(scope, step, items, iterations)]
+      : emitIterations({ ...scope, decisions: iterations?.[0] ?? scope.decisions }, step, items);
   const collected = { ...ANYTHING, facts: [applied(".test", ".isList", ".answer")] };
   return [
     ...loop,
@@ -35,9 +35,9 @@ function emitUnrolled(
   scope: Scope,
   step: EachStep,
   items: readonly Value[],
-  rounds: readonly Decisions[],
+  iterations: readonly Decisions[],
 ): string {
-  const written = rounds.map((decisions, index) => {
+  const written = iterations.map((decisions, index) => {
     const inner = { ...scope, decisions, prefix: `${scope.prefix}${step.id}.${index + 1}.` };
     const take = emitSet(scope, step, { action: applied(".compute", emitValue(items[index] ?? null)) }, [
       step.variable,
@@ -49,7 +49,11 @@ function emitUnrolled(
 
 function describe(decisions: Decisions): string {
   return JSON.stringify(
-    [...decisions].map(([{ span }, { rounds, ...rest }]) => [span.start, rest, rounds?.map(describe)]),
+    [...decisions].map(([{ span }, { iterations, ...rest }]) => [
+      span.start,
+      rest,
+      iterations?.map(describe),
+    ]),
   );
 }
 

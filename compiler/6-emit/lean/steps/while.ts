@@ -16,7 +16,7 @@ export function emitWhile(scope: Scope, step: WhileStep): string[] {
   ];
   const body = emitSteps({ ...scope, prefix: "" }, step.body);
   // A loop that always runs at least once is tested after each iteration instead.
-  const iteration = scope.decisions.get(step)?.hasFirstRound
+  const iteration = scope.decisions.get(step)?.hasFirstIteration
     ? [stacked(".continuable", file.block(body)), ...test]
     : [...test, ...body];
   const limit = file.around.bound(file.visit.iterationsOf(step));
