@@ -16,7 +16,7 @@ export function Dialogs(): ReactNode {
       return <NewFile />;
     case "help":
       return <Shortcuts />;
-    default:
+    case undefined:
       return null;
   }
 }

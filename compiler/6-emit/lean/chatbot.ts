@@ -93,7 +93,10 @@ function emitAgent(entry: Node, agents: readonly string[], hints: (node: Node) =
         };
         return [...head[kind], first, second];
       }
-      default:
+      case "step":
+      case "take":
+      case "talk":
+      case "user":
         return [`.${node.kind}`, first, second];
     }
   };

@@ -101,7 +101,10 @@ export function emitExpression(scope: Scope, whole: Expression, binding: Binding
         return open(`\${${expression.name}}`, children());
       case "comprehension":
         return sealed(expression);
-      default:
+      case "literal":
+      case "map":
+      case "conditional":
+      case "invalid":
         return open(nameOf(expression, pathTyping), children());
     }
   };
@@ -118,36 +121,24 @@ function emitOperation(expression: ExpressionOf<"apply">, terms: readonly string
   const [a = ".null", b = ".null"] = terms;
   if (TEXT_PREDICATES.has(operation) || operation === "isValidJson")
     return applied(".test", `.${operation}`, a);
-  switch (operation) {
-    case "and":
-    case "or":
-      return truths().reduce((left, right) => applied(`.${operation}`, left, right));
-    case "not":
-      return applied(".not", ...truths());
-    case "equals":
-    case "isIn":
-      return applied(".binary", comparison(`.${operation}`), a, b);
-    case "<":
-    case "<=":
-      return applied(".binary", comparison(operation === "<" ? ".less" : ".atMost"), a, b);
-    case ">":
-    case ">=":
-      return applied(".binary", comparison(operation === ">" ? ".less" : ".atMost"), b, a);
-    case "lengthOf":
-      return applied(".unary", ".length", a);
-    case "iterate":
-    case "asList":
-      return itemsOf(a);
-    case "limited":
-      return applied(".binary", ".limited", itemsOf(a), b);
-    case "unpack":
-    case "literalOrText":
-      return operands.map(typeOf).every(isUnknown)
-        ? applied(".unary", applied(".convert", quoted(nameOf(expression, typing))), a)
-        : a;
-    default:
-      return open(nameOf(expression, typing), terms);
+  if (operation === "and" || operation === "or")
+    return truths().reduce((left, right) => applied(`.${operation}`, left, right));
+  if (operation === "not") return applied(".not", ...truths());
+  if (operation === "equals" || operation === "isIn")
+    return applied(".binary", comparison(`.${operation}`), a, b);
+  if (/^[<>]=?$/.test(operation)) {
+    const order = comparison(operation.endsWith("=") ? ".atMost" : ".less");
+    return operation.startsWith("<") ? applied(".binary", order, a, b) : applied(".binary", order, b, a);
   }
+  if (operation === "lengthOf") return applied(".unary", ".length", a);
+  if (operation === "iterate" || operation === "asList") return itemsOf(a);
+  if (operation === "limited") return applied(".binary", ".limited", itemsOf(a), b);
+  if (operation === "unpack" || operation === "literalOrText")
+    return operands.map(typeOf).every(isUnknown)
+      ? applied(".unary", applied(".convert", quoted(nameOf(expression, typing))), a)
+      : a;
+  // Lean treats any other operation as an uninterpreted function, and so assumes nothing about it.
+  return open(nameOf(expression, typing), terms);
 }
 
 const TESTING = /^(and|or|not|isTruthy|some|every|conditional|comprehension)$/;

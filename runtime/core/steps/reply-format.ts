@@ -39,27 +39,16 @@ export function readTyped<T>(schema: Schema<T>, reply: string): T {
 
 function jsonSchema(schema: core.$ZodType): ValueMap {
   const definition = definitionOf(schema);
-  switch (definition.type) {
-    case "object":
-      return closedObject(
-        Object.fromEntries(Object.entries(definition.shape).map(([name, each]) => [name, jsonSchema(each)])),
-      );
-    case "record":
-      return { type: "object" };
-    case "array":
-      return { type: "array", items: jsonSchema(definition.element) };
-    case "optional":
-      return { anyOf: [jsonSchema(definition.innerType), { type: "null" }] };
-    case "enum":
-      return { type: "string", enum: Object.values(definition.entries) };
-    case "number":
-      return { type: "format" in definition ? "integer" : "number" };
-    case "string":
-    case "boolean":
-      return { type: definition.type };
-    default:
-      return {};
-  }
+  if (definition.type === "object")
+    return closedObject(
+      Object.fromEntries(Object.entries(definition.shape).map(([name, each]) => [name, jsonSchema(each)])),
+    );
+  if (definition.type === "record") return { type: "object" };
+  if (definition.type === "array") return { type: "array", items: jsonSchema(definition.element) };
+  if (definition.type === "optional") return { anyOf: [jsonSchema(definition.innerType), { type: "null" }] };
+  if (definition.type === "enum") return { type: "string", enum: Object.values(definition.entries) };
+  if (definition.type === "number") return { type: "format" in definition ? "integer" : "number" };
+  return definition.type === "string" || definition.type === "boolean" ? { type: definition.type } : {};
 }
 
 export function closedObject(properties: ValueMap): ValueMap {

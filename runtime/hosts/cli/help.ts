@@ -37,21 +37,12 @@ function rows(lines: readonly (readonly [string, string])[]): string[] {
 
 function typeName(schema: AnySchema): string {
   const definition = definitionOf(schema);
-  switch (definition.type) {
-    case "optional":
-      return typeName(definition.innerType);
-    case "pipe":
-    case "string":
-      return "text";
-    case "enum":
-      return Object.values(definition.entries).join(" | ");
-    case "array":
-      return `list of ${typeName(definition.element)}`;
-    case "object":
-      return `{${Object.entries(definition.shape).map(fieldName).join(", ")}}`;
-    default:
-      return definition.type === "record" ? "map" : definition.type;
-  }
+  if (definition.type === "optional") return typeName(definition.innerType);
+  if (definition.type === "pipe" || definition.type === "string") return "text";
+  if (definition.type === "enum") return Object.values(definition.entries).join(" | ");
+  if (definition.type === "array") return `list of ${typeName(definition.element)}`;
+  if (definition.type === "object") return `{${Object.entries(definition.shape).map(fieldName).join(", ")}}`;
+  return definition.type === "record" ? "map" : definition.type;
 }
 
 function fieldName([name, schema]: [string, AnySchema]): string {

@@ -94,7 +94,18 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
     }
     case "failure":
       return { kind: "failure", line, message: entry.result };
-    default:
+    case "answer":
+    case "begin":
+    case "call":
+    case "end":
+    case "env":
+    case "files":
+    case "inherited":
+    case "session":
+    case "toolbox":
+    case "warning":
+    case "window":
+    case "withdrawal":
       return undefined;
   }
 }
