@@ -1,5 +1,6 @@
 import type { Agent, IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { pipeline, type Readable } from "node:stream";
+import { urlToHttpOptions } from "node:url";
 import { numberIn, obtain } from "../core/index.js";
 import type { Env } from "../files/env.js";
 import { isSecure, proxyAgent, proxyFor } from "./proxy.js";
@@ -37,7 +38,14 @@ export async function request({
   const agent = await agentFor(url, env);
   signal.throwIfAborted();
   return await new Promise((resolve, reject) => {
-    const request = moduleFor(url).request(url, {
+    // Node copies these options several times, which is slow if they come from a `URL`.
+    const { hostname, port, path, auth } = urlToHttpOptions(url);
+    const request = moduleFor(url).request({
+      hostname,
+      port,
+      path,
+      auth,
+      protocol: url.protocol,
       method,
       agent,
       headers: { "accept-encoding": "gzip", ...headers },

@@ -20,6 +20,7 @@ export class LightHeaders extends Map<string, string> {
   }
 
   append(name: string, value: string): void {
-    this.set(name, this.has(name) ? `${this.get(name)}, ${value}` : value);
+    const earlier = this.get(name);
+    this.set(name, earlier === undefined ? value : `${earlier}, ${value}`);
   }
 }

@@ -18,6 +18,7 @@ import { fieldsOf } from "./kwargs.js";
 import { acceptsTemperature } from "./models.js";
 import type { Quirks } from "./providers.js";
 import type { Route } from "./route.js";
+import { offeredSchema } from "./tool-schema.js";
 
 const NO_REPLY = assistantMessage("(no reply)");
 const RESULTS_READ = assistantMessage("I have read the results.");
@@ -43,7 +44,9 @@ export function prepare(request: ModelRequest, route: Route): PreparedRequest {
   const takesTemperature = route.quirks.temperature && acceptsTemperature(route.name, temperature ?? 1);
   return {
     messages: format && !takesSchema ? withSchema(messages, format) : messages,
-    tools,
+    tools: globalThis.SPEXC_NO_TOOLS
+      ? []
+      : tools.map((tool) => ({ ...tool, parameters: offeredSchema(tool.parameters) })),
     toolChoice,
     temperature: takesTemperature ? temperature : undefined,
     format:

@@ -49,7 +49,7 @@ export function listedNames(): { name: string; isPrefix: boolean }[] {
 }
 
 export function dollarsFor(prices: readonly Price[], tokens: Tokens, when: Date): number {
-  const price = prices.findLast((each) => applies(each, when.toISOString())) ?? prices[0];
+  const price = prices.findLast((each) => applies(each, when)) ?? prices[0];
   const { rates = [] } = price?.above?.findLast((tier) => tokens.input > tier.tokens) ?? price ?? {};
   const { input, output, cacheRead = 0, cacheWrite = 0, image = 0 } = tokens;
   const counts = [Math.max(0, input - cacheRead - cacheWrite), output - image, cacheRead, cacheWrite, image];
@@ -57,9 +57,9 @@ export function dollarsFor(prices: readonly Price[], tokens: Tokens, when: Date)
   return counts.reduce((total, count, kind) => total + count * rateOf(kind), 0) / 1e6;
 }
 
-function applies({ from = "", hours }: Price, moment: string): boolean {
-  if (!hours) return moment >= from;
+function applies({ from, hours }: Price, when: Date): boolean {
+  if (!hours) return from === undefined || when.toISOString() >= from;
   const [start = "", end = ""] = hours;
-  const time = moment.slice(11, 19);
+  const time = when.toISOString().slice(11, 19);
   return start < end ? time >= start && time < end : time >= start || time < end;
 }

@@ -59,6 +59,8 @@ function splitChannels(content: string): Split {
 
 /** A tag in a sentence, in code or in a JSON string is text. */
 function splitTags(content: string): Split {
+  // `matchAll` copies its pattern, which costs more than this search.
+  if (content.search(TAG) < 0) return { text: content };
   const tags = [...content.matchAll(TAG)].filter(([tag]) => !CHANNEL_TAGS.includes(tag.toLowerCase()));
   if (tags.length === 0) return { text: content };
   const isQuoted = quotedIn(content);

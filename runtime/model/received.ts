@@ -32,7 +32,9 @@ export function received(
     const calls = message.calls.map((call) => withValidArguments(call, tools));
     return { message: { ...message, calls }, ...thought };
   }
-  const { calls, rest } = writtenCalls(text, readsCodeBlocks && text.includes("```") ? [] : tools);
+  const { calls, rest } = globalThis.SPEXC_NO_TOOLS
+    ? { calls: [], rest: text }
+    : writtenCalls(text, readsCodeBlocks && text.includes("```") ? [] : tools);
   if (calls.length === 0) return { message, ...thought };
   const made = calls.map(({ name, arguments: syntax }, index): ToolCall => ({
     // Mistral takes only ids of nine letters and digits.

@@ -33,6 +33,14 @@ export function mayUseAnyTool({ configuredSteps }: Analysis): boolean {
   return configuredSteps.some((each) => toolsOf(each) === undefined);
 }
 
+/** Whether some step may run a tool loop that needs no toolbox: for modules as tools, or for calls in code blocks. */
+export function mayLoopWithoutToolbox({ configuredSteps }: Analysis): boolean {
+  return configuredSteps.some(
+    ({ step, settings }) =>
+      step.kind === "model" && (step.submodules.length > 0 || settings.readsInlineCalls),
+  );
+}
+
 /** The program's own servers and functions that some step can use. A server is kept whole, so that changes to its tools are detected. */
 export function usableTools(analysis: Analysis): CustomTools {
   const { servers, files } = analysis.program.customTools;

@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
 import type { Analysis } from "../../4-analyze/index.js";
-import { usableTools } from "../../4-analyze/analyses/needs.js";
+import { mayLoopWithoutToolbox, usableTools } from "../../4-analyze/analyses/needs.js";
 import { generatedNotice } from "../notice.js";
 import type { EmittedModule } from "../typescript/module.js";
 import { FUNCTIONS_MODULE, launchWithCustomTools } from "./custom-tools.js";
@@ -27,6 +27,8 @@ export interface Launcher {
   readonly parts: readonly (string | undefined)[];
   /** Goes before the statement that runs the program. */
   readonly guard: string;
+  /** The bundle then leaves out the code that only tools need. */
+  readonly hasNoTools?: boolean;
 }
 
 /** One file that runs the program with `node`. The runtime in it is prebuilt, so its bytes depend on spexc's version alone. */
@@ -48,6 +50,7 @@ export async function bundle(
     plugins: [emittedFiles(files.set(LAUNCHER, launcherCode(launcher, modules, form)), form)],
     outfile: "bundle.mjs",
     ...NODE_BUNDLE,
+    define: { "globalThis.SPEXC_NO_TOOLS": String(launcher.hasNoTools ?? false) },
     // Moved to the end, the licences would be listed under paths that depend on where spexc is installed.
     legalComments: "inline",
     sourcemap: "inline",
@@ -71,6 +74,7 @@ export function workflowLauncher(analysis: Analysis): Launcher {
       toolbox && needs.usesSandbox ? "config: workflow.definition.config" : undefined,
     ],
     guard,
+    hasNoTools: !toolbox && !mayLoopWithoutToolbox(analysis),
   };
 }
 

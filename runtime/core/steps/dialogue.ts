@@ -68,7 +68,9 @@ export class Dialogue {
     }
     const isCall =
       reply.calls.length > 0 ||
-      (this.hasRefusedCalls && writtenCalls(reply.text, this.conversation.tools).calls.length > 0);
+      (!globalThis.SPEXC_NO_TOOLS &&
+        this.hasRefusedCalls &&
+        writtenCalls(reply.text, this.conversation.tools).calls.length > 0);
     if (isCall) throw new Error("the model keeps calling tools, although none is offered");
     this.conversation.add(reply);
     return reply.text;

@@ -38,9 +38,10 @@ export async function runModelStep(
   // Some servers ignore tools when a format is set, so a step with tools finishes its loop first.
   const toolset = await Toolset.for(context, options, scopeAt);
   const usesTools = toolset.offered.length > 0 || readsInlineCalls(context.frame.config);
-  let reply = usesTools
-    ? await new ToolLoop(dialogue, toolset, options).run(format)
-    : await dialogue.askForAnswer(format);
+  let reply =
+    !globalThis.SPEXC_NO_TOOLS && usesTools
+      ? await new ToolLoop(dialogue, toolset, options).run(format)
+      : await dialogue.askForAnswer(format);
   const request = format ? schemaRequest(format) : REMINDERS.answerAgain;
   for (let repairs = usesTools && format ? -1 : 0; ; repairs += 1) {
     // An earlier version may have rejected a reply that this one can read. The run then continued from the next reply.

@@ -1,7 +1,6 @@
 import { hasFiles, textOf, type AssistantMessage, type Message, type Part } from "../../../core/index.js";
 import type { PreparedRequest } from "../../prepare.js";
 import type { Route } from "../../route.js";
-import { offeredSchema } from "../../tool-schema.js";
 import { post } from "../openai/client.js";
 import { FALLBACKS, userFields } from "../openai/fields.js";
 import { originOf, type Protocol } from "../protocol.js";
@@ -41,7 +40,7 @@ function encode(request: PreparedRequest, route: Route): object {
       tool_choice: toolChoice,
       tools: tools.map(({ name, description, parameters }) => ({
         type: "function",
-        function: { name, description, parameters: offeredSchema(parameters), strict: false },
+        function: { name, description, parameters, strict: false },
       })),
     }),
   };

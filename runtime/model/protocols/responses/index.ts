@@ -3,7 +3,6 @@ import { hasFiles, isMap, textOf, type AssistantMessage, type Message } from "..
 import type { PreparedRequest } from "../../prepare.js";
 import { OPENAI_MODELS_WITHOUT_REASONING } from "../../providers.js";
 import type { Route } from "../../route.js";
-import { offeredSchema } from "../../tool-schema.js";
 import { post } from "../openai/client.js";
 import { FALLBACKS, userFields } from "../openai/fields.js";
 import { originOf, type Protocol } from "../protocol.js";
@@ -55,7 +54,7 @@ function encode(request: PreparedRequest, route: Route): object {
         type: "function",
         name,
         description,
-        parameters: offeredSchema(parameters),
+        parameters,
         strict: false,
       })),
     }),

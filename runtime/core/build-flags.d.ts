@@ -1,0 +1,6 @@
+/**
+ * The bundler defines this as true for a program whose models are never offered a tool, and so drops the code that
+ * it guards. That works only if the guard is written out as `globalThis.SPEXC_NO_TOOLS` beside that code.
+ */
+// oxlint-disable-next-line no-var -- Only `var` declares a property of `globalThis`.
+declare var SPEXC_NO_TOOLS: boolean | undefined;
