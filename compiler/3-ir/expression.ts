@@ -17,7 +17,7 @@ export interface Variable {
 }
 
 export type Expression = { readonly span: Span } &
-  /** A bare word in a condition `resembles` the variable that it may be a slip for. */
+  /** A bare word in a condition `resembles` the variable that it may be a misspelling of. */
   (
     | { readonly kind: "literal"; readonly value: MapKey; readonly resembles?: string }
     /** An optional read, such as that of `code_path` by the shell, is no mistake where the variable is unset. */
@@ -42,7 +42,7 @@ export type Expression = { readonly span: Span } &
         readonly filter?: Expression;
         readonly element: Expression;
       }
-    /** Stands for what could not be read, so that checking goes on without a second complaint. */
+    /** Replaces what could not be lowered, so that checking continues without a second error. */
     | { readonly kind: "invalid" }
   );
 
@@ -151,12 +151,12 @@ export function readsIn(expressions: readonly Expression[]): ExpressionOf<"read"
   );
 }
 
-/** The name or path inside a placeholder that is an operand, whose text is then not read as the literal that it holds. */
+/** The operand without its `unpack`, so that its text is not parsed as a literal. */
 export function unwrapped(value: Expression): Expression {
   return (value.kind === "apply" && value.operation === "unpack" && value.operands[0]) || value;
 }
 
-/** Matches all that a template with these parts can spell. */
+/** Matches every text that a template with these parts can produce. */
 export function spellingsOf(parts: readonly (string | Expression)[]): RegExp {
   const pieces = parts.map((part) => (typeof part === "string" ? part.replace(/\W/g, "\\$&") : ".*"));
   return new RegExp(`^${pieces.join("")}$`, "s");

@@ -62,7 +62,7 @@ export class OutputModule {
     return atom(this.importFrom(module, name));
   }
 
-  /** Gives the local name of another module's export. */
+  /** Returns the local name of another module's export. */
   importFrom(source: Source, name: string, prefix: "type " | "" = ""): string {
     const path = this.layout.importPath(this.source, source);
     const local = this.identifiers.claim(name, `import ${name} from ${path}`);

@@ -64,7 +64,7 @@ export function deliver(scope: Scope, step: Step, given: Code): Statement[] {
   ];
 }
 
-/** A reply with no declared type is saved as the literal that it is, if it is one. */
+/** A reply with no declared type is parsed if it is a literal. */
 export function asSaved({ file }: Scope, step: Step, value: Code): Code {
   return step.kind === "model" && !step.output ? file.helper("literalOrText", value) : value;
 }
