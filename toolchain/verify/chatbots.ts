@@ -26,9 +26,9 @@ export async function checkTurns(
       report(
         "proof-failed",
         span,
-        "A turn can go round this loop any number of times without waiting for the user.",
+        "A turn can repeat this loop any number of times without waiting for the user.",
         {
-          help: "Put a `user` step on the way round, or give the jump `tries`. The proof trusts no flag across a call.",
+          help: "Put a `user` step inside the loop, or give the jump `tries`. The proof trusts no flag across a call.",
         },
       );
     }

@@ -63,7 +63,9 @@ export class Expressions implements ExpressionFile {
 
   protected reference(reference: Reference): Code {
     if (reference.kind === "arg") return this.arg(reference);
-    return this.use(reference.kind === "bot-reply" ? "reply" : "message");
+    if (reference.kind === "user-input") return this.use("message");
+    if (reference.kind === "bot-reply") return this.use("reply");
+    throw new Error(`only a state can test ${reference.kind}`);
   }
 
   private use(name: "args" | "message" | "reply"): Code {

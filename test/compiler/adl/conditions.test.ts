@@ -253,3 +253,12 @@ print(json.dumps([matches(pattern, texts) for pattern in patterns]))`;
     ).toEqual([]);
   }
 });
+
+test.for([
+  ["yes", '_a == "Yes"', ["loop-endless"]],
+  ["7", "_a == 7", ["loop-endless"]],
+  ["007", '_a == "7"', []],
+])("the loop check decides `%s` and `%s` as a run does", ([value, condition, codes]) => {
+  const steps = [{ label: "top" }, { set: { _a: value } }, { if: condition, then: [{ next: "top" }] }];
+  expect(checkChatbot(main(steps)).codes).toEqual(codes);
+});

@@ -82,7 +82,7 @@ test(
     const folder = project(context, { "good.yml": asking("user"), "bad.yml": asking("bot: Well?") });
     const { code, stdout } = await folder.spexc(["verify", "."]);
     expect(code).toBe(1);
-    expect(stdout).toMatch(/error\[proof-failed\]: A turn can go round.*\n *--> bad.yml:10:11/);
+    expect(stdout).toMatch(/error\[proof-failed\]: A turn can repeat.*\n *--> bad.yml:10:11/);
     expect(stdout).toMatch(/bad.yml\n {2}not proved {2}each turn.*\ngood.yml\n {2}proved +each turn/);
 
     await folder.spexc(["build", "good.yml"]);

@@ -29,7 +29,7 @@ export function checkHandOffs(subject: Subject): void {
     report(
       "hand-off-cycle",
       closing.span,
-      `These agents can pass the user to and fro without end: ${names}.`,
+      `These agents can pass the user back and forth forever: ${names}.`,
       {
         related: inner
           .filter((edge) => edge !== closing)

@@ -21,7 +21,7 @@ export function checkLoops({ chatbot, cells, withErrors, report }: Subject): voi
       verdicts.set(jump.span.start, { jump, isEndless, cycle });
   }
   for (const { jump, isEndless, cycle } of verdicts.values()) {
-    const help = "Put a `user` step on the way round, or give the jump `tries`.";
+    const help = "Put a `user` step inside the loop, or give the jump `tries`.";
     const call = cycle.find((node) => startOf(node, turns.control) && mayWait(turns, node));
     if (isEndless)
       report(
@@ -31,7 +31,7 @@ export function checkLoops({ chatbot, cells, withErrors, report }: Subject): voi
         { help },
       );
     else {
-      report("loop-may-spin", jump.span, "This loop can go round without waiting for the user.", {
+      report("loop-may-spin", jump.span, "This loop can repeat without waiting for the user.", {
         help,
         related: call && [{ span: call.span, message: "this can finish without waiting" }],
       });

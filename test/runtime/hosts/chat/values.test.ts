@@ -74,3 +74,13 @@ export function find({ code, country }: { code: string; country: string }): { te
   const bot = await chatbot(context, {}, { "agents.yml": agents, "tools.ts": tools });
   expect((await bot.talk(["Yes."], () => "{}")).said).toEqual([["01234no"]]);
 });
+
+test("an arg may have a name that every JavaScript object has", async (context) => {
+  const steps = [
+    { bot: "[${constructor}]" },
+    { set: { constructor: "a", ["__proto__"]: "b", then: "constructor" } },
+    { bot: "${constructor}${__proto__}${then}" },
+  ];
+  const bot = await chatbot(context, { toString: flow(steps, { args: ["constructor", "then"] }) });
+  expect((await bot.talk(["/init"])).said).toEqual([["[]", "aba"]]);
+});
