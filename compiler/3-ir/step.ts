@@ -5,29 +5,7 @@ import type { Type } from "./types.js";
 
 export type Block = readonly Step[];
 
-export type {
-  ModelStep,
-  ToolStep,
-  CallStep,
-  InputStep,
-  AssignStep,
-  OutputStep,
-  ContractStep,
-  IfStep,
-  SwitchStep,
-  WhileStep,
-  EachStep,
-  ParallelStep,
-  TryStep,
-  YieldStep,
-  ReturnStep,
-  BreakStep,
-  ContinueStep,
-  FailStep,
-} from "./steps/index.js";
-export type { ModuleOffer } from "./steps/model.js";
-export type { Unbraced } from "./steps/assign.js";
-export type { Step };
+export type * from "./steps/index.js";
 
 export interface StepBase {
   /** Its position within the nearest loop iteration or file, such as `3.then.1`. */
@@ -49,7 +27,7 @@ export interface EffectStep extends StepBase {
   readonly target?: Target;
 }
 
-/** Where a result is saved. A computed name picks one of the variables that it can spell. */
+/** Where a result is saved. A computed name picks one of the variables that match it. */
 export interface Target {
   readonly span: Span;
   readonly variables: readonly Variable[];
@@ -69,7 +47,7 @@ export interface Contract {
   readonly condition: Expression;
   /** As the author wrote it. */
   readonly text: string;
-  /** What to say in place of the condition when it is broken. */
+  /** The message to show in place of the condition when it fails. */
   readonly message?: Expression;
 }
 

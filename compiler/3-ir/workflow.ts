@@ -45,7 +45,7 @@ export interface Parameter {
   readonly variable: Variable;
   readonly span: Span;
   readonly type: Type;
-  /** A `number` that is meant as an integer, going by its default or its `function` block. */
+  /** A `number` that is meant as an integer, judging by its default or its `function` block. */
   readonly isWhole?: boolean;
   /** A parameter without one is required. */
   readonly default?: Expression;
@@ -60,7 +60,7 @@ export interface ToolSignature {
   readonly context: readonly (Named & { readonly isRequired: boolean })[];
 }
 
-/** An entry file and all that it can reach, callers before the modules that they are first to call. */
+/** An entry file and the modules that it can reach, each after its first caller. */
 export interface Program {
   readonly entry: Workflow;
   readonly workflows: readonly Workflow[];

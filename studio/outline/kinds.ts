@@ -77,7 +77,7 @@ export const STEP_KINDS: Readonly<Record<KeywordName, Kind>> = {
   call: kind(Package, "module", "Runs another workflow", { call: { module: "module.yaml" } }),
   return: kind(CornerDownLeft, "jump", "Leaves the file with a result", { return: "prev_output" }),
   break: kind(LogOut, "jump", "Leaves the loop", "break"),
-  continue: kind(SkipForward, "jump", "Goes on to the loop's next round", "continue"),
+  continue: kind(SkipForward, "jump", "Goes on to the loop's next iteration", "continue"),
   fail: kind(OctagonX, "jump", "Fails the run with a message", { fail: "Say what went wrong" }),
 };
 

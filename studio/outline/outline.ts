@@ -11,7 +11,7 @@ export interface Item {
   readonly role: Role | "file" | "agent";
   /** The step's keyword, or the agent's type. */
   readonly kind: string;
-  /** As in a journal, with `*` for the round of a loop. */
+  /** As in a journal, with `*` for the iteration of a loop. */
   readonly id: string;
   readonly path: Path;
   /** The value that its form shows, and where that is. */

@@ -3,7 +3,7 @@ import Lean.DeclarationRange
 import Lean.Elab.BuiltinEvalCommand
 
 /-!
-# What a user's own proofs rest on
+# The axioms that a user's own proofs depend on
 -/
 
 namespace Spexc

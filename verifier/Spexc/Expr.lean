@@ -3,7 +3,7 @@ import Spexc.Value
 /-!
 # Expressions
 
-Only what contracts and conditions turn on has a meaning here. Every other operation is *some* function of its
+Only the operations that contracts and conditions depend on are defined here. Every other operation is *some* function of its
 operands, and the theorems hold whichever it is.
 -/
 
@@ -29,7 +29,7 @@ inductive Binary where
 
 inductive Expr where
   | var (x : Var)
-  /-- In a step's `ensures`, what the step gives. -/
+  /-- In a step's `ensures`, the step's result. -/
   | answer
   | null | nil
   | bool (truth : Bool)
@@ -50,7 +50,7 @@ def apply (name : String) (operands : List Expr) : Expr := .unary (.other name) 
 def all (conditions : List Expr) : Expr := conditions.foldr .and (.bool true)
 end Expr
 
-/-! ## The operations, where they are plain -/
+/-! ## The operations, on the values for which they are defined -/
 
 /-- Text that the runtime could not take for a number or a literal, and that it would not trim. -/
 def isWord (s : String) : Bool :=
@@ -93,7 +93,7 @@ def Binary.apply? : Binary → Value → Value → Option Value
 
 /-! ## Evaluation -/
 
-/-- A meaning for all that `apply?` leaves open. -/
+/-- An interpretation of the operations that `apply?` leaves undefined. -/
 structure Operations where
   unary : Unary → Value → Value
   binary : Binary → Value → Value → Value
@@ -115,7 +115,7 @@ def Expr.eval (ops : Operations) (vars : Var → Value) (given : Value) : Expr �
     let w := b.eval ops vars given
     (op.apply? v w).getD (ops.binary op v w)
 
-/-- The value, where it follows from the parts that are `known`, whatever the open operations mean. -/
+/-- The value, where it follows from the parts that are `known`, under any interpretation of the undefined operations. -/
 def Expr.eval? (known : Expr → Option Value) (e : Expr) : Option Value :=
   (known e).or <| match e with
   | .var _ | .answer => none
@@ -140,7 +140,7 @@ theorem Expr.eval?_sound {ops vars given known} (sound : ∀ e v, known e = some
   all_goals first | exact sound _ _ h | skip
   all_goals simp only [eval]; grind [Option.bind_eq_some_iff, Option.map_eq_some_iff]
 
-/-- Puts an expression in the place of each variable, and of the answer. -/
+/-- Substitutes an expression for each variable, and for the answer. -/
 def Expr.subst (e : Expr) (f : Var → Expr) (given : Expr) : Expr :=
   match e with
   | .var x => f x

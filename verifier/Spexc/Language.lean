@@ -35,14 +35,14 @@ def Tools.offers : Tools → String → Bool
 theorem Tools.offers_has {tools : Tools} {name} (h : tools.offers name) : tools.has name := by
   cases tools <;> simp_all [offers, has]
 
-/-- What a model step may do before it gives its answer. -/
+/-- What a model step may do before it answers. -/
 structure Dialogue where
   /-- The requests whose replies may call tools, and how many calls each reply may make. -/
   (turns callsPerTurn : Nat)
   /-- The further requests, for the answer and its repairs. -/
   answers : Nat
   tools : Tools
-  /-- The modules that are offered as tools, by their places in the program. -/
+  /-- The modules that are offered as tools, by their indexes in the program. -/
   modules : List Nat
 
 /-- Where a step's value comes from. An `id` is the step's position, as in the journal. -/
@@ -54,7 +54,7 @@ inductive Action where
   /-- Runs one of the modules. -/
   | call (id : String) (modules : List Nat)
   | input (name : String)
-  /-- A value that is not followed, such as the joined output of a block. -/
+  /-- A value that is not tracked, such as the joined output of a block. -/
   | anything
 
 /-- The variables that are read. A `guarded` read of an unset variable is a clean failure of the step. -/
@@ -73,12 +73,12 @@ inductive Stmt where
   /-- Runs `first`, and then `next` if `first` ends in this way. -/
   | on (ending : Ending) (first next : Stmt)
   | branch (site : Site) (reads : Reads) (condition : Expr) (yes no : Stmt)
-  /-- Repeats until the limit or an exit. With an `id`, each round is a position of its own. -/
+  /-- Repeats until the limit or an exit. With an `id`, each iteration is a position of its own. -/
   | repeat (id : Option String) (limit : Polynomial) (body : Stmt)
   /-- Runs both at the same time. -/
   | both (site : Site) (left right : Stmt)
-  /-- A round that runs at the same time as copies of itself, each with its `own` variables. -/
-  | round (site : Site) (own : List Var) (body : Stmt)
+  /-- An iteration that runs at the same time as copies of itself, each with its `own` variables. -/
+  | iteration (site : Site) (own : List Var) (body : Stmt)
 
 /-- One file, under the settings and sizes that its callers give it. -/
 structure Module where
@@ -136,16 +136,16 @@ def impossible : Stmt := .exit .fail
 
 end Stmt
 
-/-- The head of a `for_each`. -/
+/-- The header of a `for_each`. -/
 structure Each where
   site : Site
   id : String
   limit : Polynomial
-  /-- Whether the list is written out, so that there are exactly `limit` rounds. -/
+  /-- Whether the list is a literal, so that there are exactly `limit` iterations. -/
   isExact : Bool
-  /-- `rest` starts as the list, and loses an item in each round. -/
+  /-- `rest` starts as the list, and loses an item in each iteration. -/
   (item rest : Var)
-  /-- What the list's type says of each item. -/
+  /-- What the list's type implies about each item. -/
   facts : List Expr
 
 namespace Each
@@ -159,10 +159,10 @@ def take (e : Each) (part : Unary) (x : Var) (facts : List Expr) : Stmt :=
 def inTurn (e : Each) (body : Stmt) : Stmt :=
   loop e.id e.limit (block [e.test, e.take .first e.item e.facts, e.take .rest e.rest [], body])
 
-/-- With `concurrency`. A round that fails does not undo the others, so the failure waits in `failed`. -/
+/-- With `concurrency`. A failed iteration does not undo the others, so the failure is kept in `failed`. -/
 def together (e : Each) (failed : Var) (own : List Var) (body : Stmt) : Stmt :=
   let note (truth : Bool) := Stmt.step e.site ⟨[], []⟩ (.compute (.bool truth)) [failed] []
-  let one := Stmt.round e.site own (continuable (block [e.take .first e.item e.facts, body]))
+  let one := Stmt.iteration e.site own (continuable (block [e.take .first e.item e.facts, body]))
   block [
     note false,
     loop e.id e.limit (block [e.test, attempt one (note true), e.take .rest e.rest []]),

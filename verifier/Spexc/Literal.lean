@@ -4,7 +4,7 @@ import Lean.Elab.Term.TermElabM
 # Reading a long program quickly
 
 `literal% term` is `term`. Lean's elaborator takes some milliseconds for each step of a workflow, since it is ready for
-implicit arguments, instances and coercions. A program has none of these: each part's type is known from its place.
+implicit arguments, instances and coercions. A program has none of these: each part's type is known from its position.
 -/
 
 namespace Spexc

@@ -7,7 +7,7 @@ namespace Spexc
 /-- A number that is fixed for a run but not for the program, such as the length of an input. -/
 abbrev Size := Nat
 
-/-- A sum of terms, each a factor and the sizes that it multiplies, in rising order. -/
+/-- A sum of terms, each a factor and the sizes that it multiplies, in ascending order. -/
 abbrev Polynomial := List (Nat × List Size)
 
 namespace Polynomial
@@ -22,7 +22,7 @@ def eval (size : Size → Nat) : Polynomial → Nat
   | [] => 0
   | (factor, sizes) :: rest => factor * product size sizes + eval size rest
 
-/-- `a == b`, in a form that the kernel is quick with. -/
+/-- `a == b`, in a form that the kernel evaluates quickly. -/
 def same : List Size → List Size → Bool
   | [], [] => true
   | a :: as, b :: bs => Nat.beq a b && same as bs

@@ -7,7 +7,7 @@ import Spexc.Semantics
 # Is a recorded run an execution of the program?
 
 This searches the program's tree of runs for a branch whose requests, tool calls and answers are the journal's.
-Where the recorded values settle a condition or a contract, only that way is followed. Where they do not, both are.
+Where the recorded values decide a condition or a contract, only that branch is followed. Where they do not, both are.
 -/
 
 namespace Spexc
@@ -37,9 +37,9 @@ structure Journal where
   inputs : Lean.Json
   /-- Whether the run reached its end. One that did not need only be the start of an execution. -/
   isDone : Bool
-  /-- Whether a step may still have been under way when later ones, which the compiler overlaps with it, were done. -/
+  /-- Whether a step may still have been running when later ones, which the compiler overlaps with it, had finished. -/
   hasGaps : Bool
-  /-- More rounds than any loop of the run is seen to have. -/
+  /-- More iterations than any loop has in the recorded run. -/
   size : Nat
   deriving Lean.FromJson
 
@@ -48,7 +48,7 @@ structure Cursor where
   tree : Tree Ending
   /-- How many entries the branch has matched. -/
   matched : Nat := 0
-  /-- The contracts on it that the recorded values do not settle. -/
+  /-- The contracts on it that the recorded values do not decide. -/
   unsettled : List (Nat × Site) := []
 
 /-- Why a branch is not the run. -/
@@ -66,7 +66,7 @@ def known (store : Store) (given : Value) (e : Expr) : Option Value :=
       | _ => .hidden
     if value matches .hidden then none else value
 
-/-- The answers that the journal leaves open, and what speaks against the branch. -/
+/-- The answers that the journal does not show, and the branch's mismatches. -/
 def Journal.answers (journal : Journal) (next : Option Entry) : Question → List (Option Value) × Option Mismatch :=
   let is (kind path : String) := next.any fun entry => entry.kind == kind && entry.path == path
   let yesIf (holds : Bool) : Option Value := if holds then some .null else none
@@ -91,7 +91,7 @@ def Journal.answers (journal : Journal) (next : Option Entry) : Question → Lis
   | .input name => ([some (((journal.inputs.getObjVal? name).toOption.map Value.ofJson).getD .hidden)], none)
   | .anything => ([some .hidden, none], none)
 
-/-- The points that follow a point, and what speaks against it. -/
+/-- The successors of a point, and its mismatches. -/
 def Journal.advance (journal : Journal) (here : Cursor) : List Cursor × Option Mismatch :=
   let next := journal.entries[here.matched]?
   let is (kind path : String) := next.any fun entry => entry.kind == kind && entry.path == path
@@ -114,7 +114,7 @@ def Journal.advance (journal : Journal) (here : Cursor) : List Cursor × Option 
       | _ => here.unsettled
     (answers.map fun answer => ⟨rest answer, here.matched + takesEntry.toNat, unsettled⟩, mismatch)
 
-/-- Branches that come to the same open condition with the same values need be followed only once. -/
+/-- Branches that reach the same undecided condition with the same values need be followed only once. -/
 def Cursor.key? (here : Cursor) : Option UInt64 :=
   match here.tree with
   | .ask (.truth place site false e store _) _ =>
@@ -126,7 +126,7 @@ def Cursor.key? (here : Cursor) : Option UInt64 :=
 def Mismatch.weight (m : Mismatch) : Nat := if m.kind == "broken" then 2 else if m.kind == "missing" then 1 else 0
 
 open Lean in
-/-- The verdict. A refusal gives the mismatch of the branch that matched the most entries. -/
+/-- The verdict. A rejection reports the mismatch of the branch that matched the most entries. -/
 def Program.replay (p : Program) (journal : Journal) : Json := Id.run do
   let position := fun ((module, site) : Nat × Site) => toJson [module, site.line, site.column]
   let mut open_ : List Cursor := [{ tree := p.call (fun _ => journal.size) journal.size p.entry "" }]
@@ -144,7 +144,7 @@ def Program.replay (p : Program) (journal : Journal) : Json := Id.run do
     let mismatch := mismatch.getD { kind := "extra" }
     if best.1 < here.matched || best.1 == here.matched && best.2.weight < mismatch.weight then
       best := (here.matched, mismatch)
-    -- An optional answer is passed over where it is due, or where the step has failed before it.
+    -- An optional answer is skipped where it is expected, or where the step has failed before it.
     let isOptional := journal.entries[here.matched]?.any (·.isOptional == some true)
     let passing := match here.tree with
       | .ask (.answer _) rest => [rest none]

@@ -6,7 +6,7 @@ import Spexc.Check.Tools
 /-!
 # Why a theorem fails
 
-`spexc verify` evaluates `report` to point at the YAML. No theorem rests on it.
+`spexc verify` evaluates `report` to point at the YAML. No theorem depends on it.
 -/
 
 namespace Spexc

@@ -10,7 +10,7 @@ import Spexc.VarSet
 namespace Spexc
 open Tree
 
-/-- What is fixed for one run, and open in the theorems. -/
+/-- What is fixed for one run, and universally quantified in the theorems. -/
 structure World where
   ops : Operations
   size : Size → Nat
@@ -53,7 +53,7 @@ def request (path : String) (reply : Tree Ending) : Tree Ending :=
 def andThen (work : Tree Ending) (rest : Tree (Option Value)) : Tree (Option Value) :=
   work.bind fun ending => if ending = .done then rest else leaf none
 
-/-- A step that reaches outside the program does its `work`, and is answered. -/
+/-- A step with a side effect does its `work`, and then receives its answer. -/
 def effect (place : Place) (site : Site) (id : String) (work : String → Tree Ending) : Tree (Option Value) :=
   let path := below place.path id
   ask (.start place site path) fun
@@ -82,7 +82,7 @@ structure Footprint where
 
 def Footprint.join (a b : Footprint) : Footprint := ⟨a.reads ||| b.reads, a.writes ||| b.writes⟩
 
-/-- The variables that one writes and the other touches. -/
+/-- The variables that one writes and the other reads or writes. -/
 def Footprint.conflicts (a b : Footprint) : VarSet :=
   a.writes &&& (b.reads ||| b.writes) ||| b.writes &&& a.reads
 
@@ -108,14 +108,14 @@ def deciding (question : Question) (store : Store) (work : Bool → Tree Result)
     | some v => work v.truthy
     | none => leaf ⟨.fail, store, ⟨0, 0⟩⟩
 
-/-- Runs `left` more rounds, of which the first has this number. -/
-def rounds (body : Nat → Store → Tree Result) : (left number : Nat) → Footprint → Store → Tree Result
+/-- Runs `left` more iterations, of which the first has this number. -/
+def iterations (body : Nat → Store → Tree Result) : (left number : Nat) → Footprint → Store → Tree Result
   | 0, _, touched, store => leaf ⟨.done, store, touched⟩
   | left + 1, number, touched, store => (body number store).bind fun r =>
-    if r.ending = .done then rounds body left (number + 1) (touched.join r.touched) r.store
+    if r.ending = .done then iterations body left (number + 1) (touched.join r.touched) r.store
     else leaf { r with touched := touched.join r.touched }
 
-def Place.round (place : Place) (number : Nat) : Option String → Place
+def Place.iteration (place : Place) (number : Nat) : Option String → Place
   | some id => { place with path := below (below place.path id) (toString number) }
   | none => place
 
@@ -138,13 +138,13 @@ def Stmt.run (size : Size → Nat) (call : Call) : Stmt → Place → Store → 
     reading site reads store <| deciding (.truth place site false condition store .null) store fun holds =>
       if holds then yes.run size call place store else no.run size call place store
   | .repeat id limit body, place, store =>
-    rounds (fun number => body.run size call (place.round number id)) (limit.eval size) 1 ⟨0, 0⟩ store
-  -- One order stands for all: where the footprints do not conflict, neither side can tell when the other ran.
+    iterations (fun number => body.run size call (place.iteration number id)) (limit.eval size) 1 ⟨0, 0⟩ store
+  -- One order represents all interleavings: if the footprints do not conflict, neither side can observe the other.
   | .both site left right, place, store =>
     (left.run size call place store).bind fun l => (right.run size call place l.store).bind fun r =>
       noteIf (raceOn site (l.touched.conflicts r.touched)) <|
         leaf ⟨if l.ending = .done ∧ r.ending = .done then .done else .fail, r.store, l.touched.join r.touched⟩
-  | .round site own body, place, store =>
+  | .iteration site own body, place, store =>
     (body.run size call place store).bind fun r => noteIf (raceOn site (r.touched.writesOutside own)) (leaf r)
 
 /-! ## Programs -/
@@ -157,7 +157,7 @@ def Program.call (p : Program) (size : Size → Nat) : (depth : Nat) → Call
     | some module => (module.body.run size (p.call size depth) ⟨m, path⟩ []).bind (leaf ·.ending)
     | none => leaf .fail
 
-/-- Some run of the program has these events. Any step may fail, so this takes in the runs that are cut short. -/
+/-- Some run of the program has these events. Any step may fail, so this includes the runs that stop early. -/
 def Program.Runs (p : Program) (world : World) (events : List Event) : Prop :=
   ∃ ending, (p.call world.size world.depth p.entry "").Path world.ops events ending
 

@@ -16,7 +16,7 @@ def Store.get (store : Store) (x : Var) : Value := (store.lookup x).getD .null
 def Store.set (store : Store) (xs : List Var) (v : Value) : Store :=
   xs.map (·, v) ++ store.filter (·.1 ∉ xs)
 
-/-- A module, and the position in the run at which it or a round of its loops is running. -/
+/-- A module, and the position in the run at which it or an iteration of its loops is running. -/
 structure Place where
   module : Nat
   path : String
@@ -25,12 +25,12 @@ structure Place where
 inductive Event where
   | request (path : String)
   | tool (path : String) (name : String)
-  -- The three ways to go wrong.
+  -- The three kinds of fault.
   | unset (site : Site) (x : Var)
   | race (site : Site)
   | unmet (site : Site)
 
-/-- The answer `none` is a failure, or to `start`, `request` and `use` a plain no. -/
+/-- The answer `none` is a failure, but means "no" for `start`, `request` and `use`. -/
 inductive Question where
   | value (e : Expr) (store : Store)
   | truth (place : Place) (site : Site) (isContract : Bool) (e : Expr) (store : Store) (given : Value)

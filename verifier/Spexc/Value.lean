@@ -1,7 +1,7 @@
 /-!
 # Values and the predicates of contracts
 
-The predicates mirror `runtime/core/values/contracts.ts`, and a test holds the two to the same answers.
+The predicates mirror `runtime/core/values/contracts.ts`, and a test checks that the two agree.
 -/
 
 namespace Spexc
@@ -152,7 +152,7 @@ def isBibtex (text : List Char) : Bool :=
 
 inductive Predicate where
   | isNonEmptyString | isValidJson | isValidFilePath | isValidUrl | isValidBibtex
-  -- Declared types come down to these.
+  -- Declared types are expressed with these.
   | isText | isNumber | isBoolean | isList | isMap
   | isOneOf (words : List String)
   deriving DecidableEq

@@ -66,7 +66,7 @@ export class Modules {
     return path === undefined ? undefined : this.load(path, { ...role, isEntry: false }, span);
   }
 
-  /** The modules whose paths a template can spell. */
+  /** The modules whose paths match a template. */
   matching(path: Expression, role: Omit<Role, "isEntry">, report: Report): Map<string, Workflow> {
     const [first, ...rest] = path.kind === "text" ? path.parts : [];
     const start = typeof first === "string" ? first : "";
@@ -107,7 +107,7 @@ export class Modules {
     return path === undefined ? undefined : this.load(path, role, span);
   }
 
-  /** A YAML file that is no module, found as one is. */
+  /** A YAML file that is not a module. Its path is resolved in the same way. */
   data({ text, span }: YamlScalar, report: Report): YamlNode | undefined {
     const path = this.find(text, this.foldersFor(text, span), span, report, "file");
     return path === undefined ? undefined : this.sources.parse(path, report);
@@ -128,7 +128,7 @@ export class Modules {
   private load(path: string, role: Role, from?: Span): Workflow | undefined {
     const root = this.sources.parse(path, this.report);
     if (!root) return undefined;
-    const result = role.result && !givesAnyway(root, role.result.text) ? role.result : undefined;
+    const result = role.result && !alwaysReturns(root, role.result.text) ? role.result : undefined;
     const key = `${path}\n${variantName({ ...role, result }) ?? ""}`;
     const known = this.workflows.get(key);
     if (known) return known;
@@ -187,8 +187,8 @@ export class Modules {
   }
 }
 
-/** Whether picking this variable changes nothing, because the file ends by returning it and has no other way out. */
-function givesAnyway(root: YamlNode, name: string): boolean {
+/** Whether picking this variable changes nothing, because the file ends by returning it and returns nothing else. */
+function alwaysReturns(root: YamlNode, name: string): boolean {
   const steps = itemsOf(entryOf(root, "workflow")?.node);
   const endsInReturn = entryOf(steps.at(-1), "return") !== undefined;
   // A `return` sets `prev_output` in the original, so that name always means the module's own result.

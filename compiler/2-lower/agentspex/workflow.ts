@@ -75,7 +75,7 @@ export function isWorkflow(root: YamlNode | undefined): boolean {
     : steps?.kind === "list" && steps.items.some(isStep);
 }
 
-/** Reads the head of a file. Its body is lowered by `lower`, once the workflow can be found by those that it calls. */
+/** Reads a file's top-level keys. `lower` lowers its body, once the workflow is registered for recursive calls. */
 export function openWorkflow(
   root: YamlNode,
   role: Role,
@@ -174,7 +174,7 @@ class BodyLowering implements FileFacts {
       isEntry: role.isEntry,
     };
     this.parameters = lowerParameters(sources, names, report);
-    // A parameter of this name is data, and the setting is then out of the steps' reach.
+    // A parameter of this name is data, and steps then cannot change the setting.
     this.systemPrompt = this.isParameter("system_prompt")
       ? names.fresh("system_prompt", "builtin")
       : names.declare("system_prompt", "builtin");

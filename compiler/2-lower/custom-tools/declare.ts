@@ -31,7 +31,7 @@ export class Declarations {
   private readonly servers: DeclaredServer[] = [];
   readonly files: FunctionFile[] = [];
   private readonly paths = new Set<string>();
-  /** Two files may well declare the same server or name the same file, and then they share it. */
+  /** Two files may declare the same server or name the same file, and then they share it. */
   private readonly seen = new Set<string>();
 
   constructor(
@@ -61,7 +61,7 @@ export class Declarations {
     const { server, span, prefix } = declaration;
     if (!this.isNew(JSON.stringify([server, prefix]))) return;
     const tools = locked.map((tool) => serverTool(tool, offeredName(server.name, prefix + tool.name)));
-    // One clash between two servers is seldom alone, and one `prefix` mends them all.
+    // Two servers often share several tool names, and one `prefix` fixes all the clashes.
     if (!tools.every((tool) => this.table.add(tool, prefix + tool.locked.name, span, this.report)))
       this.table.isComplete = false;
     this.servers.push({ server: { ...server, tools }, span });

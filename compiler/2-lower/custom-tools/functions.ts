@@ -56,7 +56,7 @@ export function readFunctions(
   try {
     return reader.read(openTypeScript(path, sources), onRead);
   } catch (error) {
-    // TypeScript's own recursion gives way on code that is nested deeply enough.
+    // TypeScript overflows its stack on code that is nested deeply enough.
     return void report(
       "tool-invalid",
       span,
@@ -110,7 +110,7 @@ class FunctionReader {
     for (const statement of [...file.getImportDeclarations(), ...file.getExportDeclarations()]) {
       const specifier = statement.getModuleSpecifier();
       const written = specifier?.getLiteralText() ?? "";
-      // TypeScript gives no file for a script that exports nothing.
+      // TypeScript returns no file for a script that exports nothing.
       const scripts = [written, written.replace(/js$/, "ts"), `${written}.ts`, `${written}.js`];
       // Other imports may be Node's own, or packages with no types. The build reports those that are missing.
       if (

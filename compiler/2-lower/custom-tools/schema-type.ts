@@ -16,7 +16,7 @@ import {
   type Type,
 } from "../../3-ir/types.js";
 
-/** References can make a small schema stand for a huge type. What lies past this many parts is `any`. */
+/** References can make a small schema expand to a huge type. Anything beyond this many parts is `any`. */
 const MOST_PARTS = 2000;
 const DEEPEST = 30;
 
@@ -33,7 +33,7 @@ export function typeOfTool(tool: CustomTool): ToolType {
   };
 }
 
-/** Reads a JSON Schema as the nearest type that raises no false alarm. The run checks the rest. */
+/** Reads a JSON Schema as the nearest type that rejects no valid value. The run checks the rest. */
 class SchemaReader {
   private parts = 0;
 

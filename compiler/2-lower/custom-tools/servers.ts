@@ -19,11 +19,11 @@ export interface ServerDeclaration {
   readonly span: Span;
   readonly prefix: string;
   readonly only: readonly Named[];
-  /** Of all that decides which tools the server has, so that a stale lock file can be told. */
+  /** A digest of the settings that decide the server's tools, to detect a stale lock file. */
   readonly digest: string;
 }
 
-/** An entry with a mistake in it is nothing. `folder` is the file's, seen from the entry file's. */
+/** Returns nothing for an entry with a mistake. `folder` is the file's, seen from the entry file's. */
 export function readServers(
   root: YamlNode | undefined,
   folder: string,

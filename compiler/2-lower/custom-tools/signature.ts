@@ -12,7 +12,7 @@ import {
 } from "./type-schema.js";
 import { loadMorph } from "./typescript.js";
 
-/** Why a function cannot be a tool, and the part of it that is to blame. */
+/** Why a function cannot be a tool, and the part of it that is the cause. */
 export class BadSignature extends Error {
   constructor(
     readonly node: Node,

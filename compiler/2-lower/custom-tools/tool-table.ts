@@ -10,7 +10,7 @@ export class ToolTable {
   /** False if a mistake hides some of the tools. An unknown name may then be one of them, and raises no second error. */
   isComplete = true;
   private readonly entries = new Map<string, { tool: CustomTool; span: Span }>();
-  /** Built-in names that a server uses too, each with the name that the server's tool goes by. */
+  /** Built-in names that a server uses too, each with the name that the server's tool gets instead. */
   private readonly contested = new Map<string, string>();
 
   get names(): string[] {
@@ -53,14 +53,14 @@ export function offeredName(server: string, written: string): string {
   return providerSafe(isReserved(written) ? `${server}_${written}` : written);
 }
 
-/** The digest depends on this name alone, so a tool keeps its alias when others come and go. */
+/** The digest depends on this name alone, so a tool keeps its alias when others are added or removed. */
 export function providerSafe(name: string): string {
   return REQUEST_LIMITS.toolName.test(name)
     ? name
     : `${name.replace(/[^\w-]/g, "_").slice(0, 55)}_${digestOf(name)}`;
 }
 
-/** An alias such as `web_search` is not: it gives way to a tool that has the name. */
+/** An alias such as `web_search` is not: a tool with that name replaces it. */
 function isReserved(name: string): boolean {
   return BUILT_IN_TOOLS.includes(name);
 }

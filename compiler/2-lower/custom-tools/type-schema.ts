@@ -2,7 +2,7 @@ import type { Node, Symbol as TsSymbol, ts, Type } from "ts-morph";
 import type { Value, ValueMap } from "../../../runtime/core/index.js";
 import { loadMorph } from "./typescript.js";
 
-/** A generic type can unfold without end, and never into the same type twice. */
+/** A generic type can expand infinitely without repeating a type. */
 const DEEPEST = 40;
 const MOST_PARTS = 5000;
 
@@ -20,7 +20,7 @@ export interface Field {
 /** Writes one JSON Schema: that of a function's arguments, or that of its result. */
 export class SchemaWriter {
   private readonly open: Type[] = [];
-  /** The types that hold themselves, by their names under `$defs`. */
+  /** The recursive types, by their names under `$defs`. */
   private readonly recursive = new Map<Type, string>();
   private readonly definitions: Record<string, Value> = {};
   private parts = 0;
@@ -30,7 +30,7 @@ export class SchemaWriter {
     private readonly place: Node,
   ) {}
 
-  /** Gives the root its `$defs`. */
+  /** Adds `$defs` to the root. */
   finish(root: ValueMap): ValueMap {
     return this.recursive.size > 0 ? { ...root, $defs: this.definitions } : root;
   }
@@ -61,7 +61,7 @@ export class SchemaWriter {
     };
   }
 
-  /** In a field `undefined` means that it is absent. Anywhere else it travels as null. */
+  /** In a field `undefined` means that it is absent. Anywhere else it is sent as null. */
   schemaOf(type: Type, isField: boolean = false): ValueMap {
     if (this.open.includes(type)) return this.referenceTo(type);
     if ((this.parts += 1) > MOST_PARTS || this.open.length > DEEPEST)

@@ -18,26 +18,24 @@ import { TRY, type TryStep } from "./try.js";
 import { WHILE, type WhileStep } from "./while.js";
 import { YIELD, type YieldStep } from "./yield.js";
 
-export type {
-  ModelStep,
-  ToolStep,
-  CallStep,
-  InputStep,
-  AssignStep,
-  OutputStep,
-  ContractStep,
-  IfStep,
-  SwitchStep,
-  WhileStep,
-  EachStep,
-  ParallelStep,
-  TryStep,
-  YieldStep,
-  ReturnStep,
-  BreakStep,
-  ContinueStep,
-  FailStep,
-};
+export type * from "./assign.js";
+export type * from "./break.js";
+export type * from "./call.js";
+export type * from "./continue.js";
+export type * from "./contract.js";
+export type * from "./each.js";
+export type * from "./fail.js";
+export type * from "./if.js";
+export type * from "./input.js";
+export type * from "./model.js";
+export type * from "./output.js";
+export type * from "./parallel.js";
+export type * from "./return.js";
+export type * from "./switch.js";
+export type * from "./tool.js";
+export type * from "./try.js";
+export type * from "./while.js";
+export type * from "./yield.js";
 
 export type Step =
   | ModelStep

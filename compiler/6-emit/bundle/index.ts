@@ -95,7 +95,7 @@ function launcherCode(
   ].join("\n");
 }
 
-/** In a bundle a source goes by its path in the project, which is what a failure has to name. */
+/** In a bundle a source is named by its path in the project, which is what a failure has to name. */
 function withSourceMap({ text, sourceMap, source }: EmittedModule): string {
   return mapped(text, { ...JSON.parse(sourceMap), sources: [`yaml:${encodeURIComponent(source)}`] });
 }

@@ -25,10 +25,10 @@ import { digestOf } from "../../support/digest.js";
 import { nameIn, type Scope } from "./file.js";
 import { applied, list, quoted } from "./text.js";
 
-/** An expression with more parts is one open operation, since nothing will be proved from its inside. */
+/** An expression with more parts becomes one uninterpreted operation, since no proof will use its parts. */
 const MAX_PARTS = 100;
 
-/** The kernel's time for a text grows faster than its length, so a longer one goes by a short name. */
+/** The kernel's time for a text grows faster than its length, so a longer one is replaced by a short name. */
 export const MAX_TEXT_LENGTH = 100;
 
 export const TEXT_PREDICATES: ReadonlySet<OperationName> = new Set([
@@ -45,7 +45,7 @@ export function inScope(scope: Scope): Binding {
   return (variable) => applied(".var", nameIn(scope, variable));
 }
 
-/** An operation whose meaning the theorems leave open. */
+/** An uninterpreted operation: the theorems hold whatever it computes. */
 export function open(name: string, operands: readonly string[] = []): string {
   const short =
     name.length > MAX_TEXT_LENGTH ? `${name.slice(0, 16)}… ${name.length} ${digestOf(name)}` : name;

@@ -50,7 +50,7 @@ function enclosed(term: string): string {
   return /^(["[⟨{]|[\w.«»]+$)/.test(term) ? term : `(${term})`;
 }
 
-/** Hands out distinct names. Each follows a prefix and a dot, so none can be taken for a keyword. */
+/** Makes distinct names. Each follows a prefix and a dot, so none can be taken for a keyword. */
 export class Names {
   private readonly taken = new Set<string>();
   private readonly counts = new Map<string, number>();

@@ -15,22 +15,22 @@ inductive Action where
   | choice (yes no : Nat)
   | tries (counter : Nat) (yes no : Nat)
   | user (next : Nat)
-  /-- A `user` step that opens its agent. It takes the message in hand, whoever has had it before. -/
+  /-- A `user` step that opens its agent. It takes the current message, even if another agent has handled it. -/
   | take (next : Nat)
   | subflow (start : Nat) (success error : Nat)
   | call (agent : Nat) (success error : Nat)
   /-- Ends the innermost subflow that was called, or else the agent. -/
   | finish (isSuccess : Bool)
-  /-- A model or an outside agent has the conversation. It waits for the user, or goes on. -/
+  /-- A model or an external agent handles the conversation. It waits for the user, or continues. -/
   | talk (success error : Nat)
 
-/-- The compiler's reasons why a turn ends. The semantics does not read them, and the checker does not trust them. -/
+/-- The compiler's termination argument for a turn. The semantics does not read them, and the checker does not trust them. -/
 structure Hints where
-  /-- Falls at each call, and never rises. -/
+  /-- Decreases at each call, and never increases. -/
   level : Nat
-  /-- Falls at each move that spends no try. -/
+  /-- Decreases at each transition that uses up no try. -/
   rank : Nat
-  /-- The outcomes that can come from here without a wait. -/
+  /-- The outcomes that are reachable from here without a wait. -/
   outcomes : List Bool
 
 structure Node where
@@ -51,7 +51,7 @@ def Chatbot.node (bot : Chatbot) (agent index : Nat) : Option Node :=
 def Chatbot.limits (bot : Chatbot) (agent : Nat) : List Nat :=
   (bot.agents[agent]?.map (·.limits)).getD []
 
-/-- A call that has not come back. -/
+/-- A call that has not returned. -/
 structure Frame where
   agent : Nat
   success : Nat
@@ -69,7 +69,7 @@ structure State where
   /-- The tries that each counter has left. -/
   left : List Nat
   stack : List Frame
-  /-- The message in hand has been neither answered nor taken. -/
+  /-- The current message has been neither answered nor taken. -/
   isFresh : Bool
 
 def Chatbot.HasFrame (bot : Chatbot) (f : Frame) : Prop :=
@@ -97,7 +97,7 @@ inductive Acts (bot : Chatbot) (a : Nat) (left : List Nat) (stack : List Frame) 
       Acts bot a left stack fresh (.subflow start s e) ⟨.running a start, left, ⟨a, s, e, none⟩ :: stack, fresh⟩
   | call {b s e} : Acts bot a left stack fresh (.call b s e)
       ⟨.running b 0, bot.limits b, ⟨a, s, e, some left⟩ :: stack, fresh⟩
-  /-- A flow that the user left goes on from wherever it stood, and takes the message as its answer. -/
+  /-- A flow that the user left continues where it stopped, and takes the message as its answer. -/
   | resume {control left' stack' b s e} : fresh = true → bot.Has ⟨control, left', stack', false⟩ →
       Acts bot a left stack fresh (.call b s e) ⟨control, left', stack', false⟩
   | finish {o} : Acts bot a left stack fresh (.finish o) ⟨.finished o, left, stack, fresh⟩
@@ -113,13 +113,13 @@ inductive Step (bot : Chatbot) : State → State → Prop where
   | back {o left f stack fresh} : Step bot ⟨.finished o, left, f :: stack, fresh⟩
       ⟨.running f.agent (if o then f.success else f.error), f.saved.getD left, stack, fresh⟩
 
-/-- Every run from the state is finite and is never stuck: it comes to a wait, or the outermost agent finishes. -/
+/-- Every run from the state is finite and is never stuck: it reaches a wait, or the outermost agent finishes. -/
 inductive Settles (bot : Chatbot) : State → Prop where
   | waits {left stack fresh} : Settles bot ⟨.waiting, left, stack, fresh⟩
   | ends {o left fresh} : Settles bot ⟨.finished o, left, [], fresh⟩
   | moves {s} : (∃ t, Step bot s t) → (∀ t, Step bot s t → Settles bot t) → Settles bot s
 
-/-- Wherever a conversation stands when a message comes, the turn ends or waits. -/
+/-- Whatever state a conversation is in when a message arrives, the turn ends or waits. -/
 def Chatbot.EndsOrWaits (bot : Chatbot) : Prop := ∀ s, bot.Has s → Settles bot s
 
 end Spexc.Chat

@@ -9,7 +9,7 @@ then on the tries that are left, and last on the rank.
 
 namespace Spexc.Chat
 
-/-- A node that control passes to is no higher, and brings no outcome that `own` leaves out. -/
+/-- A successor's level is no higher, and its outcomes are all in `own`. -/
 def Hints.covers (own next : Hints) : Bool :=
   next.level ≤ own.level && next.outcomes.all own.outcomes.contains
 
@@ -64,7 +64,7 @@ private theorem settles_back {o left f stack fresh}
     Settles bot ⟨.finished o, left, f :: stack, fresh⟩ :=
   .moves ⟨_, .back⟩ fun _ step => by cases step; exact h
 
-/-- What is known already of the states in which the message is no longer fresh. -/
+/-- The induction hypothesis for the states in which the message is no longer fresh. -/
 private def Later (bot : Chatbot) (fresh : Bool) : Prop :=
   fresh = true → ∀ control left stack, bot.Has ⟨control, left, stack, false⟩ → Settles bot ⟨control, left, stack, false⟩
 
@@ -151,7 +151,7 @@ theorem Chatbot.endsOrWaits (h : bot.check) : bot.EndsOrWaits :=
 macro "check_turns" : tactic =>
   `(tactic| first | decide +kernel | fail "a turn of this chatbot may spin; `spexc verify` says where")
 
-/-- The claim is not empty: a jump to itself does not meet it. -/
+/-- The claim is not vacuous: a jump to itself does not satisfy it. -/
 example : ¬ (Chatbot.mk [⟨[], [⟨.step 0, ⟨0, 0, []⟩⟩]⟩]).EndsOrWaits := fun claim => by
   have settled := claim ⟨.running 0 0, [], [], false⟩ ⟨fun _ _ same => by cases same; rfl, nofun⟩
   generalize same : State.mk (.running 0 0) [] [] false = s at settled

@@ -108,7 +108,7 @@ theorem step_safe {size site reads action saves conditions place store} {post : 
     · exact success v (fun e h => computed e v h rfl) ‹_›
     · exact failure
 
-/-- What every module keeps to, given that those which it calls do, the program keeps to. -/
+/-- A property holds of the program if it holds of each module whenever it holds of that module's callees. -/
 theorem Program.always {p : Program}
     (h : ∀ module ∈ p.modules, ∀ ops size call place, Call.Safe ops good call →
       (module.body.run size call place []).Safe ops good fun _ => True) : p.Always good := by

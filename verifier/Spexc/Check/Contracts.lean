@@ -4,7 +4,7 @@ import Spexc.Check.Basic
 # 5. Every `requires` follows from what comes before it
 
 The checker works backwards, by weakest preconditions. Each `requires` becomes a goal. An assignment rewrites the
-goals, an `ensures`, a type or a guard settles those that it implies, and none may be left at the module's start.
+goals, an `ensures`, a type or a guard discharges those that it implies, and none may be left at the module's start.
 -/
 
 namespace Spexc
@@ -12,16 +12,16 @@ open Tree
 
 /-! ## Implication -/
 
-/-- A condition, with the truth that it is known or wanted to have. -/
+/-- A condition, with its known or required truth value. -/
 abbrev Claim := Bool × Expr
 
-/-- Takes a claim apart, into claims that all hold exactly when it does. -/
+/-- Splits a claim into claims that all hold exactly when it does. -/
 def Expr.claims : Expr → Bool → List Claim
   | .not e, truth => e.claims !truth
   | .and a b, true => a.claims true ++ b.claims true
   | e, truth => [(truth, e)]
 
-/-- Whether the claim is true as soon as the values of the `known` parts are put in. -/
+/-- Whether the claim is true as soon as the values of the `known` parts are substituted. -/
 def Claim.computes (goal : Claim) (known : Expr → Option Value) : Bool := (goal.2.eval? known).any (·.truthy == goal.1)
 
 def Claim.gives (fact goal : Claim) : Bool :=
@@ -49,7 +49,7 @@ abbrev Goals := List Goal
 
 namespace Goals
 
-/-- A goal that cannot be carried further back. Only a path that no run takes can still settle it. -/
+/-- A goal that cannot be carried further back. Only an unreachable path can still discharge it. -/
 def lost (goal : Goal) : Goal := { goal with claim := (true, .bool false) }
 
 def has (goals : Goals) (goal : Goal) : Bool := goals.any fun other => other.site == goal.site && other.claim == goal.claim
@@ -67,7 +67,7 @@ def before (goals : Goals) (action : Action) (saves : List Var) (facts : List Cl
   | .compute e => unsettled.rewrite (·.subst .var e)
   | _ => unsettled.map fun goal => if goal.claim.2.subst .var .null = goal.claim.2 then goal else lost goal
 
-/-- `f goals`. The kernel is lazy, and this makes it work the list out first. -/
+/-- `f goals`. The kernel is lazy, and this makes it evaluate the list first. -/
 def force {α : Type} : Goals → (Goals → α) → α
   | [], f => f []
   | goal :: rest, f => force rest fun rest => f (goal :: rest)
@@ -85,7 +85,7 @@ def Stmt.goals : Stmt → (post : Ending → Goals) → Goals
     (second.goals post).force fun between => first.goals fun e => if e = ending then between else post e
   | .branch _ _ condition yes no, post =>
     (((yes.goals post).given (condition.claims true)).union ((no.goals post).given (condition.claims false))).union (post .fail)
-  -- What one round and the code after the loop need is the guess at an invariant, and a second pass tests it.
+  -- The candidate invariant is what one iteration and the code after the loop need. A second pass checks it.
   | .repeat _ limit body, post =>
     ((body.goals fun e => if e = .done then [] else post e).union (post .done)).force fun invariant =>
     (body.goals fun e => if e = .done then invariant else post e).force fun needed =>
@@ -93,7 +93,7 @@ def Stmt.goals : Stmt → (post : Ending → Goals) → Goals
   | .both _ left right, post =>
     (right.goals fun e => if e = .done then post .done else post .fail).force fun ifDone =>
     (right.goals fun _ => post .fail).force fun ifFailed => left.goals fun e => if e = .done then ifDone else ifFailed
-  | .round _ _ body, post => body.goals post
+  | .iteration _ _ body, post => body.goals post
 
 def Stmt.unproved (s : Stmt) : List Fault :=
   ((s.goals fun _ => []).given []).map fun goal => { site := goal.site, text := goal.text }
@@ -231,7 +231,7 @@ theorem Stmt.goals_sound {size call} (calls : Call.Safe ops (fun e => ∀ site, 
   | both site left right ihLeft ihRight =>
     refine (ihLeft _ _ _ pre).bind fun l h => ?_
     split at h <;> exact (ihRight _ _ _ h).bind fun r _ => .noteIf (by grind [raceOn]) (by grind [Safe])
-  | round site own body ih => exact (ih _ _ _ pre).bind fun r h => .noteIf (by grind [raceOn]) h
+  | iteration site own body ih => exact (ih _ _ _ pre).bind fun r h => .noteIf (by grind [raceOn]) h
 
 theorem Program.meetsRequires {p : Program} (h : p.passes Stmt.unproved) : p.MeetsRequires :=
   always fun m hm _ _ _ _ calls => by

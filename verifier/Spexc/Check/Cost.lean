@@ -4,7 +4,7 @@ import Spexc.Check.Basic
 # 2. Every run ends within a number of model calls
 
 That it ends is in the type of `Program.call`: a `Tree` has no infinite branch. This file counts the requests and the
-calls of paid tools on a branch. Each module claims a budget, and the checker holds it to that, given the budgets of those that it calls.
+calls of paid tools on a branch. Each module claims a budget, which the checker verifies from the budgets of its callees.
 -/
 
 namespace Spexc
@@ -32,7 +32,7 @@ def Action.cost (budget : Nat → Polynomial) : Action → Polynomial
 structure Cost where
   /-- The most calls on any run through a statement. -/
   most : Polynomial
-  /-- The most on a run that goes on to the next statement, if any does. -/
+  /-- The most calls on a run that continues to the next statement, if any does. -/
   onward : Option Polynomial
 
 def Cost.flat (calls : Polynomial) : Cost := ⟨calls, some calls⟩
@@ -56,7 +56,7 @@ def Stmt.cost (budget : Nat → Polynomial) : Stmt → Cost
   | .branch _ _ _ a b => (a.cost budget).either (b.cost budget)
   | .repeat _ limit body => .flat (times limit (body.cost budget).most)
   | .both _ a b => .flat (plus (a.cost budget).most (b.cost budget).most)
-  | .round _ _ body => body.cost budget
+  | .iteration _ _ body => body.cost budget
 
 def Program.budget (p : Program) (m : Nat) : Polynomial := (p.modules[m]?.map (·.budget)).getD []
 
@@ -229,7 +229,7 @@ theorem Stmt.cost_sound (calls : ∀ m path, (call m path).AtMost ((budget m).ev
   | both site a b ihA ihB =>
     exact (ihA _ _).bind fun _ _ hl => (ihB _ _).bind fun _ _ hr =>
       .noteIf (by grind [raceOn, Event.asksModel]) (by simpa [Spends] using Nat.add_le_add hl.1 hr.1)
-  | round site own body ih => exact (ih _ _).bind fun _ _ h => .noteIf (by grind [raceOn, Event.asksModel]) h
+  | iteration site own body ih => exact (ih _ _).bind fun _ _ h => .noteIf (by grind [raceOn, Event.asksModel]) h
 
 theorem Program.endsWithin {p : Program} {bound} (h : p.affords bound) : p.EndsWithin bound := by
   simp only [affords, Bool.and_eq_true, List.all_eq_true] at h

@@ -9,14 +9,14 @@ The checker carries forward the set of variables that every path has set.
 namespace Spexc
 open Tree
 
-/-- The variables that are sure to be set at a point. `none` says that no run gets there. -/
+/-- The variables that are definitely set at a point. `none` says that no run gets there. -/
 abbrev Known := Option VarSet
 
 def Known.meet : Known → Known → Known
   | some a, some b => some (a &&& b)
   | none, k | k, none => k
 
-/-- What is known at each way out of a statement. -/
+/-- What is known at each exit of a statement. -/
 structure Exits where
   faults : List Fault
   (done onBreak onContinue onReturn onFail : Known)
@@ -48,7 +48,7 @@ def Stmt.flow : Stmt → VarSet → Exits
     let a := yes.flow set
     let b := no.flow set
     .of (reads.unset site set ++ a.faults ++ b.faults) fun e => if e = .fail then some set else (a.at e).meet (b.at e)
-  -- The first round has the fewest variables set, so one pass is enough.
+  -- The first iteration has the fewest variables set, so one pass is enough.
   | .repeat _ limit body, set =>
     let a := body.flow set
     .of a.faults fun e => if e = .done ∧ !limit.isPositive then some set else a.at e
@@ -56,7 +56,7 @@ def Stmt.flow : Stmt → VarSet → Exits
     let a := left.flow set
     let b := right.flow set
     .leaf (a.faults ++ b.faults) (a.done.bind fun l => b.done.map (l ||| ·)) set
-  | .round _ _ body, set => body.flow set
+  | .iteration _ _ body, set => body.flow set
 
 def Stmt.unsetReads (s : Stmt) : List Fault := (s.flow 0).faults
 
@@ -79,7 +79,7 @@ theorem Reads.unset_sound {reads : Reads} {site set} (h : reads.unset site set =
     simp only [unset, Nat.land_eq] at h; apply Nat.eq_of_beq_eq_true; grind
   simpa [hx] using congrArg (·.testBit x) this
 
-/-- Variables stay set, and those that the checker counts on for this ending are set. -/
+/-- Variables stay set, and those that the checker relies on for this ending are set. -/
 theorem Stmt.flow_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ site x, e ≠ .unset site x) call) (s : Stmt) :
     ∀ set place (store : Store), (s.flow set).faults = [] → (∀ x, set.testBit x → store.has x) →
       (s.run size call place store).Safe ops (fun e => ∀ site x, e ≠ .unset site x)
@@ -113,11 +113,11 @@ theorem Stmt.flow_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ sit
     · exact (ihNo _ _ _ ok.2 covered).mono (by grind [Store.Covers.meet])
   | «repeat» id limit body ih =>
     have loop (n) : ∀ number touched (store : Store), (∀ x, set.testBit x → store.has x) →
-        (rounds (fun number => body.run size call (place.round number id)) n number touched store).Safe ops
+        (iterations (fun number => body.run size call (place.iteration number id)) n number touched store).Safe ops
           (fun e => ∀ site x, e ≠ .unset site x) fun r => (∀ x, store.has x → r.store.has x) ∧
             (n = 0 ∧ r.ending = .done ∨ r.store.Covers ((body.flow set).at r.ending)) := by
       induction n with intro number touched store covered
-      | zero => simp [rounds, Safe]
+      | zero => simp [iterations, Safe]
       | succ n more =>
         refine (ih _ _ _ ok covered).bind fun r h => ?_
         split
@@ -134,7 +134,7 @@ theorem Stmt.flow_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ sit
     refine (ihLeft _ _ _ ok.1 covered).bind fun l ⟨_, _, _, _⟩ =>
       (ihRight _ _ _ ok.2 (by grind)).bind fun r ⟨_, _, _, _⟩ => .noteIf (by grind [raceOn]) ⟨by grind, ?_⟩
     split <;> simp_all [Exits.at, Store.Covers] <;> grind
-  | round site own body ih => exact (ih _ _ _ ok covered).bind fun r h => .noteIf (by grind [raceOn]) h
+  | iteration site own body ih => exact (ih _ _ _ ok covered).bind fun r h => .noteIf (by grind [raceOn]) h
 
 theorem Program.readsOnlySet {p : Program} (h : p.passes Stmt.unsetReads) : p.ReadsOnlySet :=
   always fun m hm _ _ _ _ calls => (m.body.flow_sound calls 0 _ _ (passes_iff.mp h m hm) (by simp)).mono fun _ _ => trivial

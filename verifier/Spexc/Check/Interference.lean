@@ -3,7 +3,7 @@ import Spexc.Check.Basic
 /-!
 # 3. Parallel branches do not interfere through variables
 
-What a statement touches in a run lies within what it mentions, so it is enough to compare what branches mention.
+In any run a statement accesses only variables that occur in it, so it is enough to compare those of the branches.
 -/
 
 namespace Spexc
@@ -11,7 +11,7 @@ open Tree
 
 def contest (site : Site) (variables : VarSet) : List Fault := bif variables.beq 0 then [] else [{ site, variables }]
 
-/-- All that a statement may touch, and the conflicts inside it. -/
+/-- The variables that a statement may read or write, and the conflicts inside it. -/
 def Stmt.survey : Stmt → Footprint × List Fault
   | .step _ reads _ saves _ => (reads.footprint saves, [])
   | .require .. | .exit _ => (⟨0, 0⟩, [])
@@ -20,7 +20,7 @@ def Stmt.survey : Stmt → Footprint × List Fault
   | .repeat _ _ body => body.survey
   | .both site a b =>
     (a.survey.1.join b.survey.1, contest site (a.survey.1.conflicts b.survey.1) ++ a.survey.2 ++ b.survey.2)
-  | .round site own body => (body.survey.1, contest site (body.survey.1.writesOutside own) ++ body.survey.2)
+  | .iteration site own body => (body.survey.1, contest site (body.survey.1.writesOutside own) ++ body.survey.2)
 
 def Stmt.races (s : Stmt) : List Fault := s.survey.2
 
@@ -70,7 +70,7 @@ theorem Stmt.survey_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ s
       .noteIf (fun e h => (no_race ok.1.1 ?_ e h).elim) ?_
     · grind [Footprint.Within, Footprint.conflicts]
     · grind [Safe, Footprint.Within, Footprint.join]
-  | round site own body ih =>
+  | iteration site own body ih =>
     refine (ih _ _ ok.2).bind fun r hr => .noteIf (fun e h => (no_race ok.1 ?_ e h).elim) hr
     grind [Footprint.Within, Footprint.writesOutside]
 

@@ -19,7 +19,7 @@ def Stmt.forbidden (permitted : Tools) : Stmt → List Fault
   | .step site _ action .. => (action.tools.beyond permitted).map fun text => { site, text }
   | .require .. | .exit _ => []
   | .on _ a b | .branch _ _ _ a b | .both _ a b => a.forbidden permitted ++ b.forbidden permitted
-  | .repeat _ _ body | .round _ _ body => body.forbidden permitted
+  | .repeat _ _ body | .iteration _ _ body => body.forbidden permitted
 
 /-! ## Soundness -/
 
@@ -46,7 +46,7 @@ theorem Stmt.forbidden_sound {ops size call permitted}
     | succ n more => exact (ih _ _ ok).bind fun _ _ => by split <;> first | exact more _ _ _ | trivial
   | both _ _ _ ihA ihB =>
     exact (ihA _ _ ok.1).bind fun _ _ => (ihB _ _ ok.2).bind fun _ _ => .noteIf (by grind [raceOn]) trivial
-  | round _ _ _ ih => exact (ih _ _ ok).bind fun _ _ => .noteIf (by grind [raceOn]) trivial
+  | iteration _ _ _ ih => exact (ih _ _ ok).bind fun _ _ => .noteIf (by grind [raceOn]) trivial
 
 theorem Program.callsOnly {p : Program} {permitted} (h : p.passes (Stmt.forbidden permitted)) : p.CallsOnly permitted :=
   always fun m hm _ _ _ _ calls => m.body.forbidden_sound calls _ _ (passes_iff.mp h m hm)

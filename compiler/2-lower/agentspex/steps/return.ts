@@ -34,7 +34,7 @@ function returnedValue(context: Context, node: YamlNode, { span }: Place): Expre
   return value.kind === "text" ? pickByName(context, value) : value;
 }
 
-/** `draft_{{n}}` returns the variable that it spells, if it spells one. */
+/** `draft_{{n}}` returns the variable of that name, if there is one. */
 function pickByName(context: Context, name: Expression & { kind: "text" }): Expression {
   const { parts, span } = name;
   if (!parts.every((part) => typeof part !== "string" || /^[\w-]+$/.test(part))) return name;

@@ -30,7 +30,7 @@ function lowerTool(context: Context, fields: Fields<typeof SCHEMA>, place: Place
     ? lowerToolName(fields.name, tools, context.report)
     : { name: "", span: place.span };
   const custom = tools.find(tool.name);
-  // A contested name is an error already, and may not have meant the built-in tool.
+  // An ambiguous name is an error already, and may not have meant the built-in tool.
   const isKnown = tools.rivalOf(fields.name?.text ?? "") === undefined;
   const type = custom ? typeOfTool(custom) : isKnown ? toolType(tool.name) : undefined;
   const given = fields.arguments;

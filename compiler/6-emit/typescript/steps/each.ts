@@ -109,7 +109,7 @@ function emitIteration(
   const isNeeded = liveness.isLiveAtStart(step.body, step.variable) || keyword === "let";
   if (!isNeeded && !collect) return { body: emitBlock({ ...scope, collect }, step.body) };
 
-  // The item can go by the author's name unless that variable outlives the iteration, changes, or has a wider type.
+  // The item keeps the author's name unless that variable outlives the iteration, changes, or has a wider type.
   const isItself = keyword === "const" && isSameInTypeScript(types.of(step.variable), type);
   const item = isItself
     ? file.identifiers.of(step.variable)
