@@ -9,7 +9,7 @@ export function plainPath(position: string): string {
 
 /**
  * The order of positions in the program's text, which is the order in which the semantics runs concurrent work.
- * A step's first try comes before its second, and its handler last.
+ * A step's first try comes before its second, and its blocks, such as its handler, last.
  */
 export function comparePositions(a: string, b: string): number {
   const [left, right] = [a.split("."), b.split(".")];
@@ -20,8 +20,8 @@ export function comparePositions(a: string, b: string): number {
 }
 
 function rankOf(part: string): number {
-  if (part === "catch") return 3;
-  return part.startsWith("try") ? 2 : part === "answer" ? 1 : 0;
+  if (/^(\d|tool$|$)/.test(part)) return 0;
+  return part === "answer" ? 1 : part.startsWith("try") ? 2 : 3;
 }
 
 /** Finds the steps that reach outside the program by their plain paths. */

@@ -2,6 +2,7 @@ import { caseOf, isTruthy } from "../../../../runtime/core/index.js";
 import { lineOf } from "../../../1-parse/source.js";
 import { constantOf } from "../../../3-ir/constant.js";
 import type { IfStep, ParallelStep, Step, SwitchStep, TryStep } from "../../../3-ir/step.js";
+import type { StepWith } from "../../../3-ir/steps/index.js";
 import { ANY, STRING } from "../../../3-ir/types.js";
 import type { Typing } from "../../../3-ir/typing.js";
 import { stepsIn, writtenBy } from "../../../3-ir/walk.js";
@@ -12,8 +13,24 @@ import { branchGap, either, factOf, loopItemsIn, type State } from "./facts.js";
 import { covers, narrowed, narrowedToCases, truthByType } from "./narrowing.js";
 import type { Possible } from "./possible-types.js";
 
+/** States change in place, so `enter` must return a copy. `leave` names the path, for the variables that it leaves unset. */
+type BranchEdges = Required<Pick<Transfer<State>, "enter" | "leave">>;
+
+export function branchTransfer(
+  step: StepWith<{ control: "branch" }>,
+  entry: State,
+  typing: Typing,
+): BranchEdges {
+  switch (step.kind) {
+    case "if":
+      return ifTransfer(step, entry, typing);
+    case "switch":
+      return switchTransfer(step, entry, typing);
+  }
+}
+
 /** A block that only types rule out is still checked, but no path leaves it. */
-export function ifTransfer(step: IfStep, entry: State, typing: Typing): Transfer<State> {
+function ifTransfer(step: IfStep, entry: State, typing: Typing): BranchEdges {
   const { condition } = step;
   const constant = constantOf(condition, loopItemsIn(entry));
   const known = constant === undefined ? truthByType(condition, typing) : isTruthy(constant);
@@ -34,7 +51,7 @@ export function ifTransfer(step: IfStep, entry: State, typing: Typing): Transfer
 }
 
 /** The last block is the default, which has no name. */
-export function switchTransfer(step: SwitchStep, entry: State, typing: Typing): Transfer<State> {
+function switchTransfer(step: SwitchStep, entry: State, typing: Typing): BranchEdges {
   const { subject, cases } = step;
   const names = cases.map(({ name }) => name);
   const constant = constantOf(subject, loopItemsIn(entry));

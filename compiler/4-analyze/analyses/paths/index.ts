@@ -11,7 +11,7 @@ import type { Liveness } from "../liveness.js";
 import { has } from "../variable-set.js";
 import type { VariableTypes } from "../variable-types.js";
 import { assume } from "./assumptions.js";
-import { ifTransfer, parallelTransfer, switchTransfer, tryTransfer } from "./branches.js";
+import { branchTransfer, parallelTransfer, tryTransfer } from "./branches.js";
 import { Evaluator, type Reading } from "./evaluate.js";
 import { branchGap, factOf, merge, State, type Decisions } from "./facts.js";
 import { Loops } from "./loops.js";
@@ -100,10 +100,7 @@ export class Flow {
     if (step.kind === "contract") assume(entry, step.condition, true, this.typing);
     if (hasControl(step, "next", "yield", "fail")) return {};
     if (isLoop(step)) return this.loops.transfer(step, entry);
-    if (hasControl(step, "branch"))
-      return step.kind === "if"
-        ? ifTransfer(step, entry, this.typing)
-        : switchTransfer(step, entry, this.typing);
+    if (hasControl(step, "branch")) return branchTransfer(step, entry, this.typing);
     if (hasControl(step, "fork")) return parallelTransfer(step, entry, this.liveness);
     if (hasControl(step, "catch")) return tryTransfer(step, entry, this.results.outputs);
     if (hasControl(step, "return")) this.result = union(this.result, this.possibleAt(step.value) ?? []);
