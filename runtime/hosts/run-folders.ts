@@ -53,8 +53,8 @@ export async function findRun(store: Store, named: string): Promise<string> {
 
 /** A name for a folder on any system, with room in its 255 bytes for a time after it. */
 export function safeName(name: string): string {
-  const safe = Array.from(name.normalize().replace(/[^\p{L}\p{M}\p{N}_-]+/gu, "_"))
-    .slice(0, 56)
-    .join("");
+  // Compiling the Unicode classes takes a millisecond, which most names do not need.
+  const cleaned = /^[\w-]*$/.test(name) ? name : name.normalize().replace(/[^\p{L}\p{M}\p{N}_-]+/gu, "_");
+  const safe = Array.from(cleaned).slice(0, 56).join("");
   return isSpecialOnWindows(safe) ? `${safe}_` : safe;
 }

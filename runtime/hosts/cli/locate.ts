@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { SourceMap } from "node:module";
 import type { CallSite } from "../../core/index.js";
 import type { SourcePlace } from "../run/index.js";
 
@@ -8,6 +7,8 @@ const MAP_COMMENT = ["//# sourceMappingURL", "data:application/json;base64,"].jo
 /** Finds the YAML step that a stack passes through, by the source map at the end of the bundle. */
 export function locate({ stack = "" }: CallSite, bundleUrl: string): SourcePlace | undefined {
   const bundle = readFileSync(new URL(bundleUrl), "utf8");
+  // Loaded here, since only a failed run needs it.
+  const { SourceMap } = process.getBuiltinModule("node:module");
   const map = new SourceMap(
     JSON.parse(
       Buffer.from(bundle.slice(bundle.lastIndexOf(MAP_COMMENT) + MAP_COMMENT.length), "base64").toString(),

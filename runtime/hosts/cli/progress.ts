@@ -1,6 +1,7 @@
 import { withoutTry, type StepInfo } from "../../core/index.js";
 import type { Spend } from "../../journal/history.js";
 import { describeSpend, describeWarning, duration, oneLine, printable } from "../display.js";
+import { uptime } from "../run/clock.js";
 import type { HostEvent } from "../run/index.js";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -26,6 +27,8 @@ export class Progress {
   private timer: NodeJS.Timeout | undefined;
   private spend: Spend | undefined;
   private liveLines = 0;
+  private batch = "";
+  private batchTimer: NodeJS.Timeout | undefined;
   /** What is said while a person types waits until they have finished. */
   private postponed: string | undefined;
 
@@ -48,15 +51,15 @@ export class Progress {
       }
       case "start":
         if (event.step.kind === "run") return;
-        return void this.running.set(event.step.id, { step: event.step, since: performance.now(), tail: "" });
+        return void this.running.set(event.step.id, { step: event.step, since: uptime(), tail: "" });
       case "end": {
         const running = this.running.get(event.step.id);
         this.running.delete(event.step.id);
-        // A resumed run does not go over its past, and a paused fan-out does not list every round.
+        // A resumed run does not list its earlier steps, and a paused fan-out does not list every iteration.
         if (!running || (event.source === "journal" && event.outcome === "done")) return;
         if (event.outcome === "interrupted" && event.source !== "live") return;
         const note = event.source === "replay" ? "reused" : undefined;
-        return this.say(describe(running, MARKS[event.outcome], note));
+        return this.sayBatched(describe(running, MARKS[event.outcome], note));
       }
     }
   }
@@ -86,10 +89,25 @@ export class Progress {
   close(): void {
     clearInterval(this.timer);
     this.timer = undefined;
+    this.flush();
+  }
+
+  flush(): void {
+    clearTimeout(this.batchTimer);
+    this.batchTimer = undefined;
     this.draw("");
   }
 
-  private draw(finished: string, live: readonly string[] = this.live()): void {
+  /** A write for each step would slow a fast run, so the lines that closely follow another are written together. */
+  private sayBatched(line: string): void {
+    if (this.batchTimer) return void (this.batch += `${printable(line)}\n`);
+    this.batchTimer = setTimeout(() => this.flush(), FRAME_MS).unref();
+    this.say(line);
+  }
+
+  private draw(text: string, live: readonly string[] = this.live()): void {
+    const finished = this.batch + text;
+    this.batch = "";
     if (this.postponed !== undefined) return void (this.postponed += finished);
     const erase = this.liveLines > 0 ? `\r\x1b[${this.liveLines}A\x1b[J` : "";
     // With wrapping off each line takes one row, however wide its characters are.
@@ -102,7 +120,7 @@ export class Progress {
     if (!this.timer || this.running.size === 0) return [];
     const width = (this.stream.columns || 80) - 1;
     const room = Math.max(1, Math.min(MOST_LIVE_STEPS, (this.stream.rows || 24) - 3));
-    const spinner = FRAMES.charAt(Math.floor(performance.now() / FRAME_MS) % FRAMES.length);
+    const spinner = FRAMES.charAt(Math.floor(uptime() / FRAME_MS) % FRAMES.length);
     const lines = [...this.running.values()].slice(-room).map((running) => {
       const head = describe(running, spinner).slice(0, width);
       const space = width - head.length - 2;
@@ -117,5 +135,5 @@ export class Progress {
 }
 
 function describe({ step, since }: Running, mark: string, note?: string): string {
-  return `${mark} ${step.id} ${oneLine(step.name ?? step.kind)} (${note ?? duration(performance.now() - since)})`;
+  return `${mark} ${step.id} ${oneLine(step.name ?? step.kind)} (${note ?? duration(uptime() - since)})`;
 }

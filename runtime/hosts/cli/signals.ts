@@ -1,6 +1,6 @@
-import { constants } from "node:os";
+import { uptime } from "../run/clock.js";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
 /** `npm` and shells pass on a Ctrl-C that the process has had from the terminal already. */
 const ECHO_MS = 300;
 
@@ -8,11 +8,11 @@ const ECHO_MS = 300;
 export function stopOnSignals(onStop: () => void): { signal: AbortSignal; exitCode: () => number } {
   const controller = new AbortController();
   let first = { code: 0, at: 0 };
-  for (const name of SIGNALS)
+  for (const [name, number] of Object.entries(SIGNALS))
     process.on(name, () => {
       if (controller.signal.aborted)
-        return void (performance.now() - first.at > ECHO_MS && process.exit(first.code));
-      first = { code: 128 + constants.signals[name], at: performance.now() };
+        return void (uptime() - first.at > ECHO_MS && process.exit(first.code));
+      first = { code: 128 + number, at: uptime() };
       onStop();
       controller.abort();
     });

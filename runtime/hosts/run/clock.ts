@@ -1,12 +1,17 @@
+/** In milliseconds. `performance.now()` would do, but its first use loads a dozen of Node's modules. */
+export function uptime(): number {
+  return process.uptime() * 1000;
+}
+
 /** A run's running time, in milliseconds. It stops while the run is suspended and has no call in flight. */
 export class Clock {
-  private since: number | undefined = performance.now();
+  private since: number | undefined = uptime();
   private readonly counts = { working: 0, suspended: 0 };
 
   constructor(private elapsed: number) {}
 
   now(): number {
-    return this.elapsed + (this.since === undefined ? 0 : performance.now() - this.since);
+    return this.elapsed + (this.since === undefined ? 0 : uptime() - this.since);
   }
 
   /** A timer may fire a moment before its time, and the run must not be resumed for that moment. */
@@ -26,6 +31,6 @@ export class Clock {
   private count(activity: "working" | "suspended", change: number): void {
     this.elapsed = this.now();
     this.counts[activity] += change;
-    this.since = this.counts.suspended > 0 && this.counts.working === 0 ? undefined : performance.now();
+    this.since = this.counts.suspended > 0 && this.counts.working === 0 ? undefined : uptime();
   }
 }

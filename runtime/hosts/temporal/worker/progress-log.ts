@@ -17,6 +17,7 @@ export class ProgressLog {
 
   flush(): Promise<void> {
     return this.inTurn(async () => {
+      this.progress.flush();
       const { unsent } = this;
       if (unsent === "") return;
       await this.payloads.sendAs(progressName(this.lease, this.sent + 1), unsent.trimEnd());
