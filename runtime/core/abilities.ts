@@ -1,5 +1,7 @@
 /** What the built-in tools can do, for approvals and for telling which calls act outside the workspace. */
 
+import type { ToolRequest, ToolSpec } from "./host.js";
+
 /** Each runs any program in the sandbox. */
 export const CODE_TOOLS: readonly string[] = [
   "shell_run",
@@ -17,7 +19,7 @@ const READERS = ["search_file", "search_dir", "extract_text_from_file", "extract
 export const POSTING_TOOLS: readonly string[] = [...SLACK_POSTS, ...DISCORD_POSTS];
 /** They act outside the workspace, whatever the sandbox. */
 export const OUTSIDE_TOOLS: readonly string[] = [...POSTING_TOOLS, ...BROWSER_INPUT];
-/** They change a terminal or a page that later calls look at, so a recorded result cannot stand for a call. */
+/** They change a terminal or a page that later calls look at, so a recorded result cannot replace a call. */
 export const SESSION_TOOLS: readonly string[] = ["term_send", ...BROWSER_INPUT];
 
 interface Ability {
@@ -29,7 +31,7 @@ interface Ability {
   readonly code?: "always" | "online";
 }
 
-export const ABILITIES: Readonly<Record<string, Ability>> = {
+const ABILITIES: Readonly<Record<string, Ability>> = {
   "run code": { tools: CODE_TOOLS },
   "change a file": {
     tools: ["fs_write", "string_replace", "patch_text", "edit", "apply_patch"],
@@ -65,4 +67,12 @@ export function isCoveredBy(listed: readonly string[], name: string, isOnline: b
       );
     })
   );
+}
+
+/** Whether a call that was cut short may be made again without asking a person. */
+export function isSafeToRepeat(
+  { readOnly = false, idempotent = false, unsafeWith = [] }: ToolSpec,
+  request: ToolRequest,
+): boolean {
+  return readOnly || (idempotent && !unsafeWith.some((name) => request.arguments[name]));
 }

@@ -7,16 +7,16 @@ export function timerMs(seconds: number): number {
   return Math.min(seconds * 1000, LONGEST_TIMER_MS);
 }
 
-/** Gives the action a signal that also fires when its time is up, and then throws `lateness()` in place of its failure. */
+/** Gives the action a signal that also fires when its time is up, and then throws `timeoutError()` in place of its failure. */
 export async function withinTime<T>(
   seconds: number,
-  lateness: () => Error,
+  timeoutError: () => Error,
   outer: AbortSignal | undefined,
   action: (signal: AbortSignal | undefined) => Promise<T>,
 ): Promise<T> {
   if (seconds * 1000 > LONGEST_TIMER_MS) return await action(outer);
   const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(lateness()), seconds * 1000);
+  const timer = setTimeout(() => deadline.abort(timeoutError()), seconds * 1000);
   try {
     return await action(outer ? AbortSignal.any([outer, deadline.signal]) : deadline.signal);
   } catch (error) {

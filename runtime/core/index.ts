@@ -13,7 +13,6 @@ export * from "./models.js";
 export * from "./obtain.js";
 export * from "./probe.js";
 export * from "./prompt.js";
-export * from "./repeats.js";
 export { readToolArguments } from "./replies/read.js";
 export { parseWhole, scan, type Syntax } from "./replies/scan.js";
 export { writtenCalls } from "./replies/written-calls.js";

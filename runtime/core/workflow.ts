@@ -67,8 +67,8 @@ export function defineWorkflow<Inputs extends Schemas = Record<string, never>, R
         // With no prototype, a parameter called `constructor` is absent unless it is given.
         return await body(inside, Object.assign(Object.create(null), input));
       } catch (error) {
-        // A value fails in the emitted code itself, so its own stack holds the place. A `RangeError` is the
-        // engine's word for one that is too long or too deep.
+        // A value fails in the emitted code itself, so its own stack holds the place. A `RangeError` is what the
+        // engine throws for one that is too long or too deep.
         throw error instanceof ValueError || error instanceof RangeError
           ? new StepFailure(step, error, error)
           : error;

@@ -63,7 +63,7 @@ export class Chat {
     return chat;
   }
 
-  /** Takes up the timers that an earlier process left, of one sender or of all. */
+  /** Restarts the timers that an earlier process left, of one sender or of all. */
   async resumeTimers(sender?: string): Promise<void> {
     for (const each of await ConversationStore.sendersWithTimers(this.store, this.options.folder))
       if ((sender ?? each) === each) this.suspend({ id: each, until: this.now() });

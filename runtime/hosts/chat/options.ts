@@ -33,7 +33,7 @@ export interface ChatOptions {
     allowNetwork?: boolean;
   };
   /**
-   * Delivers what a timer says. If it gives false, the replies wait for the sender's next message. Without it no
+   * Delivers what a timer says. If it returns false, the replies wait for the sender's next message. Without it no
    * timer runs by itself, and the last one that is due acts when a message comes.
    */
   push?(sender: string, replies: readonly string[], isClosed: boolean): boolean | Promise<boolean>;

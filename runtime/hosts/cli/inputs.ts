@@ -6,7 +6,7 @@ import { checkInputNames } from "../run/preflight.js";
 import { readMapFile } from "../setup/data-file.js";
 import type { Flags } from "./flags.js";
 
-/** What `--params` and `--param` give, before it is checked against the inputs' types. */
+/** The values of `--params` and `--param`, before they are checked against the inputs' types. */
 export async function inputsIn(flags: Flags, definition: Definition): Promise<ValueMap> {
   const pairs = (flags.param ?? []).map((pair) => {
     const equals = pair.indexOf("=");

@@ -8,7 +8,7 @@ const INEFFECTIVE = [
   ["mcp-timeout", "there is no tool server to wait for"],
 ] as const;
 
-/** Puts the original's remaining flags in spexc's terms, and says which of them have nothing to do here. */
+/** Translates the original's remaining flags, and warns about those that have no effect. */
 export function translateFlags(flags: Flags, program: string, warn: (message: string) => void): Flags {
   if (flags.mode === "loop")
     throw new UsageError("--mode loop started a chat agent, which is no part of a workflow");

@@ -6,7 +6,7 @@ import { Secrets } from "../../journal/secrets.js";
 import { printable } from "../display.js";
 import { EXIT, UsageError } from "../exit.js";
 
-/** Sets the process up for a bundle, and gives it the exit code that `start` comes to. An error shows no key of `env`. */
+/** Sets the process up for a bundle, and exits with the code that `start` returns. An error shows no key of `env`. */
 export async function runMain(start: () => Promise<number>, env: Env = process.env): Promise<void> {
   // `locate` reads raw positions, from a stack that is deep enough to reach the emitted code.
   process.setSourceMapsEnabled(false);
@@ -29,7 +29,7 @@ export function bundleHash(text: Buffer): string {
   return shortHash(codeIn(text));
 }
 
-/** A bundle's code alone: the comments around it say where the source stood, and on which lines. */
+/** A bundle's code alone: the comments around it say where the source was, and on which lines. */
 export function codeIn(text: Buffer): Buffer {
   return text.subarray(text.indexOf("\n", text.indexOf("\n") + 1), text.lastIndexOf("\n//#"));
 }

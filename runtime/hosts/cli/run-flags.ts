@@ -5,7 +5,7 @@ import { UsageError } from "../exit.js";
 import type { RunOptions } from "../run/index.js";
 import { numberFlag, onlyGiven, overridesIn, wholeFlag, type Flags } from "./flags.js";
 
-/** The journal has what these flags gave, or they are for one process only. A resume needs the others again. */
+/** The journal records these flags, or they are for one process only. A resume needs the others again. */
 const NOT_REPEATED =
   /^(params?|model|temperature|max-.*|run-dir|resume|answer|replay.*|budget-.*|workspace-dir|replies|source|.*-path|plan-.*|mcp-.*)$/;
 

@@ -10,8 +10,7 @@ export function stopOnSignals(onStop: () => void): { signal: AbortSignal; exitCo
   let first = { code: 0, at: 0 };
   for (const [name, number] of Object.entries(SIGNALS))
     process.on(name, () => {
-      if (controller.signal.aborted)
-        return void (uptime() - first.at > ECHO_MS && process.exit(first.code));
+      if (controller.signal.aborted) return void (uptime() - first.at > ECHO_MS && process.exit(first.code));
       first = { code: 128 + number, at: uptime() };
       onStop();
       controller.abort();

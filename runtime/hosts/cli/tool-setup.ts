@@ -33,7 +33,7 @@ export function toolOptions(
   };
 }
 
-/** `--image` beats `config.sandbox.image`. */
+/** `--image` overrides `config.sandbox.image`. */
 export function withImage(bundle: Bundle, { image }: Flags): Bundle {
   if (image === undefined) return bundle;
   return {

@@ -23,7 +23,7 @@ export interface Done<Result> extends Totals {
   readonly result: Result;
 }
 
-/** A run that `resume` can take up. */
+/** A run that `resume` can continue. */
 export interface Unfinished extends Totals {
   readonly status: "failed" | "paused" | "interrupted";
   readonly message: string;

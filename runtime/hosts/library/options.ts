@@ -4,13 +4,13 @@ import type { Question as RecordedQuestion } from "../../journal/entries.js";
 import type { SandboxKind } from "../../sandbox/sandbox.js";
 import type { GivenAnswer } from "../run/index.js";
 
-/** How a run meets the world. */
+/** The settings of a run and of its tools. */
 export interface Options {
   /** Stops the run, which can be resumed. */
   readonly signal?: AbortSignal;
   /** Keys, addresses and `${NAME}`s, in place of `process.env`. No `.env` file is read. */
   readonly env?: Env;
-  /** Settings that beat every file's own, such as `model`. */
+  /** Settings that override those of every file, such as `model`. */
   readonly overrides?: Config;
   /** Each limit here replaces that of `config.budget`. */
   readonly budget?: Budget;
@@ -18,7 +18,7 @@ export interface Options {
   readonly concurrency?: number;
   /** A file of scripted replies, in place of a model. */
   readonly replies?: string;
-  /** Puts a question to a person. With no answer the run takes the default, or pauses. */
+  /** Asks a person. With no answer the run takes the default, or pauses. */
   readonly ask?: (
     question: Question,
     signal?: AbortSignal,

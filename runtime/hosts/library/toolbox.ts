@@ -18,7 +18,7 @@ export async function toolboxFor(
   // The core cannot name these types, but the compiler has written the data from them.
   const { servers = [], functions = [] }: OwnTools = definition.ownTools?.() ?? {};
   const own = [...servers.flatMap(({ tools }) => tools), ...functions].map(({ spec }) => spec.name);
-  // No variable has a say in which tools a program has.
+  // A program's tools do not depend on any variable.
   const { tools = [], anyTool } = resolve(definition.needs ?? {}, { env: () => "", optionalEnv: () => "" });
   const only = anyTool ? undefined : tools.filter((name) => !own.includes(name));
 

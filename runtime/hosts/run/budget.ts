@@ -149,7 +149,7 @@ export class Account {
     return new BudgetSpent("time", time, this.clock.now() / 1000);
   }
 
-  /** A server that reports no usage must not be a way round a budget of tokens. A script is free. */
+  /** A server that reports no usage must not bypass a budget of tokens. Scripted replies cost nothing. */
   private estimate(request: ModelRequest, { message }: ModelReply): Usage | undefined {
     if (this.budget.tokens === undefined && !this.isScripted) return undefined;
     const { input, output } = estimatedTokens(request, message);

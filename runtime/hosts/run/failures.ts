@@ -7,7 +7,7 @@ import { isWithin, outwardsFrom } from "./positions.js";
  * results, and whatever had none fails as it did then, so that the workflow takes the same path.
  */
 export class SurvivedFailures {
-  /** The failures that the run has still to come to, by key. */
+  /** The failures that the run has not reached yet, by key. */
   private readonly ahead = new Map<string, EntryOf<"failure">>();
   private readonly unfinished = new Map<string, string>();
 
@@ -36,7 +36,7 @@ export class SurvivedFailures {
     return undefined;
   }
 
-  /** The run comes to the failure under this key, if there is one. */
+  /** Marks the failure under this key as reached, and returns it. */
   pass(key: string): EntryOf<"failure"> | undefined {
     const failure = this.ahead.get(key);
     this.ahead.delete(key);

@@ -51,7 +51,7 @@ export function refuseOccupied(runDir: string): never {
 
 export function makeRunFolder(runDir: string): void {
   mkdirSync(runDir, { recursive: true, mode: PRIVATE });
-  // A folder that holds other things is the user's to set. What the run puts in it is private all the same.
+  // A folder that holds other files keeps its permissions. The run's own files are private either way.
   if (readdirSync(runDir).length === 0) chmodSync(runDir, PRIVATE);
   hideFromGit(runDir);
 }

@@ -10,6 +10,7 @@ import {
   Run,
   StepFailure,
   watchPatternsWith,
+  type Host,
   type Value,
   type Workflow,
 } from "../../core/index.js";
@@ -17,8 +18,9 @@ import { withoutDigests } from "../../journal/references.js";
 import { ModelUnavailable } from "../../model/model.js";
 import { watched } from "../../tools/watchdog.js";
 import { BudgetSpent } from "./budget.js";
+import type { RunState } from "./effects/handler.js";
 import type { Outcome, RunOptions } from "./options.js";
-import { prepare, type PreparedRun } from "./prepare.js";
+import { prepare } from "./prepare.js";
 import { Diverged } from "./recall.js";
 import { listQuestions } from "./suspensions.js";
 
@@ -40,8 +42,8 @@ export async function runWorkflow(workflow: Workflow, options: RunOptions): Prom
   }
 }
 
-async function execute(workflow: Workflow, { host, run, redaction, clock }: PreparedRun): Promise<Outcome> {
-  const { options, setup, log, failures, reporter } = run;
+async function execute(workflow: Workflow, { host, run }: { host: Host; run: RunState }): Promise<Outcome> {
+  const { options, setup, log, clock, redaction, failures, reporter } = run;
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
   const stop = (): void => stopper.abort(new Stopped("the run was stopped"));
@@ -91,7 +93,7 @@ async function execute(workflow: Workflow, { host, run, redaction, clock }: Prep
   };
 }
 
-/** Such a run has not shown which recorded steps it would have come to. */
+/** Such a run has not shown which recorded steps it would have reached. */
 function isCutShort(error: unknown): boolean {
   return (
     error instanceof Stopped || (error instanceof StepFailure && error.cause instanceof DefaultLimitReached)

@@ -1,12 +1,11 @@
 import type { Effect, EffectContext, EffectKind, EffectResult, Host } from "../../core/index.js";
 import type { Handler, RunState } from "./effects/handler.js";
 import type { Handlers } from "./effects/index.js";
-import { concurrencyOf } from "./paid-calls.js";
-import type { Redaction } from "./redaction.js";
 import { RequestMatcher } from "./request-matcher.js";
 
 /** The host of a run with a journal. It hashes each effect's request, and passes it to the handler of its kind. */
-export function journaledHost(run: RunState, handlers: Handlers, redaction: Redaction): Host {
+export function journaledHost(run: RunState, handlers: Handlers): Host {
+  const { redaction } = run;
   const matcher = new RequestMatcher(run.recall, run.replay, redaction);
 
   function perform<K extends EffectKind>(effect: Effect<K>, context: EffectContext): Promise<EffectResult<K>>;
@@ -31,6 +30,6 @@ export function journaledHost(run: RunState, handlers: Handlers, redaction: Reda
       run.reporter.report(event);
     },
     overrides: run.setup.overrides,
-    concurrency: concurrencyOf(run.options),
+    concurrency: run.options.concurrency,
   };
 }

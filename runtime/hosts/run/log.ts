@@ -41,7 +41,7 @@ export class Log {
     for (const draft of drafts) this.append(draft);
   }
 
-  /** Gives the entry's line, or 0 while entries are held back. */
+  /** Returns the entry's line, or 0 while entries are held back. */
   append(draft: Draft): number {
     if (this.held) return (this.held.push(draft), 0);
     this.timer ??= setTimeout(() => {

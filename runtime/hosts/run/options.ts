@@ -70,7 +70,7 @@ export type Source = "journal" | "replay" | "live";
 
 export type HostEvent =
   | (RunEvent & { source?: Source })
-  /** The next piece of a reply. It is for show, and may belong to a try that fails. */
+  /** The next piece of a reply. It is only for display, and may belong to a try that fails. */
   | { kind: "text"; step: StepInfo; piece: string }
   | { kind: "spend"; spend: Spend }
   | { kind: "notice"; message: string };

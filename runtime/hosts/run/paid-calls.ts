@@ -5,14 +5,9 @@ import type { Model } from "../../model/model.js";
 import { modelAskedBy } from "../../tools/paid.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 import type { Purchase } from "./budget.js";
-import type { Clock } from "./clock.js";
 import type { Call, RunState } from "./effects/handler.js";
-import type { RunOptions } from "./options.js";
+import type { Written } from "./log.js";
 import { branchOf } from "./positions.js";
-
-export function concurrencyOf({ concurrency = DEFAULTS.concurrency }: RunOptions): number {
-  return concurrency;
-}
 
 /** Makes real calls. Those that ask a model stay within the run's budget and its limit on concurrency. */
 export class PaidCalls {
@@ -21,17 +16,16 @@ export class PaidCalls {
   constructor(
     private readonly run: RunState,
     readonly model: Model,
-    readonly clock: Clock,
     private readonly env: Env,
   ) {
-    this.limit = pLimit(concurrencyOf(run.options));
+    this.limit = pLimit(run.options.concurrency ?? DEFAULTS.concurrency);
   }
 
-  /** `record` journals the reply before the next queued call can start. */
-  askModel<T>(call: Call<"model">, record: (reply: ModelReply, ms: number) => T): Promise<T> {
-    const { account, log, options, reporter } = this.run;
-    const { effect, context } = call;
-    const { step } = effect;
+  /** Journals the reply before the next queued call can start. */
+  askModel(call: Call<"model">): Promise<Written<ModelReply>> {
+    const { account, clock, log, options, reporter } = this.run;
+    const { effect, subject, context } = call;
+    const { request, step } = effect;
     const listener = {
       onText: (piece: string) => reporter.emit({ kind: "text", step, piece }),
       onWarning: (message: string) => reporter.warn(step.id, message),
@@ -40,23 +34,21 @@ export class PaidCalls {
     return this.limit(async () => {
       await log.sync();
       let start = 0;
-      const reply = await account.pay(call, context.signal, (signal) => {
+      const result = await account.pay(call, context.signal, (signal) => {
         context.throwIfCancelled();
-        start = this.clock.now();
-        return this.clock.during(
-          "working",
-          () => options.sharedAccount?.pay(call, signal, ask) ?? ask(signal),
-        );
+        start = clock.now();
+        return clock.during("working", () => options.sharedAccount?.pay(call, signal, ask) ?? ask(signal));
       });
-      const recorded = record(reply, Math.round(this.clock.now() - start));
+      const ms = Math.round(clock.now() - start);
+      const line = log.append({ kind: "model", ...subject, name: step.name, ms, request, result });
       reporter.emit({ kind: "spend", spend: account.spend });
-      return recorded;
+      return { result, line };
     });
   }
 
   /** A tool that asks no model is called at once. One that does is safe to repeat, so the budget may pause it. */
   callTool(call: Call<"tool">, toolbox: Toolbox): Promise<ToolResult> {
-    const { account, options, reporter, setup } = this.run;
+    const { account, clock, options, reporter, setup } = this.run;
     const { effect, context } = call;
     const { request, step } = effect;
     const { model } = setup.overrides;
@@ -67,7 +59,7 @@ export class PaidCalls {
       modelOverride: model ? { model, apiBase: context.config.apiBase } : undefined,
     };
     const make: Purchase<ToolResult> = (signal) =>
-      this.clock.during("working", () => toolbox.call(request, signal, caller));
+      clock.during("working", () => toolbox.call(request, signal, caller));
     const target = modelAskedBy(request, this.env, caller.modelOverride);
     if (!target) return make(context.signal);
     return this.limit(async () => {

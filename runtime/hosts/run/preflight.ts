@@ -41,20 +41,12 @@ export function checkModels(needs: Needs, model: Model, override: string | undef
 }
 
 /** The same for the tools that ask a model. */
-export function checkToolModels(
-  { tools = [] }: Needs,
-  model: Model,
-  { model: override, apiBase }: Config,
-  env: Env,
-  budget: Budget,
-): void {
-  const modelOverride = override === undefined ? undefined : { model: override, apiBase };
-  for (const name of tools) {
-    const target = modelAskedBy({ name, arguments: {} }, env, modelOverride);
-    if (!target) continue;
-    model.checkReady(target);
-    checkPrice(budget, model, target);
-  }
+export function checkToolModels(needs: Needs, model: Model, config: Config, env: Env, budget: Budget): void {
+  const override = config.model === undefined ? undefined : { model: config.model, apiBase: config.apiBase };
+  const models = (needs.tools ?? []).flatMap(
+    (name) => modelAskedBy({ name, arguments: {} }, env, override) ?? [],
+  );
+  checkModels({ models }, model, undefined, budget);
 }
 
 export function checkInputNames({ name: workflow, inputs = {} }: Definition, given: ValueMap): void {

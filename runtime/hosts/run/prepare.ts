@@ -34,19 +34,12 @@ import { withMaskedSecrets } from "./tools/masking.js";
 import { WorkspaceRecord } from "./tools/workspace-record.js";
 import { serverVariablesOf, Variables } from "./variables.js";
 
-export interface PreparedRun {
-  readonly host: Host;
-  readonly run: RunState;
-  readonly redaction: Redaction;
-  readonly clock: Clock;
-}
-
 /** Checks all that can be checked, and only then makes or opens the run folder. `defer` is given what to undo. */
 export async function prepare(
   { definition }: Workflow,
   options: RunOptions,
   defer: (cleanup: () => unknown) => void,
-): Promise<PreparedRun> {
+): Promise<{ run: RunState; host: Host }> {
   const { store = localStore, runDir, resume, offline } = options;
   const given = options.env(options.runId);
   // An application's own functions see its environment, whatever the run was given.
@@ -137,22 +130,17 @@ export async function prepare(
   warn = (message) => reporter.warn("", message);
   for (const message of [...openingWarnings(changes), ...early]) warn(message);
 
-  const base = { options, setup, log, reporter, scheduler: new Scheduler() };
+  const base = { options, setup, log, clock, redaction, reporter, scheduler: new Scheduler() };
   const replay = new Replay(base, history, replayed);
   const run: RunState = {
     ...base,
     replay,
     recall: new Recall(history, isChanged, { ...base, replay }),
     account: new Account(budget, history.spend, clock, model, setup.replies !== undefined),
-    suspensions: new Suspensions(history, base, clock, secrets),
+    suspensions: new Suspensions(history, base, secrets),
     failures: new UnhandledFailures(),
   };
-  const handlers = handlersFor(
-    run,
-    new PaidCalls(run, model, clock, env),
-    toolbox,
-    new WorkspaceRecord(run, snapshots),
-  );
-  const host = traced(journaledHost(run, handlers, redaction), env, (effect) => redaction.forTrace(effect));
-  return { host, run, redaction, clock };
+  const paid = new PaidCalls(run, model, env);
+  const host = journaledHost(run, handlersFor(run, paid, toolbox, new WorkspaceRecord(run, snapshots)));
+  return { run, host: traced(host, env, (effect) => redaction.forTrace(effect)) };
 }

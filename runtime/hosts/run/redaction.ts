@@ -83,7 +83,7 @@ export class Redaction implements HashRules {
     return { ...draft, message: this.inRecordedMessage(draft.message) };
   }
 
-  /** Gives `${NAME}` for each value that the program has read. */
+  /** Replaces each value that the program has read with its `${NAME}`. */
   hide<T extends Value>(value: T): T {
     return this.replace(value, (name) => reference(name));
   }

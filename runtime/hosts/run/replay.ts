@@ -22,7 +22,7 @@ export class Replay {
   readonly failedAgain = new Set<string>();
   readonly isOffline: boolean;
   private readonly oldCalls: readonly EffectEntry[];
-  /** Whether the program is sure to come to the old run's calls in their order. */
+  /** Whether the program is sure to reach the old run's calls in their order. */
   private readonly isExact: boolean;
   private areMountsSame: boolean | undefined;
   private readonly samples: Samples;
@@ -80,13 +80,13 @@ export class Replay {
     );
   }
 
-  /** A tool call must also give the hash of the workspace. */
+  /** For a tool call, the hash of the workspace must match too. */
   find<K extends EffectKind>(
     kind: K,
     wanted: Subject & { name?: string; workspace?: string },
   ): Sample<EntryFor<K>> | undefined {
     const entry = this.covers(wanted.step) ? this.old?.effects.get(keyOf(wanted)) : undefined;
-    // A reply can stand for a reworded prompt, but one tool call's result cannot stand for another's.
+    // A reply can be reused for a reworded prompt, but a tool's result only for the same request.
     const fits = entry?.kind === kind && (kind !== "tool" || entry.hash === wanted.hash);
     const sample = (entry && fits ? this.sampleOf(entry) : undefined) ?? this.samples.find(wanted);
     return sample && isOfKind(sample.entry, kind) ? { ...sample, entry: sample.entry } : undefined;

@@ -14,7 +14,7 @@ export class Reporter {
   /** The model and tool calls that were not made again. */
   reused = 0;
   private readonly sources = new Map<string, Source>();
-  /** A resumed run meets its earlier warnings again, and journals each only once. */
+  /** A resumed run raises its earlier warnings again, and journals each only once. */
   private readonly warnings: Map<string, Warning>;
   private isClosed = false;
 

@@ -5,7 +5,7 @@ import { packValue } from "../../journal/values.js";
 import { UsageError } from "../exit.js";
 import type { RunOptions } from "./options.js";
 
-/** The options, laid over what the run had before or inherits from the run that it replays. */
+/** The options override what the run had before, or inherits from the run that it replays. */
 export function setupFor(
   { name: workflow, inputs: declared = {} }: Definition,
   options: RunOptions,

@@ -5,7 +5,6 @@ import type { History } from "../../journal/history.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 import type { Suspension, Wakeup } from "../suspension.js";
-import type { Clock } from "./clock.js";
 import type { RunState } from "./effects/handler.js";
 import { byPosition } from "./positions.js";
 
@@ -16,17 +15,16 @@ export class Suspensions {
 
   constructor(
     private readonly history: History,
-    private readonly run: Pick<RunState, "options" | "log" | "scheduler">,
-    private readonly clock: Clock,
+    private readonly run: Pick<RunState, "options" | "log" | "clock" | "scheduler">,
     private readonly secrets: Secrets,
   ) {}
 
   /** Lets the host wait, once the journal is durable. That time does not count as running time. */
   wait(suspension: Suspension, signal: AbortSignal | undefined): Promise<Wakeup | undefined> {
-    const { options, log, scheduler } = this.run;
+    const { options, log, clock, scheduler } = this.run;
     return scheduler.blocked(async () => {
       await log.sync();
-      return await this.clock.during("suspended", async () => await options.wait?.(suspension, signal));
+      return await clock.during("suspended", async () => await options.wait?.(suspension, signal));
     });
   }
 

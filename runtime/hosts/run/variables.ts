@@ -11,9 +11,9 @@ const USER_IN_URL = /:\/\/[^\s/@]*:\S*@/;
 export interface Sources {
   readonly runId: string;
   readonly own?: History;
-  /** Its recorded values stand in for what is unset now. */
+  /** Its recorded values are used for variables that are unset. */
   readonly replayed?: History;
-  /** No call is made, so a reference can stand in for a value that is unset. */
+  /** No call is made, so a reference can replace a value that is unset. */
   readonly isOffline?: boolean;
 }
 
@@ -136,7 +136,7 @@ export class Variables implements Environment {
   }
 
   /**
-   * What stands for a value in the hash of a request. A call with a rotated credential is the same call, and one with
+   * What replaces a value in the hash of a request. A call with a rotated credential is the same call, and one with
    * another setting is not, unless `asBegun`.
    */
   fingerprintOf(name: string, asBegun: boolean): string {

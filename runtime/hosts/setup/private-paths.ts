@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { JOURNAL } from "../../journal/reader.js";
 import { RUNS } from "../run-folders.js";
 
-/** The files of variables that a program is run with. The first has the last word. */
+/** The files of variables that a program is run with. The first takes precedence. */
 export function envFilesOf(program: string = ""): string[] {
   return [...new Set([program.replace(/(\.\w+)?$/, ".env"), ".env"])];
 }

@@ -1,10 +1,12 @@
 import type { Effect, EffectContext, EffectKind, EffectResult } from "../../../core/index.js";
 import type { Setup, Subject } from "../../../journal/entries.js";
 import type { Account } from "../budget.js";
+import type { Clock } from "../clock.js";
 import type { UnhandledFailures } from "../failures.js";
 import type { Log } from "../log.js";
 import type { RunOptions } from "../options.js";
 import type { Recall } from "../recall.js";
+import type { Redaction } from "../redaction.js";
 import type { Replay } from "../replay.js";
 import type { Reporter } from "../reporter.js";
 import type { Scheduler } from "../scheduler.js";
@@ -27,6 +29,8 @@ export interface RunState {
   readonly options: RunOptions;
   readonly setup: Setup;
   readonly log: Log;
+  readonly clock: Clock;
+  readonly redaction: Redaction;
   readonly recall: Recall;
   readonly replay: Replay;
   readonly scheduler: Scheduler;

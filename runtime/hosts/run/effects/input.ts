@@ -35,10 +35,6 @@ export class InputHandler implements Handler<"input">, Resolver<"input"> {
     return this.write(call, answer ?? null);
   }
 
-  describe(): string {
-    return "input request";
-  }
-
   private write(
     { effect: { request, step }, subject }: Call<"input">,
     result: Answer,

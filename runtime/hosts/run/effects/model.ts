@@ -31,26 +31,8 @@ export class ModelHandler implements Handler<"model">, Resolver<"model"> {
   }
 
   execute(call: Call<"model">): Promise<Written<ModelReply>> {
-    const { log, replay, scheduler } = this.run;
-    const { effect, subject } = call;
-    replay.newWork.add(subject.step);
-    return scheduler.blocked(() =>
-      this.paid.askModel(call, (result, ms) => ({
-        result,
-        line: log.append({
-          kind: "model",
-          ...subject,
-          name: effect.step.name,
-          ms,
-          request: effect.request,
-          result,
-        }),
-      })),
-    );
-  }
-
-  describe(): string {
-    return "model request";
+    this.run.replay.newWork.add(call.subject.step);
+    return this.run.scheduler.blocked(() => this.paid.askModel(call));
   }
 
   recordedMessages(key: string): readonly Message[] | undefined {

@@ -9,8 +9,8 @@ export interface Resolver<K extends EffectKind> {
   reuse(call: Call<K>): Promise<Written<EffectResult<K>> | undefined>;
   /** Makes the real call. */
   execute(call: Call<K>): Promise<Written<EffectResult<K>>>;
-  /** Names the request in a message. */
-  describe(call: Call<K>): string;
+  /** Names the request in a message, if its kind does not say enough. */
+  describe?(call: Call<K>): string;
 }
 
 /** Takes an effect's result from the run's own journal, or else from a replayed run, or else from a real call. */
@@ -53,8 +53,9 @@ async function find<K extends EffectKind>(
   if (run.options.offline) {
     await repeatFailure(run, replay.failures.around(subject.step));
     const { id, name } = effect.step;
+    const what = resolver.describe?.(call) ?? `${effect.kind} request`;
     throw new Interruption(
-      `the run is offline, and no recorded result fits the ${resolver.describe(call)} in step ${id}${name ? ` (${name})` : ""}`,
+      `the run is offline, and no recorded result fits the ${what} in step ${id}${name ? ` (${name})` : ""}`,
     );
   }
 

@@ -97,7 +97,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
           });
         await this.run.log.sync();
       }
-      const start = paid.clock.now();
+      const start = this.run.clock.now();
       if (!readOnly) writers.add(subject);
       const result =
         refusal === undefined && toolbox
@@ -108,7 +108,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
             };
       // A call that was aborted may report that as its error, which says nothing of what it did.
       if ("error" in result) signal?.throwIfAborted();
-      const ms = Math.round(paid.clock.now() - start);
+      const ms = Math.round(this.run.clock.now() - start);
       return await workspace.exclusively(async () => {
         const line = workspace.record({
           kind: "tool",
