@@ -2,7 +2,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { assistantMessage, textOf } from "../../../../runtime/core/index.js";
+import { assistantMessage, show, textOf } from "../../../../runtime/core/index.js";
 import { runWorkflow } from "../../../../runtime/hosts/run/index.js";
 import { Recall } from "../../../../runtime/hosts/run/recall.js";
 import { byAsking } from "../../../../runtime/hosts/suspension.js";
@@ -20,7 +20,8 @@ const branch = (steps) => ({ if: { condition: "true", then: steps } });
 
 /** Makes each lookup of a recorded result, and each restore of files, take from 0 to 12 ms. */
 function slowDown(seed) {
-  const delayed = (prototype, method) => {
+  const delayed = (target, method: string) => {
+    const prototype: Record<string, (...given) => Promise<unknown>> = target;
     const original = prototype[method];
     vi.spyOn(prototype, method).mockImplementation(async function (this: unknown, ...given) {
       seed = (seed * 48_271 + 11) % 2_147_483_647;
@@ -40,7 +41,7 @@ function world(context, before = async (_prompt) => {}) {
     steps,
     { runDir = "run", files = {}, ...options }: { runDir?: string; [name: string]: unknown } = {},
   ) => {
-    const made = [];
+    const made: string[] = [];
     const ask = async ({ request }) => {
       const prompt = textOf(request.messages.at(-1));
       made.push(prompt);
@@ -61,8 +62,8 @@ function world(context, before = async (_prompt) => {}) {
           async close() {},
           list: async () => [{ name: "fs_write", description: "", parameters: {}, isConfined: true }],
           async call({ arguments: given }) {
-            made.push(given.path);
-            writeFileSync(join(workspace, String(given.path)), "x");
+            made.push(show(given.path));
+            writeFileSync(join(workspace, show(given.path)), "x");
             return { value: null };
           },
         }),
