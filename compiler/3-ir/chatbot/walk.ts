@@ -1,7 +1,11 @@
 import type { Named } from "../../1-parse/source.js";
 import type { Expression } from "../expression.js";
-import type { Agent, Response, Step, Steps, Subflow, Template } from "./index.js";
+import type { Agent, Chatbot, Response, Step, Steps, Subflow, Template } from "./index.js";
 import { referencesIn, type Reference } from "./references.js";
+
+export function agentsNamed({ agents }: Chatbot, names: readonly Pick<Named, "name">[]): Agent[] {
+  return names.flatMap(({ name }) => agents.get(name) ?? []);
+}
 
 export function subflowsOf(agent: Agent): readonly Subflow[] {
   return agent.kind === "flow" ? agent.subflows : [];

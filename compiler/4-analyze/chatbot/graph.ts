@@ -1,4 +1,3 @@
-import { obtain } from "../../../runtime/core/index.js";
 import type { Span } from "../../1-parse/source.js";
 import type { Agent, Callee, Chatbot, Outcome, Step } from "../../3-ir/chatbot/index.js";
 import type { Expression } from "../../3-ir/expression.js";
@@ -29,8 +28,8 @@ export type Control = ReadonlyMap<string, Node>;
 
 export interface AgentGraph {
   readonly entry: Node;
-  /** Labels and subflows. */
-  readonly places: ReadonlyMap<string, Node>;
+  /** Where labels and subflows start. */
+  readonly places: readonly Node[];
 }
 
 export function controlOf({ agents }: Chatbot): Control {
@@ -45,11 +44,6 @@ export function nodesFrom(...roots: Node[]): Node[] {
   return [...reached(roots, ({ next }) => next)];
 }
 
-/** A jump reaches its label through a node that stands for no step. */
-export function skipLabelNode(node: Node): Node {
-  return node.kind === "step" && !node.step && node.next[0] ? node.next[0] : node;
-}
-
 /** Where a call starts. A function has no nodes. */
 export function startOf(node: Node, control: Control): Node | undefined {
   if (node.kind !== "call") return undefined;
@@ -59,7 +53,8 @@ export function startOf(node: Node, control: Control): Node | undefined {
 class Builder {
   private readonly places: Places;
   private readonly nodes = new Map<Place, Node>();
-  private readonly labelNodes = new Map<string, Node>();
+  /** A jump or a call of a subflow may precede its target, so that edge is added last. */
+  private readonly forward: (() => void)[] = [];
   /** Where the steps lead when they end. Only a flow is finished then. */
   private readonly exits: Readonly<Record<Outcome, Node>>;
 
@@ -79,11 +74,11 @@ class Builder {
   build(): AgentGraph {
     const { agent, places, exits } = this;
     for (const place of places.all) this.nodes.set(place, this.node(place));
-    for (const [name, place] of places.named) this.labelNode(name).next.push(this.at(place));
+    for (const link of this.forward) link();
     const script = this.at(places.start);
     const isOnce = agent.kind === "ensemble" && agent.steps.length > 0;
     return {
-      places: this.labelNodes,
+      places: Array.from(places.named.values(), (place) => this.at(place)),
       entry: isOnce ? { agent, span: agent.span, kind: "test", next: [script, exits.success] } : script,
     };
   }
@@ -109,14 +104,9 @@ class Builder {
       case "call": {
         const { target: callee } = step;
         const continues = isHandled(callee, next);
-        const start = callee.kind === "subflow" ? [this.labelNode(callee.name)] : [];
-        return {
-          ...at,
-          kind: "call",
-          callee,
-          isHandled: continues,
-          next: [after, continues ? after : this.exits.error, ...start],
-        };
+        const edges = [after, continues ? after : this.exits.error];
+        const call: Node = { ...at, kind: "call", callee, isHandled: continues, next: edges };
+        return callee.kind === "subflow" ? this.linked(call, 2, callee.name) : call;
       }
       case "if":
         return step.branches.reduceRight(
@@ -133,10 +123,13 @@ class Builder {
           this.at(branches.at(-1)),
         );
       case "next": {
-        const target = this.labelNode(step.target.name);
-        return step.tries === undefined
-          ? { ...at, kind: "step", next: [target] }
-          : limited(step.tries, step.span, target, after);
+        const jump = limited(step.tries, step.span, after, after);
+        if (step.tries === 0) return jump;
+        return this.linked(
+          step.tries === undefined ? { ...at, kind: "step", next: [] } : jump,
+          0,
+          step.target.name,
+        );
       }
       case "return":
         return { ...at, kind: "step", next: [this.exits[step.outcome]] };
@@ -147,9 +140,8 @@ class Builder {
     }
   }
 
-  /** A jump may come before its label, so it goes to a node that is joined to the label later. */
-  private labelNode(name: string): Node {
-    const { agent } = this;
-    return obtain(this.labelNodes, name, (): Node => ({ agent, span: agent.span, kind: "step", next: [] }));
+  private linked(node: Node, edge: number, name: string): Node {
+    this.forward.push(() => (node.next[edge] = this.at(this.places.named.get(name))));
+    return node;
   }
 }

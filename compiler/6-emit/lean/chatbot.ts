@@ -1,7 +1,7 @@
 import { lineOf, type Span } from "../../1-parse/source.js";
 import type { CheckedChatbot } from "../../2-lower/adl/project.js";
 import { Cells } from "../../4-analyze/chatbot/cells.js";
-import { skipLabelNode, startOf, type Node } from "../../4-analyze/chatbot/graph.js";
+import { startOf, type Node } from "../../4-analyze/chatbot/graph.js";
 import { closingJump, Turns } from "../../4-analyze/chatbot/turns.js";
 import { componentsOf } from "../../support/components.js";
 import { Layout } from "../layout.js";
@@ -65,9 +65,9 @@ export function emitChatbotLean(
 }
 
 function emitAgent(entry: Node, agents: readonly string[], hints: (node: Node) => string): string {
-  const numbers = new Map([[skipLabelNode(entry), 0]]);
+  const numbers = new Map([[entry, 0]]);
   for (const node of numbers.keys())
-    for (const next of node.next.map(skipLabelNode)) if (!numbers.has(next)) numbers.set(next, numbers.size);
+    for (const next of node.next) if (!numbers.has(next)) numbers.set(next, numbers.size);
   const limits = new Map(
     [...numbers.keys()].flatMap((node) =>
       node.kind === "tries" ? [[node.counter, node.limit] as const] : [],
@@ -76,7 +76,7 @@ function emitAgent(entry: Node, agents: readonly string[], hints: (node: Node) =
   const counters = [...limits.keys()];
 
   const actionOf = (node: Node): (string | number | boolean | undefined)[] => {
-    const [first, second, start] = node.next.map((next) => numbers.get(skipLabelNode(next)));
+    const [first, second, start] = node.next.map((next) => numbers.get(next));
     switch (node.kind) {
       case "test":
         return [".choice", first, second];
@@ -119,7 +119,7 @@ function hintsFor(turns: Turns): (node: Node) => string {
     }
     return found;
   };
-  const ranks = heights((node) => turns.freeMovesOf(node).map((next) => [skipLabelNode(next), 1]));
+  const ranks = heights((node) => turns.freeMovesOf(node).map((next) => [next, 1]));
   const levels = heights((node) => {
     const start = startOf(node, turns.control);
     return [

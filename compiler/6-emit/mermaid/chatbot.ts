@@ -2,7 +2,7 @@ import { textOf } from "../../1-parse/source.js";
 import { handOffsIn } from "../../2-lower/adl/hand-offs.js";
 import type { Agent, Chatbot, Step } from "../../3-ir/chatbot/index.js";
 import { policyAgentsOf } from "../../3-ir/chatbot/walk.js";
-import { graphOf, skipLabelNode, type Node } from "../../4-analyze/chatbot/graph.js";
+import { graphOf, type Node } from "../../4-analyze/chatbot/graph.js";
 import { reached } from "../../support/graphs.js";
 import { escape, labelled, SHAPES } from "./text.js";
 
@@ -53,8 +53,8 @@ function relationsOf(agent: Agent): (readonly [name: string, label: string])[] {
 
 /** A plain jump or `return` is an arrow, and no node. */
 function drawn(node: Node): Node {
-  const passed = reached([skipLabelNode(node)], ({ kind, step, next }) =>
-    kind === "step" && (step?.kind === "next" || step?.kind === "return") ? next.map(skipLabelNode) : [],
+  const passed = reached([node], ({ kind, step, next }) =>
+    kind === "step" && (step?.kind === "next" || step?.kind === "return") ? next : [],
   );
   return [...passed].at(-1) ?? node;
 }

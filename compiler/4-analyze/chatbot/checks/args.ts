@@ -1,6 +1,13 @@
 import type { Agent } from "../../../3-ir/chatbot/index.js";
 import type { Arg } from "../../../3-ir/chatbot/references.js";
-import { calleesOf, policyAgentsOf, readsOf, stepsOf, testsIn } from "../../../3-ir/chatbot/walk.js";
+import {
+  agentsNamed,
+  calleesOf,
+  policyAgentsOf,
+  readsOf,
+  stepsOf,
+  testsIn,
+} from "../../../3-ir/chatbot/walk.js";
 import { didYouMean, nearest } from "../../../diagnostics/suggest.js";
 import { reached } from "../../../support/graphs.js";
 import type { Subject } from "./subject.js";
@@ -11,21 +18,15 @@ type Names = ReadonlySet<string>;
 export function checkArgs(subject: Subject): void {
   const { agents, chatbot, report } = subject;
   if (!subject.hasNoErrors) return;
-  const replyGuardrails = reached(
-    agents.flatMap((agent) =>
-      agent.kind === "ensemble" ? agent.guardrails.after.map(({ name }) => name) : [],
-    ),
-    (name) =>
-      [chatbot.agents.get(name) ?? []]
-        .flat()
-        .flatMap(calleesOf)
-        .map((callee) => callee.name),
+  const after = agents.flatMap((agent) => (agent.kind === "ensemble" ? agent.guardrails.after : []));
+  const replyGuardrails = reached(agentsNamed(chatbot, after), (each) =>
+    agentsNamed(chatbot, calleesOf(each)),
   );
   const called = new Set(agents.flatMap(namesCalledBy));
   const seen = new Set<string>();
   for (const agent of agents) {
     for (const read of readsOf(agent)) {
-      if (read.kind === "bot-reply" && !replyGuardrails.has(agent.name)) {
+      if (read.kind === "bot-reply" && !replyGuardrails.has(agent)) {
         report(
           "arg-never-set",
           read.span,

@@ -1,6 +1,6 @@
 import type { Named } from "../../../1-parse/source.js";
 import type { Agent } from "../../../3-ir/chatbot/index.js";
-import { calleesOf, policyAgentsOf } from "../../../3-ir/chatbot/walk.js";
+import { agentsNamed, calleesOf, policyAgentsOf } from "../../../3-ir/chatbot/walk.js";
 import { quoteAll } from "../../../diagnostics/suggest.js";
 import { cyclesOf } from "../../../support/components.js";
 import { reached } from "../../../support/graphs.js";
@@ -10,19 +10,18 @@ import type { Subject } from "./subject.js";
 /** An agent has one position and one set of args, so it cannot be started while it is active. */
 export function checkCallCycles(subject: Subject): void {
   const { agents, chatbot, report } = subject;
-  const agentsIn = (names: readonly { name: string }[]): Agent[] =>
-    names.flatMap(({ name }) => chatbot.agents.get(name) ?? []);
-  const below = (agent: Agent): Agent[] => agentsIn(calleesOf(agent));
+  const below = (agent: Agent): Agent[] => agentsNamed(chatbot, calleesOf(agent));
   // Only an ensemble is still active while its fallback runs, but whatever ran the agent is.
   const edgesOf = (agent: Agent): Named[] => [
     ...calleesOf(agent),
     ...policyAgentsOf({ ...agent, fallback: undefined }),
     ...policyAgentsOf({ ...agent, exit: undefined }).filter(
-      (named) => agent.kind === "ensemble" || reached(agentsIn([named]).flatMap(below), below).has(agent),
+      (named) =>
+        agent.kind === "ensemble" || reached(agentsNamed(chatbot, [named]).flatMap(below), below).has(agent),
     ),
   ];
-  for (const cycle of cyclesOf([...agentsIn([{ name: "main" }]), ...agents], (agent) =>
-    agentsIn(edgesOf(agent)),
+  for (const cycle of cyclesOf([...agentsNamed(chatbot, [{ name: "main" }]), ...agents], (agent) =>
+    agentsNamed(chatbot, edgesOf(agent)),
   )) {
     const edges = cycle
       .flatMap((agent) => edgesOf(agent).map((edge) => ({ agent, ...edge })))

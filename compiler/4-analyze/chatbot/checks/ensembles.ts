@@ -1,6 +1,6 @@
 import type { Named } from "../../../1-parse/source.js";
 import type { Agent, EnsembleAgent, Member } from "../../../3-ir/chatbot/index.js";
-import { calleesOf, guardrailsOf, stepsOf } from "../../../3-ir/chatbot/walk.js";
+import { agentsNamed, calleesOf, guardrailsOf, stepsOf } from "../../../3-ir/chatbot/walk.js";
 import { reached } from "../../../support/graphs.js";
 import type { Subject } from "./subject.js";
 
@@ -58,7 +58,7 @@ function checkGuardrail({ chatbot, report }: Subject, { name, span }: Named): vo
       });
   } else if (agent.kind === "flow") {
     const callees = (each: Agent): Agent[] =>
-      each.kind === "flow" ? calleesOf(each).flatMap((callee) => chatbot.agents.get(callee.name) ?? []) : [];
+      each.kind === "flow" ? agentsNamed(chatbot, calleesOf(each)) : [];
     const [wait] = [...reached<Agent>([agent], callees)].flatMap((each) => {
       if (each.kind !== "flow")
         return each.kind === "kb" ? [] : [{ span: each.span, message: "this agent may wait" }];

@@ -1,5 +1,6 @@
 import type { Agent, Step, Steps } from "../../../3-ir/chatbot/index.js";
 import {
+  agentsNamed,
   branchesOf,
   calleesOf,
   policyAgentsOf,
@@ -17,7 +18,7 @@ import type { Subject } from "./subject.js";
 export function checkReachability(subject: Subject): void {
   const { agents, chatbot } = subject;
   const below = (agent: Agent): Agent[] =>
-    [...calleesOf(agent), ...policyAgentsOf(agent)].flatMap(({ name }) => chatbot.agents.get(name) ?? []);
+    agentsNamed(chatbot, [...calleesOf(agent), ...policyAgentsOf(agent)]);
   // An ensemble hands back only to another ensemble.
   const nested = reached(agents.filter(({ kind }) => kind === "ensemble").flatMap(below), below);
   const outerEnsembles = new Set(
@@ -37,7 +38,7 @@ function checkSteps(
   const neverReturns = (node: Node): boolean =>
     node.kind === "call" && node.callee.kind === "agent" && outerEnsembles.has(node.callee.name);
   // The jump to a label may be a step that an error hides.
-  const roots = withErrors.has(agent) ? [entry, ...places.values()] : [entry];
+  const roots = withErrors.has(agent) ? [entry, ...places] : [entry];
   const live = new Set(
     [...reached(roots, (node) => (neverReturns(node) ? [] : node.next))].map(({ step }) => step),
   );
