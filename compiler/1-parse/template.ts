@@ -18,7 +18,7 @@ export interface Placeholder {
   /** The text between the braces, trimmed. */
   readonly name: string;
   /** `{{ x }}` and `{{{x}}}` occur in ordinary text too, so they are variables only if one has that name. */
-  readonly isDoubtful: boolean;
+  readonly isAmbiguous: boolean;
 }
 
 export interface EnvReference {
@@ -58,10 +58,11 @@ const MAX_DEFAULT_NESTING = 20;
 
 /** Splits a workflow's text at `{{name}}` and at `${NAME}`. */
 export function parseTemplate(text: string): Segment[] {
+  if (!text.includes("{")) return plain(text);
   return tokenize(maskEnv(text), WORKFLOW).flatMap(({ type, name, start, end }): Segment[] => {
     if (type === "text") return splitAtEnv(text, start, end, unescape);
-    const isDoubtful = end - start !== name.length + 4 || text[start - 1] === "{";
-    return [{ kind: "placeholder", start, end, name, isDoubtful }];
+    const isAmbiguous = end - start !== name.length + 4 || text[start - 1] === "{";
+    return [{ kind: "placeholder", start, end, name, isAmbiguous }];
   });
 }
 
@@ -70,10 +71,11 @@ export function parseChatbotTemplate(
   text: string,
   onStray: (start: number, end: number) => void,
 ): (Text | Placeholder)[] {
+  if (!text.includes("{")) return plain(text);
   return tokenize(text, CHATBOT).map(({ type, start, end }) => {
     const written = text.slice(start, end);
     if (type !== "text")
-      return { kind: "placeholder", start, end, name: written.slice(2, -1).trim(), isDoubtful: false };
+      return { kind: "placeholder", start, end, name: written.slice(2, -1).trim(), isAmbiguous: false };
     for (const { 0: stray, index } of written.matchAll(/(?<!\$)\$\{(?:[^{}\n]*\})?/g))
       onStray(start + index, start + index + stray.length);
     return { kind: "text", text: unescapeTags(written.replaceAll("$${", "${")) };
@@ -83,6 +85,10 @@ export function parseChatbotTemplate(
 /** Splits text that is not a template, where only `${NAME}` counts. */
 export function parseEnvText(text: string): Segment[] {
   return splitAtEnv(text, 0, text.length);
+}
+
+function plain(text: string): Text[] {
+  return text === "" ? [] : [{ kind: "text", text }];
 }
 
 interface Token {

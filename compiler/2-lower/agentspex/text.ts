@@ -117,11 +117,11 @@ export function lowerArgument(context: Context, node: YamlNode, name?: string): 
 function lowerPlaceholder(
   context: Context,
   source: LocatedText,
-  { name, start, end, isDoubtful }: Placeholder,
+  { name, start, end, isAmbiguous }: Placeholder,
 ): Expression | undefined {
   const nameStart = source.text.indexOf(name, start + 2);
   const path = partOf(source, nameStart, nameStart + name.length);
-  if (isPath(name) && !isDoubtful) {
+  if (isPath(name) && !isAmbiguous) {
     return resolvePath(
       context,
       path,

@@ -29,12 +29,9 @@ test.for([
   "That did not work. Call 112 in an emergency.",
   "Let's try that again.",
   "抱歉，我没有听懂。",
-  "Politely decline and steer back to banking.",
-  "Admit you don't know.",
-  'Never say "error".',
-  "Sorry. Hang up after three misses.",
-  "Politely ask: could you rephrase?",
-  "连续3次失败后结束对话",
+  "Please tell me your order number.",
+  "Invalid request.",
+  "I sincerely apologize. Press 1 for sales.",
 ])("%s may be an order, so it is said with a warning", (text) => {
   expect(policy("fallback", text)).toMatchObject({
     codes: ["policy-as-text"],
@@ -43,14 +40,14 @@ test.for([
 });
 
 test("the fixes of that warning give each reading", () => {
-  const source = "main:\n  type: flow agent\n  fallback: 'Admit it: \"no\".' # why\n  steps: [user]\n";
+  const source = "main:\n  type: flow agent\n  fallback: 'Here it is: \"no\".' # why\n  steps: [user]\n";
   const [{ span, alternatives }] = checkChatbot(source).diagnostics;
   const fixed = alternatives.map(({ text }) =>
     checkChatbot(source.slice(0, span.start) + text + source.slice(span.end)),
   );
   expect(fixed.map(({ report, chatbot }) => report || chatbot.agents.get("main").fallback.response)).toEqual([
-    say('Admit it: "no".'),
-    write('Admit it: "no".'),
+    say('Here it is: "no".'),
+    write('Here it is: "no".'),
   ]);
 });
 
@@ -82,6 +79,10 @@ test.for([
   [
     "Ask the user to rephrase, and give up after three misses.",
     { response: write("Ask the user to rephrase"), limit: 3 },
+  ],
+  [
+    'Say "Again?". After three misses in a row, say "Bye." and end the chat.',
+    { response: say("Again?"), limit: 3, farewell: say("Bye.") },
   ],
   ["Close the session after two consecutive failures", { response: REPHRASE, limit: 2 }],
   [
@@ -215,6 +216,15 @@ test.for([
   ["exit", "End the conversation after 30 minutes in total.", "policy-unclear"],
   ["exit", "After 5 minutes, log the user out.", "policy-unclear"],
   ["exit", "Never end the conversation.", "policy-unclear"],
+  ["fallback", "Politely decline and steer back to banking.", "policy-unclear"],
+  ["fallback", "Admit you don't know.", "policy-unclear"],
+  ["fallback", 'Never say "error".', "policy-unclear"],
+  ["fallback", "Sorry. Hang up after three misses.", "policy-unclear"],
+  ["fallback", "连续3次失败后结束对话", "policy-unclear"],
+  ["fallback", "Please apologize and ask for clarification.", "policy-unclear"],
+  ["fallback", "Encourage them to rephrase.", "policy-unclear"],
+  ["fallback", "The assistant apologizes.", "policy-unclear"],
+  ["fallback", "Timeout: 5 minutes", "policy-unclear"],
   ["fallback", "human_dsk", "agent-unknown"],
   ["fallback", "defualt", "agent-unknown"],
   ["fallback", { say: "A", write: "B" }, "value-invalid"],

@@ -96,3 +96,19 @@ test("an LLM agent's prompt keeps its parts", async () => {
   const [[system]] = await partsSentBy((run) => chatbot.turn({ conversation: "c" })(run, { message: "Hi" }));
   expect(system.slice(0, 3)).toEqual([fixed("Answer "), varying("Hi"), fixed(" briefly.")]);
 });
+
+test("placeholders keep their places among long text, stray braces and escapes", async () => {
+  const long = "Plain words that go on for well over a line.\n".repeat(3);
+  const before = `${long}{"a": {"b": 1}} {{ {{!x}} ${long}`;
+  const instruction = `${before}{{topic}}${long}\\{{topic}} $\${A:-{{count}}}${long}`;
+  const { sent } = await compiled([{ task: { instruction } }]);
+  expect(sent[0][1]).toEqual([
+    fixed(before),
+    varying("tides"),
+    fixed(`${long}{{topic}} \${A:-`),
+    varying("2"),
+    fixed(`}${long}`),
+  ]);
+  const { diagnostics } = checkFiles(workflow([{ task: { instruction: `${before}{{topik}}${long}` } }]));
+  expect(diagnostics.map(({ span }) => span.file.text.slice(span.start, span.end))).toEqual(["topik"]);
+});

@@ -1,6 +1,18 @@
 import { lookUp } from "../../../../runtime/core/index.js";
 import { partOf, type LocatedText } from "../../../1-parse/scalar-text.js";
-import { CONTROL_WORDS, MESSAGE_OPENERS, NUMBERS, ORDER_OPENERS, ORDER_TOPICS, RULES } from "./grammar.js";
+import {
+  BEFORE_NUMBER,
+  BEFORE_VERB,
+  BOT_VERBS,
+  CONTROL_WORDS,
+  MESSAGE_OPENERS,
+  NUMBERS,
+  ORDER_OPENERS,
+  ORDER_PHRASES,
+  ORDER_VERBS,
+  RULES,
+  SPOKEN_WORDS,
+} from "./grammar.js";
 
 type Rule = keyof typeof RULES | "number" | "quoted" | "clause" | "message";
 
@@ -140,12 +152,20 @@ export class PolicyParser {
   }
 
   private isOrder(from: number): boolean {
-    const words = this.tokens.slice(from, this.sentenceEnd(from)).filter(({ kind }) => kind === "word");
-    return words.some(({ text }, index) =>
-      index === 0
-        ? ORDER_OPENERS.has(text)
-        : this.isAgent(text) || (words[index - 1]?.text === "the" && ORDER_TOPICS.has(text)),
-    );
+    const sentence = this.tokens.slice(from, this.sentenceEnd(from)).map(({ text }) => text);
+    const words = sentence.filter((text) => /^\p{L}/u.test(text));
+    const leadsToVerb = (text: string): boolean =>
+      BEFORE_VERB.has(text) || text.endsWith("ly") || !/^\p{L}/u.test(text);
+    if (ORDER_OPENERS.has(words[0] ?? "") || BOT_VERBS.has(words.find((text) => !leadsToVerb(text)) ?? ""))
+      return true;
+    const isSpoken = sentence.some((text) => SPOKEN_WORDS.has(text));
+    return sentence.some((text, index) => {
+      const previous = sentence[index - 1] ?? "";
+      if (this.isAgent(text) || ORDER_PHRASES.has(`${previous}_${text}`)) return true;
+      const isVerb = (ORDER_VERBS.has(text) || BOT_VERBS.has(text)) && leadsToVerb(previous);
+      const isCount = (/^[^$"“]*\d/.test(text) || NUMBERS.includes(text)) && !BEFORE_NUMBER.has(previous);
+      return !isSpoken && (isVerb || isCount);
+    });
   }
 
   private sentenceEnd(from: number): number {

@@ -1,4 +1,4 @@
-/** Lowers a policy in prose to the data that its map form gives. */
+/** Lowers a policy in prose to the same data as its map form. */
 
 import { MOST_SECONDS } from "../../../1-parse/durations.js";
 import { locate, type LocatedText } from "../../../1-parse/scalar-text.js";
@@ -21,14 +21,17 @@ export function fallbackFromProse(scope: Scope, node: YamlScalar): Omit<Fallback
   const policy = new Policy(scope, node, "fallback");
   let response: Response | undefined;
   let limit: number | undefined;
+  let farewell: Response | undefined;
   for (const sentence of policy.sentences) {
-    const [reply, count] = [find(sentence, "reply"), find(sentence, "count")];
+    const [reply, count, last] = (["reply", "count", "farewell"] as const).map((rule) =>
+      find(sentence, rule),
+    );
     if (limit !== undefined) policy.reject(sentence, "nothing can follow the end of the conversation");
     else if (reply && response) policy.reject(sentence, "it has two replies");
     else if (reply) response = policy.response(reply);
-    if (count) limit = policy.count(count, Infinity);
+    if (count) [limit, farewell] = [policy.count(count, Infinity), last && policy.response(last)];
   }
-  return { response: response ?? REPHRASE, limit };
+  return { response: response ?? REPHRASE, limit, farewell };
 }
 
 export function exitFromProse(scope: Scope, node: YamlScalar): Omit<Exit, "span" | "onlyWhenIdle"> {
