@@ -11,6 +11,7 @@ import {
   prompt,
   requires,
   show,
+  type InputOf,
   type Value,
   z,
 } from "spexc/runtime";
@@ -19,7 +20,7 @@ import {
 export const citations = defineWorkflow(
   {
     name: "citations",
-    version: "43abb6fd",
+    version: "0bccfa60",
     goal: "Turn the first page of a paper into a BibTeX entry",
     inputs: { paper: z.string() },
     config: { enabledTools: [] },
@@ -70,5 +71,7 @@ Year: ${details.year}
     return convert(z.object({ title: z.string(), bibtex: z.string() }), result, "the result");
   },
 );
+
+export type CitationsInput = InputOf<typeof citations>;
 
 //# sourceMappingURL=citations.ts.map

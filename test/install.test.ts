@@ -105,7 +105,7 @@ test("a project that installs the tarball can run, import and type-check", SLOW,
   await must(app.dir, "npx", "--no", "spexc", "build", "hello.yaml");
   app.write(
     "use.ts",
-    'import { check } from "spexc";\nimport type { hello } from "./generated/hello.js";\nexport const input: Parameters<typeof hello>[1] = { who: check.length };',
+    'import { check } from "spexc";\nimport type { HelloInput } from "./generated/hello.js";\nexport const input: HelloInput = { who: check.length };',
   );
   expect(await typeErrorsIn(app)).toMatch(/^use\.ts.*Type 'number' is not assignable to type 'string'\.\n$/);
   expect(

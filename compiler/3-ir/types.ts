@@ -102,12 +102,12 @@ export function mayBeCollection(type: Type): boolean {
 
 /** Whether the type accepts any text, unlike an enum. */
 export function isFreeText(type: Type): boolean {
-  return isText(type) && kindOf(type).hasOrigin;
+  return isText(type) && kindOf(type).hasOrigin === true;
 }
 
 /** Whether only a run can tell what the value stands for. */
 export function isUnknown(type: Type): boolean {
-  return kindOf(type).isUnknown;
+  return kindOf(type).isUnknown === true;
 }
 
 export function innerTypes(type: Type): readonly Type[] {
@@ -116,7 +116,7 @@ export function innerTypes(type: Type): readonly Type[] {
 
 /** All the values of a type that has only a few. */
 export function valuesOfType(type: Type): readonly Value[] | undefined {
-  return kindOf(type).values(type);
+  return kindOf(type).values?.(type);
 }
 
 /** The same values, as an author writes them in YAML. */
@@ -195,32 +195,32 @@ export function holds(type: Type, value: Value): boolean {
 }
 
 export function limitDepth(type: Type, depth: number = MAX_INFERRED_DEPTH): Type {
-  return isCollection(type) && depth === 0 ? ANY : mapParts(type, (part) => limitDepth(part, depth - 1));
+  return isCollection(type) && depth === 0
+    ? ANY
+    : kindOf(type).mapParts(type, (part) => limitDepth(part, depth - 1));
 }
 
 export function withoutNever(type: Type): Type {
-  return type.kind === "never" ? ANY : mapParts(type, withoutNever);
+  return type.kind === "never" ? ANY : kindOf(type).mapParts(type, withoutNever);
 }
 
 /** The type of a value whose texts nobody declared, and which may therefore hold numbers or JSON. */
 export function loosened(type: Type): Type {
-  return type.kind === "string" ? UNTYPED_TEXT : withOrigin(mapParts(type, loosened), undefined);
+  return type.kind === "string" ? UNTYPED_TEXT : withOrigin(kindOf(type).mapParts(type, loosened), undefined);
 }
 
 /** A tool's string, such as a file's text, may hold a list or a map, but is no number. */
 export function asToolResult(type: Type): Type {
-  return type.kind === "string" ? withOrigin(UNTYPED_TEXT, "declared") : mapParts(type, asToolResult);
+  return type.kind === "string"
+    ? withOrigin(UNTYPED_TEXT, "declared")
+    : kindOf(type).mapParts(type, asToolResult);
 }
 
 /** Whether TypeScript, which has one type for all text and one for all numbers, treats the two as the same. */
 export function isSameInTypeScript(a: Type, b: Type): boolean {
-  const erased = (type: Type): Type => (isNumeric(type) ? NUMBER : mapParts(type, erased));
+  const erased = (type: Type): Type => (isNumeric(type) ? NUMBER : kindOf(type).mapParts(type, erased));
   const seen = (type: Type): Type => erased(loosened(withoutNever(type)));
   return isSubtype(seen(a), seen(b)) && isSubtype(seen(b), seen(a));
-}
-
-function mapParts(type: Type, change: (part: Type) => Type): Type {
-  return kindOf(type).mapParts(type, change);
 }
 
 /** The type in the notation that authors write. */

@@ -19,6 +19,7 @@ import {
   range,
   requires,
   show,
+  type InputOf,
   z,
 } from "spexc/runtime";
 import { readChunk } from "./modules/read-chunk.js";
@@ -30,7 +31,7 @@ import { writeReview } from "./modules/write-review.js";
 export const aiAdvisor = defineWorkflow(
   {
     name: "ai_advisor",
-    version: "406069b1",
+    version: "3c1f295a",
     goal: "Review a paper or a research proposal, so that its authors know what to do next",
     inputs: {
       paper: z.string(),
@@ -185,5 +186,7 @@ above it, and 5 exceptional. Refer to other work only by its mark, such as [R1],
     return { path, title: profile.title, review, related };
   },
 );
+
+export type AiAdvisorInput = InputOf<typeof aiAdvisor>;
 
 //# sourceMappingURL=ai-advisor.ts.map

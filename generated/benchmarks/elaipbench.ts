@@ -10,6 +10,7 @@ import {
   prompt,
   show,
   splitWords,
+  type InputOf,
   z,
 } from "spexc/runtime";
 
@@ -17,7 +18,7 @@ import {
 export const elaipbench = defineWorkflow(
   {
     name: "elaipbench",
-    version: "57eaeca3",
+    version: "8dcc7b0c",
     goal: "Answer a multiple-choice question about a research paper, from what the paper says",
     inputs: { question: z.string(), right_options: z.enum(["one", "one or more"]), paper: z.string() },
     config: { enabledTools: [] },
@@ -69,5 +70,7 @@ true but does not answer the question. How many are right: ${right_options}.
     return decision.letters;
   },
 );
+
+export type ElaipbenchInput = InputOf<typeof elaipbench>;
 
 //# sourceMappingURL=elaipbench.ts.map

@@ -15,6 +15,7 @@ import {
   range,
   requires,
   show,
+  type InputOf,
   unique,
   withinLimit,
   z,
@@ -28,7 +29,7 @@ import { writeReport } from "./modules/write-report.js";
 export const deepResearch = defineWorkflow(
   {
     name: "deep_research",
-    version: "b54eb959",
+    version: "6589e112",
     goal: "Research a question on the web, and write a report that cites only the pages that were read",
     inputs: {
       topic: z.string(),
@@ -143,5 +144,7 @@ who will read the results exactly which facts to look for.
     return { report: written.path, cited: written.cited, pages_read };
   },
 );
+
+export type DeepResearchInput = InputOf<typeof deepResearch>;
 
 //# sourceMappingURL=deep-research.ts.map

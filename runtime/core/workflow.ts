@@ -49,6 +49,8 @@ export interface Workflow<Input = never, Result extends Value = Value> {
   asTool(context?: Readonly<Record<string, Value | undefined>>): ModuleTool;
 }
 
+export type InputOf<W extends Workflow> = Parameters<W>[1];
+
 export function defineWorkflow<Inputs extends Schemas = Record<string, never>, Result extends Value = Value>(
   definition: Definition<Inputs>,
   body: (run: Run, input: InferFields<Inputs>) => Promise<Result>,

@@ -1,6 +1,5 @@
-import { schemaCallFor } from "../../compiler/3-ir/schema-call.js";
 import type { Step } from "../../compiler/3-ir/step.js";
-import { holds, type Type } from "../../compiler/3-ir/types.js";
+import { kindOf, holds, type Type } from "../../compiler/3-ir/types.js";
 import type { Analysis } from "../../compiler/4-analyze/index.js";
 import { scheduled } from "../../compiler/5-optimize/scheduled.js";
 import {
@@ -130,7 +129,7 @@ function repliesIn({ result: { message } }: EntryOf<"model">, steps: readonly St
 
 function schemaOf(type: Type, isOptional: boolean = false): Schema {
   if (isOptional) return z.optional(schemaOf(type));
-  const call = schemaCallFor(type);
+  const call = kindOf(type).schemaCall(type);
   if (call.name === "enum") return z.enum(call.values);
   if (call.name === "array") return z.array(schemaOf(call.item));
   if (call.name !== "object") return z[call.name]();

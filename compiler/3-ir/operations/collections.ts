@@ -23,6 +23,7 @@ import {
   asMethod,
   CONVERSION,
   signature,
+  type Form,
   type OperandKind,
   type Operation,
   type Signature,
@@ -63,33 +64,15 @@ export const COLLECTIONS = {
   fromPairs: { call: asFunction("dict"), signature: signature(mapTo(ANY), "list"), emit: "fromPairs" },
   byPosition: { signature: (list) => signature(mapTo(itemType(list)), "list"), emit: "byPosition" },
 
-  asList: { signature: sameItems("list"), emit: CONVERSION, neverGrows: true },
-  iterate: { call: asFunction("list"), signature: sameItems("iterable"), emit: CONVERSION, neverGrows: true },
+  asList: selection(CONVERSION, "list"),
+  iterate: { ...selection(CONVERSION, "iterable"), call: asFunction("list") },
   limited: {
-    signature: sameItems("iterable", "number"),
-    emit: "limited",
+    ...selection("limited", "iterable", "number"),
     fold: (list, limit) => (isList(list) && typeof limit === "number" ? limited(list, limit) : undefined),
-    neverGrows: true,
   },
-  reversed: {
-    call: asFunction("reversed"),
-    signature: sameItems("iterable"),
-    emit: "reversed",
-    neverGrows: true,
-  },
-  unique: {
-    call: asFunction("set"),
-    signature: sameItems("iterable"),
-    emit: "unique",
-    neverGrows: true,
-    second: "key",
-  },
-  sorted: {
-    signature: sameItems("iterable", "iterable", "truth"),
-    emit: "sorted",
-    neverGrows: true,
-    second: "key",
-  },
+  reversed: { ...selection("reversed", "iterable"), call: asFunction("reversed") },
+  unique: { ...selection("unique", "iterable"), call: asFunction("set"), second: "key" },
+  sorted: { ...selection("sorted", "iterable", "iterable", "truth"), second: "key" },
   minimum: { signature: oneItem, emit: "minimum", neverGrows: true, second: "key" },
   maximum: { signature: oneItem, emit: "maximum", neverGrows: true, second: "key" },
   flatten: { signature: (lists) => signature(listOf(itemType(itemType(lists))), "list"), emit: "flatten" },
@@ -111,8 +94,9 @@ export const COLLECTIONS = {
   },
 } satisfies Record<string, Operation>;
 
-function sameItems(...takes: OperandKind[]): (list: Type) => Signature {
-  return (list) => signature(listOf(itemType(list)), ...takes);
+/** The operation returns some or all of a list's items. */
+function selection(emit: Form, ...takes: OperandKind[]): Operation {
+  return { signature: (list) => signature(listOf(itemType(list)), ...takes), emit, neverGrows: true };
 }
 
 function oneItem(list: Type): Signature {

@@ -15,6 +15,7 @@ import {
   asMethod,
   CONVERSION,
   signature,
+  type Form,
   type OperandKind,
   type Operation,
   type Signature,
@@ -35,20 +36,16 @@ export const TEXT = {
   },
   replace: { call: asMethod("replace", 3), signature: edited, emit: "replace" },
   replaceAll: { call: asFunction("replaceAll", 3), signature: edited, emit: "replaceAll", second: "pattern" },
-  strip: { signature: sameText, emit: "strip", neverGrows: true },
-  stripStart: { signature: sameText, emit: "stripStart", neverGrows: true },
-  stripEnd: { signature: sameText, emit: "stripEnd", neverGrows: true },
+  strip: tidying("strip"),
+  stripStart: tidying("stripStart"),
+  stripEnd: tidying("stripEnd"),
   toLowerCase: {
+    ...tidying({ kind: "method", of: "operand", name: "toLowerCase" }),
     call: asMethod("lower"),
-    signature: sameText,
-    emit: { kind: "method", of: "operand", name: "toLowerCase" },
-    neverGrows: true,
   },
   toUpperCase: {
+    ...tidying({ kind: "method", of: "operand", name: "toUpperCase" }),
     call: asMethod("upper"),
-    signature: sameText,
-    emit: { kind: "method", of: "operand", name: "toUpperCase" },
-    neverGrows: true,
   },
 
   split: { signature: pieces(UNTYPED_TEXT, "text", "text", "number"), emit: "split" },
@@ -77,8 +74,13 @@ export const TEXT = {
   summarise: { signature: signature(STRING, "map"), emit: "summarise" },
 } satisfies Record<string, Operation>;
 
-function sameText({ origin }: Type): Signature {
-  return signature(withOrigin(UNTYPED_TEXT, origin), "text");
+/** The operation trims a text or changes its case, and so keeps its origin. */
+function tidying(emit: Form): Operation {
+  return {
+    signature: ({ origin }) => signature(withOrigin(UNTYPED_TEXT, origin), "text"),
+    emit,
+    neverGrows: true,
+  };
 }
 
 function edited(text: Type): Signature {

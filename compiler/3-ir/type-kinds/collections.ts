@@ -14,10 +14,7 @@ import {
 } from "../types.js";
 import type { TypeKind } from "./kind.js";
 
-const COLLECTION = { keyword: undefined, isUnknown: false, hasOrigin: false, values: () => undefined };
-
 export const listKind: TypeKind<TypeOf<"list">> = {
-  ...COLLECTION,
   family: "list",
   parts: ({ item }) => [item],
   mapParts: ({ item }, change) => listOf(change(item)),
@@ -31,7 +28,6 @@ export const listKind: TypeKind<TypeOf<"list">> = {
 };
 
 export const mapKind: TypeKind<TypeOf<"map">> = {
-  ...COLLECTION,
   family: "map",
   parts: ({ value }) => [value],
   mapParts: ({ value }, change) => mapTo(change(value)),
@@ -47,7 +43,6 @@ export const mapKind: TypeKind<TypeOf<"map">> = {
 
 /** A map whose keys are known. */
 export const recordKind: TypeKind<TypeOf<"record">> = {
-  ...COLLECTION,
   family: "map",
   parts: ({ fields }) => Array.from(fields.values(), ({ type }) => type),
   mapParts: ({ fields }, change) => ({

@@ -10,7 +10,6 @@ export const anyKind: TypeKind<TypeOf<"any">> = {
   hasOrigin: true,
   includes: () => true,
   holds: ({ origin }, value) => !origin || typeof value === "string" || value === null,
-  values: () => undefined,
   jsonSchema: () => ({}),
   schemaCall: () => ({ name: "value" }),
 };
@@ -19,11 +18,8 @@ export const anyKind: TypeKind<TypeOf<"any">> = {
 export const neverKind: TypeKind<TypeOf<"never">> = {
   ...SIMPLE,
   family: "never",
-  keyword: undefined,
   isUnknown: true,
-  hasOrigin: false,
   holds: () => false,
-  values: () => undefined,
   show: () => "any",
   jsonSchema: () => ({}),
   schemaCall: () => ({ name: "value" }),
@@ -32,11 +28,7 @@ export const neverKind: TypeKind<TypeOf<"never">> = {
 export const nullKind: TypeKind<TypeOf<"null">> = {
   ...SIMPLE,
   family: "null",
-  keyword: undefined,
-  isUnknown: false,
-  hasOrigin: false,
   holds: (_, value) => value === null,
-  values: () => undefined,
   jsonSchema: () => ({ type: "null" }),
   schemaCall: () => ({ name: "value" }),
 };
@@ -45,8 +37,6 @@ export const booleanKind: TypeKind<TypeOf<"boolean">> = {
   ...SIMPLE,
   family: "boolean",
   keyword: { kind: "boolean" },
-  isUnknown: false,
-  hasOrigin: false,
   holds: (_, value) => typeof value === "boolean",
   values: () => [true, false],
   jsonSchema: () => ({ type: "boolean" }),
@@ -57,11 +47,8 @@ export const numberKind: TypeKind<TypeOf<"number">> = {
   ...SIMPLE,
   family: "number",
   keyword: { kind: "number" },
-  isUnknown: false,
-  hasOrigin: false,
   includes: (_, other) => isNumeric(other),
   holds: ({ takesLong = false }, value) => typeof value === "number" || (takesLong && isLongInteger(value)),
-  values: () => undefined,
   jsonSchema: () => ({ type: "number" }),
   schemaCall: ({ takesLong }) => ({ name: takesLong ? "longNumber" : "number" }),
 };
@@ -70,10 +57,7 @@ export const integerKind: TypeKind<TypeOf<"integer">> = {
   ...SIMPLE,
   family: "number",
   keyword: { kind: "integer" },
-  isUnknown: false,
-  hasOrigin: false,
   holds: ({ takesLong = false }, value) => Number.isSafeInteger(value) || (takesLong && isLongInteger(value)),
-  values: () => undefined,
   jsonSchema: () => ({ type: "integer" }),
   schemaCall: ({ takesLong }) => ({ name: takesLong ? "longInt" : "int" }),
 };

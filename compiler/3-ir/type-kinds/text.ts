@@ -5,11 +5,9 @@ export const stringKind: TypeKind<TypeOf<"string">> = {
   ...SIMPLE,
   family: "text",
   keyword: { kind: "string", origin: "declared" },
-  isUnknown: false,
   hasOrigin: true,
   includes: (_, other) => isText(other) && !isUnknown(other),
   holds: (_, value) => typeof value === "string",
-  values: () => undefined,
   jsonSchema: () => ({ type: "string" }),
   schemaCall: () => ({ name: "string" }),
 };
@@ -18,24 +16,18 @@ export const stringKind: TypeKind<TypeOf<"string">> = {
 export const untypedTextKind: TypeKind<TypeOf<"untyped-text">> = {
   ...SIMPLE,
   family: "text",
-  keyword: undefined,
   isUnknown: true,
   hasOrigin: true,
   includes: (_, other) => isText(other),
   holds: (_, value) => typeof value === "string",
-  values: () => undefined,
   show: () => "text",
   jsonSchema: () => ({ type: "string" }),
   schemaCall: () => ({ name: "text" }),
 };
 
 export const enumKind: TypeKind<TypeOf<"enum">> = {
+  ...SIMPLE,
   family: "text",
-  keyword: undefined,
-  isUnknown: false,
-  hasOrigin: false,
-  parts: () => [],
-  mapParts: (type) => type,
   includes: ({ values }, other) =>
     other.kind === "enum" && other.values.every((word) => values.includes(word)),
   join: (a, b) => ({ kind: "enum", values: [...new Set([...a.values, ...b.values])] }),

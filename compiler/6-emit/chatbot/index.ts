@@ -3,7 +3,7 @@ import type { Chatbot } from "../../3-ir/chatbot/index.js";
 import type { Layout } from "../layout.js";
 import { atom, object, type Doc } from "../typescript/code.js";
 import { camelCase } from "../typescript/identifiers.js";
-import { newProject, writeModule, type EmittedModule } from "../typescript/module.js";
+import { writeModule, type EmittedModule } from "../typescript/module.js";
 import { emitAgent } from "./agents.js";
 import { emitDefinition } from "./definition.js";
 import { ChatbotFile, type ChatProbes } from "./file.js";
@@ -31,7 +31,7 @@ export function emitChatbot(chatbot: Chatbot, layout: Layout, probes?: ChatProbe
     [...constants, [`export const ${exportName} = `, file.helper("defineChatbot", definition).doc, ";"]],
   );
   const declarations = file.args.size > 0 ? [emitArgsType(file)] : [];
-  return writeModule(newProject(), file, { exportName, firstName: agents[0]?.name, declarations, body });
+  return writeModule(file, { exportName, firstName: agents[0]?.name, declarations, body });
 }
 
 function emitArgsType(file: ChatbotFile): Doc {

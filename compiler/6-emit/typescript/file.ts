@@ -52,7 +52,7 @@ export class OutputModule {
     return call(this.runtime(name), ...operands);
   }
 
-  runtimeType(name: "Agent" | "Infer" | "TextPrompt" | "Value" | "ValueMap"): string {
+  runtimeType(name: "Agent" | "Infer" | "InputOf" | "TextPrompt" | "Value" | "ValueMap"): string {
     return this.import(`type ${name}`, name);
   }
 

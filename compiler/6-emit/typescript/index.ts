@@ -1,4 +1,3 @@
-import type { Project } from "ts-morph";
 import { obtain, show } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { TypeFile, Workflow } from "../../3-ir/workflow.js";
@@ -8,21 +7,20 @@ import type { Layout } from "../layout.js";
 import { escapeInvisible } from "./code.js";
 import { emitOwnTools, VERSION_MARK } from "./definition.js";
 import { ModuleFile } from "./file.js";
-import { newProject, writeModule, type EmittedModule } from "./module.js";
+import { writeModule, type EmittedModule } from "./module.js";
 import type { Probes } from "./probes.js";
 import { emitTypeModule, TypeModule } from "./type-file.js";
 import { emitWorkflow } from "./workflow.js";
 
 /** One module for each workflow of a program that has no errors, the entry file's first, and then its files of types. */
 export function emitTypeScript(analysis: Analysis, layout: Layout, probes?: Probes): EmittedModule[] {
-  const project = newProject();
   const typeModules = new Map<string, TypeModule>();
   const moduleOf = (typeFile: TypeFile): TypeModule =>
     obtain(typeModules, typeFile.file.path, () => new TypeModule(typeFile, layout));
   const modules = analysis.program.workflows.map((workflow) =>
-    emitModule(project, new ModuleFile(workflow, analysis, layout, moduleOf, probes)),
+    emitModule(new ModuleFile(workflow, analysis, layout, moduleOf, probes)),
   );
-  for (const file of typeModules.values()) modules.push(emitTypeModule(project, file));
+  for (const file of typeModules.values()) modules.push(emitTypeModule(file));
   // The first line holds the source's path, which must not affect the version.
   const version = digestOf(modules.map(({ text }) => text.slice(text.indexOf("\n"))).join(""));
   return modules.map((module, index) =>
@@ -32,13 +30,20 @@ export function emitTypeScript(analysis: Analysis, layout: Layout, probes?: Prob
   );
 }
 
-function emitModule(project: Project, file: ModuleFile): EmittedModule {
+function emitModule(file: ModuleFile): EmittedModule {
   const { workflow } = file;
   const exportName = file.exportOf(workflow);
   const body = [`export const ${exportName} = `, emitWorkflow(file).doc, ";"];
-  const ending = emitOwnTools(file);
+  const ending = [inputTypeOf(file, exportName), emitOwnTools(file)].filter(Boolean).join("\n\n");
   const declarations = [...file.declarations.values()];
-  return writeModule(project, file, { exportName, declarations, summary: summaryOf(workflow), body, ending });
+  return writeModule(file, { exportName, declarations, summary: summaryOf(workflow), body, ending });
+}
+
+/** An application needs a name for the input of the workflow that it runs. */
+function inputTypeOf(file: ModuleFile, exportName: string): string | undefined {
+  if (!file.workflow.isEntry || file.analysis.liveness.inputsOf(file.workflow).length === 0) return undefined;
+  const name = `${exportName.charAt(0).toUpperCase()}${exportName.slice(1).replace(/_$/, "")}Input`;
+  return `export type ${file.identifiers.fresh(name)} = ${file.runtimeType("InputOf")}<typeof ${exportName}>;`;
 }
 
 function summaryOf({ goal }: Workflow): string {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { addSegment, GenMapping, setSourceContent, toEncodedMap } from "@jridgewell/gen-mapping";
 import { builders } from "prettier/doc";
-import { IndentationText, Project, type WriterFunction } from "ts-morph";
+import { Project, type WriterFunction } from "ts-morph";
 import type { Span } from "../../1-parse/source.js";
 import { generatedNotice } from "../notice.js";
 import { enclose, print, quoted, type Doc } from "./code.js";
@@ -31,16 +31,7 @@ interface ModuleParts {
   readonly ending?: string;
 }
 
-export function newProject(): Project {
-  const manipulationSettings = { indentationText: IndentationText.TwoSpaces };
-  return new Project({
-    useInMemoryFileSystem: true,
-    skipLoadingLibFiles: true,
-    manipulationSettings,
-  });
-}
-
-export function writeModule(project: Project, file: OutputModule, parts: ModuleParts): EmittedModule {
+export function writeModule(file: OutputModule, parts: ModuleParts): EmittedModule {
   const { exportName, firstName = exportName, declarations = [], summary = "", body, ending } = parts;
   const { source, layout } = file;
   const path = `${layout.outputOf(source)}.ts`;
@@ -48,30 +39,27 @@ export function writeModule(project: Project, file: OutputModule, parts: ModuleP
     .split("\n")
     .map((line) => line.split(ORIGIN_MARK));
 
+  const project = new Project({ useInMemoryFileSystem: true, skipLoadingLibFiles: true });
   // One call for the whole file: each later change would make ts-morph parse it again.
-  const written = project.createSourceFile(
-    path,
-    {
-      statements: [
-        (writer) => writer.writeLine(`// ${generatedNotice(layout.sourceOf(source))}`),
-        ...importsOf(file),
-        ...declarations.map(
-          (doc): WriterFunction =>
-            (writer) =>
-              writer.blankLine().write(print(doc)),
-        ),
-        (writer) =>
-          writer
-            .blankLineIfLastNot()
-            .write(summary)
-            .write(lines.map(([text]) => text).join("\n")),
-        (writer) => ending && writer.blankLine().write(ending),
-        (writer) =>
-          writer.blankLine().write(`//# sourceMappingURL=${encodeURIComponent(posix.basename(path))}.map`),
-      ],
-    },
-    { overwrite: true },
-  );
+  const written = project.createSourceFile(path, {
+    statements: [
+      (writer) => writer.writeLine(`// ${generatedNotice(layout.sourceOf(source))}`),
+      ...importsOf(file),
+      ...declarations.map(
+        (doc): WriterFunction =>
+          (writer) =>
+            writer.blankLine().write(print(doc)),
+      ),
+      (writer) =>
+        writer
+          .blankLineIfLastNot()
+          .write(summary)
+          .write(lines.map(([text]) => text).join("\n")),
+      (writer) => ending && writer.blankLine().write(ending),
+      (writer) =>
+        writer.blankLine().write(`//# sourceMappingURL=${encodeURIComponent(posix.basename(path))}.map`),
+    ],
+  });
   const firstLine = written.getVariableStatementOrThrow(firstName).getStartLineNumber() - 1;
   const origins = lines.map((marks) => (marks.length > 1 ? file.origins[Number(marks.at(-1))] : undefined));
   return {

@@ -1,5 +1,4 @@
 import { builders } from "prettier/doc";
-import type { Project } from "ts-morph";
 import type { NamedTypes } from "../../3-ir/type-notation.js";
 import type { TypeFile } from "../../3-ir/workflow.js";
 import type { Layout } from "../layout.js";
@@ -26,11 +25,11 @@ export class TypeModule extends TypedModule {
   }
 }
 
-export function emitTypeModule(project: Project, file: TypeModule): EmittedModule {
+export function emitTypeModule(file: TypeModule): EmittedModule {
   const [exportName = ""] = file.declarations.keys();
   const body = join(
     [hardline, hardline],
     Array.from(file.declarations.values(), (doc) => ["export ", doc]),
   );
-  return writeModule(project, file, { exportName, body });
+  return writeModule(file, { exportName, body });
 }

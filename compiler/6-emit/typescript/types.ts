@@ -1,6 +1,5 @@
 import { builders } from "prettier/doc";
-import { schemaCallFor } from "../../3-ir/schema-call.js";
-import { loosened, showType, type Type, type TypeOf } from "../../3-ir/types.js";
+import { kindOf, loosened, showType, type Type, type TypeOf } from "../../3-ir/types.js";
 import { array, atom, method, object, propertyName, quoted, string, type Code } from "./code.js";
 import type { TypedModule } from "./file.js";
 
@@ -101,7 +100,7 @@ function localName(file: TypedModule, [name, type]: Definition, part: "type" | "
 }
 
 function inlineSchema(file: TypedModule, type: Type): Code {
-  const call = schemaCallFor(type);
+  const call = kindOf(type).schemaCall(type);
   const z = (argument?: Code): Code => method(file.runtime("z"), call.name, argument);
   if (call.name === "enum") return z(array(call.values.map(string)));
   if (call.name === "array") return z(schemaOf(file, call.item));

@@ -1,7 +1,7 @@
 import { isList, ValueError, type Value } from "./value.js";
 
 /** The most items and characters that an expression may make. */
-export const MAX_GENERATED_SIZE = 10_000_000;
+const MAX_GENERATED_SIZE = 10_000_000;
 
 // A value may hold one part many times, so walking it whole could take exponential time.
 const sizes = new WeakMap<object, number>();

@@ -59,8 +59,7 @@ describe("declared types", () => {
     expect(result).toEqual({ level: "low", count: 3, note: 'None ["a"] 2' });
     expect(code).toContain('Promise<{ level: "low" | "high"; count: number; note?: string }>');
     const application = `
-      import { workflow } from "./workflow.js";
-      type Input = Parameters<typeof workflow>[1];
+      import type { WorkflowInput as Input } from "./workflow.js";
       type Expected = { ticket: string; level?: "low" | "high"; tags?: readonly string[]; most?: number };
       export const same = (input: Input, expected: Expected): [Expected, Input] => [input, expected];
       // @ts-expect-error
