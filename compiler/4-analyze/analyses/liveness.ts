@@ -18,6 +18,7 @@ import { has, NO_VARIABLES, setOf, union, without, type VariableSet } from "./va
 interface Uses {
   readonly operands: readonly Expression[];
   readonly reads: readonly ExpressionOf<"read">[];
+  readonly variables: VariableSet;
 }
 
 /**
@@ -128,12 +129,13 @@ export class Liveness {
     );
   }
 
-  private usesOf(step: Step): Uses {
+  usesOf(step: Step): Uses {
     return obtain(this.uses, step, () => {
       const operands = operandsOf(step);
       for (const { module, previousOutput } of modulesOf(step))
         if (this.takesPrevious.has(module)) operands.push(previousOutput);
-      return { operands, reads: readsIn(operands) };
+      const reads = readsIn(operands);
+      return { operands, reads, variables: readBy(reads) };
     });
   }
 
@@ -141,14 +143,16 @@ export class Liveness {
     if (this.isDead(step)) return {};
     const target = savedBy(step);
     const blocks = blocksOf(step);
-    if (blocks.length > 0 && !target && this.isOutputUsed(step)) this.collectOutputs(blocks);
     // A computed name may set any of its variables, so it overwrites none for certain.
     const end = without(after, step.previous, target?.computedName ? undefined : target?.variables[0]);
+    const { variables } = this.usesOf(step);
+    if (blocks.length === 0) return { exit: () => end, begin: (live) => live | variables };
+    if (!target && this.isOutputUsed(step)) this.collectOutputs(blocks);
     const tested = step.kind === "while" ? readBy(readsIn([step.condition])) : NO_VARIABLES;
     return {
       exit: () => end,
       enter: (start, block) => without(start, boundOnEntry(step, block)) | tested,
-      begin: (live) => live | readBy(this.usesOf(step).reads),
+      begin: (live) => live | variables,
       // Every branch runs, so what one is sure to set need not be live before the step.
       combine: (starts) => {
         const read = blocks.map((block) => readBy(this.readsOf(stepsIn(block))));

@@ -20,5 +20,5 @@ export function without(set: VariableSet, ...variables: (Variable | undefined)[]
 }
 
 export function union(sets: readonly VariableSet[]): VariableSet {
-  return sets.reduce((all, set) => all | set, NO_VARIABLES);
+  return sets.reduce((all, set) => (set === NO_VARIABLES ? all : all | set), NO_VARIABLES);
 }

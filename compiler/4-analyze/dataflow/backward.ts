@@ -53,7 +53,7 @@ export class BackwardSolver<State> {
     let state = end;
     for (const step of reachable(block).toReversed()) {
       // Failure is taken to be possible at every point, even after a step has saved its result.
-      state = this.join(state, exits.onFailure);
+      if (exits.onFailure !== this.analysis.bottom) state = this.join(state, exits.onFailure);
       this.after.set(step, state);
       const transfer = this.analysis.transfer(step, state);
       state = this.followStep(step, transfer.exit?.(state) ?? state, transfer, exits);

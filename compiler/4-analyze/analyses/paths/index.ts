@@ -88,7 +88,7 @@ export class Flow {
         // Each branch copies the state, so it holds only what may still be read.
         const live = this.liveness.liveAfter(step);
         for (const variable of writtenBy(step)) if (!has(live, variable)) state.delete(variable);
-        for (const { variable } of this.liveness.readsOf([step]))
+        for (const { variable } of this.liveness.usesOf(step).reads)
           if (!has(live, variable)) state.delete(variable);
         return state;
       },
