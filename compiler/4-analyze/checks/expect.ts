@@ -6,43 +6,25 @@ import type { OperandKind } from "../../3-ir/operations.js";
 import {
   fieldIn,
   holds,
-  isCollection,
-  isMapLike,
   isNumeric,
-  isText,
   isUnknown,
   mayFit,
   showType,
-  valuesOfType,
   type FieldType,
   type Type,
 } from "../../3-ir/types.js";
 import type { Typing } from "../../3-ir/typing.js";
 import type { Details, Label } from "../../diagnostics/diagnostic.js";
 import { nearest, quoteAll, suggest } from "../../diagnostics/suggest.js";
+import { possibleOf } from "../analyses/paths/possible-types.js";
 import { nameOf, pathOf } from "./naming.js";
-import { warnUnlessFits, warnUnlessKind } from "./possible-mismatches.js";
+import { NEEDS, warnUnless, warnUnlessFits } from "./possible-mismatches.js";
 import type { Subject } from "./subject.js";
-
-const NEEDS: Partial<Record<OperandKind, { noun: string; accepts: (type: Type) => boolean }>> = {
-  number: {
-    noun: "a number",
-    accepts: (type) =>
-      isNumeric(type) ||
-      (valuesOfType(type) ?? []).some((value) => typeof value === "boolean" || numberIn(value) !== undefined),
-  },
-  list: { noun: "a list", accepts: ({ kind }) => kind === "list" },
-  iterable: { noun: "a list or a map", accepts: isCollection },
-  map: { noun: "a map", accepts: isMapLike },
-  container: {
-    noun: "a text, a list or a map",
-    accepts: (type) => isCollection(type) || isText(type),
-  },
-};
 
 export function expectKind(subject: Subject, value: Expression, kind: OperandKind): void {
   const { flow, report } = subject;
   const need = NEEDS[kind];
+  if (!need) return;
   const type = presentType(flow.typing, value);
   if (kind === "number" && type.origin === "declared" && constantOf(value) === undefined) {
     const message = `${nameOf(value, true)} is of type string, but a number is needed here.`;
@@ -54,8 +36,8 @@ export function expectKind(subject: Subject, value: Expression, kind: OperandKin
     type.kind === "string" &&
     value.kind === "apply" &&
     !/^(unpack|literalOrText)$/.test(value.operation);
-  if (!need || isUnknown(type) || need.accepts(type) || mayBeDigits)
-    return warnUnlessKind(subject, value, kind);
+  if (isUnknown(type) || mayBeDigits || possibleOf(type).some((member) => !need.problemWith(member)))
+    return void warnUnless(subject, value, need);
   report(
     "type-mismatch",
     value.span,

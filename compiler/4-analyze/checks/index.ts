@@ -1,5 +1,6 @@
 import { stepsIn } from "../../3-ir/walk.js";
 import { hasErrors, reportInto, type Diagnostic } from "../../diagnostics/diagnostic.js";
+import { reportSecrets } from "../../diagnostics/secrets.js";
 import type { Analysis } from "../index.js";
 import { checkArguments } from "./arguments.js";
 import { checkBounds } from "./bounds.js";
@@ -15,7 +16,6 @@ import { hintAtOverlap } from "./overlap-hints.js";
 import { checkProviders } from "./providers.js";
 import { checkRecursion } from "./recursion.js";
 import { checkScripts } from "./scripts.js";
-import { checkSecrets } from "./secrets.js";
 import { checkSelections } from "./selection.js";
 import type { Subject } from "./subject.js";
 import { checkToolFilters } from "./tool-filters.js";
@@ -36,7 +36,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkLoops,
   checkReachability,
   checkScripts,
-  checkSecrets,
+  ({ workflow, report }) => reportSecrets(workflow.file, "Read it from the environment as `${NAME}`", report),
   checkUnbracedNames,
 ];
 

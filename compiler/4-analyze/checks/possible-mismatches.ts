@@ -38,7 +38,7 @@ const MAP = need("a map", isMap);
 const INDEX: Need = { noun: "an integer", problemWith: (member) => mismatch(member, INTEGER) };
 const KEY = need("a key", (member) => !isList(member) && !isMap(member));
 const TEXT = need("a text", isText);
-const NEEDS: Partial<Record<OperandKind, Need>> = {
+export const NEEDS: Partial<Record<OperandKind, Need>> = {
   number: NUMBER,
   list: LIST,
   iterable: need("a list or a map", (member) => isList(member) || isMap(member)),
@@ -53,11 +53,6 @@ export const CONVERSIONS: ReadonlySet<OperationName> = new Set(["truncate", "asN
 function alike(possibles: readonly Possible[], needs: readonly Need[], noun: string): Need {
   const known = possibles.flat().filter(({ kind }) => kind !== "unknown");
   return needs.find((each) => known.some((member) => !each.problemWith(member))) ?? need(noun, () => false);
-}
-
-export function warnUnlessKind(subject: Subject, value: Expression, kind: OperandKind): void {
-  const wanted = NEEDS[kind];
-  if (wanted) warnUnless(subject, value, wanted);
 }
 
 export function warnOfFraction(subject: Subject, value: Expression): void {
@@ -191,7 +186,11 @@ function fits(member: Member, wanted: Type): boolean {
 }
 
 /** Returns whether it warned. */
-function warnUnless({ flow, report }: Subject, value: Expression, { noun, problemWith }: Need): boolean {
+export function warnUnless(
+  { flow, report }: Subject,
+  value: Expression,
+  { noun, problemWith }: Need,
+): boolean {
   const member = flow.possibleAt(value)?.find(problemWith);
   if (!member) return false;
   const bare = unwrapped(value);
