@@ -2,7 +2,7 @@ import { cpSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { loadReply, mapOf, show } from "../../../../runtime/core/index.js";
+import { loadReply, mapOf, show, storeMessage } from "../../../../runtime/core/index.js";
 import { runWorkflow } from "../../../../runtime/hosts/run/index.js";
 import { readRun } from "../../../../runtime/journal/index.js";
 import { packValue, unpackValue } from "../../../../runtime/journal/values.js";
@@ -139,8 +139,10 @@ describe("a journal holds every request, in at most 1.3 times the new text and 3
     );
     expect(history.end.result).toEqual(result);
     expect(stored).toHaveLength(sent.length);
+    // A journal does not record which parts of a message are fixed.
+    const asStored = (request) => ({ ...request, messages: request.messages.map(storeMessage) });
     for (const index of [0, 1, 50, sent.length - 1])
-      expect(stored[index]).toEqual({ ...sent[index], continues: undefined });
+      expect(asStored(stored[index])).toEqual({ ...asStored(sent[index]), continues: undefined });
   });
 });
 
