@@ -95,6 +95,6 @@ test("so is an S3 store", async (context) => {
     AWS_ENDPOINT_URL: origin,
     HTTP_PROXY: proxy,
   };
-  expect(String(await s3Store("s3://bucket/runs", env).get("a"))).toBe("AWS4");
+  expect(String(await s3Store("s3://bucket/runs", env).load("a"))).toBe("AWS4");
   expect(paths).toEqual(["SERVER/bucket/runs/a"]);
 });
