@@ -6,12 +6,13 @@ export class Coverage {
   private readonly sites = new Map<string, Site>();
   private readonly reached = new Set<string>();
 
-  add(sites: readonly Site[]): void {
+  /** Adds a program's sites. The result marks one as reached, by its probe's number, and returns it. */
+  track<S extends Site>(sites: readonly S[]): (probe: number) => S | undefined {
     for (const site of sites) if (!this.sites.has(keyOf(site))) this.sites.set(keyOf(site), site);
-  }
-
-  reach(site: Site | undefined): void {
-    if (site) this.reached.add(keyOf(site));
+    return (probe) => {
+      if (sites[probe]) this.reached.add(keyOf(sites[probe]));
+      return sites[probe];
+    };
   }
 
   /** In source order. */

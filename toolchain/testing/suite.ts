@@ -14,7 +14,7 @@ export interface Suite {
   readonly tests: readonly NamedTest[];
 }
 
-export interface NamedTest {
+interface NamedTest {
   readonly name: string;
   /** Of its name. */
   readonly span: Span;

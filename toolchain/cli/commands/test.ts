@@ -7,8 +7,8 @@ import { disk, inputsAt, isFolder, write } from "../../system/files.js";
 import { scratchFolder } from "../../system/scratch.js";
 import { Coverage } from "../../testing/coverage.js";
 import { runSuite, type SuiteResult } from "../../testing/harness/suites.js";
-import { closingLine, coverageLines, resultLines, suiteReport } from "../../testing/harness/summary.js";
-import { junitXml } from "../../testing/junit.js";
+import { closingLine, coverageLines, resultLines } from "../../testing/harness/summary.js";
+import { junitXml } from "../../testing/harness/junit.js";
 import { readSuite } from "../../testing/suite.js";
 import { exitCodeFor, printDiagnostics, printerBeside, type ReportOptions } from "../report.js";
 
@@ -35,8 +35,7 @@ export async function testCommand(paths: readonly string[], flags: TestFlags): P
   );
   if (!hasErrors(diagnostics) && suites.every(({ tests }) => tests.length === 0))
     throw new UsageError(`no test's name holds "${flags.filter}"`);
-  if (flags.junit !== undefined)
-    write(flags.junit, junitXml(suites.map((suite) => suiteReport(suite, flags.strict === true))));
+  if (flags.junit !== undefined) write(flags.junit, junitXml(suites, flags.strict === true));
 
   printDiagnostics(diagnostics, flags.format, process.stdout);
   const isWhole = flags.filter === undefined;

@@ -41,17 +41,15 @@ export function chatTests(
 async function load(checked: CheckedChatbot, coverage: Coverage): Promise<ChatSubject> {
   const sites = new ChatSites();
   const program = withoutNetwork(checked.chatbot);
-  const loaded = await loadProgram({ ...checked, chatbot: program }, sites);
-  coverage.add(sites.all);
   return {
-    ...loaded,
+    ...(await loadProgram({ ...checked, chatbot: program }, sites)),
     program,
     folder: dirname(checked.path),
     builtIn: await builtInSpecs([
       ...builtInsCalledBy(program),
       ...workflowsOf(program).flatMap(toolsOffered),
     ]),
-    reach: (probe) => coverage.reach(sites.all[probe]),
+    reach: coverage.track(sites.all),
   };
 }
 

@@ -31,7 +31,7 @@ export interface SuiteParts {
   readonly report: Report;
 }
 
-export interface TestResult extends Pick<Runnable, "name" | "span"> {
+interface TestResult extends Pick<Runnable, "name" | "span"> {
   readonly diagnostics: readonly Diagnostic[];
   readonly seconds: number;
   /** The run's folder, if it was kept. */
@@ -46,7 +46,7 @@ export interface SuiteResult {
   readonly tests: readonly TestResult[];
 }
 
-export interface SuiteOptions {
+interface SuiteOptions {
   readonly coverage: Coverage;
   readonly filter?: string;
   /** Where this file's runs go. */

@@ -1,11 +1,8 @@
 import { relative } from "node:path";
 import { lineOf } from "../../../compiler/1-parse/source.js";
-import { hasErrors, type Diagnostic } from "../../../compiler/diagnostics/diagnostic.js";
-import { formatDiagnostics } from "../../../compiler/diagnostics/formats/index.js";
-import { pathFrom } from "../../../compiler/support/paths.js";
+import { hasErrors } from "../../../compiler/diagnostics/diagnostic.js";
 import { counted, oneLine } from "../../../runtime/hosts/display.js";
 import type { Coverage } from "../coverage.js";
-import type { CaseReport, SuiteReport } from "../junit.js";
 import type { SuiteResult } from "./suites.js";
 
 export function resultLines({ path, diagnostics, tests }: SuiteResult): string[] {
@@ -41,26 +38,4 @@ export function closingLine(suites: readonly SuiteResult[], coverage: Coverage):
   const ways = branches.total > 0 ? ` and ${branches.reached} of ${branches.total} branches` : "";
   const reach = steps.total > 0 ? ` Reached ${steps.reached} of ${counted(steps.total, "step")}${ways}.` : "";
   return `${counts.filter(Boolean).join(", ")}.${reach}`;
-}
-
-export function suiteReport({ path, diagnostics, tests }: SuiteResult, isStrict: boolean): SuiteReport {
-  const problemIn = (found: readonly Diagnostic[], kind: "failure" | "error"): CaseReport["problem"] => {
-    const first = found.find(({ severity }) => severity === "error" || isStrict);
-    return (
-      first && {
-        kind,
-        message: first.message,
-        text: formatDiagnostics(found, "pretty", { base: process.cwd() }),
-      }
-    );
-  };
-  const file = pathFrom("", path);
-  const broken = problemIn(diagnostics, "error");
-  const cases = tests.map(({ name, span, seconds, diagnostics }) => ({
-    name,
-    line: lineOf(span),
-    seconds,
-    problem: problemIn(diagnostics, "failure"),
-  }));
-  return { file, cases: broken ? [{ name: file, line: 1, seconds: 0, problem: broken }, ...cases] : cases };
 }

@@ -20,7 +20,7 @@ import type { Calls } from "../checks.js";
 import type { Visit } from "../selector.js";
 import type { StepSite } from "../sites.js";
 
-export interface Watcher extends Probes {
+interface Watcher extends Probes {
   /** Sees each effect first. If it returns a result, the host is not called. */
   before?(effect: Effect): Promise<EffectResult<EffectKind> | undefined>;
 }

@@ -28,16 +28,10 @@ export function workflowTests(
 
 async function load(checked: CheckedProgram, coverage: Coverage): Promise<Subject> {
   const sites = new StepSites();
-  const loaded = await loadProgram(checked, sites);
-  coverage.add(sites.all);
   return {
-    ...loaded,
+    ...(await loadProgram(checked, sites)),
     program: checked.analysis.program,
     tools: await toolSpecsOf(checked.analysis),
-    reach(probe) {
-      const site = sites.all[probe];
-      coverage.reach(site);
-      return site;
-    },
+    reach: coverage.track(sites.all),
   };
 }
