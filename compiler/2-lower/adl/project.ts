@@ -11,17 +11,12 @@ export interface CheckedChatbot extends InputFile {
   readonly chatbot: Chatbot;
 }
 
-export interface CheckedChatbots {
-  readonly chatbots: readonly CheckedChatbot[];
-  readonly diagnostics: readonly Diagnostic[];
-}
-
 /** Checks the chatbots among the inputs, and those of the neighbours that an input is a part of. */
 export function checkChatbots(
   inputs: readonly InputFile[],
   neighbours: readonly InputFile[],
   sources: Sources,
-): CheckedChatbots {
+): { chatbots: CheckedChatbot[]; diagnostics: Diagnostic[] } {
   const given = new Set(inputs.map(({ path }) => path));
   const isOurs = ({ path }: InputFile): boolean => !isTestPath(path) && isChatbot(sources, path);
   const parts = inputs.filter((input) => !isOurs(input)).map(({ path }) => path);
@@ -32,7 +27,12 @@ export function checkChatbots(
   const hasCodeBeside = (path: string): boolean =>
     parts.some((part) => dirname(part) === dirname(path) && /(\.py|tools\.ts)$/.test(part));
   const checked = [...candidates.values()]
-    .map((input) => ({ ...input, ...checkOne(input.path, sources) }))
+    .map((input) => {
+      const diagnostics: Diagnostic[] = [];
+      const chatbot = lowerChatbot(sources, input.path, reportInto(diagnostics));
+      if (chatbot) checkChatbot(chatbot, diagnostics);
+      return { ...input, chatbot, diagnostics };
+    })
     .filter(
       ({ path, chatbot }) =>
         given.has(path) ||
@@ -54,11 +54,4 @@ function mayHave(chatbot: string, parts: readonly string[], sources: Sources): b
         (dirname(part) === dirname(chatbot) && basename(part).startsWith("config."))
       : true,
   );
-}
-
-function checkOne(path: string, sources: Sources): { chatbot?: Chatbot; diagnostics: Diagnostic[] } {
-  const diagnostics: Diagnostic[] = [];
-  const chatbot = lowerChatbot(sources, path, reportInto(diagnostics));
-  if (chatbot) checkChatbot(chatbot, diagnostics);
-  return { chatbot, diagnostics };
 }

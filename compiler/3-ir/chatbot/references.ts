@@ -61,9 +61,3 @@ export function typeOfReference(reference: Reference): Type {
 export function referenceIn(expression: Expression): Reference | undefined {
   return expression.kind === "read" ? referenceOf(expression.variable) : undefined;
 }
-
-/** Whether a function declares the value as a string, which is never compared as a number. */
-export function isDeclaredString(expression: Expression): boolean {
-  const reference = referenceIn(expression);
-  return reference?.kind === "arg" && reference.type.origin === "declared";
-}

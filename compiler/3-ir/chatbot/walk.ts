@@ -1,5 +1,4 @@
 import type { Named } from "../../1-parse/source.js";
-import type { Expression } from "../expression.js";
 import type { Agent, Chatbot, Response, Step, Steps, Subflow, Template } from "./index.js";
 import { referencesIn, type Reference } from "./references.js";
 
@@ -11,27 +10,19 @@ export function subflowsOf(agent: Agent): readonly Subflow[] {
   return agent.kind === "flow" ? agent.subflows : [];
 }
 
-/** An agent's own steps, and then those of each subflow. */
-function bodiesOf(agent: Agent): Steps[] {
-  return "steps" in agent ? [agent, ...subflowsOf(agent)].map(({ steps }) => steps) : [];
-}
-
 /** The steps at any depth, in the order of the source. */
 export function stepsIn(steps: Steps): Step[] {
   return steps.flatMap((step) => [step, ...branchesOf(step).flatMap(stepsIn)]);
 }
 
+/** An agent's own steps, and then those of each subflow. */
 export function stepsOf(agent: Agent): Step[] {
-  return bodiesOf(agent).flatMap(stepsIn);
-}
-
-export function conditionsOf(step: Step | undefined): Expression[] {
-  return step?.kind === "if" ? step.branches.map(({ condition }) => condition) : [];
+  return "steps" in agent ? [agent, ...subflowsOf(agent)].flatMap(({ steps }) => stepsIn(steps)) : [];
 }
 
 /** What a step's conditions read. */
 export function testsIn(step: Step | undefined): Reference[] {
-  return referencesIn(conditionsOf(step));
+  return step?.kind === "if" ? referencesIn(operandsOf(step)) : [];
 }
 
 export function responsesOf({ fallback, exit }: Agent): Response[] {
@@ -83,7 +74,7 @@ function operandsOf(step: Step): Template {
     case "call":
       return step.args.map(({ source }) => source);
     case "if":
-      return conditionsOf(step);
+      return step.branches.map(({ condition }) => condition);
     case "user":
     case "label":
     case "next":

@@ -1,6 +1,6 @@
 import type { Value } from "../../../runtime/core/index.js";
 import type { Agent, Chatbot } from "../../3-ir/chatbot/index.js";
-import { referenceOf } from "../../3-ir/chatbot/references.js";
+import { referenceOf, type Reference } from "../../3-ir/chatbot/references.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { Expression } from "../../3-ir/expression.js";
 import { stepsOf } from "../../3-ir/chatbot/walk.js";
@@ -79,18 +79,20 @@ export class Cells {
     );
   }
 
-  /** The value of an expression, if the facts decide it. An outcome is a fact under its callee's name and `!`. */
+  /** The key of what is known about a reference. That of an outcome is its callee's name and `!`. */
+  factOf(reference: Reference): string | undefined {
+    if (reference.kind === "outcome") return `${reference.callee.name}!`;
+    return reference.kind === "arg" ? this.of(reference.owner, reference.name) : undefined;
+  }
+
+  /** The value of an expression, if the facts decide it. */
   valueOf(expression: Expression, facts: Facts): Value | undefined {
     return constantOf(expression, (variable) => {
       const reference = referenceOf(variable);
-      if (reference.kind === "outcome") {
-        const outcome = facts.get(`${reference.callee.name}!`);
-        return outcome === undefined ? undefined : outcome === reference.outcome;
-      }
-      if (reference.kind !== "arg") return undefined;
-      const cell = this.of(reference.owner, reference.name);
-      const value = facts.get(cell);
-      return value === null && this.defaults.has(cell) ? undefined : value;
+      const key = this.factOf(reference) ?? "";
+      const value = facts.get(key);
+      if (value === undefined || (value === null && this.defaults.has(key))) return undefined;
+      return reference.kind === "outcome" ? value === reference.outcome : value;
     });
   }
 }

@@ -1,5 +1,5 @@
 import type { Span } from "../../1-parse/source.js";
-import type { Agent, Callee, Chatbot, Outcome, Step } from "../../3-ir/chatbot/index.js";
+import type { Agent, Callee, Outcome, Step } from "../../3-ir/chatbot/index.js";
 import type { Expression } from "../../3-ir/expression.js";
 import { reached } from "../../support/graphs.js";
 import { isHandled, Places, type Place } from "./places.js";
@@ -26,17 +26,8 @@ export type Node = {
 /** The first node of each agent. */
 export type Control = ReadonlyMap<string, Node>;
 
-export interface AgentGraph {
-  readonly entry: Node;
-  /** Where labels and subflows start. */
-  readonly places: readonly Node[];
-}
-
-export function controlOf({ agents }: Chatbot): Control {
-  return new Map([...agents].map(([name, agent]) => [name, graphOf(agent).entry]));
-}
-
-export function graphOf(agent: Agent): AgentGraph {
+/** `places` are the first nodes of its labels and subflows. */
+export function graphOf(agent: Agent): { entry: Node; places: Node[] } {
   return new Builder(agent).build();
 }
 
@@ -71,7 +62,7 @@ class Builder {
         : { success: talk, error: agent.kind === "ensemble" ? talk : error };
   }
 
-  build(): AgentGraph {
+  build(): ReturnType<typeof graphOf> {
     const { agent, places, exits } = this;
     for (const place of places.all) this.nodes.set(place, this.node(place));
     for (const link of this.forward) link();

@@ -2,7 +2,7 @@ import type { Chatbot, Outcome } from "../../3-ir/chatbot/index.js";
 import { cyclesOf } from "../../support/components.js";
 import { reached } from "../../support/graphs.js";
 import type { Cells } from "./cells.js";
-import { controlOf, nodesFrom, startOf, type Control, type Node } from "./graph.js";
+import { graphOf, nodesFrom, startOf, type Control, type Node } from "./graph.js";
 import { unfold, type Keeps } from "./unfold.js";
 
 /** The moves of a turn whose message has been taken, so that each `user` step waits. */
@@ -30,7 +30,9 @@ export class Turns {
 
   /** Only the agents that seem to spin are unfolded, so that most graphs stay as they are written. */
   static of(chatbot: Chatbot, cells: Cells, keeps: Keeps): Turns {
-    const plain = new Turns(controlOf(chatbot));
+    const plain = new Turns(
+      new Map([...chatbot.agents].map(([name, agent]) => [name, graphOf(agent).entry])),
+    );
     const suspects = reached(
       plain.spins().flatMap(([node]) => node?.agent.name ?? []),
       (name) => plain.calleesOf(name),

@@ -58,14 +58,10 @@ function factsAfter(node: Node, edge: number, facts: Facts, cells: Cells, keeps:
   return after;
 }
 
+/** Only the facts that some condition tests are worth a copy. */
 function testedBy(agent: Agent, cells: Cells): Set<string> {
-  const names = stepsOf(agent)
-    .flatMap(testsIn)
-    .flatMap((test) => {
-      if (test.kind === "outcome") return [`${test.callee.name}!`];
-      return test.kind === "arg" ? [cells.of(test.owner, test.name)] : [];
-    });
-  return new Set(names);
+  const tests = stepsOf(agent).flatMap(testsIn);
+  return new Set(tests.flatMap((test) => cells.factOf(test) ?? []));
 }
 
 function only(names: ReadonlySet<string>, facts: Facts): Facts {

@@ -5,4 +5,3 @@ export type { ChatState } from "./memory.js";
 export { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
 export { argIn, type Scope } from "./scope.js";
 export type { Flow, Transition } from "./script.js";
-export { TURN_LIMITS } from "./turn.js";

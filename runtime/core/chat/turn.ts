@@ -10,7 +10,7 @@ import { Memory, type ChatState } from "./memory.js";
 import { TurnScope } from "./scope.js";
 
 /** Limits on one turn, so that a loop cannot hang a server or run up costs. */
-export const TURN_LIMITS = { moves: 10_000, "model calls": 100, "function calls": 1000 } as const;
+const TURN_LIMITS = { moves: 10_000, "model calls": 100, "function calls": 1000 } as const;
 
 /** How far the current message has been handled. */
 export class Progress {

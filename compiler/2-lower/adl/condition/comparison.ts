@@ -1,6 +1,6 @@
 import { lookUp, show } from "../../../../runtime/core/index.js";
-import type { Span } from "../../../1-parse/source.js";
-import { isDeclaredString, readOf, referenceIn } from "../../../3-ir/chatbot/references.js";
+import { textOf, type Span } from "../../../1-parse/source.js";
+import { readOf, referenceIn } from "../../../3-ir/chatbot/references.js";
 import { apply, literal, type Expression } from "../../../3-ir/expression.js";
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import type { Scope } from "../scope.js";
@@ -32,13 +32,21 @@ export function lowerComparison(
   span: Span,
 ): Expression {
   const operands = resolveOperands(scope, left, operator, right, span);
-  const isText = operands.some(isDeclaredString);
+  // What a function declares as a string is never compared as a number.
+  const text = operands
+    .map(referenceIn)
+    .find((each) => each?.kind === "arg" && each.type.origin === "declared");
+  if (text && operands.some((each) => each.kind === "literal" && typeof each.value === "number")) {
+    const message = `\`${textOf(text.span)}\` is a string, but it is compared with a number.`;
+    const help = "Have the function return a number, or put quotes around the other side.";
+    scope.report("string-as-number", text.span, message, { help });
+  }
   if (operator === "<" || operator === "<=" || operator === ">" || operator === ">=")
-    return apply(operator, [apply(isText ? "orderText" : "order", operands, span), literal(0, span)], span);
+    return apply(operator, [apply(text ? "orderText" : "order", operands, span), literal(0, span)], span);
   const [first, second] = operands;
   if (first.kind === "read" && second.kind === "literal" && second.value === null)
     return apply(operator === "==" ? "===" : "!==", operands, span);
-  const isSame = apply(isText ? "isSameText" : "isSame", operands, span);
+  const isSame = apply(text ? "isSameText" : "isSame", operands, span);
   return operator === "==" ? isSame : apply("not", [isSame], span);
 }
 

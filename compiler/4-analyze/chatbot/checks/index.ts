@@ -9,7 +9,6 @@ import { checkEnsembles } from "./ensembles.js";
 import { checkHandOffs } from "./hand-offs.js";
 import { checkLoops } from "./loops.js";
 import { checkOfferedFunctions } from "./offered.js";
-import { checkStrings } from "./strings.js";
 import type { Subject } from "./subject.js";
 import { checkReachability } from "./unreachable.js";
 
@@ -18,7 +17,6 @@ const CHECKS: readonly ((subject: Subject) => void)[] = [
   checkOfferedFunctions,
   checkEnsembles,
   checkArgs,
-  checkStrings,
   checkReachability,
   checkCallCycles,
   checkLoops,
