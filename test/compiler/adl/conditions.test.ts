@@ -262,3 +262,12 @@ test.for([
   const steps = [{ label: "top" }, { set: { _a: value } }, { if: condition, then: [{ next: "top" }] }];
   expect(checkChatbot(main(steps)).codes).toEqual(codes);
 });
+
+test.for([
+  ["find.code > 7", ["string-as-number"]],
+  ['find.code > "7"', []],
+])("`%s` where the function declares a string", ([condition, codes]) => {
+  const tools = '/** Finds. */\nexport function find(): { code: string } { return { code: "7" }; }';
+  const steps = [{ call: "find" }, { if: condition, then: [] }];
+  expect(checkChatbot(main(steps), { "tools.ts": tools }).codes).toEqual(codes);
+});
