@@ -23,7 +23,9 @@ export class Freedom {
    * every program that is built with it.
    */
   static under(configuredSteps: readonly ConfiguredStep[]): Freedom {
-    const writing = configuredSteps.filter(mayWrite).map(({ step }) => keyOf(step));
+    const writing = configuredSteps
+      .filter((each) => toolsOf(each)?.some((name) => !READ_ONLY_TOOLS.has(name)) ?? true)
+      .map(({ step }) => keyOf(step));
     const guards = configuredSteps.flatMap(({ step }) =>
       hasControl(step, "catch") ? step.body : canSuspend(step) && step.retry ? [step] : [],
     );
@@ -69,10 +71,6 @@ export class Freedom {
 
 function keyOf({ span }: Step): string {
   return `${span.file.path}:${span.start}`;
-}
-
-function mayWrite(configured: ConfiguredStep): boolean {
-  return toolsOf(configured)?.some((name) => !READ_ONLY_TOOLS.has(name)) ?? true;
 }
 
 /** The jumps that leave a block, rather than a loop inside it. */

@@ -1,7 +1,7 @@
 import type { Variable } from "../3-ir/expression.js";
 import type { Block, Step } from "../3-ir/step.js";
 import { hasControl, savedBy, withBlocks } from "../3-ir/walk.js";
-import type { Program, Workflow } from "../3-ir/workflow.js";
+import type { Program } from "../3-ir/workflow.js";
 import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import { without } from "../4-analyze/analyses/variable-set.js";
 import type { Freedom } from "./freedom.js";
@@ -10,35 +10,23 @@ import { freshIn, withBodies, type Rewriter } from "./rewriter.js";
 import { overlapSequence, type Member } from "./sequences.js";
 import { byWrittenStep, unitOf } from "./units.js";
 
-export interface Schedule {
-  readonly program: Program;
-  /** Each set of steps that was made concurrent. */
-  readonly overlaps: readonly Block[];
-}
-
 /**
  * Rewrites a checked program so that steps which cannot affect each other run at the same time. The requests, the
- * step ids and the result stay exactly those of running in order.
+ * step ids and the result stay exactly those of running in order. `overlaps` has each set of steps that was made concurrent.
  */
-export function overlap(program: Program, liveness: Liveness, freedom: Freedom): Schedule {
+export function overlap(
+  program: Program,
+  liveness: Liveness,
+  freedom: Freedom,
+): { program: Program; overlaps: readonly Block[] } {
   const overlaps: Block[] = [];
-  const bodies = program.workflows.map((workflow) =>
-    freedom.mustStayInOrder(workflow)
-      ? workflow.body
-      : rewrite(rewriterFor(workflow, liveness, freedom, overlaps), workflow.body),
-  );
+  const bodies = program.workflows.map((workflow) => {
+    if (freedom.mustStayInOrder(workflow)) return workflow.body;
+    const fresh = freshIn(workflow);
+    const discarded = fresh("discarded", "discarded");
+    return rewrite({ liveness, freedom, fresh, discarded, overlaps }, workflow.body);
+  });
   return { program: overlaps.length === 0 ? program : withBodies(program, bodies), overlaps };
-}
-
-function rewriterFor(workflow: Workflow, liveness: Liveness, freedom: Freedom, overlaps: Block[]): Rewriter {
-  const fresh = freshIn(workflow);
-  return {
-    liveness,
-    freedom,
-    fresh,
-    discarded: fresh("discarded", "discarded"),
-    overlapped: (block) => void overlaps.push(block),
-  };
 }
 
 function rewrite(rewriter: Rewriter, block: Block): Block {
@@ -67,7 +55,7 @@ function rewriteStep(rewriter: Rewriter, step: Step): Block {
   if (inner.kind !== "each") return [inner];
   const liveOut = without(liveness.liveAfter(step), step.previous, savedBy(step)?.variables[0]);
   const concurrent = overlapIterations(rewriter, inner, liveOut, liveness.isOutputUsed(step));
-  if (concurrent) rewriter.overlapped([inner]);
+  if (concurrent) rewriter.overlaps.push([inner]);
   return concurrent ?? [inner];
 }
 

@@ -1,9 +1,16 @@
-import { literal, read } from "../3-ir/expression.js";
-import { implicitYield, targetOf, type Block, type EachStep, type Step } from "../3-ir/step.js";
+import type { Span } from "../1-parse/source.js";
+import { literal, read, type Expression, type Variable } from "../3-ir/expression.js";
+import {
+  implicitAssign,
+  implicitYield,
+  targetOf,
+  type Block,
+  type EachStep,
+  type Step,
+} from "../3-ir/step.js";
 import { describe } from "../3-ir/steps/index.js";
 import { canSuspend, savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
 import { has, NO_VARIABLES, setOf, without, type VariableSet } from "../4-analyze/analyses/variable-set.js";
-import { bundleOf, unpack } from "./bundles.js";
 import { jumpsOutOf, waits } from "./freedom.js";
 import type { Rewriter } from "./rewriter.js";
 import { conflict, unitOf, type Unit } from "./units.js";
@@ -94,4 +101,35 @@ function nameLater(rewriter: Rewriter, step: Step): Block {
     { ...step, target: targetOf(saved, span) },
     { kind: "assign", id: step.id, span, target, value: read(saved, span) },
   ];
+}
+
+/** One value that carries these variables from one loop to the next. */
+function bundleOf(variables: readonly Variable[], span: Span): Expression {
+  const [only] = variables;
+  if (only && variables.length === 1) return read(only, span);
+  return {
+    kind: "map",
+    span,
+    entries: variables.map((variable, index) => ({
+      key: literal(keyOf(variable, index), span),
+      value: read(variable, span),
+    })),
+  };
+}
+
+/** Sets the variables again from their bundle. */
+function unpack(bundle: Variable, variables: readonly Variable[], span: Span): Step[] {
+  return variables.map((variable, index) =>
+    implicitAssign(
+      variable,
+      variables.length === 1
+        ? read(bundle, span)
+        : { kind: "field", of: read(bundle, span), name: keyOf(variable, index), isLenient: false, span },
+    ),
+  );
+}
+
+/** Only the author's names are guaranteed to be distinct. */
+function keyOf({ name, role }: Variable, index: number): string {
+  return role === "named" && /^[A-Za-z]/.test(name) ? name : `_${name}_${index}`;
 }

@@ -13,8 +13,8 @@ export interface Rewriter {
   /** Takes the outputs that nothing reads, so that moving a step cannot make one overwrite another. */
   readonly discarded: Variable;
   fresh(name: string, role?: Variable["role"]): Variable;
-  /** Notes that these steps, or the iterations of this loop, now run at the same time. */
-  overlapped(steps: Block): void;
+  /** Collects the steps, and the loops, that are made concurrent. */
+  readonly overlaps: Block[];
 }
 
 /** The program with a new body for each of its workflows, in their order. */

@@ -44,7 +44,7 @@ function overlapFreeUnits(rewriter: Rewriter, units: readonly Unit[], isCollecte
     part.flatMap((item): Block => {
       if ("steps" in item) return held.get(item)?.steps ?? [];
       const branches = item.map(lower);
-      rewriter.overlapped(branches.flat());
+      rewriter.overlaps.push(branches.flat());
       return branches
         .flat()
         .slice(0, 1)

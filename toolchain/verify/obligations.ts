@@ -67,8 +67,8 @@ export async function checkObligations(
 
   const failed = verdicts.filter(({ unproved }) => unproved.length > 0);
   const scripts = failed.map(
-    ({ emitted: { definitions, namespace } }) =>
-      `${definitions}\n#eval ${namespace}.program.report ${namespace}.permitted`,
+    ({ emitted }) =>
+      `${emitted.bodyWith([])}\n#eval ${emitted.namespace}.program.report ${emitted.namespace}.permitted`,
   );
   const [, ...explained] = failed.length > 0 ? await lean.check([PRELUDE, ...scripts]) : [];
   for (const [index, { program, emitted, unproved, complaint }] of failed.entries()) {

@@ -45,7 +45,7 @@ export async function checkRuns(
     `import Spexc.Replay\n${PRELUDE}`,
     ...subjects.map(({ emitted, recording }, index) => {
       const path = lean.write(`run-${index}.json`, JSON.stringify(recording));
-      return `${emitted.definitions}\n#eval ${emitted.namespace}.program.replayFile ${quoted(path)}`;
+      return `${emitted.bodyWith([])}\n#eval ${emitted.namespace}.program.replayFile ${quoted(path)}`;
     }),
   ]);
   return subjects.map(({ emitted, recording, entry }, index) => {

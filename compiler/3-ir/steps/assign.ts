@@ -2,7 +2,7 @@ import type { Span } from "../../1-parse/source.js";
 import type { Alternative } from "../../diagnostics/diagnostic.js";
 import type { Expression } from "../expression.js";
 import type { StepBase, Target } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface AssignStep extends StepBase {
   readonly kind: "assign";
@@ -28,8 +28,6 @@ export const ASSIGN = {
   mapData: (step, change) => ({ ...step, value: change(step.value) }),
   target: ({ target }) => target,
   blocks: null,
-  modules: null,
   control: "next",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<AssignStep>;

@@ -1,5 +1,5 @@
 import type { StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface BreakStep extends StepBase {
   readonly kind: "break";
@@ -10,8 +10,6 @@ export const BREAK = {
   mapData: null,
   target: null,
   blocks: null,
-  modules: null,
   control: "break",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<BreakStep>;

@@ -1,5 +1,5 @@
 import type { StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface ContinueStep extends StepBase {
   readonly kind: "continue";
@@ -10,8 +10,6 @@ export const CONTINUE = {
   mapData: null,
   target: null,
   blocks: null,
-  modules: null,
   control: "continue",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<ContinueStep>;

@@ -1,5 +1,5 @@
 import type { Contract, StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface ContractStep extends StepBase, Contract {
   readonly kind: "contract";
@@ -13,8 +13,6 @@ export const CONTRACT = {
   mapData: null,
   target: null,
   blocks: null,
-  modules: null,
   control: "next",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<ContractStep>;

@@ -61,6 +61,9 @@ export type EffectClass =
   /** It is observable outside the run, so it keeps its place among the other steps. */
   | "ordered";
 
+/** Part of the description of a step that only computes or directs control. */
+export const PURE = { modules: null, effect: "none", canSuspend: false } as const;
+
 export function effectOperands({ name, retry, timeout }: EffectStep): (Expression | undefined)[] {
   return [name, retry, timeout];
 }

@@ -1,6 +1,6 @@
 import type { Expression, Variable } from "../expression.js";
 import type { Block, StepBase, Target } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface EachStep extends StepBase {
   readonly kind: "each";
@@ -23,8 +23,6 @@ export const EACH = {
     map: (step, change) => ({ ...step, body: change(step.body) }),
     binds: ({ variable }) => variable,
   },
-  modules: null,
   control: "loop",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<EachStep>;

@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { Block, StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface IfStep extends StepBase {
   readonly kind: "if";
@@ -18,8 +18,6 @@ export const IF = {
     map: (step, change) => ({ ...step, whenTrue: change(step.whenTrue), whenFalse: change(step.whenFalse) }),
     binds: null,
   },
-  modules: null,
   control: "branch",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<IfStep>;

@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 /** Makes a value the output of a step that was lowered to several. */
 export interface OutputStep extends StepBase {
@@ -13,8 +13,6 @@ export const OUTPUT = {
   mapData: (step, change) => ({ ...step, value: change(step.value) }),
   target: null,
   blocks: null,
-  modules: null,
   control: "next",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<OutputStep>;

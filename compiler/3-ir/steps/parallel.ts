@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { Block, StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface ParallelStep extends StepBase {
   readonly kind: "parallel";
@@ -17,8 +17,6 @@ export const PARALLEL = {
     map: (step, change) => ({ ...step, branches: step.branches.map(change) }),
     binds: null,
   },
-  modules: null,
   control: "fork",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<ParallelStep>;

@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface ReturnStep extends StepBase {
   readonly kind: "return";
@@ -12,8 +12,6 @@ export const RETURN = {
   mapData: (step, change) => ({ ...step, value: change(step.value) }),
   target: null,
   blocks: null,
-  modules: null,
   control: "return",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<ReturnStep>;

@@ -1,7 +1,7 @@
 import type { Named } from "../../1-parse/source.js";
 import type { Expression } from "../expression.js";
 import type { Block, StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface SwitchStep extends StepBase {
   readonly kind: "switch";
@@ -23,8 +23,6 @@ export const SWITCH = {
     }),
     binds: null,
   },
-  modules: null,
   control: "branch",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<SwitchStep>;

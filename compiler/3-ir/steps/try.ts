@@ -1,6 +1,6 @@
 import type { Variable } from "../expression.js";
 import type { Block, StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 /** A step with `on_error`. */
 export interface TryStep extends StepBase {
@@ -19,8 +19,6 @@ export const TRY = {
     map: (step, change) => ({ ...step, body: change(step.body), handler: change(step.handler) }),
     binds: ({ handler, error }, block) => (block === handler ? error : undefined),
   },
-  modules: null,
   control: "catch",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<TryStep>;

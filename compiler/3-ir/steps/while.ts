@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { Block, StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 export interface WhileStep extends StepBase {
   readonly kind: "while";
@@ -18,8 +18,6 @@ export const WHILE = {
     map: (step, change) => ({ ...step, body: change(step.body) }),
     binds: null,
   },
-  modules: null,
   control: "loop",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<WhileStep>;

@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { StepBase } from "../step.js";
-import type { StepDescription } from "./description.js";
+import { PURE, type StepDescription } from "./description.js";
 
 /** The last step of a loop with `collect`. */
 export interface YieldStep extends StepBase {
@@ -13,8 +13,6 @@ export const YIELD = {
   mapData: (step, change) => ({ ...step, value: change(step.value) }),
   target: null,
   blocks: null,
-  modules: null,
   control: "yield",
-  effect: "none",
-  canSuspend: false,
+  ...PURE,
 } satisfies StepDescription<YieldStep>;

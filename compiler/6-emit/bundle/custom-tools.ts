@@ -13,25 +13,21 @@ export interface Launch {
 
 /** What the launcher adds for the program's own tools. `builtIn` is the code of the toolbox that they extend. */
 export function launchWithCustomTools({ servers, files }: CustomTools, builtIn: string | undefined): Launch {
-  let launch: Launch = { imports: [], toolbox: builtIn, guard: "" };
+  const imports: string[] = [];
+  let toolbox = builtIn;
   if (servers.length > 0) {
-    launch = {
-      ...launch,
-      imports: ['import { withServers } from "spexc/runtime/tools/custom/servers";'],
-      toolbox: `withServers(${data(servers.map(({ server }) => server))}, ${launch.toolbox})`,
-    };
+    imports.push('import { withServers } from "spexc/runtime/tools/custom/servers";');
+    toolbox = `withServers(${data(servers.map(({ server }) => server))}, ${toolbox})`;
   }
-  if (files.length > 0) {
-    launch = {
-      imports: [
-        ...launch.imports,
-        'import { isFunctionThread, serveFunctions, withFunctions } from "spexc/runtime/tools/custom/functions";',
-      ],
-      toolbox: `withFunctions(${data(files.flatMap(({ tools }) => tools))}, import.meta.url, ${launch.toolbox})`,
-      guard: `if (isFunctionThread) await serveFunctions(() => import(".${FUNCTIONS_MODULE}")); else `,
-    };
-  }
-  return launch;
+  if (files.length === 0) return { imports, toolbox, guard: "" };
+  imports.push(
+    'import { isFunctionThread, serveFunctions, withFunctions } from "spexc/runtime/tools/custom/functions";',
+  );
+  return {
+    imports,
+    toolbox: `withFunctions(${data(files.flatMap(({ tools }) => tools))}, import.meta.url, ${toolbox})`,
+    guard: `if (isFunctionThread) await serveFunctions(() => import(".${FUNCTIONS_MODULE}")); else `,
+  };
 }
 
 /** As an object literal, a key called `__proto__` would mean something else. */

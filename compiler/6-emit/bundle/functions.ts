@@ -1,6 +1,5 @@
 import { dirname, normalize } from "node:path";
 import { build, type BuildFailure } from "esbuild";
-import type { Span } from "../../1-parse/source.js";
 import type { FunctionFile } from "../../3-ir/custom-tools.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { NODE_BUNDLE } from "./esbuild-options.js";
@@ -46,19 +45,15 @@ export async function bundleFunctions(
       const place = location ? ` (${location.file}:${location.line})` : "";
       report(
         "tool-invalid",
-        mentionOf(location?.file, files) ?? first.span,
+        (files.find(({ path }) => location && path.endsWith(normalize(location.file))) ?? first).span,
         `The code in \`tools\` cannot be bundled. ${text}${place}.`,
         {
-          help: text.startsWith("Could not resolve") ? "Install the package, or mend the path." : undefined,
+          help: text.startsWith("Could not resolve") ? "Install the package, or fix the path." : undefined,
         },
       );
     }
     return undefined;
   }
-}
-
-function mentionOf(relativePath: string | undefined, files: readonly FunctionFile[]): Span | undefined {
-  return files.find(({ path }) => relativePath !== undefined && path.endsWith(normalize(relativePath)))?.span;
 }
 
 function isBuildFailure(error: unknown): error is BuildFailure {

@@ -35,8 +35,6 @@ export interface LeanProgram {
   readonly text: string;
   /** Its namespace alone, with only these of its theorems. Several may follow one `PRELUDE`. */
   bodyWith(theorems: readonly Theorem[]): string;
-  /** The same with no theorems. */
-  readonly definitions: string;
   readonly namespace: string;
   readonly theorems: readonly Theorem[];
   readonly cost: Cost;
@@ -81,15 +79,14 @@ export function emitLean(
     ]);
 
   const namespace = `Workflow.${namespaces.fresh(layout.stemOf(entry))}`;
-  const inNamespace = (sections: readonly string[]): string =>
-    [`namespace ${namespace}`, ...sections, `end ${namespace}`].join("\n\n");
   const definitions = [
     ...table.sections(),
     `def program : Program := { entry := ${entryIndex}, modules := [\n${indent(modules.map(({ row }) => row).join(",\n"))}] }`,
     `def permitted : Tools := ${emitTools(tools)}`,
   ];
   const bodyWith = (wanted: readonly Theorem[]): string =>
-    inNamespace([
+    [
+      `namespace ${namespace}`,
       ...definitions,
       ...("calls" in cost ? [] : [comment(`The model calls have no bound: ${cost.reason}.`)]),
       ...theorems
@@ -98,13 +95,13 @@ export function emitLean(
           ([name, doc, statement]) =>
             `${comment(doc)}\ntheorem ${name} : program.${statement} := Program.${name} (by run_checker)`,
         ),
-    ]);
+      `end ${namespace}`,
+    ].join("\n\n");
   const names = theorems.map(([name]) => name);
   const notes = [generatedNotice(layout.sourceOf(entry)), ...LEGEND].map(comment).join("\n");
   return {
     text: `${notes}\n${PRELUDE}\n\n${bodyWith(names)}\n`,
     bodyWith,
-    definitions: inNamespace(definitions),
     namespace,
     theorems: names,
     cost,

@@ -4,9 +4,9 @@ import type { Agent, Chatbot, Step } from "../../3-ir/chatbot/index.js";
 import { policyAgentsOf } from "../../3-ir/chatbot/walk.js";
 import { graphOf, type Node } from "../../4-analyze/chatbot/graph.js";
 import { reached } from "../../support/graphs.js";
-import { escape, labelled, SHAPES } from "./text.js";
+import { labelled, nodeText, subgraph, type Shape } from "./text.js";
 
-type Look = readonly [shape: keyof typeof SHAPES, label: string];
+type Look = readonly [shape: Shape, label: string];
 
 /** A Mermaid flowchart with a box for each agent. Dotted arrows lead from one agent to another. */
 export function emitChatbotGraph(chatbot: Chatbot): string {
@@ -21,8 +21,7 @@ export function emitChatbotGraph(chatbot: Chatbot): string {
   const boxes = agents.flatMap((agent) => {
     const nodes = reached([drawn(graphOf(agent).entry)], (node) => arrowsFrom(node).map(([next]) => next));
     const lines = [...nodes].flatMap((node) => {
-      const [shape, label] = lookOf(node);
-      const own = `${idOf(node)}${SHAPES[shape][0]}"${escape(label)}"${SHAPES[shape][1]}`;
+      const own = nodeText(idOf(node), ...lookOf(node));
       if (node.kind === "call" && node.callee.kind === "agent") link(idOf(node), node.callee.name);
       return [
         own,
@@ -30,11 +29,7 @@ export function emitChatbotGraph(chatbot: Chatbot): string {
       ];
     });
     for (const [name, label] of relationsOf(agent)) link(boxOf(agent.name), name, label);
-    return [
-      `  subgraph ${boxOf(agent.name)}["${escape(agent.name)}"]`,
-      ...lines.map((line) => `    ${line}`),
-      "  end",
-    ];
+    return subgraph(boxOf(agent.name), agent.name, lines);
   });
   for (const { from, to } of handOffsIn(chatbot)) link(boxOf(from.name), to.name, "hands off");
   return ["flowchart TD", ...boxes, ...new Set(links), ""].join("\n");

@@ -8,9 +8,7 @@ import type { Workflow } from "../../3-ir/workflow.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import { criticalPath, modelStepsOn } from "../../5-optimize/critical-path.js";
 import { scheduled } from "../../5-optimize/scheduled.js";
-import { escape, labelled, SHAPES } from "./text.js";
-
-type Shape = keyof typeof SHAPES;
+import { labelled, nodeText, subgraph, type Shape } from "./text.js";
 
 /** An arrow whose end is the next node that is drawn. */
 interface Arrow {
@@ -51,11 +49,7 @@ class Chart {
   draw(workflow: Workflow): string[] {
     this.lines = [];
     this.block(workflow.body, [{ from: this.node("end", "start", []) }]);
-    return [
-      `  subgraph ${this.idOf(workflow)}["${escape(workflow.name)}"]`,
-      ...this.lines.map((line) => `    ${line}`),
-      "  end",
-    ];
+    return subgraph(this.idOf(workflow), workflow.name, this.lines);
   }
 
   private block(block: Block, into: Arrow[], loop?: Loop): Arrow[] {
@@ -155,9 +149,8 @@ class Chart {
   }
 
   private node(shape: Shape, label: string, into: readonly Arrow[], saved?: string): string {
-    this.count += 1;
-    const [id, [open, close]] = [`n${this.count}`, SHAPES[shape]];
-    this.lines.push(`${id}${open}"${escape(label)}${saved ? ` → ${escape(saved)}` : ""}"${close}`);
+    const id = `n${(this.count += 1)}`;
+    this.lines.push(nodeText(id, shape, label, saved));
     this.connect(into, id);
     return id;
   }

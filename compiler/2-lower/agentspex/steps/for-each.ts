@@ -1,12 +1,11 @@
 import * as z from "zod/mini";
 import { isList } from "../../../../runtime/core/index.js";
-import type { Fields } from "../../../1-parse/fields.js";
 import { anything, ignored, optional, required, steps, text } from "../../../1-parse/schema.js";
 import type { Span } from "../../../1-parse/source.js";
 import { itemsOf, type YamlNode } from "../../../1-parse/yaml.js";
 import { constantOf } from "../../../3-ir/constant.js";
 import { apply, invalid, read, type Expression, type Variable } from "../../../3-ir/expression.js";
-import { implicitAssign, implicitYield, type Block, type Step } from "../../../3-ir/step.js";
+import { implicitAssign, implicitYield, type Block } from "../../../3-ir/step.js";
 import { hasControl, stepsIn, writtenBy } from "../../../3-ir/walk.js";
 import { lowerReference } from "../condition.js";
 import type { Context } from "../context.js";
@@ -17,7 +16,7 @@ import { lowerBlock } from "./block.js";
 import { insideLoop } from "./jumps.js";
 import { BLOCK } from "./keys.js";
 import { keyed, resultVariable } from "./keyword.js";
-import { branchOff, lowerCount, type Place } from "./shared.js";
+import { branchOff, lowerCount } from "./shared.js";
 
 const SCHEMA = z.strictObject({
   variable: required(text, "The variable that receives each item."),
@@ -34,9 +33,9 @@ const SCHEMA = z.strictObject({
   ...BLOCK,
 });
 
-export const FOR_EACH = keyed("Repeats steps for each item of a list.", SCHEMA, lowerForEach);
+const SUMMARY = "Repeats steps for each item of a list.";
 
-function lowerForEach(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
+export const FOR_EACH = keyed(SUMMARY, SCHEMA, (context, fields, place) => {
   const { span } = place;
   const items = fields.in ? lowerItems(context, fields.in) : invalid(span);
   const limit = lowerCount(context, fields.limit);
@@ -72,7 +71,7 @@ function lowerForEach(context: Context, fields: Fields<typeof SCHEMA>, place: Pl
       target: lowerTarget(context, collect),
     },
   ];
-}
+});
 
 /** An iteration's steps, and one that yields its result. */
 function collecting(context: Context, steps: Block, item: Variable, span: Span): Block {

@@ -1,17 +1,15 @@
 import { required, text } from "../../../1-parse/schema.js";
-import type { YamlNode } from "../../../1-parse/yaml.js";
 import { apply, read } from "../../../3-ir/expression.js";
-import { targetOf, type Step } from "../../../3-ir/step.js";
+import { targetOf } from "../../../3-ir/step.js";
 import { nearest } from "../../../diagnostics/suggest.js";
-import { assignName, lookUpName, reportUndefined, visibleNames, type Context } from "../context.js";
+import { assignName, lookUpName, reportUndefined, visibleNames } from "../context.js";
 import { isPath } from "../text.js";
 import { short } from "./keyword.js";
-import type { Place } from "./shared.js";
 
-export const INCREMENT = short(required(text, "Adds 1 to a variable."), lowerIncrement);
+const SCHEMA = required(text, "Adds 1 to a variable.");
 
 /** A variable that nothing else sets counts from 0, unless its name looks like a misspelling of another. */
-function lowerIncrement(context: Context, node: YamlNode, place: Place): Step[] {
+export const INCREMENT = short(SCHEMA, (context, node, place) => {
   if (node.kind !== "scalar") return [];
   const { text: name, span } = node;
   const known = lookUpName(context, name, span);
@@ -28,4 +26,4 @@ function lowerIncrement(context: Context, node: YamlNode, place: Place): Step[] 
       value: apply("increment", [read(variable, span)], span),
     },
   ];
-}
+});

@@ -1,16 +1,15 @@
 import * as z from "zod/mini";
-import type { Fields } from "../../../1-parse/fields.js";
 import { anyValue, optional, text } from "../../../1-parse/schema.js";
 import { literal } from "../../../3-ir/expression.js";
-import { targetOf, type Step } from "../../../3-ir/step.js";
+import { targetOf } from "../../../3-ir/step.js";
 import { STRING } from "../../../3-ir/types.js";
 import { withWrittenText } from "../../../3-ir/written-text.js";
-import { assignName, type Context } from "../context.js";
+import { assignName } from "../context.js";
 import { plainTarget } from "../target.js";
 import { envText, lowerData, template } from "../text.js";
 import { BLOCK, SAVE } from "./keys.js";
 import { keyed } from "./keyword.js";
-import { effectFields, type Place } from "./shared.js";
+import { effectFields } from "./shared.js";
 
 const SCHEMA = z.strictObject({
   prompt: optional(text, "What to ask the person."),
@@ -19,19 +18,15 @@ const SCHEMA = z.strictObject({
   ...SAVE,
 });
 
-export const INPUT = keyed("Asks a person.", SCHEMA, lowerInput);
-
-function lowerInput(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
-  return [
-    {
-      kind: "input",
-      ...place,
-      ...effectFields(context, fields),
-      prompt: template(context, fields.prompt) ?? literal("", place.span),
-      default: fields.default && lowerData(withWrittenText(fields.default, STRING), envText),
-      target: fields.save_as
-        ? plainTarget(context, fields.save_as)
-        : targetOf(assignName(context, "user_input"), place.span),
-    },
-  ];
-}
+export const INPUT = keyed("Asks a person.", SCHEMA, (context, fields, place) => [
+  {
+    kind: "input",
+    ...place,
+    ...effectFields(context, fields),
+    prompt: template(context, fields.prompt) ?? literal("", place.span),
+    default: fields.default && lowerData(withWrittenText(fields.default, STRING), envText),
+    target: fields.save_as
+      ? plainTarget(context, fields.save_as)
+      : targetOf(assignName(context, "user_input"), place.span),
+  },
+]);

@@ -2,7 +2,6 @@ import { locate } from "../../../1-parse/scalar-text.js";
 import { anything, optional } from "../../../1-parse/schema.js";
 import type { YamlNode } from "../../../1-parse/yaml.js";
 import { apply, literal, read, type Expression } from "../../../3-ir/expression.js";
-import type { Step } from "../../../3-ir/step.js";
 import { reportCodeInData } from "../code-as-text.js";
 import { lookUpName, type Context } from "../context.js";
 import { isPath, lowerArgument, resolvePath } from "../text.js";
@@ -10,16 +9,13 @@ import { mayJump } from "./jumps.js";
 import { short } from "./keyword.js";
 import type { Place } from "./shared.js";
 
-export const RETURN = short(
-  optional(anything, "Leaves the file with a variable's value, or with `prev_output`."),
-  lowerReturn,
-);
+const SCHEMA = optional(anything, "Leaves the file with a variable's value, or with `prev_output`.");
 
-function lowerReturn(context: Context, node: YamlNode, place: Place): Step[] {
+export const RETURN = short(SCHEMA, (context, node, place) => {
   reportCodeInData(context, node);
   const value = returnedValue(context, node, place);
   return mayJump(context, "return", place) ? context.file.leave(context, value, place.id, place.span) : [];
-}
+});
 
 function returnedValue(context: Context, node: YamlNode, { span }: Place): Expression {
   if (node.value === null || node.value === "") return read(context.previous, span);

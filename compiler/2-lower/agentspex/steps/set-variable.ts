@@ -1,15 +1,11 @@
 import * as z from "zod/mini";
-import type { Fields } from "../../../1-parse/fields.js";
 import { anyValue, optional, required, text } from "../../../1-parse/schema.js";
 import { apply, read } from "../../../3-ir/expression.js";
-import type { Step } from "../../../3-ir/step.js";
 import { unbracedIn } from "../code-as-text.js";
-import type { Context } from "../context.js";
 import { CONTRACTS } from "../schema.js";
 import { plainTarget } from "../target.js";
 import { lowerValue } from "../value.js";
 import { keyed } from "./keyword.js";
-import type { Place } from "./shared.js";
 
 const SCHEMA = z.strictObject({
   name: required(text, "The variable to set."),
@@ -17,9 +13,7 @@ const SCHEMA = z.strictObject({
   ...CONTRACTS,
 });
 
-export const SET_VARIABLE = keyed("Sets a variable.", SCHEMA, lowerSetVariable);
-
-function lowerSetVariable(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
+export const SET_VARIABLE = keyed("Sets a variable.", SCHEMA, (context, fields, place) => {
   const value = fields.value
     ? lowerValue(context, fields.value, fields.name?.text)
     : apply("literalOrText", [read(context.previous, place.span)], place.span);
@@ -27,4 +21,4 @@ function lowerSetVariable(context: Context, fields: Fields<typeof SCHEMA>, place
   return fields.name
     ? [{ kind: "assign", ...place, value, unbraced, target: plainTarget(context, fields.name) }]
     : [];
-}
+});

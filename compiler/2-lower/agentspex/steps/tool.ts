@@ -1,18 +1,15 @@
 import * as z from "zod/mini";
-import type { Fields } from "../../../1-parse/fields.js";
 import { map, optional, required, text } from "../../../1-parse/schema.js";
-import type { Step } from "../../../3-ir/step.js";
 import { toolType } from "../../../3-ir/tools.js";
 import { withWrittenFields } from "../../../3-ir/written-text.js";
 import { typeOfTool } from "../../custom-tools/schema-type.js";
 import { reportCodeInData } from "../code-as-text.js";
-import type { Context } from "../context.js";
 import { CONTRACTS } from "../schema.js";
 import { lowerTarget } from "../target.js";
 import { lowerToolName } from "../tool-names.js";
 import { RECOVERY, SAVE } from "./keys.js";
 import { keyed } from "./keyword.js";
-import { effectFields, lowerArguments, type Place } from "./shared.js";
+import { effectFields, lowerArguments } from "./shared.js";
 
 const SCHEMA = z.strictObject({
   name: required(text, "The tool to call."),
@@ -22,9 +19,7 @@ const SCHEMA = z.strictObject({
   ...CONTRACTS,
 });
 
-export const TOOL = keyed("Calls a tool, with no model call.", SCHEMA, lowerTool);
-
-function lowerTool(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
+export const TOOL = keyed("Calls a tool, with no model call.", SCHEMA, (context, fields, place) => {
   const { tools } = context.modules;
   const tool = fields.name
     ? lowerToolName(fields.name, tools, context.report)
@@ -50,4 +45,4 @@ function lowerTool(context: Context, fields: Fields<typeof SCHEMA>, place: Place
       target: lowerTarget(context, fields.save_as),
     },
   ];
-}
+});

@@ -1,17 +1,14 @@
 import * as z from "zod/mini";
-import type { Fields } from "../../../1-parse/fields.js";
 import { optional, required, steps, text } from "../../../1-parse/schema.js";
 import { itemsOf } from "../../../1-parse/yaml.js";
 import { invalid } from "../../../3-ir/expression.js";
-import type { Step } from "../../../3-ir/step.js";
 import { lowerCondition } from "../condition.js";
-import type { Context } from "../context.js";
 import { count } from "../schema.js";
 import { lowerBlock } from "./block.js";
 import { insideLoop } from "./jumps.js";
 import { BLOCK } from "./keys.js";
 import { keyed } from "./keyword.js";
-import { lowerCount, type Place } from "./shared.js";
+import { lowerCount } from "./shared.js";
 
 const SCHEMA = z.strictObject({
   condition: required(text, "Tested before each iteration."),
@@ -20,17 +17,13 @@ const SCHEMA = z.strictObject({
   ...BLOCK,
 });
 
-export const WHILE = keyed("Repeats steps while a condition holds.", SCHEMA, lowerWhile);
-
-function lowerWhile(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
-  return [
-    {
-      kind: "while",
-      ...place,
-      previous: context.previous,
-      condition: fields.condition ? lowerCondition(context, fields.condition) : invalid(place.span),
-      max: lowerCount(context, fields.max_iterations),
-      body: lowerBlock(insideLoop(context), itemsOf(fields.steps), ""),
-    },
-  ];
-}
+export const WHILE = keyed("Repeats steps while a condition holds.", SCHEMA, (context, fields, place) => [
+  {
+    kind: "while",
+    ...place,
+    previous: context.previous,
+    condition: fields.condition ? lowerCondition(context, fields.condition) : invalid(place.span),
+    max: lowerCount(context, fields.max_iterations),
+    body: lowerBlock(insideLoop(context), itemsOf(fields.steps), ""),
+  },
+]);
