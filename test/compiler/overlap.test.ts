@@ -185,28 +185,28 @@ test("the emitted code shows what overlaps", async () => {
   );
   expect(bodies.map((text) => text.slice(text.indexOf("  async ("), text.indexOf("\n);"))).join("\n"))
     .toMatchInlineSnapshot(`
-    "  async (run): Promise<string> => {
-        const draft: Value = literalOrText(await run.task("1", "draft"));
-        const [style, facts] = await run.together(
-          async () => literalOrText(await run.task("2", \`style \${show(draft)}\`)),
-          async () => literalOrText(await run.task("3", \`facts \${show(draft)}\`)),
-        );
-        return await run.task("4", \`merge \${show(style)} \${show(facts)}\`);
-      },
-      async (run): Promise<string> => {
-        let all: readonly Value[] = [];
-        const results = await run.map(
-          "2",
-          ["a", "b", "c"],
-          async (iteration, x) => literalOrText(await iteration.task("1", \`Note \${x}\`)),
-        );
-        for (const result of results) {
-          const note: Value = result;
-          all = concat(all, [literalOrText(note)]);
-        }
-        return await run.task("3", \`Join \${show(all)}\`);
-      },"
-  `);
+      "  async (run): Promise<string> => {
+          const draft = literalOrText(await run.task("1", prompt\`draft\`));
+          const [style, facts] = await run.together(
+            async () => literalOrText(await run.task("2", prompt\`style \${show(draft)}\`)),
+            async () => literalOrText(await run.task("3", prompt\`facts \${show(draft)}\`)),
+          );
+          return await run.task("4", prompt\`merge \${show(style)} \${show(facts)}\`);
+        },
+        async (run): Promise<string> => {
+          let all: readonly Value[] = [];
+          const results = await run.map(
+            "2",
+            ["a", "b", "c"],
+            async (iteration, x) => literalOrText(await iteration.task("1", prompt\`Note \${x}\`)),
+          );
+          for (const result of results) {
+            const note: Value = result;
+            all = concat(all, [literalOrText(note)]);
+          }
+          return await run.task("3", prompt\`Join \${show(all)}\`);
+        },"
+    `);
 });
 
 test("the graph marks the critical path", () => {
