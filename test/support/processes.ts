@@ -13,6 +13,7 @@ export const NO_ENGINE = { DOCKER_HOST: `unix://${join(ROOT, "test/support/no-en
 
 /** Runs a program with none of the developer's keys. The promise carries the `child`, for tests that signal it. */
 export function execute(command, args, { cwd = ROOT, env = {}, stdin = "" } = {}) {
+  if (process.env.SPEXC_QUICK) throw new Error("A quick test starts no process. See vitest.config.ts.");
   const { PATH, HOME } = process.env;
   const child = spawn(command, args, { cwd, env: { PATH, HOME, NO_COLOR: "1", ...NO_ENGINE, ...env } });
   const output = { stdout: "", stderr: "" };
@@ -30,8 +31,14 @@ export async function kill(child) {
   if (child?.kill("SIGKILL")) await once(child, "exit");
 }
 
+/** Leaves a test that bundles or starts a process out of `npm run test:quick`. */
+export function slow({ skip }) {
+  if (process.env.SPEXC_QUICK) skip("not a quick test");
+}
+
 /** Skips a test whose outside program is missing, with the reason. Under CI that is a failure. */
 export function needs({ skip }, program, isPresent = spawnSync("which", [program]).status === 0) {
+  slow({ skip });
   if (isPresent) return;
   if (process.env.CI) throw new Error(`${program} is missing, and CI must have it`);
   skip(`${program} is not installed`);

@@ -7,7 +7,7 @@ import { disk } from "../../toolchain/system/files.js";
 import { expectCrashProof } from "./crashes.js";
 import { loadWorkflow } from "./load.js";
 import { startModelServer } from "./model-server.js";
-import { execute, kill, SPEXC } from "./processes.js";
+import { execute, kill, slow, SPEXC } from "./processes.js";
 import { removeScratch } from "./scratch.js";
 
 /** The YAML of a workflow with no tools, from its steps and any other top-level keys. */
@@ -23,7 +23,7 @@ export function workflow(steps, rest = {}) {
 }
 
 /** A user's folder, which is removed with its servers and processes when the test ends. `context` is vitest's. */
-export function project({ onTestFinished }, files: Record<string, string> | string = {}) {
+export function project({ onTestFinished, skip }, files: Record<string, string> | string = {}) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "spexc-test-")));
   const children = [];
   onTestFinished(async () => {
@@ -31,6 +31,7 @@ export function project({ onTestFinished }, files: Record<string, string> | stri
     await removeScratch(dir);
   });
   const node = (args, options = {}) => {
+    slow({ skip });
     const started = execute(process.execPath, args, { cwd: dir, ...options });
     children.push(started.child);
     return started;
@@ -49,6 +50,7 @@ export function project({ onTestFinished }, files: Record<string, string> | stri
 
     /** Compiles in this process, which spares each test the loading of ts-morph. Gives the bundle's path. */
     async build(entry = "workflow.yaml") {
+      slow({ skip });
       const { programs, chatbots, diagnostics } = check(
         [{ path: join(dir, entry), root: dirname(join(dir, entry)) }],
         disk,

@@ -1,3 +1,5 @@
+import fs from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { afterEach, expect, test, vi } from "vitest";
 import { isSpecialOnWindows, renameOver } from "../../../runtime/files/portable.js";
 import { commandLine } from "../../../runtime/hosts/display.js";
@@ -6,11 +8,11 @@ import { Paths } from "../../../runtime/sandbox/paths.js";
 import { execute } from "../../support/processes.js";
 import { project } from "../../support/project.js";
 
-const rename = vi.hoisted(() => vi.fn<() => void>());
-vi.mock("node:fs", async (original) => ({ ...(await original<object>()), renameSync: rename }));
-
 const asWindows = () => vi.spyOn(process, "platform", "get").mockReturnValue("win32");
-afterEach(() => void vi.restoreAllMocks());
+afterEach(() => {
+  vi.restoreAllMocks();
+  syncBuiltinESMExports();
+});
 
 test("a secret is out of reach under every spelling that macOS takes for its name", (context) => {
   const user = project(context, { "data/.env": "KEY", "data/café.env": "KEY" });
@@ -42,7 +44,8 @@ test("on Windows, a file that a reader holds is replaced once it is free", () =>
   const held = () => {
     throw new Error("EPERM: operation not permitted, rename");
   };
-  rename.mockImplementationOnce(held);
+  const rename = vi.spyOn(fs, "renameSync").mockReturnValue().mockImplementationOnce(held);
+  syncBuiltinESMExports();
   expect(() => renameOver("a", "b")).toThrow("EPERM");
   asWindows();
   rename.mockClear().mockImplementationOnce(held).mockImplementationOnce(held);

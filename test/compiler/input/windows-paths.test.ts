@@ -1,5 +1,5 @@
 import { posix, win32 } from "node:path";
-import { expect, test, vi } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { stringify } from "yaml";
 import { workflow } from "../../support/project.js";
 
@@ -24,6 +24,12 @@ const FILES = {
   "my flows/bot/lib/tools.py": "def greet():\n    print('Hi')\n",
   "my flows/bot/docs/a.md": "A fact.",
 };
+
+// Test files share their modules, so the next one must not get these.
+afterAll(() => {
+  vi.doUnmock("node:path");
+  vi.resetModules();
+});
 
 /** What the compiler says and writes when `node:path` is that of the given system. */
 async function compiled(path, home, files = FILES) {
