@@ -13,7 +13,7 @@ import { checkFiles } from "../../support/memory.js";
 import { chooser } from "../../support/programs.js";
 import { project, workflow } from "../../support/project.js";
 import { typeErrorsIn } from "../../support/tsc.js";
-import { checkChatbot, main } from "../adl/support.js";
+import { checkChatbot, main } from "../2-lower/adl/support.js";
 
 const COUNT = Number(process.env.SPEXC_PROGRAMS ?? 400);
 const SEED = Number(process.env.SPEXC_FIRST_SEED ?? 0);

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { emit } from "../../../../compiler/index.js";
 import { Run } from "../../../../runtime/core/index.js";
-import { checkChatbot, main } from "../../../compiler/adl/support.js";
+import { checkChatbot, main } from "../../../compiler/2-lower/adl/support.js";
 import { loadWorkflow } from "../../../support/load.js";
 import { chooser } from "../../../support/programs.js";
 import { project } from "../../../support/project.js";
