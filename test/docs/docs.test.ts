@@ -70,6 +70,7 @@ const MANUAL = pagesIn("docs");
 const PAGES = [
   "README.md",
   "CHANGELOG.md",
+  "CONTRIBUTING.md",
   ...MANUAL,
   ...pagesIn("workflows").filter((path) => path.endsWith("README.md")),
 ];
@@ -99,6 +100,20 @@ test.for(PAGES)("the links of %s lead somewhere", (page) => {
     ({ path, anchor }) => !existsSync(join(ROOT, path)) || (anchor && !anchorsIn(path).includes(anchor)),
   );
   expect(broken).toEqual([]);
+});
+
+test.for(["docs/architecture.md", "CONTRIBUTING.md"])("the files that %s names exist", (page) => {
+  const paths = ["compiler", "runtime", "toolchain", "test", "docs"].flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true }).map((name) => `/${folder}/${String(name)}`),
+  );
+  const named = Array.from(
+    proseOf(page).matchAll(/`([\w./-]+?)(?:\/|(\.(?:ts|mjs|md)))`/g),
+    ([, path, ending = ""]) => path + ending,
+  );
+  expect(named.length).toBeGreaterThan(20);
+  expect(
+    named.filter((name) => !existsSync(join(ROOT, name)) && !paths.some((path) => path.endsWith(`/${name}`))),
+  ).toEqual([]);
 });
 
 test("the README links to every page", () => {
