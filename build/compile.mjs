@@ -3,7 +3,7 @@ import { cpSync, readdirSync } from "node:fs";
 import { buildScript, writeBytecode } from "./launcher.mjs";
 import { buildWithNotices as build, bundled } from "./notices.mjs";
 import { builtinsOnDemand, launchersMorph, launchersRequire, lightHeaders, sharedCore } from "./plugins.mjs";
-import { BIN, COMMON } from "./settings.mjs";
+import { BIN, COMMON, CORE } from "./settings.mjs";
 
 // This keeps the runtime out of each bundle's source map. esbuild ignores an empty map, so it has one
 // mapping, at a column that no code reaches.
@@ -18,6 +18,8 @@ const NODE = {
     yaml: "./node_modules/yaml/browser/index.js",
     // Its compiled files emulate private fields with WeakMaps, which is larger and slower.
     openai: "./node_modules/openai/src/client.ts",
+    // Its main file also holds the version for browsers.
+    debug: "./node_modules/debug/src/node.js",
   },
   define: { __dirname: "import.meta.dirname" },
   splitting: true,
@@ -96,7 +98,11 @@ async function buildRuntime() {
       ...COMMON,
       platform: "neutral",
       entryPoints: ["runtime/core/index.ts"],
-      outfile: "dist/runtime/core.js",
+      outfile: CORE,
+      // This keeps the `@__PURE__` comments, by which a bundle drops what it does not use.
+      minify: false,
+      minifySyntax: true,
+      minifyIdentifiers: true,
       carriesNotices: true,
       footer: { js: NO_MAPPINGS },
     }),

@@ -3,7 +3,7 @@ import type { ModelRequest } from "../core/index.js";
 import { shortHash } from "../journal/hash.js";
 import { RequestFailure } from "./failures.js";
 import { foreignFields } from "./kwargs.js";
-import type { ReplyListener } from "./model.js";
+import type { AskOptions } from "./model.js";
 import { prepare } from "./prepare.js";
 import { PROTOCOLS } from "./protocols/index.js";
 import { originOf, type Fallback, type Outcome } from "./protocols/protocol.js";
@@ -44,12 +44,8 @@ export class Endpoint {
     private readonly settings: Settings,
   ) {}
 
-  async ask(
-    given: ModelRequest,
-    signal: AbortSignal | undefined,
-    listener: Required<ReplyListener>,
-  ): Promise<Answer> {
-    const request = this.withoutForeignFields(given, listener);
+  async ask(given: ModelRequest, signal: AbortSignal | undefined, options: AskOptions): Promise<Answer> {
+    const request = this.withoutForeignFields(given, options);
     // Every call of a run listens to the one signal.
     if (signal) setMaxListeners(0, signal);
     const { retries } = this.settings;
@@ -58,7 +54,7 @@ export class Endpoint {
       let text = "";
       const onText = (piece: string): void => {
         text += piece;
-        listener.onText(piece);
+        options.onText?.(piece);
       };
       const route = this.routeFor(request);
       const { successes } = this.throttle;
@@ -68,31 +64,31 @@ export class Endpoint {
           ? (failure.details.waitMs ?? backoff)
           : undefined;
       try {
-        const attempt = (): Promise<Answer> => this.attempt(request, route, signal, { ...listener, onText });
+        const attempt = (): Promise<Answer> => this.attempt(request, route, signal, { ...options, onText });
         return { ...(await this.throttle.run(attempt, waitAfter, signal)), interrupted };
       } catch (failure) {
         if (!(failure instanceof RequestFailure)) throw failure;
         if (text) interrupted.push(text);
         const field = this.adapt(failure, request, route);
         if (field !== undefined) {
-          this.warnOnce(`${failure.message}. Asking another way, because of ${field}`, listener);
+          this.warnOnce(`${failure.message}. Asking another way, because of ${field}`, options);
           continue;
         }
         if (!isRetryable(failure) || failures >= retries) throw failure;
         // While other requests get through, a rate limit does not count as a failure.
         if (failure.kind !== "rate-limit" || successes === this.throttle.successes) failures += 1;
         const wait = failure.details.waitMs ?? backoff;
-        listener.onWarning(`${failure.message}. Trying again in ${(wait / 1000).toFixed(1)} s`);
+        options.onWarning?.(`${failure.message}. Trying again in ${(wait / 1000).toFixed(1)} s`);
         await pause(wait, signal);
       }
     }
   }
 
-  private withoutForeignFields(request: ModelRequest, listener: Required<ReplyListener>): ModelRequest {
+  private withoutForeignFields(request: ModelRequest, options: AskOptions): ModelRequest {
     const foreign = foreignFields(request);
     if (foreign.length === 0) return request;
     const message = `it is not sent the model_kwargs that were written for another provider: ${foreign.join(", ")}`;
-    this.warnOnce(message, listener);
+    this.warnOnce(message, options);
     const fields = Object.entries(request.fields).filter(([name]) => !foreign.includes(name));
     return { ...request, fields: Object.fromEntries(fields) };
   }
@@ -130,26 +126,26 @@ export class Endpoint {
     request: ModelRequest,
     route: Route,
     signal: AbortSignal | undefined,
-    listener: Required<ReplyListener>,
+    options: AskOptions,
   ): Promise<Answer> {
     const protocol = PROTOCOLS[route.quirks.protocol];
     const prepared = prepare(request, route);
     const ignored = route.provider.ignores?.filter((name) => name in request.fields) ?? [];
-    if (ignored.length > 0) this.warnOnce(`it ignores ${ignored.join(" and ")}`, listener);
+    if (ignored.length > 0) this.warnOnce(`it ignores ${ignored.join(" and ")}`, options);
     if (prepared.temperature !== request.temperature)
-      this.warnOnce(`it refuses a temperature of ${request.temperature}, so none is sent`, listener);
+      this.warnOnce(`it refuses a temperature of ${request.temperature}, so none is sent`, options);
 
     const body = protocol.encode(prepared, route);
     const known = this.overflowed.size > 0 && this.overflowed.get(hashOf(body));
     if (known) throw known;
     const stream = new TextStream(
-      listener.onText,
+      (piece) => options.onText?.(piece),
       this.mayStartInReasoning ?? !(route.provider.separatesReasoning || CLOSED_MODELS.test(route.name)),
     );
     const outcome = await send(
       protocol,
       { route, body, fields: request.fields },
-      (piece) => stream.add(piece),
+      { ready: options.ready, onText: (piece) => stream.add(piece) },
       this.settings,
       signal,
     ).catch((failure: unknown) => {
@@ -168,8 +164,8 @@ export class Endpoint {
     return { ...outcome, ...reply, flaw };
   }
 
-  private warnOnce(message: string, listener: Required<ReplyListener>): void {
-    if (!this.warned.has(message)) listener.onWarning(message);
+  private warnOnce(message: string, options: AskOptions): void {
+    if (!this.warned.has(message)) options.onWarning?.(message);
     this.warned.add(message);
   }
 }

@@ -13,6 +13,8 @@ export interface HttpRequest {
   signal: AbortSignal;
   /** It may name a proxy. */
   env: Env;
+  /** The connection is opened at once, but nothing of the request is sent before this resolves. */
+  ready?: Promise<void>;
 }
 
 export interface HttpResponse {
@@ -34,6 +36,7 @@ export async function request({
   body,
   signal,
   env,
+  ready = Promise.resolve(),
 }: HttpRequest): Promise<HttpResponse> {
   const agent = await agentFor(url, env);
   signal.throwIfAborted();
@@ -52,10 +55,11 @@ export async function request({
     });
     let response: IncomingMessage | undefined;
     // A proxy that never answers leaves the request without a socket, and then `destroy` reports nothing.
-    const abort = (): void => {
-      (response ?? request).destroy(signal.reason);
-      reject(signal.reason);
+    const fail = (error: Error): void => {
+      (response ?? request).destroy(error);
+      reject(error);
     };
+    const abort = (): void => fail(signal.reason);
     signal.addEventListener("abort", abort);
     request
       .on("error", reject)
@@ -63,8 +67,8 @@ export async function request({
       .on("response", (message) => {
         response = message;
         resolve({ status: message.statusCode ?? 0, headers: message.headers, body: decoded(message) });
-      })
-      .end(body);
+      });
+    ready.then(() => request.end(body)).catch(fail);
   });
 }
 

@@ -12,16 +12,19 @@ export interface Model {
   hasPrice(target: Target): boolean;
   /** The dollars that so many tokens cost, if the price is listed. */
   priceOf?(target: Target, tokens: Tokens): number | undefined;
-  ask(effect: Effect<"model">, signal?: AbortSignal, listener?: ReplyListener): Promise<ModelReply>;
+  /** Whether `ask` sends nothing before `ready`. If not, its caller has to wait for that first. */
+  readonly awaitsReady?: boolean;
+  ask(effect: Effect<"model">, signal?: AbortSignal, options?: AskOptions): Promise<ModelReply>;
 }
 
 /** The server has no model of this name. */
 export class ModelUnavailable extends Error {}
 
-/** Receives the progress of one call. */
-export interface ReplyListener {
+export interface AskOptions {
+  /** The request may be sent once this resolves. If it rejects, `ask` throws its error. */
+  readonly ready?: Promise<void>;
   /** The next piece of the reply's text. It is for display: only what `ask` returns is the reply. */
-  onText?(piece: string): void;
+  readonly onText?: (piece: string) => void;
   /** Something that the user should know, such as that the call is being tried again. */
-  onWarning?(message: string): void;
+  readonly onWarning?: (message: string) => void;
 }

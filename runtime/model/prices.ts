@@ -20,7 +20,7 @@ export interface Listing {
   prices: readonly Price[];
 }
 
-/** `names` is a regular expression. Rows are terse because every bundle holds them all, so that `--model` is priced too. */
+/** `names` holds patterns, separated by spaces. Rows are terse because every bundle holds them all, so that `--model` is priced too. */
 type Row = readonly [names: string, window: number | null, ...prices: (Price | number[])[]];
 
 // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `npm run prices` writes the table, and JSON has no tuples.
@@ -29,7 +29,7 @@ const ROWS = TABLE.providers as unknown as Readonly<Record<string, readonly Row[
 export function listingFor(provider: string | undefined, model: string): Listing | undefined {
   const name = model.toLowerCase();
   const find = (spelling: string): Row | undefined =>
-    ROWS[provider ?? ""]?.find(([names]) => new RegExp(names).test(spelling));
+    ROWS[provider ?? ""]?.find(([names]) => names.split(" ").some((pattern) => matches(pattern, spelling)));
   const row = find(name) ?? find(name.replace(/-(20\d\d)(\d\d)(\d\d)\b/, "-$1-$2-$3"));
   if (!row) return undefined;
   const [, window, ...prices] = row;
@@ -39,13 +39,19 @@ export function listingFor(provider: string | undefined, model: string): Listing
   };
 }
 
+/** A pattern is a name with an optional `*` at either end, or `/` and a regular expression, which is slow to compile. */
+function matches(pattern: string, name: string): boolean {
+  if (pattern.startsWith("/")) return new RegExp(pattern.slice(1)).test(name);
+  // The spaces mark the ends of the name.
+  return ` ${name} `.includes(` ${pattern} `.replace(" *", "").replace("* ", ""));
+}
+
 /** The names that the table spells out, for the checker. */
 export function listedNames(): { name: string; isPrefix: boolean }[] {
-  const patterns = Object.values(ROWS).flatMap((rows) => rows.flatMap(([names]) => names.split("|")));
-  return patterns.map((pattern) => ({
-    name: pattern.replace(/[\\^$]/g, ""),
-    isPrefix: !pattern.endsWith("$"),
-  }));
+  return Object.values(ROWS)
+    .flatMap((rows) => rows.flatMap(([names]) => names.split(" ")))
+    .filter((pattern) => !pattern.startsWith("/"))
+    .map((pattern) => ({ name: pattern.replaceAll("*", ""), isPrefix: pattern.endsWith("*") }));
 }
 
 export function dollarsFor(prices: readonly Price[], tokens: Tokens, when: Date): number {

@@ -4,6 +4,7 @@ import { connectionFailure, RequestFailure } from "./failures.js";
 import type { Fetch } from "./fetch.js";
 import { request, type HttpResponse } from "./http.js";
 import { LightHeaders } from "./light-headers.js";
+import type { AskOptions } from "./model.js";
 import type { Call, Outcome, Protocol } from "./protocols/protocol.js";
 import type { Settings } from "./settings.js";
 
@@ -16,7 +17,7 @@ const LONE_SURROGATE = /\\ud[89a-f]..(?<=[^\\](?:\\\\)*.{6})/g;
 export async function send(
   protocol: Protocol,
   call: Omit<Call, "fetch">,
-  onText: (piece: string) => void,
+  { onText, ready }: AskOptions,
   { idleSeconds, deadlineSeconds, env }: Settings,
   outer: AbortSignal | undefined,
 ): Promise<Outcome> {
@@ -43,6 +44,7 @@ export async function send(
       body: typeof body === "string" ? body.replace(LONE_SURROGATE, "\ufffd") : undefined,
       signal: stop.signal,
       env,
+      ready,
     }).catch((error: unknown) => {
       // A client replaces this error with one of its own, which may lose the cause.
       stop.abort(connectionFailure(error));
@@ -51,7 +53,7 @@ export async function send(
     return lightResponse(response, watched(response.body, idle));
   };
 
-  const decoder = protocol.decoder(onText);
+  const decoder = protocol.decoder((piece) => onText?.(piece));
   let failure: RequestFailure | undefined;
   try {
     await protocol.send({ ...call, fetch }, decoder);
@@ -69,6 +71,7 @@ export async function send(
   const outcome = decoder.result();
   if (outcome) return outcome;
   outer?.throwIfAborted();
+  await ready;
   throw failure ?? new RequestFailure("transient", "its reply was cut off");
 }
 

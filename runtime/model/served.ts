@@ -46,7 +46,8 @@ export function servedModel(env: Env): Model {
       return prices !== undefined || Boolean(endpoint.route.provider.isReseller);
     },
     priceOf: (target, tokens) => priced(tokens, open(target).prices).usd,
-    async ask(effect, signal, listener) {
+    awaitsReady: true,
+    async ask(effect, signal, options) {
       const { request } = effect;
       const { endpoint, prices } = open(request);
       const { provider, address } = endpoint.route;
@@ -55,14 +56,11 @@ export function servedModel(env: Env): Model {
         new Secrets({ ...env, api_key: show(request.fields["api_key"] ?? "") }).mask(
           `${request.model} at ${address.host}: ${text}`,
         );
-      const onWarning = (text: string): void => listener?.onWarning?.(about(text));
+      const onWarning = (text: string): void => options?.onWarning?.(about(text));
       const exchange: Exchange = { effect, provider: provider.id, address };
       let answer: Answer | undefined;
       try {
-        answer = await endpoint.ask(request, signal, {
-          onText: (piece) => listener?.onText?.(piece),
-          onWarning,
-        });
+        answer = await endpoint.ask(request, signal, { ...options, onWarning });
       } catch (error) {
         throw error instanceof RequestFailure ? errorFor(error, request.model, endpoint.route, about) : error;
       } finally {

@@ -1,4 +1,4 @@
-import { conform, Interruption, isMap, mapIn, messageOf, numberIn, z } from "../core/index.js";
+import { booleanIn, Interruption, lookUp, mapIn, numberIn, toJson, type Value } from "../core/index.js";
 import type { Env } from "../files/env.js";
 import { PROTOCOL_NAMES } from "./protocols/index.js";
 import type { Quirks } from "./providers.js";
@@ -36,34 +36,43 @@ export function settingsIn(env: Env): Settings {
   };
 }
 
+/** Each returns nothing for a value of the wrong type. They do without zod, which a program with no types leaves out. */
+const READERS: { readonly [Name in keyof Override]?: (value: Value) => Override[Name] } = {
+  contextWindow: (value) => [numberIn(value)].find(Number.isSafeInteger),
+  inputPrice: numberIn,
+  outputPrice: numberIn,
+  protocol: (value) => PROTOCOL_NAMES.find((name) => name === value),
+  tokenCap: (value) => (["max_tokens", "max_completion_tokens"] as const).find((name) => name === value),
+  formats: (value) => (["all", "strict", "object", "none"] as const).find((name) => name === value),
+  stream: booleanIn,
+  streamUsage: booleanIn,
+  temperature: booleanIn,
+};
+
 function overridesIn(written: string): Map<string, Override> {
-  const fields = {
-    contextWindow: z.optional(z.int()),
-    inputPrice: z.optional(z.number()),
-    outputPrice: z.optional(z.number()),
-    protocol: z.optional(z.enum(PROTOCOL_NAMES)),
-    tokenCap: z.optional(z.enum(["max_tokens", "max_completion_tokens"])),
-    formats: z.optional(z.enum(["all", "strict", "object", "none"])),
-    stream: z.optional(z.boolean()),
-    streamUsage: z.optional(z.boolean()),
-    temperature: z.optional(z.boolean()),
-  };
-  try {
-    const table = mapIn(written);
-    if (!table) throw new Error("it must be a JSON object with a key for each model");
-    const entries = Object.entries(table).map(([model, given]): [string, Override] => {
-      const unknown = Object.keys(isMap(given) ? given : {}).find((name) => !Object.hasOwn(fields, name));
-      if (unknown) throw new Error(`\`${unknown}\` is not one of ${Object.keys(fields).join(", ")}`);
-      const override = conform(z.object(fields), given, model);
-      const { contextWindow = 1, inputPrice, outputPrice } = override;
-      if (contextWindow < 1 || Math.min(inputPrice ?? 0, outputPrice ?? 0) < 0)
-        throw new Error(`${model} has a window below 1 or a price below 0`);
-      if ((inputPrice === undefined) !== (outputPrice === undefined))
-        throw new Error(`${model} needs both inputPrice and outputPrice`);
-      return [model, override];
-    });
-    return new Map(entries);
-  } catch (error) {
-    throw new Interruption(`SPEXC_MODELS cannot be used: ${messageOf(error)}`);
-  }
+  const table = mapIn(written) ?? invalid("it must be a JSON object with a key for each model");
+  return new Map(Object.entries(table).map(([model, given]) => [model, overrideIn(model, given)]));
+}
+
+function overrideIn(model: string, given: Value): Override {
+  const fields = Object.entries(mapIn(given) ?? invalid(`${model} must be a JSON object`)).filter(
+    ([, value]) => value !== null,
+  );
+  const override: Override = Object.fromEntries(
+    fields.map(([name, value]) => {
+      const read =
+        lookUp(READERS, name) ?? invalid(`\`${name}\` is not one of ${Object.keys(READERS).join(", ")}`);
+      return [name, read(value) ?? invalid(`the \`${name}\` of ${model} cannot be ${toJson(value)}`)];
+    }),
+  );
+  const { contextWindow = 1, inputPrice, outputPrice } = override;
+  if (contextWindow < 1 || Math.min(inputPrice ?? 0, outputPrice ?? 0) < 0)
+    invalid(`${model} has a window below 1 or a price below 0`);
+  if ((inputPrice === undefined) !== (outputPrice === undefined))
+    invalid(`${model} needs both inputPrice and outputPrice`);
+  return override;
+}
+
+function invalid(problem: string): never {
+  throw new Interruption(`SPEXC_MODELS cannot be used: ${problem}`);
 }

@@ -9,22 +9,21 @@ const KINDS = ["input_mtok", "output_mtok", "cache_read_mtok", "cache_write_mtok
 const UNREACHABLE =
   /tts|transcribe|realtime|live|ocr|moderation|whisper|gpt-image|davinci|curie|babbage|^ada$/;
 
-const escape = (text) => text.toLowerCase().replaceAll(".", "\\.");
-
-function patternOf(match) {
+/** A row's names, as `matches` in prices.ts reads them. */
+function namesOf(match) {
   if (match.or) {
     const isCovered = ({ equals }) =>
       match.or.some(({ starts_with: start }) => start && equals?.startsWith(start));
-    return match.or
-      .filter((each) => !isCovered(each))
-      .map(patternOf)
-      .join("|");
+    return match.or.filter((each) => !isCovered(each)).flatMap(namesOf);
   }
-  if (match.and) return `^${match.and.map((each) => `(?=.*(?:${patternOf(each)}))`).join("")}`;
-  if (match.equals) return `^${escape(match.equals)}$`;
-  if (match.starts_with) return `^${escape(match.starts_with)}`;
-  if (match.ends_with) return `${escape(match.ends_with)}$`;
-  return match.regex ?? escape(match.contains);
+  const { equals, starts_with: start, ends_with: end, contains } = match;
+  if (match.and || match.regex) return [`/${regexOf(match)}`];
+  return [(equals ?? (start ? `${start}*` : end ? `*${end}` : `*${contains}*`)).toLowerCase()];
+}
+
+function regexOf({ and, regex, starts_with: start }) {
+  if (and) return `^${and.map((each) => `(?=.*(?:${regexOf(each)}))`).join("")}`;
+  return regex ?? `^${start.toLowerCase().replaceAll(".", "\\.")}`;
 }
 
 function priceOf({ prices, constraint }) {
@@ -54,7 +53,7 @@ const listingsOf = (providerId) =>
   findProvider({ providerId })
     .models.filter(({ id }) => !UNREACHABLE.test(id) && (providerId !== "google" || !id.startsWith("claude")))
     .map(({ match, context_window: window, prices }) => [
-      patternOf(match),
+      namesOf(match).join(" "),
       window,
       ...(Array.isArray(prices) ? prices : [{ prices }]).map(priceOf),
     ]);

@@ -8,11 +8,11 @@ import {
   openSync,
   readdirSync,
   readFileSync,
+  rm,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
-import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { hasCode } from "../core/index.js";
@@ -63,7 +63,7 @@ export class FolderStore implements Store {
 
   async remove(key: string): Promise<void> {
     const path = this.pathOf(key);
-    if (existsSync(path)) await rm(path, { recursive: true, force: true });
+    if (existsSync(path)) await promisify(rm)(path, { recursive: true, force: true });
   }
 
   async list(key: string): Promise<string[]> {

@@ -43,7 +43,7 @@ function orLong(isNumber: (value: unknown) => boolean, problem: string): Schema<
 
 /** Checks a value against a declared type. Text, at any depth, may stand for a number, a truth value, a list or a map. */
 export function conform<T>(schema: Schema<T>, value: Value, subject: string): T {
-  if (innerOf(schema).def.type === "pipe") return schema.parse(value);
+  if (definitionOf(withoutOptional(schema)).type === "pipe") return schema.parse(value);
   return fits(schema, value) ? value : conformWhole(schema, withParts(schema, value, readText), subject);
 }
 
@@ -64,9 +64,9 @@ function conformWhole<T>(schema: Schema<T>, value: Value, subject: string): T {
   );
 }
 
-/** The schema without its `optional`. */
-function innerOf(schema: Schema): zod.core.$ZodType["_zod"] {
-  return (schema instanceof zod.ZodMiniOptional ? schema.def.innerType : schema)["_zod"];
+function withoutOptional(schema: zod.core.$ZodType): zod.core.$ZodType {
+  const definition = definitionOf(schema);
+  return definition.type === "optional" ? definition.innerType : schema;
 }
 
 export function definitionOf(schema: zod.core.$ZodType): zod.core.$ZodTypes["_zod"]["def"] {
@@ -75,7 +75,9 @@ export function definitionOf(schema: zod.core.$ZodType): zod.core.$ZodTypes["_zo
 }
 
 export function fits<T>(schema: zod.core.$ZodType<T>, value: unknown): value is T {
-  return zod.safeParse(schema, value).success;
+  // Outside `z`, zod is reached only through a schema, so that a program with no types leaves it out.
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- zod types the parts of a schema without their methods.
+  return (schema as Schema<T>).safeParse(value).success;
 }
 
 /** Replaces text that does not fit its place with a reading that does. */
@@ -99,7 +101,8 @@ function withParts(schema: zod.core.$ZodType, value: Value, change: typeof readT
     entriesOf(value).flatMap(([key, field]) => {
       const declared = lookUp(definition.shape, String(key));
       // An absent field reads as `None`, so `None` is written as an absent field.
-      if (field === null && declared instanceof zod.ZodMiniOptional && !fits(declared, null)) return [];
+      if (field === null && declared && definitionOf(declared).type === "optional" && !fits(declared, null))
+        return [];
       return [[key, declared ? withParts(declared, field, change) : field]];
     }),
   );

@@ -26,17 +26,24 @@ export class PaidCalls {
     const { account, clock, log, options, reporter } = this.run;
     const { effect, subject, context } = call;
     const { request, step } = effect;
-    const listener = {
-      onText: (piece: string) => reporter.emit({ kind: "text", step, piece }),
-      onWarning: (message: string) => reporter.warn(step.id, message),
-    };
-    const ask: Purchase<ModelReply> = (signal) => this.model.ask(effect, signal, listener);
-    return this.limit(async () => {
-      await log.sync();
-      let start = 0;
-      const result = await account.pay(call, context.signal, (signal) => {
+    let start = 0;
+    const ask: Purchase<ModelReply> = async (signal) => {
+      const ready = log.sync().then(() => {
         context.throwIfCancelled();
         start = clock.now();
+      });
+      // The request is built during the flush, if the model can hold it back until the end of that.
+      if (this.model.awaitsReady) ready.catch(() => {});
+      else await ready;
+      return await this.model.ask(effect, signal, {
+        ready,
+        onText: (piece) => reporter.emit({ kind: "text", step, piece }),
+        onWarning: (message) => reporter.warn(step.id, message),
+      });
+    };
+    return this.limit(async () => {
+      const result = await account.pay(call, context.signal, (signal) => {
+        context.throwIfCancelled();
         return clock.during("working", () => options.sharedAccount?.pay(call, signal, ask) ?? ask(signal));
       });
       const ms = Math.round(clock.now() - start);

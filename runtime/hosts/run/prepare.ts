@@ -15,10 +15,9 @@ import { Clock } from "./clock.js";
 import type { RunState } from "./effects/handler.js";
 import { handlersFor } from "./effects/index.js";
 import { UnhandledFailures } from "./failures.js";
-import { checkVacant, fetchFiles, keyFilesOf, makeRunFolder, openWorkspace, workspaceOf } from "./folder.js";
+import { checkVacant, makeRunFolder, makeWorkspace } from "./folder.js";
 import { journaledHost } from "./journaled-host.js";
 import { Log } from "./log.js";
-import { checkMounts } from "./mounts.js";
 import { openingNotices, openingWarnings } from "./notices.js";
 import type { RunOptions } from "./options.js";
 import { PaidCalls } from "./paid-calls.js";
@@ -30,8 +29,7 @@ import { Reporter } from "./reporter.js";
 import { Scheduler } from "./scheduler.js";
 import { isSameProgram, setupFor } from "./setup.js";
 import { Suspensions } from "./suspensions.js";
-import { withMaskedSecrets } from "./tools/masking.js";
-import { WorkspaceRecord } from "./tools/workspace-record.js";
+import { openRunTools } from "./tools/index.js";
 import { serverVariablesOf, Variables } from "./variables.js";
 
 /** Checks all that can be checked, and only then makes or opens the run folder. `defer` is given what to undo. */
@@ -69,23 +67,17 @@ export async function prepare(
   const budget = { ...config.budget, ...setup.budget };
   if (!offline) variables.watch(serverVariablesOf(definition));
   const model = await options.openModel(env, setup);
-  const keyFiles = keyFilesOf(runDir, setup, own);
   // A server may be found to have changed before there is a journal to record that in.
   const early: string[] = [];
   let warn = (message: string): void => void early.push(message);
-  const opened = offline
+  const tools = globalThis.SPEXC_NO_TOOLS
     ? undefined
-    : await options.openTools?.(env, workspaceOf(runDir, setup), setup.mounts, {
-        keyFiles,
-        warn: (message) => warn(message),
-      });
-  const toolbox = opened && withMaskedSecrets(opened, secrets, env, setup.runId);
+    : await openRunTools(options, setup, own, env, secrets, (message) => warn(message));
   const isChanged = own !== undefined && (!isSameProgram(own.setup, setup) || changes.settings.length > 0);
-  defer(() => toolbox?.close());
+  defer(() => tools?.toolbox?.close());
   if (!offline && (isChanged || own?.end?.status !== "done")) {
     checkModels(needs, model, setup.overrides.model, budget);
-    if (toolbox) checkMounts(setup, replayed?.setup, options);
-    await toolbox?.checkReady(needs.tools ?? []);
+    await tools?.checkReady(needs.tools ?? [], replayed?.setup);
     checkToolModels(needs, model, { apiBase: config.apiBase, ...setup.overrides }, env, budget);
   }
 
@@ -96,11 +88,8 @@ export async function prepare(
     await checkVacant(store, runDir, setup);
   }
   const history = own ?? new History([{ ...session, line: 1, at: 0 }]);
-  if (source && replayed) await fetchFiles(store, source.runDir, replayed);
-  const snapshots = await openWorkspace(store, runDir, setup, history, [
-    ...(options.privatePaths ?? []),
-    ...keyFiles,
-  ]);
+  if (history.files.length === 0) makeWorkspace(runDir, setup);
+  const toolHandler = await tools?.openWorkspace(history, replayed);
   const clock = new Clock(history.elapsed);
   const { marks } = setup;
   const mark =
@@ -141,6 +130,6 @@ export async function prepare(
     failures: new UnhandledFailures(),
   };
   const paid = new PaidCalls(run, model, env);
-  const host = journaledHost(run, handlersFor(run, paid, toolbox, new WorkspaceRecord(run, snapshots)));
+  const host = journaledHost(run, handlersFor(run, paid, tools?.toolbox, toolHandler));
   return { run, host: traced(host, env, (effect) => redaction.forTrace(effect)) };
 }

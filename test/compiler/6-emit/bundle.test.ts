@@ -17,3 +17,10 @@ test.for([
   });
   expect(user.read(await user.build()).includes(TOOL_LOOP)).toBe(holds);
 });
+
+test("a bundle with no tools is at most 450,000 bytes, all of them ASCII, which Node decodes fastest", async (context) => {
+  const user = project(context, { "workflow.yaml": workflow(STEPS) });
+  const bundle = user.read(await user.build());
+  expect(Buffer.byteLength(bundle)).toBeLessThanOrEqual(450_000);
+  expect(bundle.match(/\P{ASCII}/gu)).toBeNull();
+});

@@ -100,6 +100,9 @@ describe("routes", () => {
     ["gpt-4o", "", { ...KEYS, TIMEOUT: "soon" }, "TIMEOUT must be a number"],
     ["gpt-4o", "", { ...KEYS, SPEXC_MODELS: '{"m": {"window": 1}}' }, "`window` is not one of contextWindow"],
     ["gpt-4o", "", { ...KEYS, SPEXC_MODELS: '{"m": {"inputPrice": 1}}' }, "needs both"],
+    ["gpt-4o", "", { ...KEYS, SPEXC_MODELS: '{"m": {"formats": "some"}}' }, 'cannot be "some"'],
+    ["gpt-4o", "", { ...KEYS, SPEXC_MODELS: '{"m": {"contextWindow": 1.5}}' }, "cannot be 1.5"],
+    ["gpt-4o", "", { ...KEYS, SPEXC_MODELS: '{"m": 1}' }, "m must be a JSON object"],
     ["gpt-4o", "", { ...KEYS, SPEXC_MODELS: "models.json" }, "must be a JSON object"],
   ])("what is missing is said before any call: %s at %j", ([model, apiBase, env, message]) =>
     expect(() => servedModel(env).checkReady({ model, apiBase })).toThrow(message),

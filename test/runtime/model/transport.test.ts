@@ -168,7 +168,7 @@ test("the client takes nothing from the environment, prints nothing, and does no
   const { run, url, requests, folder } = await setUp(context, "http", "127.0.0.1");
   folder.write(
     "spy.cjs",
-    'process.on("exit", () => console.log(process.moduleLoadList.filter((name) => /undici|_http_client/.test(name)).join()));',
+    'process.on("exit", () => console.log(process.moduleLoadList.filter((name) => /undici|readablestream|_http_client/.test(name)).join()));',
   );
   const { stdout, stderr } = await run({
     NODE_OPTIONS: "--require ./spy.cjs",

@@ -1,12 +1,10 @@
 import type { EffectKind } from "../../../core/index.js";
 import type { Toolbox } from "../../../tools/toolbox.js";
 import type { PaidCalls } from "../paid-calls.js";
-import type { WorkspaceRecord } from "../tools/workspace-record.js";
 import { FailureHandler } from "./failure.js";
 import type { Handler, RunState } from "./handler.js";
 import { InputHandler } from "./input.js";
 import { ModelHandler } from "./model.js";
-import { ToolHandler } from "./tool.js";
 import { ToolboxHandler } from "./toolbox.js";
 
 /** A handler for every kind of effect. The host also asks two of them about the journal. */
@@ -15,18 +13,26 @@ export type Handlers = { readonly [K in EffectKind]: Handler<K> } & {
   readonly failure: FailureHandler;
 };
 
+export type MakeToolHandler = (run: RunState, paid: PaidCalls, tools: ToolboxHandler) => Handler<"tool">;
+
 export function handlersFor(
   run: RunState,
   paid: PaidCalls,
   toolbox: Toolbox | undefined,
-  workspace: WorkspaceRecord,
+  toolHandler: MakeToolHandler = withoutTools,
 ): Handlers {
   const tools = new ToolboxHandler(run, toolbox);
   return {
     model: new ModelHandler(run, paid),
-    tool: new ToolHandler(run, paid, tools, workspace),
+    tool: toolHandler(run, paid, tools),
     toolbox: tools,
     input: new InputHandler(run),
     failure: new FailureHandler(run),
   };
+}
+
+/** A later replay of this run may have tools, and must know which side effects have happened. */
+function withoutTools({ replay, log }: RunState): Handler<"tool"> {
+  for (const entry of replay.inherited) log.append(entry);
+  return { perform: () => Promise.reject(new Error("this bundle was built with no tools")) };
 }

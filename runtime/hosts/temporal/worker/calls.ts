@@ -37,6 +37,7 @@ export class Calls {
   model(model: Model): Model {
     return {
       ...model,
+      awaitsReady: false,
       ask: (effect, signal, listener) =>
         this.limit(() =>
           this.isQuickChain(effect.step)
