@@ -9,6 +9,7 @@ import { checkProgram } from "./4-analyze/checks/index.js";
 import { Analysis } from "./4-analyze/index.js";
 import { reportInto, tidy, type Diagnostic } from "./diagnostics/diagnostic.js";
 import { applySilences } from "./diagnostics/silence.js";
+import { reached } from "./support/graphs.js";
 
 export type { CheckedChatbot };
 
@@ -22,7 +23,7 @@ export interface InputFile {
 export interface CheckOptions {
   /** Other files of the project. Those that use an input are checked too, and a workflow as their module. */
   readonly neighbours?: readonly InputFile[];
-  /** Report an input that does not look like a program, rather than pass over it. */
+  /** Report an input that does not look like a program, rather than ignore it. */
   readonly insist?: boolean;
 }
 
@@ -82,7 +83,7 @@ export function check(
   };
 }
 
-/** YAML that does not parse is ours to report only if its text shows what it was meant to be. */
+/** YAML that does not parse is reported only if its text shows what it was meant to be. */
 export function isProgram(sources: Sources, path: string): boolean {
   if (isTestPath(path)) return false;
   const text = sources.open(path)?.text.replace(/\0+/g, "");
@@ -94,37 +95,26 @@ export function isProgram(sources: Sources, path: string): boolean {
   return /^goal:|^workflow:\s*(#.*\n\s*)*[-[]/m.test(text) || (hasKey("goal") && hasKey("workflow"));
 }
 
-/** The neighbours that may use an input. Code may be imported from anywhere, so it counts for all that declare tools. */
+/** The neighbours that may use an input: those that mention its file name, and those that mention them. */
 function usersOf(
   inputs: readonly InputFile[],
   neighbours: readonly InputFile[],
   sources: Sources,
 ): InputFile[] {
+  const textOf = ({ path }: InputFile): string => sources.open(path)?.text ?? "";
+  // Code may be imported from anywhere, so it counts for all that declare tools.
   const withTools = inputs.every(({ path }) => isYamlPath(path))
     ? []
-    : neighbours.filter(({ path }) => /\b(tools|mcp_servers)\b/.test(sources.open(path)?.text ?? ""));
-  return [...withTools, ...callersOf([...inputs, ...withTools], neighbours, sources)];
-}
-
-/** The neighbours that mention an input's file name, and those that mention them. */
-function callersOf(
-  inputs: readonly InputFile[],
-  neighbours: readonly InputFile[],
-  sources: Sources,
-): InputFile[] {
-  const found = new Map(inputs.map((input) => [input.path, input]));
-  const mentions = neighbours.map((neighbour) => ({
-    neighbour,
-    names: fileNamesIn(sources.open(neighbour.path)?.text),
-  }));
-  for (const path of found.keys()) {
+    : neighbours.filter((each) => /\b(tools|mcp_servers)\b/.test(textOf(each)));
+  const roots = new Set([...inputs, ...withTools].map(({ path }) => path));
+  const mentions = neighbours.map((neighbour) => ({ neighbour, names: fileNamesIn(textOf(neighbour)) }));
+  const found = reached([...inputs, ...withTools], ({ path }) => {
     const [name = ""] = fileNamesIn(basename(path));
-    for (const { neighbour, names } of mentions) {
-      if ((names.has(name) || names.has(COMPUTED_NAME)) && !found.has(neighbour.path))
-        found.set(neighbour.path, neighbour);
-    }
-  }
-  return [...found.values()].slice(new Set(inputs.map(({ path }) => path)).size);
+    return mentions
+      .filter(({ names }) => names.has(name) || names.has(COMPUTED_NAME))
+      .map((each) => each.neighbour);
+  });
+  return [...withTools, ...[...found].filter(({ path }) => !roots.has(path))];
 }
 
 /** Lowers the files that no other calls. Likely callers go first, so that a module is seldom lowered as an entry. */
@@ -133,10 +123,10 @@ function lowerEntries(candidates: readonly InputFile[], sources: Sources): Lower
   const rank = ({ path }: InputFile): number =>
     ([...fileNamesIn(basename(path))].some((name) => mentioned.has(name)) ? 1000 : 0) +
     path.split(sep).length;
-  const reached = new Set<string>();
+  const seen = new Set<string>();
   let entries: Lowered[] = [];
   for (const candidate of candidates.toSorted((a, b) => rank(a) - rank(b))) {
-    if (reached.has(candidate.path)) continue;
+    if (seen.has(candidate.path)) continue;
     const diagnostics: Diagnostic[] = [];
     const program = Modules.lowerProgram(sources, candidate.path, reportInto(diagnostics));
     const paths = new Set([
@@ -145,7 +135,7 @@ function lowerEntries(candidates: readonly InputFile[], sources: Sources): Lower
       ...(program?.customTools.paths ?? []),
       ...diagnostics.map(({ span }) => span.file.path),
     ]);
-    for (const path of paths) reached.add(path);
+    for (const path of paths) seen.add(path);
     entries = [
       ...entries.filter(({ path }) => !paths.has(path)),
       { ...candidate, program, paths, diagnostics },

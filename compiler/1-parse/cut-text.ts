@@ -12,7 +12,7 @@ export interface TextKeys {
 const COMMENT = /(\s+)(#.*?)[ \t]*$/my;
 const EMPTY_VALUE = /[ \t]*:(?=[ \t]+#)/y;
 /** A real comment has a space after its `#`. */
-const NO_BLANK = /^#+(?!spexc-ignore)[^\s#]/;
+const NO_SPACE_AFTER_HASH = /^#+(?!spexc-ignore)[^\s#]/;
 /** As in "Count the # of tickets". */
 const MID_SENTENCE = /\b(?:the|an?|with|by|its|their|your) #|\w # of /;
 
@@ -44,8 +44,8 @@ function check({ span, text, value }: YamlScalar, key: YamlScalar, report: Repor
   const isOnNextLine = gap.includes("\n");
   // On a line of its own, it continues the text only if it is indented as the text would be.
   if (isOnNextLine && file.positionAt(start).column <= file.positionAt(key.span.start).column) return;
-  const seam = `${/\w*$/.exec(text.slice(-8))?.[0]}${gap}${comment.slice(0, 5).replace(/(?<=. +)#.*/, "")}`;
-  if (!NO_BLANK.test(comment) && !MID_SENTENCE.test(seam)) return;
+  const aroundHash = `${/\w*$/.exec(text.slice(-8))?.[0]}${gap}${comment.slice(0, 5).replace(/(?<=. +)#.*/, "")}`;
+  if (!NO_SPACE_AFTER_HASH.test(comment) && !MID_SENTENCE.test(aroundHash)) return;
   report(
     "text-cut-by-comment",
     file.span(text === "" ? start : span.start, start + comment.length),

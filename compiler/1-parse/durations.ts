@@ -3,12 +3,12 @@ import type { Report } from "../diagnostics/diagnostic.js";
 import type { YamlScalar } from "./yaml.js";
 
 /** Node fires a timer immediately if its delay is over about 24 days. */
-export const MOST_SECONDS = 7 * 24 * 3600;
+export const MAX_SECONDS = 7 * 24 * 3600;
 
 export function seconds(node: YamlScalar | undefined, report: Report): number | undefined {
   if (!node) return undefined;
   const amount = secondsIn(node) ?? Number(node.text);
-  if (amount > 0 && amount <= MOST_SECONDS) return amount;
+  if (amount > 0 && amount <= MAX_SECONDS) return amount;
   return void report(
     "value-invalid",
     node.span,

@@ -1,5 +1,5 @@
 import type { Slot } from "./template.js";
-import { ExpressionSyntaxError, tokenize, type Range, type Token } from "./tokens.js";
+import { endToken, ExpressionSyntaxError, tokenize, unexpected, type Range, type Token } from "./tokens.js";
 
 /** The part of Python's expression syntax that conditions and `set_variable` values are written in. */
 export type Syntax = Range &
@@ -94,16 +94,11 @@ function childrenOf(syntax: Syntax): readonly (Syntax | undefined)[] {
 /** Returns the error as a value, since text that does not parse is often meant as text. */
 export function parseExpression(text: string, slots: readonly Slot[]): Syntax | ExpressionSyntaxError {
   try {
-    return parseTokens(tokenize(text, slots), text.length, MAX_DEPTH);
+    return new Parser(tokenize(text, slots), text.length).parse();
   } catch (error) {
     if (error instanceof ExpressionSyntaxError) return error;
     throw error;
   }
-}
-
-/** Throws an `ExpressionSyntaxError`. `length` is that of the text that the tokens come from. */
-export function parseTokens(tokens: readonly Token[], length: number, maxDepth: number): Syntax {
-  return new Parser(tokens, length, maxDepth).parseAll();
 }
 
 const [OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, POWER] = [1, 2, 3, 4, 5, 6, 7, 8];
@@ -127,19 +122,21 @@ export function isComparison(operator: string): boolean {
   return COMPARISONS.includes(operator);
 }
 
-class Parser {
+export class Parser {
   private position = 0;
   private depth = 0;
 
   constructor(
     private readonly tokens: readonly Token[],
+    /** The length of the text that the tokens come from. */
     private readonly length: number,
-    private readonly maxDepth: number,
+    private readonly maxDepth: number = MAX_DEPTH,
   ) {}
 
-  parseAll(): Syntax {
+  /** Throws an `ExpressionSyntaxError`. */
+  parse(): Syntax {
     const syntax = this.expression();
-    if (this.peek().kind !== "end") throw this.unexpected();
+    if (this.peek().kind !== "end") throw unexpected(this.peek());
     return syntax;
   }
 
@@ -162,7 +159,7 @@ class Parser {
     });
   }
 
-  private operators(weakest: number): Syntax {
+  private operators(minPower: number): Syntax {
     return this.nested(() => {
       const { start } = this.peek();
       let left = this.prefixed();
@@ -171,7 +168,7 @@ class Parser {
         const pair = `${this.peek().text} ${this.peek(1).text}`;
         const operator = BINDING_POWER.has(pair) ? pair : this.peek().text;
         const power = BINDING_POWER.get(operator);
-        if (power === undefined || power < weakest) return left;
+        if (power === undefined || power < minPower) return left;
         this.position += operator.split(" ").length;
         this.deepen();
         const right = this.operators(power === POWER ? SIGN : power + 1);
@@ -230,12 +227,7 @@ class Parser {
         named.set(name, this.expression());
       } else {
         const element = this.expression();
-        const clauses = this.clauses();
-        positional.push(
-          clauses.length > 0
-            ? this.node(element.start, { kind: "comprehension", makesMap: false, element, clauses })
-            : element,
-        );
+        positional.push(this.comprehension(element.start, element, this.clauses()) ?? element);
       }
     });
     return this.node(callee.start, { kind: "call", callee, positional, named });
@@ -255,27 +247,30 @@ class Parser {
       return this.node(start, { kind: "group", inner });
     }
     if (this.take("[")) {
-      const { items, clauses } = this.display("]", () => this.expression());
-      const [element] = items;
-      return this.node(
-        start,
-        element && clauses.length > 0
-          ? { kind: "comprehension", makesMap: false, element, clauses }
-          : { kind: "list", items },
-      );
+      const { items, clauses } = this.bracketed("]", () => this.expression());
+      return this.comprehension(start, items[0], clauses) ?? this.node(start, { kind: "list", items });
     }
     if (this.take("{")) {
-      const { items: entries, clauses } = this.display("}", () => this.entry());
-      if (!entries[0] || clauses.length === 0) return this.node(start, { kind: "map", entries });
-      const element = this.node(start, { kind: "list", items: entries[0] });
-      return this.node(start, { kind: "comprehension", makesMap: true, element, clauses });
+      const { items: entries, clauses } = this.bracketed("}", () => this.entry());
+      const pair = entries[0] && this.node(start, { kind: "list", items: entries[0] });
+      return this.comprehension(start, pair, clauses, true) ?? this.node(start, { kind: "map", entries });
     }
-    if (token.kind === "symbol" || token.kind === "end" || KEYWORDS.has(token.text)) throw this.unexpected();
+    if (token.kind === "symbol" || token.kind === "end" || KEYWORDS.has(token.text))
+      throw unexpected(this.peek());
     this.position += 1;
     return this.node(
       start,
       token.kind === "slot" ? { kind: "slot", slot: token.slot } : { kind: token.kind, text: token.text },
     );
+  }
+
+  private comprehension(
+    start: number,
+    element: Syntax | undefined,
+    clauses: Clause[],
+    makesMap: boolean = false,
+  ): Syntax | undefined {
+    return element && clauses[0] && this.node(start, { kind: "comprehension", makesMap, element, clauses });
   }
 
   private entry(): [Syntax, Syntax] {
@@ -285,7 +280,7 @@ class Parser {
   }
 
   /** The inside of brackets or braces: items, or one item and `for` clauses. */
-  private display<T>(close: string, read: () => T): { items: T[]; clauses: Clause[] } {
+  private bracketed<T>(close: string, read: () => T): { items: T[]; clauses: Clause[] } {
     if (this.take(close)) return { items: [], clauses: [] };
     const first = read();
     const clauses = this.clauses();
@@ -322,7 +317,7 @@ class Parser {
 
   private name(mayBeKeyword: boolean = false): string {
     const { kind, text } = this.peek();
-    if (kind !== "name" || (KEYWORDS.has(text) && !mayBeKeyword)) throw this.unexpected();
+    if (kind !== "name" || (KEYWORDS.has(text) && !mayBeKeyword)) throw unexpected(this.peek());
     this.position += 1;
     return text;
   }
@@ -346,14 +341,7 @@ class Parser {
   }
 
   private peek(ahead: number = 0): Token {
-    return (
-      this.tokens[this.position + ahead] ?? {
-        kind: "end",
-        text: "",
-        start: Math.max(0, this.length - 1),
-        end: this.length,
-      }
-    );
+    return this.tokens[this.position + ahead] ?? endToken(this.length);
   }
 
   private take(text: string): boolean {
@@ -363,14 +351,6 @@ class Parser {
   }
 
   private expect(text: string): void {
-    if (!this.take(text)) throw this.unexpected();
-  }
-
-  private unexpected(): ExpressionSyntaxError {
-    const token = this.peek();
-    return new ExpressionSyntaxError(
-      token.kind === "end" ? "it ends too early" : `\`${token.text}\` is not expected here`,
-      token,
-    );
+    if (!this.take(text)) throw unexpected(this.peek());
   }
 }

@@ -4,7 +4,7 @@ import { describe, lookUp, type MapKey } from "../../runtime/core/index.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { didYouMean, nearest, suggest } from "../diagnostics/suggest.js";
 import { keepsNull } from "./schema.js";
-import type { Span } from "./source.js";
+import type { Named } from "./source.js";
 import { entriesIn, type YamlEntry, type YamlNode, type YamlScalar } from "./yaml.js";
 
 type Shape = Readonly<Record<string, z.ZodMiniType>>;
@@ -16,47 +16,41 @@ export type Fields<Schema extends { shape: Shape }> = {
     : YamlNode;
 };
 
-/** What the map is called in messages, and where. */
-export interface Owner {
-  readonly name: string;
-  readonly span: Span;
-}
+/** What the map is called in messages. A missing key is reported at `span`, or else at the map. */
+type Owner = string | Named;
 
 /** Checks a map key by key. A misspelt key is read as the one that was meant, so that one mistake causes one error. */
 export function readFields<Schema extends { shape: Shape }>(
-  node: YamlNode,
+  node: YamlNode | undefined,
   { shape }: Schema,
   owner: Owner,
   report: Report,
 ): Fields<Schema> {
-  const isMalformed = node.kind !== "map" && node.value !== null;
-  if (isMalformed)
-    report(
-      "value-invalid",
-      node.span,
-      `${capitalised(owner.name)} must be a map of keys, but this is ${describe(node.value)}.`,
-    );
+  if (!node) return {};
+  const { name: noun, span } = typeof owner === "string" ? { name: owner, span: node.span } : owner;
+  const subject = noun.charAt(0).toUpperCase() + noun.slice(1);
+  if (node.kind !== "map" && node.value !== null) {
+    reportWrongKind(subject, "a map of keys", node, report);
+    return {};
+  }
 
   const given = new Map(entriesIn(node).map((entry) => [entry.key.text, entry]));
   const fields: Record<string, YamlNode> = {};
   for (const entry of entriesIn(node)) {
     const name = Object.hasOwn(shape, entry.key.text)
       ? entry.key.text
-      : meantKey(entry, shape, given, owner, report);
+      : meantKey(entry, shape, given, noun, report);
     const schema = name === undefined ? undefined : lookUp(shape, name);
     if (name === undefined || !schema) continue;
     given.set(name, entry);
     if (isValid(entry, schema, report) && (entry.node.value !== null || keepsNull(schema)))
       fields[name] = entry.node;
   }
-  const missing = Object.keys(shape).filter(
-    (name) => shape[name]?.def.type === "nonoptional" && !given.has(name),
-  );
-  for (const name of isMalformed ? [] : missing) {
-    report("key-missing", owner.span, `${capitalised(owner.name)} needs the key \`${name}\`.`, {
-      help: `\`${name}\`: ${metaOf(shape[name])?.description}`,
-    });
-  }
+  for (const [name, schema] of Object.entries(shape))
+    if (schema.def.type === "nonoptional" && !given.has(name))
+      report("key-missing", span, `${subject} needs the key \`${name}\`.`, {
+        help: `\`${name}\`: ${metaOf(schema)?.description}`,
+      });
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Each node has just passed the schema of its key.
   return fields as Fields<Schema>;
 }
@@ -79,11 +73,15 @@ export function isValid({ key, node }: YamlEntry, schema: z.ZodMiniType, report:
   return false;
 }
 
+export function reportWrongKind(subject: string, expected: string, node: YamlNode, report: Report): void {
+  report("value-invalid", node.span, `${subject} must be ${expected}, but this is ${describe(node.value)}.`);
+}
+
 function meantKey(
   { key }: YamlEntry,
   shape: Shape,
   given: ReadonlyMap<string, YamlEntry>,
-  owner: Owner,
+  owner: string,
   report: Report,
 ): string | undefined {
   // The usual place for anchors that nothing else should read.
@@ -98,7 +96,7 @@ function meantKey(
   report(
     "key-unknown",
     key.span,
-    `\`${key.text}\` is not a key of ${owner.name}.`,
+    `\`${key.text}\` is not a key of ${owner}.`,
     short ? didYouMean(short) : suggest(key.text, choices),
   );
   return short ?? nearest(key.text, free);
@@ -106,8 +104,4 @@ function meantKey(
 
 function metaOf(schema: z.ZodMiniType | undefined): z.core.GlobalMeta | undefined {
   return schema && z.globalRegistry.get(schema);
-}
-
-function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
 }

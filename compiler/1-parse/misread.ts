@@ -6,7 +6,7 @@ import type { YamlNode, YamlScalar } from "./yaml.js";
 const OTHER_BASE = /^[-+]?0\d+$|:/;
 /** The codes of Norway and Ontario, which YAML 1.1 reads as booleans. */
 const PLACE_CODE = /^(NO|ON)$/;
-const TRUTH_WORD = /^(yes|no|on|off)$/i;
+const BOOLEAN_WORD = /^(yes|no|on|off)$/i;
 
 /** The scalar as if it had quotes, if its value would not print as it is written. */
 export function quoted(node: YamlScalar): YamlScalar {
@@ -16,7 +16,7 @@ export function quoted(node: YamlScalar): YamlScalar {
     : { ...node, value: node.text, style: "QUOTE_DOUBLE" };
 }
 
-/** Reports data that is most likely meant as text, but that YAML reads as a number or a truth value. */
+/** Reports data that is most likely meant as text, but that YAML reads as a number or a boolean. */
 export function reportMisread(node: YamlNode, report: Report, key = "", isAmongText = false): void {
   if (node.kind === "list") {
     const hasText = node.items.some(({ value }) => typeof value === "string");
@@ -37,7 +37,7 @@ export function reportMisread(node: YamlNode, report: Report, key = "", isAmongT
 function isMisread({ value, text }: YamlScalar, key: string, isAmongText: boolean): boolean {
   if (typeof value === "boolean")
     return (
-      TRUTH_WORD.test(text) && (isAmongText || PLACE_CODE.test(text) || /country|lang|locale/i.test(key))
+      BOOLEAN_WORD.test(text) && (isAmongText || PLACE_CODE.test(text) || /country|lang|locale/i.test(key))
     );
   // `0.50` is usually an amount. Only the key's name shows that `3.10` is a version.
   const losesZero = /\.\d+0$/.test(text) && /version|release/i.test(key);

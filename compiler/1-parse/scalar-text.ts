@@ -1,3 +1,4 @@
+import { obtain } from "../../runtime/core/index.js";
 import { textOf, type Span } from "./source.js";
 import type { YamlScalar } from "./yaml.js";
 
@@ -10,7 +11,7 @@ export interface LocatedText {
 export function locate(scalar: YamlScalar): LocatedText {
   return {
     text: scalar.text,
-    // Most spans are never shown, so the offsets are worked out on first use.
+    // Most spans are never shown, so the offsets are computed on first use.
     spanOf: (start, end) => new LazySpan(scalar, start, end),
   };
 }
@@ -30,11 +31,13 @@ class LazySpan implements Span {
     return this.scalar.span.file;
   }
 
+  private get alignment(): Alignment {
+    return obtain(alignments, this.scalar, () => align(this.scalar));
+  }
+
   get start(): number {
     return (
-      verbatimOffset(this.scalar, this.from) ??
-      alignmentOf(this.scalar).starts[this.from] ??
-      this.scalar.span.start
+      verbatimOffset(this.scalar, this.from) ?? this.alignment.starts[this.from] ?? this.scalar.span.start
     );
   }
 
@@ -42,7 +45,7 @@ class LazySpan implements Span {
     const last = verbatimOffset(this.scalar, this.to - 1);
     return Math.max(
       this.start,
-      last === undefined ? (alignmentOf(this.scalar).ends[this.to - 1] ?? this.scalar.span.end) : last + 1,
+      last === undefined ? (this.alignment.ends[this.to - 1] ?? this.scalar.span.end) : last + 1,
     );
   }
 }
@@ -67,18 +70,15 @@ const WRITTEN_CHARACTER = {
   QUOTE_SINGLE: /''|[^ \t\n]/g,
   other: /[^ \t\n]/g,
 };
-const ESCAPED_BLANK = /^\\(?:[ntr \t\n]|[xuU]0*(?:9|a|d|20))$/i;
+const ESCAPED_WHITESPACE = /^\\(?:[ntr \t\n]|[xuU]0*(?:9|a|d|20))$/i;
 
 /** Folding and indentation change only whitespace, so the other characters of the text and the source match in order. */
-function alignmentOf(scalar: YamlScalar): Alignment {
-  const known = alignments.get(scalar);
-  if (known) return known;
-  const { style, span, text } = scalar;
+function align({ style, span, text }: YamlScalar): Alignment {
   const source = textOf(span);
   const isQuoted = style === "QUOTE_DOUBLE" || style === "QUOTE_SINGLE";
   const bodyStart = isQuoted ? 1 : style === "PLAIN" ? 0 : source.indexOf("\n") + 1;
   const written = [...source.slice(bodyStart).matchAll(WRITTEN_CHARACTER[isQuoted ? style : "other"])]
-    .filter(([unit]) => unit === "\\N" || !ESCAPED_BLANK.test(unit))
+    .filter(([unit]) => unit === "\\N" || !ESCAPED_WHITESPACE.test(unit))
     .flatMap((unit) => (/^\\U(?!0000)/.test(unit[0]) ? [unit, unit] : [unit]));
 
   const alignment: Alignment = { starts: [], ends: [] };
@@ -94,6 +94,5 @@ function alignmentOf(scalar: YamlScalar): Alignment {
     alignment.starts.push(start);
     alignment.ends.push(end);
   }
-  alignments.set(scalar, alignment);
   return alignment;
 }

@@ -9,6 +9,8 @@ export const map = z.record(z.string(), z.unknown(), { error: "a map" });
 
 export const names = z.union([z.string(), z.array(z.string())], { error: "a list of names" });
 
+export const flag = z.boolean({ error: "true or false" });
+
 export const anything = z.unknown();
 
 /** For a key whose `null` is a value. Elsewhere it is as if the key were left out. */
@@ -18,6 +20,12 @@ export const anyValue = z.unknown();
 export const NESTED_STEP = z.unknown();
 
 export const steps = z.array(NESTED_STEP, { error: "a list of steps" });
+
+/** A list whose items are checked separately. With `one`, the noun for an item, it may not be empty. */
+export function list(items: string, one?: string): z.ZodMiniArray<z.ZodMiniUnknown> {
+  const array = z.array(anything, { error: `a list of ${items}` });
+  return one ? array.check(z.minLength(1, { error: `a list of at least one ${one}` })) : array;
+}
 
 export function keepsNull(schema: z.ZodMiniType): boolean {
   const inner = schema instanceof z.ZodMiniOptional ? schema.def.innerType : undefined;

@@ -1,9 +1,10 @@
+import { LineCounter } from "yaml";
 import { withLineFeeds } from "../../runtime/files/lines.js";
 
 /** A file's text, without its byte order mark and carriage returns, so that output does not depend on the editor. */
 export class SourceFile {
   readonly text: string;
-  private lineStarts: number[] | undefined;
+  private lineCounter: LineCounter | undefined;
 
   constructor(
     readonly path: string,
@@ -19,32 +20,28 @@ export class SourceFile {
   }
 
   positionAt(offset: number): Position {
-    const starts = this.starts();
-    let [low, high] = [0, starts.length - 1];
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      if ((starts[middle] ?? 0) <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return { line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+    const { line, col } = this.lines().linePos(offset);
+    return { line, column: col };
   }
 
   /** A position past the end of its line is taken as that end. */
   offsetAt({ line, column }: Position): number {
-    return (this.starts()[line - 1] ?? this.text.length) + Math.min(column - 1, this.lineText(line).length);
+    return this.startOf(line) + Math.min(column - 1, this.lineText(line).length);
   }
 
   lineText(line: number): string {
-    const starts = this.starts();
-    return this.text.slice(starts[line - 1] ?? this.text.length, starts[line]).replace(/\n$/, "");
+    return this.text.slice(this.startOf(line), this.startOf(line + 1)).replace(/\n$/, "");
   }
 
-  private starts(): number[] {
-    if (this.lineStarts) return this.lineStarts;
-    const starts = [0];
-    for (let end = this.text.indexOf("\n"); end >= 0; end = this.text.indexOf("\n", end + 1))
-      starts.push(end + 1);
-    return (this.lineStarts = starts);
+  private startOf(line: number): number {
+    return this.lines().lineStarts[line - 1] ?? this.text.length;
+  }
+
+  private lines(): LineCounter {
+    if (this.lineCounter) return this.lineCounter;
+    this.lineCounter = new LineCounter();
+    for (const { index } of `\n${this.text}`.matchAll(/\n/g)) this.lineCounter.addNewLine(index);
+    return this.lineCounter;
   }
 }
 

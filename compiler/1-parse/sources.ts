@@ -1,8 +1,9 @@
+import { obtain } from "../../runtime/core/index.js";
 import { MAX_FILE_LENGTH } from "../../runtime/files/yaml.js";
 import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";
 import { SourceFile } from "./source.js";
 import { Spellings } from "./spellings.js";
-import { parseYaml, type YamlNode } from "./yaml.js";
+import { parseYaml, type YamlNode, type YamlScalar } from "./yaml.js";
 
 /** The compiler's only access to the file system. Paths are absolute. */
 export interface FileReader {
@@ -12,8 +13,11 @@ export interface FileReader {
   list(folder: string): string[];
 }
 
+/** A path as a program writes it. */
+export type WrittenPath = Pick<YamlScalar, "text" | "span">;
+
 /** How much of an oversized file is parsed to tell whether it is a program. */
-const START_KEPT = 100_000;
+const OVERSIZED_PREFIX_LENGTH = 100_000;
 
 /** Reads and parses each file once, however many programs share it. Paths are case-sensitive on every system. */
 export class Sources {
@@ -63,7 +67,17 @@ export class Sources {
     this.spellings.forget();
   }
 
-  /** A file that is there, is UTF-8 and is not too long. */
+  /** Whether the file that a program names exists. Reports it if not. */
+  expectFile(path: string, { text, span }: WrittenPath, report: Report): boolean {
+    if (this.open(path)) return true;
+    const details = this.spellings.correction(text, path) ?? {
+      help: "The path starts from this file's folder.",
+    };
+    report("file-unreadable", span, `There is no file \`${text}\`.`, details);
+    return false;
+  }
+
+  /** A file that exists, is UTF-8 and is not too long. */
   openText(path: string, report: Report): SourceFile | undefined {
     const file = this.open(path);
     if (!file) report("file-unreadable", new SourceFile(path, "").span(0, 0), "This file cannot be read.");
@@ -106,18 +120,15 @@ export class Sources {
     const contents = this.reader.read(path);
     if (contents === undefined || this.spellings.isWrong(path)) return undefined;
     const isTooLong = contents.length > MAX_FILE_LENGTH;
-    return new SourceFile(path, isTooLong ? contents.slice(0, START_KEPT) : contents, isTooLong);
+    return new SourceFile(path, isTooLong ? contents.slice(0, OVERSIZED_PREFIX_LENGTH) : contents, isTooLong);
   }
 
   private parseOnce(path: string): { root?: YamlNode; diagnostics: Diagnostic[] } {
-    const known = this.parsed.get(path);
-    if (known) return known;
-    const diagnostics: Diagnostic[] = [];
-    const report = reportInto(diagnostics);
-    const file = this.openText(path, report);
-    const root = file && this.parser(file, report);
-    this.parsed.set(path, { root, diagnostics });
-    return { root, diagnostics };
+    return obtain(this.parsed, path, () => {
+      const diagnostics: Diagnostic[] = [];
+      const file = this.openText(path, reportInto(diagnostics));
+      return { root: file && this.parser(file, reportInto(diagnostics)), diagnostics };
+    });
   }
 }
 

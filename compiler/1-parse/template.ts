@@ -3,6 +3,9 @@ import { unescapeTags } from "./template-blocks.js";
 
 export type Segment = Text | Slot;
 
+/** A part of a text that is not a template. */
+export type EnvSegment = Text | EnvReference;
+
 /** A part of a text that is filled in when the program runs. */
 export type Slot = Placeholder | EnvReference;
 
@@ -26,7 +29,7 @@ export interface EnvReference {
   readonly start: number;
   readonly end: number;
   readonly name: string;
-  readonly fallback?: readonly Segment[];
+  readonly fallback?: readonly EnvSegment[];
 }
 
 /** What makes a Mustache tag a section, a partial or a comment. Neither language has those, so they are masked. */
@@ -83,7 +86,7 @@ export function parseChatbotTemplate(
 }
 
 /** Splits text that is not a template, where only `${NAME}` counts. */
-export function parseEnvText(text: string): Segment[] {
+export function parseEnvText(text: string): EnvSegment[] {
   return splitAtEnv(text, 0, text.length);
 }
 
@@ -134,8 +137,8 @@ function splitAtEnv(
   to: number,
   decode: (text: string) => string = (written) => written,
   depth: number = 0,
-): Segment[] {
-  const segments: Segment[] = [];
+): EnvSegment[] {
+  const segments: EnvSegment[] = [];
   let done = from;
   const addText = (end: number): void => {
     if (end > done) segments.push({ kind: "text", text: decode(text.slice(done, end)) });

@@ -20,6 +20,16 @@ export class ExpressionSyntaxError extends Error {
   }
 }
 
+/** It covers the last character, so that an error at the end has something to underline. */
+export function endToken(length: number): Token & { kind: "end" } {
+  return { kind: "end", text: "", start: Math.max(0, length - 1), end: length };
+}
+
+export function unexpected(token: Range & { kind: string; text: string }): ExpressionSyntaxError {
+  const message = token.kind === "end" ? "it ends too early" : `\`${token.text}\` is not expected here`;
+  return new ExpressionSyntaxError(message, token);
+}
+
 const PATTERNS = [
   ["string", new RegExp(`r?(?:${STRING_LITERAL.source})`, "y")],
   ["number", /(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d+)?(?![\p{L}\p{N}_])/uy],

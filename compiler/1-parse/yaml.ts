@@ -18,7 +18,7 @@ import {
   YAML_LIMITS,
 } from "../../runtime/files/yaml.js";
 import type { Report } from "../diagnostics/diagnostic.js";
-import type { Named, SourceFile, Span } from "./source.js";
+import { textOf, type Named, type SourceFile, type Span } from "./source.js";
 
 /** YAML with aliases and merge keys resolved, and a span on every node. */
 export type YamlNode = YamlScalar | YamlList | YamlMap;
@@ -87,6 +87,25 @@ function withoutOpenQuote(document: Document.Parsed, text: string): Document.Par
 
 export function entryOf(node: YamlNode | undefined, key: string): YamlEntry | undefined {
   return node?.kind === "map" ? node.entries.find((entry) => entry.key.text === key) : undefined;
+}
+
+/** The key's value, if it is a scalar. */
+export function scalarAt(node: YamlNode | undefined, key: string): YamlScalar | undefined {
+  const found = entryOf(node, key)?.node;
+  return found?.kind === "scalar" ? found : undefined;
+}
+
+/** A list's items, or a map's values. */
+export function nodesIn(node: YamlNode | undefined): readonly YamlNode[] {
+  return node?.kind === "list" ? node.items : entriesIn(node).map((entry) => entry.node);
+}
+
+export function scalarsIn(node: YamlNode | undefined): YamlScalar[] {
+  return itemsOf(node).filter((item) => item.kind === "scalar");
+}
+
+export function namesIn(node: YamlNode | undefined): Named[] {
+  return scalarsIn(node).map(({ text, span }) => ({ name: text, span }));
 }
 
 export function itemsOf(node: YamlNode | undefined): readonly YamlNode[] {
@@ -210,15 +229,11 @@ class Converter {
         });
       }
     }
-    const all = new Map<string, YamlEntry>();
-    for (const entry of [...merged, ...own.values()]) all.set(entry.key.text, entry);
-    const entries = [...all.values()];
-    return {
-      kind: "map",
-      span,
-      entries,
-      value: mapOf(entries.map(({ key, node }) => [key.value, node.value])),
-    };
+    const entries = [
+      ...new Map([...merged, ...own.values()].map((entry) => [entry.key.text, entry])).values(),
+    ];
+    const value = mapOf(entries.map(({ key, node }) => [key.value, node.value]));
+    return { kind: "map", span, entries, value };
   }
 
   /** Of several merged maps, the first wins. */
@@ -233,7 +248,7 @@ class Converter {
   }
 
   private complexKey(span: Span): YamlNode {
-    const written = this.file.text.slice(span.start, span.end);
+    const written = textOf(span);
     if (!written.startsWith("{{")) {
       this.isBroken = true;
       this.report("yaml-syntax", span, "A key must be a word, not a list or a map.");
@@ -255,10 +270,4 @@ class Converter {
 
 function nullAt(span: Span): YamlScalar {
   return { kind: "scalar", span, value: null, text: "", style: "PLAIN" };
-}
-
-export function namesIn(node: YamlNode | undefined): Named[] {
-  return itemsOf(node).flatMap((item) =>
-    item.kind === "scalar" ? [{ name: item.text, span: item.span }] : [],
-  );
 }

@@ -9,8 +9,8 @@ import {
   type MapKey,
   type Value,
 } from "../../runtime/core/index.js";
-import type { Expression, Variable } from "./expression.js";
-import { operationNamed, type OperationName } from "./operations.js";
+import type { Expression, ExpressionOf, Variable } from "./expression.js";
+import { operationNamed } from "./operations.js";
 
 type KnownValue = (variable: Variable) => Value | undefined;
 
@@ -28,10 +28,8 @@ export function constantOf(expression: Expression, known: KnownValue = () => und
     case "list":
       return all(expression.items);
     case "map": {
-      const [keys, values] = [
-        all(expression.entries.map(({ key }) => key)),
-        all(expression.entries.map(({ value }) => value)),
-      ];
+      const keys = all(expression.entries.map(({ key }) => key));
+      const values = all(expression.entries.map(({ value }) => value));
       return keys?.every(isKey) && values
         ? mapOf(keys.map((key, index) => [key, values[index] ?? null]))
         : undefined;
@@ -47,10 +45,7 @@ export function constantOf(expression: Expression, known: KnownValue = () => und
       return owner === undefined ? undefined : fieldOrNull(owner, expression.name);
     }
     case "apply":
-      return fold(
-        expression.operation,
-        expression.operands.map((operand) => constantOf(operand, known)),
-      );
+      return fold(expression, known);
     case "env":
     case "conditional":
     case "comprehension":
@@ -59,7 +54,8 @@ export function constantOf(expression: Expression, known: KnownValue = () => und
   }
 }
 
-function fold(operation: OperationName, operands: readonly (Value | undefined)[]): Value | undefined {
+function fold({ operation, operands: written }: ExpressionOf<"apply">, known: KnownValue): Value | undefined {
+  const operands = written.map((operand) => constantOf(operand, known));
   if (operation === "and" || operation === "or") {
     const decisive = operation === "or";
     if (operands.some((operand) => operand !== undefined && isTruthy(operand) === decisive)) return decisive;

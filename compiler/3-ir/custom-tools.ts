@@ -7,7 +7,7 @@ import type { Program } from "./workflow.js";
 export interface CustomTools {
   readonly servers: readonly DeclaredServer[];
   readonly files: readonly FunctionFile[];
-  /** What the tools are read from, sound or not: lock files, files of functions, and the user's code that those import. */
+  /** What the tools are read from, valid or not: lock files, files of functions, and the user's code that those import. */
   readonly paths: readonly string[];
 }
 

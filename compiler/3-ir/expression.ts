@@ -26,7 +26,7 @@ export type Expression = { readonly span: Span } &
     | { readonly kind: "text"; readonly parts: readonly (string | Expression)[] }
     | { readonly kind: "list"; readonly items: readonly Expression[] }
     | { readonly kind: "map"; readonly entries: readonly MapEntry[] }
-    /** A lenient path gives null where a field is missing. */
+    /** A lenient path returns null where a field is missing. */
     | { readonly kind: "field"; readonly of: Expression; readonly name: string; readonly isLenient: boolean }
     | { readonly kind: "apply"; readonly operation: OperationName; readonly operands: readonly Expression[] }
     | {
@@ -63,6 +63,23 @@ export function read(variable: Variable, span: Span): Expression {
 
 export function apply(operation: OperationName, operands: readonly Expression[], span: Span): Expression {
   return { kind: "apply", operation, operands, span };
+}
+
+export function field(of: Expression, name: string, span: Span): Expression {
+  return { kind: "field", of, name, isLenient: false, span };
+}
+
+export function conditional(
+  test: Expression,
+  whenTrue: Expression,
+  whenFalse: Expression,
+  span: Span,
+): Expression {
+  return { kind: "conditional", test, whenTrue, whenFalse, span };
+}
+
+export function anyOf([first, ...others]: readonly Expression[], span: Span): Expression {
+  return others.reduce((either, next) => apply("or", [either, next], span), first ?? literal(false, span));
 }
 
 export function invalid(span: Span): Expression {

@@ -5,7 +5,13 @@ export function jsonSchemaOf(type: Type): ValueMap {
   return kindOf(type).jsonSchema(type);
 }
 
-export function objectOf(fields: readonly { name: string; schema: ValueMap; isOptional: boolean }[]): {
+export type PropertySchema = {
+  readonly name: string;
+  readonly schema: ValueMap;
+  readonly isOptional: boolean;
+};
+
+export function objectOf(fields: readonly PropertySchema[]): {
   type: "object";
   properties: Record<string, ValueMap>;
   required: string[];

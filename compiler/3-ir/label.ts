@@ -6,12 +6,8 @@ import { canSuspend } from "./walk.js";
 
 /** The step's type as it was written, and its name if it has one. */
 export function labelOf(step: Step): string {
-  const written =
-    step.kind === "assign"
-      ? step.target.variables[0]?.name
-      : canSuspend(step) && step.name
-        ? constantOf(step.name)
-        : undefined;
+  const name = canSuspend(step) && step.name ? constantOf(step.name) : undefined;
+  const written = step.kind === "assign" ? step.target.variables[0]?.name : name;
   const keyword = keywordOf(step);
   return written === undefined ? keyword : `${keyword} ${show(written)}`;
 }

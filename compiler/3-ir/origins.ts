@@ -2,7 +2,7 @@ import { isPlainText, truthIn } from "../../runtime/core/index.js";
 import { unwrapped, type Expression, type ExpressionOf } from "./expression.js";
 import { ANY, itemType, withOrigin, type Origin, type Type } from "./types.js";
 
-// Untyped text is read as the number or truth value that it spells. These rules say where text is not.
+// Untyped text is read as the number or boolean that it spells. These rules say where text is not.
 
 type TypeOf = (expression: Expression) => Type;
 

@@ -1,4 +1,12 @@
-import { DEFAULTS, intersection, isList, show, type Config, type Value } from "../../runtime/core/index.js";
+import {
+  DEFAULTS,
+  intersection,
+  isList,
+  obtain,
+  show,
+  type Config,
+  type Value,
+} from "../../runtime/core/index.js";
 import { constantOf } from "./constant.js";
 import { literal, type Expression } from "./expression.js";
 import type { ModelStep, Step } from "./step.js";
@@ -22,17 +30,13 @@ export class Settings {
   }
 
   inside(module: Workflow): Settings {
-    const known = this.inner.get(module);
-    if (known) return known;
-    const values = new Map([...this.values, ...module.config]);
-    const equal = this.all.find(
-      (other) =>
+    return obtain(this.inner, module, () => {
+      const values = new Map([...this.values, ...module.config]);
+      const isEqual = (other: Settings): boolean =>
         other.values.size === values.size &&
-        [...values].every(([key, value]) => other.values.get(key) === value),
-    );
-    const settings = equal ?? new Settings(values, this.all);
-    this.inner.set(module, settings);
-    return settings;
+        [...values].every(([key, value]) => other.values.get(key) === value);
+      return this.all.find(isEqual) ?? new Settings(values, this.all);
+    });
   }
 
   expression(key: keyof Config): Expression | undefined {

@@ -25,28 +25,25 @@ export function parseType(
   path: readonly (string | number)[] = [],
 ): Type {
   if (isMap(notation)) return { kind: "record", fields: parseFields(notation, onBad, types, path) };
+  const bad = (message: string, word?: string): Type => {
+    onBad(path, message, word);
+    return ANY;
+  };
   if (isList(notation)) {
     if (notation.length === 1) return listOf(parseType(notation[0] ?? null, onBad, types, [...path, 0]));
-    onBad(
-      path,
+    return bad(
       "A list type holds exactly one type, that of its items. For a choice of words, write `low | high`.",
     );
-    return ANY;
   }
   const written = show(notation ?? "").trim();
-  if (/^(\(\s*){21}/.test(written)) {
-    onBad(path, "This type has more than 20 levels of parentheses.");
-    return ANY;
-  }
+  if (/^(\(\s*){21}/.test(written)) return bad("This type has more than 20 levels of parentheses.");
   const [, grouped] = /^\((.*)\)$/.exec(written) ?? [];
   if (grouped !== undefined) return parseType(grouped, onBad, types, path);
   if (/^([\p{L}\p{M}\p{Nd}_]+|\(.*\))(\[\]){1,20}$/u.test(written))
     return listOf(parseType(written.slice(0, -2), onBad, types, path));
-  if (written.includes("|")) return parseChoice(written, types, (message) => onBad(path, message));
+  if (written.includes("|")) return parseChoice(written, types, bad);
   const named = lookUp(NAMED_TYPES, written) ?? types.get(written);
-  if (!named)
-    onBad(path, written === "" ? "The type is missing." : `There is no type \`${written}\`.`, written);
-  return named ?? ANY;
+  return named ?? bad(written === "" ? "The type is missing." : `There is no type \`${written}\`.`, written);
 }
 
 export function parseFields(
@@ -59,25 +56,21 @@ export function parseFields(
   return new Map(
     entries.map(([key, inner]) => {
       const written = String(key);
-      if (written.replace(/\?$/, "") === "__proto__")
-        onBad([...path, written], "A field cannot be called `__proto__`.");
+      const name = written.replace(/\?$/, "");
+      if (name === "__proto__") onBad([...path, written], "A field cannot be called `__proto__`.");
       return [
-        written.replace(/\?$/, ""),
-        { type: parseType(inner, onBad, types, [...path, written]), isOptional: written.endsWith("?") },
+        name,
+        { type: parseType(inner, onBad, types, [...path, written]), isOptional: name !== written },
       ];
     }),
   );
 }
 
-function parseChoice(written: string, types: NamedTypes, onBad: (message: string) => void): Type {
+function parseChoice(written: string, types: NamedTypes, bad: (message: string) => Type): Type {
   const words = written.split("|").map((word) => word.trim());
-  if (
-    words.some((word) => word === "" || word.endsWith("[]") || RESERVED_WORDS.has(word) || types.has(word))
-  ) {
-    onBad(
+  if (words.some((word) => word === "" || word.endsWith("[]") || RESERVED_WORDS.has(word) || types.has(word)))
+    return bad(
       "`|` separates the words that a value may be, not types. Mark an optional field with `?` after its name.",
     );
-    return ANY;
-  }
   return { kind: "enum", values: [...new Set(words.map((word) => word.replace(/^(["'])(.*)\1$/, "$2")))] };
 }

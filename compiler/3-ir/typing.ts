@@ -1,7 +1,7 @@
 import { isPlainKey, isPlainText } from "../../runtime/core/index.js";
 import { childrenOf, unwrapped, type Expression, type ExpressionOf, type Variable } from "./expression.js";
 import { operationNamed, signatureOf } from "./operations.js";
-import { isVerbatim, isWord } from "./origins.js";
+import { derivedFrom, isWord } from "./origins.js";
 import {
   ANY,
   BOOLEAN,
@@ -74,23 +74,23 @@ export class Typing {
 
   /** Leaves out a branch that the types in the test rule out. */
   possibleBranches({ test, whenTrue, whenFalse }: ExpressionOf<"conditional">): Expression[] {
-    const truth = this.truthOf(test);
-    if (truth === undefined) return [whenTrue, whenFalse];
-    return [truth ? whenTrue : whenFalse];
+    const result = this.resultOf(test);
+    if (result === undefined) return [whenTrue, whenFalse];
+    return [result ? whenTrue : whenFalse];
   }
 
-  private truthOf(test: Expression): boolean | undefined {
+  private resultOf(test: Expression): boolean | undefined {
     if (test.kind !== "apply") return undefined;
     if (test.operation !== "or")
       return operationNamed(test.operation).decide?.(test.operands.map((operand) => this.of(operand)));
-    const truths = test.operands.map((operand) => this.truthOf(operand));
-    return truths.includes(true) || (truths.includes(undefined) ? undefined : false);
+    const results = test.operands.map((operand) => this.resultOf(operand));
+    return results.includes(true) || (results.includes(undefined) ? undefined : false);
   }
 
   private ofText(text: ExpressionOf<"text">): Type {
     const types = childrenOf(text).map((part) => this.of(part));
     const copied = text.parts.length === 1 ? types[0]?.origin : undefined;
-    return withOrigin(UNTYPED_TEXT, copied ?? (types.some(isVerbatim) ? "derived" : undefined));
+    return withOrigin(UNTYPED_TEXT, copied ?? derivedFrom(...types));
   }
 
   private ofApply({ operation, operands }: ExpressionOf<"apply">): Type {

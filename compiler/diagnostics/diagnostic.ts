@@ -50,13 +50,9 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 
 /** Such as "1 error, 2 warnings". */
 export function tally(diagnostics: readonly Diagnostic[]): string {
-  const counts = ["error", "warning"].map(
-    (severity) => [diagnostics.filter((each) => each.severity === severity).length, severity] as const,
-  );
-  return (
-    counts
-      .filter(([count]) => count > 0)
-      .map(([count, noun]) => counted(count, noun))
-      .join(", ") || "no problems"
-  );
+  const counts = ["error", "warning"].flatMap((severity) => {
+    const { length } = diagnostics.filter((each) => each.severity === severity);
+    return length > 0 ? counted(length, severity) : [];
+  });
+  return counts.join(", ") || "no problems";
 }

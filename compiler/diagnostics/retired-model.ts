@@ -1,5 +1,5 @@
 import { retirementOf } from "../../runtime/core/index.js";
-import type { Span } from "../1-parse/source.js";
+import { textOf, type Span } from "../1-parse/source.js";
 import type { Report } from "./diagnostic.js";
 
 /** It reads no clock, so a program gets the same diagnostics on any day. */
@@ -9,6 +9,6 @@ export function reportRetirement(model: string, span: Span, report: Report): voi
   const { date, successor } = retirement;
   report("provider-retired", span, `The provider serves \`${model}\` only until ${date}.`, {
     help: `Use a current model, such as \`${successor}\`.`,
-    replacement: span.file.text.slice(span.start, span.end).replace(model, successor),
+    replacement: textOf(span).replace(model, successor),
   });
 }

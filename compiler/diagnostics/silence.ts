@@ -1,7 +1,7 @@
 import { CST, Lexer } from "yaml";
 import { lineOf, type SourceFile, type Span } from "../1-parse/source.js";
 import { CATALOGUE, isCode } from "./catalogue.js";
-import { reportInto, type Diagnostic } from "./diagnostic.js";
+import { reportInto, type Diagnostic, type Report } from "./diagnostic.js";
 import { suggest } from "./suggest.js";
 
 const SILENCE = /#[ \t]*spexc-ignore\b[: \t]*([\w-]*(?:[ \t]*,[ \t]*[\w-]+)*)/;
@@ -16,15 +16,7 @@ export function applySilences(files: Iterable<SourceFile>, diagnostics: readonly
     if (!file.text.includes("spexc-ignore")) continue;
     for (const { code, span } of silencesIn(file)) {
       if (!canSilence(code)) {
-        const message = isCode(code)
-          ? `\`${code}\` is an error, and errors cannot be silenced.`
-          : `There is no warning \`${code}\`.`;
-        reportInto(kept)(
-          "silence-invalid",
-          span,
-          message,
-          isCode(code) ? {} : { help: suggest(code, Object.keys(CATALOGUE).filter(canSilence)).help },
-        );
+        reportInvalid(code, span, reportInto(kept));
         continue;
       }
       const [first, last] = linesCovered(file, lineOf(span));
@@ -35,6 +27,13 @@ export function applySilences(files: Iterable<SourceFile>, diagnostics: readonly
     }
   }
   return kept;
+}
+
+function reportInvalid(code: string, span: Span, report: Report): void {
+  if (isCode(code))
+    return report("silence-invalid", span, `\`${code}\` is an error, and errors cannot be silenced.`);
+  const { help } = suggest(code, Object.keys(CATALOGUE).filter(canSilence));
+  report("silence-invalid", span, `There is no warning \`${code}\`.`, { help });
 }
 
 /** Only real comments count: the same words inside a prompt are part of the prompt. */

@@ -4,9 +4,9 @@ import type { Details } from "./diagnostic.js";
 const MAX_CHOICES_LISTED = 12;
 
 /** The candidate that a name is most likely a misspelling of, if any is close. */
-export function nearest(name: string, candidates: Iterable<string>): string | undefined {
+export function nearest<Name extends string>(name: string, candidates: Iterable<Name>): Name | undefined {
   const written = name.toLowerCase();
-  let best: string | undefined;
+  let best: Name | undefined;
   let bestDistance = Math.min(3, Math.floor(name.length / 3)) + 1;
   for (const candidate of candidates) {
     if (candidate === name || Math.abs(candidate.length - name.length) >= bestDistance) continue;

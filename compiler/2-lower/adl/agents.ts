@@ -2,8 +2,7 @@ import { describe } from "../../../runtime/core/index.js";
 import { readFields, type Fields } from "../../1-parse/fields.js";
 import { locate } from "../../1-parse/scalar-text.js";
 import type { Named } from "../../1-parse/source.js";
-import type { Sources } from "../../1-parse/sources.js";
-import { entriesIn, entryOf, itemsOf, namesIn, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
+import { entryOf, itemsOf, namesIn, scalarAt, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
 import type { Agent, Steps } from "../../3-ir/chatbot/index.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { didYouMean, nearest, suggest } from "../../diagnostics/suggest.js";
@@ -33,10 +32,10 @@ type AgentFields = Fields<typeof AGENTS.flow> &
   Fields<typeof AGENTS.ensemble> &
   Fields<typeof AGENTS.external>;
 
-export interface OpenAgent {
+interface OpenAgent {
   readonly head: Head;
   /** Reads the rest, once the heads of all agents are known. */
-  lower(directory: Directory, sources: Sources): Agent | undefined;
+  lower(directory: Directory): Agent | undefined;
 }
 
 export function openAgent(entry: YamlEntry, report: Report): OpenAgent {
@@ -52,18 +51,10 @@ export function openAgent(entry: YamlEntry, report: Report): OpenAgent {
   const fields: AgentFields = readFields(own, AGENTS[kind], owner, report);
   const isOpen = !fields.args && (entryOf(node, "args")?.node.value ?? null) !== null;
   const head = { ...named, kind, args: distinct(namesIn(fields.args), report), isOpen };
-  return {
-    head,
-    lower: (directory, sources) => lowerAgent(new Scope(directory, head), fields, subflows, sources),
-  };
+  return { head, lower: (directory) => lowerAgent(new Scope(directory, head), fields, subflows) };
 }
 
-function lowerAgent(
-  scope: Scope,
-  fields: AgentFields,
-  subflows: readonly YamlEntry[],
-  sources: Sources,
-): Agent {
+function lowerAgent(scope: Scope, fields: AgentFields, subflows: readonly YamlEntry[]): Agent {
   const { name, span, args, kind } = scope.agent;
   const base = {
     name,
@@ -94,7 +85,7 @@ function lowerAgent(
         steps: script(),
       };
     case "kb":
-      return { ...base, kind, ...lowerKnowledge(scope, fields, sources) };
+      return { ...base, kind, ...lowerKnowledge(scope, fields) };
     case "ensemble":
       return {
         ...base,
@@ -123,15 +114,15 @@ function kindOf({ key, node }: YamlEntry, report: Report): Kind | undefined {
     );
   }
   const types = KINDS.map(([kind]) => `${kind} agent`);
-  const type = entryOf(node, "type")?.node;
-  const [shown] = KINDS.find(([, keys]) => entriesIn(node).some(({ key }) => keys.includes(key.text))) ?? [];
-  if (type?.kind !== "scalar" || type.value === null) {
-    if (!shown) report("key-missing", key.span, "An agent needs the key `type`.", suggest("", types));
-    return shown;
+  const type = scalarAt(node, "type");
+  const [inferred] = KINDS.find(([, keys]) => keys.some((name) => entryOf(node, name))) ?? [];
+  if (!type || type.value === null) {
+    if (!inferred) report("key-missing", key.span, "An agent needs the key `type`.", suggest("", types));
+    return inferred;
   }
   const stem = type.text.toLowerCase().replace(/[ _-]*agent$/, "");
   const meant = types.includes(`${stem} agent`) ? `${stem} agent` : nearest(type.text, types);
-  const kind = KINDS.find(([each]) => `${each} agent` === meant)?.[0] ?? shown;
+  const kind = KINDS.find(([each]) => `${each} agent` === meant)?.[0] ?? inferred;
   if (!types.includes(type.text)) {
     const details = kind ? didYouMean(`${kind} agent`) : suggest("", types);
     report("value-invalid", type.span, `There is no type of agent \`${type.text}\`.`, details);

@@ -2,7 +2,7 @@ import { basename, dirname } from "node:path";
 import { reportCutText, type TextKeys } from "../../1-parse/cut-text.js";
 import { readFields } from "../../1-parse/fields.js";
 import { withoutYamlEnding, type Sources } from "../../1-parse/sources.js";
-import { entriesIn, entryOf, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
+import { entriesIn, nodesIn, scalarAt, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
 import type { Chatbot } from "../../3-ir/chatbot/index.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
@@ -39,10 +39,8 @@ export function lowerChatbot(sources: Sources, path: string, report: Report): Ch
       replacement: meant && "main",
     });
   }
-  const called = new Set(calledIn(root));
-  const agents = opened.flatMap(
-    (agent) => agent.lower({ agents: heads, library, called, report }, sources) ?? [],
-  );
+  const directory = { agents: heads, library, sources, called: new Set(calledIn(root)), report };
+  const agents = opened.flatMap((agent) => agent.lower(directory) ?? []);
   const { name, settings, file: config } = readSettings(dirname(path), sources, report);
   const stem = withoutYamlEnding(basename(path));
   const { files, ...functions } = library.finish();
@@ -60,14 +58,10 @@ export function lowerChatbot(sources: Sources, path: string, report: Report): Ch
 /** An agent may be called `tools` too. */
 function isProgramKey({ key, node }: YamlEntry): boolean {
   const keys = Object.keys(PROGRAM.shape);
-  return (
-    entryOf(node, "type")?.node.kind !== "scalar" &&
-    (keys.includes(key.text) || Boolean(nearest(key.text, keys)))
-  );
+  return !scalarAt(node, "type") && (keys.includes(key.text) || Boolean(nearest(key.text, keys)));
 }
 
 function calledIn(node: YamlNode): string[] {
-  const callee = entryOf(node, "call")?.node;
-  if (callee?.kind === "scalar") return [callee.text];
-  return (node.kind === "list" ? node.items : entriesIn(node).map((entry) => entry.node)).flatMap(calledIn);
+  const callee = scalarAt(node, "call");
+  return callee ? [callee.text] : nodesIn(node).flatMap(calledIn);
 }

@@ -17,6 +17,7 @@ const SECRET_NAMES = [
 ];
 /** A scheme such as `Bearer` may precede the variable. A default would be a secret itself. */
 const FROM_ENVIRONMENT = /^(?:[A-Za-z]+ )?\$\{[A-Za-z_]\w*(?::-)?\}$/;
+const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{1,100}:)[^\s/@$]+(?=@)/g;
 
 interface Secret {
   readonly key?: string;
@@ -34,9 +35,9 @@ export function withoutSecrets(path: string, sources: Sources, report: Report): 
   );
   if (!original) return undefined;
   const { text } = original;
-  let isSound = true;
-  const root = sources.parse(path, () => (isSound = false));
-  const keyed = [...(root ? secretsUnder(root) : []), ...(isSound ? [] : secretsByLine(text))];
+  let isValid = true;
+  const root = sources.parse(path, () => (isValid = false));
+  const keyed = [...(root ? secretsUnder(root) : []), ...(isValid ? [] : secretsByLine(text))];
   const shaped = [...findSecrets(text), ...passwordsInUrls(text)].map(([start, end]): Secret => ({
     start,
     end,
@@ -44,12 +45,12 @@ export function withoutSecrets(path: string, sources: Sources, report: Report): 
   const secrets = [...keyed, ...shaped].filter(
     (each, index, all) => !all.slice(0, index).some(({ start, end }) => start < each.end && each.start < end),
   );
-  const blotted = secrets.reduce(
+  const masked = secrets.reduce(
     (result, { start, end }) =>
       result.slice(0, start) + result.slice(start, end).replace(/[^\s"'|>]/g, "x") + result.slice(end),
     text,
   );
-  const file = new SourceFile(path, blotted);
+  const file = new SourceFile(path, masked);
   for (const { key, start, end } of secrets) {
     const name = key?.toUpperCase().replace(/\W/g, "_") ?? "NAME";
     report(
@@ -75,7 +76,7 @@ function secretsUnder(node: YamlNode, key?: string): Secret[] {
     : [];
 }
 
-/** For a file with a mistake in its YAML, whose tree lacks the very line that is about to be shown. */
+/** For a file with a mistake in its YAML, whose tree lacks the line that is about to be shown. */
 function secretsByLine(text: string): Secret[] {
   return [...text.matchAll(/\b([\w-]{1,40})["']?[ \t]*[:=][ \t]*(?=([^\s].*))/g)].flatMap(
     ({ 0: lead, 1: key = "", 2: value = "", index }) =>
@@ -86,10 +87,7 @@ function secretsByLine(text: string): Secret[] {
 }
 
 function passwordsInUrls(text: string): [number, number][] {
-  return [...text.matchAll(/(?<=:\/\/[^\s:/@]{1,100}:)[^\s/@$]+(?=@)/g)].map(({ 0: found, index }) => [
-    index,
-    index + found.length,
-  ]);
+  return Array.from(text.matchAll(URL_PASSWORD), ({ 0: found, index }) => [index, index + found.length]);
 }
 
 function isSecretKey(key: string): boolean {

@@ -1,5 +1,5 @@
 import { isYamlPath, type Sources } from "../../1-parse/sources.js";
-import { entriesIn, entryOf, type YamlNode } from "../../1-parse/yaml.js";
+import { entriesIn, entryOf, scalarAt, type YamlNode } from "../../1-parse/yaml.js";
 import { isWorkflow } from "../agentspex/workflow.js";
 
 const AGENT_TYPE = /\b(?:flow|llm|kb|ensemble|external)[ _-]?agent\b/i;
@@ -24,6 +24,5 @@ function isAgent(node: YamlNode | undefined): boolean {
 }
 
 function typeOf(node: YamlNode | undefined): string {
-  const type = entryOf(node, "type")?.node;
-  return type?.kind === "scalar" ? type.text : "";
+  return scalarAt(node, "type")?.text ?? "";
 }

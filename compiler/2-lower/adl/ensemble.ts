@@ -19,21 +19,17 @@ export function lowerMembers(scope: Scope, contains: YamlNode | undefined): Memb
     if (!key?.text) return [];
     const named = { name: key.text, span: key.span };
     const head = scope.agentNamed(named);
-    const fields =
-      first && readFields(first.node, MEMBER, { name: "a member", span: key.span }, scope.report);
+    const { args } = readFields(first?.node, MEMBER, { name: "a member", span: key.span }, scope.report);
     if (!head) return [];
-    return [
-      { ...named, bindings: entriesIn(fields?.args).flatMap((entry) => lowerBinding(scope, head, entry)) },
-    ];
+    return { ...named, bindings: entriesIn(args).flatMap((entry) => lowerBinding(scope, head, entry)) };
   });
 }
 
 export function lowerGuardrails(scope: Scope, node: YamlNode | undefined): EnsembleAgent["guardrails"] {
-  const fields =
-    node && readFields(node, GUARDRAILS, { name: "`guardrails`", span: node.span }, scope.report);
+  const { before, after } = readFields(node, GUARDRAILS, "`guardrails`", scope.report);
   const agentsIn = (list: YamlNode | undefined): Named[] =>
     namesIn(list).filter((each) => scope.agentNamed(each));
-  return { before: agentsIn(fields?.before), after: agentsIn(fields?.after) };
+  return { before: agentsIn(before), after: agentsIn(after) };
 }
 
 function lowerBinding(scope: Scope, member: Head, { key, node }: YamlEntry): Member["bindings"] {
@@ -56,14 +52,11 @@ function lowerBinding(scope: Scope, member: Head, { key, node }: YamlEntry): Mem
 
 function isArgOf({ report }: Scope, agent: Head, { name, span }: Named): boolean {
   if (hasArg(agent, name)) return true;
-  if (!agent.isOpen) {
+  const names = agent.args.map((arg) => arg.name);
+  if (!agent.isOpen)
     report("arg-unknown", span, `\`${agent.name}\` has no arg \`${name}\`.`, {
       help: `Add it to the \`args\` of \`${agent.name}\`.`,
-      ...suggest(
-        name,
-        agent.args.map((arg) => arg.name),
-      ),
+      ...suggest(name, names),
     });
-  }
   return false;
 }

@@ -2,7 +2,7 @@ import type { ValueMap } from "../../../runtime/core/index.js";
 import { READ_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
 import type { Span } from "../../1-parse/source.js";
 import type { Sources } from "../../1-parse/sources.js";
-import { entryOf, type YamlScalar } from "../../1-parse/yaml.js";
+import { scalarAt, type YamlScalar } from "../../1-parse/yaml.js";
 import type { ChatFunction } from "../../3-ir/chatbot/index.js";
 import { jsonSchemaOf } from "../../3-ir/json-schema.js";
 import { toolType } from "../../3-ir/tools.js";
@@ -38,12 +38,11 @@ export function workflowFunction(
   checkFitsInTurn(program, span, report);
 
   const { name, tool, parameters } = program.entry;
-  const goal = entryOf(root, "goal")?.node;
   const fields = parameters.map(
     ({ variable, type, default: fallback }) =>
       [variable.name, { type, isOptional: fallback !== undefined }] as const,
   );
-  const description = tool?.spec.description || (goal?.kind === "scalar" ? goal.text.trim() : "");
+  const description = tool?.spec.description || (scalarAt(root, "goal")?.text.trim() ?? "");
   return {
     kind: "workflow",
     analysis,

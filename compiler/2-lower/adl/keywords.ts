@@ -29,10 +29,8 @@ export function headOf(item: YamlNode): StepHead | undefined {
 
 function keywordFor(written: string): Keyword | undefined {
   if (["else", "then", "args", "tries"].includes(written)) return undefined;
-  const meant = isKeyword(written)
-    ? written
-    : (lookUp(OTHER_SPELLINGS, written) ?? nearest(written, KEYWORDS));
-  return KEYWORDS.find((keyword) => keyword === meant);
+  if (isKeyword(written)) return written;
+  return lookUp(OTHER_SPELLINGS, written) ?? nearest(written, KEYWORDS);
 }
 
 function isKeyword(name: string): name is Keyword {
@@ -44,8 +42,7 @@ export function spelledOut({ report }: Scope, { keyword, key: own, node }: StepH
   const entries = node.entries.flatMap((entry) => {
     const { key } = entry;
     if (key === own && key.text !== keyword) {
-      const details = didYouMean(keyword);
-      report("step-unknown", key.span, `There is no step \`${key.text}\`.`, details);
+      report("step-unknown", key.span, `There is no step \`${key.text}\`.`, didYouMean(keyword));
       return [{ ...entry, key: { ...key, text: keyword } }];
     }
     if (key === own || !isKeyword(key.text)) return [entry];

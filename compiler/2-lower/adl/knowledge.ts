@@ -3,14 +3,14 @@ import { DOCUMENT_EXTENSIONS } from "../../../runtime/tools/knowledge/extensions
 import { readFields, type Fields } from "../../1-parse/fields.js";
 import { locate } from "../../1-parse/scalar-text.js";
 import type { Named } from "../../1-parse/source.js";
-import type { Sources } from "../../1-parse/sources.js";
 import { itemsOf, namesIn } from "../../1-parse/yaml.js";
 import type { KbAgent } from "../../3-ir/chatbot/index.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { quoteAll } from "../../diagnostics/suggest.js";
 import { ancestorsOf } from "../../support/paths.js";
+import { isHttpUrl } from "../../support/urls.js";
 import { FAQ, type AGENTS } from "./schema.js";
-import type { Scope } from "./scope.js";
+import type { Directory, Scope } from "./scope.js";
 import { lowerProse } from "./template.js";
 
 const READABLE = DOCUMENT_EXTENSIONS.map((extension) => `.${extension}`);
@@ -18,7 +18,6 @@ const READABLE = DOCUMENT_EXTENSIONS.map((extension) => `.${extension}`);
 export function lowerKnowledge(
   scope: Scope,
   fields: Fields<typeof AGENTS.kb>,
-  sources: Sources,
 ): Pick<KbAgent, "faq" | "sources"> {
   const { agent, report } = scope;
   const written = [fields.sources, fields.web, fields.file].flatMap(namesIn);
@@ -29,29 +28,29 @@ export function lowerKnowledge(
   }
   return {
     faq: itemsOf(fields.faq).flatMap((item) => {
-      const { q, a } = readFields(item, FAQ, { name: "an entry of `faq`", span: item.span }, report);
+      const { q, a } = readFields(item, FAQ, "an entry of `faq`", report);
       return q && a ? [{ question: q.text.trim(), answer: lowerProse(scope, locate(a)).trim() }] : [];
     }),
     sources: written.flatMap((each) =>
-      /^[a-z][\w+.-]+:\/\//i.test(each.name) ? lowerUrl(each, report) : lowerPath(each, sources, report),
+      /^[a-z][\w+.-]+:\/\//i.test(each.name) ? lowerUrl(each, report) : lowerPath(each, scope.directory),
     ),
   };
 }
 
 function lowerUrl({ name, span }: Named, report: Report): KbAgent["sources"] {
-  if (/^https?:/i.test(name) && URL.canParse(name)) return [{ kind: "url", location: name, span }];
+  if (isHttpUrl(name)) return [{ kind: "url", location: name, span }];
   report("source-skipped", span, "This is not an http or https URL, so it is left out.");
   return [];
 }
 
 /** The original starts from the current folder. The program's ancestors find the same files from anywhere. */
-function lowerPath({ name, span }: Named, sources: Sources, report: Report): KbAgent["sources"] {
+function lowerPath({ name, span }: Named, { sources, report }: Directory): KbAgent["sources"] {
   const home = dirname(span.file.path);
   const portable = name.replaceAll("\\", "/");
-  const isThere = (path: string): boolean =>
+  const exists = (path: string): boolean =>
     sources.hasFolder(path) || sources.pathsIn(dirname(path)).includes(path);
   const candidates = ancestorsOf(home).map((folder) => resolve(folder, portable));
-  const found = candidates.find(isThere);
+  const found = candidates.find(exists);
   if (found === undefined) {
     const missing = `There is no file or folder \`${name}\`.`;
     // As a warning, this would build a bot that knows the file on macOS and not on Linux.

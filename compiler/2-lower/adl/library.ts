@@ -3,7 +3,7 @@ import { realToolName } from "../../../runtime/core/index.js";
 import { REQUEST_LIMITS } from "../../../runtime/model/models.js";
 import type { SourceFile, Span } from "../../1-parse/source.js";
 import { isYamlPath, type Sources } from "../../1-parse/sources.js";
-import { itemsOf, type YamlMap, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import { scalarsIn, type YamlMap, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import type { Chatbot, ChatFunction } from "../../3-ir/chatbot/index.js";
 import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
 import { filesOf } from "../../3-ir/workflow.js";
@@ -14,6 +14,7 @@ import { Declarations } from "../custom-tools/declare.js";
 import { typeOfTool } from "../custom-tools/schema-type.js";
 import { builtInFunction, workflowFunction } from "./foreign-functions.js";
 import { PythonModules, type PythonModule } from "./python/modules.js";
+import type { PythonFunction } from "./python/signatures.js";
 
 interface Entry {
   readonly function: ChatFunction;
@@ -43,7 +44,7 @@ export class Library {
     this.python = new PythonModules(sources);
     this.declarations = new Declarations(this.home, sources, report);
     this.declarations.readServers(root);
-    for (const item of itemsOf(tools)) if (item.kind === "scalar") this.addFile(item);
+    for (const item of scalarsIn(tools)) this.addFile(item);
     if (tools) return;
     // Asking for it lets a watcher see it appear.
     sources.open(join(this.home, "tools.py"));
@@ -57,7 +58,7 @@ export class Library {
   }
 
   get names(): string[] {
-    const beside = this.beside.flatMap((path) => [...(this.python.read(path)?.functions.keys() ?? [])]);
+    const beside = this.beside.flatMap((path) => functionNamesOf(this.python.read(path)));
     return [...new Set([...this.listed.keys(), ...beside, ...this.declarations.table.names])];
   }
 
@@ -67,11 +68,7 @@ export class Library {
 
   /** What is found counts as used. */
   find(name: string): ChatFunction | undefined {
-    const builtIn = (): Entry | undefined => {
-      const found = builtInFunction(realToolName(name));
-      return found && { function: found, span: this.root.span };
-    };
-    const entry = this.used.get(name) ?? this.own(name) ?? builtIn();
+    const entry = this.used.get(name) ?? this.own(name) ?? this.builtIn(name);
     if (entry) this.used.set(name, entry);
     return entry?.function;
   }
@@ -103,9 +100,7 @@ export class Library {
       functions: new Map([...this.used].map(([name, entry]) => [name, entry.function])),
       functionNames: [
         ...this.listed.keys(),
-        ...[...needed, this.python.read(join(this.home, "tools.py"))].flatMap((each) => [
-          ...(each?.functions.keys() ?? []),
-        ]),
+        ...[...needed, this.python.read(join(this.home, "tools.py"))].flatMap(functionNamesOf),
         ...this.declarations.table.names,
       ],
       customTools,
@@ -122,35 +117,24 @@ export class Library {
     };
   }
 
+  private builtIn(name: string): Entry | undefined {
+    const found = builtInFunction(realToolName(name));
+    return found && { function: found, span: this.root.span };
+  }
+
   private own(name: string): Entry | undefined {
     const entry = this.listed.get(name) ?? this.besideProgram(name);
     if (this.unreadTypeScript !== undefined && (!entry || this.unreadTypeScript.includes(name))) {
       this.unreadTypeScript = undefined;
-      const span = this.root.span.file.span(0, 0);
-      this.declarations.addFile({
-        kind: "scalar",
-        span,
-        text: "tools.ts",
-        value: "tools.ts",
-        style: "PLAIN",
-      });
+      this.declarations.addFile({ text: "tools.ts", span: this.root.span.file.span(0, 0) });
     }
     const { table, files } = this.declarations;
     const tool = table.find(name);
     if (!tool) return entry;
-    const file = files.find(({ tools }) => tools.some((each) => each === tool));
+    const kind = files.some(({ tools }) => tools.some((each) => each === tool)) ? "typescript" : "mcp";
     const span = table.spanOf(name) ?? this.root.span;
     if (entry) this.reportConflict(name, entry.span, span);
-    return (
-      entry ?? {
-        function: {
-          kind: file ? "typescript" : "mcp",
-          spec: tool.spec,
-          resultType: typeOfTool(tool).returns,
-        },
-        span,
-      }
-    );
+    return entry ?? { function: { kind, spec: tool.spec, resultType: typeOfTool(tool).returns }, span };
   }
 
   /** Programs may share a folder, so a file with the program's own name goes first, and then `tools.py`. */
@@ -162,11 +146,14 @@ export class Library {
       .filter((path) => rank(path) >= 0 || this.sources.open(path)?.text.includes(name))
       .toSorted((a, b) => rank(b) - rank(a))
       .flatMap((path) => this.python.read(path) ?? []);
-    const [best, rival] = modules
-      .flatMap((module) => entryIn(module, name) ?? [])
+    const [best, second] = modules
+      .flatMap((module) => {
+        const found = module.functions.get(name);
+        return found ? pythonEntry(found, module) : [];
+      })
       // A script that only imports a function is not needed for it, and must not be run.
       .filter((entry) => rankOf(entry) >= 0 || entry.span.file === entry.module?.file);
-    if (best && rival && rankOf(best) === rankOf(rival)) this.reportConflict(name, rival.span, best.span);
+    if (best && second && rankOf(best) === rankOf(second)) this.reportConflict(name, second.span, best.span);
     // A file that has the name but not the function may have a syntax error.
     const suspects = best ? [] : modules.filter(({ file }) => file.text.includes(name));
     for (const mistake of suspects.flatMap(({ mistakes }) => mistakes))
@@ -188,16 +175,8 @@ export class Library {
           help: "Its name must end in `.py`, `.ts` or `.yaml`.",
         },
       );
-    } else if (!this.sources.open(path)) {
-      this.report(
-        "file-unreadable",
-        span,
-        `There is no file \`${text}\`.`,
-        this.sources.spellings.correction(text, path) ?? {
-          help: "The path starts from this file's folder.",
-        },
-      );
-    } else entries = isYamlPath(path) ? this.readWorkflow(path, item) : this.readPython(path);
+    } else if (this.sources.expectFile(path, item, this.report))
+      entries = isYamlPath(path) ? this.readWorkflow(path, item) : this.readPython(path);
 
     if (!entries) this.declarations.table.isComplete = false;
     for (const [name, entry] of entries ?? []) {
@@ -211,13 +190,7 @@ export class Library {
 
   private readPython(path: string): [string, Entry][] | undefined {
     const module = this.sources.openText(path, this.report) && this.python.read(path);
-    return (
-      module &&
-      [...module.functions.keys()].flatMap((name) => {
-        const entry = entryIn(module, name);
-        return entry ? [[name, entry] satisfies [string, Entry]] : [];
-      })
-    );
+    return module && [...module.functions].map(([name, found]) => [name, pythonEntry(found, module)]);
   }
 
   private readWorkflow(path: string, item: YamlScalar): [string, Entry][] | undefined {
@@ -241,9 +214,10 @@ export class Library {
   }
 }
 
-function entryIn(module: PythonModule | undefined, name: string): Entry | undefined {
-  const found = module?.functions.get(name);
-  return (
-    found && { function: { kind: "python", spec: found.spec, sets: found.sets }, span: found.span, module }
-  );
+function pythonEntry({ spec, sets, span }: PythonFunction, module: PythonModule): Entry {
+  return { function: { kind: "python", spec, sets }, span, module };
+}
+
+function functionNamesOf(module: PythonModule | undefined): string[] {
+  return [...(module?.functions.keys() ?? [])];
 }

@@ -18,10 +18,10 @@ export function checkChatbots(
   sources: Sources,
 ): { chatbots: CheckedChatbot[]; diagnostics: Diagnostic[] } {
   const given = new Set(inputs.map(({ path }) => path));
-  const isOurs = ({ path }: InputFile): boolean => !isTestPath(path) && isChatbot(sources, path);
-  const parts = inputs.filter((input) => !isOurs(input)).map(({ path }) => path);
-  const near = neighbours.filter((each) => !given.has(each.path) && mayHave(each.path, parts, sources));
-  const candidates = new Map([...near, ...inputs].filter(isOurs).map((each) => [each.path, each]));
+  const isChatbotFile = ({ path }: InputFile): boolean => !isTestPath(path) && isChatbot(sources, path);
+  const parts = inputs.filter((input) => !isChatbotFile(input)).map(({ path }) => path);
+  const near = neighbours.filter((each) => !given.has(each.path) && mayContain(each.path, parts, sources));
+  const candidates = new Map([...near, ...inputs].filter(isChatbotFile).map((each) => [each.path, each]));
 
   // The edit may have removed the only function that made the file a part of the chatbot.
   const hasCodeBeside = (path: string): boolean =>
@@ -47,11 +47,10 @@ export function checkChatbots(
 }
 
 /** A quick test. Code may be imported from anywhere, but YAML is a part only if it lies beside the chatbot or that lists a workflow. */
-function mayHave(chatbot: string, parts: readonly string[], sources: Sources): boolean {
-  return parts.some((part) =>
-    isYamlPath(part)
-      ? /\.ya?ml\b/i.test(sources.open(chatbot)?.text ?? "") ||
-        (dirname(part) === dirname(chatbot) && basename(part).startsWith("config."))
-      : true,
+function mayContain(chatbot: string, parts: readonly string[], sources: Sources): boolean {
+  const isItsConfig = (part: string): boolean =>
+    dirname(part) === dirname(chatbot) && basename(part).startsWith("config.");
+  return parts.some(
+    (part) => !isYamlPath(part) || /\.ya?ml\b/i.test(sources.open(chatbot)?.text ?? "") || isItsConfig(part),
   );
 }

@@ -1,8 +1,7 @@
 import * as z from "zod/mini";
 import { METHODS } from "../../../runtime/core/index.js";
-import { anything, ignored, map, optional, required, steps, text } from "../../1-parse/schema.js";
+import { flag, ignored, list, map, optional, required, steps, text } from "../../1-parse/schema.js";
 
-const flag = z.boolean({ error: "true or false" });
 /** People and tools put quotes around numbers. */
 const quoted = (pattern: RegExp, error: string): z.ZodMiniString =>
   z.string().check(z.regex(pattern, { error }));
@@ -10,10 +9,10 @@ const number = z.union([z.number(), quoted(/^-?\d*\.?\d+$/, "a number")], { erro
 const listOfText = (noun: string): z.ZodMiniType<string | (string | number | boolean)[]> =>
   z.union([z.string(), z.array(text)], { error: `a list of ${noun}` });
 const textOrMap = z.union([text, map], { error: "text, or a map of keys" });
-const wholeFrom = (least: 0 | 1): z.ZodMiniType<number | string> => {
-  const error = `a whole number from ${least} up`;
-  const digits = quoted(least === 0 ? /^\d{1,15}$/ : /^[1-9]\d{0,14}$/, error);
-  return z.union([z.int({ error }).check(z.gte(least, { error })), digits], { error });
+const wholeFrom = (min: 0 | 1): z.ZodMiniType<number | string> => {
+  const error = `a whole number from ${min} up`;
+  const digits = quoted(min === 0 ? /^\d{1,15}$/ : /^[1-9]\d{0,14}$/, error);
+  return z.union([z.int({ error }).check(z.gte(min, { error })), digits], { error });
 };
 
 export const PROGRAM = z.strictObject({
@@ -43,10 +42,7 @@ export const AGENTS = {
   }),
   kb: z.strictObject({
     ...ANY_AGENT,
-    faq: optional(
-      z.array(anything, { error: "a list of maps with `q` and `a`" }),
-      "Questions with their answers.",
-    ),
+    faq: optional(list("maps with `q` and `a`"), "Questions with their answers."),
     sources: optional(listOfText("URLs and paths"), "Pages, files and folders to answer from."),
     web: optional(listOfText("URLs"), "Pages to answer from."),
     file: optional(listOfText("paths"), "Files and folders to answer from."),
@@ -54,12 +50,7 @@ export const AGENTS = {
   ensemble: z.strictObject({
     ...ANY_AGENT,
     ...ARGS,
-    contains: required(
-      z
-        .array(anything, { error: "a list of agents" })
-        .check(z.minLength(1, { error: "a list of at least one agent" })),
-      "The agents to choose among.",
-    ),
+    contains: required(list("agents", "agent"), "The agents to choose among."),
     steps: optional(steps, "The opening script."),
     strategy: optional(text, "How to choose a member, in prose."),
     guardrails: optional(map, "Agents that see each message before the members do, or each reply after."),
@@ -147,7 +138,7 @@ export const REMINDER = z.strictObject({
 export const EXIT = z.strictObject({
   when: optional(text, "When the conversation is over, in prose."),
   when_done: optional(textOrMap, "The reply when a member has finished and nothing more is wanted."),
-  reminders: optional(z.array(anything, { error: "a list of reminders" }), "What to say to a silent user."),
+  reminders: optional(list("reminders"), "What to say to a silent user."),
   close_after: optional(text, "The silence that ends the conversation: seconds, or such as 90s, 5m or 1h."),
   ...FAREWELL,
   only_when_idle: optional(flag, "Count silence only while no member holds the conversation."),

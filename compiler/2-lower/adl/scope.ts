@@ -1,4 +1,5 @@
 import type { Named, Span } from "../../1-parse/source.js";
+import type { Sources } from "../../1-parse/sources.js";
 import type { Agent, Callee } from "../../3-ir/chatbot/index.js";
 import type { Reference } from "../../3-ir/chatbot/references.js";
 import { ANY, fieldIn, withOrigin } from "../../3-ir/types.js";
@@ -17,6 +18,7 @@ export interface Head extends Named {
 export interface Directory {
   readonly agents: ReadonlyMap<string, Head>;
   readonly library: Library;
+  readonly sources: Sources;
   /** What `call` steps name. If that does not exist, the call is reported, and not each use of its results. */
   readonly called: ReadonlySet<string>;
   readonly report: Report;
@@ -91,7 +93,7 @@ export class Scope {
   }
 
   /** The reference that this is a typo for. */
-  meantBy(written: string, match: typeof nearest = nearest): string | undefined {
+  meantBy(written: string, match: typeof likeliest = nearest): string | undefined {
     const { agents, library } = this.directory;
     const [owner, name] = this.split(written);
     const head = agents.get(owner);

@@ -35,7 +35,7 @@ export function readSettings(
   const root = file && parseYaml(file, report);
   if (!root) return { settings: DEFAULTS, file };
 
-  const fields = readFields(root, CONFIG, { name: "a chatbot's configuration", span: root.span }, report);
+  const fields = readFields(root, CONFIG, "a chatbot's configuration", report);
   if (fields.unsafe_mode?.value === false) {
     report("key-ineffective", fields.unsafe_mode.span, "`unsafe_mode` has no effect here.", {
       help: "Python functions are the program's own code, and run with all of its rights. Remove the key.",
@@ -45,11 +45,8 @@ export function readSettings(
     method: fields.orchestration && methodIn(fields.orchestration, report),
     maxToolCalls: fields.max_tool_calls_per_step && Number(fields.max_tool_calls_per_step.value),
     ...readModels(fields, report),
-    slack:
-      fields.slack && settingsIn(readFields(fields.slack, SLACK, ownerOf("slack", fields.slack), report)),
-    facebook:
-      fields.facebook &&
-      settingsIn(readFields(fields.facebook, FACEBOOK, ownerOf("facebook", fields.facebook), report)),
+    slack: fields.slack && settingsIn(readFields(fields.slack, SLACK, "`slack`", report)),
+    facebook: fields.facebook && settingsIn(readFields(fields.facebook, FACEBOOK, "`facebook`", report)),
   };
   return { name: fields.bot_name?.text || undefined, settings, file };
 }
@@ -67,27 +64,21 @@ function readModels(
   // The oldest form has the chat model's keys directly under `llm`.
   const isFlat =
     !entryOf(llm, "chat") && entriesIn(llm).some(({ key }) => Object.hasOwn(CHAT.shape, key.text));
-  const models =
-    llm && !isFlat
-      ? readFields(llm, MODELS, ownerOf("llm", llm), report)
-      : { chat: llm, embedding: undefined };
+  const models: Fields<typeof MODELS> = isFlat ? { chat: llm } : readFields(llm, MODELS, "`llm`", report);
   if (models.chat && older)
     report("key-ineffective", older.span, "`llm_config` has no effect beside `llm.chat`.", {
       help: "Keep one of them.",
     });
-  const node = models.chat ?? older;
-  const chat = node && readFields(node, CHAT, ownerOf("llm.chat", node), report);
-  const sampling = Object.entries(chat ?? {}).filter(([name]) => Object.hasOwn(SAMPLING, name));
+  const chat = readFields(models.chat ?? older, CHAT, "`llm.chat`", report);
+  const sampling = Object.entries(chat).filter(([name]) => Object.hasOwn(SAMPLING, name));
   const { embedding } = models;
   return {
     chat: {
-      ...modelIn(chat ?? {}, report),
-      temperature: chat?.temperature && Number(chat.temperature.value),
+      ...modelIn(chat, report),
+      temperature: chat.temperature && Number(chat.temperature.value),
       fields: mapOf(sampling.map(([name, { value }]) => [name, Number(value)])),
     },
-    embedding:
-      embedding &&
-      modelIn(readFields(embedding, EMBEDDING, ownerOf("llm.embedding", embedding), report), report),
+    embedding: embedding && modelIn(readFields(embedding, EMBEDDING, "`llm.embedding`", report), report),
   };
 }
 
@@ -122,8 +113,4 @@ function settingIn(node: YamlNode | undefined): Setting | undefined {
   return node?.kind === "scalar" && node.value !== null && node.text !== ""
     ? settingOf(parseEnvText(node.text))
     : undefined;
-}
-
-function ownerOf(name: string, { span }: YamlNode): { name: string; span: YamlNode["span"] } {
-  return { name: `\`${name}\``, span };
 }

@@ -2,7 +2,7 @@ import { lookUp } from "../../../runtime/core/index.js";
 import { readFields, type Fields } from "../../1-parse/fields.js";
 import { locate, partOf } from "../../1-parse/scalar-text.js";
 import type { Span } from "../../1-parse/source.js";
-import { entriesIn, entryOf, itemsOf, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import { entriesIn, entryOf, itemsOf, scalarAt, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import type { Outcome, Step, Steps } from "../../3-ir/chatbot/index.js";
 import { invalid } from "../../3-ir/expression.js";
 import { withWrittenText } from "../../3-ir/written-text.js";
@@ -14,8 +14,6 @@ import { lowerSource } from "./operand.js";
 import { STEPS } from "./schema.js";
 import type { Scope } from "./scope.js";
 import { lowerReply, lowerTemplate } from "./template.js";
-
-type Chain = Step & { kind: "if" };
 
 const OUTCOMES: Readonly<Record<string, Outcome>> = {
   success: "success",
@@ -57,8 +55,8 @@ export function lowerSteps(scope: Scope, items: readonly YamlNode[]): Steps {
 export function labelsIn(items: readonly YamlNode[]): YamlScalar[] {
   return items.flatMap((item) => {
     const head = headOf(item);
-    const name = head?.keyword === "label" ? entryOf(head.node, head.key.text)?.node : undefined;
-    if (name?.kind === "scalar") return [name];
+    const name = head?.keyword === "label" && scalarAt(head.node, head.key.text);
+    if (name) return [name];
     return entriesIn(item).flatMap(({ node }) => (node.kind === "list" ? labelsIn(node.items) : []));
   });
 }
@@ -78,14 +76,9 @@ function lowerStep(scope: Scope, head: StepHead): Step | undefined {
       return { kind: "user", span };
     case "set":
       return lowerSet(scope, read(STEPS.set), span);
-    case "if": {
-      const fields = read(STEPS.if);
-      return lowerBranch(scope, fields.if, fields, span);
-    }
-    case "else if": {
-      const fields = read(STEPS["else if"]);
-      return lowerBranch(scope, fields["else if"], fields, span);
-    }
+    case "if":
+    case "else if":
+      return lowerBranch(scope, read(STEPS[head.keyword]), span);
     case "label": {
       const { label } = read(STEPS.label);
       return label && { kind: "label", span, name: label.text };
@@ -100,8 +93,8 @@ function lowerStep(scope: Scope, head: StepHead): Step | undefined {
     }
     case "call": {
       // A `call` that was meant as a `next` is one mistake, so its `tries` is not reported too.
-      const written = entryOf(node, "call")?.node;
-      if (written?.kind === "scalar" && scope.labels.has(written.text) && !scope.callee(written.text, span))
+      const written = scalarAt(node, "call");
+      if (written && scope.labels.has(written.text) && !scope.callee(written.text, span))
         return void scope.reportCallee(written.text, written.span);
       return lowerCall(scope, read(STEPS.call), span);
     }
@@ -122,10 +115,10 @@ function lowerSet(scope: Scope, { set }: Fields<typeof STEPS.set>, span: Span): 
 
 function lowerBranch(
   scope: Scope,
-  test: YamlScalar | undefined,
-  fields: Omit<Fields<typeof STEPS.if>, "if">,
+  fields: Fields<(typeof STEPS)["if"]> & Fields<(typeof STEPS)["else if"]>,
   span: Span,
-): Chain {
+): Step {
+  const test = fields.if ?? fields["else if"];
   const condition = test ? lowerCondition(scope, locate(test)) : invalid(span);
   const steps = lowerSteps(scope, itemsOf(fields.then));
   return {

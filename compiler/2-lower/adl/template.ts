@@ -1,6 +1,7 @@
 import type { LocatedText } from "../../1-parse/scalar-text.js";
 import { reportTemplateBlocks, unescapeTags } from "../../1-parse/template-blocks.js";
 import { parseChatbotTemplate } from "../../1-parse/template.js";
+import type { Range } from "../../1-parse/tokens.js";
 import { mentionsIn } from "../../1-parse/unbraced.js";
 import type { Template } from "../../3-ir/chatbot/index.js";
 import { readOf } from "../../3-ir/chatbot/references.js";
@@ -8,7 +9,10 @@ import { apply, literal } from "../../3-ir/expression.js";
 import type { Scope } from "./scope.js";
 
 export function lowerTemplate(scope: Scope, source: LocatedText): Template {
-  checkForeignSyntax(scope, source);
+  if (!reportBlocks(scope, source))
+    for (const { 0: written, 1: name = "", index } of source.text.matchAll(/\{\{ *([^\s{}]+) *\}\}/g))
+      if (isArg(scope, name))
+        reportAsText(scope, source, { name, start: index, end: index + written.length });
   const segments = parseChatbotTemplate(source.text, (start, end) =>
     scope.report(
       "placeholder-as-text",
@@ -33,9 +37,8 @@ export function lowerTemplate(scope: Scope, source: LocatedText): Template {
 
 /** Text that the user is shown word for word, where an arg's name would make no sense. */
 export function lowerReply(scope: Scope, source: LocatedText): Template {
-  const mentions = mentionsIn(source.text.replace(/\{%[^]*/, ""));
-  for (const { name, start, end, isCode } of mentions)
-    if (isCode && isArg(scope, name)) reportAsText(scope, source, name, start, end);
+  for (const mention of mentionsIn(source.text.replace(/\{%[^]*/, "")))
+    if (mention.isCode && isArg(scope, mention.name)) reportAsText(scope, source, mention);
   return lowerTemplate(scope, source);
 }
 
@@ -43,13 +46,6 @@ export function lowerReply(scope: Scope, source: LocatedText): Template {
 export function lowerProse(scope: Scope, source: LocatedText): string {
   reportBlocks(scope, source);
   return unescapeTags(source.text);
-}
-
-/** Reports what other template languages would fill in. */
-function checkForeignSyntax(scope: Scope, source: LocatedText): void {
-  if (reportBlocks(scope, source)) return;
-  for (const { 0: written, 1: name = "", index } of source.text.matchAll(/\{\{ *([^\s{}]+) *\}\}/g))
-    if (isArg(scope, name)) reportAsText(scope, source, name, index, index + written.length);
 }
 
 function reportBlocks(scope: Scope, source: LocatedText): boolean {
@@ -65,9 +61,7 @@ function isArg(scope: Scope, name: string): boolean {
 function reportAsText(
   { report }: Scope,
   source: LocatedText,
-  name: string,
-  start: number,
-  end: number,
+  { name, start, end }: Range & { name: string },
 ): void {
   report(
     "variable-as-text",

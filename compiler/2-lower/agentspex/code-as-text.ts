@@ -3,7 +3,7 @@ import { partsOfSyntax, type Syntax } from "../../1-parse/expression.js";
 import { locate } from "../../1-parse/scalar-text.js";
 import { textOf } from "../../1-parse/source.js";
 import { ExpressionSyntaxError, type Range } from "../../1-parse/tokens.js";
-import { entriesIn, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import { nodesIn, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import type { Unbraced } from "../../3-ir/step.js";
 import type { Alternative } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
@@ -83,8 +83,7 @@ export function unbracedIn(context: Context, node: YamlNode | undefined): Unbrac
 
 /** Reports code in data, such as a result or an argument, whose texts are templates and are never computed. */
 export function reportCodeInData(context: Context, node: YamlNode | undefined): void {
-  for (const part of node?.kind === "list" ? node.items : entriesIn(node).map((entry) => entry.node))
-    reportCodeInData(context, part);
+  for (const part of nodesIn(node)) reportCodeInData(context, part);
   const parts = partsOfSyntax(syntaxOf(node));
   if (node?.kind !== "scalar" || parts[0]?.kind === "list" || parts[0]?.kind === "map") return;
   const unbraced = unbracedIn(context, node);
@@ -179,9 +178,9 @@ const UNSUPPORTED_FORMS = [
 /** Reports code that cannot be computed as it stands, such as `lenn({{x}})`. */
 export function reportUncomputable({ report }: Context, node: YamlScalar): void {
   const [, name] = /^\s*([\w.]+)\([^]*\{\{[^]*[)\]]\s*$/.exec(node.text) ?? [];
-  const isOurs = name !== undefined && GUESSED_FUNCTIONS.includes(name);
-  const meant = name === undefined || isOurs ? undefined : nearest(name, GUESSED_FUNCTIONS);
-  const isCode = isOurs || meant !== undefined || UNSUPPORTED_FORMS.some((form) => form.test(node.text));
+  const isKnown = name !== undefined && GUESSED_FUNCTIONS.includes(name);
+  const meant = name === undefined || isKnown ? undefined : nearest(name, GUESSED_FUNCTIONS);
+  const isCode = isKnown || meant !== undefined || UNSUPPORTED_FORMS.some((form) => form.test(node.text));
   if (!isCode && name === undefined) return;
   // A call of some other function may be code that is meant for a model or a tool.
   report(

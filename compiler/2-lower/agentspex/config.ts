@@ -1,25 +1,25 @@
 import type { Config } from "../../../runtime/core/index.js";
 import type { Fields } from "../../1-parse/fields.js";
 import type { Named } from "../../1-parse/source.js";
-import { namesIn, type YamlNode } from "../../1-parse/yaml.js";
+import { namesIn, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import { apply, literal, type Expression } from "../../3-ir/expression.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { ToolTable } from "../custom-tools/tool-table.js";
+import { lowerBudget, lowerSandbox } from "./limits.js";
 import type { CONFIG } from "./schema.js";
 import { envText, lowerData } from "./text.js";
 import { lowerApprovals, lowerToolNames } from "./tool-names.js";
 
 export type Settings = Fields<typeof CONFIG>;
 
-/** The top-level flags with `config` laid over them, as the runtime takes them. */
+/** The top-level flags, overridden by `config`, as the runtime takes them. */
 export function lowerConfig(
   settings: Settings,
-  submoduleNames: Iterable<string>,
+  submodules: readonly string[],
   table: ToolTable,
   report: Report,
 ): Map<keyof Config, Expression> {
-  const { enabled_tools: tools, enabled_submodules: modules, approve } = settings;
-  const submodules = [...submoduleNames];
+  const { enabled_tools: tools, enabled_submodules: modules, approve, budget, sandbox } = settings;
   const entries: [keyof Config, Expression | undefined][] = [
     ["model", text(settings.model ?? settings.model_name)],
     ["apiBase", text(settings.api_base)],
@@ -43,28 +43,27 @@ export function lowerConfig(
     ["thoughtMissingMessage", text(settings.thought_missing_message)],
     ["thoughtFooterMessage", text(settings.thought_footer_message)],
     ["submitReminderMessage", text(settings.submit_reminder_message)],
+    ["budget", budget && lowerBudget(budget, report)],
+    ["sandbox", sandbox && lowerSandbox(sandbox, report)],
   ];
   return new Map(entries.flatMap(([key, value]) => (value ? [[key, value] as const] : [])));
 }
 
-function text(node: YamlNode | undefined): Expression | undefined {
-  return node?.kind === "scalar" ? envText(node) : undefined;
+function text(node: YamlScalar | undefined): Expression | undefined {
+  return node && envText(node);
 }
 
-function number(node: YamlNode | undefined): Expression | undefined {
-  const written = text(node);
-  if (!node || !written) return undefined;
+function number(node: YamlScalar | undefined): Expression | undefined {
+  if (!node) return undefined;
+  const written = envText(node);
   return written.kind === "literal"
     ? literal(Number(node.value), node.span)
     : apply("asNumber", [written], node.span);
 }
 
-function flag(node: YamlNode | undefined): Expression | undefined {
-  const written = text(node);
-  if (!node || !written) return undefined;
-  return typeof node.value === "boolean"
-    ? literal(node.value, node.span)
-    : apply("asBoolean", [written], node.span);
+function flag(node: YamlScalar | undefined): Expression | undefined {
+  if (typeof node?.value === "boolean") return literal(node.value, node.span);
+  return node && apply("asBoolean", [envText(node)], node.span);
 }
 
 function nameList(names: readonly Named[], { span }: YamlNode): Expression {

@@ -9,7 +9,7 @@ import type { Modules } from "./modules.js";
 import type { Names } from "./names.js";
 import type { Keyword } from "./steps/keyword.js";
 
-/** Where in a file the lowering stands. */
+/** The state of lowering at one place in a file. */
 export interface Context {
   readonly report: Report;
   readonly names: Names;
@@ -28,7 +28,7 @@ export interface Context {
 }
 
 export interface FileFacts {
-  /** Makes an input of a name that the file reads without declaring, if something outside gives it. */
+  /** Makes an input of a name that the file reads without declaring, if a caller passes it. */
   adoptInput(name: string, span: Span): Variable | undefined;
   /** The system prompt of a task that has none of its own. */
   taskPrompt(context: Context, span: Span): Expression | undefined;
@@ -52,11 +52,7 @@ export function lookUpName(context: Context, name: string, span: Span): Expressi
   return variable && read(variable, span);
 }
 
-export function resolveName(context: Context, name: string, span: Span, otherwise?: string): Expression {
-  return lookUpName(context, name, span) ?? reportUndefined(context, name, span, otherwise);
-}
-
-/** `otherwise` is the help to give when no variable is a near miss. */
+/** `otherwise` is the help when no variable has a similar name. */
 export function reportUndefined(context: Context, name: string, span: Span, otherwise?: string): Expression {
   if (context.names.mayBeLost(name)) return invalid(span);
   const suggestion = suggest(name, visibleNames(context));
@@ -76,6 +72,10 @@ export function visibleNames({ names, bindings }: Context): string[] {
 
 export function bind(context: Context, name: string, meaning: (span: Span) => Expression): Context {
   return { ...context, bindings: new Map(context.bindings).set(name, meaning) };
+}
+
+export function bindVariable(context: Context, name: string, variable: Variable): Context {
+  return bind(context, name, (span) => read(variable, span));
 }
 
 export function assignName(context: Context, name: string): Variable {

@@ -1,5 +1,5 @@
 import { lookUp, mapOf, type Value } from "../../../runtime/core/index.js";
-import { entriesIn, itemsOf, type YamlNode } from "../../1-parse/yaml.js";
+import { entryOf, itemsOf, type YamlNode } from "../../1-parse/yaml.js";
 import type { Declared } from "../../3-ir/step.js";
 import { NAMED_TYPES, parseType, type NamedTypes, type OnBadType } from "../../3-ir/type-notation.js";
 import { ANY, innerTypes, isCollection, type Type } from "../../3-ir/types.js";
@@ -54,9 +54,5 @@ function helpFor(word: string, names: readonly string[]): string {
 }
 
 function childAt(node: YamlNode, step: string | number): YamlNode {
-  const child =
-    typeof step === "number"
-      ? itemsOf(node)[step]
-      : entriesIn(node).find(({ key }) => key.text === step)?.node;
-  return child ?? node;
+  return (typeof step === "number" ? itemsOf(node)[step] : entryOf(node, step)?.node) ?? node;
 }

@@ -12,6 +12,8 @@ import { parseTemplate } from "../../1-parse/template.js";
 import type { ExpressionSyntaxError } from "../../1-parse/tokens.js";
 import {
   apply,
+  conditional,
+  field,
   invalid,
   literal,
   read,
@@ -24,7 +26,7 @@ import { ANY } from "../../3-ir/types.js";
 import type { Details } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { bind, type Context } from "./context.js";
-import { FUNCTION_NAMES, functionNamed, METHOD_NAMES, methodNamed, type Builtin } from "./functions.js";
+import { FUNCTIONS, METHODS, type Builtin } from "./functions.js";
 import { TAKING_JOINED_TEXT } from "./guessed-calls.js";
 import { isJoined } from "./joined.js";
 import { lowerSlot, lowerTemplate } from "./text.js";
@@ -56,10 +58,8 @@ const OPERATORS: Readonly<Record<string, OperationName>> = {
 const NEGATED = new Set(["!=", "is not", "not in"]);
 
 export function parseSource({ text }: LocatedText): Syntax | ExpressionSyntaxError {
-  return parseExpression(
-    text,
-    parseTemplate(text).filter((segment) => segment.kind !== "text"),
-  );
+  const slots = parseTemplate(text).filter((segment) => segment.kind !== "text");
+  return parseExpression(text, slots);
 }
 
 /** Lowers the syntax that conditions and values share. They differ in what bare names and placeholders mean. */
@@ -118,13 +118,7 @@ export abstract class ExpressionLowering {
       case "binary":
         return this.binary(context, syntax);
       case "conditional":
-        return {
-          kind: "conditional",
-          test: lower(syntax.test),
-          whenTrue: item(syntax.whenTrue),
-          whenFalse: item(syntax.whenFalse),
-          span,
-        };
+        return conditional(lower(syntax.test), item(syntax.whenTrue), item(syntax.whenFalse), span);
       case "attribute":
         return this.attribute(context, syntax);
       case "index": {
@@ -132,7 +126,7 @@ export abstract class ExpressionLowering {
         const name = key.kind === "literal" && typeof key.value === "string" ? key.value : undefined;
         return name === undefined
           ? apply("item", [unpacked(of, syntax.of), key], span)
-          : { kind: "field", of: unwrapped(of), name, isLenient: false, span: key.span };
+          : field(unwrapped(of), name, key.span);
       }
       case "slice": {
         const of = unpacked(lower(syntax.of), syntax.of);
@@ -165,16 +159,10 @@ export abstract class ExpressionLowering {
   }
 
   protected attribute(context: Context, { of, name, end }: SyntaxOf<"attribute">): Expression {
-    return {
-      kind: "field",
-      of: this.lower(context, of),
-      name,
-      isLenient: false,
-      span: this.source.spanOf(end - name.length, end),
-    };
+    return field(this.lower(context, of), name, this.source.spanOf(end - name.length, end));
   }
 
-  /** An operand whose truth is tested. */
+  /** An operand that is used as a condition. */
   protected tested(operand: Expression): Expression {
     return operand;
   }
@@ -215,14 +203,15 @@ export abstract class ExpressionLowering {
     const name = functionName(callee);
     const isMethod = name === undefined && callee.kind === "attribute";
     const written = isMethod ? callee.name : (name ?? "");
-    const builtin = isMethod ? methodNamed(written) : functionNamed(written);
+    const builtins = isMethod ? METHODS : FUNCTIONS;
+    const builtin = lookUp(builtins, written);
     if (!builtin) {
       const message =
         written === ""
           ? "This is not a function."
           : `There is no ${isMethod ? "method" : "function"} \`${written}\`.`;
       return this.reject(context, callee, message, {
-        help: suggest(written, isMethod ? METHOD_NAMES : FUNCTION_NAMES).help,
+        help: suggest(written, Object.keys(builtins).toSorted()).help,
       });
     }
     const problem = callProblem(builtin, written, positional.length, [...named.keys()], isMethod ? 1 : 0);
@@ -312,12 +301,11 @@ function callProblem(
   given: readonly string[],
   receivers: number,
 ): string | undefined {
-  const [fewest = 0, most = 0] = arity.map((bound) => bound - receivers);
+  const [min = 0, max = 0] = arity.map((bound) => bound - receivers);
   const unknown = given.find((keyword) => !keywords.includes(keyword));
   if (unknown !== undefined) return `\`${name}\` takes no \`${unknown}=\`.`;
-  if (count >= fewest && count <= most) return undefined;
-  const wanted =
-    fewest === most ? `${fewest}` : most === Infinity ? `at least ${fewest}` : `${fewest} to ${most}`;
+  if (count >= min && count <= max) return undefined;
+  const wanted = min === max ? `${min}` : max === Infinity ? `at least ${min}` : `${min} to ${max}`;
   return `\`${name}\` takes ${wanted} ${wanted.endsWith("1") ? "argument" : "arguments"}, but this call has ${count}.`;
 }
 

@@ -1,6 +1,5 @@
-import { lookUp } from "../../../runtime/core/index.js";
 import type { Span } from "../../1-parse/source.js";
-import { apply, literal, unwrapped, type Expression } from "../../3-ir/expression.js";
+import { anyOf, apply, literal, unwrapped, type Expression } from "../../3-ir/expression.js";
 import { OPERATION_NAMES, operationNamed, type OperationName } from "../../3-ir/operations.js";
 import type { Spelling } from "../../3-ir/operations/operation.js";
 
@@ -14,7 +13,7 @@ export interface Call {
 }
 
 export interface Builtin {
-  /** The fewest and the most operands, with a method's receiver. */
+  /** The minimum and maximum number of operands, with a method's receiver. */
   readonly arity: readonly [number, number];
   readonly keywords?: readonly string[];
   lower(call: Call): Expression;
@@ -39,16 +38,10 @@ function extreme(operation: "minimum" | "maximum"): Builtin {
     arity: [1, Infinity],
     keywords: ["key"],
     lower({ operands, keysOf, span }) {
-      const list: Expression = (operands.length === 1 && operands[0]) || {
-        kind: "list",
-        items: operands,
-        span,
-      };
-      return apply(
-        operation,
-        [list, keysOf(list)].filter((operand) => operand !== undefined),
-        span,
-      );
+      const [only, second] = operands;
+      const list: Expression = only && !second ? only : { kind: "list", items: operands, span };
+      const keys = keysOf(list);
+      return apply(operation, keys ? [list, keys] : [list], span);
     },
   };
 }
@@ -72,16 +65,14 @@ function affixTest(operation: "startsWith" | "endsWith"): Builtin {
     lower({ operands, span }) {
       const [text, affixes] = operands;
       if (!text || affixes?.kind !== "list") return apply(operation, operands, span);
-      const [first = literal(false, span), ...others] = affixes.items.map((affix) =>
-        apply(operation, [unwrapped(text), affix], span),
-      );
-      return others.reduce((either, next) => apply("or", [either, next], span), first);
+      const tests = affixes.items.map((affix) => apply(operation, [unwrapped(text), affix], span));
+      return anyOf(tests, span);
     },
   };
 }
 
 /** Python's functions that expressions may call, a few of our own, and the predicates of contracts. */
-const FUNCTIONS: Readonly<Record<string, Builtin>> = {
+export const FUNCTIONS: Readonly<Record<string, Builtin>> = {
   ...directCalls("function"),
   max: extreme("maximum"),
   min: extreme("minimum"),
@@ -125,7 +116,7 @@ const FUNCTIONS: Readonly<Record<string, Builtin>> = {
   },
 };
 
-const METHODS: Readonly<Record<string, Builtin>> = {
+export const METHODS: Readonly<Record<string, Builtin>> = {
   ...directCalls("method"),
   endswith: affixTest("endsWith"),
   lstrip: stripping("stripStart"),
@@ -140,14 +131,3 @@ const METHODS: Readonly<Record<string, Builtin>> = {
   startswith: affixTest("startsWith"),
   strip: stripping("strip"),
 };
-
-export const FUNCTION_NAMES: readonly string[] = Object.keys(FUNCTIONS).toSorted();
-export const METHOD_NAMES: readonly string[] = Object.keys(METHODS).toSorted();
-
-export function functionNamed(name: string): Builtin | undefined {
-  return lookUp(FUNCTIONS, name);
-}
-
-export function methodNamed(name: string): Builtin | undefined {
-  return lookUp(METHODS, name);
-}

@@ -1,7 +1,15 @@
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Span } from "../../1-parse/source.js";
 import type { Sources } from "../../1-parse/sources.js";
-import { entriesIn, entryOf, itemsOf, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import {
+  entriesIn,
+  entryOf,
+  itemsOf,
+  nodesIn,
+  scalarAt,
+  type YamlNode,
+  type YamlScalar,
+} from "../../1-parse/yaml.js";
 import { NO_CUSTOM_TOOLS } from "../../3-ir/custom-tools.js";
 import { spellingsOf, type Expression } from "../../3-ir/expression.js";
 import type { Type } from "../../3-ir/types.js";
@@ -34,12 +42,8 @@ export class Modules {
   /** Nothing if the entry file cannot be parsed. */
   static lowerProgram(sources: Sources, entryPath: string, report: Report): Program | undefined {
     const mistakes: Parameters<Report>[] = [];
-    const first = new Modules(
-      sources,
-      entryPath,
-      new ToolTable(),
-      (...each) => void mistakes.push(each),
-    ).lower();
+    const defer: Report = (...mistake) => void mistakes.push(mistake);
+    const first = new Modules(sources, entryPath, new ToolTable(), defer).lower();
     // Any file may use the tools that another declares, and only lowering finds the files.
     const declared = first && declareTools(first, sources, report);
     if (declared) return new Modules(sources, entryPath, declared.table, report).lower(declared.tools);
@@ -61,50 +65,45 @@ export class Modules {
     return pathFrom(dirname(file), dirname(this.entryPath)) || ".";
   }
 
-  called(written: string, span: Span, role: Omit<Role, "isEntry">, report: Report): Workflow | undefined {
+  called(written: string, span: Span, role: Role, report: Report): Workflow | undefined {
     const path = this.find(written, this.foldersFor(written, span), span, report);
-    return path === undefined ? undefined : this.load(path, { ...role, isEntry: false }, span);
+    return path === undefined ? undefined : this.load(path, role, span);
   }
 
   /** The modules whose paths match a template. */
-  matching(path: Expression, role: Omit<Role, "isEntry">, report: Report): Map<string, Workflow> {
+  matching(path: Expression, role: Role, report: Report): Map<string, Workflow> {
     const [first, ...rest] = path.kind === "text" ? path.parts : [];
     const start = typeof first === "string" ? first : "";
     const folder = start.slice(0, start.lastIndexOf("/") + 1);
     const pattern = spellingsOf([start, ...rest]);
     const isCandidate = (file: string): boolean =>
       file !== this.entryPath && file !== path.span.file.path && isWorkflow(this.sources.peek(file));
-    const spellings = (start === "" ? [] : this.foldersFor(start, path.span))
+    const matches = (start === "" ? [] : this.foldersFor(start, path.span))
       .map((base) =>
         this.sources
           .filesIn(resolve(base, folder))
           .filter((file) => pattern.test(folder + basename(file)) && isCandidate(file)),
       )
       .find((files) => files.length > 0);
-    if (!spellings) {
+    if (!matches) {
       report("module-missing", path.span, "No module has a path that this can spell.", {
         help: "Modules are compiled ahead of the run, so a computed path starts with its folder, as in `modules/{{kind}}.yaml`.",
       });
     }
-    const found = (spellings ?? []).map(
-      (file) => [folder + basename(file), this.load(file, { ...role, isEntry: false }, path.span)] as const,
-    );
-    return new Map(found.flatMap(([spelling, module]) => (module ? [[spelling, module] as const] : [])));
+    const modules = new Map<string, Workflow>();
+    for (const file of matches ?? []) {
+      const module = this.load(file, role, path.span);
+      if (module) modules.set(folder + basename(file), module);
+    }
+    return modules;
   }
 
   asTool({ text, span }: YamlScalar, toolName: string | undefined, report: Report): Workflow | undefined {
     const path = this.find(text, [dirname(span.file.path)], span, report);
-    const result =
-      path === undefined
-        ? undefined
-        : entryOf(entryOf(this.sources.peek(path), "function")?.node, "return")?.node;
-    const role = {
-      isEntry: false,
-      passed: [],
-      toolName,
-      result: result?.kind === "scalar" && result.value !== null ? result : undefined,
-    };
-    return path === undefined ? undefined : this.load(path, role, span);
+    if (path === undefined) return undefined;
+    const written = scalarAt(entryOf(this.sources.peek(path), "function")?.node, "return");
+    const result = written?.value === null ? undefined : written;
+    return this.load(path, { isEntry: false, passed: [], toolName, result }, span);
   }
 
   /** A YAML file that is not a module. Its path is resolved in the same way. */
@@ -199,6 +198,5 @@ function alwaysReturns(root: YamlNode, name: string): boolean {
 
 function returnsIn(node: YamlNode): YamlNode[] {
   const own = entriesIn(node).length === 1 ? entryOf(node, "return") : undefined;
-  const inner = node.kind === "list" ? node.items : entriesIn(node).map((entry) => entry.node);
-  return own ? [own.node] : inner.flatMap(returnsIn);
+  return own ? [own.node] : nodesIn(node).flatMap(returnsIn);
 }

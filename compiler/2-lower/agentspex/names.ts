@@ -18,7 +18,7 @@ export class Names {
 
   constructor(private readonly earlier?: Names) {}
 
-  /** Whether an answer that this table gave could turn out wrong, or better explained, in a second pass. */
+  /** Whether an answer that this table returned could turn out wrong, or better explained, in a second pass. */
   get needsSecondPass(): boolean {
     return (
       !this.earlier && (this.hasMissed || [...this.takenAsUnassigned].some((name) => this.assigned.has(name)))
@@ -31,8 +31,7 @@ export class Names {
 
   /** A variable that no name reaches. */
   fresh(name: string, role: Variable["role"]): Variable {
-    this.count += 1;
-    return { name, role, index: this.count - 1 };
+    return { name, role, index: this.count++ };
   }
 
   declare(name: string, role: Variable["role"] = "named"): Variable {

@@ -1,35 +1,24 @@
 import { RUN_VARIABLES } from "../../../runtime/core/index.js";
+import type { Fields } from "../../1-parse/fields.js";
 import { reportMisread } from "../../1-parse/misread.js";
-import type { Span } from "../../1-parse/source.js";
-import { entriesIn, type YamlNode } from "../../1-parse/yaml.js";
+import { entriesIn } from "../../1-parse/yaml.js";
 import { literal, type Expression } from "../../3-ir/expression.js";
-import type { NamedTypes } from "../../3-ir/type-notation.js";
-import { ANY, NUMBER, typeOfDefault, withOrigin, type Type } from "../../3-ir/types.js";
-import type { Parameter } from "../../3-ir/workflow.js";
+import { ANY, NUMBER, typeOfDefault, withOrigin } from "../../3-ir/types.js";
+import type { Parameter, Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { lowerType } from "./declared-type.js";
 import type { FunctionParameter } from "./function.js";
 import type { Names } from "./names.js";
+import type { FILE } from "./schema.js";
 import { envText, lowerData } from "./text.js";
 
-export interface ParameterSources {
-  readonly defaults?: YamlNode;
-  readonly types?: YamlNode;
-  readonly namedTypes: NamedTypes;
-  readonly fromFunction: readonly FunctionParameter[];
-  readonly isEntry: boolean;
-}
-
-interface Draft {
-  span: Span;
-  type: Type;
-  isWhole?: boolean;
-  default?: Expression;
-}
+type Draft = Omit<Parameter, "variable" | "origin">;
 
 /** Merges `parameters`, `function.parameters` and `inputs`. */
 export function lowerParameters(
-  { defaults, types, namedTypes, fromFunction, isEntry }: ParameterSources,
+  { parameters: defaults, inputs: types }: Fields<typeof FILE>,
+  fromFunction: readonly FunctionParameter[],
+  { types: namedTypes, isEntry }: Workflow,
   names: Names,
   report: Report,
 ): Parameter[] {
@@ -38,7 +27,7 @@ export function lowerParameters(
   for (const { key } of entriesIn(types))
     drafts.set(key.text.replace(/\?$/, ""), { span: key.span, type: ANY });
   for (const { key, node } of entriesIn(defaults)) {
-    // A declared type has the last word on its default.
+    // A declared type decides how its default is read.
     if (!drafts.has(key.text)) reportMisread(node, report, key.text);
     const value = lowerData(node, envText);
     const type = typeOfDefault(node.value);
@@ -67,12 +56,11 @@ export function lowerParameters(
   for (const { key, node } of entriesIn(types)) {
     const name = key.text.replace(/\?$/, "");
     const { type } = lowerType(node, namedTypes, report);
-    const draft: Draft = { span: key.span, type, default: drafts.get(name)?.default };
-    // An unquoted `${NAME}` would make `NO` a truth value.
-    if (draft.type.kind === "string" && draft.default?.kind === "apply")
-      [draft.default] = draft.default.operands;
-    drafts.set(name, draft);
-    if (name !== key.text && !draft.default) {
+    const written = drafts.get(name)?.default;
+    // An unquoted `${NAME}` would make `NO` a boolean.
+    const fallback = type.kind === "string" && written?.kind === "apply" ? written.operands[0] : written;
+    drafts.set(name, { span: key.span, type, default: fallback });
+    if (name !== key.text && !fallback) {
       report("type-invalid", key.span, `The optional input \`${name}\` has no default.`, {
         help: "An input is optional when `parameters` gives it a default.",
       });

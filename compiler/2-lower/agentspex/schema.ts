@@ -3,6 +3,7 @@ import {
   anything,
   anyValue,
   ignored,
+  list,
   map,
   names,
   optional,
@@ -137,7 +138,7 @@ export const FUNCTION = z.strictObject({
   ),
 });
 
-const parameterList = z.array(anything, { error: "a list of parameters" });
+const parameterList = list("parameters");
 
 export const FUNCTION_PARAMETERS = z.strictObject({
   model: optional(parameterList, "Parameters that the model fills in."),

@@ -59,7 +59,7 @@ export function declarationsIn(
     node?.kind === "map" ? entriesIn(node) : itemsOf(node).map((item) => ({ key: undefined, node: item }));
   return written.flatMap(({ key, node: item }) => {
     if (item.kind === "scalar") return [{ name: key, path: item }];
-    const fields = readFields(item, SUBMODULE, { name: "a submodule", span: item.span }, report);
+    const fields = readFields(item, SUBMODULE, "a submodule", report);
     const path = fields.path ?? fields.file ?? fields.filepath;
     if (!path) report("key-missing", item.span, "A submodule needs the key `path`.");
     return path ? [{ name: fields.name ?? key, path }] : [];

@@ -13,11 +13,11 @@ export function lowerTarget(context: Context, node: YamlScalar | undefined): Tar
   if (!node) return undefined;
   const name = template(context, node);
   if (name.kind === "literal") return plainTarget(context, node);
-  const giveUp = (): undefined => {
+  const markUnknown = (): undefined => {
     const [prefix] = /^[^{$]+/.exec(node.text) ?? [];
     if (prefix) context.names.lostPrefixes.add(prefix);
   };
-  if (partsOf([name]).some(({ kind }) => kind === "invalid")) return giveUp();
+  if (partsOf([name]).some(({ kind }) => kind === "invalid")) return markUnknown();
 
   const variables = [...new Set(readsIn([name]).map(({ variable }) => variable))];
   const count = variables.reduce(
@@ -37,7 +37,7 @@ export function lowerTarget(context: Context, node: YamlScalar | undefined): Tar
         help: "To keep a result for each round, give the `for_each` a `collect: results`. A computed name works only in a loop over a literal list.",
       },
     );
-    return giveUp();
+    return markUnknown();
   }
   const names = new Set(spellings.map(show));
   return {
@@ -49,14 +49,14 @@ export function lowerTarget(context: Context, node: YamlScalar | undefined): Tar
 
 /** A name that is not a template. */
 export function plainTarget(context: Context, { text, span }: YamlScalar): Target {
-  const flaw = /\{\{|\$\{/.test(text)
+  const problem = /\{\{|\$\{/.test(text)
     ? "cannot be computed here"
     : text.includes(".")
       ? "cannot hold a dot, which would start a path"
       : text.trim() === ""
         ? "cannot be empty"
         : undefined;
-  if (flaw) context.report("value-invalid", span, `A variable's name ${flaw}.`);
+  if (problem) context.report("value-invalid", span, `A variable's name ${problem}.`);
   return targetOf(assignName(context, text), span);
 }
 

@@ -5,12 +5,12 @@ import {
   parseEnvText,
   parseTemplate,
   type EnvReference,
+  type EnvSegment,
   type Placeholder,
-  type Segment,
   type Slot,
 } from "../../1-parse/template.js";
 import type { YamlNode, YamlScalar } from "../../1-parse/yaml.js";
-import { apply, invalid, literal, type Expression } from "../../3-ir/expression.js";
+import { apply, field, invalid, literal, type Expression } from "../../3-ir/expression.js";
 import { nearestOrPlural } from "../../diagnostics/suggest.js";
 import { lookUpName, reportUndefined, visibleNames, type Context } from "./context.js";
 
@@ -39,7 +39,7 @@ export function lowerTemplate(
   return joinParts(parts, source);
 }
 
-/** Gives whether the text has a Jinja or Handlebars tag over a variable. */
+/** Returns whether the text has a Jinja or Handlebars tag over a variable. */
 export function reportBlocks(context: Context, source: LocatedText): boolean {
   const isKnown = (name: string): boolean =>
     lookUpName(context, name, source.spanOf(0, source.text.length)) !== undefined;
@@ -72,7 +72,7 @@ export function lookUpPath(context: Context, path: LocatedText): Expression | un
   let end = head.length;
   return fields.reduce((of: Expression, name): Expression => {
     end += name.length + 1;
-    return { kind: "field", of, name, isLenient: false, span: path.spanOf(end - name.length, end) };
+    return field(of, name, path.spanOf(end - name.length, end));
   }, root);
 }
 
@@ -158,13 +158,11 @@ function lowerEnv({ name, fallback, start, end }: EnvReference, source: LocatedT
   };
 }
 
-function joinEnvSegments(segments: readonly Segment[], source: LocatedText): Expression {
-  return joinParts(
-    segments.map((segment) =>
-      segment.kind === "env" ? lowerEnv(segment, source) : segment.kind === "text" ? segment.text : "",
-    ),
-    source,
+function joinEnvSegments(segments: readonly EnvSegment[], source: LocatedText): Expression {
+  const parts = segments.map((segment) =>
+    segment.kind === "env" ? lowerEnv(segment, source) : segment.text,
   );
+  return joinParts(parts, source);
 }
 
 function joinParts(parts: readonly (string | Expression)[], source: LocatedText): Expression {

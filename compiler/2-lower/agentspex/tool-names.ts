@@ -1,6 +1,6 @@
 import { realToolName, TOOL_ALIASES } from "../../../runtime/core/index.js";
 import type { Named } from "../../1-parse/source.js";
-import { itemsOf, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import { scalarsIn, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
@@ -16,29 +16,22 @@ const LEFT_OUT: Readonly<Record<string, string>> = {
 /** An `enabled_tools` list, under the tools' real names. */
 export function lowerToolNames(
   node: YamlNode,
-  submodules: Iterable<string>,
+  submodules: readonly string[],
   tools: ToolTable,
   report: Report,
 ): Named[] {
-  const modules = new Set(submodules);
-  return itemsOf(node).flatMap((item) => {
-    if (item.kind !== "scalar") return [];
-    if (isLeftOut(item.text, tools) && !modules.has(item.text)) {
+  return scalarsIn(node).flatMap((item) => {
+    const { text, span } = item;
+    if (submodules.includes(text))
       report(
-        "tool-left-out",
-        item.span,
-        `spexc has no \`${item.text}\`, so steps run without it.`,
-        leftOutHelp(item.text),
+        "key-ineffective",
+        span,
+        `\`${text}\` is a submodule, and \`enabled_tools\` does not filter those.`,
+        { help: "Use `enabled_submodules`." },
       );
-      return [];
-    }
-    if (!modules.has(item.text)) return [lowerToolName(item, tools, report)];
-    report(
-      "key-ineffective",
-      item.span,
-      `\`${item.text}\` is a submodule, and \`enabled_tools\` does not filter those.`,
-      { help: "Use `enabled_submodules`." },
-    );
+    else if (isLeftOut(text, tools))
+      report("tool-left-out", span, `spexc has no \`${text}\`, so steps run without it.`, leftOutHelp(text));
+    else return lowerToolName(item, tools, report);
     return [];
   });
 }
@@ -50,17 +43,12 @@ export function lowerApprovals(
   tools: ToolTable,
   report: Report,
 ): Named[] {
-  return itemsOf(node).flatMap((item) => {
-    if (item.kind !== "scalar") return [];
-    if (!submodules.includes(item.text)) return [lowerToolName(item, tools, report)];
-    report(
-      "value-invalid",
-      item.span,
-      `\`${item.text}\` is a submodule, and only tools can wait for approval.`,
-      {
-        help: "List the tools that it calls. The list holds inside every module.",
-      },
-    );
+  return scalarsIn(node).flatMap((item) => {
+    const { text, span } = item;
+    if (!submodules.includes(text)) return lowerToolName(item, tools, report);
+    report("value-invalid", span, `\`${text}\` is a submodule, and only tools can wait for approval.`, {
+      help: "List the tools that it calls. The list holds inside every module.",
+    });
     return [];
   });
 }
@@ -70,10 +58,10 @@ export function lowerToolName({ text, span }: YamlScalar, tools: ToolTable, repo
   if (custom) return { name: custom.spec.name, span };
   // A tool that a mistake hides may have the name of an alias.
   const name = tools.isComplete ? realToolName(text) : text;
-  const rival = tools.rivalOf(text);
-  if (rival !== undefined) {
+  const alias = tools.serverAliasOf(text);
+  if (alias !== undefined) {
     report("tool-conflict", span, `\`${text}\` could mean a built-in tool or a server's.`, {
-      help: `For the server's, write \`${rival}\`. For the built-in one, give the server a \`prefix\`.`,
+      help: `For the server's, write \`${alias}\`. For the built-in one, give the server a \`prefix\`.`,
     });
   }
   if (tools.isComplete && !BUILT_IN_TOOLS.includes(name)) {

@@ -5,7 +5,7 @@ import { locate, type LocatedText } from "../../1-parse/scalar-text.js";
 import type { Span } from "../../1-parse/source.js";
 import { ExpressionSyntaxError } from "../../1-parse/tokens.js";
 import type { YamlNode } from "../../1-parse/yaml.js";
-import { apply, invalid, literal, type Expression } from "../../3-ir/expression.js";
+import { anyOf, apply, conditional, invalid, literal, type Expression } from "../../3-ir/expression.js";
 import { signatureOf } from "../../3-ir/operations.js";
 import { BOOLEAN } from "../../3-ir/types.js";
 import { reportCodeInData, reportUncomputable, unbracedIn } from "./code-as-text.js";
@@ -15,7 +15,7 @@ import { GUESSED_FUNCTIONS } from "./guessed-calls.js";
 import { isJoined, termsOf } from "./joined.js";
 import { lonePlaceholder, lowerData, lowerTemplate, template } from "./text.js";
 
-/** Dates, telephone numbers and versions, which arithmetic would spoil: `2026-10`, `1/2/2026`, `+4712345678`, `1.10`. */
+/** Dates, telephone numbers and versions, which arithmetic would corrupt: `2026-10`, `1/2/2026`, `+4712345678`, `1.10`. */
 const DIGITS_AS_TEXT =
   /^\s*(?:\+?\d+(?:-\d+)+|\d+(?:\/\d+){2,}|\d\d?\/\d{4}(?<=\/20\d\d)|\+\d{7,}|\d+\.\d*[1-9]0+)\s*$/;
 
@@ -51,9 +51,7 @@ export function lowerValue(context: Context, node: YamlNode, name?: string): Exp
 
   if (isJoined(syntax, source.text)) return lowering.joinable(context, syntax, expression);
   const test = plainTextTest(syntax, source, asText);
-  return test
-    ? { kind: "conditional", test, whenTrue: asText(), whenFalse: expression, span: node.span }
-    : expression;
+  return test ? conditional(test, asText(), expression, node.span) : expression;
 }
 
 class ValueLowering extends ExpressionLowering {
@@ -93,7 +91,7 @@ class ValueLowering extends ExpressionLowering {
       side.kind === "apply" && signatureOf(side.operation, []).result === BOOLEAN;
     return isTest(left) && isTest(right)
       ? apply(operator, [left, right], span)
-      : { kind: "conditional", test: left, whenTrue: asItem(whenTrue), whenFalse: asItem(whenFalse), span };
+      : conditional(left, asItem(whenTrue), asItem(whenFalse), span);
   }
 
   protected operand(_context: Context, syntax: Syntax, value: Expression | undefined): Expression {
@@ -130,7 +128,6 @@ function plainTextTest(
   if (text.kind !== "text") return undefined;
   const slots = text.parts.filter((part) => typeof part !== "string");
   if (!isPathLike) return apply("isPlainText", slots, text.span);
-  return slots
-    .map((slot) => apply("isPlainText", [slot], text.span))
-    .reduce((either, next) => apply("or", [either, next], text.span));
+  const tests = slots.map((slot) => apply("isPlainText", [slot], text.span));
+  return anyOf(tests, text.span);
 }

@@ -8,6 +8,7 @@ import { unescapeTags } from "../../1-parse/template-blocks.js";
 import { entryOf, itemsOf, namesIn, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import {
   apply,
+  conditional,
   invalid,
   literal,
   read,
@@ -20,17 +21,15 @@ import { ANY, UNTYPED_TEXT, type Type } from "../../3-ir/types.js";
 import { alwaysLeaves, savedBy, stepsIn } from "../../3-ir/walk.js";
 import type { Parameter, Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
-import { lowerBudget } from "./budget.js";
 import { lowerConfig, type Settings } from "./config.js";
-import { bind, resolveName, type Context, type FileFacts } from "./context.js";
+import { bindVariable, lookUpName, reportUndefined, type Context, type FileFacts } from "./context.js";
 import { lowerType } from "./declared-type.js";
 import { readFunction, type FunctionBlock } from "./function.js";
+import { reportInModule } from "./limits.js";
 import type { Modules } from "./modules.js";
 import { lowerNamedTypes } from "./named-types.js";
 import { Names } from "./names.js";
 import { lowerParameters } from "./parameters.js";
-import { reportInModule } from "./run-settings.js";
-import { lowerSandbox } from "./sandbox.js";
 import { CONFIG, FILE } from "./schema.js";
 import { lowerBlock } from "./steps/block.js";
 import { KEYWORDS } from "./steps/index.js";
@@ -85,8 +84,8 @@ export function openWorkflow(
   const start = root.span.file.span(root.span.start, root.span.start + 1);
   const fields = readFields(root, FILE, { name: "a workflow", span: start }, report);
   reportCutText(root, TEXT_KEYS, report);
-  const block = fields.function && readFunction(fields.function, report);
   const name = fields.name?.text ?? "";
+  const block = fields.function && readFunction(fields.function, role.toolName ?? name, report);
   if (fields.name && name.includes("${"))
     report("value-invalid", fields.name.span, "A workflow's name cannot come from the environment.");
   const { types, typeFiles } = lowerNamedTypes(fields.types, modules, report);
@@ -96,7 +95,7 @@ export function openWorkflow(
     span: fields.name?.span ?? start,
     isEntry: role.isEntry,
     variant: variantName(role),
-    tool: block?.signatureAs(block.name?.text ?? role.toolName ?? name),
+    tool: block?.signature,
     types,
     typeFiles,
     goal: fields.goal ? envText({ ...fields.goal, text: unescapeTags(fields.goal.text) }) : invalid(start),
@@ -107,24 +106,18 @@ export function openWorkflow(
   };
 
   const lower = (): void => {
-    const settings: Settings = {
-      ...fields,
-      ...(fields.config && readFields(fields.config, CONFIG, { name: "`config`", span: start }, report)),
-    };
+    const config = readFields(fields.config, CONFIG, { name: "`config`", span: start }, report);
+    const settings: Settings = { ...fields, ...config };
     const submodules = lowerSubmodules(fields.submodules, modules, report);
     // A file with no submodules of its own may still filter those of the modules that it calls.
     if (submodules.size > 0) checkSubmoduleNames(settings.enabled_submodules, submodules, report);
-    workflow.config = lowerConfig(settings, submodules.keys(), modules.tools, report);
-    for (const [key, lower] of [
-      ["budget", lowerBudget],
-      ["sandbox", lowerSandbox],
-    ] as const) {
+    const lowered = lowerConfig(settings, [...submodules.keys()], modules.tools, report);
+    for (const key of role.isEntry ? [] : (["budget", "sandbox"] as const)) {
       const node = settings[key];
-      if (!node) continue;
-      const limit = lower(node, report);
-      if (role.isEntry) workflow.config = new Map([...workflow.config, [key, limit]]);
-      else reportInModule(key, node, modules.isSetByEntry(key), report);
+      if (node) reportInModule(key, node, modules.isSetByEntry(key), report);
+      lowered.delete(key);
     }
+    workflow.config = lowered;
 
     const parts = { workflow, role, fields, settings, block, submodules, modules };
     const first = new BodyLowering(parts, new Names());
@@ -166,14 +159,7 @@ class BodyLowering implements FileFacts {
     this.submodules = parts.submodules;
     this.enabledSubmodules =
       settings.enabled_submodules && namesIn(settings.enabled_submodules).map(({ name }) => name);
-    const sources = {
-      defaults: fields.parameters,
-      types: fields.inputs,
-      namedTypes: workflow.types,
-      fromFunction: block?.parameters ?? [],
-      isEntry: role.isEntry,
-    };
-    this.parameters = lowerParameters(sources, names, report);
+    this.parameters = lowerParameters(fields, block?.parameters ?? [], workflow, names, report);
     // A parameter of this name is data, and steps then cannot change the setting.
     this.systemPrompt = this.isParameter("system_prompt")
       ? names.fresh("system_prompt", "builtin")
@@ -239,14 +225,7 @@ class BodyLowering implements FileFacts {
           this.names.counters.has(variable.name),
       );
     if (!isReplaceable) return prompt && (changes ? prompt : read(this.promptParts, span));
-    if (!changes) return saved;
-    return {
-      kind: "conditional",
-      test: read(this.isPromptReplaced, span),
-      whenTrue: saved,
-      whenFalse: prompt,
-      span,
-    };
+    return changes ? conditional(read(this.isPromptReplaced, span), saved, prompt, span) : saved;
   }
 
   afterSaving(steps: readonly Step[]): Step[] {
@@ -258,28 +237,23 @@ class BodyLowering implements FileFacts {
   }
 
   leave(context: Context, given: Expression, id: string, span: Span): Step[] {
-    const { role, fields } = this.parts;
-    const value = role.result
-      ? resolveName(
-          context,
-          role.result.text,
-          role.result.span,
-          `\`${this.parts.modules.nameOf(span.file.path)}\` never sets it.`,
-        )
-      : given;
-    if (!fields.ensures || role.result) return [{ kind: "return", id, span, value, isImplicit: id === "" }];
-    const result = this.names.fresh("result", "builtin");
-    const checks = contractSteps(
-      bind(context, "result", (at) => read(result, at)),
-      "ensures",
-      fields.ensures,
+    const { role, fields, modules } = this.parts;
+    const returning = (value: Expression): Step => ({
+      kind: "return",
       id,
-    );
-    return [
-      implicitAssign(result, value),
-      ...checks,
-      { kind: "return", id, span, value: read(result, value.span), isImplicit: id === "" },
-    ];
+      span,
+      value,
+      isImplicit: id === "",
+    });
+    if (role.result) {
+      const help = `\`${modules.nameOf(span.file.path)}\` never sets it.`;
+      const { text, span: at } = role.result;
+      return [returning(lookUpName(context, text, at) ?? reportUndefined(context, text, at, help))];
+    }
+    if (!fields.ensures) return [returning(given)];
+    const result = this.names.fresh("result", "builtin");
+    const checks = contractSteps(bindVariable(context, "result", result), "ensures", fields.ensures, id);
+    return [implicitAssign(result, given), ...checks, returning(read(result, given.span))];
   }
 
   /** Sets the built-in variables. Those that nothing reads are dropped later. */

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { LockedTool, ServerTool } from "../../../runtime/tools/custom/definitions.js";
-import type { Sources } from "../../1-parse/sources.js";
-import { entryOf, itemsOf, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import type { Sources, WrittenPath } from "../../1-parse/sources.js";
+import { entryOf, scalarsIn, type YamlNode } from "../../1-parse/yaml.js";
 import type { CustomTools, DeclaredServer, FunctionFile } from "../../3-ir/custom-tools.js";
 import type { Program } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
@@ -16,14 +16,14 @@ export function declareTools(
   { entry, workflows }: Program,
   sources: Sources,
   report: Report,
-): { table: ToolTable; tools: CustomTools } | undefined {
+): Declarations | undefined {
   const roots = [...new Set(workflows.map(({ file }) => sources.peek(file.path)))]
     .filter((root) => root !== undefined)
     .filter((root) => entryOf(root, "mcp_servers") ?? entryOf(root, "tools"));
   if (roots.length === 0) return undefined;
   const declarations = new Declarations(dirname(entry.file.path), sources, report);
   for (const root of roots) declarations.read(root);
-  return { table: declarations.table, tools: declarations.tools };
+  return declarations;
 }
 
 export class Declarations {
@@ -46,7 +46,7 @@ export class Declarations {
 
   read(root: YamlNode): void {
     this.readServers(root);
-    for (const item of itemsOf(entryOf(root, "tools")?.node)) if (item.kind === "scalar") this.addFile(item);
+    for (const item of scalarsIn(entryOf(root, "tools")?.node)) this.addFile(item);
   }
 
   readServers(root: YamlNode): void {
@@ -67,11 +67,11 @@ export class Declarations {
     this.servers.push({ server: { ...server, tools }, span });
   }
 
-  addFile(written: YamlScalar): void {
+  addFile(written: WrittenPath): void {
     const { text, span } = written;
     const path = resolve(dirname(span.file.path), text.replaceAll("\\", "/"));
     if (!this.isNew(path)) return;
-    const functions = readFunctions(path, written, this.sources, this.report, (each) => this.paths.add(each));
+    const functions = readFunctions(path, written, this.sources, this.paths, this.report);
     if (!functions) return void (this.table.isComplete = false);
     for (const { tool, name, span: at } of functions) this.table.add(tool, name, at, this.report);
     const definitions = new Map(functions.map(({ tool, span: at }) => [tool.spec.name, at]));

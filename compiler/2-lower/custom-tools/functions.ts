@@ -4,8 +4,7 @@ import type { Node, SourceFile as TsFile } from "ts-morph";
 import { messageOf } from "../../../runtime/core/index.js";
 import type { FunctionTool } from "../../../runtime/tools/custom/definitions.js";
 import type { Span } from "../../1-parse/source.js";
-import { isFunctionsPath, type Sources } from "../../1-parse/sources.js";
-import type { YamlScalar } from "../../1-parse/yaml.js";
+import { isFunctionsPath, type Sources, type WrittenPath } from "../../1-parse/sources.js";
 import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { reportSecrets } from "../../diagnostics/secrets.js";
@@ -13,7 +12,7 @@ import { BadSignature, toolOf } from "./signature.js";
 import { providerSafe } from "./tool-table.js";
 import { loadMorph, openTypeScript } from "./typescript.js";
 
-export interface ExportedTool {
+interface ExportedTool {
   /** The name that the file exports it by. */
   readonly name: string;
   readonly span: Span;
@@ -23,38 +22,23 @@ export interface ExportedTool {
 /** The functions that a file exports, as tools. Nothing if it has a mistake. None of its code is run. */
 export function readFunctions(
   path: string,
-  { text, span }: YamlScalar,
+  written: WrittenPath,
   sources: Sources,
+  pathsRead: Set<string>,
   report: Report,
-  onRead: (path: string) => void,
 ): ExportedTool[] | undefined {
+  const { text, span } = written;
   if (!isFunctionsPath(path)) {
-    const isToolName = BUILT_IN_TOOLS.includes(text) || !text.includes(".");
-    return void report(
-      "value-invalid",
-      span,
-      `\`tools\` lists TypeScript files, and \`${text}\` is not one.`,
-      {
-        help: isToolName
-          ? "To choose among the tools, use `enabled_tools`."
-          : "Its name must end in `.ts`, `.mts`, `.js` or `.mjs`.",
-      },
-    );
+    const help =
+      BUILT_IN_TOOLS.includes(text) || !text.includes(".")
+        ? "To choose among the tools, use `enabled_tools`."
+        : "Its name must end in `.ts`, `.mts`, `.js` or `.mjs`.";
+    report("value-invalid", span, `\`tools\` lists TypeScript files, and \`${text}\` is not one.`, { help });
+    return undefined;
   }
-  if (!sources.open(path)) {
-    return void report(
-      "file-unreadable",
-      span,
-      `There is no file \`${text}\`.`,
-      sources.spellings.correction(text, path) ?? {
-        help: "The path starts from this file's folder.",
-      },
-    );
-  }
-  if (!sources.openText(path, report)) return undefined;
-  const reader = new FunctionReader(sources, span, report);
+  if (!sources.expectFile(path, written, report) || !sources.openText(path, report)) return undefined;
   try {
-    return reader.read(openTypeScript(path, sources), onRead);
+    return new FunctionReader(sources, span, report).read(openTypeScript(path, sources), pathsRead);
   } catch (error) {
     // TypeScript overflows its stack on code that is nested deeply enough.
     return void report(
@@ -66,7 +50,7 @@ export function readFunctions(
 }
 
 class FunctionReader {
-  private isSound = true;
+  private isValid = true;
 
   constructor(
     private readonly sources: Sources,
@@ -75,28 +59,28 @@ class FunctionReader {
     private readonly report: Report,
   ) {}
 
-  read(file: TsFile, onRead: (path: string) => void): ExportedTool[] | undefined {
+  read(file: TsFile, pathsRead: Set<string>): ExportedTool[] | undefined {
     // All of the user's own code that the file imports goes into the bundle with it.
     const own = new Set([file]);
     for (const each of own) {
-      onRead(resolve(each.getFilePath()));
+      pathsRead.add(resolve(each.getFilePath()));
       this.checkText(each);
       for (const imported of each.getReferencedSourceFiles())
         if (!imported.isInNodeModules()) own.add(imported);
     }
-    if (!this.isSound) return undefined;
+    if (!this.isValid) return undefined;
     const tools = [...file.getExportedDeclarations()]
       .toSorted(([a], [b]) => (a < b ? -1 : 1))
       .flatMap(([name, declarations]) => this.readExport(name, declarations) ?? []);
-    if (this.isSound && tools.length === 0) this.fail(this.mention, "This file exports no function.");
-    return this.isSound ? tools : undefined;
+    if (this.isValid && tools.length === 0) this.fail(this.mention, "This file exports no function.");
+    return this.isValid ? tools : undefined;
   }
 
   private checkText(file: TsFile): void {
     const source = this.sources.open(resolve(file.getFilePath()));
     if (!source) return;
     if (source.isTooLong) {
-      this.isSound = false;
+      this.isValid = false;
       return void this.sources.openText(source.path, this.report);
     }
     reportSecrets(source, "Read it from `process.env`", this.report);
@@ -159,7 +143,7 @@ class FunctionReader {
   }
 
   private fail(span: Span, message: string, help?: string): undefined {
-    this.isSound = false;
+    this.isValid = false;
     this.report("tool-invalid", span, message, { help });
   }
 }

@@ -5,12 +5,13 @@ import { MAX_FILE_LENGTH } from "../../../runtime/files/yaml.js";
 import { isDeeperThan, type LockedTool } from "../../../runtime/tools/custom/definitions.js";
 import type { SourceFile } from "../../1-parse/source.js";
 import { withoutYamlEnding, type Sources } from "../../1-parse/sources.js";
+import type { Code } from "../../diagnostics/catalogue.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { ServerDeclaration } from "./servers.js";
 
 const FORMAT = 1;
 /** Schemas are walked by recursion, here and by providers. */
-const DEEPEST_NESTING = 200;
+const MAX_DEPTH = 200;
 
 const jsonSchema = z.custom<ValueMap>(
   (value) => typeof value === "object" && value !== null && !Array.isArray(value),
@@ -56,7 +57,7 @@ export function parseLock({ text, isTooLong }: SourceFile): Lock | string {
   } catch {
     return /^<{7}/m.test(text) ? "holds a merge conflict" : "is not JSON";
   }
-  if (isDeeperThan(json, DEEPEST_NESTING)) return `is nested more than ${DEEPEST_NESTING} deep`;
+  if (isDeeperThan(json, MAX_DEPTH)) return `is nested more than ${MAX_DEPTH} deep`;
   const format = z.object({ format: z.number() }).safeParse(json).data?.format;
   if (format !== undefined && format !== FORMAT)
     return `has the format ${format}, and this spexc reads the format ${FORMAT}`;
@@ -71,25 +72,14 @@ export function lockedTools(
   report: Report,
 ): readonly LockedTool[] | undefined {
   const path = lockPathOf(span.file.path);
-  const help = "Run `spexc lock` on this file, and commit what it writes.";
+  const fail = (code: Code, message: string): undefined =>
+    void report(code, span, message, { help: "Run `spexc lock` on this file, and commit what it writes." });
   const file = sources.open(path);
   const lock = file && parseLock(file);
-  if (typeof lock === "string")
-    return void report("lock-invalid", span, `\`${basename(path)}\` ${lock}.`, { help });
+  const fileName = `\`${basename(path)}\``;
+  if (typeof lock === "string") return fail("lock-invalid", `${fileName} ${lock}.`);
   const entry = lock && lookUp(lock.servers, name);
-  if (!entry)
-    return void report(
-      "lock-missing",
-      span,
-      `The tools of \`${name}\` are not recorded in \`${basename(path)}\`.`,
-      { help },
-    );
-  if (entry.declaration !== digest)
-    return void report(
-      "lock-stale",
-      span,
-      `\`${name}\` has changed since \`${basename(path)}\` was written.`,
-      { help },
-    );
-  return entry.tools;
+  if (!entry) return fail("lock-missing", `The tools of \`${name}\` are not recorded in ${fileName}.`);
+  if (entry.declaration === digest) return entry.tools;
+  return fail("lock-stale", `\`${name}\` has changed since ${fileName} was written.`);
 }

@@ -17,8 +17,8 @@ import {
 } from "../../3-ir/types.js";
 
 /** References can make a small schema expand to a huge type. Anything beyond this many parts is `any`. */
-const MOST_PARTS = 2000;
-const DEEPEST = 30;
+const MAX_PARTS = 2000;
+const MAX_DEPTH = 30;
 
 export function typeOfTool(tool: CustomTool): ToolType {
   const parameters = repairSchema(tool.spec.parameters).schema;
@@ -45,7 +45,7 @@ class SchemaReader {
   /** `above` holds the schemas that this one is a part of. */
   typeOf(schema: Value | undefined, above: readonly ValueMap[]): Type {
     this.parts += 1;
-    if (!isMap(schema) || above.includes(schema) || above.length > DEEPEST || this.parts > MOST_PARTS)
+    if (!isMap(schema) || above.includes(schema) || above.length > MAX_DEPTH || this.parts > MAX_PARTS)
       return ANY;
     const inner = (part: Value | undefined): Type => this.typeOf(part, [...above, schema]);
     const { $ref, type, items } = schema;

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { text, map, names, anything, optional } from "../../1-parse/schema.js";
+import { list, map, names, optional, text } from "../../1-parse/schema.js";
 
 export const MCP_SERVER = z.strictObject({
   command: optional(text, "The program that serves over standard input and output."),
-  args: optional(z.array(anything, { error: "a list of arguments" }), "The program's arguments."),
+  args: optional(list("arguments"), "The program's arguments."),
   env: optional(map, "The program's environment. It inherits little more than PATH and HOME."),
   cwd: optional(text, "Where the program starts, from this file's folder."),
   url: optional(text, "The address of a server that speaks HTTP."),

@@ -2,7 +2,7 @@ import type { Address, Server, Setting } from "../../../runtime/tools/custom/def
 import { seconds } from "../../1-parse/durations.js";
 import { readFields, type Fields } from "../../1-parse/fields.js";
 import type { Named, Span } from "../../1-parse/source.js";
-import { parseEnvText, type Segment } from "../../1-parse/template.js";
+import { parseEnvText, type EnvSegment } from "../../1-parse/template.js";
 import { entriesIn, entryOf, itemsOf, namesIn, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { findSecrets } from "../../diagnostics/secrets.js";
@@ -30,12 +30,12 @@ export function readServers(
   report: Report,
 ): (ServerDeclaration | undefined)[] {
   return entriesIn(entryOf(root, "mcp_servers")?.node).map((entry) => {
-    let isSound = true;
+    let isValid = true;
     const declaration = readServer(entry, folder, (...mistake) => {
-      isSound = false;
+      isValid = false;
       report(...mistake);
     });
-    return isSound ? declaration : undefined;
+    return isValid ? declaration : undefined;
   });
 }
 
@@ -131,10 +131,10 @@ function setting(node: YamlNode, report: Report): Setting {
   return settingOf(parseEnvText(node.text));
 }
 
-export function settingOf(segments: readonly Segment[]): Setting {
-  return segments.map((segment) => {
-    if (segment.kind === "env")
-      return { name: segment.name, fallback: segment.fallback && settingOf(segment.fallback) };
-    return segment.kind === "text" ? segment.text : "";
-  });
+export function settingOf(segments: readonly EnvSegment[]): Setting {
+  return segments.map((each) =>
+    each.kind === "text"
+      ? each.text
+      : { name: each.name, fallback: each.fallback && settingOf(each.fallback) },
+  );
 }

@@ -41,7 +41,7 @@ export function toolOf(
       ...(tags.includes("readonly") && { readOnly: true }),
       ...((tags.includes("readonly") || tags.includes("idempotent")) && { idempotent: true }),
     },
-    returns: blaming(declaration, "The result", () => resultOf(signature.getReturnType(), declaration)),
+    returns: attributedTo(declaration, "The result", () => resultOf(signature.getReturnType(), declaration)),
     passing,
   };
 }
@@ -55,7 +55,7 @@ function readParameters(
   const data = all.filter(({ isSignal }) => !isSignal);
   const [only] = data;
   const whole = only?.field.type.getNonNullableType();
-  if (only && whole && data.length === 1 && isPlainObject(whole, "arguments") && isBag(whole)) {
+  if (only && whole && data.length === 1 && isPlainObject(whole, "arguments") && hasFixedKeys(whole)) {
     const documented = fieldComments(signature);
     const fields = writer
       .fieldsOf(whole)
@@ -66,23 +66,25 @@ function readParameters(
         ),
       );
     return {
-      parameters: blaming(only.node, "This parameter", () => writer.objectOf(fields)),
+      parameters: attributedTo(only.node, "This parameter", () => writer.objectOf(fields)),
       passing: all.map(({ isSignal }) => (isSignal ? "signal" : "arguments")),
     };
   }
   for (const { node, field } of data) {
     if (!loadMorph().Node.isIdentifier(node.getNameNode()))
       throw new BadSignature(node, "This parameter needs a name, by which a caller can pass it.");
-    blaming(node, `\`${field.name}\``, () => new SchemaWriter("arguments", place).schemaOf(field.type, true));
+    attributedTo(node, `\`${field.name}\``, () =>
+      new SchemaWriter("arguments", place).schemaOf(field.type, true),
+    );
   }
   return {
-    parameters: blaming(place, "This function", () => writer.objectOf(data.map(({ field }) => field))),
+    parameters: attributedTo(place, "This function", () => writer.objectOf(data.map(({ field }) => field))),
     passing: all.map(({ isSignal, field }) => (isSignal ? "signal" : { argument: field.name })),
   };
 }
 
 /** Whether an object's keys are all known, so that they can be the tool's parameters. */
-function isBag(type: Type): boolean {
+function hasFixedKeys(type: Type): boolean {
   return !type.getStringIndexType() && !type.getNumberIndexType();
 }
 
@@ -144,7 +146,7 @@ function resultOf(returned: Type, place: Node): ValueMap {
   return writer.finish(writer.schemaOf(returned.getAwaitedType() ?? returned));
 }
 
-function blaming<T>(node: Node, subject: string, write: () => T): T {
+function attributedTo<T>(node: Node, subject: string, write: () => T): T {
   try {
     return write();
   } catch (error) {

@@ -11,7 +11,7 @@ export class ToolTable {
   isComplete = true;
   private readonly entries = new Map<string, { tool: CustomTool; span: Span }>();
   /** Built-in names that a server uses too, each with the name that the server's tool gets instead. */
-  private readonly contested = new Map<string, string>();
+  private readonly serverAliases = new Map<string, string>();
 
   get names(): string[] {
     return [...this.entries.keys()];
@@ -25,8 +25,8 @@ export class ToolTable {
     return this.entries.get(name)?.span;
   }
 
-  rivalOf(builtIn: string): string | undefined {
-    return this.contested.get(builtIn);
+  serverAliasOf(builtIn: string): string | undefined {
+    return this.serverAliases.get(builtIn);
   }
 
   /** Workflows may call the tool by its `written` name as well as by the one that models see. */
@@ -35,15 +35,15 @@ export class ToolTable {
     const taken = names.find((name) => this.entries.has(name));
     const other = taken === undefined ? undefined : this.entries.get(taken);
     if (other || isReserved(tool.spec.name)) {
-      const rival = other ? "another of the program's tools" : "a built-in tool";
-      report("tool-conflict", span, `The name \`${taken ?? tool.spec.name}\` is taken by ${rival}.`, {
+      const owner = other ? "another of the program's tools" : "a built-in tool";
+      report("tool-conflict", span, `The name \`${taken ?? tool.spec.name}\` is taken by ${owner}.`, {
         help: "Rename a function, or give a server a `prefix` or a shorter list of `tools`. What one file declares, all the files of a program can use.",
         related: other && [{ span: other.span, message: "the other one" }],
       });
       return false;
     }
     for (const name of names) this.entries.set(name, { tool, span });
-    if (isReserved(written)) this.contested.set(written, tool.spec.name);
+    if (isReserved(written)) this.serverAliases.set(written, tool.spec.name);
     return true;
   }
 }

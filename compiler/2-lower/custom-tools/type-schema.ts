@@ -3,8 +3,8 @@ import type { Value, ValueMap } from "../../../runtime/core/index.js";
 import { loadMorph } from "./typescript.js";
 
 /** A generic type can expand infinitely without repeating a type. */
-const DEEPEST = 40;
-const MOST_PARTS = 5000;
+const MAX_DEPTH = 40;
+const MAX_PARTS = 5000;
 
 /** A type that JSON cannot carry. The message completes a sentence that starts with what has the type. */
 export class NotJson extends Error {}
@@ -64,7 +64,7 @@ export class SchemaWriter {
   /** In a field `undefined` means that it is absent. Anywhere else it is sent as null. */
   schemaOf(type: Type, isField: boolean = false): ValueMap {
     if (this.open.includes(type)) return this.referenceTo(type);
-    if ((this.parts += 1) > MOST_PARTS || this.open.length > DEEPEST)
+    if ((this.parts += 1) > MAX_PARTS || this.open.length > MAX_DEPTH)
       throw new NotJson("has a type that is too large");
     this.open.push(type);
     const schema = type.isUnion() && !type.isBoolean() ? this.union(type, isField) : this.single(type);
@@ -94,7 +94,10 @@ export class SchemaWriter {
     if (is(TypeFlags.BigIntLike) && this.role === "result") return { type: "string" };
     if (is(TypeFlags.NumberLike)) return { type: "number" };
     if (is(TypeFlags.BooleanLike)) return { type: "boolean" };
-    if (type.isTypeParameter()) return this.schemaOfConstraint(type);
+    if (type.isTypeParameter()) {
+      const constraint = type.getConstraint();
+      return constraint ? this.schemaOf(constraint) : {};
+    }
     // A brand, as in `string & { __brand: "id" }`, exists for the compiler alone.
     const branded = type.getIntersectionTypes().find((part) => !part.isObject());
     if (branded) return this.schemaOf(branded);
@@ -107,11 +110,6 @@ export class SchemaWriter {
       throw new NotJson(`holds \`${this.nameOf(type)}\`, which JSON cannot carry`);
     const others = type.getStringIndexType() ?? type.getNumberIndexType();
     return this.objectOf(this.fieldsOf(type), others && this.schemaOf(others, true));
-  }
-
-  private schemaOfConstraint(type: Type): ValueMap {
-    const constraint = type.getConstraint();
-    return constraint ? this.schemaOf(constraint) : {};
   }
 
   private union(type: Type, isField: boolean): ValueMap {

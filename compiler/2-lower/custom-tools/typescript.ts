@@ -4,14 +4,11 @@ import { dirname, resolve } from "node:path";
 import type * as TsMorph from "ts-morph";
 import type { Sources } from "../../1-parse/sources.js";
 
-export type Morph = typeof TsMorph;
-
 const projects = new WeakMap<Sources, Map<string | undefined, TsMorph.Project>>();
 
 /** ts-morph takes longer to load than most programs take to check, and `check` cannot wait for an `import()`. */
-export function loadMorph(): Morph {
-  const morph: Morph = createRequire(import.meta.url)("ts-morph");
-  return morph;
+export function loadMorph(): typeof TsMorph {
+  return createRequire(import.meta.url)("ts-morph");
 }
 
 /** A TypeScript file with the types of all that it imports, which are read through `sources` too. */

@@ -22,7 +22,7 @@ export type Form =
   /** A method of the first operand, of `Math` or of the run. */
   | { readonly kind: "method"; readonly of: "operand" | "Math" | "run"; readonly name: string }
   | { readonly kind: "run-property"; readonly name: string }
-  /** An array method that tests the truth of each item. */
+  /** An array method that tests whether each item is truthy. */
   | { readonly kind: "quantifier"; readonly name: "some" | "every" }
   /** Converting the operand to the kind that the signature takes is all that the operation does. */
   | { readonly kind: "conversion" };
@@ -31,7 +31,7 @@ export type Form =
 export interface Spelling {
   readonly kind: "function" | "method";
   readonly name: string;
-  readonly arity: readonly [fewest: number, most: number];
+  readonly arity: readonly [min: number, max: number];
 }
 
 /** All that the compiler knows about one operation. Leaving out an optional property is always safe. */
@@ -59,10 +59,10 @@ export function signature(result: Type, ...takes: OperandKind[]): Signature {
   return { takes, result };
 }
 
-export function asFunction(name: string, fewest: number = 1, most: number = fewest): Spelling {
-  return { kind: "function", name, arity: [fewest, most] };
+export function asFunction(name: string, min: number = 1, max: number = min): Spelling {
+  return { kind: "function", name, arity: [min, max] };
 }
 
-export function asMethod(name: string, fewest: number = 1, most: number = fewest): Spelling {
-  return { kind: "method", name, arity: [fewest, most] };
+export function asMethod(name: string, min: number = 1, max: number = min): Spelling {
+  return { kind: "method", name, arity: [min, max] };
 }

@@ -1,85 +1,51 @@
-import { ASSIGN, type AssignStep } from "./assign.js";
-import { BREAK, type BreakStep } from "./break.js";
-import { CALL, type CallStep } from "./call.js";
-import { CONTINUE, type ContinueStep } from "./continue.js";
-import { CONTRACT, type ContractStep } from "./contract.js";
 import type { StepDescription } from "./description.js";
-import { EACH, type EachStep } from "./each.js";
-import { FAIL, type FailStep } from "./fail.js";
-import { IF, type IfStep } from "./if.js";
-import { INPUT, type InputStep } from "./input.js";
-import { MODEL, type ModelStep } from "./model.js";
-import { OUTPUT, type OutputStep } from "./output.js";
-import { PARALLEL, type ParallelStep } from "./parallel.js";
-import { RETURN, type ReturnStep } from "./return.js";
-import { SWITCH, type SwitchStep } from "./switch.js";
-import { TOOL, type ToolStep } from "./tool.js";
-import { TRY, type TryStep } from "./try.js";
-import { WHILE, type WhileStep } from "./while.js";
-import { YIELD, type YieldStep } from "./yield.js";
+import * as kinds from "./kinds.js";
 
-export type * from "./assign.js";
-export type * from "./break.js";
-export type * from "./call.js";
-export type * from "./continue.js";
-export type * from "./contract.js";
-export type * from "./each.js";
-export type * from "./fail.js";
-export type * from "./if.js";
-export type * from "./input.js";
-export type * from "./model.js";
-export type * from "./output.js";
-export type * from "./parallel.js";
-export type * from "./return.js";
-export type * from "./switch.js";
-export type * from "./tool.js";
-export type * from "./try.js";
-export type * from "./while.js";
-export type * from "./yield.js";
+export type * from "./kinds.js";
 
 export type Step =
-  | ModelStep
-  | ToolStep
-  | CallStep
-  | InputStep
-  | AssignStep
-  | OutputStep
-  | ContractStep
-  | IfStep
-  | SwitchStep
-  | WhileStep
-  | EachStep
-  | ParallelStep
-  | TryStep
-  | YieldStep
-  | ReturnStep
-  | BreakStep
-  | ContinueStep
-  | FailStep;
+  | kinds.ModelStep
+  | kinds.ToolStep
+  | kinds.CallStep
+  | kinds.InputStep
+  | kinds.AssignStep
+  | kinds.OutputStep
+  | kinds.ContractStep
+  | kinds.IfStep
+  | kinds.SwitchStep
+  | kinds.WhileStep
+  | kinds.EachStep
+  | kinds.ParallelStep
+  | kinds.TryStep
+  | kinds.YieldStep
+  | kinds.ReturnStep
+  | kinds.BreakStep
+  | kinds.ContinueStep
+  | kinds.FailStep;
 
 export type StepKind = Step["kind"];
 
 export type StepOf<Kind extends StepKind> = Extract<Step, { readonly kind: Kind }>;
 
 const DESCRIPTIONS = {
-  model: MODEL,
-  tool: TOOL,
-  call: CALL,
-  input: INPUT,
-  assign: ASSIGN,
-  output: OUTPUT,
-  contract: CONTRACT,
-  if: IF,
-  switch: SWITCH,
-  while: WHILE,
-  each: EACH,
-  parallel: PARALLEL,
-  try: TRY,
-  yield: YIELD,
-  return: RETURN,
-  break: BREAK,
-  continue: CONTINUE,
-  fail: FAIL,
+  model: kinds.MODEL,
+  tool: kinds.TOOL,
+  call: kinds.CALL,
+  input: kinds.INPUT,
+  assign: kinds.ASSIGN,
+  output: kinds.OUTPUT,
+  contract: kinds.CONTRACT,
+  if: kinds.IF,
+  switch: kinds.SWITCH,
+  while: kinds.WHILE,
+  each: kinds.EACH,
+  parallel: kinds.PARALLEL,
+  try: kinds.TRY,
+  yield: kinds.YIELD,
+  return: kinds.RETURN,
+  break: kinds.BREAK,
+  continue: kinds.CONTINUE,
+  fail: kinds.FAIL,
 };
 
 /** The steps whose description matches, such as `StepWith<{ control: "loop" }>`. A new kind joins by its description. */

@@ -12,7 +12,7 @@ export type Format = (typeof FORMATS)[number];
 const FORMATTERS = { pretty: formatPretty, json: formatJson, github: formatGithub, sarif: formatSarif };
 
 /** Some secrets are known only by the key before them. */
-const LONGEST_LABEL = 30;
+const MAX_LABEL_LENGTH = 30;
 
 export function formatDiagnostics(
   diagnostics: readonly Diagnostic[],
@@ -25,7 +25,7 @@ export function formatDiagnostics(
 /** A masked replacement would corrupt the file, so one that holds a secret is left out. */
 function withoutSecrets(diagnostic: Diagnostic): Diagnostic {
   const { span, message, help, replacement } = diagnostic;
-  const label = span.file.text.slice(Math.max(0, span.start - LONGEST_LABEL), span.start);
+  const label = span.file.text.slice(Math.max(0, span.start - MAX_LABEL_LENGTH), span.start);
   return {
     ...diagnostic,
     message: maskSecrets(message),

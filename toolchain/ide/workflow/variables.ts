@@ -51,7 +51,7 @@ function indexParameters(file: IndexedFile): void {
     const start = node.span.start + marker.index;
     declare(key.text, { span: workflow.file.span(start, start + marker[0].length), spelling: "capitals" });
   }
-  for (const { name, span, schema } of block ? readFunction(block, () => {}).parameters : []) {
+  for (const { name, span, schema } of block ? readFunction(block, "", () => {}).parameters : []) {
     declare(name, mentionOf(name, span));
     if (typeof schema["description"] === "string") file.variable(name).description = schema["description"];
   }

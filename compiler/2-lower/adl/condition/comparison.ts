@@ -21,7 +21,7 @@ const NEARLY_CONSTANTS: Readonly<Record<string, string>> = {
   empty: "None",
   blank: "None",
 };
-/** Signs and words that nobody puts in a value without quotes, as in `[]`, `age+1` or `large but not vip`. */
+/** Symbols and words that nobody puts in a value without quotes, as in `[]`, `age+1` or `large but not vip`. */
 const UNLIKE_TEXT = /[\]}#*+]|[.;:]$|^\$|^\d[\d_]*[_e]\d+$|\s(?:but|if|unless|when)\s/;
 
 export function lowerComparison(

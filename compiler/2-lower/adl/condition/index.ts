@@ -1,4 +1,4 @@
-import { parseTokens, type Syntax } from "../../../1-parse/expression.js";
+import { Parser, type Syntax } from "../../../1-parse/expression.js";
 import type { LocatedText } from "../../../1-parse/scalar-text.js";
 import { ExpressionSyntaxError, type Range } from "../../../1-parse/tokens.js";
 import { readOf } from "../../../3-ir/chatbot/references.js";
@@ -61,7 +61,7 @@ function lowerExpression(scope: Scope, source: LocatedText): Expression {
     return first && second ? lowerComparison(scope, first, operator, second, span) : invalid(span);
   };
   // The scanner's limit on words bounds the depth.
-  return lower(parseTokens(tokens, source.text.trimEnd().length, Infinity));
+  return lower(new Parser(tokens, source.text.trimEnd().length, Infinity).parse());
 }
 
 /** An operand that is compared with nothing must be `name.success` or `name.error`. */

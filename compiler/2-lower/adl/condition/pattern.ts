@@ -85,7 +85,7 @@ class Translator {
     return isNegated ? `(?:(?![${members}])[${this.word}])` : `(?:[${members}]|[^${this.word}])`;
   }
 
-  /** JavaScript refuses a backslash before a sign that needs none. */
+  /** JavaScript refuses a backslash before a character that needs none. */
   private escape(written: string): string {
     if (!written.startsWith("\\") || written.length === 1) return written;
     if (/^\\U./.test(written)) return `\\u{${written.slice(2)}}`;

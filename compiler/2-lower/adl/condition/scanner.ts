@@ -1,9 +1,9 @@
 import { isExact, lookUp, type MapKey } from "../../../../runtime/core/index.js";
 import type { LocatedText } from "../../../1-parse/scalar-text.js";
 import type { Span } from "../../../1-parse/source.js";
-import { ExpressionSyntaxError, type Token } from "../../../1-parse/tokens.js";
+import { endToken, ExpressionSyntaxError, unexpected, type Token } from "../../../1-parse/tokens.js";
 import { readOf } from "../../../3-ir/chatbot/references.js";
-import { apply, literal, type Expression } from "../../../3-ir/expression.js";
+import { anyOf, apply, literal, type Expression } from "../../../3-ir/expression.js";
 import type { Scope } from "../scope.js";
 import type { Operand } from "./comparison.js";
 import { translatePattern } from "./pattern.js";
@@ -68,9 +68,10 @@ export class Scanner {
       return readOf({ kind: "intent", examples: this.strings(/^(,|or|and)$/i), span: this.spanFrom(start) });
     }
     if (this.takePhrase(/^click(s|ed)?:?$/i)) {
-      return this.strings(/^(,|or)$/i)
-        .map((button) => readOf({ kind: "click", button: button.trim(), span: this.spanFrom(start) }))
-        .reduce((left, right) => apply("or", [left, right], left.span));
+      const buttons = this.strings(/^(,|or)$/i);
+      const span = this.spanFrom(start);
+      const clicks = buttons.map((button) => readOf({ kind: "click", button: button.trim(), span }));
+      return anyOf(clicks, span);
     }
     return this.take(/^re\.match$/) ? this.match(start) : undefined;
   }
@@ -91,11 +92,8 @@ export class Scanner {
     this.expect(")");
     const subject = word === undefined ? value : readOf(this.scope.reference(word, value.span));
     const span = this.spanFrom(start);
-    return apply(
-      "matchesValue",
-      [subject, literal(pattern.source, span), literal(pattern.flags, span)],
-      span,
-    );
+    const { source, flags } = pattern;
+    return apply("matchesValue", [subject, literal(source, span), literal(flags, span)], span);
   }
 
   private operand(): Operand {
@@ -138,9 +136,9 @@ export class Scanner {
   /** `the user` and a verb. */
   private takePhrase(verb: RegExp): boolean {
     const skip = this.isAt(/^the$/i) ? 1 : 0;
-    const isThere = this.isAt(/^user$/i, skip) && this.isAt(verb, skip + 1);
-    if (isThere) this.position += skip + 2;
-    return isThere;
+    const matches = this.isAt(/^user$/i, skip) && this.isAt(verb, skip + 1);
+    if (matches) this.position += skip + 2;
+    return matches;
   }
 
   /** A string that is compared with something starts the next test. */
@@ -168,9 +166,9 @@ export class Scanner {
   }
 
   private take(pattern: RegExp): boolean {
-    const isThere = this.isAt(pattern);
-    if (isThere) this.position += 1;
-    return isThere;
+    const matches = this.isAt(pattern);
+    if (matches) this.position += 1;
+    return matches;
   }
 
   private isAt(pattern: RegExp, ahead: number = 0): boolean {
@@ -179,17 +177,12 @@ export class Scanner {
   }
 
   private peek(ahead: number = 0): Word {
-    const end = this.source.text.trimEnd().length;
-    return this.words[this.position + ahead] ?? { kind: "end", text: "", start: Math.max(0, end - 1), end };
+    return this.words[this.position + ahead] ?? endToken(this.source.text.trimEnd().length);
   }
 
   private unexpected(): ExpressionSyntaxError {
-    const token = this.peek();
-    const written = this.source.text.slice(token.start, token.end);
-    return new ExpressionSyntaxError(
-      token.kind === "end" ? "it ends too early" : `\`${written}\` is not expected here`,
-      token,
-    );
+    const word = this.peek();
+    return unexpected({ ...word, text: this.source.text.slice(word.start, word.end) });
   }
 
   private spanFrom(start: number): Span {

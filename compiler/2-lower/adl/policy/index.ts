@@ -19,21 +19,16 @@ export function lowerFallback(scope: Scope, node: YamlNode): Fallback {
     const response = agentIn(scope, node);
     return response ? { span, response } : { span, ...fallbackFromProse(scope, node) };
   }
-  const fields = readFields(node, FALLBACK, { name: "`fallback`", span }, scope.report);
-  if (
-    fields.farewell &&
-    !entriesIn(node).some(({ key }) => nearest(key.text, ["limit"]) ?? key.text === "limit")
-  )
-    scope.report(
-      "key-ineffective",
-      fields.farewell.span,
-      "`farewell` is said at the `limit`, and there is none.",
-    );
+  const fields = readFields(node, FALLBACK, "`fallback`", scope.report);
+  const { farewell } = fields;
+  const hasLimit = entriesIn(node).some(({ key }) => nearest(key.text, ["limit"]) ?? key.text === "limit");
+  if (farewell && !hasLimit)
+    scope.report("key-ineffective", farewell.span, "`farewell` is said at the `limit`, and there is none.");
   return {
     span,
     response: responseIn(scope, fields) ?? REPHRASE,
     limit: countIn(fields.limit),
-    farewell: fields.farewell && lowerResponse(scope, fields.farewell),
+    farewell: lowerResponse(scope, farewell),
   };
 }
 
@@ -48,22 +43,22 @@ export function lowerExit(scope: Scope, node: YamlNode): Exit {
       ...(whenDone ? { whenDone, reminders: [] } : exitFromProse(scope, node)),
     };
   }
-  const fields = readFields(node, EXIT, { name: "`exit`", span }, scope.report);
+  const fields = readFields(node, EXIT, "`exit`", scope.report);
   const closeAfter = seconds(fields.close_after, scope.report);
   const reminders = itemsOf(fields.reminders).flatMap((item) => lowerReminder(scope, item, closeAfter));
   return {
     span,
     when: fields.when && lowerProse(scope, locate(fields.when)).trim(),
-    whenDone: fields.when_done && lowerResponse(scope, fields.when_done),
+    whenDone: lowerResponse(scope, fields.when_done),
     reminders: reminders.toSorted((a, b) => a.after - b.after),
     closeAfter,
-    farewell: fields.farewell && lowerResponse(scope, fields.farewell),
+    farewell: lowerResponse(scope, fields.farewell),
     onlyWhenIdle: fields.only_when_idle?.value === true,
   };
 }
 
 function lowerReminder(scope: Scope, node: YamlNode, closeAfter: number = Infinity): Exit["reminders"] {
-  const fields = readFields(node, REMINDER, { name: "a reminder", span: node.span }, scope.report);
+  const fields = readFields(node, REMINDER, "a reminder", scope.report);
   const after = seconds(fields.after, scope.report);
   const response = responseIn(scope, fields);
   if (fields.after && after !== undefined && after >= closeAfter)
@@ -76,10 +71,11 @@ function lowerReminder(scope: Scope, node: YamlNode, closeAfter: number = Infini
   return after !== undefined && response ? [{ after, response }] : [];
 }
 
-function lowerResponse(scope: Scope, node: YamlNode): Response | undefined {
+function lowerResponse(scope: Scope, node: YamlNode | undefined): Response | undefined {
+  if (!node) return undefined;
   if (node.kind === "scalar") return responseIn(scope, { say: node });
   if (entriesIn(node).every((entry) => entry.node.value === null)) reportNoResponse(scope, node.span);
-  return responseIn(scope, readFields(node, RESPONSE, { name: "a reply", span: node.span }, scope.report));
+  return responseIn(scope, readFields(node, RESPONSE, "a reply", scope.report));
 }
 
 function responseIn(scope: Scope, { say, write, agent }: Fields<typeof RESPONSE>): Response | undefined {
@@ -105,9 +101,8 @@ function agentIn(scope: Scope, { text, span, style }: YamlScalar): Response | un
     /^[\w-]+$/.test(name) &&
     (name.includes("_") || nearest(name, [...agents.keys(), "default"]));
   if (!agents.has(name) && !looksLikeName) return undefined;
-  if (!agents.has(name) && nearest(name, ["default"])) {
-    const details = didYouMean("default");
-    scope.report("agent-unknown", span, `There is no agent \`${name}\`.`, details);
-  } else scope.agentNamed({ name, span });
+  if (!agents.has(name) && nearest(name, ["default"]))
+    scope.report("agent-unknown", span, `There is no agent \`${name}\`.`, didYouMean("default"));
+  else scope.agentNamed({ name, span });
   return { kind: "agent", name, span };
 }

@@ -1,6 +1,6 @@
 /** Lowers a policy in prose to the same data as its map form. */
 
-import { MOST_SECONDS } from "../../../1-parse/durations.js";
+import { MAX_SECONDS } from "../../../1-parse/durations.js";
 import { locate, type LocatedText } from "../../../1-parse/scalar-text.js";
 import type { YamlScalar } from "../../../1-parse/yaml.js";
 import type { Exit, Fallback, Response } from "../../../3-ir/chatbot/index.js";
@@ -105,7 +105,7 @@ class Policy {
     const [amount, unit = match] = [find(match, "number"), find(match, "unit")];
     const letter = this.parser.textOf(unit).text.charAt(0).toLowerCase();
     const seconds = (amount ? this.parser.numberAt(amount) : 1) * ({ m: 60, h: 3600 }[letter] ?? 1);
-    if (seconds <= 0 || seconds > MOST_SECONDS)
+    if (seconds <= 0 || seconds > MAX_SECONDS)
       this.reject(match, "a delay must be above zero, and at most a week");
     return seconds;
   }

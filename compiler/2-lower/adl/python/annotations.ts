@@ -1,4 +1,5 @@
-import { lookUp, mapOf, type Value, type ValueMap } from "../../../../runtime/core/index.js";
+import { lookUp, type Value, type ValueMap } from "../../../../runtime/core/index.js";
+import { objectOf, type PropertySchema } from "../../../3-ir/json-schema.js";
 import type { Definition } from "./names.js";
 import { childrenOf, constantIn, itemsIn, parsePython, sourceOf, stringIn, type SyntaxNode } from "./tree.js";
 
@@ -18,12 +19,6 @@ const MAX_PARTS = 500;
 
 /** Where an annotation is written. */
 type Place = Pick<Definition, "text" | "names">;
-
-interface Field {
-  readonly name: string;
-  readonly schema: ValueMap;
-  readonly isRequired: boolean;
-}
 
 /** Reads annotations as JSON Schemas. What it does not know may be anything. */
 export class Annotations {
@@ -67,16 +62,11 @@ export class Annotations {
     if (/Enum\b/.test(sourceOf(node.getChild("ArgList"), text)))
       return choiceOf(membersOf(definition).map((member) => constantIn(member.lastChild, text)));
     const fields = [...new Map(this.fieldsOf(definition, above)?.map((each) => [each.name, each])).values()];
-    if (fields.length === 0) return {};
-    return {
-      type: "object",
-      properties: mapOf(fields.map(({ name, schema }) => [name, schema])),
-      required: fields.filter(({ isRequired }) => isRequired).map(({ name }) => name),
-    };
+    return fields.length === 0 ? {} : objectOf(fields);
   }
 
   /** Of a `TypedDict`, a dataclass or a Pydantic model, with those that it inherits. Nothing for any other class. */
-  private fieldsOf(definition: Definition, above: readonly Definition[]): Field[] | undefined {
+  private fieldsOf(definition: Definition, above: readonly Definition[]): PropertySchema[] | undefined {
     const { node, text, names } = definition;
     const inherited = itemsIn(node.getChild("ArgList"))
       .flatMap((base) => names.get(sourceOf(base, text)) ?? [])
@@ -93,9 +83,9 @@ export class Annotations {
       return {
         name: sourceOf(member.firstChild, text),
         schema: this.schemaOf(annotation, definition, above),
-        isRequired: /total\s*=\s*False/.test(head)
-          ? /\bRequired\[/.test(written)
-          : !hasDefault && !/\bNotRequired\[/.test(written),
+        isOptional: /total\s*=\s*False/.test(head)
+          ? !/\bRequired\[/.test(written)
+          : hasDefault || /\bNotRequired\[/.test(written),
       };
     });
     return [...inherited, ...own];

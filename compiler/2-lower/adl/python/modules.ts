@@ -3,6 +3,7 @@ import type { SourceFile } from "../../../1-parse/source.js";
 import type { Sources } from "../../../1-parse/sources.js";
 import type { Report } from "../../../diagnostics/diagnostic.js";
 import { reportSecrets } from "../../../diagnostics/secrets.js";
+import { reached } from "../../../support/graphs.js";
 import { modulesImportedBy, namesIn, type Names } from "./names.js";
 import { functionsAmong, type PythonFunction } from "./signatures.js";
 import { statementsIn } from "./statements.js";
@@ -32,10 +33,9 @@ export class PythonModules {
 
   /** The modules, and the files beside them that they import. */
   withImports(modules: readonly PythonModule[]): PythonModule[] {
-    const all = new Set(modules);
-    for (const { file, imports } of all)
-      for (const module of imports.flatMap((name) => this.beside(file, name) ?? [])) all.add(module);
-    return [...all];
+    return [
+      ...reached(modules, ({ file, imports }) => imports.flatMap((name) => this.beside(file, name) ?? [])),
+    ];
   }
 
   private beside(file: SourceFile, name: string): PythonModule | undefined {
@@ -53,7 +53,7 @@ export class PythonModules {
     );
     const [error] = statements.flatMap(({ script, offset }) =>
       descendantsOf(script, ({ type }) => type.isError)
-        .filter(spoilsSignatures)
+        .filter(affectsSignatures)
         .map(({ from, to }) => ({ from: offset + from, to: offset + to })),
     );
     if (error) {
@@ -70,7 +70,7 @@ export class PythonModules {
 }
 
 /** The parser rejects some valid statements, such as a bare `yield`. Inside a body, that is left to Python. */
-function spoilsSignatures(error: SyntaxNode): boolean {
+function affectsSignatures(error: SyntaxNode): boolean {
   let statement = error;
   while (statement.parent?.parent && statement.parent.name !== "DecoratedStatement")
     statement = statement.parent;

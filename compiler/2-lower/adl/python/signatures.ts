@@ -1,5 +1,6 @@
-import { mapOf, type ToolSpec, type Value, type ValueMap } from "../../../../runtime/core/index.js";
+import type { ToolSpec, Value, ValueMap } from "../../../../runtime/core/index.js";
 import type { Span } from "../../../1-parse/source.js";
+import { objectOf } from "../../../3-ir/json-schema.js";
 import { Annotations } from "./annotations.js";
 import type { Definition, Names } from "./names.js";
 import {
@@ -42,15 +43,14 @@ function readFunction(name: string, definition: Definition): PythonFunction {
   const description = dedented(
     first?.name === "ExpressionStatement" ? (stringIn(first.firstChild, text) ?? "") : "",
   );
-  const schemaOf = (parameter: Parameter): ValueMap => {
-    const value = parameter.default ? valueOf(parameter.default, definition) : null;
-    return {
-      ...(parameter.annotation
-        ? annotations.schemaOf(parameter.annotation, definition)
-        : schemaOfDefault(value)),
+  const properties = parameters.map(({ name, annotation, default: written }) => {
+    const value = written ? valueOf(written, definition) : null;
+    const schema = {
+      ...(annotation ? annotations.schemaOf(annotation, definition) : schemaOfDefault(value)),
       ...(value !== null && value !== undefined && { default: value }),
     };
-  };
+    return { name, schema, isOptional: written !== undefined };
+  });
   const { from, to } = node.getChild("VariableName") ?? node;
   return {
     span: file.span(offset + from, offset + to),
@@ -60,12 +60,7 @@ function readFunction(name: string, definition: Definition): PythonFunction {
     spec: {
       name,
       description,
-      parameters: {
-        type: "object",
-        properties: mapOf(parameters.map((parameter) => [parameter.name, schemaOf(parameter)])),
-        required: parameters.filter((parameter) => !parameter.default).map((parameter) => parameter.name),
-        ...(takesOthers && { additionalProperties: true }),
-      },
+      parameters: { ...objectOf(properties), ...(takesOthers && { additionalProperties: true }) },
     },
   };
 }
@@ -116,6 +111,6 @@ function dedented(docstring: string): string {
   const [first = "", ...rest] = docstring.split("\n");
   const indent = rest
     .filter((line) => line.trim())
-    .reduce((least, line) => Math.min(least, line.search(/\S/)), Infinity);
+    .reduce((min, line) => Math.min(min, line.search(/\S/)), Infinity);
   return [first, ...rest.map((line) => line.slice(indent))].join("\n").trim();
 }

@@ -1,5 +1,5 @@
 import { describe, lookUp } from "../../../../runtime/core/index.js";
-import { entriesIn, type YamlEntry, type YamlNode, type YamlScalar } from "../../../1-parse/yaml.js";
+import { entriesIn, type YamlEntry, type YamlNode } from "../../../1-parse/yaml.js";
 import { invalid } from "../../../3-ir/expression.js";
 import { implicitAssign, type Block, type Step } from "../../../3-ir/step.js";
 import { nearest, suggest } from "../../../diagnostics/suggest.js";
@@ -13,8 +13,11 @@ export function lowerBlock(context: Context, nodes: readonly YamlNode[], prefix:
 /** One written step, which may become several. */
 export function lowerStep(context: Context, node: YamlNode, id: string): Step[] {
   const keywords = Object.keys(context.keywords);
+  // `- break` means `- break:`.
   const entries: readonly YamlEntry[] =
-    node.kind === "scalar" && typeof node.value === "string" ? [bareKeyword(node)] : entriesIn(node);
+    node.kind === "scalar" && typeof node.value === "string"
+      ? [{ key: node, node: { ...node, value: null } }]
+      : entriesIn(node);
   const main = entries.find(({ key }) => keywords.includes(key.text)) ?? entries[0];
   if (!main) {
     context.report(
@@ -54,11 +57,6 @@ export function lowerStep(context: Context, node: YamlNode, id: string): Step[] 
     ...form.lower(context, { key: { ...main.key, text: keyword ?? text }, node: body }, { id, span }),
     ...strays.flatMap((stray) => placeholders(context, stray.node)),
   ];
-}
-
-/** `- break` means `- break:`. */
-function bareKeyword(key: YamlScalar): YamlEntry {
-  return { key, node: { ...key, value: null } };
 }
 
 /** Sets what a step that cannot be read was probably meant to set, so that later reads raise no second error. */

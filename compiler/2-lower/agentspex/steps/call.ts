@@ -10,6 +10,7 @@ import type { Context } from "../context.js";
 import { CONTRACTS } from "../schema.js";
 import { lowerTarget } from "../target.js";
 import { template } from "../text.js";
+import type { Role } from "../workflow.js";
 import { LABEL, RECOVERY, RETRIES, SAVE } from "./keys.js";
 import { keyed } from "./keyword.js";
 import { ambientReads, effectFields, lowerArguments, type Place } from "./shared.js";
@@ -35,19 +36,13 @@ export const CALL = keyed("Runs a module.", SCHEMA, (context, fields, place) => 
 export function callStep(context: Context, fields: CallFields, place: Place): CallStep {
   reportCodeInData(context, fields.parameters);
   const given = lowerArguments(context, fields.parameters);
-  const path = fields.module && anchored(context, template(context, fields.module));
+  const passed = given.map(({ name }) => name);
+  const path = fields.module && withKnownFolder(context, template(context, fields.module));
   return {
     kind: "call",
     ...place,
     ...effectFields(context, fields),
-    modules: path
-      ? modulesAt(
-          context,
-          path,
-          fields,
-          given.map(({ name }) => name),
-        )
-      : new Map(),
+    modules: path ? modulesAt(context, path, { isEntry: false, passed, result: fields.return }) : new Map(),
     selector: path?.kind === "literal" ? undefined : path,
     arguments: given,
     previousOutput: read(context.previous, place.span),
@@ -57,7 +52,7 @@ export function callStep(context: Context, fields: CallFields, place: Place): Ca
 }
 
 /** A path that starts with one of the built-in folders is known before the run. */
-function anchored({ names, modules }: Context, path: Expression): Expression {
+function withKnownFolder({ names, modules }: Context, path: Expression): Expression {
   const [head, next, ...rest] = path.kind === "text" ? path.parts : [];
   if (typeof head !== "object" || head.kind !== "read" || typeof next !== "string") return path;
   const { name, role } = head.variable;
@@ -71,13 +66,7 @@ function anchored({ names, modules }: Context, path: Expression): Expression {
     : { kind: "text", parts: [folder + next, ...rest], span: path.span };
 }
 
-function modulesAt(
-  { modules, report }: Context,
-  path: Expression,
-  fields: CallFields,
-  passed: readonly string[],
-): Map<string, Workflow> {
-  const role = { passed, result: fields.return };
+function modulesAt({ modules, report }: Context, path: Expression, role: Role): Map<string, Workflow> {
   if (path.kind !== "literal")
     return partsOf([path]).some(({ kind }) => kind === "invalid")
       ? new Map()

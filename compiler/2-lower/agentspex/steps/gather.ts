@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { readFields, type Fields } from "../../../1-parse/fields.js";
 import { refined } from "../../../1-parse/json-schema.js";
-import { anything, optional, required, text } from "../../../1-parse/schema.js";
+import { list, optional, required, text } from "../../../1-parse/schema.js";
 import { itemsOf, type YamlNode, type YamlScalar } from "../../../1-parse/yaml.js";
 import { apply, literal, read, readsIn, type Expression, type Variable } from "../../../3-ir/expression.js";
 import { targetOf, type Step } from "../../../3-ir/step.js";
@@ -20,12 +20,7 @@ export const RESULTS = {
 };
 
 const SCHEMA = z.strictObject({
-  calls: required(
-    z
-      .array(anything, { error: "a list of calls" })
-      .check(z.minLength(1, { error: "a list of at least one call" })),
-    "The calls to make at the same time.",
-  ),
+  calls: required(list("calls", "call"), "The calls to make at the same time."),
   ...RESULTS,
   ...BLOCK,
 });
@@ -40,16 +35,10 @@ export const GATHER = keyed(
 function lowerGather(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
   const calls = itemsOf(fields.calls).map((node) => ({
     node,
-    fields: readFields(node, CALL_KEYS, { name: "a call", span: node.span }, context.report),
+    fields: readFields(node, CALL_KEYS, "a call", context.report),
   }));
-  return callTogether(
-    context,
-    calls,
-    "gather_result_",
-    lowerCount(context, fields.max_workers),
-    fields.save_results_as,
-    place,
-  );
+  const concurrency = lowerCount(context, fields.max_workers);
+  return callTogether(context, calls, "gather_result_", concurrency, fields.save_results_as, place);
 }
 
 /** Each call's result is saved under its `save_as`, or else under `prefix` and its position. */

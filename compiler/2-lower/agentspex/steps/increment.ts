@@ -18,12 +18,6 @@ export const INCREMENT = short(SCHEMA, (context, node, place) => {
     isCounter && (!isPath(name) || name.includes(".") || nearest(name, visibleNames(context)) !== undefined);
   if (isMisspelt) return [{ kind: "output", ...place, value: reportUndefined(context, name, span) }];
   const variable = isCounter ? context.names.countFromZero(name) : assignName(context, name);
-  return [
-    {
-      kind: "assign",
-      ...place,
-      target: targetOf(variable, span),
-      value: apply("increment", [read(variable, span)], span),
-    },
-  ];
+  const value = apply("increment", [read(variable, span)], span);
+  return [{ kind: "assign", ...place, target: targetOf(variable, span), value }];
 });

@@ -2,10 +2,10 @@ import * as z from "zod/mini";
 import { isValid, readFields, type Fields } from "../../../1-parse/fields.js";
 import { required } from "../../../1-parse/schema.js";
 import type { YamlEntry, YamlNode } from "../../../1-parse/yaml.js";
-import { literal, read } from "../../../3-ir/expression.js";
+import { literal } from "../../../3-ir/expression.js";
 import type { Block, Step } from "../../../3-ir/step.js";
 import { canSuspend, isWritten, savedBy } from "../../../3-ir/walk.js";
-import { assignName, bind, type Context } from "../context.js";
+import { assignName, bindVariable, type Context } from "../context.js";
 import { lowerBlock } from "./block.js";
 import { contractSteps, type Place } from "./shared.js";
 
@@ -60,16 +60,10 @@ function postconditions(context: Context, steps: Block, node: YamlNode | undefin
   // A model step checks its own, so that it can ask again.
   if (steps[0]?.kind === "model") return [];
   const isAboutEffect = steps.some((step) => step.id === id && canSuspend(step) && step.kind !== "call");
-  return contractSteps(bindResult(context, steps), "ensures", node, id).map((step) => ({
-    ...step,
-    isAboutEffect,
-  }));
-}
-
-function bindResult(context: Context, steps: Block): Context {
-  return context.names.findRare("result")
+  const inner = context.names.findRare("result")
     ? context
-    : bind(context, "result", (span) => read(resultVariable(context, steps), span));
+    : bindVariable(context, "result", resultVariable(context, steps));
+  return contractSteps(inner, "ensures", node, id).map((step) => ({ ...step, isAboutEffect }));
 }
 
 /** What a block's last step saved, or failing that its output. */
@@ -82,20 +76,9 @@ export function resultVariable(context: Context, block: Block): Context["previou
 
 function guarded(context: Context, body: Block, node: YamlNode, place: Place): Step {
   const error = assignName(context, "error");
-  const proceed: Step = {
-    kind: "output",
-    ...place,
-    previous: context.previous,
-    value: literal("", node.span),
-  };
-  return {
-    kind: "try",
-    ...place,
-    body,
-    error,
-    handler:
-      node.kind === "list" && node.items.length > 0
-        ? lowerBlock(context, node.items, `${place.id}.catch.`)
-        : [proceed],
-  };
+  const handler: Block =
+    node.kind === "list" && node.items.length > 0
+      ? lowerBlock(context, node.items, `${place.id}.catch.`)
+      : [{ kind: "output", ...place, previous: context.previous, value: literal("", node.span) }];
+  return { kind: "try", ...place, body, error, handler };
 }

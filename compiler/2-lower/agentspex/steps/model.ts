@@ -8,7 +8,7 @@ import { invalid, read } from "../../../3-ir/expression.js";
 import type { Argument, ModuleOffer, Step } from "../../../3-ir/step.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
 import { lowerContracts } from "../condition.js";
-import { bind, lookUpName, type Context } from "../context.js";
+import { bindVariable, lookUpName, type Context } from "../context.js";
 import { lowerType } from "../declared-type.js";
 import { checkSubmoduleNames } from "../submodules.js";
 import { lowerTarget } from "../target.js";
@@ -42,11 +42,7 @@ const STEP_SCHEMA = z.strictObject({
   ),
 });
 
-export const TASK = keyed(
-  "Asks the model, in a conversation of its own.",
-  TASK_SCHEMA,
-  (context, fields, place) => lowerModelStep(context, fields, place, "task"),
-);
+export const TASK = keyed("Asks the model, in a conversation of its own.", TASK_SCHEMA, lowerModelStep);
 
 export const STEP = keyed(
   "Asks the model, in the conversation that the file's steps share.",
@@ -67,7 +63,7 @@ function lowerModelStep(
   context: Context,
   fields: Fields<typeof TASK_SCHEMA>,
   place: Place,
-  keyword: "task" | "step",
+  keyword: "task" | "step" = "task",
 ): Step[] {
   const { span } = place;
   const { file, report } = context;
@@ -87,7 +83,7 @@ function lowerModelStep(
     ...(savedName ? [savedName] : []),
     ...(fields.ensures && !context.names.findRare("result") ? ["result"] : []),
   ];
-  const afterReply = replyNames.reduce((inner, name) => bind(inner, name, (at) => read(reply, at)), context);
+  const afterReply = replyNames.reduce((inner, name) => bindVariable(inner, name, reply), context);
   return [
     {
       kind: "model",
@@ -102,7 +98,7 @@ function lowerModelStep(
       model: template(context, fields.model),
       tools:
         fields.enabled_tools &&
-        lowerToolNames(fields.enabled_tools, file.submodules.keys(), context.modules.tools, report),
+        lowerToolNames(fields.enabled_tools, [...file.submodules.keys()], context.modules.tools, report),
       submodules: offered.map((module) => offer(context, module, span)),
       output: fields.output && lowerType(fields.output, file.types, report),
       ensures: lowerContracts(afterReply, fields.ensures),

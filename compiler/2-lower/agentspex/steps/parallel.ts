@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { DEFAULTS, describe } from "../../../../runtime/core/index.js";
-import type { Fields } from "../../../1-parse/fields.js";
+import { DEFAULTS } from "../../../../runtime/core/index.js";
+import { reportWrongKind, type Fields } from "../../../1-parse/fields.js";
 import { anything, ignored, NESTED_STEP, required } from "../../../1-parse/schema.js";
 import type { YamlNode } from "../../../1-parse/yaml.js";
-import { apply, invalid, literal, read } from "../../../3-ir/expression.js";
+import { apply, field, invalid, literal, read } from "../../../3-ir/expression.js";
 import { implicitAssign, implicitYield, targetOf, type Step } from "../../../3-ir/step.js";
 import { assignName, type Context } from "../context.js";
 import { lowerStep } from "./block.js";
@@ -57,14 +57,9 @@ function lowerFanOut(context: Context, fields: Fields<typeof SCHEMA>, place: Pla
   const { module, name, retry, timeout, parameters_list: list } = fields;
   const concurrency = lowerCount(context, fields.max_workers) ?? literal(DEFAULTS.maxWorkers, span);
   if (list?.kind === "list") {
-    for (const node of list.items) {
+    for (const node of list.items)
       if (node.kind !== "map")
-        context.report(
-          "value-invalid",
-          node.span,
-          `Each item of \`parameters_list\` must be a map, but this is ${describe(node.value)}.`,
-        );
-    }
+        reportWrongKind("Each item of `parameters_list`", "a map", node, context.report);
     const calls = list.items.map((node) => ({
       node,
       fields: { module, name, retry, timeout, parameters: node },
@@ -74,11 +69,9 @@ function lowerFanOut(context: Context, fields: Fields<typeof SCHEMA>, place: Pla
   }
 
   const source = apply("asList", [list ? lowerItems(context, list) : invalid(span)], list?.span ?? span);
-  const [variable, result, results] = [
-    context.names.fresh("parameters", "builtin"),
-    context.names.fresh("result", "builtin"),
-    context.names.fresh("results", "builtin"),
-  ];
+  const variable = context.names.fresh("parameters", "builtin");
+  const result = context.names.fresh("result", "builtin");
+  const results = context.names.fresh("results", "builtin");
   const call = callStep(context, { module, name, retry, timeout }, { id: "", span });
   const body: Step[] = [
     { ...call, previous: undefined, spread: read(variable, span), target: targetOf(result, span) },
@@ -86,17 +79,9 @@ function lowerFanOut(context: Context, fields: Fields<typeof SCHEMA>, place: Pla
   ];
   const byName = apply("byPosition", [read(results, span)], span);
   // Each result is also a variable of its own. How many there are is not known, so those that the file mentions are set.
-  const mentioned = new Set(
-    Array.from(span.file.text.matchAll(/(?<![\w.])result_[1-9]\d*\b/g), ([each]) => each),
-  );
+  const mentioned = new Set(span.file.text.match(/(?<![\w.])result_[1-9]\d*\b/g));
   const singles = [...mentioned].map((each) =>
-    implicitAssign(assignName(context, each), {
-      kind: "field",
-      of: byName,
-      name: each,
-      isLenient: false,
-      span,
-    }),
+    implicitAssign(assignName(context, each), field(byName, each, span)),
   );
   return [
     { kind: "each", ...place, variable, source, concurrency, body, target: targetOf(results, span) },

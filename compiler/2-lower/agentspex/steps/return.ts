@@ -1,7 +1,7 @@
 import { locate } from "../../../1-parse/scalar-text.js";
 import { anything, optional } from "../../../1-parse/schema.js";
 import type { YamlNode } from "../../../1-parse/yaml.js";
-import { apply, literal, read, type Expression } from "../../../3-ir/expression.js";
+import { apply, conditional, literal, read, type Expression } from "../../../3-ir/expression.js";
 import { reportCodeInData } from "../code-as-text.js";
 import { lookUpName, type Context } from "../context.js";
 import { isPath, lowerArgument, resolvePath } from "../text.js";
@@ -40,6 +40,6 @@ function pickByName(context: Context, name: Expression & { kind: "text" }): Expr
     : [];
   return spelt.reduceRight((whenFalse: Expression, each): Expression => {
     const test = apply("equals", [name, literal(each, span)], span);
-    return { kind: "conditional", test, whenTrue: lookUpName(context, each, span) ?? name, whenFalse, span };
+    return conditional(test, lookUpName(context, each, span) ?? name, whenFalse, span);
   }, name);
 }

@@ -1,6 +1,5 @@
 import * as z from "zod/mini";
-import { describe } from "../../../../runtime/core/index.js";
-import type { Fields } from "../../../1-parse/fields.js";
+import { reportWrongKind, type Fields } from "../../../1-parse/fields.js";
 import { refined } from "../../../1-parse/json-schema.js";
 import { map, NESTED_STEP, optional, required, steps, text } from "../../../1-parse/schema.js";
 import { entriesIn, itemsOf } from "../../../1-parse/yaml.js";
@@ -30,20 +29,11 @@ export const SWITCH = keyed(
 function lowerSwitch(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
   const subject = fields.variable ? lowerReference(context, fields.variable) : invalid(place.span);
   const cases = entriesIn(fields.cases).flatMap(({ key, node }, index) => {
-    if (node.kind === "list")
-      return [
-        {
-          name: key.text,
-          span: key.span,
-          body: lowerBlock(context, node.items, `${place.id}.case${index + 1}.`),
-        },
-      ];
-    if (node.value !== null)
-      context.report(
-        "value-invalid",
-        node.span,
-        `A case must be a list of steps, but this is ${describe(node.value)}.`,
-      );
+    if (node.kind === "list") {
+      const body = lowerBlock(context, node.items, `${place.id}.case${index + 1}.`);
+      return { name: key.text, span: key.span, body };
+    }
+    if (node.value !== null) reportWrongKind("A case", "a list of steps", node, context.report);
     else if (fields.default)
       context.report(
         "case-empty",

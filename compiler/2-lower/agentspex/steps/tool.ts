@@ -26,7 +26,7 @@ export const TOOL = keyed("Calls a tool, with no model call.", SCHEMA, (context,
     : { name: "", span: place.span };
   const custom = tools.find(tool.name);
   // An ambiguous name is an error already, and may not have meant the built-in tool.
-  const isKnown = tools.rivalOf(fields.name?.text ?? "") === undefined;
+  const isKnown = tools.serverAliasOf(fields.name?.text ?? "") === undefined;
   const type = custom ? typeOfTool(custom) : isKnown ? toolType(tool.name) : undefined;
   const given = fields.arguments;
   // Other tools may take code, a query or a formula.
