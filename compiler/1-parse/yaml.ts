@@ -62,11 +62,12 @@ export type YamlMode = "strict" | "forgiving";
 
 /** In strict mode, returns nothing for malformed YAML, since further diagnostics would be unreliable. */
 export function parseYaml(file: SourceFile, report: Report, mode: YamlMode = "strict"): YamlNode | undefined {
-  const { document, flaw } = readYaml(file.text, OPTIONS);
-  if (flaw) report(CODES[flaw.kind], file.span(flaw.start, flaw.end), flaw.message, { help: flaw.help });
-  if (!document || (flaw && mode === "strict")) return undefined;
+  const { document, error } = readYaml(file.text, OPTIONS);
+  if (error)
+    report(CODES[error.kind], file.span(error.start, error.end), error.message, { help: error.help });
+  if (!document || (error && mode === "strict")) return undefined;
   const converter = new Converter(file, report);
-  const { contents } = flaw ? withoutOpenQuote(document, file.text) : document;
+  const { contents } = error ? withoutOpenQuote(document, file.text) : document;
   const root = converter.convert(contents, file.span(0, 0), 0);
   return converter.isBroken && mode === "strict" ? undefined : root;
 }

@@ -4,14 +4,14 @@ import { mistakeAt, readText } from "./text.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;
 
-// Node's `parseEnv` loses the variable after a line of blanks or an indented comment, and neither it nor dotenv
+// Node's `parseEnv` loses the variable after a line of whitespace or an indented comment, and neither it nor dotenv
 // says which line it could not read, or whether a `$` stood in single quotes.
 
 const BLANK_LINE = /[^\S\n]*(?:#.*)?(?:\n|$)/y;
 const NAME = /[^\S\n]*(?:export[ \t]+)?([\p{L}\w.-]+)[ \t]*(=?)/uy;
 const VALUE = /[ \t]*(?:'([^']*)'|"([^"\\]*(?:\\[^][^"\\]*)*)")|(?![ \t]*["'])(.*?)(?=[ \t]#|\n|$)/y;
 const SPECIAL = /\\([$"\\nr])|\$(\w+)|\$\{(\w+)(?::?-((?:[^{}]|\{[^{}]*\})*))?\}/g;
-const LONGEST_VALUE = 1_000_000;
+const MAX_VALUE_LENGTH = 1_000_000;
 
 /** Adds the variables of a `.env` file that `env` does not have yet. No message shows a value, which may be a key. */
 export function readEnvFile(path: string, env: Record<string, string>): void {
@@ -37,10 +37,11 @@ export function readEnvFile(path: string, env: Record<string, string>): void {
     const [, single, double, bare = ""] = take(VALUE) ?? fail(`the quote of ${name} is never closed`);
     if (!take(BLANK_LINE)) fail(`there is text after the closing quote of ${name}`);
     if (isInCurlyQuotes(bare.trim())) fail(`${name} is in curly quotes. Use straight ones`);
-    let room = LONGEST_VALUE;
+    let remaining = MAX_VALUE_LENGTH;
     const variable = (other: string): string | undefined => {
       const value = lookUp(env, other);
-      if ((room -= value?.length ?? 0) < 0) fail(`${name} expands to more than ${LONGEST_VALUE} characters`);
+      if ((remaining -= value?.length ?? 0) < 0)
+        fail(`${name} expands to more than ${MAX_VALUE_LENGTH} characters`);
       return value;
     };
     if (!given.has(name))

@@ -5,7 +5,7 @@ import { renameSync } from "node:fs";
 const DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[\d¹²³]) *(\.|$)/i;
 const RENAME_TRIES = 8;
 
-/** Windows refuses such a name, or takes it for a device, a stream of a file, or another file's short name. */
+/** Windows refuses such a name, or treats it as a device, a stream of a file, or another file's short name. */
 export function isSpecialOnWindows(name: string): boolean {
   return DEVICE.test(name) || /[<>:"|?*\p{Cc}]|[. ]$|^[^.]{1,6}~\d+(\.[^.]{1,3})?$/u.test(name);
 }
@@ -15,7 +15,7 @@ export function folded(path: string): string {
   return path.toUpperCase().toLowerCase().normalize();
 }
 
-/** Windows cannot replace a file while a reader, such as a virus scanner, has it open. That soon passes. */
+/** Windows cannot replace a file while a reader, such as a virus scanner, has it open. That is brief, so it is retried. */
 export function renameOver(draft: string, path: string): void {
   for (let tries = 1; ; tries += 1) {
     try {

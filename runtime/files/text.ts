@@ -3,15 +3,15 @@ import { messageOf } from "../core/index.js";
 import { UsageError } from "./usage-error.js";
 import { withLineFeeds } from "./lines.js";
 
-const MOST_LINES = 5_000_000;
+const MAX_LINES = 5_000_000;
 
 /** A file that the user names, without a byte order mark, and with every line ending as `\n`. */
-export function readText(path: string, mostMegabytes: number = 16): string {
+export function readText(path: string, maxMegabytes: number = 16): string {
   try {
-    const bytes = bytesAt(path, mostMegabytes);
+    const bytes = bytesAt(path, maxMegabytes);
     for (const ending of [10, 13])
       for (let at = -1, lines = 0; (at = bytes.indexOf(ending, at + 1)) >= 0;)
-        if ((lines += 1) > MOST_LINES) throw new Error(`it has more than ${MOST_LINES} lines`);
+        if ((lines += 1) > MAX_LINES) throw new Error(`it has more than ${MAX_LINES} lines`);
     return withLineFeeds(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
     throw new UsageError(
@@ -23,19 +23,19 @@ export function readText(path: string, mostMegabytes: number = 16): string {
 }
 
 /** A pipe does not tell its size, so that is counted too. */
-function bytesAt(path: string, mostMegabytes: number): Buffer {
+function bytesAt(path: string, maxMegabytes: number): Buffer {
   const file = openSync(path, "r");
   const parts: Buffer[] = [];
   try {
     const { size } = fstatSync(file);
-    for (let total = 0; Math.max(size, total) <= mostMegabytes * 1e6;) {
+    for (let total = 0; Math.max(size, total) <= maxMegabytes * 1e6;) {
       const part = Buffer.allocUnsafe(2 ** 16);
       const length = readSync(file, part);
       if (length === 0) return Buffer.concat(parts);
       parts.push(part.subarray(0, length));
       total += length;
     }
-    throw new Error(`it has more than ${mostMegabytes} MB`);
+    throw new Error(`it has more than ${maxMegabytes} MB`);
   } finally {
     closeSync(file);
   }

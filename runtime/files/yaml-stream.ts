@@ -64,10 +64,10 @@ function isList(collection: Collection): boolean {
 }
 
 /**
- * Decodes a long text in double quotes, piece by piece. The parser is to read `standIn` in its place: filler of the same
+ * Decodes a long text in double quotes, piece by piece. The parser is to read `replacement` in its place: filler of the same
  * length, or a piece with a mistake, which it then reports.
  */
-export function decodeLong(token: string): { value: string; standIn: string } | undefined {
+export function decodeLong(token: string): { value: string; replacement: string } | undefined {
   if (token.length < LONG || !token.startsWith('"')) return undefined;
   const pieces: string[] = [];
   for (let start = 1; start < token.length;) {
@@ -77,10 +77,10 @@ export function decodeLong(token: string): { value: string; standIn: string } | 
     let isValid = true;
     const scalar = { type: "double-quoted-scalar", offset: 0, indent: 0, source } as const;
     pieces.push(compacted(CST.resolveAsScalar(scalar, true, () => (isValid = false)).value));
-    if (!isValid) return { value: "", standIn: source };
+    if (!isValid) return { value: "", replacement: source };
     start = end;
   }
-  return { value: pieces.join(""), standIn: `'${"x".repeat(token.length - 2)}'` };
+  return { value: pieces.join(""), replacement: `'${"x".repeat(token.length - 2)}'` };
 }
 
 /** A copy in one block of memory, of a text that was built character by character. */

@@ -1,32 +1,32 @@
 import { Composer, CST, isScalar, Lexer, Parser, type Document, type YAMLError } from "yaml";
 import { decodeLong, takeParts, type Part } from "./yaml-stream.js";
 
-// How YAML is read and refused, the same for a program as for a file that a run is given.
+// Programs and data files share this parser, its limits and its error messages.
 
 export const MAX_FILE_LENGTH = 16_000_000;
 export const YAML_LIMITS = { depth: 200, tokens: 2_000_000, aliasedNodes: 200_000 } as const;
 
 export const TOO_DEEP = `This is nested more than ${YAML_LIMITS.depth} levels deep.`;
 
-export interface Complaint {
+export interface Issue {
   readonly message: string;
   readonly help?: string;
 }
 
 /** Why a text cannot be read. */
-export interface Flaw extends Complaint {
+interface ReadError extends Issue {
   readonly kind: "limit" | "syntax" | "placeholder";
   readonly start: number;
   readonly end: number;
 }
 
-export const UNQUOTED_PLACEHOLDER: Complaint = {
+export const UNQUOTED_PLACEHOLDER: Issue = {
   message: "YAML reads a value that starts with `{{` as a map.",
   help: 'Put quotes around the whole value, as in "{{name}}".',
 };
 
 /** What a line that was pasted from elsewhere may hold. */
-const HABITS = [
+const PASTE_HINTS = [
   [/^ *```/, "Remove the lines of the Markdown fence."],
   [/^ *\/[/*]/, "A comment starts with `#`."],
   [/[\u00A0\u3000]/, "The line has a no-break or wide space. Use plain ones."],
@@ -35,17 +35,18 @@ const HABITS = [
 ] as const;
 
 type Options = ConstructorParameters<typeof Composer>[0];
-type Reading = { document?: Document.Parsed; flaw?: Flaw };
+export type Reading = { document?: Document.Parsed; error?: ReadError };
 
 /** Takes what is finished while a text is still being read. That is then left out of the document. */
 export interface Sink {
-  part(part: Part, reading: Reading): void;
-  longText(offset: number, value: string): void;
+  addPart(part: Part, reading: Reading): void;
+  /** The strings that were decoded outside the parser, by their offsets. */
+  readonly longTexts: Map<number, string>;
 }
 
 const TOKENS_PER_PART = 10_000;
 
-/** The text's document, as far as it can be made out, and its first flaw. Past a limit there is no document. */
+/** The text's document, as far as it can be parsed, and its first error. Past a limit there is no document. */
 export function readYaml(text: string, options: Options, sink?: Sink): Reading {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
@@ -54,18 +55,18 @@ export function readYaml(text: string, options: Options, sink?: Sink): Reading {
   for (const token of new Lexer().lex(text)) {
     const long = sink && previous !== CST.SCALAR ? decodeLong(token) : undefined;
     previous = token;
-    if (long) sink?.longText(parser.offset, long.value);
-    tokens.push(...parser.next(long?.standIn ?? token));
+    if (long) sink?.longTexts.set(parser.offset, long.value);
+    tokens.push(...parser.next(long?.replacement ?? token));
     // Besides the open lists and maps, the stack holds the document and a scalar.
     const isTooDeep = parser.stack.length > YAML_LIMITS.depth + 2;
     if (isTooDeep || (count += 1) > YAML_LIMITS.tokens) {
       const message = isTooDeep ? TOO_DEEP : `This file has more than ${YAML_LIMITS.tokens} tokens of YAML.`;
-      return { flaw: { kind: "limit", message, start: parser.offset - 1, end: parser.offset } };
+      return { error: { kind: "limit", message, start: parser.offset - 1, end: parser.offset } };
     }
     if (!sink || count % TOKENS_PER_PART !== 0) continue;
     for (const part of takeParts(parser.stack)) {
       const directives = tokens.filter(({ type }) => type === "directive");
-      sink.part(part, compose([...directives, part.document], text, options));
+      sink.addPart(part, compose([...directives, part.document], text, options));
       count = 0;
     }
   }
@@ -74,31 +75,37 @@ export function readYaml(text: string, options: Options, sink?: Sink): Reading {
 
 function compose(tokens: readonly CST.Token[], text: string, options: Options): Reading {
   const documents = [...new Composer(options).compose(tokens, true, text.length)];
-  // A stray `---` at either end makes a document of nothing.
-  const [document = documents[0], second] = documents.filter((each) => !isBlank(each));
+  // A stray `---` at either end makes an empty document.
+  const [document = documents[0], second] = documents.filter((each) => !isEmpty(each));
   const error = document?.errors[0] ?? document?.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
-  if (error) return { document, flaw: flawOf(error, text) };
+  if (error) return { document, error: describeError(error, text) };
   if (!second) return { document };
   const [start, end] = second.range;
   const help = "Put each in a file of its own.";
   return {
     document,
-    flaw: { kind: "syntax", message: "This file holds several YAML documents.", help, start, end },
+    error: { kind: "syntax", message: "This file holds several YAML documents.", help, start, end },
   };
 }
 
-function isBlank({ contents, errors }: Document.Parsed): boolean {
+function isEmpty({ contents, errors }: Document.Parsed): boolean {
   return errors.length === 0 && isScalar(contents) && contents.range[0] === contents.range[1];
 }
 
-function flawOf({ code, message, pos: [start, end] }: YAMLError, text: string): Flaw {
+function describeError({ code, message, pos: [start, end] }: YAMLError, text: string): ReadError {
   const [line = ""] = text.slice(text.slice(0, start).lastIndexOf("\n") + 1).split("\n", 1);
-  const syntax = (said: string, help?: string): Flaw => ({ kind: "syntax", message: said, help, start, end });
+  const syntax = (message: string, help?: string): ReadError => ({
+    kind: "syntax",
+    message,
+    help,
+    start,
+    end,
+  });
   if (/^ *\t/.test(line))
     return syntax("This line is indented with a tab, which YAML does not allow.", "Indent with spaces.");
   if (/[:-] +\{\{/.test(line)) return { kind: "placeholder", ...UNQUOTED_PLACEHOLDER, start, end };
   const help =
-    HABITS.find(([sign]) => sign.test(line))?.[1] ??
+    PASTE_HINTS.find(([sign]) => sign.test(line))?.[1] ??
     (code === "BLOCK_AS_IMPLICIT_KEY" ? helpForNestedKey(text.slice(start)) : undefined);
   return syntax(`This is not valid YAML: ${message}.`, help);
 }

@@ -4,7 +4,7 @@ function callAll(): void {
   for (const hook of hooks) hook();
 }
 
-/** Gives the way to take the hook back. All share one listener, since Node warns on the terminal at the eleventh. */
+/** Returns a function that removes the hook. All hooks share one listener, since Node warns on the terminal at the eleventh. */
 export function atExit(hook: () => void): () => void {
   if (hooks.size === 0) process.on("exit", callAll);
   hooks.add(hook);

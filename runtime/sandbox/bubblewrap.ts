@@ -48,7 +48,7 @@ const SETTINGS = [
 ];
 
 /** Files that name no user or machine, in place of the host's. */
-const STAND_INS = {
+const GENERIC_FILES = {
   passwd: `sandbox:x:${USER_ID}:${USER_ID}::/tmp:/bin/bash\n`,
   group: `sandbox:x:${USER_ID}:\n`,
   hosts: "127.0.0.1 localhost sandbox\n::1 localhost\n",
@@ -64,7 +64,7 @@ const ISOLATION = [
   ["--proc", "/proc", "--dev", "/dev"],
 ].flat();
 
-// Limits are set inside, where the count of processes is the sandbox's own. `-d` spares the address space that
+// Limits are set inside, where the count of processes is the sandbox's own. `-d` does not count the address space that
 // Chromium and Node reserve and never use.
 const LIMITED = 'ulimit -c 0 -d "$1" -u "$2" 2>/dev/null; shift 2; exec "$@"';
 
@@ -99,7 +99,7 @@ export async function openBubblewrap(options: SandboxOptions): Promise<Sandbox> 
     },
     async close() {
       await children.close();
-      // Code may have left a folder there that nobody can enter, which is no reason to fail the run.
+      // Code may have left a folder there that nobody can enter, which should not fail the run.
       if (scratch) await rm(scratch, { recursive: true, force: true }).catch(() => {});
     },
   };
@@ -129,13 +129,10 @@ function systemView(): string[] {
 }
 
 /** The arguments that lay out the file system. `scratch` is a private folder of the host, which holds /tmp. */
-function prepareView(
-  { workspace, mounts, secrets, allowNetwork }: SandboxOptions,
-  scratch: string,
-): string[] {
+function prepareView(options: SandboxOptions, scratch: string): string[] {
+  const { workspace, mounts, secrets, allowNetwork } = options;
   makeMountPoints(workspace, mounts);
   mkdirSync(join(scratch, "tmp"), { recursive: true, mode: 0o700 });
-  for (const [name, text] of Object.entries(STAND_INS)) writeFileSync(join(scratch, name), text);
   const cover = ({ path, isFolder }: Mask): string[] =>
     isFolder ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", join(scratch, "empty"), path];
   // A project may itself live among the system's files, in /usr/src/app for one.
@@ -144,16 +141,13 @@ function prepareView(
   );
   const { binds, masks } = layersOf(workspace, mounts, secrets);
   const attributes = masks.map(({ path }) => `${JSON.stringify(posix.basename(path))} filter=hidden\n`);
-  writeFileSync(join(scratch, "gitattributes"), attributes.join(""));
+  const files = { ...GENERIC_FILES, gitattributes: attributes.join("") };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(scratch, name), text);
   return [
     systemView(),
     masksFor("/usr", "/usr", [...secrets, ...own]).map(cover),
     SETTINGS.map((name) => ["--ro-bind-try", `/etc/${name}`, `/etc/${name}`]),
-    [...Object.keys(STAND_INS), "gitattributes"].map((name) => [
-      "--ro-bind",
-      join(scratch, name),
-      `/etc/${name}`,
-    ]),
+    Object.keys(files).map((name) => ["--ro-bind", join(scratch, name), `/etc/${name}`]),
     allowNetwork ? ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : [],
     // Python's multiprocessing needs /dev/shm. Bubblewrap's own would fill memory that no limit counts.
     ["/tmp", "/dev/shm"].map((path) => ["--bind", join(scratch, "tmp"), path]),

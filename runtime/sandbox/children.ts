@@ -1,8 +1,9 @@
-import { spawn } from "node:child_process";
+import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, constants, statSync } from "node:fs";
 import { constants as osConstants } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
+import { orUndefined } from "../files/or-undefined.js";
 import { atExit } from "./at-exit.js";
 import type { Process } from "./sandbox.js";
 
@@ -18,17 +19,10 @@ export class Children {
   ): Promise<Process> {
     const child = spawn(program, args, { env, cwd, detached: true });
     await once(child, "spawn");
-    const { stdin, stdout, stderr, pid } = child;
-    const killGroup = (): void => {
-      try {
-        if (pid !== undefined) process.kill(-pid, "SIGKILL");
-      } catch {
-        // The group is empty already.
-      }
-    };
+    const { stdin, stdout, stderr } = child;
     // A process need not read its input.
     stdin.on("error", () => {});
-    const ended = once(child, "exit").then(killGroup);
+    const ended = once(child, "exit").then(() => killGroup(child));
     const started: Process = {
       stdin,
       stdout,
@@ -37,7 +31,7 @@ export class Children {
         child.on("close", (code, signal) => resolve(code ?? 128 + osConstants.signals[signal ?? "SIGKILL"]));
       }),
       async kill() {
-        if (child.exitCode === null && child.signalCode === null) killGroup();
+        if (child.exitCode === null && child.signalCode === null) killGroup(child);
         await ended;
         stdout.destroy();
         stderr.destroy();
@@ -54,6 +48,11 @@ export class Children {
   }
 }
 
+/** Signals a detached child's process group, which may be empty already. Windows has no groups. */
+export function killGroup({ pid }: ChildProcess, signal: NodeJS.Signals = "SIGKILL"): void {
+  if (pid !== undefined) orUndefined(() => process.kill(process.platform === "win32" ? pid : -pid, signal));
+}
+
 /** Every place on this PATH that has the program, first choice first. */
 export function programsOn(path: string | undefined, program: string): string[] {
   const places = isAbsolute(program)
@@ -62,14 +61,10 @@ export function programsOn(path: string | undefined, program: string): string[] 
         .split(delimiter)
         .filter((folder) => isAbsolute(folder))
         .map((folder) => join(folder, program));
-  return places.filter(isProgram);
+  return places.filter((place) => orUndefined(() => isProgram(place)));
 }
 
 function isProgram(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  accessSync(path, constants.X_OK);
+  return statSync(path).isFile();
 }

@@ -4,7 +4,7 @@ import { timerMs, WORKSPACE } from "../core/index.js";
 import { Clipped, type Clip } from "./clipped.js";
 import type { Command, Sandbox } from "./sandbox.js";
 
-/** The exit code of a command whose time ran out, as `timeout` gives it. */
+/** The exit code of a command whose time ran out, as with `timeout`. */
 const TIMED_OUT = 124;
 const DEFAULT_CLIP: Clip = { limit: 100_000, head: 40_000, tail: 40_000 };
 

@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync, statSync, type Dirent } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
+import { orUndefined } from "../files/or-undefined.js";
 
 const EXAMPLE = /[._-](?:example|examples|sample|template|tmpl|tpl|dist)(?:\.|$)/i;
 const ENV_FILE = /^\.env|\.env$/i;
@@ -8,39 +9,27 @@ const KEY_FOLDER = /\/(?:\.ssh|\.gnupg|\.aws|\.azure|\.kube|\.password-store|\.c
 const KEY_FILE =
   /\/(?:id_(?:rsa|dsa|ecdsa|ed25519)(?![^/]*\.pub$)[^/]*|[._]netrc|\.(?:npmrc|pypirc|git-credentials|pgpass|my\.cnf|htpasswd|s3cfg|boto|vault-token|dockercfg|terraformrc|dev\.vars)|\.docker\/config\.json|\.(?:cargo|gem)\/credentials(?:\.toml)?|\.streamlit\/secrets\.toml|credentials\.tfrc\.json|kubeconfig|master\.key|[^/]+\.(?:p12|pfx|ppk|jks|keystore|tfstate(?:\.backup)?))$/i;
 /** Most files with these names are harmless, such as certificates, so their content decides. */
-const PERHAPS_KEY_FILE =
+const POSSIBLE_KEY_FILE =
   /\/(?:[^/]+\.(?:pem|key|p8|asc)|[^/]*(?:credential|secret|service.?account|key|adminsdk|token)[^/]*\.json|[^/]*[_-](?:key|rsa|ed25519)|credentials|\.git\/config|\.yarnrc\.yml)$/i;
 const KEY_CONTENT =
   /PRIVATE KEY(?: BLOCK)?-----|"(?:client_secret|refresh_token)" *: *"|aws_secret_access_key|npmAuthToken|extraheader *=|url *= *https?:\/\/(?:[^\s/@]*:[^\s/@]+|[^\s/@]{20,})@/i;
-const LARGEST_KEY_FILE = 100_000;
+const MAX_KEY_FILE_BYTES = 100_000;
 
 /** The `.env` files and key files at any depth of a folder. Links to folders are not followed. */
 export function keyFilesIn(folder: string): string[] {
-  return entriesIn(folder).flatMap((entry) => {
+  const entries = orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  return entries.flatMap((entry) => {
     const path = join(folder, entry.name);
     const ending = path.replaceAll(sep, "/");
     if (entry.isDirectory()) return KEY_FOLDER.test(ending) ? [path] : keyFilesIn(path);
     const isNamed = ENV_FILE.test(entry.name) || KEY_FILE.test(ending);
-    const isCandidate = (isNamed || PERHAPS_KEY_FILE.test(ending)) && !EXAMPLE.test(entry.name);
-    return isCandidate && holdsKey(path, isNamed) ? [path] : [];
+    const isCandidate = (isNamed || POSSIBLE_KEY_FILE.test(ending)) && !EXAMPLE.test(entry.name);
+    return isCandidate && orUndefined(() => holdsKey(path, isNamed)) ? [path] : [];
   });
 }
 
-/** A file, or a folder that cannot be read, has none. */
-function entriesIn(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
 function holdsKey(path: string, isNamed: boolean): boolean {
-  try {
-    const stats = statSync(path);
-    if (!stats.isFile()) return false;
-    return isNamed || (stats.size <= LARGEST_KEY_FILE && KEY_CONTENT.test(readFileSync(path, "utf8")));
-  } catch {
-    return false;
-  }
+  const stats = statSync(path);
+  if (!stats.isFile()) return false;
+  return isNamed || (stats.size <= MAX_KEY_FILE_BYTES && KEY_CONTENT.test(readFileSync(path, "utf8")));
 }

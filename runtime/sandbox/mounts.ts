@@ -33,7 +33,7 @@ function parseMount(written: string): Mount {
   return { source: realPathOf(path), name, isWritable: mode === "rw" };
 }
 
-/** The way from a host folder down to a path, with `/` between its parts. Nothing if the path is not in the folder. */
+/** The path relative to a host folder, with `/` separators, or `undefined` if it is outside the folder. */
 export function pathBelow(folder: string, path: string): string | undefined {
   const parts = relative(folder, path).split(sep);
   return parts[0] === ".." || isAbsolute(parts.join(sep)) ? undefined : parts.join("/");

@@ -1,5 +1,6 @@
 import { closeSync, constants, existsSync, mkdirSync, openSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "../files/or-undefined.js";
 import { folded, isSpecialOnWindows } from "../files/portable.js";
 import { WORKSPACE } from "../core/index.js";
 import { layersOf, pathBelow, type Mount } from "./mounts.js";
@@ -30,27 +31,27 @@ export class Paths {
     if (written.includes("\0")) throw new Error("a path cannot hold a null character");
     const outside = new Error(`${written} is outside the workspace, ${WORKSPACE}`);
     let reached: string[] = [];
-    const ahead: string[] = [];
-    const turnTo = (path: string): void => {
+    const remaining: string[] = [];
+    const follow = (path: string): void => {
       const parts = path
         .split(process.platform === "win32" ? /[\\/]/ : "/")
         .filter((part) => part !== "" && part !== ".");
       if (path.startsWith("/") && `/${parts.shift()}` !== WORKSPACE) throw outside;
       if (path.startsWith("/")) reached = [];
-      ahead.unshift(...parts);
+      remaining.unshift(...parts);
     };
-    turnTo(written);
-    for (let links = 0, name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    follow(written);
+    for (let links = 0, name = remaining.shift(); name !== undefined; name = remaining.shift()) {
       if (name === "..") {
         if (reached.pop() === undefined) throw outside;
         continue;
       }
       if (process.platform === "win32" && isSpecialOnWindows(name))
         throw new Error(`${name} is not a name that a file can have on Windows`);
-      const target = ahead.length > 0 || followsLast ? linkAt(this.at([...reached, name])) : undefined;
+      const target = remaining.length > 0 || followsLast ? linkAt(this.at([...reached, name])) : undefined;
       if (target === undefined) reached.push(name);
       else if ((links += 1) > MAX_LINKS) throw new Error(`${written} is a loop of links`);
-      else turnTo(this.asSeen(target));
+      else follow(this.asSeen(target));
     }
     const place = this.at(reached);
     if (this.hidden().some((path) => pathBelow(folded(path), folded(place.path)) !== undefined))
@@ -106,9 +107,5 @@ export function inFolder<T>(path: string, use: (folder: string) => T): T {
 }
 
 function linkAt(place: Place): string | undefined {
-  try {
-    return reach(place, (path) => readlinkSync(path));
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => reach(place, (path) => readlinkSync(path)));
 }

@@ -42,7 +42,7 @@ export interface Process {
 export interface SandboxOptions extends Settings {
   readonly workspace: string;
   readonly mounts: readonly Mount[];
-  /** Host paths that stay out of sight even where a folder around them is visible. */
+  /** Host paths that stay hidden even where a folder around them is visible. */
   readonly secrets: readonly string[];
   readonly allowNetwork: boolean;
   /** The host's variables. They say where programs and engines are, and none is passed inside. */

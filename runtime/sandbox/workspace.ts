@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { WORKSPACE } from "../core/index.js";
+import { orUndefined } from "../files/or-undefined.js";
 import { pathBelow } from "./mounts.js";
 import { inFolder, reach, type Paths, type Place } from "./paths.js";
 
@@ -27,14 +28,10 @@ export class Workspace {
     return (toWrite ? this.writable(path) : this.paths.place(path)).path;
   }
 
-  /** Nothing if the path names nothing. */
+  /** `undefined` if the path does not exist. */
   kindOf(path: string): Entry["kind"] | undefined {
     const place = this.paths.place(path);
-    try {
-      return reach(place, (host) => kindOf(fs.lstatSync(host)));
-    } catch {
-      return undefined;
-    }
+    return orUndefined(() => reach(place, (host) => kindOf(fs.lstatSync(host))));
   }
 
   /** The file, or its first `maxBytes`. */
@@ -135,7 +132,7 @@ export class Workspace {
 
   private open<T>(place: Place, flags: number, use: (file: number, stats: fs.Stats) => T): T {
     const open = (host: string): T => {
-      // Without O_NONBLOCK, a named pipe would hold the whole run.
+      // Without O_NONBLOCK, a named pipe would block the whole run.
       const file = fs.openSync(host, flags | O_NOFOLLOW | O_NONBLOCK);
       try {
         const stats = fs.fstatSync(file);

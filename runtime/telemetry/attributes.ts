@@ -10,7 +10,7 @@ import {
 } from "../core/index.js";
 import type { Exchange } from "../model/exchanges.js";
 
-export type Attributes = Record<string, string | number | boolean | readonly string[] | undefined>;
+export type Attributes = Record<string, string | number | readonly string[] | undefined>;
 
 export interface Description {
   name: string;
@@ -81,11 +81,11 @@ function inParts(message: Message): object {
   const content = textOf(message);
   if (role === "tool")
     return { role, parts: [{ type: "tool_call_response", id: message.callId, response: content }] };
-  const calls = (role === "assistant" ? message.calls : []).map(({ id, name, arguments: given }) => ({
+  const calls = (role === "assistant" ? message.calls : []).map(({ id, name, arguments: args }) => ({
     type: "tool_call",
     id,
     name,
-    arguments: given,
+    arguments: args,
   }));
   return { role, parts: [...(content ? [{ type: "text", content }] : []), ...calls] };
 }

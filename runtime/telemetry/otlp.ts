@@ -98,7 +98,6 @@ export class Exporter {
   private encode(attributes: Attributes): object[] {
     const valueOf = (value: NonNullable<Attributes[string]>): object => {
       if (typeof value === "string") return { stringValue: this.secrets.mask(value) };
-      if (typeof value === "boolean") return { boolValue: value };
       if (typeof value === "object") return { arrayValue: { values: value.map(valueOf) } };
       return Number.isInteger(value) ? { intValue: value } : { doubleValue: value };
     };

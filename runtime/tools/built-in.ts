@@ -1,5 +1,6 @@
-import { CODE_TOOLS, lookUp, messageOf } from "../core/index.js";
+import { CODE_TOOLS, messageOf, obtain } from "../core/index.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
+import { untilAborted } from "./abort.js";
 import { callTool } from "./call.js";
 import { openContext, type LoadSandboxes, type OpenContext } from "./context.js";
 import type { Family, Tool } from "./define.js";
@@ -7,110 +8,98 @@ import { FAMILIES } from "./families.js";
 import { specOf } from "./parameters.js";
 import type { Toolbox, ToolboxOptions } from "./toolbox.js";
 
-export type LoadFamily = () => Promise<{ readonly tools: Family }>;
+export type FamilyModule = { readonly tools: Family };
+type LoadFamily = () => Promise<FamilyModule>;
 
 /** What a program takes of the built-in tools. */
-export interface Parts {
+interface Parts {
   readonly families: Readonly<Record<string, LoadFamily>>;
   readonly sandboxes?: LoadSandboxes;
   /** For a program that names every tool it uses. */
   readonly only?: readonly string[];
 }
 
-export function builtInTools({
-  families,
-  sandboxes,
-  only,
-}: Parts): (options: ToolboxOptions) => BuiltInTools {
-  const loaders = Object.entries(families)
-    .flatMap(([family, load]) => (FAMILIES[family]?.tools ?? []).map((name) => [name, load] as const))
-    .filter(([name]) => only?.includes(name) ?? true);
-  return (options) => new BuiltInTools(new Map(loaders), options, sandboxes);
+/** `problem` is why the tool cannot work here. */
+type Status = { name: string } & ({ tool: Tool; problem?: undefined } | { tool?: Tool; problem: string });
+
+export function builtInTools(parts: Parts): (options: ToolboxOptions) => BuiltInTools {
+  return (options) => new BuiltInTools(parts, options);
 }
 
 /** Nothing is loaded, probed or started until a tool that needs it is asked for. */
 export class BuiltInTools implements Toolbox {
-  private readonly ready = new Map<string, Tool>();
-  private readonly obstacles = new Map<string, Promise<string | undefined>>();
-  /** Tools that a step would not be offered unasked, so that their absence is no news. */
-  private readonly namedOnly = new Set<string>();
+  private readonly loaders = new Map<string, LoadFamily>();
+  private readonly statuses = new Map<string, Promise<Status>>();
   private context?: Promise<OpenContext>;
 
   constructor(
-    private readonly loaders: ReadonlyMap<string, LoadFamily>,
+    private readonly parts: Parts,
     private readonly options: ToolboxOptions,
-    private readonly sandboxes?: LoadSandboxes,
-  ) {}
+  ) {
+    for (const [family, load] of Object.entries(parts.families))
+      for (const name of FAMILIES[family]?.tools ?? [])
+        if (parts.only?.includes(name) ?? true) this.loaders.set(name, load);
+  }
 
   async checkReady(names: readonly string[]): Promise<void> {
     const missing = await this.missingAmong(names);
-    if (missing.length > 0)
-      throw new Error(
-        missing.map(([reason, tools]) => `${tools.join(", ")} cannot work: ${reason}`).join("; "),
-      );
+    const messages = missing.map(([problem, tools]) => `${tools.join(", ")} cannot work: ${problem}`);
+    if (messages.length > 0) throw new Error(messages.join("; "));
   }
 
   async list(): ReturnType<Toolbox["list"]> {
-    const names = [...this.loaders.keys()];
-    for (const [reason, tools] of await this.missingAmong(names, true))
-      this.options.notify(`Running without ${tools.join(", ")}: ${reason}`);
+    const statuses = await Promise.all([...this.loaders.keys()].map(this.statusOf));
+    const offered = statuses.filter(({ tool }) => !tool?.onlyWhenNamed).map(({ name }) => name);
+    for (const [problem, tools] of await this.missingAmong(offered))
+      this.options.notify(`Running without ${tools.join(", ")}: ${problem}`);
     const { allowNetwork, sandbox, sandboxConfig } = this.options;
     const isOpen = allowNetwork || sandbox === "none" || Boolean(sandboxConfig?.container);
-    return names.flatMap((name) => {
-      const tool = this.ready.get(name);
-      if (!tool) return [];
+    return statuses.flatMap(({ name, tool, problem }) => {
+      if (problem !== undefined) return [];
       return { ...specOf(name, tool), ...(isOpen && CODE_TOOLS.includes(name) && { isConfined: false }) };
     });
   }
 
-  readonly call: Toolbox["call"] = async (request, signal, caller) => {
-    const reason = await this.obstacleTo(request.name);
-    const tool = this.ready.get(request.name);
-    if (!tool) return { error: `${request.name} cannot work: ${reason}` };
-    return await callTool(tool, request, caller, await this.open(), signal);
+  readonly call: Toolbox["call"] = async (request, outer, caller) => {
+    const { tool, problem } = await this.statusOf(request.name);
+    if (problem !== undefined) return { error: `${request.name} cannot work: ${problem}` };
+    const context = await this.open();
+    return await untilAborted(outer, (signal) => callTool(tool, request, caller, context, signal));
   };
 
   async sandboxOf(name: string): Promise<Sandbox | undefined> {
-    return (await this.obstacleTo(name)) === undefined ? await (await this.open()).sandbox() : undefined;
+    const { problem } = await this.statusOf(name);
+    return problem === undefined ? await (await this.open()).sandbox() : undefined;
   }
 
   async close(): Promise<void> {
     await (await this.context?.catch(() => undefined))?.close();
   }
 
-  /** Each reason, with the tools that it stops. */
-  async missingAmong(
-    names: readonly string[],
-    isUnasked: boolean = false,
-  ): Promise<[reason: string, tools: string[]][]> {
-    const reasons = await Promise.all(names.map((name) => this.obstacleTo(name)));
+  /** Each problem, with the tools that it stops. */
+  async missingAmong(names: readonly string[]): Promise<[problem: string, tools: string[]][]> {
     const missing = new Map<string, string[]>();
-    for (const [index, name] of names.entries()) {
-      const reason = reasons[index];
-      if (reason !== undefined && !(isUnasked && this.namedOnly.has(name)))
-        missing.set(reason, [...(missing.get(reason) ?? []), name]);
-    }
+    for (const { name, problem } of await Promise.all(names.map(this.statusOf)))
+      if (problem !== undefined) obtain(missing, problem, () => []).push(name);
     return [...missing];
   }
 
-  private obstacleTo(name: string): Promise<string | undefined> {
-    const obstacle = this.obstacles.get(name) ?? this.prepare(name).then(() => undefined, messageOf);
-    this.obstacles.set(name, obstacle);
-    return obstacle;
-  }
-
-  private async prepare(name: string): Promise<void> {
-    const family: Readonly<Record<string, Tool | undefined>> =
-      (await this.loaders.get(name)?.())?.tools ?? {};
-    const tool = lookUp(family, name);
-    if (!tool) throw new Error("there is no such tool in this program");
-    if (tool.onlyWhenNamed) this.namedOnly.add(name);
-    const context = await this.open();
-    for (const need of tool.needs ?? []) await need.check(context);
-    this.ready.set(name, tool);
-  }
+  private readonly statusOf = (name: string): Promise<Status> =>
+    obtain(this.statuses, name, async () => {
+      let tool: Tool | undefined;
+      try {
+        const family: Partial<Record<string, Tool>> | undefined = (await this.loaders.get(name)?.())?.tools;
+        tool = family?.[name];
+        if (!tool) return { name, problem: "there is no such tool in this program" };
+        const context = await this.open();
+        for (const need of tool.needs ?? []) await need.check(context);
+        return { name, tool };
+      } catch (error) {
+        return { name, tool, problem: messageOf(error) };
+      }
+    });
 
   private open(): Promise<OpenContext> {
-    return (this.context ??= openContext(this.options, this.sandboxes));
+    return (this.context ??= openContext(this.options, this.parts.sandboxes));
   }
 }

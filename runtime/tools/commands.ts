@@ -8,7 +8,7 @@ import type { Call } from "./define.js";
 /** For output that goes to the program. Past the limit the call fails. */
 const WHOLE: Clip = { limit: 8_000_000, head: 0, tail: 20_000 };
 
-export interface Ran extends Outcome {
+interface CommandResult extends Outcome {
   /** Present if the exit code is not zero. */
   readonly problem?: string;
   /** Output as the model may see it, with no path of the host. */
@@ -19,7 +19,7 @@ export interface Ran extends Outcome {
 export async function runCommand(
   call: Call,
   execution: Omit<Execution, "seconds"> & { seconds?: number },
-): Promise<Ran> {
+): Promise<CommandResult> {
   const sandbox = await call.sandbox();
   const seconds = Math.min(execution.seconds ?? Infinity, call.commandSeconds);
   if (seconds <= 0) throw new Error("timeout must be at least one second");

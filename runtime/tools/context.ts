@@ -1,3 +1,4 @@
+import { obtain } from "../core/index.js";
 import type * as sandboxes from "../sandbox/index.js";
 import { keyFilesIn } from "../sandbox/key-files.js";
 import { realPathOf } from "../sandbox/mounts.js";
@@ -25,39 +26,28 @@ export async function openContext(
   const settings = settingsOf(options.sandboxConfig);
   const workspace = realPathOf(options.workspace);
   let opening: Promise<Sandbox> | undefined;
-  const openSandbox = async (): Promise<Sandbox> => {
+  const open = async (): Promise<Sandbox> => {
     if (!loadSandboxes) throw new Error("this program was built without a sandbox");
-    return (await loadSandboxes()).openSandbox(options.sandbox, {
-      ...options,
-      ...settings,
-      workspace,
-      mounts,
-      secrets,
-    });
+    const { openSandbox } = await loadSandboxes();
+    return await openSandbox(options.sandbox, { ...options, ...settings, workspace, mounts, secrets });
   };
-  const sandbox = (): Promise<Sandbox> => (opening ??= openSandbox());
+  const sandbox = (): Promise<Sandbox> => (opening ??= open());
   // A container of the user's has a workspace already.
   const folder = settings.container ? (await sandbox()).workspace : workspace;
-  const opened = new Map<unknown, Promise<unknown>>();
+  const shared = new Map<unknown, unknown>();
   const closers: (() => void | Promise<void>)[] = [];
-  const context: OpenContext = {
+  return {
     options,
     folder,
     workspace: new Workspace(new Paths(folder, mounts, secrets)),
     commandSeconds: settings.seconds,
     sandbox,
-    once<T>(open: (context: Context) => Promise<T>) {
-      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- A value is kept under the function that made it.
-      const value = (opened.get(open) as Promise<T> | undefined) ?? open(context);
-      opened.set(open, value);
-      value.catch(() => opened.delete(open));
-      return value;
-    },
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- A value is kept under the function that made it.
+    once: <T>(make: (options: ToolboxOptions) => T) => obtain(shared, make, () => make(options)) as T,
     onClose: (close) => void closers.push(close),
     async close() {
       await Promise.allSettled(closers.splice(0).map(async (close) => close()));
       await (await opening?.catch(() => undefined))?.close();
     },
   };
-  return context;
 }

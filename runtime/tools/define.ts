@@ -41,8 +41,8 @@ export interface Context {
   readonly commandSeconds: number;
   /** Opened on first use. */
   sandbox(): Promise<Sandbox>;
-  /** What `open` gave when it was first passed in this run, such as a browser. After a failure it is called again. */
-  once<T>(open: (context: Context) => Promise<T>): Promise<T>;
+  /** What `make` returned when it was first passed in this run. */
+  once<T>(make: (options: ToolboxOptions) => T): T;
   /** Has `close` called when the run ends, before the sandbox closes. */
   onClose(close: () => void | Promise<void>): void;
 }

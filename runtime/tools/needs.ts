@@ -17,11 +17,11 @@ export function program(name: string, debianPackage: string = name): Need {
     async check(context) {
       const sandbox = await context.sandbox();
       if (await sandbox.which(name)) return;
-      const remedy =
+      const fix =
         sandbox.kind === "docker"
           ? "name an image that has it in config.sandbox.image"
           : `sudo apt install ${debianPackage}`;
-      throw new Error(`the sandbox has no ${name} (${remedy})`);
+      throw new Error(`the sandbox has no ${name} (${fix})`);
     },
   };
 }

@@ -1,10 +1,7 @@
 import {
   conform,
-  isList,
-  isMap,
   lookUp,
   OUTSIDE_TOOLS,
-  show,
   z,
   type Schema,
   type ToolSpec,
@@ -74,19 +71,15 @@ export function readArguments(tool: string, given: ValueMap): ValueMap {
 }
 
 function parametersOf(tool: string): Parameter[] {
-  return Object.entries(lookUp<ToolSignature>(TOOL_SIGNATURES, tool)?.parameters ?? {}).map(
-    ([key, notation]) => ({
-      name: key.replace(/\?$/, ""),
-      isOptional: key.endsWith("?"),
-      ...shapeOf(notation),
-    }),
-  );
+  const parameters = Object.entries(lookUp<ToolSignature>(TOOL_SIGNATURES, tool)?.parameters ?? {});
+  return parameters.map(([key, notation]) => ({
+    name: key.replace(/\?$/, ""),
+    isOptional: key.endsWith("?"),
+    ...shapeOf(notation),
+  }));
 }
 
-function shapeOf(notation: Value): Shape {
-  if (isList(notation) || isMap(notation))
-    throw new Error("a parameter is a scalar, a choice of words or a `T[]`");
-  const written = show(notation);
+function shapeOf(written: string): Shape {
   if (written.endsWith("[]")) {
     const { json, schema } = shapeOf(written.slice(0, -2));
     return { json: { type: "array", items: json }, schema: z.array(schema) };

@@ -26,7 +26,7 @@ function timeLimited(matches: (text: string) => boolean): Matcher {
   return (texts) => watched(() => texts.flatMap((text, index) => (matches(text) ? [index] : [])));
 }
 
-/** The files below a folder, in order, by their paths from it. Links are not followed. `notes` is told what is left out. */
+/** The files below a folder, in order, by their paths from it. Links are not followed. What is skipped is added to `notes`. */
 export async function filesBelow(call: Call, folder: string, notes: string[]): Promise<string[]> {
   const files: string[] = [];
   const walk = async (prefix: string, entries: readonly Entry[] = []): Promise<void> => {
@@ -34,18 +34,16 @@ export async function filesBelow(call: Call, folder: string, notes: string[]): P
     for (const { name, kind } of entries) {
       const path = prefix + name;
       if (kind === "file") files.push(path);
-      if (kind === "folder" && !SKIPPED_FOLDERS.has(name))
-        await walk(
-          `${path}/`,
-          unlessUnreadable(() => call.workspace.list(`${folder}/${path}`), notes),
-        );
+      if (kind !== "folder" || SKIPPED_FOLDERS.has(name)) continue;
+      const inner = unlessUnreadable(() => call.workspace.list(`${folder}/${path}`), notes);
+      await walk(`${path}/`, inner);
     }
   };
   await walk("", call.workspace.list(folder));
   return files;
 }
 
-/** One file or folder that cannot be read must not cost the whole search. */
+/** One file or folder that cannot be read must not fail the whole search. */
 export function unlessUnreadable<T>(read: () => T, notes: string[]): T | undefined {
   try {
     return read();
@@ -54,7 +52,7 @@ export function unlessUnreadable<T>(read: () => T, notes: string[]): T | undefin
   }
 }
 
-/** Lets the rest of the run go on during a long search, or end it. */
+/** Lets the rest of the run continue during a long search, or end it. */
 export async function pause({ signal }: Call): Promise<void> {
   await nextTurn();
   signal.throwIfAborted();

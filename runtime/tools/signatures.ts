@@ -2,7 +2,8 @@ import type { Value } from "../core/index.js";
 
 /** A built-in tool as the checker sees it. Types are in the notation of `output:`, and `?` marks what is optional. */
 export interface ToolSignature {
-  readonly parameters: Readonly<Record<string, Value>>;
+  /** Each is a scalar, a choice of words or a `T[]`. */
+  readonly parameters: Readonly<Record<string, string>>;
   /** Absent where the result's shape varies. */
   readonly returns?: Value;
 }

@@ -39,7 +39,7 @@ export interface ToolboxOptions {
   readonly allowedHosts?: readonly string[];
   /** The entry file's folder, where its MCP servers start. The current folder, if absent. */
   readonly sourceFolder?: string;
-  /** Where what is slow to work out, such as a KB's index, is kept between runs. */
+  /** Where expensive results, such as a KB's index, are cached between runs. */
   readonly cacheFolder?: string;
   readonly mounts?: readonly Mount[];
   /** Host paths, such as journals and `.env` files, that tools must not see even inside a mount or the workspace. */

@@ -5,7 +5,7 @@ import type { TOOL_SIGNATURES } from "./signatures.js";
 
 export type ToolName = keyof typeof TOOL_SIGNATURES;
 
-/** What a `tool` step gives. */
+/** What a `tool` step returns. */
 export type ResultOf<Name extends string> = Name extends ToolName ? Result<Name> : Value;
 
 type Signatures = typeof TOOL_SIGNATURES;

@@ -8,6 +8,7 @@ import { join } from "node:path";
 import type Docker from "dockerode";
 import { isMap, lookUp, mapIn, type Value } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
+import { orUndefined } from "../../files/or-undefined.js";
 
 const SYSTEM_SOCKET = "/var/run/docker.sock";
 const DESKTOP_SOCKET = ".docker/desktop/docker.sock";
@@ -54,27 +55,22 @@ export function credentialsFor(image: string, env: Env): Docker.AuthConfig | und
   const [name, ...rest] = Buffer.from(written("auth") ?? "", "base64")
     .toString()
     .split(":");
-  const [username, password] = [
-    textAt(stored, "Username") ?? name,
-    textAt(stored, "Secret") ?? rest.join(":"),
-  ];
+  const username = textAt(stored, "Username") ?? name;
+  const password = textAt(stored, "Secret") ?? rest.join(":");
   const identitytoken = username === "<token>" ? password : written("identitytoken");
   if (identitytoken) return { serveraddress, identitytoken };
   return username ? { serveraddress, username, password } : undefined;
 }
 
-/** A helper that is missing, or that has nothing for the registry, gives no JSON. A public image needs none. */
+/** A helper that is missing, or that has nothing for the registry, prints no JSON. A public image needs none. */
 function askHelper(helper: string, registry: string, env: Env): Value | undefined {
   const options = { input: registry, env, encoding: "utf8", timeout: HELPER_MS } as const;
   return mapIn(spawnSync(`docker-credential-${helper}`, ["get"], options).stdout ?? "");
 }
 
 function readConfig(env: Env, name: string): Value | undefined {
-  try {
-    return mapIn(readFileSync(join(env["DOCKER_CONFIG"] || join(homeIn(env), ".docker"), name), "utf8"));
-  } catch {
-    return undefined;
-  }
+  const path = join(env["DOCKER_CONFIG"] || join(homeIn(env), ".docker"), name);
+  return orUndefined(() => mapIn(readFileSync(path, "utf8")));
 }
 
 function homeIn(env: Env): string {

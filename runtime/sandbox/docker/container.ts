@@ -12,7 +12,7 @@ export const OWNER = "spexc.owner";
 /** The container lives while its standard input is open, so it ends with this process, even after `kill -9`. */
 const UNTIL_INPUT_ENDS = ["sh", "-c", "until cat >/dev/null; do :; done"];
 
-export interface Running {
+export interface RunningContainer {
   readonly container: Docker.Container;
   readonly remove: () => Promise<void>;
 }
@@ -20,23 +20,22 @@ export interface Running {
 /** With no `workspace`, the container has an empty one and no mounts. */
 export type ContainerOptions = Omit<SandboxOptions, "workspace"> & { readonly workspace?: string };
 
-export async function startContainer(engine: Engine, options: ContainerOptions): Promise<Running> {
+export async function startContainer(engine: Engine, options: ContainerOptions): Promise<RunningContainer> {
   const { docker } = engine;
   await removeAbandoned(docker);
   const image = await ensureImage(engine, options.image, options.notify);
   if (options.workspace) makeMountPoints(options.workspace, options.mounts);
   const container = await docker.createContainer(containerSpec(engine, image, options));
-  let lifeline: Duplex | undefined;
+  let input: Duplex | undefined;
   const remove = async (): Promise<void> => {
-    // The engine may be removing it already, and it will once the lifeline is cut.
-    await container.remove({ force: true, v: true }).catch(() => {});
-    lifeline?.destroy();
+    await forceRemove(container);
+    input?.destroy();
   };
   try {
     // The container that only looks for programs would say it a second time.
     if (options.workspace) await reportDroppedLimits(container, options.notify);
-    lifeline = await hijack((given) => container.attach({ ...given, stream: true, stdout: true }));
-    lifeline.resume();
+    input = await hijack((given) => container.attach({ ...given, stream: true, stdout: true }));
+    input.resume();
     await container.start();
   } catch (error) {
     await remove();
@@ -66,12 +65,9 @@ export function containerSpec(
   const { binds, masks } = workspace
     ? layersOf(workspace, mounts, secrets)
     : { binds: [], masks: [{ path: WORKSPACE, isFolder: true }] };
-  const bind = (Source: string, Target: string, ReadOnly: boolean): Docker.MountSettings => ({
-    Type: "bind",
-    Source,
-    Target,
-    ReadOnly,
-  });
+  const hiddenFiles = masks
+    .filter(({ isFolder }) => !isFolder)
+    .map(({ path }) => ({ source: "/dev/null", path, isWritable: false }));
   return {
     Image: image,
     Entrypoint: UNTIL_INPUT_ENDS,
@@ -94,10 +90,12 @@ export function containerSpec(
       Memory: memoryBytes,
       MemorySwap: memoryBytes,
       PidsLimit: processes,
-      Mounts: [
-        ...binds.map(({ source, path, isWritable }) => bind(source, path, !isWritable)),
-        ...masks.filter(({ isFolder }) => !isFolder).map(({ path }) => bind("/dev/null", path, true)),
-      ],
+      Mounts: [...binds, ...hiddenFiles].map(({ source, path, isWritable }) => ({
+        Type: "bind",
+        Source: source,
+        Target: path,
+        ReadOnly: !isWritable,
+      })),
       Tmpfs: Object.fromEntries([
         ["/tmp", "rw,exec,nosuid,nodev,mode=1777"],
         ...masks.filter(({ isFolder }) => isFolder).map(({ path }) => [path, "ro"]),
@@ -108,17 +106,17 @@ export function containerSpec(
 
 /** A crash between making a container and starting it leaves one that nothing else would remove. */
 export async function removeAbandoned(docker: Docker): Promise<void> {
-  for (const { Id, Labels, State } of await docker.listContainers({
-    all: true,
-    filters: { label: [OWNER] },
-  })) {
+  const containers = await docker.listContainers({ all: true, filters: { label: [OWNER] } });
+  for (const { Id, Labels, State } of containers) {
     const [host, pid] = Labels[OWNER]?.split(":") ?? [];
     if (State !== "running" && host === hostname() && !isAlive(Number(pid)))
-      await docker
-        .getContainer(Id)
-        .remove({ force: true, v: true })
-        .catch(() => {});
+      await forceRemove(docker.getContainer(Id));
   }
+}
+
+/** A failure is ignored, since the engine may be removing the container already. */
+async function forceRemove(container: Docker.Container): Promise<void> {
+  await container.remove({ force: true, v: true }).catch(() => {});
 }
 
 /** The host folder that a running container of the user's has at `/workspace`, which file tools then work on. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { PassThrough, type Duplex, type Writable } from "node:stream";
+import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Docker from "dockerode";
 import { WORKSPACE } from "../../core/index.js";
@@ -41,11 +41,11 @@ code=$?
 sweep $$
 exit $code`;
 
-/** `giveUp` is called if the process cannot be killed from inside. */
+/** `onUnkillable` is called if the process cannot be killed from inside. */
 export async function startExec(
   container: Docker.Container,
   { argv, env, inputBytes }: Command,
-  giveUp: () => Promise<void>,
+  onUnkillable: () => Promise<void>,
 ): Promise<Process> {
   const exec = await container.exec({
     Cmd: ["sh", "-c", wrapper(inputBytes), "sh", ...argv],
@@ -57,15 +57,22 @@ export async function startExec(
   });
   const socket = await hijack((given) => exec.start(given));
   const [stdout, stderr] = [new PassThrough(), new PassThrough()];
-  const ended = demultiplex(container, socket, stdout, stderr);
+  container.modem.demuxStream(socket, stdout, stderr);
+  // `demuxStream` never ends its outputs.
+  const ended = new Promise((resolve) =>
+    socket.on("end", resolve).on("close", resolve).on("error", resolve),
+  ).then(() => {
+    socket.destroy();
+    for (const output of [stdout, stderr]) output.end();
+  });
   const pid = await firstLine(stdout, ended);
   if (!/^\d+$/.test(pid)) {
     socket.destroy();
     throw new Error(`Docker cannot run sh in the container: ${pid}${stderr.read() ?? ""}`.trim());
   }
 
-  let isOver = false;
-  const code = ended.then(() => exitCodeOf(exec, () => isOver)).finally(() => (isOver = true));
+  let hasEnded = false;
+  const code = ended.then(() => exitCodeOf(exec, () => hasEnded)).finally(() => (hasEnded = true));
   const drained = Promise.all([stdout, stderr].map((stream) => once(stream, "close")));
   const sweep = async (): Promise<boolean> => {
     const killer = await container.exec({ Cmd: ["sh", "-c", `${SWEEP}\nsweep ${pid}`] });
@@ -80,24 +87,12 @@ export async function startExec(
     stderr,
     exited: drained.then(() => code),
     async kill() {
-      for (let tries = 0; tries < 10; tries += 1) if (isOver || (await sweep().catch(() => false))) break;
-      if (!isOver) await giveUp();
-      isOver = true;
+      for (let tries = 0; tries < 10; tries += 1) if (hasEnded || (await sweep().catch(() => false))) break;
+      if (!hasEnded) await onUnkillable();
+      hasEnded = true;
       for (const stream of [socket, stdout, stderr]) stream.destroy();
     },
   };
-}
-
-/** `demuxStream` never ends its sinks, so that is done here when the socket ends. */
-async function demultiplex(
-  container: Docker.Container,
-  socket: Duplex,
-  ...sinks: [Writable, Writable]
-): Promise<void> {
-  container.modem.demuxStream(socket, ...sinks);
-  await new Promise((resolve) => socket.on("end", resolve).on("close", resolve).on("error", resolve));
-  socket.destroy();
-  for (const sink of sinks) sink.end();
 }
 
 async function firstLine(stream: PassThrough, ended: Promise<void>): Promise<string> {
@@ -111,8 +106,8 @@ async function firstLine(stream: PassThrough, ended: Promise<void>): Promise<str
 }
 
 /** The engine learns the code a moment after the output ends. A container that is gone has killed its processes. */
-async function exitCodeOf(exec: Docker.Exec, isGivenUp: () => boolean): Promise<number> {
-  for (; !isGivenUp(); await sleep(POLL_MS)) {
+async function exitCodeOf(exec: Docker.Exec, isAbandoned: () => boolean): Promise<number> {
+  for (; !isAbandoned(); await sleep(POLL_MS)) {
     const state = await exec.inspect().catch(() => undefined);
     if (!state?.Running) return state?.ExitCode ?? KILLED;
   }

@@ -1,8 +1,8 @@
 import type Docker from "dockerode";
-import { WORKSPACE } from "../../core/index.js";
+import { obtain, WORKSPACE } from "../../core/index.js";
 import { execute } from "../execute.js";
 import type { Command, Process, Sandbox, SandboxOptions } from "../sandbox.js";
-import { startContainer, workspaceOf, type Running } from "./container.js";
+import { startContainer, workspaceOf, type RunningContainer } from "./container.js";
 import { connectEngine } from "./engine.js";
 import { startExec } from "./exec.js";
 
@@ -30,11 +30,7 @@ export async function openDocker(options: SandboxOptions): Promise<Sandbox> {
     kind: "docker",
     workspace: attached ? await workspaceOf(attached, options) : options.workspace,
     root: WORKSPACE,
-    which(program) {
-      const path = programs.get(program) ?? find(program);
-      programs.set(program, path);
-      return path;
-    },
+    which: (program) => obtain(programs, program, () => find(program)),
     start: main.start,
     close: async () => void (await Promise.all([main.close(), bare.close()])),
   };
@@ -44,9 +40,9 @@ export async function openDocker(options: SandboxOptions): Promise<Sandbox> {
 /** The processes in one container. A container of our own is replaced if one of them cannot be killed. */
 class Execs {
   private readonly processes = new Set<Process>();
-  private own?: Promise<Running>;
+  private own?: Promise<RunningContainer>;
 
-  constructor(private readonly place: Docker.Container | (() => Promise<Running>)) {}
+  constructor(private readonly place: Docker.Container | (() => Promise<RunningContainer>)) {}
 
   readonly start = async (command: Command): Promise<Process> => {
     const container = typeof this.place === "function" ? await this.ownContainer(this.place) : this.place;
@@ -62,14 +58,9 @@ class Execs {
   }
 
   /** One that failed to start is tried again by the next command. */
-  private async ownContainer(start: () => Promise<Running>): Promise<Docker.Container> {
-    const own = (this.own ??= start());
-    try {
-      return (await own).container;
-    } catch (error) {
-      if (this.own === own) this.own = undefined;
-      throw error;
-    }
+  private async ownContainer(start: () => Promise<RunningContainer>): Promise<Docker.Container> {
+    this.own = this.own?.catch(start) ?? start();
+    return (await this.own).container;
   }
 
   private async removeOwn(): Promise<void> {

@@ -69,7 +69,7 @@ export function describeControls(elements: Element[]): ControlFacts[] {
   });
 }
 
-/** Frames the controls and writes their numbers. Gives the overlay, for removal. */
+/** Frames the controls and writes their numbers. Returns the overlay, for removal. */
 export function drawMarks([elements, numbers]: readonly [Element[], (number | null)[]]): Element {
   const overlay = document.documentElement.appendChild(document.createElement("div"));
   // A popover lies above all else, even a modal dialog.

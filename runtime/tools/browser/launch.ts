@@ -40,18 +40,15 @@ export const CHROMIUM: Need = {
 
 /** Starts Chromium in the sandbox, and drives it over its standard streams. */
 export async function launch(context: Context): Promise<Browser> {
-  const [sandbox, path, { chromium }] = await Promise.all([
-    context.sandbox(),
-    chromiumIn(context),
-    import("playwright-core"),
-  ]);
+  const sandbox = await context.sandbox();
+  const [path, { chromium }] = await Promise.all([chromiumIn(context), import("playwright-core")]);
   // Chromium's own sandbox cannot start inside another, or as root. On the host it is the only one there is.
   const own = sandbox.kind === "none" && process.getuid?.() !== 0 ? [] : ["--no-sandbox"];
   const child = await sandbox.start({
     argv: withExtraPipes(["sh", "-c", WITH_PROFILE, "sh", path, ...FLAGS, ...own]),
   });
-  const complaints = new Clipped({ limit: 500, head: 0, tail: 500 });
-  child.stderr.setEncoding("utf8").on("data", (text: string) => complaints.add(text));
+  const stderr = new Clipped({ limit: 500, head: 0, tail: 500 });
+  child.stderr.setEncoding("utf8").on("data", (text: string) => stderr.add(text));
   try {
     const browser = await chromium.connectOverCDP(transportOver(child), { timeout: 60_000 });
     context.onClose(async () => {
@@ -62,7 +59,7 @@ export async function launch(context: Context): Promise<Browser> {
     return browser;
   } catch (cause) {
     await child.kill();
-    throw new Error(`Chromium did not start: ${complaints.text.trim() || "it gave no reason"}`, { cause });
+    throw new Error(`Chromium did not start: ${stderr.text.trim() || "it gave no reason"}`, { cause });
   }
 }
 
@@ -88,7 +85,7 @@ function transportOver(child: Process): ConnectOverCDPTransport {
     const [first = "", ...rest] = chunk.split("\0");
     const messages = [unfinished + first, ...rest];
     unfinished = messages.pop() ?? "";
-    // Playwright expects what one message set off to settle before the next arrives.
+    // Playwright expects one message's handlers to finish before the next arrives.
     for (const message of messages) setImmediate(() => transport.onmessage?.(JSON.parse(message)));
   });
   void child.exited.finally(() => setImmediate(() => transport.onclose?.()));

@@ -46,22 +46,17 @@ export class Marks {
   }
 
   async markedScreenshot(page: Page): Promise<Buffer> {
-    const overlays = await Promise.allSettled(
-      this.#lists().map(({ frame, list }) => {
-        const numbers = this.#found
-          .filter((each) => each.list === list)
-          .map(({ number, isInView }) => (isInView ? number : null));
-        return frame.evaluateHandle(drawMarks, [list, numbers] as const);
-      }),
-    );
+    const overlays = this.#lists().map(({ frame, list }) => {
+      const numbers = this.#found
+        .filter((each) => each.list === list)
+        .map(({ number, isInView }) => (isInView ? number : null));
+      return frame.evaluateHandle(drawMarks, [list, numbers] as const);
+    });
+    await Promise.allSettled(overlays);
     try {
       return await page.screenshot();
     } finally {
-      await Promise.allSettled(
-        overlays.flatMap((each) =>
-          each.status === "fulfilled" ? [each.value.evaluate((overlay) => overlay.remove())] : [],
-        ),
-      );
+      await Promise.allSettled(overlays.map(async (each) => (await each).evaluate((node) => node.remove())));
     }
   }
 

@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import type { Browser } from "playwright-core";
 import { messageOf } from "../../core/index.js";
 import { guardedExchange } from "../net/guarded.js";
-import type { Caller, HttpResponse } from "../net/http.js";
+import type { Caller } from "../net/http.js";
 
 /** These describe a body as it crossed the wire, and the browser is given it unpacked. */
 const WIRE_HEADERS = new Set(["content-encoding", "content-length", "transfer-encoding"]);
@@ -29,7 +29,16 @@ export async function relayRequests(browser: Browser, caller: Caller): Promise<T
       const body =
         parts && Buffer.concat(parts.map(({ bytes }) => Buffer.from(bytes ?? unsendable(), "base64")));
       const response = await guardedExchange({ url: new URL(url), method, headers, body }, caller);
-      await devtools.send("Fetch.fulfillRequest", { requestId, ...forBrowser(response) }).catch(pageIsGone);
+      const answer = {
+        requestId,
+        responseCode: response.status,
+        responsePhrase: STATUS_CODES[response.status] ?? "Unknown",
+        responseHeaders: Object.entries(response.headers)
+          .filter(([name]) => !WIRE_HEADERS.has(name))
+          .flatMap(([name, values = []]) => [values].flat().map((value) => ({ name, value }))),
+        body: response.body.toString("base64"),
+      };
+      await devtools.send("Fetch.fulfillRequest", answer).catch(pageIsGone);
     };
     traffic.started++;
     traffic.pending++;
@@ -49,19 +58,3 @@ function unsendable(): never {
 }
 
 function pageIsGone(): void {}
-
-function forBrowser({ status, headers, body }: HttpResponse): {
-  responseCode: number;
-  responsePhrase: string;
-  responseHeaders: { name: string; value: string }[];
-  body: string;
-} {
-  return {
-    responseCode: status,
-    responsePhrase: STATUS_CODES[status] ?? "Unknown",
-    responseHeaders: Object.entries(headers)
-      .filter(([name]) => !WIRE_HEADERS.has(name))
-      .flatMap(([name, values = []]) => [values].flat().map((value) => ({ name, value }))),
-    body: body.toString("base64"),
-  };
-}

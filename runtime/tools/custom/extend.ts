@@ -11,13 +11,13 @@ export interface ToolSource<Tool extends CustomTool> {
   /** What it is sent for an integer that a number would round. Without this, such a call is refused. */
   readonly longInteger?: (digits: string) => Value;
   /** Throws if the source cannot be reached, or if one of the tools that the program names cannot work. */
-  start(named: readonly Tool[]): Promise<void>;
+  start?(named: readonly Tool[]): Promise<void>;
   /** The arguments fit the tool's schema. What it throws becomes the tool's error. */
   call(tool: Tool, given: ValueMap, signal?: AbortSignal): Promise<ToolResult>;
-  close(): Promise<void>;
+  close?(): Promise<void>;
 }
 
-/** A toolbox with the sources' tools after those of `base`. The compiler has seen to it that no two share a name. */
+/** A toolbox with the sources' tools after those of `base`. The compiler has checked that no two share a name. */
 export function extend<Tool extends CustomTool>(
   base: Toolbox | undefined,
   sources: readonly ToolSource<Tool>[],
@@ -26,14 +26,14 @@ export function extend<Tool extends CustomTool>(
     sources.flatMap((source) => source.tools.map((tool) => [tool.spec.name, { source, tool }] as const)),
   );
   const close = async (): Promise<void> =>
-    void (await Promise.all([base, ...sources].map(async (each) => await each?.close())));
+    void (await Promise.all([base, ...sources].map(async (each) => await each?.close?.())));
 
   return {
     async checkReady(names) {
       const outcomes = await Promise.allSettled([
         base?.checkReady(names.filter((name) => !owners.has(name))),
         ...sources.map((source) =>
-          source.start(source.tools.filter(({ spec }) => names.includes(spec.name))),
+          source.start?.(source.tools.filter(({ spec }) => names.includes(spec.name))),
         ),
       ]);
       const failures = outcomes.flatMap((each) =>
@@ -50,12 +50,10 @@ export function extend<Tool extends CustomTool>(
         return (await base?.call(request, signal, caller)) ?? { error: `there is no tool ${request.name}` };
       const { source, tool } = owner;
       try {
-        const given = request.arguments;
-        return await source.call(
-          tool,
-          source.isUnchecked ? given : fitArguments(tool.spec.parameters, given, source.longInteger),
-          signal,
-        );
+        const given = source.isUnchecked
+          ? request.arguments
+          : fitArguments(tool.spec.parameters, request.arguments, source.longInteger);
+        return await source.call(tool, given, signal);
       } catch (error) {
         signal?.throwIfAborted();
         return toolErrorOf(error);

@@ -16,7 +16,9 @@ import {
 import { mapValues, repairSchema } from "../../model/json-schema.js";
 import { watched } from "../watchdog.js";
 
-const MOST_PROBLEMS = 5;
+const MAX_PROBLEMS = 5;
+/** The validator also reports each container on the way down to a mistake. */
+const CONTAINER_KEYWORD = /^(properties|additionalProperties|items|prefixItems|\$ref|allOf|anyOf)$/;
 
 // Python's servers write and take a time with no offset, and call it a `date-time`.
 const { "date-time": isDateTime } = format;
@@ -35,7 +37,7 @@ export function problemsIn(schema: ValueMap, value: Value): Problem[] {
   return validated(schema, withLongIntegers(schema, value, distinctNumbers()));
 }
 
-/** Stands in for long integers. Rounding would make neighbours equal, and so duplicates to `uniqueItems`. */
+/** Replaces long integers for validation. Rounding would make neighbours equal, and so duplicates to `uniqueItems`. */
 function distinctNumbers(): (digits: string) => number {
   const indices = new Map<string, number>();
   return (digits) => Math.sign(Number(digits)) * (2 ** 53 + 2 * obtain(indices, digits, () => indices.size));
@@ -48,35 +50,25 @@ function validated(written: ValueMap, value: Value): Problem[] {
   const { errors } = /"(pattern|format)/.test(JSON.stringify(schema))
     ? watched(validate, "its pattern")
     : validate();
-  // The validator also reports each part on the way down to a mistake.
-  const isPassing = /^(properties|additionalProperties|items|prefixItems|\$ref|allOf|anyOf)$/;
-  return errors
-    .filter(({ keyword }) => !isPassing.test(keyword))
-    .map(({ instanceLocation, keyword, error }) => ({
-      path: instanceLocation.split("/").slice(1).map(decodePointer),
-      keyword,
-      message: error.replace(/^Instance /, "").replace(/\.$/, ""),
-    }))
-    .filter(
-      ({ keyword, path }, _, all) =>
-        keyword !== "false" ||
-        !all.some((other) => other.keyword !== "false" && startsWith(other.path, path)),
-    )
-    .map(({ path, keyword, message }) => ({
-      path,
-      message: keyword === "false" ? "is not expected" : message,
-    }));
+  const problems = errors
+    .filter(({ keyword }) => !CONTAINER_KEYWORD.test(keyword))
+    .map((each) => ({ ...each, path: each.instanceLocation.split("/").slice(1).map(decodePointer) }));
+  const specific = problems.filter(({ keyword }) => keyword !== "false");
+  return problems.flatMap(({ path, keyword, error }) => {
+    if (keyword !== "false") return { path, message: error.replace(/^Instance /, "").replace(/\.$/, "") };
+    return specific.some((other) => startsWith(other.path, path)) ? [] : { path, message: "is not expected" };
+  });
 }
 
 export function describeProblems(problems: readonly Problem[]): string {
   return problems
-    .slice(0, MOST_PROBLEMS)
+    .slice(0, MAX_PROBLEMS)
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
     .join("; ");
 }
 
 /**
- * The arguments as the schema takes them. As everywhere in a workflow, text may stand for a number, a truth value,
+ * The arguments as the schema takes them. As everywhere in a workflow, text may stand for a number, a boolean,
  * a list or a map; and a null stands for an optional argument that is left out.
  */
 export function fitArguments(
@@ -119,13 +111,14 @@ export function resultProblems(schema: ValueMap | undefined, result: Value): str
 }
 
 /** A function that breaks its own type has a bug. The error holds the result, since the function has acted. */
-export function checkResult(schema: ValueMap | undefined, result: Value): void {
+export function checkedResult(schema: ValueMap | undefined, result: Value): { value: Value } {
   const problems = resultProblems(schema, result);
   if (problems)
     throw new LostResult(
       `the tool ran, but its result does not fit its type: ${problems}. It gave: ${toJson(result, { ensureAscii: false })}`,
       "done",
     );
+  return { value: result };
 }
 
 /** Replaces each long integer that stands, as text, where the schema wants a number. */

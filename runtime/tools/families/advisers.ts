@@ -1,10 +1,10 @@
 import { fixed, systemMessage, userMessage, varying, type Message } from "../../core/index.js";
 import type { Model, Target } from "../../model/model.js";
 import { servedModel } from "../../model/served.js";
-import type { Call, Context, Family } from "../define.js";
+import type { Call, Family } from "../define.js";
 import { PAID_TOOLS } from "../paid.js";
 
-const LARGEST_IMAGE_MB = 20;
+const MAX_IMAGE_MB = 20;
 const IMAGE_TYPES = { png: /^\x89PNG/, jpeg: /^\xFF\xD8\xFF/, gif: /^GIF8/, webp: /^RIFF.{4}WEBP/s };
 
 export const tools: Family = {
@@ -17,8 +17,8 @@ export const tools: Family = {
       const start = bytes.toString("latin1", 0, 12);
       const [type] = Object.entries(IMAGE_TYPES).find(([, signature]) => signature.test(start)) ?? [];
       if (!type) throw new Error(`${file_path} is not a PNG, JPEG, GIF or WebP image`);
-      if (bytes.length > LARGEST_IMAGE_MB * 2 ** 20)
-        throw new Error(`${file_path} is larger than ${LARGEST_IMAGE_MB} MB`);
+      if (bytes.length > MAX_IMAGE_MB * 2 ** 20)
+        throw new Error(`${file_path} is larger than ${MAX_IMAGE_MB} MB`);
       const url = `data:image/${type};base64,${bytes.toString("base64")}`;
       const target = PAID_TOOLS.analyze_screenshot(call.options.env, {}, call.modelOverride);
       return { response: await ask(target, [userMessage(varying(query), { kind: "file", url })], call) };
@@ -41,14 +41,13 @@ export const tools: Family = {
 
 async function ask(target: Target, messages: readonly Message[], call: Call): Promise<string> {
   const request = { ...target, messages, fields: {}, tools: [] };
-  const model = await call.once(openModel);
   const effect = { kind: "model", key: "", step: { id: "", kind: "tool" }, request } as const;
-  const { message, usage, flaw } = await model.ask(effect, call.signal);
+  const { message, usage, flaw } = await call.once(openModel).ask(effect, call.signal);
   call.charge(usage);
   if (flaw !== undefined || !message.text) throw new Error(flaw ?? `${target.model} gave no answer`);
   return message.text;
 }
 
-async function openModel({ options }: Context): Promise<Model> {
-  return servedModel(options.env);
+function openModel({ env }: Call["options"]): Model {
+  return servedModel(env);
 }

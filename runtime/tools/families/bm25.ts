@@ -45,10 +45,8 @@ export const tools: Family = {
         throw new Error(`there is no collection ${collection}. Build it with bm25_index`);
       const index = INDEX.parse(JSON.parse(workspace.readText(path)));
       const queries = query.split("\n").flatMap((line) => line.trim() || []);
-      const bm25 = new Bm25(
-        index.documents.map(({ terms }) => terms),
-        index,
-      );
+      const terms = index.documents.map((document) => document.terms);
+      const bm25 = new Bm25(terms, index);
       const resultsOf = (query: string): { id: number; text: string; score: number }[] =>
         bm25
           .rank(termsOf(query))

@@ -89,12 +89,10 @@ export const tools: Family = {
     needs,
     run: ({ text, press_enter }, call) =>
       act(call, async ({ page }) => {
-        if (
-          await page.evaluate(
-            () => document.activeElement === document.body && !document.body.isContentEditable,
-          )
-        )
-          throw new Error("no control has the focus. Click one first");
+        const hasFocus = await page.evaluate(
+          () => document.activeElement !== document.body || document.body.isContentEditable,
+        );
+        if (!hasFocus) throw new Error("no control has the focus. Click one first");
         // A line break that is typed would press Enter, and send a form half filled in.
         await (text.includes("\n") ? page.keyboard.insertText(text) : page.keyboard.type(text));
         if (press_enter) await page.keyboard.press("Enter");
@@ -108,12 +106,7 @@ export const tools: Family = {
     needs,
     run: ({ key }, call) =>
       act(call, async ({ page }) => {
-        await page.keyboard.press(
-          key.replace(
-            /\w{2,}/g,
-            (name) => KEY_NAMES[name.toLowerCase()] ?? name.charAt(0).toUpperCase() + name.slice(1),
-          ),
-        );
+        await page.keyboard.press(key.replace(/\w{2,}/g, keyName));
         return {};
       }),
   },
@@ -131,6 +124,10 @@ export const tools: Family = {
   },
 };
 
+function keyName(name: string): string {
+  return KEY_NAMES[name.toLowerCase()] ?? name.charAt(0).toUpperCase() + name.slice(1);
+}
+
 function onOpenPage<T>(call: Call, work: (window: Window) => Promise<T>): Promise<T> {
   return withWindow(call, "inherited", (window) => {
     if (window.page.url() === "about:blank") throw new Error("no page is open. Call browser_navigate first");
@@ -138,7 +135,7 @@ function onOpenPage<T>(call: Call, work: (window: Window) => Promise<T>): Promis
   });
 }
 
-/** An action that shows nothing of the page, but does tell of any request that it made in vain. */
+/** An action whose result shows nothing of the page, but lists the requests that failed. */
 function act<T extends object>(
   call: Call,
   work: (window: Window) => Promise<T>,
@@ -174,7 +171,7 @@ async function look(
   call: Call,
   status: number = 200,
 ): Promise<Result<"browser_navigate">> {
-  // A model sees the status in the summary, but a program would take the error page for the page.
+  // A model sees the status in the summary, but a program would mistake the error page for the real one.
   if (call.fullOutput && status >= 400)
     throw new Error(`${window.page.url()} answered with status ${status}`);
   const limit = given ?? (call.fullOutput ? Infinity : 10);

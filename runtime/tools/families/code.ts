@@ -21,12 +21,8 @@ export const tools: Family = {
       const found = regex
         ? textMatcher(query, { isRegex: true })(files.map((path) => path.slice(path.lastIndexOf("/") + 1)))
         : wildcardMatcher(query)(files);
-      return listed(
-        call,
-        found.map((index) => `${folder}/${files[index]}`),
-        `No file matches ${query}`,
-        notes,
-      );
+      const paths = found.map((index) => `${folder}/${files[index]}`);
+      return listed(call, paths, `No file matches ${query}`, notes);
     },
   },
 
@@ -36,14 +32,12 @@ export const tools: Family = {
     run({ file_path, query, regex, context_lines = 0 }, call) {
       const lines = readLines(call.workspace, file_path);
       const found = new Set(textMatcher(query, { isRegex: regex })(lines));
-      const shown = new Set<number>();
+      const context = Math.max(context_lines, 0);
+      const rows: string[] = [];
       let next = 0;
-      for (const index of found) {
-        const last = Math.min(index + Math.max(context_lines, 0), lines.length - 1);
-        for (next = Math.max(next, index - Math.max(context_lines, 0)); next <= last; next += 1)
-          shown.add(next);
-      }
-      const rows = [...shown].map((index) => `${index + 1}${found.has(index) ? ":" : "-"} ${lines[index]}`);
+      for (const index of found)
+        for (next = Math.max(next, index - context); next <= index + context && next < lines.length; next++)
+          rows.push(`${next + 1}${found.has(next) ? ":" : "-"} ${lines[next]}`);
       return listed(call, rows, `No line matches ${query}`);
     },
   },
@@ -52,7 +46,7 @@ export const tools: Family = {
     description: `Search the text files in a folder and below it. ${SKIPS}`,
     parameters: { regex: REGEX, max_results: "Default 100", file_pattern: "A wildcard, such as *.py" },
     async run({ directory, query, case_sensitive, regex, max_results, file_pattern }, call) {
-      const most = call.fullOutput ? UNLIMITED : SEARCH_LIMITS;
+      const limits = call.fullOutput ? UNLIMITED : SEARCH_LIMITS;
       const folder = call.workspace.resolve(directory);
       const matcher = textMatcher(query, { isRegex: regex, ignoresCase: !case_sensitive });
       const notes: string[] = [];
@@ -63,14 +57,14 @@ export const tools: Family = {
         const path = `${folder}/${files[position]}`;
         const start = unlessUnreadable(() => call.workspace.read(path, 1024), notes);
         if (!start || start.includes(0)) continue;
-        const bytes = call.workspace.read(path, most.bytes);
-        if (bytes.length === most.bytes)
+        const bytes = call.workspace.read(path, limits.bytes);
+        if (bytes.length === limits.bytes)
           rows.push(`${path}: only its first ${bytes.length} bytes were searched`);
         const lines = new TextDecoder().decode(bytes).split(/\r?\n/);
         for (const index of matcher(lines)) {
-          if (rows.length >= (max_results ?? most.results))
+          if (rows.length >= (max_results ?? limits.results))
             return listed(call, [...rows, "There are more; raise max_results to see them"], "", notes);
-          rows.push(`${path}:${index + 1}: ${startOf(lines[index] ?? "", most.characters)}`);
+          rows.push(`${path}:${index + 1}: ${startOf(lines[index] ?? "", limits.characters)}`);
         }
       }
       return listed(call, rows, `No line matches ${query}`, notes);
@@ -96,11 +90,8 @@ export const tools: Family = {
           (line, index) =>
             `${start_line + index}${highlight_query && line.includes(highlight_query) ? ">" : ":"} ${line}`,
         );
-      return listed(
-        call,
-        [`Lines ${start_line} to ${start_line + rows.length - 1} of ${lines.length}`, ...rows],
-        "",
-      );
+      const heading = `Lines ${start_line} to ${start_line + rows.length - 1} of ${lines.length}`;
+      return listed(call, [heading, ...rows], "");
     },
   },
 

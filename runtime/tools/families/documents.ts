@@ -40,11 +40,8 @@ export const tools: Family = {
     async run({ urls, output_parent = "." }, call) {
       const downloaded = await downloadAll(urls, posix.join(output_parent, "downloads"), call);
       const paths = downloaded.flatMap(({ handle }) => handle ?? []);
-      const extracted = await extractAll(
-        paths,
-        { output_dir: posix.join(output_parent, "text_output") },
-        call,
-      );
+      const output_dir = posix.join(output_parent, "text_output");
+      const extracted = await extractAll(paths, { output_dir }, call);
       return { downloaded, extracted: unlessAllFailed(extracted) };
     },
   },

@@ -68,21 +68,18 @@ export const tools: Family = {
       ]
         .filter(Boolean)
         .join("\n\n");
-      const painter = PAID_TOOLS.generate_figure(options.env);
+      const model = PAID_TOOLS.generate_figure(options.env);
       const request = {
-        path: `/models/${readName(painter.model).name}:generateContent`,
+        path: `/models/${readName(model.model).name}:generateContent`,
         json: {
           contents: [{ parts: [{ text }] }],
           generationConfig: { responseModalities: ["TEXT", "IMAGE"] },
         },
         timeoutMs: 300_000,
       };
-      const {
-        candidates: [answer] = [],
-        promptFeedback,
-        usageMetadata,
-      } = await askJson(GEMINI, request, ANSWER, call);
-      call.charge(listedUsage(painter, tokensIn(usageMetadata, text), options.env));
+      const { candidates, promptFeedback, usageMetadata } = await askJson(GEMINI, request, ANSWER, call);
+      const answer = candidates?.[0];
+      call.charge(listedUsage(model, tokensIn(usageMetadata, text), options.env));
       const parts = answer?.content?.parts?.filter(({ thought }) => !thought) ?? [];
       const image = parts.find(({ inlineData }) => inlineData)?.inlineData;
       if (!image)
@@ -95,7 +92,7 @@ export const tools: Family = {
   },
 };
 
-/** What the server leaves unsaid is taken at its dearest, since a budget must not take it for nothing. */
+/** A missing count is estimated at the most expensive rate, since a budget must not treat it as zero. */
 function tokensIn(usage: z.infer<typeof USAGE> | undefined, prompt: string): Tokens {
   const drawn = usage ? (usage.candidatesTokenCount ?? 0) : PICTURE_TOKENS;
   return {

@@ -87,11 +87,8 @@ export const tools: Family = {
       const { workspace } = call;
       const style = primearxiv_sty || DEFAULT_STYLE;
       const hasStyle = style !== DEFAULT_STYLE || workspace.kindOf(style) !== undefined;
-      const { pdf, warnings } = await compile(
-        readDraft(workspace, sections_dir),
-        hasStyle ? style : undefined,
-        call,
-      );
+      const draft = readDraft(workspace, sections_dir);
+      const { pdf, warnings } = await compile(draft, hasStyle ? style : undefined, call);
       const { path } = workspace.write(output_pdf, pdf);
       return { message: [`Compiled ${path}.`, ...warnings].join(" "), output_path: path };
     },

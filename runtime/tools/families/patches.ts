@@ -5,7 +5,7 @@ import { applyHunks } from "../patches/apply.js";
 import { parsePatch, type FilePatch } from "../patches/parse.js";
 import { openText } from "../text-file.js";
 
-/** What a patch does to one file, worked out but not yet done. */
+/** What a patch does to one file, planned but not yet applied. */
 interface Change {
   readonly path: string;
   /** The file whose content is replaced or deleted. */
@@ -41,7 +41,7 @@ export const tools: Family = {
   },
 };
 
-/** A model may give a file's header again above each hunk. */
+/** A model may repeat a file's header above each hunk. */
 function merged(patches: readonly FilePatch[]): FilePatch[] {
   const byFile = new Map<string | undefined, FilePatch>();
   for (const patch of patches) {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { posix } from "node:path";
 import type { Clip } from "../../sandbox/clipped.js";
 import { runCommand } from "../commands.js";
@@ -23,7 +23,7 @@ export const tools: Family = {
       const cwd = call.workspace.makeFolder(parent);
       if (!save_to_file) return await python(call, ["-"], { cwd, timeout, input: code });
       // A name from the code is the same in every run, and differs between branches.
-      const name = filename ?? `script_${createHash("sha256").update(code).digest("hex").slice(0, 8)}.py`;
+      const name = filename ?? `script_${hash("sha256", code).slice(0, 8)}.py`;
       const { path } = call.workspace.write(posix.resolve(cwd, name), code);
       return { ...(await python(call, [path], { cwd, timeout })), file_path: path };
     },

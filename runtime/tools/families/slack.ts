@@ -14,7 +14,7 @@ const SLACK: Service = {
 };
 const needs = [variable("SLACK_BOT_TOKEN")];
 /** Slack would cut a longer text and report success. */
-const LONGEST_TEXT = 40_000;
+const MAX_TEXT_LENGTH = 40_000;
 const PAGE_SIZE = 200;
 const ENTITIES: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
@@ -91,12 +91,9 @@ export async function post(
   { text, ...place }: Arguments<"slack_send_message">,
   call: Caller,
 ): Promise<Result<"slack_send_message">> {
-  requireBetween("the length of text", escaped(text).length, 1, LONGEST_TEXT);
-  const { ts, channel } = await ask(
-    { path: "/chat.postMessage", json: { ...place, text: escaped(text) } },
-    POSTED,
-    call,
-  );
+  const json = { ...place, text: escaped(text) };
+  requireBetween("the length of text", json.text.length, 1, MAX_TEXT_LENGTH);
+  const { ts, channel } = await ask({ path: "/chat.postMessage", json }, POSTED, call);
   return { ts, channel, message: text };
 }
 
@@ -114,14 +111,11 @@ export function unescaped(text: string): string {
 
 /** Slack reports most failures with status 200. */
 async function ask<T>(request: ServiceRequest, shape: z.ZodMiniType<T>, call: Caller): Promise<T> {
-  const either = z.union([
-    z.pipe(
-      shape,
-      z.transform((answer) => ({ answer })),
-    ),
-    REFUSAL,
-  ]);
-  const outcome = await askJson(SLACK, request, either, call);
+  const success = z.pipe(
+    shape,
+    z.transform((answer) => ({ answer })),
+  );
+  const outcome = await askJson(SLACK, request, z.union([success, REFUSAL]), call);
   if ("answer" in outcome) return outcome.answer;
   throw new Error(
     `Slack refused the request: ${outcome.error}${outcome.needed ? ` (the token needs ${outcome.needed})` : ""}`,

@@ -49,11 +49,11 @@ export const tools: Family = {
 };
 
 async function terminalOf(call: Call): Promise<Terminal> {
-  const [terminals, sandbox] = await Promise.all([call.once(noTerminals), call.sandbox()]);
-  return terminals.inherited(call.branch, () => new Terminal(sandbox));
+  const sandbox = await call.sandbox();
+  return call.once(newTerminals).inherited(call.branch, () => new Terminal(sandbox));
 }
 
-async function noTerminals(): Promise<PerBranch<Terminal>> {
+function newTerminals(): PerBranch<Terminal> {
   return new PerBranch("terminal");
 }
 
@@ -70,7 +70,8 @@ class Terminal {
 
   /** After `exit`, the next line opens a new shell. */
   async send(text: string): Promise<void> {
-    const { stdin } = await (this.shell ??= this.startShell());
+    this.shell = this.shell?.catch(() => this.startShell()) ?? this.startShell();
+    const { stdin } = await this.shell;
     this.isAtPrompt = false;
     const isControlKey = /^\p{Control}$/u.test(text);
     stdin.write(isControlKey ? text : `${localised(this.sandbox, text)}\n`);
@@ -91,12 +92,7 @@ class Terminal {
   }
 
   private async startShell(): Promise<Process> {
-    const shell = await this.sandbox
-      .start({ argv: SHELL, env: { SHELL: "/bin/sh" } })
-      .catch((error: unknown) => {
-        this.shell = undefined;
-        throw error;
-      });
+    const shell = await this.sandbox.start({ argv: SHELL, env: { SHELL: "/bin/sh" } });
     this.isAtPrompt = false;
     for (const stream of [shell.stdout, shell.stderr])
       stream.setEncoding("utf8").on("data", (text: string) => {
@@ -113,8 +109,8 @@ class Terminal {
   }
 
   /** Waits for the shell to want its next line, so that a quick command's output is always complete. */
-  private async prompt(mostMs: number): Promise<void> {
-    for (let waited = 0; waited < mostMs; waited += WAIT_MS.poll) {
+  private async prompt(maxMs: number): Promise<void> {
+    for (let waited = 0; waited < maxMs; waited += WAIT_MS.poll) {
       const before = this.screen;
       await sleep(WAIT_MS.poll);
       if (this.isAtPrompt && this.screen === before) return;

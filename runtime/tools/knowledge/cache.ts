@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { writeWhole } from "../../files/whole.js";
 
-/** Values on the disk, by key. One that cannot be read is worked out again. */
+/** Values on the disk, by key. One that cannot be read is computed again. */
 export class Cache<T> {
   constructor(private readonly folder: string | undefined) {}
 

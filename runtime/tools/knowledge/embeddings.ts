@@ -5,6 +5,7 @@ import {
   timerMs,
   userMessage,
   varying,
+  type Passage,
   type Usage,
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
@@ -68,7 +69,8 @@ export class Embeddings {
   }
 
   /** Pays only for the texts that the KB did not have last time. */
-  async index(name: string, texts: readonly string[], meter: Meter): Promise<Float32Array[]> {
+  async index(name: string, passages: readonly Passage[], meter: Meter): Promise<Float32Array[]> {
+    const texts = passages.map(({ text }) => text);
     const cache = new Cache<Map<string, Float32Array>>(this.options.cacheFolder);
     const key = JSON.stringify([name, this.address, this.model]);
     const known = (await cache.read(key)) ?? new Map<string, Float32Array>();
@@ -104,18 +106,10 @@ export class Embeddings {
   /** Each vector has length one. */
   private async embed(input: readonly string[], meter: Meter, signal?: AbortSignal): Promise<Float32Array[]> {
     const { headers, settings } = this;
-    const service = {
-      name: "the embedding server",
-      urlVariable: "",
-      defaultUrl: this.address,
-      pace: { intervalMs: 0, concurrency: 8 },
-    };
-    const request = {
-      path: "/embeddings",
-      headers,
-      json: { model: this.model, input },
-      timeoutMs: timerMs(settings.timeoutSeconds ?? 60),
-    };
+    const pace = { intervalMs: 0, concurrency: 8 };
+    const service = { name: "the embedding server", urlVariable: "", defaultUrl: this.address, pace };
+    const timeoutMs = timerMs(settings.timeoutSeconds ?? 60);
+    const request = { path: "/embeddings", headers, json: { model: this.model, input }, timeoutMs };
     const { data, usage } = await askJson(service, request, ANSWER, { options: this.options, signal }).catch(
       (error: Error) => {
         throw new Error(this.variables.mask(error.message));

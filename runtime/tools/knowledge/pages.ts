@@ -9,11 +9,11 @@ import { documentsIn } from "./documents.js";
 const FRESH_MS = 24 * 3600 * 1000;
 const TIMEOUT_MS = 15_000;
 
-/** A page's text, at most a day old. If it cannot be fetched, an older copy will do. Nothing if there is none. */
+/** A page's text, at most a day old. If it cannot be fetched, an older copy is used, if there is one. */
 export async function readPage(url: string, options: ToolboxOptions): Promise<Passage[] | undefined> {
   const cache = new Cache<{ at: number; documents: Passage[] }>(options.cacheFolder);
-  const kept = await cache.read(url);
-  if (kept && Date.now() - kept.at < FRESH_MS) return kept.documents;
+  const cached = await cache.read(url);
+  if (cached && Date.now() - cached.at < FRESH_MS) return cached.documents;
   try {
     // The author chose this host, so it may be a private one. A redirect to another is guarded as usual.
     const allowedHosts = [...(options.allowedHosts ?? []), new URL(url).host];
@@ -23,9 +23,9 @@ export async function readPage(url: string, options: ToolboxOptions): Promise<Pa
     return (await cache.write(url, { at: Date.now(), documents })).documents;
   } catch (error) {
     options.notify(
-      `warning: ${url} cannot be read${kept ? ", so an older copy is used" : ""}: ${messageOf(error)}`,
+      `warning: ${url} cannot be read${cached ? ", so an older copy is used" : ""}: ${messageOf(error)}`,
     );
-    return kept?.documents;
+    return cached?.documents;
   }
 }
 

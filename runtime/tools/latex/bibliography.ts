@@ -14,7 +14,7 @@ export class Bibliography {
     return [...this.#entries.values()];
   }
 
-  /** Nothing if the entry is there already. */
+  /** Returns `undefined` for a duplicate. */
   add(bibtex: string): Entry | undefined {
     const [written] = keysIn(bibtex);
     if (written === undefined) throw new Error(`this is no BibTeX entry: ${bibtex.slice(0, 100)}`);

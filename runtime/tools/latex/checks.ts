@@ -1,22 +1,18 @@
+import type { Arguments, Result } from "../define.js";
 import { commandArguments, type Draft } from "./draft.js";
 import { repairLatex } from "./repair.js";
 
-export interface Limits {
-  readonly min_refs: number;
-  readonly max_title_words: number;
-  readonly min_title_words: number;
-  readonly max_subsections: number;
-}
+type Limits = Required<Omit<Arguments<"check_format">, "sections_dir">>;
 
-/** Gives what is wrong. */
+/** Returns the problems found. */
 type Check = (draft: Draft, limits: Limits) => string[];
 
 const FIGURE_ENDINGS = ["", ".pdf", ".png", ".jpg", ".jpeg"];
 
 const CHECKS: Readonly<Record<string, Check>> = {
-  title_length({ title }, { min_title_words: least, max_title_words: most }) {
+  title_length({ title }, { min_title_words: min, max_title_words: max }) {
     const words = title.match(/\S+/g)?.length ?? 0;
-    return words >= least && words <= most ? [] : [`the title has ${words} words, not ${least} to ${most}`];
+    return words >= min && words <= max ? [] : [`the title has ${words} words, not ${min} to ${max}`];
   },
   abstract: ({ abstract }) => (abstract === "" ? ["there is no abstract"] : []),
   reference_count(draft, { min_refs }) {
@@ -36,11 +32,11 @@ const CHECKS: Readonly<Record<string, Check>> = {
       ...repeated.map((name) => `the label ${name} is set twice`),
     ];
   },
-  subsections: ({ text }, { max_subsections: most }) =>
+  subsections: ({ text }, { max_subsections: max }) =>
     text.split(/(?=\\section\b)/).flatMap((section) => {
       const count = commandArguments(section, "subsection").length;
       const [name = "the opening"] = commandArguments(section, "section");
-      return count > most ? [`${name} has ${count} subsections, more than ${most}`] : [];
+      return count > max ? [`${name} has ${count} subsections, more than ${max}`] : [];
     }),
   figures: ({ text, files }) =>
     commandArguments(text, "includegraphics")
@@ -60,10 +56,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
     ),
 };
 
-export function checkDraft(
-  draft: Draft,
-  limits: Limits,
-): { check: string; passed: boolean; problems: string[] }[] {
+export function checkDraft(draft: Draft, limits: Limits): Result<"check_format">["results"] {
   return Object.entries(CHECKS).map(([check, problemsIn]) => {
     const problems = problemsIn(draft, limits);
     return { check, passed: problems.length === 0, problems };

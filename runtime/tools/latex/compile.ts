@@ -94,8 +94,6 @@ function included({ name, source }: Draft["sources"][number]): string {
 
 function firstErrorIn(log: string): string {
   const start = log.search(/^(!|.+:\d+: )|^.*---line \d+|^I couldn't open/m);
-  return (
-    (start < 0 ? log.slice(-1000) : log.slice(start, start + 1000)).split(/\n.*==> Fatal error/)[0]?.trim() ??
-    ""
-  );
+  const excerpt = start < 0 ? log.slice(-1000) : log.slice(start, start + 1000);
+  return excerpt.replace(/\n.*==> Fatal error[^]*/, "").trim();
 }

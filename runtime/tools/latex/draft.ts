@@ -34,11 +34,11 @@ const ORDER = [
   /^acknowledg/,
   /^(appendi|supplement)/,
 ];
-const DEEPEST_FOLDER = 3;
+const MAX_FOLDER_DEPTH = 3;
 
 export function readDraft(workspace: Workspace, path: string): Draft {
   const folder = workspace.resolve(path);
-  const files = filesUnder(workspace, folder, DEEPEST_FOLDER);
+  const files = filesUnder(workspace, folder, MAX_FOLDER_DEPTH);
   const read = (name: string): string => workspace.readText(posix.join(folder, name));
   const all = files.filter((name) => name.endsWith(".tex")).map((name) => ({ name, source: read(name) }));
   const whole = all.filter(

@@ -14,7 +14,7 @@ const NOT_PROSE = new RegExp(
     String.raw`\\(?:${NAMING_COMMANDS})\*?(?:\[[^\]]*\])*${BRACED}`,
     String.raw`\\\[[^]*?\\\]|\\\([^]*?\\\)|\\[^a-z]`,
     String.raw`\$\$[^]*?\$\$`,
-    // A sum of money is followed by another, as in "$5 to $10", or by no second sign at all.
+    // An amount of money is followed by another, as in "$5 to $10", or by no second sign at all.
     String.raw`\$(?!\d(?:[^$\\^_]*\s)\$\d)(?:\\[^]|[^$\\\n]|\n(?!\s*\n))+\$`,
     String.raw`(?<!\d)%.*`,
     // Markdown's code spans and links are converted whole.

@@ -33,13 +33,8 @@ export function searchSemanticScholar(text: string, limit: number, caller: Calle
       limit: Math.min(limit - offset, PAGE_SIZE),
       fields: Object.keys(PAPER.shape).join(","),
     };
-    const { data = [], next } = await askJson(
-      SEMANTIC_SCHOLAR,
-      { path: "/paper/search", query },
-      PAGE,
-      caller,
-    );
-    return { papers: data.map(paperOf), next };
+    const page = await askJson(SEMANTIC_SCHOLAR, { path: "/paper/search", query }, PAGE, caller);
+    return { papers: page.data?.map(paperOf) ?? [], next: page.next };
   });
 }
 

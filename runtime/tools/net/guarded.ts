@@ -4,7 +4,7 @@ import { exchange, isSuccess, redirectOf, type Caller, type HttpRequest, type Ht
 import { limiterOf } from "./limiter.js";
 
 export const MAX_REDIRECTS = 10;
-const BROWSERS_PACE = { intervalMs: 0, concurrency: 6 };
+const BROWSER_PACE = { intervalMs: 0, concurrency: 6 };
 
 /** Requests a URL that a model or a page chose. The addresses that are checked are the ones connected to. */
 export async function guardedExchange(request: HttpRequest, caller: Caller): Promise<HttpResponse> {
@@ -23,7 +23,7 @@ export async function guardedExchange(request: HttpRequest, caller: Caller): Pro
     throw new Error(
       `${url.host} is a loopback or private address, which is refused. The user can allow it with --allow-host ${url.host}`,
     );
-  return limiterOf(url, BROWSERS_PACE).run(() => exchange(request, caller, addresses), caller.signal);
+  return limiterOf(url, BROWSER_PACE).run(() => exchange(request, caller, addresses), caller.signal);
 }
 
 /** Gets a page, guarding each redirect too. Any status but success is an error. */

@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { obtain } from "../../core/index.js";
 
 export interface Pace {
-  /** The least time between the starts of two requests. */
+  /** The minimum time between the starts of two requests. */
   readonly intervalMs: number;
   readonly concurrency: number;
 }
@@ -30,7 +30,7 @@ class Limiter {
     });
   }
 
-  /** Keeps every waiting request back, as when the host has said that it is asked too often. */
+  /** Delays every waiting request, as after a rate-limit response. */
   holdFor(ms: number): void {
     this.#nextStart = Math.max(this.#nextStart, performance.now() + ms);
   }

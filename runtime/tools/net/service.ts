@@ -1,4 +1,6 @@
 import type * as z from "zod/mini";
+import { hasCode } from "../../core/index.js";
+import type { Env } from "../../files/env.js";
 import { Secrets } from "../../journal/secrets.js";
 import { retryAfterMs } from "../../model/http.js";
 import { startOf } from "../../sandbox/clipped.js";
@@ -8,7 +10,7 @@ import { exchange, isSuccess, redirectOf, type Caller, type HttpRequest, type Ht
 import { limiterOf, type Pace } from "./limiter.js";
 
 const ATTEMPTS = 3;
-const LONGEST_WAIT_MS = 60_000;
+const MAX_WAIT_MS = 60_000;
 
 /** A web API. Its address comes from the user or from here, never from a model, so it may be private. */
 export interface Service {
@@ -19,7 +21,7 @@ export interface Service {
   readonly key?: { readonly variable: string } & (
     { header: string; prefix?: string } | { parameter: string }
   );
-  /** Statuses other than 429 by which it says that it is asked too often. */
+  /** Statuses other than 429 that it uses for rate limiting. */
   readonly throttlesWith?: readonly number[];
   /** What to do about a 401 or 403, if not to check the key. */
   readonly refusalHint?: string;
@@ -32,15 +34,6 @@ export interface ServiceRequest extends Pick<HttpRequest, "method" | "headers" |
   readonly query?: Readonly<Record<string, string | number | undefined>>;
   /** A body, which makes the method POST. */
   readonly json?: object;
-}
-
-class ServiceError extends Error {
-  constructor(
-    message: string,
-    readonly status: number,
-  ) {
-    super(message);
-  }
 }
 
 /** The service's answer, which must have the given shape. */
@@ -58,10 +51,10 @@ export async function askJson<T>(
   }
 }
 
-/** The service's answer, with its key struck out. Any status but success is a `ServiceError`. */
+/** The service's answer, with its key masked. Any status but success is an error, with the status as its `code`. */
 export async function askText(service: Service, request: ServiceRequest, caller: Caller): Promise<string> {
   const key = (service.key && caller.options.env[service.key.variable]?.trim()) ?? "";
-  const response = await withRetries(service, httpRequest(service, request, key, caller), caller);
+  const response = await withRetries(service, httpRequest(service, request, key, caller.options.env), caller);
   const text = new Secrets({ API_KEY: key }).mask(response.body.toString());
   if (isSuccess(response)) return text;
   const { status } = response;
@@ -72,20 +65,16 @@ export async function askText(service: Service, request: ServiceRequest, caller:
       ? `with no key ${service.keylessLimit ?? "it allows few"}: set ${service.key.variable}`
       : [401, 403].includes(status) && refusalHint;
   const hint = advice ? ` (${advice})` : "";
-  throw new ServiceError(`${service.name} ${verdict} with status ${status}${hint}: ${excerpt(text)}`, status);
+  const message = `${service.name} ${verdict} with status ${status}${hint}: ${excerpt(text)}`;
+  throw Object.assign(new Error(message), { code: status });
 }
 
-/** For `catch`, where a record that does not exist is no failure. */
+/** For `catch`, where a missing record is not a failure. */
 export function unlessMissing(error: unknown): undefined {
-  if (!(error instanceof ServiceError && error.status === 404)) throw error;
+  if (!hasCode(error, "404")) throw error;
 }
 
-function httpRequest(
-  service: Service,
-  request: ServiceRequest,
-  key: string,
-  { options: { env } }: Caller,
-): HttpRequest {
+function httpRequest(service: Service, request: ServiceRequest, key: string, env: Env): HttpRequest {
   const base = env[service.urlVariable]?.trim() || service.defaultUrl || "";
   if (!/^https?:/i.test(base) || !URL.canParse(base))
     throw new Error(`${service.urlVariable} must be a URL that starts with http:// or https://`);
@@ -110,7 +99,7 @@ async function withRetries(service: Service, request: HttpRequest, caller: Calle
       // A failed POST may have taken effect, but a throttled one has not.
       const mayRepeat = isThrottled(service, response) || (response.status >= 500 && !request.body);
       const waitMs = retryAfterMs(response.headers) ?? 1000 * attempt;
-      const isFinal = !mayRepeat || attempt === ATTEMPTS || waitMs > LONGEST_WAIT_MS;
+      const isFinal = !mayRepeat || attempt === ATTEMPTS || waitMs > MAX_WAIT_MS;
       if (!isFinal) limiter.holdFor(waitMs);
       return { response, isFinal };
     }, caller.signal);

@@ -79,7 +79,7 @@ function locate(
   return best;
 }
 
-/** That of the least alike pair of lines, so that good context cannot excuse the removal of an unrelated line. */
+/** The lowest similarity of any pair of lines, so that matching context cannot hide the removal of an unrelated line. */
 function similarityOf(old: readonly string[], found: readonly string[]): number {
   return Math.min(
     ...old.map((line, offset) => {

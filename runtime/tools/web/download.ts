@@ -48,7 +48,7 @@ export async function downloadAll(urls: readonly string[], folder: string, call:
   );
 }
 
-/** One item's failure stands in its place in the list, but a list of nothing else is a failure of the call. */
+/** A failed item is reported in the list, but if every item failed, so does the call. */
 export function unlessAllFailed<Item extends { error?: string }>(items: Item[]): Item[] {
   if (items.length > 0 && items.every(({ error }) => error !== undefined))
     throw new Error([...new Set(items.map(({ error }) => error))].join("; "));

@@ -72,12 +72,8 @@ async function searchFirecrawl(
     ...(isForPapers && { categories: [{ type: "research" }] }),
     ...(wantsPages && { scrapeOptions: { formats: ["markdown"], onlyMainContent: true } }),
   };
-  const { data } = await askJson(
-    FIRECRAWL,
-    { path: "/v2/search", json, timeoutMs: 120_000 },
-    FIRECRAWL_ANSWER,
-    caller,
-  );
+  const request = { path: "/v2/search", json, timeoutMs: 120_000 };
+  const { data } = await askJson(FIRECRAWL, request, FIRECRAWL_ANSWER, caller);
   return (data.web ?? []).slice(0, limit).map(({ url, title, description, markdown }) => ({
     url,
     title: title ?? "",
@@ -90,12 +86,8 @@ async function searchSearxng({ query: q, limit, isForPapers }: Search, caller: C
   const hits = new Map<string, Hit>();
   for (let pageno = 1; pageno <= SEARXNG_PAGES && hits.size < limit; pageno++) {
     const query = { q, pageno, format: "json", categories: isForPapers ? "science" : undefined };
-    const { results, unresponsive_engines: failed = [] } = await askJson(
-      SEARXNG,
-      { path: "/search", query },
-      SEARXNG_ANSWER,
-      caller,
-    );
+    const answer = await askJson(SEARXNG, { path: "/search", query }, SEARXNG_ANSWER, caller);
+    const { results, unresponsive_engines: failed = [] } = answer;
     // It answers 200 even when every engine behind it has been throttled.
     if (hits.size + results.length === 0 && failed.length > 0)
       throw new Error(

@@ -7,10 +7,10 @@ const HEADINGS = [1, 2, 3, 4, 5, 6].map((level) => ({
 }));
 const UNREAD = ["head", "title", "script", "style", "noscript", "template", "svg", "img", "[hidden]"];
 
-/** Decodes as a browser does: by the byte order mark, the server's word, or the page's own. */
+/** Decodes as a browser does: by the byte order mark, the server's charset, or the page's `<meta>`. */
 export function decodeText(bytes: Uint8Array, charset?: string): string {
   const encoding = sniffEncoding(bytes, { transportLayerEncodingLabel: charset, defaultEncoding: "UTF-8" });
-  // Unless it is asked for a stream, Node 20 takes windows-1252 for Latin-1 and loses its quotes and dashes.
+  // Unless it is asked for a stream, Node 20 treats windows-1252 as Latin-1 and loses its quotes and dashes.
   return new TextDecoder(encoding).decode(bytes, { stream: true });
 }
 

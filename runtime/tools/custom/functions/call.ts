@@ -3,7 +3,7 @@ import type { FunctionTool } from "../definitions.js";
 
 export type UserFunction = (...given: unknown[]) => unknown;
 
-/** Calls a user's function with a tool call's arguments, and gives its result as JSON. */
+/** Calls a user's function with a tool call's arguments, and returns its result as JSON. */
 export async function callFunction(
   target: UserFunction | undefined,
   passing: FunctionTool["passing"],
@@ -22,7 +22,7 @@ export async function callFunction(
   }
 }
 
-/** A `bigint` becomes the text of its digits. Throws for what JSON would turn into `{}` or `null`, or drop, without a word. */
+/** A `bigint` becomes the text of its digits. Throws for what JSON would turn into `{}` or `null`, or drop, silently. */
 export function toExactJson(whole: unknown, subject: string): string {
   return JSON.stringify(whole, (key, value: unknown) => {
     if (typeof value === "bigint") return String(value);

@@ -5,7 +5,7 @@ import { messageOf } from "../../../core/index.js";
 import { warn, type OpenToolbox, type ToolboxOptions } from "../../toolbox.js";
 import type { FunctionTool } from "../definitions.js";
 import { extend, type ToolSource } from "../extend.js";
-import { checkResult } from "../validate.js";
+import { checkedResult } from "../validate.js";
 import { FunctionThread } from "./thread.js";
 
 export { isFunctionThread, serveFunctions } from "./serve.js";
@@ -18,7 +18,7 @@ export function withFunctions(
   return (options) => extend(base?.(options), [functionSource(tools, bundleUrl, options)]);
 }
 
-function functionSource(
+export function functionSource(
   tools: readonly FunctionTool[],
   bundleUrl: string,
   options: ToolboxOptions,
@@ -34,17 +34,14 @@ function functionSource(
   return {
     tools,
     async start() {
-      await (
-        await current()
-      ).loaded.catch((error: unknown) => {
+      const { loaded } = await current();
+      await loaded.catch((error: unknown) => {
         throw new Error(`a file in \`tools\` failed while it was loaded: ${messageOf(error)}`);
       });
     },
     async call(tool, given, signal) {
       await mkdir(options.workspace, { recursive: true });
-      const value = await (await current()).call(tool, given, signal);
-      checkResult(tool.returns, value);
-      return { value };
+      return checkedResult(tool.returns, await (await current()).call(tool, given, signal));
     },
     close: async () => await (await latest)?.close(),
   };

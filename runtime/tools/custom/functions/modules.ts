@@ -1,12 +1,12 @@
-/** The functions of a program that is not bundled. The application hands over their modules, or the modules' URLs. */
+/** The functions of a program that is not bundled. The application passes their modules, or the modules' URLs. */
 
-import { once } from "node:events";
+import { untilAborted } from "../../abort.js";
 import type { OpenToolbox } from "../../toolbox.js";
 import type { FunctionTool } from "../definitions.js";
 import { extend, type ToolSource } from "../extend.js";
-import { checkResult } from "../validate.js";
+import { checkedResult } from "../validate.js";
 import { callFunction, type UserFunction } from "./call.js";
-import { withFunctions } from "./index.js";
+import { functionSource } from "./index.js";
 
 /** Tells the thread what to load. */
 export const MODULES_VARIABLE = "SPEXC_FUNCTIONS";
@@ -18,16 +18,20 @@ export function withModules(
 ): OpenToolbox {
   if (!(modules[0] instanceof URL)) {
     const functions = functionsIn(tools, modules);
-    return (options) => extend(base?.(options), [inThisThread(tools, functions)]);
+    // A function that ignores its signal is left running, so that it cannot delay a timeout.
+    const call: ToolSource<FunctionTool>["call"] = ({ spec, passing, returns }, given, outer) =>
+      untilAborted(outer, async (signal) => {
+        const json = await callFunction(functions[spec.name], passing, structuredClone(given), signal);
+        return checkedResult(returns, JSON.parse(json));
+      });
+    return (options) => extend(base?.(options), [{ tools, call }]);
   }
   const thread = import.meta.resolve("spexc/runtime/tools/custom/modules-thread");
   const toLoad = JSON.stringify({ urls: modules, tools });
-  return (options) =>
-    withFunctions(
-      tools,
-      thread,
-      base && (() => base(options)),
-    )({ ...options, env: { ...options.env, [MODULES_VARIABLE]: toLoad } });
+  return (options) => {
+    const env = { ...options.env, [MODULES_VARIABLE]: toLoad };
+    return extend(base?.(options), [functionSource(tools, thread, { ...options, env })]);
+  };
 }
 
 /** By tool name. Throws if one is in no module. */
@@ -47,28 +51,4 @@ export function functionsIn(
       );
     }),
   );
-}
-
-function inThisThread(
-  tools: readonly FunctionTool[],
-  functions: Readonly<Record<string, UserFunction>>,
-): ToolSource<FunctionTool> {
-  return {
-    tools,
-    start: async () => {},
-    async call({ spec, passing, returns }, given, outer) {
-      outer?.throwIfAborted();
-      const signal = AbortSignal.any(outer ? [outer] : []);
-      const ended = new AbortController();
-      // A function that ignores its signal is left behind, so that it cannot hold up a time-out.
-      const json = await Promise.race([
-        once(signal, "abort", { signal: ended.signal }).then(() => Promise.reject(signal.reason)),
-        callFunction(functions[spec.name], passing, structuredClone(given), signal),
-      ]).finally(() => ended.abort());
-      const value = JSON.parse(json);
-      checkResult(returns, value);
-      return { value };
-    },
-    close: async () => {},
-  };
 }

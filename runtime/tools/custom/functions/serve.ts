@@ -1,7 +1,18 @@
-import { parentPort, workerData, type MessagePort } from "node:worker_threads";
-import { lookUp, toolErrorOf } from "../../../core/index.js";
+import { parentPort, workerData } from "node:worker_threads";
+import { lookUp, toolErrorOf, type ToolError, type ValueMap } from "../../../core/index.js";
+import type { FunctionTool } from "../definitions.js";
 import { callFunction, type UserFunction } from "./call.js";
-import { THREAD_MARK, type Answer, type Request } from "./messages.js";
+
+/** The `workerData` by which a bundle knows that it was started as that thread. */
+export const THREAD_MARK = "spexc:functions";
+
+type Call = { kind: "call"; id: number; name: string; passing: FunctionTool["passing"]; given: ValueMap };
+export type Request = Call | { kind: "abort"; id: number } | { kind: "exit" };
+
+/** The answer with the id 0 says that the files have loaded. `aborted` shows that the thread is not stuck in a loop. */
+export type Answer = { id: number } & (
+  { kind: "result"; json: string } | ({ kind: "error" } & ToolError) | { kind: "aborted" }
+);
 
 type Functions = Readonly<Record<string, UserFunction>>;
 
@@ -9,14 +20,12 @@ export const isFunctionThread: boolean = workerData === THREAD_MARK;
 
 /** Answers the run's calls. The user's files are loaded here and nowhere else. */
 export async function serveFunctions(load: () => Promise<{ default: Functions }>): Promise<void> {
-  const port: MessagePort | null = parentPort;
-  if (!port) return;
   // oxlint-disable-next-line unicorn/require-post-message-target-origin -- A thread's port has no origin.
-  const answer = (message: Answer): void => port.postMessage(message);
+  const answer = (message: Answer): void => parentPort?.postMessage(message);
   const running = new Map<number, AbortController>();
   const { default: functions } = await load();
 
-  const call = async ({ id, name, passing, given }: Request & { kind: "call" }): Promise<void> => {
+  const call = async ({ id, name, passing, given }: Call): Promise<void> => {
     const controller = new AbortController();
     running.set(id, controller);
     try {
@@ -27,7 +36,7 @@ export async function serveFunctions(load: () => Promise<{ default: Functions }>
     }
     running.delete(id);
   };
-  port.on("message", (request: Request) => {
+  parentPort?.on("message", (request: Request) => {
     if (request.kind === "call") return void call(request);
     if (request.kind === "exit") process.exit();
     running.get(request.id)?.abort();

@@ -7,7 +7,7 @@ import { LostResult, messageOf, type Value, type ValueMap } from "../../../core/
 import { Secrets } from "../../../journal/secrets.js";
 import type { ToolboxOptions } from "../../toolbox.js";
 import type { FunctionTool } from "../definitions.js";
-import { THREAD_MARK, type Answer, type Request } from "./messages.js";
+import { THREAD_MARK, type Answer, type Request } from "./serve.js";
 
 /** How long a thread may take to notice a cancelled call before it is taken to be stuck. */
 const STUCK_MS = 2000;
@@ -22,7 +22,7 @@ export class FunctionThread {
   private readonly worker: Worker;
   private readonly waiting = new Map<number, (answer: Answer) => void>();
   private lastId = 0;
-  /** Settled once every cancelled call has let go of the thread, or the thread has been ended. */
+  /** Settled once every cancelled call has released the thread, or the thread has been ended. */
   private freed: Promise<unknown> = Promise.resolve();
 
   constructor(bundleUrl: string, options: ToolboxOptions) {
@@ -47,24 +47,20 @@ export class FunctionThread {
     return this.isAlive;
   }
 
-  async call(
-    { spec: { name }, passing }: FunctionTool,
-    given: ValueMap,
-    signal?: AbortSignal,
-  ): Promise<Value> {
+  async call({ spec, passing }: FunctionTool, given: ValueMap, signal?: AbortSignal): Promise<Value> {
     await this.loaded;
     signal?.throwIfAborted();
     const id = (this.lastId += 1);
     const cancel = (): void => this.cancel(id);
     signal?.addEventListener("abort", cancel);
-    this.send({ kind: "call", id, name, passing, given });
+    this.worker.postMessage({ kind: "call", id, name: spec.name, passing, given } satisfies Request);
     return await this.resultOf(id).finally(() => signal?.removeEventListener("abort", cancel));
   }
 
   async close(): Promise<void> {
     if (!this.isAlive) return;
-    // A thread that ends itself hands over the last of what it has printed.
-    this.send({ kind: "exit" });
+    // A thread that ends itself flushes its output.
+    this.worker.postMessage({ kind: "exit" } satisfies Request);
     await Promise.race([
       once(this.worker, "exit").catch(() => {}),
       sleep(STUCK_MS, undefined, { ref: false }),
@@ -80,7 +76,7 @@ export class FunctionThread {
     }, STUCK_MS);
     const noticed = this.answerTo(id).then(() => clearTimeout(timer));
     this.freed = Promise.all([this.freed, noticed]);
-    this.send({ kind: "abort", id });
+    this.worker.postMessage({ kind: "abort", id } satisfies Request);
   }
 
   private async resultOf(id: number): Promise<Value> {
@@ -103,9 +99,5 @@ export class FunctionThread {
     this.isAlive = false;
     for (const [id, settle] of this.waiting)
       settle({ id, kind: "error", error: message, outcome: "unknown" });
-  }
-
-  private send(request: Request): void {
-    this.worker.postMessage(request);
   }
 }

@@ -18,7 +18,7 @@ import { extend } from "../extend.js";
 import { WORKER } from "./worker.js";
 
 const DEFAULT_SECONDS = 60;
-const LONGEST_ANSWER = 1_000_000;
+const MAX_ANSWER_LENGTH = 1_000_000;
 
 export interface PythonFile {
   /** Seen from the program's folder. */
@@ -33,17 +33,13 @@ type Answer = { returned: Value; printed: string; isData?: true } | ToolError;
 export function withPython(files: readonly PythonFile[], base?: OpenToolbox): OpenToolbox {
   return (options) => {
     // Existing files expect one call at a time, on one thread.
-    const inTurn = pLimit(1);
+    const serially = pLimit(1);
     let worker: Worker | undefined;
     const ready = async (): Promise<Worker> => {
       if (worker?.isAlive) return worker;
       if (worker) warn(options, "Python had stopped; loading its files again, without their earlier state");
       worker = new Worker(options);
-      const loaded = files.map(({ functions, ...file }) => ({
-        ...file,
-        names: functions.map(({ name }) => name),
-      }));
-      const answer = await worker.ask({ files: loaded });
+      const answer = await worker.ask({ files });
       if (!("error" in answer)) return worker;
       worker.stop();
       throw new Error(`a Python file failed while it was loaded: ${answer.error}`);
@@ -54,9 +50,9 @@ export function withPython(files: readonly PythonFile[], base?: OpenToolbox): Op
           functions.map((spec) => ({ spec: { ...spec, onlyWhenNamed: true } })),
         ),
         isUnchecked: true,
-        start: async () => void (await inTurn(ready)),
+        start: async () => void (await serially(ready)),
         call: ({ spec: { name } }, given, signal) =>
-          inTurn(async () => {
+          serially(async () => {
             signal?.throwIfAborted();
             const answer = await (await ready()).ask({ name, arguments: given });
             return "error" in answer ? answer : { value: answer };
@@ -92,17 +88,17 @@ class Worker {
 
   async ask(request: object): Promise<Answer> {
     await this.started;
-    let isLate = false;
-    const timer = setTimeout(() => ((isLate = true), this.stop()), timerMs(this.seconds));
+    let hasTimedOut = false;
+    const timer = setTimeout(() => ((hasTimedOut = true), this.stop()), timerMs(this.seconds));
     this.child.stdin.write(`${JSON.stringify(request)}\n`);
     const line = await this.lines.next().finally(() => clearTimeout(timer));
     if (!line.done)
-      return line.value.length > LONGEST_ANSWER
-        ? { error: `its result is longer than ${LONGEST_ANSWER} characters`, outcome: "done" }
+      return line.value.length > MAX_ANSWER_LENGTH
+        ? { error: `its result is longer than ${MAX_ANSWER_LENGTH} characters`, outcome: "done" }
         : JSON.parse(line.value);
     this.stop();
     return {
-      error: isLate
+      error: hasTimedOut
         ? `it took more than ${this.seconds} s (SPEXC_FUNCTION_TIMEOUT), and may still have acted`
         : "Python stopped",
       outcome: "unknown",

@@ -51,7 +51,7 @@ def load(files):
             module = types.ModuleType(name)
             sys.modules.setdefault(name, module)
             run(file, module)
-        functions.update({name: getattr(file["module"], name) for name in file["names"]})
+        functions.update({spec["name"]: getattr(file["module"], spec["name"]) for spec in file["functions"]})
 
 def fitted(kind, value):
     parts = [part for part in typing.get_args(kind) if part not in (type(None), ...)]

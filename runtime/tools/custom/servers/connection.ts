@@ -1,5 +1,5 @@
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
-import { LostResult, messageOf, timerMs, type ValueMap } from "../../../core/index.js";
+import { LostResult, messageOf, timerMs, withinTime, type ValueMap } from "../../../core/index.js";
 import { warn, type ToolboxOptions } from "../../toolbox.js";
 import type { LockedTool, Server } from "../definitions.js";
 import { ask, listTools, type Listing } from "./listing.js";
@@ -9,16 +9,16 @@ import { SettingExpander } from "./settings.js";
 
 const TIMED_OUT: number = ErrorCode.RequestTimeout;
 const CLOSED: number = ErrorCode.ConnectionClosed;
-const LONGEST_ERROR = 4000;
+const MAX_ERROR_LENGTH = 4000;
 
 export type ConnectionOptions = Pick<ToolboxOptions, "env" | "sourceFolder" | "notify" | "warn">;
 
-/** A server, reached when it is first needed and again if it is lost. Nothing that it gives or throws holds a secret. */
+/** A server, reached when it is first needed and again if it is lost. Nothing that it returns or throws holds a secret. */
 export class Connection {
   private readonly variables: SettingExpander;
   private session: Promise<Session> | undefined;
   /** Lost sessions stay until the end, since other calls on them may still be waiting for their own answer. */
-  private readonly retired: Session[] = [];
+  private readonly lost: Session[] = [];
   private isClosed = false;
 
   constructor(
@@ -48,38 +48,27 @@ export class Connection {
   async close(): Promise<void> {
     this.isClosed = true;
     const last = await this.session?.catch(() => undefined);
-    await Promise.all([...this.retired, last].map(async (session) => await session?.close()));
+    await Promise.all([...this.lost, last].map(async (session) => await session?.close()));
   }
 
-  private async request(name: string, given: ValueMap, signal?: AbortSignal): Promise<ValueMap> {
+  private async request(name: string, given: ValueMap, outer?: AbortSignal): Promise<ValueMap> {
     const { timeoutSeconds, maxSeconds } = this.server;
-    return await this.attempt(async ({ client }) => {
-      // The SDK's `maxTotalTimeout` is looked at only when progress comes, and does not cancel the call.
-      const deadline = new AbortController();
-      const timer = setTimeout(() => deadline.abort(), timerMs(maxSeconds));
-      try {
-        return await ask(
-          client,
-          "tools/call",
-          { name, arguments: given },
-          {
-            signal: AbortSignal.any([deadline.signal, ...(signal ? [signal] : [])]),
-            timeout: timerMs(timeoutSeconds),
-            resetTimeoutOnProgress: true,
-            // Only a call with a listener asks the server for progress.
-            onprogress: () => {},
+    const cancelled = (why: string): Error =>
+      new Error(`the call ${why} and was cancelled; it may still have acted`);
+    const tooLong = (): Error => cancelled(`took more than ${maxSeconds} s (the server's \`max_time\`)`);
+    // Only a call with a listener asks the server for progress.
+    const options = { timeout: timerMs(timeoutSeconds), resetTimeoutOnProgress: true, onprogress: () => {} };
+    return await this.attempt(({ client }) =>
+      // The SDK's `maxTotalTimeout` is checked only when progress comes, and does not cancel the call.
+      withinTime(maxSeconds, tooLong, outer, (signal) =>
+        ask(client, "tools/call", { name, arguments: given }, { ...options, signal }).catch(
+          (error: unknown) => {
+            if (!(error instanceof McpError) || error.code !== TIMED_OUT) throw error;
+            throw cancelled(`was silent for ${timeoutSeconds} s (the server's \`timeout\`)`);
           },
-        );
-      } catch (error) {
-        if (!(error instanceof McpError) || error.code !== TIMED_OUT) throw error;
-        const limit = deadline.signal.aborted
-          ? `took more than ${maxSeconds} s (the server's \`max_time\`)`
-          : `was silent for ${timeoutSeconds} s (the server's \`timeout\`)`;
-        throw new Error(`the call ${limit} and was cancelled; it may still have acted`, { cause: error });
-      } finally {
-        clearTimeout(timer);
-      }
-    });
+        ),
+      ),
+    );
   }
 
   /** A request is sent again only if the server said that it did nothing with it. */
@@ -92,7 +81,7 @@ export class Connection {
       if (mayRepeat && session?.expiresWith(error)) return await this.attempt(request, false);
       const message = this.variables
         .mask(session?.explain(error) ?? messageOf(error))
-        .slice(0, LONGEST_ERROR);
+        .slice(0, MAX_ERROR_LENGTH);
       const wasRefused = error instanceof McpError && error.code !== CLOSED;
       throw session && !wasRefused ? new LostResult(message) : new Error(message);
     }
@@ -105,12 +94,10 @@ export class Connection {
       return await Session.open(this.server.address, this.variables, this.options);
     };
     const renew = (session: Session): Session | Promise<Session> => {
-      if (session.isOpen) return session;
-      warn(
-        this.options,
-        `the MCP server \`${this.server.name}\` was lost; connecting again, without its earlier state`,
-      );
-      this.retired.push(session);
+      if (!session.isLost) return session;
+      const { name } = this.server;
+      warn(this.options, `the MCP server \`${name}\` was lost; connecting again, without its earlier state`);
+      this.lost.push(session);
       return open();
     };
     return (this.session = this.session?.then(renew, open) ?? open());

@@ -52,6 +52,9 @@ export function isAsLocked(locked: Value | undefined, live: Value | undefined): 
 function changesOf(before: LockedTool | undefined, after: LockedTool | undefined): Change[] {
   if (!before) return [["is new", false]];
   if (!after) return [["is gone", true]];
+  const [wasRepeatable, isRepeatable] = [before, after].map(
+    (tool) => tool.readOnlyHint || tool.idempotentHint,
+  );
   const wasRequired = requiredIn(before.inputSchema);
   const breaking = [
     ...requiredIn(after.inputSchema)
@@ -59,7 +62,7 @@ function changesOf(before: LockedTool | undefined, after: LockedTool | undefined
       .map((name) => `now needs the argument \`${name}\``),
     ...lostFields(before.inputSchema, after.inputSchema, "argument"),
     ...lostFields(before.outputSchema, after.outputSchema, "result field"),
-    ...(isRepeatable(before) && !isRepeatable(after) ? ["is no longer safe to repeat"] : []),
+    ...(wasRepeatable && !isRepeatable ? ["is no longer safe to repeat"] : []),
     ...(before.readOnlyHint && !after.readOnlyHint ? ["is no longer read-only"] : []),
   ];
   if (breaking.length > 0) return breaking.map((change) => [change, true]);
@@ -76,10 +79,6 @@ function lostFields(before: ValueMap | undefined, after: ValueMap | undefined, n
       ? [`has changed the ${noun} \`${name}\` from ${was} to ${is}`]
       : [];
   });
-}
-
-function isRepeatable({ readOnlyHint, idempotentHint }: LockedTool): boolean {
-  return Boolean(readOnlyHint || idempotentHint);
 }
 
 function fieldsOf(schema: ValueMap | undefined): Map<string, Value> {

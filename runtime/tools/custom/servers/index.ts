@@ -21,7 +21,7 @@ export function withServers(servers: readonly LockedServer[], base?: OpenToolbox
     );
 }
 
-/** A model is offered the tools as they were locked, so a server cannot change a request behind the author's back. */
+/** A model is offered the tools as they were locked, so a server cannot change a request without the author's review. */
 class ServerTools implements ToolSource<ServerTool> {
   readonly tools: readonly ServerTool[];
   readonly longInteger = bareInteger;
@@ -40,14 +40,10 @@ class ServerTools implements ToolSource<ServerTool> {
     await (this.drift ??= this.compare(named));
   }
 
-  async call(
-    { spec, locked, returns }: ServerTool,
-    given: ValueMap,
-    signal?: AbortSignal,
-  ): Promise<ToolResult> {
-    const broken = (await (this.drift ??= this.compare([]))).find(
-      ({ tool, breaks }) => breaks && tool === locked.name,
-    );
+  async call(tool: ServerTool, given: ValueMap, signal?: AbortSignal): Promise<ToolResult> {
+    const { spec, locked, returns } = tool;
+    const drift = await (this.drift ??= this.compare([]));
+    const broken = drift.find((each) => each.breaks && each.tool === locked.name);
     if (broken) return { error: `not run: since the lock file was written, the tool ${broken.change}` };
 
     const { value, isError, images } = await this.connection.call(locked, given, signal);
@@ -61,7 +57,7 @@ class ServerTools implements ToolSource<ServerTool> {
         outcome: "done",
       };
     }
-    // The tool has acted, so its result stands. Emitted code checks each part of it where that is used.
+    // The tool has already run, so its result is kept. Emitted code checks each part of it where that is used.
     const problems = resultProblems(returns, value);
     if (problems)
       warn(this.options, `the result of \`${spec.name}\` does not fit its output schema: ${problems}`);

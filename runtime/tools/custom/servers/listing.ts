@@ -6,12 +6,12 @@ import { isList, isMap, mapIn, type Value, type ValueMap } from "../../../core/i
 import { isDeeperThan, type LockedTool } from "../definitions.js";
 import { START_MS } from "./session.js";
 
-// The SDK refuses a whole list for one tool that departs from the protocol, so each tool is read here.
+// The SDK refuses a whole list for one tool that violates the protocol, so each tool is read here.
 
-const MOST_PAGES = 1000;
+const MAX_PAGES = 1000;
 const NO_SUCH_METHOD: number = ErrorCode.MethodNotFound;
 /** Schemas are walked by recursion, here and by providers. */
-const DEEPEST_SCHEMA = 150;
+const MAX_SCHEMA_DEPTH = 150;
 
 export interface Listing {
   /** In the order of their names. */
@@ -44,7 +44,7 @@ export async function listTools(client: Client): Promise<Listing> {
 async function entriesOf(client: Client, notes: string[]): Promise<Value[]> {
   const entries: Value[] = [];
   const cursors = new Set<Value | undefined>();
-  for (let cursor: Value | undefined; cursors.size < MOST_PAGES;) {
+  for (let cursor: Value | undefined; cursors.size < MAX_PAGES;) {
     cursors.add(cursor);
     const { tools, nextCursor } = await ask(client, "tools/list", cursor ? { cursor } : {}, {
       timeout: START_MS,
@@ -60,7 +60,7 @@ async function entriesOf(client: Client, notes: string[]): Promise<Value[]> {
       return entries;
     }
   }
-  throw new Error(`its list of tools has over ${MOST_PAGES} pages`);
+  throw new Error(`its list of tools has over ${MAX_PAGES} pages`);
 }
 
 /** The result of a request as the server sent it. */
@@ -81,8 +81,8 @@ function lockedForm(entry: ValueMap): LockedTool | string {
   if (isMap(execution) && execution["taskSupport"] === "required")
     return `\`${name}\` is left out, since it runs only as a background task`;
   const [input = { type: "object" }, output] = [inputSchema, outputSchema].map(schemaIn);
-  if (isDeeperThan([input, output], DEEPEST_SCHEMA))
-    return `\`${name}\` is left out, since its schema is nested more than ${DEEPEST_SCHEMA} deep`;
+  if (isDeeperThan([input, output], MAX_SCHEMA_DEPTH))
+    return `\`${name}\` is left out, since its schema is nested more than ${MAX_SCHEMA_DEPTH} deep`;
   const hints = isMap(annotations) ? annotations : {};
   return {
     name,

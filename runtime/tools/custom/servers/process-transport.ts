@@ -8,17 +8,18 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import spawn from "cross-spawn";
 import { exactJson } from "../../../core/index.js";
+import { orUndefined } from "../../../files/or-undefined.js";
 import { atExit } from "../../../sandbox/at-exit.js";
+import { killGroup } from "../../../sandbox/children.js";
 import { withBareIntegers } from "./wire.js";
 
-const HAS_GROUPS = process.platform !== "win32";
 /** How long a server is given after the end of its input, and again after SIGTERM. */
 const GRACE_MS = 1000;
-const LONGEST_MESSAGE = 10 * 2 ** 20;
+const MAX_MESSAGE_BYTES = 10 * 2 ** 20;
 const LOG_LINES = 8;
 const LOG_LINE_LENGTH = 500;
 
-export interface Program {
+interface Program {
   readonly command: string;
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
@@ -45,8 +46,8 @@ export class ProcessTransport implements Transport {
     private readonly mask: (text: string) => string,
   ) {}
 
-  /** Why the server is gone, with the last of what it wrote. Nothing while it runs. */
-  get epitaph(): string | undefined {
+  /** Why the server is gone, with the last of what it wrote. `undefined` while it runs. */
+  get exitReport(): string | undefined {
     const ending = this.log.length > 0 ? ", after writing:" : "";
     return this.cause && [`the server ${this.cause}${ending}`, ...this.log].join("\n  ");
   }
@@ -56,12 +57,12 @@ export class ProcessTransport implements Transport {
     const child = spawn(command, args, {
       cwd,
       env: { ...getDefaultEnvironment(), ...env },
-      detached: HAS_GROUPS,
+      detached: process.platform !== "win32",
       windowsHide: true,
     });
     await once(child, "spawn");
     this.child = child;
-    const kill = (): void => this.signal("SIGKILL");
+    const kill = (): void => killGroup(child);
     const forgetExit = atExit(kill);
     child.on("error", () => {}).on("exit", kill);
     this.ended = new Promise<void>((resolve) =>
@@ -73,9 +74,13 @@ export class ProcessTransport implements Transport {
       }),
     );
     child.stdin?.on("error", () => {});
-    child.stdout?.on("data", (chunk: Buffer) => this.count(chunk));
+    child.stdout?.on("data", (chunk: Buffer) => {
+      if ((this.unread += chunk.length) <= MAX_MESSAGE_BYTES) return;
+      this.cause ??= "sent a message of over 10 MB";
+      kill();
+    });
     if (child.stdout) createInterface(child.stdout).on("line", (line) => this.read(line));
-    if (child.stderr) createInterface(child.stderr).on("line", (line) => this.remember(line));
+    if (child.stderr) createInterface(child.stderr).on("line", (line) => this.addToLog(line));
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -84,46 +89,27 @@ export class ProcessTransport implements Transport {
 
   async close(): Promise<void> {
     const { child } = this;
-    child?.stdin?.end();
+    if (!child) return;
+    child.stdin?.end();
     for (const signal of ["SIGTERM", "SIGKILL"] as const) {
       if (await Promise.race([this.ended.then(() => true), sleep(GRACE_MS, false, { ref: false })])) return;
-      this.signal(signal);
+      killGroup(child, signal);
     }
     // A daemon that the server started may still hold these.
-    child?.stdout?.destroy();
-    child?.stderr?.destroy();
+    child.stdout?.destroy();
+    child.stderr?.destroy();
     await this.ended;
   }
 
   private read(line: string): void {
     this.unread = 0;
-    let message: JSONRPCMessage;
-    try {
-      message = deserializeMessage(exactJson(line));
-    } catch {
-      // Many servers print a banner among their messages.
-      return;
-    }
-    this.onmessage?.(message);
+    // Many servers print a banner among their messages.
+    const message = orUndefined(() => deserializeMessage(exactJson(line)));
+    if (message) this.onmessage?.(message);
   }
 
-  private count(chunk: Buffer): void {
-    if ((this.unread += chunk.length) <= LONGEST_MESSAGE) return;
-    this.cause ??= "sent a message of over 10 MB";
-    this.signal("SIGKILL");
-  }
-
-  private remember(line: string): void {
+  private addToLog(line: string): void {
     if (line.trim() === "" || /^\s+at /.test(line)) return;
     if (this.log.push(this.mask(line).slice(0, LOG_LINE_LENGTH)) > LOG_LINES) this.log.shift();
-  }
-
-  private signal(signal: NodeJS.Signals): void {
-    const pid = this.child?.pid;
-    try {
-      if (pid !== undefined) process.kill(HAS_GROUPS ? -pid : pid, signal);
-    } catch {
-      // Nothing of it is left.
-    }
   }
 }

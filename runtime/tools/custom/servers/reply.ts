@@ -3,8 +3,8 @@ import { isList, isMap, mapIn, toJson, type Value, type ValueMap } from "../../.
 /** What providers take. Any other image would fail every later request of the step. */
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
 const BASE64 = /^[\w+/]+={0,2}$/;
-const MOST_IMAGES = 8;
-const LONGEST_IMAGE = 7_000_000;
+const MAX_IMAGES = 8;
+const MAX_IMAGE_LENGTH = 7_000_000;
 
 export interface Reply {
   /** The structured result if there is one, and otherwise the text. */
@@ -20,8 +20,8 @@ interface Binary {
 }
 
 /**
- * Reads a result of any shape, since the tool has acted by now. Binary content is never put into text:
- * an image travels beside it, and a note stands for the rest.
+ * Reads a result of any shape, since the tool has already run. Binary content is never put into text:
+ * an image is returned separately, and other data is replaced by a note.
  */
 export function readReply(result: ValueMap, hasOutputSchema: boolean): Reply {
   const { content = null, structuredContent = null, isError: flag, _meta, ...others } = result;
@@ -30,20 +30,21 @@ export function readReply(result: ValueMap, hasOutputSchema: boolean): Reply {
   const binaries = blocks.flatMap((block) => binaryIn(block) ?? []);
   const shown = binaries
     .filter(
-      ({ mimeType, data }) => IMAGE_TYPES.test(mimeType) && data.length <= LONGEST_IMAGE && BASE64.test(data),
+      ({ mimeType, data }) =>
+        IMAGE_TYPES.test(mimeType) && data.length <= MAX_IMAGE_LENGTH && BASE64.test(data),
     )
-    .slice(0, MOST_IMAGES);
+    .slice(0, MAX_IMAGES);
   const notes = new Map(
     binaries.map(({ mimeType, data }) => {
-      const fate = shown.some((image) => image.data === data) ? "attached" : "left out";
-      return [data, `[${mimeType}, ${Buffer.byteLength(data, "base64")} bytes, ${fate}]`];
+      const status = shown.some((image) => image.data === data) ? "attached" : "left out";
+      return [data, `[${mimeType}, ${Buffer.byteLength(data, "base64")} bytes, ${status}]`];
     }),
   );
   // Servers repeat their binary content in the structured result.
   const withNotes = (_key: string, item: unknown): unknown =>
     (typeof item === "string" && item !== "" && notes.get(item)) || item;
   const text = blocks.map((block) => textOf(block, notes)).join("\n");
-  // Some give their result with no wrapper, and some give what their schema promises as JSON text.
+  // Some return their result with no wrapper, and some return what their schema promises as JSON text.
   const isBare = content === null && Object.keys(others).length > 0;
   const structured = isError ? undefined : (structuredContent ?? (hasOutputSchema ? mapIn(text) : undefined));
   const value: Value =

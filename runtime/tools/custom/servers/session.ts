@@ -17,14 +17,14 @@ import { exactFetch } from "./wire.js";
 
 /** `npx` may have to download the server first, so a short `timeout` for calls does not apply to the start. */
 export const START_MS = 120_000;
-const GOODBYE_MS = 2000;
+const TERMINATE_MS = 2000;
 /** What a server of the older protocol answers to a POST at its stream's address. */
 const LEGACY_STATUSES = [400, 404, 405];
 
 /** One connection to a server, from its handshake to its end. */
 export class Session {
   readonly client = new Client({ name: "spexc", version: "1" });
-  private isLost = false;
+  isLost = false;
 
   private constructor(private readonly transport: Transport) {
     // oxlint-disable-next-line unicorn/prefer-add-event-listener -- The client is no event target.
@@ -40,10 +40,11 @@ export class Session {
     const written = variables.expand(address.url);
     if (!/^https?:\/\//i.test(written) || !URL.canParse(written))
       throw new Error(`${asWritten(address.url)} is not an http or https URL`);
-    const [url, options] = [
-      new URL(written),
-      { requestInit: { headers: variables.expandAll(address.headers) }, fetch: exactFetch(env) },
-    ];
+    const url = new URL(written);
+    const options = {
+      requestInit: { headers: variables.expandAll(address.headers) },
+      fetch: exactFetch(env),
+    };
     try {
       return await new Session(new StreamableHTTPClientTransport(url, options)).connect();
     } catch (error) {
@@ -80,11 +81,7 @@ export class Session {
     });
   }
 
-  get isOpen(): boolean {
-    return !this.isLost;
-  }
-
-  /** Gives up the session if the error says that the server has forgotten it, and so did nothing with the request. */
+  /** Marks the session as lost if the error says that the server has forgotten it, and so did nothing with the request. */
   expiresWith(error: unknown): boolean {
     const hasExpired = this.transport.sessionId !== undefined && statusOf(error) === 404;
     this.isLost ||= hasExpired;
@@ -96,13 +93,13 @@ export class Session {
     if (statusOf(error) > 0)
       return `HTTP ${statusOf(error)}: ${messageOf(error).replace(/^.*?endpoint: /, "")}`;
     if (error instanceof AggregateError) return messageOf(error.errors[0]);
-    return (this.transport instanceof ProcessTransport && this.transport.epitaph) || messageOf(error);
+    return (this.transport instanceof ProcessTransport && this.transport.exitReport) || messageOf(error);
   }
 
   async close(): Promise<void> {
     if (this.transport instanceof StreamableHTTPClientTransport) {
-      const goodbye = this.transport.terminateSession().catch(() => {});
-      await Promise.race([goodbye, sleep(GOODBYE_MS, undefined, { ref: false })]);
+      const terminated = this.transport.terminateSession().catch(() => {});
+      await Promise.race([terminated, sleep(TERMINATE_MS, undefined, { ref: false })]);
     }
     await this.client.close();
   }
@@ -110,10 +107,10 @@ export class Session {
   private async connect(): Promise<this> {
     try {
       // The SDK's own time-out leaves out the opening of a legacy stream.
-      const late = sleep(START_MS, undefined, { ref: false }).then(() => {
+      const timeout = sleep(START_MS, undefined, { ref: false }).then(() => {
         throw new Error(`it did not answer within ${START_MS / 1000} s`);
       });
-      await Promise.race([this.client.connect(this.transport, { timeout: 2 * START_MS }), late]);
+      await Promise.race([this.client.connect(this.transport, { timeout: 2 * START_MS }), timeout]);
       return this;
     } catch (error) {
       const message = this.explain(error);

@@ -9,7 +9,7 @@ import { fetchIn, type Fetch } from "../../../model/fetch.js";
 const MARK = randomUUID();
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
 
-/** Stands in a message for an integer that `withBareIntegers` will write as a JSON number. */
+/** A placeholder for an integer that `withBareIntegers` will write as a JSON number. */
 export function bareInteger(digits: string): string {
   return MARK + digits;
 }
