@@ -58,7 +58,7 @@ async function importSources(folder) {
   return (await import(pathToFileURL(outfile))).default;
 }
 
-/** Gives the answer to a request in a turn. Which agent asks is told from the words of its system prompt. */
+/** Returns the answer to a request in a turn. The agent is identified by its system prompt. */
 function modelFor({ disk, MockModel, scriptedModel }) {
   const [{ chatbot }] = check([{ path: join(BOOKSTORE, "agents.yml"), root: BOOKSTORE }], disk).chatbots;
   const { agents } = chatbot;

@@ -1,4 +1,4 @@
-// Times whole processes, interleaved, so that a busy moment falls on every contender alike.
+// Times whole processes, interleaved, so that load on the machine affects all contenders equally.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -53,7 +53,7 @@ export function said({ stderr }, pattern) {
   );
 }
 
-/** `contenders` maps names to functions that run once and give figures. Gives the median of each figure. */
+/** `contenders` maps names to functions that run once and return figures. Returns the median of each figure. */
 export async function compare(contenders, rounds) {
   const samples = new Map(Object.keys(contenders).map((name) => [name, []]));
   for (let round = 0; round < rounds; round += 1) {

@@ -15,7 +15,7 @@ export function replyTo(prompt) {
   );
 }
 
-/** `state` sets a delay, or a call at which to stop answering, and counts the calls. `answer` gives a request's message. */
+/** `state` sets a delay, or a call at which to stop answering, and counts the calls. `answer` returns a request's message. */
 export async function startModel(answer = async ({ messages }) => messageFor(messages)) {
   const state = { calls: 0, delayMs: 0, stopAt: Infinity, onStop() {} };
   const serve = async (request, response) => {

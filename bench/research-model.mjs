@@ -1,5 +1,5 @@
 // A model that answers every prompt in as few calls as can be. It follows a schema or the prompt's own example, and
-// calls a tool only when that is the one tool offered. So what a program that leaves its tools to the model makes is a floor.
+// calls a tool only when that is the one tool offered. So what a program that leaves its tools to the model makes is a lower bound.
 
 import { parseLiteral } from "../dist/runtime/core.js";
 

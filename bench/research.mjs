@@ -38,7 +38,7 @@ async function research() {
     console.log("\nSet SPEXC_ORIGINAL_RESEARCH to the original's entry file to count its calls too.");
 }
 
-/** Builds a program, and gives a function that runs it to its end and counts. */
+/** Builds a program, and returns a function that runs it to its end and counts. */
 async function counterOf(path) {
   const out = newFolder();
   await node([SPEXC, "build", path, "--out-dir", out]);

@@ -1,4 +1,4 @@
-// What `spexc serve` gets through: runs of one model call, and chatbot turns of one model call.
+// The throughput of `spexc serve`: runs of one model call, and chatbot turns of one model call.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";

@@ -35,7 +35,7 @@ async function build(
 
   const isSound = (): boolean => exitCodeFor(diagnostics, flags) === EXIT.done;
   let changed: OutputFile[] = [];
-  // A chatbot's documents are read only as it is built, so no receipt can vouch for them.
+  // A chatbot's documents are read only as it is built, so a receipt does not cover them.
   if (isSound() && (flags.check || chatbots.length > 0 || !isUpToDate(programs, flags.outDir))) {
     const { emit } = await import("../../compiler/6-emit/index.js");
     const emitted = await emit(all, { bundles: flags.check ? "none" : "standalone" });

@@ -1,8 +1,7 @@
 import { relative } from "node:path";
-import type { Span } from "../../compiler/1-parse/source.js";
 import { excessOver, worstCaseCalls, type Cost } from "../../compiler/4-analyze/cost/index.js";
 import { valueOf } from "../../compiler/4-analyze/cost/polynomial.js";
-import { hasErrors, reportInto, tally, type Report } from "../../compiler/diagnostics/diagnostic.js";
+import { hasErrors, reportInto, tally } from "../../compiler/diagnostics/diagnostic.js";
 import { check } from "../../compiler/project.js";
 import { counted } from "../../runtime/hosts/display.js";
 import { disk, inputsAt, neighboursOf } from "../system/files.js";
@@ -21,8 +20,11 @@ export function checkCommand(paths: readonly string[], flags: CheckFlags): numbe
     entry: program.entry.span,
     cost: worstCaseCalls(program),
   }));
-  for (const { entry, cost } of costs)
-    if (flags.maxCalls !== undefined) checkLimit(cost, flags.maxCalls, entry, reportInto(diagnostics));
+  const report = reportInto(diagnostics);
+  for (const { entry, cost } of costs) {
+    const excess = flags.maxCalls !== undefined && excessOver(flags.maxCalls, cost, entry);
+    if (excess) report("calls-over-limit", excess.span, excess.message, { help: howToLower(cost) });
+  }
 
   printDiagnostics(diagnostics, flags.format, process.stdout);
   const print = printerBeside(flags.format);
@@ -36,11 +38,6 @@ export function checkCommand(paths: readonly string[], flags: CheckFlags): numbe
       : "No program here: a workflow has `name`, `goal` and `workflow`, and a chatbot has agents.",
   );
   return exitCodeFor(diagnostics, flags);
-}
-
-function checkLimit(cost: Cost, limit: bigint, entry: Span, report: Report): void {
-  const excess = excessOver(limit, cost, entry);
-  if (excess) report("calls-over-limit", excess.span, excess.message, { help: howToLower(cost) });
 }
 
 function howToLower(cost: Cost): string {

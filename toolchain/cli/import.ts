@@ -5,7 +5,11 @@ export function importFile<Module>(url: URL): Promise<Module> {
   return importModule(url.href);
 }
 
-/** Loads a file of `commands/`, as in `loadCommand<typeof import("./commands/serve.js")>("serve")`. */
-export function loadCommand<Module>(name: string): Promise<Module> {
-  return importFile(new URL(`commands/${name}.js`, import.meta.url));
+/** Runs the default export of a file of `commands/`, which is built separately. It may return an exit code. */
+export function heavyCommand(name: string): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    const url = new URL(`commands/${name}.js`, import.meta.url);
+    const module = await importFile<{ default(...args: unknown[]): Promise<number | undefined> }>(url);
+    process.exitCode = (await module.default(...args)) ?? process.exitCode;
+  };
 }

@@ -17,12 +17,8 @@ import { disk, write } from "../system/files.js";
 import { checkPaths } from "./programs.js";
 import { printDiagnostics } from "./report.js";
 
-interface LockFlags {
-  readonly check?: boolean;
-}
-
-/** Asks each declared server for its tools. Other mistakes in a program are no obstacle: the lock may be what mends them. */
-export async function lockCommand(paths: readonly string[], flags: LockFlags): Promise<number> {
+/** Asks each declared server for its tools. Other errors in a program are ignored, since the lock may fix them. */
+export async function lockCommand(paths: readonly string[], flags: { check?: boolean }): Promise<number> {
   // An exit, unlike death by a signal, ends the servers too.
   for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(EXIT.failed));
   const checked = checkPaths(paths);
@@ -49,7 +45,7 @@ export async function lockCommand(paths: readonly string[], flags: LockFlags): P
     const declarations = readServers(sources.peek(path), "", reportInto(diagnostics));
     if (declarations.length === 0) continue;
     const isSound = declarations.every((each) => each !== undefined);
-    outcomes.push(isSound && (await lockFile({ path, entry, declarations, sources }, flags)));
+    outcomes.push(isSound && (await lockFile({ path, entry, declarations, sources }, flags.check)));
   }
   printDiagnostics(diagnostics, "pretty", process.stderr);
   if (outcomes.length === 0 && diagnostics.length === 0) say("No file here has `mcp_servers`.");
@@ -65,7 +61,7 @@ interface Subject {
 }
 
 /** The lock file is left as it is unless every server answers. */
-async function lockFile(subject: Subject, flags: LockFlags): Promise<boolean> {
+async function lockFile(subject: Subject, isCheck: boolean = false): Promise<boolean> {
   const target = relative("", lockPathOf(subject.path));
   const existing = subject.sources.open(lockPathOf(subject.path));
   const parsed = existing && parseLock(existing);
@@ -75,14 +71,12 @@ async function lockFile(subject: Subject, flags: LockFlags): Promise<boolean> {
     return false;
   }
 
-  const asked = await Promise.allSettled(subject.declarations.map((each) => ask(each, subject)));
-  const failures = asked.flatMap((each) => (each.status === "rejected" ? [messageOf(each.reason)] : []));
+  const asked = await Promise.all(subject.declarations.map((each) => ask(each, subject).catch(messageOf)));
+  const failures = asked.filter((each) => typeof each === "string");
   for (const failure of failures) say(`error: ${relative("", subject.path)}: ${failure}`);
   if (failures.length > 0) return false;
 
-  const servers = Object.fromEntries(
-    asked.flatMap((each) => (each.status === "fulfilled" ? [each.value] : [])),
-  );
+  const servers = Object.fromEntries(asked.filter((each) => typeof each !== "string"));
   for (const [name, { tools }] of Object.entries(servers)) {
     const earlier = lookUp(before, name)?.tools;
     say(
@@ -91,12 +85,12 @@ async function lockFile(subject: Subject, flags: LockFlags): Promise<boolean> {
   }
   const isFresh = typeof parsed === "object" && isAsLocked(before, servers);
   if (isFresh) say(`${target} is up to date.`);
-  else if (flags.check) say(`error: ${target} is ${existing ? "stale" : "missing"}. Run \`spexc lock\`.`);
+  else if (isCheck) say(`error: ${target} is ${existing ? "stale" : "missing"}. Run \`spexc lock\`.`);
   else {
     write(target, printLock(servers));
     say(`Wrote ${target}.`);
   }
-  return isFresh || !flags.check;
+  return isFresh || !isCheck;
 }
 
 async function ask(

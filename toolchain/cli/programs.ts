@@ -18,12 +18,12 @@ export function checkEntry(file: string): CheckedProgram | undefined {
   return checked;
 }
 
-/** One file that is named alone must be a program. Among several, as a hook or a shell's `*` gives them, other YAML is passed over. */
+/** One file that is named alone must be a program. Among several, as from a hook or a shell's `*`, other YAML is ignored. */
 export function checkPaths(paths: readonly string[]): CheckResult {
   return check(inputsAt(paths), disk, { insist: paths.length === 1 && !paths.some(isFolder) });
 }
 
-/** Checks what a command is to run, and reports on standard error. Nothing if there are errors. Only a folder may hold other YAML. */
+/** Checks what a command is to run, and reports on standard error. Undefined if there are errors. Only a folder may hold other YAML. */
 export function checkToRun(paths: readonly string[]): CheckResult | undefined {
   const checked = check(inputsAt(paths), disk, { insist: !paths.some(isFolder) });
   printDiagnostics(checked.diagnostics, "pretty", process.stderr);

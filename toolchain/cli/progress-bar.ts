@@ -7,7 +7,7 @@ const FRAME_MS = 200;
 /** In a log, a line stands for this share of the work. */
 const LOG_STEPS = 10;
 /** A thousand items may each have the same warning, or one of their own. */
-const MOST_NOTICES = 20;
+const MAX_NOTICES = 20;
 
 /** One live line on a terminal, and a line for each tenth of the work anywhere else. */
 export class ProgressBar {
@@ -16,11 +16,9 @@ export class ProgressBar {
   private work: { total: number; since: number; spent(): Spend } | undefined;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly stream: NodeJS.WriteStream) {}
-
   start(total: number, spent: () => Spend): void {
     this.work = { total, spent, since: performance.now() };
-    if (!this.stream.isTTY || process.env["TERM"] === "dumb") return;
+    if (!process.stderr.isTTY || process.env["TERM"] === "dumb") return;
     this.timer = setInterval(() => this.draw(""), FRAME_MS).unref();
     this.draw("");
   }
@@ -31,11 +29,11 @@ export class ProgressBar {
     if (!this.timer && this.steps > stepsBefore) this.draw(`${this.line()}\n`);
   }
 
-  /** Says each thing once. */
+  /** Prints each distinct message once. */
   say(message: string): void {
-    if (this.said.has(message) || this.said.size > MOST_NOTICES) return;
+    if (this.said.has(message) || this.said.size > MAX_NOTICES) return;
     this.said.add(message);
-    this.draw(`${this.said.size > MOST_NOTICES ? "Further warnings are left out." : printable(message)}\n`);
+    this.draw(`${this.said.size > MAX_NOTICES ? "Further warnings are left out." : printable(message)}\n`);
   }
 
   close(): void {
@@ -43,7 +41,7 @@ export class ProgressBar {
     clearInterval(this.timer);
     this.draw("");
     this.timer = undefined;
-    this.stream.write("\n");
+    process.stderr.write("\n");
   }
 
   private get share(): number {
@@ -55,8 +53,8 @@ export class ProgressBar {
   }
 
   private draw(finished: string): void {
-    if (!this.timer) return void this.stream.write(finished);
-    this.stream.write(`\r\x1b[K${finished}${this.line().slice(0, (this.stream.columns || 80) - 1)}`);
+    if (!this.timer) return void process.stderr.write(finished);
+    process.stderr.write(`\r\x1b[K${finished}${this.line().slice(0, (process.stderr.columns || 80) - 1)}`);
   }
 
   private line(): string {

@@ -29,7 +29,7 @@ export function exitCodeFor(
     : EXIT.done;
 }
 
-/** For what a command says beside its diagnostics. More text on standard output would spoil JSON or SARIF. */
+/** Prints a command's other output. It must stay off standard output when that carries JSON or SARIF. */
 export function printerBeside(format: Format): (line: string) => void {
   return format === "json" || format === "sarif" ? console.error : console.log;
 }

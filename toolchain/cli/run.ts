@@ -1,15 +1,13 @@
 import { pathToFileURL } from "node:url";
 import { EXIT } from "../../runtime/hosts/exit.js";
 import { placeBundle } from "../system/scratch.js";
-import { importFile } from "./import.js";
+import { heavyCommand, importFile } from "./import.js";
 import { checkAnyEntry } from "./programs.js";
 import { printDiagnostics } from "./report.js";
-import { temporalCommands } from "./temporal.js";
 
 /** Builds the bundle in a temporary folder, and lets it take over this process. */
 export async function runCommand(file: string, flags: readonly string[]): Promise<void> {
-  if (flags.some((flag) => /^--temporal(=|$)/.test(flag)))
-    return await (await temporalCommands()).runCommand(file, flags);
+  if (flags.some((flag) => /^--temporal(=|$)/.test(flag))) return await heavyCommand("temporal")(file, flags);
   const program = checkAnyEntry(file);
   if (!program) return void (process.exitCode = EXIT.failed);
   const { emitBundle } = await import("../../compiler/6-emit/index.js");

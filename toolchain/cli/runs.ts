@@ -10,14 +10,16 @@ import {
   oneLine,
   printable,
 } from "../../runtime/hosts/display.js";
-import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
+import { UsageError } from "../../runtime/hosts/exit.js";
 import { answerRun } from "../../runtime/hosts/run/answer.js";
 import { findRun, RUNS, runsIn } from "../../runtime/hosts/run-folders.js";
-import { isRun, JournalError, readRun, type Spend } from "../../runtime/journal/index.js";
+import { isRun, readRun, type Spend } from "../../runtime/journal/index.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import { type Summary, summaryOf } from "../system/run-summary.js";
 import { stepTree, type StepNode } from "../system/step-tree.js";
 import { printTable } from "./table.js";
+
+type Damaged = Record<"runDir" | "status" | "message", string>;
 
 interface Options {
   json?: boolean;
@@ -49,39 +51,33 @@ export async function showCommand(run: string | undefined, { json, depth }: Opti
   const runDir =
     run === undefined ? (await summariesIn(RUNS)).summaries.at(-1)?.runDir : await findRun(localStore, run);
   if (runDir === undefined) throw new UsageError(`there are no runs in ${RUNS}`);
-  await reportingRefusals(async () => {
-    const history = await readRun(localStore, runDir);
-    const summary = await summaryOf(localStore, runDir, history);
-    const steps = stepTree(history);
-    if (json) return console.log(JSON.stringify({ ...summary, result: history.end?.result, steps }));
-    const { workflow, status, message, usage, milliseconds, warnings, questions } = summary;
-    console.log(printable(`${workflow}: ${status}${message === undefined ? "" : `: ${message}`}`));
-    console.log(`${describeSpend(usage)}, ${duration(milliseconds)}. Run folder: ${printable(runDir)}`);
-    for (const warning of warnings) console.log(printable(describeWarning(warning)));
-    const rows = rowsOf(steps, undefined, Number(depth ?? Infinity));
-    if (rows.length > 0) printTable([[], ["STEP", "CALLS", "TOKENS", "COST", "TIME", ""], ...rows], 1, 5);
-    for (const { id, prompt, answers } of questions)
-      console.log(
-        printable(`\n${id}  ${prompt}\n  ${commandLine(["spexc", "runs", "answer", runDir, id, answers])}`),
-      );
-  });
+  const history = await readRun(localStore, runDir);
+  const summary = await summaryOf(localStore, runDir, history);
+  const steps = stepTree(history);
+  if (json) return console.log(JSON.stringify({ ...summary, result: history.end?.result, steps }));
+  const { workflow, status, message, usage, milliseconds, warnings, questions } = summary;
+  console.log(printable(`${workflow}: ${status}${message === undefined ? "" : `: ${message}`}`));
+  console.log(`${describeSpend(usage)}, ${duration(milliseconds)}. Run folder: ${printable(runDir)}`);
+  for (const warning of warnings) console.log(printable(describeWarning(warning)));
+  const rows = rowsOf(steps, undefined, Number(depth ?? Infinity));
+  if (rows.length > 0) printTable([[], ["STEP", "CALLS", "TOKENS", "COST", "TIME", ""], ...rows], 1, 5);
+  for (const { id, prompt, answers } of questions)
+    console.log(
+      printable(`\n${id}  ${prompt}\n  ${commandLine(["spexc", "runs", "answer", runDir, id, answers])}`),
+    );
 }
 
 export async function answerCommand(run: string, first: string, second: string | undefined): Promise<void> {
   const runDir = await findRun(localStore, run);
-  await reportingRefusals(async () => {
-    const given = second === undefined ? { text: first } : { id: first, text: second };
-    const { id, waiting } = await answerRun(localStore, runDir, given);
-    const rest = waiting > 0 ? `${counted(waiting, "question")} still waiting. ` : "";
-    console.error(
-      `Answered ${id}. ${rest}To go on, run the program with ${commandLine(["--resume", "--run-dir", runDir])}`,
-    );
-  });
+  const given = second === undefined ? { text: first } : { id: first, text: second };
+  const { id, waiting } = await answerRun(localStore, runDir, given);
+  const rest = waiting > 0 ? `${counted(waiting, "question")} still waiting. ` : "";
+  console.error(
+    `Answered ${id}. ${rest}To continue, run the program with ${commandLine(["--resume", "--run-dir", runDir])}`,
+  );
 }
 
-async function summariesIn(
-  folder: string,
-): Promise<{ summaries: Summary[]; damaged: { runDir: string; status: string; message: string }[] }> {
+async function summariesIn(folder: string): Promise<{ summaries: Summary[]; damaged: Damaged[] }> {
   const summaries: Summary[] = [];
   const damaged = [];
   for (const runDir of await runsIn(localStore, folder)) {
@@ -121,14 +117,4 @@ function rowsOf(nodes: readonly StepNode[], indent: string | undefined, depth: n
 function figures(spend: Spend, milliseconds: number): string[] {
   const price = spend.usd === undefined ? "unknown" : cost(spend);
   return [`${spend.calls}`, `${spend.inputTokens + spend.outputTokens}`, price, duration(milliseconds)];
-}
-
-async function reportingRefusals(action: () => Promise<void>): Promise<void> {
-  try {
-    await action();
-  } catch (error) {
-    if (!(error instanceof JournalError)) throw error;
-    console.error(`error: ${printable(error.message)}`);
-    process.exitCode = EXIT.failed;
-  }
 }

@@ -1,5 +1,5 @@
 // Compiling JavaScript is most of what a short command costs, so the command line and ts-morph are loaded with the
-// bytecode that V8 made when the package was built. Another Node compiles afresh.
+// bytecode that V8 made when the package was built. Any other Node version compiles them again.
 
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";

@@ -5,10 +5,8 @@ import { printable } from "../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
 import { withEvalFlags } from "./flags/eval.js";
 import { withServeFlags } from "./flags/serve.js";
-import { positive, upTo, wholeNumber } from "./flags/shared.js";
-import { withWorkerFlags } from "./flags/worker.js";
-import { loadCommand } from "./import.js";
-import { temporalCommands } from "./temporal.js";
+import { positive, upTo, wholeNumber, withToolFlags } from "./flags/shared.js";
+import { heavyCommand } from "./import.js";
 
 // Each command's code is loaded when it is run, so that `check` pays for neither ts-morph nor esbuild.
 
@@ -31,10 +29,7 @@ program
   .option("--out <file>", "where to save the workflow")
   .option("--model <name>", "the model that writes it")
   .option("--tries <n>", "the most drafts to ask for (default: 5)", positive)
-  .action(async (words, options) => {
-    const { newCommand } = await loadCommand<typeof import("./commands/new.js")>("new");
-    finish(await newCommand(words, options));
-  });
+  .action(heavyCommand("new"));
 
 reporting(program.command("check"))
   .description("report the mistakes in programs")
@@ -77,14 +72,11 @@ program
 
 withEvalFlags(program.command("eval"))
   .description("run a workflow over a data set, score it, and compare it with baselines and across models")
-  .action(async (file, paths, options) => {
-    const { evalCommand } = await loadCommand<typeof import("./commands/eval.js")>("eval");
-    await evalCommand(file, paths, options);
-  });
+  .action(heavyCommand("eval"));
 
 reporting(program.command("test"))
   .description("run the tests in x.test.yaml against x.yaml, with no key and no network")
-  .option("--filter <text>", "run only the tests whose names hold this")
+  .option("--filter <text>", "run only the tests whose names contain this")
   .option("--junit <file>", "write JUnit XML")
   .addOption(
     new Option("--min-coverage <percent>", "fail if the tests reach less of the steps and branches")
@@ -92,22 +84,20 @@ reporting(program.command("test"))
       .conflicts("filter"),
   )
   .option("--keep", "keep each test's run folder")
-  .action(async (paths, options) =>
-    finish(
-      await (await loadCommand<typeof import("./commands/test.js")>("test")).testCommand(paths, options),
-    ),
-  );
+  .action(heavyCommand("test"));
 
 withServeFlags(program.command("serve"))
   .description("offer workflows as an HTTP API or as MCP tools, and hold chatbots' conversations")
-  .action(async (paths, options) => {
-    const { serveCommand } = await loadCommand<typeof import("./commands/serve.js")>("serve");
-    await serveCommand(paths, options);
-  });
+  .action(heavyCommand("serve"));
 
-withWorkerFlags(program.command("worker"))
+withToolFlags(program.command("worker"), "writable")
   .description("serve workflows on Temporal, for `spexc run FILE --temporal ADDRESS`")
-  .action(async (paths, options) => await (await temporalCommands()).workerCommand(paths, options));
+  .argument("<path...>", "program files, or folders of them")
+  .requiredOption("--temporal <address>", "the Temporal server, such as localhost:7233")
+  .option("--store <location>", "the folder or s3://BUCKET/PREFIX that all share (default: .spexc/store)")
+  .option("--concurrency <n>", "the most model calls and commands here, for each program", positive, 200)
+  .option("--image <image>", "the Docker image of the sandbox")
+  .action(heavyCommand("worker"));
 
 const runs = program.command("runs").description("list runs, show one as a tree, or answer a paused one");
 
@@ -128,7 +118,7 @@ runs
 
 runs
   .command("answer")
-  .description("answer a question of a paused run, which takes it up when it is resumed")
+  .description("answer a question of a paused run, which uses the answer when it is resumed")
   .argument("<run>", "its folder or id")
   .argument("<question>", "the question's id, which may be left out if only one waits")
   .argument("[answer]", "the text, or yes or no, or repeat or unknown")
@@ -154,10 +144,7 @@ program
   .description("see, edit and debug programs in a browser")
   .argument("[path]", "the folder to serve, or a program in it", ".")
   .option("--port <n>", "the port to listen on (default: a free one)", upTo(65_535))
-  .action(async (path, options) => {
-    const { studioCommand } = await loadCommand<typeof import("./commands/studio.js")>("studio");
-    await studioCommand(path, options);
-  });
+  .action(heavyCommand("studio"));
 
 program
   .command("schema")
@@ -175,19 +162,21 @@ program
   // Editors add these. The protocol's library reads the second, to end when the editor does.
   .addOption(new Option("--stdio").hideHelp())
   .addOption(new Option("--clientProcessId <pid>").hideHelp())
-  .action(async () => (await loadCommand<typeof import("./commands/lsp.js")>("lsp")).lspCommand());
+  .action(heavyCommand("lsp"));
 
 program
   .command("doctor")
   .description("report the sandboxes, tools, Lean and keys that this machine has, and how to get the rest")
   .option("--json", "print JSON")
-  .action(async (options) => {
-    const { doctorCommand } = await loadCommand<typeof import("./commands/doctor.js")>("doctor");
-    await doctorCommand(options);
-  });
+  .action(heavyCommand("doctor"));
 
 function finish(code: number): void {
   process.exitCode = code;
+}
+
+/** These errors are not bugs, so they need no stack. They are matched by name, since importing their classes is slow. */
+function isExpected(error: unknown): error is Error {
+  return error instanceof Error && ("syscall" in error || ["JournalError", "LeanError"].includes(error.name));
 }
 
 // A reader such as `head` may close the pipe early.
@@ -195,7 +184,7 @@ process.stdout.on("error", () => {});
 
 void program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) finish(error.exitCode === 0 ? EXIT.done : EXIT.usage);
-  else if (error instanceof UsageError || (error instanceof Error && "syscall" in error)) {
+  else if (error instanceof UsageError || isExpected(error)) {
     console.error(`error: ${printable(error.message)}`);
     finish(error instanceof UsageError ? EXIT.usage : EXIT.failed);
   } else throw error;

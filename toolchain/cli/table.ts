@@ -1,7 +1,7 @@
 import { columnsOf } from "../../compiler/diagnostics/formats/columns.js";
 import { printable } from "../../runtime/hosts/display.js";
 
-/** The columns from `firstFigure` up to `endOfFigures` are set to the right. */
+/** The columns from `firstFigure` up to `endOfFigures` are right-aligned. */
 export function printTable(
   rows: readonly string[][],
   firstFigure: number,

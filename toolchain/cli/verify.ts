@@ -1,22 +1,24 @@
 import { readFileSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { relative } from "node:path";
 import { SourceFile } from "../../compiler/1-parse/source.js";
 import type { Claims, Theorem } from "../../compiler/6-emit/lean/index.js";
 import { hasErrors, reportInto, tally, tidy, type Report } from "../../compiler/diagnostics/diagnostic.js";
-import type { CheckedChatbot, CheckedProgram, CheckResult } from "../../compiler/project.js";
+import type { CheckedProgram, CheckResult } from "../../compiler/project.js";
 import { counted } from "../../runtime/hosts/display.js";
-import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
-import { JournalError, readRun } from "../../runtime/journal/index.js";
+import { UsageError } from "../../runtime/hosts/exit.js";
+import { readRun } from "../../runtime/journal/index.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import { inputsAt, isFolder } from "../system/files.js";
 import { InstalledLean } from "../system/lean/installed.js";
 import { checkTurns } from "../verify/chatbots.js";
-import { LeanError, type Lean } from "../verify/lean.js";
+import { type Lean } from "../verify/lean.js";
 import { checkObligations, type Verdict } from "../verify/obligations.js";
 import { checkProofs, offerPrograms } from "../verify/proofs.js";
 import { checkRuns, type RecordedRun } from "../verify/run.js";
 import { checkPaths } from "./programs.js";
 import { describeCost, exitCodeFor, printDiagnostics, printerBeside, type ReportOptions } from "./report.js";
+
+type NamedRun = RecordedRun & { readonly runDir: string };
 
 interface VerifyFlags extends ReportOptions, Claims {
   readonly run?: string;
@@ -26,31 +28,26 @@ export async function verifyCommand(paths: readonly string[], flags: VerifyFlags
   const proofs = inputsAt(paths.filter(isProofs)).map(
     ({ path }) => new SourceFile(path, readFileSync(path, "utf8")),
   );
-  const sources = paths.filter((path) => !isProofs(path));
-  const checked = checkPaths(sources);
+  const checked = checkPaths(paths.filter((path) => !isProofs(path)));
   const { programs, chatbots } = checked;
   const count = programs.length + chatbots.length;
   const diagnostics = [...checked.diagnostics];
   if (count === 0 && diagnostics.length === 0)
     throw new UsageError(`there is no program in ${paths.join(", ")}`);
 
-  refuseClaimsAbout(chatbots, flags);
+  // Ignoring a claim would look like proving it.
+  if (chatbots[0] && (flags.maxCalls !== undefined || flags.tools !== undefined))
+    throw new UsageError(
+      `--max-calls and --tools are claims about workflows, and ${relative("", chatbots[0].path)} is a chatbot`,
+    );
 
-  const lines: string[] = [];
   const isSound = !hasErrors(diagnostics);
-  try {
-    const run = isSound && flags.run !== undefined ? await runAt(flags.run, programs) : undefined;
-    if (isSound)
-      await InstalledLean.use(
-        async (lean) =>
-          lines.push(...(await verify(lean, checked, proofs, run, flags, reportInto(diagnostics)))),
-        () => console.error("Building the Lean library. This is done once."),
-      );
-  } catch (error) {
-    if (!(error instanceof LeanError || error instanceof JournalError)) throw error;
-    console.error(`error: ${error.message}`);
-    return EXIT.failed;
-  }
+  const report = reportInto(diagnostics);
+  const run = isSound && flags.run !== undefined ? await runAt(flags.run, programs) : undefined;
+  const verify = (lean: Lean): Promise<string[]> =>
+    run ? verifyRun(lean, run, report) : verifyPrograms(lean, checked, proofs, flags, report);
+  const onBuild = (): void => console.error("Building the Lean library. This is done once.");
+  const lines = isSound ? await InstalledLean.use(verify, onBuild) : [];
 
   const found = tidy(diagnostics);
   printDiagnostics(found, flags.format, process.stdout);
@@ -62,26 +59,21 @@ export async function verifyCommand(paths: readonly string[], flags: VerifyFlags
   return exitCodeFor(found, flags);
 }
 
-/** Gives a line for each obligation, under the file that it is about. */
-async function verify(
+async function verifyRun(lean: Lean, run: NamedRun, report: Report): Promise<string[]> {
+  const [isAccepted] = await checkRuns(lean, [run], report);
+  const extent = run.history.end?.status === "done" ? "an execution" : "the start of an execution";
+  const claim = `the run is ${isAccepted ? "" : "not "}${extent} of ${relative("", run.program.path)}`;
+  return [relative("", run.runDir) || ".", row(isAccepted ? "accepted" : "rejected", claim)];
+}
+
+/** Returns a line for each obligation, under the file that it is about. */
+async function verifyPrograms(
   lean: Lean,
   { programs, chatbots }: CheckResult,
   proofs: readonly SourceFile[],
-  run: RecordedRun | undefined,
   flags: VerifyFlags,
   report: Report,
 ): Promise<string[]> {
-  if (run) {
-    const [isAccepted] = await checkRuns(lean, [run], report);
-    const extent = run.history.end?.status === "done" ? "an execution" : "the start of an execution";
-    return [
-      relative("", resolve(flags.run ?? "")) || ".",
-      row(
-        isAccepted ? "accepted" : "rejected",
-        `the run is ${isAccepted ? "" : "not "}${extent} of ${relative("", run.program.path)}`,
-      ),
-    ];
-  }
   const verdicts = programs.length > 0 ? await checkObligations(lean, programs, flags, report) : [];
   const lines = verdicts.flatMap((verdict) => [
     relative("", verdict.program.path),
@@ -89,24 +81,17 @@ async function verify(
   ]);
   const areProved = await checkTurns(lean, chatbots, report);
   for (const [index, { path }] of chatbots.entries())
-    lines.push(
-      relative("", path),
-      row(areProved[index] ? "proved" : "not proved", "each turn of a flow ends or waits"),
-    );
+    lines.push(relative("", path), proofRow(areProved[index], "each turn of a flow ends or waits"));
   if (proofs.length > 0) await offerPrograms(lean, programs, chatbots);
   for (const file of proofs) {
     const theorems = await checkProofs(lean, file, report);
-    lines.push(
-      relative("", file.path),
-      ...theorems.map(({ name, isProved }) => row(isProved ? "proved" : "not proved", name)),
-    );
+    lines.push(relative("", file.path), ...theorems.map(({ name, isProved }) => proofRow(isProved, name)));
   }
   return lines;
 }
 
 function rowsOf({ emitted: { cost, tools, theorems }, unproved }: Verdict, { maxCalls }: Claims): string[] {
-  const proved = (theorem: Theorem, claim: string): string =>
-    row(unproved.includes(theorem) ? "not proved" : "proved", claim);
+  const proved = (theorem: Theorem, claim: string): string => proofRow(!unproved.includes(theorem), claim);
   const bound = describeCost(maxCalls === undefined ? cost : { calls: new Map([["", maxCalls]]) });
   return [
     proved("readsOnlySet", "no run reads an unset variable"),
@@ -124,15 +109,8 @@ function rowsOf({ emitted: { cost, tools, theorems }, unproved }: Verdict, { max
   ];
 }
 
-/** To pass over a claim would look like proving it. */
-function refuseClaimsAbout(
-  [chatbot]: readonly CheckedChatbot[],
-  { maxCalls, tools, run }: VerifyFlags,
-): void {
-  if (chatbot && run === undefined && (maxCalls !== undefined || tools !== undefined))
-    throw new UsageError(
-      `--max-calls and --tools are claims about workflows, and ${relative("", chatbot.path)} is a chatbot`,
-    );
+function proofRow(isProved: boolean | undefined, claim: string): string {
+  return row(isProved ? "proved" : "not proved", claim);
 }
 
 function row(status: string, claim: string): string {
@@ -143,11 +121,11 @@ function isProofs(path: string): boolean {
   return path.endsWith(".lean") && !isFolder(path);
 }
 
-async function runAt(runDir: string, programs: readonly CheckedProgram[]): Promise<RecordedRun> {
+async function runAt(runDir: string, programs: readonly CheckedProgram[]): Promise<NamedRun> {
   const history = await readRun(localStore, runDir);
   const { workflow } = history.setup;
   const [program, ...others] = programs.filter(({ analysis }) => analysis.program.entry.name === workflow);
-  if (program && others.length === 0) return { program, history };
+  if (program && others.length === 0) return { program, history, runDir };
   throw new UsageError(
     `${runDir} is a run of \`${workflow}\`, and ${program ? "several of the programs have" : "none of the programs has"} that name`,
   );

@@ -8,7 +8,7 @@ import { isFolder } from "../system/files.js";
 /** An editor's save is several events, and one build should follow them all. */
 const SETTLE_MS = 50;
 
-/** Calls `rebuild` after each change, until the process is stopped. `rebuild` gives the paths that it looked at. */
+/** Calls `rebuild` after each change, until the process is stopped. `rebuild` returns the paths that it read. */
 export function watch(
   paths: readonly string[],
   touched: readonly string[],

@@ -1,6 +1,5 @@
 import { dirname } from "node:path";
-import { resolve, type Environment } from "../../runtime/core/index.js";
-import type { Env } from "../../runtime/files/env.js";
+import { resolve } from "../../runtime/core/index.js";
 import { mountsIn } from "../../runtime/hosts/cli/tool-setup.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import type { RunOptions } from "../../runtime/hosts/run/index.js";
@@ -9,10 +8,9 @@ import { keyFilesIn } from "../../runtime/sandbox/key-files.js";
 import { realPathOf, type Mount } from "../../runtime/sandbox/mounts.js";
 import type { SandboxOptions } from "../../runtime/sandbox/sandbox.js";
 import { settingsOf } from "../../runtime/sandbox/settings.js";
-import type { LoadedProgram } from "../system/load.js";
 import { contentsOf, serviceAddressesIn } from "./fingerprints.js";
-import type { EvalFlags } from "./flags.js";
 import { SCORER_FOLDER } from "./scorers/command.js";
+import type { Subject } from "./setting.js";
 
 /** What the workflow's tools and the scorer's command may each reach. */
 export interface Access {
@@ -21,36 +19,23 @@ export interface Access {
   readonly privatePaths: readonly string[];
   /** Changes when what the workflow may reach does. */
   readonly summary: unknown;
-  readonly forCommands: Omit<SandboxOptions, "workspace" | "env">;
+  readonly forCommands: Omit<SandboxOptions, "workspace">;
   toolsIn(image: string | undefined): RunOptions["openTools"];
 }
 
-interface Surroundings {
-  readonly file: string;
-  readonly folder: string;
-  /** The files that hold or could tell the expected answers. */
-  readonly answerPaths: readonly string[];
-  readonly env: Env;
-  readonly environment: Environment;
-  readonly notify: (message: string) => void;
-}
-
-export function accessFor(
-  { workflow, bundle }: LoadedProgram,
-  flags: EvalFlags,
-  surroundings: Surroundings,
-): Access {
-  const { file, folder, answerPaths, env, environment, notify } = surroundings;
+/** `answerPaths` are the files that could reveal the expected answers. */
+export function accessFor(subject: Subject, answerPaths: readonly string[]): Access {
+  const { workflow, bundle, flags, file, folder, env, environment, notify } = subject;
   const { sandbox: config = {} } = resolve(workflow.definition.config ?? {}, environment);
   if (config.container)
     throw new UsageError("items cannot share config.sandbox.container. Name an image instead");
   const { mount = [], scorerMount = [], image = config.image, allowNetwork = false, allowHost } = flags;
   const all = mountsIn({ mount: [...mount, ...scorerMount] });
   const mounts = all.slice(0, mount.length);
-  const telling = [...answerPaths, folder, ...all.slice(mount.length).map(({ source }) => source)];
-  checkMounts(all, mounts, telling);
+  const revealing = [...answerPaths, folder, ...all.slice(mount.length).map(({ source }) => source)];
+  checkMounts(all, mounts, revealing);
   const secrets = privatePathsOf(file);
-  const privatePaths = [...secrets, ...telling];
+  const privatePaths = [...secrets, ...revealing];
   return {
     mounts,
     privatePaths,
@@ -65,6 +50,7 @@ export function accessFor(
     ],
     forCommands: {
       ...settingsOf({ ...config, image }),
+      env,
       mounts: all,
       secrets: [...secrets, folder, ...mounts.flatMap(({ source }) => keyFilesIn(source))],
       allowNetwork,
@@ -86,7 +72,7 @@ export function accessFor(
   };
 }
 
-function checkMounts(all: readonly Mount[], shown: readonly Mount[], telling: readonly string[]): void {
+function checkMounts(all: readonly Mount[], shown: readonly Mount[], revealing: readonly string[]): void {
   for (const { source, name, isWritable } of all) {
     if (isWritable)
       throw new UsageError(
@@ -96,6 +82,6 @@ function checkMounts(all: readonly Mount[], shown: readonly Mount[], telling: re
       throw new UsageError(`the name ${name} is the scorer's. Give the mount another, as in PATH:NAME`);
   }
   // Inside a mounted folder such a path is hidden, but not when it is the mount itself.
-  const exposed = telling.find((path) => shown.some(({ source }) => source === realPathOf(path)));
+  const exposed = revealing.find((path) => shown.some(({ source }) => source === realPathOf(path)));
   if (exposed) throw new UsageError(`--mount ${exposed} would show the workflow the expected answers`);
 }

@@ -1,8 +1,8 @@
 import { resolve, type Config, type ValueMap, type Workflow } from "../../runtime/core/index.js";
-import type { LoadedProgram } from "../system/load.js";
-import { chainOfThought, react, type Original } from "./baselines.js";
+import { chainOfThought, react } from "./baselines.js";
 import type { DataItem } from "./data/index.js";
-import type { EvalFlags, Mode } from "./flags.js";
+import type { Mode } from "./flags.js";
+import type { Subject } from "./setting.js";
 
 /** One of the things that are compared: a mode with a model. */
 export interface Arm {
@@ -18,44 +18,32 @@ export interface Arm {
   inputsFor(item: DataItem): ValueMap;
 }
 
-export function armsOf(
-  loaded: LoadedProgram,
-  original: Original,
-  overrides: Config,
-  flags: EvalFlags,
-): Arm[] {
-  const { mode: modes = ["workflow"], model: models = [undefined] } = flags;
+type Method = Omit<Arm, "mode" | "model" | "overrides">;
+
+const METHODS: Readonly<Record<Mode, (subject: Subject) => Method>> = {
+  workflow: ({ workflow, hash, field }) => ({
+    workflow,
+    program: hash,
+    usesTools: true,
+    field,
+    inputsFor: ({ inputs }) => inputs,
+  }),
+  cot: (subject) => ({ ...chainOfThought(subject), program: "cot", usesTools: false, field: [] }),
+  // The workflow's own tools are part of its code.
+  react: (subject) => ({ ...react(subject), program: subject.hash, usesTools: true, field: [] }),
+};
+
+export function armsOf(subject: Subject, overrides: Config): Arm[] {
+  const { mode: modes = ["workflow"], model: models = [undefined] } = subject.flags;
   return modes.flatMap((mode) => {
-    const way = wayOf(mode, loaded, original);
-    const needed = resolve(way.workflow.definition.needs ?? {}, original.environment).models ?? [];
+    const method = METHODS[mode](subject);
+    const needed = resolve(method.workflow.definition.needs ?? {}, subject.environment).models ?? [];
     const own = [...new Set(needed.map(({ model }) => model))].join(" + ") || "its own";
     return models.map((model) => ({
-      ...way,
+      ...method,
       mode,
       model: model ?? own,
       overrides: model === undefined ? overrides : { ...overrides, model },
     }));
   });
-}
-
-function wayOf(
-  mode: Mode,
-  { workflow, hash }: LoadedProgram,
-  original: Original,
-): Omit<Arm, "mode" | "model" | "overrides"> {
-  switch (mode) {
-    case "workflow":
-      return {
-        workflow,
-        program: hash,
-        usesTools: true,
-        field: original.field,
-        inputsFor: ({ inputs }) => inputs,
-      };
-    case "cot":
-      return { ...chainOfThought(original), program: mode, usesTools: false, field: [] };
-    case "react":
-      // The workflow's own tools are part of its code.
-      return { ...react(original), program: hash, usesTools: true, field: [] };
-  }
 }

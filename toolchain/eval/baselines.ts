@@ -1,9 +1,8 @@
-/** The two baselines. Each is one task, with the model, the settings and the goal of the workflow that it stands for. */
+/** The two baselines. Each is one task, with the model, the settings and the goal of the workflow that it is compared with. */
 
 import { dirname } from "node:path";
 import { constantOf } from "../../compiler/3-ir/constant.js";
 import { isCollection, showType, typeAtPath, type Type } from "../../compiler/3-ir/types.js";
-import type { Analysis } from "../../compiler/4-analyze/index.js";
 import { mayUseAnyTool, toolsNamed } from "../../compiler/4-analyze/analyses/needs.js";
 import { pathFrom } from "../../compiler/support/paths.js";
 import {
@@ -15,41 +14,27 @@ import {
   show,
   z,
   type Config,
-  type Definition,
-  type Environment,
-  type ValueMap,
-  type Workflow,
 } from "../../runtime/core/index.js";
-import type { DataItem } from "./data/index.js";
+import type { Arm } from "./arms.js";
 import { asText } from "./data/row.js";
 import { ANSWER_FORMS } from "./scorers/index.js";
+import type { Subject } from "./setting.js";
 
 const SYSTEM = "You solve problems with care, and give your final answer in the form that is asked for.";
 const TAGS = "<answer> and </answer>";
 
-export interface Original {
-  readonly analysis: Analysis;
-  readonly definition: Definition;
-  readonly environment: Environment;
-  /** The path to the part of the result that is scored, which is all that a baseline is asked for. */
-  readonly field: readonly string[];
-}
-
-export interface Baseline {
-  readonly workflow: Workflow;
-  inputsFor(item: DataItem): ValueMap;
-}
+type Baseline = Pick<Arm, "workflow" | "inputsFor">;
 
 /** One prompt, with the goal and the inputs. It has no steps and no tools. */
-export function chainOfThought(original: Original): Baseline {
-  const { budget } = resolve(original.definition.config ?? {}, original.environment);
-  return baseline("cot", original, { budget, enabledTools: [] }, ["Think it through step by step."]);
+export function chainOfThought(subject: Subject): Baseline {
+  const { budget } = resolve(subject.workflow.definition.config ?? {}, subject.environment);
+  return baseline("cot", subject, { budget, enabledTools: [] }, ["Think it through step by step."]);
 }
 
-/** The workflow's source is in the prompt, and its tools are at hand, but nothing holds the model to it. */
-export function react(original: Original): Baseline {
-  const { analysis, definition, environment } = original;
-  const own = resolve(definition.config ?? {}, environment);
+/** The workflow's source is in the prompt, and its tools are offered, but the model is free to deviate. */
+export function react(subject: Subject): Baseline {
+  const { analysis, workflow, environment } = subject;
+  const own = resolve(workflow.definition.config ?? {}, environment);
   const count = (kind: string): number =>
     analysis.configuredSteps.filter(({ step }) => step.kind === kind).length;
   const steps = Math.max(1, count("model"));
@@ -71,14 +56,17 @@ export function react(original: Original): Baseline {
     const name = pathFrom(dirname(entry.file.path), path);
     return `<workflow file="${name}">\n${text.trim()}\n</workflow>`;
   });
-  return baseline("react", original, config, [
+  return baseline("react", subject, config, [
     "This workflow describes a way to reach the goal. Nothing runs it for you. Use it as your plan: reason, act with a tool where one helps, look at what comes back, and go on until you are done.",
     ...sources,
   ]);
 }
 
 /** The workflow's model and how to reach it. Where only its steps name models, the first of them. */
-export function modelSettingsOf({ definition, environment }: Original): Config & { model: string } {
+export function modelSettingsOf({
+  workflow: { definition },
+  environment,
+}: Subject): Config & { model: string } {
   const { model, apiBase, temperature, modelKwargs } = resolve(definition.config ?? {}, environment);
   const [first] = resolve(definition.needs ?? {}, environment).models ?? [];
   return {
@@ -88,10 +76,11 @@ export function modelSettingsOf({ definition, environment }: Original): Config &
   };
 }
 
-function baseline(name: string, original: Original, limits: Config, method: readonly string[]): Baseline {
-  const { definition, environment, analysis } = original;
+function baseline(name: string, subject: Subject, limits: Config, method: readonly string[]): Baseline {
+  const { environment, analysis } = subject;
+  const { definition } = subject.workflow;
   const goal = resolve(definition.goal, environment);
-  const settings = modelSettingsOf(original);
+  const settings = modelSettingsOf(subject);
   const workflow = defineWorkflow(
     {
       name: `${definition.name} (${name})`,
@@ -103,8 +92,8 @@ function baseline(name: string, original: Original, limits: Config, method: read
     },
     async (run, { prompt }) => finalAnswerIn(await run.task("1", prompt, { name, system: SYSTEM })),
   );
-  const declared = formOf(analysis.program.entry.returns?.type, original.field);
-  const inputsFor = ({ inputs, scorer }: DataItem): ValueMap => {
+  const declared = formOf(analysis.program.entry.returns?.type, subject.field);
+  const inputsFor: Arm["inputsFor"] = ({ inputs, scorer }) => {
     const given = analysis.program.entry.parameters.flatMap(({ variable, default: fallback }) => {
       const value = lookUp(inputs, variable.name) ?? (fallback && constantOf(fallback));
       return value === undefined ? [] : [`<input name="${variable.name}">\n${asText(value)}\n</input>`];
@@ -129,7 +118,7 @@ function formOf(returns: Type | undefined, field: readonly string[]): string {
   return parts.filter(Boolean).join(", ");
 }
 
-/** A reply that has no such part is its own answer. Only line breaks are trimmed, since blanks may matter, as in a patch. */
+/** A reply that has no such part is its own answer. Only line breaks are trimmed, since whitespace may matter, as in a patch. */
 export function finalAnswerIn(whole: string): string {
   // A model may repeat the instruction.
   const reply = whole.replaceAll(TAGS, "");

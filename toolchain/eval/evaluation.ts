@@ -16,16 +16,18 @@ import { shortHash } from "../../runtime/journal/hash.js";
 import { NO_SPEND, type Spend } from "../../runtime/journal/history.js";
 import { withoutDigests } from "../../runtime/journal/references.js";
 import { packValue } from "../../runtime/journal/values.js";
+import { baseUrl } from "../../runtime/model/protocols/openai/access.js";
+import { routeFor } from "../../runtime/model/route.js";
 import type { Arm } from "./arms.js";
 import type { DataItem } from "./data/index.js";
-import { formerDefinition } from "./former-runs.js";
+import { formerDefinition, isReproducible } from "./former-runs.js";
 import type { Job } from "./runner.js";
 import { compareWith } from "./scorers/index.js";
 import { judgeInputs, judgeVerdict } from "./scorers/judge.js";
 import type { Verdict } from "./scorers/verdict.js";
 import type { Setting } from "./setting.js";
 
-/** What one arm made of one item. Unless its status is `scored`, its score is 0. */
+/** One arm's outcome on one item. Unless its status is `scored`, its score is 0. */
 export interface Trial extends Verdict {
   readonly status: "scored" | "failed" | "unfinished";
   readonly result?: Value;
@@ -39,13 +41,9 @@ export interface Trial extends Verdict {
 
 type Scoring = Partial<Trial> & Pick<Trial, "status">;
 
-/** Gives each item's trials, in the arms' order. Items go first to last, so that arms that are stopped have met the same ones. */
-export function evaluate(
-  setting: Setting,
-  concurrency: number,
-  onTrial: (trial: Trial) => void,
-): Promise<Trial[][]> {
-  const limit = pLimit(concurrency);
+/** Returns each item's trials, in the arms' order. Items run in order, so after a stop all arms have covered the same ones. */
+export function evaluate(setting: Setting, onTrial: (trial: Trial) => void): Promise<Trial[][]> {
+  const limit = pLimit(setting.flags.concurrency);
   const samples = new Map<string, number>();
   const attempt = async (arm: Arm, item: DataItem): Promise<Trial> => {
     const inputs = arm.inputsFor(item);
@@ -55,13 +53,13 @@ export function evaluate(
         join(setting.folder, "runs", `${arm.mode}-${each}-1`),
       );
     const key = keyOf(arm.program, arm.workflow.definition);
-    // Items that are alike each get a sample of their own.
+    // Identical items each get a sample of their own.
     const sample = (samples.get(key) ?? 0) + 1;
     samples.set(key, sample);
     const jobAt = (each: string): Job => jobFor(setting, arm, item, inputs, `${arm.mode}-${each}-${sample}`);
     const former =
       setting.formerHash && jobAt(keyOf(setting.formerHash, formerDefinition(arm, setting.environment)));
-    const job = former && (await setting.runner.reproduces(former)) ? former : jobAt(key);
+    const job = former && (await isReproducible(setting.runner, former)) ? former : jobAt(key);
     const trial = await tryItem(setting, arm, item, job);
     onTrial(trial);
     return trial;
@@ -92,34 +90,21 @@ function jobFor(setting: Setting, arm: Arm, item: DataItem, inputs: ValueMap, ru
 async function tryItem(setting: Setting, arm: Arm, item: DataItem, job: Job): Promise<Trial> {
   const { runDir } = job;
   const ending = await setting.runner.settle(job);
-  const unscored = {
-    score: 0,
-    usage: ending.spend,
-    judgeUsage: NO_SPEND,
-    milliseconds: ending.milliseconds,
-    runDir,
-  };
-  if (ending.status !== "done") return { status: ending.status, message: ending.message, ...unscored };
+  const unscored = { score: 0, ...ending, judgeUsage: NO_SPEND, runDir };
+  if (ending.status !== "done") return { ...unscored, status: ending.status };
   const result = withoutDigests(ending.result);
-  // A field that should be null may be left out.
-  const part = item.scorer.expected === null ? fieldOrNull : field;
-  const scoring = await score(setting, item, () => part(result, ...arm.field), runDir).catch(
-    (error: unknown): Scoring => ({
-      status: setting.signal.aborted ? "unfinished" : "failed",
-      message: `it could not be scored: ${messageOf(error)}`,
-    }),
-  );
-  return { ...unscored, result, ...scoring };
+  try {
+    // A field that should be null may be left out.
+    const answer = (item.scorer.expected === null ? fieldOrNull : field)(result, ...arm.field);
+    return { ...unscored, result, ...(await score(setting, item, answer, runDir)) };
+  } catch (error) {
+    const status = setting.signal.aborted ? "unfinished" : "failed";
+    return { ...unscored, result, status, message: `it could not be scored: ${messageOf(error)}` };
+  }
 }
 
-async function score(
-  setting: Setting,
-  item: DataItem,
-  answerOf: () => Value,
-  runDir: string,
-): Promise<Scoring> {
+async function score(setting: Setting, item: DataItem, answer: Value, runDir: string): Promise<Scoring> {
   const { scorer } = item;
-  const answer = answerOf();
   if (scorer.kind === "command")
     return { status: "scored", ...(await setting.commands.score(scorer, answer, runDir, item.image)) };
   if (scorer.kind !== "judge") return { status: "scored", ...compareWith(scorer, answer) };
@@ -128,13 +113,10 @@ async function score(
   const runId = `judge-${keyFor(setting, setting.judge.definition, {}, inputs, [], (key) => join(runDir, `judge-${key}`))}`;
   const job = { workflow: setting.judge, program: "judge", inputs, runId, runDir: join(runDir, runId) };
   const judged = await setting.runner.settle(job);
-  return judged.status === "done"
-    ? { status: "scored", judgeUsage: judged.spend, ...judgeVerdict(scorer, judged.result) }
-    : {
-        status: judged.status,
-        judgeUsage: judged.spend,
-        message: `the judge gave no mark: ${judged.message}`,
-      };
+  const judgeUsage = judged.usage;
+  if (judged.status === "done")
+    return { status: "scored", judgeUsage, ...judgeVerdict(scorer, judged.result) };
+  return { status: judged.status, judgeUsage, message: `the judge gave no mark: ${judged.message}` };
 }
 
 /**
@@ -156,13 +138,16 @@ function keyFor(
     resolve(definition.config ?? {}, environment),
     overrides,
     env.map(({ name }) => environment.optionalEnv(name)),
+    // One name may stand for another model at another address.
     script ??
-      models.map((needed) => setting.addressOf({ ...needed, model: overrides.model ?? needed.model })),
+      models.map((needed) =>
+        baseUrl(routeFor({ ...needed, model: overrides.model ?? needed.model }, setting.env)),
+      ),
     packValue(inputs),
     more,
   ];
   const json = JSON.stringify(parts);
-  // Secrets count by name, so that an evaluation goes on after one is rotated.
+  // Secrets count by name, so that an evaluation resumes after one is rotated.
   const key = shortHash(secrets.mask(json));
   const former = shortHash(marking(formerKeysIn(secrets.env, definition.keys), secrets.env)(json));
   return former !== key && existsSync(folderOf(former)) ? former : key;

@@ -6,13 +6,13 @@ import type { Env } from "../../runtime/files/env.js";
 import { shortHash } from "../../runtime/journal/hash.js";
 import { realPathOf, type Mount } from "../../runtime/sandbox/mounts.js";
 
-/** A larger file goes by its size and time, so that starting an evaluation does not read a whole corpus. */
-const MOST_BYTES_READ = 16 * 2 ** 20;
+/** A larger file is identified by its size and time, so that starting an evaluation does not read a whole corpus. */
+const MAX_BYTES_READ = 16 * 2 ** 20;
 
-/** An editor rewrites the rest of a repository's folder unasked, which would have every run paid for again. */
+/** An editor rewrites the rest of a repository's folder on its own, which would have every run paid for again. */
 const GIT_HISTORY = ["HEAD", "refs/heads", "packed-refs"];
 
-/** The variables that move the services behind the built-in tools. */
+/** The variables that set the addresses of the services behind the built-in tools. */
 const SERVICE_ADDRESS = /_API_URL$|^(SEARXNG_URL|OPENAI_BASE_URL)$/;
 
 export function serviceAddressesIn(env: Env): string[] {
@@ -21,7 +21,7 @@ export function serviceAddressesIn(env: Env): string[] {
     .toSorted();
 }
 
-/** A hash of all that the mounts show, which is not what lies at the `hidden` paths. */
+/** A hash of all that the mounts show, except what is at the `hidden` paths. */
 export function contentsOf(mounts: readonly Mount[], hidden: readonly string[]): string {
   const unseen = new Set(hidden.map(realPathOf));
   return shortHash(JSON.stringify(mounts.map(({ source, name }) => [name, stampOf(source, unseen)])));
@@ -40,7 +40,7 @@ function stampOf(path: string, unseen: ReadonlySet<string>): unknown {
     return [
       entry.mode,
       entry.size,
-      entry.size > MOST_BYTES_READ ? entry.mtimeMs : shortHash(readFileSync(path)),
+      entry.size > MAX_BYTES_READ ? entry.mtimeMs : shortHash(readFileSync(path)),
     ];
   } catch {
     // What cannot be read here cannot be read by a tool either.

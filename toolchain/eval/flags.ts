@@ -1,4 +1,4 @@
-import type { ToolFlags } from "../system/tool-flags.js";
+import type { RunFlags } from "../system/run-flags.js";
 
 export const MODES = ["workflow", "cot", "react"] as const;
 export type Mode = (typeof MODES)[number];
@@ -6,7 +6,7 @@ export type Mode = (typeof MODES)[number];
 export const SCORERS = ["exact", "choice", "numeric", "boxed", "judge", "command"] as const;
 export type DecimalMark = "point" | "comma";
 
-export interface EvalFlags extends ToolFlags {
+export interface EvalFlags extends RunFlags {
   readonly scorer?: (typeof SCORERS)[number];
   readonly expected?: string;
   readonly input?: readonly string[];
@@ -26,15 +26,9 @@ export interface EvalFlags extends ToolFlags {
   readonly limit?: number;
   readonly mode?: readonly Mode[];
   readonly model?: readonly string[];
-  readonly temperature?: string;
-  readonly replies?: string;
   readonly concurrency: number;
-  readonly budgetUsd?: string;
-  readonly budgetTokens?: string;
-  readonly budgetCalls?: string;
   readonly out?: string;
   readonly json?: boolean;
   readonly retryFailed?: boolean;
   readonly repeatTools?: boolean;
-  readonly image?: string;
 }

@@ -1,9 +1,9 @@
-/** `spexc/eval`: what a reader, the module that turns a data set's rows into items, is given and gives back. */
+/** `spexc/eval`: what a reader, the module that turns a data set's rows into items, takes and returns. */
 
 import type { Value, ValueMap } from "../../runtime/core/index.js";
 
 export interface Reader {
-  /** Nothing leaves the row out. What it throws is reported with the row's place, before any call. */
+  /** Returning undefined skips the row. What it throws is reported with the row's place, before any call. */
   read(row: Row): Item | undefined;
   /** An item's line in the predictions file. `result` is undefined if the item has none. */
   prediction?(about: { id: string; model: string; result: Value | undefined }): ValueMap;
@@ -13,7 +13,7 @@ export interface Reader {
 export interface Row {
   /** Undefined if the column is absent, or its cell is empty or null. */
   optional(column: string): Value | undefined;
-  /** This and the rest throw where `optional` would give nothing. */
+  /** This and the rest throw where `optional` would return undefined. */
   value(column: string): Value;
   text(column: string): string;
   /** A list, or text that holds one. */
@@ -28,7 +28,7 @@ export interface Item {
   readonly scorer: Scorer;
   /** The Docker image in which its tools and its scorer's command run. */
   readonly image?: string;
-  /** A folder of the workspace for bulky files. It outlasts a crash, is never copied, and goes when the run is done. */
+  /** A folder of the workspace for bulky files. It survives a crash, is never copied, and is deleted when the run is done. */
   readonly scratch?: string;
 }
 
@@ -39,7 +39,7 @@ export interface ExactScorer {
   /** A list is the right answer itself, or holds the accepted ones. */
   readonly expected: Value;
   readonly ignoreCase?: boolean;
-  /** The expected answer is the cell of a table, so its text may stand for a number or a truth value. */
+  /** The expected answer is the cell of a table, so its text may stand for a number or a boolean. */
   readonly untyped?: boolean;
 }
 

@@ -17,21 +17,21 @@ import { checkDraft, yamlIn, type Draft } from "./draft.js";
 import { GUIDE } from "./guide.js";
 
 /** Later problems often follow from the first ones. */
-const MOST_PROBLEMS_SENT = 10;
+const MAX_PROBLEMS_SENT = 10;
 const PATH = resolve("/workflow.yaml");
 
-interface Commission {
+interface AuthorOptions {
   readonly model: string;
   readonly tries: number;
   readonly signal: AbortSignal;
   say(this: void, line: string): void;
 }
 
-/** Has a model write a workflow, and mend it until it is clean. Gives the best draft, unless not one call succeeded. */
+/** Has a model write a workflow, and fix it until it checks. Returns the best draft, or undefined if no call succeeded. */
 export async function author(
   job: string,
   model: Model,
-  { model: name, tries, signal, say }: Commission,
+  { model: name, tries, signal, say }: AuthorOptions,
 ): Promise<Draft | undefined> {
   const opening: Message[] = [
     systemMessage(fixed(GUIDE)),
@@ -69,7 +69,7 @@ export async function author(
 /** Only the last draft is sent, so a request does not grow with the tries. */
 function feedbackOn(draft: Draft | undefined): Message[] {
   if (!draft) return [];
-  const report = formatDiagnostics(draft.problems.slice(0, MOST_PROBLEMS_SENT), "pretty", {
+  const report = formatDiagnostics(draft.problems.slice(0, MAX_PROBLEMS_SENT), "pretty", {
     base: resolve("/"),
   });
   return [

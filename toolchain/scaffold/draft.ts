@@ -15,7 +15,7 @@ export interface Draft {
 /** They name code to run, which is for a person to add. */
 const REFUSED_KEYS = ["mcp_servers", "tools"];
 
-/** The longest code fence of a reply, or all of it. Nothing in it can hide from a person who reads it in a terminal. */
+/** The longest code fence of a reply, or all of it. Control characters are replaced, so that none can hide text in a terminal. */
 export function yamlIn(reply: string): string {
   const fences = Array.from(
     reply.matchAll(/^(`{3,})[^`\n]*\n([^]*?)(?:^\1\s*$|(?![^]))/gm),

@@ -24,9 +24,9 @@ import { UsageError } from "../../runtime/hosts/exit.js";
 const LEVELS_ABOVE = 3;
 
 export const disk: FileReader = {
-  read: (path) => unlessAbsent(() => textAt(path)),
+  read: (path) => unlessUnreadable(() => textAt(path)),
   list: (folder) =>
-    unlessAbsent(() =>
+    unlessUnreadable(() =>
       readdirSync(folder)
         .toSorted()
         .map((name) => join(folder, name)),
@@ -34,19 +34,19 @@ export const disk: FileReader = {
 };
 
 /** A character has at most three bytes, so this much of a file shows that it is too long. */
-const MOST_BYTES_READ = 3 * (MAX_FILE_LENGTH + 2);
+const MAX_BYTES_READ = 3 * (MAX_FILE_LENGTH + 2);
 
 function textAt(path: string): string | undefined {
   const stats = statSync(path);
   if (!stats.isFile()) return undefined;
-  if (stats.size <= MOST_BYTES_READ) return readFileSync(path, "utf8");
-  const [file, start] = [openSync(path, "r"), Buffer.alloc(MOST_BYTES_READ)];
+  if (stats.size <= MAX_BYTES_READ) return readFileSync(path, "utf8");
+  const [file, start] = [openSync(path, "r"), Buffer.alloc(MAX_BYTES_READ)];
   readSync(file, start);
   closeSync(file);
   return start.toString();
 }
 
-/** Whoever reads the file at this moment sees the old one or the new one, whole. It keeps its permissions. */
+/** Replaces the file atomically, and keeps its permissions. */
 export function write(path: string, text: string, { flush = false } = {}): void {
   mkdirSync(dirname(path), { recursive: true });
   const mode = statSync(path, { throwIfNoEntry: false })?.mode;
@@ -97,11 +97,8 @@ function yamlFilesUnder(folder: string): string[] {
   const entries = readdirSync(folder, { withFileTypes: true }).toSorted((a, b) => (a.name < b.name ? -1 : 1));
   return entries.flatMap((entry) => {
     if (isIgnoredPath(entry.name)) return [];
-    return entry.isDirectory()
-      ? yamlFilesUnder(join(folder, entry.name))
-      : isYamlPath(entry.name)
-        ? [join(folder, entry.name)]
-        : [];
+    const path = join(folder, entry.name);
+    return entry.isDirectory() ? yamlFilesUnder(path) : [path].filter(isYamlPath);
   });
 }
 
@@ -117,7 +114,7 @@ function yamlFilesKnownToGit(root: string): string[] {
     .map((path) => join(root, path));
 }
 
-function unlessAbsent<T>(read: () => T): T | undefined {
+function unlessUnreadable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {

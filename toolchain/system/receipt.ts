@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { OutputFile } from "../../compiler/6-emit/index.js";
 import { Layout } from "../../compiler/6-emit/layout.js";
 import type { CheckedProgram } from "../../compiler/project.js";
 import { parseLiteral, isMap, entriesOf, toJson } from "../../runtime/core/index.js";
+import { shortHash } from "../../runtime/journal/hash.js";
 import { disk } from "./files.js";
 
 /** A hash of spexc's own source, which the package's build fills in. */
@@ -27,7 +27,7 @@ export function withReceipts(
     const own = files.filter(({ source, kind }) =>
       kind === "bundle" || kind === "lean" ? source.file.path === program.path : paths.has(source.file.path),
     );
-    const receipt = ` Receipt: ${fingerprint(program, programs)} ${toJson(Object.fromEntries(own.map(({ path, text }) => [path, hash(text)])))}`;
+    const receipt = ` Receipt: ${fingerprint(program, programs)} ${toJson(Object.fromEntries(own.map(({ path, text }) => [path, shortHash(text)])))}`;
     return { ...file, text: file.text.replace(/^#!.*\n.*/, (opening) => opening + receipt) };
   });
 }
@@ -46,7 +46,7 @@ export function isUpToDate(programs: readonly CheckedProgram[], outDir: string):
     return (
       builtFrom === fingerprint(program, programs) &&
       isMap(written) &&
-      entriesOf(written).every(([path, digest]) => hash(textOf(String(path))) === digest)
+      entriesOf(written).every(([path, digest]) => shortHash(textOf(String(path))) === digest)
     );
   });
 }
@@ -58,7 +58,7 @@ function fingerprint(program: CheckedProgram, programs: readonly CheckedProgram[
   const related = programs
     .filter((other) => pathsOf(other).some((path) => own.has(path)))
     .flatMap(({ analysis }) => analysis.program.workflows);
-  return hash(
+  return shortHash(
     JSON.stringify([
       SPEXC_BUILD,
       related.map((workflow) => [
@@ -78,8 +78,4 @@ function pathsOf({ analysis }: CheckedProgram): string[] {
 
 function bundleOf({ root, analysis }: CheckedProgram): string {
   return `${new Layout(root).outputOf(analysis.program.entry)}.mjs`;
-}
-
-function hash(text: string): string {
-  return createHash("sha256").update(text).digest("base64url").slice(0, 16);
 }

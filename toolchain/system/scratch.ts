@@ -14,7 +14,7 @@ export function placeBundle(name: string, text: string): string {
   return path;
 }
 
-/** A new temporary folder, which goes when the process ends unless it is to be kept. */
+/** A new temporary folder, which is deleted when the process ends unless it is to be kept. */
 export function scratchFolder(use: string, { keep = false } = {}): string {
   const made = mkdtempSync(join(tmpdir(), `spexc-${use}-`));
   if (!keep) process.on("exit", () => rmSync(made, { recursive: true, force: true }));

@@ -33,11 +33,6 @@ export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkf
 
 export async function loadChatbot(program: CheckedChatbot): Promise<ServedChatbot> {
   const loaded = await loadProgram(program);
-  const { path } = program;
-  return {
-    ...loaded,
-    name: loaded.chatbot.definition.name,
-    source: path,
-    env: (runId) => loadEnv(path, runId),
-  };
+  const source = program.path;
+  return { ...loaded, name: loaded.chatbot.definition.name, source, env: (runId) => loadEnv(source, runId) };
 }

@@ -1,21 +1,22 @@
+import { obtain } from "../../runtime/core/index.js";
 import { addEntry, keyOf, NO_SPEND, type History, type Spend } from "../../runtime/journal/index.js";
 import { byPosition, outwardsFrom } from "../../runtime/hosts/run/positions.js";
 
-/** A step, round or block, with the totals of all that is inside it. */
+/** A step, iteration or block, with the totals of all that is inside it. */
 export interface StepNode {
   readonly id: string;
   name?: string;
   /** What was paid for in this run. */
   spend: Spend;
   toolCalls: number;
-  /** Tool calls that a person said no to. */
+  /** Tool calls that a person declined. */
   declined: number;
   /** Results that were taken from the replayed run. */
   reused: number;
   /** In the run's own milliseconds. */
   start?: number;
   end?: number;
-  /** Failures that it survived, and questions that it waits on. */
+  /** Failures that it recovered from, and questions that it waits on. */
   readonly notes: string[];
   children: StepNode[];
 }
@@ -24,18 +25,16 @@ export interface StepNode {
 export function stepTree(history: History): StepNode[] {
   const nodes = new Map<string, StepNode>();
   const root = newNode("");
-  const nodeAt = (id: string): StepNode => {
-    const known = nodes.get(id);
-    if (known) return known;
-    const node = newNode(id);
-    const [, parent] = outwardsFrom(id);
-    nodes.set(id, node);
-    (parent === undefined ? root : nodeAt(parent)).children.push(node);
-    return node;
-  };
+  const nodeAt = (id: string): StepNode =>
+    obtain(nodes, id, () => {
+      const node = newNode(id);
+      const [, parent] = outwardsFrom(id);
+      (parent === undefined ? root : nodeAt(parent)).children.push(node);
+      return node;
+    });
 
   for (const entry of history.entries) {
-    // A reply that was set aside has been paid for all the same.
+    // A discarded reply was still paid for.
     if (entry.kind !== "model" && entry.kind !== "tool" && entry.kind !== "input") continue;
     const own = nodeAt(entry.step);
     own.name = entry.name ?? own.name ?? (entry.kind === "model" ? "task" : entry.kind);
@@ -49,7 +48,7 @@ export function stepTree(history: History): StepNode[] {
   }
   for (const { step, name } of history.calls.values()) nodeAt(step).name = name;
   for (const entry of history.effects.values())
-    if (entry.kind === "failure") nodeAt(entry.step).notes.push(`failed and went on: ${entry.result}`);
+    if (entry.kind === "failure") nodeAt(entry.step).notes.push(`failed and continued: ${entry.result}`);
   for (const question of history.waiting) nodeAt(question.step).notes.push(`waits for ${keyOf(question)}`);
   return tidied(root).children;
 }
@@ -58,7 +57,7 @@ function newNode(id: string): StepNode {
   return { id, spend: NO_SPEND, toolCalls: 0, declined: 0, reused: 0, notes: [], children: [] };
 }
 
-/** A round or branch that holds one step adds nothing to that step's own line. */
+/** An iteration or branch that holds one step adds nothing to that step's own line. */
 function tidied(node: StepNode): StepNode {
   const children = node.children.toSorted((a, b) => byPosition(a.id, b.id)).map(tidied);
   const [only] = children;

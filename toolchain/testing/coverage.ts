@@ -1,7 +1,7 @@
 import { compareSpans } from "../../compiler/1-parse/source.js";
 import type { Site } from "./sites.js";
 
-/** What the tests reached, over all programs. A module's step is reached if any of its callers' tests came to it. */
+/** What the tests reached, over all programs. A module's step is reached if any of its callers' tests reached it. */
 export class Coverage {
   private readonly sites = new Map<string, Site>();
   private readonly reached = new Set<string>();

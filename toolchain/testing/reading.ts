@@ -3,23 +3,25 @@ import { readFields, type Fields } from "../../compiler/1-parse/fields.js";
 import type { Span } from "../../compiler/1-parse/source.js";
 import type { Sources } from "../../compiler/1-parse/sources.js";
 import { entriesIn, entryOf, itemsOf, type YamlNode, type YamlScalar } from "../../compiler/1-parse/yaml.js";
+import type { Chatbot } from "../../compiler/3-ir/chatbot/index.js";
+import type { Program } from "../../compiler/3-ir/workflow.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import { quoteAll, suggest } from "../../compiler/diagnostics/suggest.js";
 import { describe, type Value } from "../../runtime/core/index.js";
 import { readMatcher, readPartMatcher, type Matcher } from "./matcher.js";
 import { REPLY_RULE, TOOL_RULE } from "./schema.js";
 import { EVERY_STEP, type Selector, type Visit } from "./selector.js";
-import { checkToolResult, type ResultType } from "./tool-results.js";
+import { checkToolResult } from "./tool-results.js";
 import { valueOf, writtenValueOf } from "./values.js";
 
 /** The context for reading the tests of one program. */
-export interface Reading {
+export interface Reading<Subject = Program | Chatbot> {
+  readonly program: Subject;
   readonly sources: Sources;
   readonly report: Report;
   selector(node: YamlScalar): Selector;
   /** The tool's real name. One that the program does not have is reported, and is empty. */
   tool(node: YamlScalar): string;
-  resultType(tool: string): ResultType | undefined;
 }
 
 export interface Rule {
@@ -81,10 +83,9 @@ function readReplyRule(reading: Reading, node: YamlNode): ReplyRule {
 export function readToolRules(reading: Reading, node: YamlNode | undefined): ToolRule[] {
   return entriesIn(node).flatMap(({ key, node: rules }) => {
     const tool = reading.tool(key);
-    const type = reading.resultType(tool);
     return (rules.kind === "list" ? rules.items : [rules]).map((rule) => {
       const fields = readRule(reading, rule, TOOL_RULE, ["returns", "fail"]);
-      if (fields.returns && type) checkToolResult(tool, fields.returns, type, reading.report);
+      if (fields.returns) checkToolResult(reading, tool, fields.returns);
       return {
         ...ruleOf(reading, rule, fields, fields.with && readMatcher(fields.with, reading.report)),
         tool,
@@ -141,14 +142,8 @@ export function readFiles(node: YamlNode | undefined, report: Report): SetupFile
     const from = entryOf(node, "from")?.node;
     if (from?.kind === "scalar" && entriesIn(node).length === 1)
       return [{ path, span: from.span, from: pathBeside(from) }];
-    report(
-      "value-invalid",
-      node.span,
-      `A file is a text or {from: PATH}, but this is ${describe(node.value)}.`,
-      {
-        help: "Put JSON in quotes, or in a `|` block.",
-      },
-    );
+    const message = `A file is a text or {from: PATH}, but this is ${describe(node.value)}.`;
+    report("value-invalid", node.span, message, { help: "Put JSON in quotes, or in a `|` block." });
     return [];
   });
 }

@@ -36,84 +36,66 @@ const ID = /^(\d+|\*)(\.(\w+|\*))*$/;
 
 export const EVERY_STEP = (span: Span): Selector => ({ text: "*", span, rank: 0, picks: () => true });
 
-/** Reads selectors, and reports those that could pick no step of the program. */
-export class Selectors {
-  private readonly names: string[] = [];
-  /** The possible values of computed names. */
-  private readonly patterns: RegExp[] = [];
+/** Reads selectors, and reports those that could pick no step. `agents` are the names of a chatbot's own requests. */
+export function selectorReader(
+  programs: readonly Program[],
+  agents: readonly string[],
+  report: Report,
+): (node: YamlScalar) => Selector {
+  const all = programs
+    .flatMap(({ workflows }) => workflows)
+    .flatMap(({ body, name }) => [name, ...stepsIn(body).flatMap(namesOf)]);
+  const names = [...agents, ...all.filter((name) => typeof name === "string")];
+  const patterns = all.filter((name) => name instanceof RegExp);
+  const isKnown = (name: string): boolean => names.includes(name) || patterns.some((each) => each.test(name));
 
-  /** `agents` are the names of a chatbot's own requests. */
-  constructor(
-    private readonly programs: readonly Program[],
-    private readonly agents: readonly string[] = [],
-  ) {
-    this.names.push(...agents);
-    for (const { body, name } of programs.flatMap(({ workflows }) => workflows)) {
-      this.names.push(name);
-      for (const step of stepsIn(body)) this.learn(step);
-    }
-  }
-
-  read({ text, span }: YamlScalar, report: Report): Selector {
+  return ({ text, span }) => {
     if (text === "*") return EVERY_STEP(span);
-    if (this.names.includes(text)) return { text, span, rank: 1, picks: ({ name }) => name === text };
+    if (names.includes(text)) return { text, span, rank: 1, picks: ({ name }) => name === text };
     if (ID.test(text)) {
       const parts = text.split(".");
-      if (this.agents.length > 0 || !this.programs.some(({ entry }) => hasId(entry.body, parts)))
+      if (agents.length > 0 || !programs.some(({ entry }) => hasId(entry.body, parts)))
         report("test-invalid", span, `No step has the id \`${text}\`.`, {
           help: parts.some((part) => /^try\d/.test(part))
             ? "An id leaves out the try. Pick one with `try` in a rule."
             : "Give the step a `name`, and use that.",
         });
-      return {
-        text,
-        span,
-        rank: parts.includes("*") ? 1000 : 1001,
-        picks: ({ id }) => fits(parts, id.split(".")),
-      };
+      const rank = parts.includes("*") ? 1000 : 1001;
+      return { text, span, rank, picks: ({ id }) => fits(parts, id.split(".")) };
     }
     const [, path = "", numbers] = /^(.*?)(?:@(\d+(?:\.\d+)*))?$/s.exec(text) ?? [];
     const iterations = numbers?.split(".").map(Number) ?? [];
-    const callers = path.split("/");
-    const isWhole = this.names.includes(path) || !callers.every((each) => this.has(each));
-    const name = isWhole ? (callers.splice(0), path) : callers.pop();
-    if (isWhole && !this.has(path)) {
-      const unknown = path.split("/").find((each) => !this.has(each)) ?? path;
-      const { help } = suggest(unknown, new Set(this.names));
-      const replacement = nearest(unknown, this.names);
+    const unknown = path.split("/").find((each) => !isKnown(each));
+    // A step's own name may contain a slash.
+    const callers = names.includes(path) || unknown !== undefined ? [path] : path.split("/");
+    const name = callers.pop();
+    if (unknown !== undefined && !isKnown(path)) {
+      const replacement = nearest(unknown, names);
       report(
         "test-invalid",
         span,
-        `No ${this.agents.length > 0 ? "agent or step" : "step"} is named \`${unknown}\`.`,
+        `No ${agents.length > 0 ? "agent or step" : "step"} is named \`${unknown}\`.`,
         {
-          help,
+          help: suggest(unknown, new Set(names)).help,
           replacement: replacement && text.replace(unknown, replacement),
         },
       );
     }
-    return {
-      text,
-      span,
-      rank: 1 + callers.length + iterations.length,
-      picks: (visit) =>
-        visit.name === name &&
-        isSubsequence(callers, visit.callers) &&
-        iterations.every((iteration, index) => visit.iterations.at(index - iterations.length) === iteration),
-    };
-  }
+    const picks = (visit: Visit): boolean =>
+      visit.name === name &&
+      isSubsequence(callers, visit.callers) &&
+      iterations.every((iteration, index) => visit.iterations.at(index - iterations.length) === iteration);
+    return { text, span, rank: 1 + callers.length + iterations.length, picks };
+  };
+}
 
-  private has(name: string): boolean {
-    return this.names.includes(name) || this.patterns.some((pattern) => pattern.test(name));
-  }
-
-  private learn(step: Step): void {
-    if (step.kind === "tool") this.names.push(step.tool.name);
-    if (!canSuspend(step) || !step.name) return;
-    const constant = constantOf(step.name);
-    if (constant === undefined)
-      this.patterns.push(spellingsOf(step.name.kind === "text" ? step.name.parts : [step.name]));
-    else this.names.push(show(constant));
-  }
+/** A computed name is returned as a pattern of its possible values. */
+function namesOf(step: Step): (string | RegExp)[] {
+  const tool = step.kind === "tool" ? [step.tool.name] : [];
+  if (!canSuspend(step) || !step.name) return tool;
+  const constant = constantOf(step.name);
+  if (constant !== undefined) return [...tool, show(constant)];
+  return [...tool, spellingsOf(step.name.kind === "text" ? step.name.parts : [step.name])];
 }
 
 function fits(pattern: readonly string[], parts: readonly string[]): boolean {

@@ -17,15 +17,12 @@ export interface StepSite extends Site {
   readonly isLoop?: boolean;
 }
 
+type BranchSite = StepSite & { readonly body: Block };
+
 /** An `if` has two even with no `else`. A `switch` with no `default` may well have a case for every value. */
-export function branchesOf(step: Step): (StepSite & { body: Block })[] {
+export function branchesOf(step: Step): BranchSite[] {
   if (!hasControl(step, "branch", "catch")) return [];
-  const branch = (
-    name: string,
-    label: string,
-    body: Block,
-    span = step.span,
-  ): StepSite & { body: Block } => ({
+  const branch = (name: string, label: string, body: Block, span = step.span): BranchSite => ({
     kind: "branch",
     id: `${step.id}.${name}`,
     span,
@@ -42,14 +39,10 @@ export function branchesOf(step: Step): (StepSite & { body: Block })[] {
       ];
     case "switch":
       return [
-        ...step.cases.map(({ name, body, span }, index) =>
-          branch(
-            /case\d+(?=\.\d+$)/.exec(body[0]?.id ?? "")?.[0] ?? `case${index + 1}`,
-            `case ${name}`,
-            body,
-            span,
-          ),
-        ),
+        ...step.cases.map(({ name, body, span }, index) => {
+          const [id = `case${index + 1}`] = /case\d+(?=\.\d+$)/.exec(body[0]?.id ?? "") ?? [];
+          return branch(id, `case ${name}`, body, span);
+        }),
         ...(step.otherwise.length > 0 ? [branch("default", "switch, by default", step.otherwise)] : []),
       ];
   }
@@ -61,15 +54,8 @@ export class StepSites implements Probes {
 
   atStep(step: Step): number | undefined {
     if (!isWritten(step) || step.kind === "try") return undefined;
-    return (
-      this.all.push({
-        kind: "step",
-        id: step.id,
-        span: step.span,
-        label: labelOf(step),
-        isLoop: isLoop(step),
-      }) - 1
-    );
+    const { id, span } = step;
+    return this.all.push({ kind: "step", id, span, label: labelOf(step), isLoop: isLoop(step) }) - 1;
   }
 
   atBranch(step: Step, body: Block): number | undefined {

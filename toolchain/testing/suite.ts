@@ -11,14 +11,8 @@ import { TEST_FILE, type SETUP } from "./schema.js";
 export interface Suite {
   readonly program: string;
   readonly defaults?: YamlNode;
-  readonly tests: readonly NamedTest[];
-}
-
-interface NamedTest {
-  readonly name: string;
-  /** Of its name. */
-  readonly span: Span;
-  readonly node: YamlNode;
+  /** `span` is that of the test's name. */
+  readonly tests: { name: string; span: Span; node: YamlNode }[];
 }
 
 export function readSuite(sources: Sources, path: string, report: Report): Suite | undefined {
@@ -41,7 +35,7 @@ export function readSuite(sources: Sources, path: string, report: Report): Suite
       },
     );
   }
-  const tests: NamedTest[] = [];
+  const tests: Suite["tests"] = [];
   for (const node of itemsOf(fields.tests)) {
     const given = entryOf(node, "name")?.node;
     const name = given?.kind === "scalar" ? given.text : "";

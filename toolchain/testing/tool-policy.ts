@@ -1,5 +1,6 @@
 import type { Chatbot } from "../../compiler/3-ir/chatbot/index.js";
 import type { Program } from "../../compiler/3-ir/workflow.js";
+import { workflowsOf } from "../../compiler/6-emit/chatbot/tools.js";
 import { FAMILIES } from "../../runtime/tools/families.js";
 
 const toolsOf = (...families: string[]): string[] => families.flatMap((name) => FAMILIES[name]?.tools ?? []);
@@ -19,6 +20,11 @@ const LOCAL_TOOLS: readonly string[] = [
 
 /** They run programs in the sandbox, which a test never gives the network. */
 const SANDBOXED_TOOLS: readonly string[] = [...toolsOf("shell", "terminal", "python"), "compile_pdf"];
+
+/** The workflow itself, or those that a chatbot calls. */
+export function programsIn(program: Program | Chatbot): Program[] {
+  return "agents" in program ? workflowsOf(program).map((each) => each.program) : [program];
+}
 
 /** Whether `real_tools` may name the tool. */
 export function mayBeReal(program: Program | Chatbot, name: string): boolean {

@@ -2,9 +2,9 @@
 export interface Lean {
   /** How many checks can run at once. */
   readonly cores: number;
-  /** Writes a file in the scratch folder, and gives its whole path. */
+  /** Writes a file in the scratch folder, and returns its absolute path. */
   write(path: string, text: string): string;
-  /** Checks the parts as one file, and gives what Lean said about each. */
+  /** Checks the parts as one file, and returns Lean's messages about each. */
   check(parts: readonly string[]): Promise<Message[][]>;
   /** Checks a module, and makes it importable if it has no errors. `name` is its path with no extension. */
   compile(name: string, text: string): Promise<Message[]>;
@@ -36,4 +36,41 @@ export function printed<T>(messages: readonly Message[] = []): T[] {
   return messages.flatMap(({ data }) =>
     data.split("\n").flatMap((line): T[] => (line === "" ? [] : [JSON.parse(line)])),
   );
+}
+
+export interface Audit {
+  readonly proved: readonly string[];
+  /** Lean's first error in the subject's body. */
+  readonly error?: string;
+}
+
+/** Checks the subjects as one file, and finds which theorems of each rest on the standard axioms alone. */
+export async function auditTheorems(
+  lean: Lean,
+  prelude: string,
+  subjects: readonly { namespace: string; body: string; theorems: readonly string[] }[],
+): Promise<Audit[]> {
+  const [opening, ...messages] = await lean.check([
+    prelude,
+    ...subjects.map(({ body }) => body),
+    // Each of these waits for its theorem, so they go last, and Lean reads on while its kernel works.
+    ...subjects.flatMap(({ namespace, theorems }) =>
+      theorems.map((name) => `#print axioms ${namespace}.${name}`),
+    ),
+  ]);
+  printed(opening);
+  const axioms = messages.splice(subjects.length);
+  return subjects.map(({ theorems }, index) => ({
+    proved: theorems.filter(() => restsOnStandardAxioms(axioms.shift() ?? [])),
+    error: messages[index]?.find(isError)?.data,
+  }));
+}
+
+/** A theorem whose proof failed rests on `sorryAx`. */
+function restsOnStandardAxioms([message]: readonly Message[]): boolean {
+  if (!message || isError(message)) return false;
+  const [, listed] = /depends on axioms: \[([^]*)\]/.exec(message.data) ?? [];
+  return listed === undefined
+    ? message.data.includes("does not depend on any axioms")
+    : listed.split(",").every((name) => STANDARD_AXIOMS.includes(name.trim()));
 }

@@ -13,7 +13,7 @@ import {
 import { Names } from "../../compiler/6-emit/lean/text.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import type { CheckedProgram } from "../../compiler/project.js";
-import { isError, LeanError, printed, STANDARD_AXIOMS, type Lean, type Message } from "./lean.js";
+import { auditTheorems, LeanError, printed, type Audit, type Lean } from "./lean.js";
 
 export interface Verdict {
   readonly program: CheckedProgram;
@@ -22,7 +22,7 @@ export interface Verdict {
 }
 
 /** A line of `Program.report`. */
-type Fault = [
+type Violation = [
   theorem: Theorem,
   module: number,
   line: number,
@@ -59,10 +59,10 @@ export async function checkObligations(
   const verdicts = subjects.map(({ program, emitted }, index) => {
     const own = outcomes.flatMap((outcome) => outcome[index] ?? []);
     const unproved = emitted.theorems.filter((name) => !own.some(({ proved }) => proved.includes(name)));
-    const complaint = own.find((outcome) => outcome.complaint !== undefined)?.complaint;
-    if (complaint !== undefined && unproved.length === 0)
-      throw new LeanError(`Lean could not read ${emitted.namespace}: ${complaint}`);
-    return { program, emitted, unproved, complaint };
+    const error = own.find((outcome) => outcome.error !== undefined)?.error;
+    if (error !== undefined && unproved.length === 0)
+      throw new LeanError(`Lean could not read ${emitted.namespace}: ${error}`);
+    return { program, emitted, unproved, error };
   });
 
   const failed = verdicts.filter(({ unproved }) => unproved.length > 0);
@@ -71,39 +71,35 @@ export async function checkObligations(
       `${emitted.bodyWith([])}\n#eval ${emitted.namespace}.program.report ${emitted.namespace}.permitted`,
   );
   const [, ...explained] = failed.length > 0 ? await lean.check([PRELUDE, ...scripts]) : [];
-  for (const [index, { program, emitted, unproved, complaint }] of failed.entries()) {
-    const faults = printed<Fault>(explained[index]);
+  for (const [index, { program, emitted, unproved, error }] of failed.entries()) {
+    const violations = printed<Violation>(explained[index]);
     for (const theorem of unproved) {
-      const own = faults.filter(([name]) => name === theorem);
-      for (const fault of own) reportFault(emitted, fault, report);
-      if (own.length === 0) reportUnplaced(program, emitted, theorem, claims, complaint, report);
+      const own = violations.filter(([name]) => name === theorem);
+      for (const violation of own) reportViolation(emitted, violation, report);
+      if (own.length > 0) continue;
+      const { span } = program.analysis.program.entry;
+      const { maxCalls } = claims;
+      const excess =
+        theorem === "endsWithin" && maxCalls !== undefined && excessOver(maxCalls, emitted.cost, span);
+      if (excess) report("proof-failed", excess.span, excess.message);
+      else report("proof-failed", span, `Lean did not accept the theorem \`${theorem}\`.`, { help: error });
     }
   }
   return verdicts;
 }
 
 /** Checks some of the theorems of each program, in one process. */
-async function checkShare(
+function checkShare(
   lean: Lean,
   programs: readonly LeanProgram[],
   share: readonly Theorem[],
-): Promise<{ proved: Theorem[]; complaint: string | undefined }[]> {
-  const theoremsOf = ({ theorems }: LeanProgram): Theorem[] =>
-    theorems.filter((name) => share.includes(name));
-  const [opening, ...said] = await lean.check([
-    `import Spexc.Literal\n${PRELUDE}\nset_option linter.all false`,
-    ...programs.map((program) => quickToRead(program.bodyWith(share))),
-    // Each of these waits for its theorem, so they go last, and Lean reads on while its kernel works.
-    ...programs.flatMap((program) =>
-      theoremsOf(program).map((theorem) => `#print axioms ${program.namespace}.${theorem}`),
-    ),
-  ]);
-  printed(opening);
-  const audits = said.splice(programs.length);
-  return programs.map((program, index) => ({
-    proved: theoremsOf(program).filter(() => restsOnStandardAxioms(audits.shift() ?? [])),
-    complaint: said[index]?.find(isError)?.data,
+): Promise<Audit[]> {
+  const subjects = programs.map((program) => ({
+    namespace: program.namespace,
+    body: quickToRead(program.bodyWith(share)),
+    theorems: program.theorems.filter((name) => share.includes(name)),
   }));
+  return auditTheorems(lean, `import Spexc.Literal\n${PRELUDE}\nset_option linter.all false`, subjects);
 }
 
 /** The same definitions, with no compiled code, which the kernel does not need, and read by `Spexc.literal`. */
@@ -111,18 +107,9 @@ export function quickToRead(source: string): string {
   return source.replaceAll(/^def \w+ : Stmt :=/gm, "$& literal%").replaceAll(/^def /gm, "noncomputable def ");
 }
 
-/** A theorem whose proof failed rests on `sorryAx`. */
-export function restsOnStandardAxioms([message]: readonly Message[]): boolean {
-  if (!message || isError(message)) return false;
-  const [, listed] = /depends on axioms: \[([^]*)\]/.exec(message.data) ?? [];
-  return listed === undefined
-    ? message.data.includes("does not depend on any axioms")
-    : listed.split(",").every((name) => STANDARD_AXIOMS.includes(name.trim()));
-}
-
-function reportFault(
+function reportViolation(
   { modules }: LeanProgram,
-  [theorem, index, line, column, numbers, text]: Fault,
+  [theorem, index, line, column, numbers, text]: Violation,
   report: Report,
 ): void {
   const module = modules[index];
@@ -130,40 +117,18 @@ function reportFault(
   const span = spanAt(module.workflow, line, column);
   const detail = text.map((point) => String.fromCodePoint(point)).join("");
   for (const { name } of numbers.flatMap((number) => module.variables[number] ?? []))
-    report(
-      "proof-failed",
-      span,
-      theorem === "readsOnlySet"
-        ? `A run can come here with \`${name}\` unset.`
-        : `Work that runs at the same time shares \`${name}\`.`,
-    );
+    if (theorem === "readsOnlySet")
+      report("proof-failed", span, `A run can come here with \`${name}\` unset.`);
+    else report("proof-failed", span, `Work that runs at the same time shares \`${name}\`.`);
+  const tool = detail === "*" ? "any tool" : `\`${detail}\`, which is not permitted`;
   if (theorem === "callsOnly")
-    report(
-      "proof-failed",
-      span,
-      `This step can call ${detail === "*" ? "any tool" : `\`${detail}\`, which is not permitted`}.`,
-      {
-        help: "List the tools that a model may call under `enabled_tools`.",
-      },
-    );
+    report("proof-failed", span, `This step can call ${tool}.`, {
+      help: "List the tools that a model may call under `enabled_tools`.",
+    });
   if (theorem === "meetsRequires")
     report("proof-failed", span, `${detail} does not follow from what comes before.`, {
       help: "Put it under `ensures` on the step that gives the value, or test it in an `if`. It is checked at run time in any case.",
     });
-}
-
-function reportUnplaced(
-  { analysis }: CheckedProgram,
-  { cost }: LeanProgram,
-  theorem: Theorem,
-  { maxCalls }: Claims,
-  complaint: string | undefined,
-  report: Report,
-): void {
-  const { span } = analysis.program.entry;
-  const excess = theorem === "endsWithin" && maxCalls !== undefined && excessOver(maxCalls, cost, span);
-  if (excess) report("proof-failed", excess.span, excess.message);
-  else report("proof-failed", span, `Lean did not accept the theorem \`${theorem}\`.`, { help: complaint });
 }
 
 /** The step, condition or parameter that Lean knows by this position. */

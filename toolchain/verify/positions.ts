@@ -1,8 +1,10 @@
 import type { Block, Step } from "../../compiler/3-ir/step.js";
 import { blocksOf, canSuspend, isLoop, modulesOf } from "../../compiler/3-ir/walk.js";
-import { withoutTries } from "../../runtime/core/index.js";
+import { obtain, withoutTries } from "../../runtime/core/index.js";
 
-/** A journal's position, less the numbers of tries and of a model's calls, which the semantics does not count. */
+const STEPS_BY_ID = new WeakMap<Block, Map<string, Step[]>>();
+
+/** A journal's position, without the numbers of tries and of a model's calls, which the semantics does not count. */
 export function plainPath(position: string): string {
   return withoutTries(position).replace(/\.tool\.\d+\.\d+/g, ".tool");
 }
@@ -24,41 +26,29 @@ function rankOf(part: string): number {
   return part === "answer" ? 1 : part.startsWith("try") ? 2 : 3;
 }
 
-/** Finds the steps that reach outside the program by their plain paths. */
-export class Positions {
-  private readonly byId = new Map<Block, Map<string, Step[]>>();
+/** The steps with an effect at a plain path. There are several only where a run picks among modules. */
+export function stepsAt(block: Block, path: string): Step[] {
+  const steps = obtain(STEPS_BY_ID, block, () => indexOf(block));
+  const parts = path.split(".");
+  return [...parts.keys(), parts.length].flatMap((length) =>
+    (steps.get(parts.slice(0, length).join(".")) ?? []).flatMap((step) => inside(step, parts.slice(length))),
+  );
+}
 
-  /** There are several only where a run picks among modules. */
-  stepsAt(block: Block, path: string): Step[] {
-    const steps = this.indexOf(block);
-    const parts = path.split(".");
-    return Array.from({ length: parts.length + 1 }, (_, length) => length).flatMap((length) =>
-      (steps.get(parts.slice(0, length).join(".")) ?? []).flatMap((step) =>
-        this.inside(step, parts.slice(length)),
-      ),
-    );
-  }
+function inside(step: Step, rest: readonly string[]): Step[] {
+  const [first, ...others] = rest;
+  if (first === undefined) return canSuspend(step) && step.kind !== "call" ? [step] : [];
+  if (isLoop(step)) return stepsAt(step.body, others.join("."));
+  if (step.kind === "model" && first !== "tool") return [];
+  const path = (step.kind === "model" ? others : rest).join(".");
+  return modulesOf(step).flatMap(({ module }) => stepsAt(module.body, path));
+}
 
-  private inside(step: Step, rest: readonly string[]): Step[] {
-    const [first, ...others] = rest;
-    if (first === undefined) return canSuspend(step) && step.kind !== "call" ? [step] : [];
-    if (isLoop(step)) return this.stepsAt(step.body, others.join("."));
-    if (step.kind === "model" && first !== "tool") return [];
-    const path = (step.kind === "model" ? others : rest).join(".");
-    return modulesOf(step).flatMap(({ module }) => this.stepsAt(module.body, path));
+function indexOf(block: Block, steps = new Map<string, Step[]>()): Map<string, Step[]> {
+  for (const step of block) {
+    obtain(steps, step.id, () => []).push(step);
+    // The ids in a loop's body start again.
+    if (!isLoop(step)) indexOf(blocksOf(step).flat(), steps);
   }
-
-  private indexOf(block: Block): Map<string, Step[]> {
-    const known = this.byId.get(block);
-    if (known) return known;
-    const steps = new Map<string, Step[]>();
-    const add = (step: Step): void => {
-      steps.set(step.id, [...(steps.get(step.id) ?? []), step]);
-      // The ids in a loop's body start again.
-      if (!isLoop(step)) blocksOf(step).flat().forEach(add);
-    };
-    block.forEach(add);
-    this.byId.set(block, steps);
-    return steps;
-  }
+  return steps;
 }

@@ -37,13 +37,13 @@ export async function checkProofs(lean: Lean, file: SourceFile, report: Report):
   const errors = messages.filter(isError);
   for (const { pos, data } of errors) report("proof-failed", lineSpan(file, pos.line), data);
   if (errors.length > 0) return [];
-  const [, said] = await lean.check([
+  const [, audit] = await lean.check([
     `import Spexc.Audit\nimport ${MODULE}`,
     `#eval Spexc.audit \`${MODULE}`,
   ]);
-  // `native_decide` declares an axiom of its own, which the theorem that uses it answers for.
-  const declarations = printed<Declaration>(said).filter(([name]) => !name.includes("._native."));
-  // Of a `sorry` that is in no declaration, only Lean's warning tells.
+  // `native_decide` declares an axiom of its own, which is reported at the theorem that uses it.
+  const declarations = printed<Declaration>(audit).filter(([name]) => !name.includes("._native."));
+  // Only Lean's warning shows a `sorry` that is in no declaration.
   for (const { pos, data } of messages)
     if (data.includes("uses `sorry`") && !declarations.some(([, [line]]) => line === pos.line))
       report("proof-failed", lineSpan(file, pos.line), "This rests on `sorry`.");
@@ -51,11 +51,12 @@ export async function checkProofs(lean: Lean, file: SourceFile, report: Report):
     .toSorted(([, [a]], [, [b]]) => a - b)
     .flatMap(([name, [line, [isTheorem, axioms]]]) => {
       const others = axioms.filter((axiom) => !STANDARD_AXIOMS.includes(axiom)).map(describeAxiom);
+      const subject = name.includes(EXAMPLE) ? "This" : `\`${name}\``;
       if (others.length > 0)
         report(
           "proof-failed",
           lineSpan(file, line),
-          `${name.includes(EXAMPLE) ? "This" : `\`${name}\``} rests on ${[...new Set(others)].join(" and ")}.`,
+          `${subject} rests on ${[...new Set(others)].join(" and ")}.`,
           {
             help: `Only Lean's standard axioms are allowed: ${STANDARD_AXIOMS.join(", ")}.`,
           },

@@ -15,7 +15,7 @@ import {
   type Value,
 } from "../../runtime/core/index.js";
 import type { EffectEntry, EntryOf, History } from "../../runtime/journal/index.js";
-import { comparePositions, plainPath, Positions } from "./positions.js";
+import { comparePositions, plainPath, stepsAt } from "./positions.js";
 
 /** A journal in the form that `Spexc.Journal` reads. */
 export interface Recording {
@@ -32,14 +32,13 @@ interface Entry {
   readonly tool?: string;
   readonly values?: readonly Value[];
   readonly isOptional?: boolean;
-  /** In the journal, and the step that it belongs to. Lean passes over both. */
+  /** In the journal, and the step that it belongs to. Lean ignores both. */
   readonly line: number;
   readonly step?: () => Step | undefined;
 }
 
 export function recordingOf({ effects, calls, end, setup }: History, analysis: Analysis): Recording {
   const { entry } = analysis.program;
-  const positions = new Positions();
   const isDone = end?.status === "done";
   const byStep = new Map<string, EffectEntry[]>();
   const failed = new Set<string>();
@@ -58,21 +57,15 @@ export function recordingOf({ effects, calls, end, setup }: History, analysis: A
   }
   for (const [position, own] of byStep) {
     const path = plainPath(position);
-    const steps = positions.stepsAt(entry.body, path);
+    const steps = stepsAt(entry.body, path);
     const common = { path, step: () => steps[0] };
     const turns = own.toSorted((a, b) => comparePositions(a.turn, b.turn));
     for (const { line, turn, ...effect } of turns) {
       // A request that was sent again, as after a network error, counts once.
-      const number = turn.replace(/\.[a-z].*/, "");
-      if (effect.kind === "model")
-        placed.set(`${position}.tool.${number}`, { ...common, line, kind: "request" });
+      const key = `${position}.tool.${turn.replace(/\.[a-z].*/, "")}`;
+      if (effect.kind === "model") placed.set(key, { ...common, line, kind: "request" });
       if (effect.kind === "tool")
-        placed.set(`${position}.tool.${number}`, {
-          ...common,
-          line,
-          kind: "tool",
-          tool: effect.request.name,
-        });
+        placed.set(key, { ...common, line, kind: "tool", tool: effect.request.name });
     }
     const last = turns.at(-1);
     const line = last?.line ?? 0;
@@ -96,14 +89,9 @@ export function recordingOf({ effects, calls, end, setup }: History, analysis: A
     ...entries.flatMap(({ path }) => [path.length, ...(path.match(/\d+/g) ?? []).map(Number)]),
     longestListIn([...entries.flatMap(({ values = [] }) => values), setup.inputs]),
   ];
-  const size = seen.reduce((most, each) => Math.max(most, each), DEFAULTS.maxIterations) + 1;
-  return {
-    entries,
-    inputs: Object.fromEntries(inputs),
-    isDone,
-    hasGaps: !isDone && scheduled(analysis) !== analysis,
-    size,
-  };
+  const size = seen.reduce((max, each) => Math.max(max, each), DEFAULTS.maxIterations) + 1;
+  const hasGaps = !isDone && scheduled(analysis) !== analysis;
+  return { entries, inputs: Object.fromEntries(inputs), isDone, hasGaps, size };
 }
 
 /** What the step's value may have been: none if it failed, and `undefined` if the journal does not show it. */
@@ -140,5 +128,5 @@ function schemaOf(type: Type, isOptional: boolean = false): Schema {
 function longestListIn(value: Value): number {
   if (!isList(value) && !isMap(value)) return 0;
   const items: Value[] = Object.values(value);
-  return items.reduce((most: number, item) => Math.max(most, longestListIn(item)), items.length);
+  return items.reduce((max: number, item) => Math.max(max, longestListIn(item)), items.length);
 }

@@ -1,4 +1,5 @@
 import type { Span } from "../../compiler/1-parse/source.js";
+import type { Step } from "../../compiler/3-ir/step.js";
 import { stepsIn } from "../../compiler/3-ir/walk.js";
 import { Layout } from "../../compiler/6-emit/layout.js";
 import { emitLean, PRELUDE, type LeanProgram } from "../../compiler/6-emit/lean/index.js";
@@ -18,7 +19,7 @@ export interface RecordedRun {
 
 type At = [module: number, line: number, column: number];
 
-/** What `Program.replay` gives. */
+/** What `Program.replay` returns. */
 type Outcome = { readonly kind: "accepted"; readonly unsettled: readonly At[] } | Mismatch;
 
 interface Mismatch {
@@ -29,7 +30,7 @@ interface Mismatch {
   readonly at: At | null;
 }
 
-/** Has Lean look for each run among those that the semantics gives its program. Says which it found. */
+/** Has Lean check that the semantics of each run's program allows the run. Returns for each whether it does. */
 export async function checkRuns(
   lean: Lean,
   runs: readonly RecordedRun[],
@@ -41,7 +42,7 @@ export async function checkRuns(
     recording: recordingOf(history, analysis),
     entry: analysis.program.entry.span,
   }));
-  const [, ...said] = await lean.check([
+  const [, ...messages] = await lean.check([
     `import Spexc.Replay\n${PRELUDE}`,
     ...subjects.map(({ emitted, recording }, index) => {
       const path = lean.write(`run-${index}.json`, JSON.stringify(recording));
@@ -49,10 +50,15 @@ export async function checkRuns(
     }),
   ]);
   return subjects.map(({ emitted, recording, entry }, index) => {
-    const [outcome] = printed<Outcome>(said[index]);
+    const [outcome] = printed<Outcome>(messages[index]);
     if (outcome?.kind === "accepted") for (const at of outcome.unsettled) noteUnsettled(emitted, at, report);
-    else if (outcome)
-      reportMismatch(outcome, recording, (outcome.at && spanOf(emitted, outcome.at)) ?? entry, report);
+    else if (outcome) {
+      const [message, step] = explain(outcome, recording);
+      const last = recording.entries[outcome.matched - 1];
+      report("run-mismatch", step?.span ?? (outcome.at && spanOf(emitted, outcome.at)) ?? entry, message, {
+        help: last && `It fits up to step ${last.path}, on line ${last.line} of the journal.`,
+      });
+    }
     return outcome?.kind === "accepted";
   });
 }
@@ -77,32 +83,23 @@ function noteUnsettled(emitted: LeanProgram, at: At, report: Report): void {
     );
 }
 
-function reportMismatch(mismatch: Mismatch, { entries }: Recording, stop: Span, report: Report): void {
-  const { kind, matched, path } = mismatch;
+/** The message, and the step that it is about if that is not where the search stopped. */
+function explain({ kind, matched, path }: Mismatch, { entries }: Recording): [message: string, step?: Step] {
   const [last, next] = [entries[matched - 1], entries[matched]];
-  const help = last && `It fits up to step ${last.path}, on line ${last.line} of the journal.`;
-  const refuse = (span: Span | undefined, message: string): void =>
-    report("run-mismatch", span ?? stop, message, { help });
   // A step is not missing if it is only waiting behind an entry that fits nowhere.
   const isBehind = next && !path.startsWith(`${next.path}.`) && comparePositions(next.path, path) < 0;
-  if (kind === "undecided")
-    refuse(stop, "The search gave up before it found an execution that fits the journal.");
-  else if (kind === "broken") refuse(stop, "The recorded values break this contract.");
-  else if (kind === "missing" && !isBehind)
-    refuse(stop, `This step should run next, as ${path}, but the journal skips it.`);
-  else if (next?.values?.length === 0)
-    refuse(
-      next.step?.()?.span,
-      `Line ${next.line} of the journal is an error or is not of this step's type, yet the run goes on.`,
-    );
-  else if (next)
-    refuse(
-      next.step?.()?.span,
-      `No execution has line ${next.line} of the journal, from step ${next.path}, at that point.`,
-    );
-  else
-    refuse(
-      last?.step?.()?.span,
+  if (kind === "undecided") return ["The search gave up before it found an execution that fits the journal."];
+  if (kind === "broken") return ["The recorded values break this contract."];
+  if (kind === "missing" && !isBehind)
+    return [`This step should run next, as ${path}, but the journal skips it.`];
+  if (!next)
+    return [
       "The journal says that the run was done, but no execution succeeds with these answers.",
-    );
+      last?.step?.(),
+    ];
+  const message =
+    next.values?.length === 0
+      ? `Line ${next.line} of the journal is an error or is not of this step's type, yet the run continues.`
+      : `No execution has line ${next.line} of the journal, from step ${next.path}, at that point.`;
+  return [message, next.step?.()];
 }

@@ -154,6 +154,15 @@ test.for([
 });
 
 test.for([
+  { kind: "boxed", expected: ["1/2", "0.5"] },
+  { kind: "exact", expected: "TRUE", untyped: true },
+])("a reader may return any scorer that its type allows: %j", async (scorer, context) => {
+  const code = `export const read = () => ({ inputs: { question: "q" }, scorer: ${JSON.stringify(scorer)} })`;
+  const [item] = await itemsIn(context, "d.csv", CLEAN, {}, { "ask.eval.ts": code });
+  expect(item.scorer).toEqual(scorer);
+});
+
+test.for([
   ["question,answer\na,1\nb,2\nTotal,3\n", [4]],
   ["question,answer\na,x\nb,y\nTOTAL:,\n", [4]],
   ["question,answer\na,x\nb,y\nCount,2\n", [4]],

@@ -180,7 +180,7 @@ test(
       {
         "a broken ensures": "28: The recorded values break this contract.",
         "a broken length": "10: The recorded values break this contract.",
-        "a broken type": "10: Line N of the journal is an error or is not of this step's type, yet the run goes on.",
+        "a broken type": "10: Line N of the journal is an error or is not of this step's type, yet the run continues.",
         "another tool": "36: No execution has line N of the journal, from step 5, at that point.",
         "as recorded": "",
         "cut short": "",

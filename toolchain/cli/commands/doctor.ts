@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import colors from "picocolors";
 import { messageOf } from "../../../runtime/core/index.js";
 import type { Env } from "../../../runtime/files/env.js";
@@ -22,66 +22,46 @@ interface Finding {
   readonly detail: string;
 }
 
-/** Every part is optional, so a missing one is no failure of the command. */
-export async function doctorCommand({ json }: { json?: boolean }): Promise<void> {
+/** Every part is optional, so a missing one does not fail the command. */
+export default async function doctorCommand({ json }: { json?: boolean }): Promise<void> {
   const env = loadEnv("", "");
   const [bubblewrap, docker, tools] = await Promise.all([
-    finding("bubblewrap", () => workingBubblewrap(env["PATH"])),
+    probe("bubblewrap", () => workingBubblewrap(env["PATH"])),
     dockerFindings(env),
     toolFindings(env),
   ]);
-  const lean = findLean(env)?.lean;
-  const findings = [
-    bubblewrap,
-    ...docker,
-    {
-      subject: "Lean",
-      isReady: lean !== undefined,
-      detail: lean ?? `\`spexc verify\` needs it. ${HOW_TO_GET_LEAN}`,
-    },
-    keyFinding(env),
-    ...tools,
-    temporalFinding(),
-  ];
+  const lean = finding("Lean", findLean(env)?.lean, `\`spexc verify\` needs it. ${HOW_TO_GET_LEAN}`);
+  const findings = [bubblewrap, ...docker, lean, keyFinding(env), ...tools, temporalFinding()];
   const width = Math.max(...findings.map(({ subject }) => subject.length));
   const lineOf = ({ subject, isReady, detail }: Finding): string =>
     `${isReady ? colors.green("ok     ") : colors.yellow("missing")}  ${subject.padEnd(width)}  ${detail}`;
   console.log(json ? JSON.stringify({ findings }) : findings.map(lineOf).join("\n"));
 }
 
-async function finding(subject: string, probe: () => Promise<string>): Promise<Finding> {
-  try {
-    return { subject, isReady: true, detail: await probe() };
-  } catch (error) {
-    return { subject, isReady: false, detail: messageOf(error) };
-  }
+function finding(subject: string, found: string | undefined, advice: string = ""): Finding {
+  return { subject, isReady: Boolean(found), detail: found || advice };
+}
+
+function probe(subject: string, find: () => Promise<string | undefined>, advice?: string): Promise<Finding> {
+  return find().then(
+    (found) => finding(subject, found, advice),
+    (error: unknown) => finding(subject, undefined, messageOf(error)),
+  );
 }
 
 async function dockerFindings(env: Env): Promise<Finding[]> {
-  const connecting = connectEngine(env);
-  const engine = await finding(
-    "Docker",
-    async () => `version ${(await (await connecting).docker.version()).Version}`,
-  );
+  const docker = connectEngine(env).then((connection) => connection.docker);
+  const engine = await probe("Docker", async () => `version ${(await (await docker).version()).Version}`);
   if (!engine.isReady) return [engine];
-  const image = await finding("Docker image", async () => {
-    if (await hasImage((await connecting).docker, OWN_IMAGE)) return OWN_IMAGE;
-    const home = dirname(require.resolve("spexc/package.json"));
-    throw new Error(
-      `without it, Docker has Python but no browser (docker build -t ${OWN_IMAGE} "${join(home, "dist", "runtime", "sandbox")}")`,
-    );
-  });
-  return [engine, image];
+  const source = join(require.resolve("spexc/package.json"), "../dist/runtime/sandbox");
+  const advice = `without it, Docker has Python but no browser (docker build -t ${OWN_IMAGE} "${source}")`;
+  const findImage = async (): Promise<string> => ((await hasImage(await docker, OWN_IMAGE)) ? OWN_IMAGE : "");
+  return [engine, await probe("Docker image", findImage, advice)];
 }
 
 function temporalFinding(): Finding {
-  const missing = SDK.filter((name) => findPeer(name) === undefined);
-  const advice = `\`spexc worker\` and \`--temporal\` need it. ${HOW_TO_GET_SDK}`;
-  return {
-    subject: "Temporal SDK",
-    isReady: missing.length === 0,
-    detail: missing.length > 0 ? advice : SDK.join(", "),
-  };
+  const found = SDK.every((name) => findPeer(name) !== undefined) ? SDK.join(", ") : undefined;
+  return finding("Temporal SDK", found, `\`spexc worker\` and \`--temporal\` need it. ${HOW_TO_GET_SDK}`);
 }
 
 function keyFinding(env: Env): Finding {
@@ -90,7 +70,7 @@ function keyFinding(env: Env): Finding {
   );
   const set = keys.flat().filter((name) => env[name]?.trim());
   const advice = `none is set, so only a local server can answer (export one of ${keys.map(([first]) => first).join(", ")}, or put it in .env)`;
-  return { subject: "model keys", isReady: set.length > 0, detail: set.join(", ") || advice };
+  return finding("model keys", set.join(", "), advice);
 }
 
 /** Asks the toolbox itself, as a run would. Families that lack the same thing share a line. */
@@ -109,19 +89,15 @@ async function toolFindings(env: Env): Promise<Finding[]> {
       ([, { tools }]) => !tools.some((name) => lacking.has(name)),
     );
     return [
-      { subject: "tools", isReady: true, detail: ready.map(([family]) => family).join(", ") },
-      ...missing.map(([reason, names]) => ({
-        subject: "tools",
-        isReady: false,
-        detail: `${briefly(names)}: ${reason}`,
-      })),
+      finding("tools", ready.map(([family]) => family).join(", ")),
+      ...missing.map(([reason, names]) => finding("tools", undefined, `${briefly(names)}: ${reason}`)),
     ];
   } finally {
     await toolbox.close();
   }
 }
 
-/** A whole family goes by its name. */
+/** A whole family is listed by the family's name. */
 function briefly(names: readonly string[]): string {
   return Object.entries(FAMILIES)
     .flatMap(([family, { tools }]) => {

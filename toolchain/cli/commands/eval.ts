@@ -8,34 +8,30 @@ import { localStore } from "../../../runtime/storage/folder.js";
 import { evaluate } from "../../eval/evaluation.js";
 import type { EvalFlags } from "../../eval/flags.js";
 import { troubleLines, writeReport } from "../../eval/report/index.js";
-import { reportJson, reportOn, type Report } from "../../eval/report/report.js";
+import { reportJson, reportOn, totalOf, type Report } from "../../eval/report/report.js";
 import { FIRST_FIGURE, headline, remarks, summaryTable } from "../../eval/report/summary.js";
-import { prepareSetting, type Request, type Setting } from "../../eval/setting.js";
+import { prepareSetting, type Setting } from "../../eval/setting.js";
 import { checkEntry } from "../programs.js";
 import { ProgressBar } from "../progress-bar.js";
 import { printTable } from "../table.js";
 
-export function evalCommand(file: string, paths: readonly string[], flags: EvalFlags): Promise<void> {
-  return runMain(async () => {
-    const program = checkEntry(file);
-    return program ? await run({ file, program, paths, flags }) : EXIT.failed;
-  });
+export default function evalCommand(file: string, paths: readonly string[], flags: EvalFlags): Promise<void> {
+  return runMain(() => run(file, paths, flags));
 }
 
-async function run(request: Request): Promise<number> {
-  const { flags, paths } = request;
-  const bar = new ProgressBar(process.stderr);
+async function run(file: string, paths: readonly string[], flags: EvalFlags): Promise<number> {
+  const program = checkEntry(file);
+  if (!program) return EXIT.failed;
+  const bar = new ProgressBar();
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
-  const setting = await prepareSetting(request, (message) => bar.say(message), stopper.signal);
+  const setting = await prepareSetting(file, program, paths, flags, (line) => bar.say(line), stopper.signal);
   const { runner, arms, data, folder } = setting;
   await leaseRun(localStore, folder);
   const { exitCode } = stopOnSignals(() => stopper.abort());
 
   bar.start(data.items.length * arms.length, () => runner.account.spend);
-  const trials = await evaluate(setting, flags.concurrency, (trial) => bar.add(trial)).finally(() =>
-    bar.close(),
-  );
+  const trials = await evaluate(setting, (trial) => bar.add(trial)).finally(() => bar.close());
   const report = reportOn(setting, paths, trials);
   const written = writeReport(report, setting);
   if (flags.json) console.log(reportJson(report));
@@ -59,18 +55,15 @@ function closingLines(
   { runner: { account, halt } }: Setting,
   written: readonly string[],
 ): string[] {
-  const calls = report.arms.reduce(
-    (total, { usage, judgeUsage }) => total + usage.calls + judgeUsage.calls,
-    0,
-  );
+  const { calls } = totalOf(report.arms.flatMap(({ usage, judgeUsage }) => [usage, judgeUsage]));
   const earlier = calls - account.spend.calls;
   return [
     "",
     ...troubleLines(report),
     halt && `${halt.isFault ? "error" : "paused"}: ${halt.message}`,
     `This command made ${describeSpend(account.spend)}.${earlier > 0 ? ` It reused ${earlier} that earlier ones had made.` : ""}`,
-    hasFailures(report) && "--retry-failed goes on with the runs that failed.",
-    !report.isComplete && "The same command goes on from here.",
+    hasFailures(report) && "--retry-failed resumes the runs that failed.",
+    !report.isComplete && "The same command continues from here.",
     `Wrote ${written.join(", ")}`,
   ].filter((line) => typeof line === "string");
 }

@@ -1,6 +1,6 @@
 import { createConnection } from "vscode-languageserver/node";
 import { serve } from "../../lsp/server.js";
 
-export function lspCommand(): void {
+export default function lspCommand(): void {
   serve(createConnection(process.stdin, process.stdout));
 }

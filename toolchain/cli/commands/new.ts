@@ -33,7 +33,7 @@ interface NewFlags {
 const DEFAULT_TRIES = 5;
 
 /** One word or path names a starter. Anything longer describes a job, as does text in a script that has no spaces. */
-export async function newCommand(words: readonly string[], flags: NewFlags): Promise<number> {
+export default async function newCommand(words: readonly string[], flags: NewFlags): Promise<number> {
   const given = words.join(" ").trim();
   if (!/^[\p{LC}\p{M}\w./\\:~@+-]*$/u.test(given)) return await writeDescribed(given, flags);
   if (flags.model !== undefined || flags.tries !== undefined)
@@ -68,12 +68,8 @@ async function writeDescribed(
   }
   // The drafts so far are paid for, so Ctrl-C saves the best of them.
   const { signal } = stopOnSignals(() => {});
-  const draft = await author(job, servedModel(loadEnv("", "")), {
-    model,
-    signal,
-    say: (line) => console.error(printable(line)),
-    tries,
-  });
+  const say = (line: string): void => console.error(printable(line));
+  const draft = await author(job, servedModel(loadEnv("", "")), { model, signal, say, tries });
   if (!draft) return EXIT.failed;
 
   const path = freePath(wanted ?? `${stemFor(draft.program)}.yaml`);
@@ -83,7 +79,7 @@ async function writeDescribed(
   const { program, problems } = checkDraft(resolve(path), text);
   printDiagnostics(problems, "pretty", process.stderr);
   if (!program || hasErrors(problems)) {
-    console.error(`\n${path} is the best draft, and it has errors. Mend them, or try a stronger --model.`);
+    console.error(`\n${path} is the best draft, and it has errors. Fix them, or try a stronger --model.`);
     return EXIT.failed;
   }
   console.error(
@@ -97,7 +93,7 @@ function abilitiesOf({ analysis }: CheckedProgram): string {
   return `Tools: ${tools}. Cost: ${describeCost(worstCaseCalls(analysis.program))}.`;
 }
 
-/** The name is a model's, so it is not trusted to be a path. */
+/** A model chose the name, so it is not trusted as a path. */
 function stemFor(program: CheckedProgram | undefined): string {
   const words = program?.analysis.program.entry.name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   return words.join("_").slice(0, 40) || "workflow";
@@ -121,7 +117,7 @@ function refuseIfTaken(...paths: string[]): void {
     throw new UsageError(`${taken} exists, so nothing was written. Choose another name`);
 }
 
-/** A link that leads nowhere takes its name too. */
+/** A dangling symbolic link counts too. */
 function isTaken(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 }

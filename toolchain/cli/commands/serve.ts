@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { messageOf, METHODS, resolve as resolveIn } from "../../../runtime/core/index.js";
+import type { Env } from "../../../runtime/files/env.js";
 import { choiceFlag } from "../../../runtime/hosts/cli/flags.js";
 import { optionsIn } from "../../../runtime/hosts/cli/run-flags.js";
 import { stopOnSignals } from "../../../runtime/hosts/cli/signals.js";
@@ -14,20 +15,21 @@ import { readMapFile } from "../../../runtime/hosts/setup/data-file.js";
 import { scriptNotice } from "../../../runtime/hosts/setup/model.js";
 import { servedModel } from "../../../runtime/model/served.js";
 import { localStore } from "../../../runtime/storage/folder.js";
+import { asBundleFlags } from "../../system/run-flags.js";
 import { loadChatbot, loadWorkflow } from "../../system/served.js";
 import type { ServeFlags } from "../flags/serve.js";
 import { checkToRun } from "../programs.js";
-import { runService, type Service } from "../service.js";
+import { runService } from "../service.js";
 
-export function serveCommand(paths: readonly string[], flags: ServeFlags): Promise<void> {
-  return runService((service) => start(paths, flags, service));
+export default function serveCommand(paths: readonly string[], flags: ServeFlags): Promise<void> {
+  return runService((env, log) => start(paths, flags, env, log));
 }
 
-async function start(paths: readonly string[], flags: ServeFlags, { env, log }: Service): Promise<number> {
+async function start(paths: readonly string[], flags: ServeFlags, env: Env, log: Log): Promise<number> {
   const access = { host: flags.host, token: env[TOKEN_VARIABLE], origins: flags.allowOrigin };
   if (!flags.mcp) checkAccess(access);
   const settings = await settingsIn(flags);
-  const method = choiceFlag({ method: flags.method }, "method", METHODS);
+  const method = choiceFlag(flags, "method", METHODS);
 
   const checked = checkToRun(paths);
   if (!checked) return EXIT.failed;
@@ -67,27 +69,11 @@ function warnIfUnready(served: ServedWorkflow, { overrides, budget = {} }: RunSe
 
 /** A mistake in these would fail every run, so it is found now. */
 async function settingsIn(flags: ServeFlags): Promise<RunSettings> {
-  const { model, replies, mount, sandbox, allowNetwork } = flags;
-  const { overrides, budget, concurrency } = await optionsIn({
-    model,
-    concurrency: flags.concurrency,
-    "budget-usd": flags.budgetUsd,
-    "budget-tokens": flags.budgetTokens,
-    "budget-calls": flags.budgetCalls,
-    "budget-time": flags.budgetTime,
-  });
-  mountsIn({ mount });
+  const { replies, mount: mounts, sandbox, allowNetwork, allowHost: allowedHosts } = flags;
+  const { overrides, budget, concurrency } = await optionsIn(asBundleFlags(flags));
+  mountsIn({ mount: mounts });
   if (replies !== undefined) await readMapFile(replies);
-  return {
-    overrides,
-    budget,
-    concurrency,
-    replies,
-    sandbox,
-    allowNetwork,
-    allowedHosts: flags.allowHost,
-    mounts: mount,
-  };
+  return { overrides, budget, concurrency, replies, sandbox, allowNetwork, allowedHosts, mounts };
 }
 
 function byName<Program extends { name: string; source: string }>(

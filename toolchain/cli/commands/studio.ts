@@ -10,7 +10,7 @@ import { Folder } from "../../studio/folder.js";
 import { isFolder } from "../../system/files.js";
 
 /** Serves until the process is stopped. A file stands for its folder, and is opened first. */
-export async function studioCommand(path: string, { port = 0 }: { port?: number }): Promise<void> {
+export default async function studioCommand(path: string, { port = 0 }: { port?: number }): Promise<void> {
   if (!existsSync(path)) throw new UsageError(`there is no file or folder ${path}`);
   if (!isFolder(path) && !isYamlPath(path)) throw new UsageError(`${path} is not a folder or a YAML file`);
   const [folder, first] = isFolder(path) ? [new Folder(path)] : [new Folder(dirname(path)), basename(path)];

@@ -19,7 +19,7 @@ interface TestFlags extends ReportOptions {
   readonly keep?: boolean;
 }
 
-export async function testCommand(paths: readonly string[], flags: TestFlags): Promise<number> {
+export default async function testCommand(paths: readonly string[], flags: TestFlags): Promise<number> {
   const files = [...new Set(paths.flatMap(testFilesAt))];
   const coverage = new Coverage();
   const keep = flags.keep === true;
@@ -51,9 +51,9 @@ export async function testCommand(paths: readonly string[], flags: TestFlags): P
   console.error(closingLine(suites, coverage));
 
   const { reached, total } = coverage.count();
-  const least = flags.minCoverage ?? 0;
-  if (reached * 100 >= total * least) return exitCodeFor(diagnostics, flags);
-  console.error(`That is ${Math.floor((reached * 100) / total)}%, and --min-coverage is ${least}.`);
+  const min = flags.minCoverage ?? 0;
+  if (reached * 100 >= total * min) return exitCodeFor(diagnostics, flags);
+  console.error(`That is ${Math.floor((reached * 100) / total)}%, and --min-coverage is ${min}.`);
   return EXIT.failed;
 }
 

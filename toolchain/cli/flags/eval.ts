@@ -18,7 +18,7 @@ export function withEvalFlags(command: Command): Command {
     .optionsGroup("Scoring:")
     .addOption(new Option("--scorer <kind>", "how to score a result (default: exact)").choices(SCORERS))
     .option("--field <path>", "score this field of the result, as in verdict.label")
-    .option("--ignore-case", "exact: take capitals and small letters as equal")
+    .option("--ignore-case", "exact: ignore upper and lower case")
     .option("--tolerance <n>", "numeric: how far off a result may be, as in 0.01 or 5% (default: 0)")
     .option("--rubric <file>", "judge: what a good result is")
     .option("--scale <n>", "judge: give marks from 1 to n, in place of pass or fail", positive)
@@ -38,7 +38,7 @@ export function withEvalFlags(command: Command): Command {
     .option("--budget-usd <n>", "pause once this command has spent this many dollars")
     .option("--budget-tokens <n>", "pause once it has used this many tokens")
     .option("--budget-calls <n>", "pause before it makes more model calls than this")
-    .option("--retry-failed", "go on with the items that failed, from the call that failed")
+    .option("--retry-failed", "resume the items that failed, from the call that failed")
     .option("--repeat-tools", "run the tool calls that may act a second time")
     .option("--image <image>", "the Docker image of the sandbox");
   return withToolFlags(command, "read-only")

@@ -1,8 +1,8 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
-import type { ToolFlags } from "../../system/tool-flags.js";
+import type { RunFlags } from "../../system/run-flags.js";
 import { positive, repeated, upTo, withToolFlags } from "./shared.js";
 
-export interface ServeFlags extends ToolFlags {
+export interface ServeFlags extends RunFlags {
   readonly host: string;
   readonly port: number;
   readonly allowOrigin?: string[];
@@ -15,12 +15,6 @@ export interface ServeFlags extends ToolFlags {
   readonly method?: string;
   readonly maxBody: number;
   readonly model?: string;
-  readonly replies?: string;
-  readonly concurrency?: string;
-  readonly budgetUsd?: string;
-  readonly budgetTokens?: string;
-  readonly budgetCalls?: string;
-  readonly budgetTime?: string;
 }
 
 export function withServeFlags(command: Command): Command {

@@ -15,10 +15,10 @@ export function wholeNumber(text: string): bigint {
   return BigInt(text);
 }
 
-export function upTo(most: number): (text: string) => number {
+export function upTo(max: number): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`It must be a whole number${most < Infinity ? ` up to ${most}` : ""}.`);
+    if (/^\d+$/.test(text) && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number${max < Infinity ? ` up to ${max}` : ""}.`);
   };
 }
 

@@ -3,6 +3,7 @@ import type { Parameter } from "../../../compiler/3-ir/workflow.js";
 import { numberIn, type Value, type ValueMap } from "../../../runtime/core/index.js";
 import { readText } from "../../../runtime/files/text.js";
 import { UsageError } from "../../../runtime/hosts/exit.js";
+import { kebabCase } from "../../system/run-flags.js";
 import type { EvalFlags } from "../flags.js";
 import type { Item, Scorer } from "../reader.js";
 import { acceptedIn, expectedPart } from "./expected.js";
@@ -20,7 +21,7 @@ const OWNERS = [
   ["command", "command"],
 ] as const;
 
-/** The flags that say what a reader would. */
+/** The flags that a reader replaces. */
 export const COLUMN_FLAGS = [
   "scorer",
   "expected",
@@ -29,10 +30,6 @@ export const COLUMN_FLAGS = [
   "decimal",
   ...OWNERS.map(([flag]) => flag),
 ] as const;
-
-export function spelt(flag: string): string {
-  return `--${flag.replace(/[A-Z]/, (letter) => `-${letter.toLowerCase()}`)}`;
-}
 
 export function pairsIn(flag: string, written: readonly string[] = []): [string, string][] {
   return written.map((pair) => {
@@ -110,7 +107,8 @@ function scorerFrom(
   const given = OWNERS.filter(([flag]) => flags[flag] !== undefined);
   const kind = flags.scorer ?? given[0]?.[1] ?? "exact";
   for (const [flag, owner] of given)
-    if (owner !== kind) throw new UsageError(`${spelt(flag)} is for --scorer ${owner}, and this is ${kind}`);
+    if (owner !== kind)
+      throw new UsageError(`--${kebabCase(flag)} is for --scorer ${owner}, and this is ${kind}`);
   const column = found ?? "expected";
   const field = flags.field?.split(".") ?? [];
   const expectedIn = (row: DataRow): Value => expectedPart(row.value(column), path, field);

@@ -8,10 +8,10 @@ import { DataRow } from "./row.js";
 import { withoutSummaries } from "./summaries.js";
 import { tableRows } from "./table.js";
 
-const MOST_MEGABYTES = 500;
+const MAX_MEGABYTES = 500;
 const FORMATS = /^\.(jsonl|ndjson|json|csv|tsv|txt|parquet)$/;
 
-/** `columns` are names that a table's header is likely to hold, which tells it from a title above it. */
+/** `columns` are names that a table's header is likely to hold, which distinguishes it from a title above it. */
 export async function rowsIn(
   path: string,
   columns: readonly string[],
@@ -21,13 +21,13 @@ export async function rowsIn(
   if (!FORMATS.test(format))
     throw new UsageError(`${path}: data must be in a .jsonl, .json, .csv, .tsv or .parquet file`);
   if (format === ".parquet") return listedRows(path, await parquetRecords(path));
-  const text = readText(path, MOST_MEGABYTES);
+  const text = readText(path, MAX_MEGABYTES);
   return format.includes("json")
     ? jsonRows(path, text)
     : withoutSummaries(withoutNotes(tableRows(path, text, columns), notify), notify);
 }
 
-/** Either form goes under either name, as Hugging Face's `to_json` writes lines to a `.json` file. */
+/** Both forms are accepted under either extension, as Hugging Face's `to_json` writes lines to a `.json` file. */
 function jsonRows(path: string, text: string): DataRow[] {
   if (text.trimStart().startsWith("[")) {
     const records = readJson(path, text);

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import type { Parameter } from "../../../compiler/3-ir/workflow.js";
-import { readInputs, type Definition, type ValueMap } from "../../../runtime/core/index.js";
+import { messageOf, readInputs, type Definition, type ValueMap } from "../../../runtime/core/index.js";
 import { inputsIn } from "../../../runtime/hosts/cli/inputs.js";
 import { UsageError } from "../../../runtime/hosts/exit.js";
+import { kebabCase } from "../../system/run-flags.js";
 import type { EvalFlags } from "../flags.js";
 import type { Item, Reader } from "../reader.js";
 import { checkScorer } from "../scorers/index.js";
-import { COLUMN_FLAGS, columnReader, likelyColumns, pairsIn, spelt } from "./columns.js";
+import { COLUMN_FLAGS, columnReader, likelyColumns, pairsIn } from "./columns.js";
 import { rowsIn } from "./files.js";
 import { loadReader } from "./load-reader.js";
 import { asText, type DataRow } from "./row.js";
@@ -21,7 +22,7 @@ export interface DataSet {
   /** How many rows the files have, with those that `--where`, `--limit` or the reader left out. */
   readonly rows: number;
   readonly prediction?: Reader["prediction"];
-  /** The files that hold or could tell the expected answers. */
+  /** The files that could reveal the expected answers. */
   readonly answerPaths: readonly string[];
 }
 
@@ -41,16 +42,21 @@ export async function readDataSet(
   const readerPath = readerFor(file, flags);
   const reader = readerPath === undefined ? undefined : await loadReader(readerPath);
   const fixed = await inputsIn({ param: flags.param }, definition);
-  const all = await allRows(paths, likelyColumns(parameters, flags), notify);
+  let all: DataRow[] = [];
+  for (const path of paths) {
+    const found = await rowsIn(path, likelyColumns(parameters, flags), notify);
+    if (found.length === 0) throw new UsageError(`${path} has no rows of data`);
+    all = all.concat(found);
+  }
   const rows = selected(all, flags);
   const read = reader?.read.bind(reader) ?? columnReader(rows, parameters, fixed, flags);
 
   const items = new Map<string, DataItem>();
   for (const row of rows) {
     if (items.size === flags.limit) break;
-    row.blame(() => {
+    try {
       const item = read(row);
-      if (!item) return;
+      if (!item) continue;
       const inputs = { ...item.inputs, ...fixed };
       checkInputs(definition, inputs);
       checkScorer(item.scorer);
@@ -58,7 +64,9 @@ export async function readDataSet(
       const advice = reader ? "" : '. With --id "" the items go by their numbers';
       if (items.has(id)) throw new Error(`the id ${id} is also that of ${items.get(id)?.place}${advice}`);
       items.set(id, { ...item, id, inputs, place: row.place });
-    });
+    } catch (error) {
+      throw new UsageError(`${row.place}: ${messageOf(error)}`);
+    }
   }
   if (items.size === 0) throw new UsageError(`${readerPath} left out every row`);
   return {
@@ -76,23 +84,9 @@ function readerFor(file: string, flags: EvalFlags): string | undefined {
   const path = flags.reader ?? (existsSync(beside) && !flags.scorer ? beside : undefined);
   if (path !== undefined && flag)
     throw new UsageError(
-      `${spelt(flag)} cannot go with the reader ${path}${flags.reader ? "" : ". Give --scorer to do without it"}`,
+      `--${kebabCase(flag)} cannot go with the reader ${path}${flags.reader ? "" : ". Give --scorer to do without it"}`,
     );
   return path;
-}
-
-async function allRows(
-  paths: readonly string[],
-  columns: readonly string[],
-  notify: (message: string) => void,
-): Promise<DataRow[]> {
-  const files: DataRow[][] = [];
-  for (const path of paths) {
-    const rows = await rowsIn(path, columns, notify);
-    if (rows.length === 0) throw new UsageError(`${path} has no rows of data`);
-    files.push(rows);
-  }
-  return files.flat();
 }
 
 function selected(all: readonly DataRow[], flags: EvalFlags): DataRow[] {

@@ -8,6 +8,8 @@ import { UsageError } from "../../../runtime/hosts/exit.js";
 import type { Reader } from "../reader.js";
 
 const text = z.string().check(z.minLength(1));
+const texts = z.array(text).check(z.minLength(1));
+const flag = z.optional(z.boolean());
 const fileName = z.string().check(z.regex(/^\w[\w.-]*$/));
 const amount = z.optional(z.number().check(z.gte(0)));
 const expected = z.optional(z.json());
@@ -19,12 +21,13 @@ const ITEM = z.strictObject({
   image: z.optional(text),
   scratch: z.optional(fileName),
   scorer: z.discriminatedUnion("kind", [
-    z.strictObject({ kind: z.literal("exact"), expected: z.json(), ignoreCase: z.optional(z.boolean()) }),
-    z.strictObject({ kind: z.enum(["choice", "boxed"]), expected: text }),
+    z.strictObject({ kind: z.literal("exact"), expected: z.json(), ignoreCase: flag, untyped: flag }),
+    z.strictObject({ kind: z.literal("choice"), expected: text }),
+    z.strictObject({ kind: z.literal("boxed"), expected: z.union([text, texts]) }),
     z.strictObject({ kind: z.literal("numeric"), expected: z.number(), absolute: amount, relative: amount }),
     z.strictObject({
       kind: z.literal("judge"),
-      rubrics: z.array(text).check(z.minLength(1)),
+      rubrics: texts,
       scale: z.optional(z.int()),
       expected,
     }),

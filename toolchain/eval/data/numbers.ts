@@ -27,7 +27,7 @@ export function numberColumn(
   return (row, cell = row.value(column)) => {
     const readings = readingsOf(cell);
     const { point, comma } = readings;
-    // Spreadsheets part cells with semicolons where the decimal mark is a comma.
+    // Spreadsheets separate cells with semicolons where the decimal mark is a comma.
     const isPlain = numberIn(cell) !== undefined && row.delimiter !== ";" && seen.size === 0;
     if (!mark && !isPlain && point !== undefined && comma !== undefined && point !== comma)
       throw new Error(

@@ -8,7 +8,6 @@ import {
   type Value,
   type ValueMap,
 } from "../../../runtime/core/index.js";
-import { UsageError } from "../../../runtime/hosts/exit.js";
 import type { Row } from "../reader.js";
 
 export class DataRow implements Row {
@@ -50,15 +49,6 @@ export class DataRow implements Row {
 
   list(column: string): readonly Value[] {
     return asList(this.value(column));
-  }
-
-  /** Whatever `read` throws is put down to this row. */
-  blame<T>(read: () => T): T {
-    try {
-      return read();
-    } catch (error) {
-      throw error instanceof Error ? new UsageError(`${this.place}: ${error.message}`) : error;
-    }
   }
 }
 

@@ -6,7 +6,7 @@ const LABEL =
   /^[\s*]*(?:grand |sub-?|sous-)?(?:totals?|sum|average|avg|mean|median|count|overall|(?:gesamt|zwischen)?summe|gesamt(?:ergebnis)?|ergebnis|mittelwert|durchschnitt|total (?:général|general|geral)|somme|moyenne|totale|somma|suma|promedio|totaal|итого|всего|合計|合计|总计|總計|平均|합계)[\s*:：.]*(?:\([^()]*\))?$/i;
 
 /**
- * Parts a table's items from the rows in which a spreadsheet sums them up. Such a row has a label and otherwise only
+ * Separates a table's items from the rows in which a spreadsheet sums them up. Such a row has a label and otherwise only
  * figures. The label could also be a word that is asked about, so the row has to show what it is in a second way.
  */
 export function withoutSummaries(rows: readonly DataRow[], notify: (message: string) => void): DataRow[] {

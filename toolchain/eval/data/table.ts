@@ -5,7 +5,7 @@ import { columnKey, DataRow } from "./row.js";
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down a header is looked for. */
 const TOP_ROWS = 30;
-const LONGEST_LINE = 16_000_000;
+const MAX_LINE_LENGTH = 16_000_000;
 
 interface Line {
   readonly number: number;
@@ -15,9 +15,9 @@ interface Line {
 
 /** Reads CSV or TSV as a spreadsheet saves it: with any delimiter, titles above the header, and empty rows and columns. */
 export function tableRows(path: string, text: string, columns: readonly string[]): DataRow[] {
-  const long = text.split("\n").findIndex((line) => line.length > LONGEST_LINE);
+  const long = text.split("\n").findIndex((line) => line.length > MAX_LINE_LENGTH);
   if (long >= 0)
-    throw new UsageError(`${path}:${long + 1}: this line has more than ${LONGEST_LINE} characters`);
+    throw new UsageError(`${path}:${long + 1}: this line has more than ${MAX_LINE_LENGTH} characters`);
   const found = findHeader(text, columns);
   if (!found) return [];
   const { delimiter, header } = found;
@@ -68,7 +68,7 @@ function isSetting({ cells }: Line): boolean {
 }
 
 /** The lines that hold something, up to the first that cannot be read. */
-function linesOf(text: string, delimiter: string, most?: number): { lines: Line[]; problem?: string } {
+function linesOf(text: string, delimiter: string, maxLines?: number): { lines: Line[]; problem?: string } {
   const lines: Line[] = [];
   let number = 1;
   let followsGap = false;
@@ -79,7 +79,7 @@ function linesOf(text: string, delimiter: string, most?: number): { lines: Line[
       relax_column_count: true,
       relax_quotes: true,
       trim: true,
-      to_line: most,
+      to_line: maxLines,
       on_record(record: string[], { lines: last }) {
         const cells = record.map((cell) => (cell.includes("\n") ? cell : cell.trim()));
         const isEmpty = cells.every((cell) => cell === "");

@@ -1,15 +1,16 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { obtain } from "../../../runtime/core/index.js";
 import { counted, oneLine } from "../../../runtime/hosts/display.js";
 import { write } from "../../system/files.js";
 import type { Setting } from "../setting.js";
 import { reportPage, shortened } from "./page.js";
 import { reportJson, type Report } from "./report.js";
 
-const MOST_CAUSES = 5;
-const LONGEST_CAUSE = 400;
+const MAX_CAUSES = 5;
+const MAX_CAUSE_LENGTH = 400;
 
-/** Gives the paths that it wrote. */
+/** Returns the paths that it wrote. */
 export function writeReport(report: Report, { folder, data }: Setting): string[] {
   const files = new Map([
     ["report.json", `${reportJson(report)}\n`],
@@ -22,7 +23,7 @@ export function writeReport(report: Report, { folder, data }: Setting): string[]
         JSON.stringify(prediction({ id, model, result: trials[arm]?.result })),
       );
       const name = `predictions/${mode}-${model.replace(/[^\w.-]+/g, "_")}.jsonl`;
-      // A partial file would pass for a whole one.
+      // A partial file could be mistaken for a complete one.
       if (report.arms[arm]?.unfinished) rmSync(join(folder, name), { force: true });
       else files.set(name, `${lines.join("\n")}\n`);
     }
@@ -36,16 +37,15 @@ export function troubleLines({ items, arms }: Report): string[] {
   for (const { id, trials } of items)
     for (const [arm, { status, message }] of trials.entries()) {
       if (status === "scored") continue;
-      const cause = `${status}: ${shortened(oneLine(message ?? ""), LONGEST_CAUSE)}`;
-      if (!causes.has(cause)) causes.set(cause, []);
-      causes.get(cause)?.push(arms.length > 1 ? `${id} (${arms[arm]?.mode}, ${arms[arm]?.model})` : id);
+      const cause = `${status}: ${shortened(oneLine(message ?? ""), MAX_CAUSE_LENGTH)}`;
+      obtain(causes, cause, () => []).push(
+        arms.length > 1 ? `${id} (${arms[arm]?.mode}, ${arms[arm]?.model})` : id,
+      );
     }
   const lines = [...causes].map(
     ([cause, [first, ...rest]]) =>
       `item ${first}${rest.length > 0 ? ` and ${rest.length} more` : ""} ${cause}`,
   );
-  const more = lines.length - MOST_CAUSES;
-  return more > 0
-    ? [...lines.slice(0, MOST_CAUSES), `The report has ${counted(more, "more cause")}.`]
-    : lines;
+  const more = lines.length - MAX_CAUSES;
+  return more > 0 ? [...lines.slice(0, MAX_CAUSES), `The report has ${counted(more, "more cause")}.`] : lines;
 }

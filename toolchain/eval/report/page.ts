@@ -8,8 +8,11 @@ import type { Report } from "./report.js";
 import { FIRST_FIGURE, headline, percent, remarks, summaryTable } from "./summary.js";
 
 /** An input may be a whole paper. The JSON report has each result in full. */
-const LONGEST_TEXT = 2000;
-const LONGEST_GLIMPSE = 60;
+const MAX_TEXT_LENGTH = 2000;
+const MAX_PREVIEW_LENGTH = 60;
+
+/** The CSS class and the symbol of a score. */
+const MARKS: Readonly<Record<number, [string, string]>> = { 0: ["wrong", "✗"], 1: ["right", "✓"] };
 
 const STYLE = `
 :root { color-scheme: light dark; --line: #8884; --soft: #8882; }
@@ -40,7 +43,7 @@ const PAGE = `<!doctype html>
 {{/rows}}</tbody></table></div>
 <h2>Items</h2>
 <div class="wide"><table id="items"><thead><tr><th>Item</th><th>Expected</th>{{#arms}}<th>{{mode}}<br>{{model}}</th>{{/arms}}</tr></thead>
-<tbody>{{#items}}<tr>{{#cells}}<td class="{{kind}}"><details><summary>{{glimpse}}</summary><dl>{{#facts}}<dt>{{name}}</dt><dd>{{text}}</dd>{{/facts}}</dl></details></td>{{/cells}}</tr>
+<tbody>{{#items}}<tr>{{#cells}}<td class="{{kind}}"><details><summary>{{preview}}</summary><dl>{{#facts}}<dt>{{name}}</dt><dd>{{text}}</dd>{{/facts}}</dl></details></td>{{/cells}}</tr>
 {{/items}}</tbody></table></div>
 </body></html>
 `;
@@ -74,14 +77,7 @@ export function reportPage(report: Report, items: readonly DataItem[]): string {
 }
 
 function trialCell({ status, score, answer, message, note, result, runDir }: Trial): object {
-  const [kind, mark] =
-    status !== "scored"
-      ? [status, status]
-      : score === 1
-        ? ["right", "✓"]
-        : score === 0
-          ? ["wrong", "✗"]
-          : ["", percent(score)];
+  const [kind, mark] = status === "scored" ? (MARKS[score] ?? ["", percent(score)]) : [status, status];
   return cell(kind, `${mark} ${answer === null ? "no answer" : (answer ?? "")}`, [
     ["Why", message],
     ["Scorer's note", note],
@@ -92,18 +88,18 @@ function trialCell({ status, score, answer, message, note, result, runDir }: Tri
 
 function cell(
   kind: string,
-  glimpse: string,
+  preview: string,
   facts: readonly (readonly [string, Value | undefined])[],
 ): object {
   return {
     kind,
-    glimpse: shortened(glimpse, LONGEST_GLIMPSE),
+    preview: shortened(preview, MAX_PREVIEW_LENGTH),
     facts: facts.flatMap(([name, value]) =>
-      value === undefined ? [] : [{ name, text: shortened(asText(value), LONGEST_TEXT) }],
+      value === undefined ? [] : [{ name, text: shortened(asText(value), MAX_TEXT_LENGTH) }],
     ),
   };
 }
 
-export function shortened(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most).replace(/\p{Surrogate}$/u, "")}…` : text;
+export function shortened(text: string, max: number): string {
+  return text.length > max ? `${text.slice(0, max).replace(/\p{Surrogate}$/u, "")}…` : text;
 }

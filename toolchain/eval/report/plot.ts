@@ -3,7 +3,7 @@ import { percent } from "./summary.js";
 
 const [WIDTH, ROW, TOP, BOTTOM, RIGHT] = [900, 34, 8, 44, 70];
 const LETTER_WIDTH = 7.5;
-const LONGEST_LABEL = 48;
+const MAX_LABEL_LENGTH = 48;
 
 /** A bar for each arm, with its interval. It is a template for `plotView`. */
 export const PLOT = `<svg viewBox="0 0 ${WIDTH} {{height}}" role="img" aria-label="{{title}}">
@@ -15,7 +15,7 @@ export const PLOT = `<svg viewBox="0 0 ${WIDTH} {{height}}" role="img" aria-labe
 {{/bars}}</svg>`;
 
 export function plotView({ arms, metric }: Report): object {
-  const labels = arms.map(({ mode, model }) => `${mode}, ${model}`.slice(0, LONGEST_LABEL));
+  const labels = arms.map(({ mode, model }) => `${mode}, ${model}`.slice(0, MAX_LABEL_LENGTH));
   const left = 20 + LETTER_WIDTH * Math.max(...labels.map(({ length }) => length));
   const at = (share: number): number => Number((left + share * (WIDTH - RIGHT - left)).toFixed(1));
   const floor = TOP + ROW * arms.length;

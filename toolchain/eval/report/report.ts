@@ -75,7 +75,7 @@ export function reportOn(
     };
   });
   return {
-    workflow: setting.name,
+    workflow: setting.workflow.definition.name,
     data: paths,
     rows,
     metric: graded ? "mean score" : "accuracy",

@@ -41,16 +41,16 @@ export function sum(values: readonly number[]): number {
   return values.reduce((total, value) => total + value, 0);
 }
 
-function student(values: readonly number[], least: number): Estimate {
+function student(values: readonly number[], min: number): Estimate {
   const [mean, freedom] = [meanOf(values), values.length - 1];
-  if (freedom === 0) return { mean, low: least, high: 1 };
+  if (freedom === 0) return { mean, low: min, high: 1 };
   if (values.every((value) => Math.abs(value - mean) < ROUNDING)) {
     // Equal values show no spread, yet this share of all items could lie anywhere and have been missed.
     const missed = 1 - TAIL ** (1 / values.length);
-    return { mean, low: mean - missed * (mean - least), high: mean + missed * (1 - mean) };
+    return { mean, low: mean - missed * (mean - min), high: mean + missed * (1 - mean) };
   }
   const variance = sum(values.map((value) => (value - mean) ** 2)) / freedom;
-  return around(mean, mean, criticalT(freedom) * Math.sqrt(variance / values.length), least);
+  return around(mean, mean, criticalT(freedom) * Math.sqrt(variance / values.length), min);
 }
 
 /** The Cornish-Fisher expansion, with its terms worked out at 97.5%. */
@@ -59,9 +59,9 @@ function criticalT(freedom: number): number {
   return FIRST_T[freedom - 1] ?? sum(terms.map((term, power) => term / freedom ** power));
 }
 
-function around(mean: number, centre: number, margin: number, least: number): Estimate {
+function around(mean: number, centre: number, margin: number, min: number): Estimate {
   const [low, high] = [Math.min(mean, centre - margin), Math.max(mean, centre + margin)];
-  return { mean, low: Math.max(least, low), high: Math.min(1, high) };
+  return { mean, low: Math.max(min, low), high: Math.min(1, high) };
 }
 
 function meanOf(values: readonly number[]): number {

@@ -1,21 +1,12 @@
-import {
-  cpSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readFileSync,
-  realpathSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, lstatSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Value } from "../../../runtime/core/index.js";
 import { shortHash } from "../../../runtime/journal/hash.js";
 import { execute } from "../../../runtime/sandbox/execute.js";
 import { openSandbox } from "../../../runtime/sandbox/index.js";
 import type { Mount } from "../../../runtime/sandbox/mounts.js";
-import type { SandboxKind, SandboxOptions } from "../../../runtime/sandbox/sandbox.js";
-import { write } from "../../system/files.js";
+import type { Sandbox, SandboxKind, SandboxOptions } from "../../../runtime/sandbox/sandbox.js";
+import { disk, write } from "../../system/files.js";
 import { asText } from "../data/row.js";
 import { contentsOf } from "../fingerprints.js";
 import type { CommandScorer } from "../reader.js";
@@ -50,8 +41,7 @@ export class Commands {
 
   /** Throws if there is no sandbox. */
   async checkReady(folder: string, image: string | undefined): Promise<void> {
-    const options = { ...this.options, image: image ?? this.options.image, workspace: folder, mounts: [] };
-    await (await openSandbox(this.kind, options)).close();
+    await (await this.open(folder, [], image)).close();
   }
 
   /** A verdict is kept in the run's folder, so a resumed evaluation does not run the command again. */
@@ -69,22 +59,17 @@ export class Commands {
     const name = `command-${shortHash(JSON.stringify([scorer.command, files, this.stamp]))}`;
     const folder = join(realpathSync(runDir), name);
     const record = `${folder}.json`;
-    if (existsSync(record)) return JSON.parse(readFileSync(record, "utf8"));
+    const recorded = disk.read(record);
+    if (recorded !== undefined) return JSON.parse(recorded);
 
     rmSync(folder, { recursive: true, force: true });
     const given: Mount = { source: join(folder, SCORER_FOLDER), name: SCORER_FOLDER, isWritable: false };
-    mkdirSync(given.source, { recursive: true });
-    for (const [file, text] of Object.entries(files)) writeFileSync(join(given.source, file), text);
+    for (const [file, text] of Object.entries(files)) write(join(given.source, file), text);
     const mounts = [given, ...this.options.mounts];
     const workspace = join(folder, "workspace");
     try {
       copyWorkspace(join(runDir, "workspace"), workspace, mounts);
-      const verdict = await this.run(scorer.command, {
-        ...this.options,
-        workspace,
-        mounts,
-        image: image ?? this.options.image,
-      });
+      const verdict = await this.run(scorer.command, await this.open(workspace, mounts, image));
       write(record, JSON.stringify(verdict));
       return verdict;
     } finally {
@@ -92,10 +77,13 @@ export class Commands {
     }
   }
 
-  private async run(command: string, options: SandboxOptions): Promise<Verdict> {
-    const sandbox = await openSandbox(this.kind, options);
+  private open(workspace: string, mounts: readonly Mount[], image = this.options.image): Promise<Sandbox> {
+    return openSandbox(this.kind, { ...this.options, workspace, mounts, image });
+  }
+
+  private async run(command: string, sandbox: Sandbox): Promise<Verdict> {
     try {
-      const { seconds } = options;
+      const { seconds } = this.options;
       const execution = { argv: ["sh", "-c", command], seconds, clip: CLIP, signal: this.signal };
       const { code, hasTimedOut, stdout, stderr } = await execute(sandbox, execution);
       const ending = hasTimedOut ? `timed out after ${seconds} s` : `exited with code ${code}`;
@@ -108,7 +96,7 @@ export class Commands {
   }
 }
 
-/** Links stay links, and nothing that the run wrote may stand where a mount goes. */
+/** Links stay links, and nothing that the run wrote may cover a mount point. */
 function copyWorkspace(from: string, to: string, mounts: readonly Mount[]): void {
   const covered = mounts.map(({ name }) => join(from, name));
   cpSync(from, to, {

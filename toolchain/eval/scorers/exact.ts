@@ -48,7 +48,7 @@ function matches(result: Value, expected: Value, scorer: ExactScorer): boolean {
   return spellsSame(found, wanted);
 }
 
-/** Whether both are one truth value or one number, as a spreadsheet's `TRUE`, `1` or `$1,200.00` may spell it. */
+/** Whether both are the same boolean or number, as a spreadsheet's `TRUE`, `1` or `$1,200.00` may spell it. */
 function spellsSame(found: Value, wanted: Value): boolean {
   if (booleanIn(wanted) !== undefined) return booleanIn(found) === booleanIn(wanted);
   const { point, comma } = readingsOf(typeof found === "boolean" ? Number(found) : found);

@@ -15,7 +15,7 @@ export const ANSWER_FORMS: Readonly<Partial<Record<Scorer["kind"], string>>> = {
 
 type Comparing = Exclude<Scorer, JudgeScorer | CommandScorer>;
 
-/** The scorers that need only the result. It throws where a right answer could miss over the form of the data. */
+/** The scorers that need only the result. It throws if a right answer would fail only because of the data's shape. */
 export function compareWith(scorer: Comparing, result: Value): Verdict {
   const verdict = bestOf(scorer, result);
   if (verdict.score === 1) return verdict;

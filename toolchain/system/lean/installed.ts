@@ -1,7 +1,8 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, join } from "node:path";
 import { isError, LeanError, type Lean, type Message } from "../../verify/lean.js";
+import { write } from "../files.js";
 import { findLean, HOW_TO_GET_LEAN } from "./find.js";
 import { builtLibrary, execute } from "./library.js";
 
@@ -30,8 +31,7 @@ export class InstalledLean implements Lean {
 
   write(path: string, text: string): string {
     const whole = join(this.scratch, path);
-    mkdirSync(dirname(whole), { recursive: true });
-    writeFileSync(whole, text);
+    write(whole, text);
     return whole;
   }
 
@@ -51,14 +51,14 @@ export class InstalledLean implements Lean {
   }
 
   private async run(args: readonly string[]): Promise<Message[]> {
+    const { program, library, scratch } = this;
+    const env = { LEAN_PATH: [join(library, ".lake/build/lib/lean"), scratch].join(delimiter) };
     // Under elan, the library's folder picks the version of Lean.
     const { code, stdout, stderr } = await execute(
-      this.program,
+      program,
       ["--json", "--tstack=262144", ...args],
-      this.library,
-      {
-        LEAN_PATH: [join(this.library, ".lake/build/lib/lean"), this.scratch].join(delimiter),
-      },
+      library,
+      env,
     );
     const messages = stdout
       .split("\n")

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { once } from "node:events";
 import {
   existsSync,
@@ -11,13 +11,13 @@ import {
   renameSync,
   rmSync,
   statSync,
-  writeFileSync,
 } from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { LeanError } from "../../verify/lean.js";
+import { write } from "../files.js";
 import type { Toolchain } from "./find.js";
 
 const SOURCES = join(createRequire(import.meta.url).resolve("spexc/package.json"), "../verifier");
@@ -30,11 +30,9 @@ export async function builtLibrary({ lean, lake }: Toolchain, onBuild: () => voi
   const files = ["lakefile.toml", "lean-toolchain", "Spexc.lean", ...inner.toSorted()].map(
     (path) => [path, readFileSync(join(SOURCES, path), "utf8")] as const,
   );
-  const version = createHash("sha256").update(
-    JSON.stringify([files, realpathSync(lean), statSync(lean).mtimeMs]),
-  );
+  const version = hash("sha256", JSON.stringify([files, realpathSync(lean), statSync(lean).mtimeMs]));
   const cache = join(process.env["XDG_CACHE_HOME"] || join(homedir(), ".cache"), "spexc");
-  const folder = join(cache, `lean-${version.digest("hex").slice(0, 16)}`);
+  const folder = join(cache, `lean-${version.slice(0, 16)}`);
   if (existsSync(folder)) return folder;
 
   onBuild();
@@ -42,10 +40,7 @@ export async function builtLibrary({ lean, lake }: Toolchain, onBuild: () => voi
   // The folder gets its name only when it is whole, so a build that is cut short or runs twice does no harm.
   const draft = mkdtempSync(`${folder}-`);
   try {
-    for (const [path, source] of files) {
-      mkdirSync(dirname(join(draft, path)), { recursive: true });
-      writeFileSync(join(draft, path), source);
-    }
+    for (const [path, source] of files) write(join(draft, path), source);
     const { code, stdout, stderr } = await execute(lake, ["build"], draft);
     if (code !== 0) {
       const wanted = readFileSync(join(SOURCES, "lean-toolchain"), "utf8").trim();
@@ -53,15 +48,14 @@ export async function builtLibrary({ lean, lake }: Toolchain, onBuild: () => voi
         `${lake} could not build the verifier, which is written for ${wanted}:\n${(stderr + stdout).slice(0, 2000)}`,
       );
     }
-    try {
-      renameSync(draft, folder);
-    } catch (error) {
-      if (!existsSync(folder)) throw error;
-    }
-    return folder;
+    renameSync(draft, folder);
+  } catch (error) {
+    // Another process may have finished first.
+    if (!existsSync(folder)) throw error;
   } finally {
     rmSync(draft, { recursive: true, force: true });
   }
+  return folder;
 }
 
 export async function execute(

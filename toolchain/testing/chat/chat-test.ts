@@ -4,16 +4,14 @@ import type { Span } from "../../../compiler/1-parse/source.js";
 import type { Sources } from "../../../compiler/1-parse/sources.js";
 import { itemsOf, type YamlNode } from "../../../compiler/1-parse/yaml.js";
 import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
-import { toolsIn } from "../../../compiler/3-ir/custom-tools.js";
-import { toolsCalledBy, workflowsOf } from "../../../compiler/6-emit/chatbot/tools.js";
+import { toolsCalledBy } from "../../../compiler/6-emit/chatbot/tools.js";
 import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
 import { METHODS, type Method } from "../../../runtime/core/index.js";
 import type { Check } from "../checks.js";
 import { isKnown, readToolRules, type Reading, type ToolRule } from "../reading.js";
-import { EVERY_STEP, Selectors } from "../selector.js";
-import { readSetup, toolAmong, withDefaults, type Setup, type Test } from "../setup.js";
+import { EVERY_STEP } from "../selector.js";
+import { readingOf, readSetup, withDefaults, type Setup, type Test } from "../setup.js";
 import { defaultsOf, type Suite } from "../suite.js";
-import { resultTypeOf } from "../tool-results.js";
 import { readChatExpectations, type ChatObservation } from "./expectations.js";
 import { CHAT_SETUP, CHAT_TEST, TURN } from "./schema.js";
 import { readTurnScript, type TurnScript } from "./script.js";
@@ -38,12 +36,17 @@ export interface TestTurn {
 }
 
 export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, report: Report): ChatTest[] {
-  const reading = readingOf(chatbot, sources, report);
-  const defaults = readChatSetup(reading, chatbot, defaultsOf(suite, CHAT_SETUP, report));
+  const searches = [...chatbot.agents.values()].flatMap(({ kind, name }) => (kind === "kb" ? name : []));
+  const names = {
+    agents: [...chatbot.agents.keys(), POLICY],
+    tools: [...toolsCalledBy(chatbot), ...searches],
+  };
+  const reading = readingOf(chatbot, sources, report, names);
+  const defaults = readChatSetup(reading, defaultsOf(suite, CHAT_SETUP, report));
   return suite.tests.map(({ name, span, node }) => {
     const fields = readFields(node, CHAT_TEST, { name: "a test", span }, report);
-    const own = readChatSetup(reading, chatbot, fields);
-    const turns = spliced(fields.turns).map((turn) => readTurn(reading, chatbot, turn));
+    const own = readChatSetup(reading, fields);
+    const turns = spliced(fields.turns).map((turn) => readTurn(reading, turn));
     return {
       name,
       span,
@@ -54,34 +57,9 @@ export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, 
         ...own.tools,
         ...turns.flatMap(({ tools, script }) => [...tools, ...script.steps, ...script.agents.values()]),
       ],
-      expectation: readChatExpectations(reading, chatbot, { expect: fields.expect, span, isTurn: false }),
+      expectation: readChatExpectations(reading, { expect: fields.expect, span, isTurn: false }),
     };
   });
-}
-
-function readingOf(chatbot: Chatbot, sources: Sources, report: Report): Reading {
-  const programs = workflowsOf(chatbot).map(({ program }) => program);
-  const agents = [...chatbot.agents.values()];
-  const selectors = new Selectors(programs, [...chatbot.agents.keys(), POLICY]);
-  const tools = [
-    ...toolsCalledBy(chatbot),
-    ...agents.flatMap(({ kind, name }) => (kind === "kb" ? name : [])),
-    ...programs.flatMap(toolsIn),
-  ];
-  return {
-    sources,
-    report,
-    selector: (node) => selectors.read(node, report),
-    tool: toolAmong(tools, report),
-    // A Python function or a knowledge base declares no result, and may have the name of a built-in tool.
-    resultType: (tool) =>
-      chatbot.functions.get(tool)?.kind === "python" || chatbot.agents.has(tool)
-        ? undefined
-        : resultTypeOf(
-            tool,
-            [chatbot, ...programs].map(({ customTools }) => customTools),
-          ),
-  };
 }
 
 /** A list among the turns, such as an alias of a shared opening, stands for its items. */
@@ -89,7 +67,7 @@ function spliced(node: YamlNode | undefined): YamlNode[] {
   return itemsOf(node).flatMap((item) => (item.kind === "list" ? spliced(item) : item));
 }
 
-function readTurn(reading: Reading, chatbot: Chatbot, node: YamlNode): TestTurn {
+function readTurn(reading: Reading<Chatbot>, node: YamlNode): TestTurn {
   const { report } = reading;
   const fields = readFields(node, TURN, { name: "a turn", span: node.span }, report);
   const { user, wait, bot, expect } = fields;
@@ -99,13 +77,13 @@ function readTurn(reading: Reading, chatbot: Chatbot, node: YamlNode): TestTurn 
   return {
     span,
     event: user?.text ?? seconds(wait, report) ?? 0,
-    script: readTurnScript(reading, chatbot, fields.model),
+    script: readTurnScript(reading, fields.model),
     tools: readToolRules(withoutSteps(reading), fields.tools),
-    expectation: readChatExpectations(reading, chatbot, { expect, bot, span, isTurn: true }),
+    expectation: readChatExpectations(reading, { expect, bot, span, isTurn: true }),
   };
 }
 
-function readChatSetup(reading: Reading, chatbot: Chatbot, fields: Fields<typeof CHAT_SETUP>): ChatSetup {
+function readChatSetup(reading: Reading<Chatbot>, fields: Fields<typeof CHAT_SETUP>): ChatSetup {
   const { report } = reading;
   const named = itemsOf(fields.also_under).flatMap((item) =>
     item.kind === "scalar" && isKnown(item, [...METHODS, "all"], "There is no method", report)
@@ -113,7 +91,7 @@ function readChatSetup(reading: Reading, chatbot: Chatbot, fields: Fields<typeof
       : [],
   );
   return {
-    ...readSetup(withoutSteps(reading), chatbot, fields),
+    ...readSetup(withoutSteps(reading), fields),
     otherMethods:
       fields.also_under && METHODS.filter((each) => named.includes(each) || named.includes("all")),
   };

@@ -1,4 +1,4 @@
-import { readFields } from "../../../compiler/1-parse/fields.js";
+import { readFields, type Fields } from "../../../compiler/1-parse/fields.js";
 import type { Span } from "../../../compiler/1-parse/source.js";
 import { entriesIn, type YamlNode, type YamlScalar } from "../../../compiler/1-parse/yaml.js";
 import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
@@ -21,14 +21,13 @@ export interface ChatObservation extends Calls {
 }
 
 export function readChatExpectations(
-  reading: Reading,
-  chatbot: Chatbot,
+  reading: Reading<Chatbot>,
   { expect, bot, span, isTurn }: { expect?: YamlNode; bot?: YamlNode; span: Span; isTurn: boolean },
 ): Check<ChatObservation> {
-  const { report } = reading;
-  const owner = { name: "`expect`", span };
-  const fields: ReturnType<typeof readFields<typeof TURN_EXPECT>> = expect
-    ? readFields(expect, isTurn ? TURN_EXPECT : CHAT_EXPECT, owner, report)
+  const { program: chatbot, report } = reading;
+  const schema = isTurn ? TURN_EXPECT : CHAT_EXPECT;
+  const fields: Fields<typeof TURN_EXPECT> = expect
+    ? readFields(expect, schema, { name: "`expect`", span }, report)
     : {};
   const { failure, agent, closed, tool_calls, ...ofModel } = fields;
   if (agent?.kind === "scalar" && agent.value !== null)

@@ -21,13 +21,12 @@ export const POLICY = "policy";
  * of their answers, depend on the orchestration method, and a test has to know neither.
  */
 export class MockModel {
-  readonly used = new Set<Understanding>();
-
   /** The agents get the message in the order of the script. */
   constructor(
     private readonly agents: ReadonlyMap<string, Agent>,
     private readonly script: ReadonlyMap<string, Understanding>,
     private readonly message: string,
+    private readonly used: Set<object> = new Set(),
   ) {}
 
   /** A reply as `scriptedModel` takes one. Undefined if a policy needs a reply and the script has none. */

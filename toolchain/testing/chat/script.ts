@@ -10,7 +10,7 @@ import {
 import type { Agent, Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
 import { guardrailsOf, stepsOf, testsIn } from "../../../compiler/3-ir/chatbot/walk.js";
 import { suggest } from "../../../compiler/diagnostics/suggest.js";
-import { isMap, type ValueMap } from "../../../runtime/core/index.js";
+import { asMap } from "../../../runtime/core/index.js";
 import { isKnown, readReplies, textIn, type Reading, type ReplyRule } from "../reading.js";
 import { valueOf } from "../values.js";
 import { CALL, UNDERSTANDING } from "./schema.js";
@@ -35,13 +35,12 @@ const KEYS_OF: Readonly<Record<Agent["kind"] | "guardrail" | "policy", readonly 
   policy: ["bot"],
 };
 
-export function readTurnScript(reading: Reading, chatbot: Chatbot, node: YamlNode | undefined): TurnScript {
-  const isAgent = ({ key }: YamlEntry): boolean => chatbot.agents.has(key.text) || key.text === POLICY;
+export function readTurnScript(reading: Reading<Chatbot>, node: YamlNode | undefined): TurnScript {
+  const isAgent = ({ key }: YamlEntry): boolean =>
+    reading.program.agents.has(key.text) || key.text === POLICY;
   const entries = entriesIn(node);
   return {
-    agents: new Map(
-      entries.filter(isAgent).map((each) => [each.key.text, readUnderstanding(reading, chatbot, each)]),
-    ),
+    agents: new Map(entries.filter(isAgent).map((each) => [each.key.text, readUnderstanding(reading, each)])),
     steps:
       node?.kind === "map"
         ? readReplies(reading, { ...node, entries: entries.filter((each) => !isAgent(each)) })
@@ -51,11 +50,11 @@ export function readTurnScript(reading: Reading, chatbot: Chatbot, node: YamlNod
 
 /** A bare text is the agent's reply, or a guardrail's refusal. */
 function readUnderstanding(
-  reading: Reading,
-  { agents }: Chatbot,
+  reading: Reading<Chatbot>,
   { key, node }: YamlEntry,
 ): Understanding & { span: Span } {
   const { report } = reading;
+  const { agents } = reading.program;
   const agent = agents.get(key.text);
   const isGuardrail =
     agent?.kind === "llm" && [...agents.values()].flatMap(guardrailsOf).some(({ name }) => name === key.text);
@@ -65,28 +64,26 @@ function readUnderstanding(
     ? { ...node, kind: "map", entries: [{ key: { ...node, text: isGuardrail ? "refusal" : "bot" }, node }] }
     : node;
   const fields = readFields(whole, UNDERSTANDING, { name: "what the model says", span: key.span }, report);
-  for (const name of Object.keys(fields).filter((each) => !KEYS_OF[role].some((allowed) => allowed === each)))
-    report(
-      "test-invalid",
-      entryOf(whole, name)?.key.span ?? key.span,
-      `The model gives no \`${name}\` for \`${key.text}\`.`,
-      {
-        help: `It may give: ${KEYS_OF[role].join(", ")}.`,
-      },
-    );
+  const allowed: readonly string[] = KEYS_OF[role];
+  for (const name of Object.keys(fields).filter((each) => !allowed.includes(each))) {
+    const { span } = entryOf(whole, name)?.key ?? key;
+    report("test-invalid", span, `The model gives no \`${name}\` for \`${key.text}\`.`, {
+      help: `It may give: ${allowed.join(", ")}.`,
+    });
+  }
   const args = agent?.args.map(({ name }) => name) ?? [];
   for (const entry of entriesIn(fields.data)) isKnown(entry.key, args, `\`${key.text}\` has no arg`, report);
   return {
     span: key.span,
     bot: fields.bot?.text,
-    data: mapIn(fields.data),
+    data: fields.data && asMap(valueOf(fields.data)),
     holds: itemsOf(fields.holds).map((item) => readCondition(reading, agent, item)),
     status: fields.status?.text,
     calls: itemsOf(fields.calls).map((item) => {
       const call = readFields(item, CALL, { name: "a call", span: item.span }, report);
       const uses = agent?.kind === "llm" ? agent.uses.map(({ name }) => name) : [];
       if (call.name) isKnown(call.name, uses, `\`${key.text}\` uses no function`, report);
-      return { name: call.name?.text ?? "", arguments: mapIn(call.arguments) };
+      return { name: call.name?.text ?? "", arguments: call.arguments ? valueOf(call.arguments) : {} };
     }),
     from: fields.from?.text,
     refusal: fields.refusal?.text,
@@ -101,20 +98,9 @@ function readCondition({ report }: Reading, agent: Agent | undefined, node: Yaml
   const prose = tests
     .flatMap((test) => (test.kind === "prose" ? test.text : []))
     .filter((part) => typeof part === "string");
-  if (
-    !examples.some((each) => each.toLowerCase() === text.toLowerCase()) &&
-    !prose.some((each) => each.includes(text))
-  )
-    report(
-      "test-invalid",
-      node.span,
-      `No condition of \`${agent?.name}\` says this.`,
-      suggest(text, [...examples, ...prose]),
-    );
+  const isExample = examples.some((each) => each.toLowerCase() === text.toLowerCase());
+  const details = suggest(text, [...examples, ...prose]);
+  if (!isExample && !prose.some((each) => each.includes(text)))
+    report("test-invalid", node.span, `No condition of \`${agent?.name}\` says this.`, details);
   return text;
-}
-
-function mapIn(node: YamlNode | undefined): ValueMap {
-  const value = node && valueOf(node);
-  return isMap(value) ? value : {};
 }

@@ -1,4 +1,4 @@
-import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
+import { join } from "node:path";
 import {
   argIn,
   KNOWLEDGE_TOOL,
@@ -10,45 +10,52 @@ import {
   type ModelReply,
   type ToolRequest,
   type ToolResult,
-  type ToolSpec,
 } from "../../../runtime/core/index.js";
 import { Conversation } from "../../../runtime/hosts/chat/conversation.js";
-import { Chat } from "../../../runtime/hosts/chat/index.js";
+import { Chat, type Reply } from "../../../runtime/hosts/chat/index.js";
 import { ConversationStore } from "../../../runtime/hosts/chat/store.js";
 import { Secrets } from "../../../runtime/journal/secrets.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { localStore } from "../../../runtime/storage/folder.js";
 import type { Toolbox, ToolboxOptions } from "../../../runtime/tools/toolbox.js";
-import type { LoadedChatbot } from "../../system/load.js";
 import type { ChatTest, TestTurn } from "../chat/chat-test.js";
 import type { ChatObservation } from "../chat/expectations.js";
 import { MockModel } from "../chat/mock-model.js";
-import type { Calls, Failure } from "../checks.js";
+import type { Failure } from "../checks.js";
 import { envFor, Script, toolEnv } from "./script.js";
-import { Trace } from "./trace.js";
-
-/** A chatbot that was built with probes, and with no URL in it. */
-export interface ChatSubject extends LoadedChatbot {
-  readonly program: Chatbot;
-  readonly folder: string;
-  readonly builtIn: readonly ToolSpec[];
-  reach(probe: number): void;
-}
+import type { ChatSubject } from "./subjects.js";
 
 /** The mocks and the observations of one turn. */
 interface TurnRun {
   readonly script: Script;
   readonly model: MockModel;
   readonly turn: TestTurn;
-  readonly trace: Trace;
   readonly replies: string[];
 }
 
 const SENDER = "test";
 
+/** Runs a test under the program's own method, and then under each other that it names. */
+export async function runChatTest(
+  subject: ChatSubject,
+  test: ChatTest,
+  folder: string,
+  used: Set<object>,
+): Promise<Failure[]> {
+  const own = subject.program.settings.method ?? "merging";
+  for (const method of [undefined, ...(test.otherMethods ?? []).filter((each) => each !== own)]) {
+    const failures = await new ChatRun(subject, test, join(folder, method ?? own), used, method).failures();
+    if (failures.length > 0) return method ? prefixed(`Under ${method}`, failures) : failures;
+  }
+  return [];
+}
+
+function prefixed(prefix: string, failures: readonly Failure[]): Failure[] {
+  return failures.map((each) => ({ ...each, message: `${prefix}: ${each.message}` }));
+}
+
 /** One test of a chatbot under one method, on the same host as any conversation, with a clock of its own. */
-export class ChatRun {
-  readonly used = new Set<object>();
+class ChatRun {
   private readonly turns: TurnRun[] = [];
   private now = Date.UTC(2000, 0);
   private isClosed = false;
@@ -58,6 +65,7 @@ export class ChatRun {
     private readonly subject: ChatSubject,
     private readonly test: ChatTest,
     private readonly folder: string,
+    private readonly used: Set<object>,
     /** The program's own, if absent. */
     private readonly method?: Method,
   ) {}
@@ -69,7 +77,9 @@ export class ChatRun {
     const watched: typeof chatbot = {
       definition: chatbot.definition,
       turn: (context) =>
-        this.current.trace.watch(chatbot.turn(context), { reached: (_, probe) => subject.reach(probe) }),
+        this.current.script.trace.watch(chatbot.turn(context), {
+          reached: (_, probe) => subject.reach(probe),
+        }),
     };
     const chat = await Chat.open(
       watched,
@@ -83,18 +93,13 @@ export class ChatRun {
         model: { ...scriptedModel({}), ask: (effect) => this.reply(effect) },
         tools: { sourceFolder: subject.folder },
         now: () => this.now,
-        push: (_, replies, isClosed) => (
-          this.current.replies.push(...replies),
-          (this.isClosed = isClosed),
-          true
-        ),
+        push: (_, replies, isClosed) => this.receive({ replies, isClosed }),
       },
     );
     try {
       for (const [index, turn] of test.turns.entries()) {
         const failures = await this.take(chat, turn);
-        if (failures.length > 0)
-          return failures.map((each) => ({ ...each, message: `Turn ${index + 1}: ${each.message}` }));
+        if (failures.length > 0) return prefixed(`Turn ${index + 1}`, failures);
       }
       return test.expectation({ ...(await this.observe(chat, this.turns)), error: undefined });
     } finally {
@@ -110,25 +115,30 @@ export class ChatRun {
 
   private async take(chat: Chat, turn: TestTurn): Promise<Failure[]> {
     const { event } = turn;
-    const script = new Script(this.subject.program, {
+    const { test, used } = this;
+    const { program } = this.subject;
+    const rules = {
+      ...test,
       span: turn.span,
       replies: turn.script.steps,
-      tools: [...turn.tools, ...this.test.tools],
-      realTools: this.test.realTools,
-    });
-    const model = new MockModel(this.subject.program.agents, turn.script.agents, String(event));
-    this.turns.push({ turn, script, model, trace: new Trace(), replies: [] });
+      tools: [...turn.tools, ...test.tools],
+    };
+    const script = new Script(program, rules, used);
+    const model = new MockModel(program.agents, turn.script.agents, String(event), used);
+    this.turns.push({ turn, script, model, replies: [] });
     this.problem = undefined;
     if (typeof event === "number") await this.wait(chat, event);
-    else {
-      const { replies, error, isClosed } = await chat.send(SENDER, event);
-      this.current.replies.push(...replies);
-      Object.assign(this, { problem: error, isClosed });
-    }
-    for (const rule of [...script.used, ...model.used]) this.used.add(rule);
+    else this.receive(await chat.send(SENDER, event));
     return script.missing.length > 0
       ? script.missing.slice(0, 1)
       : turn.expectation(await this.observe(chat, [this.current]));
+  }
+
+  private receive({ replies, isClosed, error }: Pick<Reply, "replies" | "isClosed" | "error">): true {
+    this.current.replies.push(...replies);
+    this.isClosed = isClosed;
+    this.problem ??= error;
+    return true;
   }
 
   /** Each timer fires at its own time, as it would for a user who is still connected. */
@@ -146,11 +156,11 @@ export class ChatRun {
   }
 
   private async reply(effect: Effect<"model">): Promise<ModelReply> {
-    const { script, model, trace, turn } = this.current;
+    const { script, model, turn } = this.current;
     const { step, request } = effect;
     // The other requests are those of a workflow that the chatbot calls.
     if (!request.messages[0] || !textOf(request.messages[0]).endsWith(PROMPTS.jsonOnly))
-      return await script.reply(effect, trace.visitAt(step.id), trace.promptOf(effect));
+      return await script.reply(effect);
     const answer = model.answer(step.name ?? "", request.messages);
     if (answer) return await scriptedModel({ "*": answer }).ask({ ...effect, key: `${step.id}#1` });
     throw script.abort({
@@ -181,26 +191,20 @@ export class ChatRun {
     workspace: string,
     callReal: () => Promise<ToolResult> | undefined,
   ): Promise<ToolResult> {
-    const { script, trace } = this.current;
-    const { program } = this.subject;
-    const named = byAgent(request);
-    const rule = script.toolRuleFor(trace.visitAt(""), named);
-    if (rule) {
-      const result = script.result(rule, workspace);
-      const isPython = program.functions.get(request.name)?.kind === "python";
-      return isPython && "value" in result
-        ? { value: { returned: result.value, printed: rule.prints } }
-        : result;
-    }
-    return (
-      (request.name === KNOWLEDGE_TOOL && (await callReal())) ||
-      script.callReal(request, callReal, "the chatbot")
-    );
+    const { script } = this.current;
+    const rule = script.toolRuleFor("", byAgent(request));
+    if (!rule)
+      return (request.name === KNOWLEDGE_TOOL && (await callReal())) || script.callReal(request, callReal);
+    const result = script.result(rule, workspace);
+    const isPython = this.subject.program.functions.get(request.name)?.kind === "python";
+    return isPython && "value" in result
+      ? { value: { returned: result.value, printed: rule.prints } }
+      : result;
   }
 
   private async observe(chat: Chat, turns: readonly TurnRun[]): Promise<ChatObservation> {
     const state = await chat.stateOf(SENDER);
-    const calls: Calls[] = turns.map(({ trace }) => trace.calls);
+    const calls = turns.map(({ script }) => script.trace.calls);
     return {
       requests: calls.flatMap(({ requests }) => requests),
       toolCalls: calls.flatMap(({ toolCalls }) => toolCalls.map(byAgent)),

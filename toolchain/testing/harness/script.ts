@@ -1,6 +1,5 @@
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Span } from "../../../compiler/1-parse/source.js";
 import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
 import type { Program } from "../../../compiler/3-ir/workflow.js";
 import {
@@ -18,37 +17,40 @@ import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { nameOf, type Failure } from "../checks.js";
 import { quote } from "../matcher.js";
 import type { SetupFile, ReplyRule, ToolRule } from "../reading.js";
-import type { Visit } from "../selector.js";
 import { isLocal, mayBeReal } from "../tool-policy.js";
 import type { WorkflowTest } from "../workflow/workflow-test.js";
+import { Trace } from "./trace.js";
 
 /** Answers model and tool requests from a test's rules. No real model is ever called. */
 export class Script {
-  readonly used = new Set<object>();
   /** Requests that the test had no answer for. The first ends the run, and `retry` and `on_error` cannot catch it. */
   readonly missing: Failure[] = [];
+  readonly trace = new Trace();
 
   constructor(
     private readonly program: Program | Chatbot,
     private readonly rules: Pick<WorkflowTest, "span" | "replies" | "tools" | "realTools">,
+    private readonly used: Set<object>,
   ) {}
 
-  replyRuleFor(visit: Visit, prompt: string): ReplyRule | undefined {
+  replyRuleFor(effect: Effect): ReplyRule | undefined {
+    const [visit, prompt] = [this.trace.visitAt(effect.step.id), this.trace.promptOf(effect)];
     return this.use(this.rules.replies.find((rule) => rule.fits(visit, prompt)));
   }
 
-  toolRuleFor(visit: Visit, request: ToolRequest): ToolRule | undefined {
-    return this.use(
-      this.rules.tools.find((rule) => rule.tool === request.name && rule.fits(visit, request.arguments)),
-    );
+  toolRuleFor(position: string, { name, arguments: given }: ToolRequest): ToolRule | undefined {
+    const visit = this.trace.visitAt(position);
+    return this.use(this.rules.tools.find((rule) => rule.tool === name && rule.fits(visit, given)));
   }
 
-  async reply(effect: Effect<"model">, visit: Visit, prompt: string, cause?: Span): Promise<ModelReply> {
-    const rule = this.replyRuleFor(visit, prompt);
+  async reply(effect: Effect<"model">): Promise<ModelReply> {
+    const { trace } = this;
+    const [step, cause] = [nameOf(trace.visitAt(effect.step.id)), trace.spanAt(effect.step.id)];
+    const rule = this.replyRuleFor(effect);
     if (!rule)
       throw this.abort({
         span: this.rules.span,
-        message: `The test has no reply for ${nameOf(visit)}, whose prompt is ${quote(prompt, 400)}.`,
+        message: `The test has no reply for ${step}, whose prompt is ${quote(trace.promptOf(effect), 400)}.`,
         help: `Add one under \`${"agents" in this.program ? "model" : "replies"}\`.`,
         cause,
       });
@@ -59,7 +61,7 @@ export class Script {
         const last = effect.request.messages.map(textOf).at(-1) ?? null;
         throw this.abort({
           span: rule.span,
-          message: `${nameOf(visit)} has had its replies, and asks again with ${quote(last, 400)}.`,
+          message: `${step} has had its replies, and asks again with ${quote(last, 400)}.`,
           help: "A list gives a reply for each turn. A reply that breaks its `output` or `ensures` is asked for again.",
           cause,
         });
@@ -75,17 +77,17 @@ export class Script {
   async callReal(
     { name, arguments: given }: ToolRequest,
     call: () => Promise<ToolResult> | undefined,
-    caller: string,
-    cause?: Span,
+    position?: string,
   ): Promise<ToolResult> {
-    const { program, rules } = this;
+    const { program, rules, trace } = this;
     const result = isLocal(program, name) || rules.realTools.includes(name) ? await call() : undefined;
     if (result) return result;
+    const caller = position === undefined ? "the chatbot" : nameOf(trace.visitAt(position));
     throw this.abort({
       span: rules.span,
       message: `The test has no result for \`${name}\`, which ${caller} calls with ${quote(given, 400)}.`,
       help: `Add one under \`tools\`${mayBeReal(program, name) ? ", or name it in `real_tools`" : ""}.`,
-      cause,
+      cause: trace.spanAt(position ?? ""),
     });
   }
 

@@ -1,6 +1,5 @@
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Span } from "../../../compiler/1-parse/source.js";
 import { Sources } from "../../../compiler/1-parse/sources.js";
 import {
   hasErrors,
@@ -8,27 +7,22 @@ import {
   type Diagnostic,
   type Report,
 } from "../../../compiler/diagnostics/diagnostic.js";
-import { check } from "../../../compiler/project.js";
+import { check, type CheckedChatbot, type CheckedProgram } from "../../../compiler/project.js";
 import { messageOf } from "../../../runtime/core/index.js";
 import { disk } from "../../system/files.js";
-import type { Coverage } from "../coverage.js";
+import { readChatTests } from "../chat/chat-test.js";
 import type { Failure } from "../checks.js";
-import { readSuite } from "../suite.js";
-import { chatTests } from "./chat-suite.js";
-import { workflowTests } from "./workflow-suite.js";
+import type { Coverage } from "../coverage.js";
+import type { Test } from "../setup.js";
+import { readSuite, type Suite } from "../suite.js";
+import { readWorkflowTests } from "../workflow/workflow-test.js";
+import { runChatTest } from "./chat-run.js";
+import { chatSubject, workflowSubject, type ChatSubject, type WorkflowSubject } from "./subjects.js";
+import { runWorkflowTest } from "./workflow-run.js";
 
-/** A test of either language. */
-export interface Runnable {
-  readonly name: string;
-  readonly span: Span;
-  /** `unused` are the test's own rules that nothing asked for. */
-  run(folder: string): Promise<{ failures: readonly Failure[]; unused: readonly { span: Span }[] }>;
-}
-
-export interface SuiteParts {
-  readonly sources: Sources;
-  readonly coverage: Coverage;
-  readonly report: Report;
+/** A test of either language. Its run adds each rule that it uses to `used`. */
+interface Runnable extends Test {
+  run(folder: string, used: Set<object>): Promise<Failure[]>;
 }
 
 interface TestResult extends Pick<Runnable, "name" | "span"> {
@@ -65,12 +59,7 @@ export async function runSuite(path: string, options: SuiteOptions): Promise<Sui
   // The program's warnings are left to `spexc check`.
   const errors = checked.diagnostics.filter(({ severity }) => severity === "error");
   const [subject] = errors.length === 0 ? [...checked.chatbots, ...checked.programs] : [];
-  const parts = { sources, coverage, report };
-  const runnables = !subject
-    ? []
-    : "chatbot" in subject
-      ? chatTests(suite, subject, parts)
-      : workflowTests(suite, subject, parts);
+  const runnables = subject ? readTests(suite, subject, coverage, sources, report) : [];
   diagnostics.push(...errors);
 
   const tests: TestResult[] = [];
@@ -80,15 +69,36 @@ export async function runSuite(path: string, options: SuiteOptions): Promise<Sui
   return { path, program, diagnostics, tests };
 }
 
+/** The program is built when its first test is run. */
+function readTests(
+  suite: Suite,
+  checked: CheckedProgram | CheckedChatbot,
+  coverage: Coverage,
+  sources: Sources,
+  report: Report,
+): Runnable[] {
+  if ("chatbot" in checked) {
+    let subject: Promise<ChatSubject> | undefined;
+    return readChatTests(suite, checked.chatbot, sources, report).map((test) => ({
+      ...test,
+      run: async (...args) => runChatTest(await (subject ??= chatSubject(checked, coverage)), test, ...args),
+    }));
+  }
+  let subject: Promise<WorkflowSubject> | undefined;
+  return readWorkflowTests(suite, checked.analysis.program, sources, report).map((test) => ({
+    ...test,
+    run: async (...args) =>
+      runWorkflowTest(await (subject ??= workflowSubject(checked, coverage)), test, ...args),
+  }));
+}
+
 async function runTest(test: Runnable, folder: string, keep: boolean): Promise<TestResult> {
   const { name, span } = test;
   const start = performance.now();
-  const { failures, unused } = await test
-    .run(folder)
-    .catch((error: unknown): Awaited<ReturnType<Runnable["run"]>> => ({
-      failures: [{ span, message: `It could not be run: ${messageOf(error)}` }],
-      unused: [],
-    }));
+  const used = new Set<object>();
+  const failures = await test
+    .run(folder, used)
+    .catch((error: unknown): Failure[] => [{ span, message: `It could not be run: ${messageOf(error)}` }]);
   const seconds = (performance.now() - start) / 1000;
   if (!keep) rmSync(folder, { recursive: true, force: true });
 
@@ -99,7 +109,7 @@ async function runTest(test: Runnable, folder: string, keep: boolean): Promise<T
       help,
       related: cause && [{ span: cause, message: "in this step" }],
     });
-  for (const { span } of failures.length === 0 ? unused : [])
+  for (const { span } of failures.length === 0 ? test.ownRules.filter((rule) => !used.has(rule)) : [])
     report("test-rule-unused", span, `${name}: Nothing asked for this.`, {
       help: "The run went another way, or an earlier rule fits too. What only some tests need belongs in `defaults`.",
     });

@@ -38,16 +38,11 @@ export function readExpectations(
   if (endings[1])
     report("test-invalid", endings[1].span, "A run has a result, fails or pauses, but only one of these.");
   const status = paused ? "paused" : (failure ?? failedStep) ? "failed" : "done";
+  const ending = paused ? "The pause" : "The failure";
 
   const checks: Check<Observation>[] = [
     expecting(reading, "The result", result, (seen) => seen.result),
-    expecting(
-      reading,
-      paused ? "The pause" : "The failure",
-      failure ?? paused,
-      (seen) => seen.message,
-      readPartMatcher,
-    ),
+    expecting(reading, ending, failure ?? paused, (seen) => seen.message, readPartMatcher),
     ...(failedStep ? [failingIn(reading, failedStep)] : []),
     expecting(reading, "The path", path, (seen) => seen.path),
     ...bySelector(reading, fields.steps).map(({ selector, node }) =>
@@ -67,14 +62,9 @@ export function readExpectations(
   return (seen) => {
     if (seen.status === status) return checks.flatMap((check) => check(seen));
     const wanted = status === "done" ? "" : `, where it should have ${ENDED[status]}`;
-    return [
-      {
-        span: endings[0]?.span ?? test,
-        message: `The run ${ENDED[seen.status]}${wanted}${seen.message ? `: ${seen.message}` : "."}`,
-        help: seen.status === "paused" ? "Give `answers`, or expect `paused`." : undefined,
-        cause: seen.failedAt,
-      },
-    ];
+    const message = `The run ${ENDED[seen.status]}${wanted}${seen.message ? `: ${seen.message}` : "."}`;
+    const help = seen.status === "paused" ? "Give `answers`, or expect `paused`." : undefined;
+    return [{ span: endings[0]?.span ?? test, message, help, cause: seen.failedAt }];
   };
 }
 
@@ -82,12 +72,7 @@ function failingIn(reading: Reading, node: YamlScalar): Check<Observation> {
   const selector = reading.selector(node);
   return ({ failedStep: step, failedAt: cause, message }) => {
     if (step && selector.picks(step)) return [];
-    return [
-      {
-        span: node.span,
-        message: `The run failed in ${step?.id ? nameOf(step) : "no step"}: ${message}`,
-        cause,
-      },
-    ];
+    const place = step?.id ? nameOf(step) : "no step";
+    return [{ span: node.span, message: `The run failed in ${place}: ${message}`, cause }];
   };
 }

@@ -2,7 +2,6 @@ import { readFields, type Fields } from "../../../compiler/1-parse/fields.js";
 import type { Span } from "../../../compiler/1-parse/source.js";
 import type { Sources } from "../../../compiler/1-parse/sources.js";
 import { entriesIn } from "../../../compiler/1-parse/yaml.js";
-import { toolsIn } from "../../../compiler/3-ir/custom-tools.js";
 import type { Program } from "../../../compiler/3-ir/workflow.js";
 import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
 import type { ValueMap } from "../../../runtime/core/index.js";
@@ -20,10 +19,9 @@ import {
   type ReplyRule,
 } from "../reading.js";
 import { WORKFLOW_SETUP, WORKFLOW_TEST } from "../schema.js";
-import { Selectors, type Selector } from "../selector.js";
-import { readSetup, toolAmong, withDefaults, type Setup, type Test } from "../setup.js";
+import type { Selector } from "../selector.js";
+import { readingOf, readSetup, withDefaults, type Setup, type Test } from "../setup.js";
 import { defaultsOf, type Suite } from "../suite.js";
-import { resultTypeOf } from "../tool-results.js";
 import { valueOf } from "../values.js";
 
 interface WorkflowSetup extends Setup {
@@ -51,18 +49,11 @@ export function readWorkflowTests(
   sources: Sources,
   report: Report,
 ): WorkflowTest[] {
-  const selectors = new Selectors([program]);
-  const reading: Reading = {
-    sources,
-    report,
-    selector: (node) => selectors.read(node, report),
-    tool: toolAmong(toolsIn(program), report),
-    resultType: (tool) => resultTypeOf(tool, [program.customTools]),
-  };
-  const defaults = readWorkflowSetup(reading, program, defaultsOf(suite, WORKFLOW_SETUP, report));
+  const reading = readingOf(program, sources, report);
+  const defaults = readWorkflowSetup(reading, defaultsOf(suite, WORKFLOW_SETUP, report));
   return suite.tests.map(({ name, span, node }) => {
     const fields = readFields(node, WORKFLOW_TEST, { name: "a test", span }, report);
-    const own = readWorkflowSetup(reading, program, fields);
+    const own = readWorkflowSetup(reading, fields);
     return {
       name,
       span,
@@ -78,18 +69,14 @@ export function readWorkflowTests(
   });
 }
 
-function readWorkflowSetup(
-  reading: Reading,
-  program: Program,
-  fields: Fields<typeof WORKFLOW_SETUP>,
-): WorkflowSetup {
-  const { report } = reading;
+function readWorkflowSetup(reading: Reading<Program>, fields: Fields<typeof WORKFLOW_SETUP>): WorkflowSetup {
+  const { program, report } = reading;
   const parameters = program.entry.parameters.map(({ variable }) => variable.name);
   const inputs = entriesIn(fields.inputs).filter(({ key }) =>
     isKnown(key, parameters, "The program has no input", report),
   );
   return {
-    ...readSetup(reading, program, fields),
+    ...readSetup(reading, fields),
     inputs: Object.fromEntries(inputs.map(({ key, node }) => [key.text, valueOf(node)])),
     files: readFiles(fields.files, report),
     replies: readReplies(reading, fields.replies),

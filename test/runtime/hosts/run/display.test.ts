@@ -156,7 +156,7 @@ test("`spexc runs` lists runs and shows one as a tree, without loading ts-morph"
     ├ 2.1.1 child                 1      15  $0.000030
     │ └ 2.1.1.1 inner             1      15  $0.000030
     └ 2.2.1 child                 1      15  $0.000030
-      └ 2.2.1.1                   1      15  $0.000030  failed and went on
+      └ 2.2.1.1                   1      15  $0.000030  failed and continued
         └ 2.2.1.1.try2 inner      1      15  $0.000030
     3                             0       0      $0.00  waits for 3#1
 
