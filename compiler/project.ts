@@ -1,12 +1,12 @@
 import { basename, sep } from "node:path";
 import { isTestPath, isYamlPath, Sources, type FileReader } from "./1-parse/sources.js";
 import { isChatbot } from "./2-lower/adl/detect.js";
-import { checkChatbots, type CheckedChatbot } from "./2-lower/adl/project.js";
 import { Modules } from "./2-lower/agentspex/modules.js";
 import { isWorkflow } from "./2-lower/agentspex/workflow.js";
 import { filesOf, type Program } from "./3-ir/workflow.js";
 import { checkProgram } from "./4-analyze/checks/index.js";
 import { Analysis } from "./4-analyze/index.js";
+import { checkChatbots, type CheckedChatbot } from "./chatbots.js";
 import { reportInto, tidy, type Diagnostic } from "./diagnostics/diagnostic.js";
 import { applySilences } from "./diagnostics/silence.js";
 import { reached } from "./support/graphs.js";

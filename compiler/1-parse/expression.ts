@@ -49,12 +49,16 @@ export interface Clause {
   readonly filter?: Syntax;
 }
 
-/** The expression and all its parts. */
-export function partsOfSyntax(syntax: Syntax | undefined, found: Syntax[] = []): Syntax[] {
-  if (!syntax) return found;
-  found.push(syntax);
-  for (const child of childrenOf(syntax)) partsOfSyntax(child, found);
-  return found;
+/** The expression and all its parts, each once: the two comparisons of `a < b < c` share `b`. */
+export function partsOfSyntax(whole: Syntax | undefined): Syntax[] {
+  const found = new Set<Syntax>();
+  const visit = (syntax: Syntax | undefined): void => {
+    if (!syntax || found.has(syntax)) return;
+    found.add(syntax);
+    childrenOf(syntax).forEach(visit);
+  };
+  visit(whole);
+  return [...found];
 }
 
 function childrenOf(syntax: Syntax): readonly (Syntax | undefined)[] {

@@ -1,5 +1,6 @@
 import Mustache from "mustache";
 import { unescapeTags } from "./template-blocks.js";
+import type { Range } from "./tokens.js";
 
 export type Segment = Text | Slot;
 
@@ -14,20 +15,16 @@ interface Text {
   readonly text: string;
 }
 
-export interface Placeholder {
+export interface Placeholder extends Range {
   readonly kind: "placeholder";
-  readonly start: number;
-  readonly end: number;
   /** The text between the braces, trimmed. */
   readonly name: string;
   /** `{{ x }}` and `{{{x}}}` occur in ordinary text too, so they are variables only if one has that name. */
   readonly isAmbiguous: boolean;
 }
 
-export interface EnvReference {
+export interface EnvReference extends Range {
   readonly kind: "env";
-  readonly start: number;
-  readonly end: number;
   readonly name: string;
   readonly fallback?: readonly EnvSegment[];
 }
@@ -94,11 +91,9 @@ function plain(text: string): Text[] {
   return text === "" ? [] : [{ kind: "text", text }];
 }
 
-interface Token {
+interface Token extends Range {
   readonly type: Mustache.TemplateSpanType;
   readonly name: string;
-  readonly start: number;
-  readonly end: number;
 }
 
 /** Mustache's tokens, with offsets into `text`. It allocates for each character, so long plain runs are shortened first. */

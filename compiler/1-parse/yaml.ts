@@ -105,6 +105,10 @@ export function scalarsIn(node: YamlNode | undefined): YamlScalar[] {
   return itemsOf(node).filter((item) => item.kind === "scalar");
 }
 
+export function textsIn(node: YamlNode): string[] {
+  return scalarsIn(node).map(({ text }) => text);
+}
+
 export function namesIn(node: YamlNode | undefined): Named[] {
   return scalarsIn(node).map(({ text, span }) => ({ name: text, span }));
 }

@@ -1,7 +1,7 @@
 import type { Expression } from "./expression.js";
 
 /** A string is fixed: the author wrote it, so it is the same in every call. An expression varies. */
-export type PromptPart = string | Expression;
+type PromptPart = string | Expression;
 
 export function promptPartsOf(prompt: Expression): readonly PromptPart[] {
   if (prompt.kind === "text") return prompt.parts;

@@ -60,7 +60,7 @@ function lowerAgent(scope: Scope, fields: AgentFields, subflows: readonly YamlEn
     name,
     span,
     args,
-    description: fields.description && lowerProse(scope, locate(fields.description)).trim(),
+    description: fields.description && lowerProse(scope, fields.description).trim(),
     fallback: fields.fallback && lowerFallback(scope, fields.fallback),
     exit: fields.exit && lowerExit(scope, fields.exit),
   };
@@ -76,7 +76,6 @@ function lowerAgent(scope: Scope, fields: AgentFields, subflows: readonly YamlEn
         ...base,
         kind,
         prompt: fields.prompt ? lowerTemplate(scope, locate(fields.prompt)) : [],
-        promptSpan: fields.prompt?.span ?? span,
         promptSource: fields.prompt && locate(fields.prompt),
         uses: distinct(functionsIn(scope, fields.uses), scope.report).map((used) => ({
           ...used,
@@ -91,7 +90,7 @@ function lowerAgent(scope: Scope, fields: AgentFields, subflows: readonly YamlEn
         ...base,
         kind,
         members: distinct(lowerMembers(scope, fields.contains), scope.report),
-        strategy: fields.strategy && lowerProse(scope, locate(fields.strategy)).trim(),
+        strategy: fields.strategy && lowerProse(scope, fields.strategy).trim(),
         steps: script(),
         guardrails: lowerGuardrails(scope, fields.guardrails),
       };

@@ -1,5 +1,6 @@
 import { SourceFile, textOf } from "../../1-parse/source.js";
 import type { Sources } from "../../1-parse/sources.js";
+import type { Range } from "../../1-parse/tokens.js";
 import { entriesIn, itemsOf, type YamlNode } from "../../1-parse/yaml.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { findSecrets } from "../../diagnostics/secrets.js";
@@ -19,11 +20,7 @@ const SECRET_NAMES = [
 const FROM_ENVIRONMENT = /^(?:[A-Za-z]+ )?\$\{[A-Za-z_]\w*(?::-)?\}$/;
 const URL_PASSWORD = /(?<=:\/\/[^\s:/@]{1,100}:)[^\s/@$]+(?=@)/g;
 
-interface Secret {
-  readonly key?: string;
-  readonly start: number;
-  readonly end: number;
-}
+type Secret = Range & { readonly key?: string };
 
 /**
  * Reports the secrets that a configuration contains, and returns the file with them masked. All else is read

@@ -1,7 +1,6 @@
 import { dirname, extname, isAbsolute, relative, resolve, sep } from "node:path";
 import { DOCUMENT_EXTENSIONS } from "../../../runtime/tools/knowledge/extensions.js";
 import { readFields, type Fields } from "../../1-parse/fields.js";
-import { locate } from "../../1-parse/scalar-text.js";
 import type { Named } from "../../1-parse/source.js";
 import { itemsOf, namesIn } from "../../1-parse/yaml.js";
 import type { KbAgent } from "../../3-ir/chatbot/index.js";
@@ -29,7 +28,7 @@ export function lowerKnowledge(
   return {
     faq: itemsOf(fields.faq).flatMap((item) => {
       const { q, a } = readFields(item, FAQ, "an entry of `faq`", report);
-      return q && a ? [{ question: q.text.trim(), answer: lowerProse(scope, locate(a)).trim() }] : [];
+      return q && a ? [{ question: q.text.trim(), answer: lowerProse(scope, a).trim() }] : [];
     }),
     sources: written.flatMap((each) =>
       /^[a-z][\w+.-]+:\/\//i.test(each.name) ? lowerUrl(each, report) : lowerPath(each, scope.directory),

@@ -1,6 +1,5 @@
 import { entriesOf, isList, isMap, type Value } from "../../../runtime/core/index.js";
 import { reportMisread } from "../../1-parse/misread.js";
-import { locate } from "../../1-parse/scalar-text.js";
 import type { Span } from "../../1-parse/source.js";
 import type { YamlNode } from "../../1-parse/yaml.js";
 import { readOf } from "../../3-ir/chatbot/references.js";
@@ -28,7 +27,7 @@ export function lowerSource(scope: Scope, node: YamlNode, target?: string): Expr
       },
     );
   }
-  const text = literal(lowerProse(scope, locate(node)), span);
+  const text = literal(lowerProse(scope, node), span);
   if (node.style !== "PLAIN") return text;
   if (scope.isMeantAsReference(value)) return readOf(scope.reference(value, span));
   const meant = value === "None" ? "null" : scope.meantBy(value);

@@ -1,8 +1,9 @@
-import type { LocatedText } from "../../1-parse/scalar-text.js";
+import { locate, type LocatedText } from "../../1-parse/scalar-text.js";
 import { reportTemplateBlocks, unescapeTags } from "../../1-parse/template-blocks.js";
 import { parseChatbotTemplate } from "../../1-parse/template.js";
 import type { Range } from "../../1-parse/tokens.js";
 import { mentionsIn } from "../../1-parse/unbraced.js";
+import type { YamlScalar } from "../../1-parse/yaml.js";
 import type { Template } from "../../3-ir/chatbot/index.js";
 import { readOf } from "../../3-ir/chatbot/references.js";
 import { apply, literal } from "../../3-ir/expression.js";
@@ -43,9 +44,9 @@ export function lowerReply(scope: Scope, source: LocatedText): Template {
 }
 
 /** Text that is no template, such as a description. */
-export function lowerProse(scope: Scope, source: LocatedText): string {
-  reportBlocks(scope, source);
-  return unescapeTags(source.text);
+export function lowerProse(scope: Scope, node: YamlScalar): string {
+  reportBlocks(scope, locate(node));
+  return unescapeTags(node.text);
 }
 
 function reportBlocks(scope: Scope, source: LocatedText): boolean {

@@ -3,11 +3,11 @@ import type { Syntax, SyntaxOf } from "../../1-parse/expression.js";
 import { locate } from "../../1-parse/scalar-text.js";
 import type { Span } from "../../1-parse/source.js";
 import { ExpressionSyntaxError } from "../../1-parse/tokens.js";
-import { entryOf, itemsOf, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import { entryOf, itemsOf, scalarAt, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import { apply, invalid, literal, type Expression } from "../../3-ir/expression.js";
 import type { Contract } from "../../3-ir/step.js";
 import { nearest } from "../../diagnostics/suggest.js";
-import { lookUpName, reportUndefined, visibleNames, type Context } from "./context.js";
+import { lookUpName, resolveName, visibleNames, type Context } from "./context.js";
 import { DATE, ExpressionLowering, parseSource, PYTHON_CONSTANTS, unpacked } from "./expression.js";
 import { isPath, lookUpPath, resolvePath, template } from "./text.js";
 
@@ -22,12 +22,12 @@ export function lowerCondition(context: Context, node: YamlScalar): Expression {
 
 export function lowerContracts(context: Context, node: YamlNode | undefined): Contract[] {
   return itemsOf(node).flatMap((item) => {
-    const [written = item, message] = ["condition", "message"].map((key) => entryOf(item, key)?.node);
+    const written = entryOf(item, "condition")?.node ?? item;
     if (written.kind !== "scalar") return [];
     return {
       condition: lowerCondition(context, written),
       text: written.text.trim(),
-      message: message?.kind === "scalar" ? template(context, message) : undefined,
+      message: template(context, scalarAt(item, "message")),
     };
   });
 }
@@ -68,15 +68,8 @@ class ConditionLowering extends ExpressionLowering {
     const span = this.spanOf(syntax);
     const constant = lookUp(CONSTANTS, syntax.text);
     if (constant !== undefined) return literal(constant, span);
-    return (
-      lookUpName(context, syntax.text, span) ??
-      reportUndefined(
-        context,
-        syntax.text,
-        span,
-        "Declare it under `parameters`, or put quotes around it if it is text.",
-      )
-    );
+    const help = "Declare it under `parameters`, or put quotes around it if it is text.";
+    return resolveName(context, syntax.text, span, help);
   }
 
   protected logical(operator: "and" | "or", left: Expression, right: Expression, span: Span): Expression {
@@ -114,7 +107,7 @@ class ConditionLowering extends ExpressionLowering {
           ? isLiteral(other)
           : meant !== undefined || (syntax === left && !nearest(otherWord, visibleNames(context)));
       if (isMistake || (word.includes(".") && syntax === left)) return this.lower(context, syntax);
-      // Only types can tell whether the other side may be this very word, or is a number.
+      // Only types can tell whether the other side may be this word, or is a number.
       if (meant !== undefined && !operator.endsWith("in") && otherWord === undefined)
         return { kind: "literal", value: word, resembles: meant, span: this.spanOf(syntax) };
       if ((meant !== undefined || /[<>]/.test(operator)) && otherWord === undefined) {

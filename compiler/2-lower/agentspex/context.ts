@@ -16,7 +16,11 @@ export interface Context {
   readonly modules: Modules;
   /** The kinds of step. They lower the blocks inside them, so importing them would make a cycle. */
   readonly keywords: Readonly<Record<string, Keyword>>;
-  readonly file: FileFacts;
+  readonly file: FileLowering;
+  readonly types: Workflow["types"];
+  /** By tool name. */
+  readonly submodules: ReadonlyMap<string, Workflow | undefined>;
+  readonly enabledSubmodules?: readonly string[];
   /** Each concurrent branch has a `prev_output` and a conversation of its own. */
   readonly previous: Variable;
   readonly conversation: Variable;
@@ -27,7 +31,7 @@ export interface Context {
   readonly jumps: ReadonlySet<"break" | "continue" | "return">;
 }
 
-export interface FileFacts {
+export interface FileLowering {
   /** Makes an input of a name that the file reads without declaring, if a caller passes it. */
   adoptInput(name: string, span: Span): Variable | undefined;
   /** The system prompt of a task that has none of its own. */
@@ -36,10 +40,6 @@ export interface FileFacts {
   afterSaving(steps: readonly Step[]): Step[];
   /** The steps that leave the file with a value, checking its `ensures` on the way. */
   leave(context: Context, value: Expression, id: string, span: Span): Step[];
-  readonly types: Workflow["types"];
-  /** By tool name. */
-  readonly submodules: ReadonlyMap<string, Workflow | undefined>;
-  readonly enabledSubmodules?: readonly string[];
 }
 
 export function lookUpName(context: Context, name: string, span: Span): Expression | undefined {
@@ -52,17 +52,17 @@ export function lookUpName(context: Context, name: string, span: Span): Expressi
   return variable && read(variable, span);
 }
 
+export function resolveName(context: Context, name: string, span: Span, otherwise: string): Expression {
+  return lookUpName(context, name, span) ?? reportUndefined(context, name, span, otherwise);
+}
+
 /** `otherwise` is the help when no variable has a similar name. */
 export function reportUndefined(context: Context, name: string, span: Span, otherwise?: string): Expression {
   if (context.names.mayBeLost(name)) return invalid(span);
   const suggestion = suggest(name, visibleNames(context));
   const help = otherwise ?? "Declare it under `parameters`, or set it with `save_as` or `set_variable`.";
-  context.report(
-    "variable-undefined",
-    span,
-    `There is no variable \`${name}\`.`,
-    suggestion.replacement ? suggestion : { help },
-  );
+  const details = suggestion.replacement ? suggestion : { help };
+  context.report("variable-undefined", span, `There is no variable \`${name}\`.`, details);
   return invalid(span);
 }
 

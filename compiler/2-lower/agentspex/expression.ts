@@ -101,12 +101,10 @@ export abstract class ExpressionLowering {
         return lower(syntax.inner);
       case "list":
         return { kind: "list", items: syntax.items.map(item), span };
-      case "map":
-        return {
-          kind: "map",
-          entries: syntax.entries.map(([key, value]) => ({ key: item(key), value: item(value) })),
-          span,
-        };
+      case "map": {
+        const entries = syntax.entries.map(([key, value]) => ({ key: item(key), value: item(value) }));
+        return { kind: "map", entries, span };
+      }
       case "unary": {
         const operand = lower(syntax.operand);
         if (syntax.operator === "not") return apply("not", [this.tested(operand)], span);
@@ -252,13 +250,8 @@ export abstract class ExpressionLowering {
       key.kind === "lambda"
         ? key.body
         : { ...key, kind: "call", callee: key, positional: [argument], named: new Map() };
-    return {
-      kind: "comprehension",
-      binding,
-      source,
-      element: this.lower(bindNames(context, [binding.name], binding), body),
-      span,
-    };
+    const element = this.lower(bindNames(context, [binding.name], binding), body);
+    return { kind: "comprehension", binding, source, element, span };
   }
 
   private comprehension(
@@ -332,7 +325,6 @@ export function unpacked(operand: Expression, syntax: Syntax): Expression {
 
 /** A value that is stored rather than computed with is read as `save_as` would read it. */
 export function asItem(operand: Expression): Expression {
-  return unwrapped(operand) === operand
-    ? operand
-    : apply("literalOrText", [unwrapped(operand)], operand.span);
+  const inner = unwrapped(operand);
+  return inner === operand ? operand : apply("literalOrText", [inner], operand.span);
 }

@@ -55,9 +55,9 @@ function isTypeName(name: string): boolean {
 function typeFileOf(map: YamlNode): TypeFile {
   const types = new Map<string, Type>();
   for (const { key, node } of entriesIn(map)) {
-    let standsAlone = true;
-    const type = parseType(node.value, () => (standsAlone = false), types);
-    if (standsAlone) types.set(key.text, type);
+    let isSelfContained = true;
+    const type = parseType(node.value, () => (isSelfContained = false), types);
+    if (isSelfContained) types.set(key.text, type);
   }
   return { file: map.span.file, span: map.span, types };
 }

@@ -14,10 +14,10 @@ import {
 
 const fromEnv = z.string().check(z.includes("${"));
 const flag = z.union([z.boolean(), fromEnv], { error: "true or false" });
-const number = z.union([z.number(), z.string().check(z.regex(/\$\{|^-?[\d.]+$/, { error: "a number" }))], {
-  error: "a number",
-});
+const numeral = z.string().check(z.regex(/\$\{|^-?(\d+\.?\d*|\.\d+)$/, { error: "a number" }));
+const number = z.union([z.number(), numeral], { error: "a number" });
 export const count = z.union([z.number(), z.string()], { error: "a number, or a variable that holds one" });
+const files = z.union([z.string(), z.array(z.string())], { error: "a list of files" });
 const condition = z.union([text, z.strictObject({ condition: text, message: text })]);
 const conditions = z.union([condition, z.array(condition)], {
   error: "a condition, a map of `condition` and `message`, or a list of those",
@@ -110,10 +110,7 @@ export const FILE = z.strictObject({
     "Modules that the model may call as tools.",
   ),
   mcp_servers: optional(map, "MCP servers by name, whose tools join the built-in ones."),
-  tools: optional(
-    z.union([z.string(), z.array(z.string())], { error: "a list of files" }),
-    "TypeScript files whose exported functions become tools.",
-  ),
+  tools: optional(files, "TypeScript files whose exported functions become tools."),
   function: optional(map, "How a model sees this module."),
   context: ignored("Put the vision options under `parameters`."),
   ...CONTRACTS,
@@ -131,7 +128,7 @@ export const FUNCTION = z.strictObject({
   name: optional(text, "The tool's name."),
   description: optional(text, "What the model is told about the tool."),
   docstring: optional(text, "Another name for description."),
-  return: optional(text, "The variable to hand back."),
+  return: optional(text, "The variable to return."),
   parameters: optional(
     z.union([z.array(anything), map], { error: "a list, or a map of `model` and `context`" }),
     "The tool's parameters.",
@@ -147,7 +144,7 @@ export const FUNCTION_PARAMETERS = z.strictObject({
 
 export const FUNCTION_PARAMETER = z.strictObject({
   name: required(text, "The variable that receives it."),
-  source: optional(z.enum(["model", "context"], { error: "`model` or `context`" }), "Who gives it."),
+  source: optional(z.enum(["model", "context"], { error: "`model` or `context`" }), "Who provides it."),
   type: optional(
     z.enum(["string", "number", "integer", "boolean", "array", "object"], {
       error: "a JSON Schema type, such as `string` or `array`",

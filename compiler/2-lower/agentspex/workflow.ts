@@ -5,7 +5,7 @@ import { readFields, type Fields } from "../../1-parse/fields.js";
 import { locate } from "../../1-parse/scalar-text.js";
 import type { Span } from "../../1-parse/source.js";
 import { unescapeTags } from "../../1-parse/template-blocks.js";
-import { entryOf, itemsOf, namesIn, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import { entryOf, itemsOf, textsIn, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import {
   apply,
   conditional,
@@ -22,7 +22,7 @@ import { alwaysLeaves, savedBy, stepsIn } from "../../3-ir/walk.js";
 import type { Parameter, Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { lowerConfig, type Settings } from "./config.js";
-import { bindVariable, lookUpName, reportUndefined, type Context, type FileFacts } from "./context.js";
+import { bindVariable, resolveName, type Context, type FileLowering } from "./context.js";
 import { lowerType } from "./declared-type.js";
 import { readFunction, type FunctionBlock } from "./function.js";
 import { reportInModule } from "./limits.js";
@@ -133,16 +133,13 @@ interface Parts {
   readonly fields: Fields<typeof FILE>;
   readonly settings: Settings;
   readonly block?: FunctionBlock;
-  readonly submodules: FileFacts["submodules"];
+  readonly submodules: Context["submodules"];
   readonly modules: Modules;
 }
 
 /** One pass over a file's parameters and steps. Its mistakes are held back in case there is a second. */
-class BodyLowering implements FileFacts {
+class BodyLowering implements FileLowering {
   readonly mistakes: Parameters<Report>[] = [];
-  readonly types: FileFacts["types"];
-  readonly submodules: FileFacts["submodules"];
-  readonly enabledSubmodules?: readonly string[];
   private readonly parameters: Parameter[];
   /** The file's system prompt in parts, and the variable that holds its text, which steps may read and set. */
   private readonly promptParts: Variable;
@@ -155,10 +152,6 @@ class BodyLowering implements FileFacts {
   ) {
     const { workflow, role, fields, settings, block, modules } = parts;
     const report: Report = (...mistake) => void this.mistakes.push(mistake);
-    this.types = workflow.types;
-    this.submodules = parts.submodules;
-    this.enabledSubmodules =
-      settings.enabled_submodules && namesIn(settings.enabled_submodules).map(({ name }) => name);
     this.parameters = lowerParameters(fields, block?.parameters ?? [], workflow, names, report);
     // A parameter of this name is data, and steps then cannot change the setting.
     this.systemPrompt = this.isParameter("system_prompt")
@@ -172,6 +165,9 @@ class BodyLowering implements FileFacts {
       modules,
       keywords: KEYWORDS,
       file: this,
+      types: workflow.types,
+      submodules: parts.submodules,
+      enabledSubmodules: settings.enabled_submodules && textsIn(settings.enabled_submodules),
       previous: names.declare("prev_output", "builtin"),
       conversation: names.fresh("conversation", "conversation"),
       bindings: new Map(),
@@ -247,8 +243,7 @@ class BodyLowering implements FileFacts {
     });
     if (role.result) {
       const help = `\`${modules.nameOf(span.file.path)}\` never sets it.`;
-      const { text, span: at } = role.result;
-      return [returning(lookUpName(context, text, at) ?? reportUndefined(context, text, at, help))];
+      return [returning(resolveName(context, role.result.text, role.result.span, help))];
     }
     if (!fields.ensures) return [returning(given)];
     const result = this.names.fresh("result", "builtin");

@@ -73,7 +73,7 @@ export class Declarations {
     if (!this.isNew(path)) return;
     const functions = readFunctions(path, written, this.sources, this.paths, this.report);
     if (!functions) return void (this.table.isComplete = false);
-    for (const { tool, name, span: at } of functions) this.table.add(tool, name, at, this.report);
+    for (const { tool, span: at } of functions) this.table.add(tool, tool.exportName, at, this.report);
     const definitions = new Map(functions.map(({ tool, span: at }) => [tool.spec.name, at]));
     this.files.push({ path, span, tools: functions.map(({ tool }) => tool), definitions });
   }

@@ -9,15 +9,9 @@ import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { reportSecrets } from "../../diagnostics/secrets.js";
 import { BadSignature, toolOf } from "./signature.js";
-import { providerSafe } from "./tool-table.js";
 import { loadMorph, openTypeScript } from "./typescript.js";
 
-interface ExportedTool {
-  /** The name that the file exports it by. */
-  readonly name: string;
-  readonly span: Span;
-  readonly tool: FunctionTool;
-}
+type ExportedTool = { readonly tool: FunctionTool; readonly span: Span };
 
 /** The functions that a file exports, as tools. Nothing if it has a mistake. None of its code is run. */
 export function readFunctions(
@@ -108,24 +102,18 @@ class FunctionReader {
   }
 
   private readExport(name: string, declarations: readonly Node[]): ExportedTool | undefined {
-    const { Node: Nodes } = loadMorph();
+    const { Node: Nodes, SyntaxKind } = loadMorph();
     const declaration = declarations.find(
       (each) => !Nodes.isTypeAliasDeclaration(each) && !Nodes.isInterfaceDeclaration(each),
     );
     const [signature, overload] = declaration?.getType().getCallSignatures() ?? [];
     if (!declaration || !signature) return undefined;
-    const span = this.spanOf(
-      declaration.getFirstChildByKind(loadMorph().SyntaxKind.Identifier) ?? declaration,
-    );
+    const span = this.spanOf(declaration.getFirstChildByKind(SyntaxKind.Identifier) ?? declaration);
     if (name === "default")
       return this.fail(span, "A tool is named after its export, so it cannot be the default one.");
     if (overload) return this.fail(span, `\`${name}\` has overloads, and a tool has one signature.`);
     try {
-      return {
-        name,
-        span,
-        tool: { ...toolOf(providerSafe(name), signature, declaration), exportName: name },
-      };
+      return { tool: toolOf(name, signature, declaration), span };
     } catch (error) {
       if (!(error instanceof BadSignature)) throw error;
       const place = error.node === declaration ? span : this.spanOf(error.node);

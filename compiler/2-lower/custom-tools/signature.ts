@@ -2,6 +2,7 @@
 import type { Node, ParameterDeclaration, Signature, Symbol as TsSymbol, Type } from "ts-morph";
 import type { Value, ValueMap } from "../../../runtime/core/index.js";
 import type { FunctionTool } from "../../../runtime/tools/custom/definitions.js";
+import { providerSafe } from "./tool-table.js";
 import {
   isPlainObject,
   literalOf,
@@ -23,11 +24,7 @@ export class BadSignature extends Error {
 }
 
 /** The tool that a function's types and doc comment describe. `declaration` is that of the exported name. */
-export function toolOf(
-  name: string,
-  signature: Signature,
-  declaration: Node,
-): Omit<FunctionTool, "exportName"> {
+export function toolOf(exportName: string, signature: Signature, declaration: Node): FunctionTool {
   const writer = new SchemaWriter("arguments", declaration);
   const symbol = declaration.getSymbol();
   const own = signature.getDocumentationComments().map((part) => part.getText());
@@ -35,7 +32,7 @@ export function toolOf(
   const { parameters, passing } = readParameters(signature, writer, declaration);
   return {
     spec: {
-      name,
+      name: providerSafe(exportName),
       description: (symbol && writer.docOf(symbol)) || own.join("").trim(),
       parameters: writer.finish(parameters),
       ...(tags.includes("readonly") && { readOnly: true }),
@@ -43,6 +40,7 @@ export function toolOf(
     },
     returns: attributedTo(declaration, "The result", () => resultOf(signature.getReturnType(), declaration)),
     passing,
+    exportName,
   };
 }
 
@@ -57,14 +55,10 @@ function readParameters(
   const whole = only?.field.type.getNonNullableType();
   if (only && whole && data.length === 1 && isPlainObject(whole, "arguments") && hasFixedKeys(whole)) {
     const documented = fieldComments(signature);
-    const fields = writer
-      .fieldsOf(whole)
-      .map((field) =>
-        withDefault(
-          { ...field, description: field.description || documented.get(field.name) || "" },
-          only.node,
-        ),
-      );
+    const fields = writer.fieldsOf(whole).map((field) => {
+      const description = field.description || documented.get(field.name) || "";
+      return withDefault({ ...field, description }, only.node);
+    });
     return {
       parameters: attributedTo(only.node, "This parameter", () => writer.objectOf(fields)),
       passing: all.map(({ isSignal }) => (isSignal ? "signal" : "arguments")),

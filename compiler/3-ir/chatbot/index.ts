@@ -31,10 +31,7 @@ export interface Chatbot {
 
 export type Agent = FlowAgent | LlmAgent | KbAgent | EnsembleAgent | ExternalAgent;
 
-interface AgentBase {
-  readonly name: string;
-  /** Of its name. */
-  readonly span: Span;
+interface AgentBase extends Named {
   readonly description?: string;
   readonly args: readonly Named[];
   readonly fallback?: Fallback;
@@ -54,7 +51,6 @@ export interface Subflow extends Named {
 export interface LlmAgent extends AgentBase {
   readonly kind: "llm";
   readonly prompt: Template;
-  readonly promptSpan: Span;
   /** The prompt as it is written, for the checks that read its sentences. */
   readonly promptSource?: LocatedText;
   readonly uses: readonly Named[];

@@ -36,15 +36,15 @@ export const TEXT = {
   },
   replace: { call: asMethod("replace", 3), signature: edited, emit: "replace" },
   replaceAll: { call: asFunction("replaceAll", 3), signature: edited, emit: "replaceAll", second: "pattern" },
-  strip: tidying("strip"),
-  stripStart: tidying("stripStart"),
-  stripEnd: tidying("stripEnd"),
+  strip: normalizing("strip"),
+  stripStart: normalizing("stripStart"),
+  stripEnd: normalizing("stripEnd"),
   toLowerCase: {
-    ...tidying({ kind: "method", of: "operand", name: "toLowerCase" }),
+    ...normalizing({ kind: "method", of: "operand", name: "toLowerCase" }),
     call: asMethod("lower"),
   },
   toUpperCase: {
-    ...tidying({ kind: "method", of: "operand", name: "toUpperCase" }),
+    ...normalizing({ kind: "method", of: "operand", name: "toUpperCase" }),
     call: asMethod("upper"),
   },
 
@@ -75,7 +75,7 @@ export const TEXT = {
 } satisfies Record<string, Operation>;
 
 /** The operation trims a text or changes its case, and so keeps its origin. */
-function tidying(emit: Form): Operation {
+function normalizing(emit: Form): Operation {
   return {
     signature: ({ origin }) => signature(withOrigin(UNTYPED_TEXT, origin), "text"),
     emit,

@@ -54,7 +54,7 @@ export type Control =
   | "fail";
 
 /** The side effects of the step itself, apart from those of its blocks and modules. */
-export type EffectClass =
+type EffectClass =
   | "none"
   /** Those of the tools that it can call. */
   | "tools"

@@ -1,8 +1,7 @@
 import type { Named } from "../../1-parse/source.js";
 import type { Expression, Variable } from "../expression.js";
 import type { Argument, Contract, Declared, EffectStep } from "../step.js";
-import type { Workflow } from "../workflow.js";
-import { effectOperands, type StepDescription } from "./description.js";
+import { effectOperands, type ModuleUse, type StepDescription } from "./description.js";
 
 export interface ModelStep extends EffectStep {
   readonly kind: "model";
@@ -21,11 +20,8 @@ export interface ModelStep extends EffectStep {
   readonly ambient: readonly Argument[];
 }
 
-export interface ModuleOffer {
-  readonly module: Workflow;
+export interface ModuleOffer extends ModuleUse {
   readonly context: readonly Argument[];
-  /** The caller's `prev_output`, which is passed only to a module that reads it. */
-  readonly previousOutput: Expression;
 }
 
 export const MODEL = {

@@ -1,8 +1,8 @@
 import { lineOf, type Span } from "../../1-parse/source.js";
-import type { CheckedChatbot } from "../../2-lower/adl/project.js";
 import { Cells } from "../../4-analyze/chatbot/cells.js";
 import { startOf, type Node } from "../../4-analyze/chatbot/graph.js";
 import { closingJump, Turns } from "../../4-analyze/chatbot/turns.js";
+import type { CheckedChatbot } from "../../chatbots.js";
 import { componentsOf } from "../../support/components.js";
 import { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";

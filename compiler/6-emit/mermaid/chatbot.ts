@@ -1,8 +1,8 @@
 import { textOf } from "../../1-parse/source.js";
-import { handOffsIn } from "../../2-lower/adl/hand-offs.js";
 import type { Agent, Chatbot, Step } from "../../3-ir/chatbot/index.js";
 import { policyAgentsOf } from "../../3-ir/chatbot/walk.js";
 import { graphOf, type Node } from "../../4-analyze/chatbot/graph.js";
+import { handOffsIn } from "../../4-analyze/chatbot/hand-offs.js";
 import { reached } from "../../support/graphs.js";
 import { labelled, nodeText, subgraph, type Shape } from "./text.js";
 

@@ -69,7 +69,7 @@ function expectListed(sort, listedBy) {
 test("the programs have every kind of step", () => {
   const files = readdirSync(new URL("../../../compiler/3-ir/steps", import.meta.url));
   const kinds = STEPS.map(({ kind }) => `${kind}.ts`);
-  expect(new Set([...kinds, "index.ts", "description.ts"])).toEqual(new Set(files));
+  expect(new Set([...kinds, "index.ts", "kinds.ts", "description.ts"])).toEqual(new Set(files));
 });
 
 test("every expression of a step is an operand", () => {

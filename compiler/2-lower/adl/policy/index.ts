@@ -48,7 +48,7 @@ export function lowerExit(scope: Scope, node: YamlNode): Exit {
   const reminders = itemsOf(fields.reminders).flatMap((item) => lowerReminder(scope, item, closeAfter));
   return {
     span,
-    when: fields.when && lowerProse(scope, locate(fields.when)).trim(),
+    when: fields.when && lowerProse(scope, fields.when).trim(),
     whenDone: lowerResponse(scope, fields.when_done),
     reminders: reminders.toSorted((a, b) => a.after - b.after),
     closeAfter,

@@ -1,5 +1,6 @@
 import { lookUp } from "../../../../runtime/core/index.js";
 import { partOf, type LocatedText } from "../../../1-parse/scalar-text.js";
+import type { Range } from "../../../1-parse/tokens.js";
 import {
   BEFORE_NUMBER,
   BEFORE_VERB,
@@ -17,22 +18,20 @@ import {
 type Rule = keyof typeof RULES | "number" | "quoted" | "clause" | "message";
 
 /** Indexes of tokens. */
-interface Range {
+interface TokenRange {
   readonly from: number;
   readonly to: number;
 }
 
-export interface Match extends Range {
+export interface Match extends TokenRange {
   readonly symbol: string;
   readonly children: readonly Match[];
 }
 
-interface Token {
+interface Token extends Range {
   /** In lower case. */
   readonly text: string;
   readonly kind: "quoted" | "number" | "word" | "stop" | "other";
-  readonly start: number;
-  readonly end: number;
 }
 
 const TOKEN =
@@ -73,7 +72,7 @@ export class PolicyParser {
   }
 
   /** Includes the full stop that follows, if there is one. */
-  textOf({ from, to }: Range): LocatedText {
+  textOf({ from, to }: TokenRange): LocatedText {
     const last = this.tokens[to]?.kind === "stop" ? to : to - 1;
     return partOf(this.source, this.tokens[from]?.start ?? 0, this.tokens[last]?.end ?? 0);
   }
@@ -89,7 +88,7 @@ export class PolicyParser {
   }
 
   /** Whether each sentence is a question or in the bot's own voice, and has nothing that an order would need. */
-  isClearlyMessage({ from, to }: Range): boolean {
+  isClearlyMessage({ from, to }: TokenRange): boolean {
     if (from >= to) return true;
     const end = this.sentenceEnd(from);
     const tokens = this.tokens.slice(from, end);

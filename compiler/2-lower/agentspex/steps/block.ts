@@ -34,8 +34,8 @@ export function lowerStep(context: Context, node: YamlNode, id: string): Step[] 
   const form = keyword === undefined ? undefined : lookUp(context.keywords, keyword);
   if (!form) return placeholders(context, node);
 
-  const strays = entries.filter((entry) => entry !== main);
-  for (const { key } of strays) {
+  const extraEntries = entries.filter((entry) => entry !== main);
+  for (const { key } of extraEntries) {
     const help = keywords.includes(key.text)
       ? "Start a new step with `- `."
       : `Indent it further, so that it is inside \`${keyword}\`.`;
@@ -47,15 +47,15 @@ export function lowerStep(context: Context, node: YamlNode, id: string): Step[] 
     );
   }
   // Reading a stray key as if it were indented keeps one mistake from looking like many.
-  const inside = [...entriesIn(main.node), ...strays.filter(({ key }) => !keywords.includes(key.text))];
+  const inside = [...entriesIn(main.node), ...extraEntries.filter(({ key }) => !keywords.includes(key.text))];
   const takesKeys =
-    form.hasKeys && strays.length > 0 && (main.node.kind === "map" || main.node.value === null);
+    form.hasKeys && extraEntries.length > 0 && (main.node.kind === "map" || main.node.value === null);
   const body: YamlNode = takesKeys
     ? { kind: "map", span: main.node.span, value: {}, entries: inside }
     : main.node;
   return [
     ...form.lower(context, { key: { ...main.key, text: keyword ?? text }, node: body }, { id, span }),
-    ...strays.flatMap((stray) => placeholders(context, stray.node)),
+    ...extraEntries.flatMap((entry) => placeholders(context, entry.node)),
   ];
 }
 

@@ -3,7 +3,7 @@ import { anyValue, optional, text } from "../../../1-parse/schema.js";
 import { literal } from "../../../3-ir/expression.js";
 import { targetOf } from "../../../3-ir/step.js";
 import { STRING } from "../../../3-ir/types.js";
-import { withWrittenText } from "../../../3-ir/written-text.js";
+import { withWrittenText } from "../../written-text.js";
 import { assignName } from "../context.js";
 import { plainTarget } from "../target.js";
 import { envText, lowerData, template } from "../text.js";

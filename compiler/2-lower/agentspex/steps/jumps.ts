@@ -6,7 +6,7 @@ import type { Place } from "./shared.js";
 
 export const BREAK = jump("break", "Leaves the loop.");
 
-export const CONTINUE = jump("continue", "Goes on to the loop's next iteration.");
+export const CONTINUE = jump("continue", "Continues with the loop's next iteration.");
 
 function jump(kind: "break" | "continue", summary: string): Keyword {
   return short(optional(z.null({ error: "empty" }), summary), (context, _, place) =>

@@ -17,7 +17,7 @@ export const RECOVERY = {
   ...RETRIES,
   on_error: optional(
     z.union([steps, z.literal("continue")], { error: "a list of steps, or `continue`" }),
-    "Steps to run if this one fails, with the message in `error`; or `continue` to go on.",
+    "Steps to run if this one fails, with the message in `error`; or `continue` to run the next step.",
   ),
 };
 

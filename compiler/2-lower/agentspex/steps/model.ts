@@ -3,7 +3,7 @@ import { intersection } from "../../../../runtime/core/index.js";
 import type { Fields } from "../../../1-parse/fields.js";
 import { anything, ignored, names, optional, required, text } from "../../../1-parse/schema.js";
 import type { Span } from "../../../1-parse/source.js";
-import { namesIn } from "../../../1-parse/yaml.js";
+import { textsIn } from "../../../1-parse/yaml.js";
 import { invalid, read } from "../../../3-ir/expression.js";
 import type { Argument, ModuleOffer, Step } from "../../../3-ir/step.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
@@ -66,13 +66,13 @@ function lowerModelStep(
   keyword: "task" | "step" = "task",
 ): Step[] {
   const { span } = place;
-  const { file, report } = context;
-  checkSubmoduleNames(fields.enabled_submodules, file.submodules, report);
+  const { file, submodules, types, report } = context;
+  checkSubmoduleNames(fields.enabled_submodules, submodules, report);
   const enabled = intersection(
-    file.enabledSubmodules,
-    fields.enabled_submodules && namesIn(fields.enabled_submodules).map(({ name }) => name),
+    context.enabledSubmodules,
+    fields.enabled_submodules && textsIn(fields.enabled_submodules),
   );
-  const offered = [...file.submodules].flatMap(([name, module]) =>
+  const offered = [...submodules].flatMap(([name, module]) =>
     module && (enabled?.includes(name) ?? true) ? [module] : [],
   );
 
@@ -98,9 +98,9 @@ function lowerModelStep(
       model: template(context, fields.model),
       tools:
         fields.enabled_tools &&
-        lowerToolNames(fields.enabled_tools, [...file.submodules.keys()], context.modules.tools, report),
+        lowerToolNames(fields.enabled_tools, [...submodules.keys()], context.modules.tools, report),
       submodules: offered.map((module) => offer(context, module, span)),
-      output: fields.output && lowerType(fields.output, file.types, report),
+      output: fields.output && lowerType(fields.output, types, report),
       ensures: lowerContracts(afterReply, fields.ensures),
       reply,
       ambient: ambientReads(context, AMBIENT, span),

@@ -3,16 +3,18 @@ import { secondsIn } from "../../../1-parse/durations.js";
 import type { Span } from "../../../1-parse/source.js";
 import { entriesIn, type YamlNode, type YamlScalar } from "../../../1-parse/yaml.js";
 import { apply, literal, read, type Expression } from "../../../3-ir/expression.js";
-import { implicitAssign, type Argument, type EffectStep, type Step } from "../../../3-ir/step.js";
+import {
+  implicitAssign,
+  type Argument,
+  type EffectStep,
+  type Step,
+  type StepBase,
+} from "../../../3-ir/step.js";
 import { lowerContracts, lowerReference } from "../condition.js";
 import type { Context } from "../context.js";
 import { lowerArgument, template } from "../text.js";
 
-/** A step's id, and its keyword in the source. */
-export interface Place {
-  readonly id: string;
-  readonly span: Span;
-}
+export type Place = Pick<StepBase, "id" | "span">;
 
 export function contractSteps(
   context: Context,
@@ -20,13 +22,8 @@ export function contractSteps(
   node: YamlNode | undefined,
   id: string,
 ): Step[] {
-  return lowerContracts(context, node).map((contract) => ({
-    kind: "contract",
-    id,
-    span: contract.condition.span,
-    role,
-    ...contract,
-  }));
+  const contracts = lowerContracts(context, node);
+  return contracts.map((each) => ({ kind: "contract", id, span: each.condition.span, role, ...each }));
 }
 
 /** A number, or an expression that has one at run time. */
@@ -58,11 +55,9 @@ export function lowerArguments(context: Context, node: YamlNode | undefined): Ar
 
 /** Those of the named variables that the file has, for the runtime to read. */
 export function ambientReads(context: Context, names: readonly string[], span: Span): Argument[] {
-  return names.flatMap((name) => {
+  return names.flatMap((name): Argument | [] => {
     const variable = context.names.findRare(name);
-    return variable
-      ? [{ name, span, value: { kind: "read", variable, span, isOptional: true } as const }]
-      : [];
+    return variable ? { name, span, value: { kind: "read", variable, span, isOptional: true } } : [];
   });
 }
 

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { map, optional, required, text } from "../../../1-parse/schema.js";
 import { toolType } from "../../../3-ir/tools.js";
-import { withWrittenFields } from "../../../3-ir/written-text.js";
 import { typeOfTool } from "../../custom-tools/schema-type.js";
+import { withWrittenFields } from "../../written-text.js";
 import { reportCodeInData } from "../code-as-text.js";
 import { CONTRACTS } from "../schema.js";
 import { lowerTarget } from "../target.js";

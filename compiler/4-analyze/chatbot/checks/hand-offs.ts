@@ -1,7 +1,7 @@
-import { handOffsIn } from "../../../2-lower/adl/hand-offs.js";
 import type { Agent } from "../../../3-ir/chatbot/index.js";
 import { quoteAll } from "../../../diagnostics/suggest.js";
 import { cyclesOf } from "../../../support/components.js";
+import { handOffsIn } from "../hand-offs.js";
 import { unlatchedCalls } from "./latches.js";
 import type { Subject } from "./subject.js";
 

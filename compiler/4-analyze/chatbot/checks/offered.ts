@@ -1,6 +1,6 @@
-import { isNegated, sentencesOf } from "../../../2-lower/adl/sentences.js";
 import type { LlmAgent } from "../../../3-ir/chatbot/index.js";
 import { stepsOf } from "../../../3-ir/chatbot/walk.js";
+import { isNegated, sentencesOf } from "../sentences.js";
 import type { Subject } from "./subject.js";
 
 const CALLING = /\b(?:call|calls|calling|invoke|use|using|run|execute)\b/i;

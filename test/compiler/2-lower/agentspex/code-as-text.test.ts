@@ -45,6 +45,7 @@ test.for([
   ["order.total", 7],
   ["order.total * 2", 14],
   ["not done", true],
+  ["1 < offset < 5", true],
   ["offset > 2 and not done", true],
   ["{{done}} == false", true],
   ["[offset, report]", [3, "r"]],

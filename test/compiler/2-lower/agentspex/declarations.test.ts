@@ -175,3 +175,8 @@ test.for<[object, unknown, string]>([
   const cost = worstCaseCalls(programs[0].analysis.program);
   expect("calls" in cost ? showPolynomial(cost.calls) : "unbounded").toBe(wanted);
 });
+
+test.for(["1.2.3", ".", "0.5."])("a setting of %j is not a number", (temperature) => {
+  const source = workflow([{ task: { instruction: "Hi" } }], { config: { temperature } });
+  expect(messagesOf(source)).toEqual([expect.stringContaining("`temperature` must be a number")]);
+});

@@ -1,11 +1,11 @@
 import { basename, dirname } from "node:path";
-import { isTestPath, isYamlPath, type Sources } from "../../1-parse/sources.js";
-import type { Chatbot } from "../../3-ir/chatbot/index.js";
-import { checkChatbot } from "../../4-analyze/chatbot/checks/index.js";
-import { reportInto, type Diagnostic } from "../../diagnostics/diagnostic.js";
-import type { InputFile } from "../../project.js";
-import { lowerChatbot } from "./chatbot.js";
-import { isChatbot } from "./detect.js";
+import { isTestPath, isYamlPath, type Sources } from "./1-parse/sources.js";
+import { lowerChatbot } from "./2-lower/adl/chatbot.js";
+import { isChatbot } from "./2-lower/adl/detect.js";
+import type { Chatbot } from "./3-ir/chatbot/index.js";
+import { checkChatbot } from "./4-analyze/chatbot/checks/index.js";
+import { reportInto, type Diagnostic } from "./diagnostics/diagnostic.js";
+import type { InputFile } from "./project.js";
 
 export interface CheckedChatbot extends InputFile {
   readonly chatbot: Chatbot;

@@ -1,7 +1,7 @@
 import { mapOf } from "../../runtime/core/index.js";
 import { quoted } from "../1-parse/misread.js";
 import type { YamlMap, YamlNode } from "../1-parse/yaml.js";
-import { isText, type FieldType, type Type } from "./types.js";
+import { isText, type FieldType, type Type } from "../3-ir/types.js";
 
 /** Where the type asks for text, a scalar is what was written: `01234` and `no` need no quotes. */
 export function withWrittenText(node: YamlNode, type: Type | undefined): YamlNode {

@@ -3,7 +3,7 @@ import type { Agent, Chatbot, LlmAgent } from "../../3-ir/chatbot/index.js";
 import { calleesOf } from "../../3-ir/chatbot/walk.js";
 import { isNegated, sentencesOf } from "./sentences.js";
 
-export interface HandOff {
+interface HandOff {
   readonly from: Agent;
   readonly to: Agent;
   readonly span: Span;
