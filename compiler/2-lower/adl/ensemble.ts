@@ -3,9 +3,10 @@ import { locate } from "../../1-parse/scalar-text.js";
 import type { Named } from "../../1-parse/source.js";
 import { entriesIn, itemsOf, namesIn, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
 import type { EnsembleAgent, Member } from "../../3-ir/chatbot/index.js";
+import { hasArg } from "../../3-ir/chatbot/references.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { GUARDRAILS, MEMBER } from "./schema.js";
-import { hasArg, type Head, type Scope } from "./scope.js";
+import type { Head, Scope } from "./scope.js";
 
 export function lowerMembers(scope: Scope, contains: YamlNode | undefined): Member[] {
   return itemsOf(contains).flatMap((item) => {

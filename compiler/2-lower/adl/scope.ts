@@ -1,7 +1,7 @@
 import type { Named, Span } from "../../1-parse/source.js";
 import type { Sources } from "../../1-parse/sources.js";
 import type { Agent, Callee } from "../../3-ir/chatbot/index.js";
-import type { Reference } from "../../3-ir/chatbot/references.js";
+import { hasArg, SPECIAL_ARGS, type Reference } from "../../3-ir/chatbot/references.js";
 import { ANY, fieldIn, withOrigin } from "../../3-ir/types.js";
 import type { Details, Report } from "../../diagnostics/diagnostic.js";
 import { didYouMean, likeliest, nearest, suggest } from "../../diagnostics/suggest.js";
@@ -23,11 +23,6 @@ export interface Directory {
   readonly called: ReadonlySet<string>;
   readonly report: Report;
 }
-
-const SPECIAL = new Map<string, "user-input" | "bot-reply">([
-  ["_user_input", "user-input"],
-  ["_bot_reply", "bot-reply"],
-]);
 
 /** The names that one agent can see. */
 export class Scope {
@@ -54,7 +49,7 @@ export class Scope {
       // Steps may set it to anything, and it is unset before the call, so only the origin is certain.
       return found && { kind: "arg", owner, name, type: withOrigin(ANY, declared?.origin), span };
     }
-    const special = SPECIAL.get(name);
+    const special = SPECIAL_ARGS.get(name);
     if (special) return { kind: special, span };
     return hasArg(head, name) ? { kind: "arg", owner, name, type: ANY, span } : undefined;
   }
@@ -98,7 +93,7 @@ export class Scope {
     const [owner, name] = this.split(written);
     const head = agents.get(owner);
     if (head) {
-      const meant = match(name, [...head.args.map((arg) => arg.name), ...SPECIAL.keys()]);
+      const meant = match(name, [...head.args.map((arg) => arg.name), ...SPECIAL_ARGS.keys()]);
       return meant && written.slice(0, written.length - name.length) + meant;
     }
     const owners = [...agents.values()].filter((each) => hasArg(each, name)).map((each) => each.name);
@@ -169,10 +164,4 @@ export class Scope {
       ? [this.agent.name, written]
       : [written.slice(0, dot), written.slice(dot + 1)];
   }
-}
-
-/** A name that starts with `_` needs no declaration. */
-export function hasArg({ args }: Pick<Head, "args">, name: string): boolean {
-  if (args.some((arg) => arg.name === name)) return true;
-  return /^_[\p{L}\p{N}_]+$/u.test(name) && nearest(name, SPECIAL.keys()) === undefined;
 }

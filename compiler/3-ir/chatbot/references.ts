@@ -1,7 +1,8 @@
 import type { Span } from "../../1-parse/source.js";
+import { nearest } from "../../diagnostics/suggest.js";
 import { read, readsIn, type Expression, type Variable } from "../expression.js";
 import { BOOLEAN, UNTYPED_TEXT, type Type } from "../types.js";
-import type { Callee, Outcome, Template } from "./index.js";
+import type { Agent, Callee, Outcome, Template } from "./index.js";
 
 /**
  * Something that an expression reads from the conversation. Each is a variable of the shared expression IR, so typing,
@@ -21,6 +22,17 @@ export type Reference = { readonly span: Span } &
   );
 
 export type Arg = Reference & { readonly kind: "arg" };
+
+export const SPECIAL_ARGS = new Map<string, "user-input" | "bot-reply">([
+  ["_user_input", "user-input"],
+  ["_bot_reply", "bot-reply"],
+]);
+
+/** A name that starts with `_` needs no declaration. */
+export function hasArg({ args }: Pick<Agent, "args">, name: string): boolean {
+  if (args.some((arg) => arg.name === name)) return true;
+  return /^_[\p{L}\p{N}_]+$/u.test(name) && nearest(name, SPECIAL_ARGS.keys()) === undefined;
+}
 
 interface ChatVariable extends Variable {
   readonly reference: Reference;

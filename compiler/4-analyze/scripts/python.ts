@@ -1,4 +1,4 @@
-import { parsePython, sourceOf, type SyntaxNode } from "../../2-lower/adl/python/tree.js";
+import { parsePython, sourceOf, type SyntaxNode } from "../../1-parse/python.js";
 import { followsBackslash, replaced, unsafe, type Marked, type Script, type Slot } from "./script.js";
 
 const RUNS_TEXT = /^(?:exec|eval|os\.system|os\.popen)\s*\(|\bshell\s*=\s*True/;

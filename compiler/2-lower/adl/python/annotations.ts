@@ -1,7 +1,15 @@
 import { lookUp, type Value, type ValueMap } from "../../../../runtime/core/index.js";
+import {
+  childrenOf,
+  constantIn,
+  itemsIn,
+  parsePython,
+  sourceOf,
+  stringIn,
+  type SyntaxNode,
+} from "../../../1-parse/python.js";
 import { objectOf, type PropertySchema } from "../../../3-ir/json-schema.js";
 import type { Definition } from "./names.js";
-import { childrenOf, constantIn, itemsIn, parsePython, sourceOf, stringIn, type SyntaxNode } from "./tree.js";
 
 const SCALARS: Readonly<Record<string, string>> = {
   str: "string",

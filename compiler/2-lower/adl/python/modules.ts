@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { descendantsOf, type SyntaxNode } from "../../../1-parse/python.js";
 import type { SourceFile } from "../../../1-parse/source.js";
 import type { Sources } from "../../../1-parse/sources.js";
 import type { Report } from "../../../diagnostics/diagnostic.js";
@@ -7,7 +8,6 @@ import { reached } from "../../../support/graphs.js";
 import { modulesImportedBy, namesIn, type Names } from "./names.js";
 import { functionsAmong, type PythonFunction } from "./signatures.js";
 import { statementsIn } from "./statements.js";
-import { descendantsOf, type SyntaxNode } from "./tree.js";
 
 export interface PythonModule {
   readonly file: SourceFile;

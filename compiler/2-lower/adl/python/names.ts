@@ -1,6 +1,6 @@
+import { childrenOf, descendantsOf, sourceOf, type SyntaxNode } from "../../../1-parse/python.js";
 import type { SourceFile } from "../../../1-parse/source.js";
 import type { Statement } from "./statements.js";
-import { childrenOf, descendantsOf, sourceOf, type SyntaxNode } from "./tree.js";
 
 /** The `def`, `class` or assignment that a name stands for. */
 export interface Definition extends Omit<Statement, "script"> {

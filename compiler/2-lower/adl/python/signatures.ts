@@ -1,8 +1,4 @@
 import type { ToolSpec, Value, ValueMap } from "../../../../runtime/core/index.js";
-import type { Span } from "../../../1-parse/source.js";
-import { objectOf } from "../../../3-ir/json-schema.js";
-import { Annotations } from "./annotations.js";
-import type { Definition, Names } from "./names.js";
 import {
   childrenOf,
   constantIn,
@@ -11,7 +7,11 @@ import {
   sourceOf,
   stringIn,
   type SyntaxNode,
-} from "./tree.js";
+} from "../../../1-parse/python.js";
+import type { Span } from "../../../1-parse/source.js";
+import { objectOf } from "../../../3-ir/json-schema.js";
+import { Annotations } from "./annotations.js";
+import type { Definition, Names } from "./names.js";
 
 export interface PythonFunction {
   readonly spec: ToolSpec;

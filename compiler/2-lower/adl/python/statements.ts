@@ -1,4 +1,4 @@
-import { parsePython, type SyntaxNode } from "./tree.js";
+import { parsePython, type SyntaxNode } from "../../../1-parse/python.js";
 
 /** A statement at the top of a file. Its nodes count from the start of its own text. */
 export interface Statement {

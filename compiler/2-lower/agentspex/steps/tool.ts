@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { map, optional, required, text } from "../../../1-parse/schema.js";
+import { typeOfTool } from "../../../3-ir/schema-type.js";
 import { toolType } from "../../../3-ir/tools.js";
-import { typeOfTool } from "../../custom-tools/schema-type.js";
 import { withWrittenFields } from "../../written-text.js";
 import { reportCodeInData } from "../code-as-text.js";
 import { CONTRACTS } from "../schema.js";

@@ -1,11 +1,11 @@
 import { describe, type Value } from "../../../../runtime/core/index.js";
 import { REQUEST_LIMITS } from "../../../../runtime/model/models.js";
 import type { Named } from "../../../1-parse/source.js";
-import { hasArg } from "../../../2-lower/adl/scope.js";
-import { typeOfTool } from "../../../2-lower/custom-tools/schema-type.js";
 import type { ChatFunction, ExternalAgent, Step } from "../../../3-ir/chatbot/index.js";
+import { hasArg } from "../../../3-ir/chatbot/references.js";
 import { stepsOf } from "../../../3-ir/chatbot/walk.js";
 import { constantOf } from "../../../3-ir/constant.js";
+import { typeOfTool } from "../../../3-ir/schema-type.js";
 import { mayFit, showType, typeOfDefault, type FieldType } from "../../../3-ir/types.js";
 import { nearest, quoteAll, suggest } from "../../../diagnostics/suggest.js";
 import type { Subject } from "./subject.js";

@@ -1,7 +1,7 @@
-import { isList, isMap, lookUp, type Value, type ValueMap } from "../../../runtime/core/index.js";
-import { repairSchema } from "../../../runtime/model/json-schema.js";
-import type { CustomTool } from "../../../runtime/tools/custom/definitions.js";
-import type { ToolType } from "../../3-ir/tools.js";
+import { isList, isMap, lookUp, type Value, type ValueMap } from "../../runtime/core/index.js";
+import { repairSchema } from "../../runtime/model/json-schema.js";
+import type { CustomTool } from "../../runtime/tools/custom/definitions.js";
+import type { ToolType } from "./tools.js";
 import {
   ANY,
   BOOLEAN,
@@ -14,7 +14,7 @@ import {
   STRING,
   type FieldType,
   type Type,
-} from "../../3-ir/types.js";
+} from "./types.js";
 
 /** References can make a small schema expand to a huge type. Anything beyond this many parts is `any`. */
 const MAX_PARTS = 2000;

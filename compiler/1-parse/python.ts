@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import type { SyntaxNode } from "@lezer/common";
 import type * as Lezer from "@lezer/python";
-import { decodeEscapes, parseLiteral, stringBody, type Value } from "../../../../runtime/core/index.js";
+import { decodeEscapes, parseLiteral, stringBody, type Value } from "../../runtime/core/index.js";
 
 export type { SyntaxNode };
 
