@@ -332,8 +332,8 @@ test("the quick reading of a program is the one that Lean gives its file", WITH_
     generateProgram(2).files,
   ];
   const parts = sources.map(programOf).map(({ analysis, root }, index) => {
-    const { definitions, namespace } = emitLean(analysis, new Layout(root));
-    const as = (name) => definitions.replaceAll(namespace, `${name}${index}`);
+    const lean = emitLean(analysis, new Layout(root));
+    const as = (name) => lean.bodyWith([]).replaceAll(lean.namespace, `${name}${index}`);
     return `${as("Usual")}\n${quickToRead(as("Quick"))}\nexample : Quick${index}.program = Usual${index}.program := rfl`;
   });
   expect(parts.join()).toContain("literal%");
