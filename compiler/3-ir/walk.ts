@@ -111,3 +111,22 @@ export function writersByVariable(block: Block): Map<Variable, Step[]> {
     for (const variable of writtenBy(step)) obtain(writers, variable, () => []).push(step);
   return writers;
 }
+
+/** Every step in the step's blocks, at any depth. */
+export function stepsInside(step: Step): Step[] {
+  return stepsIn(blocksOf(step).flat());
+}
+
+/** The variables that the steps of a block may set, at any depth. */
+export function writtenIn(block: Block): Variable[] {
+  return stepsIn(block).flatMap(writtenBy);
+}
+
+/** The jumps that leave a block, rather than a loop inside it. */
+export function jumpsOutOf(block: Block): Step[] {
+  return block.flatMap((step) => {
+    if (hasControl(step, "return", "break", "continue", "yield")) return [step];
+    const inner = blocksOf(step).flatMap(jumpsOutOf);
+    return isLoop(step) ? inner.filter((jump) => hasControl(jump, "return")) : inner;
+  });
+}

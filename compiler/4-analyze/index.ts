@@ -1,14 +1,15 @@
 import { obtain } from "../../runtime/core/index.js";
-import type { Expression, Variable } from "../3-ir/expression.js";
+import { partsOf, type Expression, type Variable } from "../3-ir/expression.js";
+import { ANY, type Type } from "../3-ir/types.js";
+import { operandsOf, stepsIn } from "../3-ir/walk.js";
 import { Liveness } from "./analyses/liveness.js";
 import { configuredSteps, type ConfiguredStep } from "../3-ir/settings.js";
 import type { Step } from "../3-ir/step.js";
-import type { Typing } from "../3-ir/typing.js";
+import { Typing } from "../3-ir/typing.js";
 import { VariableTypes } from "./analyses/variable-types.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
 import { stepsWithFailureRead } from "./analyses/failure-reads.js";
 import { Flow } from "./analyses/paths/index.js";
-import { pathTyping } from "./analyses/paths/typing.js";
 import { possibleOf, type Possible } from "./analyses/paths/possible-types.js";
 import { jsonPlaces } from "./analyses/json-places.js";
 
@@ -33,7 +34,7 @@ export class Analysis {
 
   /** The checker's types. They decide what an expression means, while `types` decides how TypeScript declares it. */
   get pathTyping(): Typing {
-    return (this.byPath ??= pathTyping(this.program, (workflow) => this.flowOf(workflow), this.types));
+    return (this.byPath ??= this.typingByPath());
   }
 
   /** Whether the expression, the output of the block step, or the input writes a list or a map as JSON. */
@@ -53,6 +54,21 @@ export class Analysis {
       this.callers.pop();
       return flow;
     });
+  }
+
+  private typingByPath(): Typing {
+    const reads = new Map<Expression, Type | undefined>();
+    const typing = new Typing((read) => reads.get(read) ?? this.types.of(read.variable));
+    for (const workflow of this.program.workflows) {
+      const flow = this.flowOf(workflow);
+      for (const step of stepsIn(workflow.body)) {
+        const parts = partsOf(operandsOf(step));
+        if (step.kind === "model") typing.bindAs(step.reply, step.output?.type ?? ANY);
+        for (const part of parts) if (part.kind === "read") reads.set(part, flow.factAt(part)?.type);
+        for (const part of parts) if (part.kind === "comprehension") typing.bind(part);
+      }
+    }
+    return typing;
   }
 
   /** A module that declares no result is analysed to find one, unless the call is recursive. */

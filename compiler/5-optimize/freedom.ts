@@ -2,7 +2,7 @@ import { READ_ONLY_TOOLS } from "../../runtime/tools/signatures.js";
 import type { ConfiguredStep } from "../3-ir/settings.js";
 import type { Block, Step } from "../3-ir/step.js";
 import { describe } from "../3-ir/steps/index.js";
-import { blocksOf, canSuspend, hasControl, isLoop, modulesOf, stepsIn } from "../3-ir/walk.js";
+import { canSuspend, hasControl, jumpsOutOf, modulesOf, stepsIn } from "../3-ir/walk.js";
 import type { Workflow } from "../3-ir/workflow.js";
 import { toolsOf } from "../4-analyze/analyses/needs.js";
 import { reached } from "../support/graphs.js";
@@ -10,19 +10,16 @@ import { reached } from "../support/graphs.js";
 /** Which steps may run out of their written order. */
 export class Freedom {
   private readonly modules = new Map<Workflow, boolean>();
-
-  private constructor(
-    /** The steps that can call a tool which is not read-only. */
-    private readonly writing: ReadonlySet<string>,
-    /** The files whose failure a caller handles or retries. */
-    private readonly guarded: ReadonlySet<string>,
-  ) {}
+  /** The steps that can call a tool which is not read-only. */
+  private readonly writing: ReadonlySet<string>;
+  /** The files whose failure a caller handles or retries. */
+  private readonly guarded: ReadonlySet<string>;
 
   /**
    * A module is emitted once, so a step of it counts as free of side effects only if that holds under every config of
    * every program that is built with it.
    */
-  static under(configuredSteps: readonly ConfiguredStep[]): Freedom {
+  constructor(configuredSteps: readonly ConfiguredStep[]) {
     const writing = configuredSteps
       .filter((each) => toolsOf(each)?.some((name) => !READ_ONLY_TOOLS.has(name)) ?? true)
       .map(({ step }) => keyOf(step));
@@ -31,10 +28,11 @@ export class Freedom {
     );
     const usedBy = (steps: Block): Workflow[] => steps.flatMap(modulesOf).map(({ module }) => module);
     const guarded = reached(usedBy(guards), ({ body }) => usedBy(stepsIn(body)));
-    return new Freedom(new Set(writing), new Set([...guarded].map(({ file }) => file.path)));
+    this.writing = new Set(writing);
+    this.guarded = new Set([...guarded].map(({ file }) => file.path));
   }
 
-  /** A run that goes on after a module fails must not have started the steps after the one that failed. */
+  /** A run that continues after a module fails must not have started the steps after the one that failed. */
   mustStayInOrder({ file }: Workflow): boolean {
     return this.guarded.has(file.path);
   }
@@ -71,15 +69,6 @@ export class Freedom {
 
 function keyOf({ span }: Step): string {
   return `${span.file.path}:${span.start}`;
-}
-
-/** The jumps that leave a block, rather than a loop inside it. */
-export function jumpsOutOf(block: Block): Step[] {
-  return block.flatMap((step) => {
-    if (hasControl(step, "return", "break", "continue", "yield")) return [step];
-    const inner = blocksOf(step).flatMap(jumpsOutOf);
-    return isLoop(step) ? inner.filter((jump) => hasControl(jump, "return")) : inner;
-  });
 }
 
 /** Whether running the block means waiting for something. */

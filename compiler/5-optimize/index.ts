@@ -41,10 +41,8 @@ function rewrite(rewriter: Rewriter, block: Block): Block {
         (hasControl(step, "catch") && isCollected) || (step.kind === "contract" && steps.length === 1),
     );
     const rewritten = steps.flatMap((step) => rewriteStep(rewriter, step));
-    return {
-      unit: unitOf(rewritten, outside, liveness),
-      isFree: !isFixed && steps.every((step) => freedom.isFree(step)),
-    };
+    const isFree = !isFixed && steps.every((step) => freedom.isFree(step));
+    return { ...unitOf(rewritten, outside, liveness), isFree };
   });
   return overlapSequence(rewriter, members, isCollected);
 }

@@ -9,9 +9,9 @@ import {
   type Step,
 } from "../3-ir/step.js";
 import { describe } from "../3-ir/steps/index.js";
-import { canSuspend, savedBy, stepsIn, writtenBy } from "../3-ir/walk.js";
+import { canSuspend, jumpsOutOf, savedBy, writtenIn } from "../3-ir/walk.js";
 import { has, NO_VARIABLES, setOf, without, type VariableSet } from "../4-analyze/analyses/variable-set.js";
-import { jumpsOutOf, waits } from "./freedom.js";
+import { waits } from "./freedom.js";
 import type { Rewriter } from "./rewriter.js";
 import { conflict, unitOf, type Unit } from "./units.js";
 
@@ -29,14 +29,8 @@ export function overlapIterations(
 ): Block | undefined {
   const { liveness, freedom } = rewriter;
   const jumps = jumpsOutOf(loop.body).map((jump) => describe(jump).control);
-  if (
-    loop.concurrency ||
-    !waits(loop.body) ||
-    !freedom.isSideEffectFree(loop.body) ||
-    jumps.includes("break") ||
-    jumps.includes("return")
-  )
-    return undefined;
+  if (loop.concurrency || !waits(loop.body) || !freedom.isSideEffectFree(loop.body)) return undefined;
+  if (jumps.includes("break") || jumps.includes("return")) return undefined;
   if (loop.source.kind === "list" && loop.source.items.length < 2) return undefined;
 
   const concurrent: EachStep = { ...loop, concurrency: literal(Infinity, loop.span) };
@@ -46,23 +40,16 @@ export function overlapIterations(
   if ((carried | outliving) === NO_VARIABLES) return [concurrent];
   if (jumps.includes("continue") || (isOutputUsed && !loop.target)) return undefined;
 
-  const { early, late } = split(
-    rewriter,
-    loop.body.flatMap((step) => nameLater(rewriter, step)),
-    carried,
-  );
+  const { early, late } = split(rewriter, loop.body, carried);
   const earlyWrites = unitOf(early, NO_VARIABLES, liveness).writes | setOf([loop.variable]);
   const needed = (liveness.readFirstBy(late) | outliving) & earlyWrites;
-  const passed = [...new Set([loop.variable, ...stepsIn(early).flatMap(writtenBy)])].filter((variable) =>
+  const passed = [...new Set([loop.variable, ...writtenIn(early)])].filter((variable) =>
     has(needed, variable),
   );
   const { span } = loop;
   const iteration: Block = [...early, implicitYield(bundleOf(passed, span))];
-  if (
-    waits(late) ||
-    (without(liveness.readFirstBy(iteration), loop.variable) & (written | earlyWrites)) !== NO_VARIABLES
-  )
-    return undefined;
+  const stillCarried = without(liveness.readFirstBy(iteration), loop.variable) & (written | earlyWrites);
+  if (waits(late) || stillCarried !== NO_VARIABLES) return undefined;
 
   const [results, result] = [rewriter.fresh("results"), rewriter.fresh("result")];
   return [
@@ -77,10 +64,10 @@ export function overlapIterations(
 }
 
 /** `late` has the steps that touch what iterations share, and all that must come after those. */
-function split({ liveness }: Rewriter, body: Block, carried: VariableSet): { early: Block; late: Block } {
+function split(rewriter: Rewriter, body: Block, carried: VariableSet): { early: Block; late: Block } {
   const [early, late]: [Unit[], Unit[]] = [[], []];
-  for (const step of body) {
-    const unit = unitOf([step], ~NO_VARIABLES, liveness);
+  for (const step of body.flatMap((each) => nameLater(rewriter, each))) {
+    const unit = unitOf([step], ~NO_VARIABLES, rewriter.liveness);
     const isLate =
       step.kind === "yield" ||
       savedBy(step)?.computedName !== undefined ||
@@ -107,14 +94,11 @@ function nameLater(rewriter: Rewriter, step: Step): Block {
 function bundleOf(variables: readonly Variable[], span: Span): Expression {
   const [only] = variables;
   if (only && variables.length === 1) return read(only, span);
-  return {
-    kind: "map",
-    span,
-    entries: variables.map((variable, index) => ({
-      key: literal(keyOf(variable, index), span),
-      value: read(variable, span),
-    })),
-  };
+  const entries = variables.map((variable, index) => ({
+    key: literal(keyOf(variable, index), span),
+    value: read(variable, span),
+  }));
+  return { kind: "map", span, entries };
 }
 
 /** Sets the variables again from their bundle. */

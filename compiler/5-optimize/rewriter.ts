@@ -33,7 +33,7 @@ export function freshIn({ body, parameters, previousOutput }: Workflow): Rewrite
     ...steps.flatMap(writtenBy),
     ...[...parameters, ...readsIn(steps.flatMap(operandsOf))].map(({ variable }) => variable),
   ];
-  let last = variables.reduce((most, { index }) => Math.max(most, index), previousOutput?.index ?? 0);
+  let last = variables.reduce((max, { index }) => Math.max(max, index), previousOutput?.index ?? 0);
   return (name: string, role: Variable["role"] = "builtin"): Variable => ({
     name,
     role,

@@ -7,12 +7,8 @@ import type { Unit } from "./units.js";
 /** Longer sequences are arranged in pieces, which keeps the time linear. */
 const MAX_UNITS = 256;
 
-/** A unit, and what the block around it needs to know. */
-export interface Member {
-  readonly unit: Unit;
-  /** If not, nothing may move past it. */
-  readonly isFree: boolean;
-}
+/** Nothing may move past a unit that is not free. */
+export type Member = Unit & { readonly isFree: boolean };
 
 /** `isCollected` says that the steps' outputs make up their block's, and so must be produced in the written order. */
 export function overlapSequence(rewriter: Rewriter, members: readonly Member[], isCollected: boolean): Block {
@@ -22,9 +18,9 @@ export function overlapSequence(rewriter: Rewriter, members: readonly Member[], 
     blocks.push(overlapFreeUnits(rewriter, pending, isCollected));
     pending = [];
   };
-  for (const { unit, isFree } of members) {
-    if (!isFree || pending.length === MAX_UNITS) flush();
-    if (isFree) pending.push(unit);
+  for (const unit of members) {
+    if (!unit.isFree || pending.length === MAX_UNITS) flush();
+    if (unit.isFree) pending.push(unit);
     else blocks.push(unit.steps);
   }
   flush();
@@ -44,11 +40,9 @@ function overlapFreeUnits(rewriter: Rewriter, units: readonly Unit[], isCollecte
     part.flatMap((item): Block => {
       if ("steps" in item) return held.get(item)?.steps ?? [];
       const branches = item.map(lower);
-      rewriter.overlaps.push(branches.flat());
-      return branches
-        .flat()
-        .slice(0, 1)
-        .map(({ span }) => ({ kind: "parallel", id: "", span, isImplicit: true, branches }));
+      const steps = branches.flat();
+      rewriter.overlaps.push(steps);
+      return steps[0] ? [{ kind: "parallel", id: "", span: steps[0].span, isImplicit: true, branches }] : [];
     });
   return [...lower(plan), ...[...held.values()].flatMap(({ outputs }) => outputs)];
 }

@@ -18,7 +18,7 @@ export interface Unit {
 /** `outside` holds the variables whose values pass into the steps or out of them. */
 export function unitOf(steps: Block, outside: VariableSet, liveness: Liveness): Unit {
   const all = stepsIn(steps);
-  const read = readsIn(all.flatMap((step) => liveness.operandsOf(step))).map(({ variable }) => variable);
+  const read = liveness.readsOf(all).map(({ variable }) => variable);
   // A step that sends a conversation to the host also extends it.
   const extended = readsIn(all.filter(canSuspend).flatMap(operandsOf))
     .map(({ variable }) => variable)

@@ -14,7 +14,7 @@ import { emitChatbot } from "./chatbot/index.js";
 import { knowledgeOf } from "./chatbot/knowledge.js";
 import { chatbotLauncher } from "./chatbot/launcher.js";
 import { customToolsOf, workflowsOf } from "./chatbot/tools.js";
-import { withJsonCopies } from "./json-copies.js";
+import { withJsonCopies } from "../5-optimize/json-copies.js";
 import { Layout } from "./layout.js";
 import { emitChatbotLean } from "./lean/chatbot.js";
 import { emitLean } from "./lean/index.js";
@@ -49,38 +49,28 @@ export async function emit(
   { bundles = "standalone", lean = true, probes }: EmitOptions = {},
 ): Promise<EmitResult> {
   const diagnostics: Diagnostic[] = [];
+  const report = reportInto(diagnostics);
   const analyses = programs.flatMap((each) =>
     "chatbot" in each ? workflowsOf(each.chatbot) : each.analysis,
   );
-  const freedom = Freedom.under(analyses.flatMap(({ configuredSteps }) => configuredSteps));
+  const freedom = new Freedom(analyses.flatMap(({ configuredSteps }) => configuredSteps));
   const modules = analyses.flatMap(({ program }) => program.workflows).filter(({ isEntry }) => !isEntry);
   const called = new Set(modules.map(({ file }) => file.path));
-  const emitted = await Promise.all(
-    programs.map((program) =>
-      outputOf(
-        "chatbot" in program
-          ? chatbotParts(bundles === "importable" ? program : anywhere(program), freedom, called, probes)
-          : workflowParts(program, freedom, probes),
-        { bundles, lean },
-        reportInto(diagnostics),
-      ),
-    ),
-  );
+  const partsOf = (program: CheckedProgram | CheckedChatbot): Parts =>
+    "chatbot" in program
+      ? chatbotParts(bundles === "importable" ? program : anywhere(program), freedom, called, probes)
+      : workflowParts(program, freedom, probes);
+  const emitted = await Promise.all(programs.map((each) => outputOf(partsOf(each), bundles, lean, report)));
   const files = new Map<string, OutputFile>();
   for (const file of emitted.flat()) {
     // Some file systems take two spellings for one name.
     const earlier = files.get(folded(file.path));
     if (!earlier) files.set(folded(file.path), file);
     else if (earlier.text !== file.text && file.kind === "typescript") {
-      reportInto(diagnostics)(
-        "output-conflict",
-        file.source,
-        `Two different modules would be written to \`${file.path}\`.`,
-        {
-          help: "Rename one, or build the folder that holds both, so that its tree is mirrored.",
-          related: [{ span: earlier.source, message: "the other one" }],
-        },
-      );
+      report("output-conflict", file.source, `Two different modules would be written to \`${file.path}\`.`, {
+        help: "Rename one, or build the folder that holds both, so that its tree is mirrored.",
+        related: [{ span: earlier.source, message: "the other one" }],
+      });
     }
   }
   return { files: [...files.values()], diagnostics };
@@ -147,7 +137,8 @@ function chatbotParts(
 
 async function outputOf(
   parts: Parts,
-  { bundles: form, lean }: Required<Omit<EmitOptions, "probes">>,
+  form: BundleForm | "none",
+  lean: boolean,
   report: Report,
 ): Promise<OutputFile[]> {
   const { modules, tools } = parts;

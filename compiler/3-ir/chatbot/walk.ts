@@ -86,3 +86,8 @@ function operandsOf(step: Step): Template {
 export function branchesOf(step: Step): Steps[] {
   return step.kind === "if" ? [...step.branches.map(({ steps }) => steps), step.otherwise] : [];
 }
+
+/** Its callees, and the agents that its policies name. */
+export function agentsRunBy(agent: Agent): Named[] {
+  return [...calleesOf(agent), ...policyAgentsOf(agent)];
+}

@@ -5,7 +5,7 @@ import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { Liveness } from "./liveness.js";
 import type { Step } from "../../3-ir/step.js";
 import type { Typing } from "../../3-ir/typing.js";
-import { blocksOf, canSuspend, isLoop, modulesOf, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import { canSuspend, isLoop, modulesOf, savedBy, stepsIn, stepsInside, writtenBy } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 
 /** How many values, each within its own limit, an unchecked value may be built from. */
@@ -15,7 +15,7 @@ const MAX_PARTS = 32;
 export type Place = Expression | Step;
 
 /** A stored value that is made from variables. Results of models, tools and people have their own size limits. */
-interface Flow {
+interface Assignment {
   readonly from: readonly Copy[];
   readonly to: readonly Variable[];
   /** Absent if the value is no larger than what it is made of. */
@@ -30,20 +30,19 @@ interface Flow {
  */
 export function growthIn(workflow: Workflow, liveness: Liveness, typing: Typing): Set<Place> {
   const steps = stepsIn(workflow.body);
-  const flows = new Map(steps.map((step) => [step, flowsOf(step, liveness, typing)]));
-  const repeated = new Set(steps.filter(isLoop).flatMap(innerSteps));
-  const checked = new Set<Place>();
-  checkAccumulations([...flows.values()].flat(), callsItself(workflow) ? 0 : MAX_PARTS, checked);
-  checkCycles(
-    [...repeated].flatMap((step) => flows.get(step) ?? []),
-    checked,
+  const assignments = new Map(steps.map((step) => [step, assignmentsOf(step, liveness, typing)]));
+  const repeated = [...new Set(steps.filter(isLoop).flatMap(stepsInside))].flatMap(
+    (step) => assignments.get(step) ?? [],
   );
+  const checked = new Set<Place>();
+  checkAccumulations([...assignments.values()].flat(), callsItself(workflow) ? 0 : MAX_PARTS, checked);
+  checkCycles(repeated, checked);
   return checked;
 }
 
-function checkAccumulations(flows: readonly Flow[], maxParts: number, checked: Set<Place>): void {
+function checkAccumulations(assignments: readonly Assignment[], maxParts: number, checked: Set<Place>): void {
   const parts = new Map<Variable, number>();
-  for (const { from, to, place, factor } of flows) {
+  for (const { from, to, place, factor } of assignments) {
     const count = from.reduce((sum, { variable }) => sum + factor * (parts.get(variable) ?? 1), 0);
     const isChecked = place && count > maxParts;
     if (isChecked) checked.add(place);
@@ -51,23 +50,23 @@ function checkAccumulations(flows: readonly Flow[], maxParts: number, checked: S
   }
 }
 
-function checkCycles(flows: readonly Flow[], checked: Set<Place>): void {
-  const readers = new Map<Variable, Flow[]>();
-  for (const flow of flows)
-    for (const { variable } of flow.from) obtain(readers, variable, () => []).push(flow);
+function checkCycles(assignments: readonly Assignment[], checked: Set<Place>): void {
+  const readers = new Map<Variable, Assignment[]>();
+  for (const assignment of assignments)
+    for (const { variable } of assignment.from) obtain(readers, variable, () => []).push(assignment);
   const next = (variable: Variable): Variable[] =>
     (readers.get(variable) ?? []).flatMap(({ place, to }) => (place && checked.has(place) ? [] : to));
   // The step that accumulates a loop's results comes last, and one check there covers the whole cycle.
-  for (const { from, to, place } of flows.toReversed()) {
+  for (const { from, to, place } of assignments.toReversed()) {
     if (!place) continue;
     const fed = reached(to, next);
     if (from.some(({ variable }) => fed.has(variable))) checked.add(place);
   }
 }
 
-function flowsOf(step: Step, liveness: Liveness, typing: Typing): Flow[] {
+function assignmentsOf(step: Step, liveness: Liveness, typing: Typing): Assignment[] {
   const copies = (value: Expression): Copy[] => copiesIn(value, typing);
-  const flowOf = (value: Expression, to: readonly Variable[] = []): Flow => {
+  const assignmentOf = (value: Expression, to: readonly Variable[] = []): Assignment => {
     const from = copies(value);
     return grows(value)
       ? { from, to, place: value, factor: overlap(from) ? Infinity : 1 }
@@ -75,34 +74,26 @@ function flowsOf(step: Step, liveness: Liveness, typing: Typing): Flow[] {
   };
   const results = [...(savedBy(step)?.variables ?? []), ...(step.previous ? [step.previous] : [])];
   const values = computedFrom(step);
-  if (values.length > 0) return values.map((value) => flowOf(value, results));
+  if (values.length > 0) return values.map((value) => assignmentOf(value, results));
   if (step.kind === "call") {
     const passed = liveness.operandsOf(step).filter((operand) => operand !== step.name);
     // A module is emitted with no knowledge of its callers, and may return more than it was passed.
     const result = { from: passed.flatMap(copies), to: results, place: step, factor: 2 };
-    return [...passed.map((value) => flowOf(value)), result];
+    return [...passed.map((value) => assignmentOf(value)), result];
   }
-  const inner = innerSteps(step);
+  const inner = stepsInside(step);
   const outputs = [...new Set(inner.flatMap(({ previous }) => previous ?? []))];
   const joined = { from: outputs.map((variable) => ({ variable, path: "" })), to: results, factor: 1 };
   if (step.kind !== "each") return [joined];
-  const items = flowOf(step.source, [step.variable]);
+  const items = assignmentOf(step.source, [step.variable]);
   if (!step.target)
     return [items, { ...joined, from: [...joined.from, { variable: step.variable, path: "" }] }];
   const from = inner.flatMap((each) => (each.kind === "yield" ? copies(each.value) : []));
   // A loop that only computes is a comprehension, each of whose iterations may add the same outer value.
   const own = new Set([step.variable, ...inner.flatMap(writtenBy)]);
-  const repeats =
-    !inner.some(canSuspend) &&
-    inner
-      .flatMap(computedFrom)
-      .flatMap(copies)
-      .some(({ variable }) => !own.has(variable));
+  const used = inner.flatMap(computedFrom).flatMap(copies);
+  const repeats = !inner.some(canSuspend) && used.some(({ variable }) => !own.has(variable));
   return [items, { from, to: results, place: step, factor: repeats ? Infinity : 1 }];
-}
-
-function innerSteps(step: Step): Step[] {
-  return stepsIn(blocksOf(step).flat());
 }
 
 function callsItself(workflow: Workflow): boolean {

@@ -4,6 +4,7 @@ import type { Argument, Step } from "../../3-ir/step.js";
 import { describe } from "../../3-ir/steps/index.js";
 import { blocksOf, hasControl, modulesOf, operandsOf, savedBy, stepsIn } from "../../3-ir/walk.js";
 import type { Program, Workflow } from "../../3-ir/workflow.js";
+import { reached } from "../../support/graphs.js";
 import { computedFrom } from "./copies.js";
 import type { Liveness } from "./liveness.js";
 
@@ -23,7 +24,7 @@ export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
     for (const { name, value } of given)
       flows(value, parameters.find(({ variable }) => variable.name === name)?.variable);
   };
-  const inPrompts = new Set<Holder | undefined>();
+  const inPrompts = new Set<Holder>();
   const places = new Set<Holder>();
 
   for (const workflow of program.workflows) {
@@ -55,17 +56,13 @@ export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
       if (step.kind !== "model") continue;
       const messages = step.ensures.map(({ message }) => message);
       for (const prompt of [step.instruction, step.system, step.conversation, ...messages])
-        inPrompts.add(prompt);
+        if (prompt) inPrompts.add(prompt);
       for (const { module, context } of step.submodules) {
         inPrompts.add(module).add(program);
         pass(context, module);
       }
     }
   }
-  for (const holder of inPrompts) {
-    if (!holder) continue;
-    places.delete(holder);
-    for (const source of sources.get(holder) ?? []) inPrompts.add(source);
-  }
+  for (const holder of reached(inPrompts, (each) => sources.get(each) ?? [])) places.delete(holder);
   return places;
 }

@@ -1,6 +1,13 @@
 import { obtain } from "../../../runtime/core/index.js";
-import { readsIn, type Expression, type ExpressionOf, type Variable } from "../../3-ir/expression.js";
+import {
+  literal,
+  readsIn,
+  type Expression,
+  type ExpressionOf,
+  type Variable,
+} from "../../3-ir/expression.js";
 import type { Block, Step } from "../../3-ir/step.js";
+import { ANY } from "../../3-ir/types.js";
 import {
   blocksOf,
   boundOnEntry,
@@ -14,6 +21,8 @@ import {
 import type { Parameter, Program, Workflow } from "../../3-ir/workflow.js";
 import { BackwardSolver, type BackwardTransfer } from "../dataflow/backward.js";
 import { has, NO_VARIABLES, setOf, union, without, type VariableSet } from "./variable-set.js";
+
+export type Input = Omit<Parameter, "origin">;
 
 interface Uses {
   readonly operands: readonly Expression[];
@@ -104,6 +113,14 @@ export class Liveness {
     return parameters.filter(
       ({ origin, variable }) => origin !== "implicit" || this.isLiveAtStart(body, variable),
     );
+  }
+
+  /** Its inputs, and `prev_output` if it takes that. */
+  passedTo(workflow: Workflow): Input[] {
+    const { previousOutput: variable, span } = workflow;
+    const takesPrevious = variable && this.takesPrevious.has(workflow);
+    const previous = takesPrevious ? [{ variable, span, type: ANY, default: literal("", span) }] : [];
+    return [...this.inputsOf(workflow), ...previous];
   }
 
   /** The steps of a block that are reachable and not dead. */

@@ -41,13 +41,20 @@ export function mayLoopWithoutToolbox({ configuredSteps }: Analysis): boolean {
   );
 }
 
-/** The program's own servers and functions that some step can use. A server is kept whole, so that changes to its tools are detected. */
+/** The program's own servers and functions that some step can use. */
 export function usableTools(analysis: Analysis): CustomTools {
-  const { servers, files } = analysis.program.customTools;
   const named = mayUseAnyTool(analysis) ? undefined : toolsNamed(analysis);
-  const isUsable = ({ spec }: { spec: ToolSpec }): boolean => named?.includes(spec.name) ?? true;
+  return onlyUsed(analysis.program.customTools, (name) => named?.includes(name) ?? true);
+}
+
+/** A server is kept whole, so that changes to its tools are detected. */
+export function onlyUsed(
+  { servers, files, ...rest }: CustomTools,
+  isUsed: (name: string) => boolean,
+): CustomTools {
+  const isUsable = ({ spec }: { spec: ToolSpec }): boolean => isUsed(spec.name);
   return {
-    ...analysis.program.customTools,
+    ...rest,
     servers: servers.filter(({ server }) => server.tools.some(isUsable)),
     files: files
       .map((file) => ({ ...file, tools: file.tools.filter(isUsable) }))
@@ -81,15 +88,11 @@ export function envNeeded({ program: { entry, workflows }, liveness, configuredS
       );
     const defaults = workflow.parameters.flatMap(({ variable, default: value }) => {
       if (!value || !liveness.isLiveAtStart(workflow.body, variable)) return [];
-      if (workflow === entry) return envIn(value, []).map((need) => ({ ...need, input: variable.name }));
-      return isAlwaysPassed(variable.name) ? [] : envIn(value, []);
+      if (workflow === entry) return envIn(value).map((need) => ({ ...need, input: variable.name }));
+      return isAlwaysPassed(variable.name) ? [] : envIn(value);
     });
-    return [
-      ...defaults,
-      ...[workflow.goal, ...workflow.config.values(), ...steps].flatMap((expression) =>
-        envIn(expression, []),
-      ),
-    ];
+    const expressions = [workflow.goal, ...workflow.config.values(), ...steps];
+    return [...defaults, ...expressions.flatMap((expression) => envIn(expression))];
   });
   return [...new Map(needs.map((need) => [JSON.stringify(need), need])).values()];
 }
@@ -101,10 +104,10 @@ export function keyVariables({ program }: Analysis): string[] {
     .filter(
       ({ key }) => key.kind === "literal" && typeof key.value === "string" && CREDENTIAL.test(key.value),
     );
-  return [...new Set(credentials.flatMap(({ value }) => envIn(value, [])).map(({ name }) => name))];
+  return [...new Set(credentials.flatMap(({ value }) => envIn(value)).map(({ name }) => name))];
 }
 
-function envIn(expression: Expression, unless: readonly string[]): EnvNeed[] {
+function envIn(expression: Expression, unless: readonly string[] = []): EnvNeed[] {
   if (expression.kind !== "env") return childrenOf(expression).flatMap((child) => envIn(child, unless));
   const { name, fallback } = expression;
   if (RUN_VARIABLES.includes(name)) return [];

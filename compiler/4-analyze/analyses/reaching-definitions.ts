@@ -1,5 +1,5 @@
 import type { Block, Step } from "../../3-ir/step.js";
-import { blocksOf, boundOnEntry, isLoop, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import { blocksOf, boundOnEntry, isLoop, savedBy, writtenIn } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { solveForward } from "../dataflow/forward.js";
 
@@ -10,10 +10,7 @@ export type Setter = Step | "start";
 export function settersOf({ body }: Workflow, name: string): Map<Step, readonly Setter[]> {
   const found = new Map<Step, readonly Setter[]>();
   const join = (states: readonly (readonly Setter[])[]): Setter[] => [...new Set(states.flat())];
-  const maySet = (block: Block = []): boolean =>
-    stepsIn(block)
-      .flatMap(writtenBy)
-      .some((each) => each.name === name);
+  const maySet = (block: Block = []): boolean => writtenIn(block).some((each) => each.name === name);
   solveForward<readonly Setter[]>(body, ["start"], {
     join,
     equals: (a, b) => a.length === b.length,

@@ -38,11 +38,9 @@ export class VariableTypes {
   ) {
     const bodies = workflows.toReversed().map((workflow) => ({ workflow, steps: stepsIn(workflow.body) }));
     for (const workflow of workflows) {
-      const { parameters, previousOutput } = workflow;
       this.types.set(workflow, NEVER);
-      for (const { variable, type } of parameters)
+      for (const { variable, type } of liveness.passedTo(workflow))
         if (liveness.isLiveAtStart(workflow.body, variable)) this.types.set(variable, type);
-      if (previousOutput && liveness.takesPreviousOutput(workflow)) this.types.set(previousOutput, ANY);
     }
     while (this.hasGrown) {
       this.hasGrown = false;
@@ -85,11 +83,8 @@ export class VariableTypes {
       case "assign":
       case "output": {
         const type = typing.of(step.value);
-        return step.value.kind === "apply" &&
-          step.value.operation !== "literalOrText" &&
-          type.kind === "string"
-          ? withOrigin(UNTYPED_TEXT, type.origin)
-          : type;
+        const isComputed = step.value.kind === "apply" && step.value.operation !== "literalOrText";
+        return isComputed && type.kind === "string" ? withOrigin(UNTYPED_TEXT, type.origin) : type;
       }
       case "each": {
         const last = step.body.at(-1);
@@ -111,6 +106,7 @@ export class VariableTypes {
   }
 
   private visit(workflow: Workflow, step: Step): void {
+    if (step.kind === "model") this.typing.bindAs(step.reply, step.output?.type ?? ANY);
     // A result that nothing reads is not kept, unless the author wrote the assignment.
     const isKept = (variable: Variable): boolean =>
       (step.kind === "assign" && !step.isImplicit) || this.liveness.isLiveAfter(step, variable);

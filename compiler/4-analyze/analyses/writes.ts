@@ -1,25 +1,34 @@
+import { obtain } from "../../../runtime/core/index.js";
 import type { Span } from "../../1-parse/source.js";
 import type { Variable } from "../../3-ir/expression.js";
 import type { Liveness } from "./liveness.js";
-import type { Block, ParallelStep } from "../../3-ir/step.js";
+import type { Block, EachStep, ParallelStep } from "../../3-ir/step.js";
 import { savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
 
 interface Write {
+  readonly block: Block;
   readonly span: Span;
   /** Whether anything reads what was written. */
   readonly isRead: boolean;
 }
 
-export function writersIn(
-  liveness: Liveness,
-  { branches }: ParallelStep,
-): Map<Variable, (Write & { branch: Block })[]> {
-  const writers = new Map<Variable, (Write & { branch: Block })[]>();
-  for (const branch of branches) {
+/** For each variable that the branches set, the write in each branch that sets it. */
+export function writersIn(liveness: Liveness, { branches }: ParallelStep): Map<Variable, Write[]> {
+  const writers = new Map<Variable, Write[]>();
+  for (const branch of branches)
     for (const [variable, write] of writesIn(liveness, branch))
-      writers.set(variable, [...(writers.get(variable) ?? []), { ...write, branch }]);
-  }
+      obtain(writers, variable, () => []).push(write);
   return writers;
+}
+
+/** How a variable that a concurrent iteration sets is used outside that iteration, if it is. */
+export function sharingOf(
+  liveness: Liveness,
+  loop: EachStep,
+  variable: Variable,
+): "after" | "carried" | undefined {
+  if (liveness.isLiveAfter(loop, variable) && !loop.target?.variables.includes(variable)) return "after";
+  return variable !== loop.variable && liveness.isLiveAtStart(loop.body, variable) ? "carried" : undefined;
 }
 
 /** The names that several branches each use only internally, such as a loop's item. */
@@ -39,7 +48,7 @@ export function writesIn(liveness: Liveness, block: Block): Map<Variable, Write>
       const isSaved = target?.variables.includes(variable) === true;
       const isRead =
         !isSaved || liveness.isLiveAfter(step, variable) || writes.get(variable)?.isRead === true;
-      writes.set(variable, { span: isSaved ? target.span : step.span, isRead });
+      writes.set(variable, { block, span: isSaved ? target.span : step.span, isRead });
     }
   }
   return writes;

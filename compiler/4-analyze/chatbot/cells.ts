@@ -1,4 +1,4 @@
-import type { Value } from "../../../runtime/core/index.js";
+import { obtain, type Value } from "../../../runtime/core/index.js";
 import type { Agent, Chatbot } from "../../3-ir/chatbot/index.js";
 import { referenceOf, type Reference } from "../../3-ir/chatbot/references.js";
 import { constantOf } from "../../3-ir/constant.js";
@@ -7,6 +7,8 @@ import { stepsOf } from "../../3-ir/chatbot/walk.js";
 
 /** What is known to be in some cells. */
 export type Facts = ReadonlyMap<string, Value>;
+
+const COMPUTED_ARG_NAME = /\b(?:arg|slot_name)["']?\s*:\s*(?:(?![\s"']|string\b)|["'][^"'\n]*["']\s*[+%.])/;
 
 /** The cells that hold the args. Args that `ref` binds have one cell, which is named like a reference. */
 export class Cells {
@@ -26,7 +28,7 @@ export class Cells {
           );
     }
     const note = (table: Map<string, Set<Agent>>, cell: string, agent: Agent): unknown =>
-      table.set(cell, (table.get(cell) ?? new Set()).add(agent));
+      obtain(table, cell, () => new Set()).add(agent);
     for (const agent of agents.values()) {
       for (const { name } of agent.kind === "ensemble" ? [] : agent.args)
         note(this.extractors, this.of(agent.name, name), agent);
@@ -71,12 +73,7 @@ export class Cells {
     const isQuoted = ['"', "'", "`"].some((quote) =>
       [".", quote].some((lead) => this.code.includes(lead + name + quote)),
     );
-    return (
-      isQuoted ||
-      /\b(?:arg|slot_name)["']?\s*:\s*(?![\s"']|string\b)|\b(?:arg|slot_name)["']?\s*:\s*["'][^"'\n]*["']\s*[+%.]/.test(
-        this.code,
-      )
-    );
+    return isQuoted || COMPUTED_ARG_NAME.test(this.code);
   }
 
   /** The key of what is known about a reference. That of an outcome is its callee's name and `!`. */

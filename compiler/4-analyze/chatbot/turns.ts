@@ -38,14 +38,10 @@ export class Turns {
       (name) => plain.calleesOf(name),
     );
     if (suspects.size === 0) return plain;
-    return new Turns(
-      new Map(
-        [...plain.control].map(([name, entry]) => [
-          name,
-          suspects.has(name) ? unfold(entry, cells, keeps) : entry,
-        ]),
-      ),
-    );
+    const control = new Map(plain.control);
+    for (const [name, entry] of control)
+      if (suspects.has(name)) control.set(name, unfold(entry, cells, keeps));
+    return new Turns(control);
   }
 
   /** How the agent or subflow can finish from here without a wait. */

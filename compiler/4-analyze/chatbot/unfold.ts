@@ -1,5 +1,4 @@
 import type { Value } from "../../../runtime/core/index.js";
-import type { Agent } from "../../3-ir/chatbot/index.js";
 import { stepsOf, testsIn } from "../../3-ir/chatbot/walk.js";
 import type { Cells, Facts } from "./cells.js";
 import { nodesFrom, type Node } from "./graph.js";
@@ -16,7 +15,8 @@ const NOTHING: Facts = new Map();
  * copies, the graph stays as it is.
  */
 export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
-  const tested = testedBy(entry.agent, cells);
+  const tests = stepsOf(entry.agent).flatMap(testsIn);
+  const tested = new Set(tests.flatMap((test) => cells.factOf(test) ?? []));
   const copies = new Map<Node, Map<string, Node>>();
   const pending: { copy: Node; edges: [Node, Facts][] }[] = [];
   const copyOf = (node: Node, facts: Facts): Node => {
@@ -26,9 +26,11 @@ export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
     if (found) return found;
     const answer = node.kind === "test" && node.condition ? cells.valueOf(node.condition, facts) : undefined;
     const copy: Node = answer === undefined ? { ...node, next: [] } : { ...node, kind: "step", next: [] };
-    const edges = node.next
-      .map((next, index): [Node, Facts] => [next, only(tested, factsAfter(node, index, facts, cells, keeps))])
-      .filter((_, index) => answer === undefined || answer === (index === 0));
+    // Only the facts that some condition tests are worth a copy.
+    const edges = node.next.flatMap((next, index): [Node, Facts][] => {
+      const after = [...factsAfter(node, index, facts, cells, keeps)].filter(([name]) => tested.has(name));
+      return answer === undefined || answer === (index === 0) ? [[next, new Map(after)]] : [];
+    });
     copies.set(node, known.set(key, copy));
     pending.push({ copy, edges });
     return copy;
@@ -56,14 +58,4 @@ function factsAfter(node: Node, edge: number, facts: Facts, cells: Cells, keeps:
     else after.set(cell, value);
   }
   return after;
-}
-
-/** Only the facts that some condition tests are worth a copy. */
-function testedBy(agent: Agent, cells: Cells): Set<string> {
-  const tests = stepsOf(agent).flatMap(testsIn);
-  return new Set(tests.flatMap((test) => cells.factOf(test) ?? []));
-}
-
-function only(names: ReadonlySet<string>, facts: Facts): Facts {
-  return new Map([...facts].filter(([name]) => names.has(name)));
 }

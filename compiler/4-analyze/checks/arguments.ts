@@ -64,11 +64,8 @@ function checkModuleCall(subject: Subject, step: CallStep, module: Workflow): vo
 /** `memory_file: "${NOTES}"` is most often a required parameter, but it may be meant to read the environment. */
 function checkEnvFallbacks({ report }: Subject, call: CallStep, inputs: readonly Parameter[]): void {
   const given = call.arguments.map(({ name }) => name);
-  for (const {
-    variable: { name },
-    default: written,
-    span,
-  } of inputs) {
+  for (const { variable, default: written, span } of inputs) {
+    const { name } = variable;
     const [value] = written?.kind === "apply" ? written.operands : [written];
     if (value?.kind !== "env" || value.fallback || RUN_VARIABLES.includes(value.name)) continue;
     if (given.includes(name) || nearest(name, given) !== undefined) continue;
@@ -95,13 +92,8 @@ function checkCall(subject: Subject, callee: Callee, given: readonly Argument[],
     const { name, value } = argument;
     const parameter = callee.parameters.get(name);
     if (parameter) {
-      expectType(
-        subject,
-        value,
-        parameter.type,
-        `The argument \`${name}\``,
-        parameter.span && { span: parameter.span, message: "declared here" },
-      );
+      const declaration = parameter.span && { span: parameter.span, message: "declared here" };
+      expectType(subject, value, parameter.type, `The argument \`${name}\``, declaration);
       continue;
     }
     const meant = nearest(name, leftOut) ?? swapped;
@@ -116,20 +108,15 @@ function checkCall(subject: Subject, callee: Callee, given: readonly Argument[],
         : { help: `Did you mean \`${meant}\`?`, replacement: argument.span === span ? undefined : meant },
     );
   }
-  reportMissing(subject, callee, covered, span);
+  for (const name of required.filter((each) => !covered.has(each))) {
+    const declared = callee.parameters.get(name)?.span;
+    subject.report("argument-missing", span, `\`${callee.name}\` needs the argument \`${name}\`.`, {
+      related: declared && [{ span: declared, message: "it has no default" }],
+      help: `Pass \`${name}\` in this call.`,
+    });
+  }
 }
 
 function leftOutOf({ parameters }: Callee, given: readonly string[]): string[] {
   return [...parameters.keys()].filter((name) => !given.includes(name));
-}
-
-function reportMissing({ report }: Subject, callee: Callee, given: ReadonlySet<string>, span: Span): void {
-  for (const [name, parameter] of callee.parameters) {
-    if (parameter.isOptional || given.has(name)) continue;
-    const related = parameter.span && [{ span: parameter.span, message: "it has no default" }];
-    report("argument-missing", span, `\`${callee.name}\` needs the argument \`${name}\`.`, {
-      related,
-      help: `Pass \`${name}\` in this call.`,
-    });
-  }
 }

@@ -12,17 +12,13 @@ interface Range {
   allows(bound: number): boolean;
 }
 
+function wholeFrom(min: number): Range {
+  return { wanted: `a whole number from ${min} up`, allows: (n) => Number.isSafeInteger(n) && n >= min };
+}
+
 const WHOLE: Range = { wanted: "a whole number", allows: Number.isSafeInteger };
-const FROM_ZERO: Range = {
-  wanted: "a whole number from 0 up",
-  allows: (bound) => Number.isSafeInteger(bound) && bound >= 0,
-};
-const FROM_ONE: Range = {
-  wanted: "a whole number from 1 up",
-  allows: (bound) => Number.isSafeInteger(bound) && bound >= 1,
-};
 /** A fraction may be below 1, and then no branch could start. */
-const WORKERS: Range = { ...FROM_ONE };
+const WORKERS: Range = wholeFrom(1);
 const SHARE: Range = { wanted: "above 0 and at most 1", allows: (bound) => bound > 0 && bound <= 1 };
 // A timer of more than 2^31 ms fires at once.
 const DURATION: Range = {
@@ -36,8 +32,8 @@ type Bound = readonly [name: string, value: Expression | undefined, range: Range
 export function checkBounds(subject: Subject): void {
   const { config } = subject.workflow;
   const bounds: Bound[] = [
-    ["`max_tool_calls_per_step`", config.get("maxToolCallsPerStep"), FROM_ZERO],
-    ["`max_tokens_per_step`", config.get("maxTokensPerStep"), FROM_ONE],
+    ["`max_tool_calls_per_step`", config.get("maxToolCallsPerStep"), wholeFrom(0)],
+    ["`max_tokens_per_step`", config.get("maxTokensPerStep"), wholeFrom(1)],
     ["`context_threshold`", config.get("contextThreshold"), SHARE],
     ...subject.steps.flatMap(boundsOf),
   ];
@@ -59,19 +55,16 @@ export function checkBounds(subject: Subject): void {
 function boundsOf(step: Step): Bound[] {
   if (canSuspend(step))
     return [
-      ["`retry`", step.retry, FROM_ZERO],
+      ["`retry`", step.retry, wholeFrom(0)],
       ["`timeout`", step.timeout, DURATION],
     ];
   if (hasControl(step, "fork")) return [["`max_workers`", step.concurrency, WORKERS]];
   if (!isLoop(step)) return [];
-  if (step.kind === "while") return [["`max_iterations`", step.max, FROM_ONE]];
+  if (step.kind === "while") return [["`max_iterations`", step.max, wholeFrom(1)]];
   const { source, concurrency } = step;
+  const limit = source.kind === "apply" && source.operation === "limited" ? source.operands[1] : undefined;
   return [
-    [
-      "`limit`",
-      source.kind === "apply" && source.operation === "limited" ? source.operands[1] : undefined,
-      WHOLE,
-    ],
+    ["`limit`", limit, WHOLE],
     ["The number of workers", concurrency, WORKERS],
   ];
 }

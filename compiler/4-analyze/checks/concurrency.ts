@@ -1,6 +1,8 @@
+import type { Span } from "../../1-parse/source.js";
+import type { Variable } from "../../3-ir/expression.js";
 import type { EachStep, ParallelStep } from "../../3-ir/step.js";
 import { hasControl, stepsIn } from "../../3-ir/walk.js";
-import { writersIn, privateVariables, writesIn } from "../analyses/writes.js";
+import { privateVariables, sharingOf, writersIn, writesIn } from "../analyses/writes.js";
 import type { Subject } from "./subject.js";
 
 /** Work that runs at the same time shares no variable that any of it sets. */
@@ -29,7 +31,7 @@ function checkBranches({ liveness, report }: Subject, step: ParallelStep): void 
   }
   for (const branch of step.branches) {
     for (const { variable, span, isOptional } of liveness.readsOf(stepsIn(branch))) {
-      const sibling = writers.get(variable)?.find((writer) => writer.branch !== branch);
+      const sibling = writers.get(variable)?.find((writer) => writer.block !== branch);
       if (!sibling || isOptional || !liveness.isLiveAtStart(branch, variable)) continue;
       report("parallel-conflict", span, `\`${variable.name}\` is read here while another branch sets it.`, {
         help: "Move this step below the block, or save the other branch's result under a new name.",
@@ -40,15 +42,15 @@ function checkBranches({ liveness, report }: Subject, step: ParallelStep): void 
 }
 
 function checkIterations({ liveness, report }: Subject, step: EachStep): void {
-  const written = new Map([
-    [step.variable, { span: step.span, isRead: true }],
+  const written = new Map<Variable, { span: Span }>([
+    [step.variable, step],
     ...writesIn(liveness, step.body),
   ]);
   for (const [variable, { span }] of written) {
-    const isReadAfter = liveness.isLiveAfter(step, variable) && !step.target?.variables.includes(variable);
-    if (!isReadAfter && (variable === step.variable || !liveness.isLiveAtStart(step.body, variable)))
-      continue;
-    const use = isReadAfter ? "is read after the loop" : "carries over from one iteration to the next";
+    const sharing = sharingOf(liveness, step, variable);
+    if (!sharing) continue;
+    const use =
+      sharing === "after" ? "is read after the loop" : "carries over from one iteration to the next";
     report(
       "parallel-conflict",
       span,

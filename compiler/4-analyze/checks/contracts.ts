@@ -12,7 +12,7 @@ export function checkContracts(subject: Subject): void {
   for (const step of subject.steps) {
     const contracts = step.kind === "contract" ? [step] : step.kind === "model" ? step.ensures : [];
     for (const { condition } of contracts) {
-      if (!isTruthy(orTrue(constantOf(condition))))
+      if (isFalse(constantOf(condition)))
         subject.report("contract-broken", condition.span, "This contract can never hold.");
     }
     if (step.kind === "call" && !step.selector && !step.spread)
@@ -32,8 +32,7 @@ function checkRequirements({ report }: Subject, call: CallStep, module: Workflow
     return parameter && value !== undefined && holds(parameter.type, value) ? value : undefined;
   };
   for (const step of preconditionsOf(module)) {
-    if (constantOf(step.condition) !== undefined || isTruthy(orTrue(constantOf(step.condition, valueOf))))
-      continue;
+    if (constantOf(step.condition) !== undefined || !isFalse(constantOf(step.condition, valueOf))) continue;
     report("contract-broken", call.span, `This call breaks what \`${module.name}\` requires: ${step.text}.`, {
       help: "Change the arguments, or the contract.",
       related: [{ span: step.span, message: "required here" }],
@@ -41,7 +40,6 @@ function checkRequirements({ report }: Subject, call: CallStep, module: Workflow
   }
 }
 
-/** A condition that is not constant is assumed to hold. */
-function orTrue(value: Value | undefined): Value {
-  return value === undefined || value;
+function isFalse(value: Value | undefined): boolean {
+  return value !== undefined && !isTruthy(value);
 }

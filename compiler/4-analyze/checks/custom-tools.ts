@@ -14,13 +14,8 @@ export function checkConstraints({ steps, report }: Subject): void {
     for (const { name, value } of step.arguments) {
       const [constant, type] = [constantOf(value), step.type.parameters.get(name)?.type];
       // A value of another type is reported as that, or is converted by the run.
-      if (
-        constant === undefined ||
-        !type ||
-        !holds(type, constant) ||
-        (type.kind === "any" && mayBeConverted(constant))
-      )
-        continue;
+      if (constant === undefined || !type || !holds(type, constant)) continue;
+      if (type.kind === "any" && (constant === null || typeof constant === "string")) continue;
       const problems = problemsWith(step.type.schema, name, constant);
       if (problems.length > 0)
         report(
@@ -42,10 +37,6 @@ export function checkUnusedTools(analysis: Analysis, report: Report): void {
       help: "Name one in `enabled_tools` or in a `tool` step.",
     });
   }
-}
-
-function mayBeConverted(value: Value): boolean {
-  return value === null || typeof value === "string";
 }
 
 function problemsWith(schema: ValueMap, name: string, value: Value): Problem[] {

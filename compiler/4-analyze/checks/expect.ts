@@ -3,16 +3,7 @@ import { textOf, type Span } from "../../1-parse/source.js";
 import { constantOf } from "../../3-ir/constant.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
 import type { OperandKind } from "../../3-ir/operations.js";
-import {
-  fieldIn,
-  holds,
-  isNumeric,
-  isUnknown,
-  mayFit,
-  showType,
-  type FieldType,
-  type Type,
-} from "../../3-ir/types.js";
+import { fieldIn, holds, isNumeric, isUnknown, mayFit, showType, type Type } from "../../3-ir/types.js";
 import type { Typing } from "../../3-ir/typing.js";
 import type { Details, Label } from "../../diagnostics/diagnostic.js";
 import { nearest, quoteAll, suggest } from "../../diagnostics/suggest.js";
@@ -38,19 +29,22 @@ export function expectKind(subject: Subject, value: Expression, kind: OperandKin
     !/^(unpack|literalOrText)$/.test(value.operation);
   if (isUnknown(type) || mayBeDigits || possibleOf(type).some((member) => !need.problemWith(member)))
     return void warnUnless(subject, value, need);
-  report(
-    "type-mismatch",
-    value.span,
-    `${nameOf(value, true)} is of type ${showType(type)}, but ${need.noun} is needed here.`,
-    {
-      help:
-        kind === "iterable" && isNumeric(type)
-          ? "To loop that many times, write `range(...)` around it."
-          : type.kind !== "string" || constantOf(value) !== undefined
-            ? undefined
-            : `If the text holds one, convert it with \`${kind === "number" ? "float" : "json.loads"}(...)\`.`,
-    },
-  );
+  const isText = type.kind === "string" && constantOf(value) === undefined;
+  const conversion = `If the text holds one, convert it with \`${kind === "number" ? "float" : "json.loads"}(...)\`.`;
+  const repetition = "To loop that many times, write `range(...)` around it.";
+  const help = kind === "iterable" && isNumeric(type) ? repetition : isText ? conversion : undefined;
+  reportWrongType(subject, value, need.noun, help);
+}
+
+export function reportWrongType(
+  { flow, report }: Subject,
+  value: Expression,
+  needed: string,
+  help?: string,
+): void {
+  const type = showType(presentType(flow.typing, value));
+  const message = `${nameOf(value, true)} is of type ${type}, but ${needed} is needed here.`;
+  report("type-mismatch", value.span, message, { help });
 }
 
 /** The whole of a name or a path, with the braces of its placeholder. */
@@ -102,17 +96,15 @@ export function expectType(
     expectFields(subject, value, wanted, what, declaration)
   )
     return;
-  if (value.kind === "text" && isNumeric(wanted) && !mayParseAsNumber(value)) {
-    return report(
-      "type-mismatch",
-      value.span,
-      `${what} must be of type ${showType(wanted)}, but this is text.`,
-      {
-        help: "A template is filled in, and not computed. Compute the number with `set_variable` first.",
-        related,
-      },
+  const mismatch = (found: string, help: string | undefined): void => {
+    const message = `${what} must be of type ${showType(wanted)}, but this is ${found}.`;
+    report("type-mismatch", value.span, message, { help, related });
+  };
+  if (value.kind === "text" && isNumeric(wanted) && !mayParseAsNumber(value))
+    return mismatch(
+      "text",
+      "A template is filled in, and not computed. Compute the number with `set_variable` first.",
     );
-  }
   const constant = constantOf(value);
   const isScalarConstant =
     constant !== undefined &&
@@ -130,10 +122,7 @@ export function expectType(
         : wanted.kind === "string" && isScalarConstant
           ? "Put quotes around it."
           : undefined;
-  report("type-mismatch", value.span, `${what} must be of type ${showType(wanted)}, but this is ${found}.`, {
-    help,
-    related,
-  });
+  mismatch(found, help);
 }
 
 function mayParseAsNumber({ parts }: ExpressionOf<"text">): boolean {
@@ -173,12 +162,9 @@ function expectFields(
 
 /** The value's type, given that the optional fields on its path are there. */
 export function presentType(typing: Typing, value: Expression): Type {
-  return declarationOf(typing, unwrapped(value))?.type ?? typing.of(value);
-}
-
-/** What its owner's type says of a field. */
-function declarationOf(typing: Typing, value: Expression): FieldType | undefined {
-  return value.kind === "field" ? fieldIn(presentType(typing, value.of), value.name) : undefined;
+  const bare = unwrapped(value);
+  const field = bare.kind === "field" ? fieldIn(presentType(typing, bare.of), bare.name) : undefined;
+  return field?.type ?? typing.of(value);
 }
 
 function lowerFirst(text: string): string {

@@ -45,14 +45,8 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
   const report = reportInto(diagnostics);
   const { program, liveness } = analysis;
   for (const workflow of program.workflows) {
-    const subject: Subject = {
-      workflow,
-      steps: stepsIn(workflow.body),
-      flow: analysis.flowOf(workflow),
-      liveness,
-      report,
-    };
-    for (const check of FILE_CHECKS) check(subject);
+    const [steps, flow] = [stepsIn(workflow.body), analysis.flowOf(workflow)];
+    for (const check of FILE_CHECKS) check({ workflow, steps, flow, liveness, report });
   }
   for (const check of [checkCodeAsText, checkRecursion, checkToolFilters, checkProviders, checkModelNames])
     check(analysis, report);

@@ -2,19 +2,15 @@ import { DEFAULTS, isTruthy, type Value } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import { partsOf, readsIn, unwrapped, type Variable } from "../../3-ir/expression.js";
 import type { Block, Step, WhileStep } from "../../3-ir/step.js";
-import { blocksOf, hasControl, isLoop, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import { hasControl, jumpsOutOf, stepsIn, writtenBy, writtenIn } from "../../3-ir/walk.js";
 import { quoteAll } from "../../diagnostics/suggest.js";
 import type { Subject } from "./subject.js";
 
 /** A `while` can end by its condition, and before its limit. */
 export function checkLoops(subject: Subject): void {
   for (const loop of subject.steps) {
-    if (
-      loop.kind !== "while" ||
-      canLeave(loop.body) ||
-      partsOf([loop.condition]).some(({ kind }) => kind === "invalid")
-    )
-      continue;
+    if (loop.kind !== "while" || canLeave(loop.body)) continue;
+    if (partsOf([loop.condition]).some(({ kind }) => kind === "invalid")) continue;
     const tested = [...new Set(readsIn([loop.condition]).map(({ variable }) => variable))];
     const writers = stepsIn(loop.body).filter((step) =>
       writtenBy(step).some((variable) => tested.includes(variable)),
@@ -28,11 +24,7 @@ export function checkLoops(subject: Subject): void {
 
 /** A misspelling of a variable that the loop sets has its own diagnostic, and explains why the loop seems stuck. */
 function hasTypoInCondition({ condition, body }: WhileStep): boolean {
-  const written = new Set(
-    stepsIn(body)
-      .flatMap(writtenBy)
-      .map(({ name }) => name),
-  );
+  const written = new Set(writtenIn(body).map(({ name }) => name));
   return partsOf([condition]).some(
     (part) => part.kind === "literal" && part.resembles !== undefined && written.has(part.resembles),
   );
@@ -61,11 +53,8 @@ function checkLimit({ flow, report }: Subject, loop: WhileStep, increments: read
       const perIteration = increments
         .filter((step) => writtenBy(step).includes(variable))
         .reduce((sum, step) => sum + (strideOf(step) ?? 0), 0);
-      return perIteration === 0
-        ? start
-        : typeof start === "number"
-          ? start + perIteration * iterations
-          : undefined;
+      if (perIteration === 0) return start;
+      return typeof start === "number" ? start + perIteration * iterations : undefined;
     };
     return isTruthy(constantOf(loop.condition, valueOf) ?? false);
   };
@@ -97,9 +86,6 @@ function strideOf(step: Step): number | undefined {
   return value.operation === "add" ? amount : value.operation === "subtract" ? -amount : undefined;
 }
 
-function canLeave(block: Block, isOwnBody: boolean = true): boolean {
-  return block.some((step) => {
-    if (hasControl(step, "return") || (isOwnBody && hasControl(step, "break"))) return true;
-    return blocksOf(step).some((inner) => canLeave(inner, isOwnBody && !isLoop(step)));
-  });
+function canLeave(body: Block): boolean {
+  return jumpsOutOf(body).some((jump) => hasControl(jump, "return", "break"));
 }

@@ -27,7 +27,7 @@ export function hintAtOverlap({ program, liveness, configuredSteps }: Analysis, 
   if (candidates.size === 0 || customNamesIn(program).length > 0) return;
 
   const hinted = new Set<Span>();
-  for (const steps of overlap(program, liveness, Freedom.under(others)).overlaps) {
+  for (const steps of overlap(program, liveness, new Freedom(others)).overlaps) {
     const [first, ...rest] = [...new Set(stepsIn(steps).map(({ span }) => span))].filter(
       (span) => candidates.has(span) && !hinted.has(span),
     );

@@ -38,6 +38,8 @@ const MAP = need("a map", isMap);
 const INDEX: Need = { noun: "an integer", problemWith: (member) => mismatch(member, INTEGER) };
 const KEY = need("a key", (member) => !isList(member) && !isMap(member));
 const TEXT = need("a text", isText);
+const SEQUENCE = need("a text or a list", (member) => !isMap(member));
+const CONVERTIBLE = need("a number", (member) => isNumber(member) || member.kind === "string");
 export const NEEDS: Partial<Record<OperandKind, Need>> = {
   number: NUMBER,
   list: LIST,
@@ -78,48 +80,30 @@ export function warnUnlessHasField(subject: Subject, owner: Expression, name: st
 /** What an operation needs of its operands beyond their kinds. */
 export function warnOfOperands(subject: Subject, { operation, operands }: ExpressionOf<"apply">): void {
   const [first, second] = operands;
-  if (!first) return;
   const possibles = operands.map((operand) => subject.flow.possibleAt(operand) ?? []);
   const [whole = [], key = []] = possibles;
-  const warnOfAny = (wanted: Need): unknown =>
-    operands.some((operand) => warnUnless(subject, operand, wanted));
+  const warn = (operand: Expression | undefined, wanted: Need): boolean =>
+    operand !== undefined && warnUnless(subject, operand, wanted);
+  const warnOfAny = (wanted: Need): boolean => operands.some((operand) => warn(operand, wanted));
   if (operation === "add") warnOfAny(alike(possibles, [LIST, NUMBER, TEXT], "a number, a text or a list"));
-  if (/^[<>]/.test(operation)) warnOfAny(alike(possibles, [NUMBER, TEXT, LIST], "a number or a text"));
-  if (
-    operation === "multiply" &&
-    second &&
-    !warnUnless(subject, first, alike([whole], [NUMBER, LIST, TEXT], NUMBER.noun))
-  )
-    warnUnless(subject, second, whole.every(isNumber) ? alike([key], [NUMBER, LIST], NUMBER.noun) : NUMBER);
-  if (CONVERSIONS.has(operation))
-    warnUnless(
-      subject,
-      first,
-      need(NUMBER.noun, (member) => isNumber(member) || member.kind === "string"),
-    );
-  if (operation === "sum") warnUnless(subject, first, ofItems(NUMBER));
-  if (operation === "flatten") warnUnless(subject, first, ofItems(LIST));
-  if (operationNamed(operation).second === "key" && operation !== "unique") {
-    const keys = itemsOf(second ? key : whole);
-    warnUnless(subject, second ?? first, ofItems(alike([keys], [NUMBER, TEXT, LIST], "a number or a text")));
-  }
-  if (operation === "slice" || operation === "stride")
-    warnUnless(
-      subject,
-      first,
-      need("a text or a list", (member) => !isMap(member)),
-    );
-  if (operation === "fromPairs") warnUnless(subject, first, ofItems(LIST));
-  if (second && (operation === "stride" || operation === "chunks")) warnUnless(subject, second, INDEX);
-  if (second && /^item(Or)?$/.test(operation) && whole.some(isMap))
-    warnUnless(
-      subject,
-      second,
-      whole.every(({ kind }) => kind === "record") && operation === "item" ? TEXT : KEY,
-    );
-  if (operation === "isIn" && key.some(isMap)) warnUnless(subject, first, KEY);
-  if (operation === "item" && second && whole.some((member) => isList(member) || isText(member)))
-    warnUnless(subject, second, INDEX);
+  if (/^[<>]/.test(operation)) warnOfAny(ordered(possibles));
+  if (operation === "multiply" && !warn(first, alike([whole], [NUMBER, LIST, TEXT], NUMBER.noun)))
+    warn(second, whole.every(isNumber) ? alike([key], [NUMBER, LIST], NUMBER.noun) : NUMBER);
+  if (CONVERSIONS.has(operation)) warn(first, CONVERTIBLE);
+  if (operation === "sum") warn(first, ofItems(NUMBER));
+  if (operation === "flatten" || operation === "fromPairs") warn(first, ofItems(LIST));
+  if (operationNamed(operation).second === "key" && operation !== "unique")
+    warn(second ?? first, ofItems(ordered([itemsOf(second ? key : whole)])));
+  if (operation === "slice" || operation === "stride") warn(first, SEQUENCE);
+  if (operation === "stride" || operation === "chunks") warn(second, INDEX);
+  if (/^item(Or)?$/.test(operation) && whole.some(isMap))
+    warn(second, whole.every(({ kind }) => kind === "record") && operation === "item" ? TEXT : KEY);
+  if (operation === "isIn" && key.some(isMap)) warn(first, KEY);
+  if (operation === "item" && whole.some((member) => isList(member) || isText(member))) warn(second, INDEX);
+}
+
+function ordered(possibles: readonly Possible[]): Need {
+  return alike(possibles, [NUMBER, TEXT, LIST], "a number or a text");
 }
 
 function ofItems({ noun, problemWith }: Need): Need {
@@ -196,31 +180,18 @@ export function warnUnless(
   const bare = unwrapped(value);
   const [owner, name] = ownerAndField(bare);
   const owners = (owner && flow.possibleAt(owner)) ?? [];
-  if (
-    member.kind === "null" &&
-    owners.some((each) => typeof name === "string" && hasOptionalField(each, name))
-  ) {
-    report(
-      "field-maybe-absent",
-      bare.span,
-      `${nameOf(bare, true)} is optional, and the run fails here if it is absent.`,
-      {
-        help: "Test it first with an `if`, or remove the `?` from its type.",
-      },
-    );
-  } else {
-    const problem = problemWith(member) ?? "";
-    report(
-      "type-maybe-wrong",
-      value.span,
-      `${nameOf(value, true)} may ${problem}, but ${noun} is needed here.`,
-      {
-        help:
-          HELP.find(([pattern]) => pattern.test(problem))?.[1] ??
-          "Test it first, or give it one type on every path.",
-      },
-    );
+  const isOptional = typeof name === "string" && owners.some((each) => hasOptionalField(each, name));
+  if (member.kind === "null" && isOptional) {
+    const message = `${nameOf(bare, true)} is optional, and the run fails here if it is absent.`;
+    const help = "Test it first with an `if`, or remove the `?` from its type.";
+    report("field-maybe-absent", bare.span, message, { help });
+    return true;
   }
+  const problem = problemWith(member) ?? "";
+  const message = `${nameOf(value, true)} may ${problem}, but ${noun} is needed here.`;
+  report("type-maybe-wrong", value.span, message, {
+    help: HELP.find(([pattern]) => pattern.test(problem))?.[1],
+  });
   return true;
 }
 
@@ -235,6 +206,7 @@ const HELP: readonly (readonly [RegExp, string])[] = [
     /empty text$/,
     "Test it first. `on_error: continue`, and an `if` that runs no step, produce empty text; in a loop, a `continue` step leaves the item out.",
   ],
+  [/./, "Test it first, or give it one type on every path."],
 ];
 
 function describe(member: Member): string {

@@ -27,13 +27,8 @@ function checkTemperature(step: ModelStep, settings: Settings, report: Report): 
     ? settings.constant("temperature")
     : isMap(kwargs) && kwargs["temperature"];
   const model = constantOf(settings.modelOf(step));
-  if (
-    !written ||
-    typeof temperature !== "number" ||
-    typeof model !== "string" ||
-    acceptsTemperature(model, temperature)
-  )
-    return;
+  if (!written || typeof temperature !== "number" || typeof model !== "string") return;
+  if (acceptsTemperature(model, temperature)) return;
   report(
     "provider-temperature",
     written.span,
@@ -71,24 +66,15 @@ function checkSchema({ type, span }: Declared, report: Report): void {
   const names = parts.flatMap(({ part }) => (part.kind === "record" ? [...part.fields.keys()] : []));
   const enums = parts.flatMap(({ part }) => (part.kind === "enum" ? [part.values] : []));
   const longEnums = enums.filter((values) => values.length > REQUEST_LIMITS.longEnum.values);
+  const depth = parts.reduce((max, each) => (isCollection(each.part) ? Math.max(max, each.depth) : max), 0);
+  const characters = [...names, ...enums.flat()].join("").length;
+  const longest = Math.max(0, ...longEnums.map((values) => values.join("").length));
   const measures = [
-    [
-      "levels of nesting",
-      parts.reduce((most, { part, depth }) => (isCollection(part) ? Math.max(most, depth) : most), 0),
-      REQUEST_LIMITS.schemaDepth,
-    ],
+    ["levels of nesting", depth, REQUEST_LIMITS.schemaDepth],
     ["fields", names.length, REQUEST_LIMITS.schemaProperties],
     ["words to choose from", enums.flat().length, REQUEST_LIMITS.schemaEnumValues],
-    [
-      "characters of names and words",
-      [...names, ...enums.flat()].join("").length,
-      REQUEST_LIMITS.schemaCharacters,
-    ],
-    [
-      "characters in one long choice",
-      Math.max(0, ...longEnums.map((values) => values.join("").length)),
-      REQUEST_LIMITS.longEnum.characters,
-    ],
+    ["characters of names and words", characters, REQUEST_LIMITS.schemaCharacters],
+    ["characters in one long choice", longest, REQUEST_LIMITS.longEnum.characters],
   ] as const;
   for (const [what, count, limit] of measures) {
     if (count > limit)

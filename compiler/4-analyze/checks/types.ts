@@ -14,11 +14,12 @@ import {
   mayFit,
   showType,
   valuesOfType,
+  type Type,
 } from "../../3-ir/types.js";
 import { nearest, suggest } from "../../diagnostics/suggest.js";
 import { checkComparison, checkConstantCondition } from "./comparisons.js";
 import { checkConstantFailure } from "./constant-failures.js";
-import { expectKind, expectType, presentType } from "./expect.js";
+import { expectKind, expectType, presentType, reportWrongType } from "./expect.js";
 import { nameOf } from "./naming.js";
 import { CONVERSIONS, warnOfOperands, warnUnlessFits, warnUnlessHasField } from "./possible-mismatches.js";
 import { checkKeptOperators, checkStrings } from "./strings.js";
@@ -85,30 +86,20 @@ function checkExpression(subject: Subject, expression: Expression): void {
   if (mistakes.length === 0) warnOfOperands(subject, expression);
 }
 
+const FIELD_HELP: Partial<Record<Type["kind"], string>> = {
+  list: "Loop over it with `for_each`, or pick an item with `set_variable`.",
+  string: "If the text holds JSON, read it with `json.loads(...)` in a `set_variable`.",
+};
+
 function checkField(subject: Subject, { of, name, span, isLenient }: ExpressionOf<"field">): void {
   const { flow, report } = subject;
   const owner = presentType(flow.typing, of);
   if (owner.kind === "record" && !owner.fields.has(name)) {
-    report(
-      "field-unknown",
-      span,
-      `${nameOf(of)} has no field \`${name}\`.`,
-      suggest(name, owner.fields.keys()),
-    );
+    const details = suggest(name, owner.fields.keys());
+    report("field-unknown", span, `${nameOf(of)} has no field \`${name}\`.`, details);
   } else if (!isMapLike(owner) && !isUnknown(owner)) {
-    report(
-      "field-unknown",
-      span,
-      `${nameOf(of)} is of type ${showType(owner)}, which has no field \`${name}\`.`,
-      {
-        help:
-          owner.kind === "list"
-            ? "Loop over it with `for_each`, or pick an item with `set_variable`."
-            : owner.kind === "string"
-              ? "If the text holds JSON, read it with `json.loads(...)` in a `set_variable`."
-              : undefined,
-      },
-    );
+    const message = `${nameOf(of)} is of type ${showType(owner)}, which has no field \`${name}\`.`;
+    report("field-unknown", span, message, { help: FIELD_HELP[owner.kind] });
   } else if (!isLenient) warnUnlessHasField(subject, of, name);
 }
 
@@ -145,18 +136,14 @@ function checkOperation(subject: Subject, expression: ExpressionOf<"apply">): vo
 }
 
 /** Mistakes in what a method or function is applied to, which the kinds of its operands are too coarse for. */
-function checkReceiver({ flow, report }: Subject, { operation, operands }: ExpressionOf<"apply">): void {
+function checkReceiver(subject: Subject, { operation, operands }: ExpressionOf<"apply">): void {
+  const { flow, report } = subject;
   const [receiver, key] = operands;
   if (!receiver) return;
   const type = presentType(flow.typing, receiver);
-  const mismatch = (needed: string): void =>
-    report(
-      "type-mismatch",
-      receiver.span,
-      `${nameOf(receiver, true)} is of type ${showType(type)}, but ${needed} is needed here.`,
-    );
-  if (TEXT_METHODS.test(operation) && isCollection(type)) mismatch("a text");
-  if (operation === "sum" && type.kind === "list" && isCollection(type.item)) mismatch("a list of numbers");
+  if (TEXT_METHODS.test(operation) && isCollection(type)) reportWrongType(subject, receiver, "a text");
+  if (operation === "sum" && type.kind === "list" && isCollection(type.item))
+    reportWrongType(subject, receiver, "a list of numbers");
   const name = operation === "itemOr" && key && constantOf(key);
   if (!key || typeof name !== "string" || type.kind !== "record" || type.fields.has(name)) return;
   if (nearest(name, type.fields.keys()) !== undefined)

@@ -18,14 +18,8 @@ export function checkReachability({ workflow, steps, report }: Subject): void {
     if (step.kind !== "if" && step.kind !== "while") continue;
     const settled = constantOf(step.condition);
     if (settled === undefined) continue;
-    const [first] =
-      step.kind === "if"
-        ? isTruthy(settled)
-          ? step.whenFalse
-          : step.whenTrue
-        : isTruthy(settled)
-          ? []
-          : step.body;
+    const [whenTrue, whenFalse = []] = blocksOf(step);
+    const first = (isTruthy(settled) ? whenFalse : whenTrue)?.[0];
     if (first)
       report("step-unreachable", first.span, "This step can never run.", {
         related: [{ span: step.condition.span, message: `this is always ${isTruthy(settled)}` }],

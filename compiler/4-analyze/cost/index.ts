@@ -8,7 +8,7 @@ import type { Program } from "../../3-ir/workflow.js";
 import { constant, larger, plus, showPolynomial, times, valueOf, type Polynomial } from "./polynomial.js";
 import { depthLimitOf, Visit } from "./visits.js";
 
-/** The most model calls that a run can make, or the place that leaves them unbounded. */
+/** The maximum number of model calls that a run can make, or the place that leaves them unbounded. */
 export type Cost = { readonly calls: Polynomial } | { readonly unbounded: Span; readonly reason: string };
 
 const FREE: Cost = { calls: constant(0) };
@@ -52,7 +52,7 @@ export class Counter {
 
   private block(block: Block, visit: Visit): Cost {
     return reachable(block).reduceRight(
-      (rest: Cost, step) => all([this.own(step, visit), this.onward(step, rest, visit)], plus),
+      (rest: Cost, step) => sum([this.own(step, visit), this.onward(step, rest, visit)]),
       FREE,
     );
   }
@@ -62,29 +62,21 @@ export class Counter {
     if (hasControl(step, "branch")) {
       // A branch that leaves the block rules out the steps after it.
       const branches = blocksOf(step).map((branch) =>
-        all([this.block(branch, visit), branch.some(alwaysLeaves) ? FREE : rest], plus),
+        sum([this.block(branch, visit), branch.some(alwaysLeaves) ? FREE : rest]),
       );
-      return all(branches, larger);
+      return largest(branches);
     }
-    const inner = all(
-      blocksOf(step).map((block) => this.block(block, visit)),
-      plus,
-    );
+    const inner = sum(blocksOf(step).map((block) => this.block(block, visit)));
     const total = isLoop(step)
-      ? repeated(inner, visit.iterationsOf(step), step.span, WHY_UNBOUNDED[step.kind])
+      ? repeated(inner, visit.iterationsOf(step), step, WHY_UNBOUNDED[step.kind])
       : inner;
-    return all([total, rest], plus);
+    return sum([total, rest]);
   }
 
   private own(step: Step, visit: Visit): Cost {
     if (!canSuspend(step)) return FREE;
-    const at = step.retry?.span ?? step.span;
-    return repeated(
-      this.oneTry(step, visit),
-      visit.triesOf(step),
-      at,
-      "this `retry` is only known at run time",
-    );
+    const once = this.oneTry(step, visit);
+    return repeated(once, visit.triesOf(step), step.retry ?? step, "this `retry` is only known at run time");
   }
 
   private oneTry(step: StepWith<{ canSuspend: true }>, visit: Visit): Cost {
@@ -107,13 +99,9 @@ export class Counter {
         unbounded: visit.settings.expression("maxToolCallsPerStep")?.span ?? step.span,
         reason: "`max_tool_calls_per_step` comes from the environment",
       };
-    const inCalls = repeated(
-      all([this.costliestCallee(step, visit), costliestTool(visit.settings.toolsOf(step))], larger),
-      constant(turns * MAX_CALLS_PER_REPLY),
-      step.span,
-      "",
-    );
-    return all([{ calls: constant(turns + answers) }, inCalls], plus);
+    const perCall = largest([this.costliestCallee(step, visit), costliestTool(visit.settings.toolsOf(step))]);
+    const inCalls = repeated(perCall, constant(turns * MAX_CALLS_PER_REPLY), step, "");
+    return sum([{ calls: constant(turns + answers) }, inCalls]);
   }
 
   private costliestCallee(step: ModelStep | CallStep, visit: Visit): Cost {
@@ -129,13 +117,7 @@ export class Counter {
         unbounded: step.span,
         reason: "the calls branch in more ways than can be counted",
       };
-    return (
-      this.overLimit ??
-      all(
-        callees.map((callee) => this.costOf(callee)),
-        larger,
-      )
-    );
+    return this.overLimit ?? largest(callees.map((callee) => this.costOf(callee)));
   }
 }
 
@@ -144,7 +126,10 @@ function costliestTool(names: readonly string[] = []): Cost {
   return names.some((name) => Object.hasOwn(PAID_TOOLS, name)) ? { calls: constant(1) } : FREE;
 }
 
-function all(costs: readonly Cost[], combine: (a: Polynomial, b: Polynomial) => Polynomial): Cost {
+const sum = (costs: readonly Cost[]): Cost => combined(costs, plus);
+const largest = (costs: readonly Cost[]): Cost => combined(costs, larger);
+
+function combined(costs: readonly Cost[], combine: (a: Polynomial, b: Polynomial) => Polynomial): Cost {
   return costs.reduce(
     (total, cost) =>
       "calls" in total ? ("calls" in cost ? { calls: combine(total.calls, cost.calls) } : cost) : total,
@@ -152,7 +137,7 @@ function all(costs: readonly Cost[], combine: (a: Polynomial, b: Polynomial) => 
   );
 }
 
-function repeated(once: Cost, count: Polynomial | undefined, span: Span, reason: string): Cost {
+function repeated(once: Cost, count: Polynomial | undefined, { span }: { span: Span }, reason: string): Cost {
   if ("calls" in once && once.calls.size === 0) return once;
   if (!count) return { unbounded: span, reason };
   return "calls" in once ? { calls: times(once.calls, count) } : once;

@@ -3,10 +3,9 @@ import { constantOf } from "../../3-ir/constant.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { OperationName } from "../../3-ir/operations.js";
 import type { Step } from "../../3-ir/step.js";
-import { savedBy, writersByVariable } from "../../3-ir/walk.js";
+import { preconditionsOf, savedBy, writersByVariable } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { constant, larger, plus, times, valueOf, type Polynomial } from "./polynomial.js";
-import { positiveInputsOf } from "./positive-inputs.js";
 
 /** Upper bounds on a value, where there are any. */
 export interface Size {
@@ -36,6 +35,7 @@ const KEEP_LENGTH = new Set<OperationName>([
 export class Sizes {
   private readonly known = new Map<Variable, Size>();
   private readonly writers: ReadonlyMap<Variable, readonly Step[]>;
+  /** The integer inputs that the file's own `requires` keeps above 0, as `breadth >= 1` does. */
   private readonly positive: readonly Variable[];
 
   constructor(
@@ -43,7 +43,11 @@ export class Sizes {
     private readonly given: ReadonlyMap<Variable, Size>,
   ) {
     this.writers = writersByVariable(workflow.body);
-    this.positive = positiveInputsOf(workflow).filter((variable) => !this.writers.has(variable));
+    const shown = preconditionsOf(workflow).flatMap(({ condition }) => shownPositive(condition));
+    const integers = workflow.parameters.flatMap(({ variable, type }) =>
+      type.kind === "integer" ? variable : [],
+    );
+    this.positive = integers.filter((variable) => shown.includes(variable) && !this.writers.has(variable));
   }
 
   of(expression: Expression): Size {
@@ -145,4 +149,15 @@ function atMost(length: Polynomial | undefined, limit: number | undefined): Poly
   if (limit === undefined) return length;
   const count = length && valueOf(length);
   return count !== undefined && count < limit ? length : constant(limit);
+}
+
+function shownPositive(condition: Expression): Variable[] {
+  if (condition.kind !== "apply") return [];
+  const { operation, operands } = condition;
+  if (operation === "and") return operands.flatMap(shownPositive);
+  if (!/^[<>]=?$/.test(operation)) return [];
+  const [low, high] = operation.startsWith("<") ? operands : operands.toReversed();
+  const least = low && constantOf(low);
+  const isAboveZero = typeof least === "number" && (operation.endsWith("=") ? least > 0 : least >= 0);
+  return isAboveZero && high?.kind === "read" ? [high.variable] : [];
 }

@@ -13,8 +13,8 @@ interface Traversal {
   readonly isCounting: boolean;
 }
 
-/** The most requests of one try at a model step. */
-export interface Requests {
+/** The maximum number of requests of one try at a model step. */
+interface Requests {
   /** Those whose replies may call tools. Nothing if the environment sets their number. */
   readonly turns: number | undefined;
   /** Those for the answer and its repairs. */

@@ -68,6 +68,8 @@ export class BackwardSolver<State> {
 
   private followStep(step: Step, end: State, transfer: BackwardTransfer<State>, exits: Exits<State>): State {
     const { bottom } = this.analysis;
+    const startsOf = (inner: Exits<State>): State[] =>
+      blocksOf(step).map((block) => this.followBlock(block, end, transfer, inner));
     switch (describe(step).control) {
       case "next":
       case "yield":
@@ -80,13 +82,9 @@ export class BackwardSolver<State> {
       case "continue":
         return exits.onContinue;
       case "branch":
-        return this.join(
-          bottom,
-          ...blocksOf(step).map((block) => this.followBlock(block, end, transfer, exits)),
-        );
+        return this.join(bottom, ...startsOf(exits));
       case "fork": {
-        const inner = { ...this.noExits, onFailure: exits.onFailure };
-        const starts = blocksOf(step).map((block) => this.followBlock(block, end, transfer, inner));
+        const starts = startsOf({ ...this.noExits, onFailure: exits.onFailure });
         return transfer.combine?.(starts) ?? this.join(end, ...starts);
       }
       case "catch": {

@@ -44,15 +44,11 @@ interface Exits<State> {
   readonly failures?: State[];
 }
 
-/** Follows every path through the block. Returns the state at its end, if any path gets there. */
-export function solveForward<State>(
-  body: Block,
-  initial: State,
-  analysis: ForwardAnalysis<State>,
-): State | undefined {
+/** Follows every path through the block. */
+export function solveForward<State>(body: Block, initial: State, analysis: ForwardAnalysis<State>): void {
   /** A loop that is visited again resumes from its last fixed point, so nested loops take polynomial time. */
   const heads = new Map<Step, State>();
-  return followBlock(body, initial, {});
+  followBlock(body, initial, {});
 
   function followBlock(block: Block, start: State | undefined, exits: Exits<State>): State | undefined {
     let state = start;

@@ -1,6 +1,6 @@
 // The places in a `sed` or `awk` program where a value can be escaped.
 
-import { followsBackslash, type Slot } from "./script.js";
+import { followsBackslash, type Escaping } from "./script.js";
 
 /** An optional address, and then `d`, `p` or a substitution that runs and writes nothing. */
 const SED_COMMAND =
@@ -11,7 +11,7 @@ const IN_AWK_STRING = /^(?:[^"/#]|"(?:\\.|[^"\\])*")*"(?:\\.|[^"\\])*$/;
 /** What reads a string again, as a command, a format or a regular expression. */
 const AWK_REREADS = /system|printf|sub|match|split|[FR]S|~|(?<!\|)\|(?!\|)/;
 
-export function sedSlotAt(code: string, offset: number): Omit<Slot, "value"> | undefined {
+export function sedSlotAt(code: string, offset: number): Escaping | undefined {
   if (followsBackslash(code, offset)) return undefined;
   for (const { groups, indices } of code.matchAll(SED_COMMAND)) {
     for (const [part, [start, end] = [0, 0]] of Object.entries(indices?.groups ?? {})) {
@@ -25,7 +25,7 @@ export function sedSlotAt(code: string, offset: number): Omit<Slot, "value"> | u
   return undefined;
 }
 
-export function awkSlotAt(code: string, offset: number): Omit<Slot, "value"> | undefined {
+export function awkSlotAt(code: string, offset: number): Escaping | undefined {
   return IN_AWK_STRING.test(code.slice(0, offset)) && !AWK_REREADS.test(code)
     ? { escape: "awkText" }
     : undefined;

@@ -1,11 +1,8 @@
 import type { Expression, ExpressionOf } from "../../3-ir/expression.js";
 import type { Argument, ToolStep } from "../../3-ir/step.js";
-import { isJsonValueAt } from "./json.js";
 import { pythonScript } from "./python.js";
-import { marked, type Marked, type Script } from "./script.js";
+import { isJsonValueAt, marked, type Marked, type Script } from "./script.js";
 import { shellScript } from "./shell.js";
-
-export type { Script, Slot } from "./script.js";
 
 /** The arguments that built-in tools run as code. */
 const READERS = new Map<string, (template: Marked) => Script>([

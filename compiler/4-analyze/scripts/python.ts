@@ -1,5 +1,5 @@
 import { parsePython, sourceOf, type SyntaxNode } from "../../1-parse/python.js";
-import { followsBackslash, replaced, unsafe, type Marked, type Script, type Slot } from "./script.js";
+import { followsBackslash, replaced, unsafe, type Escaping, type Marked, type Script } from "./script.js";
 
 const RUNS_TEXT = /^(?:exec|eval|os\.system|os\.popen)\s*\(|\bshell\s*=\s*True/;
 
@@ -14,11 +14,11 @@ export function pythonScript({ text, values }: Marked): Script {
 }
 
 /** For Python code inside a shell command. */
-export function pythonSlotAt(text: string, offset: number): Omit<Slot, "value"> {
+export function pythonSlotAt(text: string, offset: number): Escaping {
   return slotAt(parsePython(text).resolveInner(offset, 1), offset, text);
 }
 
-function slotAt(node: SyntaxNode, offset: number, text: string): Omit<Slot, "value"> {
+function slotAt(node: SyntaxNode, offset: number, text: string): Escaping {
   const path: SyntaxNode[] = [];
   for (let each: SyntaxNode | null = node; each; each = each.parent) path.push(each);
   if (node.name === "Comment") return { escape: "shellText", quoting: "comment" };

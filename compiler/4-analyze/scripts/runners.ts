@@ -36,7 +36,7 @@ const FILTER_CODE = /^(?:-[nrsEz]*e|--expression|--source)$/;
 const FILTER_VALUED = /^(?:-[Fvl]|--assign|--field-separator)$/;
 const SSH_VALUED = /^-\w*[BbcDEeFIiJLlmOoPpQRSWw]$/;
 
-export interface Runner {
+interface Runner {
   readonly name: string;
   /** The word or here-document that is the whole of the code, if one is. */
   readonly code?: SyntaxNode;

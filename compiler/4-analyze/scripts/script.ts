@@ -4,9 +4,10 @@ import type { Expression } from "../../3-ir/expression.js";
 /** Replaces each placeholder while a script is parsed. To bash and to Python it is a letter. */
 export const MARK = "\uA66E";
 
-/** A placeholder, with the runtime function that escapes its value for its position. */
-export interface Slot {
-  readonly value: Expression;
+export type Slot = Escaping & { readonly value: Expression };
+
+/** How a placeholder's value is escaped for its position. `escape` names a function of the runtime. */
+export interface Escaping {
   readonly escape:
     | "shellWords"
     | "shellText"
@@ -67,7 +68,7 @@ export function replaced(text: string, replacements: readonly Replacement[]): Sc
   ];
 }
 
-export function unsafe(hazard: string): Pick<Slot, "escape" | "hazard"> {
+export function unsafe(hazard: string): Pick<Escaping, "escape" | "hazard"> {
   return { escape: "plainWord", hazard };
 }
 
@@ -75,4 +76,17 @@ export function followsBackslash(text: string, offset: number): boolean {
   let start = offset;
   while (text[start - 1] === "\\") start -= 1;
   return (offset - start) % 2 === 1;
+}
+
+/** Whether the text is a JSON list or map, in which the placeholder at this offset stands for a value. */
+export function isJsonValueAt(text: string, offset: number): boolean {
+  if (!/^\s*[[{]/.test(text)) return false;
+  // A digit fits both inside and outside a string, and `[""]` fits only outside.
+  const filled = `${text.slice(0, offset)}[""]${text.slice(offset + 1)}`.replaceAll(MARK, "0");
+  try {
+    JSON.parse(filled);
+    return true;
+  } catch {
+    return false;
+  }
 }

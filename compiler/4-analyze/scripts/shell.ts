@@ -1,23 +1,23 @@
 import { parse, type HereDoc, type SyntaxNode } from "unbash";
 import type { Quoting } from "../../../runtime/core/index.js";
 import { awkSlotAt, sedSlotAt } from "./filters.js";
-import { isJsonValueAt } from "./json.js";
 import { pythonSlotAt } from "./python.js";
 import { runnerOf } from "./runners.js";
 import {
   followsBackslash,
+  isJsonValueAt,
   MARK,
   replaced,
   unsafe,
+  type Escaping,
   type Marked,
   type Replacement,
   type Script,
-  type Slot,
 } from "./script.js";
 
 /** A node and those around it, innermost first. */
 type Path = readonly SyntaxNode[];
-type Placement = Omit<Slot, "value"> & { readonly range?: { pos: number; end: number } };
+type Placement = Escaping & { readonly range?: { pos: number; end: number } };
 type ShellPlacement = Placement & { readonly quoting?: Quoting };
 
 /** As in `{1..5}`, which is not a range if a number has quotes. */
@@ -68,10 +68,8 @@ function pathsTo(offsets: readonly number[], text: string): Map<number, Path> | 
 
 function placementAt(path: Path, offset: number, text: string): Placement {
   // Quoting starts again in each `$(...)`.
-  const own = path.slice(
-    0,
-    path.findIndex(({ type }) => type === "Script"),
-  );
+  const depth = path.findIndex(({ type }) => type === "Script");
+  const own = path.slice(0, depth);
   const hazard = hazardIn(path, own);
   if (hazard) return unsafe(hazard);
   const placement = quotingAt(own, offset, text);
@@ -107,12 +105,7 @@ function contentOf(
 }
 
 /** How to escape a placeholder in the code that a program is given as an argument or as its input. */
-function slotInCode(
-  runner: string,
-  holder: SyntaxNode,
-  offset: number,
-  text: string,
-): Omit<Slot, "value"> | undefined {
+function slotInCode(runner: string, holder: SyntaxNode, offset: number, text: string): Escaping | undefined {
   const content = contentOf(holder, offset, text);
   if (!content) return undefined;
   const { code, at } = content;
@@ -156,10 +149,8 @@ function quotingAt(own: Path, offset: number, text: string): ShellPlacement {
     return unsafe("as the name of a command");
   const isList = parent?.type === "Command" || parent?.type === "ArrayValue" || parent?.type === "For";
   const isOrdinary =
-    (isList ||
-      parent?.type === "Assignment" ||
-      parent?.type === "Redirect" ||
-      parent?.type === "HereString") &&
+    parent !== undefined &&
+    (isList || /^(?:Assignment|Redirect|HereString)$/.test(parent.type)) &&
     !/[[{(~]/.test(text.slice(word.pos, offset)) &&
     !/[<>]/.test(text[word.end] ?? "") &&
     !(parent.type === "Command" && parent.name === word && !word.text.includes("/"));

@@ -1,7 +1,6 @@
 import type { Named } from "../../1-parse/source.js";
 import type { Agent, EnsembleAgent, Exit, Fallback, KbAgent, Response } from "../../3-ir/chatbot/index.js";
-import { array, atom, object, options, string, type Code, type Property } from "../typescript/code.js";
-import { emitValue } from "../typescript/expressions.js";
+import { nonEmpty, object, options, type Code, type Operand, type Property } from "../typescript/code.js";
 import { emitAgentPrompt, emitText } from "./expressions.js";
 import type { ChatbotFile } from "./file.js";
 import { emitScript } from "./script.js";
@@ -10,48 +9,41 @@ const TOPICS = 12;
 
 export function emitAgent(file: ChatbotFile, agent: Agent): Code {
   const description = agent.description ?? (agent.kind === "kb" ? topicsOf(agent) : undefined);
-  return object([
-    ["kind", string(agent.kind)],
-    ["name", string(agent.name)],
-    ["description", optional(description, string)],
-    ["args", namesOf(agent.args)],
-    ["fallback", agent.fallback && emitFallback(file, agent.fallback)],
-    ["exit", agent.exit && emitExit(file, agent.exit)],
+  return object({
+    kind: agent.kind,
+    name: agent.name,
+    description,
+    args: namesOf(agent.args),
+    fallback: agent.fallback && emitFallback(file, agent.fallback),
+    exit: agent.exit && emitExit(file, agent.exit),
     ...ownProperties(file, agent),
-  ]);
+  });
 }
 
-function ownProperties(file: ChatbotFile, agent: Agent): Property[] {
+function ownProperties(file: ChatbotFile, agent: Agent): Record<string, Operand | undefined> {
   const opening = (): Code | undefined =>
     "steps" in agent && agent.steps.length > 0 ? emitScript(file, agent) : undefined;
   switch (agent.kind) {
     case "flow":
-      return [["script", emitScript(file, agent)]];
+      return { script: emitScript(file, agent) };
     case "llm":
-      return [
-        ["prompt", emitAgentPrompt(file, agent.prompt)],
-        ["uses", namesOf(agent.uses)],
-        ["script", opening()],
-      ];
+      return { prompt: emitAgentPrompt(file, agent.prompt), uses: namesOf(agent.uses), script: opening() };
     case "kb":
-      return [];
+      return {};
     case "external":
-      return [["function", string(agent.function.name)]];
+      return { function: agent.function.name };
     case "ensemble":
-      return [
-        ["members", namesOf(agent.members) ?? array([])],
-        ["strategy", optional(agent.strategy, string)],
-        ["aliases", bindingsOf(agent, true)],
-        ["defaults", bindingsOf(agent, false)],
-        [
-          "guardrails",
-          options([
-            ["before", namesOf(agent.guardrails.before)],
-            ["after", namesOf(agent.guardrails.after)],
-          ]),
-        ],
-        ["script", opening()],
-      ];
+      return {
+        members: agent.members.map(({ name }) => name),
+        strategy: agent.strategy,
+        aliases: bindingsOf(agent, true),
+        defaults: bindingsOf(agent, false),
+        guardrails: options({
+          before: namesOf(agent.guardrails.before),
+          after: namesOf(agent.guardrails.after),
+        }),
+        script: opening(),
+      };
   }
 }
 
@@ -60,7 +52,7 @@ function bindingsOf({ name, members }: EnsembleAgent, isAlias: boolean): Code | 
     members.flatMap((member) =>
       member.bindings
         .filter((binding) => binding.isAlias === isAlias)
-        .map(({ arg, source }): Property => [`${member.name}.${arg.name}`, string(`${name}.${source.name}`)]),
+        .map(({ arg, source }): Property => [`${member.name}.${arg.name}`, `${name}.${source.name}`]),
     ),
   );
 }
@@ -72,11 +64,7 @@ function topicsOf({ faq, sources }: KbAgent): string {
 }
 
 function emitFallback(file: ChatbotFile, { response, limit, farewell }: Fallback): Code {
-  return object([
-    ["response", emitResponse(file, response)],
-    ["limit", optional(limit, emitValue)],
-    ["farewell", farewell && emitResponse(file, farewell)],
-  ]);
+  return object({ response: emitResponse(file, response), limit, farewell: emitResponse(file, farewell) });
 }
 
 function emitExit(
@@ -85,37 +73,29 @@ function emitExit(
 ): Code {
   const timed = reminders
     .toSorted((one, other) => one.after - other.after)
-    .map(({ after, response }) =>
-      object([
-        ["after", emitValue(after)],
-        ["response", emitResponse(file, response)],
-      ]),
-    );
-  return object([
-    ["when", optional(when, string)],
-    ["whenDone", whenDone && emitResponse(file, whenDone)],
-    ["reminders", timed.length > 0 ? array(timed) : undefined],
-    ["closeAfter", optional(closeAfter, emitValue)],
-    ["farewell", farewell && emitResponse(file, farewell)],
-    ["onlyWhenIdle", onlyWhenIdle ? atom("true") : undefined],
-  ]);
+    .map(({ after, response }) => object({ after, response: emitResponse(file, response) }));
+  return object({
+    when,
+    whenDone: emitResponse(file, whenDone),
+    reminders: nonEmpty(timed),
+    closeAfter,
+    farewell: emitResponse(file, farewell),
+    onlyWhenIdle: onlyWhenIdle || undefined,
+  });
 }
 
-function emitResponse(file: ChatbotFile, response: Response): Code {
+function emitResponse(file: ChatbotFile, response: Response | undefined): Code | undefined {
+  if (!response) return undefined;
   switch (response.kind) {
     case "agent":
-      return object([["agent", string(response.name)]]);
+      return object({ agent: response.name });
     case "say":
-      return object([["say", emitText(file, response.text, "user")]]);
+      return object({ say: emitText(file, response.text, "user") });
     case "write":
-      return object([["write", emitText(file, response.instruction, "model")]]);
+      return object({ write: emitText(file, response.instruction, "model") });
   }
 }
 
 function namesOf(named: readonly Named[]): Code | undefined {
-  return named.length > 0 ? array(named.map(({ name }) => string(name))) : undefined;
-}
-
-export function optional<T>(value: T | undefined, emit: (value: T) => Code): Code | undefined {
-  return value === undefined ? undefined : emit(value);
+  return nonEmpty(named.map(({ name }) => name));
 }

@@ -21,11 +21,8 @@ export function emitChatbot(chatbot: Chatbot, layout: Layout, probes?: ChatProbe
   const constants = agents.map(({ agent, name, code }): Doc => {
     return [file.mark({ span: agent.span, label: agent.name }), `const ${name}: ${type} = `, code.doc, ";"];
   });
-  const definition = emitDefinition(
-    file,
-    chatbot,
-    agents.map(({ name }) => atom(name)),
-  );
+  const names = agents.map(({ name }) => atom(name));
+  const definition = emitDefinition(file, names);
   const body = join(
     [hardline, hardline],
     [...constants, [`export const ${exportName} = `, file.helper("defineChatbot", definition).doc, ";"]],
@@ -39,11 +36,6 @@ function emitArgsType(file: ChatbotFile): Doc {
   const owners = object(
     [...file.args].map(([owner, names]) => [owner, object([...names].map((name) => [name, value]))]),
   );
-  return [
-    "/** By agent or function. An arg that is unset is `null`. */",
-    hardline,
-    "type Args = ",
-    owners.doc,
-    ";",
-  ];
+  const summary = "/** By agent or function. An arg that is unset is `null`. */";
+  return [summary, hardline, "type Args = ", owners.doc, ";"];
 }

@@ -3,7 +3,7 @@ import { textOf } from "../../1-parse/source.js";
 import type { Agent, Branch, Step, Steps } from "../../3-ir/chatbot/index.js";
 import { branchesOf, subflowsOf } from "../../3-ir/chatbot/walk.js";
 import { digestOf } from "../../support/digest.js";
-import { atom, object, quoted, string, type Code } from "../typescript/code.js";
+import { atom, object, quoted, type Code } from "../typescript/code.js";
 
 const { fill, group, indent, join, line, softline } = builders;
 
@@ -22,10 +22,10 @@ export function emitOutline(agent: Agent & { steps: Steps }, names: ReadonlyMap<
     const name = names.get(owner);
     return name === undefined ? quoted(summary) : `[${quoted(summary)}, ${quoted(name)}]`;
   });
-  return object([
-    ["shape", string(digestOf(JSON.stringify(shape)))],
-    ["steps", atom(group(["[", indent([softline, fill(join([",", line], items))]), softline, "]"]))],
-  ]);
+  return object({
+    shape: digestOf(JSON.stringify(shape)),
+    steps: atom(group(["[", indent([softline, fill(join([",", line], items))]), softline, "]"])),
+  });
 }
 
 function linesOf(steps: Steps): Line[] {

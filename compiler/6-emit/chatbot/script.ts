@@ -1,22 +1,20 @@
 import { builders } from "prettier/doc";
 import { FAILURE_REPORTS, lookUp, obtain } from "../../../runtime/core/index.js";
 import type { Agent, Branch, Step, Steps, Template } from "../../3-ir/chatbot/index.js";
+import type { Reference } from "../../3-ir/chatbot/references.js";
 import { branchesOf, readsOf } from "../../3-ir/chatbot/walk.js";
 import { isHandled, pastEnds, Places, type Place } from "../../4-analyze/chatbot/places.js";
 import { reached } from "../../support/graphs.js";
 import {
-  array,
-  atom,
-  braces,
+  ifChain,
   infix,
   method,
+  nonEmpty,
   object,
   options,
-  PRECEDENCE,
   prefix,
   returning,
   statement,
-  string,
   type Code,
   type Doc,
   type Property,
@@ -61,11 +59,11 @@ class ScriptWriter {
     const expects = Array.from(this.states.values(), (state): Property => [state.name, testsAhead(state)]);
     if (this.storedNames.size > 0)
       this.file.outlines.set(this.agent.name, emitOutline(this.agent, this.storedNames));
-    return object([
-      ["tests", options([...this.tests.table])],
-      ["expects", options(expects)],
-      ["states", object(states)],
-    ]);
+    return object({
+      tests: options([...this.tests.table]),
+      expects: options(expects),
+      states: object(states),
+    });
   }
 
   private stateFor(key: Place | Step, wanted: string, body: (state: State) => Line[]): State {
@@ -124,7 +122,7 @@ class ScriptWriter {
         const name = question ? nameFrom(question) : "user";
         const then = this.stateAfter(step, name, (after) => this.run(after, next, "rest"));
         if (isLeading) state.successors.add(then);
-        return [returning(method(FLOW, isLeading ? "take" : "wait", string(then.name)))];
+        return [returning(method(FLOW, isLeading ? "take" : "wait", then.name))];
       }
       case "next": {
         const { name } = step.target;
@@ -132,7 +130,7 @@ class ScriptWriter {
         return [step.tries === undefined ? jump : when(this.tries(step, nameOfStep(step), step.tries), jump)];
       }
       case "return": {
-        const outcome = step.outcome === "success" && !step.message ? undefined : string(step.outcome);
+        const outcome = step.outcome === "success" && !step.message ? undefined : step.outcome;
         return [returning(method(FLOW, "end", outcome, step.message && state.template(step.message)))];
       }
       case "call":
@@ -144,9 +142,9 @@ class ScriptWriter {
 
   private call(state: State, step: Step & { kind: "call" }, next: Place): Statement {
     const { target } = step;
-    const name = string(target.name);
+    const { name } = target;
     const args = options(step.args.map((arg) => [arg.name, emit(state, arg.source)]));
-    const fail = returning(method(FLOW, "end", string("error")));
+    const fail = returning(method(FLOW, "end", "error"));
     if (target.kind === "function") {
       const result = state.await(method(FLOW, "run", name, ...this.withFailureRead(target.name, args)));
       return isHandled(target, next) ? statement(result.doc) : when(prefix("!", result), fail);
@@ -155,24 +153,20 @@ class ScriptWriter {
       ...(isHandled(target, next) ? [] : [when(after.outcome(target, "error"), fail)]),
       ...this.run(after, next, "rest"),
     ]);
-    if (target.kind === "agent") return returning(method(FLOW, "call", name, string(then.name), args));
+    if (target.kind === "agent") return returning(method(FLOW, "call", name, then.name, args));
     const start = this.stateAt(this.places.named.get(target.name) ?? next, target.name);
     state.successors.add(start).add(then);
-    return returning(method(FLOW, "subflow", name, string(start.name), string(then.name)));
+    return returning(method(FLOW, "subflow", name, start.name, then.name));
   }
 
   /** A tool's exit code or `error` is a failure of the call, unless the program reads it. */
   private withFailureRead(name: string, args: Code | undefined): (Code | undefined)[] {
     const { agents, functions } = this.file.chatbot;
     const { fields = [], lists = [] } = lookUp(FAILURE_REPORTS, functions.get(name)?.spec.name ?? "") ?? {};
-    const isRead =
-      fields.length > 0 &&
-      [...agents.values()]
-        .flatMap(readsOf)
-        .some(
-          (read) => read.kind === "arg" && read.owner === name && [...fields, ...lists].includes(read.name),
-        );
-    return isRead ? [args ?? object([]), object([["readsFailure", atom("true")]])] : [args];
+    const isFailure = (read: Reference): boolean =>
+      read.kind === "arg" && read.owner === name && [...fields, ...lists].includes(read.name);
+    const isRead = fields.length > 0 && [...agents.values()].flatMap(readsOf).some(isFailure);
+    return isRead ? [args ?? object([]), object({ readsFailure: true })] : [args];
   }
 
   private chain(state: State, step: Step & { kind: "if" }, { branches }: Place): Line {
@@ -183,18 +177,14 @@ class ScriptWriter {
         ...(start ? this.run(state, start, "branch") : []),
       ];
     });
-    const parts = step.branches.map((branch, index): Doc => {
+    const tests = step.branches.map((branch, index): [Code, Statement[]] => {
       const { condition, tries } = branch;
       const test = emit(state, condition);
       const limited =
-        tries === undefined
-          ? test
-          : infix(this.tries(branch, nameOfBranch(branch), tries), "&&", test, PRECEDENCE["&&"]);
-      return ["if (", limited.doc, ") ", braces(bodies[index] ?? [])];
+        tries === undefined ? test : infix(this.tries(branch, nameOfBranch(branch), tries), "&&", test);
+      return [limited, bodies[index] ?? []];
     });
-    const otherwise = bodies.at(-1) ?? [];
-    const doc = builders.join(" else ", otherwise.length > 0 ? [...parts, braces(otherwise)] : parts);
-    return { doc, returns: bodies.every(returns) };
+    return { ...ifChain(tests, bodies.at(-1) ?? []), returns: bodies.every(returns) };
   }
 
   private jump(state: State, to: Place, name?: string): Statement {
@@ -202,17 +192,17 @@ class ScriptWriter {
     if (!place.step) return returning(method(FLOW, "end"));
     const target = this.stateAt(place, name ?? nameOfStep(place.step));
     state.successors.add(target);
-    return returning(method(FLOW, "next", string(target.name)));
+    return returning(method(FLOW, "next", target.name));
   }
 
   private tries(owner: Step | Branch, wanted: string, limit: number): Code {
     const counter = this.counterNames.claim(wanted, owner);
     this.storedNames.set(owner, counter);
-    return method(FLOW, "tries", string(counter), atom(String(limit)));
+    return method(FLOW, "tries", counter, limit);
   }
 
   private probe(number: number | undefined): Statement[] {
-    return number === undefined ? [] : [statement(method(FLOW, "reached", atom(String(number))).doc)];
+    return number === undefined ? [] : [statement(method(FLOW, "reached", number).doc)];
   }
 }
 
@@ -230,8 +220,6 @@ function when(test: Code, then: Statement): Statement {
 }
 
 function testsAhead(start: State): Code | undefined {
-  const names = new Set(
-    [...reached([start], ({ successors }) => successors)].flatMap(({ tests }) => [...tests]),
-  );
-  return names.size > 0 ? array([...names].map(string)) : undefined;
+  const states = [...reached([start], ({ successors }) => successors)];
+  return nonEmpty([...new Set(states.flatMap(({ tests }) => [...tests]))]);
 }

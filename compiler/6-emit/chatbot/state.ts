@@ -1,7 +1,6 @@
 import type { Agent, Callee, Outcome } from "../../3-ir/chatbot/index.js";
 import type { Reference } from "../../3-ir/chatbot/references.js";
 import {
-  array,
   atom,
   awaited,
   braces,
@@ -9,7 +8,6 @@ import {
   object,
   PRECEDENCE,
   print,
-  string,
   type Code,
   type Statement,
 } from "../typescript/code.js";
@@ -63,24 +61,21 @@ export class State extends Expressions {
 
   outcome({ kind, name }: Callee, outcome: Outcome): Code {
     const callee = kind === "subflow" ? `${this.agent.name}.${name}` : name;
-    return method(FLOW, outcome === "success" ? "succeeded" : "failed", string(callee));
+    return method(FLOW, outcome === "success" ? "succeeded" : "failed", callee);
   }
 
   protected override reference(reference: Reference): Code {
     switch (reference.kind) {
       case "click":
-        return method(FLOW, "clicked", string(reference.button));
+        return method(FLOW, "clicked", reference.button);
       case "outcome":
         return this.outcome(reference.callee, reference.outcome);
       case "intent":
-        return this.ask(
-          nameFrom(reference.examples.slice(0, 1)),
-          object([["claims", array(reference.examples.map(string))]]),
-        );
+        return this.ask(nameFrom(reference.examples.slice(0, 1)), object({ claims: reference.examples }));
       case "prose":
         return this.ask(
           nameFrom(reference.text),
-          object([["prose", emitText(this.file, reference.text, "model")]]),
+          object({ prose: emitText(this.file, reference.text, "model") }),
         );
       case "arg":
       case "user-input":
@@ -92,6 +87,6 @@ export class State extends Expressions {
   private ask(wanted: string, test: Code): Code {
     const name = this.modelTests.add(wanted, test);
     this.tests.add(name);
-    return this.await(method(FLOW, "holds", string(name)));
+    return this.await(method(FLOW, "holds", name));
   }
 }

@@ -8,7 +8,7 @@ import { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";
 import { comment, indent, list, Names } from "./text.js";
 
-export interface LeanChatbot {
+interface LeanChatbot {
   /** The whole file. */
   readonly text: string;
   /** Its path in the out folder, with no extension. */
@@ -114,7 +114,7 @@ function hintsFor(turns: Turns): (node: Node) => string {
     for (const component of componentsOf(turns.nodes, (node) => edges(node).map(([next]) => next))) {
       const height = component
         .flatMap(edges)
-        .reduce((most, [next, drop]) => Math.max(most, (found.get(next) ?? -Infinity) + drop), 0);
+        .reduce((max, [next, drop]) => Math.max(max, (found.get(next) ?? -Infinity) + drop), 0);
       for (const node of component) found.set(node, height);
     }
     return found;

@@ -17,7 +17,6 @@ import {
   type ExpressionOf,
   type Variable,
 } from "../../3-ir/expression.js";
-import type { OperationName } from "../../3-ir/operations.js";
 import { comparesAsText, isVerbatim } from "../../3-ir/origins.js";
 import { familyOf, isText, isUnknown, itemType, type Family, type Type } from "../../3-ir/types.js";
 import type { Typing } from "../../3-ir/typing.js";
@@ -31,22 +30,25 @@ const MAX_PARTS = 100;
 /** The kernel's time for a text grows faster than its length, so a longer one is replaced by a short name. */
 export const MAX_TEXT_LENGTH = 100;
 
-export const TEXT_PREDICATES: ReadonlySet<OperationName> = new Set([
-  "isNonEmptyString",
-  "isValidFilePath",
-  "isValidUrl",
-  "isValidBibtex",
-]);
+/** The runtime's tests that Lean also has. All but `isValidJson` hold only of non-empty text. */
+const PREDICATES = { isNonEmptyString, isValidJson, isValidFilePath, isValidUrl, isValidBibtex };
+
+/** The variable that the condition shows to be non-empty text, if there is one. */
+export function shownToBeText(condition: Expression): Variable | undefined {
+  if (condition.kind !== "apply" || condition.operation === "isValidJson") return undefined;
+  const [subject] = condition.operation in PREDICATES ? condition.operands : [];
+  return subject?.kind === "read" ? subject.variable : undefined;
+}
 
 /** The Lean term that a variable stands for. */
-export type Binding = (variable: Variable) => string;
+type Binding = (variable: Variable) => string;
 
 export function inScope(scope: Scope): Binding {
   return (variable) => applied(".var", nameIn(scope, variable));
 }
 
-/** An uninterpreted operation: the theorems hold whatever it computes. */
-export function open(name: string, operands: readonly string[] = []): string {
+/** The theorems hold whatever this operation computes. */
+export function uninterpreted(name: string, operands: readonly string[] = []): string {
   const short =
     name.length > MAX_TEXT_LENGTH ? `${name.slice(0, 16)}… ${name.length} ${digestOf(name)}` : name;
   return applied(".apply", quoted(short), list(operands));
@@ -54,7 +56,7 @@ export function open(name: string, operands: readonly string[] = []): string {
 
 /** An expression whose truth is tested. */
 export function emitCondition(scope: Scope, condition: Expression, binding?: Binding): string {
-  return tested(scope.file.around.analysis.pathTyping, condition, emitExpression(scope, condition, binding));
+  return tested(scope.file.analysis.pathTyping, condition, emitExpression(scope, condition, binding));
 }
 
 /** Lean reads text as an untyped reply, so text that is true whatever it says is tested by its length. */
@@ -65,15 +67,9 @@ function tested(typing: Typing, operand: Expression, term: string): string {
 }
 
 export function emitExpression(scope: Scope, whole: Expression, binding: Binding = inScope(scope)): string {
-  const {
-    types: { typing },
-    pathTyping,
-  } = scope.file.around.analysis;
-  const sealed = (expression: Expression): string =>
-    open(
-      shapeOf(expression, pathTyping),
-      freeVariablesOf(expression).map((variable) => binding(variable)),
-    );
+  const { types, pathTyping } = scope.file.analysis;
+  const asOneOperation = (expression: Expression): string =>
+    uninterpreted(shapeOf(expression, pathTyping), freeVariablesOf(expression).map(binding));
 
   const emit = (expression: Expression): string => {
     const constant = constantOf(expression);
@@ -91,39 +87,38 @@ export function emitExpression(scope: Scope, whole: Expression, binding: Binding
       case "text": {
         const [only, ...others] = expression.parts;
         if (typeof only === "object" && others.length === 0)
-          return isText(typing.of(only)) ? emit(only) : open("show", [emit(only)]);
-        return open(
+          return isText(types.typing.of(only)) ? emit(only) : uninterpreted("show", [emit(only)]);
+        return uninterpreted(
           "text",
           expression.parts.map((part) => (typeof part === "string" ? emitValue(part) : emit(part))),
         );
       }
       case "env":
-        return open(`\${${expression.name}}`, children());
+        return uninterpreted(`\${${expression.name}}`, children());
       case "comprehension":
-        return sealed(expression);
+        return asOneOperation(expression);
       case "literal":
       case "map":
       case "conditional":
       case "invalid":
-        return open(nameOf(expression, pathTyping), children());
+        return uninterpreted(nameOf(expression, pathTyping), children());
     }
   };
-  return partsOf([whole]).length > MAX_PARTS ? sealed(whole) : emit(whole);
+  return partsOf([whole]).length > MAX_PARTS ? asOneOperation(whole) : emit(whole);
 }
 
 function emitOperation(expression: ExpressionOf<"apply">, terms: readonly string[], typing: Typing): string {
   const { operation, operands } = expression;
   const typeOf = (operand: Expression): Type => typing.of(operand);
-  const truths = (): string[] =>
+  const conditions = (): string[] =>
     operands.map((operand, index) => tested(typing, operand, terms[index] ?? ""));
   const comparison = (name: string): string =>
     comparesAsText(expression, typeOf) ? applied(".asText", name) : name;
   const [a = ".null", b = ".null"] = terms;
-  if (TEXT_PREDICATES.has(operation) || operation === "isValidJson")
-    return applied(".test", `.${operation}`, a);
+  if (operation in PREDICATES) return applied(".test", `.${operation}`, a);
   if (operation === "and" || operation === "or")
-    return truths().reduce((left, right) => applied(`.${operation}`, left, right));
-  if (operation === "not") return applied(".not", ...truths());
+    return conditions().reduce((left, right) => applied(`.${operation}`, left, right));
+  if (operation === "not") return applied(".not", ...conditions());
   if (operation === "equals" || operation === "isIn")
     return applied(".binary", comparison(`.${operation}`), a, b);
   if (/^[<>]=?$/.test(operation)) {
@@ -138,7 +133,7 @@ function emitOperation(expression: ExpressionOf<"apply">, terms: readonly string
       ? applied(".unary", applied(".convert", quoted(nameOf(expression, typing))), a)
       : a;
   // Lean treats any other operation as an uninterpreted function, and so assumes nothing about it.
-  return open(nameOf(expression, typing), terms);
+  return uninterpreted(nameOf(expression, typing), terms);
 }
 
 const TESTING = /^(and|or|not|isTruthy|some|every|conditional|comprehension)$/;
@@ -163,22 +158,21 @@ export function itemsOf(term: string): string {
 export function emitValue(value: Value): string {
   if (value === null) return ".null";
   if (typeof value === "string")
-    return value.length > MAX_TEXT_LENGTH ? open(`"${value}"`) : applied(".text", quoted(value));
+    return value.length > MAX_TEXT_LENGTH ? uninterpreted(`"${value}"`) : applied(".text", quoted(value));
   if (typeof value === "boolean") return `.bool ${value}`;
   if (isList(value) && value.length <= MAX_PARTS) return applied(".list", list(value.map(emitValue)));
   const [, whole, fraction = ""] =
     isMap(value) || isList(value) ? [] : (/^(-?\d+)(?:\.(\d+))?$/.exec(`${value}`) ?? []);
   return whole === undefined
-    ? open(toJson(value))
+    ? uninterpreted(toJson(value))
     : applied(".number", `${BigInt(whole + fraction)}`, `${fraction.length}`);
 }
 
 /** Lean sees only the name of a long text, so it is told which predicates the text meets. */
 export function factsOfLongText(value: Value | undefined): string[] {
   if (typeof value !== "string" || value.length <= MAX_TEXT_LENGTH) return [];
-  return Object.entries({ isNonEmptyString, isValidJson, isValidFilePath, isValidUrl, isValidBibtex })
-    .filter(([, holds]) => holds(value))
-    .map(([name]) => applied(".test", `.${name}`, ".answer"));
+  const met = Object.entries(PREDICATES).filter(([, holds]) => holds(value));
+  return met.map(([name]) => applied(".test", `.${name}`, ".answer"));
 }
 
 /** Each read of a variable that no comprehension inside binds. The reply that an `ensures` is about is one of them. */

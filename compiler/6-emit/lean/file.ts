@@ -2,22 +2,15 @@ import { obtain } from "../../../runtime/core/index.js";
 import { readsIn, type Expression, type Variable } from "../../3-ir/expression.js";
 import type { Step } from "../../3-ir/step.js";
 import { writersByVariable } from "../../3-ir/walk.js";
-import type { Decisions } from "../../4-analyze/analyses/paths/index.js";
-import type { Polynomial } from "../../4-analyze/cost/polynomial.js";
+import type { Decisions } from "../../4-analyze/analyses/paths/facts.js";
+import { Flow } from "../../4-analyze/analyses/paths/index.js";
 import type { Visit } from "../../4-analyze/cost/visits.js";
 import type { Analysis } from "../../4-analyze/index.js";
+import type { ModuleTable } from "./index.js";
 import { indent, list, Names, quoted } from "./text.js";
 
 /** Lean takes longer for each item as a list grows, so a longer block is cut into definitions of this many. */
 const MAX_BLOCK_LENGTH = 32;
-
-/** What one module needs from the program around it. */
-export interface Surroundings {
-  readonly analysis: Analysis;
-  indexOf(callee: Visit): number;
-  /** A bound that is not known becomes a size of its own. */
-  bound(polynomial: Polynomial | undefined): string;
-}
 
 /** A point in a module. */
 export interface Scope {
@@ -37,17 +30,16 @@ export class LeanFile {
   readonly variables = new Map<Variable, string>();
   private readonly names = new Names();
   private readonly definitions = new Map<string, string>();
-  private readonly writers: ReadonlyMap<Variable, readonly Step[]>;
+  readonly flow: Flow;
+  readonly writers: ReadonlyMap<Variable, readonly Step[]>;
 
   constructor(
     readonly visit: Visit,
-    readonly around: Surroundings,
+    readonly analysis: Analysis,
+    readonly table: ModuleTable,
   ) {
+    this.flow = analysis.flowOf(visit.workflow);
     this.writers = writersByVariable(visit.workflow.body);
-  }
-
-  writersOf(variable: Variable): readonly Step[] {
-    return this.writers.get(variable) ?? [];
   }
 
   nameOf(variable: Variable): string {
@@ -109,8 +101,7 @@ export function withCopies(scope: Scope, variables: Iterable<Variable>): Scope {
  * every other read itself, whatever the checker found.
  */
 export function readsOf(scope: Scope, expressions: readonly Expression[]): string {
-  const { visit, around } = scope.file;
-  const flow = around.analysis.flowOf(visit.workflow);
+  const { flow } = scope.file;
   const [plain, guarded]: [Variable[], Variable[]] = [[], []];
   for (const read of readsIn(expressions))
     if (!read.isOptional)

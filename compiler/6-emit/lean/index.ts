@@ -1,6 +1,5 @@
 import { obtain } from "../../../runtime/core/index.js";
 import type { Variable } from "../../3-ir/expression.js";
-import { ANY } from "../../3-ir/types.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { mayUseAnyTool, toolsNamed } from "../../4-analyze/analyses/needs.js";
 import { Counter, type Cost } from "../../4-analyze/cost/index.js";
@@ -16,8 +15,8 @@ import type { Analysis } from "../../4-analyze/index.js";
 import type { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";
 import { factsOf } from "./expressions.js";
-import { LeanFile, type Scope, type Surroundings } from "./file.js";
-import { ANYTHING, emitSet } from "./saving.js";
+import { LeanFile, type Scope } from "./file.js";
+import { emitSet } from "./saving.js";
 import { emitSteps } from "./statements.js";
 import { emitTools } from "./steps/model.js";
 import { applied, comment, indent, list, Names, quoted } from "./text.js";
@@ -110,16 +109,14 @@ export function emitLean(
   };
 }
 
-interface Module {
-  readonly workflow: Workflow;
-  variables: readonly Variable[];
-  sections: readonly string[];
+type Module = LeanProgram["modules"][number] & {
+  readonly sections: readonly string[];
   /** Its line in the program's table. */
-  row: string;
-}
+  readonly row: string;
+};
 
 /** One module for each visit, unless an earlier one has the same text. */
-class ModuleTable implements Surroundings {
+export class ModuleTable {
   readonly cost: Cost;
   readonly entry: Visit;
   readonly modules: Module[] = [];
@@ -132,7 +129,7 @@ class ModuleTable implements Surroundings {
   private readonly moduleNames = new Names();
 
   constructor(
-    readonly analysis: Analysis,
+    private readonly analysis: Analysis,
     private readonly layout: Layout,
   ) {
     const counted = Visit.ofEntry(analysis.program.entry);
@@ -146,6 +143,7 @@ class ModuleTable implements Surroundings {
     );
   }
 
+  /** A bound that is not known becomes a size of its own. */
   bound(polynomial: Polynomial = unknown("not known")): string {
     const terms = termsOf(polynomial).map(([factor, names]) => {
       const sizes = names.map((name) =>
@@ -174,7 +172,7 @@ class ModuleTable implements Surroundings {
   private add(visit: Visit): number {
     const { workflow } = visit;
     this.inProgress.add(visit);
-    const file = new LeanFile(visit, this);
+    const file = new LeanFile(visit, this.analysis, this);
     const sections = file.sections(emitBody(file, visit === this.entry));
     const cost = "calls" in this.cost ? this.counter.costOf(visit) : this.cost;
     const budget = this.bound("calls" in cost ? cost.calls : constant(0));
@@ -199,20 +197,10 @@ class ModuleTable implements Surroundings {
 /** A module starts by taking its inputs, of which it knows only the types. */
 function emitBody(file: LeanFile, isEntry: boolean): string {
   const { workflow } = file.visit;
-  const { analysis } = file.around;
-  const scope: Scope = {
-    file,
-    decisions: analysis.flowOf(workflow).decisions,
-    prefix: "",
-    copies: new Map(),
-    owners: [],
-  };
-  const { previousOutput: variable, span } = workflow;
-  const previous =
-    variable && analysis.liveness.takesPreviousOutput(workflow) ? [{ variable, span, type: ANY }] : [];
-  const inputs = [...analysis.liveness.inputsOf(workflow), ...previous].map((input) => {
-    const source = isEntry ? { action: applied(".input", quoted(input.variable.name)) } : ANYTHING;
-    return emitSet(scope, input, { ...source, facts: factsOf(input.type) }, [input.variable]);
+  const scope: Scope = { file, decisions: file.flow.decisions, prefix: "", copies: new Map(), owners: [] };
+  const inputs = file.analysis.liveness.passedTo(workflow).map((input) => {
+    const action = isEntry ? applied(".input", quoted(input.variable.name)) : undefined;
+    return emitSet(scope, input, { action, facts: factsOf(input.type) }, [input.variable]);
   });
   return file.block([...inputs, ...emitSteps(scope, workflow.body)]);
 }

@@ -1,10 +1,11 @@
+import type { Span } from "../../1-parse/source.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { Argument, Step } from "../../3-ir/step.js";
 import { isFreeText, isSubtype, isText, isUnknown, type Type } from "../../3-ir/types.js";
 import { preconditionsOf } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Visit } from "../../4-analyze/cost/visits.js";
-import { emitCondition, emitExpression, open } from "./expressions.js";
+import { emitCondition, emitExpression, uninterpreted } from "./expressions.js";
 import type { Scope } from "./file.js";
 import { applied, comment, list, quoted, site } from "./text.js";
 
@@ -21,7 +22,7 @@ interface PossibleCall {
 }
 
 export function emitModules({ file }: Scope, callees: readonly Visit[]): string {
-  return list([...new Set(callees.map((callee) => file.around.indexOf(callee)))]);
+  return list([...new Set(callees.map((callee) => file.table.indexOf(callee)))]);
 }
 
 export function emitPreconditions(
@@ -35,11 +36,16 @@ export function emitPreconditions(
     .flatMap(({ module, given, isOpen, when }) =>
       preconditionsOf(module).map(({ condition, text }) => {
         const required = asCallerSees(scope, module, condition, given, isOpen);
-        const label = `\`${text}\`, which ${module.name} requires,`;
         const goal = when ? applied(".or", applied(".not", when), required) : required;
-        return `${comment(`${module.name} requires: ${text}`)}\n${applied(".require", site(step.span), quoted(label), goal)}`;
+        return requirement(step.span, module.name, text, text, goal);
       }),
     );
+}
+
+/** A goal that a step must prove, with a comment for the reader and a label for Lean's message. */
+export function requirement(span: Span, owner: string, note: string, label: string, goal: string): string {
+  const term = applied(".require", site(span), quoted(`\`${label}\`, which ${owner} requires,`), goal);
+  return `${comment(`${owner} requires: ${note}`)}\n${term}`;
 }
 
 /** An argument is converted to its parameter's type, so the condition is about the argument only if that changes nothing. */
@@ -50,16 +56,17 @@ function asCallerSees(
   given: readonly Argument[],
   isOpen: boolean,
 ): string {
-  const { typing } = scope.file.around.analysis.types;
+  const { typing } = scope.file.analysis.types;
   const assumptions = new Set<string>();
   const binding = (variable: Variable, assumesText: boolean): string => {
     const parameter = module.parameters.find((each) => each.variable === variable);
     const value =
       given.find(({ name }) => name === variable.name)?.value ?? (isOpen ? undefined : parameter?.default);
-    if (!parameter || !value) return open(`${variable.name} of ${module.name}`);
+    if (!parameter || !value) return uninterpreted(`${variable.name} of ${module.name}`);
     const term = emitExpression(scope, value);
     if (staysAsItIs(typing.of(value), parameter.type)) return term;
-    if (!assumesText || !isText(parameter.type)) return open(`as ${variable.name} of ${module.name}`, [term]);
+    if (!assumesText || !isText(parameter.type))
+      return uninterpreted(`as ${variable.name} of ${module.name}`, [term]);
     assumptions.add(applied(".test", ".isText", term));
     return term;
   };

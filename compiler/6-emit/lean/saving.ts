@@ -1,19 +1,17 @@
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { EffectStep, Step } from "../../3-ir/step.js";
-import { STRING } from "../../3-ir/types.js";
 import { savedBy } from "../../3-ir/walk.js";
-import { emitExpression, emitValue, factsOf, inScope } from "./expressions.js";
+import { emitExpression, emitValue, inScope } from "./expressions.js";
 import { namesIn, readsOf, temporary, type Scope } from "./file.js";
-import { applied, site, stacked } from "./text.js";
+import { applied, branchOn, site, stacked } from "./text.js";
 
 /** A step's value: where it comes from, and what is known of it. */
 export interface Source {
-  readonly action: string;
+  /** Without one, the value may be anything. */
+  readonly action?: string;
   readonly reads?: readonly Expression[];
   readonly facts?: readonly string[];
 }
-
-export const ANYTHING: Source = { action: ".anything" };
 
 export function emitSet(
   scope: Scope,
@@ -21,7 +19,7 @@ export function emitSet(
   source: Source,
   saves: readonly Variable[],
 ): string {
-  const { action, reads = [], facts = [] } = source;
+  const { action = ".anything", reads = [], facts = [] } = source;
   const opening = applied(".step", site(step.span), readsOf(scope, reads), action, namesIn(scope, saves));
   return facts.length === 0 ? `${opening} []` : stacked(opening, `[${facts.join(",\n ")}]`);
 }
@@ -39,36 +37,21 @@ export function emitSaving(scope: Scope, step: Step, source: Source, others: rea
   const name = emitExpression(scope, computedName);
   return [
     emitSet(scope, step, source, [value, ...others]),
-    ...variables.map((variable) =>
-      stacked(
-        applied(
-          ".branch",
-          site(step.span),
-          "⟨[], []⟩",
-          applied(".binary", ".equals", name, emitValue(variable.name)),
-        ),
-        emitSet(scope, step, copy, [variable]),
-        ".skip",
-      ),
-    ),
+    ...variables.map((variable) => {
+      const test = branchOn(step.span, applied(".binary", ".equals", name, emitValue(variable.name)));
+      return stacked(test, emitSet(scope, step, copy, [variable]), ".skip");
+    }),
   ];
 }
 
 /** `prev_output`, if the step sets it and something reads it. */
 export function outputOf({ file }: Scope, step: Step): Variable[] {
-  return step.previous && file.around.analysis.liveness.isLiveAfter(step, step.previous)
-    ? [step.previous]
-    : [];
+  return step.previous && file.analysis.liveness.isLiveAfter(step, step.previous) ? [step.previous] : [];
 }
 
 export function emitOutput(scope: Scope, step: Step, source: Source): string[] {
   const output = outputOf(scope, step);
   return output.length === 0 ? [] : [emitSet(scope, step, source, output)];
-}
-
-/** The output of a step with blocks, which is the text of its steps' outputs. */
-export function emitJoinedOutput(scope: Scope, step: Step): string[] {
-  return emitOutput(scope, step, { ...ANYTHING, facts: factsOf(STRING) });
 }
 
 /** Does what a suspending step asks of the host, as often as its `retry` allows. */
@@ -78,14 +61,13 @@ export function emitEffect(
   source: Source,
   outputs: readonly Variable[] = outputOf(scope, step),
 ): string[] {
-  const { visit, around } = scope.file;
+  const { file } = scope;
   const once = emitSaving(
     scope,
     step,
-    { ...source, reads: around.analysis.liveness.operandsOf(step) },
+    { ...source, reads: file.analysis.liveness.operandsOf(step) },
     outputs,
   );
-  return step.retry
-    ? [stacked(applied(".tries", around.bound(visit.triesOf(step))), scope.file.block(once))]
-    : once;
+  if (!step.retry) return once;
+  return [stacked(applied(".tries", file.table.bound(file.visit.triesOf(step))), file.block(once))];
 }

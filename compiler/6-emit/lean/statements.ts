@@ -3,8 +3,12 @@ import { lineOf } from "../../1-parse/source.js";
 import { constantOf } from "../../3-ir/constant.js";
 import { keywordOf } from "../../3-ir/label.js";
 import type { Block, Step } from "../../3-ir/step.js";
-import { blocksOf, canSuspend } from "../../3-ir/walk.js";
+import { describe } from "../../3-ir/steps/index.js";
+import { STRING } from "../../3-ir/types.js";
+import { blocksOf, canSuspend, savedBy } from "../../3-ir/walk.js";
+import { factsOf } from "./expressions.js";
 import type { Scope } from "./file.js";
+import { emitOutput } from "./saving.js";
 import { emitStep } from "./steps/index.js";
 import { comment } from "./text.js";
 
@@ -13,10 +17,15 @@ export function emitBlock(scope: Scope, block: Block): string {
 }
 
 export function emitSteps(scope: Scope, block: Block): string[] {
-  return scope.file.around.analysis.liveness.stepsThatMatter(block).flatMap((step) => {
-    const [first, ...others] = emitStep(scope, step);
+  return scope.file.analysis.liveness.stepsThatMatter(block).flatMap((step) => {
+    const [first, ...others] = [...emitStep(scope, step), ...emitJoinedOutput(scope, step)];
     return first === undefined ? [] : [[...commentsOn(step), first].join("\n"), ...others];
   });
+}
+
+/** The output of a step with blocks is the text of its steps' outputs, unless it collects a result. */
+function emitJoinedOutput(scope: Scope, step: Step): string[] {
+  return describe(step).blocks && !savedBy(step) ? emitOutput(scope, step, { facts: factsOf(STRING) }) : [];
 }
 
 /** The blocks of a step that runs one of them. */

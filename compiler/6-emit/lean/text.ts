@@ -9,12 +9,9 @@ export function quoted(text: string): string {
   const escaped = text
     .replace(/\p{Cs}/gu, "\uFFFD")
     .replace(/["\\]/g, "\\$&")
+    .replaceAll("\n", "\\n")
     .replace(UNPRINTABLE, (char) =>
-      char.length > 1
-        ? char
-        : char === "\n"
-          ? "\\n"
-          : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+      char.length > 1 ? char : `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
     );
   return `"${escaped}"`;
 }
@@ -44,6 +41,11 @@ export function indent(text: string): string {
 export function site({ file, start }: Span): string {
   const { line, column } = file.positionAt(start);
   return `⟨${line}, ${column}⟩`;
+}
+
+/** The opening of a branch, to which its two blocks are applied. */
+export function branchOn(span: Span, condition: string, reads: string = "⟨[], []⟩"): string {
+  return applied(".branch", site(span), reads, condition);
 }
 
 function enclosed(term: string): string {

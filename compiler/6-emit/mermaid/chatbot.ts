@@ -1,3 +1,4 @@
+import { obtain } from "../../../runtime/core/index.js";
 import { textOf } from "../../1-parse/source.js";
 import type { Agent, Chatbot, Step } from "../../3-ir/chatbot/index.js";
 import { policyAgentsOf } from "../../3-ir/chatbot/walk.js";
@@ -13,7 +14,7 @@ export function emitChatbotGraph(chatbot: Chatbot): string {
   const agents = [...chatbot.agents.values()];
   const boxOf = (name: string): string => `agent${agents.findIndex((agent) => agent.name === name) + 1}`;
   const ids = new Map<Node, string>();
-  const idOf = (node: Node): string => ids.get(node) ?? ids.set(node, `n${ids.size + 1}`).get(node) ?? "";
+  const idOf = (node: Node): string => obtain(ids, node, () => `n${ids.size + 1}`);
   const links: string[] = [];
   const link = (from: string, to: string, label?: string): void =>
     void links.push(`  ${from} -.->${labelled(label)} ${boxOf(to)}`);

@@ -101,14 +101,8 @@ class Chart {
       }
       case "try": {
         const ends = this.block(step.body, into, loop);
-        return [
-          ...ends,
-          ...this.block(
-            step.handler,
-            ends.map(({ from }) => ({ from, label: "error" })),
-            loop,
-          ),
-        ];
+        const failures = ends.map(({ from }) => ({ from, label: "error" }));
+        return [...ends, ...this.block(step.handler, failures, loop)];
       }
       case "while":
       case "each": {
@@ -127,12 +121,10 @@ class Chart {
         if (loop) this.connect(into, loop.head);
         return [];
       case "return":
+        this.node("end", step.isImplicit ? "end" : `return ${written(step.value)}`, into);
+        return [];
       case "fail":
-        this.node(
-          "end",
-          step.kind === "fail" ? "fail" : step.isImplicit ? "end" : `return ${written(step.value)}`,
-          into,
-        );
+        this.node("end", "fail", into);
         return [];
     }
   }

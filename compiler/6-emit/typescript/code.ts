@@ -1,4 +1,5 @@
 import { builders, printer, utils } from "prettier/doc";
+import { lookUp } from "../../../runtime/core/index.js";
 
 const { group, hardline, ifBreak, indent, join, line, literalline, softline } = builders;
 
@@ -16,6 +17,9 @@ export interface Code {
   readonly endsInBlock?: boolean;
 }
 
+/** Code, or a plain value that is written as its literal. */
+export type Operand = Code | string | number | boolean | readonly Operand[];
+
 export interface Statement {
   readonly doc: Doc;
   /** For `return x;`, the `x`. */
@@ -29,8 +33,9 @@ export const PRECEDENCE = {
   "||": 4,
   "&&": 5,
   compare: 6,
-  sum: 7,
-  product: 8,
+  "+": 7,
+  "-": 7,
+  "*": 8,
   unary: 9,
   atom: 10,
 } as const;
@@ -45,13 +50,19 @@ export function atom(doc: Doc): Code {
   return { doc, precedence: PRECEDENCE.atom };
 }
 
+export function codeOf(operand: Operand): Code {
+  if (typeof operand === "string") return string(operand);
+  if (typeof operand === "object") return "doc" in operand ? operand : array(operand);
+  return typeof operand === "number" && operand < 0 ? prefix("-", codeOf(-operand)) : atom(String(operand));
+}
+
 /** The code as an operand of something that binds this tightly. */
 function within(precedence: number, code: Code): Doc {
   return code.precedence < precedence ? ["(", code.doc, ")"] : code.doc;
 }
 
-export function call(callee: Code, ...operands: readonly (Code | undefined)[]): Code {
-  const given = operands.filter((operand) => operand !== undefined);
+export function call(callee: Code, ...operands: readonly (Operand | undefined)[]): Code {
+  const given = operands.filter((operand) => operand !== undefined).map(codeOf);
   const docs = given.map(({ doc }) => doc);
   const onePerLine = enclose("(", docs, ")");
   const [leading, last] = [docs.slice(0, -1).map((doc) => [doc, ", "]), given.at(-1)];
@@ -62,7 +73,7 @@ export function call(callee: Code, ...operands: readonly (Code | undefined)[]): 
   return atom([within(PRECEDENCE.atom, callee), "(", print(leading, Infinity), last.doc, ")"]);
 }
 
-export function method(receiver: Code, name: string, ...operands: readonly (Code | undefined)[]): Code {
+export function method(receiver: Code, name: string, ...operands: readonly (Operand | undefined)[]): Code {
   return call(member(receiver, name), ...operands);
 }
 
@@ -78,25 +89,18 @@ export function prefix(operator: string, operand: Code): Code {
   };
 }
 
-export function infix(left: Code, operator: string, right: Code, precedence: number): Code {
+/** An operator that has no precedence of its own is a comparison. */
+export function infix(left: Code, operator: string, right: Operand): Code {
+  const precedence = lookUp(PRECEDENCE, operator) ?? PRECEDENCE.compare;
   const isAssociative = operator === "&&" || operator === "||";
-  const rest = within(isAssociative ? precedence : precedence + 1, right);
-  return {
-    doc: group([within(precedence, left), ` ${operator}`, indent([line, rest])]),
-    precedence,
-  };
+  const rest = within(isAssociative ? precedence : precedence + 1, codeOf(right));
+  return { doc: group([within(precedence, left), ` ${operator}`, indent([line, rest])]), precedence };
 }
 
 export function ternary(test: Code, whenTrue: Code, whenFalse: Code): Code {
   const { conditional } = PRECEDENCE;
-  const branches = [
-    line,
-    "? ",
-    within(conditional + 1, whenTrue),
-    line,
-    ": ",
-    within(conditional, whenFalse),
-  ];
+  const [yes, no] = [within(conditional + 1, whenTrue), within(conditional, whenFalse)];
+  const branches = [line, "? ", yes, line, ": ", no];
   return { doc: group([within(PRECEDENCE["||"], test), indent(branches)]), precedence: conditional };
 }
 
@@ -104,7 +108,8 @@ export function awaited(promise: Code): Code {
   return { ...prefix("await ", promise), promise };
 }
 
-export function array(items: readonly Code[]): Code {
+export function array(operands: readonly Operand[]): Code {
+  const items = operands.map(codeOf);
   const docs = items.map(({ doc }) => doc);
   return { ...atom(enclose("[", docs, "]")), items };
 }
@@ -113,20 +118,34 @@ export function spread(code: Code): Code {
   return atom(["...", code.doc]);
 }
 
-export type Property = readonly [name: string, value: Code | undefined];
+export type Property = readonly [name: string, value: Operand | undefined];
+
+/** Names that come from the author are given as a list, which keeps their order and allows `__proto__`. */
+export type Properties = Property[] | Readonly<Record<string, Operand | undefined>>;
 
 /** Properties with no value are left out. */
-export function object(properties: readonly Property[], ...leading: Code[]): Code {
-  const docs = properties.flatMap(([name, value]) =>
-    value ? [value.doc === name && name !== "__proto__" ? name : [propertyName(name), ": ", value.doc]] : [],
+export function object(properties: Properties, ...leading: Code[]): Code {
+  const docs = (Array.isArray(properties) ? properties : Object.entries(properties)).flatMap(
+    ([name, value]) => {
+      if (value === undefined) return [];
+      const { doc } = codeOf(value);
+      const isShorthand = doc === name && isIdentifier(name) && !/^(true|false|null|__proto__)$/.test(name);
+      return [isShorthand ? name : [propertyName(name), ": ", doc]];
+    },
   );
   const items = [...leading.map(({ doc }) => doc), ...docs];
   return { ...atom(enclose("{", items, "}", line)), endsInBlock: items.length > 0 };
 }
 
-/** A trailing argument, which is left out if it would be empty. */
-export function options(properties: readonly Property[]): Code | undefined {
-  return properties.some(([, value]) => value) ? object(properties) : undefined;
+/** An object that is left out if it would be empty. */
+export function options(properties: Properties): Code | undefined {
+  const code = object(properties);
+  return code.endsInBlock ? code : undefined;
+}
+
+/** A list that is left out if it would be empty. */
+export function nonEmpty(items: readonly Operand[]): Code | undefined {
+  return items.length > 0 ? array(items) : undefined;
 }
 
 export function propertyName(name: string): string {
@@ -171,6 +190,15 @@ export function braces(statements: readonly Statement[]): Doc {
   return statements.length === 0
     ? "{}"
     : ["{", indent(statements.map(({ doc }) => [hardline, doc])), hardline, "}"];
+}
+
+/** An `if` with its `else if`s. An empty `else` is left out. */
+export function ifChain(
+  branches: readonly [test: Code, body: Statement[]][],
+  otherwise: Statement[],
+): Statement {
+  const parts = branches.map(([test, body]): Doc => ["if (", test.doc, ") ", braces(body)]);
+  return { doc: join(" else ", otherwise.length > 0 ? [...parts, braces(otherwise)] : parts) };
 }
 
 export function enclose(open: string, items: readonly Doc[], close: string, padding: Doc = softline): Doc {

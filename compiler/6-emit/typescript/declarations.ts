@@ -1,6 +1,15 @@
-import { readsIn, type Variable } from "../../3-ir/expression.js";
+import { obtain } from "../../../runtime/core/index.js";
+import type { Variable } from "../../3-ir/expression.js";
 import type { Block, CallStep, ModelStep, ParallelStep, Step, ToolStep } from "../../3-ir/step.js";
-import { blocksOf, boundOnEntry, isConcurrent, savedBy, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import {
+  blocksOf,
+  boundOnEntry,
+  isConcurrent,
+  savedBy,
+  stepsIn,
+  stepsInside,
+  writtenBy,
+} from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Liveness } from "../../4-analyze/analyses/liveness.js";
 
@@ -29,20 +38,10 @@ export class Declarations {
     private readonly liveness: Liveness,
   ) {
     const steps = stepsIn(workflow.body);
-    this.setInClosures = new Set(
-      steps.filter(isConcurrent).flatMap((step) => stepsIn(blocksOf(step).flat()).flatMap(writtenBy)),
-    );
+    this.setInClosures = new Set(steps.filter(isConcurrent).flatMap(stepsInside).flatMap(writtenBy));
     for (const block of [workflow.body, ...steps.flatMap(blocksOf)]) this.findHandovers(block);
-    const given = [...workflow.parameters.map(({ variable }) => variable), workflow.previousOutput];
-    this.plan(
-      workflow.body,
-      new Set(
-        given.filter(
-          (variable): variable is Variable =>
-            variable !== undefined && liveness.isLiveAtStart(workflow.body, variable),
-        ),
-      ),
-    );
+    const given = liveness.passedTo(workflow).map(({ variable }) => variable);
+    this.plan(workflow.body, new Set(given.filter((each) => liveness.isLiveAtStart(workflow.body, each))));
   }
 
   /** The steps that become statements of their own. */
@@ -82,9 +81,7 @@ export class Declarations {
       (inner.kind === "model" || inner.kind === "tool" || inner.kind === "call") &&
       !savedBy(inner)?.computedName &&
       this.keptBy(inner).length <= 1;
-    const isOneEach =
-      firsts.length === step.branches.length &&
-      step.branches.every((branch) => this.stepsOf(branch).length === 1);
+    const isOneEach = step.branches.every((branch) => this.stepsOf(branch).length === 1);
     const kept = firsts.flatMap((inner) => this.keptBy(inner));
     return isOneEach && firsts.every(isSimple) && (kept.length === 0 || !this.liveness.isOutputUsed(step))
       ? firsts
@@ -112,31 +109,25 @@ export class Declarations {
     const lastWrite = new Map(
       steps.flatMap((step, index) => this.writesWithin(step).map((variable) => [variable, index] as const)),
     );
+    const isNew = (variable: Variable): boolean => !declared.has(variable);
     const declare = (place: Step | Block, variable: Variable, index: number): void => {
       const keyword = (lastWrite.get(variable) ?? -1) > index ? "let" : "const";
-      this.keywords.set(place, (this.keywords.get(place) ?? new Map()).set(variable, keyword));
+      obtain(this.keywords, place, () => new Map()).set(variable, keyword);
+      declared.add(variable);
     };
-    if (bound && !declared.has(bound)) {
-      declare(block, bound, -1);
-      declared.add(bound);
-    }
+    if (bound && isNew(bound)) declare(block, bound, -1);
     for (const [index, step] of steps.entries()) {
       const own = this.ownWrites(step);
-      const early = this.neededBefore(step).filter((variable) => !declared.has(variable));
-      const needsAssertion = (variable: Variable): boolean =>
-        this.liveness.isLiveBefore(step, variable) || this.setInClosures.has(variable);
-      const isPlain =
+      const ahead = new Set(this.neededBefore(step).filter(isNew));
+      const declaresOwn =
         !savedBy(step)?.computedName &&
-        (step.kind !== "parallel" ||
-          own.every((variable) => !declared.has(variable) && !early.includes(variable)));
-      const ahead = new Set([
-        ...early,
-        ...(isPlain ? [] : own.filter((variable) => !declared.has(variable))),
-      ]);
-      this.forwards.set(
-        step,
-        [...ahead].map((variable) => ({ variable, needsAssertion: needsAssertion(variable) })),
-      );
+        (step.kind !== "parallel" || own.every((variable) => isNew(variable) && !ahead.has(variable)));
+      if (!declaresOwn) for (const variable of own.filter(isNew)) ahead.add(variable);
+      const forwards = [...ahead].map((variable) => ({
+        variable,
+        needsAssertion: this.liveness.isLiveBefore(step, variable) || this.setInClosures.has(variable),
+      }));
+      this.forwards.set(step, forwards);
       for (const variable of ahead) declared.add(variable);
 
       for (const inner of this.blocksToPlan(step)) {
@@ -147,10 +138,7 @@ export class Declarations {
         );
         this.plan(inner, new Set(visible), boundOnEntry(step, inner));
       }
-      for (const variable of own.filter((each) => !declared.has(each))) {
-        declare(step, variable, index);
-        declared.add(variable);
-      }
+      for (const variable of own.filter(isNew)) declare(step, variable, index);
     }
   }
 
@@ -183,8 +171,7 @@ export class Declarations {
   }
 
   private readsOf(step: Step): Variable[] {
-    const steps = [step, ...this.absorbedBy(step)];
-    return readsIn(steps.flatMap((each) => this.liveness.operandsOf(each))).map(({ variable }) => variable);
+    return this.liveness.readsOf([step, ...this.absorbedBy(step)]).map(({ variable }) => variable);
   }
 
   private ownWrites(step: Step): Variable[] {

@@ -1,5 +1,5 @@
-import { partsOf, type Expression, type Variable } from "../../3-ir/expression.js";
-import type { Type } from "../../3-ir/types.js";
+import { partsOf, type Expression } from "../../3-ir/expression.js";
+import type { Input } from "../../4-analyze/analyses/liveness.js";
 import {
   envNeeded,
   keyVariables,
@@ -9,51 +9,44 @@ import {
   usableTools,
 } from "../../4-analyze/analyses/needs.js";
 import {
-  array,
   atom,
   braces,
   lambda,
   method,
+  nonEmpty,
   object,
   options,
   print,
   returning,
-  string,
   type Code,
 } from "./code.js";
-import { emit, emitOptional, emitValue } from "./expressions.js";
+import { emit, emitData, emitOptional } from "./expressions.js";
 import type { ModuleFile } from "./file.js";
 import { schemaOf } from "./types.js";
 
 /** Replaced by the version once all modules are emitted. It has the same length, so lines break in the same places. */
 export const VERSION_MARK = "????????";
 
-export interface Input {
-  readonly name: string;
-  readonly variable: Variable;
-  readonly type: Type;
-  readonly isOptional: boolean;
-}
-
 /** The first argument of `defineWorkflow`: what a host or a caller has to know without running the body. */
 export function emitDefinition(file: ModuleFile, inputs: readonly Input[]): Code {
   const { name, goal, config, tool, isEntry } = file.workflow;
   const settings = options([...config].map(([key, value]) => [key, emit(file, value)]));
-  return object([
-    ["name", string(name)],
-    ["version", isEntry ? string(VERSION_MARK) : undefined],
-    ["goal", fromEnvironment(file, emit(file, goal), [goal])],
-    ["inputs", options(inputs.map((input) => [input.name, schemaOfInput(file, input)]))],
-    ["config", settings && fromEnvironment(file, settings, [...config.values()])],
-    ["tool", tool && !isEntry ? emitValue({ ...tool.spec }) : undefined],
-    ["needs", isEntry ? emitNeeds(file) : undefined],
-    ["keys", isEntry ? nonEmpty(keyVariables(file.analysis).map(string)) : undefined],
-    ["ownTools", ownToolsIn(file) && atom(ownToolsName(file))],
-  ]);
+  return object({
+    name,
+    version: isEntry ? VERSION_MARK : undefined,
+    goal: fromEnvironment(file, emit(file, goal), [goal]),
+    inputs: options(inputs.map((input) => [input.variable.name, schemaOfInput(file, input)])),
+    config: settings && fromEnvironment(file, settings, [...config.values()]),
+    tool: tool && !isEntry ? emitData(tool.spec) : undefined,
+    needs: isEntry ? emitNeeds(file) : undefined,
+    keys: isEntry ? nonEmpty(keyVariables(file.analysis)) : undefined,
+    ownTools: ownToolsIn(file) && atom(ownToolsName(file)),
+  });
 }
 
 /** Any value may replace a text default, and becomes text. */
-function schemaOfInput(file: ModuleFile, { variable, type, isOptional }: Input): Code {
+function schemaOfInput(file: ModuleFile, { variable, type, default: fallback }: Input): Code {
+  const isOptional = fallback !== undefined;
   if (type.kind !== "untyped-text" || !file.analysis.writesJson(variable))
     return schemaOf(file, type, isOptional);
   const text = method(file.runtime("z"), "text", file.runtime("asText"));
@@ -69,12 +62,10 @@ export function emitOwnTools(file: ModuleFile): string | undefined {
 function ownToolsIn({ workflow, analysis }: ModuleFile): Code | undefined {
   if (!workflow.isEntry) return undefined;
   const { servers, files } = usableTools(analysis);
-  const listed = (items: readonly object[]): Code | undefined =>
-    nonEmpty(items.map((item) => emitValue(JSON.parse(JSON.stringify(item)))));
-  return options([
-    ["servers", listed(servers.map(({ server }) => server))],
-    ["functions", listed(files.flatMap(({ tools }) => tools))],
-  ]);
+  return options({
+    servers: nonEmpty(servers.map(({ server }) => emitData(server))),
+    functions: nonEmpty(files.flatMap(({ tools }) => tools.map(emitData))),
+  });
 }
 
 function ownToolsName({ identifiers }: ModuleFile): string {
@@ -85,32 +76,19 @@ function emitNeeds(file: ModuleFile): Code | undefined {
   const { analysis } = file;
   const models = modelsNeeded(analysis);
   const codes = models.map(({ model, apiBase }) =>
-    object([
-      ["model", emit(file, model)],
-      ["apiBase", emitOptional(file, "text", apiBase)],
-    ]),
+    object({ model: emit(file, model), apiBase: emitOptional(file, "text", apiBase) }),
   );
   const distinct = [...new Map(codes.map((code) => [print(code.doc), code])).values()];
-  const needs = options([
-    ["models", nonEmpty(distinct)],
-    ["tools", nonEmpty(toolsNamed(analysis).map(string))],
-    ["anyTool", mayUseAnyTool(file.analysis) ? emitValue(true) : undefined],
-    ["env", nonEmpty(envNeeded(analysis).map((need) => emitValue({ ...need })))],
-  ]);
-  return (
-    needs &&
-    fromEnvironment(
-      file,
-      needs,
-      models.flatMap(({ model, apiBase }) => (apiBase ? [model, apiBase] : [model])),
-    )
-  );
+  const needs = options({
+    models: nonEmpty(distinct),
+    tools: nonEmpty(toolsNamed(analysis)),
+    anyTool: mayUseAnyTool(analysis) || undefined,
+    env: nonEmpty(envNeeded(analysis).map(emitData)),
+  });
+  const sources = models.flatMap(({ model, apiBase }) => (apiBase ? [model, apiBase] : [model]));
+  return needs && fromEnvironment(file, needs, sources);
 }
 
 function fromEnvironment(file: ModuleFile, code: Code, sources: readonly Expression[]): Code {
   return partsOf(sources).some(({ kind }) => kind === "env") ? lambda([print(file.run.doc)], code) : code;
-}
-
-function nonEmpty(items: readonly Code[]): Code | undefined {
-  return items.length > 0 ? array(items) : undefined;
 }

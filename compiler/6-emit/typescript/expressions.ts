@@ -1,5 +1,6 @@
 import { entriesOf, isList, isMap, isPlainKey, type Value } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
+import { promptPartsOf } from "../../3-ir/prompt.js";
 import { copiesIn } from "../../4-analyze/analyses/copies.js";
 import { partsOf, unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
 import type { OperandKind } from "../../3-ir/operations.js";
@@ -20,30 +21,20 @@ import {
 import {
   array,
   atom,
+  codeOf,
   infix,
   lambda,
   member,
   method,
   object,
-  PRECEDENCE,
-  prefix,
   string,
   templateLiteral,
   ternary,
   type Code,
 } from "./code.js";
-import type { ExpressionFile, TypedModule } from "./file.js";
+import { ModuleFile, type ExpressionFile, type TypedModule } from "./file.js";
 import { emitOperation } from "./operations.js";
 import { schemaOf } from "./types.js";
-
-export function typeOf(file: ExpressionFile, expression: Expression): Type {
-  return file.typing.of(expression);
-}
-
-/** The type that decides what an expression means. It may be narrower than the one that TypeScript sees. */
-export function pathTypeOf(file: ExpressionFile, expression: Expression): Type {
-  return file.pathTyping.of(expression);
-}
 
 /** The runtime's test for the truth of a value of this type. */
 export function truthTest({ origin }: Type): "isNonEmpty" | "isTruthy" {
@@ -55,7 +46,7 @@ export function emit(file: ExpressionFile, expression: Expression): Code {
   if (
     expression.kind === "apply" &&
     expression.operation === "add" &&
-    typeOf(file, expression).kind === "list"
+    file.typing.of(expression).kind === "list"
   )
     return file.helper("concat", ...expression.operands.map((operand) => emitAs(file, "list", operand)));
   return file.helper("withinLimit", emitUnchecked(file, expression));
@@ -71,20 +62,12 @@ function emitUnchecked(file: ExpressionFile, expression: Expression): Code {
       const name = string(expression.name);
       if (!expression.fallback) return method(file.run, "env", name);
       const fallback = emit(file, expression.fallback);
-      return infix(method(file.run, "optionalEnv", name), "??", fallback, PRECEDENCE["??"]);
+      return infix(method(file.run, "optionalEnv", name), "??", fallback);
     }
     case "text": {
       const [only] = expression.parts;
       if (expression.parts.length === 1 && typeof only === "object") return emitAs(file, "text", only);
-      const inJson = file.valuesInJson(expression);
-      return templateLiteral(
-        expression.parts.map((part) => {
-          if (typeof part === "string") return part;
-          return inJson.includes(part)
-            ? emitInJson(file, part)
-            : inText(file, emit(file, part), typeOf(file, part), part);
-        }),
-      );
+      return emitTemplate(file, expression.parts, file.valuesInJson(expression));
     }
     case "list":
       return array(expression.items.map((item) => emit(file, item)));
@@ -107,6 +90,27 @@ function emitUnchecked(file: ExpressionFile, expression: Expression): Code {
   }
 }
 
+/** `inJson` has the placeholders that stand for values in JSON. */
+function emitTemplate(
+  file: ExpressionFile,
+  parts: readonly (string | Expression)[],
+  inJson: readonly Expression[],
+): Code {
+  const placeholder = (part: Expression): Code =>
+    inJson.includes(part)
+      ? emitInJson(file, part)
+      : inText(file, emit(file, part), file.typing.of(part), part);
+  return templateLiteral(parts.map((part) => (typeof part === "string" ? part : placeholder(part))));
+}
+
+/** A tagged template, from which the runtime knows the fixed parts. A prompt that has none is plain text. */
+export function emitPrompt(file: ExpressionFile, prompt: Expression): Code {
+  const parts = promptPartsOf(prompt);
+  if (parts.every((part) => typeof part !== "string")) return emitAs(file, "text", prompt);
+  const template = emitTemplate(file, parts, []);
+  return atom([file.runtime("prompt").doc, template.doc]);
+}
+
 /** The branches that only a run can choose between. */
 function branchesOf(file: ExpressionFile, expression: ExpressionOf<"conditional">): Expression[] {
   const declared = file.typing.possibleBranches(expression);
@@ -115,7 +119,7 @@ function branchesOf(file: ExpressionFile, expression: ExpressionOf<"conditional"
 
 /** Converts the value unless its type shows that there is no need. */
 export function emitAs(file: ExpressionFile, kind: OperandKind, expression: Expression): Code {
-  const type = typeOf(file, expression);
+  const type = file.typing.of(expression);
   // These conversions read text themselves.
   const bare = (): Code => emit(file, unwrapped(expression));
   switch (kind) {
@@ -123,7 +127,7 @@ export function emitAs(file: ExpressionFile, kind: OperandKind, expression: Expr
       if (type.kind === "list") return comparedWithEmpty(emit(file, expression), ">");
       return type.kind === "boolean"
         ? emit(file, expression)
-        : file.helper(truthTest(pathTypeOf(file, expression)), emit(file, expression));
+        : file.helper(truthTest(file.pathTyping.of(expression)), emit(file, expression));
     case "text":
       return isText(type)
         ? emit(file, expression)
@@ -147,7 +151,7 @@ export function emitAs(file: ExpressionFile, kind: OperandKind, expression: Expr
 }
 
 export function comparedWithEmpty(list: Code, operator: "===" | ">"): Code {
-  return infix(member(list, "length"), operator, atom("0"), PRECEDENCE.compare);
+  return infix(member(list, "length"), operator, 0);
 }
 
 export function emitOptional(
@@ -165,7 +169,7 @@ export function inText(file: ExpressionFile, code: Code, type: Type, place: Expr
 
 /** The text of a placeholder that stands for a value in JSON. */
 export function emitInJson(file: ExpressionFile, value: Expression): Code {
-  const type = typeOf(file, value);
+  const type = file.typing.of(value);
   return isText(type) || type.kind === "integer"
     ? emit(file, value)
     : file.helper("inJson", emit(file, value));
@@ -184,12 +188,8 @@ export function itemPrinter(file: ExpressionFile, place: Expression | Step, item
 /** Whether the expression is of a declared type without a check at run time. */
 export function fitsAsItIs(file: ExpressionFile, expression: Expression, declared: Type): boolean {
   const constant = constantOf(expression);
-  const isWrittenOut =
-    expression.kind === "literal" || expression.kind === "list" || expression.kind === "map";
-  return (
-    isAssignable(typeOf(file, expression), declared) ||
-    (isWrittenOut && constant !== undefined && holds(declared, constant))
-  );
+  const isWrittenOut = ["literal", "list", "map"].includes(expression.kind) && constant !== undefined;
+  return isAssignable(file.typing.of(expression), declared) || (isWrittenOut && holds(declared, constant));
 }
 
 export function isAssignable(type: Type, declared: Type): boolean {
@@ -197,15 +197,25 @@ export function isAssignable(type: Type, declared: Type): boolean {
 }
 
 export function conformed(file: TypedModule, code: Code, declared: Type, subject: string): Code {
-  return file.helper("convert", schemaOf(file, declared), code, string(subject));
+  return file.helper("convert", schemaOf(file, declared), code, subject);
+}
+
+/** The expression as a value of the declared type. `subject` names it if the run-time check fails. */
+export function emitChecked(file: ModuleFile, expression: Expression, declared: Type, subject: string): Code {
+  const code = emit(file, expression);
+  return fitsAsItIs(file, expression, declared) ? code : conformed(file, code, declared, subject);
 }
 
 /** Data whose keys are all text, such as a JSON Schema. */
 export function emitValue(value: Value): Code {
-  if (typeof value === "string") return string(value);
   if (isList(value)) return array(value.map(emitValue));
   if (isMap(value)) return object(entriesOf(value).map(([key, item]) => [String(key), emitValue(item)]));
-  return typeof value === "number" && value < 0 ? prefix("-", atom(String(-value))) : atom(String(value));
+  return value === null ? atom("null") : codeOf(value);
+}
+
+/** Any object, as JSON would write it. */
+export function emitData(data: object): Code {
+  return emitValue(JSON.parse(JSON.stringify(data)));
 }
 
 function emitMap(file: ExpressionFile, { entries }: ExpressionOf<"map">): Code {
@@ -214,31 +224,26 @@ function emitMap(file: ExpressionFile, { entries }: ExpressionOf<"map">): Code {
   );
   if (new Map(named).size === entries.length)
     return object(named.map(([name, value]) => [name, emit(file, value)]));
-  return file.helper(
-    "fromPairs",
-    array(entries.map(({ key, value }) => array([emit(file, key), emit(file, value)]))),
-  );
+  const pairs = entries.map(({ key, value }) => [emit(file, key), emit(file, value)]);
+  return file.helper("fromPairs", pairs);
 }
 
 function emitField(file: ExpressionFile, expression: ExpressionOf<"field">): Code {
   const knownField = ({ of, name }: ExpressionOf<"field">): FieldType | undefined =>
-    fieldIn(typeOf(file, of), name);
+    fieldIn(file.typing.of(of), name);
   const known = knownField(expression);
   if (known) {
     const access = member(emit(file, expression.of), expression.name);
-
-    return known.isOptional ? infix(access, "??", atom("null"), PRECEDENCE["??"]) : access;
+    return known.isOptional ? infix(access, "??", atom("null")) : access;
   }
   const isLenient = (field: ExpressionOf<"field">): boolean => field.isLenient || file.isOptional(field);
   const path = [expression.name];
   let root = expression.of;
-  for (
-    ;
-    root.kind === "field" && !knownField(root) && isLenient(root) === isLenient(expression);
-    root = root.of
-  )
+  while (root.kind === "field" && !knownField(root) && isLenient(root) === isLenient(expression)) {
     path.unshift(root.name);
-  return file.helper(isLenient(expression) ? "fieldOrNull" : "field", emit(file, root), ...path.map(string));
+    root = root.of;
+  }
+  return file.helper(isLenient(expression) ? "fieldOrNull" : "field", emit(file, root), ...path);
 }
 
 /** `finish` is the array method that takes the element, so that `all(... for ...)` is one call of `every`. */
@@ -269,7 +274,7 @@ function multiplies(file: ExpressionFile, { element, binding }: ExpressionOf<"co
   return partsOf([element]).some((part) => {
     if (part.kind === "comprehension") return !isOwn(part.source);
     if (part.kind !== "apply") return false;
-    return part.operation === "range" || (part.operation === "multiply" && !isNumeric(typeOf(file, part)));
+    return part.operation === "range" || (part.operation === "multiply" && !isNumeric(file.typing.of(part)));
   });
 }
 

@@ -12,7 +12,7 @@ import { hasOptionalField } from "../../4-analyze/analyses/paths/possible-types.
 import { jsonValuesIn } from "../../4-analyze/scripts/index.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import type { Layout } from "../layout.js";
-import { atom, call, string, type Code, type Doc } from "./code.js";
+import { atom, call, type Code, type Doc, type Operand } from "./code.js";
 import { camelCase, identifierFor, Identifiers } from "./identifiers.js";
 import type { Probes } from "./probes.js";
 
@@ -48,7 +48,7 @@ export class OutputModule {
     return atom(this.import(name, name));
   }
 
-  helper(name: RuntimeName, ...operands: readonly (Code | undefined)[]): Code {
+  helper(name: RuntimeName, ...operands: readonly (Operand | undefined)[]): Code {
     return call(this.runtime(name), ...operands);
   }
 
@@ -58,8 +58,7 @@ export class OutputModule {
 
   module(module: Workflow): Code {
     const name = this.exportOf(module);
-    if (module === this.source) return atom(name);
-    return atom(this.importFrom(module, name));
+    return atom(module === this.source ? name : this.importFrom(module, name));
   }
 
   /** Returns the local name of another module's export. */
@@ -87,13 +86,18 @@ export class OutputModule {
 }
 
 /** A module that has names for types. */
-export abstract class TypedModule extends OutputModule {
-  abstract readonly types: NamedTypes;
+export class TypedModule extends OutputModule {
   /** The schema and the type of each name that is used, by the schema's name. Each comes after those that it uses. */
   readonly declarations = new Map<string, Doc>();
 
-  /** The other module that declares a name, if one does. */
-  abstract homeOf(name: string): TypedModule | undefined;
+  constructor(
+    override readonly source: Source & { readonly types: NamedTypes },
+    layout: Layout,
+    /** The other module that declares a name, if one does. */
+    readonly declarerOf?: (name: string) => TypedModule | undefined,
+  ) {
+    super(source, layout);
+  }
 }
 
 /** What emitting an expression needs to know about the workflow or chatbot that it is in. */
@@ -116,41 +120,35 @@ export interface ExpressionFile extends Pick<OutputModule, "helper" | "runtime" 
 
 /** The module of a workflow. */
 export class ModuleFile extends TypedModule implements ExpressionFile {
-  readonly types: NamedTypes;
   readonly typing: Typing;
+  readonly pathTyping: Typing;
   readonly growing: ReadonlySet<Place>;
 
   constructor(
     readonly workflow: Workflow,
     readonly analysis: Analysis,
     layout: Layout,
-    private readonly moduleOf: (typeFile: TypeFile) => TypedModule,
+    moduleOf: (typeFile: TypeFile) => TypedModule,
     readonly probes?: Probes,
   ) {
-    super(workflow, layout);
-    this.types = workflow.types;
+    super(workflow, layout, (name) => {
+      const typeFile = workflow.typeFiles.find(({ types }) => types.has(name));
+      return typeFile && moduleOf(typeFile);
+    });
+    this.pathTyping = analysis.pathTyping;
     this.typing = analysis.types.typing;
     this.growing = growthIn(workflow, analysis.liveness, this.typing);
-  }
-
-  homeOf(name: string): TypedModule | undefined {
-    const typeFile = this.workflow.typeFiles.find(({ types }) => types.has(name));
-    return typeFile && this.moduleOf(typeFile);
   }
 
   get run(): Code {
     return atom(this.identifiers.claim("run", "run"));
   }
 
-  get pathTyping(): Typing {
-    return this.analysis.pathTyping;
-  }
-
   read(read: ExpressionOf<"read">): Code {
     const name = atom(this.identifiers.of(read.variable));
     const mayBeUnset =
       !read.isOptional && this.analysis.flowOf(this.workflow).factAt(read)?.gap !== undefined;
-    return mayBeUnset ? this.helper("assigned", name, string(read.variable.name)) : name;
+    return mayBeUnset ? this.helper("assigned", name, read.variable.name) : name;
   }
 
   writesJson(place: Expression | Step): boolean {

@@ -6,17 +6,17 @@ import { digestOf } from "../../support/digest.js";
 import type { Layout } from "../layout.js";
 import { escapeInvisible } from "./code.js";
 import { emitOwnTools, VERSION_MARK } from "./definition.js";
-import { ModuleFile } from "./file.js";
+import { ModuleFile, TypedModule } from "./file.js";
 import { writeModule, type EmittedModule } from "./module.js";
 import type { Probes } from "./probes.js";
-import { emitTypeModule, TypeModule } from "./type-file.js";
+import { emitTypeModule, typeModule } from "./type-file.js";
 import { emitWorkflow } from "./workflow.js";
 
 /** One module for each workflow of a program that has no errors, the entry file's first, and then its files of types. */
 export function emitTypeScript(analysis: Analysis, layout: Layout, probes?: Probes): EmittedModule[] {
-  const typeModules = new Map<string, TypeModule>();
-  const moduleOf = (typeFile: TypeFile): TypeModule =>
-    obtain(typeModules, typeFile.file.path, () => new TypeModule(typeFile, layout));
+  const typeModules = new Map<string, TypedModule>();
+  const moduleOf = (typeFile: TypeFile): TypedModule =>
+    obtain(typeModules, typeFile.file.path, () => typeModule(typeFile, layout));
   const modules = analysis.program.workflows.map((workflow) =>
     emitModule(new ModuleFile(workflow, analysis, layout, moduleOf, probes)),
   );

@@ -39,9 +39,8 @@ export function mayBeCircular({ file, loops }: Scope, operands: readonly Express
 
 /** All that the emitted code of a step evaluates, in its blocks too. */
 export function operandsWithin({ file: { analysis } }: Scope, step: Step): Expression[] {
-  return stepsIn([step])
-    .flatMap((each) => analysis.liveness.stepsThatMatter([each]))
-    .flatMap((each) => analysis.liveness.operandsOf(each));
+  const { liveness } = analysis;
+  return stepsIn([step]).flatMap((each) => (liveness.isDead(each) ? [] : liveness.operandsOf(each)));
 }
 
 function isLiteralOf({ doc }: Code, type: Type): boolean {

@@ -44,7 +44,8 @@ export function writeModule(file: OutputModule, parts: ModuleParts): EmittedModu
   const written = project.createSourceFile(path, {
     statements: [
       (writer) => writer.writeLine(`// ${generatedNotice(layout.sourceOf(source))}`),
-      ...importsOf(file),
+      importOf("spexc/runtime", file.runtimeImports),
+      ...Array.from(file.moduleImports, ([from, names]) => importOf(from, names)),
       ...declarations.map(
         (doc): WriterFunction =>
           (writer) =>
@@ -71,12 +72,6 @@ export function writeModule(file: OutputModule, parts: ModuleParts): EmittedModu
     sourceMap: sourceMapOf(file, path, firstLine, origins),
     hasSteps: file.origins.length > 0,
   };
-}
-
-function importsOf({ runtimeImports, moduleImports }: OutputModule): string[] {
-  return [["spexc/runtime", runtimeImports] as const, ...moduleImports].map(([from, names]) =>
-    importOf(from, names),
-  );
 }
 
 function importOf(from: string, names: ReadonlyMap<string, string>): string {

@@ -10,19 +10,7 @@ import {
 import type { Form } from "../../3-ir/operations/operation.js";
 import { comparesAsText, isVerbatim } from "../../3-ir/origins.js";
 import { ANY, isNumeric, isUnknown, itemType, STRING, type Type } from "../../3-ir/types.js";
-import {
-  array,
-  atom,
-  infix,
-  member,
-  method,
-  options,
-  PRECEDENCE,
-  prefix,
-  rawString,
-  spread,
-  type Code,
-} from "./code.js";
+import { array, atom, infix, member, method, options, prefix, rawString, spread, type Code } from "./code.js";
 import {
   comparedWithEmpty,
   emit,
@@ -30,9 +18,7 @@ import {
   emitComprehension,
   emitElement,
   itemPrinter,
-  pathTypeOf,
   truthTest,
-  typeOf,
 } from "./expressions.js";
 import type { ExpressionFile, RuntimeName } from "./file.js";
 
@@ -50,16 +36,16 @@ interface Use {
 }
 
 export function emitOperation(file: ExpressionFile, expression: ExpressionOf<"apply">): Code {
-  if (comparesAsText(expression, (operand) => pathTypeOf(file, operand)))
+  if (comparesAsText(expression, (operand) => file.pathTyping.of(operand)))
     return emitTextComparison(file, expression);
   const { operation } = expression;
   // A declared string is joined and repeated, even where TypeScript does not know that it is one.
   const isString = (operand: Expression): boolean =>
-    (operation === "add" || operation === "multiply") && pathTypeOf(file, operand).origin === "declared";
+    (operation === "add" || operation === "multiply") && file.pathTyping.of(operand).origin === "declared";
   const operands = expression.operands.some(isString)
     ? expression.operands.map(unwrapped)
     : expression.operands;
-  const types = operands.map((operand) => (isString(operand) ? STRING : typeOf(file, operand)));
+  const types = operands.map((operand) => (isString(operand) ? STRING : file.typing.of(operand)));
   const [first] = operands;
   if (first?.kind === "comprehension") {
     if (operation === "flatten" && holdLists(types)) return emitComprehension(file, first, "flatMap");
@@ -79,32 +65,21 @@ function emitForm(form: Form, { file, expression, operands, taken, codes }: Use)
   if (typeof form === "string") return file.helper(form, ...codes);
   const [a = NULL, b] = codes;
   switch (form.kind) {
-    case "operator": {
-      const { operator } = form;
-      if (!b || operator === "!") return prefix(operator, a);
-      const precedences = {
-        ...PRECEDENCE,
-        "-": PRECEDENCE.sum,
-        "===": PRECEDENCE.compare,
-        "!==": PRECEDENCE.compare,
-      };
-      return infix(a, operator, b, precedences[operator]);
-    }
+    case "operator":
+      return !b || form.operator === "!" ? prefix(form.operator, a) : infix(a, form.operator, b);
     case "order":
       return taken === "number" && b
-        ? infix(a, form.operator, b, PRECEDENCE.compare)
-        : infix(file.helper("compare", a, b), form.operator, atom("0"), PRECEDENCE.compare);
+        ? infix(a, form.operator, b)
+        : infix(file.helper("compare", a, b), form.operator, 0);
     case "method":
       if (form.of === "operand") return method(a, form.name, ...codes.slice(1));
       return method(form.of === "run" ? file.run : MATH, form.name, ...codes);
     case "run-property":
       return member(file.run, form.name);
-    case "quantifier":
-      return method(
-        a,
-        form.name,
-        file.runtime(truthTest(itemType(pathTypeOf(file, operands[0] ?? expression)))),
-      );
+    case "quantifier": {
+      const item = itemType(file.pathTyping.of(operands[0] ?? expression));
+      return method(a, form.name, file.runtime(truthTest(item)));
+    }
     case "conversion":
       return a;
   }
@@ -116,14 +91,13 @@ const SPECIAL_FORMS: { readonly [Name in OperationName]?: (use: Use) => Code | u
     first && types[0]?.kind === "list" ? comparedWithEmpty(emit(file, first), "===") : undefined,
   add({ taken, codes }) {
     if (taken === "list") return array(codes.flatMap((list) => list.items ?? spread(list)));
-    return taken === "value" ? undefined : codes.reduce((a, b) => infix(a, "+", b, PRECEDENCE.sum));
+    return taken === "value" ? undefined : codes.reduce((a, b) => infix(a, "+", b));
   },
   multiply({ file, taken, codes }) {
     if (taken === "text") return file.helper("repeat", ...codes);
-    return taken === "value" ? undefined : codes.reduce((a, b) => infix(a, "*", b, PRECEDENCE.product));
+    return taken === "value" ? undefined : codes.reduce((a, b) => infix(a, "*", b));
   },
-  increment: ({ types, codes: [a = NULL] }) =>
-    types[0]?.kind === "integer" ? infix(a, "+", atom("1"), PRECEDENCE.sum) : undefined,
+  increment: ({ types, codes: [a = NULL] }) => (types[0]?.kind === "integer" ? infix(a, "+", 1) : undefined),
   minimum: (use) => emitExtreme("min", use),
   maximum: (use) => emitExtreme("max", use),
   lengthOf: ({ types, codes: [a = NULL] }) => (types[0]?.kind === "list" ? member(a, "length") : undefined),
@@ -134,11 +108,11 @@ const SPECIAL_FORMS: { readonly [Name in OperationName]?: (use: Use) => Code | u
     file.helper("join", ...codes, itemPrinter(file, expression, itemType(types[1] ?? ANY))),
   toJson({ file, operands, codes }) {
     const [, indent, ensureAscii, sortKeys] = operands.map((operand) => constantOf(operand));
-    const settings = options([
-      ["indent", indent === -1 ? undefined : codes[1]],
-      ["ensureAscii", ensureAscii === true ? undefined : codes[2]],
-      ["sortKeys", sortKeys === false ? undefined : codes[3]],
-    ]);
+    const settings = options({
+      indent: indent === -1 ? undefined : codes[1],
+      ensureAscii: ensureAscii === true ? undefined : codes[2],
+      sortKeys: sortKeys === false ? undefined : codes[3],
+    });
     return file.helper("toJson", codes[0], settings);
   },
   literalOrText: (use) =>
@@ -152,7 +126,7 @@ function holdLists(types: readonly Type[]): boolean {
 
 function emitExtreme(name: "min" | "max", { file, operands: [list, key] }: Use): Code | undefined {
   const items = list?.kind === "list" && !key ? list.items : [];
-  const areNumbers = items.length > 0 && items.every((item) => isNumeric(typeOf(file, item)));
+  const areNumbers = items.length > 0 && items.every((item) => isNumeric(file.typing.of(item)));
   return areNumbers ? method(MATH, name, ...items.map((item) => emit(file, item))) : undefined;
 }
 
@@ -161,7 +135,7 @@ function emitParsing(
   { file, expression, types, codes: [text] }: Use,
   parserFor: (type: Type) => RuntimeName,
 ): Code | undefined {
-  const type = pathTypeOf(file, expression);
+  const type = file.pathTyping.of(expression);
   return types.every(isUnknown) && isUnknown(type) ? file.helper(parserFor(type), text) : text;
 }
 
@@ -173,7 +147,7 @@ function emitTextComparison(file: ExpressionFile, { operation, operands }: Expre
   );
   if (operation === "equals") return file.helper("equalsText", a, b);
   if (operation === "isIn") return file.helper("isIn", a, b, file.runtime("equalsText"));
-  return infix(file.helper("compareText", a, b), operation, atom("0"), PRECEDENCE.compare);
+  return infix(file.helper("compareText", a, b), operation, 0);
 }
 
 /** A key is a function, and a pattern is written with no doubled backslashes. */

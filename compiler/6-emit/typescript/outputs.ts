@@ -1,25 +1,32 @@
-import type { Step } from "../../3-ir/step.js";
+import type { Block, Step } from "../../3-ir/step.js";
 import { joinAll } from "../../3-ir/types.js";
-import { stepsIn } from "../../3-ir/walk.js";
-import { atom, method, statement, type Code, type Statement } from "./code.js";
+import { alwaysLeaves, stepsIn } from "../../3-ir/walk.js";
+import { atom, method, returning, statement, type Code, type Statement } from "./code.js";
 import { itemPrinter } from "./expressions.js";
 import { deliver } from "./results.js";
 import type { Scope, Sink } from "./scope.js";
 
 /** A list that gathers the outputs of a block's steps. */
-export interface OutputList {
-  readonly name: Code;
-  readonly declaration: Statement;
-  readonly push: Sink;
-}
-
-export function outputList({ file }: Scope): OutputList {
+function outputList({ file }: Scope): { name: Code; declaration: Statement; push: Sink } {
   const name = atom(file.identifiers.fresh("outputs"));
   return {
     name,
     declaration: statement("const ", name.doc, `: ${file.runtimeType("Value")}[] = []`),
     push: (value) => statement(method(name, "push", value).doc),
   };
+}
+
+/** The body of a function that runs a block concurrently. It returns the block's outputs if they are used. */
+export function concurrentBody(
+  scope: Scope,
+  block: Block,
+  isOutputUsed: boolean,
+  emitBody: (collect?: Sink, leave?: Statement) => Statement[],
+): Statement[] {
+  if (!isOutputUsed) return emitBody();
+  const { name, declaration, push } = outputList(scope);
+  const leave = returning(name);
+  return [declaration, ...emitBody(push, leave), ...(block.some(alwaysLeaves) ? [] : [leave])];
 }
 
 export function joinedOutputs({ file }: Scope, step: Step, outputs: Code): Code {

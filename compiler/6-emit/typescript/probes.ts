@@ -1,6 +1,6 @@
 import type { Expression } from "../../3-ir/expression.js";
 import type { Block, Step } from "../../3-ir/step.js";
-import { array, atom, awaited, lambda, statement, type Code, type Statement } from "./code.js";
+import { array, awaited, lambda, statement, type Code, type Statement } from "./code.js";
 import { emit } from "./expressions.js";
 import type { Scope } from "./scope.js";
 
@@ -21,13 +21,13 @@ export function probe({ file, run }: Scope, step: Step, branch?: Block): Stateme
   const watched = branch
     ? undefined
     : file.probes?.watchedAt?.(step).map((each) => lambda([], emit(file, each)));
-  return [statement(file.helper("reached", run, atom(String(number)), watched && array(watched)).doc)];
+  return [statement(file.helper("reached", run, number, watched && array(watched)).doc)];
 }
 
 /** A step's value, passed through its probe if it has one. */
 export function probed({ file, run }: Scope, step: Step, value: Code): Code {
   const number = file.probes?.atResult?.(step);
   if (number === undefined) return value;
-  const shown = file.helper("returned", run, atom(String(number)), value.promise ?? value);
+  const shown = file.helper("returned", run, number, value.promise ?? value);
   return value.promise ? awaited(shown) : shown;
 }

@@ -1,6 +1,6 @@
 import type { Variable } from "../../3-ir/expression.js";
 import type { Block, Step } from "../../3-ir/step.js";
-import { isSameInTypeScript, type Type } from "../../3-ir/types.js";
+import { ANY, isSameInTypeScript } from "../../3-ir/types.js";
 import { savedBy } from "../../3-ir/walk.js";
 import { atom, braces, quoted, returning, statement, type Code, type Statement } from "./code.js";
 import { conformed, emitAs, isAssignable } from "./expressions.js";
@@ -25,9 +25,9 @@ export function deliver(scope: Scope, step: Step, given: Code): Statement[] {
     const [code, type] = previous
       ? [value, types.output(step)]
       : [asSaved(scope, step, value), types.saved(step)];
-    return [
-      handover.kind === "yield" && scope.yield ? scope.yield(code, type) : leaveWith(scope, code, type),
-    ];
+    if (handover.kind === "yield" && scope.yield) return [scope.yield(code, type)];
+    const declared = file.workflow.returns?.type ?? ANY;
+    return [returning(isAssignable(type, declared) ? code : conformed(file, code, declared, "the result"))];
   }
 
   const uses: ((code: Code) => Statement)[] = [];
@@ -67,13 +67,6 @@ export function deliver(scope: Scope, step: Step, given: Code): Statement[] {
 /** A reply with no declared type is parsed if it is a literal. */
 export function asSaved({ file }: Scope, step: Step, value: Code): Code {
   return step.kind === "model" && !step.output ? file.helper("literalOrText", value) : value;
-}
-
-export function leaveWith({ file }: Scope, value: Code, type: Type): Statement {
-  const declared = file.workflow.returns?.type;
-  return returning(
-    !declared || isAssignable(type, declared) ? value : conformed(file, value, declared, "the result"),
-  );
 }
 
 export function assign(scope: Scope, place: Step | Block, variable: Variable, value: Code): Statement {

@@ -1,7 +1,7 @@
-import type { Variable } from "../../3-ir/expression.js";
 import { labelOf } from "../../3-ir/label.js";
 import type { Block, Step } from "../../3-ir/step.js";
 import { statement, type Doc, type Statement } from "./code.js";
+import type { Forward } from "./declarations.js";
 import type { ModuleFile } from "./file.js";
 import { probe } from "./probes.js";
 import type { Scope } from "./scope.js";
@@ -11,13 +11,7 @@ import { typeText } from "./types.js";
 export function emitBlock(scope: Scope, block: Block): Statement[] {
   const { file, declarations } = scope;
   return declarations.stepsOf(block).flatMap((step) => {
-    const forwards = declarations
-      .forwardsOf(step)
-      .map(({ variable, needsAssertion }) =>
-        statement(
-          `let ${file.identifiers.of(variable)}${needsAssertion ? "!" : ""}: ${declaredType(file, variable)}`,
-        ),
-      );
+    const forwards = declarations.forwardsOf(step).map((forward) => declare(file, forward));
     const mark = markOf(scope, step);
     return [
       ...forwards,
@@ -27,10 +21,13 @@ export function emitBlock(scope: Scope, block: Block): Statement[] {
   });
 }
 
-function declaredType(file: ModuleFile, variable: Variable): string {
-  return variable.role === "prompt"
-    ? file.runtimeType("TextPrompt")
-    : typeText(file, file.analysis.types.of(variable));
+function declare(file: ModuleFile, { variable, needsAssertion }: Forward): Statement {
+  const name = file.identifiers.of(variable) + (needsAssertion ? "!" : "");
+  const type = file.analysis.types.of(variable);
+  return statement(
+    `let ${name}: `,
+    variable.role === "prompt" ? file.runtimeType("TextPrompt") : typeText(file, type),
+  );
 }
 
 /** A block that the step may or may not enter. */

@@ -13,11 +13,7 @@ interface Spelling<T extends Type> {
 }
 
 const PLAIN = { isUnion: false, keepsName: false };
-const VALUE: Spelling<Type> = {
-  text: (_, file) => file.runtimeType("Value"),
-  isUnion: true,
-  keepsName: false,
-};
+const VALUE: Spelling<Type> = { ...PLAIN, text: (_, file) => file.runtimeType("Value"), isUnion: true };
 
 const SPELLINGS: { readonly [Kind in Type["kind"]]: Spelling<TypeOf<Kind>> } = {
   any: VALUE,
@@ -73,7 +69,7 @@ type Definition = readonly [name: string, type: Type];
 
 /** The file's first named type of this shape. */
 function definitionOf(
-  { types }: TypedModule,
+  { source: { types } }: TypedModule,
   type: Type,
   view: (type: Type) => Type = (same) => same,
 ): Definition | undefined {
@@ -84,9 +80,13 @@ function definitionOf(
 
 /** Imports or declares a named type on first use. Its shape is written once, as a schema. */
 function localName(file: TypedModule, [name, type]: Definition, part: "type" | "schema"): string {
-  const home = file.homeOf(name);
-  if (home)
-    return file.importFrom(home.source, localName(home, [name, type], part), part === "type" ? "type " : "");
+  const declarer = file.declarerOf?.(name);
+  if (declarer)
+    return file.importFrom(
+      declarer.source,
+      localName(declarer, [name, type], part),
+      part === "type" ? "type " : "",
+    );
   const names = {
     type: file.identifiers.claim(name, `type ${name}`),
     schema: file.identifiers.claim(`${name.charAt(0).toLowerCase()}${name.slice(1)}Schema`, `schema ${name}`),

@@ -1,7 +1,7 @@
 import { builders } from "prettier/doc";
-import { literal, readsIn, type Expression } from "../../3-ir/expression.js";
-import { ANY, isSameInTypeScript, type Type } from "../../3-ir/types.js";
+import { isSameInTypeScript } from "../../3-ir/types.js";
 import { modulesOf, stepsIn, writtenBy } from "../../3-ir/walk.js";
+import type { Input } from "../../4-analyze/analyses/liveness.js";
 import {
   atom,
   braces,
@@ -13,21 +13,17 @@ import {
   type Statement,
 } from "./code.js";
 import { Declarations } from "./declarations.js";
-import { emitDefinition, type Input } from "./definition.js";
-import { conformed, emit, fitsAsItIs } from "./expressions.js";
+import { emitDefinition } from "./definition.js";
+import { emitChecked } from "./expressions.js";
 import type { ModuleFile } from "./file.js";
 import { emitBlock } from "./statements.js";
 import { typeText } from "./types.js";
-
-interface Parameter extends Input {
-  readonly default?: Expression;
-}
 
 /** The call of `defineWorkflow`. TypeScript infers the type of the input from the definition's schemas. */
 export function emitWorkflow(file: ModuleFile): Code {
   const { workflow, analysis } = file;
   claimNames(file);
-  const inputs = parametersOf(file);
+  const inputs = analysis.liveness.passedTo(workflow);
   const taken = inputs
     .filter(({ variable }) => analysis.liveness.isLiveAtStart(workflow.body, variable))
     .map((input) => takeInput(file, input));
@@ -36,24 +32,13 @@ export function emitWorkflow(file: ModuleFile): Code {
     file.run.doc,
     ...(taken.length > 0 ? [enclose("{", bindings, "}", builders.line)] : []),
   ];
-
-  const scope = {
-    file,
-    declarations: new Declarations(workflow, analysis.liveness),
-    run: file.run,
-    loops: [],
-  };
+  const declarations = new Declarations(workflow, analysis.liveness);
+  const scope = { file, declarations, run: file.run, loops: [] };
   const body = [...taken.flatMap(({ rebinding }) => rebinding), ...emitBlock(scope, workflow.body)];
   const result = typeText(file, analysis.types.resultOf(workflow));
   const start = file.mark({ span: workflow.span, label: "parameters" });
-  const implementation = atom([
-    start,
-    "async ",
-    enclose("(", parameters, ")"),
-    `: Promise<${result}> => `,
-    braces(body),
-  ]);
-  return file.helper("defineWorkflow", emitDefinition(file, inputs), implementation);
+  const signature = [start, "async ", enclose("(", parameters, ")"), `: Promise<${result}>`];
+  return file.helper("defineWorkflow", emitDefinition(file, inputs), atom([signature, " => ", braces(body)]));
 }
 
 /** The author's variables claim their names first, so that a clash renames one of ours. */
@@ -66,44 +51,26 @@ function claimNames(file: ModuleFile): void {
   const used = [
     ...workflow.parameters.map(({ variable }) => variable),
     ...steps.flatMap(writtenBy),
-    ...readsIn(steps.flatMap((step) => analysis.liveness.operandsOf(step))).map(({ variable }) => variable),
+    ...analysis.liveness.readsOf(steps).map(({ variable }) => variable),
   ];
   for (const variable of used) if (variable.role === "named") identifiers.of(variable);
   identifiers.reserve(name);
 }
 
-function parametersOf({ workflow, analysis: { liveness } }: ModuleFile): Parameter[] {
-  const { previousOutput, span } = workflow;
-  const previous =
-    previousOutput && liveness.takesPreviousOutput(workflow)
-      ? [{ variable: previousOutput, type: ANY, default: literal("", span) }]
-      : [];
-  return [...liveness.inputsOf(workflow), ...previous].map((parameter) => ({
-    ...parameter,
-    name: parameter.variable.name,
-    isOptional: parameter.default !== undefined,
-  }));
-}
-
 /** A parameter that the body gives values of other types is copied to a variable of the wider type. */
 function takeInput(
   file: ModuleFile,
-  { name, variable, type, default: fallback }: Parameter,
+  { variable, type, default: fallback }: Input,
 ): { binding: Doc; rebinding: Statement[] } {
+  const { name } = variable;
   const own = file.identifiers.of(variable);
   const wider = file.analysis.types.of(variable);
   const local = isSameInTypeScript(wider, type) ? own : file.identifiers.fresh(`given_${name}`);
   return {
     binding: [
       local === name ? name : `${propertyName(name)}: ${local}`,
-      fallback ? [" = ", emitDefault(file, fallback, type, name).doc] : "",
+      fallback ? [" = ", emitChecked(file, fallback, type, `the default of \`${name}\``).doc] : "",
     ],
     rebinding: local === own ? [] : [statement(`let ${own}: ${typeText(file, wider)} = ${local}`)],
   };
-}
-
-function emitDefault(file: ModuleFile, value: Expression, type: Type, name: string): Code {
-  return fitsAsItIs(file, value, type)
-    ? emit(file, value)
-    : conformed(file, emit(file, value), type, `the default of \`${name}\``);
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checkFiles, emitModules } from "../../support/memory.js";
+import { checkFiles, emitModules, runFiles } from "../../support/memory.js";
 import { project, workflow } from "../../support/project.js";
 import { typeErrorsIn } from "../../support/tsc.js";
 
@@ -40,4 +40,15 @@ test("a declaration has an annotation only where TypeScript needs one", async (c
   const annotated = Array.from(code.matchAll(/(?:const|let) (\w+):/g), ([, name]) => name);
   expect(annotated).toEqual(["seen", "circular"]);
   expect(await typeErrorsIn(project(context, { "workflow.ts": code }))).toBe("");
+});
+
+test("a key that is spelt like its value keeps the value", async () => {
+  const source = workflow(
+    [
+      { set_variable: { name: "m", value: "{'true': True, 'null': None, '[]': [], 'n': {{n}}}" } },
+      { return: "m" },
+    ],
+    { parameters: { n: 1 } },
+  );
+  expect((await runFiles(source)).result).toEqual({ true: true, null: null, "[]": [], n: 1 });
 });

@@ -11,9 +11,9 @@ import { hasOptionalField, NONE, type Member, type Possible } from "./possible-t
 type Filter = (possible: Possible) => Possible;
 
 /** Records in the state that the condition had this outcome. */
-export function assume(state: State, condition: Expression, truth: boolean, typing: Typing): State {
-  state.assume(new Conditions(state, typing).of(condition), truth);
-  filterBy(state, condition, truth);
+export function assume(state: State, condition: Expression, outcome: boolean, typing: Typing): State {
+  state.assume(new Conditions(state, typing).of(condition), outcome);
+  filterBy(state, condition, outcome);
   return state;
 }
 
@@ -26,11 +26,8 @@ export function assumeCase(
   typing: Typing,
 ): State {
   state.assume(new Conditions(state, typing).selects(subject, cases, name), true);
-  filterAt(
-    state,
-    subject,
-    byValue((value) => caseOf(value, ...cases) === name, true),
-  );
+  const filter = byValue((value) => caseOf(value, ...cases) === name, true);
+  filterAt(state, subject, filter);
   return state;
 }
 
@@ -46,12 +43,12 @@ export function assumeEmpty(state: State, source: Expression, typing: Typing): S
   return state;
 }
 
-export function byTruth(truth: boolean): Filter {
+export function byOutcome(outcome: boolean): Filter {
   const mayBe = (member: Member): boolean => {
-    if (member.kind === "null") return !truth;
-    if (member.kind === "word") return truth ? member.text !== "" : !isTruthy(member.text);
+    if (member.kind === "null") return !outcome;
+    if (member.kind === "word") return outcome ? member.text !== "" : !isTruthy(member.text);
     if (member.kind !== "record") return true;
-    return truth ? member.fields.size > 0 : [...member.fields.values()].every((each) => each.isOptional);
+    return outcome ? member.fields.size > 0 : [...member.fields.values()].every((each) => each.isOptional);
   };
   return (possible) => possible.filter(mayBe);
 }
@@ -66,36 +63,36 @@ function byValue(keeps: (value: Value) => boolean, keepsOthers: boolean): Filter
     });
 }
 
-function filterBy(state: State, condition: Expression, truth: boolean): void {
-  if (condition.kind !== "apply") return filterAt(state, condition, byTruth(truth));
+function filterBy(state: State, condition: Expression, outcome: boolean): void {
+  if (condition.kind !== "apply") return filterAt(state, condition, byOutcome(outcome));
   const { operation, operands } = condition;
-  if (operation === "not" || operation === "isTruthy" || operation === (truth ? "and" : "or")) {
-    for (const operand of operands) filterBy(state, operand, operation === "not" ? !truth : truth);
-  } else if (operation === "equals" || operation === "isIn") filterByComparison(state, condition, truth);
-  else if (truth && operationNamed(operation).impliesTruthy) {
-    for (const operand of operands) filterAt(state, operand, byTruth(true));
-  } else filterAt(state, condition, byTruth(truth));
+  if (operation === "not" || operation === "isTruthy" || operation === (outcome ? "and" : "or")) {
+    for (const operand of operands) filterBy(state, operand, operation === "not" ? !outcome : outcome);
+  } else if (operation === "equals" || operation === "isIn") filterByComparison(state, condition, outcome);
+  else if (outcome && operationNamed(operation).impliesTruthy) {
+    for (const operand of operands) filterAt(state, operand, byOutcome(true));
+  } else filterAt(state, condition, byOutcome(outcome));
 }
 
 function filterByComparison(
   state: State,
   { operation, operands }: ExpressionOf<"apply">,
-  truth: boolean,
+  outcome: boolean,
 ): void {
   const [left, right] = operands;
   if (!left || !right) return;
   const [a, b] = [constantOf(unwrapped(left)), constantOf(unwrapped(right))];
-  if (operation === "isIn" && typeof a === "string") return filterAt(state, right, byKey(a, truth));
+  if (operation === "isIn" && typeof a === "string") return filterAt(state, right, byKey(a, outcome));
   const [subject, constant] = b === undefined ? [right, a] : [left, b];
   const values = operation === "equals" ? constant !== undefined && [constant] : isList(b) && b;
   if (!values) return;
   const filter = byValue(
-    (value) => values.some((each) => equals(value, each)) === truth,
-    !truth || values.some((each) => each !== null),
+    (value) => values.some((each) => equals(value, each)) === outcome,
+    !outcome || values.some((each) => each !== null),
   );
   const words = values.flatMap((text) => (typeof text === "string" ? ({ kind: "word", text } as const) : []));
   // A string that equals one of some words is one of them.
-  const areWords = truth && words.length === values.length;
+  const areWords = outcome && words.length === values.length;
   filterAt(state, subject, (possible) =>
     filter(possible).flatMap((member): Possible => (areWords && member.kind === "string" ? words : [member])),
   );

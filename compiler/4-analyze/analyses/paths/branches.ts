@@ -10,7 +10,7 @@ import type { Transfer } from "../../dataflow/forward.js";
 import type { Liveness } from "../liveness.js";
 import { assume, assumeCase } from "./assumptions.js";
 import { branchGap, either, factOf, loopItemsIn, type State } from "./facts.js";
-import { covers, narrowed, narrowedToCases, truthByType } from "./narrowing.js";
+import { covers, narrowed, narrowedToCases, outcomeByType } from "./narrowing.js";
 import type { Possible } from "./possible-types.js";
 
 /** States change in place, so `enter` must return a copy. `leave` names the path, for the variables that it leaves unset. */
@@ -33,7 +33,7 @@ export function branchTransfer(
 function ifTransfer(step: IfStep, entry: State, typing: Typing): BranchEdges {
   const { condition } = step;
   const constant = constantOf(condition, loopItemsIn(entry));
-  const known = constant === undefined ? truthByType(condition, typing) : isTruthy(constant);
+  const known = constant === undefined ? outcomeByType(condition, typing) : isTruthy(constant);
   const ruledOut = [known === false, known === true];
   if (known !== undefined) entry.decide(step, { ruledOut });
   return {

@@ -50,11 +50,8 @@ export class Conditions {
   private ofOperation(condition: ExpressionOf<"apply">): Formula | undefined {
     const { operation, operands } = condition;
     const [left, right] = operands;
-    if (operation === "and" || operation === "or")
-      return combined(
-        operation,
-        operands.map((operand) => this.of(operand)),
-      );
+    const formulas = (): Formula[] => operands.map((operand) => this.of(operand));
+    if (operation === "and" || operation === "or") return combined(operation, formulas());
     if (operation === "not" && left) return not(this.of(left));
     if (!left || !right) return undefined;
     const [a, b] = [constantOf(unwrapped(left)), constantOf(unwrapped(right))];

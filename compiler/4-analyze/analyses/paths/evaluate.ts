@@ -3,7 +3,7 @@ import { constantOf } from "../../../3-ir/constant.js";
 import { childrenOf, type Expression, type ExpressionOf } from "../../../3-ir/expression.js";
 import { ANY, join, type Type } from "../../../3-ir/types.js";
 import { Typing } from "../../../3-ir/typing.js";
-import { assume, byTruth } from "./assumptions.js";
+import { assume, byOutcome } from "./assumptions.js";
 import { factOf, worse, type Gap, type State } from "./facts.js";
 import { possibleResult } from "./possible-results.js";
 import {
@@ -98,11 +98,13 @@ export class Evaluator {
     const { test, whenTrue, whenFalse } = expression;
     const tested = this.evaluate(test, state);
     const taken = this.typing.possibleBranches(expression);
-    return unionOver([true, false], (truth) => {
-      const branch = truth ? whenTrue : whenFalse;
+    return unionOver([true, false], (outcome) => {
+      const branch = outcome ? whenTrue : whenFalse;
       // `a or b` returns `a` itself.
       const possible =
-        branch === test ? byTruth(truth)(tested) : this.evaluate(branch, this.assuming(state, test, truth));
+        branch === test
+          ? byOutcome(outcome)(tested)
+          : this.evaluate(branch, this.assuming(state, test, outcome));
       return taken.includes(branch) ? possible : [];
     });
   }
@@ -117,8 +119,8 @@ export class Evaluator {
     return listOf(this.evaluate(element, kept));
   }
 
-  private assuming(state: State, condition: Expression, truth: boolean): State {
-    return assume(state.copy(), condition, truth, this.typing);
+  private assuming(state: State, condition: Expression, outcome: boolean): State {
+    return assume(state.copy(), condition, outcome, this.typing);
   }
 }
 

@@ -99,8 +99,8 @@ export class State extends Map<Variable, Fact> {
     this.decisions.set(step, { ...this.decisions.get(step), ...decision });
   }
 
-  assume(formula: Formula, truth: boolean): void {
-    const known = bounded(truth ? formula : not(formula));
+  assume(formula: Formula, outcome: boolean): void {
+    const known = bounded(outcome ? formula : not(formula));
     if (known !== ALWAYS) this.conditions = [...this.conditions.slice(-MAX_CONDITIONS), known];
   }
 
@@ -140,10 +140,8 @@ export function merge(states: readonly [State, ...State[]], isPartial?: boolean)
   const joined = new Map<Variable, Summary>();
   const addDiffering = (fact: Fact, variable: Variable): void => {
     if (joined.has(variable) || states.every((state) => state.get(variable) === fact)) return;
-    joined.set(
-      variable,
-      states.flatMap((state): Summary | [] => state.get(variable) ?? []).reduce(summarized),
-    );
+    const facts = states.flatMap((state): Summary | [] => state.get(variable) ?? []);
+    joined.set(variable, facts.reduce(summarized));
   };
   for (const state of states) state.forEach(addDiffering);
 
@@ -175,14 +173,8 @@ export function merge(states: readonly [State, ...State[]], isPartial?: boolean)
   }
   first.conditions = shared;
   // Where some path has left, the choice between the others says something too.
-  if (isPartial || owns.some((own) => own.length > 1))
-    first.assume(
-      combined(
-        "or",
-        owns.map((own) => combined("and", own)),
-      ),
-      true,
-    );
+  const paths = owns.map((own) => combined("and", own));
+  if (isPartial || owns.some((own) => own.length > 1)) first.assume(combined("or", paths), true);
   return first;
 }
 

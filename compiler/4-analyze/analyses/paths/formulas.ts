@@ -58,9 +58,9 @@ export function mayHold(formula: Formula, known: readonly Formula[]): boolean {
   const chosen = new Map<string, MapKey>();
   let trials = 0;
   const search = (depth: number): boolean => {
-    const truth = (trials += 1) > MAX_TRIALS || truthOf(whole, chosen);
+    const outcome = (trials += 1) > MAX_TRIALS || outcomeOf(whole, chosen);
     const choice = choices[depth];
-    if (truth !== undefined || !choice) return truth ?? true;
+    if (outcome !== undefined || !choice) return outcome ?? true;
     const [subject, values] = choice;
     const isFound = [...values].some((value) => chosen.set(subject, value) && search(depth + 1));
     chosen.delete(subject);
@@ -75,16 +75,16 @@ function testsIn(formula: Formula): Test[] {
 }
 
 /** `undefined` while it depends on a subject that has no value yet. */
-function truthOf(formula: Formula, chosen: ReadonlyMap<string, MapKey>): boolean | undefined {
+function outcomeOf(formula: Formula, chosen: ReadonlyMap<string, MapKey>): boolean | undefined {
   if (formula.kind === "test") {
     const value = chosen.get(formula.subject);
     return value === undefined ? undefined : formula.holds(value);
   }
   if (formula.kind === "not") {
-    const truth = truthOf(formula.part, chosen);
-    return truth === undefined ? undefined : !truth;
+    const outcome = outcomeOf(formula.part, chosen);
+    return outcome === undefined ? undefined : !outcome;
   }
-  const truths = formula.parts.map((part) => truthOf(part, chosen));
+  const outcomes = formula.parts.map((part) => outcomeOf(part, chosen));
   const decisive = formula.kind === "or";
-  return truths.includes(decisive) ? decisive : truths.includes(undefined) ? undefined : !decisive;
+  return outcomes.includes(decisive) ? decisive : outcomes.includes(undefined) ? undefined : !decisive;
 }

@@ -4,7 +4,7 @@ import { partsOf, type Expression, type Variable } from "../../../3-ir/expressio
 import type { Step, WhileStep } from "../../../3-ir/step.js";
 import { ANY } from "../../../3-ir/types.js";
 import type { Typing } from "../../../3-ir/typing.js";
-import { blocksOf, hasControl, isLoop, stepsIn, writtenBy } from "../../../3-ir/walk.js";
+import { hasControl, isLoop, stepsIn, stepsInside, writtenBy } from "../../../3-ir/walk.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
 import { solveForward, type Transfer } from "../../dataflow/forward.js";
 import type { Liveness } from "../liveness.js";
@@ -17,8 +17,6 @@ import { branchGap, factOf, merge, State, type Decisions } from "./facts.js";
 import { Loops } from "./loops.js";
 import { INTEGER, union, type Possible } from "./possible-types.js";
 import { Results } from "./results.js";
-
-export type { Decisions };
 
 /** Definedness and types by path: a forward analysis of one file that records what is known of a variable at each read. */
 export class Flow {
@@ -104,22 +102,19 @@ export class Flow {
     if (hasControl(step, "fork")) return parallelTransfer(step, entry, this.liveness);
     if (hasControl(step, "catch")) return tryTransfer(step, entry, this.results.outputs);
     if (hasControl(step, "return")) this.result = union(this.result, this.possibleAt(step.value) ?? []);
-    else
-      entry.via(
-        branchGap(
-          step,
-          `after the \`${step.kind satisfies "break" | "continue"}\` on line ${lineOf(step.span)}`,
-        ),
-      );
+    else {
+      const jump: "break" | "continue" = step.kind;
+      entry.via(branchGap(step, `after the \`${jump}\` on line ${lineOf(step.span)}`));
+    }
     return {};
   }
 }
 
 /** A condition in a loop that could not be parsed may have selected the iterations in which a variable is set. */
 function readsUnderInvalidConditions({ body }: Workflow, liveness: Liveness): Set<Expression> {
-  const inside = (steps: readonly Step[]): Step[] => stepsIn(steps.flatMap(blocksOf).flat());
-  const invalid = inside(stepsIn(body).filter(isLoop)).filter(
+  const inLoops = stepsIn(body).filter(isLoop).flatMap(stepsInside);
+  const invalid = inLoops.filter(
     (step) => step.kind === "if" && partsOf([step.condition]).some(({ kind }) => kind === "invalid"),
   );
-  return new Set(liveness.readsOf(inside(invalid)));
+  return new Set(liveness.readsOf(invalid.flatMap(stepsInside)));
 }

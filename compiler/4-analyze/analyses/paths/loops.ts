@@ -4,7 +4,7 @@ import { constantOf } from "../../../3-ir/constant.js";
 import { readsIn, type Variable } from "../../../3-ir/expression.js";
 import type { EachStep, Step, WhileStep } from "../../../3-ir/step.js";
 import { itemType, join } from "../../../3-ir/types.js";
-import { stepsIn, writtenBy } from "../../../3-ir/walk.js";
+import { stepsIn, writtenIn } from "../../../3-ir/walk.js";
 import type { Transfer } from "../../dataflow/forward.js";
 import type { VariableTypes } from "../variable-types.js";
 import { assume, assumeEmpty } from "./assumptions.js";
@@ -25,7 +25,7 @@ import { itemsOf, union, UNKNOWN, type Possible } from "./possible-types.js";
 
 /** Loops over literal lists are unrolled until this many steps have been visited that way. */
 const MAX_UNROLLED_STEPS = 50_000;
-/** The most passes over one loop, and the most repeated passes in a file. */
+/** The limits on passes over one loop, and on repeated passes in a file. */
 const MAX_PASSES = 6;
 const MAX_EXTRA_PASSES = 500;
 
@@ -138,7 +138,7 @@ export class Loops {
    * while an iteration adds to what a variable may be.
    */
   private widening(loop: WhileStep | EachStep, entry: State): Transfer<State> {
-    const changed = [...new Set(stepsIn(loop.body).flatMap(writtenBy))];
+    const changed = [...new Set(writtenIn(loop.body))];
     const carried = obtain(this.carried, loop, () => new Map<Variable, Possible>());
     const { unrolledSteps } = this;
     let passes = 0;

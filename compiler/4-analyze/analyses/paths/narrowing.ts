@@ -6,26 +6,26 @@ import type { Typing } from "../../../3-ir/typing.js";
 import type { State } from "./facts.js";
 
 /** A copy of the state, with types narrowed by this outcome of the condition. */
-export function narrowed(state: State, condition: Expression, truth: boolean): State {
-  if (condition.kind !== "apply") return narrowedAt(state, condition, (type) => type, truth);
+export function narrowed(state: State, condition: Expression, outcome: boolean): State {
+  if (condition.kind !== "apply") return narrowedAt(state, condition, (type) => type, outcome);
   const { operation, operands } = condition;
   const [left, right] = operands;
-  if (operation === "not" && left) return narrowed(state, left, !truth);
-  if (operation === (truth ? "and" : "or"))
-    return operands.reduce((inner, operand) => narrowed(inner, operand, truth), state);
+  if (operation === "not" && left) return narrowed(state, left, !outcome);
+  if (operation === (outcome ? "and" : "or"))
+    return operands.reduce((inner, operand) => narrowed(inner, operand, outcome), state);
   if (operation !== "equals" || !left || !right) return state.copy();
   const [subject, word] = sidesOf(left, right);
-  if (word === null) return narrowedAt(state, subject, (type) => type, !truth);
-  return word === undefined ? state.copy() : narrowedToCases(state, subject, [show(word)], truth);
+  if (word === null) return narrowedAt(state, subject, (type) => type, !outcome);
+  return word === undefined ? state.copy() : narrowedToCases(state, subject, [show(word)], outcome);
 }
 
 /** The outcome of a condition, if the remaining values of an enum allow only one. */
-export function truthByType(condition: Expression, typing: Typing): boolean | undefined {
+export function outcomeByType(condition: Expression, typing: Typing): boolean | undefined {
   if (condition.kind !== "apply") return undefined;
-  const truths = (): (boolean | undefined)[] =>
-    condition.operands.map((operand) => truthByType(operand, typing));
-  if (condition.operation === "not")
-    return truths().map((truth) => (truth === undefined ? truth : !truth))[0];
+  if (condition.operation === "not") {
+    const inner = condition.operands[0] && outcomeByType(condition.operands[0], typing);
+    return inner === undefined ? undefined : !inner;
+  }
   const [left, right] = condition.operation === "equals" ? condition.operands : [];
   const [subject, word] = left && right ? sidesOf(left, right) : [];
   const type = subject && typing.of(subject);
@@ -70,13 +70,8 @@ function narrowedAt(
     const narrowOwner = (owner: Type): Type => {
       const field = fieldIn(owner, subject.name);
       if (owner.kind !== "record" || !field) return owner;
-      return {
-        kind: "record",
-        fields: new Map(owner.fields).set(subject.name, {
-          type: narrow(field.type),
-          isOptional: field.isOptional && !isPresent,
-        }),
-      };
+      const narrowedField = { type: narrow(field.type), isOptional: field.isOptional && !isPresent };
+      return { kind: "record", fields: new Map(owner.fields).set(subject.name, narrowedField) };
     };
     return narrowedAt(state, subject.of, narrowOwner, isPresent);
   }

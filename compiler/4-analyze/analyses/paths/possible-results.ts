@@ -90,7 +90,7 @@ export function possibleResult(
   return type.kind === "list" && type.item.kind === "string" ? listOf(UNKNOWN) : possibleOf(type);
 }
 
-/** Integers give an integer, and a fraction may give a fraction. */
+/** The result is an integer if all operands are. */
 function arithmetic(operands: readonly Possible[]): Possible {
   const kinds = operands.flat().map(({ kind }) => kind);
   if (kinds.includes("number")) return [{ kind: "number" }];
@@ -106,11 +106,8 @@ function itemAt(whole: Possible, key: Value | undefined): Possible {
 }
 
 function valuesIn(map: Possible): Possible {
-  return unionOver(map, (member) =>
-    member.kind === "record"
-      ? unionOver(member.fields.values(), ({ possible }) => possible)
-      : member.kind === "map"
-        ? member.item
-        : UNKNOWN,
-  );
+  return unionOver(map, (member) => {
+    if (member.kind === "record") return unionOver(member.fields.values(), ({ possible }) => possible);
+    return member.kind === "map" ? member.item : UNKNOWN;
+  });
 }

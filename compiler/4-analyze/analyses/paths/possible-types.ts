@@ -16,7 +16,7 @@ export type Member =
   | { readonly kind: "map"; readonly item: Possible }
   | RecordMember;
 
-export interface RecordMember {
+interface RecordMember {
   readonly kind: "record";
   readonly fields: ReadonlyMap<string, { readonly possible: Possible; readonly isOptional: boolean }>;
 }
@@ -72,12 +72,8 @@ export function union(first: Possible, ...others: Possible[]): Possible {
 }
 
 export function unionOver<Item>(items: Iterable<Item>, each: (item: Item) => Possible): Possible {
-  const parts: Possible[] = [];
-  for (const item of items) {
-    const part = each(item);
-    if (part.length > 0) parts.push(part);
-  }
-  return withMembers(parts.shift() ?? [], parts);
+  const [first = [], ...others] = Array.from(items, (item) => each(item)).filter((part) => part.length > 0);
+  return withMembers(first, others);
 }
 
 export function isSame(a: Possible, b: Possible): boolean {

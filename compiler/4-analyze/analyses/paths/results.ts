@@ -61,34 +61,27 @@ export class Results {
   write(step: Step, state: State): void {
     const target = savedBy(step);
     if (!target && !this.liveness.isOutputUsed(step)) return;
+    const { typing } = this.evaluator;
     const toolResult = step.kind === "tool" && step.type ? asToolResult(step.type.returns) : undefined;
     const possible = this.outputOf(step, state.decisions.get(step)?.ruledOut);
     this.outputs.set(step, possible);
-    const spelt = target?.computedName && constantOf(target.computedName, loopItemsIn(state));
-    const name = spelt === undefined ? undefined : show(spelt);
+    const computed = target?.computedName && constantOf(target.computedName, loopItemsIn(state));
+    const name = computed === undefined ? undefined : show(computed);
     if (name !== undefined) state.decide(step, { name });
     if (target) {
       const constant = step.kind === "assign" ? constantOf(step.value) : undefined;
-      const fact = {
-        ...factOf(toolResult ?? this.types.saved(step, this.evaluator.typing), possible),
-        constant,
-      };
+      const type = toolResult ?? this.types.saved(step, typing);
+      const fact = { ...factOf(type, possible), constant };
       for (const variable of target.variables) {
         const known = state.get(variable);
         if (!target.computedName || name === variable.name) state.set(variable, fact);
-        else if (name === undefined)
-          state.set(
-            variable,
-            known
-              ? either(known, fact)
-              : withGap(fact, branchGap(step, "when the computed name spells another")),
-          );
+        else if (name === undefined) {
+          const gap = branchGap(step, "when the computed name spells another");
+          state.set(variable, known ? either(known, fact) : withGap(fact, gap));
+        }
       }
     }
     if (step.previous)
-      state.set(
-        step.previous,
-        factOf(toolResult ?? this.types.output(step, this.evaluator.typing), possible),
-      );
+      state.set(step.previous, factOf(toolResult ?? this.types.output(step, typing), possible));
   }
 }

@@ -2,8 +2,8 @@ import type { Agent } from "../../../3-ir/chatbot/index.js";
 import type { Arg } from "../../../3-ir/chatbot/references.js";
 import {
   agentsNamed,
+  agentsRunBy,
   calleesOf,
-  policyAgentsOf,
   readsOf,
   stepsOf,
   testsIn,
@@ -76,11 +76,7 @@ function checkResult({ chatbot, cells, report }: Subject, { owner, name, span }:
 }
 
 function checkOutcomes({ agents, report }: Subject, called: Names): void {
-  const run = new Set([
-    "main",
-    ...called,
-    ...agents.flatMap((agent) => [...calleesOf(agent), ...policyAgentsOf(agent)]).map(({ name }) => name),
-  ]);
+  const run = new Set(["main", ...called, ...agents.flatMap(agentsRunBy).map(({ name }) => name)]);
   for (const agent of agents) {
     const steps = stepsOf(agent);
     for (const [index, step] of steps.entries()) {

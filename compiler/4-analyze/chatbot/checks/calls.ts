@@ -40,12 +40,8 @@ function checkCall({ chatbot, withErrors, report }: Subject, { target, args }: C
       help: "It shares the args of its agent, so `set` them before the call.",
     });
   } else if (agent && !(withErrors.has(agent) && agent.args.length === 0)) {
-    for (const arg of args.filter(({ name }) => !hasArg(agent, name)))
-      reportUnknown(
-        arg,
-        "arg",
-        agent.args.map(({ name }) => name),
-      );
+    const known = agent.args.map(({ name }) => name);
+    for (const arg of args) if (!hasArg(agent, arg.name)) reportUnknown(arg, "arg", known);
   } else if (target.kind === "function" && called) {
     const { parameters, takesOthers } = typeOfTool(called);
     const free = [...parameters.keys()].filter((name) => !args.some((arg) => arg.name === name));

@@ -11,10 +11,7 @@ export function checkLoops({ chatbot, cells, withErrors, report }: Subject): voi
   const verdicts = new Map<number, { jump: Node; isEndless: boolean; cycle: Node[] }>();
   for (const cycle of turns.spins()) {
     const jump = closingJump(cycle);
-    const involved = reached(cycle, (node) => [
-      ...turns.movesOf(node),
-      ...[startOf(node, turns.control) ?? []].flat(),
-    ]);
+    const involved = reached(cycle, (node) => [...turns.movesOf(node), ...startsOf(turns, node)]);
     if (!jump || [...involved].some(({ agent }) => withErrors.has(agent))) continue;
     const isEndless = hasNoWayOut(turns, chatbot, cycle);
     if (isEndless || !verdicts.has(jump.span.start))
@@ -64,9 +61,12 @@ function mayWait(turns: Turns, node: Node): boolean {
 }
 
 /** A node, and all that it can run if it is a call. */
-function partsOf({ control }: Turns, node: Node): Node[] {
-  const startsOf = (each: Node): Node[] => [startOf(each, control) ?? []].flat();
-  return [node, ...reached(startsOf(node), (each) => [...each.next, ...startsOf(each)])];
+function partsOf(turns: Turns, node: Node): Node[] {
+  return [node, ...reached(startsOf(turns, node), (each) => [...each.next, ...startsOf(turns, each)])];
+}
+
+function startsOf({ control }: Turns, node: Node): Node[] {
+  return [startOf(node, control) ?? []].flat();
 }
 
 function isLikelyKept(cells: Cells, { agent, callee }: Node & { kind: "call" }, cell: string): boolean {

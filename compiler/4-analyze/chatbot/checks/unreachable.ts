@@ -1,9 +1,8 @@
 import type { Agent, Step, Steps } from "../../../3-ir/chatbot/index.js";
 import {
   agentsNamed,
+  agentsRunBy,
   branchesOf,
-  calleesOf,
-  policyAgentsOf,
   readsOf,
   stepsIn,
   stepsOf,
@@ -17,8 +16,7 @@ import type { Subject } from "./subject.js";
 
 export function checkReachability(subject: Subject): void {
   const { agents, chatbot } = subject;
-  const below = (agent: Agent): Agent[] =>
-    agentsNamed(chatbot, [...calleesOf(agent), ...policyAgentsOf(agent)]);
+  const below = (agent: Agent): Agent[] => agentsNamed(chatbot, agentsRunBy(agent));
   // An ensemble hands back only to another ensemble.
   const nested = reached(agents.filter(({ kind }) => kind === "ensemble").flatMap(below), below);
   const outerEnsembles = new Set(
@@ -103,9 +101,7 @@ function checkAgents({ agents, report }: Subject, running: ReadonlySet<Agent>): 
     [...running].flatMap(readsOf).flatMap((read) => (read.kind === "arg" ? [read.owner] : [])),
   );
   const idle = agents.filter((agent) => !running.has(agent) && !holders.has(agent.name));
-  const named = new Set(
-    idle.flatMap((agent) => [...calleesOf(agent), ...policyAgentsOf(agent)]).map(({ name }) => name),
-  );
+  const named = new Set(idle.flatMap(agentsRunBy).map(({ name }) => name));
   for (const { name, span } of idle.filter((agent) => !named.has(agent.name))) {
     report("agent-unused", span, `\`${name}\` can never run.`, {
       help: "List it under the `contains` of an ensemble, or `call` it.",

@@ -1,7 +1,7 @@
 import { readsIn } from "../../../3-ir/expression.js";
 import type { CallStep } from "../../../3-ir/step.js";
 import { stepsIn } from "../../../3-ir/walk.js";
-import { emitCondition, emitExpression, emitValue, factsOf, TEXT_PREDICATES } from "../expressions.js";
+import { emitCondition, emitExpression, emitValue, factsOf, shownToBeText } from "../expressions.js";
 import { idOf, type Scope } from "../file.js";
 import { emitModules, emitPreconditions, staysAsItIs } from "../modules.js";
 import { emitEffect } from "../saving.js";
@@ -25,7 +25,7 @@ export function emitCall(scope: Scope, step: CallStep): string[] {
 function factsOfResult(scope: Scope, step: CallStep): string[] {
   const [module] = step.modules.values();
   if (!module || step.selector) return [];
-  const { typing } = scope.file.around.analysis.types;
+  const { typing } = scope.file.analysis.types;
   const declared = module.returns?.type;
   const steps = stepsIn(module.body);
   const results = steps.flatMap((each) => (each.kind === "return" ? [each.value] : []));
@@ -39,12 +39,8 @@ function factsOfResult(scope: Scope, step: CallStep): string[] {
     if (each.kind !== "contract" || each.role !== "ensures") return [];
     const { condition } = each;
     const reads = readsIn([condition]);
-    const showsText =
-      condition.kind === "apply" &&
-      TEXT_PREDICATES.has(condition.operation) &&
-      condition.operands[0]?.kind === "read";
     const isAboutResult = reads.length > 0 && reads.every(({ variable }) => variable === result);
-    return isAboutResult && (isKept || (showsText && declared.kind === "string"))
+    return isAboutResult && (isKept || (shownToBeText(condition) && declared.kind === "string"))
       ? [emitCondition(scope, condition, () => ".answer")]
       : [];
   });

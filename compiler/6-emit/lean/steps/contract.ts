@@ -6,15 +6,8 @@ import { applied, quoted, site } from "../text.js";
 
 /** A file's own `requires` is proved by its callers, or checked on the inputs. Inside the file it is assumed. */
 export function emitContract(scope: Scope, step: ContractStep): string[] {
-  const [at, reads, condition] = [
-    site(step.span),
-    readsOf(scope, operandsOf(step)),
-    emitCondition(scope, step.condition),
-  ];
-  const isKnown = step.role === "ensures" || isFilePrecondition(step);
-  return [
-    isKnown
-      ? applied(".ensures", at, reads, condition)
-      : applied(".requires", at, reads, quoted(`\`${step.text}\``), condition),
-  ];
+  const [at, reads] = [site(step.span), readsOf(scope, operandsOf(step))];
+  const condition = emitCondition(scope, step.condition);
+  if (step.role === "ensures" || isFilePrecondition(step)) return [applied(".ensures", at, reads, condition)];
+  return [applied(".requires", at, reads, quoted(`\`${step.text}\``), condition)];
 }

@@ -3,15 +3,16 @@ import { constantOf } from "../../../3-ir/constant.js";
 import type { Variable } from "../../../3-ir/expression.js";
 import type { EachStep } from "../../../3-ir/step.js";
 import { itemType, type Type } from "../../../3-ir/types.js";
-import { stepsIn, writtenBy } from "../../../3-ir/walk.js";
-import type { Decisions } from "../../../4-analyze/analyses/paths/index.js";
+import { writtenIn } from "../../../3-ir/walk.js";
+import type { Decisions } from "../../../4-analyze/analyses/paths/facts.js";
+import { sharingOf } from "../../../4-analyze/analyses/writes.js";
 import { emitExpression, emitValue, factsOf, itemsOf, MAX_TEXT_LENGTH } from "../expressions.js";
 import { idOf, nameIn, namesIn, temporary, withCopies, type Scope } from "../file.js";
-import { ANYTHING, emitJoinedOutput, emitSaving, emitSet, outputOf } from "../saving.js";
+import { emitSaving, emitSet, outputOf } from "../saving.js";
 import { emitBlock, emitSteps } from "../statements.js";
 import { applied, list, site, stacked } from "../text.js";
 
-/** The most items of a written list that are listed as the type of its item. */
+/** The maximum number of items of a written list that are listed as the type of its item. */
 const MAX_LISTED_ITEMS = 64;
 
 export function emitEach(scope: Scope, step: EachStep): string[] {
@@ -21,13 +22,8 @@ export function emitEach(scope: Scope, step: EachStep): string[] {
     isList(items) && iterations && new Set(iterations.map(describe)).size > 1
       ? [emitUnrolled(scope, step, items, iterations)]
       : emitIterations({ ...scope, decisions: iterations?.[0] ?? scope.decisions }, step, items);
-  const collected = { ...ANYTHING, facts: [applied(".test", ".isList", ".answer")] };
-  return [
-    ...loop,
-    ...(step.target
-      ? emitSaving(scope, step, collected, outputOf(scope, step))
-      : emitJoinedOutput(scope, step)),
-  ];
+  const collected = { facts: [applied(".test", ".isList", ".answer")] };
+  return step.target ? [...loop, ...emitSaving(scope, step, collected, outputOf(scope, step))] : loop;
 }
 
 /** The loop is unrolled where the item decides a branch or a name, since its iterations then differ. */
@@ -59,19 +55,18 @@ function describe(decisions: Decisions): string {
 
 function emitIterations(scope: Scope, step: EachStep, items: Value | undefined): string[] {
   const { file } = scope;
-  const { analysis } = file.around;
   const rest = temporary(scope, "rest");
   const source = applied(".compute", itemsOf(emitExpression(scope, step.source)));
-  const start = emitSet(scope, step, { action: source, reads: analysis.liveness.operandsOf(step) }, [rest]);
+  const start = emitSet(scope, step, { action: source, reads: file.analysis.liveness.operandsOf(step) }, [
+    rest,
+  ]);
   const isWords =
     isList(items) &&
     items.length <= MAX_LISTED_ITEMS &&
     items.every((item): item is string => typeof item === "string" && item.length <= MAX_TEXT_LENGTH);
-  const type: Type = isWords
-    ? { kind: "enum", values: items }
-    : itemType(analysis.flowOf(file.visit.workflow).typing.of(step.source));
+  const type: Type = isWords ? { kind: "enum", values: items } : itemType(file.flow.typing.of(step.source));
   const head = (inner: Scope): string =>
-    `{ site := ${site(step.span)}, id := ${idOf(scope, step)}, limit := ${file.around.bound(file.visit.iterationsOf(step))}, isExact := ${isList(items)},\n` +
+    `{ site := ${site(step.span)}, id := ${idOf(scope, step)}, limit := ${file.table.bound(file.visit.iterationsOf(step))}, isExact := ${isList(items)},\n` +
     `  item := ${nameIn(inner, step.variable)}, rest := ${nameIn(scope, rest)}, facts := ${list(factsOf(type))} }`;
   if (!step.concurrency)
     return [start, stacked("Each.inTurn", head(scope), emitBlock({ ...scope, prefix: "" }, step.body))];
@@ -86,15 +81,8 @@ function emitIterations(scope: Scope, step: EachStep, items: Value | undefined):
   return [start, stacked("Each.together", head(inner), failed, namesIn(inner, own), body)];
 }
 
-/** Each concurrent iteration has its own copy of the variables that reach neither another iteration nor the steps after the loop. */
+/** Each concurrent iteration has its own copy of the variables that it does not share. */
 function ownVariables({ file }: Scope, step: EachStep): Set<Variable> {
-  const { liveness } = file.around.analysis;
-  const written = [step.variable, ...stepsIn(step.body).flatMap(writtenBy)];
-  return new Set(
-    written.filter(
-      (variable) =>
-        (!liveness.isLiveAfter(step, variable) || step.target?.variables.includes(variable)) &&
-        (variable === step.variable || !liveness.isLiveAtStart(step.body, variable)),
-    ),
-  );
+  const written = [step.variable, ...writtenIn(step.body)];
+  return new Set(written.filter((variable) => !sharingOf(file.analysis.liveness, step, variable)));
 }

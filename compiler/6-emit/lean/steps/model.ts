@@ -3,10 +3,10 @@ import type { Variable } from "../../../3-ir/expression.js";
 import type { ModelStep } from "../../../3-ir/step.js";
 import { ANY } from "../../../3-ir/types.js";
 import { toolsOf } from "../../../4-analyze/analyses/needs.js";
-import { emitCondition, factsOf, inScope, open, TEXT_PREDICATES } from "../expressions.js";
+import { emitCondition, factsOf, inScope, shownToBeText, uninterpreted } from "../expressions.js";
 import { idOf, type Scope } from "../file.js";
 import { emitModules, emitPreconditions } from "../modules.js";
-import { ANYTHING, emitEffect, emitOutput, outputOf } from "../saving.js";
+import { emitEffect, emitOutput, outputOf } from "../saving.js";
 import { applied, list, quoted } from "../text.js";
 
 export function emitModelStep(scope: Scope, step: ModelStep): string[] {
@@ -21,12 +21,12 @@ export function emitModelStep(scope: Scope, step: ModelStep): string[] {
     module,
     given: context,
     isOpen: true,
-    when: open(`the model calls ${module.name}`),
+    when: uninterpreted(`the model calls ${module.name}`),
   }));
   return [
     ...emitPreconditions(scope, step, offers, callees),
     ...asking,
-    ...(step.output ? [] : emitOutput(scope, step, { ...ANYTHING, facts: factsOfRawReply(step) })),
+    ...(step.output ? [] : emitOutput(scope, step, { facts: factsOfRawReply(step) })),
   ];
 }
 
@@ -47,7 +47,6 @@ export function emitTools(names: readonly string[] | undefined): string {
 
 function factsOfReply(scope: Scope, step: ModelStep): string[] {
   const type = step.output?.type ?? ANY;
-  scope.file.around.analysis.types.typing.bindAs(step.reply, type);
   const binding = (variable: Variable): string =>
     variable === step.reply ? ".answer" : inScope(scope)(variable);
   return [...factsOf(type), ...step.ensures.map(({ condition }) => emitCondition(scope, condition, binding))];
@@ -55,10 +54,6 @@ function factsOfReply(scope: Scope, step: ModelStep): string[] {
 
 /** `ensures` is about the reply as it is saved, with any quotes removed. `prev_output` keeps them. */
 function factsOfRawReply({ ensures, reply }: ModelStep): string[] {
-  const isNonEmpty = ensures.some(({ condition }) => {
-    const [subject] =
-      condition.kind === "apply" && TEXT_PREDICATES.has(condition.operation) ? condition.operands : [];
-    return subject?.kind === "read" && subject.variable === reply;
-  });
+  const isNonEmpty = ensures.some(({ condition }) => shownToBeText(condition) === reply);
   return [applied(".test", isNonEmpty ? ".isNonEmptyString" : ".isText", ".answer")];
 }

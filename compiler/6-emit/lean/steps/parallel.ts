@@ -2,22 +2,15 @@ import type { ParallelStep } from "../../../3-ir/step.js";
 import { operandsOf } from "../../../3-ir/walk.js";
 import { privateVariables } from "../../../4-analyze/analyses/writes.js";
 import { withCopies, type Scope } from "../file.js";
-import { ANYTHING, emitJoinedOutput, emitSet } from "../saving.js";
+import { emitSet } from "../saving.js";
 import { emitBlock } from "../statements.js";
 import { applied, site, stacked } from "../text.js";
 
 export function emitParallel(scope: Scope, step: ParallelStep): string[] {
   const reads = operandsOf(step);
-  return [
-    ...(reads.length > 0 ? [emitSet(scope, step, { ...ANYTHING, reads }, [])] : []),
-    emitConcurrentBranches(scope, step),
-    ...emitJoinedOutput(scope, step),
-  ];
-}
-
-/** Each branch gets its own copy of a private variable, unless a value of it passes into one. */
-function emitConcurrentBranches(scope: Scope, step: ParallelStep): string {
-  const { liveness } = scope.file.around.analysis;
+  const start = reads.length > 0 ? [emitSet(scope, step, { reads }, [])] : [];
+  const { liveness } = scope.file.analysis;
+  // Each branch gets its own copy of a private variable, unless a value of it passes into one.
   const own = privateVariables(liveness, step).filter(
     (variable) => !step.branches.some((branch) => liveness.isLiveAtStart(branch, variable)),
   );
@@ -25,11 +18,8 @@ function emitConcurrentBranches(scope: Scope, step: ParallelStep): string {
   const together = (some: readonly string[]): string => {
     const half = Math.ceil(some.length / 2);
     if (some.length <= 1) return some[0] ?? ".skip";
-    return stacked(
-      applied(".both", site(step.span)),
-      together(some.slice(0, half)),
-      together(some.slice(half)),
-    );
+    const halves = [some.slice(0, half), some.slice(half)];
+    return stacked(applied(".both", site(step.span)), ...halves.map(together));
   };
-  return together(branches);
+  return [...start, together(branches)];
 }

@@ -4,8 +4,9 @@ import { ANY, fieldIn, isFreeText, isSubtype, mayFit, showType, type Type } from
 import { savedBy } from "../../../3-ir/walk.js";
 import { emitExpression, factsOf } from "../expressions.js";
 import { idOf, type Scope } from "../file.js";
+import { requirement } from "../modules.js";
 import { emitEffect } from "../saving.js";
-import { applied, comment, quoted, site } from "../text.js";
+import { applied, quoted } from "../text.js";
 
 export function emitToolStep(scope: Scope, step: ToolStep): string[] {
   const action = applied(".tool", idOf(scope, step), quoted(step.tool.name));
@@ -18,8 +19,7 @@ export function emitToolStep(scope: Scope, step: ToolStep): string[] {
  * This is required only where declared types decide it. Any other argument is converted or refused at run time.
  */
 function emitToolObligations(scope: Scope, step: ToolStep): string[] {
-  const { visit, around } = scope.file;
-  const { typing } = around.analysis.flowOf(visit.workflow);
+  const { typing } = scope.file.flow;
   return step.arguments.flatMap(({ name, value: written }) => {
     const wanted = step.type?.parameters.get(name)?.type;
     // A tool that takes text is given any other value in its printed form.
@@ -30,13 +30,9 @@ function emitToolObligations(scope: Scope, step: ToolStep): string[] {
     const isSure = types.length > 0 && types.every((type) => isSubtype(type, wanted));
     // The checks refuse an argument that cannot fit, and Lean must refuse it too.
     if (!isSure && mayFit(typing.of(value), wanted)) return [];
-    const text = `\`${name}: ${showType(wanted)}\`, which ${step.tool.name} requires,`;
-    return factsOf(wanted, emitExpression(scope, value))
-      .slice(0, 1)
-      .map(
-        (kind) =>
-          `${comment(`${step.tool.name} requires: ${name} is ${showType(wanted)}`)}\n${applied(".require", site(step.span), quoted(text), kind)}`,
-      );
+    const [kind] = factsOf(wanted, emitExpression(scope, value));
+    const [owner, type] = [step.tool.name, showType(wanted)];
+    return kind ? [requirement(step.span, owner, `${name} is ${type}`, `${name}: ${type}`, kind)] : [];
   });
 }
 
@@ -47,13 +43,13 @@ function declaredTypes(scope: Scope, value: Expression): Type[] {
       const field = fieldIn(owner, value.name);
       return field && !field.isOptional ? field.type : ANY;
     });
-  const { visit, around } = scope.file;
-  if (value.kind !== "read" || around.analysis.flowOf(visit.workflow).factAt(value)?.gap) return [];
+  const { visit, analysis, flow, writers } = scope.file;
+  if (value.kind !== "read" || flow.factAt(value)?.gap) return [];
   const { variable } = value;
-  const inputs = around.analysis.liveness.inputsOf(visit.workflow);
+  const inputs = analysis.liveness.inputsOf(visit.workflow);
   return [
     ...inputs.filter((input) => input.variable === variable).map(({ type }) => type),
-    ...scope.file.writersOf(variable).map((step) => typeSaved(step, variable)),
+    ...(writers.get(variable) ?? []).map((step) => typeSaved(step, variable)),
   ];
 }
 

@@ -2,7 +2,7 @@ import { constantOf } from "../../../3-ir/constant.js";
 import type { WhileStep } from "../../../3-ir/step.js";
 import { emitCondition } from "../expressions.js";
 import { idOf, readsOf, type Scope } from "../file.js";
-import { ANYTHING, emitJoinedOutput, emitSet } from "../saving.js";
+import { emitSet } from "../saving.js";
 import { emitSteps } from "../statements.js";
 import { applied, site, stacked } from "../text.js";
 
@@ -19,10 +19,9 @@ export function emitWhile(scope: Scope, step: WhileStep): string[] {
   const iteration = scope.decisions.get(step)?.hasFirstIteration
     ? [stacked(".continuable", file.block(body)), ...test]
     : [...test, ...body];
-  const limit = file.around.bound(file.visit.iterationsOf(step));
+  const limit = file.table.bound(file.visit.iterationsOf(step));
   return [
-    ...(step.max && !isMaxKnown ? [emitSet(scope, step, { ...ANYTHING, reads: [step.max] }, [])] : []),
+    ...(step.max && !isMaxKnown ? [emitSet(scope, step, { reads: [step.max] }, [])] : []),
     stacked(applied(".loop", idOf(scope, step), limit), file.block(iteration)),
-    ...emitJoinedOutput(scope, step),
   ];
 }

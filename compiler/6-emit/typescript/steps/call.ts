@@ -1,41 +1,27 @@
 import type { Argument, CallStep } from "../../../3-ir/step.js";
 import { ANY } from "../../../3-ir/types.js";
-import { awaited, call, method, object, options, spread, string, type Code, type Property } from "../code.js";
+import { awaited, call, method, object, options, spread, type Code } from "../code.js";
 import { emit, emitAs, emitOptional, fitsAsItIs } from "../expressions.js";
 import type { Scope } from "../scope.js";
-import { ambientOptions, commonOptions, previousArgument } from "./options.js";
+import { ambientOptions, commonOptions, emitArguments, previousArgument } from "./options.js";
 
-export function emitCall(scope: Scope, step: CallStep): Code {
-  return awaited(invocation(scope, step));
-}
-
-function invocation({ file, run }: Scope, step: CallStep): Code {
-  const settings = options([...commonOptions(file, step), ...ambientOptions(file, step.ambient)]);
-  const position = step.id === "" && !settings ? run : method(run, "at", string(step.id), settings);
+export function emitCall({ file, run }: Scope, step: CallStep): Code {
+  const settings = options({ ...commonOptions(file, step), ...ambientOptions(file, step.ambient) });
+  const position = step.id === "" && !settings ? run : method(run, "at", step.id, settings);
   const modules = [...step.modules.values()];
   const previous = previousArgument(file, modules, step.previousOutput);
-  const properties = (given: readonly Argument[]): Property[] =>
-    [...given, ...previous].map(({ name, value }) => [name, emit(file, value)]);
-  const [module] = modules;
+  const inputOf = (given: readonly Argument[]): Code => object(emitArguments(file, [...given, ...previous]));
+  const checked = (callee: Code, input: Code): Code => awaited(method(callee, "checked", position, input));
+  const [module] = step.selector ? [] : modules;
 
-  if (step.selector || step.spread || !module) {
-    const callee =
-      module && !step.selector
-        ? file.module(module)
-        : file.helper(
-            "pickModule",
-            object([...step.modules].map(([path, each]) => [path, file.module(each)])),
-            emitOptional(file, "text", step.selector),
-          );
-    if (!step.spread) return method(callee, "checked", position, object(properties(step.arguments)));
-    return method(
-      callee,
-      "checked",
-      position,
-      previous.length === 0
-        ? emit(file, step.spread)
-        : object(properties([]), spread(emitAs(file, "map", step.spread))),
-    );
+  if (step.spread || !module) {
+    const table = (): Code => object([...step.modules].map(([path, each]) => [path, file.module(each)]));
+    const callee = module
+      ? file.module(module)
+      : file.helper("pickModule", table(), emitOptional(file, "text", step.selector));
+    if (!step.spread) return checked(callee, inputOf(step.arguments));
+    if (previous.length === 0) return checked(callee, emit(file, step.spread));
+    return checked(callee, object(emitArguments(file, previous), spread(emitAs(file, "map", step.spread))));
   }
 
   const inputs = new Map(
@@ -46,8 +32,6 @@ function invocation({ file, run }: Scope, step: CallStep): Code {
   const isTyped =
     taken.every(({ name, value }) => fitsAsItIs(file, value, inputs.get(name) ?? ANY)) &&
     ![...inputs.keys()].some((name) => name in {});
-  const given = object(properties(taken));
-  return isTyped
-    ? call(file.module(module), position, given)
-    : method(file.module(module), "checked", position, given);
+  const input = inputOf(taken);
+  return isTyped ? awaited(call(file.module(module), position, input)) : checked(file.module(module), input);
 }

@@ -1,7 +1,7 @@
 import { constantOf } from "../../../3-ir/constant.js";
 import type { EachStep, Step } from "../../../3-ir/step.js";
-import { isSameInTypeScript, itemType } from "../../../3-ir/types.js";
-import { alwaysLeaves, canSuspend, hasControl, stepsIn } from "../../../3-ir/walk.js";
+import { isSameInTypeScript, itemType, type Type } from "../../../3-ir/types.js";
+import { canSuspend, hasControl, stepsIn } from "../../../3-ir/walk.js";
 import {
   atom,
   awaited,
@@ -12,14 +12,13 @@ import {
   print,
   returning,
   statement,
-  string,
   templateLiteral,
   type Code,
   type Statement,
 } from "../code.js";
-import { emitAs, emitOptional, inText, typeOf } from "../expressions.js";
+import { emitAs, emitOptional, inText } from "../expressions.js";
 import { mayBeCircular } from "../inference.js";
-import { outputList, withOutputs } from "../outputs.js";
+import { concurrentBody, withOutputs } from "../outputs.js";
 import { assign, deliver } from "../results.js";
 import type { Scope, Sink } from "../scope.js";
 import { emitBlock, markOf } from "../statements.js";
@@ -28,22 +27,12 @@ import { enter, forOf } from "./loop.js";
 
 export function emitEach(scope: Scope, step: EachStep): Statement[] {
   const { file } = scope;
-  const before: Statement[] = [];
-  let items = emitAs(file, "iterable", step.source);
-  if (mayBeCircular(scope, [step.source])) {
-    const name = file.identifiers.fresh("items");
-    before.push(
-      statement(
-        `const ${name}: readonly ${itemText(file, itemType(typeOf(file, step.source)))}[] = `,
-        items.doc,
-      ),
-    );
-    items = atom(name);
-  }
-  return [
-    ...before,
-    ...(step.concurrency ? emitConcurrent(scope, step, items) : emitSequential(scope, step, items)),
-  ];
+  const emitLoop = step.concurrency ? emitConcurrent : emitSequential;
+  const items = emitAs(file, "iterable", step.source);
+  if (!mayBeCircular(scope, [step.source])) return emitLoop(scope, step, items);
+  const name = file.identifiers.fresh("items");
+  const type = itemText(file, itemType(file.typing.of(step.source)));
+  return [statement(`const ${name}: readonly ${type}[] = `, items.doc), ...emitLoop(scope, step, atom(name))];
 }
 
 function emitSequential(scope: Scope, step: EachStep, items: Code): Statement[] {
@@ -53,11 +42,8 @@ function emitSequential(scope: Scope, step: EachStep, items: Code): Statement[] 
       const { item, body } = emitIteration({ ...inner, yield: yields }, step, collect);
       const usesPosition = collect || file.probes || stepsIn(step.body).some(needsPosition);
       if (!usesPosition && item !== undefined) return [item, items, body];
-      return [
-        ["[", inner.run.doc, item === undefined ? "" : `, ${item}`, "]"],
-        method(scope.run, "each", string(step.id), items),
-        body,
-      ];
+      const binding = ["[", inner.run.doc, item === undefined ? "" : `, ${item}`, "]"];
+      return [binding, method(scope.run, "each", step.id, items), body];
     });
   if (!step.target) return withOutputs(scope, step, loop);
   const results = atom(file.identifiers.fresh("collected"));
@@ -71,29 +57,25 @@ function emitSequential(scope: Scope, step: EachStep, items: Code): Statement[] 
 
 function emitConcurrent(scope: Scope, step: EachStep, items: Code): Statement[] {
   const { file } = scope;
-  const outputs = !step.target && file.analysis.liveness.isOutputUsed(step) ? outputList(scope) : undefined;
-  const skip = outputs ? returning(outputs.name) : statement(step.target ? "return undefined" : "return");
-  const inner: Scope = { ...enter(scope, step.variable), break: undefined, continue: skip, yield: returning };
-  const { item, body } = emitIteration(inner, step, outputs?.push);
-  const statements = outputs
-    ? [outputs.declaration, ...body, ...(step.body.some(alwaysLeaves) ? [] : [skip])]
-    : body;
-  const parameters = [print(inner.run.doc), ...(item === undefined ? [] : [item])];
-  const isDefaultWidth = step.concurrency && constantOf(step.concurrency) === Infinity;
-  const settings = options([
-    ["concurrency", isDefaultWidth ? undefined : emitOptional(file, "number", step.concurrency)],
-  ]);
-  const results = awaited(
-    method(
-      scope.run,
-      "map",
-      string(step.id),
-      items,
-      closure(parameters, statements, markOf(scope, step)),
-      settings,
-    ),
-  );
-  return deliver(scope, step, outputs ? file.helper("joinOutputs", method(results, "flat")) : results);
+  const isOutputUsed = !step.target && file.analysis.liveness.isOutputUsed(step);
+  const parameters: string[] = [];
+  const skip = statement(step.target ? "return undefined" : "return");
+  const statements = concurrentBody(scope, step.body, isOutputUsed, (collect, leave = skip) => {
+    const inner: Scope = {
+      ...enter(scope, step.variable),
+      break: undefined,
+      continue: leave,
+      yield: returning,
+    };
+    const { item, body } = emitIteration(inner, step, collect);
+    parameters.push(print(inner.run.doc), ...(item === undefined ? [] : [item]));
+    return body;
+  });
+  const isUnlimited = step.concurrency && constantOf(step.concurrency) === Infinity;
+  const concurrency = isUnlimited ? undefined : emitOptional(file, "number", step.concurrency);
+  const iteration = closure(parameters, statements, markOf(scope, step));
+  const results = awaited(method(scope.run, "map", step.id, items, iteration, options({ concurrency })));
+  return deliver(scope, step, isOutputUsed ? file.helper("joinOutputs", method(results, "flat")) : results);
 }
 
 /** One iteration's statements, and the name under which they take the item, if they do. */
@@ -104,7 +86,7 @@ function emitIteration(
 ): { item?: string; body: Statement[] } {
   const { file, declarations } = scope;
   const { liveness, types } = file.analysis;
-  const type = itemType(typeOf(file, step.source));
+  const type = itemType(file.typing.of(step.source));
   const keyword = declarations.keywordFor(step.body, step.variable);
   const isNeeded = liveness.isLiveAtStart(step.body, step.variable) || keyword === "let";
   if (!isNeeded && !collect) return { body: emitBlock({ ...scope, collect }, step.body) };
@@ -114,20 +96,14 @@ function emitIteration(
   const item = isItself
     ? file.identifiers.of(step.variable)
     : file.identifiers.claim("item", `item ${scope.loops.length}`);
-  const labelled: Sink | undefined =
-    collect &&
-    ((output, outputType) => {
-      const label = [
-        "Iteration ",
-        member(scope.run, "number"),
-        ` (${step.variable.name}=`,
-        inText(file, atom(item), type, step),
-        "): ",
-      ];
-      return collect(templateLiteral([...label, inText(file, output, outputType, step)]), outputType);
-    });
+  const labelled = (output: Code, outputType: Type): Code => {
+    const [shown, text] = [inText(file, atom(item), type, step), inText(file, output, outputType, step)];
+    const number = member(scope.run, "number");
+    return templateLiteral(["Iteration ", number, ` (${step.variable.name}=`, shown, "): ", text]);
+  };
+  const sink: Sink | undefined = collect && ((output, of) => collect(labelled(output, of), of));
   const start = isItself || !isNeeded ? [] : [assign(scope, step.body, step.variable, atom(item))];
-  return { item, body: [...start, ...emitBlock({ ...scope, collect: labelled }, step.body)] };
+  return { item, body: [...start, ...emitBlock({ ...scope, collect: sink }, step.body)] };
 }
 
 function needsPosition(step: Step): boolean {

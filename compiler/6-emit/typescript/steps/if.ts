@@ -1,5 +1,5 @@
-import type { IfStep } from "../../../3-ir/step.js";
-import { braces, type Statement } from "../code.js";
+import type { Block, IfStep } from "../../../3-ir/step.js";
+import { ifChain, type Statement } from "../code.js";
 import { emitAs } from "../expressions.js";
 import { withOutputs } from "../outputs.js";
 import type { Scope } from "../scope.js";
@@ -8,18 +8,7 @@ import { emitBranch } from "../statements.js";
 export function emitIf(scope: Scope, step: IfStep): Statement[] {
   return withOutputs(scope, step, (collect) => {
     const condition = emitAs(scope.file, "truth", step.condition);
-    const [whenTrue, whenFalse] = [
-      emitBranch({ ...scope, collect }, step, step.whenTrue),
-      emitBranch({ ...scope, collect }, step, step.whenFalse),
-    ];
-    return {
-      doc: [
-        "if (",
-        condition.doc,
-        ") ",
-        braces(whenTrue),
-        whenFalse.length > 0 ? [" else ", braces(whenFalse)] : "",
-      ],
-    };
+    const branch = (body: Block): Statement[] => emitBranch({ ...scope, collect }, step, body);
+    return ifChain([[condition, branch(step.whenTrue)]], branch(step.whenFalse));
   });
 }

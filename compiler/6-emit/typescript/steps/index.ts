@@ -1,7 +1,6 @@
 import type { StepKind, StepOf } from "../../../3-ir/steps/index.js";
 import { call, statement, type Statement } from "../code.js";
-import { emit, emitAs, typeOf } from "../expressions.js";
-import { emitPrompt } from "../prompts.js";
+import { emit, emitAs, emitPrompt } from "../expressions.js";
 import { deliver } from "../results.js";
 import type { Scope } from "../scope.js";
 import { emitCall } from "./call.js";
@@ -36,7 +35,7 @@ const EMITTERS: { readonly [Kind in StepKind]: StepEmitter<StepOf<Kind>> } = {
   each: emitEach,
   parallel: emitParallel,
   try: emitTry,
-  yield: ({ file, yield: sink }, { value }) => (sink ? [sink(emit(file, value), typeOf(file, value))] : []),
+  yield: ({ file, yield: sink }, { value }) => (sink ? [sink(emit(file, value), file.typing.of(value))] : []),
   return: emitReturn,
   break: (scope) => (scope.break ? [scope.break(scope.isInsideSwitch === true)] : []),
   continue: (scope) => (scope.continue ? [scope.continue] : []),

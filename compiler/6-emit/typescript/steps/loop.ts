@@ -16,17 +16,8 @@ export function forOf(
     break: leave,
     continue: statement("continue"),
   });
-  return {
-    doc: [
-      label === undefined ? "" : `${label}: `,
-      "for (const ",
-      binding,
-      " of ",
-      iterations.doc,
-      ") ",
-      braces(body),
-    ],
-  };
+  const head = ["for (const ", binding, " of ", iterations.doc, ") "];
+  return { doc: [label === undefined ? "" : `${label}: `, head, braces(body)] };
 }
 
 /** The scope of a loop's body. Its position is `iteration` if that name is free, and else is named after the loop. */

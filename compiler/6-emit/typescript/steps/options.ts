@@ -1,21 +1,28 @@
 import type { Expression } from "../../../3-ir/expression.js";
 import type { Argument, EffectStep } from "../../../3-ir/step.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
-import type { Property } from "../code.js";
+import type { Code, Property } from "../code.js";
 import { emit, emitOptional } from "../expressions.js";
 import type { ModuleFile } from "../file.js";
 import { camelCase } from "../identifiers.js";
 
-export function commonOptions(file: ModuleFile, { name, retry, timeout }: EffectStep): Property[] {
-  return [
-    ["name", emitOptional(file, "text", name)],
-    ["retry", emitOptional(file, "number", retry)],
-    ["timeout", emitOptional(file, "number", timeout)],
-  ];
+type Options = Record<string, Code | undefined>;
+
+/** The options of a step that can suspend, other than those of its kind. */
+export function commonOptions(file: ModuleFile, { name, retry, timeout }: EffectStep): Options {
+  return {
+    name: emitOptional(file, "text", name),
+    retry: emitOptional(file, "number", retry),
+    timeout: emitOptional(file, "number", timeout),
+  };
 }
 
-export function ambientOptions(file: ModuleFile, ambient: readonly Argument[]): Property[] {
-  return ambient.map(({ name, value }) => [camelCase(name), emit(file, value)]);
+export function ambientOptions(file: ModuleFile, ambient: readonly Argument[]): Options {
+  return Object.fromEntries(ambient.map(({ name, value }) => [camelCase(name), emit(file, value)]));
+}
+
+export function emitArguments(file: ModuleFile, given: readonly Argument[]): Property[] {
+  return given.map(({ name, value }) => [name, emit(file, value)]);
 }
 
 export function previousArgument(

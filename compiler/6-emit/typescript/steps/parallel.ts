@@ -1,6 +1,5 @@
 import type { Block, ParallelStep } from "../../../3-ir/step.js";
 import { ANY } from "../../../3-ir/types.js";
-import { alwaysLeaves } from "../../../3-ir/walk.js";
 import {
   awaited,
   closure,
@@ -15,7 +14,7 @@ import {
 import type { SimpleStep } from "../declarations.js";
 import { emitOptional } from "../expressions.js";
 import { mayBeCircular, operandsWithin } from "../inference.js";
-import { joinedOutputs, outputList } from "../outputs.js";
+import { concurrentBody, joinedOutputs } from "../outputs.js";
 import { probe, probed } from "../probes.js";
 import { asSaved, deliver } from "../results.js";
 import type { Scope } from "../scope.js";
@@ -29,15 +28,10 @@ export function emitParallel(scope: Scope, step: ParallelStep): Statement[] {
   const { file, declarations } = scope;
   if (step.branches.length === 0) return deliver(scope, step, string(""));
   const isOutputUsed = file.analysis.liveness.isOutputUsed(step);
-  const together = (branches: readonly Code[]): Code =>
-    awaited(
-      method(
-        scope.run,
-        "together",
-        options([["concurrency", emitOptional(file, "number", step.concurrency)]]),
-        ...branches,
-      ),
-    );
+  const together = (branches: readonly Code[]): Code => {
+    const settings = options({ concurrency: emitOptional(file, "number", step.concurrency) });
+    return awaited(method(scope.run, "together", settings, ...branches));
+  };
 
   const simple = declarations.simpleBranchesOf(step);
   if (!simple) {
@@ -58,30 +52,17 @@ export function emitParallel(scope: Scope, step: ParallelStep): Statement[] {
   const keyword = keywords.includes("let") ? "let" : "const";
   const types = (): string =>
     kept.map((variable) => typeText(file, variable ? file.analysis.types.of(variable) : ANY)).join(", ");
-  return [
-    statement(
-      `${keyword} ${pattern}`,
-      keyword === "let" || mayBeCircular(scope, operandsWithin(scope, step)) ? `: [${types()}]` : "",
-      " = ",
-      results.doc,
-    ),
-  ];
+  const isAnnotated = keyword === "let" || mayBeCircular(scope, operandsWithin(scope, step));
+  return [statement(`${keyword} ${pattern}`, isAnnotated ? `: [${types()}]` : "", " = ", results.doc)];
 }
 
 function emitSimpleBranch(scope: Scope, step: SimpleStep): Code {
   const value = probed(scope, step, emitValue(scope, step));
-  return closure(
-    [],
-    [
-      ...probe(scope, step),
-      returning(
-        scope.declarations.keptBy(step).some((variable) => step.target?.variables.includes(variable))
-          ? asSaved(scope, step, value)
-          : value,
-      ),
-    ],
-    markOf(scope, step),
-  );
+  const isSaved = scope.declarations
+    .keptBy(step)
+    .some((variable) => step.target?.variables.includes(variable));
+  const body = [...probe(scope, step), returning(isSaved ? asSaved(scope, step, value) : value)];
+  return closure([], body, markOf(scope, step));
 }
 
 function emitValue(scope: Scope, step: SimpleStep): Code {
@@ -90,11 +71,8 @@ function emitValue(scope: Scope, step: SimpleStep): Code {
 }
 
 function emitConcurrentBranch(scope: Scope, branch: Block, isOutputUsed: boolean): Code {
-  const outputs = isOutputUsed ? outputList(scope) : undefined;
-  const body = emitBlock({ ...scope, collect: outputs?.push }, branch);
-  if (!outputs) return closure([], body);
-  return closure(
-    [],
-    [outputs.declaration, ...body, ...(branch.some(alwaysLeaves) ? [] : [returning(outputs.name)])],
+  const body = concurrentBody(scope, branch, isOutputUsed, (collect) =>
+    emitBlock({ ...scope, collect }, branch),
   );
+  return closure([], body);
 }

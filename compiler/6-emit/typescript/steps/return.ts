@@ -1,13 +1,9 @@
 import type { ReturnStep } from "../../../3-ir/step.js";
+import { ANY } from "../../../3-ir/types.js";
 import { returning, type Statement } from "../code.js";
-import { emit, fitsAsItIs, typeOf } from "../expressions.js";
-import { leaveWith } from "../results.js";
+import { emitChecked } from "../expressions.js";
 import type { Scope } from "../scope.js";
 
-export function emitReturn(scope: Scope, { value }: ReturnStep): Statement[] {
-  const { file } = scope;
-  const code = emit(file, value);
-  const declared = file.workflow.returns?.type;
-  const fits = declared && fitsAsItIs(file, value, declared);
-  return [fits ? returning(code) : leaveWith(scope, code, typeOf(file, value))];
+export function emitReturn({ file }: Scope, { value }: ReturnStep): Statement[] {
+  return [returning(emitChecked(file, value, file.workflow.returns?.type ?? ANY, "the result"))];
 }

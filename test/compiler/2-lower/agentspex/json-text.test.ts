@@ -40,6 +40,18 @@ test("so does a failure's message", async () => {
   expect((await run([{ fail: "Bad: {{cfg}}" }])).error).toContain(`Bad: ${REPLY}`);
 });
 
+test("a failure's message holds JSON when a prompt reads the same text", async () => {
+  const steps = [set("note", "Got {{cfg}}"), set("size", "len({{note}})")];
+  const { requests, error } = await run([
+    ...steps,
+    { task: { instruction: "{{note}} {{size}}" } },
+    { fail: "Bad: {{note}} {{size}}" },
+  ]);
+  const size = `Got ${PYTHON}`.length;
+  expect(requests[1].texts[0]).toBe(`Got ${PYTHON} ${size}`);
+  expect(error).toContain(`Bad: Got ${REPLY} ${size}`);
+});
+
 test("text that reaches a prompt prints as Python does, through variables and modules", async () => {
   const module = workflow([{ task: { instruction: "{{text}}" } }, { return: "From {{data}}" }], {
     parameters: { text: "${TEXT}", data: "${DATA}" },

@@ -9,11 +9,12 @@ import {
 } from "../3-ir/expression.js";
 import { implicitAssign, type AssignStep, type Block, type Step } from "../3-ir/step.js";
 import { describe } from "../3-ir/steps/index.js";
-import { itemType, mayBeCollection } from "../3-ir/types.js";
+import { isNumeric, itemType, mayBeCollection } from "../3-ir/types.js";
 import { operandsOf, stepsIn, withBlocks, writersByVariable } from "../3-ir/walk.js";
 import type { Workflow } from "../3-ir/workflow.js";
 import { Analysis } from "../4-analyze/index.js";
-import { freshIn, withBodies } from "../5-optimize/rewriter.js";
+import { reached } from "../support/graphs.js";
+import { freshIn, withBodies } from "./rewriter.js";
 
 /**
  * Text that is built from a list or a map may be read both by a prompt and as data. Its variable then gets a copy,
@@ -31,18 +32,19 @@ function bodyWithCopies(workflow: Workflow, analysis: Analysis): Block {
   if (variables.size === 0) return workflow.body;
   const fresh = freshIn(workflow);
   const copies = new Map([...variables].map((variable) => [variable, fresh(variable.name, "copy")]));
-  const reading = (value: Expression, isCopy: boolean): Expression => {
-    if (value.kind !== "read") return withChildren(value, (child) => reading(child, isCopy));
-    const copy = isCopy || analysis.writesJson(value) ? copies.get(value.variable) : undefined;
-    return { ...value, variable: copy ?? value.variable };
+  const reading = (value: Expression, wantsCopy: (read: Expression) => boolean): Expression => {
+    if (value.kind !== "read") return withChildren(value, (child) => reading(child, wantsCopy));
+    return { ...value, variable: (wantsCopy(value) && copies.get(value.variable)) || value.variable };
   };
+  const always = (): boolean => true;
   const rewrite = (step: Step): Step[] => {
     const [variable] = step.kind === "assign" ? step.target.variables : [];
     const copy = variable && copies.get(variable);
-    if (copy && step.kind === "assign") return [implicitAssign(copy, reading(step.value, true)), step];
-    // A person reads the message of a failure, so it is not worth a copy.
-    if (step.kind === "fail") return [step];
-    const changed = describe(step).mapData?.(step, (value) => reading(value, false)) ?? step;
+    if (copy && step.kind === "assign") return [implicitAssign(copy, reading(step.value, always)), step];
+    // A number in a failure's message must be the one that the conditions tested.
+    const wantsCopy = (part: Expression): boolean =>
+      analysis.writesJson(part) && !(step.kind === "fail" && isNumeric(analysis.types.typing.of(part)));
+    const changed = describe(step).mapData?.(step, (value) => reading(value, wantsCopy)) ?? step;
     return [withBlocks(changed, (block) => block.flatMap(rewrite))];
   };
   const initial = workflow.parameters.flatMap(({ variable, span }) => {
@@ -71,11 +73,8 @@ function readBothWays({ body }: Workflow, analysis: Analysis): Set<Variable> {
   }
   const printedIn = (parts: readonly Expression[]): Variable[] =>
     parts.flatMap((part) => (part.kind === "read" && printed.has(part.variable) ? part.variable : []));
-  const found = new Set(
-    printedIn(readsIn(stepsIn(body).flatMap(operandsOf)).filter((each) => analysis.writesJson(each))),
-  );
-  for (const variable of found) for (const source of printedIn(values.get(variable) ?? [])) found.add(source);
-  return found;
+  const asData = readsIn(stepsIn(body).flatMap(operandsOf)).filter((each) => analysis.writesJson(each));
+  return reached(printedIn(asData), (variable) => printedIn(values.get(variable) ?? []));
 }
 
 function printsCollection(part: Expression, { types: { typing } }: Analysis): boolean {
