@@ -10,12 +10,15 @@ export class ApiError extends Error {
   }
 }
 
+type Query = Record<string, string | undefined>;
+
 /** An address with the token in it, for what cannot send a header: a worker, an image, an `EventSource`. */
-export function urlOf(path: string, query: Record<string, string> = {}): string {
-  return `${path}?${new URLSearchParams({ ...query, access_token: TOKEN })}`;
+export function urlOf(path: string, query: Query = {}): string {
+  const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
+  return `${path}?${new URLSearchParams([...given, ["access_token", TOKEN]])}`;
 }
 
-export function get<Reply>(route: string, query: Record<string, string> = {}): Promise<Reply> {
+export function get<Reply>(route: string, query: Query = {}): Promise<Reply> {
   return request(urlOf(`/api/${route}`, query));
 }
 

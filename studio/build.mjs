@@ -18,7 +18,7 @@ function digestOf(inputs) {
   return hash.digest("hex");
 }
 
-/** Gives the packages that are bundled in it. */
+/** Returns the packages that are bundled in it. */
 export async function buildPage() {
   const last = existsSync(STAMP) && JSON.parse(readFileSync(STAMP, "utf8"));
   if (last && last.digest === digestOf(last.inputs)) return last.packages;
@@ -35,7 +35,7 @@ export async function buildPage() {
     logLevel: "warning",
   });
   for (const [name, path] of Object.entries(COPIED)) cpSync(path, `${PAGE}/${name}`);
-  // The lock file stands for the libraries.
+  // The lock file covers changes to the libraries.
   const inputs = [
     "studio/build.mjs",
     "build/notices.mjs",

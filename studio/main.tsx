@@ -3,9 +3,9 @@ import type { Project, Vocabulary } from "../toolchain/studio/protocol.js";
 import { get } from "./api.js";
 import { followAddress } from "./shell/address.js";
 import { App } from "./shell/app.js";
-import { onPageKey, warnOfUnsaved } from "./shell/page-keys.js";
+import { onPageKey, warnIfUnsaved } from "./shell/page-keys.js";
 import { watchDisk } from "./state/disk.js";
-import { complain, update } from "./state/store.js";
+import { showError, update } from "./state/store.js";
 
 async function start(): Promise<void> {
   const [project, vocabulary] = await Promise.all([get<Project>("project"), get<Vocabulary>("vocabulary")]);
@@ -15,12 +15,12 @@ async function start(): Promise<void> {
     .toSorted((a, b) => a.split("/").length - b.split("/").length);
   followAddress(project.first ?? nearest);
   update({ project, vocabulary });
-  watchDisk().catch(complain);
+  watchDisk().catch(showError);
 }
 
 addEventListener("keydown", onPageKey);
-addEventListener("beforeunload", warnOfUnsaved);
-// The page comes once the address has been read, which would otherwise undo a first click.
+addEventListener("beforeunload", warnIfUnsaved);
+// Render only after the URL is read, since reading it would undo an early click.
 void start()
-  .catch(complain)
+  .catch(showError)
   .then(() => createRoot(document.querySelector("#root")!).render(<App />));

@@ -1,7 +1,7 @@
 import { useState, type KeyboardEvent, type ReactNode } from "react";
-import { KindIcon } from "../shell/kind-icon.js";
+import { KindIcon } from "../shell/controls.js";
+import { Prose } from "../shell/messages.js";
 import { Modal } from "../shell/modal.js";
-import { Prose } from "../shell/prose.js";
 import { kindChoices, moduleChoices, type Choice } from "../state/choices.js";
 import type { Target } from "../state/edits.js";
 import { closeDialog, useStudio } from "../state/store.js";
@@ -45,6 +45,7 @@ export function AddStep({ target }: { target: Target }): ReactNode {
           <li
             key={choice.label}
             id={`choice-${index}`}
+            className="row"
             role="option"
             aria-selected={index === at}
             ref={(element) => void (index === at && element?.scrollIntoView({ block: "nearest" }))}

@@ -1,5 +1,6 @@
-import { useState, type ReactNode } from "react";
+import { type ReactNode } from "react";
 import { written } from "../edit/style.js";
+import { Entry } from "../shell/controls.js";
 import { FormDialog } from "../shell/form-dialog.js";
 import { createFile } from "../state/disk.js";
 import { openProgram } from "../state/selection.js";
@@ -11,40 +12,25 @@ const STARTERS = {
   chatbot: () => "main:\n  type: flow agent\n  steps:\n    - bot: Hello!\n",
 };
 
+async function create({ name = "", language }: Record<string, string>): Promise<void> {
+  const [, stem = "", extension = ".yaml"] = /^\s*(?:\.\/)?(.*?)(\.ya?ml)?\s*$/i.exec(name) ?? [];
+  const starter = language === "chatbot" ? STARTERS.chatbot : STARTERS.workflow;
+  await createFile(stem + extension, starter(stem.split("/").at(-1)!));
+  await openProgram(stem + extension);
+}
+
 export function NewFile(): ReactNode {
-  const [name, setName] = useState("");
-  const [language, setLanguage] = useState<keyof typeof STARTERS>("workflow");
-  const create = async (): Promise<void> => {
-    const stem = name
-      .trim()
-      .replace(/^\.\//, "")
-      .replace(/\.ya?ml$/i, "");
-    const file = stem + (/\.ya?ml$/i.exec(name.trim())?.[0] ?? ".yaml");
-    await createFile(file, STARTERS[language](stem.split("/").at(-1)!));
-    await openProgram(file);
-  };
   return (
     <FormDialog title="New program" action="Create" onSubmit={create} onClose={closeDialog}>
-      <label className="entry">
-        <span>File name</span>
-        <input
-          placeholder="review.yaml"
-          required
-          pattern="\s*[^\s.].*"
-          value={name}
-          onChange={(event) => setName(event.target.value)}
-        />
-      </label>
-      <label className="entry">
-        <span>Language</span>
-        <select
-          value={language}
-          onChange={(event) => setLanguage(event.target.value === "chatbot" ? "chatbot" : "workflow")}
-        >
+      <Entry label="File name">
+        <input name="name" placeholder="review.yaml" required pattern="\s*[^\s.].*" />
+      </Entry>
+      <Entry label="Language">
+        <select name="language">
           <option value="workflow">A workflow (AgentSPEX)</option>
           <option value="chatbot">A chatbot (ADL)</option>
         </select>
-      </label>
+      </Entry>
     </FormDialog>
   );
 }

@@ -39,7 +39,7 @@ export class Document {
     this.error = errors[0]?.message;
   }
 
-  /** Nothing if the path leads nowhere. What an alias stands for is written elsewhere, so no path goes through one. */
+  /** Undefined if the path leads nowhere. A path through an alias is refused, since its value is written elsewhere. */
   at(path: Path): ParsedNode | null | undefined {
     let node: ParsedNode | null | undefined = this.root;
     for (const part of path) {
@@ -67,7 +67,7 @@ export class Document {
     return this.text.slice(this.lineStart(offset), offset).trim() === "";
   }
 
-  /** Just after the last character that is the node's own. The parser's range runs on over comments and blank lines. */
+  /** The offset after the node's last character. The parser's range also covers trailing comments and blank lines. */
   endOf(node: ParsedNode | Entry): number {
     if (isPair(node)) return isEmpty(node.value) ? this.afterColon(node) : this.endOf(node.value!);
     const last = isBlock(node) && (isMap(node) || isSeq<ParsedNode>(node)) ? node.items.at(-1) : undefined;

@@ -19,6 +19,8 @@ import { blockOf, styleOf, tailOf, tailOfSource } from "./style.js";
 
 export { Refusal, type Change, type Path };
 
+export const BROKEN = "The YAML has a syntax error. Fix that first.";
+
 /** The path of an item ends in its index. With `prune`, a list that is left empty goes too, with its key. */
 export type Edit =
   | { readonly kind: "set"; readonly path: Path; readonly value: unknown }
@@ -40,10 +42,11 @@ export interface Edited {
 /** Throws a `Refusal` rather than change anything else in what the file means. */
 export function applyEdit(text: string, edit: Edit): Edited {
   const editor = new Editor(text);
-  const aliases = looseAliases(editor.document.root);
+  const aliases = danglingAliases(editor.document.root);
   const path = editor.make(edit);
-  const loose = looseAliases(editor.document.root).find((name) => !aliases.includes(name));
-  if (loose) throw new Refusal(`That would leave \`*${loose}\` without its anchor \`&${loose}\` above it.`);
+  const dangling = danglingAliases(editor.document.root).find((name) => !aliases.includes(name));
+  if (dangling)
+    throw new Refusal(`That would leave \`*${dangling}\` without its anchor \`&${dangling}\` above it.`);
   return { text: editor.changes.reduce(changed, text), changes: editor.changes, path };
 }
 
@@ -56,7 +59,7 @@ class Editor {
   constructor(text: string) {
     this.isPadded = !text.endsWith("\n");
     this.document = new Document(this.isPadded ? `${text}\n` : text);
-    if (this.document.error) throw new Refusal("The YAML has a mistake in it. Mend that first.");
+    if (this.document.error) throw new Refusal(BROKEN);
   }
 
   make(edit: Edit): Path {
@@ -74,11 +77,8 @@ class Editor {
       }
       case "write": {
         const meaning = meaningOfText(edit.source);
-        this.revise(
-          path,
-          () => meaning,
-          putValue(document, path, tailOfSource(edit.source, styleOf(document))),
-        );
+        const ways = putValue(document, path, tailOfSource(edit.source, styleOf(document)));
+        this.revise(path, () => meaning, ways);
         return path;
       }
       case "rename": {
@@ -122,11 +122,8 @@ class Editor {
       };
       return this.revise(above, rest, [...removeEntry(this.document, path)]);
     }
-    this.revise(
-      above,
-      (items) => listIn(items).toSpliced(Number(last), 1),
-      removeItem(this.document, path, withComments),
-    );
+    const ways = removeItem(this.document, path, withComments);
+    this.revise(above, (items) => listIn(items).toSpliced(Number(last), 1), ways);
     const list = this.document.at(above);
     if (prune && isSeq(list) && list.items.length === 0 && !list.comment) this.remove(above, false, false);
   }
@@ -144,7 +141,7 @@ class Editor {
 
   private revise(path: Path, update: (part: Meaning) => Meaning, ways: Iterable<Change>): void {
     const before = this.document;
-    const { change, document } = firstThatMeans(updated(meaningOf(before.root), path, update), before, ways);
+    const [change, document] = firstThatMeans(updated(meaningOf(before.root), path, update), before, ways);
     this.changes.push(this.isPadded ? unpadded(change, before.text.length) : change);
     this.document = document;
   }
@@ -158,11 +155,11 @@ function unpadded(change: Change, length: number): Change {
 }
 
 /** The aliases that no anchor comes before. */
-function looseAliases(root: ParsedNode | null): string[] {
-  const [anchors, loose] = [new Set<string | undefined>(), new Set<string>()];
+function danglingAliases(root: ParsedNode | null): string[] {
+  const [anchors, dangling] = [new Set<string | undefined>(), new Set<string>()];
   visit(root, {
-    Alias: (_, { source }) => void (anchors.has(source) || loose.add(source)),
+    Alias: (_, { source }) => void (anchors.has(source) || dangling.add(source)),
     Value: (_, { anchor }) => void anchors.add(anchor),
   });
-  return [...loose];
+  return [...dangling];
 }

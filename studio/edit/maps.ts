@@ -16,7 +16,7 @@ import {
 } from "./document.js";
 import { memberInBrackets, styleOf, written } from "./style.js";
 
-/** Gives the key at `path` the value that `tail` writes after its colon, and makes the key and its maps if need be. */
+/** Sets the key at `path` to `tail`, the text after its colon. Creates the key and its parent maps if needed. */
 export function* putValue(document: Document, path: Path, tail: string): Generator<Change> {
   const [above, key] = [path.slice(0, -1), path.at(-1)];
   if (typeof key !== "string") return;
@@ -83,7 +83,7 @@ export function* removeEntry(document: Document, path: Path): Generator<Change> 
   yield { from: start, to: to + document.text.slice(to).search(/\S|$/), insert: "" };
 }
 
-/** Takes out whole lines, and the blank ones that set them apart if that would leave a double gap. */
+/** Removes whole lines, and the blank lines around them if a double gap would remain. */
 export function* withoutLines(
   document: Document,
   from: number,

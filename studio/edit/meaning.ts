@@ -1,7 +1,7 @@
 import { isAlias, isMap, isScalar, type ParsedNode } from "yaml";
 import { changed, Document, keyOf, Refusal, type Change, type Path } from "./document.js";
 
-/** What YAML says, apart from its layout. A `word` is an alias, or a scalar that is not text, as it is written. */
+/** The content of YAML, without its formatting. A `word` is an alias, or a scalar that is not text, as it is written. */
 export type Meaning = string | null | { word: string } | Meaning[] | Map<string, Meaning>;
 
 export function meaningOf(node: ParsedNode | null | undefined): Meaning {
@@ -43,17 +43,16 @@ export function mapIn(meaning: Meaning): Map<string, Meaning> {
   return meaning instanceof Map ? meaning : new Map();
 }
 
-export interface Revision {
-  readonly change: Change;
-  readonly document: Document;
-}
-
 /** The first change after which the file reads back as exactly what was meant. This is why no edit can do damage. */
-export function firstThatMeans(expected: Meaning, { text }: Document, changes: Iterable<Change>): Revision {
+export function firstThatMeans(
+  expected: Meaning,
+  { text }: Document,
+  changes: Iterable<Change>,
+): [Change, Document] {
   const wanted = print(expected);
   for (const change of changes) {
     const document = new Document(changed(text, change));
-    if (!document.error && print(meaningOf(document.root)) === wanted) return { change, document };
+    if (!document.error && print(meaningOf(document.root)) === wanted) return [change, document];
   }
   throw new Refusal(
     "The way this part is written leaves no safe way to do that. Make the change in the YAML.",

@@ -16,7 +16,7 @@ export function changesBetween(before: string, after: string): Change[] {
   return changes;
 }
 
-/** A text with the changes of two people in it. Nothing if any of theirs touch. */
+/** A text with the changes of two people in it. Undefined if any of theirs touch. */
 export function merged(base: string, mine: string, theirs: string): string | undefined {
   const changes = [...changesBetween(base, mine), ...changesBetween(base, theirs)].toSorted(
     (a, b) => a.from - b.from,

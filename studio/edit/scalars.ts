@@ -6,7 +6,7 @@ import { isBlockScalar, type Change, type Document, type Path } from "./document
 import { putValue } from "./maps.js";
 import { styleOf, tailOf } from "./style.js";
 
-/** Ways to write a text, from the one that keeps most of how it is written now. */
+/** Candidate changes that write a string, starting with the one that best preserves its formatting. */
 export function* setText(document: Document, path: Path, value: string): Generator<Change> {
   const [old, style] = [document.at(path), styleOf(document)];
   if (isScalar(old) && typeof old.value === "string") {

@@ -5,9 +5,8 @@ import type { Problem } from "../../toolchain/studio/protocol.js";
 import type { Edit, Path } from "../edit/index.js";
 import { sourceOf } from "../edit/source.js";
 import type { Box } from "../graph/scene.js";
-import { IconButton } from "../shell/icon-button.js";
-import { Prose } from "../shell/prose.js";
-import { SeverityIcon } from "../shell/severity.js";
+import { IconButton } from "../shell/controls.js";
+import { ProblemText, Prose } from "../shell/messages.js";
 import { pathFrom } from "../state/choices.js";
 import { edit, tryEdit } from "../state/edits.js";
 import { applyFix } from "../state/files.js";
@@ -15,51 +14,35 @@ import { studio, useStudio } from "../state/store.js";
 import type { Field } from "./fields.js";
 import { TextBox } from "./text-box.js";
 
+/** A place in the YAML of a box. */
 export interface Subject {
   readonly box: Box;
-  readonly problems: readonly Problem[];
-}
-
-interface FieldProps {
-  readonly field: Field;
-  readonly subject: Subject;
   readonly path: Path;
   readonly node: YamlNode | undefined;
+}
+
+interface FieldProps extends Subject {
+  readonly field: Field;
   readonly takesFocus?: boolean;
   readonly onRemove?: () => void;
 }
 
-/** Enter makes a new line in these, and in the others it is done. */
+/** Enter inserts a line break in these fields, and commits the others. */
 const PROSE = ["instruction", "system_prompt", "prompt", "content"];
 
 const LITERAL = /^(-?(0|[1-9]\d*)(\.\d+)?|true|false|null)$/;
 
-export function FieldView({
-  field,
-  subject: { box, problems },
-  path,
-  node,
-  takesFocus,
-  onRemove,
-}: FieldProps): ReactNode {
+export function FieldView({ field, box, path, node, takesFocus, onRemove }: FieldProps): ReactNode {
   const id = useId();
   const { key, control, isRequired, choices } = field;
   const [wantsYaml, setWantsYaml] = useState(false);
   const isYaml = wantsYaml || control === "yaml" || (node !== undefined && node.kind !== "scalar");
-  const isInvalid =
-    node &&
-    problems.some(
-      ({ from, severity }) => severity === "error" && node.span.start <= from && from < node.span.end,
-    );
-  const written =
-    !node || (node.value === null && !isYaml)
-      ? ""
-      : isYaml
-        ? sourceOf(node)
-        : node.kind === "scalar"
-          ? node.text
-          : "";
-  // The line break that ends a block is not the author's to see.
+  const problems = useStudio(({ marks }) => marks.get(box.item.key)?.problems);
+  const errors = problems?.filter(({ severity }) => severity === "error") ?? [];
+  const isInvalid = node && errors.some(({ from }) => node.span.start <= from && from < node.span.end);
+  const plain = node?.kind === "scalar" && node.value !== null ? node.text : "";
+  const written = node && isYaml ? sourceOf(node) : plain;
+  // The line break that ends a block scalar is hidden in the form.
   const ending = !isYaml && written.endsWith("\n") ? "\n" : "";
 
   const isQuotedLiteral = typeof node?.value === "string" && LITERAL.test(node.value);
@@ -138,17 +121,11 @@ function suggestionsFor({ item, file }: Box, path: Path): string[] | undefined {
 }
 
 export function ProblemNote({ file, problem }: { file: string; problem: Problem }): ReactNode {
-  const { severity, message, help = "", replacement } = problem;
+  const { severity, replacement } = problem;
   const isChecked = useStudio((state) => state.isChecked);
   return (
     <div className="problem-note" data-tone={severity}>
-      <SeverityIcon severity={severity} />
-      <p>
-        <Prose text={message} />{" "}
-        <span className="soft">
-          <Prose text={help} />
-        </span>
-      </p>
+      <ProblemText problem={problem} />
       {replacement !== undefined && (
         <button className="button" disabled={!isChecked} onClick={() => applyFix(file, problem)}>
           Fix

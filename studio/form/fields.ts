@@ -1,4 +1,4 @@
-/** Reads the fields of a form off the language's JSON Schema. */
+/** Derives the fields of a form from the language's JSON Schema. */
 
 import type { Project, Schema, Vocabulary } from "../../toolchain/studio/protocol.js";
 import { summary, type Item } from "../outline/outline.js";
@@ -10,8 +10,8 @@ export interface Field {
   /** The language accepts it and does nothing with it. */
   readonly isIgnored: boolean;
   /**
-   * `text` is always a string, a `value` is whatever it looks like, and `yaml` is typed as YAML. `steps` are the
-   * graph's, and a `group` has fields of its own.
+   * `text` is always a string, a `value` is whatever it looks like, and `yaml` is typed as YAML. `steps` are edited
+   * in the graph, and a `group` has fields of its own.
    */
   readonly control: "text" | "value" | "yaml" | "choice" | "steps" | "group";
   /** It may be a list or a map. */
@@ -39,7 +39,7 @@ export function fieldOf(key: string, schema: Schema, isRequired: boolean): Field
     if (fields.length > 0 && !types.has("string")) return "group";
     if (choices.length > 0) return "choice";
     if (TYPES.includes(key) || (takesYaml && !types.has("any") && !types.has("number"))) return "yaml";
-    // The schema lets a number or a truth value stand for text.
+    // The schema lets a number or a boolean stand for text.
     return types.has("string") && (types.has("boolean") || !types.has("number")) ? "text" : "value";
   };
   const { description = "", deprecated: isIgnored = false } = schema;
@@ -56,7 +56,7 @@ function holdsSteps(schema: Schema | boolean | undefined): boolean {
   );
 }
 
-/** The schema of an item's body. A tool's arguments and a module's parameters are spelt out where they are known. */
+/** The schema of an item's body. A tool's arguments and a module's parameters are listed where they are known. */
 export function schemaOf(
   item: Item,
   modules: readonly string[],
@@ -76,7 +76,7 @@ export function schemaOf(
     role === "call"
       ? keyed("gather")?.properties?.["gather"]?.properties?.["calls"]?.items
       : keyed(kind)?.properties?.[kind];
-  const spelt = (key: string, inner: Schema | undefined): Schema | undefined =>
+  const withKeys = (key: string, inner: Schema | undefined): Schema | undefined =>
     schema?.properties?.[key] && Object.keys(inner?.properties ?? {}).length > 0
       ? {
           ...schema,
@@ -87,9 +87,9 @@ export function schemaOf(
           },
         }
       : schema;
-  if (kind === "tool") return spelt("arguments", vocabulary.tools[summary(body.node, "name")]);
+  if (kind === "tool") return withKeys("arguments", vocabulary.tools[summary(body.node, "name")]);
   const names = project?.programs
     .filter(({ file }) => modules.includes(file))
     .flatMap(({ parameters }) => parameters);
-  return spelt("parameters", { properties: Object.fromEntries(names?.map((name) => [name, {}]) ?? []) });
+  return withKeys("parameters", { properties: Object.fromEntries(names?.map((name) => [name, {}]) ?? []) });
 }

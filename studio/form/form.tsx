@@ -1,17 +1,16 @@
 import { Plus } from "lucide-react";
-import { useState, type ReactNode } from "react";
-import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
+import { useState, type PropsWithChildren, type ReactNode } from "react";
+import { entriesIn, entryOf } from "../../compiler/1-parse/yaml.js";
 import type { Problem } from "../../toolchain/studio/protocol.js";
-import type { Path } from "../edit/index.js";
 import type { Box } from "../graph/scene.js";
-import { Prose } from "../shell/prose.js";
+import { Prose } from "../shell/messages.js";
 import { useStudio } from "../state/store.js";
 import { FieldView, ProblemNote, type Subject } from "./field.js";
 import { fieldOf, fieldsOf, schemaOf, type Field } from "./fields.js";
 import { AgentName, LaneControls } from "./lanes.js";
 
 /** More than this many keys to add are put behind a button. */
-const MOST_CHIPS = 12;
+const MAX_CHIPS = 12;
 
 export function Form({ box, problems }: { box: Box; problems: readonly Problem[] }): ReactNode {
   const [vocabulary, project] = [useStudio((state) => state.vocabulary), useStudio((state) => state.project)];
@@ -31,9 +30,9 @@ export function Form({ box, problems }: { box: Box; problems: readonly Problem[]
         <ProblemNote key={index} file={box.file} problem={problem} />
       ))}
       {item.role === "agent" && <AgentName box={box} />}
-      {whole && <FieldView field={whole} subject={{ box, problems }} path={path} node={node} />}
+      {whole && <FieldView field={whole} box={box} path={path} node={node} />}
       {hasKeys && (
-        <Fields fields={fields} subject={{ box, problems }} path={path} node={node}>
+        <Fields fields={fields} box={box} path={path} node={node}>
           <LaneControls box={box} fields={fields} />
         </Fields>
       )}
@@ -48,20 +47,14 @@ export function Form({ box, problems }: { box: Box; problems: readonly Problem[]
   );
 }
 
-interface FieldsProps {
-  readonly fields: readonly Field[];
-  readonly subject: Subject;
-  readonly path: Path;
-  readonly node: YamlNode | undefined;
-  readonly children?: ReactNode;
-}
+type FieldsProps = PropsWithChildren<Subject & { fields: readonly Field[] }>;
 
 /** The keys that are written or required, in written order, and a button for each of the others. */
-function Fields({ fields, subject, path, node, children }: FieldsProps): ReactNode {
+function Fields({ fields, box, path, node, children }: FieldsProps): ReactNode {
   const [added, setAdded] = useState<readonly string[]>([]);
   const [showsAll, setShowsAll] = useState(false);
-  const { item } = subject.box;
-  const isTheGraphs = (key: string): boolean =>
+  const { item } = box;
+  const isInGraph = (key: string): boolean =>
     node === item.body.node &&
     ((item.role === "agent" && key === "type") ||
       item.lanes.some((lane) => [lane, ...lane.items].some((each) => each.path[path.length] === key)));
@@ -71,12 +64,12 @@ function Fields({ fields, subject, path, node, children }: FieldsProps): ReactNo
     ...fields.filter(({ isRequired }) => isRequired).map(({ key }) => key),
     ...added,
   ]);
-  const isOwn = ({ key, control }: Field): boolean => control !== "steps" && !isTheGraphs(key);
+  const isOwn = ({ key, control }: Field): boolean => control !== "steps" && !isInGraph(key);
   const shown = [...keys]
     .map((key) => fields.find((field) => field.key === key) ?? fieldOf(key, {}, false))
     .filter(isOwn);
   const others = fields.filter((field) => !keys.has(field.key) && !field.isIgnored && isOwn(field));
-  const offered = showsAll || others.length <= MOST_CHIPS ? others : others.slice(0, MOST_CHIPS - 4);
+  const offered = showsAll || others.length <= MAX_CHIPS ? others : others.slice(0, MAX_CHIPS - 4);
   return (
     <>
       {shown.map((field) => {
@@ -89,13 +82,13 @@ function Fields({ fields, subject, path, node, children }: FieldsProps): ReactNo
                 <Prose text={field.description} />
               </small>
             </legend>
-            <Fields fields={field.fields} subject={subject} path={at} node={value} />
+            <Fields fields={field.fields} box={box} path={at} node={value} />
           </fieldset>
         ) : (
           <FieldView
             key={field.key}
             field={field}
-            subject={subject}
+            box={box}
             path={at}
             node={value}
             takesFocus={added.at(-1) === field.key}

@@ -3,12 +3,10 @@ import type { ReactNode } from "react";
 import type { Variable } from "../../toolchain/studio/protocol.js";
 import type { Box } from "../graph/scene.js";
 import { kindOf } from "../outline/kinds.js";
-import { Empty } from "../shell/empty.js";
-import { IconButton } from "../shell/icon-button.js";
-import { KindIcon } from "../shell/kind-icon.js";
-import { Prose } from "../shell/prose.js";
+import { Empty, IconButton, KindIcon } from "../shell/controls.js";
+import { Prose } from "../shell/messages.js";
 import { VariableChip } from "../shell/variable-chip.js";
-import { duplicate, nudge, remove } from "../state/edits.js";
+import { duplicate, moveBy, remove } from "../state/edits.js";
 import { openProgram } from "../state/selection.js";
 import { selectedBox, useStudio } from "../state/store.js";
 import { Form } from "./form.js";
@@ -53,8 +51,8 @@ function Details({ box }: { box: Box }): ReactNode {
         )}
         {typeof item.path.at(-1) === "number" && (
           <>
-            <IconButton icon={ArrowUp} label="Move up" onClick={() => nudge(box, -1)} />
-            <IconButton icon={ArrowDown} label="Move down" onClick={() => nudge(box, 1)} />
+            <IconButton icon={ArrowUp} label="Move up" onClick={() => moveBy(box, -1)} />
+            <IconButton icon={ArrowDown} label="Move down" onClick={() => moveBy(box, 1)} />
             <IconButton icon={Copy} label="Duplicate" onClick={() => duplicate(box)} />
           </>
         )}

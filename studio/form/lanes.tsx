@@ -5,7 +5,7 @@ import { useId, type ReactNode } from "react";
 import { entriesIn, entryOf } from "../../compiler/1-parse/yaml.js";
 import type { Path } from "../edit/index.js";
 import type { Box } from "../graph/scene.js";
-import { IconButton } from "../shell/icon-button.js";
+import { IconButton } from "../shell/controls.js";
 import { edit, tryEdit, unusedName } from "../state/edits.js";
 import type { Field } from "./fields.js";
 import { TextBox } from "./text-box.js";
@@ -16,29 +16,17 @@ export function LaneControls({ box, fields }: { box: Box; fields: readonly Field
     const cases = entriesIn(entryOf(body.node, "cases")?.node).map(({ key }) => key.text);
     return <NamedLanes file={box.file} noun="case" path={[...body.path, "cases"]} names={cases} />;
   }
+  const subflows = lanes.slice(1).map(({ label }) => label);
   if (kind === "flow agent")
-    return (
-      <NamedLanes
-        file={box.file}
-        noun="subflow"
-        path={body.path}
-        names={lanes.slice(1).map(({ label }) => label)}
-      />
-    );
+    return <NamedLanes file={box.file} noun="subflow" path={body.path} names={subflows} />;
   return fields.some(({ key }) => key === "on_error") && <OnError box={box} />;
 }
 
-function NamedLanes({
-  file,
-  noun,
-  path,
-  names,
-}: {
-  file: string;
-  noun: string;
-  path: Path;
-  names: readonly string[];
-}): ReactNode {
+type NamedLanesProps = Readonly<{ file: string; noun: string; path: Path; names: readonly string[] }>;
+
+function NamedLanes({ file, noun, path, names }: NamedLanesProps): ReactNode {
+  const add = (): boolean =>
+    edit(file, { kind: "set", path: [...path, unusedName(`new_${noun}`, names)], value: [] });
   return (
     <fieldset className="group">
       <legend>{noun}s</legend>
@@ -57,13 +45,7 @@ function NamedLanes({
         </div>
       ))}
       <div className="chips">
-        <button
-          className="chip add"
-          aria-label={`Add a ${noun}`}
-          onClick={() =>
-            edit(file, { kind: "set", path: [...path, unusedName(`new_${noun}`, names)], value: [] })
-          }
-        >
+        <button className="chip add" aria-label={`Add a ${noun}`} onClick={add}>
           <Plus />
           {noun}
         </button>
@@ -91,7 +73,7 @@ function OnError({ box: { file, item } }: { box: Box }): ReactNode {
         onChange={({ target }) => choose(target.value)}
       >
         <option value="stop">Stop the run</option>
-        <option value="continue">Go on with an empty output</option>
+        <option value="continue">Continue with an empty output</option>
         <option value="steps">Run other steps</option>
       </select>
     </div>

@@ -1,14 +1,7 @@
-import {
-  useId,
-  useRef,
-  useState,
-  type AriaAttributes,
-  type ChangeEvent,
-  type KeyboardEvent,
-  type ReactNode,
-} from "react";
-import { Prose } from "../shell/prose.js";
-import { complain } from "../state/store.js";
+import { useId, useRef, useState, type AriaAttributes, type KeyboardEvent, type ReactNode } from "react";
+import { Options } from "../shell/controls.js";
+import { Prose } from "../shell/messages.js";
+import { showError } from "../state/store.js";
 
 interface TextBoxProps extends AriaAttributes {
   readonly id?: string;
@@ -17,19 +10,13 @@ interface TextBoxProps extends AriaAttributes {
   readonly isMultiline?: boolean;
   readonly suggestions?: readonly string[];
   readonly autoFocus?: boolean;
-  /** Gives the reason, if the text cannot be taken. */
+  /** Returns the reason, if the text cannot be taken. */
   readonly onCommit: (text: string) => string | undefined;
 }
 
 /** Writes to the file when it is left, so that what is half typed never changes the quoting, and undo takes it all back. */
-export function TextBox({
-  value,
-  isCode,
-  isMultiline,
-  suggestions,
-  onCommit,
-  ...rest
-}: TextBoxProps): ReactNode {
+export function TextBox(props: TextBoxProps): ReactNode {
+  const { value, isCode, isMultiline, suggestions, onCommit, ...rest } = props;
   const list = useId();
   const [draft, setDraft] = useState<string>();
   const [refusal, setRefusal] = useState<string>();
@@ -42,8 +29,8 @@ export function TextBox({
       pending.current === undefined || pending.current === value ? undefined : onCommit(pending.current);
     setRefusal(refused);
     if (refused === undefined) type(undefined);
-    // The form may be about to give way to another.
-    else complain(refused);
+    // The form may be replaced before the error in it is seen.
+    else showError(refused);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     if (event.key === "Escape" && refusal) type(undefined);
@@ -62,7 +49,7 @@ export function TextBox({
     spellCheck: false,
     "data-draft": draft !== undefined,
     "data-multiline": isMultiline,
-    onChange: ({ target }: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => type(target.value),
+    onChange: ({ target }: { target: { value: string } }) => type(target.value),
     onBlur: commit,
     onKeyDown,
   };
@@ -75,9 +62,7 @@ export function TextBox({
       )}
       {suggestions && (
         <datalist id={list}>
-          {suggestions.map((each) => (
-            <option key={each} value={each} />
-          ))}
+          <Options values={suggestions} />
         </datalist>
       )}
       {refusal && (

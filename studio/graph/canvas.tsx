@@ -1,4 +1,4 @@
-import { Background, Panel, ReactFlow, useReactFlow, type Node } from "@xyflow/react";
+import { Background, Panel, ReactFlow, useReactFlow, ViewportPortal } from "@xyflow/react";
 import type { ElkNode } from "elkjs/lib/elk-api.js";
 import { ChevronsDownUp, ChevronsUpDown, Maximize, ZoomIn, ZoomOut } from "lucide-react";
 import {
@@ -7,15 +7,15 @@ import {
   useMemo,
   useRef,
   useState,
-  type HTMLAttributes,
+  type ComponentProps,
   type ReactNode,
 } from "react";
-import { IconButton } from "../shell/icon-button.js";
+import { IconButton } from "../shell/controls.js";
 import { setAllOpen } from "../state/selection.js";
-import { complain } from "../state/store.js";
+import { showError } from "../state/store.js";
 import { Drawing } from "./drawing.js";
 import { layOut, shapeOf } from "./layout.js";
-import { cardId, EDGE_TYPES, NODE_TYPES } from "./nodes.js";
+import { Arrows, cardId, DecorContext, NODE_TYPES, type Decor } from "./nodes.js";
 import type { Scene } from "./scene.js";
 import { extentOf, firstView, showing } from "./viewport.js";
 
@@ -27,7 +27,7 @@ export function useDrawing(scene: Scene): Drawing | undefined {
 
   useEffect(() => {
     let isWanted = true;
-    layOut(JSON.parse(shape)).then((layout) => isWanted && setLaidOut({ shape, layout }), complain);
+    layOut(JSON.parse(shape)).then((layout) => isWanted && setLaidOut({ shape, layout }), showError);
     return () => void (isWanted = false);
   }, [shape]);
 
@@ -35,35 +35,31 @@ export function useDrawing(scene: Scene): Drawing | undefined {
   return last;
 }
 
-interface CanvasProps extends HTMLAttributes<HTMLDivElement> {
+interface CanvasProps extends ComponentProps<"div"> {
   readonly drawing: Drawing;
-  readonly extraNodes?: readonly Node[];
-  /** The key of the box to keep in sight. */
-  readonly selected?: string;
+  readonly decor: Decor;
   readonly onBlankClick?: () => void;
 }
 
 /** A drawing that pans and zooms. It must be inside a `ReactFlowProvider`. */
-export function Canvas({
-  drawing,
-  extraNodes,
-  selected,
-  onBlankClick,
-  children,
-  ...rest
-}: CanvasProps): ReactNode {
+export function Canvas({ drawing, decor, onBlankClick, ...rest }: CanvasProps): ReactNode {
+  const { selected } = decor;
+  const isEditable = decor.onDragStart !== undefined;
   const flow = useReactFlow();
   const holder = useRef<HTMLDivElement>(null);
-  const nodes = useMemo(() => [...drawing.nodes, ...(extraNodes ?? [])], [drawing, extraNodes]);
+  const nodes = useMemo(
+    () => [...drawing.nodes, ...(isEditable ? drawing.slotNodes : [])],
+    [drawing, isEditable],
+  );
   const extent = useMemo(() => extentOf(drawing), [drawing]);
   const rect = selected === undefined ? undefined : drawing.rects.get(selected);
 
   const room = (): DOMRect => holder.current!.getBoundingClientRect();
-  const keepInSight = useEffectEvent(
+  const keepVisible = useEffectEvent(
     () => rect && void flow.setViewport(showing(rect, flow.getViewport(), room())),
   );
-  useEffect(() => keepInSight(), [selected, rect?.x, rect?.y, rect?.width, rect?.height]);
-  // React Flow's `onInit` comes from a timer, by when the selection may have moved, or the graph be gone.
+  useEffect(() => keepVisible(), [selected, rect?.x, rect?.y, rect?.width, rect?.height]);
+  // React Flow's `onInit` comes from a timer, by when the selection may have moved, or the graph may be gone.
   const showStart = useEffectEvent(
     () => void flow.setViewport(showing(rect, firstView(drawing, room()), room())),
   );
@@ -80,32 +76,32 @@ export function Canvas({
         aria-activedescendant={selected && cardId(selected)}
         {...rest}
       >
-        <ReactFlow
-          nodes={nodes}
-          edges={drawing.wires}
-          nodeTypes={NODE_TYPES}
-          edgeTypes={EDGE_TYPES}
-          onPaneClick={onBlankClick}
-          translateExtent={extent}
-          onlyRenderVisibleElements
-          zIndexMode="manual"
-          panOnScroll
-          zoomOnDoubleClick={false}
-          minZoom={0.05}
-          maxZoom={1.75}
-          nodesDraggable={false}
-          nodesConnectable={false}
-          nodesFocusable={false}
-          edgesFocusable={false}
-          elementsSelectable={false}
-          disableKeyboardA11y
-          deleteKeyCode={null}
-          selectionKeyCode={null}
-          panActivationKeyCode={null}
-          attributionPosition="bottom-right"
-        >
-          <Background gap={20} size={1.2} />
-        </ReactFlow>
+        <DecorContext value={decor}>
+          <ReactFlow
+            nodes={nodes}
+            nodeTypes={NODE_TYPES}
+            onPaneClick={onBlankClick}
+            translateExtent={extent}
+            onlyRenderVisibleElements
+            zIndexMode="manual"
+            panOnScroll
+            zoomOnDoubleClick={false}
+            minZoom={0.05}
+            maxZoom={1.75}
+            nodesDraggable={false}
+            nodesFocusable={false}
+            elementsSelectable={false}
+            disableKeyboardA11y
+            deleteKeyCode={null}
+            selectionKeyCode={null}
+            panActivationKeyCode={null}
+          >
+            <Background gap={20} size={1.2} />
+            <ViewportPortal>
+              <Arrows arrows={drawing.arrows} />
+            </ViewportPortal>
+          </ReactFlow>
+        </DecorContext>
       </div>
       <Panel position="bottom-left" className="canvas-controls">
         <IconButton icon={ZoomIn} label="Zoom in" onClick={() => void flow.zoomIn()} />
@@ -118,12 +114,6 @@ export function Canvas({
         <IconButton icon={ChevronsDownUp} label="Fold all" onClick={() => setAllOpen(false)} />
         <IconButton icon={ChevronsUpDown} label="Unfold all" onClick={() => setAllOpen(true)} />
       </Panel>
-      <svg className="definitions" aria-hidden>
-        <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto">
-          <path d="M0 0L8 4L0 8z" />
-        </marker>
-      </svg>
-      {children}
     </div>
   );
 }

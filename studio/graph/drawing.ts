@@ -1,4 +1,4 @@
-import { Position, type Edge, type Node } from "@xyflow/react";
+import { type Node } from "@xyflow/react";
 import type { ElkNode } from "elkjs/lib/elk-api.js";
 import { CARD, GAP, LANE, type Point, type Rect } from "./layout.js";
 import type { Box, Column, Scene } from "./scene.js";
@@ -13,16 +13,17 @@ export interface Slot extends Point {
 export type BoxNode = Node<{ box: Box }, "box">;
 export type LaneNode = Node<{ column: Column }, "lane">;
 export type SlotNode = Node<{ slot: Slot }, "slot">;
-export type Wire = Edge<{ points: readonly Point[] }, "wire">;
 
 const SLOT_SIZE = 20;
-/** Blocks and their lanes stack up from 0, by depth. */
-const LAYER = { wire: 500, card: 501, slot: 502 } as const;
+/** Blocks and their lanes stack up from 0, by depth. The style sheet puts arrows at 500. */
+const LAYER = { card: 501, slot: 502 } as const;
 
-/** A scene with its layout, as React Flow's nodes and edges. */
+/** A scene with its layout, as React Flow's nodes and the arrows between them. */
 export class Drawing {
   readonly nodes: (BoxNode | LaneNode)[] = [];
-  readonly wires: Wire[] = [];
+  readonly slotNodes: SlotNode[] = [];
+  /** The points of each arrow. */
+  readonly arrows: Point[][] = [];
   readonly slots: Slot[] = [];
   readonly rects = new Map<string, Rect>();
 
@@ -44,42 +45,15 @@ export class Drawing {
     }
     const origin = { x: -width / 2, y: 0 };
     for (const [index, box] of column.boxes.entries()) this.box(box, children[index]!, origin, 0);
-    for (const [index, link] of outline.links.entries()) {
-      const [source, target] = link.map((name) => column.boxes.find(({ id }) => id === name)!);
-      const points = (edges[index]?.sections ?? [])
-        .flatMap(({ startPoint, bendPoints = [], endPoint }) => [startPoint, ...bendPoints, endPoint])
-        .map(({ x, y }) => ({ x: x + origin.x, y }));
-      this.wire(source!, target!, points);
-    }
-  }
-
-  get slotNodes(): SlotNode[] {
-    return this.slots.map((slot) => ({
-      id: slot.key,
-      type: "slot",
-      data: { slot },
-      ...placed(
-        { x: slot.x - SLOT_SIZE / 2, y: slot.y - SLOT_SIZE / 2, width: SLOT_SIZE, height: SLOT_SIZE },
-        LAYER.slot,
-      ),
-    }));
+    for (const { startPoint, bendPoints = [], endPoint } of edges.flatMap(({ sections = [] }) => sections))
+      this.arrows.push([startPoint, ...bendPoints, endPoint].map(({ x, y }) => ({ x: x + origin.x, y })));
   }
 
   private box(box: Box, shape: ElkNode, origin: Point, depth: number): Rect {
     const rect = rectOf(shape, origin);
-    const handles = [
-      { type: "target", position: Position.Top, x: rect.width / 2, y: 0 },
-      { type: "source", position: Position.Bottom, x: rect.width / 2, y: rect.height },
-    ] as const;
     this.rects.set(box.key, rect);
     const layer = box.columns.length > 0 ? depth : LAYER.card;
-    this.nodes.push({
-      id: box.key,
-      type: "box",
-      data: { box },
-      ...placed(rect, layer),
-      handles: [...handles],
-    });
+    this.nodes.push({ id: box.key, type: "box", data: { box }, ...placed(rect, layer) });
     for (const [index, column] of box.columns.entries()) {
       const lane = shape.children![index]!;
       const inner = rectOf(lane, rect);
@@ -110,27 +84,21 @@ export class Drawing {
   }
 
   private slot(column: Column, index: number, point: Point): void {
-    this.slots.push({ key: `${column.key}+${index}`, column, index, ...point });
+    const slot = { key: `${column.key}+${index}`, column, index, ...point };
+    const rect = {
+      x: slot.x - SLOT_SIZE / 2,
+      y: slot.y - SLOT_SIZE / 2,
+      width: SLOT_SIZE,
+      height: SLOT_SIZE,
+    };
+    this.slots.push(slot);
+    this.slotNodes.push({ id: slot.key, type: "slot", data: { slot }, ...placed(rect, LAYER.slot) });
   }
 
   private join(source: Box, target: Box): void {
     const [above, below] = [this.rects.get(source.key)!, this.rects.get(target.key)!];
     const x = below.x + below.width / 2;
-    this.wire(source, target, [
-      { x, y: above.y + above.height },
-      { x, y: below.y },
-    ]);
-  }
-
-  private wire({ key: source }: Box, { key: target }: Box, points: readonly Point[]): void {
-    this.wires.push({
-      id: `${source}>${target}`,
-      type: "wire",
-      source,
-      target,
-      data: { points },
-      zIndex: LAYER.wire,
-    });
+    this.arrows.push([above.y + above.height, below.y].map((y) => ({ x, y })));
   }
 }
 
@@ -138,10 +106,7 @@ function rectOf({ x = 0, y = 0, width = 0, height = 0 }: ElkNode, origin: Point)
   return { x: origin.x + x, y: origin.y + y, width, height };
 }
 
-/** With its size and handles known, React Flow need not draw a node to tell whether it is in sight. */
-function placed(
-  { x, y, width, height }: Rect,
-  zIndex: number,
-): Pick<Node, "position" | "width" | "height" | "measured" | "handles" | "zIndex"> {
+/** With its size and handles known, React Flow need not draw a node to tell whether it is visible. */
+function placed({ x, y, width, height }: Rect, zIndex: number): Omit<Node, "id" | "type" | "data"> {
   return { position: { x, y }, width, height, measured: { width, height }, handles: [], zIndex };
 }

@@ -1,45 +1,34 @@
-import { ReactFlowProvider } from "@xyflow/react";
 import { useMemo, type KeyboardEvent, type ReactNode } from "react";
 import { itemsUnder, summary } from "../outline/outline.js";
-import { SeverityIcon, worstOf } from "../shell/severity.js";
-import { canMove, defaultTarget, duplicate, move, nudge, remove } from "../state/edits.js";
+import { Badge } from "../shell/controls.js";
+import { SEVERITIES, SeverityIcon } from "../shell/messages.js";
+import { canMove, defaultTarget, duplicate, move, moveBy, remove } from "../state/edits.js";
 import { select, toggleVariable } from "../state/selection.js";
 import { selectedBox, selectedVariable, studio, update, useStudio } from "../state/store.js";
 import { Canvas, useDrawing } from "./canvas.js";
 import { startDrag, useDropHandlers } from "./drag.js";
 import { navigate } from "./keys.js";
-import { DecorContext, type Decor } from "./nodes.js";
+import { type Decor } from "./nodes.js";
 import type { Box, Scene } from "./scene.js";
 
 const SAVING_KEYS = ["save_as", "collect", "save_results_as"];
 
+/** It must be inside a `ReactFlowProvider`. */
 export function EditorGraph({ scene }: { scene: Scene }): ReactNode {
-  return (
-    <ReactFlowProvider key={scene.root.file}>
-      <EditableScene scene={scene} />
-    </ReactFlowProvider>
-  );
-}
-
-function EditableScene({ scene }: { scene: Scene }): ReactNode {
   const [drawing, decor] = [useDrawing(scene), useDecor()];
-  const slotNodes = useMemo(() => drawing?.slotNodes, [drawing]);
   const dropHandlers = useDropHandlers(drawing?.scene === scene ? drawing.slots : []);
   return (
     drawing && (
-      <DecorContext value={decor}>
-        <Canvas
-          drawing={drawing}
-          extraNodes={slotNodes}
-          selected={decor.selected}
-          aria-label="Steps"
-          // The places on show are those of an older text until its layout is done.
-          aria-busy={drawing.scene !== scene}
-          onBlankClick={() => update({ selected: undefined, variable: undefined, shown: scene.root.file })}
-          onKeyDown={(event) => onKey(event, scene) && event.preventDefault()}
-          {...dropHandlers}
-        />
-      </DecorContext>
+      <Canvas
+        drawing={drawing}
+        decor={decor}
+        aria-label="Steps"
+        // The slots belong to an older text until the layout is done.
+        aria-busy={drawing.scene !== scene}
+        onBlankClick={() => update({ selected: undefined, variable: undefined, shown: scene.root.file })}
+        onKeyDown={(event) => onKey(event, scene) && event.preventDefault()}
+        {...dropHandlers}
+      />
     )
   );
 }
@@ -52,7 +41,7 @@ function onKey(event: KeyboardEvent, scene: Scene): boolean {
     duplicate(box);
   } else if (altKey) {
     if (!box || (key !== "ArrowUp" && key !== "ArrowDown")) return false;
-    nudge(box, key === "ArrowUp" ? -1 : 1);
+    moveBy(box, key === "ArrowUp" ? -1 : 1);
   } else if (key === "a" || key === "+") {
     const slot = defaultTarget(
       box?.item.role === "agent" ? ["chat-step", "agent"] : ["step", "call", "chat-step", "agent"],
@@ -70,12 +59,12 @@ function useDecor(): Decor {
   const [selected, marks] = [useStudio((state) => state.selected), useStudio((state) => state.marks)];
   const [variable, report] = [useStudio(selectedVariable), useStudio((state) => state.report)];
   return useMemo(() => {
-    const dress: Decor["dress"] = ({ item, isOpen, modules }) => {
-      // What is folded away speaks through the card that hides it.
+    const decorate: Decor["decorate"] = ({ item, isOpen, modules }) => {
+      // A folded card shows the marks of the steps inside it.
       const all = (isOpen === false ? itemsUnder(item) : [item]).flatMap(({ key }) => marks.get(key) ?? []);
       const inModules = isOpen ? [] : (report?.problems ?? []).filter(({ file }) => modules.includes(file));
       const problems = [...all.flatMap((each) => each.problems), ...inModules];
-      const severity = worstOf(problems);
+      const severity = SEVERITIES.find((worst) => problems.some((each) => each.severity === worst));
       const roles = (["sets", "reads"] as const).filter(
         (role) => variable && all.some((each) => each[role].includes(variable)),
       );
@@ -97,30 +86,24 @@ function useDecor(): Decor {
             </button>
           )}
           {roles.map((role) => (
-            <span key={role} className="badge" data-tone={role}>
-              {role} {variable?.name}
-            </span>
+            <Badge key={role} tone={role}>{`${role} ${variable?.name}`}</Badge>
           ))}
           {severity && (
-            <span
-              className="badge"
-              data-tone={severity}
-              title={problems.map(({ message }) => message).join("\n")}
-            >
+            <Badge tone={severity} title={problems.map(({ message }) => message).join("\n")}>
               <SeverityIcon severity={severity} />
               {problems.length}
-            </span>
+            </Badge>
           )}
         </>
       );
-      return { state: variable ? (roles[0] ?? "idle") : severity, badges };
+      return { tone: variable ? (roles[0] ?? "idle") : severity, badges };
     };
     // A card may be from an older scene than the last.
     const current = ({ key }: Box): Box | undefined => studio().scene?.boxes.get(key);
     return {
       selected,
       onSelect: (box) => select(current(box)),
-      dress,
+      decorate,
       onDragStart: (box, event) =>
         startDrag(event, {
           fits: (target) => canMove(current(box) ?? box, target),

@@ -2,7 +2,7 @@ import type { KeyboardEvent } from "react";
 import { setOpen } from "../state/selection.js";
 import type { Box, Scene } from "./scene.js";
 
-/** The keys of a tree. Tells whether it used the key. */
+/** The keys of a tree. Returns whether it handled the key. */
 export function navigate(
   { key }: KeyboardEvent,
   scene: Scene,

@@ -1,25 +1,25 @@
-import { BaseEdge, Handle, Position, type EdgeProps, type NodeProps } from "@xyflow/react";
+import type { NodeProps } from "@xyflow/react";
 import { ChevronDown, ChevronRight, Plus } from "lucide-react";
 import { createContext, memo, use, type DragEvent, type ReactNode } from "react";
-import { kindOf } from "../outline/kinds.js";
+import { colorOf, kindOf } from "../outline/kinds.js";
 import { itemsUnder } from "../outline/outline.js";
-import { KindIcon } from "../shell/kind-icon.js";
+import { KindIcon } from "../shell/controls.js";
 import { setOpen } from "../state/selection.js";
 import { update } from "../state/store.js";
 import { useDrag } from "./drag.js";
-import type { BoxNode, LaneNode, SlotNode, Wire } from "./drawing.js";
+import type { BoxNode, Drawing, LaneNode, SlotNode } from "./drawing.js";
 import type { Box } from "./scene.js";
 
-/** How the editor, or a run, dresses the cards. */
+/** How the editor, or a run, decorates the cards. */
 export interface Decor {
   readonly selected?: string;
   onSelect(box: Box): void;
-  /** A word that the style sheet gives a colour, and the badges at the card's right. */
-  dress(box: Box): { readonly state?: string; readonly badges?: ReactNode };
+  /** The tone, which the style sheet maps to a colour, and the badges at the card's right. */
+  decorate(box: Box): { readonly tone?: string; readonly badges?: ReactNode };
   onDragStart?(box: Box, event: DragEvent): void;
 }
 
-export const DecorContext = createContext<Decor>({ onSelect() {}, dress: () => ({}) });
+export const DecorContext = createContext<Decor>({ onSelect() {}, decorate: () => ({}) });
 
 export function cardId(key: string): string {
   return `card-${key}`;
@@ -28,15 +28,15 @@ export function cardId(key: string): string {
 function BoxView({ data: { box } }: NodeProps<BoxNode>): ReactNode {
   const decor = use(DecorContext);
   const { item, key, id, isOpen, columns } = box;
-  const [kind, { state, badges }] = [kindOf(item), decor.dress(box)];
+  const [kind, { tone, badges }] = [kindOf(item), decor.decorate(box)];
   const canFold = isOpen !== undefined && item.role !== "file";
   const hidden = isOpen === false ? itemsUnder(item).length - 1 : 0;
   const isDraggable = decor.onDragStart !== undefined && typeof item.path.at(-1) === "number";
   return (
     <div
       className={columns.length > 0 ? "box block" : "box"}
-      data-family={kind.family}
-      data-state={state}
+      style={colorOf(kind.family)}
+      data-tone={tone}
       data-selected={decor.selected === key}
       data-folded={hidden > 0}
     >
@@ -78,8 +78,6 @@ function BoxView({ data: { box } }: NodeProps<BoxNode>): ReactNode {
         )}
         <span className="card-badges">{badges}</span>
       </div>
-      <Handle type="target" position={Position.Top} isConnectable={false} />
-      <Handle type="source" position={Position.Bottom} isConnectable={false} />
     </div>
   );
 }
@@ -93,8 +91,8 @@ function LaneView({ data: { column } }: NodeProps<LaneNode>): ReactNode {
 }
 
 function SlotView({ data: { slot } }: NodeProps<SlotNode>): ReactNode {
-  const state = useDrag(({ cargo, over }) =>
-    !cargo ? undefined : over === slot.key ? "over" : cargo.fits(slot) ? "open" : "closed",
+  const state = useDrag(({ dragged, over }) =>
+    !dragged ? undefined : over === slot.key ? "over" : dragged.fits(slot) ? "open" : "closed",
   );
   const { lane, boxes } = slot.column;
   return (
@@ -112,10 +110,16 @@ function SlotView({ data: { slot } }: NodeProps<SlotNode>): ReactNode {
   );
 }
 
-function WireView({ data }: EdgeProps<Wire>): ReactNode {
-  const path = (data?.points ?? []).map(({ x, y }, index) => `${index === 0 ? "M" : "L"}${x} ${y}`).join("");
-  return <BaseEdge path={path} markerEnd="url(#arrow)" interactionWidth={0} />;
-}
+/** In the coordinates of the nodes. */
+export const Arrows = memo(({ arrows }: Pick<Drawing, "arrows">) => (
+  <svg className="arrows" aria-hidden>
+    <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto">
+      <path d="M0 0L8 4L0 8z" />
+    </marker>
+    {arrows.map((points, index) => (
+      <polyline key={index} points={points.flatMap(({ x, y }) => [x, y]).join()} markerEnd="url(#arrow)" />
+    ))}
+  </svg>
+));
 
 export const NODE_TYPES = { box: memo(BoxView), lane: memo(LaneView), slot: memo(SlotView) };
-export const EDGE_TYPES = { wire: memo(WireView) };

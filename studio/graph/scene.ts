@@ -1,9 +1,10 @@
 import type { Item, Lane, Outline } from "../outline/outline.js";
+import type { Studio } from "../state/store.js";
 
 /** An item as the graph shows it. A module that is open at two calls has two boxes for each of its items. */
 export interface Box {
   readonly key: string;
-  /** The step's id from the entry file, with `*` for the round of a loop. */
+  /** The step's id from the entry file, with `*` for the iteration of a loop. */
   readonly id: string;
   readonly file: string;
   readonly item: Item;
@@ -30,17 +31,11 @@ export interface Scene {
   readonly parents: ReadonlyMap<Box, Box>;
 }
 
-export interface SceneSource {
-  outlineOf(file: string): Outline | undefined;
-  modulesOf(item: Item): readonly string[];
-  /** Where the user has not said, a block is open, and a module or one agent among many is closed. */
-  readonly open: ReadonlyMap<string, boolean>;
-}
-
-export function sceneOf(file: string, source: SceneSource): Scene | undefined {
-  const outline = source.outlineOf(file);
+export function sceneOf(state: Studio): Scene | undefined {
+  const file = state.root ?? "";
+  const outline = state.files.get(file)?.outline;
   if (!outline) return undefined;
-  const root = boxOf(outline.root, { file, key: "", id: "" }, source);
+  const root = boxOf(outline.root, { file, key: "", id: "" }, state);
   const [boxes, parents] = [new Map<string, Box>(), new Map<Box, Box>()];
   const visit = (box: Box): void => {
     boxes.set(box.key, box);
@@ -53,30 +48,32 @@ export function sceneOf(file: string, source: SceneSource): Scene | undefined {
   return { outline, root, boxes, parents };
 }
 
-/** The file that items are from, and what leads their keys and ids. */
+/** The file that items are from, and the prefixes of their keys and ids. */
 interface Origin {
   readonly file: string;
   readonly key: string;
   readonly id: string;
 }
 
-function boxOf(item: Item, origin: Origin, source: SceneSource): Box {
+function boxOf(item: Item, origin: Origin, state: Studio): Box {
   const [key, id] = [origin.key + item.key, origin.id + item.id];
-  const modules = source.modulesOf(item);
+  const modules = state.marks.get(item.key)?.modules ?? [];
   const box = { key, id, file: origin.file, item, modules, columns: [] };
   if (item.lanes.length + modules.length === 0) return box;
-  const isOneOfMany = item.role === "agent" && source.outlineOf(origin.file)!.root.lanes[0]!.items.length > 2;
-  const isOpen = item.role === "file" || (source.open.get(key) ?? (item.lanes.length > 0 && !isOneOfMany));
+  // By default a block is open, and a module or one agent among many is closed.
+  const isOneOfMany =
+    item.role === "agent" && state.files.get(origin.file)!.outline!.root.lanes[0]!.items.length > 2;
+  const isOpen = item.role === "file" || (state.open.get(key) ?? (item.lanes.length > 0 && !isOneOfMany));
   if (!isOpen) return { ...box, isOpen };
 
   const columnOf = (lane: Lane, from: Origin): Column => ({
     key: `${key}:${from.file}:${JSON.stringify(lane.path.slice(-2))}`,
     file: from.file,
     lane,
-    boxes: lane.items.map((each) => boxOf(each, from, source)),
+    boxes: lane.items.map((each) => boxOf(each, from, state)),
   });
-  const inModules = (source.open.get(key) ? modules : []).flatMap((file) => {
-    const [steps] = source.outlineOf(file)?.root.lanes ?? [];
+  const inModules = (state.open.get(key) ? modules : []).flatMap((file) => {
+    const [steps] = state.files.get(file)?.outline?.root.lanes ?? [];
     const from = { file, key: `${key}/`, id: item.kind === "parallel" ? `${id}.*.` : `${id}.` };
     return steps ? [columnOf({ ...steps, label: file }, from)] : [];
   });
@@ -84,7 +81,7 @@ function boxOf(item: Item, origin: Origin, source: SceneSource): Box {
   return { ...box, isOpen: columns.length > 0, columns };
 }
 
-/** Finds the innermost box on show for the id of a step in a run, such as `3.2.1`. */
+/** Finds the innermost visible box for the id of a step in a run, such as `3.2.1`. */
 export function boxFinder({ boxes }: Scene): (id: string) => Box | undefined {
   const byId = new Map([...boxes.values()].map((box) => [box.id, box]));
   const prefixes = new Set(

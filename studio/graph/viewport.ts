@@ -5,7 +5,7 @@ import { CARD, type Rect } from "./layout.js";
 type Size = Pick<Rect, "width" | "height">;
 
 const MARGIN = 24;
-const SLACK = 560;
+const OVERSCROLL = 560;
 /** Any smaller, and a card cannot be read. */
 const READABLE_ZOOM = 0.64;
 
@@ -27,8 +27,8 @@ export function showing(rect: Rect | undefined, view: Viewport, room: Size): Vie
     const at = offset + start * view.zoom;
     const fits = size * zoom + 2 * MARGIN <= space;
     const last = space - MARGIN - (fits ? size : least) * zoom;
-    const isInSight = at >= 0 && at <= last + MARGIN;
-    return (isInSight ? at : Math.max(MARGIN, fits ? Math.min(at, last) : 0)) - start * zoom;
+    const isVisible = at >= 0 && at <= last + MARGIN;
+    return (isVisible ? at : Math.max(MARGIN, fits ? Math.min(at, last) : 0)) - start * zoom;
   };
   return {
     x: along(view.x, rect.x, rect.width, CARD.width, room.width),
@@ -46,7 +46,7 @@ export function extentOf({ rects }: Drawing): CoordinateExtent {
   ];
   const bottom = Math.max(0, ...all.map(({ y, height }) => y + height));
   return [
-    [left - SLACK, -SLACK / 2],
-    [right + SLACK, bottom + SLACK],
+    [left - OVERSCROLL, -OVERSCROLL / 2],
+    [right + OVERSCROLL, bottom + OVERSCROLL],
   ];
 }

@@ -6,7 +6,7 @@ import { outlineWorkflow } from "./workflow.js";
 
 let lastKey = 0;
 
-/** Nothing unless the text is a well-formed map. */
+/** Undefined unless the text is a well-formed map. */
 export function outlineOf(text: string): Outline | undefined {
   const root = parseYaml(new SourceFile("", text), () => {});
   if (root?.kind !== "map") return undefined;
@@ -16,7 +16,7 @@ export function outlineOf(text: string): Outline | undefined {
   return outline;
 }
 
-/** Gives each item that is still there its old key, so that it stays selected or folded. `moved` follows an offset. */
+/** Each remaining item keeps its old key, so that it stays selected or folded. `moved` maps an old offset to a new one. */
 export function inheritKeys(outline: Outline, old: Outline, moved: (offset: number) => number | null): void {
   const keys = new Map<number | null, string[]>();
   for (const { from, key } of itemsUnder(old.root).slice(1))

@@ -38,13 +38,13 @@ export interface Kind {
   readonly family: "model" | "effect" | "module" | "data" | "branch" | "loop" | "jump";
   readonly about: string;
   /** Absent if the palette does not offer it. */
-  readonly fresh?: unknown;
+  readonly template?: unknown;
 }
 
 type Kinds = Readonly<Record<string, Kind>>;
 
-function kind(icon: LucideIcon, family: Kind["family"], about: string, fresh?: unknown): Kind {
-  return { icon, family, about, fresh };
+function kind(icon: LucideIcon, family: Kind["family"], about: string, template?: unknown): Kind {
+  return { icon, family, about, template };
 }
 
 export const STEP_KINDS: Readonly<Record<KeywordName, Kind>> = {
@@ -62,7 +62,9 @@ export const STEP_KINDS: Readonly<Record<KeywordName, Kind>> = {
   }),
   set_variable: kind(Variable, "data", "Sets a variable", { set_variable: { name: "count", value: 0 } }),
   increment: kind(CirclePlus, "data", "Adds 1 to a variable", { increment: "count" }),
-  if: kind(GitBranch, "branch", "Takes one of two ways", { if: { condition: "prev_output", then: [] } }),
+  if: kind(GitBranch, "branch", "Chooses between two branches", {
+    if: { condition: "prev_output", then: [] },
+  }),
   switch: kind(Split, "branch", "Picks a case by a variable's value", {
     switch: { variable: "prev_output", cases: { first: [] } },
   }),
@@ -77,7 +79,7 @@ export const STEP_KINDS: Readonly<Record<KeywordName, Kind>> = {
   call: kind(Package, "module", "Runs another workflow", { call: { module: "module.yaml" } }),
   return: kind(CornerDownLeft, "jump", "Leaves the file with a result", { return: "prev_output" }),
   break: kind(LogOut, "jump", "Leaves the loop", "break"),
-  continue: kind(SkipForward, "jump", "Goes on to the loop's next iteration", "continue"),
+  continue: kind(SkipForward, "jump", "Skips to the loop's next iteration", "continue"),
   fail: kind(OctagonX, "jump", "Fails the run with a message", { fail: "Say what went wrong" }),
 };
 
@@ -86,7 +88,7 @@ export const CHAT_STEP_KINDS: Kinds = {
   user: kind(User, "effect", "Waits for the user's next message", "user"),
   set: kind(Variable, "data", "Sets args", { set: { name: "value" } }),
   call: kind(Package, "module", "Runs an agent, a subflow or a function", { call: "name" }),
-  if: kind(GitBranch, "branch", "Takes one of two ways", { if: 'the user claims "Yes"', then: [] }),
+  if: kind(GitBranch, "branch", "Chooses between two branches", { if: 'the user claims "Yes"', then: [] }),
   "else if": kind(Split, "branch", "Continues the `if` above it", {
     "else if": 'the user claims "No"',
     then: [],
@@ -130,7 +132,7 @@ const AGENT_KINDS: Kinds = {
 
 export const KINDS: Readonly<Record<Item["role"], Kinds>> = {
   step: STEP_KINDS,
-  call: { call: { ...STEP_KINDS.call, fresh: { module: "module.yaml" } } },
+  call: { call: { ...STEP_KINDS.call, template: { module: "module.yaml" } } },
   "chat-step": CHAT_STEP_KINDS,
   agent: AGENT_KINDS,
   file: {
@@ -143,4 +145,9 @@ const UNKNOWN = kind(CircleDashed, "jump", "There is no such kind of step");
 
 export function kindOf({ role, kind: name }: Pick<Item, "role" | "kind">): Kind {
   return Object.hasOwn(KINDS[role], name) ? KINDS[role][name]! : UNKNOWN;
+}
+
+/** An inline style that sets the colour of a card or an icon. */
+export function colorOf(family: Kind["family"]): Record<string, string> {
+  return { "--family": `var(--${family})` };
 }

@@ -73,7 +73,7 @@ export function listAt(node: YamlNode | undefined, key?: string): readonly YamlN
   return list?.kind === "list" ? list.items : [];
 }
 
-const LONGEST_SUMMARY = 160;
+const MAX_SUMMARY_LENGTH = 160;
 
 /** A value on one line, for a card. */
 export function summary(node: YamlNode | undefined, key?: string): string {
@@ -87,5 +87,5 @@ export function summary(node: YamlNode | undefined, key?: string): string {
         : entriesIn(value)
             .map((entry) => `${entry.key.text}: ${summary(entry.node)}`)
             .join(", ");
-  return text.slice(0, LONGEST_SUMMARY).replace(/\s+/g, " ").trim();
+  return text.slice(0, MAX_SUMMARY_LENGTH).replace(/\s+/g, " ").trim();
 }

@@ -23,7 +23,7 @@ function laneOf(label: string, nodes: readonly YamlNode[], path: Path, prefix: s
 function stepOf(node: YamlNode, path: Path, id: string): Item {
   const main = entriesIn(node).find(({ key }) => isKeyword(key.text)) ?? entriesIn(node)[0];
   const kind = main?.key.text ?? summary(node);
-  const body = { path: [...path, kind], node: main?.node ?? emptied(node) };
+  const body = { path: [...path, kind], node: main?.node ?? nullAt(node) };
   const contents = isKeyword(kind) ? contentsOf(kind, body, id) : { detail: summary(body.node) };
   const handler = {
     ...laneOf("on error", listAt(body.node, "on_error"), [...body.path, "on_error"], `${id}.catch.`),
@@ -38,7 +38,7 @@ function isKeyword(name: string): name is KeywordName {
 }
 
 /** `- break` has no value. */
-function emptied({ span }: YamlNode): YamlNode {
+function nullAt({ span }: YamlNode): YamlNode {
   return { kind: "scalar", span, value: null, text: "", style: "PLAIN" };
 }
 

@@ -6,7 +6,7 @@ import { useStudio } from "../state/store.js";
 
 export type BoxFinder = (id: string) => Box | undefined;
 
-/** Finds the innermost box on show for a step of a run of this file. */
+/** Finds the innermost visible box for a step of a run of this file. */
 export function useBoxes(file: string | undefined): BoxFinder {
   const scene = useStudio((state) => (state.root === file ? state.scene : undefined));
   return useMemo(() => (scene ? boxFinder(scene) : () => undefined), [scene]);
@@ -26,10 +26,10 @@ export function titleOf(
     const { title, kind, detail } = box.item;
     return { title: (name !== "task" && name) || title || kind, detail };
   }
-  const isRound =
+  const isIteration =
     /\.\d+$/.test(id) &&
     box !== undefined &&
     isStep(box, id.replace(/\.\d+$/, "")) &&
     /^(while|for_each|parallel)$/.test(box.item.kind);
-  return { title: name ?? (isRound ? `round ${id.split(".").at(-1)}` : (ownKind ?? "")) };
+  return { title: name ?? (isIteration ? `iteration ${id.split(".").at(-1)}` : (ownKind ?? "")) };
 }

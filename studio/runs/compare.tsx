@@ -1,10 +1,9 @@
 import { diffWordsWithSpace } from "diff";
 import { ArrowLeftRight, CircleAlert, Equal, X } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
-import type { Difference, NamedValue, RunDetail, StepDetail } from "../../toolchain/studio/runs/protocol.js";
+import type { Difference, RunDetail, StepDetail } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
-import { Empty } from "../shell/empty.js";
-import { IconButton } from "../shell/icon-button.js";
+import { Badge, Empty, IconButton } from "../shell/controls.js";
 import { Split } from "../shell/splitter.js";
 import { titleOf, useBoxes } from "./boxes.js";
 import { LongList } from "./long-list.js";
@@ -15,8 +14,8 @@ import { openRun } from "./state.js";
 
 const CHANGES: Readonly<Record<Difference["change"], readonly [words: string, tone: string]>> = {
   same: ["same", "plain"],
-  request: ["other request", "warning"],
-  result: ["other result", "note"],
+  request: ["different request", "warning"],
+  result: ["different result", "note"],
   removed: ["only before", "error"],
   added: ["only after", "done"],
 };
@@ -26,26 +25,19 @@ const DIFF_MS = 300;
 export function Comparison({ before, after }: { before: string; after: string }): ReactNode {
   const [old, fresh] = [useRun(before), useRun(after)];
   const isLive = [old, fresh].some(({ value }) => value?.status === "running");
-  const pause = (): number => (isLive ? 1000 : NEVER);
+  const pause = isLive ? 1000 : NEVER;
   const key = `${before} ${after} ${isLive}`;
-  const { value: all = [], error = old.error ?? fresh.error } = usePolled<Difference[]>(
-    key,
-    () => get("runs/compare", { before, after }),
-    pause,
+  const { value: all = [], error = old.error ?? fresh.error } = usePolled<Difference[]>(key, pause, () =>
+    get("runs/compare", { before, after }),
   );
   const [showsAll, setShowsAll] = useState(false);
   const [selected, select] = useState<string>();
   const find = useBoxes(fresh.value?.file);
   const changed = useMemo(() => all.filter(({ change }) => change !== "same"), [all]);
-  const { value: steps } = usePolled<StepDetail[]>(
-    `${key} ${selected}`,
-    () =>
-      Promise.all(
-        (selected === undefined ? [] : [before, after]).map((run) =>
-          get<StepDetail>("runs/step", { run, step: selected ?? "" }),
-        ),
-      ),
-    pause,
+  const { value: steps = [] } = usePolled<StepDetail[]>(`${key} ${selected}`, pause, () =>
+    Promise.all(
+      (selected ? [before, after] : []).map((run) => get<StepDetail>("runs/step", { run, step: selected })),
+    ),
   );
   if (error !== undefined)
     return (
@@ -62,8 +54,8 @@ export function Comparison({ before, after }: { before: string; after: string })
       <span className="soft">{was?.[name]} →</span> {figure}
     </>,
   ]);
-  const [a = [], b = []] =
-    selected === undefined ? [old.value, fresh.value].map(partsOfRun) : (steps ?? []).map(partsOfStep);
+  const [a = {}, b = {}] =
+    selected === undefined ? [old.value, fresh.value].map(textsOfRun) : steps.map(textsOfStep);
   const shown = showsAll ? all : changed;
   return (
     <main className="run">
@@ -105,9 +97,7 @@ export function Comparison({ before, after }: { before: string; after: string })
                     <small>{row.id}</small> <span>{titleOf(row, find).title}</span>
                   </span>
                   <span>
-                    <span className="badge" data-tone={CHANGES[row.change][1]}>
-                      {CHANGES[row.change][0]}
-                    </span>
+                    <Badge tone={CHANGES[row.change][1]}>{CHANGES[row.change][0]}</Badge>
                   </span>
                   <span>
                     {[row.before, row.after].map((spend) => (spend ? tokensOf(spend) : "–")).join(" → ")}{" "}
@@ -127,13 +117,8 @@ export function Comparison({ before, after }: { before: string; after: string })
             )}
           </header>
           <div className="inspection">
-            {[...new Set([...a, ...b].map(({ name }) => name))].map((name) => (
-              <Changes
-                key={name}
-                label={name}
-                before={a.find((each) => each.name === name)?.text}
-                after={b.find((each) => each.name === name)?.text}
-              />
+            {Object.keys({ ...a, ...b }).map((label) => (
+              <Changes key={label} label={label} before={a[label]} after={b[label]} />
             ))}
           </div>
         </section>
@@ -142,68 +127,38 @@ export function Comparison({ before, after }: { before: string; after: string })
   );
 }
 
-function Changes({
-  label,
-  before = "",
-  after = "",
-}: {
-  label: string;
-  before?: string;
-  after?: string;
-}): ReactNode {
+type ChangesProps = Readonly<{ label: string; before?: string; after?: string }>;
+
+function Changes({ label, before = "", after = "" }: ChangesProps): ReactNode {
   const parts = useMemo(() => diffWordsWithSpace(before, after, { timeout: DIFF_MS }), [before, after]);
-  return (
-    <Passage
-      label={before === after ? `${label} · same` : label}
-      kind={before === after ? "same" : "changed"}
-    >
-      {parts?.map(({ added, removed, value }, index) =>
-        added ? <ins key={index}>{value}</ins> : removed ? <del key={index}>{value}</del> : value,
-      ) ?? (
-        <>
-          <del>{before}</del>
-          <ins>{after}</ins>
-        </>
-      )}
-    </Passage>
+  if (before === after) return <Passage label={`${label} · same`} kind="same" text={before} />;
+  const marked = parts?.map(({ added, removed, value }, index) =>
+    added ? <ins key={index}>{value}</ins> : removed ? <del key={index}>{value}</del> : value,
   );
+  return <Passage label={label} text={marked ?? [<del key={0}>{before}</del>, <ins key={1}>{after}</ins>]} />;
 }
 
-function partsOfRun({ inputs, result, status, message }: RunDetail): NamedValue[] {
+/** By label, which is what pairs the texts of two runs. */
+type Texts = Record<string, string>;
+
+function textsOfRun({ inputs, result, status, message }: RunDetail): Texts {
   const ending = result ?? `(${[status, message].filter(Boolean).join(": ")})`;
-  return [
-    { name: "Result", text: ending },
-    ...inputs.map(({ name, text }) => ({ name: `Input ${name}`, text })),
-  ];
+  return { Result: ending, ...Object.fromEntries(inputs.map(({ name, text }) => [`Input ${name}`, text])) };
 }
 
-/** Its texts, named so that those of two runs pair off. */
-function partsOfStep({ events }: StepDetail): NamedValue[] {
-  const joined = (values: readonly NamedValue[]): string => values.map(({ text }) => text).join("\n\n");
-  const parts = events
-    .filter(({ isSetAside }) => !isSetAside)
-    .flatMap((event): [string, string][] => {
-      if (event.kind === "failure") return [["Failure", event.message]];
-      if (event.kind === "question")
-        return [
-          ["Question", event.prompt],
-          ["Answer", event.answer ?? ""],
-        ];
-      if (event.kind === "tool")
-        return [
-          [`Arguments of ${event.tool}`, event.given],
-          [`Result of ${event.tool}`, event.result],
-        ];
-      return [
-        ["Prompt", joined(event.sent)],
-        ["Reply", event.reply],
-        ["Earlier messages", joined(event.earlier)],
-        ["Model", event.earlier.length > 0 ? event.model : ""],
-      ];
-    })
-    .filter(([, text]) => text !== "");
-  return parts.map(([name, text], index) => {
-    const count = parts.slice(0, index + 1).filter(([each]) => each === name).length;
-    return { name: count === 1 ? name : `${name} ${count}`, text };
-  });
+function textsOfStep({ events }: StepDetail): Texts {
+  const texts: Texts = {};
+  const add = (label: string, text: string | undefined): void => {
+    let unused = label;
+    for (let count = 2; unused in texts; count += 1) unused = `${label} ${count}`;
+    if (text) texts[unused] = text;
+  };
+  for (const { kind, title, earlier = [], passages = [], warning, isSetAside } of events) {
+    if (isSetAside) continue;
+    for (const { label, text } of passages) add(kind === "tool" ? `${label} of ${title}` : label, text);
+    add("Earlier messages", earlier.map(({ text }) => text).join("\n\n"));
+    if (earlier.length > 0) add("Model", title);
+    add("Failure", warning);
+  }
+  return texts;
 }

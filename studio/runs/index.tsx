@@ -2,23 +2,20 @@ import { History, Play } from "lucide-react";
 import { useEffect, useState, type ReactNode } from "react";
 import type { RunSummary } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
-import { Empty } from "../shell/empty.js";
+import { Empty } from "../shell/controls.js";
+import { useStudio } from "../state/store.js";
 import { Comparison } from "./compare.js";
 import { costOf, startOf, StatusIcon, statusOf, timeOf } from "./parts.js";
-import { unlessSame, usePolled } from "./polling.js";
+import { usePolled } from "./polling.js";
 import { RunView } from "./run-view.js";
 import { StartDialog } from "./start-dialog.js";
-import { openRun, useRuns } from "./state.js";
+import { openRun } from "./state.js";
 
 const LISTED_AT_FIRST = 100;
 
 export function RunsView(): ReactNode {
-  const { run, before } = useRuns();
-  const { value: runs } = usePolled<RunSummary[]>(
-    "",
-    unlessSame(() => get("runs/list")),
-    () => 1000,
-  );
+  const [run, before] = [useStudio((state) => state.run), useStudio((state) => state.before)];
+  const { value: runs } = usePolled<RunSummary[]>("", 1000, () => get("runs/list"));
   const [isStarting, setStarting] = useState(false);
   const [listed, setListed] = useState(LISTED_AT_FIRST);
   const newest = runs?.[0]?.run;

@@ -2,12 +2,12 @@ import { ChevronLeft, ChevronRight, Pencil, X } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
 import type { Row, RunDetail, StepDetail } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
-import { IconButton } from "../shell/icon-button.js";
-import { Note } from "../shell/note.js";
+import { IconButton } from "../shell/controls.js";
+import { Note } from "../shell/messages.js";
 import { isStep, titleOf, type BoxFinder } from "./boxes.js";
 import { EventView } from "./events.js";
 import { Figures, figuresOf, Passage, StatusIcon, Values } from "./parts.js";
-import { unlessSame, usePolled } from "./polling.js";
+import { usePolled } from "./polling.js";
 import { PromptDialog } from "./prompt-dialog.js";
 
 export function Overview({ detail }: { detail: RunDetail }): ReactNode {
@@ -20,11 +20,7 @@ export function Overview({ detail }: { detail: RunDetail }): ReactNode {
       </header>
       <div className="inspection">
         <Note tone="warning" text={mismatch} />
-        {result !== undefined && (
-          <Passage label="Result" kind="reply">
-            {result}
-          </Passage>
-        )}
+        <Passage label="Result" kind="reply" text={result} />
         <Values title="Inputs" values={inputs} />
         {notices.map((text, index) => (
           <Note key={index} tone="note" text={text} />
@@ -47,21 +43,21 @@ interface StepPanelProps {
 
 export function StepPanel({ detail, row, find, onSelect }: StepPanelProps): ReactNode {
   const { id, status, spend, start, end } = row;
-  const { value: step, error } = usePolled<StepDetail>(
-    `${detail.run} ${id}`,
-    unlessSame(() => get("runs/step", { run: detail.run, step: id })),
-    () => (status === "running" ? 200 : 1000),
+  const pause = status === "running" ? 200 : 1000;
+  const { value: step, error } = usePolled<StepDetail>(`${detail.run} ${id}`, pause, () =>
+    get("runs/step", { run: detail.run, step: id }),
   );
   const [isEditing, setEditing] = useState(false);
   const box = find(id);
-  // The same written step, in other rounds of a loop.
+  // The same written step, in other iterations of a loop.
   const repeated = box && isStep(box, id) && box.id.includes("*") ? box : undefined;
-  const rounds = useMemo(
+  const iterations = useMemo(
     () =>
       repeated ? detail.rows.filter((each) => find(each.id) === repeated && isStep(repeated, each.id)) : [],
     [detail.rows, find, repeated],
   );
-  const at = rounds.findIndex((each) => each.id === id);
+  const time = start === undefined || end === undefined ? undefined : end - start;
+  const at = iterations.findIndex((each) => each.id === id);
   const { title, detail: written } = titleOf(row, find);
   const hasPrompt =
     step?.events.some(({ kind }) => kind === "model") ||
@@ -73,22 +69,22 @@ export function StepPanel({ detail, row, find, onSelect }: StepPanelProps): Reac
         <StatusIcon status={status} />
         <h2>{title || "Step"}</h2>
         <span className="pane-note about">{id}</span>
-        {rounds.length > 1 && (
+        {iterations.length > 1 && (
           <>
             <IconButton
               icon={ChevronLeft}
-              label="The round before"
+              label="Previous iteration"
               disabled={at < 1}
-              onClick={() => onSelect(rounds[at - 1]?.id)}
+              onClick={() => onSelect(iterations[at - 1]?.id)}
             />
-            <small className="round">
-              {(at + 1).toLocaleString("en")} of {rounds.length.toLocaleString("en")}
+            <small className="iteration">
+              {(at + 1).toLocaleString("en")} of {iterations.length.toLocaleString("en")}
             </small>
             <IconButton
               icon={ChevronRight}
-              label="The next round"
-              disabled={at === rounds.length - 1}
-              onClick={() => onSelect(rounds[at + 1]?.id)}
+              label="Next iteration"
+              disabled={at === iterations.length - 1}
+              onClick={() => onSelect(iterations[at + 1]?.id)}
             />
           </>
         )}
@@ -96,11 +92,7 @@ export function StepPanel({ detail, row, find, onSelect }: StepPanelProps): Reac
       </header>
       <div className="inspection">
         <div className="step-summary">
-          {spend && (
-            <Figures
-              figures={figuresOf(spend, start === undefined || end === undefined ? undefined : end - start)}
-            />
-          )}
+          {spend && <Figures figures={figuresOf(spend, time)} />}
           {hasPrompt && box && (
             <button className="button" onClick={() => setEditing(true)}>
               <Pencil /> Edit and replay
@@ -109,21 +101,17 @@ export function StepPanel({ detail, row, find, onSelect }: StepPanelProps): Reac
         </div>
         <Note tone="error" text={error ?? (status === "failed" ? detail.message : undefined)} />
         {step?.events.length === 0 && step.pending === undefined && written && (
-          <Passage label="As written">{written}</Passage>
+          <Passage label="As written" text={written} />
         )}
         {step?.events.map((event) => (
           <EventView key={event.line} event={event} />
         ))}
-        {step?.pending !== undefined && <Passage label="Prompt">{step.pending}</Passage>}
-        {step?.streaming !== undefined && (
-          <Passage label="Reply so far" kind="reply">
-            {step.streaming}
-          </Passage>
-        )}
+        <Passage label="Prompt" text={step?.pending} />
+        <Passage label="Reply so far" kind="reply" text={step?.streaming} />
         <Values title="Reads" values={step?.reads} />
         <Values title="Sets" values={step?.sets} />
         {step && !step.reads && detail.mismatch !== undefined && (
-          <Note tone="note" text={`Its variables cannot be worked out. ${detail.mismatch}`} />
+          <Note tone="note" text={`Its variables cannot be recovered. ${detail.mismatch}`} />
         )}
       </div>
       {isEditing && box && (

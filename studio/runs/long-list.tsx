@@ -1,6 +1,5 @@
 import {
   useEffect,
-  useEffectEvent,
   useId,
   useLayoutEffect,
   useRef,
@@ -22,20 +21,14 @@ interface LongListProps<Item> {
   readonly children: (item: Item) => ReactNode;
 }
 
-/** A list of which only the rows in sight are on the page, so that its length costs nothing. */
-export function LongList<Item extends { id: string }>({
-  label,
-  items,
-  selected,
-  onSelect,
-  onSideways,
-  children,
-}: LongListProps<Item>): ReactNode {
+/** A list of which only the visible rows are on the page, so that its length costs nothing. */
+export function LongList<Item extends { id: string }>(props: LongListProps<Item>): ReactNode {
+  const { label, items, selected, onSelect, onSideways, children } = props;
   const holder = useRef<HTMLDivElement>(null);
   const prefix = useId();
-  const [sight, setSight] = useState({ top: 0, height: 0 });
+  const [visible, setVisible] = useState({ top: 0, height: 0 });
   const measure = (): void =>
-    setSight({ top: holder.current?.scrollTop ?? 0, height: holder.current?.clientHeight ?? 0 });
+    setVisible({ top: holder.current?.scrollTop ?? 0, height: holder.current?.clientHeight ?? 0 });
   useLayoutEffect(() => {
     const observer = new ResizeObserver(measure);
     observer.observe(holder.current!);
@@ -43,18 +36,15 @@ export function LongList<Item extends { id: string }>({
   }, []);
 
   const at = items.findIndex(({ id }) => id === selected);
-  const keepInSight = useEffectEvent(() => {
+  useEffect(() => {
     const list = holder.current!;
+    const top = at * ROW_HEIGHT;
     if (at >= 0)
-      list.scrollTop = Math.min(
-        at * ROW_HEIGHT,
-        Math.max(list.scrollTop, (at + 1) * ROW_HEIGHT - list.clientHeight),
-      );
-  });
-  useEffect(() => keepInSight(), [selected]);
+      list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + ROW_HEIGHT - list.clientHeight));
+  }, [selected]); // Rows that are added above must not scroll the list.
 
   const onKeyDown = (event: KeyboardEvent): void => {
-    const page = Math.floor(sight.height / ROW_HEIGHT);
+    const page = Math.floor(visible.height / ROW_HEIGHT);
     const to = {
       ArrowUp: at - 1,
       ArrowDown: at + 1,
@@ -63,10 +53,8 @@ export function LongList<Item extends { id: string }>({
       Home: 0,
       End: items.length,
     }[event.key];
-    const [current, next] = [
-      items[at],
-      to === undefined ? undefined : items[Math.max(0, Math.min(items.length - 1, to))],
-    ];
+    const current = items[at];
+    const next = to === undefined ? undefined : items[Math.max(0, Math.min(items.length - 1, to))];
     if (next) onSelect(next.id);
     else if (current && /^Arrow(Left|Right)$/.test(event.key))
       onSideways?.(current, event.key === "ArrowLeft" ? "left" : "right");
@@ -74,8 +62,8 @@ export function LongList<Item extends { id: string }>({
     event.preventDefault();
   };
 
-  const first = Math.max(0, Math.floor(sight.top / ROW_HEIGHT) - SPARE_ROWS);
-  const shown = items.slice(first, Math.ceil((sight.top + sight.height) / ROW_HEIGHT) + SPARE_ROWS);
+  const first = Math.max(0, Math.floor(visible.top / ROW_HEIGHT) - SPARE_ROWS);
+  const shown = items.slice(first, Math.ceil((visible.top + visible.height) / ROW_HEIGHT) + SPARE_ROWS);
   return (
     <div
       ref={holder}

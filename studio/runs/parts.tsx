@@ -1,19 +1,13 @@
 /** Small pieces that the views of a run share. Text from a model or a tool only ever becomes a text node. */
 
-import {
-  CircleCheck,
-  CirclePause,
-  CircleStop,
-  CircleX,
-  History,
-  LoaderCircle,
-  type LucideIcon,
-} from "lucide-react";
+import { CircleCheck, CirclePause, CircleStop, CircleX, History, LoaderCircle } from "lucide-react";
 import type { ReactNode } from "react";
+import type { Usage } from "../../runtime/core/index.js";
 import { cost, duration } from "../../runtime/hosts/figures.js";
 import type { NamedValue, RunSummary, Spend } from "../../toolchain/studio/runs/protocol.js";
+import { Badge } from "../shell/controls.js";
 
-const LOOKS: Readonly<Record<string, readonly [LucideIcon, tone: string]>> = {
+const LOOKS: Readonly<Record<string, readonly [typeof CircleX, tone: string]>> = {
   running: [LoaderCircle, "running"],
   waiting: [CirclePause, "paused"],
   paused: [CirclePause, "paused"],
@@ -28,23 +22,23 @@ export function statusOf({ status, questions }: RunSummary): string {
 
 export function StatusIcon({ status }: { status: string }): ReactNode {
   const [Icon, tone] = LOOKS[status] ?? [CircleX, "failed"];
-  return <Icon className="status-icon" data-tone={tone} role="img" aria-label={status} />;
+  return <Icon data-tone={tone} role="img" aria-label={status} />;
 }
 
 export function StatusBadge({ status }: { status: string }): ReactNode {
   const [Icon, tone] = LOOKS[status] ?? [CircleX, "failed"];
   return (
-    <span className="badge" data-tone={tone} role="status">
-      <Icon /> {status}
-    </span>
+    <Badge tone={tone} role="status">
+      <Icon data-tone={tone} /> {status}
+    </Badge>
   );
 }
 
-export function tokensOf({ inputTokens, outputTokens }: Omit<Spend, "calls">): string {
+export function tokensOf({ inputTokens, outputTokens }: Usage): string {
   return (inputTokens + outputTokens).toLocaleString("en");
 }
 
-export function costOf(spend: Omit<Spend, "calls">): string {
+export function costOf(spend: Usage): string {
   return spend.usd === undefined ? "unknown" : cost(spend);
 }
 
@@ -87,31 +81,18 @@ export function Figures({ figures }: { figures: Readonly<Record<string, ReactNod
   );
 }
 
-export function Passage({
-  label,
-  kind,
-  children,
-}: {
-  label: ReactNode;
-  kind?: string;
-  children: ReactNode;
-}): ReactNode {
+export function Passage({ label, kind, text }: { label: string; kind?: string; text: ReactNode }): ReactNode {
+  if (text === undefined) return undefined;
   return (
     <figure className="passage" data-kind={kind}>
       <figcaption>{label}</figcaption>
-      <pre tabIndex={0}>{children === "" ? <i className="soft">empty</i> : children}</pre>
+      <pre tabIndex={0}>{text === "" ? <i className="soft">empty</i> : text}</pre>
     </figure>
   );
 }
 
-export function Values({
-  title,
-  values,
-}: {
-  title: string;
-  values: readonly NamedValue[] | undefined;
-}): ReactNode {
-  if (!values || values.length === 0) return undefined;
+export function Values({ title, values = [] }: { title: string; values?: readonly NamedValue[] }): ReactNode {
+  if (values.length === 0) return undefined;
   return (
     <section aria-label={title}>
       <h3>{title}</h3>

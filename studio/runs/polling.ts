@@ -1,23 +1,29 @@
 import { useEffect, useEffectEvent, useState } from "react";
 import { ApiError } from "../api.js";
-import { useRuns } from "./state.js";
+import { useStudio } from "../state/store.js";
 
 /** The pause for what does not change by itself. */
 export const NEVER = 2 ** 30;
-/** A slow answer makes for a longer pause, so that a large run leaves the page and the server time for other work. */
+/** A slow reply lengthens the pause, so that a large run leaves the page and the server time for other work. */
 const PAUSE_PER_WAIT = 2;
 
-/** Asks again and again while the page is in sight. `ask` gives null if nothing has changed. */
+/** Polls while the page is visible. `ask` returns null if nothing has changed. */
 export function usePolled<Value>(
   key: string,
+  pauseMs: number | ((last: Value | undefined) => number),
   ask: (last: Value | undefined) => Promise<Value | null>,
-  pauseMs: (last: Value | undefined) => number,
 ): { value?: Value; error?: string } {
   const [state, setState] = useState<{ key: string; value?: Value; error?: string }>({ key });
-  const actions = useRuns((runs) => runs.actions);
+  const actions = useStudio((state) => state.runActions);
   const current = state.key === key ? state : { key, value: undefined, error: undefined };
-  const askNow = useEffectEvent(async () => (await ask(current.value)) ?? current.value);
-  const pauseAfter = useEffectEvent(pauseMs);
+  const askNow = useEffectEvent(async () => {
+    const value = await ask(current.value);
+    // An equal reply keeps the old object, so that nothing is rendered again.
+    return value === null || JSON.stringify(value) === JSON.stringify(current.value) ? current.value : value;
+  });
+  const pauseAfter = useEffectEvent((last?: Value) =>
+    typeof pauseMs === "number" ? pauseMs : pauseMs(last),
+  );
 
   useEffect(() => {
     let isWanted = true;
@@ -28,7 +34,7 @@ export function usePolled<Value>(
         ? undefined
         : await askNow().then(
             (value) => ({ key, value, error: undefined }),
-            // The page says so if the server has stopped, and what was on show can still be read.
+            // The page says so if the server has stopped, and what was visible can still be read.
             (error: Error) =>
               error instanceof ApiError && error.status === 0
                 ? undefined
@@ -39,10 +45,8 @@ export function usePolled<Value>(
         setState((old) =>
           old.key === key && old.value === next.value && old.error === next.error ? old : next,
         );
-      timer = setTimeout(
-        () => void poll(),
-        Math.max(pauseAfter(next?.value), PAUSE_PER_WAIT * (performance.now() - started)),
-      );
+      const pause = Math.max(pauseAfter(next?.value), PAUSE_PER_WAIT * (performance.now() - started));
+      timer = setTimeout(() => void poll(), pause);
     };
     void poll();
     return () => {
@@ -51,14 +55,4 @@ export function usePolled<Value>(
     };
   }, [key, actions]);
   return current;
-}
-
-/** For `usePolled`, from a route that gives its whole answer each time. */
-export function unlessSame<Value>(
-  ask: () => Promise<Value>,
-): (last: Value | undefined) => Promise<Value | null> {
-  return async (last) => {
-    const fresh = await ask();
-    return JSON.stringify(fresh) === JSON.stringify(last) ? null : fresh;
-  };
 }

@@ -2,8 +2,9 @@ import { useEffect, useState, type ReactNode } from "react";
 import { entryOf } from "../../compiler/1-parse/yaml.js";
 import type { RunDetail } from "../../toolchain/studio/runs/protocol.js";
 import type { Box } from "../graph/scene.js";
+import { Entry } from "../shell/controls.js";
 import { FormDialog } from "../shell/form-dialog.js";
-import { Note } from "../shell/note.js";
+import { Note } from "../shell/messages.js";
 import { tryEdit } from "../state/edits.js";
 import { setOpen } from "../state/selection.js";
 import { isStep } from "./boxes.js";
@@ -12,18 +13,13 @@ import { startRun } from "./state.js";
 interface PromptDialogProps {
   readonly detail: RunDetail;
   readonly step: string;
-  /** The innermost one on show around the step. */
+  /** The innermost visible one around the step. */
   readonly box: Box;
   readonly onClose: () => void;
 }
 
 /** Changes one step's instruction in its file, and replays the run. */
-export function PromptDialog({
-  detail: { run, file = "" },
-  step,
-  box,
-  onClose,
-}: PromptDialogProps): ReactNode {
+export function PromptDialog({ detail, step, box, onClose }: PromptDialogProps): ReactNode {
   const isFound = isStep(box, step);
   // The step may be in a module, or a folded block. Each that opens brings a box further in.
   useEffect(() => {
@@ -34,15 +30,11 @@ export function PromptDialog({
   const [typed, setTyped] = useState<string>();
 
   const replay = async (): Promise<void> => {
-    if (typed !== undefined && written !== undefined) {
-      const value = typed + (written.endsWith("\n") ? "\n" : "");
-      const refusal =
-        value === written
-          ? undefined
-          : tryEdit(box.file, { kind: "set", path: [...box.item.body.path, "instruction"], value });
-      if (refusal) throw refusal;
-    }
-    await startRun({ file, replay: run });
+    const value = typed === undefined ? written : typed + (written?.endsWith("\n") ? "\n" : "");
+    const path = [...box.item.body.path, "instruction"];
+    const refusal = value === written ? undefined : tryEdit(box.file, { kind: "set", path, value });
+    if (refusal) throw refusal;
+    await startRun({ file: detail.file ?? "", replay: detail.run });
   };
   return (
     <FormDialog
@@ -59,18 +51,16 @@ export function PromptDialog({
           text="This step’s instruction has not been found in the program. Edit it in its file, and choose Replay."
         />
       ) : (
-        <label className="entry" data-file={box.file}>
-          <span>
-            <code>instruction</code> <small>in {box.file}</small>
-          </span>
+        <Entry label={<code>instruction</code>} hint={`in ${box.file}`}>
           <textarea
             className="prompt"
             autoFocus
+            data-file={box.file}
             data-draft={typed !== undefined}
             value={typed ?? written.replace(/\n$/, "")}
             onChange={({ target }) => setTyped(target.value)}
           />
-        </label>
+        </Entry>
       )}
       <p className="hint">
         A new run starts. It reuses every call whose request is unchanged, so only this step and those that

@@ -1,10 +1,14 @@
-import { CircleAlert, History, Play, Square } from "lucide-react";
+import { History, Play, Square } from "lucide-react";
 import { useState, type ReactNode } from "react";
 import type { RunDetail, RunSummary } from "../../toolchain/studio/runs/protocol.js";
 import { useAction } from "../shell/action.js";
+import { Badge, Options } from "../shell/controls.js";
+import { Banner } from "../shell/messages.js";
 import { Figures, figuresOf, startOf, StatusBadge, statusOf } from "./parts.js";
 import { BudgetDialog } from "./start-dialog.js";
 import { act, openRun, startRun } from "./state.js";
+
+const CRASHED = "Its process ended unexpectedly. Resuming repeats no paid call.";
 
 interface HeaderProps {
   readonly detail: RunDetail;
@@ -19,24 +23,15 @@ export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNod
   const others = runs.filter((each) => each.run !== run && each.workflow === workflow);
   const isOverBudget = status === "paused" && /budget/.test(detail.message ?? "");
   const canResume = file !== undefined && status !== "running" && status !== "done" && questions.length === 0;
-  const message =
-    error ??
-    (status === "crashed"
-      ? "Its process ended without a word. Resuming pays for nothing twice."
-      : questions.length > 0 && status === "paused"
-        ? undefined
-        : detail.message);
+  const isAsking = status === "paused" && questions.length > 0;
+  const message = error ?? (status === "crashed" ? CRASHED : isAsking ? undefined : detail.message);
   return (
     <>
       <header className="run-header">
         <div className="run-title">
           <h2>
             <span>{workflow}</span> <StatusBadge status={statusOf(detail)} />
-            {detail.isScripted && (
-              <span className="badge" data-tone="plain">
-                scripted
-              </span>
-            )}
+            {detail.isScripted && <Badge tone="plain">scripted</Badge>}
           </h2>
           <small>
             {startOf(detail)}
@@ -50,9 +45,7 @@ export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNod
             value={file}
             onChange={({ target }) => onChooseFile(target.value)}
           >
-            {files.map((each) => (
-              <option key={each}>{each}</option>
-            ))}
+            <Options values={files} />
           </select>
         )}
         {others.length > 0 && (
@@ -71,7 +64,7 @@ export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNod
           <button
             className="button"
             disabled={isBusy}
-            title="A new run that reuses what still holds of this one"
+            title="A new run that reuses the unchanged calls of this one"
             onClick={() => attempt(() => startRun({ file, replay: run }))}
           >
             <History /> Replay
@@ -95,14 +88,7 @@ export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNod
         )}
       </header>
       {message !== undefined && (
-        <div
-          className="banner"
-          role="alert"
-          data-tone={error !== undefined || status === "failed" ? "error" : "warning"}
-        >
-          <CircleAlert />
-          <span>{message}</span>
-        </div>
+        <Banner tone={error !== undefined || status === "failed" ? "error" : "warning"} text={message} />
       )}
       {isBudgeting && <BudgetDialog detail={detail} onClose={() => setBudgeting(false)} />}
     </>

@@ -3,7 +3,7 @@ import { useMemo, useState, type ReactNode } from "react";
 import type { RunDetail, RunSummary } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
 import { RunGraph } from "../graph/run-graph.js";
-import { Empty } from "../shell/empty.js";
+import { Empty } from "../shell/controls.js";
 import { Split } from "../shell/splitter.js";
 import { useBoxes } from "./boxes.js";
 import { Overview, StepPanel } from "./inspector.js";
@@ -15,9 +15,8 @@ import { Timeline } from "./timeline.js";
 export function useRun(run: string, file?: string): ReturnType<typeof usePolled<RunDetail>> {
   return usePolled<RunDetail>(
     `${run} ${file}`,
-    (last) =>
-      get("runs/run", { run, ...(file !== undefined && { file }), ...(last && { known: last.version }) }),
     (last) => (last?.status === "running" ? 200 : 700),
+    (last) => get("runs/run", { run, file, known: last?.version }),
   );
 }
 

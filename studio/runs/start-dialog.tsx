@@ -1,18 +1,19 @@
 import { useState, type ReactNode } from "react";
 import type { Input, RunDetail } from "../../toolchain/studio/runs/protocol.js";
 import { get } from "../api.js";
+import { Entry, Options } from "../shell/controls.js";
 import { FormDialog } from "../shell/form-dialog.js";
+import { Note } from "../shell/messages.js";
 import { Modal } from "../shell/modal.js";
-import { Note } from "../shell/note.js";
 import { useStudio } from "../state/store.js";
 import { NEVER, usePolled } from "./polling.js";
 import { saveForRun, startRun } from "./state.js";
 
 const LIMITS = {
-  "budget-usd": "Most dollars",
-  "budget-tokens": "Most tokens",
-  "budget-calls": "Most calls",
-  "budget-time": "Most time",
+  "budget-usd": "Max dollars",
+  "budget-tokens": "Max tokens",
+  "budget-calls": "Max calls",
+  "budget-time": "Max time",
 };
 
 export function StartDialog({ onClose }: { onClose: () => void }): ReactNode {
@@ -22,13 +23,11 @@ export function StartDialog({ onClose }: { onClose: () => void }): ReactNode {
     .map(({ file }) => file);
   const [picked, pick] = useState<string>();
   const file = picked ?? files.find((each) => each === root) ?? files[0] ?? "";
-  const { value: inputs, error } = usePolled<Input[]>(
-    file,
-    (last) => (last ? Promise.resolve(null) : saveForRun().then(() => get("runs/inputs", { file }))),
-    () => NEVER,
+  const { value: inputs, error } = usePolled<Input[]>(file, NEVER, (last) =>
+    last ? Promise.resolve(null) : saveForRun().then(() => get("runs/inputs", { file })),
   );
-  const start = (form: FormData): Promise<void> =>
-    startRun({ file, inputs: filledIn(form, "input:"), flags: filledIn(form, "flag:") });
+  const start = (form: Record<string, string>): Promise<void> =>
+    startRun({ file, inputs: withPrefix(form, "input:"), flags: withPrefix(form, "flag:") });
   if (files.length === 0)
     return (
       <Modal title="New run" onClose={onClose}>
@@ -45,50 +44,36 @@ export function StartDialog({ onClose }: { onClose: () => void }): ReactNode {
       onSubmit={start}
       onClose={onClose}
     >
-      <label className="entry">
-        <span>Workflow</span>
+      <Entry label="Workflow">
         <select value={file} onChange={({ target }) => pick(target.value)}>
-          {files.map((each) => (
-            <option key={each}>{each}</option>
-          ))}
+          <Options values={files} />
         </select>
-      </label>
+      </Entry>
       <Note tone="error" text={error} />
       {inputs?.map((input) => (
         <InputField key={`${file} ${input.name}`} input={input} />
       ))}
       <details>
         <summary>Model and budget</summary>
-        <label className="entry">
-          <span>
-            Model <small>for every step</small>
-          </span>
+        <Entry label="Model" hint="for every step">
           <input name="flag:model" placeholder="The workflow’s own" />
-        </label>
-        <label className="entry">
-          <span>
-            Scripted replies <small>a file that stands in for the model</small>
-          </span>
+        </Entry>
+        <Entry label="Scripted replies" hint="a file to use instead of the model">
           <input name="flag:replies" />
-        </label>
+        </Entry>
         <Limits />
       </details>
     </FormDialog>
   );
 }
 
-export function BudgetDialog({
-  detail: { run, file = "", message },
-  onClose,
-}: {
-  detail: RunDetail;
-  onClose: () => void;
-}): ReactNode {
+export function BudgetDialog({ detail, onClose }: { detail: RunDetail; onClose: () => void }): ReactNode {
+  const { run, file = "", message } = detail;
   return (
     <FormDialog
       title="Resume with a larger budget"
       action="Resume"
-      onSubmit={(form) => startRun({ file, resume: run, flags: filledIn(form, "flag:") })}
+      onSubmit={(form) => startRun({ file, resume: run, flags: withPrefix(form, "flag:") })}
       onClose={onClose}
     >
       <Note tone="warning" text={message} />
@@ -98,32 +83,20 @@ export function BudgetDialog({
   );
 }
 
-function InputField({
-  input: { name, type, isRequired, default: fallback, choices },
-}: {
-  input: Input;
-}): ReactNode {
+function InputField({ input }: { input: Input }): ReactNode {
+  const { name, type, isRequired, default: fallback, choices } = input;
   const common = { name: `input:${name}`, required: isRequired };
   return (
-    <label className="entry">
-      <span>
-        <code>{name}</code>{" "}
-        <small>
-          {type}
-          {isRequired ? ", required" : ""}
-        </small>
-      </span>
+    <Entry label={<code>{name}</code>} hint={isRequired ? `${type}, required` : type}>
       {choices ? (
         <select {...common}>
           <option value="">{fallback === undefined ? "" : `${fallback} (default)`}</option>
-          {choices.map((choice) => (
-            <option key={choice}>{choice}</option>
-          ))}
+          <Options values={choices} />
         </select>
       ) : (
         <textarea {...common} rows={1} placeholder={fallback} />
       )}
-    </label>
+    </Entry>
   );
 }
 
@@ -131,22 +104,15 @@ function Limits(): ReactNode {
   return (
     <div className="limits">
       {Object.entries(LIMITS).map(([flag, label]) => (
-        <label key={flag} className="entry">
-          <span>{label}</span>
+        <Entry key={flag} label={label}>
           <input name={`flag:${flag}`} placeholder={flag === "budget-time" ? "such as 5m" : ""} />
-        </label>
+        </Entry>
       ))}
     </div>
   );
 }
 
-/** The fields whose names start alike. An empty one leaves its default. */
-function filledIn(form: FormData, prefix: string): Record<string, string> {
-  return Object.fromEntries(
-    [...form].flatMap(([name, value]) =>
-      name.startsWith(prefix) && typeof value === "string" && value !== ""
-        ? [[name.slice(prefix.length), value]]
-        : [],
-    ),
-  );
+function withPrefix(form: Record<string, string>, prefix: string): Record<string, string> {
+  const fields = Object.entries(form).filter(([name]) => name.startsWith(prefix));
+  return Object.fromEntries(fields.map(([name, value]) => [name.slice(prefix.length), value]));
 }

@@ -1,7 +1,7 @@
 import { ChevronDown, ChevronRight, Hourglass } from "lucide-react";
 import { useMemo, useState, type ReactNode } from "react";
 import type { Row } from "../../toolchain/studio/runs/protocol.js";
-import { Empty } from "../shell/empty.js";
+import { Empty } from "../shell/controls.js";
 import { titleOf, type BoxFinder } from "./boxes.js";
 import { LongList } from "./long-list.js";
 import { costOf, StatusIcon, timeOf, tokensOf } from "./parts.js";
@@ -71,7 +71,7 @@ export function Timeline({ rows, milliseconds, find, selected, onSelect }: Timel
                 {start !== undefined && time !== undefined && (
                   <span
                     className="bar"
-                    data-status={status}
+                    data-tone={status}
                     data-holds={parents.has(id)}
                     style={{ left: percent(start), width: percent(time) }}
                   />

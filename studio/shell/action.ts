@@ -1,6 +1,6 @@
 import { useState } from "react";
 
-/** Something that the user starts, and that may be refused. */
+/** The busy and error state of a request that the user starts. */
 export function useAction(): {
   isBusy: boolean;
   error?: string;

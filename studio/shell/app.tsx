@@ -5,13 +5,15 @@ import { urlOf } from "../api.js";
 import { Dialogs } from "../dialogs/index.js";
 import { RunsView } from "../runs/index.js";
 import { saveAll } from "../state/disk.js";
-import { travel } from "../state/edits.js";
+import { undoOrRedo } from "../state/edits.js";
 import { update, useStudio } from "../state/store.js";
+import { IconButton } from "./controls.js";
 import { EditorView } from "./editor-view.js";
-import { IconButton } from "./icon-button.js";
-import { Prose } from "./prose.js";
+import { Banner, Prose } from "./messages.js";
 import { Tabs } from "./tabs.js";
 
+const OFFLINE =
+  "The studio’s server has stopped, so nothing can be checked or saved. Copy any unsaved text before you close this page.";
 const NOTICE_MS = { news: 2500, error: 8000 } as const;
 
 export function App(): ReactNode {
@@ -19,15 +21,7 @@ export function App(): ReactNode {
   return (
     <>
       <TopBar />
-      {isOffline && (
-        <div className="banner" role="alert">
-          <CircleAlert />
-          <span>
-            The studio’s server has stopped, so nothing can be checked or saved. Copy any unsaved text before
-            you close this page.
-          </span>
-        </div>
-      )}
+      {isOffline && <Banner tone="warning" text={OFFLINE} />}
       {view === "editor" ? <EditorView /> : <RunsView />}
       <Dialogs />
       <Notice />
@@ -55,17 +49,12 @@ function TopBar(): ReactNode {
         onChange={(next) => update({ view: next })}
       />
       <p className="trail">
-        {folder}{" "}
-        {root !== undefined && (
-          <>
-            / <strong>{root}</strong>
-          </>
-        )}
+        {folder} {root !== undefined && "/"} <strong>{root}</strong>
       </p>
       {view === "editor" && (
         <>
-          <IconButton icon={Undo2} label="Undo" disabled={!canUndo} onClick={() => travel("undo")} />
-          <IconButton icon={Redo2} label="Redo" disabled={!canRedo} onClick={() => travel("redo")} />
+          <IconButton icon={Undo2} label="Undo" disabled={!canUndo} onClick={() => undoOrRedo("undo")} />
+          <IconButton icon={Redo2} label="Redo" disabled={!canRedo} onClick={() => undoOrRedo("redo")} />
         </>
       )}
       <IconButton
@@ -126,11 +115,7 @@ function Notice(): ReactNode {
     <div className="notice" aria-live="polite">
       {notice && (
         <p>
-          {notice.isError ? (
-            <CircleAlert className="severity" data-tone="error" />
-          ) : (
-            <CircleCheck className="severity" data-tone="done" />
-          )}
+          {notice.isError ? <CircleAlert data-tone="error" /> : <CircleCheck data-tone="done" />}
           <span>
             <Prose text={notice.text} />
           </span>

@@ -1,12 +1,14 @@
-import { FilePlus, FileWarning, TriangleAlert, Workflow } from "lucide-react";
+import { ReactFlowProvider } from "@xyflow/react";
+import { FilePlus, FileWarning, Workflow } from "lucide-react";
 import type { ReactNode } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { Inspector } from "../form/inspector.js";
 import { EditorGraph } from "../graph/editor-graph.js";
 import { update, useStudio } from "../state/store.js";
 import { TextPane } from "../text/text-pane.js";
-import { Empty } from "./empty.js";
+import { Empty } from "./controls.js";
 import { Findings } from "./findings.js";
+import { Banner } from "./messages.js";
 import { Sidebar } from "./sidebar.js";
 import { Split } from "./splitter.js";
 
@@ -49,27 +51,15 @@ function GraphPane({ root }: { root: string }): ReactNode {
   const scene = useStudio((state) => state.scene);
   const isBroken = useStudio(({ files, shown = root }) => files.get(shown)?.isBroken === true);
   const conflicts = useStudio(
-    useShallow(({ files }) =>
-      Object.fromEntries(
-        [...files].flatMap(([file, { onDisk }]) => (onDisk === undefined ? [] : [[file, onDisk]])),
-      ),
-    ),
+    useShallow(({ files }) => [...files.keys()].filter((file) => files.get(file)?.onDisk !== undefined)),
   );
   return (
     <section className="graph-pane" aria-label="Graph">
-      {Object.entries(conflicts).map(([file, onDisk]) => (
-        <div key={file} className="banner" role="alert">
-          <TriangleAlert />
-          <span>
-            {file} {onDisk ? "has changed on disk, and differs from what is here." : "is no longer on disk."}
-          </span>
-          <button className="button" onClick={() => update({ dialog: { kind: "conflict", file } })}>
-            {onDisk ? "Compare" : "Decide"}
-          </button>
-        </div>
+      {conflicts.map((file) => (
+        <ConflictBanner key={file} file={file} />
       ))}
       <div className="graph-holder" data-stale={isBroken}>
-        {scene && <EditorGraph scene={scene} />}
+        <ReactFlowProvider key={root}>{scene && <EditorGraph scene={scene} />}</ReactFlowProvider>
         {scene && isBroken && (
           <p className="stale" role="status">
             The YAML is unfinished. This is its last good graph.
@@ -77,11 +67,23 @@ function GraphPane({ root }: { root: string }): ReactNode {
         )}
         {!scene && isBroken && (
           <Empty icon={Workflow} title="Nothing to draw yet">
-            The graph appears once the text is a well-formed program. What stands in the way is listed below.
+            The graph appears once the text is a well-formed program. Its errors are listed below.
           </Empty>
         )}
       </div>
       <Findings />
     </section>
+  );
+}
+
+function ConflictBanner({ file }: { file: string }): ReactNode {
+  const onDisk = useStudio(({ files }) => files.get(file)?.onDisk);
+  const change = onDisk ? "has changed on disk, and differs from what is here" : "is no longer on disk";
+  return (
+    <Banner tone="warning" text={`${file} ${change}.`}>
+      <button className="button" onClick={() => update({ dialog: { kind: "conflict", file } })}>
+        {onDisk ? "Compare" : "Decide"}
+      </button>
+    </Banner>
   );
 }

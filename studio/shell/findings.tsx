@@ -1,12 +1,12 @@
 import { CircleCheck, Variable as VariableIcon, X } from "lucide-react";
 import type { ReactNode } from "react";
+import { counted } from "../../runtime/hosts/figures.js";
 import type { Place, Problem, Variable } from "../../toolchain/studio/protocol.js";
 import { itemAt } from "../outline/outline.js";
 import { reveal } from "../state/selection.js";
 import { selectedVariable, studio, update, useStudio } from "../state/store.js";
-import { IconButton } from "./icon-button.js";
-import { Prose } from "./prose.js";
-import { SEVERITIES, SeverityIcon } from "./severity.js";
+import { Badge, IconButton } from "./controls.js";
+import { ProblemText, SEVERITIES, SeverityIcon } from "./messages.js";
 
 /** Under the graph: where the selected variable is set and read, or else the program's problems. */
 export function Findings(): ReactNode {
@@ -15,40 +15,29 @@ export function Findings(): ReactNode {
 }
 
 function Problems({ problems }: { problems: readonly Problem[] | undefined }): ReactNode {
-  const counts = SEVERITIES.map(
-    (severity) => [severity, problems?.filter((each) => each.severity === severity).length ?? 0] as const,
-  ).filter(([, count]) => count > 0);
-  const worstFirst = problems?.toSorted(
-    (a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity),
-  );
+  const having = (severity: string): Problem[] =>
+    problems?.filter((each) => each.severity === severity) ?? [];
   return (
     <section className="findings" aria-label="Problems">
       <header role="status">
         {!problems && "Checking…"}
         {problems?.length === 0 && (
           <span>
-            <CircleCheck className="severity" data-tone="done" />
+            <CircleCheck data-tone="done" />
             No problems
           </span>
         )}
-        {counts.map(([severity, count]) => (
+        {SEVERITIES.filter((severity) => having(severity).length > 0).map((severity) => (
           <span key={severity}>
             <SeverityIcon severity={severity} />
-            {count} {severity}
-            {count > 1 && "s"}
+            {counted(having(severity).length, severity)}
           </span>
         ))}
       </header>
       <div className="rows">
-        {worstFirst?.map((problem, index) => (
+        {SEVERITIES.flatMap(having).map((problem, index) => (
           <Finding key={index} place={problem}>
-            <SeverityIcon severity={problem.severity} />
-            <span className="finding-text">
-              <Prose text={problem.message} />{" "}
-              <span className="soft">
-                <Prose text={problem.help ?? ""} />
-              </span>
-            </span>
+            <ProblemText problem={problem} />
           </Finding>
         ))}
       </div>
@@ -60,11 +49,8 @@ function Mentions({ variable: { label: name, type, mentions } }: { variable: Var
   const stepAt = ({ file, from }: Place): string => {
     const outline = studio().files.get(file)?.outline;
     const item = outline && itemAt(outline.root, from);
-    return !item
-      ? "a caller"
-      : item.role === "file"
-        ? "the top of the file"
-        : `${item.kind} ${item.title || item.detail}`;
+    if (!item) return "a caller";
+    return item.role === "file" ? "the top of the file" : `${item.kind} ${item.title || item.detail}`;
   };
   return (
     <section className="findings" aria-label={`Where ${name} is set and read`}>
@@ -83,9 +69,7 @@ function Mentions({ variable: { label: name, type, mentions } }: { variable: Var
       <div className="rows">
         {mentions.map((mention, index) => (
           <Finding key={index} place={mention}>
-            <span className="badge" data-tone={mention.role}>
-              {mention.role === "sets" ? "set" : "read"}
-            </span>
+            <Badge tone={mention.role}>{mention.role === "sets" ? "set" : "read"}</Badge>
             <span className="finding-text">{stepAt(mention)}</span>
           </Finding>
         ))}

@@ -1,47 +1,38 @@
 import type { ReactNode } from "react";
 import { useAction } from "./action.js";
-import { Modal } from "./modal.js";
-import { Note } from "./note.js";
+import { Note } from "./messages.js";
+import { Modal, type ModalProps } from "./modal.js";
 
-interface FormDialogProps {
-  readonly title: string;
+interface FormDialogProps extends ModalProps {
   /** The words on its button. */
   readonly action: string;
-  readonly isWide?: boolean;
   readonly isReady?: boolean;
-  readonly onSubmit: (form: FormData) => Promise<void>;
-  readonly onClose: () => void;
-  readonly children: ReactNode;
+  /** Gets the fields that are not empty, by name. */
+  readonly onSubmit: (fields: Record<string, string>) => Promise<void>;
 }
 
-/** It stays open, with the reason and all that was typed, if what it asks for is refused. */
-export function FormDialog({
-  title,
-  action,
-  isWide,
-  isReady = true,
-  onSubmit,
-  onClose,
-  children,
-}: FormDialogProps): ReactNode {
+/** If the submission is refused, it stays open with the reason and all that was typed. */
+export function FormDialog({ action, isReady = true, onSubmit, ...modal }: FormDialogProps): ReactNode {
   const { isBusy, error, attempt } = useAction();
   return (
-    <Modal title={title} isWide={isWide} onClose={onClose}>
+    <Modal {...modal}>
       <form
         className="dialog-form"
         onSubmit={(event) => {
           event.preventDefault();
-          const form = new FormData(event.currentTarget);
-          attempt(() => onSubmit(form).then(onClose));
+          const filled = [...new FormData(event.currentTarget)].flatMap(([name, value]) =>
+            typeof value === "string" && value !== "" ? [[name, value]] : [],
+          );
+          if (isReady) attempt(() => onSubmit(Object.fromEntries(filled)).then(modal.onClose));
         }}
         onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) =>
           key === "Enter" && (ctrlKey || metaKey) && currentTarget.requestSubmit()
         }
       >
-        <div>{children}</div>
+        <div>{modal.children}</div>
         <Note tone="error" text={error} />
         <footer>
-          <button type="button" className="button" onClick={onClose}>
+          <button type="button" className="button" onClick={modal.onClose}>
             Cancel
           </button>
           <button className="button primary" disabled={isBusy || !isReady}>

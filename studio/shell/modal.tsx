@@ -1,15 +1,15 @@
 import { X } from "lucide-react";
 import { useLayoutEffect, useRef, type MouseEvent, type ReactNode } from "react";
-import { IconButton } from "./icon-button.js";
+import { IconButton } from "./controls.js";
 
-interface ModalProps {
+export interface ModalProps {
   readonly title: string;
   readonly isWide?: boolean;
   readonly onClose: () => void;
   readonly children: ReactNode;
 }
 
-/** The browser's own dialog, which holds the focus, closes on Escape, and gives the focus back. */
+/** The browser's own dialog, which holds the focus, closes on Escape, and restores the focus. */
 export function Modal({ title, isWide, onClose, children }: ModalProps): ReactNode {
   const holder = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
@@ -35,7 +35,7 @@ export function Modal({ title, isWide, onClose, children }: ModalProps): ReactNo
   );
 }
 
-/** The dialog is also the target of a press in its own margins, which must not throw away what was typed. */
+/** A click in the dialog's own margins has the same target, and must not discard what was typed. */
 function isOnBackdrop({ target, currentTarget, clientX, clientY }: MouseEvent): boolean {
   const { left, right, top, bottom } = currentTarget.getBoundingClientRect();
   return target === currentTarget && (clientX < left || clientX > right || clientY < top || clientY > bottom);

@@ -1,5 +1,5 @@
 import { saveAll } from "../state/disk.js";
-import { travel } from "../state/edits.js";
+import { undoOrRedo } from "../state/edits.js";
 import { studio, update } from "../state/store.js";
 
 /** The parts of the page, and what takes the focus in each. */
@@ -19,7 +19,7 @@ export function onPageKey(event: KeyboardEvent): void {
     commitField();
     void saveAll();
   } else if (isCommand && (key === "z" || key === "y") && isEditor && !isDrafting)
-    travel(key === "z" && !event.shiftKey ? "undo" : "redo");
+    undoOrRedo(key === "z" && !event.shiftKey ? "undo" : "redo");
   else if (key === "?" && !isTyping) update({ dialog: { kind: "help" } });
   else if (key === "escape" && isEditor) document.querySelector<HTMLElement>("[role=tree]")?.focus();
   else if (key === "f6") focusNextPart(event.shiftKey ? -1 : 1);
@@ -27,7 +27,7 @@ export function onPageKey(event: KeyboardEvent): void {
   event.preventDefault();
 }
 
-export function warnOfUnsaved(event: BeforeUnloadEvent): void {
+export function warnIfUnsaved(event: BeforeUnloadEvent): void {
   commitField();
   if ([...studio().files.values()].some(({ isDirty }) => isDirty)) event.preventDefault();
 }

@@ -1,13 +1,12 @@
 import { Bot, FilePlus, Workflow } from "lucide-react";
-import type { ReactNode } from "react";
+import type { PropsWithChildren, ReactNode } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { startDrag } from "../graph/drag.js";
 import { kindChoices, moduleChoices, type Choice } from "../state/choices.js";
 import { defaultTarget } from "../state/edits.js";
 import { openProgram } from "../state/selection.js";
-import { complain, update, useStudio } from "../state/store.js";
-import { IconButton } from "./icon-button.js";
-import { KindIcon } from "./kind-icon.js";
+import { showError, update, useStudio } from "../state/store.js";
+import { IconButton, KindIcon } from "./controls.js";
 import { VariableChip } from "./variable-chip.js";
 
 export function Sidebar(): ReactNode {
@@ -29,11 +28,7 @@ function Section({
   title,
   action,
   children,
-}: {
-  title: string;
-  action?: ReactNode;
-  children: ReactNode;
-}): ReactNode {
+}: PropsWithChildren<{ title: string; action?: ReactNode }>): ReactNode {
   return (
     <section aria-label={title}>
       <header>
@@ -54,7 +49,7 @@ function FileName({ file }: { file: string }): ReactNode {
   );
 }
 
-function bringIntoSight(row: HTMLElement | null): void {
+function scrollIntoView(row: HTMLElement | null): void {
   row?.scrollIntoView({ block: "nearest" });
 }
 
@@ -63,35 +58,23 @@ function Programs(): ReactNode {
   const unsaved = useStudio(
     useShallow(({ files }) => [...files].filter(([, { isDirty }]) => isDirty).map(([file]) => file)),
   );
-  // An edited file stays within reach, even if it has left the disk.
-  const files = new Map([
-    ...(programs ?? []).map(({ file, language }) => [file, language] as const),
-    ...unsaved
-      .filter((file) => !programs?.some((each) => each.file === file))
-      .map((file) => [file, "workflow"] as const),
-  ]);
+  // An edited file stays listed, even if it has left the disk.
+  const languages = new Map(programs?.map(({ file, language }) => [file, language]));
+  const files = new Set([...languages.keys(), ...unsaved]);
+  const create = (): void => update({ dialog: { kind: "new-file" } });
   return (
-    <Section
-      title="Programs"
-      action={
-        <IconButton
-          icon={FilePlus}
-          label="New program"
-          onClick={() => update({ dialog: { kind: "new-file" } })}
-        />
-      }
-    >
+    <Section title="Programs" action={<IconButton icon={FilePlus} label="New program" onClick={create} />}>
       <div className="rows">
-        {[...files].map(([file, language]) => (
+        {[...files].map((file) => (
           <button
             key={file}
             className="row"
             title={file}
             aria-current={file === root}
-            ref={file === root ? bringIntoSight : undefined}
+            ref={file === root ? scrollIntoView : undefined}
             onClick={() => void openProgram(file)}
           >
-            {language === "chatbot" ? <Bot /> : <Workflow />}
+            {languages.get(file) === "chatbot" ? <Bot /> : <Workflow />}
             <FileName file={file} />
             {unsaved.includes(file) && <span className="dot" role="img" aria-label="unsaved" />}
           </button>
@@ -102,19 +85,13 @@ function Programs(): ReactNode {
   );
 }
 
-function Palette({
-  title,
-  choices,
-  isGrid,
-}: {
-  title: string;
-  choices: readonly Choice[];
-  isGrid?: boolean;
-}): ReactNode {
+type PaletteProps = Readonly<{ title: string; choices: readonly Choice[]; isGrid?: boolean }>;
+
+function Palette({ title, choices, isGrid }: PaletteProps): ReactNode {
   const addNearSelection = (choice: Choice): void => {
     const target = defaultTarget(choice.roles);
     if (target) choice.addAt(target);
-    else complain("Select the agent that is to have this step, or drag it there.");
+    else showError("Select the agent that is to have this step, or drag it there.");
   };
   return (
     <Section title={title}>

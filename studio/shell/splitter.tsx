@@ -1,4 +1,4 @@
-import { useState, type CSSProperties, type ReactNode } from "react";
+import { useState, type ReactNode } from "react";
 
 interface SplitProps {
   readonly label: string;
@@ -8,28 +8,17 @@ interface SplitProps {
   readonly children: readonly [ReactNode, ReactNode];
 }
 
-const KEY_STEPS: Readonly<Record<string, number>> = {
-  ArrowLeft: -4,
-  ArrowUp: -4,
-  ArrowRight: 4,
-  ArrowDown: 4,
-};
+const KEY_STEPS: Record<string, number> = { ArrowLeft: -4, ArrowUp: -4, ArrowRight: 4, ArrowDown: 4 };
 
 /** Two parts with a bar between them, which the pointer or the arrow keys move. */
-export function Split({
-  label,
-  direction,
-  share: initial,
-  children: [first, second],
-}: SplitProps): ReactNode {
+export function Split({ label, direction, share: initial, children }: SplitProps): ReactNode {
   const [share, setShare] = useState(initial);
   const resize = (wanted: number): void => setShare(Math.min(85, Math.max(15, wanted)));
   const tracks = `minmax(0, ${share}fr) 1px minmax(0, ${100 - share}fr)`;
-  const style: CSSProperties =
-    direction === "across" ? { gridTemplateColumns: tracks } : { gridTemplateRows: tracks };
+  const style = direction === "across" ? { gridTemplateColumns: tracks } : { gridTemplateRows: tracks };
   return (
     <div className="split" style={style}>
-      {first}
+      {children[0]}
       <div
         role="separator"
         tabIndex={0}
@@ -44,7 +33,7 @@ export function Split({
           resize(100 * (direction === "across" ? (clientX - left) / width : (clientY - top) / height));
         }}
       />
-      {second}
+      {children[1]}
     </div>
   );
 }

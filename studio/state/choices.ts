@@ -15,13 +15,13 @@ export interface Choice {
 
 export function kindChoices(role: Lane["role"]): Choice[] {
   return Object.entries(KINDS[role])
-    .filter(([, { fresh }]) => fresh)
+    .filter(([, { template }]) => template)
     .map(([label, kind]) => ({
       label,
       about: kind.about,
       kind,
       roles: [role],
-      addAt: (target) => add(target, kind.fresh),
+      addAt: (target) => add(target, kind.template),
     }));
 }
 

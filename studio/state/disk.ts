@@ -6,32 +6,32 @@ import { ApiError, get, send } from "../api.js";
 import { plainText, savedAs } from "../edit/line-endings.js";
 import { changesBetween } from "../edit/merge.js";
 import { askForReport, refreshOutline, textOf } from "./files.js";
-import { complain, notify, studio, update, updateScene, withFile } from "./store.js";
+import { showError, notify, studio, update, updateScene, withFile } from "./store.js";
 
 const POLL_MS = 1000;
 
 let queue = Promise.resolve();
 
-/** A read that overtook a save would look like somebody else's change. */
-function inTurn(work: () => Promise<void>): Promise<void> {
-  return (queue = queue.then(work).catch(complain));
+/** Reads and saves run in order, since a read that overtook a save would look like an outside change. */
+function enqueue(work: () => Promise<void>): Promise<void> {
+  return (queue = queue.then(work).catch(showError));
 }
 
-/** A file that cannot be saved holds up no other. Its reason comes last, so that it is the notice on show. */
+/** A failed save does not stop the others. Its error is shown last, so that no other notice replaces it. */
 export function saveAll(): Promise<void> {
-  return inTurn(async () => {
+  return enqueue(async () => {
     const failures: unknown[] = [];
     for (const [file, { isDirty, onDisk, saved }] of studio().files) {
       if (onDisk !== undefined) update({ dialog: { kind: "conflict", file } });
       else if (isDirty) await save(file, saved.version).catch((error: unknown) => failures.push(error));
     }
-    if (failures.length > 0) complain(failures[0]);
+    if (failures.length > 0) showError(failures[0]);
   });
 }
 
 /** Replaces just the version that the user was shown. */
 export function overwrite(file: string, seen: SavedFile | null): Promise<void> {
-  return inTurn(() => save(file, seen?.version));
+  return enqueue(() => save(file, seen?.version));
 }
 
 async function save(file: string, version: string | undefined): Promise<void> {
@@ -48,7 +48,7 @@ async function save(file: string, version: string | undefined): Promise<void> {
   }
 }
 
-/** Takes up the disk's version, with `text` as the edit of it. One step of undo brings back what was here. */
+/** Loads the disk's version, with `text` as the edited text. One step of undo brings back what was here. */
 export function takeFromDisk(file: string, saved: SavedFile, text: string = plainText(saved.text)): void {
   const open = studio().files.get(file)!;
   update(withFile(file, { saved, onDisk: undefined, isDirty: text !== plainText(saved.text) }));
@@ -59,7 +59,7 @@ export function takeFromDisk(file: string, saved: SavedFile, text: string = plai
   refreshOutline(file);
 }
 
-/** Gives up a file that has left the disk. */
+/** Closes a file that was deleted from disk. */
 export function discard(file: string): void {
   const files = new Map(studio().files);
   files.delete(file);
@@ -78,7 +78,7 @@ export async function watchDisk(): Promise<never> {
     if (document.hidden) continue;
     const revision = await get<number>("revision").catch(() => undefined);
     if (studio().isOffline !== (revision === undefined)) update({ isOffline: revision === undefined });
-    if (revision !== undefined && revision !== known) await inTurn(readAgain);
+    if (revision !== undefined && revision !== known) await enqueue(readAgain);
     known = revision;
   }
 }
@@ -86,7 +86,7 @@ export async function watchDisk(): Promise<never> {
 async function readAgain(): Promise<void> {
   update({ project: await get<Project>("project") });
   for (const file of studio().files.keys()) {
-    const onDisk = await get<SavedFile | null>("file", { file }).catch(complain);
+    const onDisk = await get<SavedFile | null>("file", { file }).catch(showError);
     const open = studio().files.get(file);
     if (onDisk === undefined || !open) continue;
     if (onDisk?.version === open.saved.version) update(withFile(file, { onDisk: undefined }));
@@ -102,5 +102,6 @@ async function readAgain(): Promise<void> {
 
 /** What is typed in a field is not in the text yet, and would replace whatever the disk put there meanwhile. */
 function isBeingDrafted(file: string): boolean {
-  return document.querySelector(`[data-file="${CSS.escape(file)}"] [data-draft=true]`) !== null;
+  const drafts = [...document.querySelectorAll("[data-draft=true]")];
+  return drafts.some((field) => field.closest("[data-file]")?.getAttribute("data-file") === file);
 }

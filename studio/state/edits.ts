@@ -1,38 +1,30 @@
 /** What the graph and the form do to the text. */
 
 import { isolateHistory, redo, undo } from "@codemirror/commands";
-import { applyEdit, Refusal, type Edit } from "../edit/index.js";
+import { applyEdit, BROKEN, Refusal, type Edit } from "../edit/index.js";
 import type { Slot } from "../graph/drawing.js";
 import type { Box, Column } from "../graph/scene.js";
 import { isSamePath, itemsUnder, type Lane } from "../outline/outline.js";
 import { refreshOutline, textOf } from "./files.js";
 import { select, unfoldTo } from "./selection.js";
-import { complain, notify, selectedBox, studio, update } from "./store.js";
+import { showError, notify, selectedBox, studio, update } from "./store.js";
 
 export type Target = Pick<Slot, "column" | "index">;
 
-/** One step of undo. Gives the edit's refusal, if there is one, and otherwise selects what it made or moved. */
+/** One step of undo. Returns the edit's refusal, if there is one, and otherwise selects what it made or moved. */
 export function tryEdit(file: string, edit: Edit): Refusal | undefined {
   const open = studio().files.get(file)!;
   try {
-    // The edit's path was read off the outline.
-    if (open.since)
-      throw new Refusal(
-        open.isBroken
-          ? "The YAML has a mistake in it. Mend that first."
-          : "The text has just changed. Try again.",
-      );
+    // The edit's path comes from the outline, so that must be current.
+    if (open.since) throw new Refusal(open.isBroken ? BROKEN : "The text has just changed. Try again.");
     const { changes, path } = applyEdit(textOf(open), edit);
     const specs = changes.map((change) => ({ changes: change, sequential: true }));
     open.editor.dispatch(...specs, { annotations: isolateHistory.of("full") });
     refreshOutline(file);
     update({ shown: file });
     const { outline } = studio().files.get(file)!;
-    const subject =
-      edit.kind === "remove"
-        ? undefined
-        : itemsUnder(outline!.root).find((item) => isSamePath(item.path, path));
-    if (subject) select(unfoldTo(file, subject));
+    const subject = itemsUnder(outline!.root).find((item) => isSamePath(item.path, path));
+    if (subject && edit.kind !== "remove") select(unfoldTo(file, subject));
     return undefined;
   } catch (error) {
     if (error instanceof Refusal) return error;
@@ -42,17 +34,14 @@ export function tryEdit(file: string, edit: Edit): Refusal | undefined {
 
 export function edit(file: string, wanted: Edit): boolean {
   const refusal = tryEdit(file, wanted);
-  if (refusal) complain(refusal);
+  if (refusal) showError(refusal);
   return !refusal;
 }
 
 export function add({ column: { file, lane }, index }: Target, value: unknown): void {
   if (lane.role !== "agent") return void edit(file, { kind: "insert", path: [...lane.path, index], value });
-  const name = unusedName(
-    "new_agent",
-    lane.items.map(({ id }) => id),
-  );
-  edit(file, { kind: "set", path: [name], value });
+  const taken = lane.items.map(({ id }) => id);
+  edit(file, { kind: "set", path: [unusedName("new_agent", taken)], value });
 }
 
 export function unusedName(stem: string, taken: readonly string[]): string {
@@ -73,7 +62,7 @@ export function move(box: Box, { column, index }: Target): void {
 }
 
 /** To the place before or after in written order, which goes into blocks and out of them. */
-export function nudge(box: Box, direction: -1 | 1): void {
+export function moveBy(box: Box, direction: -1 | 1): void {
   const here = placeOf(box);
   const targets = targetsIn(studio().scene!.root).filter((target) => canMove(box, target));
   const at = targets.findIndex(({ column, index }) => column === here?.column && index === here.index);
@@ -115,7 +104,7 @@ export function defaultTarget(roles: readonly Lane["role"][]): Target | undefine
   const endOf = (column: Column): Target => ({ column, index: column.boxes.length });
   for (let box = selectedBox(studio()) ?? scene?.root; box; box = scene?.parents.get(box)) {
     const place = placeOf(box);
-    // A block that has no steps yet is waiting for one.
+    // An empty block takes the new step.
     const inner = box.columns.find(
       ({ lane, boxes }) =>
         roles.includes(lane.role) &&
@@ -130,7 +119,7 @@ export function defaultTarget(roles: readonly Lane["role"][]): Target | undefine
 }
 
 /** The graph and the form edit the text, so its history is theirs too. */
-export function travel(direction: "undo" | "redo"): void {
+export function undoOrRedo(direction: "undo" | "redo"): void {
   const { shown, files } = studio();
   const open = shown === undefined ? undefined : files.get(shown);
   if (open && { undo, redo }[direction](open.editor)) refreshOutline(shown!);

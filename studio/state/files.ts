@@ -11,14 +11,14 @@ import { inheritKeys, outlineOf } from "../outline/index.js";
 import { itemAt, itemsUnder } from "../outline/outline.js";
 import { diagnosticsOf, yamlEditor } from "../text/editor.js";
 import { followCursor } from "./selection.js";
-import { complain, studio, update, updateScene, withFile, type Marks, type OpenFile } from "./store.js";
+import { showError, studio, update, updateScene, withFile, type Marks, type OpenFile } from "./store.js";
 
 /** How long typing must pause before the graph follows, and then before the checker is asked. */
 const PAUSE_MS = { outline: 120, report: 80 } as const;
 
 const outlineTimers = new Map<string, number>();
 let reportTimer: number | undefined;
-/** Counts what makes an awaited report out of date. */
+/** Incremented by each change that makes a pending report stale. */
 let generation = 0;
 
 export async function load(file: string): Promise<void> {
@@ -27,10 +27,8 @@ export async function load(file: string): Promise<void> {
   if (!saved) throw new ApiError(404, `There is no file ${file}.`);
   if (studio().files.has(file)) return;
   const text = plainText(saved.text);
-  const [editor, outline] = [
-    yamlEditor(file, text, (change) => onEditorUpdate(file, change)),
-    outlineOf(text),
-  ];
+  const editor = yamlEditor(file, text, (change) => onEditorUpdate(file, change));
+  const outline = outlineOf(text);
   updateScene(withFile(file, { editor, saved, outline, isDirty: false, isBroken: !outline }));
   askForReport();
 }
@@ -67,7 +65,7 @@ export function refreshOutline(file: string): void {
   askForReport();
 }
 
-/** Mends a problem as the checker suggests. */
+/** Applies the checker's suggested replacement. */
 export function applyFix(file: string, { from, to, replacement }: Problem): void {
   const changes = { from, to, insert: replacement };
   studio()
@@ -84,7 +82,7 @@ export function drafts(file: string): Drafts {
 export function askForReport(): void {
   generation += 1;
   clearTimeout(reportTimer);
-  reportTimer = setTimeout(() => void fetchReport().catch(complain), PAUSE_MS.report);
+  reportTimer = setTimeout(() => void fetchReport().catch(showError), PAUSE_MS.report);
 }
 
 async function fetchReport(): Promise<void> {
@@ -117,9 +115,9 @@ function marksOf({ problems, calls, variables }: Report): Map<string, Marks> {
     for (const mention of variable.mentions) addOnce(marksAt(mention)?.[mention.role], variable);
 
   // The checker sees nothing of a file that is half typed, so its graph and its open modules stay as they were.
-  const onShow = [...new Set([...(scene?.boxes.values() ?? [])].map(({ file }) => files.get(file)!))];
-  if (!onShow.some(({ isBroken }) => isBroken)) return marks;
-  for (const { outline, isBroken } of onShow) {
+  const visible = [...new Set([...(scene?.boxes.values() ?? [])].map(({ file }) => files.get(file)!))];
+  if (!visible.some(({ isBroken }) => isBroken)) return marks;
+  for (const { outline, isBroken } of visible) {
     for (const { key } of outline ? itemsUnder(outline.root) : []) {
       const kept = old.get(key);
       // An old problem's place may no longer be its own, and its fix would land on other text.

@@ -5,7 +5,7 @@ import type { Place, Variable } from "../../toolchain/studio/protocol.js";
 import type { Box } from "../graph/scene.js";
 import { itemAt, type Item } from "../outline/outline.js";
 import { askForReport, load } from "./files.js";
-import { complain, selectedBox, studio, update, updateScene } from "./store.js";
+import { showError, selectedBox, studio, update, updateScene } from "./store.js";
 
 /** Shows a file in the graph. Whatever was open keeps its unsaved text. */
 export async function openProgram(file: string): Promise<void> {
@@ -49,7 +49,7 @@ export function followCursor(file: string): void {
   update({ selected: isBetweenSteps ? studio().selected : box?.key, variable: variable?.key });
 }
 
-/** The boxes on show that hold an offset, outermost first. Of a module that is open twice, those in use. */
+/** The visible boxes that hold an offset, outermost first. Of a module that is open twice, those in use. */
 function boxesAround(file: string, offset: number): Box[] {
   const state = studio();
   const prefixOf = ({ key }: Box): string => key.slice(0, key.lastIndexOf("/") + 1);
@@ -82,7 +82,7 @@ export function unfoldTo(file: string, item: Item): Box | undefined {
 /** Folds or unfolds a block, or opens a module in place. */
 export function setOpen(box: Box, isOpen: boolean): void {
   updateScene({ open: new Map(studio().open).set(box.key, isOpen) });
-  if (isOpen) for (const module of box.modules) load(module).catch(complain);
+  if (isOpen) for (const module of box.modules) load(module).catch(showError);
   else if (studio().selected !== undefined && !selectedBox(studio()))
     select(studio().scene?.boxes.get(box.key));
 }

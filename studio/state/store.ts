@@ -9,9 +9,9 @@ import type {
   Variable,
   Vocabulary,
 } from "../../toolchain/studio/protocol.js";
-import type { Slot } from "../graph/drawing.js";
 import { sceneOf, type Box, type Scene } from "../graph/scene.js";
 import type { Outline } from "../outline/outline.js";
+import type { Target } from "./edits.js";
 
 export interface OpenFile {
   /** Holds the text, which is the one source of truth, and its history. */
@@ -39,7 +39,7 @@ export interface Marks {
 export type Dialog =
   | { readonly kind: "help" | "new-file" }
   | { readonly kind: "conflict"; readonly file: string }
-  | { readonly kind: "add"; readonly slot: Pick<Slot, "column" | "index"> };
+  | { readonly kind: "add"; readonly slot: Target };
 
 export interface Studio {
   readonly view: "editor" | "runs";
@@ -65,6 +65,11 @@ export interface Studio {
   /** By an item's key. */
   readonly marks: ReadonlyMap<string, Marks>;
   readonly scene?: Scene;
+  readonly run?: string;
+  /** The run that `run` is compared with. */
+  readonly before?: string;
+  /** Counts the user's actions on runs. Each one makes all pollers ask again at once. */
+  readonly runActions: number;
   readonly dialog?: Dialog;
   readonly notice?: { readonly text: string; readonly isError: boolean };
 }
@@ -76,6 +81,7 @@ export const useStudio = create<Studio>(() => ({
   pane: "yaml",
   open: new Map(),
   marks: new Map(),
+  runActions: 0,
 }));
 
 export const studio = useStudio.getState;
@@ -83,16 +89,7 @@ export const update: (changes: Partial<Studio>) => void = useStudio.setState;
 
 /** An update of anything that the scene is made from. */
 export function updateScene(changes: Partial<Studio>): void {
-  const { root, files, marks, open } = { ...studio(), ...changes };
-  const scene =
-    root === undefined
-      ? undefined
-      : sceneOf(root, {
-          outlineOf: (file) => files.get(file)?.outline,
-          modulesOf: ({ key }) => marks.get(key)?.modules ?? [],
-          open,
-        });
-  update({ ...changes, scene });
+  update({ ...changes, scene: sceneOf({ ...studio(), ...changes }) });
 }
 
 export function withFile(file: string, changes: Partial<OpenFile>): Pick<Studio, "files"> {
@@ -116,6 +113,6 @@ export function notify(text: string): void {
   update({ notice: { text, isError: false } });
 }
 
-export function complain(error: unknown): void {
+export function showError(error: unknown): void {
   update({ notice: { text: error instanceof Error ? error.message : String(error), isError: true } });
 }

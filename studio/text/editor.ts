@@ -2,7 +2,7 @@ import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirro
 import { javascript } from "@codemirror/lang-javascript";
 import { yaml } from "@codemirror/lang-yaml";
 import { bracketMatching, indentUnit, syntaxHighlighting } from "@codemirror/language";
-import { lintGutter, lintKeymap, type Diagnostic } from "@codemirror/lint";
+import { lintGutter, lintKeymap, type Action, type Diagnostic } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
 import { EditorState, StateEffect, StateField, type Extension } from "@codemirror/state";
 import {
@@ -20,7 +20,7 @@ import {
 } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 import type { Problem } from "../../toolchain/studio/protocol.js";
-import { QUOTED_NAME } from "../shell/prose.js";
+import { QUOTED_NAME } from "../shell/messages.js";
 
 /** Replaces the marks of the selected step and variable. */
 export const setHighlights = StateEffect.define<DecorationSet>();
@@ -95,17 +95,12 @@ export function diagnosticsOf(problems: readonly Problem[], length: number): Dia
     source: code,
     message,
     renderMessage: () => withCode(help ? `${message}\n${help}` : message),
-    actions:
-      replacement === undefined
-        ? []
-        : [
-            {
-              name: "Fix",
-              apply: (view, start, end) =>
-                view.dispatch({ changes: { from: start, to: end, insert: replacement } }),
-            },
-          ],
+    actions: replacement === undefined ? [] : [fixWith(replacement)],
   }));
+}
+
+function fixWith(insert: string): Action {
+  return { name: "Fix", apply: (view, from, to) => view.dispatch({ changes: { from, to, insert } }) };
 }
 
 function withCode(text: string): Node {

@@ -7,16 +7,10 @@ import { setHighlights } from "./editor.js";
 import { TypeScriptView } from "./typescript-view.js";
 
 const SELECTED_LINE = Decoration.line({ class: "cm-selected-step" });
-const MENTION = {
-  sets: Decoration.mark({ class: "cm-sets" }),
-  reads: Decoration.mark({ class: "cm-reads" }),
-};
 
 export function TextPane(): ReactNode {
-  const [shown, pane] = [useStudio((state) => state.shown), useStudio((state) => state.pane)];
-  const editor = useStudio((state) =>
-    state.shown === undefined ? undefined : state.files.get(state.shown)?.editor,
-  );
+  const [shown = "", pane] = [useStudio((state) => state.shown), useStudio((state) => state.pane)];
+  const editor = useStudio(({ files }) => files.get(shown)?.editor);
   return (
     <section className="pane text-pane" aria-label="Text">
       <header className="pane-header">
@@ -28,13 +22,8 @@ export function TextPane(): ReactNode {
         />
         <span className="pane-note">{shown}</span>
       </header>
-      {shown !== undefined &&
-        editor &&
-        (pane === "yaml" ? (
-          <YamlView file={shown} editor={editor} />
-        ) : (
-          <TypeScriptView key={shown} file={shown} />
-        ))}
+      {editor && pane === "yaml" && <YamlView file={shown} editor={editor} />}
+      {editor && pane === "typescript" && <TypeScriptView key={shown} file={shown} />}
     </section>
   );
 }
@@ -56,7 +45,9 @@ function YamlView({ file, editor }: { file: string; editor: EditorView }): React
     const { doc } = editor.state;
     const marks: Range<Decoration>[] = (variable?.mentions ?? [])
       .filter(({ file: own, from, to }) => own === file && doc.sliceString(from, to) === variable?.name)
-      .map(({ from, to, role }) => MENTION[role].range(from, to));
+      .map(({ from, to, role }) =>
+        Decoration.mark({ class: "cm-mention", attributes: { "data-tone": role } }).range(from, to),
+      );
     if (box?.file === file && box.item.role !== "file" && box.item.to <= doc.length) {
       for (let line = doc.lineAt(box.item.from).number; line <= doc.lineAt(box.item.to).number; line += 1)
         marks.push(SELECTED_LINE.range(doc.line(line).from));

@@ -2,9 +2,9 @@ import { FileCode } from "lucide-react";
 import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { EmittedFile } from "../../toolchain/studio/protocol.js";
 import { send } from "../api.js";
-import { Empty } from "../shell/empty.js";
+import { Empty } from "../shell/controls.js";
 import { drafts } from "../state/files.js";
-import { complain, useStudio } from "../state/store.js";
+import { showError, useStudio } from "../state/store.js";
 import { typeScriptViewer } from "./editor.js";
 
 /** What `spexc build` would write for the text as it stands. */
@@ -17,7 +17,7 @@ export function TypeScriptView({ file }: { file: string }): ReactNode {
     if (root !== undefined && report)
       send<EmittedFile[]>("POST", "typescript", drafts(root)).then(
         (files) => isWanted && setEmitted(files),
-        complain,
+        showError,
       );
     return () => void (isWanted = false);
   }, [root, report]);
@@ -29,7 +29,7 @@ export function TypeScriptView({ file }: { file: string }): ReactNode {
       A program is compiled once it has no errors. They are listed under the graph.
     </Empty>
   ) : (
-    <Empty icon={FileCode} title={emitted ? "This file gives no TypeScript" : "Compiling…"} />
+    <Empty icon={FileCode} title={emitted ? "This file compiles to no TypeScript" : "Compiling…"} />
   );
 }
 

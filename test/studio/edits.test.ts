@@ -121,7 +121,7 @@ describe("a step", () => {
 });
 
 test.for([
-  ["a: [\n", { kind: "set", path: ["a"], value: 1 }, /mistake/],
+  ["a: [\n", { kind: "set", path: ["a"], value: 1 }, /syntax error/],
   ["a: 1\n", { kind: "write", path: ["a"], source: "{ b" }, /not valid YAML/],
   ["x: &x [a]\ns: *x\n", { kind: "remove", path: ["s", 0] }, /anchor `&x`/],
   ["s:\n  - &x a\n  - *x\n", { kind: "remove", path: ["s", 0] }, /without its anchor/],

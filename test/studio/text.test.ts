@@ -24,7 +24,7 @@ test("the graph follows the text, keeps its last good state, and shares its undo
   expect(await card("1.*.1").innerText()).toContain("review");
   expect(await field("name").isDisabled()).toBe(true);
   await page.getByRole("tree").press("Delete");
-  await page.getByText("Mend that first").waitFor();
+  await page.getByText("Fix that first").waitFor();
 
   while (await button("Undo").isEnabled()) await button("Undo").click();
   await expect.poll(problems).toBe("No problems");
@@ -124,7 +124,9 @@ test("a variable shows where it is set and read", async (context) => {
   ]);
   await places.last().click();
   await expect.poll(selected).toBe("3.then.1");
-  await expect.poll(() => page.locator(".cm-reads").allTextContents()).toEqual(["best", "best"]);
+  await expect
+    .poll(() => page.locator(".cm-mention[data-tone=reads]").allTextContents())
+    .toEqual(["best", "best"]);
 
   await page.locator(".cm-template", { hasText: "themes" }).click();
   await page.getByRole("region", { name: "Where themes is set and read" }).waitFor();

@@ -10,7 +10,7 @@ export interface Fix {
   readonly title: string;
   readonly diagnostic: Diagnostic;
   readonly edit: Edit;
-  /** The compiler is fairly sure that this is what was meant. */
+  /** The most likely fix. */
   readonly isPreferred?: boolean;
 }
 
@@ -24,7 +24,7 @@ const FIXERS: Partial<Record<Code, readonly Fixer[]>> = {
   "variable-undefined": [declareInput, escapeBraces],
 };
 
-/** What would mend the diagnostics that touch a part of a file, or failing any, its line. */
+/** Fixes for the diagnostics that overlap a span, or if there are none, its line. */
 export function fixesAt(workspace: Workspace, { file, start, end }: Span): Fix[] {
   const root = workspace.parse(file);
   const touching = (from: number, to: number): Diagnostic[] =>

@@ -1,6 +1,5 @@
 import type { Span } from "../../compiler/1-parse/source.js";
 import { showType } from "../../compiler/3-ir/types.js";
-import { occurrenceAt } from "./navigation.js";
 import { workflowGrammarFor } from "./workflow/grammar.js";
 import type { Place, Workspace } from "./workspace.js";
 import { scalarAt } from "./yaml-path.js";
@@ -14,7 +13,7 @@ export interface Hover {
 
 /** The type of a variable or field where it stands, the signature of a module or tool, or the meaning of a key. */
 export function hoverAt(workspace: Workspace, place: Place): Hover | undefined {
-  const found = occurrenceAt(workspace, place);
+  const found = workspace.view(place.path).symbols.at(place.path, place.offset);
   if (!found) return keyAt(workspace, place);
   const { name, signature, description, occurrences } = found.entity;
   const type = found.type ?? occurrences.findLast((each) => each.type && each.role !== "reads")?.type;

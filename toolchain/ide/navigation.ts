@@ -1,21 +1,17 @@
 import { compareSpans } from "../../compiler/1-parse/source.js";
 import { isYamlPath } from "../../compiler/1-parse/sources.js";
 import { settersOf } from "../../compiler/4-analyze/analyses/reaching-definitions.js";
-import { withNamesakes, type Occurrence } from "./symbols.js";
+import { withLinked, type Occurrence } from "./symbols.js";
 import type { Place, View, Workspace } from "./workspace.js";
-
-export function occurrenceAt(workspace: Workspace, { path, offset }: Place): Occurrence | undefined {
-  return workspace.view(path).symbols.at(path, offset);
-}
 
 /** Where the name under the cursor comes from. For a variable that is read, the steps whose value may reach it. */
 export function definitionsAt(workspace: Workspace, place: Place): Occurrence[] {
-  const found = occurrenceAt(workspace, place);
+  const { symbols } = workspace.view(place.path);
+  const found = symbols.at(place.path, place.offset);
   if (!found) return [];
   // A computed path stands for several modules at once.
-  const alike = workspace
-    .view(place.path)
-    .symbols.occurrencesIn(place.path)
+  const alike = symbols
+    .occurrencesIn(place.path)
     .filter(({ span, entity }) => entity !== found.entity && span === found.span);
   return [found, ...alike].flatMap(definitionsOf);
 }
@@ -63,7 +59,7 @@ export function mentionsAround(
     const view = workspace.view(...paths);
     const found = view.symbols.at(place.path, place.offset);
     if (!found) return undefined;
-    const entities = withNamesakes(found.entity);
+    const entities = withLinked(found.entity);
     const homes = entities.flatMap(({ home }) => (home !== undefined && isYamlPath(home) ? [home] : []));
     if (homes.every((home) => paths.has(home)))
       return {

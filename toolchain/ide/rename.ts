@@ -4,7 +4,7 @@ import type { Code } from "../../compiler/diagnostics/catalogue.js";
 import type { Diagnostic } from "../../compiler/diagnostics/diagnostic.js";
 import { applyEdits, type Edit } from "./edit.js";
 import { mentionsAround, type Mentions } from "./navigation.js";
-import { withNamesakes } from "./symbols.js";
+import { withLinked } from "./symbols.js";
 import { isReservedName } from "./workflow/built-ins.js";
 import type { Place, Workspace } from "./workspace.js";
 
@@ -38,10 +38,10 @@ export function renameAt(workspace: Workspace, place: Place, name: string): Edit
   if (!/^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u.test(name))
     return { refusal: "A name holds letters, digits and `_`, and does not start with a digit." };
   if (isReservedName(name)) return { refusal: `\`${name}\` has a meaning of its own.` };
-  const [rival] = withNamesakes(found.entity).flatMap(
+  const [conflict] = withLinked(found.entity).flatMap(
     ({ kind, home }) => view.symbols.entity(kind, name, home).occurrences,
   );
-  if (rival) return { refusal: `\`${name}\` is in use already, ${placeOf(rival.span)}.` };
+  if (conflict) return { refusal: `\`${name}\` is in use already, ${placeOf(conflict.span)}.` };
 
   const edits = occurrences
     .filter(({ spelling }) => spelling === "name" || spelling === "capitals")
@@ -49,9 +49,9 @@ export function renameAt(workspace: Workspace, place: Place, name: string): Edit
   const shift = edits
     .filter(({ span }) => span.file.path === place.path && span.start < found.span.start)
     .reduce((sum, { span, text }) => sum + text.length - (span.end - span.start), 0);
-  return workspace.supposing(applyEdits(edits), () => {
-    const flaw = added(view.checked.diagnostics, workspace.view(...paths).checked.diagnostics);
-    if (flaw) return { refusal: `That name would cause a mistake ${placeOf(flaw.span)}: ${flaw.message}` };
+  return workspace.withTexts(applyEdits(edits), () => {
+    const issue = added(view.checked.diagnostics, workspace.view(...paths).checked.diagnostics);
+    if (issue) return { refusal: `That name would cause a mistake ${placeOf(issue.span)}: ${issue.message}` };
     const after = mentionsAround(workspace, { path: place.path, offset: found.span.start + shift }, paths);
     const changed = differing(before, after);
     return changed ? { refusal: `That name would change what is meant ${placeOf(changed)}.` } : edits;
@@ -65,7 +65,7 @@ function renameable(workspace: Workspace, place: Place): Mentions | Refusal {
   const refuse = (reason: string): Refusal => ({
     refusal: `\`${found.entity.name}\` cannot be renamed: ${reason}.`,
   });
-  const pinned = withNamesakes(found.entity).find((entity) => entity.pinned)?.pinned;
+  const pinned = withLinked(found.entity).find((entity) => entity.pinned)?.pinned;
   if (pinned) return refuse(pinned);
   if (found.entity.kind === "local") return refuse("it is not one of the file's variables");
   if (found.spelling !== "name") return refuse("this only stands for it");
@@ -78,7 +78,7 @@ function renameable(workspace: Workspace, place: Place): Mentions | Refusal {
   return hiding ? refuse(`the error ${placeOf(hiding.span)} may hide a use of it`) : mentions;
 }
 
-/** A rename moves no line, so a code and a line tell a diagnostic. */
+/** A rename moves no line, so a code and a line identify a diagnostic. */
 function added(before: readonly Diagnostic[], after: readonly Diagnostic[]): Diagnostic | undefined {
   const keyOf = ({ code, span }: Diagnostic): string => `${code} ${lineOf(span)} ${span.file.path}`;
   const known = new Set(before.map(keyOf));

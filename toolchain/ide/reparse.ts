@@ -10,8 +10,8 @@ import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import { mapOf } from "../../runtime/core/index.js";
 import { reworded } from "./reword.js";
 
-/** An anchor can be used anywhere, and a directive changes how all is read. */
-const REACHES_FAR = /(?:^|[\s[{,])&\S|^%/m;
+/** Anchors and directives affect the whole file. */
+const NON_LOCAL = /(?:^|[\s[{,])&\S|^%/m;
 
 /** Whole lines that hold one item of a block list, by their offsets in the earlier text. */
 interface Piece {
@@ -22,26 +22,27 @@ interface Piece {
 }
 
 /**
- * Parsing is half of a check, and most edits stay inside one step. This parses that step alone, and takes the rest from
- * the file's last sound tree. When forgiving, it also keeps a half-typed step from spoiling the others.
+ * Parsing takes half of a check's time, and most edits stay inside one step. This parses that step alone, and takes the rest from
+ * the file's last valid tree. When forgiving, it also keeps a half-typed step from spoiling the others.
  */
 export class Reparser {
-  private readonly sound = new Map<string, YamlNode>();
+  private readonly lastValid = new Map<string, YamlNode>();
 
   parse(file: SourceFile, report: Report, mode: YamlMode): YamlNode | undefined {
-    const earlier = this.sound.get(file.path);
-    let isSound = true;
+    const earlier = this.lastValid.get(file.path);
+    let isValid = true;
     const root =
       (earlier && (reparse(earlier, file, mode) ?? reworded(earlier, file))) ??
       parseYaml(
         file,
-        (...mistake) => {
-          isSound = false;
-          report(...mistake);
+        (...error) => {
+          isValid = false;
+          report(...error);
         },
         mode,
       );
-    if (root && isSound && mode === "strict" && !REACHES_FAR.test(file.text)) this.sound.set(file.path, root);
+    if (root && isValid && mode === "strict" && !NON_LOCAL.test(file.text))
+      this.lastValid.set(file.path, root);
     return root;
   }
 }
@@ -58,19 +59,19 @@ function reparse(root: YamlNode, file: SourceFile, mode: YamlMode): YamlNode | u
     const text = after.slice(piece.start, piece.end + growth);
     const indent = before.slice(piece.start).search(/\S/);
     // Every line must still be an item of this list, a part of one, or a comment.
-    const strays = new RegExp(`^(?! {${indent}}(- | )| *(#.*)?$)`, "m");
+    const otherLines = new RegExp(`^(?! {${indent}}(- | )| *(#.*)?$)`, "m");
     const isWhole = text.endsWith("\n") || piece.end === before.length;
     if (
       !isWhole ||
       !text.startsWith(`${" ".repeat(indent)}- `) ||
-      strays.test(text) ||
-      REACHES_FAR.test(text)
+      otherLines.test(text) ||
+      NON_LOCAL.test(text)
     )
       continue;
-    let isSound = true;
-    const list = parseYaml(new SourceFile(file.path, text), () => void (isSound = false), mode);
-    // A mistake is reported as the whole file shows it, and so is an empty item, whose span is its list's.
-    if (mode === "strict" && (!isSound || itemsOf(list).some(({ value }) => value === null)))
+    let isValid = true;
+    const list = parseYaml(new SourceFile(file.path, text), () => void (isValid = false), mode);
+    // An error needs the whole file's context, and so does an empty item, whose span is its list's.
+    if (mode === "strict" && (!isValid || itemsOf(list).some(({ value }) => value === null)))
       return undefined;
     if (list?.kind === "list") return spliced(root, piece, list, file);
   }

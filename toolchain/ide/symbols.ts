@@ -13,7 +13,7 @@ export interface Entity {
   readonly home?: string;
   readonly occurrences: Occurrence[];
   /** Those that must keep the same name, such as a submodule's `context` parameter and its caller's variable. */
-  readonly namesakes: Set<Entity>;
+  readonly linked: Set<Entity>;
   /** How it is called, for what has no type. */
   signature?: string;
   description?: string;
@@ -50,7 +50,7 @@ export class Symbols {
     const key = `${kind}\n${home}\n${scope}\n${name}`;
     const known = this.entities.get(key);
     if (known) return known;
-    const entity: Entity = { kind, name, home, occurrences: [], namesakes: new Set() };
+    const entity: Entity = { kind, name, home, occurrences: [], linked: new Set() };
     this.entities.set(key, entity);
     return entity;
   }
@@ -69,8 +69,8 @@ export class Symbols {
   }
 
   link(a: Entity, b: Entity): void {
-    a.namesakes.add(b);
-    b.namesakes.add(a);
+    a.linked.add(b);
+    b.linked.add(a);
   }
 
   /** Those of a kind that belong to a file. */
@@ -103,6 +103,6 @@ export function mentionOf(name: string, span: Span): Pick<Mention, "span" | "spe
 }
 
 /** An entity and all that must share its name. */
-export function withNamesakes(entity: Entity): Entity[] {
-  return [...reached([entity], ({ namesakes }) => namesakes)];
+export function withLinked(entity: Entity): Entity[] {
+  return [...reached([entity], ({ linked }) => linked)];
 }

@@ -49,16 +49,16 @@ export class Workspace {
   readonly reader: FileReader;
   private readonly reparser = new Reparser();
   private sources: Readonly<Record<YamlMode, Sources>>;
-  private supposed: ReadonlyMap<string, string> = new Map();
+  private overrides: ReadonlyMap<string, string> = new Map();
   private readonly views = new Map<string, View>();
 
-  /** `neighbours` are the files that may call the ones that are asked about. */
+  /** `neighbours` are the files that may call the queried ones. */
   constructor(
     reader: FileReader,
     private neighbours: readonly InputFile[] = [],
   ) {
     this.reader = {
-      read: (path) => this.supposed.get(path) ?? reader.read(path),
+      read: (path) => this.overrides.get(path) ?? reader.read(path),
       list: (folder) => reader.list(folder),
     };
     this.sources = this.newSources();
@@ -90,28 +90,28 @@ export class Workspace {
     return this.checked("strict", paths).checked.diagnostics;
   }
 
-  /** Where YAML is not well-formed, this holds as much as can be made out of it. */
+  /** Where YAML is not well-formed, this holds the parts that can be recovered. */
   view(...paths: string[]): View {
     const view = this.checked("strict", paths);
     return this.sources.strict.hasMalformed ? this.checked("forgiving", paths) : view;
   }
 
-  /** The best guess at a text that a file does not have. */
+  /** Parses a modified text of a file, recovering from errors. */
   parse(draft: SourceFile): YamlNode | undefined {
     return this.reparser.parse(draft, () => {}, "forgiving");
   }
 
-  /** Asks a question of the project as it would be with other texts in some files. */
-  supposing<Answer>(texts: ReadonlyMap<string, string>, ask: () => Answer): Answer {
-    const suppose = (supposed: ReadonlyMap<string, string>): void => {
-      this.supposed = supposed;
+  /** Runs a query with some files' texts temporarily replaced. */
+  withTexts<Answer>(texts: ReadonlyMap<string, string>, ask: () => Answer): Answer {
+    const override = (overrides: ReadonlyMap<string, string>): void => {
+      this.overrides = overrides;
       for (const path of texts.keys()) this.invalidate(path);
     };
-    suppose(texts);
+    override(texts);
     try {
       return ask();
     } finally {
-      suppose(new Map());
+      override(new Map());
     }
   }
 

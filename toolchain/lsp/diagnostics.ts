@@ -15,7 +15,7 @@ const SEVERITIES = {
 } as const;
 
 /** Editors fade these. */
-const NEEDLESS: readonly Code[] = [
+const UNNECESSARY: readonly Code[] = [
   "argument-unused",
   "key-ineffective",
   "parameter-unused",
@@ -87,7 +87,7 @@ export function published(
     code,
     source: "spexc",
     message: help ? `${message}\n${help}` : message,
-    tags: NEEDLESS.includes(code) ? [DiagnosticTag.Unnecessary] : undefined,
+    tags: UNNECESSARY.includes(code) ? [DiagnosticTag.Unnecessary] : undefined,
     relatedInformation: related?.map((label) => ({
       location: session.locationOf(label.span),
       message: label.message,

@@ -7,14 +7,8 @@ import {
 } from "vscode-languageserver/node";
 import { SOURCE_ENDINGS } from "../../compiler/1-parse/sources.js";
 import manifest from "../../package.json" with { type: "json" };
-import { codeAction } from "./code-action.js";
-import { completion } from "./completion.js";
-import { definition } from "./definition.js";
 import { Publisher } from "./diagnostics.js";
-import { highlight } from "./highlight.js";
-import { hover } from "./hover.js";
-import { references } from "./references.js";
-import { prepareRename, rename } from "./rename.js";
+import { handleRequests } from "./requests.js";
 import { Session } from "./session.js";
 
 const CAPABILITIES: ServerCapabilities = {
@@ -32,7 +26,7 @@ export function serve(connection: Connection): void {
   const session = new Session();
   const publisher = new Publisher(connection, session);
   const diskChanged = (): void => {
-    session.distrustDisk();
+    session.mayHaveNewFiles = true;
     publisher.checkAgain();
   };
 
@@ -50,15 +44,7 @@ export function serve(connection: Connection): void {
   session.documents.onDidSave(diskChanged);
   connection.onDidChangeWatchedFiles(diskChanged);
 
-  connection.onCompletion((params) => completion(session, params));
-  connection.onHover((params) => hover(session, params));
-  connection.onDefinition((params) => definition(session, params));
-  connection.onReferences((params) => references(session, params));
-  connection.onDocumentHighlight((params) => highlight(session, params));
-  connection.onPrepareRename((params) => prepareRename(session, params));
-  connection.onRenameRequest((params) => rename(session, params));
-  connection.onCodeAction((params) => codeAction(session, params));
-
+  handleRequests(connection, session);
   session.documents.listen(connection);
   connection.listen();
 }

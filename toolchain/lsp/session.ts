@@ -17,7 +17,7 @@ import { disk, neighboursOf } from "../system/files.js";
 /** Not every editor reports changes on disk, so what was read from there is trusted only this long. */
 const TRUST_DISK_MS = 2000;
 
-/** The editor's open documents over the disk, and the way between its positions and the compiler's. */
+/** The editor's open documents over the disk, and the conversion between its positions and the compiler's. */
 export class Session {
   readonly documents = new TextDocuments(TextDocument);
   /** By path. */
@@ -27,14 +27,15 @@ export class Session {
     list: (folder) => disk.list(folder),
   });
   private readAt = 0;
-  private mayHaveNewFiles = true;
+  /** Makes the next request list the folders again. */
+  mayHaveNewFiles = true;
 
   get workspace(): Workspace {
     if (performance.now() - this.readAt > TRUST_DISK_MS || this.mayHaveNewFiles) this.readDisk();
     return this.project;
   }
 
-  /** Gives the document's path, if it is a file. */
+  /** Returns the document's path, if it is a file. */
   track(document: TextDocument, isOpen: boolean): string | undefined {
     const path = pathOf(document);
     if (path === undefined) return undefined;
@@ -43,10 +44,6 @@ export class Session {
     else this.open.delete(path);
     this.project.invalidate(path);
     return path;
-  }
-
-  distrustDisk(): void {
-    this.mayHaveNewFiles = true;
   }
 
   readDisk(): void {
@@ -78,7 +75,7 @@ export class Session {
     return { uri: this.uriOf(span.file.path), range: this.rangeOf(span) };
   }
 
-  /** As the editor spells it, where it has. */
+  /** The editor's own URI, if the file is open. */
   uriOf(path: string): string {
     return this.open.get(path)?.uri ?? pathToFileURL(path).href;
   }

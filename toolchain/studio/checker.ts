@@ -28,10 +28,10 @@ export class Checker {
 
   /** None while the program has errors. */
   async typeScript(drafts: Drafts): Promise<EmittedFile[]> {
-    const sound = this.ask(drafts, ({ checked }, diagnostics) =>
+    const valid = this.ask(drafts, ({ checked }, diagnostics) =>
       hasErrors(diagnostics) ? [] : [...checked.programs, ...checked.chatbots],
     );
-    const { files } = await emit(sound, { bundles: "none", lean: false });
+    const { files } = await emit(valid, { bundles: "none", lean: false });
     return files
       .filter(({ kind }) => kind === "typescript")
       .map(({ text, source }) => ({ text, source: this.folder.nameOf(source.file.path) }));
@@ -44,16 +44,16 @@ export class Checker {
     const { folder, workspace } = this;
     const path = folder.yamlPathOf(file);
     workspace.refresh(yamlFilesIn(folder));
-    return workspace.supposing(
+    return workspace.withTexts(
       new Map(Object.entries(texts).map(([name, text]) => [folder.yamlPathOf(name), text])),
       () => {
         const [view, diagnostics] = [workspace.view(path), workspace.diagnostics(path)];
-        // An editor passes over YAML that is no program. Here it was opened as one, so it is told what it lacks.
-        const isIgnoredPath =
+        // The language server ignores YAML that is not a program. Here it was opened as one, so report what it lacks.
+        const isIgnored =
           view.checked.programs.length + view.checked.chatbots.length + diagnostics.length === 0;
         const insist = (): readonly Diagnostic[] =>
           check([{ path, root: dirname(path) }], workspace.reader, { insist: true }).diagnostics;
-        return question(view, isIgnoredPath ? insist() : diagnostics);
+        return question(view, isIgnored ? insist() : diagnostics);
       },
     );
   }

@@ -33,13 +33,12 @@ export function editorRoutes(folder: Folder, first: string | undefined): Hono {
   const [routes, checker, listed] = [new Hono(), new Checker(folder), new Sources(folder.reader())];
   routes.get("/revision", (context) => context.json(revision));
   routes.get("/vocabulary", (context) => context.json(vocabulary()));
-  routes.get("/project", (context) =>
-    context.json({
-      name: basename(folder.root),
-      first,
-      programs: programsIn(folder, listed),
-    } satisfies Project),
-  );
+  const project = (): Project => ({
+    name: basename(folder.root),
+    first,
+    programs: programsIn(folder, listed),
+  });
+  routes.get("/project", (context) => context.json(project()));
   routes.get("/file", (context) => context.json(folder.read(context.req.query("file") ?? "") ?? null));
   routes.put("/file", async (context) => {
     const { file, text, version } = await bodyOf(context, SAVE);

@@ -49,7 +49,7 @@ export class Folder {
     };
   }
 
-  /** Nothing if there is no such file. */
+  /** Undefined if there is no such file. */
   read(name: string): SavedFile | undefined {
     const path = this.yamlPathOf(name);
     const stats = statSync(path, { throwIfNoEntry: false });
@@ -89,7 +89,7 @@ function savedFile(text: string): SavedFile {
   return { text, version: createHash("sha256").update(text).digest("base64url") };
 }
 
-/** With its links followed, for a file that may not be there yet. Nothing if a link on the way leads nowhere. */
+/** With its links followed, for a file that may not be there yet. Undefined if a link on the way leads nowhere. */
 function realPathOf(path: string): string | undefined {
   try {
     if (lstatSync(path, { throwIfNoEntry: false })) return realpathSync(path);

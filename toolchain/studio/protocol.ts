@@ -26,7 +26,7 @@ export interface SavedFile {
   readonly version: string;
 }
 
-/** A file to look at, and the texts that stand in for saved ones. */
+/** A file to look at, and the unsaved texts that replace the files on disk. */
 export interface Drafts {
   readonly file: string;
   readonly texts: Readonly<Record<string, string>>;

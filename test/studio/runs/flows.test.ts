@@ -30,7 +30,7 @@ test("starts a run, lights the graph as it goes, and shows each step", async (co
   expect(first.x).toBeGreaterThan(draft.x);
 
   await page.locator('[data-step="2.*.1"]').click();
-  await studio.button("The next round").click();
+  await studio.button("Next iteration").click();
   await expect
     .poll(() => studio.textOf("The step"))
     .toMatch(
@@ -172,14 +172,14 @@ test("shows a failure on its step, and resumes past it and past a budget", async
     index === 0 ? { status: 400, say: "no such luck" } : undefined,
   );
   const { page } = studio;
-  await studio.start({ topic: "tides" }, { "Most calls": "2" });
+  await studio.start({ topic: "tides" }, { "Max calls": "2" });
   await studio.expectStatus("failed");
   await studio.expectLit("1", "failed");
   expect(await page.getByRole("alert").innerText()).toContain("no such luck");
   await studio.button("Resume").click();
   await studio.expectStatus("paused");
   await studio.button("Resume").click();
-  await page.getByRole("dialog").getByLabel("Most calls").fill("9");
+  await page.getByRole("dialog").getByLabel("Max calls").fill("9");
   await page.keyboard.press("Enter");
   await studio.expectStatus("done");
 });

@@ -132,7 +132,10 @@ test("shows a turn of a chatbot", async (context) => {
   const { files, rows } = await studio.get("run", { run });
   const steps = await Promise.all(rows.map(({ id }) => studio.get("step", { run, step: id })));
   expect(files).toEqual([]);
-  expect(steps.flatMap(({ events }) => events)).toContainEqual(
-    expect.objectContaining({ kind: "model", reply: "ok" }),
-  );
+  const replies = steps.flatMap(({ events }) => events).filter(({ kind }) => kind === "model");
+  expect(replies.flatMap(({ passages }) => passages)).toContainEqual({
+    label: "Reply",
+    kind: "reply",
+    text: "ok",
+  });
 });

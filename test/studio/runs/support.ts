@@ -75,7 +75,7 @@ export async function openRuns(context, files, answer?) {
         .toBe(status),
     expectLit: (id, state) =>
       expect
-        .poll(() => page.locator(`.box:has(> [data-step="${id}"])`).getAttribute("data-state"))
+        .poll(() => page.locator(`.box:has(> [data-step="${id}"])`).getAttribute("data-tone"))
         .toBe(state),
     cli: (...args) => studio.spexc(["run", ...args], { env: model.env }),
     /** Until a dialog has its answer, the page behind it shows the run before, and takes no key. */

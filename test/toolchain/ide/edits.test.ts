@@ -77,8 +77,8 @@ workflow:
     [`${SET}  - bogus: { instruction: "{{x}}" }`, "y", "may hide a use"],
     [`max_workflow_steps: 1\n${SET}  - return: x`, "y", "hides steps"],
     ["workflow:\n  - input: {}\n  - return: ‸user_input", "y", "without its name being written"],
-    ["workflow:\n  - return: ‸goal", "y", "the runtime knows it by this name"],
-    ["parameters: { ‸code_path: a }\nworkflow: []", "y", "the runtime knows it by this name"],
+    ["workflow:\n  - return: ‸goal", "y", "the runtime uses this name"],
+    ["parameters: { ‸code_path: a }\nworkflow: []", "y", "the runtime uses this name"],
     ['parameters: { n: 1, ‸d_1: a }\nworkflow:\n  - return: "d_{{n}}"', "y", "That name would"],
     ["workflow:\n  - task: { instruction: a, output: { ‸n: number } }", "y", "what the model is asked for"],
     ["workflow:\n  - task: { instruction: ‸a }", "y", "nothing to rename"],
@@ -135,6 +135,6 @@ describe("quick fixes", () => {
     const span = workspace.file(place.path).span(place.offset, place.offset);
     const { edit } = fixesAt(workspace, span).find((fix) => fix.title.startsWith(title));
     expect(after([edit])["main.yaml"]).toBe(HEAD + expected);
-    expect(workspace.supposing(applyEdits([edit]), () => workspace.diagnostics(place.path))).toEqual([]);
+    expect(workspace.withTexts(applyEdits([edit]), () => workspace.diagnostics(place.path))).toEqual([]);
   });
 });

@@ -26,7 +26,7 @@ test("every question has an answer at any place of a file that is cut or typed i
         const { text } = workspace.file(path);
         const start = at % text.length;
         const edited = text.slice(0, start) + typed + text.slice(start + cut);
-        workspace.supposing(new Map([[path, edited]]), () => {
+        workspace.withTexts(new Map([[path, edited]]), () => {
           for (const offset of [start + typed.length, cursor % (edited.length + 1)]) {
             const place = { path, offset };
             const spans = [

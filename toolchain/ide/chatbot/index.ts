@@ -22,16 +22,12 @@ export function indexChatbot(symbols: Symbols, chatbot: Chatbot, root: YamlNode 
 }
 
 class AgentIndex {
-  private readonly path: string;
-
   constructor(
     private readonly symbols: Symbols,
     private readonly chatbot: Chatbot,
     private readonly agent: Agent,
     private readonly root: YamlNode | undefined,
-  ) {
-    this.path = chatbot.file.path;
-  }
+  ) {}
 
   index(): void {
     const { agent } = this;
@@ -97,19 +93,17 @@ class AgentIndex {
   }
 
   private agentNamed(name: string): Entity {
-    return Object.assign(this.symbols.entity("agent", name, this.path), { pinned: IN_PROSE });
+    return Object.assign(this.symbols.entity("agent", name, this.chatbot.file.path), { pinned: IN_PROSE });
   }
 
   private argOf(owner: string, name: string): Entity {
-    return Object.assign(this.symbols.entity("variable", name, this.path, owner), {
-      signature: `${owner}.${name}`,
-      pinned: IN_PROSE,
-    });
+    const entity = this.symbols.entity("variable", name, this.chatbot.file.path, owner);
+    return Object.assign(entity, { signature: `${owner}.${name}`, pinned: IN_PROSE });
   }
 
   /** Labels and subflows share the names of one agent. */
   private label(name: string): Entity {
-    return this.symbols.entity("label", name, this.path, this.agent.name);
+    return this.symbols.entity("label", name, this.chatbot.file.path, this.agent.name);
   }
 }
 

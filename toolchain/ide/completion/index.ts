@@ -1,7 +1,7 @@
 import { SourceFile, type Span } from "../../../compiler/1-parse/source.js";
 import { entriesIn } from "../../../compiler/1-parse/yaml.js";
 import { workflowGrammarFor } from "../workflow/grammar.js";
-import type { Place, Workspace } from "../workspace.js";
+import type { Place, View, Workspace } from "../workspace.js";
 import { dotted, findScalar, type YamlPath } from "../yaml-path.js";
 import { chatbotNames } from "./chatbot.js";
 import { words, type Completion } from "./item.js";
@@ -17,6 +17,7 @@ export interface Completions {
 /** A cursor, and where it stands in the YAML. */
 export interface Site {
   readonly workspace: Workspace;
+  readonly view: View;
   readonly place: Place;
   /** The name, dotted path or file path that ends at the cursor. */
   readonly typed: string;
@@ -25,7 +26,7 @@ export interface Site {
   unmarked(offset: number): number;
 }
 
-/** Put at the cursor, this gives YAML something to parse where nothing is written yet. */
+/** Inserted at the cursor, so that the parser finds a scalar there even if nothing is typed yet. */
 const MARK = "\uE000";
 
 /** What may be written at the cursor. Editors narrow the list to what has been typed. */
@@ -47,13 +48,13 @@ export function completionsAt(workspace: Workspace, place: Place): Completions |
     };
   };
 
-  const { chatbot } =
-    workspace.view(place.path).checked.chatbots.find(({ path }) => path === place.path) ?? {};
+  const view = workspace.view(place.path);
+  const { chatbot } = view.checked.chatbots.find(({ path }) => path === place.path) ?? {};
   if (chatbot) return offering(chatbotNames(chatbot, offset, lead, typed));
 
   if (/(?<!\\)\{\{ *$/.test(lead)) {
     const closing = /^[\p{L}\p{N}_.-]* *\}\}/u.test(after) ? "" : "}}";
-    const items = variablesOrFields(workspace.view(place.path), place, typed);
+    const items = variablesOrFields({ view, place, typed });
     // A map is seldom printed whole, so its braces are left open for a field.
     return offering(
       items.map((item) => ({ ...item, text: item.label + (item.detail?.endsWith("}") ? "" : closing) })),
@@ -67,13 +68,8 @@ export function completionsAt(workspace: Workspace, place: Place): Completions |
   const at = findScalar(root, ({ text }) => text.includes(MARK));
   const grammar = at && workflowGrammarFor(root, at.scalar);
   if (!at || !grammar) return undefined;
-  const site: Site = {
-    workspace,
-    place,
-    typed,
-    at,
-    unmarked: (each) => (each > offset ? each - mark.length : each),
-  };
+  const unmarked = (each: number): number => (each > offset ? each - mark.length : each);
+  const site: Site = { workspace, view, place, typed, at, unmarked };
   const from = (offers: Offers): Completion[] =>
     offers.find(([pattern]) => pattern.test(dotted(at)))?.[1](site) ?? [];
   const values = (): Completion[] => [...from(WORKFLOW_VALUES), ...words(grammar.wordsAt(at.steps))];

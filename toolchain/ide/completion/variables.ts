@@ -5,10 +5,15 @@ import { definitionsOf } from "../navigation.js";
 import type { Entity } from "../symbols.js";
 import { BUILT_IN_VARIABLES } from "../workflow/built-ins.js";
 import type { Place, View } from "../workspace.js";
+import type { Site } from "./index.js";
 import type { Completion } from "./item.js";
 
 /** What may follow the dots of `typed`: a variable if it has none, and else a field. */
-export function variablesOrFields(view: View, place: Place, typed: string): Completion[] {
+export function variablesOrFields({
+  view,
+  place,
+  typed,
+}: Pick<Site, "view" | "place" | "typed">): Completion[] {
   const owner = typed.split(".").slice(0, -1);
   if (owner.length === 0) return variablesOf(view, place);
   const type = typeAt(view, place, owner);
@@ -23,9 +28,9 @@ export function variablesOrFields(view: View, place: Place, typed: string): Comp
 export function variablesOf({ symbols }: View, { path, offset }: Place): Completion[] {
   return symbols.declaredIn(path, "variable").flatMap(({ name, description, occurrences }): Completion[] => {
     if (lookUp(BUILT_IN_VARIABLES, name)) return [{ label: name, kind: "variable", description, rank: 1 }];
-    const givers = occurrences.filter(({ role }) => role !== "reads");
-    const above = givers.findLast(({ role, span }) => role !== "sets" || span.end < offset);
-    const type = (above ?? givers[0])?.type?.();
+    const writers = occurrences.filter(({ role }) => role !== "reads");
+    const above = writers.findLast(({ role, span }) => role !== "sets" || span.end < offset);
+    const type = (above ?? writers[0])?.type?.();
     return type
       ? [{ label: name, kind: "variable", detail: showType(type), description, rank: above ? 0 : 2 }]
       : [];
@@ -42,7 +47,7 @@ function typeOfVariable(view: View, { path, offset }: Place, entity: Entity): Ty
   const workflow = view.workflowOf(path);
   if (!workflow) return ANY;
   const step = stepsIn(workflow.body).findLast((each) => isWritten(each) && each.span.start < offset);
-  // In `ensures`, `result` is what the step gave.
+  // In `ensures`, `result` is what the step returned.
   if (entity.name === "result" && entity.occurrences.length === 0 && step?.kind === "model")
     return step.output?.type ?? ANY;
   const span = workflow.file.span(offset, offset);

@@ -1,9 +1,10 @@
-import { dirname } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { isFunctionsPath, isYamlPath } from "../../../compiler/1-parse/sources.js";
 import { entryOf, type YamlNode } from "../../../compiler/1-parse/yaml.js";
 import { NAMED_TYPES } from "../../../compiler/3-ir/type-notation.js";
 import { choicesOf, showType, type FieldType } from "../../../compiler/3-ir/types.js";
 import type { Program, Workflow } from "../../../compiler/3-ir/workflow.js";
+import { isIgnoredPath } from "../../../compiler/support/paths.js";
 import { retirementOf } from "../../../runtime/core/index.js";
 import { listedNames } from "../../../runtime/model/prices.js";
 import { showSignature } from "../signature.js";
@@ -11,10 +12,9 @@ import { submodulesOf } from "../workflow/modules.js";
 import { findTool, toolNamesOf } from "../workflow/tools.js";
 import type { Site } from "./index.js";
 import { words, type Completion } from "./item.js";
-import { pathsFrom } from "./paths.js";
 import { typeAt, variablesOf, variablesOrFields } from "./variables.js";
 
-/** What to offer at the places that a pattern matches. See `dotted` for how places are spelt. */
+/** What to offer at the places that a pattern matches. See `dotted` for how places are withKeys. */
 export type Offers = readonly (readonly [RegExp, (site: Site) => Completion[]])[];
 
 /** The maps whose keys are the author's, or another file's. */
@@ -26,33 +26,29 @@ export const WORKFLOW_KEYS: Offers = [
 
 export const WORKFLOW_VALUES: Offers = [
   [/\.(call|parallel|calls\.\*)\.module$|^submodules\.[^.]+(\.(path|file|filepath))?$/, modulePaths],
-  [/^tools(\.\*)?$/, functionFiles],
+  [/^tools(\.\*)?$/, (site) => paths(site, isFunctionsPath)],
   [/(^|\.)(enabled_tools|approve)(\.\*)?$|\.tool\.name$/, tools],
   [/(^|\.)enabled_submodules(\.\*)?$/, submodules],
   [/\.(call|calls\.\*)\.return$/, moduleVariables],
   [/\.tool\.arguments\.[^.]+$/, argumentWords],
   [/\.(task|step)\.output(\.|$)|^inputs\.|^returns(\.|$)|^types\.(\*\.)?[^*]/, typeNames],
-  [
-    /^types(\.\*)?$/,
-    ({ workspace, place, typed }) => pathsFrom(workspace.reader, [dirname(place.path)], typed, isYamlPath),
-  ],
+  [/^types(\.\*)?$/, (site) => paths(site, isYamlPath)],
   [
     /^config\.model(_name)?$|\.(task|step)\.model$/,
     () => words(listedNames().flatMap(({ name }) => (retirementOf(name) ? [] : name))),
   ],
   [
     /(^|\.)(requires|ensures)(\.\*)?(\.condition)?$|\.(if|while)\.condition$|\.switch\.variable$|(^function|\*)\.return$|\*\.increment$/,
-    bareVariables,
+    variablesOrFields,
   ],
-  [/\.(for_each\.(in|limit|concurrency)|while\.max_iterations|parallel\.parameters_list)$/, bareVariables],
+  [
+    /\.(for_each\.(in|limit|concurrency)|while\.max_iterations|parallel\.parameters_list)$/,
+    variablesOrFields,
+  ],
 ];
 
-function bareVariables({ workspace, place, typed }: Site): Completion[] {
-  return variablesOrFields(workspace.view(place.path), place, typed);
-}
-
-function typeNames({ workspace, place }: Site): Completion[] {
-  const own = workspace.view(place.path).workflowOf(place.path)?.types.keys() ?? [];
+function typeNames({ view, place }: Site): Completion[] {
+  const own = view.workflowOf(place.path)?.types.keys() ?? [];
   return words([...own, ...Object.keys(NAMED_TYPES)], "type");
 }
 
@@ -62,11 +58,23 @@ function modulePaths(site: Site): Completion[] {
   const entry = isFromEntry ? programOf(site)?.entry.file.path : undefined;
   const isModule = (path: string): boolean =>
     isYamlPath(path) && path !== place.path && /^workflow:/m.test(workspace.file(path)?.text ?? "");
-  return pathsFrom(workspace.reader, [dirname(place.path), dirname(entry ?? place.path)], typed, isModule);
+  return paths(site, isModule, entry);
 }
 
-function functionFiles({ workspace, place, typed }: Site): Completion[] {
-  return pathsFrom(workspace.reader, [dirname(place.path)], typed, isFunctionsPath);
+/** The files and folders that may follow the last `/` typed, relative to this file or to `entry`. */
+function paths(
+  { workspace: { reader }, place, typed }: Site,
+  isWanted: (path: string) => boolean,
+  entry: string = place.path,
+): Completion[] {
+  const folder = typed.slice(0, typed.lastIndexOf("/") + 1);
+  return [...new Set([place.path, entry].map(dirname))]
+    .flatMap((base) => reader.list(resolve(base, folder)))
+    .filter((path) => !isIgnoredPath(path))
+    .flatMap((path): Completion[] => {
+      if (isWanted(path)) return [{ label: basename(path), kind: "file" }];
+      return reader.list(path).length > 0 ? [{ label: `${basename(path)}/`, kind: "folder", rank: 1 }] : [];
+    });
 }
 
 function tools(site: Site): Completion[] {
@@ -100,9 +108,7 @@ function moduleParameters(site: Site): Completion[] {
 
 function moduleVariables(site: Site): Completion[] {
   const path = calledModule(site)?.file.path;
-  return path === undefined
-    ? []
-    : variablesOf(site.workspace.view(site.place.path), { path, offset: Infinity });
+  return path === undefined ? [] : variablesOf(site.view, { path, offset: Infinity });
 }
 
 function parameters(fields: Iterable<readonly [string, FieldType]>): Completion[] {
@@ -118,7 +124,7 @@ function cases(site: Site): Completion[] {
   const subject = nearby(site, "variable");
   if (subject?.kind !== "scalar") return [];
   const path = subject.text.replace(/[{}\s]/g, "").split(".");
-  const type = typeAt(site.workspace.view(site.place.path), site.place, path);
+  const type = typeAt(site.view, site.place, path);
   return words(type.kind === "enum" ? type.values : [], "key");
 }
 
@@ -133,8 +139,7 @@ function calledTool(site: Site): ReturnType<typeof findTool> {
 }
 
 function calledModule(site: Site): Workflow | undefined {
-  const { workspace, place } = site;
-  const view = workspace.view(place.path);
+  const { view, place } = site;
   const written = nearby(site, "module");
   const path = written && view.symbols.at(place.path, site.unmarked(written.span.start))?.entity.home;
   return path === undefined ? undefined : view.workflowOf(path);
@@ -148,6 +153,6 @@ function nearby({ at }: Site, key: string): YamlNode | undefined {
     .find((node) => node);
 }
 
-function programOf({ workspace, place }: Site): Program | undefined {
-  return workspace.view(place.path).checked.programs[0]?.analysis.program;
+function programOf({ view }: Site): Program | undefined {
+  return view.checked.programs[0]?.analysis.program;
 }

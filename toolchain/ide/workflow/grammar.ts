@@ -5,7 +5,7 @@ import { Grammar } from "../grammar.js";
 
 let grammar: Grammar | undefined;
 
-/** Nothing for another tool's YAML. A file that has only begun counts while all its keys are a workflow's. */
+/** Undefined for another tool's YAML. An incomplete file counts while all its keys are a workflow's. */
 export function workflowGrammarFor(root: YamlNode | undefined, isBeingTyped?: YamlNode): Grammar | undefined {
   grammar ??= new Grammar(workflowJsonSchema());
   const known = grammar.keysAt([]).map(({ name }) => name);

@@ -87,6 +87,6 @@ function moduleOf({ symbols, analysis }: IndexedFile, module: Workflow): Entity 
     .map(({ variable, type, default: value }) => [variable.name, { type, isOptional: !!value }] as const);
   entity.signature ??= showSignature(module.name, new Map(parameters), analysis.types.resultOf(module));
   entity.description = show(constantOf(module.goal) ?? "");
-  entity.pinned = "a module goes by its file's path";
+  entity.pinned = "a module is identified by its file's path";
   return entity;
 }

@@ -1,9 +1,9 @@
 import { locate } from "../../../compiler/1-parse/scalar-text.js";
 import { entriesIn, itemsOf, type YamlEntry, type YamlNode } from "../../../compiler/1-parse/yaml.js";
+import type { ExpressionOf } from "../../../compiler/3-ir/expression.js";
 import { TYPE_NAME } from "../../../compiler/3-ir/type-notation.js";
 import { showType, type Type } from "../../../compiler/3-ir/types.js";
 import { mentionOf, type Entity } from "../symbols.js";
-import { fieldOf } from "./fields.js";
 import type { IndexedFile } from "./file.js";
 
 /** The names and fields of the types that a file declares, under `types`, `inputs`, `returns` and each `output`. */
@@ -62,4 +62,18 @@ function typeNamed({ symbols }: IndexedFile, name: string, type: Type): Entity {
     signature: `type ${name} = ${shape}`,
     pinned: "other programs may share its file",
   });
+}
+
+export function indexField(file: IndexedFile, field: ExpressionOf<"field">): void {
+  const mention = mentionOf(field.name, field.span);
+  if (mention.spelling === "none") return;
+  const entity = fieldOf(file, file.typing.of(field.of), field.name);
+  file.symbols.add(entity, { ...mention, role: "reads", type: () => file.typing.of(field) });
+}
+
+/** Types are structural, so a field belongs to a shape, whichever step or file produced the value. */
+function fieldOf({ symbols }: IndexedFile, owner: Type, name: string): Entity {
+  const entity = symbols.entity("field", name, undefined, showType(owner));
+  entity.pinned = "a field's name is part of what the model is asked for";
+  return entity;
 }

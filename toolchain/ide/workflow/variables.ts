@@ -8,8 +8,8 @@ import { operandsOf, savedBy } from "../../../compiler/3-ir/walk.js";
 import { lookUp } from "../../../runtime/core/index.js";
 import { mentionOf, type Mention } from "../symbols.js";
 import { BUILT_IN_VARIABLES, isReservedName } from "./built-ins.js";
-import { indexField } from "./fields.js";
 import type { IndexedFile } from "./file.js";
+import { indexField } from "./types.js";
 
 /** Where a file's variables are declared, set and read. */
 export function indexVariables(file: IndexedFile): void {
@@ -24,10 +24,10 @@ export function indexVariables(file: IndexedFile): void {
       else if (part.kind === "field") indexField(file, part);
     }
   }
-  const isCutShort = file.workflow.isEntry && file.settings("max_workflow_steps").length > 0;
+  const isTruncated = file.workflow.isEntry && file.settings("max_workflow_steps").length > 0;
   for (const variable of file.symbols.declaredIn(file.path, "variable")) {
-    if (isReservedName(variable.name)) variable.pinned = "the runtime knows it by this name";
-    else if (isCutShort) variable.pinned = "`max_workflow_steps` hides steps that may use it";
+    if (isReservedName(variable.name)) variable.pinned = "the runtime uses this name";
+    else if (isTruncated) variable.pinned = "`max_workflow_steps` hides steps that may use it";
   }
 }
 

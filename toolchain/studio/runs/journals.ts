@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { HTTPException } from "hono/http-exception";
 import { messageOf } from "../../../runtime/core/index.js";
 import { questionOf } from "../../../runtime/hosts/library/launch.js";
@@ -19,16 +19,16 @@ import type { Folder } from "../folder.js";
 import { keepLatest } from "./latest.js";
 import type { RunSummary } from "./protocol.js";
 
-/** Runs outside the usual folder are looked for this seldom, since that walks the whole project. */
+/** Runs outside the usual folder are searched for at this interval, since that walks the whole project. */
 const SEARCH_EVERY_MS = 10_000;
 /** A journal that keeps growing is read again only after this many times what the last reading took. */
-const REST = 4;
+const BACKOFF = 4;
 const HISTORIES_KEPT = 4;
 
 export interface Reading {
   readonly history: History;
   readonly size: number;
-  readonly restsUntil: number;
+  readonly notBefore: number;
 }
 
 /** The journals under the served folder. Keys in them stay masked. */
@@ -56,19 +56,19 @@ export class Journals {
     const isGood =
       known &&
       ((known.size === size && known.history.writtenAt === modifiedAt) ||
-        (need === "recent" && started < known.restsUntil));
+        (need === "recent" && started < known.notBefore));
     const reading = isGood
       ? known
       : {
           history: await historyIn(runDir),
           size,
-          restsUntil: performance.now() + REST * (performance.now() - started),
+          notBefore: performance.now() + BACKOFF * (performance.now() - started),
         };
     keepLatest(this.readings, run, reading, HISTORIES_KEPT);
     return reading;
   }
 
-  /** With the reading that it is true of. */
+  /** With the reading that it was computed from. */
   async summary(run: string): Promise<{ summary: RunSummary; reading: Reading }> {
     let reading = await this.read(run);
     let summary = await summaryOf(localStore, await this.dirOf(run), reading.history);
@@ -109,13 +109,7 @@ export class Journals {
       return summary;
     } catch (error) {
       const blank = { started: "", usage: NO_SPEND, milliseconds: 0, questions: [] };
-      return {
-        ...blank,
-        run,
-        workflow: run.split("/").at(-1) ?? run,
-        status: "unreadable",
-        message: messageOf(error),
-      };
+      return { ...blank, run, workflow: basename(runDir), status: "unreadable", message: messageOf(error) };
     }
   }
 }
@@ -137,7 +131,7 @@ function runsUnder(folder: string): string[] {
       .filter((entry) => entry.isDirectory() && !/^(\.(?!spexc$)|node_modules$)/.test(entry.name))
       .flatMap(({ name }) => runsUnder(join(folder, name)));
   } catch {
-    // One folder that may not be read hides no other.
+    // An unreadable folder must not hide the others.
     return [];
   }
 }

@@ -3,7 +3,7 @@ import type { HostEvent, Outcome } from "../../../runtime/hosts/run/index.js";
 import { WaitList } from "../../../runtime/hosts/suspension.js";
 import type { Secrets } from "../../../runtime/journal/secrets.js";
 
-const MOST_NOTICES = 50;
+const MAX_NOTICES = 50;
 
 export interface ActiveStep {
   readonly name?: string;
@@ -12,10 +12,10 @@ export interface ActiveStep {
   reply: string;
 }
 
-/** What a run in this process knows before its journal does. */
+/** The state of a run in this process that is not in its journal yet. */
 export class LiveRun {
   readonly active = new Map<string, ActiveStep>();
-  /** Its questions wait here, while its other branches go on. */
+  /** Its questions wait here, while its other branches continue. */
   readonly waiting = new WaitList();
   readonly notices: string[] = [];
   /** Counts events. */
@@ -24,17 +24,13 @@ export class LiveRun {
   /** The step that ended the run by failing. */
   failed: string | undefined;
   ended: Promise<unknown> = Promise.resolve();
-  private readonly stopper = new AbortController();
+  readonly stopper = new AbortController();
   private onBegin = (): void => {};
 
   constructor(
     readonly file: string,
     private readonly secrets: Secrets,
   ) {}
-
-  get signal(): AbortSignal {
-    return this.stopper.signal;
-  }
 
   /** Settles once the run has a journal, or could not start. */
   async follow(running: Promise<Outcome>): Promise<void> {
@@ -65,13 +61,9 @@ export class LiveRun {
     else if (event.kind === "text") {
       const step = this.active.get(withoutTry(event.step.id));
       if (step) step.reply += event.piece;
-    } else if (event.kind !== "spend" && this.notices.length < MOST_NOTICES)
+    } else if (event.kind !== "spend" && this.notices.length < MAX_NOTICES)
       this.notices.push(
         event.kind === "warning" && event.stepId ? `Step ${event.stepId}: ${event.message}` : event.message,
       );
-  }
-
-  replyOf(step: string): string | undefined {
-    return this.active.get(step)?.reply || undefined;
   }
 }

@@ -1,17 +1,16 @@
 /** What the page and the server say about runs. A run is named by its folder's path from the served one. */
 
-export interface Spend {
+import * as z from "zod/mini";
+import type { Usage } from "../../../runtime/core/index.js";
+
+export interface Spend extends Usage {
   readonly calls: number;
-  readonly inputTokens: number;
-  readonly outputTokens: number;
-  /** Absent if a price is unknown. */
-  readonly usd?: number;
 }
 
 export interface RunSummary {
   readonly run: string;
   readonly workflow: string;
-  /** As `spexc runs` gives it. */
+  /** As `spexc runs` prints it. */
   readonly status: string;
   readonly started: string;
   readonly usage: Spend;
@@ -31,11 +30,11 @@ export interface Question {
 export interface RunDetail extends RunSummary {
   /** Changes with anything here. */
   readonly version: string;
-  /** The programs of this name, the likeliest first. */
+  /** The programs of this name, the most likely first. */
   readonly files: readonly string[];
   /** The one that the run is shown in. */
   readonly file?: string;
-  /** Why the program cannot account for the whole run. */
+  /** Why the program does not match the run. */
   readonly mismatch?: string;
   /** This studio is running it, and so can stop it. */
   readonly isOwn: boolean;
@@ -48,9 +47,9 @@ export interface RunDetail extends RunSummary {
 
 export type StepStatus = "running" | "paused" | "failed" | "done" | "replayed";
 
-/** A step, round or block, with the totals of all that is inside it. Rows come in the program's order. */
+/** A step, iteration or block, with the totals of all that is inside it. Rows come in the program's order. */
 export interface Row {
-  /** Stands in for the name of a step that made no call. */
+  /** Shown instead of the name of a step that made no call. */
   readonly kind?: string;
   readonly id: string;
   readonly name?: string;
@@ -78,35 +77,30 @@ export interface StepDetail {
   readonly streaming?: string;
 }
 
-export type StepEvent = {
+export interface Passage {
+  readonly label: string;
+  readonly text: string;
+  /** Selects its style. */
+  readonly kind?: "reply" | "data" | "error";
+}
+
+/** One request of a step with its result, or a failure that the run continued after. */
+export interface StepEvent {
+  readonly kind: "model" | "tool" | "question" | "failure";
   readonly line: number;
+  /** The model, the tool or the person that was asked. */
+  readonly title?: string;
+  /** The system prompt and the conversation so far, on a step's first request. */
+  readonly earlier?: readonly Passage[];
+  readonly passages?: readonly Passage[];
+  /** The failure's message, or why a reply could not be used. */
+  readonly warning?: string;
+  readonly usage?: Usage;
   readonly ms?: number;
   readonly isReused?: boolean;
-  /** It was paid for, and no longer counts. */
+  /** It was paid for, and then discarded. */
   readonly isSetAside?: boolean;
-  readonly usage?: Omit<Spend, "calls">;
-} & (
-  | {
-      readonly kind: "model";
-      readonly model: string;
-      /** The system prompt and the conversation so far, on a step's first request. */
-      readonly earlier: readonly NamedValue[];
-      readonly sent: readonly NamedValue[];
-      readonly reply: string;
-      /** The tools that the reply asks for. */
-      readonly asks: readonly NamedValue[];
-      readonly flaw?: string;
-    }
-  | {
-      readonly kind: "tool";
-      readonly tool: string;
-      readonly given: string;
-      readonly result: string;
-      readonly isError: boolean;
-    }
-  | { readonly kind: "question"; readonly prompt: string; readonly answer?: string }
-  | { readonly kind: "failure"; readonly message: string }
-);
+}
 
 export interface Difference {
   readonly id: string;
@@ -124,12 +118,15 @@ export interface Input {
   readonly choices?: readonly string[];
 }
 
-export interface Start {
-  readonly file: string;
-  /** The run to go on with, or to reuse. A new one, with neither. */
-  readonly resume?: string;
-  readonly replay?: string;
-  readonly inputs?: Readonly<Record<string, string>>;
-  /** The flags of `spexc run` that the page offers, such as `budget-usd`. */
-  readonly flags?: Readonly<Record<string, string>>;
-}
+/** The flags of `spexc run` that the page offers. */
+const FLAGS = z.enum(["model", "replies", "budget-usd", "budget-tokens", "budget-calls", "budget-time"]);
+
+/** Starts a new run, unless it names one to resume or replay. */
+export const START = z.object({
+  file: z.string(),
+  resume: z.optional(z.string()),
+  replay: z.optional(z.string()),
+  inputs: z.optional(z.record(z.string(), z.string())),
+  flags: z.optional(z.partialRecord(FLAGS, z.string())),
+});
+export type Start = z.infer<typeof START>;

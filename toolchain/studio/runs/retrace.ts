@@ -26,13 +26,13 @@ import { digestOf, reference, withoutDigests } from "../../../runtime/journal/re
 import { Secrets } from "../../../runtime/journal/secrets.js";
 import type { Watch, WatchedProgram } from "./watches.js";
 
-/** What a journal does not hold, and its program can work out from it. */
+/** What running the program again recovers from a journal. */
 export interface Trace {
-  /** Every step that was come to, with the values that its probe watched. One that is unset is `undefined`. */
+  /** Every step that was reached, with the values that its probe watched. One that is unset is `undefined`. */
   readonly reached: ReadonlyMap<string, { watch?: Watch; values: readonly (Value | undefined)[] }>;
   /** What each module call, loop and parallel block saved, once it had ended. */
   readonly saved: ReadonlyMap<string, { name?: string; value: Value }>;
-  /** The steps that ask for a result which the journal does not have: they are under way, or were cut short. */
+  /** The steps that ask for a result which the journal does not have: they are under way, or were interrupted. */
   readonly frontier: ReadonlyMap<string, Effect>;
   /** A step that failed on what was recorded, as by a broken contract. */
   readonly failed?: string;
@@ -55,7 +55,7 @@ export async function retrace(
     .then(() => workflow.checked(Run.on(host, undefined, host), history.setup.inputs))
     .then(
       () => undefined,
-      // A value fails between steps, in the one that was come to last.
+      // A value fails between steps, so it belongs to the last one reached.
       (error: unknown) =>
         error instanceof StepFailure ? (error.step.kind === "run" ? host.last : error.step.id) : undefined,
     );
@@ -70,7 +70,7 @@ class Retracer implements Host, Probes {
   changed: string | undefined;
   last: string | undefined;
   private readonly returns = new Map<string, string>();
-  /** The messages of the effects that failed, in steps that went on. */
+  /** The messages of the effects that failed, in steps that continued. */
   private readonly failures = new Map<string, string>();
   private readonly variables: Variables;
   private readonly redaction: Redaction;
@@ -102,7 +102,7 @@ class Retracer implements Host, Probes {
     if (effect.kind === "toolbox")
       return this.history.entries.findLast((entry) => entry.kind === "toolbox")?.result ?? [];
     const entry = this.history.effects.get(effect.key);
-    if (entry && this.gistOf(entry) === this.gistOf(effect)) return entry.result;
+    if (entry && this.fingerprintOf(entry) === this.fingerprintOf(effect)) return entry.result;
     const failure = this.failures.get(effect.key);
     if (!entry && failure !== undefined) throw new Error(failure);
     if (entry) this.changed ??= effect.step.id;
@@ -156,7 +156,7 @@ class Retracer implements Host, Probes {
   }
 
   /** Enough of a request to tell that it is the recorded one. Its hash would need the run's keys. */
-  private gistOf(effect: Effect | EffectEntry): string {
+  private fingerprintOf(effect: Effect | EffectEntry): string {
     return withoutDigests(
       effect.kind === "tool"
         ? // In a command, a reference gets other quotes and escapes than its value did.

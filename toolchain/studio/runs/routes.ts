@@ -9,25 +9,11 @@ import { bodyOf } from "../editor.js";
 import type { Folder } from "../folder.js";
 import { Journals } from "./journals.js";
 import { Programs } from "./programs.js";
+import { START } from "./protocol.js";
 import { Runner } from "./runner.js";
 import { compare } from "./steps.js";
 import { Viewer } from "./viewer.js";
 
-const OFFERED_FLAGS = z.enum([
-  "model",
-  "replies",
-  "budget-usd",
-  "budget-tokens",
-  "budget-calls",
-  "budget-time",
-]);
-const START = z.object({
-  file: z.string(),
-  resume: z.optional(z.string()),
-  replay: z.optional(z.string()),
-  inputs: z.optional(z.record(z.string(), z.string())),
-  flags: z.optional(z.partialRecord(OFFERED_FLAGS, z.string())),
-});
 const STOP = z.object({ run: z.string() });
 const ANSWER = z.object({ run: z.string(), id: z.string(), text: z.string() });
 
@@ -59,7 +45,7 @@ export function runRoutes(folder: Folder): Hono {
     return context.json(null);
   });
 
-  /** Says whether the run can now be resumed. One that waits in this process goes on by itself. */
+  /** Returns whether the run can now be resumed. One that waits in this process continues by itself. */
   routes.post("/answer", async (context) => {
     const { run, id, text } = await bodyOf(context, ANSWER);
     const answer = answerTo((await journals.read(run, "current")).history, id, text);

@@ -3,8 +3,8 @@ import type { History } from "../../../runtime/journal/index.js";
 import { stepTree, type StepNode } from "../../system/step-tree.js";
 import type { Row, StepStatus } from "./protocol.js";
 
-/** What is known of a step beyond the journal's results. */
-export interface Sighting extends Partial<Pick<Row, "name" | "kind" | "start" | "end">> {
+/** A step's state that is not in the journal's results. */
+export interface StepState extends Partial<Pick<Row, "name" | "kind" | "start" | "end">> {
   readonly status: StepStatus;
 }
 
@@ -13,7 +13,7 @@ type Draft = { -readonly [Key in keyof Row]: Row[Key] };
 const URGENCY: readonly StepStatus[] = ["paused", "running", "failed", "done", "replayed"];
 
 /** The tree of `spexc runs show` as a list, with the steps that have no result yet or never make a call. */
-export function rowsOf(history: History, sightings: ReadonlyMap<string, Sighting>): Row[] {
+export function rowsOf(history: History, states: ReadonlyMap<string, StepState>): Row[] {
   const rows = new Map<string, Draft>();
   const add = ({ id, name, spend, toolCalls, declined, reused, start, end, children }: StepNode): void => {
     const status = reused > 0 && spend.calls + toolCalls + declined === 0 ? "replayed" : "done";
@@ -23,7 +23,7 @@ export function rowsOf(history: History, sightings: ReadonlyMap<string, Sighting
   for (const node of stepTree(history)) add(node);
 
   const recorded = rows.size;
-  for (const [id, { status, name, kind, start, end }] of sightings) {
+  for (const [id, { status, name, kind, start, end }] of states) {
     const row = rows.get(id) ?? { id, name, kind, depth: 0, status };
     rows.set(id, row);
     if (status === "done") continue;

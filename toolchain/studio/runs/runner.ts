@@ -21,9 +21,9 @@ import { LiveRun } from "./live.js";
 import type { Programs } from "./programs.js";
 import type { Start } from "./protocol.js";
 
-/** Starts, resumes and replays runs in the studio's own process, where it hears of each step as it begins. */
+/** Starts, resumes and replays runs in the studio's own process, which receives an event as each step begins. */
 export class Runner {
-  /** The last start of each run, which is kept after its end for what it said. */
+  /** The last start of each run, kept after it ends for its notices. */
   readonly runs = new Map<string, LiveRun>();
   private stopping: AbortSignal | undefined;
 
@@ -33,7 +33,7 @@ export class Runner {
     private readonly journals: Journals,
   ) {}
 
-  /** Gives the run's name once it is under way. Answers 422 if it cannot start, and then nothing was made. */
+  /** Returns the run's name once it is under way. Answers 422 if it cannot start, and then nothing was made. */
   async start(wanted: Start): Promise<string> {
     const path = this.folder.pathOf(wanted.file);
     const program = await load(this.programs.checked(wanted.file));
@@ -46,7 +46,7 @@ export class Runner {
     const source = wanted.resume ?? wanted.replay;
     const earlier =
       source === undefined ? undefined : (await this.journals.read(source, "current")).history.setup;
-    if (source !== undefined && earlier) this.checkReach(earlier, await this.journals.dirOf(source));
+    if (source !== undefined && earlier) this.checkPaths(earlier, await this.journals.dirOf(source));
     const env = loadEnv(path, earlier?.runId ?? runId);
     const secrets = new Secrets(env, definition.keys);
     const live = new LiveRun(wanted.file, secrets);
@@ -66,14 +66,14 @@ export class Runner {
           inputs: wanted.inputs,
           resume: wanted.resume !== undefined,
           replay: wanted.replay === undefined ? undefined : await this.journals.dirOf(wanted.replay),
-          // The replay of a scripted run must not turn to a paid model unasked.
+          // The replay of a scripted run must not switch to a paid model by itself.
           replies: flags.replies === undefined ? earlier?.replies : this.folder.pathOf(flags.replies),
           sourceFolder: dirname(path),
           privatePaths: [
             ...privatePathsOf(path),
             ...[".env", dirname(RUNS)].map((name) => join(this.folder.root, name)),
           ],
-          signal: AbortSignal.any([live.signal, this.stoppedWithStudio()]),
+          signal: AbortSignal.any([live.stopper.signal, this.stoppedWithStudio()]),
           wait: live.waiting.wait,
           onEvent: (event) => live.note(event),
         }),
@@ -89,7 +89,7 @@ export class Runner {
   }
 
   /** A journal names paths that a resumed run or a replay would use. */
-  private checkReach({ workspace, mounts = [], replies, replay }: Setup, runDir: string): void {
+  private checkPaths({ workspace, mounts = [], replies, replay }: Setup, runDir: string): void {
     const paths = [
       workspace && resolve(runDir, workspace),
       replies,
@@ -99,7 +99,7 @@ export class Runner {
     const outside = paths.find((path) => path && !this.folder.holds(path));
     if (outside)
       throw new HTTPException(403, {
-        message: `This run uses ${outside}, which is outside the studio's folder. Go on with it by \`spexc run\`.`,
+        message: `This run uses ${outside}, which is outside the studio's folder. Resume it with \`spexc run\`.`,
       });
   }
 
@@ -115,7 +115,7 @@ export class Runner {
   }
 }
 
-/** With the hash that `spexc run` would record, so that neither takes the other's run for one of a changed program. */
+/** With the hash that `spexc run` would record, so that either can resume the other's run without seeing a changed program. */
 async function load(checked: CheckedProgram): Promise<Program> {
   const [loaded, { text = "" }] = await Promise.all([
     loadProgram(checked),

@@ -16,11 +16,11 @@ import {
   type History,
   type Spend,
 } from "../../../runtime/journal/index.js";
-import type { Difference, NamedValue, StepDetail, StepEvent } from "./protocol.js";
+import type { Difference, NamedValue, Passage, StepDetail, StepEvent } from "./protocol.js";
 import type { Trace } from "./retrace.js";
 import { textOf } from "./text.js";
 
-/** A step's requests and results in their order, and its variables if the trace came to it. */
+/** A step's requests and results in their order, and its variables if the trace reached it. */
 export function stepDetail(history: History, step: string, trace: Trace | undefined): StepDetail {
   const entries = history.entries
     .filter((entry) => entry.kind !== "inherited")
@@ -63,37 +63,26 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
   const { line } = entry;
   switch (entry.kind) {
     case "model":
-      return modelEvent(
-        entry,
-        before.findLast((each) => each.kind === "model"),
-      );
+      return modelEvent(entry, before);
     case "tool": {
       const { request, result } = entry;
-      const [isError, shown] = "error" in result ? [true, result.error] : [false, result.value];
-      return {
-        kind: "tool",
-        line,
-        tool: request.name,
-        given: textOf(request.arguments),
-        result: textOf(shown),
-        isError,
-        usage: result.usage,
-      };
+      const passages: Passage[] = [
+        { label: "Arguments", kind: "data", text: textOf(request.arguments) },
+        "error" in result
+          ? { label: "Error", kind: "error", text: textOf(result.error) }
+          : { label: "Result", kind: "data", text: textOf(result.value) },
+      ];
+      return { kind: "tool", line, title: request.name, passages, usage: result.usage };
     }
     case "input":
-      return { kind: "question", line, prompt: entry.request.prompt, answer: entry.result ?? "" };
+      return questionEvent(line, entry.request.prompt, entry.result ?? "");
     case "question": {
       const later = after.filter((each) => "turn" in each && keyOf(each) === keyOf(entry));
       if (later.some(({ kind }) => kind === "input")) return undefined;
-      return {
-        kind: "question",
-        line,
-        prompt: entry.prompt,
-        answer: later.find((each) => each.kind === "answer")?.text,
-      };
+      return questionEvent(line, entry.prompt, later.find((each) => each.kind === "answer")?.text);
     }
     case "failure":
-      return { kind: "failure", line, message: entry.result };
+      return { kind: "failure", line, warning: entry.result };
     case "answer":
     case "begin":
     case "call":
@@ -110,40 +99,38 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
   }
 }
 
-function modelEvent(
-  { line, step, turn, request, result }: EntryOf<"model">,
-  previous: EntryOf<"model"> | undefined,
-): StepEvent {
-  const { messages, model } = request;
-  const firstNew = messages.findLastIndex(({ role }) => role === "assistant" || role === "system") + 1;
-  const goesOn = previous?.step === step && previous.turn !== turn && turn !== "1";
-  return {
-    kind: "model",
-    line,
-    model,
-    earlier: goesOn ? [] : messages.slice(0, firstNew).map(shown),
-    // The results of tools are events of their own.
-    sent: messages
-      .slice(firstNew)
-      .filter(({ role }) => role !== "tool")
-      .map(shown),
-    reply: textOf(result.message.text),
-    asks: result.message.calls.map((call) => ({
-      name: call.name,
-      text: textOf(call.arguments),
-    })),
-    usage: result.usage,
-    flaw: result.flaw,
-  };
+function questionEvent(line: number, prompt: string, answer: string | undefined): StepEvent {
+  const passages: Passage[] = [{ label: "Question", text: prompt }];
+  if (answer !== undefined) passages.push({ label: "Answer", kind: "reply", text: answer });
+  return { kind: "question", line, title: "A person", passages };
 }
 
-function shown(message: Message): NamedValue {
+function modelEvent(
+  { line, step, turn, request, result }: EntryOf<"model">,
+  before: readonly Entry[],
+): StepEvent {
+  const { messages, model } = request;
+  const { text, calls } = result.message;
+  const firstNew = messages.findLastIndex(({ role }) => role === "assistant" || role === "system") + 1;
+  const previous = before.findLast((each) => each.kind === "model");
+  const isFollowUp = previous?.step === step && previous.turn !== turn && turn !== "1";
+  const earlier = isFollowUp ? [] : messages.slice(0, firstNew).map(shown);
+  // Tool results are events of their own.
+  const sent = messages.slice(firstNew).filter(({ role }) => role !== "tool");
+  const passages = sent.map((message): Passage => ({ ...shown(message), label: "Prompt" }));
+  if (text !== "" || calls.length === 0) passages.push({ label: "Reply", kind: "reply", text: textOf(text) });
+  for (const call of calls)
+    passages.push({ label: `Calls ${call.name}`, kind: "data", text: textOf(call.arguments) });
+  return { kind: "model", line, title: model, earlier, passages, usage: result.usage, warning: result.flaw };
+}
+
+function shown(message: Message): Passage {
   const { role } = message;
   const files = role === "user" ? message.parts.filter(({ kind }) => kind === "file") : [];
   const parts = [messageText(message), ...files.map(() => "[an image]")].filter(Boolean);
   const calls = role === "assistant" ? message.calls : [];
   return {
-    name: role,
+    label: role,
     text: textOf([...parts, ...calls.map((call) => `${call.name}(${call.arguments})`)].join("\n")),
   };
 }
@@ -178,13 +165,9 @@ function digestsOf({ effects }: History): Map<string, Digest> {
   const digests = new Map<string, Digest>();
   for (const entry of [...effects.values()].toSorted((a, b) => byPosition(keyOf(a), keyOf(b)))) {
     if (entry.kind === "toolbox") continue;
-    const digest = digests.get(withoutTry(entry.step)) ?? {
-      name: entry.name,
-      requests: [],
-      results: [],
-      spend: NO_SPEND,
-    };
-    digests.set(withoutTry(entry.step), digest);
+    const id = withoutTry(entry.step);
+    const digest = digests.get(id) ?? { name: entry.name, requests: [], results: [], spend: NO_SPEND };
+    digests.set(id, digest);
     digest.requests.push(entry.hash);
     digest.results.push(entry.kind === "failure" ? entry.result : toJson(resultOf(entry) ?? null));
     digest.spend = addEntry(digest.spend, entry);

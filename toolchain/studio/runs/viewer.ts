@@ -2,19 +2,19 @@ import type { CheckedProgram } from "../../../compiler/project.js";
 import { entriesOf, messageOf } from "../../../runtime/core/index.js";
 import { loadEnv } from "../../../runtime/hosts/setup/environment.js";
 import type { History } from "../../../runtime/journal/index.js";
-import type { Journals, Reading } from "./journals.js";
+import type { Journals } from "./journals.js";
 import { keepLatest } from "./latest.js";
 import type { LiveRun } from "./live.js";
 import type { Programs } from "./programs.js";
 import type { RunDetail, StepDetail } from "./protocol.js";
 import { retrace, type Trace } from "./retrace.js";
-import { rowsOf, type Sighting } from "./rows.js";
+import { rowsOf, type StepState } from "./rows.js";
 import { stepDetail } from "./steps.js";
 import { textOf } from "./text.js";
 import { watched } from "./watches.js";
 
 /** A run that keeps growing is retraced only after this many times what the last tracing took. */
-const REST = 4;
+const BACKOFF = 4;
 const TRACES_KEPT = 4;
 
 interface Tracing {
@@ -23,10 +23,10 @@ interface Tracing {
   trace?: Trace;
   problem?: string;
   count: number;
-  restsUntil: number;
+  notBefore: number;
 }
 
-/** Puts together what the journal holds, what its program makes of that, and what a run in this process is doing. */
+/** Combines a run's journal, the trace of its program, and its live state if it runs in this process. */
 export class Viewer {
   private readonly tracings = new Map<string, Tracing>();
 
@@ -79,7 +79,7 @@ export class Viewer {
       })),
       result: history.end?.result === undefined ? undefined : textOf(history.end.result),
       notices: live?.notices ?? [],
-      rows: rowsOf(history, sightingsOf(summary.status, reading, now, tracing, live)),
+      rows: rowsOf(history, statesOf(summary.status, history, now, tracing, live)),
     };
   }
 
@@ -87,16 +87,16 @@ export class Viewer {
     const { history } = await this.journals.read(run);
     return {
       ...stepDetail(history, step, this.tracings.get(run)?.trace),
-      streaming: this.own.get(run)?.replyOf(step),
+      streaming: this.own.get(run)?.active.get(step)?.reply || undefined,
     };
   }
 
-  /** Gives the last trace at once, and starts on a new one if that is out of date. */
+  /** Returns the last trace at once, and starts on a new one if that is out of date. */
   private tracingOf(run: string, history: History, file: string | undefined): Tracing {
-    const tracing = this.tracings.get(run) ?? { count: 0, restsUntil: 0 };
+    const tracing = this.tracings.get(run) ?? { count: 0, notBefore: 0 };
     keepLatest(this.tracings, run, tracing, TRACES_KEPT);
-    if (file === undefined || performance.now() < tracing.restsUntil) return tracing;
-    tracing.restsUntil = Infinity;
+    if (file === undefined || performance.now() < tracing.notBefore) return tracing;
+    tracing.notBefore = Infinity;
     void this.bringUpToDate(tracing, history, file);
     return tracing;
   }
@@ -113,33 +113,29 @@ export class Viewer {
       Object.assign(tracing, { program, history, trace, problem: undefined, count: tracing.count + 1 });
     } catch (error) {
       const problem = messageOf(error);
-      Object.assign(tracing, {
-        program: undefined,
-        trace: undefined,
-        problem,
-        count: tracing.count + Number(problem !== tracing.problem),
-      });
+      if (problem !== tracing.problem) tracing.count += 1;
+      Object.assign(tracing, { program: undefined, trace: undefined, problem });
     } finally {
-      tracing.restsUntil = performance.now() + REST * spent;
+      tracing.notBefore = performance.now() + BACKOFF * spent;
     }
   }
 }
 
-function sightingsOf(
+function statesOf(
   status: string,
-  { history }: Reading,
+  history: History,
   now: number,
   tracing: Tracing,
   live: LiveRun | undefined,
-): Map<string, Sighting> {
-  const sightings = new Map<string, Sighting>();
+): Map<string, StepState> {
+  const states = new Map<string, StepState>();
   const { trace } = tracing;
   const isCurrent = tracing.history === history;
-  // Only a `return` is come to with no probe of its own.
+  // Only a `return` is reached with no probe of its own.
   for (const [id, { watch }] of trace?.reached ?? [])
-    if (!trace?.frontier.has(id)) sightings.set(id, { status: "done", kind: watch?.step.kind ?? "return" });
+    if (!trace?.frontier.has(id)) states.set(id, { status: "done", kind: watch?.step.kind ?? "return" });
 
-  // Of several steps that a failure cut short, the journal does not say which one failed.
+  // Of several steps that a failure interrupted, the journal does not say which one failed.
   const frontier =
     trace && (isCurrent || status === "running") && status !== "done" ? [...trace.frontier.keys()] : [];
   const failed =
@@ -150,15 +146,14 @@ function sightingsOf(
       : undefined;
   if (live?.isRunning) {
     for (const [id, { name, since }] of live.active)
-      sightings.set(id, {
+      states.set(id, {
         status: "running",
         name,
         start: Math.max(0, now - (Date.now() - since)),
         end: now,
       });
-  } else
-    for (const id of frontier) sightings.set(id, { status: status === "running" ? "running" : "paused" });
-  if (failed !== undefined) sightings.set(failed, { status: "failed" });
-  for (const { step } of history.waiting) sightings.set(step, { status: "paused" });
-  return sightings;
+  } else for (const id of frontier) states.set(id, { status: status === "running" ? "running" : "paused" });
+  if (failed !== undefined) states.set(failed, { status: "failed" });
+  for (const { step } of history.waiting) states.set(step, { status: "paused" });
+  return states;
 }

@@ -55,11 +55,8 @@ export function watchesFor(program: CheckedProgram): { watches: readonly Watch[]
   const probes: Probes = {
     atStep(step) {
       if (!isWritten(step) || step.kind === "try") return undefined;
-      const saves = savedName(step);
-      return (
-        watches.push({ step, reads: [...readsOf(step).keys()], saves, returnAfter: returns.get(step.span) }) -
-        1
-      );
+      const reads = [...readsOf(step).keys()];
+      return watches.push({ step, reads, saves: savedName(step), returnAfter: returns.get(step.span) }) - 1;
     },
     // The journal has the results of model, tool and input steps, and `watchedAt` those of assignments.
     atResult(step) {
