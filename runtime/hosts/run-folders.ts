@@ -44,7 +44,7 @@ export async function latestRun(
   throw new UsageError(`there is no run of ${workflow} in ${RUNS} to resume`);
 }
 
-/** A run is named by its folder, by its journal or the original's trace in that folder, or by its id. */
+/** A run is named by its folder, by its journal or AgentSPEX's trace in that folder, or by its id. */
 export async function findRun(store: Store, named: string): Promise<string> {
   for (const runDir of [named, ...(named.endsWith(".jsonl") ? [dirname(named)] : []), join(RUNS, named)])
     if (await isRun(store, runDir)) return runDir;

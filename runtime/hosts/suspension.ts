@@ -3,7 +3,7 @@
 import { LONGEST_TIMER_MS } from "../core/index.js";
 import type { Question } from "../journal/entries.js";
 
-/** Something that cannot go on until a message comes for `id`, or until a time, whichever is first. */
+/** Something that cannot continue until a message comes for `id`, or until a time, whichever is first. */
 export interface Suspension {
   readonly id: string;
   /** What a person is asked, if the message is an answer. */
@@ -21,7 +21,7 @@ export function message(text: string | undefined): Wakeup | undefined {
   return text === undefined ? undefined : { by: "message", text };
 }
 
-/** For a host that can only put questions to a person. */
+/** For a host that can only ask a person. */
 export function byAsking(
   ask: (question: Question, signal?: AbortSignal) => string | undefined | Promise<string | undefined>,
 ): Wait {
@@ -41,7 +41,7 @@ export class WaitList {
       if (signal?.aborted) return resolve(undefined);
       let timer: NodeJS.Timeout | undefined;
       const cancel = (): void => void this.wake(id);
-      // A timer has a longest delay, and may fire a moment early.
+      // A timer has a maximum delay, and may fire a moment early.
       const sleepUntil = (time: number): void => {
         const check = (): void => void (this.now() < time ? sleepUntil(time) : this.wake(id, { by: "time" }));
         timer = setTimeout(check, Math.max(0, Math.min(time - this.now(), LONGEST_TIMER_MS))).unref();
@@ -55,7 +55,7 @@ export class WaitList {
       if (until !== undefined) sleepUntil(until);
     });
 
-  /** With no `wakeup`, the wait is given up. Returns whether anything was waiting under this id. */
+  /** With no `wakeup`, the wait is cancelled. Returns whether anything was waiting under this id. */
   wake(id: string, wakeup?: Wakeup): boolean {
     this.waiting.get(id)?.(wakeup);
     return this.waiting.delete(id);

@@ -20,35 +20,36 @@ export function isAnswer(entry: EffectEntry): boolean {
   return entry.kind === "input" || (entry.kind === "tool" && entry.declined === true);
 }
 
-/** The entry that answers a waiting question, or the problem. A step's id is enough if the step has one question. */
-export function answerTo(
-  history: History,
-  id: string | undefined,
-  text: string,
-): Answer | { problem: string } {
-  const all = [...history.questions.values()];
-  const named = (id === undefined ? history.waiting : all).filter(
-    (each) => id === undefined || id === keyOf(each) || id === each.step,
-  );
-  const question = onlyOf(named, id, history.waiting.map(keyOf));
+type Problem = { problem: string };
+
+/** The entry that answers a waiting question, or the problem. With an id, it may replace an earlier answer. */
+export function answerTo(history: History, id: string | undefined, text: string): Answer | Problem {
+  const all = [...history.questions.values()].map((each) => ({ ...each, id: keyOf(each) }));
+  const waiting = all.filter(({ answer }) => answer === undefined);
+  const question = findQuestion(id, waiting, all);
   if ("problem" in question) return question;
   const answer = readAnswer(question, text);
-  if (answer !== undefined)
-    return { kind: "answer", step: question.step, turn: question.turn, hash: question.hash, text: answer };
-  return { problem: `the answer to ${keyOf(question)} must be ${choicesOf(question)}, but it is "${text}"` };
+  if (answer === undefined) return { problem: invalidAnswer(question, text) };
+  return { kind: "answer", step: question.step, turn: question.turn, hash: question.hash, text: answer };
 }
 
-/** The only question that `id` matches, or a message for the user. `waiting` lists the ids of all waiting questions. */
-export function onlyOf<Meant>(
-  [question, another]: readonly Meant[],
+/** The question that `id` names, or the only one that waits. A step's id is enough if the step has one question. */
+export function findQuestion<Asked extends { id: string }>(
   id: string | undefined,
-  waiting: readonly string[],
-): Meant | { problem: string } {
+  waiting: readonly Asked[],
+  all: readonly Asked[] = waiting,
+): Asked | Problem {
+  const [question, another] =
+    id === undefined ? waiting : all.filter((each) => each.id === id || each.id.startsWith(`${id}#`));
   if (question && !another) return question;
   if (!question && waiting.length === 0)
     return { problem: "the run has no question that waits for an answer" };
   const problem = question ? "say which question is meant" : `no question ${id} waits`;
-  return { problem: `${problem}. Waiting: ${waiting.join(", ")}` };
+  return { problem: `${problem}. Waiting: ${waiting.map((each) => each.id).join(", ")}` };
+}
+
+export function invalidAnswer(question: Pick<Question, "about"> & { id: string }, text: string): string {
+  return `the answer to ${question.id} must be ${choicesOf(question)}, but it is "${text}"`;
 }
 
 export function choicesOf({ about }: Pick<Question, "about">): string {

@@ -26,7 +26,7 @@ import { keyOf, type Draft, type Entry, type Recorded, type Setup, type Subject 
 import { isPlain } from "./hash.js";
 import { Parts, type Span } from "./parts.js";
 import { quote, unquote, type Quoting } from "./quotes.js";
-import { packValue, unpackValue } from "./values.js";
+import { packValue, unpackValue, withValue } from "./values.js";
 
 type DraftOf<K> = Extract<Draft, { kind: K }>;
 type Settings = Omit<ModelRequest, "messages" | "continues" | "tools">;
@@ -136,22 +136,17 @@ export class Codec {
     switch (stored.kind) {
       case "session": {
         this.setup = { ...this.setup, ...stored.setup };
-        const {
-          workflow = "",
-          runId = "",
-          program = "",
-          inputs = {},
-          overrides = {},
-          budget = {},
-        } = this.setup;
-        const setup = { workflow, runId, program, inputs: asMap(unpackValue(inputs)), overrides, budget };
-        return {
-          kind: "session",
-          date: stored.date,
-          setup: { ...this.setup, ...setup },
-          line,
-          at: stored.at,
+        const inputs = asMap(unpackValue(this.setup.inputs ?? {}));
+        const setup = {
+          workflow: "",
+          runId: "",
+          program: "",
+          overrides: {},
+          budget: {},
+          ...this.setup,
+          inputs,
         };
+        return { kind: "session", date: stored.date, setup, line, at: stored.at };
       }
       case "model":
         return this.decodeModel(stored, line);
@@ -271,10 +266,6 @@ function historyOf(last: Exchange): Message[] {
   const chain: Exchange[] = [];
   for (let each: Exchange | undefined = last; each; each = each.earlier) chain.push(each);
   return chain.toReversed().flatMap(({ messages = [], reply }) => [...messages, reply]);
-}
-
-function withValue(result: ToolResult, change: (value: Value) => Value): ToolResult {
-  return "value" in result ? { ...result, value: change(result.value) } : result;
 }
 
 function isSame(left: unknown, right: unknown): boolean {

@@ -24,7 +24,7 @@ const DUMMY_WORD =
 const WORD = /^(?:.{0,6}|\p{Ll}{0,14}(?:\p{Lu}\p{Ll}{1,14})*\d{0,4}|\p{Lu}{1,14}\d{0,4}|\d{1,10})$/u;
 const KNOWN_KEY =
   /^(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AIza|eyJ[\w-]+\.)[\w.-]{16}|PRIVATE KEY/;
-const SHORTEST = 4;
+const MIN_LENGTH = 4;
 
 /** In upper case, with `_` between its words. */
 function normalised(name: string): string {
@@ -46,7 +46,7 @@ export function namesCredential(name: string): boolean {
  */
 export function secretsIn(name: string, written: string, isCredential: boolean): string[] {
   const value = written.trim();
-  if (value.length < SHORTEST) return [];
+  if (value.length < MIN_LENGTH) return [];
   const words = normalised(name);
   const isNamed = isCredential || namesCredential(name);
   const isHinted = isNamed || PERHAPS_CREDENTIAL.test(words);
@@ -61,7 +61,7 @@ export function secretsIn(name: string, written: string, isCredential: boolean):
   const whole = isWhole
     ? [value.replace(/^(?:Bearer|Basic|Token) +/i, ""), ...value.split(/[\r\n,]+/).filter(looksRandom)]
     : [];
-  return [...whole, ...inner].filter((secret) => secret.length >= SHORTEST && !isDummy(secret));
+  return [...whole, ...inner].filter((secret) => secret.length >= MIN_LENGTH && !isDummy(secret));
 }
 
 /** A password, a token in place of the user, and the part of a webhook's path that nobody can guess. */

@@ -36,7 +36,7 @@ export function splitLines(bytes: Buffer, path: string): Lines {
     sum = crc32(line.subarray(0, -SEAL_LENGTH), sum);
     if (!text.endsWith(sealOf(sum)))
       throw new JournalError(
-        `${path} is damaged at line ${texts.length + 1}: the line is not as it was written, or the one before it is missing. The file is left as it is. Its first ${texts.length} lines are sound.`,
+        `${path} is damaged at line ${texts.length + 1}: the line is not as it was written, or the one before it is missing. The file is left as it is. Its first ${texts.length} lines are intact.`,
       );
     texts.push(text);
     size = end + 1;

@@ -4,7 +4,7 @@ import { shortHash } from "./hash.js";
 export type Span = [first: number, count: number];
 
 /** V8 hashes a very long string by its length alone, which would make look-ups slow. */
-const LONGEST_KEY = 4096;
+const MAX_KEY_LENGTH = 4096;
 
 /** Numbers things in the order in which a journal first holds them, so that each is stored once. */
 export class Parts<Part, Stored> {
@@ -61,7 +61,7 @@ export class Parts<Part, Stored> {
 
   private keyOf(part: Part): string {
     const identity = this.identify(part);
-    return identity.length > LONGEST_KEY ? shortHash(identity) : identity;
+    return identity.length > MAX_KEY_LENGTH ? shortHash(identity) : identity;
   }
 }
 

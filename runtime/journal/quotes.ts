@@ -26,7 +26,7 @@ const RENDERINGS = ["json", "output", "indented"] as const;
 type Rendering = (typeof RENDERINGS)[number];
 
 /** Shorter text is cheaper to repeat than to point to. */
-const SHORTEST_QUOTE = 16;
+const MIN_QUOTE_LENGTH = 16;
 
 export function quote(message: Message, line: number, result: ToolResult): Quoting | undefined {
   if ("error" in result || (message.role !== "tool" && message.role !== "user")) return undefined;
@@ -35,7 +35,7 @@ export function quote(message: Message, line: number, result: ToolResult): Quoti
     if (hasFiles(message)) return (result.images ?? []).map((_, as) => ({ quote: line, as }));
     for (const rendering of RENDERINGS) {
       const text = render(result, rendering);
-      const start = text.length < SHORTEST_QUOTE ? -1 : content.indexOf(text);
+      const start = text.length < MIN_QUOTE_LENGTH ? -1 : content.indexOf(text);
       if (start < 0) continue;
       const as = rendering === "json" ? undefined : rendering;
       const id = message.role === "tool" ? message.callId : undefined;

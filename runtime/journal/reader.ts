@@ -23,6 +23,10 @@ export async function readRun(store: Store, runDir: string, env?: Env): Promise<
   return (await readJournal(store, runDir, env)).history;
 }
 
+export async function readRunIfAny(store: Store, runDir: string, env?: Env): Promise<History | undefined> {
+  return (await isRun(store, runDir)) ? await readRun(store, runDir, env) : undefined;
+}
+
 /** A journal with all that a writer needs to continue from its end. */
 export interface Reading {
   readonly history: History;

@@ -8,7 +8,7 @@ export const FILLABLE = /<([\w.-]+)#([\da-f]{12})>/g;
 const WITH_DIGEST = new RegExp(`${FILLABLE.source}|@([\\w.-]+):[\\da-f]{12}@`, "g");
 
 const SCRYPT = { N: 2 ** 12 };
-const MOST_REMEMBERED = 10_000;
+const MAX_REMEMBERED = 10_000;
 const remembered = new Map<string, string>();
 
 /** What models and people see. It is never filled in. */
@@ -22,7 +22,7 @@ export function fillable(name: string, digest: string): string {
 }
 
 /** Replaces a value in a hash, and an unset variable in an offline run. In a command it is a plain word. */
-export function standIn(name: string, digest: string = "0".repeat(12)): string {
+export function placeholder(name: string, digest: string = "0".repeat(12)): string {
   return `@${name}:${digest}@`;
 }
 
@@ -31,7 +31,7 @@ export function digestOf(runId: string, name: string, value: string): string {
   const salt = `${runId} ${name}`;
   if (/[A-Za-z\d]{32}/.test(value))
     return createHmac("sha256", salt).update(value).digest("hex").slice(0, 12);
-  if (remembered.size > MOST_REMEMBERED) remembered.clear();
+  if (remembered.size > MAX_REMEMBERED) remembered.clear();
   return obtain(remembered, `${salt} ${value}`, () => scryptSync(value, salt, 6, SCRYPT).toString("hex"));
 }
 

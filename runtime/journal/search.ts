@@ -1,7 +1,7 @@
 import { entriesOf, isList, isMap, literally, mapOf, type Value } from "../core/index.js";
 
 /** Base64 of fewer characters could be in any text by chance. */
-const SHORTEST_ENCODED = 8;
+const MIN_ENCODED_BYTES = 8;
 const HTML: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
 /** Finds the values of variables in text, also where they are escaped or encoded. */
@@ -63,7 +63,7 @@ export function spellingsOf(text: string): string[] {
     ...inCode(text),
     // Code inside a command is escaped twice.
     ...[json, ...inCode(text)].flatMap(inCode),
-    ...(bytes.length < SHORTEST_ENCODED ? [] : [bytes.toString("hex"), ...inBase64(bytes)]),
+    ...(bytes.length < MIN_ENCODED_BYTES ? [] : [bytes.toString("hex"), ...inBase64(bytes)]),
   ];
   return [...new Set(spellings)].filter(Boolean);
 }

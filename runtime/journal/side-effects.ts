@@ -7,7 +7,7 @@ import {
   type ToolResult,
 } from "../core/index.js";
 import { isInToolLoop, keyOf, type Draft, type Footprint, type Inherited, type Subject } from "./entries.js";
-import { packValue, unpackValue } from "./values.js";
+import { packValue, unpackValue, withValue } from "./values.js";
 
 /** A call that acted outside the workspace, or may have. */
 export interface SideEffect extends Subject, Partial<Pick<Footprint, "workspace" | "files" | "beside">> {
@@ -49,7 +49,7 @@ export class SideEffects {
         turn,
         hash,
         tool,
-        result: result && ("value" in result ? { ...result, value: packValue(result.value) } : result),
+        result: result && withValue(result, packValue),
         workspace,
         files,
         beside,
@@ -60,10 +60,8 @@ export class SideEffects {
 
   follow(entry: Draft & { line: number }): void {
     if (entry.kind === "inherited") {
-      const { result } = entry;
-      const unpacked =
-        result && ("value" in result ? { ...result, value: unpackValue(result.value) } : result);
-      return this.add({ ...entry, id: `replayed ${entry.from}`, result: unpacked, isInherited: true });
+      const result = entry.result && withValue(entry.result, unpackValue);
+      return this.add({ ...entry, id: `replayed ${entry.from}`, result, isInherited: true });
     }
     if (entry.kind === "session") return this.followProgram(entry.setup.program);
     if (entry.kind !== "begin" && entry.kind !== "tool") return;

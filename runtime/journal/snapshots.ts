@@ -30,7 +30,7 @@ export class Snapshots {
   constructor(
     workspace: string,
     private readonly runDir: string,
-    recorded: readonly FileChanges[],
+    recorded: readonly FileChanges[] = [],
     privatePaths: readonly string[] = [],
     private readonly store: Store = localStore,
   ) {
@@ -68,24 +68,23 @@ export class Snapshots {
     return changes;
   }
 
-  /** Whether a run still has every file that these changes need, intact. */
-  canRestore(changes: FileChanges, runDir: string): boolean {
-    const source = new FileStore(runDir);
-    return changes.every(([path, state]) => {
-      const id = contentOf(state);
-      return isInside(path) && (id === undefined || source.has(id));
-    });
-  }
-
-  /** Makes the changes again, from the files that a run kept, and waits until they are on the disk. */
-  async restore(changes: FileChanges, runDir: string): Promise<void> {
-    this.makeChanges(changes, runDir);
-    await this.flush(changes);
+  /**
+   * Makes the changes again, from the files that a run kept, and waits until they are on the disk. Returns false, with
+   * nothing changed, unless that run still has every file intact.
+   */
+  async restore(changes: FileChanges, runDir: string = this.runDir): Promise<boolean> {
+    const isMade = this.makeChanges(changes, runDir);
+    if (isMade) await this.flush(changes);
+    return isMade;
   }
 
   /** A `restore` that waits for nothing. No symbolic link is ever followed. */
-  makeChanges(changes: FileChanges, runDir: string): void {
+  makeChanges(changes: FileChanges, runDir: string = this.runDir): boolean {
     const source = new FileStore(runDir);
+    for (const [path, state] of changes) {
+      const id = contentOf(state);
+      if (!isInside(path) || (id !== undefined && !source.has(id))) return false;
+    }
     for (const [path, state] of changes) {
       const target = join(this.root, path);
       const id = contentOf(state);
@@ -99,6 +98,7 @@ export class Snapshots {
       }
     }
     this.follow(changes);
+    return true;
   }
 
   private walk(folder: string, found: Map<string, FileState>, settledBefore: number, see?: Visitor): void {

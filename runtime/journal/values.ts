@@ -1,4 +1,13 @@
-import { entriesOf, isList, isMap, isPlainKey, mapOf, show, type Value } from "../core/index.js";
+import {
+  entriesOf,
+  isList,
+  isMap,
+  isPlainKey,
+  mapOf,
+  show,
+  type ToolResult,
+  type Value,
+} from "../core/index.js";
 
 const MAP = "$map";
 const NUMBER = "$number";
@@ -25,4 +34,9 @@ export function unpackValue(packed: Value): Value {
       unpackValue(item),
     ]),
   );
+}
+
+/** Packs or unpacks the value of a tool's result, if it has one. */
+export function withValue(result: ToolResult, change: (value: Value) => Value): ToolResult {
+  return "value" in result ? { ...result, value: change(result.value) } : result;
 }

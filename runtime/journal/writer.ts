@@ -6,7 +6,7 @@ import type { Draft, End, Session } from "./entries.js";
 import { FORMAT, JournalError, seal } from "./lines.js";
 import { JOURNAL, RESULT, type Reading } from "./reader.js";
 
-const LONGEST_RESULT = 200;
+const MAX_INLINE_RESULT = 200;
 
 /** Masks the keys that were filled in from a journal of format 1, so that they are not written out. */
 type Marking = ((json: string) => string) | undefined;
@@ -90,7 +90,7 @@ export class JournalWriter {
   async withoutLargeResult(end: End): Promise<End> {
     const stored = this.codec.encode(end, 0, 0);
     const json = stored.kind === "end" && stored.result !== undefined ? JSON.stringify(stored.result) : "";
-    if (json.length <= LONGEST_RESULT || this.failure) return end;
+    if (json.length <= MAX_INLINE_RESULT || this.failure) return end;
     await this.store
       .put(join(this.runDir, RESULT), this.mark?.(json) ?? json)
       .catch((error: unknown) => this.fail(error));

@@ -1,18 +1,18 @@
 /** `spexc/runtime/chat`: the host that a chatbot's bundle starts. */
 
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { METHODS, type Chatbot } from "../../core/index.js";
 import { SANDBOX_KINDS } from "../../sandbox/sandbox.js";
 import { localStore } from "../../storage/folder.js";
 import { choiceFlag, FLAGS, overridesIn, parseWith } from "../cli/flags.js";
-import { flagRows } from "../cli/help.js";
-import { programHash, runMain } from "../cli/process.js";
+import { helpText } from "../cli/help.js";
+import { invokedAs, programHash, runMain } from "../cli/process.js";
 import { stopOnSignals } from "../cli/signals.js";
 import { commandLine, printable } from "../display.js";
 import { EXIT, UsageError } from "../exit.js";
 import { chatFolder, newRunId } from "../run-folders.js";
 import { loadEnv } from "../setup/environment.js";
-import { readScript, scriptNotice } from "../setup/model.js";
+import { scriptNotice } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
 import { Chat, type ChatBundle } from "./index.js";
 import { ConversationStore } from "./store.js";
@@ -40,22 +40,12 @@ export function main(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
 
 async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string }): Promise<number> {
   const flags = parseWith(CHAT_FLAGS, process.argv.slice(2));
-  const program = flags.source ?? relative("", process.argv[1] ?? "");
-  const command = flags.source === undefined ? ["node", program] : ["spexc", "run", program];
-  // A program called `agents` goes by its folder, so that two such keep their conversations apart.
+  const { program, command } = invokedAs(flags.source);
+  // A program called `agents` is named after its folder, so that two of them keep their conversations apart.
   const name =
     chatbot.definition.name === "agents" ? basename(dirname(resolve(program))) : chatbot.definition.name;
   if (flags.help) {
-    console.log(
-      [
-        `${name}: a chatbot`,
-        "",
-        `Usage: ${commandLine(command)} [flags]`,
-        "",
-        "Flags:",
-        ...flagRows(CHAT_FLAGS),
-      ].join("\n"),
-    );
+    console.log(helpText(`${name}: a chatbot`, command, CHAT_FLAGS));
     return EXIT.done;
   }
   const folder = flags["run-dir"] ?? chatFolder(name);
@@ -71,7 +61,6 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
       folder,
       program: programHash(bundle.bundleUrl),
       env: loadEnv(program, sender),
-      model: flags.replies === undefined ? undefined : await readScript(flags.replies),
       replies: flags.replies,
       method: choiceFlag(flags, "method", METHODS),
       overrides: overridesIn(flags),
@@ -82,7 +71,7 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
         sourceFolder: dirname(flags.source ?? ""),
         secrets: privatePathsOf(program, flags["run-dir"]),
       },
-      // A reader of lines expects one answer for each, so there a timer's words wait for the next.
+      // A program expects one answer for each line, so there a timer's replies wait for the next message.
       push: terminal.isInteractive
         ? (_, replies, isClosed) => (terminal.interject({ replies, isClosed }), true)
         : undefined,
@@ -90,7 +79,7 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
     });
     const code = await talk(chat, sender, terminal, !flags.json).finally(() => chat.close());
     const again = [...command, ...(flags["run-dir"] ? ["--run-dir", folder] : []), "--conversation", sender];
-    if (terminal.isInteractive) notify(`\nTo go on: ${commandLine(again)}`);
+    if (terminal.isInteractive) notify(`\nTo continue: ${commandLine(again)}`);
     return code;
   } finally {
     terminal.close();

@@ -5,7 +5,6 @@ import type { Reply } from "./options.js";
 import { storedResult, type ConversationStore, type StoredResult, type StoredTurn } from "./store.js";
 
 export interface TurnJob {
-  readonly store: ConversationStore;
   readonly number: number;
   readonly event: ChatEvent;
   readonly before: StoredResult | undefined;
@@ -20,18 +19,21 @@ export class Conversation {
   /** Whether a turn between those two has acted. */
   private isOutdated = false;
 
-  private constructor(
+  constructor(
     private readonly store: ConversationStore,
     private readonly run: (job: TurnJob) => Promise<Outcome>,
   ) {}
 
-  static async load(
-    store: ConversationStore,
-    run: (job: TurnJob) => Promise<Outcome>,
-  ): Promise<Conversation> {
-    const conversation = new Conversation(store, run);
-    await conversation.read();
-    return conversation;
+  /** Reads the latest turn, and the latest result. */
+  async load(): Promise<this> {
+    this.latest = undefined;
+    for await (const turn of this.store.turns()) {
+      if (this.latest && !turn.result && turn.hasActed) this.isOutdated = true;
+      this.latest ??= turn;
+      this.before = turn.result;
+      if (turn.result) break;
+    }
+    return this;
   }
 
   /** When the next timer is due, in milliseconds. */
@@ -68,7 +70,7 @@ export class Conversation {
     if (!finished || finished.status === "done") await this.applyTimer(now);
   }
 
-  /** The replies that nobody has been given. They stay so until `release` is called. */
+  /** The undelivered replies. They stay undelivered until `release` is called. */
   async held(): Promise<{ replies: string[]; release(): Promise<void> }> {
     const { store } = this;
     const numbers = await store.undelivered();
@@ -95,12 +97,8 @@ export class Conversation {
   }
 
   private begin(event: ChatEvent): Promise<Outcome> {
-    return this.take({
-      number: this.nextNumber,
-      event,
-      resume: false,
-      isOutdated: this.isOutdated || (!this.latest?.result && this.latest?.hasActed === true),
-    });
+    const isOutdated = this.isOutdated || (!this.latest?.result && this.latest?.hasActed === true);
+    return this.take({ number: this.nextNumber, event, resume: false, isOutdated });
   }
 
   private async finish({ number, event }: StoredTurn): Promise<Outcome> {
@@ -108,13 +106,13 @@ export class Conversation {
     return await this.take({ number, event, resume: true, isOutdated: this.isOutdated });
   }
 
-  private async take(job: Omit<TurnJob, "store" | "before">): Promise<Outcome> {
-    const outcome = await this.run({ ...job, store: this.store, before: this.before });
+  private async take(job: Omit<TurnJob, "before">): Promise<Outcome> {
+    const outcome = await this.run({ ...job, before: this.before });
     if (outcome.status === "done") {
       const result = (this.before = storedResult(outcome.recordedResult));
       this.latest = { ...job, runDir: this.store.runDirOf(job.number), result, isOpen: false };
       this.isOutdated = false;
-    } else await this.read();
+    } else await this.load();
     return outcome;
   }
 
@@ -131,15 +129,5 @@ export class Conversation {
       spend,
       runDir,
     };
-  }
-
-  private async read(): Promise<void> {
-    this.latest = undefined;
-    for await (const turn of this.store.turns()) {
-      if (this.latest && !turn.result && turn.hasActed) this.isOutdated = true;
-      this.latest ??= turn;
-      this.before = turn.result;
-      if (turn.result) return;
-    }
   }
 }

@@ -9,9 +9,11 @@ import { servedModel } from "../../model/served.js";
 import { localStore } from "../../storage/folder.js";
 import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
+import { KeyedQueue } from "../keyed-queue.js";
 import { runWorkflow, type Outcome } from "../run/index.js";
 import { checkModels, preflight } from "../run/preflight.js";
 import { environmentOf } from "../run/variables.js";
+import { readScript } from "../setup/model.js";
 import { byAsking, WaitList, type Suspension } from "../suspension.js";
 import { Conversation, type TurnJob } from "./conversation.js";
 import type { ChatBundle, ChatOptions, Reply } from "./options.js";
@@ -25,7 +27,7 @@ const REMEMBERED_IDS = 20;
 const TIMER_RETRY_MS = 60_000;
 
 export class Chat {
-  private readonly queues = new Map<string, { tail: Promise<unknown>; length: number }>();
+  private readonly queues = new KeyedQueue();
   private readonly waiting = new WaitList(() => this.now());
   private readonly stopper = new AbortController();
   private readonly store: Store;
@@ -49,7 +51,9 @@ export class Chat {
 
   /** Throws if a key, a variable or a function is missing, before any user has to find out. */
   static async open(chatbot: Chatbot, bundle: ChatBundle, options: ChatOptions): Promise<Chat> {
-    const chat = new Chat(chatbot, bundle, options);
+    const model =
+      options.model ?? (options.replies === undefined ? undefined : await readScript(options.replies));
+    const chat = new Chat(chatbot, bundle, { ...options, model });
     const { definition } = chatbot;
     const variables = environmentOf(options.env);
     const needs = preflight({ ...definition, goal: "" }, {}, variables);
@@ -75,7 +79,7 @@ export class Chat {
       throw new UsageError(`a sender's name has 1 to ${CHAT_LIMITS.senderLength} characters`);
     if (message.length > CHAT_LIMITS.messageLength)
       throw new UsageError(`a message has at most ${CHAT_LIMITS.messageLength} characters`);
-    if ((this.queues.get(sender)?.length ?? 0) >= CHAT_LIMITS.queuedMessages)
+    if (this.queues.sizeOf(sender) >= CHAT_LIMITS.queuedMessages)
       throw new UsageError(`${CHAT_LIMITS.queuedMessages} messages of this sender are waiting already`);
     const reply = await this.enqueue(sender, (store) =>
       this.withConversation(store, (conversation) => conversation.answer(message, id, this.now())),
@@ -105,25 +109,19 @@ export class Chat {
     return undefined;
   }
 
-  /** Turns that are under way are stopped, and go on when their senders next write. */
+  /** Running turns are stopped, and continue when their senders next write. */
   async close(): Promise<void> {
     this.stopper.abort();
-    await Promise.all([...this.queues.values()].map(({ tail }) => tail));
+    await this.queues.settled();
     this.waiting.close();
     await this.tools.close();
   }
 
-  /** A sender's actions run one at a time, in order. */
   private enqueue<T>(sender: string, action: (store: ConversationStore) => Promise<T>): Promise<T> {
-    const queue = this.queues.get(sender) ?? { tail: Promise.resolve(), length: 0 };
-    const result = queue.tail.then(() => {
+    return this.queues.add(sender, () => {
       if (this.stopper.signal.aborted) throw new Error("the chatbot is stopping");
       return action(this.storeOf(sender));
     });
-    queue.length += 1;
-    queue.tail = result.catch(() => {}).then(() => --queue.length === 0 && this.queues.delete(sender));
-    this.queues.set(sender, queue);
-    return result;
   }
 
   /** Runs the action under the conversation's lease, and then sets its next timer. */
@@ -133,7 +131,7 @@ export class Chat {
   ): Promise<T> {
     const lease = await store.lease();
     try {
-      const conversation = await Conversation.load(store, (job) => this.run(job));
+      const conversation = await new Conversation(store, (job) => this.run(store, job)).load();
       const began = this.now();
       const value = await action(conversation);
       const { dueAt } = conversation;
@@ -149,19 +147,20 @@ export class Chat {
     }
   }
 
-  private run({ store, number, event, before, resume, isOutdated }: TurnJob): Promise<Outcome> {
+  private run(
+    store: ConversationStore,
+    { number, event, before, resume, isOutdated }: TurnJob,
+  ): Promise<Outcome> {
     const { id } = event;
     const { options } = this;
-    const handled = [...(before?.handled ?? []), ...(id === undefined ? [] : [[id, number]])].slice(
-      -REMEMBERED_IDS,
-    );
+    const handled = [...(before?.handled ?? []), ...(id === undefined ? [] : [[id, number]])];
     const turn = this.chatbot.turn({
       state: before?.state,
       isOutdated,
       conversation: store.id,
       method: options.method,
       remember: () => ({
-        handled,
+        handled: handled.slice(-REMEMBERED_IDS),
         heardAt: event.message === undefined && before ? before.heardAt : this.now(),
       }),
     });
@@ -179,7 +178,7 @@ export class Chat {
       env: () => options.env,
       openModel: () => this.model,
       openTools: (_, workspace) => this.tools.open(workspace),
-      // No person is there to say that a call may act a second time, so none does.
+      // Nobody is there to allow a repeated side effect, so none is repeated.
       wait: byAsking(({ about }) =>
         about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined,
       ),

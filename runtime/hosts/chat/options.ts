@@ -23,9 +23,9 @@ export interface ChatOptions {
   /** Any text that changes when the program does. */
   readonly program: string;
   readonly env: Env;
-  /** The models that `env` leads to, if absent. */
+  /** If absent, the script in `replies`, or else the models that `env` configures. */
   readonly model?: Model;
-  /** Marks the turns as scripted, with the file's path. */
+  /** A file of scripted replies. */
   readonly replies?: string;
   readonly method?: Method;
   readonly overrides?: Config;

@@ -13,12 +13,12 @@ export class ChatTools {
     private readonly options: ChatOptions,
     private readonly notify: (message: string) => void,
   ) {
-    this.shared = bundle.openShared?.(this.optionsFor(join(options.folder, "workspace")));
+    this.shared = bundle.openShared?.(this.optionsFor());
   }
 
   async checkReady(names: readonly string[]): Promise<void> {
     const sharedNames = (await this.listShared()).map(({ name }) => name);
-    const own = this.bundle.openToolbox?.(this.optionsFor(join(this.options.folder, "workspace")));
+    const own = this.bundle.openToolbox?.(this.optionsFor());
     try {
       await own?.checkReady(names.filter((name) => !sharedNames.includes(name)));
     } finally {
@@ -51,15 +51,9 @@ export class ChatTools {
     return (this.sharedSpecs ??= this.shared?.list() ?? Promise.resolve([]));
   }
 
-  private optionsFor(workspace: string): ToolboxOptions {
+  private optionsFor(workspace: string = join(this.options.folder, "workspace")): ToolboxOptions {
     const { env, tools, folder } = this.options;
-    return {
-      allowNetwork: false,
-      ...tools,
-      workspace,
-      env,
-      cacheFolder: join(folder, "index"),
-      notify: this.notify,
-    };
+    const cacheFolder = join(folder, "index");
+    return { allowNetwork: false, ...tools, workspace, env, cacheFolder, notify: this.notify };
   }
 }

@@ -2,13 +2,13 @@ import { dirname, join } from "node:path";
 import { toJson } from "../../core/index.js";
 import { choicesOf } from "../../journal/answers.js";
 import { keyOf } from "../../journal/entries.js";
-import { commandLine, describeSpend, duration, printable, readable } from "../display.js";
+import { commandLine, counted, describeSpend, duration, printable, readable } from "../display.js";
 import type { Outcome } from "../run/index.js";
 import type { Flags } from "./flags.js";
 import { locate } from "./locate.js";
 import { flagsToRepeat } from "./run-flags.js";
 
-const MOST_QUESTIONS_SHOWN = 20;
+const MAX_QUESTIONS_SHOWN = 20;
 const LABELS = { failed: "error", paused: "paused", interrupted: "interrupted" };
 
 export interface Invocation {
@@ -19,20 +19,17 @@ export interface Invocation {
   readonly bundleUrl: string;
 }
 
-/** Why the run stopped, how to go on, and what it has spent. */
+/** Why the run stopped, how to continue, and what it has spent. */
 export function closingLines(outcome: Outcome, invocation: Invocation): string[] {
-  const { status, spend, reused, elapsed } = outcome;
-  const reuse = reused > 0 ? ` (${reused} recorded ${reused === 1 ? "result" : "results"} reused)` : "";
+  const { status, spend, reused, elapsed, questions } = outcome;
+  const reuse = reused > 0 ? ` (${counted(reused, "recorded result")} reused)` : "";
   const summary = `${describeSpend(spend)}, ${duration(elapsed)}${reuse}. Run folder: ${invocation.runDir}`;
   if (status === "done") return [summary];
+  const hidden = questions.length - MAX_QUESTIONS_SHOWN;
   return [
     `${LABELS[status]}: ${placeOf(outcome, invocation)}${outcome.message}`,
-    ...outcome.questions
-      .slice(0, MOST_QUESTIONS_SHOWN)
-      .map((question) => `  ${keyOf(question)}  ${question.prompt}`),
-    ...(outcome.questions.length > MOST_QUESTIONS_SHOWN
-      ? [`  and ${outcome.questions.length - MOST_QUESTIONS_SHOWN} more`]
-      : []),
+    ...questions.slice(0, MAX_QUESTIONS_SHOWN).map((question) => `  ${keyOf(question)}  ${question.prompt}`),
+    ...(hidden > 0 ? [`  and ${hidden} more`] : []),
     advice(outcome, invocation),
     summary,
   ];
@@ -67,15 +64,10 @@ function advice(
   { isResumable, spentLimit, questions: [question] }: Outcome,
   { command, flags, runDir }: Invocation,
 ): string {
-  if (!isResumable) {
-    const changes = Object.entries(flags).flatMap(([name, given]) =>
-      /^(params?|model|temperature|max-.*|replies)$/.test(name)
-        ? [given].flat().flatMap((each) => [`--${name}`, String(each)])
-        : [],
-    );
-    return `To start a new run that reuses what still holds: ${commandLine([...command, "--replay", runDir, ...changes, ...flagsToRepeat(flags)])}`;
-  }
-  const resume = commandLine([...command, "--resume", "--run-dir", runDir, ...flagsToRepeat(flags)]);
+  const others = flagsToRepeat(flags, !isResumable);
+  if (!isResumable)
+    return `To start a new run that reuses the valid results: ${commandLine([...command, "--replay", runDir, ...others])}`;
+  const resume = commandLine([...command, "--resume", "--run-dir", runDir, ...others]);
   if (spentLimit) return `To continue, with a higher limit: ${resume} --budget-${spentLimit} N`;
   if (question)
     return `To continue: ${resume} --answer ${commandLine([`${keyOf(question)}=${choicesOf(question)}`])}`;

@@ -22,7 +22,7 @@ export const FLAGS = {
   replay: {
     type: "string",
     value: "DIR",
-    help: "start a new run that reuses what still holds of an old one",
+    help: "start a new run that reuses this run's results",
   },
   "replay-steps": { type: "string", value: "N", help: "take only the first N steps from it, as recorded" },
   offline: { type: "boolean", help: "fail rather than call a model or a tool" },
@@ -32,11 +32,11 @@ export const FLAGS = {
   "budget-time": {
     type: "string",
     value: "TIME",
-    help: "pause after this long: seconds, or such as 5m or 1h",
+    help: "pause after this long: seconds, or 5m or 1h",
   },
   "workspace-dir": { type: "string", value: "DIR", help: "use this folder as the workspace" },
-  replies: { type: "string", value: "FILE", help: "answer from this file in place of a model" },
-  concurrency: { type: "string", value: "N", help: "the most model calls in flight" },
+  replies: { type: "string", value: "FILE", help: "use the replies in this file instead of a model" },
+  concurrency: { type: "string", value: "N", help: "limit the model calls in flight" },
   sandbox: { type: "string", value: "KIND", help: "where tools run: docker, bubblewrap or none" },
   image: { type: "string", value: "IMAGE", help: "the Docker image of the sandbox" },
   mount: {
@@ -52,10 +52,10 @@ export const FLAGS = {
     help: "let fetching and the browser reach this private host",
   },
   "allow-network": { type: "boolean", help: "let code in the sandbox reach the network" },
-  help: { type: "boolean", short: "h", help: "show this" },
+  help: { type: "boolean", short: "h", help: "show this help" },
   /** The YAML file, when `spexc run` starts the bundle. */
   source: { type: "string" },
-  // The original's, which original-flags.ts reads.
+  // AgentSPEX's flags, which original-flags.ts reads.
   "checkpoint-path": { type: "string" },
   "trace-path": { type: "string" },
   "plan-revision-max-steps": { type: "string" },
@@ -66,7 +66,7 @@ export const FLAGS = {
   "no-dashboard": { type: "boolean" },
 } as const;
 
-/** The original's names, beyond writing `_` for `-`. */
+/** AgentSPEX's names for flags. It also writes `_` for `-`. */
 const SYNONYMS: Readonly<Record<string, string>> = {
   "--output-dir": "--run-dir",
   "--replay-trace": "--replay",
@@ -106,17 +106,17 @@ export function onlyGiven<Settings extends object>(settings: Settings): Partial<
   return given;
 }
 
-export function numberFlag(flags: Flags, name: keyof Flags, least: number): number | undefined {
+export function numberFlag(flags: Flags, name: keyof Flags, min: number): number | undefined {
   const written = flags[name];
   if (typeof written !== "string") return undefined;
   const value = numberIn(written);
-  if (value === undefined || value < least)
-    throw new UsageError(`--${name} must be a number from ${least} up, but it is "${written}"`);
+  if (value === undefined || value < min)
+    throw new UsageError(`--${name} must be a number of at least ${min}, but it is "${written}"`);
   return value;
 }
 
-export function wholeFlag(flags: Flags, name: keyof Flags, least: number): number | undefined {
-  const value = numberFlag(flags, name, least);
+export function wholeFlag(flags: Flags, name: keyof Flags, min: number): number | undefined {
+  const value = numberFlag(flags, name, min);
   if (value !== undefined && !Number.isInteger(value))
     throw new UsageError(`--${name} must be a whole number, but it is ${value}`);
   return value;

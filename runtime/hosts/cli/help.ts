@@ -1,38 +1,37 @@
 import { definitionOf, isRequired, type Definition } from "../../core/index.js";
-import { printable } from "../display.js";
+import { commandLine, printable } from "../display.js";
 import { FLAGS } from "./flags.js";
 
 type AnySchema = Parameters<typeof definitionOf>[0];
 
-export function helpFor({ name, goal, inputs = {} }: Definition, command: string): string {
-  const parameters = Object.entries(inputs).map(
-    ([input, schema]) =>
-      [input, `${typeName(schema)}, ${isRequired(schema) ? "required" : "optional"}`] as const,
-  );
-  const lines = [
-    typeof goal === "string" ? `${name}: ${goal}` : name,
-    "",
-    `Usage: ${command} [flags]`,
-    ...(parameters.length > 0 ? ["", "Inputs, set with --param:", ...rows(parameters)] : []),
-    "",
-    "Flags:",
-    ...flagRows(FLAGS),
-  ];
-  return printable(lines.join("\n"));
+type Row = readonly [left: string, right: string];
+type FlagTable = Readonly<Record<string, { type: string; value?: string; help?: string }>>;
+
+export function helpFor({ name, goal, inputs = {} }: Definition, command: readonly string[]): string {
+  const rows = Object.entries(inputs).map(([input, schema]): Row => [
+    input,
+    `${typeName(schema)}, ${isRequired(schema) ? "required" : "optional"}`,
+  ]);
+  return helpText(typeof goal === "string" ? `${name}: ${goal}` : name, command, FLAGS, rows);
 }
 
-export function flagRows(
-  flags: Readonly<Record<string, { type: string; value?: string; help?: string }>>,
-): string[] {
-  return rows(
-    Object.entries(flags).flatMap(([flag, { value = "", help }]) =>
-      help ? [[`--${flag} ${value}`, help] as const] : [],
-    ),
+export function helpText(
+  title: string,
+  command: readonly string[],
+  flags: FlagTable,
+  inputs: Row[] = [],
+): string {
+  const flagRows = Object.entries(flags).flatMap(([flag, { value = "", help }]): Row[] =>
+    help ? [[`--${flag} ${value}`, help]] : [],
   );
+  const sections = [...section("Inputs, set with --param:", inputs), ...section("Flags:", flagRows)];
+  return printable([title, "", `Usage: ${commandLine(command)} [flags]`, ...sections].join("\n"));
 }
 
-function rows(lines: readonly (readonly [string, string])[]): string[] {
-  return lines.map(([left, right]) => `  ${left.padEnd(30)} ${right}`);
+function section(heading: string, rows: readonly Row[]): string[] {
+  return rows.length > 0
+    ? ["", heading, ...rows.map(([left, right]) => `  ${left.padEnd(30)} ${right}`)]
+    : [];
 }
 
 function typeName(schema: AnySchema): string {

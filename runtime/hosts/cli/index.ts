@@ -1,9 +1,8 @@
-/** `spexc/runtime/cli`: the host that a bundle starts. It is a shell over `runWorkflow`. */
+/** `spexc/runtime/cli`: the host that a bundle starts. It is a thin wrapper around `runWorkflow`. */
 
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import type { Workflow } from "../../core/index.js";
 import { localStore } from "../../storage/folder.js";
-import { commandLine } from "../display.js";
 import { EXIT } from "../exit.js";
 import { latestRun, newRunId, RUNS } from "../run-folders.js";
 import { runWorkflow } from "../run/index.js";
@@ -17,11 +16,11 @@ import { parseFlags, type Flags } from "./flags.js";
 import { helpFor } from "./help.js";
 import { inputsIn } from "./inputs.js";
 import { translateFlags } from "./original-flags.js";
-import { programHash, runMain } from "./process.js";
+import { invokedAs, programHash, runMain } from "./process.js";
 import { Progress } from "./progress.js";
 import { optionsIn } from "./run-flags.js";
 import { stopOnSignals } from "./signals.js";
-import { mountsIn, privatePathsIn, toolOptions, withImage } from "./tool-setup.js";
+import { mountsIn, privatePathsIn, toolOptions } from "./tool-setup.js";
 
 /** Where a run's flags come from, and what runs it. */
 export interface Launch {
@@ -37,16 +36,16 @@ export function main(workflow: Workflow, bundle: Bundle, launch: Launch = HERE):
 
 async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Launch["run"]): Promise<number> {
   const { definition } = workflow;
-  const program = given.source ?? relative("", process.argv[1] ?? "");
-  const command = given.source === undefined ? ["node", program] : ["spexc", "run", program];
+  const { program, command } = invokedAs(given.source);
   if (given.help) {
-    console.log(helpFor(definition, commandLine(command)));
+    console.log(helpFor(definition, command));
     return EXIT.done;
   }
 
   const progress = new Progress(process.stderr);
+  const notify = (message: string): void => progress.say(message);
   const answers = new Answers(progress);
-  const flags = translateFlags(given, program, (message) => progress.say(`warning: ${message}`));
+  const flags = translateFlags(given, program, (message) => notify(`warning: ${message}`));
   const newId = newRunId(definition.name);
   const runDir =
     flags["run-dir"] ?? (flags.resume ? await latestRun(localStore, definition.name) : join(RUNS, newId));
@@ -59,16 +58,11 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
     inputs: await inputsIn(flags, definition),
     signal,
     env: (runId) => loadEnv(program, runId),
-    openModel: (env, { replies }) =>
-      openModel(flags.replies ?? replies, env, (message) => progress.say(message)),
+    openModel: (env, { replies }) => openModel(flags.replies ?? replies, env, notify),
     mounts: mountsIn(flags),
     privatePaths: privatePathsIn(flags),
     openTools: (env, workspace, mounts, { keyFiles, warn }) =>
-      bundle.openToolbox?.({
-        ...toolOptions(withImage(bundle, flags), flags, env, progress, workspace, mounts),
-        secrets: [...privatePathsIn(flags), ...keyFiles],
-        warn,
-      }),
+      bundle.openToolbox?.({ ...toolOptions(bundle, flags, env, keyFiles), workspace, mounts, warn, notify }),
     wait: byAsking((question, signal) => answers.ask(question, signal)),
     onEvent: (event) => progress.report(event),
   }).finally(() => {

@@ -8,10 +8,10 @@ const INEFFECTIVE = [
   ["mcp-timeout", "there is no tool server to wait for"],
 ] as const;
 
-/** Translates the original's remaining flags, and warns about those that have no effect. */
+/** Translates AgentSPEX's remaining flags, and warns about those that have no effect. */
 export function translateFlags(flags: Flags, program: string, warn: (message: string) => void): Flags {
   if (flags.mode === "loop")
-    throw new UsageError("--mode loop started a chat agent, which is no part of a workflow");
+    throw new UsageError("--mode loop is not supported: it started a chat agent, not a workflow");
   const file = flags["workflow-file"];
   if (file !== undefined && parse(file).name !== parse(program).name)
     throw new UsageError(`this is ${basename(program)}. To run another workflow: spexc run ${file}`);

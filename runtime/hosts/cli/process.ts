@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { relative } from "node:path";
 import { messageOf } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { shortHash } from "../../journal/hash.js";
@@ -11,7 +12,7 @@ export async function runMain(start: () => Promise<number>, env: Env = process.e
   // `locate` reads raw positions, from a stack that is deep enough to reach the emitted code.
   process.setSourceMapsEnabled(false);
   Error.stackTraceLimit = 20;
-  // A reader that has gone, such as `head` or a closed terminal, must not cost the run.
+  // A closed pipe or terminal must not end the run.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   try {
     process.exitCode = await start();
@@ -19,6 +20,12 @@ export async function runMain(start: () => Promise<number>, env: Env = process.e
     console.error(`error: ${printable(new Secrets(env).mask(messageOf(error)))}`);
     process.exitCode = error instanceof UsageError ? EXIT.usage : EXIT.failed;
   }
+}
+
+/** The program's path, and the words that start it. `source` is the YAML file, if `spexc run` started the bundle. */
+export function invokedAs(source: string | undefined): { program: string; command: string[] } {
+  const program = source ?? relative("", process.argv[1] ?? "");
+  return { program, command: source === undefined ? ["node", program] : ["spexc", "run", program] };
 }
 
 export function programHash(bundleUrl: string): string {

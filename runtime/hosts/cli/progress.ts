@@ -6,9 +6,9 @@ import type { HostEvent } from "../run/index.js";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 100;
-const MOST_LIVE_STEPS = 8;
+const MAX_LIVE_STEPS = 8;
 const MARKS = { done: "✓", failed: "✗", interrupted: "-" };
-const LONGEST_TAIL = 400;
+const MAX_TAIL = 400;
 
 type Screen = { write(text: string): unknown } & Partial<
   Pick<NodeJS.WriteStream, "isTTY" | "rows" | "columns">
@@ -21,7 +21,7 @@ interface Running {
   tail: string;
 }
 
-/** A line for each finished step. On a terminal, the steps under way and their replies have live lines below those. */
+/** A line for each finished step. On a terminal, the running steps and their replies have live lines below those. */
 export class Progress {
   private readonly running = new Map<string, Running>();
   private timer: NodeJS.Timeout | undefined;
@@ -29,7 +29,7 @@ export class Progress {
   private liveLines = 0;
   private batch = "";
   private batchTimer: NodeJS.Timeout | undefined;
-  /** What is said while a person types waits until they have finished. */
+  /** Output that waits until a person has finished typing. */
   private postponed: string | undefined;
 
   constructor(private readonly stream: Screen) {
@@ -47,7 +47,7 @@ export class Progress {
         return void (this.spend = event.spend);
       case "text": {
         const running = this.timer && this.running.get(withoutTry(event.step.id));
-        return void (running && (running.tail = (running.tail + event.piece).slice(-LONGEST_TAIL)));
+        return void (running && (running.tail = (running.tail + event.piece).slice(-MAX_TAIL)));
       }
       case "start":
         if (event.step.kind === "run") return;
@@ -119,7 +119,7 @@ export class Progress {
   private live(): string[] {
     if (!this.timer || this.running.size === 0) return [];
     const width = (this.stream.columns || 80) - 1;
-    const room = Math.max(1, Math.min(MOST_LIVE_STEPS, (this.stream.rows || 24) - 3));
+    const room = Math.max(1, Math.min(MAX_LIVE_STEPS, (this.stream.rows || 24) - 3));
     const spinner = FRAMES.charAt(Math.floor(uptime() / FRAME_MS) % FRAMES.length);
     const lines = [...this.running.values()].slice(-room).map((running) => {
       const head = describe(running, spinner).slice(0, width);

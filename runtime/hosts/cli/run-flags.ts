@@ -8,14 +8,14 @@ import { numberFlag, onlyGiven, overridesIn, wholeFlag, type Flags } from "./fla
 /** The journal records these flags, or they are for one process only. A resume needs the others again. */
 const NOT_REPEATED =
   /^(params?|model|temperature|max-.*|run-dir|resume|answer|replay.*|budget-.*|workspace-dir|replies|source|.*-path|plan-.*|mcp-.*)$/;
+/** Of those, the ones that a replay needs again. */
+const SETTINGS = /^(params?|model|temperature|max-.*|replies)$/;
 
 /** The options that flags alone decide. */
 export async function optionsIn(flags: Flags): Promise<Partial<RunOptions>> {
   const steps = wholeFlag(flags, "replay-steps", 0);
   if (flags.replay !== undefined && flags.resume)
-    throw new UsageError(
-      "--replay starts a new run, so it cannot go with --resume. A resumed replay remembers its source",
-    );
+    throw new UsageError("--replay starts a new run. To continue a replay, use --resume without it");
   if (flags.replay === undefined && steps !== undefined)
     throw new UsageError("--replay-steps needs --replay");
   if (flags.replay === undefined && flags.offline && !flags.resume)
@@ -37,20 +37,22 @@ export async function optionsIn(flags: Flags): Promise<Partial<RunOptions>> {
   };
 }
 
-/** The flags that a command to go on with this run must carry. */
-export function flagsToRepeat(flags: Flags): string[] {
-  return Object.entries(flags)
-    .filter(([name]) => !NOT_REPEATED.test(name))
-    .flatMap(([name, given]) =>
-      [given].flat().flatMap((each) => (typeof each === "string" ? [`--${name}`, each] : [`--${name}`])),
-    );
+/** The flags that a command needs to resume this run, or to replay it. */
+export function flagsToRepeat(flags: Flags, isReplay: boolean): string[] {
+  const all = Object.entries(flags);
+  const settings = all.filter(([name]) => isReplay && SETTINGS.test(name));
+  return [...settings, ...all.filter(([name]) => !NOT_REPEATED.test(name))].flatMap(([name, given]) =>
+    [given].flat().flatMap((each) => (typeof each === "string" ? [`--${name}`, each] : [`--${name}`])),
+  );
 }
 
 function budgetIn(flags: Flags): Budget {
   const written = flags["budget-time"];
   const time = written === undefined ? undefined : (durationIn(written) ?? -1);
   if (time !== undefined && time < 0)
-    throw new UsageError(`--budget-time must be seconds, or such as 90s, 5m or 1h, but it is "${written}"`);
+    throw new UsageError(
+      `--budget-time must be seconds or a duration such as 90s, 5m or 1h, but it is "${written}"`,
+    );
   return onlyGiven({
     usd: numberFlag(flags, "budget-usd", 0),
     tokens: wholeFlag(flags, "budget-tokens", 0),

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { messageOf, resolve } from "../../core/index.js";
+import { messageOf } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { parseMounts, type Mount } from "../../sandbox/mounts.js";
 import { SANDBOX_KINDS } from "../../sandbox/sandbox.js";
@@ -8,37 +8,24 @@ import { UsageError } from "../exit.js";
 import { sandboxConfigOf, type Bundle } from "../setup/bundle.js";
 import { privatePathsOf } from "../setup/private-paths.js";
 import { choiceFlag, type Flags } from "./flags.js";
-import type { Progress } from "./progress.js";
 
-/** How the command line sets up a run's tools. */
+/** The options of a run's tools that the flags decide. `hidden` lists more paths that tools must not see. */
 export function toolOptions(
   bundle: Bundle,
   flags: Flags,
   env: Env,
-  progress: Pick<Progress, "say">,
-  workspace: string,
-  mounts: readonly Mount[] | undefined,
-): ToolboxOptions {
+  hidden: readonly string[],
+): Omit<ToolboxOptions, "workspace" | "notify"> {
+  const { image } = flags;
+  const config = sandboxConfigOf(bundle, env);
   return {
-    workspace,
     env,
     sandbox: choiceFlag(flags, "sandbox", SANDBOX_KINDS),
-    sandboxConfig: sandboxConfigOf(bundle, env),
-    mounts,
-    secrets: privatePathsIn(flags),
+    sandboxConfig: image === undefined ? config : { ...config, image },
+    secrets: [...privatePathsIn(flags), ...hidden],
     allowNetwork: flags["allow-network"] === true,
     allowedHosts: flags["allow-host"],
     sourceFolder: dirname(flags.source ?? ""),
-    notify: (message) => progress.say(message),
-  };
-}
-
-/** `--image` overrides `config.sandbox.image`. */
-export function withImage(bundle: Bundle, { image }: Flags): Bundle {
-  if (image === undefined) return bundle;
-  return {
-    ...bundle,
-    config: (run) => ({ sandbox: { ...resolve(bundle.config ?? {}, run).sandbox, image } }),
   };
 }
 

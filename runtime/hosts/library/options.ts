@@ -14,7 +14,7 @@ export interface Options {
   readonly overrides?: Config;
   /** Each limit here replaces that of `config.budget`. */
   readonly budget?: Budget;
-  /** The most model calls in flight. */
+  /** The maximum number of model calls in flight. */
   readonly concurrency?: number;
   /** A file of scripted replies, in place of a model. */
   readonly replies?: string;
@@ -42,7 +42,7 @@ export interface Options {
 export interface StartOptions extends Options {
   /** Holds the journal and the workspace. A new folder in `.spexc/runs`, if absent. */
   readonly runDir?: string;
-  /** An old run's folder, from which this one reuses what still holds. */
+  /** An old run's folder, whose valid results this run reuses. */
   readonly replay?: string;
 }
 

@@ -69,7 +69,7 @@ export class Account {
     });
   }
 
-  /** For a tool that asks a model. A result with no usage is one for which it did not get as far as that. */
+  /** For a tool that asks a model. A result with no usage means that it made no request. */
   async payForTool(
     call: Call<"tool">,
     target: Target,
@@ -99,7 +99,7 @@ export class Account {
     return this.budget.tokens !== undefined || this.budget.usd !== undefined;
   }
 
-  /** A call starts only if those in flight cannot use up the budget, so only the last one to start can pass it. */
+  /** A call starts only if those in flight cannot use up the budget, so only the last one to start can exceed it. */
   private async admit<T>(
     call: PaidCall | undefined,
     outer: AbortSignal | undefined,
@@ -129,7 +129,7 @@ export class Account {
     this.checkTime();
     if (this.budget.usd !== undefined && this.spend.usd === undefined)
       throw new Interruption(
-        "the budget in dollars cannot be kept, since the cost of a call in this run is unknown",
+        "the budget in dollars cannot be enforced, since the cost of a call in this run is unknown",
       );
     const used = amountsOf(this.spend);
     const limits = AMOUNTS.flatMap((amount) => {
@@ -165,6 +165,6 @@ export function checkPrice({ usd }: Budget, model: Model, target: Target): void 
 }
 
 function amountsOf({ calls, inputTokens, outputTokens, usd = 0 }: Spend): Cost {
-  // Sums of prices gather rounding errors, which must not buy one more call.
+  // Sums of prices gather rounding errors, which must not allow one more call.
   return { calls, tokens: inputTokens + outputTokens, usd: Number(usd.toFixed(10)) };
 }

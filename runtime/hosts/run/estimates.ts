@@ -6,9 +6,9 @@ import type { Call } from "./effects/handler.js";
 /** `estimateTokens` suits prose, at four characters a token. Digits or encoded data can take a token for each. */
 const PROMPT_MARGIN = 4;
 /** The longest reply that current models write. */
-const LONGEST_OUTPUT = 128_000;
+const MAX_OUTPUT = 128_000;
 /** A few short replies say little about the next one, so what a step has written counts with a margin. */
-const OUTPUT_MARGIN = { factor: 2, least: 4096 };
+const OUTPUT_MARGIN = { factor: 2, min: 4096 };
 
 /** No model's output costs more than this many times its input. */
 const OUTPUT_PRICE_RATIO = 10;
@@ -59,7 +59,7 @@ export function toolCallOf(
   };
 }
 
-/** The most that a call can cost, from its prompt and from its cap or the earlier calls of its step. */
+/** The maximum cost of a call, from its prompt and from its cap or the earlier calls of its step. */
 export class Estimates {
   private readonly peaks = new Map<string, Peaks>();
 
@@ -68,8 +68,8 @@ export class Estimates {
   of({ group, target, promptTokens, cap }: PaidCall, needsPrice: boolean): Cost {
     const seen = this.peaks.get(group);
     const uncapped = seen
-      ? Math.max(OUTPUT_MARGIN.least, seen.output * OUTPUT_MARGIN.factor)
-      : Math.min(LONGEST_OUTPUT, this.model.contextWindow(target.model));
+      ? Math.max(OUTPUT_MARGIN.min, seen.output * OUTPUT_MARGIN.factor)
+      : Math.min(MAX_OUTPUT, this.model.contextWindow(target.model));
     // A server may add to the prompt, and may not count reasoning against the cap.
     const input = Math.max(promptTokens * PROMPT_MARGIN, seen?.input ?? 0);
     const output = Math.max(cap ?? uncapped, seen?.output ?? 0);

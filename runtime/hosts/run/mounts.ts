@@ -9,7 +9,7 @@ import { UsageError } from "../exit.js";
 import { workspaceOf } from "./folder.js";
 import type { RunOptions } from "./options.js";
 
-const LONGEST_PATH = 4096;
+const MAX_PATH_LENGTH = 4096;
 
 /** Throws unless tools would find the files that the run expects, and could put no others in their place. */
 export function checkMounts(setup: Setup, replayed: Setup | undefined, options: RunOptions): void {
@@ -17,13 +17,13 @@ export function checkMounts(setup: Setup, replayed: Setup | undefined, options: 
   for (const { source, name } of mounts)
     if (!existsSync(source) || realPathOf(source) !== source)
       throw new UsageError(
-        `the run's mount ${source} has gone or moved. Give its place with --mount PATH:${name}`,
+        `the run's mount ${source} no longer exists there. Set its new path with --mount PATH:${name}`,
       );
   // A journal may come from anyone, so a new run takes no access from it.
   for (const { source, name, isWritable } of replayed?.mounts ?? [])
     if (!mounts.some((each) => each.name === name))
       throw new UsageError(
-        `the replayed run had --mount ${source}:${name}${isWritable ? ":rw" : ""}. Give it again, or add --offline`,
+        `the replayed run had --mount ${source}:${name}${isWritable ? ":rw" : ""}. Pass it again, or add --offline`,
       );
 
   // Code could swap a folder that it can write for a link, and the next command would be shown where that leads.
@@ -66,13 +66,13 @@ export function mayWriteToMount(
   };
   // A write follows a link at the end of its path, and a removal does not.
   return Object.values(given)
-    .filter((value): value is string => typeof value === "string" && value.length <= LONGEST_PATH)
+    .filter((value): value is string => typeof value === "string" && value.length <= MAX_PATH_LENGTH)
     .some((path) => leadsToMount(path, true) || leadsToMount(path, false));
 }
 
 /**
- * Whether the mounts are as the replayed run had them. A run keeps no copy of a mount, so this goes by the times of
- * change: since that run began, or since it ended if it could write there itself.
+ * Whether the mounts are as the replayed run had them. A run keeps no copy of a mount, so this checks for changes
+ * by time: since that run began, or since it ended if it could write there itself.
  */
 export function hasSameMounts(
   { mounts = [] }: Setup,

@@ -36,7 +36,7 @@ export interface RunOptions {
   readonly privatePaths?: readonly string[];
   /** Marks the run as scripted, with the file's path. */
   readonly replies?: string;
-  /** The most model calls in flight. */
+  /** The maximum number of model calls in flight. */
   readonly concurrency?: number;
   /** For a paused run's questions. */
   readonly answers?: readonly GivenAnswer[];

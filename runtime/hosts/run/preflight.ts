@@ -31,7 +31,7 @@ export function preflight(definition: Definition, inputs: ValueMap, environment:
   return needs;
 }
 
-/** Throws for a missing key or price, so that neither is found out after a call was paid for. */
+/** Throws for a missing key or price, before any call is paid for. */
 export function checkModels(needs: Needs, model: Model, override: string | undefined, budget: Budget): void {
   for (const needed of needs.models ?? []) {
     const target = { ...needed, model: override ?? needed.model };

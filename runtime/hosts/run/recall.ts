@@ -7,7 +7,7 @@ import { SurvivedFailures } from "./failures.js";
 import { areConcurrent, listSteps } from "./positions.js";
 import { isOfKind, type EntryFor } from "./samples.js";
 
-/** Going on would mix the work of two programs. */
+/** Continuing would mix the work of two programs. */
 export class Diverged extends Interruption {}
 
 /**
@@ -38,7 +38,7 @@ export class Recall {
   async find<K extends EffectKind>({ effect, subject, context }: Call<K>): Promise<EntryFor<K> | undefined> {
     const answer = this.isChanged ? this.peek(effect.key) : undefined;
     if (answer && isAnswer(answer)) {
-      // The other branches first show whether their work still holds, which may depend on their own, earlier answers.
+      // The other branches first show whether their results are still valid, which may depend on their own, earlier answers.
       await this.run.scheduler.idle("recorded answer", answer.line);
       for (const [key, entry] of this.unused) {
         if (entry.line >= answer.line) break;
@@ -54,9 +54,9 @@ export class Recall {
   take<K extends EffectKind>(subject: Subject, kind: K): EntryFor<K> | undefined {
     const key = keyOf(subject);
     const entry = this.unused.get(key);
-    // Of several branches that failed, another may be the first to say so this time.
-    const holds = entry?.hash === subject.hash || (kind === "failure" && !this.isChanged);
-    if (entry && holds && isOfKind(entry, kind)) return (this.unused.delete(key), entry);
+    // Of several branches that failed, another may be the first to report it this time.
+    const isValid = entry?.hash === subject.hash || (kind === "failure" && !this.isChanged);
+    if (entry && isValid && isOfKind(entry, kind)) return (this.unused.delete(key), entry);
     const begun = this.history.unknownOutcomes.get(key);
     if (entry || (begun && begun.hash !== subject.hash)) this.isChanged = true;
     if (this.unused.size + this.history.unknownOutcomes.size + this.history.questions.size > 0)
@@ -74,10 +74,10 @@ export class Recall {
     return this.isChanged ? undefined : this.failures.around(step);
   }
 
-  /** Withdraws outdated entries, before anything new is done or written. Throws `Diverged` if the run cannot go on. */
+  /** Withdraws outdated entries, before anything new is done or written. Throws `Diverged` if the run cannot continue. */
   async review(): Promise<void> {
     const { log, scheduler } = this.run;
-    // Answers that were given with the command are held back until it is clear that the run goes on.
+    // Answers that were given with the command are held back until it is clear that the run continues.
     if (log.isHolding && !this.isChanged) await scheduler.idle("review");
     if (!this.isChanged) return log.release([]);
     const reviewed = (this.reviewed ??= scheduler.run(async () => {
@@ -93,10 +93,10 @@ export class Recall {
     const stale = [...this.unused.values()];
     const begun = [...this.history.unknownOutcomes.values()].filter(isUnreached);
     const acted = [...stale.filter((entry) => entry.kind === "tool" && !entry.readOnly), ...begun];
-    const finding = `these recorded steps no longer hold, or come after one that does not: ${listSteps([...begun, ...stale])}`;
+    const finding = `these recorded steps are outdated, or follow one that is: ${listSteps([...begun, ...stale])}`;
     if (acted.length > 0)
       throw new Diverged(
-        `the program or its inputs have changed, and ${finding}. Tools have already acted in ${listSteps(acted)}, so the run cannot go on from here. It is left as it was`,
+        `the program or its inputs have changed, and ${finding}. Tools have had side effects in ${listSteps(acted)}, so the run cannot continue. Its journal is unchanged`,
       );
     const outdated = [...this.history.questions.values()].filter(
       (question) => isUnreached(question) || question.line > (stale[0]?.line ?? Infinity),
@@ -109,7 +109,7 @@ export class Recall {
     if (stale.length > 0)
       reporter.emit({
         kind: "notice",
-        message: `The program or its inputs have changed, and ${finding}. Only the calls that are still the same are reused.`,
+        message: `The program or its inputs have changed, and ${finding}. Only unchanged calls are reused.`,
       });
   }
 }

@@ -59,7 +59,7 @@ export class Redaction implements HashRules {
 
   forHash(effect: Effect): Effect {
     if (this.mark) return effect;
-    // A reply that was paid for still holds if the server's address or options have changed since.
+    // A reply that was paid for is still valid if the server's address or options have changed since.
     const asBegun = effect.kind === "model";
     const fingerprinted = <T extends Value>(value: T): T =>
       this.replace(value, (name, part) => this.variables.fingerprintOf(name, asBegun) + part);

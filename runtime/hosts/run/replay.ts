@@ -95,14 +95,14 @@ export class Replay {
   /** Returns the `reused` field of the new entry. */
   use(sample: Sample, { step, hash }: Subject): NonNullable<EffectEntry["reused"]> {
     if (sample.entry.hash !== hash)
-      this.run.reporter.warn(step, "its request has changed, but it is taken as recorded");
+      this.run.reporter.warn(step, "its request has changed, but its recorded result is used");
     this.samples.use(sample);
     if (!sample.isOwn) this.usedLines.add(sample.entry.line);
     return { line: sample.entry.line, isOwn: sample.isOwn || undefined };
   }
 
   /**
-   * Whether a recorded answer holds for the question of this step. What led up to it must be what led up to it before,
+   * Whether a recorded answer is valid for the question of this step. What led up to it must be what led up to it before,
    * and no other branch may be doing again what it had done by then.
    */
   keepsAnswer({ entry }: Sample, { subject, context: { stepPattern } }: Call): boolean {
@@ -141,7 +141,7 @@ function isCall({ kind }: EffectEntry): boolean {
   return kind !== "failure" && kind !== "toolbox";
 }
 
-/** A withdrawn answer belongs to work that no longer holds. */
+/** A withdrawn answer belongs to outdated work. */
 function withoutAnswers(entries: readonly EffectEntry[]): EffectEntry[] {
   return entries.filter((entry) => !isAnswer(entry));
 }

@@ -1,6 +1,6 @@
 /** What an effect can wait for the other branches to do first. Those that come first here are resumed first. */
 const STAGES = [
-  /** A recorded answer holds only if the work before it does. */
+  /** A recorded answer is valid only if the work before it is. */
   "recorded answer",
   /** A recorded failure is repeated once the other branches have the results that they had by then. */
   "recorded failure",

@@ -9,8 +9,8 @@ import type { RunOptions } from "./options.js";
 export function setupFor(
   { name: workflow, inputs: declared = {} }: Definition,
   options: RunOptions,
-  own: Setup | undefined,
-  replayed: Setup | undefined,
+  own?: Setup,
+  replayed?: Setup,
 ): Setup {
   const earlier = own ?? replayed;
   if (own && own.workflow !== workflow)

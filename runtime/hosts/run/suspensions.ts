@@ -8,7 +8,7 @@ import type { Suspension, Wakeup } from "../suspension.js";
 import type { RunState } from "./effects/handler.js";
 import { byPosition } from "./positions.js";
 
-/** Suspends a branch of a run, which may go on at once or days later. A suspension has the key of its effect as its id. */
+/** Suspends a branch of a run, which may continue at once or days later. A suspension has the key of its effect as its id. */
 export class Suspensions {
   /** Those that paused a branch. */
   readonly open: Suspension[] = [];
@@ -28,7 +28,7 @@ export class Suspensions {
     });
   }
 
-  /** Ends the branch for this process. The other branches go on, and then the run pauses. */
+  /** Ends the branch for this process. The other branches continue, and then the run pauses. */
   pause(suspension: Suspension): never {
     this.open.push(suspension);
     throw new Paused("the run waits for an answer");

@@ -2,7 +2,7 @@ import { RUN_VARIABLES, unset, type Definition, type Environment } from "../../c
 import type { Env } from "../../files/env.js";
 import type { Variable } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
-import { digestOf, standIn } from "../../journal/references.js";
+import { digestOf, placeholder } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 import type { Server, Setting } from "../../tools/custom/definitions.js";
 
@@ -19,9 +19,9 @@ export interface Sources {
 
 /** The names of the variables that differ from the journal's. */
 export interface Changes {
-  /** The journal has their values, and the run goes on with those. */
+  /** The journal has their values, and the run continues with those. */
   readonly kept: readonly string[];
-  /** Recorded calls hold with their new values too. */
+  /** Recorded calls are valid with their new values too. */
   readonly rotated: readonly string[];
   readonly settings: readonly string[];
 }
@@ -180,5 +180,5 @@ export class Variables implements Environment {
 }
 
 function fingerprint({ name, digest, mayChange, address }: Variable): string {
-  return standIn(name, mayChange ? address : digest);
+  return placeholder(name, mayChange ? address : digest);
 }

@@ -48,10 +48,9 @@ export function createApp(parts: AppParts): Hono {
   app.route("/v1", runRoutes(runs));
   app.post("/mcp", async (context) => await (await import("./mcp.js")).answerMcp(runs, context.req.raw));
   app.all("/mcp", (context) => context.body(null, 405, { Allow: "POST" }));
+  const chatPaths = bots.size > 0 ? CHAT_PATHS : {};
   app.get("/openapi.json", (context) =>
-    context.json(
-      openApiFor([...runs.workflows.values()], bots.size > 0 ? CHAT_PATHS : {}, access.token !== undefined),
-    ),
+    context.json(openApiFor([...runs.workflows.values()], chatPaths, access.token !== undefined)),
   );
   return app;
 }

@@ -6,7 +6,7 @@ import type { MiddlewareHandler } from "hono";
 import { UsageError } from "../exit.js";
 
 export const TOKEN_VARIABLE = "SPEXC_TOKEN";
-const SHORTEST_TOKEN = 16;
+const MIN_TOKEN_LENGTH = 16;
 
 const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet("127.0.0.0", 8);
@@ -42,8 +42,10 @@ export function guard(access: Access): MiddlewareHandler {
 export function checkAccess({ host, token }: Access): void {
   if (token === undefined && !isLoopback(host))
     throw new UsageError(`other machines can reach ${host || "every address"}, so set ${TOKEN_VARIABLE}`);
-  if (token !== undefined && !new RegExp(`^[!-~]{${SHORTEST_TOKEN},}$`).test(token))
-    throw new UsageError(`${TOKEN_VARIABLE} needs at least ${SHORTEST_TOKEN} ASCII characters, and no space`);
+  if (token !== undefined && !new RegExp(`^[!-~]{${MIN_TOKEN_LENGTH},}$`).test(token))
+    throw new UsageError(
+      `${TOKEN_VARIABLE} needs at least ${MIN_TOKEN_LENGTH} ASCII characters, and no space`,
+    );
 }
 
 export function refusalOf(access: Access, header: ReadHeader, queryToken?: string): Refusal | undefined {

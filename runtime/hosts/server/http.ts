@@ -37,18 +37,16 @@ export function jsonOf(value: Value): string {
 }
 
 /** A number in the query. */
-export function queryNumber(context: Context, name: string, most: number): number | undefined {
+export function queryNumber(context: Context, name: string, max: number): number | undefined {
   const written = context.req.query(name);
   if (written === undefined) return undefined;
-  if (/^\d+(\.\d+)?$/.test(written) && Number(written) <= most) return Number(written);
-  throw new Problem(422, `\`${name}\` must be a number from 0 to ${most}`);
+  if (/^\d+(\.\d+)?$/.test(written) && Number(written) <= max) return Number(written);
+  throw new Problem(422, `\`${name}\` must be a number from 0 to ${max}`);
 }
 
 export function named<T>(things: ReadonlyMap<string, T>, name: string, kind: string): T {
   const found = things.get(name);
   if (found) return found;
-  throw new Problem(
-    404,
-    `there is no ${kind} "${name}" here. There are: ${[...things.keys()].join(", ") || "none"}`,
-  );
+  const known = [...things.keys()].join(", ") || "none";
+  throw new Problem(404, `there is no ${kind} "${name}" here. There are: ${known}`);
 }

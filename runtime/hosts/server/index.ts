@@ -39,7 +39,7 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
   const bots = new Map<string, Bot>();
   const programs = { workflows, bots, threads: new Threads(runs, log) };
   const lease = await store.lease(folder);
-  if (!lease) throw new Error(`another server is using ${folder}. Give this one its own --data-dir`);
+  if (!lease) throw new Error(`another server is using ${folder}. Choose another --data-dir`);
   const closes: Close[] = [() => lease.release(), () => runs.close()];
   try {
     for (const served of options.chatbots) {

@@ -41,14 +41,9 @@ export async function serveMcpOnStdio(runs: Runs): Promise<void> {
 export async function answerMcp(runs: Runs, request: Request): Promise<Response> {
   const transport = new WebStandardStreamableHTTPServerTransport();
   await mcpServer(runs, ({ id }) => `A person can continue it at /v1/runs/${id}`).connect(transport);
-  return await transport.handleRequest(
-    new Request(request.url, {
-      method: "POST",
-      headers: request.headers,
-      signal: request.signal,
-      body: exactJson(await request.text()),
-    }),
-  );
+  const { url, method, headers, signal } = request;
+  const body = exactJson(await request.text());
+  return await transport.handleRequest(new Request(url, { method, headers, signal, body }));
 }
 
 function mcpServer(runs: Runs, advice: (run: RunRecord) => string): Server {
@@ -100,7 +95,7 @@ function mcpServer(runs: Runs, advice: (run: RunRecord) => string): Server {
 
 /** Returns a function that waits until the run stops, and reports each step that starts meanwhile. */
 function follower(
-  { registry, feeds }: Runs,
+  { registry }: Runs,
   id: string,
   signal: AbortSignal,
   report: (message: string) => Promise<void>,
@@ -108,10 +103,10 @@ function follower(
   let cursor = 0;
   return async () => {
     while (!signal.aborted) {
-      const [event] = feeds.after(id, cursor);
+      const [event] = registry.feeds.after(id, cursor);
       if (!event && !isActive(registry.summary(id))) break;
       cursor = event?.id ?? cursor;
-      if (!event) await feeds.change(id, signal);
+      if (!event) await registry.feeds.change(id, signal);
       else if (event.kind === "start") {
         const { step }: { step: StepInfo } = JSON.parse(event.json);
         await report(step.name ?? `${step.kind} ${step.id}`);
@@ -139,15 +134,9 @@ async function elicit(
 function resultOf(run: RunRecord, advice: (run: RunRecord) => string): CallToolResult {
   const warnings = (run.warnings ?? []).map(describeWarning);
   if (run.status !== "done") {
+    const status = `The run is ${run.status}${run.message ? `: ${run.message}` : ""}`;
     const questions = run.questions.map(({ prompt }) => prompt);
-    return failure(
-      [
-        `The run is ${run.status}${run.message ? `: ${run.message}` : ""}`,
-        ...warnings,
-        ...questions,
-        advice(run),
-      ].join("\n"),
-    );
+    return failure([status, ...warnings, ...questions, advice(run)].join("\n"));
   }
   const result = unpackValue(run.result ?? null);
   const text = typeof result === "string" ? result : jsonOf(result);

@@ -2,8 +2,9 @@
 
 import * as z from "zod/mini";
 import manifest from "../../../package.json" with { type: "json" };
+import { CHOICES } from "../../journal/answers.js";
 import { STATUSES } from "./runs/record.js";
-import { ANSWER, LONGEST_PAGE, LONGEST_WAIT_SECONDS, RESUME } from "./runs/routes.js";
+import { ANSWER, MAX_PAGE_SIZE, MAX_WAIT_SECONDS, RESUME } from "./runs/routes.js";
 import type { ServedWorkflow } from "./served.js";
 
 export const TEXT = { type: "string" };
@@ -20,33 +21,19 @@ export const json = (description: string, schema: object): object => ({
   description,
   content: { "application/json": { schema } },
 });
-export const parameter = (
-  place: "path" | "query" | "header",
-  name: string,
-  description: string,
-  schema: object = TEXT,
-): object => ({
-  name,
-  in: place,
-  description,
-  required: place === "path",
-  schema,
-});
 export const bodyOf = (shape: z.ZodMiniType): object =>
   json("", { ...z.toJSONSchema(shape), $schema: undefined });
 
-export function operation(
-  operationId: string,
-  summary: string,
-  responses: object,
-  rest: object = {},
-): object {
-  return {
-    operationId,
-    summary,
-    ...rest,
-    responses: { ...responses, "4XX": json("Refused", ref("Problem")) },
-  };
+type Place = "path" | "query" | "header";
+type Details = { parameters?: object[]; requestBody?: object; responses: object };
+
+export function parameter(place: Place, name: string, description: string, schema: object = TEXT): object {
+  return { name, in: place, description, required: place === "path", schema };
+}
+
+export function operation(operationId: string, summary: string, details: Details): object {
+  const responses = { ...details.responses, "4XX": json("Refused", ref("Problem")) };
+  return { operationId, summary, ...details, responses };
 }
 
 const SUMMARY = {
@@ -59,77 +46,63 @@ const ID = parameter("path", "id", "The run's id");
 const WAIT = parameter("query", "wait", "Wait up to this many seconds for the run to pause or finish", {
   type: "number",
   minimum: 0,
-  maximum: LONGEST_WAIT_SECONDS,
+  maximum: MAX_WAIT_SECONDS,
 });
-const THE_RUN = { 200: json("The run", ref("Run")) };
+const THE_RUN = { parameters: [ID, WAIT], responses: { 200: json("The run", ref("Run")) } };
+const WORKFLOW = record({ name: TEXT, description: TEXT, inputs: {}, result: {} });
 
 const RUN_PATHS = {
   "/v1/workflows": {
     get: operation("listWorkflows", "List the workflows, with JSON Schemas of their inputs and results", {
-      200: json("The workflows", listOf(record({ name: TEXT, description: TEXT, inputs: {}, result: {} }))),
+      responses: { 200: json("The workflows", listOf(WORKFLOW)) },
     }),
   },
   "/v1/runs": {
-    get: operation(
-      "listRuns",
-      "List runs, newest first",
-      { 200: json("The runs", listOf(record(SUMMARY))) },
-      {
-        parameters: [
-          parameter("query", "status", "Only runs with this status", SUMMARY.status),
-          parameter("query", "workflow", "Only runs of this workflow"),
-          parameter("query", "before", "Only runs older than the one with this id"),
-          parameter("query", "limit", "The most to list", { ...COUNT, default: 100, maximum: LONGEST_PAGE }),
-        ],
-      },
-    ),
+    get: operation("listRuns", "List runs, newest first", {
+      parameters: [
+        parameter("query", "status", "Only runs with this status", SUMMARY.status),
+        parameter("query", "workflow", "Only runs of this workflow"),
+        parameter("query", "before", "Only runs older than the one with this id"),
+        parameter("query", "limit", "How many to list", { ...COUNT, default: 100, maximum: MAX_PAGE_SIZE }),
+      ],
+      responses: { 200: json("The runs", listOf(record(SUMMARY))) },
+    }),
   },
   "/v1/runs/{id}": {
-    get: operation("getRun", "Show a run", THE_RUN, { parameters: [ID, WAIT] }),
-    delete: operation(
-      "deleteRun",
-      "Delete a finished run and its folder",
-      { 204: { description: "Deleted" } },
-      { parameters: [ID] },
-    ),
+    get: operation("getRun", "Show a run", THE_RUN),
+    delete: operation("deleteRun", "Delete a finished run and its folder", {
+      parameters: [ID],
+      responses: { 204: { description: "Deleted" } },
+    }),
   },
   "/v1/runs/{id}/result": {
-    get: operation(
-      "getResult",
-      "Fetch the result of a run that is done",
-      { 200: json("The result", {}) },
-      { parameters: [ID, WAIT] },
-    ),
+    get: operation("getResult", "Fetch the result of a run that is done", {
+      parameters: [ID, WAIT],
+      responses: { 200: json("The result", {}) },
+    }),
   },
   "/v1/runs/{id}/events": {
-    get: operation(
-      "followRun",
-      "Follow a run until it finishes",
-      {
+    get: operation("followRun", "Follow a run until it finishes", {
+      parameters: [ID, parameter("header", "Last-Event-ID", "Continue after this event")],
+      responses: {
         200: { description: "Server-sent events", content: { "text/event-stream": { schema: TEXT } } },
         204: { description: "The caller has had the last event" },
       },
-      { parameters: [ID, parameter("header", "Last-Event-ID", "Go on after this event")] },
-    ),
+    }),
   },
   "/v1/runs/{id}/answer": {
-    post: operation(
-      "answerQuestion",
-      "Answer a question. Its id may be left out if only one waits",
-      THE_RUN,
-      {
-        parameters: [ID, WAIT],
-        requestBody: { ...bodyOf(ANSWER), required: true },
-      },
-    ),
+    post: operation("answerQuestion", "Answer a question. Its id may be left out if only one waits", {
+      ...THE_RUN,
+      requestBody: { ...bodyOf(ANSWER), required: true },
+    }),
   },
   "/v1/runs/{id}/resume": {
-    post: operation("resumeRun", "Continue a run that failed, was cancelled or spent its budget", THE_RUN, {
-      parameters: [ID, WAIT],
+    post: operation("resumeRun", "Continue a run that failed, was cancelled or spent its budget", {
+      ...THE_RUN,
       requestBody: bodyOf(RESUME),
     }),
   },
-  "/v1/runs/{id}/cancel": { post: operation("cancelRun", "Cancel a run", THE_RUN, { parameters: [ID] }) },
+  "/v1/runs/{id}/cancel": { post: operation("cancelRun", "Cancel a run", { ...THE_RUN, parameters: [ID] }) },
 };
 
 export function openApiFor(
@@ -142,12 +115,7 @@ export function openApiFor(
     info: { title: "spexc", version: manifest.version },
     security: hasToken ? [{ token: [] }] : [],
     paths: {
-      ...Object.fromEntries(
-        workflows.map((each) => [
-          `/v1/workflows/${encodeURIComponent(each.name)}/runs`,
-          { post: starting(each) },
-        ]),
-      ),
+      ...Object.fromEntries(workflows.map(startPathOf)),
       ...(workflows.length > 0 && RUN_PATHS),
       ...otherPaths,
     },
@@ -158,32 +126,21 @@ export function openApiFor(
   };
 }
 
-function starting({ name, description, inputs, result }: ServedWorkflow): object {
+function startPathOf({ name, description, inputs, result }: ServedWorkflow): [string, object] {
   const needsInputs = inputs.required.length > 0;
-  return operation(
-    `start_${name}`,
-    description,
-    { 201: json("A new run", runWith(result)), 200: json("The run that this key started", runWith(result)) },
-    {
-      parameters: [
-        parameter("header", "Idempotency-Key", "A second request with this key starts nothing"),
-        WAIT,
-      ],
-      requestBody: { ...json("", record({ inputs }, needsInputs ? [] : ["inputs"])), required: needsInputs },
-    },
-  );
+  const run = runWith(result);
+  const post = operation(`start_${name}`, description, {
+    parameters: [parameter("header", "Idempotency-Key", "A repeat of this key starts nothing"), WAIT],
+    requestBody: { ...json("", record({ inputs }, needsInputs ? [] : ["inputs"])), required: needsInputs },
+    responses: { 201: json("A new run", run), 200: json("The run that this key started", run) },
+  });
+  return [`/v1/workflows/${encodeURIComponent(name)}/runs`, { post }];
 }
 
 function runWith(result: object): object {
-  const question = record(
-    {
-      id: TEXT,
-      about: { enum: ["input", "approval", "doubt", "repeat"] },
-      prompt: TEXT,
-      choices: listOf(TEXT),
-    },
-    ["choices"],
-  );
+  const about = { enum: ["input", ...Object.keys(CHOICES)] };
+  const question = record({ id: TEXT, about, prompt: TEXT, choices: listOf(TEXT) }, ["choices"]);
+  const usd = { type: ["number", "null"] };
   return record(
     {
       ...SUMMARY,
@@ -192,12 +149,7 @@ function runWith(result: object): object {
       spentLimit: { enum: ["usd", "tokens", "calls", "time"] },
       questions: listOf(question),
       warnings: listOf(record({ step: TEXT, message: TEXT })),
-      usage: record({
-        calls: COUNT,
-        inputTokens: COUNT,
-        outputTokens: COUNT,
-        usd: { type: ["number", "null"] },
-      }),
+      usage: record({ calls: COUNT, inputTokens: COUNT, outputTokens: COUNT, usd }),
     },
     ["result", "message", "spentLimit"],
   );

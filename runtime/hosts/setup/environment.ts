@@ -16,6 +16,6 @@ export function loadEnv(programPath: string, runId: string): Env {
   return env;
 }
 
-function definedIn(variables: object): Record<string, string> {
+export function definedIn(variables: object): Record<string, string> {
   return Object.fromEntries(Object.entries(variables).filter(([, value]) => typeof value === "string"));
 }

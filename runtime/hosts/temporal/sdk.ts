@@ -4,6 +4,7 @@ import type * as envconfig from "@temporalio/envconfig";
 import type * as worker from "@temporalio/worker";
 import { messageOf } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
+import { definedIn } from "../setup/environment.js";
 import { HOW_TO_GET_SDK, findPeer } from "./peers.js";
 
 interface Peers {
@@ -24,11 +25,8 @@ export async function connect<Connection>(
   env: Env,
   open: (options: envconfig.ClientConnectConfig["connectionOptions"]) => Promise<Connection>,
 ): Promise<{ connection: Connection; namespace?: string }> {
-  const variables = Object.entries(env).flatMap(([name, value]) =>
-    value === undefined ? [] : [[name, value]],
-  );
   const { connectionOptions, namespace } = loadPeer("@temporalio/envconfig").loadClientConnectConfig({
-    overrideEnvVars: Object.fromEntries(variables),
+    overrideEnvVars: definedIn(env),
   });
   try {
     return { connection: await open({ ...connectionOptions, address }), namespace };

@@ -2,13 +2,16 @@
 
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { check } from "../../../compiler/index.js";
 import { Chat } from "../../../runtime/hosts/chat/index.js";
 import { ConversationStore } from "../../../runtime/hosts/chat/store.js";
 import { answerRun } from "../../../runtime/hosts/run/answer.js";
 import { runWorkflow } from "../../../runtime/hosts/run/index.js";
+import { Inbox } from "../../../runtime/hosts/server/chat/inbox.js";
 import { Runs } from "../../../runtime/hosts/server/runs/index.js";
+import { Threads } from "../../../runtime/hosts/server/runs/threads.js";
 import { readRun } from "../../../runtime/journal/index.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { disk } from "../../../toolchain/system/files.js";
@@ -18,6 +21,8 @@ import { memoryStore } from "../../support/memory-store.js";
 import { checkFiles, emitModules } from "../../support/memory.js";
 import { project, workflow } from "../../support/project.js";
 import { task, tool } from "../../support/runs.js";
+import { eventually } from "../../support/waiting.js";
+import { slack } from "../hosts/server/services.js";
 import { chatbot, flow } from "../hosts/chat/support.js";
 
 const compile = async (...given) => loadWorkflow(await emitModules(checkFiles(workflow(...given))));
@@ -68,6 +73,8 @@ test("a run pauses, is answered, resumes with its files and is replayed", async 
   rmSync(folder, { recursive: true });
   await expect(run("first")).rejects.toThrow("holds a run already");
   await answerRun(store, runDir, { text: "Ann" });
+  const load = (key) => (key.includes("files") ? Promise.reject(new Error("an outage")) : store.load(key));
+  await expect(run("first", { resume: true, store: { ...store, load } })).rejects.toThrow("an outage");
   const resumes = await Promise.allSettled([1, 2].map(() => run("first", { resume: true })));
   expect(resumes).toMatchObject([
     { value: { result: letter } },
@@ -109,7 +116,8 @@ test("a conversation continues, with its timer and its undelivered replies", asy
   expect(replies).toEqual(["Still there?", "Town?"]);
 });
 
-test("a server's paused run survives a restart, takes one of two answers at once, and is removed", async (context) => {
+/** Returns a function that starts a server's runs, each time on the same store. */
+async function server(context, env = {}) {
   const program = await compile([{ input: { prompt: "Name?", save_as: "who" } }, { return: "who" }]);
   const [store, folder] = [memoryStore(), project(context).path("runs")];
   const served = {
@@ -118,15 +126,20 @@ test("a server's paused run survives a restart, takes one of two answers at once
     bundle: {},
     hash: "test",
     source: "ask.yaml",
-    env: () => ({}),
-  };
+    inputs: { properties: {}, required: [] },
+    env: () => env,
+  } as never;
   const open = async () => {
-    const workflows = new Map([["ask", served]]) as never;
+    const workflows = new Map([["ask", served]]);
     const runs = new Runs({ store, folder, workflows, settings: {}, maxRuns: 1, maxQueued: 1, log() {} });
     await runs.recover();
     return runs;
   };
+  return { store, folder, served, open };
+}
 
+test("a server's paused run survives a restart, takes one of two answers at once, and is removed", async (context) => {
+  const { store, folder, open } = await server(context);
   const first = await open();
   const { id } = await first.start("ask", { inputs: {} });
   expect(await first.stopped(id, context.signal)).toMatchObject({ status: "paused" });
@@ -140,4 +153,45 @@ test("a server's paused run survives a restart, takes one of two answers at once
   expect(await second.stopped(id, context.signal)).toMatchObject({ status: "done", result: "Ann" });
   await second.remove(id);
   expect(await store.list(join(folder, ".."))).toEqual([]);
+});
+
+test("a save that is in flight does not bring a removed run back", async (context) => {
+  const { store, folder, open } = await server(context);
+  const runs = await open();
+  const { id } = await runs.start("ask", { inputs: {} });
+  await runs.cancel(id);
+  const run = await runs.registry.get(id);
+  const put = store.put.bind(store);
+  store.put = async (key, bytes) => (key.endsWith(".json") && (await sleep(30)), await put(key, bytes));
+  await Promise.all([runs.registry.save(run), runs.remove(id)]);
+  expect(await store.list(folder)).toEqual([]);
+});
+
+test("an answer that a chat service delivers twice at once is acted on once", async (context) => {
+  const service = await slack(context);
+  const { served, open } = await server(context, service.env);
+  const runs = await open();
+  const threads = new Threads(runs, () => {});
+  const common = { user: "U1", channel: "C1", isAddressed: true };
+  await threads.receive("slack", served, { ...common, id: "1", message: "1", text: "", isReply: false });
+  await eventually(() => expect(runs.registry.all).toMatchObject([{ thread: { hasNews: false } }]));
+  await runs.registry.writes.settled();
+  const answer = { ...common, id: "2", message: "2", thread: "1", text: "Ann", isReply: true };
+  await Promise.all([1, 2].map(() => threads.receive("slack", served, answer)));
+  await eventually(() => expect(service.posts.at(-1).text).toBe("Ann"));
+  await runs.close();
+  expect(service.posts).toHaveLength(2);
+  expect(runs.registry.all).toHaveLength(1);
+});
+
+test("a duplicate message is not acknowledged unless its first delivery was stored", async () => {
+  const store = { ...memoryStore(), put: () => Promise.reject(new Error("the disk is full")) };
+  const inbox = new Inbox(
+    store,
+    "inbox",
+    async () => undefined,
+    () => {},
+  );
+  const added = [1, 2].map(() => inbox.add({ sender: "Ann", id: "1", text: "Hello" }));
+  expect(await Promise.allSettled(added)).toMatchObject([{ status: "rejected" }, { status: "rejected" }]);
 });

@@ -149,7 +149,7 @@ test("a resumed run keeps its mounts, and a replay asks for them", async (contex
   expect((await run.resume([], { stdin: "yes\n" })).result).toBe("A");
   expect(await run.replay()).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/had --mount .*b\.txt:in\. Give it again/),
+    stderr: expect.stringMatching(/had --mount .*b\.txt:in\. Pass it again/),
   });
   expect((await run.replay(["--offline"])).result).toBe("A");
 });

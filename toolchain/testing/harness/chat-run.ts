@@ -146,7 +146,8 @@ class ChatRun {
     const end = this.now + seconds * 1000;
     const store = new ConversationStore(localStore, this.folder, SENDER, new Secrets({}));
     const nextDue = async (): Promise<number> =>
-      (await Conversation.load(store, () => Promise.reject(new Error("it is only read")))).dueAt ?? Infinity;
+      (await new Conversation(store, () => Promise.reject(new Error("it is only read"))).load()).dueAt ??
+      Infinity;
     for (let due = await nextDue(); due <= end && this.problem === undefined; due = await nextDue()) {
       this.now = due;
       await chat.wake(SENDER);

@@ -55,7 +55,7 @@ async function find<K extends EffectKind>(
     const { id, name } = effect.step;
     const what = resolver.describe?.(call) ?? `${effect.kind} request`;
     throw new Interruption(
-      `the run is offline, and no recorded result fits the ${what} in step ${id}${name ? ` (${name})` : ""}`,
+      `the run is offline, and no recorded result matches the ${what} in step ${id}${name ? ` (${name})` : ""}`,
     );
   }
 

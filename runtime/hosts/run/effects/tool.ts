@@ -17,7 +17,7 @@ import type { Call, Handler, RunState } from "./handler.js";
 import { resolve, type Resolver } from "./resolve.js";
 import type { ToolboxHandler } from "./toolbox.js";
 
-const LARGEST_RESULT = 16_000_000;
+const MAX_RESULT_SIZE = 16_000_000;
 
 /** Runs tool calls or reuses them, and records what each does to the workspace. */
 export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
@@ -142,7 +142,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
     });
   }
 
-  /** Gives a call the result of an earlier one, and that one's files unless the workspace has them already. */
+  /** Reuses an earlier call's result, and restores its files unless the workspace has them already. */
   private async keep(
     { effect: { request, step }, subject }: ToolCall,
     { earlier, result }: Decision & { kind: "keep" },
@@ -180,9 +180,9 @@ function didNothing(spec: ToolSpec | undefined, result: ToolResult): boolean {
 }
 
 function bounded(result: ToolResult): ToolResult {
-  if (sizeOf("error" in result ? result.error : result.value) <= LARGEST_RESULT) return result;
+  if (sizeOf("error" in result ? result.error : result.value) <= MAX_RESULT_SIZE) return result;
   return {
-    error: `the tool ran, but its result has more than ${LARGEST_RESULT} items and characters`,
+    error: `the tool ran, but its result has more than ${MAX_RESULT_SIZE} items and characters`,
     outcome: "done",
   };
 }

@@ -49,17 +49,17 @@ export async function openRunTools(
     async openWorkspace({ files }, replayed) {
       const source = own ? own.setup.replay : options.replay;
       if (source && replayed) await copyFiles(replayed.files.flat(), source.runDir, store, localStore);
+      // Before the workspace is made: if this fails, the next process must not find an empty one.
+      await copyFiles(files.flat(), runDir, store, localStore);
       const isMissing = !existsSync(workspace);
       mkdirSync(workspace, { recursive: true, mode: PRIVATE });
       const snapshots = new Snapshots(workspace, runDir, files, [...privatePaths, ...keyFiles], store);
-      await copyFiles(files.flat(), runDir, store, localStore);
-      if (isMissing && !snapshots.canRestore(snapshots.files, runDir)) {
+      if (isMissing && !(await snapshots.restore(snapshots.files))) {
         rmdirSync(workspace);
         throw new Error(
           `the workspace ${workspace} is missing, and the run's copies of its files are incomplete`,
         );
       }
-      if (isMissing) await snapshots.restore(snapshots.files, runDir);
       return (run, paid, tools) => new ToolHandler(run, paid, tools, new WorkspaceRecord(run, snapshots));
     },
   };

@@ -72,14 +72,14 @@ export class Permissions {
     };
     const earlier = call.actsOutside ? await this.repeatedBy(call) : undefined;
     // An unknown outcome fails a `tool` step, and neither `retry` nor a resume may take that as permission to repeat it.
-    const wasCutShort =
+    const wasInterrupted =
       history.unknownOutcomes.get(keyOf(subject))?.hash === subject.hash ||
       (step.kind === "tool" && history.leftUnknown.has(callOf(subject)));
-    if (wasCutShort || (earlier && isUncertain(earlier))) {
+    if (wasInterrupted || (earlier && isUncertain(earlier))) {
       const answer = await ask("doubt", (shown) =>
         !earlier || earlier.hash === subject.hash
-          ? `${shown} gave no result, but may have taken effect. Repeat it, or report its outcome as unknown?`
-          : `${nameOf(earlier)} gave no result, but may have taken effect. Repeat it as ${shown}, or report its outcome as unknown?`,
+          ? `${shown} returned no result, but may have taken effect. Repeat it, or report its outcome as unknown?`
+          : `${nameOf(earlier)} returned no result, but may have taken effect. Repeat it as ${shown}, or report its outcome as unknown?`,
       );
       history.leftUnknown[answer === "repeat" ? "delete" : "add"](callOf(subject));
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", earlier, error: UNKNOWN };
@@ -91,7 +91,7 @@ export class Permissions {
           ? "with other arguments"
           : hasFailed(earlier)
             ? "and failed, but may have taken effect first"
-            : "but its result may no longer hold";
+            : "but its result may be outdated";
       const answer = await ask(
         "repeat",
         (shown) =>

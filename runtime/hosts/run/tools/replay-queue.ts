@@ -71,7 +71,7 @@ export class ReplayQueue {
   private suits(sample: ToolSample, call: Call<"tool">): boolean {
     // A result for a model may have been shortened.
     if (call.context.purpose === "program" && isInToolLoop(sample.entry)) return false;
-    // A refusal is an answer, and holds no longer than any other.
+    // A refusal is an answer, and becomes outdated like any other.
     return !sample.entry.declined || this.run.replay.keepsAnswer(sample, call);
   }
 

@@ -11,7 +11,7 @@ export class WorkspaceRecord {
   /** The calls in flight that can write. */
   readonly writers = new Set<Subject>();
   private baseline: Promise<void> | undefined;
-  /** After a resume, the disk may hold the work of a call that was cut short. */
+  /** After a resume, the disk may hold the work of an interrupted call. */
   private mayHaveUnrecordedChanges = false;
   private readonly queue = pLimit(1);
 
@@ -63,9 +63,7 @@ export class WorkspaceRecord {
 
   /** Makes recorded changes again. Returns false, with nothing changed, unless that run still has all the files. */
   async restore(files: FileChanges, runDir: string | undefined): Promise<boolean> {
-    if (!runDir || !this.snapshots.canRestore(files, runDir)) return false;
-    await this.snapshots.restore(files, runDir);
-    return true;
+    return runDir !== undefined && (await this.snapshots.restore(files, runDir));
   }
 
   /** Records what the workspace holds before this process's first tool call. */

@@ -6,7 +6,6 @@ import type { Store } from "../../../storage/store.js";
 import { Chat, type Reply } from "../../chat/index.js";
 import { UsageError } from "../../exit.js";
 import { environmentOf } from "../../run/variables.js";
-import { readScript } from "../../setup/model.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { ReceivedMessage } from "../connectors/connector.js";
 import { isService, postTo, type Service } from "../connectors/index.js";
@@ -48,12 +47,8 @@ export class Bot {
     private readonly options: BotOptions,
   ) {
     this.secrets = new Secrets(env, chat.chatbot.definition.keys);
-    this.inbox = new Inbox(
-      options.store,
-      join(options.folder, "inbox"),
-      (stored) => this.answer(stored),
-      (error) => this.warn(error),
-    );
+    const folder = join(options.folder, "inbox");
+    this.inbox = new Inbox(options.store, folder, (stored) => this.answer(stored), this.warn);
   }
 
   /** Throws if a key, a variable or a function is missing. */
@@ -67,7 +62,6 @@ export class Bot {
       folder,
       program: served.hash,
       env,
-      model: replies === undefined ? undefined : await readScript(replies),
       replies,
       overrides,
       method: server.method,
@@ -108,7 +102,7 @@ export class Bot {
   listen(sender: string, listener: Listener): () => void {
     const listeners = (this.listeners.get(sender) ?? new Set()).add(listener);
     this.listeners.set(sender, listeners);
-    this.chat.wake(sender).catch((error: unknown) => this.warn(error));
+    this.chat.wake(sender).catch(this.warn);
     return () => void (listeners.delete(listener) && listeners.size === 0 && this.listeners.delete(sender));
   }
 
@@ -121,7 +115,7 @@ export class Bot {
   async close(): Promise<void> {
     this.isClosing = true;
     await this.chat.close();
-    await this.inbox.drained();
+    await this.inbox.queue.settled();
   }
 
   private async take(sender: string, message: string, id: string | undefined): Promise<Reply> {
@@ -173,13 +167,12 @@ export class Bot {
 
   private checkRoom(): void {
     const { maxTurns } = this.options;
-    if (this.turns + this.inbox.size >= maxTurns)
+    if (this.turns + this.inbox.queue.size >= maxTurns)
       throw new Problem(429, `the chatbot is busy: it takes ${maxTurns} messages at a time`);
   }
 
-  private warn(error: unknown): void {
+  private readonly warn = (error: unknown): void =>
     this.options.log(`${this.name}: warning: ${this.secrets.mask(messageOf(error))}`);
-  }
 }
 
 function withConnectors({ chatbot }: ServedChatbot, env: Env): Env {

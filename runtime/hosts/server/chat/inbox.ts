@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Store } from "../../../storage/store.js";
+import { KeyedQueue } from "../../keyed-queue.js";
 
 /** How many ids are kept in memory, to detect a duplicate delivery. */
 const REMEMBERED = 10_000;
@@ -18,12 +19,12 @@ export interface InboxMessage {
  * ones.
  */
 export class Inbox {
-  private readonly seen = new Set<string>();
-  private readonly tails = new Map<string, Promise<void>>();
+  readonly queue = new KeyedQueue();
+  /** The write of each recent message, by id. */
+  private readonly seen = new Map<string, Promise<void>>();
   private readonly undelivered = new Map<string, { message: InboxMessage; key: string }[]>();
   /** Numbers the keys in order of arrival, also across a restart. */
   private lastNumber = Date.now() * 1000;
-  size = 0;
 
   constructor(
     private readonly store: Store,
@@ -41,7 +42,8 @@ export class Inbox {
   }
 
   async add(message: InboxMessage): Promise<void> {
-    if (this.seen.has(message.id)) return;
+    // A duplicate is acknowledged only once the first delivery is stored.
+    if (this.seen.has(message.id)) return await this.seen.get(message.id);
     const key = join(this.folder, `${++this.lastNumber}.json`);
     const written = this.store.put(key, JSON.stringify(message));
     this.enqueue(message, key, written);
@@ -49,10 +51,6 @@ export class Inbox {
       this.seen.delete(message.id);
       throw error;
     });
-  }
-
-  async drained(): Promise<void> {
-    await Promise.all(this.tails.values());
   }
 
   private async deliver(message: InboxMessage, key: string): Promise<void> {
@@ -69,17 +67,8 @@ export class Inbox {
 
   private enqueue(message: InboxMessage, key: string, written: Promise<void>): void {
     const { sender, id } = message;
-    const [oldest = id] = this.seen.add(id);
+    const [oldest = id] = this.seen.set(id, written).keys();
     if (this.seen.size > REMEMBERED) this.seen.delete(oldest);
-    this.size += 1;
-    const tail = Promise.resolve(this.tails.get(sender))
-      .then(() => written)
-      .then(() => this.deliver(message, key))
-      .catch(this.warn)
-      .finally(() => {
-        this.size -= 1;
-        if (this.tails.get(sender) === tail) this.tails.delete(sender);
-      });
-    this.tails.set(sender, tail);
+    this.queue.add(sender, () => written.then(() => this.deliver(message, key))).catch(this.warn);
   }
 }

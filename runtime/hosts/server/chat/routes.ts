@@ -26,31 +26,30 @@ const PASS = z.strictObject({
 
 const REPLIES = listOf(record({ text: TEXT }));
 export const CHAT_PATHS = {
-  "/v1/bots": { get: operation("listBots", "List the chatbots", { 200: json("Their names", listOf(TEXT)) }) },
+  "/v1/bots": {
+    get: operation("listBots", "List the chatbots", {
+      responses: { 200: json("Their names", listOf(TEXT)) },
+    }),
+  },
   "/v1/chat": {
-    post: operation(
-      "chat",
-      "Send a message, and get the replies",
-      {
+    post: operation("chat", "Send a message, and get the replies", {
+      parameters: [
+        parameter("header", "bot_name", "It may be left out if there is one chatbot"),
+        parameter("header", "Idempotency-Key", "A second message with this key gets the same replies"),
+      ],
+      requestBody: { ...bodyOf(MESSAGE), required: true },
+      responses: {
         200: json("The replies", REPLIES),
         500: json("The turn failed", record({ detail: TEXT, replies: REPLIES }, ["replies"])),
       },
-      {
-        parameters: [
-          parameter("header", "bot_name", "It may be left out if there is one chatbot"),
-          parameter("header", "Idempotency-Key", "A second message with this key gets the same replies"),
-        ],
-        requestBody: { ...bodyOf(MESSAGE), required: true },
-      },
-    ),
+    }),
   },
   "/v1/bots/{bot}/passes": {
-    post: operation(
-      "makePass",
-      "Make a pass, which stands in for the token in one conversation",
-      { 201: json("The pass", record({ pass: TEXT, sender: TEXT, expiresAt: TEXT })) },
-      { parameters: [parameter("path", "bot", "The chatbot's name")], requestBody: bodyOf(PASS) },
-    ),
+    post: operation("makePass", "Make a pass, which replaces the token in one conversation", {
+      parameters: [parameter("path", "bot", "The chatbot's name")],
+      requestBody: bodyOf(PASS),
+      responses: { 201: json("The pass", record({ pass: TEXT, sender: TEXT, expiresAt: TEXT })) },
+    }),
   },
 };
 
@@ -69,10 +68,8 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
     if (pass && (pass.bot !== (name ?? pass.bot) || pass.sender !== (sender ?? pass.sender)))
       throw new Problem(403, "the pass is for another conversation");
     const [only, another] = bots.keys();
-    const [wanted, who] = [
-      pass?.bot ?? name ?? (another === undefined ? only : undefined),
-      pass?.sender ?? sender,
-    ];
+    const wanted = pass?.bot ?? name ?? (another === undefined ? only : undefined);
+    const who = pass?.sender ?? sender;
     if (wanted === undefined) throw new Problem(422, "name the chatbot in the header `bot_name`");
     if (!SENDER.safeParse(who).success)
       throw new Problem(422, "`sender` must be a text of 1 to 250 characters");
@@ -87,10 +84,8 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
     const { name: bot } = named(bots, context.req.param("bot"), "chatbot");
     const { sender = randomUUID(), seconds = DAY_SECONDS } = await readBody(context, PASS);
     const expiresAt = Date.now() + seconds * 1000;
-    return context.json(
-      { pass: passes.write({ bot, sender, expiresAt }), sender, expiresAt: new Date(expiresAt) },
-      201,
-    );
+    const pass = passes.write({ bot, sender, expiresAt });
+    return context.json({ pass, sender, expiresAt: new Date(expiresAt) }, 201);
   });
 
   app.post("/chat", async (context) => {
@@ -98,11 +93,8 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
     const { sender: given, message, onlyIfNew } = await readBody(context, MESSAGE);
     const [bot, sender] = conversation(pass, botNameIn(context), given);
     if (onlyIfNew && (await bot.knows(sender))) return context.json([]);
-    const { replies: texts, error } = await bot.send(
-      sender,
-      message,
-      context.req.header("idempotency-key") || undefined,
-    );
+    const key = context.req.header("idempotency-key") || undefined;
+    const { replies: texts, error } = await bot.send(sender, message, key);
     const replies = texts.map((text) => ({ text }));
     return error === undefined
       ? context.json(replies)

@@ -28,8 +28,8 @@ export interface Place {
 
 /** Posts messages to a chat service. */
 export interface Outlet {
-  /** The most characters in one message. */
-  readonly longestText: number;
+  /** The maximum length of one message. */
+  readonly maxLength: number;
   send(env: Env, place: Place, text: string): Promise<unknown>;
 }
 
@@ -37,10 +37,10 @@ export function signatureOf(secret: string, ...parts: readonly (string | Uint8Ar
   return parts.reduce((hmac, part) => hmac.update(part), createHmac("sha256", secret)).digest("hex");
 }
 
-/** Splits text into pieces of up to `most` characters, after a line or a word where possible. None is blank. */
-export function piecesOf(text: string, most: number): string[] {
+/** Splits text into pieces of up to `max` characters, after a line or a word where possible. None is blank. */
+export function piecesOf(text: string, max: number): string[] {
   const piece = new RegExp(
-    `[^]{1,${most}}$|[^]{${most >> 1},${most - 1}}\\n|[^]{${most >> 1},${most - 1}}\\s|[^]{1,${most}}`,
+    `[^]{1,${max}}$|[^]{${max >> 1},${max - 1}}\\n|[^]{${max >> 1},${max - 1}}\\s|[^]{1,${max}}`,
     "gu",
   );
   return (text.match(piece) ?? []).filter((each) => each.trim() !== "");

@@ -42,7 +42,7 @@ export function listenToDiscord(
 }
 
 export const DISCORD_OUTLET: Outlet = {
-  longestText: LONGEST_TEXT,
+  maxLength: LONGEST_TEXT,
   send: async (env, { channel, parent }, text) =>
     await post({ channel_id: channel, reference_message_id: parent, text }, { options: { env } }),
 };

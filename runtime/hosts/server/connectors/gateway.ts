@@ -15,7 +15,7 @@ const INTENTS = (1 << 9) | (1 << 12);
 const SESSION_LOST = [4007, 4009];
 const FATAL = [4004, 4010, 4011, 4012, 4013, 4014];
 const HELLO_MS = 30_000;
-const LONGEST_PAUSE_MS = 60_000;
+const MAX_PAUSE_MS = 60_000;
 
 const FRAME = z.object({
   op: z.number(),
@@ -68,9 +68,9 @@ export class Gateway {
     while (!signal.aborted) {
       const code = await this.connect();
       if (FATAL.includes(code))
-        throw new Error(`the bot is refused with the code ${code}, and hears no more`);
+        throw new Error(`the bot was refused with the code ${code}, and gets no more messages`);
       if (SESSION_LOST.includes(code)) this.session = undefined;
-      const pause = Math.min(1000 * 2 ** this.failures++, LONGEST_PAUSE_MS);
+      const pause = Math.min(1000 * 2 ** this.failures++, MAX_PAUSE_MS);
       await sleep(pause, undefined, { signal }).catch(() => {});
     }
   }

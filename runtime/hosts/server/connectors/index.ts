@@ -31,5 +31,5 @@ export async function postTo(
       if (pause === undefined) throw error;
       return sleep(pause).then(() => send(piece));
     });
-  for (const piece of piecesOf(text, outlet.longestText)) await send(piece);
+  for (const piece of piecesOf(text, outlet.maxLength)) await send(piece);
 }

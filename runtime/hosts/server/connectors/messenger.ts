@@ -49,7 +49,7 @@ export async function messengerWebhook(
 }
 
 export const MESSENGER_OUTLET: Outlet = {
-  longestText: 2000,
+  maxLength: 2000,
   send(env, { channel }, text) {
     const json = { recipient: { id: channel }, messaging_type: "RESPONSE", message: { text } };
     return askText(MESSENGER, { path: "/me/messages", json }, { options: { env } });
@@ -63,15 +63,6 @@ function receivedIn(event: unknown): ReceivedMessage[] {
     : data?.message;
   if (!data || !said) return [];
   const { id: user } = data.sender;
-  return [
-    {
-      id: said.mid,
-      message: said.mid,
-      text: said.text,
-      user,
-      channel: user,
-      isAddressed: true,
-      isReply: false,
-    },
-  ];
+  const { mid: id, text } = said;
+  return [{ id, message: id, text, user, channel: user, isAddressed: true, isReply: false }];
 }

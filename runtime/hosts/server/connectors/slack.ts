@@ -10,9 +10,7 @@ import { Problem, readBody } from "../http.js";
 import { signatureOf, type ReceivedMessage, type Outlet } from "./connector.js";
 
 /** An older request may be a replay attack. */
-const OLDEST_SECONDS = 300;
-/** The length that Slack recommends for one message. */
-const LONGEST_TEXT = 4000;
+const MAX_AGE_SECONDS = 300;
 const WEBHOOK: Service = {
   name: "Slack",
   urlVariable: "slack.incoming_webhook",
@@ -55,7 +53,8 @@ export async function slackWebhook(
 
 /** Without a token, an incoming webhook is the fallback. It posts in its own channel, wherever the question came from. */
 export const SLACK_OUTLET: Outlet = {
-  longestText: LONGEST_TEXT,
+  // The length that Slack recommends.
+  maxLength: 4000,
   async send(env, { channel, parent }, text) {
     const caller = { options: { env } };
     if (env["SLACK_BOT_TOKEN"] || !env[WEBHOOK.urlVariable])
@@ -72,7 +71,7 @@ async function verify(context: Context, secret: string | undefined): Promise<voi
   const expected = `v0=${signatureOf(secret, `v0:${time}:`, new Uint8Array(await context.req.arrayBuffer()))}`;
   if (!isSameSecret(context.req.header("x-slack-signature") ?? "", expected))
     throw new Problem(401, "the signature is not Slack's");
-  if (!(Math.abs(Date.now() / 1000 - Number(time)) <= OLDEST_SECONDS))
+  if (!(Math.abs(Date.now() / 1000 - Number(time)) <= MAX_AGE_SECONDS))
     throw new Problem(401, "the request is more than five minutes old");
 }
 

@@ -6,34 +6,31 @@ import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { packValue, unpackValue } from "../../../journal/values.js";
 import { launch, questionOf } from "../../library/launch.js";
+import type { Options } from "../../library/options.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
 import { byAsking } from "../../suspension.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
-import type { RunSettings, ServedWorkflow } from "../served.js";
-import type { RecordStore, RunRecord } from "./record.js";
-
-export interface Attempt {
-  readonly run: RunRecord;
-  readonly served: ServedWorkflow;
-  readonly records: RecordStore;
-  readonly settings: RunSettings;
-  readonly signal: AbortSignal;
-  save(): Promise<void>;
-  publish(kind: string, json: string): void;
-}
+import type { ServedWorkflow } from "../served.js";
+import type { RunRecord } from "./record.js";
+import type { RunRegistry } from "./registry.js";
 
 /** How an attempt leaves the record. A run that was stopped is `queued` again. */
 export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLimit">;
 
 /** Starts the run, or resumes it if it has a journal, and runs it until it pauses or ends. */
-export async function attempt(parts: Attempt): Promise<Ending> {
-  const { run, served, records, settings, signal } = parts;
+export async function attempt(
+  run: RunRecord,
+  served: ServedWorkflow,
+  registry: RunRegistry,
+  settings: Options,
+): Promise<Ending> {
+  const { records, feeds } = registry;
   const asked = new Set<string>();
   let secrets = new Secrets(process.env);
 
   const onEvent = ({ kind, ...event }: HostEvent): void => {
     if ("spend" in event) run.usage = event.spend;
-    parts.publish(kind, JSON.stringify(event));
+    feeds.add(run.id, kind, JSON.stringify(event));
   };
   // A run never waits for an answer in memory: it pauses, and frees its slot.
   const ask = async (recorded: Question): Promise<string | undefined> => {
@@ -42,13 +39,13 @@ export async function attempt(parts: Attempt): Promise<Ending> {
     if (answer !== undefined) {
       // An answer is used once. After a crash, "repeat" must not repeat a call again without a new answer.
       delete run.answers[seal];
-      await parts.save();
+      await registry.save(run);
       return answer;
     }
     const question = questionOf(recorded);
     run.questions = [...run.questions.filter(({ id }) => id !== question.id), { ...question, seal }];
     asked.add(seal);
-    parts.publish("question", JSON.stringify(question));
+    feeds.add(run.id, "question", JSON.stringify(question));
     if (question.about === "input" && !run.isUnattended) throw new Paused("the run waits for an answer");
     return undefined;
   };
@@ -69,7 +66,6 @@ export async function attempt(parts: Attempt): Promise<Ending> {
       sourceFolder: dirname(served.source),
       privatePaths: privatePathsOf(served.source, dirname(records.folder)),
       env,
-      signal,
       wait: byAsking(ask),
       onEvent,
     });
@@ -90,12 +86,7 @@ export async function attempt(parts: Attempt): Promise<Ending> {
 }
 
 function sealOf(question: Question): string {
-  return [
-    keyOf(question),
-    question.about,
-    question.hash,
-    ...(question.earlier ? [question.earlier] : []),
-  ].join(" ");
+  return [keyOf(question), question.about, question.hash, question.earlier].filter(Boolean).join(" ");
 }
 
 function explain({ failure, message = "" }: Outcome, served: ServedWorkflow): string {

@@ -10,7 +10,8 @@ const HEARTBEAT_MS = 15_000;
 const LAST = "last";
 
 /** A run's events as server-sent events, from `Last-Event-ID` on. The last is its status once it has finished. */
-export function followRun(context: Context, { registry, feeds }: Runs, id: string): Response {
+export function followRun(context: Context, { registry }: Runs, id: string): Response {
+  const { feeds } = registry;
   const lastSeen = context.req.header("last-event-id");
   // An EventSource connects again whenever a stream ends, until it is told that there is nothing more.
   if (isFinished(registry.summary(id)) && lastSeen === LAST) return context.body(null, 204);
@@ -23,10 +24,10 @@ export function followRun(context: Context, { registry, feeds }: Runs, id: strin
     let sentStatus: string | undefined;
     try {
       while (!left.signal.aborted && registry.has(id)) {
-        const { run, events } = await registry.withRecord(id, (run) => ({
-          run: { ...run },
-          events: feeds.after(id, cursor),
-        }));
+        const [run, events] = await registry.withRecord(
+          id,
+          (run) => [{ ...run }, feeds.after(id, cursor)] as const,
+        );
         const status = jsonOf(viewOf(run));
         // A finished run's feed ends in its status, which goes under another id.
         for (const event of isFinished(run) ? events.slice(0, -1) : events) {

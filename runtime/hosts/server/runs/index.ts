@@ -1,5 +1,4 @@
 import { hash, randomUUID } from "node:crypto";
-import { EventEmitter } from "node:events";
 import {
   messageOf,
   readInputs,
@@ -8,7 +7,7 @@ import {
   type Value,
   type ValueMap,
 } from "../../../core/index.js";
-import { onlyOf, readAnswer } from "../../../journal/answers.js";
+import { findQuestion, readAnswer } from "../../../journal/answers.js";
 import { NO_SPEND } from "../../../journal/history.js";
 import { packValue } from "../../../journal/values.js";
 import type { Store } from "../../../storage/store.js";
@@ -16,9 +15,8 @@ import type { GivenAnswer } from "../../run/index.js";
 import { checkInputNames } from "../../run/preflight.js";
 import { named, Problem } from "../http.js";
 import type { Log, RunSettings, ServedWorkflow } from "../served.js";
-import { Feeds } from "./feed.js";
 import { RunRegistry } from "./registry.js";
-import { isActive, isFinished, RecordStore, type OpenQuestion, type RunRecord } from "./record.js";
+import { isActive, isFinished, RecordStore, type RunRecord } from "./record.js";
 import { Scheduler } from "./scheduler.js";
 
 export interface RunsOptions {
@@ -40,23 +38,15 @@ export interface StartRequest extends Pick<RunRecord, "isUnattended" | "thread">
 /** What callers can do with a server's runs, by HTTP, MCP or a chat service. Each method throws a `Problem` for them. */
 export class Runs {
   readonly workflows: RunsOptions["workflows"];
-  readonly feeds = new Feeds();
   readonly registry: RunRegistry;
-  /** Emits `stop` with each run that has paused or finished. */
-  readonly events = new EventEmitter<{ stop: [RunRecord] }>();
-  private readonly scheduler: Scheduler;
+  readonly scheduler: Scheduler;
   /** The ids that cannot be used again, since their runs are not fully removed. */
   private readonly removing = new Set<string>();
 
   constructor(private readonly options: RunsOptions) {
-    const { feeds } = this;
     this.workflows = options.workflows;
-    this.registry = new RunRegistry(new RecordStore(options.store, options.folder), feeds);
-    const onStop = (run: RunRecord): void => {
-      if (run.message !== undefined) options.log(`The run ${run.id} of ${run.workflow}: ${run.message}`);
-      this.events.emit("stop", run);
-    };
-    this.scheduler = new Scheduler({ ...options, registry: this.registry, feeds, onStop });
+    this.registry = new RunRegistry(new RecordStore(options.store, options.folder));
+    this.scheduler = new Scheduler(this.registry, options);
   }
 
   /** Resumes what an earlier server left unfinished. The caller holds the folder's lease. */
@@ -71,11 +61,11 @@ export class Runs {
     for (const { id } of registry.all.filter((each) => isActive(each) || each.thread?.hasNews)) {
       const run = await registry.get(id);
       const served = this.workflows.get(run.workflow);
-      if (!isActive(run)) this.events.emit("stop", run);
+      if (!isActive(run)) this.scheduler.events.emit("stop", run);
       else if (run.isCancelling) await this.scheduler.cancel(run);
       else if (!served) options.log(`warning: the run ${id} waits for a server that has ${run.workflow}`);
       else {
-        options.log(`Picking up the run ${id} of ${run.workflow}.`);
+        options.log(`Resuming the run ${id} of ${run.workflow}.`);
         registry.hold(Object.assign(run, { status: "queued" }));
         this.scheduler.add(run, served);
       }
@@ -88,7 +78,7 @@ export class Runs {
     const id = hash("sha256", JSON.stringify([name, key ?? randomUUID()])).slice(0, 24);
     if (this.removing.has(id)) throw new Problem(409, "the run with this key is being deleted");
     if (this.registry.has(id)) {
-      await this.registry.written(id);
+      await this.registry.writes.settled(id);
       // The first request may have failed to record it.
       if (!this.registry.has(id)) return await this.start(name, request);
       if (isSameValue((await this.registry.get(id)).inputs, packValue(inputs))) return { id, isNew: false };
@@ -97,8 +87,8 @@ export class Runs {
     checkInputs(served, inputs);
     this.checkRoom();
     const createdAt = new Date().toISOString();
-    const blank = { status: "queued" as const, questions: [], answers: {}, usage: NO_SPEND };
-    const run: RunRecord = { id, workflow: name, createdAt, inputs: packValue(inputs), ...rest, ...blank };
+    const initial = { status: "queued" as const, questions: [], answers: {}, usage: NO_SPEND };
+    const run: RunRecord = { id, workflow: name, createdAt, inputs: packValue(inputs), ...rest, ...initial };
     await this.registry.save(run).catch((error: unknown) => {
       this.registry.forget(id);
       throw error;
@@ -110,7 +100,8 @@ export class Runs {
   /** `message` is the id of the chat message that gave the answer. */
   answer(id: string, given: GivenAnswer, message?: string): Promise<void> {
     return this.registry.withRecord(id, async (run) => {
-      const question = questionFor(run, given);
+      const question = findQuestion(given.id, run.questions);
+      if ("problem" in question) throw new Problem(409, question.problem);
       const text = readAnswer(question, given.text);
       if (text === undefined) throw new Problem(422, `the answer must be ${question.choices?.join(" or ")}`);
       const served = named(this.workflows, run.workflow, "workflow");
@@ -140,27 +131,29 @@ export class Runs {
   }
 
   async remove(id: string): Promise<void> {
-    await this.registry.written(id);
     if (!isFinished(this.registry.summary(id)))
       throw new Problem(409, "the run is not finished. Cancel it first");
     this.registry.forget(id);
     this.removing.add(id);
+    // A write that is still in flight would bring the record back.
+    await this.registry.writes.settled(id);
     await this.registry.records.remove(id);
     this.removing.delete(id);
   }
 
   /** The run, once it has paused or finished, or when the signal fires. */
   async stopped(id: string, signal: AbortSignal): Promise<RunRecord> {
-    while (isActive(this.registry.summary(id)) && !signal.aborted) await this.feeds.change(id, signal);
+    while (isActive(this.registry.summary(id)) && !signal.aborted)
+      await this.registry.feeds.change(id, signal);
     const run = await this.registry.get(id);
     // The status is stored before the caller sees it, so that a restart cannot contradict it.
-    await this.registry.written(id);
+    await this.registry.writes.settled(id);
     return run;
   }
 
   async close(): Promise<void> {
     await this.scheduler.close();
-    await this.registry.flush();
+    await this.registry.writes.settled();
   }
 
   private async requeue(run: RunRecord, served: ServedWorkflow): Promise<void> {
@@ -185,17 +178,6 @@ function checkInputs({ workflow: { definition } }: ServedWorkflow, inputs: Value
   } catch (error) {
     throw new Problem(422, messageOf(error));
   }
-}
-
-function questionFor({ questions }: RunRecord, { id }: GivenAnswer): OpenQuestion {
-  const meant = questions.filter((each) => id === undefined || id === each.id);
-  const question = onlyOf(
-    meant,
-    id,
-    questions.map((each) => each.id),
-  );
-  if ("problem" in question) throw new Problem(409, question.problem);
-  return question;
 }
 
 function isSameValue(left: Value, right: Value): boolean {

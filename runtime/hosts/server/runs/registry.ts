@@ -1,7 +1,8 @@
 import { messageOf } from "../../../core/index.js";
+import { KeyedQueue } from "../../keyed-queue.js";
 import { jsonOf, Problem } from "../http.js";
 import type { Log } from "../served.js";
-import type { Feeds } from "./feed.js";
+import { Feeds } from "./feed.js";
 import { isActive, viewOf, type RecordStore, type RunRecord } from "./record.js";
 
 export type Summary = Pick<RunRecord, "id" | "workflow" | "status" | "createdAt" | "thread">;
@@ -10,12 +11,10 @@ export type Summary = Pick<RunRecord, "id" | "workflow" | "status" | "createdAt"
 export class RunRegistry {
   private readonly summaries = new Map<string, Summary>();
   private readonly held = new Map<string, RunRecord>();
-  private readonly writes = new Map<string, Promise<void>>();
+  readonly writes = new KeyedQueue();
+  readonly feeds = new Feeds();
 
-  constructor(
-    readonly records: RecordStore,
-    private readonly feeds: Feeds,
-  ) {}
+  constructor(readonly records: RecordStore) {}
 
   /** Reads what an earlier server left. */
   async load(log: Log): Promise<void> {
@@ -73,23 +72,10 @@ export class RunRegistry {
 
   save(run: RunRecord): Promise<void> {
     this.hold(run);
-    const write = this.written(run.id).then(async () => {
+    return this.writes.add(run.id, async () => {
       await this.records.write(run);
-      if (this.writes.get(run.id) !== write) return;
-      this.writes.delete(run.id);
-      if (!isActive(run)) this.held.delete(run.id);
+      if (this.writes.sizeOf(run.id) === 1 && !isActive(run)) this.held.delete(run.id);
     });
-    this.writes.set(run.id, write);
-    return write;
-  }
-
-  /** Waits for the run's writes so far, whether or not they succeed. */
-  async written(id: string): Promise<void> {
-    await this.writes.get(id)?.catch(() => {});
-  }
-
-  async flush(): Promise<void> {
-    await Promise.allSettled(this.writes.values());
   }
 
   /** Sends the run's status to its followers. */
@@ -99,7 +85,8 @@ export class RunRegistry {
   }
 
   forget(id: string): void {
-    for (const each of [this.summaries, this.held, this.writes]) each.delete(id);
+    this.summaries.delete(id);
+    this.held.delete(id);
     this.feeds.forget(id);
   }
 }

@@ -1,27 +1,23 @@
+import { EventEmitter } from "node:events";
 import { messageOf } from "../../../core/index.js";
-import type { Log, RunSettings, ServedWorkflow } from "../served.js";
+import type { ServedWorkflow } from "../served.js";
 import { attempt, type Ending } from "./attempt.js";
-import type { Feeds } from "./feed.js";
+import type { RunsOptions } from "./index.js";
 import type { RunRegistry } from "./registry.js";
 import type { RunRecord } from "./record.js";
 
-export interface SchedulerParts {
-  readonly registry: RunRegistry;
-  readonly feeds: Feeds;
-  readonly settings: RunSettings;
-  readonly maxRuns: number;
-  readonly log: Log;
-  /** Called with each run that has paused or finished, once its record is saved. */
-  readonly onStop: (run: RunRecord) => void;
-}
-
 /** Runs queued runs in order of arrival, up to `maxRuns` at a time. */
 export class Scheduler {
+  /** Emits `stop` with each run that has paused or finished, once its record is saved. */
+  readonly events = new EventEmitter<{ stop: [RunRecord] }>();
   private readonly queue = new Map<RunRecord, ServedWorkflow>();
   private readonly running = new Map<RunRecord, { stopper: AbortController; ended: Promise<void> }>();
   private isClosed = false;
 
-  constructor(private readonly parts: SchedulerParts) {}
+  constructor(
+    private readonly registry: RunRegistry,
+    private readonly options: RunsOptions,
+  ) {}
 
   add(run: RunRecord, served: ServedWorkflow): void {
     this.queue.set(run, served);
@@ -35,7 +31,7 @@ export class Scheduler {
     if (!running) return await this.end(run, { status: "cancelled" });
     run.isCancelling = true;
     running.stopper.abort();
-    await Promise.all([this.parts.registry.save(run), running.ended]);
+    await Promise.all([this.registry.save(run), running.ended]);
   }
 
   /** Stops every run. Their records stay active, so the next server resumes them. */
@@ -47,29 +43,20 @@ export class Scheduler {
 
   private startNext(): void {
     for (const [run, served] of this.queue) {
-      if (this.isClosed || this.running.size >= this.parts.maxRuns) return;
+      if (this.isClosed || this.running.size >= this.options.maxRuns) return;
       this.queue.delete(run);
       const stopper = new AbortController();
       const ended = this.execute(run, served, stopper.signal).catch((error: unknown) =>
-        this.parts.log(`error: the run ${run.id} cannot be recorded: ${messageOf(error)}`),
+        this.options.log(`error: the run ${run.id} cannot be recorded: ${messageOf(error)}`),
       );
       this.running.set(run, { stopper, ended });
     }
   }
 
   private async execute(run: RunRecord, served: ServedWorkflow, signal: AbortSignal): Promise<void> {
-    const { registry, feeds, settings } = this.parts;
     run.status = "running";
-    registry.announce(run);
-    const ending = await attempt({
-      run,
-      served,
-      settings,
-      signal,
-      records: registry.records,
-      save: () => registry.save(run),
-      publish: (kind, json) => feeds.add(run.id, kind, json),
-    });
+    this.registry.announce(run);
+    const ending = await attempt(run, served, this.registry, { ...this.options.settings, signal });
     this.running.delete(run);
     const isCancelled = run.isCancelling && ending.status !== "done";
     if (ending.status === "queued" && !isCancelled) {
@@ -84,9 +71,10 @@ export class Scheduler {
     Object.assign(run, { status, result, message, spentLimit, isCancelling: undefined });
     if (status !== "paused") Object.assign(run, { questions: [], answers: {} });
     if (run.thread) run.thread.hasNews = true;
-    const saved = this.parts.registry.save(run);
-    this.parts.registry.announce(run);
+    const saved = this.registry.save(run);
+    this.registry.announce(run);
     await saved;
-    this.parts.onStop(run);
+    if (run.message !== undefined) this.options.log(`The run ${run.id} of ${run.workflow}: ${run.message}`);
+    this.events.emit("stop", run);
   }
 }

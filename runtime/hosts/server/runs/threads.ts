@@ -2,6 +2,7 @@ import { messageOf, type ValueMap } from "../../../core/index.js";
 import { unpackValue } from "../../../journal/values.js";
 import { startOf } from "../../../sandbox/clipped.js";
 import { readable } from "../../display.js";
+import { KeyedQueue } from "../../keyed-queue.js";
 import type { ReceivedMessage } from "../connectors/connector.js";
 import { postTo } from "../connectors/index.js";
 import { named, Problem } from "../http.js";
@@ -10,15 +11,17 @@ import type { Runs } from "./index.js";
 import type { OpenQuestion, RunRecord, Thread } from "./record.js";
 
 /** A longer result would flood the channel. */
-const LONGEST_UPDATE = 12_000;
+const MAX_UPDATE_LENGTH = 12_000;
 
 /** Starts runs for messages in Slack and Discord, and posts their questions and results under those messages. */
 export class Threads {
+  private readonly askers = new KeyedQueue();
+
   constructor(
     private readonly runs: Runs,
     private readonly log: Log,
   ) {
-    runs.events.on("stop", (run) => void this.postUpdate(run).catch((error: unknown) => this.warn(error)));
+    runs.scheduler.events.on("stop", (run) => void this.postUpdate(run).catch(this.warn));
   }
 
   /**
@@ -30,10 +33,19 @@ export class Threads {
     served: ServedWorkflow,
     received: ReceivedMessage,
   ): Promise<void> {
-    const { id, text, channel, user } = received;
+    const { id, channel, user } = received;
     if (!received.isAddressed) return;
     const parent = received.thread ?? received.message;
     const asker = [service, channel, service === "slack" ? parent : "", user].join("/");
+    // A second delivery of a message must wait until the first is recorded, or it would be acted on too.
+    await this.askers.add(asker, () =>
+      this.handle(served, received, { service, channel, parent, asker, heard: [id] }),
+    );
+  }
+
+  private async handle(served: ServedWorkflow, received: ReceivedMessage, thread: Thread): Promise<void> {
+    const { id, text } = received;
+    const { service, asker } = thread;
     const own = this.runs.registry.all.filter(
       (run) => run.workflow === served.name && run.thread?.asker === asker,
     );
@@ -45,7 +57,6 @@ export class Threads {
     const question = paused && inputAskedBy(await this.runs.registry.get(paused.id));
     try {
       if (paused && question) return await this.runs.answer(paused.id, { id: question.id, text }, id);
-      const thread = { service, channel, parent, asker, heard: [id] };
       await this.runs.start(served.name, {
         inputs: inputsFor(served, text),
         key: `${service}/${id}`,
@@ -53,9 +64,7 @@ export class Threads {
       });
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      postTo(service, served.env(""), { channel, parent }, `Sorry: ${error.message}.`).catch(
-        (cause: unknown) => this.warn(cause),
-      );
+      postTo(service, served.env(""), thread, `Sorry: ${error.message}.`).catch(this.warn);
     }
   }
 
@@ -73,9 +82,8 @@ export class Threads {
     });
   }
 
-  private warn(error: unknown): void {
+  private readonly warn = (error: unknown): void =>
     this.log(`warning: a thread could not be answered: ${messageOf(error)}`);
-  }
 }
 
 /** A message fills the input that is required, or else the one called `message`, or else the only one. */
@@ -105,6 +113,6 @@ function updateFor(run: RunRecord): string {
   if (status !== "done") return `The run ${id} ${status === "failed" ? "failed" : `is ${status}`}.`;
   const text = readable(unpackValue(result));
   if (text.trim() === "") return "Done.";
-  if (text.length <= LONGEST_UPDATE) return text;
-  return `${startOf(text, LONGEST_UPDATE)}\n(Cut short. The whole is the result of the run ${id}.)`;
+  if (text.length <= MAX_UPDATE_LENGTH) return text;
+  return `${startOf(text, MAX_UPDATE_LENGTH)}\n(Cut short. The whole is the result of the run ${id}.)`;
 }

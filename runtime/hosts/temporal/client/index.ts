@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { resolve as absolute } from "node:path";
 import type * as clientSdk from "@temporalio/client";
 import { readInputs, resolve, RUN_VARIABLES, type Definition, type Workflow } from "../../../core/index.js";
-import type { Env } from "../../../files/env.js";
 import { NO_SPEND, type History } from "../../../journal/history.js";
 import { isRun } from "../../../journal/reader.js";
 import { withoutDigests } from "../../../journal/references.js";
@@ -16,6 +15,7 @@ import { checkVacant, makeRunFolder, refuseOccupied } from "../../run/folder.js"
 import type { Outcome, RunOptions } from "../../run/index.js";
 import { setupFor } from "../../run/setup.js";
 import { listQuestions, shownQuestion } from "../../run/suspensions.js";
+import { environmentOf } from "../../run/variables.js";
 import { readMapFile } from "../../setup/data-file.js";
 import type { RunRequest } from "../run-request.js";
 import { NAMES, queueOf, WORKFLOW_QUEUE, type RunState } from "../protocol.js";
@@ -57,7 +57,7 @@ async function checkFolder(definition: Definition, options: RunOptions): Promise
   if (resume) return;
   if (await isOnTemporal(runDir)) refuseOccupied(runDir);
   if (options.answers?.length) throw new UsageError("only a resumed run has questions to answer");
-  await checkVacant(localStore, runDir, setupFor(definition, options, undefined, undefined));
+  await checkVacant(localStore, runDir, setupFor(definition, options));
   readInputs(definition, options.inputs ?? {});
 }
 
@@ -76,37 +76,30 @@ async function runWith(
   const lease = await leaseRun(localStore, runDir);
   try {
     const known = await LocalCopy.open(runDir, store);
-    if (resume && workspace && workspace !== known?.workspace)
+    if (resume && workspace && workspace !== known?.link.workspace)
       throw new UsageError("a run keeps the workspace that it started with");
-    const copy =
-      known ??
-      (await LocalCopy.create(runDir, store, definition.name, {
-        workspace,
-        privatePaths: [...privatePaths, store.location],
-      }));
-    const payloads = new Payloads(within(store, copy.run), secrets);
-    const follower = new Follower(client, copy.run, payloads, options);
+    const paths = { workspace, privatePaths: [...privatePaths, store.location] };
+    const copy = known ?? (await LocalCopy.create(runDir, store, definition.name, paths));
+    const { run, files } = copy.link;
+    const payloads = new Payloads(within(store, run), secrets);
+    const follower = new Follower(client, run, payloads, options);
     if (known && (await isRun(localStore, runDir))) await copy.download(env);
 
-    if (!known || !(await rejoin(client, copy.run, follower, queue, options))) {
+    if (!known || !(await rejoin(client, run, follower, queue, options))) {
       const history = await copy.download(env);
       if (known && !history && !(await payloads.find("begun")))
         throw new UsageError(
-          `${store.location} does not have the run ${copy.run}. Give the --store that it began with`,
+          `${store.location} does not have the run ${run}. Use the --store that it started with`,
         );
       // The answers are only checked here. The owner records them, unless it refuses the run.
       for (const answer of options.answers ?? []) acceptAnswer(history, answer);
-      const order = await payloads.send(await requestFor(definition, options, history, copy, env, secrets));
+      const order = await payloads.send(await requestFor(definition, options, history, files, secrets));
       await payloads.sendAs("begun", true);
       await copy.upload();
-      const state: RunState = { job: { run: copy.run, queue, order, epoch: randomUUID() } };
-      await client.workflow.start(NAMES.run, {
-        workflowId: copy.run,
-        taskQueue: WORKFLOW_QUEUE,
-        args: [state],
-      });
+      const state: RunState = { job: { run, queue, order, epoch: randomUUID() } };
+      await client.workflow.start(NAMES.run, { workflowId: run, taskQueue: WORKFLOW_QUEUE, args: [state] });
     } else await copy.upload();
-    follower.say(`Temporal workflow: ${copy.run}`);
+    follower.say(`Temporal workflow: ${run}`);
 
     const final = await follower.follow();
     const history = await copy.download(env);
@@ -124,25 +117,15 @@ async function requestFor(
   definition: Definition,
   options: RunOptions,
   history: History | undefined,
-  { files }: LocalCopy,
-  env: Env,
+  files: RunRequest["files"],
   secrets: Secrets,
 ): Promise<RunRequest> {
-  const { runId, inputs, overrides, budget, replies } = setupFor(
-    definition,
-    options,
-    history?.setup,
-    undefined,
-  );
-  const needs = resolve(definition.needs ?? {}, {
-    optionalEnv: (name) => env[name],
-    env: (name) => env[name] ?? "",
-  });
+  const { env } = secrets;
+  const { runId, inputs, overrides, budget, replies } = setupFor(definition, options, history?.setup);
+  const needs = resolve(definition.needs ?? {}, { ...environmentOf(env), env: (name) => env[name] ?? "" });
   const variables = (needs.env ?? []).flatMap(({ name }) => {
-    const value = env[name];
-    return value === undefined || secrets.has(name) || RUN_VARIABLES.includes(name)
-      ? []
-      : [[name, value] as const];
+    const value = secrets.has(name) || RUN_VARIABLES.includes(name) ? undefined : env[name];
+    return value === undefined ? [] : [[name, value] as const];
   });
   return {
     runId,

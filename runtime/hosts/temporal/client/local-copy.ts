@@ -3,7 +3,7 @@ import { basename, join, resolve } from "node:path";
 import type { Env } from "../../../files/env.js";
 import type { FileChanges } from "../../../journal/entries.js";
 import type { History } from "../../../journal/history.js";
-import { isRun, JOURNAL, readRun } from "../../../journal/reader.js";
+import { JOURNAL, readRunIfAny } from "../../../journal/reader.js";
 import { Snapshots } from "../../../journal/snapshots.js";
 import { keyFilesIn } from "../../../sandbox/key-files.js";
 import { localStore } from "../../../storage/folder.js";
@@ -38,7 +38,7 @@ export class LocalCopy {
 
   private constructor(
     private readonly runDir: string,
-    private link: WorkflowLink,
+    public link: WorkflowLink,
     private readonly store: BlobStore,
   ) {
     this.mirror = new Mirror(within(store, link.run), runDir);
@@ -49,9 +49,9 @@ export class LocalCopy {
     runDir: string,
     store: BlobStore,
     workflow: string,
-    { workspace, privatePaths }: { workspace?: string; privatePaths?: readonly string[] },
+    { workspace, privatePaths }: { workspace?: string; privatePaths: readonly string[] },
   ): Promise<LocalCopy> {
-    const history = (await isRun(localStore, runDir)) ? await readRun(localStore, runDir) : undefined;
+    const history = await readRunIfAny(localStore, runDir);
     if (history?.setup.workspace !== undefined || history?.setup.replay)
       throw new UsageError(
         `the run in ${runDir} depends on a folder of this machine, so it cannot move to Temporal`,
@@ -60,7 +60,7 @@ export class LocalCopy {
     const run = isNamedById ? basename(runDir) : newRunId(workflow);
     const folder = workspace ?? join(runDir, "workspace");
     const isGiven = existsSync(folder) && !history?.files.length;
-    const hidden = [...(privatePaths ?? []), ...(workspace === undefined ? [] : keyFilesIn(workspace))];
+    const hidden = [...privatePaths, ...(workspace === undefined ? [] : keyFilesIn(workspace))];
     const files = isGiven ? await new Snapshots(folder, runDir, [], hidden).scan() : [];
     const unreadable = files.find(([, state]) => state === "file:unreadable");
     if (unreadable)
@@ -77,31 +77,19 @@ export class LocalCopy {
     return link && new LocalCopy(runDir, JSON.parse(link.toString()), store);
   }
 
-  get run(): string {
-    return this.link.run;
-  }
-
-  get files(): FileChanges {
-    return this.link.files;
-  }
-
-  get workspace(): string | undefined {
-    return this.link.workspace;
-  }
-
   /** Uploads what was added locally, such as answers, and removes the local journal. */
   async upload(): Promise<void> {
     await this.mirror.push();
     await localStore.remove(join(this.runDir, JOURNAL));
-    this.mirror = new Mirror(within(this.store, this.run), this.runDir);
+    this.mirror = new Mirror(within(this.store, this.link.run), this.runDir);
   }
 
   /** Fetches the journal, and applies the run's changes to the local workspace. Undefined if no worker began the run. */
   async download(env: Env): Promise<History | undefined> {
     // If the run continued locally, the local workspace already has all the changes in the journal.
     const isAhead = await this.mirror.pull();
-    if (!(await isRun(localStore, this.runDir))) return undefined;
-    const history = await readRun(localStore, this.runDir, env);
+    const history = await readRunIfAny(localStore, this.runDir, env);
+    if (!history) return undefined;
     const folder = this.link.workspace ?? join(this.runDir, "workspace");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const given = new Map(this.link.files);
@@ -109,10 +97,8 @@ export class LocalCopy {
       .map((each, index) => (index === 0 ? each.filter(([path, state]) => given.get(path) !== state) : each))
       .slice(isAhead ? history.files.length : this.link.applied)
       .flat();
-    const snapshots = new Snapshots(folder, this.runDir, []);
-    if (!snapshots.canRestore(changes, this.runDir))
+    if (!(await new Snapshots(folder, this.runDir).restore(changes)))
       throw new Error(`${this.store.location} lacks some files of the run's workspace`);
-    await snapshots.restore(changes, this.runDir);
     await this.save(history.files.length);
     return history;
   }

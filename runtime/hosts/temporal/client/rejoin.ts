@@ -1,5 +1,5 @@
 import type { Client } from "@temporalio/client";
-import { choicesOf, onlyOf, readAnswer } from "../../../journal/answers.js";
+import { findQuestion, invalidAnswer, readAnswer } from "../../../journal/answers.js";
 import { UsageError } from "../../exit.js";
 import type { GivenAnswer, RunOptions } from "../../run/index.js";
 import type { Asked } from "../protocol.js";
@@ -43,14 +43,8 @@ export async function rejoin(
 }
 
 function questionFor({ id, text }: GivenAnswer, questions: readonly Asked[]): Asked {
-  const named = questions.filter((each) => id === undefined || [each.id, each.id.split("#")[0]].includes(id));
-  const question = onlyOf(
-    named,
-    id,
-    questions.map((each) => each.id),
-  );
+  const question = findQuestion(id, questions);
   if ("problem" in question) throw new UsageError(question.problem);
-  if (readAnswer(question, text) === undefined)
-    throw new UsageError(`the answer to ${question.id} must be ${choicesOf(question)}, but it is "${text}"`);
+  if (readAnswer(question, text) === undefined) throw new UsageError(invalidAnswer(question, text));
   return question;
 }

@@ -25,13 +25,7 @@ export function s3Store(location: string, env: Env): BlobStore {
   const endpoint =
     env["AWS_ENDPOINT_URL_S3"] || env["AWS_ENDPOINT_URL"] || `https://s3.${region}.amazonaws.com`;
   const sessionToken = env["AWS_SESSION_TOKEN"];
-  const client = new AwsClient({
-    accessKeyId,
-    secretAccessKey,
-    sessionToken,
-    region,
-    service: "s3",
-  });
+  const client = new AwsClient({ accessKeyId, secretAccessKey, sessionToken, region, service: "s3" });
 
   const send = async (name: string, init: RequestInit): Promise<{ status: number; body: Buffer }> => {
     const path = [bucket, ...prefix, ...name.split("/")].map(encodeURIComponent).join("/");
@@ -64,11 +58,8 @@ export function s3Store(location: string, env: Env): BlobStore {
       throw refusal(status, body);
     },
     async create(name, bytes) {
-      const { status, body } = await send(name, {
-        method: "PUT",
-        body: bytes,
-        headers: { "if-none-match": "*" },
-      });
+      const headers = { "if-none-match": "*" };
+      const { status, body } = await send(name, { method: "PUT", body: bytes, headers });
       if (status === 200 || status === TAKEN) return status === 200;
       throw refusal(status, body);
     },

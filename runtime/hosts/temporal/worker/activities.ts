@@ -9,7 +9,7 @@ import type {
   WorkerLease,
 } from "../protocol.js";
 import { HostedRun } from "./hosted-run.js";
-import { LONGEST_OUTAGE_MS } from "./signals.js";
+import { MAX_OUTAGE_MS } from "./signals.js";
 import { RequestServer } from "./model-calls.js";
 import type { WorkerProgram } from "./program.js";
 
@@ -31,60 +31,36 @@ export class Activities {
 
   constructor(
     private readonly ownerQueue: string,
-    /** By queue. */
     private readonly programsByQueue: ReadonlyMap<string, WorkerProgram>,
     private readonly currentContext: () => Context,
-    private readonly say: (signals: string) => void,
+    private readonly say: (message: string) => void,
   ) {}
 
-  forProgram(workerProgram: WorkerProgram): ProgramActivities {
-    const relocatable =
-      (
-        serve: (
-          job: Job,
-          runRequest: RunRequest,
-          call: RelocatableCall,
-          signal: AbortSignal,
-        ) => Promise<void>,
-      ) =>
-      (job: Job, lease: WorkerLease, call: RelocatableCall): Promise<boolean> =>
-        this.withHeartbeat(async ({ cancellationSignal }) => {
-          await serve(job, await this.runRequestOf(workerProgram, job), call, cancellationSignal);
-          const hosted = this.ownedRuns.get(lease.id)?.hosted;
-          await hosted?.requester.proceed(call.id);
-          return hosted !== undefined;
-        });
-    return {
-      findHome: async () => this.ownerQueue,
-      askModel: relocatable(({ run }, runRequest, { id, request }, signal) =>
-        this.requests.serve(
-          workerProgram.payloadsOf(run),
-          workerProgram.modelFor(runRequest),
-          id,
-          request,
-          signal,
-        ),
-      ),
-      runCommand: relocatable(({ run }, runRequest, call, signal) =>
-        workerProgram.commandsOf(run, runRequest).serve(call, signal),
-      ),
-    };
+  forProgram(program: WorkerProgram): ProgramActivities {
+    const serve = (job: Job, lease: WorkerLease, call: RelocatableCall): Promise<boolean> =>
+      this.withHeartbeat(async ({ cancellationSignal: signal }) => {
+        const request = await this.runRequestOf(program, job);
+        if (call.kind === "command") await program.commandsOf(job.run, request).serve(call, signal);
+        else await this.requests.serve(program.payloadsOf(job.run), program.modelFor(request), call, signal);
+        const hosted = this.ownedRuns.get(lease.id)?.hosted;
+        await hosted?.requester.proceed(call.id);
+        return hosted !== undefined;
+      });
+    return { findHome: async () => this.ownerQueue, askModel: serve, runCommand: serve };
   }
 
   forOwner(): OwnerActivities {
-    const withHostedRun = (lease: WorkerLease, action: (hosted: HostedRun) => Promise<void>): Promise<void> =>
+    const withRun = (lease: WorkerLease, action: (hosted: HostedRun) => Promise<void>): Promise<void> =>
       this.withHeartbeat(async () => {
         const hosted = this.ownedRuns.get(lease.id)?.hosted;
         if (hosted) await action(hosted);
       });
     return {
-      runProgram: (job, lease, isNew) =>
-        this.withHeartbeat((context) => this.runProgram(job, lease, isNew, context)),
-      deliverReply: (lease, id) => withHostedRun(lease, ({ requester }) => requester.proceed(id)),
-      deliverAnswer: (lease, answer) =>
-        withHostedRun(lease, ({ questionRelay }) => questionRelay.answer(answer)),
-      callTool: (lease, id) => withHostedRun(lease, ({ requester }) => requester.proceed(id)),
-      callSeries: (lease, id) => withHostedRun(lease, ({ requester }) => requester.proceedInSeries(id)),
+      runProgram: (job, lease, isNew) => this.withHeartbeat(() => this.runProgram(job, lease, isNew)),
+      deliverReply: (lease, id) => withRun(lease, ({ requester }) => requester.proceed(id)),
+      deliverAnswer: (lease, answer) => withRun(lease, ({ questionRelay }) => questionRelay.answer(answer)),
+      callTool: (lease, id) => withRun(lease, ({ requester }) => requester.proceed(id)),
+      callSeries: (lease, id) => withRun(lease, ({ requester }) => requester.proceedInSeries(id)),
     };
   }
 
@@ -96,16 +72,12 @@ export class Activities {
     await Promise.all(hostedRuns.map(({ leaseEnd }) => leaseEnd));
   }
 
-  private async runProgram(
-    job: Job,
-    lease: WorkerLease,
-    isNew: boolean,
-    context: Context,
-  ): Promise<LeaseEnd> {
-    const workerProgram = this.programsByQueue.get(job.queue);
-    if (isNew && workerProgram && !this.ownedRuns.has(lease.id) && !this.isClosing) {
+  private async runProgram(job: Job, lease: WorkerLease, isNew: boolean): Promise<LeaseEnd> {
+    const context = this.currentContext();
+    const program = this.programsByQueue.get(job.queue);
+    if (isNew && program && !this.ownedRuns.has(lease.id) && !this.isClosing) {
       this.say(`${job.run}: started on this worker`);
-      const hosted = new HostedRun(workerProgram, job, lease.id);
+      const hosted = new HostedRun(program, job, lease.id);
       void hosted.leaseEnd.then((leaseEnd) => this.say(`${job.run}: ${describe(leaseEnd)}`));
       this.ownedRuns.set(lease.id, { hosted, attempts: 0 });
     }
@@ -124,7 +96,7 @@ export class Activities {
     } finally {
       owned.attempts -= 1;
       if (owned.attempts === 0)
-        owned.eviction = setTimeout(() => this.evict(lease.id), LONGEST_OUTAGE_MS).unref();
+        owned.eviction = setTimeout(() => this.evict(lease.id), MAX_OUTAGE_MS).unref();
     }
   }
 
@@ -133,11 +105,10 @@ export class Activities {
     this.ownedRuns.delete(lease);
   }
 
-  private async runRequestOf(workerProgram: WorkerProgram, job: Job): Promise<RunRequest> {
+  private async runRequestOf(program: WorkerProgram, job: Job): Promise<RunRequest> {
     if (this.runRequests.size > MAX_RUN_REQUESTS) this.runRequests.clear();
     const runRequest =
-      this.runRequests.get(job.order) ??
-      (await workerProgram.payloadsOf(job.run).fetch<RunRequest>(job.order));
+      this.runRequests.get(job.order) ?? (await program.payloadsOf(job.run).fetch<RunRequest>(job.order));
     this.runRequests.set(job.order, runRequest);
     return runRequest;
   }

@@ -1,4 +1,4 @@
-import type { RunEvent, StepInfo } from "../../../core/index.js";
+import type { StepInfo } from "../../../core/index.js";
 import type { OwnerCall, RelocatableCall } from "../protocol.js";
 import { FanOuts } from "./fan-outs.js";
 import type { CallParts } from "./parts.js";
@@ -7,21 +7,13 @@ import type { Series } from "./series.js";
 /** Requests activities from a run's workflow or its children, and resumes each call when its activity reaches the owner. */
 export class ActivityRequester {
   private readonly pending = new Map<string, { branch?: string; proceed: () => Promise<void> }>();
-  private readonly fanOuts: FanOuts;
+  readonly fanOuts: FanOuts;
 
   constructor(
     private readonly parts: CallParts,
     private readonly series: Series,
   ) {
     this.fanOuts = new FanOuts((branch) => parts.signals.send(branch, { kind: "close", branch }));
-  }
-
-  follow(event: RunEvent): void {
-    this.fanOuts.follow(event);
-  }
-
-  isInBranch({ id }: StepInfo): boolean {
-    return this.fanOuts.branchOf(id) !== undefined;
   }
 
   /** Requests an activity, runs `work` when that activity arrives here, and returns its result. */

@@ -1,16 +1,17 @@
 import { hash } from "node:crypto";
 import pLimit from "p-limit";
-import type { Effect, ModelReply, StepInfo } from "../../../core/index.js";
+import type { Effect, ModelReply, StepInfo, ToolResult } from "../../../core/index.js";
 import { formerKeysIn, marking } from "../../../journal/format-1.js";
 import { RequestHasher } from "../../../journal/hash.js";
-import type { Model, ReplyListener } from "../../../model/model.js";
+import type { Model, AskOptions } from "../../../model/model.js";
 import type { Toolbox } from "../../../tools/toolbox.js";
 import type { OwnerCall } from "../protocol.js";
+import { replyName } from "../run-request.js";
 import type { Confinement } from "./commands/confinement.js";
 import { CommandSender } from "./commands/sender.js";
 import { ActivityRequester, labelOf } from "./activity-requester.js";
 import { MAX_PENDING } from "./fan-outs.js";
-import { RequestSender } from "./model-calls.js";
+import { openReply, RequestSender, type ReplyPayload } from "./model-calls.js";
 import type { CallParts } from "./parts.js";
 import { Series } from "./series.js";
 
@@ -61,40 +62,38 @@ export class Calls {
       list: tools.list,
       close: () => toolbox.close(),
       call: (request, signal, caller) =>
-        this.limit(
-          async () =>
-            (await commands.offer(request, caller, signal)) ??
-            (await this.onOwner(
-              this.isQuickChain(caller.step) ? "series" : "tool",
-              caller.step,
-              request.name,
-              signal,
-              (own) => tools.call(request, own, caller),
-            )),
-        ),
+        this.limit(async () => {
+          const moved = await commands.offer(request, caller, signal);
+          if (moved) return moved;
+          const kind = this.isQuickChain(caller.step) ? "series" : "tool";
+          const call = (own: AbortSignal): Promise<ToolResult> => tools.call(request, own, caller);
+          return await this.onOwner(kind, caller.step, request.name, signal, call);
+        }),
     };
   }
 
   private isQuickChain(step: StepInfo): boolean {
-    return this.limit.activeCount === 1 && this.series.isWorthwhile && !this.requester.isInBranch(step);
+    return (
+      this.limit.activeCount === 1 && this.series.isWorthwhile && !this.requester.fanOuts.branchOf(step.id)
+    );
   }
 
   private async anywhere(
     effect: Effect<"model">,
     signal: AbortSignal | undefined,
-    listener: ReplyListener | undefined,
+    listener: AskOptions | undefined,
   ): Promise<ModelReply> {
-    const { epoch, commit, lose } = this.parts;
+    const { epoch, payloads, commit, lose } = this.parts;
     const id = hash("sha256", `${epoch} ${effect.key} ${this.hasher.of(effect)}`).slice(0, 32);
     const [request] = await Promise.all([this.requests.send(effect).catch(lose), commit()]);
     const call = { kind: "model", id, request, label: labelOf(effect.step, effect.request.model) } as const;
     const asked = performance.now();
     const reply = await this.requester.dispatch(call, effect.step, signal, () =>
-      this.requests.fetchReply(id).catch(lose),
+      payloads.fetch<ReplyPayload>(replyName(id)).catch(lose),
     );
     this.series.noteCall(reply.ms);
     this.series.noteActivity(Math.max(0, performance.now() - asked - reply.ms));
-    return RequestSender.open(reply, listener);
+    return openReply(reply, listener);
   }
 
   private onOwner<T>(

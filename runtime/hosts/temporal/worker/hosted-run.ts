@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { asMap, Interruption, messageOf } from "../../../core/index.js";
 import { keyOf } from "../../../journal/entries.js";
 import type { History } from "../../../journal/history.js";
-import { isRun, readRun } from "../../../journal/reader.js";
+import { readRunIfAny } from "../../../journal/reader.js";
 import { Snapshots } from "../../../journal/snapshots.js";
 import { unpackValue } from "../../../journal/values.js";
 import { localStore } from "../../../storage/folder.js";
@@ -27,7 +27,7 @@ import { removeScratch } from "./scratch.js";
 import type { WorkerProgram } from "./program.js";
 
 const FLUSH_MS = 200;
-const LONGEST_MESSAGE = 10_000;
+const MAX_MESSAGE_LENGTH = 10_000;
 const MAX_QUESTIONS = 5000;
 
 /** A run on its owner: the journaled host, in a scratch folder that is restored from the store and mirrored to it. */
@@ -46,13 +46,13 @@ export class HostedRun {
   private abandonReason: string | undefined;
 
   constructor(
-    private readonly workerProgram: WorkerProgram,
+    private readonly worker: WorkerProgram,
     private readonly job: Job,
     private readonly lease: string,
   ) {
-    this.mirror = new Mirror(within(workerProgram.store, job.run), this.runDir);
-    this.payloads = workerProgram.payloadsOf(job.run);
-    this.signals = new WorkflowSignals(workerProgram.client, job.run, lease, (error) =>
+    this.mirror = new Mirror(within(worker.store, job.run), this.runDir);
+    this.payloads = worker.payloadsOf(job.run);
+    this.signals = new WorkflowSignals(worker.client, job.run, lease, (error) =>
       this.abandon(messageOf(error)),
     );
     this.progressLog = new ProgressLog(this.payloads, lease);
@@ -110,12 +110,10 @@ export class HostedRun {
     let outcome: Outcome;
     try {
       const runRequest = await this.payloads.fetch<RunRequest>(this.job.order);
-      const history = (await isRun(localStore, this.runDir))
-        ? await readRun(localStore, this.runDir)
-        : undefined;
+      const history = await readRunIfAny(localStore, this.runDir);
       // The journal knows the workspace only from the first tool call on. Until then it is as the caller sent it.
       if (runRequest.files.length > 0 && !history?.files.length) await this.restoreWorkspace(runRequest);
-      outcome = await runWorkflow(this.workerProgram.program.workflow, this.optionsFor(runRequest, history));
+      outcome = await runWorkflow(this.worker.program.workflow, this.optionsFor(runRequest, history));
     } catch (error) {
       if (this.abandonReason !== undefined) throw error;
       return { kind: "refused", message: this.brief(messageOf(error)), isUsage: error instanceof UsageError };
@@ -137,17 +135,16 @@ export class HostedRun {
     const workspace = join(this.runDir, "workspace");
     mkdirSync(workspace, { mode: 0o700 });
     await this.mirror.pullFiles(JSON.stringify(files)).catch((error: unknown) => this.lose(error));
-    const snapshots = new Snapshots(workspace, this.runDir, []);
-    if (!snapshots.canRestore(files, this.runDir))
+    if (!(await new Snapshots(workspace, this.runDir).restore(files)))
       throw new Error("the store lacks some of the workspace's files");
-    await snapshots.restore(files, this.runDir);
   }
 
   private optionsFor(runRequest: RunRequest, history: History | undefined): RunOptions {
-    const { workerProgram, calls, progressLog } = this;
-    const { flags, program } = workerProgram;
+    const { worker, calls, progressLog } = this;
+    const { flags, program } = worker;
     const { given: answers = [], lines } = runRequest.answers ?? {};
     const areNew = answers.length > 0 && history?.entries.length === lines;
+    const variables = Object.entries(runRequest.variables).filter(([name]) => !worker.secrets.has(name));
     return {
       runDir: this.runDir,
       resume: history !== undefined,
@@ -162,35 +159,24 @@ export class HostedRun {
       mounts: mountsIn(flags),
       privatePaths: privatePathsIn(flags),
       signal: this.stopper.signal,
-      env: (runId) => {
-        const given = Object.entries(runRequest.variables).filter(
-          ([name]) => !workerProgram.secrets.has(name),
-        );
-        return { ...loadEnv(program.source, runId), ...Object.fromEntries(given) };
-      },
-      openModel: () => calls.model(workerProgram.modelFor(runRequest)),
+      env: (runId) => ({ ...loadEnv(program.source, runId), ...Object.fromEntries(variables) }),
+      openModel: () => calls.model(worker.modelFor(runRequest)),
       openTools: ({ AGENTSPEX_RUN_ID: runId = "" }, workspace, mounts, { warn }) => {
-        const tools = workerProgram.openTools(runId, progressLog.progress, workspace, mounts, warn);
+        const notify = (message: string): void => progressLog.progress.say(message);
+        const tools = worker.openTools(runId, { workspace, mounts, warn, notify });
         return tools && calls.toolbox(tools);
       },
       wait: (suspension, signal) => this.questionRelay.wait(suspension, signal),
       onEvent: (event) => {
-        if (event.kind === "start" || event.kind === "end") calls.requester.follow(event);
+        if (event.kind === "start" || event.kind === "end") calls.requester.fanOuts.follow(event);
         progressLog.progress.report(event);
       },
     };
   }
 
-  private endingOf({
-    status,
-    message,
-    failure,
-    spentLimit,
-    isResumable,
-    reused,
-    questions,
-  }: Outcome): Ending {
-    const place = failure && locate(failure.site, this.workerProgram.program.bundle.bundleUrl);
+  private endingOf(outcome: Outcome): Ending {
+    const { status, message, failure, spentLimit, isResumable, reused, questions } = outcome;
+    const place = failure && locate(failure.site, this.worker.program.bundle.bundleUrl);
     return {
       kind: "ended",
       stay: this.lease,
@@ -205,6 +191,6 @@ export class HostedRun {
   }
 
   private brief(message: string): string {
-    return this.workerProgram.secrets.mask(message).slice(0, LONGEST_MESSAGE);
+    return this.worker.secrets.mask(message).slice(0, MAX_MESSAGE_LENGTH);
   }
 }

@@ -20,10 +20,10 @@ export interface WorkerOptions {
   readonly env: Env;
   /** Those that set up tools. */
   readonly flags: Flags;
-  /** The most model calls and commands in flight, for each program. */
+  /** The maximum number of model calls and commands in flight, for each program. */
   readonly concurrency: number;
   readonly signal: AbortSignal;
-  say(this: void, signals: string): void;
+  say(this: void, message: string): void;
 }
 
 /** An owner's activities are bounded by its runs, and a limit here could deadlock them. */
@@ -87,9 +87,9 @@ export async function serve(programs: readonly Program[], options: WorkerOptions
       }),
     ]);
     const programWorkers = await Promise.all(
-      [...programsByQueue].map(([queue, workerProgram]) =>
+      [...programsByQueue].map(([queue, program]) =>
         create(queue, {
-          activities: activities.forProgram(workerProgram),
+          activities: activities.forProgram(program),
           maxConcurrentActivityTaskExecutions: options.concurrency,
         }),
       ),
@@ -103,7 +103,7 @@ export async function serve(programs: readonly Program[], options: WorkerOptions
     await activities.close();
     for (const worker of core) worker.shutdown();
     await running;
-    await Promise.all([...programsByQueue.values()].map((workerProgram) => workerProgram.close()));
+    await Promise.all([...programsByQueue.values()].map((program) => program.close()));
   } finally {
     // Closing fails while a failed worker still holds the connection, and that worker's failure is the one to report.
     await connection.close().catch(() => {});

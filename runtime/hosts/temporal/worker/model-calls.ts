@@ -13,7 +13,8 @@ import {
   type ValueMap,
 } from "../../../core/index.js";
 import { packValue, unpackValue } from "../../../journal/values.js";
-import { ModelUnavailable, type Model, type ReplyListener } from "../../../model/model.js";
+import { ModelUnavailable, type Model, type AskOptions } from "../../../model/model.js";
+import type { RelocatableCall } from "../protocol.js";
 import { replyName } from "../run-request.js";
 import type { Payloads } from "../store/payloads.js";
 
@@ -35,7 +36,7 @@ interface RequestPayload {
   readonly settings?: string;
 }
 
-type ReplyPayload = { readonly warnings: readonly string[]; readonly ms: number } & (
+export type ReplyPayload = { readonly warnings: readonly string[]; readonly ms: number } & (
   { readonly reply: ModelReply } | { readonly error: keyof typeof ERRORS; readonly message: string }
 );
 
@@ -61,17 +62,13 @@ export class RequestSender {
     this.sent.set(key, { name, length: request.messages.length });
     return name;
   }
+}
 
-  /** Returns or throws what `Model.ask` did. */
-  static open(payload: ReplyPayload, listener: ReplyListener | undefined): ModelReply {
-    for (const warning of payload.warnings) listener?.onWarning?.(warning);
-    if ("reply" in payload) return payload.reply;
-    throw new ERRORS[payload.error](payload.message);
-  }
-
-  fetchReply(id: string): Promise<ReplyPayload> {
-    return this.payloads.fetch(replyName(id));
-  }
+/** Returns or throws what `Model.ask` did. */
+export function openReply(payload: ReplyPayload, listener: AskOptions | undefined): ModelReply {
+  for (const warning of payload.warnings) listener?.onWarning?.(warning);
+  if ("reply" in payload) return payload.reply;
+  throw new ERRORS[payload.error](payload.message);
 }
 
 /** Runs on any worker. It caches its latest conversations, so each turn reads only the new messages. */
@@ -79,15 +76,9 @@ export class RequestServer {
   private readonly conversations = new Map<string, readonly Message[]>();
 
   /** A stored reply is not paid for again, even if the owner that asked for it has died. */
-  async serve(
-    payloads: Payloads,
-    model: Model,
-    id: string,
-    name: string,
-    signal: AbortSignal,
-  ): Promise<void> {
-    if (await payloads.find(replyName(id))) return;
-    const { key, step, request } = await this.read(payloads, name);
+  async serve(payloads: Payloads, model: Model, call: RelocatableCall, signal: AbortSignal): Promise<void> {
+    if (await payloads.find(replyName(call.id))) return;
+    const { key, step, request } = await this.read(payloads, call.request);
     const warnings: string[] = [];
     const effect = { kind: "model", key, step, request: withMaps(request, unpackValue) } as const;
     const start = performance.now();
@@ -98,11 +89,8 @@ export class RequestServer {
         return { error: kindOf(error), message: messageOf(error) };
       },
     );
-    await payloads.sendAs(replyName(id), {
-      ...answer,
-      warnings,
-      ms: performance.now() - start,
-    } satisfies ReplyPayload);
+    const reply: ReplyPayload = { ...answer, warnings, ms: performance.now() - start };
+    await payloads.sendAs(replyName(call.id), reply);
   }
 
   private async read(payloads: Payloads, name: string): Promise<RequestPayload> {

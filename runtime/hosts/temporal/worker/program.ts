@@ -6,10 +6,9 @@ import { unpackValue } from "../../../journal/values.js";
 import type { Model } from "../../../model/model.js";
 import { scriptedModel } from "../../../model/scripted.js";
 import { servedModel } from "../../../model/served.js";
-import type { Mount } from "../../../sandbox/mounts.js";
+import type { ToolboxOptions } from "../../../tools/toolbox.js";
 import type { Flags } from "../../cli/flags.js";
-import type { Progress } from "../../cli/progress.js";
-import { mountsIn, toolOptions, withImage } from "../../cli/tool-setup.js";
+import { mountsIn, toolOptions } from "../../cli/tool-setup.js";
 import type { Bundle } from "../../setup/bundle.js";
 import { loadEnv } from "../../setup/environment.js";
 import type { RunRequest } from "../run-request.js";
@@ -60,42 +59,31 @@ export class WorkerProgram {
   /** Undefined if the program uses no tools. */
   openTools(
     runId: string,
-    progress: Pick<Progress, "say">,
-    workspace: string,
-    mounts?: readonly Mount[],
-    warn?: (message: string) => void,
+    own: Pick<ToolboxOptions, "workspace" | "mounts" | "notify" | "warn">,
   ): Confinement | undefined {
-    const { flags, program, store } = this;
-    if (!program.bundle.openToolbox) return undefined;
-    const options = toolOptions(
-      withImage(program.bundle, flags),
-      flags,
-      loadEnv(program.source, runId),
-      progress,
-      workspace,
-      mounts,
-    );
+    const { bundle, source } = this.program;
+    if (!bundle.openToolbox) return undefined;
     // A mount may hold the store, in which tools could change a journal.
-    const toolbox = program.bundle.openToolbox({
-      ...options,
-      warn,
-      secrets: [...(options.secrets ?? []), store.location],
-    });
-    return new Confinement(toolbox, options);
+    const options = {
+      ...toolOptions(bundle, this.flags, loadEnv(source, runId), [this.store.location]),
+      ...own,
+    };
+    return new Confinement(bundle.openToolbox(options), options);
   }
 
   commandsOf(run: string, { runId }: RunRequest): CommandServer {
     const openTools: OpenTools = (workspace) => {
       // The owner has already reported the tools' notices.
-      const tools = this.openTools(runId, { say: () => {} }, workspace, mountsIn(this.flags));
+      const tools = this.openTools(runId, { workspace, mounts: mountsIn(this.flags), notify: () => {} });
       if (!tools) throw new Error("the program has no tools");
       return tools;
     };
     const forget = (): void => void this.commands.delete(run);
+    const store = within(this.store, run);
     return obtain(
       this.commands,
       run,
-      () => new CommandServer(within(this.store, run), this.payloadsOf(run), openTools, forget),
+      () => new CommandServer(store, this.payloadsOf(run), openTools, forget),
     );
   }
 

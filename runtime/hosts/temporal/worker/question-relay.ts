@@ -3,7 +3,7 @@ import { message, WaitList, type Suspension, type Wakeup } from "../../suspensio
 import type { AnswerSignal } from "../protocol.js";
 import type { CallParts } from "./parts.js";
 
-const LONGEST_PROMPT = 200;
+const MAX_PROMPT_LENGTH = 200;
 const SUBJECT = "questions";
 
 /** Sends a run's questions to its workflow, where a signal answers them. */
@@ -23,7 +23,7 @@ export class QuestionRelay {
     const [parcel] = await stored;
     if (signal?.aborted) return undefined;
     const woken = this.waiting.wait(suspension, signal);
-    const asked = { id, parcel, about: question.about, prompt: question.prompt.slice(0, LONGEST_PROMPT) };
+    const asked = { id, parcel, about: question.about, prompt: question.prompt.slice(0, MAX_PROMPT_LENGTH) };
     signals.send(SUBJECT, { kind: "question", question: asked });
     const wakeup = await woken;
     if (!wakeup && signal?.aborted && !isLeaving()) signals.send(SUBJECT, { kind: "drop", id });

@@ -1,18 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "@temporalio/client";
+import { KeyedQueue } from "../../keyed-queue.js";
 import { childIdOf, NAMES, type Dispatch } from "../protocol.js";
 import { isNotFound } from "../sdk.js";
 
 /** How long an owner keeps a run without hearing from its workflow. */
-export const LONGEST_OUTAGE_MS = 5 * 60_000;
+export const MAX_OUTAGE_MS = 5 * 60_000;
 
 /** Sends an owner's signals to its workflow and to that workflow's children. */
 export class WorkflowSignals {
   /** The children that are known to have started, and so need not be reached through their parent. */
   private readonly started = new Set<string>();
-  private readonly inFlight = new Set<Promise<void>>();
-  /** The last signal about each subject. */
-  private readonly last = new Map<string, Promise<void>>();
+  private readonly queue = new KeyedQueue();
 
   constructor(
     private readonly client: Client,
@@ -23,15 +22,7 @@ export class WorkflowSignals {
 
   /** Signals about one subject arrive in their order. */
   send(subject: string, dispatch: Dispatch): void {
-    const sending = (this.last.get(subject) ?? Promise.resolve())
-      .then(() => this.route(dispatch))
-      .catch(this.onFailure)
-      .finally(() => {
-        this.inFlight.delete(sending);
-        if (this.last.get(subject) === sending) this.last.delete(subject);
-      });
-    this.inFlight.add(sending);
-    this.last.set(subject, sending);
+    void this.queue.add(subject, () => this.route(dispatch).catch(this.onFailure));
   }
 
   noteStarted(branch: string | undefined): void {
@@ -39,7 +30,7 @@ export class WorkflowSignals {
   }
 
   async flush(): Promise<void> {
-    await Promise.all(this.inFlight);
+    await this.queue.settled();
   }
 
   private async route(dispatch: Dispatch): Promise<void> {
@@ -57,7 +48,7 @@ export class WorkflowSignals {
   }
 
   private async signal(workflow: string, dispatch: Dispatch): Promise<void> {
-    for (const until = Date.now() + LONGEST_OUTAGE_MS; ; await sleep(1000)) {
+    for (const until = Date.now() + MAX_OUTAGE_MS; ; await sleep(1000)) {
       try {
         return await this.client.workflow.getHandle(workflow).signal(NAMES.dispatch, this.lease, dispatch);
       } catch (error) {

@@ -197,7 +197,9 @@ test("in a terminal the bot greets, its text cannot drive the screen, and a time
   const command = `${process.execPath} ${bot.bundle}; touch over`;
   const typing = `until [ -e over ]; do sleep 0.1; done | script -qec '${command}' /dev/null`;
   const { stdout } = await execute("sh", ["-c", typing], { cwd: bot.dir, env });
-  expect(stdout).toMatch(/bot> Order\?\?\[2J[^]*you> [^]*bot> Closing\.[^]*To go on: .*--conversation chat_/);
+  expect(stdout).toMatch(
+    /bot> Order\?\?\[2J[^]*you> [^]*bot> Closing\.[^]*To continue: .*--conversation chat_/,
+  );
   expect(existsSync(bot.path(".spexc/chats"))).toBe(true);
 });
 

@@ -167,7 +167,7 @@ describe.concurrent("--replay", () => {
     await run.edit(chain("A", "b", "c"));
     const { asked, stderr } = await run.replay(["--replay-steps", "2"]);
     expect(asked).toEqual(["c <b <a>>"]);
-    expect(stderr).toContain("step 1: its request has changed, but it is taken as recorded");
+    expect(stderr).toContain("step 1: its request has changed, but its recorded result is used");
   });
 
   test("--offline needs no key, and fails on a new request whatever on_error says", async (context) => {
@@ -180,7 +180,7 @@ describe.concurrent("--replay", () => {
     expect([code, asked, message]).toEqual([
       1,
       [],
-      "the run is offline, and no recorded result fits the model request in step 1 (edited)",
+      "the run is offline, and no recorded result matches the model request in step 1 (edited)",
     ]);
   });
 
@@ -208,6 +208,6 @@ describe.concurrent("--replay", () => {
     await snapshots.restore([["e/h", null], ...changes.filter(([path]) => path !== "d")], user.path("old"));
     expect(filesIn(user.path("outside"))).toEqual({ f: "mine", h: "mine" });
     expect([user.read("new/workspace/d/f"), user.read("new/workspace/g")]).toEqual(["new", "new"]);
-    expect(snapshots.canRestore([["../outside/f", null]], user.path("old"))).toBe(false);
+    expect(await snapshots.restore([["../outside/f", null]], user.path("old"))).toBe(false);
   });
 });

@@ -398,7 +398,7 @@ describe.concurrent("a failure", () => {
 });
 
 describe.concurrent("a changed program", () => {
-  test("says which steps no longer hold, and reuses only calls that are the same", async (context) => {
+  test("says which steps are outdated, and reuses only calls that are the same", async (context) => {
     const steps = (first) => [
       task(first, { name: "one", save_as: "x" }),
       task("fixed", { save_as: "y" }),
@@ -410,7 +410,7 @@ describe.concurrent("a changed program", () => {
     await run.edit([task("inserted"), ...steps("new")]);
     const { asked, result, stderr } = await run.resume();
     expect(asked.toSorted()).toEqual(["b <new>", "c <b <new>> <fixed>", "inserted", "new"]);
-    expect(stderr).toMatch(/no longer hold.*: 1 \(one\), 2, 3 \(three\)/);
+    expect(stderr).toMatch(/are outdated.*: 1 \(one\), 2, 3 \(three\)/);
     expect(await run.resume()).toMatchObject({ asked: [], result });
   });
 
@@ -420,7 +420,7 @@ describe.concurrent("a changed program", () => {
     await run.edit(chain("a", "b", "z"));
     const { asked, stderr } = await run.resume();
     expect(asked).toEqual(["z <b <a>>"]);
-    expect(stderr).not.toContain("no longer");
+    expect(stderr).not.toContain("outdated");
   });
 
   test("or input is refused if tools have acted on the old one, and the run is left as it was", async (context) => {
@@ -434,7 +434,7 @@ describe.concurrent("a changed program", () => {
     const before = run.journal();
     const { code, asked, stderr } = await run.resume(["--param", "who=Bo"]);
     expect([code, asked, run.journal()]).toEqual([1, [], before]);
-    expect(stderr).toMatch(/no longer hold.*: 1, 2 \(fs_write\)[^]*--replay run --param who=Bo/);
+    expect(stderr).toMatch(/are outdated.*: 1, 2 \(fs_write\)[^]*--replay run --param who=Bo/);
     await run.edit([steps[0], task("c")]);
     expect([(await run.resume()).code, run.journal()]).toEqual([1, before]);
     await run.edit(steps);

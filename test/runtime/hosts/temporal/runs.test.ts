@@ -257,13 +257,13 @@ test("a worker that cannot run it says why, and nothing is left behind", async (
 });
 
 test.for([
-  [["run", "w.yaml", "--temporal"], 2, "--temporal needs a value"],
+  [["run", "w.yaml", "--temporal"], 2, "'--temporal <value>' argument missing"],
   [
     ["run", "w.yaml", "--temporal=127.0.0.1:1", "--sandbox", "none"],
     2,
     "--sandbox is a flag of `spexc worker`",
   ],
-  [["run", "w.yaml", "--temporal", "127.0.0.1:1", "--replay", "old"], 2, "cannot go with --temporal"],
+  [["run", "w.yaml", "--temporal", "127.0.0.1:1", "--replay", "old"], 2, "cannot be used with --temporal"],
   [["run", "w.yaml", "--temporal", "127.0.0.1:1", "--resume"], 2, "there is no run of test"],
   [["run", "w.yaml", "--temporal", "127.0.0.1:1"], 1, "npm install @temporalio/client"],
   [["worker", "w.yaml", "--temporal", "127.0.0.1:1"], 1, "npm install @temporalio/client"],

@@ -15,7 +15,3 @@ export type CommandReply =
   | { readonly result: ToolResult; readonly edits: Edits }
   /** Why the owner must make the call itself. */
   | { readonly homebound: string };
-
-export function withValue(result: ToolResult, change: (value: Value) => Value): ToolResult {
-  return "value" in result ? { ...result, value: change(result.value) } : result;
-}

@@ -2,14 +2,14 @@ import { randomUUID } from "node:crypto";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import pLimit from "p-limit";
 import type { ToolRequest, ToolResult } from "../../../../core/index.js";
-import { packValue, unpackValue } from "../../../../journal/values.js";
+import { packValue, unpackValue, withValue } from "../../../../journal/values.js";
 import type { Caller } from "../../../../tools/toolbox.js";
 import { replyName } from "../../run-request.js";
 import { labelOf, type ActivityRequester } from "../activity-requester.js";
 import type { CallParts } from "../parts.js";
 import { isCommand, type Confinement } from "./confinement.js";
 import { NotRelocatableError } from "./not-relocatable.js";
-import { withValue, type CommandPayload, type CommandReply } from "./payloads.js";
+import type { CommandPayload, CommandReply } from "./payloads.js";
 import { Tree, type Edits } from "./tree.js";
 import { OwnerWorkspace, type Version } from "./versions.js";
 
@@ -28,18 +28,15 @@ export class CommandSender {
     private readonly requester: ActivityRequester,
     private readonly tools: Confinement,
   ) {
-    this.workspace = new OwnerWorkspace(
-      new Tree(tools.options.workspace, parts.runDir),
-      parts.payloads,
-      parts.mirror,
-    );
+    const tree = new Tree(tools.options.workspace, parts.runDir);
+    this.workspace = new OwnerWorkspace(tree, parts.payloads, parts.mirror);
   }
 
   /** Returns undefined if the owner must make the call itself. */
   async offer(request: ToolRequest, caller: Caller, signal?: AbortSignal): Promise<ToolResult | undefined> {
     const { step } = caller;
     const [top = ""] = step.id.split(".");
-    if (!isCommand(request.name) || !this.requester.isInBranch(step) || this.pinnedSteps.has(top))
+    if (!isCommand(request.name) || !this.requester.fanOuts.branchOf(step.id) || this.pinnedSteps.has(top))
       return undefined;
     try {
       let result: ToolResult | undefined;
@@ -76,12 +73,8 @@ export class CommandSender {
       confinement,
     };
     const id = randomUUID();
-    const call = {
-      kind: "command",
-      id,
-      label: labelOf(step, name),
-      request: await payloads.send(payload),
-    } as const;
+    const request = await payloads.send(payload);
+    const call = { kind: "command", id, label: labelOf(step, name), request } as const;
     return await this.requester.dispatch(call, step, signal, async () => {
       const reply = await payloads.fetch<CommandReply>(replyName(id));
       if ("homebound" in reply) throw new NotRelocatableError(reply.homebound);

@@ -48,10 +48,8 @@ export class CommandServer {
       // After any failure here, the owner can still make the call.
       const reply = await this.run(request, signal).catch((error: unknown): CommandReply => {
         signal.throwIfAborted();
-        return {
-          homebound:
-            error instanceof NotRelocatableError ? error.message : `a worker failed: ${messageOf(error)}`,
-        };
+        const prefix = error instanceof NotRelocatableError ? "" : "a worker failed: ";
+        return { homebound: prefix + messageOf(error) };
       });
       await this.payloads.sendAs(replyName(id), reply);
     } finally {

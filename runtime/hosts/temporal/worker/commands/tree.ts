@@ -28,7 +28,7 @@ export class Tree {
     private readonly folder: string,
     private readonly runDir: string,
   ) {
-    this.snapshots = new Snapshots(folder, runDir, []);
+    this.snapshots = new Snapshots(folder, runDir);
   }
 
   /** Returns what has changed since the last scan. Throws `NotRelocatableError` if the folder cannot be copied exactly. */
@@ -38,7 +38,7 @@ export class Tree {
       this.entries = this.read();
     } catch (error) {
       // The failed scan has marked files as seen without reporting their changes.
-      this.snapshots = new Snapshots(this.folder, this.runDir, []);
+      this.snapshots = new Snapshots(this.folder, this.runDir);
       throw error;
     }
     return editsBetween(before, this.entries);
@@ -46,9 +46,8 @@ export class Tree {
 
   apply(edits: Edits): void {
     const changes: FileChanges = edits.map(([path, entry]) => [path, entry?.state ?? null]);
-    if (!this.snapshots.canRestore(changes, this.runDir))
+    if (!this.snapshots.makeChanges(changes))
       throw new NotRelocatableError("the store lacks some of the workspace's files");
-    this.snapshots.makeChanges(changes, this.runDir);
     for (const [path, entry] of edits) {
       const { mode, modified } = entry ?? {};
       if (mode !== undefined) chmodSync(join(this.folder, path), mode);

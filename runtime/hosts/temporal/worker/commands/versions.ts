@@ -8,7 +8,7 @@ import { NotRelocatableError } from "./not-relocatable.js";
 import { inOrder, type Edits, type Entries, type Entry, type Tree } from "./tree.js";
 
 /** After this many versions, a full one is stored, so that a worker that joins late has little to read. */
-const LONGEST_CHAIN = 100;
+const MAX_CHAIN = 100;
 
 interface VersionPayload {
   readonly after?: string;
@@ -45,7 +45,7 @@ export class OwnerWorkspace {
     }));
     const { number } = this;
     if (this.latest?.number !== number) {
-      const last = this.latest && this.latest.chain < LONGEST_CHAIN ? this.latest : undefined;
+      const last = this.latest && this.latest.chain < MAX_CHAIN ? this.latest : undefined;
       const edits = last ? this.editsSince(last.number) : [...this.tree.entries];
       this.latest = { number, chain: (last?.chain ?? 0) + 1, payload: this.store(edits, last?.payload) };
     }
@@ -96,7 +96,7 @@ export class VersionReader {
   constructor(private readonly payloads: Payloads) {}
 
   async entriesOf(name: string): Promise<Entries> {
-    if (this.known.size > 2 * LONGEST_CHAIN) this.known.clear();
+    if (this.known.size > 2 * MAX_CHAIN) this.known.clear();
     return await this.fold(name);
   }
 

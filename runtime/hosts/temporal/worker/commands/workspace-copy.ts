@@ -2,12 +2,12 @@ import { mkdtempSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { asMap } from "../../../../core/index.js";
-import { packValue, unpackValue } from "../../../../journal/values.js";
+import { packValue, unpackValue, withValue } from "../../../../journal/values.js";
 import type { Mirror } from "../../store/mirror.js";
 import { removeScratch } from "../scratch.js";
 import type { Confinement } from "./confinement.js";
 import { NotRelocatableError } from "./not-relocatable.js";
-import { withValue, type CommandPayload, type CommandReply } from "./payloads.js";
+import type { CommandPayload, CommandReply } from "./payloads.js";
 import { editsBetween, Tree, type Entries } from "./tree.js";
 
 /** Copying blocks the event loop, so it pauses between batches to let heartbeats out. */
