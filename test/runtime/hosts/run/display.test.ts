@@ -143,7 +143,7 @@ test("`spexc runs` lists runs and shows one as a tree, without loading ts-morph"
   expect(listed.stderr).toMatch(/^warning: \S+bad.journal.jsonl is not a spexc journal.*\n$/);
   const shown = (await spexc("runs", "show")).stdout
     .replace(/,? *\d+\.\d s/g, "")
-    .replace(/(went on).*/, "$1")
+    .replace(/(and continued).*/, "$1")
     .replace(/127\.0\.0\.1:\d+/, "HOST");
   expect(shown).toMatchInlineSnapshot(`
     "test: paused: the run waits for an answer
