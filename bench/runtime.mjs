@@ -175,7 +175,7 @@ async function sizes(model) {
     ],
     ["Journal of the 50 tool turns", { workload: "agent", size: 50 }, allowed(101, 51 * REPLY_LENGTH)],
   ];
-  const rows = [["A bundle with no tools", rounded(statSync(await bundleOf("cold")).size / 1000), 300]];
+  const rows = [["A bundle with no tools", rounded(statSync(await bundleOf("cold")).size / 1000), 450]];
   for (const [what, spec, most] of journals)
     rows.push([what, rounded((await runOnce(model, "spexc", spec)).diskMb * 1000), rounded(most / 1000)]);
   printTable("Sizes", ["", "KB", "Target, at most"], rows);

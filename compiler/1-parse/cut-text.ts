@@ -51,7 +51,7 @@ function check({ span, text, value }: YamlScalar, key: YamlScalar, report: Repor
     file.span(text === "" ? start : span.start, start + comment.length),
     "YAML takes ` #` for the start of a comment, so the rest of this line is left out.",
     {
-      help: "Put quotes around the text. If it is a comment, put a blank after the `#`.",
+      help: "Put quotes around the text. If it is a comment, put a space after the `#`.",
       replacement: JSON.stringify(text === "" ? comment : text + (isOnNextLine ? " " : gap) + comment),
     },
   );

@@ -20,7 +20,7 @@ inductive Value where
 
 def isBlank (c : Char) : Bool := c == ' ' || c == '\t' || c == '\r' || c == '\n'
 
-/-- The truth value that a one-word reply states, with any blanks, full stop, quotes or emphasis around it. -/
+/-- The boolean that a one-word reply states, with any whitespace, full stop, quotes or emphasis around it. -/
 def truthIn (text : String) : Option Bool :=
   let isMark (c : Char) := isBlank c || ['"', '\'', '`', '*', '_', '.', '!', '。'].contains c
   let (word, rest) := (text.toList.dropWhile isMark).span (!isMark ·)

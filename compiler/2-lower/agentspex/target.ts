@@ -34,7 +34,7 @@ export function lowerTarget(context: Context, node: YamlScalar | undefined): Tar
       node.span,
       "The names that this can spell cannot be listed before the run.",
       {
-        help: "To keep a result for each round, give the `for_each` a `collect: results`. A computed name works only in a loop over a literal list.",
+        help: "To keep a result for each iteration, give the `for_each` a `collect: results`. A computed name works only in a loop over a literal list.",
       },
     );
     return markUnknown();

@@ -12,7 +12,7 @@ open Tree
 
 /-! ## Implication -/
 
-/-- A condition, with its known or required truth value. -/
+/-- A condition, with its known or required boolean. -/
 abbrev Claim := Bool × Expr
 
 /-- Splits a claim into claims that all hold exactly when it does. -/
