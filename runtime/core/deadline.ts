@@ -7,7 +7,7 @@ export function timerMs(seconds: number): number {
   return Math.min(seconds * 1000, LONGEST_TIMER_MS);
 }
 
-/** Gives the action a signal that also fires when its time is up, and then throws `timeoutError()` in place of its failure. */
+/** Passes the action a signal that also fires when its time is up, and then throws `timeoutError()` in place of its failure. */
 export async function withinTime<T>(
   seconds: number,
   timeoutError: () => Error,

@@ -83,9 +83,12 @@ export class Run implements Environment {
 
   /** Asks a model in a conversation of its own. */
   task<T extends Value>(id: string, instruction: Prompt, options: Typed<T>): Promise<T>;
-  task(id: string, instruction: Prompt, options?: ModelOptions<Value>): Promise<string>;
-  task(id: string, instruction: Prompt, options: ModelOptions<Value> = {}): Promise<Value> {
-    return this.modelStep("task", id, this.conversation(options.system), instruction, options);
+  task(id: string, instruction: Prompt, options?: ModelOptions): Promise<string>;
+  task(id: string, instruction: Prompt, options: ModelOptions = {}): Promise<Value> {
+    const conversation = this.conversation(options.system);
+    return this.runStep("task", id, options, (context) =>
+      runModelStep(context, conversation, instruction, options),
+    );
   }
 
   /** Asks a model in the file's conversation. */
@@ -95,19 +98,16 @@ export class Run implements Environment {
     instruction: Prompt,
     options: Typed<T>,
   ): Promise<T>;
+  step(id: string, conversation: Conversation, instruction: Prompt, options?: ModelOptions): Promise<string>;
   step(
     id: string,
     conversation: Conversation,
     instruction: Prompt,
-    options?: ModelOptions<Value>,
-  ): Promise<string>;
-  step(
-    id: string,
-    conversation: Conversation,
-    instruction: Prompt,
-    options: ModelOptions<Value> = {},
+    options: ModelOptions = {},
   ): Promise<Value> {
-    return this.modelStep("step", id, conversation, instruction, options);
+    return this.runStep("step", id, options, (context) =>
+      runModelStep(context, conversation, instruction, options),
+    );
   }
 
   /** Calls a tool with no model in between. */
@@ -195,24 +195,6 @@ export class Run implements Environment {
   /** Starts an `on_error` handler: returns the failure's message, and throws on anything that is not a failure. */
   recover(id: string, thrown: unknown): Promise<string> {
     return recover(this.frame, this.idOf(id), thrown);
-  }
-
-  private modelStep(
-    kind: "task" | "step",
-    id: string,
-    conversation: Conversation,
-    instruction: Prompt,
-    options: ModelOptions<Value>,
-  ): Promise<Value> {
-    return this.runStep(kind, id, options, (context) =>
-      runModelStep(
-        context,
-        conversation,
-        instruction,
-        options,
-        (toolId) => new Run({ ...frameWithin(this.frame), signal: context.signal }, toolId),
-      ),
-    );
   }
 
   private runStep<T>(

@@ -7,7 +7,7 @@ import { runStep } from "./steps/attempt.js";
 import type { ModuleTool } from "./steps/model-options.js";
 import { defaultSystemPrompt } from "./steps/reminders.js";
 import { asMap, asNumber } from "./values/coerce.js";
-import { conform, convert, type InferFields, type Schema, type Schemas } from "./values/schema.js";
+import { conform, convert, isRequired, type InferFields, type Schemas } from "./values/schema.js";
 import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "./values/value.js";
 
 /** A part of a definition that holds `${NAME}` is a function, so that it is read when the workflow runs. */
@@ -115,10 +115,6 @@ export function readInputs(
   if (missing.length > 0)
     throw new ValueError(`${workflow} needs the input${missing.length > 1 ? "s" : ""} ${missing.join(", ")}`);
   return Object.fromEntries(entries);
-}
-
-export function isRequired(schema: Schema): boolean {
-  return schema.def.type !== "optional";
 }
 
 export function resolve<T extends object | string>(part: FromEnvironment<T>, environment: Environment): T {

@@ -10,16 +10,16 @@ import { originOf, type Fallback, type Outcome } from "./protocols/protocol.js";
 import { CLOSED_MODELS } from "./providers.js";
 import { TextStream } from "./reasoning.js";
 import { received } from "./received.js";
-import { flawIn, keptMessage } from "./reply.js";
+import { whyUnusable, keptMessage } from "./reply.js";
 import type { Route } from "./route.js";
 import { send } from "./send.js";
 import type { Settings } from "./settings.js";
 import { pause, Throttle } from "./throttle.js";
 
 const FIRST_WAIT_MS = 500;
-const LONGEST_BACKOFF_MS = 30_000;
+const MAX_BACKOFF_MS = 30_000;
 /** A server that asks for a longer wait stops the run, which can then be resumed. */
-export const LONGEST_WAIT_MS = 600_000;
+export const MAX_WAIT_MS = 600_000;
 
 export interface Answer extends Outcome {
   /** Why the reply cannot be used, although it was paid for. */
@@ -58,7 +58,7 @@ export class Endpoint {
       };
       const route = this.routeFor(request);
       const { successes } = this.throttle;
-      const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, LONGEST_BACKOFF_MS) * (1 - Math.random() / 4);
+      const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, MAX_BACKOFF_MS) * (1 - Math.random() / 4);
       const waitAfter = (failure: unknown): number | undefined =>
         failure instanceof RequestFailure && failure.kind === "rate-limit" && isRetryable(failure)
           ? (failure.details.waitMs ?? backoff)
@@ -142,21 +142,19 @@ export class Endpoint {
       (piece) => options.onText?.(piece),
       this.mayStartInReasoning ?? !(route.provider.separatesReasoning || CLOSED_MODELS.test(route.name)),
     );
-    const outcome = await send(
-      protocol,
-      { route, body, fields: request.fields },
-      { ready: options.ready, onText: (piece) => stream.add(piece) },
-      this.settings,
-      signal,
-    ).catch((failure: unknown) => {
-      if (failure instanceof RequestFailure && failure.kind === "overflow")
-        this.overflowed.set(hashOf(body), failure);
-      throw failure;
-    });
+    const call = { route, body, fields: request.fields };
+    const onText = (piece: string): void => stream.add(piece);
+    const outcome = await send(protocol, call, { ...options, onText }, this.settings, signal).catch(
+      (failure: unknown) => {
+        if (failure instanceof RequestFailure && failure.kind === "overflow")
+          this.overflowed.set(hashOf(body), failure);
+        throw failure;
+      },
+    );
     if (outcome.ending === "server-error")
       throw new RequestFailure("transient", `its reply was cut off (${outcome.finishReason})`);
     const reply = received(keptMessage(outcome.message, request.messages.length, originOf(route)), request);
-    const flaw = flawIn(outcome, prepared.cap);
+    const flaw = whyUnusable(outcome, prepared.cap);
     if (flaw === undefined) {
       if (outcome.message.text) this.mayStartInReasoning ||= reply.reasoning !== undefined;
       stream.end(reply.message.text);
@@ -175,5 +173,5 @@ function hashOf(body: object): string {
 }
 
 function isRetryable({ kind, details: { waitMs = 0 } }: RequestFailure): boolean {
-  return (kind === "transient" || kind === "rate-limit") && waitMs <= LONGEST_WAIT_MS;
+  return (kind === "transient" || kind === "rate-limit") && waitMs <= MAX_WAIT_MS;
 }

@@ -29,15 +29,8 @@ const agents = new Map<string, Promise<Agent>>();
  * Sends a request over node:http, which starts in half the time of `fetch` and has no time limit of its own.
  * It follows no redirect, since that would take a key to another address.
  */
-export async function request({
-  url,
-  method,
-  headers,
-  body,
-  signal,
-  env,
-  ready = Promise.resolve(),
-}: HttpRequest): Promise<HttpResponse> {
+export async function request(options: HttpRequest): Promise<HttpResponse> {
+  const { url, method, headers, body, signal, env, ready = Promise.resolve() } = options;
   const agent = await agentFor(url, env);
   signal.throwIfAborted();
   return await new Promise((resolve, reject) => {

@@ -38,9 +38,9 @@ export interface PreparedRequest extends Pick<
 export function prepare(request: ModelRequest, route: Route): PreparedRequest {
   const { tools, toolChoice, temperature, format } = request;
   const messages = historyFor(request, route.quirks);
-  const { formats, mostUnions = Infinity } = route.quirks;
+  const { formats, maxUnions = Infinity } = route.quirks;
   const strict = format !== undefined && isStrict(format);
-  const takesSchema = formats === "all" || (formats === "strict" && strict && unionsIn(format) <= mostUnions);
+  const takesSchema = formats === "all" || (formats === "strict" && strict && unionsIn(format) <= maxUnions);
   const takesTemperature = route.quirks.temperature && acceptsTemperature(route.name, temperature ?? 1);
   return {
     messages: format && !takesSchema ? withSchema(messages, format) : messages,

@@ -16,7 +16,7 @@ export interface Quirks {
   /** Whether a user's message may follow a tool's result directly. */
   userAfterTool: boolean;
   /** The most union types that it takes in a schema. Each optional field is one. */
-  mostUnions?: number;
+  maxUnions?: number;
 }
 
 export interface Provider {
@@ -105,7 +105,7 @@ export const PROVIDERS: readonly Provider[] = [
     headers: { "anthropic-workspace-id": "ANTHROPIC_WORKSPACE_ID" },
     prices: "anthropic",
     contextWindow: 200_000,
-    quirks: { formats: "strict", mostUnions: 16 },
+    quirks: { formats: "strict", maxUnions: 16 },
     ignores: ["reasoning_effort", "seed"],
   },
   {

@@ -1,5 +1,6 @@
 import {
   assistantMessage,
+  isValidJson,
   NOT_RUN,
   parseWhole,
   readToolArguments,
@@ -71,9 +72,7 @@ function argumentsFor(name: string, syntax: Syntax, tools: readonly ToolSpec[]):
 
 /** Arguments that need no repair go back to the model unchanged, which keeps its prompt cache valid. */
 function isSameJson(left: string, right: string): boolean {
-  try {
-    return JSON.stringify(JSON.parse(left)) === JSON.stringify(JSON.parse(right));
-  } catch {
-    return false;
-  }
+  return (
+    [left, right].every(isValidJson) && JSON.stringify(JSON.parse(left)) === JSON.stringify(JSON.parse(right))
+  );
 }

@@ -12,7 +12,7 @@ import type { Outcome } from "./protocols/protocol.js";
 const SMALLEST_WINDOW = 512;
 
 /** Why a finished reply cannot be used, if it cannot. */
-export function flawIn(
+export function whyUnusable(
   { message, ending, refusal, tokens }: Outcome,
   cap: Value | undefined,
 ): string | undefined {

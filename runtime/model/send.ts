@@ -50,7 +50,14 @@ export async function send(
       stop.abort(connectionFailure(error));
       throw error;
     });
-    return lightResponse(response, watched(response.body, idle));
+    let size = 0;
+    // A paused stream emits each chunk as the client reads it.
+    response.body.pause().on("data", ({ length }: Buffer) => {
+      idle.refresh();
+      if ((size += length) > MAX_MEGABYTES * 1e6)
+        response.body.destroy(new RequestFailure("rejected", `its reply has more than ${MAX_MEGABYTES} MB`));
+    });
+    return lightResponse(response);
   };
 
   const decoder = protocol.decoder((piece) => onText?.(piece));
@@ -76,24 +83,14 @@ export async function send(
 }
 
 /** The part of `Response` that a client uses. Node's own class is slow to load, and its streams are slow to read. */
-function lightResponse({ status, headers }: HttpResponse, chunks: AsyncIterable<Uint8Array>): Response {
+function lightResponse({ status, headers, body }: HttpResponse): Response {
   const response = {
     ok: status >= 200 && status < 300,
     status,
     headers: new LightHeaders(Object.entries(headers).map(([name, value]) => [name, String(value)])),
-    body: exactLines(chunks),
-    text: () => process.getBuiltinModule("node:stream/consumers").text(chunks),
+    body: exactLines(body),
+    text: () => process.getBuiltinModule("node:stream/consumers").text(body),
   };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- The tests run each client against this.
   return response as unknown as Response;
-}
-
-async function* watched(body: AsyncIterable<Uint8Array>, idle: NodeJS.Timeout): AsyncIterable<Uint8Array> {
-  let size = 0;
-  for await (const bytes of body) {
-    idle.refresh();
-    if ((size += bytes.length) > MAX_MEGABYTES * 1e6)
-      throw new RequestFailure("rejected", `its reply has more than ${MAX_MEGABYTES} MB`);
-    yield bytes;
-  }
 }

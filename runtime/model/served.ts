@@ -11,7 +11,7 @@ import {
 import type { Env } from "../files/env.js";
 import { Secrets } from "../journal/secrets.js";
 import { pricesOf, windowOf } from "./catalogue.js";
-import { Endpoint, LONGEST_WAIT_MS, type Answer } from "./endpoint.js";
+import { Endpoint, MAX_WAIT_MS, type Answer } from "./endpoint.js";
 import { EXCHANGES, type Exchange, type Tokens } from "./exchanges.js";
 import { RequestFailure } from "./failures.js";
 import { ModelUnavailable, type Model, type Target } from "./model.js";
@@ -115,7 +115,7 @@ function errorFor(
   if (kind === "no-model") return new ModelUnavailable(about(`${otherModelAdvice(model)}; ${message}`));
   if (kind === "credit") return new Interruption(about(`the account is out of credit; ${message}`));
   if (kind === "key") return new Interruption(about(`check ${route.keyVariable}; ${message}`));
-  if (waitMs > LONGEST_WAIT_MS)
+  if (waitMs > MAX_WAIT_MS)
     return new Interruption(about(`resume in ${Math.ceil(waitMs / 60_000)} minutes; ${message}`));
   return new (kind === "setup" ? Interruption : Error)(about(message));
 }

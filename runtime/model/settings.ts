@@ -22,10 +22,10 @@ export interface Settings {
 }
 
 export function settingsIn(env: Env): Settings {
-  const number = (name: string, fallback: number, least: number): number => {
+  const number = (name: string, fallback: number, min: number): number => {
     const value = env[name] ? numberIn(env[name]) : fallback;
-    if (value !== undefined && value >= least) return value;
-    throw new Interruption(`${name} must be a number from ${least} up, but it is "${env[name]}"`);
+    if (value !== undefined && value >= min) return value;
+    throw new Interruption(`${name} must be a number from ${min} up, but it is "${env[name]}"`);
   };
   return {
     retries: number("LLM_RETRIES", 5, 0),

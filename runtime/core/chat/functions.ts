@@ -8,7 +8,7 @@ import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import { resolve, type Workflow } from "../workflow.js";
 import { json } from "./ask.js";
 import type { ChatFunction, ExternalAgent, LlmAgent } from "./definition.js";
-import { readResult, type FunctionResult } from "./results.js";
+import { emptyResult, readResult, type FunctionResult } from "./results.js";
 import type { Turn } from "./turn.js";
 
 export async function specOf({ registry, shared }: Turn, name: string): Promise<ToolSpec> {
@@ -30,11 +30,8 @@ export async function callFromStep(
   values: ValueMap,
   readsFailure?: boolean,
 ): Promise<boolean> {
-  const result = await invoke(
-    turn,
-    { name, arguments: await convertTextArguments(turn, name, values) },
-    "program",
-  );
+  const request = { name, arguments: await convertTextArguments(turn, name, values) };
+  const result = await invoke(turn, request, "program");
   const definition = turn.registry.findFunction(name) ?? { kind: "tool" };
   const failure =
     definition.kind === "tool" && !readsFailure
@@ -119,30 +116,17 @@ async function invoke(
     const isSame = earlier.arguments === recorded.arguments && earlier.outcome === "success";
     turn.warn(note);
     turn.memory.recordCall(earlier);
-    return {
-      items: [],
-      printed: "",
-      data: null,
-      note,
-      status: isSame ? "success" : "error",
-      isSkipped: true,
-    };
+    return { ...emptyResult(), note, status: isSame ? "success" : "error", isSkipped: true };
   }
   if (!readOnly) {
     await turn.beforeSideEffect(`${name} ${json(values)}`);
     turn.shared.hadSideEffect = true;
   }
+  const toolRequest = { ...request, name: realName(definition, name) };
+  const purpose = caller === "program" ? caller : "model";
   const returned: ToolResult = await (definition.kind === "workflow"
     ? runWorkflow(turn, definition.workflow, values)
-    : turn.step("tool", name, (context) =>
-        perform(
-          context,
-          "tool",
-          "1",
-          { ...request, name: realName(definition, name) },
-          caller === "program" ? caller : "model",
-        ),
-      ));
+    : turn.step("tool", name, (context) => perform(context, "tool", "1", toolRequest, purpose)));
   if (recorded && "error" in returned && returned.outcome === "unknown")
     turn.shared.unknownOutcomes.add(name);
   if ("error" in returned) turn.warn(`${name} failed: ${returned.error}`);

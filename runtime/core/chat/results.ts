@@ -24,9 +24,13 @@ const STATUSES: Readonly<Record<string, FunctionResult["status"]>> = {
 };
 const ITEM_KEYS: readonly string[] = ["bot", "arg", "slot_name", "value", "status", "msg"];
 
+export function emptyResult(): FunctionResult {
+  return { items: [], note: "", printed: "", data: null };
+}
+
 /** Only the program's own functions can reply or set args. What an outside tool or a workflow returns stays data. */
 export function readResult(returned: ToolResult, kind: ChatFunction["kind"] | "agent"): FunctionResult {
-  const empty: FunctionResult = { items: [], note: "", printed: "", data: null };
+  const empty = emptyResult();
   if ("error" in returned) return { ...empty, status: "error", note: returned.error };
   const { value } = returned;
   if (kind === "tool" || kind === "workflow") return { ...empty, data: value };
@@ -45,14 +49,8 @@ function withItems(result: FunctionResult, value: Value, isLenient?: boolean): F
   const isItems =
     isList(value) && value.length > 0 && (isLenient ? value.some(hasItemKey) : value.every(isItem));
   if (!isItems) return { ...result, data: value };
-  for (const {
-    bot = null,
-    slot_name,
-    arg = slot_name,
-    value: argValue = null,
-    status,
-    msg = "",
-  } of value.filter(isMap)) {
+  for (const item of value.filter(isMap)) {
+    const { bot = null, slot_name, arg = slot_name, value: argValue = null, status, msg } = item;
     if (typeof arg === "string") result.items.push({ arg, value: argValue });
     if (bot !== null) result.items.push({ bot });
     if (typeof status !== "string" || result.status === "error") continue;

@@ -1,8 +1,19 @@
 import { promptText } from "../prompt.js";
-import { closedObject } from "../steps/reply-format.js";
 import { isMap, lookUp, type ValueMap } from "../values/value.js";
 import { withSources, numbered, retrieve } from "./agents/kb.js";
-import { ask, FIELD, json, oneOf, orNull, sharedArgs, someOf, textIn, valuesFor, type Part } from "./ask.js";
+import {
+  ask,
+  FIELD,
+  formatOf,
+  json,
+  oneOf,
+  orNull,
+  sharedArgs,
+  someOf,
+  textIn,
+  valuesFor,
+  type Part,
+} from "./ask.js";
 import type { Agent, EnsembleAgent, Passage } from "./definition.js";
 import { mergeGuardrails } from "./guardrails.js";
 import { PROMPTS } from "./prompts.js";
@@ -67,8 +78,7 @@ export async function handOverParts(turn: Turn): Promise<RoutingQuestion | undef
     return undefined;
   const question = await routingQuestion(turn, ensemble, candidatesIn(turn, ensemble), []);
   const text = [PROMPTS.handOver, ...question.parts.map((part) => promptText(part.text))].join("\n");
-  const next = closedObject(Object.assign({}, ...question.parts.map(({ fields }) => fields)));
-  return { ...question, parts: [{ text, fields: { next } }] };
+  return { ...question, parts: [{ text, fields: { next: formatOf(question.parts) } }] };
 }
 
 /** An agent that quits cannot say that the message needs no answer. */

@@ -23,12 +23,12 @@ export async function runStep<T>(
 ): Promise<T> {
   const { host } = frame.shared;
   const site: CallSite = new Error("call site");
-  const lateness = (): Error => new TimedOut(`timed out after ${timeout} s`);
+  const timeoutError = (): Error => new TimedOut(`timed out after ${timeout} s`);
   host.report({ kind: "start", step, branches: step.kind === "call" ? branchesAround(frame) : undefined });
   for (let tries = 1; ; tries += 1) {
     const attempt = tries === 1 ? step : { ...step, id: `${step.id}.try${tries}` };
     try {
-      const result = await withinTime(timeout, lateness, frame.signal, (signal) =>
+      const result = await withinTime(timeout, timeoutError, frame.signal, (signal) =>
         action({ frame, step: attempt, signal }),
       );
       host.report({ kind: "end", step, outcome: "done" });
@@ -45,7 +45,8 @@ export async function runStep<T>(
         host.report({ kind: "end", step, outcome: "failed", failedTry: isOwn ? attempt.id : undefined });
         throw failure;
       }
-      warn(frame, step.id, `trying again after: ${await survive(frame, attempt, "retried", failure)}`);
+      const message = await recordFailure(frame, attempt, `${attempt.id}#retried`, failure.message);
+      warn(frame, step.id, `trying again after: ${message}`);
     }
   }
 }
@@ -54,16 +55,7 @@ export async function runStep<T>(
 export async function recover(frame: Frame, id: string, thrown: unknown): Promise<string> {
   if (thrown instanceof ValueError) return thrown.message;
   if (!(thrown instanceof StepFailure) || frame.signal?.aborted) throw thrown;
-  return await survive(frame, { ...thrown.step, id }, "handled", thrown);
-}
-
-function survive(
-  frame: Frame,
-  step: StepInfo,
-  how: "retried" | "handled",
-  { message }: StepFailure,
-): Promise<string> {
-  return recordFailure(frame, step, `${step.id}#${how}`, message);
+  return await recordFailure(frame, { ...thrown.step, id }, `${id}#handled`, thrown.message);
 }
 
 class TimedOut extends Error {}

@@ -15,7 +15,7 @@ export async function runBranches<T>(
   const results: T[] = [];
   const errors: unknown[] = [];
   const queue = branches.entries();
-  // Nested branches share the frame of the outer ones, which must go on if an `on_error` handles the failure.
+  // Nested branches share the frame of the outer ones, which must continue if an `on_error` handles the failure.
   const ownsFrame = frame.branches === undefined;
   frame.branches = Math.max(frame.branches ?? 1, width > 1 ? branches.length : 1);
   let hasFailed = false;

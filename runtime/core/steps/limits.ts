@@ -20,7 +20,7 @@ export interface LoopLimit {
 export function limitReached(dialogue: Dialogue): LoopLimit | undefined {
   const reached = [
     requestLimit(dialogue),
-    limitIf(dialogue, "max_tokens_per_step", "maxTokensPerStep", (most) => dialogue.outputTokens >= most),
+    limitIf(dialogue, "max_tokens_per_step", "maxTokensPerStep", (max) => dialogue.outputTokens >= max),
     limitIf(dialogue, "context_threshold", "contextThreshold", () => dialogue.isNearlyFull()),
   ].filter((limit) => limit !== undefined);
   return reached.find(({ isWritten }) => isWritten) ?? reached[0];
@@ -31,7 +31,7 @@ export function requestLimit(dialogue: Dialogue): LoopLimit | undefined {
     dialogue,
     "max_tool_calls_per_step",
     "maxToolCallsPerStep",
-    (most) => dialogue.turn + 1 >= most,
+    (max) => dialogue.turn + 1 >= max,
   );
 }
 

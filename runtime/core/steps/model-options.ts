@@ -5,7 +5,7 @@ import type { Value, ValueMap } from "../values/value.js";
 import type { ToolSpec } from "../host.js";
 import type { StepOptions } from "./attempt.js";
 
-export interface ModelOptions<T> extends StepOptions {
+export interface ModelOptions<T = Value> extends StepOptions {
   model?: string;
   /** Replaces the default system prompt of a task. */
   system?: TextPrompt;

@@ -2,16 +2,13 @@ import type { Conversation } from "../conversation.js";
 import type { StepContext } from "../frame.js";
 import { userMessage, varying } from "../messages.js";
 import type { Prompt } from "../prompt.js";
-import type { Run } from "../run.js";
 import { literalOrText } from "../values/coerce.js";
 import { ValueError, type Value } from "../values/value.js";
 import { Dialogue } from "./dialogue.js";
-import { readsInlineCalls } from "./inline-calls.js";
 import type { ModelOptions } from "./model-options.js";
 import { REMINDERS } from "./reminders.js";
 import { formatFor, readTyped, schemaRequest } from "./reply-format.js";
-import { ToolLoop } from "./tool-loop.js";
-import { Toolset } from "./toolset.js";
+import { toolLoopFor } from "./tool-loop.js";
 
 /** How often a reply that breaks its type or contract is asked for again. */
 export const MAX_REPAIRS = 2;
@@ -21,8 +18,7 @@ export async function runModelStep(
   context: StepContext,
   conversation: Conversation,
   instruction: Prompt,
-  options: ModelOptions<Value>,
-  scopeAt: (id: string) => Run,
+  options: ModelOptions,
 ): Promise<Value> {
   const dialogue = new Dialogue(context, conversation.fork(), options.model);
   if (options.interactionMode === "set_of_marks") dialogue.conversation.instruct(REMINDERS.setOfMarks);
@@ -36,14 +32,10 @@ export async function runModelStep(
   };
 
   // Some servers ignore tools when a format is set, so a step with tools finishes its loop first.
-  const toolset = await Toolset.for(context, options, scopeAt);
-  const usesTools = toolset.offered.length > 0 || readsInlineCalls(context.frame.config);
-  let reply =
-    !globalThis.SPEXC_NO_TOOLS && usesTools
-      ? await new ToolLoop(dialogue, toolset, options).run(format)
-      : await dialogue.askForAnswer(format);
+  const loop = globalThis.SPEXC_NO_TOOLS ? undefined : await toolLoopFor(dialogue, options);
+  let reply = await (loop ? loop.run(format) : dialogue.askForAnswer(format));
   const request = format ? schemaRequest(format) : REMINDERS.answerAgain;
-  for (let repairs = usesTools && format ? -1 : 0; ; repairs += 1) {
+  for (let repairs = loop && format ? -1 : 0; ; repairs += 1) {
     // An earlier version may have rejected a reply that this one can read. The run then continued from the next reply.
     let followUp = format && dialogue.recordedFollowUp();
     try {

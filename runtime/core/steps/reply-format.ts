@@ -1,21 +1,12 @@
 import type { core } from "zod/mini";
 import { readReply, WRAPPER } from "../replies/read.js";
 import { describe, toJson } from "../values/print.js";
-import { conform, definitionOf, type Schema } from "../values/schema.js";
-import {
-  entriesOf,
-  isList,
-  isMap,
-  lookUp,
-  mapOf,
-  ValueError,
-  type Value,
-  type ValueMap,
-} from "../values/value.js";
+import { conform, definitionOf, withoutNulls, type Schema } from "../values/schema.js";
+import { ValueError, type ValueMap } from "../values/value.js";
 import { REMINDERS } from "./reminders.js";
 
 /** A long list may have the same mistake in each item. */
-const MOST_PROBLEMS = 10;
+const MAX_PROBLEMS = 10;
 
 /** The JSON Schema to request. Every field is required and an optional one may be null, as strict mode demands. */
 export function formatFor(schema: Schema): ValueMap {
@@ -33,7 +24,7 @@ export function readTyped<T>(schema: Schema<T>, reply: string): T {
   const { value = null, problems = [`it holds no JSON of that type; got ${describe(reply)}`] } =
     readReply(reply, jsonSchema(schema)) ?? {};
   if (problems.length > 0)
-    throw new ValueError(`the reply does not fit its type: ${problems.slice(0, MOST_PROBLEMS).join("; ")}`);
+    throw new ValueError(`the reply does not fit its type: ${problems.slice(0, MAX_PROBLEMS).join("; ")}`);
   return conform(schema, withoutNulls(schema, value), "the reply");
 }
 
@@ -53,22 +44,4 @@ function jsonSchema(schema: core.$ZodType): ValueMap {
 
 export function closedObject(properties: ValueMap): ValueMap {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
-}
-
-/** Removes the nulls that mark absent optional fields. */
-function withoutNulls(schema: core.$ZodType, value: Value): Value {
-  const definition = definitionOf(schema);
-  if (definition.type === "optional") return withoutNulls(definition.innerType, value);
-  if (definition.type === "array" && isList(value))
-    return value.map((each) => withoutNulls(definition.element, each));
-  if (definition.type !== "object" || !isMap(value)) return value;
-  return mapOf(
-    entriesOf(value).flatMap(([key, each]) => {
-      const declared = lookUp(definition.shape, String(key));
-      if (!declared) return [[key, each] as const];
-      return each === null && definitionOf(declared).type === "optional"
-        ? []
-        : [[key, withoutNulls(declared, each)] as const];
-    }),
-  );
 }

@@ -2,7 +2,6 @@ import type { Conversation } from "../conversation.js";
 import type { ToolResult } from "../host.js";
 import { hasFiles, userMessage } from "../messages.js";
 import { asNumber, booleanIn } from "../values/coerce.js";
-import type { Value } from "../values/value.js";
 import type { ModelOptions } from "./model-options.js";
 
 const DEFAULT_IMAGES_KEPT = 4;
@@ -11,7 +10,7 @@ const DEFAULT_IMAGES_KEPT = 4;
 export function showScreenshots(
   conversation: Conversation,
   results: readonly ToolResult[],
-  { visionAutoScreenshot = true, visionMaxHistory = DEFAULT_IMAGES_KEPT }: ModelOptions<Value>,
+  { visionAutoScreenshot = true, visionMaxHistory = DEFAULT_IMAGES_KEPT }: ModelOptions,
 ): void {
   const images = results.flatMap((result) => ("images" in result && result.images) || []);
   if (images.length === 0 || booleanIn(visionAutoScreenshot) === false) return;

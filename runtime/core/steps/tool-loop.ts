@@ -1,6 +1,6 @@
 import type { Config } from "../config.js";
 import { Paused } from "../errors.js";
-import { warn } from "../frame.js";
+import { toolboxOf, warn } from "../frame.js";
 import type { ToolRequest, ToolResult } from "../host.js";
 import { userMessage, varying, type AssistantMessage } from "../messages.js";
 import { describe, show, toJson } from "../values/print.js";
@@ -12,7 +12,7 @@ import type { ModelOptions } from "./model-options.js";
 import { allOf, inBatches, withSafeArguments, readCall, refusalOf, type NativeCall } from "./native-calls.js";
 import { REMINDERS, SUBMIT_TOKEN } from "./reminders.js";
 import { showScreenshots } from "./screenshots.js";
-import type { Toolset } from "./toolset.js";
+import { intersection, Toolset } from "./toolset.js";
 
 /** Calls past this many in one reply are refused, which bounds what submodule tools can spend. */
 export const MAX_CALLS_PER_REPLY = 32;
@@ -21,15 +21,29 @@ const MAX_SUBMIT_REMINDERS = 3;
 /** The step's output, or undefined when the model has more to do. */
 type Ending = string | undefined;
 
+/** Undefined if the step has no way to call a tool. */
+export async function toolLoopFor(dialogue: Dialogue, options: ModelOptions): Promise<ToolLoop | undefined> {
+  const { frame } = dialogue.context;
+  const named = intersection(frame.config.enabledTools, options.tools);
+  const toolset = new Toolset(
+    dialogue.context,
+    options,
+    named,
+    named?.length === 0 ? [] : await toolboxOf(frame),
+  );
+  const usesTools = toolset.offered.length > 0 || readsInlineCalls(frame.config);
+  return usesTools ? new ToolLoop(dialogue, toolset, options) : undefined;
+}
+
 /** Asks the model and runs its calls until it answers. The last request within the author's limit offers no tools. */
-export class ToolLoop {
+class ToolLoop {
   private readonly config: Config;
   private submitReminders = 0;
 
   constructor(
     private readonly dialogue: Dialogue,
     private readonly toolset: Toolset,
-    private readonly options: ModelOptions<Value>,
+    private readonly options: ModelOptions,
   ) {
     this.config = dialogue.context.frame.config;
   }

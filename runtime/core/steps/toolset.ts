@@ -1,45 +1,34 @@
 import { isCoveredBy } from "../abilities.js";
 import { Interruption, messageOf, StepFailure } from "../errors.js";
-import { perform, toolboxOf, type StepContext } from "../frame.js";
+import { frameWithin, perform, type StepContext } from "../frame.js";
 import type { ToolPurpose, ToolRequest, ToolResult, ToolSpec } from "../host.js";
-import type { Run } from "../run.js";
+import { Run } from "../run.js";
 import { realToolName } from "../tool-names.js";
 import { show } from "../values/print.js";
-import type { Value, ValueMap } from "../values/value.js";
+import type { ValueMap } from "../values/value.js";
 import type { ModelOptions, ModuleTool } from "./model-options.js";
-
-type ToolOptions = Pick<ModelOptions<Value>, "tools" | "submodules" | "codePath" | "condaEnvName">;
 
 /** The tools that one step may call. */
 export class Toolset {
   /** Becomes `approval` once a call has paused the step, so that no later call overtakes it. */
   purpose: ToolPurpose = "model";
+  private readonly tools: readonly ToolSpec[];
+  private readonly modules: readonly ModuleTool[];
 
-  private constructor(
+  constructor(
     private readonly context: StepContext,
-    private readonly options: ToolOptions,
-    private readonly scopeAt: (id: string) => Run,
-    private readonly tools: readonly ToolSpec[],
-    private readonly modules: readonly ModuleTool[],
+    private readonly options: ModelOptions,
+    named: readonly string[] | undefined,
     /** The run's tools, whether or not this step may call them. */
     private readonly available: readonly ToolSpec[],
-  ) {}
-
-  static async for(
-    context: StepContext,
-    options: ToolOptions,
-    scopeAt: (id: string) => Run,
-  ): Promise<Toolset> {
-    const { enabledTools, enabledSubmodules } = context.frame.config;
-    const named = intersection(enabledTools, options.tools);
-    const available = named?.length === 0 ? [] : await toolboxOf(context.frame);
-    const modules = (options.submodules ?? []).filter(
+  ) {
+    const { enabledSubmodules } = context.frame.config;
+    this.modules = (options.submodules ?? []).filter(
       ({ spec }) => enabledSubmodules?.includes(spec.name) ?? true,
     );
-    const tools = available
-      .filter(({ name, onlyWhenNamed }) => named?.includes(name) ?? !onlyWhenNamed)
-      .filter(({ name }) => !modules.some(({ spec }) => spec.name === name));
-    return new Toolset(context, options, scopeAt, tools, modules, available);
+    this.tools = available.filter(
+      ({ name, onlyWhenNamed }) => (named?.includes(name) ?? !onlyWhenNamed) && !this.isModule(name),
+    );
   }
 
   /** What the request advertises. */
@@ -66,7 +55,7 @@ export class Toolset {
     return this.isModule(name) || this.tools.some((tool) => tool.name === this.resolveName(name));
   }
 
-  /** `position` is the turn and the call's place in it. A tool that is refused or fails gives the model an error. */
+  /** `position` is the turn and the call's place in it. A tool that is refused or fails returns an error for the model. */
   async call(
     { name, arguments: given }: ToolRequest,
     position: string,
@@ -88,8 +77,10 @@ export class Toolset {
   }
 
   private async callModule(module: ModuleTool, given: ValueMap, position: string): Promise<ToolResult> {
+    const { frame, step, signal } = this.context;
+    const run = new Run({ ...frameWithin(frame), signal }, `${step.id}.tool.${position}`);
     try {
-      return { value: await module.call(this.scopeAt(`${this.context.step.id}.tool.${position}`), given) };
+      return { value: await module.call(run, given) };
     } catch (error) {
       // The model can fix only wrong arguments. A failure inside the module fails the step.
       if (error instanceof StepFailure || error instanceof Interruption) throw error;

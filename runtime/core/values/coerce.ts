@@ -94,7 +94,7 @@ export function booleanIn(value: Value): boolean | undefined {
 /** Models put spaces, a full stop, quotes or emphasis around a one-word answer. */
 const TRUTH_WORD = /^[ \t\r\n"'`*_.!。]*(?:(true|yes)|false|no)[ \t\r\n"'`*_.!。]*$/i;
 
-/** The truth value that an untyped reply states, if that is all that it says. */
+/** The boolean that an untyped reply states, if that is all that it says. */
 export function truthIn(value: Value): boolean | undefined {
   if (typeof value === "boolean") return value;
   const found = typeof value === "string" && TRUTH_WORD.exec(value);

@@ -15,7 +15,7 @@ export function isNonEmpty(value: Value): boolean {
   return isMap(value) ? keysOf(value).length > 0 : Boolean(value);
 }
 
-/** As numbers or truth values when both sides read as such, else by trimmed printed text. */
+/** As numbers or booleans when both sides read as such, else by trimmed printed text. */
 export function equals(left: Value, right: Value): boolean {
   const numeric = numericOrder(left, right);
   if (numeric !== undefined) return numeric === 0;
@@ -104,7 +104,7 @@ export function isIn(part: Value, whole: Value, areEqual: typeof equals = equals
   return whole === null ? mismatch("a text, a list or a map", whole) : show(whole).includes(show(part));
 }
 
-/** The case of a `switch` that a value selects. An exact match comes before an equal number or truth value. */
+/** The case of a `switch` that a value selects. An exact match comes before an equal number or boolean. */
 export function caseOf(value: Value, ...cases: string[]): string | undefined {
   const truth = truthIn(value);
   const meansTheSame = (key: string): boolean =>

@@ -15,17 +15,17 @@ export class Failure extends ValueError {
 /** The condition as it was written, or the author's own words for its failure. */
 type Reason = string | (() => string);
 
-function breachOf(kind: string, reason: Reason): ContractError {
+function violationOf(kind: string, reason: Reason): ContractError {
   return new ContractError(typeof reason === "string" ? `the ${kind} \`${reason}\` does not hold` : reason());
 }
 
 export function requires(holds: boolean, reason: Reason): void {
-  if (!holds) throw breachOf("precondition", reason);
+  if (!holds) throw violationOf("precondition", reason);
 }
 
 export function ensures(holds: boolean, reason: Reason, about?: { id: string }): void {
   if (holds) return;
-  const error = breachOf("postcondition", reason);
+  const error = violationOf("postcondition", reason);
   error.step = about?.id;
   throw error;
 }

@@ -17,11 +17,11 @@ export function watchPatternsWith(given: Watchdog): void {
 
 /** Runs a pattern on a text. The watchdog costs far more than most matches, so it is skipped where the work is bounded. */
 export function matching<T>({ source }: RegExp, text: string, work: () => T): T {
-  return mostSteps(source, text.length) <= FEW_STEPS ? work() : watchdog(work, `the pattern /${source}/`);
+  return maxSteps(source, text.length) <= FEW_STEPS ? work() : watchdog(work, `the pattern /${source}/`);
 }
 
 /** The start position and each quantifier multiply the work by the text's length. A repeated group has no such bound. */
-function mostSteps(source: string, length: number): number {
+function maxSteps(source: string, length: number): number {
   const form = source.replace(/\\[^]|\[(?:\\[^]|[^\]\\])*\]|\(\?/g, (part) =>
     /^\\[1-9k]/.test(part) ? "*" : "x",
   );

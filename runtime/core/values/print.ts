@@ -21,7 +21,7 @@ export function asText(value: Value): string {
   return sourceTexts.get(value) ?? toJson(value, { ensureAscii: false });
 }
 
-/** The same for a value in a template that is JSON, where a truth value and `None` are JSON too. */
+/** The same for a value in a template that is JSON, where a boolean and `None` are JSON too. */
 export function inJson(value: Value): string {
   return typeof value === "boolean" || value === null ? String(value) : asText(value);
 }

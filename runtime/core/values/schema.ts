@@ -7,6 +7,8 @@ import { entriesOf, isList, isMap, lookUp, mapOf, ValueError, type Value } from 
 
 /** An interface, so that an application's declaration files can name it without depending on zod. */
 export interface Schema<T = unknown> extends zod.ZodMiniType<T> {}
+/** A schema inside another. */
+type Part = zod.core.$ZodType;
 export type Schemas = Readonly<Record<string, Schema>>;
 
 /** The type of the values that a schema accepts. */
@@ -41,10 +43,17 @@ function orLong(isNumber: (value: unknown) => boolean, problem: string): Schema<
   );
 }
 
-/** Checks a value against a declared type. Text, at any depth, may stand for a number, a truth value, a list or a map. */
+/** Checks a value against a declared type. Text, at any depth, may stand for a number, a boolean, a list or a map. */
 export function conform<T>(schema: Schema<T>, value: Value, subject: string): T {
   if (definitionOf(withoutOptional(schema)).type === "pipe") return schema.parse(value);
-  return fits(schema, value) ? value : conformWhole(schema, withParts(schema, value, readText), subject);
+  if (fits(schema, value)) return value;
+  const read = withParts(schema, value, readText);
+  // The reading itself is returned, since zod's copy would forget the order of its keys.
+  for (const reading of [read, ...otherReadings(read)]) if (fits(schema, reading)) return reading;
+  const closest = typeof read === "string" ? (collectionIn(read) ?? read) : read;
+  throw new ValueError(
+    `${subject} does not fit its type: ${problemsWith(schema, closest)}; got ${describe(read)}`,
+  );
 }
 
 /** The same for a value that a program passes on. Where a string is declared, an untyped reply is text again. */
@@ -52,24 +61,16 @@ export function convert<T>(schema: Schema<T>, value: Value, subject: string): T 
   return conform(schema, fits(schema, value) ? value : withParts(schema, value, writeText), subject);
 }
 
-/** Converts the value as a whole, and leaves its parts unchanged. */
-function conformWhole<T>(schema: Schema<T>, value: Value, subject: string): T {
-  for (const reading of [value, ...otherReadings(value)]) {
-    // The reading itself is returned, since zod's copy would forget the order of its keys.
-    if (fits(schema, reading)) return reading;
-  }
-  const closest = typeof value === "string" ? (collectionIn(value) ?? value) : value;
-  throw new ValueError(
-    `${subject} does not fit its type: ${problemsWith(schema, closest)}; got ${describe(value)}`,
-  );
-}
-
-function withoutOptional(schema: zod.core.$ZodType): zod.core.$ZodType {
+function withoutOptional(schema: Part): Part {
   const definition = definitionOf(schema);
   return definition.type === "optional" ? definition.innerType : schema;
 }
 
-export function definitionOf(schema: zod.core.$ZodType): zod.core.$ZodTypes["_zod"]["def"] {
+export function isRequired(schema: Part): boolean {
+  return definitionOf(schema).type !== "optional";
+}
+
+export function definitionOf(schema: Part): zod.core.$ZodTypes["_zod"]["def"] {
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- This is how zod says to walk a schema.
   return (schema as zod.core.$ZodTypes)["_zod"].def;
 }
@@ -81,29 +82,33 @@ export function fits<T>(schema: zod.core.$ZodType<T>, value: unknown): value is 
 }
 
 /** Replaces text that does not fit its place with a reading that does. */
-function readText(schema: zod.core.$ZodType, value: Value): Value {
+function readText(schema: Part, value: Value): Value {
   if (typeof value !== "string") return value;
   return [value, ...otherReadings(value)].find((reading) => fits(schema, reading)) ?? value;
 }
 
-function writeText(schema: zod.core.$ZodType, value: Value): Value {
+function writeText(schema: Part, value: Value): Value {
   return definitionOf(schema).type === "string" && value !== null ? asText(value) : value;
 }
 
+/** Removes the nulls by which a reply marks absent optional fields, even where null would fit. */
+export function withoutNulls(schema: Schema, value: Value): Value {
+  return withParts(schema, value, (_, part) => part, true);
+}
+
 /** Changes each part of a value that is a leaf of its schema. */
-function withParts(schema: zod.core.$ZodType, value: Value, change: typeof readText): Value {
-  const definition = definitionOf(schema);
-  if (definition.type === "optional") return withParts(definition.innerType, value, change);
+function withParts(schema: Part, value: Value, change: typeof readText, dropsNulls: boolean = false): Value {
+  const definition = definitionOf(withoutOptional(schema));
   if (definition.type === "array" && isList(value))
-    return value.map((item) => withParts(definition.element, item, change));
-  if (definition.type !== "object" || !isMap(value)) return change(schema, value);
+    return value.map((item) => withParts(definition.element, item, change, dropsNulls));
+  if (definition.type !== "object" || !isMap(value)) return change(withoutOptional(schema), value);
   return mapOf(
     entriesOf(value).flatMap(([key, field]) => {
       const declared = lookUp(definition.shape, String(key));
+      if (!declared) return [[key, field]];
       // An absent field reads as `None`, so `None` is written as an absent field.
-      if (field === null && declared && definitionOf(declared).type === "optional" && !fits(declared, null))
-        return [];
-      return [[key, declared ? withParts(declared, field, change) : field]];
+      if (field === null && !isRequired(declared) && (dropsNulls || !fits(declared, null))) return [];
+      return [[key, withParts(declared, field, change, dropsNulls)]];
     }),
   );
 }

@@ -5,20 +5,18 @@ import { limitSize } from "./size.js";
 import { entriesOf, ValueError, type Value, type ValueMap } from "./value.js";
 
 /** Python's `str.split`. */
-export function split(text: string, separator: string, most: number = -1): string[] {
+export function split(text: string, separator: string, max: number = -1): string[] {
   if (separator === "") throw new ValueError("cannot split on empty text");
   const parts = text.split(separator);
-  return most < 0 || parts.length <= most
-    ? parts
-    : [...parts.slice(0, most), parts.slice(most).join(separator)];
+  return max < 0 || parts.length <= max ? parts : [...parts.slice(0, max), parts.slice(max).join(separator)];
 }
 
 /** `str.split` with no separator, which splits on runs of whitespace. */
-export function splitWords(text: string, most: number = -1): string[] {
+export function splitWords(text: string, max: number = -1): string[] {
   const words = [...text.matchAll(/\S+/g)];
-  const rest = words[most];
+  const rest = words[max];
   return rest
-    ? [...words.slice(0, most).map(([word]) => word), text.slice(rest.index)]
+    ? [...words.slice(0, max).map(([word]) => word), text.slice(rest.index)]
     : words.map(([word]) => word);
 }
 
@@ -32,10 +30,10 @@ export function chunks(text: string, size: number): string[] {
   if (!Number.isInteger(size) || size < 1) mismatch("a size that is a whole number from 1 up", size);
   const pieces: string[] = [];
   for (let start = 0; start < text.length;) {
-    const most = Array.from(text.slice(start, start + 2 * size))
+    const longest = Array.from(text.slice(start, start + 2 * size))
       .slice(0, size)
       .join("");
-    const piece = start + most.length < text.length ? upToBreak(most) : most;
+    const piece = start + longest.length < text.length ? upToBreak(longest) : longest;
     pieces.push(piece);
     start += piece.length;
   }

@@ -48,6 +48,8 @@ export class PaidCalls {
       });
       const ms = Math.round(clock.now() - start);
       const line = log.append({ kind: "model", ...subject, name: step.name, ms, request, result });
+      // The flush runs while the program works out its next request. A tool call writes its own line first.
+      if (result.message.calls.length === 0) log.sync().catch(() => {});
       reporter.emit({ kind: "spend", spend: account.spend });
       return { result, line };
     });

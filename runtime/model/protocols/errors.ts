@@ -26,7 +26,7 @@ const STATUS_OF_CODE: Readonly<Record<string, number>> = {
   invalid_request_error: 400,
   invalid_prompt: 400,
 };
-const LONGEST_MESSAGE = 2000;
+const MAX_MESSAGE_LENGTH = 2000;
 
 /** An error inside a 200 response has no status, and is classified by its code. */
 export function serverFailure(
@@ -52,7 +52,7 @@ export function serverFailure(
   else if (headers["x-should-retry"]) kind = headers["x-should-retry"] === "true" ? "transient" : "rejected";
   else if (status === 408 || status === 409 || status >= 500) kind = "transient";
 
-  const text = headers.location ? `it redirects to ${headers.location}` : said.slice(0, LONGEST_MESSAGE);
+  const text = headers.location ? `it redirects to ${headers.location}` : said.slice(0, MAX_MESSAGE_LENGTH);
   const heading = httpStatus === undefined ? "it reported an error" : `it answered ${httpStatus}`;
   return new RequestFailure(kind, text ? `${heading}: ${text}` : heading, {
     waitMs: retryAfterMs(headers) ?? retryDelayMs(error),

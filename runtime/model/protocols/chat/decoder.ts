@@ -99,7 +99,7 @@ export class ChatDecoder implements Decoder {
     };
   }
 
-  /** Fragments are keyed by `index`, but some servers leave it out or give every call the same. */
+  /** Fragments are keyed by `index`, but some servers leave it out or use the same one for every call. */
   private addCall(fragment: ValueMap): void {
     const { index, id, function: called } = fragment;
     const isKeyed = typeof index === "number";

@@ -1,6 +1,6 @@
 // oxlint-disable typescript/no-unsafe-type-assertion -- The client has no types for error bodies, or for our own `fetchOptions`.
 import { OpenAI } from "openai";
-import { isMap, parseJson, type Value } from "../../../core/index.js";
+import { exactJson, isMap, isValidJson, parseJson, type Value } from "../../../core/index.js";
 import { RequestFailure } from "../../failures.js";
 import { serverFailure } from "../errors.js";
 import type { Call, Decoder } from "../protocol.js";
@@ -55,17 +55,9 @@ export async function post(
 }
 
 function wholeReply(text: string): Value {
-  const whole = jsonIn(text);
+  const whole = isValidJson(exactJson(text)) ? parseJson(text) : undefined;
   if (!isMap(whole))
     throw new RequestFailure(/^\s*</.test(text) ? "setup" : "transient", "its answer is not a model's reply");
   if (whole["error"]) throw serverFailure(whole);
   return whole;
-}
-
-function jsonIn(text: string): Value | undefined {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
 }
