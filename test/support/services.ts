@@ -46,7 +46,7 @@ export async function site(
   return Object.assign(self, { port, host: `${address}:${port}`, url: `http://${address}:${port}` });
 }
 
-/** Each service's address. One that a test does not set is no URL, so that no slip can reach the real service. */
+/** Each service's address. One that a test does not set is no URL, so that no mistake can reach the real service. */
 export const NO_SERVICES = Object.fromEntries(
   ["OPENALEX", "S2", "ARXIV", "CROSSREF", "SLACK", "DISCORD", "GEMINI"].map((name) => [
     `${name}_API_URL`,

@@ -39,7 +39,7 @@ describe("spexc", () => {
 });
 
 describe("spexc check", () => {
-  test("a folder's modules are checked through their callers, and other YAML is passed over", async (context) => {
+  test("a folder's modules are checked through their callers, and other YAML is ignored", async (context) => {
     expect(await project(context, TRIP).spexc(["check", ".", "--strict"])).toMatchObject({
       code: 0,
       stdout: "",

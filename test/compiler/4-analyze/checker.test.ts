@@ -190,7 +190,7 @@ describe("one mistake is one message", () => {
       "value-invalid",
     ],
     [
-      "a slip in a computed save_as",
+      "a mistake in a computed save_as",
       steps(
         `for_each: {variable: lap, in: [1, 2], steps: [${ask('"time_{{lpa}}"')}]}`,
         use("time_1"),
@@ -199,7 +199,7 @@ describe("one mistake is one message", () => {
       "variable-undefined",
     ],
     [
-      "a slip in a condition on a loop's item",
+      "a mistake in a condition on a loop's item",
       steps(
         `for_each: {variable: lap, in: [1, 2], steps: [if: {condition: lpa == 2, then: [${use("a")}]}, ${ask("a")}]}`,
       ),
@@ -244,13 +244,13 @@ describe("one mistake is one message", () => {
     ],
     ["a read of a sibling", steps(`parallel: [${ask("a")}, ${use("a")}]`), "parallel-conflict"],
     [
-      "a sum over concurrent rounds",
+      "a sum over concurrent iterations",
       `parameters: {n: 0}\n${steps("for_each: {variable: i, in: [1], concurrency: 2, steps: [increment: n]}")}`,
       "parallel-conflict",
     ],
     ["a `return` in a branch", steps("parallel: [return]"), "jump-misplaced"],
     [
-      "a read in the first round of what later rounds set",
+      "a read in the first iteration of what later iterations set",
       steps(`for_each: {variable: i, in: [1, 2], steps: [${use("a")}, ${ask("a")}]}`),
       "variable-unset",
     ],
@@ -342,7 +342,7 @@ describe("what declared types and written values show", () => {
       "field-maybe-absent tags",
     ],
     ["a path through one", steps(paper, use("p.venue.name")), "field-maybe-absent venue"],
-    ["a slip inside one", steps(paper, when("p.venue.nmae")), "field-unknown nmae"],
+    ["a mistake inside one", steps(paper, when("p.venue.nmae")), "field-unknown nmae"],
     [
       "one as a typed argument",
       steps(paper, 'call: {module: m.yaml, parameters: {n: "{{p.year}}"}}'),
@@ -356,13 +356,13 @@ describe("what declared types and written values show", () => {
       "one of a tool",
       steps("tool: {name: fs_read, arguments: {path: a}, save_as: f}", when("len(f.text) > 1")),
     ],
-    ["a slip in `get`", steps(paper, set("a", "{{p}}.get('yeer')")), "field-unknown yeer"],
+    ["a mistake in `get`", steps(paper, set("a", "{{p}}.get('yeer')")), "field-unknown yeer"],
     ["a text's method on a map", steps(paper, set("a", "{{p}}.strip()")), "type-mismatch p"],
     ["a sum of maps", steps(ask("l", ", output: [{n: number}]"), set("a", "sum({{l}})")), "type-mismatch l"],
     ["`int` of a text", steps(ask("a"), set("b", "[int(n) for n in {{a}}.split(',')]"))],
-    ["a truth value against a word", steps(paper, when("p.ok == fine")), "comparison-impossible fine"],
-    ["a map against a truth value", steps(paper, when("p == true")), "comparison-impossible true"],
-    ["a slip in a list of words", steps(kind, when("k in [ask, answr]")), "comparison-impossible answr"],
+    ["a boolean against a word", steps(paper, when("p.ok == fine")), "comparison-impossible fine"],
+    ["a map against a boolean", steps(paper, when("p == true")), "comparison-impossible true"],
+    ["a mistake in a list of words", steps(kind, when("k in [ask, answr]")), "comparison-impossible answr"],
     [
       "a word that a variable hides",
       steps(kind, ask("answer"), when("k == answer")),
@@ -370,13 +370,17 @@ describe("what declared types and written values show", () => {
     ],
     ["a word that is nearly a variable", steps(kind, ask("answers"), when("k == answer"))],
     [
-      "a slip in a loop's counter",
+      "a mistake in a loop's counter",
       `parameters: {most: 3}\n${steps(set("depth", 0), "while: {condition: dept < most, steps: [increment: depth]}")}`,
       "variable-undefined dept",
     ],
-    ["a slip ordered against a reply", steps(ask("best"), ask("a"), when("a < bets")), "condition-word bets"],
     [
-      "a slip in a short key",
+      "a mistake ordered against a reply",
+      steps(ask("best"), ask("a"), when("a < bets")),
+      "condition-word bets",
+    ],
+    [
+      "a mistake in a short key",
       steps(`for_each: {variable: i, im: [1], steps: [${use("i")}]}`),
       "key-unknown im",
     ],
@@ -392,7 +396,7 @@ describe("what declared types and written values show", () => {
       steps(set("i", 50), `while: {condition: i > 0, steps: [${set("i", "{{i}} - 2")}]}`),
     ],
     [
-      "a slip in a result's key",
+      "a mistake in a result's key",
       `returns: {title: string}\n${steps("return: {titel: a}")}`,
       "field-unknown titel",
     ],

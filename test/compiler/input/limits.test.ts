@@ -98,7 +98,7 @@ test("a file that tells no size is refused once it passes the limit", async () =
 });
 
 test.for([`workflow:\n${"#".repeat(80)}\nkey: [`, `agent: [${"\n".repeat(1e6)}`])(
-  "broken YAML of another kind is passed over without backtracking: %#",
+  "broken YAML of another kind is ignored without backtracking: %#",
   async (text, context) => {
     const user = project(context, { "other.yaml": text, "ask.yaml": ASK });
     expect((await user.spexc(["check", "."])).code).toBe(0);

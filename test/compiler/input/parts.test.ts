@@ -50,7 +50,7 @@ test.concurrent.for([
   "  name: a\n  goal: b\n  workflow:\n\t- return: goal",
   "main: {type: flow agent, steps: [}",
   '{\n  "main": {\n    "type": "flow agent"\n    "steps": []\n  }\n}',
-])("a program that does not parse is not passed over: %j", async (text, context) => {
+])("a program that does not parse is not ignored: %j", async (text, context) => {
   const { code, stdout } = await project(context, { "a.yaml": text }).spexc(["check"]);
   expect([code, stdout]).toEqual([1, expect.stringContaining("error[yaml-syntax]")]);
 });

@@ -253,7 +253,7 @@ describe("config.sandbox", () => {
   });
 });
 
-test.for(["bubblewrap", "docker"])("after kill -9, nothing goes on in %s", async (kind, context) => {
+test.for(["bubblewrap", "docker"])("after kill -9, nothing continues in %s", async (kind, context) => {
   const engine = await standIn(context);
   const folder = project(context, shell(BEAT));
   mkdirSync(folder.path("tmp"));

@@ -18,7 +18,7 @@ describe("navigation", () => {
     return { ...box, result: async (name, given) => (await box.value(name, given)).result };
   };
 
-  test("a search goes on past what the user may not read, and names it", async (context) => {
+  test("a search continues past what the user may not read, and names it", async (context) => {
     const { result, folder } = open(context, { "locked/a": "hit", private: "hit", z: "hit" });
     const search = () => result("search_dir", { directory: ".", query: "hit" });
     await search();

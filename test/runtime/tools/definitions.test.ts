@@ -49,7 +49,7 @@ test("a definition says which arguments make a call unsafe to repeat", () => {
     expect(Object.keys(parameters.properties)).toEqual(expect.arrayContaining([...unsafeWith]));
 });
 
-test("arguments are checked against the signature, and text may stand for a number or a truth value", async (context) => {
+test("arguments are checked against the signature, and text may stand for a number or a boolean", async (context) => {
   const { value, error } = toolbox(context, { f: "abc" });
   expect(await value("fs_read", { path: "f", max_bytes: "2", as_base64: "false" })).toMatchObject({
     text: "ab",

@@ -87,7 +87,7 @@ test.for([
     ],
   ],
   ["in the caller", [{ call: { module: "m.yaml", save_as: "ran" } }, { return: "ran.returncode" }]],
-] as const)("the step goes on if the program reads the code %s", async ([, steps], context) => {
+] as const)("the step continues if the program reads the code %s", async ([, steps], context) => {
   const { result, stderr } = await run(context, steps, {
     "m.yaml": workflow([FAILING, { return: "r" }], { name: "m" }),
   });

@@ -39,7 +39,7 @@ test("a column of maps fails the item that it would have wronged, until its fiel
   expect(scores(await evaluate(["ask.yaml", "data.jsonl", "--expected", "answer.text"]))).toEqual([1, 0]);
 });
 
-test("a table's cells hold numbers, truth values and lists as a spreadsheet saves them", async (context) => {
+test("a table's cells hold numbers, booleans and lists as a spreadsheet saves them", async (context) => {
   const data = `question,answer\n4,4.0\ntrue,TRUE\nLima,"['Quito', 'Lima']"\n7,007\n`;
   const { evaluate } = await evaluation(context, { "data.csv": data }, lastText);
   expect(scores(await evaluate(["ask.yaml", "data.csv"]))).toEqual([1, 1, 1, 0]);

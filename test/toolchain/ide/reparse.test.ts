@@ -37,7 +37,7 @@ function outcome(parse, text) {
   );
   return JSON.stringify([root, mistakes], function (key, value) {
     if (key !== "span") return value;
-    // Whether a block takes in the blanks and comments after it depends on what follows, and means nothing.
+    // Whether a block takes in the whitespace and comments after it depends on what follows, and means nothing.
     const written = textOf(value);
     return [value.start, this.text ? written : written.replace(/#.*|\s/g, "")];
   });

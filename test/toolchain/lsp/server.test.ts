@@ -30,7 +30,7 @@ const expectCodes = (lsp, name, codes) =>
 test.for([
   ["as written", (text) => text],
   ["with CRLF and a byte order mark", (text) => `\uFEFF${text.replaceAll("\n", "\r\n")}`],
-])("reports a slip as it is typed, and mends it, in a file %s", async ([, saved], context) => {
+])("reports a mistake as it is typed, and mends it, in a file %s", async ([, saved], context) => {
   const lsp = await editor(context, FILES);
   await lsp.open("main.yaml", saved(MAIN));
   await expectCodes(lsp, "main.yaml", []);

@@ -49,7 +49,7 @@ describe.concurrent("rules", () => {
   };
   const module = workflow([{ for_each: inner }, { return: "out" }], { name: "m", parameters: { n: 0 } });
 
-  test("pick steps by name, round, caller, id and prompt", async (context) => {
+  test("pick steps by name, iteration, caller, id and prompt", async (context) => {
     const result = ([a, b, c, d, e, f]) => ({
       result: [
         [
@@ -78,7 +78,7 @@ describe.concurrent("rules", () => {
     expect(stderr).toContain("4 tests passed");
   });
 
-  test("take each call of a fan-out for a round, and need no key that the program names", async (context) => {
+  test("take each call of a fan-out for an iteration, and need no key that the program names", async (context) => {
     const fanOut = (list, name) => ({
       parallel: { module: "m.yaml", parameters_list: list, save_results_as: name },
     });

@@ -57,7 +57,7 @@ export function generateFlows(seed) {
 }
 
 /**
- * Whether a turn can go on for ever, by trying every state of the steps as they are written. It shares nothing with
+ * Whether a turn can continue for ever, by trying every state of the steps as they are written. It shares nothing with
  * the compiler's graph: a position is the list of steps that are left, and counters and flags have their real values.
  */
 export function canSpin(agents) {

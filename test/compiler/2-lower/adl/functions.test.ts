@@ -247,7 +247,7 @@ test.for([
   expect(checkChatbot(using(["plan"], { tools: ["plan.yaml"] }), files).codes).toEqual(codes);
 });
 
-test("a function that a slip in its file hides is reported with the slip", () => {
+test("a function that a mistake in its file hides is reported with the mistake", () => {
   expect(checkChatbot(using(["book"]), { "tools.py": "df book():\n    pass\n" }).codes).toEqual([
     "tool-unknown",
     "python-syntax",

@@ -5,7 +5,7 @@ const TEMPLATE = '{"ok": {{flag}}, "gap": {{gap}}, "all": {{flags}}, "note": "is
 const WRITTEN = '{"ok": true, "gap": null, "all": [true], "note": "is True"}';
 const tool = (name, given) => ({ tool: { name, arguments: given } });
 
-test("a truth value and None are JSON where they stand for a value in JSON, except in a prompt", async (context) => {
+test("a boolean and None are JSON where they stand for a value in JSON, except in a prompt", async (context) => {
   const steps = [
     tool("fs_write", { path: "file", content: TEMPLATE }),
     tool("shell_run", { text: `echo '${TEMPLATE}' > word\ncat > heredoc <<EOF\n${TEMPLATE}\nEOF` }),

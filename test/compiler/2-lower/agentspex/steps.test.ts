@@ -188,7 +188,7 @@ describe("failures", () => {
     expect(outcome).toMatchObject({ error: "timed out after 3600 s", asked: ["a"] });
   });
 
-  test("when a round fails, those under way finish and no more begin", async () => {
+  test("when an iteration fails, those under way finish and no more begin", async () => {
     const body =
       'workflow: [{for_each: {variable: x, in: [a, b, c, d], concurrency: 2, steps: [{task: {instruction: "{{x}}"}}]}}]';
     const outcome = await run(body, { replies: ([text]) => (text === "a" ? undefined : sleep(10, text)) });
@@ -207,7 +207,7 @@ describe("failures", () => {
 });
 
 describe("loops", () => {
-  test("`collect` keeps the items' order, whichever round ends first, and `continue` leaves one out", async () => {
+  test("`collect` keeps the items' order, whichever iteration ends first, and `continue` leaves one out", async () => {
     const body = `
       workflow:
         - for_each:

@@ -42,7 +42,7 @@ describe("an untyped reply", () => {
     any: compute("any([{{safe}}])"),
     "a filter": compute("len([each for each in [{{safe}}] if each]) == 1"),
   };
-  test.for(Object.entries(TESTS))("is a truth value to %s", async ([, steps]) => {
+  test.for(Object.entries(TESTS))("is a boolean to %s", async ([, steps]) => {
     expect([await resultOf("No.", steps), await resultOf("Yes.", steps)]).toEqual([false, true]);
   });
 
@@ -63,7 +63,7 @@ test("a field that is declared as a string is true unless it is empty", async ()
   expect(await resultOf('{"country": "NO", "note": "false"}', steps, output)).toEqual([true, true, true]);
 });
 
-test("a typed choice of yes or no is a truth value", async () => {
+test("a typed choice of yes or no is a boolean", async () => {
   expect(await resultOf('{"ok": "no"}', decide("safe.ok"), { ok: "yes | no" })).toBe(false);
 });
 

@@ -82,7 +82,7 @@ describe("a variable that is set under one condition and read under another", ()
     ["in nested conditions", [when("deep", when("quick", SET)), when("quick", when("deep", USE))]],
     ["later in one condition", [when("deep", SET), when("deep and notes.score > 1", "")]],
     ["in a loop that leaves the flag alone", [when("deep", SET), each(when("deep", USE))]],
-    ["in each round", [each([ask("deep", "boolean"), when("deep", SET), when("deep", USE)])]],
+    ["in each iteration", [each([ask("deep", "boolean"), when("deep", SET), when("deep", USE)])]],
     ["under a field", [ask("p"), when("p.score > 1", SET), when("p.score > 1", USE)]],
     [
       "under an untyped reply",
@@ -99,7 +99,7 @@ describe("a variable that is set under one condition and read under another", ()
     ["between the two", [when("deep", SET), flip, when("deep", USE)]],
     ["on one path", [when("deep", SET), when("quick", flip), when("deep", USE)]],
     ["in the else", [when("deep", SET, flip), when("deep", USE)]],
-    ["in an earlier round", [when("deep", SET), each([when("deep", USE), flip])]],
+    ["in an earlier iteration", [when("deep", SET), each([when("deep", USE), flip])]],
     [
       "by a step that may fail",
       [when("deep", SET), ask("deep", "boolean", ", on_error: continue"), when("deep", USE)],
@@ -130,8 +130,8 @@ describe("a value that has the wrong type on some path", () => {
 
   test.for<[string, string[], string, string?]>([
     ["None after an empty loop", [...best, use("best.score")], "best"],
-    ["None in the first round", [set("b", "None"), each([use("b.score"), ask("b")])], "b"],
-    ["None from an earlier round", [set("c", "0"), each([set("d", "{{c}} + 1"), set("c", "None")])], "c"],
+    ["None in the first iteration", [set("b", "None"), each([use("b.score"), ask("b")])], "b"],
+    ["None from an earlier iteration", [set("c", "0"), each([set("d", "{{c}} + 1"), set("c", "None")])], "c"],
     ["None from a module", [call("maybe", "n: 1"), use("got.score")], "got"],
     ["None from a handler", [ask("p", "Paper", `, on_error: [${set("p", "None")}]`), use("p.score")], "p"],
     ["None in an ordering", [...maybeCount, when("c > 1", "")], "c"],
@@ -203,7 +203,7 @@ describe("a value that has the wrong type on some path", () => {
       ],
     ],
     ["behind a filter", [flaky("continue"), scores(" if r")]],
-    ["with failed rounds left out", [flaky("[continue]"), scores()]],
+    ["with failed iterations left out", [flaky("[continue]"), scores()]],
     ["from both branches", [collect(when("i > 1", REVIEW, REVIEW)), scores()]],
     [
       "that a reply's contract requires",
@@ -285,10 +285,13 @@ test.for([
   ["continue", ""],
   [`[${set("note", "missing")}]`, "missing"],
   [`[${set("got", "None")}]`, null],
-])("a round that fails with on_error: %s collects nothing of an earlier round", async ([handler, second]) => {
-  const step = `task: {instruction: "Item {{i}}", output: Paper, save_as: got, on_error: ${handler}}`;
-  const source = files([set("got", "None"), each(step, ", collect: all"), "return: all"]);
-  const reply = (request) => (JSON.stringify(request).includes("Item 1") ? '{"score": 4}' : "?");
-  const { result } = await runFiles(source, reply, { inputs: { ...INPUTS, xs: [1, 2] } });
-  expect(result).toEqual([{ score: 4 }, second]);
-});
+])(
+  "an iteration that fails with on_error: %s collects nothing of an earlier iteration",
+  async ([handler, second]) => {
+    const step = `task: {instruction: "Item {{i}}", output: Paper, save_as: got, on_error: ${handler}}`;
+    const source = files([set("got", "None"), each(step, ", collect: all"), "return: all"]);
+    const reply = (request) => (JSON.stringify(request).includes("Item 1") ? '{"score": 4}' : "?");
+    const { result } = await runFiles(source, reply, { inputs: { ...INPUTS, xs: [1, 2] } });
+    expect(result).toEqual([{ score: 4 }, second]);
+  },
+);

@@ -88,7 +88,7 @@ test("a history with calls is always sent with its tools", async (context) => {
 
 // spexc 0.1.0 wrote the folder. It holds reasoning, an empty reply, a call as text, refused arguments, a last request
 // without tools, and typed replies that 0.1.0 asked for again.
-test("a run that read its replies in the former way goes on, with nothing paid twice", async (context) => {
+test("a run that read its replies in the former way continues, with nothing paid twice", async (context) => {
   const folder = project(context, join(ROOT, "test/fixtures/run-former-replies"));
   const server = await folder.serve(() => "Finished");
   const { stdout, stderr } = await folder.spexc(

@@ -102,7 +102,7 @@ test("a failed turn is dropped if it did nothing, and kept if it acted", async (
   expect(turns[2]).toEqual({ bot: ["Pay?"] });
   expect(bot.read("paid.txt")).toBe("paid\n");
 
-  // With no key the turn cannot go on at all, so it waits.
+  // With no key the turn cannot continue at all, so it waits.
   await bot.talk(["yes"], inOrder({ status: 401 }));
   expect((await bot.talk(["well?"], inOrder({ holds: [] }))).said).toEqual([["Done.", "Pay?"]]);
   expect(bot.read("paid.txt")).toBe("paid\npaid\n");
@@ -180,7 +180,7 @@ test("conversations stay apart, take one turn at a time, and know a message that
   await expect(chat.send("a", "x".repeat(16_001))).rejects.toThrow(/at most 16000/);
 });
 
-test("a conversation of format 1 goes on", async (context) => {
+test("a conversation of format 1 continues", async (context) => {
   const folder = project(context, join(ROOT, "test/fixtures/chat-format-1"));
   const { stdout } = await folder.node(
     [await folder.build("agents.yml"), "--json", "--resume", "--run-dir", "chats"],
@@ -203,7 +203,7 @@ test("in a terminal the bot greets, its text cannot drive the screen, and a time
   expect(existsSync(bot.path(".spexc/chats"))).toBe(true);
 });
 
-test("a conversation whose name a crash left unwritten goes on, and can be found again", async (context) => {
+test("a conversation whose name a crash left unwritten continues, and can be found again", async (context) => {
   const bot = await chatbot(context, {
     quiz: flow([{ bot: "One?" }, "user", { bot: "Two?" }, "user", { bot: "End." }]),
   });

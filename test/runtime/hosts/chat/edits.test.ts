@@ -84,7 +84,7 @@ describe.concurrent("a live conversation", () => {
     ]);
   });
 
-  test("goes on calling a function in a loop, as often as the loop has left", async (context) => {
+  test("continues calling a function in a loop, as often as the loop has left", async (context) => {
     const loop = [
       { label: "top" },
       bot("More?"),

@@ -118,7 +118,7 @@ test("each message is taken once, and an agent that is called in a loop runs afr
   expect((await bot.talk(["a", "hush", "c"])).said).toEqual([["a"], [], ["c", "end"]]);
 });
 
-test("a turn that spins fails at its limit, and the conversation goes on from where it was", async (context) => {
+test("a turn that spins fails at its limit, and the conversation continues from where it was", async (context) => {
   const steps = [
     { bot: "Go?" },
     "user",

@@ -34,7 +34,7 @@ export async function chatbot(context, agents, files = {}) {
     ...folder,
     bundle,
     start,
-    /** One process, which goes on with the folder's one conversation. */
+    /** One process, which continues with the folder's one conversation. */
     async talk(lines, answer = inOrder(), { args = [], env = {} } = {}) {
       const server = await folder.serve(answer);
       const ended = await start(lines, { ...server.env, ...env }, args);

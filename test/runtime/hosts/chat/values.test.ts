@@ -4,7 +4,7 @@ import { chatbot, flow, inOrder, llm, systemOf } from "./support.js";
 
 const decide = (condition) => ({ if: condition, then: [{ bot: "holds" }], else: [{ bot: "fails" }] });
 
-test("a reply of yes or no equals a truth value", async (context) => {
+test("a reply of yes or no equals a boolean", async (context) => {
   const steps = [
     { label: "again" },
     "user",

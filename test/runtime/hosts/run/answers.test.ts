@@ -38,7 +38,7 @@ describe.concurrent("an answer", () => {
     expect(await run.resume()).toMatchObject({ code: 3, questions: [{ prompt }] });
   });
 
-  test("holds when only later steps change, in every round of a wide loop", async (context) => {
+  test("holds when only later steps change, in every iteration of a wide loop", async (context) => {
     const loop = fanOut([1, 2, 3, 4, 5], [task("{{item}}"), ask()], { concurrency: 2 });
     const run = await runner(context, [loop, ask("Last?"), task("old")]);
     const { questions } = await run.start();

@@ -31,7 +31,7 @@ const loop = (rest = {}) => [
 ];
 
 describe.concurrent("a limit that nobody wrote", () => {
-  test("fails a loop, which goes on once the limit is written", async (context) => {
+  test("fails a loop, which continues once the limit is written", async (context) => {
     const run = await runner(context, loop(), WITH_PAY, PAYMENTS);
     const failed = await run.start();
     expect([failed.code, failed.asked.length]).toEqual([1, 25]);
@@ -95,7 +95,7 @@ describe.concurrent("a limit that nobody wrote", () => {
     expect((await verdictsOnRuns(context, runs)).map(({ isAccepted }) => isAccepted)).toEqual([true, true]);
   });
 
-  test("fails a chatbot's turn, which goes on once config.yml has it", async (context) => {
+  test("fails a chatbot's turn, which continues once config.yml has it", async (context) => {
     const agents = {
       tools: ["tools.ts"],
       clerk: llm("Pay.", { uses: ["pay"] }),

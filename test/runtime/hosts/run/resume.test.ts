@@ -88,7 +88,7 @@ describe.concurrent("a run that stops", () => {
     expect((await run.resume([], { stdin: "\n" })).result.text).toBe("kept");
   });
 
-  test("stops when the disk is full, whatever on_error says, and can go on", async (context) => {
+  test("stops when the disk is full, whatever on_error says, and can continue", async (context) => {
     const run = await runner(context, [
       task("a"),
       task("b {{prev_output}}", { on_error: "continue", retry: 2 }),
@@ -109,7 +109,7 @@ describe.concurrent("a run that stops", () => {
     ["a reply", task("b", { on_error: "continue" })],
     ["a file", tool("fs_write", { path: "b", content: "b".repeat(200_000) }, { on_error: "continue" })],
   ] as const)(
-    "stops when %s finds a real disk full, and goes on with more room",
+    "stops when %s finds a real disk full, and continues with more room",
     async ([, step], context) => {
       needs(context, "bwrap");
       const run = await runner(context, [
@@ -414,7 +414,7 @@ describe.concurrent("a changed program", () => {
     expect(await run.resume()).toMatchObject({ asked: [], result });
   });
 
-  test("goes on in silence if only later steps differ", async (context) => {
+  test("continues in silence if only later steps differ", async (context) => {
     const run = await runner(context, ABC);
     await run.stopAt("c");
     await run.edit(chain("a", "b", "z"));

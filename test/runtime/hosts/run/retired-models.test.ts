@@ -10,7 +10,7 @@ const NOT_FOUND = { status: 404, error: { code: "model_not_found", message: "The
 
 describe.concurrent("a model that is gone", () => {
   // spexc 0.1.0 wrote the folder. Its default model and one tool's description have changed since.
-  test("a run that began on the former default goes on, with nothing paid twice", async (context) => {
+  test("a run that began on the former default continues, with nothing paid twice", async (context) => {
     const user = project(context, join(ROOT, "test/fixtures/run-former-default"));
     const server = await user.serve(echo);
     const resume = (...more) =>

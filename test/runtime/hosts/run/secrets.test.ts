@@ -80,7 +80,7 @@ describe("what a program reads from the environment", () => {
     expect(warnings[0].message).toContain("CRM has changed");
   });
 
-  test("may be a changed setting: the run does not mix the two, and goes on once it is set back", async (context) => {
+  test("may be a changed setting: the run does not mix the two, and continues once it is set back", async (context) => {
     const run = await runner(
       context,
       [keep("back up ${TABLE}"), pause, keep("drop ${TABLE}")],
@@ -297,7 +297,7 @@ describe("marks of format 1", () => {
     expect(Object.values(filesIn(user.path(args.at(-1)))).join()).not.toContain(KEY);
   });
 
-  test("a conversation goes on with its text whole, and its key still masked", async (context) => {
+  test("a conversation continues with its text whole, and its key still masked", async (context) => {
     const user = project(context, fixture);
     const server = await user.serve(() => "{}");
     const args = [await user.build("bot.yaml"), "--json", "--resume", "--run-dir", "chat"];

@@ -180,7 +180,7 @@ describe.concurrent("a call whose answer never came", () => {
     expect([await run.start(), ledgerOf(run)]).toMatchObject([paused("doubt"), "Ann"]);
   });
 
-  test("does not hold up the other rounds of a loop", async (context) => {
+  test("does not hold up the other iterations of a loop", async (context) => {
     const loop = fanOut(["Ann", "Bo", "Bo"], [pay("{{item}}", { on_error: "continue" })], { concurrency: 1 });
     const run = await start(context, [loop], { exit: "" });
     expect([(await run.start()).code, ledgerOf(run)]).toEqual([0, "Ann Bo Bo"]);

@@ -109,7 +109,7 @@ test("Messenger confirms the webhook, and its signed messages and buttons are an
   );
 });
 
-test("a long reply goes on from the piece that the service refused", async (context) => {
+test("a long reply continues from the piece that the service refused", async (context) => {
   const hook = await site(context, () => (hook.requests.length === 2 ? { status: 500 } : { body: "ok" }));
   const app = await deployment(
     context,

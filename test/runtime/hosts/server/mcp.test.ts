@@ -85,7 +85,7 @@ test("--mcp offers each workflow as a tool, and a cancelled call stops its run",
   await eventually(async () => expect(await endings()).toContain("interrupted"));
 });
 
-test("questions go to the client's user, or else the result says how a person can go on", async (context) => {
+test("questions go to the client's user, or else the result says how a person can continue", async (context) => {
   const app = await deployment(context, FILES);
   const asking = await connect(context, onStdio(app), { elicitation: { form: {} } });
   const asked = [];
@@ -126,7 +126,7 @@ test("the HTTP server offers the same tools at /mcp, behind its token", async (c
 });
 
 test.for(["stdio", "HTTP"])(
-  "on %s, progress goes on during a long step, and a long integer keeps its digits",
+  "on %s, progress continues during a long step, and a long integer keeps its digits",
   async (kind, context) => {
     const app = await deployment(context, FILES);
     // The SDK cannot write such a number itself.

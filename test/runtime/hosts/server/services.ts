@@ -1,4 +1,4 @@
-// Stand-ins for Slack and Discord, on loopback.
+// Mocks for Slack and Discord, on loopback.
 
 import { once } from "node:events";
 import { WebSocketServer } from "ws";

@@ -148,7 +148,7 @@ test("a reply on Discord answers the run that asked, though a later one waits to
   expect(service.posts[2].content).toBe("<tides for sailors>");
 });
 
-test("a long text is cut into pieces that fit, and loses nothing but blanks", () => {
+test("a long text is cut into pieces that fit, and loses nothing but whitespace", () => {
   const texts = fc.string({ unit: fc.constantFrom("a", "word", " ", "\n", "🙂"), size: "large" });
   fc.assert(
     fc.property(texts, fc.integer({ min: 4, max: 40 }), (text, most) => {

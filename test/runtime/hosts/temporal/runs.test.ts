@@ -118,7 +118,7 @@ test("an answer may be larger than a signal can be", async (context) => {
   expect(result === pasted, stderr).toBe(true);
 });
 
-test("child workflows share one budget, and the run goes on with a higher one", async (context) => {
+test("child workflows share one budget, and the run continues with a higher one", async (context) => {
   const { temporal, here, model } = await served(context, {
     "flows/fan.yaml": workflow([fanOut(30, 30), { return: "all" }], {
       name: "fan",
@@ -230,7 +230,7 @@ test("a run outlives its caller, and a local run can move to Temporal", async (c
   await until(() => model.requests.length === 2);
   run.child.kill("SIGKILL");
   await run;
-  // It is Temporal's now, so it cannot go on here as well.
+  // It is Temporal's now, so it cannot continue here as well.
   expect((await here.spexc(["run", "flows/on.yaml", "--resume"], { env: model.env })).code).toBe(2);
   const changed = await here.start(["flows/on.yaml", "--resume", "--budget-calls", "9"]);
   expect(changed).toMatchObject({ code: 2, stderr: expect.stringContaining("is in progress") });
@@ -274,7 +274,7 @@ test.for([
   expect(existsSync(folder.path(".spexc"))).toBe(false);
 });
 
-test("a worker passes over the YAML in a folder that is no program", async (context) => {
+test("a worker ignores the YAML in a folder that is no program", async (context) => {
   const folder = project(context, { "flows/w.test.yaml": "tests: []\n", "flows/replies.yaml": "a: b\n" });
   expect(await folder.spexc(["worker", "flows", "--temporal", "unused"])).toMatchObject({
     code: 2,

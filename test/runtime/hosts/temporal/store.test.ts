@@ -27,7 +27,7 @@ describe("a bucket", () => {
 });
 
 test.for(Object.keys(STORES))(
-  "in a %s, of several writers of one journal just one goes on",
+  "in a %s, of several writers of one journal just one continues",
   async (kind, context) => {
     const folder = project(context);
     const store = await STORES[kind](context, folder);

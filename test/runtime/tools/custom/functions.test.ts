@@ -89,7 +89,7 @@ export const repeat = (word: "ho" | "ha", times = 2, constructor?: string) => wo
   ]);
 });
 
-test("what a function does wrong fails its call, and the run goes on", async (context) => {
+test("what a function does wrong fails its call, and the run continues", async (context) => {
   const code = `import { writeFileSync } from "node:fs";
 export function throws() { throw new Error("no stock"); }
 export const lies = () => JSON.parse("{}") as { count: number };
