@@ -103,6 +103,12 @@ describe.concurrent("failures", () => {
     await expect(ask()).rejects.toThrow("took more than 3 s");
   });
 
+  test("a reply of more than 80 MB is not read to its end, nor asked for again", async (context) => {
+    const { ask, requests } = await modelOn(context, [(response) => response.end(Buffer.alloc(81e6, " "))]);
+    await expect(ask()).rejects.toThrow("its reply has more than 80 MB");
+    expect(requests).toHaveLength(1);
+  });
+
   test.for([
     ["in a stream", (response) => response.writeHead(200, SSE_HEADERS).write(sse([half]))],
     ["before the headers", () => {}],
