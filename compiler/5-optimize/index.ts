@@ -4,7 +4,7 @@ import { hasControl, savedBy, withBlocks } from "../3-ir/walk.js";
 import type { Program } from "../3-ir/workflow.js";
 import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import { without } from "../4-analyze/analyses/variable-set.js";
-import type { Freedom } from "./freedom.js";
+import type { ReorderRules } from "./reorder-rules.js";
 import { overlapIterations } from "./loops.js";
 import { freshIn, withBodies, type Rewriter } from "./rewriter.js";
 import { overlapSequence, type Member } from "./sequences.js";
@@ -17,20 +17,20 @@ import { byWrittenStep, unitOf } from "./units.js";
 export function overlap(
   program: Program,
   liveness: Liveness,
-  freedom: Freedom,
+  reorderRules: ReorderRules,
 ): { program: Program; overlaps: readonly Block[] } {
   const overlaps: Block[] = [];
   const bodies = program.workflows.map((workflow) => {
-    if (freedom.mustStayInOrder(workflow)) return workflow.body;
+    if (reorderRules.mustStayInOrder(workflow)) return workflow.body;
     const fresh = freshIn(workflow);
     const discarded = fresh("discarded", "discarded");
-    return rewrite({ liveness, freedom, fresh, discarded, overlaps }, workflow.body);
+    return rewrite({ liveness, reorderRules, fresh, discarded, overlaps }, workflow.body);
   });
   return { program: overlaps.length === 0 ? program : withBodies(program, bodies), overlaps };
 }
 
 function rewrite(rewriter: Rewriter, block: Block): Block {
-  const { liveness, freedom } = rewriter;
+  const { liveness, reorderRules } = rewriter;
   const written = liveness.stepsThatMatter(block);
   const isCollected = written.some((step) => liveness.isCollected(step));
   const members = byWrittenStep(written).map((steps): Member => {
@@ -41,7 +41,7 @@ function rewrite(rewriter: Rewriter, block: Block): Block {
         (hasControl(step, "catch") && isCollected) || (step.kind === "contract" && steps.length === 1),
     );
     const rewritten = steps.flatMap((step) => rewriteStep(rewriter, step));
-    const isFree = !isFixed && steps.every((step) => freedom.isFree(step));
+    const isFree = !isFixed && steps.every((step) => reorderRules.canReorder(step));
     return { ...unitOf(rewritten, outside, liveness), isFree };
   });
   return overlapSequence(rewriter, members, isCollected);

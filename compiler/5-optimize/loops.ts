@@ -11,7 +11,7 @@ import {
 import { describe } from "../3-ir/steps/index.js";
 import { canSuspend, jumpsOutOf, savedBy, writtenIn } from "../3-ir/walk.js";
 import { has, NO_VARIABLES, setOf, without, type VariableSet } from "../4-analyze/analyses/variable-set.js";
-import { waits } from "./freedom.js";
+import { waits } from "./reorder-rules.js";
 import type { Rewriter } from "./rewriter.js";
 import { conflict, unitOf, type Unit } from "./units.js";
 
@@ -27,9 +27,9 @@ export function overlapIterations(
   liveOut: VariableSet,
   isOutputUsed: boolean,
 ): Block | undefined {
-  const { liveness, freedom } = rewriter;
+  const { liveness, reorderRules } = rewriter;
   const jumps = jumpsOutOf(loop.body).map((jump) => describe(jump).control);
-  if (loop.concurrency || !waits(loop.body) || !freedom.isSideEffectFree(loop.body)) return undefined;
+  if (loop.concurrency || !waits(loop.body) || !reorderRules.isSideEffectFree(loop.body)) return undefined;
   if (jumps.includes("break") || jumps.includes("return")) return undefined;
   if (loop.source.kind === "list" && loop.source.items.length < 2) return undefined;
 

@@ -3,13 +3,13 @@ import type { Block } from "../3-ir/step.js";
 import { operandsOf, stepsIn, withBlocks, withModules, writtenBy } from "../3-ir/walk.js";
 import type { Program, Workflow } from "../3-ir/workflow.js";
 import type { Liveness } from "../4-analyze/analyses/liveness.js";
-import type { Freedom } from "./freedom.js";
+import type { ReorderRules } from "./reorder-rules.js";
 
 /** The context in which one file's body is rewritten. */
 export interface Rewriter {
   /** Of the program as it was written. */
   readonly liveness: Liveness;
-  readonly freedom: Freedom;
+  readonly reorderRules: ReorderRules;
   /** Takes the outputs that nothing reads, so that moving a step cannot make one overwrite another. */
   readonly discarded: Variable;
   fresh(name: string, role?: Variable["role"]): Variable;

@@ -3,7 +3,7 @@ import type { Block, Step } from "../3-ir/step.js";
 import { canSuspend, operandsOf, stepsIn, writtenBy } from "../3-ir/walk.js";
 import type { Liveness } from "../4-analyze/analyses/liveness.js";
 import { setOf, type VariableSet } from "../4-analyze/analyses/variable-set.js";
-import { waits } from "./freedom.js";
+import { waits } from "./reorder-rules.js";
 
 /** What one written step was lowered to, which moves as a whole. */
 export interface Unit {

@@ -3,7 +3,7 @@ import { folded } from "../../runtime/files/portable.js";
 import type { Span } from "../1-parse/source.js";
 import type { CustomTools } from "../3-ir/custom-tools.js";
 import { usableTools } from "../4-analyze/analyses/needs.js";
-import { Freedom } from "../5-optimize/freedom.js";
+import { ReorderRules } from "../5-optimize/reorder-rules.js";
 import { scheduled } from "../5-optimize/scheduled.js";
 import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";
 import type { CheckedChatbot, CheckedProgram } from "../project.js";
@@ -53,13 +53,13 @@ export async function emit(
   const analyses = programs.flatMap((each) =>
     "chatbot" in each ? workflowsOf(each.chatbot) : each.analysis,
   );
-  const freedom = new Freedom(analyses.flatMap(({ configuredSteps }) => configuredSteps));
+  const reorderRules = new ReorderRules(analyses.flatMap(({ configuredSteps }) => configuredSteps));
   const modules = analyses.flatMap(({ program }) => program.workflows).filter(({ isEntry }) => !isEntry);
   const called = new Set(modules.map(({ file }) => file.path));
   const partsOf = (program: CheckedProgram | CheckedChatbot): Parts =>
     "chatbot" in program
-      ? chatbotParts(bundles === "importable" ? program : anywhere(program), freedom, called, probes)
-      : workflowParts(program, freedom, probes);
+      ? chatbotParts(bundles === "importable" ? program : anywhere(program), reorderRules, called, probes)
+      : workflowParts(program, reorderRules, probes);
   const emitted = await Promise.all(programs.map((each) => outputOf(partsOf(each), bundles, lean, report)));
   const files = new Map<string, OutputFile>();
   for (const file of emitted.flat()) {
@@ -96,10 +96,14 @@ interface Parts {
   launcher(report: Report): Promise<Launcher>;
 }
 
-function workflowParts({ analysis, root }: CheckedProgram, freedom: Freedom, probes?: Probes): Parts {
+function workflowParts(
+  { analysis, root }: CheckedProgram,
+  reorderRules: ReorderRules,
+  probes?: Probes,
+): Parts {
   const layout = new Layout(root);
   return {
-    modules: emitTypeScript(scheduled(withJsonCopies(analysis), freedom), layout, probes),
+    modules: emitTypeScript(scheduled(withJsonCopies(analysis), reorderRules), layout, probes),
     lean: () => emitLean(analysis, layout).text,
     tools: usableTools(analysis),
     launcher: async () => workflowLauncher(analysis),
@@ -116,7 +120,7 @@ function anywhere(checked: CheckedChatbot): CheckedChatbot {
 
 function chatbotParts(
   checked: CheckedChatbot,
-  freedom: Freedom,
+  reorderRules: ReorderRules,
   called: ReadonlySet<string>,
   probes?: ChatProbes,
 ): Parts {
@@ -126,7 +130,7 @@ function chatbotParts(
     modules: [
       emitChatbot(chatbot, layout, probes),
       ...workflowsOf(chatbot).flatMap((analysis) =>
-        emitTypeScript(scheduled(withJsonCopies(analysis), freedom), layout),
+        emitTypeScript(scheduled(withJsonCopies(analysis), reorderRules), layout),
       ),
     ],
     lean: () => emitChatbotLean(checked).text,

@@ -15,15 +15,15 @@ export async function checkTurns(
   const theorems = ["endsOrWaits"];
   const subjects = chatbots.map((each) => ({ ...each, ...emitChatbotLean(each, namespaces), theorems }));
   const audits = await auditTheorems(lean, CHAT_PRELUDE, subjects);
-  return subjects.map(({ chatbot, spins }, index) => {
+  return subjects.map(({ chatbot, busyLoops }, index) => {
     const { proved = [], error } = audits[index] ?? {};
     if (proved.length > 0) return true;
     const message = "A turn can repeat this loop any number of times without waiting for the user.";
     const help =
       "Put a `user` step inside the loop, or give the jump `tries`. The proof trusts no flag across a call.";
-    for (const span of spins) report("proof-failed", span, message, { help });
+    for (const span of busyLoops) report("proof-failed", span, message, { help });
     const main = chatbot.agents.get("main")?.span ?? chatbot.file.span(0, 0);
-    if (spins.length === 0)
+    if (busyLoops.length === 0)
       report("proof-failed", main, "Lean did not accept the theorem `endsOrWaits`.", { help: error });
     return false;
   });

@@ -22,6 +22,7 @@ export const CALL = {
     ...[...step.arguments, ...step.ambient].map(({ value }) => value),
     ...effectOperands(step),
   ],
+  prompts: null,
   mapData: (step, change) => ({
     ...step,
     arguments: step.arguments.map((each) => ({ ...each, value: change(each.value) })),

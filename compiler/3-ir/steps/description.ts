@@ -6,6 +6,8 @@ import type { Workflow } from "../workflow.js";
 export interface StepDescription<S> {
   /** The expressions that it evaluates itself, without those in its blocks or its target. */
   readonly operands: (step: S) => readonly (Expression | undefined)[];
+  /** The operands that a model or a person reads. */
+  readonly prompts: ((step: S) => readonly (Expression | undefined)[]) | null;
   /** Changes the operands that it passes on as data. Prompts, conditions and limits are not data. */
   readonly mapData: ((step: S, change: (value: Expression) => Expression) => S) | null;
   /** Where it saves its result. */
@@ -62,7 +64,7 @@ type EffectClass =
   | "ordered";
 
 /** Part of the description of a step that only computes or directs control. */
-export const PURE = { modules: null, effect: "none", canSuspend: false } as const;
+export const PURE = { prompts: null, modules: null, effect: "none", canSuspend: false } as const;
 
 export function effectOperands({ name, retry, timeout }: EffectStep): (Expression | undefined)[] {
   return [name, retry, timeout];

@@ -9,6 +9,7 @@ export interface FailStep extends StepBase {
 
 export const FAIL = {
   operands: ({ message }) => [message],
+  prompts: null,
   mapData: (step, change) => ({ ...step, message: change(step.message) }),
   target: null,
   blocks: null,

@@ -10,6 +10,7 @@ export interface InputStep extends EffectStep {
 
 export const INPUT = {
   operands: (step) => [step.prompt, step.default, ...effectOperands(step)],
+  prompts: ({ prompt }) => [prompt],
   mapData: null,
   target: ({ target }) => target,
   blocks: null,

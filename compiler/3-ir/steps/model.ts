@@ -34,6 +34,12 @@ export const MODEL = {
     ...step.ensures.flatMap(({ condition, message }) => [condition, message]),
     ...effectOperands(step),
   ],
+  prompts: (step) => [
+    step.instruction,
+    step.system,
+    step.conversation,
+    ...step.ensures.map(({ message }) => message),
+  ],
   mapData: null,
   target: ({ target }) => target,
   blocks: null,

@@ -13,6 +13,7 @@ export interface ToolStep extends EffectStep {
 
 export const TOOL = {
   operands: (step) => [...step.arguments.map(({ value }) => value), ...effectOperands(step)],
+  prompts: null,
   mapData: (step, change) => ({
     ...step,
     arguments: step.arguments.map((each) => ({ ...each, value: change(each.value) })),

@@ -52,11 +52,8 @@ export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
         for (const { variable } of module.parameters) flows(step.spread, variable);
       }
 
-      if (step.kind === "input") inPrompts.add(step.prompt);
+      for (const prompt of describe(step).prompts?.(step) ?? []) if (prompt) inPrompts.add(prompt);
       if (step.kind !== "model") continue;
-      const messages = step.ensures.map(({ message }) => message);
-      for (const prompt of [step.instruction, step.system, step.conversation, ...messages])
-        if (prompt) inPrompts.add(prompt);
       for (const { module, context } of step.submodules) {
         inPrompts.add(module).add(program);
         pass(context, module);

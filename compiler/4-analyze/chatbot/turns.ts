@@ -28,13 +28,13 @@ export class Turns {
     }
   }
 
-  /** Only the agents that seem to spin are unfolded, so that most graphs stay as they are written. */
+  /** Only the agents that seem to loop without waiting are unfolded, so that most graphs stay as they are written. */
   static of(chatbot: Chatbot, cells: Cells, keeps: Keeps): Turns {
     const plain = new Turns(
       new Map([...chatbot.agents].map(([name, agent]) => [name, graphOf(agent).entry])),
     );
     const suspects = reached(
-      plain.spins().flatMap(([node]) => node?.agent.name ?? []),
+      plain.busyLoops().flatMap(([node]) => node?.agent.name ?? []),
       (name) => plain.calleesOf(name),
     );
     if (suspects.size === 0) return plain;
@@ -65,7 +65,7 @@ export class Turns {
   }
 
   /** The cycles that can repeat any number of times in one turn. */
-  spins(): Node[][] {
+  busyLoops(): Node[][] {
     return cyclesOf(this.nodes, (node) => this.freeMovesOf(node));
   }
 

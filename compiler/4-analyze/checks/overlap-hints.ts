@@ -3,7 +3,7 @@ import { customNamesIn } from "../../3-ir/custom-tools.js";
 import type { ConfiguredStep } from "../../3-ir/settings.js";
 import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
 import { stepsIn } from "../../3-ir/walk.js";
-import { Freedom } from "../../5-optimize/freedom.js";
+import { ReorderRules } from "../../5-optimize/reorder-rules.js";
 import { overlap } from "../../5-optimize/index.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Analysis } from "../index.js";
@@ -27,7 +27,7 @@ export function hintAtOverlap({ program, liveness, configuredSteps }: Analysis, 
   if (candidates.size === 0 || customNamesIn(program).length > 0) return;
 
   const hinted = new Set<Span>();
-  for (const steps of overlap(program, liveness, new Freedom(others)).overlaps) {
+  for (const steps of overlap(program, liveness, new ReorderRules(others)).overlaps) {
     const [first, ...rest] = [...new Set(stepsIn(steps).map(({ span }) => span))].filter(
       (span) => candidates.has(span) && !hinted.has(span),
     );

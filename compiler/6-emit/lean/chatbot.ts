@@ -17,7 +17,7 @@ interface LeanChatbot {
   readonly body: string;
   readonly namespace: string;
   /** The jumps for which no hints exist. If there is one, Lean will refuse the theorem. */
-  readonly spins: readonly Span[];
+  readonly busyLoops: readonly Span[];
 }
 
 export const CHAT_PRELUDE = "import Spexc.Chat.Turns\nopen Spexc.Chat\nset_option maxRecDepth 100000";
@@ -25,7 +25,7 @@ export const CHAT_PRELUDE = "import Spexc.Chat.Turns\nopen Spexc.Chat\nset_optio
 const LEGEND =
   "A node reads `⟨action, ⟨level, rank, outcomes⟩⟩`, and is known by its place in its agent's list. The package's docs/adl.md explains the rest.";
 
-/** It also takes a chatbot that may spin, so that the verdict is Lean's. */
+/** It also takes a chatbot that may loop without waiting, so that the verdict is Lean's. */
 export function emitChatbotLean(
   { chatbot, root }: CheckedChatbot,
   namespaces: Names = new Names(),
@@ -54,13 +54,13 @@ export function emitChatbotLean(
     `end ${namespace}`,
   ].join("\n\n");
   const notes = [generatedNotice(layout.sourceOf(source)), LEGEND].map(comment).join("\n");
-  const spins = turns.spins().flatMap((cycle) => closingJump(cycle)?.span ?? []);
+  const busyLoops = turns.busyLoops().flatMap((cycle) => closingJump(cycle)?.span ?? []);
   return {
     text: `${notes}\n${CHAT_PRELUDE}\n\n${body}\n`,
     module: layout.outputOf(source),
     body,
     namespace,
-    spins,
+    busyLoops,
   };
 }
 

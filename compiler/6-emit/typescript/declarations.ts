@@ -29,7 +29,7 @@ export interface Forward {
 export class Declarations {
   private readonly forwards = new Map<Step, Forward[]>();
   private readonly keywords = new Map<Step | Block, Map<Variable, Keyword>>();
-  private readonly handovers = new Map<Step, Step>();
+  private readonly consumers = new Map<Step, Step>();
   private readonly skipped = new Set<Step>();
   private readonly setInClosures: ReadonlySet<Variable>;
 
@@ -39,7 +39,7 @@ export class Declarations {
   ) {
     const steps = stepsIn(workflow.body);
     this.setInClosures = new Set(steps.filter(isConcurrent).flatMap(stepsInside).flatMap(writtenBy));
-    for (const block of [workflow.body, ...steps.flatMap(blocksOf)]) this.findHandovers(block);
+    for (const block of [workflow.body, ...steps.flatMap(blocksOf)]) this.findConsumers(block);
     const given = liveness.passedTo(workflow).map(({ variable }) => variable);
     this.plan(workflow.body, new Set(given.filter((each) => liveness.isLiveAtStart(workflow.body, each))));
   }
@@ -59,8 +59,8 @@ export class Declarations {
   }
 
   /** The `return` or `yield` that takes the step's result directly, with no variable in between. */
-  handoverOf(step: Step): Step | undefined {
-    return this.handovers.get(step);
+  consumerOf(step: Step): Step | undefined {
+    return this.consumers.get(step);
   }
 
   /** The variables that the step's statement sets. A result that nothing reads is not kept. */
@@ -88,7 +88,7 @@ export class Declarations {
       : undefined;
   }
 
-  private findHandovers(block: Block): void {
+  private findConsumers(block: Block): void {
     const steps = this.liveness.stepsThatMatter(block);
     for (const [index, step] of steps.entries()) {
       const next = steps[index + 1];
@@ -99,7 +99,7 @@ export class Declarations {
         others.length === 0 &&
         (next.kind === "return" || !this.liveness.isLiveAfter(next, kept));
       if (!isOnlyUse || savedBy(step)?.computedName || this.liveness.isCollected(step)) continue;
-      this.handovers.set(step, next);
+      this.consumers.set(step, next);
       this.skipped.add(next);
     }
   }
@@ -175,7 +175,7 @@ export class Declarations {
   }
 
   private ownWrites(step: Step): Variable[] {
-    return [...(this.handovers.has(step) ? [] : [step]), ...this.absorbedBy(step)].flatMap((each) =>
+    return [...(this.consumers.has(step) ? [] : [step]), ...this.absorbedBy(step)].flatMap((each) =>
       this.keptBy(each),
     );
   }

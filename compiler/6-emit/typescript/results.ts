@@ -20,12 +20,12 @@ export function deliver(scope: Scope, step: Step, given: Code): Statement[] {
   const saved = kept.filter((variable) => target?.variables.includes(variable));
   const previous = kept.find((variable) => !saved.includes(variable));
 
-  const handover = declarations.handoverOf(step);
-  if (handover) {
+  const consumer = declarations.consumerOf(step);
+  if (consumer) {
     const [code, type] = previous
       ? [value, types.output(step)]
       : [asSaved(scope, step, value), types.saved(step)];
-    if (handover.kind === "yield" && scope.yield) return [scope.yield(code, type)];
+    if (consumer.kind === "yield" && scope.yield) return [scope.yield(code, type)];
     const declared = file.workflow.returns?.type ?? ANY;
     return [returning(isAssignable(type, declared) ? code : conformed(file, code, declared, "the result"))];
   }

@@ -9,7 +9,7 @@ import type { Subject } from "./subject.js";
 export function checkLoops({ chatbot, cells, withErrors, report }: Subject): void {
   const turns = Turns.of(chatbot, cells, (call, cell) => isLikelyKept(cells, call, cell));
   const verdicts = new Map<number, { jump: Node; isEndless: boolean; cycle: Node[] }>();
-  for (const cycle of turns.spins()) {
+  for (const cycle of turns.busyLoops()) {
     const jump = closingJump(cycle);
     const involved = reached(cycle, (node) => [...turns.movesOf(node), ...startsOf(turns, node)]);
     if (!jump || [...involved].some(({ agent }) => withErrors.has(agent))) continue;

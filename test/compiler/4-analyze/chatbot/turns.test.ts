@@ -28,7 +28,9 @@ test("every random program that can spin is flagged, and few others are", () => 
   expect(seedsOf(({ spins }) => spins).length).toBeGreaterThan(programs.length / 5);
   expect(seedsOf(({ spins }) => !spins).length).toBeGreaterThan(programs.length / 5);
   expect(seedsOf(({ spins, isFlagged }) => spins && !isFlagged)).toEqual([]);
-  expect(seedsOf(({ spins, checked }) => spins && emitChatbotLean(checked).spins.length === 0)).toEqual([]);
+  expect(seedsOf(({ spins, checked }) => spins && emitChatbotLean(checked).busyLoops.length === 0)).toEqual(
+    [],
+  );
   expect(seedsOf(({ spins, isFlagged }) => !spins && isFlagged).length).toBeLessThan(programs.length / 20);
 });
 
@@ -39,7 +41,7 @@ test(
     needsLean(context);
     const chatbots = sample(40).map(({ checked }) => checked);
     const areProved = await InstalledLean.use((lean) => checkTurns(lean, chatbots, () => {}));
-    expect(areProved).toEqual(chatbots.map((checked) => emitChatbotLean(checked).spins.length === 0));
+    expect(areProved).toEqual(chatbots.map((checked) => emitChatbotLean(checked).busyLoops.length === 0));
     expect(new Set(areProved)).toEqual(new Set([true, false]));
   },
 );

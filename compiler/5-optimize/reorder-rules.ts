@@ -8,7 +8,7 @@ import { toolsOf } from "../4-analyze/analyses/needs.js";
 import { reached } from "../support/graphs.js";
 
 /** Which steps may run out of their written order. */
-export class Freedom {
+export class ReorderRules {
   private readonly modules = new Map<Workflow, boolean>();
   /** The steps that can call a tool which is not read-only. */
   private readonly writing: ReadonlySet<string>;
@@ -38,7 +38,7 @@ export class Freedom {
   }
 
   /** Whether the step has no side effect, and does not decide whether the steps after it run. */
-  isFree(step: Step): boolean {
+  canReorder(step: Step): boolean {
     return this.isSideEffectFree([step]) && jumpsOutOf([step]).length === 0;
   }
 
