@@ -1,4 +1,4 @@
-// The esbuild plugins. Each changes how a module is loaded, and none changes what is in it.
+// The esbuild plugins. They change how modules and globals are resolved, and replace no library's code.
 
 import { readFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";

@@ -10,10 +10,10 @@ export const FORMAT = 2;
 const SEAL_LENGTH = ',"sum":"00000000"}'.length;
 
 /** Ends a JSON object with a checksum that continues from the line before, so that a lost line is detected too. */
-export function seal(json: string, previousSum: number): { text: string; sum: number } {
+export function withChecksum(json: string, previousSum: number): { text: string; sum: number } {
   const body = json.slice(0, -1);
   const sum = crc32(body, previousSum);
-  return { text: `${body}${sealOf(sum)}\n`, sum };
+  return { text: `${body}${checksumField(sum)}\n`, sum };
 }
 
 export interface Lines {
@@ -34,7 +34,7 @@ export function splitLines(bytes: Buffer, path: string): Lines {
     const line = bytes.subarray(size, bytes[end - 1] === 13 ? end - 1 : end);
     const text = line.toString();
     sum = crc32(line.subarray(0, -SEAL_LENGTH), sum);
-    if (!text.endsWith(sealOf(sum)))
+    if (!text.endsWith(checksumField(sum)))
       throw new JournalError(
         `${path} is damaged at line ${texts.length + 1}: the line is not as it was written, or the one before it is missing. The file is left as it is. Its first ${texts.length} lines are intact.`,
       );
@@ -55,6 +55,6 @@ function formatOf(bytes: Buffer, path: string): number {
   return Number(format);
 }
 
-function sealOf(sum: number): string {
+function checksumField(sum: number): string {
   return `,"sum":"${sum.toString(16).padStart(8, "0")}"}`;
 }

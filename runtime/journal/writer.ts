@@ -3,7 +3,7 @@ import { Interruption, messageOf } from "../core/index.js";
 import type { AppendLog, Lease, Store } from "../storage/store.js";
 import { Codec } from "./codec.js";
 import type { Draft, End, Session } from "./entries.js";
-import { FORMAT, JournalError, seal } from "./lines.js";
+import { FORMAT, JournalError, withChecksum } from "./lines.js";
 import { JOURNAL, RESULT, type Reading } from "./reader.js";
 
 const MAX_INLINE_RESULT = 200;
@@ -40,7 +40,7 @@ export class JournalWriter {
     const key = join(runDir, JOURNAL);
     const codec = new Codec();
     const json = JSON.stringify({ format: FORMAT, ...codec.encode(session, 1, 0) });
-    const { text, sum } = seal(mark?.(json) ?? json, 0);
+    const { text, sum } = withChecksum(mark?.(json) ?? json, 0);
     await store.put(key, text);
     const log = await store.openLog(key, Buffer.byteLength(text));
     return new JournalWriter(store, runDir, log, mark, codec, { lines: 1, sum });
@@ -61,7 +61,7 @@ export class JournalWriter {
     const lines = this.tail.lines + 1;
     try {
       const json = JSON.stringify(this.codec.encode(draft, lines, Math.round(at)));
-      const { text, sum } = seal(this.mark?.(json) ?? json, this.tail.sum);
+      const { text, sum } = withChecksum(this.mark?.(json) ?? json, this.tail.sum);
       this.log.append(Buffer.from(text));
       this.tail = { lines, sum };
       return lines;

@@ -44,7 +44,12 @@ export async function request(options: HttpRequest): Promise<HttpResponse> {
       protocol: url.protocol,
       method,
       agent,
-      headers: { "accept-encoding": "gzip", ...headers },
+      // A proxy agent writes the headers before `end` can measure the body.
+      headers: {
+        "accept-encoding": "gzip",
+        ...(body && { "content-length": Buffer.byteLength(body) }),
+        ...headers,
+      },
     });
     let response: IncomingMessage | undefined;
     // A proxy that never answers leaves the request without a socket, and then `destroy` reports nothing.

@@ -28,7 +28,7 @@ export interface Job extends Pick<
 > {
   readonly workflow: Workflow;
   readonly scratch?: string;
-  /** It has an image of its own, so the others may start even if it cannot. */
+  /** It uses its own container image, so its failure to start does not stop other jobs. */
   readonly standsAlone?: boolean;
 }
 

@@ -3,7 +3,7 @@ import { cyclesOf } from "../../support/components.js";
 import { reached } from "../../support/graphs.js";
 import type { Cells } from "./cells.js";
 import { graphOf, nodesFrom, startOf, type Control, type Node } from "./graph.js";
-import { unfold, type Keeps } from "./unfold.js";
+import { unroll, type Preserves } from "./unroll.js";
 
 /** The moves of a turn whose message has been taken, so that each `user` step waits. */
 export class Turns {
@@ -28,8 +28,8 @@ export class Turns {
     }
   }
 
-  /** Only the agents that seem to loop without waiting are unfolded, so that most graphs stay as they are written. */
-  static of(chatbot: Chatbot, cells: Cells, keeps: Keeps): Turns {
+  /** Only the agents that seem to loop without waiting are unrolled, so that most graphs stay as they are written. */
+  static of(chatbot: Chatbot, cells: Cells, preserves: Preserves): Turns {
     const plain = new Turns(
       new Map([...chatbot.agents].map(([name, agent]) => [name, graphOf(agent).entry])),
     );
@@ -40,7 +40,7 @@ export class Turns {
     if (suspects.size === 0) return plain;
     const control = new Map(plain.control);
     for (const [name, entry] of control)
-      if (suspects.has(name)) control.set(name, unfold(entry, cells, keeps));
+      if (suspects.has(name)) control.set(name, unroll(entry, cells, preserves));
     return new Turns(control);
   }
 

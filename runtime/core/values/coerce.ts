@@ -132,8 +132,9 @@ export function unquoted(text: string): Value {
 
 /** Guards a variable that only a loop sets, in case the loop had no iterations. */
 export function assigned<T>(value: T | undefined, name: string): T {
+  // Journals hash the message of a handled failure, so its wording stays.
   if (value === undefined)
-    throw new ValueError(`\`${name}\` is not set, because the loop that sets it had no iterations`);
+    throw new ValueError(`\`${name}\` is not set, because the loop that sets it had no rounds`);
   return value;
 }
 

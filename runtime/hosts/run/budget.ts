@@ -18,7 +18,7 @@ import type { Call } from "./effects/handler.js";
 import { Estimates, modelCallOf, toolCallOf, type Cost, type PaidCall } from "./estimates.js";
 
 const AMOUNTS = ["calls", "tokens", "usd"] as const;
-export type Purchase<T> = (signal: AbortSignal | undefined) => Promise<T>;
+export type BilledCall<T> = (signal: AbortSignal | undefined) => Promise<T>;
 
 export class BudgetSpent extends Paused {
   constructor(
@@ -57,7 +57,7 @@ export class Account {
   async pay(
     call: Call<"model">,
     outer: AbortSignal | undefined,
-    ask: Purchase<ModelReply>,
+    ask: BilledCall<ModelReply>,
     scope: string = "",
   ): Promise<ModelReply> {
     const { request } = call.effect;
@@ -74,7 +74,7 @@ export class Account {
     call: Call<"tool">,
     target: Target,
     outer: AbortSignal | undefined,
-    run: Purchase<ToolResult>,
+    run: BilledCall<ToolResult>,
     scope: string = "",
   ): Promise<ToolResult> {
     try {
@@ -103,7 +103,7 @@ export class Account {
   private async admit<T>(
     call: PaidCall | undefined,
     outer: AbortSignal | undefined,
-    make: Purchase<T>,
+    make: BilledCall<T>,
   ): Promise<T> {
     while (!this.hasRoom()) await new Promise<void>((resolve) => this.waiting.push(resolve));
     const cost = call

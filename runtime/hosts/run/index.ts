@@ -93,7 +93,7 @@ async function execute(workflow: Workflow, { host, run }: { host: Host; run: Run
   };
 }
 
-/** Such a run has not shown which recorded steps it would have reached. */
+/** The run stopped early, so its unused journal entries may still be valid. */
 function isCutShort(error: unknown): boolean {
   return (
     error instanceof Stopped || (error instanceof StepFailure && error.cause instanceof DefaultLimitReached)

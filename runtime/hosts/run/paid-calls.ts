@@ -4,7 +4,7 @@ import type { Env } from "../../files/env.js";
 import type { Model } from "../../model/model.js";
 import { modelAskedBy } from "../../tools/paid.js";
 import type { Toolbox } from "../../tools/toolbox.js";
-import type { Purchase } from "./budget.js";
+import type { BilledCall } from "./budget.js";
 import type { Call, RunState } from "./effects/handler.js";
 import type { Written } from "./log.js";
 import { branchOf } from "./positions.js";
@@ -27,7 +27,7 @@ export class PaidCalls {
     const { effect, subject, context } = call;
     const { request, step } = effect;
     let start = 0;
-    const ask: Purchase<ModelReply> = async (signal) => {
+    const ask: BilledCall<ModelReply> = async (signal) => {
       const ready = log.sync().then(() => {
         context.throwIfCancelled();
         start = clock.now();
@@ -67,7 +67,7 @@ export class PaidCalls {
       fullOutput: context.purpose === "program",
       modelOverride: model ? { model, apiBase: context.config.apiBase } : undefined,
     };
-    const make: Purchase<ToolResult> = (signal) =>
+    const make: BilledCall<ToolResult> = (signal) =>
       clock.during("working", () => toolbox.call(request, signal, caller));
     const target = modelAskedBy(request, this.env, caller.modelOverride);
     if (!target) return make(context.signal);

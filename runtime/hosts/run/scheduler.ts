@@ -1,10 +1,10 @@
-/** What an effect can wait for the other branches to do first. Those that come first here are resumed first. */
+/** The reasons to wait until all other branches are idle, in the order of resumption. */
 const STAGES = [
   /** A recorded answer is valid only if the work before it is. */
   "recorded answer",
   /** A recorded failure is repeated once the other branches have the results that they had by then. */
   "recorded failure",
-  /** What no branch has asked for by now is outdated. */
+  /** Journal entries that no branch has requested by now are outdated. */
   "review",
   /** Replayed tool calls restore their files in the recorded order. */
   "replayed tool call",

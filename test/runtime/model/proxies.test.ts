@@ -62,6 +62,7 @@ async function behindProxy(context, answer) {
   const paths = [];
   const serve = async (request, response) => {
     paths.push(request.url.replace(origin, "SERVER").replace(/\?.*/, ""));
+    if (request.headers["transfer-encoding"]) return response.writeHead(411).end();
     const body = answer(await text(request), request);
     response.writeHead(body === undefined ? 202 : 200, { "content-type": "application/json" }).end(body);
   };
@@ -82,6 +83,19 @@ test("MCP servers, services and traces are reached through a proxy in `.env`", a
   expect(await folder.spexc(["lock", "."])).toMatchObject({ code: 0 });
   expect((await folder.run()).result).toBe("got {}");
   expect(new Set(paths)).toEqual(new Set(["SERVER/mcp", "SERVER/channels/2/messages", "SERVER/v1/traces"]));
+});
+
+test("so is a model, whose request states its length", async (context) => {
+  const { origin, paths, proxy } = await behindProxy(context, () =>
+    JSON.stringify({
+      choices: [{ message: { role: "assistant", content: "Hello" }, finish_reason: "stop" }],
+    }),
+  );
+  const folder = project(context, { "workflow.yaml": workflow([{ task: { instruction: "Hi" } }]) });
+  const env = { OPENAI_BASE_URL: origin, OPENAI_API_KEY: "key", HTTP_PROXY: proxy };
+  const { stdout, stderr } = await folder.node([await folder.build()], { env });
+  expect(stdout, stderr).toBe("Hello\n");
+  expect(paths).toEqual(["SERVER/chat/completions"]);
 });
 
 test("so is an S3 store", async (context) => {

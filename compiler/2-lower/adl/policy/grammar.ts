@@ -64,7 +64,7 @@ export const ORDER_OPENERS = words(
   "after ask explain if list otherwise output reply respond say state tell when",
 );
 
-/** Nobody asks these of a user, so they begin an order even after "please". */
+/** Verbs that always instruct the bot, even after "please". */
 export const BOT_VERBS =
   words(`acknowledge admit apologise apologize decline empathise empathize escalate guess
   mention reassure`);

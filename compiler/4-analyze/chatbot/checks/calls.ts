@@ -14,7 +14,7 @@ type Call = Step & { kind: "call" };
 
 const EXTERNAL_AGENT_PARAMETERS = ["message", "history", "conversation"];
 
-/** What a call passes is what its callee takes. */
+/** Checks each call's arguments against its callee's parameters. */
 export function checkCalls(subject: Subject): void {
   const { chatbot, report } = subject;
   for (const agent of subject.agents) {

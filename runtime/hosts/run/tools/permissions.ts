@@ -48,16 +48,16 @@ export class Permissions {
     if (effect.step.kind === "tool" && hasFailed(earlier)) return undefined;
     // A tool may read the workspace, so the same arguments alone do not make it the same call.
     const { lastWriter = earlier } = this.sideEffects;
-    const isAsLeft =
+    const isUnchangedSinceCall =
       !earlier.isInherited &&
       (CODE_TOOLS.includes(name)
         ? keyOf(lastWriter) === keyOf(earlier)
         : isLaterTry(subject.step, lastWriter.step));
-    const isAsFound =
+    const hasSameWorkspace =
       workspaceHash === earlier.workspace &&
       !earlier.beside &&
       (this.run.replay.hasSameMounts || !earlier.isInherited);
-    return isAsLeft || isAsFound || POSTING_TOOLS.includes(name)
+    return isUnchangedSinceCall || hasSameWorkspace || POSTING_TOOLS.includes(name)
       ? { kind: "keep", earlier, result: earlier.result }
       : undefined;
   }

@@ -27,7 +27,7 @@ export interface Place {
 }
 
 /** Posts messages to a chat service. */
-export interface Outlet {
+export interface MessageSender {
   /** The maximum length of one message. */
   readonly maxLength: number;
   send(env: Env, place: Place, text: string): Promise<unknown>;

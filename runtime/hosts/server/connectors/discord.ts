@@ -4,7 +4,7 @@ import * as z from "zod/mini";
 import type { Env } from "../../../files/env.js";
 import { LONGEST_TEXT, post } from "../../../tools/families/discord.js";
 import type { Log } from "../served.js";
-import type { ReceivedMessage, Outlet } from "./connector.js";
+import type { ReceivedMessage, MessageSender } from "./connector.js";
 import { Gateway } from "./gateway.js";
 
 const USER = z.object({ id: z.string(), bot: z.optional(z.boolean()) });
@@ -41,7 +41,7 @@ export function listenToDiscord(
   });
 }
 
-export const DISCORD_OUTLET: Outlet = {
+export const DISCORD_SENDER: MessageSender = {
   maxLength: LONGEST_TEXT,
   send: async (env, { channel, parent }, text) =>
     await post({ channel_id: channel, reference_message_id: parent, text }, { options: { env } }),

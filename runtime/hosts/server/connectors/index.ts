@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Env } from "../../../files/env.js";
 import { piecesOf, type Place } from "./connector.js";
-import { DISCORD_OUTLET } from "./discord.js";
-import { MESSENGER_OUTLET } from "./messenger.js";
-import { SLACK_OUTLET } from "./slack.js";
+import { DISCORD_SENDER } from "./discord.js";
+import { MESSENGER_SENDER } from "./messenger.js";
+import { SLACK_SENDER } from "./slack.js";
 
-const OUTLETS = { slack: SLACK_OUTLET, discord: DISCORD_OUTLET, messenger: MESSENGER_OUTLET };
+const SENDERS = { slack: SLACK_SENDER, discord: DISCORD_SENDER, messenger: MESSENGER_SENDER };
 
-export type Service = keyof typeof OUTLETS;
+export type Service = keyof typeof SENDERS;
 
 export function isService(name: string | undefined): name is Service {
-  return Object.hasOwn(OUTLETS, name ?? "");
+  return Object.hasOwn(SENDERS, name ?? "");
 }
 
 /**
@@ -24,12 +24,12 @@ export async function postTo(
   text: string,
   pauseAfter?: (error: unknown) => number | undefined,
 ): Promise<void> {
-  const outlet = OUTLETS[service];
+  const sender = SENDERS[service];
   const send = (piece: string): Promise<unknown> =>
-    outlet.send(env, place, piece).catch((error: unknown) => {
+    sender.send(env, place, piece).catch((error: unknown) => {
       const pause = pauseAfter?.(error);
       if (pause === undefined) throw error;
       return sleep(pause).then(() => send(piece));
     });
-  for (const piece of piecesOf(text, outlet.maxLength)) await send(piece);
+  for (const piece of piecesOf(text, sender.maxLength)) await send(piece);
 }

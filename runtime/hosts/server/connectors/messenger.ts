@@ -6,7 +6,7 @@ import type { Env } from "../../../files/env.js";
 import { askText, type Service } from "../../../tools/net/service.js";
 import { isSameSecret } from "../guard.js";
 import { Problem, readBody } from "../http.js";
-import { signatureOf, type ReceivedMessage, type Outlet } from "./connector.js";
+import { signatureOf, type ReceivedMessage, type MessageSender } from "./connector.js";
 
 const MESSENGER: Service = {
   name: "Messenger",
@@ -48,7 +48,7 @@ export async function messengerWebhook(
   return context.text("OK");
 }
 
-export const MESSENGER_OUTLET: Outlet = {
+export const MESSENGER_SENDER: MessageSender = {
   maxLength: 2000,
   send(env, { channel }, text) {
     const json = { recipient: { id: channel }, messaging_type: "RESPONSE", message: { text } };

@@ -7,7 +7,7 @@ import { escaped, post, unescaped } from "../../../tools/families/slack.js";
 import { askText, type Service } from "../../../tools/net/service.js";
 import { isSameSecret } from "../guard.js";
 import { Problem, readBody } from "../http.js";
-import { signatureOf, type ReceivedMessage, type Outlet } from "./connector.js";
+import { signatureOf, type ReceivedMessage, type MessageSender } from "./connector.js";
 
 /** An older request may be a replay attack. */
 const MAX_AGE_SECONDS = 300;
@@ -52,7 +52,7 @@ export async function slackWebhook(
 }
 
 /** Without a token, an incoming webhook is the fallback. It posts in its own channel, wherever the question came from. */
-export const SLACK_OUTLET: Outlet = {
+export const SLACK_SENDER: MessageSender = {
   // The length that Slack recommends.
   maxLength: 4000,
   async send(env, { channel, parent }, text) {

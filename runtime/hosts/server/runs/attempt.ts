@@ -34,7 +34,7 @@ export async function attempt(
   };
   // A run never waits for an answer in memory: it pauses, and frees its slot.
   const ask = async (recorded: Question): Promise<string | undefined> => {
-    const seal = sealOf(recorded);
+    const seal = questionKey(recorded);
     const answer = lookUp(run.answers, seal);
     if (answer !== undefined) {
       // An answer is used once. After a crash, "repeat" must not repeat a call again without a new answer.
@@ -71,7 +71,7 @@ export async function attempt(
     });
     run.usage = outcome.spend;
     run.warnings = outcome.warnings;
-    const open = run.isUnattended ? new Set(outcome.questions.map(sealOf)) : asked;
+    const open = run.isUnattended ? new Set(outcome.questions.map(questionKey)) : asked;
     run.questions = outcome.status === "paused" ? run.questions.filter(({ seal }) => open.has(seal)) : [];
     if (outcome.status === "done")
       return { status: "done", result: packValue(withoutDigests(outcome.recordedResult ?? null)) };
@@ -85,7 +85,7 @@ export async function attempt(
   }
 }
 
-function sealOf(question: Question): string {
+function questionKey(question: Question): string {
   return [keyOf(question), question.about, question.hash, question.earlier].filter(Boolean).join(" ");
 }
 

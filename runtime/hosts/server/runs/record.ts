@@ -27,7 +27,7 @@ export interface RunRecord {
   isCancelling?: boolean;
   budget?: Budget;
   questions: readonly OpenQuestion[];
-  /** The answers that the run has not used yet, by seal. */
+  /** The answers that the run has not used yet, by `seal`, which identifies the question. */
   answers: Record<string, string>;
   usage: Spend;
   warnings?: readonly Warning[];

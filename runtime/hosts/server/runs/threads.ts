@@ -109,7 +109,7 @@ function updateFor(run: RunRecord): string {
   const { id, status, result = null } = run;
   const question = inputAskedBy(run);
   if (question) return `${question.prompt}\n(Reply here, mentioning me.)`;
-  if (status === "paused") return `The run ${id} waits for whoever looks after this bot.`;
+  if (status === "paused") return `The run ${id} is paused until an operator answers or resumes it.`;
   if (status !== "done") return `The run ${id} ${status === "failed" ? "failed" : `is ${status}`}.`;
   const text = readable(unpackValue(result));
   if (text.trim() === "") return "Done.";

@@ -4,7 +4,7 @@ import type { Cells, Facts } from "./cells.js";
 import { nodesFrom, type Node } from "./graph.js";
 
 /** Whether a call is taken to leave a cell as it is. */
-export type Keeps = (call: Node & { kind: "call" }, cell: string) => boolean;
+export type Preserves = (call: Node & { kind: "call" }, cell: string) => boolean;
 
 const MAX_COPIES = 8;
 const NOTHING: Facts = new Map();
@@ -14,7 +14,7 @@ const NOTHING: Facts = new Map();
  * they decide. A loop that a flag allows only once is then not a cycle. If that would take too many
  * copies, the graph stays as it is.
  */
-export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
+export function unroll(entry: Node, cells: Cells, preserves: Preserves): Node {
   const tests = stepsOf(entry.agent).flatMap(testsIn);
   const tested = new Set(tests.flatMap((test) => cells.factOf(test) ?? []));
   const copies = new Map<Node, Map<string, Node>>();
@@ -28,7 +28,9 @@ export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
     const copy: Node = answer === undefined ? { ...node, next: [] } : { ...node, kind: "step", next: [] };
     // Only the facts that some condition tests are worth a copy.
     const edges = node.next.flatMap((next, index): [Node, Facts][] => {
-      const after = [...factsAfter(node, index, facts, cells, keeps)].filter(([name]) => tested.has(name));
+      const after = [...factsAfter(node, index, facts, cells, preserves)].filter(([name]) =>
+        tested.has(name),
+      );
       return answer === undefined || answer === (index === 0) ? [[next, new Map(after)]] : [];
     });
     copies.set(node, known.set(key, copy));
@@ -45,10 +47,10 @@ export function unfold(entry: Node, cells: Cells, keeps: Keeps): Node {
   return result;
 }
 
-function factsAfter(node: Node, edge: number, facts: Facts, cells: Cells, keeps: Keeps): Facts {
+function factsAfter(node: Node, edge: number, facts: Facts, cells: Cells, preserves: Preserves): Facts {
   if (node.kind === "user" || node.kind === "take" || node.kind === "talk" || edge === 2) return NOTHING;
   if (node.kind === "call") {
-    const kept = [...facts].filter(([cell]) => !cell.endsWith("!") && keeps(node, cell));
+    const kept = [...facts].filter(([cell]) => !cell.endsWith("!") && preserves(node, cell));
     return new Map<string, Value>([...kept, [`${node.callee.name}!`, edge === 0 ? "success" : "error"]]);
   }
   const after = new Map(facts);
