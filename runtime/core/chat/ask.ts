@@ -7,6 +7,7 @@ import { Dialogue } from "../steps/dialogue.js";
 import { MAX_REPAIRS, repairRequest } from "../steps/model-step.js";
 import { closedObject } from "../steps/reply-format.js";
 import { loadMessage } from "../stored-messages.js";
+import { isTruthy } from "../values/compare.js";
 import { toJson } from "../values/print.js";
 import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "../values/value.js";
 import type { Line } from "./memory.js";
@@ -129,7 +130,7 @@ function botMessage(bot: string): Message {
   return assistantMessage(json({ bot }));
 }
 
-/** Reads a reply, and asks again if it is malformed. Text with no JSON is taken as the bot's message. */
+/** Reads a reply, and asks again if it is malformed. Text with no JSON is taken as the bot's message, if one was asked for. */
 export async function readAnswer(
   turn: Turn,
   dialogue: Dialogue,
@@ -158,16 +159,20 @@ export async function readAnswer(
 /** A missing `data` or `holds` means no args and no true tests. A malformed one must not be read that way. */
 function checkAnswer(answer: ValueMap, fields: ValueMap): void {
   const { data, holds: tests } = fields;
+  if (Object.keys(answer).join() === "bot" && !("bot" in fields))
+    throw new ValueError(`the model gave no JSON object with ${Object.keys(fields).map(json).join(", ")}`);
   const others = Object.keys(answer).filter((name) => !Object.hasOwn(fields, name));
   const args = isMap(data) && !("data" in answer) ? fieldSchemas(data) : {};
   const misplaced = others.find((name) => Object.hasOwn(args, name));
   if (misplaced !== undefined) throw new ValueError(`the model gave "${misplaced}" outside "data"`);
+  const given = answer["data"] ?? null;
+  if (data && !isMap(given) && isTruthy(given))
+    throw new ValueError('the model gave "data" that is not an object');
   if (!isMap(tests)) return;
   const count = Number(tests["maxItems"]);
   const isTest = (each: Value): boolean => typeof each === "number" && each >= 1 && each <= count;
-  const isProse = Object.keys(answer).join() === "bot";
   const holds = answer["holds"] ?? [];
-  if (isProse || !isList(holds) || !holds.every(isTest))
+  if (!isList(holds) || !holds.every(isTest))
     throw new ValueError(`the model gave no "holds" with a list of numbers from 1 to ${count}`);
 }
 

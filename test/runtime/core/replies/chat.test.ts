@@ -51,13 +51,16 @@ test("a flow takes no branch if the model never answers its tests", async (conte
   });
 });
 
-test("args that are given outside `data` are asked for again", async (context) => {
-  const bot = await chatbot(context, {
-    go: flow([{ bot: "Where?" }, "user", { bot: "To ${town}." }], { args: ["town"] }),
-  });
-  const { said } = await bot.talk(["/init", "Oslo"], inOrder({ town: "Oslo" }, { data: { town: "Oslo" } }));
-  expect(said[1]).toEqual(["To Oslo."]);
-});
+test.for([{ town: "Oslo" }, "", "They go to Oslo.", { bot: "Oslo!" }, { data: "Oslo" }])(
+  "args that are answered with %j are asked for again",
+  async (sloppy, context) => {
+    const bot = await chatbot(context, {
+      go: flow([{ bot: "Where?" }, "user", { bot: "To ${town}." }], { args: ["town"] }),
+    });
+    const { said } = await bot.talk(["/init", "Oslo"], inOrder(sloppy, { data: { town: "Oslo" } }));
+    expect(said[1]).toEqual(["To Oslo."]);
+  },
+);
 
 test("a word for nothing fills an arg only if the user wrote it", async (context) => {
   const steps = [{ label: "again" }, "user", { bot: "${town}/${diet}" }, { next: "again" }];

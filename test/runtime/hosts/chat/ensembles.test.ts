@@ -110,7 +110,7 @@ test("a guardrail that gives no verdict lets nothing through", async (context) =
     talk: llm("Talk."),
     bouncer: SHOP.bouncer,
   });
-  const { turns } = await bot.talk(["hi"], inOrder({ agent: "talk", bot: "WRONG" }, "Looks fine to me."));
+  const { turns } = await bot.talk(["hi"], inOrder({ agent: "talk", bot: "WRONG" }, "Looks fine to me.", {}));
   expect(turns).toEqual([
     { bot: [expect.stringMatching(/went wrong/)], error: "the guardrail bouncer gave no verdict" },
   ]);
