@@ -149,6 +149,18 @@ test("a compressed stream is read, and so is a character that is split between p
   expect(requests).toHaveLength(2);
 });
 
+test.for(["data:", "event: ping", "event: ping\ndata: ping", "data: keep-alive", ": ping"])(
+  "the keep-alive %j does not break a stream",
+  async (keepAlive, context) => {
+    const events = [delta({ content: "Hel" }), delta({ content: "lo" }, "stop")];
+    const body = events.map((event) => `${keepAlive}\n\n${sse([event])}`).join("");
+    const { ask } = await modelOn(context, [(response) => response.writeHead(200, SSE_HEADERS).end(body)], {
+      LLM_RETRIES: "0",
+    });
+    expect((await ask()).message.text).toBe("Hello");
+  },
+);
+
 test("arguments that are streamed as an object keep the digits of a long integer", async (context) => {
   const call = { index: 0, id: "1", function: { name: "remove", arguments: { id: "LONG" } } };
   const events = sse([delta({ tool_calls: [call] }, "tool_calls")]).replace('"LONG"', "1834567890123456789");

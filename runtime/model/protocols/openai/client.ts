@@ -1,5 +1,6 @@
 // oxlint-disable typescript/no-unsafe-type-assertion -- The client has no types for error bodies, or for our own `fetchOptions`.
 import { OpenAI } from "openai";
+import { _iterSSEMessages } from "openai/core/streaming";
 import { exactJson, isMap, isValidJson, parseJson, type Value } from "../../../core/index.js";
 import { RequestFailure } from "../../failures.js";
 import { serverFailure } from "../errors.js";
@@ -26,6 +27,9 @@ class Client extends OpenAI {
   }
 }
 
+/** The data of a keep-alive, which is empty or a word such as `ping`, or of the event that ends a stream. */
+const NO_CONTENT = /^(?:[\w\s-]*$|\[DONE\])/;
+
 let client: Client | undefined;
 
 /** Posts a call to a path of an OpenAI-compatible API. */
@@ -35,22 +39,24 @@ export async function post(
   decoder: Decoder,
 ): Promise<void> {
   client ??= new Client();
-  const { data: events, response } = await client
-    .post<AsyncIterable<unknown>>(baseUrl(route).replace(/\/?(?=[?#]|$)/, `/${path}`), {
+  const response = await client
+    .post(baseUrl(route).replace(/\/?(?=[?#]|$)/, `/${path}`), {
       // Given an object, the client would test it against `FormData`, which loads all of Node's `fetch`.
       body: JSON.stringify(body),
       headers: { "content-type": "application/json", authorization: null, ...headersFor(route, fields) },
       stream: true,
       fetchOptions: { fetch } as object,
     })
-    .withResponse();
+    .asResponse();
   // Some servers ignore whether the request asks for a stream.
   if (!response.headers.get("content-type")?.includes("event-stream"))
     return decoder.addWhole(wholeReply(await response.text()));
-  try {
-    for await (const event of events) decoder.addEvent(event);
-  } catch (error) {
-    throw error instanceof OpenAI.APIError ? serverFailure({ error: error.error as Value }) : error;
+  // The client's own stream throws on an event that is not JSON, as a keep-alive is not.
+  for await (const { event, data } of _iterSSEMessages(response, new AbortController())) {
+    if (event !== "error" && NO_CONTENT.test(data)) continue;
+    const parsed: { error?: Value } | null = JSON.parse(data);
+    if (parsed?.error) throw serverFailure({ error: parsed.error });
+    decoder.addEvent(parsed);
   }
 }
 
