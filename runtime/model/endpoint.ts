@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { ModelRequest } from "../core/index.js";
+import { assistantMessage, type ModelRequest } from "../core/index.js";
 import { shortHash } from "../journal/hash.js";
 import { RequestFailure } from "./failures.js";
 import { foreignFields } from "./kwargs.js";
@@ -29,6 +29,14 @@ export interface Answer extends Outcome {
   reasoning?: string;
 }
 
+/** Carries the cost of interrupted attempts to the journal and the budget, when no reply replaces them. */
+const NO_REPLY: Outcome = {
+  message: assistantMessage(""),
+  ending: "server-error",
+  finishReason: "error",
+  tokens: { input: 0, output: 0 },
+};
+
 /** One model at one address. This is the only layer that retries a request. */
 export class Endpoint {
   private readonly throttle = new Throttle();
@@ -52,10 +60,7 @@ export class Endpoint {
     const interrupted: string[] = [];
     for (let failures = 0; ;) {
       let text = "";
-      const onText = (piece: string): void => {
-        text += piece;
-        options.onText?.(piece);
-      };
+      const onReceived = (piece: string): void => void (text += piece);
       const route = this.routeFor(request);
       const { successes } = this.throttle;
       const backoff = Math.min(FIRST_WAIT_MS * 2 ** failures, MAX_BACKOFF_MS) * (1 - Math.random() / 4);
@@ -64,7 +69,7 @@ export class Endpoint {
           ? (failure.details.waitMs ?? backoff)
           : undefined;
       try {
-        const attempt = (): Promise<Answer> => this.attempt(request, route, signal, { ...options, onText });
+        const attempt = (): Promise<Answer> => this.attempt(request, route, signal, options, onReceived);
         return { ...(await this.throttle.run(attempt, waitAfter, signal)), interrupted };
       } catch (failure) {
         if (!(failure instanceof RequestFailure)) throw failure;
@@ -74,7 +79,11 @@ export class Endpoint {
           this.warnOnce(`${failure.message}. Asking another way, because of ${field}`, options);
           continue;
         }
-        if (!isRetryable(failure) || failures >= retries) throw failure;
+        if (!isRetryable(failure) || failures >= retries) {
+          const failsStep = isRetryable(failure) || failure.kind === "rejected";
+          if (failsStep && interrupted.length > 0) return { ...NO_REPLY, flaw: failure.message, interrupted };
+          throw failure;
+        }
         // While other requests get through, a rate limit does not count as a failure.
         if (failure.kind !== "rate-limit" || successes === this.throttle.successes) failures += 1;
         const wait = failure.details.waitMs ?? backoff;
@@ -127,6 +136,7 @@ export class Endpoint {
     route: Route,
     signal: AbortSignal | undefined,
     options: AskOptions,
+    onReceived: (piece: string) => void,
   ): Promise<Answer> {
     const protocol = PROTOCOLS[route.quirks.protocol];
     const prepared = prepare(request, route);
@@ -143,7 +153,10 @@ export class Endpoint {
       this.mayStartInReasoning ?? !(route.provider.separatesReasoning || CLOSED_MODELS.test(route.name)),
     );
     const call = { route, body, fields: request.fields };
-    const onText = (piece: string): void => stream.add(piece);
+    const onText = (piece: string): void => {
+      onReceived(piece);
+      stream.add(piece);
+    };
     const outcome = await send(protocol, call, { ...options, onText }, this.settings, signal).catch(
       (failure: unknown) => {
         if (failure instanceof RequestFailure && failure.kind === "overflow")

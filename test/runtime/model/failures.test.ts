@@ -1,7 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { Interruption } from "../../../runtime/core/index.js";
-import { answers, delta, modelOn, refuses, says, sse, SSE_HEADERS, streams } from "../../support/models.js";
+import {
+  answers,
+  delta,
+  effectFor,
+  modelOn,
+  refuses,
+  says,
+  sse,
+  SSE_HEADERS,
+  streams,
+} from "../../support/models.js";
 
 const failureOf = (promise) =>
   promise.then(
@@ -80,6 +90,18 @@ describe.concurrent("failures", () => {
     await expect(ask()).rejects.toThrow("answered 503: Down");
     expect(requests).toHaveLength(3);
   });
+
+  test.for(["gpt-4.1-mini", "ollama/qwen3"])(
+    "replies of %s that all break off are paid for",
+    async (model, context) => {
+      const server = await modelOn(context, [streams(delta({ content: "word ".repeat(400) }))], {
+        LLM_RETRIES: "1",
+      });
+      const { flaw, usage } = await server.model.ask(effectFor("Hello", { model }));
+      expect(flaw).toContain("cut off");
+      expect(usage.outputTokens).toBeGreaterThan(800);
+    },
+  );
 
   test("Retry-After may be a date", async (context) => {
     const limited = (response) =>
