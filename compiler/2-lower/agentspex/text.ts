@@ -19,6 +19,11 @@ const PATH = /^[\p{L}_][\p{L}\p{M}\p{N}_-]*(?:\.[\p{L}\p{M}\p{N}_-]+)*$/u;
 /** The first name in `items[0]`, `count + 1` or `- name -`, and the second in `len(items)` or `upper name`. */
 const COMPUTED = /^[-~]?\s*([\p{L}\p{N}_]+)(?![\p{L}\p{N}_]|\s*[:,])(?:[( ]([\p{L}\p{N}_]+)(?:[.)]|$))?/u;
 
+/** A key may have spaces and punctuation, but an empty name, `k[0]` and `k()` are mistakes. */
+const NOT_A_FIELD = /^\s*$|\S\[(?:[-:\d]+|["'].*["'])\]$|\(\)$/;
+const DOTTED_PATH_HELP =
+  "A placeholder holds a name or a dotted path. Compute anything more with `set_variable`.";
+
 export function isPath(text: string): boolean {
   return PATH.test(text);
 }
@@ -72,7 +77,13 @@ export function lookUpPath(context: Context, path: LocatedText): Expression | un
   let end = head.length;
   return fields.reduce((of: Expression, name): Expression => {
     end += name.length + 1;
-    return field(of, name, path.spanOf(end - name.length, end));
+    if (of.kind === "invalid") return of;
+    if (!NOT_A_FIELD.test(name)) return field(of, name, path.spanOf(end - name.length, end));
+    const span = path.spanOf(end - name.length - 1, end);
+    context.report("field-unknown", span, `\`.${name}\` is not the name of a field.`, {
+      help: name.trim() ? DOTTED_PATH_HELP : "Remove the dot, or write a name after it.",
+    });
+    return invalid(span);
   }, root);
 }
 
@@ -136,9 +147,7 @@ function lowerPlaceholder(
   const isUnsupported =
     !isPath(name) && visibleNames(context).some((each) => each === first || each === argument);
   if (meant !== undefined || isUnsupported) {
-    const help = isUnsupported
-      ? "A placeholder holds a name or a dotted path. Compute anything more with `set_variable`."
-      : `Did you mean \`${meant}\`?`;
+    const help = isUnsupported ? DOTTED_PATH_HELP : `Did you mean \`${meant}\`?`;
     context.report(
       "placeholder-as-text",
       source.spanOf(start, end),

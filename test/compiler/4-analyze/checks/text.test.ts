@@ -179,3 +179,17 @@ test.for([
 ])("the suggestion for `%s` is %s", ([name, meant]) => {
   expect(likeliest(name, ["cities", "query", "leaves", "children", "indices", "idx", "xs", "m"])).toBe(meant);
 });
+
+describe("a path into a value of any type", () => {
+  const reading = (path) =>
+    `name: t\ngoal: Test\ninputs: {m: any}\nworkflow:\n  - task: {instruction: "{{${path}}}"}\n`;
+
+  test.for(["m.k.", "m..k", "m...", " m. ", "m.k[0]", "m.k['a'].b", "m.k.upper()"])(
+    "%s is an error",
+    (path) => expect(codesIn(reading(path))).toEqual(["field-unknown"]),
+  );
+
+  test.for(["m.first name", "m.price (usd)", "m.weight [kg]"])("%s names a key", (path) =>
+    expect(codesIn(reading(path))).toEqual([]),
+  );
+});
