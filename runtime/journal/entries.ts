@@ -60,7 +60,8 @@ export interface Setup {
   overrides: Config;
   /** The limits that replace the program's own. */
   budget: Budget;
-  replay?: { runDir: string; steps?: number };
+  /** With `inPlace`, the workspace is the one that the old run left, so it has that run's changes already. */
+  replay?: { runDir: string; steps?: number; inPlace?: true };
   /** The workspace, if it is not the run folder's own. */
   workspace?: string;
   /** The user's files that tools see in the workspace. */

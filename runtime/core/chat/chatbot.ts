@@ -13,7 +13,7 @@ import { applyTimers, resetMissCounts, nextTimer } from "./policies.js";
 import { DEFAULT_REPLIES } from "./prompts.js";
 import { abandonFlows, enter } from "./stack.js";
 import { Turn, type SharedState } from "./turn.js";
-import { fitToProgram, leaveUnfinished, outlinesInUse } from "./upgrade.js";
+import { fitToProgram, leaveUnfinished, outlinesInUse, skipUnreached } from "./upgrade.js";
 
 /** A message, or the seconds for which there has been none. */
 export interface ChatEvent {
@@ -39,6 +39,8 @@ export interface TurnContext {
   state?: ChatState;
   /** A later turn had a side effect and cannot be finished, so the steps in `state` must not run again. */
   isOutdated?: boolean;
+  /** If this turn replays an unfinished one, the tool of each side effect that that one had. */
+  earlierSideEffects?: readonly string[];
   /** The id that is passed to an external agent. */
   conversation: string;
   method?: Method;
@@ -62,11 +64,26 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
   };
   return {
     definition,
-    turn: ({ conversation, remember, method = definition.method ?? "merging", ...start }) =>
+    turn: ({
+      conversation,
+      remember,
+      earlierSideEffects,
+      method = definition.method ?? "merging",
+      ...start
+    }) =>
       defineWorkflow({ name, goal: name, config, keys, inputs }, async (run: Run, event: ChatEvent) => {
         const counts = { moves: 0, "model calls": 0, "function calls": 0 };
         const result = await takeTurn(
-          { run, registry, method, conversation, counts, hadSideEffect: false, unknownOutcomes: new Set() },
+          {
+            run,
+            registry,
+            method,
+            conversation,
+            counts,
+            hadSideEffect: earlierSideEffects !== undefined,
+            unreached: [...(earlierSideEffects ?? [])],
+            unknownOutcomes: new Set(),
+          },
           start,
           event,
         );
@@ -104,6 +121,7 @@ async function takeTurn(
     if (thrown instanceof Interruption || !shared.hadSideEffect) throw thrown;
     error = recoverFromError(turn, thrown);
   }
+  skipUnreached(turn);
   return {
     replies: turn.replies,
     state: { ...turn.memory.state, outlines: outlinesInUse(turn) },

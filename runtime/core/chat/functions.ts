@@ -19,7 +19,7 @@ export async function specOf({ registry, shared }: Turn, name: string): Promise<
   return { ...spec, name };
 }
 
-function realName(known: ChatFunction | undefined, name: string): string {
+export function realName(known: ChatFunction | undefined, name: string): string {
   return (known?.kind === "tool" && known.tool) || name;
 }
 
@@ -121,6 +121,8 @@ async function invoke(
   if (!readOnly) {
     await turn.beforeSideEffect(`${name} ${json(values)}`);
     turn.shared.hadSideEffect = true;
+    const index = turn.shared.unreached.indexOf(realName(definition, name));
+    if (index >= 0) turn.shared.unreached.splice(index, 1);
   }
   const toolRequest = { ...request, name: realName(definition, name) };
   const purpose = caller === "program" ? caller : "model";

@@ -4,6 +4,7 @@ import { lookUp } from "../values/value.js";
 import { align } from "./alignment.js";
 import type { Outline } from "./definition.js";
 import { firstReleaseNames } from "./first-release.js";
+import { realName } from "./functions.js";
 import type { Activation, ChatState, RecordedCall } from "./memory.js";
 import { abandonFlows, freshActivation, scriptOf } from "./stack.js";
 import type { Turn } from "./turn.js";
@@ -55,6 +56,16 @@ export function leaveUnfinished(turn: Conversation): void {
   if (turn.memory.stack.length > 0 || main.kind !== "flow") return;
   const skips = turn.registry.functionNames.map((name) => ({ name }));
   turn.memory.stack.push({ ...freshActivation(main, main.script), skips });
+}
+
+/** A call that the replayed turn made may come in a later turn of the changed program. */
+export function skipUnreached({ memory, registry, shared }: Turn): void {
+  for (const tool of shared.unreached) {
+    const name = registry.functionNames.find((each) => realName(registry.findFunction(each), each) === tool);
+    const skip = { name: name ?? tool };
+    for (const activation of memory.stack)
+      if (activation.state !== null) activation.skips = [...(activation.skips ?? []), skip];
+  }
 }
 
 function restart(

@@ -10,13 +10,15 @@ export interface TurnJob {
   readonly before: StoredResult | undefined;
   readonly resume: boolean;
   readonly isOutdated: boolean;
+  /** The unfinished turn that this one replays. */
+  readonly replayed: StoredTurn | undefined;
 }
 
 /** A conversation whose lease this process holds. */
 export class Conversation {
   private latest: StoredTurn | undefined;
   private before: StoredResult | undefined;
-  /** Whether a turn between those two has acted. */
+  /** Whether a turn between those two has acted, and was not replayed. */
   private isOutdated = false;
 
   constructor(
@@ -27,8 +29,10 @@ export class Conversation {
   /** Reads the latest turn, and the latest result. */
   async load(): Promise<this> {
     this.latest = undefined;
+    let later: StoredTurn | undefined;
     for await (const turn of this.store.turns()) {
-      if (this.latest && !turn.result && turn.hasActed) this.isOutdated = true;
+      if (later && !later.isReplay && !turn.result && turn.hasActed) this.isOutdated = true;
+      later = turn;
       this.latest ??= turn;
       this.before = turn.result;
       if (turn.result) break;
@@ -51,8 +55,7 @@ export class Conversation {
     // A client that got no answer sends its message again, and must not have it acted on twice.
     const isAgain = open?.event.message === message && open.event.id === id;
     const finished = open && (await this.finish(open));
-    if (finished && (finished.status === "done" ? isAgain : finished.isResumable))
-      return await this.replyTo(finished);
+    if (finished && (finished.status !== "done" || isAgain)) return await this.replyTo(finished);
     const [, number] = this.before?.handled.find(([known]) => known === id) ?? [];
     if (number !== undefined) {
       const runDir = this.store.runDirOf(number);
@@ -98,12 +101,20 @@ export class Conversation {
 
   private begin(event: ChatEvent): Promise<Outcome> {
     const isOutdated = this.isOutdated || (!this.latest?.result && this.latest?.hasActed === true);
-    return this.take({ number: this.nextNumber, event, resume: false, isOutdated });
+    return this.take({ number: this.nextNumber, event, resume: false, isOutdated, replayed: undefined });
   }
 
-  private async finish({ number, event }: StoredTurn): Promise<Outcome> {
-    await this.store.markUndelivered(number);
-    return await this.take({ number, event, resume: true, isOutdated: this.isOutdated });
+  /** Resumes the turn. If its journal does not fit a changed program, a new turn replays it, which repeats no side effect. */
+  private async finish(open: StoredTurn): Promise<Outcome> {
+    const { store, isOutdated } = this;
+    const { number, event } = open;
+    await store.markUndelivered(number);
+    const replayed = open.isReplay ? await store.turn(number - 1) : undefined;
+    const resumed = await this.take({ number, event, resume: true, isOutdated, replayed });
+    if (resumed.isResumable) return resumed;
+    await store.markDelivered(number);
+    await store.markUndelivered(number + 1);
+    return await this.take({ number: number + 1, event, resume: false, isOutdated, replayed: open });
   }
 
   private async take(job: Omit<TurnJob, "before">): Promise<Outcome> {

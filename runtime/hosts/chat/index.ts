@@ -149,7 +149,7 @@ export class Chat {
 
   private run(
     store: ConversationStore,
-    { number, event, before, resume, isOutdated }: TurnJob,
+    { number, event, before, resume, isOutdated, replayed }: TurnJob,
   ): Promise<Outcome> {
     const { id } = event;
     const { options } = this;
@@ -157,6 +157,7 @@ export class Chat {
     const turn = this.chatbot.turn({
       state: before?.state,
       isOutdated,
+      earlierSideEffects: replayed?.sideEffects,
       conversation: store.id,
       method: options.method,
       remember: () => ({
@@ -168,6 +169,7 @@ export class Chat {
       store: this.store,
       runDir: store.runDirOf(number),
       resume,
+      replay: replayed && { runDir: replayed.runDir, inPlace: true },
       runId: store.id,
       program: options.program,
       inputs: { ...event },

@@ -4,6 +4,7 @@ import type { ChatEvent, TurnResult, Value } from "../../core/index.js";
 import { isRun, JOURNAL, readRun } from "../../journal/reader.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
+import { SideEffects } from "../../journal/side-effects.js";
 import { leaseRun } from "../../journal/writer.js";
 import type { Lease, Store } from "../../storage/store.js";
 import { safeName } from "../run-folders.js";
@@ -28,6 +29,10 @@ export interface StoredTurn {
   /** It was stopped from outside, or it failed after a function had acted, so it has to be finished. */
   readonly isOpen: boolean;
   readonly hasActed?: boolean;
+  /** It replays the turn before it. */
+  readonly isReplay?: boolean;
+  /** If it is open, the tool of each side effect that it, or a turn that it replays, has had. */
+  readonly sideEffects?: readonly string[];
 }
 
 /** The state keeps its masks' digests, so that a function can be given what an earlier one returned. */
@@ -123,17 +128,20 @@ export class ConversationStore {
     const marks = (written.setup.marks ?? []).filter(
       (name) => fillsSecrets || written.end?.status !== "done" || !this.secrets.has(name),
     );
-    const { setup, end, effects, unknownOutcomes } =
+    const { setup, end, entries, effects, unknownOutcomes } =
       marks.length > 0
         ? await readRun(this.store, runDir, Object.fromEntries(marks.map((name) => [name, env[name]])))
         : written;
+    const isReplay = setup.replay !== undefined;
     const hasActed =
+      isReplay ||
       unknownOutcomes.size > 0 ||
       [...effects.values()].some((entry) => entry.kind === "tool" && !entry.readOnly);
     const result = end?.status === "done" && end.result ? storedResult(end.result) : undefined;
     if (end?.status === "done" && !result) throw new Error(`${runDir} has lost its result`);
     const isOpen = end === undefined || end.status === "interrupted" || (end.status === "failed" && hasActed);
-    return { number, runDir, event: setup.inputs, result, isOpen, hasActed };
+    const sideEffects = isOpen ? new SideEffects(entries).inherited.flatMap(({ tool }) => tool ?? []) : [];
+    return { number, runDir, event: setup.inputs, result, isOpen, hasActed, isReplay, sideEffects };
   }
 
   /** Called before a turn runs, if nobody is waiting for its replies. */

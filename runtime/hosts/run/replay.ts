@@ -10,6 +10,9 @@ import { areConcurrent } from "./positions.js";
 import { isOfKind, Samples, type EntryFor, type Sample } from "./samples.js";
 import { isSameProgram } from "./setup.js";
 
+/** In place, a tool's result fits any state of the workspace, and has no files to restore. */
+const IN_PLACE = { workspace: "", files: undefined, beside: undefined };
+
 /** What a run may reuse: the results of the run that it replays, and those of its own that were withdrawn after a change. */
 export class Replay {
   /** Those of the old run. A failure is no result, so a changed program tries the call again. */
@@ -88,7 +91,9 @@ export class Replay {
     const entry = this.covers(wanted.step) ? this.old?.effects.get(keyOf(wanted)) : undefined;
     // A reply can be reused for a reworded prompt, but a tool's result only for the same request.
     const fits = entry?.kind === kind && (kind !== "tool" || entry.hash === wanted.hash);
-    const sample = (entry && fits ? this.sampleOf(entry) : undefined) ?? this.samples.find(wanted);
+    const sample =
+      (entry && fits ? this.sampleOf(entry) : undefined) ??
+      this.samples.find(kind === "tool" && this.source?.inPlace ? { ...wanted, ...IN_PLACE } : wanted);
     return sample && isOfKind(sample.entry, kind) ? { ...sample, entry: sample.entry } : undefined;
   }
 
@@ -131,9 +136,13 @@ export class Replay {
   }
 
   private sampleOf(entry: EffectEntry): Sample | undefined {
-    return this.source && !this.usedLines.has(entry.line)
-      ? { entry, runDir: this.source.runDir, isOwn: false }
-      : undefined;
+    if (!this.source || this.usedLines.has(entry.line)) return undefined;
+    const { runDir, inPlace } = this.source;
+    return {
+      entry: entry.kind === "tool" && inPlace ? { ...entry, ...IN_PLACE } : entry,
+      runDir,
+      isOwn: false,
+    };
   }
 }
 

@@ -1,9 +1,10 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { ROOT } from "../../../support/processes.js";
 import { project } from "../../../support/project.js";
-import { chatbot, flow } from "./support.js";
+import { chatbot, flow, inOrder } from "./support.js";
 
 const FILES = {
   "tools.ts": `import { appendFileSync } from "node:fs";
@@ -116,5 +117,53 @@ describe.concurrent("a live conversation", () => {
     const command = [await folder.build("agents.yml"), "--json", "--resume", "--run-dir", "chats"];
     const { stdout } = await folder.node(command, { stdin: "Friday" });
     expect(JSON.parse(stdout)).toEqual({ bot: ["Friday, to the island.", "Where to?"] });
+  });
+});
+
+describe.concurrent("a turn that is unfinished when the program changes", () => {
+  const note = { call: "fs_write", args: { path: "notes.txt", content: "x", append: true } };
+  const ifHappy = (...then) => ({ if: "the customer is happy about ${charge.result}", then });
+  const steps = (word) => [
+    "user",
+    charge(),
+    bot(`${word} \${charge.result}.`),
+    ifHappy(charge("6"), note, bot("Also ${charge.result}.")),
+    ifHappy(bot("Enjoy.")),
+    ...END,
+  ];
+  const happy = { holds: [1] };
+  const noKey = { status: 401 };
+
+  async function edited(talker, till) {
+    talker.write("agents.yml", stringify({ main: flow([{ call: "till" }]), till: flow(till) }));
+    await talker.build("agents.yml");
+  }
+
+  test("is finished, however often that happens, and repeats no side effect", async (context) => {
+    const talker = await chatbot(context, { till: flow(steps("Got")) }, FILES);
+    await talker.talk(["hi"], inOrder(happy, noKey));
+    await edited(talker, steps("Have"));
+    await talker.talk(["hi"], inOrder(noKey));
+    await talker.talk(["hi"], inOrder(happy, noKey));
+    await edited(talker, steps("Your"));
+    const { said } = await talker.talk(["hi", "Oslo"], inOrder(happy, happy));
+    expect(said).toEqual([["Your receipt 5.", "Also receipt 6.", "Enjoy.", "Town?"], ["Bye."]]);
+    const [folder] = readdirSync(talker.path("chats/conversations"));
+    const notes = talker.read(join("chats/conversations", folder, "workspace/notes.txt"));
+    expect([talker.read("ledger.txt"), notes]).toEqual(["5\n6\n", "x"]);
+  });
+
+  test("does not repeat a call that has moved to a later turn", async (context) => {
+    const talker = await chatbot(context, { till: flow(steps("Got")) }, FILES);
+    await talker.talk(["hi"], inOrder(noKey));
+    await edited(talker, [
+      "user",
+      bot("Sure?"),
+      "user",
+      charge(),
+      { if: "charge.error", then: [bot("Not again.")] },
+    ]);
+    const { said } = await talker.talk(["yes"]);
+    expect([said, talker.read("ledger.txt")]).toEqual([[["Sure?", "Not again."]], "5\n"]);
   });
 });
