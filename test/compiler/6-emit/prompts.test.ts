@@ -92,7 +92,7 @@ test("an LLM agent's prompt keeps its parts", async () => {
   });
   const { files } = await emit(chatbots, { bundles: "none" });
   const { path, text } = files.find(({ kind }) => kind === "typescript");
-  const chatbot: any = loadWorkflow({ [path]: text });
+  const chatbot = Object(loadWorkflow({ [path]: text }));
   const [[system]] = await partsSentBy((run) => chatbot.turn({ conversation: "c" })(run, { message: "Hi" }));
   expect(system.slice(0, 3)).toEqual([fixed("Answer "), varying("Hi"), fixed(" briefly.")]);
 });
