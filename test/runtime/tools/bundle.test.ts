@@ -143,7 +143,7 @@ test("a resumed run keeps its mounts, and a replay asks for them", async (contex
   renameSync(run.path("a.txt"), run.path("b.txt"));
   expect(await run.resume()).toMatchObject({
     code: 2,
-    stderr: expect.stringMatching(/a\.txt has gone.*--mount PATH:in/),
+    stderr: expect.stringMatching(/a\.txt no longer exists.*--mount PATH:in/),
   });
   expect((await run.resume(["--mount", "b.txt:in"])).code).toBe(3);
   expect((await run.resume([], { stdin: "yes\n" })).result).toBe("A");
