@@ -1,6 +1,14 @@
 import { hash } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readlinkSync, rmSync, symlinkSync, type Stats } from "node:fs";
-import { open } from "node:fs/promises";
+import {
+  lstatSync,
+  mkdirSync,
+  promises,
+  readdirSync,
+  readlinkSync,
+  rmSync,
+  symlinkSync,
+  type Stats,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import pLimit from "p-limit";
 import { hasCode } from "../core/index.js";
@@ -161,7 +169,7 @@ export class Snapshots {
     const paths = changes.flatMap(([path, state]) => [dirname(path), ...(contentOf(state) ? [path] : [])]);
     await pLimit(16).map(new Set(paths), async (path) => {
       // What cannot be opened has been removed since, or is a folder on Windows.
-      const file = await open(join(this.root, path), FileStore.READ).catch(() => undefined);
+      const file = await promises.open(join(this.root, path), FileStore.READ).catch(() => undefined);
       try {
         await file?.sync();
       } catch (error) {

@@ -9,8 +9,8 @@ import {
   readdirSync,
   readFileSync,
   rm,
-  rmSync,
   statSync,
+  unlinkSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
@@ -105,7 +105,7 @@ async function writeAtomically(
     await syncAndClose(openSync(draft, "w", 0o600), (file) => writeFileSync(file, bytes));
     publish(draft, path);
   } finally {
-    rmSync(draft, { force: true });
+    if (existsSync(draft)) unlinkSync(draft);
   }
   if (process.platform === "win32") return;
   const changed = isNewFolder ? [folder, dirname(folder)] : [folder];

@@ -1,14 +1,24 @@
-import { expect, test, vi } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { GUESSED_FUNCTIONS, GUESSED_METHODS } from "../../../../compiler/2-lower/agentspex/guessed-calls.js";
 import { digestOf } from "../../../../compiler/support/digest.js";
-import { runFiles } from "../../../support/memory.js";
 import { workflow } from "../../../support/project.js";
 
-// A later release adds the function `total`.
-vi.mock(import("../../../../compiler/3-ir/operations/numbers.js"), async (original) => {
-  const { NUMBERS } = await original();
-  const call = { kind: "function", name: "total", arity: [1, 1] };
-  return { NUMBERS: { ...NUMBERS, total: { ...NUMBERS.sum, call } } };
+const NUMBERS_MODULE = "../../../../compiler/3-ir/operations/numbers.js";
+let runFiles;
+
+// A later release adds the function `total`. Test files share their modules, so this one loads its own.
+beforeAll(async () => {
+  vi.resetModules();
+  vi.doMock(NUMBERS_MODULE, async (original) => {
+    const { NUMBERS } = Object(await original());
+    const call = { kind: "function", name: "total", arity: [1, 1] };
+    return { NUMBERS: { ...NUMBERS, total: { ...NUMBERS.sum, call } } };
+  });
+  ({ runFiles } = await import("../../../support/memory.js"));
+  return () => {
+    vi.doUnmock(NUMBERS_MODULE);
+    vi.resetModules();
+  };
 });
 
 const parameters = { items: [1, 2] };
