@@ -1,12 +1,15 @@
 import { defineConfig } from "vitest/config";
 import { NO_ENGINE, PATIENCE_MS } from "./test/support/processes.js";
 
-/** The folders of `npm run test:quick`. It skips those of their tests that bundle or start a process. */
-const QUICK = "{compiler,runtime/core,runtime/model,runtime/storage,toolchain/ide}";
+/** `npm run test:quick` leaves out the long property tests, and skips each test that bundles or starts a process. */
+const QUICK = {
+  include: ["test/{compiler,runtime/{core,model,storage},toolchain/ide}/**/*.test.ts"],
+  exclude: ["test/compiler/input/**", "**/{fuzz,generated-programs,mutation,properties,reparse}.test.ts"],
+};
 
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [mode === "quick" ? `test/${QUICK}/**/*.test.ts` : "test/**/*.test.ts"],
+    ...(mode === "quick" ? QUICK : { include: ["test/**/*.test.ts"] }),
     // No test may find the developer's own Docker engine by default.
     env: { ...NO_ENGINE, ...(mode === "quick" && { SPEXC_QUICK: "1" }) },
     // Loading the compiler takes longer than most files' tests, so a worker keeps its modules between files.

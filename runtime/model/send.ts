@@ -39,7 +39,7 @@ export async function send(
       url: new URL(typeof url === "string" || url instanceof URL ? url : url.url),
       method,
       // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- A client always passes an instance of `Headers`.
-      headers: Object.fromEntries(headers as Headers),
+      headers: Object.fromEntries([...(headers as Headers)].filter(isForServer)),
       // A server would reject text that was cut inside a character, on every resume too.
       body: typeof body === "string" ? body.replace(LONE_SURROGATE, "\ufffd") : undefined,
       signal: stop.signal,
@@ -80,6 +80,11 @@ export async function send(
   outer?.throwIfAborted();
   await ready;
   throw failure ?? new RequestFailure("transient", "its reply was cut off");
+}
+
+/** A client's own headers describe the user's machine, which no provider needs to know. */
+function isForServer([name]: [string, string]): boolean {
+  return !name.startsWith("x-stainless-");
 }
 
 /** The part of `Response` that a client uses. Node's own class is slow to load, and its streams are slow to read. */

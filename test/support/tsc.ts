@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { execute, ROOT } from "./processes.js";
+import { ROOT } from "./processes.js";
 
 /** Type-checks the TypeScript in a project's folder as an application that has spexc installed would. Gives the errors. */
-export async function typeErrorsIn({ dir, write }) {
+export async function typeErrorsIn({ dir, write, node }) {
   mkdirSync(join(dir, "node_modules"), { recursive: true });
   if (!existsSync(join(dir, "node_modules/spexc"))) symlinkSync(ROOT, join(dir, "node_modules/spexc"));
   write("package.json", '{ "type": "module" }');
@@ -24,10 +24,6 @@ export async function typeErrorsIn({ dir, write }) {
       },
     }),
   );
-  const { code, stdout, stderr } = await execute(
-    process.execPath,
-    [join(ROOT, "node_modules/typescript/bin/tsc")],
-    { cwd: dir },
-  );
+  const { code, stdout, stderr } = await node([join(ROOT, "node_modules/typescript/bin/tsc")]);
   return code === 0 ? "" : stdout + stderr || `tsc exited with ${code}`;
 }

@@ -6,7 +6,7 @@ import { dollarsFor, listingFor } from "../../../runtime/model/prices.js";
 import { baseUrl, headersFor } from "../../../runtime/model/protocols/openai/access.js";
 import { routeFor } from "../../../runtime/model/route.js";
 import { servedModel } from "../../../runtime/model/served.js";
-import { execute } from "../../support/processes.js";
+import { ROOT } from "../../support/processes.js";
 import { project } from "../../support/project.js";
 
 // Nothing here sends a request: a route only says where one would go.
@@ -117,7 +117,7 @@ describe("routes", () => {
 describe("prices and windows", () => {
   test("the table is what `npm run prices` writes", async (context) => {
     const folder = project(context);
-    await execute(process.execPath, ["runtime/model/write-price-table.mjs", folder.path("table.json")]);
+    await folder.node(["runtime/model/write-price-table.mjs", folder.path("table.json")], { cwd: ROOT });
     expect(JSON.parse(folder.read("table.json"))).toEqual(TABLE);
   });
 

@@ -196,6 +196,7 @@ test("the client takes nothing from the environment, prints nothing, and does no
   expect(stdout, stderr).toBe("Safe\nNativeModule _http_client\n");
   expect(stderr).not.toContain("log_");
   const [{ headers }] = requests;
-  expect(headers).toMatchObject({ "user-agent": "spexc", "x-stainless-lang": "js" });
+  expect(headers).toMatchObject({ "user-agent": "spexc", accept: "application/json" });
+  expect(Object.keys(headers).filter((name) => name.startsWith("x-stainless"))).toEqual([]);
   expect(JSON.stringify(headers)).not.toMatch(/leak|authorization/);
 });

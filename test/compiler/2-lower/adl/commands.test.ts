@@ -24,6 +24,7 @@ test("a changed part of a chatbot, as a hook names it, has the chatbot checked",
       inputs: { weeks: "integer" },
     }),
   });
+  needs(context, "git");
   await execute("git", ["init", "-q"], { cwd: folder.dir });
   const blamedFor = async (path) =>
     JSON.parse((await folder.spexc(["check", "--format", "json", path])).stdout).diagnostics.map(

@@ -34,6 +34,7 @@ async function run(body, { modules = {}, replies = {}, ...options } = {}) {
 }
 
 afterAll(async () => {
+  if (process.env.SPEXC_QUICK) return;
   const cleanups = [];
   const errors = await typeErrorsIn(
     project({ onTestFinished: (cleanup) => cleanups.push(cleanup) }, emitted),
