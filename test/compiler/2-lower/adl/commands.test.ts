@@ -4,7 +4,7 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { casesIn } from "../../../support/cases.js";
-import { execute, ROOT } from "../../../support/processes.js";
+import { execute, needs, ROOT } from "../../../support/processes.js";
 import { project, workflow } from "../../../support/project.js";
 import { eventually } from "../../../support/waiting.js";
 import { checkChatbot } from "./support.js";
