@@ -71,7 +71,7 @@ test("a tool call is approved through the API, and not by whoever asked in Slack
   const server = await app.start();
   for (const [index, text] of ["pay", "yes"].entries()) {
     await server.post(HOOK, ...fromSlack(slackEvent({ ts: `2.${index}`, thread_ts: "1.1", text })));
-    await eventually(() => expect(service.posts[index]?.text).toContain("waits for whoever"));
+    await eventually(() => expect(service.posts[index]?.text).toContain("until an operator"));
   }
   expect(app.read("ledger.txt")).toBe("");
   await server.post(`/v1/runs/${service.posts[0].text.split(" ")[2]}/answer`, { text: "yes" });
