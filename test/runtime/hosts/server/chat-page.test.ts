@@ -50,9 +50,9 @@ test("another site embeds it with a pass, and a timer speaks in it unasked", asy
   let html;
   const shop = await site(context, () => ({ body: html }));
   const token = "the-token-of-this-server";
-  const server = await (
-    await deployment(context, cloakroom(REMINDING))
-  ).start(["--allow-origin", shop.url], { SPEXC_TOKEN: token });
+  const app = await deployment(context, cloakroom(REMINDING));
+  app.model.answer = () => JSON.stringify({ status: "running" });
+  const server = await app.start(["--allow-origin", shop.url], { SPEXC_TOKEN: token });
   const { pass } = (
     await server.post("/v1/bots/cloakroom/passes", { sender: "Zoë" }, { authorization: `Bearer ${token}` })
   ).body;

@@ -104,6 +104,7 @@ test("each WebSocket is a conversation of its own, whose messages are answered i
 
 test("a timer's words are pushed to a socket, or wait for the next reply or connection, even over a restart", async (context) => {
   const app = await deployment(context, cloakroom(REMINDING));
+  app.model.answer = () => JSON.stringify({ status: "running" });
   const first = await app.start();
   const socket = await socketTo(context, `${first.url}/v1/ws/chat/cloakroom`);
   socket.send("/init");
