@@ -2,7 +2,7 @@ import type { Span } from "../../1-parse/source.js";
 import type { Alternative } from "../../diagnostics/diagnostic.js";
 import type { Expression } from "../expression.js";
 import type { StepBase, Target } from "../step.js";
-import { PURE, type StepDescription } from "./description.js";
+import { mapValue, PURE, type StepDescription } from "./description.js";
 
 export interface AssignStep extends StepBase {
   readonly kind: "assign";
@@ -25,7 +25,7 @@ export interface Unbraced {
 
 export const ASSIGN = {
   operands: ({ value }) => [value],
-  mapData: (step, change) => ({ ...step, value: change(step.value) }),
+  mapData: mapValue,
   target: ({ target }) => target,
   blocks: null,
   control: "next",

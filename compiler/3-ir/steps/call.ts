@@ -1,7 +1,7 @@
 import type { Expression } from "../expression.js";
 import type { Argument, EffectStep } from "../step.js";
 import type { Workflow } from "../workflow.js";
-import { effectOperands, type StepDescription } from "./description.js";
+import { effectOperands, mapArguments, type StepDescription } from "./description.js";
 
 export interface CallStep extends EffectStep {
   readonly kind: "call";
@@ -23,10 +23,7 @@ export const CALL = {
     ...effectOperands(step),
   ],
   prompts: null,
-  mapData: (step, change) => ({
-    ...step,
-    arguments: step.arguments.map((each) => ({ ...each, value: change(each.value) })),
-  }),
+  mapData: mapArguments,
   target: ({ target }) => target,
   blocks: null,
   modules: {

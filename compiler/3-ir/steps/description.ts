@@ -1,5 +1,5 @@
 import type { Expression, Variable } from "../expression.js";
-import type { Block, EffectStep, Target } from "../step.js";
+import type { Argument, Block, EffectStep, Target } from "../step.js";
 import type { Workflow } from "../workflow.js";
 
 /** What every phase may ask about a kind of step. No field is optional: `null` says that the kind has none. */
@@ -68,4 +68,18 @@ export const PURE = { prompts: null, modules: null, effect: "none", canSuspend: 
 
 export function effectOperands({ name, retry, timeout }: EffectStep): (Expression | undefined)[] {
   return [name, retry, timeout];
+}
+
+export function mapValue<S extends { readonly value: Expression }>(
+  holder: S,
+  change: (value: Expression) => Expression,
+): S {
+  return { ...holder, value: change(holder.value) };
+}
+
+export function mapArguments<S extends { readonly arguments: readonly Argument[] }>(
+  step: S,
+  change: (value: Expression) => Expression,
+): S {
+  return { ...step, arguments: step.arguments.map((each) => mapValue(each, change)) };
 }

@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { StepBase } from "../step.js";
-import { PURE, type StepDescription } from "./description.js";
+import { mapValue, PURE, type StepDescription } from "./description.js";
 
 /** Makes a value the output of a step that was lowered to several. */
 export interface OutputStep extends StepBase {
@@ -10,7 +10,7 @@ export interface OutputStep extends StepBase {
 
 export const OUTPUT = {
   operands: ({ value }) => [value],
-  mapData: (step, change) => ({ ...step, value: change(step.value) }),
+  mapData: mapValue,
   target: null,
   blocks: null,
   control: "next",

@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { StepBase } from "../step.js";
-import { PURE, type StepDescription } from "./description.js";
+import { mapValue, PURE, type StepDescription } from "./description.js";
 
 export interface ReturnStep extends StepBase {
   readonly kind: "return";
@@ -9,7 +9,7 @@ export interface ReturnStep extends StepBase {
 
 export const RETURN = {
   operands: ({ value }) => [value],
-  mapData: (step, change) => ({ ...step, value: change(step.value) }),
+  mapData: mapValue,
   target: null,
   blocks: null,
   control: "return",

@@ -1,7 +1,7 @@
 import type { Named } from "../../1-parse/source.js";
 import type { Argument, EffectStep } from "../step.js";
 import type { ToolType } from "../tools.js";
-import { effectOperands, type StepDescription } from "./description.js";
+import { effectOperands, mapArguments, type StepDescription } from "./description.js";
 
 export interface ToolStep extends EffectStep {
   readonly kind: "tool";
@@ -14,10 +14,7 @@ export interface ToolStep extends EffectStep {
 export const TOOL = {
   operands: (step) => [...step.arguments.map(({ value }) => value), ...effectOperands(step)],
   prompts: null,
-  mapData: (step, change) => ({
-    ...step,
-    arguments: step.arguments.map((each) => ({ ...each, value: change(each.value) })),
-  }),
+  mapData: mapArguments,
   target: ({ target }) => target,
   blocks: null,
   modules: null,

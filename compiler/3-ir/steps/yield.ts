@@ -1,6 +1,6 @@
 import type { Expression } from "../expression.js";
 import type { StepBase } from "../step.js";
-import { PURE, type StepDescription } from "./description.js";
+import { mapValue, PURE, type StepDescription } from "./description.js";
 
 /** The last step of a loop with `collect`. */
 export interface YieldStep extends StepBase {
@@ -10,7 +10,7 @@ export interface YieldStep extends StepBase {
 
 export const YIELD = {
   operands: ({ value }) => [value],
-  mapData: (step, change) => ({ ...step, value: change(step.value) }),
+  mapData: mapValue,
   target: null,
   blocks: null,
   control: "yield",
