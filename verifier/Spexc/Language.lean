@@ -1,4 +1,5 @@
 import Spexc.Expr
+import Spexc.Marks
 import Spexc.Polynomial
 
 /-!
@@ -79,6 +80,8 @@ inductive Stmt where
   | both (site : Site) (left right : Stmt)
   /-- An iteration that runs at the same time as copies of itself, each with its `own` variables. -/
   | iteration (site : Site) (own : List Var) (body : Stmt)
+  /-- Runs the body, and notes what it does to the labels of text. -/
+  | marked (mark : Mark) (body : Stmt)
 
 /-- One file, under the settings and sizes that its callers give it. -/
 structure Module where

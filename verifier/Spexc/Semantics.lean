@@ -146,6 +146,8 @@ def Stmt.run (size : Size → Nat) (call : Call) : Stmt → Place → Store → 
         leaf ⟨if l.ending = .done ∧ r.ending = .done then .done else .fail, r.store, l.touched.join r.touched⟩
   | .iteration site own body, place, store =>
     (body.run size call place store).bind fun r => noteIf (raceOn site (r.touched.writesOutside own)) (leaf r)
+  | .marked mark body, place, store =>
+    note (.enter mark) <| (body.run size call place store).bind fun r => note (.leave r.ending) (leaf r)
 
 /-! ## Programs -/
 

@@ -25,6 +25,9 @@ structure Place where
 inductive Event where
   | request (path : String)
   | tool (path : String) (name : String)
+  -- The start and the end of marked work.
+  | enter (mark : Mark)
+  | leave (ending : Ending)
   -- The three kinds of fault.
   | unset (site : Site) (x : Var)
   | race (site : Site)

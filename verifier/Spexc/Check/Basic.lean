@@ -90,6 +90,12 @@ theorem deciding_safe {place site isContract e store given work} {post : Result 
   · exact failure
   · simp only [Operations.Allow] at allowed; simpa only [allowed] using h
 
+theorem marked_safe {size mark body place store} {post : Result → Prop}
+    (h : (Stmt.run size call body place store).Safe ops good post)
+    (marks : (∀ mark, good (.enter mark)) ∧ ∀ ending, good (.leave ending) := by simp) :
+    ((Stmt.marked mark body).run size call place store).Safe ops good post :=
+  ⟨marks.1 _, h.bind fun _ h => ⟨marks.2 _, h⟩⟩
+
 /-- A step fails and changes nothing, or saves a value that meets its `ensures`. -/
 theorem step_safe {size site reads action saves conditions place store} {post : Result → Prop}
     (calls : call.Safe ops good) (requests : ∀ path, good (.request path))

@@ -107,7 +107,7 @@ def Stmt.goals : Stmt → (post : Ending → Goals) → Goals
   | .both _ left right, post =>
     (right.goals fun e => if e = .done then post .done else post .fail).force fun ifDone =>
     (right.goals fun _ => post .fail).force fun ifFailed => left.goals fun e => if e = .done then ifDone else ifFailed
-  | .iteration _ _ body, post => body.goals post
+  | .iteration _ _ body, post | .marked _ body, post => body.goals post
 
 def Stmt.unproved (s : Stmt) : List Fault :=
   ((s.goals fun _ => []).given []).map fun goal => { site := goal.site, text := goal.text }
@@ -260,6 +260,7 @@ theorem Stmt.goals_sound {size call} (calls : Call.Safe ops (fun e => ∀ site, 
     refine (ihLeft _ _ _ pre).bind fun l h => ?_
     split at h <;> exact (ihRight _ _ _ h).bind fun r _ => .noteIf (by grind [raceOn]) (by grind [Safe])
   | iteration site own body ih => exact (ih _ _ _ pre).bind fun r h => .noteIf (by grind [raceOn]) h
+  | marked _ _ ih => exact marked_safe (ih _ _ _ pre)
 
 theorem Program.meetsRequires {p : Program} (h : p.passes Stmt.unproved) : p.MeetsRequires :=
   always fun m hm _ _ _ _ calls => by

@@ -56,7 +56,7 @@ def Stmt.cost (budget : Nat → Polynomial) : Stmt → Cost
   | .branch _ _ _ a b => (a.cost budget).either (b.cost budget)
   | .repeat _ limit body => .flat (times limit (body.cost budget).most)
   | .both _ a b => .flat (plus (a.cost budget).most (b.cost budget).most)
-  | .iteration _ _ body => body.cost budget
+  | .iteration _ _ body | .marked _ body => body.cost budget
 
 def Program.budget (p : Program) (m : Nat) : Polynomial := (p.modules[m]?.map (·.budget)).getD []
 
@@ -230,6 +230,9 @@ theorem Stmt.cost_sound (calls : ∀ m path, (call m path).AtMost ((budget m).ev
     exact (ihA _ _).bind fun _ _ hl => (ihB _ _).bind fun _ _ hr =>
       .noteIf (by grind [raceOn, Event.asksModel]) (by simpa [Spends] using Nat.add_le_add hl.1 hr.1)
   | iteration site own body ih => exact (ih _ _).bind fun _ _ h => .noteIf (by grind [raceOn, Event.asksModel]) h
+  | marked _ _ ih =>
+    simp only [run, Spends]
+    exact (ih _ _).bind fun _ _ h => by simpa [Spends, modelCalls, Event.asksModel] using h
 
 theorem Program.endsWithin {p : Program} {bound} (h : p.affords bound) : p.EndsWithin bound := by
   simp only [affords, Bool.and_eq_true, List.all_eq_true] at h

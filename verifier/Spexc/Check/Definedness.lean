@@ -56,7 +56,7 @@ def Stmt.flow : Stmt → VarSet → Exits
     let a := left.flow set
     let b := right.flow set
     .leaf (a.faults ++ b.faults) (a.done.bind fun l => b.done.map (l ||| ·)) set
-  | .iteration _ _ body, set => body.flow set
+  | .iteration _ _ body, set | .marked _ body, set => body.flow set
 
 def Stmt.unsetReads (s : Stmt) : List Fault := (s.flow 0).faults
 
@@ -135,6 +135,7 @@ theorem Stmt.flow_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ sit
       (ihRight _ _ _ ok.2 (by grind)).bind fun r ⟨_, _, _, _⟩ => .noteIf (by grind [raceOn]) ⟨by grind, ?_⟩
     split <;> simp_all [Exits.at, Store.Covers] <;> grind
   | iteration site own body ih => exact (ih _ _ _ ok covered).bind fun r h => .noteIf (by grind [raceOn]) h
+  | marked _ _ ih => exact marked_safe (ih _ _ _ ok covered)
 
 theorem Program.readsOnlySet {p : Program} (h : p.passes Stmt.unsetReads) : p.ReadsOnlySet :=
   always fun m hm _ _ _ _ calls => (m.body.flow_sound calls 0 _ _ (passes_iff.mp h m hm) (by simp)).mono fun _ _ => trivial

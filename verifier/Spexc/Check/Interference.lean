@@ -17,7 +17,7 @@ def Stmt.survey : Stmt → Footprint × List Fault
   | .require .. | .exit _ => (⟨0, 0⟩, [])
   | .on _ a b => (a.survey.1.join b.survey.1, a.survey.2 ++ b.survey.2)
   | .branch _ reads _ a b => ((reads.footprint []).join (a.survey.1.join b.survey.1), a.survey.2 ++ b.survey.2)
-  | .repeat _ _ body => body.survey
+  | .repeat _ _ body | .marked _ body => body.survey
   | .both site a b =>
     (a.survey.1.join b.survey.1, contest site (a.survey.1.conflicts b.survey.1) ++ a.survey.2 ++ b.survey.2)
   | .iteration site own body => (body.survey.1, contest site (body.survey.1.writesOutside own) ++ body.survey.2)
@@ -73,6 +73,7 @@ theorem Stmt.survey_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ s
   | iteration site own body ih =>
     refine (ih _ _ ok.2).bind fun r hr => .noteIf (fun e h => (no_race ok.1 ?_ e h).elim) hr
     grind [Footprint.Within, Footprint.writesOutside]
+  | marked _ _ ih => exact marked_safe (ih _ _ ok)
 
 theorem Program.raceFree {p : Program} (h : p.passes Stmt.races) : p.RaceFree :=
   always fun m hm _ _ _ _ calls => (m.body.survey_sound calls _ _ (passes_iff.mp h m hm)).mono fun _ _ => trivial

@@ -19,7 +19,7 @@ def Stmt.forbidden (permitted : Tools) : Stmt → List Fault
   | .step site _ action .. => (action.tools.beyond permitted).map fun text => { site, text }
   | .require .. | .exit _ => []
   | .on _ a b | .branch _ _ _ a b | .both _ a b => a.forbidden permitted ++ b.forbidden permitted
-  | .repeat _ _ body | .iteration _ _ body => body.forbidden permitted
+  | .repeat _ _ body | .iteration _ _ body | .marked _ body => body.forbidden permitted
 
 /-! ## Soundness -/
 
@@ -47,6 +47,7 @@ theorem Stmt.forbidden_sound {ops size call permitted}
   | both _ _ _ ihA ihB =>
     exact (ihA _ _ ok.1).bind fun _ _ => (ihB _ _ ok.2).bind fun _ _ => .noteIf (by grind [raceOn]) trivial
   | iteration _ _ _ ih => exact (ih _ _ ok).bind fun _ _ => .noteIf (by grind [raceOn]) trivial
+  | marked _ _ ih => exact marked_safe (ih _ _ ok)
 
 theorem Program.callsOnly {p : Program} {permitted} (h : p.passes (Stmt.forbidden permitted)) : p.CallsOnly permitted :=
   always fun m hm _ _ _ _ calls => m.body.forbidden_sound calls _ _ (passes_iff.mp h m hm)
