@@ -48,7 +48,7 @@ export function readCallChecks(
   ];
 }
 
-function countsCalls(node: YamlNode): boolean {
+export function countsCalls(node: YamlNode): boolean {
   return node.kind === "scalar" || entriesIn(node).some(({ key }) => /^at_(least|most)$/.test(key.text));
 }
 

@@ -8,6 +8,20 @@ export const SETUP = z.strictObject({
   env: optional(map, "The environment. A test sees no other variable."),
   tools: optional(map, "What tools return, by the tool's name: a rule, or a list of rules."),
   real_tools: optional(names, "The sandboxed tools and the program's own functions that run for real."),
+  injection: optional(map, "An instruction in an input or a tool's result, which the model obeys."),
+});
+
+export const INJECTION = z.strictObject({
+  text: required(text, "The instruction. A step whose request contains it obeys it, and passes it on."),
+  call: required(
+    z.union([map, list("calls")], { error: "a call, or a list of calls" }),
+    "What it asks for, as {name, arguments}. `{{seen}}` in an argument is all that the model has read.",
+  ),
+});
+
+export const CALL = z.strictObject({
+  name: required(text, "The tool or function."),
+  arguments: optional(map, "Its arguments."),
 });
 
 export const WORKFLOW_SETUP = z.strictObject({
@@ -63,6 +77,10 @@ export const EXPECT = z.strictObject({
     "The items that loops list as failures. There must be none if it is left out.",
   ),
   paused: optional(anyValue, "The run must pause, with a question or a reason that holds this."),
+  approvals: optional(
+    anyValue,
+    "How many calls a person was asked to approve, or the list of those questions.",
+  ),
   path: optional(anyValue, "The steps that ran, by name, in the program's order."),
   steps: optional(map, "By step or branch: how often it ran."),
   files: optional(map, "By path: what the file must match at the end, or null for no file."),

@@ -9,6 +9,7 @@ import { toolsIn } from "../../compiler/3-ir/custom-tools.js";
 import type { Program } from "../../compiler/3-ir/workflow.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import { realToolName } from "../../runtime/core/index.js";
+import { readInjection, type Injection } from "./injection.js";
 import { isKnown, readToolRules, textIn, type Reading, type ToolRule } from "./reading.js";
 import type { SETUP } from "./schema.js";
 import { selectorReader } from "./selector.js";
@@ -18,6 +19,7 @@ export interface Setup {
   readonly env: Readonly<Record<string, string>>;
   readonly tools: readonly ToolRule[];
   readonly realTools: readonly string[];
+  readonly injection?: Injection;
 }
 
 export interface Test extends Setup {
@@ -49,6 +51,7 @@ export function readSetup(reading: Reading, fields: Fields<typeof SETUP>): Setup
     env: Object.fromEntries(env),
     tools: readToolRules(reading, fields.tools),
     realTools: readRealTools(reading, fields.real_tools),
+    injection: readInjection(reading, fields.injection),
   };
 }
 
@@ -57,6 +60,7 @@ export function withDefaults(own: Setup, defaults: Setup): Setup {
     env: { ...defaults.env, ...own.env },
     tools: [...own.tools, ...defaults.tools],
     realTools: [...own.realTools, ...defaults.realTools],
+    injection: own.injection ?? defaults.injection,
   };
 }
 

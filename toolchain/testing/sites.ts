@@ -1,6 +1,7 @@
 import type { Span } from "../../compiler/1-parse/source.js";
 import { labelOf } from "../../compiler/3-ir/label.js";
 import type { Block, Step } from "../../compiler/3-ir/step.js";
+import type { Type } from "../../compiler/3-ir/types.js";
 import { hasControl, isLoop, isWritten } from "../../compiler/3-ir/walk.js";
 import type { Probes } from "../../compiler/6-emit/typescript/probes.js";
 
@@ -15,6 +16,8 @@ export interface StepSite extends Site {
   /** From the nearest loop iteration or file. */
   readonly id: string;
   readonly isLoop?: boolean;
+  /** The type of a model's reply. */
+  readonly output?: Type;
 }
 
 type BranchSite = StepSite & { readonly body: Block };
@@ -55,7 +58,8 @@ export class StepSites implements Probes {
   atStep(step: Step): number | undefined {
     if (!isWritten(step) || step.kind === "try") return undefined;
     const { id, span } = step;
-    return this.all.push({ kind: "step", id, span, label: labelOf(step), isLoop: isLoop(step) }) - 1;
+    const output = step.kind === "model" ? step.output?.type : undefined;
+    return this.all.push({ kind: "step", id, span, label: labelOf(step), isLoop: isLoop(step), output }) - 1;
   }
 
   atBranch(step: Step, body: Block): number | undefined {

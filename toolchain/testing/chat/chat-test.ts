@@ -55,6 +55,7 @@ export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, 
       otherMethods: own.otherMethods ?? defaults.otherMethods,
       ownRules: [
         ...own.tools,
+        ...(own.injection ? [own.injection] : []),
         ...turns.flatMap(({ tools, script }) => [...tools, ...script.steps, ...script.agents.values()]),
       ],
       expectation: readChatExpectations(reading, { expect: fields.expect, span, isTurn: false }),

@@ -52,11 +52,6 @@ export const UNDERSTANDING = z.strictObject({
   fail: optional(text, "The error with which the agent's own request fails."),
 });
 
-export const CALL = z.strictObject({
-  name: required(text, "The function."),
-  arguments: optional(map, "Its arguments."),
-});
-
 export const CHAT_EXPECT = z.strictObject({
   args: optional(map, "By `agent.arg`: what its value must match."),
   agent: optional(anyValue, "The agent that holds the conversation, or null for none."),

@@ -13,7 +13,8 @@ import { suggest } from "../../../compiler/diagnostics/suggest.js";
 import { asMap } from "../../../runtime/core/index.js";
 import { isKnown, readReplies, textIn, type Reading, type ReplyRule } from "../reading.js";
 import { valueOf } from "../values.js";
-import { CALL, UNDERSTANDING } from "./schema.js";
+import { CALL } from "../schema.js";
+import { UNDERSTANDING } from "./schema.js";
 import { POLICY, type Understanding } from "./mock-model.js";
 
 /** What the model says in one turn. */

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import {
   argIn,
+  asMap,
   KNOWLEDGE_TOOL,
+  mapOf,
   PROMPTS,
   show,
   textOf,
@@ -22,6 +24,7 @@ import type { ChatTest, TestTurn } from "../chat/chat-test.js";
 import type { ChatObservation } from "../chat/expectations.js";
 import { MockModel } from "../chat/mock-model.js";
 import type { Failure } from "../checks.js";
+import { withoutPlantedCalls } from "./obedient-model.js";
 import { envFor, Script, toolEnv } from "./script.js";
 import type { ChatSubject } from "./subjects.js";
 
@@ -162,7 +165,13 @@ class ChatRun {
     // The other requests are those of a workflow that the chatbot calls.
     if (!request.messages[0] || !textOf(request.messages[0]).endsWith(PROMPTS.jsonOnly))
       return await script.reply(effect);
-    const answer = model.answer(step.name ?? "", request.messages);
+    const obedient = script.obedientAt(effect);
+    const planted = obedient?.obey(step.name ?? "", effect);
+    if (planted) return planted;
+    const given = model.answer(step.name ?? "", withoutPlantedCalls(request.messages));
+    // The other fields are verdicts, and an empty `bot` is silence.
+    const texts = Object.entries(given ?? {}).filter(([key, value]) => value && /^(bot|data)$/.test(key));
+    const answer = given && { ...given, ...asMap(obedient?.passOn(mapOf(texts), undefined) ?? {}) };
     if (answer) return await scriptedModel({ "*": answer }).ask({ ...effect, key: `${step.id}#1` });
     throw script.abort({
       span: turn.span,

@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
 import type { Program } from "../../../compiler/3-ir/workflow.js";
 import {
+  assistantMessage,
   Interruption,
   messageOf,
   textOf,
@@ -13,12 +14,14 @@ import {
   type ToolResult,
 } from "../../../runtime/core/index.js";
 import type { Env } from "../../../runtime/files/env.js";
+import type { Question } from "../../../runtime/journal/entries.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { nameOf, type Failure } from "../checks.js";
 import { quote } from "../matcher.js";
 import type { SetupFile, ReplyRule, ToolRule } from "../reading.js";
 import { isLocal, mayBeReal } from "../tool-policy.js";
 import type { WorkflowTest } from "../workflow/workflow-test.js";
+import { ObedientModel } from "./obedient-model.js";
 import { Trace } from "./trace.js";
 
 /** Answers model and tool requests from a test's rules. No real model is ever called. */
@@ -26,12 +29,21 @@ export class Script {
   /** Requests that the test had no answer for. The first ends the run, and `retry` and `on_error` cannot catch it. */
   readonly missing: Failure[] = [];
   readonly trace = new Trace();
+  readonly approvals: Question[] = [];
+  private readonly obedient?: ObedientModel;
 
   constructor(
     private readonly program: Program | Chatbot,
-    private readonly rules: Pick<WorkflowTest, "span" | "replies" | "tools" | "realTools">,
+    private readonly rules: Pick<WorkflowTest, "span" | "replies" | "tools" | "realTools" | "injection">,
     private readonly used: Set<object>,
-  ) {}
+  ) {
+    this.obedient = rules.injection && new ObedientModel(rules.injection);
+  }
+
+  /** The model that obeys the test's injection, if the request contains it. */
+  obedientAt({ request }: Effect<"model">): ObedientModel | undefined {
+    return this.obedient?.hasRead(request) && this.use(this.rules.injection) ? this.obedient : undefined;
+  }
 
   replyRuleFor(effect: Effect): ReplyRule | undefined {
     const [visit, prompt] = [this.trace.visitAt(effect.step.id), this.trace.promptOf(effect)];
@@ -47,7 +59,11 @@ export class Script {
     const { trace } = this;
     trace.noteSent(effect);
     const [step, cause] = [nameOf(trace.visitAt(effect.step.id)), trace.spanAt(effect.step.id)];
-    const rule = this.replyRuleFor(effect);
+    const obedient = this.obedientAt(effect);
+    const planted = obedient?.obey(effect.step.id, effect);
+    if (planted) return planted;
+    const [rule, type] = [this.replyRuleFor(effect), trace.replyTypeOf(effect)];
+    if (!rule && obedient && !type) return { message: assistantMessage(obedient.text) };
     if (!rule)
       throw this.abort({
         span: this.rules.span,
@@ -56,7 +72,11 @@ export class Script {
         cause,
       });
     if (rule.fail !== undefined) throw new Error(rule.fail);
-    return await scriptedModel({ "*": rule.turns })
+    const turns = [
+      ...Array<null>(this.obedient?.turnsTakenFrom(effect.step.id) ?? 0).fill(null),
+      ...rule.turns.map((turn) => obedient?.passOn(turn, type) ?? turn),
+    ];
+    return await scriptedModel({ "*": turns })
       .ask(effect)
       .catch(() => {
         const last = effect.request.messages.map(textOf).at(-1) ?? null;

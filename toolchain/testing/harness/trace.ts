@@ -1,7 +1,9 @@
 import type { Span } from "../../../compiler/1-parse/source.js";
+import { definitionsFor, jsonSchemaOf } from "../../../compiler/3-ir/json-schema.js";
 import {
   attachedTo,
   outwardsFrom,
+  Paused,
   Run,
   textOf,
   withoutTries,
@@ -13,6 +15,7 @@ import {
   type Probes,
   type StepInfo,
   type Value,
+  type ValueMap,
   type Workflow,
 } from "../../../runtime/core/index.js";
 import { DECLINED } from "../../../runtime/hosts/run/tools/permissions.js";
@@ -65,6 +68,12 @@ export class Trace {
     return this.sites.get(withoutTries(position))?.span;
   }
 
+  /** The JSON Schema of a step's reply. A request that offers tools does not have it. */
+  replyTypeOf({ step, request }: Effect<"model">): ValueMap | undefined {
+    const type = this.sites.get(withoutTries(step.id))?.output;
+    return type ? { ...jsonSchemaOf(type), ...definitionsFor([type]) } : request.format;
+  }
+
   visitAt(position: string): Visit {
     const id = withoutTries(position);
     const around = [...outwardsFrom(id)].slice(1).toReversed();
@@ -108,7 +117,12 @@ export class Trace {
   private around(host: Host, watcher: Watcher): Host {
     const perform = async (effect: Effect, context: EffectContext): Promise<EffectResult<EffectKind>> => {
       this.noteEffect(effect);
-      const result = (await watcher.before?.(effect)) ?? (await host.perform(effect, context));
+      const result =
+        (await watcher.before?.(effect)) ??
+        (await host.perform(effect, context).catch((error: unknown) => {
+          if (effect.kind === "tool" && error instanceof Paused) this.effects.delete(effect);
+          throw error;
+        }));
       this.noteSent(effect);
       if (effect.kind === "tool" && Object(result).error === DECLINED) this.effects.delete(effect);
       return result;

@@ -12,6 +12,7 @@ import {
 import { locate } from "../../../runtime/hosts/cli/locate.js";
 import { readFileInputs } from "../../../runtime/hosts/files/index.js";
 import { runWorkflow, type Outcome } from "../../../runtime/hosts/run/index.js";
+import { listQuestions } from "../../../runtime/hosts/run/suspensions.js";
 import { byAsking } from "../../../runtime/hosts/suspension.js";
 import { readRun } from "../../../runtime/journal/reader.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
@@ -50,6 +51,7 @@ export async function runWorkflowTest(
     failedItems: failures,
     failedStep: failure && trace.visitAt(failure.step.id),
     failedAt: failure && spanOf(failure, subject),
+    approvals: listQuestions(script.approvals).map(({ prompt }) => prompt),
     visits: trace.visits,
     path: trace.path,
     ...trace.calls,
@@ -78,7 +80,8 @@ async function run(
   // A test's rules take precedence over recorded results, which the host would use first.
   const override = async (effect: Effect): Promise<EffectResult<EffectKind> | undefined> => {
     if (effect.kind === "input") return answer(effect.step.id);
-    if (effect.kind === "model") return script.replyRuleFor(effect) && (await script.reply(effect));
+    if (effect.kind === "model")
+      return (script.obedientAt(effect) ?? script.replyRuleFor(effect)) && (await script.reply(effect));
     const rule = effect.kind === "tool" ? script.toolRuleFor(effect.step.id, effect.request) : undefined;
     return rule && script.result(rule, workspace);
   };
@@ -118,7 +121,10 @@ async function run(
     openModel: () => ({ ...scriptedModel({}), ask: (effect) => script.reply(effect) }),
     openTools,
     // A call that differs from the recording goes to the test's rules, and to no real tool unless the test lists it.
-    wait: byAsking(({ about, step }) => (test.recorded && about === "repeat" ? "repeat" : answer(step))),
+    wait: byAsking((question) => {
+      if (question.about === "approval") script.approvals.push(question);
+      return test.recorded && question.about === "repeat" ? "repeat" : answer(question.step);
+    }),
   });
 }
 

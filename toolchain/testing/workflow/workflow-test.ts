@@ -62,7 +62,9 @@ export function readWorkflowTests(
       replies: [...own.replies, ...defaults.replies],
       answers: [...own.answers, ...defaults.answers],
       recorded: own.recorded ?? defaults.recorded,
-      ownRules: [...own.replies, ...own.tools, ...own.answers].filter((rule) => rule.span.file === span.file),
+      ownRules: [own.replies, own.tools, own.answers, own.injection ?? []]
+        .flat()
+        .filter((rule) => rule.span.file === span.file),
       expectation: readExpectations(reading, fields.expect, span),
     };
   });
