@@ -1,6 +1,7 @@
 import type { MapKey } from "../../runtime/core/index.js";
 import type { Span } from "../1-parse/source.js";
 import type { OperationName } from "./operations.js";
+import type { Type } from "./types.js";
 
 /** A symbol. Names are resolved once, and the emitter picks the printed name late. */
 export interface Variable {
@@ -16,6 +17,8 @@ export interface Variable {
   readonly role: "named" | "builtin" | "bound" | "conversation" | "prompt" | "held" | "discarded" | "copy";
   /** The names that `for key, value in` gives to the positions of a bound variable. */
   readonly parts?: readonly string[];
+  /** That of a tool's parameter, for a bound variable that is an argument of the call that a guard judges. */
+  readonly type?: Type;
 }
 
 export type Expression = {

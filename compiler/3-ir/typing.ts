@@ -53,7 +53,7 @@ export class Typing {
         return expression.isStrict ? STRING : typeOfLiteral(expression.value);
       case "read":
         return expression.variable.role === "bound"
-          ? (this.bound.get(expression.variable) ?? ANY)
+          ? (this.bound.get(expression.variable) ?? expression.variable.type ?? ANY)
           : this.typeOfRead(expression);
       case "env":
         return UNTYPED_TEXT;

@@ -1,5 +1,6 @@
 import { obtain } from "../../runtime/core/index.js";
 import type { Expression, Variable } from "./expression.js";
+import type { Rule } from "./rules.js";
 import type { Block, ContractStep, Step, Target } from "./step.js";
 import type { Control, ModuleUse } from "./steps/description.js";
 import { describe, type StepWith } from "./steps/index.js";
@@ -56,6 +57,10 @@ export function writtenBy(step: Step): Variable[] {
 
 export function modulesOf(step: Step): readonly ModuleUse[] {
   return describe(step).modules?.of(step) ?? NONE;
+}
+
+export function rulesOf(step: Step): readonly Rule[] {
+  return ("rules" in step && step.rules) || NONE;
 }
 
 export function withModules(step: Step, change: (module: Workflow) => Workflow): Step {

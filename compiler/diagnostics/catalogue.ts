@@ -56,6 +56,7 @@ export const CATALOGUE = {
   "loop-stuck": ["warning", "Nothing in a loop can change its condition"],
   "module-missing": ["error", "A module cannot be found"],
   "module-recursion": ["error", "A module always calls itself"],
+  "name-ambiguous": ["error", "A guard reads a name that is both an argument and a variable"],
   "output-conflict": ["error", "Two programs would be built into one file"],
   "output-stale": ["error", "Committed output differs from what the source compiles to"],
   "overlap-possible": ["note", "Steps wait for each other only because they are offered tools"],

@@ -19,6 +19,13 @@ export function lowerCondition(context: Context, node: YamlScalar): Expression {
     : literal(node.value, node.span);
 }
 
+/** A bare word is never text here, or a misspelt argument would leave a guard that judges nothing. */
+export function lowerGuardCondition(context: Context, node: YamlScalar): Expression {
+  return typeof node.value === "string"
+    ? lenient(lowerBare(context, node, "condition", GuardLowering))
+    : literal(node.value, node.span);
+}
+
 export function lowerContracts(context: Context, node: YamlNode | undefined): Contract[] {
   return itemsOf(node).flatMap((item) => {
     const written = entryOf(item, "condition")?.node ?? item;
@@ -41,14 +48,16 @@ export function lowerReference(context: Context, node: YamlScalar): Expression {
   return (isExpression ? undefined : lookUpPath(context, source)) ?? lowerBare(context, node, "value");
 }
 
-function lowerBare(context: Context, node: YamlScalar, noun: string): Expression {
+function lowerBare(
+  context: Context,
+  node: YamlScalar,
+  noun: string,
+  Lowering: typeof ConditionLowering = ConditionLowering,
+): Expression {
   const source = locate(node);
   const syntax = parseSource(source, "extended");
   if (!(syntax instanceof ExpressionSyntaxError))
-    return new ConditionLowering(source, new Set(noun === "condition" ? [syntax] : [])).lower(
-      context,
-      syntax,
-    );
+    return new Lowering(source, new Set(noun === "condition" ? [syntax] : [])).lower(context, syntax);
   const span = source.spanOf(syntax.range.start, syntax.range.end);
   const help =
     "Compare with ==, !=, <, <=, >, >= or in; combine with and, or and not; and quote text that is more than one word.";
@@ -162,7 +171,7 @@ class ConditionLowering extends ExpressionLowering {
   }
 
   /** The text of a name or dotted path that names no variable. */
-  private wordIn(context: Context, syntax: Syntax): string | undefined {
+  protected wordIn(context: Context, syntax: Syntax): string | undefined {
     let head = syntax;
     while (head.kind === "attribute") head = head.of;
     if (
@@ -173,6 +182,10 @@ class ConditionLowering extends ExpressionLowering {
       return undefined;
     return this.source.text.slice(syntax.start, syntax.end);
   }
+}
+
+class GuardLowering extends ConditionLowering {
+  protected override wordIn(): undefined {}
 }
 
 /** The parts of which only the truth is used. `isTest` says so of the whole. */

@@ -10,7 +10,7 @@ import { lowerBudget, lowerSandbox } from "./limits.js";
 import { lowerModels } from "./models.js";
 import type { CONFIG, STEP_SETTINGS } from "./schema.js";
 import { envText, lowerArgument, lowerData } from "./text.js";
-import { lowerApprovals, lowerToolNames } from "./tool-names.js";
+import { lowerToolNames } from "./tool-names.js";
 
 export type Settings = Fields<typeof CONFIG>;
 type StepSettings = Fields<typeof STEP_SETTINGS>;
@@ -20,6 +20,7 @@ type Entry = [keyof Config, Expression | undefined];
 export function lowerConfig(
   settings: Settings,
   submodules: readonly string[],
+  approved: readonly Named[],
   table: ToolTable,
   report: Report,
 ): Map<keyof Config, Expression> {
@@ -29,7 +30,7 @@ export function lowerConfig(
     ...modelSettings(settings, settings.model_kwargs && lowerData(settings.model_kwargs, envText)),
     ["enabledTools", tools && nameList(lowerToolNames(tools, submodules, table, report), tools)],
     ["enabledSubmodules", modules && nameList(namesIn(modules), modules)],
-    ["approve", approve && nameList(lowerApprovals(approve, submodules, table, report), approve)],
+    ["approve", approve && nameList(approved, approve)],
     ["exposeSubmodulesAsTools", flag(settings.expose_submodules_as_tools)],
     ["enableInlineToolCalls", flag(settings.enable_inline_tool_calls)],
     ["inlineToolCallsOnly", flag(settings.inline_tool_calls_only)],

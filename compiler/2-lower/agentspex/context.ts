@@ -8,6 +8,7 @@ import { suggest } from "../../diagnostics/suggest.js";
 import type { PromptFiles } from "../prompt-files.js";
 import type { Modules } from "./modules.js";
 import type { Names } from "./names.js";
+import type { FileRule } from "./rules.js";
 import type { Keyword } from "./steps/keyword.js";
 
 /** The state of lowering at one place in a file. */
@@ -22,6 +23,7 @@ export interface Context {
   readonly types: Workflow["types"];
   /** By tool name. */
   readonly submodules: ReadonlyMap<string, Workflow | undefined>;
+  readonly rules: readonly FileRule[];
   readonly enabledSubmodules?: readonly string[];
   /** Each concurrent branch has a `prev_output` and a conversation of its own. */
   readonly previous: Variable;

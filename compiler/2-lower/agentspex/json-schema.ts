@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { convert, inner, maybe, refined } from "../../1-parse/json-schema.js";
 import { MCP_SERVERS } from "../custom-tools/schema.js";
+import { ruleSchemas } from "../rule-schema.js";
 import {
   BUDGET,
   CONFIG,
@@ -28,7 +29,7 @@ export function workflowJsonSchema(): object {
     refined(FUNCTION_PARAMETERS, { model: parameterList(), context: parameterList() }),
   ]);
   const file = refined(FILE, {
-    config: maybe(refined(CONFIG, { budget: maybe(BUDGET), sandbox: maybe(SANDBOX) })),
+    config: maybe(refined(CONFIG, { budget: maybe(BUDGET), sandbox: maybe(SANDBOX), ...ruleSchemas() })),
     mcp_servers: maybe(MCP_SERVERS),
     submodules: maybe(z.union([z.array(submodule), z.record(z.string(), submodule)])),
     function: maybe(refined(FUNCTION, { parameters: maybe(parameters) })),

@@ -21,6 +21,7 @@ import { declareTools } from "../custom-tools/declare.js";
 import { ToolTable } from "../custom-tools/tool-table.js";
 import { PendingJoins } from "./joined.js";
 import { withPassedText } from "./passed-text.js";
+import { narrowRules } from "./rules.js";
 import { PendingPrompts } from "./sections.js";
 import { isWorkflow, openWorkflow, variantName, type Role } from "./workflow.js";
 
@@ -124,6 +125,7 @@ export class Modules {
     const lowered = { entry, workflows: [...this.workflows.values()], customTools };
     const program = withPassedText(lowered, this.joins, (module, texts) => this.variantOf(module, texts));
     this.prompts.resolve(program, this.report);
+    narrowRules(program);
     return program;
   }
 

@@ -12,6 +12,7 @@ import {
   steps,
   text,
 } from "../../1-parse/schema.js";
+import { RULES } from "../rule-schema.js";
 import { models } from "./models.js";
 
 const fromEnv = z.string().check(z.includes("${"));
@@ -76,7 +77,7 @@ export const CONFIG = z.strictObject({
   model_name: optional(models, "Another name for model."),
   ...MODEL_SETTINGS,
   budget: optional(map, "What the whole run may spend before it pauses."),
-  approve: optional(names, "The tools that wait for a person's yes."),
+  ...RULES,
   sandbox: optional(map, "Where the code that a model wrote runs, and within what limits."),
   plan_revision_max_steps: ignored("There is no plan revision. Remove the key."),
   max_tokens: ignored("To cap a reply, put `max_tokens` under `model_kwargs`."),

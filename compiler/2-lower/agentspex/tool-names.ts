@@ -36,23 +36,6 @@ export function lowerToolNames(
   });
 }
 
-/** An `approve` list, under the tools' real names. */
-export function lowerApprovals(
-  node: YamlNode,
-  submodules: readonly string[],
-  tools: ToolTable,
-  report: Report,
-): Named[] {
-  return scalarsIn(node).flatMap((item) => {
-    const { text, span } = item;
-    if (!submodules.includes(text)) return lowerToolName(item, tools, report);
-    report("value-invalid", span, `\`${text}\` is a submodule, and only tools can wait for approval.`, {
-      help: "List the tools that it calls. The list holds inside every module.",
-    });
-    return [];
-  });
-}
-
 export function lowerToolName({ text, span }: YamlScalar, tools: ToolTable, report: Report): Named {
   const custom = tools.find(text);
   if (custom) return { name: custom.spec.name, span };

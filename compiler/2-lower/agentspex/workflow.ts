@@ -22,6 +22,7 @@ import { alwaysLeaves, savedBy, stepsIn } from "../../3-ir/walk.js";
 import type { Parameter, Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { PromptFiles } from "../prompt-files.js";
+import { readRules } from "../written-rules.js";
 import { lowerConfig, type Settings } from "./config.js";
 import { bindVariable, resolveName, type Context, type FileLowering } from "./context.js";
 import { lowerType } from "./declared-type.js";
@@ -32,6 +33,7 @@ import { lowerNamedTypes } from "./named-types.js";
 import { Names } from "./names.js";
 import { lowerParameters } from "./parameters.js";
 import { lowerPrompt } from "./prompt.js";
+import { isPlainApproval, resolveRules } from "./rules.js";
 import { CONFIG, FILE } from "./schema.js";
 import { lowerBlock } from "./steps/block.js";
 import { KEYWORDS } from "./steps/index.js";
@@ -115,7 +117,10 @@ export function openWorkflow(
     const submodules = lowerSubmodules(fields.submodules, modules, report);
     // A file with no submodules of its own may still filter those of the modules that it calls.
     if (submodules.size > 0) checkSubmoduleNames(settings.enabled_submodules, submodules, report);
-    const lowered = lowerConfig(settings, [...submodules.keys()], modules.tools, report);
+    const resolved = resolveRules(readRules(config, report), submodules, modules.tools, report);
+    const rules = resolved.filter((rule) => !isPlainApproval(rule));
+    const approved = resolved.filter(isPlainApproval).map(({ tool }) => tool);
+    const lowered = lowerConfig(settings, [...submodules.keys()], approved, modules.tools, report);
     for (const key of role.isEntry ? [] : (["budget", "sandbox"] as const)) {
       const node = settings[key];
       if (node) reportInModule(key, node, modules.isSetByEntry(key), report);
@@ -123,7 +128,7 @@ export function openWorkflow(
     }
     workflow.config = lowered;
 
-    const parts = { workflow, role, fields, settings, block, submodules, modules, promptFiles };
+    const parts = { workflow, role, fields, settings, block, submodules, rules, modules, promptFiles };
     const first = new BodyLowering(parts, new Names());
     const final = first.names.needsSecondPass ? new BodyLowering(parts, new Names(first.names)) : first;
     for (const mistake of final.mistakes) report(...mistake);
@@ -138,6 +143,7 @@ interface Parts {
   readonly settings: Settings;
   readonly block?: FunctionBlock;
   readonly submodules: Context["submodules"];
+  readonly rules: Context["rules"];
   readonly modules: Modules;
   readonly promptFiles: PromptFiles;
 }
@@ -173,6 +179,7 @@ class BodyLowering implements FileLowering {
       file: this,
       types: workflow.types,
       submodules: parts.submodules,
+      rules: parts.rules,
       enabledSubmodules: settings.enabled_submodules && textsIn(settings.enabled_submodules),
       previous: names.declare("prev_output", "builtin"),
       conversation: names.fresh("conversation", "conversation"),

@@ -1,9 +1,10 @@
 import type { Expression } from "../expression.js";
+import { ruleOperands, type WithRules } from "../rules.js";
 import type { Argument, EffectStep } from "../step.js";
 import type { Workflow } from "../workflow.js";
 import { effectOperands, mapArguments, type StepDescription } from "./description.js";
 
-export interface CallStep extends EffectStep {
+export interface CallStep extends EffectStep, WithRules {
   readonly kind: "call";
   /** By the path that selects each. There are several only with a `selector`, and none if the module is missing. */
   readonly modules: Map<string, Workflow>;
@@ -20,6 +21,7 @@ export const CALL = {
     step.selector,
     step.spread,
     ...[...step.arguments, ...step.ambient].map(({ value }) => value),
+    ...ruleOperands(step),
     ...effectOperands(step),
   ],
   prompts: null,

@@ -2,10 +2,11 @@ import type { Config, FileValue } from "../../../runtime/core/index.js";
 import type { Named } from "../../1-parse/source.js";
 import type { YamlMap, YamlScalar } from "../../1-parse/yaml.js";
 import type { Expression, Variable } from "../expression.js";
+import { ruleOperands, type WithRules } from "../rules.js";
 import type { Argument, Contract, Declared, EffectStep } from "../step.js";
 import { effectOperands, type ModuleUse, type StepDescription } from "./description.js";
 
-export interface ModelStep extends EffectStep {
+export interface ModelStep extends EffectStep, WithRules {
   readonly kind: "model";
   readonly instruction: Expression;
   /** Each is a file, the path of one in the workspace, or a list of those. */
@@ -61,6 +62,7 @@ export const MODEL = {
     ...step.config.values(),
     ...[...step.ambient, ...step.submodules.flatMap(({ context }) => context)].map(({ value }) => value),
     ...step.ensures.flatMap(({ condition, message }) => [condition, message]),
+    ...ruleOperands(step),
     ...effectOperands(step),
   ],
   prompts: (step) => [

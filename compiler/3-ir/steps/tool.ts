@@ -1,9 +1,10 @@
 import type { Named } from "../../1-parse/source.js";
+import { ruleOperands, type WithRules } from "../rules.js";
 import type { Argument, EffectStep } from "../step.js";
 import type { ToolType } from "../tools.js";
 import { effectOperands, mapArguments, type StepDescription } from "./description.js";
 
-export interface ToolStep extends EffectStep {
+export interface ToolStep extends EffectStep, WithRules {
   readonly kind: "tool";
   readonly tool: Named;
   /** Absent if there is no such tool. */
@@ -12,7 +13,11 @@ export interface ToolStep extends EffectStep {
 }
 
 export const TOOL = {
-  operands: (step) => [...step.arguments.map(({ value }) => value), ...effectOperands(step)],
+  operands: (step) => [
+    ...step.arguments.map(({ value }) => value),
+    ...ruleOperands(step),
+    ...effectOperands(step),
+  ],
   prompts: null,
   mapData: mapArguments,
   target: ({ target }) => target,

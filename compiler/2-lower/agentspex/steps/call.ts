@@ -7,6 +7,7 @@ import type { CallStep } from "../../../3-ir/step.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
 import { reportCodeInData } from "../code-as-text.js";
 import type { Context } from "../context.js";
+import { lowerRules } from "../rules.js";
 import { CONTRACTS } from "../schema.js";
 import { lowerTarget } from "../target.js";
 import { template } from "../text.js";
@@ -47,6 +48,7 @@ export function callStep(context: Context, fields: CallFields, place: Place): Ca
     arguments: given,
     previousOutput: read(context.previous, place.span),
     ambient: ambientReads(context, ["recursion_max_depth"], place.span),
+    rules: lowerRules(context),
     target: lowerTarget(context, fields.save_as),
   };
 }

@@ -15,6 +15,7 @@ import { lowerType } from "../declared-type.js";
 import { lowerExamples } from "../examples.js";
 import { lowerModels, models } from "../models.js";
 import { lowerPrompt } from "../prompt.js";
+import { lowerRules } from "../rules.js";
 import { STEP_SETTINGS } from "../schema.js";
 import { checkSubmoduleNames } from "../submodules.js";
 import { lowerTarget } from "../target.js";
@@ -130,6 +131,7 @@ function lowerModelStep(
       ensures: lowerContracts(afterReply, fields.ensures),
       reply,
       ambient: ambientReads(context, AMBIENT, span),
+      rules: lowerRules(context),
       target: lowerTarget(context, fields.save_as),
     },
   ];

@@ -4,6 +4,7 @@ import { typeOfTool } from "../../../3-ir/schema-type.js";
 import { toolType } from "../../../3-ir/tools.js";
 import { withWrittenFields } from "../../written-text.js";
 import { reportCodeInData } from "../code-as-text.js";
+import { lowerRules } from "../rules.js";
 import { CONTRACTS } from "../schema.js";
 import { lowerTarget } from "../target.js";
 import { lowerToolName } from "../tool-names.js";
@@ -42,6 +43,7 @@ export const TOOL = keyed("Calls a tool, with no model call.", SCHEMA, (context,
         context,
         given?.kind === "map" && type ? withWrittenFields(given, type.parameters) : given,
       ),
+      rules: lowerRules(context),
       target: lowerTarget(context, fields.save_as),
     },
   ];

@@ -88,7 +88,8 @@ export class Evaluator {
   }
 
   private read(read: ExpressionOf<"read">, state: State): Possible {
-    const fact = state.get(read.variable);
+    const { type: declared } = read.variable;
+    const fact = state.get(read.variable) ?? (declared && factOf(declared));
     const start: Gap | undefined = this.mayBeSet.has(read)
       ? undefined
       : { kind: "start", span: read.span, when: "here" };

@@ -1,0 +1,46 @@
+import type { Named } from "../1-parse/source.js";
+import { partsOf, type Expression, type Variable } from "./expression.js";
+import type { Argument } from "./step.js";
+import type { Type } from "./types.js";
+
+/** An entry of `approve`, `allow` or `bind`, with its names resolved at one step. */
+export type Rule = Guard | Binding;
+
+interface RuleBase {
+  readonly tool: Named;
+  /** The tool is a module that a model is offered. */
+  readonly isModule?: boolean;
+}
+
+export interface Guard extends RuleBase {
+  readonly kind: "approve" | "allow";
+  /** It reads the call's arguments as bound variables with a `type`. Without it, every call waits for approval. */
+  readonly when?: { readonly condition: Expression; readonly text: string };
+}
+
+export interface Binding extends RuleBase {
+  readonly kind: "bind";
+  readonly argument: Argument;
+  /** That of the tool's parameter. */
+  readonly type: Type;
+}
+
+/** A step that calls tools, itself or through modules. */
+export interface WithRules {
+  /** Those of its file's rules that bear on a tool that it can reach. A plain `approve` of a tool is in the config. */
+  rules?: readonly Rule[];
+}
+
+export function expressionOf(rule: Rule): Expression | undefined {
+  return rule.kind === "bind" ? rule.argument.value : rule.when?.condition;
+}
+
+export function ruleOperands({ rules = [] }: WithRules): (Expression | undefined)[] {
+  return rules.map(expressionOf);
+}
+
+/** The call's arguments that a condition reads. */
+export function argumentsIn(condition: Expression): Variable[] {
+  const read = partsOf([condition]).flatMap((part) => (part.kind === "read" ? part.variable : []));
+  return [...new Set(read.filter(({ type }) => type))];
+}
