@@ -1,6 +1,7 @@
 import type { CustomTool, FunctionTool, LockedServer } from "../../runtime/tools/custom/definitions.js";
 import type { Span } from "../1-parse/source.js";
 import { BUILT_IN_TOOLS } from "./tools.js";
+import type { LabelTags } from "./trust.js";
 import type { Program } from "./workflow.js";
 
 /** What the files of one program declare under `mcp_servers` and `tools`. A run has one toolbox, so they share it all. */
@@ -23,6 +24,7 @@ export interface FunctionFile {
   readonly tools: readonly FunctionTool[];
   /** Where the file defines each tool, by the tool's name. */
   readonly definitions: ReadonlyMap<string, Span>;
+  readonly tags: ReadonlyMap<string, LabelTags>;
 }
 
 export const NO_CUSTOM_TOOLS: CustomTools = { servers: [], files: [], paths: [] };

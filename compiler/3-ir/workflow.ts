@@ -3,6 +3,7 @@ import type { Named, SourceFile, Span } from "../1-parse/source.js";
 import type { CustomTools } from "./custom-tools.js";
 import type { Expression, Variable } from "./expression.js";
 import type { Block, Declared } from "./step.js";
+import type { LabelDeclaration } from "./trust.js";
 import type { NamedTypes } from "./type-notation.js";
 import type { Type } from "./types.js";
 
@@ -24,6 +25,8 @@ export interface Workflow {
   goal: Expression;
   config: ReadonlyMap<keyof Config, Expression>;
   parameters: readonly Parameter[];
+  /** What it lists under `untrusted`, `trusted`, `private` and `public`. */
+  labels?: readonly LabelDeclaration[];
   /** The `prev_output` that a module starts with. */
   previousOutput?: Variable;
   returns?: Declared;

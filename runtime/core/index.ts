@@ -42,6 +42,7 @@ export { intersection } from "./steps/toolset.js";
 export * from "./stored-messages.js";
 export * from "./tokens.js";
 export * from "./tool-failures.js";
+export * from "./tool-labels.js";
 export * from "./tool-names.js";
 export * from "./tries.js";
 export * from "./values/access.js";

@@ -64,6 +64,7 @@ export class Declarations {
     // Two servers often share several tool names, and one `prefix` fixes all the clashes.
     if (!tools.every((tool) => this.table.add(tool, prefix + tool.locked.name, span, this.report)))
       this.table.isComplete = false;
+    this.table.addServer(server.name, tools);
     this.servers.push({ server: { ...server, tools }, span });
   }
 
@@ -75,7 +76,8 @@ export class Declarations {
     if (!functions) return void (this.table.isComplete = false);
     for (const { tool, span: at } of functions) this.table.add(tool, tool.exportName, at, this.report);
     const definitions = new Map(functions.map(({ tool, span: at }) => [tool.spec.name, at]));
-    this.files.push({ path, span, tools: functions.map(({ tool }) => tool), definitions });
+    const tags = new Map(functions.map((each) => [each.tool.spec.name, each.tags]));
+    this.files.push({ path, span, tools: functions.map(({ tool }) => tool), definitions, tags });
   }
 
   private isNew(key: string): boolean {

@@ -1,15 +1,18 @@
 // oxlint-disable typescript/no-unsafe-class-instance-assignment -- ts-morph's nodes are mixins, which the rule cannot follow.
 import type { Node, SourceFile as TsFile } from "ts-morph";
+import { isMap } from "../../../runtime/core/index.js";
 import type { FunctionTool } from "../../../runtime/tools/custom/definitions.js";
 import type { Span } from "../../1-parse/source.js";
 import { isFunctionsPath, type Sources, type WrittenPath } from "../../1-parse/sources.js";
 import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
+import type { LabelTags } from "../../3-ir/trust.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
+import { readLabelTags } from "../label-tags.js";
 import { ModuleReader } from "../typescript/module-reader.js";
 import { loadMorph } from "../typescript/project.js";
-import { BadSignature, toolOf } from "./signature.js";
+import { BadSignature, tagsOf, toolOf } from "./signature.js";
 
-type ExportedTool = { readonly tool: FunctionTool; readonly span: Span };
+type ExportedTool = { readonly tool: FunctionTool; readonly span: Span; readonly tags: LabelTags };
 
 /** The functions that a file exports, as tools. Nothing if it has a mistake. None of its code is run. */
 export function readFunctions(
@@ -53,7 +56,13 @@ class FunctionReader extends ModuleReader<ExportedTool[]> {
       return this.fail(span, "A tool is named after its export, so it cannot be the default one.");
     if (overload) return this.fail(span, `\`${name}\` has overloads, and a tool has one signature.`);
     try {
-      return { tool: toolOf(name, signature, declaration), span };
+      const tool = toolOf(name, signature, declaration);
+      const { properties } = tool.spec.parameters;
+      const tags = readLabelTags(
+        tagsOf(signature, declaration),
+        isMap(properties) ? Object.keys(properties) : [],
+      );
+      return typeof tags === "string" ? this.fail(span, tags) : { tool, span, tags };
     } catch (error) {
       if (!(error instanceof BadSignature)) throw error;
       const place = error.node === declaration ? span : this.spanOf(error.node);

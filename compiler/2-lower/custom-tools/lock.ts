@@ -31,6 +31,7 @@ const LOCK = z.object({
           outputSchema: z.optional(jsonSchema),
           readOnlyHint: z.optional(z.boolean()),
           idempotentHint: z.optional(z.boolean()),
+          openWorldHint: z.optional(z.boolean()),
         }),
       ),
     }),

@@ -2,6 +2,7 @@
 import type { Node, ParameterDeclaration, Signature, Symbol as TsSymbol, Type } from "ts-morph";
 import type { Value, ValueMap } from "../../../runtime/core/index.js";
 import type { FunctionTool } from "../../../runtime/tools/custom/definitions.js";
+import type { Tag } from "../label-tags.js";
 import { docOf, isPlainObject, literalOf, mayBeUndefined } from "../typescript/checker.js";
 import { providerSafe } from "./tool-table.js";
 import { NotJson, SchemaWriter, type Field } from "./type-schema.js";
@@ -22,7 +23,7 @@ export function toolOf(exportName: string, signature: Signature, declaration: No
   const writer = new SchemaWriter("arguments", declaration);
   const symbol = declaration.getSymbol();
   const own = signature.getDocumentationComments().map((part) => part.getText());
-  const tags = [...signature.getJsDocTags(), ...(symbol?.getJsDocTags() ?? [])].map((tag) => tag.getName());
+  const tags = tagsOf(signature, declaration).map(({ name }) => name);
   const { parameters, passing } = readParameters(signature, writer, declaration);
   return {
     spec: {
@@ -36,6 +37,16 @@ export function toolOf(exportName: string, signature: Signature, declaration: No
     passing,
     exportName,
   };
+}
+
+export function tagsOf(signature: Signature, declaration: Node): Tag[] {
+  return [...signature.getJsDocTags(), ...(declaration.getSymbol()?.getJsDocTags() ?? [])].map((tag) => ({
+    name: tag.getName(),
+    text: tag
+      .getText()
+      .map((part) => part.text)
+      .join(""),
+  }));
 }
 
 function readParameters(

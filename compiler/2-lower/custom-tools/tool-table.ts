@@ -12,6 +12,7 @@ export class ToolTable {
   private readonly entries = new Map<string, { tool: CustomTool; span: Span }>();
   /** Built-in names that a server uses too, each with the name that the server's tool gets instead. */
   private readonly serverAliases = new Map<string, string>();
+  private readonly servers = new Map<string, readonly string[]>();
 
   get names(): string[] {
     return [...this.entries.keys()];
@@ -23,6 +24,15 @@ export class ToolTable {
 
   spanOf(name: string): Span | undefined {
     return this.entries.get(name)?.span;
+  }
+
+  /** The names of a server's tools. */
+  ofServer(server: string): readonly string[] {
+    return this.servers.get(server) ?? [];
+  }
+
+  addServer(server: string, tools: readonly CustomTool[]): void {
+    this.servers.set(server, [...this.ofServer(server), ...tools.map(({ spec }) => spec.name)]);
   }
 
   serverAliasOf(builtIn: string): string | undefined {

@@ -26,6 +26,7 @@ export type LockedTool = {
   readonly outputSchema?: ValueMap;
   readonly readOnlyHint?: boolean;
   readonly idempotentHint?: boolean;
+  readonly openWorldHint?: boolean;
 };
 
 /** Text whose `${NAME}`s are filled in when the server is reached. */

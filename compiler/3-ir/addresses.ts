@@ -1,0 +1,53 @@
+import { isList, isMap, type ToolSpec, type Value } from "../../runtime/core/index.js";
+
+// A read-only tool reaches a URL that it is given, but only looks a mail address or an account up.
+const LOCATION_FORMAT = /^((uri|iri)(-reference)?|url|(idn-)?hostname|ipv[46])$/;
+const LOCATION_NAME = /(^|_)(url|uri|link|href|endpoint|host|hostname|domain|webhook)s?$/;
+const RECIPIENT_FORMAT = /^(idn-)?email$/;
+const RECIPIENT_NAME =
+  /^to_|(^|_)(to|cc|bcc|address(es)?|(recipient|receiver|addressee|attendee|invitee|payee|beneficiary|destination|channel|email|phone|iban)s?(_(id|name|number|account)s?)?)$/;
+
+/** The parameters of a function or a server's tool that look like an address, by name or format, or hold a field that does. */
+export function guessAddresses({ parameters, readOnly }: ToolSpec): string[] {
+  const isNamed = (name: string): boolean => {
+    const words = name
+      .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+      .replaceAll("-", "_")
+      .toLowerCase();
+    return LOCATION_NAME.test(words) || (!readOnly && RECIPIENT_NAME.test(words));
+  };
+  const followed = new Set<string>();
+  const holdsAddress = (name: string, schema: Value | undefined): boolean => {
+    if (!isMap(schema)) return isNamed(name);
+    const { format, type, properties, items, anyOf, oneOf, allOf, $ref } = schema;
+    if ("enum" in schema || "const" in schema || type === "boolean" || type === "null") return false;
+    if (type === "number" || type === "integer") return false;
+    if (
+      typeof format === "string" &&
+      (LOCATION_FORMAT.test(format) || (!readOnly && RECIPIENT_FORMAT.test(format)))
+    )
+      return true;
+    const inner = [items, anyOf, oneOf, allOf].flatMap((each) => (isList(each) ? each : (each ?? [])));
+    if (typeof $ref === "string" && !followed.has($ref)) {
+      followed.add($ref);
+      inner.push(resolve(parameters, $ref));
+    }
+    if (inner.length > 0 ? inner.some((each) => holdsAddress(name, each)) : isNamed(name)) return true;
+    return fieldsOf(properties).some(([field, each]) => holdsAddress(field, each));
+  };
+  return fieldsOf(parameters["properties"]).flatMap(([name, schema]) => {
+    followed.clear();
+    return holdsAddress(name, schema) ? name : [];
+  });
+}
+
+function fieldsOf(properties: Value | undefined): [string, Value][] {
+  return isMap(properties) ? Object.entries(properties) : [];
+}
+
+function resolve(root: Value, reference: string): Value {
+  return reference
+    .split("/")
+    .slice(1)
+    .reduce((schema: Value, key) => (isMap(schema) ? (schema[key] ?? null) : null), root);
+}

@@ -1,0 +1,197 @@
+/** Which of a program's tools and inputs are untrusted or private, act or send, and why. */
+
+import {
+  DEFAULT_START,
+  labelsOf,
+  NO_LABELS,
+  type DeclaredLabels,
+  type LabelledTool,
+  type Start,
+  type ToolLabels,
+  type ToolSpec,
+} from "../../runtime/core/index.js";
+import type { ToolName } from "../../runtime/tools/types.js";
+import type { Named, Span } from "../1-parse/source.js";
+import { guessAddresses } from "./addresses.js";
+import type { CustomTools } from "./custom-tools.js";
+import type { Program } from "./workflow.js";
+
+/** Fails to compile, and names the tool, if a built-in tool has no labels in the runtime's table. */
+export type EveryToolIsLabelled<Name extends LabelledTool = ToolName> = Name;
+
+export type TextLabel = "untrusted" | "private";
+export type Label = TextLabel | "acts" | "sends";
+
+/** The keys of a file that list inputs and tools, and what each says of them. */
+export const LABEL_KEYS = {
+  untrusted: { label: "untrusted", holds: true },
+  trusted: { label: "untrusted", holds: false },
+  private: { label: "private", holds: true },
+  public: { label: "private", holds: false },
+} as const;
+
+export type LabelKey = keyof typeof LABEL_KEYS;
+
+/** One name under such a key. */
+export interface LabelDeclaration extends Named {
+  readonly key: LabelKey;
+  readonly of: "input" | "tool";
+}
+
+/** Why a label holds, or why it was taken away. */
+export interface Reason {
+  /** A clause, as in "it is listed under `untrusted`". */
+  readonly why: string;
+  /** Absent for a built-in tool's default. */
+  readonly span?: Span;
+}
+
+export type Reasons = { readonly [Name in Label]?: Reason };
+export type ExplainedTool = ToolLabels & { readonly reasons: Reasons };
+export type ExplainedInput = Pick<ToolLabels, TextLabel> & { readonly reasons: Reasons };
+
+/** What a function's doc comment says, beside `@readonly`. */
+export interface LabelTags {
+  readonly untrusted?: boolean;
+  readonly public?: boolean;
+  /** The parameters after `@sends`. They are guessed if there is no such tag. */
+  readonly sends?: readonly string[];
+}
+
+/** A function or a server's tool. */
+export interface OwnTool {
+  readonly spec: ToolSpec;
+  readonly span: Span;
+  readonly origin: "function" | "server";
+  readonly tags: LabelTags;
+}
+
+/** The labels of one program's tools. A run has one toolbox, so what any file declares holds in all. */
+export class ProgramLabels {
+  private readonly own: ReadonlyMap<string, ExplainedTool>;
+
+  constructor(
+    own: readonly OwnTool[],
+    private readonly declarations: readonly LabelDeclaration[],
+  ) {
+    this.own = new Map(own.map((tool) => [tool.spec.name, explainOwn(tool)]));
+  }
+
+  /** `name` is the tool's real name, which is what the IR holds. */
+  ofTool(name: string, start: Start): ExplainedTool {
+    return withDeclared(this.own.get(name) ?? explainBuiltIn(name, start), this.declarations, "tool", name);
+  }
+
+  /** What a run needs beside its own table: `labelsOf(name, start, declared)` then agrees with `ofTool`. */
+  get declared(): DeclaredLabels {
+    const changed = this.declarations.filter(({ of }) => of === "tool");
+    return Object.fromEntries(
+      [...new Set([...this.own.keys(), ...changed.map(({ name }) => name)])].map((name) => {
+        const { reasons: _reasons, ...labels } = this.ofTool(name, DEFAULT_START);
+        if (this.own.has(name)) return [name, labels];
+        const keys = changed.filter((each) => each.name === name).map(({ key }) => LABEL_KEYS[key].label);
+        return [name, Object.fromEntries(keys.map((label) => [label, labels[label]]))];
+      }),
+    );
+  }
+}
+
+export function labelsIn({ customTools, workflows }: Program): ProgramLabels {
+  return new ProgramLabels(
+    ownToolsIn(customTools),
+    workflows.flatMap(({ labels }) => labels ?? []),
+  );
+}
+
+/** The labels that a workflow gives one of its parameters. In a module they add to those of the argument. */
+export function inputLabels(
+  { labels = [] }: { labels?: readonly LabelDeclaration[] },
+  name: string,
+): ExplainedInput {
+  return withDeclared({ untrusted: false, private: false, reasons: {} }, labels, "input", name);
+}
+
+export function ownToolsIn({ servers, files }: CustomTools): OwnTool[] {
+  return [
+    ...servers.flatMap(({ server, span }) =>
+      server.tools.map(({ spec, locked }): OwnTool => {
+        return { spec, span, origin: "server", tags: { untrusted: locked.openWorldHint } };
+      }),
+    ),
+    ...files.flatMap(({ tools, definitions, tags, span }) =>
+      tools.map(({ spec }): OwnTool => {
+        const { name } = spec;
+        return { spec, span: definitions.get(name) ?? span, origin: "function", tags: tags.get(name) ?? {} };
+      }),
+    ),
+  ];
+}
+
+/** Where two files disagree, the label holds. */
+function withDeclared<Labels extends ExplainedInput>(
+  labels: Labels,
+  declarations: readonly LabelDeclaration[],
+  of: LabelDeclaration["of"],
+  name: string,
+): Labels {
+  return declarations
+    .filter((each) => each.of === of && each.name === name)
+    .toSorted((a, b) => Number(LABEL_KEYS[a.key].holds) - Number(LABEL_KEYS[b.key].holds))
+    .reduce((known, { key, span }) => {
+      const { label, holds } = LABEL_KEYS[key];
+      const reason = { why: `it is listed under \`${key}\``, span };
+      return { ...known, [label]: holds, reasons: { ...known.reasons, [label]: reason } };
+    }, labels);
+}
+
+function explainOwn({ spec, span, origin, tags }: OwnTool): ExplainedTool {
+  const addresses = tags.sends ?? guessAddresses(spec);
+  const isServer = origin === "server";
+  const marked = (tag: string, hint: string, not: string = ""): Reason => ({
+    why: isServer
+      ? `its server ${not ? "does not set" : "sets"} \`${hint}\``
+      : `it is ${not}marked \`@${tag}\``,
+    span,
+  });
+  const owner = isServer ? "it is a tool of your MCP server" : "it is a function of yours";
+  const names = addresses.map((name) => `\`${name}\``).join(", ");
+  const guess = `${names} ${addresses.length > 1 ? "look like addresses" : "looks like an address"}`;
+  return {
+    ...NO_LABELS,
+    untrusted: Boolean(tags.untrusted),
+    private: !tags.public,
+    acts: !spec.readOnly,
+    sends: addresses.length > 0,
+    addresses,
+    reasons: {
+      ...(tags.untrusted && { untrusted: marked("untrusted", "openWorldHint") }),
+      private: { why: tags.public ? "it is marked `@public`" : owner, span },
+      acts: marked("readonly", "readOnlyHint", spec.readOnly ? "" : "not "),
+      ...(addresses.length > 0 && { sends: { why: guess, span } }),
+      ...(tags.sends && {
+        sends: { why: `it is marked \`@sends ${addresses.join(", ") || "none"}\``, span },
+      }),
+    },
+  };
+}
+
+function explainBuiltIn(name: string, start: Start): ExplainedTool {
+  const labels = labelsOf(name, start);
+  const [always, online] = [DEFAULT_START, { ...DEFAULT_START, hasNetwork: start.hasNetwork }].map((each) =>
+    labelsOf(name, each),
+  );
+  const explain = (label: Label, usual: string, withMount: string = usual): Reasons => {
+    const why = always?.[label] ? usual : online?.[label] ? "its code has the network" : withMount;
+    return labels[label] ? { [label]: { why } } : {};
+  };
+  const reasons = {
+    ...explain("untrusted", "it returns what third parties wrote"),
+    ...explain("private", "it can read a mount"),
+    ...explain("acts", "it posts", "it can change a `:rw` mount"),
+    ...explain(
+      "sends",
+      labels.addresses.length > 0 ? "its caller chooses the address" : "it types into a page",
+    ),
+  };
+  return { ...labels, reasons };
+}
