@@ -1,4 +1,5 @@
 import { basename, sep } from "node:path";
+import type { Start } from "../runtime/core/index.js";
 import { isPromptPart, isTestPath, isYamlPath, Sources, type FileReader } from "./1-parse/sources.js";
 import { isChatbot } from "./2-lower/adl/detect.js";
 import { Modules } from "./2-lower/agentspex/modules.js";
@@ -25,6 +26,8 @@ export interface CheckOptions {
   readonly neighbours?: readonly InputFile[];
   /** Report an input that does not look like a program, rather than ignore it. */
   readonly insist?: boolean;
+  /** Whether runs will have the network or mounts, which some labels of tools depend on. By default, neither. */
+  readonly start?: Start;
 }
 
 export interface CheckedProgram extends InputFile {
@@ -49,7 +52,7 @@ interface Lowered extends InputFile {
 export function check(
   inputs: readonly InputFile[],
   reader: FileReader | Sources,
-  { neighbours = [], insist }: CheckOptions = {},
+  { neighbours = [], insist, start }: CheckOptions = {},
 ): CheckResult {
   const sources = reader instanceof Sources ? reader : new Sources(reader);
   for (const { path } of inputs) sources.accept(path);
@@ -65,7 +68,7 @@ export function check(
 
   const programs = entries.flatMap(({ path, root, program, diagnostics }) => {
     if (!program) return [];
-    const analysis = new Analysis(program);
+    const analysis = new Analysis(program, start);
     checkProgram(analysis, diagnostics);
     return [{ path, root, analysis }];
   });

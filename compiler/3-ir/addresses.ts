@@ -10,10 +10,7 @@ const RECIPIENT_NAME =
 /** The parameters of a function or a server's tool that look like an address, by name or format, or hold a field that does. */
 export function guessAddresses({ parameters, readOnly }: ToolSpec): string[] {
   const isNamed = (name: string): boolean => {
-    const words = name
-      .replace(/([a-z\d])([A-Z])/g, "$1_$2")
-      .replaceAll("-", "_")
-      .toLowerCase();
+    const words = wordsOf(name);
     return LOCATION_NAME.test(words) || (!readOnly && RECIPIENT_NAME.test(words));
   };
   const followed = new Set<string>();
@@ -39,6 +36,14 @@ export function guessAddresses({ parameters, readOnly }: ToolSpec): string[] {
     followed.clear();
     return holdsAddress(name, schema) ? name : [];
   });
+}
+
+/** In snake case, however they were joined. */
+export function wordsOf(text: string): string {
+  return text
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replace(/\W+/g, "_")
+    .toLowerCase();
 }
 
 function fieldsOf(properties: Value | undefined): [string, Value][] {

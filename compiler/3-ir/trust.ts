@@ -10,6 +10,7 @@ import {
   type ToolLabels,
   type ToolSpec,
 } from "../../runtime/core/index.js";
+import type { ServerTool } from "../../runtime/tools/custom/definitions.js";
 import type { ToolName } from "../../runtime/tools/types.js";
 import type { Named, Span } from "../1-parse/source.js";
 import { guessAddresses } from "./addresses.js";
@@ -99,13 +100,13 @@ export class ProgramLabels {
 export function labelsIn({ customTools, workflows }: Program): ProgramLabels {
   return new ProgramLabels(
     ownToolsIn(customTools),
-    workflows.flatMap(({ labels }) => labels ?? []),
+    workflows.flatMap(({ labels }) => labels),
   );
 }
 
 /** The labels that a workflow gives one of its parameters. In a module they add to those of the argument. */
 export function inputLabels(
-  { labels = [] }: { labels?: readonly LabelDeclaration[] },
+  { labels }: { labels: readonly LabelDeclaration[] },
   name: string,
 ): ExplainedInput {
   return withDeclared({ untrusted: false, private: false, reasons: {} }, labels, "input", name);
@@ -113,11 +114,7 @@ export function inputLabels(
 
 export function ownToolsIn({ servers, files }: CustomTools): OwnTool[] {
   return [
-    ...servers.flatMap(({ server, span }) =>
-      server.tools.map(({ spec, locked }): OwnTool => {
-        return { spec, span, origin: "server", tags: { untrusted: locked.openWorldHint } };
-      }),
-    ),
+    ...servers.flatMap(({ server, span }) => server.tools.map((tool) => ownServerTool(tool, span))),
     ...files.flatMap(({ tools, definitions, tags, span }) =>
       tools.map(({ spec }): OwnTool => {
         const { name } = spec;
@@ -125,6 +122,10 @@ export function ownToolsIn({ servers, files }: CustomTools): OwnTool[] {
       }),
     ),
   ];
+}
+
+export function ownServerTool({ spec, locked }: ServerTool, span: Span): OwnTool {
+  return { spec, span, origin: "server", tags: { untrusted: locked.openWorldHint } };
 }
 
 /** Where two files disagree, the label holds. */

@@ -26,7 +26,7 @@ export interface Workflow {
   config: ReadonlyMap<keyof Config, Expression>;
   parameters: readonly Parameter[];
   /** What it lists under `untrusted`, `trusted`, `private` and `public`. */
-  labels?: readonly LabelDeclaration[];
+  labels: readonly LabelDeclaration[];
   /** The `prev_output` that a module starts with. */
   previousOutput?: Variable;
   returns?: Declared;

@@ -1,4 +1,4 @@
-import { obtain } from "../../runtime/core/index.js";
+import { DEFAULT_START, obtain, type Start } from "../../runtime/core/index.js";
 import { partsOf, type Expression, type Variable } from "../3-ir/expression.js";
 import { ANY, type Type } from "../3-ir/types.js";
 import { operandsOf, stepsIn } from "../3-ir/walk.js";
@@ -27,7 +27,11 @@ export class Analysis {
   private withJson?: ReadonlySet<unknown>;
   private withFailureRead?: ReadonlySet<Step>;
 
-  constructor(readonly program: Program) {
+  constructor(
+    readonly program: Program,
+    /** The start that warnings and theorems about untrusted text assume. */
+    readonly start: Start = DEFAULT_START,
+  ) {
     this.liveness = new Liveness(program);
     this.types = new VariableTypes(program, this.liveness);
     this.configuredSteps = configuredSteps(program);

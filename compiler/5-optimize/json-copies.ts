@@ -24,7 +24,7 @@ export function withJsonCopies(analysis: Analysis): Analysis {
   const { program } = analysis;
   const bodies = program.workflows.map((workflow) => bodyWithCopies(workflow, analysis));
   const isSame = program.workflows.every(({ body }, index) => body === bodies[index]);
-  return isSame ? analysis : new Analysis(withBodies(program, bodies));
+  return isSame ? analysis : new Analysis(withBodies(program, bodies), analysis.start);
 }
 
 function bodyWithCopies(workflow: Workflow, analysis: Analysis): Block {

@@ -8,5 +8,5 @@ export function scheduled(
   reorderRules: ReorderRules = new ReorderRules(analysis.configuredSteps),
 ): Analysis {
   const { program } = overlap(analysis.program, analysis.liveness, reorderRules);
-  return program === analysis.program ? analysis : new Analysis(program);
+  return program === analysis.program ? analysis : new Analysis(program, analysis.start);
 }

@@ -85,6 +85,7 @@ export const CATALOGUE = {
   "secret-in-source": ["error", "A secret is written in the file"],
   "silence-invalid": ["warning", "A spexc-ignore comment names no warning"],
   "source-skipped": ["warning", "A KB agent cannot answer from one of its sources"],
+  "source-unknown": ["error", "A name under untrusted, trusted, private or public is no input or tool"],
   "source-unreadable": ["error", "A file of a KB agent is damaged, or holds no text"],
   "step-unknown": ["error", "A step type does not exist"],
   "step-unreachable": ["warning", "A step can never run"],

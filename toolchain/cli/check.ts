@@ -5,9 +5,11 @@ import { hasErrors, reportInto, tally } from "../../compiler/diagnostics/diagnos
 import { check, type CheckedProgram, type CheckResult } from "../../compiler/project.js";
 import { counted } from "../../runtime/hosts/display.js";
 import { disk, inputsAt, neighboursOf } from "../system/files.js";
-import { exitCodeFor, printDiagnostics, type ReportOptions } from "./report.js";
+import { describeLabels, startOf, type StartFlags } from "./labels.js";
+import { exitCodeFor, printDiagnostics, printerBeside, type ReportOptions } from "./report.js";
 
-export interface CheckFlags extends ReportOptions {
+export interface CheckFlags extends ReportOptions, StartFlags {
+  readonly flows?: boolean;
   readonly cost?: boolean;
   readonly maxCalls?: bigint;
 }
@@ -24,7 +26,7 @@ export function checkCommand(paths: readonly string[], flags: CheckFlags): numbe
 }
 
 export function checkAndCount(paths: readonly string[], flags: CheckFlags): Counted {
-  const checked = check(inputsAt(paths), disk, { neighbours: neighboursOf(paths) });
+  const checked = check(inputsAt(paths), disk, { neighbours: neighboursOf(paths), start: startOf(flags) });
   if ((!flags.cost && flags.maxCalls === undefined) || hasErrors(checked.diagnostics)) return checked;
   const diagnostics = [...checked.diagnostics];
   const report = reportInto(diagnostics);
@@ -38,8 +40,11 @@ export function checkAndCount(paths: readonly string[], flags: CheckFlags): Coun
   return { ...checked, diagnostics, counts };
 }
 
-/** Prints the summary, and returns the exit code. */
-export function finishCheck({ programs, chatbots, diagnostics }: CheckResult, flags: CheckFlags): number {
+/** Prints the labels if they were asked for, and the summary, and returns the exit code. */
+export function finishCheck(checked: CheckResult, flags: CheckFlags): number {
+  const { programs, chatbots, diagnostics } = checked;
+  if (flags.flows && !hasErrors(diagnostics))
+    for (const line of describeLabels(checked)) printerBeside(flags.format)(line);
   const count = programs.length + chatbots.length;
   const found = count > 0 || diagnostics.length > 0;
   console.error(

@@ -12,6 +12,7 @@ import type { LockedTool } from "../../runtime/tools/custom/definitions.js";
 import { Connection } from "../../runtime/tools/custom/servers/connection.js";
 import { describeDrift, driftBetween, isAsLocked } from "../../runtime/tools/custom/servers/drift.js";
 import { write } from "../system/files.js";
+import { proposeLabels } from "./proposed-labels.js";
 import { printDiagnostics } from "./report.js";
 import { declaredServers, type ServerFile } from "./servers.js";
 
@@ -44,11 +45,14 @@ async function lockFile(subject: ServerFile, isCheck: boolean = false): Promise<
   if (failures.length > 0) return false;
 
   const servers = Object.fromEntries(asked.filter((each) => typeof each !== "string"));
-  for (const [name, { tools }] of Object.entries(servers)) {
+  for (const declaration of subject.declarations) {
+    const { name } = declaration.server;
+    const tools = lookUp(servers, name)?.tools ?? [];
     const earlier = lookUp(before, name)?.tools;
     say(
       `${name}: ${counted(tools.length, "tool")}${earlier ? describeDrift(driftBetween(earlier, tools)) : ""}`,
     );
+    if (!isCheck) proposeLabels(declaration, tools, subject.sources.peek(subject.path)).forEach(say);
   }
   const isFresh = typeof parsed === "object" && isAsLocked(before, servers);
   if (isFresh) say(`${target} is up to date.`);

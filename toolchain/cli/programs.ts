@@ -1,5 +1,6 @@
 import { hasErrors } from "../../compiler/diagnostics/diagnostic.js";
 import { check, type CheckedChatbot, type CheckedProgram, type CheckResult } from "../../compiler/project.js";
+import type { Start } from "../../runtime/core/index.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { disk, inputsAt, isFolder } from "../system/files.js";
 import { printDiagnostics } from "./report.js";
@@ -19,8 +20,8 @@ export function checkEntry(file: string): CheckedProgram | undefined {
 }
 
 /** One file that is named alone must be a program. Among several, as from a hook or a shell's `*`, other YAML is ignored. */
-export function checkPaths(paths: readonly string[]): CheckResult {
-  return check(inputsAt(paths), disk, { insist: paths.length === 1 && !paths.some(isFolder) });
+export function checkPaths(paths: readonly string[], start?: Start): CheckResult {
+  return check(inputsAt(paths), disk, { insist: paths.length === 1 && !paths.some(isFolder), start });
 }
 
 /** Checks what a command is to run, and reports on standard error. Undefined if there are errors. Only a folder may hold other YAML. */

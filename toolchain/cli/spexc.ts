@@ -5,7 +5,7 @@ import { printable } from "../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
 import { withEvalFlags } from "./flags/eval.js";
 import { withServeFlags } from "./flags/serve.js";
-import { positive, repeated, upTo, wholeNumber, withToolFlags } from "./flags/shared.js";
+import { positive, repeated, upTo, wholeNumber, withStartFlags, withToolFlags } from "./flags/shared.js";
 import { heavyCommand } from "./import.js";
 
 // Each command's code is loaded when it is run, so that `check` pays for neither ts-morph nor esbuild.
@@ -33,8 +33,9 @@ program
 
 const costOption = (flags: string, about: string): Option => new Option(flags, about).implies({ cost: true });
 
-reporting(program.command("check"))
+withStartFlags(reporting(program.command("check")))
   .description("report the mistakes in programs")
+  .option("--flows", "list which inputs and tools are untrusted or private, act or can send, and why")
   .option("--cost", "print the most model calls that each workflow can make, and estimate its dollars")
   .addOption(
     costOption("--assume <name=number>", "give one of the estimate's unknowns a value").argParser(repeated),
@@ -57,7 +58,7 @@ reporting(program.command("build"))
   .option("--watch", "build again whenever a source changes")
   .action(async (paths, options) => finish(await (await import("./build.js")).buildCommand(paths, options)));
 
-reporting(program.command("verify"))
+withStartFlags(reporting(program.command("verify")))
   .description("have Lean check the programs' theorems, and those of any .lean files among the paths")
   .option("--max-calls <n>", "prove this bound on model calls, in place of the program's own", wholeNumber)
   .option("--tools <names>", "prove that only these tools are called, with commas between them", (names) =>

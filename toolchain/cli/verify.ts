@@ -15,12 +15,13 @@ import { type Lean } from "../verify/lean.js";
 import { checkObligations, type Verdict } from "../verify/obligations.js";
 import { checkProofs, offerPrograms } from "../verify/proofs.js";
 import { checkRuns, type RecordedRun } from "../verify/run.js";
+import { startOf, type StartFlags } from "./labels.js";
 import { checkPaths } from "./programs.js";
 import { describeCost, exitCodeFor, printDiagnostics, printerBeside, type ReportOptions } from "./report.js";
 
 type NamedRun = RecordedRun & { readonly runDir: string };
 
-interface VerifyFlags extends ReportOptions, Claims {
+interface VerifyFlags extends ReportOptions, Claims, StartFlags {
   readonly run?: string;
 }
 
@@ -28,7 +29,10 @@ export async function verifyCommand(paths: readonly string[], flags: VerifyFlags
   const proofs = inputsAt(paths.filter(isProofs)).map(
     ({ path }) => new SourceFile(path, readFileSync(path, "utf8")),
   );
-  const checked = checkPaths(paths.filter((path) => !isProofs(path)));
+  const checked = checkPaths(
+    paths.filter((path) => !isProofs(path)),
+    startOf(flags),
+  );
   const { programs, chatbots } = checked;
   const count = programs.length + chatbots.length;
   const diagnostics = [...checked.diagnostics];

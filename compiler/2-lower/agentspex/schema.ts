@@ -13,6 +13,7 @@ import {
   text,
 } from "../../1-parse/schema.js";
 import { RULES } from "../rule-schema.js";
+import { LABEL_FIELDS } from "../label-keys.js";
 import { models } from "./models.js";
 
 const fromEnv = z.string().check(z.includes("${"));
@@ -125,6 +126,7 @@ export const FILE = z.strictObject({
   ),
   mcp_servers: optional(map, "MCP servers by name, whose tools join the built-in ones."),
   tools: optional(files, "TypeScript files whose exported functions become tools."),
+  ...LABEL_FIELDS,
   function: optional(map, "How a model sees this module."),
   context: ignored("Put the vision options under `parameters`."),
   ...CONTRACTS,

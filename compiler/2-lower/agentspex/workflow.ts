@@ -27,6 +27,7 @@ import { lowerConfig, type Settings } from "./config.js";
 import { bindVariable, resolveName, type Context, type FileLowering } from "./context.js";
 import { lowerType } from "./declared-type.js";
 import { readFunction, type FunctionBlock } from "./function.js";
+import { lowerLabels } from "./labels.js";
 import { reportInModule } from "./limits.js";
 import type { Modules } from "./modules.js";
 import { lowerNamedTypes } from "./named-types.js";
@@ -107,6 +108,7 @@ export function openWorkflow(
     goal: fields.goal ? envText({ ...fields.goal, text: unescapeTags(fields.goal.text) }) : invalid(start),
     config: new Map(),
     parameters: [],
+    labels: [],
     returns: fields.returns && !role.result ? lowerType(fields.returns, types, report) : undefined,
     body: [],
   };
@@ -132,6 +134,7 @@ export function openWorkflow(
     const first = new BodyLowering(parts, new Names());
     const final = first.names.needsSecondPass ? new BodyLowering(parts, new Names(first.names)) : first;
     for (const mistake of final.mistakes) report(...mistake);
+    workflow.labels = lowerLabels(fields, workflow, modules.tools, report);
   };
   return { workflow, lower };
 }

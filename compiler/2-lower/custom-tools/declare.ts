@@ -85,7 +85,7 @@ export class Declarations {
   }
 }
 
-function serverTool(locked: LockedTool, name: string): ServerTool {
+export function serverTool(locked: LockedTool, name: string): ServerTool {
   const { description, inputSchema, outputSchema, readOnlyHint, idempotentHint } = locked;
   return {
     spec: {

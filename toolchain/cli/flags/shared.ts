@@ -22,6 +22,13 @@ export function upTo(max: number): (text: string) => number {
   };
 }
 
+/** For commands that run nothing, but whose findings about untrusted text depend on how a run is started. */
+export function withStartFlags(command: Command): Command {
+  return command
+    .option("--allow-network", "assume that runs are started with this flag")
+    .option("--mount <path[:name][:rw]>", "assume that runs are started with this mount", repeated);
+}
+
 export function withToolFlags(command: Command, mounts: "read-only" | "writable"): Command {
   const [suffix, remark] = mounts === "writable" ? ["[:rw]", ""] : ["", ", read-only"];
   return command

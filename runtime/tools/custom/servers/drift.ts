@@ -66,7 +66,14 @@ function changesOf(before: LockedTool | undefined, after: LockedTool | undefined
     ...(before.readOnlyHint && !after.readOnlyHint ? ["is no longer read-only"] : []),
   ];
   if (breaking.length > 0) return breaking.map((change) => [change, true]);
-  const keys = ["description", "inputSchema", "outputSchema", "readOnlyHint", "idempotentHint"] as const;
+  const keys = [
+    "description",
+    "inputSchema",
+    "outputSchema",
+    "readOnlyHint",
+    "idempotentHint",
+    "openWorldHint",
+  ] as const;
   return keys.filter((key) => !isAsLocked(before[key], after[key])).map((key) => [`has a new ${key}`, false]);
 }
 

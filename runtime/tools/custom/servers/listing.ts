@@ -37,7 +37,7 @@ export async function listTools(client: Client): Promise<Listing> {
     else if (!isDeepStrictEqual(first, tool)) {
       // A call may reach either, so neither one's hints can be trusted.
       const { readOnlyHint: _readOnly, idempotentHint: _idempotent, ...rest } = first;
-      tools.set(tool.name, rest);
+      tools.set(tool.name, { ...rest, ...(tool.openWorldHint && { openWorldHint: true }) });
       notes.push(`it lists two tools called \`${tool.name}\`; the first is taken`);
     }
   }
@@ -91,7 +91,7 @@ async function ask(
   return (await client.request({ method, params }, specTypeSchemas.Result, options)) as ValueMap;
 }
 
-/** The tool as the lock file records it, or why it is left out. An absent hint means the worst case. */
+/** The tool as the lock file records it, or why it is left out. Only hints that are set are kept. */
 function lockedForm(entry: ValueMap): LockedTool | string {
   const { name, description, inputSchema, outputSchema, annotations, execution } = entry;
   if (typeof name !== "string" || name === "") return "a tool with no name is left out";
@@ -108,6 +108,7 @@ function lockedForm(entry: ValueMap): LockedTool | string {
     ...(output && { outputSchema: output }),
     ...(hints["readOnlyHint"] === true && { readOnlyHint: true }),
     ...(hints["idempotentHint"] === true && { idempotentHint: true }),
+    ...(hints["openWorldHint"] === true && { openWorldHint: true }),
   };
 }
 

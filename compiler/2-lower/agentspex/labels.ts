@@ -1,0 +1,42 @@
+import { realToolName, TOOL_ALIASES } from "../../../runtime/core/index.js";
+import type { Fields } from "../../1-parse/fields.js";
+import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
+import { LABEL_KEYS, type LabelDeclaration } from "../../3-ir/trust.js";
+import type { Workflow } from "../../3-ir/workflow.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
+import type { ToolTable } from "../custom-tools/tool-table.js";
+import { lowerLabelKeys, type LabelScope } from "../label-keys.js";
+import type { FILE } from "./schema.js";
+import { lowerToolName } from "./tool-names.js";
+
+/** A name that is both an input's and a tool's labels both. */
+export function lowerLabels(
+  fields: Fields<typeof FILE>,
+  { parameters, isEntry }: Workflow,
+  tools: ToolTable,
+  report: Report,
+): LabelDeclaration[] {
+  const inputs = parameters.map(({ variable }) => variable.name);
+  const scope: LabelScope = {
+    noun: "input, tool or MCP server",
+    candidates: () => [...inputs, ...tools.names, ...BUILT_IN_TOOLS, ...Object.keys(TOOL_ALIASES)],
+    find(item) {
+      const { text } = item;
+      const isTool = tools.find(text) ?? BUILT_IN_TOOLS.includes(realToolName(text));
+      const names = [...(isTool ? [lowerToolName(item, tools, report).name] : []), ...tools.ofServer(text)];
+      const found = [
+        ...(inputs.includes(text) ? [{ of: "input", name: text } as const] : []),
+        ...names.map((name) => ({ of: "tool", name }) as const),
+      ];
+      return found.length > 0 || !tools.isComplete ? found : undefined;
+    },
+  };
+  const labels = lowerLabelKeys(fields, scope, report);
+  for (const { of, key, name, span } of isEntry ? [] : labels) {
+    if (of === "input" && !LABEL_KEYS[key].holds)
+      report("key-ineffective", span, `\`${name}\` keeps the labels of what a caller passes.`, {
+        help: "Label the input or the tool that the text comes from.",
+      });
+  }
+  return labels;
+}
