@@ -102,7 +102,7 @@ function guardsIn(file: readonly Placed<Rule>[], tool: string, isOnline: boolean
   });
 }
 
-function plainApprovals({ config }: Workflow): Guard[] {
+export function plainApprovals({ config }: Workflow): Guard[] {
   const list = config.get("approve");
   return (list ? childrenOf(list) : []).map((item) => ({
     kind: "approve",

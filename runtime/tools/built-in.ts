@@ -6,6 +6,7 @@ import { openContext, type LoadSandboxes, type OpenContext } from "./context.js"
 import type { Family, Tool } from "./define.js";
 import { FAMILIES } from "./families.js";
 import { specOf } from "./parameters.js";
+import { NAMED_ONLY_TOOLS } from "./signatures.js";
 import type { Toolbox, ToolboxOptions } from "./toolbox.js";
 
 export type FamilyModule = { readonly tools: Family };
@@ -49,7 +50,7 @@ export class BuiltInTools implements Toolbox {
 
   async list(): ReturnType<Toolbox["list"]> {
     const statuses = await Promise.all([...this.loaders.keys()].map(this.statusOf));
-    const offered = statuses.filter(({ tool }) => !tool?.onlyWhenNamed).map(({ name }) => name);
+    const offered = statuses.map(({ name }) => name).filter((name) => !NAMED_ONLY_TOOLS.has(name));
     for (const [problem, tools] of await this.missingAmong(offered))
       this.options.notify(`Running without ${tools.join(", ")}: ${problem}`);
     const { allowNetwork, sandbox, sandboxConfig } = this.options;

@@ -18,8 +18,6 @@ export interface Tool<Given = object, Returned = Value> {
   readonly idempotent?: boolean;
   /** A call that turns on one of these arguments is not idempotent after all. */
   readonly unsafeWith?: readonly string[];
-  /** Posts, uploads or pays. */
-  readonly onlyWhenNamed?: boolean;
   /** The tool is offered only where all of these are met. */
   readonly needs?: readonly Need[];
   /** The arguments are checked already. To fail, throw: the message becomes the call's error. */

@@ -9,7 +9,7 @@ import {
   type ValueMap,
 } from "../core/index.js";
 import type { Tool } from "./define.js";
-import { READ_ONLY_TOOLS, TOOL_SIGNATURES, type ToolSignature } from "./signatures.js";
+import { NAMED_ONLY_TOOLS, READ_ONLY_TOOLS, TOOL_SIGNATURES, type ToolSignature } from "./signatures.js";
 
 /** A type of signatures.ts, as a model is told of it and as an argument is checked against it. */
 interface Shape {
@@ -31,7 +31,7 @@ const SCALARS: Readonly<Record<string, () => Schema<Value>>> = {
 
 export function specOf(name: string, tool: Tool): ToolSpec {
   const readOnly = READ_ONLY_TOOLS.has(name);
-  const { description, idempotent = readOnly, unsafeWith, onlyWhenNamed } = tool;
+  const { description, idempotent = readOnly, unsafeWith } = tool;
   const parameters = parametersOf(name);
   const properties = parameters.map(({ name, json }) => {
     const hint = lookUp<string>({ ...tool.parameters }, name);
@@ -49,7 +49,7 @@ export function specOf(name: string, tool: Tool): ToolSpec {
     ...(idempotent && { idempotent }),
     ...(unsafeWith && { unsafeWith }),
     ...(!readOnly && !OUTSIDE_TOOLS.includes(name) && { isConfined: true }),
-    ...(onlyWhenNamed && { onlyWhenNamed }),
+    ...(NAMED_ONLY_TOOLS.has(name) && { onlyWhenNamed: true }),
   };
 }
 

@@ -330,3 +330,21 @@ export const READ_ONLY_TOOLS: ReadonlySet<string> = new Set<keyof typeof TOOL_SI
   "slack_get_thread",
   "discord_get_channel_history",
 ]);
+
+/** A model is offered these only where `enabled_tools` names them. Most post, upload or pay. */
+export const NAMED_ONLY_TOOLS: ReadonlySet<string> = new Set<keyof typeof TOOL_SIGNATURES>([
+  "fs_file",
+  "table_read",
+  "table_write",
+  "analyze_screenshot",
+  "ask_ai_expert",
+  "generate_figure",
+  "slack_send_message",
+  "slack_reply",
+  "slack_add_reaction",
+  "slack_get_thread",
+  "discord_send_message",
+  "discord_reply",
+  "discord_add_reaction",
+  "discord_get_channel_history",
+]);

@@ -24,13 +24,15 @@ export function attaches({ configuredSteps }: Analysis): boolean {
 
 /** Whether a run may have to make a file value of a path: one that is attached, or that a model gives to a function. */
 export function readsPathsAsFiles(analysis: Analysis): boolean {
-  const mayBePath = (type: Type): boolean =>
-    isText(type) || isUnknown(type) || (!isMapLike(type) && innerTypes(type).some(mayBePath));
   const isPath = (value: Expression): boolean => mayBePath(analysis.pathTyping.of(value));
   return (
     functionTypes(analysis).some(holdsFiles) ||
     analysis.configuredSteps.some(({ step }) => step.kind === "model" && step.attach.some(isPath))
   );
+}
+
+export function mayBePath(type: Type): boolean {
+  return isText(type) || isUnknown(type) || (!isMapLike(type) && innerTypes(type).some(mayBePath));
 }
 
 /** Whether the tool reads the file at this argument, so that a file value can stand there. */

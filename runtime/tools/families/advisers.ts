@@ -11,7 +11,6 @@ export const tools: Family = {
   analyze_screenshot: {
     description: "Ask a vision model a question about a PNG, JPEG, GIF or WebP file.",
     idempotent: true,
-    onlyWhenNamed: true,
     async run({ file_path, query }, call) {
       const bytes = call.workspace.read(file_path);
       const start = bytes.toString("latin1", 0, 12);
@@ -29,7 +28,6 @@ export const tools: Family = {
     description: "Put a chemistry question to a second model.",
     parameters: { model: "An OpenAI model. Leave it out for the usual one" },
     idempotent: true,
-    onlyWhenNamed: true,
     async run({ question, model }, call) {
       const role = "You are an expert chemist. Reason with care, and say where you are unsure.";
       const messages = [systemMessage(fixed(role)), userMessage(varying(question))];

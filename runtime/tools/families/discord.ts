@@ -44,14 +44,12 @@ export const tools: Family = {
   discord_send_message: {
     description: "Post a message of up to 2000 characters to a Discord channel.",
     parameters: { reference_message_id: "A message to answer" },
-    onlyWhenNamed: true,
     needs,
     run: post,
   },
 
   discord_reply: {
     description: "Answer a Discord message, in up to 2000 characters.",
-    onlyWhenNamed: true,
     needs,
     run: ({ message_id, ...rest }, call) => post({ ...rest, reference_message_id: message_id }, call),
   },
@@ -59,7 +57,6 @@ export const tools: Family = {
   discord_add_reaction: {
     description: "React to a Discord message.",
     parameters: { emoji: "The emoji itself, or name:id for a custom one" },
-    onlyWhenNamed: true,
     idempotent: true,
     needs,
     async run({ channel_id, message_id, emoji }, call) {
@@ -74,7 +71,6 @@ export const tools: Family = {
   discord_get_channel_history: {
     description: "Read the latest messages of a Discord channel, oldest first.",
     parameters: { limit: "From 1 to 1000 (default 50)" },
-    onlyWhenNamed: true,
     needs,
     async run({ channel_id, limit = 50, before_message_id }, call) {
       requireBetween("limit", limit, 1, 1000);

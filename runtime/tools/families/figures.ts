@@ -53,7 +53,6 @@ export const tools: Family = {
       output: "From sections_dir (default figures/research_overview.png)",
     },
     idempotent: true,
-    onlyWhenNamed: true,
     needs: [variable("GOOGLE_API_KEY")],
     async run({ sections_dir, description_file, title, output = "figures/research_overview.png" }, call) {
       const { workspace, options } = call;

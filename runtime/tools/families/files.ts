@@ -37,7 +37,6 @@ export const tools: Family = {
 
   fs_file: {
     description: "Get a file as a value, with the content that it has now.",
-    onlyWhenNamed: true,
     async run({ path }, { workspace, files }) {
       if (!files) throw new Error("only a workflow can hold a file as a value");
       return await files.keep({ name: posix.basename(path), type: "", bytes: workspace.read(path) });

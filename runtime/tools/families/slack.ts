@@ -33,7 +33,6 @@ export const tools: Family = {
   slack_send_message: {
     description: "Post a message to a Slack channel.",
     parameters: { channel: "Its id or name", thread_ts: "The ts of a message to answer in its thread" },
-    onlyWhenNamed: true,
     needs,
     run: post,
   },
@@ -41,7 +40,6 @@ export const tools: Family = {
   slack_reply: {
     description: "Post a message in a Slack thread.",
     parameters: { thread_ts: "The ts of the thread's first message" },
-    onlyWhenNamed: true,
     needs,
     run: post,
   },
@@ -49,7 +47,6 @@ export const tools: Family = {
   slack_add_reaction: {
     description: "React to a Slack message.",
     parameters: { channel: "Its id", timestamp: "The message's ts", emoji: "A name, such as thumbsup" },
-    onlyWhenNamed: true,
     idempotent: true,
     needs,
     async run({ channel, timestamp, emoji }, call) {
@@ -63,7 +60,6 @@ export const tools: Family = {
     description: "Read a Slack thread, oldest message first.",
     parameters: { channel: "Its id", limit: "From 1 to 1000 (default 100)" },
     // What people wrote in private is not for every step that happens to run beside a token.
-    onlyWhenNamed: true,
     needs,
     async run({ channel, thread_ts, limit = 100 }, call) {
       requireBetween("limit", limit, 1, 1000);

@@ -22,7 +22,6 @@ export const tools: Family = {
       encoding: "Of a file that is not Unicode, such as windows-1252",
       all_rows: "Keep totals and notes under the table",
     },
-    onlyWhenNamed: true,
     async run({ path, columns = [], text = [], decimal, all_rows, ...format }, call) {
       // The path of a file value's copy means nothing to its user.
       const name = call.files?.copies.includes(path) ? posix.basename(path) : path;
@@ -58,7 +57,6 @@ export const tools: Family = {
       "Write rows, each a map from column to value, as a .csv, .tsv, .jsonl, .json or .xlsx file. No cell becomes a formula.",
     parameters: { columns: "Which columns to write, in order (default all)" },
     idempotent: true,
-    onlyWhenNamed: true,
     async run({ path, rows, columns }, { workspace, options }) {
       checkName(path);
       const records = rows.map((row, index): ValueMap => {

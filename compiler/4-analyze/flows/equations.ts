@@ -1,0 +1,205 @@
+/** The flow equations of a program, and the cells that they are about. */
+
+import { CODE_TOOLS, obtain, type Start } from "../../../runtime/core/index.js";
+import { NAMED_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
+import { declaredTools, toolsIn } from "../../3-ir/custom-tools.js";
+import { plainApprovals, Policy } from "../../3-ir/policy.js";
+import type { Rule } from "../../3-ir/rules.js";
+import { typeOfTool } from "../../3-ir/schema-type.js";
+import { Settings, type ConfiguredStep } from "../../3-ir/settings.js";
+import type { Block, ContractStep, Step } from "../../3-ir/step.js";
+import { toolType } from "../../3-ir/tools.js";
+import { inputLabels, labelsIn, type ExplainedTool } from "../../3-ir/trust.js";
+import { ANY, type Type } from "../../3-ir/types.js";
+import { blocksOf, failuresOf, hasControl, rulesOf } from "../../3-ir/walk.js";
+import type { Workflow } from "../../3-ir/workflow.js";
+import { toolsOf } from "../analyses/needs.js";
+import type { Analysis } from "../index.js";
+import { sourcesOf } from "./calls.js";
+import type { Cell, Equations, StepEquations, WorkflowEquations } from "./cells.js";
+import { equationsOf } from "./steps.js";
+import { add, ofType, Values, type Holder } from "./values.js";
+import { WorkspaceCells, type KnownArguments } from "./workspace.js";
+
+/** The analysis may be of the program as it is written or as it is scheduled. All else is computed when it is asked for. */
+export class ProgramEquations {
+  /** The tools that some step may call. */
+  readonly tools: ReadonlyMap<string, ExplainedTool>;
+  readonly context: Cell = { kind: "context", name: "context" };
+  readonly chooser: Cell = { kind: "chooser", name: "chooser" };
+  /** The one that a workflow's caller gets. */
+  readonly error: Cell = { kind: "error", name: "error" };
+  private readonly byDefault: readonly string[];
+  /** The tools that some `bind` names. */
+  private readonly bound: ReadonlySet<string>;
+  private readonly frames = new Map<Workflow, Map<Settings, Map<string, Frame>>>();
+  private readonly rules = new Map<string, Cell>();
+  private readonly owned = new Map<Step | Workflow, Map<Cell["kind"], Holder>>();
+  private knownEntry?: Frame;
+  private knownValues?: Values;
+  private knownFiles?: WorkspaceCells;
+
+  constructor(
+    readonly analysis: Analysis,
+    readonly start: Start,
+  ) {
+    const { program, configuredSteps } = analysis;
+    const own = new Set(declaredTools(program.customTools).map(({ spec }) => spec.name));
+    this.byDefault = toolsIn(program).filter((name) => own.has(name) || !NAMED_ONLY_TOOLS.has(name));
+    const rules = configuredSteps.flatMap(({ step }) => rulesOf(step));
+    this.bound = new Set(rules.flatMap(({ kind, tool }) => (kind === "bind" ? tool.name : [])));
+    const labels = labelsIn(program);
+    const names = new Set([...new Set(configuredSteps.map((each) => this.toolsOf(each)))].flat());
+    this.tools = new Map(Array.from(names, (name) => [name, labels.ofTool(name, start)]));
+  }
+
+  get entry(): WorkflowEquations {
+    const { entry } = this.analysis.program;
+    return (this.knownEntry ??= this.frame(entry, Settings.ofEntry(entry), Policy.NONE, [], false));
+  }
+
+  get values(): Values {
+    return (this.knownValues ??= new Values(this.analysis));
+  }
+
+  get files(): WorkspaceCells {
+    const { program, configuredSteps } = this.analysis;
+    return (this.knownFiles ??= new WorkspaceCells(
+      program,
+      configuredSteps.flatMap((each) => {
+        const given = this.knownArguments(each.step);
+        return this.toolsOf(each).map((name) => [this.tools.get(name)?.writes ?? [], given] as const);
+      }),
+      CODE_TOOLS.some((name) => this.tools.has(name)),
+    ));
+  }
+
+  toolsOf(step: ConfiguredStep): readonly string[] {
+    return toolsOf(step) ?? this.byDefault;
+  }
+
+  /** Those of a `tool` step, unless a `bind` may replace or add some. */
+  knownArguments(step: Step): KnownArguments {
+    return step.kind === "tool" && !this.bound.has(step.tool.name) ? step.arguments : undefined;
+  }
+
+  parametersOf(tool: string): string[] {
+    const own = declaredTools(this.analysis.program.customTools).find(({ spec }) => spec.name === tool);
+    return [...((own ? typeOfTool(own) : toolType(tool))?.parameters.keys() ?? [])];
+  }
+
+  /** A written rule has one cell, though each step has a copy of the rule. */
+  cellOfRule(rule: Rule): Cell {
+    const { file, start } = (rule.kind === "bind" ? rule.argument : rule.tool).span;
+    const name = `${rule.kind} ${rule.tool.name} ${file.path}:${start}`;
+    return obtain(this.rules, name, () => ({ kind: "rule", name }));
+  }
+
+  /** The cells of this kind that belong to a step or a workflow. */
+  holderOf(owner: Step | Workflow, kind: Cell["kind"], type: Type = ANY): Holder {
+    return obtain(
+      obtain(this.owned, owner, () => new Map<Cell["kind"], Holder>()),
+      kind,
+      () => this.values.holder({ kind, name: kind }, type),
+    );
+  }
+
+  resultOf(workflow: Workflow): Holder {
+    return this.holderOf(workflow, "result", this.analysis.types.resultOf(workflow));
+  }
+
+  /** `rules` are the cells of the callers' rules, from the outermost. */
+  frame(
+    workflow: Workflow,
+    settings: Settings,
+    policy: Policy,
+    rules: readonly Cell[],
+    isChosen: boolean,
+  ): Frame {
+    const bySettings = obtain(this.frames, workflow, () => new Map<Settings, Map<string, Frame>>());
+    return obtain(
+      obtain(bySettings, settings, () => new Map<string, Frame>()),
+      [isChosen, ...rules.map(({ name }) => name)].join("\n"),
+      () => new Frame(this, workflow, settings, policy, rules, isChosen),
+    );
+  }
+}
+
+interface Surroundings {
+  /** The step that takes its output, or what it yields. */
+  readonly block?: Step;
+  /** The step that takes its failure. */
+  readonly catcher?: Step;
+  /** Its `requires`, which come before it and before the step that its `on_error` makes. */
+  readonly requires: readonly ContractStep[];
+}
+
+export class Frame implements WorkflowEquations {
+  private readonly steps = new Map<Step, StepEquations>();
+  private readonly around = new Map<Step, Surroundings>();
+
+  constructor(
+    readonly program: ProgramEquations,
+    readonly workflow: Workflow,
+    readonly settings: Settings,
+    readonly policy: Policy,
+    readonly rules: readonly Cell[],
+    /** A model may have chosen to call it or one of its callers. */
+    readonly isChosen: boolean,
+  ) {
+    this.survey(workflow.body, { requires: [] });
+  }
+
+  get start(): Equations {
+    return this.workflow.parameters.flatMap(({ variable, span, type }) => {
+      const labels = inputLabels(this.workflow, variable.name);
+      const sources = sourcesOf("input", { name: variable.name, span }, labels);
+      const holder = this.program.values.ofVariable(variable);
+      return sources.length > 0 ? add(holder, (field) => ofType(sources, type, field)) : [];
+    });
+  }
+
+  of(step: Step): StepEquations {
+    return obtain(this.steps, step, () => equationsOf(this, step));
+  }
+
+  blockAround(step: Step): Step | undefined {
+    return this.around.get(step)?.block;
+  }
+
+  /** Where the step's failure goes. */
+  errorOf(step: Step): Cell {
+    const catcher = this.around.get(step)?.catcher;
+    return catcher ? this.program.holderOf(catcher, "error")[0] : this.program.error;
+  }
+
+  requirementsOf(step: Step): readonly ContractStep[] {
+    return this.around.get(step)?.requires ?? [];
+  }
+
+  /** The module as this step calls it. */
+  callee(step: Step, module: Workflow, isChosen: boolean): Frame {
+    const { program, workflow, settings, policy } = this;
+    const own = [...plainApprovals(workflow), ...rulesOf(step)].map((rule) => program.cellOfRule(rule));
+    const rules = [...new Set([...this.rules, ...own])];
+    return program.frame(module, settings.inside(module), policy.at(workflow, step), rules, isChosen);
+  }
+
+  private survey(block: Block, around: Surroundings): void {
+    let { requires } = around;
+    for (const step of block) {
+      requires = requires.filter(({ id }) => id === step.id);
+      this.around.set(step, { ...around, requires });
+      if (step.kind === "contract" && step.role === "requires") requires = [...requires, step];
+      const isTry = hasControl(step, "catch");
+      for (const [index, inner] of blocksOf(step).entries()) {
+        const catches = isTry ? index === 0 : failuresOf(step) !== undefined;
+        this.survey(inner, {
+          block: isTry ? around.block : step,
+          catcher: catches ? step : around.catcher,
+          requires: isTry ? requires : [],
+        });
+      }
+    }
+  }
+}

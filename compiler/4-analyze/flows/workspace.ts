@@ -1,0 +1,83 @@
+/** The cells of the workspace's files. */
+
+import { posix } from "node:path";
+import { isList, obtain, WORKSPACE, type FilePlace, type Value } from "../../../runtime/core/index.js";
+import { constantOf } from "../../3-ir/constant.js";
+import type { Expression, Variable } from "../../3-ir/expression.js";
+import type { Argument } from "../../3-ir/step.js";
+import { writersByVariable } from "../../3-ir/walk.js";
+import type { Program } from "../../3-ir/workflow.js";
+import type { Cell } from "./cells.js";
+
+const ANYWHERE = "";
+
+/** The arguments of a `tool` step. A model's are not known. */
+export type KnownArguments = readonly Argument[] | undefined;
+
+/** Has a cell for each path that the program writes to. What goes to an unknown path may be in any file. */
+export class WorkspaceCells {
+  private readonly cells = new Map<string, Cell>();
+  private readonly constants = new Map<Variable, Value>();
+
+  /** A program that runs code `mayLink` one path to another. */
+  constructor(
+    { workflows }: Program,
+    writes: readonly (readonly [readonly FilePlace[], KnownArguments])[],
+    private readonly mayLink: boolean,
+  ) {
+    for (const { body, parameters } of workflows) {
+      for (const [variable, [step, other]] of writersByVariable(body)) {
+        if (step?.kind !== "assign" || other || parameters.some((each) => each.variable === variable))
+          continue;
+        const value = this.constantOf(step.value);
+        if (value !== undefined) this.constants.set(variable, value);
+      }
+    }
+    for (const [places, given] of writes) this.written(places, given);
+  }
+
+  get all(): Cell[] {
+    return [...this.cells.values()];
+  }
+
+  written(places: readonly FilePlace[], given: KnownArguments): Cell[] {
+    return this.pathsOf(places, given).map((name) =>
+      obtain(this.cells, name, () => ({ kind: "file", name })),
+    );
+  }
+
+  read(places: readonly FilePlace[], given: KnownArguments): Cell[] {
+    const paths = this.pathsOf(places, given);
+    return this.all.filter(({ name }) =>
+      paths.some((path) => this.mayLink || isWithin(path, name) || isWithin(name, path)),
+    );
+  }
+
+  private pathsOf(places: readonly FilePlace[], given: KnownArguments): string[] {
+    const paths = places.flatMap(({ parameter, fallback = "", below = "" }) => {
+      if (parameter !== undefined && !given) return ANYWHERE;
+      const argument = given?.find(({ name }) => name === parameter);
+      const value = argument ? this.constantOf(argument.value) : fallback;
+      return (isList(value) ? value : [value]).map((path) =>
+        typeof path === "string" ? normalized(path, below) : ANYWHERE,
+      );
+    });
+    return [...new Set(paths)];
+  }
+
+  private constantOf(value: Expression): Value | undefined {
+    return constantOf(value, (variable) => this.constants.get(variable));
+  }
+}
+
+/** One spelling for all that name the same file on some system. Text in brackets may be read as a list. */
+function normalized(path: string, below: string): string {
+  const whole = posix.resolve(WORKSPACE, path.replaceAll("\\", "/"), below).normalize().toLowerCase();
+  return whole.startsWith(`${WORKSPACE}/`) && !/[[*]|\.\./.test(path)
+    ? whole.slice(WORKSPACE.length + 1)
+    : ANYWHERE;
+}
+
+function isWithin(path: string, folder: string): boolean {
+  return folder === ANYWHERE || `${path}/`.startsWith(`${folder}/`);
+}
