@@ -1,4 +1,4 @@
-import { isCoveredBy, obtain, show } from "../../runtime/core/index.js";
+import { guardIn, obtain, show } from "../../runtime/core/index.js";
 import { constantOf } from "./constant.js";
 import { childrenOf, readsIn, type Variable } from "./expression.js";
 import { expressionOf, type Binding, type Guard, type Rule } from "./rules.js";
@@ -82,14 +82,10 @@ export function policiesIn({ entry }: Program): Map<Step, Policy[]> {
 
 function guardsIn(file: readonly Placed<Rule>[], tool: string, isOnline: boolean): WrittenGuard[] {
   return (["approve", "allow"] as const).flatMap((kind): WrittenGuard[] => {
-    const covering = file.filter(
-      ({ rule }) =>
-        (rule.kind === "approve") === (kind === "approve") && isCoveredBy([rule.tool.name], tool, isOnline),
-    );
-    const own = covering.filter(({ rule }) => rule.tool.name === tool);
-    const decisive = own.length > 0 ? covering.filter(({ rule }) => !expressionOf(rule)) : covering;
-    if (decisive.length > 0) return [{ kind, rules: decisive, isUnconditional: true }];
-    const rules = own.filter(({ rule }) => rule.kind === kind);
+    const entries = file.map((placed) => ({ ...placed.rule, placed }));
+    const found = guardIn(entries, (entry) => entry.tool.name, kind, tool, isOnline);
+    const rules = found.rules.map(({ placed }) => placed);
+    if (found.isUnconditional) return [{ kind, rules, isUnconditional: true }];
     const outcomes = rules.map(({ rule }) => {
       const condition = expressionOf(rule);
       return condition && constantOf(condition);

@@ -1,6 +1,6 @@
 import { obtain } from "../../runtime/core/index.js";
 import type { Expression, Variable } from "./expression.js";
-import type { Rule } from "./rules.js";
+import type { Binding, Rule } from "./rules.js";
 import type { Block, ContractStep, Step, Target } from "./step.js";
 import type { Control, ModuleUse } from "./steps/description.js";
 import { describe, type StepWith } from "./steps/index.js";
@@ -61,6 +61,12 @@ export function modulesOf(step: Step): readonly ModuleUse[] {
 
 export function rulesOf(step: Step): readonly Rule[] {
   return ("rules" in step && step.rules) || NONE;
+}
+
+/** The arguments that the step gives to tools: its own, and those that it binds. */
+export function toolArgumentsOf(step: Step): Pick<Binding, "tool" | "argument">[] {
+  const own = step.kind === "tool" ? step.arguments.map((argument) => ({ tool: step.tool, argument })) : [];
+  return [...own, ...rulesOf(step).filter((rule) => rule.kind === "bind")];
 }
 
 export function withModules(step: Step, change: (module: Workflow) => Workflow): Step {

@@ -1,8 +1,9 @@
 import { DEFAULT_START, obtain, type Start } from "../../runtime/core/index.js";
 import { partsOf, type Expression, type Variable } from "../3-ir/expression.js";
 import { ANY, type Type } from "../3-ir/types.js";
-import { operandsOf, stepsIn } from "../3-ir/walk.js";
+import { operandsOf, rulesOf, stepsIn } from "../3-ir/walk.js";
 import { Liveness } from "./analyses/liveness.js";
+import { policiesIn, type Policy } from "../3-ir/policy.js";
 import { configuredSteps, type ConfiguredStep } from "../3-ir/settings.js";
 import type { Step } from "../3-ir/step.js";
 import { Typing } from "../3-ir/typing.js";
@@ -21,6 +22,8 @@ export class Analysis {
   readonly liveness: Liveness;
   readonly types: VariableTypes;
   readonly configuredSteps: readonly ConfiguredStep[];
+  /** Empty unless the program has more than a plain `approve`. */
+  readonly policies: ReadonlyMap<Step, readonly Policy[]>;
   private readonly callers: Workflow[] = [];
   private readonly flows = new Map<Workflow, Flow>();
   private byPath?: Typing;
@@ -35,6 +38,8 @@ export class Analysis {
     this.liveness = new Liveness(program);
     this.types = new VariableTypes(program, this.liveness);
     this.configuredSteps = configuredSteps(program);
+    const hasRules = this.configuredSteps.some(({ step }) => rulesOf(step).length > 0);
+    this.policies = hasRules ? policiesIn(program) : new Map();
   }
 
   /** The checker's types. They decide what an expression means, while `types` decides how TypeScript declares it. */

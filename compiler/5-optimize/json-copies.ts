@@ -7,6 +7,7 @@ import {
   type Expression,
   type Variable,
 } from "../3-ir/expression.js";
+import { mapBindings } from "../3-ir/rules.js";
 import { implicitAssign, type AssignStep, type Block, type Step } from "../3-ir/step.js";
 import { describe } from "../3-ir/steps/index.js";
 import { isNumeric, itemType, mayBeCollection } from "../3-ir/types.js";
@@ -44,7 +45,8 @@ function bodyWithCopies(workflow: Workflow, analysis: Analysis): Block {
     // A number in a failure's message must be the one that the conditions tested.
     const wantsCopy = (part: Expression): boolean =>
       analysis.writesJson(part) && !(step.kind === "fail" && isNumeric(analysis.types.typing.of(part)));
-    const changed = describe(step).mapData?.(step, (value) => reading(value, wantsCopy)) ?? step;
+    const asData = (value: Expression): Expression => reading(value, wantsCopy);
+    const changed = mapBindings(describe(step).mapData?.(step, asData) ?? step, asData);
     return [withBlocks(changed, (block) => block.flatMap(rewrite))];
   };
   const initial = workflow.parameters.flatMap(({ variable, span }) => {

@@ -101,6 +101,7 @@ export const CATALOGUE = {
   "tool-filtered-out": ["warning", "A step enables a tool that its file does not"],
   "tool-invalid": ["error", "A TypeScript function cannot become a tool"],
   "tool-left-out": ["warning", "A tool of the original is not part of spexc"],
+  "tool-refused": ["warning", "A rule about one tool refuses every call of another"],
   "tool-unknown": ["error", "A tool does not exist"],
   "type-ambiguous": ["warning", "A word in a choice of words may be meant as a type or a description"],
   "type-invalid": ["error", "A declared type cannot be read"],

@@ -2,6 +2,7 @@ import type { PlanFollower } from "./cache/plan.js";
 import type { Config } from "./config.js";
 import { Abandoned } from "./errors.js";
 import type {
+  Approval,
   Effect,
   EffectContext,
   EffectKind,
@@ -13,6 +14,7 @@ import type {
   ToolSpec,
 } from "./host.js";
 import type { Probes } from "./probe.js";
+import type { Rules } from "./rules.js";
 
 /** The state of one run of one file, or of one iteration of a `map` in it. */
 export interface Frame {
@@ -25,6 +27,8 @@ export interface Frame {
   readonly kwargsModels?: Readonly<Record<string, string | undefined>>;
   readonly defaultSystemPrompt: string;
   readonly cachePlan?: PlanFollower;
+  /** Those of the steps that led to this file. */
+  readonly rules?: Rules;
   readonly signal?: AbortSignal;
   /** Set when a branch fails. Its siblings finish the effects that they have begun, and begin no more. */
   isFailing: boolean;
@@ -45,6 +49,8 @@ export interface SharedState {
 export interface StepContext {
   readonly frame: Frame;
   readonly step: StepInfo;
+  /** The step's own, and those of its frame. */
+  readonly rules?: Rules;
   readonly signal?: AbortSignal;
 }
 
@@ -54,9 +60,10 @@ export async function perform<K extends EffectKind>(
   turn: string,
   request: Effect<K>["request"],
   purpose?: ToolPurpose,
+  approval?: Approval,
 ): Promise<EffectResult<K>> {
   const { frame, step } = attempt;
-  const context = effectContext(attempt, purpose);
+  const context = effectContext(attempt, purpose, approval);
   context.throwIfCancelled();
   return await frame.shared.host.perform<K>({ kind, key: `${step.id}#${turn}`, step, request }, context);
 }
@@ -75,12 +82,23 @@ export function recordFailure(
   );
 }
 
-function effectContext({ frame, step, signal }: StepContext, purpose?: ToolPurpose): EffectContext {
+function effectContext(
+  { frame, step, signal }: StepContext,
+  purpose?: ToolPurpose,
+  approval?: Approval,
+): EffectContext {
   const throwIfCancelled = (): void => {
     signal?.throwIfAborted();
     if (isFailing(frame)) throw new Abandoned("another branch has failed");
   };
-  return { signal, throwIfCancelled, config: frame.config, stepPattern: patternOf(frame, step.id), purpose };
+  return {
+    signal,
+    throwIfCancelled,
+    config: frame.config,
+    stepPattern: patternOf(frame, step.id),
+    purpose,
+    approval,
+  };
 }
 
 function patternOf(innermost: Frame, id: string): string {

@@ -76,13 +76,21 @@ export interface EffectContext {
   /** The step's id with `*` for each iteration of a concurrent loop, such as `3.*.1`. */
   readonly stepPattern: string;
   readonly purpose?: ToolPurpose;
+  readonly approval?: Approval;
+}
+
+/** A tool call must wait for a person's yes. */
+export interface Approval {
+  /** Whole sentences, which follow the question. */
+  readonly reason?: string;
 }
 
 /**
  * What a tool call is for. A result for the `model` may be shortened, and one for the `program` may not. An `approval`
- * only asks its question and then pauses, because an earlier call of the same reply is waiting.
+ * only asks its question and then pauses, because an earlier call of the same reply is waiting. A `module`
+ * only asks too, and the core then runs it.
  */
-export type ToolPurpose = "model" | "program" | "approval";
+export type ToolPurpose = "model" | "program" | "approval" | "module";
 
 export interface StepInfo {
   /** Such as `3.2.1`: step, iteration, inner step. */
@@ -180,6 +188,8 @@ export interface ToolRequest {
   arguments: ValueMap;
   /** In a model's call: files of its step that the tool may read, beside those whose paths are in the arguments. */
   files?: readonly FileValue[];
+  /** The arguments that `bind` has set, which are the program's even in a model's call. */
+  bound?: readonly string[];
 }
 
 /**

@@ -21,6 +21,7 @@ export * from "./replies/partial.js";
 export { readToolArguments } from "./replies/read.js";
 export { parseWhole, scan, type Syntax } from "./replies/scan.js";
 export { writtenCalls } from "./replies/written-calls.js";
+export * from "./rules.js";
 export * from "./run.js";
 export * from "./schemas/dates.js";
 export * from "./schemas/nested.js";

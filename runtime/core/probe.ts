@@ -1,3 +1,4 @@
+import type { StepInfo, ToolRequest } from "./host.js";
 import type { Run } from "./run.js";
 
 /** Watches a program that was built with probes, for its tests or the studio. `scope` is the id of the iteration or file. */
@@ -5,6 +6,8 @@ export interface Probes {
   reached(scope: string, probe: number, watched?: readonly (() => unknown)[]): void;
   /** `result` may be a promise. */
   returned?(scope: string, probe: number, result: unknown): void;
+  /** `allow` has refused a call, which then makes no effect. */
+  refused?(step: StepInfo, request: ToolRequest): void;
 }
 
 /** Emitted before each step and at the start of each branch. */

@@ -9,6 +9,7 @@ import { obtain } from "./obtain.js";
 import type { Probes } from "./probe.js";
 import { fixed } from "./messages.js";
 import type { Prompt, TextPrompt } from "./prompt.js";
+import type { Send } from "./rules.js";
 import { recover, runStep, type StepOptions } from "./steps/attempt.js";
 import { runBranches } from "./steps/concurrent.js";
 import { DefaultLimitReached } from "./steps/limits.js";
@@ -131,7 +132,9 @@ export class Run implements Environment {
   ): Promise<ResultOf<Name>>;
   tool(id: string, name: string, given: ValueMap, options: ToolOptions = {}): Promise<Value> {
     return this.runStep("tool", id, { name, ...options }, async (context) => {
-      const result = await perform(context, "tool", "1", { name, arguments: given }, "program");
+      const send: Send = (request, approval) => perform(context, "tool", "1", request, "program", approval);
+      const request = { name, arguments: given };
+      const result = await (context.rules?.call(context, request, send) ?? send(request));
       if ("error" in result) throw new Error(`${name} failed: ${result.error}`);
       const failure = options.readsFailure ? undefined : failureIn(name, result.value);
       if (failure !== undefined) throw new Error(`${name} failed: ${failure}`);

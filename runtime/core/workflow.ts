@@ -133,7 +133,7 @@ export function resolve<T extends object | string>(part: FromEnvironment<T>, env
   return typeof part === "function" ? part(environment) : part;
 }
 
-function enter(definition: Definition, run: Run, { frame: caller, step, signal }: StepContext): Frame {
+function enter(definition: Definition, run: Run, { frame: caller, step, signal, rules }: StepContext): Frame {
   const depth = caller.depth + 1;
   const maxDepth = asNumber(run.callOptions.recursionMaxDepth ?? DEFAULTS.maxModuleDepth);
   if (depth > maxDepth)
@@ -155,6 +155,7 @@ function enter(definition: Definition, run: Run, { frame: caller, step, signal }
       !globalThis.SPEXC_NO_CACHE && definition.cachePlan
         ? new PlanFollower(definition.cachePlan(), step.id)
         : caller.cachePlan,
+    rules,
     signal,
     isFailing: false,
   };

@@ -3,6 +3,7 @@
 import { dirname } from "node:path";
 import { constantOf } from "../../compiler/3-ir/constant.js";
 import { isCollection, showType, typeAtPath, type Type } from "../../compiler/3-ir/types.js";
+import { rulesOf } from "../../compiler/3-ir/walk.js";
 import { mayUseAnyTool, toolsNamed } from "../../compiler/4-analyze/analyses/needs.js";
 import { pathFrom } from "../../compiler/support/paths.js";
 import {
@@ -39,9 +40,10 @@ export function react(subject: Subject): Baseline {
   const count = (kind: string): number =>
     analysis.configuredSteps.filter(({ step }) => step.kind === kind).length;
   const steps = Math.max(1, count("model"));
-  const guarded = analysis.configuredSteps.flatMap(({ settings }) => {
+  const guarded = analysis.configuredSteps.flatMap(({ step, settings }) => {
     const names = settings.constant("approve");
-    return isList(names) ? names.map(show) : [];
+    // It has none of the variables that a rule reads, so a person judges those calls.
+    return [...(isList(names) ? names.map(show) : []), ...rulesOf(step).map(({ tool }) => tool.name)];
   });
   const config: Config = {
     budget: own.budget,

@@ -4,6 +4,7 @@ import { locate, type LocatedText } from "../../1-parse/scalar-text.js";
 import { ExpressionSyntaxError } from "../../1-parse/tokens.js";
 import { entryOf, itemsOf, scalarAt, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import { apply, invalid, literal, type Expression } from "../../3-ir/expression.js";
+import { argumentsIn } from "../../3-ir/rules.js";
 import type { Contract } from "../../3-ir/step.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { lookUpName, resolveName, visibleNames, type Context } from "./context.js";
@@ -186,6 +187,15 @@ class ConditionLowering extends ExpressionLowering {
 
 class GuardLowering extends ConditionLowering {
   protected override wordIn(): undefined {}
+
+  /** In `to in contacts`, text in place of the list would admit any part of it. An argument may be searched as text. */
+  protected override comparands(context: Context, syntax: SyntaxOf<"binary">): Expression[] {
+    const sides = super.comparands(context, syntax);
+    const [part, whole] = sides;
+    if (!syntax.operator.endsWith("in") || !part || !whole || whole.kind === "list") return sides;
+    const mayBeText = part.kind === "literal" || argumentsIn(whole).length > 0;
+    return mayBeText ? sides : [part, apply("iterate", [whole], whole.span)];
+  }
 }
 
 /** The parts of which only the truth is used. `isTest` says so of the whole. */

@@ -2,12 +2,12 @@ import { isCoveredBy, obtain } from "../../../runtime/core/index.js";
 import type { Named } from "../../1-parse/source.js";
 import type { YamlScalar } from "../../1-parse/yaml.js";
 import { invalid, read, type Expression, type Variable } from "../../3-ir/expression.js";
-import type { Rule } from "../../3-ir/rules.js";
+import { judgedTypes, type Rule } from "../../3-ir/rules.js";
 import { typeOfTool } from "../../3-ir/schema-type.js";
 import { configuredSteps } from "../../3-ir/settings.js";
 import type { Step } from "../../3-ir/step.js";
 import { toolType, type ToolType } from "../../3-ir/tools.js";
-import { ANY, join, NULL, type Type } from "../../3-ir/types.js";
+import { ANY, type Type } from "../../3-ir/types.js";
 import { modulesOf, rulesOf, stepsIn } from "../../3-ir/walk.js";
 import type { Program, Workflow } from "../../3-ir/workflow.js";
 import { toolsOf } from "../../4-analyze/analyses/needs.js";
@@ -81,13 +81,13 @@ export function lowerRules(context: Context): Rule[] {
   });
 }
 
-function lowerWhen(outer: Context, node: YamlScalar, tool: Named, { parameters }: ToolType): Expression {
+function lowerWhen(outer: Context, node: YamlScalar, tool: Named, type: ToolType): Expression {
   const variables = new Map<string, Variable>();
-  const withArgument = (context: Context, name: string, type: Type): Context =>
+  const withArgument = (context: Context, name: string, judged: Type): Context =>
     bind(context, name, (span) => {
       if (!outer.names.findRare(name) && !outer.bindings.has(name))
         return read(
-          obtain(variables, name, () => ({ ...outer.names.fresh(name, "bound"), type })),
+          obtain(variables, name, () => ({ ...outer.names.fresh(name, "bound"), type: judged })),
           span,
         );
       outer.report(
@@ -100,10 +100,7 @@ function lowerWhen(outer: Context, node: YamlScalar, tool: Named, { parameters }
       );
       return invalid(span);
     });
-  const context = [...parameters].reduce(
-    (inner, [name, { type, isOptional }]) => withArgument(inner, name, isOptional ? join(type, NULL) : type),
-    outer,
-  );
+  const context = [...judgedTypes(type)].reduce((inner, each) => withArgument(inner, ...each), outer);
   return lowerGuardCondition(context, node);
 }
 

@@ -36,7 +36,7 @@ export function mayBePath(type: Type): boolean {
 }
 
 /** Whether the tool reads the file at this argument, so that a file value can stand there. */
-export function takesPath({ tool }: ToolStep, name: string): boolean {
+export function takesPath({ tool }: Pick<ToolStep, "tool">, name: string): boolean {
   return (
     /(^|_)(paths?|file)$|[a-z]Paths?$/.test(name) &&
     !/^(out|dest|cwd|memory)/.test(name) &&

@@ -10,6 +10,7 @@ import {
   operandsOf,
   savedBy,
   stepsIn,
+  toolArgumentsOf,
 } from "../../3-ir/walk.js";
 import type { Program, Workflow } from "../../3-ir/workflow.js";
 import { reached } from "../../support/graphs.js";
@@ -41,6 +42,8 @@ export function jsonPlaces(program: Program, liveness: Liveness): Set<Holder> {
       for (const part of partsOf(liveness.operandsOf(step)))
         for (const source of part.kind === "read" ? [part.variable] : childrenOf(part)) flows(source, part);
       if (describe(step).mapData) for (const part of partsOf(operandsOf(step))) places.add(part);
+      for (const part of partsOf(toolArgumentsOf(step).map(({ argument }) => argument.value)))
+        places.add(part);
       places.add(step);
 
       for (const value of computedFrom(step)) flows(value, hasControl(step, "return") ? workflow : step);

@@ -33,14 +33,15 @@ function checkToolCall(subject: Subject, step: ToolStep): void {
   const withFiles = given.filter(
     ({ name, value }) => takesPath(step, name) && holdsFiles(subject.flow.typing.of(value)),
   );
+  const isBound = (name: string): boolean =>
+    subject.policies.get(step)?.every((policy) => policy.on(tool.name).bindings.has(name)) ?? false;
   const parameters = new Map(
-    [...type.parameters].map(([name, field]) => [
-      name,
-      field.type.kind === "string" ||
-      (!holdsFiles(field.type) && withFiles.some((each) => each.name === name))
-        ? { ...field, type: ANY }
-        : field,
-    ]),
+    [...type.parameters].map(([name, field]) => {
+      const isPrinted =
+        field.type.kind === "string" ||
+        (!holdsFiles(field.type) && withFiles.some((each) => each.name === name));
+      return [name, { type: isPrinted ? ANY : field.type, isOptional: field.isOptional || isBound(name) }];
+    }),
   );
   checkCall(subject, { name: tool.name, parameters, toleratesExtras: false }, given, span);
 }

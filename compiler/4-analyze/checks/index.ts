@@ -18,6 +18,7 @@ import { checkModelNames } from "./model-names.js";
 import { hintAtOverlap } from "./overlap-hints.js";
 import { checkProviders } from "./providers.js";
 import { checkRecursion } from "./recursion.js";
+import { checkBindings, checkOverriddenCalls } from "./rules.js";
 import { checkScripts } from "./scripts.js";
 import { checkSelections } from "./selection.js";
 import type { Subject } from "./subject.js";
@@ -33,6 +34,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkTypes,
   checkEarlierTurns,
   checkArguments,
+  checkBindings,
   checkFiles,
   checkSelections,
   checkContracts,
@@ -52,12 +54,19 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
 /** Adds to the diagnostics from parsing and lowering. */
 export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): void {
   const report = reportInto(diagnostics);
-  const { program, liveness } = analysis;
+  const { program, liveness, policies } = analysis;
   for (const workflow of program.workflows) {
     const [steps, flow] = [stepsIn(workflow.body), analysis.flowOf(workflow)];
-    for (const check of FILE_CHECKS) check({ workflow, steps, flow, liveness, report });
+    for (const check of FILE_CHECKS) check({ workflow, steps, flow, liveness, policies, report });
   }
-  for (const check of [checkCodeAsText, checkRecursion, checkToolFilters, checkProviders, checkModelNames])
+  for (const check of [
+    checkCodeAsText,
+    checkRecursion,
+    checkToolFilters,
+    checkOverriddenCalls,
+    checkProviders,
+    checkModelNames,
+  ])
     check(analysis, report);
   addFieldAdvice(analysis, diagnostics);
   // A misspelt read leaves a parameter unread, and one mistake should produce one message.

@@ -1,12 +1,13 @@
 import { isNumeric, valuesOfType } from "../../3-ir/types.js";
+import { toolArgumentsOf } from "../../3-ir/walk.js";
 import { scriptIn } from "../scripts/index.js";
 import type { Subject } from "./subject.js";
 
 /** Each placeholder in a command or in Python code is in a position where its value can be escaped. */
 export function checkScripts({ steps, flow, report }: Subject): void {
-  const parts = steps.flatMap((step) =>
-    step.kind === "tool" ? step.arguments.flatMap((argument) => scriptIn(step, argument)?.parts ?? []) : [],
-  );
+  const parts = steps
+    .flatMap(toolArgumentsOf)
+    .flatMap((given) => scriptIn(given, given.argument)?.parts ?? []);
   for (const part of parts) {
     if (part === null || typeof part === "string" || !part.hazard) continue;
     const type = flow.typing.of(part.value);

@@ -3,6 +3,7 @@ import type { Step } from "../../3-ir/step.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { Flow } from "../analyses/paths/index.js";
+import type { Analysis } from "../index.js";
 
 /** What a check of one file is given. */
 export interface Subject {
@@ -11,5 +12,6 @@ export interface Subject {
   readonly steps: readonly Step[];
   readonly flow: Flow;
   readonly liveness: Liveness;
+  readonly policies: Analysis["policies"];
   readonly report: Report;
 }

@@ -12,7 +12,7 @@ const READERS = new Map<string, (template: Marked) => Script>([
 ]);
 
 /** The argument as code with placeholders to escape. `undefined` if it has none, or is a single placeholder, which is code. */
-export function scriptIn({ tool }: ToolStep, { name, value }: Argument): Script | undefined {
+export function scriptIn({ tool }: Pick<ToolStep, "tool">, { name, value }: Argument): Script | undefined {
   const read = READERS.get(`${tool.name} ${name}`);
   if (!read || value.kind !== "text") return undefined;
   const parts = value.parts.filter((part) => typeof part !== "string" || part.trim() !== "");

@@ -14,6 +14,7 @@ import {
   hasControl,
   isLoop,
   operandsOf,
+  toolArgumentsOf,
   savedBy,
   stepsInside,
   writtenBy,
@@ -244,9 +245,10 @@ class Walker {
     const given = [settings.modelOf(step), settings.expression("apiBase"), ...kwargs.flatMap(promptFieldsIn)];
     const names = settings.toolsOf(step);
     const modules = settings.submodulesOf(step).map(({ file }) => file.path);
+    const hidden = toolArgumentsOf(step).map(({ tool, argument }) => [tool.name, argument.name]);
     const hasTools = names?.length !== 0;
     const term = this.terms.of(
-      JSON.stringify([names?.toSorted(), modules]),
+      JSON.stringify([names?.toSorted(), modules, hidden]),
       given.map((value) => value && this.terms.evaluate(value, variables)),
     );
     const format = this.terms.of(`format ${step.output && !hasTools ? showType(step.output.type) : ""}`);

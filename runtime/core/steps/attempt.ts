@@ -2,6 +2,7 @@ import { withinTime } from "../deadline.js";
 import { Interruption, StepFailure, type CallSite } from "../errors.js";
 import { branchesAround, recordFailure, warn, type Frame, type StepContext } from "../frame.js";
 import type { StepInfo } from "../host.js";
+import type { Rules } from "../rules.js";
 import { ValueError } from "../values/value.js";
 import { DefaultLimitReached } from "./limits.js";
 
@@ -12,13 +13,15 @@ export interface StepOptions {
   retry?: number;
   /** Seconds that one attempt may take. */
   timeout?: number;
+  /** The file's `approve`, `allow` and `bind`, with the values that variables have at this step. */
+  rules?: Rules;
 }
 
 /** Runs a step under its `retry` and `timeout`, and reports it. Any error is thrown as a `StepFailure`. */
 export async function runStep<T>(
   frame: Frame,
   step: StepInfo,
-  { retry = 0, timeout = Infinity }: StepOptions,
+  { retry = 0, timeout = Infinity, rules }: StepOptions,
   action: (context: StepContext) => Promise<T>,
   site: CallSite = new Error("call site"),
 ): Promise<T> {
@@ -31,7 +34,7 @@ export async function runStep<T>(
     const attempt = tries === 1 ? step : { ...step, id: `${step.id}.try${tries}` };
     try {
       const result = await withinTime(timeout, timeoutError, frame.signal, (signal) =>
-        action({ frame, step: attempt, signal }),
+        action({ frame, step: attempt, signal, rules: rules?.within(frame.rules) ?? frame.rules }),
       );
       host.report({ kind: "end", step, outcome: "done" });
       return result;

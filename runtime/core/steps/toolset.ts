@@ -2,6 +2,7 @@ import { isCoveredBy } from "../abilities.js";
 import { Interruption, messageOf, StepFailure } from "../errors.js";
 import { frameWithin, perform, type StepContext } from "../frame.js";
 import type { ToolPurpose, ToolRequest, ToolResult, ToolSpec } from "../host.js";
+import type { Send } from "../rules.js";
 import { Run } from "../run.js";
 import { realToolName } from "../tool-names.js";
 import type { FileValue } from "../values/file.js";
@@ -37,7 +38,8 @@ export class Toolset {
   /** What the request advertises. */
   get offered(): readonly ToolSpec[] {
     const exposesModules = this.context.frame.config.exposeSubmodulesAsTools ?? true;
-    return exposesModules ? [...this.tools, ...this.modules.map(({ spec }) => spec)] : this.tools;
+    const specs = exposesModules ? [...this.tools, ...this.modules.map(({ spec }) => spec)] : this.tools;
+    return this.context.rules?.shown(specs) ?? specs;
   }
 
   isModule(name: string): boolean {
@@ -49,8 +51,10 @@ export class Toolset {
   }
 
   needsApproval(name: string): boolean {
+    const { frame, rules } = this.context;
+    const tool = this.resolveName(name);
     return (
-      !this.isModule(name) && isCoveredBy(this.context.frame.config.approve ?? [], this.resolveName(name))
+      !this.isModule(name) && (isCoveredBy(frame.config.approve ?? [], tool) || rules?.mayAsk(tool) === true)
     );
   }
 
@@ -64,15 +68,27 @@ export class Toolset {
     position: string,
     isExempt: boolean = false,
   ): Promise<ToolResult> {
+    const { context } = this;
     const module = this.modules.find(({ spec }) => spec.name === name);
-    if (module) return await this.callModule(module, given, position);
-    if (!isExempt && !this.has(name)) return { error: `the tool ${name} is not available in this step` };
-    const request = {
-      name: this.resolveName(name),
-      arguments: name === "shell_run" ? this.withShellDefaults(given) : given,
+    if (!module && !isExempt && !this.has(name))
+      return { error: `the tool ${name} is not available in this step` };
+    const send: Send = async (request, approval) => {
+      if (module) {
+        const answer = approval && (await perform(context, "tool", position, request, "module", approval));
+        return answer && "error" in answer
+          ? answer
+          : await this.callModule(module, request.arguments, position);
+      }
+      const whole = globalThis.SPEXC_NO_FILES ? request : withFilesFor(request, this.files);
+      return await perform(context, "tool", position, whole, this.purpose, approval);
     };
-    const whole = globalThis.SPEXC_NO_FILES ? request : withFilesFor(request, this.files);
-    return await perform(this.context, "tool", position, whole, this.purpose);
+    const request = module
+      ? { name, arguments: given }
+      : {
+          name: this.resolveName(name),
+          arguments: name === "shell_run" ? this.withShellDefaults(given) : given,
+        };
+    return await (context.rules?.call(context, request, send, module?.spec) ?? send(request));
   }
 
   /** A real tool takes precedence over an alias of the same name. */
@@ -81,8 +97,8 @@ export class Toolset {
   }
 
   private async callModule(module: ModuleTool, given: ValueMap, position: string): Promise<ToolResult> {
-    const { frame, step, signal } = this.context;
-    const run = new Run({ ...frameWithin(frame), signal }, `${step.id}.tool.${position}`);
+    const { frame, step, signal, rules } = this.context;
+    const run = new Run({ ...frameWithin(frame), signal, rules }, `${step.id}.tool.${position}`);
     try {
       return { value: await module.call(run, given) };
     } catch (error) {

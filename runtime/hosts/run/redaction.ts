@@ -6,6 +6,7 @@ import {
   varying,
   type Effect,
   type Message,
+  type ToolRequest,
   type Value,
   type ValueMap,
 } from "../../core/index.js";
@@ -75,9 +76,8 @@ export class Redaction implements HashRules {
   forJournal(draft: Draft): Draft {
     const hidden = <T extends Value>(value: T): T => this.hide(value);
     if (draft.kind === "model") return { ...draft, request: withSettings(draft.request, hidden) };
-    // The arguments of a call that a model made are the model's words, and stay.
-    if (draft.kind === "tool" && !isInToolLoop(draft))
-      return { ...draft, request: { ...draft.request, arguments: hidden(draft.request.arguments) } };
+    if (draft.kind === "tool")
+      return { ...draft, request: withChanged(draft.request, isInToolLoop(draft), hidden) };
     if (draft.kind === "question" && draft.about !== "input")
       return { ...draft, prompt: hidden(withoutDigests(draft.prompt)) };
     if (draft.kind !== "end" || draft.message === undefined) return draft;
@@ -157,10 +157,21 @@ export class Redaction implements HashRules {
   }
 }
 
-/** The arguments of a call that a model made are the model's words, and stay. */
 function withOwnArguments(effect: Effect, change: (given: ValueMap) => ValueMap): Effect {
-  if (effect.kind !== "tool" || effect.step.kind !== "tool") return effect;
-  return { ...effect, request: { ...effect.request, arguments: change(effect.request.arguments) } };
+  if (effect.kind !== "tool") return effect;
+  return { ...effect, request: withChanged(effect.request, effect.step.kind !== "tool", change) };
+}
+
+/** The arguments that a model chose are the model's words, and stay. */
+function withChanged(
+  request: ToolRequest,
+  isOfModel: boolean,
+  change: (given: ValueMap) => ValueMap,
+): ToolRequest {
+  const { arguments: given, bound } = request;
+  if (!isOfModel) return { ...request, arguments: change(given) };
+  const own = bound && Object.fromEntries(bound.map((name) => [name, given[name] ?? null]));
+  return own ? { ...request, arguments: { ...given, ...change(own) } } : request;
 }
 
 function withSettings(

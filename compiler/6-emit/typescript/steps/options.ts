@@ -1,19 +1,23 @@
 import type { Expression } from "../../../3-ir/expression.js";
+import type { WithRules } from "../../../3-ir/rules.js";
 import type { Argument, EffectStep } from "../../../3-ir/step.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
 import type { Code, Property } from "../code.js";
 import { emit, emitOptional } from "../expressions.js";
 import type { ModuleFile } from "../file.js";
 import { camelCase } from "../identifiers.js";
+import { emitRules } from "./rules.js";
 
 type Options = Record<string, Code | undefined>;
 
 /** The options of a step that can suspend, other than those of its kind. */
-export function commonOptions(file: ModuleFile, { name, retry, timeout }: EffectStep): Options {
+export function commonOptions(file: ModuleFile, step: EffectStep & WithRules): Options {
+  const { name, retry, timeout } = step;
   return {
     name: emitOptional(file, "text", name),
     retry: emitOptional(file, "number", retry),
     timeout: emitOptional(file, "number", timeout),
+    rules: emitRules(file, step),
   };
 }
 

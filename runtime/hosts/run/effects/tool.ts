@@ -58,7 +58,8 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
     const { setup, options, scheduler } = this.run;
     const { workspace } = this;
     const { request } = given.effect;
-    const spec = (await this.tools.list()).find(({ name }) => name === request.name);
+    const specs = given.context.purpose === "module" ? [] : await this.tools.list();
+    const spec = specs.find(({ name }) => name === request.name);
     const isConfined = spec?.isConfined && !mayWriteToMount(request, setup, options.runDir);
     const actsOutside = spec !== undefined && !isSafeToRepeat(spec, request) && !isConfined;
     const call = { ...given, spec, actsOutside };
@@ -86,6 +87,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
     const { workspace, paid } = this;
     const { sideEffects, writers } = workspace;
     const { toolbox } = this.tools;
+    const isModule = call.context.purpose === "module";
     const refusal = decision.kind === "refuse" ? decision.error : undefined;
     const repeats = decision.earlier?.id;
     // A tool that is not there does nothing, and neither does one that was declined.
@@ -105,13 +107,15 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
       }
       const start = this.run.clock.now();
       if (!readOnly) writers.add(subject);
-      const result =
-        refusal === undefined && toolbox
-          ? bounded(await paid.callTool(call, toolbox))
-          : {
-              error: refusal ?? `the tool ${request.name} is not available`,
-              ...(refusal === UNKNOWN && { outcome: "unknown" as const }),
-            };
+      const result: ToolResult =
+        refusal === undefined && isModule
+          ? { value: null }
+          : refusal === undefined && toolbox
+            ? bounded(await paid.callTool(call, toolbox))
+            : {
+                error: refusal ?? `the tool ${request.name} is not available`,
+                ...(refusal === UNKNOWN && { outcome: "unknown" as const }),
+              };
       // A call that was aborted may report that as its error, which says nothing of what it did.
       if ("error" in result) signal?.throwIfAborted();
       const ms = Math.round(this.run.clock.now() - start);

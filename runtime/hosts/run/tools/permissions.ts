@@ -100,9 +100,11 @@ export class Permissions {
       if (answer === "keep") return { kind: "keep", earlier, result: earlier.result };
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", error: SKIPPED };
     }
+    const { approval, config } = context;
+    const reason = approval?.reason ? ` ${approval.reason}` : "";
     const isApproved =
-      !isCoveredBy(context.config.approve ?? [], request.name, !spec?.isConfined) ||
-      (await ask("approval", (shown) => `Run ${shown}?`)) === "yes";
+      !(approval ?? isCoveredBy(config.approve ?? [], request.name, !spec?.isConfined)) ||
+      (await ask("approval", (shown) => `Run ${shown}?${reason}`)) === "yes";
     return isApproved ? { kind: "run", earlier } : { kind: "refuse", error: DECLINED };
   }
 

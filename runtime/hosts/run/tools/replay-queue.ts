@@ -71,8 +71,9 @@ export class ReplayQueue {
   private suits(sample: ToolSample, call: Call<"tool">): boolean {
     // A result for a model may have been shortened.
     if (call.context.purpose === "program" && isInToolLoop(sample.entry)) return false;
-    // A refusal is an answer, and becomes outdated like any other.
-    return !sample.entry.declined || this.run.replay.keepsAnswer(sample, call);
+    // A refusal is an answer, as is the approval of a module, and becomes outdated like any other.
+    const isAnswer = sample.entry.declined === true || call.context.purpose === "module";
+    return !isAnswer || this.run.replay.keepsAnswer(sample, call);
   }
 
   /** A call's files may include those of one that ran beside it, which are right only if that call is made again too. */
