@@ -6,9 +6,11 @@ import type {
   EffectResult,
   ItemFailure,
   ToolResult,
+  Usage,
   Value,
   ValueMap,
 } from "../core/index.js";
+import type { ProtocolName } from "../model/protocols/index.js";
 import type { Mount } from "../sandbox/mounts.js";
 
 /** What a journal says, with every reference followed. docs/journal.md describes how it is stored. */
@@ -122,11 +124,24 @@ export interface BatchRecord {
   date?: string;
   /** How many requests it has, which in an evaluation includes those of other runs. */
   size?: number;
-  /** This run's calls, each named by its key and hash. */
-  calls?: readonly (readonly [name: string, index: number])[];
+  /** Enough to reach the batch with no call, unless its step has an address or a key of its own. */
+  model?: string;
+  protocol?: ProtocolName;
+  /** This run's calls. */
+  calls?: readonly BatchPlace[];
   id?: string;
+  isMissing?: boolean;
+  /** The calls that take no reply from it. */
   failed?: readonly string[];
+  /** The cost of a reply that is not used: one that a budget's cap has cut, or that of the unclaimed call `paid`. */
+  usage?: Usage;
+  paid?: string;
+  /** A call has claimed that reply after all, and its own entry will have the cost. */
+  refund?: Usage;
 }
+
+/** A call is named by its key and hash. */
+export type BatchPlace = readonly [name: string, index: number, cap?: number];
 
 /** Which effect an entry is about. */
 export interface Subject {

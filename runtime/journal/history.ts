@@ -21,21 +21,26 @@ export interface Spend extends Usage {
 
 export const NO_SPEND: Spend = { calls: 0, inputTokens: 0, outputTokens: 0, usd: 0 };
 
-export function addCall(spend: Spend, usage: Usage | undefined): Spend {
-  const cacheReadTokens = (spend.cacheReadTokens ?? 0) + (usage?.cacheReadTokens ?? 0);
-  const cacheWriteTokens = (spend.cacheWriteTokens ?? 0) + (usage?.cacheWriteTokens ?? 0);
+/** A `sign` of -1 takes the call back. */
+export function addCall(spend: Spend, usage: Usage | undefined, sign: 1 | -1 = 1): Spend {
+  const sum = (key: keyof Usage): number => (spend[key] ?? 0) + sign * (usage?.[key] ?? 0);
+  const [cacheReadTokens, cacheWriteTokens] = [sum("cacheReadTokens"), sum("cacheWriteTokens")];
   return {
-    calls: spend.calls + 1,
-    inputTokens: spend.inputTokens + (usage?.inputTokens ?? 0),
-    outputTokens: spend.outputTokens + (usage?.outputTokens ?? 0),
+    calls: spend.calls + sign,
+    inputTokens: sum("inputTokens"),
+    outputTokens: sum("outputTokens"),
     ...(cacheReadTokens > 0 && { cacheReadTokens }),
     ...(cacheWriteTokens > 0 && { cacheWriteTokens }),
-    usd: spend.usd === undefined || usage?.usd === undefined ? undefined : spend.usd + usage.usd,
+    usd: spend.usd === undefined || usage?.usd === undefined ? undefined : sum("usd"),
   };
 }
 
 /** Adds what the entry cost its run, if anything. */
 export function addEntry(spend: Spend, entry: Entry): Spend {
+  if (entry.kind === "batch") {
+    const usage = entry.usage ?? entry.refund;
+    return usage ? addCall(spend, usage, entry.refund ? -1 : 1) : spend;
+  }
   const isCall = entry.kind === "model" || (entry.kind === "tool" && entry.result.usage);
   return isCall && !entry.reused ? addCall(spend, entry.result.usage) : spend;
 }
@@ -127,8 +132,9 @@ export class History {
         this.questions.delete(keyOf(entry));
         return void this.unknownOutcomes.set(keyOf(entry), entry);
       case "inherited":
-      case "batch":
         return;
+      case "batch":
+        return void (this.spend = addEntry(this.spend, entry));
       case "question":
         this.asked.set(keyOf(entry), (this.asked.get(keyOf(entry)) ?? 0) + 1);
         return void this.questions.set(keyOf(entry), entry);

@@ -1,7 +1,6 @@
 /** Prices the calls of a program. The values of the unknowns decide what is long enough to cache, and which tier applies. */
 
 import type { Env } from "../../runtime/files/env.js";
-import { cacheBeatsBatch } from "../../runtime/model/cache/savings.js";
 import { BATCH_PRICE } from "../../runtime/model/model.js";
 import { isAsked, type Call } from "./calls.js";
 import { Formula } from "./formula.js";
@@ -27,7 +26,7 @@ export function promptOf({ pieces, history }: Call): Formula {
 
 export class Bill {
   /** The shared prefixes that an earlier step has written, each as the list of its requests. */
-  private written = new Set<object>();
+  private readonly written = new Set<object>();
 
   constructor(
     private readonly valueOf: (name: string) => number,
@@ -48,17 +47,13 @@ export class Bill {
     if (!rates) return { call, requests, tokens };
 
     const withoutCache = input.times(rates.input).plus(output.times(rates.output));
-    const writtenBefore = new Set(this.written);
-    const first = this.inFirstRequests(call, prompt, rates.minCached);
-    const later = this.inLaterRequests(call, prompt, first, rates.minCached);
-    const marked = this.at(Formula.sum([first.read, first.written, later.read, later.written]));
-    const listed = this.at(input) * rates.input;
-    if (call.isBatched && !cacheBeatsBatch(listed - marked * (rates.input - rates.cacheRead), listed)) {
-      // A batch writes no prefix.
-      this.written = writtenBefore;
+    if (call.isBatched) {
+      // A batch cannot count on the cache, since its calls run in any order and for hours.
       const price = withoutCache.times(BATCH_PRICE);
       return { call, requests, tokens, price, withoutCache: price };
     }
+    const first = this.inFirstRequests(call, prompt, rates.minCached);
+    const later = this.inLaterRequests(call, prompt, first, rates.minCached);
     const price = Formula.sum([
       withoutCache,
       first.read.plus(later.read).times(rates.cacheRead - rates.input),

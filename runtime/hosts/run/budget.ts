@@ -42,8 +42,10 @@ export class Account {
   private readonly estimates: Estimates;
   /** What each call in flight can cost. */
   private readonly reserved = new Set<Cost>();
-  /** Their sum, until they change. Thousands of calls may wait for those of one batch. */
+  /** Their sum, until one ends. Thousands of calls may wait for those of one batch. */
   private reservedInAll: Partial<Record<keyof Cost, number>> = {};
+  /** The batched calls that are not admitted yet, which share what is left. */
+  private sharing = 0;
   private waiting: (() => void)[] = [];
   /** Set once a batch outlasts this process. Its calls keep what they have reserved, so none can wait for that. */
   private pause: Paused | undefined;
@@ -101,6 +103,15 @@ export class Account {
     });
   }
 
+  /** For a reply in a batch that no call has come for. A `sign` of -1 takes it back. */
+  adjust(usage: Usage, sign: 1 | -1): void {
+    this.spend = addCall(this.spend, usage, sign);
+  }
+
+  get hasLimit(): boolean {
+    return this.countsCost || this.budget.calls !== undefined;
+  }
+
   checkTime(): void {
     if (this.clock.now() >= (this.budget.time ?? Infinity) * 1000) throw this.outOfTime();
   }
@@ -116,16 +127,28 @@ export class Account {
     make: BilledCall<T>,
     batch?: Call["batch"],
   ): Promise<T> {
-    if (!batch?.wasSent)
-      while (!this.hasRoom()) {
+    const shares = Number(call !== undefined && batch?.wasSent === false);
+    this.sharing += shares;
+    try {
+      while (!batch?.wasSent) {
+        if (shares) await batch?.gather();
+        if (this.hasRoom()) break;
         if (this.pause) throw this.pause;
         await new Promise<void>((resolve) => this.waiting.push(resolve));
       }
-    const cost = call
-      ? this.estimates.of(call, this.budget.usd !== undefined)
+    } finally {
+      this.sharing -= shares;
+    }
+    const share = (amount: keyof Cost): number => this.left(amount) / (this.sharing + 1);
+    const sent =
+      call &&
+      (batch?.fit(call, { calls: 1, tokens: share("tokens"), usd: share("usd") }, this.estimates) ?? call);
+    const cost = sent
+      ? this.estimates.of(sent, this.budget.usd !== undefined)
       : { calls: 1, tokens: 0, usd: 0 };
     this.reserved.add(cost);
-    this.reservedInAll = {};
+    for (const amount of AMOUNTS)
+      if (this.reservedInAll[amount] !== undefined) this.reservedInAll[amount] += cost[amount];
     try {
       const left = (this.budget.time ?? Infinity) - this.clock.now() / 1000;
       return await withinTime(left, () => this.outOfTime(), outer, make);
@@ -155,15 +178,19 @@ export class Account {
         "the budget in dollars cannot be enforced, since the cost of a call in this run is unknown",
       );
     const used = amountsOf(this.spend);
-    const limits = AMOUNTS.flatMap((amount) => {
-      const limit = this.budget[amount];
-      return limit === undefined ? [] : [[amount, limit] as const];
-    });
-    for (const [amount, limit] of limits)
+    for (const amount of AMOUNTS) {
+      const limit = this.budget[amount] ?? Infinity;
       if (used[amount] >= limit) throw new BudgetSpent(amount, limit, used[amount]);
-    const reserved = (amount: keyof Cost): number =>
-      (this.reservedInAll[amount] ??= [...this.reserved].reduce((sum, cost) => sum + cost[amount], 0));
-    return limits.every(([amount, limit]) => used[amount] + reserved(amount) < limit);
+    }
+    return AMOUNTS.every((amount) => this.left(amount) > 0);
+  }
+
+  /** What the calls in flight are sure to leave. */
+  private left(amount: keyof Cost): number {
+    const limit = this.budget[amount];
+    if (limit === undefined) return Infinity;
+    this.reservedInAll[amount] ??= [...this.reserved].reduce((sum, cost) => sum + cost[amount], 0);
+    return limit - (amountsOf(this.spend)[amount] + this.reservedInAll[amount]);
   }
 
   private outOfTime(): BudgetSpent {

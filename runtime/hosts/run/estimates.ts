@@ -6,7 +6,7 @@ import type { Call } from "./effects/handler.js";
 /** `estimateTokens` suits prose, at four characters a token. Digits or encoded data can take a token for each. */
 const PROMPT_MARGIN = 4;
 /** The longest reply that current models write. */
-const MAX_OUTPUT = 128_000;
+export const MAX_OUTPUT = 128_000;
 /** A few short replies say little about the next one, so what a step has written counts with a margin. */
 const OUTPUT_MARGIN = { factor: 2, min: 4096 };
 
@@ -28,6 +28,16 @@ export interface Cost {
   readonly calls: number;
   readonly tokens: number;
   readonly usd: number;
+}
+
+/** How a call in a provider's batch is admitted. */
+export interface Batching {
+  /** An earlier process has sent it, so it is paid for, whatever is left of the budget. */
+  readonly wasSent: boolean;
+  /** Resolves once the other calls that are ready have come too. */
+  gather(): Promise<void>;
+  /** Caps the call's output to suit its share of what is left, and returns the call as it will be sent. */
+  fit(call: PaidCall, share: Cost, estimates: Estimates): PaidCall;
 }
 
 /** The largest of each figure among the calls of one group. */
@@ -84,8 +94,7 @@ export class Estimates {
       : Math.min(MAX_OUTPUT, this.model.contextWindow(target.model));
     // A server may add to the prompt, and may not count reasoning against the cap.
     const input = Math.max(promptTokens * PROMPT_MARGIN, seen?.input ?? 0);
-    // A whole batch would repeat that error, so its cap counts only once the step has had a reply.
-    const output = Math.max(cap ?? uncapped, seen?.output ?? (isBatched ? uncapped : 0));
+    const output = Math.max(cap ?? uncapped, seen?.output ?? 0);
     const tokens = input + output;
     if (!needsPrice) return { calls: 1, tokens, usd: 0 };
     // A reseller has no listed price, and says in each reply what it charged.
@@ -93,6 +102,10 @@ export class Estimates {
       this.model.priceOf?.(target, { input, output }) ??
       (input + output * OUTPUT_PRICE_RATIO) * (seen?.usdPerToken ?? Infinity);
     return { calls: 1, tokens, usd: Math.max(isBatched ? usd * BATCH_PRICE : usd, seen?.usd ?? 0) };
+  }
+
+  longestReply({ group }: PaidCall): number | undefined {
+    return this.peaks.get(group)?.output;
   }
 
   note({ group }: PaidCall, { inputTokens, outputTokens, usd = 0 }: Usage): void {

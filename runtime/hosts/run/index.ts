@@ -10,7 +10,6 @@ import {
   Run,
   StepFailure,
   watchPatternsWith,
-  type Host,
   type Value,
   type Workflow,
 } from "../../core/index.js";
@@ -20,7 +19,7 @@ import { watched } from "../../tools/watchdog.js";
 import { BudgetSpent } from "./budget.js";
 import type { RunState } from "./effects/handler.js";
 import type { Outcome, RunOptions } from "./options.js";
-import { prepare } from "./prepare.js";
+import { prepare, type Prepared } from "./prepare.js";
 import { Diverged } from "./recall.js";
 import { retryOf } from "./retry/plan.js";
 import { listQuestions } from "./suspensions.js";
@@ -43,7 +42,7 @@ export async function runWorkflow(workflow: Workflow, options: RunOptions): Prom
   }
 }
 
-async function execute(workflow: Workflow, { host, run }: { host: Host; run: RunState }): Promise<Outcome> {
+async function execute(workflow: Workflow, { host, run, paid }: Prepared): Promise<Outcome> {
   const { options, setup, log, clock, redaction, failures, reporter } = run;
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
@@ -54,6 +53,7 @@ async function execute(workflow: Workflow, { host, run }: { host: Host; run: Run
   let ending: { result: Value } | { error: unknown };
   try {
     ending = { result: await workflow.checked(Run.on(host, stopper.signal), setup.inputs) };
+    await paid.finish(stopper.signal);
   } catch (error) {
     ending = { error };
     const cause = error instanceof StepFailure && error.cause;

@@ -37,9 +37,17 @@ export class PaidCalls {
 
   /** Journals the reply before the next queued call can start. */
   askModel(call: Call<"model">): Promise<Written<ModelReply>> {
-    return call.context.config.batch && this.model.checkBatch
+    return (call.context.config.batch ?? this.hasSent) && this.model.checkBatch
       ? this.askInBatch(call)
-      : this.afterSent(() => this.askAtOnce(call));
+      : this.askAtOnce(call);
+  }
+
+  /** For a run that is done, whose batches may hold calls that it did not need. */
+  async finish(signal: AbortSignal): Promise<void> {
+    const { options, recall, scheduler } = this.run;
+    if (!(this.batches ?? this.hasSent) || options.offline) return;
+    await scheduler.run(() => recall.review());
+    await (await this.joinBatches()).finish(signal);
   }
 
   private askAtOnce(call: Call<"model">): Promise<Written<ModelReply>> {
@@ -82,19 +90,17 @@ export class PaidCalls {
     });
   }
 
-  /** The limit on concurrency applies only to reading its files. */
+  /** Also for a call that an earlier process may have put in a batch. The limit on concurrency applies only to reading its files. */
   private async askInBatch(call: Call<"model">): Promise<Written<ModelReply>> {
     const { clock, files, scheduler } = this.run;
     const start = clock.now();
     const batches = await this.joinBatches();
-    const reply = await batches.pay(call, async (request) =>
+    const read = async (): Promise<Attachments | undefined> =>
       !globalThis.SPEXC_NO_ATTACHMENTS && files
-        ? await scheduler.run(() => this.limit(attachmentsIn, request, files))
-        : undefined,
-    );
-    return reply
-      ? this.record(call, reply, start)
-      : await batches.unbatched.run(call.subject.step, () => this.askAtOnce(call));
+        ? await scheduler.run(() => this.limit(attachmentsIn, call.effect.request, files))
+        : undefined;
+    const written = await batches.pay(call, read, (reply) => this.record(call, reply, start));
+    return written ?? (await this.askAtOnce(call));
   }
 
   private afterSent<T>(pay: () => Promise<T>): Promise<T> {

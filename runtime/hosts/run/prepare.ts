@@ -36,12 +36,18 @@ import { Suspensions } from "./suspensions.js";
 import { openRunTools } from "./tools/index.js";
 import { serverVariablesOf, Variables } from "./variables.js";
 
+export interface Prepared {
+  readonly run: RunState;
+  readonly host: Host;
+  readonly paid: PaidCalls;
+}
+
 /** Checks all that can be checked, and only then makes or opens the run folder. `defer` is given what to undo. */
 export async function prepare(
   { definition }: Workflow,
   options: RunOptions,
   defer: (cleanup: () => unknown) => void,
-): Promise<{ run: RunState; host: Host }> {
+): Promise<Prepared> {
   const { store = localStore, runDir, resume, offline } = options;
   const given = options.env(options.runId);
   // An application's own functions see its environment, whatever the run was given.
@@ -155,5 +161,5 @@ export async function prepare(
   };
   const paid = new PaidCalls(run, model, env);
   const host = journaledHost(run, handlersFor(run, paid, tools?.toolbox, toolHandler));
-  return { run, host: traced(host, env, (effect) => redaction.forTrace(effect)) };
+  return { run, paid, host: traced(host, env, (effect) => redaction.forTrace(effect)) };
 }

@@ -35,8 +35,7 @@ export class PromptCache {
     if (OWN_MARKS.some((name) => name in fields)) return { ...request, cache: undefined };
     const marks = cache.marks.toSorted(byPlace).map((mark) => {
       if (mark.kind === "history" || mark.kind === "grown") return { mark, isWanted: true };
-      const prefix = prefixOf(request.messages, mark).map(storeMessage);
-      const hash = shortHash(JSON.stringify([cache.settings, prefix]));
+      const hash = prefixHash(cache, request.messages, mark);
       return { mark, hash, isWanted: mark.kind === "shared" || this.isInDemand(hash, cache.isFirst) };
     });
     for (const { hash } of marks) if (hash) this.use(hash);
@@ -114,6 +113,14 @@ export class PromptCache {
     this.entries.set(hash, entry);
     return entry;
   }
+}
+
+export function prefixHash(
+  { settings }: { settings: string },
+  messages: readonly Message[],
+  mark: CacheMark,
+): string {
+  return shortHash(JSON.stringify([settings, prefixOf(messages, mark).map(storeMessage)]));
 }
 
 function byPlace(a: CacheMark, b: CacheMark): number {

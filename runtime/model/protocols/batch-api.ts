@@ -31,6 +31,9 @@ export interface BatchApi {
   find(submission: Submission): Promise<string[]>;
   /** Undefined until the batch has ended. A request that the provider never came to may have no result. */
   results(id: string, token: string): Promise<AsyncIterable<ItemResult> | undefined>;
+  cancel(id: string): Promise<unknown>;
+  /** Deletes the files of a batch that has ended, if the provider has such files. */
+  remove?(id: string): Promise<void>;
 }
 
 /** The account may not have so much waiting at once, and nothing of the batch was run. */

@@ -134,16 +134,11 @@ test("a batch costs half, in its modules too", async () => {
   ]);
 });
 
-test("calls that cost less with the cache are not counted as a batch", async () => {
+test("a batch does not count on the cache", async () => {
   const [plain, batched] = [{}, { batch: true }].map((rest) =>
     analysisOf([each("q", "questions", [ASK], rest)]),
   );
-  expect((await estimateOf(batched)).usd).toBe((await estimateOf(plain)).usd);
-  const long = { "tokens(questions[])": 8000 };
-  expect((await estimateOf(batched, long)).usd).toBeCloseTo(
-    (await estimateOf(plain, long)).withoutCache / 2,
-    9,
-  );
+  expect((await estimateOf(batched)).usd).toBeCloseTo((await estimateOf(plain)).withoutCache / 2, 9);
 });
 
 test("an unknown price is said to be unknown", async () => {

@@ -3,6 +3,7 @@ import type { Setup, Subject } from "../../../journal/entries.js";
 import type { RunFiles } from "../../files/run-files.js";
 import type { Account } from "../budget.js";
 import type { Clock } from "../clock.js";
+import type { Batching } from "../estimates.js";
 import type { UnhandledFailures } from "../failures.js";
 import type { Log } from "../log.js";
 import type { Loops } from "../loops.js";
@@ -24,8 +25,7 @@ export interface Call<K extends EffectKind = EffectKind> {
   /** Identifies the effect in the journal. */
   readonly subject: Subject;
   readonly context: EffectContext;
-  /** For a call in a batch. One that an earlier process has sent is paid for, whatever is left of the budget. */
-  readonly batch?: { readonly wasSent: boolean };
+  readonly batch?: Batching;
 }
 
 /** What the handlers of one run share. */

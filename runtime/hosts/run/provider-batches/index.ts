@@ -1,38 +1,52 @@
 /** `spexc/runtime/provider-batches`: sends a run's calls through its providers' batch interfaces. */
 
-import { DEFAULTS, modelsIn, type Effect, type ModelReply } from "../../../core/index.js";
+import { modelsIn, type ModelReply, type ModelRequest } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
-import { isCheaperCached, type ReadAttachments } from "./cached.js";
-import { OrderedLimit } from "./ordered-limit.js";
-import { BatchQueue, StillRunning } from "./queue.js";
-import type { BatchedRequest, Member, Ticket } from "./request.js";
 import { RequestFailure } from "../../../model/failures.js";
-import { fetchIn, type Fetch } from "../../../model/fetch.js";
+import { headersIn, keyIn } from "../../../model/kwargs.js";
 import type { AskOptions, Attachments, Model } from "../../../model/model.js";
-import { messageBatches } from "../../../model/protocols/messages/batches.js";
+import type { BatchApi } from "../../../model/protocols/batch-api.js";
 import { withoutStaleThinking } from "../../../model/protocols/messages/client.js";
 import { headersFor } from "../../../model/protocols/openai/access.js";
-import { openAiBatches } from "../../../model/protocols/openai/batches.js";
 import type { Call as WireCall, Outcome, Protocol } from "../../../model/protocols/protocol.js";
-import { isForServer, wellFormed } from "../../../model/send.js";
+import { wellFormed } from "../../../model/send.js";
+import { settingsIn } from "../../../model/settings.js";
 import type { BilledCall } from "../budget.js";
 import type { Call, RunState } from "../effects/handler.js";
-import { nameOf, ticketsIn } from "./tickets.js";
-
-/** The most that one upload or download may take. */
-const TRANSFER_MS = 3_600_000;
-
-const NOT_BATCHED =
-  "Calls that share most of their prompt are not batched, since the cache takes more than half off its price.";
+import { withBatchMarks } from "./marks.js";
+import { OutputCap } from "./output-cap.js";
+import { openBatchApi, outcomeIn } from "./provider.js";
+import { BatchQueue, StillRunning } from "./queue.js";
+import { placeOf, type BatchedRequest, type Member, type Ticket } from "./request.js";
+import { nameOf, Tickets, type Share } from "./tickets.js";
+import { Unclaimed } from "./unclaimed.js";
 
 /** This module may come from the installed package, which has its own copy of each class, so the run makes its errors. */
 type MakePause = (message: string) => Error;
 
+/** One try at a call, which the budget admits and charges. */
+interface Try {
+  readonly call: Call<"model">;
+  readonly attachments: Attachments | undefined;
+  readonly cap: OutputCap;
+  /** From an earlier process. It serves the first request. */
+  ticket: Ticket | undefined;
+  /** Set if the cap stood in the way of a reply: the least that the next try needs. */
+  needs?: number;
+}
+
+/** The provider has rejected a request for a cap that the author did not write. */
+class CapRefused extends Error {}
+
 export class BatchedCalls implements Member {
-  /** For the calls that `pay` leaves out. */
-  readonly unbatched: OrderedLimit;
   private readonly queue: BatchQueue;
-  private readonly tickets: Map<string, Ticket>;
+  private readonly tickets: Tickets;
+  private readonly unclaimed: Unclaimed;
+  private readonly retries: number;
+  /** By token, for the batches that this process has read. */
+  private readonly apis = new Map<string, () => BatchApi>();
+  private counted: Promise<void> | undefined;
+  private counting: Promise<void> | undefined;
 
   constructor(
     private readonly run: RunState,
@@ -41,8 +55,9 @@ export class BatchedCalls implements Member {
     private readonly paused: MakePause,
   ) {
     const { options, recall, log, scheduler, clock } = run;
-    this.unbatched = new OrderedLimit(options.concurrency ?? DEFAULTS.concurrency);
-    this.tickets = ticketsIn(recall.history.entries);
+    this.tickets = new Tickets(recall.history.entries);
+    this.unclaimed = new Unclaimed(run, this, this.tickets, env);
+    this.retries = settingsIn(env).retries;
     this.queue = options.joinBatches?.() ?? new BatchQueue(!options.pausesForBatches);
     const unwatch: () => void = this.queue.settling.watch(async () => {
       // This fails once the run is over.
@@ -53,110 +68,186 @@ export class BatchedCalls implements Member {
 
   /** Resolves once the budget counts all that an earlier process has sent. */
   countSent(): Promise<void> {
-    return this.queue.settling.first();
+    const { account, options } = this.run;
+    return (this.counted ??= this.queue.settling.first().then(async () => {
+      if (account.hasLimit) await (this.counting = this.pausing(this.unclaimed.count(options.signal)));
+    }));
   }
 
-  /** Asks the model within the budget. It leaves out a call that may cost less with the cache. */
-  async pay(call: Call<"model">, read: ReadAttachments): Promise<ModelReply | undefined> {
-    const { account, options, reporter } = this.run;
-    const { request, step } = call.effect;
-    this.model.checkBatch?.(request);
-    const wasSent = this.tickets.has(nameOf(call.subject));
-    if (!wasSent) {
-      await this.countSent();
-      if (await isCheaperCached(request, options.joinBatches !== undefined, read, this.env))
-        return void this.queue.say(this, NOT_BATCHED);
-    }
-    const attachments = await read(request);
-    const billed = { ...call, attachedTokens: attachments?.tokens, batch: { wasSent } };
-    const onWarning = (message: string): void => reporter.warn(step.id, message);
-    const ask: BilledCall<ModelReply> = (signal) => this.ask(call, signal, { attachments, onWarning });
-    return await account.pay(
-      billed,
-      call.context.signal,
-      (signal) => options.sharedAccount?.pay(billed, signal, ask) ?? ask(signal),
-    );
+  /** Cancels and counts what a run that is done has sent in vain. */
+  finish(signal: AbortSignal): Promise<void> {
+    return this.pausing(this.unclaimed.drop(signal));
   }
 
-  /** The call counts as active until its request is in the queue. */
-  private async ask(
+  /** Asks the model within the budget, and gives the reply to `write`. It leaves out a call that belongs in no batch. */
+  async pay<T>(
     call: Call<"model">,
-    signal: AbortSignal | undefined,
-    options: AskOptions,
+    read: () => Promise<Attachments | undefined>,
+    write: (reply: ModelReply) => T,
+  ): Promise<T | undefined> {
+    const name = nameOf(call.subject);
+    if (this.counting) await this.counting;
+    try {
+      const ticket = this.claim(name);
+      if (!ticket) await this.countSent();
+      if (!ticket && !call.context.config.batch) return undefined;
+      this.model.checkBatch?.(call.effect.request);
+      const written = write(await this.payUntilWhole(call, await read(), ticket));
+      await this.run.scheduler.run(() => this.removeSpent(this.tickets.close(name)));
+      return written;
+    } finally {
+      this.tickets.release(name);
+    }
+  }
+
+  /** A ticket that was another step's, or that has been counted, is journaled again for the call that takes it. */
+  private claim(name: string): Ticket | undefined {
+    const found = this.tickets.hold(name);
+    if (!found) return undefined;
+    const { sent, index, cap } = found.ticket;
+    const refund = this.tickets.paid.get(found.ticket);
+    if (refund) this.run.account.adjust(refund, -1);
+    if (refund || found.name !== name)
+      this.append({ token: sent.token, failed: [found.name], calls: [placeOf(name, index, cap)], refund });
+    return found.ticket;
+  }
+
+  private async payUntilWhole(
+    given: Call<"model">,
+    attachments: Attachments | undefined,
+    earlier: Ticket | undefined,
   ): Promise<ModelReply> {
-    const effect = forBatch(call.effect);
-    const batch: AskOptions["batch"] = (protocol, wire) =>
-      withoutStaleThinking(wire, (each) => this.send(call, protocol, each, options.attachments, signal));
-    const reply = await this.run.scheduler.run(() => this.model.ask(effect, signal, { ...options, batch }));
-    const { model } = effect.request;
-    return model === call.effect.request.model ? reply : { ...reply, model };
+    const { account, options } = this.run;
+    const { settling } = this.queue;
+    for (let [ticket, least] = [earlier, 0]; ; ticket = undefined) {
+      const request = ticket ? given.effect.request : await withBatchMarks(given.effect.request, settling);
+      const call = { ...given, effect: { ...given.effect, request } };
+      const cap = new OutputCap(ticket !== undefined, () => settling.gather(), ticket?.cap, least);
+      const attempt: Try = { call, attachments, cap, ticket };
+      const billed = { ...call, attachedTokens: attachments?.tokens, batch: cap };
+      const ask: BilledCall<ModelReply> = (signal) => this.ask(attempt, signal);
+      try {
+        const reply = await account.pay(
+          billed,
+          call.context.signal,
+          (signal) => options.sharedAccount?.pay(billed, signal, ask) ?? ask(signal),
+        );
+        if (attempt.needs === undefined) return reply;
+        least = attempt.needs;
+        const name = nameOf(call.subject);
+        this.queue.say(this, "Replies that were longer than their share of the budget are asked for again.");
+        const cut = { token: this.tickets.tokenOf(name), failed: [name], usage: reply.usage };
+        await this.run.scheduler.run(() => this.record(cut));
+      } catch (error) {
+        if (!(error instanceof CapRefused)) throw error;
+        least = Infinity;
+      }
+    }
+  }
+
+  /** The call counts as active until its request is in the queue. A batch outlasts an outage, so it needs no fallback. */
+  private async ask(attempt: Try, signal: AbortSignal | undefined): Promise<ModelReply> {
+    const { request, step } = attempt.call.effect;
+    const [model] = modelsIn(request.model);
+    const effect = { ...attempt.call.effect, request: { ...request, model } };
+    const options: AskOptions = {
+      attachments: attempt.attachments,
+      onWarning: (message) => this.run.reporter.warn(step.id, message),
+      batch: (protocol, wire) =>
+        withoutStaleThinking(wire, (each) => this.send(attempt, protocol, each, signal)),
+    };
+    const reply = await this.run.scheduler.run(() => this.model.ask(effect, signal, options));
+    return model === request.model ? reply : { ...reply, model };
   }
 
   async record(record: Parameters<Member["record"]>[0]): Promise<void> {
-    this.run.log.append({ kind: "batch", ...record });
+    const spent = this.append(record);
     await this.run.log.sync();
+    await this.removeSpent(spent);
+    // The run has come to a new batch without them.
+    if (record.id) await this.unclaimed.cancel();
+  }
+
+  noteRead(token: string, open: () => BatchApi): void {
+    this.apis.set(token, open);
   }
 
   notify(message: string): void {
     this.run.reporter.emit({ kind: "notice", message: this.run.redaction.inMessage(message) });
   }
 
+  private append(record: Parameters<Member["record"]>[0]): Share[] {
+    this.run.log.append({ kind: "batch", ...record });
+    return this.tickets.follow(record);
+  }
+
+  /** A provider's copy goes only once the journal has all the outcomes. */
+  private async removeSpent(shares: readonly Share[]): Promise<void> {
+    for (const { sent, indices } of shares) {
+      const open = this.apis.get(sent.token);
+      await this.run.log.sync();
+      if (open) await this.queue.release(sent, indices.size, open(), this);
+    }
+  }
+
   private async send(
-    { subject, context }: Call<"model">,
+    attempt: Try,
     protocol: Protocol,
     { route, fields, body }: Omit<WireCall, "fetch">,
-    attachments: Attachments | undefined,
     signal: AbortSignal | undefined,
   ): Promise<Outcome> {
-    const isMessages = route.quirks.protocol === "messages";
-    if (!isMessages && route.provider.quirks?.protocol === "messages")
+    const { call, attachments, cap, ticket } = attempt;
+    if (route.quirks.protocol !== "messages" && route.provider.quirks?.protocol === "messages")
       throw new RequestFailure(
         "setup",
         "its batches take only Messages, and this call needs Chat Completions",
       );
-    const name = nameOf(subject);
+    const { model } = call.effect.request;
+    const capped = cap.apply(body, route);
     const request: BatchedRequest = {
       member: this,
-      name,
+      name: nameOf(call.subject),
       model: route.name,
       group: JSON.stringify([route.address, route.name, route.quirks.protocol, headersFor(route, fields)]),
-      open: (stop) =>
-        (isMessages ? messageBatches : openAiBatches)({ route, fields, fetch: this.fetchUntil(stop) }),
-      line(api, id) {
-        const line = wellFormed(api.line(id, body));
-        const whole = { length: Buffer.byteLength(line), [Symbol.iterator]: () => [line].values() };
-        return attachments?.piecesOf(line) ?? whole;
+      retries: this.retries,
+      open: (stop) => openBatchApi({ route, fields }, this.env, stop),
+      content: {
+        cap: cap.tokens,
+        origin: hasOwnAccess(call.effect.request)
+          ? {}
+          : { model: modelsIn(model)[0], protocol: route.quirks.protocol },
+        line(api, id) {
+          const line = wellFormed(api.line(id, capped));
+          const whole = { length: Buffer.byteLength(line), [Symbol.iterator]: () => [line].values() };
+          return attachments?.piecesOf(line) ?? whole;
+        },
+        throwIfCancelled: () => call.context.throwIfCancelled(),
       },
-      throwIfCancelled: () => context.throwIfCancelled(),
     };
-    const ticket = this.tickets.get(name);
-    this.tickets.delete(name);
+    attempt.ticket = undefined;
     const reply = await this.run.scheduler
-      .blocked(() => this.queue.ask(request, ticket, signal))
+      .blocked(() => this.pausing(this.queue.ask(request, ticket, signal)))
       .catch((error: unknown) => {
-        throw error instanceof StillRunning ? this.paused(error.message) : error;
+        throw cap.tokens !== undefined && isAboutCap(error) ? new CapRefused() : error;
       });
-    const decoder = protocol.decoder(() => {});
-    decoder.addWhole(reply);
-    const outcome = decoder.result();
-    if (!outcome) throw new RequestFailure("transient", "its answer is not a model's reply");
+    const outcome = outcomeIn(reply, protocol);
+    if (cap.tokens !== undefined && outcome.ending === "truncated") attempt.needs = 2 * cap.tokens;
     return outcome;
   }
 
-  private fetchUntil(stop: AbortSignal | undefined): Fetch {
-    return (url, { method, headers, body } = {}) =>
-      fetchIn(this.env)(url, {
-        method,
-        headers: [...new Headers(headers)].filter(isForServer),
-        body,
-        signal: AbortSignal.any([AbortSignal.timeout(TRANSFER_MS), ...(stop ? [stop] : [])]),
-      });
+  private pausing<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error: unknown) => {
+      throw error instanceof StillRunning ? this.paused(error.message) : error;
+    });
   }
 }
 
-/** A batch outlasts an outage, so it needs no fallback. Its calls may each pay to write a prefix, so they mark none. */
-function forBatch(effect: Effect<"model">): Effect<"model"> {
-  const { model, cache } = effect.request;
-  const unmarked = cache && { ...cache, isClosing: false, marks: [] };
-  return { ...effect, request: { ...effect.request, model: modelsIn(model)[0], cache: unmarked } };
+/** These may be secret, so the journal cannot say how to reach such a batch. */
+function hasOwnAccess({ apiBase, fields }: ModelRequest): boolean {
+  return Boolean(apiBase ?? keyIn(fields)) || Object.keys(headersIn(fields)).length > 0;
+}
+
+function isAboutCap(error: unknown): boolean {
+  if (!(error instanceof RequestFailure)) return false;
+  return error.kind === "overflow" || (error.kind === "rejected" && /max_\w*tokens/.test(error.message));
 }

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { obtain } from "../../../core/index.js";
+import { messageOf, obtain } from "../../../core/index.js";
+import type { BatchPlace, BatchRecord } from "../../../journal/entries.js";
 import { counted } from "../../figures.js";
 import { connectionFailure, RequestFailure } from "../../../model/failures.js";
 import { itemId, QueueFull, unanswered, type BatchApi } from "../../../model/protocols/batch-api.js";
 import { MAX_WAIT_MS, pause } from "../../../model/time.js";
-import type { BatchedRequest, Member, Sent, Ticket } from "./request.js";
+import { placeOf, type BatchedRequest, type Member, type Sent, type Ticket } from "./request.js";
 import { Settling } from "./settling.js";
 
 const FIRST_POLL_MS = 250;
@@ -34,6 +35,10 @@ export class BatchQueue {
   /** For a group whose provider has refused a larger batch. It then has one batch at a time. */
   private readonly sizes = new Map<string, number>();
   private readonly said = new Set<string>();
+  /** By token, how many of a batch's calls have their outcomes in a journal. */
+  private readonly released = new Map<string, number>();
+  /** The submissions in a row that met a rate limit. */
+  private refusals = 0;
   private arrivals = 0;
   private stopper: AbortController | undefined;
   private wake: AbortController | undefined;
@@ -54,6 +59,7 @@ export class BatchQueue {
       const abort = (): void => waiter.reject(signal?.reason);
       const leave = (): void => {
         signal?.removeEventListener("abort", abort);
+        this.settling.noteChange();
         if (!this.waiters.delete(waiter) || this.waiters.size > 0) return;
         this.stopper?.abort();
         this.stopper = undefined;
@@ -74,6 +80,16 @@ export class BatchQueue {
       this.work(stop).catch((error: unknown) => {
         if (!stop.aborted) for (const each of this.waiters) each.reject(error);
       });
+    });
+  }
+
+  /** Says that a run is done with its `count` calls of a batch. After the last, the provider's copy is deleted. */
+  async release({ token, id, size }: Sent, count: number, api: BatchApi, member: Member): Promise<void> {
+    const released = (this.released.get(token) ?? 0) + count;
+    this.released.set(token, released);
+    if (released !== size || id === undefined) return;
+    await api.remove?.(id).catch((error: unknown) => {
+      member.notify(`The files of ${id} were not deleted: ${messageOf(error)}.`);
     });
   }
 
@@ -108,9 +124,9 @@ export class BatchQueue {
     for (const waiter of this.waiters) obtain(groups, waiter.request.group, () => []).push(waiter);
     return [...groups].flatMap(([group, waiters]) => {
       const size = this.sizes.get(group);
-      const unsent = waiters.filter(({ ticket }) => !ticket);
+      const unsent = waiters.filter((waiter) => !waiter.ticket && this.mayStart(waiter));
       if (size === undefined) return withinLimits(unsent);
-      return unsent.length < waiters.length ? [] : withinLimits(unsent.slice(0, size)).slice(0, 1);
+      return waiters.some(({ ticket }) => ticket) ? [] : withinLimits(unsent.slice(0, size)).slice(0, 1);
     });
   }
 
@@ -132,37 +148,59 @@ export class BatchQueue {
     const [first] = waiters;
     if (!first) return;
     const token = randomBytes(12).toString("hex");
-    const sent: Sent = { token, date: new Date().toISOString(), size: waiters.length };
-    const members = new Map<Member, [string, number][]>();
+    const sent: Sent = {
+      token,
+      date: new Date().toISOString(),
+      size: waiters.length,
+      ...first.request.content!.origin,
+    };
+    const members = new Map<Member, BatchPlace[]>();
     for (const [index, waiter] of waiters.entries()) {
       waiter.ticket = { sent, index };
-      obtain(members, waiter.request.member, () => []).push([waiter.request.name, index]);
+      const { member, name, content } = waiter.request;
+      obtain(members, member, () => []).push(placeOf(name, index, content!.cap));
     }
     await Promise.all([...members].map(([member, calls]) => member.record({ ...sent, calls })));
     const api = first.request.open(stop);
     try {
       const lines = waiters.map(({ request }, index) =>
-        [...request.line(api, itemId(token, index))].join(""),
+        [...request.content!.line(api, itemId(token, index))].join(""),
       );
       sent.id = await api.submit(token, lines);
     } catch (error) {
       stop.throwIfAborted();
       const failure = failureIn(error);
       if (!isTemporary(failure)) return await this.fail(waiters, forWholeBatch(failure));
+      if (failure.kind === "rate-limit") return await this.backOff(waiters, failure, stop);
       // The batch may have been made all the same, which `poll` finds out.
       sent.lostAt = Date.now();
       this.say(first.request.member, `A batch may not have been sent: ${failure.message}.`);
       return await pause(Math.min(failure.details.waitMs ?? 1000, MAX_WAIT_MS), stop);
     }
-    await Promise.all([...members.keys()].map((member) => member.record({ token, id: sent.id })));
+    this.refusals = 0;
+    await recordForAll(waiters, { token, id: sent.id });
     first.request.member.notify(
       `Sent ${counted(sent.size, "call")} to ${first.request.model} as ${sent.id}.`,
     );
   }
 
+  /** No batch was made. Each call is tried again, as often as a single one would be. */
+  private async backOff(
+    waiters: readonly Waiter[],
+    failure: RequestFailure,
+    stop: AbortSignal,
+  ): Promise<void> {
+    await this.forget(waiters);
+    const { waitMs = backoffMs(this.refusals++) } = failure.details;
+    this.say(waiters[0]!.request.member, `A batch was not accepted yet: ${failure.message}.`);
+    if (waitMs <= MAX_WAIT_MS) await pause(waitMs, stop);
+    for (const waiter of waiters) waiter.reject(failure);
+  }
+
   private mayStart(waiter: Waiter): boolean {
     try {
-      waiter.request.throwIfCancelled();
+      if (!waiter.request.content) throw unanswered("the queue was full");
+      waiter.request.content.throwIfCancelled();
     } catch (error) {
       waiter.reject(error);
     }
@@ -175,8 +213,11 @@ export class BatchQueue {
     const api = first.request.open(stop);
     const left = new Map(waiters.map((waiter) => [itemId(sent.token, waiter.ticket!.index), waiter]));
     const failures = new Map<Waiter, RequestFailure>();
+    for (const member of membersOf(waiters)) member.noteRead(sent.token, () => first.request.open());
     try {
-      if (!(await readResults(api, sent, left, failures))) {
+      const read = (): Promise<boolean> => readResults(api, sent, left, failures);
+      if (!(await withRetries(read, sent, first.request.retries, stop))) {
+        if (sent.isMissing) await recordForAll(waiters, { token: sent.token, isMissing: false });
         if (this.waits) this.say(first.request.member, WAITING);
         return false;
       }
@@ -184,12 +225,18 @@ export class BatchQueue {
       stop.throwIfAborted();
       if (error instanceof QueueFull) return (await this.sendInHalves(sent, waiters, error), true);
       const failure = failureIn(error);
+      const { status } = failure.details;
+      if (isTemporary(failure) && sent.id === undefined)
+        throw new RequestFailure("setup", `a batch could not be sent, so resume later; ${failure.message}`);
       if (isTemporary(failure))
         return (this.say(first.request.member, `A batch cannot be read yet: ${failure.message}.`), false);
-      const { status } = failure.details;
       if (status === 400) return (await this.fail([...left.values()], forWholeBatch(failure)), true);
       // Unless the provider has no such batch, it is still to be collected.
-      if (status !== 404) throw forWholeBatch(failure);
+      if (status !== 404 || sent.id === undefined) throw forWholeBatch(failure);
+      if (!sent.isMissing) {
+        await recordForAll(waiters, { token: sent.token, isMissing: true });
+        throw new RequestFailure("setup", `it has no batch ${sent.id}. ${MISSING}`);
+      }
     }
     for (const waiter of left.values()) failures.set(waiter, unanswered("it has no result for this call"));
     const again = [...failures.values()].filter(isTemporary);
@@ -248,6 +295,40 @@ export class BatchQueue {
 const WAITING =
   "Waiting for the replies, which may take 24 hours. You can stop this process and resume later.";
 
+const MISSING =
+  "Check that the key is of the account that sent it. If a resume cannot find it either, its calls are sent again";
+
+function membersOf(waiters: readonly Waiter[]): Member[] {
+  return [...new Set(waiters.map(({ request }) => request.member))];
+}
+
+async function recordForAll(waiters: readonly Waiter[], record: Omit<BatchRecord, "kind">): Promise<void> {
+  await Promise.all(membersOf(waiters).map((member) => member.record(record)));
+}
+
+function backoffMs(failures: number): number {
+  return Math.min(2 * FIRST_POLL_MS * 2 ** failures, MAX_POLL_MS);
+}
+
+/** One answer does not show that a batch is gone, or that one with no id cannot be looked for. */
+async function withRetries<T>(
+  read: () => Promise<T>,
+  sent: Sent,
+  retries: number,
+  stop: AbortSignal,
+): Promise<T> {
+  for (let failures = 0; ; failures += 1) {
+    try {
+      return await read();
+    } catch (error) {
+      if (error instanceof QueueFull || failures >= retries) throw error;
+      const failure = failureIn(error);
+      if (failure.details.status !== 404 && !(isTemporary(failure) && sent.id === undefined)) throw error;
+    }
+    await pause(backoffMs(failures), stop);
+  }
+}
+
 /** Takes each call that has a result out of `left`. Returns whether the batch has ended. */
 async function readResults(
   api: BatchApi,
@@ -281,7 +362,7 @@ function withinLimits(waiters: readonly Waiter[]): Waiter[][] {
   const api = waiters[0]?.request.open();
   let bytes = Infinity;
   for (const waiter of waiters) {
-    const size = waiter.request.line(api!, LONGEST_ID).length + 1;
+    const size = waiter.request.content!.line(api!, LONGEST_ID).length + 1;
     if (size > api!.maxBytes) {
       waiter.reject(new RequestFailure("rejected", "the request is too large for a batch"));
       continue;

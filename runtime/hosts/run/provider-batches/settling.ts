@@ -10,6 +10,7 @@ const MAX_HOLD_MS = 300_000;
 export class Settling {
   private readonly checks = new Set<() => boolean | Promise<boolean>>();
   private changes = 0;
+  private gathering: Promise<void> | undefined;
   private start: Promise<void> | undefined;
 
   /** Returns the function that ends the watch. */
@@ -24,16 +25,30 @@ export class Settling {
 
   /** By then a resumed run has come to all the calls that an earlier process sent. */
   first(): Promise<void> {
-    return (this.start ??= this.next());
+    return (this.start ??= this.quiet(() => false));
   }
 
-  async next(): Promise<void> {
+  /** For a call that is not queued yet. All that are ready together get the same promise. */
+  gather(): Promise<void> {
+    this.noteChange();
+    return (this.gathering ??= this.quiet(() => false).then(() => {
+      this.gathering = undefined;
+      this.noteChange();
+    }));
+  }
+
+  /** By then the calls that were ready are queued. */
+  next(): Promise<void> {
+    return this.quiet(() => this.gathering !== undefined);
+  }
+
+  private async quiet(isPending: () => boolean): Promise<void> {
     const deadline = now() + MAX_HOLD_MS;
     for (let quiet = 0; quiet < QUIET_CHECKS && now() < deadline;) {
       const { changes } = this;
       await pause(CHECK_MS, undefined);
       const busy = await Promise.all([...this.checks].map(async (isBusy) => await isBusy()));
-      quiet = busy.includes(true) || changes !== this.changes ? 0 : quiet + 1;
+      quiet = busy.includes(true) || isPending() || changes !== this.changes ? 0 : quiet + 1;
     }
   }
 }

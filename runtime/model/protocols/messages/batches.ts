@@ -52,6 +52,12 @@ export function messageBatches({ route, fields, fetch }: Omit<Call, "body">): Ba
       );
       return batches.filter((batch) => sizeOf(batch) === size).map(({ id }) => id);
     },
+    cancel: (id) =>
+      jsonOf(
+        sharedClient()
+          .post(at(`/${encodeURIComponent(id)}/cancel`), options)
+          .asResponse(),
+      ),
     async results(id) {
       const path = `/${encodeURIComponent(id)}`;
       const batch = await jsonOf<MessageBatch>(get(at(path)));

@@ -36,10 +36,17 @@ export function openAiBatches({ route, fields, fetch }: Omit<Call, "body">): Bat
     fetchOptions: { fetch } as object,
   };
   const get = (url: string): Promise<Response> => sharedClient().get(url, options).asResponse();
-  const post = (path: string, body: object): Promise<{ id: string }> =>
+  const post = (path: string, body?: object): Promise<{ id: string }> =>
     jsonOf(
       sharedClient()
         .post(at(path), { ...options, body })
+        .asResponse(),
+    );
+  const batchOf = (id: string): Promise<Batch> => jsonOf(get(at(`batches/${encodeURIComponent(id)}`)));
+  const deleteFile = (id: string): Promise<unknown> =>
+    jsonOf(
+      sharedClient()
+        .delete(at(`files/${encodeURIComponent(id)}`), options)
         .asResponse(),
     );
 
@@ -68,7 +75,14 @@ export function openAiBatches({ route, fields, fetch }: Omit<Call, "body">): Bat
       form.set("file", new Blob(lines.flatMap((line) => [line, "\n"])), `${token}.jsonl`);
       const { id: file } = await post("files", form);
       const batch = { input_file_id: file, endpoint, completion_window: "24h", metadata: { spexc: token } };
-      return (await post("batches", batch)).id;
+      try {
+        return (await post("batches", batch)).id;
+      } catch (error) {
+        // After any other failure the batch may exist, and need its file.
+        if (error instanceof RequestFailure && error.kind !== "transient")
+          await deleteFile(file).catch(() => {});
+        throw error;
+      }
     },
     async find({ token, date }) {
       const batches = await batchesSince<Batch>(
@@ -79,8 +93,13 @@ export function openAiBatches({ route, fields, fetch }: Omit<Call, "body">): Bat
       return batches.filter(({ metadata }) => metadata?.["spexc"] === token).map(({ id }) => id);
     },
     async results(id, token) {
-      const batch = await jsonOf<Batch>(get(at(`batches/${encodeURIComponent(id)}`)));
+      const batch = await batchOf(id);
       return ENDED.includes(batch.status) ? resultsOf(batch, token) : undefined;
+    },
+    cancel: (id) => post(`batches/${encodeURIComponent(id)}/cancel`),
+    async remove(id) {
+      const { input_file_id: input, output_file_id: output, error_file_id: errors } = await batchOf(id);
+      for (const file of [input, output, errors]) if (file) await deleteFile(file);
     },
   };
 }

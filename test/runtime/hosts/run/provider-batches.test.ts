@@ -2,7 +2,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import OpenAI, { toFile } from "openai";
 import { describe, expect, test } from "vitest";
 import { application } from "../../../support/applications.js";
-import { batchServer, questionIn } from "../../../support/batch-server.js";
+import { batchServer } from "../../../support/batch-server.js";
 import { project, workflow } from "../../../support/project.js";
 import { task } from "../../../support/runs.js";
 
@@ -30,7 +30,8 @@ describe.concurrent("the mock serves the official SDKs", () => {
   const messages = [{ role: "user" as const, content: "Hi" }];
 
   test("Anthropic", async (context) => {
-    const { env } = await batchServer(context);
+    const server = await batchServer(context);
+    const { env } = server;
     const { batches } = new Anthropic({
       baseURL: env["ANTHROPIC_BASE_URL"],
       apiKey: env["ANTHROPIC_API_KEY"],
@@ -46,10 +47,14 @@ describe.concurrent("the mock serves the official SDKs", () => {
       "batch_1",
       { custom_id: "one", result: { message: { content: [{ text: "<Hi>" }] } } },
     ]);
+    server.hasEnded = false;
+    await batches.cancel("batch_2");
+    expect(server.cancelled).toEqual(["batch_2"]);
   });
 
   test("OpenAI", async (context) => {
-    const { env } = await batchServer(context);
+    const server = await batchServer(context);
+    const { env } = server;
     const { batches, files } = new OpenAI({ baseURL: env["OPENAI_BASE_URL"], apiKey: env["OPENAI_API_KEY"] });
     const endpoint = "/v1/chat/completions";
     const line = JSON.stringify({
@@ -69,6 +74,10 @@ describe.concurrent("the mock serves the official SDKs", () => {
     expect(seen).toEqual(["batch_3", "batch_2", "batch_1"]);
     const content = await files.content((await batches.retrieve("batch_1")).output_file_id!);
     expect(await content.json()).toMatchObject({ custom_id: "one", response: { status_code: 200 } });
+    server.hasEnded = false;
+    await batches.cancel("batch_2");
+    await files.delete(file);
+    expect([server.cancelled, server.files.has(file)]).toEqual([["batch_2"], false]);
   });
 });
 
@@ -168,6 +177,108 @@ describe.concurrent.for([GPT, CLAUDE])("%s", (model) => {
     expect(server.batches).toHaveLength(1);
   });
 
+  /** A run that has paused with its first batch out. */
+  async function paused(context, options = {}) {
+    const made = await batched(context, model, [loop(READ)], { env: { LLM_RETRIES: "1" } });
+    made.server.hasEnded = false;
+    await made.start({ pausesForBatches: true, ...options });
+    return made;
+  }
+
+  test.for([
+    ["its step moves", [task("Hello"), loop(READ)], undefined, 1, []],
+    ["it moves under a budget", [task("Hello"), loop(READ)], { calls: 4 }, 1, []],
+    ["its item moves", [loop(READ, { in: ["z", "a", "b", "c"] })], { calls: 4 }, 0, [["Read z"]]],
+    ["`batch` is removed", [task("Hello"), loop(READ, { batch: undefined })], undefined, 1, []],
+  ])("a call is paid once if %s", async ([, steps, budget, singles, later], context) => {
+    const { server, resume, run } = await paused(context);
+    server.hasEnded = true;
+    await run.edit(steps);
+    const done = { result: expect.arrayContaining(RESULTS), usage: { calls: 4 } };
+    expect(await resume({ budget })).toMatchObject(done);
+    expect(await resume()).toMatchObject(done);
+    expect([server.singleCalls, server.sent(), server.files.size]).toEqual([singles, [READS, ...later], 0]);
+  });
+
+  test("a batch that is not needed is cancelled, and what it had finished is counted", async (context) => {
+    const { server, resume, run } = await paused(context);
+    await run.edit([loop([task("Skim {{item}}")])]);
+    await resume({ pausesForBatches: true });
+    expect(server.cancelled).toEqual(["batch_1"]);
+    server.hasEnded = true;
+    const { usage } = await resume();
+    expect(usage).toMatchObject({ calls: 4, outputTokens: 400 });
+    expect((await run.history()).spend.usd).toBeCloseTo(usage.usd, 9);
+    expect(server.files.size).toBe(0);
+  });
+
+  test("a budget counts a batch that is not needed before any new call", async (context) => {
+    const { server, resume, run } = await paused(context, { budget: { calls: 4 } });
+    server.hasEnded = true;
+    await run.edit([loop([task("Skim {{item}}")])]);
+    expect(await resume()).toMatchObject({ status: "paused", usage: { calls: 4 } });
+    expect(server.sent()).toEqual([READS, ["Skim a"]]);
+  });
+
+  test("one 404 sends nothing again", async (context) => {
+    const { server, resume } = await paused(context);
+    const statuses = [404];
+    Object.assign(server, { hasEnded: true, refuses: () => statuses.pop() });
+    expect(await resume()).toMatchObject({ result: RESULTS });
+    expect(server.batches).toHaveLength(1);
+  });
+
+  test("a batch that is gone stops the run, and the next resume sends it again", async (context) => {
+    const { server, resume } = await paused(context);
+    Object.assign(server, { hasEnded: true, refuses: (_, path) => (/batch_1/.test(path) ? 404 : undefined) });
+    expect(await resume()).toMatchObject({ message: expect.stringContaining("it has no batch batch_1") });
+    expect(server.batches).toHaveLength(1);
+    expect(await resume()).toMatchObject({ result: RESULTS });
+  });
+
+  test("an outage at submission stops the run", async (context) => {
+    const { server, start } = await batched(context, model, [loop(READ)], { env: { LLM_RETRIES: "1" } });
+    server.refusal = 503;
+    expect(await start()).toMatchObject({
+      status: "failed",
+      message: expect.stringContaining("resume later"),
+    });
+  });
+
+  test("a batch that met a rate limit is sent again at once, and leaves no file", async (context) => {
+    const { server, start } = await batched(context, model, [loop(READ)]);
+    const statuses = [429];
+    server.refuses = (_, path) => (path.endsWith("/batches") ? statuses.pop() : undefined);
+    expect(await start()).toMatchObject({ result: RESULTS });
+    expect([server.sent(), server.files.size]).toEqual([[READS], 0]);
+  });
+
+  const MANY = Array.from({ length: 200 }, (_, index) => `n${index}`);
+
+  test("a job that its budget covers takes two batches with no `max_tokens`", async (context) => {
+    const { server, start } = await batched(context, model, [loop(READ)], { items: MANY });
+    expect(await start({ budget: { usd: 1 } })).toMatchObject({ status: "done", usage: { calls: 200 } });
+    expect(server.batches).toHaveLength(2);
+  });
+
+  test("a budget holds when a whole batch of replies is longer than the earlier ones", async (context) => {
+    const { server, start, run } = await batched(context, model, [loop(READ)], { items: MANY });
+    server.length = (_, batch) => (batch === 0 ? 100 : 16_000);
+    const { status, usage } = await start({ budget: { usd: 1 } });
+    expect(status).toBe("paused");
+    expect(usage.usd).toBeLessThan(1.13);
+    expect((await run.history()).spend.usd).toBeCloseTo(usage.usd, 9);
+  });
+
+  test("a reply that the budget's cap has cut is asked for again, across pauses", async (context) => {
+    const { server, start, resume } = await batched(context, model, [loop(READ)]);
+    Object.assign(server, { hasEnded: false, length: (question) => (question === "Read b" ? 20_000 : 100) });
+    await start({ budget: { usd: 1 }, pausesForBatches: true });
+    server.hasEnded = true;
+    expect(await resume()).toMatchObject({ result: RESULTS, usage: { calls: 4 } });
+    expect(server.sent()).toEqual([READS, ["Read b"]]);
+  });
+
   test("a server without batches stops the run", async (context) => {
     const { server, start } = await batched(context, model, [loop(READ, { failures: "bad" })]);
     server.refusal = 404;
@@ -182,41 +293,30 @@ describe.concurrent("the cache", () => {
   const DOCUMENT = "word ".repeat(2000);
   const ASK = [loop([task("Read {{item}}", { system_prompt: DOCUMENT })])];
 
-  test("questions on one document are not batched", async (context) => {
-    const { server, start } = await batched(context, CLAUDE, ASK);
-    const { result, events } = await start();
-    expect(result).toEqual(RESULTS);
-    expect(server.batches).toEqual([]);
-    expect(server.singles.map((body) => JSON.stringify(body).includes("cache_control"))).toEqual([
-      true,
-      true,
-      true,
-    ]);
-    expect(events.filter(({ message }) => /not batched/.test(message))).toHaveLength(1);
-  });
-
   test.for([
-    ["is the smaller part", CLAUDE, ["a ", "b "].map((each) => each.repeat(10_000))],
-    ["is too short for the model", "claude-haiku-4-5", ["a", "b"]],
-  ] as const)("a prefix that %s goes in a batch with no mark", async ([, model, items], context) => {
-    const { server, start } = await batched(context, model, ASK, { items: [...items] });
-    expect(await start()).toMatchObject({ status: "done" });
-    expect([server.singleCalls, server.batches.length]).toEqual([0, 1]);
-    expect(JSON.stringify(server.batches)).not.toContain("cache_control");
-  });
+    [2, 0],
+    [5, 5],
+  ])(
+    "of %i questions on one document, all are batched and %i have a mark",
+    async ([length, marked], context) => {
+      const items = Array.from({ length }, (_, index) => `n${index}`);
+      const { server, start } = await batched(context, CLAUDE, ASK, { items });
+      expect(await start()).toMatchObject({ status: "done" });
+      expect([server.singleCalls, server.sent().map((each) => each.length)]).toEqual([0, [length]]);
+      expect(JSON.stringify(server.batches).match(/cache_control/g) ?? []).toHaveLength(marked);
+    },
+  );
 
-  test("a long conversation is not batched, and continues before later ones begin", async (context) => {
-    const steps = ["Read {{item}}", "Again"].map((instruction) => ({ step: { instruction } }));
-    const items = ["a", "b", "c", "d"].map((each) => `${each} ${DOCUMENT}`);
+  test("a conversation is not marked for the next batch", async (context) => {
+    const steps = ["{{item}}", "Again"].map((instruction) => ({ step: { instruction } }));
+    const items = ["a", "b", "c"].map((each) => `${each} ${DOCUMENT}`);
     const body = [{ call: { module: "talk.yaml", parameters: { item: "{{item}}" } } }];
     const { server, start, run } = await batched(context, CLAUDE, [loop(READ)], { items });
     run.write("talk.yaml", workflow(steps, { inputs: { item: "string" }, config: { model: CLAUDE } }));
     await run.edit([loop(body)]);
-    server.answer = () => "Fine";
-    expect(await start({ concurrency: 1 })).toMatchObject({ status: "done" });
-    const asked = server.singles.map((each) => questionIn(each).slice(0, 6));
-    expect(asked).toHaveLength(8);
-    expect(asked.indexOf("Again")).toBeLessThan(asked.indexOf("Read d"));
+    expect(await start()).toMatchObject({ status: "done" });
+    expect([server.singleCalls, server.batches.length]).toEqual([0, 2]);
+    expect(JSON.stringify(server.batches)).not.toContain("cache_control");
   });
 });
 
@@ -280,6 +380,13 @@ describe.concurrent("any provider", () => {
     server.batches.push(unlisted);
     expect(await resume()).toMatchObject({ result: RESULTS });
     expect(server.batches).toHaveLength(1);
+  });
+
+  test("a call whose cap the model refuses is sent without one", async (context) => {
+    const { server, start } = await batched(context, GPT, [loop(READ)], { items: ["a"] });
+    server.maxCap = 4096;
+    expect(await start({ budget: { usd: 0.5 } })).toMatchObject({ result: ["<Read a>"] });
+    expect(server.batches).toHaveLength(2);
   });
 
   test("a full queue gets smaller batches", async (context) => {
