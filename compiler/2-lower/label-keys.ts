@@ -1,6 +1,6 @@
 import { names, optional } from "../1-parse/schema.js";
 import { scalarsIn, type YamlNode, type YamlScalar } from "../1-parse/yaml.js";
-import { LABEL_KEYS, type LabelDeclaration, type LabelKey } from "../3-ir/trust.js";
+import { LABEL_KEY_NAMES, LABEL_KEYS, type LabelDeclaration, type LabelKey } from "../3-ir/trust.js";
 import type { Report } from "../diagnostics/diagnostic.js";
 import { suggest } from "../diagnostics/suggest.js";
 
@@ -27,7 +27,7 @@ export function lowerLabelKeys(
   scope: LabelScope,
   report: Report,
 ): LabelDeclaration[] {
-  const written = (["untrusted", "trusted", "private", "public"] as const).flatMap((key) =>
+  const written = LABEL_KEY_NAMES.flatMap((key) =>
     scalarsIn(fields[key]).map((item) => {
       const found = scope.find(item);
       const { text, span } = item;

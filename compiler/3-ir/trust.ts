@@ -23,15 +23,17 @@ export type EveryToolIsLabelled<Name extends LabelledTool = ToolName> = Name;
 export type TextLabel = "untrusted" | "private";
 export type Label = TextLabel | "acts" | "sends";
 
-/** The keys of a file that list inputs and tools, and what each says of them. */
-export const LABEL_KEYS = {
+/** The keys of a file that list inputs and tools. */
+export const LABEL_KEY_NAMES = ["untrusted", "trusted", "private", "public"] as const;
+export type LabelKey = (typeof LABEL_KEY_NAMES)[number];
+
+/** What each key says of them. */
+export const LABEL_KEYS: Readonly<Record<LabelKey, { label: TextLabel; holds: boolean }>> = {
   untrusted: { label: "untrusted", holds: true },
   trusted: { label: "untrusted", holds: false },
   private: { label: "private", holds: true },
   public: { label: "private", holds: false },
-} as const;
-
-export type LabelKey = keyof typeof LABEL_KEYS;
+};
 
 /** One name under such a key. */
 export interface LabelDeclaration extends Named {

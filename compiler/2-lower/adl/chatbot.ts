@@ -8,6 +8,7 @@ import type { Report } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { PromptFiles } from "../prompt-files.js";
 import { openAgent } from "./agents.js";
+import { lowerLabels } from "./labels.js";
 import { Library } from "./library.js";
 import { PROGRAM } from "./schema.js";
 import { readSettings } from "./settings.js";
@@ -45,6 +46,7 @@ export function lowerChatbot(sources: Sources, path: string, report: Report): Ch
   const agents = opened.flatMap((agent) => agent.lower(directory) ?? []);
   const { name, settings, file: config } = readSettings(dirname(path), sources, report);
   const stem = withoutYamlEnding(basename(path));
+  const labels = lowerLabels(fields, agents, library, report);
   const { files, ...functions } = library.finish();
   return {
     file,
@@ -53,6 +55,7 @@ export function lowerChatbot(sources: Sources, path: string, report: Report): Ch
     isNamedByFolder: name === undefined && stem === "agents",
     agents: new Map(agents.map((agent) => [agent.name, agent])),
     ...functions,
+    labels,
     settings,
   };
 }

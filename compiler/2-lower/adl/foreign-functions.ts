@@ -1,11 +1,13 @@
-import type { ValueMap } from "../../../runtime/core/index.js";
+import { realToolName, type ValueMap } from "../../../runtime/core/index.js";
 import { READ_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
 import type { Span } from "../../1-parse/source.js";
 import type { Sources } from "../../1-parse/sources.js";
-import { scalarAt, type YamlScalar } from "../../1-parse/yaml.js";
+import { entryOf, scalarAt, scalarsIn, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
 import type { ChatFunction } from "../../3-ir/chatbot/index.js";
+import { toolsIn } from "../../3-ir/custom-tools.js";
 import { jsonSchemaOf } from "../../3-ir/json-schema.js";
 import { toolType } from "../../3-ir/tools.js";
+import { LABEL_KEY_NAMES, type LabelDeclaration } from "../../3-ir/trust.js";
 import { holdsFiles, type FieldType } from "../../3-ir/types.js";
 import { stepsIn } from "../../3-ir/walk.js";
 import type { Program } from "../../3-ir/workflow.js";
@@ -20,6 +22,7 @@ import { providerSafe } from "../custom-tools/tool-table.js";
 export function workflowFunction(
   path: string,
   { text, span }: YamlScalar,
+  chatbot: YamlNode,
   sources: Sources,
   report: Report,
 ): (ChatFunction & { kind: "workflow" }) | undefined {
@@ -32,6 +35,7 @@ export function workflowFunction(
   const diagnostics: Diagnostic[] = [];
   const program = Modules.lowerProgram(sources, path, reportInto(diagnostics));
   if (!program) return undefined;
+  program.entry.labels = [...program.entry.labels, ...toolLabelsIn(chatbot, program)];
   const analysis = new Analysis(program);
   checkProgram(analysis, diagnostics);
   for (const { code, span, message, ...details } of diagnostics) report(code, span, message, details);
@@ -49,6 +53,24 @@ export function workflowFunction(
     resultType: program.entry.returns?.type,
     spec: { name: providerSafe(name), description, parameters: objectOf(new Map(fields)) },
   };
+}
+
+/** A conversation has one toolbox, so what a chatbot says of a tool holds inside its workflows too. */
+function toolLabelsIn(chatbot: YamlNode, program: Program): LabelDeclaration[] {
+  const tools = toolsIn(program);
+  const meantBy = (written: string): string[] => [
+    tools.includes(written) ? written : realToolName(written),
+    ...program.customTools.servers.flatMap(({ server }) =>
+      server.name === written ? server.tools.map(({ spec }) => spec.name) : [],
+    ),
+  ];
+  return LABEL_KEY_NAMES.flatMap((key) =>
+    scalarsIn(entryOf(chatbot, key)?.node).flatMap(({ text, span }) =>
+      meantBy(text)
+        .filter((name) => tools.includes(name))
+        .map((name) => ({ of: "tool" as const, key, name, span })),
+    ),
+  );
 }
 
 /** A turn cannot pause, and its limits and its sandbox are the chatbot's. */

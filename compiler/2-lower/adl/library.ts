@@ -73,6 +73,12 @@ export class Library {
     return entry?.function;
   }
 
+  /** The real name of a function, or those of a server's tools. They do not count as used. */
+  toolsMeantBy(name: string): string[] {
+    const entry = this.used.get(name) ?? this.own(name) ?? this.builtIn(name);
+    return [...(entry ? [entry.function.spec.name] : []), ...this.declarations.table.ofServer(name)];
+  }
+
   /** The name by which a model knows a function that has been found. Providers refuse some, such as one with a space. */
   offeredName(name: string): string {
     const entry = this.used.get(name);
@@ -95,6 +101,14 @@ export class Library {
     const needed = [...entries, ...this.listed.values()].flatMap(({ module }) => module ?? []);
     const modules = this.python.withImports(needed);
     for (const module of modules) for (const mistake of module.mistakes) this.report(...mistake);
+    for (const {
+      span,
+      module,
+      function: { spec },
+    } of new Set(entries)) {
+      const tags = module?.functions.get(spec.name)?.tags;
+      if (typeof tags === "string") this.report("tool-invalid", span, tags);
+    }
     const customTools = this.declarations.tools;
     return {
       functions: new Map([...this.used].map(([name, entry]) => [name, entry.function])),
@@ -194,7 +208,7 @@ export class Library {
   }
 
   private readWorkflow(path: string, item: YamlScalar): [string, Entry][] | undefined {
-    const found = workflowFunction(path, item, this.sources, this.report);
+    const found = workflowFunction(path, item, this.root, this.sources, this.report);
     if (!found) return undefined;
     const { entry, workflows } = found.analysis.program;
     this.workflowFiles.push(...workflows.flatMap(filesOf));
@@ -214,8 +228,12 @@ export class Library {
   }
 }
 
-function pythonEntry({ spec, sets, span }: PythonFunction, module: PythonModule): Entry {
-  return { function: { kind: "python", spec, sets }, span, module };
+function pythonEntry({ spec, sets, span, tags }: PythonFunction, module: PythonModule): Entry {
+  return {
+    function: { kind: "python", spec, sets, span, tags: typeof tags === "string" ? {} : tags },
+    span,
+    module,
+  };
 }
 
 function functionNamesOf(module: PythonModule | undefined): string[] {

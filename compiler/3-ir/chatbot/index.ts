@@ -6,6 +6,7 @@ import type { Named, SourceFile, Span } from "../../1-parse/source.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import type { CustomTools } from "../custom-tools.js";
 import type { Expression, ExpressionOf } from "../expression.js";
+import type { LabelDeclaration, LabelTags } from "../trust.js";
 import type { Type } from "../types.js";
 import type { Arg } from "./references.js";
 
@@ -26,6 +27,8 @@ export interface Chatbot {
   /** Its own TypeScript files and MCP servers, and those of the workflows that it calls. */
   readonly customTools: CustomTools;
   readonly pythonFiles: readonly PythonFile[];
+  /** What it lists under `untrusted`, `trusted`, `private` and `public`. */
+  readonly labels: readonly LabelDeclaration[];
   readonly settings: Settings;
 }
 
@@ -160,7 +163,12 @@ export interface Exit {
 export type ChatFunction = { readonly spec: ToolSpec; readonly resultType?: Type } & (
   | { readonly kind: "typescript" | "mcp" | "built-in" }
   /** `sets` has the args that its body is seen to set. It may set others. */
-  | { readonly kind: "python"; readonly sets: readonly string[] }
+  | {
+      readonly kind: "python";
+      readonly sets: readonly string[];
+      readonly span: Span;
+      readonly tags: LabelTags;
+    }
   | { readonly kind: "workflow"; readonly analysis: Analysis }
 );
 

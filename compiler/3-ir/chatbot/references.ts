@@ -23,8 +23,10 @@ export type Reference = { readonly span: Span } &
 
 export type Arg = Reference & { readonly kind: "arg" };
 
+export const USER_INPUT = "_user_input";
+
 export const SPECIAL_ARGS = new Map<string, "user-input" | "bot-reply">([
-  ["_user_input", "user-input"],
+  [USER_INPUT, "user-input"],
   ["_bot_reply", "bot-reply"],
 ]);
 

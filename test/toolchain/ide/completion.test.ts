@@ -26,6 +26,10 @@ function offered(text) {
 }
 
 describe("completion", () => {
+  test("offers inputs and tools under `untrusted`", () => {
+    expect(offered(`${START}untrusted: [‸]`)).toEqual(expect.arrayContaining(["draft", "shell_run"]));
+  });
+
   test.for([
     ['  - task: { instruction: "{{review.‸}}" }', ["score", "mood", "author"]],
     ['  - task:\n      instruction: "Open {{review.author.‸\n  - return: x', ["name", "age"]],

@@ -25,6 +25,7 @@ describe("rename", () => {
     expectRenamed({
       "main.yaml": `${HEAD}inputs: { "@?": "string[]" } # x
 parameters: { '@': [x] }
+untrusted: [@]
 workflow:
   - task:
       name: x

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import type { Span } from "../../../compiler/1-parse/source.js";
 import type { Chatbot, ChatFunction } from "../../../compiler/3-ir/chatbot/index.js";
 import { isMap } from "../../../runtime/core/index.js";
@@ -19,11 +18,6 @@ export function functionOf(symbols: Symbols, chatbot: Chatbot, name: string): En
 }
 
 function definitionOf(chatbot: Chatbot, found: ChatFunction): Span | undefined {
-  const { name } = found.spec;
   if (found.kind === "workflow") return found.analysis.program.entry.span;
-  if (found.kind !== "python") return findTool(chatbot, name)?.definition;
-  const holder = chatbot.pythonFiles.find(({ functions }) => functions.some((each) => each.name === name));
-  const file = holder && chatbot.files.find(({ path }) => basename(path) === basename(holder.location));
-  const start = file?.text.search(new RegExp(`(?<=^(async +)?def +)${name}\\b`, "m")) ?? -1;
-  return start < 0 ? undefined : file?.span(start, start + name.length);
+  return found.kind === "python" ? found.span : findTool(chatbot, found.spec.name)?.definition;
 }

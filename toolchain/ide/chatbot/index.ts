@@ -19,6 +19,10 @@ const IN_PROSE = "prompts and functions may mention it too";
 /** Adds the agents, labels, args and functions of one ADL program. */
 export function indexChatbot(symbols: Symbols, chatbot: Chatbot, root: YamlNode | undefined): void {
   for (const agent of chatbot.agents.values()) new AgentIndex(symbols, chatbot, agent, root).index();
+  for (const { of, name, span } of chatbot.labels) {
+    const entity = of === "tool" && textOf(span).includes(name) && functionOf(symbols, chatbot, name);
+    if (entity) symbols.add(entity, { ...mentionOf(name, span), role: "reads" });
+  }
 }
 
 class AgentIndex {

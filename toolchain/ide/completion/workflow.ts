@@ -33,6 +33,7 @@ export const WORKFLOW_VALUES: Offers = [
   [/\.task\.messages$/, variablesOrFields],
   [/^tools(\.\*)?$/, (site) => paths(site, isFunctionsPath)],
   [/(^|\.)(enabled_tools|approve)(\.\*)?$|\.tool\.name$/, tools],
+  [/^(untrusted|trusted|private|public)(\.\*)?$/, labelled],
   [/(^|\.)enabled_submodules(\.\*)?$/, submodules],
   [/\.(call|calls\.\*)\.return$/, moduleVariables],
   [/\.tool\.arguments\.[^.]+$/, argumentWords],
@@ -91,6 +92,12 @@ function tools(site: Site): Completion[] {
       ? [{ label, kind: "tool", detail, description: tool.description, rank: tool.definition ? 0 : 1 }]
       : [];
   });
+}
+
+function labelled(site: Site): Completion[] {
+  const inputs = site.view.workflowOf(site.place.path)?.parameters.map(({ variable }) => variable.name);
+  const servers = programOf(site)?.customTools.servers.map(({ server }) => server.name);
+  return [...words(inputs ?? [], "variable"), ...words(servers ?? [], "tool"), ...tools(site)];
 }
 
 function submodules(site: Site): Completion[] {

@@ -14,6 +14,8 @@ import { indexField } from "./types.js";
 /** Where a file's variables are declared, set and read. */
 export function indexVariables(file: IndexedFile): void {
   indexParameters(file);
+  for (const { of, name, span } of file.workflow.labels)
+    if (of === "input") file.symbols.add(file.variable(name), { ...mentionOf(name, span), role: "reads" });
   for (const [name, description] of Object.entries(BUILT_IN_VARIABLES))
     file.variable(name).description = description;
   for (const step of file.steps) {

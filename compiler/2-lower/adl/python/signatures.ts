@@ -10,6 +10,8 @@ import {
 } from "../../../1-parse/python.js";
 import type { Span } from "../../../1-parse/source.js";
 import { objectOf } from "../../../3-ir/json-schema.js";
+import type { LabelTags } from "../../../3-ir/trust.js";
+import { readLabelTags } from "../../label-tags.js";
 import { Annotations } from "./annotations.js";
 import type { Definition, Names } from "./names.js";
 
@@ -18,6 +20,8 @@ export interface PythonFunction {
   readonly span: Span;
   /** The names in the `{"arg": ...}` items of its own body, where they are written out, and the keys `success` and `error`. */
   readonly sets: readonly string[];
+  /** Those of its docstring, or what is wrong with them. */
+  readonly tags: LabelTags | string;
 }
 
 interface Parameter {
@@ -51,16 +55,27 @@ function readFunction(name: string, definition: Definition): PythonFunction {
     };
     return { name, schema, isOptional: written !== undefined };
   });
+  const tags = description
+    .split("\n")
+    .filter((line) => line.trimStart().startsWith("@"))
+    .flatMap((line) =>
+      Array.from(line.matchAll(/@(\w+)([^@]*)/g), ([, name = "", text = ""]) => ({ name, text })),
+    );
   const { from, to } = node.getChild("VariableName") ?? node;
   return {
     span: file.span(offset + from, offset + to),
     sets: descendantsOf(node, (each) => each.name === "DictionaryExpression").flatMap((map) =>
       argsSetBy(map, text),
     ),
+    tags: readLabelTags(
+      tags,
+      parameters.map(({ name }) => name),
+    ),
     spec: {
       name,
       description,
       parameters: { ...objectOf(properties), ...(takesOthers && { additionalProperties: true }) },
+      ...(tags.some(({ name }) => name === "readonly") && { readOnly: true, idempotent: true }),
     },
   };
 }
