@@ -33,6 +33,7 @@ export const CATALOGUE = {
   "field-not-narrowed": ["error", "A field is read that only some members of a union have"],
   "field-unknown": ["error", "A path names a field that the value does not have"],
   "file-unreadable": ["error", "A file cannot be read"],
+  "flow-unguarded": ["warning", "Untrusted text can decide a call that acts, or where private data is sent"],
   "function-not-offered": ["warning", "A prompt names a function that is not in uses"],
   "guardrail-invalid": ["error", "An agent cannot be a guardrail"],
   "hand-off-cycle": ["warning", "Prompts can hand the user back and forth forever"],

@@ -1,5 +1,6 @@
+import type { Value } from "../../runtime/core/index.js";
 import { counted } from "../../runtime/hosts/figures.js";
-import { compareSpans, type Span } from "../1-parse/source.js";
+import { compareSpans, type SourceFile, type Span } from "../1-parse/source.js";
 import { CATALOGUE, type Code, type Severity } from "./catalogue.js";
 
 export interface Diagnostic extends Details {
@@ -12,10 +13,14 @@ export interface Diagnostic extends Details {
 export interface Details {
   readonly help?: string;
   readonly related?: readonly Label[];
+  /** The first of the `related` places, where they are the steps of a path from its start. */
+  readonly path?: readonly Label[];
   /** Text that fixes the mistake by replacing the span. */
   readonly replacement?: string;
   /** Fixes that only the author can choose between. */
   readonly alternatives?: readonly Alternative[];
+  /** Changes elsewhere that may fix it. An editor tries each before it offers it. */
+  readonly rewrites?: readonly Rewrite[];
   /** The expression of a `let` that can take the place of the `set_variable` whose value this is. */
   readonly expression?: string;
 }
@@ -24,6 +29,17 @@ export interface Alternative {
   readonly title: string;
   /** Replaces the span. */
   readonly text: string;
+}
+
+/** Sets a key of a YAML file, or adds an item to the key's list. */
+export interface Rewrite {
+  readonly title: string;
+  readonly file: SourceFile;
+  /** The keyword of the step that the path starts in. Without it, the path starts at the top. */
+  readonly step?: Span;
+  readonly path: readonly string[];
+  readonly value: Value;
+  readonly isItem?: boolean;
 }
 
 export interface Label {

@@ -1,5 +1,5 @@
 import { type ReactNode } from "react";
-import { written } from "../edit/style.js";
+import { written } from "../../toolchain/yaml-edit/style.js";
 import { Entry } from "../shell/controls.js";
 import { FormDialog } from "../shell/form-dialog.js";
 import { createFile } from "../state/disk.js";

@@ -1,5 +1,5 @@
 import { diffLines } from "diff";
-import { changed, type Change } from "./document.js";
+import { changed, type Change } from "../../toolchain/yaml-edit/document.js";
 
 /** The runs of lines that differ, by their places in `before`. */
 export function changesBetween(before: string, after: string): Change[] {

@@ -1,5 +1,5 @@
 import type { YamlNode } from "../../compiler/1-parse/yaml.js";
-import { shift } from "./document.js";
+import { shift } from "../../toolchain/yaml-edit/document.js";
 
 /** A value as YAML from the left margin, with the comments inside it. A `write` edit takes it back. */
 export function sourceOf({ kind, value, span: { file, start, end } }: YamlNode): string {

@@ -2,7 +2,7 @@ import { Braces, X } from "lucide-react";
 import { useId, useState, type ReactNode } from "react";
 import type { YamlNode } from "../../compiler/1-parse/yaml.js";
 import type { Problem } from "../../toolchain/studio/protocol.js";
-import type { Edit, Path } from "../edit/index.js";
+import type { Edit, Path } from "../../toolchain/yaml-edit/index.js";
 import { sourceOf } from "../edit/source.js";
 import type { Box } from "../graph/scene.js";
 import { IconButton } from "../shell/controls.js";

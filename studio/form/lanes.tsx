@@ -3,7 +3,7 @@
 import { Plus, X } from "lucide-react";
 import { useId, type ReactNode } from "react";
 import { entriesIn, entryOf } from "../../compiler/1-parse/yaml.js";
-import type { Path } from "../edit/index.js";
+import type { Path } from "../../toolchain/yaml-edit/index.js";
 import type { Box } from "../graph/scene.js";
 import { IconButton } from "../shell/controls.js";
 import { edit, tryEdit, unusedName } from "../state/edits.js";

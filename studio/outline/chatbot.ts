@@ -1,5 +1,5 @@
 import { entriesIn, entryOf, type YamlEntry, type YamlNode } from "../../compiler/1-parse/yaml.js";
-import type { Path } from "../edit/index.js";
+import type { Path } from "../../toolchain/yaml-edit/index.js";
 import { CHAT_STEP_KINDS } from "./kinds.js";
 import { itemOf, itemsUnder, listAt, summary, type Item, type Lane, type Outline } from "./outline.js";
 

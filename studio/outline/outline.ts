@@ -1,5 +1,5 @@
 import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
-import type { Path } from "../edit/index.js";
+import type { Path } from "../../toolchain/yaml-edit/index.js";
 
 /** What can stand in a lane. Only items of its role can be moved there. */
 export type Role = "step" | "call" | "chat-step";

@@ -1,6 +1,6 @@
 import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
 import type { KeywordName } from "../../compiler/2-lower/agentspex/steps/names.js";
-import type { Path } from "../edit/index.js";
+import type { Path } from "../../toolchain/yaml-edit/index.js";
 import { STEP_KINDS } from "./kinds.js";
 import { itemOf, listAt, summary, type Item, type Lane, type Outline } from "./outline.js";
 

@@ -1,7 +1,7 @@
 /** What the graph and the form do to the text. */
 
 import { isolateHistory, redo, undo } from "@codemirror/commands";
-import { applyEdit, BROKEN, Refusal, type Edit } from "../edit/index.js";
+import { applyEdit, BROKEN, Refusal, type Edit } from "../../toolchain/yaml-edit/index.js";
 import type { Slot } from "../graph/drawing.js";
 import type { Box, Column } from "../graph/scene.js";
 import { isSamePath, itemsUnder, type Lane } from "../outline/outline.js";

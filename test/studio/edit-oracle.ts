@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
-import { applyEdit } from "../../studio/edit/index.js";
+import { applyEdit } from "../../toolchain/yaml-edit/index.js";
 import { plainText, savedAs } from "../../studio/edit/line-endings.js";
 import { sourceOf } from "../../studio/edit/source.js";
 import { outlineOf } from "../../studio/outline/index.js";

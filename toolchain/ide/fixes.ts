@@ -5,6 +5,7 @@ import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.j
 import type { Code } from "../../compiler/diagnostics/catalogue.js";
 import type { Diagnostic } from "../../compiler/diagnostics/diagnostic.js";
 import type { Edit } from "./edit.js";
+import { workingRewrites } from "./rewrites.js";
 import type { Workspace } from "./workspace.js";
 import { scalarAt } from "./yaml-path.js";
 
@@ -38,9 +39,12 @@ export function fixesAt(workspace: Workspace, { file, start, end }: Span): Fix[]
   return (
     near.length > 0 ? near : touching(startOf(file, line), file.offsetAt({ line, column: Infinity }))
   ).flatMap((diagnostic) =>
-    [replace, useLet, offerAlternatives, ...(FIXERS[diagnostic.code] ?? []), silence]
-      .flatMap((fixer) => fixer(diagnostic, root) ?? [])
-      .map((fix) => ({ ...fix, diagnostic })),
+    [
+      ...workingRewrites(workspace, diagnostic),
+      ...[replace, useLet, offerAlternatives, ...(FIXERS[diagnostic.code] ?? []), silence].flatMap(
+        (fixer) => fixer(diagnostic, root) ?? [],
+      ),
+    ].map((fix) => ({ ...fix, diagnostic })),
   );
 }
 

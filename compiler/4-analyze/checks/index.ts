@@ -13,6 +13,7 @@ import { checkDefinitions } from "./definitions.js";
 import { checkEarlierTurns } from "./earlier-turns.js";
 import { addFieldAdvice } from "./field-advice.js";
 import { checkFiles } from "./files.js";
+import { checkFlows } from "./flows.js";
 import { checkLoops } from "./loops.js";
 import { checkModelNames } from "./model-names.js";
 import { hintAtOverlap } from "./overlap-hints.js";
@@ -75,6 +76,7 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
     checkUnusedParameters,
     checkUnsentFiles,
     checkUnusedTools,
+    checkFlows,
     hintAtOverlap,
     hintAtCaching,
   ])

@@ -5,7 +5,7 @@ import { formatPretty } from "./pretty.js";
 
 /** GitHub shows only ten annotations of each level, so the full report follows them. */
 export function formatGithub(diagnostics: readonly Diagnostic[], options: FormatOptions): string {
-  const annotations = diagnostics.map(({ code, severity, message, help, span }) => {
+  const annotations = diagnostics.map(({ code, severity, message, help, span, path = [] }) => {
     const { file, line, column, endLine, endColumn } = placeOf(span, options.base);
     const properties = {
       file,
@@ -17,7 +17,12 @@ export function formatGithub(diagnostics: readonly Diagnostic[], options: Format
     const list = Object.entries(properties).map(
       ([name, value]) => `${name}=${escape(String(value), /[%\r\n:,]/g)}`,
     );
-    return `::${severity === "note" ? "notice" : severity} ${list.join(",")}::${escape(help ? `${message}\n${help}` : message, /[%\r\n]/g)}\n`;
+    const steps = path.map((label) => {
+      const place = placeOf(label.span, options.base);
+      return `${label.message} (${place.file}:${place.line})`;
+    });
+    const text = [message, ...steps, ...(help ? [help] : [])].join("\n");
+    return `::${severity === "note" ? "notice" : severity} ${list.join(",")}::${escape(text, /[%\r\n]/g)}\n`;
   });
   // The runner obeys its older `##[...]` commands anywhere in a line, so quoted source must not contain any.
   return annotations.join("") + formatPretty(diagnostics, options).replaceAll("##[", "## [");

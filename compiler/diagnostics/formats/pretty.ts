@@ -42,8 +42,8 @@ function render(
     address(span, "-->"),
     margin(""),
     ...excerpt(span, "^", paint, ""),
-    ...related.flatMap((label) => [
-      label.span.file === span.file ? margin("") : address(label.span, ":::"),
+    ...related.flatMap((label, index) => [
+      label.span.file === (related[index - 1]?.span ?? span).file ? margin("") : address(label.span, ":::"),
       ...excerpt(label.span, "-", blue, label.message),
     ]),
     ...(help === undefined ? [] : [`${" ".repeat(gutter)} ${blue("=")} ${bold("help")}: ${printable(help)}`]),

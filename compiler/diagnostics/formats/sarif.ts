@@ -1,7 +1,7 @@
 import manifest from "../../../package.json" with { type: "json" };
 import type { Span } from "../../1-parse/source.js";
 import { CATALOGUE } from "../catalogue.js";
-import type { Diagnostic } from "../diagnostic.js";
+import type { Diagnostic, Label } from "../diagnostic.js";
 import { placeOf, type FormatOptions } from "./place.js";
 
 export function formatSarif(diagnostics: readonly Diagnostic[], { base }: FormatOptions): string {
@@ -12,30 +12,40 @@ export function formatSarif(diagnostics: readonly Diagnostic[], { base }: Format
       region: { startLine: line, startColumn: column, endLine, endColumn },
     };
   };
-  const results = diagnostics.map(({ code, severity, message, help, span, related = [], replacement }) => {
-    const physicalLocation = locate(span);
-    const { artifactLocation, region: deletedRegion } = physicalLocation;
-    return {
-      ruleId: code,
-      level: severity,
-      message: messageOf(help ? `${message} ${help}` : message),
-      locations: [{ physicalLocation }],
-      relatedLocations: related.map((label, id) => ({
-        id,
-        message: messageOf(label.message),
-        physicalLocation: locate(label.span),
-      })),
-      ...(replacement !== undefined && {
-        fixes: [
-          {
-            artifactChanges: [
-              { artifactLocation, replacements: [{ deletedRegion, insertedContent: { text: replacement } }] },
-            ],
-          },
-        ],
-      }),
-    };
+  const locationOf = ({ message, span }: Label): object => ({
+    message: messageOf(message),
+    physicalLocation: locate(span),
   });
+  const results = diagnostics.map(
+    ({ code, severity, message, help, span, related = [], path, replacement }) => {
+      const physicalLocation = locate(span);
+      const { artifactLocation, region: deletedRegion } = physicalLocation;
+      return {
+        ruleId: code,
+        level: severity,
+        message: messageOf(help ? `${message} ${help}` : message),
+        locations: [{ physicalLocation }],
+        relatedLocations: related.map((label, id) => ({ id, ...locationOf(label) })),
+        ...(path && {
+          codeFlows: [
+            { threadFlows: [{ locations: path.map((label) => ({ location: locationOf(label) })) }] },
+          ],
+        }),
+        ...(replacement !== undefined && {
+          fixes: [
+            {
+              artifactChanges: [
+                {
+                  artifactLocation,
+                  replacements: [{ deletedRegion, insertedContent: { text: replacement } }],
+                },
+              ],
+            },
+          ],
+        }),
+      };
+    },
+  );
   const rules = Object.entries(CATALOGUE).map(([id, [level, title]]) => ({
     id,
     shortDescription: { text: title },

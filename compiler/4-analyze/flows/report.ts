@@ -1,0 +1,48 @@
+/** The warning about a flow, for workflows and chatbots alike. */
+
+import type { Named } from "../../1-parse/source.js";
+import type { Label, Report, Rewrite } from "../../diagnostics/diagnostic.js";
+import type { Sink, Source } from "./cells.js";
+
+export interface FlowFinding {
+  readonly flow: Sink["flow"];
+  readonly tool: Named;
+  /** From the source to the call. */
+  readonly path: readonly Label[];
+  /** Such as where the private data comes from. */
+  readonly notes?: readonly Label[];
+  /** Each is an order, such as "list it under `approve`". */
+  readonly remedies: readonly string[];
+  readonly rewrites?: readonly Rewrite[];
+}
+
+/** Of a longer path, the middle is left out. */
+const MAX_SHOWN = 100;
+
+export function reportFlow(
+  report: Report,
+  { flow, tool, path, notes = [], remedies, rewrites }: FlowFinding,
+): void {
+  const numbered = path
+    .map(({ span, message }, index) => ({ span, message: `${index + 1}. ${message}` }))
+    .toSpliced(MAX_SHOWN / 2, Math.max(0, path.length - MAX_SHOWN));
+  const message =
+    flow === "acts"
+      ? `A model that has read untrusted text can call \`${tool.name}\`, which acts.`
+      : `Untrusted text can decide where \`${tool.name}\` sends private data.`;
+  const choices = remedies
+    .map((each, index) => (index > 0 && index === remedies.length - 1 ? `or ${each}` : each))
+    .join("; ");
+  report("flow-unguarded", tool.span, message, {
+    help: `${choices.charAt(0).toUpperCase()}${choices.slice(1)}.`,
+    path: numbered,
+    related: [...numbered, ...notes],
+    rewrites,
+  });
+}
+
+export function describeSource({ kind, name, span, label, reason }: Source): Label {
+  if (kind === "input") return { span, message: `the input \`${name}\` is ${label}` };
+  const what = label === "untrusted" ? "untrusted text" : "private data";
+  return { span, message: `\`${name}\` gives ${what}${reason ? `: ${reason.why}` : ""}` };
+}
