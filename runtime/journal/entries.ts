@@ -10,7 +10,6 @@ import type {
   Value,
   ValueMap,
 } from "../core/index.js";
-import type { ProtocolName } from "../model/protocols/index.js";
 import type { Mount } from "../sandbox/mounts.js";
 
 /** What a journal says, with every reference followed. docs/journal.md describes how it is stored. */
@@ -126,7 +125,7 @@ export interface BatchRecord {
   size?: number;
   /** Enough to reach the batch with no call, unless its step has an address or a key of its own. */
   model?: string;
-  protocol?: ProtocolName;
+  protocol?: string;
   /** This run's calls. */
   calls?: readonly BatchPlace[];
   id?: string;

@@ -109,6 +109,8 @@ export class Endpoint {
         return { ...answer, interrupted };
       } catch (failure) {
         if (!(failure instanceof RequestFailure)) throw failure;
+        // A model that finds fault with the request is back.
+        if (failure.details.status && ["rejected", "overflow"].includes(failure.kind)) breaker.close();
         if (text || failure.tokens) {
           const { input, output } = estimatedTokens(request, assistantMessage(text));
           interrupted.push({

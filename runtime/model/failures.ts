@@ -13,8 +13,8 @@ export type FailureKind =
 /** A request that got no reply. */
 export class RequestFailure extends Error {
   override readonly name = "RequestFailure";
-  /** What the server had counted when the reply broke off. */
-  declare tokens?: Tokens;
+  /** What is known of the tokens of a reply that broke off. */
+  declare tokens?: Partial<Tokens>;
 
   constructor(
     readonly kind: FailureKind,

@@ -66,7 +66,7 @@ export async function send(
   };
 
   const decoder = protocol.decoder((piece) => onText?.(piece));
-  const counted = (cause: RequestFailure): Error => Object.assign(cause, { tokens: decoder.counted?.() });
+  const counted = (cause: RequestFailure): Error => Object.assign(cause, { tokens: decoder.counted() });
   let failure: RequestFailure | undefined;
   try {
     await protocol.send({ ...call, fetch }, onBegun ? telling(decoder, onBegun) : decoder);
@@ -100,6 +100,7 @@ function telling(decoder: Decoder, onBegun: () => void): Decoder {
       if (decoder.hasBegun?.(event) ?? true) onBegun();
     },
     addWhole: (body) => decoder.addWhole(body),
+    counted: () => decoder.counted(),
     result: () => decoder.result(),
   };
 }

@@ -27,8 +27,14 @@ interface Node {
   readonly next: Map<Term, Node>;
 }
 
+const PLANS = new WeakMap<Analysis, { plan: CachePlan | undefined }>();
+
 /** The plan as it is emitted. It belongs to the entry file, since a module's code does not depend on its callers. */
 export function cachePlanOf(analysis: Analysis): CachePlan | undefined {
+  return obtain(PLANS, analysis, () => ({ plan: planOf(analysis) })).plan;
+}
+
+function planOf(analysis: Analysis): CachePlan | undefined {
   const growing = new Map<string, number>();
   const entries = [...sharedPrefixes(analysis)].flatMap(([request, prefixes]) => {
     const { id, pieces, continuedBy } = request;

@@ -27,6 +27,7 @@ const MADE = new WeakMap<Message, Made[]>();
 /** The marks of one step's requests. */
 export class CacheMarks {
   private expectsCalls = false;
+  private isLast = false;
   private readonly given: CacheMark[] = [];
   private instructionLength = 0;
   private first?: string;
@@ -42,6 +43,11 @@ export class CacheMarks {
   /** The model will probably be asked again, so even the first request is worth writing. */
   expectCalls(): void {
     this.expectsCalls = true;
+  }
+
+  /** The next request is the last that the tool loop may make. */
+  expectEnd(): void {
+    this.isLast = true;
   }
 
   /** For the first request of a step that has no plan. */
@@ -62,7 +68,7 @@ export class CacheMarks {
     if (isClosing && !earlier.some(({ message }) => message > 0)) return undefined;
     const marks = previous ? [] : this.opening({ ...request, messages }, earlier);
     const isContinued = settings === this.first && this.planned.some((mark) => mark.in === "conversation");
-    if (isContinued || (mayCall(request) && (previous !== undefined || this.expectsCalls)))
+    if (isContinued || (mayCall(request) && !this.isLast && (previous !== undefined || this.expectsCalls)))
       marks.push({ kind: "history", message: stableLength(messages, previous) - 1 });
     const known = new Set(earlier.map((mark) => JSON.stringify(mark)));
     const added = marks.filter((mark) => !known.has(JSON.stringify(mark)) && isLong(request, mark));

@@ -64,6 +64,7 @@ class ToolLoop {
       this.dialogue.makeRoom(offered);
       const limit = limitReached(this.dialogue);
       if (limit?.isWritten) return await this.finish(limit.key, format);
+      if (limit) this.dialogue.marks?.expectEnd();
       const reply = await this.dialogue.ask(offered);
       const ending = reply.calls.length > 0 ? await this.runNativeCalls(reply) : await this.readText(reply);
       if (ending !== undefined) return ending;

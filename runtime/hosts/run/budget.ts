@@ -130,12 +130,13 @@ export class Account {
     const shares = Number(call !== undefined && batch?.wasSent === false);
     this.sharing += shares;
     try {
-      while (!batch?.wasSent) {
-        if (shares) await batch?.gather();
-        if (this.hasRoom()) break;
-        if (this.pause) throw this.pause;
-        await new Promise<void>((resolve) => this.waiting.push(resolve));
-      }
+      if (!batch?.wasSent)
+        for (;;) {
+          if (shares) await batch?.gather();
+          if (this.hasRoom()) break;
+          if (this.pause) throw this.pause;
+          await new Promise<void>((resolve) => this.waiting.push(resolve));
+        }
     } finally {
       this.sharing -= shares;
     }

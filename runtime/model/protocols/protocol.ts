@@ -35,8 +35,8 @@ export interface Decoder {
   addWhole(body: unknown): void;
   /** Whether an event shows that the response has begun. The default is that any does. */
   hasBegun?(event: unknown): boolean;
-  /** What the server has counted so far, if it says that before the end. */
-  counted?(): Tokens | undefined;
+  /** What is known of the tokens so far, once the model has begun a reply that will be billed. */
+  counted(): Partial<Tokens> | undefined;
   /** Undefined until the server has said that the reply is over. */
   result(): Outcome | undefined;
 }

@@ -124,6 +124,18 @@ test("the request that closes a tool loop keeps its settings on a server with no
   expect(requests[1].body).toMatchObject({ tool_choice: "none", response_format: { type: "json_schema" } });
 });
 
+test("the last request that a tool loop may make writes nothing", async (context) => {
+  const server = await billing(context, () => ({ name: "fs_read", input: {} }));
+  const program = await compiled([task("{{doc}}")], { ...INPUTS, config: { enabled_tools: ["fs_read"] } });
+  const tools = [{ name: "fs_read", description: "Reads.", parameters: {} }];
+  const host = { tools, callTool: () => ({ value: prose("result", 1000) }) };
+  await expect(server.run(program, { doc: DOCUMENT }, host)).rejects.toThrow("max_tool_calls_per_step");
+  expect(server.thousands().slice(-2)).toEqual([
+    expect.stringMatching(/ 1 0$/),
+    expect.stringMatching(/ 0 1$/),
+  ]);
+});
+
 test("an author's own cache_control replaces the marks", async (context) => {
   const server = await billing(context);
   const config = { model_kwargs: { cache_control: { type: "ephemeral" } } };

@@ -92,3 +92,22 @@ test("a reply that breaks off is counted with the one that replaces it", async (
   expect(usage.outputTokens).toBeGreaterThan(1000);
   expect(usage.usd).toBeGreaterThan(1000 * 1.6e-6);
 });
+
+const THOUGHTS = "word ".repeat(800);
+
+test.for([
+  ["chat", delta({ reasoning_content: THOUGHTS }), says("Whole")],
+  [
+    "responses",
+    { type: "response.reasoning_summary_text.delta", delta: THOUGHTS },
+    answers(200, { status: "completed", output: [], usage: { input_tokens: 10, output_tokens: 5 } }),
+  ],
+] as const)(
+  "a reply over %s that breaks off before any text is counted",
+  async ([protocol, event, whole], context) => {
+    const env = { SPEXC_MODELS: JSON.stringify({ "gpt-4.1-mini": { protocol } }) };
+    const { usage } = await (await modelOn(context, [streams(event), whole], env)).ask();
+    expect(usage.inputTokens).toBeGreaterThan(10);
+    expect(usage.outputTokens).toBeGreaterThan(1000);
+  },
+);

@@ -77,6 +77,20 @@ test("one call probes the first model after each rest, and all return to it once
   expect([await round(31), await round(0)]).toEqual(["ddg", "ggg"]);
 });
 
+test("a probe that is rejected shows that the model is back", async (context) => {
+  const skip = clock(context);
+  let first = OUTAGE;
+  const { ask, requests } = await modelOn(context, (request) => unless(first)(request));
+  await ask({ model });
+  skip(31);
+  first = (response) => response.writeHead(400).end("Bad");
+  await expect(ask({ model })).rejects.toThrow("400");
+  first = says("back");
+  requests.length = 0;
+  await ask({ model });
+  expect(asked(requests)).toBe("g");
+});
+
 test("a model that was slow to fail is not tried again", async (context) => {
   const skip = clock(context);
   const slowly = (response) => (skip(300), OUTAGE(response));

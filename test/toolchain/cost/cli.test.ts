@@ -106,9 +106,11 @@ test("--against reports new, deleted and changed programs, and leaves the workin
       "--against nowhere",
       "same.yaml --assume len(x)=3",
       "same.yaml --assume reply(1)=many",
+      "bot.yaml --cost",
     ].map((args) => folder.spexc(["check", ...args.split(" ")])),
   );
-  expect(others.map((each) => each.code)).toEqual([0, 2, 2, 2]);
+  expect(others.map((each) => each.code)).toEqual([0, 2, 2, 2, 0]);
+  expect(others[4].stdout).toContain("Chatbots are not estimated.");
   expect(others[0].stdout).toContain("`old/gone.yaml` (deleted)");
   expect(others[1].stderr).toContain("git has no revision nowhere");
 });

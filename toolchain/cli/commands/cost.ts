@@ -45,7 +45,7 @@ export default async function costCommand(paths: readonly string[], flags: CostF
       const described = describeEstimate(await estimateOf(program));
       lines.push(`${name}: ${describeCost(cost)}`, ...described.map((line) => `  ${line}`));
     }
-  if (before && checked.chatbots.length > 0) lines.push("\nChatbots are not estimated.");
+  if (checked.chatbots.length > 0) lines.push(`${before ? "\n" : ""}Chatbots are not estimated.`);
   const stray = [...given.keys()].find((name) => !names.has(name));
   if (stray !== undefined)
     throw new UsageError(

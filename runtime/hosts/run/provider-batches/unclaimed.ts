@@ -2,7 +2,7 @@ import { messageOf, type Usage } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
 import { RequestFailure } from "../../../model/failures.js";
 import { BATCH_PRICE } from "../../../model/model.js";
-import { loadMessages, protocolOf } from "../../../model/protocols/index.js";
+import { loadMessages, PROTOCOL_NAMES, protocolOf } from "../../../model/protocols/index.js";
 import { routeFor, type Route } from "../../../model/route.js";
 import { listedUsage } from "../../../model/served.js";
 import { settingsIn, type Settings } from "../../../model/settings.js";
@@ -98,7 +98,8 @@ export class Unclaimed {
     await this.member.record({ token, paid: name, usage });
   }
 
-  private routeOf({ model, protocol }: Sent): Route {
+  private routeOf({ model, protocol: name }: Sent): Route {
+    const protocol = PROTOCOL_NAMES.find((each) => each === name);
     if (!model || !protocol) throw new Error("it was sent with the step's own address or key");
     const route = routeFor({ model }, this.env, this.settings.overrides.get(model));
     return { ...route, quirks: { ...route.quirks, protocol } };

@@ -2,6 +2,7 @@
 import type { CompletionUsage } from "openai/resources/completions";
 import {
   assistantMessage,
+  estimateTokens,
   isList,
   isMap,
   show,
@@ -74,6 +75,13 @@ export class ChatDecoder implements Decoder {
   addWhole(body: unknown): void {
     this.addEvent(body);
     if ((body as Chunk | null)?.choices?.[0]?.message) this.finishReason ??= "stop";
+  }
+
+  counted(): Partial<Tokens> | undefined {
+    if (this.calls.length === 0 && !Object.values(this.message).some(Boolean)) return undefined;
+    const { role: _, content, ...others } = this.message;
+    const text = [content, ...Object.values(others)].map(textOf).join("");
+    return { output: estimateTokens([assistantMessage(text, this.calls.map(finished))]) };
   }
 
   result(): Outcome | undefined {

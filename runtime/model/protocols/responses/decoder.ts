@@ -5,7 +5,8 @@ import type {
   ResponseOutputMessage,
   ResponseStreamEvent,
 } from "openai/resources/responses/responses";
-import { assistantMessage, type ToolCall, type Value } from "../../../core/index.js";
+import { assistantMessage, estimateTokens, type ToolCall, type Value } from "../../../core/index.js";
+import type { Tokens } from "../../exchanges.js";
 import { serverFailure } from "../errors.js";
 import type { Decoder, Outcome } from "../protocol.js";
 
@@ -13,11 +14,15 @@ export class ResponsesDecoder implements Decoder {
   /** From `output_item.done`, since the copies in other events may lack the encrypted reasoning. */
   private readonly items: ResponseOutputItem[] = [];
   private response: Response | undefined;
+  /** The text, reasoning and arguments so far. It is absent until the first item begins. */
+  private written: string | undefined;
 
   constructor(private readonly onText: (piece: string) => void) {}
 
   addEvent(given: unknown): void {
     const event = given as ResponseStreamEvent;
+    if (event.type === "response.output_item.added") this.written ??= "";
+    if ("delta" in event) this.written = (this.written ?? "") + event.delta;
     if (event.type === "response.output_text.delta") this.onText(event.delta);
     else if (event.type === "response.output_item.done") this.items.push(event.item);
     else if (event.type === "error") throw serverFailure(given as Value);
@@ -34,6 +39,12 @@ export class ResponsesDecoder implements Decoder {
     const response = body as Response;
     if (response.status === "failed") throw serverFailure(body as Value);
     if (response.status === "completed" || response.status === "incomplete") this.response = response;
+  }
+
+  counted(): Partial<Tokens> | undefined {
+    return this.written === undefined
+      ? undefined
+      : { output: estimateTokens([assistantMessage(this.written)]) };
   }
 
   result(): Outcome | undefined {

@@ -32,7 +32,12 @@ export class Login {
 
   async load(): Promise<Credentials | undefined> {
     const stored = await localStore.load(this.file);
-    return stored && JSON.parse(stored.toString());
+    try {
+      return stored && JSON.parse(stored.toString());
+    } catch {
+      // The parser's message would quote the tokens.
+      throw new Error(`${this.file} is damaged. Run \`spexc login\` on the program again`);
+    }
   }
 
   save(credentials: Credentials): Promise<void> {

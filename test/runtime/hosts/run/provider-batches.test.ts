@@ -190,7 +190,7 @@ describe.concurrent.for([GPT, CLAUDE])("%s", (model) => {
     ["it moves under a budget", [task("Hello"), loop(READ)], { calls: 4 }, 1, []],
     ["its item moves", [loop(READ, { in: ["z", "a", "b", "c"] })], { calls: 4 }, 0, [["Read z"]]],
     ["`batch` is removed", [task("Hello"), loop(READ, { batch: undefined })], undefined, 1, []],
-  ])("a call is paid once if %s", async ([, steps, budget, singles, later], context) => {
+  ] as const)("a call is paid once if %s", async ([, steps, budget, singles, later], context) => {
     const { server, resume, run } = await paused(context);
     server.hasEnded = true;
     await run.edit(steps);

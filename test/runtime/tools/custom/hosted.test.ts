@@ -144,6 +144,8 @@ test("a person signs in once, and runs renew the token, take turns at that, and 
   server.access.clear();
   server.refresh.clear();
   expect(await run("d")).toMatchObject({ code: 1, stderr: expect.stringContaining("sign-in has expired") });
+  folder.write(`config/spexc/logins/${stored}/token.json`, '{"tokens": {"acc');
+  expect((await run("damaged")).stderr).toContain("token.json is damaged. Run `spexc login`");
   await folder.spexc(["login", "workflow.yaml", "--forget"], { env });
   expect(readdirSync(folder.path("config/spexc/logins"))).toEqual([]);
 });
