@@ -1,6 +1,12 @@
+import { fieldOrNull } from "../../runtime/core/index.js";
 import { readFields, reportWrongKind } from "../1-parse/fields.js";
+import type { Named } from "../1-parse/source.js";
 import { entriesIn, itemsOf, type YamlEntry, type YamlNode, type YamlScalar } from "../1-parse/yaml.js";
+import type { ToolType } from "../3-ir/tools.js";
+import { unionOf } from "../3-ir/type-kinds/unions.js";
+import { ANY, holdsFiles, NULL, type Type } from "../3-ir/types.js";
 import type { Report } from "../diagnostics/diagnostic.js";
+import { suggest } from "../diagnostics/suggest.js";
 import { ALLOWANCE, APPROVAL, type RULES } from "./rule-schema.js";
 
 /** An entry of `approve`, `allow` or `bind`, before any name in it is resolved. */
@@ -27,4 +33,32 @@ export function readRules(
     return entriesIn(node).map((argument): WrittenRule => ({ kind: "bind", tool, argument }));
   });
   return [...approvals, ...allowances, ...bindings];
+}
+
+/** The type of the parameter that `key` binds, if the tool has it. */
+export function boundType(
+  tool: Named,
+  { parameters, takesOthers }: ToolType,
+  key: YamlScalar,
+  report: Report,
+): Type | undefined {
+  const type = parameters.get(key.text)?.type ?? (takesOthers ? ANY : undefined);
+  if (!type)
+    report(
+      "argument-unknown",
+      key.span,
+      `\`${tool.name}\` has no parameter \`${key.text}\`.`,
+      suggest(key.text, parameters.keys()),
+    );
+  return type;
+}
+
+/** The arguments as a condition sees them. A file is a path, and one that is left out is its default, or else `None`. */
+export function judgedTypes({ parameters, schema = {} }: ToolType): Map<string, Type> {
+  return new Map(
+    [...parameters].map(([name, { type, isOptional }]) => {
+      const mayBeNone = isOptional && fieldOrNull(schema, "properties", name, "default") === null;
+      return [name, holdsFiles(type) ? ANY : mayBeNone && type.kind !== "any" ? unionOf([type, NULL]) : type];
+    }),
+  );
 }

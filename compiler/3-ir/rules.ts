@@ -1,9 +1,7 @@
-import { fieldOrNull } from "../../runtime/core/index.js";
 import type { Named } from "../1-parse/source.js";
 import { partsOf, type Expression, type Variable } from "./expression.js";
 import type { Argument, Step } from "./step.js";
-import type { ToolType } from "./tools.js";
-import { ANY, holdsFiles, join, NULL, type Type } from "./types.js";
+import type { Type } from "./types.js";
 
 /** An entry of `approve`, `allow` or `bind`, with its names resolved at one step. */
 export type Rule = Guard | Binding;
@@ -41,27 +39,19 @@ export function ruleOperands({ rules = [] }: WithRules): (Expression | undefined
   return rules.map(expressionOf);
 }
 
+export function mapRule(rule: Rule, change: (value: Expression) => Expression): Rule {
+  return rule.kind === "bind"
+    ? { ...rule, argument: { ...rule.argument, value: change(rule.argument.value) } }
+    : { ...rule, when: rule.when && { ...rule.when, condition: change(rule.when.condition) } };
+}
+
 export function mapBindings(step: Step, change: (value: Expression) => Expression): Step {
   if (!("rules" in step)) return step;
-  const changed = (rule: Rule): Rule =>
-    rule.kind === "bind"
-      ? { ...rule, argument: { ...rule.argument, value: change(rule.argument.value) } }
-      : rule;
-  return { ...step, rules: step.rules?.map(changed) };
+  return { ...step, rules: step.rules?.map((rule) => (rule.kind === "bind" ? mapRule(rule, change) : rule)) };
 }
 
 /** The call's arguments that a condition reads. */
 export function argumentsIn(condition: Expression): Variable[] {
   const read = partsOf([condition]).flatMap((part) => (part.kind === "read" ? part.variable : []));
   return [...new Set(read.filter(({ type }) => type))];
-}
-
-/** The arguments as a condition sees them. A file is a path, and one that is left out is its default, or else `None`. */
-export function judgedTypes({ parameters, schema = {} }: ToolType): Map<string, Type> {
-  return new Map(
-    [...parameters].map(([name, { type, isOptional }]) => {
-      const mayBeNone = isOptional && fieldOrNull(schema, "properties", name, "default") === null;
-      return [name, holdsFiles(type) ? ANY : mayBeNone ? join(type, NULL) : type];
-    }),
-  );
 }

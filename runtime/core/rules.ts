@@ -3,14 +3,17 @@
 import { isCoveredBy } from "./abilities.js";
 import { messageOf } from "./errors.js";
 import { toolboxOf, warn, type StepContext } from "./frame.js";
-import type { Approval, ToolRequest, ToolResult, ToolSpec } from "./host.js";
+import type { Approval, ToolError, ToolRequest, ToolResult, ToolSpec } from "./host.js";
 import { conform, type InferFields, type Schemas } from "./values/schema.js";
 import { isList, isMap, lookUp, type Value, type ValueMap } from "./values/value.js";
 
 export type Rule = { readonly tool: string } & (
   | { readonly kind: "approve" | "allow"; readonly when?: Condition }
-  | { readonly kind: "bind"; readonly values: ValueMap }
+  | { readonly kind: "bind"; readonly values: Bound }
 );
+
+/** A value that is not known yet is `undefined`, and calls are then refused. */
+type Bound = Readonly<Record<string, Value | undefined>>;
 
 interface Condition {
   /** As the author wrote it. */
@@ -29,6 +32,9 @@ type When<Parameters extends Schemas> = [
 /** Makes a call that the rules have admitted. */
 export type Send = (request: ToolRequest, approval?: Approval) => Promise<ToolResult>;
 
+/** The call as it is to be made, or why it is refused. */
+export type Admission = { request: ToolRequest; approval?: Approval } | ToolError;
+
 export function rules(...list: Rule[]): Rules {
   return new Rules([list]);
 }
@@ -44,13 +50,20 @@ export function allow<Parameters extends Schemas>(tool: string, ...when: When<Pa
 }
 
 /** Every call gets these arguments. */
-export function bind(tool: string, values: ValueMap): Rule {
+export function bind(tool: string, values: Bound): Rule {
   return { kind: "bind", tool, values };
 }
 
 function conditionOf<Parameters extends Schemas>([text, parameters, holds]: When<Parameters>): Condition {
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `Rules` checks each argument against its schema first.
   return { text, parameters, holds: holds as Condition["holds"] };
+}
+
+/** One file's `approve` or `allow` for one tool. Any `approve` among its rules asks, and any `allow` admits. */
+interface Guard<R> {
+  readonly rules: R[];
+  /** Every call waits, or is refused. */
+  readonly isUnconditional: boolean;
 }
 
 /**
@@ -63,7 +76,7 @@ export function guardIn<R extends { readonly kind: Rule["kind"]; readonly when?:
   kind: "approve" | "allow",
   tool: string,
   isOnline: boolean,
-): { rules: R[]; isUnconditional: boolean } {
+): Guard<R> {
   const covering = file.filter(
     (rule) =>
       (rule.kind === "approve") === (kind === "approve") && isCoveredBy([toolOf(rule)], tool, isOnline),
@@ -85,39 +98,42 @@ export class Rules {
     return caller ? new Rules([...caller.files, ...this.files]) : this;
   }
 
-  /** The tools as a model sees them, without the bound arguments. */
-  shown(specs: readonly ToolSpec[]): ToolSpec[] {
-    return specs.map((spec) => withoutParameters(spec, this.boundFor(spec.name)));
+  /** A tool as a model sees it, without the bound arguments. `tool` is its real name. */
+  shown(spec: ToolSpec, tool: string = spec.name): ToolSpec {
+    return withoutParameters(spec, this.boundFor(tool));
   }
 
   mayAsk(tool: string): boolean {
     return this.files.flat().some((rule) => rule.kind === "approve" && isCoveredBy([rule.tool], tool));
   }
 
-  /** Sends a call with its bound arguments, or refuses it. `module` is given if the call is one of a module. */
   async call(context: StepContext, asked: ToolRequest, send: Send, module?: ToolSpec): Promise<ToolResult> {
-    const { frame, step } = context;
+    const admitted = await this.admit(context, asked, module);
+    return "error" in admitted ? admitted : await send(admitted.request, admitted.approval);
+  }
+
+  /** Adds the bound arguments to a call, and judges it. `module` is given if it is the call of a module. */
+  async admit({ frame, step }: StepContext, asked: ToolRequest, module?: ToolSpec): Promise<Admission> {
     const { name } = asked;
     const spec = module ?? (await toolboxOf(frame)).find((each) => each.name === name);
-    const bound = this.boundFor(name);
-    const call = new JudgedCall({ ...asked.arguments, ...bound }, spec, module !== undefined);
-    const guards = (kind: "approve" | "allow"): ReturnType<typeof guardIn<Rule>>[] =>
+    const bound = Object.entries(this.boundFor(name));
+    const values = Object.fromEntries(bound.map(([key, value]) => [key, value ?? null]));
+    const call = new JudgedCall({ ...asked.arguments, ...values }, spec, module !== undefined);
+    const guards = (kind: "approve" | "allow"): Guard<Rule>[] =>
       this.files.map((file) => guardIn(file, ({ tool }) => tool, kind, name, !spec?.isConfined));
     const [allowances, approvals] = [guards("allow"), guards("approve")];
-    for (const { rules: list, isUnconditional } of [...allowances, ...approvals])
-      if (!isUnconditional) for (const condition of conditionsIn(list)) call.read(condition.parameters);
-    const request = { ...asked, arguments: call.given, bound: Object.keys(bound) };
+    for (const condition of [...allowances, ...approvals].flatMap(conditionsOf))
+      call.read(condition.parameters);
+    const request = { ...asked, arguments: call.given, bound: Object.keys(values) };
 
-    for (const { rules: list, isUnconditional } of allowances) {
-      const [first] = list;
-      const conditions = isUnconditional ? [] : conditionsIn(list);
-      const outcomes = conditions.map((condition) => call.judge(condition));
-      if (!first || outcomes.includes(true)) continue;
-      const reason = isUnconditional
-        ? `${name} can do what ${first.tool} does, whose calls are restricted`
-        : `${name} is allowed only when ${conditions.map(({ text }) => `\`${text}\``).join(" or ")}`;
-      // The cause may quote a variable, which is not for the model.
-      const cause = outcomes.find((outcome) => typeof outcome === "string");
+    const [refusal] = [
+      ...bound.flatMap(([key, value]): Refusal[] =>
+        value === undefined ? [{ reason: `${name} needs \`${key}\`, which is not known yet` }] : [],
+      ),
+      ...allowances.flatMap((guard) => refusalBy(guard, name, call) ?? []),
+    ];
+    if (refusal) {
+      const { reason, cause } = refusal;
       warn(
         frame,
         step.id,
@@ -126,28 +142,18 @@ export class Rules {
       frame.shared.probes?.refused?.(step, request);
       return { error: `not run: ${reason}` };
     }
-
-    const reasons = approvals.flatMap(({ rules: list, isUnconditional }) => {
-      if (isUnconditional)
-        return list.map(({ tool }) => (tool === name ? "" : `It can do what ${tool} does.`));
-      return conditionsIn(list).flatMap((condition) => {
-        const outcome = call.judge(condition);
-        if (outcome === false) return [];
-        const how = outcome === true ? "holds" : `cannot be evaluated: ${outcome}`;
-        return `It needs approval because \`${condition.text}\` ${how}.`;
-      });
-    });
-    return await send(request, reasons.length > 0 ? { reason: reasons.find(Boolean) } : undefined);
+    const reasons = approvals.flatMap((guard) => reasonsToAsk(guard, name, call));
+    return { request, approval: reasons.length > 0 ? { reason: reasons.find(Boolean) } : undefined };
   }
 
   /** The outermost file's value holds. */
-  private boundFor(tool: string): ValueMap {
+  private boundFor(tool: string): Bound {
     const all = this.files.flat().flatMap((rule) => (rule.kind === "bind" && rule.tool === tool ? rule : []));
     return Object.fromEntries(all.toReversed().flatMap(({ values }) => Object.entries(values)));
   }
 }
 
-function withoutParameters(spec: ToolSpec, bound: ValueMap): ToolSpec {
+function withoutParameters(spec: ToolSpec, bound: Bound): ToolSpec {
   if (Object.keys(bound).length === 0) return spec;
   const isFree = (name: Value): boolean => typeof name !== "string" || !Object.hasOwn(bound, name);
   const { properties, required } = spec.parameters;
@@ -161,8 +167,40 @@ function withoutParameters(spec: ToolSpec, bound: ValueMap): ToolSpec {
   return { ...spec, parameters };
 }
 
-function conditionsIn(list: readonly Rule[]): Condition[] {
-  return list.flatMap((rule) => (rule.kind === "bind" ? [] : (rule.when ?? [])));
+function conditionsOf({ rules: list, isUnconditional }: Guard<Rule>): Condition[] {
+  return isUnconditional ? [] : list.flatMap((rule) => (rule.kind === "bind" ? [] : (rule.when ?? [])));
+}
+
+interface Refusal {
+  /** For the model. */
+  readonly reason: string;
+  /** Why a condition cannot be evaluated. It may quote a variable, so it is not for the model. */
+  readonly cause?: string;
+}
+
+function refusalBy(guard: Guard<Rule>, name: string, call: JudgedCall): Refusal | undefined {
+  const [first] = guard.rules;
+  if (!first) return undefined;
+  if (guard.isUnconditional)
+    return { reason: `${name} can do what ${first.tool} does, whose calls are restricted` };
+  const conditions = conditionsOf(guard);
+  const outcomes = conditions.map((condition) => call.judge(condition));
+  if (outcomes.includes(true)) return undefined;
+  return {
+    reason: `${name} is allowed only when ${conditions.map(({ text }) => `\`${text}\``).join(" or ")}`,
+    cause: outcomes.find((outcome) => typeof outcome === "string"),
+  };
+}
+
+/** A tool that always waits needs no explanation, so its reason is empty. */
+function reasonsToAsk(guard: Guard<Rule>, name: string, call: JudgedCall): string[] {
+  if (guard.isUnconditional)
+    return guard.rules.map(({ tool }) => (tool === name ? "" : `It can do what ${tool} does.`));
+  return conditionsOf(guard).flatMap((condition) => {
+    const outcome = call.judge(condition);
+    const how = outcome === true ? "holds" : `cannot be evaluated: ${outcome}`;
+    return outcome === false ? [] : `It needs approval because \`${condition.text}\` ${how}.`;
+  });
 }
 
 /** A call's arguments. Those that a condition reads are converted in place, so the tool gets what was judged. */

@@ -4,16 +4,20 @@ import type { Fields } from "../../compiler/1-parse/fields.js";
 import type { Span } from "../../compiler/1-parse/source.js";
 import { entriesIn, type YamlNode } from "../../compiler/1-parse/yaml.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
-import { textOf, type ModelRequest, type Value, type ValueMap } from "../../runtime/core/index.js";
+import { textOf, type ModelRequest, type ToolRequest, type Value } from "../../runtime/core/index.js";
 import { describeMismatch, isOperatorMap, readMatcher, readPartMatcher, type Matcher } from "./matcher.js";
 import { bySelector, isKnown, type Reading } from "./reading.js";
-import type { EXPECT } from "./schema.js";
+import type { CALLS, EXPECT } from "./schema.js";
 import type { Visit } from "./selector.js";
 
 /** The calls that were made, in the program's order. */
 export interface Calls {
   readonly requests: readonly { visit: Visit; prompt: string; request: ModelRequest }[];
-  readonly toolCalls: readonly { name: string; arguments: ValueMap }[];
+  readonly toolCalls: readonly ToolRequest[];
+  /** The calls that `allow` refused. */
+  readonly refused: readonly ToolRequest[];
+  /** The questions that asked a person to approve a call. */
+  readonly approvals: readonly string[];
 }
 
 export interface Failure {
@@ -31,24 +35,40 @@ const REQUEST_FIELDS = ["model", "system", "tools", "messages", "attached"] as c
 /** The checks of what the model and the tools were asked. */
 export function readCallChecks(
   reading: Reading,
-  fields: Pick<Fields<typeof EXPECT>, "prompts" | "requests" | "tool_calls" | "model_calls">,
+  fields: Pick<Fields<typeof EXPECT>, keyof typeof CALLS>,
 ): Check<Calls>[] {
+  const { approvals } = fields;
   return [
     ...eachRun(reading, fields.prompts, "prompt", readPartMatcher, ({ prompt }) => prompt),
     ...eachRun(reading, fields.requests, "request", readRequestMatcher, ({ request }) => viewOf(request)),
-    ...entriesIn(fields.tool_calls).map(({ key, node }) => {
-      const [tool, isCount] = [reading.tool(key), countsCalls(node)];
-      const subject = `The ${isCount ? "number" : "list"} of calls of \`${tool}\``;
-      return expecting<Calls>(reading, subject, node, ({ toolCalls }) => {
-        const calls = toolCalls.filter(({ name }) => name === tool).map((call) => call.arguments);
-        return isCount ? calls.length : calls;
-      });
-    }),
+    ...byTool(reading, fields.tool_calls, "calls", ({ toolCalls }) => toolCalls),
+    ...byTool(reading, fields.refused, "refused calls", ({ refused }) => refused),
+    approvals && countsCalls(approvals)
+      ? expecting(reading, "The number of approvals asked for", approvals, (seen) => seen.approvals.length)
+      : expecting(reading, "The list of approvals asked for", approvals, (seen) => seen.approvals),
     expecting(reading, "The number of model calls", fields.model_calls, (seen) => seen.requests.length),
   ];
 }
 
-export function countsCalls(node: YamlNode): boolean {
+function byTool(
+  reading: Reading,
+  given: YamlNode | undefined,
+  noun: string,
+  part: (seen: Calls) => readonly ToolRequest[],
+): Check<Calls>[] {
+  return entriesIn(given).map(({ key, node }) => {
+    const [tool, isCount] = [reading.tool(key), countsCalls(node)];
+    const subject = `The ${isCount ? "number" : "list"} of ${noun} of \`${tool}\``;
+    return expecting<Calls>(reading, subject, node, (seen) => {
+      const calls = part(seen)
+        .filter(({ name }) => name === tool)
+        .map((call) => call.arguments);
+      return isCount ? calls.length : calls;
+    });
+  });
+}
+
+function countsCalls(node: YamlNode): boolean {
   return node.kind === "scalar" || entriesIn(node).some(({ key }) => /^at_(least|most)$/.test(key.text));
 }
 

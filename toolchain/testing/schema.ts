@@ -65,6 +65,11 @@ export const CALLS = {
     "By step: what {model, system, tools, messages, attached} of its last request must match.",
   ),
   tool_calls: optional(map, "By tool: how often it was called, or the list of its calls' arguments."),
+  refused: optional(map, "By tool: how many of its calls `allow` refused, or the list of their arguments."),
+  approvals: optional(
+    anyValue,
+    "How many calls a person was asked to approve, or the list of those questions.",
+  ),
   model_calls: optional(anyValue, "How many requests the model got."),
 };
 
@@ -77,10 +82,6 @@ export const EXPECT = z.strictObject({
     "The items that loops list as failures. There must be none if it is left out.",
   ),
   paused: optional(anyValue, "The run must pause, with a question or a reason that holds this."),
-  approvals: optional(
-    anyValue,
-    "How many calls a person was asked to approve, or the list of those questions.",
-  ),
   path: optional(anyValue, "The steps that ran, by name, in the program's order."),
   steps: optional(map, "By step or branch: how often it ran."),
   files: optional(map, "By path: what the file must match at the end, or null for no file."),

@@ -7,9 +7,11 @@ import type { Chatbot } from "../../3-ir/chatbot/index.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { PromptFiles } from "../prompt-files.js";
+import { readRules } from "../written-rules.js";
 import { openAgent } from "./agents.js";
 import { lowerLabels } from "./labels.js";
 import { Library } from "./library.js";
+import { lowerRules } from "./rules.js";
 import { PROGRAM } from "./schema.js";
 import { readSettings } from "./settings.js";
 
@@ -44,6 +46,7 @@ export function lowerChatbot(sources: Sources, path: string, report: Report): Ch
   const promptFiles = new PromptFiles(sources);
   const directory = { agents: heads, library, sources, promptFiles, called: new Set(calledIn(root)), report };
   const agents = opened.flatMap((agent) => agent.lower(directory) ?? []);
+  const rules = lowerRules(readRules(fields, report), directory, start);
   const { name, settings, file: config } = readSettings(dirname(path), sources, report);
   const stem = withoutYamlEnding(basename(path));
   const labels = lowerLabels(fields, agents, library, report);
@@ -56,6 +59,7 @@ export function lowerChatbot(sources: Sources, path: string, report: Report): Ch
     agents: new Map(agents.map((agent) => [agent.name, agent])),
     ...functions,
     labels,
+    rules,
     settings,
   };
 }

@@ -73,22 +73,16 @@ function toolLabelsIn(chatbot: YamlNode, program: Program): LabelDeclaration[] {
   );
 }
 
-/** A turn cannot pause, and its limits and its sandbox are the chatbot's. */
+/** A turn waits only for approvals, and its limits and its sandbox are the chatbot's. */
 function checkFitsInTurn({ entry, workflows }: Program, listed: Span, report: Report): void {
   const related = [{ span: listed, message: "the chatbot lists it here" }];
-  for (const { body, config } of workflows) {
+  for (const { body } of workflows) {
     for (const step of stepsIn(body))
       if (step.kind === "input" && !step.default)
         report("workflow-waits", step.span, "A workflow that a chatbot calls cannot wait for input.", {
           related,
           help: "Have the chatbot ask, and pass the answer as an argument. Or give the step a `default`.",
         });
-    const approve = config.get("approve");
-    if (approve?.kind === "list" && approve.items.length > 0)
-      report("workflow-waits", approve.span, "A workflow that a chatbot calls cannot wait for approval.", {
-        related,
-        help: "Have the chatbot ask before the call, and leave `approve` out.",
-      });
   }
   for (const { type, span } of entry.parameters)
     if (holdsFiles(type))

@@ -3,6 +3,7 @@ import { METHODS } from "../../../runtime/core/index.js";
 import { convert, inner, maybe, refined } from "../../1-parse/json-schema.js";
 import { steps, text } from "../../1-parse/schema.js";
 import { MCP_SERVERS } from "../custom-tools/schema.js";
+import { ruleSchemas } from "../rule-schema.js";
 import * as KEYS from "./schema.js";
 
 const textOr = (schema: z.ZodMiniType): z.ZodMiniType => maybe(z.union([text, schema]));
@@ -42,7 +43,7 @@ export function chatbotJsonSchema(): object {
     ...Object.values(KEYS.STEPS),
   ]);
   return {
-    ...convert(refined(KEYS.PROGRAM, { mcp_servers: maybe(MCP_SERVERS) })),
+    ...convert(refined(KEYS.PROGRAM, { mcp_servers: maybe(MCP_SERVERS), ...ruleSchemas() })),
     title: "ADL chatbot",
     required: ["main"],
     additionalProperties: { anyOf: agents },

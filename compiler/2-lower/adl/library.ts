@@ -228,9 +228,9 @@ export class Library {
   }
 }
 
-function pythonEntry({ spec, sets, span, tags }: PythonFunction, module: PythonModule): Entry {
+function pythonEntry({ spec, sets, untyped, span, tags }: PythonFunction, module: PythonModule): Entry {
   return {
-    function: { kind: "python", spec, sets, span, tags: typeof tags === "string" ? {} : tags },
+    function: { kind: "python", spec, sets, untyped, span, tags: typeof tags === "string" ? {} : tags },
     span,
     module,
   };

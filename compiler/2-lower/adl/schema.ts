@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { METHODS } from "../../../runtime/core/index.js";
 import { flag, ignored, list, map, optional, prompt, required, steps, text } from "../../1-parse/schema.js";
+import { RULES } from "../rule-schema.js";
 import { LABEL_FIELDS } from "../label-keys.js";
 
 /** People and tools put quotes around numbers. */
@@ -22,6 +23,7 @@ export const PROGRAM = z.strictObject({
     "Python files, TypeScript files and workflows, which give the functions.",
   ),
   mcp_servers: optional(map, "MCP servers by name, whose tools are functions too."),
+  ...RULES,
   ...LABEL_FIELDS,
 });
 

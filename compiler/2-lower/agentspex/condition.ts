@@ -7,27 +7,33 @@ import { apply, invalid, literal, type Expression } from "../../3-ir/expression.
 import { argumentsIn } from "../../3-ir/rules.js";
 import type { Contract } from "../../3-ir/step.js";
 import { nearest } from "../../diagnostics/suggest.js";
-import { lookUpName, resolveName, visibleNames, type Context } from "./context.js";
+import { lookUpName, resolveName, visibleNames, type ExpressionContext } from "./context.js";
 import { DATE, ExpressionLowering, parseSource, PYTHON_CONSTANTS, unpacked } from "./expression.js";
 import { isPath, lookUpPath, resolvePath, template } from "./text.js";
 
-const CONSTANTS: Readonly<Record<string, MapKey>> = { ...PYTHON_CONSTANTS, true: true, false: false };
+export const CONSTANTS: Readonly<Record<string, MapKey>> = { ...PYTHON_CONSTANTS, true: true, false: false };
 const EQUALITIES = new Set(["==", "!=", "is", "is not"]);
 
-export function lowerCondition(context: Context, node: YamlScalar): Expression {
+type MakeLowering = (source: LocatedText, tests: Set<Syntax>) => ExpressionLowering;
+
+export function lowerCondition(context: ExpressionContext, node: YamlScalar): Expression {
   return typeof node.value === "string"
     ? lenient(lowerBare(context, node, "condition"))
     : literal(node.value, node.span);
 }
 
 /** A bare word is never text here, or a misspelt argument would leave a guard that judges nothing. */
-export function lowerGuardCondition(context: Context, node: YamlScalar): Expression {
+export function lowerGuardCondition(
+  context: ExpressionContext,
+  node: YamlScalar,
+  make: MakeLowering = (...given) => new GuardLowering(...given),
+): Expression {
   return typeof node.value === "string"
-    ? lenient(lowerBare(context, node, "condition", GuardLowering))
+    ? lenient(lowerBare(context, node, "condition", make))
     : literal(node.value, node.span);
 }
 
-export function lowerContracts(context: Context, node: YamlNode | undefined): Contract[] {
+export function lowerContracts(context: ExpressionContext, node: YamlNode | undefined): Contract[] {
   return itemsOf(node).flatMap((item) => {
     const written = entryOf(item, "condition")?.node ?? item;
     if (written.kind !== "scalar") return [];
@@ -40,7 +46,7 @@ export function lowerContracts(context: Context, node: YamlNode | undefined): Co
 }
 
 /** A key such as `in` or `limit`, whose value is a name, a path, a placeholder or an expression over those. */
-export function lowerReference(context: Context, node: YamlScalar): Expression {
+export function lowerReference(context: ExpressionContext, node: YamlScalar): Expression {
   if (typeof node.value !== "string") return literal(node.value, node.span);
   const source = locate(node);
   if (isPath(node.text)) return resolvePath(context, source);
@@ -50,15 +56,15 @@ export function lowerReference(context: Context, node: YamlScalar): Expression {
 }
 
 function lowerBare(
-  context: Context,
+  context: ExpressionContext,
   node: YamlScalar,
   noun: string,
-  Lowering: typeof ConditionLowering = ConditionLowering,
+  make: MakeLowering = (...given) => new ConditionLowering(...given),
 ): Expression {
   const source = locate(node);
   const syntax = parseSource(source, "extended");
   if (!(syntax instanceof ExpressionSyntaxError))
-    return new Lowering(source, new Set(noun === "condition" ? [syntax] : [])).lower(context, syntax);
+    return make(source, new Set(noun === "condition" ? [syntax] : [])).lower(context, syntax);
   const span = source.spanOf(syntax.range.start, syntax.range.end);
   const help =
     "Compare with ==, !=, <, <=, >, >= or in; combine with and, or and not; and quote text that is more than one word.";
@@ -80,13 +86,13 @@ class ConditionLowering extends ExpressionLowering {
   constructor(
     source: LocatedText,
     /** The syntax of which only the truth is used. It grows as the lowering descends. */
-    private readonly tests: Set<Syntax>,
+    protected readonly tests: Set<Syntax>,
   ) {
     super(source);
   }
 
   /** As a test, `and` and `or` stay operations, which the analyses follow. Elsewhere each gives one of its operands. */
-  override lower(context: Context, syntax: Syntax): Expression {
+  override lower(context: ExpressionContext, syntax: Syntax): Expression {
     const isTest = this.tests.has(syntax);
     for (const test of testsIn(syntax, isTest)) this.tests.add(test);
     if (!isTest || syntax.kind !== "binary" || (syntax.operator !== "and" && syntax.operator !== "or"))
@@ -95,7 +101,7 @@ class ConditionLowering extends ExpressionLowering {
     return apply(syntax.operator, sides, this.spanOf(syntax));
   }
 
-  protected name(context: Context, syntax: SyntaxOf<"name" | "number" | "string">): Expression {
+  protected name(context: ExpressionContext, syntax: SyntaxOf<"name" | "number" | "string">): Expression {
     const span = this.spanOf(syntax);
     const constant = lookUp(CONSTANTS, syntax.text);
     if (constant !== undefined) return literal(constant, span);
@@ -103,7 +109,7 @@ class ConditionLowering extends ExpressionLowering {
     return resolveName(context, syntax.text, span, help);
   }
 
-  protected operand(context: Context, syntax: Syntax, value: Expression | undefined): Expression {
+  protected operand(context: ExpressionContext, syntax: Syntax, value: Expression | undefined): Expression {
     return value ?? this.reject(context, syntax, "This placeholder names no variable.");
   }
 
@@ -112,7 +118,7 @@ class ConditionLowering extends ExpressionLowering {
   }
 
   protected override comparands(
-    context: Context,
+    context: ExpressionContext,
     { operator, left, right }: SyntaxOf<"binary">,
   ): Expression[] {
     const side = (syntax: Syntax, other: Syntax): Expression => {
@@ -161,7 +167,7 @@ class ConditionLowering extends ExpressionLowering {
   }
 
   /** In `state in [open, held]` the items are words too. */
-  private searched(context: Context, syntax: Syntax): Expression {
+  private searched(context: ExpressionContext, syntax: Syntax): Expression {
     const span = this.spanOf(syntax);
     if (syntax.kind !== "list") return apply("unpack", [this.lower(context, syntax)], span);
     const items = syntax.items.map((item) => {
@@ -172,7 +178,7 @@ class ConditionLowering extends ExpressionLowering {
   }
 
   /** The text of a name or dotted path that names no variable. */
-  protected wordIn(context: Context, syntax: Syntax): string | undefined {
+  protected wordIn(context: ExpressionContext, syntax: Syntax): string | undefined {
     let head = syntax;
     while (head.kind === "attribute") head = head.of;
     if (
@@ -185,11 +191,11 @@ class ConditionLowering extends ExpressionLowering {
   }
 }
 
-class GuardLowering extends ConditionLowering {
+export class GuardLowering extends ConditionLowering {
   protected override wordIn(): undefined {}
 
   /** In `to in contacts`, text in place of the list would admit any part of it. An argument may be searched as text. */
-  protected override comparands(context: Context, syntax: SyntaxOf<"binary">): Expression[] {
+  protected override comparands(context: ExpressionContext, syntax: SyntaxOf<"binary">): Expression[] {
     const sides = super.comparands(context, syntax);
     const [part, whole] = sides;
     if (!syntax.operator.endsWith("in") || !part || !whole || whole.kind === "list") return sides;

@@ -30,7 +30,7 @@ export function lowerConfig(
     ...modelSettings(settings, settings.model_kwargs && lowerData(settings.model_kwargs, envText)),
     ["enabledTools", tools && nameList(lowerToolNames(tools, submodules, table, report), tools)],
     ["enabledSubmodules", modules && nameList(namesIn(modules), modules)],
-    ["approve", approve && nameList(approved, approve)],
+    ["approve", approve && approved.length > 0 ? nameList(approved, approve) : undefined],
     ["exposeSubmodulesAsTools", flag(settings.expose_submodules_as_tools)],
     ["enableInlineToolCalls", flag(settings.enable_inline_tool_calls)],
     ["inlineToolCallsOnly", flag(settings.inline_tool_calls_only)],

@@ -35,6 +35,12 @@ export interface Context {
   readonly jumps: ReadonlySet<"break" | "continue" | "return">;
 }
 
+/** The part of it that an expression needs. */
+export interface ExpressionContext extends Pick<Context, "report" | "names" | "previous" | "bindings"> {
+  readonly file: Pick<FileLowering, "adoptInput">;
+  readonly modules: Pick<Modules, "joins">;
+}
+
 export interface FileLowering {
   /** Makes an input of a name that the file reads without declaring, if a caller passes it. */
   adoptInput(name: string, span: Span): Variable | undefined;
@@ -46,7 +52,7 @@ export interface FileLowering {
   leave(context: Context, value: Expression, id: string, span: Span): Step[];
 }
 
-export function lookUpName(context: Context, name: string, span: Span): Expression | undefined {
+export function lookUpName(context: ExpressionContext, name: string, span: Span): Expression | undefined {
   const binding = context.bindings.get(name);
   if (binding) return binding(span);
   const variable =
@@ -56,12 +62,22 @@ export function lookUpName(context: Context, name: string, span: Span): Expressi
   return variable && read(variable, span);
 }
 
-export function resolveName(context: Context, name: string, span: Span, otherwise: string): Expression {
+export function resolveName(
+  context: ExpressionContext,
+  name: string,
+  span: Span,
+  otherwise: string,
+): Expression {
   return lookUpName(context, name, span) ?? reportUndefined(context, name, span, otherwise);
 }
 
 /** `otherwise` is the help when no variable has a similar name. */
-export function reportUndefined(context: Context, name: string, span: Span, otherwise?: string): Expression {
+export function reportUndefined(
+  context: ExpressionContext,
+  name: string,
+  span: Span,
+  otherwise?: string,
+): Expression {
   if (context.names.mayBeLost(name)) return invalid(span);
   const suggestion = suggest(name, visibleNames(context));
   const help = otherwise ?? "Declare it under `parameters`, or set it with `save_as` or `let`.";
@@ -70,11 +86,15 @@ export function reportUndefined(context: Context, name: string, span: Span, othe
   return invalid(span);
 }
 
-export function visibleNames({ names, bindings }: Context): string[] {
+export function visibleNames({ names, bindings }: ExpressionContext): string[] {
   return [...bindings.keys(), "prev_output", ...names.all];
 }
 
-export function bind(context: Context, name: string, meaning: (span: Span) => Expression): Context {
+export function bind<C extends ExpressionContext>(
+  context: C,
+  name: string,
+  meaning: (span: Span) => Expression,
+): C {
   return { ...context, bindings: new Map(context.bindings).set(name, meaning) };
 }
 

@@ -25,7 +25,7 @@ import { operandKind, signatureOf, type OperationName } from "../../3-ir/operati
 import { ANY, BOOLEAN } from "../../3-ir/types.js";
 import type { Details } from "../../diagnostics/diagnostic.js";
 import { suggest } from "../../diagnostics/suggest.js";
-import { bind, type Context } from "./context.js";
+import { bind, type ExpressionContext } from "./context.js";
 import { lowerDuration } from "./durations.js";
 import { lowerFormatted } from "./formats.js";
 import { FUNCTIONS, METHODS, type Builtin } from "./functions.js";
@@ -73,11 +73,18 @@ export abstract class ExpressionLowering {
 
   constructor(protected readonly source: LocatedText) {}
 
-  protected abstract name(context: Context, syntax: SyntaxOf<"name" | "number" | "string">): Expression;
+  protected abstract name(
+    context: ExpressionContext,
+    syntax: SyntaxOf<"name" | "number" | "string">,
+  ): Expression;
   /** Lowers a placeholder that is an operand. It has no value if its braces are only text. */
-  protected abstract operand(context: Context, syntax: Syntax, value: Expression | undefined): Expression;
+  protected abstract operand(
+    context: ExpressionContext,
+    syntax: Syntax,
+    value: Expression | undefined,
+  ): Expression;
 
-  lower(context: Context, syntax: Syntax): Expression {
+  lower(context: ExpressionContext, syntax: Syntax): Expression {
     const span = this.spanOf(syntax);
     const lower = (inner: Syntax): Expression => this.lower(context, inner);
     const item = (inner: Syntax): Expression => this.joinable(context, inner, asItem(lower(inner)));
@@ -165,13 +172,13 @@ export abstract class ExpressionLowering {
   }
 
   /** `{{year}}-{{month}}` is text, unless its placeholders are typed as numbers. `computed` is its other reading. */
-  joinable(context: Context, syntax: Syntax, computed: Expression): Expression {
+  joinable(context: ExpressionContext, syntax: Syntax, computed: Expression): Expression {
     if (!isJoined(syntax, this.source.text)) return computed;
     const text = lowerTemplate(context, partOf(this.source, syntax.start, syntax.end));
     return context.modules.joins.add(text, computed);
   }
 
-  protected attribute(context: Context, { of, name, end }: SyntaxOf<"attribute">): Expression {
+  protected attribute(context: ExpressionContext, { of, name, end }: SyntaxOf<"attribute">): Expression {
     return field(this.lower(context, of), name, this.source.spanOf(end - name.length, end));
   }
 
@@ -200,7 +207,7 @@ export abstract class ExpressionLowering {
     return operand;
   }
 
-  protected comparands(context: Context, { left, right }: SyntaxOf<"binary">): Expression[] {
+  protected comparands(context: ExpressionContext, { left, right }: SyntaxOf<"binary">): Expression[] {
     return [this.lower(context, left), this.lower(context, right)];
   }
 
@@ -208,12 +215,17 @@ export abstract class ExpressionLowering {
     return this.source.spanOf(start, end);
   }
 
-  protected reject(context: Context, syntax: Syntax, message: string, details?: Details): Expression {
+  protected reject(
+    context: ExpressionContext,
+    syntax: Syntax,
+    message: string,
+    details?: Details,
+  ): Expression {
     context.report("expression-invalid", this.spanOf(syntax), message, details);
     return invalid(this.spanOf(syntax));
   }
 
-  private binary(context: Context, syntax: SyntaxOf<"binary">): Expression {
+  private binary(context: ExpressionContext, syntax: SyntaxOf<"binary">): Expression {
     const { operator } = syntax;
     const span = this.spanOf(syntax);
     if (operator === "and" || operator === "or") {
@@ -231,7 +243,7 @@ export abstract class ExpressionLowering {
     return NEGATED.has(operator) ? apply("not", [result], span) : result;
   }
 
-  private call(context: Context, syntax: SyntaxOf<"call">): Expression {
+  private call(context: ExpressionContext, syntax: SyntaxOf<"call">): Expression {
     const { callee, positional, named } = syntax;
     const name = functionName(callee, this.dialect);
     const isMethod = name === undefined && callee.kind === "attribute";
@@ -282,7 +294,7 @@ export abstract class ExpressionLowering {
     };
   }
 
-  private sortKeys(context: Context, source: Expression, key: Syntax): Expression {
+  private sortKeys(context: ExpressionContext, source: Expression, key: Syntax): Expression {
     const span = this.spanOf(key);
     const binding = context.names.fresh(key.kind === "lambda" ? key.parameter : "item", "bound");
     const argument: Syntax = { ...key, kind: "name", text: binding.name };
@@ -295,7 +307,7 @@ export abstract class ExpressionLowering {
   }
 
   private comprehension(
-    context: Context,
+    context: ExpressionContext,
     [clause, ...later]: readonly Clause[],
     element: Syntax,
     span: Span,
@@ -344,7 +356,11 @@ function callProblem(
 }
 
 /** `for key, value in` reads its names from the positions of one item. */
-function bindNames(context: Context, names: readonly string[], binding: Variable): Context {
+function bindNames(
+  context: ExpressionContext,
+  names: readonly string[],
+  binding: Variable,
+): ExpressionContext {
   return names.reduce(
     (inner, name, position) =>
       bind(inner, name, (span) =>

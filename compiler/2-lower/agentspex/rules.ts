@@ -2,19 +2,18 @@ import { isCoveredBy, obtain } from "../../../runtime/core/index.js";
 import type { Named } from "../../1-parse/source.js";
 import type { YamlScalar } from "../../1-parse/yaml.js";
 import { invalid, read, type Expression, type Variable } from "../../3-ir/expression.js";
-import { judgedTypes, type Rule } from "../../3-ir/rules.js";
+import type { Rule } from "../../3-ir/rules.js";
 import { typeOfTool } from "../../3-ir/schema-type.js";
 import { configuredSteps } from "../../3-ir/settings.js";
 import type { Step } from "../../3-ir/step.js";
 import { toolType, type ToolType } from "../../3-ir/tools.js";
-import { ANY, type Type } from "../../3-ir/types.js";
+import type { Type } from "../../3-ir/types.js";
 import { modulesOf, rulesOf, stepsIn } from "../../3-ir/walk.js";
 import type { Program, Workflow } from "../../3-ir/workflow.js";
 import { toolsOf } from "../../4-analyze/analyses/needs.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
-import { suggest } from "../../diagnostics/suggest.js";
 import type { ToolTable } from "../custom-tools/tool-table.js";
-import type { WrittenRule } from "../written-rules.js";
+import { boundType, judgedTypes, type WrittenRule } from "../written-rules.js";
 import { withWrittenText } from "../written-text.js";
 import { lowerGuardCondition } from "./condition.js";
 import { bind, type Context } from "./context.js";
@@ -64,20 +63,11 @@ export function lowerRules(context: Context): Rule[] {
       return [{ kind: written.kind, tool, isModule, when }];
     }
     const { key, node } = written.argument;
-    const parameter = type.parameters.get(key.text);
-    if (!parameter && !type.takesOthers) {
-      const suggestion = suggest(key.text, type.parameters.keys());
-      context.report(
-        "argument-unknown",
-        key.span,
-        `\`${tool.name}\` has no parameter \`${key.text}\`.`,
-        suggestion,
-      );
-      return [];
-    }
-    const value = lowerArgument(context, withWrittenText(node, parameter?.type), key.text);
+    const wanted = boundType(tool, type, key, context.report);
+    if (!wanted) return [];
+    const value = lowerArgument(context, withWrittenText(node, wanted), key.text);
     const argument = { name: key.text, span: key.span, value };
-    return [{ kind: "bind", tool, isModule, argument, type: parameter?.type ?? ANY }];
+    return [{ kind: "bind", tool, isModule, argument, type: wanted }];
   });
 }
 

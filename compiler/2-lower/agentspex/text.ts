@@ -12,7 +12,7 @@ import {
 import type { YamlNode, YamlScalar } from "../../1-parse/yaml.js";
 import { apply, field, invalid, literal, type Expression } from "../../3-ir/expression.js";
 import { nearestOrPlural } from "../../diagnostics/suggest.js";
-import { lookUpName, reportUndefined, visibleNames, type Context } from "./context.js";
+import { lookUpName, reportUndefined, visibleNames, type ExpressionContext } from "./context.js";
 
 const PATH = /^[\p{L}_][\p{L}\p{M}\p{N}_-]*(?:\.[\p{L}\p{M}\p{N}_-]+)*$/u;
 
@@ -29,7 +29,7 @@ export function isPath(text: string): boolean {
 
 /** A template, as text. `decode` is applied to the parts that were written out. */
 export function lowerTemplate(
-  context: Context,
+  context: ExpressionContext,
   source: LocatedText,
   decode: (text: string) => string = (text) => text,
 ): Expression {
@@ -44,16 +44,16 @@ export function lowerTemplate(
 }
 
 /** Returns whether the text has a Jinja or Handlebars tag over a variable. */
-export function reportBlocks(context: Context, source: LocatedText): boolean {
+export function reportBlocks(context: ExpressionContext, source: LocatedText): boolean {
   const isKnown = (name: string): boolean =>
     lookUpName(context, name, source.spanOf(0, source.text.length)) !== undefined;
   const help = "Only prompts have sections. Choose or build this text in a step before.";
   return reportTemplateBlocks(source, isKnown, () => help, context.report);
 }
 
-export function template(context: Context, node: YamlScalar): Expression;
-export function template(context: Context, node: YamlScalar | undefined): Expression | undefined;
-export function template(context: Context, node: YamlScalar | undefined): Expression | undefined {
+export function template(context: ExpressionContext, node: YamlScalar): Expression;
+export function template(context: ExpressionContext, node: YamlScalar | undefined): Expression | undefined;
+export function template(context: ExpressionContext, node: YamlScalar | undefined): Expression | undefined {
   return node && lowerTemplate(context, locate(node));
 }
 
@@ -64,12 +64,16 @@ export function envText(node: YamlScalar): Expression {
 }
 
 /** The value that a slot stands for, or nothing if it is text after all. */
-export function lowerSlot(context: Context, source: LocatedText, slot: Slot): Expression | undefined {
+export function lowerSlot(
+  context: ExpressionContext,
+  source: LocatedText,
+  slot: Slot,
+): Expression | undefined {
   return slot.kind === "env" ? lowerEnv(slot, source) : lowerPlaceholder(context, source, slot);
 }
 
 /** `a.b.c`, if `a` is a variable. */
-export function lookUpPath(context: Context, path: LocatedText): Expression | undefined {
+export function lookUpPath(context: ExpressionContext, path: LocatedText): Expression | undefined {
   const [head = "", ...fields] = path.text.split(".");
   const root = lookUpName(context, head, path.spanOf(0, head.length));
   if (!root) return undefined;
@@ -86,7 +90,7 @@ export function lookUpPath(context: Context, path: LocatedText): Expression | un
   }, root);
 }
 
-export function resolvePath(context: Context, path: LocatedText, otherwise?: string): Expression {
+export function resolvePath(context: ExpressionContext, path: LocatedText, otherwise?: string): Expression {
   const [head = ""] = path.text.split(".");
   return lookUpPath(context, path) ?? reportUndefined(context, head, path.spanOf(0, head.length), otherwise);
 }
@@ -116,7 +120,7 @@ export function lowerData(node: YamlNode, lowerText: (node: YamlScalar) => Expre
 }
 
 /** An argument: a lone placeholder passes its value, with its type. */
-export function lowerArgument(context: Context, node: YamlNode, name?: string): Expression {
+export function lowerArgument(context: ExpressionContext, node: YamlNode, name?: string): Expression {
   reportMisread(node, context.report, name);
   return lowerData(node, (scalar) => {
     const text = template(context, scalar);
@@ -125,7 +129,7 @@ export function lowerArgument(context: Context, node: YamlNode, name?: string): 
 }
 
 function lowerPlaceholder(
-  context: Context,
+  context: ExpressionContext,
   source: LocatedText,
   { name, start, end, isAmbiguous }: Placeholder,
 ): Expression | undefined {

@@ -7,6 +7,7 @@ import type { Analysis } from "../../4-analyze/index.js";
 import type { CustomTools } from "../custom-tools.js";
 import type { Expression, ExpressionOf } from "../expression.js";
 import type { LabelDeclaration, LabelTags } from "../trust.js";
+import type { Rule } from "../rules.js";
 import type { Type } from "../types.js";
 import type { Arg } from "./references.js";
 
@@ -29,6 +30,8 @@ export interface Chatbot {
   readonly pythonFiles: readonly PythonFile[];
   /** What it lists under `untrusted`, `trusted`, `private` and `public`. */
   readonly labels: readonly LabelDeclaration[];
+  /** Each names a function by its `spec.name`. */
+  readonly rules: readonly Rule[];
   readonly settings: Settings;
 }
 
@@ -166,6 +169,7 @@ export type ChatFunction = { readonly spec: ToolSpec; readonly resultType?: Type
   | {
       readonly kind: "python";
       readonly sets: readonly string[];
+      readonly untyped: readonly string[];
       readonly span: Span;
       readonly tags: LabelTags;
     }

@@ -1,4 +1,5 @@
 import type { Named } from "../../1-parse/source.js";
+import { expressionOf } from "../rules.js";
 import type { Agent, Chatbot, Response, Step, Steps, Subflow, Template } from "./index.js";
 import { referencesIn, type Reference } from "./references.js";
 
@@ -61,6 +62,10 @@ export function readsOf(agent: Agent): Reference[] {
     ),
   ]);
   return references.flatMap((each) => (each.kind === "prose" ? referencesIn(each.text) : each));
+}
+
+export function readsOfRules({ rules }: Chatbot): Reference[] {
+  return referencesIn(rules.flatMap((rule) => expressionOf(rule) ?? []));
 }
 
 function operandsOf(step: Step): Template {

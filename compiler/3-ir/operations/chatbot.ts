@@ -10,6 +10,7 @@ export const CHATBOT = {
   "===": { signature: TEST, emit: { kind: "operator", operator: "===" }, fold: (a, b) => a === b },
   "!==": { signature: TEST, emit: { kind: "operator", operator: "!==" }, fold: (a, b) => a !== b },
   "??": { signature: signature(ANY, "value"), emit: { kind: "operator", operator: "??" } },
+  setArg: { signature: signature(ANY, "value"), emit: "setArg" },
   isSame: { signature: TEST, emit: "isSame", fold: isSame },
   isSameText: { signature: TEST, emit: "isSameText", fold: isSameText },
   order: { signature: ORDER, emit: "order", fold: (a, b) => unlessNaN(order(a, b)) },

@@ -19,7 +19,7 @@ import { checkModelNames } from "./model-names.js";
 import { hintAtOverlap } from "./overlap-hints.js";
 import { checkProviders } from "./providers.js";
 import { checkRecursion } from "./recursion.js";
-import { checkBindings, checkOverriddenCalls } from "./rules.js";
+import { checkGuards, checkOverriddenCalls } from "./rules.js";
 import { checkScripts } from "./scripts.js";
 import { checkSelections } from "./selection.js";
 import type { Subject } from "./subject.js";
@@ -35,7 +35,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkTypes,
   checkEarlierTurns,
   checkArguments,
-  checkBindings,
+  checkGuards,
   checkFiles,
   checkSelections,
   checkContracts,

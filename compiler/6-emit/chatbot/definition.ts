@@ -17,7 +17,7 @@ import {
   type Property,
 } from "../typescript/code.js";
 import { emitData, emitValue } from "../typescript/expressions.js";
-import { emitSetting } from "./expressions.js";
+import { emitChatRules, emitSetting } from "./expressions.js";
 import type { ChatbotFile } from "./file.js";
 import { toolsCalledBy, workflowsOf } from "./tools.js";
 
@@ -48,6 +48,7 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
     name: chatbot.name,
     agents,
     functions: options([...functions].map(([name, each]) => [name, emitFunction(file, name, each)])),
+    rules: emitChatRules(file),
     method: settings.method,
     config: fromEnvironment({
       model,

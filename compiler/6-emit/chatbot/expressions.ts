@@ -4,9 +4,10 @@ import type { Template } from "../../3-ir/chatbot/index.js";
 import { referenceOf, typeOfReference, type Arg, type Reference } from "../../3-ir/chatbot/references.js";
 import { literal, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
 import { Typing } from "../../3-ir/typing.js";
-import { atom, lambda, member, string, type Code } from "../typescript/code.js";
+import { atom, infix, lambda, member, string, type Code } from "../typescript/code.js";
 import { emit } from "../typescript/expressions.js";
 import { emitPrompt } from "../typescript/prompts.js";
+import { emitRules } from "../typescript/steps/rules.js";
 import type { ExpressionFile } from "../typescript/file.js";
 import type { ChatbotFile } from "./file.js";
 
@@ -46,7 +47,9 @@ export class Expressions implements ExpressionFile {
   }
 
   read({ variable }: ExpressionOf<"read">): Code {
-    return this.reference(referenceOf(variable));
+    return variable.role === "bound"
+      ? atom(this.identifiers.of(variable))
+      : this.reference(referenceOf(variable));
   }
 
   writesJson(): boolean {
@@ -88,6 +91,19 @@ export function emitText(file: ChatbotFile, template: Template, reader: "user" |
 export function emitAgentPrompt(file: ChatbotFile, parts: Template): Code {
   const expressions = new Expressions(file, "model");
   return withScope(expressions, emitPrompt(expressions, { kind: "text", parts, span: file.source.span }));
+}
+
+/** A function of the `Scope`, so that each call is judged by the args as they are then. */
+export function emitChatRules(file: ChatbotFile): Code | undefined {
+  const expressions = new Expressions(file);
+  const rules = emitRules(expressions, file, file.chatbot.rules, ({ argument: { value } }) =>
+    value.kind === "read"
+      ? infix(emit(expressions, value), "??", atom("undefined"))
+      : emit(expressions, value),
+  );
+  const typed = (parameter: string): string =>
+    `${parameter}: ${file.runtimeType("Scope")}<${file.args.size > 0 ? "Args" : "never"}>`;
+  return rules && lambda(expressions.scopeParameter.map(typed), rules);
 }
 
 function withScope({ scopeParameter }: Expressions, text: Code): Code {

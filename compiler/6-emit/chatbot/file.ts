@@ -1,7 +1,7 @@
 import type { Chatbot, Step, Steps } from "../../3-ir/chatbot/index.js";
 import type { Layout } from "../layout.js";
 import type { Code } from "../typescript/code.js";
-import { OutputModule } from "../typescript/file.js";
+import { TypedModule } from "../typescript/file.js";
 
 /** Makes a chatbot report the steps that it runs. Each place that gets a number gets a probe. */
 export interface ChatProbes {
@@ -10,7 +10,7 @@ export interface ChatProbes {
   atChatBranch?(step: Step, body: Steps): number | undefined;
 }
 
-export class ChatbotFile extends OutputModule {
+export class ChatbotFile extends TypedModule {
   /** The names of the args that the emitted code uses, by their owner. */
   readonly args = new Map<string, Set<string>>();
   /** By agent. */
@@ -21,7 +21,7 @@ export class ChatbotFile extends OutputModule {
     layout: Layout,
     readonly probes?: ChatProbes,
   ) {
-    super({ file: chatbot.file, span: chatbot.file.span(0, 0) }, layout);
+    super({ file: chatbot.file, span: chatbot.file.span(0, 0), types: new Map() }, layout);
     for (const name of ["flow", "args", "Args", "run"]) this.identifiers.reserve(name);
   }
 }

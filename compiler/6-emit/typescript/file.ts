@@ -62,6 +62,7 @@ export class OutputModule {
       | "Infer"
       | "InputOf"
       | "Schema"
+      | "Scope"
       | "TextPrompt"
       | "Value"
       | "ValueMap",

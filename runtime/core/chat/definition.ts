@@ -1,5 +1,6 @@
 import type { ToolSpec } from "../host.js";
 import type { TextPrompt } from "../prompt.js";
+import type { Rules } from "../rules.js";
 import type { Definition, FromEnvironment, Workflow } from "../workflow.js";
 import type { Scope } from "./scope.js";
 import type { Flow, Transition } from "./script.js";
@@ -12,6 +13,7 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   /** One of them is called `main`. */
   agents: readonly Agent[];
   functions?: Readonly<Record<string, ChatFunction>>;
+  rules?: (scope: Scope<never>) => Rules;
   method?: Method;
   /** The seconds that a model's server may stay silent. */
   modelTimeout?: number;

@@ -1,6 +1,7 @@
 import { Interruption, messageOf } from "../errors.js";
 import { perform, toolboxOf } from "../frame.js";
-import type { ToolRequest, ToolResult, ToolSpec } from "../host.js";
+import type { ToolPurpose, ToolRequest, ToolResult, ToolSpec } from "../host.js";
+import type { Admission } from "../rules.js";
 import { Run, type Environment } from "../run.js";
 import { failureIn } from "../tool-failures.js";
 import { asText } from "../values/print.js";
@@ -19,8 +20,14 @@ export async function specOf({ registry, shared }: Turn, name: string): Promise<
   return { ...spec, name };
 }
 
+/** The function as a model sees it. */
+export async function offeredSpecOf(turn: Turn, name: string): Promise<ToolSpec> {
+  const spec = await specOf(turn, name);
+  return turn.rules?.shown(spec, realName(turn.registry.findFunction(name), name)) ?? spec;
+}
+
 export function realName(known: ChatFunction | undefined, name: string): string {
-  return (known?.kind === "tool" && known.tool) || name;
+  return known?.kind === "workflow" ? known.spec.name : (known?.kind === "tool" && known.tool) || name;
 }
 
 /** A `call` step. The function's results become its own args. */
@@ -104,9 +111,13 @@ async function invoke(
   request: ToolRequest,
   caller: "program" | "model" | "agent",
 ): Promise<FunctionResult & { isSkipped?: true }> {
-  const { name, arguments: values } = request;
+  const { name } = request;
   const definition = turn.registry.findFunction(name) ?? { kind: "tool" };
   turn.count("function calls");
+  const admitted = await admit(turn, definition, request);
+  if ("error" in admitted) return readResult(admitted, definition.kind);
+  const { request: toolRequest, approval } = admitted;
+  const values = toolRequest.arguments;
   const { readOnly, idempotent } = await specOf(turn, name);
   const recorded =
     readOnly || idempotent || caller === "agent" ? undefined : { name, arguments: json(values) };
@@ -119,16 +130,16 @@ async function invoke(
     return { ...emptyResult(), note, status: isSame ? "success" : "error", isSkipped: true };
   }
   if (!readOnly) {
-    await turn.beforeSideEffect(`${name} ${json(values)}`);
+    await turn.beforeSideEffect(`${name} ${json(request.arguments)}`);
     turn.shared.hadSideEffect = true;
     const index = turn.shared.unreached.indexOf(realName(definition, name));
     if (index >= 0) turn.shared.unreached.splice(index, 1);
   }
-  const toolRequest = { ...request, name: realName(definition, name) };
-  const purpose = caller === "program" ? caller : "model";
-  const returned: ToolResult = await (definition.kind === "workflow"
-    ? runWorkflow(turn, definition.workflow, values)
-    : turn.step("tool", name, (context) => perform(context, "tool", "1", toolRequest, purpose)));
+  const send = (purpose: ToolPurpose): Promise<ToolResult> =>
+    turn.step("tool", name, (context) => perform(context, "tool", "1", toolRequest, purpose, approval));
+  const returned = await (definition.kind === "workflow"
+    ? runWorkflow(turn, definition.workflow, values, approval && (await send("module")))
+    : send(caller === "program" ? caller : "model"));
   if (recorded && "error" in returned && returned.outcome === "unknown")
     turn.shared.unknownOutcomes.add(name);
   if ("error" in returned) turn.warn(`${name} failed: ${returned.error}`);
@@ -141,12 +152,39 @@ async function invoke(
   return result;
 }
 
+/** The call under the tool's real name, as the chatbot's rules leave it. */
+async function admit(
+  turn: Turn,
+  definition: ChatFunction,
+  { name, arguments: given }: ToolRequest,
+): Promise<Admission> {
+  const request = { name: realName(definition, name), arguments: given };
+  const module = definition.kind === "workflow" ? definition.spec : undefined;
+  const admitted = await turn.rules?.admit(turn.context, request, module);
+  if (!admitted || "error" in admitted) return admitted ?? { request };
+  const { arguments: all, bound = [] } = admitted.request;
+  const own = Object.fromEntries(Object.entries(all).filter(([key]) => bound.includes(key)));
+  const converted = { ...all, ...(await convertTextArguments(turn, name, own)) };
+  return { ...admitted, request: { ...admitted.request, arguments: converted } };
+}
+
 /** A workflow uses the chatbot's model unless it names its own, and then it gets none of the chatbot's keys. */
-async function runWorkflow(turn: Turn, workflow: Workflow, values: ValueMap): Promise<ToolResult> {
+async function runWorkflow(
+  turn: Turn,
+  workflow: Workflow,
+  values: ValueMap,
+  answer: ToolResult | undefined,
+): Promise<ToolResult> {
+  if (answer && "error" in answer) return answer;
   const { run } = turn.shared;
   const config = hasOwnModel(workflow, run) ? {} : run.frame.config;
   try {
-    return { value: await workflow.checked(new Run({ ...run.frame, config }, turn.nextId()), values) };
+    return {
+      value: await workflow.checked(
+        new Run({ ...run.frame, config, rules: turn.rules }, turn.nextId()),
+        values,
+      ),
+    };
   } catch (error) {
     if (error instanceof Interruption) throw error;
     return { error: messageOf(error) };

@@ -3,5 +3,5 @@ export * from "./definition.js";
 export { hasOwnModel } from "./functions.js";
 export type { ChatState } from "./memory.js";
 export { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
-export { argIn, type Scope } from "./scope.js";
+export { argIn, setArg, type Scope } from "./scope.js";
 export type { Flow, Transition } from "./script.js";

@@ -45,5 +45,7 @@ export const DEFAULT_REPLIES = {
   blocked: "Sorry, I can't help with that.",
   anythingElse: "Is there anything else I can help with?",
   farewell: "Goodbye.",
+  needsApproval: "A colleague has to approve this first. I will answer as soon as they have decided.",
+  stillWaiting: "I am still waiting for my colleague. Please send that again once I have answered.",
   failed: "Sorry, something went wrong on our side.",
 } as const;

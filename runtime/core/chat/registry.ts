@@ -7,7 +7,7 @@ export class Registry {
   readonly aliases: ReadonlyMap<string, string>;
   readonly defaults: ReadonlyMap<string, string>;
 
-  constructor(private readonly definition: ChatbotDefinition) {
+  constructor(readonly definition: ChatbotDefinition) {
     const ensembles = definition.agents.filter((agent) => agent.kind === "ensemble");
     this.agents = new Map(definition.agents.map((agent) => [agent.name, agent]));
     this.aliases = new Map(ensembles.flatMap(({ aliases = {} }) => Object.entries(aliases)));

@@ -1,5 +1,5 @@
 import type { TextPrompt } from "../prompt.js";
-import type { Value, ValueMap } from "../values/value.js";
+import { ValueError, type Value, type ValueMap } from "../values/value.js";
 import { Registry } from "./registry.js";
 import type { Agent, ChatbotDefinition, Text } from "./definition.js";
 import type { ChatState } from "./memory.js";
@@ -68,6 +68,12 @@ export class TurnScope implements Scope<never> {
     for (const [arg, value] of filledSlots(args, data, this.message, isSet))
       this.set(`${name}.${arg}`, value);
   }
+}
+
+/** For a guard, which must not judge a call by an arg that nothing has set yet. */
+export function setArg(value: Value, name: string): Value {
+  if (value === null) throw new ValueError(`\`${name}\` is not set`);
+  return value;
 }
 
 /** An arg's value between two turns. */

@@ -1,5 +1,6 @@
 import { warn, type StepContext } from "../frame.js";
 import type { StepInfo } from "../host.js";
+import type { Rules } from "../rules.js";
 import type { Run } from "../run.js";
 import { runStep } from "../steps/attempt.js";
 import type { ValueMap } from "../values/value.js";
@@ -116,6 +117,16 @@ export class Turn {
   /** Removes all but the first `count` replies. */
   retractReplies(count: number): void {
     for (const text of this.replies.splice(count)) this.memory.forget("bot", text);
+  }
+
+  /** By the args as they are now. */
+  get rules(): Rules | undefined {
+    return this.registry.definition.rules?.(this.scope);
+  }
+
+  /** For work that is no step of its own. */
+  get context(): StepContext {
+    return { frame: this.shared.run.frame, step: { id: this.id, kind: "tool" } };
   }
 
   warn(message: string): void {

@@ -39,7 +39,8 @@ export class Toolset {
   get offered(): readonly ToolSpec[] {
     const exposesModules = this.context.frame.config.exposeSubmodulesAsTools ?? true;
     const specs = exposesModules ? [...this.tools, ...this.modules.map(({ spec }) => spec)] : this.tools;
-    return this.context.rules?.shown(specs) ?? specs;
+    const { rules } = this.context;
+    return rules ? specs.map((spec) => rules.shown(spec)) : specs;
   }
 
   isModule(name: string): boolean {

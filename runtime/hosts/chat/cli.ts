@@ -14,7 +14,7 @@ import { chatFolder, newRunId } from "../run-folders.js";
 import { loadEnv } from "../setup/environment.js";
 import { scriptNotice } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
-import { Chat, type ChatBundle } from "./index.js";
+import { Chat, type ChatBundle, type ChatOptions } from "./index.js";
 import { ConversationStore } from "./store.js";
 import { Terminal, type Shown } from "./terminal.js";
 
@@ -22,6 +22,11 @@ const CHAT_FLAGS = {
   json: { type: "boolean", help: 'read one message a line, and print {"bot": [...]} for each' },
   conversation: { type: "string", value: "NAME", help: "start or continue the conversation of this name" },
   resume: { type: "boolean", help: "continue the latest conversation" },
+  answer: {
+    ...FLAGS.answer,
+    value: "ID=yes|no",
+    help: "as the operator, answer a call that waits for approval",
+  },
   "run-dir": { type: "string", value: "DIR", help: "keep the conversations here" },
   method: { type: "string", value: "METHOD", help: `how ensembles choose: ${METHODS.join(", ")}` },
   model: { ...FLAGS.model, help: "use this model for every agent" },
@@ -49,10 +54,15 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
     return EXIT.done;
   }
   const folder = flags["run-dir"] ?? chatFolder(name);
+  const given = (flags.answer ?? []).map(readAnswerFlag);
+  if (given.length > 0 && flags.conversation === undefined && !flags.resume)
+    throw new UsageError("--answer needs --conversation or --resume");
   const sender =
     flags.conversation ??
     (flags.resume ? await ConversationStore.latestSender(localStore, folder) : newRunId("chat"));
   if (sender === undefined) throw new UsageError(`there is no conversation in ${folder} to resume`);
+
+  const again = [...command, ...(flags["run-dir"] ? ["--run-dir", folder] : []), "--conversation", sender];
 
   if (flags.replies !== undefined) notify(scriptNotice(flags.replies));
   const terminal = new Terminal(flags.json === true);
@@ -76,9 +86,12 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
         ? (_, replies, isClosed) => (terminal.interject({ replies, isClosed }), true)
         : undefined,
       notify,
+      onApproval: ({ id, prompt }) =>
+        notify(
+          `${prompt}\nThe operator answers with: ${commandLine([...again, "--answer", `${id}=yes`])} (or =no)`,
+        ),
     });
-    const code = await talk(chat, sender, terminal, !flags.json).finally(() => chat.close());
-    const again = [...command, ...(flags["run-dir"] ? ["--run-dir", folder] : []), "--conversation", sender];
+    const code = await talk(chat, sender, terminal, !flags.json, given).finally(() => chat.close());
     if (terminal.isInteractive) notify(`\nTo continue: ${commandLine(again)}`);
     return code;
   } finally {
@@ -87,7 +100,13 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
 }
 
 /** A turn that fails does not end the conversation, but it does make the exit code 1. */
-async function talk(chat: Chat, sender: string, terminal: Terminal, greets: boolean): Promise<number> {
+async function talk(
+  chat: Chat,
+  sender: string,
+  terminal: Terminal,
+  greets: boolean,
+  given: readonly OperatorAnswer[],
+): Promise<number> {
   const { signal, exitCode } = stopOnSignals(() => void (terminal.close(), chat.close()));
   let code: number = EXIT.done;
   const answer = async (message: string): Promise<void> => {
@@ -95,10 +114,25 @@ async function talk(chat: Chat, sender: string, terminal: Terminal, greets: bool
     if (reply.error !== undefined) code = EXIT.failed;
     if (!signal.aborted) terminal.show(reply);
   };
-  if (greets && !(await chat.stateOf(sender))) await answer("/init");
+  const push: ChatOptions["push"] = (_, replies, isClosed) => (terminal.show({ replies, isClosed }), true);
+  for (const { id, text } of given)
+    if ((await chat.answer({ sender, id }, text, { push })) !== undefined) code = EXIT.failed;
+  if (given.length === 0 && greets && !(await chat.stateOf(sender))) await answer("/init");
   await chat.resumeTimers(sender);
   for await (const message of terminal.messages()) await answer(message);
   return signal.aborted ? exitCode() : code;
+}
+
+interface OperatorAnswer {
+  readonly id: string;
+  readonly text: "yes" | "no";
+}
+
+function readAnswerFlag(written: string): OperatorAnswer {
+  const [id = "", text] = written.split("=");
+  if (text !== "yes" && text !== "no")
+    throw new UsageError(`--answer takes ID=yes or ID=no, but it is "${written}"`);
+  return { id, text };
 }
 
 function refusal(error: unknown): Shown {

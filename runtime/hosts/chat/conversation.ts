@@ -1,7 +1,7 @@
 import { DEFAULT_REPLIES, type ChatEvent } from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
 import type { Outcome } from "../run/index.js";
-import type { Reply } from "./options.js";
+import type { Reply, WaitingCall } from "./options.js";
 import { storedResult, type ConversationStore, type StoredResult, type StoredTurn } from "./store.js";
 
 export interface TurnJob {
@@ -43,7 +43,14 @@ export class Conversation {
   /** When the next timer is due, in milliseconds. */
   get dueAt(): number | undefined {
     const { before } = this;
-    return before?.wakeAfter == null ? undefined : before.heardAt + before.wakeAfter * 1000;
+    return before?.wakeAfter == null || this.approvals.length > 0
+      ? undefined
+      : before.heardAt + before.wakeAfter * 1000;
+  }
+
+  /** Until they are answered, it takes no other turn. */
+  get approvals(): readonly WaitingCall[] {
+    return this.latest?.approvals ?? [];
   }
 
   get isClosed(): boolean {
@@ -55,7 +62,7 @@ export class Conversation {
     // A client that got no answer sends its message again, and must not have it acted on twice.
     const isAgain = open?.event.message === message && open.event.id === id;
     const finished = open && (await this.finish(open));
-    if (finished && (finished.status !== "done" || isAgain)) return await this.replyTo(finished);
+    if (finished && (finished.status !== "done" || isAgain)) return await this.replyTo(finished, !isAgain);
     const [, number] = this.before?.handled.find(([known]) => known === id) ?? [];
     if (number !== undefined) {
       const runDir = this.store.runDirOf(number);
@@ -69,8 +76,14 @@ export class Conversation {
 
   /** Its replies are held for whoever can deliver them. */
   async wake(now: number): Promise<void> {
-    const finished = this.latest?.isOpen ? await this.finish(this.latest) : undefined;
+    if (this.approvals.length > 0) return;
+    const finished = await this.resume();
     if (!finished || finished.status === "done") await this.applyTimer(now);
+  }
+
+  /** Continues the open turn, if there is one. Its replies are held too. */
+  async resume(): Promise<Outcome | undefined> {
+    return this.latest?.isOpen ? await this.finish(this.latest) : undefined;
   }
 
   /** The undelivered replies. They stay undelivered until `release` is called. */
@@ -127,11 +140,16 @@ export class Conversation {
     return outcome;
   }
 
-  private async replyTo({ status, message, spend }: Outcome): Promise<Reply> {
+  private async replyTo({ status, message, spend }: Outcome, isUnread: boolean = false): Promise<Reply> {
     const { number, result, runDir } = this.latest ?? { runDir: this.store.folder };
     if (result && number) await this.store.markDelivered(number);
     const held = await this.held();
     await held.release();
+    const { approvals } = this;
+    if (status === "paused" && approvals.length > 0) {
+      const notice = isUnread ? DEFAULT_REPLIES.stillWaiting : DEFAULT_REPLIES.needsApproval;
+      return { replies: [...held.replies, notice], approvals, isClosed: false, spend, runDir };
+    }
     const own = status === "done" ? (result?.replies ?? []) : [DEFAULT_REPLIES.failed];
     return {
       replies: [...held.replies, ...own],

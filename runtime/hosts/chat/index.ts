@@ -1,7 +1,14 @@
 /** Holds a chatbot's conversations in a folder. It knows no terminal, and never exits. */
 
 import { setMaxListeners } from "node:events";
-import { hasOwnModel, messageOf, resolve, type Chatbot, type ChatState } from "../../core/index.js";
+import {
+  DEFAULT_REPLIES,
+  hasOwnModel,
+  messageOf,
+  resolve,
+  type Chatbot,
+  type ChatState,
+} from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { Secrets } from "../../journal/secrets.js";
 import type { Model } from "../../model/model.js";
@@ -11,12 +18,13 @@ import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import { KeyedQueue } from "../keyed-queue.js";
 import { runWorkflow, type Outcome } from "../run/index.js";
+import type { GivenAnswer } from "../run/options.js";
 import { checkModels, preflight } from "../run/preflight.js";
 import { environmentOf } from "../run/variables.js";
 import { readScript } from "../setup/model.js";
 import { byAsking, WaitList, type Suspension } from "../suspension.js";
 import { Conversation, type TurnJob } from "./conversation.js";
-import type { ChatBundle, ChatOptions, Reply } from "./options.js";
+import type { ChatBundle, ChatOptions, Reply, WaitingCall } from "./options.js";
 import { ConversationStore } from "./store.js";
 import { ChatTools } from "./tools.js";
 
@@ -69,7 +77,7 @@ export class Chat {
 
   /** Restarts the timers that an earlier process left, of one sender or of all. */
   async resumeTimers(sender?: string): Promise<void> {
-    for (const each of await ConversationStore.sendersWithTimers(this.store, this.options.folder))
+    for (const each of await ConversationStore.sendersWith("timers", this.store, this.options.folder))
       if ((sender ?? each) === each) this.suspend({ id: each, until: this.now() });
   }
 
@@ -90,18 +98,39 @@ export class Chat {
 
   /** Applies the timer that is due, if any, and offers the waiting replies to `push`. */
   wake(sender: string): Promise<void> {
-    const deliver = async (conversation: Conversation): Promise<void> => {
-      await conversation.wake(this.now());
-      const held = await conversation.held();
-      if (
-        held.replies.length === 0 ||
-        (await this.options.push?.(sender, held.replies, conversation.isClosed))
-      )
-        await held.release();
-    };
     return this.enqueue(sender, async (store) => {
-      if (await store.exists()) await this.withConversation(store, deliver);
+      if (!(await store.exists())) return;
+      await this.withConversation(store, async (conversation) => {
+        await conversation.wake(this.now());
+        await deliver(sender, conversation, this.options);
+      });
     });
+  }
+
+  /** The calls that wait for the operator, in all conversations. */
+  async approvals(): Promise<WaitingCall[]> {
+    const senders = await ConversationStore.sendersWith("approvals", this.store, this.options.folder);
+    const latest = await Promise.all(senders.map((sender) => this.storeOf(sender).turns().next()));
+    return latest.flatMap((each) => (each.done ? [] : (each.value.approvals ?? [])));
+  }
+
+  /** Gives the operator's answer, continues the turn, and offers its replies to `push`. Returns why it failed, if it did. */
+  answer(
+    { sender, id }: Pick<WaitingCall, "sender" | "id">,
+    text: "yes" | "no",
+    receiver: Pick<ChatOptions, "push"> = this.options,
+  ): Promise<string | undefined> {
+    const resume = async (conversation: Conversation): Promise<string | undefined> => {
+      if (!conversation.approvals.some((each) => each.id === id))
+        throw new UsageError(`no call ${id} waits for approval`);
+      const outcome = await conversation.resume();
+      await deliver(sender, conversation, receiver);
+      if (outcome?.status !== "failed") return undefined;
+      this.notify(`error: ${outcome.message}`);
+      await receiver.push?.(sender, [DEFAULT_REPLIES.failed], false);
+      return outcome.message;
+    };
+    return this.enqueue(sender, (store) => this.withConversation(store, resume, { id, text }));
   }
 
   async stateOf(sender: string): Promise<ChatState | undefined> {
@@ -128,14 +157,19 @@ export class Chat {
   private async withConversation<T>(
     store: ConversationStore,
     action: (conversation: Conversation) => Promise<T>,
+    answer?: GivenAnswer,
   ): Promise<T> {
     const lease = await store.lease();
     try {
-      const conversation = await new Conversation(store, (job) => this.run(store, job)).load();
-      const began = this.now();
+      const conversation = await new Conversation(store, (job) => this.run(store, job, answer)).load();
+      const [began, waited] = [this.now(), conversation.approvals];
       const value = await action(conversation);
       const { dueAt } = conversation;
-      await store.noteTimer(dueAt !== undefined);
+      await store.note("timers", dueAt !== undefined);
+      const { approvals } = conversation;
+      if (waited.length + approvals.length > 0) await store.note("approvals", approvals.length > 0);
+      for (const call of approvals)
+        if (!waited.some(({ id }) => id === call.id)) this.options.onApproval?.(call);
       // A timer that was due already has failed. One that fell due meanwhile has not been tried.
       this.suspend({
         id: store.sender,
@@ -150,6 +184,7 @@ export class Chat {
   private run(
     store: ConversationStore,
     { number, event, before, resume, isOutdated, replayed }: TurnJob,
+    answer: GivenAnswer | undefined,
   ): Promise<Outcome> {
     const { id } = event;
     const { options } = this;
@@ -181,9 +216,12 @@ export class Chat {
       openModel: () => this.model,
       openTools: (_, workspace) => this.tools.open(workspace),
       // Nobody is there to allow a repeated side effect, so none is repeated.
-      wait: byAsking(({ about }) =>
-        about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined,
-      ),
+      wait: byAsking((question) => {
+        const { about } = question;
+        if (about === "approval")
+          return answer?.id === store.idOf(number, question) ? answer.text : undefined;
+        return about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined;
+      }),
       onEvent: (happened) => {
         if (happened.kind === "warning") this.notify(`warning: ${happened.message}`);
         options.onEvent?.(happened, store.sender);
@@ -212,4 +250,15 @@ export class Chat {
   private notify(message: string): void {
     this.options.notify?.(this.secrets.mask(message));
   }
+}
+
+/** Replies that nobody takes wait for the sender's next message. */
+async function deliver(
+  sender: string,
+  conversation: Conversation,
+  receiver: Pick<ChatOptions, "push">,
+): Promise<void> {
+  const held = await conversation.held();
+  if (held.replies.length === 0 || (await receiver.push?.(sender, held.replies, conversation.isClosed)))
+    await held.release();
 }

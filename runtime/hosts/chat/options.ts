@@ -33,15 +33,25 @@ export interface ChatOptions {
     allowNetwork?: boolean;
   };
   /**
-   * Delivers what a timer says. If it returns false, the replies wait for the sender's next message. Without it no
+   * Delivers what a timer says, or a turn that has waited for approval. If it returns false, the replies wait for the sender's next message. Without it no
    * timer runs by itself, and the last one that is due acts when a message comes.
    */
   push?(sender: string, replies: readonly string[], isClosed: boolean): boolean | Promise<boolean>;
   /** A warning, or why a turn failed. Keys are masked. */
   notify?(message: string): void;
+  /** A call has begun to wait for the operator. */
+  onApproval?(call: WaitingCall): void;
   onEvent?(event: HostEvent, sender: string): void;
   /** The clock, in milliseconds. */
   now?(): number;
+}
+
+/** A call that waits for the operator's yes. Nothing that the user writes can answer it. */
+export interface WaitingCall {
+  readonly sender: string;
+  /** It names this one call, with these arguments. */
+  readonly id: string;
+  readonly prompt: string;
 }
 
 export interface Reply {
@@ -49,6 +59,8 @@ export interface Reply {
   readonly replies: readonly string[];
   /** Why the turn failed. It is for the operator, not for the user. */
   readonly error?: string;
+  /** The calls that the turn waits for. They are for the operator too. */
+  readonly approvals?: readonly WaitingCall[];
   /** A policy has ended the conversation. */
   readonly isClosed: boolean;
   readonly spend: Spend;

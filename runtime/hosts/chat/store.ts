@@ -1,6 +1,7 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
 import type { ChatEvent, TurnResult, Value } from "../../core/index.js";
+import { keyOf, type Question } from "../../journal/entries.js";
 import { isRun, JOURNAL, readRun } from "../../journal/reader.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
@@ -8,9 +9,13 @@ import { SideEffects } from "../../journal/side-effects.js";
 import { leaseRun } from "../../journal/writer.js";
 import type { Lease, Store } from "../../storage/store.js";
 import { safeName } from "../run-folders.js";
+import type { WaitingCall } from "./options.js";
 
 const SENDER = "sender";
 const UNDELIVERED = "undelivered";
+
+/** What a conversation may wait for, beside its sender. */
+type Awaitable = "timers" | "approvals";
 
 /** What the host adds to the result of a turn. */
 export interface StoredResult extends TurnResult {
@@ -26,8 +31,10 @@ export interface StoredTurn {
   readonly event: ChatEvent;
   /** Absent unless it was finished. */
   readonly result?: StoredResult;
-  /** It was stopped from outside, or it failed after a function had acted, so it has to be finished. */
+  /** It was stopped from outside, waits for approval, or failed after a function had acted, so it has to be finished. */
   readonly isOpen: boolean;
+  /** The calls that it has paused for. */
+  readonly approvals?: readonly WaitingCall[];
   readonly hasActed?: boolean;
   /** It replays the turn before it. */
   readonly isReplay?: boolean;
@@ -58,10 +65,9 @@ export class ConversationStore {
     this.folder = join(root, "conversations", this.id);
   }
 
-  /** The senders whose conversations have a timer running. */
-  static async sendersWithTimers(store: Store, root: string): Promise<string[]> {
-    const names = await store.list(join(root, "timers"));
-    const senders = await Promise.all(names.map((name) => senderIn(store, join(root, "timers", name))));
+  static async sendersWith(awaited: Awaitable, store: Store, root: string): Promise<string[]> {
+    const names = await store.list(join(root, awaited));
+    const senders = await Promise.all(names.map((name) => senderIn(store, join(root, awaited, name))));
     return senders.filter((sender) => sender !== undefined);
   }
 
@@ -128,7 +134,7 @@ export class ConversationStore {
     const marks = (written.setup.marks ?? []).filter(
       (name) => fillsSecrets || written.end?.status !== "done" || !this.secrets.has(name),
     );
-    const { setup, end, entries, effects, unknownOutcomes } =
+    const { setup, end, entries, effects, unknownOutcomes, waiting } =
       marks.length > 0
         ? await readRun(this.store, runDir, Object.fromEntries(marks.map((name) => [name, env[name]])))
         : written;
@@ -139,9 +145,34 @@ export class ConversationStore {
       [...effects.values()].some((entry) => entry.kind === "tool" && !entry.readOnly);
     const result = end?.status === "done" && end.result ? storedResult(end.result) : undefined;
     if (end?.status === "done" && !result) throw new Error(`${runDir} has lost its result`);
-    const isOpen = end === undefined || end.status === "interrupted" || (end.status === "failed" && hasActed);
+    const isOpen =
+      end === undefined ||
+      end.status === "interrupted" ||
+      end.status === "paused" ||
+      (end.status === "failed" && hasActed);
+    const approvals = (isOpen ? waiting : [])
+      .filter(({ about }) => about === "approval")
+      .map((question) => ({
+        sender: this.sender,
+        id: this.idOf(number, question),
+        prompt: this.secrets.mask(question.prompt),
+      }));
     const sideEffects = isOpen ? new SideEffects(entries).inherited.flatMap(({ tool }) => tool ?? []) : [];
-    return { number, runDir, event: setup.inputs, result, isOpen, hasActed, isReplay, sideEffects };
+    return {
+      number,
+      runDir,
+      event: setup.inputs,
+      result,
+      isOpen,
+      approvals,
+      hasActed,
+      isReplay,
+      sideEffects,
+    };
+  }
+
+  idOf(number: number, question: Question): string {
+    return hash("sha256", [this.id, number, keyOf(question), question.hash].join(" ")).slice(0, 16);
   }
 
   /** Called before a turn runs, if nobody is waiting for its replies. */
@@ -159,9 +190,9 @@ export class ConversationStore {
   }
 
   /** Lets a process that starts later find this conversation without reading all. */
-  noteTimer(isRunning: boolean): Promise<void> {
-    const key = join(this.root, "timers", this.id);
-    return isRunning ? this.writeSender(key) : this.store.remove(key);
+  note(awaited: Awaitable, isWaiting: boolean): Promise<void> {
+    const key = join(this.root, awaited, this.id);
+    return isWaiting ? this.writeSender(key) : this.store.remove(key);
   }
 
   private async writeSender(key: string): Promise<void> {

@@ -2,7 +2,7 @@ import { createInterface, type Interface } from "node:readline";
 import { printable } from "../display.js";
 import type { Reply } from "./options.js";
 
-export type Shown = Pick<Reply, "replies" | "error" | "isClosed">;
+export type Shown = Pick<Reply, "replies" | "error" | "approvals" | "isClosed">;
 
 /** A conversation's side of the standard streams: a person at a terminal, or a program that writes lines. */
 export class Terminal {
@@ -29,9 +29,9 @@ export class Terminal {
     }
   }
 
-  show({ replies, error, isClosed }: Shown): void {
+  show({ replies, error, approvals, isClosed }: Shown): void {
     if (this.isJson)
-      return console.log(JSON.stringify({ bot: replies, error, closed: isClosed || undefined }));
+      return console.log(JSON.stringify({ bot: replies, error, approvals, closed: isClosed || undefined }));
     for (const reply of replies) console.log(`bot> ${printable(reply).replaceAll("\n", "\n     ")}`);
     if (this.isInteractive && isClosed) this.close();
   }

@@ -108,7 +108,7 @@ test("a conversation continues, with its timer and its undelivered replies", asy
   };
 
   await withChat((chat) => chat.send("Bob", "/init").then(() => chat.send("Ann", "/init")));
-  expect(await ConversationStore.sendersWithTimers(store, folder)).toEqual(["Ann", "Bob"]);
+  expect(await ConversationStore.sendersWith("timers", store, folder)).toEqual(["Ann", "Bob"]);
   now += 31_000;
   await withChat((chat) => chat.wake("Bob"));
   expect(await ConversationStore.latestSender(store, folder)).toBe("Bob");

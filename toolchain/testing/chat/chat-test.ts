@@ -32,6 +32,7 @@ export interface TestTurn {
   readonly event: string | number;
   readonly script: TurnScript;
   readonly tools: readonly ToolRule[];
+  readonly operator: readonly ("yes" | "no")[];
   readonly expectation: Check<ChatObservation>;
 }
 
@@ -80,6 +81,7 @@ function readTurn(reading: Reading<Chatbot>, node: YamlNode): TestTurn {
     event: user?.text ?? seconds(wait, report) ?? 0,
     script: readTurnScript(reading, fields.model),
     tools: readToolRules(withoutSteps(reading), fields.tools),
+    operator: itemsOf(fields.operator).map(({ value }) => (value === true || value === "yes" ? "yes" : "no")),
     expectation: readChatExpectations(reading, { expect, bot, span, isTurn: true }),
   };
 }

@@ -29,7 +29,7 @@ export function readChatExpectations(
   const fields: Fields<typeof TURN_EXPECT> = expect
     ? readFields(expect, schema, { name: "`expect`", span }, report)
     : {};
-  const { failure, agent, closed, tool_calls, ...ofModel } = fields;
+  const { failure, agent, closed, tool_calls, refused, approvals, ...ofModel } = fields;
   if (agent?.kind === "scalar" && agent.value !== null)
     isKnown(agent, [...chatbot.agents.keys()], "The program has no agent", report);
 
@@ -44,7 +44,7 @@ export function readChatExpectations(
     }),
     expecting(reading, "The agent that holds the conversation", agent, (seen) => seen.agent),
     expecting(reading, "`closed`", closed, (seen) => seen.isClosed),
-    ...readCallChecks(reading, { tool_calls }),
+    ...readCallChecks(reading, { tool_calls, refused, approvals }),
   ];
   const modelChecks = readCallChecks(reading, ofModel);
   return (seen) =>

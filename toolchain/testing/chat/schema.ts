@@ -14,6 +14,8 @@ export const CHAT_TEST = z.strictObject({
   expect: optional(map, "What must hold of the whole conversation."),
 });
 
+const OPERATOR = z.union([z.enum(["yes", "no"]), z.boolean()]);
+
 export const TURN = z.strictObject({
   user: optional(
     text,
@@ -25,6 +27,10 @@ export const TURN = z.strictObject({
     "How the model understands the turn, by agent. An agent that is left out declines it.",
   ),
   tools: SETUP.shape.tools,
+  operator: optional(
+    z.union([OPERATOR, z.array(OPERATOR)], { error: "`yes`, `no` or a list of those" }),
+    "The operator's answer to each call that waits for approval. With none, the turn keeps waiting.",
+  ),
   bot: optional(anyValue, "What the bot's replies must match: a list of them, or all as one text."),
   expect: optional(map, "What else must hold after the turn."),
 });

@@ -34,6 +34,7 @@ interface TurnRun {
   readonly model: MockModel;
   readonly turn: TestTurn;
   readonly replies: string[];
+  readonly approvals: string[];
 }
 
 const SENDER = "test";
@@ -96,6 +97,7 @@ class ChatRun {
         model: { ...scriptedModel({}), ask: (effect) => this.reply(effect) },
         tools: { sourceFolder: subject.folder },
         now: () => this.now,
+        onApproval: ({ prompt }) => void this.current.approvals.push(prompt),
         push: (_, replies, isClosed) => this.receive({ replies, isClosed }),
       },
     );
@@ -128,10 +130,17 @@ class ChatRun {
     };
     const script = new Script(program, rules, used);
     const model = new MockModel(program.agents, turn.script.agents, String(event), used);
-    this.turns.push({ turn, script, model, replies: [] });
+    this.turns.push({ turn, script, model, replies: [], approvals: [] });
     this.problem = undefined;
     if (typeof event === "number") await this.wait(chat, event);
     else this.receive(await chat.send(SENDER, event));
+    for (const text of turn.operator) {
+      const [call] = await chat.approvals();
+      if (!call)
+        return [{ span: turn.span, message: "The operator has an answer, but no call waits for one." }];
+      script.trace.restart();
+      this.problem ??= await chat.answer(call, text);
+    }
     return script.missing.length > 0
       ? script.missing.slice(0, 1)
       : turn.expectation(await this.observe(chat, [this.current]));
@@ -218,6 +227,8 @@ class ChatRun {
     return {
       requests: calls.flatMap(({ requests }) => requests),
       toolCalls: calls.flatMap(({ toolCalls }) => toolCalls.map(byAgent)),
+      refused: calls.flatMap(({ refused }) => refused),
+      approvals: turns.flatMap(({ approvals }) => approvals),
       replies: turns.flatMap(({ replies }) => replies),
       error: this.problem,
       agent: state?.stack.at(-1)?.agent ?? null,

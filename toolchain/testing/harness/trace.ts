@@ -14,6 +14,7 @@ import {
   type Host,
   type Probes,
   type StepInfo,
+  type ToolRequest,
   type Value,
   type ValueMap,
   type Workflow,
@@ -35,6 +36,7 @@ export class Trace {
   private readonly sites = new Map<string, StepSite>();
   private readonly prompts = new Map<string, string>();
   private readonly effects = new Set<Effect>();
+  private readonly refusals: { step: StepInfo; request: ToolRequest }[] = [];
   /** Requests with files that neither the model nor a recording has got, as when a file is refused. */
   private readonly unsent = new Set<string>();
 
@@ -44,7 +46,10 @@ export class Trace {
     watcher: Watcher,
   ): Workflow<Input, Result> {
     const on = ({ frame }: Run): Run =>
-      Run.on(this.around(frame.shared.host, watcher), frame.signal, watcher);
+      Run.on(this.around(frame.shared.host, watcher), frame.signal, {
+        ...watcher,
+        refused: (step, request) => void this.refusals.push({ step, request }),
+      });
     return Object.assign((run: Run, input: Input) => workflow(on(run), input), workflow, {
       checked: (run: Run, input: Value) => workflow.checked(on(run), input),
     });
@@ -53,6 +58,12 @@ export class Trace {
   noteSite(scope: string, site: StepSite): void {
     const id = withoutTries([scope, site.id].filter(Boolean).join("."));
     if (!this.sites.has(id)) this.sites.set(id, site);
+  }
+
+  /** A chatbot's turn that has paused is run again from its start. */
+  restart(): void {
+    this.effects.clear();
+    this.refusals.length = 0;
   }
 
   noteSent({ key }: Effect): void {
@@ -97,7 +108,7 @@ export class Trace {
     return [...this.steps].toSorted(([a], [b]) => comparePositions(a, b)).map(([id, { name }]) => name ?? id);
   }
 
-  get calls(): Calls {
+  get calls(): Omit<Calls, "approvals"> {
     const effects = [...this.effects].toSorted(
       (a, b) => comparePositions(a.step.id, b.step.id) || a.key.localeCompare(b.key, "en", { numeric: true }),
     );
@@ -111,11 +122,15 @@ export class Trace {
           request: each.request,
         })),
       toolCalls: effects.filter((effect) => effect.kind === "tool").map(({ request }) => request),
+      refused: this.refusals
+        .toSorted((a, b) => comparePositions(a.step.id, b.step.id))
+        .map(({ request }) => request),
     };
   }
 
   private around(host: Host, watcher: Watcher): Host {
     const perform = async (effect: Effect, context: EffectContext): Promise<EffectResult<EffectKind>> => {
+      if (context.purpose === "module") return await host.perform(effect, context);
       this.noteEffect(effect);
       const result =
         (await watcher.before?.(effect)) ??

@@ -4,15 +4,7 @@ import { entriesIn, type YamlNode, type YamlScalar } from "../../../compiler/1-p
 import type { Value } from "../../../runtime/core/index.js";
 import { countFailures, listFailures } from "../../../runtime/hosts/failed-items.js";
 import type { ItemReport } from "../../../runtime/journal/index.js";
-import {
-  countsCalls,
-  expecting,
-  nameOf,
-  readCallChecks,
-  type Calls,
-  type Check,
-  type Failure,
-} from "../checks.js";
+import { expecting, nameOf, readCallChecks, type Calls, type Check, type Failure } from "../checks.js";
 import { readPartMatcher } from "../matcher.js";
 import { bySelector, workspacePath, type Reading } from "../reading.js";
 import { EXPECT } from "../schema.js";
@@ -29,8 +21,6 @@ export interface Observation extends Calls {
   readonly failedStep?: Visit;
   /** The step that failed, in the source. */
   readonly failedAt?: Span;
-  /** The questions that asked a person to approve a call. */
-  readonly approvals: readonly string[];
   readonly visits: readonly Visit[];
   /** The names of the steps with an effect, in program order. */
   readonly path: readonly string[];
@@ -45,7 +35,7 @@ const ENDED = { done: "finished", failed: "failed", paused: "paused" } as const;
 export function readExpectations(reading: Reading, node: YamlNode | undefined, test: Span): Expectation {
   const { report } = reading;
   const fields = node ? readFields(node, EXPECT, { name: "`expect`", span: node.span }, report) : {};
-  const { result, failure, failed_step: failedStep, paused, approvals, path } = fields;
+  const { result, failure, failed_step: failedStep, paused, path } = fields;
   const endings = [result, failure ?? failedStep, paused].filter((each) => each !== undefined);
   if (endings[1])
     report("test-invalid", endings[1].span, "A run has a result, fails or pauses, but only one of these.");
@@ -59,9 +49,6 @@ export function readExpectations(reading: Reading, node: YamlNode | undefined, t
     fields.failed_items
       ? expecting(reading, "The list of failed items", fields.failed_items, (seen) => seen.failedItems)
       : noFailedItems(test),
-    approvals && countsCalls(approvals)
-      ? expecting(reading, "The number of approvals asked for", approvals, (seen) => seen.approvals.length)
-      : expecting(reading, "The list of approvals asked for", approvals, (seen) => seen.approvals),
     expecting(reading, "The path", path, (seen) => seen.path),
     ...bySelector(reading, fields.steps).map(({ selector, node }) =>
       expecting<Observation>(

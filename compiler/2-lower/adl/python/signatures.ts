@@ -20,6 +20,8 @@ export interface PythonFunction {
   readonly span: Span;
   /** The names in the `{"arg": ...}` items of its own body, where they are written out, and the keys `success` and `error`. */
   readonly sets: readonly string[];
+  /** The parameters with no annotation, which get whatever a step passes. */
+  readonly untyped: readonly string[];
   /** Those of its docstring, or what is wrong with them. */
   readonly tags: LabelTags | string;
 }
@@ -71,6 +73,7 @@ function readFunction(name: string, definition: Definition): PythonFunction {
       tags,
       parameters.map(({ name }) => name),
     ),
+    untyped: parameters.flatMap(({ name, annotation }) => (annotation ? [] : name)),
     spec: {
       name,
       description,

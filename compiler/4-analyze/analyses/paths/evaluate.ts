@@ -88,8 +88,7 @@ export class Evaluator {
   }
 
   private read(read: ExpressionOf<"read">, state: State): Possible {
-    const { type: declared } = read.variable;
-    const fact = state.get(read.variable) ?? (declared && factOf(declared));
+    const fact = state.get(read.variable);
     const start: Gap | undefined = this.mayBeSet.has(read)
       ? undefined
       : { kind: "start", span: read.span, when: "here" };

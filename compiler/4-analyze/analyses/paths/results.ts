@@ -1,11 +1,13 @@
 import { show } from "../../../../runtime/core/index.js";
 import { constantOf } from "../../../3-ir/constant.js";
+import type { Expression } from "../../../3-ir/expression.js";
+import { argumentsIn, expressionOf } from "../../../3-ir/rules.js";
 import type { Liveness } from "../liveness.js";
 import type { Step } from "../../../3-ir/step.js";
 import { ANY, asToolResult } from "../../../3-ir/types.js";
 import type { VariableTypes } from "../variable-types.js";
 import { describe } from "../../../3-ir/steps/index.js";
-import { canSuspend, failuresOf, savedBy } from "../../../3-ir/walk.js";
+import { canSuspend, failuresOf, rulesOf, savedBy } from "../../../3-ir/walk.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
 import { assume } from "./assumptions.js";
 import type { Evaluator } from "./evaluate.js";
@@ -30,7 +32,7 @@ export class Results {
     const ensures = step.kind === "model" ? step.ensures : [];
     const later = ensures.flatMap(({ condition, message }) => (message ? [condition, message] : [condition]));
     for (const operand of this.liveness.operandsOf(step))
-      if (!later.includes(operand)) this.evaluator.evaluate(operand, state);
+      if (!later.includes(operand)) this.evaluator.evaluate(operand, withArguments(step, operand, state));
     if (step.kind !== "model") return;
     const reply = factOf(step.output?.type ?? ANY);
     const inner = ensures.length > 0 ? state.copy().set(step.reply, reply) : state;
@@ -86,4 +88,13 @@ export class Results {
     if (step.previous)
       state.set(step.previous, factOf(toolResult ?? this.types.output(step, typing), possible));
   }
+}
+
+/** A guard's condition reads the arguments of the call too. */
+function withArguments(step: Step, operand: Expression, state: State): State {
+  if (!rulesOf(step).some((rule) => expressionOf(rule) === operand)) return state;
+  return argumentsIn(operand).reduce(
+    (inner, each) => inner.set(each, factOf(each.type ?? ANY)),
+    state.copy(),
+  );
 }

@@ -5,6 +5,7 @@ import {
   agentsRunBy,
   calleesOf,
   readsOf,
+  readsOfRules,
   stepsOf,
   testsIn,
 } from "../../../3-ir/chatbot/walk.js";
@@ -24,9 +25,9 @@ export function checkArgs(subject: Subject): void {
   );
   const called = new Set(agents.flatMap(namesCalledBy));
   const seen = new Set<string>();
-  for (const agent of agents) {
-    for (const read of readsOf(agent)) {
-      if (read.kind === "bot-reply" && !replyGuardrails.has(agent)) {
+  for (const agent of [...agents, undefined]) {
+    for (const read of agent ? readsOf(agent) : readsOfRules(chatbot)) {
+      if (read.kind === "bot-reply" && !(agent && replyGuardrails.has(agent))) {
         report(
           "arg-never-set",
           read.span,

@@ -8,6 +8,7 @@ import { constantOf } from "../../../3-ir/constant.js";
 import { typeOfTool } from "../../../3-ir/schema-type.js";
 import { mayFit, showType, typeOfDefault, type FieldType } from "../../../3-ir/types.js";
 import { nearest, quoteAll, suggest } from "../../../diagnostics/suggest.js";
+import { reportOverridden } from "../../checks/rules.js";
 import type { Subject } from "./subject.js";
 
 type Call = Step & { kind: "call" };
@@ -47,8 +48,18 @@ function checkCall({ chatbot, withErrors, report }: Subject, { target, args }: C
     const free = [...parameters.keys()].filter((name) => !args.some((arg) => arg.name === name));
     const unknown = args.filter(({ name }) => !parameters.has(name) && !takesOthers);
     for (const arg of unknown) reportUnknown(arg, "parameter", free);
+    const bound = chatbot.rules.flatMap((rule) =>
+      rule.kind === "bind" && rule.tool.name === called.spec.name ? rule.argument : [],
+    );
+    for (const arg of args) {
+      const binding = bound.find(({ name }) => name === arg.name);
+      if (binding) reportOverridden(arg, binding, report);
+    }
     const missing = free.filter(
-      (name) => !parameters.get(name)?.isOptional && !unknown.some((arg) => nearest(arg.name, free) === name),
+      (name) =>
+        !bound.some((each) => each.name === name) &&
+        !parameters.get(name)?.isOptional &&
+        !unknown.some((arg) => nearest(arg.name, free) === name),
     );
     // One wrong name beside one missing name is one mistake, however different they are.
     if (missing.length > 0 && !(missing.length === 1 && unknown.length === 1))

@@ -10,11 +10,13 @@ import { checkEnsembles } from "./ensembles.js";
 import { checkHandOffs } from "./hand-offs.js";
 import { checkLoops } from "./loops.js";
 import { checkOfferedFunctions } from "./offered.js";
+import { checkRules } from "./rules.js";
 import type { Subject } from "./subject.js";
 import { checkReachability } from "./unreachable.js";
 
 const CHECKS: readonly ((subject: Subject) => void)[] = [
   checkCalls,
+  checkRules,
   checkOfferedFunctions,
   checkEnsembles,
   checkArgs,

@@ -6,7 +6,7 @@ import type { Code, Property } from "../code.js";
 import { emit, emitOptional } from "../expressions.js";
 import type { ModuleFile } from "../file.js";
 import { camelCase } from "../identifiers.js";
-import { emitRules } from "./rules.js";
+import { emitStepRules } from "./rules.js";
 
 type Options = Record<string, Code | undefined>;
 
@@ -17,7 +17,7 @@ export function commonOptions(file: ModuleFile, step: EffectStep & WithRules): O
     name: emitOptional(file, "text", name),
     retry: emitOptional(file, "number", retry),
     timeout: emitOptional(file, "number", timeout),
-    rules: emitRules(file, step),
+    rules: emitStepRules(file, step),
   };
 }
 

@@ -18,7 +18,7 @@ import {
 import { historyMarks } from "../cache-marks.js";
 import { handOverParts, recordHandOver } from "../routing.js";
 import type { LlmAgent } from "../definition.js";
-import { callFromModel, specOf } from "../functions.js";
+import { callFromModel, offeredSpecOf } from "../functions.js";
 import { mergeGuardrails, runGuardrails } from "../guardrails.js";
 import { close, quit } from "../policies.js";
 import { PROMPTS } from "../prompts.js";
@@ -66,7 +66,7 @@ async function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {
 
 /** Asks a model that may call the agent's functions, until it answers. */
 export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part[]): Promise<ValueMap> {
-  const tools = await Promise.all((agent.uses ?? []).map((name) => specOf(turn, name)));
+  const tools = await Promise.all((agent.uses ?? []).map((name) => offeredSpecOf(turn, name)));
   const lines = turn.memory.transcript.filter((line) => line.role !== "tools" || line.agent === agent.name);
   return await turn.step("step", agent.name, async (context) => {
     const dialogue = dialogueOf(context, parts, lines);

@@ -3,7 +3,7 @@ import { messageOf, resolve, DEFAULT_REPLIES, type Method } from "../../../core/
 import type { Env } from "../../../files/env.js";
 import { Secrets } from "../../../journal/secrets.js";
 import type { Store } from "../../../storage/store.js";
-import { Chat, type Reply } from "../../chat/index.js";
+import { Chat, type Reply, type WaitingCall } from "../../chat/index.js";
 import { UsageError } from "../../exit.js";
 import { environmentOf } from "../../run/variables.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
@@ -74,6 +74,7 @@ export class Bot {
       },
       push: (sender, texts) => bot.push(sender, texts),
       notify: (message) => server.log(`${name}: ${message}`),
+      onApproval: ({ id }) => server.log(`${name}: the call ${id} waits for approval`),
     }).catch((cause: unknown) => {
       throw new Error(`${name}: ${messageOf(cause)}`, { cause });
     });
@@ -92,6 +93,20 @@ export class Bot {
     this.checkRoom();
     this.turns += 1;
     return await this.take(sender, message, id).finally(() => (this.turns -= 1));
+  }
+
+  approvals(): Promise<WaitingCall[]> {
+    return this.chat.approvals();
+  }
+
+  /** The user gets the turn's replies as those of a timer. */
+  async approve(id: string, text: "yes" | "no"): Promise<void> {
+    const call = (await this.approvals()).find((each) => each.id === id);
+    if (!call) throw new Problem(404, `no call ${id} waits for approval`);
+    const failure = await this.chat.answer(call, text).catch((error: unknown) => {
+      throw error instanceof UsageError ? new Problem(404, error.message) : error;
+    });
+    if (failure !== undefined) throw new Problem(500, "the turn failed. The server's log says why");
   }
 
   async knows(sender: string): Promise<boolean> {

@@ -23,7 +23,9 @@ const PASS = z.strictObject({
   sender: z.optional(SENDER),
   seconds: z.optional(z.number().check(z.positive(), z.maximum(30 * DAY_SECONDS))),
 });
+const ANSWER = z.strictObject({ text: z.enum(["yes", "no"]) });
 
+const BOT = parameter("path", "bot", "The chatbot's name");
 const REPLIES = listOf(record({ text: TEXT }));
 export const CHAT_PATHS = {
   "/v1/bots": {
@@ -44,9 +46,22 @@ export const CHAT_PATHS = {
       },
     }),
   },
+  "/v1/bots/{bot}/approvals": {
+    get: operation("listApprovals", "List the calls that wait for the operator's approval", {
+      parameters: [BOT],
+      responses: { 200: json("The calls", listOf(record({ id: TEXT, sender: TEXT, prompt: TEXT }))) },
+    }),
+  },
+  "/v1/bots/{bot}/approvals/{id}": {
+    post: operation("answerApproval", "Approve or decline a call, and continue its turn", {
+      parameters: [BOT, parameter("path", "id", "The call's id")],
+      requestBody: { ...bodyOf(ANSWER), required: true },
+      responses: { 200: json("The answer was taken", record({ id: TEXT })) },
+    }),
+  },
   "/v1/bots/{bot}/passes": {
     post: operation("makePass", "Make a pass, which replaces the token in one conversation", {
-      parameters: [parameter("path", "bot", "The chatbot's name")],
+      parameters: [BOT],
       requestBody: bodyOf(PASS),
       responses: { 201: json("The pass", record({ pass: TEXT, sender: TEXT, expiresAt: TEXT })) },
     }),
@@ -78,6 +93,19 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
 
   const app = new Hono();
   app.get("/bots", (context) => (admit(context, false), context.json([...bots.keys()])));
+
+  // A pass is a user's, so it cannot reach these two.
+  app.get("/bots/:bot/approvals", async (context) => {
+    admit(context, false);
+    return context.json(await named(bots, context.req.param("bot"), "chatbot").approvals());
+  });
+
+  app.post("/bots/:bot/approvals/:id", async (context) => {
+    admit(context, false);
+    const { bot, id } = context.req.param();
+    await named(bots, bot, "chatbot").approve(id, (await readBody(context, ANSWER)).text);
+    return context.json({ id });
+  });
 
   app.post("/bots/:bot/passes", async (context) => {
     admit(context, false);

@@ -237,7 +237,7 @@ test.for([
   ["an input", [{ input: { prompt: "Sure?" } }], {}, ["workflow-waits"]],
   ["an input with a default", [{ input: { prompt: "Sure?", default: "y" } }], {}, []],
   ["an input in a module", [{ call: { module: "ask.yaml" } }], {}, ["workflow-waits"]],
-  ["an approval", [{ task: { instruction: "Go" } }], { approve: ["fs_write"] }, ["workflow-waits"]],
+  ["an approval", [{ task: { instruction: "Go" } }], { approve: ["fs_write"] }, []],
   ["a budget", [{ task: { instruction: "Go" } }], { budget: { calls: 2 } }, ["limit-unenforced"]],
 ] as const)("a called workflow has to fit in a turn: %s", ([, steps, config, codes]) => {
   const files = {
