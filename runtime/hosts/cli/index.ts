@@ -16,6 +16,7 @@ import { closingLines, resultText } from "./ending.js";
 import { parseFlags, type Flags } from "./flags.js";
 import { helpFor } from "./help.js";
 import { runInputsIn } from "./inputs.js";
+import { noteModelCall } from "./optimizer.js";
 import { translateFlags } from "./original-flags.js";
 import { invokedAs, programHash, runMain } from "./process.js";
 import { Progress } from "./progress.js";
@@ -66,7 +67,10 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
     openTools: (env, workspace, mounts, { keyFiles, warn }) =>
       bundle.openToolbox?.({ ...toolOptions(bundle, flags, env, keyFiles), workspace, mounts, warn, notify }),
     wait: byAsking((question, signal) => answers.ask(question, signal)),
-    onEvent: (event) => progress.report(event),
+    onEvent(event) {
+      if (event.kind === "spend") noteModelCall();
+      progress.report(event);
+    },
   }).finally(() => {
     answers.close();
     progress.close();
