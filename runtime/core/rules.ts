@@ -203,6 +203,10 @@ function reasonsToAsk(guard: Guard<Rule>, name: string, call: JudgedCall): strin
   });
 }
 
+const PATH_NAME = /(^|_)(paths?|files?|dir|src|dst|cwd)$|[a-z]Paths?$/;
+/** A condition reads a path as text, and `notes/../keys` is not where it starts. */
+const DETOUR = /(^|[/\\])(\.\.([/\\]|$)|\.[/\\])|(?<!:)\/\//;
+
 /** A call's arguments. Those that a condition reads are converted in place, so the tool gets what was judged. */
 class JudgedCall {
   /** By argument, why its value is unknown. */
@@ -225,6 +229,11 @@ class JudgedCall {
       try {
         if (value === null && fallback === undefined && mayHaveDefault)
           throw new Error(`\`${name}\` is left out, and its default is unknown`);
+        if (
+          PATH_NAME.test(name) &&
+          [value].flat().some((each) => typeof each === "string" && DETOUR.test(each))
+        )
+          throw new Error(`\`${name}\` holds \`..\`, \`./\` or \`//\``);
         const converted = conform(schema, value, `\`${name}\``);
         // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It is a reading of a value.
         if (value !== null) this.given = { ...this.given, [name]: converted as Value };

@@ -5,6 +5,7 @@ import type { Reference } from "../../../compiler/3-ir/chatbot/references.js";
 import {
   calleesOf,
   readsOf,
+  readsOfRules,
   responsesOf,
   stepsOf,
   subflowsOf,
@@ -19,6 +20,8 @@ const IN_PROSE = "prompts and functions may mention it too";
 /** Adds the agents, labels, args and functions of one ADL program. */
 export function indexChatbot(symbols: Symbols, chatbot: Chatbot, root: YamlNode | undefined): void {
   for (const agent of chatbot.agents.values()) new AgentIndex(symbols, chatbot, agent, root).index();
+  const [first] = chatbot.agents.values();
+  if (first) new AgentIndex(symbols, chatbot, first, root).indexRules();
   for (const { of, name, span } of chatbot.labels) {
     const entity = of === "tool" && textOf(span).includes(name) && functionOf(symbols, chatbot, name);
     if (entity) symbols.add(entity, { ...mentionOf(name, span), role: "reads" });
@@ -55,6 +58,13 @@ class AgentIndex {
       }
     }
     this.indexSteps();
+  }
+
+  /** They belong to no agent, so any agent's index can add them. */
+  indexRules(): void {
+    for (const { tool } of this.chatbot.rules)
+      this.addCallee({ kind: "function", name: textOf(tool.span), span: tool.span });
+    for (const reference of readsOfRules(this.chatbot)) this.addReference(reference, "reads");
   }
 
   private indexSteps(): void {

@@ -1,14 +1,24 @@
 import type { Agent, Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
 import { stepsOf } from "../../../compiler/3-ir/chatbot/walk.js";
+import { typeOfTool } from "../../../compiler/3-ir/schema-type.js";
 import { words, type Completion } from "./item.js";
 
 /** The names that may follow the start of a line of ADL. `typed` is the name so far. */
 export function chatbotNames(
-  { agents, functions }: Chatbot,
+  { agents, functions, functionNames }: Chatbot,
   offset: number,
   lead: string,
   typed: string,
 ): Completion[] {
+  if (/\btool: +["']?$/.test(lead)) return words([...functions.keys(), ...functionNames], "tool");
+  const [, guarded] = /\btool: +["']?([\w-]+).*\bwhen: /.exec(lead) ?? [];
+  if (guarded !== undefined) {
+    const called = functions.get(guarded);
+    const owner = typed.slice(0, Math.max(0, typed.lastIndexOf(".")));
+    return owner
+      ? words(argsOf(agents.get(owner)), "field")
+      : words([...(called ? typeOfTool(called).parameters.keys() : []), ...agents.keys()], "variable");
+  }
   const agent = [...agents.values()].findLast(({ span }) => span.start < offset);
   if (!agent) return [];
   const subflows = agent.kind === "flow" ? agent.subflows.map(({ name }) => name) : [];

@@ -23,6 +23,11 @@ export const WORKFLOW_KEYS: Offers = [
   [/\.(call|calls\.\*)\.parameters$|\.parameters_list\.\*$/, moduleParameters],
   [/\.tool\.arguments$/, (site) => parameters(calledTool(site)?.type.parameters ?? [])],
   [/\.switch\.cases$/, cases],
+  [/^config\.bind$/, (site) => tools(site).map((each) => ({ ...each, kind: "key" }))],
+  [
+    /^config\.bind\.[^.]+$/,
+    (site) => parameters(findTool(programOf(site), String(site.at.steps.at(-1)))?.type.parameters ?? []),
+  ],
 ];
 
 export const WORKFLOW_VALUES: Offers = [
@@ -33,6 +38,8 @@ export const WORKFLOW_VALUES: Offers = [
   [/\.task\.messages$/, variablesOrFields],
   [/^tools(\.\*)?$/, (site) => paths(site, isFunctionsPath)],
   [/(^|\.)(enabled_tools|approve)(\.\*)?$|\.tool\.name$/, tools],
+  [/^config\.(approve|allow)\.\*\.tool$/, tools],
+  [/^config\.(approve|allow)\.\*\.when$/, guardNames],
   [/^(untrusted|trusted|private|public)(\.\*)?$/, labelled],
   [/(^|\.)enabled_submodules(\.\*)?$/, submodules],
   [/\.(call|calls\.\*)\.return$/, moduleVariables],
@@ -92,6 +99,18 @@ function tools(site: Site): Completion[] {
       ? [{ label, kind: "tool", detail, description: tool.description, rank: tool.definition ? 0 : 1 }]
       : [];
   });
+}
+
+function guardNames(site: Site): Completion[] {
+  const name = nearby(site, "tool");
+  const tool =
+    name?.kind === "scalar" && !site.typed.includes(".") ? findTool(programOf(site), name.text) : undefined;
+  const own = parameters(tool?.type.parameters ?? []).map((each): Completion => ({
+    ...each,
+    kind: "variable",
+    rank: 0,
+  }));
+  return [...own, ...expressionNames(site)];
 }
 
 function labelled(site: Site): Completion[] {
