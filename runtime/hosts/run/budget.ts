@@ -21,6 +21,16 @@ import { Estimates, modelCallOf, toolCallOf, type Cost, type PaidCall } from "./
 const AMOUNTS = ["calls", "tokens", "usd"] as const;
 export type BilledCall<T> = (signal: AbortSignal | undefined) => Promise<T>;
 
+/** How a call in a provider's batch is admitted. */
+export interface Batching {
+  /** An earlier process has sent it, so it is paid for, whatever is left of the budget. */
+  readonly wasSent: boolean;
+  /** Resolves once the other calls that are ready have come to the account too. */
+  gather(account: Account): Promise<void>;
+  /** Caps the call's output to suit its share of what is left, and returns the call as it will be sent. */
+  fit(call: PaidCall, account: Account): PaidCall;
+}
+
 export class BudgetSpent extends Paused {
   constructor(
     readonly limit: keyof Budget,
@@ -39,19 +49,17 @@ export class BudgetSpent extends Paused {
 
 /** One account for all the branches of a run. */
 export class Account {
-  private readonly estimates: Estimates;
+  readonly estimates: Estimates;
   /** What each call in flight can cost. */
   private readonly reserved = new Set<Cost>();
   /** Their sum, until one ends. Thousands of calls may wait for those of one batch. */
   private reservedInAll: Partial<Record<keyof Cost, number>> = {};
-  /** The batched calls that are not admitted yet, which share what is left. */
-  private sharing = 0;
   private waiting: (() => void)[] = [];
   /** Set once a batch outlasts this process. Its calls keep what they have reserved, so none can wait for that. */
   private pause: Paused | undefined;
 
   constructor(
-    private readonly budget: Budget,
+    readonly budget: Budget,
     public spend: Spend,
     private readonly clock: Clock,
     private readonly model: Model,
@@ -103,15 +111,6 @@ export class Account {
     });
   }
 
-  /** For a reply in a batch that no call has come for. A `sign` of -1 takes it back. */
-  adjust(usage: Usage, sign: 1 | -1): void {
-    this.spend = addCall(this.spend, usage, sign);
-  }
-
-  get hasLimit(): boolean {
-    return this.countsCost || this.budget.calls !== undefined;
-  }
-
   checkTime(): void {
     if (this.clock.now() >= (this.budget.time ?? Infinity) * 1000) throw this.outOfTime();
   }
@@ -127,23 +126,14 @@ export class Account {
     make: BilledCall<T>,
     batch?: Call["batch"],
   ): Promise<T> {
-    const shares = Number(call !== undefined && batch?.wasSent === false);
-    this.sharing += shares;
-    try {
-      if (!batch?.wasSent)
-        for (;;) {
-          if (shares) await batch?.gather();
-          if (this.hasRoom()) break;
-          if (this.pause) throw this.pause;
-          await new Promise<void>((resolve) => this.waiting.push(resolve));
-        }
-    } finally {
-      this.sharing -= shares;
-    }
-    const share = (amount: keyof Cost): number => this.left(amount) / (this.sharing + 1);
-    const sent =
-      call &&
-      (batch?.fit(call, { calls: 1, tokens: share("tokens"), usd: share("usd") }, this.estimates) ?? call);
+    if (!batch?.wasSent)
+      for (;;) {
+        if (call && batch) await batch.gather(this);
+        if (this.hasRoom()) break;
+        if (this.pause) throw this.pause;
+        await new Promise<void>((resolve) => this.waiting.push(resolve));
+      }
+    const sent = call && (batch?.fit(call, this) ?? call);
     const cost = sent
       ? this.estimates.of(sent, this.budget.usd !== undefined)
       : { calls: 1, tokens: 0, usd: 0 };
@@ -187,7 +177,7 @@ export class Account {
   }
 
   /** What the calls in flight are sure to leave. */
-  private left(amount: keyof Cost): number {
+  left(amount: keyof Cost): number {
     const limit = this.budget[amount];
     if (limit === undefined) return Infinity;
     this.reservedInAll[amount] ??= [...this.reserved].reduce((sum, cost) => sum + cost[amount], 0);

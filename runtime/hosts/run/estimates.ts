@@ -30,16 +30,6 @@ export interface Cost {
   readonly usd: number;
 }
 
-/** How a call in a provider's batch is admitted. */
-export interface Batching {
-  /** An earlier process has sent it, so it is paid for, whatever is left of the budget. */
-  readonly wasSent: boolean;
-  /** Resolves once the other calls that are ready have come too. */
-  gather(): Promise<void>;
-  /** Caps the call's output to suit its share of what is left, and returns the call as it will be sent. */
-  fit(call: PaidCall, share: Cost, estimates: Estimates): PaidCall;
-}
-
 /** The largest of each figure among the calls of one group. */
 interface Peaks {
   readonly input: number;

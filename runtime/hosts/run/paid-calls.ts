@@ -44,10 +44,7 @@ export class PaidCalls {
 
   /** For a run that is done, whose batches may hold calls that it did not need. */
   async finish(signal: AbortSignal): Promise<void> {
-    const { options, recall, scheduler } = this.run;
-    if (!(this.batches ?? this.hasSent) || options.offline) return;
-    await scheduler.run(() => recall.review());
-    await (await this.joinBatches()).finish(signal);
+    if (this.batches ?? this.hasSent) await (await this.joinBatches()).finish(signal);
   }
 
   private askAtOnce(call: Call<"model">): Promise<Written<ModelReply>> {

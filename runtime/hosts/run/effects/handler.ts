@@ -1,9 +1,8 @@
 import type { Effect, EffectContext, EffectKind, EffectResult } from "../../../core/index.js";
 import type { Setup, Subject } from "../../../journal/entries.js";
 import type { RunFiles } from "../../files/run-files.js";
-import type { Account } from "../budget.js";
+import type { Account, Batching } from "../budget.js";
 import type { Clock } from "../clock.js";
-import type { Batching } from "../estimates.js";
 import type { UnhandledFailures } from "../failures.js";
 import type { Log } from "../log.js";
 import type { Loops } from "../loops.js";

@@ -2,6 +2,7 @@
 
 import { modelsIn, type ModelReply, type ModelRequest } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
+import { addCall } from "../../../journal/history.js";
 import { RequestFailure } from "../../../model/failures.js";
 import { headersIn, keyIn } from "../../../model/kwargs.js";
 import type { AskOptions, Attachments, Model } from "../../../model/model.js";
@@ -70,13 +71,18 @@ export class BatchedCalls implements Member {
   countSent(): Promise<void> {
     const { account, options } = this.run;
     return (this.counted ??= this.queue.settling.first().then(async () => {
-      if (account.hasLimit) await (this.counting = this.pausing(this.unclaimed.count(options.signal)));
+      const { calls, tokens, usd } = account.budget;
+      if ((calls ?? tokens ?? usd) !== undefined)
+        await (this.counting = this.pausing(this.unclaimed.count(options.signal)));
     }));
   }
 
   /** Cancels and counts what a run that is done has sent in vain. */
-  finish(signal: AbortSignal): Promise<void> {
-    return this.pausing(this.unclaimed.drop(signal));
+  async finish(signal: AbortSignal): Promise<void> {
+    const { options, recall, scheduler } = this.run;
+    if (options.offline) return;
+    await scheduler.run(() => recall.review());
+    await this.pausing(this.unclaimed.drop(signal));
   }
 
   /** Asks the model within the budget, and gives the reply to `write`. It leaves out a call that belongs in no batch. */
@@ -106,7 +112,7 @@ export class BatchedCalls implements Member {
     if (!found) return undefined;
     const { sent, index, cap } = found.ticket;
     const refund = this.tickets.paid.get(found.ticket);
-    if (refund) this.run.account.adjust(refund, -1);
+    if (refund) this.run.account.spend = addCall(this.run.account.spend, refund, -1);
     if (refund || found.name !== name)
       this.append({ token: sent.token, failed: [found.name], calls: [placeOf(name, index, cap)], refund });
     return found.ticket;
@@ -122,7 +128,7 @@ export class BatchedCalls implements Member {
     for (let [ticket, least] = [earlier, 0]; ; ticket = undefined) {
       const request = ticket ? given.effect.request : await withBatchMarks(given.effect.request, settling);
       const call = { ...given, effect: { ...given.effect, request } };
-      const cap = new OutputCap(ticket !== undefined, () => settling.gather(), ticket?.cap, least);
+      const cap = new OutputCap(ticket !== undefined, settling, ticket?.cap, least);
       const attempt: Try = { call, attachments, cap, ticket };
       const billed = { ...call, attachedTokens: attachments?.tokens, batch: cap };
       const ask: BilledCall<ModelReply> = (signal) => this.ask(attempt, signal);

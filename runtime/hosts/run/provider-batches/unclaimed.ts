@@ -1,5 +1,6 @@
 import { messageOf, type Usage } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
+import { addCall } from "../../../journal/history.js";
 import { RequestFailure } from "../../../model/failures.js";
 import { BATCH_PRICE } from "../../../model/model.js";
 import { loadMessages, PROTOCOL_NAMES, protocolOf } from "../../../model/protocols/index.js";
@@ -94,7 +95,7 @@ export class Unclaimed {
     const { tokens = { input: 0, output: 0 } } = outcomeIn(body, protocolOf(route));
     const listed = listedUsage({ model }, tokens, this.env);
     const usage: Usage = { ...listed, usd: listed.usd && listed.usd * BATCH_PRICE };
-    this.run.account.adjust(usage, 1);
+    this.run.account.spend = addCall(this.run.account.spend, usage);
     await this.member.record({ token, paid: name, usage });
   }
 
