@@ -3,4 +3,5 @@ import Spexc.Check.Cost
 import Spexc.Check.Interference
 import Spexc.Check.Tools
 import Spexc.Check.Contracts
+import Spexc.Check.Untrusted
 import Spexc.Report
