@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import { SourceFile } from "../../compiler/1-parse/source.js";
 import type { Claims, Theorem } from "../../compiler/6-emit/lean/index.js";
+import { showStart } from "../../compiler/6-emit/lean/marks.js";
 import { hasErrors, reportInto, tally, tidy, type Report } from "../../compiler/diagnostics/diagnostic.js";
 import type { CheckedProgram, CheckResult } from "../../compiler/project.js";
 import { counted } from "../../runtime/hosts/display.js";
@@ -18,6 +19,8 @@ import { checkRuns, type RecordedRun } from "../verify/run.js";
 import { startOf, type StartFlags } from "./labels.js";
 import { checkPaths } from "./programs.js";
 import { describeCost, exitCodeFor, printDiagnostics, printerBeside, type ReportOptions } from "./report.js";
+
+const GUARDED = "no call that acts or sends private data follows from untrusted text without a guard";
 
 type NamedRun = RecordedRun & { readonly runDir: string };
 
@@ -85,7 +88,11 @@ async function verifyPrograms(
   ]);
   const areProved = await checkTurns(lean, chatbots, report);
   for (const [index, { path }] of chatbots.entries())
-    lines.push(relative("", path), proofRow(areProved[index], "each turn of a flow ends or waits"));
+    lines.push(
+      relative("", path),
+      proofRow(areProved[index], "each turn of a flow ends or waits"),
+      row("no claim", "flows of untrusted text in a chatbot are not proved"),
+    );
   if (proofs.length > 0) await offerPrograms(lean, programs, chatbots);
   for (const file of proofs) {
     const theorems = await checkProofs(lean, file, report);
@@ -94,7 +101,11 @@ async function verifyPrograms(
   return lines;
 }
 
-function rowsOf({ emitted: { cost, tools, theorems }, unproved }: Verdict, { maxCalls }: Claims): string[] {
+function rowsOf(
+  { program, emitted: { cost, tools, theorems }, unproved }: Verdict,
+  { maxCalls }: Claims,
+): string[] {
+  const inRuns = `in a run ${showStart(program.analysis.start)}`;
   const proved = (theorem: Theorem, claim: string): string => proofRow(!unproved.includes(theorem), claim);
   const bound = describeCost(maxCalls === undefined ? cost : { calls: new Map([["", maxCalls]]) });
   return [
@@ -110,6 +121,12 @@ function rowsOf({ emitted: { cost, tools, theorems }, unproved }: Verdict, { max
         )
       : row("no claim", "any tool may be called, since a step has no `enabled_tools`"),
     proved("meetsRequires", "every `requires` holds"),
+    theorems.includes("guardsUntrusted")
+      ? proved("guardsUntrusted", `${GUARDED}, ${inRuns}`)
+      : row(
+          "nothing to prove",
+          `there is no untrusted text, or no call that it could make act or send, ${inRuns}`,
+        ),
   ];
 }
 

@@ -1,6 +1,3 @@
-import type { Span } from "../../compiler/1-parse/source.js";
-import { stepsIn } from "../../compiler/3-ir/walk.js";
-import type { Workflow } from "../../compiler/3-ir/workflow.js";
 import { excessOver } from "../../compiler/4-analyze/cost/index.js";
 import { Layout } from "../../compiler/6-emit/layout.js";
 import {
@@ -14,6 +11,8 @@ import { Names } from "../../compiler/6-emit/lean/text.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import type { CheckedProgram } from "../../compiler/project.js";
 import { auditTheorems, LeanError, printed, type Audit, type Lean } from "./lean.js";
+import { leaksScript, reportLeaks } from "./leaks.js";
+import { spanAt } from "./positions.js";
 
 export interface Verdict {
   readonly program: CheckedProgram;
@@ -34,7 +33,7 @@ type Violation = [
 /** One Lean process has its kernel check one theorem at a time. These two shares take about as long as each other. */
 const HALVES: readonly (readonly Theorem[])[] = [
   ["readsOnlySet", "endsWithin"],
-  ["raceFree", "callsOnly", "meetsRequires"],
+  ["raceFree", "callsOnly", "meetsRequires", "guardsUntrusted"],
 ];
 
 /** For fewer characters of Lean than this, a second process saves next to nothing. */
@@ -66,14 +65,15 @@ export async function checkObligations(
   });
 
   const failed = verdicts.filter(({ unproved }) => unproved.length > 0);
-  const scripts = failed.map(
-    ({ emitted }) =>
-      `${emitted.bodyWith([])}\n#eval ${emitted.namespace}.program.report ${emitted.namespace}.permitted`,
-  );
+  const scripts = failed.flatMap(({ emitted, unproved }) => [
+    `${emitted.bodyWith([])}\n#eval ${emitted.namespace}.program.report ${emitted.namespace}.permitted`,
+    unproved.includes("guardsUntrusted") ? leaksScript(emitted) : "",
+  ]);
   const [, ...explained] = failed.length > 0 ? await lean.check([PRELUDE, ...scripts]) : [];
   for (const [index, { program, emitted, unproved, error }] of failed.entries()) {
-    const violations = printed<Violation>(explained[index]);
+    const violations = printed<Violation>(explained[2 * index]);
     for (const theorem of unproved) {
+      if (theorem === "guardsUntrusted" && reportLeaks(emitted, explained[2 * index + 1], report)) continue;
       const own = violations.filter(([name]) => name === theorem);
       for (const violation of own) reportViolation(emitted, violation, report);
       if (own.length > 0) continue;
@@ -104,7 +104,9 @@ function checkShare(
 
 /** The same definitions, with no compiled code, which the kernel does not need, and read by `Spexc.literal`. */
 export function quickToRead(source: string): string {
-  return source.replaceAll(/^def \w+ : Stmt :=/gm, "$& literal%").replaceAll(/^def /gm, "noncomputable def ");
+  return source
+    .replaceAll(/^def \w+ : (?:Stmt|Calls) :=/gm, "$& literal%")
+    .replaceAll(/^def /gm, "noncomputable def ");
 }
 
 function reportViolation(
@@ -129,15 +131,4 @@ function reportViolation(
     report("proof-failed", span, `${detail} does not follow from what comes before.`, {
       help: "Put it under `ensures` on the step that gives the value, or test it in an `if`. It is checked at run time in any case.",
     });
-}
-
-/** The step, condition or parameter that Lean knows by this position. */
-export function spanAt({ file, body, parameters, span }: Workflow, line: number, column: number): Span {
-  const spans = [...stepsIn(body), ...parameters].map((each) => each.span);
-  return (
-    spans.find(({ start }) => {
-      const position = file.positionAt(start);
-      return position.line === line && position.column === column;
-    }) ?? span
-  );
 }

@@ -1,5 +1,7 @@
+import type { Span } from "../../compiler/1-parse/source.js";
 import type { Block, Step } from "../../compiler/3-ir/step.js";
-import { blocksOf, canSuspend, isLoop, modulesOf } from "../../compiler/3-ir/walk.js";
+import { blocksOf, canSuspend, isLoop, modulesOf, stepsIn } from "../../compiler/3-ir/walk.js";
+import type { Workflow } from "../../compiler/3-ir/workflow.js";
 import { obtain, withoutTries } from "../../runtime/core/index.js";
 
 const STEPS_BY_ID = new WeakMap<Block, Map<string, Step[]>>();
@@ -51,4 +53,15 @@ function indexOf(block: Block, steps = new Map<string, Step[]>()): Map<string, S
     if (!isLoop(step)) indexOf(blocksOf(step).flat(), steps);
   }
   return steps;
+}
+
+/** The step, condition or parameter that Lean knows by this position. */
+export function spanAt({ file, body, parameters, span }: Workflow, line: number, column: number): Span {
+  const spans = [...stepsIn(body), ...parameters].map((each) => each.span);
+  return (
+    spans.find(({ start }) => {
+      const position = file.positionAt(start);
+      return position.line === line && position.column === column;
+    }) ?? span
+  );
 }

@@ -8,8 +8,7 @@ import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import type { CheckedProgram } from "../../compiler/project.js";
 import type { History } from "../../runtime/journal/index.js";
 import { printed, type Lean } from "./lean.js";
-import { spanAt } from "./obligations.js";
-import { comparePositions } from "./positions.js";
+import { comparePositions, spanAt } from "./positions.js";
 import { recordingOf, type Recording } from "./recording.js";
 
 export interface RecordedRun {

@@ -18,7 +18,7 @@ scoped infix:50 " ⊑ " => Labels.Within
 
 structure LabelledTool where
   name : String
-  (untrusted «private» acts sends : Bool)
+  (untrusted «private» acts sends : Bool := false)
 
 structure Labelling where
   /-- The tools that have any label. -/

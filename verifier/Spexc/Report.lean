@@ -2,6 +2,7 @@ import Spexc.Check.Contracts
 import Spexc.Check.Definedness
 import Spexc.Check.Interference
 import Spexc.Check.Tools
+import Spexc.Check.Untrusted
 
 /-!
 # Why a theorem fails
@@ -23,5 +24,13 @@ def Program.report (p : Program) (permitted : Tools) : IO Unit := do
       for { site, variables, text } in check module.body do
         let members := (List.range (variables.log2 + 1)).filter variables.testBit
         IO.println s!"[\"{name}\", {index}, {site.line}, {site.column}, {members}, {text.toList.map Char.toNat}]"
+
+/-- Prints a JSON line for each leak: the module, the line and column, the flow, and the tool. -/
+def Program.reportLeaks (p : Program) (labelling : Labelling) : IO Unit := do
+  let lines := (p.leaks labelling).flatMap fun { module, site, flow, tools } =>
+    let flow := match flow with | some .acts => "acts" | some .sends => "sends" | none => "unmarked"
+    (if tools.isEmpty then [""] else tools).map fun tool =>
+      s!"[{module}, {site.line}, {site.column}, \"{flow}\", {tool.toList.map Char.toNat}]"
+  lines.eraseDups.forM IO.println
 
 end Spexc

@@ -60,9 +60,9 @@ export function toolCall(frame: Frame, step: ModelStep | ToolStep, tool: Named):
   const sinks: Sink[] = [];
   const chosen = isFixed ? [] : [termOf(context)];
   if (step.kind === "tool" && (labels.acts || labels.sends)) guards.push(...requirements(frame, step));
-  if (labels.acts && !isFixed) {
+  if (labels.acts) {
     const choice = [...(step.kind === "model" ? chosen : []), ...(frame.isChosen ? [termOf(chooser)] : [])];
-    if (choice.length > 0) sinks.push({ flow: "acts", choice, guards });
+    sinks.push({ flow: "acts", choice: isFixed ? [] : choice, guards });
   }
   if (labels.sends) {
     const written = (name?: string): readonly Term[] =>

@@ -5,8 +5,10 @@ import { writersByVariable } from "../../3-ir/walk.js";
 import type { Decisions } from "../../4-analyze/analyses/paths/facts.js";
 import { Flow } from "../../4-analyze/analyses/paths/index.js";
 import type { Visit } from "../../4-analyze/cost/visits.js";
+import type { WorkflowEquations } from "../../4-analyze/flows/index.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import type { ModuleTable } from "./index.js";
+import { Marks } from "./marks.js";
 import { indent, list, Names, quoted } from "./text.js";
 
 /** Lean takes longer for each item as a list grows, so a longer block is cut into definitions of this many. */
@@ -32,12 +34,16 @@ export class LeanFile {
   private readonly definitions = new Map<string, string>();
   readonly flow: Flow;
   readonly writers: ReadonlyMap<Variable, readonly Step[]>;
+  readonly marks: Marks | undefined;
 
   constructor(
     readonly visit: Visit,
     readonly analysis: Analysis,
     readonly table: ModuleTable,
+    equations: WorkflowEquations | undefined,
   ) {
+    const { labelling } = table;
+    this.marks = labelling && equations && new Marks(this, labelling, equations, visit === table.entry);
     this.flow = analysis.flowOf(visit.workflow);
     this.writers = writersByVariable(visit.workflow.body);
   }
@@ -65,6 +71,7 @@ export class LeanFile {
   sections(body: string): string[] {
     return [
       [...this.variables.values()].map((name, index) => `def ${name} : Var := ${index}`).join("\n"),
+      this.marks?.definitions() ?? "",
       ...[...this.definitions].map(([definition, name]) => `def ${name} ${definition}`),
       `def body : Stmt := ${body}`,
     ].filter((section) => section !== "");

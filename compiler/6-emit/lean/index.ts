@@ -11,11 +11,13 @@ import {
   type Polynomial,
 } from "../../4-analyze/cost/polynomial.js";
 import { Visit } from "../../4-analyze/cost/visits.js";
+import type { WorkflowEquations } from "../../4-analyze/flows/index.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import type { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";
 import { factsOf } from "./expressions.js";
 import { LeanFile, type Scope } from "./file.js";
+import { Labelling, showStart } from "./marks.js";
 import { emitSet } from "./saving.js";
 import { emitSteps } from "./statements.js";
 import { emitTools } from "./steps/model.js";
@@ -27,7 +29,8 @@ export interface Claims {
   readonly tools?: readonly string[];
 }
 
-export type Theorem = "readsOnlySet" | "endsWithin" | "raceFree" | "callsOnly" | "meetsRequires";
+export type Theorem =
+  "readsOnlySet" | "endsWithin" | "raceFree" | "callsOnly" | "meetsRequires" | "guardsUntrusted";
 
 export interface LeanProgram {
   /** The whole file. */
@@ -59,8 +62,8 @@ export function emitLean(
 ): LeanProgram {
   const { entry } = analysis.program;
   const table = new ModuleTable(analysis, layout);
-  const entryIndex = table.indexOf(table.entry);
-  const { cost, modules } = table;
+  const entryIndex = table.indexOf(table.entry, table.labelling?.equations.entry);
+  const { cost, modules, labelling } = table;
   const tools = claims.tools ?? (mayUseAnyTool(analysis) ? undefined : toolsNamed(analysis));
   const calls =
     claims.maxCalls === undefined ? "calls" in cost && cost.calls : new Map([["", claims.maxCalls]]);
@@ -76,12 +79,19 @@ export function emitLean(
       `Every run ends, after at most ${showPolynomial(calls)} model calls.`,
       `EndsWithin ${table.bound(calls)}`,
     ]);
+  if (labelling?.hasSink)
+    theorems.push([
+      "guardsUntrusted",
+      `In a run ${showStart(analysis.start)}, no call that acts or sends private data follows from untrusted text without a guard.`,
+      "GuardsUntrusted labelling",
+    ]);
 
   const namespace = `Workflow.${namespaces.fresh(layout.stemOf(entry))}`;
   const definitions = [
     ...table.sections(),
     `def program : Program := { entry := ${entryIndex}, modules := [\n${indent(modules.map(({ row }) => row).join(",\n"))}] }`,
     `def permitted : Tools := ${emitTools(tools)}`,
+    ...(labelling ? [labelling.definition()] : []),
   ];
   const bodyWith = (wanted: readonly Theorem[]): string =>
     [
@@ -115,15 +125,23 @@ type Module = LeanProgram["modules"][number] & {
   readonly row: string;
 };
 
-/** One module for each visit, unless an earlier one has the same text. */
+/** A file as it is called. It has flow equations if the program is marked. */
+interface Instance {
+  readonly visit: Visit;
+  readonly equations: WorkflowEquations | undefined;
+}
+
+/** One module for each instance, unless an earlier one has the same text. */
 export class ModuleTable {
   readonly cost: Cost;
   readonly entry: Visit;
+  readonly labelling: Labelling | undefined;
   readonly modules: Module[] = [];
   private readonly counter = new Counter();
-  private readonly indexes = new Map<Visit, number>();
+  private readonly instances = new Map<Visit, Map<Instance["equations"], Instance>>();
+  private readonly indexes = new Map<Instance, number>();
   private readonly byText = new Map<string, number>();
-  private readonly inProgress = new Set<Visit>();
+  private readonly inProgress = new Set<Instance>();
   private readonly sizes = new Map<string, { name: string; number: number }>();
   private readonly sizeNames = new Names();
   private readonly moduleNames = new Names();
@@ -135,11 +153,14 @@ export class ModuleTable {
     const counted = Visit.ofEntry(analysis.program.entry);
     this.cost = this.counter.costOf(counted);
     this.entry = "calls" in this.cost ? counted : Visit.ofEntry(analysis.program.entry, false);
+    this.labelling = Labelling.of(analysis);
   }
 
-  indexOf(visit: Visit): number {
-    return obtain(this.indexes, visit, () =>
-      this.inProgress.has(visit) ? this.reserve(visit) : this.add(visit),
+  indexOf(visit: Visit, equations: WorkflowEquations | undefined): number {
+    const known = obtain(this.instances, visit, () => new Map<Instance["equations"], Instance>());
+    const instance = obtain(known, equations, () => ({ visit, equations }));
+    return obtain(this.indexes, instance, () =>
+      this.inProgress.has(instance) ? this.reserve(visit) : this.add(instance),
     );
   }
 
@@ -169,10 +190,11 @@ export class ModuleTable {
     return this.modules.push({ workflow, variables: [], sections: [], row: "" }) - 1;
   }
 
-  private add(visit: Visit): number {
+  private add(instance: Instance): number {
+    const { visit, equations } = instance;
     const { workflow } = visit;
-    this.inProgress.add(visit);
-    const file = new LeanFile(visit, this.analysis, this);
+    this.inProgress.add(instance);
+    const file = new LeanFile(visit, this.analysis, this, equations);
     const sections = file.sections(emitBody(file, visit === this.entry));
     const cost = "calls" in this.cost ? this.counter.costOf(visit) : this.cost;
     const budget = this.bound("calls" in cost ? cost.calls : constant(0));
@@ -188,7 +210,7 @@ export class ModuleTable {
       return index;
     };
     // A recursion that came back to this visit has given it a number already.
-    const reserved = this.indexes.get(visit);
+    const reserved = this.indexes.get(instance);
     if (reserved !== undefined) return fill(reserved);
     return obtain(this.byText, [source, budget, ...sections].join("\n"), () => fill(this.reserve(visit)));
   }
@@ -202,5 +224,6 @@ function emitBody(file: LeanFile, isEntry: boolean): string {
     const action = isEntry ? applied(".input", quoted(input.variable.name)) : undefined;
     return emitSet(scope, input, { action, facts: factsOf(input.type) }, [input.variable]);
   });
-  return file.block([...inputs, ...emitSteps(scope, workflow.body)]);
+  const statements = [...inputs, ...emitSteps(scope, workflow.body)];
+  return file.marks?.module(statements) ?? file.block(statements);
 }

@@ -21,8 +21,11 @@ interface PossibleCall {
   readonly when: string | undefined;
 }
 
-export function emitModules({ file }: Scope, callees: readonly Visit[]): string {
-  return list([...new Set(callees.map((callee) => file.table.indexOf(callee)))]);
+export function emitModules({ file }: Scope, step: Step, callees: readonly Visit[]): string {
+  const indexes = callees.map((callee) =>
+    file.table.indexOf(callee, file.marks?.calleeOf(step, callee.workflow)),
+  );
+  return list([...new Set(indexes)]);
 }
 
 export function emitPreconditions(

@@ -17,10 +17,13 @@ export function emitBlock(scope: Scope, block: Block): string {
 }
 
 export function emitSteps(scope: Scope, block: Block): string[] {
-  return scope.file.analysis.liveness.stepsThatMatter(block).flatMap((step) => {
-    const [first, ...others] = [...emitStep(scope, step), ...emitJoinedOutput(scope, step)];
+  const { analysis, marks } = scope.file;
+  const steps = analysis.liveness.stepsThatMatter(block).flatMap((step) => {
+    const statements = [...emitStep(scope, step), ...emitJoinedOutput(scope, step)];
+    const [first, ...others] = marks?.step(step, statements) ?? statements;
     return first === undefined ? [] : [[...commentsOn(step), first].join("\n"), ...others];
   });
+  return [...(marks?.entering(block) ?? []), ...steps];
 }
 
 /** The output of a step with blocks is the text of its steps' outputs, unless it collects a result. */

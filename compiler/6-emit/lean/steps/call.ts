@@ -9,7 +9,7 @@ import { applied } from "../text.js";
 
 export function emitCall(scope: Scope, step: CallStep): string[] {
   const callees = scope.file.visit.calleesOf(step);
-  const action = applied(".call", idOf(scope, step), emitModules(scope, callees));
+  const action = applied(".call", idOf(scope, step), emitModules(scope, step, callees));
   const calling = emitEffect(scope, step, { action, facts: factsOfResult(scope, step) });
   const calls = [...step.modules].map(([path, module]) => ({
     module,

@@ -12,7 +12,11 @@ import { applied, list, quoted } from "../text.js";
 export function emitModelStep(scope: Scope, step: ModelStep): string[] {
   const callees = scope.file.visit.calleesOf(step);
   const source = {
-    action: applied(".model", idOf(scope, step), emitDialogue(scope, step, emitModules(scope, callees))),
+    action: applied(
+      ".model",
+      idOf(scope, step),
+      emitDialogue(scope, step, emitModules(scope, step, callees)),
+    ),
     facts: factsOfReply(scope, step),
   };
   // An untyped reply is saved as the literal that it holds, while `prev_output` keeps its text.
@@ -33,7 +37,10 @@ export function emitModelStep(scope: Scope, step: ModelStep): string[] {
 function emitDialogue({ file }: Scope, step: ModelStep, modules: string): string {
   const { workflow, settings } = file.visit;
   const { turns = Number.MAX_SAFE_INTEGER, answers } = file.visit.requestsOf(step);
-  const tools = emitTools(turns === 0 ? [] : toolsOf({ step, workflow, settings }));
+  const configured = { step, workflow, settings };
+  const tools = emitTools(
+    turns === 0 ? [] : (toolsOf(configured) ?? file.table.labelling?.onlyOffered(configured)),
+  );
   return file.define(
     "dialogue",
     "Dialogue",

@@ -11,6 +11,7 @@ export function emitWhile(scope: Scope, step: WhileStep): string[] {
   const at = site(step.span);
   const isMaxKnown = !step.max || constantOf(step.max) !== undefined;
   const test = [
+    ...(file.marks?.testing(step) ?? []),
     applied(".breakUnless", at, readsOf(scope, [step.condition]), emitCondition(scope, step.condition)),
     ...(isMaxKnown ? [] : [applied(".mayBreak", at)]),
   ];
