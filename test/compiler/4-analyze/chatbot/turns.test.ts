@@ -85,7 +85,9 @@ test(
     const { code, stdout } = await folder.spexc(["verify", "."]);
     expect(code).toBe(1);
     expect(stdout).toMatch(/error\[proof-failed\]: A turn can repeat.*\n *--> bad.yml:10:11/);
-    expect(stdout).toMatch(/bad.yml\n {2}not proved {2}each turn.*\ngood.yml\n {2}proved +each turn/);
+    expect(stdout).toMatch(
+      /bad.yml\n {2}not proved {2}each turn.*\n {2}no claim .*untrusted.*\ngood.yml\n {2}proved +each turn/,
+    );
 
     await folder.spexc(["build", "good.yml"]);
     const [said] = await InstalledLean.use((lean) => lean.check([folder.read("generated/good.lean")]));

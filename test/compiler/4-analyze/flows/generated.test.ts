@@ -1,25 +1,13 @@
 import { expect, test } from "vitest";
-import { parse, stringify } from "yaml";
 import { assistantMessage, Run, textOf } from "../../../../runtime/core/index.js";
 import { loadWorkflow } from "../../../support/load.js";
-import { checkFiles, emitModules } from "../../../support/memory.js";
-import { answerTo, chooser, generateProgram } from "../../../support/programs.js";
+import { emitModules } from "../../../support/memory.js";
+import { answerTo } from "../../../support/programs.js";
+import { withMail } from "./support.js";
 
 const FIRST_SEED = Number(process.env.SPEXC_FIRST_SEED ?? 0);
 const COUNT = Number(process.env.SPEXC_PROGRAMS ?? 50);
 const PLANTED = "planted";
-
-/** A generated program in which one prompt reads an untrusted input, and every model step has these tools. */
-function withMail(seed, tools) {
-  const { files } = generateProgram(seed, { hasBatches: seed % 3 === 0 });
-  const reader = chooser(seed).pick(files["workflow.yaml"].match(/#\d+ /g));
-  const changed = Object.entries<string>(files).map(([path, text]) => {
-    const file = { ...parse(text.replace(reader, `${reader}{{mail}} `)), config: { enabled_tools: tools } };
-    const top = path === "workflow.yaml" && { inputs: { mail: "string" }, untrusted: ["mail"] };
-    return [path, stringify({ ...file, ...top }, { lineWidth: 0 })];
-  });
-  return checkFiles(Object.fromEntries(changed));
-}
 
 /** The steps that get the planted word from a model which repeats it in each free text, and in its failures. */
 async function stepsReached(checked) {

@@ -1,4 +1,6 @@
+import { parse, stringify } from "yaml";
 import { checkFiles } from "../../../support/memory.js";
+import { chooser, generateProgram } from "../../../support/programs.js";
 
 /** A workflow with the untrusted input `mail`, the private input `secret`, and two that are neither. */
 export function entry(steps: string, config = "", top = "") {
@@ -33,4 +35,16 @@ export function flowsIn(files) {
   const checked = checkFiles(files);
   if (checked.found.some(({ severity }) => severity === "error")) throw new Error(checked.report);
   return { ...checked, flows: checked.found.filter(({ code }) => code === "flow-unguarded") };
+}
+
+/** A generated program in which one prompt reads an untrusted input, and every model step has these tools. */
+export function withMail(seed, tools) {
+  const { files } = generateProgram(seed, { hasBatches: seed % 3 === 0 });
+  const reader = chooser(seed).pick(files["workflow.yaml"].match(/#\d+ /g));
+  const changed = Object.entries<string>(files).map(([path, text]) => {
+    const file = { ...parse(text.replace(reader, `${reader}{{mail}} `)), config: { enabled_tools: tools } };
+    const top = path === "workflow.yaml" && { inputs: { mail: "string" }, untrusted: ["mail"] };
+    return [path, stringify({ ...file, ...top }, { lineWidth: 0 })];
+  });
+  return checkFiles(Object.fromEntries(changed));
 }
