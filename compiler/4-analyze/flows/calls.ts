@@ -1,6 +1,6 @@
 /** The flow equations and the sinks of a step's calls of tools and modules. */
 
-import { CODE_TOOLS, isMap, NO_LABELS } from "../../../runtime/core/index.js";
+import { CODE_TOOLS, isMap, NO_LABELS, obtain } from "../../../runtime/core/index.js";
 import type { Named } from "../../1-parse/source.js";
 import { childrenOf, unwrapped, type Expression } from "../../3-ir/expression.js";
 import { expressionOf, type Rule } from "../../3-ir/rules.js";
@@ -36,12 +36,13 @@ export function chosenCalls(frame: Frame, step: ModelStep): Call[] {
   const enabled = settings.submodulesOf(step);
   const offers = step.submodules.filter(({ module }) => enabled.includes(module));
   const tools = program.toolsOf({ step, workflow, settings });
+  const shared = obtain(frame.sharedCalls, frame.errorOf(step), () => new Map<string, ToolCall>());
   return [
     ...tools
       .filter((name) => !offers.some(({ module }) => module.tool?.spec.name === name))
       .map((name) => {
-        const span = step.tools?.find((each) => each.name === name)?.span ?? step.span;
-        return toolCall(frame, step, { name, span });
+        const make = (): ToolCall => toolCall(frame, step, { name, span: workflow.span });
+        return rulesOf(step).length > 0 && program.mayHaveRules(name) ? make() : obtain(shared, name, make);
       }),
     ...offers.map((offer) => offeredModule(frame, step, offer)),
   ];

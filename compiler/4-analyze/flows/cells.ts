@@ -6,6 +6,7 @@ import type { Settings } from "../../3-ir/settings.js";
 import type { Step } from "../../3-ir/step.js";
 import type { Reason, TextLabel } from "../../3-ir/trust.js";
 import type { Workflow } from "../../3-ir/workflow.js";
+import type { Liveness } from "../analyses/liveness.js";
 
 /**
  * Holds a label: whether text is untrusted, and whether it is private. Equal cells are one object. A `file` cell is
@@ -83,7 +84,7 @@ export type Call = ToolCall | ModuleCall;
 
 export interface ToolCall {
   readonly kind: "tool";
-  /** With the place that names it for this step, or else the step's keyword. */
+  /** Model steps share their calls, so there the place is the workflow's, here and in the tool's sources. */
   readonly tool: Named;
   /** They are tested before the call. */
   readonly sinks: readonly Sink[];
@@ -117,6 +118,7 @@ export interface Sink {
 export interface WorkflowEquations {
   readonly workflow: Workflow;
   readonly settings: Settings;
+  readonly liveness: Liveness;
   /** Before its first step, once the caller's `passes` have applied. */
   readonly start: Equations;
   of(step: Step): StepEquations;

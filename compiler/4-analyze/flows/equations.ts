@@ -1,6 +1,6 @@
 /** The flow equations of a program, and the cells that they are about. */
 
-import { CODE_TOOLS, obtain, type Start } from "../../../runtime/core/index.js";
+import { CODE_TOOLS, NO_LABELS, obtain, type Start } from "../../../runtime/core/index.js";
 import { NAMED_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
 import { declaredTools, toolsIn } from "../../3-ir/custom-tools.js";
 import { plainApprovals, Policy } from "../../3-ir/policy.js";
@@ -13,13 +13,14 @@ import { inputLabels, labelsIn, type ExplainedTool } from "../../3-ir/trust.js";
 import { ANY, type Type } from "../../3-ir/types.js";
 import { blocksOf, failuresOf, hasControl, rulesOf } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
+import type { Liveness } from "../analyses/liveness.js";
 import { toolsOf } from "../analyses/needs.js";
 import type { Analysis } from "../index.js";
 import { sourcesOf } from "./calls.js";
-import type { Cell, Equations, StepEquations, WorkflowEquations } from "./cells.js";
+import type { Cell, Equations, StepEquations, ToolCall, WorkflowEquations } from "./cells.js";
 import { equationsOf } from "./steps.js";
 import { add, ofType, Values, type Holder } from "./values.js";
-import { WorkspaceCells, type KnownArguments } from "./workspace.js";
+import { WorkspaceCells, type KnownArguments, type Write } from "./workspace.js";
 
 /** The analysis may be of the program as it is written or as it is scheduled. All else is computed when it is asked for. */
 export class ProgramEquations {
@@ -49,8 +50,7 @@ export class ProgramEquations {
     const rules = configuredSteps.flatMap(({ step }) => rulesOf(step));
     this.bound = new Set(rules.flatMap(({ kind, tool }) => (kind === "bind" ? tool.name : [])));
     const labels = labelsIn(program);
-    const names = new Set([...new Set(configuredSteps.map((each) => this.toolsOf(each)))].flat());
-    this.tools = new Map(Array.from(names, (name) => [name, labels.ofTool(name, start)]));
+    this.tools = new Map(this.namesIn(configuredSteps).map((name) => [name, labels.ofTool(name, start)]));
   }
 
   get entry(): WorkflowEquations {
@@ -64,12 +64,20 @@ export class ProgramEquations {
 
   get files(): WorkspaceCells {
     const { program, configuredSteps } = this.analysis;
+    const writes = (tool: string, given?: KnownArguments): Write => [
+      this.tools.get(tool)?.writes ?? [],
+      given,
+    ];
     return (this.knownFiles ??= new WorkspaceCells(
       program,
-      configuredSteps.flatMap((each) => {
-        const given = this.knownArguments(each.step);
-        return this.toolsOf(each).map((name) => [this.tools.get(name)?.writes ?? [], given] as const);
-      }),
+      [
+        ...this.namesIn(configuredSteps.filter(({ step }) => !this.knownArguments(step))).map((name) =>
+          writes(name),
+        ),
+        ...configuredSteps.flatMap(({ step }) =>
+          step.kind === "tool" ? [writes(step.tool.name, this.knownArguments(step))] : [],
+        ),
+      ],
       CODE_TOOLS.some((name) => this.tools.has(name)),
     ));
   }
@@ -78,9 +86,19 @@ export class ProgramEquations {
     return toolsOf(step) ?? this.byDefault;
   }
 
+  private namesIn(steps: readonly ConfiguredStep[]): string[] {
+    return [...new Set([...new Set(steps.map((each) => this.toolsOf(each)))].flat())];
+  }
+
   /** Those of a `tool` step, unless a `bind` may replace or add some. */
   knownArguments(step: Step): KnownArguments {
     return step.kind === "tool" && !this.bound.has(step.tool.name) ? step.arguments : undefined;
+  }
+
+  /** Whether a rule about the tool can change its equations. */
+  mayHaveRules(tool: string): boolean {
+    const { acts, sends } = this.tools.get(tool) ?? NO_LABELS;
+    return acts || sends || this.bound.has(tool);
   }
 
   parametersOf(tool: string): string[] {
@@ -135,6 +153,8 @@ interface Surroundings {
 }
 
 export class Frame implements WorkflowEquations {
+  /** The calls that models choose, by the cell that takes their failures and by the tool. */
+  readonly sharedCalls = new Map<Cell, Map<string, ToolCall>>();
   private readonly steps = new Map<Step, StepEquations>();
   private readonly around = new Map<Step, Surroundings>();
 
@@ -161,6 +181,10 @@ export class Frame implements WorkflowEquations {
 
   of(step: Step): StepEquations {
     return obtain(this.steps, step, () => equationsOf(this, step));
+  }
+
+  get liveness(): Liveness {
+    return this.program.analysis.liveness;
   }
 
   blockAround(step: Step): Step | undefined {

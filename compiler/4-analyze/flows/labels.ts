@@ -50,19 +50,25 @@ export function sizeOf(labels: Labels): number {
 
 /** The join of the terms, as it goes to a cell. */
 export function labelOf(terms: readonly Term[], labels: Labels, to: Omit<Link, "term">): Label {
-  const traceOf = (name: TextLabel): Trace | undefined => {
-    for (const term of terms) {
-      if (term.kind !== "cell") {
-        if (term.label === name) return { kind: "link", link: { ...to, term } };
-        continue;
-      }
-      const from = term.isVerdict && name === "untrusted" ? undefined : labels.get(term.cell)?.[name];
-      const isKept = term.cell === to.cell && !term.read && !to.isPassed;
-      if (from) return isKept ? from : { kind: "link", link: { ...to, term }, from };
+  let untrusted: Trace | undefined;
+  let secret: Trace | undefined;
+  for (const term of terms) {
+    if (term.kind !== "cell") {
+      if (term.label === "untrusted") untrusted ??= extended(undefined, term, to);
+      else secret ??= extended(undefined, term, to);
+      continue;
     }
-    return undefined;
-  };
-  return { untrusted: traceOf("untrusted"), private: traceOf("private") };
+    const label = labels.get(term.cell);
+    if (label?.untrusted && !term.isVerdict) untrusted ??= extended(label.untrusted, term, to);
+    if (label?.private) secret ??= extended(label.private, term, to);
+  }
+  return untrusted || secret ? { untrusted, private: secret } : NONE;
+}
+
+/** What a cell keeps of its own is no step of a path. */
+function extended(from: Trace | undefined, term: Term, { cell, step, isPassed }: Omit<Link, "term">): Trace {
+  const isKept = term.kind === "cell" && term.cell === cell && !term.read && !isPassed;
+  return from && isKept ? from : { kind: "link", link: { term, cell, step, isPassed }, from };
 }
 
 export function atEntry(given: Labels): Labels {

@@ -1,6 +1,6 @@
 /** A flow's path in the author's terms. */
 
-import type { Span } from "../../1-parse/source.js";
+import type { Named, Span } from "../../1-parse/source.js";
 import type { Step } from "../../3-ir/step.js";
 import { isWritten, savedBy } from "../../3-ir/walk.js";
 import type { Label } from "../../diagnostics/diagnostic.js";
@@ -10,7 +10,14 @@ import type { Link } from "./labels.js";
 import { describeSource } from "./report.js";
 import type { UnguardedFlow } from "./solve.js";
 
-export function describePath({ flow, step, call: { tool }, path }: UnguardedFlow): Label[] {
+/** The tool with the place where the step names it, or else with the step's keyword. */
+export function namedAt<Tool extends Named>(step: Step | undefined, tool: Tool): Tool {
+  if (step?.kind !== "model") return tool;
+  return { ...tool, span: step.tools?.find(({ name }) => name === tool.name)?.span ?? step.span };
+}
+
+export function describePath({ flow, step, call, path }: UnguardedFlow): Label[] {
+  const tool = namedAt(step, call.tool);
   const { term } = path.at(-1) ?? {};
   const read = term?.kind === "cell" ? term.read : undefined;
   const isChosen = step.kind === "model" && term?.kind === "cell" && term.cell.kind === "context";
@@ -32,7 +39,7 @@ export function describeRest(
 ): Label[] {
   const { span, why } = tools.get(call.tool.name)?.reasons[flow] ?? {};
   const sink = span ? [{ span, message: `\`${call.tool.name}\` ${flow}: ${why}` }] : [];
-  const sources = dataPath.flatMap(({ term }) => (term.kind === "cell" ? [] : describeSource(term)));
+  const sources = dataPath.flatMap(sourceOf);
   const guards = guardPaths.flatMap((path) => {
     const source = path[0]?.term;
     const read = path.flatMap(({ term }) => (term.kind === "cell" && term.read) || []).at(-1);
@@ -42,8 +49,13 @@ export function describeRest(
   return [...sources, ...guards, ...sink];
 }
 
-function describeLink({ term, cell, step, isPassed }: Link): Label[] {
-  const source = term.kind === "cell" ? [] : [describeSource(term)];
+function sourceOf({ term, step }: Link): Label[] {
+  return term.kind === "cell" ? [] : [describeSource(namedAt(step, term))];
+}
+
+function describeLink(link: Link): Label[] {
+  const { term, cell, step, isPassed } = link;
+  const source = sourceOf(link);
   if (!cell || !step) return source;
   const from = term.kind === "cell" ? term : undefined;
   const span = from?.read?.span ?? step.span;

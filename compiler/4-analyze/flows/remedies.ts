@@ -1,14 +1,17 @@
 /** What the author can do about a flow. */
 
+import { lineOf } from "../../1-parse/source.js";
+import { customNamesIn } from "../../3-ir/custom-tools.js";
 import type { Step } from "../../3-ir/step.js";
 import { itemType, isText } from "../../3-ir/types.js";
 import { writtenIn } from "../../3-ir/walk.js";
-import { lineOf } from "../../1-parse/source.js";
 import type { Rewrite } from "../../diagnostics/diagnostic.js";
 import type { ProgramEquations } from "./equations.js";
 import type { UnguardedFlow } from "./solve.js";
 
-export function remediesFor({ flow, step, call }: UnguardedFlow): string[] {
+/** A tool `isUnasked` if the model has it only because the step lists no tools. */
+export function remediesFor({ flow, step, call }: UnguardedFlow, isUnasked: boolean): string[] {
+  if (isUnasked) return ["list the tools that this step needs under `enabled_tools`"];
   const name = `\`${call.tool.name}\``;
   const verdict = "hand on only a verdict (an `output` of enums, truth values and numbers)";
   const bind = flow === "acts" ? `\`bind\` all arguments of ${name}` : `\`bind\` the address`;
@@ -19,15 +22,23 @@ export function remediesFor({ flow, step, call }: UnguardedFlow): string[] {
 }
 
 /** Edits that may end the flow. */
-export function rewritesFor(equations: ProgramEquations, found: UnguardedFlow): Rewrite[] {
-  return [...separating(equations, found), ...verdicts(found), ...guarding(equations, found)];
+export function rewritesFor(
+  equations: ProgramEquations,
+  found: UnguardedFlow,
+  isUnasked: boolean,
+): Rewrite[] {
+  return [
+    ...separating(equations, found),
+    ...(isUnasked ? [] : [...verdicts(found), ...guarding(equations, found)]),
+  ];
 }
 
-function separating({ analysis }: ProgramEquations, { step, call: { tool } }: UnguardedFlow): Rewrite[] {
+function separating(equations: ProgramEquations, { step, call: { tool } }: UnguardedFlow): Rewrite[] {
   if (step.kind !== "model") return [];
-  const listed = analysis.configuredSteps.find((each) => each.step === step)?.settings.toolsOf(step);
-  const title = listed ? `Do not offer \`${tool.name}\` in this step` : "Offer this step no tools";
-  const value = listed?.filter((name) => name !== tool.name) ?? [];
+  const { program, configuredSteps } = equations.analysis;
+  const listed = configuredSteps.find((each) => each.step === step)?.settings.toolsOf(step);
+  const value = (listed ?? customNamesIn(program)).filter((name) => name !== tool.name);
+  const title = `Do not offer \`${tool.name}\`${listed ? "" : " or any built-in tool"} in this step`;
   return [{ title, file: step.span.file, step: step.span, path: ["enabled_tools"], value }];
 }
 

@@ -7,6 +7,8 @@ import type { Sink, Source } from "./cells.js";
 export interface FlowFinding {
   readonly flow: Sink["flow"];
   readonly tool: Named;
+  /** Further tools that the same flow reaches at the same place. */
+  readonly others?: readonly string[];
   /** From the source to the call. */
   readonly path: readonly Label[];
   /** Such as where the private data comes from. */
@@ -21,7 +23,7 @@ const MAX_SHOWN = 100;
 
 export function reportFlow(
   report: Report,
-  { flow, tool, path, notes = [], remedies, rewrites }: FlowFinding,
+  { flow, tool, others = [], path, notes = [], remedies, rewrites }: FlowFinding,
 ): void {
   const numbered = path
     .map(({ span, message }, index) => ({ span, message: `${index + 1}. ${message}` }))
@@ -33,7 +35,9 @@ export function reportFlow(
   const choices = remedies
     .map((each, index) => (index > 0 && index === remedies.length - 1 ? `or ${each}` : each))
     .join("; ");
-  report("flow-unguarded", tool.span, message, {
+  const more =
+    others.length > 0 ? ` The same holds for ${others.map((name) => `\`${name}\``).join(", ")}.` : "";
+  report("flow-unguarded", tool.span, message + more, {
     help: `${choices.charAt(0).toUpperCase()}${choices.slice(1)}.`,
     path: numbered,
     related: [...numbered, ...notes],

@@ -76,16 +76,17 @@ class Solver {
   private readonly flows = new Map<Step, Map<string, UnguardedFlow>>();
   private readonly untrustedReads = new Set<Expression>();
   private pass = 0;
-  /** Recursion and concurrency use what is found later, and so take passes until nothing more is found. */
-  private looksAhead = false;
-  private hasGrown = false;
+  /** How often a label has grown that a call can read. */
+  private gains = 0;
+  /** Recursion and concurrency use what is found later. Each says whether that has grown since. */
+  private outdated: (() => boolean)[] = [];
 
   solve(entry: WorkflowEquations): Solution {
     do {
       this.pass += 1;
-      this.hasGrown = false;
+      this.outdated = [];
       this.summaryOf(entry, new Map());
-    } while (this.looksAhead && this.hasGrown);
+    } while (this.outdated.some((isOutdated) => isOutdated()));
     const flows = [...this.flows.values()].flatMap((byTool) => [...byTool.values()]);
     return { flows, untrustedReads: this.untrustedReads };
   }
@@ -104,7 +105,8 @@ class Solver {
       pass: 0,
       isOpen: false,
     }));
-    this.looksAhead ||= summary.isOpen;
+    const size = sizeOf(summary.exit);
+    if (summary.isOpen) this.outdated.push(() => sizeOf(summary.exit) > size);
     if (summary.pass === this.pass) return summary;
     Object.assign(summary, { pass: this.pass, isOpen: true });
     const labels = new Map(summary.entry);
@@ -119,6 +121,8 @@ class Solver {
   }
 
   private transfer(file: WorkflowEquations, summary: Summary, step: Step, labels: Labels): Transfer<Labels> {
+    const { liveness } = file;
+    if (liveness.isDead(step)) return {};
     const own = file.of(step);
     const apply = (equations: Equations, to: Labels): Labels => this.apply(equations, to, summary, step);
     apply(own.failure, labels);
@@ -128,16 +132,12 @@ class Solver {
     const blocks = blocksOf(step);
     if (blocks.length === 0) return { exit };
 
-    const isAtOnce = isConcurrent(step);
-    const meanwhile = isAtOnce ? [...writtenIn(summary, blocks.flat())] : [];
-    this.looksAhead ||= isAtOnce;
+    // Each block copies the labels, so they hold only what may still be read.
+    for (const cell of labels.keys())
+      if (cell.variable && !liveness.isLiveBefore(step, cell.variable)) labels.delete(cell);
+    if (isConcurrent(step)) this.shareWrites(file, summary, blocks.flat(), labels);
     return {
-      enter(state, index) {
-        // A block sees what the others write at any time. Its own copies share only files with it.
-        const its = isAtOnce ? writtenIn(summary, blocks[index] ?? []) : undefined;
-        const seen = meanwhile.filter(([cell]) => cell.kind === "file" || !its?.has(cell));
-        return apply(own.enter[index] ?? [], joinInto(new Map(state), seen));
-      },
+      enter: (state, index) => apply(own.enter[index] ?? [], new Map(state)),
       finish: (state) => apply(step.kind === "while" ? own.failure : [], state),
       recover() {
         // A step that fails saves nothing.
@@ -157,6 +157,19 @@ class Solver {
     };
   }
 
+  /** Blocks that run at the same time see each other's files, and the variables that may be read while they are set. */
+  private shareWrites({ liveness }: WorkflowEquations, summary: Summary, steps: Block, labels: Labels): void {
+    const optional = liveness
+      .readsOf(stepsIn(steps))
+      .flatMap((read) => (read.isOptional ? read.variable : []));
+    const isShared = ([{ kind, variable }]: [Cell, Label]): boolean =>
+      variable ? optional.includes(variable) : kind === "file";
+    const shared = (): [Cell, Label][] => [...writtenIn(summary, steps)].filter(isShared);
+    const assumed = new Map([...joinInto(labels, shared())].filter(isShared));
+    const size = sizeOf(assumed);
+    this.outdated.push(() => sizeOf(joinInto(assumed, shared())) > size);
+  }
+
   private makeCalls(
     file: WorkflowEquations,
     summary: Summary,
@@ -165,19 +178,19 @@ class Solver {
     labels: Labels,
   ): void {
     if (own.calls.length === 0) return;
-    // Modules that a computed path chooses between all start from the same labels.
-    const start = !own.repeats && own.calls.length > 1 ? new Map(labels) : undefined;
-    let size: number | undefined;
+    // A computed path chooses one of several modules, so none of them follows another.
+    const start = step.kind === "call" && own.calls.length > 1 ? new Map(labels) : undefined;
+    let gains: number;
     do {
-      size = own.repeats ? sizeOf(labels) : undefined;
+      ({ gains } = this);
       for (const call of own.calls) {
-        const state = call.kind === "module" && (start || own.repeats) ? new Map(start ?? labels) : labels;
+        const state = start ? new Map(own.repeats ? labels : start) : labels;
         if (call.kind === "module") this.callModule(call, state, summary, step);
         else for (const sink of call.sinks) this.test(sink, state, { workflow: file.workflow, step, call });
         this.apply(call.after, state, summary, step);
         if (state !== labels) joinInto(labels, state);
       }
-    } while (own.repeats && size !== sizeOf(labels));
+    } while (own.repeats && gains < this.gains);
   }
 
   private callModule(
@@ -202,10 +215,12 @@ class Solver {
     labels: Labels,
     at: Pick<UnguardedFlow, "workflow" | "step" | "call">,
   ): void {
-    const of = (terms: readonly Term[]): Label => this.labelOf(terms, labels, { step: at.step });
-    const [chosen, sent] = [of(choice).untrusted, data && of(data).private];
+    const of = (terms: readonly Term[]): Label => labelOf(terms, labels, { step: at.step });
+    const sent = data && of(data).private;
+    const chosen = (!data || sent) && of(choice).untrusted;
+    if (!chosen) return;
     const undone = guards.flatMap((guard) => of(guard).untrusted ?? []);
-    if (!chosen || (data && !sent) || undone.length < guards.length) return;
+    if (undone.length < guards.length) return;
     obtain(
       obtain(this.flows, at.step, () => new Map<string, UnguardedFlow>()),
       `${flow} ${at.call.tool.name}`,
@@ -233,14 +248,15 @@ class Solver {
   }
 
   private write(cell: Cell, label: Label, labels: Labels, { written, exit }: Summary, step?: Step): void {
+    const old = labels.get(cell);
+    if (old?.untrusted === label.untrusted && old?.private === label.private) return;
     if (label.untrusted || label.private) labels.set(cell, label);
     else labels.delete(cell);
     if (!step) return;
     const own = obtain(written, step, (): Labels => new Map());
     const all = joinLabels(own.get(cell), label);
-    if (all === own.get(cell)) return;
     own.set(cell, all);
-    this.hasGrown ||= Boolean(all.untrusted ?? all.private);
+    if (cell.kind === "file" || cell.kind === "context") this.gains += 1;
     if (cell.kind === "file" || cell.kind === "result" || cell.kind === "error")
       joinInto(exit, [[cell, all]]);
   }

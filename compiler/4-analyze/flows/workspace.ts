@@ -14,25 +14,19 @@ const ANYWHERE = "";
 /** The arguments of a `tool` step. A model's are not known. */
 export type KnownArguments = readonly Argument[] | undefined;
 
+export type Write = readonly [readonly FilePlace[], KnownArguments];
+
 /** Has a cell for each path that the program writes to. What goes to an unknown path may be in any file. */
 export class WorkspaceCells {
   private readonly cells = new Map<string, Cell>();
-  private readonly constants = new Map<Variable, Value>();
+  private constants?: ReadonlyMap<Variable, Value>;
 
   /** A program that runs code `mayLink` one path to another. */
   constructor(
-    { workflows }: Program,
-    writes: readonly (readonly [readonly FilePlace[], KnownArguments])[],
+    private readonly program: Program,
+    writes: readonly Write[],
     private readonly mayLink: boolean,
   ) {
-    for (const { body, parameters } of workflows) {
-      for (const [variable, [step, other]] of writersByVariable(body)) {
-        if (step?.kind !== "assign" || other || parameters.some((each) => each.variable === variable))
-          continue;
-        const value = this.constantOf(step.value);
-        if (value !== undefined) this.constants.set(variable, value);
-      }
-    }
     for (const [places, given] of writes) this.written(places, given);
   }
 
@@ -66,8 +60,21 @@ export class WorkspaceCells {
   }
 
   private constantOf(value: Expression): Value | undefined {
-    return constantOf(value, (variable) => this.constants.get(variable));
+    return constantOf(value, (variable) => (this.constants ??= constantsIn(this.program)).get(variable));
   }
+}
+
+/** The variables that are only ever set to one constant. */
+function constantsIn({ workflows }: Program): Map<Variable, Value> {
+  const constants = new Map<Variable, Value>();
+  for (const { body, parameters } of workflows) {
+    for (const [variable, [step, other]] of writersByVariable(body)) {
+      if (step?.kind !== "assign" || other || parameters.some((each) => each.variable === variable)) continue;
+      const value = constantOf(step.value, (each) => constants.get(each));
+      if (value !== undefined) constants.set(variable, value);
+    }
+  }
+  return constants;
 }
 
 /** One spelling for all that name the same file on some system. Text in brackets may be read as a list. */

@@ -117,6 +117,22 @@ test("the fixes of a call that a model chooses", () => {
   ]);
 });
 
+test("the tools that a step has by default get one warning", () => {
+  const file = entry(`\n  - task: { instruction: "Look up {{secret}}" }`);
+  expect(flowsIn(file).flows.map(({ message, help }) => [message, help])).toMatchInlineSnapshot(`
+    [
+      [
+        "Untrusted text can decide where \`web_fetch_urls\` sends private data. The same holds for \`web_fetch_and_parse_urls\`, \`browser_navigate\`, \`browser_action\`, \`browser_type\`, \`browser_key\`.",
+        "List the tools that this step needs under \`enabled_tools\`.",
+      ],
+    ]
+  `);
+  expect(fixesFor(file)).toEqual([
+    "Do not offer `web_fetch_urls` or any built-in tool in this step",
+    "Silence `flow-unguarded` here",
+  ]);
+});
+
 test("the fixes of a tool step", () => {
   expect(fixesFor(entry(`\n  - ${leak("{{mail}}")}`))).toEqual([
     "Allow `slack_send_message` only when `channel in contacts`",
