@@ -129,6 +129,6 @@ export function termOf(cell: Cell): CellTerm {
 }
 
 /** Adds to what the cell holds. */
-export function grow(cell: Cell, terms: readonly Term[]): Equation[] {
-  return terms.length > 0 ? [{ cell, terms: [termOf(cell), ...terms] }] : [];
+export function grow(cell: Cell | undefined, terms: readonly Term[]): Equation[] {
+  return cell && terms.length > 0 ? [{ cell, terms: [termOf(cell), ...terms] }] : [];
 }

@@ -30,6 +30,8 @@ export class ProgramEquations {
   readonly chooser: Cell = { kind: "chooser", name: "chooser" };
   /** The one that a workflow's caller gets. */
   readonly error: Cell = { kind: "error", name: "error" };
+  /** Whether any step goes on after a failure. */
+  readonly catches: boolean;
   private readonly byDefault: readonly string[];
   /** The tools that some `bind` names. */
   private readonly bound: ReadonlySet<string>;
@@ -49,6 +51,7 @@ export class ProgramEquations {
     this.byDefault = toolsIn(program).filter((name) => own.has(name) || !NAMED_ONLY_TOOLS.has(name));
     const rules = configuredSteps.flatMap(({ step }) => rulesOf(step));
     this.bound = new Set(rules.flatMap(({ kind, tool }) => (kind === "bind" ? tool.name : [])));
+    this.catches = configuredSteps.some(({ step }) => hasControl(step, "catch") || failuresOf(step));
     const labels = labelsIn(program);
     this.tools = new Map(this.namesIn(configuredSteps).map((name) => [name, labels.ofTool(name, start)]));
   }
@@ -154,7 +157,7 @@ interface Surroundings {
 
 export class Frame implements WorkflowEquations {
   /** The calls that models choose, by the cell that takes their failures and by the tool. */
-  readonly sharedCalls = new Map<Cell, Map<string, ToolCall>>();
+  readonly sharedCalls = new Map<Cell | undefined, Map<string, ToolCall>>();
   private readonly steps = new Map<Step, StepEquations>();
   private readonly around = new Map<Step, Surroundings>();
 
@@ -191,10 +194,11 @@ export class Frame implements WorkflowEquations {
     return this.around.get(step)?.block;
   }
 
-  /** Where the step's failure goes. */
-  errorOf(step: Step): Cell {
+  /** Where the step's failure goes, unless it ends the run. */
+  errorOf(step: Step): Cell | undefined {
     const catcher = this.around.get(step)?.catcher;
-    return catcher ? this.program.holderOf(catcher, "error")[0] : this.program.error;
+    if (catcher) return this.program.holderOf(catcher, "error")[0];
+    return this.program.catches && !this.workflow.isEntry ? this.program.error : undefined;
   }
 
   requirementsOf(step: Step): readonly ContractStep[] {

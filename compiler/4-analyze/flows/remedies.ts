@@ -4,7 +4,7 @@ import { lineOf } from "../../1-parse/source.js";
 import { customNamesIn } from "../../3-ir/custom-tools.js";
 import type { Step } from "../../3-ir/step.js";
 import { itemType, isText } from "../../3-ir/types.js";
-import { writtenIn } from "../../3-ir/walk.js";
+import { savedBy } from "../../3-ir/walk.js";
 import type { Rewrite } from "../../diagnostics/diagnostic.js";
 import type { ProgramEquations } from "./equations.js";
 import type { UnguardedFlow } from "./solve.js";
@@ -55,7 +55,10 @@ function guarding(equations: ProgramEquations, { workflow, step, call }: Unguard
   const { file, parameters, body } = workflow;
   const tool = call.tool.name;
   const variables = new Set(
-    [...parameters.map(({ variable }) => variable), ...writtenIn(body)].map(({ name }) => name),
+    [
+      ...parameters.map(({ variable }) => variable),
+      ...body.flatMap((each) => savedBy(each)?.variables ?? []),
+    ].map(({ name }) => name),
   );
   const bound =
     step.kind === "model" ? equations.parametersOf(tool).filter((name) => variables.has(name)) : [];

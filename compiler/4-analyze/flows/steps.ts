@@ -14,8 +14,12 @@ const NOTHING: Labelled = () => [];
 
 export function equationsOf(frame: Frame, step: Step): StepEquations {
   const { analysis, values } = frame.program;
-  const read = analysis.liveness.operandsOf(step).flatMap((operand) => values.readBy(operand));
-  const failure = grow(frame.errorOf(step), read);
+  const error = frame.errorOf(step);
+  const operands = error ? analysis.liveness.operandsOf(step) : [];
+  const failure = grow(
+    error,
+    operands.flatMap((operand) => values.readBy(operand)),
+  );
   return {
     failure,
     before: [],
@@ -165,11 +169,13 @@ function saving(frame: Frame, step: Step, output: Labelled): Equation[] {
       : []),
   ];
   const direct = save(output);
-  const readsEarlier = direct.some(({ terms }, index) =>
-    terms.some(
-      (term) => term.kind === "cell" && direct.slice(0, index).some(({ cell }) => cell === term.cell),
-    ),
-  );
+  const readsEarlier =
+    direct.length > 1 &&
+    direct.some(({ terms }, index) =>
+      terms.some(
+        (term) => term.kind === "cell" && direct.slice(0, index).some(({ cell }) => cell === term.cell),
+      ),
+    );
   if (!readsEarlier) return direct;
   // As in `pair = {a: pair.b, b: pair.a}`, the value is complete before any of it is saved.
   const held = frame.program.holderOf(step, "outputs", analysis.types.output(step));

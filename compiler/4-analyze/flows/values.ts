@@ -12,7 +12,7 @@ import {
 import type { OperationName } from "../../3-ir/operations.js";
 import { ANY, fieldsOf, isUnknown, itemType, typeAtPath, type Type } from "../../3-ir/types.js";
 import type { Typing } from "../../3-ir/typing.js";
-import { operandsOf, stepsIn } from "../../3-ir/walk.js";
+import { stepsIn } from "../../3-ir/walk.js";
 import type { Analysis } from "../index.js";
 import { termOf, type Cell, type Equation, type Term } from "./cells.js";
 import { isVerdict } from "./verdicts.js";
@@ -36,13 +36,13 @@ export class Values {
   private readonly typing: Typing;
 
   constructor(private readonly analysis: Analysis) {
-    const { program, types } = analysis;
+    const { program, types, liveness } = analysis;
     const steps = program.workflows.flatMap(({ body }) => stepsIn(body));
     const parameters = program.workflows.flatMap((each) => (each.isEntry ? [] : each.parameters));
     for (const { variable, type } of parameters)
       if (isUnknown(type)) this.readFields.set(variable, new Set());
     const [keys, read] = [new Set<unknown>(), new Set<string>()];
-    for (const part of partsOf(steps.flatMap(operandsOf))) {
+    for (const part of partsOf(steps.flatMap((step) => liveness.operandsOf(step)))) {
       if (part.kind === "comprehension") this.sources.set(part.binding, part.source);
       if (part.kind === "map")
         for (const { key } of part.entries) keys.add(key.kind === "literal" && key.value);
