@@ -23,6 +23,8 @@ const OPERATIONS = {
     emit: { kind: "run-property", name: "defaultSystemPrompt" },
   },
   promptText: { signature: signature(STRING, "text"), emit: "promptText", neverGrows: true },
+  /** Untrusted text between its tags, which it must not close. */
+  quotable: { signature: signature(STRING, "text"), emit: "quotable", neverGrows: true },
   /** The items of a prompt's section over a value of an unknown type. */
   section: { signature: signature(listOf(ANY), "value"), emit: "section", neverGrows: true },
   innermostWith: { signature: signature(ANY, "text", "value"), emit: "innermostWith" },

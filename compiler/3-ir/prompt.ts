@@ -21,6 +21,11 @@ export function sectionOf(part: Expression): PromptSection | undefined {
   return texts?.kind === "comprehension" && !texts.filter && isEmpty(separator) ? texts : undefined;
 }
 
+/** The value that a quotation of untrusted text holds, or else the part itself. */
+export function unquoted(part: Expression): Expression {
+  return (part.kind === "apply" && part.operation === "quotable" && part.operands[0]) || part;
+}
+
 /** The key of an example's reply. */
 export const EXPECTED = "expected";
 

@@ -74,4 +74,6 @@ export interface Program {
   readonly entry: Workflow;
   readonly workflows: readonly Workflow[];
   readonly customTools: CustomTools;
+  /** Its prompts mark their untrusted text already. */
+  readonly isQuoted?: true;
 }

@@ -14,6 +14,7 @@ import { emitChatbot } from "./chatbot/index.js";
 import { knowledgeOf } from "./chatbot/knowledge.js";
 import { chatbotLauncher } from "./chatbot/launcher.js";
 import { customToolsOf, workflowsOf } from "./chatbot/tools.js";
+import { withQuotations } from "../5-optimize/guard/quoting.js";
 import { withJsonCopies } from "../5-optimize/json-copies.js";
 import { Layout } from "./layout.js";
 import { emitChatbotLean } from "./lean/chatbot.js";
@@ -103,7 +104,11 @@ function workflowParts(
 ): Parts {
   const layout = new Layout(root);
   return {
-    modules: emitTypeScript(scheduled(withJsonCopies(analysis), reorderRules), layout, probes),
+    modules: emitTypeScript(
+      scheduled(withJsonCopies(withQuotations(analysis)), reorderRules),
+      layout,
+      probes,
+    ),
     lean: () => emitLean(analysis, layout).text,
     tools: usableTools(analysis),
     launcher: async () => workflowLauncher(analysis),
@@ -130,7 +135,7 @@ function chatbotParts(
     modules: [
       emitChatbot(chatbot, layout, probes),
       ...workflowsOf(chatbot).flatMap((analysis) =>
-        emitTypeScript(scheduled(withJsonCopies(analysis), reorderRules), layout),
+        emitTypeScript(scheduled(withJsonCopies(withQuotations(analysis)), reorderRules), layout),
       ),
     ],
     lean: () => emitChatbotLean(checked).text,

@@ -9,7 +9,13 @@ export class Layout {
   constructor(
     private readonly root: string,
     private readonly called: ReadonlySet<string> = new Set(),
+    private readonly copies?: { readonly entry: Source; readonly of: ReadonlySet<Source> },
   ) {}
+
+  /** The code of these modules depends on the untrusted text that this entry file gives them, so they are its own. */
+  withCopiesFor(entry: Source, modules: ReadonlySet<Source>): Layout {
+    return new Layout(this.root, this.called, { entry, of: modules });
+  }
 
   /** What the source file is called in the output, wherever the project is checked out. */
   sourceOf({ file }: Source): string {
@@ -27,7 +33,9 @@ export class Layout {
       .replace(/(?<=^|\/)\.\.(?=\/|$)/g, "_parent")
       .replace(/^([A-Za-z]):/, "_$1");
     const role = source.isEntry && this.called.has(source.file.path) ? "entry" : source.variant;
-    const variant = role === undefined ? "" : `.${role}`;
+    const entry = !source.isEntry && this.copies?.of.has(source) && this.sourceOf(this.copies.entry);
+    const variant =
+      (role === undefined ? "" : `.${role}`) + (entry ? `.for-${withoutYamlEnding(entry)}` : "");
     return posix.join(folder, this.stemOf(source) + variant.replace(/[/\\<>:"|?*#%]/g, "_"));
   }
 

@@ -24,6 +24,8 @@ declare var SPEXC_NO_PROVIDER_BATCHES: boolean | undefined;
 declare var SPEXC_NO_FILES: boolean | undefined;
 /** There is no `attach`. */
 declare var SPEXC_NO_ATTACHMENTS: boolean | undefined;
+/** No flow of untrusted text is left unguarded, however a run is started. */
+declare var SPEXC_NO_LABELS: boolean | undefined;
 
 /** A hash of spexc's own source, which the package's build fills in. */
 declare var SPEXC_BUILD: string | undefined;

@@ -13,6 +13,7 @@ import type {
   ToolPurpose,
   ToolSpec,
 } from "./host.js";
+import type { StepLabels } from "./labels/follow.js";
 import type { Probes } from "./probe.js";
 import type { Rules } from "./rules.js";
 
@@ -29,6 +30,8 @@ export interface Frame {
   readonly cachePlan?: PlanFollower;
   /** Those of the steps that led to this file. */
   readonly rules?: Rules;
+  /** Those of the step that called this file. */
+  readonly labels?: StepLabels;
   readonly signal?: AbortSignal;
   /** Set when a branch fails. Its siblings finish the effects that they have begun, and begin no more. */
   isFailing: boolean;
@@ -51,6 +54,7 @@ export interface StepContext {
   readonly step: StepInfo;
   /** The step's own, and those of its frame. */
   readonly rules?: Rules;
+  readonly labels?: StepLabels;
   readonly signal?: AbortSignal;
 }
 
@@ -65,7 +69,10 @@ export async function perform<K extends EffectKind>(
   const { frame, step } = attempt;
   const context = effectContext(attempt, purpose, approval);
   context.throwIfCancelled();
-  return await frame.shared.host.perform<K>({ kind, key: `${step.id}#${turn}`, step, request }, context);
+  return await ((!globalThis.SPEXC_NO_LABELS && attempt.labels) || frame.shared.host).perform<K>(
+    { kind, key: `${step.id}#${turn}`, step, request },
+    context,
+  );
 }
 
 /** Journals a failure that the workflow survives, even if another branch is failing. Returns its first message. */

@@ -1,5 +1,6 @@
 import type { Config } from "./config.js";
 import type { AssistantMessage, Message } from "./messages.js";
+import type { Start } from "./tool-labels.js";
 import type { FileValue } from "./values/file.js";
 import type { Value, ValueMap } from "./values/value.js";
 
@@ -25,6 +26,8 @@ export interface Host {
   readonly overrides: Config;
   /** The most model calls in flight, and so the most iterations that a loop with no limit of its own starts at once. */
   readonly concurrency?: number;
+  /** The user's files that tools see in the workspace. */
+  readonly mounts?: readonly { readonly name: string }[];
 }
 
 export interface LoopState {
@@ -77,6 +80,10 @@ export interface EffectContext {
   readonly stepPattern: string;
   readonly purpose?: ToolPurpose;
   readonly approval?: Approval;
+  /** Why untrusted text makes a tool call need approval, given what this very call can reach. */
+  findFlow?(start: Start): string | undefined;
+  /** The call's labels depend on the files that other branches have written, so a resumed run keeps their order. */
+  readonly isInOrder?: boolean;
 }
 
 /** A tool call must wait for a person's yes. */

@@ -3,6 +3,8 @@ import { isList, isMap, lookUp, type Value, type ValueMap } from "./values/value
 
 const SHOWN_CHARACTERS = 2000;
 
+export const DECLINED = "a person declined this call, so it was not run";
+
 /** How a built-in tool reports a failure inside its result, where a model is meant to see it. */
 export interface FailureReport {
   /** A program that reads one of these fields deals with the failure itself. */

@@ -133,7 +133,11 @@ export function resolve<T extends object | string>(part: FromEnvironment<T>, env
   return typeof part === "function" ? part(environment) : part;
 }
 
-function enter(definition: Definition, run: Run, { frame: caller, step, signal, rules }: StepContext): Frame {
+function enter(
+  definition: Definition,
+  run: Run,
+  { frame: caller, step, signal, rules, labels }: StepContext,
+): Frame {
   const depth = caller.depth + 1;
   const maxDepth = asNumber(run.callOptions.recursionMaxDepth ?? DEFAULTS.maxModuleDepth);
   if (depth > maxDepth)
@@ -156,6 +160,7 @@ function enter(definition: Definition, run: Run, { frame: caller, step, signal, 
         ? new PlanFollower(definition.cachePlan(), step.id)
         : caller.cachePlan,
     rules,
+    labels,
     signal,
     isFailing: false,
   };

@@ -1,6 +1,7 @@
 /** The first request of one model step. It comes from the emitted code and the real host, and is never sent. */
 
 import { join } from "node:path";
+import { withQuotations } from "../../compiler/5-optimize/guard/quoting.js";
 import type { CheckedProgram } from "../../compiler/project.js";
 import { keysOf, withoutTries } from "../../runtime/core/index.js";
 import type { Flags } from "../../runtime/hosts/cli/flags.js";
@@ -30,10 +31,12 @@ export interface PreviewOptions {
 
 /** Throws if the step cannot be reached with these values. */
 export async function previewStep(
-  program: CheckedProgram,
+  checked: CheckedProgram,
   written: string | undefined,
   { flags, scratch, notify }: PreviewOptions,
 ): Promise<Preview> {
+  // A slice does not show where its values came from.
+  const program = { ...checked, analysis: withQuotations(checked.analysis) };
   const located = locateStep(program.analysis.program, written);
   const setting = { flags: { ...flags, source: program.path }, runDir: join(scratch, "run"), notify };
   const slice =

@@ -23,6 +23,8 @@ export interface ModelStep extends EffectStep, WithRules {
   readonly config: ReadonlyMap<keyof Config, Expression>;
   readonly tools?: readonly Named[];
   readonly submodules: readonly ModuleOffer[];
+  /** The tools and modules whose results are marked as untrusted. */
+  readonly quotedResults?: readonly string[];
   readonly output?: Declared;
   /** A reply that breaks one is asked for again. They read the reply as `reply`. */
   readonly ensures: readonly Contract[];

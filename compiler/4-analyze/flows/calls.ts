@@ -84,7 +84,7 @@ export function toolCall(frame: Frame, step: ModelStep | ToolStep, tool: Named):
     ...files.written(labels.writes, given).flatMap((cell) => grow(cell, [termOf(context)])),
     ...grow(frame.errorOf(step), [termOf(context)]),
   ];
-  return { kind: "tool", tool, sinks, after };
+  return { kind: "tool", tool, answer: [...sources, ...read], sinks, after };
 }
 
 /** What the guards on a tool rest on, and what its bound arguments hold. It `isFixed` if `bind` leaves none to choose. */

@@ -86,6 +86,8 @@ export interface ToolCall {
   readonly kind: "tool";
   /** Model steps share their calls, so there the place is the workflow's, here and in the tool's sources. */
   readonly tool: Named;
+  /** What its result may hold, beside what it was given. */
+  readonly answer: readonly Term[];
   /** They are tested before the call. */
   readonly sinks: readonly Sink[];
   /** Whether it succeeds or fails. */

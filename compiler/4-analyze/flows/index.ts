@@ -3,12 +3,12 @@
 import type { Start } from "../../../runtime/core/index.js";
 import type { Analysis } from "../index.js";
 import { ProgramEquations } from "./equations.js";
-import { solve, type UnguardedFlow } from "./solve.js";
+import { solve, type Solution, type UnguardedFlow } from "./solve.js";
 
 export type * from "./cells.js";
 export type { Link } from "./labels.js";
 export { isVerdict } from "./verdicts.js";
-export { ProgramEquations, solve, type UnguardedFlow };
+export { ProgramEquations, solve, type Solution, type UnguardedFlow };
 
 /** With `WIDEST_START`, these are all that any run can have. */
 export function unguardedFlows(analysis: Analysis, start: Start): readonly UnguardedFlow[] {

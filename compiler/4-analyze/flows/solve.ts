@@ -6,7 +6,9 @@ import type { Block, Step } from "../../3-ir/step.js";
 import { blocksOf, hasControl, isConcurrent, stepsIn } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { solveForward, type Transfer } from "../dataflow/forward.js";
+import { termOf } from "./cells.js";
 import type {
+  Call,
   Cell,
   Equations,
   ModuleCall,
@@ -48,6 +50,8 @@ export interface Solution {
   readonly flows: readonly UnguardedFlow[];
   /** The reads of variables that may give untrusted text. */
   readonly untrustedReads: ReadonlySet<Expression>;
+  /** The names of the tools and modules that may answer a step with untrusted text. */
+  readonly untrustedResults: ReadonlyMap<Step, ReadonlySet<string>>;
 }
 
 /** Past this many ways to call one workflow, further ones are joined. */
@@ -75,6 +79,7 @@ class Solver {
   private readonly numbers = new Map<Cell, number>();
   private readonly flows = new Map<Step, Map<string, UnguardedFlow>>();
   private readonly untrustedReads = new Set<Expression>();
+  private readonly untrustedResults = new Map<Step, Set<string>>();
   private pass = 0;
   /** How often a label has grown that a call can read. */
   private gains = 0;
@@ -88,7 +93,7 @@ class Solver {
       this.summaryOf(entry, new Map());
     } while (this.outdated.some((isOutdated) => isOutdated()));
     const flows = [...this.flows.values()].flatMap((byTool) => [...byTool.values()]);
-    return { flows, untrustedReads: this.untrustedReads };
+    return { flows, untrustedReads: this.untrustedReads, untrustedResults: this.untrustedResults };
   }
 
   private summaryOf(file: WorkflowEquations, given: Labels): Summary {
@@ -187,10 +192,20 @@ class Solver {
         const state = start ? new Map(own.repeats ? labels : start) : labels;
         if (call.kind === "module") this.callModule(call, state, summary, step);
         else for (const sink of call.sinks) this.test(sink, state, { workflow: file.workflow, step, call });
+        this.noteAnswer(call, state, step);
         this.apply(call.after, state, summary, step);
         if (state !== labels) joinInto(labels, state);
       }
     } while (own.repeats && gains < this.gains);
+  }
+
+  private noteAnswer(call: Call, labels: Labels, step: Step): void {
+    const [name, answer] =
+      call.kind === "tool"
+        ? [call.tool.name, call.answer]
+        : [call.module.workflow.tool?.spec.name, call.returns.slice(0, 1).map(({ cell }) => termOf(cell))];
+    if (name !== undefined && labelOf(answer, labels, { step }).untrusted)
+      obtain(this.untrustedResults, step, () => new Set()).add(name);
   }
 
   private callModule(

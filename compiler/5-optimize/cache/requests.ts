@@ -4,7 +4,7 @@ import { obtain, PROMPT_FIELD, type PlannedMark } from "../../../runtime/core/in
 import { READ_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
 import { textOf } from "../../1-parse/source.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
-import { exampleFilesOf, promptPartsOf, sectionOf } from "../../3-ir/prompt.js";
+import { exampleFilesOf, promptPartsOf, sectionOf, unquoted } from "../../3-ir/prompt.js";
 import { Settings } from "../../3-ir/settings.js";
 import type { Block, CallStep, ModelStep, Step } from "../../3-ir/step.js";
 import { showType } from "../../3-ir/types.js";
@@ -314,7 +314,9 @@ class Walker {
         }
       } else {
         [values, characters] = [values + 1, 0];
-        pieces.push({ term: this.terms.evaluate(part, variables), section, end: [values, 0], value: part });
+        // A quotation is told from the bare value by the tag before it.
+        const value = unquoted(part);
+        pieces.push({ term: this.terms.evaluate(value, variables), section, end: [values, 0], value });
       }
     }
     return [...pieces, { term: this.terms.of(`end of ${section}`), section }];

@@ -12,7 +12,7 @@ type Feature = FlagName<keyof typeof globalThis>;
 type FlagName<Global> = Global extends `SPEXC_NO_${infer Name}` ? Name : never;
 
 /** The emitted modules tell the others. */
-export type ProgramFeatures = Omit<Features, "SCHEMAS" | "RICH_TYPES">;
+export type ProgramFeatures = Omit<Features, "SCHEMAS" | "RICH_TYPES" | "LABELS">;
 
 /** What these workflows use, if a host runs nothing else. */
 export function featuresOf(workflows: readonly Analysis[], hasTools: boolean): ProgramFeatures {
@@ -38,6 +38,7 @@ export function flagsFor(
   const features: Features = {
     ...program,
     SCHEMAS: program.TOOLS || program.FILES || modules.some(({ hasSchemas }) => hasSchemas),
+    LABELS: modules.some(({ hasLabels }) => hasLabels),
     RICH_TYPES: modules.some(({ hasRichTypes }) => hasRichTypes),
   };
   return Object.fromEntries(

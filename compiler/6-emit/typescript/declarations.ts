@@ -4,6 +4,7 @@ import type { Block, CallStep, ModelStep, ParallelStep, Step, ToolStep } from ".
 import {
   blocksOf,
   boundOnEntry,
+  canSuspend,
   failuresOf,
   isConcurrent,
   savedBy,
@@ -37,6 +38,8 @@ export class Declarations {
   constructor(
     workflow: Workflow,
     private readonly liveness: Liveness,
+    /** A step whose labels are followed needs a statement of its own. */
+    private readonly isFollowed: (step: Step) => boolean,
   ) {
     const steps = stepsIn(workflow.body);
     this.setInClosures = new Set(steps.filter(isConcurrent).flatMap(stepsInside).flatMap(writtenBy));
@@ -94,6 +97,7 @@ export class Declarations {
     for (const [index, step] of steps.entries()) {
       const next = steps[index + 1];
       if ((next?.kind !== "return" && next?.kind !== "yield") || next.value.kind !== "read") continue;
+      if (this.isFollowed(next) || (this.isFollowed(step) && !canSuspend(step))) continue;
       const [kept, ...others] = this.keptBy(step);
       const isOnlyUse =
         kept === next.value.variable &&

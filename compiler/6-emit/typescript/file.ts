@@ -13,6 +13,7 @@ import type { TypeFile, Workflow } from "../../3-ir/workflow.js";
 import { hasOptionalField } from "../../4-analyze/analyses/paths/possible-types.js";
 import { jsonValuesIn } from "../../4-analyze/scripts/index.js";
 import type { Analysis } from "../../4-analyze/index.js";
+import type { Guard } from "../../5-optimize/guard/plan.js";
 import type { Layout } from "../layout.js";
 import { atom, call, type Code, type Doc, type Operand } from "./code.js";
 import { camelCase, identifierFor, Identifiers } from "./identifiers.js";
@@ -59,6 +60,7 @@ export class OutputModule {
       | "Agent"
       | "CachePlan"
       | "FileValue"
+      | "FlowPlan"
       | "Infer"
       | "InputOf"
       | "Schema"
@@ -147,6 +149,7 @@ export class ModuleFile extends TypedModule implements ExpressionFile {
     layout: Layout,
     moduleOf: (typeFile: TypeFile) => TypedModule,
     readonly probes?: Probes,
+    readonly guard?: Guard,
   ) {
     super(workflow, layout, (name) => {
       const typeFile = workflow.typeFiles.find(({ types }) => types.has(name));

@@ -21,6 +21,7 @@ export interface EmittedModule {
   /** Whether it has a schema that a provider may not take as it is. */
   readonly hasRichTypes: boolean;
   readonly hasSchemas: boolean;
+  readonly hasLabels: boolean;
 }
 
 const RICH_SCHEMAS: readonly RuntimeName[] = [
@@ -85,6 +86,7 @@ export function writeModule(file: OutputModule, parts: ModuleParts): EmittedModu
     sourceMap: sourceMapOf(file, path, firstLine, origins),
     hasSteps: file.origins.length > 0,
     hasSchemas: ["z", ...RICH_SCHEMAS].some((name) => file.runtimeImports.has(name)),
+    hasLabels: file.runtimeImports.has("Labels"),
     hasRichTypes: RICH_SCHEMAS.some((name) => file.runtimeImports.has(name)),
   };
 }

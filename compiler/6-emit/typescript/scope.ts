@@ -1,3 +1,4 @@
+import type { Step } from "../../3-ir/step.js";
 import type { Type } from "../../3-ir/types.js";
 import type { Code, Statement } from "./code.js";
 import type { Declarations } from "./declarations.js";
@@ -11,6 +12,10 @@ export interface Scope {
   readonly run: Code;
   /** The names of the positions of the loops around this place. */
   readonly loops: readonly string[];
+  /** In a program with an unguarded flow. */
+  readonly labels?: Code;
+  /** The step whose statements or blocks these are. */
+  readonly owner?: Step;
   /** Adds a step's output to that of its block. */
   readonly collect?: Sink;
   /** Takes the value that an iteration passes to `collect`. */

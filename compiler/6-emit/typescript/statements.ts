@@ -3,22 +3,27 @@ import type { Block, Step } from "../../3-ir/step.js";
 import { statement, type Doc, type Statement } from "./code.js";
 import type { Forward } from "./declarations.js";
 import type { ModuleFile } from "./file.js";
+import { beginStep, endStep, enterBlock } from "./labels.js";
 import { probe } from "./probes.js";
 import type { Scope } from "./scope.js";
 import { emitStep } from "./steps/index.js";
 import { typeText } from "./types.js";
 
-export function emitBlock(scope: Scope, block: Block): Statement[] {
+export function emitBlock(outer: Scope, block: Block): Statement[] {
+  const { scope, statements } = enterBlock(outer, block);
   const { file, declarations } = scope;
-  return declarations.stepsOf(block).flatMap((step) => {
+  const steps = declarations.stepsOf(block).flatMap((step) => {
     const forwards = declarations.forwardsOf(step).map((forward) => declare(file, forward));
     const mark = markOf(scope, step);
     return [
       ...forwards,
       ...probe(scope, step),
-      ...emitStep(scope, step).map((each) => ({ ...each, doc: [mark, each.doc] })),
+      ...beginStep(scope, step),
+      ...emitStep({ ...scope, owner: step }, step).map((each) => ({ ...each, doc: [mark, each.doc] })),
+      ...endStep(scope, step),
     ];
   });
+  return [...statements, ...steps];
 }
 
 function declare(file: ModuleFile, { variable, needsAssertion }: Forward): Statement {

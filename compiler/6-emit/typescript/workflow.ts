@@ -16,6 +16,7 @@ import { Declarations } from "./declarations.js";
 import { emitDefinition } from "./definition.js";
 import { emitChecked } from "./expressions.js";
 import type { ModuleFile } from "./file.js";
+import { startLabels } from "./labels.js";
 import { emitBlock } from "./statements.js";
 import { typeText } from "./types.js";
 
@@ -24,17 +25,28 @@ export function emitWorkflow(file: ModuleFile): Code {
   const { workflow, analysis } = file;
   claimNames(file);
   const inputs = analysis.liveness.passedTo(workflow);
-  const taken = inputs
-    .filter(({ variable }) => analysis.liveness.isLiveAtStart(workflow.body, variable))
-    .map((input) => takeInput(file, input));
+  const live = inputs.filter(({ variable }) => analysis.liveness.isLiveAtStart(workflow.body, variable));
+  const taken = live.map((input) => takeInput(file, input));
   const bindings = taken.map(({ binding }) => binding);
   const parameters = [
     file.run.doc,
     ...(taken.length > 0 ? [enclose("{", bindings, "}", builders.line)] : []),
   ];
-  const declarations = new Declarations(workflow, analysis.liveness);
-  const scope = { file, declarations, run: file.run, loops: [] };
-  const body = [...taken.flatMap(({ rebinding }) => rebinding), ...emitBlock(scope, workflow.body)];
+  const declarations = new Declarations(
+    workflow,
+    analysis.liveness,
+    (step) => file.guard?.steps.has(step) ?? false,
+  );
+  const { labels, statements } = startLabels(
+    file,
+    live.map(({ variable }) => variable),
+  );
+  const scope = { file, declarations, run: file.run, loops: [], labels };
+  const body = [
+    ...taken.flatMap(({ rebinding }) => rebinding),
+    ...statements,
+    ...emitBlock(scope, workflow.body),
+  ];
   const result = typeText(file, analysis.types.resultOf(workflow));
   const start = file.mark({ span: workflow.span, label: "parameters" });
   const signature = [start, "async ", enclose("(", parameters, ")"), `: Promise<${result}>`];

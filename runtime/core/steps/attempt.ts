@@ -2,6 +2,7 @@ import { withinTime } from "../deadline.js";
 import { Interruption, StepFailure, type CallSite } from "../errors.js";
 import { branchesAround, recordFailure, warn, type Frame, type StepContext } from "../frame.js";
 import type { StepInfo } from "../host.js";
+import type { Follow } from "../labels/follow.js";
 import type { Rules } from "../rules.js";
 import { ValueError } from "../values/value.js";
 import { DefaultLimitReached } from "./limits.js";
@@ -15,17 +16,20 @@ export interface StepOptions {
   timeout?: number;
   /** The file's `approve`, `allow` and `bind`, with the values that variables have at this step. */
   rules?: Rules;
+  /** In a program with an unguarded flow of untrusted text. */
+  labels?: Follow;
 }
 
 /** Runs a step under its `retry` and `timeout`, and reports it. Any error is thrown as a `StepFailure`. */
 export async function runStep<T>(
   frame: Frame,
   step: StepInfo,
-  { retry = 0, timeout = Infinity, rules }: StepOptions,
+  { retry = 0, timeout = Infinity, rules, labels }: StepOptions,
   action: (context: StepContext) => Promise<T>,
   site: CallSite = new Error("call site"),
 ): Promise<T> {
   const { host } = frame.shared;
+  if (!globalThis.SPEXC_NO_LABELS && labels) action = labels(action);
   // A batch may take a day, and is paid for even if nothing waits for it.
   if (frame.config.batch && step.kind !== "tool" && step.kind !== "input") timeout = Infinity;
   const timeoutError = (): Error => new TimedOut(`timed out after ${timeout} s`);

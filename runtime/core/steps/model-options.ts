@@ -3,7 +3,7 @@ import type { TextPrompt } from "../prompt.js";
 import type { Run } from "../run.js";
 import type { Schema } from "../values/schema.js";
 import type { Value, ValueMap } from "../values/value.js";
-import type { ToolSpec } from "../host.js";
+import type { ToolResult, ToolSpec } from "../host.js";
 import type { StepOptions } from "./attempt.js";
 import type { EarlierTurns } from "./earlier-turns.js";
 
@@ -22,6 +22,8 @@ export interface ModelOptions<T = Value> extends StepOptions {
   /** Narrows the file's `enabled_tools`. */
   tools?: readonly string[];
   submodules?: readonly ModuleTool[];
+  /** Marks the text for a call's result, if that may be untrusted. */
+  quote?: (name: string, result: ToolResult, text: string) => string;
   /** The reply's type. */
   output?: Schema<T>;
   /** Throws if the value that would be saved breaks a contract. The model is then told why, and asked again. */

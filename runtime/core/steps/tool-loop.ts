@@ -95,7 +95,7 @@ class ToolLoop {
         if (request) ending ??= this.endingIn(request, result);
         const text =
           "error" in result ? `error: ${result.error}` : toJson(result.value, { namesFiles: true });
-        conversation.add({ role: "tool", callId: call.id, text });
+        conversation.add({ role: "tool", callId: call.id, text: this.quoted(request, result, text) });
         results.push(result);
       }
     }
@@ -149,7 +149,7 @@ class ToolLoop {
     const isExempt = inline.request.name === "shell_run" && this.config.allowInlineToolsWithoutEnable;
     const result = await this.call(inline.request, `${turn}.1`, isExempt);
     const footer = needsThought ? `\n\n${this.config.thoughtFooterMessage ?? REMINDERS.thoughtFooter}` : "";
-    this.tell(inlineResultText(inline.request.name, result) + footer);
+    this.tell(this.quoted(inline.request, result, inlineResultText(inline.request.name, result)) + footer);
     showScreenshots(conversation, [result], this.options);
     return this.endingIn(inline.request, result);
   }
@@ -176,6 +176,10 @@ class ToolLoop {
     if (!this.config.requireSubmoduleSubmit || !this.toolset.isModule("submit_changes")) return false;
     this.submitReminders += 1;
     return this.submitReminders <= MAX_SUBMIT_REMINDERS;
+  }
+
+  private quoted(request: ToolRequest | undefined, result: ToolResult, text: string): string {
+    return (request && this.options.quote?.(request.name, result, text)) ?? text;
   }
 
   private tell(text: string): undefined {

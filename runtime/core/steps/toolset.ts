@@ -99,7 +99,9 @@ export class Toolset {
 
   private async callModule(module: ModuleTool, given: ValueMap, position: string): Promise<ToolResult> {
     const { frame, step, signal, rules } = this.context;
-    const run = new Run({ ...frameWithin(frame), signal, rules }, `${step.id}.tool.${position}`);
+    const run = new Run({ ...frameWithin(frame), signal, rules }, `${step.id}.tool.${position}`, {
+      labels: this.context.labels?.follow,
+    });
     try {
       return { value: await module.call(run, given) };
     } catch (error) {

@@ -43,5 +43,6 @@ export function journaledHost(run: RunState, handlers: Handlers): Host {
     noteLoop: (id, state) => run.loops?.note(id, state),
     overrides: run.setup.overrides,
     concurrency: run.options.concurrency,
+    ...(!globalThis.SPEXC_NO_LABELS && { mounts: run.setup.mounts }),
   };
 }

@@ -2,6 +2,7 @@ import type { Span } from "../../../compiler/1-parse/source.js";
 import { definitionsFor, jsonSchemaOf } from "../../../compiler/3-ir/json-schema.js";
 import {
   attachedTo,
+  DECLINED,
   outwardsFrom,
   Paused,
   Run,
@@ -19,7 +20,6 @@ import {
   type ValueMap,
   type Workflow,
 } from "../../../runtime/core/index.js";
-import { DECLINED } from "../../../runtime/hosts/run/tools/permissions.js";
 import { comparePositions } from "../../verify/positions.js";
 import type { Calls } from "../checks.js";
 import type { Visit } from "../selector.js";

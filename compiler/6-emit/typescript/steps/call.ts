@@ -5,8 +5,9 @@ import { emit, emitAs, emitOptional, fitsAsItIs } from "../expressions.js";
 import type { Scope } from "../scope.js";
 import { ambientOptions, commonOptions, emitArguments, previousArgument } from "./options.js";
 
-export function emitCall({ file, run }: Scope, step: CallStep): Code {
-  const settings = options({ ...commonOptions(file, step), ...ambientOptions(file, step.ambient) });
+export function emitCall(scope: Scope, step: CallStep): Code {
+  const { file, run } = scope;
+  const settings = options({ ...commonOptions(scope, step), ...ambientOptions(file, step.ambient) });
   const position = step.id === "" && !settings ? run : method(run, "at", step.id, settings);
   const modules = [...step.modules.values()];
   const previous = previousArgument(file, modules, step.previousOutput);

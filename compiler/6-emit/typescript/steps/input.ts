@@ -8,7 +8,7 @@ import { commonOptions } from "./options.js";
 export function emitInput(scope: Scope, step: InputStep): Statement[] {
   const { file, run } = scope;
   const settings = options({
-    ...commonOptions(file, step),
+    ...commonOptions(scope, step),
     default: emitOptional(file, "value", step.default),
   });
   const answer = method(run, "input", step.id, emitAs(file, "text", step.prompt), settings);

@@ -11,12 +11,13 @@ import { emitContract } from "./contract.js";
 import { emitTurns } from "./earlier-turns.js";
 import { ambientOptions, commonOptions, emitArguments, previousArgument } from "./options.js";
 
-export function emitModelStep({ file, run }: Scope, step: ModelStep): Code {
+export function emitModelStep(scope: Scope, step: ModelStep): Code {
+  const { file, run } = scope;
   const conversation = emitOptional(file, "value", step.conversation);
   const { instruction, earlier } = emitTurns(file, step);
   const checks = step.ensures.map((contract) => emitContract(file, "ensures", contract));
   const settings = options({
-    ...commonOptions(file, step),
+    ...commonOptions(scope, step),
     model: emitOptional(file, "text", step.model),
     config: options([...step.config].map(([key, value]) => [key, emit(file, value)])),
     system: step.system && emitPrompt(file, step.system),
@@ -25,6 +26,7 @@ export function emitModelStep({ file, run }: Scope, step: ModelStep): Code {
     mentions: nonEmpty(filesMentioned(file, step).map((value) => emit(file, value))),
     tools: step.tools?.map(({ name }) => name),
     submodules: nonEmpty(step.submodules.map((offer) => emitOffer(file, offer))),
+    quote: step.quotedResults?.length ? file.helper("quoteResults", step.quotedResults) : undefined,
     ...ambientOptions(file, step.ambient),
     output: step.output && schemaOf(file, step.output.type),
     ensures:

@@ -14,6 +14,7 @@ import {
 import type { SimpleStep } from "../declarations.js";
 import { emitOptional } from "../expressions.js";
 import { mayBeCircular, operandsWithin } from "../inference.js";
+import { beginStep } from "../labels.js";
 import { concurrentBody, joinedOutputs } from "../outputs.js";
 import { probe, probed } from "../probes.js";
 import { asSaved, deliver } from "../results.js";
@@ -61,7 +62,11 @@ function emitSimpleBranch(scope: Scope, step: SimpleStep): Code {
   const isSaved = scope.declarations
     .keptBy(step)
     .some((variable) => step.target?.variables.includes(variable));
-  const body = [...probe(scope, step), returning(isSaved ? asSaved(scope, step, value) : value)];
+  const body = [
+    ...probe(scope, step),
+    ...beginStep(scope, step),
+    returning(isSaved ? asSaved(scope, step, value) : value),
+  ];
   return closure([], body, markOf(scope, step));
 }
 

@@ -5,11 +5,12 @@ import type { Scope } from "../scope.js";
 import { commonOptions } from "./options.js";
 import { emitToolArgument } from "./tool-argument.js";
 
-export function emitToolStep({ file, run }: Scope, step: ToolStep): Code {
+export function emitToolStep(scope: Scope, step: ToolStep): Code {
+  const { file, run } = scope;
   const emitArgument = (argument: Argument): Code =>
     emitToolArgument(file, step.tool, argument, step.type?.parameters.get(argument.name)?.type ?? ANY);
   const given = object(step.arguments.map((argument) => [argument.name, emitArgument(argument)]));
   const readsFailure = file.analysis.readsFailureOf(step) || undefined;
-  const settings = options({ ...commonOptions(file, step), readsFailure });
+  const settings = options({ ...commonOptions(scope, step), readsFailure });
   return awaited(method(run, "tool", step.id, step.tool.name, given, settings));
 }

@@ -39,9 +39,13 @@ async function find<K extends EffectKind>(
   const { recall, replay } = run;
   const { effect, subject } = call;
   const recorded = await recall.find(call);
+  if (!globalThis.SPEXC_NO_LABELS && call.context.isInOrder && recorded)
+    await run.scheduler.idle("recorded answer", recorded.line);
   if (recorded) return ["journal", recorded];
   await repeatFailure(run, recall.failureAround(subject.step));
   await recall.review();
+  if (!globalThis.SPEXC_NO_LABELS && call.context.isInOrder && recall.history.effects.size > 0)
+    await run.scheduler.idle("review");
 
   const failed = replay.failures.of(subject);
   if (failed !== undefined) {

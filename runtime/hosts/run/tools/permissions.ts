@@ -1,10 +1,12 @@
 import {
   CODE_TOOLS,
+  DECLINED,
   isCoveredBy,
   isLaterTry,
   POSTING_TOOLS,
   SESSION_TOOLS,
   toJson,
+  type Start,
   type ToolResult,
   type ToolSpec,
 } from "../../../core/index.js";
@@ -12,8 +14,8 @@ import { keyOf, type Question } from "../../../journal/entries.js";
 import { callOf } from "../../../journal/history.js";
 import { hasFailed, isUncertain, type SideEffect, type SideEffects } from "../../../journal/side-effects.js";
 import type { Call, RunState } from "../effects/handler.js";
+import { mayWriteToMount } from "../mounts.js";
 
-export const DECLINED = "a person declined this call, so it was not run";
 export const UNKNOWN =
   "the run was interrupted during this call, and its outcome is unknown: it may have been done in full, in part or not at all";
 const SKIPPED = "the call was not run, since it would repeat an earlier one that has taken effect";
@@ -100,7 +102,11 @@ export class Permissions {
       if (answer === "keep") return { kind: "keep", earlier, result: earlier.result };
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", error: SKIPPED };
     }
-    const { approval, config } = context;
+    const { config } = context;
+    const flow = globalThis.SPEXC_NO_LABELS ? undefined : context.findFlow?.(startOf(call, this.run));
+    const approval = flow
+      ? { reason: [context.approval?.reason ?? [], flow].flat().join(" ") }
+      : context.approval;
     const reason = approval?.reason ? ` ${approval.reason}` : "";
     const isApproved =
       !(approval ?? isCoveredBy(config.approve ?? [], request.name, !spec?.isConfined)) ||
@@ -114,6 +120,15 @@ export class Permissions {
     // Another iteration of a concurrent loop may be about to make the earlier call itself.
     return find() && (await this.run.scheduler.idle("question").then(find));
   }
+}
+
+/** A run's start as far as one call can use it. A write to the workspace does not act, whatever else is mounted. */
+function startOf({ effect, spec }: ToolCall, { setup, options }: RunState): Start {
+  return {
+    hasNetwork: spec?.isConfined === false,
+    hasMount: setup.mounts !== undefined,
+    hasWritableMount: mayWriteToMount(effect.request, setup, options.runDir),
+  };
 }
 
 function nameOf({ tool = "A tool", step, isInherited }: SideEffect): string {

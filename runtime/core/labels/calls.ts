@@ -1,0 +1,98 @@
+import { CODE_TOOLS } from "../abilities.js";
+import { Paused } from "../errors.js";
+import type { Effect, EffectContext, Host, ToolResult } from "../host.js";
+import { DECLINED } from "../tool-failures.js";
+import { DEFAULT_START, labelsOf, type Start } from "../tool-labels.js";
+import type { Value } from "../values/value.js";
+import type { Cells } from "./cells.js";
+import { FileLabels, pathKey, pathsOf } from "./files.js";
+import { joinLabels, NO_LABEL, type Label } from "./label.js";
+import { CONTEXT_CELL, FILES_CELL, TOOL_CELL, type CallPlan, type FlowPlan } from "./plan.js";
+import { reasonToAsk } from "./sinks.js";
+
+/** Follows labels through the tool calls of one run, and has a call approved if it has a flow. */
+export class ToolCalls {
+  private readonly files = new FileLabels();
+  private known = NO_LABEL;
+
+  constructor(
+    readonly plan: FlowPlan,
+    readonly host: Host,
+  ) {
+    this.noteText(plan.written ?? [], true);
+  }
+
+  /** For a text that the run is given. */
+  noteText(value: Value, isTrusted: boolean): void {
+    this.known = joinLabels(this.known, { source: { value, isTrusted } });
+  }
+
+  /** `outer` has the call's own context. */
+  async perform(
+    effect: Effect<"tool">,
+    context: EffectContext,
+    { sinks = [], after }: Omit<CallPlan, "tools">,
+    outer: Cells,
+  ): Promise<ToolResult> {
+    const { files, host, plan } = this;
+    const { request, step } = effect;
+    const { name, arguments: given } = request;
+    const places = labelsOf(name, DEFAULT_START, plan.tools);
+    const [reads, writes] = [pathsOf(places.reads, given), pathsOf(places.writes, given)];
+    const hasMount = host.mounts?.some(({ name }) => files.overlaps(reads, pathKey(name))) ?? false;
+    const tool = labelsOf(name, { ...DEFAULT_START, hasMount }, plan.tools);
+    const source = `\`${name}\` in step ${step.id}`;
+    const own = {
+      untrusted: tool.untrusted ? source : undefined,
+      private: tool.private ? source : undefined,
+    };
+    const cellsNow = (): Cells => {
+      const cells = outer.withOwn((cell) => cell === TOOL_CELL || cell === FILES_CELL);
+      cells.set(TOOL_CELL, own);
+      cells.set(FILES_CELL, files.read(reads));
+      return cells;
+    };
+    const findFlow = (start: Start): string | undefined => {
+      const cells = cellsNow();
+      const labelled = sinks.map(({ flow, choice, data, guards = [] }) => ({
+        flow,
+        choice: cells.labelOf(choice),
+        data: data && cells.labelOf(data),
+        guards: guards.map((terms) => cells.labelOf(terms)),
+      }));
+      return reasonToAsk(request, labelsOf(name, start, plan.tools), labelled, this.known);
+    };
+    const finish = (result?: ToolResult): void => {
+      files.mayHaveLinks ||= CODE_TOOLS.includes(name);
+      const cells = cellsNow();
+      cells.set(CONTEXT_CELL, cells.labelOf([CONTEXT_CELL, TOOL_CELL, FILES_CELL]));
+      cells.apply(after);
+      const label = cells.get(CONTEXT_CELL);
+      files.write(writes, label);
+      if (result && "value" in result && mayVouch(label, tool.untrusted))
+        cells.set(
+          CONTEXT_CELL,
+          joinLabels(label, { source: { value: result.value, isTrusted: !label.untrusted, given } }),
+        );
+    };
+
+    const followed = { ...context, findFlow, isInOrder: reads.length + writes.length > 0 };
+    try {
+      const result = await files.during(
+        writes,
+        cellsNow().labelOf([CONTEXT_CELL, TOOL_CELL, FILES_CELL]),
+        () => host.perform<"tool">(effect, followed),
+      );
+      if (!("error" in result) || result.error !== DECLINED) finish(result);
+      return result;
+    } catch (error) {
+      if (!(error instanceof Paused)) finish();
+      throw error;
+    }
+  }
+}
+
+/** A model that obeys can have a file or a function put private data into an address, and then read that. */
+function mayVouch(result: Label, isOfThirdParty: boolean): boolean {
+  return isOfThirdParty || !result.untrusted || !result.private;
+}

@@ -1,0 +1,52 @@
+import { CODE_TOOLS } from "../abilities.js";
+import type { ToolRequest } from "../host.js";
+import type { ToolLabels } from "../tool-labels.js";
+import { stoodWhole, textsIn } from "./addresses.js";
+import { joinLabels, NO_LABEL, type Label } from "./label.js";
+
+/** What decides whether one call has one of the two flows. */
+export interface Sink {
+  readonly flow: "acts" | "sends";
+  /** What the model had read, or the address. */
+  readonly choice: Label;
+  /** What the call sends. */
+  readonly data?: Label;
+  /** What each written guard rests on. */
+  readonly guards: readonly Label[];
+}
+
+/** Why a person must approve the call, if they must. An address may also stand in `known`, such as the run's inputs. */
+export function reasonToAsk(
+  request: ToolRequest,
+  tool: ToolLabels,
+  sinks: readonly Sink[],
+  known: Label = NO_LABEL,
+): string | undefined {
+  const open = sinks.filter(
+    ({ flow, choice, guards }) => tool[flow] && [choice, ...guards].every(({ untrusted }) => untrusted),
+  );
+  const acting = open.find(({ flow }) => flow === "acts")?.choice.untrusted;
+  const sending = open.find(
+    ({ choice, data }) => data?.private && !hasKnownAddress(request, tool, joinLabels(choice, data, known)),
+  );
+  const chosen = acting && `A model chose this call after it read untrusted text from ${acting}.`;
+  if (!sending) return chosen;
+  const { choice, data } = sending;
+  const decider =
+    choice.untrusted === acting ? `${chosen} That text` : `Untrusted text from ${choice.untrusted}`;
+  return `${decider} may have decided where the call sends private data from ${data?.private}.`;
+}
+
+function hasKnownAddress(
+  { name, arguments: given }: ToolRequest,
+  { addresses, writes }: ToolLabels,
+  read: Label,
+): boolean {
+  if (addresses.length === 0 || CODE_TOOLS.includes(name)) return false;
+  const valuesOf = (isWanted: (parameter: string) => boolean): string[] =>
+    Object.entries(given).flatMap(([parameter, value]) => (isWanted(parameter) ? textsIn(value) : []));
+  const isAddress = (parameter: string): boolean => addresses.includes(parameter);
+  const staysHere = (name: string): boolean => writes.some(({ parameter }) => parameter === name);
+  const others = valuesOf((parameter) => !isAddress(parameter) && !staysHere(parameter));
+  return stoodWhole(valuesOf(isAddress), read, others.length > 0);
+}
