@@ -5,7 +5,7 @@ import type { Report } from "../diagnostics/diagnostic.js";
 import { suggest } from "../diagnostics/suggest.js";
 
 export const LABEL_FIELDS = {
-  untrusted: optional(names, "The inputs, tools and MCP servers whose text a third party wrote."),
+  untrusted: optional(names, "The inputs, events, tools and MCP servers whose text a third party wrote."),
   trusted: optional(names, "Those whose text no third party wrote, although they are untrusted by default."),
   private: optional(names, "The inputs and tools whose text is not for third parties."),
   public: optional(names, "The tools and MCP servers whose results anyone may see."),

@@ -38,7 +38,7 @@ export const LABEL_KEYS: Readonly<Record<LabelKey, { label: TextLabel; holds: bo
 /** One name under such a key. */
 export interface LabelDeclaration extends Named {
   readonly key: LabelKey;
-  readonly of: "input" | "tool";
+  readonly of: "input" | "event" | "tool";
 }
 
 /** Why a label holds, or why it was taken away. */
@@ -112,6 +112,26 @@ export function inputLabels(
   name: string,
 ): ExplainedInput {
   return withDeclared({ untrusted: false, private: false, reasons: {} }, labels, "input", name);
+}
+
+/** The labels of the events whose name fits a pattern. A run has one inbox, so what any file declares holds in all. */
+export function eventLabels({ workflows }: Program, pattern: string): ExplainedInput {
+  const declared = workflows
+    .flatMap(({ labels }) => labels)
+    .filter(({ of, name }) => of === "event" && mayBeSameEvent(name, pattern))
+    .map((each) => ({ ...each, name: pattern }));
+  return withDeclared(
+    { untrusted: false, private: false, reasons: {} },
+    declared.filter(({ key }) => LABEL_KEYS[key].holds),
+    "event",
+    pattern,
+  );
+}
+
+function mayBeSameEvent(left: string, right: string): boolean {
+  if (!left.includes("*") && !right.includes("*")) return left === right;
+  const [a = "", b = ""] = [left, right].map((pattern) => pattern.split("*")[0]);
+  return a.startsWith(b) || b.startsWith(a);
 }
 
 export function ownToolsIn({ servers, files }: CustomTools): OwnTool[] {

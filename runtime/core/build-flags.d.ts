@@ -22,6 +22,8 @@ declare var SPEXC_NO_MESSAGES: boolean | undefined;
 declare var SPEXC_NO_PROVIDER_BATCHES: boolean | undefined;
 /** There is no `file` type and no `attach`. */
 declare var SPEXC_NO_FILES: boolean | undefined;
+/** There is no `wait`, `now()` or `today()`, and no `input` with `output` or `timeout`. */
+declare var SPEXC_NO_WAITS: boolean | undefined;
 /** There is no `attach`. */
 declare var SPEXC_NO_ATTACHMENTS: boolean | undefined;
 /** No flow of untrusted text is left unguarded, however a run is started. */

@@ -29,6 +29,9 @@ export class Paused extends Interruption {
   override name = "Paused";
 }
 
+/** A pause in a `wait` step. */
+export class Sleeping extends Paused {}
+
 /** Unwinds a branch whose sibling has failed. */
 export class Abandoned extends Interruption {
   override name = "Abandoned";

@@ -45,13 +45,24 @@ export interface ItemFailure {
   step?: string;
 }
 
+type MessageLimits = {
+  /** How long to wait at most. */
+  seconds?: number;
+  /** A JSON Schema for the answer or the payload. */
+  schema?: ValueMap;
+};
+
 interface Effects {
   model: { request: ModelRequest; result: ModelReply };
   tool: { request: ToolRequest; result: ToolResult };
   /** Lists the tools that can work in this run. */
   toolbox: { request: null; result: readonly ToolSpec[] };
-  /** The answer is null at the end of input. */
-  input: { request: { prompt: string; hasDefault: boolean }; result: string | null };
+  /** The answer is null at the end of input, or of its time. */
+  input: { request: { prompt: string; hasDefault: boolean } & MessageLimits; result: string | null };
+  /** Waits for `seconds`, `until` a date or a datetime, or for an event. Returns the event's payload as JSON, if one came. */
+  wait: { request: { until?: string; event?: string } & MessageLimits; result: string | null };
+  /** Returns a datetime. */
+  now: { request: null; result: string };
   /** Records a failure that the workflow survives, so that a resumed run takes the same path. Returns its first message. */
   failure: { request: { message: string; item?: ItemFailure }; result: string };
 }
@@ -103,7 +114,7 @@ export interface StepInfo {
   /** Such as `3.2.1`: step, iteration, inner step. */
   id: string;
   name?: string;
-  kind: "task" | "step" | "tool" | "input" | "call" | "run";
+  kind: "task" | "step" | "tool" | "input" | "wait" | "call" | "run";
 }
 
 export interface ModelRequest {

@@ -69,4 +69,5 @@ export * from "./values/sections.js";
 export * from "./values/size.js";
 export * from "./values/text.js";
 export * from "./values/value.js";
+export * from "./waits.js";
 export * from "./workflow.js";

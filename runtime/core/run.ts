@@ -197,14 +197,18 @@ export class Run implements Environment {
   ): Promise<R[]> {
     const frame = { ...frameWithin(this.frame), loop: this.idOf(id) };
     if (batch) frame.config = { ...frame.config, batch };
-    concurrency ??= frame.config.batch ? Infinity : (frame.shared.host.concurrency ?? DEFAULTS.concurrency);
+    const width =
+      concurrency ??
+      (frame.config.batch ? Infinity : (frame.shared.host.concurrency ?? DEFAULTS.concurrency));
     const counter = this.counter(id, items.length, outline);
     const iterations = items.map((item, index) => async () => {
       const result = await body(this.iteration(id, index + 1, frameWithin(frame)), item);
       counter.add();
       return result;
     });
-    const results = await runBranches(frame, iterations, concurrency).finally(counter.end);
+    const results = await runBranches(frame, iterations, width, concurrency !== undefined).finally(
+      counter.end,
+    );
     return results.filter((result) => result !== undefined);
   }
 

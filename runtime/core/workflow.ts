@@ -38,6 +38,15 @@ export interface Definition<Inputs extends Schemas = Schemas> {
   ownTools?: () => object;
   /** In an entry file: the prefixes that the program's requests share. */
   cachePlan?: () => CachePlan;
+  /** In an entry file: the events that the program waits for, so that a sender can be told of a mistake. */
+  events?: readonly EventType[];
+}
+
+export interface EventType {
+  /** `*` stands for any text. */
+  readonly name: string;
+  /** A JSON Schema for the payload. */
+  readonly schema?: ValueMap;
 }
 
 export interface Needs {

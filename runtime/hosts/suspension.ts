@@ -1,6 +1,5 @@
-/** The one model of waiting, for a run's questions and approvals and for a conversation's timers. */
+/** The one model of waiting, for a run's questions, approvals, events and times. */
 
-import { LONGEST_TIMER_MS } from "../core/index.js";
 import type { Question } from "../journal/entries.js";
 
 /** Something that cannot continue until a message comes for `id`, or until a time, whichever is first. */
@@ -8,13 +7,57 @@ export interface Suspension {
   readonly id: string;
   /** What a person is asked, if the message is an answer. */
   readonly question?: Question;
+  /** The name of the event, if the message is one. */
+  readonly event?: string;
   /** In milliseconds since 1970. */
   readonly until?: number;
 }
 
-export type Wakeup = { readonly by: "message"; readonly text: string } | { readonly by: "time" };
+/** A suspension that an event or a time can end, as callers see it. */
+export type Waiting = {
+  readonly id: string;
+  readonly for: "time" | "event" | "answer";
+  readonly event?: string;
+  /** A datetime in UTC. */
+  readonly until?: string;
+};
 
-/** How a host waits. It returns nothing if this process cannot wait any longer, and the run then pauses. */
+export function waitingOf({ id, question, event, until }: Suspension): Waiting {
+  return {
+    id,
+    for: question ? "answer" : event === undefined ? "time" : "event",
+    ...(event !== undefined && { event }),
+    ...(until !== undefined && { until: new Date(until).toISOString() }),
+  };
+}
+
+/** Completes "The run waits". */
+export function describeWait({ for: kind, event, until }: Waiting): string {
+  const what = { time: undefined, answer: "for an answer", event: `for the event \`${event}\`` }[kind];
+  return [what, until && `until ${shownTime(until)}`].filter(Boolean).join(" ");
+}
+
+/** Rounded up to a second, so that a run is due by then. */
+export function shownTime(until: string): string {
+  return new Date(Math.ceil(Date.parse(until) / 1000) * 1000).toISOString().replace(".000", "");
+}
+
+/** Whether a run could go on from this wait. Only the run can tell whether an event has come. */
+export function mayBeOver({ event, until }: Waiting): boolean {
+  return event !== undefined || (until !== undefined && Date.parse(until) <= Date.now());
+}
+
+/** The earliest deadline. */
+export function wakeTimeOf(waits: readonly Waiting[]): string | undefined {
+  return waits.flatMap(({ until }) => until ?? []).toSorted()[0];
+}
+
+export type Wakeup = { readonly by: "message"; readonly text: string };
+
+/**
+ * How a host waits for an answer. It returns nothing if this process cannot wait any longer, and the run then pauses.
+ * With a signal that has fired, it asks nobody, and returns only an answer that it has already.
+ */
 export type Wait = (suspension: Suspension, signal?: AbortSignal) => Promise<Wakeup | undefined>;
 
 export function message(text: string | undefined): Wakeup | undefined {
@@ -25,43 +68,30 @@ export function message(text: string | undefined): Wakeup | undefined {
 export function byAsking(
   ask: (question: Question, signal?: AbortSignal) => string | undefined | Promise<string | undefined>,
 ): Wait {
-  return async ({ question }, signal) => question && message(await ask(question, signal));
+  return async ({ question }, signal) =>
+    question && !signal?.aborted ? message(await ask(question, signal)) : undefined;
 }
 
-/** The suspensions that wait in this process. Whoever adds one has stored it first, so a crash loses none. */
+/** The questions that wait in this process. Whoever adds one has stored it first, so a crash loses none. */
 export class WaitList {
   private readonly waiting = new Map<string, (wakeup: Wakeup | undefined) => void>();
 
-  constructor(private readonly now: () => number = Date.now) {}
-
-  /** Replaces an earlier wait with the same id. Its timer does not keep the process alive. */
-  readonly wait: Wait = ({ id, until }, signal) =>
+  /** Replaces an earlier wait with the same id. */
+  readonly wait: Wait = ({ id }, signal) =>
     new Promise((resolve) => {
       this.wake(id);
       if (signal?.aborted) return resolve(undefined);
-      let timer: NodeJS.Timeout | undefined;
       const cancel = (): void => void this.wake(id);
-      // A timer has a maximum delay, and may fire a moment early.
-      const sleepUntil = (time: number): void => {
-        const check = (): void => void (this.now() < time ? sleepUntil(time) : this.wake(id, { by: "time" }));
-        timer = setTimeout(check, Math.max(0, Math.min(time - this.now(), LONGEST_TIMER_MS))).unref();
-      };
       this.waiting.set(id, (wakeup) => {
-        clearTimeout(timer);
         signal?.removeEventListener("abort", cancel);
         resolve(wakeup);
       });
       signal?.addEventListener("abort", cancel);
-      if (until !== undefined) sleepUntil(until);
     });
 
   /** With no `wakeup`, the wait is cancelled. Returns whether anything was waiting under this id. */
   wake(id: string, wakeup?: Wakeup): boolean {
     this.waiting.get(id)?.(wakeup);
     return this.waiting.delete(id);
-  }
-
-  close(): void {
-    for (const id of this.waiting.keys()) this.wake(id);
   }
 }

@@ -15,9 +15,9 @@ export function readAnswer({ about }: Pick<Question, "about">, text: string): st
   return CHOICES[about].find((choice) => word === choice || word === choice[0]);
 }
 
-/** Whether an effect's result is what a person said. */
+/** Whether an effect's result is what a person said, an event or a time, all of which belong to what came before. */
 export function isAnswer(entry: EffectEntry): boolean {
-  return entry.kind === "input" || (entry.kind === "tool" && entry.declined === true);
+  return entry.kind === "tool" ? entry.declined === true : /^(input|wait|now)$/.test(entry.kind);
 }
 
 type Problem = { problem: string };

@@ -122,6 +122,9 @@ export class Codec {
       case "batch":
       case "call":
       case "input":
+      case "wait":
+      case "waiting":
+      case "now":
       case "begin":
       case "inherited":
       case "question":
@@ -172,6 +175,9 @@ export class Codec {
       case "batch":
       case "call":
       case "input":
+      case "wait":
+      case "waiting":
+      case "now":
       case "begin":
       case "inherited":
       case "question":

@@ -4,6 +4,7 @@ import type {
   Effect,
   EffectKind,
   EffectResult,
+  EventType,
   ItemFailure,
   ToolResult,
   Usage,
@@ -26,6 +27,9 @@ export type Draft =
   | (Recorded<"tool"> & Footprint)
   | Recorded<"toolbox">
   | Recorded<"input">
+  | (Recorded<"wait"> & { /** Of the event that it took, among those sent to the run. */ number?: number })
+  | Recorded<"now">
+  | WaitBegun
   | (Recorded<"failure"> & UnfinishedEffects)
   | Begin
   | Inherited
@@ -86,6 +90,10 @@ export interface Setup {
   mounts?: readonly Mount[];
   /** The file of scripted replies that replaces the model. */
   replies?: string;
+  /** The events that the program waits for. */
+  events?: readonly EventType[];
+  /** A host wakes the run by the timers beside its folder, so whoever sends it an event sets one. */
+  hasTimers?: true;
   /** Only in a run of format 1, or a replay of one: the variables that have marks there. */
   marks?: readonly string[];
 }
@@ -227,6 +235,20 @@ export interface Question extends Subject {
   /** How many questions this effect has asked before. An answer to one of those does not apply to this one. */
   earlier?: number;
   prompt: string;
+  /** When the time for an answer ends, in milliseconds since 1970. */
+  until?: number;
+  /** A JSON Schema for the answer. An empty one need not fit it if the step `hasDefault`. */
+  schema?: ValueMap;
+  hasDefault?: boolean;
+}
+
+/** A `wait` step has begun, which fixes its deadline. */
+export interface WaitBegun extends Subject {
+  kind: "waiting";
+  name?: string;
+  event?: string;
+  /** In milliseconds since 1970. */
+  until?: number;
 }
 
 export interface Answer extends Subject {

@@ -74,6 +74,8 @@ export class History {
   readonly unknownOutcomes = new Map<string, EntryOf<"begin">>();
   /** The questions whose effects are still to be done, by key, each with its answer if it has one. */
   readonly questions = new Map<string, EntryOf<"question"> & { answer?: string }>();
+  /** The `wait` steps that have begun and not ended, by key. */
+  readonly waits = new Map<string, EntryOf<"waiting">>();
   /** How many questions each effect has asked, by key. */
   readonly asked = new Map<string, number>();
   /** The calls whose outcome a person said to leave unknown, by `callOf`. */
@@ -138,6 +140,8 @@ export class History {
       case "question":
         this.asked.set(keyOf(entry), (this.asked.get(keyOf(entry)) ?? 0) + 1);
         return void this.questions.set(keyOf(entry), entry);
+      case "waiting":
+        return void this.waits.set(keyOf(entry), entry);
       case "answer":
         return this.noteAnswer(entry);
       case "withdrawal": {
@@ -151,6 +155,8 @@ export class History {
       case "tool":
       case "toolbox":
       case "input":
+      case "wait":
+      case "now":
       case "failure":
         return this.followEffect(entry);
     }
@@ -160,6 +166,7 @@ export class History {
     for (const subject of [entry, ...(entry.kind === "failure" ? entry.unfinished : [])]) {
       this.unknownOutcomes.delete(keyOf(subject));
       this.questions.delete(keyOf(subject));
+      this.waits.delete(keyOf(subject));
     }
     this.effects.delete(keyOf(entry));
     this.effects.set(keyOf(entry), entry);
@@ -172,6 +179,7 @@ export class History {
     if (!entry || !("hash" in entry)) return;
     const key = keyOf(entry);
     if (entry.kind === "question") return void this.questions.delete(key);
+    if (entry.kind === "waiting") return void this.waits.delete(key);
     const effect = this.effects.get(key);
     if (effect !== entry) return;
     this.effects.delete(key);

@@ -18,7 +18,9 @@ export function Form({ box, problems }: { box: Box; problems: readonly Problem[]
   const { item, modules } = box;
   const { node, path } = item.body;
   const schema = vocabulary && schemaOf(item, modules, vocabulary, project);
-  const fields = fieldsOf(schema);
+  // `wait: 3d` has a value in place of the keys that another `wait` has.
+  const fields =
+    item.kind === "wait" && node.kind === "scalar" && node.value !== null ? [] : fieldsOf(schema);
   // `return: x` and its like have one value in place of keys.
   const whole =
     schema && fields.length === 0 && item.kind !== "break" && item.kind !== "continue" && item.role === "step"

@@ -19,6 +19,8 @@ export function LaneControls({ box, fields }: { box: Box; fields: readonly Field
   const subflows = lanes.slice(1).map(({ label }) => label);
   if (kind === "flow agent")
     return <NamedLanes file={box.file} noun="subflow" path={body.path} names={subflows} />;
+  if (fields.some(({ key }) => key === "on_timeout"))
+    return entryOf(body.node, "timeout") && <OnTimeout box={box} />;
   return fields.some(({ key }) => key === "on_error") && <OnError box={box} />;
 }
 
@@ -74,6 +76,26 @@ function OnError({ box: { file, item } }: { box: Box }): ReactNode {
       >
         <option value="stop">Stop the run</option>
         <option value="continue">Continue with an empty output</option>
+        <option value="steps">Run other steps</option>
+      </select>
+    </div>
+  );
+}
+
+function OnTimeout({ box: { file, item } }: { box: Box }): ReactNode {
+  const id = useId();
+  const path = [...item.body.path, "on_timeout"];
+  return (
+    <div className="field inline">
+      <label htmlFor={id}>on_timeout</label>
+      <select
+        id={id}
+        value={entryOf(item.body.node, "on_timeout") ? "steps" : "none"}
+        onChange={({ target }) =>
+          edit(file, target.value === "none" ? { kind: "remove", path } : { kind: "set", path, value: [] })
+        }
+      >
+        <option value="none">Fail, or take the default</option>
         <option value="steps">Run other steps</option>
       </select>
     </div>

@@ -7,6 +7,7 @@ import {
   Combine,
   CornerDownLeft,
   GitBranch,
+  Hourglass,
   ListOrdered,
   LogOut,
   MessageCircleQuestionMark,
@@ -60,6 +61,7 @@ export const STEP_KINDS: Readonly<Record<KeywordName, Kind>> = {
   input: kind(MessageCircleQuestionMark, "effect", "Asks a person", {
     input: { prompt: "What would you like?" },
   }),
+  wait: kind(Hourglass, "effect", "Waits for a time or an event", { wait: { event: "done", timeout: "1d" } }),
   let: kind(Variable, "data", "Sets variables to the values of expressions", { let: { count: 0 } }),
   set_variable: kind(Variable, "data", "Sets a variable", { set_variable: { name: "count", value: 0 } }),
   increment: kind(CirclePlus, "data", "Adds 1 to a variable", { increment: "count" }),

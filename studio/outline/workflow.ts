@@ -25,11 +25,12 @@ function stepOf(node: YamlNode, path: Path, id: string): Item {
   const kind = main?.key.text ?? summary(node);
   const body = { path: [...path, kind], node: main?.node ?? nullAt(node) };
   const contents = isKeyword(kind) ? contentsOf(kind, body, id) : { detail: summary(body.node) };
-  const handler = {
-    ...laneOf("on error", listAt(body.node, "on_error"), [...body.path, "on_error"], `${id}.catch.`),
-    isOptional: true,
-  };
-  const lanes = entryOf(body.node, "on_error")?.node.kind === "list" ? [handler] : [];
+  const lanes = ["on_error", "on_timeout"]
+    .filter((key) => entryOf(body.node, key)?.node.kind === "list")
+    .map((key) => ({
+      ...laneOf(key.replace("_", " "), listAt(body.node, key), [...body.path, key], `${id}.catch.`),
+      isOptional: true,
+    }));
   return itemOf(node, path, id, { role: "step", kind, body, title: "", lanes, ...contents });
 }
 
@@ -63,6 +64,9 @@ function contentsOf(
       return { title: title || module, detail: value("module") };
     case "input":
       return { title, detail: value("prompt") };
+    case "wait":
+      if (node.kind !== "map") return { title, detail: summary(node) };
+      return { title, detail: value("event") ? `for ${value("event")}` : `until ${value("until")}` };
     case "let": {
       const names = entriesIn(node).map(({ key }) => key.text);
       // A variable may be called `on_error`.

@@ -17,8 +17,8 @@ const LOOKS: Readonly<Record<string, readonly [typeof CircleX, tone: string]>> =
   replayed: [History, "replayed"],
 };
 
-export function statusOf({ status, questions }: RunSummary): string {
-  return status === "running" && questions.length > 0 ? "waiting" : status;
+export function statusOf({ status, questions, waits = [] }: RunSummary): string {
+  return status === "running" && questions.length + waits.length > 0 ? "waiting" : status;
 }
 
 export function StatusIcon({ status }: { status: string }): ReactNode {

@@ -8,6 +8,7 @@ import { Figures, figuresOf, startOf, StatusBadge, statusOf } from "./parts.js";
 import { BudgetDialog } from "./start-dialog.js";
 import { act, openRun, startRun } from "./state.js";
 
+const WAITS_SHOWN = 3;
 const CRASHED = "Its process ended unexpectedly. Resuming repeats no paid call.";
 
 interface HeaderProps {
@@ -17,14 +18,16 @@ interface HeaderProps {
 }
 
 export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNode {
-  const { run, workflow, status, file, files, isOwn, questions } = detail;
+  const { run, workflow, status, file, files, isOwn, questions, waits = [] } = detail;
   const { isBusy, error, attempt } = useAction();
   const [isBudgeting, setBudgeting] = useState(false);
   const others = runs.filter((each) => each.run !== run && each.workflow === workflow);
   const isOverBudget = status === "paused" && /budget/.test(detail.message ?? "");
   const canResume =
-    file !== undefined && !["running", "done", "partial"].includes(status) && questions.length === 0;
-  const isAsking = status === "paused" && questions.length > 0;
+    file !== undefined &&
+    !["running", "done", "partial"].includes(status) &&
+    (questions.length === 0 || waits.length > 0);
+  const isAsking = status === "paused" && !isOverBudget && questions.length + waits.length > 0;
   const message = error ?? (status === "crashed" ? CRASHED : isAsking ? undefined : detail.message);
   return (
     <>
@@ -91,6 +94,9 @@ export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNod
       {message !== undefined && (
         <Banner tone={error !== undefined || status === "failed" ? "error" : "warning"} text={message} />
       )}
+      {waits.slice(0, WAITS_SHOWN).map(({ step, text }) => (
+        <Banner key={step} tone="warning" text={`Step ${step} waits ${text}.`} />
+      ))}
       {isBudgeting && <BudgetDialog detail={detail} onClose={() => setBudgeting(false)} />}
     </>
   );

@@ -1,5 +1,7 @@
 import { existsSync } from "node:fs";
-import { messageOf } from "../../runtime/core/index.js";
+import { buffer } from "node:stream/consumers";
+import { messageOf, parseJson, type Value } from "../../runtime/core/index.js";
+import { decode, unicodeEncodingOf } from "../../runtime/files/encoding.js";
 import {
   commandLine,
   cost,
@@ -14,6 +16,8 @@ import { UsageError } from "../../runtime/hosts/exit.js";
 import { listFailures } from "../../runtime/hosts/failed-items.js";
 import { answerRun } from "../../runtime/hosts/run/answer.js";
 import { findRun, RUNS, runsIn } from "../../runtime/hosts/run-folders.js";
+import { describeWait, wakeTimeOf, type Waiting } from "../../runtime/hosts/suspension.js";
+import { sendEvent } from "../../runtime/hosts/waits/send.js";
 import { isRun, readRun, type Spend } from "../../runtime/journal/index.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import { type Summary, summaryOf } from "../system/run-summary.js";
@@ -32,13 +36,15 @@ export async function listCommand(folder: string | undefined, options: Options):
     return await showCommand(folder, options);
   const { summaries, damaged } = await summariesIn(folder ?? RUNS);
   if (options.json) return console.log(JSON.stringify({ runs: [...summaries, ...damaged] }));
-  const rows = summaries.map(({ runDir, workflow, status, failures, started, usage, milliseconds }) => [
-    runDir,
-    workflow,
-    failures.length > 0 ? `${status} (${failures.length} failed)` : status,
-    started.replace("T", " ").slice(0, 19),
-    ...figures(usage, milliseconds),
-  ]);
+  const rows = summaries.map(
+    ({ runDir, workflow, status, failures, waits, started, usage, milliseconds }) => [
+      runDir,
+      workflow,
+      failures.length > 0 ? `${status} (${failures.length} failed)` : status + waitNote(waits),
+      started.replace("T", " ").slice(0, 19),
+      ...figures(usage, milliseconds),
+    ],
+  );
   if (rows.length > 0)
     printTable(
       [["RUN", "WORKFLOW", "STATUS", "STARTED (UTC)", "CALLS", "TOKENS", "CACHED", "COST", "TIME"], ...rows],
@@ -68,6 +74,8 @@ export async function showCommand(run: string | undefined, { json, depth }: Opti
     console.log(
       printable(`\n${id}  ${prompt}\n  ${commandLine(["spexc", "runs", "answer", runDir, id, answers])}`),
     );
+  for (const event of new Set(summary.waits.flatMap((each) => each.event ?? [])))
+    console.log(printable(`\n${commandLine(["spexc", "runs", "send", runDir, event, "JSON"])}`));
 }
 
 export async function answerCommand(run: string, first: string, second: string | undefined): Promise<void> {
@@ -78,6 +86,42 @@ export async function answerCommand(run: string, first: string, second: string |
   console.error(
     `Answered ${id}. ${rest}To continue, run the program with ${commandLine(["--resume", "--run-dir", runDir])}`,
   );
+}
+
+export async function sendCommand(
+  run: string,
+  name: string,
+  json: string | undefined,
+  { key }: { key?: string },
+): Promise<void> {
+  const runDir = await findRun(localStore, run);
+  const { isNew, hasTimers } = await sendEvent(localStore, runDir, {
+    name,
+    payload: await payloadIn(json),
+    key,
+  });
+  const resume = commandLine(["--resume", "--run-dir", runDir]);
+  const advice =
+    hasTimers || (await localStore.isLeased(runDir)) ? "" : ` To continue, run the program with ${resume}`;
+  console.error(printable(isNew ? `Sent ${name}.${advice}` : `${name} was sent with this key already.`));
+}
+
+async function payloadIn(json: string = "{}"): Promise<Value> {
+  const bytes = json === "-" ? await buffer(process.stdin) : Buffer.from(json);
+  try {
+    return parseJson(decode(bytes, unicodeEncodingOf(bytes) ?? "utf-8"));
+  } catch (error) {
+    throw new UsageError(`the payload is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/** The wait that ends first stands for all. */
+function waitNote(waits: readonly Waiting[]): string {
+  const due = wakeTimeOf(waits);
+  const first = waits.find(({ until }) => until === due);
+  return first
+    ? ` (waits ${describeWait(first)}${waits.length > 1 ? `, and ${waits.length - 1} more` : ""})`
+    : "";
 }
 
 async function summariesIn(folder: string): Promise<{ summaries: Summary[]; damaged: Damaged[] }> {

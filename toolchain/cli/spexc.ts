@@ -122,7 +122,9 @@ withToolFlags(program.command("worker"), "writable")
   .option("--image <image>", "the Docker image of the sandbox")
   .action(heavyCommand("worker"));
 
-const runs = program.command("runs").description("list runs, show one as a tree, or answer a paused one");
+const runs = program
+  .command("runs")
+  .description("list runs, show one as a tree, answer one or send it an event");
 
 runs
   .command("list", { isDefault: true })
@@ -147,6 +149,18 @@ runs
   .argument("[answer]", "the text, or yes or no, or repeat or unknown")
   .action(
     async (run, question, answer) => await (await import("./runs.js")).answerCommand(run, question, answer),
+  );
+
+runs
+  .command("send")
+  .description("send an event to a run that is paused or running")
+  .argument("<run>", "its folder or id")
+  .argument("<event>", "the event's name")
+  .argument("[json]", "its payload, or - to read that from standard input (default: {})")
+  .option("--key <key>", "an idempotency key: a second event with it is not stored")
+  .action(
+    async (run, event, json, options) =>
+      await (await import("./runs.js")).sendCommand(run, event, json, options),
   );
 
 program

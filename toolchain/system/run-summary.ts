@@ -1,4 +1,6 @@
 import { countFailures, failedItemsIn, shownStatus } from "../../runtime/hosts/failed-items.js";
+import { waitsIn } from "../../runtime/hosts/run/suspensions.js";
+import type { Waiting } from "../../runtime/hosts/suspension.js";
 import { choicesOf } from "../../runtime/journal/answers.js";
 import {
   keyOf,
@@ -21,6 +23,7 @@ export interface Summary {
   failures: readonly ItemReport[];
   warnings: readonly Warning[];
   questions: { id: string; about: string; prompt: string; answers: string }[];
+  waits: readonly Waiting[];
 }
 
 export async function summaryOf(store: Store, runDir: string, history: History): Promise<Summary> {
@@ -47,5 +50,6 @@ export async function summaryOf(store: Store, runDir: string, history: History):
       prompt: each.prompt,
       answers: choicesOf(each),
     })),
+    waits: waitsIn(history),
   };
 }

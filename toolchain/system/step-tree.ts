@@ -2,6 +2,8 @@ import { modelsIn, obtain, outwardsFrom } from "../../runtime/core/index.js";
 import type { EntryOf } from "../../runtime/journal/entries.js";
 import { addEntry, keyOf, NO_SPEND, type History, type Spend } from "../../runtime/journal/index.js";
 import { byPosition } from "../../runtime/hosts/run/positions.js";
+import { waitsIn } from "../../runtime/hosts/run/suspensions.js";
+import { describeWait } from "../../runtime/hosts/suspension.js";
 
 /** A step, iteration or block, with the totals of all that is inside it. */
 export interface StepNode {
@@ -36,7 +38,8 @@ export function stepTree(history: History): StepNode[] {
 
   for (const entry of history.entries) {
     // A discarded reply was still paid for.
-    if (entry.kind !== "model" && entry.kind !== "tool" && entry.kind !== "input") continue;
+    if (entry.kind !== "model" && entry.kind !== "tool" && entry.kind !== "input" && entry.kind !== "wait")
+      continue;
     const own = nodeAt(entry.step);
     own.name = entry.name ?? own.name ?? (entry.kind === "model" ? "task" : entry.kind);
     if (entry.kind === "model") noteFallback(own, entry);
@@ -51,7 +54,11 @@ export function stepTree(history: History): StepNode[] {
   for (const { step, name } of history.calls.values()) nodeAt(step).name = name;
   for (const entry of history.effects.values())
     if (entry.kind === "failure") nodeAt(entry.step).notes.push(`failed and continued: ${entry.result}`);
-  for (const question of history.waiting) nodeAt(question.step).notes.push(`waits for ${keyOf(question)}`);
+  for (const question of history.waiting)
+    if (question.until === undefined) nodeAt(question.step).notes.push(`waits for ${keyOf(question)}`);
+  for (const { step, name = "wait" } of history.waits.values()) Object.assign(nodeAt(step), { name });
+  for (const each of waitsIn(history))
+    nodeAt(each.id.replace(/#.*/, "")).notes.push(`waits ${describeWait(each)}`);
   return tidied(root).children;
 }
 

@@ -32,8 +32,16 @@ export const WORKFLOW_SETUP = z.strictObject({
     "What the model says: a map by step, a list of rules, or the path of a file that holds either.",
   ),
   answers: optional(map, "What a person answers, by step: a text, or a list for several questions."),
+  now: optional(text, "The date and time at which the run starts. The clock moves only while the run waits."),
+  events: optional(list("events"), "The events that are sent to the run."),
   recorded: optional(text, "The folder of a run, whose results are reused where the request is the same."),
   ...SETUP.shape,
+});
+
+export const EVENT = z.strictObject({
+  name: required(text, "The event's name."),
+  payload: optional(anyValue, "Its payload. An empty map, if left out."),
+  after: optional(text, "How long after the run's start it is sent, such as 2h or 3d. At once, if left out."),
 });
 
 const STEP = optional(text, "The steps that the rule is for. All of them, if left out.");
@@ -82,6 +90,7 @@ export const EXPECT = z.strictObject({
     "The items that loops list as failures. There must be none if it is left out.",
   ),
   paused: optional(anyValue, "The run must pause, with a question or a reason that holds this."),
+  waited: optional(text, "How far the clock has moved at the end, such as 72h."),
   path: optional(anyValue, "The steps that ran, by name, in the program's order."),
   steps: optional(map, "By step or branch: how often it ran."),
   files: optional(map, "By path: what the file must match at the end, or null for no file."),

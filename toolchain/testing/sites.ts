@@ -34,7 +34,7 @@ export function branchesOf(step: Step): BranchSite[] {
   });
   switch (step.kind) {
     case "try":
-      return [branch("catch", "on_error", step.handler)];
+      return [branch("catch", step.isForTimeout ? "on_timeout" : "on_error", step.handler)];
     case "if":
       return [
         branch("then", "if, when true", step.whenTrue),

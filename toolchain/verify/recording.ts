@@ -56,7 +56,7 @@ export function recordingOf({ effects, calls, end, setup }: History, analysis: A
   for (const effect of effects.values()) {
     if (effect.kind === "failure") failed.add(plainPath(effect.step));
     // Reading an attached path is no call of the model's.
-    else if (effect.kind !== "toolbox" && !effect.turn.startsWith(ATTACHING))
+    else if (effect.kind !== "toolbox" && effect.kind !== "now" && !effect.turn.startsWith(ATTACHING))
       obtain(byStep, effect.step, () => []).push(effect);
   }
 
@@ -110,7 +110,9 @@ export function recordingOf({ effects, calls, end, setup }: History, analysis: A
 /** What the step's value may have been: none if it failed, and `undefined` if the journal does not show it. */
 function answersIn(effect: EffectEntry, steps: readonly Step[]): Value[] | undefined {
   if (effect.kind === "tool") return "error" in effect.result ? [] : [effect.result.value];
-  if (effect.kind === "input") return effect.result?.trim() ? [effect.result.trim()] : undefined;
+  // A typed answer is converted, and a payload may lose its nulls.
+  if (effect.kind === "input" && !effect.request.schema)
+    return effect.result?.trim() ? [effect.result.trim()] : undefined;
   return effect.kind === "model" ? repliesIn(effect, steps) : undefined;
 }
 

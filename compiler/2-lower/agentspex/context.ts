@@ -32,11 +32,16 @@ export interface Context {
   readonly bindings: ReadonlyMap<string, (span: Span) => Expression>;
   /** The items of the loops over literal lists around this place. */
   readonly loopItems: ReadonlyMap<Variable, readonly Value[]>;
+  /** The time at which this step begins. Absent outside steps. */
+  readonly now?: (span: Span) => Expression;
   readonly jumps: ReadonlySet<"break" | "continue" | "return">;
 }
 
 /** The part of it that an expression needs. */
-export interface ExpressionContext extends Pick<Context, "report" | "names" | "previous" | "bindings"> {
+export interface ExpressionContext extends Pick<
+  Context,
+  "report" | "names" | "previous" | "bindings" | "now"
+> {
   readonly file: Pick<FileLowering, "adoptInput">;
   readonly modules: Pick<Modules, "joins">;
 }

@@ -282,6 +282,7 @@ export abstract class ExpressionLowering {
         key || isNeeded ? this.sortKeys(context, list, key ?? identity(syntax)) : undefined,
       span: this.spanOf(syntax),
       report: context.report,
+      now: context.now,
     });
     if (lowered.kind !== "apply") return lowered;
     // What an operation takes as text must not be read as a number first, or `1.10` would lose its zero.

@@ -3,6 +3,7 @@ import { anyOf, apply, invalid, literal, unwrapped, type Expression } from "../.
 import { OPERATION_NAMES, operationNamed, type OperationName } from "../../3-ir/operations.js";
 import type { Spelling } from "../../3-ir/operations/operation.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
+import type { Context } from "./context.js";
 import { formatted, formattedDate } from "./formats.js";
 
 /** A call with its operands lowered. A method's receiver comes first. */
@@ -13,6 +14,7 @@ export interface Call {
   readonly keysOf: (list: Expression, isNeeded?: boolean) => Expression | undefined;
   readonly span: Span;
   readonly report: Report;
+  readonly now: Context["now"];
 }
 
 export interface Builtin {
@@ -83,6 +85,19 @@ function affixTest(operation: "startsWith" | "endsWith"): Builtin {
   };
 }
 
+function fromClock(operation?: "toDate"): Builtin {
+  return {
+    arity: [0, 0],
+    lower({ now, span, report }) {
+      if (now) return operation ? apply(operation, [now(span)], span) : now(span);
+      report("expression-invalid", span, "The clock cannot be read here.", {
+        help: "Use it in a step, such as a `let`.",
+      });
+      return invalid(span);
+    },
+  };
+}
+
 /** Python's functions that expressions may call, a few of our own, and the predicates of contracts. */
 export const FUNCTIONS: Readonly<Record<string, Builtin>> = {
   ...directCalls("function"),
@@ -96,6 +111,10 @@ export const FUNCTIONS: Readonly<Record<string, Builtin>> = {
   },
   "date.fromisoformat": direct("toDate"),
   "datetime.fromisoformat": direct("toDateTime"),
+  now: fromClock(),
+  today: fromClock("toDate"),
+  "datetime.now": fromClock(),
+  "date.today": fromClock("toDate"),
   max: extreme("maximum"),
   min: extreme("minimum"),
   sorted: {

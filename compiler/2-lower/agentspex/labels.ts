@@ -2,6 +2,8 @@ import { realToolName, TOOL_ALIASES } from "../../../runtime/core/index.js";
 import type { Fields } from "../../1-parse/fields.js";
 import { BUILT_IN_TOOLS } from "../../3-ir/tools.js";
 import { LABEL_KEYS, type LabelDeclaration } from "../../3-ir/trust.js";
+import { eventPatternOf } from "../../3-ir/steps/wait.js";
+import { stepsIn } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import type { ToolTable } from "../custom-tools/tool-table.js";
@@ -12,20 +14,24 @@ import { lowerToolName } from "./tool-names.js";
 /** A name that is both an input's and a tool's labels both. */
 export function lowerLabels(
   fields: Fields<typeof FILE>,
-  { parameters, isEntry }: Workflow,
+  { parameters, isEntry, body }: Workflow,
   tools: ToolTable,
   report: Report,
 ): LabelDeclaration[] {
   const inputs = parameters.map(({ variable }) => variable.name);
+  const events = stepsIn(body).flatMap((step) =>
+    step.kind === "wait" && step.for === "event" ? eventPatternOf(step.value) : [],
+  );
   const scope: LabelScope = {
     noun: "input, tool or MCP server",
-    candidates: () => [...inputs, ...tools.names, ...BUILT_IN_TOOLS, ...Object.keys(TOOL_ALIASES)],
+    candidates: () => [...inputs, ...events, ...tools.names, ...BUILT_IN_TOOLS, ...Object.keys(TOOL_ALIASES)],
     find(item) {
       const { text } = item;
       const isTool = tools.find(text) ?? BUILT_IN_TOOLS.includes(realToolName(text));
       const names = [...(isTool ? [lowerToolName(item, tools, report).name] : []), ...tools.ofServer(text)];
       const found = [
         ...(inputs.includes(text) ? [{ of: "input", name: text } as const] : []),
+        ...(events.includes(text) ? [{ of: "event", name: text } as const] : []),
         ...names.map((name) => ({ of: "tool", name }) as const),
       ];
       return found.length > 0 || !tools.isComplete ? found : undefined;

@@ -57,7 +57,7 @@ export function lowerRules(context: Context): Rule[] {
     if (!type) return [];
     if (written.kind !== "bind") {
       const when = written.when && {
-        condition: lowerWhen(context, written.when, tool, type),
+        condition: lowerWhen({ ...context, now: undefined }, written.when, tool, type),
         text: written.when.text.trim(),
       };
       return [{ kind: written.kind, tool, isModule, when }];

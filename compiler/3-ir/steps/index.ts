@@ -8,6 +8,8 @@ export type Step =
   | kinds.ToolStep
   | kinds.CallStep
   | kinds.InputStep
+  | kinds.WaitStep
+  | kinds.NowStep
   | kinds.AssignStep
   | kinds.OutputStep
   | kinds.ContractStep
@@ -32,6 +34,8 @@ const DESCRIPTIONS = {
   tool: kinds.TOOL,
   call: kinds.CALL,
   input: kinds.INPUT,
+  wait: kinds.WAIT,
+  now: kinds.NOW,
   assign: kinds.ASSIGN,
   output: kinds.OUTPUT,
   contract: kinds.CONTRACT,

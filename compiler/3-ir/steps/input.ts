@@ -1,15 +1,15 @@
 import type { Expression } from "../expression.js";
-import type { EffectStep } from "../step.js";
 import { effectOperands, type StepDescription } from "./description.js";
+import type { MessageStep } from "./wait.js";
 
-export interface InputStep extends EffectStep {
+export interface InputStep extends MessageStep {
   readonly kind: "input";
   readonly prompt: Expression;
   readonly default?: Expression;
 }
 
 export const INPUT = {
-  operands: (step) => [step.prompt, step.default, ...effectOperands(step)],
+  operands: (step) => [step.prompt, step.default, step.limit, ...effectOperands(step)],
   prompts: ({ prompt }) => [prompt],
   mapData: null,
   target: ({ target }) => target,

@@ -2,9 +2,11 @@ import type { Variable } from "../expression.js";
 import type { Block, StepBase } from "../step.js";
 import { PURE, type StepDescription } from "./description.js";
 
-/** A step with `on_error`. */
+/** A step with `on_error` or `on_timeout`. */
 export interface TryStep extends StepBase {
   readonly kind: "try";
+  /** It handles only the end of a wait's time. */
+  readonly isForTimeout?: true;
   readonly body: Block;
   readonly error: Variable;
   readonly handler: Block;

@@ -10,6 +10,7 @@ import {
   itemType,
   join,
   joinAll,
+  DATETIME,
   limitDepth,
   listOf,
   NEVER,
@@ -85,7 +86,11 @@ export class VariableTypes {
           ? ANY
           : joinAll([...step.modules.values()].map((module) => this.resultOf(module)));
       case "input":
-        return join(UNTYPED_TEXT, step.default ? typing.of(step.default) : NEVER);
+        return step.output?.type ?? join(UNTYPED_TEXT, step.default ? typing.of(step.default) : NEVER);
+      case "wait":
+        return step.output?.type ?? ANY;
+      case "now":
+        return DATETIME;
       case "assign":
       case "output": {
         const type = typing.of(step.value);

@@ -29,6 +29,7 @@ import { checkUnbracedNames } from "./unbraced.js";
 import { checkReachability } from "./unreachable.js";
 import { checkUnsentFiles } from "./unsent-files.js";
 import { checkUnusedParameters } from "./unused.js";
+import { checkWaits } from "./waits.js";
 
 const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkDefinitions,
@@ -42,6 +43,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkConstraints,
   checkConcurrency,
   checkBounds,
+  checkWaits,
   checkLoops,
   checkReachability,
   checkScripts,

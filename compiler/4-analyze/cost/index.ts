@@ -88,6 +88,7 @@ export class Counter {
       case "call":
         return this.costliestCallee(step, visit);
       case "input":
+      case "wait":
         return FREE;
     }
   }

@@ -52,7 +52,7 @@ export interface CellTerm {
 
 /** The tool or the input that a label starts at. */
 export interface Source extends Named {
-  readonly kind: "tool" | "input";
+  readonly kind: "tool" | "input" | "event";
   readonly label: TextLabel;
   readonly reason?: Reason;
 }

@@ -2,10 +2,12 @@
 
 import type { Expression } from "../../3-ir/expression.js";
 import type { EachStep, ModelStep, Step } from "../../3-ir/step.js";
+import { eventLabels } from "../../3-ir/trust.js";
+import { eventPatternOf } from "../../3-ir/steps/wait.js";
 import { ANY, type Type } from "../../3-ir/types.js";
 import { failuresOf, savedBy } from "../../3-ir/walk.js";
 import { mayBePath } from "../analyses/files.js";
-import { chosenCalls, moduleCalls, returnedBy, toolCall } from "./calls.js";
+import { chosenCalls, moduleCalls, returnedBy, sourcesOf, toolCall } from "./calls.js";
 import { grow, termOf, type Equation, type StepEquations, type Term } from "./cells.js";
 import type { Frame } from "./equations.js";
 import { add, heldBy, ofType, set, type Holder, type Labelled } from "./values.js";
@@ -75,6 +77,18 @@ function ownEquations(frame: Frame, step: Step): Partial<StepEquations> {
     // The person who answers is trusted.
     case "input":
       return { after: saving(frame, step, step.default ? of(step.default) : NOTHING) };
+    case "wait": {
+      if (step.for !== "event") return {};
+      const name = eventPatternOf(step.value);
+      const sources = sourcesOf(
+        "event",
+        { name, span: step.value.span },
+        eventLabels(program.analysis.program, name),
+      );
+      return { after: saving(frame, step, (field) => ofType(sources, step.output?.type ?? ANY, field)) };
+    }
+    case "now":
+      return { after: saving(frame, step, NOTHING) };
     case "assign":
     case "output":
       return { after: saving(frame, step, of(step.value)) };

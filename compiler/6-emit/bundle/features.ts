@@ -1,4 +1,5 @@
 import { failuresOf } from "../../3-ir/walk.js";
+import { isWait } from "../../4-analyze/analyses/events.js";
 import { attaches, usesFiles } from "../../4-analyze/analyses/files.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import { cachePlanOf } from "../../5-optimize/cache/plan.js";
@@ -25,6 +26,9 @@ export function featuresOf(workflows: readonly Analysis[], hasTools: boolean): P
     TYPED_REPLIES: steps.some((step) => step.kind === "model" && step.output),
     MESSAGES: workflows.some(mayUseMessages),
     PROVIDER_BATCHES: steps.some((step) => step.kind === "each" && step.isBatched),
+    WAITS: steps.some(
+      (step) => isWait(step) || step.kind === "now" || (step.kind === "input" && step.output),
+    ),
     FILES: workflows.some(usesFiles),
     ATTACHMENTS: workflows.some(attaches),
   };

@@ -75,10 +75,13 @@ class Chart {
         );
       case "input":
         return work("person", "input");
+      case "wait":
+        return work("person", `wait: ${written(step.value)}`);
       case "assign":
         return step.isImplicit ? into : work("work", "set");
       case "contract":
         return work("work", `${step.role} ${step.text}`);
+      case "now":
       case "output":
       case "yield":
         return into;
@@ -101,7 +104,7 @@ class Chart {
       }
       case "try": {
         const ends = this.block(step.body, into, loop);
-        const failures = ends.map(({ from }) => ({ from, label: "error" }));
+        const failures = ends.map(({ from }) => ({ from, label: step.isForTimeout ? "timeout" : "error" }));
         return [...ends, ...this.block(step.handler, failures, loop)];
       }
       case "while":

@@ -1,15 +1,17 @@
-import { Abandoned, Interruption, Paused } from "../errors.js";
+import { Abandoned, Interruption, Paused, Sleeping } from "../errors.js";
 import { isFailing, type Frame } from "../frame.js";
 import { ValueError } from "../values/value.js";
 
 /**
  * Runs branches at most `width` at a time and returns their results in order. It always waits for the branches that
- * have begun, so that their paid results are in the journal. A branch that pauses blocks no other.
+ * have begun, so that their paid results are in the journal. A branch that pauses blocks no other, except
+ * that one in a `wait` counts against a width that the author wrote, as it does on a host that sleeps through the wait.
  */
 export async function runBranches<T>(
   frame: Frame,
   branches: readonly (() => Promise<T>)[],
   width: number,
+  isWritten: boolean = true,
 ): Promise<T[]> {
   if (!(width >= 1)) throw new ValueError(`the number of workers must be at least 1, but it is ${width}`);
   // A limit would split a batch.
@@ -30,6 +32,7 @@ export async function runBranches<T>(
         errors.push(error);
         hasFailed ||= !(error instanceof Paused);
         if (ownsFrame) frame.isFailing = hasFailed;
+        if (!globalThis.SPEXC_NO_WAITS && isWritten && error instanceof Sleeping) return;
       }
     }
   };

@@ -4,6 +4,7 @@ import {
   conform,
   definitionOf,
   extensionOf,
+  isRequired,
   withoutNulls,
   type SchemaPart,
   type Schema,
@@ -22,6 +23,13 @@ export function formatFor(schema: Schema): ValueMap {
   const whole = definitions.size > 0 ? { ...format, $defs: Object.fromEntries(definitions) } : format;
   if (isWrapped(schema)) wrappers.add(whole);
   return whole;
+}
+
+/** The JSON Schema for a sender that is no model, and so may leave out optional fields and add others. */
+export function openSchema(schema: Schema): ValueMap {
+  const definitions = new Map<string, ValueMap>();
+  const inner = jsonSchema(schema, definitions, true);
+  return definitions.size > 0 ? { ...inner, $defs: Object.fromEntries(definitions) } : inner;
 }
 
 /** Providers take only an object as a format. */
@@ -43,15 +51,21 @@ export function readTyped<T>(schema: Schema<T>, reply: string): T {
   return conform(schema, withoutNulls(schema, value), "the reply");
 }
 
-function jsonSchema(schema: SchemaPart, definitions: Map<string, ValueMap>): ValueMap {
-  const convert = (part: SchemaPart): ValueMap => jsonSchema(part, definitions);
+function jsonSchema(schema: SchemaPart, definitions: Map<string, ValueMap>, isOpen?: true): ValueMap {
+  const convert = (part: SchemaPart): ValueMap => jsonSchema(part, definitions, isOpen);
   const extended = extensionOf(schema)?.jsonSchema(convert, definitions);
   if (extended) return extended;
   const definition = definitionOf(schema);
-  if (definition.type === "object")
-    return closedObject(
-      Object.fromEntries(Object.entries(definition.shape).map(([name, each]) => [name, convert(each)])),
-    );
+  if (definition.type === "object") {
+    const fields = Object.entries(definition.shape);
+    const properties = Object.fromEntries(fields.map(([name, each]) => [name, convert(each)]));
+    if (globalThis.SPEXC_NO_WAITS || !isOpen) return closedObject(properties);
+    return {
+      type: "object",
+      properties,
+      required: fields.flatMap(([name, each]) => (isRequired(each) ? name : [])),
+    };
+  }
   if (definition.type === "record") return { type: "object" };
   if (definition.type === "array") return { type: "array", items: convert(definition.element) };
   if (definition.type === "optional") return { anyOf: [convert(definition.innerType), { type: "null" }] };

@@ -118,7 +118,7 @@ async function talk(
   for (const { id, text } of given)
     if ((await chat.answer({ sender, id }, text, { push })) !== undefined) code = EXIT.failed;
   if (given.length === 0 && greets && !(await chat.stateOf(sender))) await answer("/init");
-  await chat.resumeTimers(sender);
+  await chat.watchTimers(sender);
   for await (const message of terminal.messages()) await answer(message);
   return signal.aborted ? exitCode() : code;
 }

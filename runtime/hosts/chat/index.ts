@@ -1,6 +1,8 @@
 /** Holds a chatbot's conversations in a folder. It knows no terminal, and never exits. */
 
 import { setMaxListeners } from "node:events";
+import { join } from "node:path";
+import pLimit from "p-limit";
 import {
   DEFAULT_REPLIES,
   hasOwnModel,
@@ -22,7 +24,8 @@ import type { GivenAnswer } from "../run/options.js";
 import { checkModels, preflight } from "../run/preflight.js";
 import { environmentOf } from "../run/variables.js";
 import { readScript } from "../setup/model.js";
-import { byAsking, WaitList, type Suspension } from "../suspension.js";
+import { byAsking } from "../suspension.js";
+import { Timers } from "../timers.js";
 import { Conversation, type TurnJob } from "./conversation.js";
 import type { ChatBundle, ChatOptions, Reply, WaitingCall } from "./options.js";
 import { ConversationStore } from "./store.js";
@@ -36,7 +39,7 @@ const TIMER_RETRY_MS = 60_000;
 
 export class Chat {
   private readonly queues = new KeyedQueue();
-  private readonly waiting = new WaitList(() => this.now());
+  private readonly timers: Timers;
   private readonly stopper = new AbortController();
   private readonly store: Store;
   private readonly secrets: Secrets;
@@ -51,6 +54,7 @@ export class Chat {
     const { keys, modelTimeout } = chatbot.definition;
     const env: Env = { TIMEOUT: modelTimeout?.toString(), ...options.env };
     this.store = options.store ?? localStore;
+    this.timers = new Timers(this.store, join(options.folder, ".timers"), () => this.now());
     this.secrets = new Secrets(env, keys);
     this.model = options.model ?? servedModel(env);
     this.tools = new ChatTools(bundle, options, (message) => this.notify(message));
@@ -75,10 +79,21 @@ export class Chat {
     return chat;
   }
 
-  /** Restarts the timers that an earlier process left, of one sender or of all. */
-  async resumeTimers(sender?: string): Promise<void> {
-    for (const each of await ConversationStore.sendersWith("timers", this.store, this.options.folder))
-      if ((sender ?? each) === each) this.suspend({ id: each, until: this.now() });
+  /** From now on, applies each timer when it is due, for one sender or for all. */
+  async watchTimers(only?: string): Promise<void> {
+    const { store, options } = this;
+    // spexc 0.1.0 kept a key, with no time, for each sender that had a timer running.
+    const former = await ConversationStore.sendersWith("timers", store, options.folder);
+    await pLimit(32).map(former, (sender) => this.timers.set(sender, this.now()));
+    await store.remove(join(options.folder, "timers"));
+    this.timers.watch({
+      fire: async (sender) => {
+        if (sender !== (only ?? sender)) return false;
+        await this.wake(sender);
+        return !this.stopper.signal.aborted;
+      },
+      onError: (error) => void (this.stopper.signal.aborted || this.notify(`error: ${messageOf(error)}`)),
+    });
   }
 
   /** A sender's messages are answered one at a time, in order. One whose `id` was seen lately gets the same replies again. */
@@ -141,8 +156,8 @@ export class Chat {
   /** Running turns are stopped, and continue when their senders next write. */
   async close(): Promise<void> {
     this.stopper.abort();
+    await this.timers.close();
     await this.queues.settled();
-    this.waiting.close();
     await this.tools.close();
   }
 
@@ -165,16 +180,13 @@ export class Chat {
       const [began, waited] = [this.now(), conversation.approvals];
       const value = await action(conversation);
       const { dueAt } = conversation;
-      await store.note("timers", dueAt !== undefined);
       const { approvals } = conversation;
       if (waited.length + approvals.length > 0) await store.note("approvals", approvals.length > 0);
       for (const call of approvals)
         if (!waited.some(({ id }) => id === call.id)) this.options.onApproval?.(call);
       // A timer that was due already has failed. One that fell due meanwhile has not been tried.
-      this.suspend({
-        id: store.sender,
-        until: dueAt && (dueAt > began ? dueAt : this.now() + TIMER_RETRY_MS),
-      });
+      if (dueAt !== undefined)
+        await this.timers.set(store.sender, dueAt > began ? dueAt : this.now() + TIMER_RETRY_MS);
       return value;
     } finally {
       await lease.release();
@@ -227,16 +239,6 @@ export class Chat {
         options.onEvent?.(happened, store.sender);
       },
     });
-  }
-
-  /** A conversation waits for its sender's next message or its next timer. Only one with a timer is kept in memory. */
-  private suspend(suspension: Suspension): void {
-    const { id, until } = suspension;
-    if (until === undefined || !this.options.push) return void this.waiting.wake(id);
-    this.waiting
-      .wait(suspension)
-      .then((wakeup) => wakeup && this.wake(id))
-      .catch((error: unknown) => this.notify(`error: ${messageOf(error)}`));
   }
 
   private storeOf(sender: string): ConversationStore {

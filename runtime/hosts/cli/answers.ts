@@ -2,6 +2,7 @@ import { once } from "node:events";
 import pLimit from "p-limit";
 import { choicesOf, readAnswer } from "../../journal/answers.js";
 import type { Question } from "../../journal/entries.js";
+import { loadWaits } from "../waits/load.js";
 import type { Progress } from "./progress.js";
 
 /** Answers questions from standard input, one at a time. */
@@ -23,7 +24,9 @@ export class Answers {
         if (this.hasEnded || signal?.aborted) return undefined;
         const line = await this.progress.whileAsking(prompt, this.peek(signal));
         if (line === undefined) return undefined;
-        const answer = readAnswer(question, line);
+        const problem = (await loadWaits())?.answerMismatch(question, line);
+        if (problem) this.progress.say(`error: ${problem}`);
+        const answer = problem ? undefined : readAnswer(question, line);
         // A piped line that is no answer to this question may be meant for a later one.
         if (answer === undefined && !process.stdin.isTTY) return undefined;
         this.next = undefined;

@@ -5,6 +5,7 @@ import { keyOf } from "../../journal/entries.js";
 import { commandLine, counted, describeSpend, duration, printable, readable } from "../display.js";
 import { countFailures, listFailures, shownStatus } from "../failed-items.js";
 import type { Outcome } from "../run/index.js";
+import { describeWait, shownTime, wakeTimeOf } from "../suspension.js";
 import type { Flags } from "./flags.js";
 import { locate } from "./locate.js";
 import { flagsToRepeat } from "./run-flags.js";
@@ -35,6 +36,7 @@ export function closingLines(outcome: Outcome, invocation: Invocation): string[]
     `${LABELS[status]}: ${placeOf(outcome, invocation)}${outcome.message}`,
     ...questions.slice(0, MAX_QUESTIONS_SHOWN).map((question) => `  ${keyOf(question)}  ${question.prompt}`),
     ...(hidden > 0 ? [`  and ${hidden} more`] : []),
+    ...(globalThis.SPEXC_NO_WAITS ? [] : waitLines(outcome, invocation)),
     !globalThis.SPEXC_NO_FAILURES && outcome.needsRetry
       ? `To run the failed items again with these changes: ${resumeCommand(invocation)} --retry-failed`
       : advice(outcome, invocation),
@@ -59,11 +61,31 @@ export function resultText(outcome: Outcome, { flags, runDir }: Invocation): str
       runDir,
       ...(failures.length > 0 && { failures }),
       ...(warnings.length > 0 && { warnings }),
+      ...(!globalThis.SPEXC_NO_WAITS && outcome.waits?.length && { waits: outcome.waits }),
     };
     return toJson(status === "done" ? line : { ...line, message, questions }, { ensureAscii: false });
   }
   if (status !== "done") return undefined;
   return process.stdout.isTTY ? printable(readable(result)) : readable(result);
+}
+
+/** How to send an event that the run waits for, and when its first wait ends. */
+function waitLines({ waits = [] }: Outcome, { runDir }: Invocation): string[] {
+  const [event] = waits.flatMap((each) => each.event ?? []);
+  const due = wakeTimeOf(waits);
+  const shown = waits.length > 1 ? waits.slice(0, MAX_QUESTIONS_SHOWN) : [];
+  return [
+    ...shown.map((each) => `  ${each.id}  waits ${describeWait(each)}`),
+    ...(waits.length > MAX_QUESTIONS_SHOWN ? [`  and ${waits.length - MAX_QUESTIONS_SHOWN} more`] : []),
+    ...(event === undefined
+      ? []
+      : [`To send the event: ${commandLine(["spexc", "runs", "send", runDir, event, "JSON"])}`]),
+    ...(due === undefined
+      ? []
+      : [
+          `Resume at ${shownTime(due)}${waits.every((each) => each.for === "time") ? "" : ", if not before"}.`,
+        ]),
+  ];
 }
 
 function placeOf({ failure }: Outcome, { flags, bundleUrl }: Invocation): string {

@@ -2,20 +2,34 @@
 
 import { EventEmitter, on } from "node:events";
 import { basename, join, resolve } from "node:path";
-import type { Budget, PartialOf, StepInfo, Value, Workflow } from "../../core/index.js";
+import {
+  messageOf,
+  type Budget,
+  type PartialOf,
+  type StepInfo,
+  type Value,
+  type Workflow,
+} from "../../core/index.js";
 import type { ItemReport, Warning } from "../../journal/entries.js";
-import type { Spend } from "../../journal/history.js";
+import type { History, Spend } from "../../journal/history.js";
+import { readRunIfAny } from "../../journal/reader.js";
+import { localStore } from "../../storage/folder.js";
 import { countFailures } from "../failed-items.js";
 import { newRunId, RUNS } from "../run-folders.js";
 import type { HostEvent, PartialEvent } from "../run/index.js";
+import { waitsIn } from "../run/suspensions.js";
+import { mayBeOver, type Waiting } from "../suspension.js";
+import { Timers } from "../timers.js";
+import { sendEvent } from "../waits/send.js";
 import { inputsFrom, type Given } from "./files.js";
 import { launch, questionOf, type Launch } from "./launch.js";
-import type { Question, ResumeOptions, StartOptions } from "./options.js";
+import type { DueOptions, Question, ResumeOptions, StartOptions } from "./options.js";
 import { toolboxFor } from "./toolbox.js";
 
+export { EventRefused } from "../waits/inbox.js";
 export { readFile, type FileSource, type Given } from "./files.js";
 export type * from "./options.js";
-export type { HostEvent as RunEvent, ItemReport, PartialEvent, PartialOf, Spend, Warning };
+export type { HostEvent as RunEvent, ItemReport, PartialEvent, PartialOf, Spend, Waiting, Warning };
 
 export type Outcome<Result> = Done<Result> | PartlyDone<Result> | Unfinished;
 
@@ -40,6 +54,8 @@ export interface Unfinished extends Totals {
   /** The limit that paused it, if one did. */
   readonly spentLimit?: keyof Budget;
   readonly questions: readonly Question[];
+  /** The events and times that a paused run waits for. */
+  readonly waits: readonly Waiting[];
 }
 
 interface Totals {
@@ -100,6 +116,54 @@ export function resume<Result extends Value>(
   return follow(workflow, { ...options, runId: basename(runDir), runDir, resume: true });
 }
 
+/**
+ * Sends an event to a run that is paused, or running in any process. It is durable once this resolves, which is to false
+ * if `key` has sent it before. Throws `EventRefused` if no step could take it.
+ */
+export async function send(
+  runDir: string,
+  event: string,
+  payload: Value = {},
+  { key }: { key?: string } = {},
+): Promise<boolean> {
+  return (await sendEvent(localStore, resolve(runDir), { name: event, payload, key })).isNew;
+}
+
+/**
+ * Resumes the runs of these workflows whose time has come, or that were sent an event, and reads no others. If some cannot
+ * start, it throws once the rest have stopped, and a later call tries those again.
+ */
+export async function resumeDue<Result extends Value>(
+  workflows: readonly Workflow<never, Result>[],
+  { folder = RUNS, maxRuns = 8, ...options }: DueOptions = {},
+): Promise<Outcome<Result>[]> {
+  const outcomes: Outcome<Result>[] = [];
+  const errors: unknown[] = [];
+  const fire = async (id: string): Promise<boolean> => {
+    const runDir = join(folder, id);
+    if (options.signal?.aborted || (await localStore.isLeased(runDir))) return false;
+    const history = await readRunIfAny(localStore, runDir);
+    if (!history || !(isUnderWay(history) || waitsIn(history).some(mayBeOver))) return true;
+    const workflow = workflows.find(({ definition }) => definition.name === history.setup.workflow);
+    const outcome = workflow && (await resume(workflow, { ...options, runDir }).outcome);
+    if (outcome) outcomes.push(outcome);
+    return outcome !== undefined && outcome.status !== "interrupted";
+  };
+  await Timers.ofRuns(localStore, folder).fireDue({
+    fire,
+    width: maxRuns,
+    onError: (error) => errors.push(error),
+  });
+  if (errors.length > 0)
+    throw new AggregateError(errors, `a run that is due cannot be resumed: ${messageOf(errors[0])}`);
+  return outcomes;
+}
+
+/** Whether its last process was stopped or has died. */
+function isUnderWay({ end }: History): boolean {
+  return !end || end.status === "interrupted";
+}
+
 function follow<Result extends Value>(
   workflow: Workflow<never, Result>,
   options: Launch,
@@ -134,7 +198,10 @@ async function execute<Result extends Value>(
     options.onEvent?.({ kind: "notice", message }),
   );
   const bundle = { openToolbox: await toolboxFor(definition, options), config: definition.config };
-  const outcome = await launch({ workflow, bundle, hash: definition.version }, { ...options, ...inputs });
+  const outcome = await launch(
+    { workflow, bundle, hash: definition.version },
+    { ...options, ...inputs, hasTimers: true },
+  );
   const { status, message = "", failure, failures, spentLimit } = outcome;
   const totals = { runDir: options.runDir, usage: outcome.spend, warnings: outcome.warnings, failures };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It is what this workflow returned.
@@ -144,7 +211,15 @@ async function execute<Result extends Value>(
       ? { status: "partial", result, message: countFailures(failures), ...totals }
       : { status, result, ...totals };
   const questions = outcome.questions.map(questionOf);
-  return { status, message, step: failure?.step, spentLimit, questions, ...totals };
+  return {
+    status,
+    message,
+    step: failure?.step,
+    spentLimit,
+    questions,
+    waits: outcome.waits ?? [],
+    ...totals,
+  };
 }
 
 async function* flattened(emitted: AsyncIterable<HostEvent[]> | never[]): AsyncIterable<HostEvent> {

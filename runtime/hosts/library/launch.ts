@@ -1,12 +1,17 @@
+import { once } from "node:events";
+import { basename } from "node:path";
 import type { ValueMap, Workflow } from "../../core/index.js";
 import { CHOICES } from "../../journal/answers.js";
 import { keyOf, type Question as RecordedQuestion } from "../../journal/entries.js";
 import { parseMounts } from "../../sandbox/mounts.js";
+import { localStore } from "../../storage/folder.js";
 import { runWorkflow, type Outcome, type RunOptions } from "../run/index.js";
 import { sandboxConfigOf, type Bundle } from "../setup/bundle.js";
 import { openModel } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
-import { byAsking } from "../suspension.js";
+import { byAsking, wakeTimeOf } from "../suspension.js";
+import { Timers } from "../timers.js";
+import { realTime } from "../waits/time.js";
 import type { Question, StartOptions } from "./options.js";
 import { partialsFor } from "./partials.js";
 
@@ -29,6 +34,7 @@ export interface Launch
       | "retryFailed"
       | "answers"
       | "wait"
+      | "hasTimers"
       | "onEvent"
       | "privatePaths"
       | "sources"
@@ -46,8 +52,9 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
   const env = { ...(options.env ?? process.env) };
   const notify = (message: string): void => onEvent?.({ kind: "notice", message });
   const privatePaths = [...privatePathsOf(undefined, runDir, replay), ...(options.privatePaths ?? [])];
-  return await runWorkflow(workflow, {
+  const outcome = await runWorkflow(workflow, {
     ...options,
+    time: realTime(options.longestSleep),
     program: hash,
     replay: replay === undefined ? undefined : { runDir: replay },
     mounts: parseMounts(options.mounts ?? []),
@@ -71,8 +78,24 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
         mounts,
         notify,
       }),
-    wait: ask ? byAsking((question, signal) => ask(questionOf(question), signal)) : options.wait,
+    wait: ask
+      ? byAsking((question, signal) => unlessAborted(ask(questionOf(question), signal), signal))
+      : options.wait,
   });
+  const due = options.hasTimers && wakeTimeOf(outcome.waits ?? []);
+  if (due) await Timers.beside(options.store ?? localStore, runDir).set(basename(runDir), Date.parse(due));
+  return outcome;
+}
+
+/** An application's function may ignore its signal, which must not hold up a deadline. */
+async function unlessAborted<T>(
+  answer: T | Promise<T>,
+  signal: AbortSignal | undefined,
+): Promise<T | undefined> {
+  const done = new AbortController();
+  const aborted =
+    signal && !signal.aborted ? [once(signal, "abort", { signal: done.signal }).then(() => undefined)] : [];
+  return await Promise.race([answer, ...aborted]).finally(() => done.abort());
 }
 
 export function questionOf(question: RecordedQuestion): Question {

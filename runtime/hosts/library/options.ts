@@ -18,6 +18,8 @@ export interface Options {
   readonly concurrency?: number;
   /** Pauses the run while a provider works on a batch, in place of waiting. */
   readonly pausesForBatches?: boolean;
+  /** The longest wait that the run sleeps through, in seconds. It pauses for a longer one. 60, if absent. */
+  readonly longestSleep?: number;
   /** A file of scripted replies, in place of a model. */
   readonly replies?: string;
   /** Asks a person. With no answer the run takes the default, or pauses. */
@@ -53,6 +55,13 @@ export interface ResumeOptions extends Options {
   readonly answers?: readonly GivenAnswer[];
   /** Runs the failed items of a loop again, and what follows the loop. The items that succeeded keep their results. */
   readonly retryFailed?: boolean;
+}
+
+export interface DueOptions extends Options {
+  /** The folder that holds the runs' folders. `.spexc/runs`, if absent. */
+  readonly folder?: string;
+  /** How many runs go on at a time. 8, if absent. */
+  readonly maxRuns?: number;
 }
 
 export interface Question extends Pick<RecordedQuestion, "about" | "prompt"> {

@@ -5,6 +5,7 @@ import { readJournal } from "../../journal/reader.js";
 import { JournalWriter, leaseRun } from "../../journal/writer.js";
 import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
+import { loadWaits } from "../waits/load.js";
 import type { GivenAnswer } from "./options.js";
 
 /** Records an answer in a run that no process is running. Returns the question's id, and how many others wait. */
@@ -17,7 +18,7 @@ export async function answerRun(
   try {
     const reading = await readJournal(store, runDir);
     const { history } = reading;
-    const answer = acceptAnswer(history, given);
+    const answer = await acceptAnswer(history, given);
     const writer = await JournalWriter.after(store, runDir, reading);
     try {
       writer.append(answer, history.elapsed);
@@ -32,10 +33,24 @@ export async function answerRun(
 }
 
 /** Returns the entry to write, which `history` has taken in already. */
-export function acceptAnswer(history: History | undefined, { id, text }: GivenAnswer): Answer {
+export async function acceptAnswer(history: History | undefined, { id, text }: GivenAnswer): Promise<Answer> {
   if (!history) throw new UsageError("only a resumed run has questions to answer");
-  const answer = answerTo(history, id, text);
+  const answer = await checkedAnswer(history, id, text);
   if ("problem" in answer) throw new UsageError(answer.problem);
   history.noteAnswer(answer);
   return answer;
+}
+
+/** As `answerTo`, but the answer must also come in time and fit its type. */
+export async function checkedAnswer(
+  history: History,
+  id: string | undefined,
+  text: string,
+): Promise<ReturnType<typeof answerTo>> {
+  const answer = answerTo(history, id, text);
+  const waits = await loadWaits();
+  if (!waits || "problem" in answer) return answer;
+  const question = history.questions.get(keyOf(answer)) ?? {};
+  const problem = waits.lateAnswer(question) ?? waits.answerMismatch(question, text);
+  return problem === undefined ? answer : { problem };
 }

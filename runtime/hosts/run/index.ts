@@ -22,7 +22,7 @@ import type { Outcome, RunOptions } from "./options.js";
 import { prepare, type Prepared } from "./prepare.js";
 import { Diverged } from "./recall.js";
 import { retryOf } from "./retry/plan.js";
-import { listQuestions } from "./suspensions.js";
+import { listQuestions, listWaits } from "./suspensions.js";
 
 export type * from "./options.js";
 
@@ -97,6 +97,7 @@ async function execute(workflow: Workflow, { host, run, paid }: Prepared): Promi
     isResumable: !(error instanceof Diverged),
     ...(!globalThis.SPEXC_NO_FAILURES && error instanceof Diverged && { needsRetry: isRetryable(run) }),
     questions: listQuestions(run.suspensions.open.flatMap(({ question }) => question ?? [])),
+    ...(!globalThis.SPEXC_NO_WAITS && error instanceof Paused && { waits: listWaits(run.suspensions.open) }),
     ...totals,
   };
 }

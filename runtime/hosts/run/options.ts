@@ -17,7 +17,8 @@ import type { Mount } from "../../sandbox/mounts.js";
 import type { Store } from "../../storage/store.js";
 import type { Toolbox } from "../../tools/toolbox.js";
 import type { Sources } from "../files/source.js";
-import type { Wait } from "../suspension.js";
+import type { Wait, Waiting } from "../suspension.js";
+import type { Time } from "../waits/time.js";
 import type { Account } from "./budget.js";
 
 /** On resume, what is left out here is as the run had it. A replay inherits its id, inputs and overrides likewise. */
@@ -79,6 +80,9 @@ export interface RunOptions {
   ): Toolbox | undefined | Promise<Toolbox | undefined>;
   /** Without it, or if it returns nothing, an `input` takes its default and any other suspension pauses the run. */
   readonly wait?: Wait;
+  /** The clock, and how long the host sleeps before it pauses the run. The real one and a minute, if absent. */
+  readonly time?: Time;
+  readonly hasTimers?: Setup["hasTimers"];
   onEvent?(event: HostEvent): void;
   /** Called as each real call to a model begins. */
   readonly watchReply?: (effect: Effect<"model">) => ReplyWatcher | undefined;
@@ -144,6 +148,8 @@ export interface Outcome {
   /** It cannot be resumed as it is, but its failed items can be run again. */
   readonly needsRetry?: boolean;
   readonly questions: readonly Question[];
+  /** The events and times that a paused run waits for. */
+  readonly waits?: readonly Waiting[];
   /** Of the whole run, over all its processes, as is `spend`. */
   readonly warnings: readonly Warning[];
   readonly spend: Spend;

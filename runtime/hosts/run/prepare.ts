@@ -11,6 +11,7 @@ import { traced } from "../../telemetry/traced.js";
 import { UsageError } from "../exit.js";
 import { counted } from "../figures.js";
 import { loadFiles } from "../files/load.js";
+import { loadWaits } from "../waits/load.js";
 import { acceptAnswer } from "./answer.js";
 import { Account } from "./budget.js";
 import { Clock } from "./clock.js";
@@ -76,7 +77,9 @@ export async function prepare(
   if (!own) await checkVacant(store, runDir, chosen);
   const opened = await (await loadFiles(definition))?.openFiles(definition, options, chosen, own, replayed);
   const { setup = chosen, files, notices = [] } = opened ?? {};
-  const answers = (options.answers ?? []).map((given) => acceptAnswer(own, given));
+  const answers = [];
+  for (const given of options.answers ?? []) answers.push(await acceptAnswer(own, given));
+  const waiting = await loadWaits();
 
   const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
   const variables = new Variables(env, secrets, { runId: setup.runId, own, replayed, isOffline: offline });
@@ -160,6 +163,9 @@ export async function prepare(
     files,
   };
   const paid = new PaidCalls(run, model, env);
-  const host = journaledHost(run, handlersFor(run, paid, tools?.toolbox, toolHandler));
+  const host = journaledHost(
+    run,
+    handlersFor(run, paid, waiting && new waiting.Waits(run), tools?.toolbox, toolHandler),
+  );
   return { run, paid, host: traced(host, env, (effect) => redaction.forTrace(effect)) };
 }

@@ -18,6 +18,8 @@ export class Recall {
   /** Whether the setup or some request differs from the journal's. */
   isChanged: boolean;
   readonly failures: SurvivedFailures;
+  /** The lines that this process has withdrawn. */
+  withdrawn: readonly number[] = [];
   private readonly unused: Map<string, EffectEntry>;
   /** The hashes of the requests that found no result, by key. */
   private readonly missed = new Map<string, string>();
@@ -59,7 +61,8 @@ export class Recall {
     if (entry && isValid && isOfKind(entry, kind)) return (this.unused.delete(key), entry);
     const begun = this.history.unknownOutcomes.get(key);
     if (entry || (begun && begun.hash !== subject.hash)) this.isChanged = true;
-    if (this.unused.size + this.history.unknownOutcomes.size + this.history.questions.size > 0)
+    const { unknownOutcomes, questions, waits } = this.history;
+    if (this.unused.size + unknownOutcomes.size + questions.size + waits.size > 0)
       this.missed.set(key, subject.hash);
     return undefined;
   }
@@ -98,11 +101,12 @@ export class Recall {
       throw new Diverged(
         `the program or its inputs have changed, and ${finding}. Tools have had side effects in ${listSteps(acted)}, so the run cannot continue. Its journal is unchanged`,
       );
-    const outdated = [...this.history.questions.values()].filter(
+    const { questions, waits } = this.history;
+    const outdated = [...questions.values(), ...waits.values()].filter(
       (question) => isUnreached(question) || question.line > (stale[0]?.line ?? Infinity),
     );
-    for (const question of outdated) this.history.questions.delete(keyOf(question));
-    const lines = [...stale, ...outdated].map(({ line }) => line);
+    for (const each of outdated) (each.kind === "question" ? questions : waits).delete(keyOf(each));
+    const lines = (this.withdrawn = [...stale, ...outdated].map(({ line }) => line));
     log.release(lines.length > 0 ? [{ kind: "withdrawal", reason: "changed", lines }] : []);
     this.unused.clear();
     replay.addWithdrawn(stale);

@@ -55,6 +55,8 @@ export class Redaction implements HashRules {
         return { ...effect, request: { ...effect.request, message: this.inMessage(effect.request.message) } };
       case "tool":
       case "toolbox":
+      case "wait":
+      case "now":
         return effect;
     }
   }

@@ -24,6 +24,9 @@ interface Waiter {
  * the event loop brings every branch to its next effect.
  */
 export class Scheduler {
+  /** How many effects have begun and not finished, whether or not they are blocked. */
+  unfinished = 0;
+  onFinish?: () => void;
   private active = 0;
   private isChecking = false;
   /** In the order in which they are resumed. */
@@ -35,9 +38,12 @@ export class Scheduler {
 
   async run<T>(work: () => Promise<T>): Promise<T> {
     this.active += 1;
+    this.unfinished += 1;
     try {
       return await work();
     } finally {
+      this.unfinished -= 1;
+      this.onFinish?.();
       this.leave();
     }
   }

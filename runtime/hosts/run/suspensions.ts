@@ -4,7 +4,7 @@ import { keyOf, type Question } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
-import type { Suspension, Wakeup } from "../suspension.js";
+import { waitingOf, type Suspension, type Waiting, type Wakeup } from "../suspension.js";
 import type { RunState } from "./effects/handler.js";
 import { byPosition } from "./positions.js";
 
@@ -57,11 +57,15 @@ export class Suspensions {
     return this.pause(this.suspensionFor(question));
   }
 
-  private suspensionFor(question: Question): Suspension {
-    return { id: keyOf(question), question: shownQuestion(this.numbered(question), this.secrets) };
+  suspensionFor(question: Question): Suspension {
+    return {
+      id: keyOf(question),
+      question: shownQuestion(this.numbered(question), this.secrets),
+      until: question.until,
+    };
   }
 
-  private recorded(question: Question): (Question & { answer?: string }) | undefined {
+  recorded(question: Question): (Question & { answer?: string }) | undefined {
     const known = this.history.questions.get(keyOf(question));
     return known?.hash === question.hash && known.about === question.about ? known : undefined;
   }
@@ -82,4 +86,21 @@ export function shownQuestion(question: Question, secrets: Secrets): Question {
 /** As an outcome lists them: in the order of the program. */
 export function listQuestions(questions: readonly Question[]): Question[] {
   return questions.toSorted((a, b) => byPosition(keyOf(a), keyOf(b)));
+}
+
+/** Those that an event or a time can end, in the order of the program. */
+export function listWaits(suspensions: readonly Suspension[]): Waiting[] {
+  return suspensions
+    .filter(({ event, until }) => (event ?? until) !== undefined)
+    .toSorted((a, b) => byPosition(a.id, b.id))
+    .map(waitingOf);
+}
+
+/** What a run that has not finished waits for, by its journal. */
+export function waitsIn({ end, waits, waiting }: History): Waiting[] {
+  if (end?.status === "done" || end?.status === "failed") return [];
+  return listWaits([
+    ...Array.from(waits, ([id, { event, until }]) => ({ id, event, until })),
+    ...waiting.map((question) => ({ id: keyOf(question), question, until: question.until })),
+  ]);
 }

@@ -61,6 +61,7 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
 /** Serves one MCP client. No later server resumes its runs, since nobody waits for them once the client has gone. */
 export async function serveMcp(options: RunsOptions, signal: AbortSignal): Promise<void> {
   const runs = new Runs({ ...options, folder: join(options.folder, "mcp") });
+  runs.watchTimers();
   const { serveMcpOnStdio } = await import("./mcp.js");
   if (!signal.aborted) await Promise.race([serveMcpOnStdio(runs), once(signal, "abort")]);
   process.stdin.destroy();

@@ -17,6 +17,8 @@ import { commandLine, describeWarning } from "../display.js";
 import { listFailures } from "../failed-items.js";
 import { exactLines } from "../../model/exact-lines.js";
 import type { Question } from "../library/options.js";
+import { wakeTimeOf } from "../suspension.js";
+import { LONGEST_SLEEP_SECONDS } from "../waits/time.js";
 import { jsonOf, named, Problem } from "./http.js";
 import type { Runs } from "./runs/index.js";
 import { hasResult, isActive, type RunRecord } from "./runs/record.js";
@@ -111,17 +113,24 @@ function follower(
   let cursor = 0;
   return async () => {
     while (!signal.aborted) {
+      const run = await registry.get(id);
       const [event] = registry.feeds.after(id, cursor);
-      if (!event && !isActive(registry.summary(id))) break;
+      if (!event && !isActive(registry.summary(id)) && !isActive(run) && !wakesSoon(run)) break;
       cursor = event?.id ?? cursor;
-      if (!event) await registry.feeds.change(id, signal);
-      else if (event.kind === "start") {
+      if (!event && run.status === registry.summary(id).status) await registry.feeds.change(id, signal);
+      else if (event?.kind === "start") {
         const { step }: { step: StepInfo } = JSON.parse(event.json);
         await report(step.name ?? `${step.kind} ${step.id}`);
       }
     }
     return await registry.get(id);
   };
+}
+
+/** A call lasts through the waits that a bundle would sleep through. */
+function wakesSoon({ waits = [], questions }: RunRecord): boolean {
+  const due = questions.length === 0 && wakeTimeOf(waits);
+  return due ? Date.parse(due) - Date.now() <= LONGEST_SLEEP_SECONDS * 1000 : false;
 }
 
 /** The answer of the client's user, if they give one. To decline an approval is to say no. */

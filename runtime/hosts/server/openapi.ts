@@ -96,6 +96,18 @@ const RUN_PATHS = {
       },
     }),
   },
+  "/v1/runs/{id}/events/{name}": {
+    post: operation("sendEvent", "Send an event, which is kept until a step takes it", {
+      ...THE_RUN,
+      parameters: [
+        ID,
+        parameter("path", "name", "The event's name"),
+        parameter("header", "Idempotency-Key", "A repeat of this key sends nothing"),
+        WAIT,
+      ],
+      requestBody: json("The payload", {}),
+    }),
+  },
   "/v1/runs/{id}/answer": {
     post: operation("answerQuestion", "Answer a question. Its id may be left out if only one waits", {
       ...THE_RUN,
@@ -176,6 +188,12 @@ function runWith(result: object): object {
       message: TEXT,
       spentLimit: { enum: ["usd", "tokens", "calls", "time"] },
       questions: listOf(question),
+      waits: listOf(
+        record(
+          { id: TEXT, for: { enum: ["time", "event", "answer"] }, event: TEXT, until: SUMMARY.createdAt },
+          ["event", "until"],
+        ),
+      ),
       failures: listOf(record({ step: TEXT, index: COUNT, item: TEXT, error: TEXT })),
       warnings: listOf(record({ step: TEXT, message: TEXT })),
       usage: record(
@@ -183,6 +201,6 @@ function runWith(result: object): object {
         Object.keys(cached),
       ),
     },
-    ["result", "message", "spentLimit", "failures"],
+    ["result", "message", "spentLimit", "waits", "failures"],
   );
 }

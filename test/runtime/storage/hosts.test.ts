@@ -12,6 +12,7 @@ import { runWorkflow } from "../../../runtime/hosts/run/index.js";
 import { Inbox } from "../../../runtime/hosts/server/chat/inbox.js";
 import { Runs } from "../../../runtime/hosts/server/runs/index.js";
 import { Threads } from "../../../runtime/hosts/server/runs/threads.js";
+import { Timers } from "../../../runtime/hosts/timers.js";
 import { readRun } from "../../../runtime/journal/index.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { disk } from "../../../toolchain/system/files.js";
@@ -108,7 +109,10 @@ test("a conversation continues, with its timer and its undelivered replies", asy
   };
 
   await withChat((chat) => chat.send("Bob", "/init").then(() => chat.send("Ann", "/init")));
-  expect(await ConversationStore.sendersWith("timers", store, folder)).toEqual(["Ann", "Bob"]);
+  const due = [];
+  const timers = new Timers(store, join(folder, ".timers"), () => Infinity);
+  await timers.fireDue({ fire: async (sender) => !due.push(sender), onError: expect.unreachable });
+  expect(new Set(due)).toEqual(new Set(["Ann", "Bob"]));
   now += 31_000;
   await withChat((chat) => chat.wake("Bob"));
   expect(await ConversationStore.latestSender(store, folder)).toBe("Bob");
@@ -152,7 +156,10 @@ test("a server's paused run survives a restart, takes one of two answers at once
   expect(answers).toMatchObject([{ status: "fulfilled" }, { reason: { status: 409 } }]);
   expect(await second.stopped(id, context.signal)).toMatchObject({ status: "done", result: "Ann" });
   await second.remove(id);
-  expect(await store.list(join(folder, ".."))).toEqual([]);
+  expect(await store.list(join(folder, ".."))).toEqual(["runs.stopped"]);
+  await second.close();
+  await (await open()).close();
+  expect(String(await store.load(`${folder}.stopped`))).toBe("");
 });
 
 test("a save that is in flight does not bring a removed run back", async (context) => {

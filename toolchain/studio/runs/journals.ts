@@ -13,6 +13,7 @@ import {
   type History,
 } from "../../../runtime/journal/index.js";
 import { RESULT } from "../../../runtime/journal/reader.js";
+import { describeWait } from "../../../runtime/hosts/suspension.js";
 import { localStore } from "../../../runtime/storage/folder.js";
 import { summaryOf } from "../../system/run-summary.js";
 import type { Folder } from "../folder.js";
@@ -78,9 +79,20 @@ export class Journals {
       summary = await summaryOf(localStore, await this.dirOf(run), reading.history);
     }
     const { runDir: _, ...rest } = summary;
+    const waits = summary.waits.map((each) => ({
+      step: each.id.replace(/#.*/, ""),
+      text: describeWait(each),
+      until: each.until,
+    }));
     const { waiting, setup } = reading.history;
     return {
-      summary: { ...rest, run, questions: waiting.map(questionOf), isReplay: setup.replay !== undefined },
+      summary: {
+        ...rest,
+        waits,
+        run,
+        questions: waiting.map(questionOf),
+        isReplay: setup.replay !== undefined,
+      },
       reading,
     };
   }

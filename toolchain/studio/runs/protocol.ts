@@ -17,6 +17,8 @@ export interface RunSummary {
   readonly milliseconds: number;
   readonly message?: string;
   readonly questions: readonly Question[];
+  /** Each completes "Step 2 waits". */
+  readonly waits?: readonly { readonly step: string; readonly text: string; readonly until?: string }[];
   readonly isReplay?: boolean;
 }
 

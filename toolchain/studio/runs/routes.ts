@@ -2,8 +2,7 @@ import { Hono, type Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod/mini";
 import { messageOf } from "../../../runtime/core/index.js";
-import { answerRun } from "../../../runtime/hosts/run/answer.js";
-import { answerTo } from "../../../runtime/journal/answers.js";
+import { answerRun, checkedAnswer } from "../../../runtime/hosts/run/answer.js";
 import { localStore } from "../../../runtime/storage/folder.js";
 import { bodyOf } from "../editor.js";
 import type { Folder } from "../folder.js";
@@ -48,7 +47,7 @@ export function runRoutes(folder: Folder): Hono {
   /** Returns whether the run can now be resumed. One that waits in this process continues by itself. */
   routes.post("/answer", async (context) => {
     const { run, id, text } = await bodyOf(context, ANSWER);
-    const answer = answerTo((await journals.read(run, "current")).history, id, text);
+    const answer = await checkedAnswer((await journals.read(run, "current")).history, id, text);
     if ("problem" in answer) throw new HTTPException(422, { message: answer.problem });
     if (runner.runs.get(run)?.waiting.wake(id, { by: "message", text: answer.text }))
       return context.json(false);

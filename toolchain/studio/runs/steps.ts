@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import {
   textOf as messageText,
+  parseJson,
   toJson,
   withoutTry,
   type Message,
   type Value,
 } from "../../../runtime/core/index.js";
 import { byPosition } from "../../../runtime/hosts/run/positions.js";
+import { describeWait, waitingOf } from "../../../runtime/hosts/suspension.js";
 import {
   addEntry,
   keyOf,
@@ -58,6 +60,7 @@ export function stepDetail(history: History, step: string, trace: Trace | undefi
 function resultOf(entry: Entry | undefined): Value | undefined {
   if (entry?.kind === "model") return entry.result.message.text || undefined;
   if (entry?.kind === "tool") return "value" in entry.result ? entry.result.value : undefined;
+  if (entry?.kind === "wait") return entry.result === null ? undefined : parseJson(entry.result);
   return entry?.kind === "input" ? entry.result?.trim() || undefined : undefined;
 }
 
@@ -83,6 +86,14 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
       if (later.some(({ kind }) => kind === "input")) return undefined;
       return questionEvent(line, entry.prompt, later.find((each) => each.kind === "answer")?.text);
     }
+    case "waiting": {
+      const ended = after.find((each) => each.kind === "wait" && keyOf(each) === keyOf(entry));
+      const text = describeWait(waitingOf({ id: keyOf(entry), event: entry.event, until: entry.until }));
+      const payload = resultOf(ended);
+      const passages: Passage[] = [{ label: ended ? "Waited" : "Waits", text }];
+      if (payload !== undefined) passages.push({ label: "Event", kind: "data", text: textOf(payload) });
+      return { kind: "question", line, title: "A wait", passages };
+    }
     case "failure":
       return { kind: "failure", line, warning: entry.result };
     case "answer":
@@ -93,6 +104,8 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
     case "env":
     case "files":
     case "inherited":
+    case "now":
+    case "wait":
     case "session":
     case "toolbox":
     case "warning":
@@ -176,7 +189,7 @@ function changeOf(before: Digest | undefined, after: Digest | undefined): Differ
 function digestsOf({ effects }: History): Map<string, Digest> {
   const digests = new Map<string, Digest>();
   for (const entry of [...effects.values()].toSorted((a, b) => byPosition(keyOf(a), keyOf(b)))) {
-    if (entry.kind === "toolbox") continue;
+    if (entry.kind === "toolbox" || entry.kind === "now") continue;
     const id = withoutTry(entry.step);
     const digest = digests.get(id) ?? { name: entry.name, requests: [], results: [], spend: NO_SPEND };
     digests.set(id, digest);

@@ -49,7 +49,7 @@ export class Viewer {
     const file = chosen ?? live?.file ?? files[0];
     const tracing = this.tracingOf(run, history, file);
     const isRunning = summary.status === "running";
-    const isWorking = isRunning && summary.questions.length === 0;
+    const isWorking = isRunning && summary.questions.length === 0 && !summary.waits?.length;
     const now = history.elapsed + (isWorking ? Math.max(0, Date.now() - history.writtenAt) : 0);
     const version = [
       reading.size,

@@ -60,7 +60,9 @@ export function watchesFor(program: CheckedProgram): { watches: readonly Watch[]
     },
     // The journal has the results of model, tool and input steps, and `watchedAt` those of assignments.
     atResult(step) {
-      const saves = ["model", "tool", "input", "assign"].includes(step.kind) ? undefined : savedName(step);
+      const saves = ["model", "tool", "input", "wait", "assign"].includes(step.kind)
+        ? undefined
+        : savedName(step);
       return saves === undefined ? undefined : watches.push({ step, reads: [], saves }) - 1;
     },
     watchedAt: (step) => [...readsOf(step).values(), ...(step.kind === "assign" ? [step.value] : [])],

@@ -14,6 +14,7 @@ import { readFileInputs } from "../../../runtime/hosts/files/index.js";
 import { runWorkflow, type Outcome } from "../../../runtime/hosts/run/index.js";
 import { listQuestions } from "../../../runtime/hosts/run/suspensions.js";
 import { byAsking } from "../../../runtime/hosts/suspension.js";
+import { Inbox } from "../../../runtime/hosts/waits/inbox.js";
 import { readRun } from "../../../runtime/journal/reader.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { localStore } from "../../../runtime/storage/folder.js";
@@ -22,6 +23,7 @@ import type { Failure } from "../checks.js";
 import type { WorkflowTest } from "../workflow/workflow-test.js";
 import { envFor, Script, toolEnv } from "./script.js";
 import type { WorkflowSubject } from "./subjects.js";
+import { TestTime } from "./test-time.js";
 import { textToMatch } from "./workspace-text.js";
 
 export async function runWorkflowTest(
@@ -32,6 +34,9 @@ export async function runWorkflowTest(
 ): Promise<Failure[]> {
   const script = new Script(subject.program, test, used);
   const { trace } = script;
+  const time = new TestTime(test.now, test.events, new Inbox(localStore, runDir), (event) =>
+    script.use(event),
+  );
   // A run that could not start has failed too, with the text of its error.
   const {
     status,
@@ -40,7 +45,7 @@ export async function runWorkflowTest(
     questions,
     failure,
     failures = [],
-  } = await run(subject, test, runDir, script).catch((error: unknown): Partial<Outcome> => ({
+  } = await run(subject, test, runDir, script, time).catch((error: unknown): Partial<Outcome> => ({
     message: messageOf(error),
   }));
   if (script.missing.length > 0) return script.missing.slice(0, 1);
@@ -52,6 +57,7 @@ export async function runWorkflowTest(
     failedStep: failure && trace.visitAt(failure.step.id),
     failedAt: failure && spanOf(failure, subject),
     approvals: listQuestions(script.approvals).map(({ prompt }) => prompt),
+    waited: time.waited,
     visits: trace.visits,
     path: trace.path,
     ...trace.calls,
@@ -64,6 +70,7 @@ async function run(
   test: WorkflowTest,
   runDir: string,
   script: Script,
+  time: TestTime,
 ): Promise<Outcome> {
   const workspace = join(runDir, "workspace");
   script.write(test.files, workspace);
@@ -109,7 +116,9 @@ async function run(
     },
     before: test.recorded && override,
   });
+  await time.sendDue();
   return await runWorkflow(workflow, {
+    time,
     runDir,
     runId: "test",
     program: subject.hash,

@@ -10,6 +10,7 @@ import { bySelector, workspacePath, type Reading } from "../reading.js";
 import { EXPECT } from "../schema.js";
 import type { Visit } from "../selector.js";
 import { valueOf } from "../values.js";
+import { readSeconds } from "./events.js";
 
 /** What a run did. */
 export interface Observation extends Calls {
@@ -21,6 +22,8 @@ export interface Observation extends Calls {
   readonly failedStep?: Visit;
   /** The step that failed, in the source. */
   readonly failedAt?: Span;
+  /** How far the clock has moved, in milliseconds. */
+  readonly waited: number;
   readonly visits: readonly Visit[];
   /** The names of the steps with an effect, in program order. */
   readonly path: readonly string[];
@@ -49,6 +52,7 @@ export function readExpectations(reading: Reading, node: YamlNode | undefined, t
     fields.failed_items
       ? expecting(reading, "The list of failed items", fields.failed_items, (seen) => seen.failedItems)
       : noFailedItems(test),
+    ...(fields.waited ? [waitingFor(fields.waited, readSeconds(fields.waited, report) ?? 0)] : []),
     expecting(reading, "The path", path, (seen) => seen.path),
     ...bySelector(reading, fields.steps).map(({ selector, node }) =>
       expecting<Observation>(
@@ -68,7 +72,7 @@ export function readExpectations(reading: Reading, node: YamlNode | undefined, t
       return (await Promise.all(checks.map(async (check) => await check(seen)))).flat();
     const wanted = status === "done" ? "" : `, where it should have ${ENDED[status]}`;
     const message = `The run ${ENDED[seen.status]}${wanted}${seen.message ? `: ${seen.message}` : "."}`;
-    const help = seen.status === "paused" ? "Give `answers`, or expect `paused`." : undefined;
+    const help = seen.status === "paused" ? "Give `answers` or `events`, or expect `paused`." : undefined;
     return [{ span: endings[0]?.span ?? test, message, help, cause: seen.failedAt }];
   };
 }
@@ -80,6 +84,18 @@ function fileMatching(reading: Reading, file: string, node: YamlNode): Expectati
     isByLines ? text?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") : text,
   );
   return async (seen) => check(await seen.readFile(file));
+}
+
+function waitingFor({ span, text }: YamlScalar, seconds: number): Check<Observation> {
+  return ({ waited }) => {
+    if (waited === Math.ceil(seconds * 1000)) return [];
+    const [unit, length] = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 }).find(
+      ([, each]) => waited > 0 && waited % each === 0,
+    ) ?? ["s", 1000];
+    return [
+      { span, message: `The run waited for ${waited / length}${unit}, where it should have for ${text}.` },
+    ];
+  };
 }
 
 function noFailedItems(span: Span): Check<Observation> {

@@ -5,6 +5,7 @@ import { entriesIn } from "../../../compiler/1-parse/yaml.js";
 import type { Program } from "../../../compiler/3-ir/workflow.js";
 import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
 import type { ValueMap } from "../../../runtime/core/index.js";
+import { readEvents, readStart, type TestEvent } from "./events.js";
 import { readExpectations, type Expectation } from "./expectations.js";
 import {
   bySelector,
@@ -28,6 +29,8 @@ interface WorkflowSetup extends Setup {
   readonly files: readonly SetupFile[];
   readonly replies: readonly ReplyRule[];
   readonly answers: readonly Answers[];
+  readonly now?: string;
+  readonly events: readonly TestEvent[];
   readonly recorded?: { readonly path: string; readonly span: Span };
 }
 
@@ -61,8 +64,10 @@ export function readWorkflowTests(
       files: [...defaults.files, ...own.files],
       replies: [...own.replies, ...defaults.replies],
       answers: [...own.answers, ...defaults.answers],
+      now: own.now ?? defaults.now,
+      events: [...defaults.events, ...own.events],
       recorded: own.recorded ?? defaults.recorded,
-      ownRules: [own.replies, own.tools, own.answers, own.injection ?? []]
+      ownRules: [own.replies, own.tools, own.answers, own.events, own.injection ?? []]
         .flat()
         .filter((rule) => rule.span.file === span.file),
       expectation: readExpectations(reading, fields.expect, span),
@@ -86,6 +91,8 @@ function readWorkflowSetup(reading: Reading<Program>, fields: Fields<typeof WORK
       selector,
       texts: (node.kind === "list" ? node.items : [node]).map((each) => textIn(each, report)),
     })),
+    now: readStart(fields.now, report),
+    events: readEvents(reading, fields.events),
     recorded: fields.recorded && { path: pathBeside(fields.recorded), span: fields.recorded.span },
   };
 }

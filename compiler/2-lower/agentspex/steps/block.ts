@@ -3,6 +3,7 @@ import { entriesIn, type YamlEntry, type YamlNode } from "../../../1-parse/yaml.
 import { invalid } from "../../../3-ir/expression.js";
 import { implicitAssign, type Block, type Step } from "../../../3-ir/step.js";
 import { nearest, suggest } from "../../../diagnostics/suggest.js";
+import { withClock } from "../clock.js";
 import { assignName, type Context } from "../context.js";
 
 /** `prefix` starts the id of each step, as in `3.then.`. */
@@ -54,7 +55,9 @@ export function lowerStep(context: Context, node: YamlNode, id: string): Step[] 
     ? { kind: "map", span: main.node.span, value: {}, entries: inside }
     : main.node;
   return [
-    ...form.lower(context, { key: { ...main.key, text: keyword ?? text }, node: body }, { id, span }),
+    ...withClock(context, id, (inner) =>
+      form.lower(inner, { key: { ...main.key, text: keyword ?? text }, node: body }, { id, span }),
+    ),
     ...extraEntries.flatMap((entry) => placeholders(context, entry.node)),
   ];
 }

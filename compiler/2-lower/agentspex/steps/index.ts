@@ -15,6 +15,7 @@ import { RETURN } from "./return.js";
 import { SET_VARIABLE } from "./set-variable.js";
 import { SWITCH } from "./switch.js";
 import { TOOL } from "./tool.js";
+import { WAIT } from "./wait.js";
 import { WHILE } from "./while.js";
 
 export const KEYWORDS: Readonly<Record<KeywordName, Keyword>> = {
@@ -23,6 +24,7 @@ export const KEYWORDS: Readonly<Record<KeywordName, Keyword>> = {
   tool: TOOL,
   call: CALL,
   input: INPUT,
+  wait: WAIT,
   let: LET,
   set_variable: SET_VARIABLE,
   if: IF,

@@ -3,7 +3,7 @@ import { isValid, readFields, type Fields } from "../../../1-parse/fields.js";
 import { required } from "../../../1-parse/schema.js";
 import type { YamlEntry, YamlNode } from "../../../1-parse/yaml.js";
 import { literal } from "../../../3-ir/expression.js";
-import type { Block, Step } from "../../../3-ir/step.js";
+import type { Block, Step, TryStep } from "../../../3-ir/step.js";
 import { canSuspend, isWritten, savedBy } from "../../../3-ir/walk.js";
 import { assignName, bindVariable, type Context } from "../context.js";
 import { lowerBlock } from "./block.js";
@@ -46,11 +46,13 @@ export function keyed<Schema extends z.ZodMiniObject<Record<string, z.ZodMiniTyp
     schema: required(whole, summary),
     lower(context, { key, node }, place) {
       const fields = readFields(node, schema, { name: `\`${key.text}\``, span: key.span }, context.report);
-      const { requires, ensures, on_error: handler }: Partial<Record<string, YamlNode>> = fields;
+      const { requires, ensures, on_error: handler, on_timeout }: Partial<Record<string, YamlNode>> = fields;
       const before = contractSteps(context, "requires", requires, place.id);
       const own = lower(context, fields, place);
       const steps = [...own, ...context.file.afterSaving(own)];
       const checked = [...steps, ...postconditions(context, steps, ensures, place)];
+      if (on_timeout)
+        return [...before, { ...guarded(context, checked, on_timeout, place), isForTimeout: true }];
       return [...before, ...(handler ? [guarded(context, checked, handler, place)] : checked)];
     },
   };
@@ -74,7 +76,7 @@ export function resultVariable(context: Context, block: Block): Context["previou
   return (!target?.computedName && target?.variables[0]) || context.previous;
 }
 
-function guarded(context: Context, body: Block, node: YamlNode, place: Place): Step {
+function guarded(context: Context, body: Block, node: YamlNode, place: Place): TryStep {
   const error = assignName(context, "error");
   const handler: Block =
     node.kind === "list" && node.items.length > 0

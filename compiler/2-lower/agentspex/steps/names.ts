@@ -5,6 +5,7 @@ export type KeywordName =
   | "tool"
   | "call"
   | "input"
+  | "wait"
   | "let"
   | "set_variable"
   | "if"

@@ -111,7 +111,10 @@ export function tryTransfer(
     enter: (state, index) => (index === 0 ? state.copy() : state.set(step.error, factOf(STRING))),
     leave: (state, index) =>
       state.via(
-        branchGap(step, `when the step on line ${lineOf(step.span)} ${index === 0 ? "succeeds" : "fails"}`),
+        branchGap(
+          step,
+          `when the step on line ${lineOf(step.span)} ${index === 0 ? "succeeds" : step.isForTimeout ? "times out" : "fails"}`,
+        ),
       ),
     recover(end) {
       // An `ensures` can fail after the step has saved its result.

@@ -53,7 +53,7 @@ export class Results {
     if (step.kind === "tool") return toolOutput(step);
     if (step.kind === "call")
       return step.modules.size === 0 ? UNKNOWN : unionOver(step.modules.values(), this.resultOf);
-    if (step.kind === "input")
+    if (step.kind === "input" && !step.output)
       return union(UNKNOWN, (step.default && this.evaluator.results.get(step.default)) ?? []);
     return describe(step).blocks && !canSuspend(step)
       ? joinedOutput(step, ruledOut, (inner) => this.outputs.get(inner) ?? [])

@@ -27,8 +27,14 @@ const EMITTERS: { readonly [Kind in StepKind]: StepEmitter<StepOf<Kind>> } = {
   input: (scope, step) =>
     emitEffect(scope, step, {
       action: applied(".person", idOf(scope, step)),
-      facts: step.default ? [] : factsOf(STRING),
+      facts: step.output ? factsOf(step.output.type) : step.default ? [] : factsOf(STRING),
     }),
+  wait: (scope, step) =>
+    emitEffect(scope, step, {
+      action: applied(".person", idOf(scope, step)),
+      facts: step.output && factsOf(step.output.type),
+    }),
+  now: (scope, step) => emitSaving(scope, step, { facts: factsOf(STRING) }, []),
   assign: emitComputation,
   output: emitComputation,
   contract: emitContract,

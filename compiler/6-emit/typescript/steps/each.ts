@@ -118,5 +118,5 @@ function emitIteration(
 }
 
 function needsPosition(step: Step): boolean {
-  return canSuspend(step) || hasControl(step, "loop", "fork", "catch");
+  return canSuspend(step) || step.kind === "now" || hasControl(step, "loop", "fork", "catch");
 }

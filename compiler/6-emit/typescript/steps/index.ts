@@ -1,5 +1,5 @@
 import type { StepKind, StepOf } from "../../../3-ir/steps/index.js";
-import { call, statement, type Statement } from "../code.js";
+import { awaited, call, statement, type Statement } from "../code.js";
 import { emit, emitAs } from "../expressions.js";
 import { emitPrompt } from "../prompts.js";
 import { deliver } from "../results.js";
@@ -15,6 +15,7 @@ import { emitReturn } from "./return.js";
 import { emitSwitch } from "./switch.js";
 import { emitToolStep } from "./tool.js";
 import { emitTry } from "./try.js";
+import { emitWait } from "./wait.js";
 import { emitWhile } from "./while.js";
 
 type StepEmitter<S> = (scope: Scope, step: S) => Statement[];
@@ -24,6 +25,9 @@ const EMITTERS: { readonly [Kind in StepKind]: StepEmitter<StepOf<Kind>> } = {
   tool: (scope, step) => deliver(scope, step, emitToolStep(scope, step)),
   call: (scope, step) => deliver(scope, step, emitCall(scope, step)),
   input: emitInput,
+  wait: (scope, step) => deliver(scope, step, emitWait(scope, step)),
+  now: (scope, step) =>
+    deliver(scope, step, awaited(call(scope.file.runtime("currentTime"), scope.run, step.id))),
   assign(scope, step) {
     const emitValue = step.target.variables[0]?.role === "prompt" ? emitPrompt : emit;
     return deliver(scope, step, emitValue(scope.file, step.value));

@@ -1,16 +1,24 @@
 import type { InputStep } from "../../../3-ir/step.js";
-import { awaited, method, options, type Statement } from "../code.js";
-import { emitAs, emitOptional } from "../expressions.js";
+import { awaited, call, method, options, type Statement } from "../code.js";
+import { emitAs, emitChecked, emitOptional } from "../expressions.js";
 import { deliver } from "../results.js";
 import type { Scope } from "../scope.js";
-import { commonOptions } from "./options.js";
+import { messageOptions } from "./wait.js";
 
 export function emitInput(scope: Scope, step: InputStep): Statement[] {
   const { file, run } = scope;
+  const { id, output, default: fallback } = step;
   const settings = options({
-    ...commonOptions(scope, step),
-    default: emitOptional(file, "value", step.default),
+    ...messageOptions(scope, step),
+    default:
+      fallback && output
+        ? emitChecked(file, fallback, output.type, "the default")
+        : emitOptional(file, "value", fallback),
   });
-  const answer = method(run, "input", step.id, emitAs(file, "text", step.prompt), settings);
+  const prompt = emitAs(file, "text", step.prompt);
+  const answer =
+    output || step.limit
+      ? call(file.runtime("askPerson"), run, id, prompt, settings)
+      : method(run, "input", id, prompt, settings);
   return deliver(scope, step, awaited(answer));
 }

@@ -1,5 +1,5 @@
 import type { TryStep } from "../../../3-ir/step.js";
-import { atom, awaited, braces, method, statement, type Statement } from "../code.js";
+import { atom, awaited, braces, call, method, statement, type Statement } from "../code.js";
 import { assign } from "../results.js";
 import type { Scope } from "../scope.js";
 import { emitBlock, emitBranch } from "../statements.js";
@@ -8,7 +8,11 @@ export function emitTry(scope: Scope, step: TryStep): Statement[] {
   const { file, run } = scope;
   const body = emitBlock(scope, step.body);
   const thrown = file.identifiers.claim("thrown", "thrown");
-  const message = awaited(method(run, "recover", step.id, atom(thrown)));
+  const message = awaited(
+    step.isForTimeout
+      ? call(file.runtime("recoverFromTimeout"), run, step.id, atom(thrown))
+      : method(run, "recover", step.id, atom(thrown)),
+  );
   const isRead =
     file.analysis.liveness.isLiveAtStart(step.handler, step.error) ||
     scope.declarations.keywordFor(step.handler, step.error) === "let";

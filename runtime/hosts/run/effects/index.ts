@@ -1,8 +1,9 @@
 import type { EffectKind } from "../../../core/index.js";
 import type { Toolbox } from "../../../tools/toolbox.js";
+import type { Waits } from "../../waits/index.js";
 import type { PaidCalls } from "../paid-calls.js";
 import { FailureHandler } from "./failure.js";
-import type { Handler, RunState } from "./handler.js";
+import type { Call, Handler, RunState } from "./handler.js";
 import { InputHandler } from "./input.js";
 import { ModelHandler } from "./model.js";
 import { ToolboxHandler } from "./toolbox.js";
@@ -15,9 +16,15 @@ export type Handlers = { readonly [K in EffectKind]: Handler<K> } & {
 
 export type MakeToolHandler = (run: RunState, paid: PaidCalls, tools: ToolboxHandler) => Handler<"tool">;
 
+const LEFT_OUT = {
+  perform: ({ effect }: Call): Promise<never> =>
+    Promise.reject(new Error(`this bundle was built with no ${effect.kind}s`)),
+};
+
 export function handlersFor(
   run: RunState,
   paid: PaidCalls,
+  waits: Waits | undefined,
   toolbox: Toolbox | undefined,
   toolHandler: MakeToolHandler = withoutTools,
 ): Handlers {
@@ -26,7 +33,9 @@ export function handlersFor(
     model: new ModelHandler(run, paid),
     tool: toolHandler(run, paid, tools),
     toolbox: tools,
-    input: new InputHandler(run),
+    input: new InputHandler(run, waits),
+    wait: waits?.wait ?? LEFT_OUT,
+    now: waits?.now ?? LEFT_OUT,
     failure: new FailureHandler(run),
   };
 }
@@ -34,5 +43,5 @@ export function handlersFor(
 /** A later replay of this run may have tools, and must know which side effects have happened. */
 function withoutTools({ replay, log }: RunState): Handler<"tool"> {
   for (const entry of replay.inherited) log.append(entry);
-  return { perform: () => Promise.reject(new Error("this bundle was built with no tools")) };
+  return LEFT_OUT;
 }

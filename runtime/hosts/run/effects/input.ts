@@ -1,13 +1,16 @@
 import type { Recorded } from "../../../journal/entries.js";
+import type { Waits } from "../../waits/index.js";
 import type { Written } from "../log.js";
-import { ownLine } from "../samples.js";
 import type { Call, Handler, RunState } from "./handler.js";
-import { resolve, type Resolver } from "./resolve.js";
+import { resolve, reusedAnswer, type Resolver } from "./resolve.js";
 
 type Answer = string | null;
 
 export class InputHandler implements Handler<"input">, Resolver<"input"> {
-  constructor(private readonly run: RunState) {}
+  constructor(
+    private readonly run: RunState,
+    private readonly waits?: Waits,
+  ) {}
 
   async perform(call: Call<"input">): Promise<Answer> {
     const { result, line } = await resolve(this.run, call, this);
@@ -17,23 +20,26 @@ export class InputHandler implements Handler<"input">, Resolver<"input"> {
   }
 
   async reuse(call: Call<"input">): Promise<Written<Answer> | undefined> {
-    const { replay, scheduler } = this.run;
-    const kept = replay.kept?.take("input", call.subject);
-    if (kept) return this.write(call, kept.result, ownLine(kept));
-    await scheduler.idle("question");
-    const sample = replay.find("input", { ...call.subject, name: call.effect.step.name });
-    if (!sample || !replay.keepsAnswer(sample, call)) return undefined;
-    return this.write(call, sample.entry.result, replay.use(sample, call.subject));
+    const found = await reusedAnswer(this.run, "input", call);
+    return found && this.write(call, found.entry.result, found.reused);
   }
 
   async execute(call: Call<"input">): Promise<Written<Answer>> {
     const { suspensions } = this.run;
-    const { prompt, hasDefault } = call.effect.request;
+    const { prompt, hasDefault, seconds, schema } = call.effect.request;
     const { signal } = call.context;
-    const question = { kind: "question", ...call.subject, about: "input", prompt } as const;
-    const answer = await (hasDefault
-      ? suspensions.ask(question, signal)
-      : suspensions.require(question, signal));
+    const question = {
+      kind: "question",
+      ...call.subject,
+      about: "input",
+      prompt,
+      ...(schema && { schema, hasDefault }),
+    } as const;
+    const answer = await (seconds !== undefined
+      ? this.waits?.answerWithin(seconds, question, call)
+      : hasDefault
+        ? suspensions.ask(question, signal)
+        : suspensions.require(question, signal));
     if (answer === undefined) signal?.throwIfAborted();
     return this.write(call, answer ?? null);
   }

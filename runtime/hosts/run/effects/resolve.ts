@@ -1,6 +1,8 @@
 import { Interruption, type EffectKind, type EffectResult } from "../../../core/index.js";
+import type { EffectEntry } from "../../../journal/entries.js";
 import type { Written } from "../log.js";
 import type { Source } from "../options.js";
+import { ownLine, type EntryFor } from "../samples.js";
 import type { Call, RunState } from "./handler.js";
 
 /** The part of `resolve` that differs between kinds of effect. Both methods journal the result that they return. */
@@ -67,6 +69,20 @@ async function find<K extends EffectKind>(
   const written = await resolver.execute(call);
   if (!written.isKept) replay.newWork.add(subject.step);
   return [written.isKept ? "replay" : "live", written];
+}
+
+/** An answer, an event or a time from an earlier run, which is reused only if all that led up to it is. */
+export async function reusedAnswer<K extends "input" | "wait" | "now">(
+  { replay, scheduler }: RunState,
+  kind: K,
+  call: Call,
+): Promise<{ entry: EntryFor<K>; reused: EffectEntry["reused"] } | undefined> {
+  const kept = replay.kept?.take(kind, call.subject);
+  if (kept) return { entry: kept, reused: ownLine(kept) };
+  await scheduler.idle("question");
+  const sample = replay.find(kind, { ...call.subject, name: call.effect.step.name });
+  if (!sample || !replay.keepsAnswer(sample, call)) return undefined;
+  return { entry: sample.entry, reused: replay.use(sample, call.subject) };
 }
 
 /** Throws the recorded failure with this message, if there is one. */

@@ -7,7 +7,7 @@ import type { History } from "../../../journal/history.js";
  * The entry that makes a run do its failed items again, if it has any. It withdraws all that was done since the first
  * loop with a failure began, so that the journal again holds one execution of the program once the run has ended.
  */
-export function retryOf({ effects, questions }: History): Retry | undefined {
+export function retryOf({ effects, questions, waits }: History): Retry | undefined {
   const done = [...effects.values()].filter(({ kind }) => kind !== "toolbox");
   /** By iteration: the step that failed, or the whole iteration if a value did, since any result may be the cause. */
   const causes = new Map(
@@ -31,7 +31,7 @@ export function retryOf({ effects, questions }: History): Retry | undefined {
     return failed.isClean(iteration) ? "kept" : "dropped";
   };
   const withdrawn = done.filter(({ line }) => line >= first.line);
-  const asked = [...questions.values()].filter(({ line }) => line >= first.line);
+  const asked = [...questions.values(), ...waits.values()].filter(({ line }) => line >= first.line);
   const linesThatAre = (fate: string): number[] =>
     withdrawn.filter((entry) => fateOf(entry) === fate).map(({ line }) => line);
   return {

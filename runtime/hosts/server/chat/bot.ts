@@ -85,7 +85,7 @@ export class Bot {
   /** Resumes the messages and timers that an earlier server left. */
   async recover(): Promise<void> {
     await this.inbox.recover();
-    await this.chat.resumeTimers();
+    await this.chat.watchTimers();
   }
 
   /** A second message with the same `id` gets the same replies, and is not acted on. */

@@ -9,14 +9,17 @@ import { countFailures } from "../../failed-items.js";
 import { launch, questionOf } from "../../library/launch.js";
 import type { Options } from "../../library/options.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
-import { byAsking } from "../../suspension.js";
+import { message as messageWith } from "../../suspension.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { ServedWorkflow } from "../served.js";
 import type { RunRecord } from "./record.js";
 import type { RunRegistry } from "./registry.js";
 
 /** How an attempt leaves the record. A run that was stopped is `queued` again. */
-export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLimit">;
+export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLimit" | "waits">;
+
+/** A run that waits for longer frees its slot and its memory. */
+const LONGEST_SLEEP_SECONDS = 1;
 
 /** Starts the run, or resumes it if it has a journal, and runs it until it pauses or ends. */
 export async function attempt(
@@ -34,7 +37,7 @@ export async function attempt(
     feeds.add(run.id, kind, JSON.stringify(event));
   };
   // A run never waits for an answer in memory: it pauses, and frees its slot.
-  const ask = async (recorded: Question): Promise<string | undefined> => {
+  const ask = async (recorded: Question, signal?: AbortSignal): Promise<string | undefined> => {
     const seal = questionKey(recorded);
     const answer = lookUp(run.answers, seal);
     if (answer !== undefined) {
@@ -43,11 +46,17 @@ export async function attempt(
       await registry.save(run);
       return answer;
     }
+    if (signal?.aborted) return void asked.delete(seal);
+    const { until, schema, hasDefault } = recorded;
     const question = questionOf(recorded);
-    run.questions = [...run.questions.filter(({ id }) => id !== question.id), { ...question, seal }];
+    run.questions = [
+      ...run.questions.filter(({ id }) => id !== question.id),
+      { ...question, seal, until, schema, hasDefault },
+    ];
     asked.add(seal);
     feeds.add(run.id, "question", JSON.stringify(question));
-    if (question.about === "input" && !run.isUnattended) throw new Paused("the run waits for an answer");
+    if (question.about === "input" && !run.isUnattended && until === undefined)
+      throw new Paused("the run waits for an answer");
     return undefined;
   };
 
@@ -68,7 +77,9 @@ export async function attempt(
       sourceFolder: dirname(served.source),
       privatePaths: privatePathsOf(served.source, dirname(records.folder)),
       env,
-      wait: byAsking(ask),
+      wait: async ({ question }, signal) => question && messageWith(await ask(question, signal)),
+      longestSleep: LONGEST_SLEEP_SECONDS,
+      hasTimers: true,
       onEvent,
       isListening: () => feeds.isFollowed(run.id),
     });
@@ -88,7 +99,8 @@ export async function attempt(
     // An answer may have come while the other branches were still at work.
     if (outcome.status === "paused" && [...asked].some((seal) => Object.hasOwn(run.answers, seal)))
       return { status: "queued" };
-    return { status: outcome.status, message: explain(outcome, served), spentLimit: outcome.spentLimit };
+    const { status, spentLimit, waits } = outcome;
+    return { status, message: explain(outcome, served), spentLimit, waits };
   } catch (error) {
     return { status: "failed", message: secrets.mask(messageOf(error)) };
   }

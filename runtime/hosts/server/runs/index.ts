@@ -7,11 +7,18 @@ import type { Store } from "../../../storage/store.js";
 import { readFileInputs, RunFiles } from "../../files/index.js";
 import type { GivenAnswer } from "../../run/index.js";
 import { checkInputNames } from "../../run/preflight.js";
+import { mayBeOver } from "../../suspension.js";
+import { Timers } from "../../timers.js";
+import { EventRefused, Inbox, type SentEvent } from "../../waits/inbox.js";
+import { answerMismatch, lateAnswer } from "../../waits/typed.js";
 import { named, Problem } from "../http.js";
 import type { Log, RunSettings, ServedWorkflow } from "../served.js";
 import { RunRegistry } from "./registry.js";
-import { isActive, isFinished, RecordStore, type RunRecord } from "./record.js";
+import { hasResult, isActive, isFinished, RecordStore, type RunRecord } from "./record.js";
 import { Scheduler } from "./scheduler.js";
+
+const TIMERS_AT_A_TIME = 64;
+const REFUSALS = { unknown: 404, invalid: 422, conflict: 409 } as const;
 
 export interface RunsOptions {
   readonly store: Store;
@@ -36,6 +43,7 @@ export class Runs {
   readonly workflows: RunsOptions["workflows"];
   readonly registry: RunRegistry;
   readonly scheduler: Scheduler;
+  private readonly timers: Timers;
   /** The ids that cannot be used again, since their runs are not fully removed. */
   private readonly removing = new Set<string>();
 
@@ -43,6 +51,7 @@ export class Runs {
     this.workflows = options.workflows;
     this.registry = new RunRegistry(new RecordStore(options.store, options.folder));
     this.scheduler = new Scheduler(this.registry, options);
+    this.timers = Timers.ofRuns(options.store, options.folder);
   }
 
   /** Resumes what an earlier server left unfinished. The caller holds the folder's lease. */
@@ -66,6 +75,18 @@ export class Runs {
         this.scheduler.add(run, served);
       }
     }
+    this.watchTimers();
+  }
+
+  /** From now on, resumes each sleeping run when it is due. */
+  watchTimers(): void {
+    this.timers.watch({
+      fire: async (id) =>
+        (await this.scheduler.roomForDue()) && (!this.registry.has(id) || (await this.wake(id))),
+      onError: (error) =>
+        this.options.log(`warning: a run that is due cannot be resumed: ${messageOf(error)}`),
+      width: TIMERS_AT_A_TIME,
+    });
   }
 
   async start(name: string, request: StartRequest): Promise<{ id: string; isNew: boolean }> {
@@ -103,12 +124,27 @@ export class Runs {
       if ("problem" in question) throw new Problem(409, question.problem);
       const text = readAnswer(question, given.text);
       if (text === undefined) throw new Problem(422, `the answer must be ${question.choices?.join(" or ")}`);
+      const [late, mismatch] = [lateAnswer(question), answerMismatch(question, text)];
+      if (late ?? mismatch) throw new Problem(late ? 409 : 422, late ?? mismatch ?? "");
       const served = named(this.workflows, run.workflow, "workflow");
       run.answers[question.seal] = text;
       run.questions = run.questions.filter((each) => each !== question);
       if (message !== undefined) run.thread?.heard.push(message);
       await (isActive(run) ? this.registry.save(run) : this.requeue(run, served));
     });
+  }
+
+  /** Stores an event, and resumes the run if it waits for one. */
+  async send(id: string, event: SentEvent): Promise<void> {
+    const run = this.registry.summary(id);
+    const { events = [] } = named(this.workflows, run.workflow, "workflow").workflow.definition;
+    const ending = hasResult(run) || run.status === "cancelled" ? run.status : undefined;
+    await new Inbox(this.options.store, this.registry.records.runDir(id))
+      .accept(event, events, ending)
+      .catch((error: unknown) => {
+        throw error instanceof EventRefused ? new Problem(REFUSALS[error.reason], error.message) : error;
+      });
+    await this.wake(id);
   }
 
   /** Resumes a run that failed, was cancelled or spent its budget, or runs its failed items again. */
@@ -135,11 +171,8 @@ export class Runs {
   async remove(id: string): Promise<void> {
     if (!isFinished(this.registry.summary(id)))
       throw new Problem(409, "the run is not finished. Cancel it first");
-    this.registry.forget(id);
     this.removing.add(id);
-    // A write that is still in flight would bring the record back.
-    await this.registry.writes.settled(id);
-    await this.registry.records.remove(id);
+    await this.registry.remove(id);
     this.removing.delete(id);
   }
 
@@ -154,12 +187,27 @@ export class Runs {
   }
 
   async close(): Promise<void> {
-    await this.scheduler.close();
-    await this.registry.writes.settled();
+    await Promise.all([this.timers.close(), this.scheduler.close()]);
+    await this.registry.close();
+  }
+
+  /** Resumes a run if a wait of it may be over. Returns false if that must be left to a server that has its workflow. */
+  private wake(id: string): Promise<boolean> {
+    return this.registry.withRecord(id, async (run) => {
+      const served = this.workflows.get(run.workflow);
+      if (isActive(run)) this.scheduler.checkAgain(run);
+      else if (run.waits?.some(mayBeOver)) {
+        if (!served) return false;
+        await this.requeue(run, served);
+      }
+      // Until the run's status is stored, a crash could leave it paused with nothing to wake it.
+      await this.registry.writes.settled(id);
+      return true;
+    });
   }
 
   private async requeue(run: RunRecord, served: ServedWorkflow): Promise<void> {
-    Object.assign(run, { status: "queued", message: undefined, spentLimit: undefined });
+    Object.assign(run, { status: "queued", message: undefined, spentLimit: undefined, waits: undefined });
     const saved = this.registry.save(run);
     this.registry.announce(run);
     this.scheduler.add(run, served);

@@ -1,12 +1,13 @@
 import { join } from "node:path";
 import type { Budget, Value, ValueMap } from "../../../core/index.js";
-import type { ItemReport, Warning } from "../../../journal/entries.js";
+import type { ItemReport, Question as RecordedQuestion, Warning } from "../../../journal/entries.js";
 import { markedIn, marking, withMarksFilled } from "../../../journal/format-1.js";
 import type { Spend } from "../../../journal/history.js";
 import { unpackValue } from "../../../journal/values.js";
 import type { Store } from "../../../storage/store.js";
 import type { Question } from "../../library/options.js";
 import { loadEnv } from "../../setup/environment.js";
+import type { Waiting } from "../../suspension.js";
 
 export const STATUSES = ["queued", "running", "paused", "done", "partial", "failed", "cancelled"] as const;
 export type Status = (typeof STATUSES)[number];
@@ -37,9 +38,11 @@ export interface RunRecord {
   result?: Value;
   message?: string;
   spentLimit?: keyof Budget;
+  /** The events and times that a paused run waits for. */
+  waits?: readonly Waiting[];
 }
 
-export interface OpenQuestion extends Question {
+export interface OpenQuestion extends Question, Pick<RecordedQuestion, "until" | "schema" | "hasDefault"> {
   /** Identifies the exact request, so that after a change to the program an approval cannot apply to a different one. */
   readonly seal: string;
 }
@@ -82,6 +85,7 @@ export function viewOf(run: RunRecord): ValueMap {
     ...(failures.length > 0 && { failures }),
     ...(message !== undefined && { message }),
     ...(spentLimit && { spentLimit }),
+    ...(run.waits?.length && { waits: run.waits }),
     questions: run.questions.map(({ id, about, prompt, choices }) => ({
       id,
       about,
@@ -112,8 +116,8 @@ export class RecordStore {
     return join(this.folder, id);
   }
 
-  ids(): Promise<string[]> {
-    return this.store.list(this.folder);
+  async ids(): Promise<string[]> {
+    return (await this.store.list(this.folder)).filter((name) => !name.startsWith("."));
   }
 
   async read(id: string): Promise<RunRecord | undefined> {

@@ -4,8 +4,7 @@ import { jsonOf, Problem } from "../http.js";
 import type { Log } from "../served.js";
 import { Feeds } from "./feed.js";
 import { isActive, viewOf, type RecordStore, type RunRecord } from "./record.js";
-
-export type Summary = Pick<RunRecord, "id" | "workflow" | "status" | "createdAt" | "thread">;
+import { StoppedRuns, type Summary } from "./stopped.js";
 
 /** Every run of a server. Only active and unsaved records are kept in memory. The others are loaded on demand. */
 export class RunRegistry {
@@ -14,20 +13,29 @@ export class RunRegistry {
   readonly writes = new KeyedQueue();
   readonly feeds = new Feeds();
 
-  constructor(readonly records: RecordStore) {}
+  private readonly stopped: StoppedRuns;
+
+  constructor(readonly records: RecordStore) {
+    this.stopped = new StoppedRuns(records.store, `${records.folder}.stopped`);
+  }
 
   /** Reads what an earlier server left. */
   async load(log: Log): Promise<void> {
-    const found: Summary[] = [];
-    for (const id of await this.records.ids()) {
+    const ids = await this.records.ids();
+    const known = await this.stopped.open(ids);
+    const found = [...known.values()];
+    for (const id of ids.filter((each) => !known.has(each))) {
       try {
         const run = await this.records.read(id);
         if (run) found.push(summaryOf(run));
+        if (run && !isActive(run)) await this.stopped.add(summaryOf(run));
       } catch (error) {
         log(`warning: the record in ${this.records.runDir(id)} cannot be read: ${messageOf(error)}`);
       }
     }
-    for (const summary of found.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt)))
+    for (const summary of found.toSorted(
+      (a, b) => Number(a.createdAt > b.createdAt) - Number(a.createdAt < b.createdAt),
+    ))
       this.summaries.set(summary.id, summary);
   }
 
@@ -71,11 +79,29 @@ export class RunRegistry {
   }
 
   save(run: RunRecord): Promise<void> {
+    const { id } = run;
+    const isListed = this.summaries.has(id) && !this.held.has(id);
     this.hold(run);
-    return this.writes.add(run.id, async () => {
+    return this.writes.add(id, async () => {
+      if (isListed) await this.stopped.drop(id);
       await this.records.write(run);
-      if (this.writes.sizeOf(run.id) === 1 && !isActive(run)) this.held.delete(run.id);
+      if (this.writes.sizeOf(id) > 1 || isActive(run) || !this.held.delete(id)) return;
+      await this.stopped.add(summaryOf(run));
     });
+  }
+
+  /** Deletes a run that is finished. It is unknown from the moment of the call. */
+  async remove(id: string): Promise<void> {
+    this.forget(id);
+    // A write that is still in flight would bring the record back.
+    await this.writes.settled(id);
+    await this.stopped.drop(id);
+    await this.records.remove(id);
+  }
+
+  async close(): Promise<void> {
+    await this.writes.settled();
+    await this.stopped.close();
   }
 
   /** Sends the run's status to its followers. */

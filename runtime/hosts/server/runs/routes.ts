@@ -64,6 +64,13 @@ export function runRoutes(runs: Runs): Hono {
   app.post("/runs/:id/answer", (context) =>
     show(context, async () => runs.answer(context.req.param("id"), await readBody(context, ANSWER))),
   );
+  app.post("/runs/:id/events/:name", (context) =>
+    show(context, async () => {
+      const { id, name } = context.req.param();
+      const key = context.req.header("idempotency-key") || undefined;
+      await runs.send(id, { name, payload: await readBody(context, z.custom<Value>()), key });
+    }),
+  );
   app.post("/runs/:id/resume", (context) =>
     show(context, async () => runs.resume(context.req.param("id"), await readBody(context, RESUME))),
   );

@@ -1,5 +1,6 @@
 import { EventEmitter } from "node:events";
 import { messageOf } from "../../../core/index.js";
+import { mayBeOver } from "../../suspension.js";
 import type { ServedWorkflow } from "../served.js";
 import { attempt, type Ending } from "./attempt.js";
 import type { RunsOptions } from "./index.js";
@@ -12,6 +13,10 @@ export class Scheduler {
   readonly events = new EventEmitter<{ stop: [RunRecord] }>();
   private readonly queue = new Map<RunRecord, ServedWorkflow>();
   private readonly running = new Map<RunRecord, { stopper: AbortController; ended: Promise<void> }>();
+  /** The runs that were woken during an attempt, which may have been past its last look at the events and the clock. */
+  private readonly woken = new WeakSet<RunRecord>();
+  /** Each resumes a timer that waits for the queue to shorten. */
+  private readonly blocked: (() => void)[] = [];
   private isClosed = false;
 
   constructor(
@@ -22,6 +27,18 @@ export class Scheduler {
   add(run: RunRecord, served: ServedWorkflow): void {
     this.queue.set(run, served);
     this.startNext();
+  }
+
+  /** If the run's current attempt ends in a wait that may be over, it gets another. */
+  checkAgain(run: RunRecord): void {
+    this.woken.add(run);
+  }
+
+  /** Waits until few runs are queued, so that many timers at once leave room for callers. False if the server stops. */
+  async roomForDue(): Promise<boolean> {
+    while (!this.isClosed && this.queue.size >= this.options.maxRuns)
+      await new Promise<void>((resume) => this.blocked.push(resume));
+    return !this.isClosed;
   }
 
   /** Ends a run that is not finished. One that completes meanwhile stays done. */
@@ -37,11 +54,13 @@ export class Scheduler {
   /** Stops every run. Their records stay active, so the next server resumes them. */
   async close(): Promise<void> {
     this.isClosed = true;
+    for (const resume of this.blocked.splice(0)) resume();
     for (const { stopper } of this.running.values()) stopper.abort();
     await Promise.all([...this.running.values()].map(({ ended }) => ended));
   }
 
   private startNext(): void {
+    for (const resume of this.blocked.splice(0)) resume();
     for (const [run, served] of this.queue) {
       if (this.isClosed || this.running.size >= this.options.maxRuns) return;
       this.queue.delete(run);
@@ -55,11 +74,13 @@ export class Scheduler {
 
   private async execute(run: RunRecord, served: ServedWorkflow, signal: AbortSignal): Promise<void> {
     run.status = "running";
+    this.woken.delete(run);
     this.registry.announce(run);
     const ending = await attempt(run, served, this.registry, { ...this.options.settings, signal });
     this.running.delete(run);
     const isCancelled = run.isCancelling && !hasResult(ending);
-    if (ending.status === "queued" && !isCancelled) {
+    const isDue = this.woken.has(run) && ending.waits?.some(mayBeOver);
+    if ((ending.status === "queued" || isDue) && !isCancelled) {
       run.status = "queued";
       return this.add(run, served);
     }
@@ -67,14 +88,17 @@ export class Scheduler {
     await this.end(run, isCancelled ? { status: "cancelled" } : ending);
   }
 
-  private async end(run: RunRecord, { status, result, message, spentLimit }: Ending): Promise<void> {
-    Object.assign(run, { status, result, message, spentLimit, isCancelling: undefined });
+  private async end(run: RunRecord, { status, result, message, spentLimit, waits }: Ending): Promise<void> {
+    Object.assign(run, { status, result, message, spentLimit, waits, isCancelling: undefined });
     if (status !== "paused") Object.assign(run, { questions: [], answers: {} });
-    if (run.thread) run.thread.hasNews = true;
+    // A run that sleeps has nothing to tell.
+    if (run.thread)
+      run.thread.hasNews = !waits?.length || run.questions.length > 0 || spentLimit !== undefined;
     const saved = this.registry.save(run);
     this.registry.announce(run);
     await saved;
-    if (run.message !== undefined) this.options.log(`The run ${run.id} of ${run.workflow}: ${run.message}`);
+    if (run.message !== undefined && (!waits?.length || spentLimit))
+      this.options.log(`The run ${run.id} of ${run.workflow}: ${run.message}`);
     this.events.emit("stop", run);
   }
 }

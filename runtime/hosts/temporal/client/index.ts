@@ -54,6 +54,7 @@ export async function runOnTemporal(
 
 async function checkFolder(definition: Definition, options: RunOptions): Promise<void> {
   const { runDir, resume } = options;
+  if (definition.events) throw new UsageError("a workflow that waits for events cannot run on Temporal");
   if (resume && !(await isOnTemporal(runDir)) && !(await isRun(localStore, runDir)))
     throw new UsageError(`there is no run to resume in ${runDir}`);
   if (resume) return;
@@ -94,7 +95,7 @@ async function runWith(
           `${store.location} does not have the run ${run}. Use the --store that it started with`,
         );
       // The answers are only checked here. The owner records them, unless it refuses the run.
-      for (const answer of options.answers ?? []) acceptAnswer(history, answer);
+      for (const answer of options.answers ?? []) await acceptAnswer(history, answer);
       const setup = await copy.sendFiles(definition, options, history, (message) => follower.say(message));
       const order = await payloads.send(
         await requestFor(definition, options, setup, history, files, secrets),

@@ -18,6 +18,7 @@ import type { Ending, Job, LeaseEnd } from "../protocol.js";
 import { Mirror } from "../store/mirror.js";
 import type { Payloads } from "../store/payloads.js";
 import { within } from "../../../storage/store.js";
+import { realTime } from "../../waits/time.js";
 import { QuestionRelay } from "./question-relay.js";
 import { Calls } from "./calls.js";
 import type { ActivityRequester } from "./activity-requester.js";
@@ -170,6 +171,7 @@ export class HostedRun {
         return tools && calls.toolbox(tools);
       },
       wait: (suspension, signal) => this.questionRelay.wait(suspension, signal),
+      time: realTime(Infinity),
       onEvent: (event) => {
         if (event.kind === "start" || event.kind === "end") calls.requester.fanOuts.follow(event);
         progressLog.progress.report(event);

@@ -16,7 +16,7 @@ export class QuestionRelay {
   async wait(suspension: Suspension, signal: AbortSignal | undefined): Promise<Wakeup | undefined> {
     const { signals, payloads, commit, lose, isLeaving } = this.parts;
     const { id, question } = suspension;
-    if (!question) return undefined;
+    if (!question || signal?.aborted) return undefined;
     // Piped answers go to the questions in their order.
     const stored = Promise.all([payloads.send(question).catch(lose), commit(), this.turn]);
     this.turn = stored.catch(() => {});

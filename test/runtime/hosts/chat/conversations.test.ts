@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { check } from "../../../../compiler/index.js";
 import { Chat } from "../../../../runtime/hosts/chat/index.js";
 import { disk } from "../../../../toolchain/system/files.js";
@@ -138,7 +138,7 @@ test("timers remind and close, start again when the user writes, and queue what 
   // Another process takes the timer up, and skips the reminder that is long overdue.
   await chat.close();
   [seconds, isConnected] = [9000, true];
-  await (await open(context, bot, options)).resumeTimers();
+  await (await open(context, bot, options)).watchTimers();
   await eventually(() => expect(pushed).toEqual(["Still there?", "Closing."]));
 });
 
@@ -152,12 +152,11 @@ test("a timer that falls due while another is speaking is not put off", async (c
   });
   await chat.send("a", "/init");
   seconds = 30;
-  vi.useFakeTimers({ toFake: ["setTimeout"] });
-  await chat
-    .wake("a")
-    .then(() => vi.advanceTimersByTime(1000))
-    .finally(() => vi.useRealTimers());
-  await eventually(() => expect(pushed).toEqual(["Still there?", "Closing."]));
+  await chat.watchTimers();
+  await eventually(() => {
+    seconds += 0.001;
+    expect(pushed).toEqual(["Still there?", "Closing."]);
+  });
 });
 
 test("conversations stay apart, take one turn at a time, and know a message that comes twice", async (context) => {

@@ -1,0 +1,51 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { isIsoDate, timerMs } from "../../core/index.js";
+
+/** How long a sleeping run takes to notice an event that another process has sent. */
+export const POLL_MS = 250;
+/** By default a run pauses for a longer wait. */
+export const LONGEST_SLEEP_SECONDS = 60;
+
+/** The clock of a run's waits and of `now()`. Times are in milliseconds since 1970. */
+export interface Time {
+  now(): number;
+  /** Minutes east of UTC. This machine's time zone decides, if absent. */
+  readonly utcOffset?: number;
+  /**
+   * Called when all of a run's branches wait, with the earliest deadline if there is one. It may return true at any time
+   * up to that, and the run then looks again. False pauses the run.
+   */
+  sleep(until: number | undefined, signal: AbortSignal): Promise<boolean>;
+}
+
+/** The real clock, for a host that sleeps through a wait of up to this many seconds. */
+export function realTime(longestSleep: number = LONGEST_SLEEP_SECONDS): Time {
+  return {
+    now: () => Date.now(),
+    async sleep(until, signal) {
+      if (until === undefined || until - Date.now() > longestSleep * 1000) return false;
+      await pass(Math.min(until - Date.now(), POLL_MS), signal);
+      return true;
+    },
+  };
+}
+
+/** Returns after this many milliseconds, or when the signal fires. `ref` keeps the process alive meanwhile. */
+export async function pass(milliseconds: number, signal: AbortSignal, ref: boolean = true): Promise<void> {
+  await delay(timerMs(Math.max(0, milliseconds) / 1000), undefined, { signal, ref }).catch(() => {});
+}
+
+/** The time as a datetime, with its offset, so that its day is the local one. */
+export function dateTimeNow(time: Time): string {
+  const now = time.now();
+  const offset = time.utcOffset ?? -new Date(now).getTimezoneOffset();
+  const local = new Date(now + offset * 60_000).toISOString().slice(0, -1).replace(".000", "");
+  const zone = new Date(Math.abs(offset) * 60_000).toISOString().slice(11, 16);
+  return offset === 0 ? `${local}Z` : `${local}${offset < 0 ? "-" : "+"}${zone}`;
+}
+
+/** When a datetime is, or when a date begins. */
+export function instantOf(moment: string, { utcOffset }: Pick<Time, "utcOffset">): number {
+  if (!isIsoDate(moment)) return Date.parse(moment);
+  return utcOffset === undefined ? Date.parse(`${moment}T00:00`) : Date.parse(moment) - utcOffset * 60_000;
+}
