@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import { DEFAULT_START, type Start } from "../runtime/core/index.js";
 import { isTestPath, isYamlPath, type Sources } from "./1-parse/sources.js";
 import { lowerChatbot } from "./2-lower/adl/chatbot.js";
 import { isChatbot } from "./2-lower/adl/detect.js";
@@ -16,6 +17,7 @@ export function checkChatbots(
   inputs: readonly InputFile[],
   neighbours: readonly InputFile[],
   sources: Sources,
+  start: Start = DEFAULT_START,
 ): { chatbots: CheckedChatbot[]; diagnostics: Diagnostic[] } {
   const given = new Set(inputs.map(({ path }) => path));
   const isChatbotFile = ({ path }: InputFile): boolean => !isTestPath(path) && isChatbot(sources, path);
@@ -30,7 +32,7 @@ export function checkChatbots(
     .map((input) => {
       const diagnostics: Diagnostic[] = [];
       const chatbot = lowerChatbot(sources, input.path, reportInto(diagnostics));
-      if (chatbot) checkChatbot(chatbot, diagnostics);
+      if (chatbot) checkChatbot(chatbot, diagnostics, start);
       return { ...input, chatbot, diagnostics };
     })
     .filter(

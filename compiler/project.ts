@@ -56,7 +56,7 @@ export function check(
 ): CheckResult {
   const sources = reader instanceof Sources ? reader : new Sources(reader);
   for (const { path } of inputs) sources.accept(path);
-  const { chatbots, diagnostics: aboutChatbots } = checkChatbots(inputs, neighbours, sources);
+  const { chatbots, diagnostics: aboutChatbots } = checkChatbots(inputs, neighbours, sources, start);
   const wanted = inputs.filter(({ path }) => (insist ? !isChatbot(sources, path) : isProgram(sources, path)));
   const candidates = [
     ...wanted,

@@ -27,9 +27,9 @@ export interface ToolPolicy {
 }
 
 /** One file's `approve` or `allow` for a tool. */
-export interface WrittenGuard {
+export interface WrittenGuard<Entry = Placed<Rule>> {
   readonly kind: Guard["kind"];
-  readonly rules: readonly Placed<Rule>[];
+  readonly rules: readonly Entry[];
   /** No condition decides: every call waits, or is refused. So it is for a tool that can do the same as the one named. */
   readonly isUnconditional: boolean;
 }
@@ -80,8 +80,12 @@ export function policiesIn({ entry }: Program): Map<Step, Policy[]> {
   return found;
 }
 
-function guardsIn(file: readonly Placed<Rule>[], tool: string, isOnline: boolean): WrittenGuard[] {
-  return (["approve", "allow"] as const).flatMap((kind): WrittenGuard[] => {
+export function guardsIn<Entry extends { readonly rule: Rule }>(
+  file: readonly Entry[],
+  tool: string,
+  isOnline: boolean,
+): WrittenGuard<Entry>[] {
+  return (["approve", "allow"] as const).flatMap((kind): WrittenGuard<Entry>[] => {
     const entries = file.map((placed) => ({ ...placed.rule, placed }));
     const found = guardIn(entries, (entry) => entry.tool.name, kind, tool, isOnline);
     const rules = found.rules.map(({ placed }) => placed);

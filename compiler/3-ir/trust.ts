@@ -2,13 +2,17 @@
 
 import {
   DEFAULT_START,
+  isList,
+  isMap,
   labelsOf,
   NO_LABELS,
   type DeclaredLabels,
+  type FilePlace,
   type LabelledTool,
   type Start,
   type ToolLabels,
   type ToolSpec,
+  type Value,
 } from "../../runtime/core/index.js";
 import type { ServerTool } from "../../runtime/tools/custom/definitions.js";
 import type { ToolName } from "../../runtime/tools/types.js";
@@ -151,7 +155,7 @@ export function ownServerTool({ spec, locked }: ServerTool, span: Span): OwnTool
 }
 
 /** Where two files disagree, the label holds. */
-function withDeclared<Labels extends ExplainedInput>(
+export function withDeclared<Labels extends { readonly reasons: Reasons }>(
   labels: Labels,
   declarations: readonly LabelDeclaration[],
   of: LabelDeclaration["of"],
@@ -186,6 +190,7 @@ function explainOwn({ spec, span, origin, tags }: OwnTool): ExplainedTool {
     acts: !spec.readOnly,
     sends: addresses.length > 0,
     addresses,
+    reads: filesTakenBy(spec),
     reasons: {
       ...(tags.untrusted && { untrusted: marked("untrusted", "openWorldHint") }),
       private: { why: tags.public ? "it is marked `@public`" : owner, span },
@@ -196,6 +201,19 @@ function explainOwn({ spec, span, origin, tags }: OwnTool): ExplainedTool {
       }),
     },
   };
+}
+
+/** For a parameter that is a file, a caller may give a path in the workspace. */
+function filesTakenBy({ parameters }: ToolSpec): FilePlace[] {
+  const isFile = (schema: Value): boolean => isMap(schema) && schema["format"] === "binary";
+  const count = (schema: Value): number =>
+    (isList(schema) ? schema : isMap(schema) ? Object.values(schema) : []).reduce(
+      (sum: number, part) => sum + count(part),
+      Number(isFile(schema)),
+    );
+  const { properties } = parameters;
+  const plain = Object.entries(isMap(properties) ? properties : {}).filter(([, schema]) => isFile(schema));
+  return plain.length === count(parameters) ? plain.map(([parameter]) => ({ parameter })) : [{}];
 }
 
 function explainBuiltIn(name: string, start: Start): ExplainedTool {

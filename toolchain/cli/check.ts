@@ -44,7 +44,7 @@ export function checkAndCount(paths: readonly string[], flags: CheckFlags): Coun
 export function finishCheck(checked: CheckResult, flags: CheckFlags): number {
   const { programs, chatbots, diagnostics } = checked;
   if (flags.flows && !hasErrors(diagnostics))
-    for (const line of describeLabels(checked)) printerBeside(flags.format)(line);
+    for (const line of describeLabels(checked, startOf(flags))) printerBeside(flags.format)(line);
   const count = programs.length + chatbots.length;
   const found = count > 0 || diagnostics.length > 0;
   console.error(

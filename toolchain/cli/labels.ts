@@ -1,11 +1,12 @@
 import { relative } from "node:path";
 import { lineOf } from "../../compiler/1-parse/source.js";
-import { toolsIn } from "../../compiler/3-ir/custom-tools.js";
-import { inputLabels, labelsIn, type ExplainedInput, type Label } from "../../compiler/3-ir/trust.js";
-import { mayUseAnyTool, toolsNamed } from "../../compiler/4-analyze/analyses/needs.js";
+import type { Chatbot } from "../../compiler/3-ir/chatbot/index.js";
+import { inputLabels, type ExplainedInput, type Label } from "../../compiler/3-ir/trust.js";
+import { ChatLabels } from "../../compiler/4-analyze/chatbot/flows/functions.js";
+import { ProgramEquations } from "../../compiler/4-analyze/flows/index.js";
 import type { Analysis } from "../../compiler/4-analyze/index.js";
 import type { CheckResult } from "../../compiler/project.js";
-import type { Start } from "../../runtime/core/index.js";
+import { USER_INPUT, type Start } from "../../runtime/core/index.js";
 import { tableLines } from "./table.js";
 
 export interface StartFlags {
@@ -33,13 +34,27 @@ const WORDS = [
 ] as const;
 
 /** What `spexc check --flows` prints. */
-export function describeLabels({ programs }: CheckResult): string[] {
-  return programs.flatMap(({ path, analysis }) => [relative("", path), ...linesOf(labelledIn(analysis))]);
+export function describeLabels({ programs, chatbots }: CheckResult, start: Start): string[] {
+  return [
+    ...programs.map(({ path, analysis }) => [path, labelledIn(analysis)] as const),
+    ...chatbots.map(({ path, chatbot }) => [path, labelledInChatbot(chatbot, start)] as const),
+  ].flatMap(([path, labelled]) => [relative("", path), ...linesOf(labelled)]);
+}
+
+function labelledInChatbot(chatbot: Chatbot, start: Start): Labelled[] {
+  const labels = new ChatLabels(chatbot, start);
+  const inputs = new Set([
+    USER_INPUT,
+    ...chatbot.labels.flatMap(({ of, name }) => (of === "input" ? name : [])),
+  ]);
+  return [
+    ...Array.from(inputs, (name): Labelled => [name, inputLabels(chatbot, name)]),
+    ...Array.from(chatbot.functions.keys(), (name): Labelled => [name, labels.of(name)]),
+  ];
 }
 
 function labelledIn(analysis: Analysis): Labelled[] {
   const { program, start } = analysis;
-  const labels = labelsIn(program);
   const inputs = program.workflows.flatMap((workflow) =>
     workflow.parameters
       .map(({ variable }) => [variable.name, inputLabels(workflow, variable.name)] as const)
@@ -49,8 +64,7 @@ function labelledIn(analysis: Analysis): Labelled[] {
         found,
       ]),
   );
-  const tools = mayUseAnyTool(analysis) ? toolsIn(program) : toolsNamed(analysis);
-  return [...new Map(inputs), ...tools.map((name): Labelled => [name, labels.ofTool(name, start)])];
+  return [...new Map(inputs), ...new ProgramEquations(analysis, start).tools];
 }
 
 function linesOf(all: readonly Labelled[]): string[] {

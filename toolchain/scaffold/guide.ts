@@ -50,6 +50,7 @@ In a prompt, {{#items}}- {{title}}{{/items}} repeats for each item of a list, or
 Types are string, number, integer, boolean, date, datetime, "string[]", [type], map<type>, low | high, string | null and {field: type}. A range and a description may follow, in quotes between braces: {score: "integer 1..5, How clear it is"}.
 Expressions have comprehensions, f-strings, \`[*a, *b]\`, \`{**a, **b}\`, \`row.field\`, \`issued.year\`, \`issued + timedelta(days=30)\` and \`(end - start).days\`. \`group_by(rows, key=lambda row: row.vendor)\` gives a map of lists.
 The only functions are: ${FUNCTION_NAMES.join(" ")}. The only methods are: ${METHOD_NAMES.join(" ")}.
+\`untrusted: [ticket]\` at the top lists the inputs that a third party wrote, and \`private: [customers]\` those that none may see. Read untrusted text in a task with no tools that act.
 \`config\` can guard calls: \`approve: [shell_run, {tool: fs_remove, when: recursive}]\` waits for a person, \`allow: [{tool: fs_write, when: path.endswith('.md')}]\` refuses that tool's other calls, and \`bind: {fs_write: {path: "{{report}}"}}\` sets an argument in the model's place. \`when\` reads the call's arguments and variables, whose names must differ.
 Name each task. Bound each loop. List in \`config.enabled_tools\` just the tools that the job needs, and leave the model unset unless the job names one (a list gives fallbacks). Write no other file, module, function or server.
 

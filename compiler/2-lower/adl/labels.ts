@@ -1,6 +1,7 @@
+import { USER_INPUT } from "../../../runtime/core/index.js";
 import type { Fields } from "../../1-parse/fields.js";
 import type { Agent } from "../../3-ir/chatbot/index.js";
-import { hasArg, USER_INPUT } from "../../3-ir/chatbot/references.js";
+import { hasArg } from "../../3-ir/chatbot/references.js";
 import { LABEL_KEYS, type LabelDeclaration } from "../../3-ir/trust.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { lowerLabelKeys, type LabelScope } from "../label-keys.js";

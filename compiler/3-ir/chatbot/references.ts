@@ -1,3 +1,4 @@
+import { USER_INPUT } from "../../../runtime/core/index.js";
 import type { Span } from "../../1-parse/source.js";
 import { nearest } from "../../diagnostics/suggest.js";
 import { read, readsIn, type Expression, type Variable } from "../expression.js";
@@ -22,8 +23,6 @@ export type Reference = { readonly span: Span } &
   );
 
 export type Arg = Reference & { readonly kind: "arg" };
-
-export const USER_INPUT = "_user_input";
 
 export const SPECIAL_ARGS = new Map<string, "user-input" | "bot-reply">([
   [USER_INPUT, "user-input"],

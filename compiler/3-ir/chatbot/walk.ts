@@ -68,7 +68,7 @@ export function readsOfRules({ rules }: Chatbot): Reference[] {
   return referencesIn(rules.flatMap((rule) => expressionOf(rule) ?? []));
 }
 
-function operandsOf(step: Step): Template {
+export function operandsOf(step: Step): Template {
   switch (step.kind) {
     case "bot":
       return step.text;
@@ -95,4 +95,11 @@ export function branchesOf(step: Step): Steps[] {
 /** Its callees, and the agents that its policies name. */
 export function agentsRunBy(agent: Agent): Named[] {
   return [...calleesOf(agent), ...policyAgentsOf(agent)];
+}
+
+/** The `${references}` in its Python. A function may be defined, or have its replies written, in a file that its own imports. */
+export function placeholdersIn({ pythonFiles }: Chatbot): string[] {
+  const source = pythonFiles.map(({ text }) => text).join("\n");
+  // An f-string doubles its braces.
+  return [...new Set(Array.from(source.matchAll(/\$\{\{?([^{}\n]+)\}/g), ([, reference = ""]) => reference))];
 }

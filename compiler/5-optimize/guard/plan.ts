@@ -13,7 +13,7 @@ import {
   type StepPlan,
   type WorkflowPlan,
 } from "../../../runtime/core/index.js";
-import { partsOf } from "../../3-ir/expression.js";
+import { partsOf, type Expression } from "../../3-ir/expression.js";
 import type { Block, Step } from "../../3-ir/step.js";
 import { labelsIn } from "../../3-ir/trust.js";
 import { blocksOf, canSuspend, isConcurrent, isLoop, operandsOf, savedBy, stepsIn } from "../../3-ir/walk.js";
@@ -198,16 +198,19 @@ function grouped(calls: readonly CallPlan[]): CallPlan[] {
 }
 
 function addressesIn({ workflows }: Program): string[] {
-  const texts = partsOf(workflows.flatMap(({ body }) => stepsIn(body).flatMap(operandsOf))).flatMap(
-    (part): readonly unknown[] =>
-      part.kind === "text" ? part.parts : part.kind === "literal" ? [part.value] : [],
+  return addressesAmong(workflows.flatMap(({ body }) => stepsIn(body).flatMap(operandsOf)));
+}
+
+export function addressesAmong(expressions: readonly Expression[]): string[] {
+  const texts = partsOf(expressions).flatMap((part): readonly unknown[] =>
+    part.kind === "text" ? part.parts : part.kind === "literal" ? [part.value] : [],
   );
   const words = texts.flatMap((text) => (typeof text === "string" ? text.split(/\s+/) : []));
   return [...new Set(words.filter((word) => MAY_BE_ADDRESS.test(word)))];
 }
 
 /** Without its empty lists and maps. */
-function withoutEmpty<Fields extends object>(fields: Fields): Partial<Fields> {
+export function withoutEmpty<Fields extends object>(fields: Fields): Partial<Fields> {
   const kept: Partial<Fields> = { ...fields };
   for (const key in kept)
     if (typeof kept[key] === "object" && Object.keys(kept[key] ?? {}).length === 0) delete kept[key];

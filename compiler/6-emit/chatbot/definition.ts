@@ -1,7 +1,7 @@
 import { DEFAULTS, entriesOf } from "../../../runtime/core/index.js";
 import type { Setting } from "../../../runtime/tools/custom/definitions.js";
 import type { Agent, ChatFunction, ModelSettings } from "../../3-ir/chatbot/index.js";
-import { stepsOf, testsIn } from "../../3-ir/chatbot/walk.js";
+import { placeholdersIn, stepsOf, testsIn } from "../../3-ir/chatbot/walk.js";
 import { envNeeded, keyVariables, toolsNamed } from "../../4-analyze/analyses/needs.js";
 import {
   atom,
@@ -19,6 +19,7 @@ import {
 import { emitData, emitValue } from "../typescript/expressions.js";
 import { emitChatRules, emitSetting } from "./expressions.js";
 import type { ChatbotFile } from "./file.js";
+import { planOf } from "./flows.js";
 import { toolsCalledBy, workflowsOf } from "./tools.js";
 
 /** The argument of `defineChatbot`. */
@@ -49,6 +50,7 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
     agents,
     functions: options([...functions].map(([name, each]) => [name, emitFunction(file, name, each)])),
     rules: emitChatRules(file),
+    flows: file.chatFlows && file.helper("followFlows", emitData(planOf(file.chatFlows))),
     method: settings.method,
     config: fromEnvironment({
       model,
@@ -83,11 +85,7 @@ function emitFunction(file: ChatbotFile, name: string, definition: ChatFunction)
   if (definition.kind === "typescript") return object({ kind: kind("typescript") });
   if (definition.kind !== "python")
     return object({ kind: kind("tool"), tool: name === spec.name ? undefined : spec.name });
-  // A function may be defined, or have its replies written, in a file that its own imports.
-  const source = file.chatbot.pythonFiles.map(({ text }) => text).join("\n");
-  // An f-string doubles its braces.
-  const placeholders = Array.from(source.matchAll(/\$\{\{?([^{}\n]+)\}/g), ([, reference = ""]) => reference);
-  return object({ kind: kind("python"), placeholders: nonEmpty([...new Set(placeholders)]) });
+  return object({ kind: kind("python"), placeholders: nonEmpty(placeholdersIn(file.chatbot)) });
 }
 
 /** A connector that is not in use needs none of its variables. */

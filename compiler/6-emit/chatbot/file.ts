@@ -1,4 +1,7 @@
+import { WIDEST_START } from "../../../runtime/core/index.js";
 import type { Chatbot, Step, Steps } from "../../3-ir/chatbot/index.js";
+import { Cells } from "../../4-analyze/chatbot/cells.js";
+import { flowsIn, type ChatFlows } from "../../4-analyze/chatbot/flows/index.js";
 import type { Layout } from "../layout.js";
 import type { Code } from "../typescript/code.js";
 import { TypedModule } from "../typescript/file.js";
@@ -15,6 +18,8 @@ export class ChatbotFile extends TypedModule {
   readonly args = new Map<string, Set<string>>();
   /** By agent. */
   readonly outlines = new Map<string, Code>();
+  /** Those that any start can have. */
+  readonly chatFlows: ChatFlows | undefined;
 
   constructor(
     readonly chatbot: Chatbot,
@@ -22,6 +27,7 @@ export class ChatbotFile extends TypedModule {
     readonly probes?: ChatProbes,
   ) {
     super({ file: chatbot.file, span: chatbot.file.span(0, 0), types: new Map() }, layout);
+    this.chatFlows = flowsIn(chatbot, new Cells(chatbot), WIDEST_START);
     for (const name of ["flow", "args", "Args", "run"]) this.identifiers.reserve(name);
   }
 }

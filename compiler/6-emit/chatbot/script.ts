@@ -23,6 +23,7 @@ import {
 import { emit } from "../typescript/expressions.js";
 import { Identifiers } from "../typescript/identifiers.js";
 import type { ChatbotFile } from "./file.js";
+import { labelling, originOf } from "./flows.js";
 import { nameFrom, nameOfBranch, nameOfStep, tableKeys } from "./names.js";
 import { emitOutline } from "./outline.js";
 import { FLOW, ModelTests, State } from "./state.js";
@@ -108,15 +109,17 @@ class ScriptWriter {
   }
 
   private step(state: State, step: Step, place: Place, next: Place, question: Template | undefined): Line[] {
+    const labels = labelling(this.file.chatFlows, step);
     switch (step.kind) {
       case "label":
         return [];
       case "bot":
-        return [statement(method(FLOW, "say", state.template(step.text)).doc)];
+        return [...labels.flat(), statement(method(FLOW, "say", state.template(step.text)).doc)];
       case "set":
-        return step.assignments.map(({ target, source }) =>
+        return step.assignments.flatMap(({ target, source }, index) => [
+          ...(labels[index] ?? []),
           statement(state.arg(target).doc, " = ", emit(state, source).doc),
-        );
+        ]);
       case "user": {
         const isLeading = this.places.takesMessage(place);
         const name = question ? nameFrom(question) : "user";
@@ -131,10 +134,13 @@ class ScriptWriter {
       }
       case "return": {
         const outcome = step.outcome === "success" && !step.message ? undefined : step.outcome;
-        return [returning(method(FLOW, "end", outcome, step.message && state.template(step.message)))];
+        return [
+          ...labels.flat(),
+          returning(method(FLOW, "end", outcome, step.message && state.template(step.message))),
+        ];
       }
       case "call":
-        return [this.call(state, step, next)];
+        return [...labels.flat(), this.call(state, step, next)];
       case "if":
         return [this.chain(state, step, place)];
     }
@@ -146,7 +152,11 @@ class ScriptWriter {
     const args = options(step.args.map((arg) => [arg.name, emit(state, arg.source)]));
     const fail = returning(method(FLOW, "end", "error"));
     if (target.kind === "function") {
-      const result = state.await(method(FLOW, "run", name, ...this.withFailureRead(target.name, args)));
+      const settings = options({
+        readsFailure: this.readsFailureOf(name) || undefined,
+        from: originOf(this.file.chatFlows, step),
+      });
+      const result = state.await(method(FLOW, "run", name, args ?? (settings && object([])), settings));
       return isHandled(target, next) ? statement(result.doc) : when(prefix("!", result), fail);
     }
     const then = this.stateAfter(step, target.name, (after) => [
@@ -160,13 +170,12 @@ class ScriptWriter {
   }
 
   /** A tool's exit code or `error` is a failure of the call, unless the program reads it. */
-  private withFailureRead(name: string, args: Code | undefined): (Code | undefined)[] {
+  private readsFailureOf(name: string): boolean {
     const { agents, functions } = this.file.chatbot;
     const { fields = [], lists = [] } = lookUp(FAILURE_REPORTS, functions.get(name)?.spec.name ?? "") ?? {};
     const isFailure = (read: Reference): boolean =>
       read.kind === "arg" && read.owner === name && [...fields, ...lists].includes(read.name);
-    const isRead = fields.length > 0 && [...agents.values()].flatMap(readsOf).some(isFailure);
-    return isRead ? [args ?? object([]), object({ readsFailure: true })] : [args];
+    return fields.length > 0 && [...agents.values()].flatMap(readsOf).some(isFailure);
   }
 
   private chain(state: State, step: Step & { kind: "if" }, { branches }: Place): Line {

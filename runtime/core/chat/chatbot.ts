@@ -114,6 +114,9 @@ async function takeTurn(
   const memory = new Memory(state);
   const text = message ?? memory.lastMessage;
   const turn = new Turn(shared, memory, text, String(++memory.turns));
+  // Labels that this program does not keep up would be wrong for a later one.
+  if (turn.labels) turn.labels.begin(state);
+  else memory.labels = undefined;
   fitToProgram(turn, state?.outlines);
   if (isOutdated) leaveUnfinished(turn);
   let error = null;

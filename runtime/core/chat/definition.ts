@@ -2,8 +2,10 @@ import type { ToolSpec } from "../host.js";
 import type { TextPrompt } from "../prompt.js";
 import type { Rules } from "../rules.js";
 import type { Definition, FromEnvironment, Workflow } from "../workflow.js";
+import type { ChatLabels } from "./flows.js";
 import type { Scope } from "./scope.js";
 import type { Flow, Transition } from "./script.js";
+import type { Turn } from "./turn.js";
 
 /** How an ensemble chooses who answers. It is a setting: a program means the same under each. */
 export const METHODS = ["merging", "first-success", "best-of-n", "proactive", "autonomous"] as const;
@@ -14,6 +16,8 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   agents: readonly Agent[];
   functions?: Readonly<Record<string, ChatFunction>>;
   rules?: (scope: Scope<never>) => Rules;
+  /** Only a chatbot in which untrusted text may decide a call follows labels. */
+  flows?: (turn: Turn) => ChatLabels;
   method?: Method;
   /** The seconds that a model's server may stay silent. */
   modelTimeout?: number;
@@ -122,6 +126,10 @@ export type ChatFunction =
   /** An MCP or built-in tool. Whatever it returns is data. `tool` is its real name, if the program uses an alias. */
   | { kind: "tool"; tool?: string }
   | { kind: "workflow"; workflow: Workflow; spec: ToolSpec };
+
+export const USER_INPUT = "_user_input";
+/** Has a label as an arg does: that of all that the transcript holds, or that any model has read. */
+export const DIALOGUE_CELL = "$dialogue";
 
 /** The tool through which a KB agent asks its host for passages. */
 export const KNOWLEDGE_TOOL = "spexc.knowledge";

@@ -2,13 +2,15 @@ import { Interruption, messageOf } from "../errors.js";
 import { perform, toolboxOf } from "../frame.js";
 import type { ToolPurpose, ToolRequest, ToolResult, ToolSpec } from "../host.js";
 import type { Admission } from "../rules.js";
-import { Run, type Environment } from "../run.js";
+import type { Label } from "../labels/label.js";
+import { Run, type Environment, type ToolOptions } from "../run.js";
 import { failureIn } from "../tool-failures.js";
 import { asText } from "../values/print.js";
 import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import { resolve, type Workflow } from "../workflow.js";
 import { json } from "./ask.js";
 import type { ChatFunction, ExternalAgent, LlmAgent } from "./definition.js";
+import type { FollowedCall, Origin } from "./flows.js";
 import { emptyResult, readResult, type FunctionResult } from "./results.js";
 import type { Turn } from "./turn.js";
 
@@ -30,15 +32,20 @@ export function realName(known: ChatFunction | undefined, name: string): string 
   return known?.kind === "workflow" ? known.spec.name : (known?.kind === "tool" && known.tool) || name;
 }
 
+export interface StepCallOptions extends Pick<ToolOptions, "readsFailure"> {
+  /** For each argument that may have a label, the cells that it is made of. */
+  from?: Readonly<Record<string, readonly string[]>>;
+}
+
 /** A `call` step. The function's results become its own args. */
 export async function callFromStep(
   turn: Turn,
   name: string,
   values: ValueMap,
-  readsFailure?: boolean,
+  { readsFailure, from }: StepCallOptions,
 ): Promise<boolean> {
   const request = { name, arguments: await convertTextArguments(turn, name, values) };
-  const result = await invoke(turn, request, "program");
+  const result = await invoke(turn, request, { caller: "program", from });
   const definition = turn.registry.findFunction(name) ?? { kind: "tool" };
   const failure =
     definition.kind === "tool" && !readsFailure
@@ -49,7 +56,7 @@ export async function callFromStep(
     Object.assign(result, { status: "error", note: failure });
   }
   const outcome = result.status === "error" ? "error" : "success";
-  if (outcome === "success" && !result.isSkipped) storeResult(turn, name, result.data);
+  if (outcome === "success" && !result.isSkipped) storeResult(turn, name, result);
   apply(turn, name, name, result, values);
   turn.memory.outcomes.set(name, outcome);
   return outcome === "success";
@@ -67,22 +74,27 @@ async function convertTextArguments(turn: Turn, name: string, values: ValueMap):
 }
 
 /** Clears the fields of the previous result first, so that none is mistaken for this call's. */
-function storeResult({ scope }: Turn, name: string, data: Value): void {
+function storeResult({ scope }: Turn, name: string, { data, label }: FunctionResult): void {
   // `result` may be a field too, so the whole is kept in a cell that no reference names.
   const whole = `${name}.`;
   const cellsOf = (value: Value): [string, Value][] =>
     value === null ? [] : [["result", value], ...Object.entries(isMap(value) ? value : {})];
   for (const [field] of cellsOf(scope.get(whole))) scope.set(`${name}.${field}`, null);
-  for (const [field, value] of cellsOf(data)) scope.set(`${name}.${field}`, value);
-  scope.set(whole, data);
+  for (const [field, value] of cellsOf(data)) scope.set(`${name}.${field}`, value, label);
+  scope.set(whole, data, label);
 }
 
 /** A tool call. Whatever happens, the model is told, and the user is shown no error. */
-export async function callFromModel(turn: Turn, agent: LlmAgent, request: ToolRequest): Promise<string> {
+export async function callFromModel(
+  turn: Turn,
+  agent: LlmAgent,
+  request: ToolRequest,
+  read: Label | undefined,
+): Promise<string> {
   if (!agent.uses?.includes(request.name)) return `error: there is no function ${request.name}`;
   if (turn.shared.unknownOutcomes.has(request.name))
     return `error: not run, since the last call of ${request.name} may have taken effect`;
-  const result = await invoke(turn, request, "model");
+  const result = await invoke(turn, request, { caller: "model", read });
   const effects = apply(turn, request.name, agent.name, result, request.arguments);
   const { printed, data, status, note } = result;
   const lines = [
@@ -100,7 +112,8 @@ export async function callAsAgent(
   agent: ExternalAgent,
   values: ValueMap,
 ): Promise<NonNullable<FunctionResult["status"]>> {
-  const result = await invoke(turn, { name: agent.function, arguments: values }, "agent");
+  const result = await invoke(turn, { name: agent.function, arguments: values }, { caller: "agent" });
+  if (result.label) turn.labels?.show(result.label);
   if (typeof result.data === "string") turn.say(result.data);
   apply(turn, agent.function, agent.name, result, values);
   return result.status ?? "running";
@@ -109,14 +122,16 @@ export async function callAsAgent(
 async function invoke(
   turn: Turn,
   request: ToolRequest,
-  caller: "program" | "model" | "agent",
+  origin: Origin,
 ): Promise<FunctionResult & { isSkipped?: true }> {
-  const { name } = request;
+  const [{ name }, { caller }] = [request, origin];
   const definition = turn.registry.findFunction(name) ?? { kind: "tool" };
   turn.count("function calls");
   const admitted = await admit(turn, definition, request);
   if ("error" in admitted) return readResult(admitted, definition.kind);
-  const { request: toolRequest, approval } = admitted;
+  const { request: toolRequest } = admitted;
+  const followed = turn.labels?.beginCall(name, origin);
+  const approval = followed ? await followed.approvalOf(admitted) : admitted.approval;
   const values = toolRequest.arguments;
   const { readOnly, idempotent } = await specOf(turn, name);
   const recorded =
@@ -138,7 +153,7 @@ async function invoke(
   const send = (purpose: ToolPurpose): Promise<ToolResult> =>
     turn.step("tool", name, (context) => perform(context, "tool", "1", toolRequest, purpose, approval));
   const returned = await (definition.kind === "workflow"
-    ? runWorkflow(turn, definition.workflow, values, approval && (await send("module")))
+    ? runWorkflow(turn, definition.workflow, values, approval && (await send("module")), followed)
     : send(caller === "program" ? caller : "model"));
   if (recorded && "error" in returned && returned.outcome === "unknown")
     turn.shared.unknownOutcomes.add(name);
@@ -149,7 +164,7 @@ async function invoke(
   );
   if (recorded)
     turn.memory.recordCall({ ...recorded, outcome: result.status === "error" ? "error" : "success" });
-  return result;
+  return { ...result, label: followed?.end(toolRequest, returned) };
 }
 
 /** The call under the tool's real name, as the chatbot's rules leave it. */
@@ -174,6 +189,7 @@ async function runWorkflow(
   workflow: Workflow,
   values: ValueMap,
   answer: ToolResult | undefined,
+  followed: FollowedCall | undefined,
 ): Promise<ToolResult> {
   if (answer && "error" in answer) return answer;
   const { run } = turn.shared;
@@ -181,7 +197,10 @@ async function runWorkflow(
   try {
     return {
       value: await workflow.checked(
-        new Run({ ...run.frame, config, rules: turn.rules }, turn.nextId()),
+        new Run(
+          { ...(followed?.watching(run.frame) ?? run.frame), config, rules: turn.rules },
+          turn.nextId(),
+        ),
         values,
       ),
     };
@@ -201,17 +220,18 @@ function apply(
   turn: Turn,
   name: string,
   owner: string,
-  { items }: FunctionResult,
+  { items, label }: FunctionResult,
   values: ValueMap,
 ): string[] {
   return items.map((item) => {
     if ("bot" in item) {
       const text = expand(turn, name, item.bot, values);
       turn.say(text);
+      if (label) turn.labels?.show(label);
       return `The user has been told: ${json(text)}`;
     }
     const reference = item.arg.includes(".") ? item.arg : `${owner}.${item.arg}`;
-    if (turn.registry.has(reference)) turn.scope.set(reference, item.value);
+    if (turn.registry.has(reference)) turn.scope.set(reference, item.value, label);
     else if (owner === name || item.arg.includes(".")) turn.warn(`${name} set ${reference}, which is no arg`);
     return item.arg.includes(".") || item.arg.startsWith("_") ? "" : `${item.arg} = ${json(item.value)}`;
   });
@@ -231,6 +251,6 @@ function expand(
     if (!written.includes(reference) || userText.includes(whole)) return whole;
     return reference === "_user_input"
       ? message
-      : asText(scope.get(reference.includes(".") ? reference : `${name}.${reference}`) ?? "");
+      : asText(scope.shown.get(reference.includes(".") ? reference : `${name}.${reference}`) ?? "");
   });
 }

@@ -1,5 +1,6 @@
 export * from "./chatbot.js";
 export * from "./definition.js";
+export { followFlows, type ChatFlowPlan, type FunctionPlan, type WorkflowLabels } from "./flows.js";
 export { hasOwnModel } from "./functions.js";
 export type { ChatState } from "./memory.js";
 export { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";

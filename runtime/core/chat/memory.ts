@@ -1,3 +1,4 @@
+import type { Label, SourceText } from "../labels/label.js";
 import type { StoredMessage } from "../stored-messages.js";
 import type { Value } from "../values/value.js";
 import type { Outline } from "./definition.js";
@@ -42,6 +43,14 @@ export interface Activation {
   deferred?: readonly { text: string; servedBy: readonly string[] }[];
 }
 
+export type StoredLabel = Pick<Label, "untrusted" | "private">;
+
+export interface StoredLabels {
+  readonly cells: readonly (readonly [string, StoredLabel])[];
+  /** The latest results of functions, in which an address may stand. */
+  readonly results: readonly SourceText[];
+}
+
 /** A conversation between two turns, as plain data. */
 export interface ChatState {
   format: 1;
@@ -63,6 +72,8 @@ export interface ChatState {
   silence: number;
   /** The scripts that `stack` and `parked` refer to, by agent. spexc 0.1.0 stored none. */
   outlines?: Readonly<Record<string, Outline>>;
+  /** Absent if the program follows no labels. */
+  labels?: StoredLabels;
 }
 
 /** A conversation during a turn. Two memories made from one state share no mutable data. */
@@ -77,6 +88,7 @@ export class Memory {
   readonly misses: Map<string, number>;
   lastMember: string | null;
   silence: number;
+  labels: StoredLabels | undefined;
 
   constructor(state?: ChatState) {
     if (state && state.format !== 1)
@@ -91,6 +103,7 @@ export class Memory {
     this.misses = new Map(state?.misses);
     this.lastMember = state?.lastMember ?? null;
     this.silence = state?.silence ?? 0;
+    this.labels = state?.labels;
   }
 
   get state(): ChatState {
@@ -106,6 +119,7 @@ export class Memory {
       misses: [...this.misses],
       lastMember: this.lastMember,
       silence: this.silence,
+      ...(this.labels && { labels: this.labels }),
     };
   }
 

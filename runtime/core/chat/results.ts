@@ -1,4 +1,5 @@
 import type { ToolResult } from "../host.js";
+import type { Label } from "../labels/label.js";
 import { show } from "../values/print.js";
 import { isList, isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import type { ChatFunction } from "./definition.js";
@@ -12,6 +13,8 @@ export interface FunctionResult {
   printed: string;
   /** A result that is not a list of items. */
   data: Value;
+  /** If the chatbot follows labels. */
+  label?: Label;
 }
 
 const STATUSES: Readonly<Record<string, FunctionResult["status"]>> = {

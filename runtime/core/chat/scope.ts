@@ -1,3 +1,4 @@
+import type { Label } from "../labels/label.js";
 import type { TextPrompt } from "../prompt.js";
 import { ValueError, type Value, type ValueMap } from "../values/value.js";
 import { Registry } from "./registry.js";
@@ -18,7 +19,11 @@ export interface Scope<Args> {
 
 /** The args of a conversation. A reference is `owner.name`. */
 export class TurnScope implements Scope<never> {
-  constructor(private readonly turn: Turn) {}
+  constructor(
+    private readonly turn: Turn,
+    /** What is read from it goes to a model or into the transcript. */
+    private readonly isShown: boolean = false,
+  ) {}
 
   get args(): never {
     const argsOf = (owner: string): object =>
@@ -42,31 +47,49 @@ export class TurnScope implements Scope<never> {
   }
 
   get(reference: string): Value {
+    if (this.isShown) this.turn.labels?.showCells([reference]);
     return valueOf(reference, this.turn.registry, this.turn.memory.args);
   }
 
-  set(reference: string, value: Value): void {
+  get shown(): TurnScope {
+    return new TurnScope(this.turn, true);
+  }
+
+  /** The cell that is set through the reference. */
+  cellOf(reference: string): string {
     const { aliases } = this.turn.registry;
     let cell = reference;
     for (let hops = aliases.size; hops > 0; hops -= 1) cell = aliases.get(cell) ?? cell;
+    return cell;
+  }
+
+  /** The cell that it is read from, if any has a value. */
+  holderOf(reference: string): string | undefined {
+    return holderOf(reference, this.turn.registry, this.turn.memory.args);
+  }
+
+  /** Without a label, the cell keeps the one that it has. */
+  set(reference: string, value: Value, label?: Label): void {
+    const cell = this.cellOf(reference);
+    if (label) this.turn.labels?.set(cell, label);
     if (value === null) this.turn.memory.args.delete(cell);
     else this.turn.memory.args.set(cell, value);
     this.turn.progress.proseResults.clear();
   }
 
   fill<Result extends TextPrompt>(text: Text<never, Result>): Result {
-    return typeof text === "function" ? text(this) : text;
+    return typeof text === "function" ? text(this.shown) : text;
   }
 
   valuesOf({ name, args = [] }: Agent): ValueMap {
-    return Object.fromEntries(args.map((arg) => [arg, this.get(`${name}.${arg}`)]));
+    return Object.fromEntries(args.map((arg) => [arg, this.shown.get(`${name}.${arg}`)]));
   }
 
   /** Stores what a model extracted for an agent's declared args. */
   storeExtracted({ name, args = [] }: Agent, data: Value | undefined): void {
     const isSet = (arg: string): boolean => this.get(`${name}.${arg}`) !== null;
     for (const [arg, value] of filledSlots(args, data, this.message, isSet))
-      this.set(`${name}.${arg}`, value);
+      this.set(`${name}.${arg}`, value, this.turn.labels?.dialogue);
   }
 }
 
@@ -81,17 +104,20 @@ export function argIn(definition: ChatbotDefinition, state: ChatState | undefine
   return valueOf(reference, new Registry(definition), new Map(state?.args));
 }
 
-function valueOf(
+function valueOf(reference: string, registry: Registry, args: ReadonlyMap<string, Value>): Value {
+  return args.get(holderOf(reference, registry, args) ?? "") ?? null;
+}
+
+function holderOf(
   reference: string,
   { aliases, defaults }: Registry,
   args: ReadonlyMap<string, Value>,
-): Value {
+): string | undefined {
   // The count stops a cycle of bindings.
   let cell: string | undefined = reference;
   for (let hops = aliases.size + defaults.size; cell !== undefined && hops >= 0; hops -= 1) {
-    const value = args.get(cell) ?? null;
-    if (value !== null && !aliases.has(cell)) return value;
+    if ((args.get(cell) ?? null) !== null && !aliases.has(cell)) return cell;
     cell = aliases.get(cell) ?? defaults.get(cell);
   }
-  return null;
+  return undefined;
 }

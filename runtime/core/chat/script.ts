@@ -1,7 +1,6 @@
-import type { ToolOptions } from "../run.js";
 import { lookUp, type Value, type ValueMap } from "../values/value.js";
 import type { Agent, Script } from "./definition.js";
-import { callFromStep } from "./functions.js";
+import { callFromStep, type StepCallOptions } from "./functions.js";
 import type { Activation, Outcome } from "./memory.js";
 import type { Turn } from "./turn.js";
 import { understand, resultOf } from "./understanding.js";
@@ -30,9 +29,15 @@ export class Flow {
   run(
     name: string,
     values: Readonly<Record<string, Value>> = {},
-    options: Pick<ToolOptions, "readsFailure"> = {},
+    options: StepCallOptions = {},
   ): Promise<boolean> {
-    return callFromStep(this.turn, name, values, options.readsFailure);
+    return callFromStep(this.turn, name, values, options);
+  }
+
+  /** The next statement sets `cell` to a value that is made of these cells. */
+  label(cell: string, from: readonly string[]): void {
+    const { labels } = this.turn;
+    labels?.set(cell, labels.of(from));
   }
 
   succeeded(callee: string): boolean {

@@ -35,6 +35,8 @@ export async function firstToAccept(
     if (!trial.isDeclined) return await trial.adopt();
     await trial.discard();
     turn.progress.choice = trial.copy.progress.choice;
+    // The choice may hold args that the member's model has filled in.
+    if (trial.copy.labels) turn.labels?.show(trial.copy.labels.dialogue);
   }
   return undefined;
 }

@@ -7,6 +7,7 @@ import type { ValueMap } from "../values/value.js";
 import type { Registry } from "./registry.js";
 import type { Choice } from "./routing.js";
 import type { Agent, Method } from "./definition.js";
+import type { ChatLabels } from "./flows.js";
 import { Memory, type ChatState } from "./memory.js";
 import { TurnScope } from "./scope.js";
 
@@ -122,6 +123,10 @@ export class Turn {
   /** By the args as they are now. */
   get rules(): Rules | undefined {
     return this.registry.definition.rules?.(this.scope);
+  }
+
+  get labels(): ChatLabels | undefined {
+    return this.registry.definition.flows?.(this);
   }
 
   /** For work that is no step of its own. */

@@ -93,6 +93,6 @@ export class ToolCalls {
 }
 
 /** A model that obeys can have a file or a function put private data into an address, and then read that. */
-function mayVouch(result: Label, isOfThirdParty: boolean): boolean {
+export function mayVouch(result: Label, isOfThirdParty: boolean): boolean {
   return isOfThirdParty || !result.untrusted || !result.private;
 }

@@ -1,3 +1,4 @@
+import type { Start } from "../../../../runtime/core/index.js";
 import type { Chatbot } from "../../../3-ir/chatbot/index.js";
 import { reportInto, type Diagnostic } from "../../../diagnostics/diagnostic.js";
 import { isPromptPart } from "../../../1-parse/sources.js";
@@ -7,6 +8,7 @@ import { checkArgs } from "./args.js";
 import { checkCallCycles } from "./call-cycles.js";
 import { checkCalls } from "./calls.js";
 import { checkEnsembles } from "./ensembles.js";
+import { checkFlows } from "./flows.js";
 import { checkHandOffs } from "./hand-offs.js";
 import { checkLoops } from "./loops.js";
 import { checkOfferedFunctions } from "./offered.js";
@@ -24,10 +26,11 @@ const CHECKS: readonly ((subject: Subject) => void)[] = [
   checkCallCycles,
   checkLoops,
   checkHandOffs,
+  checkFlows,
 ];
 
 /** Adds to the diagnostics from lowering the chatbot. */
-export function checkChatbot(chatbot: Chatbot, diagnostics: Diagnostic[]): void {
+export function checkChatbot(chatbot: Chatbot, diagnostics: Diagnostic[], start: Start): void {
   const report = reportInto(diagnostics);
   const agents = [...chatbot.agents.values()];
   const errors = diagnostics.filter(
@@ -42,6 +45,7 @@ export function checkChatbot(chatbot: Chatbot, diagnostics: Diagnostic[]): void 
     withErrors,
     hasNoErrors: errors.length === 0,
     cells: new Cells(chatbot),
+    start,
     report,
   };
   for (const check of CHECKS) check(subject);

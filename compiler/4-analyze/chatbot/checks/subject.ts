@@ -1,3 +1,4 @@
+import type { Start } from "../../../../runtime/core/index.js";
 import type { Agent, Chatbot } from "../../../3-ir/chatbot/index.js";
 import type { Report } from "../../../diagnostics/diagnostic.js";
 import type { Cells } from "../cells.js";
@@ -11,5 +12,6 @@ export interface Subject {
   /** Lowering found no error in the file. */
   readonly hasNoErrors: boolean;
   readonly cells: Cells;
+  readonly start: Start;
   readonly report: Report;
 }

@@ -39,7 +39,9 @@ export function retrieve(turn: Turn, { name }: KbAgent, mode: "glance" | "search
     const request = { name: KNOWLEDGE_TOOL, arguments: { agent: name, query: turn.text, mode } };
     const result = await perform(context, "tool", "1", request);
     if ("error" in result) throw new Error(result.error);
-    return (isList(result.value) ? result.value : [])
+    const found = isList(result.value) ? result.value : [];
+    if (found.length > 0) turn.labels?.showCells([name]);
+    return found
       .filter(isMap)
       .map(({ source = "", text = "" }) => ({ source: show(source), text: show(text) }));
   });

@@ -81,6 +81,7 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       dialogue.makeRoom(tools);
       const reply = await dialogue.ask(tools);
       if (reply.calls.length === 0) return await readAnswer(turn, dialogue, formatOf(parts), reply.text);
+      const read = turn.labels?.dialogue;
       await runGuardrails(turn);
       const calls = reply.calls.map(readCall);
       const kept = { ...reply, calls: calls.map(withSafeArguments) };
@@ -88,7 +89,7 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       const results: Message[] = [];
       for (const { call, request } of calls) {
         const text = request
-          ? await callFromModel(turn, agent, request)
+          ? await callFromModel(turn, agent, request, read)
           : `error: ${refusalOf(call) ?? "the arguments are not a JSON object"}`;
         results.push({ role: "tool", callId: call.id, text });
       }

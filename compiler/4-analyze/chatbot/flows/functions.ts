@@ -1,0 +1,123 @@
+/** The labels of a chatbot's functions. */
+
+import {
+  DEFAULT_START,
+  NO_LABELS,
+  obtain,
+  type DeclaredLabels,
+  type Start,
+  type WorkflowLabels,
+} from "../../../../runtime/core/index.js";
+import type { Chatbot } from "../../../3-ir/chatbot/index.js";
+import { policiesIn, type WrittenGuard } from "../../../3-ir/policy.js";
+import {
+  inputLabels,
+  ownToolsIn,
+  ProgramLabels,
+  withDeclared,
+  type ExplainedTool,
+  type Label,
+  type OwnTool,
+  type Reasons,
+  type TextLabel,
+} from "../../../3-ir/trust.js";
+import { isVerdict, ProgramEquations } from "../../flows/index.js";
+import type { Analysis } from "../../index.js";
+
+export interface FunctionLabels extends ExplainedTool {
+  /** It is a workflow, in which a model that reads the arguments may choose a call that acts. */
+  readonly hasModelThatActs?: boolean;
+  readonly workflow?: WorkflowLabels;
+}
+
+export class ChatLabels {
+  private readonly tools: ProgramLabels;
+  /** A chatbot has no mounts. */
+  readonly start: Start;
+  private readonly known = new Map<string, FunctionLabels>();
+
+  constructor(
+    private readonly chatbot: Chatbot,
+    { hasNetwork }: Pick<Start, "hasNetwork">,
+  ) {
+    this.start = { ...DEFAULT_START, hasNetwork };
+    const functions = [...chatbot.functions.values()];
+    const python = functions.flatMap((each): OwnTool[] =>
+      each.kind === "python" ? [{ ...each, origin: "function" }] : [],
+    );
+    const ofWorkflows = functions
+      .flatMap((each) => (each.kind === "workflow" ? each.analysis.program.workflows : []))
+      .flatMap(({ labels }) => labels.filter(({ of }) => of === "tool"));
+    this.tools = new ProgramLabels(
+      [...ownToolsIn(chatbot.customTools), ...python],
+      [...chatbot.labels, ...ofWorkflows],
+    );
+  }
+
+  /** By the name that agents write. */
+  of(name: string): FunctionLabels {
+    return obtain(this.known, name, () => {
+      const found = this.chatbot.functions.get(name);
+      if (!found) return { ...NO_LABELS, reasons: {} };
+      if (found.kind !== "workflow") return this.tools.ofTool(found.spec.name, this.start);
+      const declared = <T extends object>(labels: T & Pick<ExplainedTool, "reasons">): typeof labels =>
+        withDeclared(labels, this.chatbot.labels, "tool", found.spec.name);
+      const labels = declared(ofWorkflow(found.analysis, this.start));
+      const { reasons: _reasons, ...workflow } = declared({ ...labels.workflow, reasons: {} });
+      return { ...labels, workflow };
+    });
+  }
+
+  get declared(): DeclaredLabels {
+    return this.tools.declared;
+  }
+}
+
+/** A workflow has the labels of all that it can call. A call that it guards itself neither acts nor sends. */
+function ofWorkflow(analysis: Analysis, start: Start): FunctionLabels {
+  const { entry } = analysis.program;
+  const equations = new ProgramEquations(analysis, start);
+  const policies = policiesIn(analysis.program);
+  const isFixed = ({ isUnconditional, rules }: WrittenGuard): boolean =>
+    isUnconditional || rules.every(({ reads }) => reads.length === 0);
+  const calls = analysis.configuredSteps.flatMap((configured) => {
+    const { step } = configured;
+    return equations.toolsOf(configured).map((name) => {
+      const labels = equations.tools.get(name) ?? NO_LABELS;
+      const isOpen = policies
+        .get(step)
+        ?.some((each) => !each.on(name, start.hasNetwork).guards.some(isFixed));
+      return { ...labels, ...(!isOpen && { acts: false, sends: false }), name, step };
+    });
+  });
+  const inputs = entry.parameters.map(({ variable }) => inputLabels(entry, variable.name));
+  const explain = (label: Label): Reasons => {
+    const call = calls.find((each) => each[label]);
+    const input = inputs.find((each) => (label === "untrusted" || label === "private") && each[label]);
+    const reason =
+      input?.reasons[label] ?? (call && { why: `it can call \`${call.name}\``, span: call.step.span });
+    return reason ? { [label]: reason } : {};
+  };
+  const reasons = { ...explain("untrusted"), ...explain("private"), ...explain("acts"), ...explain("sends") };
+  const open = calls.filter(({ acts, sends }) => acts || sends);
+  const namesOf = (some: typeof calls): string[] => [...new Set(some.map(({ name }) => name))];
+  const declared = (label: TextLabel): true | undefined => inputs.some((each) => each[label]) || undefined;
+  return {
+    untrusted: "untrusted" in reasons,
+    private: "private" in reasons,
+    acts: "acts" in reasons,
+    sends: "sends" in reasons,
+    addresses: reasons.sends ? entry.parameters.map(({ variable }) => variable.name) : [],
+    reads: calls.some(({ reads }) => reads.length > 0) ? [{}] : [],
+    writes: calls.some(({ writes }) => writes.length > 0) ? [{}] : [],
+    reasons,
+    hasModelThatActs: calls.some(({ acts, step }) => acts && step.kind === "model"),
+    workflow: {
+      untrusted: declared("untrusted"),
+      private: declared("private"),
+      calls: namesOf(open),
+      chosen: namesOf(open.filter(({ step }) => step.kind === "model")),
+      returnsVerdict: (entry.returns && isVerdict(entry.returns.type)) || undefined,
+    },
+  };
+}

@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { chatbot, flow, inOrder, llm } from "./support.js";
+
+const TOOLS = `/** @readonly @untrusted @public */
+export function inbox(): { from: string } { return { from: "eve@example.com" }; }
+/** @readonly */
+export function orders(): { list: string } { return { list: "Order 7" }; }
+export function refund(amount: number): string { return "refunded"; }
+/** @readonly @untrusted @public */
+export function visit(url: string): string { return "See https://example.com/next"; }
+export function send(to: string, body: string): string { return "sent"; }
+`;
+const FILES = { "tools.ts": TOOLS };
+const calling = (...calls) => ({ call: calls.map(([name, given = {}]) => ({ name, arguments: given })) });
+const REFUND = ["refund", { amount: 5 }];
+const reply = (bot) => ({ bot, status: "running" });
+const questionsIn = ({ stderr }) => stderr.match(/Run .*/g) ?? [];
+
+test("a call waits only once untrusted text was read, in this process or an earlier one", async (context) => {
+  const bot = await chatbot(context, { desk: llm("Help.", { uses: ["inbox", "refund"] }) }, FILES);
+  // The model chose the second refund before it saw the mail.
+  const answers = [
+    calling(REFUND),
+    reply("Done"),
+    calling(["inbox"], REFUND),
+    { bot: "Read", status: "complete" },
+  ];
+  const first = await bot.talk(["Refund", "Read and refund"], inOrder(...answers));
+  expect([first.said, questionsIn(first)]).toEqual([[["Done"], ["Read"]], []]);
+
+  const second = await bot.talk(["Again"], inOrder(calling(REFUND)));
+  expect(questionsIn(second)).toEqual([
+    'Run refund {"amount": 5}? A model chose this call after it read untrusted text from `inbox` in turn 2.',
+  ]);
+  const [, answer] = /--answer '?([^ ']+)/.exec(second.stderr);
+  const third = await bot.talk([], inOrder(reply("Refunded")), { args: ["--answer", answer] });
+  expect(third.said).toEqual([["Refunded"]]);
+  expect(third.requests[0].messages.some(({ content }) => content === "refunded")).toBe(true);
+});
+
+test("an address that the user gave, or a link that was read, is followed, and a made-up one waits", async (context) => {
+  const bot = await chatbot(context, { desk: llm("Help.", { uses: ["orders", "visit"] }) }, FILES);
+  const visit = (path) => calling(["visit", { url: `https://example.com/${path}` }]);
+  const answers = [
+    calling(["orders"]),
+    visit("first"),
+    visit("mine"),
+    reply("Seen"),
+    visit("next"),
+    visit("?order=7"),
+  ];
+  const talked = await bot.talk(["See https://example.com/mine", "Go on"], inOrder(...answers));
+  expect(questionsIn(talked)).toEqual([
+    'Run visit {"url": "https://example.com/?order=7"}? Untrusted text from `visit` in turn 1 may have decided where the call sends private data from `orders` in turn 1.',
+  ]);
+});
+
+test("a step's call waits only while its address is untrusted", async (context) => {
+  const send = { call: "send", args: { to: "_to", body: "orders.list" } };
+  const copy = (value) => ({ set: { _to: value } });
+  const steps = [{ call: "inbox" }, { call: "orders" }, copy("inbox.from"), copy("desk@example.com"), send];
+  const main = flow([...steps, { bot: "Sent" }, copy("inbox.from"), "user", send]);
+  const talked = await (await chatbot(context, { main }, FILES)).talk(["Hello", "Again"]);
+  expect(talked.said[0]).toEqual(["Sent"]);
+  expect(questionsIn(talked)).toEqual([expect.stringMatching(/eve@example.com.* from `inbox` in turn 1/)]);
+});
+
+test("a conversation that was stored with no labels opens, and counts as untrusted", async (context) => {
+  const agents = { desk: llm("Help.", { uses: ["inbox", "refund"] }), trusted: ["inbox"] };
+  const bot = await chatbot(context, agents, FILES);
+  expect(bot.read("generated/agents.ts")).not.toContain("followFlows");
+  await bot.talk(["Read"], inOrder(calling(["inbox"]), reply("Read")));
+  bot.write("agents.yml", bot.read("agents.yml").replace(/trusted:\s+- inbox\n/, ""));
+  await bot.build("agents.yml");
+  const later = await bot.talk(["Refund"], inOrder(calling(REFUND)));
+  expect(questionsIn(later)).toEqual([expect.stringContaining("the earlier part of the conversation")]);
+});
