@@ -55,8 +55,7 @@ export function bind(tool: string, values: Bound): Rule {
 }
 
 function conditionOf<Parameters extends Schemas>([text, parameters, holds]: When<Parameters>): Condition {
-  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `Rules` checks each argument against its schema first.
-  return { text, parameters, holds: holds as Condition["holds"] };
+  return { text, parameters, holds };
 }
 
 /** One file's `approve` or `allow` for one tool. Any `approve` among its rules asks, and any `allow` admits. */

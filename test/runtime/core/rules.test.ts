@@ -75,6 +75,7 @@ describe.concurrent("rules", () => {
       `error: not run: send is allowed only when \`${ALLOW[0].when}\``,
     );
     expect(JSON.stringify(run.server.requests)).not.toContain("Ann-17");
+    run.write("tools.ts", "");
     expect(await typeErrorsIn(run)).toBe("");
   });
 

@@ -47,6 +47,7 @@ describe.concurrent("a chatbot's call that needs approval", () => {
     expect((await answer(`${id}=yes`)).stderr).toContain(`no call ${id} waits`);
     expect((await answer(`${next.turns[1].approvals[0].id}=no`)).said).toEqual([["Not paid"]]);
     expect(bot.read("ledger.txt")).toBe('["Ann-17",20]["Ann-17",150]');
+    bot.write("tools.ts", "");
     expect(await typeErrorsIn(bot)).toBe("");
   });
 
