@@ -78,7 +78,7 @@ export class Redaction implements HashRules {
   forJournal(draft: Draft): Draft {
     const hidden = <T extends Value>(value: T): T => this.hide(value);
     if (draft.kind === "model") return { ...draft, request: withSettings(draft.request, hidden) };
-    if (draft.kind === "tool")
+    if (!globalThis.SPEXC_NO_TOOLS && draft.kind === "tool")
       return { ...draft, request: withChanged(draft.request, isInToolLoop(draft), hidden) };
     if (draft.kind === "question" && draft.about !== "input")
       return { ...draft, prompt: hidden(withoutDigests(draft.prompt)) };
@@ -160,7 +160,7 @@ export class Redaction implements HashRules {
 }
 
 function withOwnArguments(effect: Effect, change: (given: ValueMap) => ValueMap): Effect {
-  if (effect.kind !== "tool") return effect;
+  if (globalThis.SPEXC_NO_TOOLS || effect.kind !== "tool") return effect;
   return { ...effect, request: withChanged(effect.request, effect.step.kind !== "tool", change) };
 }
 
