@@ -78,6 +78,12 @@ export class Settings {
       .filter(({ tool }) => enabled?.includes(tool?.spec.name ?? "") ?? true);
   }
 
+  /** A written limit keeps its last request for an answer without tools. */
+  get leavesNoTurnForCalls(): boolean {
+    const requests = this.constant("maxToolCallsPerStep");
+    return typeof requests === "number" && requests <= 1;
+  }
+
   get readsInlineCalls(): boolean {
     return this.mayBeOn("enableInlineToolCalls") || this.mayBeOn("inlineToolCallsOnly");
   }

@@ -86,7 +86,9 @@ export class ProgramEquations {
   }
 
   toolsOf(step: ConfiguredStep): readonly string[] {
-    return toolsOf(step) ?? this.byDefault;
+    return step.step.kind === "model" && step.settings.leavesNoTurnForCalls
+      ? []
+      : (toolsOf(step) ?? this.byDefault);
   }
 
   private namesIn(steps: readonly ConfiguredStep[]): string[] {

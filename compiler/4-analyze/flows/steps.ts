@@ -43,7 +43,7 @@ function ownEquations(frame: Frame, step: Step): Partial<StepEquations> {
   const contextAs =
     (type: Type = ANY): Labelled =>
     (field) =>
-      ofType([termOf(context)], type, field);
+      ofType([termOf(context)], type, field, step.kind === "model");
   switch (step.kind) {
     case "model": {
       const history =

@@ -10,12 +10,12 @@ import {
   type Variable,
 } from "../../3-ir/expression.js";
 import type { OperationName } from "../../3-ir/operations.js";
-import { ANY, fieldsOf, isUnknown, itemType, typeAtPath, type Type } from "../../3-ir/types.js";
+import { ANY, fieldsOf, isUnknown, typeAtPath, type Type } from "../../3-ir/types.js";
 import type { Typing } from "../../3-ir/typing.js";
 import { stepsIn } from "../../3-ir/walk.js";
 import type { Analysis } from "../index.js";
 import { termOf, type Cell, type Equation, type Term } from "./cells.js";
-import { isVerdict } from "./verdicts.js";
+import { isVerdict, recordIn, trimmedFields } from "./verdicts.js";
 
 /** The cell of a whole value, and then those of its fields. */
 export type Holder = readonly [Cell, ...Cell[]];
@@ -29,8 +29,8 @@ const KEEPS_FIELDS: readonly OperationName[] = ["unpack", "literalOrText", "asLi
 export class Values {
   private readonly variables = new Map<Variable, Holder>();
   private readonly sources = new Map<Variable, Expression>();
-  /** The fields of the maps that the program builds and reads. In any other record, all free text has one label. */
-  private readonly builtFields: ReadonlySet<string>;
+  /** The fields that are read, and whose label their type does not tell: a built map's, and a reply's records. */
+  private readonly trackedFields: ReadonlySet<string>;
   /** For the parameters that have no type, which would otherwise lose their argument's verdicts. */
   private readonly readFields = new Map<Variable, Set<string>>();
   private readonly typing: Typing;
@@ -52,7 +52,10 @@ export class Values {
       const owner = unwrapped(part.of);
       if (owner.kind === "read") this.readFields.get(owner.variable)?.add(part.name);
     }
-    this.builtFields = new Set([...read].filter((name) => keys.has(name)));
+    for (const step of steps)
+      if (step.kind === "model" && step.output)
+        for (const name of trimmedFields(step.output.type)) keys.add(name);
+    this.trackedFields = new Set([...read].filter((name) => keys.has(name)));
     // The checker believes the type that a server gives for its result, and the run does not enforce it.
     const isBelieved = steps.some(
       (step) => step.kind === "tool" && step.type?.isResultUnchecked && step.type.returns.kind !== "any",
@@ -62,7 +65,7 @@ export class Values {
 
   holder(cell: Cell, type: Type, others: Iterable<string> = []): Holder {
     const declared = [...(fieldsOf(recordIn(type))?.keys() ?? [])];
-    const fields = new Set([...declared.filter((name) => this.builtFields.has(name)), ...others]);
+    const fields = new Set([...declared.filter((name) => this.trackedFields.has(name)), ...others]);
     return [cell, ...Array.from(fields, (field) => ({ ...cell, field }))];
   }
 
@@ -105,7 +108,7 @@ export class Values {
         const isWritten = value.entries.every(({ key }) => key.kind === "literal");
         const own = value.entries.filter(({ key }) => key.kind === "literal" && key.value === field);
         // A number may be a position in the list that holds this map.
-        const isOwn = isWritten && own.length > 0 && this.builtFields.has(field ?? "");
+        const isOwn = isWritten && own.length > 0 && this.trackedFields.has(field ?? "");
         return all(isOwn ? own.map((entry) => entry.value) : childrenOf(value));
       }
       case "list":
@@ -132,9 +135,14 @@ export function rootOf(value: Expression): ExpressionOf<"read"> | undefined {
 }
 
 /** The label of a value that is known to be of the type, or of a field of it. */
-export function ofType(terms: readonly Term[], type: Type, field?: string): readonly Term[] {
+export function ofType(
+  terms: readonly Term[],
+  type: Type,
+  field?: string,
+  isTrimmed?: boolean,
+): readonly Term[] {
   const part = field === undefined ? undefined : typeAtPath(recordIn(type), [field]);
-  if (!isVerdict(type) && !isVerdict(part ?? ANY)) return terms;
+  if (!isVerdict(type, isTrimmed) && !isVerdict(part ?? ANY, isTrimmed)) return terms;
   return terms.flatMap((term): Term | [] =>
     term.kind === "cell" ? { ...term, isVerdict: true } : term.label === "private" ? term : [],
   );
@@ -154,8 +162,4 @@ export function add(holder: Holder, value: Labelled): Equation[] {
 
 function cellOf(holder: Holder, field: string | undefined): Cell {
   return holder.find((cell) => cell.field === field) ?? holder[0];
-}
-
-function recordIn(type: Type): Type {
-  return type.kind === "list" ? itemType(type) : type;
 }

@@ -26,6 +26,8 @@ export interface ModelOptions<T = Value> extends StepOptions {
   quote?: (name: string, result: ToolResult, text: string) => string;
   /** The reply's type. */
   output?: Schema<T>;
+  /** Drops what the reply has beyond its type, so that a verdict holds no free text. */
+  trim?: (output: Schema, reply: Value) => Value;
   /** Throws if the value that would be saved breaks a contract. The model is then told why, and asked again. */
   ensures?: (saved: NoInfer<T>) => void;
   /** These five come from the variables `code_path`, `conda_env_name`, `interaction_mode` and `vision_*`. */

@@ -38,11 +38,12 @@ export async function runModelStep(
       : instruction;
   dialogue.conversation.begin(attached ? [...attached, ...promptParts(asked)] : asked);
   dialogue.marks?.noteInstruction(asked);
-  const { output, ensures } = options;
+  const { output, trim, ensures } = options;
   const format = globalThis.SPEXC_NO_TYPED_REPLIES ? undefined : output && formatFor(output);
   const accept = (reply: string): Value => {
-    const value =
+    const read =
       !globalThis.SPEXC_NO_TYPED_REPLIES && output ? withoutFiles(readTyped(output, reply)) : reply;
+    const value = !globalThis.SPEXC_NO_TYPED_REPLIES && output && trim ? trim(output, read) : read;
     ensures?.(output ? value : literalOrText(reply));
     return value;
   };

@@ -1,6 +1,7 @@
 import { readsIn, type Expression } from "../../../3-ir/expression.js";
 import type { ModelStep, ModuleOffer } from "../../../3-ir/step.js";
 import { holdsFiles } from "../../../3-ir/types.js";
+import { needsTrimming } from "../../../4-analyze/flows/verdicts.js";
 import { atom, awaited, braces, method, nonEmpty, options, type Code } from "../code.js";
 import { emit, emitOptional } from "../expressions.js";
 import type { ModuleFile } from "../file.js";
@@ -29,6 +30,7 @@ export function emitModelStep(scope: Scope, step: ModelStep): Code {
     quote: step.quotedResults?.length ? file.helper("quoteResults", step.quotedResults) : undefined,
     ...ambientOptions(file, step.ambient),
     output: step.output && schemaOf(file, step.output.type),
+    trim: step.output && needsTrimming(step.output.type) ? file.runtime("declaredOnly") : undefined,
     ensures:
       checks.length > 0 ? atom([`(${file.identifiers.of(step.reply)}) => `, braces(checks)]) : undefined,
   });

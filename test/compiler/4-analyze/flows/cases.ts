@@ -44,6 +44,9 @@ export const CASES = {
   - ${act("{{v.kind}}")}
   - ${act("{{v.why}}")} # flow
   - ${act("{{v}}")} # flow`),
+    "a record in a reply": entry(`
+  - ${read("{{mail}}", "save_as: v, output: { scores: { a: number }, why: string }")}
+  - ${act("{{v.scores}}")}`),
     "the fields of a map that the program builds": entry(`
   - let: { pair: "{'a': home, 'b': mail}" }
   - ${act("{{pair.a}}")}
@@ -84,6 +87,7 @@ export const CASES = {
   - task: { instruction: "Look up {{home}}", enabled_tools: [web_fetch_urls] }
   - task: { instruction: "Look up {{secret}}", enabled_tools: [paper_search] }
   - task: { instruction: "Look up {{secret}}", enabled_tools: [web_fetch_urls] } # flow`),
+    "a limit that leaves no turn for a call": entry(`\n  - ${act("{{mail}}")}`, "max_tool_calls_per_step: 1"),
     "a shell fence": entry(
       `
   - ${write("a.txt", "{{mail}}")}
@@ -215,6 +219,12 @@ export const CASES = {
         `\n  - ${act("{{text.kind}}")}\n  - ${act("{{text.why}}")} # flow`,
         "parameters: { text: null }",
       ),
+    ),
+    "a record with more fields than the parameter's type": calling(
+      `
+  - let: { wide: "{'n': 1, 'why': mail}" }
+  - ${call("{{wide}}")}`,
+      module(`\n  - ${act("{{text.n}}")}\n  - ${act("{{text}}")} # flow`, "inputs: { text: { n: integer } }"),
     ),
     "a failure, and the files written before it": calling(
       `

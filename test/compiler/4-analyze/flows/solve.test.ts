@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { unguardedFlows } from "../../../../compiler/4-analyze/flows/index.js";
 import { DEFAULT_START, WIDEST_START } from "../../../../runtime/core/index.js";
+import { runFiles } from "../../../support/memory.js";
 import { CASES } from "./cases.js";
-import { act, entry, flowsIn, module } from "./support.js";
+import { act, entry, flowsIn, module, read } from "./support.js";
 
 /** Exactly the lines that end in `# flow` get a warning. */
 function expectMarked(given) {
@@ -31,6 +32,20 @@ test("calls that double at each level take no exponential time", () => {
   ]);
   const main = entry(`\n  - ${next(0, "{{mail}}", "a")}\n  - ${act("{{a}}")} # flow`);
   expectMarked({ "workflow.yaml": main, ...Object.fromEntries(levels) });
+});
+
+test.for([
+  ["{ n: integer }", { n: 1, why: "x" }, { n: 1 }],
+  ["[{ n: integer }]", [{ n: 1, why: "x" }], [{ n: 1 }]],
+  [
+    '{ "a?": { n: integer 1..5 }, b: Cat | Dog }',
+    { a: { n: 1, why: "x" }, b: { barks: true, why: "x" } },
+    { a: { n: 1 }, b: { barks: true } },
+  ],
+  ["{ text: string }", { text: "a", why: "x" }, { text: "a", why: "x" }],
+])("a reply of the type %s holds no free text that is taken for a verdict", async ([type, reply, kept]) => {
+  const file = `name: a\ngoal: b\ntypes: { Cat: { purrs: boolean }, Dog: { barks: boolean } }\nworkflow:\n  - ${read("it", `output: ${type}`)}`;
+  expect((await runFiles(file, () => JSON.stringify(reply))).result).toEqual(kept);
 });
 
 test("code acts only where a run may give it the network", () => {
