@@ -147,8 +147,8 @@ function limitsOf({ output, timeout }: MessageOptions & { output?: Schema }): {
   schema?: ValueMap;
 } {
   return {
-    seconds: timeout === undefined ? undefined : secondsOf(timeout),
-    schema: output && openSchema(output),
+    ...(timeout !== undefined && { seconds: secondsOf(timeout) }),
+    ...(output && { schema: openSchema(output) }),
   };
 }
 

@@ -65,6 +65,6 @@ export class Notation {
       return term.isVerdict ? { verdict: this.cell(term.cell) } : this.cell(term.cell);
     if (term.kind === "tool") return TOOL_CELL;
     const { isEntry, name } = this.workflow;
-    return { [term.label]: `the input \`${term.name}\`${isEntry ? "" : ` of ${name}`}` };
+    return { [term.label]: `the ${term.kind} \`${term.name}\`${isEntry ? "" : ` of ${name}`}` };
   }
 }

@@ -1,0 +1,129 @@
+import { expect, test } from "vitest";
+import { resumeDue, send, start } from "../../../../runtime/hosts/library/index.js";
+import { Runs } from "../../../../runtime/hosts/server/runs/index.js";
+import { runRoutes } from "../../../../runtime/hosts/server/runs/routes.js";
+import { Timers } from "../../../../runtime/hosts/timers.js";
+import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
+import { memoryStore } from "../../../support/memory-store.js";
+import { project } from "../../../support/project.js";
+import { never } from "../../../support/runs.js";
+import { eventually } from "../../../support/waiting.js";
+import { compile, event, HOUR, START } from "./support.js";
+
+test("timers fire in order once they are due, again after a failure, and leave nothing behind", async () => {
+  const store = memoryStore();
+  let now = START;
+  const timers = new Timers(store, "timers", () => now);
+  const times = { far: 900 * HOUR, second: 1001, first: 1000, broken: HOUR };
+  for (const [id, after] of Object.entries(times)) await timers.set(id, START + after);
+  let isBroken = true;
+  const firedAt = async (after) => {
+    now = START + after;
+    const fired = [];
+    const fire = async (id) => (
+      fired.push(id),
+      id === "broken" && isBroken ? Promise.reject(new Error(id)) : true
+    );
+    await timers.fireDue({
+      fire,
+      onError: ({ message }: Error) => fired.push(`error: ${message}`),
+      width: 1,
+    });
+    return fired;
+  };
+  expect(await firedAt(999)).toEqual([]);
+  expect(await firedAt(HOUR)).toEqual(["first", "second", "broken", "error: broken"]);
+  expect(await firedAt(HOUR + 1000)).toEqual([]);
+  isBroken = false;
+  expect(await firedAt(901 * HOUR)).toEqual(["broken", "far"]);
+  expect(await store.list("timers")).toEqual([]);
+});
+
+async function server(context, steps) {
+  const [store, folder] = [memoryStore(), project(context).path("runs")];
+  const served = {
+    name: "w",
+    workflow: await compile(steps),
+    bundle: {},
+    hash: "",
+    source: "w.yaml",
+    env: () => ({}),
+  };
+  const open = async () => {
+    const workflows = new Map([["w", served as never]]);
+    const runs = new Runs({ store, folder, workflows, settings: {}, maxRuns: 1, maxQueued: 9, log() {} });
+    await runs.recover();
+    context.onTestFinished(() => runs.close());
+    const app = runRoutes(runs).onError((error, { json }) =>
+      json({ detail: error.message }, error["status"]),
+    );
+    const post = async (path, body, headers = {}) => {
+      const response = await app.request(path, { method: "POST", body: JSON.stringify(body), headers });
+      return { code: response.status, ...((await response.json()) as Record<string, never>) } as Record<
+        string,
+        unknown
+      >;
+    };
+    const ends = (id, result) =>
+      eventually(async () => expect(await runs.registry.get(id)).toMatchObject({ result }));
+    return { runs, post, ends };
+  };
+  return { store, folder, open };
+}
+
+test("a server takes events, and a later one wakes the runs without reading the others", async (context) => {
+  const steps = [
+    event("paid", { output: "number", save_as: "amount" }),
+    { wait: "1.5s" },
+    { return: "amount" },
+  ];
+  const { store, folder, open } = await server(context, steps);
+  const first = await open();
+  const begin = async () => String((await first.post("/workflows/w/runs?wait=60", {})).id);
+  const [paid, other] = [await begin(), await begin()];
+  const pay = (name, payload) =>
+    first.post(`/runs/${paid}/events/${name}?wait=60`, payload, { "Idempotency-Key": "k" });
+  expect([await pay("payd", 5), await pay("paid", "x")]).toMatchObject([{ code: 404 }, { code: 422 }]);
+  expect(await pay("paid", 5)).toMatchObject({ code: 200 });
+  expect([await pay("paid", 5), await pay("paid", 6)]).toMatchObject([{ code: 200 }, { code: 409 }]);
+  await first.runs.close();
+
+  const loaded = [];
+  const load = store.load.bind(store);
+  store.load = (key) => (loaded.push(key), load(key));
+  const second = await open();
+  await second.ends(paid, 5);
+  expect(second.runs.registry.summary(other)).toMatchObject({ status: "paused" });
+  expect(loaded.filter((key) => key.includes(other))).toEqual([]);
+  await sendEvent(store, `${folder}/${other}`, { name: "paid", payload: 7 });
+  await second.ends(other, 7);
+});
+
+test("a server refuses an answer of another type, and goes on without one when the time is up", async (context) => {
+  const ask = (save_as, timeout) => ({ input: { output: "integer", timeout, default: 0, save_as } });
+  const { open } = await server(context, [ask("a", "1d"), ask("b", "1.5s"), { return: "{{a}} {{b}}" }]);
+  const { runs, post, ends } = await open();
+  const { id, ...run } = await post("/workflows/w/runs?wait=60", {});
+  expect(run).toMatchObject({ status: "paused", questions: [{ id: "1#1" }], waits: [{ for: "answer" }] });
+  expect(await post(`/runs/${String(id)}/answer`, { text: "many" })).toMatchObject({ code: 422 });
+  await post(`/runs/${String(id)}/answer`, { text: "3" });
+  await ends(id, "3 0");
+  expect(await runs.registry.get(String(id))).toMatchObject({ status: "done", questions: [] });
+});
+
+test("the library resumes only the runs that are due", async (context) => {
+  const folder = project(context).dir;
+  const ask = { input: { timeout: "20ms", default: "nobody", save_as: "who" } };
+  const workflow = await compile([ask, event("go", { timeout: "1d" }), { wait: "50ms" }, { return: "who" }]);
+  const options = { folder, longestSleep: 0, ask: never, env: {} };
+  for (const name of ["a", "b"])
+    await start(workflow, {} as never, { ...options, runDir: `${folder}/${name}` }).outcome;
+  expect(await resumeDue([workflow], options)).toEqual([]);
+  await send(`${folder}/b`, "go");
+  const outcomes = [];
+  await eventually(async () => {
+    outcomes.push(...(await resumeDue([workflow], options)));
+    expect(outcomes.at(-1)).toMatchObject({ status: "done", result: "nobody" });
+  });
+  expect(new Set(outcomes.map(({ runDir }) => runDir))).toEqual(new Set([`${folder}/b`]));
+});
