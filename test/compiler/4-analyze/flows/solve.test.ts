@@ -34,7 +34,7 @@ test("calls that double at each level take no exponential time", () => {
   expectMarked({ "workflow.yaml": main, ...Object.fromEntries(levels) });
 });
 
-test.for([
+test.for<[string, unknown, unknown]>([
   ["{ n: integer }", { n: 1, why: "x" }, { n: 1 }],
   ["[{ n: integer }]", [{ n: 1, why: "x" }], [{ n: 1 }]],
   [
