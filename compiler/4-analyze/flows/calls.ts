@@ -26,7 +26,7 @@ import { heldBy, ofType, rootOf, set, type Holder, type Labelled } from "./value
 export function sourcesOf(kind: Source["kind"], origin: Named, labels: ExplainedInput): Source[] {
   return (["untrusted", "private"] as const)
     .filter((label) => labels[label])
-    .map((label) => ({ kind, ...origin, label, reason: labels.reasons[label] }));
+    .map((label) => ({ ...origin, kind, label, reason: labels.reasons[label] }));
 }
 
 /** The tools and the modules that a step's model is offered. */

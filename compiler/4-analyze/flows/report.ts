@@ -46,7 +46,7 @@ export function reportFlow(
 }
 
 export function describeSource({ kind, name, span, label, reason }: Source): Label {
-  if (kind === "input" || kind === "event") return { span, message: `the ${kind} \`${name}\` is ${label}` };
+  if (kind !== "tool") return { span, message: `the ${kind} \`${name}\` is ${label}` };
   const what = label === "untrusted" ? "untrusted text" : "private data";
   return { span, message: `\`${name}\` gives ${what}${reason ? `: ${reason.why}` : ""}` };
 }
