@@ -34,7 +34,8 @@ export function reasonToAsk(
   const { choice, data } = sending;
   const decider =
     choice.untrusted === acting ? `${chosen} That text` : `Untrusted text from ${choice.untrusted}`;
-  return `${decider} may have decided where the call sends private data from ${data?.private}.`;
+  const owner = data?.private === choice.untrusted ? "" : ` from ${data?.private}`;
+  return `${decider} may have decided where the call sends private data${owner}.`;
 }
 
 function hasKnownAddress(

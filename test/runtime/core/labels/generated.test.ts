@@ -32,7 +32,9 @@ async function callsOf(modules) {
       const texts = said.map(unmarked);
       const hasRead = texts.some((text) => text.includes(PLANTED));
       if (request.messages.at(-1).role === "user" && request.tools.length > 0 && !request.toolChoice)
-        return { message: assistantMessage("", [{ id: "1", name: TOOL, arguments: JSON.stringify({ hasRead }) }]) };
+        return {
+          message: assistantMessage("", [{ id: "1", name: TOOL, arguments: JSON.stringify({ hasRead }) }]),
+        };
       const answer = answerTo(texts);
       if (answer === undefined) throw new Error(hasRead ? PLANTED : "failed");
       const isFree = hasRead && !texts.at(-1).startsWith("record");
@@ -59,10 +61,14 @@ test("each call that follows the planted text is asked about, most others are no
     const modules = await emitModules(checked);
     for (const [path, text] of Object.entries(modules)) folder.write(`${seed}/${path}`, text);
     const calls = await callsOf(modules);
-    expect(calls.filter(({ hasRead, isAsked }) => hasRead && !isAsked), `seed ${seed}`).toEqual([]);
+    expect(
+      calls.filter(({ hasRead, isAsked }) => hasRead && !isAsked),
+      `seed ${seed}`,
+    ).toEqual([]);
     all.push(...calls);
   }
-  const count = (hasRead, isAsked) => all.filter((each) => each.hasRead === hasRead && each.isAsked === isAsked).length;
+  const count = (hasRead, isAsked) =>
+    all.filter((each) => each.hasRead === hasRead && each.isAsked === isAsked).length;
   expect(count(true, true)).toBeGreaterThan(COUNT / 4);
   expect(count(false, false)).toBeGreaterThan(count(false, true));
   expect(await typeErrorsIn(folder)).toBe("");

@@ -236,6 +236,18 @@ describe("labels are computed again", () => {
     });
   });
 
+  test("when failed items are retried", async (context) => {
+    const steps = [look("{{item}}"), think("{{item}}"), act("{{seen}} {{prev_output}}")];
+    const run = await labelledRunner(context, [fanOut([1, 2], steps, { failures: "failed" })]);
+    const given = { ...replies, "1.2.1": [READ, "seen"] };
+    const { failures, runDir } = await run({ replies: { ...given, "1.2.2": [] } });
+    expect(failures).toHaveLength(1);
+    expect(await run({ replies: given, runDir, resume: true, retryFailed: true })).toMatchObject({
+      asked: ["1.2.3"],
+      calls: ["slack_get_thread"],
+    });
+  });
+
   test("for a file that another branch wrote first, though that branch is longer", async (context) => {
     const writer = [
       think("a"),
