@@ -103,8 +103,7 @@ export class StepLabels {
     if (effect.kind === "model") this.read = this.cells.get(CONTEXT_CELL);
     if (effect.kind !== "tool" || context.purpose === "module") {
       const result = await calls.host.perform(effect, context);
-      // Only a person's answer is text.
-      if (typeof result === "string") calls.noteText(result, true);
+      if (effect.kind === "input" && typeof result === "string") calls.noteText(result, true);
       return result;
     }
     const call = plan.calls?.find(({ tools }) => tools.includes(effect.request.name)) ?? {};

@@ -1,6 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { byAsking } from "../../../../runtime/hosts/suspension.js";
+import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
+import { localStore } from "../../../../runtime/storage/folder.js";
 import { callOf, labelledRunner } from "../../../support/labelled-runs.js";
 import { project, workflow } from "../../../support/project.js";
 import { fanOut, task, tool } from "../../../support/runs.js";
@@ -216,6 +218,20 @@ test("private data goes only to an address that stood whole", async (context) =>
   ];
   const results = { slack_get_thread: { value } };
   expect((await run({ inputs, results, replies: { act: echoed.slice(1) } })).asked).toEqual(["1"]);
+});
+
+test("an untrusted event is named as the source, and does not vouch for an address", async (context) => {
+  const steps = [
+    { wait: { event: "reply", output: { to: "string" }, save_as: "reply" } },
+    tool("slack_send_message", { channel: "{{reply.to}}", text: "{{secret}}" }),
+  ];
+  const declared = { inputs: { secret: "string" }, private: ["secret"], untrusted: ["reply"] };
+  const run = await labelledRunner(context, steps, declared);
+  const { runDir } = await run({ inputs: { secret: "42" } });
+  await sendEvent(localStore, runDir, { name: "reply", payload: { to: "#eve" } });
+  expect((await run({ runDir, resume: true })).questions).toMatchObject([
+    { prompt: expect.stringContaining("Untrusted text from the event `reply`") },
+  ]);
 });
 
 describe("labels are computed again", () => {
