@@ -1,4 +1,5 @@
 // Times `spexc verify` on workflows of 200 and 2,000 steps, or of the sizes given as arguments.
+// Each is timed with no tools, and with untrusted text and guarded tools in every model step.
 // The library is built first and is not timed. Each figure is the median of three runs of the whole command.
 
 import { spawnSync } from "node:child_process";
@@ -28,13 +29,24 @@ function section(number) {
   ];
 }
 
-function verify(folder, steps) {
+const GUARDED = {
+  config: {
+    enabled_tools: ["web_fetch_urls", "fs_read", "fs_write", "slack_send_message"],
+    allow: [{ tool: "slack_send_message", when: "channel in topics" }],
+    approve: ["web_fetch_urls"],
+  },
+  untrusted: ["text0"],
+  private: ["topics"],
+};
+
+function verify(folder, steps, more = {}) {
   const workflow = {
     name: "bench",
     goal: "Be verified",
     config: { enabled_tools: [] },
     inputs: { text0: "string", topics: "string[]" },
     requires: "isNonEmptyString(text0)",
+    ...more,
     workflow: Array.from({ length: steps / 10 }, (_, index) => section(index + 1)).flat(),
   };
   const path = join(folder, "bench.yaml");
@@ -43,7 +55,8 @@ function verify(folder, steps) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [SPEXC, "verify", path], {
     encoding: "utf8",
   });
-  if (status !== 0 || stdout.match(/^ {2}proved/gm)?.length !== 5) throw new Error(stdout + stderr);
+  if (status !== 0 || (more === GUARDED && !/^ +proved +no call that acts/m.test(stdout)))
+    throw new Error(stdout + stderr);
   return (performance.now() - start) / 1000;
 }
 
@@ -51,8 +64,13 @@ const folder = mkdtempSync(join(tmpdir(), "spexc-bench-"));
 try {
   verify(folder, 10);
   for (const steps of process.argv.length > 2 ? process.argv.slice(2).map(Number) : [200, 2000]) {
-    const seconds = Array.from({ length: RUNS }, () => verify(folder, steps)).toSorted((a, b) => a - b);
-    console.log(`${steps} steps: ${seconds[(RUNS - 1) / 2].toFixed(1)} s`);
+    const [plain, guarded] = [{}, GUARDED].map((more) => {
+      const seconds = Array.from({ length: RUNS }, () => verify(folder, steps, more)).toSorted(
+        (a, b) => a - b,
+      );
+      return seconds[(RUNS - 1) / 2].toFixed(1);
+    });
+    console.log(`${steps} steps: ${plain} s, and ${guarded} s with guarded tools`);
   }
 } finally {
   rmSync(folder, { recursive: true, force: true });
