@@ -13,8 +13,8 @@ open Tree
 
 /-- Why the checker refuses a program. With no `flow`, the marks do not describe the step. -/
 structure Leak where
-  module : Nat
-  site : Site
+  module : Nat := 0
+  site : Site := default
   flow : Option Flow := none
   tools : List String := []
 
@@ -54,16 +54,32 @@ structure Checker where
   /-- The outcome of a call of the module with this index. -/
   callee : Nat → Calls → Labels → Outcome
 
-def Labelling.uncovered (l : Labelling) (offered : Tools) (calls : Calls) : List LabelledTool :=
-  l.tools.filter fun tool => offered.offers tool.name && !(calls.useOf tool.name).covers tool
+def Use.sources (use : Use) : List Source :=
+  use.sinks.flatMap (fun sink => sink.choice ++ sink.data ++ sink.guards.flatten) ++ use.after.flatMap (·.sources)
 
-def Checker.use (c : Checker) (site : Site) (labels : Labels) (use : Use) : Outcome :=
-  ⟨(use.sinks.filter (·.isUnguarded labels)).map (⟨c.module, site, some ·.flow, use.tools⟩), c.labelling.apply use.after labels⟩
+def Source.mask : Source → Nat
+  | .cell c | .verdict c => Nat.shiftLeft 3 (Nat.mul 2 c)
+  | _ => 0
 
-/-- At most one call, of any tool or module. -/
+/-- The bits that a call of a tool depends on. -/
+def Calls.mask (calls : Calls) : Nat := (calls.uses.flatMap (·.sources)).foldr (·.mask.lor ·) 0
+
+def Labelling.use (l : Labelling) (labels : Labels) (use : Use) : Outcome :=
+  ⟨(use.sinks.filter (·.isUnguarded labels)).map ({ flow := some ·.flow, tools := use.tools }), l.apply use.after labels⟩
+
+def Labelling.uncovered (l : Labelling) (offered : Tools) (calls : Calls) : List Leak :=
+  (l.tools.filter fun tool => offered.offers tool.name && !(calls.useOf tool.name).covers tool).map ({ tools := [·.name] })
+
+def Labelling.anyUse (l : Labelling) (offered : Tools) (calls : Calls) (labels : Labels) : Outcome :=
+  .ofAny (l.use labels) ⟨l.uncovered offered calls, 0⟩ calls.uses
+
+/--
+At most one call, of any tool or module. The tools are given only the labels that they depend on. Those are often the
+same from step to step, and the kernel then reuses the outcome.
+-/
 def Checker.once (c : Checker) (site : Site) (calls : Calls) (offered : Tools) (modules : List Nat) (labels : Labels) : Outcome :=
-  let start := ⟨(c.labelling.uncovered offered calls).map ({ module := c.module, site, tools := [·.name] }), labels⟩
-  .ofAny (c.callee · calls labels) (.ofAny (c.use site labels) start calls.uses) modules
+  let tools := Labels.force (labels.land calls.mask) (c.labelling.anyUse offered calls)
+  .ofAny (c.callee · calls labels) ⟨tools.leaks.map ({ · with module := c.module, site }), labels.lor tools.labels⟩ modules
 
 def Checker.action (c : Checker) (site : Site) (calls : Calls) (labels : Labels) : Action → Outcome
   | .model _ d => settle (c.once site calls d.tools d.modules) (·.labels) ⟨[{ module := c.module, site }], 0⟩ maxPasses labels
@@ -144,7 +160,7 @@ def Program.marked (p : Program) (m : Nat) : Option (Nat × Stmt) :=
   | some { body := .marked (.module id) body, .. } => some (id, body)
   | _ => none
 
-def Outcome.refusal (module : Nat) : Outcome := ⟨[{ module, site := default }], 0⟩
+def Outcome.refusal (module : Nat) : Outcome := ⟨[{ module }], 0⟩
 
 /-- `summary` gives the labels that a module may end with, from those that it starts with. -/
 def Program.callee (p : Program) (l : Labelling) (summary : Nat → Labels → Outcome) (m : Nat) (calls : Calls)
@@ -186,6 +202,9 @@ namespace Labels
 
 @[simp] theorem force_eq (n : Labels) (f : Labels → α) : n.force f = f n := rfl
 
+@[simp] theorem testBit_without (a : Labels) (mask i) : (a.without mask).testBit i = (a.testBit i && !mask.testBit i) := by
+  cases isSet : a.testBit i <;> simp [without, isSet]
+
 @[simp] theorem Within.refl (a : Labels) : a ⊑ a := fun _ h => h
 
 theorem Within.trans (h : s ⊑ a) (h' : a ⊑ b) : s ⊑ b := fun i hi => h' i (h i hi)
@@ -194,42 +213,66 @@ theorem Within.left (h : s ⊑ a) : s ⊑ a.lor b := by simp_all [Within]
 
 theorem Within.right (h : s ⊑ b) : s ⊑ a.lor b := by simp_all [Within]
 
-theorem Within.lor (h : a ⊑ b) (h' : a' ⊑ b') : a.lor a' ⊑ b.lor b' := by simp [Within] at *; grind
+theorem Within.lor (h : a ⊑ b) (h' : a' ⊑ b') : a.lor a' ⊑ b.lor b' := fun i => by
+  simpa using Or.imp (h i) (h' i)
 
 theorem Within.land (h : a ⊑ b) (mask : Nat) : a.land mask ⊑ b.land mask := by simp_all [Within]
 
 theorem isWithin_sound (h : a.isWithin b) : a ⊑ b := Nat.eq_of_beq_eq_true h ▸ (Within.refl a).left
 
-theorem Within.of (h : a ⊑ b) (sources : List Source) : a.of sources ⊑ b.of sources := by
-  have shifted (n) : a.shiftRight n ⊑ b.shiftRight n := fun i => by simpa using h _
+/-- `a` is within `b`, apart from the bits of `rest`, which no source reads. -/
+theorem Within.of {rest : Nat} (h : a ⊑ b.lor rest) {sources : List Source} (unread : ∀ source ∈ sources, source.mask.land rest = 0) :
+    a.of sources ⊑ b.of sources := by
+  have cell (c part) (small : part ⊑ 3) (unread : (Nat.shiftLeft 3 (Nat.mul 2 c)).land rest = 0) :
+      (a.shiftRight (Nat.mul 2 c)).land part ⊑ (b.shiftRight (Nat.mul 2 c)).land part := fun i => by
+    have apart := congrArg (·.testBit (2 * c + i)) unread
+    have within := h (2 * c + i)
+    simp at apart within ⊢
+    exact fun set inPart => ⟨(within set).resolve_right (by simpa using apart (small i inPart)), inPart⟩
   induction sources with
   | nil => exact .refl _
-  | cons source _ ih => exact lor (by cases source <;> first | exact (shifted _).land _ | exact .refl _) ih
+  | cons source _ ih =>
+    have ⟨first, others⟩ := List.forall_mem_cons.mp unread
+    refine lor ?_ (ih others)
+    cases source <;> first | exact .refl _ | exact cell _ _ (isWithin_sound rfl) first
 
 theorem Within.has (h : a ⊑ b) {mask : Nat} (has : (a.land mask).beq mask) : (b.land mask).beq mask := by
   simp only [Nat.beq_eq, Nat.land_eq] at has ⊢
-  exact Nat.eq_of_testBit_eq fun i => by have := congrArg (·.testBit i) has; have := h i; grind
+  exact Nat.eq_of_testBit_eq fun i => by
+    have := congrArg (·.testBit i) has
+    simp at this ⊢; exact fun inMask => h i (this inMask)
 
-theorem Within.assign (h : a ⊑ b) (h' : a' ⊑ b') (cell) : l.assign a cell a' ⊑ l.assign b cell b' := by
-  refine lor (fun i => by simpa using fun le set => ⟨le, h' _ set⟩) ?_
+theorem Within.assign {rest : Nat} (h : a ⊑ b.lor rest) (h' : a' ⊑ b') (cell) : l.assign a cell a' ⊑ (l.assign b cell b').lor rest := by
+  have kept (mask) : a.without mask ⊑ (b.without mask).lor rest := fun i => by
+    have := h i; cases isSet : a.testBit i <;> simp_all
+  have put : a'.shiftLeft (Nat.mul 2 cell) ⊑ b'.shiftLeft (Nat.mul 2 cell) := fun i => by
+    simpa using fun le set => ⟨le, h' _ set⟩
+  unfold Labelling.assign
   cases cell.blt l.files
-  · intro i; have := h i; simp only [cond, without, Nat.xor_eq, Nat.land_eq, Nat.testBit_xor, Nat.testBit_and]; grind
-  · exact h
+  · simpa [Nat.or_assoc] using put.lor (kept _)
+  · simpa [Nat.or_assoc] using put.lor h
 
-theorem Within.apply (h : a ⊑ b) (equations) : l.apply equations a ⊑ l.apply equations b := by
+theorem Within.applyBeside {rest : Nat} (h : a ⊑ b.lor rest) {equations : List Equation}
+    (unread : ∀ e ∈ equations, ∀ source ∈ e.sources, source.mask.land rest = 0) : l.apply equations a ⊑ (l.apply equations b).lor rest := by
   induction equations generalizing a b with
   | nil => exact h
-  | cons _ _ ih => exact ih (h.assign (h.of _) _)
+  | cons _ _ ih => exact ih (h.assign (h.of (unread _ (.head _))) _) fun _ h => unread _ (.tail _ h)
+
+theorem Within.apply (h : a ⊑ b) (equations) : l.apply equations a ⊑ l.apply equations b := by
+  simpa using applyBeside (rest := 0) (l := l) (equations := equations) h.left (by simp)
 
 theorem Within.carry (h : a ⊑ b) (h' : a' ⊑ b') (equations) : l.carry a' equations a ⊑ l.carry b' equations b := by
   induction equations generalizing a b with
   | nil => exact h
-  | cons _ _ ih => exact ih (h.assign (h'.of _) _)
+  | cons e _ ih => exact ih (by simpa using assign (rest := 0) (l := l) h.left (h'.left.of (rest := 0) (sources := e.sources) (by simp)) e.cell)
 
-theorem Within.isUnguarded (h : a ⊑ b) {sink : Sink} (unguarded : sink.isUnguarded a) : sink.isUnguarded b := by
-  have untrusted (sources) : a.isUntrusted sources → b.isUntrusted sources := (h.of _).has
-  have secret (sources) : a.isPrivate sources → b.isPrivate sources := (h.of _).has
-  grind [Sink.isUnguarded]
+theorem Within.isUnguarded {rest : Nat} (h : a ⊑ b.lor rest) {sink : Sink} (unguarded : sink.isUnguarded a)
+    (unread : ∀ source ∈ sink.choice ++ sink.data ++ sink.guards.flatten, source.mask.land rest = 0) : sink.isUnguarded b := by
+  have untrusted (sources) (unread) : a.isUntrusted sources → b.isUntrusted sources := (h.of unread).has
+  have secret (sources) (unread) : a.isPrivate sources → b.isPrivate sources := (h.of unread).has
+  simp only [Sink.isUnguarded, Bool.and_eq_true, Bool.or_eq_true, List.all_eq_true] at unguarded ⊢
+  exact ⟨⟨untrusted _ (by grind) unguarded.1.1, unguarded.1.2.imp_right (secret _ (by grind))⟩,
+    fun guard listed => untrusted _ (fun _ h => unread _ (List.mem_append_right _ (List.mem_flatten_of_mem listed h))) (unguarded.2 guard listed)⟩
 
 end Labels
 
@@ -314,7 +357,13 @@ def Outcome.Includes (whole part : Outcome) : Prop := (whole.leaks = [] → part
 
 theorem Outcome.ofAny_includes (f : α → Outcome) (start : Outcome) (items : List α) :
     (ofAny f start items).Includes start ∧ ∀ item ∈ items, (ofAny f start items).Includes (f item) := by
-  induction items <;> simp_all [ofAny, join, Includes, Labels.Within] <;> grind
+  have right {a b part : Outcome} (h : b.Includes part) : (a.join b).Includes part :=
+    ⟨fun ok => h.1 (List.append_eq_nil_iff.mp ok).2, h.2.right⟩
+  induction items with
+  | nil => exact ⟨⟨id, .refl _⟩, by simp⟩
+  | cons _ _ ih =>
+    exact ⟨right ih.1, List.forall_mem_cons.mpr
+      ⟨⟨fun ok => (List.append_eq_nil_iff.mp ok).1, (Labels.Within.refl _).left⟩, fun _ h => right (ih.2 _ h)⟩⟩
 
 def Checker.Knows (c : Checker) (call : Call) : Prop :=
   ∀ m path frames s a, s ⊑ a → (c.callee m (callsIn frames) a).leaks = [] →
@@ -322,30 +371,51 @@ def Checker.Knows (c : Checker) (call : Call) : Prop :=
 
 variable {c : Checker} {call : Call} {size : Size → Nat}
 
+theorem Calls.mask_sound {calls : Calls} {use source} (listed : use ∈ calls.uses) (read : source ∈ use.sources) :
+    source.mask.land (a.without calls.mask) = 0 := by
+  have : source.mask ⊑ calls.mask := by
+    have listed := List.mem_flatMap_of_mem (f := Use.sources) listed read
+    unfold mask; generalize calls.uses.flatMap _ = sources at listed
+    induction listed with
+    | head => exact (Labels.Within.refl _).left
+    | tail _ _ ih => exact ih.right
+  exact Nat.eq_of_testBit_eq fun i => by simpa using fun read _ => this i read
+
+theorem Labelling.anyUse_sound {offered o path name} (is : l.anyUse offered (callsIn frames) (a.land (callsIn frames).mask) = o)
+    (ok : o.leaks = []) (within : s ⊑ a) (isOffered : offered.offers name) :
+    (note (.tool path name) (leaf Ending.done)).Leads l frames s fun _ s => s ⊑ a.lor o.labels := by
+  unfold anyUse at is
+  obtain ⟨starts, uses⟩ := is ▸ Outcome.ofAny_includes ..
+  have parts : s ⊑ (a.land (callsIn frames).mask).lor (a.without (callsIn frames).mask) := fun i => by
+    cases isRead : (callsIn frames).mask.testBit i <;> simpa [isRead] using within i
+  refine ⟨?_, ?_⟩
+  · have := starts.1 ok
+    simp only [Labelling.uncovered, List.map_eq_nil_iff, List.filter_eq_nil_iff] at this
+    grind
+  unfold Calls.useOf
+  cases found : List.find? _ (callsIn frames).uses with
+  | none => exact ⟨by simp, rfl, within.left⟩
+  | some use =>
+    have listed := List.mem_of_find?_eq_some found
+    have unread (source) := Calls.mask_sound (a := a) (source := source) listed
+    have guarded := (uses use listed).1 ok
+    simp only [Labelling.use, List.map_eq_nil_iff, List.filter_eq_nil_iff] at guarded
+    refine ⟨fun sink h => Bool.eq_false_iff.mpr fun unguarded => guarded sink h (parts.isUnguarded unguarded ?_), rfl, ?_⟩
+    · exact fun _ read => unread _ (List.mem_append_left _ (List.mem_flatMap_of_mem h read))
+    · refine (parts.applyBeside fun _ h _ read => unread _ (List.mem_append_right _ (List.mem_flatMap_of_mem h read))).trans ?_
+      simpa [Nat.or_comm, Labelling.use] using (uses use listed).2.lor (a' := a.without (callsIn frames).mask) (b' := a) fun _ => by
+        simp +contextual
+
 theorem Checker.once_sound (knows : c.Knows call) {site offered modules o}
     (is : c.once site (callsIn frames) offered modules a = o) (ok : o.leaks = []) (within : s ⊑ a) :
     s ⊑ o.labels ∧
     (∀ path name, offered.offers name → (note (.tool path name) (leaf Ending.done)).Leads c.labelling frames s fun _ s => s ⊑ o.labels) ∧
     ∀ path choice, (callOneOf call modules path choice).Leads c.labelling frames s fun _ s => s ⊑ o.labels := by
-  simp only [once] at is
-  generalize first : Outcome.mk _ a = start at is
+  simp only [once, Labels.force_eq] at is
   obtain ⟨tools, callees⟩ := is ▸ Outcome.ofAny_includes ..
-  obtain ⟨starts, uses⟩ := Outcome.ofAny_includes (c.use site a) start (callsIn frames).uses
-  subst first
-  have stays : a ⊑ o.labels := starts.2.trans tools.2
-  refine ⟨within.trans stays, fun path name isOffered => ⟨?_, ?_⟩, fun path choice => ?_⟩
-  · have := starts.1 (tools.1 ok)
-    simp only [Labelling.uncovered, List.map_eq_nil_iff, List.filter_eq_nil_iff] at this
-    grind
-  · unfold Calls.useOf
-    cases found : List.find? _ (callsIn frames).uses with
-    | none => exact ⟨by simp, rfl, within.trans stays⟩
-    | some use =>
-      have included := uses use (List.mem_of_find?_eq_some found)
-      have guarded := included.1 (tools.1 ok)
-      simp only [Checker.use, List.map_eq_nil_iff, List.filter_eq_nil_iff] at guarded
-      exact ⟨fun sink h => Bool.eq_false_iff.mpr fun unguarded => guarded sink h (within.isUnguarded unguarded),
-        rfl, ((within.apply _).trans included.2).trans tools.2⟩
+  have stays : a ⊑ o.labels := (Labels.Within.refl a).left.trans tools.2
+  refine ⟨within.trans stays, fun path name isOffered => ?_, fun path choice => ?_⟩
+  · exact (Labelling.anyUse_sound rfl (List.map_eq_nil_iff.mp (tools.1 ok)) within isOffered).mono fun _ _ h => h.trans tools.2
   · unfold callOneOf
     repeat' split
     next listed =>
