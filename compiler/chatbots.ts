@@ -10,6 +10,8 @@ import type { InputFile } from "./project.js";
 
 export interface CheckedChatbot extends InputFile {
   readonly chatbot: Chatbot;
+  /** The start that warnings and theorems about untrusted text assume. */
+  readonly start: Start;
 }
 
 /** Checks the chatbots among the inputs, and those of the neighbours that an input is a part of. */
@@ -43,7 +45,7 @@ export function checkChatbots(
         hasCodeBeside(path),
     );
   return {
-    chatbots: checked.flatMap(({ path, root, chatbot }) => (chatbot ? [{ path, root, chatbot }] : [])),
+    chatbots: checked.flatMap(({ path, root, chatbot }) => (chatbot ? [{ path, root, chatbot, start }] : [])),
     diagnostics: checked.flatMap(({ diagnostics }) => diagnostics),
   };
 }

@@ -5,13 +5,14 @@ import type { Claims, Theorem } from "../../compiler/6-emit/lean/index.js";
 import { showStart } from "../../compiler/6-emit/lean/marks.js";
 import { hasErrors, reportInto, tally, tidy, type Report } from "../../compiler/diagnostics/diagnostic.js";
 import type { CheckedProgram, CheckResult } from "../../compiler/project.js";
+import type { Start } from "../../runtime/core/index.js";
 import { counted } from "../../runtime/hosts/display.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { readRun } from "../../runtime/journal/index.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import { inputsAt, isFolder } from "../system/files.js";
 import { InstalledLean } from "../system/lean/installed.js";
-import { checkTurns } from "../verify/chatbots.js";
+import { proveChatbots } from "../verify/chatbots.js";
 import { type Lean } from "../verify/lean.js";
 import { checkObligations, type Verdict } from "../verify/obligations.js";
 import { checkProofs, offerPrograms } from "../verify/proofs.js";
@@ -19,8 +20,6 @@ import { checkRuns, type RecordedRun } from "../verify/run.js";
 import { startOf, type StartFlags } from "./labels.js";
 import { checkPaths } from "./programs.js";
 import { describeCost, exitCodeFor, printDiagnostics, printerBeside, type ReportOptions } from "./report.js";
-
-const GUARDED = "no call that acts or sends private data follows from untrusted text without a guard";
 
 type NamedRun = RecordedRun & { readonly runDir: string };
 
@@ -86,12 +85,11 @@ async function verifyPrograms(
     relative("", verdict.program.path),
     ...rowsOf(verdict, flags),
   ]);
-  const areProved = await checkTurns(lean, chatbots, report);
-  for (const [index, { path }] of chatbots.entries())
+  for (const { path, start, endsOrWaits, guardsUntrusted } of await proveChatbots(lean, chatbots, report))
     lines.push(
       relative("", path),
-      proofRow(areProved[index], "each turn of a flow ends or waits"),
-      row("no claim", "flows of untrusted text in a chatbot are not proved"),
+      proofRow(endsOrWaits, "each turn of a flow ends or waits"),
+      untrustedRow(guardsUntrusted, "function", start),
     );
   if (proofs.length > 0) await offerPrograms(lean, programs, chatbots);
   for (const file of proofs) {
@@ -105,7 +103,6 @@ function rowsOf(
   { program, emitted: { cost, tools, theorems }, unproved }: Verdict,
   { maxCalls }: Claims,
 ): string[] {
-  const inRuns = `in a run ${showStart(program.analysis.start)}`;
   const proved = (theorem: Theorem, claim: string): string => proofRow(!unproved.includes(theorem), claim);
   const bound = describeCost(maxCalls === undefined ? cost : { calls: new Map([["", maxCalls]]) });
   return [
@@ -121,13 +118,25 @@ function rowsOf(
         )
       : row("no claim", "any tool may be called, since a step has no `enabled_tools`"),
     proved("meetsRequires", "every `requires` holds"),
-    theorems.includes("guardsUntrusted")
-      ? proved("guardsUntrusted", `${GUARDED}, ${inRuns}`)
-      : row(
-          "nothing to prove",
-          `there is no untrusted text, or no call that it could make act or send, ${inRuns}`,
-        ),
+    untrustedRow(
+      theorems.includes("guardsUntrusted") ? !unproved.includes("guardsUntrusted") : undefined,
+      "call",
+      program.analysis.start,
+    ),
   ];
+}
+
+function untrustedRow(isProved: boolean | undefined, call: string, start: Start): string {
+  const runs = `in a run ${showStart(start)}`;
+  return isProved === undefined
+    ? row(
+        "nothing to prove",
+        `there is no untrusted text, or no ${call} that it could make act or send, ${runs}`,
+      )
+    : proofRow(
+        isProved,
+        `no ${call} that acts or sends private data follows from untrusted text without a guard, ${runs}`,
+      );
 }
 
 function proofRow(isProved: boolean | undefined, claim: string): string {

@@ -6,6 +6,7 @@ import type { CheckedChatbot } from "../../chatbots.js";
 import { componentsOf } from "../../support/components.js";
 import { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";
+import { emitChatFlows, type LeanFlows } from "./chat-flows.js";
 import { comment, indent, list, Names } from "./text.js";
 
 interface LeanChatbot {
@@ -18,18 +19,19 @@ interface LeanChatbot {
   readonly namespace: string;
   /** The jumps for which no hints exist. If there is one, Lean will refuse the theorem. */
   readonly busyLoops: readonly Span[];
+  readonly flows: LeanFlows | undefined;
 }
 
-export const CHAT_PRELUDE = "import Spexc.Chat.Turns\nopen Spexc.Chat\nset_option maxRecDepth 100000";
+export const CHAT_PRELUDE =
+  "import Spexc.Chat.Turns\nimport Spexc.Chat.Untrusted\nopen Spexc.Chat\nset_option maxRecDepth 100000";
 
 const LEGEND =
   "A node reads `⟨action, ⟨level, rank, outcomes⟩⟩`, and is known by its place in its agent's list. The package's docs/adl.md explains the rest.";
 
 /** It also takes a chatbot that may loop without waiting, so that the verdict is Lean's. */
-export function emitChatbotLean(
-  { chatbot, root }: CheckedChatbot,
-  namespaces: Names = new Names(),
-): LeanChatbot {
+export function emitChatbotLean(checked: CheckedChatbot, namespaces: Names = new Names()): LeanChatbot {
+  const { chatbot, root } = checked;
+  const flows = emitChatFlows(checked);
   // A proof cannot rest on a guess about what a call leaves alone.
   const turns = Turns.of(chatbot, new Cells(chatbot), () => false);
   const hints = hintsFor(turns);
@@ -51,6 +53,7 @@ export function emitChatbotLean(
     `noncomputable def chatbot : Chatbot := ⟨${list(sections.map(({ name }) => name))}⟩`,
     `${comment("Wherever a conversation stands when a message comes, its flows end or wait.")}\n` +
       "theorem endsOrWaits : chatbot.EndsOrWaits := Chatbot.endsOrWaits (by check_turns)",
+    ...(flows ? [flows.definitions, flows.theorem] : []),
     `end ${namespace}`,
   ].join("\n\n");
   const notes = [generatedNotice(layout.sourceOf(source)), LEGEND].map(comment).join("\n");
@@ -61,6 +64,7 @@ export function emitChatbotLean(
     body,
     namespace,
     busyLoops,
+    flows,
   };
 }
 

@@ -43,7 +43,7 @@ export class LeanFile {
     equations: WorkflowEquations | undefined,
   ) {
     const { labelling } = table;
-    this.marks = labelling && equations && new Marks(this, labelling, equations, visit === table.entry);
+    this.marks = labelling && equations && new Marks(this, labelling, equations);
     this.flow = analysis.flowOf(visit.workflow);
     this.writers = writersByVariable(visit.workflow.body);
   }

@@ -86,8 +86,6 @@ export class Marks {
     private readonly file: LeanFile,
     private readonly labelling: Labelling,
     private readonly equations: WorkflowEquations,
-    /** Nothing reads the error that the entry ends with. */
-    private readonly isEntry: boolean,
   ) {
     this.entries = new Map(
       stepsIn(equations.workflow.body).flatMap((step) =>
@@ -110,7 +108,11 @@ export class Marks {
   step(step: Step, statements: readonly string[]): readonly string[] {
     const { failure, before, calls, after } = this.equations.of(step);
     const inside = isConcurrent(step) ? [this.marked(".concurrent", statements)] : statements;
-    const parts = [this.emitOwn([...failure, ...before]), this.emitCalls(calls), this.emitOwn(after)];
+    const parts = [
+      this.emitEquations([...failure, ...before]),
+      this.emitCalls(calls),
+      this.emitEquations(after),
+    ];
     return parts.join() === "[],.none,[]" ? inside : [this.marked(applied(".step", ...parts), inside)];
   }
 
@@ -132,7 +134,7 @@ export class Marks {
   }
 
   private applying(equations: Equations): string[] {
-    const text = this.emitOwn(equations);
+    const text = this.emitEquations(equations);
     return text === "[]" ? [] : [`.marked (.step ${text} .none []) .skip`];
   }
 
@@ -146,12 +148,12 @@ export class Marks {
     const tools = new Map<string, string[]>();
     for (const call of calls) {
       if (call.kind !== "tool") continue;
-      const text = `${list(call.sinks.map((sink) => this.emitSink(sink)))}, ${this.emitOwn(call.after)}`;
+      const text = `${list(call.sinks.map((sink) => this.emitSink(sink)))}, ${this.emitEquations(call.after)}`;
       if (text !== "[], []") obtain(tools, text, () => []).push(quoted(call.tool.name));
     }
     const uses = Array.from(tools, ([text, names]) => `⟨${list(names)}, ${text}⟩`);
     const links = calls.filter(isModuleCall).map(({ module, passes, returns, after }) => {
-      const parts = [this.emitEquations(passes), this.emitEquations(returns), this.emitOwn(after)];
+      const parts = [this.emitEquations(passes), this.emitEquations(returns), this.emitEquations(after)];
       return `⟨${this.labelling.idOf(module)}, ${parts.join(", ")}⟩`;
     });
     if (uses.length + links.length === 0) return ".none";
@@ -162,12 +164,6 @@ export class Marks {
     this.labelling.hasSink ||= choice.length > 0;
     const conditions = list(guards.map((guard) => this.emitTerms(guard)));
     return `⟨.${flow}, ${this.emitTerms(choice)}, ${this.emitTerms(data)}, ${conditions}⟩`;
-  }
-
-  /** Equations for this module's own cells. */
-  private emitOwn(equations: Equations): string {
-    const { error } = this.labelling.equations;
-    return this.emitEquations(equations.filter(({ cell }) => !this.isEntry || cell !== error));
   }
 
   private emitEquations(equations: Equations): string {

@@ -1,12 +1,15 @@
 import { expect, test } from "vitest";
+import { textOf } from "../../../compiler/1-parse/source.js";
 import { unguardedFlows } from "../../../compiler/4-analyze/flows/index.js";
 import { Layout } from "../../../compiler/6-emit/layout.js";
 import { emitLean, PRELUDE } from "../../../compiler/6-emit/lean/index.js";
 import { list, Names, site } from "../../../compiler/6-emit/lean/text.js";
 import { hasErrors } from "../../../compiler/index.js";
 import { InstalledLean } from "../../../toolchain/system/lean/installed.js";
+import { proveChatbots } from "../../../toolchain/verify/chatbots.js";
 import { auditTheorems } from "../../../toolchain/verify/lean.js";
 import { quickToRead } from "../../../toolchain/verify/obligations.js";
+import { CHAT_CASES, checkAgents } from "../../compiler/4-analyze/chatbot/flow-cases.js";
 import { CASES } from "../../compiler/4-analyze/flows/cases.js";
 import {
   act,
@@ -170,3 +173,24 @@ test("Lean refuses marks that leave something out", WITH_LEAN, async (context) =
       index === 0 || expect.stringContaining("the checker does not pass"),
     );
 });
+
+test(
+  "Lean finds a flow at exactly the functions of a chatbot where `check` does",
+  WITH_LEAN,
+  async (context) => {
+    needsLean(context);
+    const checked = CHAT_CASES.map(([, agents]) => checkAgents(context, agents).chatbots[0]);
+    const found = [];
+    const verdicts = await InstalledLean.use((lean) =>
+      proveChatbots(lean, checked, (_, span, message) => found.push({ span, message })),
+    );
+    for (const [index, [name, , expected]] of CHAT_CASES.entries()) {
+      const own = found
+        .filter(({ span }) => span.file === checked[index].chatbot.file)
+        .map(({ span, message }) => `${textOf(span)} ${/acts|sends/.exec(message)}`);
+      expect(own.slice(0, 1), name).toEqual(expected);
+      expect(verdicts[index].guardsUntrusted === false, name).toBe(expected.length > 0);
+    }
+    expect(verdicts.filter(({ guardsUntrusted }) => guardsUntrusted).length).toBeGreaterThan(5);
+  },
+);

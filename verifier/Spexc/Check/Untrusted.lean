@@ -218,6 +218,9 @@ theorem Within.lor (h : a ⊑ b) (h' : a' ⊑ b') : a.lor a' ⊑ b.lor b' := fun
 
 theorem Within.land (h : a ⊑ b) (mask : Nat) : a.land mask ⊑ b.land mask := by simp_all [Within]
 
+theorem Within.shiftLeft (h : a ⊑ b) (n : Nat) : a.shiftLeft n ⊑ b.shiftLeft n := fun i => by
+  simpa using fun le set => ⟨le, h _ set⟩
+
 theorem isWithin_sound (h : a.isWithin b) : a ⊑ b := Nat.eq_of_beq_eq_true h ▸ (Within.refl a).left
 
 /-- `a` is within `b`, apart from the bits of `rest`, which no source reads. -/
@@ -245,8 +248,7 @@ theorem Within.has (h : a ⊑ b) {mask : Nat} (has : (a.land mask).beq mask) : (
 theorem Within.assign {rest : Nat} (h : a ⊑ b.lor rest) (h' : a' ⊑ b') (cell) : l.assign a cell a' ⊑ (l.assign b cell b').lor rest := by
   have kept (mask) : a.without mask ⊑ (b.without mask).lor rest := fun i => by
     have := h i; cases isSet : a.testBit i <;> simp_all
-  have put : a'.shiftLeft (Nat.mul 2 cell) ⊑ b'.shiftLeft (Nat.mul 2 cell) := fun i => by
-    simpa using fun le set => ⟨le, h' _ set⟩
+  have put := h'.shiftLeft (Nat.mul 2 cell)
   unfold Labelling.assign
   cases cell.blt l.files
   · simpa [Nat.or_assoc] using put.lor (kept _)

@@ -19,6 +19,7 @@ import { inputLabels, type TextLabel } from "../../../3-ir/trust.js";
 import { mayFit, ANY, listOf } from "../../../3-ir/types.js";
 import type { Label } from "../../../diagnostics/diagnostic.js";
 import { sourcesOf } from "../../flows/calls.js";
+import type { Source } from "../../flows/cells.js";
 import { describeSource } from "../../flows/report.js";
 import type { Cells } from "../cells.js";
 import type { ChatLabels } from "./functions.js";
@@ -46,7 +47,9 @@ interface Link {
 
 export class FlowGraph {
   readonly sites: CallSite[] = [];
-  private readonly edges = new Map<string, { to: string; shown: Label; isVerdict?: boolean }[]>();
+  /** The cells that labels start at. */
+  readonly sources: { readonly cell: string; readonly label: TextLabel }[] = [];
+  readonly edges = new Map<string, { to: string; shown: Label; isVerdict?: boolean }[]>();
   /** The args that something reads. */
   private readonly args: readonly { readonly owner: string; readonly name: string }[];
   private readonly paths = { untrusted: new Map<string, Link>(), private: new Map<string, Link>() };
@@ -118,7 +121,7 @@ export class FlowGraph {
   private addInputs(): void {
     for (const [cell, input] of this.inputs) {
       for (const source of sourcesOf("input", input, inputLabels(this.chatbot, input.name)))
-        this.paths[source.label].set(cell, { shown: describeSource(source) });
+        this.addSource(cell, source);
       const kb = this.chatbot.agents.get(cell);
       if (kb) this.add([{ cell, span: kb.span }], DIALOGUE_CELL, "a model reads its passages");
       if (cell === USER_INPUT)
@@ -211,8 +214,7 @@ export class FlowGraph {
     // The result of any call of it by this kind of caller.
     const cell = `${site.caller} ${name}`;
     const result = [{ cell, span }];
-    for (const source of sourcesOf("tool", site.function, labels))
-      obtain(this.paths[source.label], cell, () => ({ shown: describeSource(source) }));
+    for (const source of sourcesOf("tool", site.function, labels)) this.addSource(cell, source);
     this.add(site.readsFor(), cell, `it is given to \`${name}\`, whose result can repeat it`);
     if (labels.reads.length > 0)
       this.add([{ cell: FILES_CELL, span }], cell, `\`${name}\` can read the workspace`);
@@ -237,6 +239,11 @@ export class FlowGraph {
         `\`${name}\` can reply with it`,
       );
     }
+  }
+
+  private addSource(cell: string, source: Source): void {
+    this.sources.push({ cell, label: source.label });
+    obtain(this.paths[source.label], cell, () => ({ shown: describeSource(source) }));
   }
 
   private add(reads: readonly Read[], to: string, message: string, isVerdict?: boolean): void {

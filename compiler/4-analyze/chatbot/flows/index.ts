@@ -7,7 +7,7 @@ import { sourcesOf } from "../../flows/calls.js";
 import { describeSource, type FlowFinding } from "../../flows/report.js";
 import type { Cells } from "../cells.js";
 import { ChatLabels } from "./functions.js";
-import { FlowGraph, type CallSite } from "./graph.js";
+import { FlowGraph, type CallSite, type Read } from "./graph.js";
 
 export interface ChatFlow extends Pick<FlowFinding, "flow" | "path" | "notes"> {
   readonly site: CallSite;
@@ -19,54 +19,78 @@ export interface ChatFlows {
   readonly flows: readonly ChatFlow[];
 }
 
+/** There is a flow if `choice` or `page` is untrusted, each guard is too, and a call that `sends` has private `data`. */
+export interface ChatSink {
+  readonly site: CallSite;
+  readonly flow: ChatFlow["flow"];
+  /** A model chooses the call and its arguments. */
+  readonly isChosen: boolean;
+  readonly choice: readonly Read[];
+  /** A page is the address of what is typed into it. */
+  readonly page: readonly Label[];
+  readonly data: readonly Read[];
+  readonly guards: readonly (readonly Read[])[];
+}
+
 /** Nothing if the chatbot has no unguarded flow. */
 export function flowsIn(chatbot: Chatbot, cells: Cells, start: Start): ChatFlows | undefined {
+  const graph = graphOf(chatbot, cells, start);
+  const flows = graph ? sinksOf(graph).flatMap((sink) => flowInto(graph, sink) ?? []) : [];
+  return graph && flows.length > 0 ? { graph, flows } : undefined;
+}
+
+/** Nothing if the chatbot has no untrusted text. */
+export function graphOf(chatbot: Chatbot, cells: Cells, start: Start): FlowGraph | undefined {
   const labels = new ChatLabels(chatbot, start);
   const hasSource =
     chatbot.labels.some(({ key }) => key === "untrusted") ||
     [...chatbot.functions.keys()].some((name) => labels.of(name).untrusted);
-  if (!hasSource) return undefined;
-  const graph = new FlowGraph(chatbot, labels, cells);
-  const flows = graph.sites.flatMap((site) => flowsAt(graph, site));
-  return flows.length > 0 ? { graph, flows } : undefined;
+  return hasSource ? new FlowGraph(chatbot, labels, cells) : undefined;
 }
 
-function flowsAt(graph: FlowGraph, site: CallSite): ChatFlow[] {
+export function sinksOf(graph: FlowGraph): ChatSink[] {
+  return graph.sites.flatMap((site) => {
+    const { name, span } = site.function;
+    const labels = graph.labels.of(name);
+    const { guards, isFixed } = graph.rulesOn(name);
+    const isChosen = site.caller === "model" && !isFixed;
+    const call = { site, isChosen, guards: guards.map((each) => graph.readsIn(each)) };
+    const mayAct = labels.acts && (isChosen || Boolean(labels.hasModelThatActs));
+    const acting: ChatSink[] = mayAct
+      ? [{ ...call, flow: "acts", choice: site.readsFor(), page: [], data: [] }]
+      : [];
+    if (!labels.sends) return acting;
+
+    const files = labels.reads.length > 0 ? [{ cell: FILES_CELL, span }] : [];
+    const isCode = CODE_TOOLS.includes(graph.chatbot.functions.get(name)?.spec.name ?? "");
+    const choice = [...labels.addresses.flatMap((each) => site.readsFor(each)), ...(isCode ? files : [])];
+    const page = sourcesOf("tool", site.function, labels)
+      .filter(({ label }) => label === "untrusted" && labels.addresses.length === 0)
+      .map(describeSource);
+    return [...acting, { ...call, flow: "sends", choice, page, data: [...site.readsFor(), ...files] }];
+  });
+}
+
+function flowInto(graph: FlowGraph, sink: ChatSink): ChatFlow | undefined {
+  const { site, flow, isChosen, guards } = sink;
   const { name, span } = site.function;
-  const labels = graph.labels.of(name);
-  const { guards, isFixed } = graph.rulesOn(name);
-  const undermined = guards.flatMap((each) => graph.pathTo(graph.readsIn(each), "untrusted") ?? []);
-  if (undermined.length < guards.length) return [];
+  const undermined = guards.flatMap((each) => graph.pathTo(each, "untrusted") ?? []);
+  const choice = graph.pathTo(sink.choice, "untrusted");
+  const start = choice?.path ?? sink.page;
+  if (start.length === 0 || undermined.length < guards.length) return undefined;
   const notes = undermined.map(({ read }) => ({
     span: read.span,
     message: "this guards nothing, since it can hold untrusted text",
   }));
-
-  const flows: ChatFlow[] = [];
-  const isChosen = site.caller === "model" && !isFixed;
-  const mayAct = labels.acts && (isChosen || Boolean(labels.hasModelThatActs));
-  const choice = mayAct ? graph.pathTo(site.readsFor(), "untrusted") : undefined;
-  if (choice) {
+  if (flow === "acts") {
     const message = isChosen
       ? `the model can call \`${name}\``
       : `a model of \`${name}\` reads it, and can act`;
-    flows.push({ site, flow: "acts", path: [...choice.path, { span, message }], notes });
+    return { site, flow, path: [...start, { span, message }], notes };
   }
-  if (!labels.sends) return flows;
-
-  const files = labels.reads.length > 0 ? [{ cell: FILES_CELL, span }] : [];
-  const isCode = CODE_TOOLS.includes(graph.chatbot.functions.get(name)?.spec.name ?? "");
-  const reads = [...labels.addresses.flatMap((each) => site.readsFor(each)), ...(isCode ? files : [])];
-  const address = graph.pathTo(reads, "untrusted");
-  // A page is the address of what is typed into it.
-  const page = sourcesOf("tool", site.function, labels).filter(
-    ({ label }) => label === "untrusted" && labels.addresses.length === 0,
-  );
-  const start: Label[] = address?.path ?? page.map(describeSource);
-  const [data] = graph.pathTo([...site.readsFor(), ...files], "private")?.path ?? [];
-  if (start.length === 0 || !data) return flows;
+  const [data] = graph.pathTo(sink.data, "private")?.path ?? [];
   const end = isChosen
     ? { span, message: `the model chooses where \`${name}\` sends` }
-    : { span: address?.read.span ?? span, message: `it decides where \`${name}\` sends` };
-  return [...flows, { site, flow: "sends", path: [...start, end], notes: [data, ...notes] }];
+    : { span: choice?.read.span ?? span, message: `it decides where \`${name}\` sends` };
+  return data && { site, flow, path: [...start, end], notes: [data, ...notes] };
 }
