@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { CHAT_PRELUDE, emitChatbotLean } from "../../../../compiler/6-emit/lean/chatbot.js";
 import { InstalledLean } from "../../../../toolchain/system/lean/installed.js";
-import { checkTurns } from "../../../../toolchain/verify/chatbots.js";
+import { proveChatbots } from "../../../../toolchain/verify/chatbots.js";
 import { isError } from "../../../../toolchain/verify/lean.js";
 import { needsLean, WITH_LEAN } from "../../../support/lean.js";
 import { project } from "../../../support/project.js";
@@ -40,7 +40,8 @@ test(
   async (context) => {
     needsLean(context);
     const chatbots = sample(40).map(({ checked }) => checked);
-    const areProved = await InstalledLean.use((lean) => checkTurns(lean, chatbots, () => {}));
+    const verdicts = await InstalledLean.use((lean) => proveChatbots(lean, chatbots, () => {}));
+    const areProved = verdicts.map(({ endsOrWaits }) => endsOrWaits);
     expect(areProved).toEqual(chatbots.map((checked) => emitChatbotLean(checked).busyLoops.length === 0));
     expect(new Set(areProved)).toEqual(new Set([true, false]));
   },
