@@ -28,9 +28,6 @@ const ID = /^[\da-f]+$/;
  * this folder is the stored data. For any other store it is a cache, which `copyFiles` fills and saves.
  */
 export class FileStore {
-  /** Neither follows a link nor waits on a pipe. */
-  static readonly READ = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
-
   private readonly folder: string;
 
   constructor(runDir: string) {
@@ -39,7 +36,7 @@ export class FileStore {
 
   /** Copies a file in, and returns its id. `path` must hold no link. */
   keep(path: string): string {
-    return withFile(path, FileStore.READ, (source) => {
+    return withFile(path, readFlags(), (source) => {
       // Code in the sandbox may still be running, and could swap a folder for a link that leads outside.
       if (realpathSync.native(path) !== path || lstatSync(path).ino !== fstatSync(source).ino)
         throw Object.assign(new Error(`${path} has moved`), { code: "ELOOP" });
@@ -56,7 +53,7 @@ export class FileStore {
   has(id: string): boolean {
     const path = join(this.folder, id);
     if (!ID.test(id) || !lstatSync(path, { throwIfNoEntry: false })?.isFile()) return false;
-    return withFile(path, FileStore.READ, idOf) === id;
+    return withFile(path, readFlags(), idOf) === id;
   }
 
   /** `target` must not exist. */
@@ -78,6 +75,11 @@ export async function copyFiles(changes: FileChanges, runDir: string, from: Stor
 }
 
 /** The id of a file's content. Folders and links have none. */
+/** Neither follows a link nor waits on a pipe. */
+export function readFlags(): number {
+  return constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
+}
+
 export function contentOf(state: FileState | null): string | undefined {
   return /^(?:file|program):(.*)/s.exec(state ?? "")?.[1];
 }

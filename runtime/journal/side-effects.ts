@@ -1,13 +1,5 @@
+import { failureIn, type ToolResult } from "../core/index.js";
 import {
-  CODE_TOOLS,
-  failureIn,
-  isCoveredBy,
-  isLaterTry,
-  withoutTries,
-  type ToolResult,
-} from "../core/index.js";
-import {
-  isInToolLoop,
   isRetry,
   keyOf,
   type Draft,
@@ -39,16 +31,14 @@ export interface SideEffect extends Subject, Partial<Pick<Footprint, "workspace"
   readonly successors: (Subject & { hasRun: boolean })[];
 }
 
-/** The side effects of a run and of those that it replays, for finding the one that a new call would repeat. */
+/** The side effects of a run and of those that it replays. */
 export class SideEffects {
   /** The last tool call that changed the workspace. */
   lastWriter: Subject | undefined;
-  /** The ids of the calls that this process is making. They have no result yet, but none is lost. */
-  readonly running = new Set<string>();
   private program: string | undefined;
-  private readonly all = new Map<string, SideEffect>();
+  protected readonly all = new Map<string, SideEffect>();
   /** Those that a call outside any retry could repeat. It is empty in most runs, which keeps a call cheap. */
-  private readonly open = new Set<SideEffect>();
+  protected readonly open = new Set<SideEffect>();
 
   constructor(entries: Iterable<Draft & { line: number }>) {
     for (const entry of entries) this.follow(entry);
@@ -96,50 +86,10 @@ export class SideEffects {
     else this.add({ ...entry, id, tool: entry.request.name });
   }
 
-  /** The earlier call with the same request that this one would repeat. One that succeeded comes first. */
-  sameAs(call: Subject): SideEffect | undefined {
-    let failed: SideEffect | undefined;
-    for (const effect of this.candidatesFor(call)) {
-      if (effect.hash !== call.hash || this.running.has(effect.id)) continue;
-      // A failed item has yet to do what an item that succeeded has done for itself.
-      const { iterations, isKept } = effect.retry ?? {};
-      if (isKept && iterations?.hasFailed(iterations.around(call.step))) continue;
-      const isRepeated =
-        isUncertain(effect) ||
-        (isAbandoned(effect, call) && !successorsFor(effect, call).some(({ hash }) => hash === call.hash));
-      if (isRepeated && !hasFailed(effect)) return effect;
-      if (isRepeated) failed ??= effect;
-    }
-    return failed;
-  }
-
-  /** The earlier call with other arguments that this one may be meant to replace. */
-  similarTo(call: Subject, tool: string): SideEffect | undefined {
-    const similar = [...this.candidatesFor(call)].filter((effect) => {
-      const { result, tool: other = "" } = effect;
-      const isSameTool = other === tool || (isCoveredBy([other], tool) && isCoveredBy([tool], other));
-      if (!isSameTool || this.running.has(effect.id) || isOfOtherItem(effect, call)) return false;
-      const successors = successorsFor(effect, call);
-      if (!isUncertain(effect)) return isAbandoned(effect, call) && successors.length === 0;
-      // A step that lost a call's result may retry it with other arguments. A model's next command is rarely such a
-      // retry.
-      const isUnanswered = !result || ("error" in result && result.outcome === "unknown");
-      const isOtherCommand = CODE_TOOLS.includes(tool) && isInToolLoop(call);
-      const isNextTry =
-        isUnanswered && !isOtherCommand && withoutTries(effect.step) === withoutTries(call.step);
-      return (isAbandoned(effect, call) || isNextTry) && !successors.some(({ hasRun }) => hasRun);
-    });
-    return similar.find(({ step }) => withoutTries(step) === withoutTries(call.step)) ?? similar[0];
-  }
-
   /** A changed program may reach an interrupted call from any step, and with any arguments. */
   private followProgram(program: string): void {
     if (program !== this.program) for (const effect of this.open) effect.isOutdated = true;
     this.program = program;
-  }
-
-  private candidatesFor({ step }: Subject): Iterable<SideEffect> {
-    return step === withoutTries(step) ? this.open : this.all.values();
   }
 
   private add(facts: Omit<SideEffect, "successors">): void {
@@ -172,11 +122,6 @@ export function hasFailed(effect: SideEffect): boolean {
   return "error" in result || failureIn(tool, result.value) !== undefined;
 }
 
-/** Whether the call belongs to work that is being redone: a replayed run, an earlier program or a failed attempt. */
-function isAbandoned({ isInherited, isOutdated, step }: SideEffect, call: Subject): boolean {
-  return isInherited || isOutdated || isLaterTry(call.step, step);
-}
-
 /** The side effects among the withdrawn lines belong to work that is being redone. */
 function reopen(effects: Iterable<SideEffect>, open: Set<SideEffect>, { lines, items, kept }: Retry): void {
   const iterations = new FailedIterations(items);
@@ -189,16 +134,4 @@ function reopen(effects: Iterable<SideEffect>, open: Set<SideEffect>, { lines, i
     effect.successors.length = 0;
     open.add(effect);
   }
-}
-
-/** An edit may have moved the loop, so a call that differs only in its first number may be the same item's. */
-function isOfOtherItem({ retry, step }: SideEffect, call: Subject): boolean {
-  const inner = (id: string): string => withoutTries(id).replace(/^\d+/, "");
-  return (
-    retry?.iterations.around(step) !== retry?.iterations.around(call.step) && inner(step) !== inner(call.step)
-  );
-}
-
-function successorsFor({ successors }: SideEffect, call: Subject): SideEffect["successors"] {
-  return successors.filter((each) => !isLaterTry(call.step, each.step) && keyOf(each) !== keyOf(call));
 }

@@ -16,7 +16,7 @@ import { realPathOf } from "../sandbox/mounts.js";
 import { localStore } from "../storage/folder.js";
 import type { Store } from "../storage/store.js";
 import type { FileChanges, FileState } from "./entries.js";
-import { contentOf, copyFiles, FileStore } from "./file-store.js";
+import { contentOf, copyFiles, FileStore, readFlags } from "./file-store.js";
 
 /** A file that changed this recently could change again without its times showing it. */
 const CLOCK_TICK_MS = 25;
@@ -175,7 +175,7 @@ export class Snapshots {
     const paths = changes.flatMap(([path, state]) => [dirname(path), ...(contentOf(state) ? [path] : [])]);
     await pLimit(16).map(new Set(paths), async (path) => {
       // What cannot be opened has been removed since, or is a folder on Windows.
-      const file = await promises.open(join(this.root, path), FileStore.READ).catch(() => undefined);
+      const file = await promises.open(join(this.root, path), readFlags()).catch(() => undefined);
       try {
         await file?.sync();
       } catch (error) {

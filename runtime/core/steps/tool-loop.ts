@@ -11,7 +11,7 @@ import { inlineResultText, readInlineCall, readsInlineCalls, usesForbiddenGit } 
 import { limitReached, unfinishedAt } from "./limits.js";
 import type { ModelOptions } from "./model-options.js";
 import { allOf, inBatches, withSafeArguments, readCall, refusalOf, type NativeCall } from "./native-calls.js";
-import { REMINDERS, SUBMIT_TOKEN } from "./reminders.js";
+import { SUBMIT_TOKEN, TOOL_REMINDERS } from "./reminders.js";
 import { showScreenshots } from "./screenshots.js";
 import { intersection, Toolset } from "./toolset.js";
 
@@ -76,7 +76,7 @@ class ToolLoop {
     const { frame, step } = this.dialogue.context;
     if (this.dialogue.turn > 0 || limit === "context_threshold")
       warn(frame, step.id, `the step reached ${limit}, so the model must answer without further tools`);
-    const hint = this.config.maxToolCallsPerStep === 0 ? undefined : REMINDERS.finish;
+    const hint = this.config.maxToolCallsPerStep === 0 ? undefined : TOOL_REMINDERS.finish;
     return await this.dialogue.askForAnswer(format, hint);
   }
 
@@ -120,7 +120,7 @@ class ToolLoop {
   private async callNatively({ call, request, number }: NativeCall): Promise<ToolResult> {
     if (number > MAX_CALLS_PER_REPLY)
       return { error: `not run: one reply may make ${MAX_CALLS_PER_REPLY} calls` };
-    if (this.config.inlineToolCallsOnly) return { error: REMINDERS.inlineOnly };
+    if (this.config.inlineToolCallsOnly) return { error: TOOL_REMINDERS.inlineOnly };
     if (!request)
       return {
         error: refusalOf(call) ?? `the arguments are not a JSON object: ${describe(call.arguments)}`,
@@ -134,21 +134,25 @@ class ToolLoop {
     const inline = readsInlineCalls(this.config)
       ? readInlineCall(text, (name) => this.toolset.has(name))
       : undefined;
-    if (inline?.kind === "unclosed") return this.tell(REMINDERS.unclosedFence);
+    if (inline?.kind === "unclosed") return this.tell(TOOL_REMINDERS.unclosedFence);
     if (inline?.kind !== "call")
-      return this.mustStillSubmit() ? this.tell(this.config.submitReminderMessage ?? REMINDERS.submit) : text;
+      return this.mustStillSubmit()
+        ? this.tell(this.config.submitReminderMessage ?? TOOL_REMINDERS.submit)
+        : text;
 
     if (inline.kept !== text) conversation.replaceLast({ ...reply, text: inline.kept });
     const needsThought = this.config.requireThoughtSection ?? this.config.swebenchMode;
     if (needsThought && !inline.kept.includes("THOUGHT"))
-      return this.tell(this.config.thoughtMissingMessage ?? REMINDERS.thoughtMissing);
+      return this.tell(this.config.thoughtMissingMessage ?? TOOL_REMINDERS.thoughtMissing);
     const filtersGit = this.config.enableGitFiltering ?? this.config.swebenchMode;
     if (filtersGit && usesForbiddenGit(shellCommandOf(inline.request)))
-      return this.tell(`error: ${REMINDERS.gitRestricted}`);
+      return this.tell(`error: ${TOOL_REMINDERS.gitRestricted}`);
 
     const isExempt = inline.request.name === "shell_run" && this.config.allowInlineToolsWithoutEnable;
     const result = await this.call(inline.request, `${turn}.1`, isExempt);
-    const footer = needsThought ? `\n\n${this.config.thoughtFooterMessage ?? REMINDERS.thoughtFooter}` : "";
+    const footer = needsThought
+      ? `\n\n${this.config.thoughtFooterMessage ?? TOOL_REMINDERS.thoughtFooter}`
+      : "";
     this.tell(this.quoted(inline.request, result, inlineResultText(inline.request.name, result)) + footer);
     showScreenshots(conversation, [result], this.options);
     return this.endingIn(inline.request, result);
@@ -158,7 +162,7 @@ class ToolLoop {
     const submitsDirectly =
       this.config.requireSubmoduleSubmit && shellCommandOf(request).includes(SUBMIT_TOKEN);
     return submitsDirectly
-      ? { error: REMINDERS.submitThroughModule }
+      ? { error: TOOL_REMINDERS.submitThroughModule }
       : await this.toolset.call(request, position, isExempt);
   }
 

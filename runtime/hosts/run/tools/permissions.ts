@@ -12,7 +12,8 @@ import {
 } from "../../../core/index.js";
 import { keyOf, type Question } from "../../../journal/entries.js";
 import { callOf } from "../../../journal/history.js";
-import { hasFailed, isUncertain, type SideEffect, type SideEffects } from "../../../journal/side-effects.js";
+import type { RepeatFinder } from "../../../journal/repeats.js";
+import { hasFailed, isUncertain, type SideEffect } from "../../../journal/side-effects.js";
 import type { Call, RunState } from "../effects/handler.js";
 import { mayWriteToMount } from "../mounts.js";
 
@@ -36,7 +37,7 @@ export interface ToolCall extends Call<"tool"> {
 export class Permissions {
   constructor(
     private readonly run: RunState,
-    private readonly sideEffects: SideEffects,
+    private readonly sideEffects: RepeatFinder,
   ) {}
 
   /** The earlier call whose result is right for this one too. */

@@ -1,14 +1,14 @@
 import pLimit from "p-limit";
 import { Interruption, messageOf, OUTPUTS } from "../../../core/index.js";
 import type { Draft, FileChanges, Footprint, Subject } from "../../../journal/entries.js";
-import { SideEffects } from "../../../journal/side-effects.js";
+import { RepeatFinder } from "../../../journal/repeats.js";
 import type { Snapshots } from "../../../journal/snapshots.js";
 import type { RunState } from "../effects/handler.js";
 import { needsRewind, rewind } from "../retry/workspace.js";
 
 /** Journals what tool calls do, in the workspace and outside it. */
 export class WorkspaceRecord {
-  readonly sideEffects: SideEffects;
+  readonly sideEffects: RepeatFinder;
   /** The calls in flight that can write. */
   readonly writers = new Set<Subject>();
   /** The lines of kept calls whose files a retry has undone. It is complete once the baseline is taken. */
@@ -24,7 +24,7 @@ export class WorkspaceRecord {
   ) {
     const { entries, date } = run.recall.history;
     this.redone = new Set(entries.flatMap((entry) => (entry.kind === "files" && entry.redone) || []));
-    this.sideEffects = new SideEffects(entries);
+    this.sideEffects = new RepeatFinder(entries);
     this.sideEffects.follow({ kind: "session", date, setup: run.setup, line: 0 });
     for (const entry of run.replay.inherited) this.record(entry);
   }
