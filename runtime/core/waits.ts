@@ -17,6 +17,8 @@ import type { Value, ValueMap } from "./values/value.js";
 export const DURATION_EXAMPLES = "seconds, or such as 90s, 5m, 72h, 3d or 2w";
 export const MOMENT_EXAMPLES = "a date, or a date and time with its offset, such as 2027-01-31T09:30:00Z";
 
+/** By default a run pauses for a longer wait. */
+export const LONGEST_SLEEP_SECONDS = 60;
 const LONGEST_WAIT_SECONDS = 100 * 365 * 86_400;
 
 export type WaitOptions = Pick<StepOptions, "name" | "labels">;

@@ -1,4 +1,9 @@
-import { realToolName, type ValueMap } from "../../../runtime/core/index.js";
+import {
+  LONGEST_SLEEP_SECONDS,
+  realToolName,
+  type ValueMap,
+  waitSecondsIn,
+} from "../../../runtime/core/index.js";
 import { READ_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
 import type { Span } from "../../1-parse/source.js";
 import type { Sources } from "../../1-parse/sources.js";
@@ -9,6 +14,9 @@ import { jsonSchemaOf } from "../../3-ir/json-schema.js";
 import { toolType } from "../../3-ir/tools.js";
 import { LABEL_KEY_NAMES, type LabelDeclaration } from "../../3-ir/trust.js";
 import { holdsFiles, type FieldType } from "../../3-ir/types.js";
+import { constantOf } from "../../3-ir/constant.js";
+import type { Step } from "../../3-ir/step.js";
+import { isWait } from "../../4-analyze/analyses/events.js";
 import { stepsIn } from "../../3-ir/walk.js";
 import type { Program } from "../../3-ir/workflow.js";
 import { checkProgram } from "../../4-analyze/checks/index.js";
@@ -83,6 +91,13 @@ function checkFitsInTurn({ entry, workflows }: Program, listed: Span, report: Re
           related,
           help: "Have the chatbot ask, and pass the answer as an argument. Or give the step a `default`.",
         });
+      else if (isWait(step) && !isShortSleep(step))
+        report(
+          "workflow-waits",
+          step.span,
+          "A workflow that a chatbot calls can wait only for a fixed time of up to a minute.",
+          { related },
+        );
   }
   for (const { type, span } of entry.parameters)
     if (holdsFiles(type))
@@ -114,4 +129,10 @@ export function builtInFunction(name: string): ChatFunction | undefined {
 
 function objectOf(fields: ReadonlyMap<string, FieldType>): ValueMap {
   return jsonSchemaOf({ kind: "record", fields });
+}
+
+/** A turn sleeps through such a wait. Nothing would resume it after another. */
+function isShortSleep(step: Step): boolean {
+  const written = step.kind === "wait" && step.for === "duration" ? constantOf(step.value) : undefined;
+  return written !== undefined && (waitSecondsIn(written) ?? 0) <= LONGEST_SLEEP_SECONDS;
 }

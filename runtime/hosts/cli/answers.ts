@@ -24,7 +24,7 @@ export class Answers {
         if (this.hasEnded || signal?.aborted) return undefined;
         const line = await this.progress.whileAsking(prompt, this.peek(signal));
         if (line === undefined) return undefined;
-        const problem = (await loadWaits())?.answerMismatch(question, line);
+        const problem = !globalThis.SPEXC_NO_WAITS && (await loadWaits())?.answerMismatch(question, line);
         if (problem) this.progress.say(`error: ${problem}`);
         const answer = problem ? undefined : readAnswer(question, line);
         // A piped line that is no answer to this question may be meant for a later one.

@@ -79,7 +79,7 @@ export async function prepare(
   const { setup = chosen, files, notices = [] } = opened ?? {};
   const answers = [];
   for (const given of options.answers ?? []) answers.push(await acceptAnswer(own, given));
-  const waiting = await loadWaits();
+  const waiting = globalThis.SPEXC_NO_WAITS ? undefined : await loadWaits();
 
   const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
   const variables = new Variables(env, secrets, { runId: setup.runId, own, replayed, isOffline: offline });

@@ -38,12 +38,14 @@ export class Scheduler {
 
   async run<T>(work: () => Promise<T>): Promise<T> {
     this.active += 1;
-    this.unfinished += 1;
+    if (!globalThis.SPEXC_NO_WAITS) this.unfinished += 1;
     try {
       return await work();
     } finally {
-      this.unfinished -= 1;
-      this.onFinish?.();
+      if (!globalThis.SPEXC_NO_WAITS) {
+        this.unfinished -= 1;
+        this.onFinish?.();
+      }
       this.leave();
     }
   }

@@ -11,14 +11,13 @@ import {
 import { once } from "node:events";
 import { Readable } from "node:stream";
 import manifest from "../../../package.json" with { type: "json" };
-import { exactJson, type StepInfo } from "../../core/index.js";
+import { LONGEST_SLEEP_SECONDS, exactJson, type StepInfo } from "../../core/index.js";
 import { unpackValue } from "../../journal/values.js";
 import { commandLine, describeWarning } from "../display.js";
 import { listFailures } from "../failed-items.js";
 import { exactLines } from "../../model/exact-lines.js";
 import type { Question } from "../library/options.js";
 import { wakeTimeOf } from "../suspension.js";
-import { LONGEST_SLEEP_SECONDS } from "../waits/time.js";
 import { jsonOf, named, Problem } from "./http.js";
 import type { Runs } from "./runs/index.js";
 import { hasResult, isActive, type RunRecord } from "./runs/record.js";

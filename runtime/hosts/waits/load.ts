@@ -1,4 +1,4 @@
 /** Loaded on demand, so that a bundle whose program never waits holds neither this folder nor its validator. */
-export async function loadWaits(): Promise<typeof import("./index.js") | undefined> {
-  return globalThis.SPEXC_NO_WAITS ? undefined : await import("./index.js");
+export function loadWaits(): Promise<typeof import("./index.js")> | undefined {
+  return globalThis.SPEXC_NO_WAITS ? undefined : import("./index.js");
 }

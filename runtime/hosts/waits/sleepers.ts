@@ -1,7 +1,14 @@
-import { Interruption, messageOf, Paused, Sleeping, type EffectContext } from "../../core/index.js";
+import {
+  Interruption,
+  LONGEST_SLEEP_SECONDS,
+  messageOf,
+  Paused,
+  Sleeping,
+  type EffectContext,
+} from "../../core/index.js";
 import type { RunState } from "../run/effects/handler.js";
 import { describeWait, waitingOf, type Suspension } from "../suspension.js";
-import { LONGEST_SLEEP_SECONDS, pass, POLL_MS, type Time } from "./time.js";
+import { pass, POLL_MS, type Time } from "./time.js";
 
 /** A branch that waits for a time, or for a message that the store may get. */
 export interface Sleeper<T> {
@@ -16,7 +23,7 @@ export interface Sleeper<T> {
 interface Entry extends Sleeper<unknown> {
   /** Ends the wait if it is over at this time, and returns whether it did. */
   check(now: number): boolean;
-  reject(error: unknown): void;
+  readonly reject: (error: unknown) => void;
   isAnnounced?: boolean;
 }
 

@@ -1,10 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { isIsoDate, timerMs } from "../../core/index.js";
+import { isIsoDate, LONGEST_SLEEP_SECONDS, timerMs } from "../../core/index.js";
 
 /** How long a sleeping run takes to notice an event that another process has sent. */
 export const POLL_MS = 250;
-/** By default a run pauses for a longer wait. */
-export const LONGEST_SLEEP_SECONDS = 60;
 
 /** The clock of a run's waits and of `now()`. Times are in milliseconds since 1970. */
 export interface Time {

@@ -1,8 +1,19 @@
 import { expect, test } from "vitest";
 import { checkFiles } from "../../support/memory.js";
 import { workflow } from "../../support/project.js";
+import { task } from "../../support/runs.js";
 
 const MODULE = { "nap.yaml": workflow([{ wait: "1h" }]) };
+
+test.for([
+  ["60s", []],
+  ["61s", ["workflow-waits"]],
+  [{ event: "paid" }, ["workflow-waits"]],
+])("a chatbot's workflow that waits for %j", ([wait, codes]) => {
+  const agents = "tools: [nap.yaml]\nmain:\n  type: flow agent\n  steps: [call: test]\n";
+  const { found } = checkFiles({ "agents.yml": agents, "nap.yaml": workflow([{ wait }]) }, "agents.yml");
+  expect(found.map(({ code }) => code)).toEqual(codes);
+});
 
 test.for([
   ["wait: 3 days", "value-invalid", "3 days"],
@@ -23,4 +34,13 @@ test.for([
   expect(diagnostics.map((each) => [each.code, text.slice(each.span.start, each.span.end)])).toEqual([
     [code, marked],
   ]);
+});
+
+test.for([
+  ["[]", []],
+  ["[mail-*]", ["flow-unguarded"]],
+])("with `untrusted: %s`, a model that acts on an event", ([untrusted, codes]) => {
+  const steps = [{ wait: { event: "mail-{{id}}", save_as: "mail" } }, task("Handle {{mail}}")];
+  const text = `${workflow(steps, { inputs: { id: "integer" }, config: { enabled_tools: ["slack_send_message"] } })}untrusted: ${String(untrusted)}\n`;
+  expect(checkFiles(text).found.map(({ code }) => code)).toEqual(codes);
 });

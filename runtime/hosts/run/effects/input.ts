@@ -33,9 +33,9 @@ export class InputHandler implements Handler<"input">, Resolver<"input"> {
       ...call.subject,
       about: "input",
       prompt,
-      ...(schema && { schema, hasDefault }),
+      ...(!globalThis.SPEXC_NO_WAITS && schema && { schema, hasDefault }),
     } as const;
-    const answer = await (seconds !== undefined
+    const answer = await (!globalThis.SPEXC_NO_WAITS && seconds !== undefined
       ? this.waits?.answerWithin(seconds, question, call)
       : hasDefault
         ? suspensions.ask(question, signal)

@@ -4,6 +4,8 @@ import { EventEmitter, once } from "node:events";
 const KEPT_EVENTS = 4000;
 /** How long a run's events stay after it stops, for a caller that starts it and then follows it. */
 const LINGER_MS = 60_000;
+/** Of more runs than this that stop within that time, the first lose their events early. */
+const LINGERING_RUNS = 2000;
 
 export interface FeedEvent {
   readonly id: number;
@@ -25,12 +27,15 @@ export class Feeds {
     this.events.set(run, events);
     if (events.push({ id: ++this.lastId, kind, json }) > 2 * KEPT_EVENTS) events.splice(0, KEPT_EVENTS);
     clearTimeout(this.expiries.get(run));
+    this.expiries.delete(run);
     this.changes.emit(run);
   }
 
   /** Drops a stopped run's events after a delay, unless another event arrives. */
   expire(run: string): void {
     this.expiries.set(run, setTimeout(() => this.forget(run), LINGER_MS).unref());
+    const [oldest] = this.expiries.keys();
+    if (oldest !== undefined && this.expiries.size > LINGERING_RUNS) this.forget(oldest);
   }
 
   forget(run: string): void {

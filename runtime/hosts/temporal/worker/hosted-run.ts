@@ -18,7 +18,7 @@ import type { Ending, Job, LeaseEnd } from "../protocol.js";
 import { Mirror } from "../store/mirror.js";
 import type { Payloads } from "../store/payloads.js";
 import { within } from "../../../storage/store.js";
-import { realTime } from "../../waits/time.js";
+import { pass } from "../../waits/time.js";
 import { QuestionRelay } from "./question-relay.js";
 import { Calls } from "./calls.js";
 import type { ActivityRequester } from "./activity-requester.js";
@@ -171,7 +171,15 @@ export class HostedRun {
         return tools && calls.toolbox(tools);
       },
       wait: (suspension, signal) => this.questionRelay.wait(suspension, signal),
-      time: realTime(Infinity),
+      time: {
+        now: Date.now,
+        // The deadline is in the store before the worker sleeps, so that another worker keeps it.
+        sleep: async (until = Infinity, signal) => {
+          await this.commit();
+          await pass(until - Date.now(), signal);
+          return true;
+        },
+      },
       onEvent: (event) => {
         if (event.kind === "start" || event.kind === "end") calls.requester.fanOuts.follow(event);
         progressLog.progress.report(event);

@@ -281,3 +281,20 @@ test("a worker ignores the YAML in a folder that is no program", async (context)
     stderr: "error: there is no workflow in flows\n",
   });
 });
+
+test("a worker sleeps through a wait, and a workflow that waits for an event is refused", async (context) => {
+  const steps = [
+    { let: { began: "now()" } },
+    { wait: "1s" },
+    { let: { slept: "(now() - began).total_seconds()" } },
+  ];
+  const { here } = await served(context, {
+    "flows/nap.yaml": workflow([...steps, { return: "slept" }], { name: "nap" }),
+    "flows/paid.yaml": workflow([{ wait: { event: "paid" } }], { name: "paid" }),
+  });
+  expect((await here.start(["flows/nap.yaml"])).result).toBeGreaterThanOrEqual(1);
+  expect(await here.start(["flows/paid.yaml"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("waits for events"),
+  });
+});
