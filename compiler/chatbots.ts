@@ -33,7 +33,7 @@ export function checkChatbots(
   const checked = [...candidates.values()]
     .map((input) => {
       const diagnostics: Diagnostic[] = [];
-      const chatbot = lowerChatbot(sources, input.path, reportInto(diagnostics));
+      const chatbot = lowerChatbot(sources, input.path, reportInto(diagnostics), start);
       if (chatbot) checkChatbot(chatbot, diagnostics, start);
       return { ...input, chatbot, diagnostics };
     })

@@ -19,6 +19,7 @@ import type { ToolName } from "../../runtime/tools/types.js";
 import type { Named, Span } from "../1-parse/source.js";
 import { guessAddresses } from "./addresses.js";
 import type { CustomTools } from "./custom-tools.js";
+import { BUILT_IN_TOOLS } from "./tools.js";
 import type { Program } from "./workflow.js";
 
 /** Fails to compile, and names the tool, if a built-in tool has no labels in the runtime's table. */
@@ -95,7 +96,10 @@ export class ProgramLabels {
     return Object.fromEntries(
       [...new Set([...this.own.keys(), ...changed.map(({ name }) => name)])].map((name) => {
         const { reasons: _reasons, ...labels } = this.ofTool(name, DEFAULT_START);
-        if (this.own.has(name)) return [name, labels];
+        // A tool of the program's own may replace a built-in one, whose labels must then all be overwritten.
+        const isSet = ([, value]: [string, boolean | readonly unknown[]]): boolean =>
+          BUILT_IN_TOOLS.includes(name) || (typeof value === "boolean" ? value : value.length > 0);
+        if (this.own.has(name)) return [name, Object.fromEntries(Object.entries(labels).filter(isSet))];
         const keys = changed.filter((each) => each.name === name).map(({ key }) => LABEL_KEYS[key].label);
         return [name, Object.fromEntries(keys.map((label) => [label, labels[label]]))];
       }),

@@ -48,7 +48,7 @@ export const NO_LABELS: ToolLabels = {
   writes: [],
 };
 
-/** What a program says of its tools: every label of its own tools, and those that it changes of built-in ones. */
+/** What a program says of its tools: the labels of its own tools, and those that it changes of built-in ones. */
 export type DeclaredLabels = Readonly<Record<string, Partial<ToolLabels>>>;
 
 export function labelsOf(tool: string, start: Start, declared: DeclaredLabels = {}): ToolLabels {

@@ -1,4 +1,5 @@
 import { basename, dirname } from "node:path";
+import type { Start } from "../../../runtime/core/index.js";
 import { reportCutText, type TextKeys } from "../../1-parse/cut-text.js";
 import { readFields } from "../../1-parse/fields.js";
 import { withoutYamlEnding, type Sources } from "../../1-parse/sources.js";
@@ -21,7 +22,12 @@ const TEXT_KEYS: TextKeys = {
 };
 
 /** Nothing if the file cannot be parsed. */
-export function lowerChatbot(sources: Sources, path: string, report: Report): Chatbot | undefined {
+export function lowerChatbot(
+  sources: Sources,
+  path: string,
+  report: Report,
+  runStart: Start,
+): Chatbot | undefined {
   const root = sources.parse(path, report);
   if (root?.kind !== "map") return undefined;
   const { file } = root.span;
@@ -30,7 +36,7 @@ export function lowerChatbot(sources: Sources, path: string, report: Report): Ch
   const own = { ...root, entries: entries.filter(isProgramKey) };
   const fields = readFields(own, PROGRAM, { name: "a chatbot", span: start }, report);
   reportCutText(root, TEXT_KEYS, report);
-  const library = new Library(own, fields.tools, sources, report);
+  const library = new Library(own, fields.tools, sources, report, runStart);
 
   const opened = entries.filter((entry) => !isProgramKey(entry)).map((entry) => openAgent(entry, report));
   const heads = new Map(opened.map(({ head }) => [head.name, head]));

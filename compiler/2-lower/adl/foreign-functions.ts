@@ -1,6 +1,7 @@
 import {
   LONGEST_SLEEP_SECONDS,
   realToolName,
+  type Start,
   type ValueMap,
   waitSecondsIn,
 } from "../../../runtime/core/index.js";
@@ -33,6 +34,7 @@ export function workflowFunction(
   chatbot: YamlNode,
   sources: Sources,
   report: Report,
+  start: Start,
 ): (ChatFunction & { kind: "workflow" }) | undefined {
   const root = sources.parse(path, report);
   if (root && !isWorkflow(root)) {
@@ -44,7 +46,7 @@ export function workflowFunction(
   const program = Modules.lowerProgram(sources, path, reportInto(diagnostics));
   if (!program) return undefined;
   program.entry.labels = [...program.entry.labels, ...toolLabelsIn(chatbot, program)];
-  const analysis = new Analysis(program);
+  const analysis = new Analysis(program, start);
   checkProgram(analysis, diagnostics);
   for (const { code, span, message, ...details } of diagnostics) report(code, span, message, details);
   checkFitsInTurn(program, span, report);

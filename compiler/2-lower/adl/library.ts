@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { realToolName } from "../../../runtime/core/index.js";
+import { realToolName, type Start } from "../../../runtime/core/index.js";
 import { REQUEST_LIMITS } from "../../../runtime/model/models.js";
 import type { SourceFile, Span } from "../../1-parse/source.js";
 import { isYamlPath, type Sources } from "../../1-parse/sources.js";
@@ -39,6 +39,7 @@ export class Library {
     tools: YamlNode | undefined,
     private readonly sources: Sources,
     private readonly report: Report,
+    private readonly start: Start,
   ) {
     this.home = dirname(root.span.file.path);
     this.python = new PythonModules(sources);
@@ -208,7 +209,7 @@ export class Library {
   }
 
   private readWorkflow(path: string, item: YamlScalar): [string, Entry][] | undefined {
-    const found = workflowFunction(path, item, this.root, this.sources, this.report);
+    const found = workflowFunction(path, item, this.root, this.sources, this.report, this.start);
     if (!found) return undefined;
     const { entry, workflows } = found.analysis.program;
     this.workflowFiles.push(...workflows.flatMap(filesOf));

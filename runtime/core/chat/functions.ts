@@ -10,7 +10,7 @@ import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import { resolve, type Workflow } from "../workflow.js";
 import { json } from "./ask.js";
 import type { ChatFunction, ExternalAgent, LlmAgent } from "./definition.js";
-import type { FollowedCall, Origin } from "./flows.js";
+import type { FollowedCall, Origin } from "./followed-call.js";
 import { emptyResult, readResult, type FunctionResult } from "./results.js";
 import type { Turn } from "./turn.js";
 

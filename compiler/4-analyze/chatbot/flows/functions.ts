@@ -9,6 +9,7 @@ import {
   type WorkflowLabels,
 } from "../../../../runtime/core/index.js";
 import type { Chatbot } from "../../../3-ir/chatbot/index.js";
+import { referencesIn } from "../../../3-ir/chatbot/references.js";
 import { policiesIn, type WrittenGuard } from "../../../3-ir/policy.js";
 import {
   inputLabels,
@@ -23,6 +24,7 @@ import {
 } from "../../../3-ir/trust.js";
 import { isVerdict, ProgramEquations } from "../../flows/index.js";
 import type { Analysis } from "../../index.js";
+import { rulesOn } from "./rules.js";
 
 export interface FunctionLabels extends ExplainedTool {
   /** It is a workflow, in which a model that reads the arguments may choose a call that acts. */
@@ -62,7 +64,7 @@ export class ChatLabels {
       if (found.kind !== "workflow") return this.tools.ofTool(found.spec.name, this.start);
       const declared = <T extends object>(labels: T & Pick<ExplainedTool, "reasons">): typeof labels =>
         withDeclared(labels, this.chatbot.labels, "tool", found.spec.name);
-      const labels = declared(ofWorkflow(found.analysis, this.start));
+      const labels = declared(ofWorkflow(this.chatbot, found.analysis, this.start));
       const { reasons: _reasons, ...workflow } = declared({ ...labels.workflow, reasons: {} });
       return { ...labels, workflow };
     });
@@ -73,13 +75,17 @@ export class ChatLabels {
   }
 }
 
-/** A workflow has the labels of all that it can call. A call that it guards itself neither acts nor sends. */
-function ofWorkflow(analysis: Analysis, start: Start): FunctionLabels {
+/** A workflow has the labels of all that it can call. A call with a guard that reads no variable neither acts nor sends. */
+function ofWorkflow(chatbot: Chatbot, analysis: Analysis, start: Start): FunctionLabels {
   const { entry } = analysis.program;
   const equations = new ProgramEquations(analysis, start);
   const policies = policiesIn(analysis.program);
   const isFixed = ({ isUnconditional, rules }: WrittenGuard): boolean =>
     isUnconditional || rules.every(({ reads }) => reads.length === 0);
+  const isRuled = (tool: string): boolean =>
+    rulesOn(chatbot, tool, start.hasNetwork).guards.some(
+      (conditions) => referencesIn(conditions).length === 0,
+    );
   const calls = analysis.configuredSteps.flatMap((configured) => {
     const { step } = configured;
     return equations.toolsOf(configured).map((name) => {
@@ -87,7 +93,7 @@ function ofWorkflow(analysis: Analysis, start: Start): FunctionLabels {
       const isOpen = policies
         .get(step)
         ?.some((each) => !each.on(name, start.hasNetwork).guards.some(isFixed));
-      return { ...labels, ...(!isOpen && { acts: false, sends: false }), name, step };
+      return { ...labels, ...((!isOpen || isRuled(name)) && { acts: false, sends: false }), name, step };
     });
   });
   const inputs = entry.parameters.map(({ variable }) => inputLabels(entry, variable.name));
@@ -100,7 +106,6 @@ function ofWorkflow(analysis: Analysis, start: Start): FunctionLabels {
   };
   const reasons = { ...explain("untrusted"), ...explain("private"), ...explain("acts"), ...explain("sends") };
   const open = calls.filter(({ acts, sends }) => acts || sends);
-  const namesOf = (some: typeof calls): string[] => [...new Set(some.map(({ name }) => name))];
   const declared = (label: TextLabel): true | undefined => inputs.some((each) => each[label]) || undefined;
   return {
     untrusted: "untrusted" in reasons,
@@ -115,8 +120,7 @@ function ofWorkflow(analysis: Analysis, start: Start): FunctionLabels {
     workflow: {
       untrusted: declared("untrusted"),
       private: declared("private"),
-      calls: namesOf(open),
-      chosen: namesOf(open.filter(({ step }) => step.kind === "model")),
+      calls: [...new Set(open.map(({ name }) => name))],
       returnsVerdict: (entry.returns && isVerdict(entry.returns.type)) || undefined,
     },
   };

@@ -35,6 +35,8 @@ export interface Read {
 export interface CallSite {
   readonly function: Named;
   readonly caller: "model" | "step" | "agent";
+  /** That of any call of the function by this kind of caller. */
+  readonly result: Read;
   /** What an argument is made of, or all of them. */
   readsFor(parameter?: string): readonly Read[];
 }
@@ -204,16 +206,19 @@ export class FlowGraph {
       const others = parameter === undefined ? this.readsIn([...bound.values()]) : [];
       return [...(isFixed ? [] : given(parameter)), ...others];
     };
-    this.sites.push({ function: called, caller, readsFor });
+    this.sites.push({
+      function: called,
+      caller,
+      result: { cell: `${caller} ${called.name}`, span: called.span },
+      readsFor,
+    });
   }
 
   private addCall(site: CallSite): void {
     const { name, span } = site.function;
     const [definition, labels] = [this.chatbot.functions.get(name), this.labels.of(name)];
     const isVerdict = labels.workflow?.returnsVerdict && site.caller === "step";
-    // The result of any call of it by this kind of caller.
-    const cell = `${site.caller} ${name}`;
-    const result = [{ cell, span }];
+    const [{ cell }, result] = [site.result, [site.result]];
     for (const source of sourcesOf("tool", site.function, labels)) this.addSource(cell, source);
     this.add(site.readsFor(), cell, `it is given to \`${name}\`, whose result can repeat it`);
     if (labels.reads.length > 0)

@@ -55,19 +55,26 @@ export function sinksOf(graph: FlowGraph): ChatSink[] {
     const { guards, isFixed } = graph.rulesOn(name);
     const isChosen = site.caller === "model" && !isFixed;
     const call = { site, isChosen, guards: guards.map((each) => graph.readsIn(each)) };
+    const files = labels.reads.length > 0 ? [{ cell: FILES_CELL, span }] : [];
+    const given = [...site.readsFor(), ...files];
     const mayAct = labels.acts && (isChosen || Boolean(labels.hasModelThatActs));
     const acting: ChatSink[] = mayAct
-      ? [{ ...call, flow: "acts", choice: site.readsFor(), page: [], data: [] }]
+      ? [{ ...call, flow: "acts", choice: labels.workflow ? given : site.readsFor(), page: [], data: [] }]
       : [];
     if (!labels.sends) return acting;
 
-    const files = labels.reads.length > 0 ? [{ cell: FILES_CELL, span }] : [];
+    if (labels.workflow) {
+      // It may supply either end of the flow itself. One that lies wholly within it is its own to guard.
+      const sending = { ...call, flow: "sends", page: [] } as const;
+      const own = [site.result];
+      return [...acting, { ...sending, choice: given, data: own }, { ...sending, choice: own, data: given }];
+    }
     const isCode = CODE_TOOLS.includes(graph.chatbot.functions.get(name)?.spec.name ?? "");
     const choice = [...labels.addresses.flatMap((each) => site.readsFor(each)), ...(isCode ? files : [])];
     const page = sourcesOf("tool", site.function, labels)
       .filter(({ label }) => label === "untrusted" && labels.addresses.length === 0)
       .map(describeSource);
-    return [...acting, { ...call, flow: "sends", choice, page, data: [...site.readsFor(), ...files] }];
+    return [...acting, { ...call, flow: "sends", choice, page, data: given }];
   });
 }
 

@@ -185,7 +185,10 @@ test("of the Python files beside it, a chatbot takes those that it needs and wha
 
 test("functions come from Python, TypeScript, workflows and the built-in tools", () => {
   const { chatbot, report } = checkChatbot(
-    using(["book", "price", "plan trip", "web_search"], { tools: ["lib/a.py", "b.ts", "plan.yaml"] }),
+    using(["book", "price", "plan trip", "web_search"], {
+      tools: ["lib/a.py", "b.ts", "plan.yaml"],
+      trusted: ["web_search"],
+    }),
     {
       "lib/a.py": def("book"),
       "tools.py": def("price"),

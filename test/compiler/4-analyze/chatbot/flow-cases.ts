@@ -26,6 +26,11 @@ const FILES = {
       returns: "boolean",
     },
   ),
+  "research.yaml": workflow([{ task: { instruction: "{{text}}" } }], {
+    name: "research",
+    inputs: { text: "string" },
+    config: { enabled_tools: ["web_fetch_urls"] },
+  }),
   "poster.yaml": workflow([{ task: { instruction: "{{text}}" } }], {
     name: "poster",
     inputs: { text: "string" },
@@ -91,6 +96,11 @@ export const CHAT_CASES = [
     ["refund acts"],
   ],
   ["a step's address and data", sending(PAGE, "orders.result"), ["send sends"]],
+  [
+    "a workflow that browses with private data",
+    { helper: flow([{ call: "orders" }, { call: "research", args: { text: "orders.result" } }]) },
+    ["research sends"],
+  ],
   ["a step's fixed address", sending("desk", PAGE), []],
   ["a step with nothing private", sending(PAGE, "Thanks"), []],
   ["`approve`", { ...using("inbox", "refund"), approve: ["refund"] }, []],

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { workflow } from "../../../support/project.js";
 import { chatbot, flow, inOrder, llm } from "./support.js";
 
 const TOOLS = `/** @readonly @untrusted @public */
@@ -74,4 +75,24 @@ test("a conversation that was stored with no labels opens, and counts as untrust
   await bot.build("agents.yml");
   const later = await bot.talk(["Refund"], inOrder(calling(REFUND)));
   expect(questionsIn(later)).toEqual([expect.stringContaining("the earlier part of the conversation")]);
+});
+
+test("a workflow that is given private data waits at its own call, once it has read untrusted text", async (context) => {
+  const research = workflow([{ task: { instruction: "Look up {{topic}}" } }], {
+    name: "research",
+    inputs: { topic: "string" },
+    tools: ["tools.ts"],
+    config: { enabled_tools: ["visit"] },
+  });
+  const main = flow([{ call: "orders" }, { call: "research", args: { topic: "orders.list" } }]);
+  const bot = await chatbot(
+    context,
+    { main, tools: ["research.yaml"] },
+    { ...FILES, "research.yaml": research },
+  );
+  const visits = ["first", "next", "7"].map((path) =>
+    calling(["visit", { url: `https://example.com/${path}` }]),
+  );
+  const talked = await bot.talk(["Hello"], inOrder(...visits));
+  expect(questionsIn(talked)).toEqual([expect.stringMatching(/com\/7.* from `visit` .* from `orders`/)]);
 });
