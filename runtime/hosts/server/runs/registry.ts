@@ -8,7 +8,7 @@ import { StoppedRuns, type Summary } from "./stopped.js";
 
 /** Every run of a server. Only active and unsaved records are kept in memory. The others are loaded on demand. */
 export class RunRegistry {
-  private readonly summaries = new Map<string, Summary>();
+  private summaries = new Map<string, Summary>();
   private readonly held = new Map<string, RunRecord>();
   readonly writes = new KeyedQueue();
   readonly feeds = new Feeds();
@@ -22,26 +22,23 @@ export class RunRegistry {
   /** Reads what an earlier server left. */
   async load(log: Log): Promise<void> {
     const ids = await this.records.ids();
-    const known = await this.stopped.open(ids);
-    const found = [...known.values()];
+    const known = (this.summaries = await this.stopped.open(ids));
     for (const id of ids.filter((each) => !known.has(each))) {
       try {
         const run = await this.records.read(id);
-        if (run) found.push(summaryOf(run));
+        if (run) known.set(id, summaryOf(run));
         if (run && !isActive(run)) await this.stopped.add(summaryOf(run));
       } catch (error) {
         log(`warning: the record in ${this.records.runDir(id)} cannot be read: ${messageOf(error)}`);
       }
     }
-    for (const summary of found.toSorted(
-      (a, b) => Number(a.createdAt > b.createdAt) - Number(a.createdAt < b.createdAt),
-    ))
-      this.summaries.set(summary.id, summary);
   }
 
   /** Oldest first. */
   get all(): Summary[] {
-    return [...this.summaries.values()].map((summary) => this.held.get(summary.id) ?? summary);
+    return Array.from(this.summaries.values(), (summary) => this.held.get(summary.id) ?? summary).toSorted(
+      (a, b) => Number(a.createdAt > b.createdAt) - Number(a.createdAt < b.createdAt),
+    );
   }
 
   get activeCount(): number {

@@ -19,11 +19,14 @@ export class StoppedRuns {
   async open(ids: readonly string[]): Promise<Map<string, Summary>> {
     const { store, key } = this;
     const bytes = await store.load(key);
-    const lines = bytes?.toString().split("\n").slice(0, -1) ?? [];
-    const known = summariesIn(lines);
-    const found = new Map(ids.flatMap((id) => (known.has(id) ? [[id, known.get(id)!] as const] : [])));
+    const { summaries: found, lines } = summariesIn(bytes ?? Buffer.of());
+    const hasRemoved = ids.reduce((count, id) => count + Number(found.has(id)), 0) < found.size;
+    if (hasRemoved) {
+      const present = new Set(ids);
+      for (const id of found.keys()) if (!present.has(id)) found.delete(id);
+    }
     let size = (bytes?.lastIndexOf("\n") ?? -1) + 1;
-    if (!bytes || found.size < known.size || lines.length > 2 * found.size) {
+    if (!bytes || hasRemoved || lines > 2 * found.size) {
       const text = Array.from(found.values(), lineOf).join("");
       await store.put(key, text);
       size = Buffer.byteLength(text);
@@ -67,16 +70,19 @@ function lineOf(entry: Summary | string): string {
 }
 
 /** None if a line is damaged, since it may have voided any of them. */
-function summariesIn(lines: readonly string[]): Map<string, Summary> {
+function summariesIn(log: Buffer): { summaries: Map<string, Summary>; lines: number } {
   const summaries = new Map<string, Summary>();
+  let lines = 0;
   try {
-    for (const line of lines) {
-      const entry: Summary | string = JSON.parse(line);
+    // A text of the whole log would be as large as all that is kept of it.
+    for (let start = 0, end; (end = log.indexOf("\n", start)) >= 0; start = end + 1) {
+      lines += 1;
+      const entry: Summary | string = JSON.parse(log.toString("utf8", start, end));
       if (typeof entry === "string") summaries.delete(entry);
       else summaries.set(entry.id, entry);
     }
   } catch {
     summaries.clear();
   }
-  return summaries;
+  return { summaries, lines };
 }
