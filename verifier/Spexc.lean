@@ -4,4 +4,5 @@ import Spexc.Check.Interference
 import Spexc.Check.Tools
 import Spexc.Check.Contracts
 import Spexc.Check.Untrusted
+import Spexc.Check.Overlap
 import Spexc.Report

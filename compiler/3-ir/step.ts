@@ -1,6 +1,6 @@
 import type { Named, Span } from "../1-parse/source.js";
 import type { Expression, Variable } from "./expression.js";
-import type { Step } from "./steps/index.js";
+import type { AssignStep, Step } from "./steps/index.js";
 import type { Type } from "./types.js";
 
 export type Block = readonly Step[];
@@ -55,7 +55,7 @@ export function targetOf(variable: Variable, span: Span): Target {
   return { span, variables: [variable] };
 }
 
-export function implicitAssign(variable: Variable, value: Expression): Step {
+export function implicitAssign(variable: Variable, value: Expression): AssignStep {
   const { span } = value;
   return { kind: "assign", id: "", span, isImplicit: true, target: targetOf(variable, span), value };
 }

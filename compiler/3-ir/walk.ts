@@ -116,6 +116,10 @@ export function preconditionsOf({ body }: Workflow): ContractStep[] {
   return body.filter((step) => step.kind === "contract").filter(isFilePrecondition);
 }
 
+export function isRestoring(step: Step): boolean {
+  return step.kind === "assign" && step.isRestoring === true;
+}
+
 export function isLoop(step: Step): step is StepWith<{ control: "loop" }> {
   return hasControl(step, "loop");
 }

@@ -103,14 +103,15 @@ function bundleOf(variables: readonly Variable[], span: Span): Expression {
 
 /** Sets the variables again from their bundle. */
 function unpack(bundle: Variable, variables: readonly Variable[], span: Span): Step[] {
-  return variables.map((variable, index) =>
-    implicitAssign(
+  return variables.map((variable, index) => ({
+    ...implicitAssign(
       variable,
       variables.length === 1
         ? read(bundle, span)
         : { kind: "field", of: read(bundle, span), name: keyOf(variable, index), isLenient: false, span },
     ),
-  );
+    isRestoring: true,
+  }));
 }
 
 /** Only the author's names are guaranteed to be distinct. */

@@ -3,8 +3,9 @@ import { folded } from "../../runtime/files/portable.js";
 import type { Span } from "../1-parse/source.js";
 import type { CustomTools } from "../3-ir/custom-tools.js";
 import { usableTools } from "../4-analyze/analyses/needs.js";
+import type { Analysis } from "../4-analyze/index.js";
 import { ReorderRules } from "../5-optimize/reorder-rules.js";
-import { scheduled } from "../5-optimize/scheduled.js";
+import { versionsOf } from "../5-optimize/scheduled.js";
 import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";
 import type { CheckedChatbot, CheckedProgram } from "../project.js";
 import { bundleFunctions } from "./bundle/functions.js";
@@ -14,8 +15,6 @@ import { emitChatbot } from "./chatbot/index.js";
 import { knowledgeOf } from "./chatbot/knowledge.js";
 import { chatbotLauncher } from "./chatbot/launcher.js";
 import { customToolsOf, workflowsOf } from "./chatbot/tools.js";
-import { withQuotations } from "../5-optimize/guard/quoting.js";
-import { withJsonCopies } from "../5-optimize/json-copies.js";
 import { Layout } from "./layout.js";
 import { emitChatbotLean } from "./lean/chatbot.js";
 import { emitLean } from "./lean/index.js";
@@ -51,10 +50,8 @@ export async function emit(
 ): Promise<EmitResult> {
   const diagnostics: Diagnostic[] = [];
   const report = reportInto(diagnostics);
-  const analyses = programs.flatMap((each) =>
-    "chatbot" in each ? workflowsOf(each.chatbot) : each.analysis,
-  );
-  const reorderRules = new ReorderRules(analyses.flatMap(({ configuredSteps }) => configuredSteps));
+  const analyses = analysesOf(programs);
+  const reorderRules = reorderRulesOf(programs);
   const modules = analyses.flatMap(({ program }) => program.workflows).filter(({ isEntry }) => !isEntry);
   const called = new Set(modules.map(({ file }) => file.path));
   const partsOf = (program: CheckedProgram | CheckedChatbot): Parts =>
@@ -75,6 +72,15 @@ export async function emit(
     }
   }
   return { files: [...files.values()], diagnostics };
+}
+
+/** How a module is overlapped depends on all the programs that are built with it. */
+export function reorderRulesOf(programs: readonly (CheckedProgram | CheckedChatbot)[]): ReorderRules {
+  return new ReorderRules(analysesOf(programs).flatMap(({ configuredSteps }) => configuredSteps));
+}
+
+function analysesOf(programs: readonly (CheckedProgram | CheckedChatbot)[]): Analysis[] {
+  return programs.flatMap((each) => ("chatbot" in each ? workflowsOf(each.chatbot) : each.analysis));
 }
 
 /** The bundle alone, for running a program. It has no text if there are diagnostics. */
@@ -103,13 +109,10 @@ function workflowParts(
   probes?: Probes,
 ): Parts {
   const layout = new Layout(root);
+  const versions = versionsOf(analysis, reorderRules);
   return {
-    modules: emitTypeScript(
-      scheduled(withJsonCopies(withQuotations(analysis)), reorderRules),
-      layout,
-      probes,
-    ),
-    lean: () => emitLean(analysis, layout).text,
+    modules: emitTypeScript(versions.overlapped, layout, probes),
+    lean: () => emitLean(versions, layout).text,
     tools: usableTools(analysis),
     launcher: async () => workflowLauncher(analysis),
   };
@@ -135,7 +138,7 @@ function chatbotParts(
     modules: [
       emitChatbot(chatbot, layout, probes),
       ...workflowsOf(chatbot).flatMap((analysis) =>
-        emitTypeScript(scheduled(withJsonCopies(withQuotations(analysis)), reorderRules), layout),
+        emitTypeScript(versionsOf(analysis, reorderRules).overlapped, layout),
       ),
     ],
     lean: () => emitChatbotLean(checked).text,

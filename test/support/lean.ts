@@ -1,7 +1,7 @@
 import { lineOf } from "../../compiler/1-parse/source.js";
 import { findLean } from "../../toolchain/system/lean/find.js";
 import { InstalledLean } from "../../toolchain/system/lean/installed.js";
-import { checkObligations } from "../../toolchain/verify/obligations.js";
+import { checkObligations, subjectsOf } from "../../toolchain/verify/obligations.js";
 import { checkRuns } from "../../toolchain/verify/run.js";
 import { needs } from "./processes.js";
 
@@ -20,10 +20,15 @@ const about = (found, { analysis }) =>
     .map(({ line, message }) => `${line}: ${message}`);
 
 /** Lean's verdict on each program, from one process, whatever spexc's own checks made of it. */
-export async function verdictsOn(context, programs, claims = {}) {
+export function verdictsOn(context, programs, claims = {}) {
+  return verdictsOnSubjects(context, subjectsOf(programs, claims), claims);
+}
+
+/** The same for programs whose Lean text is given. */
+export async function verdictsOnSubjects(context, subjects, claims = {}) {
   needsLean(context);
   const found = [];
-  const verdicts = await InstalledLean.use((lean) => checkObligations(lean, programs, claims, into(found)));
+  const verdicts = await InstalledLean.use((lean) => checkObligations(lean, subjects, claims, into(found)));
   return verdicts.map((verdict) => ({ ...verdict, faults: about(found, verdict.program) }));
 }
 

@@ -17,9 +17,10 @@ test("their own tests pass, and reach every step and branch", async () => {
   expect(code, stdout + stderr).toBe(0);
 });
 
-test("Lean proves all five theorems of each", WITH_LEAN, async (context) => {
+test("Lean proves the theorems of each", WITH_LEAN, async (context) => {
   needsLean(context);
   const { code, stdout, stderr } = await spexc("verify");
   expect(code, stdout + stderr).toBe(0);
-  expect(stdout.match(/^ +proved /gm)).toHaveLength(20);
+  expect(stdout).not.toContain("no claim");
+  expect(stdout.match(/^ +proved +(every run ends|only these tools|no run reads)/gm)).toHaveLength(12);
 });

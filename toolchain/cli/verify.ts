@@ -14,7 +14,7 @@ import { inputsAt, isFolder } from "../system/files.js";
 import { InstalledLean } from "../system/lean/installed.js";
 import { proveChatbots } from "../verify/chatbots.js";
 import { type Lean } from "../verify/lean.js";
-import { checkObligations, type Verdict } from "../verify/obligations.js";
+import { checkObligations, subjectsOf, type Verdict } from "../verify/obligations.js";
 import { checkProofs, offerPrograms } from "../verify/proofs.js";
 import { checkRuns, type RecordedRun } from "../verify/run.js";
 import { startOf, type StartFlags } from "./labels.js";
@@ -69,7 +69,7 @@ async function verifyRun(lean: Lean, run: NamedRun, report: Report): Promise<str
   const [isAccepted] = await checkRuns(lean, [run], report);
   const extent = run.history.end?.status === "done" ? "an execution" : "the start of an execution";
   const claim = `the run is ${isAccepted ? "" : "not "}${extent} of ${relative("", run.program.path)}`;
-  return [relative("", run.runDir) || ".", row(isAccepted ? "accepted" : "rejected", claim)];
+  return [relative("", run.runDir) || ".", row(isAccepted ? "accepted" : "rejected", claim, 10)];
 }
 
 /** Returns a line for each obligation, under the file that it is about. */
@@ -80,7 +80,10 @@ async function verifyPrograms(
   flags: VerifyFlags,
   report: Report,
 ): Promise<string[]> {
-  const verdicts = programs.length > 0 ? await checkObligations(lean, programs, flags, report) : [];
+  const verdicts =
+    programs.length > 0
+      ? await checkObligations(lean, subjectsOf(programs, flags, chatbots), flags, report)
+      : [];
   const lines = verdicts.flatMap((verdict) => [
     relative("", verdict.program.path),
     ...rowsOf(verdict, flags),
@@ -100,24 +103,43 @@ async function verifyPrograms(
 }
 
 function rowsOf(
-  { program, emitted: { cost, tools, theorems }, unproved }: Verdict,
+  { program, emitted: { cost, tools, theorems, guardedReads }, unproved, empty }: Verdict,
   { maxCalls }: Claims,
 ): string[] {
   const proved = (theorem: Theorem, claim: string): string => proofRow(!unproved.includes(theorem), claim);
+  const unlessEmpty = (theorem: Theorem, claim: string, why: string): string =>
+    empty.includes(theorem) && !unproved.includes(theorem)
+      ? row("nothing to prove", why)
+      : proved(theorem, claim);
+  const apart = guardedReads === 0 ? "" : `, apart from ${counted(guardedReads, "guarded read")}`;
   const bound = describeCost(maxCalls === undefined ? cost : { calls: new Map([["", maxCalls]]) });
   return [
-    proved("readsOnlySet", "no run reads an unset variable"),
+    unlessEmpty(
+      "keepsDependencies",
+      "overlapping keeps each dependency of the written program",
+      "the compiler overlaps no steps",
+    ),
+    unlessEmpty("rulingsHold", "no run takes a path that the compiler rules out", "no path is left out"),
+    unlessEmpty("readsOnlySet", `no run reads an unset variable${apart}`, `no variable is read${apart}`),
     theorems.includes("endsWithin")
       ? proved("endsWithin", `every run ends, after ${bound}`)
       : row("no claim", `every run ends, but its model calls are ${bound}`),
-    proved("raceFree", "parallel branches do not interfere"),
+    unlessEmpty(
+      "raceFree",
+      "concurrent work shares no variable that it sets (it may share files)",
+      "no work is concurrent",
+    ),
     tools
       ? proved(
           "callsOnly",
           tools.length === 0 ? "no tool is called" : `only these tools are called: ${tools.join(", ")}`,
         )
       : row("no claim", "any tool may be called, since a step has no `enabled_tools`"),
-    proved("meetsRequires", "every `requires` holds"),
+    unlessEmpty(
+      "meetsRequires",
+      "what a step, module or tool `requires` holds",
+      "no step, module or tool has a `requires`",
+    ),
     untrustedRow(
       theorems.includes("guardsUntrusted") ? !unproved.includes("guardsUntrusted") : undefined,
       "call",
@@ -143,8 +165,8 @@ function proofRow(isProved: boolean | undefined, claim: string): string {
   return row(isProved ? "proved" : "not proved", claim);
 }
 
-function row(status: string, claim: string): string {
-  return `  ${status.padEnd(10)}  ${claim}`;
+function row(status: string, claim: string, width: number = "nothing to prove".length): string {
+  return `  ${status.padEnd(width)}  ${claim}`;
 }
 
 function isProofs(path: string): boolean {

@@ -42,6 +42,8 @@ export interface Audit {
   readonly proved: readonly string[];
   /** Lean's first error in the subject's body. */
   readonly error?: string;
+  /** What the commands in its body printed. */
+  readonly output: readonly string[];
 }
 
 /** Checks the subjects as one file, and finds which theorems of each rest on the standard axioms alone. */
@@ -63,6 +65,9 @@ export async function auditTheorems(
   return subjects.map(({ theorems }, index) => ({
     proved: theorems.filter(() => restsOnStandardAxioms(axioms.shift() ?? [])),
     error: messages[index]?.find(isError)?.data,
+    output: (messages[index] ?? [])
+      .filter(({ severity }) => severity === "information")
+      .map(({ data }) => data),
   }));
 }
 

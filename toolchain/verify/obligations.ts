@@ -1,4 +1,6 @@
 import { excessOver } from "../../compiler/4-analyze/cost/index.js";
+import { versionsOf } from "../../compiler/5-optimize/scheduled.js";
+import { reorderRulesOf } from "../../compiler/6-emit/index.js";
 import { Layout } from "../../compiler/6-emit/layout.js";
 import {
   emitLean,
@@ -9,15 +11,20 @@ import {
 } from "../../compiler/6-emit/lean/index.js";
 import { Names } from "../../compiler/6-emit/lean/text.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
-import type { CheckedProgram } from "../../compiler/project.js";
+import type { CheckedChatbot, CheckedProgram } from "../../compiler/project.js";
 import { auditTheorems, LeanError, printed, type Audit, type Lean } from "./lean.js";
 import { leaksScript, reportLeaks } from "./leaks.js";
 import { spanAt } from "./positions.js";
 
-export interface Verdict {
+export interface Subject {
   readonly program: CheckedProgram;
   readonly emitted: LeanProgram;
+}
+
+export interface Verdict extends Subject {
   readonly unproved: readonly Theorem[];
+  /** The theorems that hold only because the program has nothing that they are about. */
+  readonly empty: readonly Theorem[];
 }
 
 /** A line of `Program.report`. */
@@ -32,25 +39,42 @@ type Violation = [
 
 /** One Lean process has its kernel check one theorem at a time. These two shares take about as long as each other. */
 const HALVES: readonly (readonly Theorem[])[] = [
-  ["readsOnlySet", "endsWithin"],
-  ["raceFree", "callsOnly", "meetsRequires", "guardsUntrusted"],
+  ["readsOnlySet", "boundsHold", "endsWithin"],
+  ["keepsDependencies", "rulingsHold", "raceFree", "callsOnly", "meetsRequires", "guardsUntrusted"],
 ];
+
+/** In the order of the bits of `Program.subjects`. */
+const SUBJECTS: readonly Theorem[] = ["readsOnlySet", "raceFree", "meetsRequires", "rulingsHold"];
 
 /** For fewer characters of Lean than this, a second process saves next to nothing. */
 const MIN_LENGTH_TO_SHARE = 10_000;
 
+/** The Lean text of each program, as `build` would overlap it together with these chatbots. */
+export function subjectsOf(
+  programs: readonly CheckedProgram[],
+  claims: Claims,
+  chatbots: readonly CheckedChatbot[] = [],
+): Subject[] {
+  const namespaces = new Names();
+  const reorderRules = reorderRulesOf([...programs, ...chatbots]);
+  return programs.map((program) => ({
+    program,
+    emitted: emitLean(
+      versionsOf(program.analysis, reorderRules),
+      new Layout(program.root),
+      claims,
+      namespaces,
+    ),
+  }));
+}
+
 /** Has Lean check the theorems of all the programs, and reports where each that fails does so. */
 export async function checkObligations(
   lean: Lean,
-  programs: readonly CheckedProgram[],
+  subjects: readonly Subject[],
   claims: Claims,
   report: Report,
 ): Promise<Verdict[]> {
-  const namespaces = new Names();
-  const subjects = programs.map((program) => ({
-    program,
-    emitted: emitLean(program.analysis, new Layout(program.root), claims, namespaces),
-  }));
   const length = subjects.reduce((sum, { emitted }) => sum + emitted.text.length, 0);
   const shares = lean.cores > 1 && length > MIN_LENGTH_TO_SHARE ? HALVES : [HALVES.flat()];
   const all = subjects.map(({ emitted }) => emitted);
@@ -61,12 +85,15 @@ export async function checkObligations(
     const error = own.find((outcome) => outcome.error !== undefined)?.error;
     if (error !== undefined && unproved.length === 0)
       throw new LeanError(`Lean could not read ${emitted.namespace}: ${error}`);
-    return { program, emitted, unproved, error };
+    const [bits] = own.flatMap(({ output }) => output.flatMap((line) => /^\d+/.exec(line) ?? []));
+    const empty = SUBJECTS.filter((_, bit) => bits !== undefined && (Number(bits) >> bit) % 2 === 0);
+    if (emitted.overlaps.length === 0) empty.push("keepsDependencies");
+    return { program, emitted, unproved, empty, error };
   });
 
   const failed = verdicts.filter(({ unproved }) => unproved.length > 0);
   const scripts = failed.flatMap(({ emitted, unproved }) => [
-    `${emitted.bodyWith([])}\n#eval ${emitted.namespace}.program.report ${emitted.namespace}.permitted`,
+    `${emitted.bodyWith([])}\n#eval ${emitted.namespace}.program.report ${emitted.namespace}.permitted\n#eval reportOverlaps ${emitted.namespace}.overlaps`,
     unproved.includes("guardsUntrusted") ? leaksScript(emitted) : "",
   ]);
   const [, ...explained] = failed.length > 0 ? await lean.check([PRELUDE, ...scripts]) : [];
@@ -74,6 +101,7 @@ export async function checkObligations(
     const violations = printed<Violation>(explained[2 * index]);
     for (const theorem of unproved) {
       if (theorem === "guardsUntrusted" && reportLeaks(emitted, explained[2 * index + 1], report)) continue;
+      if (theorem === "endsWithin" && unproved.includes("boundsHold")) continue;
       const own = violations.filter(([name]) => name === theorem);
       for (const violation of own) reportViolation(emitted, violation, report);
       if (own.length > 0) continue;
@@ -85,7 +113,17 @@ export async function checkObligations(
       else report("proof-failed", span, `Lean did not accept the theorem \`${theorem}\`.`, { help: error });
     }
   }
-  return verdicts;
+  // The other theorems say nothing of the code on a path that is wrongly ruled out.
+  return verdicts.map((verdict) =>
+    verdict.unproved.includes("rulingsHold")
+      ? {
+          ...verdict,
+          unproved: verdict.emitted.theorems.filter(
+            (name) => name !== "keepsDependencies" || verdict.unproved.includes(name),
+          ),
+        }
+      : verdict,
+  );
 }
 
 /** Checks some of the theorems of each program, in one process. */
@@ -96,7 +134,12 @@ function checkShare(
 ): Promise<Audit[]> {
   const subjects = programs.map((program) => ({
     namespace: program.namespace,
-    body: quickToRead(program.bodyWith(share)),
+    body: [
+      quickToRead(program.bodyWith(share)),
+      ...(share.includes("rulingsHold")
+        ? [`#check kernel_value% ${program.namespace}.program.subjects`]
+        : []),
+    ].join("\n"),
     theorems: program.theorems.filter((name) => share.includes(name)),
   }));
   return auditTheorems(lean, `import Spexc.Literal\n${PRELUDE}\nset_option linter.all false`, subjects);
@@ -105,15 +148,25 @@ function checkShare(
 /** The same definitions, with no compiled code, which the kernel does not need, and read by `Spexc.literal`. */
 export function quickToRead(source: string): string {
   return source
-    .replaceAll(/^def \w+ : (?:Stmt|Calls) :=/gm, "$& literal%")
+    .replaceAll(/^def \w+ : (?:Stmt|Calls|Overlap) :=/gm, "$& literal%")
     .replaceAll(/^def /gm, "noncomputable def ");
 }
 
+const COMPILER_FAULT = { help: "This is a fault in spexc, and not in the program. Please report it." };
+
 function reportViolation(
-  { modules }: LeanProgram,
+  { modules, overlaps }: LeanProgram,
   [theorem, index, line, column, numbers, text]: Violation,
   report: Report,
 ): void {
+  const overlap = theorem === "keepsDependencies" && overlaps[index];
+  if (overlap)
+    return report(
+      "proof-failed",
+      overlap.span,
+      `Overlapping loses a dependency between ${overlap.subject}.`,
+      COMPILER_FAULT,
+    );
   const module = modules[index];
   if (!module) return;
   const span = spanAt(module.workflow, line, column);
@@ -126,6 +179,17 @@ function reportViolation(
   if (theorem === "callsOnly")
     report("proof-failed", span, `This step can call ${tool}.`, {
       help: "List the tools that a model may call under `enabled_tools`.",
+    });
+  if (theorem === "rulingsHold")
+    report(
+      "proof-failed",
+      span,
+      "Lean cannot prove that no run takes the path that the compiler rules out here.",
+      COMPILER_FAULT,
+    );
+  if (theorem === "boundsHold")
+    report("proof-failed", span, "Lean cannot prove the compiler's bound on a list or a number here.", {
+      help: "Declare a range in its type, or give the loop a fixed `limit` or `max_iterations`.",
     });
   if (theorem === "meetsRequires")
     report("proof-failed", span, `${detail} does not follow from what comes before.`, {

@@ -1,4 +1,6 @@
 import type { SourceFile, Span } from "../../compiler/1-parse/source.js";
+import { versionsOf } from "../../compiler/5-optimize/scheduled.js";
+import { reorderRulesOf } from "../../compiler/6-emit/index.js";
 import { Layout } from "../../compiler/6-emit/layout.js";
 import { emitChatbotLean } from "../../compiler/6-emit/lean/chatbot.js";
 import { emitLean } from "../../compiler/6-emit/lean/index.js";
@@ -25,9 +27,13 @@ export async function offerPrograms(
 ): Promise<void> {
   for (const { module, text } of chatbots.map((each) => emitChatbotLean(each)))
     await lean.compile(module, text);
+  const reorderRules = reorderRulesOf([...programs, ...chatbots]);
   for (const { analysis, root } of programs) {
     const layout = new Layout(root);
-    await lean.compile(layout.outputOf(analysis.program.entry), emitLean(analysis, layout).text);
+    await lean.compile(
+      layout.outputOf(analysis.program.entry),
+      emitLean(versionsOf(analysis, reorderRules), layout).text,
+    );
   }
 }
 

@@ -29,7 +29,10 @@ interface Mismatch {
   readonly at: At | null;
 }
 
-/** Has Lean check that the semantics of each run's program allows the run. Returns for each whether it does. */
+/**
+ * Has Lean check that the semantics of each run's program allows the run. Returns for each whether it does. The program
+ * is the written one, whose order the journal's positions have.
+ */
 export async function checkRuns(
   lean: Lean,
   runs: readonly RecordedRun[],
@@ -37,7 +40,12 @@ export async function checkRuns(
 ): Promise<boolean[]> {
   const namespaces = new Names();
   const subjects = runs.map(({ program: { analysis, root }, history }) => ({
-    emitted: emitLean(analysis, new Layout(root), {}, namespaces),
+    emitted: emitLean(
+      { written: analysis, overlapped: analysis },
+      new Layout(root),
+      { withoutBounds: true },
+      namespaces,
+    ),
     recording: recordingOf(history, analysis),
     entry: analysis.program.entry.span,
   }));

@@ -1,3 +1,4 @@
+import Spexc.Polynomial
 import Spexc.Value
 
 /-!
@@ -11,12 +12,23 @@ namespace Spexc
 
 abbrev Var := Nat
 
+inductive Measure where
+  /-- How many items a loop over the value has. -/
+  | length
+  /-- The value as a number, rounded up. A negative number gives 0. -/
+  | amount
+  /-- 0 for a positive number, 1 for zero, and 2 for a negative number. -/
+  | sign
+  deriving DecidableEq
+
 inductive Unary where
   | field (name : String)
   | items | first | rest | length
   /-- A conversion that changes only text, such as reading the number that a text holds. -/
   | convert (name : String)
   | other (name : String)
+  /-- Whether the measure is within the bound. -/
+  | fits (measure : Measure) (bound : Polynomial)
   deriving DecidableEq
 
 inductive Binary where
@@ -88,6 +100,8 @@ def Binary.apply? : Binary → Value → Value → Option Value
   | .selects, subject@(.text s), .list cases => (cases.mapM subject.equals?).bind fun found =>
     -- With no exact match, `Yes` may still select the case `yes`.
     if (truthIn s).isSome && !found.any id then none else found.head?.map .bool
+  | .selects, .bool b, .list [.text "true", .text "false"] => some (.bool b)
+  | .selects, .bool b, .list [.text "false", .text "true"] => some (.bool !b)
   | .asText op, a, b => op.apply? a b
   | _, _, _ => none
 
@@ -97,6 +111,8 @@ def Binary.apply? : Binary → Value → Value → Option Value
 structure Operations where
   unary : Unary → Value → Value
   binary : Binary → Value → Value → Value
+  /-- The measure of a value that the runtime converts first, such as text that holds a list. -/
+  converted : Measure → Value → Nat
 
 def Expr.eval (ops : Operations) (vars : Var → Value) (given : Value) : Expr → Value
   | .var x => vars x

@@ -1,6 +1,5 @@
-import Spexc.Expr
 import Spexc.Marks
-import Spexc.Polynomial
+import Spexc.Sizes
 
 /-!
 # The language
@@ -66,16 +65,35 @@ inductive Ending where
   | done | break | continue | return | fail
   deriving DecidableEq
 
+/-- Why a condition must be proved. -/
+inductive Duty where
+  /-- A `requires`, which the runtime also checks. -/
+  | written (text : String)
+  /-- The compiler says that no run takes a path. -/
+  | ruling
+  /-- The compiler says how large a list or a number can be. -/
+  | bound
+
+/-- A loop has an iteration for each item of a list, or as many as a number says. -/
+structure Limit where
+  site : Site
+  measure : Measure
+  of : Expr
+  /-- The compiler's bound on that count. It does not stop the loop, and has to be proved. -/
+  claim : Option Polynomial
+
+def Limit.isPositive (limit : Limit) : Bool := (limit.of.written? limit.measure).any (0 < ·)
+
 inductive Stmt where
   /-- Reads, acts, and saves the value if it meets `ensures`. If it does not, the step fails. -/
   | step (site : Site) (reads : Reads) (action : Action) (saves : List Var) (ensures : List Expr)
-  | require (site : Site) (text : String) (condition : Expr)
+  | require (site : Site) (duty : Duty) (condition : Expr)
   | exit (ending : Ending)
   /-- Runs `first`, and then `next` if `first` ends in this way. -/
   | on (ending : Ending) (first next : Stmt)
   | branch (site : Site) (reads : Reads) (condition : Expr) (yes no : Stmt)
   /-- Repeats until the limit or an exit. With an `id`, each iteration is a position of its own. -/
-  | repeat (id : Option String) (limit : Polynomial) (body : Stmt)
+  | repeat (id : Option String) (limit : Limit) (body : Stmt)
   /-- Runs both at the same time. -/
   | both (site : Site) (left right : Stmt)
   /-- An iteration that runs at the same time as copies of itself, each with its `own` variables. -/
@@ -109,17 +127,14 @@ def breakable (body : Stmt) : Stmt := .on .break body skip
 
 def continuable (body : Stmt) : Stmt := .on .continue body skip
 
-def loop (id : String) (limit : Polynomial) (body : Stmt) : Stmt :=
+def loop (id : String) (limit : Limit) (body : Stmt) : Stmt :=
   breakable (.repeat id limit (continuable body))
 
 def breakUnless (site : Site) (reads : Reads) (condition : Expr) : Stmt :=
   .branch site reads condition skip (.exit .break)
 
-/-- Leaves a loop, or not. This is a `max_iterations` that only a run knows. -/
-def mayBreak (site : Site) : Stmt := attempt (.step site ⟨[], []⟩ .anything [] []) (.exit .break)
-
 /-- `retry` -/
-def tries (limit : Polynomial) (body : Stmt) : Stmt :=
+def tries (limit : Limit) (body : Stmt) : Stmt :=
   breakable (block [.repeat none limit (attempt (block [body, .exit .break]) skip), .exit .fail])
 
 /-- A condition that the runtime enforces, so that what follows can rely on it. -/
@@ -128,14 +143,15 @@ def ensures (site : Site) (reads : Reads) (condition : Expr) : Stmt :=
 
 /-- A condition that must follow from what comes before. -/
 def requires (site : Site) (reads : Reads) (text : String) (condition : Expr) : Stmt :=
-  .on .done (.step site reads (.compute .null) [] []) (.require site text condition)
+  .on .done (.step site reads (.compute .null) [] []) (.require site (.written text) condition)
 
 /-- `return` and `fail` -/
 def leave (site : Site) (reads : Reads) (ending : Ending) : Stmt :=
   .on .done (.step site reads .anything [] []) (.exit ending)
 
-/-- A path that the compiler rules out, by a declared type or a constant. -/
-def impossible : Stmt := .exit .fail
+/-- A path that the compiler rules out. No value meets the condition, so any run that gets here has the event `reached`.
+`path` guides the proof: the branches around this point give it, and a type or a constant refutes it. -/
+def ruledOut (site : Site) (path : Expr) : Stmt := .on .done (.require site .ruling (.and path (.not path))) (.exit .fail)
 
 end Stmt
 
@@ -143,9 +159,7 @@ end Stmt
 structure Each where
   site : Site
   id : String
-  limit : Polynomial
-  /-- Whether the list is a literal, so that there are exactly `limit` iterations. -/
-  isExact : Bool
+  limit : Limit
   /-- `rest` starts as the list, and loses an item in each iteration. -/
   (item rest : Var)
   /-- What the list's type implies about each item. -/
@@ -154,7 +168,8 @@ structure Each where
 namespace Each
 open Stmt
 
-def test (e : Each) : Stmt := if e.isExact then skip else breakUnless e.site ⟨[e.rest], []⟩ (.var e.rest)
+/-- Never leaves early where `rest` is a list. It lets the check of a recorded run find the end of a list that it cannot see. -/
+def test (e : Each) : Stmt := if e.limit.isPositive then skip else breakUnless e.site ⟨[e.rest], []⟩ (.var e.rest)
 
 def take (e : Each) (part : Unary) (x : Var) (facts : List Expr) : Stmt :=
   .step e.site ⟨[e.rest], []⟩ (.compute (.unary part (.var e.rest))) [x] facts

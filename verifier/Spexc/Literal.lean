@@ -47,4 +47,11 @@ syntax (name := literalTerm) "literal% " term : term
   let some type := type? | throwError "`literal%` needs to know its type"
   literal stx[1] (← instantiateMVars type)
 
+/-- The value of a number, as the kernel computes it. That needs no compiled code. -/
+syntax (name := kernelValue) "kernel_value% " term : term
+
+@[term_elab kernelValue] def elabKernelValue : TermElab := fun stx _ => do
+  let number ← instantiateMVars (← elabTermEnsuringType stx[1] (mkConst ``Nat))
+  ofExceptKernelException (Kernel.whnf (← getEnv) {} (mkApp2 (mkConst ``Nat.add) number (mkRawNatLit 0)))
+
 end Spexc

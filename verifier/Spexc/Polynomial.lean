@@ -57,9 +57,6 @@ def le : Polynomial → Polynomial → Bool
   | [], _ => true
   | (factor, sizes) :: p, q => factor.ble (take sizes q).1 && le p (take sizes q).2
 
-/-- Whether it is at least 1, whatever the sizes are. -/
-def isPositive (p : Polynomial) : Bool := le (constant 1) p
-
 variable (size : Size → Nat)
 
 @[simp] theorem eval_constant (n : Nat) : eval size (constant n) = n := by simp [constant, eval, product]
@@ -109,9 +106,6 @@ theorem le_sound {p q : Polynomial} (h : le p q) : eval size p ≤ eval size q :
     have := ih h.2
     have := Nat.mul_le_mul_right (product size term.2) h.1
     simp only [eval]; omega
-
-theorem isPositive_sound {p : Polynomial} (h : p.isPositive) : 0 < eval size p := by
-  have := le_sound size h; simp at this; omega
 
 end Polynomial
 end Spexc

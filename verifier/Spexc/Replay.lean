@@ -76,6 +76,9 @@ def Journal.answers (journal : Journal) (next : Option Entry) : Question → Lis
     match known store given e with
     | some v => ([v], if isContract && !v.truthy then some ⟨"broken", place.path, (place.module, site)⟩ else none)
     | none => ([some (.bool isContract), some (.bool !isContract), none], none)
+  | .count limit store =>
+    let count := (known store .null limit.of).bind limit.measure.of?
+    ([some (.number (count.getD journal.size) 0)], none)
   | .start place site path =>
     if next.any (·.path == path) then ([yesIf true], none)
     else if journal.hasGaps then ([yesIf true, none], none) else ([none], some ⟨"missing", path, (place.module, site)⟩)

@@ -16,6 +16,7 @@ structure World where
   size : Size → Nat
   /-- How deep modules may be nested. -/
   depth : Nat
+  lawful : ops.Lawful size
 
 /-- Runs a module at a position. -/
 abbrev Call := Nat → String → Tree Ending
@@ -121,15 +122,33 @@ def Place.iteration (place : Place) (number : Nat) : Option String → Place
 
 def raceOn (site : Site) (contested : VarSet) : Option Event := if contested = 0 then none else some (.race site)
 
+def Duty.fault : Duty → Site → Event
+  | .written _ => .unmet
+  | .ruling => .reached
+  | .bound => .overrun
+
+/-- The runtime knows nothing of the compiler's bounds, so a run goes on past one that is false. -/
+def Duty.ending : Duty → Ending
+  | .bound => .done
+  | _ => .fail
+
+def Limit.count (limit : Limit) (answer : Option Value) : Nat := (limit.of.written? limit.measure).getD (countIn answer)
+
+/-- A loop runs for its whole count, whatever the compiler claims. -/
+def counting (size : Size → Nat) (limit : Limit) (store : Store) (work : Nat → Tree Result) : Tree Result :=
+  ask (.count limit store) fun answer =>
+    noteIf (if limit.claim.any (·.eval size < limit.count answer) then some (.overrun limit.site) else none)
+      (work (limit.count answer))
+
 def Stmt.run (size : Size → Nat) (call : Call) : Stmt → Place → Store → Tree Result
   | .step site reads action saves conditions, place, store =>
     reading site reads store <| (action.perform call place site store).bind fun
       | none => leaf ⟨.fail, store, ⟨0, 0⟩⟩
       | some v => deciding (.truth place site true (.all conditions) store v) store fun holds =>
         leaf (if holds then ⟨.done, store.set saves v, ⟨0, .of saves⟩⟩ else ⟨.fail, store, ⟨0, 0⟩⟩)
-  | .require site _ condition, place, store =>
+  | .require site duty condition, place, store =>
     deciding (.truth place site true condition store .null) store fun holds =>
-      if holds then leaf ⟨.done, store, ⟨0, 0⟩⟩ else note (.unmet site) (leaf ⟨.fail, store, ⟨0, 0⟩⟩)
+      if holds then leaf ⟨.done, store, ⟨0, 0⟩⟩ else note (duty.fault site) (leaf ⟨duty.ending, store, ⟨0, 0⟩⟩)
   | .exit ending, _, store => leaf ⟨ending, store, ⟨0, 0⟩⟩
   | .on ending first second, place, store =>
     (first.run size call place store).bind fun r =>
@@ -138,7 +157,8 @@ def Stmt.run (size : Size → Nat) (call : Call) : Stmt → Place → Store → 
     reading site reads store <| deciding (.truth place site false condition store .null) store fun holds =>
       if holds then yes.run size call place store else no.run size call place store
   | .repeat id limit body, place, store =>
-    iterations (fun number => body.run size call (place.iteration number id)) (limit.eval size) 1 ⟨0, 0⟩ store
+    counting size limit store fun count =>
+      iterations (fun number => body.run size call (place.iteration number id)) count 1 ⟨0, 0⟩ store
   -- One order represents all interleavings: if the footprints do not conflict, neither side can observe the other.
   | .both site left right, place, store =>
     (left.run size call place store).bind fun l => (right.run size call place l.store).bind fun r =>
@@ -163,7 +183,7 @@ def Program.call (p : Program) (size : Size → Nat) : (depth : Nat) → Call
 def Program.Runs (p : Program) (world : World) (events : List Event) : Prop :=
   ∃ ending, (p.call world.size world.depth p.entry "").Path world.ops events ending
 
-/-! ## The five properties -/
+/-! ## The properties -/
 
 def Program.Always (p : Program) (good : Event → Prop) : Prop :=
   ∀ world events, p.Runs world events → ∀ e ∈ events, good e
@@ -186,5 +206,10 @@ def Program.CallsOnly (p : Program) (permitted : Tools) : Prop :=
   p.Always fun e => ∀ path name, e = .tool path name → permitted.has name
 
 def Program.MeetsRequires (p : Program) : Prop := p.Always fun e => ∀ site, e ≠ .unmet site
+
+/-- The other properties say nothing of the code on a path that is ruled out, so they rest on this one. -/
+def Program.RulingsHold (p : Program) : Prop := p.Always fun e => ∀ site, e ≠ .reached site
+
+def Program.BoundsHold (p : Program) : Prop := p.Always fun e => ∀ site, e ≠ .overrun site
 
 end Spexc

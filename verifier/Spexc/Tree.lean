@@ -28,15 +28,21 @@ inductive Event where
   -- The start and the end of marked work.
   | enter (mark : Mark)
   | leave (ending : Ending)
-  -- The three kinds of fault.
+  -- The faults.
   | unset (site : Site) (x : Var)
   | race (site : Site)
   | unmet (site : Site)
+  /-- The run is on a path that the compiler ruled out. -/
+  | reached (site : Site)
+  /-- A count is above the compiler's bound. -/
+  | overrun (site : Site)
 
 /-- The answer `none` is a failure, but means "no" for `start`, `request` and `use`. -/
 inductive Question where
   | value (e : Expr) (store : Store)
   | truth (place : Place) (site : Site) (isContract : Bool) (e : Expr) (store : Store) (given : Value)
+  /-- How many iterations does the loop have? -/
+  | count (limit : Limit) (store : Store)
   /-- Does the step get as far as asking a model, a tool or a person? -/
   | start (place : Place) (site : Site) (path : String)
   /-- Is the model asked once more? -/
@@ -66,10 +72,15 @@ def Tree.noteIf (event : Option Event) (rest : Tree α) : Tree α :=
   | some e => .note e rest
   | none => rest
 
+def countIn : Option Value → Nat
+  | some (.number n _) => n.toNat
+  | _ => 0
+
 /-- An expression has its value or fails. Models, tools and people may answer anything. -/
 def Operations.Allow (ops : Operations) : Question → Option Value → Prop
   | .value e store, some v => v = e.eval ops store.get .null
   | .truth _ _ _ e store given, some v => v.truthy = (e.eval ops store.get given).truthy
+  | .count limit store, answer => countIn answer = ops.measure limit.measure (limit.of.eval ops store.get .null)
   | _, _ => True
 
 /-- One branch, from the root to a leaf, with the events along it. -/

@@ -9,6 +9,8 @@ export interface AssignStep extends StepBase {
   readonly target: Target;
   readonly value: Expression;
   readonly unbraced?: Unbraced;
+  /** In the second half of a split loop, it gives the variable the value that it had in the first. */
+  readonly isRestoring?: boolean;
 }
 
 /** A value that is kept as text, but would be an expression with braces around its variables. */

@@ -61,6 +61,10 @@ export class Liveness {
     }
   }
 
+  liveBefore(step: Step): VariableSet {
+    return this.live.before.get(step) ?? NO_VARIABLES;
+  }
+
   liveAfter(step: Step): VariableSet {
     return this.live.after.get(step) ?? NO_VARIABLES;
   }
@@ -68,7 +72,7 @@ export class Liveness {
   /** The variables whose values may pass into these adjacent steps or out of them. */
   around(steps: Block): VariableSet {
     return union([
-      ...steps.slice(0, 1).map((step) => this.live.before.get(step) ?? NO_VARIABLES),
+      ...steps.slice(0, 1).map((step) => this.liveBefore(step)),
       ...steps.slice(-1).map((step) => this.liveAfter(step)),
     ]);
   }
@@ -79,7 +83,7 @@ export class Liveness {
   }
 
   isLiveBefore(step: Step, variable: Variable): boolean {
-    return has(this.live.before.get(step) ?? NO_VARIABLES, variable);
+    return has(this.liveBefore(step), variable);
   }
 
   isLiveAfter(step: Step, variable: Variable | undefined): boolean {

@@ -1,11 +1,11 @@
-import { collectionIn, isList, isMap, lengthOf, numberIn } from "../../../runtime/core/index.js";
+import { collectionIn, isList, isMap, lengthOf, numberIn, type Value } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import { intervalOf } from "../../3-ir/limits.js";
 import type { OperationName } from "../../3-ir/operations.js";
 import type { Step } from "../../3-ir/step.js";
 import { ANY, fieldIn, isCollection, isNumeric, itemType, type Type } from "../../3-ir/types.js";
-import { preconditionsOf, savedBy, writersByVariable } from "../../3-ir/walk.js";
+import { isRestoring, preconditionsOf, savedBy, writersByVariable } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { constant, larger, plus, times, valueOf, type Polynomial } from "./polynomial.js";
 
@@ -35,6 +35,15 @@ const KEEP_LENGTH = new Set<OperationName>([
   "byPosition",
 ]);
 
+/** Whether the size of an operation's result may follow from those of its operands. */
+export function carriesSize(operation: OperationName): boolean {
+  return (
+    KEEP_SIZE.has(operation) ||
+    KEEP_LENGTH.has(operation) ||
+    /^(limited|slice|range|add|multiply)$/.test(operation)
+  );
+}
+
 /** Bounds the lists and counts of one call of a file, from those of its arguments. */
 export class Sizes {
   private readonly known = new Map<Variable, Size>();
@@ -43,9 +52,12 @@ export class Sizes {
   /** The integer inputs that the file's own `requires` keeps above 0, as `breadth >= 1` does. */
   private readonly positive: readonly Variable[];
 
-  constructor(workflow: Workflow, given: ReadonlyMap<Variable, Size>) {
+  constructor(
+    workflow: Workflow,
+    private readonly passed: ReadonlyMap<Variable, Size>,
+  ) {
     this.given = new Map(
-      workflow.parameters.map(({ variable, type }) => [variable, withType(given.get(variable) ?? {}, type)]),
+      workflow.parameters.map(({ variable, type }) => [variable, withType(passed.get(variable) ?? {}, type)]),
     );
     this.writers = writersByVariable(workflow.body);
     const shown = preconditionsOf(workflow).flatMap(({ condition }) => shownPositive(condition));
@@ -55,16 +67,18 @@ export class Sizes {
     this.positive = integers.filter((variable) => shown.includes(variable) && !this.writers.has(variable));
   }
 
+  /** The bounds on an input that come from its callers, and not from its type. */
+  assumedOf(input: Variable): Size {
+    const [passed = {}, { length, amount } = {}] = [this.passed.get(input), this.given.get(input)];
+    return {
+      length: length === passed.length ? length : undefined,
+      amount: amount === passed.amount ? amount : undefined,
+    };
+  }
+
   of(expression: Expression): Size {
     const value = constantOf(expression);
-    if (value !== undefined) {
-      const held = typeof value === "string" ? collectionIn(value) : value;
-      const amount = numberIn(value);
-      return {
-        length: isList(held) || isMap(held) ? constant(lengthOf(held)) : undefined,
-        amount: amount !== undefined && Number.isFinite(amount) ? constant(amount) : undefined,
-      };
-    }
+    if (value !== undefined) return sizeOfValue(value);
     switch (expression.kind) {
       case "list":
         return { length: constant(expression.items.length) };
@@ -114,7 +128,7 @@ export class Sizes {
     return {};
   }
 
-  private isPositive(expression: Expression): boolean {
+  isPositive(expression: Expression): boolean {
     if (expression.kind === "literal") return typeof expression.value === "number" && expression.value > 0;
     const { type } = expression.kind === "apply" ? {} : this.of(expression);
     if (type?.kind === "integer" && intervalOf(type).low > 0) return true;
@@ -134,7 +148,9 @@ export class Sizes {
     const start = this.given.get(variable);
     const sizes = [
       ...(start ? [start] : []),
-      ...(this.writers.get(variable) ?? []).map((step) => this.writtenBy(step, variable)),
+      ...(this.writers.get(variable) ?? [])
+        .filter((step) => !isRestoring(step))
+        .map((step) => this.writtenBy(step, variable)),
     ];
     const size =
       sizes.length === 0 || variable.name === "prev_output" ? {} : sizes.reduce((a, b) => both(a, b, larger));
@@ -152,6 +168,15 @@ export class Sizes {
     if (step.kind === "assign") return this.of(step.value);
     return step.kind === "each" ? { length: this.of(step.source).length } : {};
   }
+}
+
+export function sizeOfValue(value: Value): Size {
+  const held = typeof value === "string" ? collectionIn(value) : value;
+  const amount = numberIn(value);
+  return {
+    length: isList(held) || isMap(held) ? constant(lengthOf(held)) : undefined,
+    amount: amount !== undefined && Number.isFinite(amount) ? constant(amount) : undefined,
+  };
 }
 
 /** The run checks a value against its declared range, so that is a bound. */

@@ -1,6 +1,6 @@
 import { DEFAULTS, MAX_REPAIRS, obtain } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
-import type { Variable } from "../../3-ir/expression.js";
+import type { Expression, Variable } from "../../3-ir/expression.js";
 import { Settings } from "../../3-ir/settings.js";
 import type { Argument, CallStep, EachStep, EffectStep, ModelStep, WhileStep } from "../../3-ir/step.js";
 import type { Workflow } from "../../3-ir/workflow.js";
@@ -21,9 +21,15 @@ interface Requests {
   readonly answers: number;
 }
 
+/** A module that a step may run, with the value of each input that the source shows. */
+interface Call {
+  readonly callee: Visit;
+  readonly values: ReadonlyMap<Variable, Expression>;
+}
+
 /** One file under the settings and sizes that a chain of callers gives it. It bounds all that repeats in the file. */
 export class Visit {
-  private readonly sizes: Sizes;
+  readonly sizes: Sizes;
 
   private constructor(
     readonly workflow: Workflow,
@@ -75,8 +81,12 @@ export class Visit {
     };
   }
 
-  /** The modules that a step may run. There are none at the limit on depth, where a call fails. */
   calleesOf(step: ModelStep | CallStep): Visit[] {
+    return this.callsOf(step).map(({ callee }) => callee);
+  }
+
+  /** There are none at the limit on depth, where a call fails. */
+  callsOf(step: ModelStep | CallStep): Call[] {
     if (this.depth >= DEFAULTS.maxModuleDepth && !depthLimitOf(step)) return [];
     if (step.kind === "call")
       return [...step.modules.values()].map((module) =>
@@ -89,11 +99,13 @@ export class Visit {
   }
 
   /** `isOpen` says that arguments which the source does not show may replace the module's defaults. */
-  private enter(module: Workflow, given: readonly Argument[], isOpen: boolean): Visit {
+  private enter(module: Workflow, given: readonly Argument[], isOpen: boolean): Call {
     const { traversal } = this;
+    const values = new Map<Variable, Expression>();
     const inputs = module.parameters.map(({ variable, default: fallback }): [Variable, Size] => {
       const value =
         given.find(({ name }) => name === variable.name)?.value ?? (isOpen ? undefined : fallback);
+      if (value) values.set(variable, value);
       return [variable, value && traversal.isCounting ? this.sizes.of(value) : {}];
     });
     const settings = this.settings.inside(module);
@@ -102,11 +114,12 @@ export class Visit {
       [length, amount].map((bound) => bound && showPolynomial(bound)),
     );
     const bySettings = obtain(traversal.visits, module, () => new Map<Settings, Map<string, Visit>>());
-    return obtain(
+    const callee = obtain(
       obtain(bySettings, settings, () => new Map<string, Visit>()),
       JSON.stringify([depth, sizes]),
       () => new Visit(module, settings, depth, new Map(inputs), traversal),
     );
+    return { callee, values };
   }
 }
 

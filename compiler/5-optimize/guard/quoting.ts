@@ -28,7 +28,7 @@ export function withQuotations(analysis: Analysis): Analysis {
     const quoter = new Quoter(workflow, equations, solution);
     return workflow.body.map((step) => quoter.step(step));
   });
-  return new Analysis({ ...withBodies(program, bodies), isQuoted: true });
+  return new Analysis({ ...withBodies(program, bodies), isQuoted: true }, analysis.start);
 }
 
 export function hasQuotations({ body }: Workflow): boolean {

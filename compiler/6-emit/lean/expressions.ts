@@ -22,11 +22,12 @@ import { operationNamed } from "../../3-ir/operations.js";
 import { comparesAsText, isVerbatim, keepsText } from "../../3-ir/origins.js";
 import { familyOf, fieldsOf, isText, isUnknown, itemType, type Family, type Type } from "../../3-ir/types.js";
 import { ordersLists, type Typing } from "../../3-ir/typing.js";
+import { carriesSize } from "../../4-analyze/cost/sizes.js";
 import { digestOf } from "../../support/digest.js";
 import { nameIn, type Scope } from "./file.js";
 import { applied, list, quoted } from "./text.js";
 
-/** An expression with more parts becomes one uninterpreted operation, since no proof will use its parts. */
+/** An expression with more parts becomes one uninterpreted operation, apart from the parts that give its size. */
 const MAX_PARTS = 100;
 
 /** The kernel's time for a text grows faster than its length, so a longer one is replaced by a short name. */
@@ -73,10 +74,13 @@ export function emitExpression(scope: Scope, whole: Expression, binding: Binding
   const asOneOperation = (expression: Expression): string =>
     uninterpreted(shapeOf(expression, pathTyping), freeVariablesOf(expression).map(binding));
 
+  const isLong = partsOf([whole]).length > MAX_PARTS;
   const emit = (expression: Expression): string => {
     const constant = constantOf(expression);
     if (constant !== undefined) return emitValue(constant);
     const children = (): string[] => childrenOf(expression).map(emit);
+    if (isLong && !showsSize(expression) && partsOf([expression]).length > 1)
+      return asOneOperation(expression);
     switch (expression.kind) {
       case "read":
         return binding(expression.variable);
@@ -100,7 +104,7 @@ export function emitExpression(scope: Scope, whole: Expression, binding: Binding
       case "env":
         return uninterpreted(`\${${expression.name}}`, children());
       case "comprehension":
-        return asOneOperation(expression);
+        return uninterpreted("comprehension", [emit(expression.source), asOneOperation(expression)]);
       case "literal":
       case "map":
       case "conditional":
@@ -108,7 +112,14 @@ export function emitExpression(scope: Scope, whole: Expression, binding: Binding
         return uninterpreted(nameOf(expression, pathTyping), children());
     }
   };
-  return partsOf([whole]).length > MAX_PARTS ? asOneOperation(whole) : emit(whole);
+  return emit(whole);
+}
+
+/** Whether a bound on the expression's size may rest on its parts. */
+function showsSize(expression: Expression): boolean {
+  return expression.kind === "apply"
+    ? carriesSize(expression.operation)
+    : /^(list|comprehension|field)$/.test(expression.kind);
 }
 
 function emitOperation(expression: ExpressionOf<"apply">, terms: readonly string[], typing: Typing): string {
@@ -173,6 +184,13 @@ export function emitValue(value: Value): string {
   if (isList(value) && value.length <= MAX_PARTS) return applied(".list", list(value.map(emitValue)));
   const decimal = typeof value === "number" ? decimalOf(value) : undefined;
   return decimal ? applied(".number", ...decimal) : uninterpreted(toJson(value));
+}
+
+/** Whether it is a number or a list, and Lean sees it as one. */
+export function isWrittenOut(value: Value): boolean {
+  return isList(value)
+    ? value.length <= MAX_PARTS
+    : typeof value === "number" && decimalOf(value) !== undefined;
 }
 
 /** Lean sees only the name of a long text, so it is told which predicates the text meets. */

@@ -1,5 +1,5 @@
-import { obtain } from "../../../runtime/core/index.js";
-import { readsIn, type Expression, type Variable } from "../../3-ir/expression.js";
+import { obtain, type Value } from "../../../runtime/core/index.js";
+import { readsIn, type Expression, type ExpressionOf, type Variable } from "../../3-ir/expression.js";
 import type { Step } from "../../3-ir/step.js";
 import { writersByVariable } from "../../3-ir/walk.js";
 import type { Decisions } from "../../4-analyze/analyses/paths/facts.js";
@@ -7,8 +7,10 @@ import { Flow } from "../../4-analyze/analyses/paths/index.js";
 import type { Visit } from "../../4-analyze/cost/visits.js";
 import type { WorkflowEquations } from "../../4-analyze/flows/index.js";
 import type { Analysis } from "../../4-analyze/index.js";
+import type { NeededSizes } from "./bounds.js";
 import type { ModuleTable } from "./index.js";
 import { Marks } from "./marks.js";
+import type { Taken } from "./rulings.js";
 import { indent, list, Names, quoted } from "./text.js";
 
 /** Lean takes longer for each item as a list grows, so a longer block is cut into definitions of this many. */
@@ -18,6 +20,10 @@ const MAX_BLOCK_LENGTH = 32;
 export interface Scope {
   readonly file: LeanFile;
   readonly decisions: Decisions;
+  /** The items of the unrolled iterations around this point, where their bodies do not set them. */
+  readonly items: ReadonlyMap<Variable, Value>;
+  /** The comparisons around this point whose subjects are still unchanged. */
+  readonly path: readonly Taken[];
   /** Starts the ids of the steps in an unrolled iteration. */
   readonly prefix: string;
   /** Inside concurrent work, the copies that it has of variables. */
@@ -32,7 +38,11 @@ export class LeanFile {
   readonly variables = new Map<Variable, string>();
   private readonly names = new Names();
   private readonly definitions = new Map<string, string>();
+  /** The variables that a claim of the checker's, which Lean cannot prove, shows to be set. */
+  private readonly unproved = new Set<Variable>();
   readonly flow: Flow;
+  /** Nothing if the program claims no bound. */
+  readonly needed: NeededSizes | undefined;
   readonly writers: ReadonlyMap<Variable, readonly Step[]>;
   readonly marks: Marks | undefined;
 
@@ -44,8 +54,29 @@ export class LeanFile {
   ) {
     const { labelling } = table;
     this.marks = labelling && equations && new Marks(this, labelling, equations);
+    this.needed = table.neededBy(visit);
     this.flow = analysis.flowOf(visit.workflow);
     this.writers = writersByVariable(visit.workflow.body);
+  }
+
+  /** The later reads of these variables are guarded, unless every path through the text sets them first. */
+  leaveUnproved(variables: Iterable<Variable>): void {
+    const [{ liveness }, { workflow }] = [this.analysis, this.visit];
+    const inputs = liveness.passedTo(workflow).map(({ variable }) => variable);
+    for (const variable of variables)
+      if (liveness.isLiveAtStart(workflow.body, variable) && !inputs.includes(variable))
+        this.unproved.add(variable);
+  }
+
+  /**
+   * A read is guarded if it is unset only after an empty loop, or on a path that its conditions rule out, or if the
+   * checker can follow it only in the written program. Lean checks every other read itself, whatever the checker found.
+   */
+  isGuarded(read: ExpressionOf<"read">): boolean {
+    const fact = this.flow.factAt(read);
+    if (!fact?.gap) return fact ? this.unproved.has(read.variable) : this.unproved.size > 0;
+    const gap = this.table.writtenFlowOf(this.visit.workflow).factAt(read)?.gap;
+    return !gap || /-loop|excluded/.test(gap.kind);
   }
 
   nameOf(variable: Variable): string {
@@ -103,15 +134,16 @@ export function withCopies(scope: Scope, variables: Iterable<Variable>): Scope {
   return copies.length === 0 ? scope : { ...scope, copies: new Map([...scope.copies, ...copies]) };
 }
 
-/**
- * A read is guarded if it is unset only after an empty loop, or on a path that its conditions rule out. Lean checks
- * every other read itself, whatever the checker found.
- */
 export function readsOf(scope: Scope, expressions: readonly Expression[]): string {
-  const { flow } = scope.file;
-  const [plain, guarded]: [Variable[], Variable[]] = [[], []];
-  for (const read of readsIn(expressions))
-    if (!read.isOptional)
-      (/-loop|excluded/.test(flow.factAt(read)?.gap?.kind ?? "") ? guarded : plain).push(read.variable);
-  return `⟨${namesIn(scope, plain)}, ${namesIn(scope, guarded)}⟩`;
+  const { file } = scope;
+  const reads = readsIn(expressions).filter(({ isOptional }) => !isOptional);
+  const guarded = reads.filter((read) => file.isGuarded(read));
+  for (const read of guarded) file.table.guardedReads.add(read);
+  const names = [reads.filter((read) => !guarded.includes(read)), guarded].map((some) =>
+    namesIn(
+      scope,
+      some.map(({ variable }) => variable),
+    ),
+  );
+  return `⟨${names.join(", ")}⟩`;
 }

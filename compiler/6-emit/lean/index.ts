@@ -1,23 +1,21 @@
 import { obtain } from "../../../runtime/core/index.js";
-import type { Variable } from "../../3-ir/expression.js";
+import { lineOf } from "../../1-parse/source.js";
+import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { mayUseAnyTool, toolsNamed } from "../../4-analyze/analyses/needs.js";
+import type { Flow } from "../../4-analyze/analyses/paths/index.js";
 import { Counter, type Cost } from "../../4-analyze/cost/index.js";
-import {
-  constant,
-  showPolynomial,
-  termsOf,
-  unknown,
-  type Polynomial,
-} from "../../4-analyze/cost/polynomial.js";
+import { constant, showPolynomial, termsOf, type Polynomial } from "../../4-analyze/cost/polynomial.js";
 import { Visit } from "../../4-analyze/cost/visits.js";
 import type { WorkflowEquations } from "../../4-analyze/flows/index.js";
-import type { Analysis } from "../../4-analyze/index.js";
+import type { Versions } from "../../5-optimize/scheduled.js";
 import type { Layout } from "../layout.js";
 import { generatedNotice } from "../notice.js";
+import { NeededSizes, sizesOfInput, sizesOfType } from "./bounds.js";
 import { factsOf } from "./expressions.js";
 import { LeanFile, type Scope } from "./file.js";
 import { Labelling, showStart } from "./marks.js";
+import { overlapsOf, type Overlap } from "./overlaps/index.js";
 import { emitSet } from "./saving.js";
 import { emitSteps } from "./statements.js";
 import { emitTools } from "./steps/model.js";
@@ -27,10 +25,20 @@ import { applied, comment, indent, list, Names, quoted } from "./text.js";
 export interface Claims {
   readonly maxCalls?: bigint;
   readonly tools?: readonly string[];
+  /** Leaves out the bounds on sizes, which the check of a recorded run has no use for. */
+  readonly withoutBounds?: boolean;
 }
 
 export type Theorem =
-  "readsOnlySet" | "endsWithin" | "raceFree" | "callsOnly" | "meetsRequires" | "guardsUntrusted";
+  | "keepsDependencies"
+  | "rulingsHold"
+  | "readsOnlySet"
+  | "boundsHold"
+  | "endsWithin"
+  | "raceFree"
+  | "callsOnly"
+  | "meetsRequires"
+  | "guardsUntrusted";
 
 export interface LeanProgram {
   /** The whole file. */
@@ -40,6 +48,10 @@ export interface LeanProgram {
   readonly namespace: string;
   readonly theorems: readonly Theorem[];
   readonly cost: Cost;
+  /** In the order of the list `overlaps`. */
+  readonly overlaps: readonly Overlap[];
+  /** How many reads `readsOnlySet` leaves out. */
+  readonly guardedReads: number;
   /** Nothing if any tool may be called. */
   readonly tools: readonly string[] | undefined;
   /** In the order of their numbers, as are their variables. */
@@ -50,48 +62,71 @@ export const PRELUDE = "import Spexc\nopen Spexc\nset_option maxRecDepth 100000"
 
 const LEGEND = [
   "A statement reads `.step ⟨line, column⟩ ⟨reads, guarded reads⟩ action saves ensures`.",
+  "A task of an overlap reads `⟨steps, reads, results, writes, isOrdered⟩`, with a bit for each variable.",
   "A count such as `[(3, []), (2, [s.n])]` is 3 + 2 × n. The package's docs/verification.md explains the rest.",
 ];
 
 /** It also takes a program that the checks refused, so that Lean can check it independently. */
 export function emitLean(
-  analysis: Analysis,
+  versions: Versions,
   layout: Layout,
   claims: Claims = {},
   namespaces: Names = new Names(),
 ): LeanProgram {
+  const { overlapped: analysis } = versions;
   const { entry } = analysis.program;
-  const table = new ModuleTable(analysis, layout);
+  const table = new ModuleTable(versions, layout, !claims.withoutBounds);
   const entryIndex = table.indexOf(table.entry, table.labelling?.equations.entry);
   const { cost, modules, labelling } = table;
   const tools = claims.tools ?? (mayUseAnyTool(analysis) ? undefined : toolsNamed(analysis));
   const calls =
     claims.maxCalls === undefined ? "calls" in cost && cost.calls : new Map([["", claims.maxCalls]]);
-  const theorems: [Theorem, doc: string, statement: string][] = [
-    ["readsOnlySet", "No run reads an unset variable.", "ReadsOnlySet"],
-    ["raceFree", "Work that runs at the same time shares no variable that any of it sets.", "RaceFree"],
-    ["callsOnly", "No run calls a tool that is not permitted.", "CallsOnly permitted"],
-    ["meetsRequires", "No run comes to a `requires` that does not hold.", "MeetsRequires"],
+  const theorems: [Theorem, doc: string, statement: string, proof?: string][] = [
+    [
+      "keepsDependencies",
+      "Overlapping keeps each dependency of the program as it is written.",
+      "KeepsDependencies overlaps",
+      "keepsDependencies_of",
+    ],
+    ["rulingsHold", "No run takes a path that the compiler rules out.", "program.RulingsHold"],
+    ["readsOnlySet", "No run reads an unset variable, apart from the guarded reads.", "program.ReadsOnlySet"],
+    [
+      "raceFree",
+      "Work that runs at the same time shares no variable that any of it sets.",
+      "program.RaceFree",
+    ],
+    ["callsOnly", "No run calls a tool that is not permitted.", "program.CallsOnly permitted"],
+    ["meetsRequires", "No run comes to a `requires` that does not hold.", "program.MeetsRequires"],
   ];
   if (calls)
-    theorems.splice(1, 0, [
-      "endsWithin",
-      `Every run ends, after at most ${showPolynomial(calls)} model calls.`,
-      `EndsWithin ${table.bound(calls)}`,
-    ]);
+    theorems.push(
+      [
+        "boundsHold",
+        "No list, number or loop is larger than the compiler's bound on it.",
+        "program.BoundsHold",
+      ],
+      [
+        "endsWithin",
+        `Every run ends, after at most ${showPolynomial(calls)} model calls.`,
+        `program.EndsWithin ${table.bound(calls)}`,
+        "Program.endsWithin boundsHold",
+      ],
+    );
   if (labelling?.hasSink)
     theorems.push([
       "guardsUntrusted",
       `In a run ${showStart(analysis.start)}, no call that acts or sends private data follows from untrusted text without a guard.`,
-      "GuardsUntrusted labelling",
+      "program.GuardsUntrusted labelling",
     ]);
 
   const namespace = `Workflow.${namespaces.fresh(layout.stemOf(entry))}`;
+  const overlaps = overlapsOf(versions.written, analysis);
   const definitions = [
     ...table.sections(),
     `def program : Program := { entry := ${entryIndex}, modules := [\n${indent(modules.map(({ row }) => row).join(",\n"))}] }`,
     `def permitted : Tools := ${emitTools(tools)}`,
     ...(labelling ? [labelling.definition()] : []),
+    ...emitOverlaps(overlaps, layout),
   ];
   const bodyWith = (wanted: readonly Theorem[]): string =>
     [
@@ -101,8 +136,8 @@ export function emitLean(
       ...theorems
         .filter(([name]) => wanted.includes(name))
         .map(
-          ([name, doc, statement]) =>
-            `${comment(doc)}\ntheorem ${name} : program.${statement} := Program.${name} (by run_checker)`,
+          ([name, doc, statement, proof = `Program.${name}`]) =>
+            `${comment(doc)}\ntheorem ${name} : ${statement} := ${proof} (by run_checker)`,
         ),
       `end ${namespace}`,
     ].join("\n\n");
@@ -114,9 +149,22 @@ export function emitLean(
     namespace,
     theorems: names,
     cost,
+    overlaps,
+    guardedReads: table.guardedReads.size,
     tools,
     modules,
   };
+}
+
+function emitOverlaps(overlaps: readonly Overlap[], layout: Layout): string[] {
+  const definitions = overlaps.map(({ workflow, span, subject, length, schedule }, index) => {
+    const note = comment(`${layout.sourceOf(workflow)}, line ${lineOf(span)}: ${subject}`);
+    return `${note}\ndef overlap${index + 1} : Overlap := ⟨${length},\n${indent(schedule)}⟩`;
+  });
+  return [
+    ...definitions,
+    `def overlaps : List Overlap := ${list(overlaps.map((_, index) => `overlap${index + 1}`))}`,
+  ];
 }
 
 type Module = LeanProgram["modules"][number] & {
@@ -137,6 +185,8 @@ export class ModuleTable {
   readonly entry: Visit;
   readonly labelling: Labelling | undefined;
   readonly modules: Module[] = [];
+  readonly guardedReads = new Set<Expression>();
+  private readonly needed = new Map<Visit, NeededSizes>();
   private readonly counter = new Counter();
   private readonly instances = new Map<Visit, Map<Instance["equations"], Instance>>();
   private readonly indexes = new Map<Instance, number>();
@@ -147,9 +197,11 @@ export class ModuleTable {
   private readonly moduleNames = new Names();
 
   constructor(
-    private readonly analysis: Analysis,
+    private readonly versions: Versions,
     private readonly layout: Layout,
+    private readonly claimsBounds: boolean,
   ) {
+    const { overlapped: analysis } = versions;
     const counted = Visit.ofEntry(analysis.program.entry);
     this.cost = this.counter.costOf(counted);
     this.entry = "calls" in this.cost ? counted : Visit.ofEntry(analysis.program.entry, false);
@@ -164,8 +216,20 @@ export class ModuleTable {
     );
   }
 
-  /** A bound that is not known becomes a size of its own. */
-  bound(polynomial: Polynomial = unknown("not known")): string {
+  neededBy(visit: Visit): NeededSizes | undefined {
+    const of = (each: Visit): NeededSizes => obtain(this.needed, each, () => new NeededSizes(each, of));
+    return this.claimsBounds && "calls" in this.cost ? of(visit) : undefined;
+  }
+
+  /** What the checker found in a file before it was overlapped. */
+  writtenFlowOf(workflow: Workflow): Flow {
+    const { written, overlapped } = this.versions;
+    return written.flowOf(
+      written.program.workflows[overlapped.program.workflows.indexOf(workflow)] ?? workflow,
+    );
+  }
+
+  bound(polynomial: Polynomial): string {
     const terms = termsOf(polynomial).map(([factor, names]) => {
       const sizes = names.map((name) =>
         obtain(this.sizes, name, () => ({
@@ -194,7 +258,7 @@ export class ModuleTable {
     const { visit, equations } = instance;
     const { workflow } = visit;
     this.inProgress.add(instance);
-    const file = new LeanFile(visit, this.analysis, this, equations);
+    const file = new LeanFile(visit, this.versions.overlapped, this, equations);
     const sections = file.sections(emitBody(file, visit === this.entry));
     const cost = "calls" in this.cost ? this.counter.costOf(visit) : this.cost;
     const budget = this.bound("calls" in cost ? cost.calls : constant(0));
@@ -219,10 +283,23 @@ export class ModuleTable {
 /** A module starts by taking its inputs, of which it knows only the types. */
 function emitBody(file: LeanFile, isEntry: boolean): string {
   const { workflow } = file.visit;
-  const scope: Scope = { file, decisions: file.flow.decisions, prefix: "", copies: new Map(), owners: [] };
+  const scope: Scope = {
+    file,
+    decisions: file.flow.decisions,
+    items: new Map(),
+    path: [],
+    prefix: "",
+    copies: new Map(),
+    owners: [],
+  };
   const inputs = file.analysis.liveness.passedTo(workflow).map((input) => {
     const action = isEntry ? applied(".input", quoted(input.variable.name)) : undefined;
-    return emitSet(scope, input, { action, facts: factsOf(input.type) }, [input.variable]);
+    const facts = [
+      ...factsOf(input.type),
+      ...sizesOfType(file, input.type),
+      ...sizesOfInput(file, input.variable),
+    ];
+    return emitSet(scope, input, { action, facts }, [input.variable]);
   });
   const statements = [...inputs, ...emitSteps(scope, workflow.body)];
   return file.marks?.module(statements) ?? file.block(statements);

@@ -47,7 +47,12 @@ export function emitPreconditions(
 
 /** A goal that a step must prove, with a comment for the reader and a label for Lean's message. */
 export function requirement(span: Span, owner: string, note: string, label: string, goal: string): string {
-  const term = applied(".require", site(span), quoted(`\`${label}\`, which ${owner} requires,`), goal);
+  const term = applied(
+    ".require",
+    site(span),
+    applied(".written", quoted(`\`${label}\`, which ${owner} requires,`)),
+    goal,
+  );
   return `${comment(`${owner} requires: ${note}`)}\n${term}`;
 }
 

@@ -5,7 +5,8 @@ import { keywordOf } from "../../3-ir/label.js";
 import type { Block, Step } from "../../3-ir/step.js";
 import { describe } from "../../3-ir/steps/index.js";
 import { STRING } from "../../3-ir/types.js";
-import { blocksOf, canSuspend, savedBy } from "../../3-ir/walk.js";
+import { canSuspend, savedBy } from "../../3-ir/walk.js";
+import { emitSizeClaims } from "./bounds.js";
 import { factsOf } from "./expressions.js";
 import type { Scope } from "./file.js";
 import { emitOutput } from "./saving.js";
@@ -19,7 +20,11 @@ export function emitBlock(scope: Scope, block: Block): string {
 export function emitSteps(scope: Scope, block: Block): string[] {
   const { analysis, marks } = scope.file;
   const steps = analysis.liveness.stepsThatMatter(block).flatMap((step) => {
-    const statements = [...emitStep(scope, step), ...emitJoinedOutput(scope, step)];
+    const statements = [
+      ...emitSizeClaims(scope, step),
+      ...emitStep(scope, step),
+      ...emitJoinedOutput(scope, step),
+    ];
     const [first, ...others] = marks?.step(step, statements) ?? statements;
     return first === undefined ? [] : [[...commentsOn(step), first].join("\n"), ...others];
   });
@@ -29,12 +34,6 @@ export function emitSteps(scope: Scope, block: Block): string[] {
 /** The output of a step with blocks is the text of its steps' outputs, unless it collects a result. */
 function emitJoinedOutput(scope: Scope, step: Step): string[] {
   return describe(step).blocks && !savedBy(step) ? emitOutput(scope, step, { facts: factsOf(STRING) }) : [];
-}
-
-/** The blocks of a step that runs one of them. */
-export function emitBranches(scope: Scope, step: Step): string[] {
-  const ruledOut = scope.decisions.get(step)?.ruledOut;
-  return blocksOf(step).map((block, index) => (ruledOut?.[index] ? ".impossible" : emitBlock(scope, block)));
 }
 
 function commentsOn(step: Step): string[] {

@@ -44,7 +44,7 @@ test(
       { code: "proof-failed", file: "owing.yaml", line: 9, message: expect.stringContaining("no bound") },
       { code: "proof-failed", file: "owing.yaml", line: 15, column: 23, endColumn: 39 },
     ]);
-    expect(owing.stderr).toMatch(/not proved +every `requires` holds/);
+    expect(owing.stderr).toMatch(/not proved +what a step, module or tool `requires` holds/);
   },
 );
 
@@ -150,7 +150,9 @@ test("it works from the packed package, with Lean where elan puts it", WITH_LEAN
     },
   );
   expect(code, stderr).toBe(0);
-  expect(stdout.match(/proved/g)).toHaveLength(5);
+  expect(stdout).toMatch(
+    /proved +every run ends, after at most 1 model call\n {2}nothing to prove +no work is concurrent/,
+  );
 });
 
 test("without Lean, build writes the file, and verify says how to get it", async (context) => {

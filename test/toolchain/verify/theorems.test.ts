@@ -1,14 +1,16 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { valueOf } from "../../../compiler/4-analyze/cost/polynomial.js";
+import { versionsOf } from "../../../compiler/5-optimize/scheduled.js";
 import { Layout } from "../../../compiler/6-emit/layout.js";
 import { emitLean, PRELUDE } from "../../../compiler/6-emit/lean/index.js";
+import { Names } from "../../../compiler/6-emit/lean/text.js";
 import { check, hasErrors, worstCaseCalls } from "../../../compiler/index.js";
 import { disk } from "../../../toolchain/system/files.js";
 import { InstalledLean } from "../../../toolchain/system/lean/installed.js";
 import { quickToRead } from "../../../toolchain/verify/obligations.js";
 import { casesIn } from "../../support/cases.js";
-import { needsLean, verdictsOn, WITH_LEAN } from "../../support/lean.js";
+import { needsLean, verdictsOn, verdictsOnSubjects, WITH_LEAN } from "../../support/lean.js";
 import { checkFiles } from "../../support/memory.js";
 import { generateProgram } from "../../support/programs.js";
 import { workflow } from "../../support/project.js";
@@ -332,7 +334,7 @@ test("the quick reading of a program is the one that Lean gives its file", WITH_
     generateProgram(2).files,
   ];
   const parts = sources.map(programOf).map(({ analysis, root }, index) => {
-    const lean = emitLean(analysis, new Layout(root));
+    const lean = emitLean(versionsOf(analysis), new Layout(root));
     const as = (name) => lean.bodyWith([]).replaceAll(lean.namespace, `${name}${index}`);
     return `${as("Usual")}\n${quickToRead(as("Quick"))}\nexample : Quick${index}.program = Usual${index}.program := rfl`;
   });
@@ -377,9 +379,15 @@ test("on generated programs, the checker and Lean agree", WITH_LEAN, async (cont
     ...faulty("variable-unset"),
     ...faulty("parallel-conflict"),
   ];
-  const verdicts = await verdictsOn(
+  // A faulty program is never overlapped, which could discard the very write that is at fault.
+  const names = new Names();
+  const verdicts = await verdictsOnSubjects(
     context,
-    sample.map(({ program }) => program),
+    sample.map(({ program, kind }) => {
+      const { analysis, root } = program;
+      const versions = kind === "" ? versionsOf(analysis) : { written: analysis, overlapped: analysis };
+      return { program, emitted: emitLean(versions, new Layout(root), {}, names) };
+    }),
   );
   for (const [position, { unproved }] of verdicts.entries()) {
     const { index, errors } = sample[position];

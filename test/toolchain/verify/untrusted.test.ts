@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { textOf } from "../../../compiler/1-parse/source.js";
 import { unguardedFlows } from "../../../compiler/4-analyze/flows/index.js";
+import { versionsOf } from "../../../compiler/5-optimize/scheduled.js";
 import { Layout } from "../../../compiler/6-emit/layout.js";
 import { emitLean, PRELUDE } from "../../../compiler/6-emit/lean/index.js";
 import { list, Names, site } from "../../../compiler/6-emit/lean/text.js";
@@ -31,7 +32,7 @@ const UNSAFE = entry(`
   - ${act("{{summary}}")}`);
 
 const emitted = ({ programs: [{ analysis, root }] }, names = new Names()) =>
-  emitLean(analysis, new Layout(root), {}, names);
+  emitLean(versionsOf(analysis), new Layout(root), {}, names);
 
 /** Which of these namespaces prove their theorem, from one process. */
 async function areProved(context, subjects, theorem = THEOREM) {
@@ -113,12 +114,13 @@ test("the unsafe agent has a run that the monitor refuses", WITH_LEAN, async (co
   const { namespace, bodyWith } = emitted(flowsIn(UNSAFE.replace('"string[]"', "string")));
   const body = `${bodyWith([])}
 namespace ${namespace}
-def world : World := { ops := ⟨fun _ v => v, fun _ v _ => v⟩, size := fun _ => 0, depth := 1 }
+def world : World := { ops := .blank fun _ => 0, size := fun _ => 0, depth := 1, lawful := Operations.blank_lawful _ }
 
 /-- Each model asks for the tool, and every text is the same. -/
 def obey : Question → Option Value
   | .value e store => some (e.eval world.ops store.get .null)
   | .truth _ _ _ e store given => some (e.eval world.ops store.get given)
+  | .count limit store => some (.number (world.ops.measure limit.measure (limit.of.eval world.ops store.get .null)) 0)
   | _ => some (.text "slack_send_message")
 
 def play : Tree Ending → List Event
@@ -130,7 +132,7 @@ theorem play_path (tree : Tree Ending) : ∃ ending, tree.Path world.ops (play t
   induction tree with
   | leaf => exact ⟨_, .leaf⟩
   | note _ _ ih => exact ih.imp fun _ => .note
-  | ask question _ ih => exact (ih _).imp fun _ => .ask (obey question) (by cases question <;> simp [obey, Operations.Allow])
+  | ask question _ ih => exact (ih _).imp fun _ => .ask (obey question) (by cases question <;> simp [obey, Operations.Allow, countIn])
 
 theorem isViolated : ¬ program.GuardsUntrusted labelling := fun guarded => by
   obtain ⟨_, ⟨⟩, accepted⟩ := guarded world _ (play_path _)

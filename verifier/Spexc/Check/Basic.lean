@@ -96,6 +96,28 @@ theorem marked_safe {size mark body place store} {post : Result → Prop}
     ((Stmt.marked mark body).run size call place store).Safe ops good post :=
   ⟨marks.1 _, h.bind fun _ h => ⟨marks.2 _, h⟩⟩
 
+theorem Limit.count_positive (limit : Limit) (answer) (h : limit.isPositive) : 0 < limit.count answer := by
+  obtain ⟨n, written, _⟩ := (Option.any_eq_true ..).mp h
+  simp_all [count]
+
+theorem counting_safe {size} {limit : Limit} {store : Store} {work} {post : Result → Prop}
+    (h : ∀ count, (limit.isPositive → 0 < count) → (work count).Safe ops good post)
+    (within : ∀ claim ∈ limit.claim, claim.eval size < ops.measure limit.measure (limit.of.eval ops store.get .null) →
+      good (.overrun limit.site) := by simp) :
+    (counting size limit store work).Safe ops good post := by
+  intro answer (allowed : _ = _)
+  have : limit.count answer = ops.measure limit.measure (limit.of.eval ops store.get .null) := by
+    cases written : limit.of.written? limit.measure
+    · simpa [Limit.count, written]
+    · simp [Limit.count, written, Expr.written?_sound written]
+  exact .noteIf (by grind [Option.any_eq_true]) (h _ (limit.count_positive answer))
+
+theorem require_safe {size site duty condition place store} {post : Result → Prop}
+    (failure : post ⟨.fail, store, ⟨0, 0⟩⟩) (success : post ⟨.done, store, ⟨0, 0⟩⟩)
+    (faults : ∀ duty site, good (Duty.fault duty site) := by intro duty; cases duty <;> simp [Duty.fault]) :
+    ((Stmt.require site duty condition).run size call place store).Safe ops good post :=
+  deciding_safe failure (by split; exact success; exact ⟨faults .., by cases duty <;> assumption⟩)
+
 /-- A step fails and changes nothing, or saves a value that meets its `ensures`. -/
 theorem step_safe {size site reads action saves conditions place store} {post : Result → Prop}
     (calls : call.Safe ops good) (requests : ∀ path, good (.request path))
@@ -115,18 +137,24 @@ theorem step_safe {size site reads action saves conditions place store} {post : 
     · exact failure
 
 /-- A property holds of the program if it holds of each module whenever it holds of that module's callees. -/
-theorem Program.always {p : Program}
-    (h : ∀ module ∈ p.modules, ∀ ops size call place, Call.Safe ops good call →
+theorem Program.always_lawful {p : Program}
+    (h : ∀ module ∈ p.modules, ∀ (ops : Operations) size call place, ops.Lawful size → Call.Safe ops good call →
       (module.body.run size call place []).Safe ops good fun _ => True) : p.Always good := by
-  have safe (ops size depth) : (p.call size depth).Safe ops good := by
+  rintro ⟨ops, size, depth, laws⟩ _ ⟨_, path⟩
+  have safe (depth) : (p.call size depth).Safe ops good := by
     induction depth with
     | zero => exact fun _ _ => trivial
     | succ depth ih =>
       intro m path
       unfold Program.call; split
-      · exact (h _ (List.mem_of_getElem? ‹_›) _ _ _ _ ih).bind fun _ _ => trivial
+      · exact (h _ (List.mem_of_getElem? ‹_›) _ _ _ _ laws ih).bind fun _ _ => trivial
       · trivial
-  exact fun _ _ ⟨_, path⟩ => (safe ..).path path
+  exact (safe ..).path path
+
+theorem Program.always {p : Program}
+    (h : ∀ module ∈ p.modules, ∀ ops size call place, Call.Safe ops good call →
+      (module.body.run size call place []).Safe ops good fun _ => True) : p.Always good :=
+  always_lawful fun m hm _ _ _ _ _ => h m hm _ _ _ _
 
 /-- Why a checker refuses a module: where, and which variables or which condition. -/
 structure Fault where

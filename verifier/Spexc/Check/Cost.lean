@@ -1,10 +1,11 @@
-import Spexc.Check.Basic
+import Spexc.Check.Contracts
 
 /-!
 # 2. Every run ends within a number of model calls
 
 That it ends is in the type of `Program.call`: a `Tree` has no infinite branch. This file counts the requests and the
 calls of paid tools on a branch. Each module claims a budget, which the checker verifies from the budgets of its callees.
+A loop counts as the bound that is claimed for it, and `boundsHold` proves that no run goes past that.
 -/
 
 namespace Spexc
@@ -54,45 +55,53 @@ def Stmt.cost (budget : Nat → Polynomial) : Stmt → Cost
   | .on ending a b =>
     if ending = .done then (a.cost budget).seq (b.cost budget) else .flat (plus (a.cost budget).most (b.cost budget).most)
   | .branch _ _ _ a b => (a.cost budget).either (b.cost budget)
-  | .repeat _ limit body => .flat (times limit (body.cost budget).most)
+  | .repeat _ limit body => .flat (times (limit.claim.getD []) (body.cost budget).most)
   | .both _ a b => .flat (plus (a.cost budget).most (b.cost budget).most)
   | .iteration _ _ body | .marked _ body => body.cost budget
+
+/-- A loop for which no bound is claimed must make no calls. -/
+def Stmt.isCounted (budget : Nat → Polynomial) : Stmt → Bool
+  | .step .. | .require .. | .exit _ => true
+  | .on _ a b | .branch _ _ _ a b | .both _ a b => a.isCounted budget && b.isCounted budget
+  | .repeat _ limit body => (limit.claim.isSome || le (body.cost budget).most []) && body.isCounted budget
+  | .iteration _ _ body | .marked _ body => body.isCounted budget
 
 def Program.budget (p : Program) (m : Nat) : Polynomial := (p.modules[m]?.map (·.budget)).getD []
 
 def Program.affords (p : Program) (bound : Polynomial) : Bool :=
-  le (p.budget p.entry) bound && p.modules.all fun m => le (m.body.cost p.budget).most m.budget
+  le (p.budget p.entry) bound &&
+    p.modules.all fun m => m.body.isCounted p.budget && le (m.body.cost p.budget).most m.budget
 
 /-! ## Soundness -/
 
 variable {α β : Type}
 
-/-- On every branch, the number of requests and the result meet `post`. -/
+/-- On every branch with no overrun, the number of requests and the result meet `post`. -/
 def Tree.Spends (post : Nat → α → Prop) : Tree α → Prop
   | .leaf a => post 0 a
-  | .note e rest => rest.Spends fun n => post (modelCalls [e] + n)
+  | .note e rest => (∀ site, e ≠ .overrun site) → rest.Spends fun n => post (modelCalls [e] + n)
   | .ask _ rest => ∀ answer, (rest answer).Spends post
 
 abbrev Tree.AtMost (t : Tree α) (limit : Nat) : Prop := t.Spends fun n _ => n ≤ limit
 
-theorem Tree.Spends.path {ops} {t : Tree α} {post events a} (h : t.Spends post) (path : t.Path ops events a) :
-    post (modelCalls events) a := by
+theorem Tree.Spends.path {ops} {t : Tree α} {post events a} (h : t.Spends post) (path : t.Path ops events a)
+    (within : ∀ e ∈ events, ∀ site, e ≠ .overrun site) : post (modelCalls events) a := by
   induction path generalizing post with
   | leaf => exact h
-  | note _ ih => simpa [modelCalls, List.countP_cons, Nat.add_comm] using ih h
-  | ask answer _ _ ih => exact ih (h answer)
+  | note _ ih => simpa [modelCalls, List.countP_cons, Nat.add_comm] using ih (h (within _ (by simp))) (by grind)
+  | ask answer _ _ ih => exact ih (h answer) within
 
 theorem Tree.Spends.mono {t : Tree α} {p q : Nat → α → Prop} (h : t.Spends p) (hq : ∀ n a, p n a → q n a) : t.Spends q := by
   induction t generalizing p q with
   | leaf => exact hq _ _ h
-  | note _ _ ih => exact ih h fun _ _ => hq _ _
+  | note _ _ ih => exact fun ok => ih (h ok) fun _ _ => hq _ _
   | ask _ _ ih => exact fun answer => ih answer (h answer) hq
 
 theorem Tree.Spends.bind {t : Tree α} {f : α → Tree β} {p} {q : Nat → β → Prop} (h : t.Spends p)
     (hf : ∀ n a, p n a → (f a).Spends fun m => q (n + m)) : (t.bind f).Spends q := by
   induction t generalizing p q with
   | leaf => simpa [Tree.bind] using hf _ _ h
-  | note _ _ ih => exact ih h fun n a h => by simpa [Nat.add_assoc] using hf _ a h
+  | note _ _ ih => exact fun ok => ih (h ok) fun n a h => by simpa [Nat.add_assoc] using hf _ a h
   | ask _ _ ih => exact fun answer => ih answer (h answer) hf
 
 theorem Tree.Spends.noteIf {t : Tree α} {event : Option Event} {p} (free : ∀ e, event = some e → e.asksModel = false)
@@ -138,7 +147,7 @@ theorem Action.cost_sound (calls : ∀ m path, (call m path).AtMost ((budget m).
   have request {path reply c} (h : reply.AtMost c) : (request path reply).AtMost (1 + c) := by
     rintro (_ | _)
     · exact Nat.zero_le _
-    · exact h.mono (by simp [modelCalls, Event.asksModel])
+    · exact fun _ => h.mono (by simp [modelCalls, Event.asksModel])
   have free (q) : (ask q leaf).AtMost 0 := fun _ => Nat.le_refl 0
   have effect {id work c} (h : ∀ path, (work path).AtMost c) : (effect place site id work).AtMost c := by
     rintro (_ | _)
@@ -153,7 +162,7 @@ theorem Action.cost_sound (calls : ∀ m path, (call m path).AtMost ((budget m).
       dsimp only; split
       · exact Nat.zero_le _
       · split
-        · exact Nat.le_trans (Tools.price_sound ‹_›) (by simpa [eval_constant, Dialogue.dearestUse] using most.2)
+        · exact fun _ => Nat.le_trans (Tools.price_sound ‹_›) (by simpa [eval_constant, Dialogue.dearestUse] using most.2)
         · exact Nat.zero_le _
       · exact (callOneOf_spends calls ..).mono fun _ _ h => Nat.le_trans h most.1
     refine effect fun path => ?_
@@ -188,53 +197,69 @@ theorem Cost.Bounds.seq {a b : Cost} {n m ending} (ha : a.Bounds size n .done) (
   obtain ⟨_, _ | _⟩ := b <;> simp_all [Bounds, Cost.seq] <;> grind
 
 theorem Stmt.cost_sound (calls : ∀ m path, (call m path).AtMost ((budget m).eval size)) (s : Stmt) :
-    ∀ place store, (s.run size call place store).Spends fun n r => (s.cost budget).Bounds size n r.ending := by
+    ∀ place store, s.isCounted budget →
+      (s.run size call place store).Spends fun n r => (s.cost budget).Bounds size n r.ending := by
   have after {earlier work} {p : Nat → Ending → Prop} (h : work.Spends (p · ·.ending)) :
       (after earlier work).Spends (p · ·.ending) := h.bind fun _ _ h => by exact h
   have reading {site reads store work} {c : Cost} (h : work.Spends (c.Bounds size · ·.ending)) :
       (reading site reads store work).Spends (c.Bounds size · ·.ending) :=
     .noteIf (by simp [Event.asksModel]) (after (by split; exact h; simp [Spends, Cost.Bounds]))
-  induction s with (intro place store; simp only [cost])
+  induction s with (intro place store ok; simp only [isCounted, Bool.and_eq_true] at ok; simp only [cost])
   | step site reads action =>
     refine reading ((action.cost_sound calls ..).bind ?_)
     rintro n (_ | v) h
     · simpa [Spends]
     · rintro (_ | _) <;> simpa [Spends]
-  | require => rintro (_ | v); simp [Spends]; dsimp only; split <;> simp [Spends, modelCalls, Event.asksModel]
+  | require _ duty =>
+    rintro (_ | v)
+    · simp [Spends]
+    · dsimp only; split <;> cases duty <;> simp [Spends, modelCalls, Event.asksModel, Duty.fault]
   | exit => simp +contextual [run, Spends, Cost.Bounds]
   | on ending a b ihA ihB =>
-    refine (ihA _ _).bind fun n r h => ?_
+    refine (ihA _ _ ok.1).bind fun n r h => ?_
     by_cases isSeq : ending = .done <;> simp only [isSeq, if_true, if_false, Cost.flat_bounds, eval_plus] <;> split
-    · exact after (p := fun m => Cost.Bounds size _ (n + m)) ((ihB _ _).mono fun _ _ => Cost.Bounds.seq (‹r.ending = _› ▸ h))
+    · exact after (p := fun m => Cost.Bounds size _ (n + m)) ((ihB _ _ ok.2).mono fun _ _ => Cost.Bounds.seq (‹r.ending = _› ▸ h))
     · exact h.left (by grind)
-    · exact after (p := fun m _ => n + m ≤ _) ((ihB _ _).mono fun _ _ hb => Nat.add_le_add h.1 hb.1)
+    · exact after (p := fun m _ => n + m ≤ _) ((ihB _ _ ok.2).mono fun _ _ hb => Nat.add_le_add h.1 hb.1)
     · exact Nat.add_le_add h.1 (Nat.zero_le _)
   | branch site reads condition a b ihA ihB =>
     apply reading
     rintro (_ | v)
     · simp [Spends, Cost.Bounds]
     · dsimp only; split
-      · exact (ihA _ _).mono fun _ _ h => .either (.inl h)
-      · exact (ihB _ _).mono fun _ _ h => .either (.inr h)
+      · exact (ihA _ _ ok.1).mono fun _ _ h => .either (.inl h)
+      · exact (ihB _ _ ok.2).mono fun _ _ h => .either (.inr h)
   | «repeat» id limit body ih =>
-    simp only [run, Cost.flat_bounds, eval_times]
-    generalize limit.eval size = left, 1 = number, (⟨0, 0⟩ : Footprint) = touched
-    induction left generalizing number touched store with
-    | zero => exact Nat.zero_le _
-    | succ left more =>
-      refine (ih _ _).bind fun n r ⟨h, _⟩ => ?_
-      split
-      · exact (more _ _ _).mono (by grind)
-      · grind [Spends]
+    have loop (left) : ∀ number touched store,
+        (iterations (fun number => body.run size call (place.iteration number id)) left number touched store).AtMost
+          (left * (body.cost budget).most.eval size) := by
+      induction left with intro number touched store
+      | zero => exact Nat.zero_le _
+      | succ left more =>
+        refine (ih _ _ ok.2).bind fun n r ⟨h, _⟩ => ?_
+        split
+        · exact (more _ _ _).mono (by grind)
+        · grind [Spends]
+    intro answer
+    simp only [Cost.flat_bounds, eval_times]
+    split
+    · exact fun within => (within _ rfl).elim
+    next within =>
+      refine (loop ..).mono fun n _ h => Nat.le_trans h ?_
+      cases claimed : limit.claim with
+      | none =>
+        have : (body.cost budget).most.eval size = 0 := Nat.le_zero.mp (le_sound size (q := []) (by simpa [claimed] using ok.1))
+        simp [this]
+      | some claim => exact Nat.mul_le_mul_right _ (by simpa [claimed] using within)
   | both site a b ihA ihB =>
-    exact (ihA _ _).bind fun _ _ hl => (ihB _ _).bind fun _ _ hr =>
+    exact (ihA _ _ ok.1).bind fun _ _ hl => (ihB _ _ ok.2).bind fun _ _ hr =>
       .noteIf (by grind [raceOn, Event.asksModel]) (by simpa [Spends] using Nat.add_le_add hl.1 hr.1)
-  | iteration site own body ih => exact (ih _ _).bind fun _ _ h => .noteIf (by grind [raceOn, Event.asksModel]) h
+  | iteration site own body ih => exact (ih _ _ ok).bind fun _ _ h => .noteIf (by grind [raceOn, Event.asksModel]) h
   | marked _ _ ih =>
     simp only [run, Spends]
-    exact (ih _ _).bind fun _ _ h => by simpa [Spends, modelCalls, Event.asksModel] using h
+    exact fun _ => (ih _ _ ok).bind fun _ _ h => by simpa [Spends, modelCalls, Event.asksModel] using h
 
-theorem Program.endsWithin {p : Program} {bound} (h : p.affords bound) : p.EndsWithin bound := by
+theorem Program.endsWithin {p : Program} {bound} (bounds : p.BoundsHold) (h : p.affords bound) : p.EndsWithin bound := by
   simp only [affords, Bool.and_eq_true, List.all_eq_true] at h
   have spends (size depth) : ∀ m path, (p.call size depth m path).AtMost ((p.budget m).eval size) := by
     induction depth with intro m path
@@ -242,11 +267,12 @@ theorem Program.endsWithin {p : Program} {bound} (h : p.affords bound) : p.EndsW
     | succ depth ih =>
       unfold Program.call; split
       next module found =>
-        refine (module.body.cost_sound ih _ _).bind fun n _ spent => Nat.le_trans spent.1 ?_
-        simpa [Program.budget, found] using le_sound size (h.2 module (List.mem_of_getElem? found))
+        have ⟨counted, within⟩ := h.2 module (List.mem_of_getElem? found)
+        refine (module.body.cost_sound ih _ _ counted).bind fun n _ spent => Nat.le_trans spent.1 ?_
+        simpa [Program.budget, found] using le_sound size within
       · exact Nat.zero_le _
   intro world _ ⟨_, path⟩
-  have := Tree.Spends.path (spends world.size world.depth p.entry "") path
+  have := Tree.Spends.path (spends world.size world.depth p.entry "") path (bounds world _ ⟨_, path⟩)
   exact Nat.le_trans this (le_sound _ h.1)
 
 end Spexc

@@ -89,7 +89,7 @@ theorem Stmt.flow_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ sit
     refine step_safe calls (by simp) (by simp) (fun x hx => by simp [covered x (Reads.unset_sound ok hx)])
       ⟨fun _ h => h, start⟩ fun v _ _ => ⟨?_, _, rfl, ?_⟩
     all_goals grind [Store.has_set, VarSet.testBit_of]
-  | require => exact deciding_safe ⟨fun _ h => h, start⟩ (by split <;> simpa [Safe, flow, Exits.leaf, Exits.at])
+  | require => exact require_safe ⟨fun _ h => h, start⟩ ⟨fun _ h => h, start⟩
   | exit => simpa [run, Safe, flow]
   | on ending first second ihFirst ihSecond =>
     cases between : (first.flow set).at ending <;>
@@ -123,8 +123,8 @@ theorem Stmt.flow_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ sit
         split
         · exact (more _ _ _ (by grind)).mono (by grind [Store.Covers])
         · exact ⟨h.1, .inr h.2⟩
-    have := @Polynomial.isPositive_sound size limit
-    refine (loop _ _ _ _ covered).mono fun r h => ⟨h.1, ?_⟩
+    refine counting_safe fun n positive => ?_
+    refine (loop n _ _ _ covered).mono fun r h => ⟨h.1, ?_⟩
     simp only [flow, Exits.at_of]
     split
     · exact ⟨_, rfl, by grind⟩

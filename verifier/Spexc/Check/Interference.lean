@@ -41,7 +41,7 @@ theorem Stmt.survey_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ s
   induction s with (intro place store ok; simp only [survey, List.append_eq_nil_iff] at ok ⊢)
   | step =>
     apply step_safe calls <;> simp [Footprint.Within, Footprint.join, Reads.footprint]
-  | require => exact deciding_safe (by simp [Footprint.Within]) (by split <;> simp [Safe, Footprint.Within])
+  | require => exact require_safe (by simp [Footprint.Within]) (by simp [Footprint.Within])
   | exit => simp [run, Safe, Footprint.Within]
   | on ending a b ihA ihB =>
     refine (ihA _ _ ok.1).bind fun r h => ?_
@@ -55,9 +55,10 @@ theorem Stmt.survey_sound {ops size call} (calls : Call.Safe ops (fun e => ∀ s
     · exact (ihA _ _ ok.1).mono (by grind [Footprint.Within, Footprint.join])
     · exact (ihB _ _ ok.2).mono (by grind [Footprint.Within, Footprint.join])
   | «repeat» id limit body ih =>
-    simp only [run]
+    refine counting_safe fun n positive => ?_
+    clear positive
     have start : Footprint.Within ⟨0, 0⟩ body.survey.1 := by simp [Footprint.Within]
-    generalize limit.eval size = n, 1 = number, (⟨0, 0⟩ : Footprint) = touched at start ⊢
+    generalize 1 = number, (⟨0, 0⟩ : Footprint) = touched at start ⊢
     induction n generalizing number touched store with
     | zero => exact start
     | succ n more =>

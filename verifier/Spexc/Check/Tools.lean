@@ -33,14 +33,15 @@ theorem Stmt.forbidden_sound {ops size call permitted}
       (fun e => ∀ path name, e = .tool path name → permitted.has name) fun _ => True := by
   induction s with (intro place store ok; simp only [forbidden, List.append_eq_nil_iff, List.map_eq_nil_iff] at ok)
   | step => exact step_safe calls (by simp) (by grind [Tools.beyond_sound]) (by simp) trivial (by simp)
-  | require => exact deciding_safe trivial (by split <;> simp [Safe])
+  | require => exact require_safe trivial trivial
   | exit => trivial
   | on _ _ _ ihA ihB =>
     exact (ihA _ _ ok.1).bind fun _ _ => by split <;> first | exact after_safe (ihB _ _ ok.2) | trivial
   | branch _ _ _ _ _ ihA ihB => exact reading_safe (by simp) trivial (deciding_safe trivial (by grind))
   | «repeat» _ limit _ ih =>
-    simp only [run]
-    generalize limit.eval size = n, 1 = number, (⟨0, 0⟩ : Footprint) = touched
+    refine counting_safe fun n positive => ?_
+    clear positive
+    generalize 1 = number, (⟨0, 0⟩ : Footprint) = touched
     induction n generalizing number touched store with
     | zero => trivial
     | succ n more => exact (ih _ _ ok).bind fun _ _ => by split <;> first | exact more _ _ _ | trivial

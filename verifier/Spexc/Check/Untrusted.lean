@@ -351,6 +351,10 @@ theorem deciding {question store work} {post : Ending → Labels → Prop} (fail
   | none => leaf failure
   | some _ => h _
 
+theorem counting {size} {limit : Limit} {store work post} (h : ∀ n, (limit.isPositive → 0 < n) → (work n).Leads l frames s post) :
+    (counting size limit store work).Leads l frames s post := fun answer => by
+  dsimp only; split <;> exact h _ (limit.count_positive answer)
+
 end Tree.Leads
 
 /-! ### Actions -/
@@ -515,9 +519,9 @@ theorem Stmt.follow_sound (knows : c.Knows call) (stmt : Stmt) : ∀ {isConcurre
     · exact .leaf ⟨_, rfl, h⟩
     · exact .deciding (post := fun e s => (Ends.at _ e).Covers s) ⟨_, rfl, h⟩ fun holds => by
         cases holds <;> exact .leaf ⟨_, rfl, h⟩
-  | require =>
+  | require _ duty =>
     exact .deciding (post := fun e s => (Ends.at _ e).Covers s) ⟨_, rfl, within⟩ fun holds => by
-      cases holds <;> exact ⟨rfl, _, rfl, within⟩
+      cases holds <;> cases duty <;> exact ⟨rfl, _, rfl, within⟩
   | exit => exact .leaf (by simpa [follow])
   | on ending first second ihFirst ihSecond =>
     simp only [follow, Ends.leaks_of, Ends.at_of, List.append_eq_nil_iff] at ok ⊢
@@ -552,8 +556,8 @@ theorem Stmt.follow_sound (knows : c.Knows call) (stmt : Stmt) : ∀ {isConcurre
           rw [isDone] at h
           exact (again _ _ _ _ (h.getD.trans closed)).mono (by grind)
         · exact .leaf (.inr h)
-    have := @Polynomial.isPositive_sound size limit
-    refine (loop _ _ _ _ _ (within.trans more)).mono fun r _ h => h.elim (fun h => .right ?_) (·.left)
+    refine .counting fun n positive => ?_
+    refine (loop n _ _ _ _ (within.trans more)).mono fun r _ h => h.elim (fun h => .right ?_) (·.left)
     rw [if_pos (by grind), h.2.2]; exact ⟨_, rfl, within⟩
   | both site left right ihLeft ihRight =>
     cases isConcurrent

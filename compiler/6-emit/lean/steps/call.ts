@@ -1,6 +1,7 @@
 import { readsIn } from "../../../3-ir/expression.js";
 import type { CallStep } from "../../../3-ir/step.js";
 import { stepsIn } from "../../../3-ir/walk.js";
+import { sizesOfType } from "../bounds.js";
 import { emitCondition, emitExpression, emitValue, factsOf, shownToBeText } from "../expressions.js";
 import { idOf, type Scope } from "../file.js";
 import { emitModules, emitPreconditions, staysAsItIs } from "../modules.js";
@@ -44,5 +45,5 @@ function factsOfResult(scope: Scope, step: CallStep): string[] {
       ? [emitCondition(scope, condition, () => ".answer")]
       : [];
   });
-  return [...(declared ? factsOf(declared) : []), ...promised];
+  return [...(declared ? [...factsOf(declared), ...sizesOfType(scope.file, declared)] : []), ...promised];
 }

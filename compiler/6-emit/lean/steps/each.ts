@@ -1,11 +1,12 @@
 import { isList, type Value } from "../../../../runtime/core/index.js";
 import { constantOf } from "../../../3-ir/constant.js";
-import type { Variable } from "../../../3-ir/expression.js";
+import { readsIn, type Variable } from "../../../3-ir/expression.js";
 import type { EachStep } from "../../../3-ir/step.js";
 import { itemType, type Type } from "../../../3-ir/types.js";
-import { writtenIn } from "../../../3-ir/walk.js";
+import { hasControl, isRestoring, operandsOf, savedBy, stepsIn, writtenIn } from "../../../3-ir/walk.js";
 import type { Decisions } from "../../../4-analyze/analyses/paths/facts.js";
 import { sharingOf } from "../../../4-analyze/analyses/writes.js";
+import { emitLoopLimit, sizesOfCollected, sizesOfType } from "../bounds.js";
 import { emitExpression, emitValue, factsOf, itemsOf, MAX_TEXT_LENGTH } from "../expressions.js";
 import { idOf, nameIn, namesIn, temporary, withCopies, type Scope } from "../file.js";
 import { emitSaving, emitSet, outputOf } from "../saving.js";
@@ -19,12 +20,19 @@ export function emitEach(scope: Scope, step: EachStep): string[] {
   const items = constantOf(step.source);
   const iterations = scope.decisions.get(step)?.iterations;
   const loop =
-    isList(items) && iterations && new Set(iterations.map(describe)).size > 1
+    isList(items) && iterations && itemDecides(step, iterations)
       ? [emitUnrolled(scope, step, items, iterations)]
       : emitIterations({ ...scope, decisions: iterations?.[0] ?? scope.decisions }, step, items);
   const collected = { facts: [applied(".test", ".isList", ".answer")] };
   const failures = step.failures ? [emitSet(scope, step, collected, step.failures.variables)] : [];
-  const saving = step.target ? emitSaving(scope, step, collected, outputOf(scope, step)) : [];
+  const saving = step.target
+    ? emitSaving(
+        scope,
+        step,
+        { facts: [...collected.facts, ...sizesOfCollected(scope.file, step)] },
+        outputOf(scope, step),
+      )
+    : [];
   return [...loop, ...saving, ...failures];
 }
 
@@ -35,14 +43,29 @@ function emitUnrolled(
   items: readonly Value[],
   iterations: readonly Decisions[],
 ): string {
+  const isItemKept = !writtenIn(step.body).includes(step.variable);
   const written = iterations.map((decisions, index) => {
-    const inner = { ...scope, decisions, prefix: `${scope.prefix}${step.id}.${index + 1}.` };
+    const known = isItemKept ? new Map([...scope.items, [step.variable, items[index] ?? null]]) : scope.items;
+    const inner = { ...scope, decisions, items: known, prefix: `${scope.prefix}${step.id}.${index + 1}.` };
     const take = emitSet(scope, step, { action: applied(".compute", emitValue(items[index] ?? null)) }, [
       step.variable,
     ]);
     return stacked(".continuable", scope.file.block([take, ...emitSteps(inner, step.body)]));
   });
   return stacked(".breakable", scope.file.block(written));
+}
+
+function itemDecides({ variable, body }: EachStep, iterations: readonly Decisions[]): boolean {
+  const [first = "", ...others] = new Set(iterations.map(describe));
+  const deciding = stepsIn(body).flatMap((step) =>
+    hasControl(step, "branch") || step.kind === "while"
+      ? operandsOf(step)
+      : (savedBy(step)?.computedName ?? []),
+  );
+  return (
+    others.length > 0 ||
+    (/true|"name"/.test(first) && readsIn(deciding).some((read) => read.variable === variable))
+  );
 }
 
 function describe(decisions: Decisions): string {
@@ -68,8 +91,8 @@ function emitIterations(scope: Scope, step: EachStep, items: Value | undefined):
     items.every((item): item is string => typeof item === "string" && item.length <= MAX_TEXT_LENGTH);
   const type: Type = isWords ? { kind: "enum", values: items } : itemType(file.flow.typing.of(step.source));
   const head = (inner: Scope): string =>
-    `{ site := ${site(step.span)}, id := ${idOf(scope, step)}, limit := ${file.table.bound(file.visit.iterationsOf(step))}, isExact := ${isList(items)},\n` +
-    `  item := ${nameIn(inner, step.variable)}, rest := ${nameIn(scope, rest)}, facts := ${list(factsOf(type))} }`;
+    `{ site := ${site(step.span)}, id := ${idOf(scope, step)}, limit := ${emitLoopLimit(scope, step)},\n` +
+    `  item := ${nameIn(inner, step.variable)}, rest := ${nameIn(scope, rest)}, facts := ${list([...factsOf(type), ...sizesOfType(file, type)])} }`;
   const emitBody = (inner: Scope): string => {
     const body = emitBlock(inner, step.body);
     return step.failures ? stacked(".attempt", body, ".skip") : body;
@@ -87,8 +110,15 @@ function emitIterations(scope: Scope, step: EachStep, items: Value | undefined):
   return [start, stacked("Each.together", head(inner), failed, namesIn(inner, own), body)];
 }
 
-/** Each concurrent iteration has its own copy of the variables that it does not share. */
+/** Each concurrent iteration has its own copy of the variables that it does not share. A split loop's second half sets those that outlive it. */
 function ownVariables({ file }: Scope, step: EachStep): Set<Variable> {
-  const written = [step.variable, ...writtenIn(step.body)];
-  return new Set(written.filter((variable) => !sharingOf(file.analysis.liveness, step, variable)));
+  const { liveness } = file.analysis;
+  const isOwn = (variable: Variable): boolean =>
+    !sharingOf(liveness, step, variable) ||
+    (!liveness.crosses(step.body, variable) && (file.writers.get(variable) ?? []).some(isRestoring));
+  return new Set(
+    [step.variable, ...writtenIn(step.body)].filter(
+      (variable) => variable.role !== "discarded" && isOwn(variable),
+    ),
+  );
 }

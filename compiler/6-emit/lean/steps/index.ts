@@ -3,6 +3,7 @@ import type { AssignStep, FailStep, OutputStep, ReturnStep, YieldStep } from "..
 import type { StepKind, StepOf } from "../../../3-ir/steps/index.js";
 import { STRING } from "../../../3-ir/types.js";
 import { operandsOf } from "../../../3-ir/walk.js";
+import { sizesOfRestored } from "../bounds.js";
 import { emitExpression, factsOf, factsOfLongText } from "../expressions.js";
 import { idOf, readsOf, type Scope } from "../file.js";
 import { emitEffect, emitSaving, outputOf } from "../saving.js";
@@ -59,7 +60,10 @@ function emitComputation(scope: Scope, step: AssignStep | OutputStep | YieldStep
   const source = {
     action: applied(".compute", emitExpression(scope, step.value)),
     reads: operandsOf(step),
-    facts: factsOfLongText(constantOf(step.value)),
+    facts:
+      step.kind === "assign" && step.isRestoring
+        ? sizesOfRestored(scope.file, step)
+        : factsOfLongText(constantOf(step.value)),
   };
   return emitSaving(scope, step, source, outputOf(scope, step));
 }

@@ -3,6 +3,7 @@ import type { Variable } from "../../../3-ir/expression.js";
 import type { ModelStep } from "../../../3-ir/step.js";
 import { ANY } from "../../../3-ir/types.js";
 import { toolsOf } from "../../../4-analyze/analyses/needs.js";
+import { sizesOfType } from "../bounds.js";
 import { emitCondition, factsOf, inScope, shownToBeText, uninterpreted } from "../expressions.js";
 import { idOf, type Scope } from "../file.js";
 import { emitModules, emitPreconditions } from "../modules.js";
@@ -56,7 +57,11 @@ function factsOfReply(scope: Scope, step: ModelStep): string[] {
   const type = step.output?.type ?? ANY;
   const binding = (variable: Variable): string =>
     variable === step.reply ? ".answer" : inScope(scope)(variable);
-  return [...factsOf(type), ...step.ensures.map(({ condition }) => emitCondition(scope, condition, binding))];
+  return [
+    ...factsOf(type),
+    ...sizesOfType(scope.file, type),
+    ...step.ensures.map(({ condition }) => emitCondition(scope, condition, binding)),
+  ];
 }
 
 /** `ensures` is about the reply as it is saved, with any quotes removed. `prev_output` keeps them. */

@@ -1,7 +1,7 @@
-import { unwrapped, type Expression, type Variable } from "../../../3-ir/expression.js";
-import type { Step, ToolStep } from "../../../3-ir/step.js";
-import { ANY, fieldIn, isFreeText, isSubtype, mayFit, showType, type Type } from "../../../3-ir/types.js";
-import { savedBy } from "../../../3-ir/walk.js";
+import { unwrapped } from "../../../3-ir/expression.js";
+import type { ToolStep } from "../../../3-ir/step.js";
+import { isFreeText, isSubtype, mayFit, showType } from "../../../3-ir/types.js";
+import { checkedResultOf, declaredTypes } from "../declared.js";
 import { emitExpression, factsOf } from "../expressions.js";
 import { idOf, type Scope } from "../file.js";
 import { requirement } from "../modules.js";
@@ -34,32 +34,4 @@ function emitToolObligations(scope: Scope, step: ToolStep): string[] {
     const [owner, type] = [step.tool.name, showType(wanted)];
     return kind ? [requirement(step.span, owner, `${name} is ${type}`, `${name}: ${type}`, kind)] : [];
   });
-}
-
-/** The type that each source of a variable, or of a field of one, declares. It is `any` where there is none. */
-function declaredTypes(scope: Scope, value: Expression): Type[] {
-  if (value.kind === "field")
-    return declaredTypes(scope, value.of).map((owner) => {
-      const field = fieldIn(owner, value.name);
-      return field && !field.isOptional ? field.type : ANY;
-    });
-  const { visit, analysis, flow, writers } = scope.file;
-  if (value.kind !== "read" || flow.factAt(value)?.gap) return [];
-  const { variable } = value;
-  const inputs = analysis.liveness.inputsOf(visit.workflow);
-  return [
-    ...inputs.filter((input) => input.variable === variable).map(({ type }) => type),
-    ...(writers.get(variable) ?? []).map((step) => typeSaved(step, variable)),
-  ];
-}
-
-function typeSaved(step: Step, variable: Variable): Type {
-  const target = savedBy(step);
-  if (!target?.variables.includes(variable) || target.computedName) return ANY;
-  return (step.kind === "model" ? step.output?.type : step.kind === "tool" && checkedResultOf(step)) || ANY;
-}
-
-/** What the runtime has checked of a tool's result. */
-function checkedResultOf({ type }: ToolStep): Type {
-  return type && !type.isResultUnchecked ? type.returns : ANY;
 }

@@ -1,28 +1,29 @@
 import { constantOf } from "../../../3-ir/constant.js";
 import type { WhileStep } from "../../../3-ir/step.js";
-import { emitCondition } from "../expressions.js";
+import { writtenIn } from "../../../3-ir/walk.js";
+import { emitLoopLimit } from "../bounds.js";
 import { idOf, readsOf, type Scope } from "../file.js";
+import { emitRuledOut, testOf } from "../rulings.js";
 import { emitSet } from "../saving.js";
 import { emitSteps } from "../statements.js";
-import { applied, site, stacked } from "../text.js";
+import { applied, branchOn, site, stacked } from "../text.js";
 
 export function emitWhile(scope: Scope, step: WhileStep): string[] {
   const { file } = scope;
-  const at = site(step.span);
-  const isMaxKnown = !step.max || constantOf(step.max) !== undefined;
-  const test = [
+  const { span, condition, max } = step;
+  const start = max && constantOf(max) === undefined ? [emitSet(scope, step, { reads: [max] }, [])] : [];
+  const [test, reads] = [testOf(scope, condition), readsOf(scope, [condition])];
+  const testing = test.truth
+    ? stacked(branchOn(span, test.term, reads), ".skip", emitRuledOut(step, [[test, false]]))
+    : applied(".breakUnless", site(span), reads, test.term);
+  const iteration = [
     ...(file.marks?.testing(step) ?? []),
-    applied(".breakUnless", at, readsOf(scope, [step.condition]), emitCondition(scope, step.condition)),
-    ...(isMaxKnown ? [] : [applied(".mayBreak", at)]),
+    testing,
+    ...emitSteps({ ...scope, prefix: "" }, step.body),
   ];
-  const body = emitSteps({ ...scope, prefix: "" }, step.body);
-  // A loop that always runs at least once is tested after each iteration instead.
-  const iteration = scope.decisions.get(step)?.hasFirstIteration
-    ? [stacked(".continuable", file.block(body)), ...test]
-    : [...test, ...body];
-  const limit = file.table.bound(file.visit.iterationsOf(step));
+  if (!test.truth && scope.decisions.get(step)?.hasFirstIteration) file.leaveUnproved(writtenIn(step.body));
   return [
-    ...(step.max && !isMaxKnown ? [emitSet(scope, step, { reads: [step.max] }, [])] : []),
-    stacked(applied(".loop", idOf(scope, step), limit), file.block(iteration)),
+    ...start,
+    stacked(applied(".loop", idOf(scope, step), emitLoopLimit(scope, step)), file.block(iteration)),
   ];
 }

@@ -87,7 +87,7 @@ test(
     expect(code).toBe(1);
     expect(stdout).toMatch(/error\[proof-failed\]: A turn can repeat.*\n *--> bad.yml:10:11/);
     expect(stdout).toMatch(
-      /bad.yml\n {2}not proved {2}each turn.*\n {2}nothing to prove .*untrusted.*\ngood.yml\n {2}proved +each turn/,
+      /bad.yml\n {2}not proved +each turn.*\n {2}nothing to prove .*untrusted.*\ngood.yml\n {2}proved +each turn/,
     );
 
     await folder.spexc(["build", "good.yml"]);
