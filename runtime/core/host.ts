@@ -20,7 +20,7 @@ export interface Host {
   /** How many tokens this model can read. */
   contextWindow(model: string): number;
   report(event: RunEvent): void;
-  /** Called as a `for_each` starts, after each of its iterations, and with no state as it ends. */
+  /** Called as a `for_each` starts, after each of its iterations, and with no state as it ends or a `while` starts. */
   noteLoop?(id: string, state?: LoopState): void;
   /** Settings that override those of every file. */
   readonly overrides: Config;

@@ -160,6 +160,7 @@ export class Run implements Environment {
   /** The iterations of a `while`. */
   *iterations(id: string, { max, while: holds }: { max?: number; while: () => boolean }): Generator<Run> {
     this.frame.cachePlan?.noteLoop(this.idOf(id), max ?? DEFAULTS.maxIterations);
+    this.frame.shared.host.noteLoop?.(this.idOf(id));
     for (let number = 1; holds(); number += 1) {
       if (max === undefined && number > DEFAULTS.maxIterations)
         throw new DefaultLimitReached(

@@ -106,6 +106,9 @@ export class Codec {
       }
       case "toolbox":
         return { ...draft, result: this.tools.store(draft.result, itself), at };
+      case "move":
+        this.forgetKeys();
+        return { ...draft, at };
       case "failure": {
         const { request: _, ...rest } = draft;
         return { ...rest, at };
@@ -163,6 +166,9 @@ export class Codec {
       }
       case "toolbox":
         return { ...stored, result: this.tools.load(stored.result, itself), line };
+      case "move":
+        this.forgetKeys();
+        return { ...stored, line };
       case "failure":
         return { ...stored, request: { message: stored.result }, line };
       case "end": {
@@ -241,6 +247,11 @@ export class Codec {
     this.messages.add(exchange.reply);
     this.exchanges.set(keyOf(subject), exchange).set(exchange.line, exchange);
     this.quotable.delete(subject.step);
+  }
+
+  /** After a move, a key may name another step. */
+  private forgetKeys(): void {
+    for (const key of this.exchanges.keys()) if (typeof key === "string") this.exchanges.delete(key);
   }
 
   private noteResult(step: string, line: number, result: ToolResult): void {

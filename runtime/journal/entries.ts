@@ -36,6 +36,7 @@ export type Draft =
   | Question
   | Answer
   | OutsideFiles
+  | Move
   | Withdrawal
   | Retry
   | ({ kind: "warning" } & Warning)
@@ -266,6 +267,12 @@ export interface OutsideFiles {
   edited?: readonly string[];
   /** After a retry: the lines of kept calls whose files were undone, so that they are made again. */
   redone?: readonly number[];
+}
+
+/** An edit has given steps other ids. Every earlier line is read with the new ones. */
+export interface Move {
+  kind: "move";
+  steps: readonly (readonly [from: string, to: string])[];
 }
 
 /** Earlier lines stop counting: the program has `changed`, or their step `rejected` them and failed. */

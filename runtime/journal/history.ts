@@ -125,6 +125,8 @@ export class History {
         return void this.windows.set(entry.model, entry.tokens);
       case "call":
         return void this.calls.set(entry.step, entry);
+      case "move":
+        return this.calls.clear();
       case "warning":
         return void this.warnings.push({ step: entry.step, message: entry.message });
       case "files":

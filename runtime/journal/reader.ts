@@ -6,6 +6,7 @@ import type { Entry } from "./entries.js";
 import { markedIn, withMarksFilled } from "./format-1.js";
 import { History } from "./history.js";
 import { JournalError, splitLines } from "./lines.js";
+import { applyMove } from "./moves.js";
 import { unpackValue } from "./values.js";
 
 export const JOURNAL = "journal.jsonl";
@@ -60,6 +61,7 @@ export function parseJournal(bytes: Buffer, key: string, env: Env = {}): Reading
     if (entry) return entry;
     throw new JournalError(`${key} has a \`${stored.kind}\` at line ${index + 1}, which needs a newer spexc`);
   });
+  for (const entry of entries) if (entry.kind === "move") applyMove(entries.slice(0, entry.line), entry);
   const history = new History(entries);
   if (format === 1) history.setup.marks = [...new Set(texts.flatMap(markedIn))];
   return { history, codec, sum, size };

@@ -51,7 +51,7 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
   const newId = newRunId(definition.name);
   const runDir =
     flags["run-dir"] ?? (flags.resume ? await latestRun(localStore, definition.name) : join(RUNS, newId));
-  const { signal, exitCode } = stopOnSignals(() => progress.afterKey());
+  const { signal, deadline, exitCode } = stopOnSignals(() => progress.afterKey());
   const outcome = await run(workflow, {
     ...(await optionsIn(flags)),
     runDir,
@@ -60,6 +60,7 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
     ...(await runInputsIn(flags, definition, notify)),
     sourceFolder: dirname(flags.source ?? ""),
     signal,
+    deadline,
     env: (runId) => loadEnv(program, runId),
     openModel: (env, { replies }) => openModel(flags.replies ?? replies, env, notify),
     mounts: mountsIn(flags),

@@ -4,7 +4,6 @@ import { setMaxListeners } from "node:events";
 import {
   ContractError,
   DefaultLimitReached,
-  Interruption,
   messageOf,
   Paused,
   Run,
@@ -17,6 +16,7 @@ import { withoutDigests } from "../../journal/references.js";
 import { ModelUnavailable } from "../../model/model.js";
 import { watched } from "../../tools/watchdog.js";
 import { BudgetSpent } from "./budget.js";
+import { Stopped } from "./drain.js";
 import type { RunState } from "./effects/handler.js";
 import type { Outcome, RunOptions } from "./options.js";
 import { prepare, type Prepared } from "./prepare.js";
@@ -26,14 +26,21 @@ import { listQuestions, listWaits } from "./suspensions.js";
 
 export type * from "./options.js";
 
-class Stopped extends Interruption {}
-
 /** Throws only if the run cannot start, in which case nothing has been made or changed. */
-export async function runWorkflow(workflow: Workflow, options: RunOptions): Promise<Outcome> {
+export function runWorkflow(workflow: Workflow, options: RunOptions): Promise<Outcome> {
+  return withRun(workflow, options, (prepared) => execute(workflow, prepared));
+}
+
+/** Holds the run open for the action. */
+export async function withRun<T>(
+  workflow: Workflow,
+  options: RunOptions,
+  action: (prepared: Prepared) => T | Promise<T>,
+): Promise<T> {
   watchPatternsWith(watched);
   const cleanups: (() => unknown)[] = [];
   try {
-    return await execute(workflow, await prepare(workflow, options, (cleanup) => cleanups.unshift(cleanup)));
+    return await action(await prepare(workflow, options, (cleanup) => cleanups.unshift(cleanup)));
   } finally {
     for (const cleanup of cleanups)
       await Promise.resolve()
@@ -43,23 +50,21 @@ export async function runWorkflow(workflow: Workflow, options: RunOptions): Prom
 }
 
 async function execute(workflow: Workflow, { host, run, paid }: Prepared): Promise<Outcome> {
-  const { options, setup, log, clock, redaction, failures, reporter } = run;
-  const stopper = new AbortController();
-  setMaxListeners(0, stopper.signal);
-  const stop = (): void => stopper.abort(new Stopped("the run was stopped"));
-  if (options.signal?.aborted) stop();
-  options.signal?.addEventListener("abort", stop);
+  const { setup, log, clock, redaction, failures, reporter, drain } = run;
+  setMaxListeners(0, drain.signal);
 
   let ending: { result: Value } | { error: unknown };
   try {
-    ending = { result: await workflow.checked(Run.on(host, stopper.signal), setup.inputs) };
-    await paid.finish(stopper.signal);
+    ending = await drain.around(async () => {
+      const result = await workflow.checked(Run.on(host, drain.signal), setup.inputs);
+      await paid.finish(drain.signal);
+      return { result };
+    });
   } catch (error) {
     ending = { error };
     const cause = error instanceof StepFailure && error.cause;
     if (cause instanceof ContractError && cause.step) failures.noteBrokenContract(cause.step);
   }
-  options.signal?.removeEventListener("abort", stop);
   const warnings = reporter.close();
   const recordedResult = "result" in ending ? redaction.inResult(ending.result) : null;
   try {

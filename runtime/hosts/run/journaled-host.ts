@@ -7,8 +7,8 @@ import { dataHash } from "./retry/kept.js";
 
 /** The host of a run with a journal. It hashes each effect's request, and passes it to the handler of its kind. */
 export function journaledHost(run: RunState, handlers: Handlers): Host {
-  const { redaction } = run;
-  const matcher = new RequestMatcher(run.recall, run.replay, redaction);
+  const { redaction, recall, replay } = run;
+  const matcher = new RequestMatcher(recall.history, redaction, replay.isOffline ? replay.old : undefined);
 
   function perform<K extends EffectKind>(effect: Effect<K>, context: EffectContext): Promise<EffectResult<K>>;
   function perform(given: Effect, context: EffectContext): Promise<EffectResult<EffectKind>> {
@@ -18,7 +18,7 @@ export function journaledHost(run: RunState, handlers: Handlers): Host {
       const subject: Subject = {
         step: step.id,
         turn: key.slice(step.id.length + 1),
-        hash: matcher.hashOf(effect),
+        hash: matcher.hashOf(effect, recall.peek(key)),
       };
       if (!globalThis.SPEXC_NO_FAILURES && given.kind === "model") {
         const place = run.loops?.placeInBatch(given);

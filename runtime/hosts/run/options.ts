@@ -60,7 +60,10 @@ export interface RunOptions {
   readonly concurrency?: number;
   /** For a paused run's questions. */
   readonly answers?: readonly GivenAnswer[];
+  /** Stops the run, which can be resumed. */
   readonly signal?: AbortSignal;
+  /** If present, `signal` only keeps new calls from starting, and those in flight may finish until this fires. */
+  readonly deadline?: AbortSignal;
   /** An account that several runs share. A paid call must be admitted by it as well as by the run's own. */
   readonly sharedAccount?: Pick<Account, "pay" | "payForTool">;
   /** Pauses the run while a provider works on a batch, in place of waiting. */

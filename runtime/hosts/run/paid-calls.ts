@@ -48,7 +48,7 @@ export class PaidCalls {
   }
 
   private askAtOnce(call: Call<"model">): Promise<Written<ModelReply>> {
-    const { account, clock, files, log, options, reporter } = this.run;
+    const { account, clock, drain, files, log, options, reporter } = this.run;
     const { effect, context } = call;
     const { request, step } = effect;
     let start = 0;
@@ -81,7 +81,9 @@ export class PaidCalls {
       const billed = attachments ? { ...call, attachedTokens: attachments.tokens } : call;
       const result = await account.pay(billed, context.signal, (signal) => {
         context.throwIfCancelled();
-        return clock.during("working", () => options.sharedAccount?.pay(billed, signal, ask) ?? ask(signal));
+        return drain.call(() =>
+          clock.during("working", () => options.sharedAccount?.pay(billed, signal, ask) ?? ask(signal)),
+        );
       });
       return this.record(call, result, start);
     });

@@ -2,6 +2,7 @@ import { resolve, runVariables, type Host, type Workflow } from "../../core/inde
 import type { Session } from "../../journal/entries.js";
 import { formerKeysIn, marking } from "../../journal/format-1.js";
 import { History } from "../../journal/history.js";
+import { applyMove } from "../../journal/moves.js";
 import { isRun, readJournal, readRun } from "../../journal/reader.js";
 import { Secrets } from "../../journal/secrets.js";
 import { JournalWriter, leaseRun } from "../../journal/writer.js";
@@ -12,9 +13,11 @@ import { UsageError } from "../exit.js";
 import { counted } from "../figures.js";
 import { loadFiles } from "../files/load.js";
 import { loadWaits } from "../waits/load.js";
+import { align } from "./alignment.js";
 import { acceptAnswer } from "./answer.js";
 import { Account } from "./budget.js";
 import { Clock } from "./clock.js";
+import { Drain } from "./drain.js";
 import type { RunState } from "./effects/handler.js";
 import { handlersFor } from "./effects/index.js";
 import { UnhandledFailures } from "./failures.js";
@@ -24,6 +27,7 @@ import { Log } from "./log.js";
 import { Loops } from "./loops.js";
 import { openingNotices, openingWarnings } from "./notices.js";
 import type { RunOptions } from "./options.js";
+import type { Alignment } from "./pairing.js";
 import { PaidCalls } from "./paid-calls.js";
 import { checkModels, checkToolModels, preflight } from "./preflight.js";
 import { Recall } from "./recall.js";
@@ -41,14 +45,17 @@ export interface Prepared {
   readonly run: RunState;
   readonly host: Host;
   readonly paid: PaidCalls;
+  /** Absent unless the program, its inputs or its settings have changed. */
+  readonly alignment?: Alignment;
 }
 
 /** Checks all that can be checked, and only then makes or opens the run folder. `defer` is given what to undo. */
 export async function prepare(
-  { definition }: Workflow,
+  workflow: Workflow,
   options: RunOptions,
   defer: (cleanup: () => unknown) => void,
 ): Promise<Prepared> {
+  const { definition } = workflow;
   const { store = localStore, runDir, resume, offline } = options;
   const given = options.env(options.runId);
   // An application's own functions see its environment, whatever the run was given.
@@ -82,7 +89,8 @@ export async function prepare(
   const waiting = globalThis.SPEXC_NO_WAITS ? undefined : await loadWaits();
 
   const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
-  const variables = new Variables(env, secrets, { runId: setup.runId, own, replayed, isOffline: offline });
+  const sources = { runId: setup.runId, own, replayed, isOffline: offline };
+  const variables = new Variables(env, secrets, sources);
   const changes = variables.changes();
   const needs = preflight(definition, setup.inputs, variables);
   const config = resolve(definition.config ?? {}, variables);
@@ -110,7 +118,7 @@ export async function prepare(
     await checkVacant(store, runDir, setup);
   }
   await opened?.store();
-  const history = own ?? new History([{ ...session, line: 1, at: 0 }]);
+  let history = own ?? new History([{ ...session, line: 1, at: 0 }]);
   if (history.files.length === 0) makeWorkspace(runDir, setup);
   const toolHandler = await tools?.openWorkspace(history, replayed);
   const clock = new Clock(history.elapsed);
@@ -133,6 +141,27 @@ export async function prepare(
   defer(() => log.close());
   if (isChanged || answers.length > 0) log.hold();
   for (const answer of answers) log.append(answer);
+  const alignment = isChanged
+    ? await align({
+        workflow,
+        inputs: setup.inputs,
+        history,
+        redaction: () => new Redaction(new Variables(env, secrets, sources), secrets, redaction.mark),
+        contextWindow: (name) => history.windows.get(name) ?? model.contextWindow(name),
+        tools: async () => (await tools?.toolbox?.list()) ?? [],
+        overrides: setup.overrides,
+        mounts: setup.mounts,
+      })
+    : undefined;
+  if (alignment?.moves.length) {
+    // It comes before the session, so that a journal that names the new program has its ids.
+    const move = { kind: "move", steps: alignment.moves } as const;
+    log.append(move);
+    const place = { line: history.entries.length + 1, at: history.elapsed };
+    const entries = [...history.entries, ...[...answers, move].map((each) => ({ ...each, ...place }))];
+    applyMove(entries, { ...move, ...place });
+    history = new History(entries);
+  }
   if (own) log.append(session);
   if (retry) log.append(retry);
   variables.recordWith((variable) => log.append(variable));
@@ -155,10 +184,11 @@ export async function prepare(
   const run: RunState = {
     ...base,
     replay,
-    recall: new Recall(history, isChanged, { ...base, replay }),
+    recall: new Recall(history, isChanged, alignment?.unmatched.length === 0, { ...base, replay }),
     account,
     loops: globalThis.SPEXC_NO_LOOPS ? undefined : new Loops({ ...base, account }),
     suspensions: new Suspensions(history, base, secrets),
+    drain: new Drain(options),
     failures: new UnhandledFailures(),
     files,
   };
@@ -167,5 +197,5 @@ export async function prepare(
     run,
     handlersFor(run, paid, waiting && new waiting.Waits(run), tools?.toolbox, toolHandler),
   );
-  return { run, paid, host: traced(host, env, (effect) => redaction.forTrace(effect)) };
+  return { run, paid, alignment, host: traced(host, env, (effect) => redaction.forTrace(effect)) };
 }

@@ -29,9 +29,11 @@ export class Recall {
     readonly history: History,
     /** Whether the program, its inputs or its settings differ from the journal's. */
     readonly hasNewSetup: boolean,
+    /** Whether the program is known to make all the journal's requests nonetheless. */
+    fits: boolean,
     private readonly run: Pick<RunState, "log" | "replay" | "scheduler" | "reporter">,
   ) {
-    this.isChanged = hasNewSetup;
+    this.isChanged = hasNewSetup && !fits;
     this.failures = new SurvivedFailures(history.effects.values());
     this.unused = new Map([...history.effects].filter(([, { kind }]) => kind !== "toolbox"));
   }

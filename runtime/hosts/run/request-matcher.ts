@@ -10,8 +10,6 @@ import {
 import type { EffectEntry, EntryOf } from "../../journal/entries.js";
 import { RequestHasher, type HashRules } from "../../journal/hash.js";
 import type { History } from "../../journal/history.js";
-import type { Recall } from "./recall.js";
-import type { Replay } from "./replay.js";
 
 /**
  * Recognises a recorded request after a change that the author did not choose, so that it is not made again: a tool's
@@ -22,20 +20,19 @@ export class RequestMatcher {
   private readonly hasLostModel: boolean;
 
   constructor(
-    private readonly recall: Recall,
-    private readonly replay: Replay,
+    private readonly history: History,
     rules: HashRules,
+    /** The run that an offline one replays. */
+    private readonly old?: History,
   ) {
     this.hasher = new RequestHasher(rules);
-    this.hasLostModel = hasLostModel(recall.history);
+    this.hasLostModel = hasLostModel(history);
   }
 
-  /** The recorded hash if the request counts as the one recorded at its key, and otherwise its own. */
-  hashOf(effect: Effect): string {
-    const { old, isOffline } = this.replay;
+  /** The recorded hash if the request counts as the one recorded for it, and otherwise its own. */
+  hashOf(effect: Effect, own: EffectEntry | undefined): string {
     const hash = this.hasher.of(effect);
-    const own = this.recall.peek(effect.key);
-    const entry = own ?? (isOffline ? old?.effects.get(effect.key) : undefined);
+    const entry = own ?? this.old?.effects.get(effect.key);
     return entry && entry.hash !== hash && this.isEquivalent(effect, entry, entry === own)
       ? entry.hash
       : hash;
@@ -43,8 +40,9 @@ export class RequestMatcher {
 
   private isEquivalent(effect: Effect, entry: EffectEntry, isOwn: boolean): boolean {
     if (effect.kind === "model" && entry.kind === "model") return this.isSamePrompt(effect, entry, isOwn);
+    if (globalThis.SPEXC_NO_TOOLS) return false;
     if (effect.kind !== "tool" || effect.step.kind !== "tool" || entry.kind !== "tool") return false;
-    const isFormat1 = (isOwn ? this.recall.history : this.replay.old)?.setup.marks !== undefined;
+    const isFormat1 = (isOwn ? this.history : this.old)?.setup.marks !== undefined;
     return isFormat1 && isSameButForNotation(effect.request, entry.request);
   }
 

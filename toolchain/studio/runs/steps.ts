@@ -110,6 +110,7 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
     case "toolbox":
     case "warning":
     case "window":
+    case "move":
     case "withdrawal":
       return undefined;
   }

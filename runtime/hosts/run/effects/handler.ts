@@ -3,6 +3,7 @@ import type { Setup, Subject } from "../../../journal/entries.js";
 import type { RunFiles } from "../../files/run-files.js";
 import type { Account, Batching } from "../budget.js";
 import type { Clock } from "../clock.js";
+import type { Drain } from "../drain.js";
 import type { UnhandledFailures } from "../failures.js";
 import type { Log } from "../log.js";
 import type { Loops } from "../loops.js";
@@ -37,6 +38,7 @@ export interface RunState {
   readonly recall: Recall;
   readonly replay: Replay;
   readonly scheduler: Scheduler;
+  readonly drain: Drain;
   readonly account: Account;
   readonly suspensions: Suspensions;
   readonly failures: UnhandledFailures;

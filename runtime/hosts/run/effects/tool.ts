@@ -55,7 +55,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
   }
 
   async execute(given: Call<"tool">): Promise<Written<ToolResult>> {
-    const { setup, options, scheduler } = this.run;
+    const { setup, options, scheduler, drain } = this.run;
     const { workspace } = this;
     const { request } = given.effect;
     const specs = given.context.purpose === "module" ? [] : await this.tools.list();
@@ -70,7 +70,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
     pauseIfOnlyApproving(call);
     return await (decision.kind === "keep"
       ? workspace.exclusively(() => this.keep(call, decision))
-      : scheduler.blocked(() => this.make(call, decision)));
+      : scheduler.blocked(() => drain.call(() => this.make(call, decision))));
   }
 
   describe({ effect }: Call<"tool">): string {

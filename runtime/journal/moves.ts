@@ -1,0 +1,19 @@
+import type { Entry, EntryOf } from "./entries.js";
+
+/**
+ * Gives the entries before a move their new steps, so that the journal reads as if the edited program had written it.
+ * A step whose id another has taken is set aside under one that no program has.
+ */
+export function applyMove(earlier: readonly Entry[], { steps, line }: EntryOf<"move">): void {
+  const moved = new Map(steps);
+  const taken = new Set(moved.values());
+  const idOf = (step: string): string => moved.get(step) ?? (taken.has(step) ? `${step}.was${line}` : step);
+  for (const entry of earlier) {
+    if (!("step" in entry) || entry.kind === "inherited") continue;
+    for (const each of [entry, ...(entry.kind === "failure" ? entry.unfinished : [])])
+      each.step = idOf(each.step);
+    if ("repeats" in entry) entry.repeats &&= entry.repeats.replace(/^[^#]*/, idOf);
+    if (!globalThis.SPEXC_NO_FAILURES && entry.kind === "failure" && entry.item?.step)
+      entry.item = { ...entry.item, step: idOf(entry.item.step) };
+  }
+}
