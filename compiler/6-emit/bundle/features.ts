@@ -29,6 +29,7 @@ export function featuresOf(workflows: readonly Analysis[], hasTools: boolean): P
     WAITS: steps.some(
       (step) => isWait(step) || step.kind === "now" || (step.kind === "input" && step.output),
     ),
+    QUESTIONS: hasTools || steps.some((step) => step.kind === "input" || step.kind === "now" || isWait(step)),
     FILES: workflows.some(usesFiles),
     ATTACHMENTS: workflows.some(attaches),
   };

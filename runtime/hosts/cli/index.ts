@@ -46,7 +46,7 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
 
   const progress = new Progress(process.stderr);
   const notify = (message: string): void => progress.say(message);
-  const answers = new Answers(progress);
+  const answers = globalThis.SPEXC_NO_QUESTIONS ? undefined : new Answers(progress);
   const flags = translateFlags(given, program, (message) => notify(`warning: ${message}`));
   const newId = newRunId(definition.name);
   const runDir =
@@ -67,13 +67,13 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
     privatePaths: privatePathsIn(flags),
     openTools: (env, workspace, mounts, { keyFiles, warn }) =>
       bundle.openToolbox?.({ ...toolOptions(bundle, flags, env, keyFiles), workspace, mounts, warn, notify }),
-    wait: byAsking((question, signal) => answers.ask(question, signal)),
+    wait: answers && byAsking((question, signal) => answers.ask(question, signal)),
     onEvent(event) {
       if (event.kind === "spend") noteModelCall();
       progress.report(event);
     },
   }).finally(() => {
-    answers.close();
+    answers?.close();
     progress.close();
   });
 

@@ -28,6 +28,7 @@ export function listSteps(steps: Iterable<{ step: string; name?: string }>): str
   const shown = [...labels.keys()]
     .toSorted(byPosition)
     .slice(0, 12)
-    .map((step) => labels.get(step));
+    // See `applyMove`.
+    .map((step) => labels.get(step)?.replace(/\.was\d+/, ""));
   return shown.join(", ") + (labels.size > shown.length ? ` and ${labels.size - shown.length} more` : "");
 }

@@ -41,7 +41,7 @@ export class Recall {
   /** The effect's recorded entry, unless that is a person's answer and something that came before it is outdated. */
   async find<K extends EffectKind>({ effect, subject, context }: Call<K>): Promise<EntryFor<K> | undefined> {
     const answer = this.isChanged ? this.peek(effect.key) : undefined;
-    if (answer && isAnswer(answer)) {
+    if (!globalThis.SPEXC_NO_QUESTIONS && answer && isAnswer(answer)) {
       // The other branches first show whether their results are still valid, which may depend on their own, earlier answers.
       await this.run.scheduler.idle("recorded answer", answer.line);
       for (const [key, entry] of this.unused) {

@@ -33,7 +33,7 @@ export function handlersFor(
     model: new ModelHandler(run, paid),
     tool: toolHandler(run, paid, tools),
     toolbox: tools,
-    input: new InputHandler(run, waits),
+    input: globalThis.SPEXC_NO_QUESTIONS ? LEFT_OUT : new InputHandler(run, waits),
     wait: waits?.wait ?? LEFT_OUT,
     now: waits?.now ?? LEFT_OUT,
     failure: new FailureHandler(run),

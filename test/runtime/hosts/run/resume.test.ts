@@ -303,7 +303,11 @@ describe.concurrent("a tool with side effects", () => {
     await run.resume(["--answer", "repeat"]);
     expect((await run.resume()).code).toBe(3);
     await run.edit([{ set_variable: { name: "x", value: 1 } }, ...steps]);
-    expect([(await run.resume()).code, run.read("ledger.txt")]).toEqual([1, "Ann\nAnn\n"]);
+    expect(await run.resume()).toMatchObject({
+      code: 3,
+      questions: [{ id: expect.stringMatching(/^2#/), about: "doubt" }],
+    });
+    expect(run.read("ledger.txt")).toBe("Ann\nAnn\n");
   });
 });
 
@@ -410,7 +414,7 @@ describe.concurrent("a changed program", () => {
     await run.edit([task("inserted"), ...steps("new")]);
     const { asked, result, stderr } = await run.resume();
     expect(asked.toSorted()).toEqual(["b <new>", "c <b <new>> <fixed>", "inserted", "new"]);
-    expect(stderr).toMatch(/are outdated.*: 1 \(one\), 2, 3 \(three\)/);
+    expect(stderr).toMatch(/are outdated.*: 1 \(one\), 3 \(three\)/);
     expect(await run.resume()).toMatchObject({ asked: [], result });
   });
 

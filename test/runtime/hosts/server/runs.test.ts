@@ -159,7 +159,7 @@ test.for(["SIGKILL", "SIGTERM"])(
   async (signal, context) => {
     const app = await deployment(context, GREET);
     app.model.answer = stallAt("Shorten");
-    const first = await app.start(["--max-runs", "3", "--max-queued", "7"]);
+    const first = await app.start(["--max-runs", "3", "--max-queued", "7"], { SPEXC_GRACE_SECONDS: "0" });
     const names = Array.from({ length: 10 }, (_, index) => `guest ${index}`);
     const start = (server, name, query = "") =>
       server.post(RUNS + query, who(name), { "Idempotency-Key": name });
