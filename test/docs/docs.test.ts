@@ -141,9 +141,9 @@ function problemsOf({ path, body }, files) {
     : fitsTestFile.errors;
 }
 
-// The examples of these two have mistakes on purpose, and are run above and in tutorial.test.ts.
+// The examples of these have mistakes on purpose, and are run above and in tutorial.test.ts.
 const WITH_EXAMPLES = PAGES.filter(
-  (page) => !/(checks|tutorial)\.md$/.test(page) && readPage(page).includes("```yaml"),
+  (page) => !/(checks|tutorial|mail-agent)\.md$/.test(page) && readPage(page).includes("```yaml"),
 );
 
 test.for(WITH_EXAMPLES)("the YAML examples of %s are clean", (page) => {

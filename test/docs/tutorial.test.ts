@@ -22,8 +22,8 @@ const steady = (printed) =>
     .replace(/_\d{8}-\d{6}-\w+/g, "_20270101-120000-0001a2b")
     .replace(/(:\d+:\d+)\n *\|\n/g, "$1\n");
 
-// `npx vitest run test/docs/tutorial -u` writes what the commands print into the page.
-test("the tutorial's commands print what it shows", async (context) => {
+/** Follows a page as a reader would. `npx vitest run test/docs/tutorial -u` writes what the commands print into it. */
+async function follow(context, name) {
   const folder = project(context, { "node_modules/.bin/.keep": "", ".gitignore": "node_modules\n" });
   symlinkSync(SPEXC, folder.path("node_modules/.bin/spexc"));
   const server = await folder.serve(REPLIES);
@@ -35,7 +35,7 @@ test("the tutorial's commands print what it shows", async (context) => {
     });
   await shell("git init");
 
-  const original = readPage("docs/tutorial.md");
+  const original = readPage(name);
   let page = original;
   for (const [fence, language, path, body] of original.matchAll(FENCE)) {
     if (language === "diff") {
@@ -52,11 +52,25 @@ test("the tutorial's commands print what it shows", async (context) => {
       page = page.replace(fence, () => `\`\`\`console\n${session}\`\`\``);
     }
   }
-  await expect(page).toMatchFileSnapshot(join(ROOT, "docs/tutorial.md"));
+  await expect(page).toMatchFileSnapshot(join(ROOT, name));
+  return { folder, server, shell, page };
+}
 
+test("the tutorial's commands print what it shows", async (context) => {
+  const { folder, server, shell } = await follow(context, "docs/tutorial.md");
   expect(server.requests).toHaveLength(5);
   expect(folder.read("outbox.txt").match(/^To /gm)).toHaveLength(3);
   const { stdout: untracked } = await shell("git status --short");
   expect(untracked).toContain("triage.yaml");
   expect(untracked).not.toContain(".spexc");
+});
+
+test("the mail agent is flagged and stopped, and then passes its test and is proved", async (context) => {
+  const { page } = await follow(context, "docs/mail-agent.md");
+  const [unsafe, safe] = page.split("## Take the choices");
+  expect(unsafe).toContain("warning[flow-unguarded]");
+  expect(unsafe).toContain("The run paused: Run send");
+  expect(safe).toContain("1 test passed");
+  expect(safe).toMatch(/proved .*untrusted/);
+  expect(safe).not.toMatch(/warning|error/);
 });
