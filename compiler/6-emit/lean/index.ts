@@ -44,7 +44,7 @@ export interface LeanProgram {
   /** The whole file. */
   readonly text: string;
   /** Its namespace alone, with only these of its theorems. Several may follow one `PRELUDE`. */
-  bodyWith(theorems: readonly Theorem[]): string;
+  readonly bodyWith: (theorems: readonly Theorem[]) => string;
   readonly namespace: string;
   readonly theorems: readonly Theorem[];
   readonly cost: Cost;

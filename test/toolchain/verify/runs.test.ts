@@ -244,3 +244,18 @@ test("a failed run may lack a step that was overlapped with a later one", WITH_L
     { isAccepted: true, faults: [] },
   ]);
 });
+
+test("a run of a program with flow equations is accepted", WITH_LEAN, async (context) => {
+  const { dir } = project(context);
+  const steps = [
+    { task: { instruction: "Read {{mail}}", enabled_tools: [], save_as: "summary" } },
+    { task: { instruction: "Answer {{summary}}" } },
+  ];
+  const config = { enabled_tools: ["slack_add_reaction"], approve: ["slack_add_reaction"] };
+  const top = { parameters: { mail: "Hello" }, untrusted: ["mail"] };
+  const program = checkFiles(workflow(steps, { ...top, config })).programs[0];
+  // The model calls no tool, so the run is the same without one.
+  const history = await record(dir, checkFiles(workflow(steps, top)), () => "Fine");
+  expect(history.end.status).toBe("done");
+  expect(await verdictsOnRuns(context, [{ program, history }])).toEqual([{ isAccepted: true, faults: [] }]);
+});

@@ -189,7 +189,7 @@ test(
     for (const [index, [name, , expected]] of CHAT_CASES.entries()) {
       const own = found
         .filter(({ span }) => span.file === checked[index].chatbot.file)
-        .map(({ span, message }) => `${textOf(span)} ${/acts|sends/.exec(message)}`);
+        .map(({ span, message }) => `${textOf(span)} ${/acts|sends/.exec(message)[0]}`);
       expect(own.slice(0, 1), name).toEqual(expected);
       expect(verdicts[index].guardsUntrusted === false, name).toBe(expected.length > 0);
     }
