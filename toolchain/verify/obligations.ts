@@ -39,8 +39,8 @@ type Violation = [
 
 /** One Lean process has its kernel check one theorem at a time. These two shares take about as long as each other. */
 const HALVES: readonly (readonly Theorem[])[] = [
-  ["readsOnlySet", "boundsHold", "endsWithin"],
-  ["keepsDependencies", "rulingsHold", "raceFree", "callsOnly", "meetsRequires", "guardsUntrusted"],
+  ["boundsHold", "endsWithin", "callsOnly"],
+  ["keepsDependencies", "rulingsHold", "readsOnlySet", "raceFree", "meetsRequires", "guardsUntrusted"],
 ];
 
 /** In the order of the bits of `Program.subjects`. */

@@ -112,7 +112,14 @@ test("Lean proves the bound of each loop, and refuses one that is too low", WITH
   vi.spyOn(Visit.prototype, "triesOf").mockImplementation(function (this: Visit, step) {
     return step.retry ? lowered(triesOf.call(this, step)) : triesOf.call(this, step);
   });
-  const low = Object.entries(programs).map(([name, program]) => [`${name}, too low`, subjectOf(program)]);
+  const low = [
+    "an input",
+    "a written list",
+    "a limit",
+    "a written max_iterations",
+    "a retry",
+    "a module's requires",
+  ].map((name) => [`${name}, too low`, subjectOf(programs[name])]);
   vi.restoreAllMocks();
 
   // The loop's own bound agrees with these, so only the claim before it can be refused.

@@ -72,16 +72,24 @@ def has (goals : Goals) (goal : Goal) : Bool := goals.any fun other => other.sit
 def union (a b : Goals) : Goals := a ++ b.filter (!a.has ·)
 
 def given (goals : Goals) (facts : List Claim) : Goals :=
-  goals.filter fun goal => !(goal.claim.fits facts || follows facts goal.claim.2 goal.claim.1)
+  goals.filter fun goal => !bif goal.claim matches (_, .unary (.fits ..) _) then goal.claim.fits facts else follows facts goal.claim.2 goal.claim.1
 
 def rewrite (goals : Goals) (f : Expr → Expr) : Goals := goals.map fun goal => { goal with claim := (goal.claim.1, f goal.claim.2) }
 
 /-- The goals before `saves` are set to the step's answer, of which `facts` are known. -/
-def before (goals : Goals) (action : Action) (saves : List Var) (facts : List Claim) : Goals :=
+def rewritten (goals : Goals) (action : Action) (saves : List Var) (facts : List Claim) : Goals :=
   let unsettled := (goals.rewrite (·.subst (fun x => if x ∈ saves then .answer else .var x) .null)).given facts
   match action with
   | .compute e => unsettled.rewrite (·.subst .var e)
   | _ => unsettled.map fun goal => if goal.claim.2.subst .var .null = goal.claim.2 then goal else lost goal
+
+/-- A bound on a variable that the step does not set. Most steps pass only these on, so that is kept quick. -/
+def isUntouched (saves : List Var) : Claim → Bool
+  | (_, .unary (.fits .length _) (.var x)) | (_, .unary (.fits .amount _) (.var x)) => !saves.any (Nat.beq x)
+  | _ => false
+
+def before (goals : Goals) (action : Action) (saves : List Var) (facts : List Claim) : Goals :=
+  bif goals.all (isUntouched saves ·.claim) then goals else goals.rewritten action saves facts
 
 /-- `f goals`. The kernel is lazy, and this makes it evaluate the list first. -/
 def force {α : Type} : Goals → (Goals → α) → α
@@ -218,8 +226,8 @@ theorem Hold.of_given (laws : ops.Lawful size) {goals : Goals} {facts} (h : (goa
 theorem lost_fails (goal : Goal) : ¬ (lost goal).claim.Holds ops vars answer := by
   simp [lost, Claim.Holds, Expr.eval, Value.truthy]
 
-theorem Hold.of_before (laws : ops.Lawful size) {goals : Goals} {action saves facts} {store : Store}
-    (h : (goals.before action saves facts).Hold ops store.get .null)
+theorem Hold.of_rewritten (laws : ops.Lawful size) {goals : Goals} {action saves facts} {store : Store}
+    (h : (goals.rewritten action saves facts).Hold ops store.get .null)
     (computed : ∀ e, action = .compute e → answer = e.eval ops store.get .null)
     (known : ∀ c ∈ facts, c.Holds ops store.get answer) : goals.Hold ops (store.set saves answer).get .null := by
   have saved : (store.set saves answer).get = fun x => (if x ∈ saves then Expr.answer else .var x).eval ops store.get answer := by
@@ -227,11 +235,27 @@ theorem Hold.of_before (laws : ops.Lawful size) {goals : Goals} {action saves fa
   suffices (goals.rewrite (·.subst (fun x => if x ∈ saves then .answer else .var x) .null)).Hold ops store.get answer by
     simpa [Hold, rewrite, Claim.Holds, Expr.eval_subst, Expr.eval.eq_3, saved] using this
   refine of_given laws (fun goal hg => ?_) known
-  simp only [before] at h; split at h <;> have := h _ (List.mem_map_of_mem hg)
+  simp only [rewritten] at h; split at h <;> have := h _ (List.mem_map_of_mem hg)
   · simpa [Claim.Holds, Expr.eval_subst, Expr.eval, computed _ rfl] using this
   · split at this
     next same => rw [Claim.Holds, ← same, Expr.eval_subst]; exact this
     · exact (lost_fails _ this).elim
+
+theorem Hold.of_before (laws : ops.Lawful size) {goals : Goals} {action saves facts} {store : Store}
+    (h : (goals.before action saves facts).Hold ops store.get .null)
+    (computed : ∀ e, action = .compute e → answer = e.eval ops store.get .null)
+    (known : ∀ c ∈ facts, c.Holds ops store.get answer) : goals.Hold ops (store.set saves answer).get .null := by
+  cases quick : goals.all (isUntouched saves ·.claim) <;> simp only [before, quick, cond_true, cond_false] at h
+  · exact h.of_rewritten laws computed known
+  intro goal hg
+  have holds := h goal hg
+  have untouched : isUntouched saves goal.claim := List.all_eq_true.mp quick goal hg
+  have same (x) (h : (!saves.any (Nat.beq x)) = true) : (store.set saves answer).get x = store.get x := by
+    have : x ∉ saves := fun found => by simp [List.any_eq_true.mpr ⟨x, found, Nat.beq_refl x⟩] at h
+    simp [Store.get, Store.lookup_set, this]
+  generalize goal.claim = claim at holds untouched ⊢
+  unfold isUntouched at untouched
+  split at untouched <;> first | contradiction | simpa only [Claim.Holds, Expr.eval, same _ untouched] using holds
 
 end Goals
 
