@@ -1,4 +1,11 @@
-import { messageOf, toolErrorOf, type ToolResult, type Value, type ValueMap } from "../../core/index.js";
+import {
+  Interruption,
+  messageOf,
+  toolErrorOf,
+  type ToolResult,
+  type Value,
+  type ValueMap,
+} from "../../core/index.js";
 import type { Caller, Toolbox } from "../toolbox.js";
 import type { CustomTool } from "./definitions.js";
 import { fitArguments } from "./validate.js";
@@ -12,7 +19,7 @@ export interface ToolSource<Tool extends CustomTool> {
   readonly longInteger?: (digits: string) => Value;
   /** Throws if the source cannot be reached, or if one of the tools that the program names cannot work. */
   start?(named: readonly Tool[]): Promise<void>;
-  /** The arguments fit the tool's schema. What it throws becomes the tool's error. */
+  /** The arguments fit the tool's schema. What it throws becomes the tool's error, unless it is an `Interruption`. */
   call(tool: Tool, given: ValueMap, signal?: AbortSignal, caller?: Caller): Promise<ToolResult>;
   close?(): Promise<void>;
 }
@@ -59,6 +66,7 @@ export function extend<Tool extends CustomTool>(
         return await source.call(tool, given, signal, caller);
       } catch (error) {
         signal?.throwIfAborted();
+        if (error instanceof Interruption) throw error;
         return toolErrorOf(error);
       }
     },

@@ -3,9 +3,9 @@ import { LostResult, messageOf, timerMs, withinTime, type ValueMap } from "../..
 import { warn, type ToolboxOptions } from "../../toolbox.js";
 import type { LockedTool, Server } from "../definitions.js";
 import { callTool, listTools, type Listing } from "./listing.js";
-import { isUnauthorized } from "./oauth.js";
+import { isUnauthorized, SignInLost } from "./oauth.js";
 import { readReply, type Reply } from "./reply.js";
-import { Session } from "./session.js";
+import { causeOf, Session } from "./session.js";
 import { SettingExpander } from "./settings.js";
 
 const MAX_ERROR_LENGTH = 4000;
@@ -82,6 +82,7 @@ export class Connection {
       const message = this.variables
         .mask(session?.explain(error) ?? messageOf(error))
         .slice(0, MAX_ERROR_LENGTH);
+      if (error instanceof SignInLost || causeOf(error) instanceof SignInLost) throw new SignInLost(message);
       const wasRefused = error instanceof ProtocolError || isUnauthorized(error);
       throw session && !wasRefused ? new LostResult(message) : new Error(message);
     }

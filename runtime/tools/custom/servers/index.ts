@@ -1,6 +1,6 @@
 /** `spexc/runtime/tools/custom/servers`: the tools of a program's `mcp_servers`. */
 
-import { show, toJson, type ToolResult, type ValueMap } from "../../../core/index.js";
+import { Interruption, show, toJson, type ToolResult, type ValueMap } from "../../../core/index.js";
 import { startOf } from "../../../sandbox/clipped.js";
 import { warn, type Caller, type Content, type OpenToolbox } from "../../toolbox.js";
 import type { LockedServer, ServerTool } from "../definitions.js";
@@ -8,6 +8,7 @@ import { extend, type ToolSource } from "../extend.js";
 import { resultProblems } from "../validate.js";
 import { Connection, type ConnectionOptions } from "./connection.js";
 import { describeDrift, driftBetween, type Drift } from "./drift.js";
+import { SignInLost } from "./oauth.js";
 import type { Binary } from "./reply.js";
 import { bareInteger } from "./wire.js";
 
@@ -48,11 +49,15 @@ class ServerTools implements ToolSource<ServerTool> {
     if (broken) return { error: `not run: since the lock file was written, the tool ${broken.change}` };
 
     const files = caller?.files;
-    const { value, isError, images, binaries } = await this.connection.call(
-      locked,
-      files?.onHost(given) ?? given,
-      signal,
-    );
+    const { value, isError, images, binaries } = await this.connection
+      .call(locked, files?.onHost(given) ?? given, signal)
+      .catch((error: unknown) => {
+        // A model would answer without its tool, and the run would count as done.
+        if (!(error instanceof SignInLost) || caller?.step.kind === "tool") throw error;
+        throw new Interruption(
+          `the MCP server \`${this.server.name}\` has refused \`${spec.name}\`, which did nothing and is safe to repeat: ${error.message}`,
+        );
+      });
     const { maxResultLength } = this.server;
     if (isError) return { error: startOf(show(value), maxResultLength) || "the server gave no reason" };
     const text = typeof value === "string" ? value : toJson(value, { ensureAscii: false });

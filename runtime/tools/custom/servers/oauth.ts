@@ -21,6 +21,9 @@ const RENEWAL_MS = 30_000;
 
 class NoToken extends Error {}
 
+/** A token that has worked cannot be renewed, so no other call can succeed either. */
+export class SignInLost extends NoToken {}
+
 /** Whether the server has refused a request's token, and so has done nothing with the request. */
 export function isUnauthorized(error: unknown): boolean {
   return (
@@ -72,7 +75,7 @@ export function withTokens(
         inTurn(async () => {
           if (sentWith.get(response) === token) token = await source.renew(token, response);
         }).catch((error: unknown) => {
-          throw new NoToken(`HTTP 401: ${messageOf(error)}`);
+          throw new (token ? SignInLost : NoToken)(`HTTP 401: ${messageOf(error)}`);
         }),
     },
   };

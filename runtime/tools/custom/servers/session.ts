@@ -150,6 +150,6 @@ function statusOf(error: unknown): number {
   return error instanceof SdkHttpError ? error.status : 0;
 }
 
-function causeOf(error: unknown): unknown {
+export function causeOf(error: unknown): unknown {
   return error instanceof Error ? error.cause : undefined;
 }

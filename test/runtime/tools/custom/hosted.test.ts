@@ -150,6 +150,24 @@ test("a person signs in once, and runs renew the token, take turns at that, and 
   expect(readdirSync(folder.path("config/spexc/logins"))).toEqual([]);
 });
 
+test("a sign-in that is revoked under a model's call stops the run", async (context) => {
+  const server = await protectedServer(context);
+  const step = { task: { instruction: "Where?" } };
+  const folder = project(context, {
+    "workflow.yaml": workflow([step], {
+      config: { enabled_tools: ["where"] },
+      mcp_servers: { remote: { url: server.url } },
+    }),
+  });
+  const env = { XDG_CONFIG_HOME: folder.path("config") };
+  await logIn(folder, env);
+  await folder.spexc(["lock", "workflow.yaml"], { env });
+  const revoke = () => (server.access.clear(), server.refresh.clear(), { call: { name: "where" } });
+  const { code, message, requests } = await folder.run(revoke, { env });
+  expect([code, requests.length]).toEqual([1, 1]);
+  expect(message).toContain("sign-in has expired");
+});
+
 test("a service signs in by itself, once more for all the calls that are refused in mid-run, and only with the issuer that it names", async (context) => {
   const server = await protectedServer(context);
   const oauth = {
