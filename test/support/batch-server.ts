@@ -190,7 +190,8 @@ export async function batchServer(context) {
     if (path in REPLIES) {
       const body = JSON.parse(bytes);
       self.singles.push(body);
-      return REPLIES[path](self.answer(questionIn(body), self.batches.length), body.model);
+      const asked = [questionIn(body), self.batches.length] as const;
+      return REPLIES[path](self.answer(...asked), body.model, { ...USAGE, output: self.length(...asked) });
     }
     if (path === "/v1/files") {
       const form = await new Response(bytes, { headers: request.headers }).formData();

@@ -1,6 +1,7 @@
 /** Prices the calls of a program. The values of the unknowns decide what is long enough to cache, and which tier applies. */
 
 import type { Env } from "../../runtime/files/env.js";
+import { MIN_BATCH_READERS } from "../../runtime/model/cache/limits.js";
 import { BATCH_PRICE } from "../../runtime/model/model.js";
 import { isAsked, type Call } from "./calls.js";
 import { Formula } from "./formula.js";
@@ -47,18 +48,27 @@ export class Bill {
     if (!rates) return { call, requests, tokens };
 
     const withoutCache = input.times(rates.input).plus(output.times(rates.output));
+    const priceWith = ({ read, written }: Cached): Formula =>
+      Formula.sum([
+        withoutCache,
+        read.times(rates.cacheRead - rates.input),
+        written.times(rates.cacheWrite - rates.input),
+      ]);
     if (call.isBatched) {
-      // A batch cannot count on the cache, since its calls run in any order and for hours.
-      const price = withoutCache.times(BATCH_PRICE);
-      return { call, requests, tokens, price, withoutCache: price };
+      // A batch cannot count on the cache. As in a run, calls are made at once if it may cost more when all of them miss.
+      const shared = this.inPrefixes(call, requests, rates.minCached);
+      const marked = this.at(count) >= MIN_BATCH_READERS ? shared.read.plus(shared.written) : Formula.ZERO;
+      const worst = priceWith({ read: Formula.ZERO, written: marked }).times(BATCH_PRICE);
+      const batched = withoutCache.times(BATCH_PRICE);
+      const price = this.at(priceWith(shared)) < this.at(worst) ? priceWith(shared) : batched;
+      return { call, requests, tokens, price, withoutCache: batched };
     }
     const first = this.inFirstRequests(call, prompt, rates.minCached);
     const later = this.inLaterRequests(call, prompt, first, rates.minCached);
-    const price = Formula.sum([
-      withoutCache,
-      first.read.plus(later.read).times(rates.cacheRead - rates.input),
-      first.written.plus(later.written).times(rates.cacheWrite - rates.input),
-    ]);
+    const price = priceWith({
+      read: first.read.plus(later.read),
+      written: first.written.plus(later.written),
+    });
     return { call, requests, tokens, price, withoutCache };
   }
 

@@ -35,6 +35,7 @@ export function describeEstimate(estimate: Estimate): string[] {
   const spent = runs.map(({ spend }) => spend.usd ?? NaN).reduce((total, each) => total + each, 0);
   return [
     `Estimated cost of a run: ${describeTotal(estimate)}${saving}`,
+    ...describeWithoutBatch(estimate),
     ...(unpriced.length > 0 ? [`No price is known for ${unpriced.join(", ")}.`] : []),
     ...(rows.length > 0 ? tableLines([["STEP", "MODEL", "CALLS", "COST"], ...rows], 2) : []),
     ...(formula.terms.length > 0 ? describeFormula(estimate) : []),
@@ -46,6 +47,15 @@ export function describeEstimate(estimate: Estimate): string[] {
       : []),
     ...describeDefaultTools(estimate),
   ];
+}
+
+function describeWithoutBatch({ usd, withoutBatch }: Estimate): string[] {
+  if (!withoutBatch) return [];
+  const advice =
+    usd > withoutBatch * 1.005
+      ? ". That is less, since a batch cannot read the history of a tool loop or a conversation from the cache"
+      : "";
+  return [`Without \`batch\`: ${dollars(withoutBatch)}${advice}`];
 }
 
 /** The largest terms first. */

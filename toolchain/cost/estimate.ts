@@ -36,6 +36,8 @@ export interface Estimate {
   readonly formula: Formula;
   readonly usd: number;
   readonly withoutCache: number;
+  /** What a program that has `batch` would cost without it. */
+  readonly withoutBatch?: number;
   readonly unpriced: readonly string[];
   readonly unknowns: Unknowns;
   /** The unknowns that matter. */
@@ -55,9 +57,9 @@ export async function estimate(analysis: Analysis, basis: Basis): Promise<Estima
   for (const [name, value] of inherited)
     if (name.startsWith("tokens(") || !unknowns.recorded.has(name)) unknowns.recorded.set(name, value);
 
-  const chargesAt = (valueOf: (name: string) => number): Charge[] => {
+  const chargesAt = (valueOf: (name: string) => number, charged = calls): Charge[] => {
     const bill = new Bill(valueOf, env);
-    return calls.map((call) => bill.charge(call));
+    return charged.map((call) => bill.charge(call));
   };
   const usdOf = (price: Formula, valueOf = unknowns.valueOf): number => price.at(valueOf) / 1e6;
   const charges = chargesAt(unknowns.valueOf);
@@ -81,6 +83,16 @@ export async function estimate(analysis: Analysis, basis: Basis): Promise<Estima
     formula,
     usd: usdOf(formula),
     withoutCache: usdOf(Formula.sum(charges.map(({ withoutCache }) => withoutCache ?? 0))),
+    withoutBatch: calls.some(({ isBatched }) => isBatched)
+      ? usdOf(
+          totalOf(
+            chargesAt(
+              unknowns.valueOf,
+              calls.map((call) => ({ ...call, isBatched: false })),
+            ),
+          ),
+        )
+      : undefined,
     unpriced: [...new Set(steps.flatMap(({ model, usd }) => (usd === undefined ? model : []))), ...uncounted],
     unknowns,
     names: unknowns.names.filter((name) => used.has(name)),

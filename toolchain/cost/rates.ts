@@ -1,15 +1,14 @@
 import { modelsIn, Interruption } from "../../runtime/core/index.js";
 import type { Env } from "../../runtime/files/env.js";
+import { minCachedAt } from "../../runtime/model/cache/limits.js";
 import { pricesOf } from "../../runtime/model/catalogue.js";
 import type { Tokens } from "../../runtime/model/exchanges.js";
 import { dollarsFor } from "../../runtime/model/prices.js";
-import { routeFor, type Route } from "../../runtime/model/route.js";
+import { routeFor } from "../../runtime/model/route.js";
 import { hasListedTier } from "../../runtime/model/served.js";
 import { settingsIn } from "../../runtime/model/settings.js";
 import { withAnyKey } from "../preview/request.js";
 import type { Call } from "./calls.js";
-
-const CACHES_FROM_4096 = /claude-(haiku-4|opus-4[.-][56])/;
 
 /** Dollars per million tokens. */
 export interface Rates {
@@ -50,9 +49,4 @@ export function ratesOf(
     cacheWrite: rateOf({ cacheWrite: size }),
     minCached: minCachedAt(route),
   };
-}
-
-function minCachedAt({ name, quirks }: Route): number {
-  if (quirks.cache === "none") return Infinity;
-  return CACHES_FROM_4096.test(name) ? 4096 : 1024;
 }

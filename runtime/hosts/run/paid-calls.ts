@@ -98,8 +98,12 @@ export class PaidCalls {
       !globalThis.SPEXC_NO_ATTACHMENTS && files
         ? await scheduler.run(() => this.limit(attachmentsIn, call.effect.request, files))
         : undefined;
-    const written = await batches.pay(call, read, (reply) => this.record(call, reply, start));
-    return written ?? (await this.askAtOnce(call));
+    return batches.pay(
+      call,
+      read,
+      (reply) => this.record(call, reply, start),
+      () => this.askAtOnce(call),
+    );
   }
 
   private afterSent<T>(pay: () => Promise<T>): Promise<T> {

@@ -134,11 +134,25 @@ test("a batch costs half, in its modules too", async () => {
   ]);
 });
 
-test("a batch does not count on the cache", async () => {
+test("questions on one document cost no more with `batch`, and half if their replies are long", async () => {
   const [plain, batched] = [{}, { batch: true }].map((rest) =>
     analysisOf([each("q", "questions", [ASK], rest)]),
   );
-  expect((await estimateOf(batched)).usd).toBeCloseTo((await estimateOf(plain)).withoutCache / 2, 9);
+  const [short, long] = [50, 5000].map((tokens) => ({ "reply(1.*.1)": tokens }));
+  expect((await estimateOf(batched, short)).usd).toBeCloseTo((await estimateOf(plain, short)).usd, 9);
+  const { usd, withoutCache } = await estimateOf(plain, long);
+  expect(await estimateOf(batched, long)).toMatchObject({
+    usd: expect.closeTo(withoutCache / 2, 9),
+    withoutBatch: expect.closeTo(usd, 9),
+  });
+});
+
+test("a long tool loop is said to cost less without `batch`", async () => {
+  const steps = [each("q", "questions", [task("{{q}}")], { batch: true })];
+  const analysis = analysisOf(steps, { enabled_tools: ["fs_read"] });
+  const lineAt = async (turns) => describeEstimate(await estimateOf(analysis, { "turns(1.*.1)": turns }))[1];
+  expect(await lineAt(1)).toMatch(/^Without `batch`: \$[\d.]+$/);
+  expect(await lineAt(20)).toMatch(/^Without `batch`: \$[\d.]+\. That is less/);
 });
 
 test("an unknown price is said to be unknown", async () => {

@@ -14,11 +14,12 @@ import { wellFormed } from "../../../model/send.js";
 import { settingsIn } from "../../../model/settings.js";
 import type { BilledCall } from "../budget.js";
 import type { Call, RunState } from "../effects/handler.js";
-import { withBatchMarks } from "./marks.js";
+import type { Written } from "../log.js";
 import { OutputCap } from "./output-cap.js";
 import { openBatchApi, outcomeIn } from "./provider.js";
 import { BatchQueue, StillRunning } from "./queue.js";
 import { placeOf, type BatchedRequest, type Member, type Ticket } from "./request.js";
+import { withBatchMarks } from "./shared-prefixes.js";
 import { nameOf, Tickets, type Share } from "./tickets.js";
 import { Unclaimed } from "./unclaimed.js";
 
@@ -39,9 +40,13 @@ interface Try {
 /** The provider has rejected a request for a cap that the author did not write. */
 class CapRefused extends Error {}
 
+const AT_ONCE = "Calls that share a long prefix are made at once wherever the cache saves more than a batch.";
+
 export class BatchedCalls implements Member {
   private readonly queue: BatchQueue;
   private readonly tickets: Tickets;
+  /** Those of the run that this one replays. */
+  private readonly inherited: Tickets;
   private readonly unclaimed: Unclaimed;
   private readonly retries: number;
   /** By token, for the batches that this process has read. */
@@ -57,6 +62,7 @@ export class BatchedCalls implements Member {
   ) {
     const { options, recall, log, scheduler, clock } = run;
     this.tickets = new Tickets(recall.history.entries);
+    this.inherited = new Tickets(run.replay.old?.entries ?? []);
     this.unclaimed = new Unclaimed(run, this, this.tickets, env);
     this.retries = settingsIn(env).retries;
     this.queue = options.joinBatches?.() ?? new BatchQueue(!options.pausesForBatches);
@@ -85,20 +91,30 @@ export class BatchedCalls implements Member {
     await this.pausing(this.unclaimed.drop(signal));
   }
 
-  /** Asks the model within the budget, and gives the reply to `write`. It leaves out a call that belongs in no batch. */
-  async pay<T>(
+  /** Asks the model within the budget, and gives the reply to `write`. A call that belongs in no batch is asked at once. */
+  async pay(
     call: Call<"model">,
     read: () => Promise<Attachments | undefined>,
-    write: (reply: ModelReply) => T,
-  ): Promise<T | undefined> {
+    write: (reply: ModelReply) => Written<ModelReply>,
+    askAtOnce: () => Promise<Written<ModelReply>>,
+  ): Promise<Written<ModelReply>> {
     const name = nameOf(call.subject);
     if (this.counting) await this.counting;
     try {
       const ticket = this.claim(name);
       if (!ticket) await this.countSent();
-      if (!ticket && !call.context.config.batch) return undefined;
-      this.model.checkBatch?.(call.effect.request);
-      const written = write(await this.payUntilWhole(call, await read(), ticket));
+      if (!ticket && !call.context.config.batch) return await askAtOnce();
+      const { request } = call.effect;
+      this.model.checkBatch?.(request);
+      const attachments = await read();
+      const cached =
+        !ticket &&
+        (await this.queue.cachedCalls.askIfCheaper(request, attachments, this.env, () => {
+          this.queue.say(this, AT_ONCE);
+          return askAtOnce();
+        }));
+      if (cached) return cached;
+      const written = write(await this.payUntilWhole(call, attachments, ticket));
       await this.run.scheduler.run(() => this.removeSpent(this.tickets.close(name)));
       return written;
     } finally {
@@ -109,12 +125,26 @@ export class BatchedCalls implements Member {
   /** A ticket that was another step's, or that has been counted, is journaled again for the call that takes it. */
   private claim(name: string): Ticket | undefined {
     const found = this.tickets.hold(name);
-    if (!found) return undefined;
+    if (!found) return this.inherit(name);
     const { sent, index, cap } = found.ticket;
     const refund = this.tickets.paid.get(found.ticket);
     if (refund) this.run.account.spend = addCall(this.run.account.spend, refund, -1);
     if (refund || found.name !== name)
       this.append({ token: sent.token, failed: [found.name], calls: [placeOf(name, index, cap)], refund });
+    return found.ticket;
+  }
+
+  /** A replay collects what the old run has sent and not yet collected. */
+  private inherit(name: string): Ticket | undefined {
+    const found = this.inherited.hold(name);
+    this.inherited.release(name);
+    if (!found) return undefined;
+    this.inherited.close(found.name);
+    // An earlier process of this run has taken it.
+    if (this.tickets.wasGiven(found.ticket)) return this.inherit(name);
+    const { sent, index, cap } = found.ticket;
+    const { token, date, size, model, protocol, id } = sent;
+    this.append({ token, date, size, model, protocol, id, calls: [placeOf(name, index, cap)] });
     return found.ticket;
   }
 
@@ -190,7 +220,8 @@ export class BatchedCalls implements Member {
   /** A provider's copy goes only once the journal has all the outcomes. */
   private async removeSpent(shares: readonly Share[]): Promise<void> {
     for (const { sent, indices } of shares) {
-      const open = this.apis.get(sent.token);
+      // The run that is replayed may still be resumed.
+      const open = !this.inherited.hasBatch(sent) && this.apis.get(sent.token);
       await this.run.log.sync();
       if (open) await this.queue.release(sent, indices.size, open(), this);
     }

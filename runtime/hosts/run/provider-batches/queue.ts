@@ -5,6 +5,7 @@ import { counted } from "../../figures.js";
 import { connectionFailure, RequestFailure } from "../../../model/failures.js";
 import { itemId, QueueFull, unanswered, type BatchApi } from "../../../model/protocols/batch-api.js";
 import { MAX_WAIT_MS, pause } from "../../../model/time.js";
+import { CachedCalls } from "./cached-calls.js";
 import { placeOf, type BatchedRequest, type Member, type Sent, type Ticket } from "./request.js";
 import { Settling } from "./settling.js";
 
@@ -31,6 +32,7 @@ export class StillRunning extends Error {}
 /** Collects the requests of one run, or of all the runs of an evaluation, sends them as batches, and hands out the replies. */
 export class BatchQueue {
   readonly settling = new Settling();
+  readonly cachedCalls = new CachedCalls(this.settling);
   private readonly waiters = new Set<Waiter>();
   /** For a group whose provider has refused a larger batch. It then has one batch at a time. */
   private readonly sizes = new Map<string, number>();
@@ -346,6 +348,8 @@ async function readResults(
       const waiter = left.get(result.id);
       left.delete(result.id);
       if (!waiter) continue;
+      // Each run of an evaluation has its own record of the batch.
+      waiter.ticket!.sent.id = id;
       if ("body" in result) waiter.resolve(result.body);
       else failures.set(waiter, result.failure);
       // The last reply stops the queue, and with it the download.

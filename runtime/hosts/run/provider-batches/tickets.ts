@@ -75,6 +75,14 @@ export class Tickets {
     return found !== undefined && ticket ? { name: found, ticket } : undefined;
   }
 
+  hasBatch({ token }: Sent): boolean {
+    return this.shares.has(token);
+  }
+
+  wasGiven({ sent, index }: Ticket): boolean {
+    return this.shares.get(sent.token)?.indices.has(index) ?? false;
+  }
+
   tokenOf(name: string): string {
     return this.byHash.get(hashIn(name))?.get(name)?.sent.token ?? "";
   }

@@ -132,6 +132,18 @@ describe.concurrent.for([GPT, CLAUDE])("%s", (model) => {
     expect(server.sent()).toEqual([READS]);
   });
 
+  test("a replay collects the batch that the old run has sent, and so can that run", async (context) => {
+    const { server, start, resume, run } = await batched(context, model, [loop(READ)]);
+    const again = { runDir: run.path("again"), pausesForBatches: true };
+    server.hasEnded = false;
+    expect(await start({ pausesForBatches: true })).toMatchObject({ status: "paused" });
+    expect(await start({ ...again, replay: run.path("run") })).toMatchObject({ status: "paused" });
+    server.hasEnded = true;
+    for (const options of [again, {}])
+      expect(await resume(options)).toMatchObject({ result: RESULTS, usage: { calls: 3 } });
+    expect(server.sent()).toEqual([READS]);
+  });
+
   test("expired and failed items are sent again, and a rejected one fails alone", async (context) => {
     const items = ["expired", "failed", "fine", "rejected"];
     const { server, start, resume } = await batched(context, model, [loop(READ, { failures: "bad" })], {
@@ -294,18 +306,28 @@ describe.concurrent("the cache", () => {
   const ASK = [loop([task("Read {{item}}", { system_prompt: DOCUMENT })])];
 
   test.for([
-    [2, 0],
-    [5, 5],
+    { length: 2, reply: 100, atOnce: 0, batches: [2], marked: 0 },
+    { length: 40, reply: 100, atOnce: 40, batches: [], marked: 0 },
+    { length: 40, reply: 2000, atOnce: 1, batches: [39], marked: 39 },
   ])(
-    "of %i questions on one document, all are batched and %i have a mark",
-    async ([length, marked], context) => {
+    "of $length questions on one document with replies of $reply tokens, $atOnce cost less at once",
+    async ({ length, reply, atOnce, batches, marked }, context) => {
       const items = Array.from({ length }, (_, index) => `n${index}`);
       const { server, start } = await batched(context, CLAUDE, ASK, { items });
-      expect(await start()).toMatchObject({ status: "done" });
-      expect([server.singleCalls, server.sent().map((each) => each.length)]).toEqual([0, [length]]);
+      server.length = () => reply;
+      expect(await start()).toMatchObject({ result: items.map((item) => `<Read ${item}>`) });
+      expect([server.singleCalls, server.sent().map((each) => each.length)]).toEqual([atOnce, batches]);
+      expect(JSON.stringify(server.singles).match(/cache_control/g) ?? []).toHaveLength(atOnce);
       expect(JSON.stringify(server.batches).match(/cache_control/g) ?? []).toHaveLength(marked);
     },
   );
+
+  test("a prefix that is too short for the model's cache is batched", async (context) => {
+    const items = Array.from({ length: 40 }, (_, index) => `n${index}`);
+    const { server, start } = await batched(context, "claude-haiku-4-5", ASK, { items });
+    expect(await start()).toMatchObject({ status: "done" });
+    expect([server.singleCalls, server.batches.length]).toEqual([0, 1]);
+  });
 
   test("a conversation is not marked for the next batch", async (context) => {
     const steps = ["{{item}}", "Again"].map((instruction) => ({ step: { instruction } }));
