@@ -5,24 +5,37 @@ import {
   promises,
   readdirSync,
   readlinkSync,
+  realpathSync,
   rmSync,
   symlinkSync,
   type Stats,
 } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, posix } from "node:path";
 import pLimit from "p-limit";
-import { hasCode } from "../core/index.js";
+import { hasCode, obtain } from "../core/index.js";
+import { orUndefined } from "../files/or-undefined.js";
 import { realPathOf } from "../sandbox/mounts.js";
+import type { Touched } from "../sandbox/workspace.js";
 import { localStore } from "../storage/folder.js";
 import type { Store } from "../storage/store.js";
 import type { FileChanges, FileState } from "./entries.js";
-import { contentOf, copyFiles, FileStore, readFlags } from "./file-store.js";
+import { FileStore, readFlags } from "./file-store.js";
+import { contentOf, copyFiles } from "./versions.js";
 
 /** A file that changed this recently could change again without its times showing it. */
 const CLOCK_TICK_MS = 25;
 export const UNREADABLE = "file:unreadable";
 
 type Visitor = (path: string, stats: Stats) => void;
+
+/** One look at the disk. */
+interface Walk {
+  readonly found: Map<string, FileState>;
+  /** The paths that are gone unless they are found. */
+  readonly expected: Set<string>;
+  readonly settledBefore: number;
+  readonly see?: Visitor;
+}
 
 /** Follows the content of a workspace. Mounts are not in it: they exist only inside the sandbox. */
 export class Snapshots {
@@ -31,6 +44,8 @@ export class Snapshots {
   private readonly skipped: ReadonlySet<string>;
   private readonly versions: FileStore;
   private readonly states = new Map<string, FileState>();
+  /** The paths in `states`, by their folder. The workspace itself is ".". */
+  private readonly children = new Map<string, Set<string>>();
   /** What `lstat` said of each file when it was last read. */
   private readonly stamps = new Map<string, string>();
   private sum = 0n;
@@ -57,19 +72,37 @@ export class Snapshots {
     return [...this.states];
   }
 
-  /** Finds what has changed, keeps a copy of it, and waits until the changes are on the disk. */
-  async scan(): Promise<FileChanges> {
+  /** The hash that a scan would give. The changes are left for the next scan to report. */
+  hashOnDisk(): string {
+    const before = new Map(this.states);
     const changes = this.findChanges();
+    const { hash } = this;
+    this.assume(changes.map(([path]) => [path, before.get(path) ?? null]));
+    return hash;
+  }
+
+  /** Finds what has changed, everywhere or `only` there, keeps a copy of it, and waits until the changes are on the disk. */
+  async scan(only?: readonly Touched[]): Promise<FileChanges> {
+    const changes = this.findChanges(undefined, only);
     await this.flush(changes);
     return changes;
   }
 
   /** A `scan` that waits for nothing. `see` is shown all that is there, such as pipes, which have no state. */
-  findChanges(see?: Visitor): FileChanges {
+  findChanges(see?: Visitor, only?: readonly Touched[]): FileChanges {
+    const isPartial = only !== undefined && only.every((each) => this.isOnlyName(each));
+    const expected = new Set(isPartial ? [] : this.states.keys());
     const found = new Map<string, FileState>();
-    this.walk("", found, Date.now() - CLOCK_TICK_MS, see);
+    const walk = { found, expected, settledBefore: Date.now() - CLOCK_TICK_MS, see };
+    if (isPartial) for (const { path, depth } of only) this.walkTo(path, depth, walk);
+    else this.walkBelow(".", Infinity, walk);
+    for (const path of expected)
+      if (found.get(path) !== "folder")
+        for (const child of this.children.get(path) ?? []) expected.add(child);
     const changes: FileChanges = [
-      ...[...this.states.keys()].filter((path) => !found.has(path)).map((path) => [path, null] as const),
+      ...[...expected]
+        .filter((path) => this.states.has(path) && !found.has(path))
+        .map((path) => [path, null] as const),
       ...[...found].filter(([path, state]) => this.states.get(path) !== state),
     ];
     this.follow(changes);
@@ -102,7 +135,7 @@ export class Snapshots {
       if (state?.startsWith("link:")) symlinkSync(state.slice("link:".length), target);
       else if (id !== undefined) {
         source.copyOut(id, target, state?.startsWith("program:") ? 0o755 : 0o644);
-        this.versions.keep(target);
+        this.versions.keep(target, contentOf(this.states.get(path)));
       }
     }
     this.follow(changes);
@@ -115,23 +148,47 @@ export class Snapshots {
     this.follow(changes);
   }
 
-  private walk(folder: string, found: Map<string, FileState>, settledBefore: number, see?: Visitor): void {
-    for (const name of readdirSync(join(this.root, folder)).toSorted()) {
-      const path = folder ? `${folder}/${name}` : name;
-      if (this.skipped.has(join(this.root, path))) continue;
-      try {
-        const stats = lstatSync(`${this.root}/${path}`);
-        see?.(path, stats);
-        const state = this.stateOf(path, stats, settledBefore);
-        if (state) found.set(path, state);
-        if (state === "folder") this.walk(path, found, settledBefore, see);
-      } catch (error) {
-        if (!hasCode(error, "ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENAMETOOLONG")) throw error;
-        // A name that is not UTF-8 cannot be opened by its text, though the file is there.
-        const isGone = hasCode(error, "ENOENT", "ENOTDIR") && !name.includes("\uFFFD");
-        if (isGone) found.delete(path);
-        else found.set(path, UNREADABLE);
-      }
+  /** Whether this is how the disk spells the path. Some file systems take other cases and forms of a name too. */
+  private isOnlyName({ path, depth }: Touched): boolean {
+    const full = join(this.root, path);
+    const real = orUndefined(() => realpathSync.native(full));
+    if (real !== undefined) return real === full;
+    // What was removed can no longer be asked for its name, and a name that is not UTF-8 never could.
+    return !path.includes("\uFFFD") && (depth !== Infinity || this.states.has(path));
+  }
+
+  /** Looks at the folders on the way too. Returns whether the path is a folder. */
+  private walkTo(path: string, depth: number, walk: Walk): boolean {
+    if (path === ".") return (this.walkBelow(path, depth, walk), true);
+    if (!this.walkTo(posix.dirname(path), 0, walk)) return false;
+    this.visit(path, depth, walk);
+    return walk.found.get(path) === "folder";
+  }
+
+  private walkBelow(folder: string, depth: number, walk: Walk): void {
+    if (depth === 0) return;
+    for (const child of this.children.get(folder) ?? []) walk.expected.add(child);
+    for (const name of readdirSync(join(this.root, folder)).toSorted())
+      this.visit(folder === "." ? name : `${folder}/${name}`, depth - 1, walk);
+  }
+
+  private visit(path: string, depth: number, walk: Walk): void {
+    const { found } = walk;
+    walk.expected.add(path);
+    if (this.skipped.has(join(this.root, path))) return;
+    try {
+      const stats = lstatSync(`${this.root}/${path}`);
+      walk.see?.(path, stats);
+      // A second look must not take the stamp of the first for that of the recorded state.
+      const state = found.get(path) ?? this.stateOf(path, stats, walk.settledBefore);
+      if (state) found.set(path, state);
+      if (state === "folder") this.walkBelow(path, depth, walk);
+    } catch (error) {
+      if (!hasCode(error, "ENOENT", "ENOTDIR", "ELOOP", "EACCES", "EPERM", "ENAMETOOLONG")) throw error;
+      // A name that is not UTF-8 cannot be opened by its text, though the file is there.
+      const isGone = hasCode(error, "ENOENT", "ENOTDIR") && !posix.basename(path).includes("\uFFFD");
+      if (isGone) found.delete(path);
+      else found.set(path, UNREADABLE);
     }
   }
 
@@ -142,7 +199,7 @@ export class Snapshots {
     if (!stats.isFile()) return undefined;
     const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
     if (this.stamps.get(path) === stamp) return this.states.get(path);
-    const id = this.versions.keep(join(full));
+    const id = this.versions.keep(join(full), contentOf(this.states.get(path)));
     if (stats.ctimeMs < settledBefore) this.stamps.set(path, stamp);
     return `${stats.mode & 0o100 ? "program" : "file"}:${id}`;
   }
@@ -167,6 +224,7 @@ export class Snapshots {
       this.sum ^= termOf(path, this.states.get(path)) ^ termOf(path, state);
       if (state) this.states.set(path, state);
       else this.states.delete(path);
+      obtain(this.children, posix.dirname(path), () => new Set())[state ? "add" : "delete"](path);
       if (contentOf(state) === undefined) this.stamps.delete(path);
     }
   }

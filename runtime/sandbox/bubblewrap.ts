@@ -129,11 +129,11 @@ function systemView(): string[] {
   );
 }
 
-/** The arguments that lay out the file system. `scratch` is a private folder of the host, which holds /tmp. */
+/** The arguments that lay out the file system. `scratch` is a private folder of the host, which holds /tmp by default. */
 function prepareView(options: SandboxOptions, scratch: string): string[] {
-  const { workspace, mounts, secrets, allowNetwork } = options;
+  const { workspace, mounts, secrets, allowNetwork, tmp = join(scratch, "tmp") } = options;
   makeMountPoints(workspace, mounts);
-  mkdirSync(join(scratch, "tmp"), { recursive: true, mode: 0o700 });
+  mkdirSync(tmp, { recursive: true, mode: 0o700 });
   const cover = ({ path, isFolder }: Mask): string[] =>
     isFolder ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", join(scratch, "empty"), path];
   // A project may itself live among the system's files, in /usr/src/app for one.
@@ -151,7 +151,7 @@ function prepareView(options: SandboxOptions, scratch: string): string[] {
     Object.keys(files).map((name) => ["--ro-bind", join(scratch, name), `/etc/${name}`]),
     allowNetwork ? ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"] : [],
     // Python's multiprocessing needs /dev/shm. Bubblewrap's own would fill memory that no limit counts.
-    ["/tmp", "/dev/shm"].map((path) => ["--bind", join(scratch, "tmp"), path]),
+    ["/tmp", "/dev/shm"].map((path) => ["--bind", tmp, path]),
     binds.map(({ source, path, isWritable }) => [isWritable ? "--bind" : "--ro-bind", source, path]),
     masks.map(cover),
     ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORKSPACE],

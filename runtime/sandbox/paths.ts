@@ -16,6 +16,7 @@ export interface Place {
   readonly base: string;
   readonly names: readonly string[];
   readonly isWritable: boolean;
+  readonly isMounted?: true;
 }
 
 /** Turns the paths that a model writes into places, and refuses any that leaves the workspace. */
@@ -68,7 +69,7 @@ export class Paths {
     const path = [WORKSPACE, ...names].join("/");
     const mount = this.mounts.find(({ name }) => name === names[0]);
     return mount
-      ? { path, base: mount.source, names: names.slice(1), isWritable: mount.isWritable }
+      ? { path, base: mount.source, names: names.slice(1), isWritable: mount.isWritable, isMounted: true }
       : { path, base: this.folder, names, isWritable: true };
   }
 

@@ -41,6 +41,8 @@ export interface Process {
 
 export interface SandboxOptions extends Settings {
   readonly workspace: string;
+  /** The host folder to have as `/tmp`, which is made on first use and left in place. */
+  readonly tmp?: string;
   readonly mounts: readonly Mount[];
   /** Host paths that stay hidden even where a folder around them is visible. */
   readonly secrets: readonly string[];

@@ -16,12 +16,28 @@ export interface Entry {
   readonly size: number;
 }
 
+/** A path that a call has used, from the workspace, which is ".". `depth` counts the levels below it that were used too. */
+export interface Touched {
+  readonly path: string;
+  readonly depth: number;
+}
+
+export const EVERYWHERE: Touched = { path: ".", depth: Infinity };
+
 /**
  * The run's files, by the paths that a model sees: `/workspace/a`, or just `a`. Tools touch files in no other way.
  * Every method is synchronous, so a tool that reads, changes and writes a file cannot be overtaken by another branch.
  */
 export class Workspace {
-  constructor(private readonly paths: Paths) {}
+  constructor(
+    private readonly paths: Paths,
+    private readonly onTouch?: (touched: Touched) => void,
+  ) {}
+
+  /** The same files, with each use of them reported. */
+  watched(onTouch: (touched: Touched) => void): Workspace {
+    return new Workspace(this.paths, onTouch);
+  }
 
   /** The absolute path, as the model and the sandbox see it. */
   resolve(path: string, { toWrite = false }: { toWrite?: boolean } = {}): string {
@@ -30,7 +46,7 @@ export class Workspace {
 
   /** `undefined` if the path does not exist. */
   kindOf(path: string): Entry["kind"] | undefined {
-    const place = this.paths.place(path);
+    const place = this.touch(this.paths.place(path));
     return orUndefined(() => reach(place, (host) => kindOf(fs.lstatSync(host))));
   }
 
@@ -55,7 +71,9 @@ export class Workspace {
     { append = false }: { append?: boolean } = {},
   ): { path: string; size: number } {
     const place = this.writable(path);
-    return this.open(place, O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC), (file) => {
+    return this.open(place, O_WRONLY | O_CREAT | (append ? O_APPEND : O_TRUNC), (file, { nlink }) => {
+      // The file has other names, which may be anywhere.
+      if (nlink > 1) this.onTouch?.(EVERYWHERE);
       fs.writeFileSync(file, data);
       return { path: place.path, size: fs.fstatSync(file).size };
     });
@@ -68,7 +86,7 @@ export class Workspace {
 
   /** Sorted by name. */
   list(path: string): Entry[] {
-    const place = this.paths.place(path);
+    const place = this.touch(this.paths.place(path), 1);
     const mounts = place.path === WORKSPACE ? this.paths.mounts : [];
     const hidden = this.paths.hidden();
     const entries = at(place, (host) =>
@@ -95,7 +113,11 @@ export class Workspace {
         inFolder(host, (folder) => fs.readdirSync(folder).forEach((name) => remove(join(folder, name))));
       fs.rmdirSync(host);
     };
-    at(place, remove);
+    at(place, (host) => {
+      fs.lstatSync(host);
+      this.touch(place, Infinity);
+      remove(host);
+    });
     return place.path;
   }
 
@@ -111,10 +133,16 @@ export class Workspace {
         if (!overwrite && fs.lstatSync(fresh, { throwIfNoEntry: false }))
           throw new Error(`${target.path} exists already`);
         fs.renameSync(old, fresh);
+        for (const place of [source, target]) this.touch(place, Infinity);
       };
       at(target, rename, true);
     });
     return { src: source.path, dst: target.path };
+  }
+
+  private touch(place: Place, depth: number = 0): Place {
+    if (!place.isMounted) this.onTouch?.({ path: place.names.join("/") || ".", depth });
+    return place;
   }
 
   private writable(path: string, followsLast: boolean = true): Place {
@@ -124,7 +152,7 @@ export class Workspace {
   }
 
   private detachable(path: string): Place {
-    const place = this.writable(path, false);
+    const place = this.touch(this.writable(path, false));
     if (place.names.length === 0 || this.paths.hidden().some((secret) => pathBelow(place.path, secret)))
       throw new Error(`${place.path} itself cannot be moved, replaced or removed`);
     return place;
@@ -143,7 +171,7 @@ export class Workspace {
         fs.closeSync(file);
       }
     };
-    return at(place, open, (flags & O_CREAT) !== 0);
+    return at(this.touch(place), open, (flags & O_CREAT) !== 0);
   }
 }
 

@@ -1,5 +1,6 @@
 import { CODE_TOOLS, messageOf, obtain } from "../core/index.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
+import type { Touched } from "../sandbox/workspace.js";
 import { untilAborted } from "./abort.js";
 import { callTool } from "./call.js";
 import { openContext, type LoadSandboxes, type OpenContext } from "./context.js";
@@ -30,6 +31,7 @@ export function builtInTools(parts: Parts): (options: ToolboxOptions) => BuiltIn
 /** Nothing is loaded, probed or started until a tool that needs it is asked for. */
 export class BuiltInTools implements Toolbox {
   private readonly loaders = new Map<string, LoadFamily>();
+  private readonly startsProcesses = new Set<string>();
   private readonly statuses = new Map<string, Promise<Status>>();
   private context?: Promise<OpenContext>;
 
@@ -39,7 +41,10 @@ export class BuiltInTools implements Toolbox {
   ) {
     for (const [family, load] of Object.entries(parts.families))
       for (const name of FAMILIES[family]?.tools ?? [])
-        if (parts.only?.includes(name) ?? true) this.loaders.set(name, load);
+        if (parts.only?.includes(name) ?? true) {
+          this.loaders.set(name, load);
+          if (FAMILIES[family]?.usesSandbox) this.startsProcesses.add(name);
+        }
   }
 
   async checkReady(names: readonly string[]): Promise<void> {
@@ -65,7 +70,13 @@ export class BuiltInTools implements Toolbox {
     const { tool, problem } = await this.statusOf(request.name);
     if (problem !== undefined) return { error: `${request.name} cannot work: ${problem}` };
     const context = await this.open();
-    return await untilAborted(outer, (signal) => callTool(tool, request, caller, context, signal));
+    const touched: Touched[] = [];
+    const workspace = context.workspace.watched((each) => touched.push(each));
+    const result = await untilAborted(outer, (signal) =>
+      callTool(tool, request, caller, { ...context, workspace }, signal),
+    );
+    if (!this.startsProcesses.has(request.name)) caller.onTouched?.(touched);
+    return result;
   };
 
   async sandboxOf(name: string): Promise<Sandbox | undefined> {

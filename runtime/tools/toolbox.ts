@@ -11,6 +11,7 @@ import type { Env } from "../files/env.js";
 import type { Target } from "../model/model.js";
 import type { Mount } from "../sandbox/mounts.js";
 import type { Sandbox, SandboxKind } from "../sandbox/sandbox.js";
+import type { Touched } from "../sandbox/workspace.js";
 
 /** The tools of one run. */
 export interface Toolbox {
@@ -35,6 +36,8 @@ export interface Caller {
   readonly modelOverride?: Target;
   /** Absent in a program that has no file values. */
   readonly files?: CallFiles;
+  /** Called by a tool that knows every workspace path that it has used. After any other, the whole workspace is scanned. */
+  readonly onTouched?: (touched: readonly Touched[]) => void;
 }
 
 /** How one call reads and makes file values. */
@@ -59,6 +62,8 @@ export interface Content {
 export interface ToolboxOptions {
   /** The host folder that tools see as `/workspace`. */
   readonly workspace: string;
+  /** The host folder that sandboxes have as `/tmp`. Without it, they have one that ends with the toolbox. */
+  readonly tmp?: string;
   readonly env: Env;
   readonly sandbox?: SandboxKind;
   /** The entry file's `config.sandbox`. */

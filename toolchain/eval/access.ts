@@ -56,19 +56,22 @@ export function accessFor(subject: Subject, answerPaths: readonly string[]): Acc
       allowNetwork,
       notify,
     },
-    toolsIn: (own) => (runEnv, workspace, runMounts) =>
-      bundle.openToolbox?.({
-        workspace,
-        env: runEnv,
-        mounts: runMounts,
-        sandbox: flags.sandbox,
-        sandboxConfig: { ...config, image: own ?? image },
-        secrets: privatePaths,
-        allowNetwork,
-        allowedHosts: allowHost,
-        sourceFolder: dirname(file),
-        notify,
-      }),
+    toolsIn:
+      (own) =>
+      (runEnv, workspace, runMounts, { tmp }) =>
+        bundle.openToolbox?.({
+          workspace,
+          tmp,
+          env: runEnv,
+          mounts: runMounts,
+          sandbox: flags.sandbox,
+          sandboxConfig: { ...config, image: own ?? image },
+          secrets: privatePaths,
+          allowNetwork,
+          allowedHosts: allowHost,
+          sourceFolder: dirname(file),
+          notify,
+        }),
   };
 }
 

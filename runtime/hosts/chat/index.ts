@@ -226,7 +226,7 @@ export class Chat {
       signal: this.stopper.signal,
       env: () => options.env,
       openModel: () => this.model,
-      openTools: (_, workspace) => this.tools.open(workspace),
+      openTools: (_, workspace, __, { tmp }) => this.tools.open(workspace, tmp),
       // Nobody is there to allow a repeated side effect, so none is repeated.
       wait: byAsking((question) => {
         const { about } = question;

@@ -28,9 +28,9 @@ export class ChatTools {
   }
 
   /** For one turn. Closing it leaves the shared tools running. */
-  open(workspace: string): Toolbox | undefined {
+  open(workspace: string, tmp: string): Toolbox | undefined {
     const { shared } = this;
-    const own = this.bundle.openToolbox?.(this.optionsFor(workspace));
+    const own = this.bundle.openToolbox?.({ ...this.optionsFor(workspace), tmp });
     if (!shared) return own;
     return {
       checkReady: async () => {},

@@ -65,8 +65,14 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
     openModel: (env, { replies }) => openModel(flags.replies ?? replies, env, notify),
     mounts: mountsIn(flags),
     privatePaths: privatePathsIn(flags),
-    openTools: (env, workspace, mounts, { keyFiles, warn }) =>
-      bundle.openToolbox?.({ ...toolOptions(bundle, flags, env, keyFiles), workspace, mounts, warn, notify }),
+    openTools: (env, workspace, mounts, { keyFiles, ...own }) =>
+      bundle.openToolbox?.({
+        ...toolOptions(bundle, flags, env, keyFiles),
+        ...own,
+        workspace,
+        mounts,
+        notify,
+      }),
     wait: answers && byAsking((question, signal) => answers.ask(question, signal)),
     onEvent(event) {
       if (event.kind === "spend") noteModelCall();

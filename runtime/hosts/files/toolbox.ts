@@ -12,7 +12,7 @@ import {
 import { mapTexts } from "../../journal/search.js";
 import { realPathOf } from "../../sandbox/mounts.js";
 import { Paths } from "../../sandbox/paths.js";
-import { Workspace } from "../../sandbox/workspace.js";
+import { EVERYWHERE, Workspace } from "../../sandbox/workspace.js";
 import type { CallFiles, Caller, Toolbox } from "../../tools/toolbox.js";
 import { Copies } from "./copies.js";
 import type { RunFiles } from "./run-files.js";
@@ -44,9 +44,10 @@ export function withFiles(toolbox: Toolbox, files: RunFiles, folder: string): To
   }
 
   /** The result once the call's outputs are out of the copies' folders. An edit of a copy would be lost, so it is an error. */
-  function settled(result: ToolResult, held: readonly FileValue[]): ToolResult {
+  function settled(result: ToolResult, held: readonly FileValue[], caller: Caller): ToolResult {
     try {
       const moves = held.flatMap((file) => copies.moveOutputs(file));
+      if (moves.length > 0) caller.onTouched?.([EVERYWHERE]);
       const edited = held.find((file) => copies.isEdited(file));
       if (edited)
         throw new Error(
@@ -57,6 +58,7 @@ export function withFiles(toolbox: Toolbox, files: RunFiles, folder: string): To
         moves.reduce((all, [from, to]) => all.split(from).join(to), text);
       return { ...result, value: mapTexts(result.value, moved) };
     } catch (error) {
+      caller.onTouched?.([EVERYWHERE]);
       return "error" in result ? result : { error: `the tool ran, but ${messageOf(error)}`, outcome: "done" };
     }
   }
@@ -83,11 +85,9 @@ export function withFiles(toolbox: Toolbox, files: RunFiles, folder: string): To
       },
     };
     const fileAt = async (path: string): Promise<FileValue> => {
-      const found = await call(
-        { name: "fs_file", arguments: { path }, files: request.files },
-        signal,
-        caller,
-      );
+      const found = await call({ name: "fs_file", arguments: { path }, files: request.files }, signal, {
+        step: caller.step,
+      });
       if ("value" in found && isFile(found.value)) return found.value;
       throw new Error("error" in found ? found.error : `${path} is not a file`);
     };
@@ -102,7 +102,7 @@ export function withFiles(toolbox: Toolbox, files: RunFiles, folder: string): To
       } catch (error) {
         return { error: `not run: ${messageOf(error)}` };
       }
-      const result = settled(await toolbox.call(request, signal, { ...caller, files: own }), held);
+      const result = settled(await toolbox.call(request, signal, { ...caller, files: own }), held, caller);
       if (!("error" in result)) return made.length > 0 ? { ...result, files: made } : result;
       const named = (error: string, [path, { name }]: [string, FileValue]): string =>
         [join(root, path), `/workspace/${path}`, path].reduce(

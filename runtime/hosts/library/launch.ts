@@ -64,7 +64,7 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
     watchReply: onEvent && isListening && partialsFor(onEvent, isListening),
     env: () => env,
     openModel: (env, { replies }) => openModel(replies, env, notify),
-    openTools: (env, workspace, mounts, { keyFiles, warn }) =>
+    openTools: (env, workspace, mounts, { keyFiles, ...own }) =>
       bundle.openToolbox?.({
         sandbox: options.sandbox,
         allowNetwork: options.allowNetwork ?? false,
@@ -72,7 +72,7 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
         sourceFolder: options.sourceFolder,
         sandboxConfig: sandboxConfigOf(bundle, env),
         secrets: [...privatePaths, ...keyFiles],
-        warn,
+        ...own,
         env,
         workspace,
         mounts,

@@ -78,8 +78,8 @@ export interface RunOptions {
     env: Env,
     workspace: string,
     mounts: readonly Mount[] | undefined,
-    /** `keyFiles` are those that a workspace of the user's came with. */
-    run: { keyFiles: readonly string[]; warn: (message: string) => void },
+    /** `keyFiles` are those that a workspace of the user's came with. The rest are options of the toolbox. */
+    run: { keyFiles: readonly string[]; warn: (message: string) => void; tmp: string },
   ): Toolbox | undefined | Promise<Toolbox | undefined>;
   /** Without it, or if it returns nothing, an `input` takes its default and any other suspension pauses the run. */
   readonly wait?: Wait;

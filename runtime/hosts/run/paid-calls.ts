@@ -141,7 +141,7 @@ export class PaidCalls {
   }
 
   /** A tool that asks no model is called at once. One that does is safe to repeat, so the budget may pause it. */
-  callTool(call: Call<"tool">, toolbox: Toolbox): Promise<ToolResult> {
+  callTool(call: Call<"tool">, toolbox: Pick<Toolbox, "call">): Promise<ToolResult> {
     const { account, clock, options, reporter, setup } = this.run;
     const { effect, context } = call;
     const { request, step } = effect;

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { hostname } from "node:os";
 import type { Duplex } from "node:stream";
 import type Docker from "dockerode";
@@ -25,6 +26,7 @@ export async function startContainer(engine: Engine, options: ContainerOptions):
   await removeAbandoned(docker);
   const image = await ensureImage(engine, options.image, options.notify);
   if (options.workspace) makeMountPoints(options.workspace, options.mounts);
+  if (options.tmp) mkdirSync(options.tmp, { recursive: true, mode: 0o700 });
   const container = await docker.createContainer(containerSpec(engine, image, options));
   let input: Duplex | undefined;
   const remove = async (): Promise<void> => {
@@ -61,7 +63,7 @@ export function containerSpec(
   image: string,
   options: ContainerOptions,
 ): Docker.ContainerCreateOptions {
-  const { workspace, mounts, secrets, allowNetwork, memoryBytes, processes } = options;
+  const { workspace, tmp, mounts, secrets, allowNetwork, memoryBytes, processes } = options;
   const { binds, masks } = workspace
     ? layersOf(workspace, mounts, secrets)
     : { binds: [], masks: [{ path: WORKSPACE, isFolder: true }] };
@@ -90,14 +92,18 @@ export function containerSpec(
       Memory: memoryBytes,
       MemorySwap: memoryBytes,
       PidsLimit: processes,
-      Mounts: [...binds, ...hiddenFiles].map(({ source, path, isWritable }) => ({
+      Mounts: [
+        ...binds,
+        ...hiddenFiles,
+        ...(tmp ? [{ source: tmp, path: "/tmp", isWritable: true }] : []),
+      ].map(({ source, path, isWritable }) => ({
         Type: "bind",
         Source: source,
         Target: path,
         ReadOnly: !isWritable,
       })),
       Tmpfs: Object.fromEntries([
-        ["/tmp", "rw,exec,nosuid,nodev,mode=1777"],
+        ...(tmp ? [] : [["/tmp", "rw,exec,nosuid,nodev,mode=1777"]]),
         ...masks.filter(({ isFolder }) => isFolder).map(({ path }) => [path, "ro"]),
       ]),
     },

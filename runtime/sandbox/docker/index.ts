@@ -16,7 +16,7 @@ export async function openDocker(options: SandboxOptions): Promise<Sandbox> {
   // Tools ask for their programs before the run has a workspace, so a container without one answers.
   const bare = attached
     ? main
-    : new Execs(() => startContainer(engine, { ...options, workspace: undefined }));
+    : new Execs(() => startContainer(engine, { ...options, workspace: undefined, tmp: undefined }));
   const programs = new Map<string, Promise<string | undefined>>();
   const find = async (program: string): Promise<string | undefined> => {
     const argv = ["sh", "-c", 'command -v "$1"', "sh", program];

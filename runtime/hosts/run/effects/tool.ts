@@ -8,6 +8,7 @@ import {
 } from "../../../core/index.js";
 import type { EntryOf } from "../../../journal/entries.js";
 import { idOf } from "../../../journal/side-effects.js";
+import type { Touched } from "../../../sandbox/workspace.js";
 import type { Written } from "../log.js";
 import { mayWriteToMount } from "../mounts.js";
 import type { PaidCalls } from "../paid-calls.js";
@@ -106,12 +107,18 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
         await this.run.log.sync();
       }
       const start = this.run.clock.now();
+      let touched: readonly Touched[] | undefined;
+      const onTouched = (more: readonly Touched[]): void => void (touched = [...(touched ?? []), ...more]);
       if (!readOnly) writers.add(subject);
       const result: ToolResult =
         refusal === undefined && isModule
           ? { value: null }
           : refusal === undefined && toolbox
-            ? bounded(await paid.callTool(call, toolbox))
+            ? bounded(
+                await paid.callTool(call, {
+                  call: (given, stop, caller) => toolbox.call(given, stop, { ...caller, onTouched }),
+                }),
+              )
             : {
                 error: refusal ?? `the tool ${request.name} is not available`,
                 ...(refusal === UNKNOWN && { outcome: "unknown" as const }),
@@ -126,7 +133,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
           name: effect.step.name,
           ms,
           readOnly: readOnly || undefined,
-          ...(await workspace.changesBy(subject, readOnly)),
+          ...(await workspace.changesBy(subject, readOnly, touched)),
           declined: (readOnly && refusal !== undefined) || undefined,
           repeatable: (!readOnly && (!actsOutside || didNothing(spec, result))) || undefined,
           repeats: refusal === undefined ? undefined : repeats,
@@ -136,7 +143,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
         return { result, line, readOnly };
       });
     } finally {
-      writers.delete(subject);
+      workspace.leave(subject);
       sideEffects.running.delete(idOf(subject));
     }
   }
@@ -170,7 +177,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
   private keepIfSame(call: ToolCall): Promise<Written<ToolResult> | undefined> {
     const { workspace } = this;
     return workspace.exclusively(async () => {
-      const decision = this.permissions.resultFor(call, workspace.hash);
+      const decision = this.permissions.resultFor(call, workspace.checkedHash());
       if (!decision) return undefined;
       pauseIfOnlyApproving(call);
       return { ...(await this.keep(call, decision)), isKept: true };

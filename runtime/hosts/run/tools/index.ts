@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { COPIES } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
 import type { Setup } from "../../../journal/entries.js";
-import { copyFiles } from "../../../journal/file-store.js";
 import type { History } from "../../../journal/history.js";
+import { readRunIfAny } from "../../../journal/reader.js";
 import type { Secrets } from "../../../journal/secrets.js";
 import { Snapshots } from "../../../journal/snapshots.js";
+import { copyFiles } from "../../../journal/versions.js";
 import { keyFilesIn } from "../../../sandbox/key-files.js";
 import { localStore } from "../../../storage/folder.js";
 import type { Toolbox } from "../../../tools/toolbox.js";
@@ -17,6 +18,7 @@ import { PRIVATE, workspaceOf } from "../folder.js";
 import { checkMounts } from "../mounts.js";
 import type { RunOptions } from "../options.js";
 import { withMaskedSecrets } from "./masking.js";
+import { SandboxTmp } from "./sandbox-tmp.js";
 import { WorkspaceRecord } from "./workspace-record.js";
 
 /** The part of a run that only tools need. A bundle with no tools leaves it out. */
@@ -39,13 +41,19 @@ export async function openRunTools(
   const { store = localStore, runDir, privatePaths = [] } = options;
   const workspace = workspaceOf(runDir, setup);
   const keyFiles = setup.workspace === undefined ? [] : keyFilesOf(workspace, own);
+  const tmp = new SandboxTmp(store, runDir);
+  let isOpen = false;
   const opened = options.offline
     ? undefined
-    : await options.openTools?.(env, workspace, setup.mounts, { keyFiles, warn });
+    : await options.openTools?.(env, workspace, setup.mounts, { keyFiles, warn, tmp: tmp.folder });
   const toolbox =
     opened && withMaskedSecrets(runFiles?.extend(opened, workspace) ?? opened, secrets, env, setup.runId);
+  const close = async (): Promise<void> => {
+    await toolbox?.close();
+    if (isOpen) await tmp.close(async () => (await readRunIfAny(store, runDir, env))?.end?.status === "done");
+  };
   return {
-    toolbox,
+    toolbox: toolbox && { ...toolbox, close },
     async checkReady(names, replayed) {
       if (toolbox) checkMounts(setup, replayed, options);
       await toolbox?.checkReady(names);
@@ -65,6 +73,8 @@ export async function openRunTools(
           `the workspace ${workspace} is missing, and the run's copies of its files are incomplete`,
         );
       }
+      if (own && toolbox) await tmp.open();
+      isOpen = true;
       return (run, paid, tools) => new ToolHandler(run, paid, tools, new WorkspaceRecord(run, snapshots));
     },
   };

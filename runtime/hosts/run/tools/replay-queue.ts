@@ -53,12 +53,15 @@ export class ReplayQueue {
   private async serveEarliest(): Promise<void> {
     const { replay } = this.run;
     const { hash } = this.workspace;
-    const workspace = replay.hasSameMounts ? hash : "other mounts";
     const waiters = [...this.waiters];
-    const offers = waiters.flatMap((waiter) => {
-      const sample = replay.find("tool", { ...waiter.subject, name: waiter.effect.step.name, workspace });
-      return sample && this.suits(sample, waiter) ? [{ waiter, sample }] : [];
-    });
+    const offersFor = (state: string): { waiter: Waiter; sample: ToolSample }[] =>
+      waiters.flatMap((waiter) => {
+        const workspace = replay.hasSameMounts ? state : "other mounts";
+        const sample = replay.find("tool", { ...waiter.subject, name: waiter.effect.step.name, workspace });
+        return sample && this.suits(sample, waiter) ? [{ waiter, sample }] : [];
+      });
+    // The disk is looked at only if the record would allow a reuse.
+    const offers = offersFor(hash).length > 0 ? offersFor(this.workspace.checkedHash()) : [];
     for (const { waiter, sample } of offers.toSorted((a, b) => a.sample.entry.line - b.sample.entry.line)) {
       const { files, beside = [] } = sample.entry;
       if (this.workspace.writers.size > 0 || !beside.every((other) => this.isRepeated(other))) continue;

@@ -3,6 +3,7 @@ import { Interruption, messageOf, OUTPUTS } from "../../../core/index.js";
 import type { Draft, FileChanges, Footprint, Subject } from "../../../journal/entries.js";
 import { RepeatFinder } from "../../../journal/repeats.js";
 import type { Snapshots } from "../../../journal/snapshots.js";
+import type { Touched } from "../../../sandbox/workspace.js";
 import type { RunState } from "../effects/handler.js";
 import { needsRewind, rewind } from "../retry/workspace.js";
 
@@ -16,6 +17,10 @@ export class WorkspaceRecord {
   private baseline: Promise<void> | undefined;
   /** After a resume, the disk may hold the work of an interrupted call. */
   private mayHaveUnrecordedChanges = false;
+  /** The same, for a call of this process that was aborted. Only a call that can write reports its work. */
+  private hasAbortedWriter = false;
+  /** The last call that could write had only its own paths scanned, so edits by others may be missing from the record. */
+  private isPartlyScanned = false;
   private readonly queue = pLimit(1);
 
   constructor(
@@ -31,6 +36,19 @@ export class WorkspaceRecord {
 
   get hash(): string {
     return this.snapshots.hash;
+  }
+
+  /** For deciding whether an earlier result still holds. */
+  checkedHash(): string {
+    if (!this.isPartlyScanned) return this.hash;
+    const onDisk = this.snapshots.hashOnDisk();
+    this.isPartlyScanned = onDisk !== this.hash;
+    return onDisk;
+  }
+
+  /** A call has ended, whether or not its changes were recorded. */
+  leave(call: Subject): void {
+    if (this.writers.delete(call)) this.hasAbortedWriter = true;
   }
 
   /** Returns the entry's line. */
@@ -50,15 +68,23 @@ export class WorkspaceRecord {
     });
   }
 
-  /** What has changed by the end of this call. */
+  /**
+   * What has changed by the end of this call. If it knows what it has `touched`, edits elsewhere cannot have affected it,
+   * and are left for the first call that can see them.
+   */
   async changesBy(
     call: Subject,
     isReadOnly: boolean,
+    touched?: readonly Touched[],
   ): Promise<Pick<Footprint, "workspace" | "files" | "beside">> {
     const workspace = this.hash;
     const beside = [...this.writers].filter((other) => other !== call).map(({ hash }) => hash);
-    const files = isReadOnly && !this.mayHaveUnrecordedChanges ? [] : await this.snapshots.scan();
-    this.mayHaveUnrecordedChanges = false;
+    const isFull = this.mayHaveUnrecordedChanges || (!isReadOnly && (!touched || this.hasAbortedWriter));
+    // What a reader sees of a call that is still writing is for that call to report.
+    const own = isReadOnly && (beside.length > 0 || this.hasAbortedWriter) ? [] : (touched ?? []);
+    if (isFull) this.mayHaveUnrecordedChanges = this.hasAbortedWriter = false;
+    if (isFull || !isReadOnly) this.isPartlyScanned = !isFull;
+    const files = await this.snapshots.scan(isFull ? undefined : own);
     this.writers.delete(call);
     return files.length > 0
       ? { workspace, files, beside: beside.length > 0 ? beside : undefined }

@@ -5,6 +5,7 @@ import pLimit from "p-limit";
 import { writeWhole } from "../../../files/whole.js";
 import { JournalError } from "../../../journal/lines.js";
 import { JOURNAL, RESULT } from "../../../journal/reader.js";
+import { copyVersions, type Transfer } from "../../../journal/versions.js";
 import { localStore } from "../../../storage/folder.js";
 import type { BlobStore } from "../../../storage/store.js";
 
@@ -67,31 +68,32 @@ export class Mirror {
 
   /** Uploads the content of the workspace files and the file values that appear in this text. */
   async pushFiles(text: string): Promise<void> {
-    await this.forFilesIn(text, async (name) => {
-      const bytes = await localStore.load(join(this.runDir, name));
-      if (bytes) await this.store.create(name, bytes);
-      return bytes !== undefined;
-    });
+    await this.copyFilesIn(
+      text,
+      (name) => localStore.load(join(this.runDir, name)),
+      (name, bytes) => this.store.create(name, bytes),
+    );
   }
 
   async pullFiles(text: string): Promise<void> {
-    await this.forFilesIn(text, async (name) => {
-      const bytes = await this.store.load(name);
-      if (bytes) await writeWhole(join(this.runDir, name), bytes);
-      return bytes !== undefined;
-    });
+    await this.copyFilesIn(
+      text,
+      (name) => this.store.load(name),
+      (name, bytes) => writeWhole(join(this.runDir, name), bytes),
+    );
   }
 
   /** A reply may contain text that looks like a state, so a missing file is skipped. */
-  private async forFilesIn(text: string, copy: (name: string) => Promise<boolean>): Promise<void> {
-    const names = new Set(
-      [...text.matchAll(/"(?:file:|program:|sha256-)([\da-f]{32})(?:[\da-f]{32})?"/g)].map(
-        ([, id]) => `files/${id}`,
-      ),
+  private async copyFilesIn(text: string, load: Transfer["load"], save: Transfer["save"]): Promise<void> {
+    const found = text.matchAll(/"(?:file:|program:|sha256-)([\da-f]{32})(?:[\da-f]{32})?"/g);
+    await copyVersions(
+      [...found].map(([, id = ""]) => id),
+      {
+        isCopied: (name) => this.storedFiles.has(name),
+        load,
+        save: (name, bytes) => save(name, bytes).then(() => this.storedFiles.add(name)),
+      },
     );
-    await pLimit(AT_ONCE).map(names, async (name) => {
-      if (!this.storedFiles.has(name) && (await copy(name))) this.storedFiles.add(name);
-    });
   }
 
   private async newChunks(): Promise<Buffer> {

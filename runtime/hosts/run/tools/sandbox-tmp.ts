@@ -1,0 +1,50 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { FileChanges } from "../../../journal/entries.js";
+import { Snapshots, UNREADABLE } from "../../../journal/snapshots.js";
+import { copyFiles } from "../../../journal/versions.js";
+import { localStore } from "../../../storage/folder.js";
+import type { Store } from "../../../storage/store.js";
+import { PRIVATE } from "../folder.js";
+
+/**
+ * The folder that sandboxes have as `/tmp`, which lasts until the run is done. No result is reused on the strength of it,
+ * so it has no history. In a store other than the local one, it is saved when the run stops, for whichever process resumes.
+ */
+export class SandboxTmp {
+  readonly folder: string;
+  private readonly listing: string;
+
+  constructor(
+    private readonly store: Store,
+    private readonly runDir: string,
+  ) {
+    this.folder = resolve(runDir, "sandbox-tmp");
+    this.listing = join(runDir, "sandbox-tmp.json");
+  }
+
+  /** A folder that is here already is that of a process that crashed, and is newer than what was saved. */
+  async open(): Promise<void> {
+    const { store, runDir, folder } = this;
+    const listed = existsSync(folder) ? undefined : await store.load(this.listing);
+    if (!listed) return;
+    const files: FileChanges = JSON.parse(listed.toString());
+    await copyFiles(files, runDir, store, localStore);
+    mkdirSync(folder, { mode: PRIVATE });
+    await new Snapshots(folder, runDir).restore(files.filter(([, state]) => state !== UNREADABLE));
+  }
+
+  /** For when no process can write there any more. */
+  async close(isDone: () => Promise<boolean>): Promise<void> {
+    const { store, runDir, folder } = this;
+    if (!existsSync(folder)) return;
+    if (await isDone()) await store.remove(this.listing);
+    else if (store === localStore) return;
+    else
+      await store.put(
+        this.listing,
+        JSON.stringify(await new Snapshots(folder, runDir, [], [], store).scan()),
+      );
+    await localStore.remove(folder);
+  }
+}
