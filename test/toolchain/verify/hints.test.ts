@@ -105,6 +105,7 @@ test("Lean proves the bound of each loop, and refuses one that is too low", WITH
   for (const [name, { emitted }] of Object.entries(right))
     expect(emitted.theorems, name).toContain("endsWithin");
 
+  // oxlint-disable-next-line typescript/unbound-method -- The mock calls the original with its own `this`.
   const { iterationsOf, triesOf } = Visit.prototype;
   vi.spyOn(Visit.prototype, "iterationsOf").mockImplementation(function (this: Visit, loop) {
     return lowered(iterationsOf.call(this, loop));
@@ -123,6 +124,7 @@ test("Lean proves the bound of each loop, and refuses one that is too low", WITH
   vi.restoreAllMocks();
 
   // The loop's own bound agrees with these, so only the claim before it can be refused.
+  // oxlint-disable-next-line typescript/unbound-method -- The mock calls the original with its own `this`.
   const { of } = Sizes.prototype;
   vi.spyOn(Sizes.prototype, "of").mockImplementation(function (this: Sizes, expression) {
     const size = of.call(this, expression);
@@ -187,8 +189,9 @@ test("a path is left out only if Lean proves that no run takes it", WITH_LEAN, a
     when("r.v == low", [{ tool: { ...write("a").tool, requires: "isValidUrl(x)" } }]),
   ]);
   const { entry } = hiding.analysis.program;
-  const decisions: any = hiding.analysis.flowOf(entry).decisions;
-  decisions.set(
+  const { decisions } = hiding.analysis.flowOf(entry);
+  Map.prototype.set.call(
+    decisions,
     entry.body.find(({ kind }) => kind === "if"),
     { ruledOut: [true, false] },
   );
@@ -282,7 +285,7 @@ const SCHEDULES = {
     [set("a", ""), each("items", [ask("A {{i}}", "a")]), { return: "a" }],
     (body) => body.with(1, atOnce(body[1])),
   ],
-} as Record<string, [unknown, (body) => any]>;
+} as Record<string, [unknown, (body) => unknown]>;
 
 function rescheduled(source, change, from = "written") {
   const program = programOf(source);
