@@ -13,14 +13,13 @@ export const CODE_TOOLS: readonly string[] = [
 const BROWSER_INPUT = ["browser_action", "browser_click_element", "browser_type", "browser_key"];
 const SLACK_POSTS = ["slack_send_message", "slack_reply"];
 const DISCORD_POSTS = ["discord_send_message", "discord_reply"];
-const READERS = ["search_file", "search_dir", "extract_text_from_file", "extract_text_from_files"];
 
 /** What they do depends on their arguments alone. */
-export const POSTING_TOOLS: readonly string[] = [...SLACK_POSTS, ...DISCORD_POSTS];
+export const POSTING_TOOLS: readonly string[] = /* @__PURE__ */ SLACK_POSTS.concat(DISCORD_POSTS);
 /** They act outside the workspace, whatever the sandbox. */
-export const OUTSIDE_TOOLS: readonly string[] = [...POSTING_TOOLS, ...BROWSER_INPUT];
+export const OUTSIDE_TOOLS: readonly string[] = /* @__PURE__ */ POSTING_TOOLS.concat(BROWSER_INPUT);
 /** They change a terminal or a page that later calls look at, so a recorded result cannot replace a call. */
-export const SESSION_TOOLS: readonly string[] = ["term_send", ...BROWSER_INPUT];
+export const SESSION_TOOLS: readonly string[] = /* @__PURE__ */ BROWSER_INPUT.concat("term_send");
 
 interface Ability {
   /** The tools that exist to do it. Approving one of them covers the others. */
@@ -41,7 +40,15 @@ const ABILITIES: Readonly<Record<string, Ability>> = {
   "delete or move a file": { tools: ["fs_remove", "fs_move"], also: ["apply_patch"], code: "always" },
   "make a folder": { tools: ["fs_mkdir"], code: "always" },
   "read a file": {
-    tools: ["fs_read", "view_file", "table_read", ...READERS],
+    tools: [
+      "fs_read",
+      "view_file",
+      "table_read",
+      "search_file",
+      "search_dir",
+      "extract_text_from_file",
+      "extract_text_from_files",
+    ],
     also: ["analyze_screenshot"],
     code: "always",
   },

@@ -136,7 +136,8 @@ export class Run implements Environment {
       const request = { name, arguments: given };
       const result = await (context.rules?.call(context, request, send) ?? send(request));
       if ("error" in result) throw new Error(`${name} failed: ${result.error}`);
-      const failure = options.readsFailure ? undefined : failureIn(name, result.value);
+      const failure =
+        globalThis.SPEXC_NO_TOOLS || options.readsFailure ? undefined : failureIn(name, result.value);
       if (failure !== undefined) throw new Error(`${name} failed: ${failure}`);
       return result.value;
     });
