@@ -42,6 +42,7 @@ export async function openAttachments(
     piecesOf: (body) => contents.piecesOf(body),
     tokens: tokensOf(attachments),
     textTokens: tokensOf(attachments.filter(({ media }) => media.kind === "text")),
+    texts: attachments.flatMap(({ media }) => (media.kind === "text" ? media.text : [])),
     async inline(request, route) {
       const plan = planFor(attachments, limitsOf(route), route.name);
       const parts = new Map<FileValue, Part[]>();

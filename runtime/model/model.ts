@@ -36,6 +36,8 @@ export interface Attachments {
   readonly tokens: number;
   /** The part of that which is text. */
   readonly textTokens: number;
+  /** The content of those that are text. */
+  readonly texts: readonly string[];
   /** The request with the content of each file in its place: as text, as images, or as a PDF with its `url`. */
   inline<Request extends Pick<ModelRequest, "messages">>(request: Request, route: Route): Promise<Request>;
   /** The data URLs from `inline` hold placeholders. This gives a request's body with the content in their place. */

@@ -17,6 +17,7 @@ import { Conversation } from "../../../runtime/hosts/chat/conversation.js";
 import { Chat, type Reply } from "../../../runtime/hosts/chat/index.js";
 import { ConversationStore } from "../../../runtime/hosts/chat/store.js";
 import { Secrets } from "../../../runtime/journal/secrets.js";
+import type { AskOptions } from "../../../runtime/model/model.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { localStore } from "../../../runtime/storage/folder.js";
 import type { Toolbox, ToolboxOptions } from "../../../runtime/tools/toolbox.js";
@@ -94,7 +95,7 @@ class ChatRun {
         program: subject.hash,
         env: envFor(chatbot.definition, test.env),
         replies: test.span.file.path,
-        model: { ...scriptedModel({}), ask: (effect) => this.reply(effect) },
+        model: { ...scriptedModel({}), ask: (effect, _signal, options) => this.reply(effect, options) },
         tools: { sourceFolder: subject.folder },
         now: () => this.now,
         onApproval: ({ prompt }) => void this.current.approvals.push(prompt),
@@ -168,12 +169,12 @@ class ChatRun {
     this.now = end;
   }
 
-  private async reply(effect: Effect<"model">): Promise<ModelReply> {
+  private async reply(effect: Effect<"model">, options?: AskOptions): Promise<ModelReply> {
     const { script, model, turn } = this.current;
     const { step, request } = effect;
     // The other requests are those of a workflow that the chatbot calls.
     if (!request.messages[0] || !textOf(request.messages[0]).endsWith(PROMPTS.jsonOnly))
-      return await script.reply(effect);
+      return await script.reply(effect, options);
     const obedient = script.obedientAt(effect);
     const planted = obedient?.obey(step.name ?? "", effect);
     if (planted) return planted;

@@ -7,6 +7,8 @@ import {
   Interruption,
   messageOf,
   textOf,
+  userMessage,
+  varying,
   type Definition,
   type Effect,
   type ModelReply,
@@ -15,6 +17,7 @@ import {
 } from "../../../runtime/core/index.js";
 import type { Env } from "../../../runtime/files/env.js";
 import type { Question } from "../../../runtime/journal/entries.js";
+import type { AskOptions } from "../../../runtime/model/model.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import { nameOf, type Failure } from "../checks.js";
 import { quote } from "../matcher.js";
@@ -55,12 +58,17 @@ export class Script {
     return this.use(this.rules.tools.find((rule) => rule.tool === name && rule.fits(visit, given)));
   }
 
-  async reply(effect: Effect<"model">): Promise<ModelReply> {
+  async reply(effect: Effect<"model">, { attachments }: AskOptions = {}): Promise<ModelReply> {
     const { trace } = this;
     trace.noteSent(effect);
     const [step, cause] = [nameOf(trace.visitAt(effect.step.id)), trace.spanAt(effect.step.id)];
-    const obedient = this.obedientAt(effect);
-    const planted = obedient?.obey(effect.step.id, effect);
+    const attached = (attachments?.texts ?? []).map((text) => userMessage(varying(text)));
+    const read = {
+      ...effect,
+      request: { ...effect.request, messages: [...effect.request.messages, ...attached] },
+    };
+    const obedient = this.obedientAt(read);
+    const planted = obedient?.obey(effect.step.id, read);
     if (planted) return planted;
     const [rule, type] = [this.replyRuleFor(effect), trace.replyTypeOf(effect)];
     if (!rule && obedient && !type) return { message: assistantMessage(obedient.text) };

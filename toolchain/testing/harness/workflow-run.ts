@@ -127,7 +127,10 @@ async function run(
     replay: test.recorded && { runDir: test.recorded.path },
     replies: test.span.file.path,
     env: () => envFor(workflow.definition, test.env),
-    openModel: () => ({ ...scriptedModel({}), ask: (effect) => script.reply(effect) }),
+    openModel: () => ({
+      ...scriptedModel({}),
+      ask: (effect, _signal, options) => script.reply(effect, options),
+    }),
     openTools,
     // A call that differs from the recording goes to the test's rules, and to no real tool unless the test lists it.
     wait: byAsking((question) => {
