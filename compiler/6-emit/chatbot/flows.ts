@@ -4,6 +4,7 @@ import { DIALOGUE_CELL, type ChatFlowPlan, type FunctionPlan } from "../../../ru
 import type { Step } from "../../3-ir/chatbot/index.js";
 import { operandsOf, stepsOf } from "../../3-ir/chatbot/walk.js";
 import { inputLabels } from "../../3-ir/trust.js";
+import { verdictsOf } from "../../4-analyze/chatbot/flows/functions.js";
 import type { FlowGraph, Read } from "../../4-analyze/chatbot/flows/graph.js";
 import type { ChatFlows } from "../../4-analyze/chatbot/flows/index.js";
 import { addressesAmong, withoutEmpty } from "../../5-optimize/guard/plan.js";
@@ -40,6 +41,7 @@ function planFor(graph: FlowGraph, name: string): FunctionPlan {
     bound: Object.fromEntries(
       Array.from(bound, ([key, value]) => [key, cellsOf(graph, graph.readsIn([value]))]),
     ),
+    verdicts: verdictsOf(graph.chatbot.functions.get(name)),
     ...(isFixed && { isFixed }),
     ...(workflow && { workflow }),
   });

@@ -1,6 +1,6 @@
 /** Follows labels through a conversation. Only a chatbot with an unguarded flow imports this. */
 
-import { joinLabels, type Label, type SourceText } from "../labels/label.js";
+import { asVerdict, joinLabels, type Label, type SourceText } from "../labels/label.js";
 import { FILES_CELL } from "../labels/plan.js";
 import type { DeclaredLabels, ToolLabels } from "../tool-labels.js";
 import { lookUp } from "../values/value.js";
@@ -38,6 +38,8 @@ export interface FunctionPlan {
   readonly bound?: Readonly<Record<string, CellNames>>;
   /** `bind` leaves no argument to choose. */
   readonly isFixed?: boolean;
+  /** The fields of its result that can hold no free text, or `result` for the whole. */
+  readonly verdicts?: readonly string[];
   readonly workflow?: WorkflowLabels;
 }
 
@@ -45,7 +47,6 @@ export interface FunctionPlan {
 export interface WorkflowLabels extends Partial<Pick<ToolLabels, "untrusted" | "private">> {
   /** The tools that it calls with no guard, and that may act or send. */
   readonly calls?: readonly string[];
-  readonly returnsVerdict?: boolean;
 }
 
 export function followFlows(plan: ChatFlowPlan): (turn: Turn) => ChatLabels {
@@ -108,6 +109,11 @@ export class ChatLabels {
   /** `name` is the function's in the chatbot, and the request has its real name. */
   beginCall(name: string, origin: Origin): FollowedCall {
     return new FollowedCall(this, this.plan, this.turn, name, origin);
+  }
+
+  /** The label of one field of a function's result. */
+  ofField(name: string, field: string, result: Label): Label {
+    return lookUp(this.plan.functions ?? {}, name)?.verdicts?.includes(field) ? asVerdict(result) : result;
   }
 
   keepResult(source: SourceText): void {

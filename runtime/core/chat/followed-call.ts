@@ -11,7 +11,7 @@ import type {
   ToolResult,
 } from "../host.js";
 import { mayVouch } from "../labels/calls.js";
-import { asVerdict, joinLabels, NO_LABEL, type Label } from "../labels/label.js";
+import { joinLabels, NO_LABEL, type Label } from "../labels/label.js";
 import { FILES_CELL } from "../labels/plan.js";
 import { reasonToAsk, type Sink } from "../labels/sinks.js";
 import { DECLINED } from "../tool-failures.js";
@@ -107,8 +107,10 @@ export class FollowedCall {
       return declared === undefined ? this.read[label] : declared ? this.source(this.name) : undefined;
     };
     const label = joinLabels({ untrusted: decided("untrusted"), private: decided("private") }, this.given());
-    if (this.origin.caller === "model") this.labels.show(label);
-    return workflow?.returnsVerdict && this.origin.caller === "program" ? asVerdict(label) : label;
+    // An error may quote what the function read, even if its result could not.
+    if (this.origin.caller === "model")
+      this.labels.show("value" in result ? this.labels.ofField(this.name, "result", label) : label);
+    return label;
   }
 
   private get isChosen(): boolean {

@@ -74,13 +74,14 @@ async function convertTextArguments(turn: Turn, name: string, values: ValueMap):
 }
 
 /** Clears the fields of the previous result first, so that none is mistaken for this call's. */
-function storeResult({ scope }: Turn, name: string, { data, label }: FunctionResult): void {
+function storeResult({ scope, labels }: Turn, name: string, { data, label }: FunctionResult): void {
   // `result` may be a field too, so the whole is kept in a cell that no reference names.
   const whole = `${name}.`;
   const cellsOf = (value: Value): [string, Value][] =>
     value === null ? [] : [["result", value], ...Object.entries(isMap(value) ? value : {})];
   for (const [field] of cellsOf(scope.get(whole))) scope.set(`${name}.${field}`, null);
-  for (const [field, value] of cellsOf(data)) scope.set(`${name}.${field}`, value, label);
+  for (const [field, value] of cellsOf(data))
+    scope.set(`${name}.${field}`, value, label && labels?.ofField(name, field, label));
   scope.set(whole, data, label);
 }
 

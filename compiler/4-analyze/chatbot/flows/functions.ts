@@ -8,7 +8,7 @@ import {
   type Start,
   type WorkflowLabels,
 } from "../../../../runtime/core/index.js";
-import type { Chatbot } from "../../../3-ir/chatbot/index.js";
+import type { Chatbot, ChatFunction } from "../../../3-ir/chatbot/index.js";
 import { referencesIn } from "../../../3-ir/chatbot/references.js";
 import { policiesIn, type WrittenGuard } from "../../../3-ir/policy.js";
 import {
@@ -22,6 +22,7 @@ import {
   type Reasons,
   type TextLabel,
 } from "../../../3-ir/trust.js";
+import { ANY, fieldsOf, listOf, mayFit } from "../../../3-ir/types.js";
 import { isVerdict, ProgramEquations } from "../../flows/index.js";
 import type { Analysis } from "../../index.js";
 import { rulesOn } from "./rules.js";
@@ -121,7 +122,21 @@ function ofWorkflow(chatbot: Chatbot, analysis: Analysis, start: Start): Functio
       untrusted: declared("untrusted"),
       private: declared("private"),
       calls: [...new Set(open.map(({ name }) => name))],
-      returnsVerdict: (entry.returns && isVerdict(entry.returns.type)) || undefined,
     },
   };
+}
+
+/** Items can reply and set any arg. Python's text is a reply too. */
+export function mayReturnItems({ kind, resultType }: ChatFunction): boolean {
+  return kind === "python" || (kind === "typescript" && (!resultType || mayFit(resultType, listOf(ANY))));
+}
+
+/** The fields of a function's result that are verdicts, or `result` for the whole. Only these two kinds check their results. */
+export function verdictsOf(definition: ChatFunction | undefined): string[] {
+  const type = definition?.resultType;
+  if (!type || !["typescript", "workflow"].includes(definition.kind) || mayReturnItems(definition)) return [];
+  if (isVerdict(type)) return ["result"];
+  return [...(fieldsOf(type) ?? [])].flatMap(([name, field]) =>
+    name !== "result" && isVerdict(field.type) ? name : [],
+  );
 }

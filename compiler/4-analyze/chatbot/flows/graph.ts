@@ -5,7 +5,7 @@
 
 import { DIALOGUE_CELL, FILES_CELL, obtain, USER_INPUT } from "../../../../runtime/core/index.js";
 import type { Named, Span } from "../../../1-parse/source.js";
-import type { Agent, Chatbot, ChatFunction, Step, Template } from "../../../3-ir/chatbot/index.js";
+import type { Agent, Chatbot, Step, Template } from "../../../3-ir/chatbot/index.js";
 import { referencesIn, type Reference } from "../../../3-ir/chatbot/references.js";
 import {
   placeholdersIn,
@@ -16,13 +16,12 @@ import {
   testsIn,
 } from "../../../3-ir/chatbot/walk.js";
 import { inputLabels, type TextLabel } from "../../../3-ir/trust.js";
-import { mayFit, ANY, listOf } from "../../../3-ir/types.js";
 import type { Label } from "../../../diagnostics/diagnostic.js";
 import { sourcesOf } from "../../flows/calls.js";
 import type { Source } from "../../flows/cells.js";
 import { describeSource } from "../../flows/report.js";
 import type { Cells } from "../cells.js";
-import type { ChatLabels } from "./functions.js";
+import { mayReturnItems, verdictsOf, type ChatLabels } from "./functions.js";
 import { rulesOn, type FunctionRules } from "./rules.js";
 
 /** A cell, by the name that a run knows it by, and the place that reads it. */
@@ -217,7 +216,7 @@ export class FlowGraph {
   private addCall(site: CallSite): void {
     const { name, span } = site.function;
     const [definition, labels] = [this.chatbot.functions.get(name), this.labels.of(name)];
-    const isVerdict = labels.workflow?.returnsVerdict && site.caller === "step";
+    const verdicts = verdictsOf(definition);
     const [{ cell }, result] = [site.result, [site.result]];
     for (const source of sourcesOf("tool", site.function, labels)) this.addSource(cell, source);
     this.add(site.readsFor(), cell, `it is given to \`${name}\`, whose result can repeat it`);
@@ -225,7 +224,8 @@ export class FlowGraph {
       this.add([{ cell: FILES_CELL, span }], cell, `\`${name}\` can read the workspace`);
     if (labels.writes.length > 0) this.add(result, FILES_CELL, "it can be written to the workspace");
 
-    if (site.caller === "model") this.add(result, DIALOGUE_CELL, "the model reads it");
+    const shown = verdicts.includes("result") ? "its error, if it fails" : "it";
+    if (site.caller === "model") this.add(result, DIALOGUE_CELL, `the model reads ${shown}`);
     const hasItems = site.caller === "agent" || (definition && mayReturnItems(definition));
     if (hasItems) this.add(result, DIALOGUE_CELL, `\`${name}\` can reply with it`);
     for (const reference of this.args) {
@@ -233,7 +233,7 @@ export class FlowGraph {
       const isSet = reference.owner === name && site.caller === "step";
       const isNamed = this.cells.functionsMaySet(`${reference.owner}.${reference.name}`);
       if (isSet || (hasItems && (isNamed || this.cells.functionsMaySet(arg))))
-        this.add(result, arg, `it is saved in \`${arg}\``, isVerdict);
+        this.add(result, arg, `it is saved in \`${arg}\``, verdicts.includes(reference.name));
     }
     if (definition?.kind !== "python") return;
     for (const reference of placeholdersIn(this.chatbot)) {
@@ -260,9 +260,4 @@ export class FlowGraph {
 function partsOf(reference: string, defaultOwner: string): { owner: string; name: string } {
   const dot = reference.lastIndexOf(".");
   return { owner: dot < 0 ? defaultOwner : reference.slice(0, dot), name: reference.slice(dot + 1) };
-}
-
-/** Items can reply and set any arg. Python's text is a reply too. */
-function mayReturnItems({ kind, resultType }: ChatFunction): boolean {
-  return kind === "python" || (kind === "typescript" && (!resultType || mayFit(resultType, listOf(ANY))));
 }
