@@ -10,6 +10,7 @@ import {
   atom,
   braces,
   call,
+  closure,
   method,
   options,
   print,
@@ -54,6 +55,13 @@ export function endStep(scope: Scope, step: Step): Statement[] {
 /** The option of a step that makes calls. */
 export function followStep(scope: Scope, step: Step): Code | undefined {
   return labelCall(scope, step, "follow", ({ begin, ...rest }) => !begin || Object.keys(rest).length > 0);
+}
+
+/** Around the call that runs these steps side by side, where their results are saved afterwards. */
+export function savingTogether({ file, labels }: Scope, steps: readonly Step[], results: Code): Code {
+  const saves = (step: Step): unknown => file.guard?.steps.get(step)?.plans.some(({ after }) => after);
+  if (!labels || !steps.some(saves)) return results;
+  return method(labels, "together", closure([print(labels.doc)], [returning(results)]));
 }
 
 /** A block that runs beside others gets labels of its own. */

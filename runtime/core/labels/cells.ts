@@ -20,6 +20,11 @@ export class Cells {
     else this.labels.set(cell, label);
   }
 
+  /** Gives the outer cells the labels that were kept here. */
+  commit(): void {
+    for (const [cell, label] of this.labels) this.outer?.cells.set(cell, label);
+  }
+
   labelOf(terms: readonly PlannedTerm[]): Label {
     const labelOf = (term: PlannedTerm): Label =>
       typeof term === "string"

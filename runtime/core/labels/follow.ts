@@ -55,6 +55,14 @@ export class Labels {
     this.cells.apply(this.planOf(step).after);
   }
 
+  /** For branches whose variables are set only once all have succeeded. If one fails, each keeps its label with its value. */
+  async together<T>(branches: (labels: Labels) => Promise<T>): Promise<T> {
+    const cells = this.cells.withOwn((cell) => !cell.startsWith("$"));
+    const results = await branches(new Labels(this.calls, this.plan, cells));
+    cells.commit();
+    return results;
+  }
+
   /** For a step that makes calls, in place of `end`. */
   follow(step: string): Follow {
     const plan = this.planOf(step);

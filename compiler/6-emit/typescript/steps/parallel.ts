@@ -14,7 +14,7 @@ import {
 import type { SimpleStep } from "../declarations.js";
 import { emitOptional } from "../expressions.js";
 import { mayBeCircular, operandsWithin } from "../inference.js";
-import { beginStep } from "../labels.js";
+import { beginStep, savingTogether } from "../labels.js";
 import { concurrentBody, joinedOutputs } from "../outputs.js";
 import { probe, probed } from "../probes.js";
 import { asSaved, deliver } from "../results.js";
@@ -31,17 +31,18 @@ export function emitParallel(scope: Scope, step: ParallelStep): Statement[] {
   const isOutputUsed = file.analysis.liveness.isOutputUsed(step);
   const together = (branches: readonly Code[]): Code => {
     const settings = options({ concurrency: emitOptional(file, "number", step.concurrency) });
-    return awaited(method(scope.run, "together", settings, ...branches));
+    return method(scope.run, "together", settings, ...branches);
   };
 
   const simple = declarations.simpleBranchesOf(step);
   if (!simple) {
-    const results = together(
-      step.branches.map((branch) => emitConcurrentBranch(scope, branch, isOutputUsed)),
+    const results = awaited(
+      together(step.branches.map((branch) => emitConcurrentBranch(scope, branch, isOutputUsed))),
     );
     return deliver(scope, step, isOutputUsed ? joinedOutputs(scope, step, method(results, "flat")) : results);
   }
-  const results = together(simple.map((inner) => emitSimpleBranch(scope, inner)));
+  const branches = simple.map((inner) => emitSimpleBranch(scope, inner));
+  const results = awaited(savingTogether(scope, simple, together(branches)));
   const kept = simple.map((inner) => declarations.keptBy(inner)[0]);
   const wanted = kept.slice(0, kept.findLastIndex((variable) => variable) + 1);
   if (wanted.length === 0)

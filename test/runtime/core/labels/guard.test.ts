@@ -29,6 +29,24 @@ const module = (steps, rest = {}) =>
     config: { enabled_tools: ["slack_get_thread", "slack_send_message"] },
   });
 
+test("a variable keeps its label with its value when another branch fails", async (context) => {
+  const calls = [{ module: "tidy.yaml", save_as: "text" }, { module: "load.yaml" }];
+  const batch = {
+    for_each: { variable: "each", in: [1], failures: "failed", steps: [{ gather: { calls } }] },
+  };
+  const run = await labelledRunner(
+    context,
+    [read(), COPY, batch, act("{{text}}")],
+    {},
+    {
+      "tidy.yaml": module([think("Tidy")]),
+      "load.yaml": workflow([tool("fs_read", { path: "a" })], { config: { enabled_tools: ["fs_read"] } }),
+    },
+  );
+  expect((await run({ replies })).asked).toEqual([]);
+  expect((await run({ replies, results: { fs_read: { error: "gone" } } })).asked).toEqual(["4"]);
+});
+
 describe("a call waits only if untrusted text was read on the run's path", () => {
   const cases = {
     "a branch": [[read(), UNREAD, when("on", [COPY]), act("{{text}}")]],
