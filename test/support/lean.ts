@@ -1,7 +1,9 @@
 import { lineOf } from "../../compiler/1-parse/source.js";
+import { PRELUDE } from "../../compiler/6-emit/lean/index.js";
 import { findLean } from "../../toolchain/system/lean/find.js";
 import { InstalledLean } from "../../toolchain/system/lean/installed.js";
-import { checkObligations, subjectsOf } from "../../toolchain/verify/obligations.js";
+import { auditTheorems } from "../../toolchain/verify/lean.js";
+import { checkObligations, quickToRead, subjectsOf } from "../../toolchain/verify/obligations.js";
 import { checkRuns } from "../../toolchain/verify/run.js";
 import { needs } from "./processes.js";
 
@@ -38,4 +40,17 @@ export async function verdictsOnRuns(context, runs) {
   const found = [];
   const accepted = await InstalledLean.use((lean) => checkRuns(lean, runs, into(found)));
   return runs.map(({ program }, index) => ({ isAccepted: accepted[index], faults: about(found, program) }));
+}
+
+/** Which of these namespaces prove their theorem, from one process. */
+export async function areProved(context, subjects, theorem) {
+  needsLean(context);
+  const audits = await InstalledLean.use((lean) =>
+    auditTheorems(
+      lean,
+      `import Spexc.Literal\n${PRELUDE}`,
+      subjects.map(({ namespace, body }) => ({ namespace, body: quickToRead(body), theorems: [theorem] })),
+    ),
+  );
+  return audits.map(({ proved, error }) => proved.length > 0 || error);
 }

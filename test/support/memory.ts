@@ -8,7 +8,11 @@ import { loadWorkflow } from "./load.js";
 const ROOT = "/project";
 
 /** Checks files that exist only in memory. `found` has the diagnostics as `--format json` gives them. */
-export function checkFiles(files: Record<string, string> | string, entry = "workflow.yaml") {
+export function checkFiles(
+  files: Record<string, string> | string,
+  entry = "workflow.yaml",
+  ...others: string[]
+) {
   const texts = new Map(
     Object.entries(typeof files === "string" ? { [entry]: files } : files).map(([path, text]) => [
       posix.join(ROOT, path),
@@ -20,7 +24,8 @@ export function checkFiles(files: Record<string, string> | string, entry = "work
     readBytes: (path) => Buffer.from(texts.get(path)),
     list: (folder) => [...texts.keys()].filter((path) => posix.dirname(path) === folder).toSorted(),
   };
-  const checked = check([{ path: posix.join(ROOT, entry), root: ROOT }], reader, { insist: true });
+  const inputs = [entry, ...others].map((path) => ({ path: posix.join(ROOT, path), root: ROOT }));
+  const checked = check(inputs, reader, { insist: true });
   const found = JSON.parse(formatDiagnostics(checked.diagnostics, "json", { base: ROOT })).diagnostics;
   return { ...checked, found, report: formatDiagnostics(checked.diagnostics, "pretty", { base: ROOT }) };
 }

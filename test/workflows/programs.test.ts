@@ -1,6 +1,8 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { needsLean, WITH_LEAN } from "../support/lean.js";
-import { execute, SPEXC } from "../support/processes.js";
+import { execute, ROOT, SPEXC } from "../support/processes.js";
 import { entryOf } from "./support.js";
 
 const AGENTS = ["deep-research", "ai-scientist", "ai-advisor", "invoices"].map(entryOf);
@@ -10,6 +12,23 @@ const spexc = (command, ...flags) =>
 test("the agents have no diagnostic", async () => {
   const { stdout } = await spexc("check", "--format", "json");
   expect(JSON.parse(stdout).diagnostics).toEqual([]);
+});
+
+test("no shipped program has a flow of untrusted text, so none asks about one, however it is started", async () => {
+  const widest = ["--allow-network", "--mount", "docs:docs:rw"];
+  const { code, stderr } = await execute(process.execPath, [
+    SPEXC,
+    "check",
+    "workflows",
+    "--strict",
+    ...widest,
+  ]);
+  expect(code, stderr).toBe(0);
+  const files = readdirSync(join(ROOT, "workflows"), { recursive: true, encoding: "utf8" });
+  const texts = files
+    .filter((file) => /\.ya?ml$/.test(file))
+    .map((file) => readFileSync(join(ROOT, "workflows", file), "utf8"));
+  expect(texts.join("")).not.toContain("flow-unguarded");
 });
 
 test("their own tests pass, and reach every step and branch", async () => {

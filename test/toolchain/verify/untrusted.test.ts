@@ -3,13 +3,11 @@ import { textOf } from "../../../compiler/1-parse/source.js";
 import { unguardedFlows } from "../../../compiler/4-analyze/flows/index.js";
 import { versionsOf } from "../../../compiler/5-optimize/scheduled.js";
 import { Layout } from "../../../compiler/6-emit/layout.js";
-import { emitLean, PRELUDE } from "../../../compiler/6-emit/lean/index.js";
+import { emitLean } from "../../../compiler/6-emit/lean/index.js";
 import { list, Names, site } from "../../../compiler/6-emit/lean/text.js";
 import { hasErrors } from "../../../compiler/index.js";
 import { InstalledLean } from "../../../toolchain/system/lean/installed.js";
 import { proveChatbots } from "../../../toolchain/verify/chatbots.js";
-import { auditTheorems } from "../../../toolchain/verify/lean.js";
-import { quickToRead } from "../../../toolchain/verify/obligations.js";
 import { CHAT_CASES, checkAgents } from "../../compiler/4-analyze/chatbot/flow-cases.js";
 import { CASES } from "../../compiler/4-analyze/flows/cases.js";
 import {
@@ -21,7 +19,7 @@ import {
   withMail,
   write,
 } from "../../compiler/4-analyze/flows/support.js";
-import { needsLean, verdictsOn, WITH_LEAN } from "../../support/lean.js";
+import { areProved, needsLean, verdictsOn, WITH_LEAN } from "../../support/lean.js";
 
 const FIRST_SEED = Number(process.env.SPEXC_FIRST_SEED ?? 0);
 const COUNT = Number(process.env.SPEXC_LEAN_PROGRAMS ?? 8);
@@ -33,19 +31,6 @@ const UNSAFE = entry(`
 
 const emitted = ({ programs: [{ analysis, root }] }, names = new Names()) =>
   emitLean(versionsOf(analysis), new Layout(root), {}, names);
-
-/** Which of these namespaces prove their theorem, from one process. */
-async function areProved(context, subjects, theorem = THEOREM) {
-  needsLean(context);
-  const audits = await InstalledLean.use((lean) =>
-    auditTheorems(
-      lean,
-      `import Spexc.Literal\n${PRELUDE}`,
-      subjects.map(({ namespace, body }) => ({ namespace, body: quickToRead(body), theorems: [theorem] })),
-    ),
-  );
-  return audits.map(({ proved, error }) => proved.length > 0 || error);
-}
 
 test("Lean finds a flow at exactly the steps where `check` does", WITH_LEAN, async (context) => {
   const cases = Object.values(CASES)
@@ -169,7 +154,7 @@ test("Lean refuses marks that leave something out", WITH_LEAN, async (context) =
     const { namespace, bodyWith } = emitted(checked, names);
     return { namespace, body: bodyWith([THEOREM]).replace(from, to) };
   });
-  const outcomes = await areProved(context, subjects);
+  const outcomes = await areProved(context, subjects, THEOREM);
   for (const [index, name] of Object.keys(corruptions).entries())
     expect(outcomes[index], name).toEqual(
       index === 0 || expect.stringContaining("the checker does not pass"),
