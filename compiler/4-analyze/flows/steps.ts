@@ -151,8 +151,11 @@ function eachEquations(frame: Frame, step: EachStep, source: Labelled): Partial<
   const failures = failuresOf(step);
   const failed = [termOf(items[0]), termOf(error[0])];
   const { before, after } = collecting(frame, step);
+  // Unless the loop collects a list, its output names each item.
+  const named =
+    before.length > 0 && !savedBy(step) ? add(outputsOf(frame, step), () => [termOf(items[0])]) : [];
   return {
-    before: [...set(items, source), ...before, ...(failures ? set(error, NOTHING) : [])],
+    before: [...set(items, source), ...before, ...named, ...(failures ? set(error, NOTHING) : [])],
     enter: [set(values.ofVariable(step.variable), heldBy(items))],
     after: [...after, ...(failures ? set(values.ofVariable(failures), () => failed) : [])],
   };

@@ -97,6 +97,11 @@ export const CASES = {
   },
 
   blocks: {
+    "the items that a loop's output names": entry(`
+  - for_each: { variable: each, in: mail.split(), steps: [{ ${read("{{home}}")} }] }
+  - ${act("{{prev_output}}")} # flow
+  - for_each: { variable: each, in: mail.split(), collect: all, steps: [{ ${read("{{home}}")} }] }
+  - ${act("{{prev_output}}")}`),
     "a later iteration": entry(`
   - let: { a: home, b: home }
   - for_each:
