@@ -124,7 +124,7 @@ withToolFlags(program.command("worker"), "writable")
 
 const runs = program
   .command("runs")
-  .description("list runs, show one as a tree, answer one or send it an event");
+  .description("list runs, show one as a tree, answer one, send it an event or upgrade it");
 
 runs
   .command("list", { isDefault: true })
@@ -162,6 +162,15 @@ runs
     async (run, event, json, options) =>
       await (await import("./runs.js")).sendCommand(run, event, json, options),
   );
+
+runs
+  .command("upgrade")
+  .description("move a running server's runs and conversations to its current programs, where that is safe")
+  .argument("[id...]", "the ids of runs or the senders of conversations (default: all on an earlier program)")
+  .option("--data-dir <folder>", "the server's folder", ".spexc/server")
+  .option("--dry-run", "only say which can move")
+  .option("--json", "print JSON")
+  .action(async (ids, options) => finish(await (await import("./upgrade.js")).upgradeCommand(ids, options)));
 
 program
   .command("lock")

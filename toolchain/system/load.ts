@@ -14,12 +14,14 @@ export interface LoadedProgram {
   readonly bundle: Bundle;
   /** Changes when the program's code does. */
   readonly hash: string;
+  readonly text: string;
 }
 
 export interface LoadedChatbot {
   readonly chatbot: Chatbot;
   readonly bundle: ChatBundle;
   readonly hash: string;
+  readonly text: string;
 }
 
 /** Builds a program that has no errors, and imports it. It shares this process's runtime, so any host can run it. */
@@ -32,8 +34,12 @@ export async function loadProgram(
   const { text, diagnostics } = await emitBundle(program, "importable", probes);
   if (text === undefined)
     throw new Error(formatDiagnostics(diagnostics, "pretty", { base: process.cwd(), color: false }));
+  return await importBundle(text);
+}
+
+export async function importBundle<Loaded extends object>(text: string): Promise<Loaded> {
   const path = placeBundle(shortHash(text), text);
-  return { ...(await import(pathToFileURL(path).href)), hash: hashOf(text) };
+  return { ...(await import(pathToFileURL(path).href)), hash: hashOf(text), text };
 }
 
 /** Of the code alone, so that it is the same wherever spexc and the source are. */

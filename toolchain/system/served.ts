@@ -4,9 +4,10 @@ import { FILE_TITLE } from "../../compiler/3-ir/type-kinds/file.js";
 import type { CheckedChatbot, CheckedProgram } from "../../compiler/project.js";
 import { show, type ValueMap } from "../../runtime/core/index.js";
 import { locate } from "../../runtime/hosts/cli/locate.js";
-import type { ServedChatbot, ServedWorkflow } from "../../runtime/hosts/server/served.js";
+import type { ServedChatbot, ServedWorkflow, WorkflowVersion } from "../../runtime/hosts/server/served.js";
 import { loadEnv } from "../../runtime/hosts/setup/environment.js";
-import { loadProgram } from "./load.js";
+import { loadProgram, type LoadedChatbot, type LoadedProgram } from "./load.js";
+import { loadStored, storedForm } from "./stored-program.js";
 
 export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkflow> {
   const { path, analysis } = program;
@@ -22,7 +23,8 @@ export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkf
     return { name: variable.name, schema, isOptional: (fallback ?? paths) !== undefined };
   });
   return {
-    ...loaded,
+    ...versionOf(loaded, path),
+    stored: storedForm(loaded, path),
     name: entry.name.replace(/[^\p{L}\p{N}_-]+/gu, "_"),
     description: show(constantOf(entry.goal) ?? entry.name).trim(),
     inputs: {
@@ -31,8 +33,19 @@ export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkf
       ...withUploads(definitionsFor(given.map(({ type }) => type))),
     },
     result: { ...jsonSchemaOf(result), ...definitionsFor([result]) },
-    source: path,
-    env: (runId) => loadEnv(path, runId),
+  };
+}
+
+export async function loadStoredWorkflow(stored: string): Promise<WorkflowVersion> {
+  const { loaded, source } = await loadStored<LoadedProgram>(stored);
+  return versionOf(loaded, source);
+}
+
+function versionOf(loaded: LoadedProgram, source: string): WorkflowVersion {
+  return {
+    ...loaded,
+    source,
+    env: (runId) => loadEnv(source, runId),
     placeOf(site) {
       const place = locate(site, loaded.bundle.bundleUrl);
       return place && `${place.file}:${place.line}`;
@@ -51,5 +64,15 @@ function withUploads(schema: ValueMap): ValueMap {
 export async function loadChatbot(program: CheckedChatbot): Promise<ServedChatbot> {
   const loaded = await loadProgram(program);
   const source = program.path;
-  return { ...loaded, name: loaded.chatbot.definition.name, source, env: (runId) => loadEnv(source, runId) };
+  return {
+    ...loaded,
+    name: loaded.chatbot.definition.name,
+    source,
+    stored: storedForm(loaded, source),
+    env: (runId) => loadEnv(source, runId),
+  };
+}
+
+export async function loadStoredChatbot(stored: string): Promise<LoadedChatbot> {
+  return (await loadStored<LoadedChatbot>(stored)).loaded;
 }

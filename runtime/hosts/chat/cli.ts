@@ -7,7 +7,7 @@ import { localStore } from "../../storage/folder.js";
 import { choiceFlag, FLAGS, overridesIn, parseWith } from "../cli/flags.js";
 import { helpText } from "../cli/help.js";
 import { invokedAs, programHash, runMain } from "../cli/process.js";
-import { stopOnSignals } from "../cli/signals.js";
+import { stopOnSignals, type Stop } from "../cli/signals.js";
 import { commandLine, printable } from "../display.js";
 import { EXIT, UsageError } from "../exit.js";
 import { chatFolder, newRunId } from "../run-folders.js";
@@ -107,7 +107,9 @@ async function talk(
   greets: boolean,
   given: readonly OperatorAnswer[],
 ): Promise<number> {
-  const { signal, exitCode } = stopOnSignals(() => void (terminal.close(), chat.close()));
+  const { signal, deadline, exitCode }: Stop = stopOnSignals(
+    () => void (terminal.close(), chat.close(deadline)),
+  );
   let code: number = EXIT.done;
   const answer = async (message: string): Promise<void> => {
     const reply = await chat.send(sender, message).catch(refusal);

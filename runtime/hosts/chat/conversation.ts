@@ -2,12 +2,12 @@ import { DEFAULT_REPLIES, type ChatEvent } from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
 import type { Outcome } from "../run/index.js";
 import type { Reply, WaitingCall } from "./options.js";
+import type { Position } from "./programs.js";
 import { storedResult, type ConversationStore, type StoredResult, type StoredTurn } from "./store.js";
 
-export interface TurnJob {
+export interface TurnJob extends Position {
   readonly number: number;
   readonly event: ChatEvent;
-  readonly before: StoredResult | undefined;
   readonly resume: boolean;
   readonly isOutdated: boolean;
   /** The unfinished turn that this one replays. */
@@ -51,6 +51,10 @@ export class Conversation {
   /** Until they are answered, it takes no other turn. */
   get approvals(): readonly WaitingCall[] {
     return this.latest?.approvals ?? [];
+  }
+
+  get position(): Position {
+    return { before: this.before, begunBy: this.latest?.isOpen ? this.latest.program : undefined };
   }
 
   get isClosed(): boolean {
@@ -123,7 +127,14 @@ export class Conversation {
     const { number, event } = open;
     await store.markUndelivered(number);
     const replayed = open.isReplay ? await store.turn(number - 1) : undefined;
-    const resumed = await this.take({ number, event, resume: true, isOutdated, replayed });
+    const resumed = await this.take({
+      number,
+      event,
+      resume: true,
+      isOutdated,
+      replayed,
+      begunBy: open.program,
+    });
     if (resumed.isResumable) return resumed;
     await store.markDelivered(number);
     await store.markUndelivered(number + 1);

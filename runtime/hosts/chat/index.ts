@@ -1,6 +1,5 @@
 /** Holds a chatbot's conversations in a folder. It knows no terminal, and never exits. */
 
-import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import {
@@ -24,12 +23,13 @@ import type { GivenAnswer } from "../run/options.js";
 import { checkModels, preflight } from "../run/preflight.js";
 import { environmentOf } from "../run/variables.js";
 import { readScript } from "../setup/model.js";
+import { Stopper } from "../stopper.js";
 import { byAsking } from "../suspension.js";
 import { Timers } from "../timers.js";
 import { Conversation, type TurnJob } from "./conversation.js";
 import type { ChatBundle, ChatOptions, Reply, WaitingCall } from "./options.js";
+import { ChatPrograms } from "./programs.js";
 import { ConversationStore } from "./store.js";
-import { ChatTools } from "./tools.js";
 
 export type * from "./options.js";
 
@@ -40,11 +40,12 @@ const TIMER_RETRY_MS = 60_000;
 export class Chat {
   private readonly queues = new KeyedQueue();
   private readonly timers: Timers;
-  private readonly stopper = new AbortController();
+  private readonly stopper = new Stopper();
   private readonly store: Store;
   private readonly secrets: Secrets;
   private readonly model: Model;
-  private readonly tools: ChatTools;
+  private readonly programs: ChatPrograms;
+  private closed: Promise<void> | undefined;
 
   private constructor(
     readonly chatbot: Chatbot,
@@ -57,8 +58,7 @@ export class Chat {
     this.timers = new Timers(this.store, join(options.folder, ".timers"), () => this.now());
     this.secrets = new Secrets(env, keys);
     this.model = options.model ?? servedModel(env);
-    this.tools = new ChatTools(bundle, options, (message) => this.notify(message));
-    setMaxListeners(0, this.stopper.signal);
+    this.programs = new ChatPrograms({ chatbot, bundle }, options, (message) => this.notify(message));
   }
 
   /** Throws if a key, a variable or a function is missing, before any user has to find out. */
@@ -75,7 +75,7 @@ export class Chat {
         : [],
     );
     for (const each of [needs, ...ofWorkflows]) checkModels(each, chat.model, options.overrides ?? {}, {});
-    await chat.tools.checkReady(needs.tools ?? []);
+    await chat.programs.current.tools.checkReady(needs.tools ?? []);
     return chat;
   }
 
@@ -153,12 +153,46 @@ export class Chat {
     return undefined;
   }
 
-  /** Running turns are stopped, and continue when their senders next write. */
-  async close(): Promise<void> {
-    this.stopper.abort();
-    await this.timers.close();
-    await this.queues.settled();
-    await this.tools.close();
+  senders(): Promise<string[]> {
+    return ConversationStore.senders(this.store, this.options.folder);
+  }
+
+  /** The hash of the program that would take the conversation's next turn, unless that is the current one. */
+  earlierVersionOf(sender: string): Promise<string | undefined> {
+    return this.enqueue(sender, async (store) => {
+      const version = await this.programs.versionAt(store, (await this.conversationIn(store)).position);
+      return version === this.programs.current ? undefined : version.hash;
+    });
+  }
+
+  /** Has the current program take the conversation's next turn. Returns why it cannot, if it cannot. */
+  upgrade(sender: string, isDryRun?: boolean): Promise<string | undefined> {
+    return this.enqueue(sender, async (store) => {
+      const { position } = await this.conversationIn(store);
+      const reason = this.programs.obstacleTo(position);
+      if (reason === undefined && position.before && !isDryRun)
+        await store.noteUpgrade(position.before, this.options.program);
+      return reason;
+    });
+  }
+
+  /** Stops the functions of an earlier program that no conversation is on. */
+  retire(program: string): Promise<void> {
+    return this.programs.retire(program);
+  }
+
+  /** Running turns are stopped, and continue when their senders next write. Their calls may finish until the deadline. */
+  close(deadline?: AbortSignal): Promise<void> {
+    return (this.closed ??= (async () => {
+      this.stopper.stop(deadline);
+      await this.timers.close();
+      await this.queues.settled();
+      await this.programs.close();
+    })());
+  }
+
+  private conversationIn(store: ConversationStore, answer?: GivenAnswer): Promise<Conversation> {
+    return new Conversation(store, (job) => this.run(store, job, answer)).load();
   }
 
   private enqueue<T>(sender: string, action: (store: ConversationStore) => Promise<T>): Promise<T> {
@@ -176,7 +210,7 @@ export class Chat {
   ): Promise<T> {
     const lease = await store.lease();
     try {
-      const conversation = await new Conversation(store, (job) => this.run(store, job, answer)).load();
+      const conversation = await this.conversationIn(store, answer);
       const [began, waited] = [this.now(), conversation.approvals];
       const value = await action(conversation);
       const { dueAt } = conversation;
@@ -190,43 +224,47 @@ export class Chat {
       return value;
     } finally {
       await lease.release();
+      this.options.onTurn?.(store.sender);
     }
   }
 
-  private run(
+  private async run(
     store: ConversationStore,
-    { number, event, before, resume, isOutdated, replayed }: TurnJob,
+    { number, event, before, resume, isOutdated, replayed, begunBy }: TurnJob,
     answer: GivenAnswer | undefined,
   ): Promise<Outcome> {
     const { id } = event;
     const { options } = this;
     const handled = [...(before?.handled ?? []), ...(id === undefined ? [] : [[id, number]])];
-    const turn = this.chatbot.turn({
+    const { hash, chatbot, tools } = await this.programs.versionAt(store, { begunBy, before });
+    const turn = chatbot.turn({
       state: before?.state,
       isOutdated,
       earlierSideEffects: replayed?.sideEffects,
       conversation: store.id,
       method: options.method,
       remember: () => ({
+        program: hash,
         handled: handled.slice(-REMEMBERED_IDS),
         heardAt: event.message === undefined && before ? before.heardAt : this.now(),
       }),
     });
-    return runWorkflow(turn, {
+    return await runWorkflow(turn, {
       store: this.store,
       runDir: store.runDirOf(number),
       resume,
       replay: replayed && { runDir: replayed.runDir, inPlace: true },
       runId: store.id,
-      program: options.program,
+      program: hash,
       inputs: { ...event },
       overrides: options.overrides,
       replies: options.replies,
       workspace: store.workspace,
       signal: this.stopper.signal,
+      deadline: this.stopper.deadline,
       env: () => options.env,
       openModel: () => this.model,
-      openTools: (_, workspace, __, { tmp }) => this.tools.open(workspace, tmp),
+      openTools: (_, workspace, __, { tmp }) => tools.open(workspace, tmp),
       // Nobody is there to allow a repeated side effect, so none is repeated.
       wait: byAsking((question) => {
         const { about } = question;

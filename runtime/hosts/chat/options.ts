@@ -1,4 +1,4 @@
-import type { Config, Method } from "../../core/index.js";
+import type { Chatbot, Config, Method } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
 import type { Model } from "../../model/model.js";
@@ -15,6 +15,11 @@ export interface ChatBundle {
   readonly openToolbox?: OpenToolbox;
 }
 
+export interface ChatProgram {
+  readonly chatbot: Chatbot;
+  readonly bundle: ChatBundle;
+}
+
 export interface ChatOptions {
   /** Where the conversations are kept. This machine's folders, if absent. */
   readonly store?: Store;
@@ -22,6 +27,8 @@ export interface ChatOptions {
   readonly folder: string;
   /** Any text that changes when the program does. */
   readonly program: string;
+  /** The program that had this text. With it, a turn or a flow that is under way ends on the program that began it. */
+  loadEarlier?(program: string): Promise<ChatProgram | undefined>;
   readonly env: Env;
   /** If absent, the script in `replies`, or else the models that `env` configures. */
   readonly model?: Model;
@@ -41,6 +48,8 @@ export interface ChatOptions {
   notify?(message: string): void;
   /** A call has begun to wait for the operator. */
   onApproval?(call: WaitingCall): void;
+  /** Called after a conversation may have moved on. */
+  onTurn?(sender: string): void;
   onEvent?(event: HostEvent, sender: string): void;
   /** The clock, in milliseconds. */
   now?(): number;

@@ -12,6 +12,7 @@ import { safeName } from "../run-folders.js";
 import type { WaitingCall } from "./options.js";
 
 const SENDER = "sender";
+const UPGRADE = "upgrade";
 const UNDELIVERED = "undelivered";
 
 /** What a conversation may wait for, beside its sender. */
@@ -23,12 +24,16 @@ export interface StoredResult extends TurnResult {
   heardAt: number;
   /** The ids of the latest messages, by which a second delivery of one is known. */
   handled: (readonly [id: string, turn: number])[];
+  /** The hash of the program that took the turn. */
+  program?: string;
 }
 
 export interface StoredTurn {
   readonly number: number;
   readonly runDir: string;
   readonly event: ChatEvent;
+  /** The hash of the program that last worked on it. */
+  readonly program?: string;
   /** Absent unless it was finished. */
   readonly result?: StoredResult;
   /** It was stopped from outside, waits for approval, or failed after a function had acted, so it has to be finished. */
@@ -68,6 +73,13 @@ export class ConversationStore {
   static async sendersWith(awaited: Awaitable, store: Store, root: string): Promise<string[]> {
     const names = await store.list(join(root, awaited));
     const senders = await Promise.all(names.map((name) => senderIn(store, join(root, awaited, name))));
+    return senders.filter((sender) => sender !== undefined);
+  }
+
+  static async senders(store: Store, root: string): Promise<string[]> {
+    const senders = [];
+    for (const name of await store.list(join(root, "conversations")))
+      senders.push(await senderIn(store, join(root, "conversations", name, SENDER)));
     return senders.filter((sender) => sender !== undefined);
   }
 
@@ -162,6 +174,7 @@ export class ConversationStore {
       number,
       runDir,
       event: setup.inputs,
+      program: setup.program,
       result,
       isOpen,
       approvals,
@@ -187,6 +200,16 @@ export class ConversationStore {
 
   markDelivered(number: number): Promise<void> {
     return this.store.remove(join(this.folder, UNDELIVERED, String(number)));
+  }
+
+  /** Has the turn after this result taken by another program. */
+  noteUpgrade({ state }: StoredResult, program: string): Promise<void> {
+    return this.store.put(join(this.folder, UPGRADE), JSON.stringify([state.turns, program]));
+  }
+
+  async upgradeFrom({ state }: StoredResult): Promise<string | undefined> {
+    const [turns, program] = JSON.parse(String((await this.store.load(join(this.folder, UPGRADE))) ?? "[]"));
+    return turns === state.turns ? program : undefined;
   }
 
   /** Lets a process that starts later find this conversation without reading all. */

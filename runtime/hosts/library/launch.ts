@@ -36,6 +36,8 @@ export interface Launch
       | "wait"
       | "hasTimers"
       | "onEvent"
+      | "onMove"
+      | "deadline"
       | "privatePaths"
       | "sources"
       | "searches"
@@ -47,12 +49,20 @@ export interface Launch
 }
 
 /** Runs a program with the models and tools that the options ask for. Throws only if the run cannot start. */
-export async function launch({ workflow, bundle, hash }: Program, options: Launch): Promise<Outcome> {
+export async function launch(program: Program, options: Launch): Promise<Outcome> {
+  const { runDir } = options;
+  const outcome = await runWorkflow(program.workflow, runOptionsFor(program, options));
+  const due = options.hasTimers && wakeTimeOf(outcome.waits ?? []);
+  if (due) await Timers.beside(options.store ?? localStore, runDir).set(basename(runDir), Date.parse(due));
+  return outcome;
+}
+
+export function runOptionsFor({ bundle, hash }: Program, options: Launch): RunOptions {
   const { runDir, replay, ask, onEvent, isListening } = options;
   const env = { ...(options.env ?? process.env) };
   const notify = (message: string): void => onEvent?.({ kind: "notice", message });
   const privatePaths = [...privatePathsOf(undefined, runDir, replay), ...(options.privatePaths ?? [])];
-  const outcome = await runWorkflow(workflow, {
+  return {
     ...options,
     time: realTime(options.longestSleep),
     program: hash,
@@ -81,10 +91,7 @@ export async function launch({ workflow, bundle, hash }: Program, options: Launc
     wait: ask
       ? byAsking((question, signal) => unlessAborted(ask(questionOf(question), signal), signal))
       : options.wait,
-  });
-  const due = options.hasTimers && wakeTimeOf(outcome.waits ?? []);
-  if (due) await Timers.beside(options.store ?? localStore, runDir).set(basename(runDir), Date.parse(due));
-  return outcome;
+  };
 }
 
 /** An application's function may ignore its signal, which must not hold up a deadline. */

@@ -40,7 +40,10 @@ export function journaledHost(run: RunState, handlers: Handlers): Host {
       if (event.kind === "start") run.loops?.announce();
       run.reporter.report(event);
     },
-    noteLoop: (id, state) => run.loops?.note(id, state),
+    noteLoop(id, state) {
+      if (!globalThis.SPEXC_NO_QUESTIONS && replay.old) replay.loops.add(id);
+      run.loops?.note(id, state);
+    },
     overrides: run.setup.overrides,
     concurrency: run.options.concurrency,
     ...(!globalThis.SPEXC_NO_LABELS && { mounts: run.setup.mounts }),

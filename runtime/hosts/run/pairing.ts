@@ -2,7 +2,7 @@ import { obtain, type Effect, type EffectContext } from "../../core/index.js";
 import { isAnswer } from "../../journal/answers.js";
 import { keyOf, type EffectEntry, type Entry, type Move, type Subject } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
-import { areConcurrent, byPosition } from "./positions.js";
+import { areConcurrent, byPosition, isSamePlace } from "./positions.js";
 
 /** A request in the journal: its result, the question or call that it has begun, or the failure that ended it. */
 export interface Recorded extends Subject {
@@ -118,17 +118,8 @@ export class Pairing {
   }
 }
 
-/** Whether two ids are in the same iterations, branches and tries, so that only the numbers of steps differ. */
-function isSamePlace(id: string, recorded: string, loops: ReadonlySet<string>): boolean {
-  const [parts, others] = [id.split("."), recorded.split(".")];
-  const fits = (part: string, index: number): boolean =>
-    part === others[index] ||
-    (/^\d+$/.test(part + others[index]) && !loops.has(parts.slice(0, index).join(".")));
-  return parts.length === others.length && parts.every(fits);
-}
-
 /** An answer is about one item or one branch, though the words of its question may not say which. */
-function needsSamePlace({ entry }: Pick<Recorded, "entry">): boolean {
+export function needsSamePlace({ entry }: Pick<Recorded, "entry">): boolean {
   return "request" in entry ? isAnswer(entry) : entry.kind !== "begin";
 }
 

@@ -7,6 +7,15 @@ export function areConcurrent(id: string, other: string, pattern: string): boole
   return pattern.split(".")[index] === "*" || BRANCH.test(parts[index] ?? "");
 }
 
+/** Whether two ids are in the same iterations, branches and tries, so that only the numbers of steps differ. `loops` has the ids of those around `id`. */
+export function isSamePlace(id: string, recorded: string, loops: ReadonlySet<string>): boolean {
+  const [parts, others] = [id.split("."), recorded.split(".")];
+  const fits = (part: string, index: number): boolean =>
+    part === others[index] ||
+    (/^\d+$/.test(part + others[index]) && !loops.has(parts.slice(0, index).join(".")));
+  return parts.length === others.length && parts.every(fits);
+}
+
 /** The step's id up to its innermost iteration of a concurrent loop, or branch of a `parallel` or `gather`. */
 export function branchOf(id: string, pattern: string): string {
   return id

@@ -6,7 +6,7 @@ import { SideEffects } from "../../journal/side-effects.js";
 import type { Call, RunState } from "./effects/handler.js";
 import { SurvivedFailures } from "./failures.js";
 import { hasSameMounts } from "./mounts.js";
-import { areConcurrent } from "./positions.js";
+import { areConcurrent, isSamePlace } from "./positions.js";
 import { KeptResults } from "./retry/kept.js";
 import { isOfKind, Samples, type EntryFor, type Sample } from "./samples.js";
 import { isSameProgram } from "./setup.js";
@@ -24,6 +24,8 @@ export class Replay {
   readonly newWork: Set<string>;
   /** The hashes of the requests that were made to fail as they did before. */
   readonly failedAgain = new Set<string>();
+  /** The ids of the loops that have started. */
+  readonly loops = new Set<string>();
   readonly isOffline: boolean;
   /** Present while the run does its failed items again. */
   readonly kept: KeptResults | undefined;
@@ -98,7 +100,11 @@ export class Replay {
     const fits = entry?.kind === kind && (kind !== "tool" || entry.hash === wanted.hash);
     const sample =
       (entry && fits ? this.sampleOf(entry) : undefined) ??
-      this.samples.find(kind === "tool" && this.source?.inPlace ? { ...wanted, ...IN_PLACE } : wanted);
+      this.samples.find(
+        kind === "tool" && this.source?.inPlace ? { ...wanted, ...IN_PLACE } : wanted,
+        (each) =>
+          globalThis.SPEXC_NO_QUESTIONS || !isAnswer(each) || isSamePlace(wanted.step, each.step, this.loops),
+      );
     return sample && isOfKind(sample.entry, kind) ? { ...sample, entry: sample.entry } : undefined;
   }
 

@@ -48,13 +48,12 @@ export class Samples {
       }
   }
 
-  find(wanted: Wanted): Sample | undefined {
+  find(wanted: Wanted, fits: (entry: EffectEntry) => boolean): Sample | undefined {
     for (const name of this.queueNames(wanted)) {
       const queue = this.queues.get(name) ?? [];
-      for (let next = queue.at(-1); next; next = queue.at(-1)) {
-        if (!this.used.has(next.entry)) return next;
-        queue.pop();
-      }
+      for (let last = queue.at(-1); last && this.used.has(last.entry); last = queue.at(-1)) queue.pop();
+      const found = queue.findLast(({ entry }) => !this.used.has(entry) && fits(entry));
+      if (found) return found;
     }
     return undefined;
   }

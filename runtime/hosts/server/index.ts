@@ -7,6 +7,7 @@ import { createAdaptorServer } from "@hono/node-server";
 import type { Hono } from "hono";
 import { WebSocketServer } from "ws";
 import { messageOf } from "../../core/index.js";
+import type { Stop } from "../cli/signals.js";
 import { createApp } from "./app.js";
 import { Bot, type BotOptions } from "./chat/bot.js";
 import { listenToDiscord } from "./connectors/discord.js";
@@ -14,6 +15,7 @@ import type { Access } from "./guard.js";
 import { Runs, type RunsOptions } from "./runs/index.js";
 import { inputsFor, Threads } from "./runs/threads.js";
 import type { Log, ServedChatbot } from "./served.js";
+import { answerUpgrades, type Upgrade, type UpgradeRequest } from "./upgrades.js";
 import { recipientOf, type Programs } from "./webhooks.js";
 
 /** A burst of new connections waits in the kernel, rather than being refused. */
@@ -32,26 +34,28 @@ export interface ServerOptions extends RunsOptions, BotOptions {
 
 type Close = () => unknown;
 
-/** Serves until the signal fires. Work in progress stays recorded, and the next server resumes it. */
-export async function serve(options: ServerOptions, signal: AbortSignal): Promise<void> {
+/** Serves until the signal fires, and lets the calls in flight finish until the deadline. The next server resumes the rest. */
+export async function serve(options: ServerOptions, { signal, deadline }: Stop): Promise<void> {
   const { store, folder, workflows, log } = options;
   const runs = new Runs({ ...options, folder: join(folder, "runs") });
   const bots = new Map<string, Bot>();
   const programs = { workflows, bots, threads: new Threads(runs, log) };
   const lease = await store.lease(folder);
   if (!lease) throw new Error(`another server is using ${folder}. Choose another --data-dir`);
-  const closes: Close[] = [() => lease.release(), () => runs.close()];
+  // A server that could not start has no deadline coming.
+  const drain: Close = () =>
+    Promise.all([runs, ...bots.values()].map((each) => each.close(signal.aborted ? deadline : undefined)));
+  const closes: Close[] = [() => lease.release()];
+  let upgrading: Promise<void> | undefined;
+  closes.push(() => Promise.all([upgrading, drain()]));
   try {
-    for (const served of options.chatbots) {
-      const bot = await Bot.open(served, options);
-      bots.set(served.name, bot);
-      closes.push(() => bot.close());
-    }
+    for (const served of options.chatbots) bots.set(served.name, await Bot.open(served, options));
     // Unfinished work is queued before any new request can arrive.
     await runs.recover();
     for (const bot of bots.values()) await bot.recover();
     if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, log));
     closes.push(await listen(createApp({ ...options, ...programs, runs }), options));
+    upgrading = answerUpgrades(options, (request) => upgrade(runs, bots, request, signal), signal);
     if (!signal.aborted) await once(signal, "abort");
   } finally {
     for (const close of closes.toReversed()) await close();
@@ -59,13 +63,29 @@ export async function serve(options: ServerOptions, signal: AbortSignal): Promis
 }
 
 /** Serves one MCP client. No later server resumes its runs, since nobody waits for them once the client has gone. */
-export async function serveMcp(options: RunsOptions, signal: AbortSignal): Promise<void> {
+export async function serveMcp(options: RunsOptions, { signal, deadline }: Stop): Promise<void> {
   const runs = new Runs({ ...options, folder: join(options.folder, "mcp") });
   runs.watchTimers();
   const { serveMcpOnStdio } = await import("./mcp.js");
   if (!signal.aborted) await Promise.race([serveMcpOnStdio(runs), once(signal, "abort")]);
   process.stdin.destroy();
-  await runs.close();
+  await runs.close(signal.aborted ? deadline : undefined);
+}
+
+async function upgrade(
+  runs: Runs,
+  bots: Programs["bots"],
+  request: UpgradeRequest,
+  signal: AbortSignal,
+): Promise<Upgrade[]> {
+  const upgrades = await runs.upgrade(request, signal);
+  for (const bot of bots.values()) upgrades.push(...(await bot.upgrade(request)));
+  const unknown = request.ids?.filter((id) => !upgrades.some((each) => each.id === id)) ?? [];
+  const reason = "it is neither a run nor a conversation on an earlier program";
+  return [
+    ...upgrades,
+    ...unknown.map((id) => ({ kind: "run" as const, id, program: "this server", reason })),
+  ];
 }
 
 async function joinDiscord(programs: Programs, name: string, log: Log): Promise<Close> {

@@ -1,31 +1,35 @@
-import type { CallSite, Chatbot, ValueMap } from "../../core/index.js";
+import type { CallSite, ValueMap } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
-import type { ChatBundle } from "../chat/index.js";
+import type { ChatProgram } from "../chat/index.js";
 import type { Program } from "../library/launch.js";
 import type { Options } from "../library/options.js";
+import type { Versioned } from "./versions.js";
 
-interface Served {
-  /** What URLs and MCP call it. */
-  readonly name: string;
+interface Source {
   /** The path of its YAML file. */
   readonly source: string;
-  env(runId: string): Env;
+  readonly env: (runId: string) => Env;
 }
 
-export interface ServedWorkflow extends Served, Program {
-  readonly description: string;
-  /** JSON Schemas. */
-  readonly inputs: ObjectSchema;
-  readonly result: ValueMap;
+interface Served extends Source, Versioned {
+  /** What URLs and MCP call it. */
+  readonly name: string;
+}
+
+/** All that a run needs of its workflow once it has begun. */
+export interface WorkflowVersion extends Source, Program {
   /** The file and line of a failure. */
   placeOf(site: CallSite): string | undefined;
 }
 
-export interface ServedChatbot extends Served {
-  readonly chatbot: Chatbot;
-  readonly bundle: ChatBundle;
-  readonly hash: string;
+export interface ServedWorkflow extends Served, WorkflowVersion {
+  readonly description: string;
+  /** JSON Schemas. */
+  readonly inputs: ObjectSchema;
+  readonly result: ValueMap;
 }
+
+export interface ServedChatbot extends Served, ChatProgram {}
 
 export type ObjectSchema = {
   readonly type: "object";

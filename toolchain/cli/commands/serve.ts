@@ -17,7 +17,7 @@ import { scriptNotice } from "../../../runtime/hosts/setup/model.js";
 import { servedModel } from "../../../runtime/model/served.js";
 import { localStore } from "../../../runtime/storage/folder.js";
 import { asBundleFlags } from "../../system/run-flags.js";
-import { loadChatbot, loadWorkflow } from "../../system/served.js";
+import { loadChatbot, loadStoredChatbot, loadStoredWorkflow, loadWorkflow } from "../../system/served.js";
 import type { ServeFlags } from "../flags/serve.js";
 import { checkToRun } from "../programs.js";
 import { runService } from "../service.js";
@@ -48,6 +48,8 @@ async function start(paths: readonly string[], flags: ServeFlags, env: Env, log:
     store: localStore,
     folder: resolve(flags.dataDir),
     workflows: byName(workflows),
+    loadWorkflow: loadStoredWorkflow,
+    loadChatbot: loadStoredChatbot,
     settings,
     log,
   };
@@ -55,9 +57,9 @@ async function start(paths: readonly string[], flags: ServeFlags, env: Env, log:
     analysis.program.entry.parameters.some(({ type }) => holdsFiles(type)),
   );
   const maxBodyBytes = flags.maxBody ?? (takesFiles ? 64 : 1) * 2 ** 20;
-  const { signal } = stopOnSignals(() => log("Stopping."));
-  if (flags.mcp) await serveMcp(options, signal);
-  else await serve({ ...options, chatbots, method, access, maxBodyBytes }, signal);
+  const stop = stopOnSignals(() => log("Stopping."));
+  if (flags.mcp) await serveMcp(options, stop);
+  else await serve({ ...options, chatbots, method, access, maxBodyBytes }, stop);
   return EXIT.done;
 }
 

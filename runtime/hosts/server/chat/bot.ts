@@ -3,7 +3,7 @@ import { messageOf, resolve, DEFAULT_REPLIES, type Method } from "../../../core/
 import type { Env } from "../../../files/env.js";
 import { Secrets } from "../../../journal/secrets.js";
 import type { Store } from "../../../storage/store.js";
-import { Chat, type Reply, type WaitingCall } from "../../chat/index.js";
+import { Chat, type ChatProgram, type Reply, type WaitingCall } from "../../chat/index.js";
 import { UsageError } from "../../exit.js";
 import { environmentOf } from "../../run/variables.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
@@ -11,7 +11,10 @@ import type { ReceivedMessage } from "../connectors/connector.js";
 import { isService, postTo, type Service } from "../connectors/index.js";
 import { Problem } from "../http.js";
 import type { Log, RunSettings, ServedChatbot } from "../served.js";
+import type { Upgrade, UpgradeRequest } from "../upgrades.js";
+import { Versions } from "../versions.js";
 import { Inbox, type InboxMessage } from "./inbox.js";
+import { PinnedConversations } from "./versions.js";
 
 /** The delays before a reply that a service has refused is posted again. */
 const RETRY_MS = [1000, 5000];
@@ -19,6 +22,8 @@ const RETRY_MS = [1000, 5000];
 export interface BotOptions {
   readonly store: Store;
   readonly folder: string;
+  /** Loads what an earlier server stored of a chatbot. */
+  readonly loadChatbot: (stored: string) => Promise<ChatProgram>;
   readonly settings: RunSettings;
   readonly method?: Method;
   readonly maxTurns: number;
@@ -36,6 +41,7 @@ export class Bot {
   private readonly listeners = new Map<string, Set<Listener>>();
   private readonly secrets: Secrets;
   private readonly inbox: Inbox;
+  private readonly pinned: PinnedConversations;
   private turns = 0;
   private isClosing = false;
 
@@ -44,8 +50,14 @@ export class Bot {
     /** With what `config.yml` says about Slack and Facebook, under the variables that the connectors read. */
     readonly env: Env,
     private readonly chat: Chat,
+    versions: Versions<ChatProgram>,
     private readonly options: BotOptions,
   ) {
+    this.pinned = new PinnedConversations(
+      chat,
+      versions,
+      (error) => void (this.isClosing || this.warn(error)),
+    );
     this.secrets = new Secrets(env, chat.chatbot.definition.keys);
     const folder = join(options.folder, "inbox");
     this.inbox = new Inbox(options.store, folder, (stored) => this.answer(stored), this.warn);
@@ -57,10 +69,13 @@ export class Bot {
     const { replies, overrides, sandbox, allowNetwork = false, allowedHosts } = server.settings;
     const folder = join(server.folder, "chats", encodeURIComponent(name).replaceAll(".", "%2E"));
     const env = served.env("");
+    const versions = new Versions(server.store, join(folder, "versions"), server.loadChatbot, server.log);
     const chat = await Chat.open(chatbot, bundle, {
       store: server.store,
       folder,
       program: served.hash,
+      loadEarlier: (hash) => versions.get(hash),
+      onTurn: (sender) => bot.pinned.afterTurn(sender),
       env,
       replies,
       overrides,
@@ -78,7 +93,8 @@ export class Bot {
     }).catch((cause: unknown) => {
       throw new Error(`${name}: ${messageOf(cause)}`, { cause });
     });
-    const bot: Bot = new Bot(name, withConnectors(served, env), chat, { ...server, folder });
+    await versions.open([served]);
+    const bot: Bot = new Bot(name, withConnectors(served, env), chat, versions, { ...server, folder });
     return bot;
   }
 
@@ -86,6 +102,12 @@ export class Bot {
   async recover(): Promise<void> {
     await this.inbox.recover();
     await this.chat.watchTimers();
+    this.pinned.find();
+  }
+
+  /** Moves conversations to the server's own program, where that is safe. */
+  upgrade(request: UpgradeRequest): Promise<Upgrade[]> {
+    return this.pinned.upgrade(this.name, request);
   }
 
   /** A second message with the same `id` gets the same replies, and is not acted on. */
@@ -127,9 +149,9 @@ export class Bot {
     await this.inbox.add({ sender: [service, channel, thread, user].join("/"), id, text: text || "/init" });
   }
 
-  async close(): Promise<void> {
+  async close(deadline?: AbortSignal): Promise<void> {
     this.isClosing = true;
-    await this.chat.close();
+    await this.chat.close(deadline);
     await this.inbox.queue.settled();
   }
 

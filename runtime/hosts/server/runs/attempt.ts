@@ -1,18 +1,17 @@
 import { dirname } from "node:path";
 import { asMap, lookUp, messageOf, Paused } from "../../../core/index.js";
-import { keyOf, type Question } from "../../../journal/entries.js";
+import { keyOf, type Move, type Question } from "../../../journal/entries.js";
 import { isRun } from "../../../journal/reader.js";
 import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { packValue, unpackValue } from "../../../journal/values.js";
 import { countFailures } from "../../failed-items.js";
-import { launch, questionOf } from "../../library/launch.js";
-import type { Options } from "../../library/options.js";
+import { launch, questionOf, type Launch } from "../../library/launch.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
 import { message as messageWith } from "../../suspension.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
-import type { ServedWorkflow } from "../served.js";
-import type { RunRecord } from "./record.js";
+import type { WorkflowVersion } from "../served.js";
+import type { RecordStore, RunRecord } from "./record.js";
 import type { RunRegistry } from "./registry.js";
 
 /** How an attempt leaves the record. A run that was stopped is `queued` again. */
@@ -24,9 +23,9 @@ const LONGEST_SLEEP_SECONDS = 1;
 /** Starts the run, or resumes it if it has a journal, and runs it until it pauses or ends. */
 export async function attempt(
   run: RunRecord,
-  served: ServedWorkflow,
+  served: WorkflowVersion,
   registry: RunRegistry,
-  settings: Options,
+  settings: Partial<Launch>,
 ): Promise<Ending> {
   const { records, feeds } = registry;
   const asked = new Set<string>();
@@ -48,7 +47,9 @@ export async function attempt(
     }
     if (signal?.aborted) return void asked.delete(seal);
     const { until, schema, hasDefault } = recorded;
-    const question = questionOf(recorded);
+    // A question keeps the id that callers know, though its step has moved.
+    const known = run.questions.find((each) => each.seal === seal);
+    const question = { ...questionOf(recorded), ...(known && { id: known.id }) };
     run.questions = [
       ...run.questions.filter(({ id }) => id !== question.id),
       { ...question, seal, until, schema, hasDefault },
@@ -61,28 +62,18 @@ export async function attempt(
   };
 
   try {
-    const env = served.env(run.id);
-    secrets = new Secrets(env, served.workflow.definition.keys);
-    const { store } = records;
-    const runDir = records.runDir(run.id);
+    const options = await launchFor(run, served, records, settings);
+    secrets = new Secrets(options.env ?? {}, served.workflow.definition.keys);
     const outcome = await launch(served, {
-      ...settings,
-      budget: { ...settings.budget, ...run.budget },
-      runId: run.id,
-      store,
-      runDir,
-      resume: await isRun(store, runDir),
-      retryFailed: run.retryFailed,
-      inputs: asMap(unpackValue(run.inputs)),
-      sourceFolder: dirname(served.source),
-      privatePaths: privatePathsOf(served.source, dirname(records.folder)),
-      env,
+      ...options,
+      onMove: (steps) => moveSeals(run, steps),
       wait: async ({ question }, signal) => question && messageWith(await ask(question, signal)),
       longestSleep: LONGEST_SLEEP_SECONDS,
       hasTimers: true,
       onEvent,
       isListening: () => feeds.isFollowed(run.id),
     });
+    if (outcome.isResumable && outcome.status !== "interrupted") run.version = served.hash;
     // A run that was stopped may not have recorded the retry.
     if (outcome.status !== "interrupted") run.retryFailed = undefined;
     run.usage = outcome.spend;
@@ -106,11 +97,45 @@ export async function attempt(
   }
 }
 
+/** What a run has on any program, whether it goes on or is only compared with one. */
+export async function launchFor(
+  run: RunRecord,
+  served: WorkflowVersion,
+  records: RecordStore,
+  settings: Partial<Launch>,
+): Promise<Launch> {
+  const { store } = records;
+  const runDir = records.runDir(run.id);
+  return {
+    ...settings,
+    budget: { ...settings.budget, ...run.budget },
+    runId: run.id,
+    store,
+    runDir,
+    resume: await isRun(store, runDir),
+    retryFailed: run.retryFailed,
+    inputs: asMap(unpackValue(run.inputs)),
+    sourceFolder: dirname(served.source),
+    privatePaths: privatePathsOf(served.source, dirname(records.folder)),
+    env: served.env(run.id),
+  };
+}
+
+/** Questions and their answers follow their steps. */
+function moveSeals(run: RunRecord, steps: Move["steps"]): void {
+  const ids = new Map(steps);
+  const taken = new Set(ids.values());
+  const moved = (seal: string): string =>
+    seal.replace(/^[^#]*/, (step) => ids.get(step) ?? (taken.has(step) ? "" : step));
+  run.questions = run.questions.map((question) => ({ ...question, seal: moved(question.seal) }));
+  run.answers = Object.fromEntries(Object.entries(run.answers).map(([seal, text]) => [moved(seal), text]));
+}
+
 function questionKey(question: Question): string {
   return [keyOf(question), question.about, question.hash, question.earlier].filter(Boolean).join(" ");
 }
 
-function explain({ failure, message = "" }: Outcome, served: ServedWorkflow): string {
+function explain({ failure, message = "" }: Outcome, served: WorkflowVersion): string {
   const place = failure && served.placeOf(failure.site);
   const step = failure?.step.id ? `step ${failure.step.id}` : "the workflow";
   return failure ? `${step} failed${place ? ` at ${place}` : ""}: ${message}` : message;

@@ -12,10 +12,14 @@ import { Timers } from "../../timers.js";
 import { EventRefused, Inbox, type SentEvent } from "../../waits/inbox.js";
 import { answerMismatch, lateAnswer } from "../../waits/typed.js";
 import { named, Problem } from "../http.js";
-import type { Log, RunSettings, ServedWorkflow } from "../served.js";
+import type { Log, RunSettings, ServedWorkflow, WorkflowVersion } from "../served.js";
+import type { Upgrade, UpgradeRequest } from "../upgrades.js";
+import { RunPrograms } from "./programs.js";
 import { RunRegistry } from "./registry.js";
 import { hasResult, isActive, isFinished, RecordStore, type RunRecord } from "./record.js";
 import { Scheduler } from "./scheduler.js";
+import type { Summary } from "./stopped.js";
+import { obstacleTo } from "./upgrade.js";
 
 const TIMERS_AT_A_TIME = 64;
 const REFUSALS = { unknown: 404, invalid: 422, conflict: 409 } as const;
@@ -24,6 +28,8 @@ export interface RunsOptions {
   readonly store: Store;
   readonly folder: string;
   readonly workflows: ReadonlyMap<string, ServedWorkflow>;
+  /** Loads what an earlier server stored of a workflow. */
+  readonly loadWorkflow: (stored: string) => Promise<WorkflowVersion>;
   readonly settings: RunSettings;
   readonly maxRuns: number;
   readonly maxQueued: number;
@@ -42,6 +48,7 @@ export interface StartRequest extends Pick<RunRecord, "isUnattended" | "thread">
 export class Runs {
   readonly workflows: RunsOptions["workflows"];
   readonly registry: RunRegistry;
+  readonly programs: RunPrograms;
   readonly scheduler: Scheduler;
   private readonly timers: Timers;
   /** The ids that cannot be used again, since their runs are not fully removed. */
@@ -50,7 +57,8 @@ export class Runs {
   constructor(private readonly options: RunsOptions) {
     this.workflows = options.workflows;
     this.registry = new RunRegistry(new RecordStore(options.store, options.folder));
-    this.scheduler = new Scheduler(this.registry, options);
+    this.programs = new RunPrograms(this.registry, options);
+    this.scheduler = new Scheduler(this.registry, this.programs, options);
     this.timers = Timers.ofRuns(options.store, options.folder);
   }
 
@@ -63,16 +71,17 @@ export class Runs {
         options.log(`warning: ${messageOf(error)}`);
       });
     await registry.load(options.log);
+    await this.programs.open();
     for (const { id } of registry.all.filter((each) => isActive(each) || each.thread?.hasNews)) {
       const run = await registry.get(id);
-      const served = this.workflows.get(run.workflow);
       if (!isActive(run)) this.scheduler.events.emit("stop", run);
       else if (run.isCancelling) await this.scheduler.cancel(run);
-      else if (!served) options.log(`warning: the run ${id} waits for a server that has ${run.workflow}`);
+      else if (!this.programs.has(run))
+        options.log(`warning: the run ${id} waits for a server that has ${run.workflow}`);
       else {
         options.log(`Resuming the run ${id} of ${run.workflow}.`);
         registry.hold(Object.assign(run, { status: "queued" }));
-        this.scheduler.add(run, served);
+        this.scheduler.add(run);
       }
     }
     this.watchTimers();
@@ -108,12 +117,20 @@ export class Runs {
     this.checkRoom();
     const createdAt = new Date().toISOString();
     const initial = { status: "queued" as const, questions: [], answers: {}, usage: NO_SPEND };
-    const run: RunRecord = { id, workflow: name, createdAt, inputs: packValue(inputs), ...rest, ...initial };
+    const run: RunRecord = {
+      id,
+      workflow: name,
+      version: served.hash,
+      createdAt,
+      inputs: packValue(inputs),
+      ...rest,
+      ...initial,
+    };
     await this.registry.save(run).catch((error: unknown) => {
       this.registry.forget(id);
       throw error;
     });
-    if (run.status === "queued") this.scheduler.add(run, served);
+    if (run.status === "queued") this.scheduler.add(run);
     return { id, isNew: true };
   }
 
@@ -126,18 +143,19 @@ export class Runs {
       if (text === undefined) throw new Problem(422, `the answer must be ${question.choices?.join(" or ")}`);
       const [late, mismatch] = [lateAnswer(question), answerMismatch(question, text)];
       if (late ?? mismatch) throw new Problem(late ? 409 : 422, late ?? mismatch ?? "");
-      const served = named(this.workflows, run.workflow, "workflow");
+      this.checkProgram(run);
       run.answers[question.seal] = text;
       run.questions = run.questions.filter((each) => each !== question);
       if (message !== undefined) run.thread?.heard.push(message);
-      await (isActive(run) ? this.registry.save(run) : this.requeue(run, served));
+      await (isActive(run) ? this.registry.save(run) : this.requeue(run));
     });
   }
 
   /** Stores an event, and resumes the run if it waits for one. */
   async send(id: string, event: SentEvent): Promise<void> {
     const run = this.registry.summary(id);
-    const { events = [] } = named(this.workflows, run.workflow, "workflow").workflow.definition;
+    this.checkProgram(run);
+    const { events = [] } = (await this.programs.of(run)).workflow.definition;
     const ending = hasResult(run) || run.status === "cancelled" ? run.status : undefined;
     await new Inbox(this.options.store, this.registry.records.runDir(id))
       .accept(event, events, ending)
@@ -147,17 +165,25 @@ export class Runs {
     await this.wake(id);
   }
 
-  /** Resumes a run that failed, was cancelled or spent its budget, or runs its failed items again. */
-  resume(id: string, { budget, retryFailed }: Pick<RunRecord, "budget" | "retryFailed"> = {}): Promise<void> {
-    return this.registry.withRecord(id, async (run) => {
+  /**
+   * Resumes a run that failed, was cancelled or spent its budget, or runs its failed items again. A fix is why a
+   * program changes, so a run that failed takes the new one if that is safe, and failed items always do.
+   */
+  async resume(
+    id: string,
+    { budget, retryFailed }: Pick<RunRecord, "budget" | "retryFailed"> = {},
+  ): Promise<void> {
+    if (!retryFailed && this.registry.summary(id).status === "failed") await this.upgradeRun(id);
+    await this.registry.withRecord(id, async (run) => {
       if (isActive(run) || run.status === "done") throw new Problem(409, `the run is ${run.status}`);
       if (run.status === "partial" && !retryFailed)
         throw new Problem(409, "the run has ended. To run its failed items again, set `retryFailed`");
-      const served = named(this.workflows, run.workflow, "workflow");
+      this.checkProgram(run);
       this.checkRoom();
       run.retryFailed = retryFailed;
+      if (retryFailed) run.version = this.workflows.get(run.workflow)?.hash ?? run.version;
       run.budget = { ...run.budget, ...budget };
-      await this.requeue(run, served);
+      await this.requeue(run);
     });
   }
 
@@ -174,6 +200,19 @@ export class Runs {
     this.removing.add(id);
     await this.registry.remove(id);
     this.removing.delete(id);
+    this.programs.release();
+  }
+
+  /** Moves runs to the server's own programs, where that is safe. */
+  async upgrade({ ids, isDryRun }: UpgradeRequest, signal: AbortSignal): Promise<Upgrade[]> {
+    const upgrades: Upgrade[] = [];
+    for (const run of this.registry.all.filter(({ id }) => ids?.includes(id) ?? true)) {
+      signal.throwIfAborted();
+      if (!ids && !this.programs.isOutdated(run)) continue;
+      const reason = await this.upgradeRun(run.id, isDryRun).catch(messageOf);
+      upgrades.push({ kind: "run", id: run.id, program: run.workflow, reason });
+    }
+    return upgrades;
   }
 
   /** The run, once it has paused or finished, or when the signal fires. */
@@ -186,19 +225,43 @@ export class Runs {
     return run;
   }
 
-  async close(): Promise<void> {
-    await Promise.all([this.timers.close(), this.scheduler.close()]);
+  /** Calls in flight may finish until the deadline. */
+  async close(deadline?: AbortSignal): Promise<void> {
+    await Promise.all([this.timers.close(), this.scheduler.close(deadline)]);
+    this.programs.close();
     await this.registry.close();
+  }
+
+  /** Returns why the run stays on its program, if it does. */
+  private async upgradeRun(id: string, isDryRun?: boolean): Promise<string | undefined> {
+    const { registry, programs, scheduler, options } = this;
+    const summary = registry.summary(id);
+    const current = this.workflows.get(summary.workflow);
+    if (hasResult(summary)) return `it is ${summary.status}`;
+    if (!programs.isOutdated(summary)) return undefined;
+    if (!current) return `the server does not have the workflow ${summary.workflow}`;
+    if (isActive(summary)) return `it is ${summary.status}. Try again once it has paused`;
+    // An attempt that is queued meanwhile waits for this, and then finds the new version in its record.
+    return await scheduler.journals.add(id, async () => {
+      const reason = await obstacleTo(await registry.get(id), current, registry.records, options.settings);
+      if (reason !== undefined || isDryRun) return reason;
+      await registry.withRecord(id, (run) => registry.save(Object.assign(run, { version: current.hash })));
+      programs.release();
+      return undefined;
+    });
+  }
+
+  private checkProgram(run: Summary): void {
+    if (!this.programs.has(run)) named(this.workflows, run.workflow, "workflow");
   }
 
   /** Resumes a run if a wait of it may be over. Returns false if that must be left to a server that has its workflow. */
   private wake(id: string): Promise<boolean> {
     return this.registry.withRecord(id, async (run) => {
-      const served = this.workflows.get(run.workflow);
       if (isActive(run)) this.scheduler.checkAgain(run);
       else if (run.waits?.some(mayBeOver)) {
-        if (!served) return false;
-        await this.requeue(run, served);
+        if (!this.programs.has(run)) return false;
+        await this.requeue(run);
       }
       // Until the run's status is stored, a crash could leave it paused with nothing to wake it.
       await this.registry.writes.settled(id);
@@ -206,11 +269,11 @@ export class Runs {
     });
   }
 
-  private async requeue(run: RunRecord, served: ServedWorkflow): Promise<void> {
+  private async requeue(run: RunRecord): Promise<void> {
     Object.assign(run, { status: "queued", message: undefined, spentLimit: undefined, waits: undefined });
     const saved = this.registry.save(run);
     this.registry.announce(run);
-    this.scheduler.add(run, served);
+    this.scheduler.add(run);
     await saved;
   }
 

@@ -18,6 +18,8 @@ const RECORD = "served.json";
 export interface RunRecord {
   readonly id: string;
   readonly workflow: string;
+  /** The hash of the program that it runs on. Absent in a run of spexc 0.1.0, until it fits some program. */
+  version?: string;
   readonly createdAt: string;
   /** Packed, as is the result. */
   readonly inputs: Value;

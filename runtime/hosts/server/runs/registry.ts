@@ -12,6 +12,8 @@ export class RunRegistry {
   private readonly held = new Map<string, RunRecord>();
   readonly writes = new KeyedQueue();
   readonly feeds = new Feeds();
+  /** Whether the store has a run that is not among these, which may be read again later. */
+  hasUnreadable = false;
 
   private readonly stopped: StoppedRuns;
 
@@ -29,6 +31,7 @@ export class RunRegistry {
         if (run) known.set(id, summaryOf(run));
         if (run && !isActive(run)) await this.stopped.add(summaryOf(run));
       } catch (error) {
+        this.hasUnreadable = true;
         log(`warning: the record in ${this.records.runDir(id)} cannot be read: ${messageOf(error)}`);
       }
     }
@@ -114,6 +117,6 @@ export class RunRegistry {
   }
 }
 
-function summaryOf({ id, workflow, status, createdAt, thread }: RunRecord): Summary {
-  return { id, workflow, status, createdAt, thread };
+function summaryOf({ id, workflow, version, status, createdAt, thread }: RunRecord): Summary {
+  return { id, workflow, version, status, createdAt, thread };
 }

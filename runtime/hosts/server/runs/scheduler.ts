@@ -1,9 +1,11 @@
 import { EventEmitter } from "node:events";
 import { messageOf } from "../../../core/index.js";
+import { KeyedQueue } from "../../keyed-queue.js";
+import { Stopper } from "../../stopper.js";
 import { mayBeOver } from "../../suspension.js";
-import type { ServedWorkflow } from "../served.js";
 import { attempt, type Ending } from "./attempt.js";
 import type { RunsOptions } from "./index.js";
+import type { RunPrograms } from "./programs.js";
 import type { RunRegistry } from "./registry.js";
 import { hasResult, type RunRecord } from "./record.js";
 
@@ -11,8 +13,10 @@ import { hasResult, type RunRecord } from "./record.js";
 export class Scheduler {
   /** Emits `stop` with each run that has paused or finished, once its record is saved. */
   readonly events = new EventEmitter<{ stop: [RunRecord] }>();
-  private readonly queue = new Map<RunRecord, ServedWorkflow>();
-  private readonly running = new Map<RunRecord, { stopper: AbortController; ended: Promise<void> }>();
+  /** By run: an attempt, or anything else that opens its journal. */
+  readonly journals = new KeyedQueue();
+  private readonly queue = new Set<RunRecord>();
+  private readonly running = new Map<RunRecord, { stopper: Stopper; ended: Promise<void> }>();
   /** The runs that were woken during an attempt, which may have been past its last look at the events and the clock. */
   private readonly woken = new WeakSet<RunRecord>();
   /** Each resumes a timer that waits for the queue to shorten. */
@@ -21,11 +25,12 @@ export class Scheduler {
 
   constructor(
     private readonly registry: RunRegistry,
+    private readonly programs: RunPrograms,
     private readonly options: RunsOptions,
   ) {}
 
-  add(run: RunRecord, served: ServedWorkflow): void {
-    this.queue.set(run, served);
+  add(run: RunRecord): void {
+    this.queue.add(run);
     this.startNext();
   }
 
@@ -47,42 +52,45 @@ export class Scheduler {
     this.queue.delete(run);
     if (!running) return await this.end(run, { status: "cancelled" });
     run.isCancelling = true;
-    running.stopper.abort();
+    running.stopper.stop();
     await Promise.all([this.registry.save(run), running.ended]);
   }
 
-  /** Stops every run. Their records stay active, so the next server resumes them. */
-  async close(): Promise<void> {
+  /** Stops every run, and lets its calls finish until the deadline. The records stay active, so the next server resumes them. */
+  async close(deadline?: AbortSignal): Promise<void> {
     this.isClosed = true;
     for (const resume of this.blocked.splice(0)) resume();
-    for (const { stopper } of this.running.values()) stopper.abort();
+    for (const { stopper } of this.running.values()) stopper.stop(deadline);
     await Promise.all([...this.running.values()].map(({ ended }) => ended));
   }
 
   private startNext(): void {
     for (const resume of this.blocked.splice(0)) resume();
-    for (const [run, served] of this.queue) {
+    for (const run of this.queue) {
       if (this.isClosed || this.running.size >= this.options.maxRuns) return;
       this.queue.delete(run);
-      const stopper = new AbortController();
-      const ended = this.execute(run, served, stopper.signal).catch((error: unknown) =>
+      const stopper = new Stopper();
+      const ended = this.execute(run, stopper).catch((error: unknown) =>
         this.options.log(`error: the run ${run.id} cannot be recorded: ${messageOf(error)}`),
       );
       this.running.set(run, { stopper, ended });
     }
   }
 
-  private async execute(run: RunRecord, served: ServedWorkflow, signal: AbortSignal): Promise<void> {
+  private async execute(run: RunRecord, { signal, deadline }: Stopper): Promise<void> {
     run.status = "running";
     this.woken.delete(run);
     this.registry.announce(run);
-    const ending = await attempt(run, served, this.registry, { ...this.options.settings, signal });
+    const settings = { ...this.options.settings, signal, deadline };
+    const ending = await this.journals
+      .add(run.id, async () => attempt(run, await this.programs.of(run), this.registry, settings))
+      .catch((error: unknown): Ending => ({ status: "failed", message: messageOf(error) }));
     this.running.delete(run);
     const isCancelled = run.isCancelling && !hasResult(ending);
     const isDue = this.woken.has(run) && ending.waits?.some(mayBeOver);
     if ((ending.status === "queued" || isDue) && !isCancelled) {
       run.status = "queued";
-      return this.add(run, served);
+      return this.add(run);
     }
     this.startNext();
     await this.end(run, isCancelled ? { status: "cancelled" } : ending);
@@ -97,6 +105,7 @@ export class Scheduler {
     const saved = this.registry.save(run);
     this.registry.announce(run);
     await saved;
+    if (hasResult(run)) this.programs.release();
     if (run.message !== undefined && (!waits?.length || spentLimit))
       this.options.log(`The run ${run.id} of ${run.workflow}: ${run.message}`);
     this.events.emit("stop", run);

@@ -1,7 +1,7 @@
 import type { AppendLog, Store } from "../../../storage/store.js";
 import type { RunRecord } from "./record.js";
 
-export type Summary = Pick<RunRecord, "id" | "workflow" | "status" | "createdAt" | "thread">;
+export type Summary = Pick<RunRecord, "id" | "workflow" | "version" | "status" | "createdAt" | "thread">;
 
 /**
  * A log of the runs that are paused or finished, so that a server starts without reading their records. A line is a

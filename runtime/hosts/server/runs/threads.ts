@@ -5,7 +5,7 @@ import { readable } from "../../display.js";
 import { KeyedQueue } from "../../keyed-queue.js";
 import type { ReceivedMessage } from "../connectors/connector.js";
 import { postTo } from "../connectors/index.js";
-import { named, Problem } from "../http.js";
+import { Problem } from "../http.js";
 import type { Log, ServedWorkflow } from "../served.js";
 import type { Runs } from "./index.js";
 import { hasResult, type OpenQuestion, type RunRecord, type Thread } from "./record.js";
@@ -70,10 +70,10 @@ export class Threads {
 
   /** If the post fails, the record stays marked, and the next server tries again. */
   private async postUpdate(run: RunRecord): Promise<void> {
-    const { id, workflow, thread } = run;
+    const { id, thread } = run;
     if (!thread?.hasNews) return;
     const update = updateFor(run);
-    const env = named(this.runs.workflows, workflow, "workflow").env("");
+    const env = (await this.runs.programs.of(run)).env("");
     await postTo(thread.service, env, thread, update);
     await this.runs.registry.withRecord(id, async (now) => {
       if (!now.thread || updateFor(now) !== update) return;

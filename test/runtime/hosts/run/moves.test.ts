@@ -1,0 +1,159 @@
+import { describe, expect, test } from "vitest";
+import { keyOf, readRun } from "../../../../runtime/journal/index.js";
+import { chooser } from "../../../support/programs.js";
+import { fanOut, task, tool } from "../../../support/runs.js";
+import { event, sleeper } from "../waits/support.js";
+
+const NOTE = { set_variable: { name: "note", value: 1 } };
+const ask = (prompt, rest = {}) => ({ input: { prompt, ...rest } });
+const post = (text, rest = {}) => tool("slack_send_message", { channel: "c", text }, rest);
+const SPECS = [
+  { name: "slack_send_message", description: "", parameters: {} },
+  { name: "fs_list", description: "", parameters: {}, readOnly: true },
+];
+
+/** A run in this process. Each reply is numbered, so that a result shows which call it came from. */
+async function edited(context, steps, rest = {}) {
+  const run = await sleeper(context, steps, rest);
+  const posted = [];
+  let version = 0;
+  run.reply = (text) => `${text}/${run.asked.length}`;
+  const toolbox = {
+    checkReady: async () => {},
+    list: async () => SPECS,
+    async call({ name, arguments: given }) {
+      if (name === "slack_send_message") posted.push(given.text);
+      return { value: { ok: true } };
+    },
+    close: async () => {},
+  };
+  const options = (more = {}) => ({ program: String(version), openTools: () => toolbox, ...more });
+  return {
+    run,
+    posted,
+    edit: (next) => ((version += 1), run.edit(next)),
+    start: () => run.start(options()),
+    resume: (...answers) => run.start(options({ resume: true, answers })),
+    replay: () => run.replay(options()),
+  };
+}
+
+const idsOf = ({ questions }) => questions.map(keyOf);
+
+describe("after steps move", () => {
+  test("a run goes on with its results, its side effects and its answer", async (context) => {
+    const steps = (name) => [
+      task("draft", { name, save_as: "body" }),
+      post("{{body}}"),
+      ask("Paid?", { save_as: "paid" }),
+      ask("Sure?"),
+      { return: "{{body}} {{paid}}" },
+    ];
+    const app = await edited(context, steps("old"));
+    await app.start();
+    await app.edit([NOTE, ...steps("new")]);
+    expect(idsOf(await app.resume({ id: "3#1", text: "twice" }))).toEqual(["5#1"]);
+    await app.edit([NOTE, NOTE, ...steps("newer")]);
+    expect((await app.resume({ text: "yes" })).result).toBe("draft/1 twice");
+    expect([(await app.resume()).result, app.run.asked, app.posted]).toEqual([
+      "draft/1 twice",
+      ["draft"],
+      ["draft/1"],
+    ]);
+  });
+
+  test("identical requests keep their own results, in any seeded series of edits", async (context) => {
+    const names = ["a", "b", "c", "d", "e", "f"];
+    const steps = names.flatMap((name, index) => [
+      index % 2 ? ask("Same?", { save_as: name }) : task("same", { save_as: name }),
+      post(`{{${name}}}`),
+    ]);
+    for (const seed of [1, 2]) {
+      const { pick } = chooser(seed);
+      const end = { return: names.map((name) => `{{${name}}}`).join(" ") };
+      const app = await edited(context, [...steps, end]);
+      let outcome = await app.start();
+      for (const text of ["one", "two", "three"]) {
+        await app.edit([...steps.flatMap((step) => [...pick([[], [NOTE], [NOTE, NOTE]]), step]), end]);
+        outcome = await app.resume({ text });
+      }
+      expect(outcome.result).toBe("same/1 one same/2 two same/3 three");
+      expect(app.posted.join(" ")).toBe(outcome.result);
+    }
+  });
+
+  test.for(["resume", "replay"])("an answer stays with its item, on %s", async (how, context) => {
+    const loop = (...first) => [
+      fanOut(
+        ["Ann", "Bo", "Cy", "Di"],
+        [...first, ask("Send?", { save_as: "said" }), post("{{item}} {{said}}"), ask("More?")],
+        { concurrency: 2 },
+      ),
+    ];
+    const app = await edited(context, loop());
+    await app.start();
+    await app.resume({ id: "1.3.1", text: "yes" });
+    await app.edit(loop(NOTE));
+    expect(idsOf(await app[how]())).toEqual(["1.1.2#1", "1.2.2#1", "1.3.4#1", "1.4.2#1"]);
+    expect(app.posted).toEqual(["Cy yes"]);
+  });
+
+  test.for(["resume", "replay"])(
+    "an answer is not taken for another iteration, on %s",
+    async (how, context) => {
+      const loop = (name) => [
+        {
+          for_each: {
+            variable: "item",
+            in: ["Ann", "Bo"],
+            steps: [{ if: { condition: `item == '${name}'`, then: [ask("Send?")] } }],
+          },
+        },
+        ask("Last?"),
+      ];
+      const app = await edited(context, loop("Bo"));
+      await app.start();
+      await app.resume({ text: "yes" });
+      await app.edit([NOTE, ...loop("Ann")]);
+      expect((await app[how]()).questions).toMatchObject([{ prompt: "Send?" }]);
+    },
+  );
+
+  test("a wait keeps its deadline, and a failure that was handled stays handled", async (context) => {
+    const steps = [
+      task("flaky", { on_error: [post("failed")] }),
+      event("paid", { timeout: "2h" }),
+      post("late"),
+    ];
+    const app = await edited(context, steps);
+    app.run.reply = () => Promise.reject(new Error("down"));
+    const { waits } = await app.start();
+    await app.edit([NOTE, ...steps]);
+    app.run.hours = 1;
+    expect((await app.resume()).waits).toEqual([{ ...waits[0], id: "3#1" }]);
+    expect([app.run.asked, app.posted]).toEqual([["flaky"], ["failed"]]);
+  });
+
+  test("a conversation that goes on is stored with its own messages", async (context) => {
+    const say = (instruction) => ({ step: { instruction } });
+    const app = await edited(context, [say("one"), task("aside"), ask("Go?"), say("two")]);
+    await app.start();
+    await app.edit([NOTE, say("one"), task("aside"), ask("Go?"), say("two")]);
+    await app.resume({ text: "yes" });
+    const { effects } = await readRun(app.run.store, app.run.runDir);
+    const stored = JSON.stringify(effects.get("5#1").request);
+    expect([stored.includes("one/"), stored.includes("aside")]).toEqual([true, false]);
+  });
+
+  test.for([
+    ["a tool reads before a write that it followed", (write, read) => [read, write]],
+    ["a new call comes before a side effect", (write, read) => [ask("New?"), write, read]],
+  ] as const)("a resume is refused if %s, and a replay repeats nothing", async ([, change], context) => {
+    const [write, read] = [post("once"), tool("fs_list", { path: "." })];
+    const app = await edited(context, [write, read, ask("Go?")]);
+    await app.start();
+    await app.edit([NOTE, ...change(write, read), ask("Go?")]);
+    expect(await app.resume()).toMatchObject({ status: "failed", isResumable: false });
+    expect([(await app.replay()).status, app.posted]).toEqual(["paused", ["once"]]);
+  });
+});
