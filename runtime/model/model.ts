@@ -58,3 +58,6 @@ export interface AskOptions {
   /** Something that the user should know, such as that the call is being tried again. */
   readonly onWarning?: (message: string) => void;
 }
+
+/** Passes a message to `onWarning`, unless an earlier call has had it. */
+export type WarnOnce = (message: string, options: AskOptions) => void;
