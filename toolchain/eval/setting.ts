@@ -85,14 +85,11 @@ export async function prepareSetting(
   const field = flags.field?.split(".") ?? [];
   const subject = { ...loaded, file, analysis, flags, field, folder, env, environment, signal, notify };
   checkField(subject);
-  // Here `--model` is a list, and each arm overrides the model with one of it.
-  const { overrides = {}, budget = {} } = await optionsIn({
-    ...asBundleFlags(flags),
-    // Here it means the items of the data set, and needs no --resume.
-    "retry-failed": undefined,
-    model: undefined,
-    batch: undefined,
-  });
+  // Only these mean what they do in a run. `--model`, for one, is a list with an item for each arm.
+  const { temperature, budgetUsd, budgetTokens, budgetCalls } = flags;
+  const { overrides = {}, budget = {} } = await optionsIn(
+    asBundleFlags({ temperature, budgetUsd, budgetTokens, budgetCalls }),
+  );
   const arms = armsOf(subject, overrides);
   const judging = flags.judgeModel === undefined ? modelSettingsOf(subject) : { model: flags.judgeModel };
   const model = replies === undefined ? servedModel(env) : await readScript(replies);
