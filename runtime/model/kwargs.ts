@@ -17,7 +17,7 @@ export function foreignFields({ model, apiBase, writtenFor = {} }: ModelRequest)
 }
 
 /** The fields that go in the body, and apart from them the cap on the reply's tokens. */
-export function fieldsOf({ fields }: ModelRequest): { fields: ValueMap; cap?: Value } {
+export function fieldsOf({ fields }: Pick<ModelRequest, "fields">): { fields: ValueMap; cap?: Value } {
   const { extra_body: extra, extra_headers: _headers, api_key: _key, ...own } = fields;
   const set = Object.entries({ ...own, ...(isMap(extra) && extra) }).filter(([, value]) => value !== null);
   const { max_tokens, max_completion_tokens, max_output_tokens, ...rest } = Object.fromEntries(set);

@@ -3,8 +3,9 @@
 import type { Env } from "../../runtime/files/env.js";
 import { MIN_BATCH_READERS } from "../../runtime/model/cache/limits.js";
 import { BATCH_PRICE } from "../../runtime/model/model.js";
-import { isAsked, type Call } from "./calls.js";
+import type { Call } from "./calls.js";
 import { Formula } from "./formula.js";
+import { isAsked } from "./pieces.js";
 import { ratesOf } from "./rates.js";
 
 /** What all runs of one step cost, in millionths of a dollar. The prices are absent if the model's are unknown. */
@@ -60,8 +61,10 @@ export class Bill {
       const marked = this.at(count) >= MIN_BATCH_READERS ? shared.read.plus(shared.written) : Formula.ZERO;
       const worst = priceWith({ read: Formula.ZERO, written: marked }).times(BATCH_PRICE);
       const batched = withoutCache.times(BATCH_PRICE);
-      const price = this.at(priceWith(shared)) < this.at(worst) ? priceWith(shared) : batched;
-      return { call, requests, tokens, price, withoutCache: batched };
+      const isAtOnce = this.at(priceWith(shared)) < this.at(worst);
+      // The cache does not outlast the wait.
+      if (!isAtOnce && this.at(count) > 0) this.written.clear();
+      return { call, requests, tokens, price: isAtOnce ? priceWith(shared) : batched, withoutCache: batched };
     }
     const first = this.inFirstRequests(call, prompt, rates.minCached);
     const later = this.inLaterRequests(call, prompt, first, rates.minCached);

@@ -1,21 +1,11 @@
 /** Walks a program to find how often each model step runs and how large its requests are, as formulas. */
 
-import {
-  defaultSystemPrompt,
-  isMap,
-  numberIn,
-  obtain,
-  SAVING_ADVICE,
-  show,
-  type ToolSpec,
-  type Value,
-} from "../../runtime/core/index.js";
+import { isMap, numberIn, obtain, show, type ToolSpec, type Value } from "../../runtime/core/index.js";
 import type { Env } from "../../runtime/files/env.js";
+import { fieldsOf } from "../../runtime/model/kwargs.js";
 import { PAID_TOOLS } from "../../runtime/tools/paid.js";
-import { textOf } from "../../compiler/1-parse/source.js";
 import { constantOf } from "../../compiler/3-ir/constant.js";
 import type { Expression, Variable } from "../../compiler/3-ir/expression.js";
-import { jsonSchemaOf } from "../../compiler/3-ir/json-schema.js";
 import type { Block, CallStep, EachStep, ModelStep, Step, WhileStep } from "../../compiler/3-ir/step.js";
 import {
   blocksOf,
@@ -32,13 +22,13 @@ import type { Workflow } from "../../compiler/3-ir/workflow.js";
 import { termsOf, valueOf } from "../../compiler/4-analyze/cost/polynomial.js";
 import { Visit } from "../../compiler/4-analyze/cost/visits.js";
 import type { Analysis } from "../../compiler/4-analyze/index.js";
-import { sharedPrefixes, type SharedPrefix } from "../../compiler/5-optimize/cache/plan.js";
-import { requestsOf, type Piece, type SymbolicRequest } from "../../compiler/5-optimize/cache/requests.js";
+import { isShort, sharedPrefixes, type SharedPrefix } from "../../compiler/5-optimize/cache/plan.js";
+import { requestsOf, type SymbolicRequest } from "../../compiler/5-optimize/cache/requests.js";
 import { reached } from "../../compiler/support/graphs.js";
 import { nameOf } from "../preview/locate.js";
 import { Formula } from "./formula.js";
-import { isWord, Scope, sizesOfInput, tokensIn, type Held } from "./scope.js";
-import { DEFAULT_TOOLS, tokensOfTools } from "./tools.js";
+import { isAsked, sizeOf } from "./pieces.js";
+import { Scope, sizesOfInput, type Held } from "./scope.js";
 import { ASSUMED, type Unknowns } from "./unknowns.js";
 
 /** Modules that call each other can multiply the steps without bound. */
@@ -300,8 +290,8 @@ export class CallFinder {
         .map((kwargs) => kwargs && scope.valueOf(kwargs))
         .flatMap((kwargs) => (isMap(kwargs) ? Object.entries(kwargs) : [])),
     );
-    const cap = Object.entries(fields).find(([key]) => /^max_(\w+_)?tokens$/.test(key))?.[1];
-    const typical = isWord(step.output?.type) ? ASSUMED.word : ASSUMED.reply;
+    const { cap } = fieldsOf({ fields });
+    const typical = isShort(step.output?.type) ? ASSUMED.word : ASSUMED.reply;
     const reply = declare("reply", Math.min(typical, numberIn(cap ?? null) ?? Infinity));
 
     const names = settings.toolsOf(step);
@@ -309,6 +299,7 @@ export class CallFinder {
     const hasNamedTools = names !== undefined || step.submodules.length > 0;
     const usual = hasNamedTools ? ASSUMED.turns : step.output ? 1 : 0;
     const thread = step.conversation?.kind === "read" ? threads.get(step.conversation.variable) : undefined;
+    const sizing = { visit, scope, tools: this.tools, unknowns: this.unknowns };
     const call: Call = {
       id,
       label,
@@ -318,7 +309,7 @@ export class CallFinder {
       fields,
       count,
       loopCounts,
-      pieces: request.pieces.map((piece) => this.sizeOf(piece, request, place)),
+      pieces: request.pieces.map((piece) => sizeOf(piece, request, sizing)),
       isBatched: place.isBatched,
       prefixes,
       history: thread && historyOf(thread, request, count, reply),
@@ -350,41 +341,6 @@ export class CallFinder {
     return [{ id, step, pieces, loops: [], branches: new Map() }, []];
   }
 
-  private sizeOf(piece: Piece, { step, pieces }: SymbolicRequest, { visit, scope }: Place): Formula {
-    if (piece.text !== undefined) return Formula.of(tokensIn(piece.text));
-    if (piece.value) return scope.tokensOf(piece.value);
-    switch (piece.section) {
-      case "tools":
-        return piece === pieces[0]
-          ? this.schemasOf(step, visit)
-          : Formula.of(step.output ? tokensIn(JSON.stringify(jsonSchemaOf(step.output.type))) : 0);
-      case "system": {
-        // A written system prompt has pieces before the one that ends it.
-        const isDefault = pieces.filter(({ section }) => section === "system").length === 1;
-        const { name, goal } = visit.workflow;
-        const advice = visit.requestsOf(step).turns === 0 ? "" : SAVING_ADVICE;
-        const written = defaultSystemPrompt(name, "").replace(SAVING_ADVICE, advice);
-        return isDefault ? scope.tokensOf(goal).plus(tokensIn(written)) : Formula.ZERO;
-      }
-      case "examples": {
-        const written = pieces.filter(isAsked).map(({ text = "" }) => text);
-        return Formula.sum(step.examples.map(({ span }) => tokensIn(textOf(span) + written.join(""))));
-      }
-      case "attachments":
-        return step.messages ? scope.tokensOf(step.messages) : Formula.ZERO;
-      case "instruction":
-      case "conversation":
-        return Formula.ZERO;
-    }
-  }
-
-  private schemasOf(step: ModelStep, { settings }: Visit): Formula {
-    const names = settings.toolsOf(step);
-    const modules = settings.submodulesOf(step).flatMap(({ tool }) => tool?.spec ?? []);
-    const own = tokensOfTools(this.tools.filter((tool) => names?.includes(tool.name) ?? !tool.onlyWhenNamed));
-    return (names ? Formula.of(own) : this.unknowns.declare(DEFAULT_TOOLS, own)).plus(tokensOfTools(modules));
-  }
-
   private notePaid(tools: readonly string[]): void {
     for (const name of tools) if (Object.hasOwn(PAID_TOOLS, name)) this.uncounted.add(`the tool ${name}`);
   }
@@ -402,11 +358,6 @@ function historyOf(thread: Thread, request: SymbolicRequest, count: Formula, rep
     continued: isAlike ? count : isRepeated ? count.minus(thread.count) : Formula.ZERO,
     unsent: isAlike ? last.reply : reply,
   };
-}
-
-/** Whether the piece belongs to the step's own message. */
-export function isAsked({ section, isFile }: Piece): boolean {
-  return section === "instruction" || isFile === true;
 }
 
 function forget(block: Block, { scope }: Place): void {

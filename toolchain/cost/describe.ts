@@ -2,13 +2,13 @@
 
 import { obtain } from "../../runtime/core/index.js";
 import { cost, counted } from "../../runtime/hosts/display.js";
+import { CHARACTERS_PER_TOKEN } from "../../compiler/5-optimize/cache/plan.js";
 import { tableLines } from "../cli/table.js";
 import type { Estimate } from "./estimate.js";
 import { termAt } from "./formula.js";
 import { ORIGINS, type Origin } from "./unknowns.js";
 
 const MAX_TERMS = 10;
-const BYTES_PER_TOKEN = 4;
 const HEADINGS: Record<Origin, string> = { given: "Given", recorded: "From the runs", assumed: "Assumed" };
 
 export function dollars(usd: number | undefined): string {
@@ -91,7 +91,7 @@ export function describeValues({ names, unknowns }: Estimate, quote: (name: stri
 export function describeDefaultTools({ defaultTools }: Estimate): string[] {
   if (!defaultTools) return [];
   const { steps, tokens, usd } = defaultTools;
-  const kilobytes = Math.round((tokens * BYTES_PER_TOKEN) / 1000);
+  const kilobytes = Math.round((tokens * CHARACTERS_PER_TOKEN) / 1000);
   return [
     `Default tools: ${dollars(usd)} a run, for up to ${kilobytes} KB of schemas in each call of ${counted(steps, "step")} with no \`enabled_tools\`. Name the tools that are used, or write \`enabled_tools: []\`.`,
   ];

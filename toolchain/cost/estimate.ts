@@ -52,7 +52,8 @@ export async function estimate(analysis: Analysis, basis: Basis): Promise<Estima
   const unknowns = new Unknowns(given);
   const { calls, uncounted } = new CallFinder(analysis, unknowns, env, await toolsOffered(analysis));
   const runs = (basis.runs ?? []).filter(({ setup }) => setup.workflow === analysis.program.entry.name);
-  learnFrom(runs, calls, unknowns);
+  // The runs were not made at the given values, and a fit to those would cancel their effect.
+  learnFrom(runs, calls, unknowns.withoutGiven());
   // Fitted anew, the size of a value would make up for any text that was added beside it.
   for (const [name, value] of inherited)
     if (name.startsWith("tokens(") || !unknowns.recorded.has(name)) unknowns.recorded.set(name, value);
@@ -75,6 +76,7 @@ export async function estimate(analysis: Analysis, basis: Basis): Promise<Estima
   const formula = unknowns.simplified(totalOf(charges));
   const withDefaults = charges.filter(({ call }) => call.pieces[0]?.names.includes(DEFAULT_TOOLS));
   const withoutTools = (name: string): number => (name === DEFAULT_TOOLS ? 0 : unknowns.valueOf(name));
+  const unbatched = calls.map((call) => ({ ...call, isBatched: false }));
   const used = new Set(
     [formula, ...charges.map(({ requests }) => unknowns.simplified(requests))].flatMap(({ names }) => names),
   );
@@ -84,14 +86,7 @@ export async function estimate(analysis: Analysis, basis: Basis): Promise<Estima
     usd: usdOf(formula),
     withoutCache: usdOf(Formula.sum(charges.map(({ withoutCache }) => withoutCache ?? 0))),
     withoutBatch: calls.some(({ isBatched }) => isBatched)
-      ? usdOf(
-          totalOf(
-            chargesAt(
-              unknowns.valueOf,
-              calls.map((call) => ({ ...call, isBatched: false })),
-            ),
-          ),
-        )
+      ? usdOf(totalOf(chargesAt(unknowns.valueOf, unbatched)))
       : undefined,
     unpriced: [...new Set(steps.flatMap(({ model, usd }) => (usd === undefined ? model : []))), ...uncounted],
     unknowns,

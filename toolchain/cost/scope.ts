@@ -13,8 +13,8 @@ import { textOf } from "../../compiler/1-parse/source.js";
 import { constantOf } from "../../compiler/3-ir/constant.js";
 import type { Expression, Variable } from "../../compiler/3-ir/expression.js";
 import { sectionOf } from "../../compiler/3-ir/prompt.js";
-import { choicesOf, isNumeric, type Type } from "../../compiler/3-ir/types.js";
 import type { Analysis } from "../../compiler/4-analyze/index.js";
+import { isShort } from "../../compiler/5-optimize/cache/plan.js";
 import { Formula } from "./formula.js";
 import { ASSUMED, type Unknowns } from "./unknowns.js";
 
@@ -86,7 +86,7 @@ export class Scope {
       return Formula.sum(
         expression.parts.map((part) => (typeof part === "string" ? tokensIn(part) : this.tokensOf(part))),
       );
-    if (isWord(this.analysis.types.typing.of(expression))) return Formula.of(ASSUMED.word);
+    if (isShort(this.analysis.types.typing.of(expression))) return Formula.of(ASSUMED.word);
     if (expression.kind === "read")
       return this.variables.get(expression.variable)?.tokens ?? this.unknown(expression.variable.name);
     const section = sectionOf(expression);
@@ -154,10 +154,6 @@ export function sizesOfInput(name: string, value: Value): Map<string, number> {
       value.reduce((sum: number, item) => sum + tokensIn(item), 0) / value.length,
     );
   return sizes;
-}
-
-export function isWord(type: Type | undefined): boolean {
-  return type !== undefined && (isNumeric(type) || type.kind === "boolean" || choicesOf(type) !== undefined);
 }
 
 /** Without the conversions that lowering adds, which leave its size alone. */

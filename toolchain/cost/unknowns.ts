@@ -21,11 +21,18 @@ export type Origin = (typeof ORIGINS)[number];
 
 /** The quantities that only a run can tell, each with the value at which the estimate is made. */
 export class Unknowns {
-  readonly recorded = new Map<string, number>();
-  private readonly assumed = new Map<string, number>();
   private readonly minor = new Set<string>();
 
-  constructor(private readonly given: Values) {}
+  constructor(
+    private readonly given: Values,
+    readonly recorded: Map<string, number> = new Map(),
+    private readonly assumed: Map<string, number> = new Map(),
+  ) {}
+
+  /** The same unknowns, at the values that they would have if none were given. */
+  withoutGiven(): Unknowns {
+    return new Unknowns(new Map(), this.recorded, this.assumed);
+  }
 
   /** The first assumption about a name stays. */
   declare(written: string, assumed: number): Formula {

@@ -1,7 +1,7 @@
 /** Finds the prefixes of prompts that more than one request will send, so that a provider can be told to cache them. */
 
 import { MIN_CACHED_TOKENS, obtain, type CachePlan, type PlannedMark } from "../../../runtime/core/index.js";
-import { choicesOf, isNumeric, isText } from "../../3-ir/types.js";
+import { choicesOf, isNumeric, isText, type Type } from "../../3-ir/types.js";
 import type { Analysis } from "../../4-analyze/index.js";
 import { areExclusive, requestsOf, type Piece, type SymbolicRequest } from "./requests.js";
 import type { Term } from "./terms.js";
@@ -113,10 +113,14 @@ function growingPrefixOf({ pieces }: SymbolicRequest, { types }: Analysis): read
 export function tokensIn(pieces: readonly Piece[], { types }: Analysis): number {
   const tokensOf = ({ text = "", value, isLong }: Piece): number => {
     const type = value && types.typing.of(value);
-    const isShort = !type || isNumeric(type) || type.kind === "boolean" || choicesOf(type) !== undefined;
-    return isLong || !isShort ? Infinity : text.length / CHARACTERS_PER_TOKEN;
+    return isLong || (type && !isShort(type)) ? Infinity : text.length / CHARACTERS_PER_TOKEN;
   };
   return pieces.reduce((total, piece) => total + tokensOf(piece), 0);
+}
+
+/** Whether each of its values is a number or a word. */
+export function isShort(type: Type | undefined): boolean {
+  return type !== undefined && (isNumeric(type) || type.kind === "boolean" || choicesOf(type) !== undefined);
 }
 
 function newNode(): Node {

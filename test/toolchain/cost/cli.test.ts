@@ -43,6 +43,12 @@ test("--runs takes the unknowns from a recorded run, also after an edit", async 
   expect(stdout).not.toContain("Assumed");
   expect(Math.abs(totalIn(stdout) / billed - 1)).toBeLessThan(0.02);
 
+  // A given value leaves the means of the runs alone.
+  const whatIf = ["--assume", "tokens(doc)=16000"];
+  const larger = await folder.spexc(["check", "workflow.yaml", "--runs", ".spexc/runs", ...whatIf]);
+  const [, others] = /From the runs: tokens\(doc\) = 6,000; (.*)/.exec(stdout);
+  expect(larger.stdout).toContain(`From the runs: ${others}\n`);
+
   // A new first step shifts the ids, and each question gains 1,000 tokens at $3 a million.
   commit(folder.dir);
   const longer = task(`{{doc}}\n\nAnswer this question: {{q}}\n${prose("rules", 1000)}`);

@@ -147,6 +147,16 @@ test("questions on one document cost no more with `batch`, and half if their rep
   });
 });
 
+test("a step after a batch does not read what a step before it has cached", async () => {
+  const steps = [
+    task("{{doc}}\nWho?"),
+    each("d", "docs", [task("{{d}}")], { batch: true }),
+    task("{{doc}}\nWhy?"),
+  ];
+  const [before, , after] = (await estimateOf(analysisOf(steps))).steps;
+  expect(after.usd).toBeCloseTo(before.usd, 9);
+});
+
 test("a long tool loop is said to cost less without `batch`", async () => {
   const steps = [each("q", "questions", [task("{{q}}")], { batch: true })];
   const analysis = analysisOf(steps, { enabled_tools: ["fs_read"] });
