@@ -3,6 +3,7 @@ import type { Named, SourceFile, Span } from "../1-parse/source.js";
 import type { CustomTools } from "./custom-tools.js";
 import type { Expression, Variable } from "./expression.js";
 import type { Block, Declared } from "./step.js";
+import type { Trigger } from "./triggers.js";
 import type { LabelDeclaration } from "./trust.js";
 import type { NamedTypes } from "./type-notation.js";
 import type { Type } from "./types.js";
@@ -27,6 +28,8 @@ export interface Workflow {
   parameters: readonly Parameter[];
   /** What it lists under `untrusted`, `trusted`, `private` and `public`. */
   labels: readonly LabelDeclaration[];
+  /** Only an entry has any. */
+  triggers: readonly Trigger[];
   /** The `prev_output` that a module starts with. */
   previousOutput?: Variable;
   returns?: Declared;

@@ -33,6 +33,7 @@ export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkf
       ...withUploads(definitionsFor(given.map(({ type }) => type))),
     },
     result: { ...jsonSchemaOf(result), ...definitionsFor([result]) },
+    schedules: entry.triggers.map(({ schedule }) => schedule),
   };
 }
 

@@ -59,6 +59,10 @@ export class Modules {
     return pathFrom(dirname(this.entryPath), path);
   }
 
+  isEntryFile(path: string): boolean {
+    return path === this.entryPath;
+  }
+
   isSetByEntry(setting: string): boolean {
     return entryOf(entryOf(this.sources.peek(this.entryPath), "config")?.node, setting) !== undefined;
   }

@@ -41,6 +41,7 @@ import { KEYWORDS } from "./steps/index.js";
 import { contractSteps } from "./steps/shared.js";
 import { checkSubmoduleNames, lowerSubmodules } from "./submodules.js";
 import { envText, reportBlocks } from "./text.js";
+import { lowerTriggers } from "./triggers.js";
 
 /** How a file is being used. */
 export interface Role {
@@ -109,6 +110,7 @@ export function openWorkflow(
     config: new Map(),
     parameters: [],
     labels: [],
+    triggers: [],
     returns: fields.returns && !role.result ? lowerType(fields.returns, types, report) : undefined,
     body: [],
   };
@@ -134,6 +136,7 @@ export function openWorkflow(
     const first = new BodyLowering(parts, new Names());
     const final = first.names.needsSecondPass ? new BodyLowering(parts, new Names(first.names)) : first;
     for (const mistake of final.mistakes) report(...mistake);
+    workflow.triggers = lowerTriggers(fields.triggers, workflow, modules, report);
     workflow.labels = lowerLabels(fields, workflow, modules.tools, report);
   };
   return { workflow, lower };

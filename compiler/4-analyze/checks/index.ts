@@ -24,6 +24,7 @@ import { checkScripts } from "./scripts.js";
 import { checkSelections } from "./selection.js";
 import type { Subject } from "./subject.js";
 import { checkToolFilters } from "./tool-filters.js";
+import { checkTriggers } from "./triggers.js";
 import { checkTypes } from "./types.js";
 import { checkUnbracedNames } from "./unbraced.js";
 import { checkReachability } from "./unreachable.js";
@@ -44,6 +45,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkConcurrency,
   checkBounds,
   checkWaits,
+  checkTriggers,
   checkLoops,
   checkReachability,
   checkScripts,

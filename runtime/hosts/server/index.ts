@@ -15,6 +15,7 @@ import type { Access } from "./guard.js";
 import { Runs, type RunsOptions } from "./runs/index.js";
 import { inputsFor, Threads } from "./runs/threads.js";
 import type { Log, ServedChatbot } from "./served.js";
+import { Schedules } from "./triggers/schedules.js";
 import { answerUpgrades, type Upgrade, type UpgradeRequest } from "./upgrades.js";
 import { recipientOf, type Programs } from "./webhooks.js";
 
@@ -53,6 +54,9 @@ export async function serve(options: ServerOptions, { signal, deadline }: Stop):
     // Unfinished work is queued before any new request can arrive.
     await runs.recover();
     for (const bot of bots.values()) await bot.recover();
+    const schedules = new Schedules(runs, options);
+    closes.push(() => schedules.close());
+    await schedules.open();
     if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, log));
     closes.push(await listen(createApp({ ...options, ...programs, runs }), options));
     upgrading = answerUpgrades(options, (request) => upgrade(runs, bots, request, signal), signal);

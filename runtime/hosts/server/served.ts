@@ -3,6 +3,7 @@ import type { Env } from "../../files/env.js";
 import type { ChatProgram } from "../chat/index.js";
 import type { Program } from "../library/launch.js";
 import type { Options } from "../library/options.js";
+import type { Schedule } from "./triggers/cron.js";
 import type { Versioned } from "./versions.js";
 
 interface Source {
@@ -27,6 +28,7 @@ export interface ServedWorkflow extends Served, WorkflowVersion {
   /** JSON Schemas. */
   readonly inputs: ObjectSchema;
   readonly result: ValueMap;
+  readonly schedules: readonly Schedule[];
 }
 
 export interface ServedChatbot extends Served, ChatProgram {}

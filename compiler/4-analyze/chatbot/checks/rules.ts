@@ -36,6 +36,7 @@ export function checkRules({ chatbot: { file, rules }, report }: Subject): void 
     goal: literal("", span),
     config: new Map(),
     labels: [],
+    triggers: [],
     parameters: [],
     body: [step],
   };

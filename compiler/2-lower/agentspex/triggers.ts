@@ -1,0 +1,64 @@
+import { createRequire } from "node:module";
+import * as z from "zod/mini";
+import type * as cron from "../../../runtime/hosts/server/triggers/cron.js";
+import { readFields } from "../../1-parse/fields.js";
+import { optional, required, text } from "../../1-parse/schema.js";
+import { itemsOf, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
+import type { Trigger } from "../../3-ir/triggers.js";
+import type { Workflow } from "../../3-ir/workflow.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
+import { didYouMean, nearest } from "../../diagnostics/suggest.js";
+import type { Modules } from "./modules.js";
+
+export const SCHEDULE = z.strictObject({
+  schedule: required(text, 'A cron expression: minute, hour, day, month and weekday, as in "0 9 * * 1-5".'),
+  timezone: optional(text, "Such as Europe/Oslo. The server's, if left out."),
+});
+
+export function lowerTriggers(
+  node: YamlNode | undefined,
+  workflow: Workflow,
+  modules: Modules,
+  report: Report,
+): Trigger[] {
+  const items = itemsOf(node);
+  if (workflow.isEntry) return items.flatMap((item) => lowerSchedule(item, report) ?? []);
+  // A file that another calls is not served, so they would never fire.
+  if (items[0] && !modules.isEntryFile(workflow.file.path))
+    report("value-invalid", items[0].span, "A file that another workflow calls cannot have triggers.", {
+      help: "Move them to a workflow of their own, which calls this one.",
+    });
+  return [];
+}
+
+function lowerSchedule(item: YamlNode, report: Report): Trigger | undefined {
+  const { schedule, timezone } = readFields(item, SCHEDULE, "a trigger", report);
+  if (timezone) checkZone(timezone, report);
+  if (!schedule) return undefined;
+  // It is built apart, since few programs need it.
+  const { problemWithCron }: typeof cron = createRequire(import.meta.url)("#cron");
+  const written = schedule.text.trim().replace(/\s+/g, " ");
+  const problem = problemWithCron(written);
+  if (problem !== undefined)
+    report("value-invalid", schedule.span, `This schedule cannot be used: ${problem}.`, {
+      help: 'Write the minute, hour, day, month and weekday, as in "0 9 * * 1-5" for 9:00 on weekdays.',
+    });
+  return { kind: "schedule", span: schedule.span, schedule: { cron: written, timezone: timezone?.text } };
+}
+
+function checkZone({ text: timeZone, span }: YamlScalar, report: Report): void {
+  try {
+    new Intl.DateTimeFormat("en-US", { timeZone }).resolvedOptions();
+  } catch {
+    const zones = Intl.supportedValuesOf("timeZone");
+    const city = `/${timeZone.toLowerCase()}`;
+    const meant = zones.find((zone) => zone.toLowerCase().endsWith(city)) ?? nearest(timeZone, zones);
+    const help = "Name it by its region and city, as in Europe/Oslo, or write UTC.";
+    report(
+      "value-invalid",
+      span,
+      `There is no time zone \`${timeZone}\`.`,
+      meant ? didYouMean(meant) : { help },
+    );
+  }
+}
