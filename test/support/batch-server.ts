@@ -112,6 +112,8 @@ export async function batchServer(context) {
     refuses: (_method: string, _path: string): number | undefined => undefined,
     /** The most requests that OpenAI takes in a batch before its queue is full. */
     queueLimit: Infinity,
+    /** Why OpenAI finds each batch invalid as a whole. */
+    fault: undefined as string | undefined,
     answer: (question: string, _batch: number): unknown => `<${question}>`,
     /** Runs once a batch exists. If it returns true, the client gets no answer. */
     dropsAnswer: (): unknown => false,
@@ -160,6 +162,7 @@ export async function batchServer(context) {
         status: "failed",
         errors: { data: [{ code: "token_limit_exceeded", message: "Full" }] },
       };
+    if (self.fault) return { ...head, status: "failed", errors: { data: [{ message: self.fault }] } };
     if (!self.hasEnded) return { ...head, status: "in_progress" };
     const file = (name, some) =>
       some.length === 0

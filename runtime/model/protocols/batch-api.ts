@@ -30,7 +30,7 @@ export interface BatchApi {
   /** The ids of the batches that may be this one. */
   find(submission: Submission): Promise<string[]>;
   /** Undefined until the batch has ended. A request that the provider never came to may have no result. */
-  results(id: string, token: string): Promise<AsyncIterable<ItemResult> | undefined>;
+  results(id: string, submission: Submission): Promise<AsyncIterable<ItemResult> | undefined>;
   cancel(id: string): Promise<unknown>;
   /** Deletes the files of a batch that has ended, if the provider has such files. */
   remove?(id: string): Promise<void>;
@@ -39,8 +39,10 @@ export interface BatchApi {
 /** The account may not have so much waiting at once, and nothing of the batch was run. */
 export class QueueFull extends Error {}
 
-/** How far this machine's clock may be ahead of a provider's. */
-const CLOCK_SKEW_MS = 3_600_000;
+/** How far this machine's clock may be from a provider's. */
+export const CLOCK_SKEW_MS = 3_600_000;
+/** The most that one upload or download may take. */
+export const TRANSFER_MS = 3_600_000;
 
 export function itemId(token: string, index: number): string {
   return `${token}-${index}`;
@@ -85,4 +87,11 @@ export async function* jsonLinesOf<Line>({ body }: Response): AsyncGenerator<Lin
 
 export function unanswered(reason: string): RequestFailure {
   return new RequestFailure("transient", `its batch gave no reply (${reason})`);
+}
+
+/** No single call is at fault, so this stops the run. */
+export function forWholeBatch({ kind, message, details: { status = 0 } }: RequestFailure): RequestFailure {
+  if (kind === "key" || kind === "credit") return new RequestFailure(kind, message);
+  const cause = [404, 405].includes(status) ? "the server has no batch interface" : "a batch was refused";
+  return new RequestFailure("setup", `${cause}; ${message}`);
 }

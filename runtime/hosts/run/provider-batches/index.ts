@@ -254,7 +254,7 @@ export class BatchedCalls implements Member {
           ? {}
           : { model: modelsIn(model)[0], protocol: route.quirks.protocol },
         line(api, id) {
-          const line = wellFormed(api.line(id, capped));
+          const line = wellFormed(api.line(id, capped ?? body));
           const whole = { length: Buffer.byteLength(line), [Symbol.iterator]: () => [line].values() };
           return attachments?.piecesOf(line) ?? whole;
         },
@@ -265,10 +265,10 @@ export class BatchedCalls implements Member {
     const reply = await this.run.scheduler
       .blocked(() => this.pausing(this.queue.ask(request, ticket, signal)))
       .catch((error: unknown) => {
-        throw cap.tokens !== undefined && isAboutCap(error) ? new CapRefused() : error;
+        throw capped && isAboutCap(error) ? new CapRefused() : error;
       });
     const outcome = outcomeIn(reply, protocol);
-    if (cap.tokens !== undefined && outcome.ending === "truncated") attempt.needs = 2 * cap.tokens;
+    if (capped && outcome.ending === "truncated") attempt.needs = 2 * cap.tokens!;
     return outcome;
   }
 

@@ -54,12 +54,15 @@ export class OutputCap implements Batching {
     return { ...call, cap: this.tokens ?? written };
   }
 
-  /** The encoded request is capped, since `max_tokens` in `model_kwargs` also sets how long a model thinks. */
-  apply(body: object, { quirks }: Route): object {
-    if (this.tokens === undefined) return body;
+  /**
+   * The encoded request is capped, since `max_tokens` in `model_kwargs` also sets how long a model thinks. Gives nothing
+   * if the request's own cap is as low.
+   */
+  apply(body: object, { quirks }: Route): object | undefined {
     const fields = { chat: quirks.tokenCap, responses: "max_output_tokens", messages: "max_tokens" };
     const field = fields[quirks.protocol];
-    return { ...body, [field]: Math.min(this.tokens, Number(Reflect.get(body, field) ?? Infinity)) };
+    const isLower = (this.tokens ?? Infinity) < Number(Reflect.get(body, field) ?? Infinity);
+    return isLower ? { ...body, [field]: this.tokens } : undefined;
   }
 }
 

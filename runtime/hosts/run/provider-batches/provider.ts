@@ -1,14 +1,11 @@
 import type { Env } from "../../../files/env.js";
 import { RequestFailure } from "../../../model/failures.js";
 import { fetchIn, type Fetch } from "../../../model/fetch.js";
-import type { BatchApi } from "../../../model/protocols/batch-api.js";
+import { TRANSFER_MS, type BatchApi } from "../../../model/protocols/batch-api.js";
 import { messageBatches } from "../../../model/protocols/messages/batches.js";
 import { openAiBatches } from "../../../model/protocols/openai/batches.js";
 import type { Call, Outcome, Protocol } from "../../../model/protocols/protocol.js";
 import { isForServer } from "../../../model/send.js";
-
-/** The most that one upload or download may take. */
-const TRANSFER_MS = 3_600_000;
 
 export function openBatchApi(
   { route, fields }: Pick<Call, "route" | "fields">,

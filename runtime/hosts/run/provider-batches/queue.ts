@@ -2,29 +2,32 @@ import { randomBytes } from "node:crypto";
 import { messageOf, obtain } from "../../../core/index.js";
 import type { BatchPlace, BatchRecord } from "../../../journal/entries.js";
 import { counted } from "../../figures.js";
-import { connectionFailure, RequestFailure } from "../../../model/failures.js";
-import { itemId, QueueFull, unanswered, type BatchApi } from "../../../model/protocols/batch-api.js";
+import { RequestFailure } from "../../../model/failures.js";
+import {
+  forWholeBatch,
+  itemId,
+  QueueFull,
+  unanswered,
+  type BatchApi,
+} from "../../../model/protocols/batch-api.js";
 import { MAX_WAIT_MS, pause } from "../../../model/time.js";
 import { CachedCalls } from "./cached-calls.js";
-import { placeOf, type BatchedRequest, type Member, type Sent, type Ticket } from "./request.js";
+import { placeOf, type BatchedRequest, type Member, type Sent, type Ticket, type Waiter } from "./request.js";
+import {
+  backoffMs,
+  dueAt,
+  failureIn,
+  FIRST_POLL_MS,
+  isTemporary,
+  MAX_POLL_MS,
+  mayStillRun,
+  readResults,
+  withRetries,
+} from "./results.js";
 import { Settling } from "./settling.js";
 
-const FIRST_POLL_MS = 250;
-const MAX_POLL_MS = 60_000;
-/** How long a provider may take to list a batch whose submission got no answer. */
-const LISTING_MS = 120_000;
-const LIFETIME_MS = 24 * 3_600_000;
 /** Stands for an id when a line is measured. */
 const LONGEST_ID = "x".repeat(64);
-
-/** A request and the call that waits for its reply. */
-interface Waiter {
-  readonly request: BatchedRequest;
-  /** Absent until it is sent. */
-  ticket?: Ticket;
-  resolve(body: unknown): void;
-  reject(error: unknown): void;
-}
 
 /** The run is to pause until its batches have ended. */
 export class StillRunning extends Error {}
@@ -227,14 +230,14 @@ export class BatchQueue {
       stop.throwIfAborted();
       if (error instanceof QueueFull) return (await this.sendInHalves(sent, waiters, error), true);
       const failure = failureIn(error);
-      const { status } = failure.details;
-      if (isTemporary(failure) && sent.id === undefined)
-        throw new RequestFailure("setup", `a batch could not be sent, so resume later; ${failure.message}`);
+      if (isTemporary(failure) && !mayStillRun(sent)) {
+        const cause = sent.id === undefined ? "a batch could not be sent" : `${sent.id} cannot be read`;
+        throw new RequestFailure("setup", `${cause}, so resume later; ${failure.message}`);
+      }
       if (isTemporary(failure))
         return (this.say(first.request.member, `A batch cannot be read yet: ${failure.message}.`), false);
-      if (status === 400) return (await this.fail([...left.values()], forWholeBatch(failure)), true);
       // Unless the provider has no such batch, it is still to be collected.
-      if (status !== 404 || sent.id === undefined) throw forWholeBatch(failure);
+      if (failure.details.status !== 404 || sent.id === undefined) throw forWholeBatch(failure);
       if (!sent.isMissing) {
         await recordForAll(waiters, { token: sent.token, isMissing: true });
         throw new RequestFailure("setup", `it has no batch ${sent.id}. ${MISSING}`);
@@ -279,7 +282,7 @@ export class BatchQueue {
 
   private stillRunning(): StillRunning {
     const batches = [...this.sentBatches().keys()];
-    const last = new Date(Math.max(0, ...batches.map(({ date }) => Date.parse(date))) + LIFETIME_MS);
+    const last = new Date(Math.max(0, ...batches.map(dueAt)));
     const ids = batches.map(({ id }) => id ?? "a batch").join(", ");
     const deadline = `${last.toISOString().slice(0, 16).replace("T", " ")} UTC`;
     return new StillRunning(
@@ -308,58 +311,6 @@ async function recordForAll(waiters: readonly Waiter[], record: Omit<BatchRecord
   await Promise.all(membersOf(waiters).map((member) => member.record(record)));
 }
 
-function backoffMs(failures: number): number {
-  return Math.min(2 * FIRST_POLL_MS * 2 ** failures, MAX_POLL_MS);
-}
-
-/** One answer does not show that a batch is gone, or that one with no id cannot be looked for. */
-async function withRetries<T>(
-  read: () => Promise<T>,
-  sent: Sent,
-  retries: number,
-  stop: AbortSignal,
-): Promise<T> {
-  for (let failures = 0; ; failures += 1) {
-    try {
-      return await read();
-    } catch (error) {
-      if (error instanceof QueueFull || failures >= retries) throw error;
-      const failure = failureIn(error);
-      if (failure.details.status !== 404 && !(isTemporary(failure) && sent.id === undefined)) throw error;
-    }
-    await pause(backoffMs(failures), stop);
-  }
-}
-
-/** Takes each call that has a result out of `left`. Returns whether the batch has ended. */
-async function readResults(
-  api: BatchApi,
-  sent: Sent,
-  left: Map<string, Waiter>,
-  failures: Map<Waiter, RequestFailure>,
-): Promise<boolean> {
-  let hasEnded = true;
-  for (const id of sent.id === undefined ? await api.find(sent) : [sent.id]) {
-    const results = await api.results(id, sent.token);
-    hasEnded &&= results !== undefined;
-    for await (const result of results ?? []) {
-      if (!result.id.startsWith(sent.token)) break;
-      sent.id = id;
-      const waiter = left.get(result.id);
-      left.delete(result.id);
-      if (!waiter) continue;
-      // Each run of an evaluation has its own record of the batch.
-      waiter.ticket!.sent.id = id;
-      if ("body" in result) waiter.resolve(result.body);
-      else failures.set(waiter, result.failure);
-      // The last reply stops the queue, and with it the download.
-      if (left.size === 0) break;
-    }
-    if (results && sent.id === id) return true;
-  }
-  return hasEnded && Date.now() > (sent.lostAt ?? Date.parse(sent.date)) + LISTING_MS;
-}
-
 /** A request that is too large for any batch fails alone. */
 function withinLimits(waiters: readonly Waiter[]): Waiter[][] {
   const batches: Waiter[][] = [];
@@ -379,21 +330,4 @@ function withinLimits(waiters: readonly Waiter[]): Waiter[][] {
     bytes += size;
   }
   return batches;
-}
-
-/** A client wraps the error of a connection in one of its own. */
-function failureIn(error: unknown): RequestFailure {
-  if (error instanceof RequestFailure) return error;
-  return connectionFailure((error instanceof Error && error.cause) || error);
-}
-
-function isTemporary({ kind }: RequestFailure): boolean {
-  return kind === "transient" || kind === "rate-limit";
-}
-
-/** No single call is at fault, so this stops the run. */
-function forWholeBatch({ kind, message, details: { status = 0 } }: RequestFailure): RequestFailure {
-  if (kind === "key" || kind === "credit") return new RequestFailure(kind, message);
-  const cause = [404, 405].includes(status) ? "the server has no batch interface" : "a batch was refused";
-  return new RequestFailure("setup", `${cause}; ${message}`);
 }

@@ -54,3 +54,12 @@ export interface Ticket {
 export function placeOf(name: string, index: number, cap: number | undefined): BatchPlace {
   return cap === undefined ? [name, index] : [name, index, cap];
 }
+
+/** A request and the call that waits for its reply. */
+export interface Waiter {
+  readonly request: BatchedRequest;
+  /** Absent until it is sent. */
+  ticket?: Ticket;
+  resolve(body: unknown): void;
+  reject(error: unknown): void;
+}

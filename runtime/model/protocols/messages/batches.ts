@@ -6,8 +6,10 @@ import type {
 } from "@anthropic-ai/sdk/resources/messages/batches";
 import {
   batchesSince,
+  CLOCK_SKEW_MS,
   jsonLinesOf,
   jsonOf,
+  TRANSFER_MS,
   unanswered,
   urlWithin,
   type BatchApi,
@@ -50,7 +52,11 @@ export function messageBatches({ route, fields, fetch }: Omit<Call, "body">): Ba
         (after) => jsonOf(get(at("", { limit: "100", after_id: after }))),
         (batch) => Date.parse(batch.created_at),
       );
-      return batches.filter((batch) => sizeOf(batch) === size).map(({ id }) => id);
+      // Each candidate is waited for, and a busy account always has a newer one under way.
+      const latest = Date.parse(date) + TRANSFER_MS + CLOCK_SKEW_MS;
+      return batches
+        .filter((batch) => sizeOf(batch) === size && Date.parse(batch.created_at) <= latest)
+        .map(({ id }) => id);
     },
     cancel: (id) =>
       jsonOf(

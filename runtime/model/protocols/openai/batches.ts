@@ -5,6 +5,7 @@ import type { Value } from "../../../core/index.js";
 import { RequestFailure } from "../../failures.js";
 import {
   batchesSince,
+  forWholeBatch,
   itemId,
   jsonLinesOf,
   jsonOf,
@@ -13,6 +14,7 @@ import {
   urlWithin,
   type BatchApi,
   type ItemResult,
+  type Submission,
 } from "../batch-api.js";
 import { serverFailure } from "../errors.js";
 import type { Call } from "../protocol.js";
@@ -50,8 +52,8 @@ export function openAiBatches({ route, fields, fetch }: Omit<Call, "body">): Bat
         .asResponse(),
     );
 
-  async function* resultsOf(batch: Batch, token: string): AsyncGenerator<ItemResult> {
-    if (batch.status === "failed") yield* invalidLines(batch, token);
+  async function* resultsOf(batch: Batch, submission: Submission): AsyncGenerator<ItemResult> {
+    if (batch.status === "failed") yield* invalidLines(batch, submission);
     for (const file of [batch.output_file_id, batch.error_file_id]) {
       if (!file) continue;
       const content = await get(at(`files/${encodeURIComponent(file)}/content`));
@@ -92,9 +94,9 @@ export function openAiBatches({ route, fields, fetch }: Omit<Call, "body">): Bat
       );
       return batches.filter(({ metadata }) => metadata?.["spexc"] === token).map(({ id }) => id);
     },
-    async results(id, token) {
+    async results(id, submission) {
       const batch = await batchOf(id);
-      return ENDED.includes(batch.status) ? resultsOf(batch, token) : undefined;
+      return ENDED.includes(batch.status) ? resultsOf(batch, submission) : undefined;
     },
     cancel: (id) => post(`batches/${encodeURIComponent(id)}/cancel`),
     async remove(id) {
@@ -111,11 +113,13 @@ function resultIn({ custom_id: id, response, error }: ResultLine): ItemResult {
 }
 
 /** A batch fails only before any of it is run, for a fault in some lines or in the whole. */
-function* invalidLines({ errors }: Batch, token: string): Generator<ItemResult> {
+function* invalidLines({ errors }: Batch, { token, size }: Submission): Generator<ItemResult> {
   for (const { code = "", line, message = code, param } of errors?.data ?? []) {
     if (code === "token_limit_exceeded") throw new QueueFull(message);
     const failure = serverFailure({ error: { code, message, param: param ?? null } }, 400);
-    if (!line) throw new RequestFailure(failure.kind, failure.message, { status: 400 });
-    yield { id: itemId(token, line - 1), failure };
+    if (line) yield { id: itemId(token, line - 1), failure };
+    else
+      for (let index = 0; index < size; index += 1)
+        yield { id: itemId(token, index), failure: forWholeBatch(failure) };
   }
 }

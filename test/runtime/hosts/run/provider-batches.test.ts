@@ -1,6 +1,6 @@
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI, { toFile } from "openai";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { application } from "../../../support/applications.js";
 import { batchServer } from "../../../support/batch-server.js";
 import { project, workflow } from "../../../support/project.js";
@@ -240,6 +240,15 @@ describe.concurrent.for([GPT, CLAUDE])("%s", (model) => {
     expect(server.batches).toHaveLength(1);
   });
 
+  test("a 400 for a request about a batch leaves it to be collected", async (context) => {
+    const { server, resume } = await paused(context);
+    Object.assign(server, { hasEnded: true, refusal: 400 });
+    expect(await resume()).toMatchObject({ status: "failed" });
+    server.refusal = undefined;
+    expect(await resume()).toMatchObject({ result: RESULTS });
+    expect(server.batches).toHaveLength(1);
+  });
+
   test("a batch that is gone stops the run, and the next resume sends it again", async (context) => {
     const { server, resume } = await paused(context);
     Object.assign(server, { hasEnded: true, refuses: (_, path) => (/batch_1/.test(path) ? 404 : undefined) });
@@ -298,6 +307,38 @@ describe.concurrent.for([GPT, CLAUDE])("%s", (model) => {
       status: "failed",
       message: expect.stringContaining("no batch interface"),
     });
+  });
+});
+
+describe("a day later", () => {
+  function skipDay({ onTestFinished }) {
+    vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 25 * 3_600_000, shouldAdvanceTime: true });
+    onTestFinished(() => void vi.useRealTimers());
+  }
+
+  test("a batch that cannot be read stops the run, and is collected later", async (context) => {
+    const { server, start, resume } = await batched(context, GPT, [loop(READ)], {
+      env: { LLM_RETRIES: "1" },
+    });
+    server.hasEnded = false;
+    await start({ pausesForBatches: true });
+    skipDay(context);
+    Object.assign(server, { hasEnded: true, refusal: 503 });
+    expect(await resume()).toMatchObject({ message: expect.stringContaining("batch_1 cannot be read") });
+    server.refusal = undefined;
+    expect(await resume()).toMatchObject({ result: RESULTS });
+    expect(server.batches).toHaveLength(1);
+  });
+
+  test("a batch that was never made does not wait for the account's newer ones", async (context) => {
+    const { server, start, resume, run } = await batched(context, CLAUDE, [loop(READ)]);
+    server.dropsAnswer = () => server.batches.pop();
+    await start({ pausesForBatches: true });
+    skipDay(context);
+    Object.assign(server, { hasEnded: false, dropsAnswer: () => false });
+    await start({ runDir: run.path("other"), pausesForBatches: true });
+    await resume({ pausesForBatches: true });
+    expect(server.sent()).toEqual([READS, READS]);
   });
 });
 
@@ -409,6 +450,23 @@ describe.concurrent("any provider", () => {
     server.maxCap = 4096;
     expect(await start({ budget: { usd: 0.5 } })).toMatchObject({ result: ["<Read a>"] });
     expect(server.batches).toHaveLength(2);
+  });
+
+  test("a reply that the protocol's own cap has cut is not asked for again", async (context) => {
+    const { server, start } = await batched(context, CLAUDE, [loop(READ)]);
+    server.length = (question) => (question === "Read b" ? 100_000 : 100);
+    expect(await start({ budget: { usd: 1 } })).toMatchObject({ status: "failed" });
+    const caps = server.batches.map(({ items }) => items[0].body.max_tokens);
+    expect(caps).toEqual([16_384, 32_768, 64_000]);
+  });
+
+  test("a batch that is invalid as a whole stops the run, and a resume sends it again", async (context) => {
+    const { server, start, resume } = await batched(context, GPT, [loop(READ, { failures: "bad" })]);
+    server.fault = "The file is invalid";
+    expect(await start()).toMatchObject({ status: "failed", message: expect.stringContaining(server.fault) });
+    server.fault = undefined;
+    expect(await resume()).toMatchObject({ result: RESULTS });
+    expect(server.sent()).toEqual([READS, READS]);
   });
 
   test("a full queue gets smaller batches", async (context) => {
