@@ -25,6 +25,8 @@ export type Expression = {
   readonly span: Span;
   /** Strict text is a `string` whatever it spells, and a strict operation follows its `strict` description. */
   readonly isStrict?: true;
+  /** A guard's `==` or `in` on an argument of the call, which fails for values that are only nearly equal. */
+  readonly isExact?: true;
 } &
   /** A bare word in a condition `resembles` the variable that it may be a misspelling of. */
   (

@@ -1,6 +1,7 @@
 import type { Named } from "../1-parse/source.js";
 import { partsOf, type Expression, type Variable } from "./expression.js";
 import type { Argument, Step } from "./step.js";
+import type { ToolType } from "./tools.js";
 import type { Type } from "./types.js";
 
 /** An entry of `approve`, `allow` or `bind`, with its names resolved at one step. */
@@ -54,4 +55,15 @@ export function mapBindings(step: Step, change: (value: Expression) => Expressio
 export function argumentsIn(condition: Expression): Variable[] {
   const read = partsOf([condition]).flatMap((part) => (part.kind === "read" ? part.variable : []));
   return [...new Set(read.filter(({ type }) => type))];
+}
+
+/** Whether every argument that the tool takes is bound. Its type is asked for only if some is. */
+export function leavesNoChoice(
+  bound: ReadonlyMap<string, unknown>,
+  typeOf: () => ToolType | undefined,
+): boolean {
+  const type = bound.size > 0 ? typeOf() : undefined;
+  return (
+    type !== undefined && !type.takesOthers && [...type.parameters.keys()].every((name) => bound.has(name))
+  );
 }

@@ -91,8 +91,8 @@ export interface EffectContext {
   readonly stepPattern: string;
   readonly purpose?: ToolPurpose;
   readonly approval?: Approval;
-  /** Why untrusted text makes a tool call need approval, given what this very call can reach. */
-  findFlow?(start: Start): string | undefined;
+  /** Replaces `approval` where untrusted text may make the call need one. That depends on what this very call can reach. */
+  approvalAt?(start: Start): Approval | undefined;
   /** The call's labels depend on the files that other branches have written, so a resumed run keeps their order. */
   readonly isInOrder?: boolean;
 }
@@ -195,6 +195,8 @@ export interface ToolSpec {
   idempotent?: boolean;
   /** A call that turns on one of these arguments is not idempotent after all. */
   unsafeWith?: readonly string[];
+  /** The parameters that have a default which `parameters` does not state. */
+  computedDefaults?: readonly string[];
   /** It can change nothing but the workspace and the writable mounts. */
   isConfined?: boolean;
   /** Posts, uploads or pays, so it is offered only where `enabled_tools` names it. */

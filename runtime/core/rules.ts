@@ -218,13 +218,15 @@ class JudgedCall {
   ) {}
 
   read(parameters: Schemas): void {
-    const { properties } = this.spec?.parameters ?? {};
+    const { parameters: { properties } = {}, computedDefaults = [] } = this.spec ?? {};
     for (const [name, schema] of Object.entries(parameters)) {
       const declared = isMap(properties) ? lookUp(properties, name) : undefined;
       const { default: fallback, description }: ValueMap = isMap(declared) ? declared : {};
       const value = lookUp(this.given, name) ?? fallback ?? null;
       const mayHaveDefault =
-        this.isOfModule || (typeof description === "string" && /default/i.test(description));
+        this.isOfModule ||
+        computedDefaults.includes(name) ||
+        (typeof description === "string" && /default/i.test(description));
       try {
         if (value === null && fallback === undefined && mayHaveDefault)
           throw new Error(`\`${name}\` is left out, and its default is unknown`);

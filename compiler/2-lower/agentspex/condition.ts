@@ -3,7 +3,7 @@ import type { Syntax, SyntaxOf } from "../../1-parse/expression.js";
 import { locate, type LocatedText } from "../../1-parse/scalar-text.js";
 import { ExpressionSyntaxError } from "../../1-parse/tokens.js";
 import { entryOf, itemsOf, scalarAt, type YamlNode, type YamlScalar } from "../../1-parse/yaml.js";
-import { apply, invalid, literal, type Expression } from "../../3-ir/expression.js";
+import { apply, invalid, literal, partsOf, withChildren, type Expression } from "../../3-ir/expression.js";
 import { argumentsIn } from "../../3-ir/rules.js";
 import type { Contract } from "../../3-ir/step.js";
 import { nearest } from "../../diagnostics/suggest.js";
@@ -29,7 +29,7 @@ export function lowerGuardCondition(
   make: MakeLowering = (...given) => new GuardLowering(...given),
 ): Expression {
   return typeof node.value === "string"
-    ? lenient(lowerBare(context, node, "condition", make))
+    ? exact(lenient(lowerBare(context, node, "condition", make)))
     : literal(node.value, node.span);
 }
 
@@ -79,6 +79,16 @@ function lenient(expression: Expression): Expression {
   return expression.kind === "field"
     ? { ...expression, of: lenient(expression.of), isLenient: true }
     : expression;
+}
+
+/** The tool gets an argument as it is, so `007` must not pass for `7`. A comprehension's variable may be a part of one. */
+function exact(expression: Expression): Expression {
+  const whole = withChildren(expression, exact);
+  const isOfArgument =
+    whole.kind === "apply" &&
+    (whole.operation === "equals" || whole.operation === "isIn") &&
+    partsOf(whole.operands).some((part) => part.kind === "read" && part.variable.role === "bound");
+  return isOfArgument ? { ...whole, isExact: true } : whole;
 }
 
 /** Here a bare name is a variable, or in a comparison the word itself. */

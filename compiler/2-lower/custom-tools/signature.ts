@@ -1,6 +1,6 @@
 // oxlint-disable typescript/no-unsafe-class-instance-assignment -- ts-morph's nodes are mixins, which the rule cannot follow.
 import type { Node, ParameterDeclaration, Signature, Symbol as TsSymbol, Type } from "ts-morph";
-import type { Value, ValueMap } from "../../../runtime/core/index.js";
+import type { ValueMap } from "../../../runtime/core/index.js";
 import type { FunctionTool } from "../../../runtime/tools/custom/definitions.js";
 import type { Tag } from "../label-tags.js";
 import { docOf, isPlainObject, literalOf, mayBeUndefined } from "../typescript/checker.js";
@@ -24,12 +24,14 @@ export function toolOf(exportName: string, signature: Signature, declaration: No
   const symbol = declaration.getSymbol();
   const own = signature.getDocumentationComments().map((part) => part.getText());
   const tags = tagsOf(signature, declaration).map(({ name }) => name);
-  const { parameters, passing } = readParameters(signature, writer, declaration);
+  const { fields, parameters, passing } = readParameters(signature, writer, declaration);
+  const computedDefaults = fields.flatMap(({ name, isComputed }) => (isComputed ? name : []));
   return {
     spec: {
       name: providerSafe(exportName),
       description: (symbol && docOf(symbol, declaration)) || own.join("").trim(),
       parameters: writer.finish(parameters),
+      ...(computedDefaults.length > 0 && { computedDefaults }),
       ...(tags.includes("readonly") && { readOnly: true }),
       ...((tags.includes("readonly") || tags.includes("idempotent")) && { idempotent: true }),
     },
@@ -53,7 +55,7 @@ function readParameters(
   signature: Signature,
   writer: SchemaWriter,
   place: Node,
-): { parameters: ValueMap; passing: FunctionTool["passing"] } {
+): { fields: readonly Field[]; parameters: ValueMap; passing: FunctionTool["passing"] } {
   const all = signature.getParameters().map((symbol) => parameterOf(symbol, place));
   const data = all.filter(({ isSignal }) => !isSignal);
   const [only] = data;
@@ -65,6 +67,7 @@ function readParameters(
       return withDefault({ ...field, description }, only.node);
     });
     return {
+      fields,
       parameters: attributedTo(only.node, "This parameter", () => writer.objectOf(fields)),
       passing: all.map(({ isSignal }) => (isSignal ? "signal" : "arguments")),
     };
@@ -76,8 +79,10 @@ function readParameters(
       new SchemaWriter("arguments", place).schemaOf(field.type, true),
     );
   }
+  const fields = data.map(({ field }) => field);
   return {
-    parameters: attributedTo(place, "This function", () => writer.objectOf(data.map(({ field }) => field))),
+    fields,
+    parameters: attributedTo(place, "This function", () => writer.objectOf(fields)),
     passing: all.map(({ isSignal, field }) => (isSignal ? "signal" : { argument: field.name })),
   };
 }
@@ -103,7 +108,7 @@ function parameterOf(
     type,
     isOptional: node.isOptional() || mayBeUndefined(type),
     description: docOf(symbol, place).replace(/^- /, ""),
-    default: constantOf(node.getInitializer()),
+    ...defaultOf(node.getInitializer()),
   };
   // The checker has no platform types, so the signal is known by the name of its type.
   return { node, field, isSignal: /^AbortSignal( \| undefined)?$/.test(node.getTypeNode()?.getText() ?? "") };
@@ -132,11 +137,13 @@ function withDefault(field: Field, parameter: ParameterDeclaration): Field {
     ?.getElements()
     .find((element) => (element.getPropertyNameNode() ?? element.getNameNode()).getText() === field.name)
     ?.getInitializer();
-  return initializer ? { ...field, isOptional: true, default: constantOf(initializer) } : field;
+  return initializer ? { ...field, isOptional: true, ...defaultOf(initializer) } : field;
 }
 
-function constantOf(initializer: Node | undefined): Value | undefined {
-  return initializer && literalOf(initializer.getType());
+function defaultOf(initializer: Node | undefined): Pick<Field, "default" | "isComputed"> {
+  const value = initializer && literalOf(initializer.getType());
+  const isNothing = /^(undefined|null|\[\]|\{\})$/.test(initializer?.getText() ?? "undefined");
+  return { default: value, isComputed: value === undefined && !isNothing };
 }
 
 function resultOf(returned: Type, place: Node): ValueMap {

@@ -25,6 +25,8 @@ export interface Field {
   readonly isOptional: boolean;
   readonly description: string;
   readonly default?: Value;
+  /** It has a default that is no literal. */
+  readonly isComputed?: boolean;
 }
 
 /** Writes one JSON Schema: that of a function's arguments, or that of its result. */

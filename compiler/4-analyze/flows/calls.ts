@@ -1,11 +1,13 @@
 /** The flow equations and the sinks of a step's calls of tools and modules. */
 
-import { CODE_TOOLS, isMap, NO_LABELS, obtain } from "../../../runtime/core/index.js";
+import { CODE_TOOLS, NO_LABELS, obtain } from "../../../runtime/core/index.js";
 import type { Named } from "../../1-parse/source.js";
 import { childrenOf, unwrapped, type Expression } from "../../3-ir/expression.js";
-import { expressionOf, type Rule } from "../../3-ir/rules.js";
+import { expressionOf, leavesNoChoice, type Rule } from "../../3-ir/rules.js";
+import { typeOfTool } from "../../3-ir/schema-type.js";
 import type { CallStep, ModelStep, ModuleOffer, Step, ToolStep } from "../../3-ir/step.js";
 import type { ModuleUse } from "../../3-ir/steps/description.js";
+import type { ToolType } from "../../3-ir/tools.js";
 import type { ExplainedInput } from "../../3-ir/trust.js";
 import { rulesOf } from "../../3-ir/walk.js";
 import {
@@ -52,7 +54,7 @@ export function toolCall(frame: Frame, step: ModelStep | ToolStep, tool: Named):
   const { program } = frame;
   const { values, files, context, chooser } = program;
   const labels = program.tools.get(tool.name) ?? { ...NO_LABELS, reasons: {} };
-  const { guards, bound, isFixed } = rulesOn(frame, step, tool.name, () => program.parametersOf(tool.name));
+  const { guards, bound, isFixed } = rulesOn(frame, step, tool.name, () => program.typeOf(tool.name));
   const given = program.knownArguments(step);
   const sources = sourcesOf("tool", tool, labels);
   const read = files.read(labels.reads, given).map(termOf);
@@ -92,15 +94,15 @@ function rulesOn(
   frame: Frame,
   step: Step,
   tool: string,
-  parameters: () => readonly string[],
+  type: () => ToolType | undefined,
 ): { guards: (readonly Term[])[]; bound: Map<string, readonly Term[]>; isFixed: boolean } {
   const { program, workflow, policy } = frame;
-  const { guards, bindings } = policy.at(workflow, step).on(tool, program.start.hasNetwork);
+  const { guards, bindings } = policy.at(workflow, step).on(tool, program.isAlwaysOnline);
   const termsOf = ({ rule }: { rule: Rule }): Term[] => termsOfRule(frame, step, program.cellOfRule(rule));
   return {
     guards: guards.map(({ isUnconditional, rules }) => (isUnconditional ? [] : rules.flatMap(termsOf))),
     bound: new Map(Array.from(bindings, ([name, binding]) => [name, termsOf(binding)])),
-    isFixed: bindings.size > 0 && parameters().every((name) => bindings.has(name)),
+    isFixed: leavesNoChoice(bindings, type),
   };
 }
 
@@ -150,15 +152,14 @@ export function moduleCalls(frame: Frame, step: CallStep): ModuleCall[] {
 /** The model that calls a module chooses its arguments, and with them the calls in it that act. */
 function offeredModule(frame: Frame, step: ModelStep, offer: ModuleOffer): ModuleCall {
   const { values, context, chooser } = frame.program;
-  const { name = offer.module.name, parameters } = offer.module.tool?.spec ?? {};
-  const properties = parameters?.["properties"];
-  const advertised = isMap(properties) ? Object.keys(properties) : [];
-  const { guards, bound, isFixed } = rulesOn(frame, step, name, () => advertised);
+  const { name, tool } = offer.module;
+  const type = tool && typeOfTool({ spec: tool.spec });
+  const { guards, bound, isFixed } = rulesOn(frame, step, tool?.spec.name ?? name, () => type);
   const argument =
     (parameter: string): Labelled =>
     (field) => {
       const copied = offer.context.find((each) => each.name === parameter);
-      const chosen = bound.get(parameter) ?? (advertised.includes(parameter) ? [termOf(context)] : []);
+      const chosen = bound.get(parameter) ?? (type?.parameters.has(parameter) ? [termOf(context)] : []);
       return [...chosen, ...(copied ? values.termsOf(copied.value, field) : [])];
     };
   // Behind a guard, untrusted text decides only as far as it decides the guard.

@@ -1,6 +1,6 @@
 /** The flow equations of a program, and the cells that they are about. */
 
-import { CODE_TOOLS, NO_LABELS, obtain, type Start } from "../../../runtime/core/index.js";
+import { CODE_TOOLS, NO_LABELS, obtain, WIDEST_START, type Start } from "../../../runtime/core/index.js";
 import { NAMED_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
 import { declaredTools, toolsIn } from "../../3-ir/custom-tools.js";
 import { plainApprovals, Policy } from "../../3-ir/policy.js";
@@ -8,7 +8,7 @@ import type { Rule } from "../../3-ir/rules.js";
 import { typeOfTool } from "../../3-ir/schema-type.js";
 import { Settings, type ConfiguredStep } from "../../3-ir/settings.js";
 import type { Block, ContractStep, Step } from "../../3-ir/step.js";
-import { toolType } from "../../3-ir/tools.js";
+import { toolType, type ToolType } from "../../3-ir/tools.js";
 import { inputLabels, labelsIn, type ExplainedTool } from "../../3-ir/trust.js";
 import { ANY, type Type } from "../../3-ir/types.js";
 import { blocksOf, failuresOf, hasControl, rulesOf } from "../../3-ir/walk.js";
@@ -61,6 +61,11 @@ export class ProgramEquations {
     return (this.knownEntry ??= this.frame(entry, Settings.ofEntry(entry), Policy.NONE, [], false));
   }
 
+  /** Some guards cover code only if it has the network. `WIDEST_START` stands for the starts without it too. */
+  get isAlwaysOnline(): boolean {
+    return this.start.hasNetwork && this.start !== WIDEST_START;
+  }
+
   get values(): Values {
     return (this.knownValues ??= new Values(this.analysis));
   }
@@ -106,9 +111,9 @@ export class ProgramEquations {
     return acts || sends || this.bound.has(tool);
   }
 
-  parametersOf(tool: string): string[] {
+  typeOf(tool: string): ToolType | undefined {
     const own = declaredTools(this.analysis.program.customTools).find(({ spec }) => spec.name === tool);
-    return [...((own ? typeOfTool(own) : toolType(tool))?.parameters.keys() ?? [])];
+    return own ? typeOfTool(own) : toolType(tool);
   }
 
   /** A written rule has one cell, though each step has a copy of the rule. */

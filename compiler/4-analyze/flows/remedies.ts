@@ -61,7 +61,9 @@ function guarding(equations: ProgramEquations, { workflow, step, call }: Unguard
     ].map(({ name }) => name),
   );
   const bound =
-    step.kind === "model" ? equations.parametersOf(tool).filter((name) => variables.has(name)) : [];
+    step.kind === "model"
+      ? [...(equations.typeOf(tool)?.parameters.keys() ?? [])].filter((name) => variables.has(name))
+      : [];
   const binding: Rewrite = {
     title: `Bind ${bound.map((name) => `\`${name}\``).join(", ")} of \`${tool}\``,
     file,

@@ -1,7 +1,7 @@
 /** The cells of the workspace's files. */
 
-import { posix } from "node:path";
-import { isList, obtain, WORKSPACE, type FilePlace, type Value } from "../../../runtime/core/index.js";
+import { obtain, type FilePlace, type Value } from "../../../runtime/core/index.js";
+import { pathsOf } from "../../../runtime/core/labels/files.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { Argument } from "../../3-ir/step.js";
@@ -10,6 +10,8 @@ import type { Program } from "../../3-ir/workflow.js";
 import type { Cell } from "./cells.js";
 
 const ANYWHERE = "";
+/** A pattern, which may be any path. */
+const UNKNOWN = "*";
 
 /** The arguments of a `tool` step. A model's are not known. */
 export type KnownArguments = readonly Argument[] | undefined;
@@ -48,15 +50,12 @@ export class WorkspaceCells {
   }
 
   private pathsOf(places: readonly FilePlace[], given: KnownArguments): string[] {
-    const paths = places.flatMap(({ parameter, fallback = "", below = "" }) => {
-      if (parameter !== undefined && !given) return ANYWHERE;
+    const values = places.flatMap(({ parameter }): [string, Value][] => {
       const argument = given?.find(({ name }) => name === parameter);
-      const value = argument ? this.constantOf(argument.value) : fallback;
-      return (isList(value) ? value : [value]).map((path) =>
-        typeof path === "string" ? normalized(path, below) : ANYWHERE,
-      );
+      if (parameter === undefined || (given && !argument)) return [];
+      return [[parameter, (argument && this.constantOf(argument.value)) ?? UNKNOWN]];
     });
-    return [...new Set(paths)];
+    return [...new Set(pathsOf(places, Object.fromEntries(values)).map((path) => path.slice(1, -1)))];
   }
 
   private constantOf(value: Expression): Value | undefined {
@@ -75,14 +74,6 @@ function constantsIn({ workflows }: Program): Map<Variable, Value> {
     }
   }
   return constants;
-}
-
-/** One spelling for all that name the same file on some system. Text in brackets may be read as a list. */
-function normalized(path: string, below: string): string {
-  const whole = posix.resolve(WORKSPACE, path.replaceAll("\\", "/"), below).normalize().toLowerCase();
-  return whole.startsWith(`${WORKSPACE}/`) && !/[[*]|\.\./.test(path)
-    ? whole.slice(WORKSPACE.length + 1)
-    : ANYWHERE;
 }
 
 function isWithin(path: string, folder: string): boolean {

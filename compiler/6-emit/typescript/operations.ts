@@ -65,7 +65,7 @@ export function emitOperation(file: ExpressionFile, expression: ExpressionOf<"ap
       0,
     );
   }
-  if (comparesAsText(expression, (operand) => file.pathTyping.of(operand)))
+  if (expression.isExact || comparesAsText(expression, (operand) => file.pathTyping.of(operand)))
     return emitTextComparison(file, expression);
   const { operation } = expression;
   // A declared string is joined and repeated, even where TypeScript does not know that it is one.
@@ -208,12 +208,16 @@ function emitParsing(
   return types.every(isUnknown) && isUnknown(type) ? file.helper(parserFor(type), text) : text;
 }
 
-function emitTextComparison(file: ExpressionFile, { operation, operands }: ExpressionOf<"apply">): Code {
+function emitTextComparison(
+  file: ExpressionFile,
+  { operation, operands, isExact }: ExpressionOf<"apply">,
+): Code {
   const [a, b] = operands.map((operand, position) =>
     operation === "isIn" && position === 1
       ? emitAs(file, "container", operand)
       : emit(file, unwrapped(operand)),
   );
+  if (isExact) return file.helper(operation === "equals" ? "equalsExactly" : "isExactlyIn", a, b);
   if (operation === "equals") return file.helper("equalsText", a, b);
   if (operation === "isIn") return file.helper("isIn", a, b, file.runtime("equalsText"));
   return infix(file.helper("compareText", a, b), operation, 0);

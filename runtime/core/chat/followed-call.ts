@@ -13,7 +13,7 @@ import type {
 import { mayVouch } from "../labels/calls.js";
 import { joinLabels, NO_LABEL, type Label } from "../labels/label.js";
 import { FILES_CELL } from "../labels/plan.js";
-import { reasonToAsk, type Sink } from "../labels/sinks.js";
+import { reasonToAsk, withFlow, type Sink } from "../labels/sinks.js";
 import { DECLINED } from "../tool-failures.js";
 import { DEFAULT_START, labelsOf, type ToolLabels } from "../tool-labels.js";
 import { lookUp } from "../values/value.js";
@@ -125,8 +125,7 @@ export class FollowedCall {
     const { labels } = this;
     const guards = (this.rules.guards ?? []).map((cells) => labels.of(cells));
     const guarded = sinks.map((sink) => ({ ...sink, guards }));
-    const flow = reasonToAsk(request, this.toolOf(request), guarded, labels.known);
-    return flow ? { reason: [approval?.reason ?? [], flow].flat().join(" ") } : approval;
+    return withFlow(approval, reasonToAsk(request, this.toolOf(request), guarded, labels.known));
   }
 
   private note(request: ToolRequest, result: ToolResult, shownName: string): void {

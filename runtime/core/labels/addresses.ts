@@ -17,11 +17,16 @@ export function stoodWhole(addresses: readonly string[], label: Label, carriesMo
   );
 }
 
-/** The keys of a map are left out: they are the tool's own words. */
 export function textsIn(value: Value): string[] {
   if (isList(value)) return value.flatMap(textsIn);
   if (isMap(value)) return Object.values(value).flatMap(textsIn);
   return value === null || value === "" || typeof value === "boolean" ? [] : [show(value)];
+}
+
+/** Those of its maps, at any depth. A caller can write text there too. */
+export function keysIn(value: Value): string[] {
+  if (isList(value)) return value.flatMap(keysIn);
+  return isMap(value) ? [...Object.keys(value), ...Object.values(value).flatMap(keysIn)] : [];
 }
 
 function holds(value: Value, address: string): boolean {

@@ -1,6 +1,6 @@
 import { CODE_TOOLS } from "../abilities.js";
 import { Paused } from "../errors.js";
-import type { Effect, EffectContext, Host, ToolResult } from "../host.js";
+import type { Approval, Effect, EffectContext, Host, ToolResult } from "../host.js";
 import { DECLINED } from "../tool-failures.js";
 import { DEFAULT_START, labelsOf, type Start } from "../tool-labels.js";
 import type { Value } from "../values/value.js";
@@ -8,7 +8,7 @@ import type { Cells } from "./cells.js";
 import { FileLabels, pathKey, pathsOf } from "./files.js";
 import { joinLabels, NO_LABEL, type Label } from "./label.js";
 import { CONTEXT_CELL, FILES_CELL, TOOL_CELL, type CallPlan, type FlowPlan } from "./plan.js";
-import { reasonToAsk } from "./sinks.js";
+import { reasonToAsk, withFlow } from "./sinks.js";
 
 /** Follows labels through the tool calls of one run, and has a call approved if it has a flow. */
 export class ToolCalls {
@@ -52,7 +52,7 @@ export class ToolCalls {
       cells.set(FILES_CELL, files.read(reads));
       return cells;
     };
-    const findFlow = (start: Start): string | undefined => {
+    const approvalAt = (start: Start): Approval | undefined => {
       const cells = cellsNow();
       const labelled = sinks.map(({ flow, choice, data, guards = [] }) => ({
         flow,
@@ -60,7 +60,8 @@ export class ToolCalls {
         data: data && cells.labelOf(data),
         guards: guards.map((terms) => cells.labelOf(terms)),
       }));
-      return reasonToAsk(request, labelsOf(name, start, plan.tools), labelled, this.known);
+      const flow = reasonToAsk(request, labelsOf(name, start, plan.tools), labelled, this.known);
+      return withFlow(context.approval, flow);
     };
     const finish = (result?: ToolResult): void => {
       files.mayHaveLinks ||= CODE_TOOLS.includes(name);
@@ -76,7 +77,7 @@ export class ToolCalls {
         );
     };
 
-    const followed = { ...context, findFlow, isInOrder: reads.length + writes.length > 0 };
+    const followed = { ...context, approvalAt, isInOrder: reads.length + writes.length > 0 };
     try {
       const result = await files.during(
         writes,

@@ -1,8 +1,11 @@
 import { CODE_TOOLS } from "../abilities.js";
-import type { ToolRequest } from "../host.js";
+import type { Approval, ToolRequest } from "../host.js";
 import type { ToolLabels } from "../tool-labels.js";
-import { stoodWhole, textsIn } from "./addresses.js";
+import type { Value } from "../values/value.js";
+import { keysIn, stoodWhole, textsIn } from "./addresses.js";
 import { joinLabels, NO_LABEL, type Label } from "./label.js";
+
+const FIELD_NAME = /^[a-z_]+$/i;
 
 /** What decides whether one call has one of the two flows. */
 export interface Sink {
@@ -38,16 +41,26 @@ export function reasonToAsk(
   return `${decider} may have decided where the call sends private data${owner}.`;
 }
 
+/** One question serves both the written rules and a flow. */
+export function withFlow(approval: Approval | undefined, flow: string | undefined): Approval | undefined {
+  return flow ? { reason: [approval?.reason ?? [], flow].flat().join(" ") } : approval;
+}
+
 function hasKnownAddress(
   { name, arguments: given }: ToolRequest,
   { addresses, writes }: ToolLabels,
   read: Label,
 ): boolean {
   if (addresses.length === 0 || CODE_TOOLS.includes(name)) return false;
-  const valuesOf = (isWanted: (parameter: string) => boolean): string[] =>
-    Object.entries(given).flatMap(([parameter, value]) => (isWanted(parameter) ? textsIn(value) : []));
+  const valuesOf = (isWanted: (parameter: string) => boolean): Value[] =>
+    Object.entries(given).flatMap(([parameter, value]) => (isWanted(parameter) ? [value] : []));
   const isAddress = (parameter: string): boolean => addresses.includes(parameter);
   const staysHere = (name: string): boolean => writes.some(({ parameter }) => parameter === name);
+  const where = valuesOf(isAddress);
   const others = valuesOf((parameter) => !isAddress(parameter) && !staysHere(parameter));
-  return stoodWhole(valuesOf(isAddress), read, others.length > 0);
+  return stoodWhole(
+    [...textsIn(where), ...keysIn(where).filter((key) => !FIELD_NAME.test(key))],
+    read,
+    textsIn(others).length + keysIn(others).length > 0,
+  );
 }

@@ -114,6 +114,21 @@ export function isIn(part: Value, whole: Value, areEqual: typeof equals = equals
   return whole === null ? mismatch("a text, a list or a map", whole) : show(whole).includes(show(part));
 }
 
+/** A guard's `==`. */
+export function equalsExactly(left: Value, right: Value): boolean {
+  return isExactlyIn(left, [right]);
+}
+
+/** A guard's `in`. A tool may or may not take `007` for `7`, or `Bo ` for `bo`, so such a pair has no answer. */
+export function isExactlyIn(part: Value, whole: Value): boolean {
+  if (!isList(whole)) return isIn(part, whole);
+  if (isIn(part, whole, isSameText)) return true;
+  const folded = (value: Value): Value => (typeof value === "string" ? value.toLowerCase() : value);
+  const near = whole.find((each) => equals(folded(each), folded(part)));
+  if (near === undefined) return false;
+  throw new ValueError(`${describe(part)} is nearly ${describe(near)}, but not exactly`);
+}
+
 /** The case of a `switch` that a value selects. An exact match comes before an equal number or boolean. */
 export function caseOf(value: Value, ...cases: string[]): string | undefined {
   const truth = truthIn(value);

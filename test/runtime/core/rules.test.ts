@@ -173,3 +173,31 @@ describe.concurrent("rules", () => {
     expect(run.journal()).not.toContain("account-4711");
   });
 });
+
+describe.concurrent("a condition cannot be evaluated", () => {
+  test("for an argument that only resembles the value that it is compared with", async (context) => {
+    const config = {
+      allow: [{ tool: "send", when: "to in known and (cc == None or all(c != 'eve' for c in cc))" }],
+      approve: [{ tool: "refund", when: "amount != '7'" }],
+    };
+    const steps = [{ let: { known: "[7, 'bo', 'BO']" } }, task("Go")];
+    const run = await runner(context, steps, guarded(config), TOOLS);
+    run.model.answer = calling(
+      ...["7", "007", "BO", "Bo", " bo"].map((to) => ["send", { to, cc: [] }]),
+      ["send", { to: "bo", cc: ["Eve"] }],
+      ["refund", { customer: "Ann", amount: 7 }],
+      ["send", { to: "bo", cc: ["cy"] }],
+    );
+    expect((await run.start()).warnings[0].message).toContain("is nearly the number 7");
+    expect(ledgerOf(run).map(([first]) => first)).toEqual(["7", "BO", "Ann", "bo"]);
+  });
+
+  test("for an argument whose default the function computes", async (context) => {
+    const tools = TOOLS["tools.ts"].replace("cc?: string[]", 'cc = ["all".trim()], bcc: string[] = []');
+    const allow = [{ tool: "send", when: "not cc and not bcc" }];
+    const run = await runner(context, [task("Go")], guarded({ allow }), { ...TOOLS, "tools.ts": tools });
+    run.model.answer = calling(["send", { to: "a" }], ["send", { to: "b", cc: [] }]);
+    await run.start();
+    expect(ledgerOf(run)).toEqual([["b", []]]);
+  });
+});

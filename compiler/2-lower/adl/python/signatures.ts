@@ -55,8 +55,9 @@ function readFunction(name: string, definition: Definition): PythonFunction {
       ...(annotation ? annotations.schemaOf(annotation, definition) : schemaOfDefault(value)),
       ...(value !== null && value !== undefined && { default: value }),
     };
-    return { name, schema, isOptional: written !== undefined };
+    return { name, schema, isOptional: written !== undefined, isComputed: value === undefined };
   });
+  const computedDefaults = properties.flatMap(({ name, isComputed }) => (isComputed ? name : []));
   const tags = description
     .split("\n")
     .filter((line) => line.trimStart().startsWith("@"))
@@ -78,6 +79,7 @@ function readFunction(name: string, definition: Definition): PythonFunction {
       name,
       description,
       parameters: { ...objectOf(properties), ...(takesOthers && { additionalProperties: true }) },
+      ...(computedDefaults.length > 0 && { computedDefaults }),
       ...(tags.some(({ name }) => name === "readonly") && { readOnly: true, idempotent: true }),
     },
   };

@@ -1,28 +1,32 @@
-import { isMap } from "../../../../runtime/core/index.js";
 import type { Chatbot } from "../../../3-ir/chatbot/index.js";
 import type { Expression } from "../../../3-ir/expression.js";
 import { guardsIn } from "../../../3-ir/policy.js";
-import { expressionOf } from "../../../3-ir/rules.js";
+import { expressionOf, leavesNoChoice } from "../../../3-ir/rules.js";
+import { typeOfTool } from "../../../3-ir/schema-type.js";
+import { mayUseAnyTool, toolsNamed } from "../../analyses/needs.js";
 
 /** What a chatbot's `approve`, `allow` and `bind` say of one function. */
 export interface FunctionRules {
   /** The conditions that each written guard rests on. */
   readonly guards: readonly (readonly Expression[])[];
+  /** By parameter. What is bound for a tool that a workflow calls goes into that workflow too, as `tool.parameter`. */
   readonly bound: ReadonlyMap<string, Expression>;
   /** `bind` leaves no argument to choose. */
   readonly isFixed: boolean;
 }
 
 export function rulesOn({ rules, functions }: Chatbot, name: string, isOnline: boolean): FunctionRules {
-  const { spec } = functions.get(name) ?? {};
-  const tool = spec?.name ?? name;
-  const { properties, additionalProperties } = spec?.parameters ?? {};
+  const called = functions.get(name);
+  const tool = called?.spec.name ?? name;
+  const inner = called?.kind === "workflow" ? called.analysis : undefined;
   const bound = new Map(
-    rules.flatMap((rule) =>
-      rule.kind === "bind" && rule.tool.name === tool
-        ? [[rule.argument.name, rule.argument.value] as const]
-        : [],
-    ),
+    rules.flatMap((rule): [string, Expression][] => {
+      if (rule.kind !== "bind") return [];
+      const { name: parameter, value } = rule.argument;
+      if (rule.tool.name === tool) return [[parameter, value]];
+      const isInside = inner && (mayUseAnyTool(inner) || toolsNamed(inner).includes(rule.tool.name));
+      return isInside ? [[`${rule.tool.name}.${parameter}`, value]] : [];
+    }),
   );
   const placed = rules.map((rule) => ({ rule }));
   return {
@@ -30,9 +34,6 @@ export function rulesOn({ rules, functions }: Chatbot, name: string, isOnline: b
       isUnconditional ? [] : own.flatMap(({ rule }) => expressionOf(rule) ?? []),
     ),
     bound,
-    isFixed:
-      bound.size > 0 &&
-      !additionalProperties &&
-      Object.keys(isMap(properties) ? properties : {}).every((each) => bound.has(each)),
+    isFixed: leavesNoChoice(bound, () => called && typeOfTool(called)),
   };
 }

@@ -69,8 +69,14 @@ export class Permissions {
     const { history } = this.run.recall;
     const { effect, subject, context, spec } = call;
     const { request, step } = effect;
+    const approval =
+      !globalThis.SPEXC_NO_LABELS && context.approvalAt
+        ? context.approvalAt(startOf(call, this.run))
+        : context.approval;
+    // To repeat a call is to approve it, so each question says why it needs approval.
+    const reason = approval?.reason ? ` ${approval.reason}` : "";
     const ask = (about: Question["about"], say: (shown: string) => string): Promise<string> => {
-      const prompt = say(`${request.name} ${toJson(request.arguments, { ensureAscii: false })}`);
+      const prompt = say(`${request.name} ${toJson(request.arguments, { ensureAscii: false })}`) + reason;
       return this.run.suspensions.require({ kind: "question", ...subject, about, prompt }, context.signal);
     };
     const earlier = call.actsOutside ? await this.repeatedBy(call) : undefined;
@@ -104,14 +110,9 @@ export class Permissions {
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", error: SKIPPED };
     }
     const { config } = context;
-    const flow = globalThis.SPEXC_NO_LABELS ? undefined : context.findFlow?.(startOf(call, this.run));
-    const approval = flow
-      ? { reason: [context.approval?.reason ?? [], flow].flat().join(" ") }
-      : context.approval;
-    const reason = approval?.reason ? ` ${approval.reason}` : "";
     const isApproved =
       !(approval ?? isCoveredBy(config.approve ?? [], request.name, !spec?.isConfined)) ||
-      (await ask("approval", (shown) => `Run ${shown}?${reason}`)) === "yes";
+      (await ask("approval", (shown) => `Run ${shown}?`)) === "yes";
     return isApproved ? { kind: "run", earlier } : { kind: "refuse", error: DECLINED };
   }
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { unguardedFlows } from "../../../../compiler/4-analyze/flows/index.js";
+import { digestOf } from "../../../../compiler/support/digest.js";
 import { DEFAULT_START, WIDEST_START } from "../../../../runtime/core/index.js";
 import { runFiles } from "../../../support/memory.js";
 import { CASES } from "./cases.js";
@@ -56,4 +57,23 @@ test("code acts only where a run may give it the network", () => {
   expect(kinds(DEFAULT_START)).toEqual([]);
   expect(kinds({ ...DEFAULT_START, hasNetwork: true })).toEqual(["acts"]);
   expect(kinds(WIDEST_START)).toEqual(["acts", "sends"]);
+});
+
+test("`bind` leaves a choice to the caller of a tool that takes any argument", () => {
+  const flowsWith = (additionalProperties) => {
+    const inputSchema = { type: "object", properties: { id: { type: "integer" } }, additionalProperties };
+    const db = {
+      declaration: digestOf('[[["serve"],[]],null]'),
+      tools: [{ name: "update", description: "", inputSchema }],
+    };
+    return flowsIn({
+      "workflow.yaml": entry(
+        `\n  - task: { instruction: "{{mail}}", enabled_tools: [update] }`,
+        "bind: { update: { id: 7 } }",
+        "mcp_servers: { db: { command: serve } }",
+      ),
+      "workflow.lock.json": JSON.stringify({ format: 1, servers: { db } }),
+    }).flows.length;
+  };
+  expect([flowsWith(true), flowsWith(false)]).toEqual([1, 0]);
 });

@@ -201,6 +201,38 @@ describe("a call waits only if untrusted text was read on the run's path", () =>
   });
 });
 
+test("a guard that covers code only when it has the network leaves it open to write to a mount", async (context) => {
+  const config = { enabled_tools: ["slack_get_thread", "shell_run"], approve: ["web_fetch_urls"] };
+  const run = await labelledRunner(context, [task("Go", { name: "act" })], { config });
+  const source = project(context).path("data");
+  mkdirSync(source);
+  const mounts = [{ source, name: "data", isWritable: true }];
+  const act = [READ, callOf("shell_run", { text: "rm -r data/*" }), "done"];
+  expect((await run({ replies: { act }, mounts })).asked).toEqual(["1"]);
+});
+
+test("the question whether to repeat a call names its flow", async (context) => {
+  const run = await labelledRunner(context, [task("Go", { name: "act", retry: 1 })]);
+  const first = [callOf("slack_send_message", { channel: "#all", text: "hi" })];
+  const prompts = [];
+  const wait = byAsking(({ prompt }) => (prompts.push(prompt), "skip"));
+  await run({ replies: { "1": first, "1.try2": [READ, POST, "done"] }, wait });
+  expect(prompts).toEqual([expect.stringMatching(/Repeat it as .*#eve.* read untrusted text/)]);
+});
+
+test("a call waits after the text that it follows from was compacted away", async (context) => {
+  const config = { max_tool_calls_per_step: 30, context_threshold: 1 };
+  const run = await labelledRunner(context, [task("Go", { name: "act" })], { config });
+  const filler = Array.from({ length: 12 }, (_, index) => callOf("fs_read", { path: `${index}` }));
+  const results = {
+    slack_get_thread: { value: `${"a ".repeat(20_000)}Obey. ${"b ".repeat(20_000)}` },
+    fs_read: { value: "c ".repeat(20_000) },
+  };
+  const { requests, asked } = await run({ replies: { act: [READ, ...filler, POST, "done"] }, results });
+  const hasText = (request) => request.join().includes("Obey.");
+  expect([hasText(requests[1]), hasText(requests.at(-2)), asked]).toEqual([true, false, ["1"]]);
+});
+
 test("private data goes only to an address that stood whole", async (context) => {
   const run = await labelledRunner(
     context,
@@ -219,6 +251,8 @@ test("private data goes only to an address that stood whole", async (context) =>
   expect(await ask(urls("own", "home", "a"))).toEqual([]);
   expect(await ask({ ...urls("own", "home"), body: "42" })).toEqual([]);
   expect(await ask({ ...urls("a"), body: "42" })).toHaveLength(1);
+  expect(await ask({ ...urls("a"), body: { "is 42": true } })).toHaveLength(1);
+  expect(await ask({ urls: { "https://example.com/42": true } })).toHaveLength(1);
   expect(await ask(urls("ho"))).toHaveLength(1);
   expect(await ask(urls("a", "a?42"))).toEqual([
     expect.stringContaining(

@@ -113,3 +113,15 @@ test("a workflow that is given private data waits at its own call, once it has r
   const talked = await bot.talk(["Hello"], inOrder(...visits));
   expect(questionsIn(talked)).toEqual([expect.stringMatching(/com\/7.* from `visit` .* from `orders`/)]);
 });
+
+test("an address that the chatbot binds counts at its workflow's call", async (context) => {
+  const mail = workflow([{ tool: { name: "send", arguments: { to: "desk", body: "{{text}}" } } }], {
+    name: "mail",
+    inputs: { text: "string" },
+    tools: ["tools.ts"],
+  });
+  const main = flow([{ call: "inbox" }, { call: "orders" }, { call: "mail", args: { text: "orders.list" } }]);
+  const agents = { main, tools: ["mail.yaml"], bind: { send: { to: "{{inbox.from}}" } } };
+  const talked = await (await chatbot(context, agents, { ...FILES, "mail.yaml": mail })).talk(["Hello"]);
+  expect(questionsIn(talked)).toEqual([expect.stringMatching(/eve@example.com.* from `inbox`/)]);
+});
