@@ -44,6 +44,8 @@ export const LABEL_KEYS: Readonly<Record<LabelKey, { label: TextLabel; holds: bo
 export interface LabelDeclaration extends Named {
   readonly key: LabelKey;
   readonly of: "input" | "event" | "tool";
+  /** The reason, if another key implies this one. */
+  readonly why?: string;
 }
 
 /** Why a label holds, or why it was taken away. */
@@ -168,10 +170,9 @@ export function withDeclared<Labels extends { readonly reasons: Reasons }>(
   return declarations
     .filter((each) => each.of === of && each.name === name)
     .toSorted((a, b) => Number(LABEL_KEYS[a.key].holds) - Number(LABEL_KEYS[b.key].holds))
-    .reduce((known, { key, span }) => {
+    .reduce((known, { key, span, why = `it is listed under \`${key}\`` }) => {
       const { label, holds } = LABEL_KEYS[key];
-      const reason = { why: `it is listed under \`${key}\``, span };
-      return { ...known, [label]: holds, reasons: { ...known.reasons, [label]: reason } };
+      return { ...known, [label]: holds, reasons: { ...known.reasons, [label]: { why, span } } };
     }, labels);
 }
 

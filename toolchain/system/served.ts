@@ -33,7 +33,8 @@ export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkf
       ...withUploads(definitionsFor(given.map(({ type }) => type))),
     },
     result: { ...jsonSchemaOf(result), ...definitionsFor([result]) },
-    schedules: entry.triggers.map(({ schedule }) => schedule),
+    schedules: entry.triggers.flatMap((each) => (each.kind === "schedule" ? each.schedule : [])),
+    webhooks: entry.triggers.flatMap((each) => (each.kind === "webhook" ? each.webhook : [])),
   };
 }
 

@@ -13,7 +13,7 @@ import {
   SUBMODULE,
 } from "./schema.js";
 import { KEYWORDS } from "./steps/index.js";
-import { SCHEDULE } from "./triggers.js";
+import { SCHEDULE, WEBHOOK, WEBHOOK_TRIGGER } from "./triggers.js";
 
 /** The JSON Schema that editors use for completion. The checker reads the same shapes, a level at a time. */
 export function workflowJsonSchema(): object {
@@ -31,7 +31,7 @@ export function workflowJsonSchema(): object {
   ]);
   const file = refined(FILE, {
     config: maybe(refined(CONFIG, { budget: maybe(BUDGET), sandbox: maybe(SANDBOX), ...ruleSchemas() })),
-    triggers: maybe(z.array(SCHEDULE)),
+    triggers: maybe(z.array(z.union([SCHEDULE, refined(WEBHOOK_TRIGGER, { webhook: WEBHOOK })]))),
     mcp_servers: maybe(MCP_SERVERS),
     submodules: maybe(z.union([z.array(submodule), z.record(z.string(), submodule)])),
     function: maybe(refined(FUNCTION, { parameters: maybe(parameters) })),

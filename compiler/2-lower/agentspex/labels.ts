@@ -14,7 +14,7 @@ import { lowerToolName } from "./tool-names.js";
 /** A name that is both an input's and a tool's labels both. */
 export function lowerLabels(
   fields: Fields<typeof FILE>,
-  { parameters, isEntry, body }: Workflow,
+  { parameters, isEntry, body, triggers }: Workflow,
   tools: ToolTable,
   report: Report,
 ): LabelDeclaration[] {
@@ -44,5 +44,15 @@ export function lowerLabels(
         help: "Label the input or the tool that the text comes from.",
       });
   }
-  return labels;
+  const delivered = triggers.flatMap((trigger): LabelDeclaration[] => {
+    const name = trigger.kind === "webhook" ? trigger.webhook.input : undefined;
+    if (name === undefined) return [];
+    const isTrusted = labels.some(
+      (each) => each.of === "input" && each.name === name && each.key === "trusted",
+    );
+    const key = isTrusted ? "trusted" : "untrusted";
+    return [{ of: "input", name, key, span: trigger.span, why: "a webhook gives it" }];
+  });
+  // The reason that is written comes last, and so is the one that is shown.
+  return [...delivered, ...labels];
 }

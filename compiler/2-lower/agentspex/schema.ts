@@ -126,7 +126,7 @@ export const FILE = z.strictObject({
   ),
   mcp_servers: optional(map, "MCP servers by name, whose tools join the built-in ones."),
   tools: optional(files, "TypeScript files whose exported functions become tools."),
-  triggers: optional(list("triggers"), "The schedules that start runs under `spexc serve`."),
+  triggers: optional(list("triggers"), "The schedules and webhooks that start runs under `spexc serve`."),
   ...LABEL_FIELDS,
   function: optional(map, "How a model sees this module."),
   context: ignored("Put the vision options under `parameters`."),

@@ -10,12 +10,14 @@ import { openApiFor } from "./openapi.js";
 import type { Runs } from "./runs/index.js";
 import { runRoutes } from "./runs/routes.js";
 import type { Log } from "./served.js";
+import type { Deliveries } from "./triggers/deliveries.js";
 import { webhookRoutes, type Programs } from "./webhooks.js";
 
 export interface AppParts extends Programs {
   readonly access: Access;
   readonly maxBodyBytes: number;
   readonly runs: Runs;
+  readonly deliveries: Deliveries;
   readonly log: Log;
 }
 
@@ -41,6 +43,7 @@ export function createApp(parts: AppParts): Hono {
   // These come before the guard: they reveal nothing, or authenticate their callers themselves.
   app.get("/health", (context) => context.json({ status: "ok" }));
   app.route("/v1", webhookRoutes(parts));
+  app.route("/v1", parts.deliveries.routes);
   app.route("/v1", chatRoutes(bots, access, log));
   if (bots.size > 0) app.route("/", pageRoutes(access));
 

@@ -15,7 +15,13 @@ export class Problem extends Error {
 
 /** A body of this shape. No body is an empty map. */
 export async function readBody<T>(context: Context, shape: z.ZodMiniType<T>): Promise<T> {
-  const text = (await context.req.text()).trim() || "{}";
+  const body = parseBody(await context.req.text());
+  if (fits(shape, body)) return body;
+  throw new Problem(422, `the body does not fit: ${problemsWith(shape, body)}`);
+}
+
+export function parseBody(written: string): Value {
+  const text = written.trim() || "{}";
   try {
     JSON.parse(text);
   } catch (error) {
@@ -24,8 +30,7 @@ export async function readBody<T>(context: Context, shape: z.ZodMiniType<T>): Pr
   // Unlike `JSON.parse`, this keeps the order of keys such as "2", and every digit of a long id.
   const body = parseLiteral(text, "lenient");
   if (body === undefined) throw new Problem(422, "the body is nested too deeply");
-  if (fits(shape, body)) return body;
-  throw new Problem(422, `the body does not fit: ${problemsWith(shape, body)}`);
+  return body;
 }
 
 export function sendValue(context: Context, value: Value, status: ContentfulStatusCode = 200): Response {

@@ -15,6 +15,7 @@ import type { Access } from "./guard.js";
 import { Runs, type RunsOptions } from "./runs/index.js";
 import { inputsFor, Threads } from "./runs/threads.js";
 import type { Log, ServedChatbot } from "./served.js";
+import { Deliveries } from "./triggers/deliveries.js";
 import { Schedules } from "./triggers/schedules.js";
 import { answerUpgrades, type Upgrade, type UpgradeRequest } from "./upgrades.js";
 import { recipientOf, type Programs } from "./webhooks.js";
@@ -39,6 +40,7 @@ type Close = () => unknown;
 export async function serve(options: ServerOptions, { signal, deadline }: Stop): Promise<void> {
   const { store, folder, workflows, log } = options;
   const runs = new Runs({ ...options, folder: join(folder, "runs") });
+  const deliveries = new Deliveries(runs, options);
   const bots = new Map<string, Bot>();
   const programs = { workflows, bots, threads: new Threads(runs, log) };
   const lease = await store.lease(folder);
@@ -58,7 +60,7 @@ export async function serve(options: ServerOptions, { signal, deadline }: Stop):
     closes.push(() => schedules.close());
     await schedules.open();
     if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, log));
-    closes.push(await listen(createApp({ ...options, ...programs, runs }), options));
+    closes.push(await listen(createApp({ ...options, ...programs, runs, deliveries }), options));
     upgrading = answerUpgrades(options, (request) => upgrade(runs, bots, request, signal), signal);
     if (!signal.aborted) await once(signal, "abort");
   } finally {

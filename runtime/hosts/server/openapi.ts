@@ -6,6 +6,7 @@ import { CHOICES } from "../../journal/answers.js";
 import { STATUSES } from "./runs/record.js";
 import { ANSWER, MAX_PAGE_SIZE, MAX_WAIT_SECONDS, RESUME } from "./runs/routes.js";
 import type { ServedWorkflow } from "./served.js";
+import { SCHEMES } from "./triggers/signatures.js";
 
 export const TEXT = { type: "string" };
 const COUNT = { type: "integer" };
@@ -136,6 +137,7 @@ export function openApiFor(
     security: hasToken ? [{ token: [] }] : [],
     paths: {
       ...Object.fromEntries(starts),
+      ...Object.fromEntries(workflows.filter(({ webhooks }) => webhooks.length > 0).map(webhookPathOf)),
       ...(workflows.length > 0 && RUN_PATHS),
       ...otherPaths,
     },
@@ -174,6 +176,21 @@ function startPathOf(workflow: ServedWorkflow, components: Record<string, object
     responses: { 201: json("A new run", run), 200: json("The run that this key started", run) },
   });
   return [`/v1/workflows/${encodeURIComponent(name)}/runs`, { post }];
+}
+
+function webhookPathOf({ name, webhooks }: ServedWorkflow): [string, object] {
+  const headers = new Set(webhooks.flatMap(({ signature }) => SCHEMES[signature].headers));
+  const run = record({ id: TEXT });
+  const post = operation(`deliver_${name}`, `Start a run of ${name} with a signed delivery`, {
+    parameters: [...headers].map((header) => parameter("header", header, "Set by the sender, which signs")),
+    requestBody: json("The value of the webhook's input", {}),
+    responses: {
+      201: json("A new run", run),
+      200: json("The run that this delivery started before", run),
+      204: { description: "A ping, which starts nothing" },
+    },
+  });
+  return [`/v1/workflows/${encodeURIComponent(name)}/webhook`, { post: { ...post, security: [] } }];
 }
 
 function runWith(result: object): object {

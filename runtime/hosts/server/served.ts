@@ -4,6 +4,7 @@ import type { ChatProgram } from "../chat/index.js";
 import type { Program } from "../library/launch.js";
 import type { Options } from "../library/options.js";
 import type { Schedule } from "./triggers/cron.js";
+import type { Webhook } from "./triggers/signatures.js";
 import type { Versioned } from "./versions.js";
 
 interface Source {
@@ -29,6 +30,7 @@ export interface ServedWorkflow extends Served, WorkflowVersion {
   readonly inputs: ObjectSchema;
   readonly result: ValueMap;
   readonly schedules: readonly Schedule[];
+  readonly webhooks: readonly Webhook[];
 }
 
 export interface ServedChatbot extends Served, ChatProgram {}

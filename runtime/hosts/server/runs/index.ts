@@ -101,7 +101,7 @@ export class Runs {
   async start(name: string, request: StartRequest): Promise<{ id: string; isNew: boolean }> {
     const { inputs: given, blobs, key, ...rest } = request;
     const served = named(this.workflows, name, "workflow");
-    const id = hash("sha256", JSON.stringify([name, key ?? randomUUID()])).slice(0, 24);
+    const id = runIdOf(name, key ?? randomUUID());
     const inputs = served.workflow.definition.usesFiles
       ? await this.storeFiles(id, served, given, blobs)
       : given;
@@ -302,6 +302,10 @@ export class Runs {
     if (this.registry.activeCount >= maxRuns + maxQueued)
       throw new Problem(429, `the server is full: it runs ${maxRuns} at a time, and lets ${maxQueued} wait`);
   }
+}
+
+export function runIdOf(workflow: string, key: string): string {
+  return hash("sha256", JSON.stringify([workflow, key])).slice(0, 24);
 }
 
 function checkInputs({ workflow: { definition } }: ServedWorkflow, inputs: ValueMap): void {

@@ -1,0 +1,98 @@
+/** Starts a run for each signed delivery to a workflow's webhook. */
+
+import { isUtf8 } from "node:buffer";
+import { join } from "node:path";
+import { Hono, type Context } from "hono";
+import type { Store } from "../../../storage/store.js";
+import { UsageError } from "../../exit.js";
+import { KeyedQueue } from "../../keyed-queue.js";
+import { parseBody, Problem } from "../http.js";
+import { runIdOf, type Runs } from "../runs/index.js";
+import type { Log, ServedWorkflow } from "../served.js";
+import { problemWithSignature, SCHEMES, type Delivery, type Webhook } from "./signatures.js";
+
+type Receiver = Webhook & { readonly key: Buffer };
+
+export class Deliveries {
+  private readonly receivers = new Map<string, readonly Receiver[]>();
+  /** By run, so that of two deliveries at once the second finds the first one's receipt. */
+  private readonly starts = new KeyedQueue();
+
+  /** Throws a `UsageError` if a secret is missing. */
+  constructor(
+    private readonly runs: Runs,
+    private readonly options: { readonly store: Store; readonly folder: string; readonly log: Log },
+  ) {
+    for (const served of runs.workflows.values())
+      this.receivers.set(
+        served.name,
+        served.webhooks.map((webhook) => ({ ...webhook, key: keyOf(webhook, served) })),
+      );
+  }
+
+  /** It needs no token, since each request is signed. */
+  get routes(): Hono {
+    return new Hono().post("/workflows/:name/webhook", async (context) => {
+      const name = context.req.param("name");
+      const body = Buffer.from(await context.req.arrayBuffer());
+      const delivery = { body, header: (header: string) => context.req.header(header) };
+      const receiver = this.verify(name, delivery);
+      return await this.accept(context, name, receiver, delivery).catch((error: unknown) => {
+        // The sender is a service, so nobody may ever read the answer.
+        if (error instanceof Problem)
+          this.options.log(`warning: a signed delivery to ${name} is refused: ${error.message}`);
+        throw error;
+      });
+    });
+  }
+
+  private verify(name: string, delivery: Delivery): Receiver {
+    const problems = new Set<string>();
+    for (const receiver of this.receivers.get(name) ?? []) {
+      const problem = problemWithSignature(SCHEMES[receiver.signature], receiver.key, delivery);
+      if (problem === undefined) return receiver;
+      problems.add(problem);
+    }
+    if (problems.size === 0) throw new Problem(404, "there is no such webhook here");
+    throw new Problem(403, [...problems].join(", and "));
+  }
+
+  private async accept(
+    context: Context,
+    name: string,
+    { signature, input }: Receiver,
+    delivery: Delivery,
+  ): Promise<Response> {
+    const { runs, options } = this;
+    const scheme = SCHEMES[signature];
+    if (!isUtf8(delivery.body)) throw new Problem(422, "the body is not UTF-8");
+    const text = scheme.unwrap?.(delivery.body.toString()) ?? delivery.body.toString();
+    const payload = parseBody(text);
+    if (scheme.isPing?.(payload)) return context.body(null, 204);
+    const isText =
+      input !== undefined && runs.workflows.get(name)?.inputs.properties[input]?.["type"] === "string";
+    const inputs = input === undefined ? {} : { [input]: isText ? text : payload };
+
+    // No header can hold a line break, so this is no caller's idempotency key.
+    const key = `${signature}\n${scheme.idOf(delivery, payload)}`;
+    const id = runIdOf(name, key);
+    // It outlives the run, which may be deleted before the delivery comes again.
+    const receipt = join(options.folder, "deliveries", id);
+    const isNew = await this.starts.add(id, async () => {
+      if (await options.store.stat(receipt)) return false;
+      const started = runs.registry.has(id) ? undefined : await runs.start(name, { inputs, key });
+      await options.store.put(receipt, "");
+      return started?.isNew;
+    });
+    return context.json({ id }, isNew ? 201 : 200);
+  }
+}
+
+function keyOf({ signature, secret }: Webhook, { name, env }: ServedWorkflow): Buffer {
+  const value = env("")[secret]?.trim();
+  if (!value) throw new UsageError(`the webhook of ${name} needs its secret. Set ${secret}`);
+  const key = SCHEMES[signature].keyOf(value);
+  if (key.length === 0)
+    throw new UsageError(`${secret}, the secret of the webhook of ${name}, must be whsec_ and then base64`);
+  return key;
+}
