@@ -39,8 +39,8 @@ export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkf
 }
 
 export async function loadStoredWorkflow(stored: string): Promise<WorkflowVersion> {
-  const { loaded, source } = await loadStored<LoadedProgram>(stored);
-  return versionOf(loaded, source);
+  const loaded = await loadStored<LoadedProgram>(stored);
+  return versionOf(loaded, loaded.source);
 }
 
 function versionOf(loaded: LoadedProgram, source: string): WorkflowVersion {
@@ -76,5 +76,5 @@ export async function loadChatbot(program: CheckedChatbot): Promise<ServedChatbo
 }
 
 export async function loadStoredChatbot(stored: string): Promise<LoadedChatbot> {
-  return (await loadStored<LoadedChatbot>(stored)).loaded;
+  return await loadStored<LoadedChatbot>(stored);
 }

@@ -25,13 +25,11 @@ export function storedForm({ hash, text }: Pick<Stored, "hash" | "text">, source
   return JSON.stringify(stored);
 }
 
-export async function loadStored<Loaded extends object>(
-  json: string,
-): Promise<{ loaded: Loaded; source: string }> {
+export async function loadStored<Loaded extends object>(json: string): Promise<Loaded & { source: string }> {
   const { hash, source, build, runtime, text }: Stored = JSON.parse(json);
   // Emitted code and the runtime share no stable interface.
   if (build !== globalThis.SPEXC_BUILD) throw new Error("another version of spexc built it");
-  return { loaded: { ...(await importBundle<Loaded>(text.replaceAll(runtime, runtimeUrl))), hash }, source };
+  return { ...(await importBundle<Loaded>(text.replaceAll(runtime, runtimeUrl))), hash, source };
 }
 
 function runtimeUrl(): string {

@@ -7,7 +7,7 @@ import { createAdaptorServer } from "@hono/node-server";
 import type { Hono } from "hono";
 import { WebSocketServer } from "ws";
 import { messageOf } from "../../core/index.js";
-import type { Stop } from "../cli/signals.js";
+import type { Stopper } from "../stopper.js";
 import { createApp } from "./app.js";
 import { Bot, type BotOptions } from "./chat/bot.js";
 import { listenToDiscord } from "./connectors/discord.js";
@@ -34,6 +34,7 @@ export interface ServerOptions extends RunsOptions, BotOptions {
   readonly discord?: string;
 }
 
+type Stop = Pick<Stopper, "signal" | "deadline">;
 type Close = () => unknown;
 
 /** Serves until the signal fires, and lets the calls in flight finish until the deadline. The next server resumes the rest. */

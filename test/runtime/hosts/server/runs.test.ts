@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { get } from "node:http";
 import { validate } from "@readme/openapi-parser";
 import { Ajv2020 } from "ajv/dist/2020.js";
@@ -115,6 +115,9 @@ test("questions pause a run, outlast a restart, and are each answered once", asy
   expect(app.read("ledger.txt")).toBe("Ada\n");
 });
 
+/** As in a folder of 0.1.0, whose runs continue on the current program. */
+const withoutVersions = (app) => rmSync(app.path(".spexc/server/runs.versions"), { recursive: true });
+
 test("a yes approves the call that was shown, and not that of a changed program", async (context) => {
   const paying = (to) => workflow([tool("pay", { to })], { ...WITH_PAY, config: { approve: ["pay"] } });
   const app = await deployment(context, { ...PAYMENTS, "pay.yaml": paying("Ada") });
@@ -122,6 +125,7 @@ test("a yes approves the call that was shown, and not that of a changed program"
   const { body: run } = await first.post("/v1/workflows/test/runs?wait=60");
   await first.stop();
   app.write("pay.yaml", paying("Eve"));
+  withoutVersions(app);
   const { body } = await (await app.start()).post(`/v1/runs/${run.id}/answer?wait=60`, { text: "yes" });
   expect(body.questions).toMatchObject([{ id: run.questions[0].id, prompt: expect.stringContaining("Eve") }]);
   expect(app.read("ledger.txt")).toBe("");
@@ -134,6 +138,7 @@ test("an answer is not taken for the same question about a new draft", async (co
   const { body: run } = await first.post("/v1/workflows/test/runs?wait=60");
   await first.stop();
   app.write("ask.yaml", steps("new"));
+  withoutVersions(app);
   const second = await app.start();
   const answer = async () => (await second.post(`/v1/runs/${run.id}/answer?wait=60`, { text: "yes" })).body;
   expect([await answer(), await answer()]).toMatchObject([{ status: "paused" }, { status: "done" }]);
