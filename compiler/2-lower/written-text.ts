@@ -1,7 +1,7 @@
 import { mapOf } from "../../runtime/core/index.js";
 import { quoted } from "../1-parse/misread.js";
 import type { YamlMap, YamlNode } from "../1-parse/yaml.js";
-import { isText, type FieldType, type Type } from "../3-ir/types.js";
+import { isText, listOf, STRING, type FieldType, type Type } from "../3-ir/types.js";
 
 /** Where the type asks for text, a scalar is what was written: `01234` and `no` need no quotes. */
 export function withWrittenText(node: YamlNode, type: Type | undefined): YamlNode {
@@ -18,4 +18,17 @@ export function withWrittenFields(map: YamlMap, fields: ReadonlyMap<string, Fiel
     return field ? { key: quoted(key), node: withWrittenText(node, field.type) } : { key, node };
   });
   return { ...map, entries, value: mapOf(entries.map(({ key, node }) => [key.value, node.value])) };
+}
+
+/** For fields that hold a map whose values are all sent as text, such as a URL's query. */
+export function withTextMaps(map: YamlMap, names: readonly string[]): YamlMap {
+  const typeOf = (node: YamlNode): Type => (node.kind === "list" ? listOf(STRING) : STRING);
+  const fields = map.entries.flatMap(({ key, node }): [string, FieldType][] => {
+    if (node.kind !== "map" || !names.includes(key.text)) return [];
+    const inner = node.entries.map(
+      (each) => [each.key.text, { type: typeOf(each.node), isOptional: false }] as const,
+    );
+    return [[key.text, { type: { kind: "record", fields: new Map(inner) }, isOptional: false }]];
+  });
+  return withWrittenFields(map, new Map(fields));
 }

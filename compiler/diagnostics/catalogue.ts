@@ -84,6 +84,7 @@ export const CATALOGUE = {
   "run-mismatch": ["error", "A recorded run is not an execution of the program"],
   "secret-in-config": ["error", "A secret is written in a chatbot's configuration"],
   "secret-in-source": ["error", "A secret is written in the file"],
+  "secret-unscoped": ["error", "An HTTP request may take a credential to any host"],
   "silence-invalid": ["warning", "A spexc-ignore comment names no warning"],
   "source-skipped": ["warning", "A KB agent cannot answer from one of its sources"],
   "source-unknown": ["error", "A name under untrusted, trusted, private or public is no input or tool"],

@@ -1,6 +1,7 @@
 /** What the built-in tools can do, for approvals and for telling which calls act outside the workspace. */
 
 import type { ToolRequest, ToolSpec } from "./host.js";
+import type { Value } from "./values/value.js";
 
 /** Each runs any program in the sandbox. */
 export const CODE_TOOLS: readonly string[] = [
@@ -56,8 +57,10 @@ const ABILITIES: Readonly<Record<string, Ability>> = {
   "keep notes": { tools: ["memory"], code: "always" },
   "fetch a URL": {
     tools: ["web_fetch_urls", "web_fetch_and_parse_urls", "browser_navigate"],
+    also: ["http_request"],
     code: "online",
   },
+  "send an HTTP request": { tools: ["http_request"], code: "online" },
   "act on a web page": { tools: BROWSER_INPUT, code: "online" },
   "post to Slack": { tools: SLACK_POSTS },
   "post to Discord": { tools: DISCORD_POSTS },
@@ -78,8 +81,14 @@ export function isCoveredBy(listed: readonly string[], name: string, isOnline: b
 
 /** Whether a call that was cut short may be made again without asking a person. */
 export function isSafeToRepeat(
-  { readOnly = false, idempotent = false, unsafeWith = [] }: ToolSpec,
+  { readOnly = false, idempotent = false, unsafeWith = [], isHttp }: ToolSpec,
   request: ToolRequest,
 ): boolean {
+  if (isHttp) return isReadingMethod(request.arguments["method"]);
   return readOnly || (idempotent && !unsafeWith.some((name) => request.arguments[name]));
+}
+
+/** Whether an HTTP request with this method changes nothing. The default is GET. */
+export function isReadingMethod(method: Value | undefined): boolean {
+  return ["GET", "HEAD", "OPTIONS"].some((each) => each === (method ?? "GET"));
 }

@@ -197,6 +197,10 @@ export interface ToolSpec {
   unsafeWith?: readonly string[];
   /** The parameters that have a default which `parameters` does not state. */
   computedDefaults?: readonly string[];
+  /** The function's parameter that gets the call's idempotency key. It is not among `parameters`. */
+  keyParameter?: string;
+  /** What a call does depends on its HTTP `method`, and on nothing in the workspace. */
+  isHttp?: true;
   /** It can change nothing but the workspace and the writable mounts. */
   isConfined?: boolean;
   /** Posts, uploads or pays, so it is offered only where `enabled_tools` names it. */

@@ -11,6 +11,8 @@ export interface FailureReport {
   readonly fields: readonly string[];
   /** The lists in the result whose items can each have an `error`. Without them, the result itself can. */
   readonly lists?: readonly string[];
+  /** In place of `error`, for a tool whose name a program's own tool may have. */
+  readonly message?: string;
 }
 
 const PYTHON = { fields: ["return_code", "error"] };
@@ -22,14 +24,21 @@ export const FAILURE_REPORTS: Readonly<Record<string, FailureReport>> = {
   web_fetch_urls: { fields: ["error", "handle"], lists: ["results"] },
   extract_text_from_files: { fields: ["error"], lists: ["results"] },
   web_fetch_and_parse_urls: { fields: ["error"], lists: ["downloaded", "extracted"] },
+  http_request: { fields: ["status", "http_error"], message: "http_error" },
 };
 
 /** The failure that a tool's result reports, if any. */
 export function failureIn(tool: string, result: Value): string | undefined {
+  if (globalThis.SPEXC_NO_TOOLS) return undefined;
   const report = lookUp(FAILURE_REPORTS, tool);
   if (!report || !isMap(result)) return undefined;
   const items = report.lists?.flatMap((name) => [result[name]].filter(isList).flat()) ?? [result];
-  const failures = items.filter(isMap).filter((item) => item["error"] ?? exitCodeIn(item));
+  const failures = items
+    .filter(isMap)
+    .map((item): ValueMap =>
+      report.message ? { error: item[report.message] ?? null, output: item["body"] ?? "" } : item,
+    )
+    .filter((item) => item["error"] ?? exitCodeIn(item));
   if (failures.length === 0) return undefined;
   return `${failures.map(describeFailure).join("; ")}\nTo go on after this, read the result's \`${report.fields[0]}\` in the program.`;
 }

@@ -129,6 +129,7 @@ function builtInLabels(hasNetwork: boolean) {
       ...sending("urls"),
       writes: ["downloads", "text_output"].map((below) => ({ parameter: "output_parent", below })),
     },
+    http_request: { ...outside, acts: true, ...sending("url", "base_url") },
     extract_text_from_file: { ...reading("file_path"), writes: extracted },
     extract_text_from_files: { ...reading("file_paths"), writes: extracted },
     analyze_screenshot: reading("file_path"),

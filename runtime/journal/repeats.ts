@@ -1,6 +1,6 @@
 import { CODE_TOOLS, isCoveredBy, isLaterTry, withoutTries } from "../core/index.js";
 import { isInToolLoop, keyOf, type Subject } from "./entries.js";
-import { hasFailed, isUncertain, SideEffects, type SideEffect } from "./side-effects.js";
+import { hasFailed, idOf, isUncertain, SideEffects, type SideEffect } from "./side-effects.js";
 
 /** Finds the side effect that a new call would repeat. */
 export class RepeatFinder extends SideEffects {
@@ -9,6 +9,8 @@ export class RepeatFinder extends SideEffects {
 
   /** The earlier call with the same request that this one would repeat. One that succeeded comes first. */
   sameAs(call: Subject): SideEffect | undefined {
+    const own = this.all.get(idOf(call));
+    if (own && isUncertain(own) && !this.running.has(own.id)) return own;
     let failed: SideEffect | undefined;
     for (const effect of this.candidatesFor(call)) {
       if (effect.hash !== call.hash || this.running.has(effect.id)) continue;

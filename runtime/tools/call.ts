@@ -7,8 +7,8 @@ import type { Caller } from "./toolbox.js";
 /** Runs a built-in tool. What the tool throws becomes the call's error. */
 export async function callTool(
   tool: Tool,
-  { name, arguments: given }: ToolRequest,
-  { modelOverride, files, branch = "", fullOutput = false }: Caller,
+  { name, arguments: given, bound = [] }: ToolRequest,
+  { modelOverride, files, idempotencyKey, branch = "", fullOutput = false }: Caller,
   context: OpenContext,
   signal: AbortSignal,
 ): Promise<ToolResult> {
@@ -17,7 +17,8 @@ export async function callTool(
     void (extras.images ??= []).push(`data:${mimeType};base64,${Buffer.from(bytes).toString("base64")}`);
   const charge = (usage: Usage | undefined): void => void (usage && (extras.usage = usage));
   try {
-    const call = { ...context, signal, showImage, charge, modelOverride, files, branch, fullOutput };
+    const caller = { modelOverride, files, idempotencyKey, branch, fullOutput, bound };
+    const call = { ...context, ...caller, signal, showImage, charge };
     const returned = await tool.run(readArguments(name, given), call);
     // The journal stores JSON, so the live result has to be what a resumed run will read.
     return { value: JSON.parse(JSON.stringify(returned)), ...extras };

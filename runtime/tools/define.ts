@@ -18,6 +18,8 @@ export interface Tool<Given = object, Returned = Value> {
   readonly idempotent?: boolean;
   /** A call that turns on one of these arguments is not idempotent after all. */
   readonly unsafeWith?: readonly string[];
+  /** As in `ToolSpec`. */
+  readonly isHttp?: true;
   /** The tool is offered only where all of these are met. */
   readonly needs?: readonly Need[];
   /** The arguments are checked already. To fail, throw: the message becomes the call's error. */
@@ -45,7 +47,9 @@ export interface Context {
   onClose(close: () => void | Promise<void>): void;
 }
 
-export interface Call extends Context, Pick<Caller, "modelOverride" | "files"> {
+export interface Call extends Context, Pick<Caller, "modelOverride" | "files" | "idempotencyKey"> {
+  /** The arguments that `bind` has set. */
+  readonly bound: readonly string[];
   readonly signal: AbortSignal;
   /** The id of the concurrent branch that makes the call. It is empty outside any. */
   readonly branch: string;

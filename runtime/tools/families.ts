@@ -39,6 +39,7 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
   patches: { tools: ["apply_patch"] },
   search: { tools: ["firecrawl_search"] },
   fetch: { tools: ["web_fetch_urls"] },
+  http: { tools: ["http_request"], isOptIn: true },
   documents: {
     tools: ["web_fetch_and_parse_urls", "extract_text_from_file", "extract_text_from_files"],
     isHeavy: true,

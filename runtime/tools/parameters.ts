@@ -31,7 +31,7 @@ const SCALARS: Readonly<Record<string, () => Schema<Value>>> = {
 
 export function specOf(name: string, tool: Tool): ToolSpec {
   const readOnly = READ_ONLY_TOOLS.has(name);
-  const { description, idempotent = readOnly, unsafeWith } = tool;
+  const { description, idempotent = readOnly, unsafeWith, isHttp } = tool;
   const parameters = parametersOf(name);
   const properties = parameters.map(({ name, json }) => {
     const hint = lookUp<string>({ ...tool.parameters }, name);
@@ -48,7 +48,8 @@ export function specOf(name: string, tool: Tool): ToolSpec {
     ...(readOnly && { readOnly }),
     ...(idempotent && { idempotent }),
     ...(unsafeWith && { unsafeWith }),
-    ...(!readOnly && !OUTSIDE_TOOLS.includes(name) && { isConfined: true }),
+    ...(!readOnly && !OUTSIDE_TOOLS.includes(name) && { isConfined: !isHttp }),
+    ...(isHttp && { isHttp }),
     ...(NAMED_ONLY_TOOLS.has(name) && { onlyWhenNamed: true }),
   };
 }

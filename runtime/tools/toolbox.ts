@@ -36,6 +36,10 @@ export interface Caller {
   readonly modelOverride?: Target;
   /** Absent in a program that has no file values. */
   readonly files?: CallFiles;
+  /** For a tool that sends one. It stays the same when the call is repeated. */
+  readonly idempotencyKey?: string;
+  /** A secret in the result was echoed by a server, so it is not restored when the result is passed on. */
+  readonly masksForGood?: boolean;
   /** Called by a tool that knows every workspace path that it has used. After any other, the whole workspace is scanned. */
   readonly onTouched?: (touched: readonly Touched[]) => void;
 }

@@ -10,6 +10,7 @@ const COMMON_TOOLS = [
   "table_write",
   "firecrawl_search",
   "web_fetch_and_parse_urls",
+  "http_request",
   "extract_text_from_file",
   "paper_search",
   "execute_python_code",

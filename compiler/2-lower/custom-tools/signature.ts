@@ -2,6 +2,7 @@
 import type { Node, ParameterDeclaration, Signature, Symbol as TsSymbol, Type } from "ts-morph";
 import type { ValueMap } from "../../../runtime/core/index.js";
 import type { FunctionTool } from "../../../runtime/tools/custom/definitions.js";
+import { keyParameterIn, NO_KEY_PARAMETER } from "../key-tag.js";
 import type { Tag } from "../label-tags.js";
 import { docOf, isPlainObject, literalOf, mayBeUndefined } from "../typescript/checker.js";
 import { providerSafe } from "./tool-table.js";
@@ -24,7 +25,8 @@ export function toolOf(exportName: string, signature: Signature, declaration: No
   const symbol = declaration.getSymbol();
   const own = signature.getDocumentationComments().map((part) => part.getText());
   const tags = tagsOf(signature, declaration).map(({ name }) => name);
-  const { fields, parameters, passing } = readParameters(signature, writer, declaration);
+  const keyParameter = keyParameterIn(tagsOf(signature, declaration));
+  const { fields, parameters, passing } = readParameters(signature, writer, declaration, keyParameter);
   const computedDefaults = fields.flatMap(({ name, isComputed }) => (isComputed ? name : []));
   return {
     spec: {
@@ -34,6 +36,7 @@ export function toolOf(exportName: string, signature: Signature, declaration: No
       ...(computedDefaults.length > 0 && { computedDefaults }),
       ...(tags.includes("readonly") && { readOnly: true }),
       ...((tags.includes("readonly") || tags.includes("idempotent")) && { idempotent: true }),
+      ...(keyParameter && { keyParameter }),
     },
     returns: attributedTo(declaration, "The result", () => resultOf(signature.getReturnType(), declaration)),
     passing,
@@ -55,9 +58,17 @@ function readParameters(
   signature: Signature,
   writer: SchemaWriter,
   place: Node,
+  keyParameter: string | undefined,
 ): { fields: readonly Field[]; parameters: ValueMap; passing: FunctionTool["passing"] } {
   const all = signature.getParameters().map((symbol) => parameterOf(symbol, place));
-  const data = all.filter(({ isSignal }) => !isSignal);
+  const isKey = ({ name }: Field): boolean => name === keyParameter;
+  const data = all.filter(({ isSignal, field }) => !isSignal && !isKey(field));
+  const checkKeyAmong = (fields: readonly Field[]): void => {
+    const [key, other] = [...all.map(({ field }) => field), ...fields].filter(isKey);
+    const type = key?.type.getNonNullableType();
+    if (keyParameter !== undefined && (other || !(type?.isString() || type?.isAny())))
+      throw new BadSignature(place, NO_KEY_PARAMETER);
+  };
   const [only] = data;
   const whole = only?.field.type.getNonNullableType();
   if (only && whole && data.length === 1 && isPlainObject(whole, "arguments") && hasFixedKeys(whole)) {
@@ -66,12 +77,17 @@ function readParameters(
       const description = field.description || documented.get(field.name) || "";
       return withDefault({ ...field, description }, only.node);
     });
+    checkKeyAmong(fields);
+    const given = fields.filter((field) => !isKey(field));
     return {
-      fields,
-      parameters: attributedTo(only.node, "This parameter", () => writer.objectOf(fields)),
-      passing: all.map(({ isSignal }) => (isSignal ? "signal" : "arguments")),
+      fields: given,
+      parameters: attributedTo(only.node, "This parameter", () => writer.objectOf(given)),
+      passing: all.map(({ isSignal, field }) =>
+        isSignal ? "signal" : isKey(field) ? { argument: field.name } : "arguments",
+      ),
     };
   }
+  checkKeyAmong([]);
   for (const { node, field } of data) {
     if (!loadMorph().Node.isIdentifier(node.getNameNode()))
       throw new BadSignature(node, "This parameter needs a name, by which a caller can pass it.");

@@ -1,6 +1,6 @@
 import { RUN_VARIABLES, type Needs, type ToolSpec } from "../../../runtime/core/index.js";
 import type { CustomTools } from "../../3-ir/custom-tools.js";
-import { childrenOf, partsOf, readsIn, type Expression } from "../../3-ir/expression.js";
+import { childrenOf, readsIn, type Expression } from "../../3-ir/expression.js";
 import type { ConfiguredStep } from "../../3-ir/settings.js";
 import type { Step } from "../../3-ir/step.js";
 import { describe, type StepWith } from "../../3-ir/steps/index.js";
@@ -8,11 +8,10 @@ import { modulesOf, stepsIn } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Analysis } from "../index.js";
 import { readsPathsAsFiles } from "./files.js";
+import { credentialsIn, credentialsSentBy } from "./http-credentials.js";
 import { batchedSteps } from "./batched.js";
 
 type EnvNeed = NonNullable<Needs["env"]>[number];
-
-const CREDENTIAL = /(?:auth|authorization|api[-_]?key|subscription-key|-token|secret|cookie)$/i;
 
 /** The models that a run may ask, apart from those that a variable picks. */
 export function modelsNeeded(
@@ -113,12 +112,11 @@ export function envNeeded({ program: { entry, workflows }, liveness, configuredS
 export function keyVariables({ program, configuredSteps }: Analysis): string[] {
   const steps = configuredSteps.flatMap(({ step }) => (step.kind === "model" ? step : []));
   const holders = [...program.workflows, ...steps];
-  const credentials = partsOf(holders.flatMap(({ config }) => config.get("modelKwargs") ?? []))
-    .flatMap((part) => (part.kind === "map" ? part.entries : []))
-    .filter(
-      ({ key }) => key.kind === "literal" && typeof key.value === "string" && CREDENTIAL.test(key.value),
-    );
-  return [...new Set(credentials.flatMap(({ value }) => envIn(value)).map(({ name }) => name))];
+  const credentials = [
+    ...credentialsIn(holders.flatMap(({ config }) => config.get("modelKwargs") ?? [])),
+    ...configuredSteps.flatMap(({ step }) => (step.kind === "tool" ? credentialsSentBy(step) : [])),
+  ];
+  return [...new Set(credentials.flatMap((value) => envIn(value)).map(({ name }) => name))];
 }
 
 function envIn(expression: Expression, unless: readonly string[] = []): EnvNeed[] {

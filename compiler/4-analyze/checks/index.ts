@@ -14,6 +14,7 @@ import { checkEarlierTurns } from "./earlier-turns.js";
 import { addFieldAdvice } from "./field-advice.js";
 import { checkFiles } from "./files.js";
 import { checkFlows } from "./flows.js";
+import { checkHttpSecrets } from "./http-secrets.js";
 import { checkLoops } from "./loops.js";
 import { checkModelNames } from "./model-names.js";
 import { hintAtOverlap } from "./overlap-hints.js";
@@ -49,6 +50,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkLoops,
   checkReachability,
   checkScripts,
+  checkHttpSecrets,
   ({ workflow, report }) => {
     for (const file of [workflow.file, ...workflow.promptFiles.keys()])
       reportSecrets(file, "Read it from the environment as `${NAME}`", report);

@@ -10,7 +10,7 @@ export interface CustomTool {
 
 export interface FunctionTool extends CustomTool {
   readonly exportName: string;
-  /** What each of the function's parameters is given: one argument, all of them as an object, or the abort signal. */
+  /** What each of the function's parameters is given: one argument, the others as an object, or the abort signal. */
   readonly passing: readonly ({ readonly argument: string } | "arguments" | "signal")[];
 }
 

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import {
   Interruption,
   messageOf,
@@ -63,7 +64,9 @@ export function extend<Tool extends CustomTool>(
         const given = source.isUnchecked
           ? request.arguments
           : fitArguments(tool.spec.parameters, request.arguments, source.longInteger);
-        return await source.call(tool, given, signal, caller);
+        const { keyParameter } = tool.spec;
+        const key = keyParameter && { [keyParameter]: caller?.idempotencyKey ?? randomUUID() };
+        return await source.call(tool, key ? { ...given, ...key } : given, signal, caller);
       } catch (error) {
         signal?.throwIfAborted();
         if (error instanceof Interruption) throw error;

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { FileStore } from "../../../runtime/journal/file-store.js";
 import { copyFiles } from "../../../runtime/journal/versions.js";

@@ -11,6 +11,7 @@ import {
 import type { Span } from "../../../1-parse/source.js";
 import { objectOf } from "../../../3-ir/json-schema.js";
 import type { LabelTags } from "../../../3-ir/trust.js";
+import { keyParameterIn, NO_KEY_PARAMETER } from "../../key-tag.js";
 import { readLabelTags } from "../../label-tags.js";
 import { Annotations } from "./annotations.js";
 import type { Definition, Names } from "./names.js";
@@ -49,7 +50,15 @@ function readFunction(name: string, definition: Definition): PythonFunction {
   const description = dedented(
     first?.name === "ExpressionStatement" ? (stringIn(first.firstChild, text) ?? "") : "",
   );
-  const properties = parameters.map(({ name, annotation, default: written }) => {
+  const tags = description
+    .split("\n")
+    .filter((line) => line.trimStart().startsWith("@"))
+    .flatMap((line) =>
+      Array.from(line.matchAll(/@(\w+)([^@]*)/g), ([, name = "", text = ""]) => ({ name, text })),
+    );
+  const keyParameter = keyParameterIn(tags);
+  const given = parameters.filter(({ name }) => name !== keyParameter);
+  const properties = given.map(({ name, annotation, default: written }) => {
     const value = written ? valueOf(written, definition) : null;
     const schema = {
       ...(annotation ? annotations.schemaOf(annotation, definition) : schemaOfDefault(value)),
@@ -58,29 +67,27 @@ function readFunction(name: string, definition: Definition): PythonFunction {
     return { name, schema, isOptional: written !== undefined, isComputed: value === undefined };
   });
   const computedDefaults = properties.flatMap(({ name, isComputed }) => (isComputed ? name : []));
-  const tags = description
-    .split("\n")
-    .filter((line) => line.trimStart().startsWith("@"))
-    .flatMap((line) =>
-      Array.from(line.matchAll(/@(\w+)([^@]*)/g), ([, name = "", text = ""]) => ({ name, text })),
-    );
   const { from, to } = node.getChild("VariableName") ?? node;
   return {
     span: file.span(offset + from, offset + to),
     sets: descendantsOf(node, (each) => each.name === "DictionaryExpression").flatMap((map) =>
       argsSetBy(map, text),
     ),
-    tags: readLabelTags(
-      tags,
-      parameters.map(({ name }) => name),
-    ),
-    untyped: parameters.flatMap(({ name, annotation }) => (annotation ? [] : name)),
+    tags:
+      keyParameter !== undefined && given.length === parameters.length
+        ? NO_KEY_PARAMETER
+        : readLabelTags(
+            tags,
+            parameters.map(({ name }) => name),
+          ),
+    untyped: given.flatMap(({ name, annotation }) => (annotation ? [] : name)),
     spec: {
       name,
       description,
       parameters: { ...objectOf(properties), ...(takesOthers && { additionalProperties: true }) },
       ...(computedDefaults.length > 0 && { computedDefaults }),
       ...(tags.some(({ name }) => name === "readonly") && { readOnly: true, idempotent: true }),
+      ...(keyParameter && { keyParameter }),
     },
   };
 }

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { map, optional, required, text } from "../../../1-parse/schema.js";
 import { typeOfTool } from "../../../3-ir/schema-type.js";
 import { toolType } from "../../../3-ir/tools.js";
-import { withWrittenFields } from "../../written-text.js";
+import { withTextMaps, withWrittenFields } from "../../written-text.js";
 import { reportCodeInData } from "../code-as-text.js";
 import { lowerRules } from "../rules.js";
 import { CONTRACTS } from "../schema.js";
@@ -29,7 +29,10 @@ export const TOOL = keyed("Calls a tool, with no model call.", SCHEMA, (context,
   // An ambiguous name is an error already, and may not have meant the built-in tool.
   const isKnown = tools.serverAliasOf(fields.name?.text ?? "") === undefined;
   const type = custom ? typeOfTool(custom) : isKnown ? toolType(tool.name) : undefined;
-  const given = fields.arguments;
+  const written = fields.arguments;
+  const isHttp = !custom && tool.name === "http_request";
+  const given =
+    isHttp && written?.kind === "map" ? withTextMaps(written, ["query", "headers", "form"]) : written;
   // Other tools may take code, a query or a formula.
   if (tool.name === "fs_write") reportCodeInData(context, given);
   return [

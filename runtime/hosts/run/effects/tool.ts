@@ -109,6 +109,8 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
       const start = this.run.clock.now();
       let touched: readonly Touched[] | undefined;
       const onTouched = (more: readonly Touched[]): void => void (touched = [...(touched ?? []), ...more]);
+      const idempotencyKey = (spec?.isHttp ?? spec?.keyParameter) ? workspace.keys.of(subject) : undefined;
+      const told = { onTouched, idempotencyKey, masksForGood: spec?.isHttp };
       if (!readOnly) writers.add(subject);
       const result: ToolResult =
         refusal === undefined && isModule
@@ -116,7 +118,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
           : refusal === undefined && toolbox
             ? bounded(
                 await paid.callTool(call, {
-                  call: (given, stop, caller) => toolbox.call(given, stop, { ...caller, onTouched }),
+                  call: (given, stop, caller) => toolbox.call(given, stop, { ...caller, ...told }),
                 }),
               )
             : {

@@ -44,7 +44,7 @@ export function withMaskedSecrets(toolbox: Toolbox, secrets: Secrets, env: Env, 
       const result = await toolbox.call(await withFileSecrets(ready, signal, caller), signal, caller);
       // An error is often passed on in a report, so its masks can never be filled in.
       if ("error" in result) return { ...result, error: secrets.mask(result.error) };
-      const salt = caller.step.kind === "tool" ? runId : undefined;
+      const salt = caller.step.kind === "tool" && !caller.masksForGood ? runId : undefined;
       return { ...result, value: mapTexts(result.value, (text) => secrets.mask(text, salt)) };
     },
   };

@@ -16,6 +16,7 @@ import type { RepeatFinder } from "../../../journal/repeats.js";
 import { hasFailed, isUncertain, type SideEffect } from "../../../journal/side-effects.js";
 import type { Call, RunState } from "../effects/handler.js";
 import { mayWriteToMount } from "../mounts.js";
+import { actsOncePerKey } from "./idempotency.js";
 
 export const UNKNOWN =
   "the run was interrupted during this call, and its outcome is unknown: it may have been done in full, in part or not at all";
@@ -42,7 +43,7 @@ export class Permissions {
 
   /** The earlier call whose result is right for this one too. */
   resultFor(
-    { effect, subject, actsOutside }: ToolCall,
+    { effect, subject, spec, actsOutside }: ToolCall,
     workspaceHash: string,
   ): (Decision & { kind: "keep" }) | undefined {
     const earlier = actsOutside ? this.sideEffects.sameAs(subject) : undefined;
@@ -60,7 +61,7 @@ export class Permissions {
       workspaceHash === earlier.workspace &&
       !earlier.beside &&
       (this.run.replay.hasSameMounts || !earlier.isInherited);
-    return isUnchangedSinceCall || hasSameWorkspace || POSTING_TOOLS.includes(name)
+    return isUnchangedSinceCall || hasSameWorkspace || POSTING_TOOLS.includes(name) || spec?.isHttp
       ? { kind: "keep", earlier, result: earlier.result }
       : undefined;
   }
@@ -80,11 +81,19 @@ export class Permissions {
       return this.run.suspensions.require({ kind: "question", ...subject, about, prompt }, context.signal);
     };
     const earlier = call.actsOutside ? await this.repeatedBy(call) : undefined;
+    // With the key of a call that has not succeeded, a repeat cannot act a second time. An earlier program may have sent none.
+    const isSafeRepeat =
+      actsOncePerKey(spec, request, context.purpose === "program") &&
+      (!earlier ||
+        (!earlier.isInherited &&
+          !earlier.isOutdated &&
+          callOf(earlier) === callOf(subject) &&
+          (isUncertain(earlier) || hasFailed(earlier))));
     // An unknown outcome fails a `tool` step, and neither `retry` nor a resume may take that as permission to repeat it.
     const wasInterrupted =
       history.unknownOutcomes.get(keyOf(subject))?.hash === subject.hash ||
       (step.kind === "tool" && history.leftUnknown.has(callOf(subject)));
-    if (wasInterrupted || (earlier && isUncertain(earlier))) {
+    if (!isSafeRepeat && (wasInterrupted || (earlier && isUncertain(earlier)))) {
       const answer = await ask("doubt", (shown) =>
         !earlier || earlier.hash === subject.hash
           ? `${shown} returned no result, but may have taken effect. Repeat it, or report its outcome as unknown?`
@@ -94,7 +103,11 @@ export class Permissions {
       return answer === "repeat" ? { kind: "run", earlier } : { kind: "refuse", earlier, error: UNKNOWN };
     }
     // With `retry` around a `tool` step, the author has asked for a call that reports a failure to be made again.
-    if (earlier?.result && (earlier.isInherited || step.kind !== "tool" || !hasFailed(earlier))) {
+    if (
+      !isSafeRepeat &&
+      earlier?.result &&
+      (earlier.isInherited || step.kind !== "tool" || !hasFailed(earlier))
+    ) {
       const how =
         earlier.hash !== subject.hash
           ? "with other arguments"

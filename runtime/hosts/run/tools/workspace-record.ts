@@ -6,10 +6,12 @@ import type { Snapshots } from "../../../journal/snapshots.js";
 import type { Touched } from "../../../sandbox/workspace.js";
 import type { RunState } from "../effects/handler.js";
 import { needsRewind, rewind } from "../retry/workspace.js";
+import { IdempotencyKeys } from "./idempotency.js";
 
 /** Journals what tool calls do, in the workspace and outside it. */
 export class WorkspaceRecord {
   readonly sideEffects: RepeatFinder;
+  readonly keys: IdempotencyKeys;
   /** The calls in flight that can write. */
   readonly writers = new Set<Subject>();
   /** The lines of kept calls whose files a retry has undone. It is complete once the baseline is taken. */
@@ -29,6 +31,7 @@ export class WorkspaceRecord {
   ) {
     const { entries, date } = run.recall.history;
     this.redone = new Set(entries.flatMap((entry) => (entry.kind === "files" && entry.redone) || []));
+    this.keys = new IdempotencyKeys(run.recall.history);
     this.sideEffects = new RepeatFinder(entries);
     this.sideEffects.follow({ kind: "session", date, setup: run.setup, line: 0 });
     for (const entry of run.replay.inherited) this.record(entry);
@@ -55,6 +58,7 @@ export class WorkspaceRecord {
   record(draft: Draft): number {
     const line = this.run.log.append(draft);
     this.sideEffects.follow({ ...draft, line });
+    this.keys.follow(draft);
     return line;
   }
 

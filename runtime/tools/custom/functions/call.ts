@@ -16,9 +16,12 @@ export async function callFunction(
     const content = contentFor(value, packed.contents);
     return content ? new File([new Uint8Array(content.bytes)], content.name, { type: content.type }) : value;
   });
+  const isPassedAlone = (name: string): boolean =>
+    passing.some((each) => typeof each === "object" && each.argument === name);
+  const fields = Object.fromEntries(Object.entries(given).filter(([name]) => !isPassedAlone(name)));
   const values = passing.map((each) => {
     if (each === "signal") return signal;
-    return each === "arguments" ? given : lookUp(given, each.argument);
+    return each === "arguments" ? fields : lookUp(given, each.argument);
   });
   const returned = (await target?.(...values)) ?? null;
   try {

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { runWorkflow } from "../../../../runtime/hosts/run/index.js";
 import { byAsking } from "../../../../runtime/hosts/suspension.js";
