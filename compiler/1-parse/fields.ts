@@ -17,7 +17,13 @@ export type Fields<Schema extends { shape: Shape }> = {
 };
 
 /** What the map is called in messages. A missing key is reported at `span`, or else at the map. */
-type Owner = string | Named;
+type Owner = string | (Named & { readonly neighbour?: Neighbour });
+
+/** A map whose keys are easily put into this one. `place` completes "Move it ...". */
+interface Neighbour {
+  readonly schema: { readonly shape: Shape };
+  readonly place: string;
+}
 
 /** Checks a map key by key. A misspelt key is read as the one that was meant, so that one mistake causes one error. */
 export function readFields<Schema extends { shape: Shape }>(
@@ -27,7 +33,11 @@ export function readFields<Schema extends { shape: Shape }>(
   report: Report,
 ): Fields<Schema> {
   if (!node) return {};
-  const { name: noun, span } = typeof owner === "string" ? { name: owner, span: node.span } : owner;
+  const {
+    name: noun,
+    span,
+    neighbour,
+  } = typeof owner === "string" ? { name: owner, span: node.span } : owner;
   const subject = noun.charAt(0).toUpperCase() + noun.slice(1);
   if (node.kind !== "map" && node.value !== null) {
     reportWrongKind(subject, "a map of keys", node, report);
@@ -39,7 +49,7 @@ export function readFields<Schema extends { shape: Shape }>(
   for (const entry of entriesIn(node)) {
     const name = Object.hasOwn(shape, entry.key.text)
       ? entry.key.text
-      : meantKey(entry, shape, given, noun, report);
+      : meantKey(entry, shape, given, noun, neighbour, report);
     const schema = name === undefined ? undefined : lookUp(shape, name);
     if (name === undefined || !schema) continue;
     given.set(name, entry);
@@ -82,10 +92,16 @@ function meantKey(
   shape: Shape,
   given: ReadonlyMap<string, YamlEntry>,
   owner: string,
+  neighbour: Neighbour | undefined,
   report: Report,
 ): string | undefined {
   // The usual place for anchors that nothing else should read.
   if (key.text.startsWith("x-")) return undefined;
+  const message = `\`${key.text}\` is not a key of ${owner}.`;
+  if (neighbour && Object.hasOwn(neighbour.schema.shape, key.text)) {
+    report("key-unknown", key.span, message, { help: `Move it ${neighbour.place}.` });
+    return undefined;
+  }
   const choices = Object.keys(shape).filter((name) => !metaOf(shape[name])?.deprecated);
   const free = choices.filter((name) => !given.has(name));
   // A two-letter name is too short for fuzzy matching, so it is matched only with missing required keys.
@@ -93,12 +109,7 @@ function meantKey(
     (name) =>
       name.length < 3 && shape[name]?.def.type === "nonoptional" && distance(name, key.text) < name.length,
   );
-  report(
-    "key-unknown",
-    key.span,
-    `\`${key.text}\` is not a key of ${owner}.`,
-    short ? didYouMean(short) : suggest(key.text, choices),
-  );
+  report("key-unknown", key.span, message, short ? didYouMean(short) : suggest(key.text, choices));
   return short ?? nearest(key.text, free);
 }
 

@@ -2,6 +2,7 @@
 
 import {
   DEFAULT_START,
+  isCoveredBy,
   isList,
   isMap,
   labelsOf,
@@ -79,12 +80,12 @@ export interface OwnTool {
 /** The labels of one program's tools. A run has one toolbox, so what any file declares holds in all. */
 export class ProgramLabels {
   private readonly own: ReadonlyMap<string, ExplainedTool>;
+  private readonly declarations: readonly LabelDeclaration[];
 
-  constructor(
-    own: readonly OwnTool[],
-    private readonly declarations: readonly LabelDeclaration[],
-  ) {
+  constructor(own: readonly OwnTool[], written: readonly LabelDeclaration[]) {
     this.own = new Map(own.map((tool) => [tool.spec.name, explainOwn(tool)]));
+    const builtIn = written.filter(({ of, name }) => of === "tool" && !this.own.has(name));
+    this.declarations = [...written, ...impliedBy(builtIn).filter(({ name }) => !this.own.has(name))];
   }
 
   /** `name` is the tool's real name, which is what the IR holds. */
@@ -107,6 +108,20 @@ export class ProgramLabels {
       }),
     );
   }
+}
+
+/** What `fs_read` returns, `view_file` and code can return too. A tool that is listed itself keeps what is said of it. */
+function impliedBy(written: readonly LabelDeclaration[]): LabelDeclaration[] {
+  return written.flatMap((listed) => {
+    const { label, holds } = LABEL_KEYS[listed.key];
+    const why = `it can do the same as \`${listed.name}\`, which is listed under \`${listed.key}\``;
+    const isDecided = (name: string): boolean =>
+      labelsOf(name, DEFAULT_START)[label] ||
+      written.some((each) => each.name === name && LABEL_KEYS[each.key].label === label);
+    return BUILT_IN_TOOLS.filter((name) => holds && isCoveredBy([listed.name], name) && !isDecided(name)).map(
+      (name) => ({ ...listed, name, why }),
+    );
+  });
 }
 
 export function labelsIn({ customTools, workflows }: Program): ProgramLabels {

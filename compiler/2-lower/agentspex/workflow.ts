@@ -88,7 +88,12 @@ export function openWorkflow(
   report: Report,
 ): { workflow: Workflow; lower: () => void } {
   const start = root.span.file.span(root.span.start, root.span.start + 1);
-  const fields = readFields(root, FILE, { name: "a workflow", span: start }, report);
+  const fields = readFields(
+    root,
+    FILE,
+    { name: "a workflow", span: start, neighbour: { schema: CONFIG, place: "under `config`" } },
+    report,
+  );
   reportCutText(root, TEXT_KEYS, report);
   const name = fields.name?.text ?? "";
   const block = fields.function && readFunction(fields.function, role.toolName ?? name, report);
@@ -116,7 +121,12 @@ export function openWorkflow(
   };
 
   const lower = (): void => {
-    const config = readFields(fields.config, CONFIG, { name: "`config`", span: start }, report);
+    const config = readFields(
+      fields.config,
+      CONFIG,
+      { name: "`config`", span: start, neighbour: { schema: FILE, place: "to the top level of the file" } },
+      report,
+    );
     const settings: Settings = { ...fields, ...config };
     const submodules = lowerSubmodules(fields.submodules, modules, report);
     // A file with no submodules of its own may still filter those of the modules that it calls.

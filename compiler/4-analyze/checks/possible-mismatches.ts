@@ -1,5 +1,6 @@
 import { booleanIn, numberIn, toJson } from "../../../runtime/core/index.js";
 import { unwrapped, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
+import { argumentsIn } from "../../3-ir/rules.js";
 import { operationNamed, type OperandKind, type OperationName } from "../../3-ir/operations.js";
 import { membersOf } from "../../3-ir/type-kinds/unions.js";
 import { holds, INTEGER, showType, type Type } from "../../3-ir/types.js";
@@ -217,9 +218,12 @@ export function warnUnless(
   }
   const problem = problemWith(member) ?? "";
   const message = `${nameOf(value, true)} may ${problem}, but ${noun} is needed here.`;
-  report("type-maybe-wrong", value.span, message, {
-    help: HELP.find(([pattern]) => pattern.test(problem))?.[1],
-  });
+  // A guard's condition has no step before it to test its arguments in.
+  const help =
+    member.kind === "null" && bare.kind === "read" && argumentsIn(bare).length > 0
+      ? `It is \`None\` when a call leaves it out. Give it a value with \`or\`, as in \`(${bare.variable.name} or [])\` for a list.`
+      : HELP.find(([pattern]) => pattern.test(problem))?.[1];
+  report("type-maybe-wrong", value.span, message, { help });
   return true;
 }
 

@@ -108,6 +108,27 @@ export function save(email: string): void {}
     ]);
   });
 
+  test("a built-in tool that can do the same as a listed one has its label, unless it is listed itself", (context) => {
+    const keys = { untrusted: ["fs_read"], trusted: ["table_read", "web_fetch_urls"] };
+    const { programs } = checked(context, { "workflow.yaml": workflow([{ return: "Done now" }], keys) });
+    const labels = labelsIn(programs[0].analysis.program);
+    const names = ["view_file", "shell_run", "browser_navigate", "table_read", "fs_write"];
+    expect(names.filter((name) => labelsOf(name, DEFAULT_START, labels.declared).untrusted)).toEqual(
+      names.slice(0, 3),
+    );
+    expect(labels.ofTool("view_file", DEFAULT_START).reasons.untrusted.why).toBe(
+      "it can do the same as `fs_read`, which is listed under `untrusted`",
+    );
+  });
+
+  test.for([
+    [{ allow: [] }, "Move it under `config`."],
+    [{ config: { untrusted: [] } }, "Move it to the top level of the file."],
+  ] as const)("a misplaced key is told where it goes: %o", ([keys, help], context) => {
+    const { diagnostics } = checked(context, { "workflow.yaml": workflow([{ return: "Done now" }], keys) });
+    expect(diagnostics).toMatchObject([{ code: "key-unknown", help }]);
+  });
+
   test.for([
     [{ untrusted: ["fs_raed"] }, "source-unknown fs_raed"],
     [{ untrusted: ["fs_read"], trusted: ["fs_read"] }, "value-invalid fs_read"],
