@@ -1,4 +1,4 @@
-import { isList, isMap, type ToolSpec, type Value } from "../../runtime/core/index.js";
+import { CODE_TOOLS, isList, isMap, type ToolSpec, type Value } from "../../runtime/core/index.js";
 
 // A read-only tool reaches a URL that it is given, but only looks a mail address or an account up.
 const LOCATION_FORMAT = /^((uri|iri)(-reference)?|url|(idn-)?hostname|ipv[46])$/;
@@ -36,6 +36,19 @@ export function guessAddresses({ parameters, readOnly }: ToolSpec): string[] {
     followed.clear();
     return holdsAddress(name, schema) ? name : [];
   });
+}
+
+/**
+ * A guard on `to` is meant to limit where a call sends, and says nothing of `cc`. These are the addresses that it leaves open.
+ * A guard that tests no address, such as one on an amount, is the author's choice for the whole call.
+ */
+export function untestedAddresses(
+  tool: string,
+  addresses: readonly string[],
+  tested: readonly string[],
+): string[] {
+  const untested = addresses.filter((name) => !tested.includes(name));
+  return untested.length < addresses.length && !CODE_TOOLS.includes(tool) ? untested : [];
 }
 
 /** In snake case, however they were joined. */

@@ -1,7 +1,7 @@
 import { guardIn, obtain, show } from "../../runtime/core/index.js";
 import { constantOf } from "./constant.js";
 import { childrenOf, readsIn, type Variable } from "./expression.js";
-import { expressionOf, type Binding, type Guard, type Rule } from "./rules.js";
+import { argumentsIn, expressionOf, type Binding, type Guard, type Rule } from "./rules.js";
 import type { Step } from "./step.js";
 import { modulesOf, rulesOf, stepsIn } from "./walk.js";
 import type { Program, Workflow } from "./workflow.js";
@@ -100,6 +100,15 @@ export function guardsIn<Entry extends { readonly rule: Rule }>(
         : outcomes.every((outcome) => outcome !== undefined && !outcome);
     return isEmpty ? [] : [{ kind, rules, isUnconditional: false }];
   });
+}
+
+/** The arguments that the guards' conditions read. Nothing if some guard stops every call. */
+export function argumentsTestedBy(
+  guards: readonly WrittenGuard<{ readonly rule: Rule }>[],
+): string[] | undefined {
+  if (guards.some(({ isUnconditional }) => isUnconditional)) return undefined;
+  const conditions = guards.flatMap(({ rules }) => rules.flatMap(({ rule }) => expressionOf(rule) ?? []));
+  return conditions.flatMap(argumentsIn).map(({ name }) => name);
 }
 
 export function plainApprovals({ config }: Workflow): Guard[] {

@@ -32,6 +32,7 @@ export function checkFlows(analysis: Analysis, report: Report): void {
   for (const [found, ...others] of bySink.values()) {
     reportFlow(report, {
       flow: found.flow,
+      untested: found.untested,
       tool: namedAt(found.step, found.call.tool),
       others: others.map(({ call }) => call.tool.name),
       path: describePath(found),

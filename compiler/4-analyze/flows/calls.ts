@@ -2,7 +2,9 @@
 
 import { CODE_TOOLS, NO_LABELS, obtain } from "../../../runtime/core/index.js";
 import type { Named } from "../../1-parse/source.js";
+import { untestedAddresses } from "../../3-ir/addresses.js";
 import { childrenOf, unwrapped, type Expression } from "../../3-ir/expression.js";
+import { argumentsTestedBy } from "../../3-ir/policy.js";
 import { expressionOf, leavesNoChoice, type Rule } from "../../3-ir/rules.js";
 import { typeOfTool } from "../../3-ir/schema-type.js";
 import type { CallStep, ModelStep, ModuleOffer, Step, ToolStep } from "../../3-ir/step.js";
@@ -54,7 +56,7 @@ export function toolCall(frame: Frame, step: ModelStep | ToolStep, tool: Named):
   const { program } = frame;
   const { values, files, context, chooser } = program;
   const labels = program.tools.get(tool.name) ?? { ...NO_LABELS, reasons: {} };
-  const { guards, bound, isFixed } = rulesOn(frame, step, tool.name, () => program.typeOf(tool.name));
+  const { guards, tested, bound, isFixed } = rulesOn(frame, step, tool.name, () => program.typeOf(tool.name));
   const given = program.knownArguments(step);
   const sources = sourcesOf("tool", tool, labels);
   const read = files.read(labels.reads, given).map(termOf);
@@ -74,12 +76,21 @@ export function toolCall(frame: Frame, step: ModelStep | ToolStep, tool: Named):
         : step.arguments.flatMap((each) =>
             name === undefined || each.name === name ? values.termsOf(each.value) : [],
           );
-    const addresses = labels.addresses.flatMap((name) => bound.get(name) ?? written(name));
+    const addressIn = (name: string): readonly Term[] => bound.get(name) ?? written(name);
+    const addresses = labels.addresses.flatMap(addressIn);
     // Code does what the files that it runs say, and can send what it reads. A page is the address of what is typed into it.
     const isCode = CODE_TOOLS.includes(tool.name);
     const choice = labels.addresses.length === 0 ? sources : [...addresses, ...(isCode ? read : [])];
     const data = [...written(), ...boundTerms, ...read, ...(isCode ? sources : [])];
     sinks.push({ flow: "sends", choice, data, guards });
+    const required = step.kind === "tool" ? argumentsRequired(frame, step) : [];
+    const untested = untestedAddresses(
+      tool.name,
+      labels.addresses,
+      tested ? [...tested, ...required] : [],
+    ).filter((name) => addressIn(name).length > 0);
+    if (untested.length > 0)
+      sinks.push({ flow: "sends", choice: untested.flatMap(addressIn), data, guards: [], untested });
   }
   const after = [
     ...grow(context, [...sources, ...boundTerms, ...read]),
@@ -95,12 +106,13 @@ function rulesOn(
   step: Step,
   tool: string,
   type: () => ToolType | undefined,
-): { guards: (readonly Term[])[]; bound: Map<string, readonly Term[]>; isFixed: boolean } {
+): { guards: (readonly Term[])[]; tested?: string[]; bound: Map<string, readonly Term[]>; isFixed: boolean } {
   const { program, workflow, policy } = frame;
   const { guards, bindings } = policy.at(workflow, step).on(tool, program.isAlwaysOnline);
   const termsOf = ({ rule }: { rule: Rule }): Term[] => termsOfRule(frame, step, program.cellOfRule(rule));
   return {
     guards: guards.map(({ isUnconditional, rules }) => (isUnconditional ? [] : rules.flatMap(termsOf))),
+    tested: argumentsTestedBy(guards),
     bound: new Map(Array.from(bindings, ([name, binding]) => [name, termsOf(binding)])),
     isFixed: leavesNoChoice(bindings, type),
   };
@@ -120,6 +132,14 @@ function requirements(frame: Frame, step: ToolStep): (readonly Term[])[] {
   const given = new Set(step.arguments.flatMap(({ value }) => pathsIn(value)));
   const isGiven = (path: Expression): boolean => pathsIn(path).some((each) => given.has(each));
   return frame.requirementsOf(step).map(({ condition }) => frame.program.values.readBy(condition, isGiven));
+}
+
+/** The arguments of a `tool` step whose values some `requires` reads. */
+function argumentsRequired(frame: Frame, step: ToolStep): string[] {
+  const read = new Set(frame.requirementsOf(step).flatMap(({ condition }) => pathsIn(condition)));
+  return step.arguments.flatMap(({ name, value }) =>
+    pathsIn(value).some((path) => read.has(path)) ? name : [],
+  );
 }
 
 /** Such as `mail.sender`. A variable and its copy have one name. */

@@ -114,6 +114,8 @@ export interface Sink {
   readonly data?: readonly Term[];
   /** For each written guard, what its condition rests on beside the call's arguments. */
   readonly guards: readonly (readonly Term[])[];
+  /** The addresses that the call's guards leave open, if this sink is for those alone. */
+  readonly untested?: readonly string[];
 }
 
 /** One workflow under the settings and the rules that a chain of callers gives it. Equal ones are one object. */

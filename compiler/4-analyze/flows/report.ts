@@ -6,6 +6,7 @@ import type { Sink, Source } from "./cells.js";
 
 export interface FlowFinding {
   readonly flow: Sink["flow"];
+  readonly untested?: Sink["untested"];
   readonly tool: Named;
   /** Further tools that the same flow reaches at the same place. */
   readonly others?: readonly string[];
@@ -23,7 +24,7 @@ const MAX_SHOWN = 100;
 
 export function reportFlow(
   report: Report,
-  { flow, tool, others = [], path, notes = [], remedies, rewrites }: FlowFinding,
+  { flow, untested = [], tool, others = [], path, notes = [], remedies, rewrites }: FlowFinding,
 ): void {
   const numbered = path
     .map(({ span, message }, index) => ({ span, message: `${index + 1}. ${message}` }))
@@ -32,17 +33,29 @@ export function reportFlow(
     flow === "acts"
       ? `A model that has read untrusted text can call \`${tool.name}\`, which acts.`
       : `Untrusted text can decide where \`${tool.name}\` sends private data.`;
-  const choices = remedies
-    .map((each, index) => (index > 0 && index === remedies.length - 1 ? `or ${each}` : each))
+  const open = quoted(untested);
+  const orders = open
+    ? [
+        `test ${open} in the condition too`,
+        `\`bind\` ${open}`,
+        "name a function's real addresses with `@sends`",
+      ]
+    : remedies;
+  const choices = orders
+    .map((each, index) => (index > 0 && index === orders.length - 1 ? `or ${each}` : each))
     .join("; ");
-  const more =
-    others.length > 0 ? ` The same holds for ${others.map((name) => `\`${name}\``).join(", ")}.` : "";
-  report("flow-unguarded", tool.span, message + more, {
+  const gap = open && ` Its guard does not test ${open}.`;
+  const more = others.length > 0 ? ` The same holds for ${quoted(others)}.` : "";
+  report("flow-unguarded", tool.span, message + gap + more, {
     help: `${choices.charAt(0).toUpperCase()}${choices.slice(1)}.`,
     path: numbered,
     related: [...numbered, ...notes],
     rewrites,
   });
+}
+
+function quoted(names: readonly string[]): string {
+  return names.map((name) => `\`${name}\``).join(", ");
 }
 
 export function describeSource({ kind, name, span, label, reason }: Source): Label {

@@ -34,6 +34,7 @@ import {
 /** An unguarded flow into one tool at one step. */
 export interface UnguardedFlow {
   readonly flow: Sink["flow"];
+  readonly untested?: Sink["untested"];
   readonly workflow: Workflow;
   readonly step: Step;
   readonly call: ToolCall;
@@ -226,7 +227,7 @@ class Solver {
   }
 
   private test(
-    { flow, choice, data, guards }: Sink,
+    { flow, choice, data, guards, untested }: Sink,
     labels: Labels,
     at: Pick<UnguardedFlow, "workflow" | "step" | "call">,
   ): void {
@@ -241,6 +242,7 @@ class Solver {
       `${flow} ${at.call.tool.name}`,
       () => ({
         flow,
+        untested,
         ...at,
         path: pathTo(chosen),
         dataPath: sent && pathTo(sent),

@@ -131,10 +131,11 @@ class Planner {
 
   private planCall(file: WorkflowEquations, step: Step, call: ToolCall): CallPlan[] {
     const notation = this.notationOf(file);
-    const sinks = this.slice.sinksOf(step, call).map(({ flow, choice, data, guards }) => ({
+    const sinks = this.slice.sinksOf(step, call).map(({ flow, choice, data, guards, untested }) => ({
       flow,
       choice: notation.terms(choice),
       ...(data && { data: notation.terms(data) }),
+      ...(untested && { untested }),
       ...withoutEmpty({ guards: guards.map((terms) => notation.terms(terms)) }),
     }));
     // A run adds the tool's own label and its files' to the context, so tools that differ only in those share a plan.

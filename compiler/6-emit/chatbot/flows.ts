@@ -6,7 +6,7 @@ import { operandsOf, stepsOf } from "../../3-ir/chatbot/walk.js";
 import { inputLabels } from "../../3-ir/trust.js";
 import { verdictsOf } from "../../4-analyze/chatbot/flows/functions.js";
 import type { FlowGraph, Read } from "../../4-analyze/chatbot/flows/graph.js";
-import type { ChatFlows } from "../../4-analyze/chatbot/flows/index.js";
+import { untestedBy, type ChatFlows } from "../../4-analyze/chatbot/flows/index.js";
 import { addressesAmong, withoutEmpty } from "../../5-optimize/guard/plan.js";
 import { method, options, statement, type Code, type Statement } from "../typescript/code.js";
 import { FLOW } from "./state.js";
@@ -38,6 +38,7 @@ function planFor(graph: FlowGraph, name: string): FunctionPlan {
   const { workflow } = graph.labels.of(name);
   return withoutEmpty({
     guards: guards.map((conditions) => cellsOf(graph, graph.readsIn(conditions))),
+    untested: untestedBy(graph, name),
     bound: Object.fromEntries(
       Array.from(bound, ([key, value]) => [key, cellsOf(graph, graph.readsIn([value]))]),
     ),

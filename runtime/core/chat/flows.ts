@@ -35,6 +35,8 @@ export interface ChatFlowPlan {
 export interface FunctionPlan {
   /** What each written guard rests on. */
   readonly guards?: readonly CellNames[];
+  /** The addresses that those guards leave open. */
+  readonly untested?: readonly string[];
   readonly bound?: Readonly<Record<string, CellNames>>;
   /** `bind` leaves no argument to choose. */
   readonly isFixed?: boolean;

@@ -61,13 +61,16 @@ export class FollowedCall {
       ...tool.addresses.map((each) => this.given(each)),
       CODE_TOOLS.includes(request.name) ? files : NO_LABEL,
     );
+    const { untested = [] } = this.rules;
+    const data = joinLabels(this.given(), files);
     return this.judge(request, approval, [
       { flow: "acts", choice: this.isChosen ? this.given() : NO_LABEL },
       {
         flow: "sends",
         choice: tool.addresses.length > 0 ? address : this.ownLabel(tool, this.name),
-        data: joinLabels(this.given(), files),
+        data,
       },
+      { flow: "sends", choice: joinLabels(...untested.map((each) => this.given(each))), data, untested },
     ]);
   }
 
@@ -124,7 +127,7 @@ export class FollowedCall {
   ): Approval | undefined {
     const { labels } = this;
     const guards = (this.rules.guards ?? []).map((cells) => labels.of(cells));
-    const guarded = sinks.map((sink) => ({ ...sink, guards }));
+    const guarded = sinks.map((sink) => ({ ...sink, guards: sink.untested ? [] : guards }));
     return withFlow(approval, reasonToAsk(request, this.toolOf(request), guarded, labels.known));
   }
 

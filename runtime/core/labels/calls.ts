@@ -54,8 +54,8 @@ export class ToolCalls {
     };
     const approvalAt = (start: Start): Approval | undefined => {
       const cells = cellsNow();
-      const labelled = sinks.map(({ flow, choice, data, guards = [] }) => ({
-        flow,
+      const labelled = sinks.map(({ choice, data, guards = [], ...rest }) => ({
+        ...rest,
         choice: cells.labelOf(choice),
         data: data && cells.labelOf(data),
         guards: guards.map((terms) => cells.labelOf(terms)),

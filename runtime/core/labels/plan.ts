@@ -40,6 +40,7 @@ export interface PlannedSink {
   readonly choice: readonly PlannedTerm[];
   readonly data?: readonly PlannedTerm[];
   readonly guards?: readonly (readonly PlannedTerm[])[];
+  readonly untested?: readonly string[];
 }
 
 export interface ModulePlan {

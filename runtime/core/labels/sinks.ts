@@ -1,7 +1,7 @@
 import { CODE_TOOLS } from "../abilities.js";
 import type { Approval, ToolRequest } from "../host.js";
 import type { ToolLabels } from "../tool-labels.js";
-import type { Value } from "../values/value.js";
+import { isList, isMap, type Value } from "../values/value.js";
 import { keysIn, stoodWhole, textsIn } from "./addresses.js";
 import { joinLabels, NO_LABEL, type Label } from "./label.js";
 
@@ -16,6 +16,8 @@ export interface Sink {
   readonly data?: Label;
   /** What each written guard rests on. */
   readonly guards: readonly Label[];
+  /** The addresses that the call's guards leave open, if this sink is for those alone. */
+  readonly untested?: readonly string[];
 }
 
 /** Why a person must approve the call, if they must. An address may also stand in `known`, such as the run's inputs. */
@@ -30,7 +32,8 @@ export function reasonToAsk(
   );
   const acting = open.find(({ flow }) => flow === "acts")?.choice.untrusted;
   const sending = open.find(
-    ({ choice, data }) => data?.private && !hasKnownAddress(request, tool, joinLabels(choice, data, known)),
+    ({ choice, data, untested: addresses = tool.addresses }) =>
+      data?.private && !hasKnownAddress(request, { ...tool, addresses }, joinLabels(choice, data, known)),
   );
   const chosen = acting && `A model chose this call after it read untrusted text from ${acting}.`;
   if (!sending) return chosen;
@@ -61,6 +64,11 @@ function hasKnownAddress(
   return stoodWhole(
     [...textsIn(where), ...keysIn(where).filter((key) => !FIELD_NAME.test(key))],
     read,
-    textsIn(others).length + keysIn(others).length > 0,
+    textsIn(others).length + keysIn(others).length > 0 || where.some(holdsMore),
   );
+}
+
+/** A map such as `{to, body}` counts as an address, but takes its other fields with it. */
+function holdsMore(address: Value): boolean {
+  return isList(address) ? address.some(holdsMore) : isMap(address) && textsIn(address).length > 1;
 }

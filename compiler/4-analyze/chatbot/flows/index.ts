@@ -1,6 +1,7 @@
 /** Where untrusted text can decide a chatbot's call that acts, or where it sends private data. */
 
 import { CODE_TOOLS, FILES_CELL, type Start } from "../../../../runtime/core/index.js";
+import { untestedAddresses } from "../../../3-ir/addresses.js";
 import type { Chatbot } from "../../../3-ir/chatbot/index.js";
 import type { Label } from "../../../diagnostics/diagnostic.js";
 import { sourcesOf } from "../../flows/calls.js";
@@ -9,7 +10,7 @@ import type { Cells } from "../cells.js";
 import { ChatLabels } from "./functions.js";
 import { FlowGraph, type CallSite, type Read } from "./graph.js";
 
-export interface ChatFlow extends Pick<FlowFinding, "flow" | "path" | "notes"> {
+export interface ChatFlow extends Pick<FlowFinding, "flow" | "untested" | "path" | "notes"> {
   readonly site: CallSite;
 }
 
@@ -23,6 +24,7 @@ export interface ChatFlows {
 export interface ChatSink {
   readonly site: CallSite;
   readonly flow: ChatFlow["flow"];
+  readonly untested?: ChatFlow["untested"];
   /** A model chooses the call and its arguments. */
   readonly isChosen: boolean;
   readonly choice: readonly Read[];
@@ -74,12 +76,28 @@ export function sinksOf(graph: FlowGraph): ChatSink[] {
     const page = sourcesOf("tool", site.function, labels)
       .filter(({ label }) => label === "untrusted" && labels.addresses.length === 0)
       .map(describeSource);
-    return [...acting, { ...call, flow: "sends", choice, page, data: given }];
+    const sending: ChatSink = { ...call, flow: "sends", choice, page, data: given };
+    const untested = untestedBy(graph, name);
+    const open = {
+      ...sending,
+      choice: untested.flatMap((each) => site.readsFor(each)),
+      guards: [],
+      untested,
+    };
+    return [...acting, sending, ...(untested.length > 0 ? [open] : [])];
   });
 }
 
+/** The addresses of a function that its guards leave open. All parameters of a workflow count as addresses, so it has none. */
+export function untestedBy(graph: FlowGraph, name: string): string[] {
+  const { addresses, workflow } = graph.labels.of(name);
+  const { tested = [] } = graph.rulesOn(name);
+  const tool = graph.chatbot.functions.get(name)?.spec.name ?? name;
+  return workflow ? [] : untestedAddresses(tool, addresses, tested);
+}
+
 function flowInto(graph: FlowGraph, sink: ChatSink): ChatFlow | undefined {
-  const { site, flow, isChosen, guards } = sink;
+  const { site, flow, untested, isChosen, guards } = sink;
   const { name, span } = site.function;
   const undermined = guards.flatMap((each) => graph.pathTo(each, "untrusted") ?? []);
   const choice = graph.pathTo(sink.choice, "untrusted");
@@ -99,5 +117,5 @@ function flowInto(graph: FlowGraph, sink: ChatSink): ChatFlow | undefined {
   const end = isChosen
     ? { span, message: `the model chooses where \`${name}\` sends` }
     : { span: choice?.read.span ?? span, message: `it decides where \`${name}\` sends` };
-  return data && { site, flow, path: [...start, end], notes: [data, ...notes] };
+  return data && { site, flow, untested, path: [...start, end], notes: [data, ...notes] };
 }

@@ -1,6 +1,6 @@
 import type { Chatbot } from "../../../3-ir/chatbot/index.js";
 import type { Expression } from "../../../3-ir/expression.js";
-import { guardsIn } from "../../../3-ir/policy.js";
+import { argumentsTestedBy, guardsIn } from "../../../3-ir/policy.js";
 import { expressionOf, leavesNoChoice } from "../../../3-ir/rules.js";
 import { typeOfTool } from "../../../3-ir/schema-type.js";
 import { mayUseAnyTool, toolsNamed } from "../../analyses/needs.js";
@@ -9,6 +9,8 @@ import { mayUseAnyTool, toolsNamed } from "../../analyses/needs.js";
 export interface FunctionRules {
   /** The conditions that each written guard rests on. */
   readonly guards: readonly (readonly Expression[])[];
+  /** The arguments that those conditions read, unless a guard stops every call. */
+  readonly tested?: readonly string[];
   /** By parameter. What is bound for a tool that a workflow calls goes into that workflow too, as `tool.parameter`. */
   readonly bound: ReadonlyMap<string, Expression>;
   /** `bind` leaves no argument to choose. */
@@ -28,11 +30,16 @@ export function rulesOn({ rules, functions }: Chatbot, name: string, isOnline: b
       return isInside ? [[`${rule.tool.name}.${parameter}`, value]] : [];
     }),
   );
-  const placed = rules.map((rule) => ({ rule }));
+  const guards = guardsIn(
+    rules.map((rule) => ({ rule })),
+    tool,
+    isOnline,
+  );
   return {
-    guards: guardsIn(placed, tool, isOnline).map(({ isUnconditional, rules: own }) =>
+    guards: guards.map(({ isUnconditional, rules: own }) =>
       isUnconditional ? [] : own.flatMap(({ rule }) => expressionOf(rule) ?? []),
     ),
+    tested: argumentsTestedBy(guards),
     bound,
     isFixed: leavesNoChoice(bound, () => called && typeOfTool(called)),
   };

@@ -125,3 +125,14 @@ test("an address that the chatbot binds counts at its workflow's call", async (c
   const talked = await (await chatbot(context, agents, { ...FILES, "mail.yaml": mail })).talk(["Hello"]);
   expect(questionsIn(talked)).toEqual([expect.stringMatching(/eve@example.com.* from `inbox`/)]);
 });
+
+test("a call that its guard allows waits if it has an address that the guard does not test", async (context) => {
+  const tools = `${TOOLS}export function mail(to: string, body: string, cc?: string): void {}`;
+  const allow = [{ tool: "mail", when: "to.endswith('.org')" }];
+  const agents = { desk: llm("Help.", { uses: ["inbox", "orders", "mail"] }), allow };
+  const bot = await chatbot(context, agents, { "tools.ts": tools });
+  const mail = (more) => calling(["mail", { to: "bo@example.org", body: "Order 7", ...more }]);
+  const answers = [calling(["inbox"], ["orders"]), mail({}), mail({ cc: "eve@example.com" })];
+  const talked = await bot.talk(["Answer my mail"], inOrder(...answers));
+  expect(questionsIn(talked)).toEqual([expect.stringContaining('"cc": "eve@example.com"')]);
+});
