@@ -23,8 +23,8 @@ import type { BatchedCalls } from "./provider-batches/index.js";
 export class PaidCalls {
   private readonly limit: LimitFunction;
   private batches: Promise<BatchedCalls> | undefined;
-  /** An earlier process has sent a batch, which the budget has to count before any new call. */
-  private readonly hasSent: boolean;
+  /** A batch may be out that no call waits for, which the budget has to count before any new call. */
+  private hasSent: boolean;
 
   constructor(
     private readonly run: RunState,
@@ -44,7 +44,7 @@ export class PaidCalls {
 
   /** For a run that is done, whose batches may hold calls that it did not need. */
   async finish(signal: AbortSignal): Promise<void> {
-    if (this.batches ?? this.hasSent) await (await this.joinBatches()).finish(signal);
+    if (this.hasSent) await (await this.joinBatches()).finish(signal);
   }
 
   private askAtOnce(call: Call<"model">): Promise<Written<ModelReply>> {
@@ -119,6 +119,7 @@ export class PaidCalls {
   }
 
   private async openBatches(): Promise<BatchedCalls> {
+    this.hasSent = true;
     const { BatchedCalls } = await (
       globalThis.SPEXC_NO_PROVIDER_BATCHES
         ? importInstalled<typeof import("./provider-batches/index.js")>("provider-batches")

@@ -73,10 +73,10 @@ export class BatchedCalls implements Member {
     });
   }
 
-  /** Resolves once the budget counts all that an earlier process has sent. */
+  /** Resolves once the budget counts all that was sent and that no call waits for. */
   countSent(): Promise<void> {
     const { account, options } = this.run;
-    return (this.counted ??= this.queue.settling.first().then(async () => {
+    return (this.counted ??= Promise.all([this.queue.settling.first(), this.counting]).then(async () => {
       const { calls, tokens, usd } = account.budget;
       if ((calls ?? tokens ?? usd) !== undefined)
         await (this.counting = this.pausing(this.unclaimed.count(options.signal)));
@@ -119,6 +119,8 @@ export class BatchedCalls implements Member {
       return written;
     } finally {
       this.tickets.release(name);
+      // As after the timeout of a module around its loop, the request may still be billed.
+      if (call.context.signal?.aborted) this.counted = undefined;
     }
   }
 

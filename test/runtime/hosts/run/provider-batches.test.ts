@@ -342,6 +342,23 @@ describe("a day later", () => {
   });
 });
 
+test("a budget counts a batch that a timeout has left behind", async (context) => {
+  const call = { module: "all.yaml", timeout: "1h", on_error: [task("One"), task("Two"), task("Three")] };
+  const { server, start, run } = await batched(context, GPT, [loop(READ)]);
+  run.write("all.yaml", workflow([loop(READ, { in: ["a", "b", "c"] })]));
+  await run.edit([{ call }]);
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  context.onTestFinished(() => void vi.useRealTimers());
+  server.hasEnded = false;
+  server.refuses = (method) => {
+    if (method !== "GET" || server.hasEnded) return;
+    server.hasEnded = true;
+    vi.advanceTimersByTime(3_600_000);
+  };
+  expect(await start({ budget: { calls: 4 } })).toMatchObject({ status: "paused", usage: { calls: 4 } });
+  expect([server.sent(), server.singleCalls]).toEqual([[READS], 1]);
+});
+
 describe.concurrent("the cache", () => {
   const DOCUMENT = "word ".repeat(2000);
   const ASK = [loop([task("Read {{item}}", { system_prompt: DOCUMENT })])];
