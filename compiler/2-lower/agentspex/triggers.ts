@@ -1,3 +1,4 @@
+// oxlint-disable-next-line import/no-nodejs-modules -- It loads a library, and reads none of the user's files.
 import { createRequire } from "node:module";
 import * as z from "zod/mini";
 import type * as cron from "../../../runtime/hosts/server/triggers/cron.js";

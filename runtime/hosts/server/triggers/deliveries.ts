@@ -32,7 +32,8 @@ export class Deliveries {
 
   /** It needs no token, since each request is signed. */
   get routes(): Hono {
-    return new Hono().post("/workflows/:name/webhook", async (context) => {
+    const app = new Hono();
+    app.post("/workflows/:name/webhook", async (context) => {
       const name = context.req.param("name");
       const body = Buffer.from(await context.req.arrayBuffer());
       const delivery = { body, header: (header: string) => context.req.header(header) };
@@ -44,6 +45,7 @@ export class Deliveries {
         throw error;
       });
     });
+    return app;
   }
 
   private verify(name: string, delivery: Delivery): Receiver {

@@ -27,7 +27,7 @@ function servers() {
         return { id: key, isNew };
       }),
     };
-    const mortal = { ...store, put: write(store.put), remove: write(store.remove) };
+    const mortal = { ...store, put: write(store.put.bind(store)), remove: write(store.remove.bind(store)) };
     const schedules = new Schedules(runs as never, { store: mortal, folder: "data", log() {} }, now);
     await schedules.open().catch((error) => expect(error.message).toBe("killed"));
     await eventually(async () => {

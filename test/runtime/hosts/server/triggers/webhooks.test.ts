@@ -1,7 +1,7 @@
 import { sign } from "@octokit/webhooks-methods";
 import { validate } from "@readme/openapi-parser";
 import { Webhook } from "standardwebhooks";
-import Stripe from "stripe";
+import { Stripe } from "stripe";
 import { expect, test } from "vitest";
 import { problemWithSignature, SCHEMES } from "../../../../../runtime/hosts/server/triggers/signatures.js";
 import { workflow } from "../../../../support/project.js";
