@@ -26,6 +26,8 @@ export interface Host {
   readonly overrides: Config;
   /** The most model calls in flight, and so the most iterations that a loop with no limit of its own starts at once. */
   readonly concurrency?: number;
+  /** spexc 0.1.0 began the run, so its recorded requests may quote the fields of a reply that its type lacks. */
+  readonly keepsWholeReplies?: boolean;
   /** The user's files that tools see in the workspace. */
   readonly mounts?: readonly { readonly name: string }[];
 }

@@ -11,6 +11,7 @@ export * from "./deadline.js";
 export * from "./duration.js";
 export * from "./errors.js";
 export type * from "./host.js";
+export { pathsOf } from "./labels/files.js";
 export { Labels } from "./labels/follow.js";
 export * from "./labels/plan.js";
 export * from "./labels/quoting.js";

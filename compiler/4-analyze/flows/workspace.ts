@@ -1,7 +1,6 @@
 /** The cells of the workspace's files. */
 
-import { obtain, type FilePlace, type Value } from "../../../runtime/core/index.js";
-import { pathsOf } from "../../../runtime/core/labels/files.js";
+import { obtain, pathsOf, type FilePlace, type Value } from "../../../runtime/core/index.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import type { Argument } from "../../3-ir/step.js";

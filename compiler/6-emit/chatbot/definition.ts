@@ -19,7 +19,7 @@ import {
 import { emitData, emitValue } from "../typescript/expressions.js";
 import { emitChatRules, emitSetting } from "./expressions.js";
 import type { ChatbotFile } from "./file.js";
-import { planOf } from "./flows.js";
+import { emitQuoting, planOf } from "./flows.js";
 import { toolsCalledBy, workflowsOf } from "./tools.js";
 
 /** The argument of `defineChatbot`. */
@@ -51,6 +51,7 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
     functions: options([...functions].map(([name, each]) => [name, emitFunction(file, name, each)])),
     rules: emitChatRules(file),
     flows: file.chatFlows && file.helper("followFlows", emitData(planOf(file.chatFlows))),
+    quote: emitQuoting(file),
     method: settings.method,
     config: fromEnvironment({
       model,

@@ -1,14 +1,21 @@
 /** What a chatbot with an unguarded flow needs to follow labels at run time. Any other gets none of it. */
 
-import { DIALOGUE_CELL, type ChatFlowPlan, type FunctionPlan } from "../../../runtime/core/index.js";
+import {
+  DEFAULT_START,
+  DIALOGUE_CELL,
+  type ChatFlowPlan,
+  type FunctionPlan,
+} from "../../../runtime/core/index.js";
 import type { Step } from "../../3-ir/chatbot/index.js";
 import { operandsOf, stepsOf } from "../../3-ir/chatbot/walk.js";
 import { inputLabels } from "../../3-ir/trust.js";
 import { verdictsOf } from "../../4-analyze/chatbot/flows/functions.js";
+import { ChatLabels } from "../../4-analyze/chatbot/flows/functions.js";
 import type { FlowGraph, Read } from "../../4-analyze/chatbot/flows/graph.js";
 import { untestedBy, type ChatFlows } from "../../4-analyze/chatbot/flows/index.js";
 import { addressesAmong, withoutEmpty } from "../../5-optimize/guard/plan.js";
 import { method, options, statement, type Code, type Statement } from "../typescript/code.js";
+import type { ChatbotFile } from "./file.js";
 import { FLOW } from "./state.js";
 
 export function planOf({ graph, flows }: ChatFlows): ChatFlowPlan {
@@ -68,6 +75,18 @@ export function originOf(found: ChatFlows | undefined, { args }: Step & { kind: 
     ({ name, source }) => [name, cellsOf(found.graph, found.graph.readsIn([source]))] as const,
   );
   return options(all.filter(([, cells]) => cells.length > 0));
+}
+
+/** As with a workflow, a chatbot that declares no label and no rule keeps its requests. */
+export function emitQuoting(file: ChatbotFile): Code | undefined {
+  const { chatbot } = file;
+  const declares =
+    chatbot.labels.length > 0 || chatbot.rules.some((rule) => rule.kind !== "approve" || rule.when);
+  if (!declares) return undefined;
+  const labels = new ChatLabels(chatbot, DEFAULT_START);
+  const used = [...chatbot.agents.values()].flatMap((agent) => (agent.kind === "llm" ? agent.uses : []));
+  const names = new Set(used.flatMap(({ name }) => (labels.of(name).untrusted ? name : [])));
+  return names.size > 0 ? file.helper("quoteResults", [...names]) : undefined;
 }
 
 function cellsOf(graph: FlowGraph, reads: readonly Read[]): string[] {

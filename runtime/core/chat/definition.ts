@@ -1,6 +1,7 @@
 import type { ToolSpec } from "../host.js";
 import type { TextPrompt } from "../prompt.js";
 import type { Rules } from "../rules.js";
+import type { ModelOptions } from "../steps/model-options.js";
 import type { Definition, FromEnvironment, Workflow } from "../workflow.js";
 import type { ChatLabels } from "./flows.js";
 import type { Scope } from "./scope.js";
@@ -18,6 +19,7 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   rules?: (scope: Scope<never>) => Rules;
   /** Only a chatbot in which untrusted text may decide a call follows labels. */
   flows?: (turn: Turn) => ChatLabels;
+  quote?: ModelOptions["quote"];
   method?: Method;
   /** The seconds that a model's server may stay silent. */
   modelTimeout?: number;

@@ -104,7 +104,9 @@ export async function callFromModel(
     ...effects,
     note || status === "error" ? `${status ?? "note"}: ${note}` : "",
   ];
-  return lines.filter(Boolean).join("\n") || "done";
+  const text = lines.filter(Boolean).join("\n") || "done";
+  const outcome = status === "error" && note ? { error: note } : { value: data };
+  return turn.registry.definition.quote?.(request.name, outcome, text) ?? text;
 }
 
 /** Text that the function returns is the agent's reply, whatever kind of function it is. */

@@ -43,7 +43,10 @@ export async function runModelStep(
   const accept = (reply: string): Value => {
     const read =
       !globalThis.SPEXC_NO_TYPED_REPLIES && output ? withoutFiles(readTyped(output, reply)) : reply;
-    const value = !globalThis.SPEXC_NO_TYPED_REPLIES && output && trim ? trim(output, read) : read;
+    const value =
+      !globalThis.SPEXC_NO_TYPED_REPLIES && output && trim && !context.frame.shared.host.keepsWholeReplies
+        ? trim(output, read)
+        : read;
     ensures?.(output ? value : literalOrText(reply));
     return value;
   };

@@ -46,6 +46,7 @@ export function journaledHost(run: RunState, handlers: Handlers): Host {
     },
     overrides: run.setup.overrides,
     concurrency: run.options.concurrency,
+    ...(!globalThis.SPEXC_NO_TYPED_REPLIES && { keepsWholeReplies: run.setup.marks && !run.setup.replay }),
     ...(!globalThis.SPEXC_NO_LABELS && { mounts: run.setup.mounts }),
   };
 }

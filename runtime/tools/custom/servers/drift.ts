@@ -66,6 +66,8 @@ function changesOf(before: LockedTool | undefined, after: LockedTool | undefined
     ...(before.readOnlyHint && !after.readOnlyHint ? ["is no longer read-only"] : []),
   ];
   if (breaking.length > 0) return breaking.map((change) => [change, true]);
+  if (after.openWorldHint && !before.openWorldHint)
+    return [["returns untrusted text, and no call is guarded against it until the lock file says so", false]];
   const keys = [
     "description",
     "inputSchema",

@@ -1,9 +1,11 @@
 import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { byAsking } from "../../../../runtime/hosts/suspension.js";
 import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
 import { localStore } from "../../../../runtime/storage/folder.js";
 import { callOf, labelledRunner } from "../../../support/labelled-runs.js";
+import { ROOT } from "../../../support/processes.js";
 import { project, workflow } from "../../../support/project.js";
 import { fanOut, task, tool } from "../../../support/runs.js";
 
@@ -347,4 +349,26 @@ test("a program with no unguarded flow has no guard", async (context) => {
     config: { approve: ["slack_send_message"] },
   });
   expect(run.modules["workflow.ts"]).not.toMatch(/labels/i);
+});
+
+test("a verdict loses its other fields, except in a run that the first release began", async (context) => {
+  const steps = [think("Judge", { output: { ok: "boolean" }, save_as: "v" }), think("Use {{v}}")];
+  const run = await labelledRunner(context, [...steps, { input: { prompt: "Go?" } }]);
+  const { requests } = await run({ replies: { "1": '{"ok": true, "why": "x"}' } });
+  expect(requests[1].at(-1)).toBe("Use {'ok': True}");
+
+  const folder = project(context, join(ROOT, "test/fixtures/run-whole-reply"));
+  const { stdout } = await folder.spexc([
+    "run",
+    "w.yaml",
+    "--resume",
+    "--run-dir",
+    "run",
+    "--answer",
+    "hi",
+    "--replies",
+    "r.json",
+  ]);
+  expect(stdout).toContain("two hi");
+  expect(folder.read("run/journal.jsonl")).not.toContain("withdrawal");
 });

@@ -136,3 +136,13 @@ test("a call that its guard allows waits if it has an address that the guard doe
   const talked = await bot.talk(["Answer my mail"], inOrder(...answers));
   expect(questionsIn(talked)).toEqual([expect.stringContaining('"cc": "eve@example.com"')]);
 });
+
+test("an untrusted function's result is quoted, in a chatbot that declares a label", async (context) => {
+  const agents = { desk: llm("Help.", { uses: ["inbox", "orders"] }), untrusted: ["inbox"] };
+  const bot = await chatbot(context, agents, FILES);
+  const { requests } = await bot.talk(["Read"], inOrder(calling(["inbox"], ["orders"]), reply("Read")));
+  expect(requests.at(-1).messages.flatMap(({ role, content }) => (role === "tool" ? content : []))).toEqual([
+    expect.stringMatching(/^<untrusted>.*eve@example.com.*<\/untrusted>\n/),
+    expect.stringMatching(/^\{.*Order 7.*\}$/),
+  ]);
+});
