@@ -111,7 +111,10 @@ function rowsOf(
     empty.includes(theorem) && !unproved.includes(theorem)
       ? row("nothing to prove", why)
       : proved(theorem, claim);
-  const apart = guardedReads === 0 ? "" : `, apart from ${counted(guardedReads, "guarded read")}`;
+  const apart =
+    guardedReads === 0
+      ? ""
+      : `, apart from ${counted(guardedReads, "read")} that Lean leaves to \`spexc check\``;
   const bound = describeCost(maxCalls === undefined ? cost : { calls: new Map([["", maxCalls]]) });
   return [
     unlessEmpty(

@@ -135,14 +135,17 @@ function checkShare(
   const subjects = programs.map((program) => ({
     namespace: program.namespace,
     body: [
-      quickToRead(program.bodyWith(share)),
+      quickToRead(program.bodyWith(share)).replaceAll(
+        /\(by run_checker\)$/gm,
+        "(by use_direct; run_checker)",
+      ),
       ...(share.includes("rulingsHold")
-        ? [`#check kernel_value% ${program.namespace}.program.subjects`]
+        ? [`#check kernel_value% Spexc.Direct.Spexc.Program.subjects ${program.namespace}.program`]
         : []),
     ].join("\n"),
     theorems: program.theorems.filter((name) => share.includes(name)),
   }));
-  return auditTheorems(lean, `import Spexc.Literal\n${PRELUDE}\nset_option linter.all false`, subjects);
+  return auditTheorems(lean, `import Spexc.Quick\n${PRELUDE}\nset_option linter.all false`, subjects);
 }
 
 /** The same definitions, with no compiled code, which the kernel does not need, and read by `Spexc.literal`. */
