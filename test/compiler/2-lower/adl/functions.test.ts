@@ -109,6 +109,7 @@ async def f(
 `;
   expect(specOf(source)).toEqual({
     name: "f",
+    computedDefaults: ["b"],
     description: "Finds a boat.\n\nArgs:\n    a: where from",
     parameters: {
       type: "object",
