@@ -1,4 +1,5 @@
-import { CODE_TOOLS, isList, isMap, type ToolSpec, type Value } from "../../runtime/core/index.js";
+import { isList, isMap, type ToolSpec, type Value } from "../../runtime/core/index.js";
+import { BUILT_IN_TOOLS } from "./tools.js";
 
 // A read-only tool reaches a URL that it is given, but only looks a mail address or an account up.
 const LOCATION_FORMAT = /^((uri|iri)(-reference)?|url|(idn-)?hostname|ipv[46])$/;
@@ -41,6 +42,7 @@ export function guessAddresses({ parameters, readOnly }: ToolSpec): string[] {
 /**
  * A guard on `to` is meant to limit where a call sends, and says nothing of `cc`. These are the addresses that it leaves open.
  * A guard that tests no address, such as one on an amount, is the author's choice for the whole call.
+ * The addresses of a built-in tool, such as `url` and `base_url`, together name one place.
  */
 export function untestedAddresses(
   tool: string,
@@ -48,7 +50,7 @@ export function untestedAddresses(
   tested: readonly string[],
 ): string[] {
   const untested = addresses.filter((name) => !tested.includes(name));
-  return untested.length < addresses.length && !CODE_TOOLS.includes(tool) ? untested : [];
+  return untested.length < addresses.length && !BUILT_IN_TOOLS.includes(tool) ? untested : [];
 }
 
 /** In snake case, however they were joined. */

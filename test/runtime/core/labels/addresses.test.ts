@@ -42,9 +42,14 @@ test("a guard that tests one address leaves a flow into the others", async (cont
     "tested-step.yaml": program([THEIRS, step("theirs.endswith('.org') and mail.endswith('.org')")]),
     "bound.yaml": program([ANSWER], { allow: [ALLOW], bind: { send: { cc: [] } } }),
     "approved.yaml": program([ANSWER], { allow: [ALLOW], approve: ["send"] }),
+    "request.yaml": program([{ task: { instruction: "{{mail}} {{found}}" } }], {
+      enabled_tools: ["http_request"],
+      allow: [{ tool: "http_request", when: "base_url == 'https://example.org/v1'" }],
+    }),
     "optional.yaml": program([ANSWER], { allow: [{ ...ALLOW, when: "all(each == to for each in cc)" }] }),
   });
   const { diagnostics } = JSON.parse((await folder.spexc(["check", "--format", "json"])).stdout);
+  expect(diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
   const flows = diagnostics.filter(({ code }) => code === "flow-unguarded");
   expect(flows.map(({ file }) => file).toSorted()).toEqual(["open-bot.yml", "open-step.yaml", "open.yaml"]);
   for (const { message } of flows) expect(message).toContain("Its guard does not test `cc`.");
