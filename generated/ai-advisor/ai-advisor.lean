@@ -66,7 +66,7 @@ def body : Stmt := .block [
   .step ⟨5, 32⟩ ⟨[], []⟩ .anything [v.per_query]
     [.test .isNumber .answer],
   -- line 9: for_each
-  .require ⟨9, 5⟩ .bound (.all [.unary (.fits .length [(6, [])]) (.var v.queries)]),
+  .require ⟨9, 5⟩ .bound (.unary (.fits .length [(6, [])]) (.var v.queries)),
   .step ⟨9, 5⟩ ⟨[v.queries], []⟩ (.compute (.unary .items (.var v.queries))) [v.rest] [],
   Each.together
     { site := ⟨9, 5⟩, id := "1", limit := ⟨⟨9, 5⟩, .length, .unary .items (.var v.queries), some [(6, [])]⟩,
@@ -126,8 +126,8 @@ def body : Stmt := .block [
   -- line 9: let
   .step ⟨9, 5⟩ ⟨[v.profile], []⟩ (.compute (.apply "slice" [.field (.var v.profile) "queries", .number 0 0, .number 6 0])) [v.queries] [],
   -- line 11: call
-  .require ⟨11, 5⟩ .bound (.all [.unary (.fits .length [(6, [])]) (.var v.queries)]),
-  .require ⟨11, 5⟩ .bound (.all [.unary (.fits .length [(6, [])]) (.var v.queries)]),
+  .require ⟨11, 5⟩ .bound (.unary (.fits .length [(6, [])]) (.var v.queries)),
+  .require ⟨11, 5⟩ .bound (.unary (.fits .length [(6, [])]) (.var v.queries)),
   .step ⟨11, 5⟩ ⟨[v.queries], []⟩ (.call "2" [1]) [v.found]
     [.test .isList .answer],
   -- line 18: let
@@ -299,7 +299,7 @@ def body : Stmt := .block [
       .leave ⟨50, 11⟩ ⟨[v.paper, v.count, v.max_chunks], []⟩ .fail])
     .skip,
   -- line 52: for_each
-  .require ⟨52, 5⟩ .bound (.all [.unary (.fits .amount [(1, [s.max_chunks])]) (.var v.max_chunks), .unary (.fits .sign []) (.var v.max_chunks)]),
+  .require ⟨52, 5⟩ .bound (.and (.unary (.fits .amount [(1, [s.max_chunks])]) (.var v.max_chunks)) (.unary (.fits .sign []) (.var v.max_chunks))),
   .step ⟨52, 5⟩ ⟨[v.count, v.max_chunks], []⟩ (.compute (.unary .items (.binary .limited (.unary .items (.apply "range" [.number 1 0, .apply "add" [.var v.count, .number 1 0]])) (.var v.max_chunks)))) [v.rest] [],
   Each.together
     { site := ⟨52, 5⟩, id := "5", limit := ⟨⟨52, 5⟩, .length, .unary .items (.binary .limited (.unary .items (.apply "range" [.number 1 0, .apply "add" [.var v.count, .number 1 0]])) (.var v.max_chunks)), some [(1, [s.max_chunks])]⟩,

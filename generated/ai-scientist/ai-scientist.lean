@@ -109,7 +109,7 @@ def body : Stmt := .block [
   .step ⟨5, 32⟩ ⟨[], []⟩ .anything [v.per_query]
     [.test .isNumber .answer],
   -- line 9: for_each
-  .require ⟨9, 5⟩ .bound (.all [.unary (.fits .length [(4, [])]) (.var v.queries)]),
+  .require ⟨9, 5⟩ .bound (.unary (.fits .length [(4, [])]) (.var v.queries)),
   .step ⟨9, 5⟩ ⟨[v.queries], []⟩ (.compute (.unary .items (.var v.queries))) [v.rest] [],
   Each.together
     { site := ⟨9, 5⟩, id := "1", limit := ⟨⟨9, 5⟩, .length, .unary .items (.var v.queries), some [(4, [])]⟩,
@@ -166,8 +166,8 @@ def body : Stmt := .block [
   -- line 9: let
   .step ⟨9, 5⟩ ⟨[v.idea], []⟩ (.compute (.apply "comprehension" [.apply "add" [.list [.field (.var v.idea) "title"], .unary .items (.apply "slice" [.field (.var v.idea) "queries", .number 0 0, .number 3 0])], .apply "comprehension of… 127 ef03385c" [.var v.idea, .var v.idea]])) [v.queries] [],
   -- line 12: call
-  .require ⟨12, 5⟩ .bound (.all [.unary (.fits .length [(4, [])]) (.var v.queries)]),
-  .require ⟨12, 5⟩ .bound (.all [.unary (.fits .length [(4, [])]) (.var v.queries)]),
+  .require ⟨12, 5⟩ .bound (.unary (.fits .length [(4, [])]) (.var v.queries)),
+  .require ⟨12, 5⟩ .bound (.unary (.fits .length [(4, [])]) (.var v.queries)),
   .step ⟨12, 5⟩ ⟨[v.queries], []⟩ (.call "2" [2]) [v.nearby]
     [.test .isList .answer],
   -- line 18: task critique
@@ -229,7 +229,7 @@ def body : Stmt := .block [
      .test .isBoolean (.field (.field .answer "assessment") "is_ready"),
      .test .isList (.field .answer "nearby")],
   -- line 10: for_each
-  .require ⟨10, 5⟩ .bound (.all [.unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds)]),
+  .require ⟨10, 5⟩ .bound (.unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds)),
   .step ⟨10, 5⟩ ⟨[v.rounds], []⟩ (.compute (.unary .items (.apply "range" [.var v.rounds]))) [v.rest] [],
   Each.inTurn
     { site := ⟨10, 5⟩, id := "2", limit := ⟨⟨10, 5⟩, .length, .unary .items (.apply "range" [.var v.rounds]), some [(1, [s.rounds])]⟩,
@@ -332,7 +332,7 @@ def body : Stmt := .block [
      .test .isList (.field .answer "ideas"),
      .field .answer "ideas"],
   -- line 81: for_each
-  .require ⟨81, 5⟩ .bound (.all [.unary (.fits .amount [(1, [s.ideas])]) (.var v.ideas), .unary (.fits .sign []) (.var v.ideas)]),
+  .require ⟨81, 5⟩ .bound (.and (.unary (.fits .amount [(1, [s.ideas])]) (.var v.ideas)) (.unary (.fits .sign []) (.var v.ideas))),
   .step ⟨81, 5⟩ ⟨[v.proposal, v.ideas], []⟩ (.compute (.unary .items (.binary .limited (.unary .items (.field (.var v.proposal) "ideas")) (.var v.ideas)))) [v.rest] [],
   Each.together
     { site := ⟨81, 5⟩, id := "7", limit := ⟨⟨81, 5⟩, .length, .unary .items (.binary .limited (.unary .items (.field (.var v.proposal) "ideas")) (.var v.ideas)), some [(1, [s.ideas])]⟩,
@@ -341,8 +341,8 @@ def body : Stmt := .block [
     [v.idea, v.prev_output]
     (.block [
       -- line 88: call
-      .require ⟨88, 11⟩ .bound (.all [.unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds)]),
-      .require ⟨88, 11⟩ .bound (.all [.unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds)]),
+      .require ⟨88, 11⟩ .bound (.unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds)),
+      .require ⟨88, 11⟩ .bound (.unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds)),
       .step ⟨88, 11⟩ ⟨[v.topic, v.results, v.idea, v.rounds], []⟩ (.call "1" [4]) [v.prev_output]
         [.test .isMap .answer,
          .test .isMap (.field .answer "idea"),
@@ -403,7 +403,7 @@ def body : Stmt := .block [
   .step ⟨5, 32⟩ ⟨[], []⟩ .anything [v.per_query]
     [.test .isNumber .answer],
   -- line 9: for_each
-  .require ⟨9, 5⟩ .bound (.all [.unary (.fits .length [(1, [])]) (.var v.queries)]),
+  .require ⟨9, 5⟩ .bound (.unary (.fits .length [(1, [])]) (.var v.queries)),
   .step ⟨9, 5⟩ ⟨[v.queries], []⟩ (.compute (.unary .items (.var v.queries))) [v.rest] [],
   Each.together
     { site := ⟨9, 5⟩, id := "1", limit := ⟨⟨9, 5⟩, .length, .unary .items (.var v.queries), some [(1, [])]⟩,
@@ -465,7 +465,7 @@ def body : Stmt := .block [
   .step ⟨5, 40⟩ ⟨[], []⟩ .anything [v.related]
     [.test .isList .answer],
   -- line 9: call
-  .require ⟨9, 5⟩ .bound (.all [.unary (.fits .length [(1, [])]) (.list [.var v.wish])]),
+  .require ⟨9, 5⟩ .bound (.unary (.fits .length [(1, [])]) (.list [.var v.wish])),
   .step ⟨9, 5⟩ ⟨[v.wish], []⟩ (.call "1" [6]) [v.searched]
     [.test .isList .answer],
   -- line 15: let
@@ -899,7 +899,7 @@ def body : Stmt := .block [
              .binary .atMost (.unary .length (.apply "unique" [.apply "findAll" [.answer, .text "\\\\needcite\\{([^{}]*)\\}"]])) (.apply "conditional" [.binary .equals (.field (.var v.part) "file") (.text "abstract"), .number 0 0, .number 15 0])]])
         (.block [
           -- line 99: for_each
-          .require ⟨99, 15⟩ .bound (.all [.unary (.fits .length [(1, [])]) (.var v.waiting)]),
+          .require ⟨99, 15⟩ .bound (.unary (.fits .length [(1, [])]) (.var v.waiting)),
           .step ⟨99, 15⟩ ⟨[v.waiting], []⟩ (.compute (.unary .items (.var v.waiting))) [v.rest_2] [],
           Each.together
             { site := ⟨99, 15⟩, id := "1.p2", limit := ⟨⟨99, 15⟩, .length, .unary .items (.var v.waiting), some [(1, [])]⟩,
@@ -974,8 +974,8 @@ def body : Stmt := .block [
   -- line 21: requires ideas >= 1 and rounds >= 0
   .ensures ⟨21, 18⟩ ⟨[v.ideas, v.rounds], []⟩ (.and (.binary .atMost (.number 1 0) (.var v.ideas)) (.binary .atMost (.number 0 0) (.var v.rounds))),
   -- line 26: call
-  .require ⟨26, 5⟩ .bound (.all [.unary (.fits .amount [(1, [s.ideas])]) (.var v.ideas), .unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds)]),
-  .require ⟨26, 5⟩ .bound (.all [.unary (.fits .amount [(1, [s.ideas])]) (.var v.ideas), .unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds)]),
+  .require ⟨26, 5⟩ .bound (.and (.unary (.fits .amount [(1, [s.ideas])]) (.var v.ideas)) (.unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds))),
+  .require ⟨26, 5⟩ .bound (.and (.unary (.fits .amount [(1, [s.ideas])]) (.var v.ideas)) (.unary (.fits .amount [(1, [s.rounds])]) (.var v.rounds))),
   -- thinker requires: ideas >= 1
   .require ⟨26, 5⟩ (.written "`ideas >= 1`, which thinker requires,") (.binary .atMost (.number 1 0) (.var v.ideas)),
   .step ⟨26, 5⟩ ⟨[v.topic, v.results, v.ideas, v.rounds], []⟩ (.call "1" [5]) [v.thought]

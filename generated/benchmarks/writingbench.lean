@@ -40,7 +40,7 @@ def body : Stmt := .block [
   .step ⟨19, 5⟩ ⟨[v.request, v.brief], []⟩ (.model "2" dialogue1) [v.piece]
     [.test .isText .answer],
   -- line 34: for_each
-  .require ⟨34, 5⟩ .bound (.all [.unary (.fits .amount [(1, [s.revisions])]) (.var v.revisions)]),
+  .require ⟨34, 5⟩ .bound (.unary (.fits .amount [(1, [s.revisions])]) (.var v.revisions)),
   .step ⟨34, 5⟩ ⟨[v.revisions], []⟩ (.compute (.unary .items (.binary .limited (.unary .items (.apply "range" [.var v.revisions])) (.number 5 0)))) [v.rest] [],
   Each.inTurn
     { site := ⟨34, 5⟩, id := "3", limit := ⟨⟨34, 5⟩, .length, .unary .items (.binary .limited (.unary .items (.apply "range" [.var v.revisions])) (.number 5 0)), some [(5, [])]⟩,

@@ -230,7 +230,7 @@ def body : Stmt := .block [
   -- line 43: let
   .step ⟨43, 5⟩ ⟨[], []⟩ (.compute (.list [])) [v.leads] [],
   -- line 49: for_each
-  .require ⟨49, 5⟩ .bound (.all [.unary (.fits .amount [(1, [s.depth])]) (.var v.depth), .unary (.fits .sign []) (.var v.depth)]),
+  .require ⟨49, 5⟩ .bound (.and (.unary (.fits .amount [(1, [s.depth])]) (.var v.depth)) (.unary (.fits .sign []) (.var v.depth))),
   .step ⟨49, 5⟩ ⟨[v.depth], []⟩ (.compute (.unary .items (.apply "range" [.var v.depth]))) [v.rest] [],
   Each.inTurn
     { site := ⟨49, 5⟩, id := "4", limit := ⟨⟨49, 5⟩, .length, .unary .items (.apply "range" [.var v.depth]), some [(1, [s.depth])]⟩,
@@ -244,7 +244,7 @@ def body : Stmt := .block [
         [.test .isList .answer,
          .and .answer (.apply "every" [.apply "comprehension" [.answer, .apply "comprehension(_, isNonEmptyString(field \"query\"(#0)))" [.answer]]])],
       -- line 82: for_each
-      .require ⟨82, 11⟩ .bound (.all [.unary (.fits .amount [(1, [s.breadth])]) (.var v.breadth), .unary (.fits .sign []) (.var v.breadth)]),
+      .require ⟨82, 11⟩ .bound (.and (.unary (.fits .amount [(1, [s.breadth])]) (.var v.breadth)) (.unary (.fits .sign []) (.var v.breadth))),
       .step ⟨82, 11⟩ ⟨[v.queries, v.breadth], []⟩ (.compute (.unary .items (.binary .limited (.unary .items (.var v.queries)) (.var v.breadth)))) [v.rest_2] [],
       Each.together
         { site := ⟨82, 11⟩, id := "3", limit := ⟨⟨82, 11⟩, .length, .unary .items (.binary .limited (.unary .items (.var v.queries)) (.var v.breadth)), some [(1, [s.breadth])]⟩,
@@ -266,7 +266,7 @@ def body : Stmt := .block [
         [.test .isList .answer,
          .unary (.fits .length [(1, [s.breadth])]) .answer],
       -- line 100: for_each
-      .require ⟨100, 11⟩ .bound (.all [.unary (.fits .amount [(1, [s.breadth])]) (.var v.breadth), .unary (.fits .sign []) (.var v.breadth), .unary (.fits .amount [(1, [s.pages_per_query])]) (.var v.pages_per_query), .unary (.fits .sign []) (.var v.pages_per_query)]),
+      .require ⟨100, 11⟩ .bound (.and (.and (.and (.unary (.fits .amount [(1, [s.breadth])]) (.var v.breadth)) (.unary (.fits .sign []) (.var v.breadth))) (.unary (.fits .amount [(1, [s.pages_per_query])]) (.var v.pages_per_query))) (.unary (.fits .sign []) (.var v.pages_per_query))),
       .step ⟨100, 11⟩ ⟨[v.results, v.breadth, v.pages_per_query], []⟩ (.compute (.unary .items (.binary .limited (.unary .items (.apply "unique" [.apply "flatten" [.var v.results], .apply "comprehension" [.apply "flatten" [.var v.results], .apply "comprehension of text(flatten(_), field \"url\"(#0))" [.var v.results]]])) (.apply "multiply" [.var v.breadth, .var v.pages_per_query])))) [v.rest_3] [],
       Each.together
         { site := ⟨100, 11⟩, id := "4", limit := ⟨⟨100, 11⟩, .length, .unary .items (.binary .limited (.unary .items (.apply "unique" [.apply "flatten" [.var v.results], .apply "comprehension" [.apply "flatten" [.var v.results], .apply "comprehension of text(flatten(_), field \"url\"(#0))" [.var v.results]]])) (.apply "multiply" [.var v.breadth, .var v.pages_per_query])), some [(1, [s.breadth, s.pages_per_query])]⟩,

@@ -37,7 +37,7 @@ def body : Stmt := .block [
   .step ⟨7, 3⟩ ⟨[], []⟩ (.input "buyer") [v.buyer]
     [.test .isText .answer],
   -- line 9: for_each
-  .require ⟨9, 5⟩ .bound (.all [.unary (.fits .length [(1, [s.len_docs])]) (.var v.docs)]),
+  .require ⟨9, 5⟩ .bound (.unary (.fits .length [(1, [s.len_docs])]) (.var v.docs)),
   .step ⟨9, 5⟩ ⟨[v.docs], []⟩ (.compute (.unary .items (.var v.docs))) [v.rest] [],
   Each.together
     { site := ⟨9, 5⟩, id := "1", limit := ⟨⟨9, 5⟩, .length, .unary .items (.var v.docs), some [(1, [s.len_docs])]⟩,

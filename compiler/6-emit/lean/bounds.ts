@@ -10,7 +10,7 @@ import { sizeOfValue } from "../../4-analyze/cost/sizes.js";
 import type { Visit } from "../../4-analyze/cost/visits.js";
 import { emitExpression, emitValue, isWrittenOut, itemsOf, uninterpreted } from "./expressions.js";
 import type { LeanFile, Scope } from "./file.js";
-import { applied, list, quoted, site } from "./text.js";
+import { applied, quoted, site } from "./text.js";
 
 // The compiler's bounds on lists and numbers are claims. Each that a count of calls rests on is stated where it is
 // used, and Lean proves it from the types, the constants and the claims before it.
@@ -146,7 +146,16 @@ export function emitSizeClaims(scope: Scope, step: Step): string[] {
     ),
   );
   const stating = (head: string, middle: string, claims: readonly string[]): string[] =>
-    claims.length === 0 ? [] : [applied(head, site(step.span), middle, applied(".all", list(claims)))];
+    claims.length === 0
+      ? []
+      : [
+          applied(
+            head,
+            site(step.span),
+            middle,
+            claims.reduce((a, b) => applied(".and", a, b)),
+          ),
+        ];
   return [
     ...stating(".ensures", "⟨[], []⟩", [...evaluated]),
     ...stating(".require", ".bound", [...claimed]),
