@@ -2,10 +2,12 @@
 
 import {
   DEFAULT_START,
+  FILE_READER,
   isCoveredBy,
   isList,
   isMap,
   labelsOf,
+  mayBeMounted,
   NO_LABELS,
   type DeclaredLabels,
   type FilePlace,
@@ -84,8 +86,7 @@ export class ProgramLabels {
 
   constructor(own: readonly OwnTool[], written: readonly LabelDeclaration[]) {
     this.own = new Map(own.map((tool) => [tool.spec.name, explainOwn(tool)]));
-    const builtIn = written.filter(({ of, name }) => of === "tool" && !this.own.has(name));
-    this.declarations = [...written, ...impliedBy(builtIn).filter(({ name }) => !this.own.has(name))];
+    this.declarations = [...written, ...impliedBy(written, this.own)];
   }
 
   /** `name` is the tool's real name, which is what the IR holds. */
@@ -110,17 +111,26 @@ export class ProgramLabels {
   }
 }
 
-/** What `fs_read` returns, `view_file` and code can return too. A tool that is listed itself keeps what is said of it. */
-function impliedBy(written: readonly LabelDeclaration[]): LabelDeclaration[] {
-  return written.flatMap((listed) => {
+/** What `fs_read` returns, any tool that reads a file can return too. A tool that is listed itself keeps what is said of it. */
+function impliedBy(
+  written: readonly LabelDeclaration[],
+  own: ReadonlyMap<string, ToolLabels>,
+): LabelDeclaration[] {
+  const tools = written.filter(({ of }) => of === "tool");
+  return tools.flatMap((listed) => {
     const { label, holds } = LABEL_KEYS[listed.key];
+    if (!holds || own.has(listed.name)) return [];
     const why = `it can do the same as \`${listed.name}\`, which is listed under \`${listed.key}\``;
     const isDecided = (name: string): boolean =>
-      labelsOf(name, DEFAULT_START)[label] ||
-      written.some((each) => each.name === name && LABEL_KEYS[each.key].label === label);
-    return BUILT_IN_TOOLS.filter((name) => holds && isCoveredBy([listed.name], name) && !isDecided(name)).map(
-      (name) => ({ ...listed, name, why }),
-    );
+      (own.get(name) ?? labelsOf(name, DEFAULT_START))[label] ||
+      tools.some((each) => each.name === name && LABEL_KEYS[each.key].label === label);
+    const canDoSame = (name: string): boolean =>
+      (!own.has(name) && isCoveredBy([listed.name], name)) ||
+      (isCoveredBy([listed.name], FILE_READER) &&
+        (own.get(name) ?? labelsOf(name, DEFAULT_START)).reads.some(mayBeMounted));
+    return [...new Set([...BUILT_IN_TOOLS, ...own.keys()])]
+      .filter((name) => canDoSame(name) && !isDecided(name))
+      .map((name) => ({ ...listed, name, why }));
   });
 }
 

@@ -43,6 +43,7 @@ const ABILITIES: Readonly<Record<string, Ability>> = {
   "read a file": {
     tools: [
       "fs_read",
+      "fs_file",
       "view_file",
       "table_read",
       "search_file",

@@ -48,6 +48,9 @@ export const NO_LABELS: ToolLabels = {
   writes: [],
 };
 
+/** The tool that reads a path in `attach`, or one that is given for a function's file. */
+export const FILE_READER = "fs_file";
+
 /** What a program says of its tools: the labels of its own tools, and those that it changes of built-in ones. */
 export type DeclaredLabels = Readonly<Record<string, Partial<ToolLabels>>>;
 
@@ -63,7 +66,7 @@ export function labelsOf(tool: string, start: Start, declared: DeclaredLabels = 
 }
 
 /** A folder that a tool keeps for itself is not the caller's to choose. */
-function mayBeMounted({ parameter, below }: FilePlace): boolean {
+export function mayBeMounted({ parameter, below }: FilePlace): boolean {
   return parameter !== undefined || below === undefined;
 }
 

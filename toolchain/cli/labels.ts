@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { lineOf } from "../../compiler/1-parse/source.js";
 import type { Chatbot } from "../../compiler/3-ir/chatbot/index.js";
 import { inputLabels, type ExplainedInput, type Label } from "../../compiler/3-ir/trust.js";
-import { ChatLabels } from "../../compiler/4-analyze/chatbot/flows/functions.js";
+import { ChatbotLabels } from "../../compiler/4-analyze/chatbot/flows/functions.js";
 import { ProgramEquations } from "../../compiler/4-analyze/flows/index.js";
 import type { Analysis } from "../../compiler/4-analyze/index.js";
 import type { CheckResult } from "../../compiler/project.js";
@@ -42,7 +42,7 @@ export function describeLabels({ programs, chatbots }: CheckResult, start: Start
 }
 
 function labelledInChatbot(chatbot: Chatbot, start: Start): Labelled[] {
-  const labels = new ChatLabels(chatbot, start);
+  const labels = new ChatbotLabels(chatbot, start);
   const inputs = new Set([
     USER_INPUT,
     ...chatbot.labels.flatMap(({ of, name }) => (of === "input" ? name : [])),

@@ -1,5 +1,5 @@
 import type { Expression } from "../../3-ir/expression.js";
-import type { ToolStep } from "../../3-ir/step.js";
+import type { Step, ToolStep } from "../../3-ir/step.js";
 import { typeOfTool } from "../../3-ir/schema-type.js";
 import { holdsFiles, innerTypes, isMapLike, isText, isUnknown, type Type } from "../../3-ir/types.js";
 import type { Analysis } from "../index.js";
@@ -24,14 +24,17 @@ export function attaches({ configuredSteps }: Analysis): boolean {
 
 /** Whether a run may have to make a file value of a path: one that is attached, or that a model gives to a function. */
 export function readsPathsAsFiles(analysis: Analysis): boolean {
-  const isPath = (value: Expression): boolean => mayBePath(analysis.pathTyping.of(value));
   return (
     functionTypes(analysis).some(holdsFiles) ||
-    analysis.configuredSteps.some(({ step }) => step.kind === "model" && step.attach.some(isPath))
+    analysis.configuredSteps.some(({ step }) => attachedPaths(analysis, step).length > 0)
   );
 }
 
-export function mayBePath(type: Type): boolean {
+export function attachedPaths(analysis: Analysis, step: Step): Expression[] {
+  return step.kind === "model" ? step.attach.filter((value) => mayBePath(analysis.pathTyping.of(value))) : [];
+}
+
+function mayBePath(type: Type): boolean {
   return isText(type) || isUnknown(type) || (!isMapLike(type) && innerTypes(type).some(mayBePath));
 }
 

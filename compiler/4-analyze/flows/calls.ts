@@ -1,7 +1,7 @@
 /** The flow equations and the sinks of a step's calls of tools and modules. */
 
-import { CODE_TOOLS, NO_LABELS, obtain } from "../../../runtime/core/index.js";
-import type { Named } from "../../1-parse/source.js";
+import { CODE_TOOLS, FILE_READER, NO_LABELS, obtain } from "../../../runtime/core/index.js";
+import type { Named, Span } from "../../1-parse/source.js";
 import { untestedAddresses } from "../../3-ir/addresses.js";
 import { childrenOf, unwrapped, type Expression } from "../../3-ir/expression.js";
 import { argumentsTestedBy } from "../../3-ir/policy.js";
@@ -12,6 +12,7 @@ import type { ModuleUse } from "../../3-ir/steps/description.js";
 import type { ToolType } from "../../3-ir/tools.js";
 import type { ExplainedInput } from "../../3-ir/trust.js";
 import { rulesOf } from "../../3-ir/walk.js";
+import { attachedPaths } from "../analyses/files.js";
 import {
   grow,
   termOf,
@@ -24,7 +25,7 @@ import {
   type Term,
   type ToolCall,
 } from "./cells.js";
-import type { Frame } from "./equations.js";
+import type { Frame, ProgramEquations } from "./equations.js";
 import { heldBy, ofType, rootOf, set, type Holder, type Labelled } from "./values.js";
 
 export function sourcesOf(kind: Source["kind"], origin: Named, labels: ExplainedInput): Source[] {
@@ -52,6 +53,30 @@ export function chosenCalls(frame: Frame, step: ModelStep): Call[] {
   ];
 }
 
+/** What the paths in a step's `attach` may hold. */
+export function attachedBy({ program }: Frame, step: ModelStep): Term[] {
+  return attachedPaths(program.analysis, step).flatMap((value) => [
+    ...sourcesOfFile(program, value.span),
+    ...program.files
+      .read([{ parameter: "path" }], [{ name: "path", span: value.span, value }])
+      .map((cell): Term => ({ kind: "cell", cell, read: value })),
+  ]);
+}
+
+/** A run learns the label of an attached path only once it has read it, so it applies these equations then. */
+export function attachingCall(frame: Frame, step: ModelStep): ToolCall[] {
+  const { context } = frame.program;
+  const attached = attachedBy(frame, step);
+  const after = [...grow(context, attached), ...grow(frame.errorOf(step), [termOf(context)])];
+  const tool = { name: FILE_READER, span: step.span };
+  return attached.length > 0 ? [{ kind: "tool", tool, answer: [], sinks: [], after }] : [];
+}
+
+function sourcesOfFile({ tools }: ProgramEquations, span: Span): Source[] {
+  const labels = tools.get(FILE_READER);
+  return labels ? sourcesOf("tool", { name: FILE_READER, span }, labels) : [];
+}
+
 export function toolCall(frame: Frame, step: ModelStep | ToolStep, tool: Named): ToolCall {
   const { program } = frame;
   const { values, files, context, chooser } = program;
@@ -59,7 +84,11 @@ export function toolCall(frame: Frame, step: ModelStep | ToolStep, tool: Named):
   const { guards, tested, bound, isFixed } = rulesOn(frame, step, tool.name, () => program.typeOf(tool.name));
   const given = program.knownArguments(step);
   const sources = sourcesOf("tool", tool, labels);
-  const read = files.read(labels.reads, given).map(termOf);
+  // A function's own labels say whether its file is untrusted, but not whether it is given private data.
+  const opened = (program.takingFiles.has(tool.name) ? sourcesOfFile(program, tool.span) : [])
+    .filter(({ label }) => label === "private")
+    .map((source) => ({ ...source, isOfFile: true }));
+  const read = [...files.read(labels.reads, given).map(termOf), ...opened];
   const boundTerms = [...bound.values()].flat();
 
   const sinks: Sink[] = [];

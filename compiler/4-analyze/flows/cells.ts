@@ -55,6 +55,8 @@ export interface Source extends Named {
   readonly kind: "tool" | "input" | "event";
   readonly label: TextLabel;
   readonly reason?: Reason;
+  /** It is the label of a file that another tool is given, so a run finds it with that call's files. */
+  readonly isOfFile?: boolean;
 }
 
 /** The cell's new label is the join of the terms. A cell that keeps what it had is among its own terms. */

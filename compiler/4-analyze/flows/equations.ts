@@ -1,6 +1,13 @@
 /** The flow equations of a program, and the cells that they are about. */
 
-import { CODE_TOOLS, NO_LABELS, obtain, WIDEST_START, type Start } from "../../../runtime/core/index.js";
+import {
+  CODE_TOOLS,
+  FILE_READER,
+  NO_LABELS,
+  obtain,
+  WIDEST_START,
+  type Start,
+} from "../../../runtime/core/index.js";
 import { NAMED_ONLY_TOOLS } from "../../../runtime/tools/signatures.js";
 import { declaredTools, toolsIn } from "../../3-ir/custom-tools.js";
 import { plainApprovals, Policy } from "../../3-ir/policy.js";
@@ -13,6 +20,7 @@ import { inputLabels, labelsIn, type ExplainedTool } from "../../3-ir/trust.js";
 import { ANY, type Type } from "../../3-ir/types.js";
 import { blocksOf, failuresOf, hasControl, rulesOf } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
+import { attachedPaths } from "../analyses/files.js";
 import type { Liveness } from "../analyses/liveness.js";
 import { toolsOf } from "../analyses/needs.js";
 import type { Analysis } from "../index.js";
@@ -24,7 +32,7 @@ import { WorkspaceCells, type KnownArguments, type Write } from "./workspace.js"
 
 /** The analysis may be of the program as it is written or as it is scheduled. All else is computed when it is asked for. */
 export class ProgramEquations {
-  /** The tools that some step may call. */
+  /** The tools that some step may call, and the one that reads paths as files if the program needs it. */
   readonly tools: ReadonlyMap<string, ExplainedTool>;
   readonly context: Cell = { kind: "context", name: "context" };
   readonly chooser: Cell = { kind: "chooser", name: "chooser" };
@@ -32,6 +40,8 @@ export class ProgramEquations {
   readonly error: Cell = { kind: "error", name: "error" };
   /** Whether any step goes on after a failure. */
   readonly catches: boolean;
+  /** Those of the program's own tools that have a file parameter. */
+  readonly takingFiles: ReadonlySet<string>;
   private readonly byDefault: readonly string[];
   /** The tools that some `bind` names. */
   private readonly bound: ReadonlySet<string>;
@@ -53,7 +63,11 @@ export class ProgramEquations {
     this.bound = new Set(rules.flatMap(({ kind, tool }) => (kind === "bind" ? tool.name : [])));
     this.catches = configuredSteps.some(({ step }) => hasControl(step, "catch") || failuresOf(step));
     const labels = labelsIn(program);
-    this.tools = new Map(this.namesIn(configuredSteps).map((name) => [name, labels.ofTool(name, start)]));
+    const tools = new Map(this.namesIn(configuredSteps).map((name) => [name, labels.ofTool(name, start)]));
+    this.takingFiles = new Set([...own].filter((name) => tools.get(name)?.reads.length));
+    if (this.takingFiles.size > 0 || configuredSteps.some(({ step }) => attachedPaths(analysis, step).length))
+      tools.set(FILE_READER, labels.ofTool(FILE_READER, start));
+    this.tools = tools;
   }
 
   get entry(): WorkflowEquations {

@@ -6,8 +6,15 @@ import { eventLabels } from "../../3-ir/trust.js";
 import { eventPatternOf } from "../../3-ir/steps/wait.js";
 import { ANY, type Type } from "../../3-ir/types.js";
 import { failuresOf, savedBy } from "../../3-ir/walk.js";
-import { mayBePath } from "../analyses/files.js";
-import { chosenCalls, moduleCalls, returnedBy, sourcesOf, toolCall } from "./calls.js";
+import {
+  attachedBy,
+  attachingCall,
+  chosenCalls,
+  moduleCalls,
+  returnedBy,
+  sourcesOf,
+  toolCall,
+} from "./calls.js";
 import { grow, termOf, type Equation, type StepEquations, type Term } from "./cells.js";
 import type { Frame } from "./equations.js";
 import { add, heldBy, ofType, set, type Holder, type Labelled } from "./values.js";
@@ -53,7 +60,7 @@ function ownEquations(frame: Frame, step: Step): Partial<StepEquations> {
           { cell: context, terms: shownTo(frame, step) },
           ...grow(frame.errorOf(step), [termOf(context)]),
         ],
-        calls: chosenCalls(frame, step),
+        calls: [...chosenCalls(frame, step), ...attachingCall(frame, step)],
         repeats: true,
         after: [
           ...saving(frame, step, contextAs(step.output?.type)),
@@ -120,7 +127,8 @@ function ownEquations(frame: Frame, step: Step): Partial<StepEquations> {
 }
 
 /** What the model reads before it calls a tool. An attachment may be the path of a file. */
-function shownTo({ program: { values, files, analysis } }: Frame, step: ModelStep): Term[] {
+function shownTo(frame: Frame, step: ModelStep): Term[] {
+  const { values } = frame.program;
   const { instruction, attach, messages, system, conversation, ensures, ambient } = step;
   const shown = [
     instruction,
@@ -130,16 +138,11 @@ function shownTo({ program: { values, files, analysis } }: Frame, step: ModelSte
     conversation,
     ...ensures.map(({ message }) => message),
   ];
-  const paths = attach.filter((value) => mayBePath(analysis.pathTyping.of(value)));
   return [
     ...[...shown, ...ambient.map(({ value }) => value)].flatMap((value) =>
       value ? values.termsOf(value) : [],
     ),
-    ...paths.flatMap((value) =>
-      files
-        .read([{ parameter: "path" }], [{ name: "path", span: value.span, value }])
-        .map((cell): Term => ({ kind: "cell", cell, read: value })),
-    ),
+    ...attachedBy(frame, step),
   ];
 }
 

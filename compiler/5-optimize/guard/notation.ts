@@ -63,7 +63,7 @@ export class Notation {
   private term(term: Term): PlannedTerm {
     if (term.kind === "cell")
       return term.isVerdict ? { verdict: this.cell(term.cell) } : this.cell(term.cell);
-    if (term.kind === "tool") return TOOL_CELL;
+    if (term.kind === "tool") return term.isOfFile ? FILES_CELL : TOOL_CELL;
     const { isEntry, name } = this.workflow;
     return { [term.label]: `the ${term.kind} \`${term.name}\`${isEntry ? "" : ` of ${name}`}` };
   }

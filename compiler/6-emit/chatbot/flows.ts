@@ -10,7 +10,7 @@ import type { Step } from "../../3-ir/chatbot/index.js";
 import { operandsOf, stepsOf } from "../../3-ir/chatbot/walk.js";
 import { inputLabels } from "../../3-ir/trust.js";
 import { verdictsOf } from "../../4-analyze/chatbot/flows/functions.js";
-import { ChatLabels } from "../../4-analyze/chatbot/flows/functions.js";
+import { ChatbotLabels } from "../../4-analyze/chatbot/flows/functions.js";
 import type { FlowGraph, Read } from "../../4-analyze/chatbot/flows/graph.js";
 import { untestedBy, type ChatFlows } from "../../4-analyze/chatbot/flows/index.js";
 import { addressesAmong, withoutEmpty } from "../../5-optimize/guard/plan.js";
@@ -83,7 +83,7 @@ export function emitQuoting(file: ChatbotFile): Code | undefined {
   const declares =
     chatbot.labels.length > 0 || chatbot.rules.some((rule) => rule.kind !== "approve" || rule.when);
   if (!declares) return undefined;
-  const labels = new ChatLabels(chatbot, DEFAULT_START);
+  const labels = new ChatbotLabels(chatbot, DEFAULT_START);
   const used = [...chatbot.agents.values()].flatMap((agent) => (agent.kind === "llm" ? agent.uses : []));
   const names = new Set(used.flatMap(({ name }) => (labels.of(name).untrusted ? name : [])));
   return names.size > 0 ? file.helper("quoteResults", [...names]) : undefined;

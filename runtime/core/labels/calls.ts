@@ -2,8 +2,8 @@ import { CODE_TOOLS } from "../abilities.js";
 import { Paused } from "../errors.js";
 import type { Approval, Effect, EffectContext, Host, ToolResult } from "../host.js";
 import { DECLINED } from "../tool-failures.js";
-import { DEFAULT_START, labelsOf, type Start } from "../tool-labels.js";
-import type { Value } from "../values/value.js";
+import { DEFAULT_START, FILE_READER, labelsOf, type Start } from "../tool-labels.js";
+import { lookUp, type Value } from "../values/value.js";
 import type { Cells } from "./cells.js";
 import { FileLabels, pathKey, pathsOf } from "./files.js";
 import { joinLabels, NO_LABEL, type Label } from "./label.js";
@@ -46,10 +46,14 @@ export class ToolCalls {
       untrusted: tool.untrusted ? source : undefined,
       private: tool.private ? source : undefined,
     };
+    const opensPrivateFile =
+      lookUp(plan.tools ?? {}, name)?.reads?.length &&
+      labelsOf(FILE_READER, { ...DEFAULT_START, hasMount }, plan.tools).private;
+    const opened = opensPrivateFile ? { private: `the file that was given to ${source}` } : NO_LABEL;
     const cellsNow = (): Cells => {
       const cells = outer.withOwn((cell) => cell === TOOL_CELL || cell === FILES_CELL);
       cells.set(TOOL_CELL, own);
-      cells.set(FILES_CELL, files.read(reads));
+      cells.set(FILES_CELL, joinLabels(files.read(reads), opened));
       return cells;
     };
     const approvalAt = (start: Start): Approval | undefined => {

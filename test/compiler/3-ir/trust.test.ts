@@ -112,9 +112,9 @@ export function save(email: string): void {}
     const keys = { untrusted: ["fs_read"], trusted: ["table_read", "web_fetch_urls"] };
     const { programs } = checked(context, { "workflow.yaml": workflow([{ return: "Done now" }], keys) });
     const labels = labelsIn(programs[0].analysis.program);
-    const names = ["view_file", "shell_run", "browser_navigate", "table_read", "fs_write"];
+    const names = ["view_file", "fs_file", "edit", "shell_run", "browser_navigate", "table_read", "fs_write"];
     expect(names.filter((name) => labelsOf(name, DEFAULT_START, labels.declared).untrusted)).toEqual(
-      names.slice(0, 3),
+      names.slice(0, 5),
     );
     expect(labels.ofTool("view_file", DEFAULT_START).reasons.untrusted.why).toBe(
       "it can do the same as `fs_read`, which is listed under `untrusted`",

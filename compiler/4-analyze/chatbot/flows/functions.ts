@@ -2,6 +2,7 @@
 
 import {
   DEFAULT_START,
+  FILE_READER,
   NO_LABELS,
   obtain,
   type DeclaredLabels,
@@ -23,6 +24,7 @@ import {
   type TextLabel,
 } from "../../../3-ir/trust.js";
 import { ANY, fieldsOf, listOf, mayFit } from "../../../3-ir/types.js";
+import { attachedPaths } from "../../analyses/files.js";
 import { isVerdict, ProgramEquations } from "../../flows/index.js";
 import type { Analysis } from "../../index.js";
 import { rulesOn } from "./rules.js";
@@ -33,7 +35,7 @@ export interface FunctionLabels extends ExplainedTool {
   readonly workflow?: WorkflowLabels;
 }
 
-export class ChatLabels {
+export class ChatbotLabels {
   private readonly tools: ProgramLabels;
   /** A chatbot has no mounts. */
   readonly start: Start;
@@ -89,7 +91,8 @@ function ofWorkflow(chatbot: Chatbot, analysis: Analysis, start: Start): Functio
     );
   const calls = analysis.configuredSteps.flatMap((configured) => {
     const { step } = configured;
-    return equations.toolsOf(configured).map((name) => {
+    const attaching = attachedPaths(analysis, step).length > 0 ? [FILE_READER] : [];
+    return [...equations.toolsOf(configured), ...attaching].map((name) => {
       const labels = equations.tools.get(name) ?? NO_LABELS;
       const isOpen = policies
         .get(step)

@@ -21,7 +21,7 @@ import { sourcesOf } from "../../flows/calls.js";
 import type { Source } from "../../flows/cells.js";
 import { describeSource } from "../../flows/report.js";
 import type { Cells } from "../cells.js";
-import { mayReturnItems, verdictsOf, type ChatLabels } from "./functions.js";
+import { mayReturnItems, verdictsOf, type ChatbotLabels } from "./functions.js";
 import { rulesOn, type FunctionRules } from "./rules.js";
 
 /** A cell, by the name that a run knows it by, and the place that reads it. */
@@ -57,7 +57,7 @@ export class FlowGraph {
 
   constructor(
     readonly chatbot: Chatbot,
-    readonly labels: ChatLabels,
+    readonly labels: ChatbotLabels,
     private readonly cells: Cells,
   ) {
     const agents = [...chatbot.agents.values()];

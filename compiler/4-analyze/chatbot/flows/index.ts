@@ -7,7 +7,7 @@ import type { Label } from "../../../diagnostics/diagnostic.js";
 import { sourcesOf } from "../../flows/calls.js";
 import { describeSource, type FlowFinding } from "../../flows/report.js";
 import type { Cells } from "../cells.js";
-import { ChatLabels } from "./functions.js";
+import { ChatbotLabels } from "./functions.js";
 import { FlowGraph, type CallSite, type Read } from "./graph.js";
 
 export interface ChatFlow extends Pick<FlowFinding, "flow" | "untested" | "path" | "notes"> {
@@ -43,7 +43,7 @@ export function flowsIn(chatbot: Chatbot, cells: Cells, start: Start): ChatFlows
 
 /** Nothing if the chatbot has no untrusted text. */
 export function graphOf(chatbot: Chatbot, cells: Cells, start: Start): FlowGraph | undefined {
-  const labels = new ChatLabels(chatbot, start);
+  const labels = new ChatbotLabels(chatbot, start);
   const hasSource =
     chatbot.labels.some(({ key }) => key === "untrusted") ||
     [...chatbot.functions.keys()].some((name) => labels.of(name).untrusted);

@@ -170,6 +170,15 @@ export const CASES = {
   - task: { instruction: Go, enabled_tools: [fs_read, slack_send_message] }
   - task: { instruction: "Note {{mail}}", enabled_tools: [fs_write], output: boolean }
   - task: { instruction: Go, enabled_tools: [fs_read, slack_send_message] } # flow`),
+    "an attached path, where reading files is untrusted": entry(`
+  - ${act("it")}
+  - ${act("it", "attach: [mounted/pr.pdf]")} # flow`).replace("[mail]", "[fs_read]"),
+    "an attached path, where reading files is private": entry(`
+  - ${read("it", "attach: [mounted/pay.pdf], save_as: text")}
+  - tool: { name: slack_send_message, arguments: { channel: "{{mail}}", text: "{{text}}" } } # flow`).replace(
+      "[secret]",
+      "[fs_read]",
+    ),
     "a download": entry(`
   - tool: { name: web_fetch_urls, arguments: { urls: ["https://a.example"] } }
   - ${load("mine.txt")}
