@@ -231,6 +231,8 @@ export interface Inherited extends Subject, Partial<Pick<Footprint, "workspace" 
 
 export interface Question extends Subject {
   kind: "question";
+  /** That of an `input` step. */
+  name?: string;
   /** `doubt` is about a tool call with an unknown outcome, and `repeat` about one whose side effect has happened. */
   about: "input" | "approval" | "doubt" | "repeat";
   /** How many questions this effect has asked before. An answer to one of those does not apply to this one. */

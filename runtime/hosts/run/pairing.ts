@@ -2,6 +2,7 @@ import { obtain, type Effect, type EffectContext } from "../../core/index.js";
 import { isAnswer } from "../../journal/answers.js";
 import { keyOf, type EffectEntry, type Entry, type Move, type Subject } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
+import { NamedRequests, nameOf } from "./named-requests.js";
 import { areConcurrent, byPosition, isSamePlace } from "./positions.js";
 
 /** A request in the journal: its result, the question or call that it has begun, or the failure that ended it. */
@@ -24,6 +25,7 @@ export class Pairing {
   private readonly origins = new Map<string, string>();
   private readonly paired = new Set<string>();
   private readonly taken: Recorded[] = [];
+  private readonly named: NamedRequests;
   private lastLine = 0;
   /** The requests that the program makes in an order in which they would have had other results. */
   private readonly reordered: Recorded[] = [];
@@ -32,6 +34,7 @@ export class Pairing {
     private readonly history: History,
     private readonly mayMove: boolean,
   ) {
+    this.named = new NamedRequests(history);
     const { effects, questions, waits, unknownOutcomes } = history;
     // An effect's own entry replaces its question, and both replace its place in a failure.
     const add = ({ step, turn, hash }: Subject, entry: Entry): unknown =>
@@ -75,6 +78,7 @@ export class Pairing {
         : this.choose({ step: id, turn, hash }, name, loops);
     // The hash of a failure has the id of its step.
     if (!found || (found.hash !== hash && kind !== "failure")) return undefined;
+    if (this.named.isOfAnother(found.entry, hash, name)) return undefined;
     this.origins.set(id, found.step);
     this.paired.add(found.step);
     this.unmatched.delete(keyOf(found));
@@ -111,7 +115,7 @@ export class Pairing {
       if (each.turn !== wanted.turn || this.paired.has(each.step)) continue;
       const isOnly = same.size === 1 && !needsSamePlace(each);
       if (!isOnly && !isSamePlace(wanted.step, each.step, loops)) continue;
-      if (("name" in each.entry ? each.entry.name : undefined) === name) return each;
+      if (nameOf(each.entry) === name) return each;
       first ??= each;
     }
     return first;

@@ -4,6 +4,7 @@ import { keyOf, type EffectEntry, type Subject } from "../../journal/entries.js"
 import type { History } from "../../journal/history.js";
 import type { Call, RunState } from "./effects/handler.js";
 import { SurvivedFailures } from "./failures.js";
+import { NamedRequests } from "./named-requests.js";
 import { areConcurrent, listSteps } from "./positions.js";
 import { isOfKind, type EntryFor } from "./samples.js";
 
@@ -23,6 +24,7 @@ export class Recall {
   private readonly unused: Map<string, EffectEntry>;
   /** The hashes of the requests that found no result, by key. */
   private readonly missed = new Map<string, string>();
+  private named: NamedRequests | undefined;
   private reviewed: Promise<void> | undefined;
 
   constructor(
@@ -42,6 +44,8 @@ export class Recall {
   async find<K extends EffectKind>({ effect, subject, context }: Call<K>): Promise<EntryFor<K> | undefined> {
     const answer = this.isChanged ? this.peek(effect.key) : undefined;
     if (!globalThis.SPEXC_NO_QUESTIONS && answer && isAnswer(answer)) {
+      this.named ??= new NamedRequests(this.history);
+      if (this.named.isOfAnother(answer, subject.hash, effect.step.name)) return undefined;
       // The other branches first show whether their results are still valid, which may depend on their own, earlier answers.
       await this.run.scheduler.idle("recorded answer", answer.line);
       for (const [key, entry] of this.unused) {

@@ -17,6 +17,8 @@ export class UnreadEvents {
   ) {
     const undone = new Set(withdrawn);
     for (const entry of entries) {
+      // A result that a retry has kept is written again, and only that copy holds its event.
+      if (entry.kind === "wait" && entry.reused?.isOwn) undone.add(entry.reused.line);
       if (entry.kind !== "withdrawal" || entry.reason === "rejected") continue;
       for (const line of entry.lines) undone.add(line);
       if (isRetry(entry)) for (const line of entry.kept) undone.delete(line);

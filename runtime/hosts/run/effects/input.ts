@@ -31,6 +31,7 @@ export class InputHandler implements Handler<"input">, Resolver<"input"> {
     const question = {
       kind: "question",
       ...call.subject,
+      name: call.effect.step.name,
       about: "input",
       prompt,
       ...(!globalThis.SPEXC_NO_WAITS && schema && { schema, hasDefault }),

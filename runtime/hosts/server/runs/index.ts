@@ -91,7 +91,8 @@ export class Runs {
   watchTimers(): void {
     this.timers.watch({
       fire: async (id) =>
-        (await this.scheduler.roomForDue()) && (!this.registry.has(id) || (await this.wake(id))),
+        (await this.scheduler.roomForDue()) &&
+        (await (this.registry.has(id) ? this.wake(id) : this.hasEnded(id))),
       onError: (error) =>
         this.options.log(`warning: a run that is due cannot be resumed: ${messageOf(error)}`),
       width: TIMERS_AT_A_TIME,
@@ -267,6 +268,12 @@ export class Runs {
       await this.registry.writes.settled(id);
       return true;
     });
+  }
+
+  /** For a run that this server does not have. MCP servers share a folder, so its timer may be another one's. */
+  private async hasEnded(id: string): Promise<boolean> {
+    const run = await this.registry.records.read(id);
+    return !run || isFinished(run);
   }
 
   private async requeue(run: RunRecord): Promise<void> {

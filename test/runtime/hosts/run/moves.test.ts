@@ -119,6 +119,51 @@ describe("after steps move", () => {
     },
   );
 
+  test("identical requests that change places are told apart by their names", async (context) => {
+    const [a, b] = ["a", "b"].map((name) => task("draw", { name, save_as: name }));
+    const end = [ask("Go?"), { return: "{{a}} {{b}}" }];
+    const app = await edited(context, [a, b, ...end]);
+    await app.start();
+    await app.edit([b, a, ...end]);
+    expect((await app.resume({ text: "yes" })).result).toBe("draw/1 draw/2");
+  });
+
+  test.for([[["yes"]], [["yes", "no"]]])(
+    "the answers %j do not pass to another step that asks the same",
+    async ([answers], context) => {
+      const [mail, wipe] = ["mail", "wipe"].map((name) => ask("OK?", { name, save_as: name }));
+      const end = [ask("Go?"), { return: "mail: {{mail}}, wipe: {{wipe}}" }];
+      const app = await edited(context, [mail, wipe, ...end]);
+      await app.start();
+      for (const text of answers) await app.resume({ text });
+      await app.edit([wipe, mail, ...end]);
+      expect(idsOf(await app.resume())).toEqual(["1#1"]);
+      for (const text of ["no", "yes"]) await app.resume({ text });
+      expect((await app.resume({ text: "go" })).result).toBe("mail: yes, wipe: no");
+    },
+  );
+
+  test("a call that was cut short keeps its idempotency key, which no other call gets", async (context) => {
+    const app = await edited(context, [post("once")]);
+    const [keys, stopper] = [[], new AbortController()];
+    const openTools = () => ({
+      checkReady: async () => {},
+      list: async () => [{ ...SPECS[0], keyParameter: "key" }],
+      async call(_request, _signal, { idempotencyKey }) {
+        if (keys.push(idempotencyKey) > 1) return { value: { ok: true } };
+        stopper.abort();
+        return { error: "aborted" };
+      },
+      close: async () => {},
+    });
+    await app.run.start({ program: "0", openTools, signal: stopper.signal });
+    await app.edit([NOTE, post("once"), post("once")]);
+    await app.run.resumeAt(0, { program: "1", openTools });
+    await app.edit([NOTE, NOTE, post("once"), post("once")]);
+    await app.run.resumeAt(0, { program: "2", openTools, answers: [{ text: "repeat" }] });
+    expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2]);
+  });
+
   test("a wait keeps its deadline, and a failure that was handled stays handled", async (context) => {
     const steps = [
       task("flaky", { on_error: [post("failed")] }),

@@ -147,6 +147,21 @@ describe("an event", () => {
     expect(await run.resumeAt(1, { retryFailed: true })).toMatchObject(done(["1 a", "2 b"]));
   });
 
+  test("that a retry has kept is not lost when a later edit makes its step run again", async (context) => {
+    const body = [event("n", { save_as: "got" }), task("{{item}} {{got}}")];
+    const loop = fanOut([1, 2], body, { collect: "all", failures: "failed" });
+    const steps = (first) => [task(first), loop, event("end"), { return: "all" }];
+    const run = await sleeper(context, steps("old"));
+    for (const payload of ["a", "b"]) await run.send("n", payload);
+    run.reply = (text) => (text === "2 b" ? Promise.reject(new Error("down")) : text);
+    await run.start();
+    run.reply = (text) => text;
+    await run.resumeAt(1, { retryFailed: true });
+    await run.edit(steps("new"));
+    await run.send("end");
+    expect(await run.resumeAt(2)).toMatchObject(done(["1 a", "2 b"]));
+  });
+
   test("that a failed try of a module has taken is not taken by the next", async (context) => {
     const pay = workflow([
       event("paid", { ...PAID, ensures: "payment.amount > 0" }),

@@ -45,7 +45,8 @@ async function server(context, steps) {
     name: "w",
     workflow: await compile(steps),
     bundle: {},
-    hash: "",
+    hash: "1",
+    stored: "",
     source: "w.yaml",
     env: () => ({}),
   };
@@ -97,6 +98,20 @@ test("a server takes events, and a later one wakes the runs without reading the 
   expect(loaded.filter((key) => key.includes(other))).toEqual([]);
   await sendEvent(store, `${folder}/${other}`, { name: "paid", payload: 7 });
   await second.ends(other, 7);
+});
+
+test("a server leaves the timer of a run that another one in its folder has started", async (context) => {
+  const { store, folder, open } = await server(context, [event("go"), { return: 1 }]);
+  const [other, owner] = [await open(), await open()];
+  const id = String((await owner.post("/workflows/w/runs?wait=60", {})).id);
+  await owner.runs.close();
+  const [load, fired] = [store.load.bind(store), []];
+  store.load = (key) => (key.includes(".timers") && fired.push(key), load(key));
+  await sendEvent(store, `${folder}/${id}`, { name: "go", payload: 0 });
+  await eventually(() => expect(fired).toHaveLength(1));
+  await other.runs.close();
+  expect(await store.stat(fired[0])).toBeDefined();
+  await (await open()).ends(id, 1);
 });
 
 test("a server refuses an answer of another type, and goes on without one when the time is up", async (context) => {
