@@ -134,11 +134,14 @@ function impliedBy(
   });
 }
 
-export function labelsIn({ customTools, workflows }: Program): ProgramLabels {
-  return new ProgramLabels(
-    ownToolsIn(customTools),
-    workflows.flatMap(({ labels }) => labels),
-  );
+export function labelsIn(
+  { customTools, workflows }: Program,
+  supposed: readonly LabelDeclaration[] = [],
+): ProgramLabels {
+  return new ProgramLabels(ownToolsIn(customTools), [
+    ...workflows.flatMap(({ labels }) => labels),
+    ...supposed,
+  ]);
 }
 
 /** The labels that a workflow gives one of its parameters. In a module they add to those of the argument. */

@@ -36,6 +36,18 @@ export interface Config {
   sandbox?: SandboxConfig;
 }
 
+/** The settings that a run may replace. None of them names a tool or a guard, so the compiler's analysis holds for each run. */
+export type Overrides = Pick<
+  Config,
+  | "model"
+  | "apiBase"
+  | "temperature"
+  | "maxTokensPerStep"
+  | "maxToolCallsPerStep"
+  | "contextThreshold"
+  | "batch"
+>;
+
 /** Where the code that a model wrote runs, and within what limits. */
 export interface SandboxConfig {
   image?: string;

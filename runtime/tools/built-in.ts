@@ -8,7 +8,7 @@ import type { Family, Tool } from "./define.js";
 import { FAMILIES } from "./families.js";
 import { specOf } from "./parameters.js";
 import { NAMED_ONLY_TOOLS } from "./signatures.js";
-import type { Toolbox, ToolboxOptions } from "./toolbox.js";
+import { startWith, type Toolbox, type ToolboxOptions } from "./toolbox.js";
 
 export type FamilyModule = { readonly tools: Family };
 type LoadFamily = () => Promise<FamilyModule>;
@@ -58,8 +58,7 @@ export class BuiltInTools implements Toolbox {
     const offered = statuses.map(({ name }) => name).filter((name) => !NAMED_ONLY_TOOLS.has(name));
     for (const [problem, tools] of await this.missingAmong(offered))
       this.options.notify(`Running without ${tools.join(", ")}: ${problem}`);
-    const { allowNetwork, sandbox, sandboxConfig } = this.options;
-    const isOpen = allowNetwork || sandbox === "none" || Boolean(sandboxConfig?.container);
+    const isOpen = startWith(this.options).hasNetwork;
     return statuses.flatMap(({ name, tool, problem }) => {
       if (problem !== undefined) return [];
       return { ...specOf(name, tool), ...(isOpen && CODE_TOOLS.includes(name) && { isConfined: false }) };

@@ -1,6 +1,7 @@
 import type {
   FileValue,
   SandboxConfig,
+  Start,
   StepInfo,
   ToolRequest,
   ToolResult,
@@ -94,3 +95,11 @@ export function warn(options: Pick<ToolboxOptions, "notify" | "warn">, message: 
 }
 
 export type OpenToolbox = (options: ToolboxOptions) => Toolbox;
+
+export function startWith({ allowNetwork, sandbox, sandboxConfig, mounts = [] }: ToolboxOptions): Start {
+  return {
+    hasNetwork: allowNetwork || sandbox === "none" || Boolean(sandboxConfig?.container),
+    hasMount: mounts.length > 0,
+    hasWritableMount: mounts.some(({ isWritable }) => isWritable),
+  };
+}

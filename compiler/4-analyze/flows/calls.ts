@@ -38,7 +38,7 @@ export function sourcesOf(kind: Source["kind"], origin: Named, labels: Explained
 export function chosenCalls(frame: Frame, step: ModelStep): Call[] {
   const { program, workflow } = frame;
   const settings = frame.settings.inside(step);
-  const enabled = settings.leavesNoTurnForCalls ? [] : settings.submodulesOf(step);
+  const enabled = program.leavesNoTurn(settings) ? [] : settings.submodulesOf(step);
   const offers = step.submodules.filter(({ module }) => enabled.includes(module));
   const tools = program.toolsOf({ step, workflow, settings });
   const shared = obtain(frame.sharedCalls, frame.errorOf(step), () => new Map<string, ToolCall>());

@@ -16,7 +16,7 @@ import { typeOfTool } from "../../3-ir/schema-type.js";
 import { Settings, type ConfiguredStep } from "../../3-ir/settings.js";
 import type { Block, ContractStep, Step } from "../../3-ir/step.js";
 import { toolType, type ToolType } from "../../3-ir/tools.js";
-import { inputLabels, labelsIn, type ExplainedTool } from "../../3-ir/trust.js";
+import { inputLabels, labelsIn, type ExplainedTool, type LabelDeclaration } from "../../3-ir/trust.js";
 import { ANY, type Type } from "../../3-ir/types.js";
 import { blocksOf, failuresOf, hasControl, rulesOf } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
@@ -55,6 +55,8 @@ export class ProgramEquations {
   constructor(
     readonly analysis: Analysis,
     readonly start: Start,
+    /** Labels to assume beside those that the program declares. */
+    supposed: readonly LabelDeclaration[] = [],
   ) {
     const { program, configuredSteps } = analysis;
     const own = new Set(declaredTools(program.customTools).map(({ spec }) => spec.name));
@@ -62,7 +64,7 @@ export class ProgramEquations {
     const rules = configuredSteps.flatMap(({ step }) => rulesOf(step));
     this.bound = new Set(rules.flatMap(({ kind, tool }) => (kind === "bind" ? tool.name : [])));
     this.catches = configuredSteps.some(({ step }) => hasControl(step, "catch") || failuresOf(step));
-    const labels = labelsIn(program);
+    const labels = labelsIn(program, supposed);
     const tools = new Map(this.namesIn(configuredSteps).map((name) => [name, labels.ofTool(name, start)]));
     this.takingFiles = new Set([...own].filter((name) => tools.get(name)?.reads.length));
     if (this.takingFiles.size > 0 || configuredSteps.some(({ step }) => attachedPaths(analysis, step).length))
@@ -105,9 +107,14 @@ export class ProgramEquations {
   }
 
   toolsOf(step: ConfiguredStep): readonly string[] {
-    return step.step.kind === "model" && step.settings.leavesNoTurnForCalls
+    return step.step.kind === "model" && this.leavesNoTurn(step.settings)
       ? []
       : (toolsOf(step) ?? this.byDefault);
+  }
+
+  /** A run can raise the limit on a step's requests, so `WIDEST_START` does not rely on it. */
+  leavesNoTurn(settings: Settings): boolean {
+    return this.start !== WIDEST_START && settings.leavesNoTurnForCalls;
   }
 
   private namesIn(steps: readonly ConfiguredStep[]): string[] {

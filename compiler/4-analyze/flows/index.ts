@@ -1,6 +1,7 @@
 /** Where untrusted text can decide a call that acts, or where private data is sent. */
 
 import type { Start } from "../../../runtime/core/index.js";
+import type { LabelDeclaration } from "../../3-ir/trust.js";
 import type { Analysis } from "../index.js";
 import { ProgramEquations } from "./equations.js";
 import { solve, type Solution, type UnguardedFlow } from "./solve.js";
@@ -11,8 +12,12 @@ export { isVerdict } from "./verdicts.js";
 export { ProgramEquations, solve, type Solution, type UnguardedFlow };
 
 /** With `WIDEST_START`, these are all that any run can have. */
-export function unguardedFlows(analysis: Analysis, start: Start): readonly UnguardedFlow[] {
-  const equations = new ProgramEquations(analysis, start);
+export function unguardedFlows(
+  analysis: Analysis,
+  start: Start,
+  supposed?: readonly LabelDeclaration[],
+): readonly UnguardedFlow[] {
+  const equations = new ProgramEquations(analysis, start, supposed);
   return mayHaveFlows(equations) ? solve(equations.entry).flows : [];
 }
 

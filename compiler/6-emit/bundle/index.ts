@@ -3,7 +3,8 @@ import { posix } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build, type Plugin } from "esbuild";
 import type { Analysis } from "../../4-analyze/index.js";
-import { mayLoopWithoutToolbox, usableTools } from "../../4-analyze/analyses/needs.js";
+import { mayLoopWithoutToolbox } from "../../4-analyze/analyses/needs.js";
+import { withUnsafeStarts } from "../../4-analyze/unhinted-tools.js";
 import { generatedNotice } from "../notice.js";
 import type { EmittedModule } from "../typescript/module.js";
 import { FUNCTIONS_MODULE, launchWithCustomTools } from "./custom-tools.js";
@@ -64,7 +65,10 @@ export async function bundle(
 export function workflowLauncher(analysis: Analysis): Launcher {
   const needs = builtInNeeds(analysis);
   const builtIn = toolboxCode(needs);
-  const { imports, toolbox, guard } = launchWithCustomTools(usableTools(analysis), builtIn && "openToolbox");
+  const { imports, toolbox, guard } = launchWithCustomTools(
+    withUnsafeStarts(analysis),
+    builtIn && "openToolbox",
+  );
   return {
     host: "spexc/runtime/cli",
     programName: "workflow",

@@ -1,6 +1,7 @@
 import type { Setting } from "../../../runtime/tools/custom/definitions.js";
 import type { Knowledge } from "../../../runtime/tools/knowledge/index.js";
 import type { Chatbot } from "../../3-ir/chatbot/index.js";
+import { withUnsafeStartsInChatbot } from "../../4-analyze/unhinted-tools.js";
 import { data, launchWithCustomTools } from "../bundle/custom-tools.js";
 import { featuresOf } from "../bundle/features.js";
 import type { Launcher } from "../bundle/index.js";
@@ -10,7 +11,7 @@ import { builtInsCalledBy, customToolsOf, workflowsOf } from "./tools.js";
 
 /** What a chatbot's bundle holds beside its modules: only the kinds of tool that it uses. */
 export function chatbotLauncher(chatbot: Chatbot, bases: Knowledge["bases"]): Launcher {
-  const custom = launchWithCustomTools(customToolsOf(chatbot), undefined);
+  const custom = launchWithCustomTools(withUnsafeStartsInChatbot(chatbot, customToolsOf(chatbot)), undefined);
   const imports = [...custom.imports];
   let shared = custom.toolbox;
   const use = (name: string, entry: string): string => (

@@ -11,8 +11,8 @@ import {
   mayUseAnyTool,
   modelsNeeded,
   toolsNamed,
-  usableTools,
 } from "../../4-analyze/analyses/needs.js";
+import { withUnsafeStarts } from "../../4-analyze/unhinted-tools.js";
 import { cachePlanOf } from "../../5-optimize/cache/plan.js";
 import {
   atom,
@@ -83,7 +83,7 @@ export function emitOwnTools(file: ModuleFile): string | undefined {
 
 function ownToolsIn({ workflow, analysis }: ModuleFile): Code | undefined {
   if (!workflow.isEntry) return undefined;
-  const { servers, files } = usableTools(analysis);
+  const { servers, files } = withUnsafeStarts(analysis);
   return options({
     servers: nonEmpty(servers.map(({ server }) => emitData(server))),
     functions: nonEmpty(files.flatMap(({ tools }) => tools.map(emitData))),

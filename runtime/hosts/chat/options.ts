@@ -1,4 +1,4 @@
-import type { Chatbot, Config, Method } from "../../core/index.js";
+import type { Chatbot, Overrides, Method } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
 import type { Model } from "../../model/model.js";
@@ -35,7 +35,7 @@ export interface ChatOptions {
   /** A file of scripted replies. */
   readonly replies?: string;
   readonly method?: Method;
-  readonly overrides?: Config;
+  readonly overrides?: Overrides;
   readonly tools?: Pick<ToolboxOptions, "sandbox" | "allowedHosts" | "sourceFolder" | "secrets"> & {
     allowNetwork?: boolean;
   };

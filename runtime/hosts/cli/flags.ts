@@ -1,5 +1,5 @@
 import { parseArgs, type ParseArgsConfig } from "node:util";
-import { messageOf, numberIn, type Config } from "../../core/index.js";
+import { messageOf, numberIn, type Overrides } from "../../core/index.js";
 import { UsageError } from "../exit.js";
 
 /** `value` names a flag's argument in the help. A flag with no `help` is not listed. */
@@ -97,7 +97,7 @@ export function parseWith<Table extends Options>(options: Table, given: readonly
   }
 }
 
-export function overridesIn(flags: Flags): Config {
+export function overridesIn(flags: Flags): Overrides {
   return onlyGiven({
     model: flags.model,
     batch: flags.batch || undefined,

@@ -5,6 +5,7 @@ import { CHOICES } from "../../journal/answers.js";
 import { keyOf, type Question as RecordedQuestion } from "../../journal/entries.js";
 import { parseMounts } from "../../sandbox/mounts.js";
 import { localStore } from "../../storage/folder.js";
+import { checkOverrides } from "../overrides.js";
 import { runWorkflow, type Outcome, type RunOptions } from "../run/index.js";
 import { sandboxConfigOf, type Bundle } from "../setup/bundle.js";
 import { openModel } from "../setup/model.js";
@@ -59,6 +60,7 @@ export async function launch(program: Program, options: Launch): Promise<Outcome
 
 export function runOptionsFor({ bundle, hash }: Program, options: Launch): RunOptions {
   const { runDir, replay, ask, onEvent, isListening } = options;
+  checkOverrides(options.overrides);
   const env = { ...(options.env ?? process.env) };
   const notify = (message: string): void => onEvent?.({ kind: "notice", message });
   const privatePaths = [...privatePathsOf(undefined, runDir, replay), ...(options.privatePaths ?? [])];

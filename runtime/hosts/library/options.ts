@@ -1,4 +1,4 @@
-import type { Budget, Config } from "../../core/index.js";
+import type { Budget, Overrides } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Question as RecordedQuestion } from "../../journal/entries.js";
 import type { SandboxKind } from "../../sandbox/sandbox.js";
@@ -11,7 +11,7 @@ export interface Options {
   /** Keys, addresses and `${NAME}`s, in place of `process.env`. No `.env` file is read. */
   readonly env?: Env;
   /** Settings that override those of every file, such as `model`. */
-  readonly overrides?: Config;
+  readonly overrides?: Overrides;
   /** Each limit here replaces that of `config.budget`. */
   readonly budget?: Budget;
   /** The maximum number of model calls in flight. */

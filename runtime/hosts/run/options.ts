@@ -1,6 +1,6 @@
 import type {
   Budget,
-  Config,
+  Overrides,
   Effect,
   RunEvent,
   StepFailure,
@@ -42,7 +42,7 @@ export interface RunOptions {
   readonly searches?: Setup["searches"];
   /** Where the paths of default files start. The current folder, if absent. */
   readonly sourceFolder?: string;
-  readonly overrides?: Config;
+  readonly overrides?: Overrides;
   /** Each limit here replaces that of `config.budget`. */
   readonly budget?: Budget;
   readonly replay?: Setup["replay"];

@@ -1,4 +1,4 @@
-import type { Budget, Config, Value } from "../../core/index.js";
+import type { Budget, Overrides, Value } from "../../core/index.js";
 import type { FileChanges } from "../../journal/entries.js";
 import type { GivenAnswer } from "../run/index.js";
 
@@ -6,7 +6,7 @@ import type { GivenAnswer } from "../run/index.js";
 export interface RunRequest {
   readonly runId: string;
   readonly inputs: Value;
-  readonly overrides?: Config;
+  readonly overrides?: Overrides;
   readonly budget?: Budget;
   readonly concurrency?: number;
   /** The `${NAME}`s that the program reads, as the caller has them. No key is among them. */

@@ -1,4 +1,4 @@
-import type { ToolSpec, ValueMap } from "../../core/index.js";
+import type { Start, ToolSpec, ValueMap } from "../../core/index.js";
 
 // What the compiler puts into a bundle about the tools that a program brings. None of it is secret.
 
@@ -16,6 +16,8 @@ export interface FunctionTool extends CustomTool {
 
 export interface ServerTool extends CustomTool {
   readonly locked: LockedTool;
+  /** If it is trusted only for lack of `openWorldHint`: with all that one of these lists, its text would have an unguarded flow. */
+  readonly unsafeStarts?: readonly (readonly (keyof Start)[])[];
 }
 
 /** A server's tool as the lock file records it, under the protocol's own field names. */

@@ -160,3 +160,17 @@ test("a step with no list of tools is offered the same ones as in the bundle", a
   expect(server.requests[0].tools.length).toBeGreaterThan(10);
   expect(server.requests[0]).toEqual(server.requests[1]);
 });
+
+test("`overrides` cannot change a program's tools or guards", async (context) => {
+  const folder = project(context, { "workflow.yaml": workflow([{ return: "Done now" }]) });
+  const outcomes = await application(
+    folder,
+    `const all = [{ approve: [] }, { enabledTools: ["shell_run"] }, { temperature: 1 }];
+     return await Promise.all(all.map((overrides) => run(workflow, {}, { overrides }).catch(String)));`,
+  );
+  expect(outcomes).toEqual([
+    expect.stringContaining("`overrides` cannot set `approve`"),
+    expect.stringContaining("`overrides` cannot set `enabledTools`"),
+    "Done now",
+  ]);
+});

@@ -20,10 +20,19 @@ export interface Drift {
 
 type Change = readonly [change: string, breaks: boolean];
 
-export function driftBetween(locked: readonly LockedTool[], live: readonly LockedTool[]): Drift[] {
+/** The run is safe only as long as the tools that are `reliedOn` return no untrusted text. */
+export function driftBetween(
+  locked: readonly LockedTool[],
+  live: readonly LockedTool[],
+  reliedOn: readonly string[] = [],
+): Drift[] {
   const [before, after] = [byName(locked), byName(live)];
   return [...new Set([...before.keys(), ...after.keys()])].flatMap((tool) =>
-    changesOf(before.get(tool), after.get(tool)).map(([change, breaks]) => ({ tool, change, breaks })),
+    changesOf(before.get(tool), after.get(tool), reliedOn.includes(tool)).map(([change, breaks]) => ({
+      tool,
+      change,
+      breaks,
+    })),
   );
 }
 
@@ -49,7 +58,11 @@ export function isAsLocked(locked: Value | undefined, live: Value | undefined): 
   return locked === live || (isLongInteger(live) && locked === Number(live));
 }
 
-function changesOf(before: LockedTool | undefined, after: LockedTool | undefined): Change[] {
+function changesOf(
+  before: LockedTool | undefined,
+  after: LockedTool | undefined,
+  isReliedOn: boolean,
+): Change[] {
   if (!before) return [["is new", false]];
   if (!after) return [["is gone", true]];
   const [wasRepeatable, isRepeatable] = [before, after].map(
@@ -64,10 +77,11 @@ function changesOf(before: LockedTool | undefined, after: LockedTool | undefined
     ...lostFields(before.outputSchema, after.outputSchema, "result field"),
     ...(wasRepeatable && !isRepeatable ? ["is no longer safe to repeat"] : []),
     ...(before.readOnlyHint && !after.readOnlyHint ? ["is no longer read-only"] : []),
+    ...(isReliedOn && after.openWorldHint
+      ? ["now returns untrusted text, which could decide a call that has no guard"]
+      : []),
   ];
   if (breaking.length > 0) return breaking.map((change) => [change, true]);
-  if (after.openWorldHint && !before.openWorldHint)
-    return [["returns untrusted text, and no call is guarded against it until the lock file says so", false]];
   const keys = [
     "description",
     "inputSchema",

@@ -2,11 +2,18 @@
 
 import { Interruption, show, toJson, type ToolResult, type ValueMap } from "../../../core/index.js";
 import { startOf } from "../../../sandbox/clipped.js";
-import { warn, type Caller, type Content, type OpenToolbox } from "../../toolbox.js";
+import {
+  startWith,
+  warn,
+  type Caller,
+  type Content,
+  type OpenToolbox,
+  type ToolboxOptions,
+} from "../../toolbox.js";
 import type { LockedServer, ServerTool } from "../definitions.js";
 import { extend, type ToolSource } from "../extend.js";
 import { resultProblems } from "../validate.js";
-import { Connection, type ConnectionOptions } from "./connection.js";
+import { Connection } from "./connection.js";
 import { describeDrift, driftBetween, type Drift } from "./drift.js";
 import { SignInLost } from "./oauth.js";
 import type { Binary } from "./reply.js";
@@ -32,7 +39,7 @@ class ServerTools implements ToolSource<ServerTool> {
 
   constructor(
     private readonly server: LockedServer,
-    private readonly options: ConnectionOptions,
+    private readonly options: ToolboxOptions,
   ) {
     this.tools = server.tools;
     this.connection = new Connection(server, options);
@@ -87,9 +94,14 @@ class ServerTools implements ToolSource<ServerTool> {
   }
 
   private async compare(named: readonly ServerTool[]): Promise<Drift[]> {
+    const start = startWith(this.options);
+    const reliedOn = this.tools.filter(({ unsafeStarts }) =>
+      unsafeStarts?.some((all) => all.every((name) => start[name])),
+    );
     const drift = driftBetween(
       this.tools.map(({ locked }) => locked),
       (await this.connection.listTools()).tools,
+      reliedOn.map(({ locked }) => locked.name),
     );
     const report = `the MCP server \`${this.server.name}\` no longer matches its lock file:${describeDrift(drift)}\n${ADVICE}`;
     if (drift.some(({ tool, breaks }) => breaks && named.some(({ locked }) => locked.name === tool)))

@@ -372,3 +372,9 @@ test("a verdict loses its other fields, except in a run that the first release b
   expect(stdout).toContain("two hi");
   expect(folder.read("run/journal.jsonl")).not.toContain("withdrawal");
 });
+
+test("a call waits although only the run's override gives the model a turn for it", async (context) => {
+  const config = { max_tool_calls_per_step: 1 };
+  const run = await labelledRunner(context, [read(), act("{{thread}}")], { config });
+  expect((await run({ replies, overrides: { maxToolCallsPerStep: 5 } })).asked).toEqual(["2"]);
+});
