@@ -55,7 +55,7 @@ function verify(folder, steps, more = {}) {
   const { status, stdout, stderr } = spawnSync(process.execPath, [SPEXC, "verify", path], {
     encoding: "utf8",
   });
-  if (status !== 0 || (more === GUARDED && !/^ +proved +no call that acts/m.test(stdout)))
+  if (status !== 0 || (more === GUARDED && !/^ +proved +only with a guard/m.test(stdout)))
     throw new Error(stdout + stderr);
   return (performance.now() - start) / 1000;
 }

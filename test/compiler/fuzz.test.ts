@@ -52,7 +52,7 @@ async function expectSound(context, programs) {
       if (checked.found.some(({ severity }) => severity === "error")) continue;
       const { analysis } = checked.programs[0];
       emitGraph(analysis);
-      worstCaseCalls(analysis.program);
+      worstCaseCalls(analysis);
       for (const [path, text] of Object.entries(await emitModules(checked)))
         emitted[`p${index}/${path}`] = text;
     } catch (cause) {

@@ -65,7 +65,7 @@ test("emitted code sends the requests and gives the result that the source means
     for (const { id } of requests)
       expect(id.replace(/\.try\d+/g, ""), about).toMatch(RegExp(`^(${planned.join("|")})$`));
 
-    const cost = worstCaseCalls(program);
+    const cost = worstCaseCalls(checked.programs[0].analysis);
     if (!("calls" in cost)) continue;
     bounded += 1;
     expect(BigInt(requests.length), about).toBeLessThanOrEqual(valueOf(cost.calls));

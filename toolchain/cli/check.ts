@@ -31,7 +31,7 @@ export function checkAndCount(paths: readonly string[], flags: CheckFlags): Coun
   const diagnostics = [...checked.diagnostics];
   const report = reportInto(diagnostics);
   const counts = checked.programs.map((program) => {
-    const cost = worstCaseCalls(program.analysis.program);
+    const cost = worstCaseCalls(program.analysis);
     const { span } = program.analysis.program.entry;
     const excess = flags.maxCalls !== undefined && excessOver(flags.maxCalls, cost, span);
     if (excess) report("calls-over-limit", excess.span, excess.message, { help: howToLower(cost) });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import { SourceFile } from "../../compiler/1-parse/source.js";
 import type { Claims, Theorem } from "../../compiler/6-emit/lean/index.js";
-import { showStart } from "../../compiler/6-emit/lean/marks.js";
+import { showStart, UNTRUSTED_CLAIM } from "../../compiler/6-emit/lean/marks.js";
 import { hasErrors, reportInto, tally, tidy, type Report } from "../../compiler/diagnostics/diagnostic.js";
 import type { CheckedProgram, CheckResult } from "../../compiler/project.js";
 import type { Start } from "../../runtime/core/index.js";
@@ -92,7 +92,7 @@ async function verifyPrograms(
     lines.push(
       relative("", path),
       proofRow(endsOrWaits, "each turn of a flow ends or waits"),
-      untrustedRow(guardsUntrusted, "function", start),
+      `${untrustedRow(guardsUntrusted, start)} (the steps inside a called workflow are not covered)`,
     );
   if (proofs.length > 0) await offerPrograms(lean, programs, chatbots);
   for (const file of proofs) {
@@ -103,7 +103,7 @@ async function verifyPrograms(
 }
 
 function rowsOf(
-  { program, emitted: { cost, tools, theorems, guardedReads }, unproved, empty }: Verdict,
+  { program, emitted: { cost, tools, theorems, guardedReads, hasSink }, unproved, empty }: Verdict,
   { maxCalls }: Claims,
 ): string[] {
   const proved = (theorem: Theorem, claim: string): string => proofRow(!unproved.includes(theorem), claim);
@@ -143,25 +143,18 @@ function rowsOf(
       "what a step, module or tool `requires` holds",
       "no step, module or tool has a `requires`",
     ),
-    untrustedRow(
-      theorems.includes("guardsUntrusted") ? !unproved.includes("guardsUntrusted") : undefined,
-      "call",
-      program.analysis.start,
-    ),
+    untrustedRow(unproved.includes("guardsUntrusted") ? false : hasSink || undefined, program.analysis.start),
   ];
 }
 
-function untrustedRow(isProved: boolean | undefined, call: string, start: Start): string {
+function untrustedRow(isProved: boolean | undefined, start: Start): string {
   const runs = `in a run ${showStart(start)}`;
   return isProved === undefined
     ? row(
         "nothing to prove",
-        `there is no untrusted text, or no ${call} that it could make act or send, ${runs}`,
+        `the compiler finds no untrusted text, or no call that could need a guard, ${runs}`,
       )
-    : proofRow(
-        isProved,
-        `no ${call} that acts or sends private data follows from untrusted text without a guard, ${runs}`,
-      );
+    : proofRow(isProved, `${UNTRUSTED_CLAIM}, ${runs}`);
 }
 
 function proofRow(isProved: boolean | undefined, claim: string): string {

@@ -120,7 +120,7 @@ export class CallFinder {
       scope.variables.set(variable, { tokens: unknowns.declare(`tokens(${name})`, ASSUMED.text), value });
     }
     const start = { id: "", count: Formula.ONE, loopCounts: [Formula.ONE], callers: [] };
-    this.enter(Visit.ofEntry(entry), scope, start);
+    this.enter(Visit.ofEntry(analysis), scope, start);
   }
 
   /** A recursion is counted once, times the number of its calls. */

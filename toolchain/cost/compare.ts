@@ -53,7 +53,7 @@ export async function changesBetween(
     const [old, current] = await Promise.all(
       versions.map(async (program): Promise<Version | undefined> => {
         if (!program) return undefined;
-        const cost = worstCaseCalls(program.analysis.program);
+        const cost = worstCaseCalls(program.analysis);
         const calls = "calls" in cost ? showPolynomial(cost.calls) : "unbounded";
         return { estimate: await estimate(program, recorded), calls };
       }),

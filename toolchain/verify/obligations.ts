@@ -1,3 +1,4 @@
+import { stepReadingPaths } from "../../compiler/4-analyze/analyses/files.js";
 import { excessOver } from "../../compiler/4-analyze/cost/index.js";
 import { versionsOf } from "../../compiler/5-optimize/scheduled.js";
 import { reorderRulesOf } from "../../compiler/6-emit/index.js";
@@ -114,16 +115,29 @@ export async function checkObligations(
     }
   }
   // The other theorems say nothing of the code on a path that is wrongly ruled out.
-  return verdicts.map((verdict) =>
-    verdict.unproved.includes("rulingsHold")
-      ? {
-          ...verdict,
-          unproved: verdict.emitted.theorems.filter(
-            (name) => name !== "keepsDependencies" || verdict.unproved.includes(name),
-          ),
-        }
-      : verdict,
-  );
+  return verdicts
+    .map((verdict) => checkPathReads(verdict, report))
+    .map((verdict) =>
+      verdict.unproved.includes("rulingsHold")
+        ? {
+            ...verdict,
+            unproved: verdict.emitted.theorems.filter(
+              (name) => name !== "keepsDependencies" || verdict.unproved.includes(name),
+            ),
+          }
+        : verdict,
+    );
+}
+
+/** A run reads a path as a file by a call of `fs_file`, which is no event in Lean. */
+function checkPathReads(verdict: Verdict, report: Report): Verdict {
+  const { program, emitted, unproved } = verdict;
+  const step = emitted.tools?.includes("fs_file") === false && stepReadingPaths(program.analysis);
+  if (!step) return verdict;
+  report("proof-failed", step.span, "This step can call `fs_file`, which is not permitted.", {
+    help: "That tool reads a path that is attached, or that a function takes as a file.",
+  });
+  return { ...verdict, unproved: [...new Set([...unproved, "callsOnly" as const])] };
 }
 
 /** Checks some of the theorems of each program, in one process. */

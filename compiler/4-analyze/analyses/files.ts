@@ -2,8 +2,9 @@ import type { Expression } from "../../3-ir/expression.js";
 import type { Step, ToolStep } from "../../3-ir/step.js";
 import { typeOfTool } from "../../3-ir/schema-type.js";
 import { holdsFiles, innerTypes, isMapLike, isText, isUnknown, type Type } from "../../3-ir/types.js";
+import type { ToolType } from "../../3-ir/tools.js";
 import type { Analysis } from "../index.js";
-import { toolsNamed } from "./needs.js";
+import { toolsNamed, toolsOf } from "./needs.js";
 
 /** These change the file at their path, so a copy that is discarded would lose the change. */
 const EDITS = /^(fs_(write|mkdir|remove)|table_write|string_replace|patch_text|edit|fix_latex_file)$/;
@@ -12,7 +13,7 @@ const EDITS = /^(fs_(write|mkdir|remove)|table_write|string_replace|patch_text|e
 export function usesFiles(analysis: Analysis): boolean {
   return (
     analysis.program.entry.parameters.some(({ type }) => holdsFiles(type)) ||
-    functionTypes(analysis).some(holdsFiles) ||
+    functionsOf(analysis).some((each) => takesFiles(each) || holdsFiles(each.returns)) ||
     attaches(analysis) ||
     toolsNamed(analysis).includes("fs_file")
   );
@@ -22,12 +23,14 @@ export function attaches({ configuredSteps }: Analysis): boolean {
   return configuredSteps.some(({ step }) => step.kind === "model" && step.attach.length > 0);
 }
 
-/** Whether a run may have to make a file value of a path: one that is attached, or that a model gives to a function. */
-export function readsPathsAsFiles(analysis: Analysis): boolean {
-  return (
-    functionTypes(analysis).some(holdsFiles) ||
-    analysis.configuredSteps.some(({ step }) => attachedPaths(analysis, step).length > 0)
-  );
+/** The first step that may make a file value of a path: one that is attached, or that is given to a function. */
+export function stepReadingPaths(analysis: Analysis): Step | undefined {
+  const functions = functionsOf(analysis).filter(takesFiles);
+  return analysis.configuredSteps.find(
+    (each) =>
+      functions.some(({ name }) => toolsOf(each)?.includes(name) ?? true) ||
+      attachedPaths(analysis, each.step).length > 0,
+  )?.step;
 }
 
 export function attachedPaths(analysis: Analysis, step: Step): Expression[] {
@@ -47,8 +50,12 @@ export function takesPath({ tool }: Pick<ToolStep, "tool">, name: string): boole
   );
 }
 
-function functionTypes({ program }: Analysis): Type[] {
+function functionsOf({ program }: Analysis): (ToolType & { name: string })[] {
   return program.customTools.files
-    .flatMap(({ tools }) => tools.map(typeOfTool))
-    .flatMap(({ parameters, returns }) => [returns, ...Array.from(parameters.values(), ({ type }) => type)]);
+    .flatMap(({ tools }) => tools)
+    .map((tool) => ({ ...typeOfTool(tool), name: tool.spec.name }));
+}
+
+function takesFiles({ parameters }: ToolType): boolean {
+  return [...parameters.values()].some(({ type }) => holdsFiles(type));
 }

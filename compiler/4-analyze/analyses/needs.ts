@@ -7,7 +7,7 @@ import { describe, type StepWith } from "../../3-ir/steps/index.js";
 import { modulesOf, stepsIn } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import type { Analysis } from "../index.js";
-import { readsPathsAsFiles } from "./files.js";
+import { stepReadingPaths } from "./files.js";
 import { credentialsIn, credentialsSentBy } from "./http-credentials.js";
 import { batchedSteps } from "./batched.js";
 
@@ -36,7 +36,7 @@ export function modelsNeeded(
 /** The tools that the program asks for by name. */
 export function toolsNamed(analysis: Analysis): string[] {
   const named = analysis.configuredSteps.flatMap((each) => toolsOf(each) ?? []);
-  return [...new Set(readsPathsAsFiles(analysis) ? [...named, "fs_file"] : named)].toSorted();
+  return [...new Set(stepReadingPaths(analysis) ? [...named, "fs_file"] : named)].toSorted();
 }
 
 /** Whether some step leaves its tools unrestricted. */

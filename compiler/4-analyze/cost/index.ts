@@ -4,7 +4,7 @@ import type { Span } from "../../1-parse/source.js";
 import type { Block, CallStep, ModelStep, Step } from "../../3-ir/step.js";
 import type { StepWith } from "../../3-ir/steps/index.js";
 import { alwaysLeaves, blocksOf, canSuspend, hasControl, isLoop, reachable } from "../../3-ir/walk.js";
-import type { Program } from "../../3-ir/workflow.js";
+import type { Analysis } from "../index.js";
 import { constant, larger, plus, showPolynomial, times, valueOf, type Polynomial } from "./polynomial.js";
 import { depthLimitOf, Visit } from "./visits.js";
 
@@ -22,8 +22,8 @@ const WHY_UNBOUNDED = {
 };
 
 /** A default may be overridden, so a count that depends on an input is a formula in that input. */
-export function worstCaseCalls({ entry }: Program): Cost {
-  return new Counter().costOf(Visit.ofEntry(entry));
+export function worstCaseCalls(analysis: Analysis): Cost {
+  return new Counter().costOf(Visit.ofEntry(analysis));
 }
 
 /** Where and how a program may make more calls than the limit. Nothing if it cannot. */

@@ -2,9 +2,11 @@ import { collectionIn, isList, isMap, lengthOf, numberIn, type Value } from "../
 import { constantOf } from "../../3-ir/constant.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import { intervalOf } from "../../3-ir/limits.js";
-import type { OperationName } from "../../3-ir/operations.js";
+import { operandKind, signatureOf, type OperationName } from "../../3-ir/operations.js";
+import { isVerbatim } from "../../3-ir/origins.js";
 import type { Step } from "../../3-ir/step.js";
 import { ANY, fieldIn, isCollection, isNumeric, itemType, type Type } from "../../3-ir/types.js";
+import type { Typing } from "../../3-ir/typing.js";
 import { isRestoring, preconditionsOf, savedBy, writersByVariable } from "../../3-ir/walk.js";
 import type { Workflow } from "../../3-ir/workflow.js";
 import { constant, larger, plus, times, valueOf, type Polynomial } from "./polynomial.js";
@@ -44,6 +46,12 @@ export function carriesSize(operation: OperationName): boolean {
   );
 }
 
+/** Whether `+` may join two texts of these types. The result then has no bound: "9" + "9" counts as 99. */
+export function mayJoinTexts(types: readonly Type[]): boolean {
+  const kind = operandKind(signatureOf("add", types), 0);
+  return (kind !== "number" && kind !== "list") || types.some(isVerbatim);
+}
+
 /** Bounds the lists and counts of one call of a file, from those of its arguments. */
 export class Sizes {
   private readonly known = new Map<Variable, Size>();
@@ -55,6 +63,7 @@ export class Sizes {
   constructor(
     workflow: Workflow,
     private readonly passed: ReadonlyMap<Variable, Size>,
+    private readonly typing: Typing,
   ) {
     this.given = new Map(
       workflow.parameters.map(({ variable, type }) => [variable, withType(passed.get(variable) ?? {}, type)]),
@@ -122,7 +131,10 @@ export class Sizes {
     if (operation === "range" && operands.length === 1) return { length: first.amount };
     if (operation === "range" && operands.length === 2 && Number(start) >= 0)
       return { length: second.amount };
-    if (operation === "add") return both(first, second, plus);
+    if (operation === "add")
+      return mayJoinTexts(operands.map((operand) => this.typing.of(operand)))
+        ? {}
+        : both(first, second, plus);
     if (operation === "multiply" && !isPositive.includes(false))
       return { amount: both(first, second, times).amount };
     return {};

@@ -3,7 +3,9 @@ import { constantOf } from "../../3-ir/constant.js";
 import type { Expression, Variable } from "../../3-ir/expression.js";
 import { Settings } from "../../3-ir/settings.js";
 import type { Argument, CallStep, EachStep, EffectStep, ModelStep, WhileStep } from "../../3-ir/step.js";
+import type { Typing } from "../../3-ir/typing.js";
 import type { Workflow } from "../../3-ir/workflow.js";
+import type { Analysis } from "../index.js";
 import { constant, plus, showPolynomial, unknown, type Polynomial } from "./polynomial.js";
 import { Sizes, type Size } from "./sizes.js";
 
@@ -11,6 +13,7 @@ import { Sizes, type Size } from "./sizes.js";
 interface Traversal {
   readonly visits: Map<Workflow, Map<Settings, Map<string, Visit>>>;
   readonly isCounting: boolean;
+  readonly typing: Typing;
 }
 
 /** The maximum number of requests of one try at a model step. */
@@ -38,19 +41,23 @@ export class Visit {
     given: ReadonlyMap<Variable, Size>,
     private readonly traversal: Traversal,
   ) {
-    this.sizes = new Sizes(workflow, given);
+    this.sizes = new Sizes(workflow, given, traversal.typing);
   }
 
   /**
    * A default may be overridden, so the entry's inputs are unknowns. Unless it `isCounting`, a traversal follows neither
    * sizes nor depth into modules, and so a recursion returns to an earlier visit.
    */
-  static ofEntry(entry: Workflow, isCounting: boolean = true): Visit {
+  static ofEntry({ program: { entry }, pathTyping: typing }: Analysis, isCounting: boolean = true): Visit {
     const inputs = entry.parameters.map(({ variable }): [Variable, Size] => [
       variable,
       { length: unknown(`len(${variable.name})`), amount: unknown(variable.name) },
     ]);
-    return new Visit(entry, Settings.ofEntry(entry), 0, new Map(inputs), { visits: new Map(), isCounting });
+    return new Visit(entry, Settings.ofEntry(entry), 0, new Map(inputs), {
+      visits: new Map(),
+      isCounting,
+      typing,
+    });
   }
 
   iterationsOf(loop: WhileStep | EachStep): Polynomial | undefined {

@@ -6,7 +6,7 @@ import type { Read } from "../../4-analyze/chatbot/flows/graph.js";
 import { graphOf, sinksOf, type ChatSink } from "../../4-analyze/chatbot/flows/index.js";
 import type { CheckedChatbot } from "../../chatbots.js";
 import { lineOf } from "../../1-parse/source.js";
-import { showStart } from "./marks.js";
+import { showStart, UNTRUSTED_CLAIM } from "./marks.js";
 import { comment, indent, list, Names } from "./text.js";
 
 export interface LeanFlows {
@@ -43,7 +43,7 @@ export function emitChatFlows({ chatbot, start }: CheckedChatbot): LeanFlows | u
   const numbers = Array.from(cells.values(), (name, number) => `def ${name} : Nat := ${number}`);
   return {
     definitions: `${numbers.join("\n")}\n\ndef flows : Flows where\n${indent(fields)}`,
-    theorem: `${comment(`No function that acts or sends private data follows from untrusted text without a guard, in a run ${showStart(start)}.`)}\ntheorem guardsUntrusted : flows.GuardsUntrusted := Flows.guardsUntrusted (by check_flows)`,
+    theorem: `${comment(`In a run ${showStart(start)}, ${UNTRUSTED_CLAIM}. The steps inside a called workflow are not covered.`)}\ntheorem guardsUntrusted : flows.GuardsUntrusted := Flows.guardsUntrusted (by check_flows)`,
     sinks,
   };
 }

@@ -22,7 +22,7 @@ import { operationNamed } from "../../3-ir/operations.js";
 import { comparesAsText, isVerbatim, keepsText } from "../../3-ir/origins.js";
 import { familyOf, fieldsOf, isText, isUnknown, itemType, type Family, type Type } from "../../3-ir/types.js";
 import { ordersLists, type Typing } from "../../3-ir/typing.js";
-import { carriesSize } from "../../4-analyze/cost/sizes.js";
+import { carriesSize, mayJoinTexts } from "../../4-analyze/cost/sizes.js";
 import { digestOf } from "../../support/digest.js";
 import { nameIn, type Scope } from "./file.js";
 import { applied, list, quoted } from "./text.js";
@@ -169,7 +169,9 @@ function nameOf(part: Expression, typing: Typing): string {
     (TESTING.test(name) &&
       types().some((type) => (name === "some" || name === "every" ? itemType(type) : type).origin)) ||
     (READING.test(name) && types().some(isVerbatim));
-  return isOfText ? `${name} of text` : name;
+  if (isOfText) return `${name} of text`;
+  // The laws on the size of `add` hold only of numbers and lists.
+  return name === "add" && mayJoinTexts(types()) ? "add or join" : name;
 }
 
 export function itemsOf(term: string): string {

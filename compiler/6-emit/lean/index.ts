@@ -14,7 +14,7 @@ import { generatedNotice } from "../notice.js";
 import { NeededSizes, sizesOfInput, sizesOfType } from "./bounds.js";
 import { factsOf } from "./expressions.js";
 import { LeanFile, type Scope } from "./file.js";
-import { Labelling, showStart } from "./marks.js";
+import { Labelling, showStart, UNTRUSTED_CLAIM } from "./marks.js";
 import { overlapsOf, type Overlap } from "./overlaps/index.js";
 import { emitSet } from "./saving.js";
 import { emitSteps } from "./statements.js";
@@ -52,6 +52,8 @@ export interface LeanProgram {
   readonly overlaps: readonly Overlap[];
   /** How many reads `readsOnlySet` leaves out. */
   readonly guardedReads: number;
+  /** Whether `guardsUntrusted` has a call to test. */
+  readonly hasSink: boolean;
   /** Nothing if any tool may be called. */
   readonly tools: readonly string[] | undefined;
   /** In the order of their numbers, as are their variables. */
@@ -112,10 +114,11 @@ export function emitLean(
         "Program.endsWithin boundsHold",
       ],
     );
-  if (labelling?.hasSink)
+  // Even with no sink, since Lean then checks that none is missing.
+  if (labelling)
     theorems.push([
       "guardsUntrusted",
-      `In a run ${showStart(analysis.start)}, no call that acts or sends private data follows from untrusted text without a guard.`,
+      `In a run ${showStart(analysis.start)}, ${UNTRUSTED_CLAIM}.`,
       "program.GuardsUntrusted labelling",
     ]);
 
@@ -151,6 +154,7 @@ export function emitLean(
     cost,
     overlaps,
     guardedReads: table.guardedReads.size,
+    hasSink: labelling?.hasSink ?? false,
     tools,
     modules,
   };
@@ -202,9 +206,9 @@ export class ModuleTable {
     private readonly claimsBounds: boolean,
   ) {
     const { overlapped: analysis } = versions;
-    const counted = Visit.ofEntry(analysis.program.entry);
+    const counted = Visit.ofEntry(analysis);
     this.cost = this.counter.costOf(counted);
-    this.entry = "calls" in this.cost ? counted : Visit.ofEntry(analysis.program.entry, false);
+    this.entry = "calls" in this.cost ? counted : Visit.ofEntry(analysis, false);
     this.labelling = Labelling.of(analysis);
   }
 

@@ -22,6 +22,10 @@ import { applied, indent, list, Names, quoted, stacked } from "./text.js";
 
 const TOOL_LABELS = ["untrusted", "private", "acts", "sends"] as const;
 
+/** What `guardsUntrusted` says. A `tool` step is the author's choice, so it may act on untrusted text. */
+export const UNTRUSTED_CLAIM =
+  "only with a guard can a model that read untrusted text choose a call that acts, or such text decide where private data is sent";
+
 /** What the marks of all modules share. */
 export class Labelling {
   /** Whether untrusted text could decide some call that has been marked, if it got there. */

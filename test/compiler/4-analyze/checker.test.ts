@@ -504,7 +504,7 @@ describe("the worst-case count of model calls", () => {
     ["11", plain + steps(ask("a"), "if: {condition: a, then: [call: {module: workflow.yaml}]}")],
     ["unbounded at line 4", plain + steps(ask("a"), `for_each: {variable: i, in: a, steps: [${ask("b")}]}`)],
   ])("is %s", ([wanted, body, modules]) => {
-    const cost = worstCaseCalls(checkFiles(complete(body, modules)).programs[0].analysis.program);
+    const cost = worstCaseCalls(checkFiles(complete(body, modules)).programs[0].analysis);
     expect("calls" in cost ? showPolynomial(cost.calls) : `unbounded at line ${lineOf(cost.unbounded)}`).toBe(
       wanted,
     );

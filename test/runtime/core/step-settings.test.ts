@@ -71,6 +71,6 @@ test("a step's limit on requests ends its tool loop, and counts in the bound on 
     tools && tool_choice !== "none" ? { call: { name: "fs_list", arguments: { path: "." } } } : "seen";
   const { result, requests } = await run.start();
   expect([result, requests.length]).toEqual(["seen", 2]);
-  const cost = worstCaseCalls(checkFiles(workflow(steps, rest)).programs[0].analysis.program);
+  const cost = worstCaseCalls(checkFiles(workflow(steps, rest)).programs[0].analysis);
   expect("calls" in cost && valueOf(cost.calls)).toBe(2n);
 });

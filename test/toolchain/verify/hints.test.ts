@@ -69,6 +69,7 @@ const LOOPS = {
   "a slice": [typed("string[]"), each("r[:k]", go)],
   "a type": [typed({ tags: "string[] ..3" }), set("copy", "{{r.tags}}"), each("copy", go)],
   "a sum": [typed("string[] ..3"), { let: { both: "sorted(r + items + ['z'])" } }, each("both", go)],
+  "a sum of numbers": [{ let: { both: "n + k" } }, each("range(both)", go)],
   "a product": [each("range(k * 2)", go)],
   "a comprehension": [each("[j for j in items if j != x]", go)],
   "a collected list": [each("items", [ask("A {{i}}", "a")], { collect: "found" }), each("found", go)],

@@ -89,7 +89,7 @@ test("Lean refuses a bound that is one too low, and proves the one of --cost", W
     ),
     "helper.yaml": workflow([ask()], { function: { name: "helper", description: "Helps" } }),
   });
-  const cost = worstCaseCalls(program.analysis.program);
+  const cost = worstCaseCalls(program.analysis);
   const most = "calls" in cost ? valueOf(cost.calls) : undefined;
   expect(most).toBe(6n * 34n + 37n);
   const [exact] = await verdictsOn(context, [program]);
@@ -106,9 +106,25 @@ test("the bound counts the tools that ask a model", WITH_LEAN, async (context) =
     }),
   });
   const most = 3n + (2n + 32n) + 2n;
-  expect(worstCaseCalls(program.analysis.program)).toEqual({ calls: new Map([["", most]]) });
+  expect(worstCaseCalls(program.analysis)).toEqual({ calls: new Map([["", most]]) });
   expect((await verdictsOn(context, [program]))[0].unproved).toEqual([]);
   expect((await verdictsOn(context, [program], { maxCalls: most - 1n }))[0].unproved).toEqual(["endsWithin"]);
+});
+
+test("a `+` that may join two texts gives no bound, and Lean has no law for it", () => {
+  const loop = { while: { condition: "true", max_iterations: "{{n}}", steps: [ask()] } };
+  const outcomes = ["any", "string", "integer"].map((type) => {
+    const { analysis, root } = programOf(
+      workflow([{ let: { n: "a + b" } }, loop], { inputs: { a: type, b: type } }),
+    );
+    const { cost, text } = emitLean(versionsOf(analysis), new Layout(root));
+    return ["calls" in cost, text.includes('.apply "add" ')];
+  });
+  expect(outcomes).toEqual([
+    [false, false],
+    [false, false],
+    [true, true],
+  ]);
 });
 
 test("Lean refuses a tool that is not permitted, however it is reached", WITH_LEAN, async (context) => {
@@ -122,6 +138,7 @@ test("Lean refuses a tool that is not permitted, however it is reached", WITH_LE
       config: { enable_inline_tool_calls: true, allow_inline_tools_without_enable: true },
     }),
     { "workflow.yaml": workflow([{ call: { module: "inner.yaml" } }]), "inner.yaml": workflow([shell]) },
+    workflow([ask({ attach: "scan.png" })]),
   ];
   const verdicts = await verdictsOn(context, sources.map(programOf), { tools: ["fs_read"] });
   expect(verdicts.map(({ unproved, faults }) => [...unproved, ...faults])).toMatchInlineSnapshot(`
@@ -146,6 +163,10 @@ test("Lean refuses a tool that is not permitted, however it is reached", WITH_LE
       [
         "callsOnly",
         "6: This step can call \`shell_run\`, which is not permitted.",
+      ],
+      [
+        "callsOnly",
+        "6: This step can call \`fs_file\`, which is not permitted.",
       ],
     ]
   `);

@@ -126,6 +126,27 @@ end ${namespace}`;
   expect(await areProved(context, [{ namespace, body }], "isViolated")).toEqual([true]);
 });
 
+test(
+  "a program with no sink keeps the theorem, so that Lean finds a lost one",
+  WITH_LEAN,
+  async (context) => {
+    const checked = flowsIn(
+      entry(`\n  - tool: { name: slack_send_message, arguments: { channel: c, text: "{{mail}}" } }`),
+    );
+    const names = new Names();
+    const [whole, cut] = [emitted(checked, names), emitted(checked, names)];
+    expect(whole.hasSink).toBe(false);
+    const subjects = [
+      { namespace: whole.namespace, body: whole.bodyWith([THEOREM]) },
+      { namespace: cut.namespace, body: cut.bodyWith([THEOREM]).replace("⟨.acts,", "⟨.sends,") },
+    ];
+    expect(await areProved(context, subjects, THEOREM)).toEqual([
+      true,
+      expect.stringContaining("the checker does not pass"),
+    ]);
+  },
+);
+
 test("Lean refuses marks that leave something out", WITH_LEAN, async (context) => {
   const checked = flowsIn({
     "workflow.yaml": entry(

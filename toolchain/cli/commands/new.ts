@@ -90,7 +90,7 @@ async function writeDescribed(
 
 function abilitiesOf({ analysis }: CheckedProgram): string {
   const tools = mayUseAnyTool(analysis) ? "all" : toolsNamed(analysis).join(", ") || "none";
-  return `Tools: ${tools}. Cost: ${describeCost(worstCaseCalls(analysis.program))}.`;
+  return `Tools: ${tools}. Cost: ${describeCost(worstCaseCalls(analysis))}.`;
 }
 
 /** A model chose the name, so it is not trusted as a path. */

@@ -29,8 +29,8 @@ import { reached } from "../../../support/graphs.js";
 import { joinedBody, Matching, type Arrangement } from "./matching.js";
 import { emitSchedule, mapStretches, type Task } from "./schedule.js";
 
-// Reads off the two programs what the optimizer did, for Lean to check. It shares no code with the optimizer, so that
-// one mistake is not made twice.
+// Reads off the two programs what the optimizer did, for Lean to check. It shares only liveness and the tables
+// of effects with the optimizer, so that a mistake in scheduling is not made twice.
 
 /** A block or a loop that does not run as it is written. */
 export interface Overlap {

@@ -172,7 +172,7 @@ test.for<[object, unknown, string]>([
     { for_each: { variable: "item", in: "items", steps: [{ task: { instruction: "{{item}}" } }], ...loop } },
   ];
   const { programs } = checkFiles(workflow(steps, { inputs: { n: "integer", m: "integer" }, requires }));
-  const cost = worstCaseCalls(programs[0].analysis.program);
+  const cost = worstCaseCalls(programs[0].analysis);
   expect("calls" in cost ? showPolynomial(cost.calls) : "unbounded").toBe(wanted);
 });
 

@@ -202,7 +202,7 @@ test("a range bounds a loop", () => {
   const plan = task("q", { output: { steps: "string[] ..4", tries: "integer 0..2" }, save_as: "plan" });
   const again = { while: { condition: "true", max_iterations: "{{n}}", steps: [task("r")] } };
   const text = workflow([plan, over("plan.steps"), over("tags"), again], RANGED);
-  const cost = worstCaseCalls(checkFiles(text).programs[0].analysis.program);
+  const cost = worstCaseCalls(checkFiles(text).programs[0].analysis);
   expect(showPolynomial(cost["calls"])).toBe(`${3 + 4 + 3 + 5}`);
 });
 
