@@ -64,3 +64,10 @@ test("a function that takes a file is untrusted if `fs_read` is", async (context
   const replies = { act: [callOf("pages", { file: "data/pr.txt" }), POST, "done"] };
   expect((await run({ ...mocks, replies })).asked).toEqual(["1"]);
 });
+
+test("an approval of `fs_read` covers an attached path", async (context) => {
+  const run = await labelledRunner(context, [act("Review it", { attach })], {
+    config: { approve: ["fs_read"] },
+  });
+  expect(await run(mocks)).toMatchObject({ asked: ["1"], calls: [] });
+});
