@@ -42,9 +42,9 @@ test("Lean proves each safe form, and refuses each unsafe one", WITH_LEAN, async
   const outcomes = await areProved(context, subjects, THEOREM);
   const chatbots = await InstalledLean.use((lean) => proveChatbots(lean, checked.chatbots, () => {}));
   const verdicts = [
-    ...workflows.map(({ path, theorems }, index) => [
+    ...workflows.map(({ path, theorems, hasSink }, index) => [
       path,
-      theorems.includes(THEOREM) ? outcomes[index] === true : undefined,
+      theorems.includes(THEOREM) && outcomes[index] !== true ? false : hasSink || undefined,
     ]),
     ...chatbots.map(({ path, guardsUntrusted }) => [path, guardsUntrusted]),
   ];
