@@ -60,7 +60,7 @@ const CONTENDERS = {
 
 const WORKLOADS = {
   cold: { title: "Cold start, one call", workload: "cold", size: 1, rounds: 15, without: /lean/ },
-  chain: { title: "A chain of 2,000 dependent calls", workload: "chain", size: 2000, rounds: 5 },
+  chain: { title: "A chain of 2,000 dependent calls", workload: "chain", size: 2000, rounds: 11 },
   fanout: {
     title: "A fan-out of 1,000 calls, 100 at once, 50 ms each",
     workload: "fanout",
