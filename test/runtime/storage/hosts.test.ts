@@ -129,6 +129,7 @@ async function server(context, env = {}) {
     workflow: program,
     bundle: {},
     hash: "test",
+    stored: "",
     source: "ask.yaml",
     inputs: { properties: {}, required: [] },
     env: () => env,
@@ -156,7 +157,7 @@ test("a server's paused run survives a restart, takes one of two answers at once
   expect(answers).toMatchObject([{ status: "fulfilled" }, { reason: { status: 409 } }]);
   expect(await second.stopped(id, context.signal)).toMatchObject({ status: "done", result: "Ann" });
   await second.remove(id);
-  expect(await store.list(join(folder, ".."))).toEqual(["runs.stopped"]);
+  expect(await store.list(join(folder, ".."))).toEqual(["runs.stopped", "runs.versions"]);
   await second.close();
   await (await open()).close();
   expect(String(await store.load(`${folder}.stopped`))).toBe("");
