@@ -3,8 +3,7 @@ import { folded } from "../../runtime/files/portable.js";
 import type { Span } from "../1-parse/source.js";
 import type { CustomTools } from "../3-ir/custom-tools.js";
 import { usableTools } from "../4-analyze/analyses/needs.js";
-import type { Analysis } from "../4-analyze/index.js";
-import { ReorderRules } from "../5-optimize/reorder-rules.js";
+import type { ReorderRules } from "../5-optimize/reorder-rules.js";
 import { versionsOf } from "../5-optimize/scheduled.js";
 import { reportInto, type Diagnostic, type Report } from "../diagnostics/diagnostic.js";
 import type { CheckedChatbot, CheckedProgram } from "../project.js";
@@ -18,6 +17,7 @@ import { customToolsOf, workflowsOf } from "./chatbot/tools.js";
 import { Layout } from "./layout.js";
 import { emitChatbotLean } from "./lean/chatbot.js";
 import { emitLean } from "./lean/index.js";
+import { analysesOf, reorderRulesOf } from "./together.js";
 import { emitTypeScript } from "./typescript/index.js";
 import type { EmittedModule } from "./typescript/module.js";
 import type { Probes } from "./typescript/probes.js";
@@ -72,15 +72,6 @@ export async function emit(
     }
   }
   return { files: [...files.values()], diagnostics };
-}
-
-/** How a module is overlapped depends on all the programs that are built with it. */
-export function reorderRulesOf(programs: readonly (CheckedProgram | CheckedChatbot)[]): ReorderRules {
-  return new ReorderRules(analysesOf(programs).flatMap(({ configuredSteps }) => configuredSteps));
-}
-
-function analysesOf(programs: readonly (CheckedProgram | CheckedChatbot)[]): Analysis[] {
-  return programs.flatMap((each) => ("chatbot" in each ? workflowsOf(each.chatbot) : each.analysis));
 }
 
 /** The bundle alone, for running a program. It has no text if there are diagnostics. */

@@ -3,8 +3,9 @@ import { PRELUDE } from "../../compiler/6-emit/lean/index.js";
 import { findLean } from "../../toolchain/system/lean/find.js";
 import { InstalledLean } from "../../toolchain/system/lean/installed.js";
 import { auditTheorems } from "../../toolchain/verify/lean.js";
-import { checkObligations, quickToRead, subjectsOf } from "../../toolchain/verify/obligations.js";
+import { checkObligations, subjectsOf } from "../../toolchain/verify/obligations.js";
 import { checkRuns } from "../../toolchain/verify/run.js";
+import { quickToRead } from "../../toolchain/verify/theorems.js";
 import { needs } from "./processes.js";
 
 /** The first test to need the library builds it. */

@@ -1,7 +1,5 @@
 /** Lean with the library built, and a scratch folder whose modules can be imported. */
 export interface Lean {
-  /** How many checks can run at once. */
-  readonly cores: number;
   /** Writes a file in the scratch folder, and returns its absolute path. */
   write(path: string, text: string): string;
   /** Checks the parts as one file, and returns Lean's messages about each. */
@@ -42,8 +40,6 @@ export interface Audit {
   readonly proved: readonly string[];
   /** Lean's first error in the subject's body. */
   readonly error?: string;
-  /** What the commands in its body printed. */
-  readonly output: readonly string[];
 }
 
 /** Checks the subjects as one file, and finds which theorems of each rest on the standard axioms alone. */
@@ -65,14 +61,11 @@ export async function auditTheorems(
   return subjects.map(({ theorems }, index) => ({
     proved: theorems.filter(() => restsOnStandardAxioms(axioms.shift() ?? [])),
     error: messages[index]?.find(isError)?.data,
-    output: (messages[index] ?? [])
-      .filter(({ severity }) => severity === "information")
-      .map(({ data }) => data),
   }));
 }
 
 /** A theorem whose proof failed rests on `sorryAx`. */
-function restsOnStandardAxioms([message]: readonly Message[]): boolean {
+export function restsOnStandardAxioms([message]: readonly Message[]): boolean {
   if (!message || isError(message)) return false;
   const [, listed] = /depends on axioms: \[([^]*)\]/.exec(message.data) ?? [];
   return listed === undefined

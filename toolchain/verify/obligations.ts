@@ -1,7 +1,6 @@
 import { stepReadingPaths } from "../../compiler/4-analyze/analyses/files.js";
 import { excessOver } from "../../compiler/4-analyze/cost/index.js";
 import { versionsOf } from "../../compiler/5-optimize/scheduled.js";
-import { reorderRulesOf } from "../../compiler/6-emit/index.js";
 import { Layout } from "../../compiler/6-emit/layout.js";
 import {
   emitLean,
@@ -11,22 +10,20 @@ import {
   type Theorem,
 } from "../../compiler/6-emit/lean/index.js";
 import { Names } from "../../compiler/6-emit/lean/text.js";
+import { reorderRulesOf } from "../../compiler/6-emit/together.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import type { CheckedChatbot, CheckedProgram } from "../../compiler/project.js";
-import { auditTheorems, LeanError, printed, type Audit, type Lean } from "./lean.js";
+import { LeanError, printed, type Lean } from "./lean.js";
 import { leaksScript, reportLeaks } from "./leaks.js";
 import { spanAt } from "./positions.js";
+import { checkTheorems, type Outcome } from "./theorems.js";
 
 export interface Subject {
   readonly program: CheckedProgram;
   readonly emitted: LeanProgram;
 }
 
-export interface Verdict extends Subject {
-  readonly unproved: readonly Theorem[];
-  /** The theorems that hold only because the program has nothing that they are about. */
-  readonly empty: readonly Theorem[];
-}
+export type Verdict = Subject & Outcome;
 
 /** A line of `Program.report`. */
 type Violation = [
@@ -37,18 +34,6 @@ type Violation = [
   variables: number[],
   text: number[],
 ];
-
-/** One Lean process has its kernel check one theorem at a time. These two shares take about as long as each other. */
-const HALVES: readonly (readonly Theorem[])[] = [
-  ["boundsHold", "endsWithin", "callsOnly"],
-  ["keepsDependencies", "rulingsHold", "readsOnlySet", "raceFree", "meetsRequires", "guardsUntrusted"],
-];
-
-/** In the order of the bits of `Program.subjects`. */
-const SUBJECTS: readonly Theorem[] = ["readsOnlySet", "raceFree", "meetsRequires", "rulingsHold"];
-
-/** For fewer characters of Lean than this, a second process saves next to nothing. */
-const MIN_LENGTH_TO_SHARE = 10_000;
 
 /** The Lean text of each program, as `build` would overlap it together with these chatbots. */
 export function subjectsOf(
@@ -76,21 +61,10 @@ export async function checkObligations(
   claims: Claims,
   report: Report,
 ): Promise<Verdict[]> {
-  const length = subjects.reduce((sum, { emitted }) => sum + emitted.text.length, 0);
-  const shares = lean.cores > 1 && length > MIN_LENGTH_TO_SHARE ? HALVES : [HALVES.flat()];
-  const all = subjects.map(({ emitted }) => emitted);
-  const outcomes = await Promise.all(shares.map((share) => checkShare(lean, all, share)));
-  const verdicts = subjects.map(({ program, emitted }, index) => {
-    const own = outcomes.flatMap((outcome) => outcome[index] ?? []);
-    const unproved = emitted.theorems.filter((name) => !own.some(({ proved }) => proved.includes(name)));
-    const error = own.find((outcome) => outcome.error !== undefined)?.error;
+  const verdicts = await checkTheorems(lean, subjects);
+  for (const { emitted, unproved, error } of verdicts)
     if (error !== undefined && unproved.length === 0)
       throw new LeanError(`Lean could not read ${emitted.namespace}: ${error}`);
-    const [bits] = own.flatMap(({ output }) => output.flatMap((line) => /^\d+/.exec(line) ?? []));
-    const empty = SUBJECTS.filter((_, bit) => bits !== undefined && (Number(bits) >> bit) % 2 === 0);
-    if (emitted.overlaps.length === 0) empty.push("keepsDependencies");
-    return { program, emitted, unproved, empty, error };
-  });
 
   const failed = verdicts.filter(({ unproved }) => unproved.length > 0);
   const scripts = failed.flatMap(({ emitted, unproved }) => [
@@ -138,35 +112,6 @@ function checkPathReads(verdict: Verdict, report: Report): Verdict {
     help: "That tool reads a path that is attached, or that a function takes as a file.",
   });
   return { ...verdict, unproved: [...new Set([...unproved, "callsOnly" as const])] };
-}
-
-/** Checks some of the theorems of each program, in one process. */
-function checkShare(
-  lean: Lean,
-  programs: readonly LeanProgram[],
-  share: readonly Theorem[],
-): Promise<Audit[]> {
-  const subjects = programs.map((program) => ({
-    namespace: program.namespace,
-    body: [
-      quickToRead(program.bodyWith(share)).replaceAll(
-        /\(by run_checker\)$/gm,
-        "(by use_direct; run_checker)",
-      ),
-      ...(share.includes("rulingsHold")
-        ? [`#check kernel_value% Spexc.Direct.Spexc.Program.subjects ${program.namespace}.program`]
-        : []),
-    ].join("\n"),
-    theorems: program.theorems.filter((name) => share.includes(name)),
-  }));
-  return auditTheorems(lean, `import Spexc.Quick\n${PRELUDE}\nset_option linter.all false`, subjects);
-}
-
-/** The same definitions, with no compiled code, which the kernel does not need, and read by `Spexc.literal`. */
-export function quickToRead(source: string): string {
-  return source
-    .replaceAll(/^def \w+ : (?:Stmt|Calls|Overlap) :=/gm, "$& literal%")
-    .replaceAll(/^def /gm, "noncomputable def ");
 }
 
 const COMPILER_FAULT = { help: "This is a fault in spexc, and not in the program. Please report it." };

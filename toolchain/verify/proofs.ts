@@ -1,9 +1,9 @@
 import type { SourceFile, Span } from "../../compiler/1-parse/source.js";
 import { versionsOf } from "../../compiler/5-optimize/scheduled.js";
-import { reorderRulesOf } from "../../compiler/6-emit/index.js";
 import { Layout } from "../../compiler/6-emit/layout.js";
 import { emitChatbotLean } from "../../compiler/6-emit/lean/chatbot.js";
 import { emitLean } from "../../compiler/6-emit/lean/index.js";
+import { reorderRulesOf } from "../../compiler/6-emit/together.js";
 import type { Report } from "../../compiler/diagnostics/diagnostic.js";
 import type { CheckedChatbot, CheckedProgram } from "../../compiler/project.js";
 import { isError, printed, STANDARD_AXIOMS, type Lean } from "./lean.js";

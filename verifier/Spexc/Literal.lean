@@ -1,4 +1,5 @@
 import Lean.Elab.Term.TermElabM
+import Spexc.Language
 
 /-!
 # Reading a long program quickly
@@ -9,6 +10,13 @@ implicit arguments, instances and coercions. A program has none of these: each p
 
 namespace Spexc
 open Lean Elab Term
+
+/-- Unfolds `Stmt.block`, which the kernel would otherwise do for each theorem. -/
+partial def unfoldBlock : Lean.Expr → Lean.Expr
+  | .app block@(.const ``Stmt.block _) (mkApp3 (.const ``List.cons _) _ first rest) =>
+    if rest.isAppOf ``List.nil then first
+    else mkApp3 (mkConst ``Stmt.on) (mkConst ``Ending.done) first (unfoldBlock (.app block rest))
+  | term => term
 
 /-- `type` has no variables in it. What is not plain data is left to the elaborator. -/
 partial def literal (stx : Syntax) (type : Lean.Expr) : TermElabM Lean.Expr := do
@@ -22,7 +30,7 @@ partial def literal (stx : Syntax) (type : Lean.Expr) : TermElabM Lean.Expr := d
     for operand in operands do
       term := .app term (← literal operand rest.bindingDomain!)
       rest := rest.bindingBody!
-    return term
+    return unfoldBlock term
   let named (head : Syntax) (operands : Array Syntax) : TermElabM Lean.Expr := do
     if head.isOfKind ``Parser.Term.dotIdent then apply (type.constName ++ head[1].getId) operands
     else if head.isIdent then

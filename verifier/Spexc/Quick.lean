@@ -1,5 +1,6 @@
 import Spexc
 import Spexc.Literal
+import Spexc.Parallel
 import Spexc.Recursors
 
 /-!

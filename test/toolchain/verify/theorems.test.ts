@@ -8,7 +8,7 @@ import { Names } from "../../../compiler/6-emit/lean/text.js";
 import { check, hasErrors, worstCaseCalls } from "../../../compiler/index.js";
 import { disk } from "../../../toolchain/system/files.js";
 import { InstalledLean } from "../../../toolchain/system/lean/installed.js";
-import { quickToRead } from "../../../toolchain/verify/obligations.js";
+import { quickToRead } from "../../../toolchain/verify/theorems.js";
 import { casesIn } from "../../support/cases.js";
 import { needsLean, verdictsOn, verdictsOnSubjects, WITH_LEAN } from "../../support/lean.js";
 import { checkFiles } from "../../support/memory.js";
@@ -350,7 +350,7 @@ test("every case that runs is proved, and so is awkward text, and recursion", WI
 test("the quick reading of a program is the one that Lean gives its file", WITH_LEAN, async (context) => {
   needsLean(context);
   const sources = [
-    workflow([set("x", -1.5), set("y", 'a"\n😀')]),
+    workflow([set("x", -1.5), set("y", 'a"\n😀 v.x -- "')]),
     generateProgram(1).files,
     generateProgram(2).files,
   ];

@@ -1,5 +1,5 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { availableParallelism, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { isError, LeanError, type Lean, type Message } from "../../verify/lean.js";
 import { write } from "../files.js";
@@ -7,7 +7,6 @@ import { findLean, HOW_TO_GET_LEAN } from "./find.js";
 import { builtLibrary, execute } from "./library.js";
 
 export class InstalledLean implements Lean {
-  readonly cores = availableParallelism();
   private scripts = 0;
 
   private constructor(
