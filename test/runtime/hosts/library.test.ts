@@ -107,7 +107,7 @@ test("a resume after an edit that moves a payment does not pay again", async (co
   await application(folder, `return await start(workflow, {}, ${options}).outcome;`);
   folder.write("workflow.yaml", workflow([{ if: { condition: "1 == 1", then: steps } }], WITH_PAY));
   const outcome = await application(folder, `return await resume(workflow, ${options}).outcome;`);
-  expect(outcome).toMatchObject({ status: "failed", message: expect.stringContaining("have changed") });
+  expect(outcome).toMatchObject({ status: "paused", questions: [{ about: "input", prompt: "More?" }] });
   expect(folder.read("ledger.txt")).toBe("Ada\n");
 });
 

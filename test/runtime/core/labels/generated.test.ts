@@ -21,10 +21,10 @@ const unmarked = (message) =>
 async function callsOf(modules) {
   const calls = [];
   const host = {
-    async perform({ kind, step, request }, { findFlow }) {
+    async perform({ kind, step, request }, { approvalAt }) {
       if (kind === "toolbox") return [{ name: TOOL, description: "", parameters: {} }];
       if (kind === "tool") {
-        calls.push({ id: step.id, ...request.arguments, isAsked: Boolean(findFlow?.(DEFAULT_START)) });
+        calls.push({ id: step.id, ...request.arguments, isAsked: Boolean(approvalAt?.(DEFAULT_START)) });
         return { value: null };
       }
       if (kind !== "model") return request?.message ?? null;

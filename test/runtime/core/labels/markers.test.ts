@@ -89,7 +89,7 @@ async function sinksOfRun(entry, seed) {
     sinks.push({
       site: `${/#\d+/.exec(JSON.stringify([step.name, given]))[0]} ${name}`,
       hasFlow: acts || (has(address, UNTRUSTED) && has(given, PRIVATE)),
-      asks: context.findFlow?.(DEFAULT_START) !== undefined,
+      asks: context.approvalAt?.(DEFAULT_START) !== undefined,
     });
   };
 
