@@ -113,7 +113,9 @@ test("a timer's words are pushed to a socket, or wait for the next reply or conn
   await first.stop();
 
   const second = await app.start();
-  await eventually(() => expect(readdirSync(app.path(".spexc/server/chats/cloakroom/timers"))).toEqual([]));
+  const timers = () =>
+    readdirSync(app.path(".spexc/server/chats/cloakroom/.timers"), { recursive: true, withFileTypes: true });
+  await eventually(() => expect(timers().filter((entry) => entry.isFile())).toEqual([]));
   expect((await talker(second, "cloakroom")("ada", "a hat")).body).toEqual([
     { text: "Still there?" },
     { text: "I have a hat." },
