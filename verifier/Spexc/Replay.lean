@@ -78,7 +78,9 @@ def Journal.answers (journal : Journal) (next : Option Entry) : Question → Lis
     | none => ([some (.bool isContract), some (.bool !isContract), none], none)
   | .count limit store =>
     let count := (known store .null limit.of).bind limit.measure.of?
-    ([some (.number (count.getD journal.size) 0)], none)
+    -- Where the journal does not show the count, the compiler's bound keeps the search small.
+    let most := (limit.claim.map (·.eval fun _ => journal.size)).getD journal.size
+    ([some (.number (count.getD most) 0)], none)
   | .start place site path =>
     if next.any (·.path == path) then ([yesIf true], none)
     else if journal.hasGaps then ([yesIf true, none], none) else ([none], some ⟨"missing", path, (place.module, site)⟩)

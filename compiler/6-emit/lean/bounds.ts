@@ -238,6 +238,8 @@ function numberOf(scope: Scope, expression: Expression, more: number): string {
 }
 
 function emitLimit({ file }: Scope, step: Step, measure: Measure, term: string, bound?: Polynomial): string {
-  const claim = bound && file.needed?.at(step) ? applied("some", file.table.bound(bound)) : "none";
+  // With no theorem on bounds, the claim still guides the search for a recorded run.
+  const claim =
+    bound && (!file.needed || file.needed.at(step)) ? applied("some", file.table.bound(bound)) : "none";
   return `⟨${site(step.span)}, .${measure}, ${term}, ${claim}⟩`;
 }
