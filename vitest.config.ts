@@ -4,7 +4,10 @@ import { NO_ENGINE, PATIENCE_MS } from "./test/support/processes.js";
 /** `npm run test:quick` leaves out the long property tests, and skips each test that bundles or starts a process. */
 const QUICK = {
   include: ["test/{compiler,runtime/{core,model,storage},toolchain/ide}/**/*.test.ts"],
-  exclude: ["test/compiler/input/**", "**/{fuzz,generated-programs,mutation,properties,reparse}.test.ts"],
+  exclude: [
+    "test/compiler/input/**",
+    "**/{fuzz,generated,generated-programs,markers,mutation,properties,reparse}.test.ts",
+  ],
 };
 
 /** Vite does not know `import … with { type: "bytes" }`. */
