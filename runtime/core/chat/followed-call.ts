@@ -10,7 +10,7 @@ import type {
   ToolRequest,
   ToolResult,
 } from "../host.js";
-import { mayVouch } from "../labels/calls.js";
+import { mayVouch, ownLabel } from "../labels/calls.js";
 import { joinLabels, NO_LABEL, type Label } from "../labels/label.js";
 import { FILES_CELL } from "../labels/plan.js";
 import { reasonToAsk, withFlow, type Sink } from "../labels/sinks.js";
@@ -67,7 +67,7 @@ export class FollowedCall {
       { flow: "acts", choice: this.isChosen ? this.given() : NO_LABEL },
       {
         flow: "sends",
-        choice: tool.addresses.length > 0 ? address : this.ownLabel(tool, this.name),
+        choice: tool.addresses.length > 0 ? address : ownLabel(tool, this.source(this.name)),
         data,
       },
       { flow: "sends", choice: joinLabels(...untested.map((each) => this.given(each))), data, untested },
@@ -134,7 +134,7 @@ export class FollowedCall {
   private note(request: ToolRequest, result: ToolResult, shownName: string): void {
     if ("error" in result && result.error === DECLINED) return;
     const tool = this.toolOf(request);
-    this.read = joinLabels(this.read, this.ownLabel(tool, shownName), this.filesReadBy(tool));
+    this.read = joinLabels(this.read, ownLabel(tool, this.source(shownName)), this.filesReadBy(tool));
     const label = joinLabels(this.read, this.given());
     if (tool.writes.length > 0) this.labels.set(FILES_CELL, label);
     if (this.plan.sends && "value" in result && mayVouch(label, tool.untrusted))
@@ -160,11 +160,6 @@ export class FollowedCall {
 
   private filesReadBy({ reads }: ToolLabels): Label {
     return this.labels.of(reads.length > 0 ? [FILES_CELL] : []);
-  }
-
-  private ownLabel(tool: ToolLabels, name: string): Label {
-    const source = this.source(name);
-    return { untrusted: tool.untrusted ? source : undefined, private: tool.private ? source : undefined };
   }
 
   private source(name: string): string {

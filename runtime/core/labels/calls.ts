@@ -2,7 +2,7 @@ import { CODE_TOOLS } from "../abilities.js";
 import { Paused } from "../errors.js";
 import type { Approval, Effect, EffectContext, Host, ToolResult } from "../host.js";
 import { DECLINED } from "../tool-failures.js";
-import { DEFAULT_START, FILE_READER, labelsOf, type Start } from "../tool-labels.js";
+import { DEFAULT_START, FILE_READER, labelsOf, type Start, type ToolLabels } from "../tool-labels.js";
 import { lookUp, type Value } from "../values/value.js";
 import type { Cells } from "./cells.js";
 import { FileLabels, pathKey, pathsOf } from "./files.js";
@@ -42,10 +42,7 @@ export class ToolCalls {
     const hasMount = host.mounts?.some(({ name }) => files.overlaps(reads, pathKey(name))) ?? false;
     const tool = labelsOf(name, { ...DEFAULT_START, hasMount }, plan.tools);
     const source = `\`${name}\` in step ${step.id}`;
-    const own = {
-      untrusted: tool.untrusted ? source : undefined,
-      private: tool.private ? source : undefined,
-    };
+    const own = ownLabel(tool, source);
     const opensPrivateFile =
       lookUp(plan.tools ?? {}, name)?.reads?.length &&
       labelsOf(FILE_READER, { ...DEFAULT_START, hasMount }, plan.tools).private;
@@ -95,6 +92,11 @@ export class ToolCalls {
       throw error;
     }
   }
+}
+
+/** What a tool's result has from the tool itself. `source` names the call. */
+export function ownLabel(tool: ToolLabels, source: string): Label {
+  return { untrusted: tool.untrusted ? source : undefined, private: tool.private ? source : undefined };
 }
 
 /** A model that obeys can have a file or a function put private data into an address, and then read that. */
