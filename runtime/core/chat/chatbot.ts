@@ -8,6 +8,7 @@ import { deferRequests } from "./deferred.js";
 import type { ChatbotDefinition, Method } from "./definition.js";
 import { runStack } from "./driver.js";
 import { queueGuardrails, Blocked, guardReplies, runGuardrails } from "./guardrails.js";
+import { completeHandOver, handOverTimeout, relay, type HandOverEvent } from "./hand-over.js";
 import { Memory, type ChatState } from "./memory.js";
 import { applyTimers, resetMissCounts, nextTimer } from "./policies.js";
 import { DEFAULT_REPLIES } from "./prompts.js";
@@ -15,12 +16,13 @@ import { abandonFlows, enter } from "./stack.js";
 import { Turn, type SharedState } from "./turn.js";
 import { fitToProgram, leaveUnfinished, outlinesInUse, skipUnreached } from "./upgrade.js";
 
-/** A message, or the seconds for which there has been none. */
-export interface ChatEvent {
-  message?: string;
+/** A message, the seconds for which there has been none, or what a person does after a hand-over. */
+export interface ChatEvent extends HandOverEvent {
   silence?: number;
   /** The channel's id for the message. */
   id?: string;
+  /** Who wrote the message, if the host has verified that. */
+  user?: string;
 }
 
 export interface TurnResult {
@@ -67,6 +69,9 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
     message: z.optional(z.string()),
     silence: z.optional(z.number()),
     id: z.optional(z.string()),
+    user: z.optional(z.string()),
+    personSays: z.optional(z.string()),
+    handsBack: z.optional(z.boolean()),
   };
   return {
     definition,
@@ -109,9 +114,11 @@ export function isChatbot(program: Chatbot | Workflow): program is Chatbot {
 async function takeTurn(
   shared: SharedState,
   { state, isOutdated }: Pick<TurnContext, "state" | "isOutdated">,
-  { message, silence = 0 }: ChatEvent,
+  event: ChatEvent,
 ): Promise<TurnResult> {
+  const { message, silence = 0, user = null } = event;
   const memory = new Memory(state);
+  memory.user ??= user;
   const text = message ?? memory.lastMessage;
   const turn = new Turn(shared, memory, text, String(++memory.turns));
   // Labels that this program does not keep up would be wrong for a later one.
@@ -121,23 +128,26 @@ async function takeTurn(
   if (isOutdated) leaveUnfinished(turn);
   let error = null;
   try {
-    await (message === undefined ? handleSilence(turn, silence) : handleMessage(turn)).then(
-      () => guardReplies(turn),
-      (thrown: unknown) => {
-        if (!(thrown instanceof Blocked)) throw thrown;
-        return thrown.followsReplies ? guardReplies(turn) : undefined;
-      },
-    );
+    if (state?.handOver) await relay(turn, state.handOver, event);
+    else
+      await (message === undefined ? handleSilence(turn, silence) : handleMessage(turn)).then(
+        () => guardReplies(turn),
+        (thrown: unknown) => {
+          if (!(thrown instanceof Blocked)) throw thrown;
+          return thrown.followsReplies ? guardReplies(turn) : undefined;
+        },
+      );
   } catch (thrown) {
     // A turn with a side effect must be stored, or the user's next try would repeat it. Any other can be dropped.
     if (thrown instanceof Interruption || !shared.hadSideEffect) throw thrown;
     error = recoverFromError(turn, thrown);
   }
+  if (!state?.handOver) completeHandOver(turn);
   skipUnreached(turn);
   return {
     replies: turn.replies,
     state: { ...turn.memory.state, outlines: outlinesInUse(turn) },
-    wakeAfter: nextTimer(turn),
+    wakeAfter: handOverTimeout(turn) ?? nextTimer(turn),
     isClosed: turn.isClosed,
     error,
   };

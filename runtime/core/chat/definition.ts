@@ -21,6 +21,8 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   flows?: (turn: Turn) => ChatLabels;
   quote?: ModelOptions["quote"];
   method?: Method;
+  /** Absent if there is nobody to hand over to. */
+  handOver?: HandOverSettings;
   /** The seconds that a model's server may stay silent. */
   modelTimeout?: number;
   /** What `config.yml` says under `slack` and `facebook`. A value is absent if its variable is unset. */
@@ -121,6 +123,15 @@ export interface Exit<Args = never> {
   onlyWhenIdle?: boolean;
 }
 
+export interface HandOverSettings<Args = never> {
+  function?: string;
+  hasWebhook?: boolean;
+  /** In seconds. */
+  timeout?: number;
+  say?: Text<Args>;
+  unavailable?: Text<Args>;
+}
+
 export type ChatFunction =
   /** `placeholders` are the `${references}` in its source, the only ones that its replies may use. */
   | { kind: "python"; placeholders?: readonly string[] }
@@ -135,5 +146,8 @@ export const DIALOGUE_CELL = "$dialogue";
 
 /** The tool through which a KB agent asks its host for passages. */
 export const KNOWLEDGE_TOOL = "spexc.knowledge";
+
+/** The tool through which a chatbot has its host post a hand-over to the author's webhook. */
+export const HAND_OVER_TOOL = "spexc.hand_over";
 
 export type Passage = { source: string; text: string };

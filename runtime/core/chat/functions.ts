@@ -28,6 +28,14 @@ export async function offeredSpecOf(turn: Turn, name: string): Promise<ToolSpec>
   return turn.rules?.shown(spec, realName(turn.registry.findFunction(name), name)) ?? spec;
 }
 
+/** Those of the values that the function has parameters for. */
+export async function declaredBy(turn: Turn, name: string, values: ValueMap): Promise<ValueMap> {
+  const { properties } = (await specOf(turn, name)).parameters;
+  return Object.fromEntries(
+    Object.entries(values).filter(([key]) => isMap(properties) && Object.hasOwn(properties, key)),
+  );
+}
+
 export function realName(known: ChatFunction | undefined, name: string): string {
   return known?.kind === "workflow" ? known.spec.name : (known?.kind === "tool" && known.tool) || name;
 }

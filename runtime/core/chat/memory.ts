@@ -4,7 +4,7 @@ import type { Value } from "../values/value.js";
 import type { Outline } from "./definition.js";
 
 /** Older lines are forgotten. The journals of their turns still have them. */
-const MAX_LINES = 200;
+export const MAX_LINES = 200;
 const MAX_CALLS = 100;
 
 export type Outcome = "success" | "error";
@@ -14,6 +14,21 @@ export type Line =
   | { role: "user" | "bot"; text: string; isRepeated?: true }
   /** An LLM agent's calls and their results, which only it sees. */
   | { role: "tools"; agent: string; messages: readonly StoredMessage[] };
+
+/** A line as people read it. A `person` is one to whom the conversation was handed over. */
+export type SpokenLine = { role: "user" | "bot" | "person"; text: string };
+
+export function spokenLines(transcript: readonly Line[]): SpokenLine[] {
+  return transcript.flatMap((line) =>
+    line.role === "tools" || line.isRepeated ? [] : { role: line.role, text: line.text },
+  );
+}
+
+export interface HandOver {
+  readonly reason: string;
+  /** What was said before it, and since. */
+  readonly transcript: readonly SpokenLine[];
+}
 
 /** A call of a function with side effects. It has only a name if no more is known of it. */
 export interface RecordedCall {
@@ -74,6 +89,10 @@ export interface ChatState {
   outlines?: Readonly<Record<string, Outline>>;
   /** Absent if the program follows no labels. */
   labels?: StoredLabels;
+  /** Present while a person has the conversation. */
+  handOver?: HandOver;
+  /** Whose conversation it is, if the host has verified that. */
+  user?: string;
 }
 
 /** A conversation during a turn. Two memories made from one state share no mutable data. */
@@ -89,6 +108,8 @@ export class Memory {
   lastMember: string | null;
   silence: number;
   labels: StoredLabels | undefined;
+  handOver: HandOver | undefined;
+  user: string | null;
 
   constructor(state?: ChatState) {
     if (state && state.format !== 1)
@@ -104,6 +125,8 @@ export class Memory {
     this.lastMember = state?.lastMember ?? null;
     this.silence = state?.silence ?? 0;
     this.labels = state?.labels;
+    this.handOver = state?.handOver;
+    this.user = state?.user ?? null;
   }
 
   get state(): ChatState {
@@ -120,6 +143,8 @@ export class Memory {
       lastMember: this.lastMember,
       silence: this.silence,
       ...(this.labels && { labels: this.labels }),
+      ...(this.handOver && { handOver: this.handOver }),
+      ...(this.user !== null && { user: this.user }),
     };
   }
 

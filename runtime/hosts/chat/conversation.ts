@@ -1,7 +1,8 @@
 import { DEFAULT_REPLIES, type ChatEvent } from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
+import { UsageError } from "../exit.js";
 import type { Outcome } from "../run/index.js";
-import type { Reply, WaitingCall } from "./options.js";
+import type { Reply, SendOptions, WaitingCall } from "./options.js";
 import type { Position } from "./programs.js";
 import { storedResult, type ConversationStore, type StoredResult, type StoredTurn } from "./store.js";
 
@@ -61,7 +62,13 @@ export class Conversation {
     return this.before?.isClosed === true;
   }
 
-  async answer(message: string, id: string | undefined, now: number): Promise<Reply> {
+  get isHandedOver(): boolean {
+    return this.before?.state.handOver !== undefined;
+  }
+
+  async answer(message: string, { id, user }: SendOptions, now: number): Promise<Reply> {
+    const owner = this.before?.state.user ?? this.latest?.event.user;
+    if (owner !== undefined && owner !== user) throw new UsageError("the conversation is another user's");
     const open = this.latest?.isOpen ? this.latest : undefined;
     // A client that got no answer sends its message again, and must not have it acted on twice.
     const isAgain = open?.event.message === message && open.event.id === id;
@@ -72,10 +79,24 @@ export class Conversation {
       const runDir = this.store.runDirOf(number);
       const { result } = (await this.store.turn(number)) ?? {};
       if (!result) throw new Error(`${runDir} has lost its result`);
-      return { replies: result.replies, isClosed: result.isClosed, spend: NO_SPEND, runDir };
+      const { isHandedOver } = this;
+      return { replies: result.replies, isClosed: result.isClosed, isHandedOver, spend: NO_SPEND, runDir };
     }
     await this.applyTimer(now);
-    return await this.replyTo(await this.begin({ message, ...(id !== undefined && { id }) }));
+    return await this.replyTo(
+      await this.begin({ message, ...(id !== undefined && { id }), ...(user !== undefined && { user }) }),
+    );
+  }
+
+  /** What the person does who has the conversation. Its replies are held. */
+  async relay(event: Pick<ChatEvent, "personSays" | "handsBack" | "id">): Promise<void> {
+    await this.resume();
+    if (this.before?.handled.some(([known]) => known === event.id)) return;
+    if (!this.isHandedOver || this.latest?.isOpen)
+      throw new UsageError("the conversation is not handed over");
+    await this.store.markUndelivered(this.nextNumber);
+    const { status, message } = await this.begin(event);
+    if (status !== "done") throw new Error(message);
   }
 
   /** Its replies are held for whoever can deliver them. */
@@ -166,6 +187,7 @@ export class Conversation {
       replies: [...held.replies, ...own],
       error: message ?? result?.error ?? undefined,
       isClosed: result?.isClosed === true,
+      isHandedOver: this.isHandedOver,
       spend,
       runDir,
     };

@@ -8,6 +8,7 @@ import {
   messageOf,
   resolve,
   type Chatbot,
+  type ChatEvent,
   type ChatState,
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
@@ -27,7 +28,7 @@ import { Stopper } from "../stopper.js";
 import { byAsking } from "../suspension.js";
 import { Timers } from "../timers.js";
 import { Conversation, type TurnJob } from "./conversation.js";
-import type { ChatBundle, ChatOptions, Reply, WaitingCall } from "./options.js";
+import type { ChatBundle, ChatOptions, HandedOver, Reply, SendOptions, WaitingCall } from "./options.js";
 import { ChatPrograms } from "./programs.js";
 import { ConversationStore } from "./store.js";
 
@@ -96,16 +97,17 @@ export class Chat {
     });
   }
 
-  /** A sender's messages are answered one at a time, in order. One whose `id` was seen lately gets the same replies again. */
-  async send(sender: string, message: string, { id }: { id?: string } = {}): Promise<Reply> {
+  /** A sender's messages are answered one at a time, in order. */
+  async send(sender: string, message: string, options: SendOptions = {}): Promise<Reply> {
     if (sender === "" || sender.length > CHAT_LIMITS.senderLength)
       throw new UsageError(`a sender's name has 1 to ${CHAT_LIMITS.senderLength} characters`);
+    if (options.user === "") throw new UsageError("a user's name cannot be empty");
     if (message.length > CHAT_LIMITS.messageLength)
       throw new UsageError(`a message has at most ${CHAT_LIMITS.messageLength} characters`);
     if (this.queues.sizeOf(sender) >= CHAT_LIMITS.queuedMessages)
       throw new UsageError(`${CHAT_LIMITS.queuedMessages} messages of this sender are waiting already`);
     const reply = await this.enqueue(sender, (store) =>
-      this.withConversation(store, (conversation) => conversation.answer(message, id, this.now())),
+      this.withConversation(store, (conversation) => conversation.answer(message, options, this.now())),
     );
     if (reply.error !== undefined) this.notify(`error: ${reply.error} (in ${reply.runDir})`);
     return reply;
@@ -146,6 +148,27 @@ export class Chat {
       return outcome.message;
     };
     return this.enqueue(sender, (store) => this.withConversation(store, resume, { id, text }));
+  }
+
+  /** The conversations that are with a person, or wait for one. */
+  async handOvers(): Promise<HandedOver[]> {
+    const senders = await ConversationStore.sendersWith("hand-overs", this.store, this.options.folder);
+    const found = await pLimit(32).map(senders, async (sender) => {
+      const { handOver, user = null } = (await this.stateOf(sender)) ?? {};
+      return handOver ? [{ conversation: this.storeOf(sender).id, sender, user, ...handOver }] : [];
+    });
+    return found.flat();
+  }
+
+  /** Says something as the person who has the conversation. It reaches the user as a timer's reply does. */
+  async replyAsPerson(sender: string, text: string, { id }: Pick<SendOptions, "id"> = {}): Promise<void> {
+    if (text.trim() === "" || text.length > CHAT_LIMITS.messageLength)
+      throw new UsageError(`a reply has 1 to ${CHAT_LIMITS.messageLength} characters`);
+    await this.relay(sender, { personSays: text, ...(id !== undefined && { id: `person/${id}` }) });
+  }
+
+  handBack(sender: string): Promise<void> {
+    return this.relay(sender, { handsBack: true });
   }
 
   async stateOf(sender: string): Promise<ChatState | undefined> {
@@ -191,6 +214,16 @@ export class Chat {
     })());
   }
 
+  private relay(sender: string, event: ChatEvent): Promise<void> {
+    return this.enqueue(sender, async (store) => {
+      if (!(await store.exists())) throw new UsageError("the conversation is not handed over");
+      await this.withConversation(store, async (conversation) => {
+        await conversation.relay(event);
+        await deliver(sender, conversation, this.options);
+      });
+    });
+  }
+
   private conversationIn(store: ConversationStore, answer?: GivenAnswer): Promise<Conversation> {
     return new Conversation(store, (job) => this.run(store, job, answer)).load();
   }
@@ -211,10 +244,10 @@ export class Chat {
     const lease = await store.lease();
     try {
       const conversation = await this.conversationIn(store, answer);
-      const [began, waited] = [this.now(), conversation.approvals];
+      const [began, waited, wasHandedOver] = [this.now(), conversation.approvals, conversation.isHandedOver];
       const value = await action(conversation);
-      const { dueAt } = conversation;
-      const { approvals } = conversation;
+      const { dueAt, approvals, isHandedOver } = conversation;
+      if (wasHandedOver || isHandedOver) await store.note("hand-overs", isHandedOver);
       if (waited.length + approvals.length > 0) await store.note("approvals", approvals.length > 0);
       for (const call of approvals)
         if (!waited.some(({ id }) => id === call.id)) this.options.onApproval?.(call);
@@ -246,7 +279,7 @@ export class Chat {
       remember: () => ({
         program: hash,
         handled: handled.slice(-REMEMBERED_IDS),
-        heardAt: event.message === undefined && before ? before.heardAt : this.now(),
+        heardAt: before && !restartsTimers(event, before.state) ? before.heardAt : this.now(),
       }),
     });
     return await runWorkflow(turn, {
@@ -290,6 +323,11 @@ export class Chat {
   private notify(message: string): void {
     this.options.notify?.(this.secrets.mask(message));
   }
+}
+
+/** After a hand-over it is the person who is waited for, so the user's messages do not put off the time-out. */
+function restartsTimers({ message, personSays }: ChatEvent, { handOver }: ChatState): boolean {
+  return (handOver ? personSays : message) !== undefined;
 }
 
 /** Replies that nobody takes wait for the sender's next message. */

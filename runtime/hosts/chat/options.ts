@@ -1,4 +1,4 @@
-import type { Chatbot, Overrides, Method } from "../../core/index.js";
+import type { Chatbot, HandOver, Overrides, Method } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
 import type { Model } from "../../model/model.js";
@@ -63,6 +63,21 @@ export interface WaitingCall {
   readonly prompt: string;
 }
 
+/** A conversation that a person has. */
+export interface HandedOver extends HandOver {
+  readonly sender: string;
+  /** The id that the author's function and webhook are given. */
+  readonly conversation: string;
+  readonly user: string | null;
+}
+
+export interface SendOptions {
+  /** A message whose id was seen lately gets the same replies again. */
+  readonly id?: string;
+  /** Who writes, if the caller has verified that. The conversation then takes nobody else's messages. */
+  readonly user?: string;
+}
+
 export interface Reply {
   /** Those that were waiting come first. After a failure, the last is an apology. */
   readonly replies: readonly string[];
@@ -72,6 +87,8 @@ export interface Reply {
   readonly approvals?: readonly WaitingCall[];
   /** A policy has ended the conversation. */
   readonly isClosed: boolean;
+  /** A person has the conversation, and the chatbot says nothing until it is handed back. */
+  readonly isHandedOver?: boolean;
   readonly spend: Spend;
   readonly runDir: string;
 }

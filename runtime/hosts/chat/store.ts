@@ -16,7 +16,7 @@ const UPGRADE = "upgrade";
 const UNDELIVERED = "undelivered";
 
 /** What a conversation may wait for, beside its sender. */
-type Awaitable = "timers" | "approvals";
+type Awaitable = "timers" | "approvals" | "hand-overs";
 
 /** What the host adds to the result of a turn. */
 export interface StoredResult extends TurnResult {

@@ -1,0 +1,117 @@
+/** Gives a conversation to a person, and takes it back. */
+
+import { perform } from "../frame.js";
+import type { ValueMap } from "../values/value.js";
+import { HAND_OVER_TOOL, type HandOverSettings } from "./definition.js";
+import { callFromStep, declaredBy } from "./functions.js";
+import { runGuardrails } from "./guardrails.js";
+import { MAX_LINES, spokenLines, type HandOver, type SpokenLine } from "./memory.js";
+import { abandonFlows } from "./stack.js";
+import type { Turn } from "./turn.js";
+
+export const HAND_OVER_REPLIES = {
+  handedOver: "I am passing you to a colleague, who can read our conversation and will answer here.",
+  nobody: "Sorry, I have nobody to pass you to right now, but I will help as best I can.",
+  unanswered: "Sorry, no colleague has been able to answer. I will help as best I can.",
+  back: "You are talking to the chatbot again.",
+} as const;
+
+const DEFAULT_TIMEOUT = 3600;
+
+/** What happens while a person has the conversation. With none of these, it is a timer. */
+export interface HandOverEvent {
+  /** The user's. */
+  message?: string;
+  /** What the person says to the user. */
+  personSays?: string;
+  handsBack?: boolean;
+}
+
+/** Tells the user whether a person takes over, and returns that. If so, this turn is the chatbot's last until it is handed back. */
+export async function handOver(turn: Turn, reason: string): Promise<boolean> {
+  await runGuardrails(turn);
+  const settings = turn.registry.definition.handOver;
+  if (turn.memory.handOver) return true;
+  const begun = { reason, transcript: spokenLines(turn.memory.transcript) };
+  const isTaken = settings !== undefined && (await notify(turn, settings, begun));
+  if (isTaken) turn.memory.handOver = begun;
+  turn.say(
+    turn.scope.fill(
+      isTaken
+        ? (settings.say ?? HAND_OVER_REPLIES.handedOver)
+        : (settings?.unavailable ?? HAND_OVER_REPLIES.nobody),
+    ),
+  );
+  return isTaken;
+}
+
+/** Ends the turn that handed over. The person may deal with what was under way, so no later "yes" can confirm it. */
+export function completeHandOver(turn: Turn): void {
+  const { memory } = turn;
+  if (!memory.handOver) return;
+  const last = memory.handOver.transcript.findLastIndex(({ role }) => role === "user");
+  const replies = turn.replies.map((text): SpokenLine => ({ role: "bot", text }));
+  memory.handOver = withLines(
+    { ...memory.handOver, transcript: memory.handOver.transcript.slice(0, last + 1) },
+    replies,
+  );
+  memory.parked = [];
+  abandonFlows(turn);
+  for (const activation of memory.stack) activation.deferred = undefined;
+}
+
+/** A turn while a person has the conversation. No guardrail sees the user's messages, so no model does either. */
+export async function relay(turn: Turn, held: HandOver, event: HandOverEvent): Promise<void> {
+  const { memory } = turn;
+  const { message, personSays, handsBack } = event;
+  const settings = turn.registry.definition.handOver ?? {};
+  if (message !== undefined) {
+    if (turn.isOpening) return;
+    memory.handOver = withLines(held, [{ role: "user", text: message }]);
+    await notify(turn, settings, memory.handOver, message);
+  } else if (personSays !== undefined) {
+    memory.handOver = withLines(held, [{ role: "person", text: personSays }]);
+    turn.say(personSays);
+  } else {
+    const isAnswered = handsBack === true || held.transcript.some(({ role }) => role === "person");
+    memory.handOver = undefined;
+    // The silence was the person's, so it must not close the conversation.
+    memory.silence = Number.MAX_SAFE_INTEGER;
+    turn.say(isAnswered ? HAND_OVER_REPLIES.back : HAND_OVER_REPLIES.unanswered);
+  }
+}
+
+/** The seconds without a word from the person after which the chatbot takes the conversation back. */
+export function handOverTimeout({ memory, registry }: Turn): number | undefined {
+  return memory.handOver && (registry.definition.handOver?.timeout ?? DEFAULT_TIMEOUT);
+}
+
+function withLines(held: HandOver, lines: readonly SpokenLine[]): HandOver {
+  return { ...held, transcript: [...held.transcript, ...lines].slice(-MAX_LINES) };
+}
+
+/** Returns whether the author's function and webhook both took it. */
+async function notify(
+  turn: Turn,
+  { function: name, hasWebhook }: HandOverSettings,
+  { reason, transcript }: HandOver,
+  message?: string,
+): Promise<boolean> {
+  const { conversation } = turn.shared;
+  const notice = { conversation, user: turn.memory.user, reason, transcript, message: message ?? null };
+  if (name !== undefined) {
+    const values = await declaredBy(turn, name, notice);
+    const isWanted = message === undefined || "message" in values;
+    if (isWanted && !(await callFromStep(turn, name, values, {}))) return false;
+  }
+  return !hasWebhook || (await post(turn, notice));
+}
+
+async function post(turn: Turn, notice: ValueMap): Promise<boolean> {
+  await turn.beforeSideEffect(HAND_OVER_TOOL);
+  turn.shared.hadSideEffect = true;
+  const request = { name: HAND_OVER_TOOL, arguments: notice };
+  const result = await turn.step("tool", "hand_over", (context) => perform(context, "tool", "1", request));
+  if ("error" in result) turn.warn(`the webhook of hand_over failed: ${result.error}`);
+  return !("error" in result);
+}
