@@ -52,29 +52,23 @@ export function wakeTimeOf(waits: readonly Waiting[]): string | undefined {
   return waits.flatMap(({ until }) => until ?? []).toSorted()[0];
 }
 
-export type Wakeup = { readonly by: "message"; readonly text: string };
-
 /**
  * How a host waits for an answer. It returns nothing if this process cannot wait any longer, and the run then pauses.
  * With a signal that has fired, it asks nobody, and returns only an answer that it has already.
  */
-export type Wait = (suspension: Suspension, signal?: AbortSignal) => Promise<Wakeup | undefined>;
-
-export function message(text: string | undefined): Wakeup | undefined {
-  return text === undefined ? undefined : { by: "message", text };
-}
+export type Wait = (suspension: Suspension, signal?: AbortSignal) => Promise<string | undefined>;
 
 /** For a host that can only ask a person. */
 export function byAsking(
   ask: (question: Question, signal?: AbortSignal) => string | undefined | Promise<string | undefined>,
 ): Wait {
   return async ({ question }, signal) =>
-    question && !signal?.aborted ? message(await ask(question, signal)) : undefined;
+    question && !signal?.aborted ? await ask(question, signal) : undefined;
 }
 
 /** The questions that wait in this process. Whoever adds one has stored it first, so a crash loses none. */
 export class WaitList {
-  private readonly waiting = new Map<string, (wakeup: Wakeup | undefined) => void>();
+  private readonly waiting = new Map<string, (answer: string | undefined) => void>();
 
   /** Replaces an earlier wait with the same id. */
   readonly wait: Wait = ({ id }, signal) =>
@@ -82,16 +76,16 @@ export class WaitList {
       this.wake(id);
       if (signal?.aborted) return resolve(undefined);
       const cancel = (): void => void this.wake(id);
-      this.waiting.set(id, (wakeup) => {
+      this.waiting.set(id, (answer) => {
         signal?.removeEventListener("abort", cancel);
-        resolve(wakeup);
+        resolve(answer);
       });
       signal?.addEventListener("abort", cancel);
     });
 
-  /** With no `wakeup`, the wait is cancelled. Returns whether anything was waiting under this id. */
-  wake(id: string, wakeup?: Wakeup): boolean {
-    this.waiting.get(id)?.(wakeup);
+  /** With no `answer`, the wait is cancelled. Returns whether anything was waiting under this id. */
+  wake(id: string, answer?: string): boolean {
+    this.waiting.get(id)?.(answer);
     return this.waiting.delete(id);
   }
 }

@@ -235,8 +235,10 @@ export interface Question extends Subject {
   name?: string;
   /** `doubt` is about a tool call with an unknown outcome, and `repeat` about one whose side effect has happened. */
   about: "input" | "approval" | "doubt" | "repeat";
-  /** How many questions this effect has asked before. An answer to one of those does not apply to this one. */
+  /** How many questions were asked under this id before. An answer to one of those does not apply to this one. */
   earlier?: number;
+  /** The step that asked it, if that has since moved. It is not stored. */
+  firstStep?: string;
   prompt: string;
   /** When the time for an answer ends, in milliseconds since 1970. */
   until?: number;
@@ -322,6 +324,11 @@ export interface End {
 /** The position of an effect, which is also the id of its question. */
 export function keyOf({ step, turn }: Pick<Subject, "step" | "turn">): string {
   return `${step}#${turn}`;
+}
+
+/** The id under which a question was asked, whatever has moved since. */
+export function firstKeyOf({ step, firstStep = step, turn }: Question): string {
+  return keyOf({ step: firstStep, turn });
 }
 
 /** Whether a tool call was made in a step's tool loop. A turn such as `2.3` is the third call of the second reply. */

@@ -1,5 +1,6 @@
 import { withoutTries, type Usage } from "../core/index.js";
 import {
+  firstKeyOf,
   isRetry,
   keyOf,
   type Answer,
@@ -76,7 +77,7 @@ export class History {
   readonly questions = new Map<string, EntryOf<"question"> & { answer?: string }>();
   /** The `wait` steps that have begun and not ended, by key. */
   readonly waits = new Map<string, EntryOf<"waiting">>();
-  /** How many questions each effect has asked, by key. */
+  /** How many questions have been asked under each id. */
   readonly asked = new Map<string, number>();
   /** The calls whose outcome a person said to leave unknown, by `callOf`. */
   readonly leftUnknown = new Set<string>();
@@ -140,7 +141,7 @@ export class History {
       case "batch":
         return void (this.spend = addEntry(this.spend, entry));
       case "question":
-        this.asked.set(keyOf(entry), (this.asked.get(keyOf(entry)) ?? 0) + 1);
+        this.asked.set(firstKeyOf(entry), (this.asked.get(firstKeyOf(entry)) ?? 0) + 1);
         return void this.questions.set(keyOf(entry), entry);
       case "waiting":
         return void this.waits.set(keyOf(entry), entry);

@@ -10,6 +10,7 @@ export function applyMove(earlier: readonly Entry[], { steps, line }: EntryOf<"m
   const idOf = (step: string): string => moved.get(step) ?? (taken.has(step) ? `${step}.was${line}` : step);
   for (const entry of earlier) {
     if (!("step" in entry) || entry.kind === "inherited") continue;
+    if (entry.kind === "question") entry.firstStep ??= entry.step;
     for (const each of [entry, ...(entry.kind === "failure" ? entry.unfinished : [])])
       each.step = idOf(each.step);
     if ("repeats" in entry) entry.repeats &&= entry.repeats.replace(/^[^#]*/, idOf);

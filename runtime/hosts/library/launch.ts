@@ -37,7 +37,6 @@ export interface Launch
       | "wait"
       | "hasTimers"
       | "onEvent"
-      | "onMove"
       | "deadline"
       | "privatePaths"
       | "sources"

@@ -9,7 +9,7 @@ import type {
   ValueMap,
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
-import type { End, ItemReport, Move, Question, Setup, Warning } from "../../journal/entries.js";
+import type { End, ItemReport, Question, Setup, Warning } from "../../journal/entries.js";
 import type { Spend } from "../../journal/history.js";
 import type { BatchQueue } from "./provider-batches/queue.js";
 import type { Model } from "../../model/model.js";
@@ -87,8 +87,6 @@ export interface RunOptions {
   readonly time?: Time;
   readonly hasTimers?: Setup["hasTimers"];
   onEvent?(event: HostEvent): void;
-  /** Called before the run goes on, if a changed program has given its steps other ids. */
-  readonly onMove?: (steps: Move["steps"]) => void;
   /** Called as each real call to a model begins. */
   readonly watchReply?: (effect: Effect<"model">) => ReplyWatcher | undefined;
 }

@@ -157,7 +157,6 @@ export async function prepare(
     // It comes before the session, so that a journal that names the new program has its ids.
     const move = { kind: "move", steps: alignment.moves } as const;
     log.append(move);
-    options.onMove?.(move.steps);
     const place = { line: history.entries.length + 1, at: history.elapsed };
     const entries = [...history.entries, ...[...answers, move].map((each) => ({ ...each, ...place }))];
     applyMove(entries, { ...move, ...place });

@@ -4,7 +4,7 @@ import { keyOf, type Question } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
-import { waitingOf, type Suspension, type Waiting, type Wakeup } from "../suspension.js";
+import { waitingOf, type Suspension, type Waiting } from "../suspension.js";
 import type { RunState } from "./effects/handler.js";
 import { byPosition } from "./positions.js";
 
@@ -20,7 +20,7 @@ export class Suspensions {
   ) {}
 
   /** Lets the host wait, once the journal is durable. That time does not count as running time. */
-  wait(suspension: Suspension, signal: AbortSignal | undefined): Promise<Wakeup | undefined> {
+  wait(suspension: Suspension, signal: AbortSignal | undefined): Promise<string | undefined> {
     const { options, log, clock, scheduler } = this.run;
     return scheduler.blocked(async () => {
       await log.sync();
@@ -41,8 +41,8 @@ export class Suspensions {
     const known = this.recorded(question);
     if (known?.answer !== undefined) return known.answer;
     if (!known) log.append(this.numbered(question));
-    const wakeup = await this.wait(this.suspensionFor(question), signal);
-    const answer = wakeup?.by === "message" ? readAnswer(question, wakeup.text) : undefined;
+    const text = await this.wait(this.suspensionFor(question), signal);
+    const answer = text === undefined ? undefined : readAnswer(question, text);
     // The answer to an `input` is its result, which is recorded next.
     if (answer !== undefined && about !== "input")
       log.append({ kind: "answer", step, turn, hash, text: answer });
@@ -73,7 +73,8 @@ export class Suspensions {
   /** A host that keeps answers outside the journal must be able to tell a question from the same one asked again. */
   private numbered(question: Question): Question {
     const known = this.recorded(question);
-    return { ...question, earlier: known ? known.earlier : this.history.asked.get(keyOf(question)) };
+    if (known) return { ...question, earlier: known.earlier, firstStep: known.firstStep };
+    return { ...question, earlier: this.history.asked.get(keyOf(question)) };
   }
 }
 

@@ -78,8 +78,7 @@ export class Waits {
     const suspension = suspensions.suspensionFor(question);
     await this.sleepers.wait({ suspension, context, line: 0 });
     // A host that keeps answers may have been given one in the meantime.
-    const wakeup = await suspensions.wait(suspension, AbortSignal.abort());
-    return wakeup?.by === "message" ? wakeup.text : undefined;
+    return await suspensions.wait(suspension, AbortSignal.abort());
   }
 
   private async sleep({ subject, effect, context }: Call<"wait">): Promise<StoredEvent | undefined> {

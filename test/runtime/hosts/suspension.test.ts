@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { message, WaitList } from "../../../runtime/hosts/suspension.js";
+import { WaitList } from "../../../runtime/hosts/suspension.js";
 
 test("a wait ends on its message, and returns nothing if it is aborted or replaced", async () => {
   const list = new WaitList();
@@ -11,7 +11,7 @@ test("a wait ends on its message, and returns nothing if it is aborted or replac
     list.wait({ id: "replaced" }),
   ];
   stopper.abort();
-  expect(list.wake("replaced", message("yes"))).toBe(true);
-  expect(await Promise.all(waits)).toEqual([undefined, undefined, undefined, { by: "message", text: "yes" }]);
-  expect(list.wake("replaced", message("late"))).toBe(false);
+  expect(list.wake("replaced", "yes")).toBe(true);
+  expect(await Promise.all(waits)).toEqual([undefined, undefined, undefined, "yes"]);
+  expect(list.wake("replaced", "late")).toBe(false);
 });

@@ -49,8 +49,7 @@ export function runRoutes(folder: Folder): Hono {
     const { run, id, text } = await bodyOf(context, ANSWER);
     const answer = await checkedAnswer((await journals.read(run, "current")).history, id, text);
     if ("problem" in answer) throw new HTTPException(422, { message: answer.problem });
-    if (runner.runs.get(run)?.waiting.wake(id, { by: "message", text: answer.text }))
-      return context.json(false);
+    if (runner.runs.get(run)?.waiting.wake(id, answer.text)) return context.json(false);
     const { waiting } = await answerRun(localStore, await journals.dirOf(run), { id, text }).catch(
       (error: unknown) => {
         throw new HTTPException(409, { message: messageOf(error) });

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { asMap, lookUp, messageOf, Paused } from "../../../core/index.js";
-import { keyOf, type Move, type Question } from "../../../journal/entries.js";
+import { firstKeyOf, type Question } from "../../../journal/entries.js";
 import { isRun } from "../../../journal/reader.js";
 import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
@@ -8,7 +8,6 @@ import { packValue, unpackValue } from "../../../journal/values.js";
 import { countFailures } from "../../failed-items.js";
 import { launch, questionOf, type Launch } from "../../library/launch.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
-import { message as messageWith } from "../../suspension.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { WorkflowVersion } from "../served.js";
 import type { RecordStore, RunRecord } from "./record.js";
@@ -28,7 +27,7 @@ export async function attempt(
   settings: Partial<Launch>,
 ): Promise<Ending> {
   const { records, feeds } = registry;
-  const asked = new Set<string>();
+  const [asked, used] = [new Set<string>(), new Set<string>()];
   let secrets = new Secrets(process.env);
 
   const onEvent = ({ kind, ...event }: HostEvent): void => {
@@ -36,22 +35,16 @@ export async function attempt(
     feeds.add(run.id, kind, JSON.stringify(event));
   };
   // A run never waits for an answer in memory: it pauses, and frees its slot.
-  const ask = async (recorded: Question, signal?: AbortSignal): Promise<string | undefined> => {
+  const ask = (recorded: Question, signal?: AbortSignal): string | undefined => {
     const seal = questionKey(recorded);
     const answer = lookUp(run.answers, seal);
-    if (answer !== undefined) {
-      // An answer is used once. After a crash, "repeat" must not repeat a call again without a new answer.
-      delete run.answers[seal];
-      await registry.save(run);
-      return answer;
-    }
+    // It stays in the record until the journal is sure to have it. A question that is asked again has another seal.
+    if (answer !== undefined) return (used.add(seal), answer);
     if (signal?.aborted) return void asked.delete(seal);
     const { until, schema, hasDefault } = recorded;
-    // A question keeps the id that callers know, though its step has moved.
-    const known = run.questions.find((each) => each.seal === seal);
-    const question = { ...questionOf(recorded), ...(known && { id: known.id }) };
+    const question = { ...questionOf(recorded), id: idOf(recorded, run) };
     run.questions = [
-      ...run.questions.filter(({ id }) => id !== question.id),
+      ...run.questions.filter((each) => each.seal !== seal),
       { ...question, seal, until, schema, hasDefault },
     ];
     asked.add(seal);
@@ -66,13 +59,13 @@ export async function attempt(
     secrets = new Secrets(options.env ?? {}, served.workflow.definition.keys);
     const outcome = await launch(served, {
       ...options,
-      onMove: (steps) => moveSeals(run, steps),
-      wait: async ({ question }, signal) => question && messageWith(await ask(question, signal)),
+      wait: async ({ question }, signal) => question && ask(question, signal),
       longestSleep: LONGEST_SLEEP_SECONDS,
       hasTimers: true,
       onEvent,
       isListening: () => feeds.isFollowed(run.id),
     });
+    if (outcome.status === "paused") for (const seal of used) delete run.answers[seal];
     if (outcome.isResumable && outcome.status !== "interrupted") run.version = served.hash;
     // A run that was stopped may not have recorded the retry.
     if (outcome.status !== "interrupted") run.retryFailed = undefined;
@@ -121,18 +114,15 @@ export async function launchFor(
   };
 }
 
-/** Questions and their answers follow their steps. */
-function moveSeals(run: RunRecord, steps: Move["steps"]): void {
-  const ids = new Map(steps);
-  const taken = new Set(ids.values());
-  const moved = (seal: string): string =>
-    seal.replace(/^[^#]*/, (step) => ids.get(step) ?? (taken.has(step) ? "" : step));
-  run.questions = run.questions.map((question) => ({ ...question, seal: moved(question.seal) }));
-  run.answers = Object.fromEntries(Object.entries(run.answers).map(([seal, text]) => [moved(seal), text]));
+/** A question keeps the id that callers know, though its step has moved, and no other gets that id while it is listed. */
+function idOf(question: Question, { questions }: RunRecord): string {
+  const id = firstKeyOf(question);
+  const known = questions.find(({ seal }) => seal === questionKey(question));
+  return known?.id ?? (questions.some((each) => each.id === id) ? `${id}-${question.earlier ?? 0}` : id);
 }
 
 function questionKey(question: Question): string {
-  return [keyOf(question), question.about, question.hash, question.earlier].filter(Boolean).join(" ");
+  return [firstKeyOf(question), question.about, question.hash, question.earlier].filter(Boolean).join(" ");
 }
 
 function explain({ failure, message = "" }: Outcome, served: WorkflowVersion): string {

@@ -109,7 +109,6 @@ export class Follower {
       turn = fetched;
       void fetched
         .then((question) => this.options.wait?.({ id, question }, asking.signal))
-        .then((wakeup) => (wakeup?.by === "message" ? wakeup.text : undefined))
         .then((text) => (asking.signal.aborted ? undefined : this.answer(asked, text)))
         .catch((error: unknown) => this.say(`warning: the answer to ${id} was not sent: ${messageOf(error)}`))
         .finally(() => this.answered.push(parcel));

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { message, WaitList, type Suspension, type Wakeup } from "../../suspension.js";
+import { WaitList, type Suspension } from "../../suspension.js";
 import type { AnswerSignal } from "../protocol.js";
 import type { CallParts } from "./parts.js";
 
@@ -13,7 +13,7 @@ export class QuestionRelay {
 
   constructor(private readonly parts: CallParts) {}
 
-  async wait(suspension: Suspension, signal: AbortSignal | undefined): Promise<Wakeup | undefined> {
+  async wait(suspension: Suspension, signal: AbortSignal | undefined): Promise<string | undefined> {
     const { signals, payloads, commit, lose, isLeaving } = this.parts;
     const { id, question } = suspension;
     if (!question || signal?.aborted) return undefined;
@@ -33,7 +33,7 @@ export class QuestionRelay {
   async answer({ id, text: sent, isStored }: AnswerSignal): Promise<void> {
     const { payloads, commit, lose, signals } = this.parts;
     const text = isStored ? await payloads.fetch<string>(`${sent}`).catch(lose) : sent;
-    if (!this.waiting.wake(id, message(text ?? undefined)) || text === null) return;
+    if (!this.waiting.wake(id, text ?? undefined) || text === null) return;
     await nextTurn();
     await commit();
     signals.send(SUBJECT, { kind: "drop", id });
