@@ -61,6 +61,7 @@ export function configJsonSchema(): object {
     llm_config: maybe(CHAT),
     slack: maybe(KEYS.SLACK),
     facebook: maybe(KEYS.FACEBOOK),
+    page: maybe(KEYS.PAGE),
   });
   return { ...convert(config), title: "ADL configuration" };
 }

@@ -4,16 +4,16 @@ import { flag, ignored, list, map, optional, prompt, required, steps, text } fro
 import { RULES } from "../rule-schema.js";
 import { LABEL_FIELDS } from "../label-keys.js";
 
+const matching = (pattern: RegExp, error: string): z.ZodMiniString =>
+  z.string({ error }).check(z.regex(pattern, { error }));
 /** People and tools put quotes around numbers. */
-const quoted = (pattern: RegExp, error: string): z.ZodMiniString =>
-  z.string().check(z.regex(pattern, { error }));
-const number = z.union([z.number(), quoted(/^-?\d*\.?\d+$/, "a number")], { error: "a number" });
+const number = z.union([z.number(), matching(/^-?\d*\.?\d+$/, "a number")], { error: "a number" });
 const listOfText = (noun: string): z.ZodMiniType<string | (string | number | boolean)[]> =>
   z.union([z.string(), z.array(text)], { error: `a list of ${noun}` });
 const textOrMap = z.union([text, map], { error: "text, or a map of keys" });
 const wholeFrom = (min: 0 | 1): z.ZodMiniType<number | string> => {
   const error = `a whole number from ${min} up`;
-  const digits = quoted(min === 0 ? /^\d{1,15}$/ : /^[1-9]\d{0,14}$/, error);
+  const digits = matching(min === 0 ? /^\d{1,15}$/ : /^[1-9]\d{0,14}$/, error);
   return z.union([z.int({ error }).check(z.gte(min, { error })), digits], { error });
 };
 
@@ -157,6 +157,7 @@ export const CONFIG = z.strictObject({
     wholeFrom(1),
     "The most requests for one answer of an LLM agent. The last offers no functions.",
   ),
+  page: optional(map, "How the chat page and its widget look."),
   slack: optional(map, "The Slack app."),
   facebook: optional(map, "The Messenger page."),
   unsafe_mode: optional(flag, "Python functions always run as they do with this on."),
@@ -190,6 +191,18 @@ export const CHAT = z.strictObject({
   ...EMBEDDING.shape,
   temperature: optional(number, "Sent only if set."),
   ...SAMPLING,
+});
+
+export const PAGE = z.strictObject({
+  title: optional(text, "The name that customers see."),
+  color: optional(
+    matching(/^#([\da-fA-F]{3}){1,2}$/, 'a colour in quotes, such as "#2456d6"'),
+    "The colour of the header and the buttons.",
+  ),
+  url: optional(
+    matching(/^https?:\/\/[^\s/]\S*$/, "an http or https URL"),
+    "Where a customer goes whose pass is missing or has expired.",
+  ),
 });
 
 export const SLACK = z.strictObject({

@@ -13,7 +13,7 @@ import { reportRetirement } from "../../diagnostics/retired-model.js";
 import { suggest } from "../../diagnostics/suggest.js";
 import { settingOf } from "../custom-tools/servers.js";
 import { withoutSecrets } from "./config-secrets.js";
-import { CHAT, CONFIG, EMBEDDING, FACEBOOK, MODELS, SAMPLING, SLACK } from "./schema.js";
+import { CHAT, CONFIG, EMBEDDING, FACEBOOK, MODELS, PAGE, SAMPLING, SLACK } from "./schema.js";
 
 const DEFAULTS: Settings = { chat: { headers: {}, fields: {} } };
 
@@ -41,10 +41,12 @@ export function readSettings(
       help: "Python functions are the program's own code, and run with all of its rights. Remove the key.",
     });
   }
+  const { title, color, url } = readFields(fields.page, PAGE, "`page`", report);
   const settings = {
     method: fields.orchestration && methodIn(fields.orchestration, report),
     maxToolCalls: fields.max_tool_calls_per_step && Number(fields.max_tool_calls_per_step.value),
     ...readModels(fields, report),
+    page: { title: title?.text, color: color?.text, url: url?.text },
     slack: fields.slack && settingsIn(readFields(fields.slack, SLACK, "`slack`", report)),
     facebook: fields.facebook && settingsIn(readFields(fields.facebook, FACEBOOK, "`facebook`", report)),
   };

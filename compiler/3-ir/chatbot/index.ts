@@ -1,4 +1,4 @@
-import type { Method, ToolSpec, ValueMap } from "../../../runtime/core/index.js";
+import type { Method, PageSettings, ToolSpec, ValueMap } from "../../../runtime/core/index.js";
 import type { Setting } from "../../../runtime/tools/custom/definitions.js";
 import type { LocatedText } from "../../1-parse/scalar-text.js";
 import type { Named, SourceFile, Span } from "../../1-parse/source.js";
@@ -190,6 +190,7 @@ export interface Settings {
   readonly maxToolCalls?: number;
   readonly chat: ModelSettings & { readonly temperature?: number; readonly fields: ValueMap };
   readonly embedding?: ModelSettings;
+  readonly page?: PageSettings;
   readonly slack?: Readonly<Record<string, Setting>>;
   readonly facebook?: Readonly<Record<string, Setting>>;
 }

@@ -71,6 +71,7 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
       slack: settings.slack && emitConnector(file, settings.slack),
       facebook: settings.facebook && emitConnector(file, settings.facebook),
     }),
+    page: options(Object.entries(settings.page ?? {})),
     outlines: options([...file.outlines]),
   });
 }

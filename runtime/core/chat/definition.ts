@@ -27,8 +27,18 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   modelTimeout?: number;
   /** What `config.yml` says under `slack` and `facebook`. A value is absent if its variable is unset. */
   connectors?: FromEnvironment<Partial<Record<"slack" | "facebook", Record<string, string | undefined>>>>;
+  page?: PageSettings;
   /** By agent. A script in which no conversation can be stored has none. */
   outlines?: Readonly<Record<string, Outline>>;
+}
+
+/** How the chat page and its widget look. */
+export interface PageSettings {
+  title?: string;
+  /** As `#rgb` or `#rrggbb`. */
+  color?: string;
+  /** Where a visitor without a valid pass can get one. */
+  url?: string;
 }
 
 /** `Args` is the type of `Scope.args` in one chatbot. The default accepts an agent of any chatbot. */

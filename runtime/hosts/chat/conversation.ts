@@ -2,6 +2,7 @@ import { DEFAULT_REPLIES, type ChatEvent } from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
 import { UsageError } from "../exit.js";
 import type { Outcome } from "../run/index.js";
+import { lastLineId } from "./history.js";
 import type { Reply, SendOptions, WaitingCall } from "./options.js";
 import type { Position } from "./programs.js";
 import { storedResult, type ConversationStore, type StoredResult, type StoredTurn } from "./store.js";
@@ -66,7 +67,7 @@ export class Conversation {
     return this.before?.state.handOver !== undefined;
   }
 
-  async answer(message: string, { id, user }: SendOptions, now: number): Promise<Reply> {
+  async answer(message: string, { id, user, replyTo }: SendOptions, now: number): Promise<Reply> {
     const owner = this.before?.state.user ?? this.latest?.event.user;
     if (owner !== undefined && owner !== user) throw new UsageError("the conversation is another user's");
     const open = this.latest?.isOpen ? this.latest : undefined;
@@ -83,9 +84,28 @@ export class Conversation {
       return { replies: result.replies, isClosed: result.isClosed, isHandedOver, spend: NO_SPEND, runDir };
     }
     await this.applyTimer(now);
+    if (await this.isStale({ id, replyTo }))
+      return {
+        replies: [],
+        isStale: true,
+        isClosed: this.isClosed,
+        spend: NO_SPEND,
+        runDir: this.store.folder,
+      };
     return await this.replyTo(
       await this.begin({ message, ...(id !== undefined && { id }), ...(user !== undefined && { user }) }),
     );
+  }
+
+  /** Ensures that a message with this id is never taken, unless it was taken lately. Returns whether it is withdrawn. */
+  async withdraw(id: string): Promise<boolean> {
+    if (this.before?.handled.some(([known]) => known === id)) return false;
+    for await (const { event, result } of this.store.turns()) {
+      if (event.id === id) return false;
+      if (result) break;
+    }
+    await this.store.markWithdrawn(id);
+    return true;
   }
 
   /** What the person does who has the conversation. Its replies are held. */
@@ -124,6 +144,11 @@ export class Conversation {
         for (const { number, isOpen } of turns) if (!isOpen) await store.markDelivered(number);
       },
     };
+  }
+
+  private async isStale({ id, replyTo }: SendOptions): Promise<boolean> {
+    if (id !== undefined && (await this.store.isWithdrawn(id))) return true;
+    return replyTo !== undefined && replyTo !== (await lastLineId(this.store));
   }
 
   private async applyTimer(now: number): Promise<void> {

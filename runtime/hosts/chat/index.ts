@@ -28,13 +28,15 @@ import { Stopper } from "../stopper.js";
 import { byAsking } from "../suspension.js";
 import { Timers } from "../timers.js";
 import { Conversation, type TurnJob } from "./conversation.js";
+import { withDeadline } from "./deadline.js";
+import { MAX_MESSAGE_LENGTH } from "./lines.js";
 import type { ChatBundle, ChatOptions, HandedOver, Reply, SendOptions, WaitingCall } from "./options.js";
 import { ChatPrograms } from "./programs.js";
 import { ConversationStore } from "./store.js";
 
 export type * from "./options.js";
 
-const CHAT_LIMITS = { messageLength: 16_000, senderLength: 256, queuedMessages: 20 } as const;
+const CHAT_LIMITS = { messageLength: MAX_MESSAGE_LENGTH, senderLength: 256, queuedMessages: 20 } as const;
 const REMEMBERED_IDS = 20;
 const TIMER_RETRY_MS = 60_000;
 
@@ -113,6 +115,13 @@ export class Chat {
     return reply;
   }
 
+  /** Settles a message whose response was lost: true if it was not taken and never will be, false if it was taken. */
+  withdraw(sender: string, id: string): Promise<boolean> {
+    return this.enqueue(sender, (store) =>
+      this.withConversation(store, (conversation) => conversation.withdraw(id)),
+    );
+  }
+
   /** Applies the timer that is due, if any, and offers the waiting replies to `push`. */
   wake(sender: string): Promise<void> {
     return this.enqueue(sender, async (store) => {
@@ -174,6 +183,11 @@ export class Chat {
   async stateOf(sender: string): Promise<ChatState | undefined> {
     for await (const { result } of this.storeOf(sender).turns()) if (result) return result.state;
     return undefined;
+  }
+
+  /** For reading. Only the holder of its lease may write. */
+  storeOf(sender: string): ConversationStore {
+    return new ConversationStore(this.store, this.options.folder, sender, this.secrets);
   }
 
   senders(): Promise<string[]> {
@@ -296,7 +310,7 @@ export class Chat {
       signal: this.stopper.signal,
       deadline: this.stopper.deadline,
       env: () => options.env,
-      openModel: () => this.model,
+      openModel: () => (options.turnSeconds ? withDeadline(this.model, options.turnSeconds) : this.model),
       openTools: (_, workspace, __, { tmp }) => tools.open(workspace, tmp),
       // Nobody is there to allow a repeated side effect, so none is repeated.
       wait: byAsking((question) => {
@@ -310,10 +324,6 @@ export class Chat {
         options.onEvent?.(happened, store.sender);
       },
     });
-  }
-
-  private storeOf(sender: string): ConversationStore {
-    return new ConversationStore(this.store, this.options.folder, sender, this.secrets);
   }
 
   private now(): number {

@@ -36,6 +36,8 @@ export interface ChatOptions {
   readonly replies?: string;
   readonly method?: Method;
   readonly overrides?: Overrides;
+  /** How long a turn may wait for its model, over all its calls. No limit, if absent. */
+  readonly turnSeconds?: number;
   readonly tools?: Pick<ToolboxOptions, "sandbox" | "allowedHosts" | "sourceFolder" | "secrets"> & {
     allowNetwork?: boolean;
   };
@@ -76,9 +78,13 @@ export interface SendOptions {
   readonly id?: string;
   /** Who writes, if the caller has verified that. The conversation then takes nobody else's messages. */
   readonly user?: string;
+  /** The last line of the history that the user saw, or null for none. If there is a later one, the message is refused. */
+  readonly replyTo?: string | null;
 }
 
 export interface Reply {
+  /** The message was not taken: it answers an earlier line, or was withdrawn. */
+  readonly isStale?: true;
   /** Those that were waiting come first. After a failure, the last is an apology. */
   readonly replies: readonly string[];
   /** Why the turn failed. It is for the operator, not for the user. */

@@ -9,11 +9,13 @@ import { SideEffects } from "../../journal/side-effects.js";
 import { leaseRun } from "../../journal/writer.js";
 import type { Lease, Store } from "../../storage/store.js";
 import { safeName } from "../run-folders.js";
+import type { Outcome } from "../run/index.js";
 import type { WaitingCall } from "./options.js";
 
 const SENDER = "sender";
 const UPGRADE = "upgrade";
 const UNDELIVERED = "undelivered";
+const WITHDRAWN = "withdrawn";
 
 /** What a conversation may wait for, beside its sender. */
 type Awaitable = "timers" | "approvals" | "hand-overs";
@@ -34,6 +36,8 @@ export interface StoredTurn {
   readonly event: ChatEvent;
   /** The hash of the program that last worked on it. */
   readonly program?: string;
+  /** Absent while it runs, and after a crash. */
+  readonly status?: Outcome["status"];
   /** Absent unless it was finished. */
   readonly result?: StoredResult;
   /** It was stopped from outside, waits for approval, or failed after a function had acted, so it has to be finished. */
@@ -119,6 +123,16 @@ export class ConversationStore {
     }
   }
 
+  isLeased(): Promise<boolean> {
+    return this.store.isLeased(this.folder);
+  }
+
+  /** Changes when a turn begins or writes anything. It reads no journal. */
+  async stamp(): Promise<string> {
+    const [number = 0] = await numbersIn(this.store, this.folder);
+    return JSON.stringify([number, await this.store.stat(join(this.runDirOf(number), JOURNAL))]);
+  }
+
   runDirOf(number: number): string {
     return runDirOf(this.folder, number);
   }
@@ -175,6 +189,7 @@ export class ConversationStore {
       runDir,
       event: setup.inputs,
       program: setup.program,
+      status: end?.status,
       result,
       isOpen,
       approvals,
@@ -200,6 +215,14 @@ export class ConversationStore {
 
   markDelivered(number: number): Promise<void> {
     return this.store.remove(join(this.folder, UNDELIVERED, String(number)));
+  }
+
+  markWithdrawn(messageId: string): Promise<void> {
+    return this.store.put(join(this.folder, WITHDRAWN, hash("sha256", messageId)), "");
+  }
+
+  async isWithdrawn(messageId: string): Promise<boolean> {
+    return (await this.store.stat(join(this.folder, WITHDRAWN, hash("sha256", messageId)))) !== undefined;
   }
 
   /** Has the turn after this result taken by another program. */

@@ -12,6 +12,7 @@ export interface ServeFlags extends RunFlags {
   readonly maxRuns: number;
   readonly maxQueued: number;
   readonly maxTurns: number;
+  readonly turnTimeout?: number;
   readonly method?: string;
   readonly maxBody?: number;
   readonly model?: string;
@@ -34,6 +35,11 @@ export function withServeFlags(command: Command): Command {
     .option("--max-runs <n>", "the most runs at a time", positive, 32)
     .option("--max-queued <n>", "the most runs that wait for a place", upTo(Infinity), 1000)
     .option("--max-turns <n>", "the most messages that a chatbot takes at a time", positive, 500)
+    .option(
+      "--turn-timeout <seconds>",
+      "how long a chatbot's turn waits for its model (default: 45)",
+      positive,
+    )
     .option(
       "--max-body <bytes>",
       "the largest request (default: 1 MiB, or 64 MiB with file inputs)",

@@ -3,7 +3,8 @@ import { messageOf, resolve, DEFAULT_REPLIES, type Method } from "../../../core/
 import type { Env } from "../../../files/env.js";
 import { Secrets } from "../../../journal/secrets.js";
 import type { Store } from "../../../storage/store.js";
-import { Chat, type ChatProgram, type Reply, type WaitingCall } from "../../chat/index.js";
+import { Chat, type ChatProgram, type Reply, type SendOptions, type WaitingCall } from "../../chat/index.js";
+import type { LiveHistory } from "../../chat/lines.js";
 import { UsageError } from "../../exit.js";
 import { environmentOf } from "../../run/variables.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
@@ -13,11 +14,14 @@ import { Problem } from "../http.js";
 import type { Log, RunSettings, ServedChatbot } from "../served.js";
 import type { Upgrade, UpgradeRequest } from "../upgrades.js";
 import { Versions } from "../versions.js";
+import { HistoryFeed, type FeedRequest } from "./feed.js";
 import { Inbox, type InboxMessage } from "./inbox.js";
 import { PinnedConversations } from "./versions.js";
 
 /** The delays before a reply that a service has refused is posted again. */
 const RETRY_MS = [1000, 5000];
+/** So that a person has an answer or an apology within a minute. */
+const TURN_SECONDS = 45;
 
 export interface BotOptions {
   readonly store: Store;
@@ -27,6 +31,8 @@ export interface BotOptions {
   readonly settings: RunSettings;
   readonly method?: Method;
   readonly maxTurns: number;
+  /** In seconds. */
+  readonly turnTimeout?: number;
   readonly log: Log;
 }
 
@@ -41,6 +47,7 @@ export class Bot {
   private readonly listeners = new Map<string, Set<Listener>>();
   private readonly secrets: Secrets;
   private readonly inbox: Inbox;
+  private readonly feed: HistoryFeed;
   private readonly pinned: PinnedConversations;
   private turns = 0;
   private isClosing = false;
@@ -53,11 +60,9 @@ export class Bot {
     versions: Versions<ChatProgram>,
     private readonly options: BotOptions,
   ) {
-    this.pinned = new PinnedConversations(
-      chat,
-      versions,
-      (error) => void (this.isClosing || this.warn(error)),
-    );
+    const warnUnlessClosing = (error: unknown): void => void (this.isClosing || this.warn(error));
+    this.pinned = new PinnedConversations(chat, versions, warnUnlessClosing);
+    this.feed = new HistoryFeed(chat, warnUnlessClosing);
     this.secrets = new Secrets(env, chat.chatbot.definition.keys);
     const folder = join(options.folder, "inbox");
     this.inbox = new Inbox(options.store, folder, (stored) => this.answer(stored), this.warn);
@@ -75,7 +80,12 @@ export class Bot {
       folder,
       program: served.hash,
       loadEarlier: (hash) => versions.get(hash),
-      onTurn: (sender) => bot.pinned.afterTurn(sender),
+      onTurn(sender) {
+        bot.pinned.afterTurn(sender);
+        bot.feed.setPartial(sender, undefined);
+      },
+      onEvent: ({ kind }, sender) => void (kind === "text" || bot.feed.notify(sender)),
+      turnSeconds: server.turnTimeout ?? Math.max(TURN_SECONDS, chatbot.definition.modelTimeout ?? 0),
       env,
       replies,
       overrides,
@@ -110,11 +120,18 @@ export class Bot {
     return this.pinned.upgrade(this.name, request);
   }
 
-  /** A second message with the same `id` gets the same replies, and is not acted on. */
-  async send(sender: string, message: string, id?: string): Promise<Reply> {
+  async send(sender: string, message: string, options?: SendOptions): Promise<Reply> {
     this.checkRoom();
     this.turns += 1;
-    return await this.take(sender, message, id).finally(() => (this.turns -= 1));
+    return await this.take(sender, message, options).finally(() => (this.turns -= 1));
+  }
+
+  withdraw(sender: string, id: string): Promise<boolean> {
+    return this.chat.withdraw(sender, id);
+  }
+
+  history(sender: string, request: FeedRequest): Promise<LiveHistory> {
+    return this.feed.next(sender, request);
   }
 
   approvals(): Promise<WaitingCall[]> {
@@ -155,8 +172,8 @@ export class Bot {
     await this.inbox.queue.settled();
   }
 
-  private async take(sender: string, message: string, id: string | undefined): Promise<Reply> {
-    return await this.chat.send(sender, message, { id }).catch((error: unknown) => {
+  private async take(sender: string, message: string, options?: SendOptions): Promise<Reply> {
+    return await this.chat.send(sender, message, options).catch((error: unknown) => {
       throw error instanceof UsageError ? new Problem(422, error.message) : error;
     });
   }
@@ -165,7 +182,7 @@ export class Bot {
     const { sender, id, text } = stored;
     // These replies were retried already, and the sender's next message must not wait for those delays again.
     if (stored.replies) return (await this.post(sender, stored.replies, [])) ? undefined : stored;
-    const { replies, error } = await this.take(sender, text, id).catch((error: unknown) => {
+    const { replies, error } = await this.take(sender, text, { id }).catch((error: unknown) => {
       if (!this.isClosing) this.warn(error);
       return {
         error,

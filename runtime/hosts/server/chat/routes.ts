@@ -1,11 +1,11 @@
-/** MICA's chat protocol, with passes for browsers. */
+/** MICA's chat protocol, with passes and histories for browsers. */
 
 import { randomUUID } from "node:crypto";
 import { upgradeWebSocket } from "@hono/node-server";
 import { Hono, type Context } from "hono";
 import * as z from "zod/mini";
 import { credentialIn, foreignPage, refusalOf, type Access } from "../guard.js";
-import { named, Problem, readBody } from "../http.js";
+import { named, Problem, queryNumber, readBody } from "../http.js";
 import { bodyOf, json, listOf, operation, parameter, record, TEXT } from "../openapi.js";
 import type { Log } from "../served.js";
 import type { Bot } from "./bot.js";
@@ -13,11 +13,14 @@ import { Passes, type Pass } from "./passes.js";
 import { converse } from "./socket.js";
 
 const DAY_SECONDS = 24 * 3600;
+const MAX_WAIT_SECONDS = 60;
+const STALE = "the message was not taken: `replyTo` is not the last line, or it was withdrawn";
 const SENDER = z.string().check(z.minLength(1), z.maxLength(250));
 const MESSAGE = z.object({
   sender: z.optional(SENDER),
   message: z.string(),
   onlyIfNew: z.optional(z.boolean()),
+  replyTo: z.optional(z.nullable(z.string())),
 });
 const PASS = z.strictObject({
   sender: z.optional(SENDER),
@@ -27,6 +30,22 @@ const ANSWER = z.strictObject({ text: z.enum(["yes", "no"]) });
 
 const BOT = parameter("path", "bot", "The chatbot's name");
 const REPLIES = listOf(record({ text: TEXT }));
+const OF_SENDER = parameter("query", "sender", "It may be left out with a pass");
+const FLAG = { type: "boolean" };
+const LINE = record({ id: TEXT, from: { enum: ["user", "bot", "person"] }, text: TEXT, messageId: TEXT }, [
+  "messageId",
+]);
+const HISTORY = record(
+  {
+    lines: listOf(LINE),
+    isContinuation: FLAG,
+    status: { enum: ["new", "answering", "ready", "closed"] },
+    conversation: TEXT,
+    partial: TEXT,
+    version: TEXT,
+  },
+  ["partial"],
+);
 export const CHAT_PATHS = {
   "/v1/bots": {
     get: operation("listBots", "List the chatbots", {
@@ -42,8 +61,27 @@ export const CHAT_PATHS = {
       requestBody: { ...bodyOf(MESSAGE), required: true },
       responses: {
         200: json("The replies", REPLIES),
+        409: json("It is stale or withdrawn, and was not taken", record({ detail: TEXT })),
         500: json("The turn failed", record({ detail: TEXT, replies: REPLIES }, ["replies"])),
       },
+    }),
+  },
+  "/v1/bots/{bot}/history": {
+    get: operation("getHistory", "Get a conversation as its user sees it, or wait for it to change", {
+      parameters: [
+        BOT,
+        OF_SENDER,
+        parameter("query", "after", "The id of the last line that you have"),
+        parameter("query", "version", "The version that you have"),
+        parameter("query", "wait", "The most seconds to wait for another version", { type: "number" }),
+      ],
+      responses: { 200: json("The history", HISTORY) },
+    }),
+  },
+  "/v1/bots/{bot}/messages/{id}": {
+    delete: operation("withdrawMessage", "Ensure that a message is never taken, unless it has been", {
+      parameters: [BOT, parameter("path", "id", "The message's `Idempotency-Key`"), OF_SENDER],
+      responses: { 200: json("False if it has been taken", record({ isWithdrawn: FLAG })) },
     }),
   },
   "/v1/bots/{bot}/approvals": {
@@ -68,7 +106,7 @@ export const CHAT_PATHS = {
   },
 };
 
-/** Each route checks access itself, since two of them accept a pass. */
+/** Each route checks access itself, since some accept a pass. */
 export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: Log): Hono {
   const passes = new Passes(access.token);
   const admit = (context: Context, takesPass: boolean): Pass | undefined => {
@@ -88,7 +126,10 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
     if (wanted === undefined) throw new Problem(422, "name the chatbot in the header `bot_name`");
     if (!SENDER.safeParse(who).success)
       throw new Problem(422, "`sender` must be a text of 1 to 250 characters");
-    return [named(bots, wanted, "chatbot"), `web/${who}`];
+    // Unlike `named`, this lists no others, since a customer may see it.
+    const bot = bots.get(wanted);
+    if (!bot) throw new Problem(404, `there is no chatbot "${wanted}" here`);
+    return [bot, `web/${who}`];
   };
 
   const app = new Hono();
@@ -118,15 +159,32 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
 
   app.post("/chat", async (context) => {
     const pass = admit(context, true);
-    const { sender: given, message, onlyIfNew } = await readBody(context, MESSAGE);
+    const { sender: given, message, onlyIfNew, replyTo } = await readBody(context, MESSAGE);
     const [bot, sender] = conversation(pass, botNameIn(context), given);
     if (onlyIfNew && (await bot.knows(sender))) return context.json([]);
-    const key = context.req.header("idempotency-key") || undefined;
-    const { replies: texts, error } = await bot.send(sender, message, key);
+    const id = context.req.header("idempotency-key") || undefined;
+    const { replies: texts, error, isStale } = await bot.send(sender, message, { id, replyTo });
+    if (isStale) throw new Problem(409, STALE);
     const replies = texts.map((text) => ({ text }));
     return error === undefined
       ? context.json(replies)
       : context.json({ detail: "the turn failed. The server's log says why", replies }, 500);
+  });
+
+  app.get("/bots/:bot/history", async (context) => {
+    const pass = admit(context, true);
+    const { sender: given, after, version } = context.req.query();
+    const [bot, sender] = conversation(pass, context.req.param("bot"), given);
+    const wait = queryNumber(context, "wait", MAX_WAIT_SECONDS) ?? 0;
+    const seconds = Math.min(wait, ((pass?.expiresAt ?? Infinity) - Date.now()) / 1000);
+    const history = await bot.history(sender, { after, version, seconds });
+    return context.json(history, 200, { "Cache-Control": "no-store" });
+  });
+
+  app.delete("/bots/:bot/messages/:id", async (context) => {
+    const { bot: name, id } = context.req.param();
+    const [bot, sender] = conversation(admit(context, true), name, context.req.query("sender"));
+    return context.json({ isWithdrawn: await bot.withdraw(sender, id) });
   });
 
   app.get(

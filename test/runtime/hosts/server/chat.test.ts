@@ -24,7 +24,7 @@ test("/v1/chat and /v1/bots speak MICA's protocol, and nothing takes code", asyn
   expect((await say("../ada", "/init")).body).toEqual([{ text: "What shall I keep?" }]);
 
   for (const [sent, status, detail] of [
-    [talker(server, "nobody")("ada", "hi"), 404, "There are: cloakroom, parrot"],
+    [talker(server, "nobody")("ada", "hi"), 404, 'no chatbot "nobody"'],
     [server.post("/v1/chat", { sender: "ada", message: "hi" }), 422, "`bot_name`"],
     [say(undefined, "hi"), 422, "`sender`"],
     [say("ada", 5), 422, "message: expected string"],

@@ -1,0 +1,81 @@
+import { hash } from "node:crypto";
+import { EventEmitter, once } from "node:events";
+import { withinTime } from "../../../core/index.js";
+import { historyOf } from "../../chat/history.js";
+import type { Chat } from "../../chat/index.js";
+import type { Line, LiveHistory } from "../../chat/lines.js";
+
+/** How soon a turn that another process took is noticed. */
+const RECHECK_SECONDS = 2;
+
+const SOURCES = /\n\n(Sources?): (.+)$/;
+/** One of a KB agent's sources that a customer cannot open: an entry of its FAQ, or a file. */
+const INTERNAL_SOURCE = /(?<=^|; )(FAQ “.*?”|(?!https?:)[^;]+\.\w+(, (page|row) \d+)?)(; |$)/g;
+
+export interface FeedRequest {
+  /** The last line that the caller has. */
+  readonly after?: string;
+  /** The version that the caller has. */
+  readonly version?: string;
+  /** How long to wait for another version. */
+  readonly seconds: number;
+}
+
+/** Answers long polls for a chatbot's histories. They are read from the store, so any replica gives the same lines. */
+export class HistoryFeed {
+  private readonly changes = new EventEmitter().setMaxListeners(0);
+  private readonly partials = new Map<string, string>();
+
+  constructor(
+    private readonly chat: Chat,
+    private readonly warn: (error: unknown) => void,
+  ) {}
+
+  /** Has the sender's waiting polls look at the store at once. */
+  notify(sender: string): void {
+    this.changes.emit(sender);
+  }
+
+  /** Shows the whole of the reply so far, or none. */
+  setPartial(sender: string, text: string | undefined): void {
+    if (text) this.partials.set(sender, text);
+    else this.partials.delete(sender);
+    this.notify(sender);
+  }
+
+  async next(sender: string, request: FeedRequest): Promise<LiveHistory> {
+    const store = this.chat.storeOf(sender);
+    const end = Date.now() + request.seconds * 1000;
+    let stamp = await store.stamp();
+    let history = await historyOf(store, request.after);
+    // A process that stopped has left this turn, and its user is waiting.
+    if (history.status === "answering" && !(await store.isLeased())) this.chat.wake(sender).catch(this.warn);
+    for (;;) {
+      const changed = this.change(sender, Math.min(RECHECK_SECONDS, (end - Date.now()) / 1000));
+      const latest = await store.stamp();
+      if (latest !== stamp) [stamp, history] = [latest, await historyOf(store, request.after)];
+      const { lines, isContinuation, status } = history;
+      const partial = status === "answering" ? this.partials.get(sender) : undefined;
+      const last = lines.at(-1)?.id ?? (isContinuation ? request.after : null);
+      const version = hash("sha256", JSON.stringify([last, status, partial])).slice(0, 16);
+      if (version !== request.version || Date.now() >= end)
+        return { ...history, lines: lines.map(forCustomer), conversation: store.id, partial, version };
+      await changed;
+    }
+  }
+
+  /** Resolves at the next `notify`, or after this long. */
+  private change(sender: string, seconds: number): Promise<unknown> {
+    const notified = (signal?: AbortSignal): Promise<unknown> => once(this.changes, sender, { signal });
+    return withinTime(Math.max(seconds, 0), Error, undefined, notified).catch(() => {});
+  }
+}
+
+function forCustomer(line: Line): Line {
+  if (line.from !== "bot") return line;
+  const text = line.text.replace(SOURCES, (_, label: string, sources: string) => {
+    const rest = sources.replace(INTERNAL_SOURCE, "").replace(/; $/, "");
+    return rest && `\n\n${label}: ${rest}`;
+  });
+  return { ...line, text };
+}
