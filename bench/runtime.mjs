@@ -5,10 +5,12 @@ import { execSync } from "node:child_process";
 import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { BENCH, bytesIn, compare, newFolder, node, printTable, rounded, SPEXC, times } from "./measure.mjs";
 import { REPLY_LENGTH, replyTo } from "./model.mjs";
 import { FAN_OUT_WIDTH, prompts } from "./peers/job.mjs";
+import { postgresUrl } from "./postgres.mjs";
 
 /** Mastra refuses to restart a run until its dead owner's lease ends. That wait is not counted. */
 const MASTRA_LEASE_MS = 31_000;
@@ -20,6 +22,7 @@ const LAST_REPLY = {
   cold: () => replyTo(prompts.cold),
   chain: (size) => Array.from({ length: size }).reduce((previous) => replyTo(prompts.link(previous)), ""),
   fanout: (size) => replyTo(prompts.item(size - 1)),
+  runs: (size) => replyTo(prompts.item(size - 1)),
   agent: (size) => replyTo(prompts.agent(size)),
 };
 
@@ -31,6 +34,15 @@ export async function bundleOf(name) {
   return join(bundles, `${name}.mjs`);
 }
 
+/** A workflow's emitted module as JavaScript, for the library. */
+async function moduleOf(name) {
+  const source = (await bundleOf(name)).replace(/mjs$/, "ts");
+  const outfile = source.replace(/ts$/, "module.mjs");
+  const alias = { "spexc/runtime": fileURLToPath(import.meta.resolve("spexc/runtime")) };
+  await build({ entryPoints: [source], outfile, alias, external: ["/*"], bundle: true, format: "esm" });
+  return outfile;
+}
+
 const peer =
   (script, env) =>
   async ({ workload, size, folder, isResume }) => ({
@@ -38,18 +50,34 @@ const peer =
     env: { MASTRA_TELEMETRY_DISABLED: "1", ...env },
   });
 
+const bundle = async ({ workload, size, folder, isResume }) => ({
+  args: [
+    await bundleOf(workload),
+    "--json",
+    "--run-dir",
+    folder,
+    "--concurrency",
+    String(FAN_OUT_WIDTH),
+    ...(isResume ? ["--resume"] : workload === "cold" ? [] : ["--param", `size=${size}`]),
+  ],
+});
+
+const library = async (job) => await peer("../short-runs.mjs", { WORKFLOW: await moduleOf("ask") })(job);
+
+let dbosTables;
+
+/** DBOS makes its tables when it first starts, which is not timed. */
+async function databaseOfDbos() {
+  const DATABASE_URL = await postgresUrl();
+  await (dbosTables ??= node([join(PEERS, "dbos.mjs"), "runs", "0"], {
+    env: { DATABASE_URL, OPENAI_API_KEY: "unused" },
+  }));
+  return DATABASE_URL;
+}
+
 const CONTENDERS = {
-  spexc: async ({ workload, size, folder, isResume }) => ({
-    args: [
-      await bundleOf(workload),
-      "--json",
-      "--run-dir",
-      folder,
-      "--concurrency",
-      String(FAN_OUT_WIDTH),
-      ...(isResume ? ["--resume"] : workload === "cold" ? [] : ["--param", `size=${size}`]),
-    ],
-  }),
+  spexc: (job) => (job.workload === "runs" ? library(job) : bundle(job)),
+  DBOS: async (job) => await peer("dbos.mjs", { DATABASE_URL: await databaseOfDbos() })(job),
   LangGraph: peer("langgraph.mjs"),
   "LangGraph, lean": peer("langgraph-lean.mjs"),
   "LangGraph, bundled": peer("node_modules/langgraph-bundled.mjs"),
@@ -68,6 +96,13 @@ const WORKLOADS = {
     delayMs: 50,
     rounds: 5,
     weighs: true,
+  },
+  runs: {
+    title: "3,000 runs of one call, 100 at once",
+    workload: "runs",
+    size: 3000,
+    rounds: 5,
+    without: /LangGraph|Mastra|Vercel/,
   },
   agent: {
     title: "One step of 50 tool turns",

@@ -3,7 +3,7 @@
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, stepCountIs, tool } from "ai";
 import { z } from "zod";
-import { connection, FAN_OUT_WIDTH, finish, job, lookUp, MODEL, prompts } from "./job.mjs";
+import { connection, FAN_OUT_WIDTH, finish, inParallel, job, lookUp, MODEL, prompts } from "./job.mjs";
 
 const model = createOpenAICompatible({ name: "local", ...connection })(MODEL);
 const ask = async (prompt, rest) => (await generateText({ model, prompt, maxRetries: 0, ...rest })).text;
@@ -15,15 +15,7 @@ const workloads = {
     while (replies.length < job.size) replies.push(await ask(prompts.link(replies.at(-1) ?? "")));
     return replies;
   },
-  async fanout() {
-    const replies = [];
-    const indices = Array(job.size).keys();
-    const work = async () => {
-      for (const index of indices) replies[index] = await ask(prompts.item(index));
-    };
-    await Promise.all(Array.from({ length: FAN_OUT_WIDTH }, work));
-    return replies;
-  },
+  fanout: () => inParallel(job.size, FAN_OUT_WIDTH, (index) => ask(prompts.item(index))),
   async agent() {
     const tools = { look_up: tool({ inputSchema: z.object({ key: z.string() }), execute: lookUp }) };
     return [await ask(prompts.agent(job.size), { tools, stopWhen: stepCountIs(job.size + 1) })];

@@ -16,6 +16,17 @@ export const prompts = {
 
 export const lookUp = ({ key }) => `value of ${key} `.padEnd(1000, "x");
 
+/** The results of `work` for each index below `count`, `width` at a time. */
+export async function inParallel(count, width, work) {
+  const results = [];
+  const indices = Array(count).keys();
+  const worker = async () => {
+    for (const index of indices) results[index] = await work(index);
+  };
+  await Promise.all(Array.from({ length: width }, worker));
+  return results;
+}
+
 /** The last line of output: what the benchmark checks. */
 export function finish(replies) {
   console.log(JSON.stringify({ result: [replies.length, replies.at(-1)] }));

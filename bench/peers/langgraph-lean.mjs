@@ -1,7 +1,7 @@
 // LangGraph's functional API, which stores each task's result rather than the whole state.
 
 import { entrypoint, task } from "@langchain/langgraph";
-import { finish, job, prompts } from "./job.mjs";
+import { finish, inParallel, job, prompts } from "./job.mjs";
 import { ask, askWithTools, callTool, checkpointer, settings } from "./langgraph-setup.mjs";
 
 const [askTask, modelTask, toolTask] = Object.entries({ ask, askWithTools, callTool }).map(([name, work]) =>
@@ -14,15 +14,7 @@ const workloads = {
     while (replies.length < job.size) replies.push(await askTask(prompts.link(replies.at(-1) ?? "")));
     return replies;
   },
-  async fanout() {
-    const replies = [];
-    const indices = Array(job.size).keys();
-    const work = async () => {
-      for (const index of indices) replies[index] = await askTask(prompts.item(index));
-    };
-    await Promise.all(Array.from({ length: settings.maxConcurrency }, work));
-    return replies;
-  },
+  fanout: () => inParallel(job.size, settings.maxConcurrency, (index) => askTask(prompts.item(index))),
   async agent() {
     const messages = [{ role: "user", content: prompts.agent(job.size) }];
     for (;;) {
