@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { dirname, join } from "node:path";
 import { isSpecialOnWindows } from "../files/portable.js";
 import { isRun, JOURNAL } from "../journal/reader.js";
@@ -23,7 +23,7 @@ export function newRunId(workflow: string): string {
     .replace(/[-:]/g, "")
     .replace("T", "-")
     .replace(/\.(\d+)Z/, "-$1");
-  return `${safeName(workflow)}_${time}${randomBytes(2).toString("hex")}`;
+  return `${safeName(workflow)}_${time}${randomUUID().slice(0, 4)}`;
 }
 
 export async function runsIn(store: Store, folder: string): Promise<string[]> {

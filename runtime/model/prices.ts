@@ -1,3 +1,4 @@
+import { obtain } from "../core/index.js";
 import type { Tokens } from "./exchanges.js";
 import TABLE from "./price-table.json" with { type: "json" };
 
@@ -26,8 +27,14 @@ type Row = readonly [names: string, window: number | null, ...prices: (Price | n
 // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `npm run prices` writes the table, and JSON has no tuples.
 const ROWS = TABLE.providers as unknown as Readonly<Record<string, readonly Row[]>>;
 
+/** Every run of a server asks about the same few models, and a search goes through hundreds of patterns. */
+const listings = new Map<string, Listing | undefined>();
+
 export function listingFor(provider: string | undefined, model: string): Listing | undefined {
-  const name = model.toLowerCase();
+  return obtain(listings, `${provider} ${model}`, () => findListing(provider, model.toLowerCase()));
+}
+
+function findListing(provider: string | undefined, name: string): Listing | undefined {
   const find = (spelling: string): Row | undefined =>
     ROWS[provider ?? ""]?.find(([names]) => names.split(" ").some((pattern) => matches(pattern, spelling)));
   const row = find(name) ?? find(name.replace(/-(20\d\d)(\d\d)(\d\d)\b/, "-$1-$2-$3"));

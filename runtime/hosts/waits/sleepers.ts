@@ -34,7 +34,7 @@ interface Entry extends Sleeper<unknown> {
 export class Sleepers {
   private entries: Entry[] = [];
   private isWatching = false;
-  private alarm = new AbortController();
+  private alarm: AbortController | undefined;
 
   constructor(
     private readonly run: RunState,
@@ -42,14 +42,14 @@ export class Sleepers {
     /** Fetches the messages that have come. */
     private readonly refresh: () => Promise<void>,
   ) {
-    run.scheduler.onFinish = () => void (this.isRunIdle && this.alarm.abort());
+    run.scheduler.onFinish = () => void (this.isRunIdle && this.alarm?.abort());
   }
 
   /** Returns the message, or nothing once the time is up. Throws `Paused` if the run pauses first. */
   async wait<T>(sleeper: Sleeper<T>): Promise<T | undefined> {
     const { scheduler, clock } = this.run;
     const { suspension, context, take } = sleeper;
-    const lookAgain = (): void => this.alarm.abort();
+    const lookAgain = (): void => this.alarm?.abort();
     const ended = new Promise<T | undefined>((resolve, reject) => {
       const check = (now: number): boolean => {
         try {
