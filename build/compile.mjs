@@ -25,8 +25,16 @@ const NODE = {
   splitting: true,
 };
 
-// The first four load from the installed package. The others are optional native add-ons of dockerode's SSH client.
-const NOT_BUNDLED = ["playwright-core", "unpdf", "sharp", "heic-decode", "cpu-features", "*.node"];
+// The first four load from the installed package. The others are optional native add-ons of dockerode's SSH client and of pg.
+const NOT_BUNDLED = [
+  "playwright-core",
+  "unpdf",
+  "sharp",
+  "heic-decode",
+  "cpu-features",
+  "*.node",
+  "pg-native",
+];
 
 /** Writes all of dist/ but the studio's page. `sources` is the fingerprint, which the commands and the runtime carry. Gives the bundled packages. */
 export async function compile(sources) {
@@ -118,6 +126,7 @@ async function buildRuntime(sources) {
         library: "runtime/hosts/library/index.ts",
         messages: "runtime/model/protocols/messages/index.ts",
         "provider-batches": "runtime/hosts/run/provider-batches/index.ts",
+        stores: "runtime/storage/open.ts",
         tools: "runtime/tools/index.ts",
         // Each family of tools is an entry of its own, so that a bundle can take just some.
         ...entriesIn("runtime/tools/families", "tools/"),

@@ -45,7 +45,9 @@ export async function readJournal(store: Store, runDir: string, env: Env = {}): 
   const { history } = reading;
   history.writtenAt = stats.modifiedAt;
   if (history.end?.status === "done" && history.end.result === undefined) {
-    const result = await store.load(join(runDir, RESULT));
+    // spexc 0.1.0 named the result in a Temporal store by the journal's size.
+    const result =
+      (await store.load(join(runDir, RESULT))) ?? (await store.load(join(runDir, `results/${reading.size}`)));
     history.end.result = result && unpackValue(JSON.parse(withMarksFilled(result.toString(), env)));
   }
   return reading;

@@ -9,10 +9,9 @@ import {
   truncateSync,
 } from "node:fs";
 import { promisify } from "node:util";
-import type { AppendLog } from "./store.js";
+import { CONFLICT, type AppendLog } from "./store.js";
 
 const syncData = promisify(fdatasync);
-const CONFLICT = "another process has written to it";
 
 /** Each line is written at once, so it survives a killed process. Lines are synced in groups, against a power cut. */
 export class FileLog implements AppendLog {

@@ -29,7 +29,10 @@ const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
  * the trip there would.
  */
 export class FolderStore implements Store {
-  constructor(readonly location: string) {}
+  constructor(
+    readonly location: string,
+    readonly localFolder?: string,
+  ) {}
 
   async load(key: string): Promise<Buffer | undefined> {
     try {

@@ -1,8 +1,12 @@
+import { join } from "node:path";
+
 /**
  * Where runs, conversations and a server's records are kept. A key is a path, such as `runs/a/journal.jsonl`, and holds
  * bytes. A write is atomic, and is durable once its promise resolves.
  */
 export interface Store extends BlobStore {
+  /** Where this machine keeps the real files that tools need, by key. Absent if the keys are this machine's paths. */
+  readonly localFolder?: string;
   /** Undefined if the key holds nothing. `modifiedAt` is in milliseconds since 1970. */
   stat(key: string): Promise<{ size: number; modifiedAt: number } | undefined>;
   /** Writes a key, whether or not it exists. */
@@ -11,9 +15,12 @@ export interface Store extends BlobStore {
   remove(key: string): Promise<void>;
   /** The names directly below a key, sorted. */
   list(key: string): Promise<string[]>;
-  /** Opens an existing key to append lines after its first `size` bytes. An incomplete line after those is discarded. */
+  /**
+   * Opens an existing key that ends in `.jsonl`, to append lines after its first `size` bytes. An incomplete line that a
+   * crash has left after those is discarded.
+   */
   openLog(key: string, size: number): Promise<AppendLog>;
-  /** Makes the caller the only holder of a key, until it releases the lease or dies. Undefined if there is a holder. */
+  /** Makes the caller the only holder of a key, until it releases the lease, or soon after it dies. Undefined if there is a holder. */
   lease(key: string): Promise<Lease | undefined>;
   isLeased(key: string): Promise<boolean>;
 }
@@ -43,6 +50,19 @@ export interface AppendLog {
 
 export interface Lease {
   release(): Promise<void>;
+}
+
+export const CONFLICT = "another process has written to it";
+
+/** The folder of this machine that holds the workspace of a run. */
+export function localDirOf({ localFolder }: Store, runDir: string): string {
+  return localFolder === undefined ? runDir : join(localFolder, runDir);
+}
+
+/** For a caller that is chosen as the writer by other means. The conditional append stops the writer before it. */
+export function withoutLeases(store: Store): Store {
+  const lease: Store["lease"] = async () => ({ release: async () => {} });
+  return Object.create(store, { lease: { value: lease } });
 }
 
 /** The blobs below one key. */

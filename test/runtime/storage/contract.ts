@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { within } from "../../../runtime/storage/store.js";
 
+const LOG = join("run/journal.jsonl");
 const text = async (store, key) => (await store.load(key))?.toString();
 const line = (content) => Buffer.from(`${content}\n`);
 
@@ -51,27 +52,51 @@ export function storeContract(open) {
     expect(await store.load(join("runs/b/2/x"))).toBeUndefined();
   });
 
-  test("a log keeps its lines in order, and continues in place of an incomplete one", async (context) => {
+  test("a name stays text, however it sorts", async (context) => {
     const store = await open(context);
-    await store.put("log", "a\ntorn");
-    const log = await store.openLog("log", 2);
+    const names = ["%", "a", "a b+c&d=e", "a'; --", "a.b", "a0", "a_", "größe", "日本😀"];
+    for (const name of names) await store.put(join("all", name, "value"), name);
+    expect(await store.list("all")).toEqual(names.toSorted());
+    for (const name of ["%", "a"]) await store.remove(join("all", name));
+    const left = await store.list("all");
+    expect(await Promise.all(left.map((name) => text(store, join("all", name, "value"))))).toEqual(
+      names.slice(2),
+    );
+  });
+
+  test("a log keeps its lines in order", async (context) => {
+    const store = await open(context);
+    await store.put(LOG, "a\n");
+    const log = await store.openLog(LOG, 2);
     await Promise.all([append(log, "b", "c"), append(log, "d")]);
-    expect(await text(store, "log")).toBe("a\nb\nc\nd\n");
-    expect((await store.stat("log")).size).toBe(8);
+    expect(await text(store, LOG)).toBe("a\nb\nc\nd\n");
+    expect((await store.stat(LOG)).size).toBe(8);
     await log.close();
+  });
+
+  test("a log may start empty, is created once, and is replaced and removed whole", async (context) => {
+    const store = await open(context);
+    expect([await store.create(LOG, ""), await store.create(LOG, "late\n")]).toEqual([true, false]);
+    const log = await store.openLog(LOG, 0);
+    const lines = Array.from({ length: 12 }, (_, number) => `é ${number}`);
+    for (const each of lines) await append(log, each);
+    await log.close();
+    expect(await text(store, LOG)).toBe(`${lines.join("\n")}\n`);
+    await store.put(LOG, "new\n");
+    expect([await text(store, LOG), (await store.stat(LOG)).size]).toEqual(["new\n", 4]);
+    await store.remove(LOG);
+    expect([await store.load(LOG), await store.stat(LOG)]).toEqual([undefined, undefined]);
   });
 
   test("a writer that has missed another's line cannot append", async (context) => {
     const store = await open(context);
-    await store.put("log", "a\n");
-    const [first, second] = [await store.openLog("log", 2), await store.openLog("log", 2)];
+    await store.put(LOG, "a\n");
+    const [first, second] = [await store.openLog(LOG, 2), await store.openLog(LOG, 2)];
     await append(first, "b");
     await expect(append(second, "c")).rejects.toThrow("another process");
-    await expect(store.openLog("log", 2).then((late) => append(late, "d"))).rejects.toThrow(
-      "another process",
-    );
+    await expect(store.openLog(LOG, 2).then((late) => append(late, "d"))).rejects.toThrow("another process");
     await append(first, "e");
-    expect(await text(store, "log")).toBe("a\nb\ne\n");
+    expect(await text(store, LOG)).toBe("a\nb\ne\n");
     await Promise.all([first.close(), second.close()]);
   });
 

@@ -21,6 +21,15 @@ describe("in a folder", () => {
     expect(await store.isLeased("new")).toBe(false);
   });
 
+  test("a log continues in place of an incomplete line", async (context) => {
+    const store = open(context);
+    await store.put("log.jsonl", "a\ntorn");
+    const log = await store.openLog("log.jsonl", 2);
+    log.append(Buffer.from("b\n"));
+    await log.close();
+    expect(String(await store.load("log.jsonl"))).toBe("a\nb\n");
+  });
+
   test("a write in progress is not listed", async (context) => {
     const store = open(context);
     const writing = store.put("a", "");

@@ -7,7 +7,7 @@ import { needs } from "../../../support/processes.js";
 import { workflow } from "../../../support/project.js";
 import { echo, never, task, tool } from "../../../support/runs.js";
 import { until } from "../../../support/waiting.js";
-import { startBucket } from "./servers.mjs";
+import { startBucket } from "../../../support/store-servers.mjs";
 import { activitiesOf, fanOut, part, range, sharedTemporal, site } from "./support.js";
 
 const temporalFor = sharedTemporal();

@@ -9,7 +9,7 @@ import { Secrets } from "../../../../runtime/journal/secrets.js";
 import { needs } from "../../../support/processes.js";
 import { project } from "../../../support/project.js";
 import { blobContract } from "../../storage/contract.js";
-import { startBucket } from "./servers.mjs";
+import { startBucket } from "../../../support/store-servers.mjs";
 
 const STORES = {
   folder: (_context, folder) => openStore(folder.path("store"), {}),
