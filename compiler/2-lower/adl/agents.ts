@@ -5,6 +5,7 @@ import { entryOf, itemsOf, namesIn, scalarAt, type YamlEntry, type YamlNode } fr
 import type { Agent, Steps } from "../../3-ir/chatbot/index.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { didYouMean, nearest, suggest } from "../../diagnostics/suggest.js";
+import { lowerArgs, lowerRemembered } from "./args.js";
 import { lowerGuardrails, lowerMembers } from "./ensemble.js";
 import { lowerKnowledge } from "./knowledge.js";
 import { lowerExit, lowerFallback } from "./policy/index.js";
@@ -49,7 +50,7 @@ export function openAgent(entry: YamlEntry, report: Report): OpenAgent {
   const owner = { name: `${/^[le]/.test(kind) ? "an" : "a"} ${kind} agent`, span: key.span };
   const fields: AgentFields = readFields(own, AGENTS[kind], owner, report);
   const isOpen = !fields.args && (entryOf(node, "args")?.node.value ?? null) !== null;
-  const head = { ...named, kind, args: distinct(namesIn(fields.args), report), isOpen };
+  const head = { ...named, kind, args: distinct(lowerArgs(fields.args, report), report), isOpen };
   return { head, lower: (directory) => lowerAgent(new Scope(directory, head), fields, subflows) };
 }
 
@@ -59,6 +60,7 @@ function lowerAgent(scope: Scope, fields: AgentFields, subflows: readonly YamlEn
     name,
     span,
     args,
+    remembered: lowerRemembered(scope, fields.remember),
     description: fields.description && lowerProse(scope, fields.description).trim(),
     fallback: fields.fallback && lowerFallback(scope, fields.fallback),
     exit: fields.exit && lowerExit(scope, fields.exit),

@@ -3,7 +3,7 @@ import type { Start } from "../../../runtime/core/index.js";
 import { reportCutText, type TextKeys } from "../../1-parse/cut-text.js";
 import { readFields } from "../../1-parse/fields.js";
 import { withoutYamlEnding, type Sources } from "../../1-parse/sources.js";
-import { entriesIn, nodesIn, scalarAt, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
+import { entriesIn, entryOf, nodesIn, scalarAt, type YamlEntry, type YamlNode } from "../../1-parse/yaml.js";
 import type { Chatbot } from "../../3-ir/chatbot/index.js";
 import type { Report } from "../../diagnostics/diagnostic.js";
 import { nearest } from "../../diagnostics/suggest.js";
@@ -12,6 +12,7 @@ import { readRules } from "../written-rules.js";
 import { openAgent } from "./agents.js";
 import { lowerLabels } from "./labels.js";
 import { Library } from "./library.js";
+import { lowerApprovals, lowerHandOver } from "./people.js";
 import { lowerRules } from "./rules.js";
 import { PROGRAM } from "./schema.js";
 import { readSettings } from "./settings.js";
@@ -53,6 +54,7 @@ export function lowerChatbot(
   const directory = { agents: heads, library, sources, promptFiles, called: new Set(calledIn(root)), report };
   const agents = opened.flatMap((agent) => agent.lower(directory) ?? []);
   const rules = lowerRules(readRules(fields, report), directory, start);
+  const handOver = lowerHandOver(fields.hand_over, directory);
   const { name, settings, file: config } = readSettings(dirname(path), sources, report);
   const stem = withoutYamlEnding(basename(path));
   const labels = lowerLabels(fields, agents, library, report);
@@ -66,6 +68,8 @@ export function lowerChatbot(
     ...functions,
     labels,
     rules,
+    handOver,
+    approvals: lowerApprovals(fields.approvals, directory),
     settings,
   };
 }
@@ -73,7 +77,8 @@ export function lowerChatbot(
 /** An agent may be called `tools` too. */
 function isProgramKey({ key, node }: YamlEntry): boolean {
   const keys = Object.keys(PROGRAM.shape);
-  return !scalarAt(node, "type") && (keys.includes(key.text) || Boolean(nearest(key.text, keys)));
+  const isAgent = scalarAt(node, "type") ?? entryOf(node, "steps") ?? entryOf(node, "prompt");
+  return !isAgent && (keys.includes(key.text) || Boolean(nearest(key.text, keys)));
 }
 
 function calledIn(node: YamlNode): string[] {

@@ -1,4 +1,5 @@
 import {
+  HAND_OVER_SPEC,
   LONGEST_SLEEP_SECONDS,
   realToolName,
   type Start,
@@ -119,6 +120,7 @@ function checkFitsInTurn({ entry, workflows }: Program, listed: Span, report: Re
 
 /** The toolbox has the descriptions, which the compiler does not need. */
 export function builtInFunction(name: string): ChatFunction | undefined {
+  if (name === HAND_OVER_SPEC.name) return { kind: "hand-over", spec: HAND_OVER_SPEC };
   const type = toolType(name);
   if (!type) return undefined;
   const effects = READ_ONLY_TOOLS.has(name) && { readOnly: true, idempotent: true };

@@ -43,7 +43,14 @@ export function chatbotJsonSchema(): object {
     ...Object.values(KEYS.STEPS),
   ]);
   return {
-    ...convert(refined(KEYS.PROGRAM, { mcp_servers: maybe(MCP_SERVERS), ...ruleSchemas() })),
+    ...convert(
+      refined(KEYS.PROGRAM, {
+        mcp_servers: maybe(MCP_SERVERS),
+        hand_over: maybe(z.union([z.boolean(), KEYS.HAND_OVER])),
+        approvals: maybe(KEYS.APPROVALS),
+        ...ruleSchemas(),
+      }),
+    ),
     title: "ADL chatbot",
     required: ["main"],
     additionalProperties: { anyOf: agents },

@@ -4,7 +4,7 @@ import type { LocatedText } from "../../1-parse/scalar-text.js";
 import type { Span } from "../../1-parse/source.js";
 import type { YamlNode, YamlScalar } from "../../1-parse/yaml.js";
 import type { ChatFunction } from "../../3-ir/chatbot/index.js";
-import { readOf } from "../../3-ir/chatbot/references.js";
+import { readOf, VERIFIED_USER } from "../../3-ir/chatbot/references.js";
 import { apply, invalid, literal, read, type Expression } from "../../3-ir/expression.js";
 import type { Rule } from "../../3-ir/rules.js";
 import { typeOfTool } from "../../3-ir/schema-type.js";
@@ -118,7 +118,7 @@ class ChatGuardLowering extends GuardLowering {
 function lowerBound(scope: Scope, node: YamlNode, name: string): Expression {
   const text = typeof node.value === "string" ? node.value : "";
   const [whole, braced, dollar] = PLACEHOLDER.exec(text) ?? [];
-  if (whole === text || ownersOf(scope, text).length > 0)
+  if (whole === text || text === VERIFIED_USER || ownersOf(scope, text).length > 0)
     return lowerArg(scope, braced ?? dollar ?? text, node.span);
   if (whole === undefined) return lowerSource(scope, node, name);
   scope.report("value-invalid", node.span, "A bound value is one arg or a constant.", {
@@ -129,6 +129,7 @@ function lowerBound(scope: Scope, node: YamlNode, name: string): Expression {
 
 /** `agent.arg`, or the bare name of an arg that only one agent has. */
 function lowerArg(scope: Scope, written: string, span: Span, others: readonly string[] = []): Expression {
+  if (written === VERIFIED_USER) return readOf({ kind: "verified-user", span });
   if (written.includes(".")) return readOf(scope.reference(written, span));
   const references = ownersOf(scope, written).map((owner) => `${owner}.${written}`);
   const [only, another] = references;

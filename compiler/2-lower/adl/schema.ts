@@ -23,8 +23,33 @@ export const PROGRAM = z.strictObject({
     "Python files, TypeScript files and workflows, which give the functions.",
   ),
   mcp_servers: optional(map, "MCP servers by name, whose tools are functions too."),
+  hand_over: optional(
+    z.union([flag, map], { error: "true, or a map of keys" }),
+    "Who takes a conversation that needs a person. With `true`, the server's operator does.",
+  ),
+  approvals: optional(
+    map,
+    "What the user is told while a call waits for the operator, and how long it waits.",
+  ),
   ...RULES,
   ...LABEL_FIELDS,
+});
+
+export const HAND_OVER = z.strictObject({
+  function: optional(text, "The function that is given the transcript."),
+  webhook: optional(text, "The URL that the transcript is posted to."),
+  secret: optional(text, "What the webhook's requests are signed with, as ${NAME}."),
+  say: optional(text, "What the user is told when a person takes over."),
+  unavailable: optional(text, "What the user is told when the function or the webhook fails."),
+  timeout: optional(
+    text,
+    "How long the person may stay silent before the chatbot takes over again. 1h, if left out.",
+  ),
+});
+
+export const APPROVALS = z.strictObject({
+  say: optional(text, "What the user is told when a call begins to wait."),
+  timeout: optional(text, "How long a call waits before it is declined. 24h, if left out."),
 });
 
 const ANY_AGENT = {
@@ -33,7 +58,18 @@ const ANY_AGENT = {
   fallback: optional(textOrMap, "What to do about a message that is not understood."),
   exit: optional(textOrMap, "When and how the conversation ends."),
 };
-const ARGS = { args: optional(listOfText("names"), "The names of the values that it keeps.") };
+const ARGS = {
+  args: optional(
+    z.union([z.string(), map, z.array(z.union([text, map]))], {
+      error: "a list of names, or a map from names to types",
+    }),
+    "The values that it keeps: their names, each with a type if it has one.",
+  ),
+  remember: optional(
+    listOfText("names"),
+    "The args that are kept for each verified user, across conversations.",
+  ),
+};
 
 export const AGENTS = {
   flow: z.strictObject({ ...ANY_AGENT, ...ARGS, steps: required(steps, "The steps.") }),

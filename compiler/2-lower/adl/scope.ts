@@ -1,8 +1,8 @@
 import type { Named, Span } from "../../1-parse/source.js";
 import type { Sources } from "../../1-parse/sources.js";
 import type { Agent, Callee } from "../../3-ir/chatbot/index.js";
-import { hasArg, SPECIAL_ARGS, type Reference } from "../../3-ir/chatbot/references.js";
-import { ANY, fieldIn, withOrigin } from "../../3-ir/types.js";
+import { hasArg, SPECIAL_ARGS, type Arg, type Reference } from "../../3-ir/chatbot/references.js";
+import { ANY, fieldIn, fieldsOf, withOrigin, type Type } from "../../3-ir/types.js";
 import type { Details, Report } from "../../diagnostics/diagnostic.js";
 import { didYouMean, likeliest, nearest, suggest } from "../../diagnostics/suggest.js";
 import type { PromptFiles } from "../prompt-files.js";
@@ -11,7 +11,7 @@ import type { Library } from "./library.js";
 /** What other agents need to know of one, which is read before any steps are. */
 export interface Head extends Named {
   readonly kind: Agent["kind"];
-  readonly args: readonly Named[];
+  readonly args: Agent["args"];
   /** A mistake hides its args, so an unknown one is not reported. */
   readonly isOpen: boolean;
 }
@@ -45,6 +45,9 @@ export class Scope {
     const [owner, name] = this.split(written);
     const head = agents.get(owner);
     if (!head) {
+      const record = this.recordAt(owner, span);
+      const field = fieldIn(record?.declared, name)?.type;
+      if (record) return field && { ...record, ...typed(field), path: [...(record.path ?? []), name] };
       const found = /^[\p{L}\p{N}_]/u.test(name) ? library.find(owner) : undefined;
       const declared =
         fieldIn(found?.resultType, name)?.type ?? (name === "result" ? found?.resultType : undefined);
@@ -53,7 +56,14 @@ export class Scope {
     }
     const special = SPECIAL_ARGS.get(name);
     if (special) return { kind: special, span };
-    return hasArg(head, name) ? { kind: "arg", owner, name, type: ANY, span } : undefined;
+    const declared = head.args.find((arg) => arg.name === name)?.type;
+    return hasArg(head, name) ? { kind: "arg", owner, name, ...typed(declared), span } : undefined;
+  }
+
+  /** The typed record that `arg`, `owner.arg` or a field of one refers to. */
+  private recordAt(written: string, span: Span): Arg | undefined {
+    const found = written === "" ? undefined : this.find(written, span);
+    return found?.kind === "arg" && found.declared?.kind === "record" ? found : undefined;
   }
 
   isDeclared(written: string): boolean {
@@ -69,7 +79,11 @@ export class Scope {
     const [owner, name] = this.split(written);
     const head = agents.get(owner);
     const isSubflow = !head && this.subflows.has(owner);
-    if (head ? !head.isOpen : isSubflow || (library.isComplete && !this.isCalled(owner))) {
+    const fields = head ? undefined : fieldsOf(this.recordAt(owner, span)?.declared);
+    if (fields) {
+      const meant = [...fields.keys()].map((field) => `${owner}.${field}`);
+      this.report("arg-unknown", span, `\`${owner}\` has no field \`${name}\`.`, suggest(written, meant));
+    } else if (head ? !head.isOpen : isSubflow || (library.isComplete && !this.isCalled(owner))) {
       const message =
         head || isSubflow
           ? `\`${owner}\` has no arg \`${name}\`.`
@@ -85,7 +99,10 @@ export class Scope {
     if (name.startsWith("_")) return true;
     if (name === written || !/^[\p{L}_]/u.test(name)) return false;
     return (
-      this.directory.agents.has(owner) || this.subflows.has(owner) || this.meantBy(written) !== undefined
+      this.directory.agents.has(owner) ||
+      this.subflows.has(owner) ||
+      this.recordAt(owner, this.agent.span) !== undefined ||
+      this.meantBy(written) !== undefined
     );
   }
 
@@ -150,7 +167,8 @@ export class Scope {
     if (replacement !== undefined) return didYouMean(replacement);
     const [owner, name] = this.split(written);
     if (/^(success|error)$/.test(name)) return { help: `To test an outcome, write \`${written}\` alone.` };
-    if (this.find(owner, this.agent.span)) return { help: "A reference cannot reach inside a value." };
+    if (this.find(owner, this.agent.span))
+      return { help: "A reference reaches inside an arg only if its type is a record." };
     if (!this.directory.agents.has(owner)) return {};
     const holder = [...this.directory.agents.values()].find((each) => hasArg(each, name));
     return {
@@ -166,4 +184,8 @@ export class Scope {
       ? [this.agent.name, written]
       : [written.slice(0, dot), written.slice(dot + 1)];
   }
+}
+
+function typed(declared: Type | undefined): Pick<Arg, "type" | "declared"> {
+  return { type: withOrigin(ANY, declared?.origin), declared };
 }

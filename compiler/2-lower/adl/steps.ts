@@ -107,7 +107,15 @@ function lowerSet(scope: Scope, { set }: Fields<typeof STEPS.set>, span: Span): 
   const assignments = entriesIn(set).flatMap(({ key, node }) => {
     const target = scope.reference(key.text, key.span);
     if (target.kind !== "arg") scope.report("value-invalid", key.span, `\`${key.text}\` cannot be set.`);
-    const source = lowerSource(scope, node, key.text);
+    else if (target.path)
+      scope.report("value-invalid", key.span, "A field cannot be set alone.", {
+        help: `Set all of \`${target.name}\`.`,
+      });
+    const source = lowerSource(
+      scope,
+      withWrittenText(node, target.kind === "arg" ? target.declared : undefined),
+      key.text,
+    );
     return target.kind === "arg" ? [{ target, source }] : [];
   });
   return { kind: "set", span, assignments };
@@ -152,7 +160,8 @@ function lowerCall(scope: Scope, { call, args }: Fields<typeof STEPS.call>, span
   const given = itemsOf(args)
     .flatMap(entriesIn)
     .map(({ key, node }) => {
-      const written = withWrittenText(node, parameters?.get(key.text)?.type);
+      const arg = scope.directory.agents.get(target?.name ?? "")?.args.find(({ name }) => name === key.text);
+      const written = withWrittenText(node, (arg ?? parameters?.get(key.text))?.type);
       return { name: key.text, span: key.span, source: lowerSource(scope, written) };
     });
   if (call && !target) scope.reportCallee(call.text, call.span);

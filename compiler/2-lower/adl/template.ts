@@ -30,7 +30,7 @@ export function lowerTemplate(scope: Scope, source: LocatedText): Template {
     const span = source.spanOf(start, start + segment.name.length);
     const reference = scope.reference(segment.name, span);
     // An unset arg is shown as nothing.
-    return reference.kind === "arg"
+    return reference.kind === "arg" || reference.kind === "verified-user"
       ? apply("??", [readOf(reference), literal("", span)], span)
       : readOf(reference);
   });

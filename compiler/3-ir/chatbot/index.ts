@@ -32,14 +32,35 @@ export interface Chatbot {
   readonly labels: readonly LabelDeclaration[];
   /** Each names a function by its `spec.name`. */
   readonly rules: readonly Rule[];
+  /** Absent if it has nobody to hand over to. */
+  readonly handOver?: HandOver;
+  readonly approvals: Approvals;
   readonly settings: Settings;
+}
+
+/** Time-outs are in seconds. */
+export interface Approvals {
+  readonly say?: string;
+  readonly timeout?: number;
+}
+
+export interface HandOver extends Approvals {
+  readonly function?: Named;
+  readonly webhook?: { readonly url: Setting; readonly secret?: Setting };
+  readonly unavailable?: string;
+}
+
+export interface DeclaredArg extends Named {
+  readonly type?: Type;
 }
 
 export type Agent = FlowAgent | LlmAgent | KbAgent | EnsembleAgent | ExternalAgent;
 
 interface AgentBase extends Named {
   readonly description?: string;
-  readonly args: readonly Named[];
+  readonly args: readonly DeclaredArg[];
+  /** The args that are kept for each verified user. */
+  readonly remembered: readonly Named[];
   readonly fallback?: Fallback;
   readonly exit?: Exit;
 }
@@ -164,7 +185,7 @@ export interface Exit {
 
 /** Only a function that declares its result has a `resultType`. */
 export type ChatFunction = { readonly spec: ToolSpec; readonly resultType?: Type } & (
-  | { readonly kind: "typescript" | "mcp" | "built-in" }
+  | { readonly kind: "typescript" | "mcp" | "built-in" | "hand-over" }
   /** `sets` has the args that its body is seen to set. It may set others. */
   | {
       readonly kind: "python";

@@ -1,5 +1,5 @@
 import { isSame, isSameText, order, orderText, type Value } from "../../../runtime/core/index.js";
-import { ANY, BOOLEAN, NUMBER } from "../types.js";
+import { ANY, BOOLEAN, NUMBER, STRING } from "../types.js";
 import { signature, type Operation } from "./operation.js";
 
 const TEST = signature(BOOLEAN, "value");
@@ -10,6 +10,7 @@ export const CHATBOT = {
   "===": { signature: TEST, emit: { kind: "operator", operator: "===" }, fold: (a, b) => a === b },
   "!==": { signature: TEST, emit: { kind: "operator", operator: "!==" }, fold: (a, b) => a !== b },
   "??": { signature: signature(ANY, "value"), emit: { kind: "operator", operator: "??" } },
+  inWords: { signature: signature(STRING, "value"), emit: "inWords" },
   setArg: { signature: signature(ANY, "value"), emit: "setArg" },
   isSame: { signature: TEST, emit: "isSame", fold: isSame },
   isSameText: { signature: TEST, emit: "isSameText", fold: isSameText },

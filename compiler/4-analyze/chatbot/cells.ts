@@ -79,7 +79,7 @@ export class Cells {
   /** The key of what is known about a reference. That of an outcome is its callee's name and `!`. */
   factOf(reference: Reference): string | undefined {
     if (reference.kind === "outcome") return `${reference.callee.name}!`;
-    return reference.kind === "arg" ? this.of(reference.owner, reference.name) : undefined;
+    return reference.kind === "arg" && !reference.path ? this.of(reference.owner, reference.name) : undefined;
   }
 
   /** The value of an expression, if the facts decide it. */

@@ -1,6 +1,7 @@
 import type { Named } from "../../1-parse/source.js";
 import type { Agent, EnsembleAgent, Exit, Fallback, KbAgent, Response } from "../../3-ir/chatbot/index.js";
 import { nonEmpty, object, options, type Code, type Operand, type Property } from "../typescript/code.js";
+import { schemaOf } from "../typescript/types.js";
 import { emitAgentPrompt, emitText } from "./expressions.js";
 import type { ChatbotFile } from "./file.js";
 import { emitScript } from "./script.js";
@@ -13,7 +14,11 @@ export function emitAgent(file: ChatbotFile, agent: Agent): Code {
     kind: agent.kind,
     name: agent.name,
     description,
-    args: namesOf(agent.args),
+    args: namesOf(agent.args.filter(({ name, type }) => !(type && name.startsWith("_")))),
+    types: options(
+      agent.args.map(({ name, type }) => [name, type && file.helper("argType", schemaOf(file, type))]),
+    ),
+    remembers: namesOf(agent.remembered),
     fallback: agent.fallback && emitFallback(file, agent.fallback),
     exit: agent.exit && emitExit(file, agent.exit),
     ...ownProperties(file, agent),

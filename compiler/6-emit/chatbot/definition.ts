@@ -2,6 +2,7 @@ import { DEFAULTS, entriesOf } from "../../../runtime/core/index.js";
 import type { Setting } from "../../../runtime/tools/custom/definitions.js";
 import type { Agent, ChatFunction, ModelSettings } from "../../3-ir/chatbot/index.js";
 import { placeholdersIn, stepsOf, testsIn } from "../../3-ir/chatbot/walk.js";
+import { innerTypes, type Type } from "../../3-ir/types.js";
 import { envNeeded, keyVariables, toolsNamed } from "../../4-analyze/analyses/needs.js";
 import {
   atom,
@@ -25,7 +26,8 @@ import { toolsCalledBy, workflowsOf } from "./tools.js";
 /** The argument of `defineChatbot`. */
 export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code {
   const { chatbot } = file;
-  const { settings, functions } = chatbot;
+  const { settings, functions, handOver, approvals } = chatbot;
+  const { url, secret } = handOver?.webhook ?? {};
   const { chat } = settings;
   const model = chat.model && emitSetting(file, chat.model);
   const apiBase = chat.server && emitSetting(file, [...chat.server, "/v1"]);
@@ -40,10 +42,10 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
   const workflows = workflowsOf(chatbot);
   const tools = new Set([...toolsCalledBy(chatbot), ...workflows.flatMap(toolsNamed)]);
   const env = [
-    ...variablesIn([chat.model, chat.server, ...secretsOf(chat)]).map((name) => ({ name })),
+    ...variablesIn([chat.model, chat.server, url, secret, ...secretsOf(chat)]).map((name) => ({ name })),
     ...workflows.flatMap(envNeeded).filter(({ input }) => input === undefined),
   ];
-  const secrets = variablesIn([...secretsOf(chat), ...secretsOf(settings.embedding)]);
+  const secrets = variablesIn([...secretsOf(chat), ...secretsOf(settings.embedding), secret]);
   const asksModel = workflows.length > 0 || [...chatbot.agents.values()].some(mayAskModel);
   return object({
     name: chatbot.name,
@@ -53,6 +55,20 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
     flows: file.chatFlows && file.helper("followFlows", emitData(planOf(file.chatFlows))),
     quote: emitQuoting(file),
     method: settings.method,
+    handOver:
+      handOver &&
+      object({
+        ...handOver,
+        function: handOver.function?.name,
+        webhook: fromEnvironment({
+          url: url && emitSetting(file, url),
+          secret: secret && emitSetting(file, secret),
+        }),
+      }),
+    approvals: options({ ...approvals }),
+    hasDates:
+      [...chatbot.agents.values()].some(({ args }) => args.some(({ type }) => type && hasDates(type))) ||
+      undefined,
     config: fromEnvironment({
       model,
       apiBase,
@@ -84,7 +100,8 @@ function emitFunction(file: ChatbotFile, name: string, definition: ChatFunction)
     const workflow = file.module(definition.analysis.program.entry);
     return object({ kind: kind("workflow"), workflow, spec: emitData(spec) });
   }
-  if (definition.kind === "typescript") return object({ kind: kind("typescript") });
+  if (definition.kind === "typescript" || definition.kind === "hand-over")
+    return object({ kind: kind(definition.kind) });
   if (definition.kind !== "python")
     return object({ kind: kind("tool"), tool: name === spec.name ? undefined : spec.name });
   return object({ kind: kind("python"), placeholders: nonEmpty(placeholdersIn(file.chatbot)) });
@@ -103,6 +120,10 @@ function emitConnector(file: ChatbotFile, values: Readonly<Record<string, Settin
 function fromEnvironment(properties: Properties): Code | undefined {
   const code = options(properties);
   return code && /\brun\.(optionalE|e)nv\(/.test(print(code.doc)) ? lambda(["run"], code) : code;
+}
+
+function hasDates(type: Type): boolean {
+  return type.kind === "date" || type.kind === "datetime" || innerTypes(type).some(hasDates);
 }
 
 function secretsOf(settings: ModelSettings | undefined): (Setting | undefined)[] {

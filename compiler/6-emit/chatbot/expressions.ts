@@ -1,8 +1,9 @@
-import { obtain } from "../../../runtime/core/index.js";
+import { obtain, type Scope } from "../../../runtime/core/index.js";
 import type { Setting } from "../../../runtime/tools/custom/definitions.js";
 import type { Template } from "../../3-ir/chatbot/index.js";
 import { referenceOf, typeOfReference, type Arg, type Reference } from "../../3-ir/chatbot/references.js";
-import { literal, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
+import { apply, literal, type Expression, type ExpressionOf } from "../../3-ir/expression.js";
+import { isText } from "../../3-ir/types.js";
 import { Typing } from "../../3-ir/typing.js";
 import { atom, infix, lambda, member, string, type Code } from "../typescript/code.js";
 import { emit } from "../typescript/expressions.js";
@@ -20,7 +21,7 @@ export class Expressions implements ExpressionFile {
   readonly helper: ExpressionFile["helper"];
   readonly runtime: ExpressionFile["runtime"];
   readonly identifiers: ExpressionFile["identifiers"];
-  private readonly used = new Set<"args" | "message" | "reply">();
+  private readonly used = new Set<keyof Scope<never>>();
 
   constructor(
     protected readonly file: ChatbotFile,
@@ -38,12 +39,18 @@ export class Expressions implements ExpressionFile {
 
   template(parts: Template): Code {
     if (parts.every((part) => typeof part === "string")) return string(parts.join(""));
-    return emit(this, { kind: "text", parts, span: this.file.source.span });
+    const worded = parts.map((part) =>
+      typeof part === "string" || this.reader === "model" || isText(this.typing.of(part))
+        ? part
+        : apply("inWords", [part], part.span),
+    );
+    return emit(this, { kind: "text", parts: worded, span: this.file.source.span });
   }
 
-  arg({ owner, name }: Arg): Code {
+  arg({ owner, name, path }: Arg): Code {
     obtain(this.file.args, owner, () => new Set()).add(name);
-    return member(member(this.use("args"), owner), name);
+    const whole = member(member(this.use("args"), owner), name);
+    return path ? this.helper("argField", whole, ...path) : whole;
   }
 
   read({ variable }: ExpressionOf<"read">): Code {
@@ -72,10 +79,11 @@ export class Expressions implements ExpressionFile {
     if (reference.kind === "arg") return this.arg(reference);
     if (reference.kind === "user-input") return this.use("message");
     if (reference.kind === "bot-reply") return this.use("reply");
+    if (reference.kind === "verified-user") return this.use("user");
     throw new Error(`only a state can test ${reference.kind}`);
   }
 
-  private use(name: "args" | "message" | "reply"): Code {
+  private use(name: keyof Scope<never>): Code {
     this.used.add(name);
     return atom(name);
   }

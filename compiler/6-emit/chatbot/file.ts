@@ -28,6 +28,6 @@ export class ChatbotFile extends TypedModule {
   ) {
     super({ file: chatbot.file, span: chatbot.file.span(0, 0), types: new Map() }, layout);
     this.chatFlows = flowsIn(chatbot, new Cells(chatbot), WIDEST_START);
-    for (const name of ["flow", "args", "Args", "run"]) this.identifiers.reserve(name);
+    for (const name of ["flow", "args", "Args", "run", "user"]) this.identifiers.reserve(name);
   }
 }

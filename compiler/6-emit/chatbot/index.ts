@@ -1,9 +1,10 @@
 import { builders } from "prettier/doc";
 import type { Chatbot } from "../../3-ir/chatbot/index.js";
 import type { Layout } from "../layout.js";
-import { atom, object, type Doc } from "../typescript/code.js";
+import { atom, object, type Code, type Doc } from "../typescript/code.js";
 import { camelCase } from "../typescript/identifiers.js";
 import { writeModule, type EmittedModule } from "../typescript/module.js";
+import { typeText } from "../typescript/types.js";
 import { emitAgent } from "./agents.js";
 import { emitDefinition } from "./definition.js";
 import { ChatbotFile, type ChatProbes } from "./file.js";
@@ -32,9 +33,15 @@ export function emitChatbot(chatbot: Chatbot, layout: Layout, probes?: ChatProbe
 }
 
 function emitArgsType(file: ChatbotFile): Doc {
-  const value = atom(file.runtimeType("Value"));
+  const typeOf = (owner: string, arg: string): Code => {
+    const type = file.chatbot.agents.get(owner)?.args.find(({ name }) => name === arg)?.type;
+    return atom(type ? `${typeText(file, type)} | null` : file.runtimeType("Value"));
+  };
   const owners = object(
-    [...file.args].map(([owner, names]) => [owner, object([...names].map((name) => [name, value]))]),
+    [...file.args].map(([owner, names]) => [
+      owner,
+      object([...names].map((name) => [name, typeOf(owner, name)])),
+    ]),
   );
   const summary = "/** By agent or function. An arg that is unset is `null`. */";
   return [summary, hardline, "type Args = ", owners.doc, ";"];

@@ -1,8 +1,11 @@
 import { builders } from "prettier/doc";
 import { FAILURE_REPORTS, lookUp, obtain } from "../../../runtime/core/index.js";
 import type { Agent, Branch, Step, Steps, Template } from "../../3-ir/chatbot/index.js";
-import type { Reference } from "../../3-ir/chatbot/references.js";
+import { referenceIn, type Arg, type Reference } from "../../3-ir/chatbot/references.js";
 import { branchesOf, readsOf } from "../../3-ir/chatbot/walk.js";
+import { constantOf } from "../../3-ir/constant.js";
+import type { Expression } from "../../3-ir/expression.js";
+import { isSubtype } from "../../3-ir/types.js";
 import { isHandled, pastEnds, Places, type Place } from "../../4-analyze/chatbot/places.js";
 import { reached } from "../../support/graphs.js";
 import {
@@ -118,7 +121,7 @@ class ScriptWriter {
       case "set":
         return step.assignments.flatMap(({ target, source }, index) => [
           ...(labels[index] ?? []),
-          statement(state.arg(target).doc, " = ", emit(state, source).doc),
+          assignment(state, target, source),
         ]);
       case "user": {
         const isLeading = this.places.takesMessage(place);
@@ -213,6 +216,22 @@ class ScriptWriter {
   private probe(number: number | undefined): Statement[] {
     return number === undefined ? [] : [statement(method(FLOW, "reached", number).doc)];
   }
+}
+
+/** A typed arg takes a value of another type only through a check. */
+function assignment(state: State, target: Arg, source: Expression): Statement {
+  const { owner, name, declared } = target;
+  const given = referenceIn(source);
+  const type = given?.kind === "arg" && !given.path ? given.declared : undefined;
+  if (!declared || constantOf(source) !== undefined || (type && isSubtype(type, declared)))
+    return statement(state.arg(target).doc, " = ", emit(state, source).doc);
+  const reference = `${owner}.${name}`;
+  return statement(
+    (given?.kind === "user-input"
+      ? method(FLOW, "setToMessage", reference)
+      : method(FLOW, "set", reference, emit(state, source))
+    ).doc,
+  );
 }
 
 function returns(lines: readonly Line[]): boolean {

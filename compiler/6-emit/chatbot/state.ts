@@ -80,6 +80,7 @@ export class State extends Expressions {
       case "arg":
       case "user-input":
       case "bot-reply":
+      case "verified-user":
         return super.reference(reference);
     }
   }

@@ -15,6 +15,7 @@ import { DEFAULT_REPLIES } from "./prompts.js";
 import { abandonFlows, enter } from "./stack.js";
 import { Turn, type SharedState } from "./turn.js";
 import { fitToProgram, leaveUnfinished, outlinesInUse, skipUnreached } from "./upgrade.js";
+import { recall } from "./user-memory.js";
 
 /** A message, the seconds for which there has been none, or what a person does after a hand-over. */
 export interface ChatEvent extends HandOverEvent {
@@ -23,6 +24,8 @@ export interface ChatEvent extends HandOverEvent {
   id?: string;
   /** Who wrote the message, if the host has verified that. */
   user?: string;
+  /** The day and the time, if the chatbot has dates. */
+  now?: string;
 }
 
 export interface TurnResult {
@@ -70,6 +73,7 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
     silence: z.optional(z.number()),
     id: z.optional(z.string()),
     user: z.optional(z.string()),
+    now: z.optional(z.string()),
     personSays: z.optional(z.string()),
     handsBack: z.optional(z.boolean()),
   };
@@ -92,6 +96,7 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
               registry,
               method,
               conversation,
+              now: event.now,
               counts,
               hadSideEffect: earlierSideEffects !== undefined,
               unreached: [...(earlierSideEffects ?? [])],
@@ -126,6 +131,8 @@ async function takeTurn(
   else memory.labels = undefined;
   fitToProgram(turn, state?.outlines);
   if (isOutdated) leaveUnfinished(turn);
+  for (const [cell, value] of memory.args) if (turn.registry.typeOf(cell)) turn.scope.setIfFits(cell, value);
+  const storeMemory = await recall(turn);
   let error = null;
   try {
     if (state?.handOver) await relay(turn, state.handOver, event);
@@ -143,6 +150,7 @@ async function takeTurn(
     error = recoverFromError(turn, thrown);
   }
   if (!state?.handOver) completeHandOver(turn);
+  await storeMemory();
   skipUnreached(turn);
   return {
     replies: turn.replies,

@@ -2,6 +2,7 @@ import type { ToolSpec } from "../host.js";
 import type { TextPrompt } from "../prompt.js";
 import type { Rules } from "../rules.js";
 import type { ModelOptions } from "../steps/model-options.js";
+import type { Value, ValueMap } from "../values/value.js";
 import type { Definition, FromEnvironment, Workflow } from "../workflow.js";
 import type { ChatLabels } from "./flows.js";
 import type { Scope } from "./scope.js";
@@ -23,6 +24,10 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   method?: Method;
   /** Absent if there is nobody to hand over to. */
   handOver?: HandOverSettings;
+  /** What the user is told while a call waits for the operator, and the seconds after which it is declined. */
+  approvals?: { say?: string; timeout?: number };
+  /** Some arg holds a date, so a model must know today's. */
+  hasDates?: boolean;
   /** The seconds that a model's server may stay silent. */
   modelTimeout?: number;
   /** What `config.yml` says under `slack` and `facebook`. A value is absent if its variable is unset. */
@@ -49,8 +54,19 @@ interface AgentBase<Args> {
   name: string;
   description?: string;
   args?: readonly string[];
+  types?: Readonly<Record<string, ArgType>>;
+  /** The args that are kept for each verified user. */
+  remembers?: readonly string[];
   fallback?: Fallback<Args>;
   exit?: Exit<Args>;
+}
+
+export interface ArgType {
+  readonly jsonSchema: ValueMap;
+  /** For a value of the program's. Throws if it does not fit. */
+  convert(value: Value, reference: string): Value;
+  /** For a value of the user's. The reason is worded for them. */
+  read(given: Value, current: Value, name: string): { value: Value } | { reason: string };
 }
 
 export interface FlowAgent<Args = never> extends AgentBase<Args> {
@@ -133,19 +149,19 @@ export interface Exit<Args = never> {
   onlyWhenIdle?: boolean;
 }
 
-export interface HandOverSettings<Args = never> {
+export interface HandOverSettings {
   function?: string;
-  hasWebhook?: boolean;
+  webhook?: FromEnvironment<{ url: string; secret?: string }>;
   /** In seconds. */
   timeout?: number;
-  say?: Text<Args>;
-  unavailable?: Text<Args>;
+  say?: string;
+  unavailable?: string;
 }
 
 export type ChatFunction =
   /** `placeholders` are the `${references}` in its source, the only ones that its replies may use. */
   | { kind: "python"; placeholders?: readonly string[] }
-  | { kind: "typescript" }
+  | { kind: "typescript" | "hand-over" }
   /** An MCP or built-in tool. Whatever it returns is data. `tool` is its real name, if the program uses an alias. */
   | { kind: "tool"; tool?: string }
   | { kind: "workflow"; workflow: Workflow; spec: ToolSpec };
@@ -159,5 +175,19 @@ export const KNOWLEDGE_TOOL = "spexc.knowledge";
 
 /** The tool through which a chatbot has its host post a hand-over to the author's webhook. */
 export const HAND_OVER_TOOL = "spexc.hand_over";
+
+export const MEMORY_TOOLS = { read: "spexc.recall", write: "spexc.remember" } as const;
+
+/** The function that every chatbot has. */
+export const HAND_OVER_SPEC: ToolSpec = {
+  name: "hand_over",
+  description: "Passes the conversation to a person, and tells the user so. Say nothing after it succeeds.",
+  parameters: {
+    type: "object",
+    properties: { reason: { type: "string", description: "What the person has to do, in a sentence." } },
+    required: [],
+  },
+  idempotent: true,
+};
 
 export type Passage = { source: string; text: string };

@@ -11,12 +11,13 @@ import type { Turn } from "./turn.js";
 
 /** Runs the agent on top of the stack until one waits or the stack has shrunk to `base`. */
 export async function runStack(turn: Turn, base: number = 0): Promise<Next> {
-  for (let top; !turn.isClosed && (top = turn.memory.stack.slice(base).at(-1));) {
+  const isOver = (): boolean => turn.isClosed || turn.memory.handOver !== undefined;
+  for (let top; !isOver() && (top = turn.memory.stack.slice(base).at(-1));) {
     turn.count("moves");
     queueGuardrails(turn);
     if ((await runTopAgent(turn, top)) === "wait") return "wait";
   }
-  return turn.isClosed ? "wait" : "continue";
+  return isOver() ? "wait" : "continue";
 }
 
 /** Runs an agent for a policy or as a guardrail, on top of the active agents. */

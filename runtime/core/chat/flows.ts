@@ -82,7 +82,9 @@ export class ChatLabels {
         const holder = isArg ? scope.holderOf(cell) : cell;
         if (holder === undefined) return [];
         const stored = memory.labels?.cells.find(([name]) => name === holder)?.[1];
-        const declared = [scope.cellOf(cell), holder].map((each) => lookUp(this.plan.inputs ?? {}, each));
+        const declared = [this.turn.registry.cellOf(cell), holder].map((each) =>
+          lookUp(this.plan.inputs ?? {}, each),
+        );
         return [...declared, stored].filter((label) => label !== undefined);
       }),
     );

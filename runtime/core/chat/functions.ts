@@ -5,18 +5,22 @@ import type { Admission } from "../rules.js";
 import type { Label } from "../labels/label.js";
 import { Run, type Environment, type ToolOptions } from "../run.js";
 import { failureIn } from "../tool-failures.js";
+import { numberIn } from "../values/coerce.js";
 import { asText } from "../values/print.js";
 import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import { resolve, type Workflow } from "../workflow.js";
 import { json } from "./ask.js";
-import type { ChatFunction, ExternalAgent, LlmAgent } from "./definition.js";
+import { HAND_OVER_SPEC, type ChatFunction, type ExternalAgent, type LlmAgent } from "./definition.js";
 import type { FollowedCall, Origin } from "./followed-call.js";
+import { handOver } from "./hand-over.js";
 import { emptyResult, readResult, type FunctionResult } from "./results.js";
 import type { Turn } from "./turn.js";
+import { inWords } from "./words.js";
 
 export async function specOf({ registry, shared }: Turn, name: string): Promise<ToolSpec> {
   const known = registry.findFunction(name);
   if (known?.kind === "workflow") return known.spec;
+  if (known?.kind === "hand-over") return HAND_OVER_SPEC;
   const spec = (await toolboxOf(shared.run.frame)).find((each) => each.name === realName(known, name));
   if (!spec) throw new Error(`the function ${name} is not available`);
   return { ...spec, name };
@@ -70,13 +74,16 @@ export async function callFromStep(
   return outcome === "success";
 }
 
-/** An arg has no type, so one that is passed to a string parameter becomes text. Python reads its own annotations. */
+/** An arg may have no type, so one that is passed to a string parameter becomes text. Python does that itself, but reads no numbers. */
 async function convertTextArguments(turn: Turn, name: string, values: ValueMap): Promise<ValueMap> {
-  if (turn.registry.findFunction(name)?.kind === "python") return values;
+  const isPython = turn.registry.findFunction(name)?.kind === "python";
   const { properties } = (await specOf(turn, name)).parameters;
   const entries = Object.entries(values).map(([key, value]): [string, Value] => {
     const schema = isMap(properties) ? lookUp(properties, key) : undefined;
-    return [key, value !== null && isMap(schema) && schema["type"] === "string" ? asText(value) : value];
+    const type = value !== null && isMap(schema) ? schema["type"] : undefined;
+    if (!isPython) return [key, type === "string" ? asText(value) : value];
+    const isNumber = typeof value === "string" && (type === "number" || type === "integer");
+    return [key, isNumber ? (numberIn(value) ?? value) : value];
   });
   return Object.fromEntries(entries);
 }
@@ -163,9 +170,16 @@ async function invoke(
   }
   const send = (purpose: ToolPurpose): Promise<ToolResult> =>
     turn.step("tool", name, (context) => perform(context, "tool", "1", toolRequest, purpose, approval));
+  // What the engine runs itself is sent to the host only for its approval.
+  const runApproved = async (action: () => Promise<ToolResult>): Promise<ToolResult> => {
+    const answer = approval && (await send("module"));
+    return answer && "error" in answer ? answer : await action();
+  };
   const returned = await (definition.kind === "workflow"
-    ? runWorkflow(turn, definition.workflow, values, approval && (await send("module")), followed)
-    : send(caller === "program" ? caller : "model"));
+    ? runApproved(() => runWorkflow(turn, definition.workflow, values, followed))
+    : definition.kind === "hand-over"
+      ? runApproved(() => runHandOver(turn, values))
+      : send(caller === "program" ? caller : "model"));
   if (recorded && "error" in returned && returned.outcome === "unknown")
     turn.shared.unknownOutcomes.add(name);
   if ("error" in returned) turn.warn(`${name} failed: ${returned.error}`);
@@ -194,15 +208,19 @@ async function admit(
   return { ...admitted, request: { ...admitted.request, arguments: converted } };
 }
 
+async function runHandOver(turn: Turn, { reason }: ValueMap): Promise<ToolResult> {
+  return (await handOver(turn, asText(reason ?? "")))
+    ? { value: null }
+    : { error: "nobody is available, and the user has been told so" };
+}
+
 /** A workflow uses the chatbot's model unless it names its own, and then it gets none of the chatbot's keys. */
 async function runWorkflow(
   turn: Turn,
   workflow: Workflow,
   values: ValueMap,
-  answer: ToolResult | undefined,
   followed: FollowedCall | undefined,
 ): Promise<ToolResult> {
-  if (answer && "error" in answer) return answer;
   const { run } = turn.shared;
   const config = hasOwnModel(workflow, run) ? {} : run.frame.config;
   try {
@@ -262,6 +280,6 @@ function expand(
     if (!written.includes(reference) || userText.includes(whole)) return whole;
     return reference === "_user_input"
       ? message
-      : asText(scope.shown.get(reference.includes(".") ? reference : `${name}.${reference}`) ?? "");
+      : inWords(scope.shown.get(reference.includes(".") ? reference : `${name}.${reference}`));
   });
 }

@@ -36,11 +36,9 @@ export async function handOver(turn: Turn, reason: string): Promise<boolean> {
   const isTaken = settings !== undefined && (await notify(turn, settings, begun));
   if (isTaken) turn.memory.handOver = begun;
   turn.say(
-    turn.scope.fill(
-      isTaken
-        ? (settings.say ?? HAND_OVER_REPLIES.handedOver)
-        : (settings?.unavailable ?? HAND_OVER_REPLIES.nobody),
-    ),
+    isTaken
+      ? (settings.say ?? HAND_OVER_REPLIES.handedOver)
+      : (settings?.unavailable ?? HAND_OVER_REPLIES.nobody),
   );
   return isTaken;
 }
@@ -93,7 +91,7 @@ function withLines(held: HandOver, lines: readonly SpokenLine[]): HandOver {
 /** Returns whether the author's function and webhook both took it. */
 async function notify(
   turn: Turn,
-  { function: name, hasWebhook }: HandOverSettings,
+  { function: name, webhook }: HandOverSettings,
   { reason, transcript }: HandOver,
   message?: string,
 ): Promise<boolean> {
@@ -104,7 +102,7 @@ async function notify(
     const isWanted = message === undefined || "message" in values;
     if (isWanted && !(await callFromStep(turn, name, values, {}))) return false;
   }
-  return !hasWebhook || (await post(turn, notice));
+  return !webhook || (await post(turn, notice));
 }
 
 async function post(turn: Turn, notice: ValueMap): Promise<boolean> {

@@ -5,5 +5,7 @@ export { hasOwnModel } from "./functions.js";
 export { HAND_OVER_REPLIES } from "./hand-over.js";
 export type { ChatState, HandOver, SpokenLine } from "./memory.js";
 export { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
-export { argIn, setArg, type Scope } from "./scope.js";
+export { argType } from "./arg-types.js";
+export { inWords } from "./words.js";
+export { argField, argIn, setArg, type Scope } from "./scope.js";
 export type { Flow, Transition } from "./script.js";

@@ -93,6 +93,8 @@ export interface ChatState {
   handOver?: HandOver;
   /** Whose conversation it is, if the host has verified that. */
   user?: string;
+  /** The cells that have been read from that user's memory. */
+  recalled?: readonly string[];
 }
 
 /** A conversation during a turn. Two memories made from one state share no mutable data. */
@@ -110,6 +112,7 @@ export class Memory {
   labels: StoredLabels | undefined;
   handOver: HandOver | undefined;
   user: string | null;
+  recalled: readonly string[];
 
   constructor(state?: ChatState) {
     if (state && state.format !== 1)
@@ -127,6 +130,7 @@ export class Memory {
     this.labels = state?.labels;
     this.handOver = state?.handOver;
     this.user = state?.user ?? null;
+    this.recalled = state?.recalled ?? [];
   }
 
   get state(): ChatState {
@@ -144,7 +148,7 @@ export class Memory {
       silence: this.silence,
       ...(this.labels && { labels: this.labels }),
       ...(this.handOver && { handOver: this.handOver }),
-      ...(this.user !== null && { user: this.user }),
+      ...(this.user !== null && { user: this.user, recalled: this.recalled }),
     };
   }
 

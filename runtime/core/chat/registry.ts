@@ -1,17 +1,42 @@
 import { lookUp } from "../values/value.js";
-import type { Agent, ChatbotDefinition, ChatFunction, Outline } from "./definition.js";
+import type { Agent, ArgType, ChatbotDefinition, ChatFunction, Outline } from "./definition.js";
 
 /** A chatbot's agents and functions, by name. */
 export class Registry {
   private readonly agents: ReadonlyMap<string, Agent>;
   readonly aliases: ReadonlyMap<string, string>;
   readonly defaults: ReadonlyMap<string, string>;
+  /** By reference. */
+  readonly types: ReadonlyMap<string, ArgType>;
+  /** The cells that are kept for each verified user. */
+  readonly remembered: ReadonlySet<string>;
 
   constructor(readonly definition: ChatbotDefinition) {
     const ensembles = definition.agents.filter((agent) => agent.kind === "ensemble");
     this.agents = new Map(definition.agents.map((agent) => [agent.name, agent]));
     this.aliases = new Map(ensembles.flatMap(({ aliases = {} }) => Object.entries(aliases)));
     this.defaults = new Map(ensembles.flatMap(({ defaults = {} }) => Object.entries(defaults)));
+    this.types = new Map(
+      definition.agents.flatMap(({ name, types = {} }) =>
+        Object.entries(types).map(([arg, type]) => [`${name}.${arg}`, type] as const),
+      ),
+    );
+    this.remembered = new Set(
+      definition.agents.flatMap(({ name, remembers = [] }) =>
+        remembers.map((arg) => this.cellOf(`${name}.${arg}`)),
+      ),
+    );
+  }
+
+  /** The cell that is set through the reference. */
+  cellOf(reference: string): string {
+    let cell = reference;
+    for (let hops = this.aliases.size; hops > 0; hops -= 1) cell = this.aliases.get(cell) ?? cell;
+    return cell;
+  }
+
+  typeOf(reference: string): ArgType | undefined {
+    return this.types.get(reference) ?? this.types.get(this.cellOf(reference));
   }
 
   find(name: string): Agent | undefined {

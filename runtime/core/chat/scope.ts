@@ -1,6 +1,6 @@
 import type { Label } from "../labels/label.js";
 import type { TextPrompt } from "../prompt.js";
-import { ValueError, type Value, type ValueMap } from "../values/value.js";
+import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "../values/value.js";
 import { Registry } from "./registry.js";
 import type { Agent, ChatbotDefinition, Text } from "./definition.js";
 import type { ChatState } from "./memory.js";
@@ -15,6 +15,8 @@ export interface Scope<Args> {
   readonly message: string;
   /** `_bot_reply`: what the bot is about to say. */
   readonly reply: string;
+  /** `_verified_user`: whose conversation the host says that it is. */
+  readonly user: string | null;
 }
 
 /** The args of a conversation. A reference is `owner.name`. */
@@ -46,6 +48,10 @@ export class TurnScope implements Scope<never> {
     return this.turn.pendingReply;
   }
 
+  get user(): string | null {
+    return this.turn.memory.user;
+  }
+
   get(reference: string): Value {
     if (this.isShown) this.turn.labels?.showCells([reference]);
     return valueOf(reference, this.turn.registry, this.turn.memory.args);
@@ -55,22 +61,17 @@ export class TurnScope implements Scope<never> {
     return new TurnScope(this.turn, true);
   }
 
-  /** The cell that is set through the reference. */
-  cellOf(reference: string): string {
-    const { aliases } = this.turn.registry;
-    let cell = reference;
-    for (let hops = aliases.size; hops > 0; hops -= 1) cell = aliases.get(cell) ?? cell;
-    return cell;
-  }
-
   /** The cell that it is read from, if any has a value. */
   holderOf(reference: string): string | undefined {
     return holderOf(reference, this.turn.registry, this.turn.memory.args);
   }
 
-  /** Without a label, the cell keeps the one that it has. */
-  set(reference: string, value: Value, label?: Label): void {
-    const cell = this.cellOf(reference);
+  /** Without a label, the cell keeps the one that it has. A typed list with no items is unset. */
+  set(reference: string, given: Value, label?: Label): void {
+    const { registry } = this.turn;
+    const [cell, type] = [registry.cellOf(reference), registry.typeOf(reference)];
+    const isEmpty = given === null || (isList(given) && given.length === 0);
+    const value = !type ? given : isEmpty ? null : type.convert(given, reference);
     if (label) this.turn.labels?.set(cell, label);
     if (value === null) this.turn.memory.args.delete(cell);
     else this.turn.memory.args.set(cell, value);
@@ -85,12 +86,33 @@ export class TurnScope implements Scope<never> {
     return Object.fromEntries(args.map((arg) => [arg, this.shown.get(`${name}.${arg}`)]));
   }
 
-  /** Stores what a model extracted for an agent's declared args. */
-  storeExtracted({ name, args = [] }: Agent, data: Value | undefined): void {
-    const isSet = (arg: string): boolean => this.get(`${name}.${arg}`) !== null;
-    for (const [arg, value] of filledSlots(args, data, this.message, isSet))
-      this.set(`${name}.${arg}`, value, this.turn.labels?.dialogue);
+  /** For a value that an earlier version of the program stored. */
+  setIfFits(reference: string, value: Value, label?: Label): void {
+    const reading = value === null ? undefined : this.turn.registry.typeOf(reference)?.read(value, null, "");
+    this.set(reference, !reading ? value : "value" in reading ? reading.value : null, label);
   }
+
+  /** If the value does not fit the arg's type, the arg stays as it is, and what to tell the user is returned. */
+  setFromUser(reference: string, given: Value, label?: Label): string | undefined {
+    const name = reference.slice(reference.lastIndexOf(".") + 1);
+    const type = this.turn.registry.typeOf(reference);
+    const reading = type?.read(given, this.get(reference), name) ?? { value: given };
+    if ("reason" in reading) return reading.reason;
+    this.set(reference, reading.value, label);
+    return undefined;
+  }
+
+  /** Stores what a model extracted for an agent's declared args. Returns what to tell the user about values that do not fit. */
+  storeExtracted(agent: Agent, data: Value | undefined): string[] {
+    return filledSlots(this.turn, agent, data).flatMap(
+      ([arg, value]) => this.setFromUser(`${agent.name}.${arg}`, value, this.turn.labels?.dialogue) ?? [],
+    );
+  }
+}
+
+/** A field of a record in an arg. */
+export function argField(value: Value, ...path: string[]): Value {
+  return path.reduce((owner: Value, name) => (isMap(owner) ? (lookUp(owner, name) ?? null) : null), value);
 }
 
 /** For a guard, which must not judge a call by an arg that nothing has set yet. */

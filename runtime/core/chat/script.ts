@@ -34,6 +34,20 @@ export class Flow {
     return callFromStep(this.turn, name, values, options);
   }
 
+  /** Sets a typed arg to a value whose type is not known. The turn fails if it does not fit. */
+  set(reference: string, value: Value): void {
+    this.turn.scope.set(reference, value);
+  }
+
+  /** Sets a typed arg to the user's message. If that does not fit, the user is told why, and the arg is unset. */
+  setToMessage(reference: string): void {
+    const { scope } = this.turn;
+    const reason = scope.setFromUser(reference, scope.message);
+    if (reason === undefined) return;
+    scope.set(reference, null);
+    this.say(reason);
+  }
+
   /** The next statement sets `cell` to a value that is made of these cells. */
   label(cell: string, from: readonly string[]): void {
     const { labels } = this.turn;

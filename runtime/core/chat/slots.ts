@@ -1,5 +1,16 @@
 import { show } from "../values/print.js";
 import { isList, isMap, lookUp, valuesOf, type Value } from "../values/value.js";
+import { json } from "./ask.js";
+import type { Agent } from "./definition.js";
+import type { Turn } from "./turn.js";
+
+const TYPES = {
+  schemas:
+    "These args have a JSON Schema. Write each value in that form, but if what the user said is outside its limits or choices, give that as it is: never round it or pick another.",
+  lists:
+    "When the user adds to a list or takes from it, give the whole list as it should be now, with an item twice if they want two, or [] if none is left. Leave out a list that does not change.",
+  now: "The date and time are now",
+} as const;
 
 /** What a model writes for a value that it has not found. */
 const PLACEHOLDERS = [
@@ -12,22 +23,52 @@ const PLACEHOLDERS = [
 ];
 
 /**
+ * What a model is told about the types of these agents' args. The format of its answer leaves them open, since a
+ * provider that enforced a range would turn a value outside it into one that the user never gave.
+ */
+export function typesText({ registry, shared }: Turn, agents: readonly Agent[]): string {
+  const schemas = agents.flatMap(({ name, args = [] }) =>
+    args.flatMap((arg) => {
+      const schema = registry.typeOf(`${name}.${arg}`)?.jsonSchema;
+      return schema ? [{ label: agents.length > 1 ? `${arg} (of ${name})` : arg, schema }] : [];
+    }),
+  );
+  if (schemas.length === 0) return "";
+  const lines = [
+    TYPES.schemas,
+    ...schemas.map(({ label, schema }) => `- ${label}: ${json(schema)}`),
+    ...(schemas.some(({ schema }) => schema["type"] === "array") ? [TYPES.lists] : []),
+    ...(shared.now ? [`${TYPES.now} ${shared.now}.`] : []),
+  ];
+  return `\n${lines.join("\n")}`;
+}
+
+/**
  * The args that a model found in a message. A placeholder, such as `N/A`, counts only if the user wrote it.
  * If it is given for several args, it replaces no earlier answer.
  */
 export function filledSlots(
-  args: readonly string[],
+  { registry, scope, text: message }: Turn,
+  { name, args = [] }: Agent,
   data: Value | undefined,
-  message: string,
-  isSet: (arg: string) => boolean,
 ): [arg: string, value: Value][] {
   const values = args.map((arg): [string, Value] => [arg, isMap(data) ? (lookUp(data, arg) ?? null) : null]);
+  const isSet = (arg: string): boolean => scope.get(`${name}.${arg}`) !== null;
+  // The type may name it as a choice, and a list may have lost its last item.
+  const isMeant = (arg: string, value: Value): boolean => {
+    const { type, enum: choices } = registry.typeOf(`${name}.${arg}`)?.jsonSchema ?? {};
+    return isList(choices)
+      ? choices.includes(value)
+      : type === "array" && isList(value) && value.length === 0;
+  };
   const messageWords = ` ${wordsOf(message)} `;
   const isInMessage = (value: Value): boolean =>
     typeof value === "string" && wordsOf(value) !== "" && messageWords.includes(` ${wordsOf(value)} `);
   const quoted = values.filter(([arg, value]) => isPlaceholder(value, arg) && isInMessage(value));
   return values.filter(([arg, value]) =>
-    isPlaceholder(value, arg) ? isInMessage(value) && (quoted.length === 1 || !isSet(arg)) : true,
+    isPlaceholder(value, arg) && !isMeant(arg, value)
+      ? isInMessage(value) && (quoted.length === 1 || !isSet(arg))
+      : true,
   );
 }
 

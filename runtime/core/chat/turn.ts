@@ -49,6 +49,8 @@ export interface SharedState {
   readonly registry: Registry;
   readonly method: Method;
   readonly conversation: string;
+  /** When the message came, if the chatbot has dates. */
+  readonly now?: string;
   readonly counts: Record<keyof typeof TURN_LIMITS, number>;
   /** Whether a function that may have a side effect has been called. */
   hadSideEffect: boolean;

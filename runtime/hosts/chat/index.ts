@@ -32,6 +32,7 @@ import { withDeadline } from "./deadline.js";
 import { MAX_MESSAGE_LENGTH } from "./lines.js";
 import type { ChatBundle, ChatOptions, HandedOver, Reply, SendOptions, WaitingCall } from "./options.js";
 import { ChatPrograms } from "./programs.js";
+import { memoryFolder, withServices } from "./services.js";
 import { ConversationStore } from "./store.js";
 
 export type * from "./options.js";
@@ -180,6 +181,11 @@ export class Chat {
     return this.relay(sender, { handsBack: true });
   }
 
+  /** Erases what is remembered of a user. Their conversations lose it at their next turn. */
+  forgetUser(user: string): Promise<void> {
+    return this.store.remove(memoryFolder(this.options.folder, user));
+  }
+
   async stateOf(sender: string): Promise<ChatState | undefined> {
     for await (const { result } of this.storeOf(sender).turns()) if (result) return result.state;
     return undefined;
@@ -303,7 +309,10 @@ export class Chat {
       replay: replayed && { runDir: replayed.runDir, inPlace: true },
       runId: store.id,
       program: hash,
-      inputs: { ...event },
+      inputs: {
+        ...(chatbot.definition.hasDates && !resume && { now: new Date(this.now()).toString() }),
+        ...event,
+      },
       overrides: options.overrides,
       replies: options.replies,
       workspace: store.workspace,
@@ -311,7 +320,8 @@ export class Chat {
       deadline: this.stopper.deadline,
       env: () => options.env,
       openModel: () => (options.turnSeconds ? withDeadline(this.model, options.turnSeconds) : this.model),
-      openTools: (_, workspace, __, { tmp }) => tools.open(workspace, tmp),
+      openTools: (_, workspace, __, { tmp }) =>
+        withServices(tools.open(workspace, tmp), chatbot.definition, this.store, options),
       // Nobody is there to allow a repeated side effect, so none is repeated.
       wait: byAsking((question) => {
         const { about } = question;

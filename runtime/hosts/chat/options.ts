@@ -53,6 +53,8 @@ export interface ChatOptions {
   /** Called after a conversation may have moved on. */
   onTurn?(sender: string): void;
   onEvent?(event: HostEvent, sender: string): void;
+  /** What posts to the webhook of `hand_over`. */
+  readonly fetch?: typeof fetch;
   /** The clock, in milliseconds. */
   now?(): number;
 }

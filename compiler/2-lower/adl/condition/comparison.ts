@@ -1,9 +1,10 @@
 import { lookUp, show } from "../../../../runtime/core/index.js";
 import { textOf, type Span } from "../../../1-parse/source.js";
-import { readOf, referenceIn } from "../../../3-ir/chatbot/references.js";
+import { readOf, referenceIn, typeOfReference } from "../../../3-ir/chatbot/references.js";
 import { apply, literal, type Expression } from "../../../3-ir/expression.js";
 import { didYouMean } from "../../../diagnostics/suggest.js";
 import type { Scope } from "../scope.js";
+import { checkCompared } from "./types.js";
 
 export interface Operand {
   readonly value: Expression;
@@ -33,14 +34,15 @@ export function lowerComparison(
 ): Expression {
   const operands = resolveOperands(scope, left, operator, right, span);
   // What a function declares as a string is never compared as a number.
-  const text = operands
-    .map(referenceIn)
-    .find((each) => each?.kind === "arg" && each.type.origin === "declared");
+  const text = operands.map(referenceIn).find((each) => each && typeOfReference(each).origin === "declared");
   if (text && operands.some((each) => each.kind === "literal" && typeof each.value === "number")) {
     const message = `\`${textOf(text.span)}\` is a string, but it is compared with a number.`;
-    const help = "Have the function return a number, or put quotes around the other side.";
+    const fix =
+      text.kind === "arg" && !text.declared ? "Have the function return a number" : "Compare a number";
+    const help = `${fix}, or put quotes around the other side.`;
     scope.report("string-as-number", text.span, message, { help });
   }
+  checkCompared(scope.report, operands, /[<>]/.test(operator));
   if (operator === "<" || operator === "<=" || operator === ">" || operator === ">=")
     return apply(operator, [apply(text ? "orderText" : "order", operands, span), literal(0, span)], span);
   const [first, second] = operands;

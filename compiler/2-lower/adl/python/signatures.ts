@@ -15,6 +15,7 @@ import { keyParameterIn, NO_KEY_PARAMETER } from "../../key-tag.js";
 import { readLabelTags } from "../../label-tags.js";
 import { Annotations } from "./annotations.js";
 import type { Definition, Names } from "./names.js";
+import { schemaOfUse } from "./numbers.js";
 
 export interface PythonFunction {
   readonly spec: ToolSpec;
@@ -61,7 +62,11 @@ function readFunction(name: string, definition: Definition): PythonFunction {
   const properties = given.map(({ name, annotation, default: written }) => {
     const value = written ? valueOf(written, definition) : null;
     const schema = {
-      ...(annotation ? annotations.schemaOf(annotation, definition) : schemaOfDefault(value)),
+      ...(annotation
+        ? annotations.schemaOf(annotation, definition)
+        : (value === null &&
+            schemaOfUse(name, node.getChild("Body"), text, (each) => valueOf(each, definition))) ||
+          schemaOfDefault(value)),
       ...(value !== null && value !== undefined && { default: value }),
     };
     return { name, schema, isOptional: written !== undefined, isComputed: value === undefined };

@@ -14,10 +14,12 @@ import { checkLoops } from "./loops.js";
 import { checkOfferedFunctions } from "./offered.js";
 import { checkRules } from "./rules.js";
 import type { Subject } from "./subject.js";
+import { checkTypes } from "./types.js";
 import { checkReachability } from "./unreachable.js";
 
 const CHECKS: readonly ((subject: Subject) => void)[] = [
   checkCalls,
+  checkTypes,
   checkRules,
   checkOfferedFunctions,
   checkEnsembles,

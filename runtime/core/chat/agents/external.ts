@@ -1,7 +1,7 @@
-import { isMap } from "../../values/value.js";
 import type { ExternalAgent } from "../definition.js";
-import { callAsAgent, specOf } from "../functions.js";
+import { callAsAgent, declaredBy } from "../functions.js";
 import { runGuardrails } from "../guardrails.js";
+import { spokenLines } from "../memory.js";
 import { quit } from "../policies.js";
 import { leave, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
@@ -9,19 +9,13 @@ import type { Turn } from "../turn.js";
 /** An external agent keeps the conversation until its function reports a status. */
 export async function runExternal(turn: Turn, agent: ExternalAgent): Promise<Next> {
   await runGuardrails(turn);
-  const { properties } = (await specOf(turn, agent.function)).parameters;
-  const known = {
+  const values = await declaredBy(turn, agent.function, {
     ...turn.scope.valuesOf(agent),
     message: turn.text,
-    history: turn.memory.transcript.flatMap((line) =>
-      line.role === "tools" || line.isRepeated ? [] : { role: line.role, text: line.text },
-    ),
+    history: spokenLines(turn.memory.transcript),
     conversation: turn.shared.conversation,
-  };
-  const values = Object.entries(known).filter(
-    ([name]) => isMap(properties) && Object.hasOwn(properties, name),
-  );
-  const status = await callAsAgent(turn, agent, Object.fromEntries(values));
+  });
+  const status = await callAsAgent(turn, agent, values);
   if (status === "quit") return await quit(turn, agent);
   if (status === "running") return "wait";
   return leave(turn, status);

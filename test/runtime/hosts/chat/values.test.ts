@@ -39,7 +39,7 @@ export function find({ note }: { note: string }): { code: string; shelf: string;
     { "tools.ts": tools },
   );
   const { said } = await bot.talk(["hi"], () => "{}");
-  expect(said).toEqual([["fails", "holds", '["nut", "bolt"] ["nut", "bolt"]']]);
+  expect(said).toEqual([["fails", "holds", '["nut", "bolt"] nut and bolt']]);
 });
 
 test("a Python parameter of type str gets JSON, and one with no type gets the list", async (context) => {
