@@ -13,6 +13,7 @@ import * as evaluation from "./evaluation.mjs";
 import { startModel } from "./model.mjs";
 import * as overlap from "./overlap.mjs";
 import * as research from "./research.mjs";
+import * as retrieval from "./retrieval.mjs";
 import * as runtime from "./runtime.mjs";
 import * as server from "./server.mjs";
 import * as studio from "./studio.mjs";
@@ -23,6 +24,7 @@ const sections = {
   ...overlap.sections,
   ...documents.sections,
   ...invoices.sections,
+  ...retrieval.sections,
   ...server.sections,
   ...evaluation.sections,
   ...research.sections,

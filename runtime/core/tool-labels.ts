@@ -145,6 +145,7 @@ function builtInLabels(hasNetwork: boolean) {
     browser_scroll: browsing,
     bm25_index: { writes: indexes },
     bm25_search: { reads: indexes },
+    search_documents: reading("directory"),
 
     paper_search: outside,
     get_bibtex_from_url: outside,

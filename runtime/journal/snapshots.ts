@@ -14,6 +14,7 @@ import { dirname, join, posix } from "node:path";
 import pLimit from "p-limit";
 import { hasCode, obtain } from "../core/index.js";
 import { orUndefined } from "../files/or-undefined.js";
+import { stampOf } from "../files/stamp.js";
 import { realPathOf } from "../sandbox/mounts.js";
 import type { Touched } from "../sandbox/workspace.js";
 import { localStore } from "../storage/folder.js";
@@ -22,8 +23,6 @@ import type { FileChanges, FileState } from "./entries.js";
 import { FileStore, readFlags } from "./file-store.js";
 import { contentOf, copyFiles } from "./versions.js";
 
-/** A file that changed this recently could change again without its times showing it. */
-const CLOCK_TICK_MS = 25;
 export const UNREADABLE = "file:unreadable";
 
 type Visitor = (path: string, stats: Stats) => void;
@@ -33,7 +32,7 @@ interface Walk {
   readonly found: Map<string, FileState>;
   /** The paths that are gone unless they are found. */
   readonly expected: Set<string>;
-  readonly settledBefore: number;
+  readonly startedAt: number;
   readonly see?: Visitor;
 }
 
@@ -93,7 +92,7 @@ export class Snapshots {
     const isPartial = only !== undefined && only.every((each) => this.isOnlyName(each));
     const expected = new Set(isPartial ? [] : this.states.keys());
     const found = new Map<string, FileState>();
-    const walk = { found, expected, settledBefore: Date.now() - CLOCK_TICK_MS, see };
+    const walk = { found, expected, startedAt: Date.now(), see };
     if (isPartial) for (const { path, depth } of only) this.walkTo(path, depth, walk);
     else this.walkBelow(".", Infinity, walk);
     for (const path of expected)
@@ -180,7 +179,7 @@ export class Snapshots {
       const stats = lstatSync(`${this.root}/${path}`);
       walk.see?.(path, stats);
       // A second look must not take the stamp of the first for that of the recorded state.
-      const state = found.get(path) ?? this.stateOf(path, stats, walk.settledBefore);
+      const state = found.get(path) ?? this.stateOf(path, stats, walk.startedAt);
       if (state) found.set(path, state);
       if (state === "folder") this.walkBelow(path, depth, walk);
     } catch (error) {
@@ -192,15 +191,15 @@ export class Snapshots {
     }
   }
 
-  private stateOf(path: string, stats: Stats, settledBefore: number): FileState | undefined {
+  private stateOf(path: string, stats: Stats, startedAt: number): FileState | undefined {
     const full = `${this.root}/${path}`;
     if (stats.isDirectory()) return "folder";
     if (stats.isSymbolicLink()) return `link:${readlinkSync(full)}`;
     if (!stats.isFile()) return undefined;
-    const stamp = `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
-    if (this.stamps.get(path) === stamp) return this.states.get(path);
+    const stamp = stampOf(stats, startedAt);
+    if (stamp && this.stamps.get(path) === stamp) return this.states.get(path);
     const id = this.versions.keep(join(full), contentOf(this.states.get(path)));
-    if (stats.ctimeMs < settledBefore) this.stamps.set(path, stamp);
+    if (stamp) this.stamps.set(path, stamp);
     return `${stats.mode & 0o100 ? "program" : "file"}:${id}`;
   }
 

@@ -30,21 +30,21 @@ export class Paths {
   /** Links are followed as a process in the sandbox would follow them, so one to `/workspace/a` works. */
   place(written: string, { followsLast = true }: { followsLast?: boolean } = {}): Place {
     if (written.includes("\0")) throw new Error("a path cannot hold a null character");
-    const outside = new Error(`${written} is outside the workspace, ${WORKSPACE}`);
+    const outside = (): Error => new Error(`${written} is outside the workspace, ${WORKSPACE}`);
     let reached: string[] = [];
     const remaining: string[] = [];
     const follow = (path: string): void => {
       const parts = path
         .split(process.platform === "win32" ? /[\\/]/ : "/")
         .filter((part) => part !== "" && part !== ".");
-      if (path.startsWith("/") && `/${parts.shift()}` !== WORKSPACE) throw outside;
+      if (path.startsWith("/") && `/${parts.shift()}` !== WORKSPACE) throw outside();
       if (path.startsWith("/")) reached = [];
       remaining.unshift(...parts);
     };
     follow(written);
     for (let links = 0, name = remaining.shift(); name !== undefined; name = remaining.shift()) {
       if (name === "..") {
-        if (reached.pop() === undefined) throw outside;
+        if (reached.pop() === undefined) throw outside();
         continue;
       }
       if (process.platform === "win32" && isSpecialOnWindows(name))

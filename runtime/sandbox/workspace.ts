@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { WORKSPACE } from "../core/index.js";
 import { orUndefined } from "../files/or-undefined.js";
+import { stampOf } from "../files/stamp.js";
 import { pathBelow } from "./mounts.js";
 import { inFolder, reach, type Paths, type Place } from "./paths.js";
 
@@ -14,6 +15,8 @@ export interface Entry {
   readonly kind: "file" | "folder" | "link" | "other";
   /** Zero for all but files, since a folder's size differs between machines. */
   readonly size: number;
+  /** As `stampOf` gives it, for a file. */
+  readonly stamp?: string;
 }
 
 /** A path that a call has used, from the workspace, which is ".". `depth` counts the levels below it that were used too. */
@@ -42,6 +45,10 @@ export class Workspace {
   /** The absolute path, as the model and the sandbox see it. */
   resolve(path: string, { toWrite = false }: { toWrite?: boolean } = {}): string {
     return (toWrite ? this.writable(path) : this.paths.place(path)).path;
+  }
+
+  place(path: string): Place {
+    return this.paths.place(path);
   }
 
   /** `undefined` if the path does not exist. */
@@ -89,13 +96,15 @@ export class Workspace {
     const place = this.touch(this.paths.place(path), 1);
     const mounts = place.path === WORKSPACE ? this.paths.mounts : [];
     const hidden = this.paths.hidden();
+    const now = Date.now();
     const entries = at(place, (host) =>
       inFolder(host, (folder) => {
         const paths = new Map(fs.readdirSync(folder).map((name) => [name, join(folder, name)]));
         for (const { name, source } of mounts) paths.set(name, source);
         return [...paths].flatMap(([name, each]) => {
           const stats = fs.lstatSync(each, { throwIfNoEntry: false });
-          return stats ? [{ name, kind: kindOf(stats), size: stats.isFile() ? stats.size : 0 }] : [];
+          const ofFile = stats?.isFile() && { size: stats.size, stamp: stampOf(stats, now) };
+          return stats ? [{ name, kind: kindOf(stats), size: 0, ...ofFile }] : [];
         });
       }),
     );

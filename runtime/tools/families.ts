@@ -59,6 +59,7 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
     isHeavy: true,
   },
   bm25: { tools: ["bm25_index", "bm25_search"] },
+  retrieval: { tools: ["search_documents"], isOptIn: true },
   papers: { tools: ["paper_search", "get_bibtex_from_url", "get_abstract_from_url"] },
   latex: {
     tools: ["json_to_bibtex", "fix_latex_format", "fix_latex_file", "check_format", "compile_pdf"],

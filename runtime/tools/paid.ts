@@ -4,7 +4,7 @@ import type { Target } from "../model/model.js";
 import { OPENAI } from "../model/providers.js";
 import type { ToolName } from "./types.js";
 
-type Choice = (env: Env, given: ValueMap, override: Target | undefined) => Target;
+type Choice = (env: Env, given: ValueMap, override: Target | undefined) => Target | undefined;
 
 /** The tools that ask a model, each with the one that it asks. To a budget and to `check --cost`, a call of one is a model call. */
 export const PAID_TOOLS = {
@@ -15,6 +15,8 @@ export const PAID_TOOLS = {
   generate_figure: (env: Env): Target => ({
     model: `gemini/${env["GEMINI_IMAGE_MODEL"] || DEFAULT_MODELS.image}`,
   }),
+  search_documents: ({ SPEXC_EMBEDDING_MODEL: model }: Env): Target | undefined =>
+    model ? { model } : undefined,
 } satisfies { [Name in ToolName]?: Choice };
 
 export function modelAskedBy(

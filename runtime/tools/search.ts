@@ -7,6 +7,8 @@ import { watched } from "./watchdog.js";
 
 const SKIPPED_FOLDERS = new Set([".git", "node_modules", "__pycache__", ".venv"]);
 
+type Found = Entry & { readonly path: string };
+
 /** Picks, from texts, the positions of those that match. */
 export type Matcher = (texts: readonly string[]) => number[];
 
@@ -28,19 +30,24 @@ function timeLimited(matches: (text: string) => boolean): Matcher {
 
 /** The files below a folder, in order, by their paths from it. Links are not followed. What is skipped is added to `notes`. */
 export async function filesBelow(call: Call, folder: string, notes: string[]): Promise<string[]> {
-  const files: string[] = [];
+  return (await entriesBelow(call, folder, notes)).flatMap(({ path, kind }) => (kind === "file" ? path : []));
+}
+
+/** The same for all that is not a folder. */
+export async function entriesBelow(call: Call, folder: string, notes: string[]): Promise<Found[]> {
+  const found: Found[] = [];
   const walk = async (prefix: string, entries: readonly Entry[] = []): Promise<void> => {
     await pause(call);
-    for (const { name, kind } of entries) {
-      const path = prefix + name;
-      if (kind === "file") files.push(path);
-      if (kind !== "folder" || SKIPPED_FOLDERS.has(name)) continue;
+    for (const entry of entries) {
+      const path = prefix + entry.name;
+      if (entry.kind !== "folder") found.push({ ...entry, path });
+      if (entry.kind !== "folder" || SKIPPED_FOLDERS.has(entry.name)) continue;
       const inner = unlessUnreadable(() => call.workspace.list(`${folder}/${path}`), notes);
       await walk(`${path}/`, inner);
     }
   };
   await walk("", call.workspace.list(folder));
-  return files;
+  return found;
 }
 
 /** One file or folder that cannot be read must not fail the whole search. */

@@ -243,6 +243,10 @@ export const TOOL_SIGNATURES = {
       queries: [{ query: "string", results: [{ id: "integer", text: "string", score: "number" }] }],
     },
   },
+  search_documents: {
+    parameters: { directory: "string", query: "string", "limit?": "integer" },
+    returns: { passages: [{ source: "string", text: "string" }], notes: "string[]" },
+  },
 
   paper_search: {
     parameters: {
@@ -345,6 +349,7 @@ export const READ_ONLY_TOOLS: ReadonlySet<string> = new Set<keyof typeof TOOL_SI
   "search_dir",
   "view_file",
   "bm25_search",
+  "search_documents",
   "paper_search",
   "get_bibtex_from_url",
   "get_abstract_from_url",
@@ -360,6 +365,7 @@ export const NAMED_ONLY_TOOLS: ReadonlySet<string> = new Set<keyof typeof TOOL_S
   "table_read",
   "table_write",
   "http_request",
+  "search_documents",
   "analyze_screenshot",
   "ask_ai_expert",
   "generate_figure",

@@ -8,6 +8,7 @@ const COMMON_TOOLS = [
   "fs_list",
   "table_read",
   "table_write",
+  "search_documents",
   "firecrawl_search",
   "web_fetch_and_parse_urls",
   "http_request",

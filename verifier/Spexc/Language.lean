@@ -23,7 +23,7 @@ def Tools.has : Tools → String → Bool
   | .only names, name => names.contains name
 
 /-- The tools that ask a model, once in each call. -/
-def paidTools : List String := ["analyze_screenshot", "ask_ai_expert", "generate_figure"]
+def paidTools : List String := ["analyze_screenshot", "ask_ai_expert", "generate_figure", "search_documents"]
 
 def isPaid (name : String) : Bool := paidTools.contains name
 

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { Bm25, termsOf, USUAL_WEIGHTING } from "../bm25.js";
+import { rankByBm25, termsOf, USUAL_WEIGHTING } from "../bm25.js";
 import type { Family } from "../define.js";
 import { requireBetween } from "../ranges.js";
 
@@ -46,10 +46,8 @@ export const tools: Family = {
       const index = INDEX.parse(JSON.parse(workspace.readText(path)));
       const queries = query.split("\n").flatMap((line) => line.trim() || []);
       const terms = index.documents.map((document) => document.terms);
-      const bm25 = new Bm25(terms, index);
       const resultsOf = (query: string): { id: number; text: string; score: number }[] =>
-        bm25
-          .rank(termsOf(query))
+        rankByBm25(terms, termsOf(query), index)
           .slice(0, k)
           .map(({ id, score }) => ({ id, text: index.documents[id]?.text ?? "", score }));
       return { queries: queries.map((query) => ({ query, results: resultsOf(query) })) };

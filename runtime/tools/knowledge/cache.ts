@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { writeWhole } from "../../files/whole.js";
@@ -18,6 +18,8 @@ export class Cache<T> {
   async write(key: string, value: T): Promise<T> {
     if (this.folder === undefined) return value;
     await writeWhole(join(this.folder, hash("sha256", key)), serialize(value));
+    // It holds the text of the documents, which `git add .` must not pick up.
+    await writeFile(join(this.folder, ".gitignore"), "*\n");
     return value;
   }
 }

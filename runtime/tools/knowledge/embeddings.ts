@@ -5,7 +5,6 @@ import {
   timerMs,
   userMessage,
   varying,
-  type Passage,
   type Usage,
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
@@ -17,9 +16,8 @@ import type { Setting } from "../custom/definitions.js";
 import { SettingExpander } from "../custom/servers/settings.js";
 import { askJson } from "../net/service.js";
 import type { ToolboxOptions } from "../toolbox.js";
-import { Cache } from "./cache.js";
+import { dot } from "./ranking.js";
 
-const BATCH = 64;
 const ANSWER = z.object({
   data: z.array(z.object({ index: z.optional(z.int()), embedding: z.array(z.number()) })),
   usage: z.nullish(z.object({ prompt_tokens: z.nullish(z.number()) })),
@@ -34,12 +32,21 @@ export interface EmbeddingSettings {
   readonly timeoutSeconds?: number;
 }
 
-/** The tokens that one search has paid for. */
-export interface Meter {
+/** The embedding model, as one search uses it. */
+export interface Embedder {
+  /** Vectors can be compared only if this is the same. */
+  readonly id: string;
+  /** Each vector has length one. */
+  embed(texts: readonly string[]): Promise<Float32Array[]>;
+  /** What the search has paid so far, if anything. */
+  usage(): Usage | undefined;
+}
+
+interface Meter {
   tokens: number;
 }
 
-/** Ranks texts by how near they are to a query in meaning. */
+/** The client of an embedding server. */
 export class Embeddings {
   private readonly variables: SettingExpander;
   private readonly target: Target;
@@ -64,46 +71,16 @@ export class Embeddings {
     this.headers = headersFor(route, { api_key: key, extra_headers: variables.expandAll(headers) });
   }
 
-  usageOf({ tokens }: Meter): Usage {
-    return listedUsage(this.target, { input: tokens, output: 0 }, this.env);
+  embedder(signal?: AbortSignal): Embedder {
+    const meter = { tokens: 0 };
+    return {
+      id: `${this.address} ${this.model}`,
+      embed: (texts) => this.embed(texts, meter, signal),
+      usage: () =>
+        meter.tokens > 0 ? listedUsage(this.target, { input: meter.tokens, output: 0 }, this.env) : undefined,
+    };
   }
 
-  /** Pays only for the texts that the KB did not have last time. */
-  async index(name: string, passages: readonly Passage[], meter: Meter): Promise<Float32Array[]> {
-    const texts = passages.map(({ text }) => text);
-    const cache = new Cache<Map<string, Float32Array>>(this.options.cacheFolder);
-    const key = JSON.stringify([name, this.address, this.model]);
-    const known = (await cache.read(key)) ?? new Map<string, Float32Array>();
-    const missing = [...new Set(texts)].filter((text) => !known.has(text));
-    try {
-      for (let start = 0; start < missing.length; start += BATCH) {
-        const batch = missing.slice(start, start + BATCH);
-        for (const [index, vector] of (await this.embed(batch, meter)).entries())
-          known.set(batch[index] ?? "", vector);
-      }
-    } finally {
-      const wanted = new Set(texts);
-      if (missing.length > 0)
-        await cache.write(key, new Map([...known].filter(([text]) => wanted.has(text))));
-    }
-    return texts.map((text) => known.get(text) ?? new Float32Array());
-  }
-
-  /** The positions of the vectors, nearest first. */
-  async rank(
-    query: string,
-    vectors: readonly Float32Array[],
-    meter: Meter,
-    signal?: AbortSignal,
-  ): Promise<number[]> {
-    const [sought = new Float32Array()] = await this.embed([query], meter, signal);
-    return vectors
-      .map((vector, id) => ({ id, score: dot(vector, sought) }))
-      .toSorted((one, other) => other.score - one.score)
-      .map(({ id }) => id);
-  }
-
-  /** Each vector has length one. */
   private async embed(input: readonly string[], meter: Meter, signal?: AbortSignal): Promise<Float32Array[]> {
     const { headers, settings } = this;
     const pace = { intervalMs: 0, concurrency: 8 };
@@ -124,10 +101,4 @@ export class Embeddings {
       .map((vector) => ({ vector, length: Math.sqrt(dot(vector, vector)) || 1 }))
       .map(({ vector, length }) => vector.map((part) => part / length));
   }
-}
-
-function dot(left: Float32Array, right: Float32Array): number {
-  let sum = 0;
-  for (let index = 0; index < left.length; index += 1) sum += (left[index] ?? 0) * (right[index] ?? 0);
-  return sum;
 }

@@ -3,30 +3,24 @@
 import { hash } from "node:crypto";
 import {
   KNOWLEDGE_TOOL,
+  obtain,
   show,
   toolErrorOf,
   type Passage,
   type ToolResult,
   type ValueMap,
 } from "../../core/index.js";
-import { Bm25, termsOf } from "../bm25.js";
 import type { CustomTool } from "../custom/definitions.js";
 import { extend, type ToolSource } from "../custom/extend.js";
-import type { OpenToolbox, ToolboxOptions } from "../toolbox.js";
-import { Cache } from "./cache.js";
-import { chunksOf } from "./chunks.js";
-import type { Embeddings, EmbeddingSettings, Meter } from "./embeddings.js";
+import { warn, type OpenToolbox, type ToolboxOptions } from "../toolbox.js";
+import type { Embedder, Embeddings, EmbeddingSettings } from "./embeddings.js";
 import type { readPage } from "./pages.js";
+import { PassageIndex, type Source } from "./passage-index.js";
+import { bestPassages } from "./ranking.js";
 
 const PASSAGES = 4;
 /** How soon a page that could not be fetched is tried again, and a fetched one is looked at for its age. */
 const RELOAD_MS = { incomplete: 60_000, complete: 3_600_000 };
-/** Words that make a question, and say nothing about its subject. */
-const QUESTION_WORDS = new Set(
-  termsOf(
-    "i you me my your we us do does did can could would have has what how when where which who why please",
-  ),
-);
 
 export interface Knowledge {
   /** FAQs and files are in the bundle. Pages are fetched when they are first needed. */
@@ -44,18 +38,9 @@ export interface Extras {
   readonly readPage?: typeof readPage;
 }
 
-interface Analysis {
-  /** Of the documents that it was made from. */
-  readonly digest: string;
-  readonly passages: readonly Passage[];
-  readonly terms: readonly string[][];
-}
-
-interface Index {
-  readonly passages: readonly Passage[];
-  readonly keywords: Bm25;
+interface Loaded {
+  readonly sources: readonly Source[];
   readonly expires: number;
-  vectors?: Promise<Float32Array[]>;
 }
 
 const SPEC = { name: KNOWLEDGE_TOOL, description: "", parameters: {}, readOnly: true, onlyWhenNamed: true };
@@ -67,7 +52,8 @@ export function withKnowledge(knowledge: Knowledge, extras: Extras, base?: OpenT
 class KnowledgeSearch implements ToolSource<CustomTool> {
   readonly tools = [{ spec: SPEC }];
   readonly isUnchecked = true;
-  private readonly indexes = new Map<string, Promise<Index>>();
+  private readonly loaded = new Map<string, Promise<Loaded>>();
+  private readonly indexes = new Map<string, PassageIndex>();
   private readonly embeddings?: Embeddings;
 
   constructor(
@@ -80,62 +66,51 @@ class KnowledgeSearch implements ToolSource<CustomTool> {
   }
 
   async call(_: CustomTool, given: ValueMap, signal?: AbortSignal): Promise<ToolResult> {
-    const meter = { tokens: 0 };
-    const result = await this.search(given, meter, signal).then((value) => ({ value }), toolErrorOf);
+    const embedder = this.embeddings?.embedder(signal);
+    const result = await this.search(given, embedder).then((value) => ({ value }), toolErrorOf);
     if ("error" in result) signal?.throwIfAborted();
-    return meter.tokens > 0 ? { ...result, usage: this.embeddings?.usageOf(meter) } : result;
+    const usage = embedder?.usage();
+    return usage ? { ...result, usage } : result;
   }
 
-  private async search(given: ValueMap, meter: Meter, signal?: AbortSignal): Promise<Passage[]> {
-    const { embeddings } = this;
+  private async search(given: ValueMap, embedder?: Embedder): Promise<Passage[]> {
     const [agent, query] = [show(given["agent"] ?? ""), show(given["query"] ?? "")];
     const isGlance = given["mode"] === "glance";
-    if (embeddings && isGlance) return [];
-    const index = await this.indexOf(agent);
-    const { passages, keywords } = index;
-    const pick = (ids: readonly number[]): Passage[] =>
-      [...new Set(ids)].slice(0, PASSAGES).flatMap((id) => passages[id] ?? []);
-    if (embeddings && passages.length > PASSAGES) {
-      const vectors = (index.vectors ??= embeddings.index(agent, passages, meter));
-      vectors.catch(() => delete index.vectors);
-      return pick(await embeddings.rank(query, await vectors, meter, signal));
+    if (embedder && isGlance) return [];
+    const key = JSON.stringify([agent, embedder?.id]);
+    const index = obtain(this.indexes, agent, () => new PassageIndex(key, this.options.cacheFolder));
+    const update = { sources: await this.sourcesOf(agent), warn: (text: string) => warn(this.options, text) };
+    const { passages } = await index.update(update);
+    if (embedder && passages.length > PASSAGES) {
+      const embedded = await index.update({ ...update, embedder });
+      return bestPassages(embedded.passages, query, PASSAGES, (await embedder.embed([query]))[0]);
     }
-    const hits = keywords
-      .rank(termsOf(query).filter((term) => !QUESTION_WORDS.has(term)))
-      .map(({ id }) => id);
+    const hits = bestPassages(passages, query, PASSAGES);
+    if (isGlance) return hits;
     // A KB that was asked returns passages even if no word matches, since a model knows the synonyms.
-    return pick(isGlance ? hits : [...hits, ...passages.slice(0, PASSAGES).keys()]);
+    const others = passages.slice(0, PASSAGES).filter(({ text }) => !hits.some((hit) => hit.text === text));
+    return [...hits, ...others].slice(0, PASSAGES).map(({ source, text }) => ({ source, text }));
   }
 
-  private indexOf(agent: string): Promise<Index> {
-    const build = (): Promise<Index> => this.buildIndex(agent);
-    const index =
-      this.indexes.get(agent)?.then((old) => (old.expires > Date.now() ? old : build()), build) ?? build();
-    this.indexes.set(agent, index);
-    return index;
+  private async sourcesOf(agent: string): Promise<readonly Source[]> {
+    const load = (): Promise<Loaded> => this.load(agent);
+    const loaded =
+      this.loaded.get(agent)?.then((old) => (old.expires > Date.now() ? old : load()), load) ?? load();
+    this.loaded.set(agent, loaded);
+    return (await loaded).sources;
   }
 
-  private async buildIndex(agent: string): Promise<Index> {
+  private async load(agent: string): Promise<Loaded> {
     const bases = this.knowledge.bases.filter((each) => each.agent === agent);
     const urls = bases.flatMap((base) => base.urls);
     const pages = await Promise.all(urls.map(async (url) => await this.extras.readPage?.(url, this.options)));
     const documents = [...bases.flatMap((base) => base.documents), ...pages.flatMap((page) => page ?? [])];
-    const { passages, terms } = await analyse(agent, documents, new Cache(this.options.cacheFolder));
+    const sources = documents.map((document) => {
+      const digest = hash("sha256", JSON.stringify(document));
+      return { name: digest, version: digest, read: async () => [document] };
+    });
     const lifetime =
       pages.length === 0 ? Infinity : RELOAD_MS[pages.includes(undefined) ? "incomplete" : "complete"];
-    return { passages, keywords: new Bm25(terms), expires: Date.now() + lifetime };
+    return { sources, expires: Date.now() + lifetime };
   }
-}
-
-/** Only a KB's latest analysis is cached, since a page may change every day. */
-async function analyse(
-  agent: string,
-  documents: readonly Passage[],
-  cache: Cache<Analysis>,
-): Promise<Analysis> {
-  const [key, digest] = [JSON.stringify([agent]), hash("sha256", JSON.stringify(documents))];
-  const cached = await cache.read(key);
-  if (cached?.digest === digest) return cached;
-  const passages = documents.flatMap(chunksOf);
-  return await cache.write(key, { digest, passages, terms: passages.map(({ text }) => termsOf(text)) });
 }

@@ -1,10 +1,9 @@
 import { messageOf, type Passage } from "../../core/index.js";
-import { installed } from "../installed.js";
 import type { ToolboxOptions } from "../toolbox.js";
 import { fetchPage } from "../web/download.js";
-import type { pagesOfPdf } from "../web/pdf.js";
 import { Cache } from "./cache.js";
 import { documentsIn } from "./documents.js";
+import { readPdf } from "./installed-pdf.js";
 
 const FRESH_MS = 24 * 3600 * 1000;
 const TIMEOUT_MS = 15_000;
@@ -27,9 +26,4 @@ export async function readPage(url: string, options: ToolboxOptions): Promise<Pa
     );
     return cached?.documents;
   }
-}
-
-async function readPdf(source: string, bytes: Uint8Array): Promise<string[]> {
-  const family = await installed<{ pagesOfPdf: typeof pagesOfPdf }>("documents")();
-  return await family.pagesOfPdf(source, bytes);
 }

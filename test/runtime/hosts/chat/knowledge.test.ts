@@ -160,5 +160,5 @@ test("a KB whose text changes keeps one index on the disk", async (context) => {
     const search = { name: KNOWLEDGE_TOOL, arguments: { agent: "help", query: "Monday" } };
     expect(await toolbox.call(search)).toEqual({ value: documents });
   }
-  expect(readdirSync(cacheFolder)).toHaveLength(1);
+  expect(readdirSync(cacheFolder).filter((name) => name !== ".gitignore")).toHaveLength(1);
 });

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { tools as advisers } from "../../../../runtime/tools/families/advisers.js";
 import { tools as figures } from "../../../../runtime/tools/families/figures.js";
+import { tools as retrieval } from "../../../../runtime/tools/families/retrieval.js";
 import { PAID_TOOLS } from "../../../../runtime/tools/paid.js";
 import { specOf } from "../../../../runtime/tools/parameters.js";
 import { lastText } from "../../../support/model-server.js";
@@ -15,7 +16,9 @@ const ONE_CALL = 0.0001;
 
 test("the table, the tools and Lean name the same tools, and a pause leaves none in doubt", () => {
   const names = Object.keys(PAID_TOOLS);
-  const specs = Object.entries({ ...advisers, ...figures }).map(([name, each]) => specOf(name, each));
+  const specs = Object.entries({ ...advisers, ...figures, ...retrieval }).map(([name, each]) =>
+    specOf(name, each),
+  );
   expect(specs).toMatchObject(names.map((name) => ({ name, idempotent: true, onlyWhenNamed: true })));
   const [, listed] = /def paidTools .* := (.*)/.exec(readFileSync("verifier/Spexc/Language.lean", "utf8"));
   expect(JSON.parse(listed)).toEqual(names);

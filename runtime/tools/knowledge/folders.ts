@@ -1,0 +1,63 @@
+import { join, posix } from "node:path";
+import { obtain, WORKSPACE } from "../../core/index.js";
+import type { Place } from "../../sandbox/paths.js";
+import type { Call } from "../define.js";
+import { entriesBelow, pause } from "../search.js";
+import { warn } from "../toolbox.js";
+import { documentsIn } from "./documents.js";
+import type { Embedder } from "./embeddings.js";
+import { readPdf } from "./installed-pdf.js";
+import { PassageIndex, type Contents } from "./passage-index.js";
+
+const INDEXES = join(".spexc", "index");
+/** Hidden files, and the pictures and styles that lie beside documents. */
+const IGNORED = /(^|\/)\.|\.(png|jpe?g|gif|webp|svg|ico|woff2?|ttf|css)$/i;
+/** How long a run goes on searching a read-only mount without looking for changes. */
+const FRESH_MS = 10_000;
+
+/** The indexes of mounts, which all runs share. */
+const mountIndexes = new Map<string, PassageIndex>();
+
+/** The passages of the folders that one run searches. */
+export class Folders {
+  private readonly own = new PassageIndex("");
+  private readonly recent = new Map<string, { at: number; contents: Contents }>();
+
+  async contentsOf(directory: string, call: Call, embedder?: Embedder): Promise<Contents> {
+    const folder = call.workspace.place(directory);
+    const earlier = this.recent.get(folder.path);
+    if (earlier && Date.now() - earlier.at < FRESH_MS) return earlier.contents;
+    const prefix = `${folder.path}/`.slice(WORKSPACE.length + 1);
+    const notes: string[] = [];
+    const sources = (await entriesBelow(call, folder.path, notes))
+      .filter(({ path, kind }) => kind !== "other" && !IGNORED.test(path))
+      .map(({ path, stamp }) => ({
+        name: prefix + path,
+        version: stamp,
+        read: () => read(prefix + path, call),
+      }));
+    const { passages, problems } = await this.indexOf(folder, call, embedder).update({
+      sources,
+      prefix,
+      embedder,
+      signal: call.signal,
+      warn: (message) => warn(call.options, message),
+    });
+    const contents = { passages, problems: [...notes, ...problems.map((each) => `Not searched: ${each}`)] };
+    if (!folder.isWritable) this.recent.set(folder.path, { at: Date.now(), contents });
+    return contents;
+  }
+
+  /** The folders of a mount share an index, so a passage is paid for once whichever of them is searched. */
+  private indexOf({ path, base, isMounted }: Place, { options }: Call, embedder?: Embedder): PassageIndex {
+    if (!isMounted) return this.own;
+    const key = JSON.stringify([base, path.split("/")[2], embedder?.id]);
+    return obtain(mountIndexes, key, () => new PassageIndex(key, options.cacheFolder ?? INDEXES));
+  }
+}
+
+async function read(name: string, call: Call): ReturnType<typeof documentsIn> {
+  await pause(call);
+  const extension = posix.extname(name).slice(1).toLowerCase();
+  return await documentsIn(name, extension, call.workspace.read(name), readPdf);
+}
