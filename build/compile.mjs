@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { buildScript, writeBytecode } from "./launcher.mjs";
 import { buildWithNotices as build, bundled } from "./notices.mjs";
 import { builtinsOnDemand, launchersMorph, launchersRequire, lightHeaders, sharedCore } from "./plugins.mjs";
@@ -8,6 +8,9 @@ import { BIN, COMMON, CORE } from "./settings.mjs";
 // This keeps the runtime out of each bundle's source map. esbuild ignores an empty map, so it has one
 // mapping, at a column that no code reaches.
 const NO_MAPPINGS = `//# sourceMappingURL=data:application/json;base64,${btoa('{"version":3,"sources":["runtime"],"mappings":"ggggggBAAA"}')}`;
+
+/** The commands take the chat page from here, as text. */
+const CHAT_PAGE = "./dist/chat-page";
 
 // ES module builds can be tree-shaken, which the CommonJS ones that Node would pick cannot.
 const NODE = {
@@ -38,10 +41,28 @@ const NOT_BUNDLED = [
 
 /** Writes all of dist/ but the studio's page. `sources` is the fingerprint, which the commands and the runtime carry. Gives the bundled packages. */
 export async function compile(sources) {
+  await buildChatPage();
   await Promise.all([buildCompiler(sources), buildRuntime(sources)]);
+  rmSync(CHAT_PAGE, { recursive: true });
   writeDeclarations();
   writeBytecode();
   return [...bundled];
+}
+
+function buildChatPage() {
+  const folder = "runtime/hosts/server/chat/page/browser";
+  return build({
+    ...COMMON,
+    format: "iife",
+    target: "es2023",
+    entryPoints: [
+      { in: `${folder}/main.tsx`, out: "chat" },
+      { in: `${folder}/styles/index.css`, out: "chat" },
+      { in: `${folder}/widget/embed.ts`, out: "embed" },
+    ],
+    outdir: CHAT_PAGE,
+    carriesNotices: true,
+  });
 }
 
 async function buildCompiler(sources) {
@@ -65,6 +86,7 @@ async function buildCompiler(sources) {
       ...NODE,
       entryPoints: entriesIn("toolchain/cli/commands"),
       outdir: "dist/compiler/commands",
+      alias: { ...NODE.alias, "chat-page": CHAT_PAGE },
       external: ["esbuild", ...NOT_BUNDLED],
       define: { ...NODE.define, SPEXC_BUILD: JSON.stringify(sources) },
       banner: { js: "const require=spexcRequire;" },

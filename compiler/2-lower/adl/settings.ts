@@ -41,12 +41,11 @@ export function readSettings(
       help: "Python functions are the program's own code, and run with all of its rights. Remove the key.",
     });
   }
-  const { title, color, url } = readFields(fields.page, PAGE, "`page`", report);
   const settings = {
     method: fields.orchestration && methodIn(fields.orchestration, report),
     maxToolCalls: fields.max_tool_calls_per_step && Number(fields.max_tool_calls_per_step.value),
     ...readModels(fields, report),
-    page: { title: title?.text, color: color?.text, url: url?.text },
+    page: fields.page && pageIn(fields.page, report),
     slack: fields.slack && settingsIn(readFields(fields.slack, SLACK, "`slack`", report)),
     facebook: fields.facebook && settingsIn(readFields(fields.facebook, FACEBOOK, "`facebook`", report)),
   };
@@ -57,6 +56,16 @@ function methodIn({ text, span }: YamlScalar, report: Report): Settings["method"
   const method = METHODS.find((each) => each === text.toLowerCase().replace(/[ _]/g, "-"));
   if (!method) report("value-invalid", span, `There is no method \`${text}\`.`, suggest(text, METHODS));
   return method;
+}
+
+function pageIn(node: YamlNode, report: Report): Settings["page"] {
+  const { title, color, url } = readFields(node, PAGE, "`page`", report);
+  const entry = entryOf(node, "color");
+  if (entry?.node.value === null)
+    report("value-invalid", entry.key.span, "`color` is empty.", {
+      help: 'A `#` starts a comment, so put the colour in quotes: `color: "#2456d6"`.',
+    });
+  return { title: title?.text, color: color?.text, url: url?.text };
 }
 
 function readModels(

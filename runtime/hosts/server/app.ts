@@ -9,12 +9,13 @@ import { Problem } from "./http.js";
 import { openApiFor } from "./openapi.js";
 import type { Runs } from "./runs/index.js";
 import { runRoutes } from "./runs/routes.js";
-import type { Log } from "./served.js";
+import type { Log, ServedChatbot } from "./served.js";
 import type { Deliveries } from "./triggers/deliveries.js";
 import { webhookRoutes, type Programs } from "./webhooks.js";
 
 export interface AppParts extends Programs {
   readonly access: Access;
+  readonly chatbots: readonly ServedChatbot[];
   readonly maxBodyBytes: number;
   readonly runs: Runs;
   readonly deliveries: Deliveries;
@@ -45,7 +46,7 @@ export function createApp(parts: AppParts): Hono {
   app.route("/v1", webhookRoutes(parts));
   app.route("/v1", parts.deliveries.routes);
   app.route("/v1", chatRoutes(bots, access, log));
-  if (bots.size > 0) app.route("/", pageRoutes(access));
+  if (bots.size > 0) app.route("/", pageRoutes(access, parts.chatbots));
 
   app.use(guard(access));
   app.route("/v1", runRoutes(runs));

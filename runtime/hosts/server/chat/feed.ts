@@ -1,12 +1,11 @@
 import { hash } from "node:crypto";
 import { EventEmitter, once } from "node:events";
-import { withinTime } from "../../../core/index.js";
 import { historyOf } from "../../chat/history.js";
 import type { Chat } from "../../chat/index.js";
 import type { Line, LiveHistory } from "../../chat/lines.js";
 
 /** How soon a turn that another process took is noticed. */
-const RECHECK_SECONDS = 2;
+const RECHECK_MS = 2000;
 
 const SOURCES = /\n\n(Sources?): (.+)$/;
 /** One of a KB agent's sources that a customer cannot open: an entry of its FAQ, or a file. */
@@ -45,13 +44,15 @@ export class HistoryFeed {
 
   async next(sender: string, request: FeedRequest): Promise<LiveHistory> {
     const store = this.chat.storeOf(sender);
-    const end = Date.now() + request.seconds * 1000;
+    const end = Date.now() + Math.round(request.seconds * 1000);
     let stamp = await store.stamp();
     let history = await historyOf(store, request.after);
     // A process that stopped has left this turn, and its user is waiting.
     if (history.status === "answering" && !(await store.isLeased())) this.chat.wake(sender).catch(this.warn);
     for (;;) {
-      const changed = this.change(sender, Math.min(RECHECK_SECONDS, (end - Date.now()) / 1000));
+      // This timer does not keep a stopped server alive.
+      const signal = AbortSignal.timeout(Math.max(Math.min(RECHECK_MS, end - Date.now()), 0));
+      const changed = once(this.changes, sender, { signal }).catch(() => {});
       const latest = await store.stamp();
       if (latest !== stamp) [stamp, history] = [latest, await historyOf(store, request.after)];
       const { lines, isContinuation, status } = history;
@@ -62,12 +63,6 @@ export class HistoryFeed {
         return { ...history, lines: lines.map(forCustomer), conversation: store.id, partial, version };
       await changed;
     }
-  }
-
-  /** Resolves at the next `notify`, or after this long. */
-  private change(sender: string, seconds: number): Promise<unknown> {
-    const notified = (signal?: AbortSignal): Promise<unknown> => once(this.changes, sender, { signal });
-    return withinTime(Math.max(seconds, 0), Error, undefined, notified).catch(() => {});
   }
 }
 

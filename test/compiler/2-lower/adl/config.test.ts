@@ -79,6 +79,9 @@ test.for([
 
 test.for([
   ["orchestration: best", "value-invalid"],
+  ["page: { color: red }", "value-invalid"],
+  ["page:\n  color: #2456d6", "value-invalid"],
+  ["page: { url: 'javascript:alert(1)' }", "value-invalid"],
   ["orchestraton: merging", "key-unknown"],
   ["llm: { provider: custom }", "key-missing"],
   ["llm: { server: localhost }", "value-invalid"],

@@ -1,16 +1,6 @@
-// The build puts these files into the server as text.
+// The build bundles `browser/` first, and puts the results into the server as text.
 
-declare module "*.html" {
-  const text: string;
-  export default text;
-}
-
-declare module "*.css" {
-  const text: string;
-  export default text;
-}
-
-declare module "*.browser.js" {
+declare module "chat-page/*" {
   const text: string;
   export default text;
 }
