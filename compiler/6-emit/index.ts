@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import { folded } from "../../runtime/files/portable.js";
+import type { Knowledge } from "../../runtime/tools/knowledge/index.js";
 import type { Span } from "../1-parse/source.js";
 import type { CustomTools } from "../3-ir/custom-tools.js";
 import { usableTools } from "../4-analyze/analyses/needs.js";
@@ -29,6 +30,15 @@ export interface OutputFile {
   readonly kind: "typescript" | "source-map" | "lean" | "bundle";
   /** The file that it was made from. */
   readonly source: Span;
+  /** Of a bundle. */
+  readonly assets?: Assets;
+}
+
+/** What a bundle holds of files that the compiler's `FileReader` has not read. */
+export interface Assets {
+  /** The program's own functions, with all that they import. */
+  readonly functions: string;
+  readonly knowledge: Knowledge["bases"];
 }
 
 export interface EmitResult {
@@ -41,12 +51,14 @@ export interface EmitOptions {
   /** Whether to write the Lean files, as it does by default. */
   readonly lean?: boolean;
   readonly probes?: Probes & ChatProbes;
+  /** Those of an earlier build of the same program, in place of what the disk holds. */
+  readonly assets?: Assets;
 }
 
 /** Turns programs that have no errors into files. */
 export async function emit(
   programs: readonly (CheckedProgram | CheckedChatbot)[],
-  { bundles = "standalone", lean = true, probes }: EmitOptions = {},
+  { bundles = "standalone", lean = true, probes, assets }: EmitOptions = {},
 ): Promise<EmitResult> {
   const diagnostics: Diagnostic[] = [];
   const report = reportInto(diagnostics);
@@ -58,7 +70,9 @@ export async function emit(
     "chatbot" in program
       ? chatbotParts(bundles === "importable" ? program : anywhere(program), reorderRules, called, probes)
       : workflowParts(program, reorderRules, probes);
-  const emitted = await Promise.all(programs.map((each) => outputOf(partsOf(each), bundles, lean, report)));
+  const emitted = await Promise.all(
+    programs.map((each) => outputOf(partsOf(each), bundles, lean, report, assets)),
+  );
   const files = new Map<string, OutputFile>();
   for (const file of emitted.flat()) {
     // Some file systems take two spellings for one name.
@@ -78,11 +92,12 @@ export async function emit(
 export async function emitBundle(
   program: CheckedProgram | CheckedChatbot,
   form: BundleForm,
-  probes?: EmitOptions["probes"],
-): Promise<{ text: string | undefined; diagnostics: readonly Diagnostic[] }> {
-  const { files, diagnostics } = await emit([program], { bundles: form, lean: false, probes });
-  const text = diagnostics.length > 0 ? undefined : files.find(({ kind }) => kind === "bundle")?.text;
-  return { text, diagnostics };
+  options: Pick<EmitOptions, "probes" | "assets"> = {},
+): Promise<Partial<OutputFile> & { diagnostics: readonly Diagnostic[] }> {
+  const { files, diagnostics } = await emit([program], { ...options, bundles: form, lean: false });
+  return diagnostics.length > 0
+    ? { diagnostics }
+    : { ...files.find(({ kind }) => kind === "bundle"), diagnostics };
 }
 
 /** What the two languages each supply. */
@@ -91,7 +106,8 @@ interface Parts {
   readonly modules: readonly EmittedModule[];
   readonly tools: CustomTools;
   lean(): string;
-  launcher(report: Report): Promise<Launcher>;
+  knowledge(report: Report): Promise<Assets["knowledge"]>;
+  launcher(assets: Assets): Launcher;
 }
 
 function workflowParts(
@@ -105,7 +121,8 @@ function workflowParts(
     modules: emitTypeScript(versions.overlapped, layout, probes),
     lean: () => emitLean(versions, layout).text,
     tools: usableTools(analysis),
-    launcher: async () => workflowLauncher(analysis),
+    knowledge: async () => [],
+    launcher: () => workflowLauncher(analysis),
   };
 }
 
@@ -134,7 +151,8 @@ function chatbotParts(
     ],
     lean: () => emitChatbotLean(checked).text,
     tools: customToolsOf(chatbot),
-    launcher: async (report) => chatbotLauncher(chatbot, await knowledgeOf(chatbot, report)),
+    knowledge: (report) => knowledgeOf(chatbot, report),
+    launcher: ({ knowledge }) => chatbotLauncher(chatbot, knowledge),
   };
 }
 
@@ -143,6 +161,7 @@ async function outputOf(
   form: BundleForm | "none",
   lean: boolean,
   report: Report,
+  given: Assets | undefined,
 ): Promise<OutputFile[]> {
   const { modules, tools } = parts;
   const { path, span: source } = modules[0]!;
@@ -150,10 +169,11 @@ async function outputOf(
   const files = modules.flatMap(filesOf);
   if (lean) files.push({ path: `${stem}.lean`, text: parts.lean(), kind: "lean", source });
   if (form === "none") return files;
-  const functions = await bundleFunctions(tools.files, report);
+  const functions = given?.functions ?? (await bundleFunctions(tools.files, report));
   if (functions === undefined) return files;
-  const text = await bundle(await parts.launcher(report), modules, functions, form);
-  return [...files, { path: `${stem}.mjs`, text, kind: "bundle", source }];
+  const assets = given ?? { functions, knowledge: await parts.knowledge(report) };
+  const text = await bundle(parts.launcher(assets), modules, functions, form);
+  return [...files, { path: `${stem}.mjs`, text, kind: "bundle", source, assets }];
 }
 
 function filesOf({ path, text, sourceMap, span }: EmittedModule): OutputFile[] {

@@ -32,6 +32,9 @@ export class Paused extends Interruption {
 /** A pause in a `wait` step. */
 export class Sleeping extends Paused {}
 
+/** Ends a step with an empty result, so that a host can see which requests follow it. */
+export class Skipped extends Interruption {}
+
 /** Unwinds a branch whose sibling has failed. */
 export class Abandoned extends Interruption {
   override name = "Abandoned";

@@ -40,6 +40,8 @@ export interface Definition<Inputs extends Schemas = Schemas> {
   cachePlan?: () => CachePlan;
   /** In an entry file: the events that the program waits for, so that a sender can be told of a mistake. */
   events?: readonly EventType[];
+  /** In an entry file: the steps that ask in the same words, in which `*` is any text. A resumed run compares them. */
+  sameWords?: Readonly<Record<string, readonly string[]>>;
 }
 
 export interface EventType {

@@ -1,6 +1,7 @@
 import type {
   Budget,
   Config,
+  Definition,
   Effect,
   EffectKind,
   EffectResult,
@@ -93,6 +94,7 @@ export interface Setup {
   replies?: string;
   /** The events that the program waits for. */
   events?: readonly EventType[];
+  sameWords?: Definition["sameWords"];
   /** A host wakes the run by the timers beside its folder, so whoever sends it an event sets one. */
   hasTimers?: true;
   /** Only in a run of format 1, or a replay of one: the variables that have marks there. */
@@ -252,6 +254,8 @@ export interface WaitBegun extends Subject {
   kind: "waiting";
   name?: string;
   event?: string;
+  /** The events of that name up to this number are not used, since the work before the wait was done again. */
+  after?: number;
   /** In milliseconds since 1970. */
   until?: number;
 }
@@ -284,6 +288,8 @@ export interface Withdrawal {
   kind: "withdrawal";
   reason: "changed" | "rejected";
   lines: readonly number[];
+  /** How many events the run had been sent. */
+  sent?: number;
 }
 
 /** The run does its failed items again. The lines that are neither kept nor reusable are not used again. */
@@ -329,6 +335,11 @@ export function keyOf({ step, turn }: Pick<Subject, "step" | "turn">): string {
 /** The id under which a question was asked, whatever has moved since. */
 export function firstKeyOf({ step, firstStep = step, turn }: Question): string {
   return keyOf({ step: firstStep, turn });
+}
+
+/** Whether the effect is a request to a model, a tool or a person. */
+export function asksOutside({ kind }: { kind: EffectKind }): boolean {
+  return kind === "model" || kind === "tool" || kind === "input";
 }
 
 /** Whether a tool call was made in a step's tool loop. A turn such as `2.3` is the third call of the second reply. */

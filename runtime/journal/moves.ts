@@ -7,7 +7,7 @@ import type { Entry, EntryOf } from "./entries.js";
 export function applyMove(earlier: readonly Entry[], { steps, line }: EntryOf<"move">): void {
   const moved = new Map(steps);
   const taken = new Set(moved.values());
-  const idOf = (step: string): string => moved.get(step) ?? (taken.has(step) ? `${step}.was${line}` : step);
+  const idOf = (step: string): string => moved.get(step) ?? (taken.has(step) ? setAsideId(step, line) : step);
   for (const entry of earlier) {
     if (!("step" in entry) || entry.kind === "inherited") continue;
     if (entry.kind === "question") entry.firstStep ??= entry.step;
@@ -17,4 +17,12 @@ export function applyMove(earlier: readonly Entry[], { steps, line }: EntryOf<"m
     if (!globalThis.SPEXC_NO_FAILURES && entry.kind === "failure" && entry.item?.step)
       entry.item = { ...entry.item, step: idOf(entry.item.step) };
   }
+}
+
+export function setAsideId(step: string, line: number): string {
+  return `${step}.was${line}`;
+}
+
+export function isSetAside(step: string): boolean {
+  return step.includes(".was");
 }

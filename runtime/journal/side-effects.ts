@@ -1,12 +1,12 @@
 import { failureIn, type ToolResult } from "../core/index.js";
 import {
-  isRetry,
   keyOf,
   type Draft,
   type Footprint,
   type Inherited,
   type Retry,
   type Subject,
+  type Withdrawal,
 } from "./entries.js";
 import { FailedIterations } from "./failed-iterations.js";
 import { packValue, unpackValue, withValue } from "./values.js";
@@ -21,7 +21,7 @@ export interface SideEffect extends Subject, Partial<Pick<Footprint, "workspace"
   readonly result?: ToolResult;
   /** It was made by the run that this one replays, or by one before that. */
   readonly isInherited?: boolean;
-  /** The program has changed since the call was interrupted, or a retry has withdrawn it. */
+  /** The program has changed since the call was interrupted, or it has been withdrawn. */
   isOutdated?: boolean;
   /** The line of the last call that reused its result. */
   reusedAt?: number;
@@ -68,7 +68,8 @@ export class SideEffects {
       return this.add({ ...entry, id: `replayed ${entry.from}`, result, isInherited: true });
     }
     if (entry.kind === "session") return this.followProgram(entry.setup.program);
-    if (!globalThis.SPEXC_NO_TOOLS && isRetry(entry)) return reopen(this.all.values(), this.open, entry);
+    if (!globalThis.SPEXC_NO_TOOLS && entry.kind === "withdrawal" && entry.reason !== "rejected")
+      return reopen(this.all.values(), this.open, entry);
     if (entry.kind !== "begin" && entry.kind !== "tool") return;
     const { step, turn, hash, repeats } = entry;
     const id = idOf(entry);
@@ -123,14 +124,17 @@ export function hasFailed(effect: SideEffect): boolean {
 }
 
 /** The side effects among the withdrawn lines belong to work that is being redone. */
-function reopen(effects: Iterable<SideEffect>, open: Set<SideEffect>, { lines, items, kept }: Retry): void {
-  const iterations = new FailedIterations(items);
-  const keptLines = new Set(kept);
+function reopen(effects: Iterable<SideEffect>, open: Set<SideEffect>, entry: Withdrawal | Retry): void {
+  const retry = entry.reason === "retry" && {
+    iterations: new FailedIterations(entry.items),
+    kept: new Set(entry.kept),
+  };
+  const lines = new Set(entry.lines);
   for (const effect of effects) {
     const line = effect.reusedAt ?? effect.line;
-    if (line < (lines[0] ?? Infinity)) continue;
+    if (retry ? line < (entry.lines[0] ?? Infinity) : !lines.has(line)) continue;
     effect.isOutdated = true;
-    effect.retry = { iterations, isKept: keptLines.has(line) };
+    if (retry) effect.retry = { iterations: retry.iterations, isKept: retry.kept.has(line) };
     effect.successors.length = 0;
     open.add(effect);
   }

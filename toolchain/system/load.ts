@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { emitBundle, type EmitOptions } from "../../compiler/6-emit/index.js";
+import { emitBundle, type Assets, type EmitOptions } from "../../compiler/6-emit/index.js";
 import { formatDiagnostics } from "../../compiler/diagnostics/formats/index.js";
 import type { CheckedChatbot, CheckedProgram } from "../../compiler/project.js";
 import type { Chatbot, Workflow } from "../../runtime/core/index.js";
@@ -15,6 +15,7 @@ export interface LoadedProgram {
   /** Changes when the program's code does. */
   readonly hash: string;
   readonly text: string;
+  readonly assets: Assets;
 }
 
 export interface LoadedChatbot {
@@ -22,24 +23,28 @@ export interface LoadedChatbot {
   readonly bundle: ChatBundle;
   readonly hash: string;
   readonly text: string;
+  readonly assets: Assets;
 }
 
 /** Builds a program that has no errors, and imports it. It shares this process's runtime, so any host can run it. */
 export function loadProgram(program: CheckedProgram, probes?: EmitOptions["probes"]): Promise<LoadedProgram>;
 export function loadProgram(program: CheckedChatbot, probes?: EmitOptions["probes"]): Promise<LoadedChatbot>;
-export async function loadProgram(
+export function loadProgram(
   program: CheckedProgram | CheckedChatbot,
   probes?: EmitOptions["probes"],
 ): Promise<object> {
-  const { text, diagnostics } = await emitBundle(program, "importable", probes);
-  if (text === undefined)
-    throw new Error(formatDiagnostics(diagnostics, "pretty", { base: process.cwd(), color: false }));
-  return await importBundle(text);
+  return loadBundle(program, { probes });
 }
 
-export async function importBundle<Loaded extends object>(text: string): Promise<Loaded> {
+export async function loadBundle<Loaded extends object>(
+  program: CheckedProgram | CheckedChatbot,
+  options: Pick<EmitOptions, "probes" | "assets">,
+): Promise<Loaded> {
+  const { text, assets, diagnostics } = await emitBundle(program, "importable", options);
+  if (text === undefined)
+    throw new Error(formatDiagnostics(diagnostics, "pretty", { base: process.cwd(), color: false }));
   const path = placeBundle(shortHash(text), text);
-  return { ...(await import(pathToFileURL(path).href)), hash: hashOf(text), text };
+  return { ...(await import(pathToFileURL(path).href)), hash: hashOf(text), text, assets };
 }
 
 /** Of the code alone, so that it is the same wherever spexc and the source are. */

@@ -24,7 +24,7 @@ export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkf
   });
   return {
     ...versionOf(loaded, path),
-    stored: storedForm(loaded, path),
+    stored: storedForm(loaded, program),
     name: entry.name.replace(/[^\p{L}\p{N}_-]+/gu, "_"),
     description: show(constantOf(entry.goal) ?? entry.name).trim(),
     inputs: {
@@ -70,7 +70,7 @@ export async function loadChatbot(program: CheckedChatbot): Promise<ServedChatbo
     ...loaded,
     name: loaded.chatbot.definition.name,
     source,
-    stored: storedForm(loaded, source),
+    stored: storedForm(loaded, program),
     env: (runId) => loadEnv(source, runId),
   };
 }

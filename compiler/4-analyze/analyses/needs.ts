@@ -9,6 +9,7 @@ import type { Workflow } from "../../3-ir/workflow.js";
 import type { Analysis } from "../index.js";
 import { stepReadingPaths } from "./files.js";
 import { credentialsIn, credentialsSentBy } from "./http-credentials.js";
+import { originsIn } from "./origins.js";
 import { batchedSteps } from "./batched.js";
 
 type EnvNeed = NonNullable<Needs["env"]>[number];
@@ -112,9 +113,12 @@ export function envNeeded({ program: { entry, workflows }, liveness, configuredS
 export function keyVariables({ program, configuredSteps }: Analysis): string[] {
   const steps = configuredSteps.flatMap(({ step }) => (step.kind === "model" ? step : []));
   const holders = [...program.workflows, ...steps];
+  const originsOf = originsIn(program);
   const credentials = [
     ...credentialsIn(holders.flatMap(({ config }) => config.get("modelKwargs") ?? [])),
-    ...configuredSteps.flatMap(({ step }) => (step.kind === "tool" ? credentialsSentBy(step) : [])),
+    ...configuredSteps.flatMap(({ step }) =>
+      step.kind === "tool" ? credentialsSentBy(step, originsOf) : [],
+    ),
   ];
   return [...new Set(credentials.flatMap((value) => envIn(value)).map(({ name }) => name))];
 }

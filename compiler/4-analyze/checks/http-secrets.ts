@@ -1,6 +1,9 @@
 import { partsOf, unwrapped, type Expression } from "../../3-ir/expression.js";
+import { stepsIn } from "../../3-ir/walk.js";
+import type { Report } from "../../diagnostics/diagnostic.js";
 import { credentialsSentBy } from "../analyses/http-credentials.js";
-import type { Subject } from "./subject.js";
+import { originsIn } from "../analyses/origins.js";
+import type { Analysis } from "../index.js";
 
 /** Stands for a part of a URL that the program computes. */
 const COMPUTED = "\0";
@@ -8,10 +11,11 @@ const COMPUTED = "\0";
 const FIXED_HOST = /^[^\0]*$|^(?:https?:\/\/|(?=host))[^\0/?#]+[/?#]/i;
 
 /** A credential goes only to a host that the author wrote, or that the environment names. */
-export function checkHttpSecrets({ steps, report }: Subject): void {
-  for (const step of steps) {
+export function checkHttpSecrets({ program }: Analysis, report: Report): void {
+  const originsOf = originsIn(program);
+  for (const step of program.workflows.flatMap(({ body }) => stepsIn(body))) {
     if (step.kind !== "tool") continue;
-    const [credential] = credentialsSentBy(step);
+    const [credential] = credentialsSentBy(step, originsOf);
     const url = step.arguments.find(({ name }) => name === "url")?.value;
     const hasBase = step.arguments.some(({ name }) => name === "base_url");
     if (credential && url && !hasBase && !FIXED_HOST.test(outlineOf(url)))

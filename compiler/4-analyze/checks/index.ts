@@ -50,7 +50,6 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkLoops,
   checkReachability,
   checkScripts,
-  checkHttpSecrets,
   ({ workflow, report }) => {
     for (const file of [workflow.file, ...workflow.promptFiles.keys()])
       reportSecrets(file, "Read it from the environment as `${NAME}`", report);
@@ -68,6 +67,7 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
   }
   for (const check of [
     checkCodeAsText,
+    checkHttpSecrets,
     checkRecursion,
     checkToolFilters,
     checkOverriddenCalls,

@@ -12,6 +12,7 @@ import {
   modelsNeeded,
   toolsNamed,
 } from "../../4-analyze/analyses/needs.js";
+import { sameWordsIn } from "../../4-analyze/analyses/same-words.js";
 import { withUnsafeStarts } from "../../4-analyze/unhinted-tools.js";
 import { cachePlanOf } from "../../5-optimize/cache/plan.js";
 import {
@@ -49,6 +50,9 @@ export function emitDefinition(file: ModuleFile, inputs: readonly Input[]): Code
     usesFiles: (isEntry && usesFiles(file.analysis)) || undefined,
     events: isEntry
       ? nonEmpty(eventsOf(file.analysis.program).map((event) => emitData({ ...event })))
+      : undefined,
+    sameWords: isEntry
+      ? options([...sameWordsIn(file.analysis.program)].map(([words, steps]) => [words, emitData(steps)]))
       : undefined,
     defaultFiles: emitDefaultFiles(file),
     exampleFiles: exampleFilesIn(file).length > 0 ? atom(exampleFilesName(file)) : undefined,

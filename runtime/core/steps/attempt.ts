@@ -1,5 +1,5 @@
 import { withinTime } from "../deadline.js";
-import { Interruption, StepFailure, type CallSite } from "../errors.js";
+import { Interruption, Skipped, StepFailure, type CallSite } from "../errors.js";
 import { branchesAround, recordFailure, warn, type Frame, type StepContext } from "../frame.js";
 import type { StepInfo } from "../host.js";
 import type { Follow } from "../labels/follow.js";
@@ -43,6 +43,8 @@ export async function runStep<T>(
       host.report({ kind: "end", step, outcome: "done" });
       return result;
     } catch (error) {
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- The host expects that a use of it may fail.
+      if (!globalThis.SPEXC_NO_TOOLS && error instanceof Skipped) return "" as T;
       if (error instanceof Interruption) {
         host.report({ kind: "end", step, outcome: "interrupted" });
         throw error;

@@ -39,6 +39,20 @@ export function literally(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 }
 
+/** `*` stands for any text. It takes linear time, which a regular expression with several `.*` would not. */
+export function fitsPattern(pattern: string, text: string): boolean {
+  const [first = "", ...parts] = pattern.split("*");
+  const last = parts.pop();
+  if (last === undefined) return text === first;
+  let end = first.length;
+  for (const part of parts) {
+    const start = text.indexOf(part, end);
+    if (start < 0) return false;
+    end = start + part.length;
+  }
+  return text.startsWith(first) && text.slice(end).endsWith(last);
+}
+
 export function matches(text: string, pattern: string, flags?: string): boolean {
   const expression = flags ? new RegExp(pattern, flags) : regExpOf(pattern);
   return matching(expression, text, () => expression.test(text));

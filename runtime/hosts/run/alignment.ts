@@ -3,21 +3,26 @@
 import {
   Paused,
   Run,
+  Skipped,
   type Effect,
   type EffectContext,
   type Host,
   type ToolSpec,
-  type ValueMap,
   type Workflow,
 } from "../../core/index.js";
+import type { Setup } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { Pairing, type Alignment } from "./pairing.js";
 import type { Redaction } from "./redaction.js";
 import { RequestMatcher } from "./request-matcher.js";
+import { SameRequests } from "./same-requests.js";
+
+/** For each recorded request. A loop may never end on the results of steps that are skipped. */
+const MAX_SKIPS = 100;
 
 export interface DryRun extends Pick<Host, "contextWindow" | "overrides" | "mounts"> {
   readonly workflow: Workflow;
-  readonly inputs: ValueMap;
+  readonly setup: Setup;
   readonly history: History;
   /** A new one for each execution, since it remembers what the program has read. */
   redaction(): Redaction;
@@ -26,13 +31,27 @@ export interface DryRun extends Pick<Host, "contextWindow" | "overrides" | "moun
 
 /** Steps keep their ids unless moving some accounts for more of the journal. */
 export async function align(run: DryRun): Promise<Alignment> {
-  const inPlace = await execute(run, new Pairing(run.history, false));
-  if (inPlace.unmatched.length === 0) return inPlace;
-  const moved = await execute(run, new Pairing(run.history, true));
-  return moved.moves.length > 0 && moved.unmatched.length < inPlace.unmatched.length ? moved : inPlace;
+  const same = new SameRequests(run.history, run.setup);
+  const pair = (mayMove: boolean, skips = 0): Promise<Pairing> =>
+    execute(run, new Pairing(run.history, same, mayMove), skips);
+  let best = await pair(false);
+  const left = best.alignment.unmatched.length;
+  if (left === 0) return best.alignment;
+  const moved = await pair(true);
+  if (moved.alignment.moves.length > 0 && moved.alignment.unmatched.length < left) best = moved;
+  const { moves, unmatched } = best.alignment;
+  return {
+    moves: globalThis.SPEXC_NO_QUESTIONS ? moves : [...moves, ...best.setAside],
+    unmatched,
+    isInsertion:
+      !globalThis.SPEXC_NO_TOOLS &&
+      unmatched.some(({ entry }) => entry.kind === "tool") &&
+      (await pair(true, MAX_SKIPS * unmatched.length)).alignment.unmatched.length === 0,
+  };
 }
 
-async function execute(run: DryRun, pairing: Pairing): Promise<Alignment> {
+/** A new request ends its branch, unless it is among the first `skips`, whose steps give an empty result. */
+async function execute(run: DryRun, pairing: Pairing, skips: number): Promise<Pairing> {
   const redaction = run.redaction();
   const matcher = new RequestMatcher(run.history, redaction);
   const loops = new Set<string>();
@@ -45,6 +64,10 @@ async function execute(run: DryRun, pairing: Pairing): Promise<Alignment> {
       // The other branches first take the results that they had by then.
       await new Promise(setImmediate);
       throw new Error(entry.result);
+    }
+    if (!globalThis.SPEXC_NO_TOOLS && !entry && skips-- > 0) {
+      if (effect.kind === "now") return run.history.date;
+      throw new Skipped();
     }
     // A pause stops only this branch.
     if (!entry || !("request" in entry)) throw new Paused();
@@ -64,6 +87,6 @@ async function execute(run: DryRun, pairing: Pairing): Promise<Alignment> {
     report() {},
     noteLoop: (id) => loops.add(id),
   };
-  await run.workflow.checked(Run.on(host), run.inputs).catch(() => {});
-  return pairing.alignment;
+  await run.workflow.checked(Run.on(host), run.setup.inputs).catch(() => {});
+  return pairing;
 }

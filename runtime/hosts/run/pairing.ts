@@ -2,8 +2,9 @@ import { obtain, type Effect, type EffectContext } from "../../core/index.js";
 import { isAnswer } from "../../journal/answers.js";
 import { keyOf, type EffectEntry, type Entry, type Move, type Subject } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
-import { NamedRequests, nameOf } from "./named-requests.js";
+import { setAsideId } from "../../journal/moves.js";
 import { areConcurrent, byPosition, isSamePlace } from "./positions.js";
+import { nameOf, type SameRequests } from "./same-requests.js";
 
 /** A request in the journal: its result, the question or call that it has begun, or the failure that ended it. */
 export interface Recorded extends Subject {
@@ -14,6 +15,8 @@ export interface Alignment {
   readonly moves: Move["steps"];
   /** The requests that the program does not make, or not in their order. With none, the run goes on as if it were unchanged. */
   readonly unmatched: readonly Recorded[];
+  /** New calls come before those, and the program would make them all after that. */
+  readonly isInsertion?: boolean;
 }
 
 /** Pairs the program's steps with the journal's. The first request of a step decides, and the others follow it. */
@@ -25,16 +28,16 @@ export class Pairing {
   private readonly origins = new Map<string, string>();
   private readonly paired = new Set<string>();
   private readonly taken: Recorded[] = [];
-  private readonly named: NamedRequests;
+  private hasRefused = false;
   private lastLine = 0;
   /** The requests that the program makes in an order in which they would have had other results. */
   private readonly reordered: Recorded[] = [];
 
   constructor(
     private readonly history: History,
+    private readonly same: SameRequests,
     private readonly mayMove: boolean,
   ) {
-    this.named = new NamedRequests(history);
     const { effects, questions, waits, unknownOutcomes } = history;
     // An effect's own entry replaces its question, and both replace its place in a failure.
     const add = ({ step, turn, hash }: Subject, entry: Entry): unknown =>
@@ -60,6 +63,16 @@ export class Pairing {
     };
   }
 
+  /** Moves the answers that are left to ids that no step has, if one could otherwise be taken by the wrong step. */
+  get setAside(): Move["steps"] {
+    const left = this.hasRefused ? [...this.unmatched.values()] : [];
+    return left
+      .filter(
+        (each) => /^(input|question|wait|waiting)$/.test(each.entry.kind) && !this.paired.has(each.step),
+      )
+      .map(({ step, entry }) => [step, setAsideId(step, entry.line)]);
+  }
+
   /** The result that is recorded for this key of the program, as far as is known. */
   at(key: string): EffectEntry | undefined {
     return this.history.effects.get(this.recordedKey(key));
@@ -78,7 +91,7 @@ export class Pairing {
         : this.choose({ step: id, turn, hash }, name, loops);
     // The hash of a failure has the id of its step.
     if (!found || (found.hash !== hash && kind !== "failure")) return undefined;
-    if (this.named.isOfAnother(found.entry, hash, name)) return undefined;
+    if (this.same.isOfAnother(found.entry, name)) return void (this.hasRefused = true);
     this.origins.set(id, found.step);
     this.paired.add(found.step);
     this.unmatched.delete(keyOf(found));

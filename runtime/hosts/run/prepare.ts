@@ -67,7 +67,11 @@ export async function prepare(
   if (resume) lease = await leaseRun(store, runDir);
   const reading = resume ? await readJournal(store, runDir, given) : undefined;
   const recorded = reading?.history;
-  const retry = !globalThis.SPEXC_NO_FAILURES && options.retryFailed && recorded && retryOf(recorded);
+  const waiting = globalThis.SPEXC_NO_WAITS ? undefined : await loadWaits();
+  const countEvents = async (): Promise<number | undefined> =>
+    waiting && definition.events && (await new waiting.Inbox(store, runDir).count());
+  const plan = !globalThis.SPEXC_NO_FAILURES && options.retryFailed && recorded && retryOf(recorded);
+  const retry = plan && { ...plan, sent: await countEvents() };
   const own = retry
     ? new History([
         ...recorded.entries,
@@ -86,7 +90,6 @@ export async function prepare(
   const { setup = chosen, files, notices = [] } = opened ?? {};
   const answers = [];
   for (const given of options.answers ?? []) answers.push(await acceptAnswer(own, given));
-  const waiting = globalThis.SPEXC_NO_WAITS ? undefined : await loadWaits();
 
   const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
   const sources = { runId: setup.runId, own, replayed, isOffline: offline };
@@ -144,7 +147,7 @@ export async function prepare(
   const alignment = isChanged
     ? await align({
         workflow,
-        inputs: setup.inputs,
+        setup,
         history,
         redaction: () => new Redaction(new Variables(env, secrets, sources), secrets, redaction.mark),
         contextWindow: (name) => history.windows.get(name) ?? model.contextWindow(name),
@@ -178,13 +181,14 @@ export async function prepare(
   warn = (message) => reporter.warn("", message);
   for (const message of [...openingWarnings(changes), ...early]) warn(message);
 
+  const sent = isChanged ? await countEvents() : undefined;
   const base = { options, setup, log, clock, redaction, reporter, scheduler: new Scheduler() };
   const replay = new Replay(base, history, replayed);
   const account = new Account(budget, history.spend, clock, model, setup.replies !== undefined);
   const run: RunState = {
     ...base,
     replay,
-    recall: new Recall(history, isChanged, alignment?.unmatched.length === 0, { ...base, replay }),
+    recall: new Recall(history, isChanged, alignment, sent, { ...base, replay }),
     account,
     loops: globalThis.SPEXC_NO_LOOPS ? undefined : new Loops({ ...base, account }),
     suspensions: new Suspensions(history, base, secrets),

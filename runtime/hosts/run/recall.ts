@@ -1,10 +1,10 @@
 import { Interruption, type EffectKind } from "../../core/index.js";
 import { isAnswer } from "../../journal/answers.js";
-import { keyOf, type EffectEntry, type Subject } from "../../journal/entries.js";
+import { keyOf, type EffectEntry, type Subject, type Withdrawal } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import type { Call, RunState } from "./effects/handler.js";
 import { SurvivedFailures } from "./failures.js";
-import { NamedRequests } from "./named-requests.js";
+import type { Alignment } from "./pairing.js";
 import { areConcurrent, listSteps } from "./positions.js";
 import { isOfKind, type EntryFor } from "./samples.js";
 
@@ -19,23 +19,25 @@ export class Recall {
   /** Whether the setup or some request differs from the journal's. */
   isChanged: boolean;
   readonly failures: SurvivedFailures;
-  /** The lines that this process has withdrawn. */
-  withdrawn: readonly number[] = [];
+  /** What this process has withdrawn. Its line is before those of all new calls. */
+  readonly withdrawals: (Withdrawal & { line: number })[] = [];
+  onWithdrawal?: (withdrawal: Withdrawal & { line: number }) => void;
+  /** The steps in which this process has begun to ask a model, a tool or a person, since a withdrawal may need them. */
+  readonly called = new Set<string>();
   private readonly unused: Map<string, EffectEntry>;
   /** The hashes of the requests that found no result, by key. */
   private readonly missed = new Map<string, string>();
-  private named: NamedRequests | undefined;
   private reviewed: Promise<void> | undefined;
 
   constructor(
     readonly history: History,
     /** Whether the program, its inputs or its settings differ from the journal's. */
     readonly hasNewSetup: boolean,
-    /** Whether the program is known to make all the journal's requests nonetheless. */
-    fits: boolean,
+    private readonly alignment: Alignment | undefined,
+    private readonly sent: Withdrawal["sent"],
     private readonly run: Pick<RunState, "log" | "replay" | "scheduler" | "reporter">,
   ) {
-    this.isChanged = hasNewSetup && !fits;
+    this.isChanged = hasNewSetup && alignment?.unmatched.length !== 0;
     this.failures = new SurvivedFailures(history.effects.values());
     this.unused = new Map([...history.effects].filter(([, { kind }]) => kind !== "toolbox"));
   }
@@ -44,8 +46,6 @@ export class Recall {
   async find<K extends EffectKind>({ effect, subject, context }: Call<K>): Promise<EntryFor<K> | undefined> {
     const answer = this.isChanged ? this.peek(effect.key) : undefined;
     if (!globalThis.SPEXC_NO_QUESTIONS && answer && isAnswer(answer)) {
-      this.named ??= new NamedRequests(this.history);
-      if (this.named.isOfAnother(answer, subject.hash, effect.step.name)) return undefined;
       // The other branches first show whether their results are still valid, which may depend on their own, earlier answers.
       await this.run.scheduler.idle("recorded answer", answer.line);
       for (const [key, entry] of this.unused) {
@@ -103,7 +103,12 @@ export class Recall {
     const begun = [...this.history.unknownOutcomes.values()].filter(isUnreached);
     const acted = [...stale.filter((entry) => entry.kind === "tool" && !entry.readOnly), ...begun];
     const finding = `these recorded steps are outdated, or follow one that is: ${listSteps([...begun, ...stale])}`;
-    if (acted.length > 0)
+    // After an insertion the side effects are reused, but files that they wrote would be there too early.
+    const isReusable =
+      !globalThis.SPEXC_NO_TOOLS &&
+      this.alignment?.isInsertion &&
+      acted.every((entry) => entry.kind === "tool" && !entry.files);
+    if (acted.length > 0 && !isReusable)
       throw new Diverged(
         `the program or its inputs have changed, and ${finding}. Tools have had side effects in ${listSteps(acted)}, so the run cannot continue. Its journal is unchanged`,
       );
@@ -112,8 +117,12 @@ export class Recall {
       (question) => isUnreached(question) || question.line > (stale[0]?.line ?? Infinity),
     );
     for (const each of outdated) (each.kind === "question" ? questions : waits).delete(keyOf(each));
-    const lines = (this.withdrawn = [...stale, ...outdated].map(({ line }) => line));
-    log.release(lines.length > 0 ? [{ kind: "withdrawal", reason: "changed", lines }] : []);
+    const lines = [...stale, ...outdated].map(({ line }) => line);
+    const withdrawal = { kind: "withdrawal", reason: "changed", lines, sent: this.sent } as const;
+    log.release(lines.length > 0 ? [withdrawal] : []);
+    const placed = { ...withdrawal, line: this.history.entries.length };
+    this.withdrawals.push(placed);
+    this.onWithdrawal?.(placed);
     this.unused.clear();
     replay.addWithdrawn(stale);
     if (stale.length > 0)

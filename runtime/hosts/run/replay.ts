@@ -9,6 +9,7 @@ import { hasSameMounts } from "./mounts.js";
 import { areConcurrent, isSamePlace } from "./positions.js";
 import { KeptResults } from "./retry/kept.js";
 import { isOfKind, Samples, type EntryFor, type Sample } from "./samples.js";
+import { SameRequests } from "./same-requests.js";
 import { isSameProgram } from "./setup.js";
 
 /** In place, a tool's result fits any state of the workspace, and has no files to restore. */
@@ -34,6 +35,7 @@ export class Replay {
   private readonly isExact: boolean;
   private areMountsSame: boolean | undefined;
   private readonly samples: Samples;
+  private readonly same: SameRequests | undefined;
   private readonly source: Setup["replay"];
   private readonly usedLines: Set<number>;
 
@@ -67,6 +69,7 @@ export class Replay {
     this.oldCalls = effects.filter(isCall);
     this.isExact = isSame || isOffline;
     this.samples = new Samples(isSame);
+    if (!globalThis.SPEXC_NO_QUESTIONS) this.same = old && new SameRequests(old, setup);
     if (old && !this.isByPosition)
       this.samples.add(
         [...withoutAnswers([...old.reusable.values()]), ...effects].flatMap(
@@ -103,7 +106,9 @@ export class Replay {
       this.samples.find(
         kind === "tool" && this.source?.inPlace ? { ...wanted, ...IN_PLACE } : wanted,
         (each) =>
-          globalThis.SPEXC_NO_QUESTIONS || !isAnswer(each) || isSamePlace(wanted.step, each.step, this.loops),
+          globalThis.SPEXC_NO_QUESTIONS ||
+          !isAnswer(each) ||
+          (isSamePlace(wanted.step, each.step, this.loops) && !this.same?.isOfAnother(each, wanted.name)),
       );
     return sample && isOfKind(sample.entry, kind) ? { ...sample, entry: sample.entry } : undefined;
   }

@@ -7,7 +7,7 @@ import type { RunOptions } from "./options.js";
 
 /** The options override what the run had before, or inherits from the run that it replays. */
 export function setupFor(
-  { name: workflow, inputs: declared = {}, events }: Definition,
+  { name: workflow, inputs: declared = {}, events, sameWords }: Definition,
   options: RunOptions,
   own?: Setup,
   replayed?: Setup,
@@ -36,6 +36,7 @@ export function setupFor(
     mounts: mounts.size > 0 ? [...mounts.values()] : undefined,
     replies: options.replies === undefined ? own?.replies : resolve(options.replies),
     marks: earlier?.marks,
+    ...(!globalThis.SPEXC_NO_QUESTIONS && { sameWords }),
     ...(!globalThis.SPEXC_NO_WAITS && { events, hasTimers: own?.hasTimers ?? options.hasTimers }),
   };
 }

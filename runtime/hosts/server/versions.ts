@@ -1,25 +1,36 @@
 import { join } from "node:path";
 import { messageOf, obtain } from "../../core/index.js";
 import type { Store } from "../../storage/store.js";
-import type { Log } from "./served.js";
 
 /** A program that a later server can load again. */
 export interface Versioned {
   readonly hash: string;
-  /** Its code, with that of its functions, in the form that its `load` takes. */
+  /** Its source, with its functions, in the form that its `load` takes. */
   readonly stored: string;
+}
+
+/** What began on the version goes on with no other program, unless a person says so. */
+export class UnloadableVersion extends Error {
+  constructor(
+    readonly hash: string,
+    key: string,
+    cause: unknown,
+  ) {
+    super(
+      `the stored program ${hash} cannot be loaded: ${messageOf(cause)}\n\`spexc runs upgrade\` moves what is on it, where that is safe. For the rest to go on with the current program, delete ${key} and restart`,
+    );
+  }
 }
 
 /** The versions of programs that a store holds, each under its hash. */
 export class Versions<Program> {
   private hashes = new Set<string>();
-  private readonly loaded = new Map<string, Promise<Program | undefined>>();
+  private readonly loaded = new Map<string, Promise<Program>>();
 
   constructor(
     private readonly store: Store,
     private readonly folder: string,
     private readonly load: (stored: string) => Promise<Program>,
-    private readonly log: Log,
   ) {}
 
   /** The hashes of the versions that earlier servers left. */
@@ -36,19 +47,15 @@ export class Versions<Program> {
     }
   }
 
-  /** Undefined if it is not among the earlier ones, or cannot be loaded. */
+  /** Undefined if it is not among the earlier ones. */
   async get(hash: string | undefined): Promise<Program | undefined> {
     if (hash === undefined || !this.hashes.has(hash)) return undefined;
-    return await obtain(this.loaded, hash, async () => {
-      // A store that fails for a moment says nothing about the version, so the next caller tries again.
-      const stored = await this.store.load(join(this.folder, hash)).catch((error: unknown) => {
-        this.loaded.delete(hash);
-        throw error;
-      });
-      return await this.load(String(stored)).catch((error: unknown) => {
-        const problem = `the stored program ${hash} cannot be loaded: ${messageOf(error)}`;
-        return void this.log(`warning: ${problem}. What began on it continues on the current one`);
-      });
+    const key = join(this.folder, hash);
+    const load = async (): Promise<Program> => await this.load(String(await this.store.load(key)));
+    return await obtain(this.loaded, hash, load).catch((error: unknown) => {
+      // The cause may pass, so the next caller tries again.
+      this.loaded.delete(hash);
+      throw new UnloadableVersion(hash, key, error);
     });
   }
 

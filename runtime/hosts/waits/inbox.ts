@@ -2,7 +2,7 @@
 
 import { hash } from "node:crypto";
 import { join } from "node:path";
-import { literally, parseJson, toJson, type EventType, type Value } from "../../core/index.js";
+import { fitsPattern, parseJson, toJson, type EventType, type Value } from "../../core/index.js";
 import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import { mismatchWith } from "./typed.js";
@@ -77,9 +77,13 @@ export class Inbox {
     return bytes && { ...JSON.parse(bytes.toString()), number };
   }
 
+  async count(): Promise<number> {
+    return (await this.store.list(this.folder)).filter((name) => /^\d+$/.test(name)).length;
+  }
+
   /** All senders of one key try the numbers from the same one up, so one stores the event and the others find it. */
   private async firstNumberFor(key: string | undefined): Promise<number> {
-    const next = (await this.store.list(this.folder)).filter((name) => /^\d+$/.test(name)).length + 1;
+    const next = (await this.count()) + 1;
     if (key === undefined || (await this.store.create(this.markerOf(key), String(next)))) return next;
     return Number(String(await this.store.load(this.markerOf(key))));
   }
@@ -95,9 +99,7 @@ export class Inbox {
 
 /** Throws unless some `wait` of the program could take the event. */
 export function checkEvent(types: readonly EventType[], { name, payload }: SentEvent): void {
-  const named = types.filter((type) =>
-    new RegExp(`^${type.name.split("*").map(literally).join(".*")}$`, "s").test(name),
-  );
+  const named = types.filter((type) => fitsPattern(type.name, name));
   if (named.length === 0) {
     const names = [...new Set(types.map((type) => `\`${type.name}\``))].join(", ");
     throw new EventRefused(

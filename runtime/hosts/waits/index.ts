@@ -1,15 +1,17 @@
 /** The handlers of the effects that wait or read the clock. A bundle whose program has none leaves this folder out. */
 
-import { keyOf, type EffectEntry, type Question } from "../../journal/entries.js";
+import { asksOutside, keyOf, type EffectEntry, type Question } from "../../journal/entries.js";
 import { localStore } from "../../storage/folder.js";
 import type { Call, Handler, RunState } from "../run/effects/handler.js";
 import { resolve, reusedAnswer } from "../run/effects/resolve.js";
 import type { Written } from "../run/log.js";
+import { areConcurrent } from "../run/positions.js";
 import { Inbox, type StoredEvent } from "./inbox.js";
 import { Sleepers } from "./sleepers.js";
 import { dateTimeNow, instantOf, pass, realTime, type Time } from "./time.js";
-import { UnreadEvents } from "./unread.js";
+import { UnreadEvents, type WithdrawnWait } from "./unread.js";
 
+export { Inbox };
 export { answerMismatch, lateAnswer } from "./typed.js";
 
 type Reused = EffectEntry["reused"];
@@ -81,7 +83,8 @@ export class Waits {
     return await suspensions.wait(suspension, AbortSignal.abort());
   }
 
-  private async sleep({ subject, effect, context }: Call<"wait">): Promise<StoredEvent | undefined> {
+  private async sleep(call: Call<"wait">): Promise<StoredEvent | undefined> {
+    const { subject, effect, context } = call;
     const { log, recall, reporter, options } = this.run;
     const { seconds, until: moment, event, schema } = effect.request;
     const id = keyOf(subject);
@@ -93,23 +96,40 @@ export class Waits {
         ? undefined
         : this.after(seconds);
     const until = begun ? begun.until : planned;
-    const line =
-      begun?.line ?? log.append({ kind: "waiting", ...subject, name: effect.step.name, event, until });
+    const begin = (after?: number): number =>
+      begun?.line ?? log.append({ kind: "waiting", ...subject, name: effect.step.name, event, until, after });
     const suspension = { id, event, until };
-    if (event === undefined) return await this.sleepers.wait<StoredEvent>({ suspension, context, line });
+    if (event === undefined)
+      return await this.sleepers.wait<StoredEvent>({ suspension, context, line: begin() });
 
     const unread = (this.unread ??= new UnreadEvents(
       new Inbox(options.store ?? localStore, options.runDir),
       recall,
     ));
-    const warn = ({ number }: StoredEvent, problem: string): void =>
-      reporter.warn(subject.step, `event ${number} (\`${event}\`) does not fit this step's type: ${problem}`);
+    const earlier = begun ? undefined : unread.beginAgain(event);
+    const after = earlier && (await this.hasWorkedSince(earlier, call)) ? earlier.sent : undefined;
+    unread.discard(event, after);
     return await this.sleepers.wait({
       suspension,
       context,
-      line,
-      take: () => unread.take(event, until, schema, warn),
+      line: begin(after),
+      take: () => unread.take(event, until, schema, (message) => reporter.warn(subject.step, message)),
     });
+  }
+
+  /** Whether a call was made anew before this wait. In a retry, the calls of other items are not its concern. */
+  private async hasWorkedSince(
+    { line, reason }: WithdrawnWait,
+    { subject, context }: Call,
+  ): Promise<boolean> {
+    const { recall, scheduler } = this.run;
+    await scheduler.idle("question");
+    const recorded = recall.history.entries
+      .slice(line)
+      .flatMap((each) => ("request" in each && asksOutside(each) && !each.reused ? each.step : []));
+    return [...recorded, ...recall.called].some(
+      (step) => reason === "changed" || !areConcurrent(subject.step, step, context.stepPattern),
+    );
   }
 
   private after(seconds: number): number {

@@ -151,6 +151,32 @@ test.for([
   expect(found({ base_url: "https://api.example" })).toEqual([]);
 });
 
+test.for([
+  ["a variable", [{ let: { key: "${API_TOKEN}" } }], { json: { k: "{{key}}" } }],
+  [
+    "two variables",
+    [{ set_variable: { name: "a", value: "${API_TOKEN}" } }, { let: { b: "[a]" } }],
+    { json: "{{b}}" },
+  ],
+  [
+    "a map of headers",
+    [{ set_variable: { name: "all", value: { Cookie: "${JAR}" } } }],
+    { headers: "{{all}}" },
+  ],
+  [
+    "a module's result",
+    [{ call: { module: "echo.yaml", parameters: { text: "${API_TOKEN}" }, save_as: "key" } }],
+    { query: { k: "{{key}}" } },
+  ],
+] as const)("a credential that passes through %s needs one too", ([, before, sent]) => {
+  const codes = (url) =>
+    checkFiles({
+      "workflow.yaml": workflow([...before, request({ url, ...sent })], { inputs: { link: "string" } }),
+      "echo.yaml": workflow([{ return: "text" }], { inputs: { text: "string" } }),
+    }).diagnostics.flatMap(({ code, severity }) => (severity === "error" ? code : []));
+  expect([codes("{{link}}"), codes("https://api.example/{{link}}")]).toEqual([["secret-unscoped"], []]);
+});
+
 test("a query is sent as it is written", async () => {
   const steps =
     "workflow: [{ tool: { name: http_request, arguments: { url: x, query: { zip: 01234, v: [1.10], land: no, none: null } } } }]";

@@ -1,5 +1,5 @@
 import { Interruption, type EffectKind, type EffectResult } from "../../../core/index.js";
-import type { EffectEntry } from "../../../journal/entries.js";
+import { asksOutside, type EffectEntry } from "../../../journal/entries.js";
 import type { Written } from "../log.js";
 import type { Source } from "../options.js";
 import { ownLine, type EntryFor } from "../samples.js";
@@ -66,6 +66,7 @@ async function find<K extends EffectKind>(
   }
 
   run.account.checkTime();
+  if (!globalThis.SPEXC_NO_WAITS && asksOutside(effect)) recall.called.add(subject.step);
   const written = await resolver.execute(call);
   if (!written.isKept) replay.newWork.add(subject.step);
   return [written.isKept ? "replay" : "live", written];

@@ -34,6 +34,7 @@ export class WorkspaceRecord {
     this.keys = new IdempotencyKeys(run.recall.history);
     this.sideEffects = new RepeatFinder(entries);
     this.sideEffects.follow({ kind: "session", date, setup: run.setup, line: 0 });
+    run.recall.onWithdrawal = (withdrawal) => this.sideEffects.follow(withdrawal);
     for (const entry of run.replay.inherited) this.record(entry);
   }
 

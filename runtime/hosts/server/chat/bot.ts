@@ -74,7 +74,7 @@ export class Bot {
     const { replies, overrides, sandbox, allowNetwork = false, allowedHosts } = server.settings;
     const folder = join(server.folder, "chats", encodeURIComponent(name).replaceAll(".", "%2E"));
     const env = served.env("");
-    const versions = new Versions(server.store, join(folder, "versions"), server.loadChatbot, server.log);
+    const versions = new Versions(server.store, join(folder, "versions"), server.loadChatbot);
     const chat = await Chat.open(chatbot, bundle, {
       store: server.store,
       folder,

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { messageOf } from "../../../core/index.js";
 import type { Chat, ChatProgram } from "../../chat/index.js";
 import type { Upgrade, UpgradeRequest } from "../upgrades.js";
-import type { Versions } from "../versions.js";
+import { UnloadableVersion, type Versions } from "../versions.js";
 
 const READS_AT_A_TIME = 8;
 
@@ -50,7 +50,10 @@ export class PinnedConversations {
   }
 
   private async check(sender: string): Promise<void> {
-    const hash = await this.chat.earlierVersionOf(sender);
+    const hash = await this.chat.earlierVersionOf(sender).catch((error: unknown) => {
+      if (error instanceof UnloadableVersion) return error.hash;
+      throw error;
+    });
     if (hash === undefined) this.pinned.delete(sender);
     else this.pinned.set(sender, hash);
   }

@@ -18,12 +18,7 @@ export class RunPrograms {
     private readonly registry: RunRegistry,
     private readonly options: RunsOptions,
   ) {
-    this.versions = new Versions(
-      options.store,
-      `${options.folder}.versions`,
-      options.loadWorkflow,
-      options.log,
-    );
+    this.versions = new Versions(options.store, `${options.folder}.versions`, options.loadWorkflow);
   }
 
   /** For use once the registry is loaded. */
@@ -65,7 +60,10 @@ export class RunPrograms {
     const { registry, versions, options } = this;
     this.cleanup = undefined;
     if (versions.earlier.size === 0 || registry.hasUnreadable) return;
-    const needed = new Set(registry.all.filter((run) => !hasResult(run)).map(({ version }) => version));
+    // A run with failed items may run them again.
+    const needed = new Set(
+      registry.all.filter(({ status }) => status !== "done").map(({ version }) => version),
+    );
     // Until a run's end is stored, a crash would leave it in need of its version.
     await registry.writes.settled();
     await versions

@@ -2,7 +2,7 @@
 
 import { Cron, CronPattern } from "croner";
 
-const [SECOND, DAY] = [1000, 86_400_000];
+const [SECOND, HOUR, DAY] = [1000, 3_600_000, 86_400_000];
 const MODE = "5-or-6-parts";
 
 export interface Schedule {
@@ -24,19 +24,41 @@ export function problemWithCron(cron: string): string | undefined {
 
 /**
  * The first time after `after` that is due. A local time that a change of the clocks repeats is due the first time, and
- * one that it skips is due at the change. An expression that matches every hour keeps its interval instead.
+ * one that it skips is due at the change. An expression that matches every hour is due at a repeated time again.
  */
 export function nextTime({ cron, timezone }: Schedule, after: number): number {
-  const next = (from: number, zone: string | undefined): number =>
-    new Cron(cron, { mode: MODE, timezone: zone }).nextRun(new Date(from))?.getTime() ?? Infinity;
-  if (new CronPattern(cron, undefined, { mode: MODE }).hour.every(Boolean)) return next(after, timezone);
-  // Croner would skip or repeat `0 */2 * * *`, so it is given local times, as if they were in UTC.
+  // Croner would skip or repeat times around a change, so it is given local times, as if they were in UTC.
+  const next = (from: number): number =>
+    new Cron(cron, { mode: MODE, timezone: "UTC" }).nextRun(new Date(from))?.getTime() ?? Infinity;
   const localAt = clockIn(timezone);
-  for (let local = next(localAt(after), "UTC"); local < Infinity; local = next(local, "UTC")) {
+  if (new CronPattern(cron, undefined, { mode: MODE }).hour.every(Boolean))
+    return nextShowing(after, localAt, next);
+  for (let local = next(localAt(after)); local < Infinity; local = next(local)) {
     const time = firstTimeAt(local, localAt);
     if (time > after) return time;
   }
   return Infinity;
+}
+
+/** The first time after `after` at which the clock shows a local time that is due. */
+function nextShowing(
+  after: number,
+  localAt: (time: number) => number,
+  next: (local: number) => number,
+): number {
+  const offsetAt = (time: number): number => localAt(time) - time;
+  for (let from = after; ;) {
+    const offset = offsetAt(from + 1);
+    const time = next(from + offset) - offset;
+    if (time === Infinity) return time;
+    // No zone changes its clocks twice in a week.
+    const end = Math.min(time, from + 7 * DAY);
+    const jump = offsetAt(end) - offset;
+    if (jump === 0 && end === time) return time;
+    from = jump === 0 ? end : firstWhen(from, end, (each) => offsetAt(each) !== offset) - 1;
+    // After a jump of whole hours, the next hour's times take the place of those that it skips.
+    if (jump % HOUR > 0 && time <= from + jump) return from + 1;
+  }
 }
 
 /** What a clock in the zone shows at a time, as the time at which one in UTC shows the same. */
@@ -51,12 +73,16 @@ function clockIn(timeZone: string | undefined): (time: number) => number {
 /** When the clock first shows `local`, or jumps past it. */
 function firstTimeAt(local: number, localAt: (time: number) => number): number {
   const candidates = [local - DAY, local + DAY].map((near) => local - (localAt(near) - near));
-  let [early, late] = [Math.min(...candidates), Math.max(...candidates)];
-  if (localAt(early) === local) return early;
+  const [early, late] = [Math.min(...candidates), Math.max(...candidates)];
+  return localAt(early) === local ? early : firstWhen(early, late, (time) => localAt(time) >= local);
+}
+
+/** By bisection. The test fails at `early`, and holds at `late`. */
+function firstWhen(early: number, late: number, test: (time: number) => boolean): number {
   while (late - early > 1) {
     const middle = Math.floor((early + late) / 2);
-    if (localAt(middle) < local) early = middle;
-    else late = middle;
+    if (test(middle)) late = middle;
+    else early = middle;
   }
   return late;
 }

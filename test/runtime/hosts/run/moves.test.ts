@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { keyOf, readRun } from "../../../../runtime/journal/index.js";
 import { chooser } from "../../../support/programs.js";
+import { workflow } from "../../../support/project.js";
 import { fanOut, task, tool } from "../../../support/runs.js";
 import { event, sleeper } from "../waits/support.js";
 
@@ -13,8 +14,8 @@ const SPECS = [
 ];
 
 /** A run in this process. Each reply is numbered, so that a result shows which call it came from. */
-async function edited(context, steps, rest = {}) {
-  const run = await sleeper(context, steps, rest);
+async function edited(context, steps, rest = {}, files = {}) {
+  const run = await sleeper(context, steps, rest, files);
   const posted = [];
   let version = 0;
   run.reply = (text) => `${text}/${run.asked.length}`;
@@ -143,6 +144,88 @@ describe("after steps move", () => {
     },
   );
 
+  const guarded = (what, asking) => [asking(what), post(`${what} {{prev_output}}`)];
+  const ASKING = {
+    "that is saved": (what) => ask("OK?", { save_as: what }),
+    "that is not saved": () => ask("OK?"),
+    "with a name": (what) => ask("OK?", { name: what, save_as: what }),
+    "with a placeholder": (what) => ask(what === "mail" ? "OK?" : "{{word}}?", { save_as: what }),
+    "in a module": () => ({ call: { module: "confirm.yaml" } }),
+  };
+  const withQuestions = (context, steps) =>
+    edited(context, steps, { parameters: { word: "OK" } }, { "confirm.yaml": workflow([ask("OK?")]) });
+
+  test.for(Object.keys(ASKING))("an inserted question %s takes no other's answer", async (kind, context) => {
+    const [mail, wipe] = ["mail", "wipe"].map((what) => guarded(what, ASKING[kind]));
+    const app = await withQuestions(context, mail);
+    await app.start();
+    await app.edit([...wipe, ...mail]);
+    expect([(await app.resume({ text: "yes" })).status, app.posted]).toEqual(["paused", []]);
+    for (const text of ["no", "sure"]) await app.resume({ text });
+    expect(app.posted).toEqual(["wipe no", "mail sure"]);
+  });
+
+  test.for(["that is saved", "with a name", "in a module"])(
+    "a question %s takes no answer from a branch that it has changed places with",
+    async (kind, context) => {
+      const [mail, wipe] = ["mail", "wipe"].map((what) => ({
+        if: { condition: "1 == 1", then: guarded(what, ASKING[kind]) },
+      }));
+      const app = await withQuestions(context, [{ parallel: [mail, wipe] }]);
+      const [id] = idsOf(await app.start());
+      await app.edit([{ parallel: [wipe, mail] }]);
+      await app.resume({ id, text: "yes" });
+      expect(app.posted).not.toContain("wipe yes");
+    },
+  );
+
+  test.for(["resume", "replay"])(
+    "a removed question leaves its answer to no other, on %s",
+    async (how, context) => {
+      const [mail, wipe] = ["mail", "wipe"].map((name) => ask("OK?", { save_as: name }));
+      const app = await edited(context, [mail, wipe, post("{{wipe}}")]);
+      await app.start();
+      await app.resume({ text: "yes" });
+      await app.edit([wipe, post("{{wipe}}")]);
+      expect([(await app[how]()).status, app.posted]).toEqual(["paused", []]);
+    },
+  );
+
+  test("an inserted wait does not take the event that another waited for", async (context) => {
+    const [mail, wipe] = ["mail", "wipe"].map((what) => event("ok", { save_as: what }));
+    const app = await edited(context, [mail, post("mail")]);
+    await app.start();
+    await app.run.send("ok");
+    await app.edit([wipe, post("wipe"), mail, post("mail")]);
+    expect([(await app.resume()).status, app.posted]).toEqual(["paused", []]);
+  });
+
+  test.for([
+    ["a prompt", task("new"), [], ["draft", "new"]],
+    ["a typed prompt", task("[1]", { output: "integer[]", save_as: "unused" }), [], ["draft", "[1]"]],
+    ["a tool", tool("fs_list", { path: "." }), [], ["draft"]],
+    ["a question", ask("New?"), ["fine"], ["draft"]],
+  ] as const)("%s may be inserted before a side effect", async ([, step, answers, asked], context) => {
+    const steps = [task("draft", { save_as: "body" }), post("{{body}}"), ask("Go?"), { return: "body" }];
+    const app = await edited(context, steps);
+    app.run.reply = (text) => (text.startsWith("[1]") ? '{"value": [1]}' : text);
+    await app.start();
+    await app.edit([step, ...steps]);
+    let outcome = await app.resume({ text: "too early" });
+    for (const text of answers) outcome = await app.resume({ text });
+    expect(outcome.questions).toMatchObject([{ prompt: "Go?" }]);
+    expect([(await app.resume({ text: "yes" })).result, app.posted]).toEqual(["draft", ["draft"]]);
+    expect(app.run.asked.map((text) => text.split("\n")[0])).toEqual(asked);
+  });
+
+  test("a side effect that an inserted call changes after all is not repeated unasked", async (context) => {
+    const app = await edited(context, [post("Hi"), ask("Go?")]);
+    await app.start();
+    await app.edit([task("name", { save_as: "name" }), post("Hi{{name}}"), ask("Go?")]);
+    for (const outcome of [await app.resume(), await app.resume()])
+      expect([outcome.questions, app.posted]).toMatchObject([[{ about: "repeat" }], ["Hi"]]);
+  });
+
   test("a call that was cut short keeps its idempotency key, which no other call gets", async (context) => {
     const app = await edited(context, [post("once")]);
     const [keys, stopper] = [[], new AbortController()];
@@ -192,7 +275,7 @@ describe("after steps move", () => {
 
   test.for([
     ["a tool reads before a write that it followed", (write, read) => [read, write]],
-    ["a new call comes before a side effect", (write, read) => [ask("New?"), write, read]],
+    ["a new call takes the place of one before a side effect", (write) => [ask("New?"), write]],
   ] as const)("a resume is refused if %s, and a replay repeats nothing", async ([, change], context) => {
     const [write, read] = [post("once"), tool("fs_list", { path: "." })];
     const app = await edited(context, [write, read, ask("Go?")]);

@@ -125,15 +125,56 @@ describe("an event", () => {
     expect(await run.resumeAt(1)).toMatchObject(done(["a", "b", "c"]));
   });
 
-  test("is not lost when an edit makes its step run again", async (context) => {
-    const steps = (first) => [task(first), event("paid", PAID), event("next"), { return: "payment.amount" }];
-    const run = await sleeper(context, steps("old"));
+  test.for([
+    ["taken", "reworded", [task("new")]],
+    ["taken", "inserted", [task("old"), task("more")]],
+    ["unread", "reworded", [task("new")]],
+  ] as const)(
+    "that is %s does not approve the work of a step that is %s",
+    async ([state, , edit], context) => {
+      const rest = [event("ok", { save_as: "by" }), event("next"), { return: "by" }];
+      const run = await sleeper(context, [task("old"), ...rest]);
+      await run.start();
+      await run.send("ok", "first");
+      if (state === "taken") await run.resumeAt(0);
+      await run.send("next");
+      await run.edit([...edit, ...rest]);
+      for (const hours of [1, 2])
+        expect(await run.resumeAt(hours)).toMatchObject({
+          ...paused({ event: "ok" }),
+          warnings: [{ message: expect.stringContaining("event 1 (`ok`) is not used") }],
+        });
+      await run.send("ok", "second");
+      if (state === "taken") await run.send("next");
+      expect(await run.resumeAt(3)).toMatchObject(done("second"));
+    },
+  );
+
+  test("is taken again if an edit has nothing done again before it", async (context) => {
+    const steps = (timeout) => [
+      task("draft"),
+      event("paid", { ...PAID, timeout }),
+      event("next"),
+      { return: "payment.amount" },
+    ];
+    const run = await sleeper(context, steps("2h"));
     await run.send("paid", { amount: 5 });
     await run.start();
-    await run.edit([task("inserted"), ...steps("new")]);
-    expect(await run.resumeAt(50)).toMatchObject(paused({ event: "next" }));
+    await run.edit(steps("3h"));
     await run.send("next");
-    expect(await run.resumeAt(51)).toMatchObject(done(5));
+    expect([await run.resumeAt(1), run.asked]).toMatchObject([done(5), ["draft"]]);
+  });
+
+  test("does not approve a failed item's new draft", async (context) => {
+    const steps = (prompt) => [
+      fanOut([1], [task(prompt), event("ok"), task("send")], { collect: "all", failures: "failed" }),
+    ];
+    const run = await sleeper(context, steps("old"));
+    await run.send("ok");
+    run.reply = (text) => (text === "send" ? Promise.reject(new Error("down")) : text);
+    expect((await run.start()).failures).toHaveLength(1);
+    await run.edit(steps("new"));
+    expect(await run.resumeAt(1, { retryFailed: true })).toMatchObject(paused({ event: "ok" }));
   });
 
   test("goes to the same item when failed items are run again", async (context) => {
@@ -150,14 +191,14 @@ describe("an event", () => {
   test("that a retry has kept is not lost when a later edit makes its step run again", async (context) => {
     const body = [event("n", { save_as: "got" }), task("{{item}} {{got}}")];
     const loop = fanOut([1, 2], body, { collect: "all", failures: "failed" });
-    const steps = (first) => [task(first), loop, event("end"), { return: "all" }];
-    const run = await sleeper(context, steps("old"));
+    const steps = (first) => [{ wait: first }, loop, event("end"), { return: "all" }];
+    const run = await sleeper(context, steps("0s"));
     for (const payload of ["a", "b"]) await run.send("n", payload);
     run.reply = (text) => (text === "2 b" ? Promise.reject(new Error("down")) : text);
     await run.start();
     run.reply = (text) => text;
     await run.resumeAt(1, { retryFailed: true });
-    await run.edit(steps("new"));
+    await run.edit(steps({ until: "2020-01-01" }));
     await run.send("end");
     expect(await run.resumeAt(2)).toMatchObject(done(["1 a", "2 b"]));
   });
