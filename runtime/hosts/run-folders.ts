@@ -8,6 +8,11 @@ import { UsageError } from "./exit.js";
 /** Where runs are kept unless `--run-dir` says otherwise. */
 export const RUNS = join(".spexc", "runs");
 
+/** A store that the user names has its runs at the top. */
+export function runsFolderOf({ localFolder }: Store): string {
+  return localFolder === undefined ? RUNS : ".";
+}
+
 /** How `newRunId` ends an id. */
 export const TIME_IN_ID = /_\d{8}-\d{6}-\w+$/;
 
@@ -37,17 +42,23 @@ export async function latestRun(
   workflow: string,
   holdsRun: typeof isRun = isRun,
 ): Promise<string> {
-  const names = (await store.list(RUNS)).filter(
+  const runs = runsFolderOf(store);
+  const names = (await store.list(runs)).filter(
     (name) => name.replace(TIME_IN_ID, "") === safeName(workflow),
   );
-  for (const name of names.toReversed()) if (await holdsRun(store, join(RUNS, name))) return join(RUNS, name);
-  throw new UsageError(`there is no run of ${workflow} in ${RUNS} to resume`);
+  for (const name of names.toReversed()) if (await holdsRun(store, join(runs, name))) return join(runs, name);
+  throw new UsageError(`there is no run of ${workflow} in ${store.location || runs} to resume`);
 }
 
 /** A run is named by its folder, by its journal or AgentSPEX's trace in that folder, or by its id. */
 export async function findRun(store: Store, named: string): Promise<string> {
-  for (const runDir of [named, ...(named.endsWith(".jsonl") ? [dirname(named)] : []), join(RUNS, named)])
+  for (const runDir of [
+    named,
+    ...(named.endsWith(".jsonl") ? [dirname(named)] : []),
+    join(runsFolderOf(store), named),
+  ])
     if (await isRun(store, runDir)) return runDir;
+  if (store.location) throw new UsageError(`there is no run ${named} in ${store.location}`);
   throw new UsageError(`there is no run in ${named}: it has no ${JOURNAL}`);
 }
 

@@ -58,9 +58,21 @@ export class Timers {
     // This also keeps a timer that is set while another of its id fires from having that one's key.
     const time = Math.ceil(Math.max(at, this.now() + 1));
     const path = LEVELS.map((length) => Math.floor(time / length)).join("/");
-    await this.store.put(join(this.folder, `${path}-${hash("sha256", id).slice(0, 32)}`), JSON.stringify(id));
+    await this.store.put(join(this.folder, `${path}-${digestOf(id)}`), JSON.stringify(id));
     if (this.now() - time > KEPT_MS / 2) return await this.set(id, at);
     if (time - this.now() < SECOND) this.alarm.abort();
+  }
+
+  /** For when what they would wake is gone. It lists every timer. */
+  async remove(ids: ReadonlySet<string>): Promise<void> {
+    for await (const [key] of this.keysOf(ids)) await this.store.remove(key);
+  }
+
+  /** Those of the ids that have a timer. It lists every timer. */
+  async pendingAmong(ids: ReadonlySet<string>): Promise<Set<string>> {
+    const pending = new Set<string>();
+    for await (const [, id] of this.keysOf(ids)) pending.add(id);
+    return pending;
   }
 
   /** Fires the timers that are due, and waits for them. */
@@ -97,6 +109,15 @@ export class Timers {
     return Infinity;
   }
 
+  private async *keysOf(ids: ReadonlySet<string>): AsyncGenerator<[key: string, id: string]> {
+    if (ids.size === 0) return;
+    const byDigest = new Map([...ids].map((id) => [digestOf(id), id]));
+    for await (const { key } of this.keysUpTo(Infinity, this.folder, LEVELS)) {
+      const id = byDigest.get(key.slice(key.lastIndexOf("-") + 1));
+      if (id !== undefined) yield [key, id];
+    }
+  }
+
   /** The timers below a key in order. A level that begins after `now` stands for all that it holds. */
   private async *keysUpTo(
     now: number,
@@ -105,7 +126,7 @@ export class Timers {
     end: number = Infinity,
   ): AsyncGenerator<{ key: string; time: number }> {
     const names = await this.store.list(folder);
-    if (names.length === 0 && end + KEPT_MS < now) await this.store.remove(folder);
+    if (names.length === 0 && end + KEPT_MS < this.now()) await this.store.remove(folder);
     const parts = names.map((name) => ({ name, time: Number.parseInt(name, 10) * length }));
     for (const { name, time } of parts.filter((part) => part.time >= 0).toSorted((a, b) => a.time - b.time)) {
       const key = join(folder, name);
@@ -133,4 +154,8 @@ export class Timers {
       });
     this.firing.set(key, fired);
   }
+}
+
+function digestOf(id: string): string {
+  return hash("sha256", id).slice(0, 32);
 }

@@ -32,7 +32,7 @@ interface Stored {
 
 /**
  * The `files` folder of a run: every version of every workspace file, under the hash of its content. In the local store
- * this folder is the stored data. For any other store it is a cache, which `copyFiles` fills and saves.
+ * this folder is the stored data. For any other store it is a cache, which `fetchFiles` fills.
  *
  * A version is a delta on the one before it, until the deltas since the last whole copy cost as much to read as the
  * file does. So both the space for a change and the time to read a version stay within a constant factor of the least.

@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import {
+  existsSync,
   lstatSync,
   mkdirSync,
   promises,
@@ -18,10 +19,10 @@ import { stampOf } from "../files/stamp.js";
 import { realPathOf } from "../sandbox/mounts.js";
 import type { Touched } from "../sandbox/workspace.js";
 import { localStore } from "../storage/folder.js";
-import type { Store } from "../storage/store.js";
+import { localDirOf, type Store } from "../storage/store.js";
 import type { FileChanges, FileState } from "./entries.js";
 import { FileStore, readFlags } from "./file-store.js";
-import { contentOf, copyFiles } from "./versions.js";
+import { contentOf, saveFiles } from "./versions.js";
 
 export const UNREADABLE = "file:unreadable";
 
@@ -58,7 +59,7 @@ export class Snapshots {
   ) {
     this.skipped = new Set(privatePaths.map(realPathOf));
     this.root = realPathOf(workspace);
-    this.versions = new FileStore(runDir);
+    this.versions = new FileStore(localDirOf(store, runDir));
     for (const changes of recorded) this.follow(changes);
   }
 
@@ -89,6 +90,8 @@ export class Snapshots {
 
   /** A `scan` that waits for nothing. `see` is shown all that is there, such as pipes, which have no state. */
   findChanges(see?: Visitor, only?: readonly Touched[]): FileChanges {
+    // A run whose tools use no files may have no workspace.
+    if (this.states.size === 0 && !existsSync(this.root)) return [];
     const isPartial = only !== undefined && only.every((each) => this.isOnlyName(each));
     const expected = new Set(isPartial ? [] : this.states.keys());
     const found = new Map<string, FileState>();
@@ -120,7 +123,7 @@ export class Snapshots {
 
   /** A `restore` that waits for nothing. No symbolic link is ever followed. */
   makeChanges(changes: FileChanges, runDir: string = this.runDir): boolean {
-    const source = new FileStore(runDir);
+    const source = new FileStore(localDirOf(this.store, runDir));
     for (const [path, state] of changes) {
       const id = contentOf(state);
       if (!isInside(path) || (id !== undefined && !source.has(id))) return false;
@@ -241,7 +244,7 @@ export class Snapshots {
         await file?.close();
       }
     });
-    await copyFiles(changes, this.runDir, localStore, this.store);
+    await saveFiles(changes, this.store, this.runDir);
   }
 }
 

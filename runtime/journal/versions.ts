@@ -4,7 +4,8 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { obtain } from "../core/index.js";
 import { orUndefined } from "../files/or-undefined.js";
-import type { Store } from "../storage/store.js";
+import { localStore } from "../storage/folder.js";
+import { localDirOf, type Store } from "../storage/store.js";
 import type { FileChanges, FileState } from "./entries.js";
 
 export const FILES = "files";
@@ -48,14 +49,25 @@ export function contentOf(state: FileState | null | undefined): string | undefin
   return /^(?:file|program):(.*)/s.exec(state ?? "")?.[1];
 }
 
-/** Copies the file versions that these changes name, where `to` lacks them. */
-export async function copyFiles(changes: FileChanges, runDir: string, from: Store, to: Store): Promise<void> {
+/** Copies the file versions that these changes name from a run's store to its local folder, where that lacks them. */
+export function fetchFiles(changes: FileChanges, store: Store, runDir: string): Promise<void> {
+  return copyFiles(changes, [store, runDir], [localStore, localDirOf(store, runDir)]);
+}
+
+/** The reverse of `fetchFiles`. */
+export function saveFiles(changes: FileChanges, store: Store, runDir: string): Promise<void> {
+  return copyFiles(changes, [localStore, localDirOf(store, runDir)], [store, runDir]);
+}
+
+type Place = readonly [store: Store, runDir: string];
+
+async function copyFiles(changes: FileChanges, [from, source]: Place, [to, target]: Place): Promise<void> {
   if (from === to) return;
   const ids = changes.map(([, state]) => contentOf(state) ?? "").filter((id) => ID.test(id));
   await copyVersions(ids, {
-    isCopied: async (name) => (await to.stat(join(runDir, name))) !== undefined,
-    load: (name) => from.load(join(runDir, name)),
-    save: (name, bytes) => to.put(join(runDir, name), bytes),
+    isCopied: async (name) => (await to.stat(join(target, name))) !== undefined,
+    load: (name) => from.load(join(source, name)),
+    save: (name, bytes) => to.put(join(target, name), bytes),
   });
 }
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { Interruption, messageOf } from "../core/index.js";
-import type { AppendLog, Lease, Store } from "../storage/store.js";
+import { CONFLICT, type AppendLog, type Lease, type Store } from "../storage/store.js";
 import { Codec } from "./codec.js";
 import type { Draft, End, Session } from "./entries.js";
 import { FORMAT, JournalError, withChecksum } from "./lines.js";
@@ -41,7 +41,9 @@ export class JournalWriter {
     const codec = new Codec();
     const json = JSON.stringify({ format: FORMAT, ...codec.encode(session, 1, 0) });
     const { text, sum } = withChecksum(mark?.(json) ?? json, 0);
-    await store.put(key, text);
+    // A local folder has its lock, and may be on a file system without the hard links that `create` takes.
+    if (store.localFolder === undefined) await store.put(key, text);
+    else if (!(await store.create(key, text))) throw cannotWrite(runDir, CONFLICT);
     const log = await store.openLog(key, Buffer.byteLength(text));
     return new JournalWriter(store, runDir, log, mark, codec, { lines: 1, sum });
   }

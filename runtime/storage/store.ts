@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 
 /**
  * Where runs, conversations and a server's records are kept. A key is a path, such as `runs/a/journal.jsonl`, and holds
@@ -57,6 +57,11 @@ export const CONFLICT = "another process has written to it";
 /** The folder of this machine that holds the workspace of a run. */
 export function localDirOf({ localFolder }: Store, runDir: string): string {
   return localFolder === undefined ? runDir : join(localFolder, runDir);
+}
+
+/** A key that names the same place from any working folder. */
+export function stableKey({ localFolder }: Store, key: string): string {
+  return localFolder === undefined ? resolve(key) : key;
 }
 
 /** For a caller that is chosen as the writer by other means. The conditional append stops the writer before it. */

@@ -30,6 +30,7 @@ export function builtInTools(parts: Parts): (options: ToolboxOptions) => BuiltIn
 
 /** Nothing is loaded, probed or started until a tool that needs it is asked for. */
 export class BuiltInTools implements Toolbox {
+  readonly needsNoWorkspace: boolean = true;
   private readonly loaders = new Map<string, LoadFamily>();
   private readonly startsProcesses = new Set<string>();
   private readonly statuses = new Map<string, Promise<Status>>();
@@ -43,6 +44,7 @@ export class BuiltInTools implements Toolbox {
       for (const name of FAMILIES[family]?.tools ?? [])
         if (parts.only?.includes(name) ?? true) {
           this.loaders.set(name, load);
+          if (!FAMILIES[family]?.usesNoFiles) this.needsNoWorkspace = false;
           if (FAMILIES[family]?.usesSandbox) this.startsProcesses.add(name);
         }
   }

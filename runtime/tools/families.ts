@@ -6,6 +6,8 @@ export interface FamilyEntry {
   readonly isHeavy?: boolean;
   /** Only a program that names one of its tools holds it, and a program's own tool may have such a name. */
   readonly isOptIn?: boolean;
+  /** It never reads or writes the workspace. */
+  readonly usesNoFiles?: boolean;
   /** It starts processes. A bundle with no such family holds no sandbox. */
   readonly usesSandbox?: boolean;
   /** Its processes outlive the call that starts them. */
@@ -39,7 +41,7 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
   patches: { tools: ["apply_patch"] },
   search: { tools: ["firecrawl_search"] },
   fetch: { tools: ["web_fetch_urls"] },
-  http: { tools: ["http_request"], isOptIn: true },
+  http: { tools: ["http_request"], usesNoFiles: true, isOptIn: true },
   documents: {
     tools: ["web_fetch_and_parse_urls", "extract_text_from_file", "extract_text_from_files"],
     isHeavy: true,
@@ -60,7 +62,7 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
   },
   bm25: { tools: ["bm25_index", "bm25_search"] },
   retrieval: { tools: ["search_documents"], isOptIn: true },
-  papers: { tools: ["paper_search", "get_bibtex_from_url", "get_abstract_from_url"] },
+  papers: { tools: ["paper_search", "get_bibtex_from_url", "get_abstract_from_url"], usesNoFiles: true },
   latex: {
     tools: ["json_to_bibtex", "fix_latex_format", "fix_latex_file", "check_format", "compile_pdf"],
     usesSandbox: true,
@@ -68,8 +70,12 @@ export const FAMILIES: Readonly<Record<string, FamilyEntry>> = {
   figures: { tools: ["generate_figure"] },
   citations: { tools: ["search_citation_pool"] },
   advisers: { tools: ["analyze_screenshot", "ask_ai_expert"] },
-  slack: { tools: ["slack_send_message", "slack_reply", "slack_add_reaction", "slack_get_thread"] },
+  slack: {
+    tools: ["slack_send_message", "slack_reply", "slack_add_reaction", "slack_get_thread"],
+    usesNoFiles: true,
+  },
   discord: {
     tools: ["discord_send_message", "discord_reply", "discord_add_reaction", "discord_get_channel_history"],
+    usesNoFiles: true,
   },
 };

@@ -16,6 +16,8 @@ import type { Touched } from "../sandbox/workspace.js";
 
 /** The tools of one run. */
 export interface Toolbox {
+  /** None of its tools reads or writes a file, so a run in a shared store needs no disk. */
+  readonly needsNoWorkspace?: boolean;
   /** Throws, saying what to install or set, if one of these tools cannot work here. */
   checkReady(names: readonly string[]): Promise<void>;
   /** The tools that can work here, in a stable order. */

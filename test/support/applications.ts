@@ -47,6 +47,9 @@ export async function application(context, steps, rest = {}, { files = {}, funct
     start: (inputs = {}, options = {}) => follow(self.begin(inputs, options)),
     resume: (options = {}) => follow(resume(loaded, { ...common, ...options })),
     retry: (options = {}) => self.resume({ retryFailed: true, ...options }),
+    get workflow() {
+      return loaded;
+    },
     history: () => readRun(localStore, common.runDir),
   };
   await self.edit(steps);

@@ -58,9 +58,7 @@ export async function startBucket(folder) {
     "weed",
     [
       ..."server -s3 -ip=127.0.0.1 -ip.bind=127.0.0.1 -s3.port.iceberg=0".split(" "),
-      ..."-master.volumeSizeLimitMB=64 -volume.max=32 -master.telemetry=false -master.electionTimeout=1s".split(
-        " ",
-      ),
+      ..."-master.volumeSizeLimitMB=64 -volume.max=32 -master.telemetry=false".split(" "),
       `-dir=${folder}`,
       ...flags,
     ],

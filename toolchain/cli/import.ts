@@ -5,11 +5,14 @@ export function importFile<Module>(url: URL): Promise<Module> {
   return importModule(url.href);
 }
 
-/** Runs the default export of a file of `commands/`, which is built separately. It may return an exit code. */
+/**
+ * Runs the default export of a file of `commands/`, which is built separately. It gets Commander's
+ * command as `this`, and may return an exit code.
+ */
 export function heavyCommand(name: string): (...args: unknown[]) => Promise<void> {
-  return async (...args) => {
+  return async function (this: unknown, ...args) {
     const url = new URL(`commands/${name}.js`, import.meta.url);
     const module = await importFile<{ default(...args: unknown[]): Promise<number | undefined> }>(url);
-    process.exitCode = (await module.default(...args)) ?? process.exitCode;
+    process.exitCode = (await module.default.apply(this, args)) ?? process.exitCode;
   };
 }

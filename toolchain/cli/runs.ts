@@ -15,26 +15,25 @@ import {
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { listFailures } from "../../runtime/hosts/failed-items.js";
 import { answerRun } from "../../runtime/hosts/run/answer.js";
-import { findRun, RUNS, runsIn } from "../../runtime/hosts/run-folders.js";
+import { findRun, runsFolderOf } from "../../runtime/hosts/run-folders.js";
+import { summariesIn, summaryOf } from "../../runtime/hosts/run-summary.js";
+import { storeFlag } from "../../runtime/hosts/setup/store.js";
 import { describeWait, wakeTimeOf, type Waiting } from "../../runtime/hosts/suspension.js";
 import { sendEvent } from "../../runtime/hosts/waits/send.js";
 import { isRun, readRun, type Spend } from "../../runtime/journal/index.js";
-import { localStore } from "../../runtime/storage/folder.js";
-import { type Summary, summaryOf } from "../system/run-summary.js";
+import type { Store } from "../../runtime/storage/store.js";
 import { stepTree, type StepNode } from "../system/step-tree.js";
 import { printTable } from "./table.js";
-
-type Damaged = Record<"runDir" | "status" | "message", string>;
 
 interface Options {
   json?: boolean;
   depth?: bigint;
 }
 
-export async function listCommand(folder: string | undefined, options: Options): Promise<void> {
-  if (folder !== undefined && ((await isRun(localStore, folder)) || !existsSync(folder)))
-    return await showCommand(folder, options);
-  const { summaries, damaged } = await summariesIn(folder ?? RUNS);
+export async function listCommand(store: Store, folder: string | undefined, options: Options): Promise<void> {
+  if (folder !== undefined && ((await isRun(store, folder)) || (await isMissing(store, folder))))
+    return await showCommand(store, folder, options);
+  const { summaries, damaged } = await summariesIn(store, folder ?? runsFolderOf(store));
   if (options.json) return console.log(JSON.stringify({ runs: [...summaries, ...damaged] }));
   const rows = summaries.map(
     ({ runDir, workflow, status, failures, waits, started, usage, milliseconds }) => [
@@ -51,15 +50,21 @@ export async function listCommand(folder: string | undefined, options: Options):
       4,
     );
   for (const { message } of damaged) console.error(`warning: ${printable(message)}`);
-  if (rows.length + damaged.length === 0) console.error(`There are no runs in ${folder ?? RUNS}.`);
+  if (rows.length + damaged.length === 0) console.error(`There are no runs in ${folder ?? placeOf(store)}.`);
 }
 
-export async function showCommand(run: string | undefined, { json, depth }: Options): Promise<void> {
+export async function showCommand(
+  store: Store,
+  run: string | undefined,
+  { json, depth }: Options,
+): Promise<void> {
   const runDir =
-    run === undefined ? (await summariesIn(RUNS)).summaries.at(-1)?.runDir : await findRun(localStore, run);
-  if (runDir === undefined) throw new UsageError(`there are no runs in ${RUNS}`);
-  const history = await readRun(localStore, runDir);
-  const summary = await summaryOf(localStore, runDir, history);
+    run === undefined
+      ? (await summariesIn(store, runsFolderOf(store))).summaries.at(-1)?.runDir
+      : await findRun(store, run);
+  if (runDir === undefined) throw new UsageError(`there are no runs in ${placeOf(store)}`);
+  const history = await readRun(store, runDir);
+  const summary = await summaryOf(store, runDir, history);
   const steps = stepTree(history);
   if (json) return console.log(JSON.stringify({ ...summary, result: history.end?.result, steps }));
   const { workflow, status, message, usage, milliseconds, warnings, questions } = summary;
@@ -72,38 +77,58 @@ export async function showCommand(run: string | undefined, { json, depth }: Opti
     printTable([[], ["STEP", "CALLS", "TOKENS", "CACHED", "COST", "TIME", ""], ...rows], 1, 6);
   for (const { id, prompt, answers } of questions)
     console.log(
-      printable(`\n${id}  ${prompt}\n  ${commandLine(["spexc", "runs", "answer", runDir, id, answers])}`),
+      printable(
+        `\n${id}  ${prompt}\n  ${commandLine(["spexc", "runs", "answer", runDir, id, answers, ...storeFlag(store.location)])}`,
+      ),
     );
   for (const event of new Set(summary.waits.flatMap((each) => each.event ?? [])))
-    console.log(printable(`\n${commandLine(["spexc", "runs", "send", runDir, event, "JSON"])}`));
+    console.log(
+      printable(
+        `\n${commandLine(["spexc", "runs", "send", runDir, event, "JSON", ...storeFlag(store.location)])}`,
+      ),
+    );
 }
 
-export async function answerCommand(run: string, first: string, second: string | undefined): Promise<void> {
-  const runDir = await findRun(localStore, run);
+export async function answerCommand(
+  store: Store,
+  run: string,
+  first: string,
+  second: string | undefined,
+): Promise<void> {
+  const runDir = await findRun(store, run);
   const given = second === undefined ? { text: first } : { id: first, text: second };
-  const { id, waiting } = await answerRun(localStore, runDir, given);
+  const { id, waiting } = await answerRun(store, runDir, given);
   const rest = waiting > 0 ? `${counted(waiting, "question")} still waiting. ` : "";
   console.error(
-    `Answered ${id}. ${rest}To continue, run the program with ${commandLine(["--resume", "--run-dir", runDir])}`,
+    `Answered ${id}. ${rest}To continue, run the program with ${commandLine(["--resume", "--run-dir", runDir, ...storeFlag(store.location)])}`,
   );
 }
 
 export async function sendCommand(
+  store: Store,
   run: string,
   name: string,
   json: string | undefined,
   { key }: { key?: string },
 ): Promise<void> {
-  const runDir = await findRun(localStore, run);
-  const { isNew, hasTimers } = await sendEvent(localStore, runDir, {
+  const runDir = await findRun(store, run);
+  const { isNew, hasTimers } = await sendEvent(store, runDir, {
     name,
     payload: await payloadIn(json),
     key,
   });
-  const resume = commandLine(["--resume", "--run-dir", runDir]);
+  const resume = commandLine(["--resume", "--run-dir", runDir, ...storeFlag(store.location)]);
   const advice =
-    hasTimers || (await localStore.isLeased(runDir)) ? "" : ` To continue, run the program with ${resume}`;
+    hasTimers || (await store.isLeased(runDir)) ? "" : ` To continue, run the program with ${resume}`;
   console.error(printable(isNew ? `Sent ${name}.${advice}` : `${name} was sent with this key already.`));
+}
+
+function placeOf(store: Store): string {
+  return store.location || runsFolderOf(store);
+}
+
+async function isMissing(store: Store, folder: string): Promise<boolean> {
+  return store.location ? (await store.list(folder)).length === 0 : !existsSync(folder);
 }
 
 async function payloadIn(json: string = "{}"): Promise<Value> {
@@ -122,19 +147,6 @@ function waitNote(waits: readonly Waiting[]): string {
   return first
     ? ` (waits ${describeWait(first)}${waits.length > 1 ? `, and ${waits.length - 1} more` : ""})`
     : "";
-}
-
-async function summariesIn(folder: string): Promise<{ summaries: Summary[]; damaged: Damaged[] }> {
-  const summaries: Summary[] = [];
-  const damaged = [];
-  for (const runDir of await runsIn(localStore, folder)) {
-    try {
-      summaries.push(await summaryOf(localStore, runDir, await readRun(localStore, runDir)));
-    } catch (error) {
-      damaged.push({ runDir, status: "unreadable", message: messageOf(error) });
-    }
-  }
-  return { summaries: summaries.toSorted((a, b) => Date.parse(a.started) - Date.parse(b.started)), damaged };
 }
 
 /** `indent` is undefined at the top, where steps have no branch drawn to them. */

@@ -124,44 +124,50 @@ withToolFlags(program.command("worker"), "writable")
 
 const runs = program
   .command("runs")
-  .description("list runs, show one as a tree, answer one, send it an event or upgrade it");
+  .description("list runs, show one as a tree, answer one, send it an event, upgrade or remove runs");
 
-runs
-  .command("list", { isDefault: true })
+const withStore = (command: Command): Command =>
+  command.option("--store <store>", "look in this folder, postgres://… or s3://…");
+
+withStore(runs.command("list", { isDefault: true }))
   .description("list the runs in a folder, newest last")
   .argument("[folder]", "a folder of runs (default: .spexc/runs), or one run to show")
   .option("--json", "print JSON")
-  .action(async (folder, options) => await (await import("./runs.js")).listCommand(folder, options));
+  .action(heavyCommand("runs"));
 
-runs
-  .command("show")
+withStore(runs.command("show"))
   .description("show a run's steps as a tree, with tokens, cost and time")
   .argument("[run]", "its folder or id (default: the latest)")
   .option("--depth <n>", "show this many levels", wholeNumber)
   .option("--json", "print JSON")
-  .action(async (run, options) => await (await import("./runs.js")).showCommand(run, options));
+  .action(heavyCommand("runs"));
 
-runs
-  .command("answer")
+withStore(runs.command("answer"))
   .description("answer a question of a paused run, which uses the answer when it is resumed")
   .argument("<run>", "its folder or id")
   .argument("<question>", "the question's id, which may be left out if only one waits")
   .argument("[answer]", "the text, or yes or no, or repeat or unknown")
-  .action(
-    async (run, question, answer) => await (await import("./runs.js")).answerCommand(run, question, answer),
-  );
+  .action(heavyCommand("runs"));
 
-runs
-  .command("send")
+withStore(runs.command("send"))
   .description("send an event to a run that is paused or running")
   .argument("<run>", "its folder or id")
   .argument("<event>", "the event's name")
   .argument("[json]", "its payload, or - to read that from standard input (default: {})")
   .option("--key <key>", "an idempotency key: a second event with it is not stored")
-  .action(
-    async (run, event, json, options) =>
-      await (await import("./runs.js")).sendCommand(run, event, json, options),
-  );
+  .action(heavyCommand("runs"));
+
+withStore(runs.command("prune"))
+  .description("remove old runs that have finished")
+  .argument("[folder]", "a folder of runs (default: .spexc/runs)")
+  .requiredOption("--older-than <age>", "the time since a run last wrote anything, such as 30d")
+  .option(
+    "--status <status,...>",
+    "remove these in place of done, partial and failed: also paused, interrupted, crashed or unreadable",
+  )
+  .option("--dry-run", "only say which would go")
+  .option("--json", "print JSON")
+  .action(heavyCommand("runs"));
 
 runs
   .command("upgrade")

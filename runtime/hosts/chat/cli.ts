@@ -3,7 +3,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { METHODS, type Chatbot } from "../../core/index.js";
 import { SANDBOX_KINDS } from "../../sandbox/sandbox.js";
-import { localStore } from "../../storage/folder.js";
 import { choiceFlag, FLAGS, overridesIn, parseWith } from "../cli/flags.js";
 import { helpText } from "../cli/help.js";
 import { invokedAs, programHash, runMain } from "../cli/process.js";
@@ -14,6 +13,7 @@ import { chatFolder, newRunId } from "../run-folders.js";
 import { loadEnv } from "../setup/environment.js";
 import { scriptNotice } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
+import { storeAt, storeFlag } from "../setup/store.js";
 import { Chat, type ChatBundle, type ChatOptions } from "./index.js";
 import { ConversationStore } from "./store.js";
 import { Terminal, type Shown } from "./terminal.js";
@@ -28,6 +28,7 @@ const CHAT_FLAGS = {
     help: "as the operator, answer a call that waits for approval",
   },
   "run-dir": { type: "string", value: "DIR", help: "keep the conversations here" },
+  store: { ...FLAGS.store, help: "keep them in a folder, postgres://… or s3://…" },
   method: { type: "string", value: "METHOD", help: `how ensembles choose: ${METHODS.join(", ")}` },
   model: { ...FLAGS.model, help: "use this model for every agent" },
   temperature: { ...FLAGS.temperature, help: "use this temperature for every agent" },
@@ -57,17 +58,25 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
   const given = (flags.answer ?? []).map(readAnswerFlag);
   if (given.length > 0 && flags.conversation === undefined && !flags.resume)
     throw new UsageError("--answer needs --conversation or --resume");
+  const store = await storeAt(flags.store, () => loadEnv(program, ""));
   const sender =
     flags.conversation ??
-    (flags.resume ? await ConversationStore.latestSender(localStore, folder) : newRunId("chat"));
+    (flags.resume ? await ConversationStore.latestSender(store, folder) : newRunId("chat"));
   if (sender === undefined) throw new UsageError(`there is no conversation in ${folder} to resume`);
 
-  const again = [...command, ...(flags["run-dir"] ? ["--run-dir", folder] : []), "--conversation", sender];
+  const again = [
+    ...command,
+    ...storeFlag(store.location),
+    ...(flags["run-dir"] ? ["--run-dir", folder] : []),
+    "--conversation",
+    sender,
+  ];
 
   if (flags.replies !== undefined) notify(scriptNotice(flags.replies));
   const terminal = new Terminal(flags.json === true);
   try {
     const chat = await Chat.open(chatbot, bundle, {
+      store,
       folder,
       program: programHash(bundle.bundleUrl),
       env: loadEnv(program, sender),

@@ -7,7 +7,7 @@ import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { SideEffects } from "../../journal/side-effects.js";
 import { leaseRun } from "../../journal/writer.js";
-import type { Lease, Store } from "../../storage/store.js";
+import { localDirOf, type Lease, type Store } from "../../storage/store.js";
 import { safeName } from "../run-folders.js";
 import type { Outcome } from "../run/index.js";
 import type { WaitingCall } from "./options.js";
@@ -104,7 +104,7 @@ export class ConversationStore {
   }
 
   get workspace(): string {
-    return join(this.folder, "workspace");
+    return localDirOf(this.store, join(this.folder, "workspace"));
   }
 
   async exists(): Promise<boolean> {

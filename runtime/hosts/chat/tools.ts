@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import type { ToolSpec } from "../../core/index.js";
+import { localStore } from "../../storage/folder.js";
+import { localDirOf } from "../../storage/store.js";
 import type { Toolbox, ToolboxOptions } from "../../tools/toolbox.js";
 import type { ChatBundle, ChatOptions } from "./options.js";
 
@@ -33,6 +35,7 @@ export class ChatTools {
     const own = this.bundle.openToolbox?.({ ...this.optionsFor(workspace), tmp });
     if (!shared) return own;
     return {
+      needsNoWorkspace: own ? own.needsNoWorkspace : true,
       checkReady: async () => {},
       list: async () => [...((await own?.list()) ?? []), ...(await this.listShared())],
       call: async (request, signal, caller) => {
@@ -51,9 +54,13 @@ export class ChatTools {
     return (this.sharedSpecs ??= this.shared?.list() ?? Promise.resolve([]));
   }
 
-  private optionsFor(workspace: string = join(this.options.folder, "workspace")): ToolboxOptions {
-    const { env, tools, folder } = this.options;
+  private optionsFor(own?: string): ToolboxOptions {
+    const { env, tools, store = localStore } = this.options;
+    const folder = localDirOf(store, this.options.folder);
+    const workspace = own ?? join(folder, "workspace");
+    const hidden = store.localFolder === undefined ? [] : [store.localFolder, store.location];
+    const secrets = [...(tools?.secrets ?? []), ...hidden];
     const cacheFolder = join(folder, "index");
-    return { allowNetwork: false, ...tools, workspace, env, cacheFolder, notify: this.notify };
+    return { allowNetwork: false, ...tools, secrets, workspace, env, cacheFolder, notify: this.notify };
   }
 }

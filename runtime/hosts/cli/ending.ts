@@ -5,6 +5,7 @@ import { keyOf } from "../../journal/entries.js";
 import { commandLine, counted, describeSpend, duration, printable, readable } from "../display.js";
 import { countFailures, listFailures, shownStatus } from "../failed-items.js";
 import type { Outcome } from "../run/index.js";
+import { storeFlag } from "../setup/store.js";
 import { describeWait, shownTime, wakeTimeOf } from "../suspension.js";
 import type { Flags } from "./flags.js";
 import { locate } from "./locate.js";
@@ -70,7 +71,7 @@ export function resultText(outcome: Outcome, { flags, runDir }: Invocation): str
 }
 
 /** How to send an event that the run waits for, and when its first wait ends. */
-function waitLines({ waits = [] }: Outcome, { runDir }: Invocation): string[] {
+function waitLines({ waits = [] }: Outcome, { runDir, flags }: Invocation): string[] {
   const [event] = waits.flatMap((each) => each.event ?? []);
   const due = wakeTimeOf(waits);
   const shown = waits.length > 1 ? waits.slice(0, MAX_QUESTIONS_SHOWN) : [];
@@ -79,7 +80,9 @@ function waitLines({ waits = [] }: Outcome, { runDir }: Invocation): string[] {
     ...(waits.length > MAX_QUESTIONS_SHOWN ? [`  and ${waits.length - MAX_QUESTIONS_SHOWN} more`] : []),
     ...(event === undefined
       ? []
-      : [`To send the event: ${commandLine(["spexc", "runs", "send", runDir, event, "JSON"])}`]),
+      : [
+          `To send the event: ${commandLine(["spexc", "runs", "send", runDir, event, "JSON", ...storeFlag(flags.store)])}`,
+        ]),
     ...(due === undefined
       ? []
       : [

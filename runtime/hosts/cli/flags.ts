@@ -16,6 +16,7 @@ export const FLAGS = {
   "max-tool-calls-per-step": { type: "string", value: "N", help: "override the setting of that name" },
   json: { type: "boolean", help: "print one line of JSON: status, result, usage and runDir" },
   "run-dir": { type: "string", value: "DIR", help: "keep the journal and the workspace here" },
+  store: { type: "string", value: "STORE", help: "keep runs in a folder, postgres://… or s3://…" },
   resume: { type: "boolean", help: "continue the run in --run-dir, or else the latest" },
   "retry-failed": { type: "boolean", help: "with --resume: run the failed items of a loop again" },
   answer: {

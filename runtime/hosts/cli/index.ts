@@ -2,14 +2,14 @@
 
 import { dirname, join } from "node:path";
 import type { Workflow } from "../../core/index.js";
-import { localStore } from "../../storage/folder.js";
 import { EXIT } from "../exit.js";
 import { shownStatus } from "../failed-items.js";
-import { latestRun, newRunId, RUNS } from "../run-folders.js";
+import { latestRun, newRunId, runsFolderOf } from "../run-folders.js";
 import { runWorkflow } from "../run/index.js";
 import type { Bundle } from "../setup/bundle.js";
 import { loadEnv } from "../setup/environment.js";
 import { openModel } from "../setup/model.js";
+import { storeAt } from "../setup/store.js";
 import { byAsking } from "../suspension.js";
 import { Answers } from "./answers.js";
 import { closingLines, resultText } from "./ending.js";
@@ -48,12 +48,17 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
   const notify = (message: string): void => progress.say(message);
   const answers = globalThis.SPEXC_NO_QUESTIONS ? undefined : new Answers(progress);
   const flags = translateFlags(given, program, (message) => notify(`warning: ${message}`));
+  // Temporal opens the store for itself.
+  const isHere = run === runWorkflow;
   const newId = newRunId(definition.name);
+  const store = await storeAt(isHere ? flags.store : undefined, () => loadEnv(program, newId));
   const runDir =
-    flags["run-dir"] ?? (flags.resume ? await latestRun(localStore, definition.name) : join(RUNS, newId));
+    flags["run-dir"] ??
+    (flags.resume ? await latestRun(store, definition.name) : join(runsFolderOf(store), newId));
   const { signal, deadline, exitCode } = stopOnSignals(() => progress.afterKey());
   const outcome = await run(workflow, {
-    ...(await optionsIn(flags)),
+    ...(await optionsIn(flags, store)),
+    store,
     runDir,
     runId: process.env["AGENTSPEX_RUN_ID"] ?? newId,
     program: programHash(bundle.bundleUrl),
@@ -83,7 +88,9 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
     progress.close();
   });
 
-  const invocation = { command, flags, runDir, bundleUrl: bundle.bundleUrl };
+  // The commands that are printed name the store without its password.
+  const shown = { ...flags, store: store.location || flags.store };
+  const invocation = { command, flags: shown, runDir, bundleUrl: bundle.bundleUrl };
   for (const line of closingLines(outcome, invocation)) progress.say(line);
   const text = resultText(outcome, invocation);
   if (text !== undefined) console.log(text);

@@ -1,5 +1,6 @@
 import { durationIn, type Budget } from "../../core/index.js";
 import { localStore } from "../../storage/folder.js";
+import type { Store } from "../../storage/store.js";
 import { findRun } from "../run-folders.js";
 import { UsageError } from "../exit.js";
 import type { RunOptions } from "../run/index.js";
@@ -12,7 +13,7 @@ const NOT_REPEATED =
 const SETTINGS = /^(params?|model|temperature|max-.*|replies)$/;
 
 /** The options that flags alone decide. */
-export async function optionsIn(flags: Flags): Promise<Partial<RunOptions>> {
+export async function optionsIn(flags: Flags, store: Store = localStore): Promise<Partial<RunOptions>> {
   const steps = wholeFlag(flags, "replay-steps", 0);
   if (flags.replay !== undefined && flags.resume)
     throw new UsageError("--replay starts a new run. To continue a replay, use --resume without it");
@@ -28,8 +29,7 @@ export async function optionsIn(flags: Flags): Promise<Partial<RunOptions>> {
     retryFailed: flags["retry-failed"],
     overrides: overridesIn(flags),
     budget: budgetIn(flags),
-    replay:
-      flags.replay === undefined ? undefined : { runDir: await findRun(localStore, flags.replay), steps },
+    replay: flags.replay === undefined ? undefined : { runDir: await findRun(store, flags.replay), steps },
     offline: flags.offline,
     pausesForBatches: flags["no-wait"],
     workspace: flags["workspace-dir"],
@@ -47,7 +47,7 @@ export function flagsToRepeat(flags: Flags, isReplay: boolean): string[] {
   const all = Object.entries(flags);
   const settings = all.filter(([name]) => isReplay && SETTINGS.test(name));
   return [...settings, ...all.filter(([name]) => !NOT_REPEATED.test(name))].flatMap(([name, given]) =>
-    [given].flat().flatMap((each) => (typeof each === "string" ? [`--${name}`, each] : [`--${name}`])),
+    [given ?? []].flat().flatMap((each) => (typeof each === "string" ? [`--${name}`, each] : [`--${name}`])),
   );
 }
 

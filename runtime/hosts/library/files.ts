@@ -6,6 +6,7 @@ import { markOf } from "../../tools/custom/functions/packed.js";
 import { loadFiles } from "../files/load.js";
 import type { RunOptions } from "../run/index.js";
 import { checkInputNames } from "../run/preflight.js";
+import type { StoreOption } from "./options.js";
 
 /** A path, or the content itself. Only a path and a `File` have a name. */
 export type FileSource = string | Blob | Uint8Array;
@@ -35,9 +36,13 @@ type HoldsFiles<T, Depth extends 0[] = []> = true extends (
   : false;
 
 /** The content of a file value in the result of the run in `runDir`. */
-export async function readFile(runDir: string, file: FileValue): Promise<File> {
+export async function readFile(
+  runDir: string,
+  file: FileValue,
+  { store = localStore }: StoreOption = {},
+): Promise<File> {
   const { readContent } = await import("../files/index.js");
-  const bytes = await readContent(localStore, runDir, file);
+  const bytes = await readContent(store, runDir, file);
   return new File([new Uint8Array(bytes)], posix.basename(file.name), { type: file.media_type });
 }
 

@@ -1,7 +1,7 @@
 /** `spexc/runtime/library`: runs a generated module in an application. It prints nothing and never exits. */
 
 import { EventEmitter, on } from "node:events";
-import { basename, join, resolve } from "node:path";
+import { basename, join } from "node:path";
 import {
   messageOf,
   type Budget,
@@ -14,8 +14,9 @@ import type { ItemReport, Warning } from "../../journal/entries.js";
 import type { History, Spend } from "../../journal/history.js";
 import { readRunIfAny } from "../../journal/reader.js";
 import { localStore } from "../../storage/folder.js";
+import { stableKey } from "../../storage/store.js";
 import { countFailures } from "../failed-items.js";
-import { newRunId, RUNS } from "../run-folders.js";
+import { newRunId, runsFolderOf } from "../run-folders.js";
 import type { HostEvent, PartialEvent } from "../run/index.js";
 import { waitsIn } from "../run/suspensions.js";
 import { mayBeOver, type Waiting } from "../suspension.js";
@@ -23,9 +24,15 @@ import { Timers } from "../timers.js";
 import { sendEvent } from "../waits/send.js";
 import { inputsFrom, type Given } from "./files.js";
 import { launch, questionOf, type Launch } from "./launch.js";
-import type { DueOptions, Question, ResumeOptions, StartOptions } from "./options.js";
+import type { DueOptions, Question, ResumeOptions, StartOptions, StoreOption } from "./options.js";
+import { keepOnly } from "./stored.js";
 import { toolboxFor } from "./toolbox.js";
 
+export { openStore, type StoreOptions } from "../../storage/open.js";
+export type { Store } from "../../storage/store.js";
+export type { Pruned } from "../retention/runs.js";
+export type { Summary, Unreadable } from "../run-summary.js";
+export { listRuns, prune } from "./stored.js";
 export { EventRefused } from "../waits/inbox.js";
 export { readFile, type FileSource, type Given } from "./files.js";
 export type * from "./options.js";
@@ -103,7 +110,8 @@ export function start<Input, Result extends Value>(
   options: StartOptions = {},
 ): Running<Result> {
   const runId = newRunId(workflow.definition.name);
-  const runDir = resolve(options.runDir ?? join(RUNS, runId));
+  const { store = localStore } = options;
+  const runDir = stableKey(store, options.runDir ?? join(runsFolderOf(store), runId));
   return follow(workflow, { ...options, runId, runDir }, inputs);
 }
 
@@ -112,7 +120,7 @@ export function resume<Result extends Value>(
   workflow: Workflow<never, Result>,
   options: ResumeOptions,
 ): Running<Result> {
-  const runDir = resolve(options.runDir);
+  const runDir = stableKey(options.store ?? localStore, options.runDir);
   return follow(workflow, { ...options, runId: basename(runDir), runDir, resume: true });
 }
 
@@ -124,9 +132,9 @@ export async function send(
   runDir: string,
   event: string,
   payload: Value = {},
-  { key }: { key?: string } = {},
+  { key, store = localStore }: StoreOption & { key?: string } = {},
 ): Promise<boolean> {
-  return (await sendEvent(localStore, resolve(runDir), { name: event, payload, key })).isNew;
+  return (await sendEvent(store, stableKey(store, runDir), { name: event, payload, key })).isNew;
 }
 
 /**
@@ -135,21 +143,22 @@ export async function send(
  */
 export async function resumeDue<Result extends Value>(
   workflows: readonly Workflow<never, Result>[],
-  { folder = RUNS, maxRuns = 8, ...options }: DueOptions = {},
+  { store = localStore, folder = runsFolderOf(store), maxRuns = 8, keep, ...options }: DueOptions = {},
 ): Promise<Outcome<Result>[]> {
+  if (keep !== undefined) await keepOnly(keep, { store, folder });
   const outcomes: Outcome<Result>[] = [];
   const errors: unknown[] = [];
   const fire = async (id: string): Promise<boolean> => {
     const runDir = join(folder, id);
-    if (options.signal?.aborted || (await localStore.isLeased(runDir))) return false;
-    const history = await readRunIfAny(localStore, runDir);
+    if (options.signal?.aborted || (await store.isLeased(runDir))) return false;
+    const history = await readRunIfAny(store, runDir);
     if (!history || !(isUnderWay(history) || waitsIn(history).some(mayBeOver))) return true;
     const workflow = workflows.find(({ definition }) => definition.name === history.setup.workflow);
-    const outcome = workflow && (await resume(workflow, { ...options, runDir }).outcome);
+    const outcome = workflow && (await resume(workflow, { ...options, store, runDir }).outcome);
     if (outcome) outcomes.push(outcome);
     return outcome !== undefined && outcome.status !== "interrupted";
   };
-  await Timers.ofRuns(localStore, folder).fireDue({
+  await Timers.ofRuns(store, folder).fireDue({
     fire,
     width: maxRuns,
     onError: (error) => errors.push(error),

@@ -29,7 +29,6 @@ export interface Launch
     StartOptions,
     Pick<
       RunOptions,
-      | "store"
       | "runId"
       | "resume"
       | "retryFailed"

@@ -2,10 +2,16 @@ import type { Budget, Overrides } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Question as RecordedQuestion } from "../../journal/entries.js";
 import type { SandboxKind } from "../../sandbox/sandbox.js";
+import type { Store } from "../../storage/store.js";
 import type { GivenAnswer } from "../run/index.js";
 
+export interface StoreOption {
+  /** Where runs are kept, from `openStore`. Each `runDir` and `folder` is then a path in it. This machine's folders, if absent. */
+  readonly store?: Store;
+}
+
 /** The settings of a run and of its tools. */
-export interface Options {
+export interface Options extends StoreOption {
   /** Stops the run, which can be resumed. */
   readonly signal?: AbortSignal;
   /** Keys, addresses and `${NAME}`s, in place of `process.env`. No `.env` file is read. */
@@ -57,9 +63,23 @@ export interface ResumeOptions extends Options {
   readonly retryFailed?: boolean;
 }
 
-export interface DueOptions extends Options {
-  /** The folder that holds the runs' folders. `.spexc/runs`, if absent. */
+export interface FolderOptions extends StoreOption {
+  /** The folder that holds the runs' folders. `.spexc/runs` or the top of `store`, if absent. */
   readonly folder?: string;
+}
+
+export interface PruneOptions extends FolderOptions {
+  /** How long ago a run last wrote anything, such as `30d`. */
+  readonly olderThan: string;
+  /** `done`, `partial` and `failed`, if absent. A run that a process is running is never removed. */
+  readonly statuses?: readonly string[];
+  /** Removes nothing, and returns what would go. */
+  readonly dryRun?: boolean;
+}
+
+export interface DueOptions extends Options, FolderOptions {
+  /** Also removes the runs that finished longer ago than this, such as `30d`. */
+  readonly keep?: string;
   /** How many runs go on at a time. 8, if absent. */
   readonly maxRuns?: number;
 }

@@ -6,7 +6,7 @@ import type { History } from "../../journal/history.js";
 import { pathBelow, realPathOf } from "../../sandbox/mounts.js";
 import { Paths } from "../../sandbox/paths.js";
 import { UsageError } from "../exit.js";
-import { workspaceOf } from "./folder.js";
+import { localDirIn, workspaceOf } from "./folder.js";
 import type { RunOptions } from "./options.js";
 
 const MAX_PATH_LENGTH = 4096;
@@ -27,7 +27,11 @@ export function checkMounts(setup: Setup, replayed: Setup | undefined, options: 
       );
 
   // Code could swap a folder that it can write for a link, and the next command would be shown where that leads.
-  const workspace = { source: realPathOf(workspaceOf(options.runDir, setup)), name: "", isWritable: true };
+  const workspace = {
+    source: realPathOf(workspaceOf(localDirIn(options), setup)),
+    name: "",
+    isWritable: true,
+  };
   const places = [workspace, ...mounts];
   const hidden = (options.privatePaths ?? []).map(realPathOf);
   for (const outer of places.filter(({ isWritable }) => isWritable))
@@ -46,15 +50,16 @@ export function checkMounts(setup: Setup, replayed: Setup | undefined, options: 
 export function mayWriteToMount(
   { name, arguments: given }: ToolRequest,
   setup: Setup,
-  runDir: string,
+  options: RunOptions,
 ): boolean {
+  const localDir = localDirIn(options);
   const { mounts = [] } = setup;
   const outer = mounts.filter(
-    ({ isWritable, source }) => isWritable && pathBelow(realPathOf(runDir), source) === undefined,
+    ({ isWritable, source }) => isWritable && pathBelow(realPathOf(localDir), source) === undefined,
   );
   if (outer.length === 0) return false;
   if ([...CODE_TOOLS, "apply_patch"].includes(name)) return true;
-  const paths = new Paths(realPathOf(workspaceOf(runDir, setup)), mounts, []);
+  const paths = new Paths(realPathOf(workspaceOf(localDir, setup)), mounts, []);
   const leadsToMount = (path: string, followsLast: boolean): boolean => {
     try {
       const { base } = paths.place(path, { followsLast });

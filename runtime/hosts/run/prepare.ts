@@ -114,15 +114,17 @@ export async function prepare(
     checkToolModels(needs, model, { apiBase: config.apiBase, ...setup.overrides }, env, budget);
   }
 
+  // In a shared store, only tools need a folder.
+  const isOnDisk = store.localFolder === undefined;
   const session: Session = { kind: "session", date: new Date().toISOString(), setup };
   if (!own) {
-    makeRunFolder(runDir);
+    if (isOnDisk) makeRunFolder(runDir);
     lease = await leaseRun(store, runDir);
     await checkVacant(store, runDir, setup);
   }
   await opened?.store();
   let history = own ?? new History([{ ...session, line: 1, at: 0 }]);
-  if (history.files.length === 0) makeWorkspace(runDir, setup);
+  if (isOnDisk && history.files.length === 0) makeWorkspace(runDir, setup);
   const toolHandler = await tools?.openWorkspace(history, replayed);
   const clock = new Clock(history.elapsed);
   const { marks } = setup;

@@ -2,7 +2,10 @@ import { basename, dirname, resolve } from "node:path";
 import { mapOf, type Definition } from "../../core/index.js";
 import type { Setup } from "../../journal/entries.js";
 import { packValue } from "../../journal/values.js";
+import { localStore } from "../../storage/folder.js";
+import { stableKey } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
+import { localDirIn } from "./folder.js";
 import type { RunOptions } from "./options.js";
 
 /** The options override what the run had before, or inherits from the run that it replays. */
@@ -15,7 +18,7 @@ export function setupFor(
   const earlier = own ?? replayed;
   if (own && own.workflow !== workflow)
     throw new UsageError(`${options.runDir} holds a run of ${own.workflow}, and this is ${workflow}`);
-  const workspace = options.workspace && placeOf(resolve(options.workspace), resolve(options.runDir));
+  const workspace = options.workspace && placeOf(resolve(options.workspace), resolve(localDirIn(options)));
   if (own && workspace && workspace !== own.workspace)
     throw new UsageError("a run keeps the workspace that it started with");
   const inputs = Object.entries({ ...earlier?.inputs, ...options.inputs });
@@ -31,7 +34,10 @@ export function setupFor(
     budget: { ...own?.budget, ...options.budget },
     replay: own
       ? own.replay
-      : options.replay && { ...options.replay, runDir: resolve(options.replay.runDir) },
+      : options.replay && {
+          ...options.replay,
+          runDir: stableKey(options.store ?? localStore, options.replay.runDir),
+        },
     workspace: workspace ?? own?.workspace,
     mounts: mounts.size > 0 ? [...mounts.values()] : undefined,
     replies: options.replies === undefined ? own?.replies : resolve(options.replies),

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { DatabaseError, Pool, type QueryResultRow } from "pg";
 import { messageOf } from "../../core/index.js";
+import type { Env } from "../../files/env.js";
 import { UsageError } from "../../files/usage-error.js";
 import { withRetries } from "../remote.js";
 
@@ -9,17 +10,17 @@ const TRANSIENT = /^(08|40|53300|57P0[1-3])/;
 
 /** Connections that keep no state between statements, so a pooler may stand between them and the server. */
 export class Database {
-  /** The address without its password and parameters. */
+  /** The address without its password. */
   readonly location: string;
   private readonly pool: Pool;
   /** Statements wait here, since the pool's time limit for connecting would also apply to its own queue. */
   private readonly limit;
 
-  constructor(url: string, connections: number) {
+  constructor(url: string, env: Env, connections: number) {
     this.location = withoutSecrets(url);
     this.limit = pLimit(connections);
     this.pool = new Pool({
-      connectionString: url,
+      connectionString: withPassword(url, env["PGPASSWORD"]),
       max: connections,
       fallback_application_name: "spexc",
       allowExitOnIdle: true,
@@ -61,9 +62,21 @@ function withoutSecrets(address: string): string {
   // A socket's address may have a user and no host, which is not a URL.
   const url = URL.parse(address) ?? URL.parse(address.replace("@/", "@localhost/"));
   // An `@` after the host shows that a password was taken for the port and the path.
-  if (!url || (url.pathname + url.hash).includes("@") || (!url.username && /^[^=]*@/.test(url.search)))
+  if (
+    !url ||
+    (url.pathname + url.hash).includes("@") ||
+    (!url.username && url.pathname === "" && url.search.includes("@"))
+  )
     throw new UsageError(
       "the store's postgres:// address is not valid. In a password, write / as %2F, # as %23 and ? as %3F",
     );
-  return `${url.protocol}//${url.username && `${url.username}@`}${url.host}${url.pathname}`;
+  url.password = "";
+  for (const name of [...url.searchParams.keys()]) if (/pass|pwd/i.test(name)) url.searchParams.delete(name);
+  return url.href;
+}
+
+/** The driver would look for the variable only in the process's own environment. */
+function withPassword(address: string, password: string | undefined): string {
+  if (!password || /^[^/]*\/\/[^/:]*:[^/]+@|[?&]password=/.test(address)) return address;
+  return `${address}${address.includes("?") ? "&" : "?"}password=${encodeURIComponent(password)}`;
 }

@@ -27,11 +27,11 @@ const SCHEMA = `
   )`;
 
 export async function openPostgres(url: string, options: Required<StoreOptions>): Promise<Store> {
-  const database = new Database(url, CONNECTIONS);
+  const database = new Database(url, options.env, CONNECTIONS);
   // A role that may not create tables can still use them.
   const found = await database.queryOnce("select 1 where to_regclass('spexc_leases') is not null");
   if (found.length === 0) await database.query(SCHEMA);
-  const leases = new Leases(database, new Database(url, 1), options.leaseSeconds);
+  const leases = new Leases(database, new Database(url, options.env, 1), options.leaseSeconds);
   return new PostgresStore(database, leases, options.localFolder);
 }
 

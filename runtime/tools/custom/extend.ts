@@ -37,6 +37,7 @@ export function extend<Tool extends CustomTool>(
     void (await Promise.all([base, ...sources].map(async (each) => await each?.close?.())));
 
   return {
+    needsNoWorkspace: base ? base.needsNoWorkspace : true,
     async checkReady(names) {
       const outcomes = await Promise.allSettled([
         base?.checkReady(names.filter((name) => !owners.has(name))),

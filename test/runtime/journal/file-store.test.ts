@@ -12,8 +12,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { FileStore } from "../../../runtime/journal/file-store.js";
-import { copyFiles } from "../../../runtime/journal/versions.js";
-import { localStore } from "../../../runtime/storage/folder.js";
+import { fetchFiles, saveFiles } from "../../../runtime/journal/versions.js";
 import { memoryStore } from "../../support/memory-store.js";
 import { project } from "../../support/project.js";
 
@@ -104,9 +103,9 @@ test("a version goes to another store and back with all that it rests on", async
   const [file, store] = [history(context), memoryStore()];
   for (const start of ["", "a", "ab"]) file.keep(start + rows(2000));
   const changes = [["file", `file:${file.id}`]] as const;
-  await copyFiles(changes, file.dir, localStore, store);
+  await saveFiles(changes, store, file.dir);
   expect((await store.list(file.blobs)).filter((name) => name.endsWith(".delta"))).toHaveLength(2);
   rmSync(file.blobs, { recursive: true });
-  await copyFiles(changes, file.dir, store, localStore);
+  await fetchFiles(changes, store, file.dir);
   expect(String(file.read(file.id))).toBe(`ab${rows(2000)}`);
 });

@@ -15,7 +15,7 @@ import {
 import { RESULT } from "../../../runtime/journal/reader.js";
 import { describeWait } from "../../../runtime/hosts/suspension.js";
 import { localStore } from "../../../runtime/storage/folder.js";
-import { summaryOf } from "../../system/run-summary.js";
+import { summaryOf } from "../../../runtime/hosts/run-summary.js";
 import type { Folder } from "../folder.js";
 import { keepLatest } from "./latest.js";
 import type { RunSummary } from "./protocol.js";

@@ -61,7 +61,7 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
     const { request } = given.effect;
     const specs = given.context.purpose === "module" ? [] : await this.tools.list();
     const spec = specs.find(({ name }) => name === request.name);
-    const isConfined = spec?.isConfined && !mayWriteToMount(request, setup, options.runDir);
+    const isConfined = spec?.isConfined && !mayWriteToMount(request, setup, options);
     const actsOutside = spec !== undefined && !isSafeToRepeat(spec, request) && !isConfined;
     const call = { ...given, spec, actsOutside };
     await workspace.takeBaseline();

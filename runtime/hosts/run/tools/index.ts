@@ -7,18 +7,26 @@ import type { History } from "../../../journal/history.js";
 import { readRunIfAny } from "../../../journal/reader.js";
 import type { Secrets } from "../../../journal/secrets.js";
 import { Snapshots } from "../../../journal/snapshots.js";
-import { copyFiles } from "../../../journal/versions.js";
+import { fetchFiles } from "../../../journal/versions.js";
 import { keyFilesIn } from "../../../sandbox/key-files.js";
 import { localStore } from "../../../storage/folder.js";
 import type { Toolbox } from "../../../tools/toolbox.js";
 import type { RunFiles } from "../../files/run-files.js";
 import type { MakeToolHandler } from "../effects/index.js";
 import { ToolHandler } from "../effects/tool.js";
-import { PRIVATE, workspaceOf } from "../folder.js";
+import {
+  incompleteFiles,
+  localDirIn,
+  makeRunFolder,
+  makeWorkspace,
+  PRIVATE,
+  workspaceOf,
+} from "../folder.js";
 import { checkMounts } from "../mounts.js";
 import type { RunOptions } from "../options.js";
 import { withMaskedSecrets } from "./masking.js";
 import { SandboxTmp } from "./sandbox-tmp.js";
+import { SharedWorkspace } from "./shared-workspace.js";
 import { WorkspaceRecord } from "./workspace-record.js";
 
 /** The part of a run that only tools need. A bundle with no tools leaves it out. */
@@ -39,10 +47,14 @@ export async function openRunTools(
   warn: (message: string) => void,
 ): Promise<RunTools> {
   const { store = localStore, runDir, privatePaths = [] } = options;
-  const workspace = workspaceOf(runDir, setup);
+  const localDir = localDirIn(options);
+  const workspace = workspaceOf(localDir, setup);
   const keyFiles = setup.workspace === undefined ? [] : keyFilesOf(workspace, own);
+  if (store.localFolder !== undefined) keyFiles.push(store.localFolder, store.location);
+  const skipped = [...privatePaths, ...keyFiles, join(workspace, COPIES)];
   const tmp = new SandboxTmp(store, runDir);
   let isOpen = false;
+  let closeWorkspace: (() => void) | undefined;
   const opened = options.offline
     ? undefined
     : await options.openTools?.(env, workspace, setup.mounts, { keyFiles, warn, tmp: tmp.folder });
@@ -50,6 +62,7 @@ export async function openRunTools(
     opened && withMaskedSecrets(runFiles?.extend(opened, workspace) ?? opened, secrets, env, setup.runId);
   const close = async (): Promise<void> => {
     await toolbox?.close();
+    closeWorkspace?.();
     if (isOpen) await tmp.close(async () => (await readRunIfAny(store, runDir, env))?.end?.status === "done");
   };
   return {
@@ -58,20 +71,29 @@ export async function openRunTools(
       if (toolbox) checkMounts(setup, replayed, options);
       await toolbox?.checkReady(names);
     },
-    async openWorkspace({ files }, replayed) {
+    async openWorkspace(history, replayed) {
+      const { files } = history;
       const source = own ? own.setup.replay : options.replay;
-      if (source && replayed) await copyFiles(replayed.files.flat(), source.runDir, store, localStore);
+      const old = replayed?.files.flat() ?? [];
+      if (source) await fetchFiles(old, store, source.runDir);
       // Before the workspace is made: if this fails, the next process must not find an empty one.
-      await copyFiles(files.flat(), runDir, store, localStore);
-      const isMissing = !existsSync(workspace);
-      mkdirSync(workspace, { recursive: true, mode: PRIVATE });
-      const skipped = [...privatePaths, ...keyFiles, join(workspace, COPIES)];
+      await fetchFiles(files.flat(), store, runDir);
       const snapshots = new Snapshots(workspace, runDir, files, skipped, store);
-      if (isMissing && !(await snapshots.restore(snapshots.files))) {
-        rmdirSync(workspace);
-        throw new Error(
-          `the workspace ${workspace} is missing, and the run's copies of its files are incomplete`,
-        );
+      const isMissing = !existsSync(workspace);
+      const usesFiles = opened && (runFiles || !opened.needsNoWorkspace);
+      if (store.localFolder === undefined) {
+        mkdirSync(workspace, { recursive: true, mode: PRIVATE });
+        if (isMissing && !(await snapshots.restore(snapshots.files))) {
+          rmdirSync(workspace);
+          throw incompleteFiles(workspace);
+        }
+      } else if (usesFiles || !isMissing || old.length + snapshots.files.length > 0) {
+        const shared = new SharedWorkspace(store, runDir, setup, skipped);
+        makeRunFolder(localDir);
+        mkdirSync(workspace, { recursive: true, mode: PRIVATE });
+        await shared.open(history, snapshots.hash, !own);
+        if (files.length === 0) makeWorkspace(localDir, setup);
+        closeWorkspace = () => shared.close(snapshots.hash);
       }
       if (own && toolbox) await tmp.open();
       isOpen = true;

@@ -142,7 +142,7 @@ function startOf({ effect, spec }: ToolCall, { setup, options }: RunState): Star
   return {
     hasNetwork: spec?.isConfined === false,
     hasMount: setup.mounts !== undefined,
-    hasWritableMount: mayWriteToMount(effect.request, setup, options.runDir),
+    hasWritableMount: mayWriteToMount(effect.request, setup, options),
   };
 }
 

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { FileChanges } from "../../../journal/entries.js";
 import { Snapshots, UNREADABLE } from "../../../journal/snapshots.js";
-import { copyFiles } from "../../../journal/versions.js";
+import { fetchFiles } from "../../../journal/versions.js";
 import { localStore } from "../../../storage/folder.js";
-import type { Store } from "../../../storage/store.js";
+import { localDirOf, type Store } from "../../../storage/store.js";
 import { PRIVATE } from "../folder.js";
 
 /**
@@ -19,19 +19,22 @@ export class SandboxTmp {
     private readonly store: Store,
     private readonly runDir: string,
   ) {
-    this.folder = resolve(runDir, "sandbox-tmp");
+    this.folder = resolve(localDirOf(store, runDir), "sandbox-tmp");
     this.listing = join(runDir, "sandbox-tmp.json");
   }
 
-  /** A folder that is here already is that of a process that crashed, and is newer than what was saved. */
+  /** A folder that is here already is that of a process that crashed. It is the newest, unless another has saved since. */
   async open(): Promise<void> {
     const { store, runDir, folder } = this;
-    const listed = existsSync(folder) ? undefined : await store.load(this.listing);
-    if (!listed) return;
+    const listed = await store.load(this.listing);
+    const restored = `${folder}.restored`;
+    if (!listed || (existsSync(folder) && (await localStore.load(restored))?.equals(listed))) return;
+    await localStore.remove(folder);
     const files: FileChanges = JSON.parse(listed.toString());
-    await copyFiles(files, runDir, store, localStore);
-    mkdirSync(folder, { mode: PRIVATE });
-    await new Snapshots(folder, runDir).restore(files.filter(([, state]) => state !== UNREADABLE));
+    await fetchFiles(files, store, runDir);
+    mkdirSync(folder, { recursive: true, mode: PRIVATE });
+    await new Snapshots(folder, dirname(folder)).restore(files.filter(([, state]) => state !== UNREADABLE));
+    await localStore.put(restored, listed);
   }
 
   /** For when no process can write there any more. */
