@@ -67,7 +67,7 @@ async function measure({ state, env }, job, { clients, delayMs }) {
   const serving = node([SPEXC, "serve", ".", "--port", "0", "--max-runs", String(clients)], { env, cwd });
   const agent = new Agent({ keepAlive: true });
   try {
-    const [, url] = await Promise.race([said(serving.child, /Listening on (\S+)/), serving]);
+    const [, url] = await Promise.race([said(serving.child, /Listening on ([^\s"]+)/), serving]);
     const post = async (path, body) => {
       const [response] = await once(
         request(url + path, { method: "POST", agent }).end(JSON.stringify(body)),

@@ -15,7 +15,10 @@ export const NO_ENGINE = { DOCKER_HOST: `unix://${join(ROOT, "test/support/no-en
 export function execute(command, args, { cwd = ROOT, env = {}, stdin = "" } = {}) {
   if (process.env.SPEXC_QUICK) throw new Error("A quick test starts no process. See vitest.config.ts.");
   const { PATH, HOME } = process.env;
-  const child = spawn(command, args, { cwd, env: { PATH, HOME, NO_COLOR: "1", ...NO_ENGINE, ...env } });
+  const child = spawn(command, args, {
+    cwd,
+    env: { PATH, HOME, NO_COLOR: "1", SPEXC_LOG_FORMAT: "text", ...NO_ENGINE, ...env },
+  });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"])
     child[name].setEncoding("utf8").on("data", (text) => (output[name] += text));

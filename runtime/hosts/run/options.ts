@@ -5,6 +5,7 @@ import type {
   RunEvent,
   StepFailure,
   StepInfo,
+  Usage,
   Value,
   ValueMap,
 } from "../../core/index.js";
@@ -118,7 +119,8 @@ export type HostEvent =
   /** The next piece of a reply. It is only for display, and may belong to a try that fails. */
   | { kind: "text"; step: StepInfo; piece: string }
   | PartialEvent
-  | { kind: "spend"; spend: Spend }
+  /** `usage` is that of the call that has just been paid for. */
+  | { kind: "spend"; spend: Spend; usage?: Usage }
   | ({ kind: "progress" } & LoopProgress)
   | { kind: "notice"; message: string };
 

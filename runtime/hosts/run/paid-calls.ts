@@ -137,7 +137,7 @@ export class PaidCalls {
     const line = log.append({ kind: "model", ...subject, name: step.name, ms, request, result });
     // The flush runs while the program works out its next request. A tool call writes its own line first.
     if (result.message.calls.length === 0) log.sync().catch(() => {});
-    reporter.emit({ kind: "spend", spend: account.spend });
+    reporter.emit({ kind: "spend", spend: account.spend, usage: result.usage });
     return { result, line };
   }
 
@@ -163,7 +163,7 @@ export class PaidCalls {
         context.throwIfCancelled();
         return options.sharedAccount?.payForTool(call, target, signal, make) ?? make(signal);
       });
-      reporter.emit({ kind: "spend", spend: account.spend });
+      reporter.emit({ kind: "spend", spend: account.spend, usage: result.usage });
       return result;
     };
     return this.afterSent(() => this.limit(pay));

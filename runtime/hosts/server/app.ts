@@ -3,27 +3,54 @@ import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { messageOf } from "../../core/index.js";
 import { pageRoutes } from "./chat/page/index.js";
+import { Passes } from "./chat/passes.js";
 import { CHAT_PATHS, chatRoutes } from "./chat/routes.js";
-import { guard, type Access } from "./guard.js";
+import { credentialIn, guard, isSameSecret, type Access } from "./guard.js";
 import { Problem } from "./http.js";
+import { METRICS_TYPE, type Metrics } from "./metrics.js";
 import { openApiFor } from "./openapi.js";
-import type { Runs } from "./runs/index.js";
+import { Runs } from "./runs/index.js";
 import { runRoutes } from "./runs/routes.js";
-import type { Log, ServedChatbot } from "./served.js";
+import type { Runner } from "./runs/runner.js";
+import { limitedTo, type Log, type ServedChatbot } from "./served.js";
+import type { LimitedToken } from "./tokens.js";
 import type { Deliveries } from "./triggers/deliveries.js";
 import { webhookRoutes, type Programs } from "./webhooks.js";
 
 export interface AppParts extends Programs {
   readonly access: Access;
   readonly chatbots: readonly ServedChatbot[];
+  readonly tokens: readonly LimitedToken[];
   readonly maxBodyBytes: number;
-  readonly runs: Runs;
+  readonly runner: Runner;
   readonly deliveries: Deliveries;
+  readonly metrics: Metrics;
   readonly log: Log;
 }
 
-export function createApp(parts: AppParts): Hono {
-  const { access, maxBodyBytes, runs, bots, log } = parts;
+/**
+ * A limited token, and each pass that it has made, is answered by an app of its own. That has only the token's
+ * programs, so no route can show it another.
+ */
+export function createApp(parts: AppParts): Pick<Hono, "fetch"> {
+  const whole = appFor(parts);
+  const limited = parts.tokens.map((each) => ({
+    ...each,
+    passes: new Passes(each.token),
+    app: appFor(parts, each),
+  }));
+  if (limited.length === 0) return whole;
+  return new Hono().all("*", ({ req, env }) => {
+    const given = credentialIn((name) => req.header(name), req.query("access_token"));
+    const own = limited.find(({ token, passes }) => isSameSecret(given, token) || passes.hasSigned(given));
+    return (own?.app ?? whole).fetch(req.raw, env);
+  });
+}
+
+function appFor(parts: AppParts, limit?: LimitedToken): Hono {
+  const { maxBodyBytes, runner, metrics, log } = parts;
+  const access = limit ? { ...parts.access, token: limit.token } : parts.access;
+  const [runs, bots] = [new Runs(runner, limit?.scope), limitedTo(limit?.scope, parts.bots)];
   const app = new Hono();
   app.notFound((context) => context.json({ detail: "there is nothing here. See /openapi.json" }, 404));
   app.onError((error, context) => {
@@ -46,12 +73,23 @@ export function createApp(parts: AppParts): Hono {
   app.route("/v1", webhookRoutes(parts));
   app.route("/v1", parts.deliveries.routes);
   app.route("/v1", chatRoutes(bots, access, log));
-  if (bots.size > 0) app.route("/", pageRoutes(access, parts.chatbots));
+  if (bots.size > 0)
+    app.route(
+      "/",
+      pageRoutes(
+        access,
+        parts.chatbots.filter(({ name }) => bots.has(name)),
+      ),
+    );
 
   app.use(guard(access));
   app.route("/v1", runRoutes(runs));
   app.post("/mcp", async (context) => await (await import("./mcp.js")).answerMcp(runs, context.req.raw));
   app.all("/mcp", (context) => context.body(null, 405, { Allow: "POST" }));
+  app.get("/metrics", async (context) => {
+    const text = await metrics.text(await runner.list(), limit?.readsAllMetrics ? undefined : limit?.scope);
+    return context.body(text, 200, { "Content-Type": METRICS_TYPE });
+  });
   const chatPaths = bots.size > 0 ? CHAT_PATHS : {};
   app.get("/openapi.json", (context) =>
     context.json(openApiFor([...runs.workflows.values()], chatPaths, access.token !== undefined)),

@@ -42,10 +42,12 @@ export function guard(access: Access): MiddlewareHandler {
 export function checkAccess({ host, token }: Access): void {
   if (token === undefined && !isLoopback(host))
     throw new UsageError(`other machines can reach ${host || "every address"}, so set ${TOKEN_VARIABLE}`);
-  if (token !== undefined && !new RegExp(`^[!-~]{${MIN_TOKEN_LENGTH},}$`).test(token))
-    throw new UsageError(
-      `${TOKEN_VARIABLE} needs at least ${MIN_TOKEN_LENGTH} ASCII characters, and no space`,
-    );
+  if (token !== undefined) checkToken(TOKEN_VARIABLE, token);
+}
+
+export function checkToken(variable: string, token: string): void {
+  if (!new RegExp(`^[!-~]{${MIN_TOKEN_LENGTH},}$`).test(token))
+    throw new UsageError(`${variable} needs at least ${MIN_TOKEN_LENGTH} ASCII characters, and no space`);
 }
 
 export function refusalOf(access: Access, header: ReadHeader, queryToken?: string): Refusal | undefined {

@@ -12,9 +12,12 @@ import { createApp } from "./app.js";
 import { Bot, type BotOptions } from "./chat/bot.js";
 import { listenToDiscord } from "./connectors/discord.js";
 import type { Access } from "./guard.js";
-import { Runs, type RunsOptions } from "./runs/index.js";
+import type { Metrics } from "./metrics.js";
+import { Runs } from "./runs/index.js";
+import { LocalRunner, type LocalOptions } from "./runs/local.js";
 import { inputsFor, Threads } from "./runs/threads.js";
 import type { Log, ServedChatbot } from "./served.js";
+import type { LimitedToken } from "./tokens.js";
 import { Deliveries } from "./triggers/deliveries.js";
 import { Schedules } from "./triggers/schedules.js";
 import { answerUpgrades, type Upgrade, type UpgradeRequest } from "./upgrades.js";
@@ -25,9 +28,11 @@ const BACKLOG = 4096;
 /** Longer than load balancers keep an idle connection, or they would send requests down closed ones. */
 const KEEP_ALIVE_MS = 75_000;
 
-export interface ServerOptions extends RunsOptions, BotOptions {
+export interface ServerOptions extends LocalOptions, BotOptions {
   readonly chatbots: readonly ServedChatbot[];
   readonly access: Access;
+  readonly tokens: readonly LimitedToken[];
+  readonly metrics: Metrics;
   readonly port: number;
   readonly maxBodyBytes: number;
   /** The program that Discord's messages go to. */
@@ -40,28 +45,30 @@ type Close = () => unknown;
 /** Serves until the signal fires, and lets the calls in flight finish until the deadline. The next server resumes the rest. */
 export async function serve(options: ServerOptions, { signal, deadline }: Stop): Promise<void> {
   const { store, folder, workflows, log } = options;
-  const runs = new Runs({ ...options, folder: join(folder, "runs") });
+  const runner = new LocalRunner({ ...options, folder: join(folder, "runs") });
+  const runs = new Runs(runner);
   const deliveries = new Deliveries(runs, options);
   const bots = new Map<string, Bot>();
-  const programs = { workflows, bots, threads: new Threads(runs, log) };
+  const programs = { workflows, bots, threads: new Threads(runner, log) };
+  runner.scheduler.events.on("stop", (run) => void programs.threads.postUpdate(run));
   const lease = await store.lease(folder);
   if (!lease) throw new Error(`another server is using ${folder}. Choose another --data-dir`);
   // A server that could not start has no deadline coming.
   const drain: Close = () =>
-    Promise.all([runs, ...bots.values()].map((each) => each.close(signal.aborted ? deadline : undefined)));
+    Promise.all([runner, ...bots.values()].map((each) => each.close(signal.aborted ? deadline : undefined)));
   const closes: Close[] = [() => lease.release()];
   let upgrading: Promise<void> | undefined;
   closes.push(() => Promise.all([upgrading, drain()]));
   try {
     for (const served of options.chatbots) bots.set(served.name, await Bot.open(served, options));
     // Unfinished work is queued before any new request can arrive.
-    await runs.recover();
+    await runner.recover();
     for (const bot of bots.values()) await bot.recover();
     const schedules = new Schedules(runs, options);
     closes.push(() => schedules.close());
     await schedules.open();
     if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, log));
-    closes.push(await listen(createApp({ ...options, ...programs, runs, deliveries }), options));
+    closes.push(await listen(createApp({ ...options, ...programs, runner, deliveries }), options));
     upgrading = answerUpgrades(options, (request) => upgrade(runs, bots, request, signal), signal);
     if (!signal.aborted) await once(signal, "abort");
   } finally {
@@ -70,13 +77,13 @@ export async function serve(options: ServerOptions, { signal, deadline }: Stop):
 }
 
 /** Serves one MCP client. No later server resumes its runs, since nobody waits for them once the client has gone. */
-export async function serveMcp(options: RunsOptions, { signal, deadline }: Stop): Promise<void> {
-  const runs = new Runs({ ...options, folder: join(options.folder, "mcp") });
-  runs.watchTimers();
+export async function serveMcp(options: LocalOptions, { signal, deadline }: Stop): Promise<void> {
+  const runner = new LocalRunner({ ...options, folder: join(options.folder, "mcp") });
+  runner.watchTimers();
   const { serveMcpOnStdio } = await import("./mcp.js");
-  if (!signal.aborted) await Promise.race([serveMcpOnStdio(runs), once(signal, "abort")]);
+  if (!signal.aborted) await Promise.race([serveMcpOnStdio(new Runs(runner)), once(signal, "abort")]);
   process.stdin.destroy();
-  await runs.close(signal.aborted ? deadline : undefined);
+  await runner.close(signal.aborted ? deadline : undefined);
 }
 
 async function upgrade(
@@ -106,7 +113,7 @@ async function joinDiscord(programs: Programs, name: string, log: Log): Promise<
 }
 
 async function listen(
-  app: Hono,
+  app: Pick<Hono, "fetch">,
   { access: { host }, port, maxBodyBytes, chatbots, log }: ServerOptions,
 ): Promise<Close> {
   const sockets = new WebSocketServer({ noServer: true, maxPayload: maxBodyBytes });

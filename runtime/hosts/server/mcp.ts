@@ -31,7 +31,7 @@ const HEARTBEAT_MS = 2000;
 export async function serveMcpOnStdio(runs: Runs): Promise<void> {
   const advice = ({ id, workflow }: RunRecord): string => {
     const { source } = named(runs.workflows, workflow, "workflow");
-    const command = ["spexc", "run", source, "--resume", "--run-dir", runs.registry.records.runDir(id)];
+    const command = ["spexc", "run", source, "--resume", "--run-dir", runs.records.runDir(id)];
     return `A person can continue it with: ${commandLine(command)}`;
   };
   const input = Readable.from(exactLines(process.stdin), { objectMode: false });
@@ -104,25 +104,23 @@ function mcpServer(runs: Runs, advice: (run: RunRecord) => string): Server {
 
 /** Returns a function that waits until the run stops, and reports each step that starts meanwhile. */
 function follower(
-  { registry }: Runs,
+  runs: Runs,
   id: string,
   signal: AbortSignal,
   report: (message: string) => Promise<void>,
 ): () => Promise<RunRecord> {
   let cursor = 0;
   return async () => {
-    while (!signal.aborted) {
-      const run = await registry.get(id);
-      const [event] = registry.feeds.after(id, cursor);
-      if (!event && !isActive(registry.summary(id)) && !isActive(run) && !wakesSoon(run)) break;
-      cursor = event?.id ?? cursor;
-      if (!event && run.status === registry.summary(id).status) await registry.feeds.change(id, signal);
-      else if (event?.kind === "start") {
+    for await (const { run, events } of runs.follow(id, cursor, signal)) {
+      for (const event of events) {
+        cursor = event.id;
+        if (event.kind !== "start") continue;
         const { step }: { step: StepInfo } = JSON.parse(event.json);
         await report(step.name ?? `${step.kind} ${step.id}`);
       }
+      if (!isActive(run) && !wakesSoon(run)) return run;
     }
-    return await registry.get(id);
+    return await runs.get(id);
   };
 }
 

@@ -1,5 +1,6 @@
 import type { CallSite, ValueMap } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
+import type { Spend } from "../../journal/history.js";
 import type { ChatProgram } from "../chat/index.js";
 import type { Program } from "../library/launch.js";
 import type { Options } from "../library/options.js";
@@ -48,5 +49,24 @@ export type RunSettings = Pick<
   "overrides" | "budget" | "concurrency" | "replies" | "sandbox" | "allowNetwork" | "allowedHosts" | "mounts"
 >;
 
-/** Writes a line for whoever runs the server. */
-export type Log = (message: string) => void;
+/** The names of the programs that a token is limited to. */
+export type Scope = ReadonlySet<string>;
+
+export function limitedTo<T>(
+  scope: Scope | undefined,
+  programs: ReadonlyMap<string, T>,
+): ReadonlyMap<string, T> {
+  return scope ? new Map([...programs].filter(([name]) => scope.has(name))) : programs;
+}
+
+export interface LogFields {
+  readonly run?: string;
+  readonly program?: string;
+  readonly status?: string;
+  readonly usage?: Spend;
+  /** The end of the message, if it may quote a customer. Only a log for people has it. */
+  readonly detail?: string;
+}
+
+/** Writes a line for whoever runs the server. A message that is not just information starts with `warning: ` or `error: `. */
+export type Log = (message: string, fields?: LogFields) => void;

@@ -11,6 +11,7 @@ import { answerRun } from "../../../runtime/hosts/run/answer.js";
 import { runWorkflow } from "../../../runtime/hosts/run/index.js";
 import { Inbox } from "../../../runtime/hosts/server/chat/inbox.js";
 import { Runs } from "../../../runtime/hosts/server/runs/index.js";
+import { LocalRunner } from "../../../runtime/hosts/server/runs/local.js";
 import { Threads } from "../../../runtime/hosts/server/runs/threads.js";
 import { Timers } from "../../../runtime/hosts/timers.js";
 import { readRun } from "../../../runtime/journal/index.js";
@@ -136,8 +137,17 @@ async function server(context, env = {}) {
   } as never;
   const open = async () => {
     const workflows = new Map([["ask", served]]);
-    const runs = new Runs({ store, folder, workflows, settings: {}, maxRuns: 1, maxQueued: 1, log() {} });
-    await runs.recover();
+    const runner = new LocalRunner({
+      store,
+      folder,
+      workflows,
+      settings: {},
+      maxRuns: 1,
+      maxQueued: 1,
+      log() {},
+    });
+    await runner.recover();
+    const runs = Object.assign(new Runs(runner), { local: runner });
     return runs;
   };
   return { store, folder, served, open };
@@ -148,7 +158,7 @@ test("a server's paused run survives a restart, takes one of two answers at once
   const first = await open();
   const { id } = await first.start("ask", { inputs: {} });
   expect(await first.stopped(id, context.signal)).toMatchObject({ status: "paused" });
-  await first.close();
+  await first.local.close();
   expect(recordsIn(folder)).toEqual([]);
   rmSync(folder, { recursive: true });
 
@@ -157,10 +167,10 @@ test("a server's paused run survives a restart, takes one of two answers at once
   expect(answers).toMatchObject([{ status: "fulfilled" }, { reason: { status: 409 } }]);
   expect(await second.stopped(id, context.signal)).toMatchObject({ status: "done", result: "Ann" });
   await second.remove(id);
-  expect(await store.list(join(folder, ".."))).toEqual(["runs.stopped", "runs.versions"]);
-  await second.close();
-  await (await open()).close();
-  expect(String(await store.load(`${folder}.stopped`))).toBe("");
+  expect(await store.list(join(folder, ".."))).toEqual(["runs.stopped.jsonl", "runs.versions"]);
+  await second.local.close();
+  await (await open()).local.close();
+  expect(String(await store.load(`${folder}.stopped.jsonl`))).toBe("");
 });
 
 test("a save that is in flight does not bring a removed run back", async (context) => {
@@ -168,10 +178,10 @@ test("a save that is in flight does not bring a removed run back", async (contex
   const runs = await open();
   const { id } = await runs.start("ask", { inputs: {} });
   await runs.cancel(id);
-  const run = await runs.registry.get(id);
+  const run = await runs.get(id);
   const put = store.put.bind(store);
   store.put = async (key, bytes) => (key.endsWith(".json") && (await sleep(30)), await put(key, bytes));
-  await Promise.all([runs.registry.save(run), runs.remove(id)]);
+  await Promise.all([runs.local.registry.save(run), runs.remove(id)]);
   expect(await store.list(folder)).toEqual([]);
 });
 
@@ -179,17 +189,18 @@ test("an answer that a chat service delivers twice at once is acted on once", as
   const service = await slack(context);
   const { served, open } = await server(context, service.env);
   const runs = await open();
-  const threads = new Threads(runs, () => {});
+  const threads = new Threads(runs.local, () => {});
+  runs.local.scheduler.events.on("stop", (run) => void threads.postUpdate(run));
   const common = { user: "U1", channel: "C1", isAddressed: true };
   await threads.receive("slack", served, { ...common, id: "1", message: "1", text: "", isReply: false });
-  await eventually(() => expect(runs.registry.all).toMatchObject([{ thread: { hasNews: false } }]));
-  await runs.registry.writes.settled();
+  await eventually(() => expect(runs.local.registry.all).toMatchObject([{ thread: { hasNews: false } }]));
+  await runs.local.registry.writes.settled();
   const answer = { ...common, id: "2", message: "2", thread: "1", text: "Ann", isReply: true };
   await Promise.all([1, 2].map(() => threads.receive("slack", served, answer)));
   await eventually(() => expect(service.posts.at(-1).text).toBe("Ann"));
-  await runs.close();
+  await runs.local.close();
   expect(service.posts).toHaveLength(2);
-  expect(runs.registry.all).toHaveLength(1);
+  expect(runs.local.registry.all).toHaveLength(1);
 });
 
 test("a duplicate message is not acknowledged unless its first delivery was stored", async () => {

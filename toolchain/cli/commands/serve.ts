@@ -11,7 +11,9 @@ import { checkModels } from "../../../runtime/hosts/run/preflight.js";
 import { environmentOf } from "../../../runtime/hosts/run/variables.js";
 import { checkAccess, TOKEN_VARIABLE } from "../../../runtime/hosts/server/guard.js";
 import { serve, serveMcp } from "../../../runtime/hosts/server/index.js";
+import { Metrics } from "../../../runtime/hosts/server/metrics.js";
 import type { Log, RunSettings, ServedWorkflow } from "../../../runtime/hosts/server/served.js";
+import { readTokens } from "../../../runtime/hosts/server/tokens.js";
 import { readMapFile } from "../../../runtime/hosts/setup/data-file.js";
 import { scriptNotice } from "../../../runtime/hosts/setup/model.js";
 import { servedModel } from "../../../runtime/model/served.js";
@@ -40,6 +42,8 @@ async function start(paths: readonly string[], flags: ServeFlags, env: Env, log:
   if (names.length === 0)
     throw new UsageError(`there is no ${flags.mcp ? "workflow" : "program"} in ${paths.join(", ")}`);
 
+  const tokens = flags.mcp ? [] : readTokens(env, flags.token ?? [], names);
+
   if (flags.replies !== undefined) log(scriptNotice(flags.replies));
   else for (const each of workflows) warnIfUnready(each, settings, log);
   log(`Serving ${names.join(", ")}.`);
@@ -59,7 +63,13 @@ async function start(paths: readonly string[], flags: ServeFlags, env: Env, log:
   const maxBodyBytes = flags.maxBody ?? (takesFiles ? 64 : 1) * 2 ** 20;
   const stop = stopOnSignals(() => log("Stopping."));
   if (flags.mcp) await serveMcp(options, stop);
-  else await serve({ ...options, chatbots, method, access, maxBodyBytes }, stop);
+  else {
+    const metrics = new Metrics(
+      workflows.map(({ name }) => name),
+      chatbots.map(({ name }) => name),
+    );
+    await serve({ ...options, chatbots, method, access, tokens, metrics, maxBodyBytes }, stop);
+  }
   return EXIT.done;
 }
 
@@ -70,7 +80,7 @@ function warnIfUnready(served: ServedWorkflow, { overrides, budget = {} }: RunSe
     const needs = resolveIn(served.workflow.definition.needs ?? {}, environmentOf(given));
     checkModels(needs, servedModel(given), overrides ?? {}, budget);
   } catch (error) {
-    log(`warning: runs of ${served.name} will fail: ${messageOf(error)}`);
+    log(`warning: runs of ${served.name} will fail: ${messageOf(error)}`, { program: served.name });
   }
 }
 

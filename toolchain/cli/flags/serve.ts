@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
+import type { Grant } from "../../../runtime/hosts/server/tokens.js";
 import type { RunFlags } from "../../system/run-flags.js";
 import { positive, repeated, upTo, withToolFlags } from "./shared.js";
 
@@ -6,6 +7,7 @@ export interface ServeFlags extends RunFlags {
   readonly host: string;
   readonly port: number;
   readonly allowOrigin?: string[];
+  readonly token?: Grant[];
   readonly mcp?: boolean;
   readonly discord?: string;
   readonly dataDir: string;
@@ -28,7 +30,8 @@ export function withServeFlags(command: Command): Command {
     .option("--host <address>", "where to listen; any but loopback needs SPEXC_TOKEN", "127.0.0.1")
     .option("--port <n>", "0 takes any free one", upTo(65_535), 5001)
     .option("--allow-origin <origin>", "let pages of this site call the server", origins)
-    .addOption(mcp.conflicts(["host", "port", "allowOrigin", "discord"]))
+    .option("--token <variable=programs>", "limit the token in this variable to these programs", grants)
+    .addOption(mcp.conflicts(["host", "port", "allowOrigin", "token", "discord"]))
     .option("--discord <program>", "pass the Discord bot's messages to this program")
     .option("--data-dir <folder>", "keep runs and conversations here", ".spexc/server")
     .optionsGroup("Limits:")
@@ -62,4 +65,14 @@ function origins(text: string, earlier?: string[]): string[] {
   if (!url || !/^https?:$/.test(url.protocol) || url.pathname !== "/" || url.host.includes("*"))
     throw new InvalidArgumentError("It must name one site, such as https://shop.example.");
   return repeated(url.origin, earlier);
+}
+
+/** The ending keeps a token itself off the command line, and has its variable masked as a secret. */
+function grants(text: string, earlier: Grant[] = []): Grant[] {
+  const [, variable, programs] = /^([A-Z][A-Z\d_]*_TOKEN)=(.+)$/.exec(text) ?? [];
+  if (variable === undefined || programs === undefined)
+    throw new InvalidArgumentError(
+      "It must name a variable that ends in _TOKEN, and programs, such as CRM_TOKEN=triage,support.",
+    );
+  return [...earlier, [variable, programs.split(",").map((name) => name.trim())]];
 }

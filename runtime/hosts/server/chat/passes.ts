@@ -28,11 +28,16 @@ export class Passes {
   read(credential: string): Pass | undefined {
     if (!credential.startsWith(PREFIX) || credential === this.key) return undefined;
     const [, content = ""] = credential.split(".");
-    if (!isSameSecret(credential, this.signed(content)))
-      throw new Problem(401, "the pass is not this server's");
+    if (!this.hasSigned(credential)) throw new Problem(401, "the pass is not this server's");
     const pass: Pass = JSON.parse(Buffer.from(content, "base64url").toString());
     if (Date.now() >= pass.expiresAt) throw new Problem(401, "the pass has expired");
     return pass;
+  }
+
+  hasSigned(credential: string): boolean {
+    return (
+      credential.startsWith(PREFIX) && isSameSecret(credential, this.signed(credential.split(".")[1] ?? ""))
+    );
   }
 
   private signed(content: string): string {

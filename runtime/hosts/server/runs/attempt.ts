@@ -9,12 +9,16 @@ import { countFailures } from "../../failed-items.js";
 import { launch, questionOf, type Launch } from "../../library/launch.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
+import type { Metrics } from "../metrics.js";
 import type { WorkflowVersion } from "../served.js";
+import type { Feeds } from "./feed.js";
 import type { RecordStore, RunRecord } from "./record.js";
-import type { RunRegistry } from "./registry.js";
 
 /** How an attempt leaves the record. A run that was stopped is `queued` again. */
-export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLimit" | "waits">;
+export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLimit" | "waits"> & {
+  /** Which step failed, and where it is written. */
+  readonly place?: string;
+};
 
 /** A run that waits for longer frees its slot and its memory. */
 const LONGEST_SLEEP_SECONDS = 1;
@@ -23,8 +27,9 @@ const LONGEST_SLEEP_SECONDS = 1;
 export async function attempt(
   run: RunRecord,
   served: WorkflowVersion,
-  registry: RunRegistry,
+  registry: { records: RecordStore; feeds: Pick<Feeds, "add" | "isFollowed"> },
   settings: Partial<Launch>,
+  metrics?: Metrics,
 ): Promise<Ending> {
   const { records, feeds } = registry;
   const [asked, used] = [new Set<string>(), new Set<string>()];
@@ -32,6 +37,7 @@ export async function attempt(
 
   const onEvent = ({ kind, ...event }: HostEvent): void => {
     if ("spend" in event) run.usage = event.spend;
+    if ("usage" in event && event.usage) metrics?.modelCalled(run.workflow, event.usage);
     feeds.add(run.id, kind, JSON.stringify(event));
   };
   // A run never waits for an answer in memory: it pauses, and frees its slot.
@@ -84,7 +90,8 @@ export async function attempt(
     if (outcome.status === "paused" && [...asked].some((seal) => Object.hasOwn(run.answers, seal)))
       return { status: "queued" };
     const { status, spentLimit, waits } = outcome;
-    return { status, message: explain(outcome, served), spentLimit, waits };
+    const place = placeOf(outcome, served);
+    return { status, message: [place, outcome.message].filter(Boolean).join(": "), place, spentLimit, waits };
   } catch (error) {
     return { status: "failed", message: secrets.mask(messageOf(error)) };
   }
@@ -125,8 +132,8 @@ function questionKey(question: Question): string {
   return [firstKeyOf(question), question.about, question.hash, question.earlier].filter(Boolean).join(" ");
 }
 
-function explain({ failure, message = "" }: Outcome, served: WorkflowVersion): string {
-  const place = failure && served.placeOf(failure.site);
-  const step = failure?.step.id ? `step ${failure.step.id}` : "the workflow";
-  return failure ? `${step} failed${place ? ` at ${place}` : ""}: ${message}` : message;
+function placeOf({ failure }: Outcome, served: WorkflowVersion): string | undefined {
+  if (!failure) return undefined;
+  const place = served.placeOf(failure.site);
+  return `${failure.step.id ? `step ${failure.step.id}` : "the workflow"} failed${place ? ` at ${place}` : ""}`;
 }

@@ -1,9 +1,8 @@
 import { messageOf } from "../../../core/index.js";
 import type { WorkflowVersion } from "../served.js";
 import { Versions } from "../versions.js";
-import type { RunsOptions } from "./index.js";
 import { hasResult } from "./record.js";
-import type { RunRegistry } from "./registry.js";
+import type { RunnerOptions } from "./runner.js";
 import type { Summary } from "./stopped.js";
 
 /** Finding the unused versions reads every summary, so runs that end together share one search. */
@@ -15,13 +14,14 @@ export class RunPrograms {
   private cleanup: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly registry: RunRegistry,
-    private readonly options: RunsOptions,
+    /** The versions that runs may go on with, if that is known. */
+    private readonly needed: () => Promise<ReadonlySet<string | undefined> | undefined>,
+    private readonly options: RunnerOptions,
   ) {
     this.versions = new Versions(options.store, `${options.folder}.versions`, options.loadWorkflow);
   }
 
-  /** For use once the registry is loaded. */
+  /** For use once the runs are known. */
   async open(): Promise<void> {
     await this.versions.open([...this.options.workflows.values()]);
     await this.removeUnused();
@@ -57,19 +57,13 @@ export class RunPrograms {
   }
 
   private async removeUnused(): Promise<void> {
-    const { registry, versions, options } = this;
+    const { versions, options } = this;
     this.cleanup = undefined;
-    if (versions.earlier.size === 0 || registry.hasUnreadable) return;
-    // A run with failed items may run them again.
-    const needed = new Set(
-      registry.all.filter(({ status }) => status !== "done").map(({ version }) => version),
-    );
-    // Until a run's end is stored, a crash would leave it in need of its version.
-    await registry.writes.settled();
-    await versions
-      .keepOnly(needed)
-      .catch((error: unknown) =>
-        options.log(`warning: an old program cannot be removed: ${messageOf(error)}`),
-      );
+    try {
+      const needed = versions.earlier.size > 0 && (await this.needed());
+      if (needed) await versions.keepOnly(needed);
+    } catch (error) {
+      options.log(`warning: an old program cannot be removed: ${messageOf(error)}`);
+    }
   }
 }

@@ -8,6 +8,7 @@ import type { Store } from "../../../storage/store.js";
 import type { Question } from "../../library/options.js";
 import { loadEnv } from "../../setup/environment.js";
 import type { Waiting } from "../../suspension.js";
+import { Problem } from "../http.js";
 
 export const STATUSES = ["queued", "running", "paused", "done", "partial", "failed", "cancelled"] as const;
 export type Status = (typeof STATUSES)[number];
@@ -73,6 +74,25 @@ export function isFinished(run: Pick<RunRecord, "status">): boolean {
 
 export function hasResult({ status }: Pick<RunRecord, "status">): boolean {
   return status === "done" || status === "partial";
+}
+
+/** A run with failed items may run them again. */
+export function versionsNeededBy(
+  runs: readonly Pick<RunRecord, "status" | "version">[],
+): Set<string | undefined> {
+  return new Set(runs.filter(({ status }) => status !== "done").map(({ version }) => version));
+}
+
+export function requeue(run: RunRecord): void {
+  Object.assign(run, { status: "queued", message: undefined, spentLimit: undefined, waits: undefined });
+}
+
+export function noSuchRun(id: string): never {
+  throw new Problem(404, `there is no run ${id}`);
+}
+
+export function checkRemovable(run: Pick<RunRecord, "status">): void {
+  if (!isFinished(run)) throw new Problem(409, "the run is not finished. Cancel it first");
 }
 
 /** A run as callers see it. */

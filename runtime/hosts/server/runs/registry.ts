@@ -1,9 +1,9 @@
 import { messageOf } from "../../../core/index.js";
 import { KeyedQueue } from "../../keyed-queue.js";
-import { jsonOf, Problem } from "../http.js";
+import { jsonOf } from "../http.js";
 import type { Log } from "../served.js";
 import { Feeds } from "./feed.js";
-import { isActive, viewOf, type RecordStore, type RunRecord } from "./record.js";
+import { isActive, noSuchRun, versionsNeededBy, viewOf, type RecordStore, type RunRecord } from "./record.js";
 import { StoppedRuns, type Summary } from "./stopped.js";
 
 /** Every run of a server. Only active and unsaved records are kept in memory. The others are loaded on demand. */
@@ -13,12 +13,12 @@ export class RunRegistry {
   readonly writes = new KeyedQueue();
   readonly feeds = new Feeds();
   /** Whether the store has a run that is not among these, which may be read again later. */
-  hasUnreadable = false;
+  private hasUnreadable = false;
 
   private readonly stopped: StoppedRuns;
 
   constructor(readonly records: RecordStore) {
-    this.stopped = new StoppedRuns(records.store, `${records.folder}.stopped`);
+    this.stopped = new StoppedRuns(records.store, `${records.folder}.stopped.jsonl`);
   }
 
   /** Reads what an earlier server left. */
@@ -53,9 +53,16 @@ export class RunRegistry {
   }
 
   summary(id: string): Summary {
-    const summary = this.held.get(id) ?? this.summaries.get(id);
-    if (!summary) throw new Problem(404, `there is no run ${id}`);
-    return summary;
+    return this.held.get(id) ?? this.summaries.get(id) ?? noSuchRun(id);
+  }
+
+  /** The versions that runs may go on with. Undefined if that is not known. */
+  async neededVersions(): Promise<Set<string | undefined> | undefined> {
+    if (this.hasUnreadable) return undefined;
+    const needed = versionsNeededBy(this.all);
+    // Until a run's end is stored, a crash would leave it in need of its version.
+    await this.writes.settled();
+    return needed;
   }
 
   /** The record as it is now, for reading. */

@@ -7,7 +7,7 @@ import type { ServedWorkflow } from "../served.js";
 import { followRun } from "./events.js";
 import { isForm, readForm, sendFile } from "./files.js";
 import type { Runs } from "./index.js";
-import { isActive, STATUSES, viewOf, type RunRecord } from "./record.js";
+import { isActive, noSuchRun, STATUSES, viewOf, type RunRecord } from "./record.js";
 
 export const MAX_WAIT_SECONDS = 600;
 export const MAX_PAGE_SIZE = 1000;
@@ -49,7 +49,7 @@ export function runRoutes(runs: Runs): Hono {
     context.header("Location", `/v1/runs/${run.id}`);
     return sendValue(context, viewOf(run), isNew ? 201 : 200);
   });
-  app.get("/runs", (context) => sendValue(context, listRuns(context, runs)));
+  app.get("/runs", async (context) => sendValue(context, await listRuns(context, runs)));
   app.get("/runs/:id", (context) => show(context));
   app.get("/runs/:id/events", (context) => followRun(context, runs, context.req.param("id")));
   app.get("/runs/:id/result", async (context) => {
@@ -59,7 +59,7 @@ export function runRoutes(runs: Runs): Hono {
     throw new Problem(409, `the run is ${run.status}${reason}`);
   });
   app.get("/runs/:id/files/:digest", async (context) =>
-    sendFile(context, runs.registry.records, await after(context)),
+    sendFile(context, runs.records, await after(context)),
   );
   app.post("/runs/:id/answer", (context) =>
     show(context, async () => runs.answer(context.req.param("id"), await readBody(context, ANSWER))),
@@ -87,14 +87,15 @@ function descriptionOf({ name, description, inputs, result }: ServedWorkflow): V
 }
 
 /** Newest first. `before` names the last run of the page before. */
-function listRuns(context: Context, { registry }: Runs): Value {
+async function listRuns(context: Context, runs: Runs): Promise<Value> {
   const { status, workflow, before } = context.req.query();
   if (status !== undefined && !STATUSES.some((each) => each === status))
     throw new Problem(422, `\`status\` must be one of ${STATUSES.join(", ")}`);
-  const all = registry.all.toReversed();
-  const last = before === undefined ? undefined : registry.summary(before).id;
+  const all = (await runs.list()).toReversed();
+  const last = all.findIndex(({ id }) => id === before);
+  if (before !== undefined && last < 0) noSuchRun(before);
   return all
-    .slice(all.findIndex(({ id }) => id === last) + 1)
+    .slice(last + 1)
     .filter((run) => run.status === (status ?? run.status) && run.workflow === (workflow ?? run.workflow))
     .slice(0, queryNumber(context, "limit", MAX_PAGE_SIZE) ?? 100)
     .map(({ id, workflow, status, createdAt }) => ({ id, workflow, status, createdAt }));

@@ -4,7 +4,8 @@ import { KeyedQueue } from "../../keyed-queue.js";
 import { Stopper } from "../../stopper.js";
 import { mayBeOver } from "../../suspension.js";
 import { attempt, type Ending } from "./attempt.js";
-import type { RunsOptions } from "./index.js";
+import { applyEnding, reportStop } from "./ending.js";
+import type { LocalOptions } from "./local.js";
 import type { RunPrograms } from "./programs.js";
 import type { RunRegistry } from "./registry.js";
 import { hasResult, type RunRecord } from "./record.js";
@@ -15,7 +16,8 @@ export class Scheduler {
   readonly events = new EventEmitter<{ stop: [RunRecord] }>();
   /** By run: an attempt, or anything else that opens its journal. */
   readonly journals = new KeyedQueue();
-  private readonly queue = new Set<RunRecord>();
+  /** With the time at which each was queued. */
+  private readonly queue = new Map<RunRecord, number>();
   private readonly running = new Map<RunRecord, { stopper: Stopper; ended: Promise<void> }>();
   /** The runs that were woken during an attempt, which may have been past its last look at the events and the clock. */
   private readonly woken = new WeakSet<RunRecord>();
@@ -26,11 +28,11 @@ export class Scheduler {
   constructor(
     private readonly registry: RunRegistry,
     private readonly programs: RunPrograms,
-    private readonly options: RunsOptions,
+    private readonly options: LocalOptions,
   ) {}
 
   add(run: RunRecord): void {
-    this.queue.add(run);
+    this.queue.set(run, Date.now());
     this.startNext();
   }
 
@@ -66,12 +68,16 @@ export class Scheduler {
 
   private startNext(): void {
     for (const resume of this.blocked.splice(0)) resume();
-    for (const run of this.queue) {
+    for (const [run, queuedAt] of this.queue) {
       if (this.isClosed || this.running.size >= this.options.maxRuns) return;
       this.queue.delete(run);
+      this.options.metrics?.runDequeued(run, queuedAt);
       const stopper = new Stopper();
       const ended = this.execute(run, stopper).catch((error: unknown) =>
-        this.options.log(`error: the run ${run.id} cannot be recorded: ${messageOf(error)}`),
+        this.options.log(`error: the run ${run.id} cannot be recorded: ${messageOf(error)}`, {
+          run: run.id,
+          program: run.workflow,
+        }),
       );
       this.running.set(run, { stopper, ended });
     }
@@ -83,7 +89,9 @@ export class Scheduler {
     this.registry.announce(run);
     const settings = { ...this.options.settings, signal, deadline };
     const ending = await this.journals
-      .add(run.id, async () => attempt(run, await this.programs.of(run), this.registry, settings))
+      .add(run.id, async () =>
+        attempt(run, await this.programs.of(run), this.registry, settings, this.options.metrics),
+      )
       .catch((error: unknown): Ending => ({ status: "failed", message: messageOf(error) }));
     this.running.delete(run);
     const isCancelled = run.isCancelling && !hasResult(ending);
@@ -96,18 +104,13 @@ export class Scheduler {
     await this.end(run, isCancelled ? { status: "cancelled" } : ending);
   }
 
-  private async end(run: RunRecord, { status, result, message, spentLimit, waits }: Ending): Promise<void> {
-    Object.assign(run, { status, result, message, spentLimit, waits, isCancelling: undefined });
-    if (status !== "paused") Object.assign(run, { questions: [], answers: {} });
-    // A run that sleeps has nothing to tell.
-    if (run.thread)
-      run.thread.hasNews = !waits?.length || run.questions.length > 0 || spentLimit !== undefined;
+  private async end(run: RunRecord, ending: Ending): Promise<void> {
+    applyEnding(run, ending);
     const saved = this.registry.save(run);
     this.registry.announce(run);
     await saved;
     if (hasResult(run)) this.programs.release();
-    if (run.message !== undefined && (!waits?.length || spentLimit))
-      this.options.log(`The run ${run.id} of ${run.workflow}: ${run.message}`);
+    reportStop(run, ending, this.options);
     this.events.emit("stop", run);
   }
 }

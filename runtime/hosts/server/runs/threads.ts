@@ -7,8 +7,9 @@ import type { ReceivedMessage } from "../connectors/connector.js";
 import { postTo } from "../connectors/index.js";
 import { Problem } from "../http.js";
 import type { Log, ServedWorkflow } from "../served.js";
-import type { Runs } from "./index.js";
+import { Runs } from "./index.js";
 import { hasResult, type OpenQuestion, type RunRecord, type Thread } from "./record.js";
+import type { Runner } from "./runner.js";
 
 /** A longer result would flood the channel. */
 const MAX_UPDATE_LENGTH = 12_000;
@@ -16,12 +17,13 @@ const MAX_UPDATE_LENGTH = 12_000;
 /** Starts runs for messages in Slack and Discord, and posts their questions and results under those messages. */
 export class Threads {
   private readonly askers = new KeyedQueue();
+  private readonly runs: Runs;
 
   constructor(
-    private readonly runs: Runs,
+    private readonly runner: Runner,
     private readonly log: Log,
   ) {
-    runs.scheduler.events.on("stop", (run) => void this.postUpdate(run).catch(this.warn));
+    this.runs = new Runs(runner);
   }
 
   /**
@@ -46,15 +48,13 @@ export class Threads {
   private async handle(served: ServedWorkflow, received: ReceivedMessage, thread: Thread): Promise<void> {
     const { id, text } = received;
     const { service, asker } = thread;
-    const own = this.runs.registry.all.filter(
-      (run) => run.workflow === served.name && run.thread?.asker === asker,
-    );
+    const own = (await this.runner.list(asker)).filter(({ workflow }) => workflow === served.name);
     if (own.some(({ thread }) => thread?.heard.includes(id))) return;
     const meant = own.filter(
       ({ thread }) => received.isReply && thread?.parent === (received.origin ?? thread?.parent),
     );
     const paused = meant.findLast(({ status }) => status === "paused");
-    const question = paused && inputAskedBy(await this.runs.registry.get(paused.id));
+    const question = paused && inputAskedBy(await this.runs.get(paused.id));
     try {
       if (paused && question) return await this.runs.answer(paused.id, { id: question.id, text }, id);
       await this.runs.start(served.name, {
@@ -68,18 +68,21 @@ export class Threads {
     }
   }
 
-  /** If the post fails, the record stays marked, and the next server tries again. */
-  private async postUpdate(run: RunRecord): Promise<void> {
+  /** Tells the thread of a run that has stopped. If that fails, the record stays marked, and this returns false. */
+  async postUpdate(run: RunRecord): Promise<boolean> {
     const { id, thread } = run;
-    if (!thread?.hasNews) return;
+    if (!thread?.hasNews) return true;
     const update = updateFor(run);
-    const env = (await this.runs.programs.of(run)).env("");
-    await postTo(thread.service, env, thread, update);
-    await this.runs.registry.withRecord(id, async (now) => {
-      if (!now.thread || updateFor(now) !== update) return;
-      now.thread.hasNews = false;
-      await this.runs.registry.save(now);
-    });
+    try {
+      await postTo(thread.service, (await this.runner.programs.of(run)).env(""), thread, update);
+      await this.runner.update(id, (now) => {
+        if (now.thread && updateFor(now) === update) now.thread.hasNews = false;
+      });
+      return true;
+    } catch (error) {
+      this.warn(error);
+      return false;
+    }
   }
 
   private readonly warn = (error: unknown): void =>

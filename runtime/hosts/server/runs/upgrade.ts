@@ -10,9 +10,26 @@ import { checkInputNames } from "../../run/preflight.js";
 import type { RunSettings, WorkflowVersion } from "../served.js";
 import { launchFor } from "./attempt.js";
 import type { RecordStore, RunRecord } from "./record.js";
+import type { Runner } from "./runner.js";
 
-/** Why a run that is not running cannot continue on this program, if it cannot. It makes no call and writes nothing. */
-export async function obstacleTo(
+/** Moves a run that is not running to the current program. Returns why it stays, if it does. */
+export async function upgradeRun(
+  runner: Runner,
+  run: RunRecord,
+  settings: RunSettings,
+  isDryRun?: boolean,
+): Promise<string | undefined> {
+  const current = runner.workflows.get(run.workflow);
+  if (!current) return `the server does not have the workflow ${run.workflow}`;
+  const reason = await obstacleTo(run, current, runner.records, settings);
+  if (reason !== undefined || isDryRun) return reason;
+  await runner.update(run.id, (now) => (now.version = current.hash));
+  runner.programs.release();
+  return undefined;
+}
+
+/** Why a run cannot continue on this program, if it cannot. It makes no call and writes nothing. */
+async function obstacleTo(
   run: RunRecord,
   program: WorkflowVersion,
   records: RecordStore,

@@ -41,7 +41,10 @@ export class Deliveries {
       return await this.accept(context, name, receiver, delivery).catch((error: unknown) => {
         // The sender is a service, so nobody may ever read the answer.
         if (error instanceof Problem)
-          this.options.log(`warning: a signed delivery to ${name} is refused: ${error.message}`);
+          this.options.log(`warning: a signed delivery to ${name} is refused`, {
+            program: name,
+            detail: error.message,
+          });
         throw error;
       });
     });
@@ -82,7 +85,7 @@ export class Deliveries {
     const receipt = join(options.folder, "deliveries", id);
     const isNew = await this.starts.add(id, async () => {
       if (await options.store.stat(receipt)) return false;
-      const started = runs.registry.has(id) ? undefined : await runs.start(name, { inputs, key });
+      const started = (await runs.find(id)) ? undefined : await runs.start(name, { inputs, key });
       await options.store.put(receipt, "");
       return started?.isNew;
     });

@@ -3,11 +3,10 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
 import { messageOf } from "../../../core/index.js";
-import type { Store } from "../../../storage/store.js";
 import { KeyedQueue } from "../../keyed-queue.js";
 import { Timers } from "../../timers.js";
 import type { Runs } from "../runs/index.js";
-import type { Log } from "../served.js";
+import type { RunnerOptions } from "../runs/runner.js";
 import { nextTime, type Schedule } from "./cron.js";
 
 /** Stored for each workflow, so that the next server knows what was missed. */
@@ -21,7 +20,7 @@ export class Schedules {
 
   constructor(
     private readonly runs: Runs,
-    private readonly options: { readonly store: Store; readonly folder: string; readonly log: Log },
+    private readonly options: Pick<RunnerOptions, "store" | "folder" | "log" | "metrics">,
     private readonly now: () => number = Date.now,
   ) {
     this.timers = new Timers(options.store, join(options.folder, "schedules", "timers"), now);
@@ -46,7 +45,9 @@ export class Schedules {
           },
       );
       await this.save(name, plan);
-      log(`The next scheduled run of ${name} is due at ${new Date(firstDue(plan)).toISOString()}.`);
+      log(`The next scheduled run of ${name} is due at ${new Date(firstDue(plan)).toISOString()}.`, {
+        program: name,
+      });
     }
     if (scheduled.length === 0) return;
     this.timers.watch({
@@ -67,9 +68,14 @@ export class Schedules {
     if (due > now) return await this.timers.set(name, due);
     // The time is the stored one, so after a crash this finds the same run. No header can hold a line break.
     const { id, isNew } = await this.runs.start(name, { inputs: {}, key: `schedule\n${due}` });
-    if (isNew) this.options.log(`Started the run ${id} of ${name}, due at ${new Date(due).toISOString()}.`);
+    if (isNew)
+      this.options.log(`Started the run ${id} of ${name}, due at ${new Date(due).toISOString()}.`, {
+        run: id,
+        program: name,
+      });
+    if (isNew) this.options.metrics?.timerFired(name, due);
     // A run stands for every time up to its start, and for none after it.
-    const covered = isNew ? now : Date.parse(this.runs.registry.summary(id).createdAt);
+    const covered = isNew ? now : Date.parse((await this.runs.get(id)).createdAt);
     const after = Math.max(due, covered);
     await this.save(
       name,

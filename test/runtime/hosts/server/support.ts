@@ -16,8 +16,8 @@ export async function deployment(context, files, sharedEnv = {}) {
     const ended = folder.spexc(["serve", ".", "--port", "0", ...args], { env: { ...env, ...ownEnv } });
     const stop = (signal = "SIGKILL") => (ended.child.kill(signal), ended);
 
-    await eventually(() => expect(ended.output.stderr).toMatch(/^(Listening|error)/m));
-    const [, port] = /Listening on .*:(\d+)/.exec(ended.output.stderr) ?? expect.fail(ended.output.stderr);
+    await eventually(() => expect(ended.output.stderr).toMatch(/Listening on|^error|"error"/m));
+    const [, port] = /Listening on \S*:(\d+)/.exec(ended.output.stderr) ?? expect.fail(ended.output.stderr);
     const url = `http://127.0.0.1:${port}`;
     const send = async (method, path, body?, headers = {}) => {
       const text = typeof body === "object" ? JSON.stringify(body) : body;

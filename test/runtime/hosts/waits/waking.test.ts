@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { resumeDue, send, start } from "../../../../runtime/hosts/library/index.js";
 import { Runs } from "../../../../runtime/hosts/server/runs/index.js";
+import { LocalRunner } from "../../../../runtime/hosts/server/runs/local.js";
 import { runRoutes } from "../../../../runtime/hosts/server/runs/routes.js";
 import { Timers } from "../../../../runtime/hosts/timers.js";
 import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
@@ -52,9 +53,18 @@ async function server(context, steps) {
   };
   const open = async () => {
     const workflows = new Map([["w", served as never]]);
-    const runs = new Runs({ store, folder, workflows, settings: {}, maxRuns: 1, maxQueued: 9, log() {} });
-    await runs.recover();
-    context.onTestFinished(() => runs.close());
+    const runner = new LocalRunner({
+      store,
+      folder,
+      workflows,
+      settings: {},
+      maxRuns: 1,
+      maxQueued: 9,
+      log() {},
+    });
+    await runner.recover();
+    const runs = Object.assign(new Runs(runner), { local: runner });
+    context.onTestFinished(() => runs.local.close());
     const app = runRoutes(runs).onError((error, { json }) =>
       json({ detail: error.message }, error["status"]),
     );
@@ -65,8 +75,7 @@ async function server(context, steps) {
         unknown
       >;
     };
-    const ends = (id, result) =>
-      eventually(async () => expect(await runs.registry.get(id)).toMatchObject({ result }));
+    const ends = (id, result) => eventually(async () => expect(await runs.get(id)).toMatchObject({ result }));
     return { runs, post, ends };
   };
   return { store, folder, open };
@@ -87,14 +96,14 @@ test("a server takes events, and a later one wakes the runs without reading the 
   expect([await pay("payd", 5), await pay("paid", "x")]).toMatchObject([{ code: 404 }, { code: 422 }]);
   expect(await pay("paid", 5)).toMatchObject({ code: 200 });
   expect([await pay("paid", 5), await pay("paid", 6)]).toMatchObject([{ code: 200 }, { code: 409 }]);
-  await first.runs.close();
+  await first.runs.local.close();
 
   const loaded = [];
   const load = store.load.bind(store);
   store.load = (key) => (loaded.push(key), load(key));
   const second = await open();
   await second.ends(paid, 5);
-  expect(second.runs.registry.summary(other)).toMatchObject({ status: "paused" });
+  expect(second.runs.local.registry.summary(other)).toMatchObject({ status: "paused" });
   expect(loaded.filter((key) => key.includes(other))).toEqual([]);
   await sendEvent(store, `${folder}/${other}`, { name: "paid", payload: 7 });
   await second.ends(other, 7);
@@ -104,12 +113,12 @@ test("a server leaves the timer of a run that another one in its folder has star
   const { store, folder, open } = await server(context, [event("go"), { return: 1 }]);
   const [other, owner] = [await open(), await open()];
   const id = String((await owner.post("/workflows/w/runs?wait=60", {})).id);
-  await owner.runs.close();
+  await owner.runs.local.close();
   const [load, fired] = [store.load.bind(store), []];
   store.load = (key) => (key.includes(".timers") && fired.push(key), load(key));
   await sendEvent(store, `${folder}/${id}`, { name: "go", payload: 0 });
   await eventually(() => expect(fired).toHaveLength(1));
-  await other.runs.close();
+  await other.runs.local.close();
   expect(await store.stat(fired[0])).toBeDefined();
   await (await open()).ends(id, 1);
 });
@@ -123,7 +132,7 @@ test("a server refuses an answer of another type, and goes on without one when t
   expect(await post(`/runs/${String(id)}/answer`, { text: "many" })).toMatchObject({ code: 422 });
   await post(`/runs/${String(id)}/answer`, { text: "3" });
   await ends(id, "3 0");
-  expect(await runs.registry.get(String(id))).toMatchObject({ status: "done", questions: [] });
+  expect(await runs.get(String(id))).toMatchObject({ status: "done", questions: [] });
 });
 
 test("the library resumes only the runs that are due", async (context) => {

@@ -20,7 +20,7 @@ function servers() {
       };
     const runs = {
       workflows: new Map([["w", { name: "w", schedules: crons.map((cron) => ({ cron, timezone: "UTC" })) }]]),
-      registry: { summary: (id) => started.get(id) },
+      get: (id) => started.get(id),
       start: write((_, { key }) => {
         const isNew = !started.has(key);
         if (isNew) started.set(key, { createdAt: new Date(now()).toISOString() });
