@@ -26,6 +26,8 @@ declare var SPEXC_NO_FILES: boolean | undefined;
 declare var SPEXC_NO_WAITS: boolean | undefined;
 /** There is no `input` step, no tool and no wait, so no result is an answer. */
 declare var SPEXC_NO_QUESTIONS: boolean | undefined;
+/** No call is `isolated`. */
+declare var SPEXC_NO_CHILDREN: boolean | undefined;
 /** There is no `attach`. */
 declare var SPEXC_NO_ATTACHMENTS: boolean | undefined;
 /** No flow of untrusted text is left unguarded, however a run is started. */

@@ -69,10 +69,10 @@ export async function perform<K extends EffectKind>(
   const { frame, step } = attempt;
   const context = effectContext(attempt, purpose, approval);
   context.throwIfCancelled();
-  return await ((!globalThis.SPEXC_NO_LABELS && attempt.labels) || frame.shared.host).perform<K>(
-    { kind, key: `${step.id}#${turn}`, step, request },
-    context,
-  );
+  const effect: Effect<K> = { kind, key: `${step.id}#${turn}`, step, request };
+  return await (!globalThis.SPEXC_NO_LABELS && attempt.labels
+    ? attempt.labels.perform<K>(frame.shared.host, effect, context)
+    : frame.shared.host.perform<K>(effect, context));
 }
 
 /** Journals a failure that the workflow survives, even if another branch is failing. Returns its first message. */
@@ -89,7 +89,7 @@ export function recordFailure(
   );
 }
 
-function effectContext(
+export function effectContext(
   { frame, step, signal }: StepContext,
   purpose?: ToolPurpose,
   approval?: Approval,

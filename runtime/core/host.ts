@@ -65,6 +65,8 @@ interface Effects {
   wait: { request: { until?: string; event?: string } & MessageLimits; result: string | null };
   /** Returns a datetime. */
   now: { request: null; result: string };
+  /** Runs a module as a child run, with a journal and a workspace of its own. */
+  child: { request: { module: string; input: ValueMap }; result: Value };
   /** Records a failure that the workflow survives, so that a resumed run takes the same path. Returns its first message. */
   failure: { request: { message: string; item?: ItemFailure }; result: string };
 }
@@ -97,6 +99,15 @@ export interface EffectContext {
   approvalAt?(start: Start): Approval | undefined;
   /** The call's labels depend on the files that other branches have written, so a resumed run keeps their order. */
   readonly isInOrder?: boolean;
+  readonly child?: ChildBody;
+}
+
+/** The module of an isolated call, with all that it has from its callers. */
+export interface ChildBody {
+  readonly caller: Host;
+  /** The caller follows untrusted text into the module and out of it, which it does only as the module runs. */
+  readonly hasLabels: boolean;
+  readonly run: (host: Host, signal?: AbortSignal) => Promise<Value>;
 }
 
 /** A tool call must wait for a person's yes. */

@@ -22,6 +22,8 @@ import { ValueError, type Value, type ValueMap } from "./values/value.js";
 export interface CallOptions extends StepOptions {
   /** From the variable `recursion_max_depth`. */
   recursionMaxDepth?: Value;
+  /** The module runs as a child run, with a journal and a copy of the workspace of its own. */
+  isolated?: true;
 }
 
 export interface ToolOptions extends StepOptions {

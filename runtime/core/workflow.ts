@@ -5,6 +5,7 @@ import type { Frame, StepContext } from "./frame.js";
 import type { StepInfo, ToolSpec } from "./host.js";
 import { Run, type Environment } from "./run.js";
 import { runStep } from "./steps/attempt.js";
+import { asChild } from "./steps/isolated.js";
 import type { ModuleTool } from "./steps/model-options.js";
 import { defaultSystemPrompt } from "./steps/reminders.js";
 import { asMap, asNumber } from "./values/coerce.js";
@@ -28,6 +29,8 @@ export interface Definition<Inputs extends Schemas = Schemas> {
   keys?: readonly string[];
   /** In an entry file: whether a run can hold file values. */
   usesFiles?: boolean;
+  /** In an entry file: whether some call is isolated. */
+  hasChildren?: boolean;
   /** In an entry file: the paths that stand for an input's files unless others are given. */
   defaultFiles?: Readonly<Record<string, FromEnvironment<Value>>>;
   /** In an entry file: the files that examples attach, each with its content in base64. */
@@ -84,7 +87,7 @@ export function defineWorkflow<Inputs extends Schemas = Record<string, never>, R
       name: callOptions.name ?? definition.name,
       kind: frame.depth < 0 ? "run" : "call",
     };
-    return runStep(frame, step, callOptions, async (context) => {
+    const action = async (context: StepContext): Promise<Result> => {
       const inside = new Run(enter(definition, run, context), context.step.id);
       try {
         // With no prototype, a parameter called `constructor` is absent unless it is given.
@@ -96,7 +99,15 @@ export function defineWorkflow<Inputs extends Schemas = Record<string, never>, R
           ? new StepFailure(step, error, error)
           : error;
       }
-    });
+    };
+    return runStep(
+      frame,
+      step,
+      callOptions,
+      !globalThis.SPEXC_NO_CHILDREN && callOptions.isolated
+        ? asChild(definition.name, input, action)
+        : action,
+    );
   };
   const checked = (run: Run, input: Value): Promise<Result> =>
     // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- `readInputs` has checked each field against its schema.

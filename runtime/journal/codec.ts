@@ -109,6 +109,8 @@ export class Codec {
       case "move":
         this.forgetKeys();
         return { ...draft, at };
+      case "child":
+        return { ...draft, result: packValue(draft.result), at };
       case "failure": {
         const { request: _, ...rest } = draft;
         return { ...rest, at };
@@ -128,6 +130,7 @@ export class Codec {
       case "wait":
       case "waiting":
       case "now":
+      case "fork":
       case "begin":
       case "inherited":
       case "question":
@@ -169,6 +172,8 @@ export class Codec {
       case "move":
         this.forgetKeys();
         return { ...stored, line };
+      case "child":
+        return { ...stored, result: unpackValue(stored.result), line };
       case "failure":
         return { ...stored, request: { message: stored.result }, line };
       case "end": {
@@ -184,6 +189,7 @@ export class Codec {
       case "wait":
       case "waiting":
       case "now":
+      case "fork":
       case "begin":
       case "inherited":
       case "question":

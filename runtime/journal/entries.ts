@@ -30,6 +30,8 @@ export type Draft =
   | Recorded<"input">
   | (Recorded<"wait"> & { /** Of the event that it took, among those sent to the run. */ number?: number })
   | Recorded<"now">
+  | (Recorded<"child"> & Pick<Fork, "folder"> & { hasActed?: boolean })
+  | Fork
   | WaitBegun
   | (Recorded<"failure"> & UnfinishedEffects)
   | Begin
@@ -85,7 +87,12 @@ export interface Setup {
   /** The limits that replace the program's own. */
   budget: Budget;
   /** With `inPlace`, the workspace is the one that the old run left, so it has that run's changes already. */
-  replay?: { runDir: string; steps?: number; inPlace?: true };
+  replay?: {
+    runDir: string;
+    steps?: number;
+    inPlace?: true;
+    /** Only replies outside this step are reused. */ except?: string;
+  };
   /** The workspace, if it is not the run folder's own. */
   workspace?: string;
   /** The user's files that tools see in the workspace. */
@@ -247,6 +254,29 @@ export interface Question extends Subject {
   /** A JSON Schema for the answer. An empty one need not fit it if the step `hasDefault`. */
   schema?: ValueMap;
   hasDefault?: boolean;
+  /** Names the question of a child that this one stands for. */
+  of?: string;
+}
+
+/** A round of a child run begins, or with `stop` has ended. A round lasts until the child ends or suspends. */
+export interface Fork extends Subject {
+  kind: "fork";
+  /** The child's, from the run's own. So is the path in `replay`. */
+  folder: string;
+  round: number;
+  replay?: Setup["replay"];
+  /** By the ids of the last round's needs. Null means that the time is up. */
+  replies?: Readonly<Record<string, string | null>>;
+  /** Another process runs it. */
+  isHandedOver?: boolean;
+  stop?: { spend: Usage & { calls: number }; hasActed: boolean; needs?: readonly Need[] };
+}
+
+/** What a child waits for: an answer, or else an event or a time. */
+export interface Need extends Pick<WaitBegun, "event" | "until"> {
+  id: string;
+  question?: Question;
+  schema?: ValueMap;
 }
 
 /** A `wait` step has begun, which fixes its deadline. */

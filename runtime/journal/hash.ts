@@ -41,6 +41,8 @@ export class RequestHasher {
       const { name, arguments: given, files = [] } = effect.request;
       return this.hash([name, packValue(given), ...files]);
     }
+    if (!globalThis.SPEXC_NO_CHILDREN && effect.kind === "child")
+      return this.hash([effect.kind, packValue(effect.request)]);
     return this.hash([effect.kind, effect.request]);
   }
 

@@ -1,4 +1,4 @@
-import { withoutTries, type Usage } from "../core/index.js";
+import { isWithin, outwardsFrom, withoutTries, type Usage } from "../core/index.js";
 import {
   firstKeyOf,
   isRetry,
@@ -36,8 +36,14 @@ export function addCall(spend: Spend, usage: Usage | undefined, sign: 1 | -1 = 1
   };
 }
 
+export function addSpend(spend: Spend, more: Spend, sign: 1 | -1 = 1): Spend {
+  return { ...addCall(spend, more, sign), calls: spend.calls + sign * more.calls };
+}
+
 /** Adds what the entry cost its run, if anything. */
 export function addEntry(spend: Spend, entry: Entry): Spend {
+  if (!globalThis.SPEXC_NO_CHILDREN && entry.kind === "fork" && entry.stop)
+    return addSpend(spend, entry.stop.spend);
   if (entry.kind === "batch") {
     const usage = entry.usage ?? entry.refund;
     return usage ? addCall(spend, usage, entry.refund ? -1 : 1) : spend;
@@ -77,6 +83,8 @@ export class History {
   readonly questions = new Map<string, EntryOf<"question"> & { answer?: string }>();
   /** The `wait` steps that have begun and not ended, by key. */
   readonly waits = new Map<string, EntryOf<"waiting">>();
+  /** The last line of each child run that has not returned, by key. */
+  readonly forks = new Map<string, EntryOf<"fork">>();
   /** How many questions have been asked under each id. */
   readonly asked = new Map<string, number>();
   /** The calls whose outcome a person said to leave unknown, by `callOf`. */
@@ -145,6 +153,8 @@ export class History {
         return void this.questions.set(keyOf(entry), entry);
       case "waiting":
         return void this.waits.set(keyOf(entry), entry);
+      case "fork":
+        return globalThis.SPEXC_NO_CHILDREN ? undefined : followFork(this, entry);
       case "answer":
         return this.noteAnswer(entry);
       case "withdrawal": {
@@ -160,6 +170,7 @@ export class History {
       case "input":
       case "wait":
       case "now":
+      case "child":
       case "failure":
         return this.followEffect(entry);
     }
@@ -170,6 +181,7 @@ export class History {
       this.unknownOutcomes.delete(keyOf(subject));
       this.questions.delete(keyOf(subject));
       this.waits.delete(keyOf(subject));
+      if (!globalThis.SPEXC_NO_CHILDREN) endFork(this, subject);
     }
     this.effects.delete(keyOf(entry));
     this.effects.set(keyOf(entry), entry);
@@ -183,9 +195,35 @@ export class History {
     const key = keyOf(entry);
     if (entry.kind === "question") return void this.questions.delete(key);
     if (entry.kind === "waiting") return void this.waits.delete(key);
+    if (!globalThis.SPEXC_NO_CHILDREN && entry.kind === "fork") return void this.forks.delete(key);
     const effect = this.effects.get(key);
     if (effect !== entry) return;
     this.effects.delete(key);
     if (isReusable) this.reusable.set(effect.line, effect);
   }
+}
+
+/** The child that has not returned, on whose behalf the run asks or waits in this step. */
+export function forkAround({ forks }: History, { step }: Subject): EntryOf<"fork"> | undefined {
+  return [...outwardsFrom(step)].slice(1).flatMap((id) => forks.get(`${id}#1`) ?? [])[0];
+}
+
+function followFork(history: History, fork: EntryOf<"fork">): void {
+  const { forks, questions } = history;
+  history.spend = addEntry(history.spend, fork);
+  if (fork.stop && forks.get(keyOf(fork))?.folder !== fork.folder) return;
+  forks.set(keyOf(fork), fork);
+  const open = fork.stop?.needs?.map(({ id }) => `${fork.folder} ${id}`);
+  for (const [key, { of = "" }] of open ? questions : [])
+    if (of.startsWith(`${fork.folder} `) && !open?.includes(of)) questions.delete(key);
+}
+
+/** What the run has asked and waited for on behalf of a child is over with that child. */
+function endFork({ forks, questions, waits, effects }: History, subject: Subject): void {
+  const fork = forks.get(keyOf(subject));
+  if (!fork) return;
+  forks.delete(keyOf(subject));
+  for (const entries of fork.round > 1 ? [questions, waits, effects] : [questions, waits])
+    for (const [key, { step, kind }] of entries)
+      if (kind !== "failure" && isWithin(step, fork.step)) entries.delete(key);
 }

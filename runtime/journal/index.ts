@@ -1,4 +1,5 @@
 /** Reading runs. The `effects` of `readRun` hold each result that counts, with its step, kind and request. */
+export { readWholeRun } from "./children.js";
 
 export * from "./entries.js";
 export * from "./history.js";

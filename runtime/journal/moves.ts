@@ -1,3 +1,4 @@
+import { outwardsFrom } from "../core/index.js";
 import type { Entry, EntryOf } from "./entries.js";
 
 /**
@@ -6,6 +7,7 @@ import type { Entry, EntryOf } from "./entries.js";
  */
 export function applyMove(earlier: readonly Entry[], { steps, line }: EntryOf<"move">): void {
   const moved = new Map(steps);
+  if (!globalThis.SPEXC_NO_CHILDREN) moveWithForks(earlier, moved);
   const taken = new Set(moved.values());
   const idOf = (step: string): string => moved.get(step) ?? (taken.has(step) ? setAsideId(step, line) : step);
   for (const entry of earlier) {
@@ -25,4 +27,19 @@ export function setAsideId(step: string, line: number): string {
 
 export function isSetAside(step: string): boolean {
   return step.includes(".was");
+}
+
+/** What a run has asked or waited for on behalf of a child moves with that child. */
+function moveWithForks(earlier: readonly Entry[], moved: Map<string, string>): void {
+  const forks = new Map(
+    earlier.flatMap((entry) => (entry.kind === "fork" ? [[entry.step, moved.get(entry.step)]] : [])),
+  );
+  for (const entry of forks.size > 0 ? earlier : []) {
+    if (!("turn" in entry)) continue;
+    const from = [...outwardsFrom(entry.step)].find((id) => forks.get(id) !== undefined);
+    if (from === undefined) continue;
+    moved.set(entry.step, forks.get(from) + entry.step.slice(from.length));
+    // They name the old steps. The child's next round lists them again.
+    if (entry.kind === "fork" && entry.stop) entry.stop.needs = undefined;
+  }
 }

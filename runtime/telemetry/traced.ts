@@ -14,16 +14,19 @@ import { EXCHANGES, type Exchange } from "../model/exchanges.js";
 import * as conventions from "./attributes.js";
 import { collectorIn, Exporter, type Span } from "./otlp.js";
 
+/** A child run adds its spans to those of its parent. */
+const TRACERS = new WeakMap<Host, Tracer>();
+
 /**
  * A host for one run that also sends OpenTelemetry spans, or the same host if no `OTEL_*` variable names a collector.
  * The last spans are sent when the run ends, so there is nothing to close.
  */
-export function traced(host: Host, env: Env, redact: (effect: Effect) => Effect): Host {
+export function traced(host: Host, env: Env, redact: (effect: Effect) => Effect, parent?: Host): Host {
   const collector = collectorIn(env);
   if (collector === undefined) return host;
   const warn = (message: string): void => host.report({ kind: "warning", stepId: "", message });
-  const tracer = new Tracer(new Exporter(collector, env, warn), env);
-  return {
+  const tracer = (parent && TRACERS.get(parent)) ?? new Tracer(new Exporter(collector, env, warn), env);
+  const own: Host = {
     ...host,
     perform: (effect, context) =>
       tracer.around(redact(effect as Effect), () => host.perform(effect, context)),
@@ -32,6 +35,8 @@ export function traced(host: Host, env: Env, redact: (effect: Effect) => Effect)
       host.report(event);
     },
   };
+  TRACERS.set(own, tracer);
+  return own;
 }
 
 /** Turns one run's steps and effects into spans. */

@@ -20,7 +20,7 @@ import { summariesIn, summaryOf } from "../../runtime/hosts/run-summary.js";
 import { storeFlag } from "../../runtime/hosts/setup/store.js";
 import { describeWait, wakeTimeOf, type Waiting } from "../../runtime/hosts/suspension.js";
 import { sendEvent } from "../../runtime/hosts/waits/send.js";
-import { isRun, readRun, type Spend } from "../../runtime/journal/index.js";
+import { isRun, readWholeRun, type Spend } from "../../runtime/journal/index.js";
 import type { Store } from "../../runtime/storage/store.js";
 import { stepTree, type StepNode } from "../system/step-tree.js";
 import { printTable } from "./table.js";
@@ -63,7 +63,7 @@ export async function showCommand(
       ? (await summariesIn(store, runsFolderOf(store))).summaries.at(-1)?.runDir
       : await findRun(store, run);
   if (runDir === undefined) throw new UsageError(`there are no runs in ${placeOf(store)}`);
-  const history = await readRun(store, runDir);
+  const history = await readWholeRun(store, runDir);
   const summary = await summaryOf(store, runDir, history);
   const steps = stepTree(history);
   if (json) return console.log(JSON.stringify({ ...summary, result: history.end?.result, steps }));

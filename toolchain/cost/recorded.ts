@@ -3,7 +3,7 @@
 import { obtain, textOf, withoutTries } from "../../runtime/core/index.js";
 import { runsIn } from "../../runtime/hosts/run-folders.js";
 import type { EntryOf } from "../../runtime/journal/entries.js";
-import { isRun, readRun, type History } from "../../runtime/journal/index.js";
+import { isRun, readWholeRun, type History } from "../../runtime/journal/index.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import { fitsId, nameOf } from "../preview/locate.js";
 import { promptOf } from "./bill.js";
@@ -23,7 +23,7 @@ type Execution = readonly [EntryOf<"model">, ...EntryOf<"model">[]];
 export async function finishedRuns(folder: string): Promise<History[]> {
   const runs = [];
   for (const runDir of (await isRun(localStore, folder)) ? [folder] : await runsIn(localStore, folder)) {
-    const run = await readRun(localStore, runDir);
+    const run = await readWholeRun(localStore, runDir);
     if (run.end?.status === "done" && !run.setup.replay && !run.setup.replies) runs.push(run);
   }
   return runs;

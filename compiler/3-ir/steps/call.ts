@@ -1,3 +1,4 @@
+import type { Span } from "../../1-parse/source.js";
 import type { Expression } from "../expression.js";
 import { ruleOperands, type WithRules } from "../rules.js";
 import type { Argument, EffectStep } from "../step.js";
@@ -14,6 +15,8 @@ export interface CallStep extends EffectStep, WithRules {
   readonly spread?: Expression;
   readonly previousOutput: Expression;
   readonly ambient: readonly Argument[];
+  /** Present if the module runs as a child run. It is where the author says so. */
+  readonly isolatedAt?: Span;
 }
 
 export const CALL = {

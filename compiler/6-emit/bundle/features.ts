@@ -1,4 +1,5 @@
 import { failuresOf } from "../../3-ir/walk.js";
+import { isIsolated } from "../../4-analyze/analyses/children.js";
 import { isWait } from "../../4-analyze/analyses/events.js";
 import { attaches, usesFiles } from "../../4-analyze/analyses/files.js";
 import type { Analysis } from "../../4-analyze/index.js";
@@ -30,6 +31,7 @@ export function featuresOf(workflows: readonly Analysis[], hasTools: boolean): P
       (step) => isWait(step) || step.kind === "now" || (step.kind === "input" && step.output),
     ),
     QUESTIONS: hasTools || steps.some((step) => step.kind === "input" || step.kind === "now" || isWait(step)),
+    CHILDREN: steps.some(isIsolated),
     FILES: workflows.some(usesFiles),
     ATTACHMENTS: workflows.some(attaches),
   };

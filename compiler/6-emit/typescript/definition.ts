@@ -2,6 +2,7 @@ import type { CachePlan } from "../../../runtime/core/index.js";
 import { partsOf, type Expression } from "../../3-ir/expression.js";
 import { exampleFilesOf } from "../../3-ir/prompt.js";
 import type { ExampleFile } from "../../3-ir/steps/model.js";
+import { hasChildren } from "../../4-analyze/analyses/children.js";
 import { eventsOf } from "../../4-analyze/analyses/events.js";
 import { usesFiles } from "../../4-analyze/analyses/files.js";
 import type { Input } from "../../4-analyze/analyses/liveness.js";
@@ -48,6 +49,7 @@ export function emitDefinition(file: ModuleFile, inputs: readonly Input[]): Code
     needs: isEntry ? emitNeeds(file) : undefined,
     keys: isEntry ? nonEmpty(keyVariables(file.analysis)) : undefined,
     usesFiles: (isEntry && usesFiles(file.analysis)) || undefined,
+    hasChildren: (isEntry && hasChildren(file.analysis.program)) || undefined,
     events: isEntry
       ? nonEmpty(eventsOf(file.analysis.program).map((event) => emitData({ ...event })))
       : undefined,

@@ -15,10 +15,7 @@ export class ToolCalls {
   private readonly files = new FileLabels();
   private known = NO_LABEL;
 
-  constructor(
-    readonly plan: FlowPlan,
-    readonly host: Host,
-  ) {
+  constructor(readonly plan: FlowPlan) {
     this.noteText(plan.written ?? [], true);
   }
 
@@ -29,12 +26,13 @@ export class ToolCalls {
 
   /** `outer` has the call's own context. */
   async perform(
+    host: Host,
     effect: Effect<"tool">,
     context: EffectContext,
     { sinks = [], after }: Omit<CallPlan, "tools">,
     outer: Cells,
   ): Promise<ToolResult> {
-    const { files, host, plan } = this;
+    const { files, plan } = this;
     const { request, step } = effect;
     const { name, arguments: given } = request;
     const places = labelsOf(name, DEFAULT_START, plan.tools);

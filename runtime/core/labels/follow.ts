@@ -1,7 +1,7 @@
 /** What the emitted code of a program with an unguarded flow calls, to say where control is. */
 
 import type { StepContext } from "../frame.js";
-import type { Effect, EffectContext, EffectKind, EffectResult } from "../host.js";
+import type { Effect, EffectContext, EffectKind, EffectResult, Host } from "../host.js";
 import type { Run } from "../run.js";
 import { lookUp, type Value } from "../values/value.js";
 import { ToolCalls } from "./calls.js";
@@ -23,11 +23,11 @@ export class Labels {
   ) {}
 
   static ofEntry(
-    { frame }: Run,
+    _run: Run,
     plan: FlowPlan,
     inputs: Readonly<Record<string, Value | undefined>> = {},
   ): Labels {
-    const [calls, cells, [entry]] = [new ToolCalls(plan, frame.shared.host), new Cells(), plan.workflows];
+    const [calls, cells, [entry]] = [new ToolCalls(plan), new Cells(), plan.workflows];
     cells.apply(entry?.start);
     for (const [name, value = null] of Object.entries(inputs))
       calls.noteText(value, !cells.get(name).untrusted);
@@ -105,18 +105,22 @@ export class StepLabels {
     }
   };
 
-  perform<K extends EffectKind>(effect: Effect<K>, context: EffectContext): Promise<EffectResult<K>>;
-  async perform(effect: Effect, context: EffectContext): Promise<EffectResult<EffectKind>> {
+  perform<K extends EffectKind>(
+    host: Host,
+    effect: Effect<K>,
+    context: EffectContext,
+  ): Promise<EffectResult<K>>;
+  async perform(host: Host, effect: Effect, context: EffectContext): Promise<EffectResult<EffectKind>> {
     const { calls, plan } = this;
     if (effect.kind === "model") this.read = this.cells.get(CONTEXT_CELL);
     if (effect.kind !== "tool" || context.purpose === "module") {
-      const result = await calls.host.perform(effect, context);
+      const result = await host.perform(effect, context);
       if (effect.kind === "input" && typeof result === "string") calls.noteText(result, true);
       return result;
     }
     const call = plan.calls?.find(({ tools }) => tools.includes(effect.request.name)) ?? {};
     const cells = this.beginCall();
-    return await calls.perform(effect, context, call, cells).finally(() => this.endCall(cells));
+    return await calls.perform(host, effect, context, call, cells).finally(() => this.endCall(cells));
   }
 
   enterModule(file: string): Labels | undefined {

@@ -10,7 +10,7 @@ import {
   type ToolSpec,
   type Workflow,
 } from "../../core/index.js";
-import type { Setup } from "../../journal/entries.js";
+import type { Entry, Setup } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
 import { Pairing, type Alignment } from "./pairing.js";
 import type { Redaction } from "./redaction.js";
@@ -27,6 +27,8 @@ export interface DryRun extends Pick<Host, "contextWindow" | "overrides" | "moun
   /** A new one for each execution, since it remembers what the program has read. */
   redaction(): Redaction;
   tools(): Promise<readonly ToolSpec[]>;
+  /** Is awaited before a request gets what the journal has for it. */
+  onRequest?(effect: Effect, context: EffectContext, entry: Entry | undefined): Promise<void>;
 }
 
 /** Steps keep their ids unless moving some accounts for more of the journal. */
@@ -60,6 +62,7 @@ async function execute(run: DryRun, pairing: Pairing, skips: number): Promise<Pa
     if (given.kind === "toolbox") return await run.tools();
     const effect = redaction.outgoing(given);
     const entry = pairing.take(effect, matcher.hashOf(effect, pairing.at(effect.key)), loops, context);
+    if (!globalThis.SPEXC_NO_CHILDREN && run.onRequest) await run.onRequest(effect, context, entry);
     if (entry?.kind === "failure" && effect.kind !== "failure") {
       // The other branches first take the results that they had by then.
       await new Promise(setImmediate);

@@ -49,7 +49,7 @@ export async function withRun<T>(
   }
 }
 
-async function execute(workflow: Workflow, { host, run, paid }: Prepared): Promise<Outcome> {
+export async function execute(workflow: Workflow, { host, run, paid, children }: Prepared): Promise<Outcome> {
   const { setup, log, clock, redaction, failures, reporter, drain } = run;
   setMaxListeners(0, drain.signal);
 
@@ -103,6 +103,9 @@ async function execute(workflow: Workflow, { host, run, paid }: Prepared): Promi
     ...(!globalThis.SPEXC_NO_FAILURES && error instanceof Diverged && { needsRetry: isRetryable(run) }),
     questions: listQuestions(run.suspensions.open.flatMap(({ question }) => question ?? [])),
     ...(!globalThis.SPEXC_NO_WAITS && error instanceof Paused && { waits: listWaits(run.suspensions.open) }),
+    ...(!globalThis.SPEXC_NO_CHILDREN &&
+      error instanceof Paused &&
+      children?.handedOver.length && { children: children.handedOver }),
     ...totals,
   };
 }

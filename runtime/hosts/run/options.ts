@@ -17,6 +17,7 @@ import type { Model } from "../../model/model.js";
 import type { Mount } from "../../sandbox/mounts.js";
 import type { Store } from "../../storage/store.js";
 import type { Toolbox } from "../../tools/toolbox.js";
+import type { Child, Parent } from "../children/child.js";
 import type { Sources } from "../files/source.js";
 import type { Wait, Waiting } from "../suspension.js";
 import type { Time } from "../waits/time.js";
@@ -67,6 +68,10 @@ export interface RunOptions {
   readonly deadline?: AbortSignal;
   /** An account that several runs share. A paid call must be admitted by it as well as by the run's own. */
   readonly sharedAccount?: Pick<Account, "pay" | "payForTool">;
+  /** Pauses the run at an isolated call, and lists the child in the outcome, for the host to pass to `runChild`. */
+  readonly handsOverChildren?: boolean;
+  /** Present in the run of a child. */
+  readonly parent?: Parent;
   /** Pauses the run while a provider works on a batch, in place of waiting. */
   readonly pausesForBatches?: boolean;
   /** For runs that share their batches. It is called at the run's first call for one. */
@@ -155,6 +160,8 @@ export interface Outcome {
   readonly questions: readonly Question[];
   /** The events and times that a paused run waits for. */
   readonly waits?: readonly Waiting[];
+  /** The children that a paused run has handed over and waits for. */
+  readonly children?: readonly Child[];
   /** Of the whole run, over all its processes, as is `spend`. */
   readonly warnings: readonly Warning[];
   readonly spend: Spend;

@@ -21,7 +21,7 @@ import type { BatchedCalls } from "./provider-batches/index.js";
 
 /** Makes real calls. Those that ask a model stay within the run's budget and its limit on concurrency. */
 export class PaidCalls {
-  private readonly limit: LimitFunction;
+  readonly limit: LimitFunction;
   private batches: Promise<BatchedCalls> | undefined;
   /** A batch may be out that no call waits for, which the budget has to count before any new call. */
   private hasSent: boolean;

@@ -1,7 +1,7 @@
 import { obtain, type Effect, type EffectContext } from "../../core/index.js";
 import { isAnswer } from "../../journal/answers.js";
 import { keyOf, type EffectEntry, type Entry, type Move, type Subject } from "../../journal/entries.js";
-import type { History } from "../../journal/history.js";
+import { forkAround, type History } from "../../journal/history.js";
 import { setAsideId } from "../../journal/moves.js";
 import { areConcurrent, byPosition, isSamePlace } from "./positions.js";
 import { nameOf, type SameRequests } from "./same-requests.js";
@@ -44,8 +44,10 @@ export class Pairing {
       this.unmatched.set(keyOf({ step, turn }), { step, turn, hash, entry });
     for (const entry of effects.values())
       if (entry.kind === "failure") for (const each of entry.unfinished) add(each, entry);
-    for (const entries of [unknownOutcomes, questions, waits, effects])
-      for (const entry of entries.values()) if (entry.kind !== "toolbox") add(entry, entry);
+    for (const entries of [unknownOutcomes, history.forks, questions, waits, effects])
+      for (const entry of entries.values())
+        if (entry.kind !== "toolbox" && (globalThis.SPEXC_NO_CHILDREN || !forkAround(history, entry)))
+          add(entry, entry);
     for (const each of [...this.unmatched.values()].toSorted((a, b) => byPosition(keyOf(a), keyOf(b))))
       obtain(this.byHash, each.hash, () => new Set<Recorded>()).add(each);
   }
@@ -137,7 +139,7 @@ export class Pairing {
 
 /** An answer is about one item or one branch, though the words of its question may not say which. */
 export function needsSamePlace({ entry }: Pick<Recorded, "entry">): boolean {
-  return "request" in entry ? isAnswer(entry) : entry.kind !== "begin";
+  return "request" in entry ? isAnswer(entry) : entry.kind !== "begin" && entry.kind !== "fork";
 }
 
 /** An answer belongs to what came before it, and a tool sees what the tools before it have done. */

@@ -9,6 +9,8 @@ import { JournalWriter, leaseRun } from "../../journal/writer.js";
 import { localStore } from "../../storage/folder.js";
 import type { Lease } from "../../storage/store.js";
 import { traced } from "../../telemetry/traced.js";
+import type { Children } from "../children/index.js";
+import { loadChildren } from "../children/load.js";
 import { UsageError } from "../exit.js";
 import { counted } from "../figures.js";
 import { loadFiles } from "../files/load.js";
@@ -45,6 +47,7 @@ export interface Prepared {
   readonly run: RunState;
   readonly host: Host;
   readonly paid: PaidCalls;
+  readonly children?: Children;
   /** Absent unless the program, its inputs or its settings have changed. */
   readonly alignment?: Alignment;
 }
@@ -199,9 +202,26 @@ export async function prepare(
     files,
   };
   const paid = new PaidCalls(run, model, env);
-  const host = journaledHost(
-    run,
-    handlersFor(run, paid, waiting && new waiting.Waits(run), tools?.toolbox, toolHandler),
+  const waits = waiting && new waiting.Waits(run);
+  const children: Children | undefined =
+    globalThis.SPEXC_NO_CHILDREN || !(definition.hasChildren ?? options.parent)
+      ? undefined
+      : await (
+          await loadChildren()
+        )?.Children.open(run, {
+          definition,
+          env,
+          secrets,
+          paid,
+          waits,
+          files: () => handlers.tool.files?.(),
+        });
+  const handlers = handlersFor(run, paid, waits, children, tools?.toolbox, toolHandler);
+  const host = traced(
+    journaledHost(run, handlers),
+    env,
+    (effect) => redaction.forTrace(effect),
+    options.parent?.host,
   );
-  return { run, paid, alignment, host: traced(host, env, (effect) => redaction.forTrace(effect)) };
+  return { run, paid, children, alignment, host };
 }

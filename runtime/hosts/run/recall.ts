@@ -1,7 +1,7 @@
 import { Interruption, type EffectKind } from "../../core/index.js";
 import { isAnswer } from "../../journal/answers.js";
-import { keyOf, type EffectEntry, type Subject, type Withdrawal } from "../../journal/entries.js";
-import type { History } from "../../journal/history.js";
+import { keyOf, type EffectEntry, type Entry, type Subject, type Withdrawal } from "../../journal/entries.js";
+import { forkAround, type History } from "../../journal/history.js";
 import type { Call, RunState } from "./effects/handler.js";
 import { SurvivedFailures } from "./failures.js";
 import type { Alignment } from "./pairing.js";
@@ -65,12 +65,18 @@ export class Recall {
     // Of several branches that failed, another may be the first to report it this time.
     const isValid = entry?.hash === subject.hash || (kind === "failure" && !this.isChanged);
     if (entry && isValid && isOfKind(entry, kind)) return (this.unused.delete(key), entry);
-    const begun = this.history.unknownOutcomes.get(key);
+    const { unknownOutcomes, forks, questions, waits } = this.history;
+    const begun = unknownOutcomes.get(key) ?? forks.get(key);
     if (entry || (begun && begun.hash !== subject.hash)) this.isChanged = true;
-    const { unknownOutcomes, questions, waits } = this.history;
-    if (this.unused.size + unknownOutcomes.size + questions.size + waits.size > 0)
+    if (this.unused.size + unknownOutcomes.size + forks.size + questions.size + waits.size > 0)
       this.missed.set(key, subject.hash);
     return undefined;
+  }
+
+  /** The request is the recorded one, but its result is outdated. */
+  reject(subject: Subject): void {
+    this.isChanged = true;
+    this.missed.set(keyOf(subject), subject.hash);
   }
 
   /** The entry at this key, if no effect has taken it yet. */
@@ -99,10 +105,25 @@ export class Recall {
   private withdrawUnused(): void {
     const { log, replay, reporter } = this.run;
     const isUnreached = (subject: Subject): boolean => this.missed.get(keyOf(subject)) !== subject.hash;
-    const stale = [...this.unused.values()];
+    // A child that goes on judges its own questions and waits.
+    const isOwn = (subject: Subject): boolean => {
+      const fork = !globalThis.SPEXC_NO_CHILDREN && forkAround(this.history, subject);
+      return !fork || isUnreached(fork);
+    };
+    const stale = [...this.unused.values()].filter(isOwn);
     const begun = [...this.history.unknownOutcomes.values()].filter(isUnreached);
-    const acted = [...stale.filter((entry) => entry.kind === "tool" && !entry.readOnly), ...begun];
-    const finding = `these recorded steps are outdated, or follow one that is: ${listSteps([...begun, ...stale])}`;
+    const acted: (Entry & Subject)[] = [
+      ...stale.filter((entry) => entry.kind === "tool" && !entry.readOnly),
+      ...begun,
+    ];
+    const forks = globalThis.SPEXC_NO_CHILDREN ? [] : [...this.history.forks.values()].filter(isUnreached);
+    // A child whose call is made again asks before it repeats a side effect. Nothing would know of those of the others.
+    if (!globalThis.SPEXC_NO_CHILDREN)
+      acted.push(
+        ...stale.filter((entry) => entry.kind === "child" && entry.hasActed && isUnreached(entry)),
+        ...forks.filter(({ stop }) => stop?.hasActed ?? true),
+      );
+    const finding = `these recorded steps are outdated, or follow one that is: ${listSteps([...begun, ...forks, ...stale])}`;
     // After an insertion the side effects are reused, but files that they wrote would be there too early.
     const isReusable =
       !globalThis.SPEXC_NO_TOOLS &&
@@ -114,16 +135,17 @@ export class Recall {
       );
     const { questions, waits } = this.history;
     const outdated = [...questions.values(), ...waits.values()].filter(
-      (question) => isUnreached(question) || question.line > (stale[0]?.line ?? Infinity),
+      (question) =>
+        isOwn(question) && (isUnreached(question) || question.line > (stale[0]?.line ?? Infinity)),
     );
     for (const each of outdated) (each.kind === "question" ? questions : waits).delete(keyOf(each));
-    const lines = [...stale, ...outdated].map(({ line }) => line);
+    const lines = [...stale, ...forks, ...outdated].map(({ line }) => line);
     const withdrawal = { kind: "withdrawal", reason: "changed", lines, sent: this.sent } as const;
     log.release(lines.length > 0 ? [withdrawal] : []);
     const placed = { ...withdrawal, line: this.history.entries.length };
     this.withdrawals.push(placed);
     this.onWithdrawal?.(placed);
-    this.unused.clear();
+    for (const entry of stale) this.unused.delete(keyOf(entry));
     replay.addWithdrawn(stale);
     if (stale.length > 0)
       reporter.emit({

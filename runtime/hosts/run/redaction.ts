@@ -57,6 +57,7 @@ export class Redaction implements HashRules {
       case "toolbox":
       case "wait":
       case "now":
+      case "child":
         return effect;
     }
   }
@@ -160,6 +161,8 @@ export class Redaction implements HashRules {
 }
 
 function withOwnArguments(effect: Effect, change: (given: ValueMap) => ValueMap): Effect {
+  if (!globalThis.SPEXC_NO_CHILDREN && effect.kind === "child")
+    return { ...effect, request: { ...effect.request, input: change(effect.request.input) } };
   if (globalThis.SPEXC_NO_TOOLS || effect.kind !== "tool") return effect;
   return { ...effect, request: withChanged(effect.request, effect.step.kind !== "tool", change) };
 }

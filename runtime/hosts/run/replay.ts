@@ -1,4 +1,4 @@
-import type { EffectKind } from "../../core/index.js";
+import { isWithin, type EffectKind } from "../../core/index.js";
 import { isAnswer } from "../../journal/answers.js";
 import { keyOf, type EffectEntry, type Inherited, type Setup, type Subject } from "../../journal/entries.js";
 import type { History } from "../../journal/history.js";
@@ -48,7 +48,10 @@ export class Replay {
     const isOffline = (this.isOffline = options.offline === true);
     this.source = setup.replay;
     const isSame = old !== undefined && isSameProgram(old.setup, setup);
-    const effects = [...(old?.effects.values() ?? [])];
+    const except = globalThis.SPEXC_NO_CHILDREN ? undefined : this.source?.except;
+    const effects = [...(old?.effects.values() ?? [])].filter(
+      ({ kind, step }) => except === undefined || (kind === "model" && !isWithin(step, except)),
+    );
     this.kept = globalThis.SPEXC_NO_FAILURES ? undefined : KeptResults.of(own);
     this.failures = new SurvivedFailures(
       this.kept?.failures ??

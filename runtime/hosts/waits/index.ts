@@ -83,7 +83,7 @@ export class Waits {
     return await suspensions.wait(suspension, AbortSignal.abort());
   }
 
-  private async sleep(call: Call<"wait">): Promise<StoredEvent | undefined> {
+  private async sleep(call: Call<"wait">): Promise<{ json: string; number?: number } | undefined> {
     const { subject, effect, context } = call;
     const { log, recall, reporter, options } = this.run;
     const { seconds, until: moment, event, schema } = effect.request;
@@ -99,6 +99,10 @@ export class Waits {
     const begin = (after?: number): number =>
       begun?.line ?? log.append({ kind: "waiting", ...subject, name: effect.step.name, event, until, after });
     const suspension = { id, event, until };
+    if (!globalThis.SPEXC_NO_CHILDREN && options.parent) {
+      const json = options.parent.sleep(suspension, begin(), schema);
+      return json === null ? undefined : { json };
+    }
     if (event === undefined)
       return await this.sleepers.wait<StoredEvent>({ suspension, context, line: begin() });
 

@@ -34,7 +34,15 @@ const EVERY_OPTION = {
       { input: { name: "n", prompt: "p", default: "d", output: "string", timeout: "1h" } },
       { let: { due: "now()" } },
       { wait: { name: "n", event: "e", output: "number", timeout: "3d", save_as: "r", on_timeout: [] } },
-      { call: { module: "lib/{{code_path}}.yaml", parameters: { a: 1 }, save_as: "r", ...OPTIONS } },
+      {
+        call: {
+          module: "lib/{{code_path}}.yaml",
+          parameters: { a: 1 },
+          isolated: true,
+          save_as: "r",
+          ...OPTIONS,
+        },
+      },
       { parallel: { module: "lib/m.yaml", parameters_list: "r" } },
       { gather: { calls: [{ module: "lib/m.yaml" }], max_workers: 2 } },
       { for_each: { variable: "x", in: ["a"], failures: "failed", steps: [] } },

@@ -9,7 +9,7 @@ import {
   JOURNAL,
   JournalError,
   NO_SPEND,
-  readRun,
+  readWholeRun,
   type History,
 } from "../../../runtime/journal/index.js";
 import { RESULT } from "../../../runtime/journal/reader.js";
@@ -128,7 +128,7 @@ export class Journals {
 
 async function historyIn(runDir: string): Promise<History> {
   try {
-    return await readRun(localStore, runDir);
+    return await readWholeRun(localStore, runDir);
   } catch (error) {
     throw error instanceof JournalError ? new HTTPException(422, { message: error.message }) : error;
   }

@@ -105,6 +105,8 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
     case "files":
     case "inherited":
     case "now":
+    case "child":
+    case "fork":
     case "wait":
     case "session":
     case "toolbox":

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { lookUp, show } from "../../../../runtime/core/index.js";
 import type { Fields } from "../../../1-parse/fields.js";
-import { map, optional, required, text } from "../../../1-parse/schema.js";
+import { flag, map, optional, required, text } from "../../../1-parse/schema.js";
 import { literal, partsOf, read, type Expression } from "../../../3-ir/expression.js";
 import type { CallStep } from "../../../3-ir/step.js";
 import type { Workflow } from "../../../3-ir/workflow.js";
@@ -21,6 +21,10 @@ export const CALL_KEYS = z.strictObject({
   module: required(text, "The module's file."),
   parameters: optional(map, "The arguments."),
   return: optional(text, "The module's variable to take as the result."),
+  isolated: optional(
+    flag,
+    "Run the module as a child run, with a journal and a copy of the workspace of its own.",
+  ),
   ...LABEL,
   ...SAVE,
   ...RETRIES,
@@ -48,6 +52,7 @@ export function callStep(context: Context, fields: CallFields, place: Place): Ca
     arguments: given,
     previousOutput: read(context.previous, place.span),
     ambient: ambientReads(context, ["recursion_max_depth"], place.span),
+    ...(fields.isolated?.value === true && { isolatedAt: fields.isolated.span }),
     rules: lowerRules(context),
     target: lowerTarget(context, fields.save_as),
   };

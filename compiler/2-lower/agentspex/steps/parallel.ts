@@ -22,6 +22,7 @@ const SCHEMA = z.strictObject({
   ),
   save_as_list: ignored("The results are a map. `list({{results}}.values())` makes a list of it."),
   return: ignored("End the module with a `return` step."),
+  isolated: CALL_KEYS.shape.isolated,
   ...RESULTS,
   ...RETRIES,
   ...BLOCK,
@@ -54,7 +55,7 @@ function lowerParallel(context: Context, nodes: readonly YamlNode[], place: Plac
 /** `parallel` as one module and a list of arguments. */
 function lowerFanOut(context: Context, fields: Fields<typeof SCHEMA>, place: Place): Step[] {
   const { span } = place;
-  const { module, name, retry, timeout, parameters_list: list } = fields;
+  const { module, name, retry, timeout, isolated, parameters_list: list } = fields;
   const concurrency = lowerCount(context, fields.max_workers) ?? literal(DEFAULTS.maxWorkers, span);
   if (list?.kind === "list") {
     for (const node of list.items)
@@ -62,7 +63,7 @@ function lowerFanOut(context: Context, fields: Fields<typeof SCHEMA>, place: Pla
         reportWrongKind("Each item of `parameters_list`", "a map", node, context.report);
     const calls = list.items.map((node) => ({
       node,
-      fields: { module, name, retry, timeout, parameters: node },
+      fields: { module, name, retry, timeout, isolated, parameters: node },
     }));
     const limit = fields.max_workers || calls.length > DEFAULTS.maxWorkers ? concurrency : undefined;
     return callTogether(context, calls, "result_", limit, fields.save_results_as, place);
@@ -72,7 +73,7 @@ function lowerFanOut(context: Context, fields: Fields<typeof SCHEMA>, place: Pla
   const variable = context.names.fresh("parameters", "builtin");
   const result = context.names.fresh("result", "builtin");
   const results = context.names.fresh("results", "builtin");
-  const call = callStep(context, { module, name, retry, timeout }, { id: "", span });
+  const call = callStep(context, { module, name, retry, timeout, isolated }, { id: "", span });
   const body: Step[] = [
     { ...call, previous: undefined, spread: read(variable, span), target: targetOf(result, span) },
     implicitYield(read(result, span)),

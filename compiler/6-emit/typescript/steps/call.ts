@@ -7,7 +7,11 @@ import { ambientOptions, commonOptions, emitArguments, previousArgument } from "
 
 export function emitCall(scope: Scope, step: CallStep): Code {
   const { file, run } = scope;
-  const settings = options({ ...commonOptions(scope, step), ...ambientOptions(file, step.ambient) });
+  const settings = options({
+    isolated: step.isolatedAt && true,
+    ...commonOptions(scope, step),
+    ...ambientOptions(file, step.ambient),
+  });
   const position = step.id === "" && !settings ? run : method(run, "at", step.id, settings);
   const modules = [...step.modules.values()];
   const previous = previousArgument(file, modules, step.previousOutput);

@@ -1,4 +1,5 @@
 import type { EffectKind } from "../../../core/index.js";
+import type { FileChanges } from "../../../journal/entries.js";
 import type { Toolbox } from "../../../tools/toolbox.js";
 import type { Waits } from "../../waits/index.js";
 import type { PaidCalls } from "../paid-calls.js";
@@ -12,9 +13,10 @@ import { ToolboxHandler } from "./toolbox.js";
 export type Handlers = { readonly [K in EffectKind]: Handler<K> } & {
   readonly model: ModelHandler;
   readonly failure: FailureHandler;
+  readonly tool: { /** What the workspace holds. */ files?(): Promise<FileChanges> };
 };
 
-export type MakeToolHandler = (run: RunState, paid: PaidCalls, tools: ToolboxHandler) => Handler<"tool">;
+export type MakeToolHandler = (run: RunState, paid: PaidCalls, tools: ToolboxHandler) => Handlers["tool"];
 
 const LEFT_OUT = {
   perform: ({ effect }: Call): Promise<never> =>
@@ -25,6 +27,7 @@ export function handlersFor(
   run: RunState,
   paid: PaidCalls,
   waits: Waits | undefined,
+  children: Handler<"child"> | undefined,
   toolbox: Toolbox | undefined,
   toolHandler: MakeToolHandler = withoutTools,
 ): Handlers {
@@ -36,6 +39,7 @@ export function handlersFor(
     input: globalThis.SPEXC_NO_QUESTIONS ? LEFT_OUT : new InputHandler(run, waits),
     wait: waits?.wait ?? LEFT_OUT,
     now: waits?.now ?? LEFT_OUT,
+    child: children ?? LEFT_OUT,
     failure: new FailureHandler(run),
   };
 }

@@ -6,7 +6,7 @@ import {
   type ToolResult,
   type ToolSpec,
 } from "../../../core/index.js";
-import type { EntryOf } from "../../../journal/entries.js";
+import type { EntryOf, FileChanges } from "../../../journal/entries.js";
 import { idOf } from "../../../journal/side-effects.js";
 import type { Touched } from "../../../sandbox/workspace.js";
 import type { Written } from "../log.js";
@@ -72,6 +72,10 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
     return await (decision.kind === "keep"
       ? workspace.exclusively(() => this.keep(call, decision))
       : scheduler.blocked(() => drain.call(() => this.make(call, decision))));
+  }
+
+  files(): Promise<FileChanges> {
+    return this.workspace.files();
   }
 
   describe({ effect }: Call<"tool">): string {

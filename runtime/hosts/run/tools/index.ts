@@ -95,6 +95,8 @@ export async function openRunTools(
         if (files.length === 0) makeWorkspace(localDir, setup);
         closeWorkspace = () => shared.close(snapshots.hash);
       }
+      if (!globalThis.SPEXC_NO_CHILDREN && files.length === 0 && existsSync(workspace))
+        await options.parent?.copyWorkspace(workspace);
       if (own && toolbox) await tmp.open();
       isOpen = true;
       return (run, paid, tools) => new ToolHandler(run, paid, tools, new WorkspaceRecord(run, snapshots));

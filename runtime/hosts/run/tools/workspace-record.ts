@@ -42,6 +42,12 @@ export class WorkspaceRecord {
     return this.snapshots.hash;
   }
 
+  /** As the journal has them, without the work of calls in flight. */
+  async files(): Promise<FileChanges> {
+    await this.takeBaseline();
+    return await this.exclusively(async () => this.snapshots.files);
+  }
+
   /** For deciding whether an earlier result still holds. */
   checkedHash(): string {
     if (!this.isPartlyScanned) return this.hash;
