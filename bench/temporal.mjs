@@ -1,42 +1,30 @@
-// Long and wide runs on a Temporal dev server with two workers. It needs what .ci/install/temporal.sh installs.
-// BENCH_SCALE=0.02 tries the section at a fiftieth of its sizes.
+// `spexc run` beside `spexc run --temporal`, on a dev server with two workers. It needs what .ci/install/temporal.sh
+// installs. BENCH_SCALE=0.02 tries the section at a fiftieth of its sizes.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { SDK_ENV, startTemporal } from "../test/runtime/hosts/temporal/servers.mjs";
-import { BENCH, bytesIn, newFolder, node, printTable, rounded, said, SPEXC } from "./measure.mjs";
+import { BENCH, compare, newFolder, node, printTable, said, SPEXC, times } from "./measure.mjs";
 import { replyTo } from "./model.mjs";
 import { FAN_OUT_WIDTH, prompts } from "./peers/job.mjs";
 
-const scaled = (size) => Math.ceil(size * Number(process.env.BENCH_SCALE ?? 1));
+const SCALE = Number(process.env.BENCH_SCALE ?? 1);
+const scaled = (size) => Math.ceil(size * SCALE);
 
-const toolLoop = (size) => ({
-  file: "temporal/large-results.yaml",
-  size,
-  calls: size + 1,
-  result: () => [1, replyTo(prompts.agent(size))],
-});
 const chain = (size) => ({
   file: "workflows/chain.yaml",
   size,
-  calls: size,
-  result: () => [size, Array.from({ length: size }).reduce((last) => replyTo(prompts.link(last)), "")],
+  last: Array.from({ length: size }).reduce((last) => replyTo(prompts.link(last)), ""),
 });
-const wide = (file, size) => ({
-  file,
-  size,
-  calls: size,
-  result: () => [size, replyTo(prompts.item(size - 1))],
-});
-const commands = (size) => ({ file: "temporal/commands.yaml", size, calls: 0, result: () => `${size}\n` });
+const wide = (file, size) => ({ file, size, last: replyTo(prompts.item(size - 1)) });
 
 const RUNS = {
-  "Chain of N calls of 200 ms, an activity each": { ...chain(scaled(100)), delayMs: 200 },
-  "Fan-out of N calls": wide("workflows/fanout.yaml", scaled(1000)),
-  "Fan-out of N module calls, a child workflow each": wide("temporal/modules.yaml", scaled(1000)),
-  "Fan-out of N module calls, a command each": commands(scaled(1000)),
-  "Tool loop, N turns with 50 KB results": toolLoop(scaled(200)),
-  "Chain of N calls": chain(scaled(20_000)),
+  "N call": chain(1),
+  "Chain of N calls": chain(scaled(2000)),
+  "Chain of N calls of 200 ms": { ...chain(scaled(50)), delayMs: 200 },
+  "Fan-out of N calls of 50 ms": { ...wide("workflows/fanout.yaml", scaled(1000)), delayMs: 50 },
+  "Fan-out of N calls": wide("workflows/fanout.yaml", scaled(10_000)),
+  "Fan-out of N isolated calls": wide("temporal/modules.yaml", scaled(200)),
 };
 
 async function startWorker(args, options) {
@@ -48,28 +36,26 @@ async function startWorker(args, options) {
 
 async function temporal(model) {
   const server = await startTemporal();
-  const store = newFolder();
-  const args = ["--temporal", server.address, "--store", store];
-  // With this window the tool loop is never compacted, so its last request holds all 10 MB.
-  const window = JSON.stringify({ "gpt-5.4-mini": { contextWindow: 10_000_000 } });
-  const options = { env: { ...SDK_ENV, ...model.env, SPEXC_MODELS: window } };
+  const onTemporal = ["--temporal", server.address, "--store", newFolder()];
+  const options = { env: { ...SDK_ENV, ...model.env } };
   const stops = [];
   try {
-    for (let count = 0; count < 2; count += 1) stops.push(await startWorker(args, options));
+    for (let count = 0; count < 2; count += 1) stops.push(await startWorker(onTemporal, options));
     const rows = [];
-    for (const [title, { file, size, calls, result, delayMs = 0 }] of Object.entries(RUNS)) {
-      Object.assign(model.state, { calls: 0, delayMs, stopAt: Infinity });
-      const before = bytesIn(store);
+    for (const [title, { file, size, last, delayMs = 0 }] of Object.entries(RUNS)) {
       const flags = ["--json", "--param", `size=${size}`, "--concurrency", String(FAN_OUT_WIDTH)];
-      const { ms, stdout } = await node([SPEXC, "run", join(BENCH, file), ...args, ...flags], options);
-      assert.deepEqual(JSON.parse(stdout).result, result());
-      assert.equal(model.state.calls, calls);
-      const figures = [ms / 1000, ((calls || size) * 1000) / ms, (bytesIn(store) - before) / 1e6];
-      rows.push([title.replace("N", size.toLocaleString("en")), ...figures.map(rounded)]);
-      // The section takes minutes, and one that is cut short should leave what it has measured.
-      console.error(rows.at(-1).join(" | "));
+      const runWith = (args) => async () => {
+        Object.assign(model.state, { calls: 0, delayMs, stopAt: Infinity });
+        const { ms, stdout } = await node([SPEXC, "run", join(BENCH, file), ...args, ...flags], options);
+        assert.deepEqual([JSON.parse(stdout).result, model.state.calls], [[size, last], size]);
+        return { seconds: ms / 1000 };
+      };
+      const figures = await compare({ local: runWith([]), remote: runWith(onTemporal) }, SCALE < 1 ? 1 : 5);
+      const [local, remote] = [figures.local.seconds, figures.remote.seconds];
+      const name = title.replace("N", size.toLocaleString("en"));
+      rows.push([name, local.toFixed(2), remote.toFixed(2), times(remote / local)]);
     }
-    printTable("On Temporal", ["Run", "Seconds", "Calls a second", "Store, MB"], rows);
+    printTable("On Temporal", ["Run", "Local, s", "On Temporal, s", "Ratio"], rows);
   } finally {
     model.state.delayMs = 0;
     await Promise.allSettled(stops.map((stop) => stop()));

@@ -1,5 +1,5 @@
 name: modules
-goal: Call a module many times at once
+goal: Start many child runs at once
 config: { enabled_tools: [] }
 inputs: { size: integer }
 workflow:
@@ -9,6 +9,6 @@ workflow:
       concurrency: 100
       collect: replies
       steps:
-        - call: { module: item.yaml, parameters: { index: "{{index}}" } }
+        - call: { module: item.yaml, parameters: { index: "{{index}}" }, isolated: true }
   - set_variable: { name: summary, value: "[len({{replies}}), {{replies}}[-1]]" }
   - return: summary

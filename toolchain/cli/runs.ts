@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { messageOf, parseJson, type Value } from "../../runtime/core/index.js";
 import { decode, unicodeEncodingOf } from "../../runtime/files/encoding.js";
@@ -15,12 +16,14 @@ import {
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { listFailures } from "../../runtime/hosts/failed-items.js";
 import { answerRun } from "../../runtime/hosts/run/answer.js";
-import { findRun, runsFolderOf } from "../../runtime/hosts/run-folders.js";
+import { findRun, RUNS, runsFolderOf } from "../../runtime/hosts/run-folders.js";
 import { summariesIn, summaryOf } from "../../runtime/hosts/run-summary.js";
 import { storeFlag } from "../../runtime/hosts/setup/store.js";
 import { describeWait, wakeTimeOf, type Waiting } from "../../runtime/hosts/suspension.js";
+import { readLink } from "../../runtime/hosts/temporal/runs/link.js";
 import { sendEvent } from "../../runtime/hosts/waits/send.js";
 import { isRun, readWholeRun, type Spend } from "../../runtime/journal/index.js";
+import { localStore } from "../../runtime/storage/folder.js";
 import type { Store } from "../../runtime/storage/store.js";
 import { stepTree, type StepNode } from "../system/step-tree.js";
 import { printTable } from "./table.js";
@@ -111,12 +114,18 @@ export async function sendCommand(
   json: string | undefined,
   { key }: { key?: string },
 ): Promise<void> {
+  const event = { name, payload: await payloadIn(json), key };
+  // While Temporal has a run, its folder holds only a link to it.
+  for (const folder of [run, join(RUNS, run)]) {
+    const link = !(await isRun(localStore, folder)) && (await readLink(folder));
+    // That command is built apart, since it needs the types of Temporal's SDK.
+    if (link)
+      return await (
+        await import(new URL("temporal-send.js", import.meta.url).href)
+      ).default(store, link, event);
+  }
   const runDir = await findRun(store, run);
-  const { isNew, hasTimers } = await sendEvent(store, runDir, {
-    name,
-    payload: await payloadIn(json),
-    key,
-  });
+  const { isNew, hasTimers } = await sendEvent(store, runDir, event);
   const resume = commandLine(["--resume", "--run-dir", runDir, ...storeFlag(store.location)]);
   const advice =
     hasTimers || (await store.isLeased(runDir)) ? "" : ` To continue, run the program with ${resume}`;

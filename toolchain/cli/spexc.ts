@@ -95,7 +95,9 @@ withToolFlags(program.command("prompt"), "read-only")
 
 withEvalFlags(program.command("eval"))
   .description("run a workflow over a data set, score it, and compare it with baselines and across models")
-  .action(heavyCommand("eval"));
+  .action((file, data, flags: { temporal?: string }) =>
+    heavyCommand(flags.temporal === undefined ? "eval" : "temporal-eval")(file, data, flags),
+  );
 
 reporting(program.command("test"))
   .description("run the tests in x.test.yaml against x.yaml, with no key and no network")
@@ -117,8 +119,8 @@ withToolFlags(program.command("worker"), "writable")
   .description("serve workflows on Temporal, for `spexc run FILE --temporal ADDRESS`")
   .argument("<path...>", "program files, or folders of them")
   .requiredOption("--temporal <address>", "the Temporal server, such as localhost:7233")
-  .option("--store <location>", "the folder or s3://BUCKET/PREFIX that all share (default: .spexc/store)")
-  .option("--concurrency <n>", "the most model calls and commands here, for each program", positive, 200)
+  .option("--store <location>", "the folder, database or bucket that all share (default: .spexc/store)")
+  .option("--concurrency <n>", "the most runs and model calls here, for each workflow", positive, 200)
   .option("--image <image>", "the Docker image of the sandbox")
   .action(heavyCommand("worker"));
 

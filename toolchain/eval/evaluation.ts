@@ -55,7 +55,9 @@ export function evaluate(setting: Setting, onTrial: (trial: Trial) => void): Pro
   const samples = new Map<string, number>();
   const attempt = async (arm: Arm, item: DataItem): Promise<Trial> => {
     const inputs = arm.inputsFor(item);
-    const tools = arm.usesTools && [setting.access.summary, item.image, item.scratch];
+    // Workers have their own tools and model addresses.
+    const isRemote = setting.flags.temporal !== undefined && arm.mode === "workflow";
+    const tools = isRemote ? "temporal" : arm.usesTools && [setting.access.summary, item.image, item.scratch];
     const keyOf = (program: string, definition: Definition): string =>
       keyFor(setting, definition, arm.overrides, inputs, [program, tools], (each) =>
         join(setting.folder, "runs", `${arm.mode}-${each}-1`),

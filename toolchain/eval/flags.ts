@@ -27,6 +27,8 @@ export interface EvalFlags extends RunFlags {
   readonly mode?: readonly Mode[];
   readonly model?: readonly string[];
   readonly concurrency?: number;
+  readonly temporal?: string;
+  readonly store?: string;
   readonly batch?: boolean;
   readonly wait?: boolean;
   readonly out?: string;

@@ -14,14 +14,15 @@ import { Clock } from "../../runtime/hosts/run/clock.js";
 import { runWorkflow, type Outcome, type RunOptions } from "../../runtime/hosts/run/index.js";
 import { loadEnv } from "../../runtime/hosts/setup/environment.js";
 import { byAsking } from "../../runtime/hosts/suspension.js";
-import { keyOf, type Question } from "../../runtime/journal/entries.js";
-import { NO_SPEND, type History, type Spend } from "../../runtime/journal/history.js";
-import { isRun, readRun } from "../../runtime/journal/reader.js";
+import { keyOf, type Entry, type Question } from "../../runtime/journal/entries.js";
+import { addEntry, NO_SPEND, type History, type Spend } from "../../runtime/journal/history.js";
+import { isRun, readRunIfAny } from "../../runtime/journal/reader.js";
 import { BatchQueue } from "../../runtime/hosts/run/provider-batches/queue.js";
 import type { Model } from "../../runtime/model/model.js";
 import { realPathOf } from "../../runtime/sandbox/mounts.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import type { Subject } from "./setting.js";
+import type { RunElsewhere } from "./temporal.js";
 
 export interface Job extends Pick<
   RunOptions,
@@ -44,6 +45,8 @@ export class Runner {
   readonly account: Account;
   readonly host: Pick<RunOptions, "env" | "openModel">;
   private readonly batches: BatchQueue;
+  /** Runs the workflow itself, if workers do that. */
+  onTemporal: RunElsewhere | undefined;
   /** Why no more runs are started. */
   halt: { readonly message: string; readonly isFault: boolean } | undefined;
 
@@ -65,7 +68,7 @@ export class Runner {
     const release = this.batches.settling.watch(() => this.subject.flags.batch === true);
     const joinBatches = (): BatchQueue => (release(), this.batches);
     try {
-      history = (await isRun(localStore, job.runDir)) ? await readRun(localStore, job.runDir) : undefined;
+      history = await readRunIfAny(localStore, job.runDir);
       const status = history?.end?.status;
       const { flags, signal } = this.subject;
       // Retrying a failed item would cost money, and would inflate the score.
@@ -74,8 +77,10 @@ export class Runner {
         isOver || this.halt || signal.aborted
           ? undefined
           : await this.run(job, history !== undefined, joinBatches);
+      const known = history?.entries.length ?? 0;
       // What is read back has no key in it, and is what a resumed evaluation would see.
-      if (outcome) history = await readRun(localStore, job.runDir);
+      if (outcome) history = await readRunIfAny(localStore, job.runDir);
+      if (outcome && this.isRemote(job)) this.noteRemote(outcome, history?.entries.slice(known) ?? []);
       ending = endingOf(job, history, outcome);
     } catch (error) {
       const message = messageOf(error);
@@ -86,6 +91,20 @@ export class Runner {
     release();
     if (ending.status === "done" && job.scratch) rmSync(scratchOf(job), { recursive: true, force: true });
     return ending;
+  }
+
+  private isRemote({ workflow }: Job): boolean {
+    return this.onTemporal !== undefined && workflow === this.subject.workflow;
+  }
+
+  /** A worker's calls do not pass through this process's account. */
+  private noteRemote(
+    { status, message = "", spentLimit, questions, waits }: Outcome,
+    entries: readonly Entry[],
+  ): void {
+    this.account.spend = entries.reduce(addEntry, this.account.spend);
+    if (status === "paused" && !spentLimit && questions.length === 0 && !waits?.length)
+      this.halt ??= { message, isFault: true };
   }
 
   /** A spent budget, a bad key or an empty account is not the item's failure, so its run only pauses. */
@@ -103,7 +122,7 @@ export class Runner {
       mkdirSync(scratchOf(job), { recursive: true, mode: 0o700 });
       mounts.push({ source: scratchOf(job), name: job.scratch, isWritable: true });
     }
-    return runWorkflow(job.workflow, {
+    return ((this.isRemote(job) && this.onTemporal) || runWorkflow)(job.workflow, {
       ...job,
       ...this.host,
       ...(flags.batch && { overrides: { ...job.overrides, batch: true } }),

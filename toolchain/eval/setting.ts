@@ -26,6 +26,7 @@ import { formerHashOf } from "./former-runs.js";
 import { Runner } from "./runner.js";
 import { Commands } from "./scorers/command.js";
 import { judgeWorkflow } from "./scorers/judge.js";
+import { checkForTemporal } from "./temporal.js";
 
 /** The workflow that is evaluated, with the command's flags and environment. */
 export interface Subject extends LoadedProgram {
@@ -73,6 +74,7 @@ export async function prepareSetting(
   const { definition } = loaded.workflow;
   const { parameters } = analysis.program.entry;
   const data = await readDataSet(paths, { file, definition, parameters }, flags, say);
+  checkForTemporal(flags, data);
   const uses = (kind: string): boolean => data.items.some(({ scorer }) => scorer.kind === kind);
   if (flags.judgeModel !== undefined && !uses("judge"))
     throw new UsageError("--judge-model is for --scorer judge");
@@ -97,6 +99,8 @@ export async function prepareSetting(
   const [first] = data.items;
   for (const arm of arms) {
     const needs = preflight(arm.workflow.definition, first ? arm.inputsFor(first) : {}, environment);
+    // The workers have keys of their own.
+    if (flags.temporal !== undefined && arm.mode === "workflow") continue;
     checkModels(needs, model, { ...arm.overrides, ...batching }, budget);
   }
   if (uses("judge")) checkModels({ models: [judging] }, model, batching, budget);
@@ -114,7 +118,7 @@ export async function prepareSetting(
     judgeModel: judging.model,
     commands,
     secrets,
-    formerHash: await formerHashOf(loaded.hash, folder),
+    formerHash: flags.temporal === undefined ? await formerHashOf(loaded.hash, folder) : undefined,
     script: replies === undefined ? undefined : shortHash(readFileSync(replies)),
     access,
   };

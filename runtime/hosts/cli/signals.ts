@@ -15,10 +15,16 @@ export interface Stop {
   readonly exitCode: () => number;
 }
 
-/** The first signal asks the run to stop, and a second ends the process at once. The journal is safe either way. */
-export function stopOnSignals(onStop: () => void): Stop {
+/** How long calls in flight have to finish. */
+export function graceSeconds(): number {
   const grace = Number(process.env["SPEXC_GRACE_SECONDS"] || GRACE_SECONDS);
   if (!(grace >= 0)) throw new UsageError("SPEXC_GRACE_SECONDS must be a number of seconds");
+  return grace;
+}
+
+/** The first signal asks the run to stop, and a second ends the process at once. The journal is safe either way. */
+export function stopOnSignals(onStop: () => void): Stop {
+  const grace = graceSeconds();
   const [controller, deadline] = [new AbortController(), new AbortController()];
   let first = { code: 0, at: 0 };
   for (const [name, number] of Object.entries(SIGNALS))

@@ -35,6 +35,7 @@ export async function connect<Connection>(
   }
 }
 
-export function isNotFound(error: unknown): boolean {
-  return error instanceof Error && error.name === "WorkflowNotFoundError";
+/** Undefined if there is no such workflow, or it has closed. */
+export function unlessNotFound(error: unknown): undefined {
+  if (!(error instanceof Error && error.name === "WorkflowNotFoundError")) throw error;
 }

@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { s3Store } from "../../../runtime/hosts/temporal/store/s3.js";
+import { Bucket } from "../../../runtime/storage/s3/bucket.js";
 import { proxyFor } from "../../../runtime/model/proxy.js";
 import { handling, listen } from "../../support/listen.js";
 import { needs } from "../../support/processes.js";
@@ -109,6 +109,6 @@ test("so is an S3 store", async (context) => {
     AWS_ENDPOINT_URL: origin,
     HTTP_PROXY: proxy,
   };
-  expect(String(await s3Store("s3://bucket/runs", env).load("a"))).toBe("AWS4");
+  expect(String((await new Bucket("s3://bucket/runs", env).read("GET", "a")).body)).toBe("AWS4");
   expect(paths).toEqual(["SERVER/bucket/runs/a"]);
 });

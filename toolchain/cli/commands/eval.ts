@@ -11,15 +11,21 @@ import { troubleLines, writeReport } from "../../eval/report/index.js";
 import { reportJson, reportOn, totalOf, type Report } from "../../eval/report/report.js";
 import { FIRST_FIGURE, headline, remarks, summaryTable } from "../../eval/report/summary.js";
 import { prepareSetting, type Setting } from "../../eval/setting.js";
+import type { RunElsewhere } from "../../eval/temporal.js";
 import { checkEntry } from "../programs.js";
 import { ProgressBar } from "../progress-bar.js";
 import { printTable } from "../table.js";
 
 export default function evalCommand(file: string, paths: readonly string[], flags: EvalFlags): Promise<void> {
-  return runMain(() => run(file, paths, flags));
+  return runMain(() => runEval(file, paths, flags));
 }
 
-async function run(file: string, paths: readonly string[], flags: EvalFlags): Promise<number> {
+export async function runEval(
+  file: string,
+  paths: readonly string[],
+  flags: EvalFlags,
+  onTemporal?: RunElsewhere,
+): Promise<number> {
   const program = checkEntry(file);
   if (!program) return EXIT.failed;
   const bar = new ProgressBar();
@@ -27,6 +33,7 @@ async function run(file: string, paths: readonly string[], flags: EvalFlags): Pr
   setMaxListeners(0, stopper.signal);
   const setting = await prepareSetting(file, program, paths, flags, (line) => bar.say(line), stopper.signal);
   const { runner, arms, data, folder } = setting;
+  runner.onTemporal = onTemporal;
   await leaseRun(localStore, folder);
   const { exitCode } = stopOnSignals(() => stopper.abort());
 

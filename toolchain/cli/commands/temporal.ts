@@ -1,7 +1,8 @@
 import { main } from "../../../runtime/hosts/cli/index.js";
 import { EXIT } from "../../../runtime/hosts/exit.js";
-import { runOnTemporal } from "../../../runtime/hosts/temporal/client/index.js";
-import { parseTemporalFlags } from "../../../runtime/hosts/temporal/flags.js";
+import { withCluster } from "../../../runtime/hosts/temporal/runs/cluster.js";
+import { parseTemporalFlags } from "../../../runtime/hosts/temporal/runs/flags.js";
+import { runOnTemporal } from "../../../runtime/hosts/temporal/runs/index.js";
 import { loadProgram } from "../../system/load.js";
 import { checkEntry } from "../programs.js";
 
@@ -12,8 +13,14 @@ export default async function temporalCommand(file: string, args: readonly strin
   const { workflow, bundle, hash } = await loadProgram(program);
   const flags = await parseTemporalFlags(["--source", file, ...args], workflow.definition.name);
   await main(workflow, bundle, {
-    flags: () => flags,
+    // The commands that are printed name the store without its password.
+    flags: () => ({
+      ...flags,
+      store: flags.store?.replace(/(?<=:\/\/[^:/@]*):.*(?=@)|\bpassword=[^&]*&?/g, ""),
+    }),
     run: (_, options) =>
-      runOnTemporal(workflow, { ...options, program: hash }, { address: flags.temporal, store: flags.store }),
+      withCluster(flags, options.env(options.runId), (connect) =>
+        runOnTemporal(workflow, { ...options, program: hash }, connect),
+      ),
   });
 }

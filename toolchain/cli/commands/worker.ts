@@ -1,9 +1,14 @@
 import { stopOnSignals } from "../../../runtime/hosts/cli/signals.js";
 import { mountsIn } from "../../../runtime/hosts/cli/tool-setup.js";
 import { EXIT, UsageError } from "../../../runtime/hosts/exit.js";
-import { serve } from "../../../runtime/hosts/temporal/worker/index.js";
-import { loadProgram } from "../../system/load.js";
+import { RunActivities } from "../../../runtime/hosts/temporal/runs/activities.js";
+import { openSharedStore } from "../../../runtime/hosts/temporal/runs/cluster.js";
+import { Programs } from "../../../runtime/hosts/temporal/runs/programs.js";
+import { queueOf } from "../../../runtime/hosts/temporal/runs/stored-run.js";
+import { runWorkers, type TaskQueue } from "../../../runtime/hosts/temporal/worker.js";
+import { loadProgram, type LoadedProgram } from "../../system/load.js";
 import { asBundleFlags, type RunFlags } from "../../system/run-flags.js";
+import { loadStored, storedForm } from "../../system/stored-program.js";
 import { checkToRun } from "../programs.js";
 import { runService } from "../service.js";
 
@@ -14,19 +19,30 @@ interface WorkerFlags extends RunFlags {
 }
 
 export default function workerCommand(paths: readonly string[], options: WorkerFlags): Promise<void> {
-  const { temporal: address, store, concurrency } = options;
+  const { temporal: address, concurrency } = options;
   const flags = asBundleFlags(options);
-  return runService(async (env, log) => {
+  return runService(async (env, say) => {
     mountsIn(flags);
     const checked = checkToRun(paths);
     if (!checked) return EXIT.failed;
-    for (const { path } of checked.chatbots) log(`${path} is a chatbot, which a worker does not serve.`);
+    for (const { path } of checked.chatbots) say(`${path} is a chatbot, which a worker does not serve.`);
     if (checked.programs.length === 0) throw new UsageError(`there is no workflow in ${paths.join(", ")}`);
-    const programs = await Promise.all(
-      checked.programs.map(async (program) => ({ source: program.path, ...(await loadProgram(program)) })),
-    );
-    const { signal } = stopOnSignals(() => log("Stopping, once the calls in flight have ended."));
-    await serve(programs, { address, store, env, flags, signal, say: log, concurrency });
+
+    const store = await openSharedStore(options.store, env);
+    const programs = new Programs(store, loadStored<LoadedProgram>, concurrency);
+    const queues = new Map<string, TaskQueue>();
+    for (const each of checked.programs) {
+      const program = { ...(await loadProgram(each)), source: each.path };
+      await programs.publish(program, storedForm(program, each));
+      const { name } = program.workflow.definition;
+      const { advance, deliver } = new RunActivities(program, { store, programs, flags, say });
+      queues.set(name, { name: queueOf(name), slots: concurrency, activities: { advance, deliver } });
+    }
+
+    const { signal } = stopOnSignals(() => say("Stopping, once the calls in flight have ended."));
+    const names = [...queues.keys()].join(", ");
+    const onReady = (): void => say(`Serving ${names} on ${address}, with the store ${store.location}`);
+    await runWorkers([...queues.values()], { address, env, store, signal, say, onReady });
     return EXIT.done;
   });
 }

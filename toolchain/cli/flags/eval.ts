@@ -39,6 +39,8 @@ export function withEvalFlags(command: Command): Command {
       "the most items under way (default: 8, or 1000 with --batch and no tools)",
       positive,
     )
+    .option("--temporal <address>", "run the workflow's items on Temporal's workers")
+    .option("--store <location>", "with --temporal: the store that the workers share")
     .option("--batch", "send the model calls of all items in batches, at half the price")
     .option("--no-wait", "pause while a batch is under way")
     .option("--budget-usd <n>", "pause once this command has spent this many dollars")

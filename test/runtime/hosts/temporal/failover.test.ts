@@ -1,42 +1,17 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { contentsSeen, DOCS, eachDoc, SCANS } from "../../../support/documents.js";
 import { lastText } from "../../../support/model-server.js";
-import { needs } from "../../../support/processes.js";
+import { needs, ROOT } from "../../../support/processes.js";
 import { workflow } from "../../../support/project.js";
 import { echo, never, task, tool } from "../../../support/runs.js";
-import { until } from "../../../support/waiting.js";
 import { startBucket } from "../../../support/store-servers.mjs";
-import { activitiesOf, fanOut, part, range, sharedTemporal, site } from "./support.js";
+import { until } from "../../../support/waiting.js";
+import { SDK_ENV } from "./servers.mjs";
+import { sharedTemporal, site } from "./support.js";
 
 const temporalFor = sharedTemporal();
-// Here a history is long after a few calls.
-const hastyTemporalFor = sharedTemporal({ "limit.historyCount.suggestContinueAsNew": 25 });
-
-test("a fan-out of 1,000 across two workers is right after its owner is killed", async (context) => {
-  const temporal = await temporalFor(context);
-  const here = site(context, temporal, {
-    "fan.yaml": workflow([fanOut(1000, 50), { return: "all" }], { name: "fan" }),
-    "part.yaml": part([task("item {{n}}")]),
-  });
-  const models = [await here.serve(echo), await here.serve(echo)];
-  const workers = await Promise.all(models.map(({ env }) => here.worker(["fan.yaml"], env)));
-  const asked = () => models.flatMap(({ requests }) => requests.map(lastText));
-  const run = here.start(["fan.yaml"]);
-  await until(() => asked().length >= 300);
-  expect(models.map(({ requests }) => requests.length > 0)).toEqual([true, true]);
-  workers.find(({ isOwner }) => isOwner()).child.kill("SIGKILL");
-  expect(asked().length).toBeLessThan(900);
-
-  const { result, usage, stderr } = await run;
-  expect(result, stderr.slice(-2000)).toEqual(range(1000, (n) => `<item ${n}>`));
-  expect(usage.calls).toBe(1000);
-  // Only calls in flight may be made twice, and there are at most 32.
-  expect(asked().length).toBeLessThanOrEqual(1032);
-  await until(async () => (await temporal.count("WorkflowType = 'spexcModuleCall'")) >= 1000);
-  await until(async () => (await temporal.count("ExecutionStatus = 'Running'")) === 0);
-}, 900_000);
 
 const CHARGE = `
 import { appendFileSync, existsSync } from "node:fs";
@@ -49,8 +24,8 @@ export async function charge({ ledger }: { ledger: string }): Promise<string> {
   return "paid";
 }`;
 
-/** A run whose owner is in the middle of a tool with side effects, and a second worker. */
-async function duringCharge(context, name, { isOnBucket = false } = {}) {
+/** A run whose worker is in the middle of a tool with side effects. `replace` starts another worker. */
+async function duringCharge(context, name, env = {}) {
   const temporal = await temporalFor(context);
   const steps = [
     task("first", { save_as: "first" }),
@@ -60,150 +35,137 @@ async function duringCharge(context, name, { isOnBucket = false } = {}) {
     { return: "{{kept.text}}" },
   ];
   const config = { enabled_tools: ["fs_read", "fs_write", "charge"] };
-  const env = {};
-  const here = site(
-    context,
-    temporal,
-    {
-      "pay.yaml": workflow(steps, { name, config, tools: ["charge.ts"], inputs: { ledger: "string" } }),
-      "charge.ts": CHARGE,
-    },
-    { env },
-  );
-  if (isOnBucket) {
-    needs(context, "weed");
-    mkdirSync(here.path("bucket"));
-    const bucket = await startBucket(here.path("bucket"));
-    context.onTestFinished(bucket.stop);
-    Object.assign(env, bucket.env, { SPEXC_STORE: bucket.location });
-  }
+  const pay = workflow(steps, { name, config, tools: ["charge.ts"], inputs: { ledger: "string" } });
+  const here = site(context, temporal, { "pay.yaml": pay, "charge.ts": CHARGE }, { env });
   const model = await here.serve(echo);
-  const workers = await Promise.all([1, 2].map(() => here.worker(["pay.yaml"], model.env)));
+  const replace = () => here.worker(["pay.yaml"], model.env);
+  const owner = await replace();
   const run = here.start(["pay.yaml", "--param", `ledger=${here.path("ledger")}`]);
   await until(() => existsSync(here.path("ledger")));
-  return { temporal, here, model, run, owner: workers.find(({ isOwner }) => isOwner()) };
+  return { temporal, here, model, run, owner, replace };
 }
 
-test("with an S3 store, a tool that was cut short waits for a person, and the workspace moves", async (context) => {
-  const { here, model, run, owner } = await duringCharge(context, "killed", { isOnBucket: true });
+test.concurrent("on S3, a tool that a kill cut short waits for a person each time", async (context) => {
+  needs(context, "weed");
+  const bucket = await startBucket(site(context, await temporalFor(context), {}).dir);
+  context.onTestFinished(bucket.stop);
+  const env = { ...bucket.env, SPEXC_STORE: bucket.location, SPEXC_GRACE_SECONDS: "0" };
+  const { here, model, run, owner, replace } = await duringCharge(context, "killed", env);
   owner.child.kill("SIGKILL");
-  const paused = await run;
-  expect(paused, paused.stderr).toMatchObject({ code: 3, questions: [{ id: "3#1", about: "doubt" }] });
+  const second = await replace();
+  const inDoubt = { code: 3, questions: [{ id: "3#1", about: "doubt" }] };
+  expect(await run, run.output.stderr).toMatchObject(inDoubt);
   expect(here.read("ledger")).toBe("charged\n");
+
+  const repeated = here.start(["pay.yaml", "--resume", "--answer", "repeat"]);
+  await until(() => here.read("ledger") === "charged\ncharged\n");
+  second.child.kill("SIGKILL");
+  await replace();
+  expect(await repeated, repeated.output.stderr).toMatchObject(inDoubt);
 
   here.write("ledger.done", "");
   const ended = await here.start(["pay.yaml", "--resume", "--answer", "repeat"]);
   expect(ended, ended.stderr).toMatchObject({ code: 0, result: "<first>" });
-  expect(here.read("ledger")).toBe("charged\ncharged\n");
+  expect(here.read("ledger")).toBe("charged\n".repeat(3));
   expect(model.requests).toHaveLength(1);
-  expect(existsSync(here.path(".spexc/store"))).toBe(false);
 });
 
-test("a worker that is told to stop finishes its tool, so the run moves with nothing in doubt", async (context) => {
-  const { here, run, owner } = await duringCharge(context, "drained");
-  owner.child.kill("SIGTERM");
-  await until(() => owner.output.stderr.includes("Stopping"));
+test.concurrent("a worker that wakes after its run has moved changes nothing", async (context) => {
+  const { temporal, here, run, owner, replace } = await duringCharge(context, "frozen", {
+    SPEXC_GRACE_SECONDS: "0",
+  });
+  owner.child.kill("SIGSTOP");
+  await replace();
+  const { code, runDir } = await run;
+  expect(code).toBe(3);
   here.write("ledger.done", "");
-  const ended = await run;
-  expect(ended, ended.stderr).toMatchObject({ code: 0, result: "<first>" });
+  owner.child.kill("SIGCONT");
+  owner.child.kill("SIGTERM");
+  await until(() => owner.child.exitCode !== null);
+  const stored = readFileSync(join(temporal.store, await run.id(), "journal.jsonl"), "utf8");
+  expect(stored).toBe(here.read(`${runDir}/journal.jsonl`));
   expect(here.read("ledger")).toBe("charged\n");
-  expect(owner.output.stderr).toContain("handed over");
-  await until(() => owner.child.exitCode === 0);
+});
+
+test.concurrent(
+  "a worker that takes over has the files of the inputs and those of tools",
+  async (context) => {
+    const steps = [
+      tool("fs_write", { path: "made.txt", content: "DOC_MADE" }),
+      tool("fs_file", { path: "made.txt" }, { save_as: "made" }),
+      tool("fs_remove", { path: "made.txt" }),
+      ...eachDoc(task("Read", { attach: ["doc", "made"] })),
+    ];
+    const here = site(context, await temporalFor(context), { ...SCANS, "read.yaml": workflow(steps, DOCS) });
+    const [silent, model] = [await here.serve(never), await here.serve(contentsSeen)];
+    const owner = await here.worker(["read.yaml"], silent.env);
+    const run = here.start(["read.yaml", "--param", "docs=scans"]);
+    await until(() => silent.requests.length > 0);
+    owner.child.kill("SIGKILL");
+    rmSync(here.path("scans/sub"), { recursive: true });
+    await here.worker(["read.yaml"], model.env);
+    const { result, stderr } = await run;
+    expect(result, stderr).toEqual(["DOC_2 DOC_MADE", "DOC_10 DOC_MADE", "DOC_1 DOC_MADE"]);
+
+    here.write("scans/p2.txt", "DOC_NEW");
+    const resumed = await here.start(["read.yaml", "--resume"]);
+    expect(resumed.result, resumed.stderr).toEqual(["DOC_NEW DOC_MADE", ...result.slice(1)]);
+    expect(model.requests).toHaveLength(4);
+  },
+);
+
+test.concurrent(
+  "in a deploy the tool in flight finishes, and the run ends on its own program",
+  async (context) => {
+    const { here, run, owner, replace } = await duringCharge(context, "drained");
+    here.write("pay.yaml", here.read("pay.yaml").replace("{{kept.text}}", "edited"));
+    await replace();
+    owner.child.kill("SIGTERM");
+    await until(() => owner.output.stderr.includes("Stopping"));
+    here.write("ledger.done", "");
+    const ended = await run;
+    expect(ended, ended.stderr).toMatchObject({ code: 0, result: "<first>" });
+    expect(here.read("ledger")).toBe("charged\n");
+    expect(owner.output.stderr).toContain(": interrupted");
+    await until(() => owner.child.exitCode === 0);
+  },
+);
+
+// spexc 0.1.0 wrote the store, which alone has the journal of this paused run. It is never to be written again.
+test.concurrent("a run in a store of 0.1.0 resumes with its files, and repeats no call", async (context) => {
+  const here = site(context, await temporalFor(context), join(ROOT, "test/fixtures/temporal-format-1"));
+  // Express hoists this older version of a package that the SDK needs too.
+  here.write("node_modules/ms/package.json", '{ "name": "ms", "version": "2.1.3" }');
+  here.write("node_modules/ms/index.js", 'throw new Error("the wrong ms");');
+  const modules = SDK_ENV.NODE_PATH;
+  const [sdk, nested] = [
+    here.path("node_modules/@temporalio"),
+    here.path("node_modules/@temporalio/node_modules"),
+  ];
+  const isCode = (path) => !/\.(map|ts)$|core-bridge\/./.test(path);
+  cpSync(join(modules, "@temporalio"), sdk, { recursive: true, filter: isCode });
+  rmSync(join(sdk, "core-bridge"), { recursive: true });
+  symlinkSync(join(modules, "@temporalio/core-bridge"), join(sdk, "core-bridge"));
+  symlinkSync(modules, nested);
+
+  const model = await here.serve(echo);
+  await here.worker(["note.yaml", "--store", "store"], { ...model.env, NODE_PATH: "" });
+  const resume = ["--resume", "--run-dir", "run", "--store", "store", "--answer", "Ann"];
+  const { result, stderr } = await here.start(["note.yaml", ...resume]);
+  expect(result, stderr).toBe("<Send <Draft> to Ann>");
+  expect(model.requests.map(lastText)).toEqual(["Send <Draft> to Ann"]);
+  expect(here.read("run/journal.jsonl").match(/"tool":"fs_write"/g)).toHaveLength(1);
 });
 
 test("a tool runs on while Temporal is down for longer than a heartbeat may take", async (context) => {
   const { temporal, here, run } = await duringCharge(context, "outage");
   temporal.child.kill("SIGSTOP");
-  await sleep(12_000);
+  await until(() => run.output.stderr.includes("Temporal, which does not answer"));
   temporal.child.kill("SIGCONT");
-  await sleep(3000);
+  const attempts = async () =>
+    (await temporal.json("workflow", "describe", "--workflow-id", await run.id())).pendingActivities[0];
+  await until(async () => (await attempts()).attempt > 1);
   here.write("ledger.done", "");
-  const ended = await run;
-  expect(ended, ended.stderr).toMatchObject({ code: 0, result: "<first>" });
+  expect(await run, run.output.stderr).toMatchObject({ code: 0, result: "<first>" });
   expect(here.read("ledger")).toBe("charged\n");
-});
-
-test("an owner that wakes after its run has moved changes nothing", async (context) => {
-  const { here, run, owner } = await duringCharge(context, "frozen");
-  owner.child.kill("SIGSTOP");
-  const { code, runDir } = await run;
-  expect(code).toBe(3);
-  const journal = here.read(`${runDir}/journal.jsonl`);
-  here.write("ledger.done", "");
-  owner.child.kill("SIGCONT");
-  await until(() => owner.output.stderr.includes("another process has taken over"));
-  expect(await here.start(["pay.yaml", "--resume"])).toMatchObject({
-    code: 3,
-    questions: [{ about: "doubt" }],
-  });
-  expect(here.read(`${runDir}/journal.jsonl`).slice(journal.length)).not.toContain("paid");
-  expect(here.read("ledger")).toBe("charged\n");
-});
-
-test("a long run continues as new, with its children, and its tools keep their state", async (context) => {
-  const temporal = await hastyTemporalFor(context);
-  const steps = [
-    tool("count", {}),
-    fanOut(16, 16),
-    tool("count", {}, { save_as: "counted" }),
-    { return: ["{{counted}}", "{{all}}"] },
-  ];
-  const here = site(context, temporal, {
-    "long.yaml": workflow(steps, { name: "long", tools: ["count.ts"], config: { enabled_tools: ["count"] } }),
-    "count.ts": "let calls = 0;\n/** Counts. */\nexport function count(): number { return ++calls; }",
-    "part.yaml": part([task("{{n}}"), ...range(3, () => task("{{prev_output}}"))]),
-  });
-  const model = await here.serve(echo);
-  const workers = await Promise.all([1, 2].map(() => here.worker(["long.yaml"], model.env)));
-  const { result } = await here.start(["long.yaml"]);
-  expect(result, workers.map(({ output }) => output.stderr).join("")).toEqual([
-    2,
-    range(16, (n) => `<<<<${n}>>>>`),
-  ]);
-  expect(model.requests).toHaveLength(16 * 4);
-  await until(async () => (await temporal.count("ExecutionStatus = 'ContinuedAsNew'")) > 0);
-  await until(async () => (await temporal.count("WorkflowType = 'spexcModuleCall'")) > 16);
-});
-
-test("a chain of quick calls shares activities, and a kill repeats only the call in flight", async (context) => {
-  const temporal = await temporalFor(context);
-  const chain = { variable: "n", in: "range(400)", steps: [task("{{n}} after {{prev_output}}")] };
-  const here = site(context, temporal, { "chain.yaml": workflow([{ for_each: chain }], { name: "chain" }) });
-  let workers;
-  const model = await here.serve((body, index) => {
-    if (index === 200) workers.find(({ isOwner }) => isOwner()).child.kill("SIGKILL");
-    return `r${Number.parseInt(lastText(body))}`;
-  });
-  workers = await Promise.all([1, 2].map(() => here.worker(["chain.yaml"], model.env)));
-  const run = here.start(["chain.yaml"]);
-  const { code, stderr, usage } = await run;
-  expect({ code, calls: usage?.calls }, stderr.slice(-2000)).toEqual({ code: 0, calls: 400 });
-  const asked = model.requests.map(lastText).slice(1);
-  expect([...new Set(asked)]).toEqual(range(399, (n) => `${n + 1} after r${n}`));
-  expect(asked.length).toBeLessThanOrEqual(400);
-  expect(await activitiesOf(temporal, await run.id())).toContain("callSeries");
-});
-
-test("a worker that takes over has the files of the inputs and those that tools made", async (context) => {
-  const steps = [
-    tool("fs_write", { path: "made.txt", content: "DOC_MADE" }),
-    tool("fs_file", { path: "made.txt" }, { save_as: "made" }),
-    tool("fs_remove", { path: "made.txt" }),
-    ...eachDoc(task("Read", { attach: ["doc", "made"] })),
-  ];
-  const here = site(context, await temporalFor(context), { ...SCANS, "read.yaml": workflow(steps, DOCS) });
-  const [silent, model] = [await here.serve(never), await here.serve(contentsSeen)];
-  const owner = await here.worker(["read.yaml"], silent.env);
-  const run = here.start(["read.yaml", "--param", "docs=scans"]);
-  await until(() => silent.requests.length > 0);
-  owner.child.kill("SIGKILL");
-  rmSync(here.path("scans/sub"), { recursive: true });
-  await here.worker(["read.yaml"], model.env);
-  const { result, stderr } = await run;
-  expect(result, stderr).toEqual(["DOC_2 DOC_MADE", "DOC_10 DOC_MADE", "DOC_1 DOC_MADE"]);
-
-  here.write("scans/p2.txt", "DOC_NEW");
-  const resumed = await here.start(["read.yaml", "--resume"]);
-  expect(resumed.result, resumed.stderr).toEqual(["DOC_NEW DOC_MADE", ...result.slice(1)]);
-  expect(model.requests).toHaveLength(4);
 });

@@ -1,21 +1,42 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { lastText } from "../../../support/model-server.js";
+import { casesIn } from "../../../support/cases.js";
+import { byRules, lastText, startModelServer } from "../../../support/model-server.js";
 import { project, workflow } from "../../../support/project.js";
 import { echo, task, tool } from "../../../support/runs.js";
 import { until } from "../../../support/waiting.js";
-import { activitiesOf, fanOut, part, range, sharedTemporal, site } from "./support.js";
+import { activitiesOf, fanOut, handleOf, part, range, shared, sharedTemporal, site } from "./support.js";
 
-const temporalFor = sharedTemporal();
+const KEY = "sk-the-key-of-the-worker";
+const FILES = {};
+const temporalFor = sharedTemporal({ "limit.historyCount.suggestContinueAsNew": 60 });
+const cluster = shared(async (context) => {
+  const here = site(context, await temporalFor(context), FILES);
+  const worker = await here.worker(["flows"], { SERVICE_API_KEY: KEY, TOPIC: "the worker's" });
+  return { here, worker };
+});
 
-/** A worker that serves these files, and a model for it. */
-async function served(context, files, answer = echo, { flags = [], env = {} } = {}) {
-  const temporal = await temporalFor(context);
-  const here = site(context, temporal, files);
-  const model = await here.serve(answer);
-  const worker = await here.worker(["flows", ...flags], { ...model.env, ...env });
-  return { temporal, here, model, worker };
+/** Adds a program to those of the one worker. It gives a function that sets up a test of it, with a model of its own. */
+function flow(name, steps, rest = {}) {
+  const file = `flows/${name}.yaml`;
+  FILES[file] = workflow(steps, { name, ...rest });
+  return async (context, answer: Parameters<typeof startModelServer>[0] | null = echo) => {
+    const temporal = await temporalFor(context);
+    const { here, worker } = await cluster(context);
+    const model = answer && (await startModelServer(answer));
+    context.onTestFinished(() => model?.close());
+    here.write(`flows/${name}.env`, envFileOf(model));
+    const start = (flags = [], options = {}) => here.start([file, ...flags], options);
+    const resume = (...flags) => start(["--resume", ...flags]);
+    return { temporal, here, worker, model, file, start, resume };
+  };
+}
+
+function envFileOf(model) {
+  return Object.entries(model?.env ?? {})
+    .map((pair) => pair.join("="))
+    .join("\n");
 }
 
 function textIn(folder) {
@@ -25,20 +46,22 @@ function textIn(folder) {
     .join("\n");
 }
 
-test("calls are activities, files go both ways, and what comes back is an ordinary run", async (context) => {
-  const steps = [
+const files = flow(
+  "files",
+  [
     tool("fs_read", { path: "given.txt" }, { save_as: "given" }),
     task("Improve {{given.text}}", { save_as: "better" }),
     tool("fs_write", { path: "outputs/better.txt", content: "{{better}}" }),
     { return: "better" },
-  ];
+  ],
+  { config: { enabled_tools: ["fs_read"] } },
+);
+test("a run is one activity, files go both ways, and what comes back is an ordinary run", async (context) => {
+  const { temporal, here, file, start } = await files(context);
   const long = "draft ".repeat(60).trim();
-  const { temporal, here } = await served(context, {
-    "flows/deep/files.yaml": workflow(steps, { name: "files", config: { enabled_tools: ["fs_read"] } }),
-    "work/given.txt": long,
-    "work/mine.txt": "mine",
-  });
-  const run = here.start(["flows/deep/files.yaml", "--workspace-dir", "work"]);
+  here.write("work/given.txt", long);
+  here.write("work/mine.txt", "mine");
+  const run = start(["--workspace-dir", "work"]);
   const id = await run.id();
   here.write("work/mine.txt", "edited meanwhile");
   const { code, stderr, result, runDir } = await run;
@@ -47,226 +70,317 @@ test("calls are activities, files go both ways, and what comes back is an ordina
   expect(stderr).toMatch(/✓ 1 fs_read.*\n✓ 2 task.*\n✓ 3 fs_write/);
   expect(here.read("work/outputs/better.txt")).toBe(result);
   expect(here.read("work/mine.txt")).toBe("edited meanwhile");
-  const names = ["findHome", "runProgram", "callTool", "askModel", "callTool"];
-  expect(await activitiesOf(temporal, id)).toEqual(names);
-  const replayed = await here.spexc(["run", "flows/deep/files.yaml", "--replay", runDir, "--offline"]);
+  expect(await activitiesOf(temporal, id)).toEqual(["advance"]);
+  expect(await handleOf(temporal, id).history()).not.toContain("draft");
+  const replayed = await here.spexc(["run", file, "--replay", runDir, "--offline"]);
   expect(replayed.stdout.trim(), replayed.stderr).toBe(result);
 });
 
-test("a signal answers a question, and an approval holds a tool back", async (context) => {
-  const steps = [
+const ask = flow(
+  "ask",
+  [
     { input: { prompt: "Name?", save_as: "who" } },
     tool("fs_write", { path: "note.txt", content: "{{who}}" }),
     task("Greet {{who}}"),
-  ];
-  const config = { enabled_tools: ["fs_write"], approve: ["fs_write"] };
-  const { temporal, here, worker } = await served(context, {
-    "flows/ask.yaml": workflow(steps, { name: "ask", config }),
-  });
-  const first = here.start(["flows/ask.yaml"]);
+  ],
+  { config: { enabled_tools: ["fs_write"], approve: ["fs_write"] } },
+);
+test("a signal answers a question, and an approval holds a tool back", async (context) => {
+  const { temporal, here, worker, start, resume } = await ask(context);
+  const first = start();
   const { code, questions, runDir } = await first;
-  expect({ code, questions }).toEqual({
-    code: 3,
-    questions: [{ id: "1#1", about: "input", prompt: "Name?" }],
-  });
+  expect([code, questions]).toEqual([3, [{ id: "1#1", about: "input", prompt: "Name?" }]]);
 
-  const named = ["--workflow-id", await first.id()];
-  const signal = (answer) =>
-    temporal.cli("workflow", "signal", ...named, "--name", "answer", "--input", JSON.stringify(answer));
-  const waiting = async () =>
-    (await temporal.json("workflow", "query", ...named, "--type", "status")).queryResult?.[0].questions ?? [];
-  // No leave can be given before it is asked for.
-  await signal({ id: "2#1", text: "yes" });
-  await signal("nonsense");
-  await signal({ id: "1#1", text: "Ada" });
-  await until(async () => (await waiting())[0]?.about === "approval");
-  await signal({ id: "2#1", text: "perhaps" });
-  expect(await waiting()).toMatchObject([{ id: "2#1", prompt: expect.stringContaining('"Ada"') }]);
+  const { signal, status } = handleOf(temporal, await first.id());
+  // No approval can be given before it is asked for.
+  await signal("answer", { id: "2#1", text: "yes" });
+  await signal("answer", "nonsense");
+  await signal("answer", { id: "1#1", text: "Ada" });
+  await until(async () => (await status())?.questions?.[0]?.about === "approval");
+  await signal("answer", { id: "2#1", text: "perhaps" });
+  expect((await status()).questions).toMatchObject([{ id: "2#1", prompt: expect.stringContaining('"Ada"') }]);
   await until(() => worker.output.stderr.includes("An answer was not taken"));
 
-  expect(await here.start(["flows/ask.yaml", "--resume"])).toMatchObject({
-    code: 3,
-    questions: [{ id: "2#1" }],
-  });
+  expect(await resume()).toMatchObject({ code: 3, questions: [{ id: "2#1" }] });
   expect(existsSync(here.path(`${runDir}/workspace/note.txt`))).toBe(false);
-  const wrong = await here.start(["flows/ask.yaml", "--resume", "--answer", "2#1=perhaps"]);
+  const wrong = await resume("--answer", "2#1=perhaps");
   expect(wrong).toMatchObject({ code: 2, stderr: expect.stringContaining("must be yes|no") });
-  const last = await here.start(["flows/ask.yaml", "--resume", "--answer", "2#1=yes"]);
+  const last = await resume("--answer", "2#1=yes");
   expect(last, last.stderr).toMatchObject({ code: 0, result: "<Greet Ada>" });
   expect(here.read(`${runDir}/workspace/note.txt`)).toBe("Ada");
 });
 
+const note = flow(
+  "note",
+  [tool("fs_write", { path: "a", content: "{{who}}" }), { input: { prompt: "Go on?" } }],
+  { inputs: { who: "string" } },
+);
 test("a resume that the worker refuses records no answer", async (context) => {
-  const steps = [tool("fs_write", { path: "a", content: "{{who}}" }), { input: { prompt: "Go on?" } }];
-  const files = { "flows/note.yaml": workflow(steps, { name: "note", inputs: { who: "string" } }) };
-  const { here } = await served(context, files);
-  const { runDir } = await here.start(["flows/note.yaml", "--param", "who=Ann"]);
+  const { here, start, resume } = await note(context);
+  const { runDir } = await start(["--param", "who=Ann"]);
   const before = here.read(`${runDir}/journal.jsonl`);
-  const answer = (...flags) => here.start(["flows/note.yaml", "--resume", "--answer", "yes", ...flags]);
-  expect([(await answer("--param", "who=Bo")).code, here.read(`${runDir}/journal.jsonl`)]).toEqual([
-    1,
-    before,
-  ]);
-  expect((await answer()).code).toBe(0);
+  const { code } = await resume("--answer", "yes", "--param", "who=Bo");
+  expect([code, here.read(`${runDir}/journal.jsonl`)]).toEqual([1, before]);
+  expect((await resume("--answer", "yes")).code).toBe(0);
 });
 
-test("an answer may be larger than a signal can be", async (context) => {
-  const steps = [{ input: { prompt: "Paste it", save_as: "pasted" } }, { return: "pasted" }];
-  const { here } = await served(context, { "flows/paste.yaml": workflow(steps, { name: "paste" }) });
+const paste = flow("paste", [
+  { input: { prompt: "Paste it", save_as: "pasted" } },
+  { input: { prompt: "More?", default: "none", save_as: "more" } },
+  { return: "{{pasted}} {{more}}" },
+]);
+test("an answer may be larger than a signal can be, and the end of input gives a default", async (context) => {
   const pasted = "x".repeat(3_000_000);
-  const { result, stderr } = await here.start(["flows/paste.yaml"], { stdin: `${pasted}\n` });
-  expect(result === pasted, stderr).toBe(true);
+  const { result, stderr } = await (await paste(context)).start([], { stdin: `${pasted}\n` });
+  expect(result === `${pasted} none`, stderr).toBe(true);
 });
 
-test("child workflows share one budget, and the run continues with a higher one", async (context) => {
-  const { temporal, here, model } = await served(context, {
-    "flows/fan.yaml": workflow([fanOut(30, 30), { return: "all" }], {
-      name: "fan",
-      config: { budget: { calls: 25 } },
-    }),
-    "flows/part.yaml": part([task("a{{n}}"), task("b{{prev_output}}")]),
-  });
-  const first = here.start(["flows/fan.yaml"]);
-  const paused = await first;
+FILES["flows/part.yaml"] = part([task("a{{n}}"), task("b{{prev_output}}")]);
+const fan = flow("fan", [fanOut(30, 30), { return: "all" }], { config: { budget: { calls: 25 } } });
+test("a run that has spent its budget continues with a higher one", async (context) => {
+  const { model, start, resume } = await fan(context);
+  const paused = await start();
   expect(paused, paused.stderr).toMatchObject({ code: 3, usage: { calls: 25 } });
   expect(paused.stderr).toMatch(/--resume .*--temporal .*--budget-calls N/);
-  expect(model.requests).toHaveLength(25);
-  const { result, stderr } = await here.start(["flows/fan.yaml", "--resume", "--budget-calls", "60"]);
+  const { result, stderr } = await resume("--budget-calls", "60");
   expect(result, stderr).toEqual(range(30, (n) => `<b<a${n}>>`));
   expect(model.requests).toHaveLength(60);
-  expect(await activitiesOf(temporal, `${await first.id()}/1.30.1`)).toEqual(["askModel", "askModel"]);
 });
 
-test("every module call of a large fan-out is a child workflow, however few run at once", async (context) => {
-  const { temporal, here } = await served(context, {
-    "flows/sizes.yaml": workflow([fanOut(15, 15), fanOut(16, 2)], { name: "sizes" }),
-    // A time limit keeps the two loops in order. Overlapped, they would be one large fan-out.
-    "flows/part.yaml": part([task("{{n}}", { timeout: "1h" })]),
-  });
-  const run = here.start(["flows/sizes.yaml"]);
-  expect(await run).toMatchObject({ code: 0, usage: { calls: 31 } });
-  const id = await run.id();
-  const { events } = await temporal.json("workflow", "show", "--workflow-id", id);
-  const children = events.flatMap(
-    (event) => event.startChildWorkflowExecutionInitiatedEventAttributes?.workflowId ?? [],
+const each = { variable: "n", in: "range(3)", collect: "all", failures: "bad", steps: [task("item {{n}}")] };
+const items = flow("items", [{ for_each: each }, { return: "all" }]);
+test("--retry-failed runs only the failed items again", async (context) => {
+  let isBroken = true;
+  const { model, start, resume } = await items(context, (body) =>
+    isBroken && lastText(body) === "item 1" ? { status: 400 } : echo(body),
   );
-  expect(new Set(children)).toEqual(new Set(range(16, (n) => `${id}/2.${n + 1}.1`)));
-  expect((await activitiesOf(temporal, id)).filter((name) => name === "askModel")).toHaveLength(15);
+  expect(await start()).toMatchObject({ status: "partial", result: ["<item 0>", "<item 2>"] });
+  isBroken = false;
+  const before = model.requests.length;
+  expect(await resume("--retry-failed")).toMatchObject({ code: 0, result: range(3, (n) => `<item ${n}>`) });
+  expect(model.requests.slice(before).map(lastText)).toEqual(["item 1"]);
 });
 
-test("no key reaches the store, the history or the run folder, and variables are the caller's", async (context) => {
-  const key = "sk-the-key-of-the-worker";
-  const steps = [
+const keys = flow(
+  "keys",
+  [
     task("Look at ${TOPIC}", { save_as: "said" }),
     { input: { prompt: "Is {{said}} right?" } },
     { fail: "It leaked ${SERVICE_API_KEY}" },
-  ];
-  const { temporal, here, model, worker } = await served(
-    context,
-    {
-      "flows/keys.yaml": workflow(steps, {
-        name: "keys",
-        config: { model_kwargs: { user: "${SERVICE_API_KEY}" } },
-      }),
-    },
-    echo,
-    {
-      env: { SERVICE_API_KEY: key, TOPIC: "the worker's" },
-    },
-  );
-  const run = here.start(["flows/keys.yaml"], {
-    env: { TOPIC: "owls", SERVICE_API_KEY: "sk-the-key-of-the-caller" },
-    stdin: "yes\n",
-  });
+  ],
+  { config: { model_kwargs: { user: "${SERVICE_API_KEY}" } } },
+);
+test("no key reaches the store, the history or the run folder, and variables are the caller's", async (context) => {
+  const { temporal, here, model, worker, start } = await keys(context);
+  const env = { TOPIC: "owls", SERVICE_API_KEY: "sk-the-key-of-the-caller" };
+  const run = start([], { env, stdin: "a private answer\n" });
   const { code, stdout, stderr } = await run;
-  expect(model.requests.map((body) => [lastText(body), body.user])).toEqual([["Look at owls", key]]);
+  expect(model.requests.map((body) => [lastText(body), body.user])).toEqual([["Look at owls", KEY]]);
   expect(code).toBe(1);
   expect(stderr).toMatch(/failed at flows\/keys.yaml:\d+: It leaked \$\{SERVICE_API_KEY\}/);
-  const history = await temporal.cli("workflow", "show", "--workflow-id", await run.id(), "--detailed");
+  const history = await handleOf(temporal, await run.id()).history();
   expect(history).toContain("It leaked");
-  for (const text of [textIn(here.path(".spexc")), history, stdout, stderr, worker.output.stderr])
+  expect(history).not.toContain("private answer");
+  const stored = [textIn(here.path(".spexc")), textIn(temporal.store)];
+  for (const text of [...stored, history, stdout, stderr, worker.output.stderr])
     expect(text).not.toMatch(/sk-the-key|test-key/);
 });
 
+const rough = flow("rough", [
+  task("slow", { timeout: 1, on_error: [task("after a timeout")] }),
+  task("refused {{prev_output}}", { on_error: [task("after a refusal")] }),
+  task("stuck {{prev_output}}"),
+]);
 test("timeouts, failures and Ctrl-C act as they do locally", async (context) => {
   let isStuck = true;
-  const steps = [
-    task("slow", { timeout: 1, on_error: [task("after a timeout")] }),
-    task("refused {{prev_output}}", { on_error: [task("after a refusal")] }),
-    task("stuck {{prev_output}}"),
-  ];
-  const { here, model } = await served(
-    context,
-    { "flows/rough.yaml": workflow(steps, { name: "rough" }) },
-    (body) => {
-      const [word] = lastText(body).split(" ");
-      if (word === "slow" || (word === "stuck" && isStuck)) return { respond() {} };
-      return word === "refused" ? { status: 400 } : echo(body);
-    },
-  );
-  const run = here.start(["flows/rough.yaml"]);
+  const { model, start, resume } = await rough(context, (body) => {
+    const [word] = lastText(body).split(" ");
+    if (word === "slow" || (word === "stuck" && isStuck)) return { respond() {} };
+    return word === "refused" ? { status: 400 } : echo(body);
+  });
+  const run = start();
   await until(() => model.requests.some((body) => lastText(body).startsWith("stuck")));
   run.child.kill("SIGINT");
   expect(await run).toMatchObject({ code: 130, status: "interrupted", usage: { calls: 2 } });
   const before = model.requests.length;
   isStuck = false;
-  expect(await here.start(["flows/rough.yaml", "--resume"])).toMatchObject({
-    result: "<stuck <after a refusal>>",
-  });
+  expect(await resume()).toMatchObject({ result: "<stuck <after a refusal>>" });
   expect(model.requests).toHaveLength(before + 1);
 });
 
+const on = flow("on", [task("one"), task("two {{prev_output}}")]);
 test("a run outlives its caller, and a local run can move to Temporal", async (context) => {
   let release;
   const held = new Promise((resolve) => (release = resolve));
-  const { here, model } = await served(
-    context,
-    { "flows/on.yaml": workflow([task("one"), task("two {{prev_output}}")], { name: "on" }) },
-    async (body, index) => (index === 0 ? echo(body) : await held.then(() => echo(body))),
+  const { here, model, file, resume } = await on(context, async (body, index) =>
+    index === 0 ? echo(body) : await held.then(() => echo(body)),
   );
-  const local = await here.spexc(["run", "flows/on.yaml", "--budget-calls", "1"], { env: model.env });
-  expect(local.code).toBe(3);
-  const run = here.start(["flows/on.yaml", "--resume", "--budget-calls", "2"]);
+  expect((await here.spexc(["run", file, "--budget-calls", "1"])).code).toBe(3);
+  const run = resume("--budget-calls", "2");
   await until(() => model.requests.length === 2);
   run.child.kill("SIGKILL");
   await run;
-  // It is Temporal's now, so it cannot continue here as well.
-  expect((await here.spexc(["run", "flows/on.yaml", "--resume"], { env: model.env })).code).toBe(2);
-  const changed = await here.start(["flows/on.yaml", "--resume", "--budget-calls", "9"]);
+  // Temporal has it, so it cannot continue here as well.
+  expect((await here.spexc(["run", file, "--resume"])).code).toBe(2);
+  const changed = await resume("--budget-calls", "9");
   expect(changed).toMatchObject({ code: 2, stderr: expect.stringContaining("is in progress") });
-  const again = here.start(["flows/on.yaml", "--resume"]);
+  const again = resume();
   await again.id();
   release();
   expect(await again).toMatchObject({ code: 0, result: "<two <one>>", usage: { calls: 2 } });
   expect(model.requests).toHaveLength(2);
 });
 
+const keyless = flow("keyless", [task("hi")]);
 test("a worker that cannot run it says why, and nothing is left behind", async (context) => {
-  const here = site(context, await temporalFor(context), {
-    "w.yaml": workflow([task("hi")], { name: "keyless" }),
-  });
-  await here.worker(["w.yaml"]);
-  const keyless = await here.start(["w.yaml"]);
-  expect(keyless).toMatchObject({
+  const { temporal, here, start } = await keyless(context, null);
+  const refused = await start();
+  expect(refused).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/a worker refused .*OPENAI_API_KEY/),
   });
-  const apart = await here.start(["w.yaml", "--store", "elsewhere"]);
+  const apart = await start(["--store", "elsewhere"]);
   expect(apart).toMatchObject({ code: 1, stderr: expect.stringContaining("must have the same --store") });
-  expect(readdirSync(here.path(".spexc/runs"))).toEqual([]);
+  const left = [here.path(".spexc/runs"), temporal.store].flatMap((folder) => readdirSync(folder));
+  expect(left.filter((name) => name.startsWith("keyless"))).toEqual([]);
 });
+
+const edited = flow("edited", [task("hi")]);
+test("a run that no worker can take says so", async (context) => {
+  const { here, file, start } = await edited(context);
+  here.write(file, workflow([task("hello")], { name: "edited" }));
+  here.write("other.yaml", workflow([task("hello")], { name: "other" }));
+  const [changed, other] = [start(), here.start(["other.yaml"])];
+  await until(() => changed.output.stderr.includes("no worker has been started with exactly this program"));
+  await until(() => other.output.stderr.includes("Waiting for a worker that serves this workflow"));
+  for (const { child } of [changed, other]) child.kill("SIGINT");
+  expect([(await changed).code, (await other).code]).toEqual([130, 130]);
+});
+
+const nap = flow("nap", [
+  { let: { began: "now()" } },
+  { wait: "2s" },
+  { input: { prompt: "Well?", timeout: "2s", default: "silence", save_as: "said" } },
+  { let: { slept: "(now() - began).total_seconds()" } },
+  { return: ["{{slept}}", "{{said}}"] },
+]);
+test("Temporal's timers end a wait and a question", async (context) => {
+  const { temporal, start } = await nap(context);
+  const run = start();
+  const { result, stderr } = await run;
+  expect(result, stderr).toEqual([expect.toSatisfy((slept) => slept >= 4), "silence"]);
+  expect(await handleOf(temporal, await run.id()).history()).toContain("TimerFired");
+});
+
+const paid = flow("paid", [
+  { wait: { event: "paid", output: { amount: "number" }, timeout: "30d", save_as: "payment" } },
+  { wait: { event: "packed", save_as: "parcel" } },
+  { return: ["{{payment.amount}}", "{{parcel}}"] },
+]);
+test("events come by signal and by `runs send`, and an early one is kept", async (context) => {
+  const { temporal, here, worker, file, start, resume } = await paid(context);
+  const run = start();
+  const { code, waits, runDir } = await run;
+  expect({ code, waits }).toMatchObject({ code: 3, waits: [{ event: "paid" }] });
+  // A timer or a signal may wake it, so it cannot continue here as well.
+  expect((await here.spexc(["run", file, "--resume"])).code).toBe(2);
+  const { signal, result } = handleOf(temporal, await run.id());
+  await signal("event", { name: "paid", payload: { amount: "much" } });
+  await signal("event", { name: "packed", payload: 2 ** 60 });
+  await signal("event", { name: "packed", payload: "box" });
+  await until(() => /does not fit its type[^]*so long an integer/.test(worker.output.stderr));
+  expect((await here.send(runDir, "paid", "[]")).code).toBe(2);
+  expect(await here.send(runDir, "paid", '{"amount": 5}')).toMatchObject({ code: 0, stderr: "Sent paid.\n" });
+  expect(await result()).toMatchObject({ result: { status: "done" } });
+  expect(await resume()).toMatchObject({ code: 0, result: [5, "box"] });
+});
+
+const tick = { wait: { event: "tick", save_as: "tick" } };
+const ticks = flow("ticks", [
+  task("first"),
+  { for_each: { variable: "n", in: "range(16)", collect: "all", steps: [tick, { let: { got: "tick" } }] } },
+  task("last"),
+]);
+test("a run continues as new during a call and between events, and loses neither", async (context) => {
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  const { temporal, here, model, start } = await ticks(context, (body) => held.then(() => echo(body)));
+  const run = start();
+  const id = await run.id();
+  const { signal, result } = handleOf(temporal, id);
+  await until(() => model.requests.length > 0);
+  for (let n = 0; n < 15; n += 1) await signal("event", { name: "tick", payload: n });
+  await until(
+    async () => (await temporal.count(`WorkflowId = '${id}' AND ExecutionStatus = 'ContinuedAsNew'`)) > 0,
+  );
+  release();
+  const { code, runDir } = await run;
+  expect(code).toBe(3);
+  await signal("event", { name: "tick", payload: 15 });
+  expect(await result()).toMatchObject({ result: { status: "done" } });
+  const journal = readFileSync(join(temporal.store, id, "journal.jsonl"), "utf8")
+    .trim()
+    .split("\n");
+  const taken = journal.map((line) => JSON.parse(line)).filter(({ kind }) => kind === "wait");
+  expect(taken.map(({ result }) => result)).toEqual(range(16, String));
+  expect(model.requests.map(lastText)).toEqual(["first", "last"]);
+  expect(existsSync(here.path(`${runDir}/journal.jsonl`))).toBe(false);
+});
+
+const quiz = flow("quiz", [task("{{question}}")], { inputs: { question: "string" } });
+test("an evaluation's items run on the workers, and a bad key fails none", async (context) => {
+  let hasBadKey = true;
+  const { temporal, here, model, file } = await quiz(context, (body) =>
+    hasBadKey ? { status: 401 } : echo(body),
+  );
+  here.write("quiz.csv", "question,expected\na,<a>\nb,<b>\nc,wrong\n");
+  const evaluate = (...flags) => here.command(["eval", file, "quiz.csv", "--json", ...flags]);
+  expect(await evaluate("--budget-usd", "1")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("share no budget"),
+  });
+  const halted = await evaluate();
+  expect([halted.code, JSON.parse(halted.stdout).arms[0].failed], halted.stderr).toEqual([1, 0]);
+  hasBadKey = false;
+  const before = model.requests.length;
+  const { code, stdout, stderr } = await evaluate();
+  expect([code, JSON.parse(stdout).arms[0].right], stderr).toEqual([0, 2]);
+  expect(stderr).toContain("This command made 3 model calls");
+  expect(model.requests).toHaveLength(before + 3);
+  expect(readdirSync(temporal.store).filter((name) => name.startsWith("quiz_"))).toHaveLength(3);
+});
+
+// Only what the caller gives takes another way on Temporal.
+for (const { name, folder, replies, env, stdin, expect: wanted } of casesIn("run").filter(
+  (each) => each.stdin ?? each.env,
+)) {
+  for (const file of readdirSync(folder, { recursive: true })
+    .map(String)
+    .filter((each) => each.endsWith(".yaml")))
+    FILES[`flows/${name}/${file}`] = readFileSync(join(folder, file), "utf8");
+  test(`the conformance program ${name} gives what it does locally`, async (context) => {
+    await temporalFor(context);
+    const { here } = await cluster(context);
+    const local = await project(context, folder).run(byRules(replies), { env, stdin });
+    const remote = await here.serve(byRules(replies));
+    here.write(`flows/${name}/workflow.env`, envFileOf(remote));
+    const { code, result, usage, stderr } = await here.start([`flows/${name}/workflow.yaml`], { env, stdin });
+    expect({ code, result, usage }, stderr).toEqual({
+      code: wanted.code ?? 0,
+      result: local.result,
+      usage: local.usage,
+    });
+    expect(remote.requests).toEqual(local.requests);
+  });
+}
 
 test.for([
   [["run", "w.yaml", "--temporal"], 2, "'--temporal <value>' argument missing"],
-  [
-    ["run", "w.yaml", "--temporal=127.0.0.1:1", "--sandbox", "none"],
-    2,
-    "--sandbox is a flag of `spexc worker`",
-  ],
-  [["run", "w.yaml", "--temporal", "127.0.0.1:1", "--replay", "old"], 2, "cannot be used with --temporal"],
-  [["run", "w.yaml", "--temporal", "127.0.0.1:1", "--resume"], 2, "there is no run of test"],
-  [["run", "w.yaml", "--temporal", "127.0.0.1:1"], 1, "npm install @temporalio/client"],
-  [["worker", "w.yaml", "--temporal", "127.0.0.1:1"], 1, "npm install @temporalio/client"],
+  [["run", "w.yaml", "--temporal=unused", "--sandbox", "none"], 2, "--sandbox is a flag of `spexc worker`"],
+  [["run", "w.yaml", "--temporal", "unused", "--replay", "old"], 2, "cannot be used with --temporal"],
+  [["run", "w.yaml", "--temporal", "unused", "--resume"], 2, "there is no run of test"],
+  [["run", "w.yaml", "--temporal", "unused"], 1, "npm install @temporalio/client"],
+  [["worker", "w.yaml", "--temporal", "unused"], 1, "npm install @temporalio/client"],
   [["worker", "w.yaml"], 2, "--temporal"],
 ])("with no SDK, spexc %j is refused", async ([args, code, message], context) => {
   const folder = project(context, { "w.yaml": workflow([task("hi")]) });
@@ -279,22 +393,5 @@ test("a worker ignores the YAML in a folder that is no program", async (context)
   expect(await folder.spexc(["worker", "flows", "--temporal", "unused"])).toMatchObject({
     code: 2,
     stderr: "error: there is no workflow in flows\n",
-  });
-});
-
-test("a worker sleeps through a wait, and a workflow that waits for an event is refused", async (context) => {
-  const steps = [
-    { let: { began: "now()" } },
-    { wait: "1s" },
-    { let: { slept: "(now() - began).total_seconds()" } },
-  ];
-  const { here } = await served(context, {
-    "flows/nap.yaml": workflow([...steps, { return: "slept" }], { name: "nap" }),
-    "flows/paid.yaml": workflow([{ wait: { event: "paid" } }], { name: "paid" }),
-  });
-  expect((await here.start(["flows/nap.yaml"])).result).toBeGreaterThanOrEqual(1);
-  expect(await here.start(["flows/paid.yaml"])).toMatchObject({
-    code: 2,
-    stderr: expect.stringContaining("waits for events"),
   });
 });

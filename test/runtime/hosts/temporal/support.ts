@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 import { needs } from "../../../support/processes.js";
@@ -20,15 +21,29 @@ export const fanOut = (size, concurrency) => ({
 });
 export const part = (steps, config = {}) => workflow(steps, { inputs: { n: "integer" }, config });
 
-/** One dev server for a file's tests, which starts when the first of them asks for it. */
+/** One dev server and one store for a file's tests, which start when the first of them asks. */
 export function sharedTemporal(settings = {}) {
-  let starting;
-  afterAll(async () => await (await starting)?.stop());
+  const temporalFor = shared(async ({ onTestFinished }) => {
+    const temporal = await startTemporal(settings);
+    const store = mkdtempSync(join(tmpdir(), "spexc-store-"));
+    onTestFinished(() => temporal.stop().then(() => rmSync(store, { recursive: true, force: true })));
+    return { ...temporal, store };
+  });
   return (context) => {
     needs(context, "temporal");
     needs(context, "the Temporal SDK", existsSync(join(SDK_ENV.NODE_PATH, "@temporalio/worker")));
-    return (starting ??= startTemporal(settings));
+    return temporalFor(context);
   };
+}
+
+/** A resource that a file's tests share. `open` gets a context that lasts until the last of them. */
+export function shared(open) {
+  const cleanups = [];
+  let opening;
+  afterAll(async () => {
+    for (const cleanup of cleanups) await cleanup();
+  });
+  return ({ skip }) => (opening ??= open({ skip, onTestFinished: (cleanup) => cleanups.unshift(cleanup) }));
 }
 
 /** A user's folder, with the commands that work against this server. */
@@ -38,7 +53,7 @@ export function site(context, temporal, files, { env: common = {} } = {}) {
     const started = folder.spexc([...args, "--temporal", temporal.address], {
       ...options,
       // A worker that is killed leaves its scratch folders behind.
-      env: { ...SDK_ENV, TMPDIR: folder.path("tmp"), ...common, ...env },
+      env: { ...SDK_ENV, SPEXC_STORE: temporal.store, TMPDIR: folder.path("tmp"), ...common, ...env },
     });
     context.onTestFinished(async () => {
       started.child.kill("SIGKILL");
@@ -49,6 +64,12 @@ export function site(context, temporal, files, { env: common = {} } = {}) {
   folder.write("tmp/.keep", "");
   return {
     ...folder,
+    command: spexc,
+    /** `spexc runs send`, which finds Temporal through the run's folder. */
+    send: (...args) =>
+      folder.spexc(["runs", "send", ...args], {
+        env: { ...SDK_ENV, SPEXC_STORE: temporal.store, ...common },
+      }),
     async worker(args, env = {}) {
       const { child, output } = spexc(["worker", ...args], { env });
       await until(() => {
@@ -71,4 +92,18 @@ export function site(context, temporal, files, { env: common = {} } = {}) {
 export async function activitiesOf(temporal, id) {
   const { events } = await temporal.json("workflow", "show", "--workflow-id", id);
   return events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
+}
+
+/** Temporal's own command line, for one workflow. */
+export function handleOf(temporal, id) {
+  const named = ["--workflow-id", id];
+  return {
+    signal: (name, input) =>
+      temporal.cli("workflow", "signal", ...named, "--name", name, "--input", JSON.stringify(input)),
+    status: async () =>
+      (await temporal.json("workflow", "query", ...named, "--type", "status")).queryResult?.[0],
+    result: () => temporal.json("workflow", "result", ...named),
+    /** With the payloads decoded. */
+    history: () => temporal.cli("workflow", "show", ...named, "--detailed"),
+  };
 }

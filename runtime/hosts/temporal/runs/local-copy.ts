@@ -1,59 +1,42 @@
+import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import type { Definition } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
-import type { FileChanges, Setup } from "../../../journal/entries.js";
+import type { Setup } from "../../../journal/entries.js";
 import type { History } from "../../../journal/history.js";
+import { JournalError } from "../../../journal/lines.js";
 import { JOURNAL, readRunIfAny } from "../../../journal/reader.js";
 import { Snapshots } from "../../../journal/snapshots.js";
 import { keyFilesIn } from "../../../sandbox/key-files.js";
 import { localStore } from "../../../storage/folder.js";
+import type { Store } from "../../../storage/store.js";
 import { UsageError } from "../../exit.js";
 import { newRunId, RUNS, TIME_IN_ID } from "../../run-folders.js";
 import { loadFiles } from "../../files/load.js";
 import type { RunOptions } from "../../run/index.js";
 import { setupFor } from "../../run/setup.js";
-import { Mirror } from "../store/mirror.js";
-import { within, type BlobStore } from "../../../storage/store.js";
+import { copyParts, extendJournal, journalAt, type Place } from "./copy.js";
+import { LINK, type WorkflowLink } from "./link.js";
 
-const LINK = "temporal.json";
-
-/** Links a run folder to a workflow. */
-interface WorkflowLink {
-  readonly run: string;
-  /** The folder of `--workspace-dir`. */
-  readonly workspace?: string;
-  /** What the workspace held at first. */
-  readonly files: FileChanges;
-  readonly paths?: Setup["paths"];
-  readonly proofs?: Setup["proofs"];
-  /** How many of the journal's changes have been applied to the local workspace. */
-  readonly applied: number;
-}
-
-export async function isOnTemporal(runDir: string): Promise<boolean> {
-  return (await localStore.stat(join(runDir, LINK))) !== undefined;
-}
-
-/**
- * The caller's run folder. It has a journal only while no worker is running the run, so that a stale one is never
- * resumed.
- */
+/** The caller's run folder. It has no journal while the run may go on by itself, so that a stale one is never resumed. */
 export class LocalCopy {
-  private mirror: Mirror;
+  private readonly here: Place;
+  private readonly there: Place;
 
-  private constructor(
+  constructor(
     private readonly runDir: string,
     public link: WorkflowLink,
-    private readonly store: BlobStore,
+    store: Store,
   ) {
-    this.mirror = new Mirror(within(store, link.run), runDir);
+    this.here = { store: localStore, runDir };
+    this.there = { store, runDir: link.run };
   }
 
   /** For a new run, or one that began on this machine. */
   static async create(
     runDir: string,
-    store: BlobStore,
+    store: Store,
     workflow: string,
     { workspace, privatePaths }: { workspace?: string; privatePaths: readonly string[] },
   ): Promise<LocalCopy> {
@@ -63,7 +46,7 @@ export class LocalCopy {
         `the run in ${runDir} depends on a folder of this machine, so it cannot move to Temporal`,
       );
     const isNamedById = resolve(runDir) === resolve(RUNS, basename(runDir)) && TIME_IN_ID.test(runDir);
-    const run = isNamedById ? basename(runDir) : newRunId(workflow);
+    const run = isNamedById ? basename(runDir) : newRunId(workflow) + randomBytes(4).toString("hex");
     const folder = workspace ?? join(runDir, "workspace");
     const isGiven = existsSync(folder) && !history?.files.length;
     const hidden = [...privatePaths, ...(workspace === undefined ? [] : keyFilesIn(workspace))];
@@ -71,20 +54,11 @@ export class LocalCopy {
     const unreadable = files.find(([, state]) => state === "file:unreadable");
     if (unreadable)
       throw new UsageError(`cannot read ${join(folder, unreadable[0])}, so it cannot go to a worker`);
-    const copy = new LocalCopy(runDir, { run, workspace, files, applied: 0 }, store);
-    await copy.mirror.pushFiles(JSON.stringify(files));
-    await copy.save(history?.files.length ?? 0);
-    return copy;
+    return new LocalCopy(runDir, { run, workspace, files, applied: history?.files.length ?? 0 }, store);
   }
 
-  /** Undefined if the run has not been on Temporal. */
-  static async open(runDir: string, store: BlobStore): Promise<LocalCopy | undefined> {
-    const link = await localStore.load(join(runDir, LINK));
-    return link && new LocalCopy(runDir, JSON.parse(link.toString()), store);
-  }
-
-  /** Uploads the content of the inputs' files, and returns the setup that holds them. */
-  async sendFiles(
+  /** Keeps the content of the inputs' files, and returns the setup that holds them. */
+  async keepFiles(
     definition: Definition,
     options: RunOptions,
     history: History | undefined,
@@ -98,23 +72,33 @@ export class LocalCopy {
     if (!opened) return chosen;
     opened.notices.forEach(notify);
     await opened.store();
-    await this.mirror.pushFiles(JSON.stringify(opened.setup.inputs));
-    this.link = { ...this.link, paths: opened.setup.paths, proofs: opened.setup.proofs };
-    await this.save(this.link.applied);
+    await this.save({ paths: opened.setup.paths, proofs: opened.setup.proofs });
     return opened.setup;
   }
 
-  /** Uploads what was added locally, such as answers, and removes the local journal. */
+  /** Uploads what the store lacks, such as files and answers, and removes the local journal. */
   async upload(): Promise<void> {
-    await this.mirror.push();
-    await localStore.remove(join(this.runDir, JOURNAL));
-    this.mirror = new Mirror(within(this.store, this.link.run), this.runDir);
+    const { own, stored } = await this.journals();
+    await copyParts(this.here, this.there, own);
+    if (own.length > stored.length) await extendJournal(this.there, stored, own);
+    await this.removeJournal();
   }
 
-  /** Fetches the journal, and applies the run's changes to the local workspace. Undefined if no worker began the run. */
+  /** Whether the run has gone on here, or has been answered here, since it left Temporal. */
+  async isAhead(): Promise<boolean> {
+    const { own, stored } = await this.journals();
+    return own.length > stored.length;
+  }
+
+  /** Fetches the run, and applies its changes to the local workspace. Undefined if no worker has begun it. */
   async download(env: Env): Promise<History | undefined> {
+    const { own, stored } = await this.journals();
     // If the run continued locally, the local workspace already has all the changes in the journal.
-    const isAhead = await this.mirror.pull();
+    const isAhead = own.length > stored.length;
+    if (stored.length > own.length) {
+      await copyParts(this.there, this.here, stored);
+      await localStore.put(join(this.runDir, JOURNAL), stored);
+    }
     const history = await readRunIfAny(localStore, this.runDir, env);
     if (!history) return undefined;
     const folder = this.link.workspace ?? join(this.runDir, "workspace");
@@ -125,9 +109,13 @@ export class LocalCopy {
       .slice(isAhead ? history.files.length : this.link.applied)
       .flat();
     if (!(await new Snapshots(folder, this.runDir).restore(changes)))
-      throw new Error(`${this.store.location} lacks some files of the run's workspace`);
-    await this.save(history.files.length);
+      throw new Error(`${this.there.store.location} lacks some files of the run's workspace`);
+    await this.save({ applied: history.files.length });
     return history;
+  }
+
+  removeJournal(): Promise<void> {
+    return localStore.remove(join(this.runDir, JOURNAL));
   }
 
   /** Removes the folder of a run that never began. */
@@ -136,8 +124,16 @@ export class LocalCopy {
     if (readdirSync(this.runDir).length === 0) rmSync(this.runDir, { recursive: true });
   }
 
-  private async save(applied: number): Promise<void> {
-    this.link = { ...this.link, applied };
+  async save(changes: Partial<WorkflowLink>): Promise<void> {
+    this.link = { ...this.link, ...changes };
     await localStore.put(join(this.runDir, LINK), JSON.stringify(this.link));
+  }
+
+  private async journals(): Promise<{ own: Buffer; stored: Buffer }> {
+    const [own, stored] = await Promise.all([journalAt(this.here), journalAt(this.there)]);
+    if (own.subarray(0, stored.length).equals(stored.subarray(0, own.length))) return { own, stored };
+    throw new JournalError(
+      `the run has continued both in ${this.runDir} and on Temporal. To use Temporal's copy, remove ${join(this.runDir, JOURNAL)}`,
+    );
   }
 }

@@ -1,0 +1,138 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import type * as activitySdk from "@temporalio/activity";
+import type * as workerSdk from "@temporalio/worker";
+import type { Env } from "../../files/env.js";
+import { shortHash } from "../../journal/hash.js";
+import type { Store } from "../../storage/store.js";
+import { Refused, Runs } from "./client.js";
+import { findPeer } from "./peers.js";
+import { WORKFLOW_QUEUE } from "./protocol.js";
+import { connect, loadPeer } from "./sdk.js";
+
+const HEARTBEAT_MS = 1000;
+
+/** One attempt at an activity. */
+export interface Attempt {
+  /** The workflow's id. */
+  readonly id: string;
+  /** No more calls may start: the worker is stopping, the attempt is stale, or the workflow is cancelled. */
+  readonly signal: AbortSignal;
+  /** The workflow is cancelled, so the calls in flight end too. */
+  readonly deadline: AbortSignal;
+  readonly runs: Runs;
+}
+
+export interface TaskQueue {
+  readonly name: string;
+  /** The most activities at once. */
+  readonly slots: number;
+  /** Temporal tries one again if it throws anything but `Refused`. */
+  readonly activities: Readonly<Record<string, (attempt: Attempt, ...args: never[]) => Promise<unknown>>>;
+}
+
+export interface WorkerOptions {
+  readonly address: string;
+  readonly env: Env;
+  readonly store: Store;
+  readonly signal: AbortSignal;
+  readonly say: (message: string) => void;
+  readonly onReady: () => void;
+}
+
+/** Serves the workflows and these queues until the signal, and then until the activities have returned. */
+export async function runWorkers(queues: readonly TaskQueue[], options: WorkerOptions): Promise<void> {
+  const { address, env, signal, say } = options;
+  const { DefaultLogger, NativeConnection, Runtime, Worker } = loadPeer("@temporalio/worker");
+  const { Client } = loadPeer("@temporalio/client");
+  const logger = new DefaultLogger("WARN", ({ message, meta }) => {
+    // Each queue has either workflows or activities, so this warning is expected.
+    if (/^No \w+ registered/.test(message)) return;
+    const { workflowId, error } = meta ?? {};
+    say([workflowId, message, error instanceof Error && error.message].filter(Boolean).join(": "));
+  });
+  const logging = { filter: { core: "ERROR", other: "ERROR" }, forward: {} } as const;
+  Runtime.install({ shutdownSignals: [], logger, telemetryOptions: { logging } });
+
+  const { connection, namespace } = await connect(address, env, (given) => NativeConnection.connect(given));
+  try {
+    const runs = new Runs(new Client({ connection, namespace }));
+    const create = (taskQueue: string, own: Partial<workerSdk.WorkerOptions>): Promise<workerSdk.Worker> =>
+      Worker.create({ connection, namespace, taskQueue, ...own });
+    const workflowBundle = { code: await workflowCode(options.store, logger) };
+    const workers = await Promise.all([
+      create(WORKFLOW_QUEUE, { workflowBundle, stickyQueueScheduleToStartTimeout: "2s" }),
+      ...queues.map(({ name, slots, activities }) =>
+        create(name, {
+          activities: Object.fromEntries(
+            Object.entries(activities).map(([type, action]) => [type, asActivity(action, runs, signal)]),
+          ),
+          maxConcurrentActivityTaskExecutions: slots,
+          maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+          // The activities stop by themselves, once their calls in flight have ended.
+          shutdownGraceTime: "1 day",
+        }),
+      ),
+    ]);
+    const running = Promise.all(workers.map((worker) => worker.run()));
+    options.onReady();
+    try {
+      if (!signal.aborted) await Promise.race([running, once(signal, "abort")]);
+    } finally {
+      for (const worker of workers) if (worker.getState() === "RUNNING") worker.shutdown();
+    }
+    await running;
+  } finally {
+    // Closing fails while a failed worker still holds the connection, and that worker's failure is the one to report.
+    await connection.close().catch(() => {});
+  }
+}
+
+function asActivity(action: TaskQueue["activities"][string], runs: Runs, stopping: AbortSignal): unknown {
+  const { ApplicationFailure, Context }: typeof activitySdk = besideWorker()("@temporalio/activity");
+  return async (...args: never[]) => {
+    const context = Context.current();
+    const deadline = new AbortController();
+    context.cancelled.catch(() => context.cancellationDetails?.cancelRequested && deadline.abort());
+    const signal = AbortSignal.any([stopping, context.cancellationSignal]);
+    const id = context.info.workflowExecution?.workflowId ?? "";
+    const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
+    try {
+      const result = await action({ id, signal, deadline: deadline.signal, runs }, ...args);
+      return context.cancellationSignal.aborted ? await context.cancelled : result;
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      throw ApplicationFailure.nonRetryable(error.message, error.isUsage ? "UsageError" : "Refused");
+    } finally {
+      clearInterval(heartbeat);
+    }
+  };
+}
+
+/** A bundle must be made by the very SDK that runs it, so the first worker makes it, and the others load it. */
+async function workflowCode(store: Store, logger: workerSdk.Logger): Promise<string> {
+  const workflowsPath = createRequire(import.meta.url).resolve("spexc/runtime/temporal-workflows");
+  const sdk = besideWorker().resolve("@temporalio/workflow/package.json");
+  const key = `bundles/${shortHash([workflowsPath, sdk].map((path) => readFileSync(path, "utf8")).join(""))}`;
+  const stored = await store.load(key);
+  if (stored) return stored.toString();
+  // Only spexc's own imports are sent to the worker's SDK. Each package's imports resolve as Node would resolve them.
+  const rule = { include: dirname(workflowsPath), resolve: { modules: [join(sdk, "../../..")] } };
+  const { code } = await loadPeer("@temporalio/worker").bundleWorkflowCode({
+    workflowsPath,
+    logger,
+    webpackConfigHook: (config) => ({
+      ...config,
+      module: { ...config.module, rules: [...(config.module?.rules ?? []), rule] },
+    }),
+  });
+  await store.create(key, code);
+  return code;
+}
+
+/** Finds the worker's own dependencies, wherever the package manager has put them. */
+function besideWorker(): NodeJS.Require {
+  return createRequire(findPeer("@temporalio/worker") ?? "");
+}
