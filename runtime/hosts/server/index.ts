@@ -9,17 +9,17 @@ import { WebSocketServer } from "ws";
 import { messageOf } from "../../core/index.js";
 import type { Stopper } from "../stopper.js";
 import { createApp } from "./app.js";
-import { Bot, type BotOptions } from "./chat/bot.js";
+import type { BotOptions } from "./chat/bot.js";
 import { listenToDiscord } from "./connectors/discord.js";
 import type { Access } from "./guard.js";
 import type { Metrics } from "./metrics.js";
 import { Runs } from "./runs/index.js";
 import { LocalRunner, type LocalOptions } from "./runs/local.js";
-import { inputsFor, Threads } from "./runs/threads.js";
+import type { Runner } from "./runs/runner.js";
+import { inputsFor } from "./runs/threads.js";
 import type { Log, ServedChatbot } from "./served.js";
 import type { LimitedToken } from "./tokens.js";
 import { Deliveries } from "./triggers/deliveries.js";
-import { Schedules } from "./triggers/schedules.js";
 import { answerUpgrades, type Upgrade, type UpgradeRequest } from "./upgrades.js";
 import { recipientOf, type Programs } from "./webhooks.js";
 
@@ -39,40 +39,33 @@ export interface ServerOptions extends LocalOptions, BotOptions {
   readonly discord?: string;
 }
 
-type Stop = Pick<Stopper, "signal" | "deadline">;
+export type Stop = Pick<Stopper, "signal" | "deadline">;
 type Close = () => unknown;
 
-/** Serves until the signal fires, and lets the calls in flight finish until the deadline. The next server resumes the rest. */
-export async function serve(options: ServerOptions, { signal, deadline }: Stop): Promise<void> {
-  const { store, folder, workflows, log } = options;
-  const runner = new LocalRunner({ ...options, folder: join(folder, "runs") });
+/** Who advances a server's runs and conversations, and keeps their timers and the schedules: this process, or Temporal. */
+export interface Backend extends Omit<Programs, "workflows"> {
+  readonly runner: Runner;
+  /** Makes it ready for requests. What it defers is called in reverse order when the server stops. */
+  open(defer: (close: Close) => void): Promise<void>;
+}
+
+/** Serves until the signal fires. What is unfinished then is left to the next server, or to the workers. */
+export async function serve(options: ServerOptions, backend: Backend, signal: AbortSignal): Promise<void> {
+  const { runner, bots, threads } = backend;
   const runs = new Runs(runner);
   const deliveries = new Deliveries(runs, options);
-  const bots = new Map<string, Bot>();
-  const programs = { workflows, bots, threads: new Threads(runner, log) };
-  runner.scheduler.events.on("stop", (run) => void programs.threads.postUpdate(run));
-  const lease = await store.lease(folder);
-  if (!lease) throw new Error(`another server is using ${folder}. Choose another --data-dir`);
-  // A server that could not start has no deadline coming.
-  const drain: Close = () =>
-    Promise.all([runner, ...bots.values()].map((each) => each.close(signal.aborted ? deadline : undefined)));
-  const closes: Close[] = [() => lease.release()];
+  const programs = { workflows: options.workflows, bots, threads };
+  const closes: Close[] = [];
   let upgrading: Promise<void> | undefined;
-  closes.push(() => Promise.all([upgrading, drain()]));
   try {
-    for (const served of options.chatbots) bots.set(served.name, await Bot.open(served, options));
-    // Unfinished work is queued before any new request can arrive.
-    await runner.recover();
-    for (const bot of bots.values()) await bot.recover();
-    const schedules = new Schedules(runs, options);
-    closes.push(() => schedules.close());
-    await schedules.open();
-    if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, log));
+    await backend.open((close) => closes.push(close));
+    if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, options.log));
     closes.push(await listen(createApp({ ...options, ...programs, runner, deliveries }), options));
     upgrading = answerUpgrades(options, (request) => upgrade(runs, bots, request, signal), signal);
     if (!signal.aborted) await once(signal, "abort");
   } finally {
     for (const close of closes.toReversed()) await close();
+    await upgrading;
   }
 }
 

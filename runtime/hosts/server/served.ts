@@ -1,6 +1,8 @@
+import { isAbsolute } from "node:path";
 import type { CallSite, ValueMap } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
+import { localDirOf, type Store } from "../../storage/store.js";
 import type { ChatProgram } from "../chat/index.js";
 import type { Program } from "../library/launch.js";
 import type { Options } from "../library/options.js";
@@ -48,6 +50,11 @@ export type RunSettings = Pick<
   Options,
   "overrides" | "budget" | "concurrency" | "replies" | "sandbox" | "allowNetwork" | "allowedHosts" | "mounts"
 >;
+
+/** The folders of this machine that hold a server's data. */
+export function foldersOf(store: Store, folder: string): string[] {
+  return [localDirOf(store, folder), ...(isAbsolute(store.location) ? [store.location] : [])];
+}
 
 /** The names of the programs that a token is limited to. */
 export type Scope = ReadonlySet<string>;

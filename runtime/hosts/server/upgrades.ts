@@ -7,10 +7,13 @@ import { messageOf } from "../../core/index.js";
 import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import { pass } from "../waits/time.js";
+import { isReplicated } from "./ownership.js";
 import type { Log } from "./served.js";
 
 const SERVER_POLL_MS = 1000;
 const CLIENT_POLL_MS = 100;
+/** Replicas hold no lease, so they are known to be up only once one takes the request. */
+const REPLICA_PATIENCE_MS = 15_000;
 
 export interface UpgradeRequest {
   /** Runs, and the senders of conversations. All that are on an earlier program, if absent. */
@@ -37,7 +40,11 @@ export async function requestUpgrade(
 ): Promise<Upgrade[]> {
   const key = join(folder, "upgrades", randomUUID());
   try {
-    for (; await store.isLeased(folder); await sleep(CLIENT_POLL_MS)) {
+    const patience = (await isReplicated(store, folder)) ? Date.now() + REPLICA_PATIENCE_MS : 0;
+    const isServed = async (): Promise<boolean> =>
+      Date.now() < patience ||
+      (patience > 0 ? Boolean(await store.stat(join(key, "taken"))) : await store.isLeased(folder));
+    for (; await isServed(); await sleep(CLIENT_POLL_MS)) {
       // A server that starts removes the requests that it finds, since their senders may have gone.
       if (!(await store.stat(join(key, "request"))))
         await store.put(join(key, "request"), JSON.stringify(request));
@@ -65,9 +72,8 @@ export async function answerUpgrades(
   const warn = (error: unknown): void => log(`warning: an upgrade cannot be answered: ${messageOf(error)}`);
   const answerAll = async (): Promise<void> => {
     for (const name of await store.list(requests)) {
-      if (await store.stat(join(requests, name, "report"))) continue;
       const request = await store.load(join(requests, name, "request"));
-      if (!request) continue;
+      if (!request || !(await store.create(join(requests, name, "taken"), ""))) continue;
       const report: Report = await upgrade(JSON.parse(request.toString())).then(
         (upgrades) => ({ upgrades }),
         (error: unknown) => ({ error: messageOf(error) }),

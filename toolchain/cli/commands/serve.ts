@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { holdsFiles } from "../../../compiler/3-ir/types.js";
 import { messageOf, METHODS, resolve as resolveIn } from "../../../runtime/core/index.js";
 import type { Env } from "../../../runtime/files/env.js";
@@ -12,12 +11,16 @@ import { environmentOf } from "../../../runtime/hosts/run/variables.js";
 import { checkAccess, TOKEN_VARIABLE } from "../../../runtime/hosts/server/guard.js";
 import { serve, serveMcp } from "../../../runtime/hosts/server/index.js";
 import { Metrics } from "../../../runtime/hosts/server/metrics.js";
+import { waitingForLeases } from "../../../runtime/hosts/server/ownership.js";
 import type { Log, RunSettings, ServedWorkflow } from "../../../runtime/hosts/server/served.js";
+import { singleServer } from "../../../runtime/hosts/server/single.js";
 import { readTokens } from "../../../runtime/hosts/server/tokens.js";
 import { readMapFile } from "../../../runtime/hosts/setup/data-file.js";
 import { scriptNotice } from "../../../runtime/hosts/setup/model.js";
 import { servedModel } from "../../../runtime/model/served.js";
-import { localStore } from "../../../runtime/storage/folder.js";
+import { FolderStore, localStore } from "../../../runtime/storage/folder.js";
+import { openStore } from "../../../runtime/storage/open.js";
+import { stableKey, type Store } from "../../../runtime/storage/store.js";
 import { asBundleFlags } from "../../system/run-flags.js";
 import { loadChatbot, loadStoredChatbot, loadStoredWorkflow, loadWorkflow } from "../../system/served.js";
 import type { ServeFlags } from "../flags/serve.js";
@@ -47,10 +50,11 @@ async function start(paths: readonly string[], flags: ServeFlags, env: Env, log:
   if (flags.replies !== undefined) log(scriptNotice(flags.replies));
   else for (const each of workflows) warnIfUnready(each, settings, log);
   log(`Serving ${names.join(", ")}.`);
+  const store = await storeIn(flags, env, log);
   const options = {
     ...flags,
-    store: localStore,
-    folder: resolve(flags.dataDir),
+    store,
+    folder: stableKey(store, flags.dataDir),
     workflows: byName(workflows),
     loadWorkflow: loadStoredWorkflow,
     loadChatbot: loadStoredChatbot,
@@ -68,9 +72,16 @@ async function start(paths: readonly string[], flags: ServeFlags, env: Env, log:
       workflows.map(({ name }) => name),
       chatbots.map(({ name }) => name),
     );
-    await serve({ ...options, chatbots, method, access, tokens, metrics, maxBodyBytes }, stop);
+    const server = { ...options, chatbots, method, access, tokens, metrics, maxBodyBytes };
+    await serve(server, singleServer(server, stop), stop.signal);
   }
   return EXIT.done;
+}
+
+async function storeIn({ store: location }: ServeFlags, env: Env, log: Log): Promise<Store> {
+  if (location === undefined) return localStore;
+  const store = await openStore(location, { env });
+  return store instanceof FolderStore ? store : waitingForLeases(store, log);
 }
 
 /** The other programs can still be served, and a key may be put in `.env` later. */

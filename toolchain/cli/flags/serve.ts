@@ -10,6 +10,7 @@ export interface ServeFlags extends RunFlags {
   readonly token?: Grant[];
   readonly mcp?: boolean;
   readonly discord?: string;
+  readonly store?: string;
   readonly dataDir: string;
   readonly maxRuns: number;
   readonly maxQueued: number;
@@ -31,9 +32,10 @@ export function withServeFlags(command: Command): Command {
     .option("--port <n>", "0 takes any free one", upTo(65_535), 5001)
     .option("--allow-origin <origin>", "let pages of this site call the server", origins)
     .option("--token <variable=programs>", "limit the token in this variable to these programs", grants)
-    .addOption(mcp.conflicts(["host", "port", "allowOrigin", "token", "discord"]))
+    .addOption(mcp.conflicts(["host", "port", "allowOrigin", "token", "store", "discord"]))
     .option("--discord <program>", "pass the Discord bot's messages to this program")
     .option("--data-dir <folder>", "keep runs and conversations here", ".spexc/server")
+    .option("--store <location>", "keep that folder in postgres://USER@HOST/DATABASE or s3://BUCKET/PREFIX")
     .optionsGroup("Limits:")
     .option("--max-runs <n>", "the most runs at a time", positive, 32)
     .option("--max-queued <n>", "the most runs that wait for a place", upTo(Infinity), 1000)

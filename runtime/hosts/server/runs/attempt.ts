@@ -10,7 +10,7 @@ import { launch, questionOf, type Launch } from "../../library/launch.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { Metrics } from "../metrics.js";
-import type { WorkflowVersion } from "../served.js";
+import { foldersOf, type WorkflowVersion } from "../served.js";
 import type { Feeds } from "./feed.js";
 import type { RecordStore, RunRecord } from "./record.js";
 
@@ -67,7 +67,6 @@ export async function attempt(
       ...options,
       wait: async ({ question }, signal) => question && ask(question, signal),
       longestSleep: LONGEST_SLEEP_SECONDS,
-      hasTimers: true,
       onEvent,
       isListening: () => feeds.isFollowed(run.id),
     });
@@ -116,7 +115,7 @@ export async function launchFor(
     retryFailed: run.retryFailed,
     inputs: asMap(unpackValue(run.inputs)),
     sourceFolder: dirname(served.source),
-    privatePaths: privatePathsOf(served.source, dirname(records.folder)),
+    privatePaths: privatePathsOf(served.source, ...foldersOf(store, dirname(records.folder))),
     env: served.env(run.id),
   };
 }

@@ -129,7 +129,7 @@ export class LocalRunner implements Runner {
   upgrade(id: string, isDryRun?: boolean): Promise<string | undefined> {
     // An attempt that is queued meanwhile waits for this, and then finds the new version in its record.
     return this.scheduler.journals.add(id, async () =>
-      upgradeRun(this, await this.registry.get(id), this.options.settings, isDryRun),
+      upgradeRun(this, await this.registry.get(id), this.records, this.options.settings, isDryRun),
     );
   }
 

@@ -18,7 +18,12 @@ export class RunPrograms {
     private readonly needed: () => Promise<ReadonlySet<string | undefined> | undefined>,
     private readonly options: RunnerOptions,
   ) {
-    this.versions = new Versions(options.store, `${options.folder}.versions`, options.loadWorkflow);
+    this.versions = new Versions(
+      options.store,
+      `${options.folder}.versions`,
+      options.loadWorkflow,
+      options.isShared,
+    );
   }
 
   /** For use once the runs are known. */

@@ -6,6 +6,7 @@ import type { Spend } from "../../../journal/history.js";
 import { unpackValue } from "../../../journal/values.js";
 import type { Store } from "../../../storage/store.js";
 import type { Question } from "../../library/options.js";
+import { removeEverywhere } from "../../retention/runs.js";
 import { loadEnv } from "../../setup/environment.js";
 import type { Waiting } from "../../suspension.js";
 import { Problem } from "../http.js";
@@ -142,8 +143,8 @@ export class RecordStore {
     return (await this.store.list(this.folder)).filter((name) => !name.startsWith("."));
   }
 
-  async read(id: string): Promise<RunRecord | undefined> {
-    const json = (await this.store.load(join(this.folder, id, RECORD)))?.toString();
+  async read(id: string, file: string = RECORD): Promise<RunRecord | undefined> {
+    const json = (await this.store.load(join(this.folder, id, file)))?.toString();
     if (json === undefined) return undefined;
     const names = markedIn(json);
     if (names.length > 0) this.marks.set(id, names);
@@ -151,8 +152,12 @@ export class RecordStore {
   }
 
   write(run: RunRecord): Promise<void> {
-    const mark = marking(this.marks.get(run.id) ?? [], this.env);
-    return this.store.put(join(this.folder, run.id, RECORD), mark(JSON.stringify(run)));
+    return this.store.put(join(this.folder, run.id, RECORD), this.textOf(run));
+  }
+
+  /** False if the file exists. */
+  create(run: RunRecord, file: string = RECORD): Promise<boolean> {
+    return this.store.create(join(this.folder, run.id, file), this.textOf(run));
   }
 
   /** A later run with the same idempotency key has the same id, and must find nothing that a crash has left. */
@@ -165,9 +170,18 @@ export class RecordStore {
     return this.store.list(this.removals);
   }
 
+  async isBeingRemoved(id: string): Promise<boolean> {
+    return (await this.store.stat(join(this.removals, id))) !== undefined;
+  }
+
   async finishRemoval(id: string): Promise<void> {
     this.marks.delete(id);
-    for (const key of [join(this.folder, id, RECORD), this.runDir(id), join(this.removals, id)])
-      await this.store.remove(key);
+    await this.store.remove(join(this.folder, id, RECORD));
+    await removeEverywhere(this.store, this.runDir(id));
+    await this.store.remove(join(this.removals, id));
+  }
+
+  private textOf(run: RunRecord): string {
+    return marking(this.marks.get(run.id) ?? [], this.env)(JSON.stringify(run));
   }
 }

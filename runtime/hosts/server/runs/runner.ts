@@ -13,6 +13,8 @@ export interface RunnerOptions {
   /** Loads what an earlier server stored of a workflow. */
   readonly loadWorkflow: (stored: string) => Promise<WorkflowVersion>;
   readonly settings: RunSettings;
+  /** Other processes use the folder at the same time. */
+  readonly isShared?: boolean;
   readonly metrics?: Metrics;
   readonly log: Log;
 }

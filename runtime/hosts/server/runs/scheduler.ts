@@ -87,7 +87,7 @@ export class Scheduler {
     run.status = "running";
     this.woken.delete(run);
     this.registry.announce(run);
-    const settings = { ...this.options.settings, signal, deadline };
+    const settings = { ...this.options.settings, signal, deadline, hasTimers: true as const };
     const ending = await this.journals
       .add(run.id, async () =>
         attempt(run, await this.programs.of(run), this.registry, settings, this.options.metrics),

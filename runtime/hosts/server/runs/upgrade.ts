@@ -16,12 +16,13 @@ import type { Runner } from "./runner.js";
 export async function upgradeRun(
   runner: Runner,
   run: RunRecord,
+  records: RecordStore,
   settings: RunSettings,
   isDryRun?: boolean,
 ): Promise<string | undefined> {
   const current = runner.workflows.get(run.workflow);
   if (!current) return `the server does not have the workflow ${run.workflow}`;
-  const reason = await obstacleTo(run, current, runner.records, settings);
+  const reason = await obstacleTo(run, current, records, settings);
   if (reason !== undefined || isDryRun) return reason;
   await runner.update(run.id, (now) => (now.version = current.hash));
   runner.programs.release();

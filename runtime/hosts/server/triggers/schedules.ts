@@ -2,6 +2,7 @@
 
 import { hash } from "node:crypto";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../../core/index.js";
 import { KeyedQueue } from "../../keyed-queue.js";
 import { Timers } from "../../timers.js";
@@ -12,29 +13,70 @@ import { nextTime, type Schedule } from "./cron.js";
 /** Stored for each workflow, so that the next server knows what was missed. */
 type Plan = readonly (Schedule & { readonly due: number })[];
 
+type Options = Pick<RunnerOptions, "store" | "folder" | "log" | "metrics">;
+
+/** Follows the plans with the timers of this process. */
 export class Schedules {
   private readonly timers: Timers;
-  private readonly plans: string;
+  private readonly plans: Plans;
   /** By workflow, since a timer of an earlier server may fire beside a new one. */
   private readonly updates = new KeyedQueue();
 
   constructor(
-    private readonly runs: Runs,
-    private readonly options: Pick<RunnerOptions, "store" | "folder" | "log" | "metrics">,
-    private readonly now: () => number = Date.now,
+    runs: Runs,
+    private readonly options: Options,
+    now: () => number = Date.now,
   ) {
     this.timers = new Timers(options.store, join(options.folder, "schedules", "timers"), now);
+    this.plans = new Plans(runs, options, now);
+  }
+
+  /** The caller holds the folder's lease. */
+  async open(): Promise<void> {
+    const { timers, plans, options } = this;
+    const times = await plans.update();
+    for (const [name, due] of times) await timers.set(name, due);
+    if (times.size === 0) return;
+    const fire = async (name: string): Promise<boolean> => {
+      const due = await plans.startIfDue(name);
+      if (due !== undefined) await timers.set(name, due);
+      return true;
+    };
+    timers.watch({
+      fire: (name) => this.updates.add(name, () => fire(name)),
+      onError: (error) =>
+        options.log(
+          `warning: a scheduled run cannot start, and is tried again in a minute: ${messageOf(error)}`,
+        ),
+    });
+  }
+
+  close(): Promise<void> {
+    return this.timers.close();
+  }
+}
+
+/** When each workflow is due next. */
+export class Plans {
+  private readonly plans: string;
+
+  constructor(
+    private readonly runs: Runs,
+    private readonly options: Options,
+    private readonly now: () => number = Date.now,
+  ) {
     this.plans = join(options.folder, "schedules", "plans");
   }
 
-  /** A schedule that is new or edited begins now, and one that is gone is forgotten. The caller holds the folder's lease. */
-  async open(): Promise<void> {
+  /** A schedule that is new or edited begins now, and one that is gone is forgotten. Returns each workflow's next time. */
+  async update(): Promise<Map<string, number>> {
     const { store, log } = this.options;
     const scheduled = [...this.runs.workflows.values()].filter(({ schedules }) => schedules.length > 0);
     for (const entry of await store.list(this.plans)) {
       const key = join(this.plans, entry);
       if (!scheduled.some(({ name }) => this.keyOf(name) === key)) await store.remove(key);
     }
+    const times = new Map<string, number>();
     for (const { name, schedules } of scheduled) {
       const earlier = await this.load(name);
       const plan = schedules.map(
@@ -44,43 +86,39 @@ export class Schedules {
             due: nextTime(schedule, this.now()),
           },
       );
-      await this.save(name, plan);
+      // A worker may be advancing the plan, and a replica that only restarts must not set it back.
+      if (!isDeepStrictEqual(plan, earlier)) await this.save(name, plan);
+      times.set(name, firstDue(plan));
       log(`The next scheduled run of ${name} is due at ${new Date(firstDue(plan)).toISOString()}.`, {
         program: name,
       });
     }
-    if (scheduled.length === 0) return;
-    this.timers.watch({
-      fire: (name) => this.updates.add(name, () => this.startIfDue(name)).then(() => true),
-      onError: (error) =>
-        log(`warning: a scheduled run cannot start, and is tried again in a minute: ${messageOf(error)}`),
-    });
+    return times;
   }
 
-  close(): Promise<void> {
-    return this.timers.close();
-  }
-
-  private async startIfDue(name: string): Promise<void> {
+  /** One call at a time for a workflow. Returns its next time, if it has one. */
+  async startIfDue(name: string): Promise<number | undefined> {
+    const { log, metrics } = this.options;
     const plan = await this.load(name);
-    if (plan.length === 0) return;
+    if (plan.length === 0) return undefined;
     const [due, now] = [firstDue(plan), this.now()];
-    if (due > now) return await this.timers.set(name, due);
+    if (due > now) return due;
     // The time is the stored one, so after a crash this finds the same run. No header can hold a line break.
     const { id, isNew } = await this.runs.start(name, { inputs: {}, key: `schedule\n${due}` });
-    if (isNew)
-      this.options.log(`Started the run ${id} of ${name}, due at ${new Date(due).toISOString()}.`, {
+    if (isNew) {
+      log(`Started the run ${id} of ${name}, due at ${new Date(due).toISOString()}.`, {
         run: id,
         program: name,
       });
-    if (isNew) this.options.metrics?.timerFired(name, due);
+      metrics?.timerFired(name, due);
+    }
     // A run stands for every time up to its start, and for none after it.
     const covered = isNew ? now : Date.parse((await this.runs.get(id)).createdAt);
     const after = Math.max(due, covered);
-    await this.save(
-      name,
-      plan.map((each) => (each.due > after ? each : { ...each, due: nextTime(each, after) })),
-    );
+    const next = plan.map((each) => (each.due > after ? each : { ...each, due: nextTime(each, after) }));
+    // A deployment may have changed the schedules meanwhile.
+    if (isDeepStrictEqual(await this.load(name), plan)) await this.save(name, next);
+    return firstDue(next);
   }
 
   private async load(name: string): Promise<Plan> {
@@ -89,7 +127,6 @@ export class Schedules {
 
   private async save(name: string, plan: Plan): Promise<void> {
     await this.options.store.put(this.keyOf(name), JSON.stringify(plan));
-    await this.timers.set(name, firstDue(plan));
   }
 
   /** Two names may differ only in case, which some disks ignore. */
