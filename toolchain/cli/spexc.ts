@@ -171,6 +171,12 @@ withStore(runs.command("prune"))
   .option("--json", "print JSON")
   .action(heavyCommand("runs"));
 
+withStore(runs.command("erase"))
+  .description("erase one conversation of a chatbot, with its files and timers")
+  .argument("<chatbot>", "its name, or the folder of its conversations")
+  .argument("<conversation>", "the conversation's name or sender")
+  .action(heavyCommand("runs"));
+
 runs
   .command("upgrade")
   .description("move a running server's runs and conversations to its current programs, where that is safe")

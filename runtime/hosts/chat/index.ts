@@ -276,7 +276,7 @@ export class Chat {
         await this.timers.set(store.sender, dueAt > began ? dueAt : this.now() + TIMER_RETRY_MS);
       return value;
     } finally {
-      await lease.release();
+      await store.removeLocalCopy().finally(() => lease.release());
       this.options.onTurn?.(store.sender);
     }
   }

@@ -78,6 +78,7 @@ export function withServices(
     ...effects,
   }));
   return {
+    needsNoWorkspace: own ? own.needsNoWorkspace : true,
     checkReady: async () => {},
     list: async () => [...((await own?.list()) ?? []), ...specs],
     call: async (request, signal, caller) =>

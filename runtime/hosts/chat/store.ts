@@ -7,6 +7,7 @@ import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { SideEffects } from "../../journal/side-effects.js";
 import { leaseRun } from "../../journal/writer.js";
+import { localStore } from "../../storage/folder.js";
 import { localDirOf, type Lease, type Store } from "../../storage/store.js";
 import { safeName } from "../run-folders.js";
 import type { Outcome } from "../run/index.js";
@@ -94,11 +95,8 @@ export class ConversationStore {
       const folder = join(root, "conversations", name);
       const sender = await senderIn(store, join(folder, SENDER));
       if (sender === undefined) continue;
-      const [number = 0] = await numbersIn(store, folder);
-      const stats =
-        (await store.stat(join(runDirOf(folder, number), JOURNAL))) ??
-        (await store.stat(join(folder, SENDER)));
-      if (stats && stats.modifiedAt > (latest?.at ?? 0)) latest = { sender, at: stats.modifiedAt };
+      const at = (await changedAt(store, folder)) ?? 0;
+      if (at > (latest?.at ?? 0)) latest = { sender, at };
     }
     return latest?.sender;
   }
@@ -121,6 +119,11 @@ export class ConversationStore {
       await lease.release();
       throw error;
     }
+  }
+
+  /** When its last turn wrote anything, or else when it was made. */
+  changedAt(): Promise<number | undefined> {
+    return changedAt(this.store, this.folder);
   }
 
   isLeased(): Promise<boolean> {
@@ -241,6 +244,11 @@ export class ConversationStore {
     return isWaiting ? this.writeSender(key) : this.store.remove(key);
   }
 
+  /** With a shared store, each turn restores its files, and a copy that stayed would outlast the conversation's erasure. */
+  async removeLocalCopy(): Promise<void> {
+    if (this.store.localFolder !== undefined) await localStore.remove(localDirOf(this.store, this.folder));
+  }
+
   private async writeSender(key: string): Promise<void> {
     if ((await senderIn(this.store, key)) === undefined)
       await this.store.put(key, JSON.stringify(this.sender));
@@ -249,6 +257,12 @@ export class ConversationStore {
 
 function runDirOf(folder: string, number: number): string {
   return join(folder, String(number).padStart(6, "0"));
+}
+
+async function changedAt(store: Store, folder: string): Promise<number | undefined> {
+  const [number = 0] = await numbersIn(store, folder);
+  const journal = await store.stat(join(runDirOf(folder, number), JOURNAL));
+  return (journal ?? (await store.stat(join(folder, SENDER))))?.modifiedAt;
 }
 
 /** The names below a key that are numbers, highest first. */

@@ -32,7 +32,7 @@ export { openStore, type StoreOptions } from "../../storage/open.js";
 export type { Store } from "../../storage/store.js";
 export type { Pruned } from "../retention/runs.js";
 export type { Summary, Unreadable } from "../run-summary.js";
-export { listRuns, prune } from "./stored.js";
+export { eraseConversation, listRuns, prune } from "./stored.js";
 export { EventRefused } from "../waits/inbox.js";
 export { readFile, type FileSource, type Given } from "./files.js";
 export type * from "./options.js";

@@ -3,8 +3,9 @@
 import { join } from "node:path";
 import { localStore } from "../../storage/folder.js";
 import { ageIn } from "../retention/age.js";
+import * as conversations from "../retention/conversations.js";
 import { pruneRuns, type Pruned } from "../retention/runs.js";
-import { runsFolderOf } from "../run-folders.js";
+import { chatFolder, runsFolderOf } from "../run-folders.js";
 import { summariesIn, type Summary, type Unreadable } from "../run-summary.js";
 import type { FolderOptions, PruneOptions } from "./options.js";
 
@@ -23,6 +24,18 @@ export async function listRuns(options: FolderOptions = {}): Promise<(Summary | 
 export async function prune(options: PruneOptions): Promise<Pruned[]> {
   const { store = localStore, folder = runsFolderOf(store), olderThan, ...rest } = options;
   return await pruneRuns(store, folder, { ...rest, olderThan: ageIn(olderThan, "olderThan") });
+}
+
+/**
+ * Erases a chatbot's conversation, with its files and timers. Returns false if there is none, and throws during a turn.
+ * `folder` holds the chatbot's conversations, and is `.spexc/chats/CHATBOT` if absent.
+ */
+export function eraseConversation(
+  chatbot: string,
+  sender: string,
+  { store = localStore, folder = chatFolder(chatbot) }: FolderOptions = {},
+): Promise<boolean> {
+  return conversations.eraseConversation(store, folder, sender);
 }
 
 /** Pruning looks at every run, so it is done at most once an hour, or once in `keep` if that is shorter. */

@@ -1,6 +1,6 @@
 /** Removes old runs from a folder of runs. */
 
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import pLimit from "p-limit";
 import { JournalError } from "../../journal/lines.js";
 import { isRun, JOURNAL, readRun, RESULT } from "../../journal/reader.js";
@@ -18,7 +18,7 @@ const PRUNABLE = [...FINISHED, "paused", "interrupted", "crashed", "unreadable"]
 /** What a run keeps in its folder. */
 const OWN_NAMES = new Set([JOURNAL, RESULT, FILES, "events", "workspace", "sandbox-tmp", "temporal.json"]);
 /** A server's record of a run. */
-const RECORD = "served.json";
+export const RECORD = "served.json";
 /** Holds a marker for each run whose removal has begun and not finished. */
 const REMOVALS = ".removing";
 const AT_ONCE = 16;
@@ -98,7 +98,11 @@ async function statusOf(store: Store, runDir: string, isOwnLease: boolean): Prom
 /** `--run-dir` may name a folder with other things in it. */
 async function obstacle(store: Store, folder: string, name: string): Promise<string | undefined> {
   const names = await store.list(join(folder, name));
-  if (names.includes(RECORD)) return "it is a server's run, which `spexc serve --keep` removes";
+  // No later server reads the runs of `serve --mcp`.
+  if (names.includes(RECORD))
+    return basename(folder) === "mcp"
+      ? undefined
+      : "it is a server's run, which `spexc serve --keep` removes";
   if (store.localFolder !== undefined || folder === runsFolderOf(store) || TIME_IN_ID.test(name)) return;
   const other = names.find((each) => !OWN_NAMES.has(each));
   return other && `its folder also holds ${other}`;

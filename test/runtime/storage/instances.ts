@@ -3,7 +3,15 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { listRuns, prune, resumeDue, send } from "../../../runtime/hosts/library/index.js";
+import { check } from "../../../compiler/index.js";
+import { Chat } from "../../../runtime/hosts/chat/index.js";
+import { eraseIdleConversations } from "../../../runtime/hosts/retention/conversations.js";
+import { scriptedModel } from "../../../runtime/model/scripted.js";
+import { disk } from "../../../toolchain/system/files.js";
+import { loadProgram } from "../../../toolchain/system/load.js";
+import { project } from "../../support/project.js";
+import { slow } from "../../support/processes.js";
+import { eraseConversation, listRuns, prune, resumeDue, send } from "../../../runtime/hosts/library/index.js";
 import { application } from "../../support/applications.js";
 import { tool } from "../../support/runs.js";
 
@@ -11,7 +19,68 @@ const BIG = Array.from({ length: 2000 }, (_, row) => `row ${row}\n`).join("");
 const ask = (name) => ({ input: { prompt: "Go on?", save_as: name } });
 const append = (content) => tool("fs_write", { path: "log.txt", content, append: true });
 
+const NOTES = `
+main:
+  type: flow agent
+  description: Takes notes.
+  exit: After 3600 seconds of silence, say "Still there?".
+  steps:
+    - label: again
+    - user
+    - call: fs_write
+      args: { path: notes.txt, content: _user_input, append: true }
+    - call: fs_read
+      args: { path: notes.txt }
+    - bot: "\${fs_read.text}"
+    - user
+    - bot: Noted.
+    - next: again
+`;
+let notesBot;
+
+/** The keys that hold something. */
+async function keysIn(store, key) {
+  const below = await Promise.all((await store.list(key)).map((name) => keysIn(store, join(key, name))));
+  return below.length > 0 ? below.flat() : (await store.load(key).catch(() => undefined)) ? [key] : [];
+}
+
 export function instancesContract(place) {
+  test("a conversation and its files follow its user, until it is erased", async (context) => {
+    slow(context);
+    const { dir, path } = project(context, { "agents.yml": NOTES });
+    const { chatbots, diagnostics } = check([{ path: path("agents.yml"), root: dir }], disk);
+    expect(diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
+    const { chatbot, bundle } = await (notesBot ??= loadProgram(chatbots[0]));
+    const { open } = await place(context);
+    const stores = [await open(), await open()];
+    const options = { folder: "bot", program: "test", env: {}, model: scriptedModel({ "*": "{}" }) };
+    const [a, b] = await Promise.all(
+      stores.map((store) => Chat.open(chatbot, bundle, { ...options, store })),
+    );
+    context.onTestFinished(() => Promise.all([a.close(), b.close()]).then(() => {}));
+    const note = async (chat, text, sender = "Ann") => {
+      const { replies } = await chat.send(sender, text);
+      await chat.send(sender, "A turn with no tool call");
+      return replies;
+    };
+    await a.send("Ann", "/init");
+    expect([await note(a, "a"), await note(b, "b"), await note(a, "c")]).toEqual([["a"], ["ab"], ["abc"]]);
+
+    // Its timer has yet to fire.
+    expect(await eraseIdleConversations(stores[1], "bot", Infinity)).toEqual([]);
+    const erase = () => eraseConversation("notes", "Ann", { store: stores[1], folder: "bot" });
+    const lease = await a.storeOf("Ann").lease();
+    await expect(erase()).rejects.toThrow("in the middle of a turn");
+    await lease.release();
+    expect([await erase(), await erase()]).toEqual([true, false]);
+    expect(await keysIn(stores[0], "bot")).toEqual([]);
+    expect(stores.flatMap(({ localFolder }) => readdirSync(join(localFolder, "bot/conversations")))).toEqual(
+      [],
+    );
+    await a.send("Ann", "/init");
+    expect(await note(a, "d")).toEqual(["d"]);
+  });
+
   test("a run goes from one instance to another and back, with its files", async (context) => {
     const app = await application(
       context,

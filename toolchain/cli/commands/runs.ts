@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { loadEnv } from "../../../runtime/hosts/setup/environment.js";
 import { localStore } from "../../../runtime/storage/folder.js";
 import { openStore } from "../../../runtime/storage/open.js";
+import { eraseCommand } from "../erase.js";
 import { pruneCommand } from "../prune.js";
 import { answerCommand, listCommand, sendCommand, showCommand } from "../runs.js";
 
@@ -12,6 +13,7 @@ const SUBCOMMANDS: Readonly<Record<string, CallableFunction>> = {
   answer: answerCommand,
   send: sendCommand,
   prune: pruneCommand,
+  erase: eraseCommand,
 };
 
 export default async function runsCommand(this: Command, ...given: unknown[]): Promise<undefined> {
