@@ -126,6 +126,13 @@ export class ConversationStore {
     return changedAt(this.store, this.folder);
   }
 
+  /** The verified user whose conversation it is, if it has one. */
+  async owner(): Promise<string | undefined> {
+    for await (const { event, result } of this.turns())
+      if (result || event.user !== undefined) return result?.state.user ?? event.user;
+    return undefined;
+  }
+
   isLeased(): Promise<boolean> {
     return this.store.isLeased(this.folder);
   }

@@ -148,6 +148,12 @@ export class Bot {
     if (failure !== undefined) throw new Problem(500, "the turn failed. The server's log says why");
   }
 
+  /** Throws if the conversation belongs to a verified user other than this one. */
+  async checkUser(sender: string, user: string | null): Promise<void> {
+    const owner = await this.chat.storeOf(sender).owner();
+    if (owner !== undefined && owner !== user) throw new Problem(403, "the conversation is another user's");
+  }
+
   async knows(sender: string): Promise<boolean> {
     return (await this.chat.stateOf(sender)) !== undefined;
   }
@@ -182,7 +188,10 @@ export class Bot {
     const { sender, id, text } = stored;
     // These replies were retried already, and the sender's next message must not wait for those delays again.
     if (stored.replies) return (await this.post(sender, stored.replies, [])) ? undefined : stored;
-    const { replies, error } = await this.take(sender, text, { id }).catch((error: unknown) => {
+    // The service has verified who wrote.
+    const [service, ...place] = sender.split("/");
+    const user = `${service}/${place.at(-1)}`;
+    const { replies, error } = await this.take(sender, text, { id, user }).catch((error: unknown) => {
       if (!this.isClosing) this.warn(error);
       return {
         error,

@@ -12,6 +12,8 @@ const PREFIX = "pass.";
 export interface Pass {
   readonly bot: string;
   readonly sender: string;
+  /** Who the site has verified the visitor to be. */
+  readonly user?: string;
   /** In milliseconds. */
   readonly expiresAt: number;
 }

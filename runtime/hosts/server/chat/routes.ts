@@ -18,12 +18,14 @@ const STALE = "the message was not taken: `replyTo` is not the last line, or it 
 const SENDER = z.string().check(z.minLength(1), z.maxLength(250));
 const MESSAGE = z.object({
   sender: z.optional(SENDER),
+  user: z.optional(SENDER),
   message: z.string(),
   onlyIfNew: z.optional(z.boolean()),
   replyTo: z.optional(z.nullable(z.string())),
 });
 const PASS = z.strictObject({
   sender: z.optional(SENDER),
+  user: z.optional(SENDER),
   seconds: z.optional(z.number().check(z.positive(), z.maximum(30 * DAY_SECONDS))),
 });
 const ANSWER = z.strictObject({ text: z.enum(["yes", "no"]) });
@@ -151,19 +153,20 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
   app.post("/bots/:bot/passes", async (context) => {
     admit(context, false);
     const { name: bot } = named(bots, context.req.param("bot"), "chatbot");
-    const { sender = randomUUID(), seconds = DAY_SECONDS } = await readBody(context, PASS);
+    const { user, sender = user ?? randomUUID(), seconds = DAY_SECONDS } = await readBody(context, PASS);
     const expiresAt = Date.now() + seconds * 1000;
-    const pass = passes.write({ bot, sender, expiresAt });
+    const pass = passes.write({ bot, sender, user, expiresAt });
     return context.json({ pass, sender, expiresAt: new Date(expiresAt) }, 201);
   });
 
   app.post("/chat", async (context) => {
     const pass = admit(context, true);
-    const { sender: given, message, onlyIfNew, replyTo } = await readBody(context, MESSAGE);
+    const { sender: given, user: claimed, message, onlyIfNew, replyTo } = await readBody(context, MESSAGE);
     const [bot, sender] = conversation(pass, botNameIn(context), given);
+    const user = userOf(pass, claimed);
     if (onlyIfNew && (await bot.knows(sender))) return context.json([]);
     const id = context.req.header("idempotency-key") || undefined;
-    const { replies: texts, error, isStale } = await bot.send(sender, message, { id, replyTo });
+    const { replies: texts, error, isStale } = await bot.send(sender, message, { id, user, replyTo });
     if (isStale) throw new Problem(409, STALE);
     const replies = texts.map((text) => ({ text }));
     return error === undefined
@@ -178,6 +181,8 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
     const wait = queryNumber(context, "wait", MAX_WAIT_SECONDS) ?? 0;
     const seconds = Math.min(wait, ((pass?.expiresAt ?? Infinity) - Date.now()) / 1000);
     const history = await bot.history(sender, { after, version, seconds });
+    // Checked last, since the conversation may get its user during the wait.
+    if (pass) await bot.checkUser(sender, pass.user ?? null);
     return context.json(history, 200, { "Cache-Control": "no-store" });
   });
 
@@ -189,13 +194,23 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
 
   app.get(
     "/ws/chat/:bot",
-    upgradeWebSocket((context) => {
+    upgradeWebSocket(async (context) => {
       const pass = admit(context, true);
       const given = context.req.query("sender") ?? (pass ? undefined : randomUUID());
-      return converse(...conversation(pass, context.req.param("bot"), given), log, pass?.expiresAt);
+      const [bot, sender] = conversation(pass, context.req.param("bot"), given);
+      const user = userOf(pass, context.req.query("user"));
+      await bot.checkUser(sender, user ?? null);
+      return converse(bot, { sender, user, expiresAt: pass?.expiresAt }, log);
     }),
   );
   return app;
+}
+
+/** Only the token's holder can say who a user is. */
+function userOf(pass: Pass | undefined, claimed: string | undefined): string | undefined {
+  if (pass && claimed !== undefined && claimed !== pass.user)
+    throw new Problem(403, "the pass is not for that user");
+  return pass?.user ?? claimed;
 }
 
 /** Also read from the query: some proxies drop a header with `_` in its name, and browsers send only Latin-1 headers. */

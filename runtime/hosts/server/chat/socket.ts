@@ -13,15 +13,26 @@ const CLOSE = { notText: 1003, refused: 1008, failed: 1011, busy: 1013 };
 /** One text frame for each message, and one for each reply. A timer's replies are sent without a message. */
 export function converse(
   bot: Bot,
-  sender: string,
+  { sender, user, expiresAt = Infinity }: { sender: string; user?: string; expiresAt?: number },
   log: Log,
-  expiresAt: number = Infinity,
 ): WSEvents<WebSocketLike> {
   const cleanups: (() => void)[] = [];
-  const say = (socket: WSContext, replies: readonly string[]): void =>
-    replies.forEach((text) => socket.send(text));
   const isExpired = (socket: WSContext): boolean =>
     Date.now() >= expiresAt && (socket.close(CLOSE.refused, "the pass has expired"), true);
+  const fail = (socket: WSContext, error: unknown): void => {
+    if (error instanceof Problem)
+      return socket.close(error.status === 429 ? CLOSE.busy : CLOSE.refused, error.message);
+    log(`error: ${messageOf(error)}`);
+    socket.close(CLOSE.failed);
+  };
+  /** Keeps the replies in order. */
+  let sent: Promise<unknown> = Promise.resolve();
+  const say = (socket: WSContext, replies: readonly string[], allowed?: () => Promise<void>): void => {
+    sent = sent.then(allowed).then(
+      () => replies.forEach((text) => socket.send(text)),
+      (error: unknown) => fail(socket, error),
+    );
+  };
   return {
     onOpen(_, socket) {
       const { raw } = socket;
@@ -35,20 +46,16 @@ export function converse(
       }, PING_MS);
       cleanups.push(
         () => clearInterval(pings),
-        bot.listen(sender, (replies) => say(socket, replies)),
+        // Another user may have signed in to the conversation since the socket opened.
+        bot.listen(sender, (replies) => say(socket, replies, () => bot.checkUser(sender, user ?? null))),
       );
     },
     onMessage({ data }, socket) {
       if (typeof data !== "string") return socket.close(CLOSE.notText, "send each message as a text frame");
       if (socket.readyState !== WebSocket.OPEN || isExpired(socket)) return;
-      bot.send(sender, data).then(
+      bot.send(sender, data, { user }).then(
         ({ replies }) => say(socket, replies),
-        (error: unknown) => {
-          if (error instanceof Problem)
-            return socket.close(error.status === 429 ? CLOSE.busy : CLOSE.refused, error.message);
-          log(`error: ${messageOf(error)}`);
-          socket.close(CLOSE.failed);
-        },
+        (error: unknown) => fail(socket, error),
       );
     },
     onClose: () => cleanups.forEach((cleanup) => cleanup()),

@@ -158,3 +158,33 @@ test("a pass opens one conversation, for a time, and nothing else", async (conte
   socket.send("well?");
   expect(await socket.next()).toBe("I have a hat.");
 });
+
+test("a conversation that has a verified user is closed to every other pass", async (context) => {
+  const app = await deployment(context, cloakroom(REMINDING));
+  app.model.answer = () => JSON.stringify({ status: "running" });
+  const server = await app.start([], { SPEXC_TOKEN: TOKEN });
+  const passFor = async (user?) =>
+    (await server.post("/v1/bots/cloakroom/passes", { sender: "kiosk", user }, bearer(TOKEN))).body.pass;
+  const [anonymous, ada, bob] = [await passFor(), await passFor("ada"), await passFor("bob")];
+  const say = (pass, more = {}) => server.post("/v1/chat", { message: "hi", ...more }, bearer(pass));
+  const history = (pass) => server.get("/v1/bots/cloakroom/history?sender=kiosk", bearer(pass));
+  const socketUrl = (pass) => `${server.url}/v1/ws/chat/cloakroom?access_token=${pass}`;
+
+  expect((await say(anonymous, { user: "ada" })).status).toBe(403);
+  const early = await socketTo(context, socketUrl(anonymous));
+  const heard = [];
+  const closed = once(
+    early.on("message", (text) => heard.push(text)),
+    "close",
+  );
+  expect((await say(ada)).status).toBe(200);
+  // Ada's reminder finds the anonymous socket.
+  expect((await closed)[0]).toBe(1008);
+  expect(heard).toEqual([]);
+  for (const pass of [anonymous, bob]) {
+    expect((await history(pass)).status).toBe(403);
+    expect((await say(pass)).body.detail).toContain("another user's");
+    await expect(socketTo(context, socketUrl(pass))).rejects.toThrow("403");
+  }
+  for (const pass of [ada, TOKEN]) expect((await history(pass)).body.lines[0]).toMatchObject({ text: "hi" });
+});
