@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import type * as activitySdk from "@temporalio/activity";
+import type * as clientSdk from "@temporalio/client";
 import type * as workerSdk from "@temporalio/worker";
 import type { Env } from "../../files/env.js";
 import { shortHash } from "../../journal/hash.js";
@@ -46,7 +47,7 @@ export interface WorkerOptions {
 export async function runWorkers(queues: readonly TaskQueue[], options: WorkerOptions): Promise<void> {
   const { address, env, signal, say } = options;
   const { DefaultLogger, NativeConnection, Runtime, Worker } = loadPeer("@temporalio/worker");
-  const { Client } = loadPeer("@temporalio/client");
+  const { Client }: typeof clientSdk = besideWorker()("@temporalio/client");
   const logger = new DefaultLogger("WARN", ({ message, meta }) => {
     // Each queue has either workflows or activities, so this warning is expected.
     if (/^No \w+ registered/.test(message)) return;

@@ -35,8 +35,12 @@ export default function workerCommand(paths: readonly string[], options: WorkerF
       const program = { ...(await loadProgram(each)), source: each.path };
       await programs.publish(program, storedForm(program, each));
       const { name } = program.workflow.definition;
-      const { advance, deliver } = new RunActivities(program, { store, programs, flags, say });
-      queues.set(name, { name: queueOf(name), slots: concurrency, activities: { advance, deliver } });
+      const { advance, advanceChild, deliver } = new RunActivities(program, { store, programs, flags, say });
+      queues.set(name, {
+        name: queueOf(name),
+        slots: concurrency,
+        activities: { advance, advanceChild, deliver },
+      });
     }
 
     const { signal } = stopOnSignals(() => say("Stopping, once the calls in flight have ended."));

@@ -6,9 +6,11 @@ import { readRun, readRunIfAny } from "../../../journal/reader.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { Snapshots } from "../../../journal/snapshots.js";
 import { unpackValue } from "../../../journal/values.js";
+import { fetchFiles } from "../../../journal/versions.js";
 import { scriptedModel } from "../../../model/scripted.js";
-import { localStore } from "../../../storage/folder.js";
 import { localDirOf, type Store } from "../../../storage/store.js";
+import type { Child } from "../../children/child.js";
+import { runChild } from "../../children/run-child.js";
 import type { Flags } from "../../cli/flags.js";
 import { locate } from "../../cli/locate.js";
 import type { Progress } from "../../cli/progress.js";
@@ -22,10 +24,9 @@ import { checkEvent, EventRefused, Inbox } from "../../waits/inbox.js";
 import { realTime } from "../../waits/time.js";
 import { answerMismatch } from "../../waits/typed.js";
 import { Refused } from "../client.js";
-import type { Message, Stop } from "../protocol.js";
+import { MAX_CHILDREN, type Message, type Stop } from "../protocol.js";
 import type { Attempt } from "../worker.js";
 import { withLease } from "./attempt-store.js";
-import { copyBlobs } from "./copy.js";
 import { writeOutput } from "./output.js";
 import type { Program, Programs } from "./programs.js";
 import { answerKeyOf, StoredRun, type RunRequest } from "./stored-run.js";
@@ -65,7 +66,7 @@ export class RunActivities {
 
   readonly advance = async (attempt: Attempt): Promise<Stop> => {
     const { id } = attempt;
-    const stop = await this.attempt(attempt, id, async (opened, options) => {
+    const stop = await this.attempt(attempt, id, id, async (opened, options) => {
       const { run, request, program, secrets } = opened;
       this.worker.say(`${id}: started on this worker`);
       const history = await readRunIfAny(run.store, id);
@@ -77,6 +78,7 @@ export class RunActivities {
         ...options,
         ...(isNew && request.once),
         resume: history !== undefined,
+        handsOverChildren: true,
         wait: async ({ question }, signal) => question && (await answerTo(question, signal, run, asked)),
       }).catch((error: unknown) => {
         // A run that has been accepted may have no caller to tell, so it waits for a worker that can run it.
@@ -90,6 +92,12 @@ export class RunActivities {
     this.worker.say(`${id}: ${stop.status}`);
     return stop;
   };
+
+  readonly advanceChild = (attempt: Attempt, child: Child): Promise<Outcome["status"]> =>
+    this.attempt(attempt, child.runDir, join(child.runDir, child.folder), async ({ program }, options) => {
+      this.worker.say(`${attempt.id}: started on this worker`);
+      return (await runChild(program.workflow, child, options)).status;
+    });
 
   readonly deliver = async ({ id }: Attempt, message: Message): Promise<string | undefined> => {
     const { run, program } = await this.open(id);
@@ -123,12 +131,13 @@ export class RunActivities {
 
   private async attempt<T>(
     attempt: Attempt,
+    id: string,
     leased: string,
     action: (opened: Opened, options: RunOptions) => Promise<T>,
   ): Promise<T> {
-    const found = await this.open(attempt.id);
+    const found = await this.open(id);
     return await withLease(this.worker.store, leased, attempt.signal, async (store) => {
-      const opened = { ...found, run: new StoredRun(store, attempt.id) };
+      const opened = { ...found, run: new StoredRun(store, id) };
       const output = await writeOutput(opened.run);
       try {
         return await action(opened, this.optionsFor(opened, attempt, output.progress));
@@ -198,13 +207,23 @@ async function restoreWorkspace({ store, id }: StoredRun, files: FileChanges): P
   if (files.length === 0) return;
   const folder = localDirOf(store, id);
   mkdirSync(join(folder, "workspace"), { recursive: true, mode: 0o700 });
-  await copyBlobs({ store, runDir: id }, { store: localStore, runDir: folder }, "files");
+  await fetchFiles(files, store, id);
   if (!(await new Snapshots(join(folder, "workspace"), folder).restore(files)))
     throw new Refused("the store lacks some of the workspace's files", false);
 }
 
 function stopOf(outcome: Outcome, asked: readonly Question[], { program, secrets }: Opened): Stop {
-  const { status, message, failure, spentLimit, isResumable, needsRetry, reused, waits = [] } = outcome;
+  const {
+    status,
+    message,
+    failure,
+    spentLimit,
+    isResumable,
+    needsRetry,
+    reused,
+    waits = [],
+    children = [],
+  } = outcome;
   const open = new Map([...asked, ...outcome.questions].map((each) => [answerKeyOf(each), each]));
   const questions = listQuestions(status === "paused" ? [...open.values()] : []);
   const due = wakeTimeOf(waits);
@@ -217,7 +236,8 @@ function stopOf(outcome: Outcome, asked: readonly Question[], { program, secrets
       site: {},
       place: locate(failure.site, program.bundle.bundleUrl),
     },
-    isWaiting: status === "paused" && !spentLimit && questions.length + waits.length > 0,
+    isWaiting: status === "paused" && !spentLimit && questions.length + waits.length + children.length > 0,
+    children: children.slice(0, MAX_CHILDREN),
     wakeAt: due === undefined ? undefined : Date.parse(due),
     questions: questions.slice(0, LIMITS.questions).map((question) => ({
       id: keyOf(question),

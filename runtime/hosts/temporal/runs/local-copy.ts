@@ -16,7 +16,7 @@ import { newRunId, RUNS, TIME_IN_ID } from "../../run-folders.js";
 import { loadFiles } from "../../files/load.js";
 import type { RunOptions } from "../../run/index.js";
 import { setupFor } from "../../run/setup.js";
-import { copyParts, extendJournal, journalAt, type Place } from "./copy.js";
+import { copyRun, journalAt, type Place } from "./copy.js";
 import { LINK, type WorkflowLink } from "./link.js";
 
 /** The caller's run folder. It has no journal while the run may go on by itself, so that a stale one is never resumed. */
@@ -78,9 +78,7 @@ export class LocalCopy {
 
   /** Uploads what the store lacks, such as files and answers, and removes the local journal. */
   async upload(): Promise<void> {
-    const { own, stored } = await this.journals();
-    await copyParts(this.here, this.there, own);
-    if (own.length > stored.length) await extendJournal(this.there, stored, own);
+    await copyRun(this.here, this.there);
     await this.removeJournal();
   }
 
@@ -95,10 +93,7 @@ export class LocalCopy {
     const { own, stored } = await this.journals();
     // If the run continued locally, the local workspace already has all the changes in the journal.
     const isAhead = own.length > stored.length;
-    if (stored.length > own.length) {
-      await copyParts(this.there, this.here, stored);
-      await localStore.put(join(this.runDir, JOURNAL), stored);
-    }
+    if (stored.length > own.length) await copyRun(this.there, this.here);
     const history = await readRunIfAny(localStore, this.runDir, env);
     if (!history) return undefined;
     const folder = this.link.workspace ?? join(this.runDir, "workspace");

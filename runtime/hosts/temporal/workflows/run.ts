@@ -12,16 +12,18 @@ import {
 } from "@temporalio/workflow";
 import type { Job, Stop } from "../protocol.js";
 import { activitiesOn } from "./activities.js";
+import { Children } from "./children.js";
 import { acceptAnswer, acceptEvent, type Inbox } from "./inbox.js";
 
 /** A short history replays quickly, and renewing it costs little between two activities. */
 const MAX_EVENTS = 500;
 
-/** One run. An activity advances it until it suspends, and a timer or a signal wakes it. */
+/** One run. An activity advances it until it suspends, and a timer, a signal or a child wakes it. */
 export async function spexcRun(job: Job, inbox: Inbox = { questions: [], messages: [] }): Promise<Stop> {
   const { advance, deliver } = activitiesOn(job.queue);
   const root = CancellationScope.current();
   const renew = (): Promise<never> => continueAsNew<typeof spexcRun>(job, inbox);
+  const children = new Children();
   let pause: Stop | undefined;
   let isWoken = false;
   let isStarted = false;
@@ -36,17 +38,20 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
     for (;;) {
       // An answer that came in time must be in the store before its question times out.
       await condition(() => inbox.messages.length === 0);
-      if (workflowInfo().historyLength > MAX_EVENTS) return await renew();
+      if (children.failure) throw children.failure;
+      if (workflowInfo().historyLength > MAX_EVENTS && children.areIdle) return await renew();
       isWoken = isStarted = false;
-      const { questions = [], ...stop } = await advance();
+      children.ended.clear();
+      const { questions = [], children: listed = [], ...stop } = await advance();
       if (stop.status === "interrupted" || isStarted) continue;
       inbox.questions = questions;
       if (stop.status === "failed") throw ApplicationFailure.nonRetryable(stop.message, "RunFailed", stop);
       if (!stop.isWaiting) return stop;
 
+      children.match(job, listed);
       // Unlike a query, a memo can be read while no worker is up.
       upsertMemo({ pause: (pause = stop) });
-      const hasNews = (): boolean => isWoken || isStarted;
+      const hasNews = (): boolean => isWoken || isStarted || children.ended.size > 0;
       if (stop.wakeAt === undefined) await condition(hasNews);
       else await condition(hasNews, Math.max(1, stop.wakeAt - Date.now()));
       pause = undefined;
@@ -66,10 +71,12 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
 
   /** Signals can fill a history during one activity. That activity then finishes its calls, and the next takes over. */
   async function renewWhenFull(): Promise<never> {
-    await condition(() => workflowInfo().continueAsNewSuggested && !root.consideredCancelled);
+    await condition(
+      () => workflowInfo().continueAsNewSuggested && children.areIdle && !root.consideredCancelled,
+    );
     return await renew();
   }
 
   const beside = [deliverMessages, renewWhenFull].map((task) => CancellationScope.nonCancellable(task));
-  return await Promise.race([advanceToEnd(), ...beside]);
+  return await Promise.race([advanceToEnd(), ...beside]).finally(() => children.cancel());
 }

@@ -118,7 +118,7 @@ test.concurrent(
   "in a deploy the tool in flight finishes, and the run ends on its own program",
   async (context) => {
     const { here, run, owner, replace } = await duringCharge(context, "drained");
-    here.write("pay.yaml", here.read("pay.yaml").replace("{{kept.text}}", "edited"));
+    here.write("pay.yaml", here.read("pay.yaml").replace("{{kept.text}}", "edited {{kept.text}}"));
     await replace();
     owner.child.kill("SIGTERM");
     await until(() => owner.output.stderr.includes("Stopping"));

@@ -10,6 +10,7 @@ import { activitiesOf, fanOut, handleOf, part, range, shared, sharedTemporal, si
 
 const KEY = "sk-the-key-of-the-worker";
 const FILES = {};
+// Here a history is full after a few signals or children.
 const temporalFor = sharedTemporal({ "limit.historyCount.suggestContinueAsNew": 60 });
 const cluster = shared(async (context) => {
   const here = site(context, await temporalFor(context), FILES);
@@ -145,6 +146,37 @@ test("a run that has spent its budget continues with a higher one", async (conte
   const { result, stderr } = await resume("--budget-calls", "60");
   expect(result, stderr).toEqual(range(30, (n) => `<b<a${n}>>`));
   expect(model.requests).toHaveLength(60);
+});
+
+FILES["flows/child.yaml"] = part([
+  task("{{n}}", { save_as: "said" }),
+  { if: { condition: "n == 2", then: [{ input: { prompt: "Two?", save_as: "said" } }] } },
+  tool("fs_write", { path: "outputs/{{n}}.txt", content: "{{said}}" }),
+  { return: "said" },
+]);
+const call = { call: { module: "child.yaml", parameters: { n: "{{n}}" }, isolated: true } };
+const spread = flow("spread", [
+  { for_each: { variable: "n", in: "range(12)", concurrency: 4, collect: "all", steps: [call] } },
+  { return: "all" },
+]);
+test("isolated calls are child workflows, which Ctrl-C stops and which may ask", async (context) => {
+  let isStuck = true;
+  const { temporal, here, model, file, start } = await spread(context, (body) =>
+    isStuck ? { respond() {} } : echo(body),
+  );
+  const first = start();
+  await until(() => model.requests.length === 4);
+  first.child.kill("SIGINT");
+  expect(await first).toMatchObject({ code: 130 });
+  isStuck = false;
+  const { result, usage, runDir, stderr } = await start(["--resume"], { stdin: "two\n" });
+  expect(result, stderr).toEqual(range(12, (n) => (n === 2 ? "two" : `<${n}>`)));
+  expect([usage.calls, model.requests.length]).toEqual([12, 16]);
+  await until(
+    async () => (await temporal.count("WorkflowType = 'spexcChild' AND ExecutionStatus = 'Completed'")) >= 13,
+  );
+  const replayed = await here.spexc(["run", file, "--replay", runDir, "--offline", "--json"]);
+  expect(JSON.parse(replayed.stdout).result, replayed.stderr).toEqual(result);
 });
 
 const each = { variable: "n", in: "range(3)", collect: "all", failures: "bad", steps: [task("item {{n}}")] };
