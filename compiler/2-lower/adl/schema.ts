@@ -187,6 +187,7 @@ export const EXIT = z.strictObject({
 export const CONFIG = z.strictObject({
   bot_name: optional(text, "The name that it is served under."),
   orchestration: optional(text, `How ensembles choose a reply: ${METHODS.join(", ")}.`),
+  translate: optional(flag, "Whether scripted lines follow the user's language. They do unless it is false."),
   llm: optional(map, "The models: `chat` and `embedding`."),
   llm_config: optional(map, "Another place for `llm.chat`."),
   max_tool_calls_per_step: optional(

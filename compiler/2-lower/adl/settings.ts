@@ -43,6 +43,7 @@ export function readSettings(
   }
   const settings = {
     method: fields.orchestration && methodIn(fields.orchestration, report),
+    translates: fields.translate && fields.translate.value === true,
     maxToolCalls: fields.max_tool_calls_per_step && Number(fields.max_tool_calls_per_step.value),
     ...readModels(fields, report),
     page: fields.page && pageIn(fields.page, report),

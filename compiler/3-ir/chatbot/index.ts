@@ -208,6 +208,7 @@ export interface PythonFile {
 /** From `config.yml`. A secret is never among them, only the name of its environment variable. */
 export interface Settings {
   readonly method?: Method;
+  readonly translates?: boolean;
   readonly maxToolCalls?: number;
   readonly chat: ModelSettings & { readonly temperature?: number; readonly fields: ValueMap };
   readonly embedding?: ModelSettings;

@@ -55,6 +55,7 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
     flows: file.chatFlows && file.helper("followFlows", emitData(planOf(file.chatFlows))),
     quote: emitQuoting(file),
     method: settings.method,
+    translates: settings.translates,
     handOver:
       handOver &&
       object({

@@ -61,11 +61,17 @@ class ScriptWriter {
     // Emitting a state adds those that it leads to, so unreachable steps are left out.
     const states = Array.from(this.states.values(), (state): Property => [state.name, state.emit()]);
     const expects = Array.from(this.states.values(), (state): Property => [state.name, testsAhead(state)]);
+    const limits = [...this.states].flatMap(([key, state]): Property[] =>
+      "kind" in key && key.kind === "user"
+        ? [[state.name, options(statesAhead(state).flatMap((each) => [...each.limits]))]]
+        : [],
+    );
     if (this.storedNames.size > 0)
       this.file.outlines.set(this.agent.name, emitOutline(this.agent, this.storedNames));
     return object({
       tests: options([...this.tests.table]),
       expects: options(expects),
+      limits: options(limits),
       states: object(states),
     });
   }
@@ -133,7 +139,9 @@ class ScriptWriter {
       case "next": {
         const { name } = step.target;
         const jump = this.jump(state, this.places.named.get(name) ?? next, name);
-        return [step.tries === undefined ? jump : when(this.tries(step, nameOfStep(step), step.tries), jump)];
+        return [
+          step.tries === undefined ? jump : when(this.tries(state, step, nameOfStep(step), step.tries), jump),
+        ];
       }
       case "return": {
         const outcome = step.outcome === "success" && !step.message ? undefined : step.outcome;
@@ -193,7 +201,9 @@ class ScriptWriter {
       const { condition, tries } = branch;
       const test = emit(state, condition);
       const limited =
-        tries === undefined ? test : infix(this.tries(branch, nameOfBranch(branch), tries), "&&", test);
+        tries === undefined
+          ? test
+          : infix(this.tries(state, branch, nameOfBranch(branch), tries), "&&", test);
       return [limited, bodies[index] ?? []];
     });
     return { ...ifChain(tests, bodies.at(-1) ?? []), returns: bodies.every(returns) };
@@ -207,9 +217,10 @@ class ScriptWriter {
     return returning(method(FLOW, "next", target.name));
   }
 
-  private tries(owner: Step | Branch, wanted: string, limit: number): Code {
+  private tries(state: State, owner: Step | Branch, wanted: string, limit: number): Code {
     const counter = this.counterNames.claim(wanted, owner);
     this.storedNames.set(owner, counter);
+    state.limits.set(counter, limit);
     return method(FLOW, "tries", counter, limit);
   }
 
@@ -247,7 +258,10 @@ function when(test: Code, then: Statement): Statement {
   return { doc: builders.group(["if (", test.doc, ")", builders.indent([builders.line, then.doc])]) };
 }
 
+function statesAhead(start: State): State[] {
+  return [...reached([start], ({ successors }) => successors)];
+}
+
 function testsAhead(start: State): Code | undefined {
-  const states = [...reached([start], ({ successors }) => successors)];
-  return nonEmpty([...new Set(states.flatMap(({ tests }) => [...tests]))]);
+  return nonEmpty([...new Set(statesAhead(start).flatMap(({ tests }) => [...tests]))]);
 }

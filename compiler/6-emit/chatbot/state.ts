@@ -33,6 +33,8 @@ export class ModelTests {
 export class State extends Expressions {
   /** The names of the model's tests that it may ask. */
   readonly tests = new Set<string>();
+  /** The counters that it may use, with their `tries`. */
+  readonly limits = new Map<string, number>();
   /** The states that it may reach on the same message. */
   readonly successors = new Set<State>();
   private isAsync = false;

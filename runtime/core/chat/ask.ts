@@ -46,10 +46,6 @@ export function oneOf(choices: readonly string[]): ValueMap {
   return { type: "string", enum: choices };
 }
 
-export function orNull(schema: ValueMap): ValueMap {
-  return { anyOf: [schema, { type: "null" }] };
-}
-
 /** Values enter a prompt as JSON, so that none can be mistaken for instructions. */
 export function json(value: Value): string {
   return toJson(value, { ensureAscii: false });
@@ -58,30 +54,23 @@ export function json(value: Value): string {
 /** Asks a model about the conversation, with no tools. */
 export function ask(turn: Turn, name: string, parts: readonly Part[]): Promise<ValueMap> {
   const lines = turn.memory.transcript.filter(({ role }) => role !== "tools").slice(-RECENT_LINES);
-  return askWithSecondRequest(turn, name, parts, (parts) =>
-    turn.step("task", name, (context) =>
-      readAnswer(turn, dialogueOf(context, parts, lines), formatOf(parts)),
-    ),
-  );
+  return askAbout(turn, name, parts, lines);
 }
 
-/** In a trial no ensemble has read the message, so the member's call also asks whether it has a second request. */
-export async function askWithSecondRequest(
-  { progress, trialMember }: Turn,
+/** Asks a model about a text, and shows it none of the conversation. */
+export function askAlone(turn: Turn, name: string, parts: readonly Part[], text: string): Promise<ValueMap> {
+  return askAbout(turn, name, parts, [{ role: "user", text }]);
+}
+
+function askAbout(
+  turn: Turn,
   name: string,
   parts: readonly Part[],
-  send: (parts: readonly Part[]) => Promise<ValueMap>,
+  lines: readonly Line[],
 ): Promise<ValueMap> {
-  const ensemble = progress.choice?.ensemble;
-  if (!ensemble || trialMember?.name !== name) return await send(parts);
-  const answer = await send([
-    ...parts,
-    { text: `${PROMPTS.more} ${PROMPTS.ownPart}`, fields: { more: FIELD.flag } },
-  ]);
-  if (answer["more"] !== true) return answer;
-  progress.choice = undefined;
-  progress.withOpenRequest.add(ensemble.name);
-  return answer;
+  return turn.step("task", name, (context) =>
+    readAnswer(turn, dialogueOf(context, parts, lines), formatOf(parts)),
+  );
 }
 
 /** The args of the active ensembles, which an LLM agent may see. */
@@ -118,9 +107,9 @@ function conversationOf(parts: readonly Part[], lines: readonly Line[]): Convers
   }
   if (joined[0]?.role !== "user") joined.unshift({ role: "user", text: PROMPTS.begin });
   if (joined.at(-1)?.role !== "user") joined.push({ role: "user", text: continuationPrompt(lines) });
+  const latest = lines.findLast(({ role }) => role === "user");
   for (const line of joined) {
-    if (line.role === "user")
-      conversation.begin(line.isRepeated ? `(${PROMPTS.repeated} ${json(line.text)})` : line.text);
+    if (line.role === "user") conversation.begin(line === latest ? line.text : (line.redacted ?? line.text));
     else
       conversation.add(...(line.role === "tools" ? line.messages.map(loadMessage) : [botMessage(line.text)]));
   }
@@ -173,6 +162,9 @@ function checkAnswer(answer: ValueMap, fields: ValueMap): void {
   const args = isMap(data) && !("data" in answer) ? fieldSchemas(data) : {};
   const misplaced = others.find((name) => Object.hasOwn(args, name));
   if (misplaced !== undefined) throw new ValueError(`the model gave "${misplaced}" outside "data"`);
+  const requests = answer["requests"] ?? [];
+  if ("requests" in fields && ("agent" in answer || !isList(requests) || !requests.every(isMap)))
+    throw new ValueError('the model gave no "requests" with a list of objects');
   const given = answer["data"] ?? null;
   if (data && !isMap(given) && isTruthy(given))
     throw new ValueError('the model gave "data" that is not an object');

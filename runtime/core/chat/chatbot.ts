@@ -4,15 +4,15 @@ import { z } from "../values/schema.js";
 import type { Value, ValueMap } from "../values/value.js";
 import { defineWorkflow, type Definition, type Workflow } from "../workflow.js";
 import { Registry } from "./registry.js";
-import { deferRequests } from "./deferred.js";
 import type { ChatbotDefinition, Method } from "./definition.js";
-import { runStack } from "./driver.js";
 import { queueGuardrails, Blocked, guardReplies, runGuardrails } from "./guardrails.js";
 import { completeHandOver, handOverTimeout, relay, type HandOverEvent } from "./hand-over.js";
+import { translatedReplies } from "./language.js";
 import { Memory, type ChatState } from "./memory.js";
 import { applyTimers, resetMissCounts, nextTimer } from "./policies.js";
 import { DEFAULT_REPLIES } from "./prompts.js";
 import { abandonFlows, enter } from "./stack.js";
+import { runTasks } from "./tasks.js";
 import { Turn, type SharedState } from "./turn.js";
 import { fitToProgram, leaveUnfinished, outlinesInUse, skipUnreached } from "./upgrade.js";
 import { recall } from "./user-memory.js";
@@ -101,6 +101,7 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
               hadSideEffect: earlierSideEffects !== undefined,
               unreached: [...(earlierSideEffects ?? [])],
               unknownOutcomes: new Set(),
+              written: new Set(),
             },
             start,
             event,
@@ -152,8 +153,10 @@ async function takeTurn(
   if (!state?.handOver) completeHandOver(turn);
   await storeMemory();
   skipUnreached(turn);
+  const replies = event.personSays === undefined ? await translatedReplies(turn) : turn.replies;
+  if (turn.isClosed) turn.memory.forgetConversation();
   return {
-    replies: turn.replies,
+    replies,
     state: { ...turn.memory.state, outlines: outlinesInUse(turn) },
     wakeAfter: handOverTimeout(turn) ?? nextTimer(turn),
     isClosed: turn.isClosed,
@@ -170,12 +173,11 @@ async function handleMessage(turn: Turn): Promise<void> {
     turn.memory.opened.clear();
     enter(turn, turn.registry.agent("main"));
   }
-  await runStack(turn);
+  await runTasks(turn);
   // Later model calls see even a message that no agent handled.
   await runGuardrails(turn);
   if (turn.replies.length === 0 && !turn.isOpening) addDefaultReply(turn);
   resetMissCounts(turn);
-  deferRequests(turn);
 }
 
 /** Steps may choose to say nothing, but a model's answer never leaves the user without a reply. */

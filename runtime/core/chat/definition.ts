@@ -22,6 +22,8 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   flows?: (turn: Turn) => ChatLabels;
   quote?: ModelOptions["quote"];
   method?: Method;
+  /** Unless it is false, scripted lines follow the user's language. */
+  translates?: boolean;
   /** Absent if there is nobody to hand over to. */
   handOver?: HandOverSettings;
   /** What the user is told while a call waits for the operator, and the seconds after which it is declined. */
@@ -108,6 +110,8 @@ export interface Script<Args = never> {
   tests?: Readonly<Record<string, Test<Args>>>;
   /** The tests that each state may reach before it waits. One model call decides them all. */
   expects?: Readonly<Record<string, readonly string[]>>;
+  /** For the state after each `user` step, the counters that it may reach before it waits, with their `tries`. */
+  limits?: Readonly<Record<string, Readonly<Record<string, number>>>>;
   states: Readonly<Record<string, (flow: Flow, scope: Scope<Args>) => Transition | Promise<Transition>>>;
 }
 

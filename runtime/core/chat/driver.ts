@@ -34,7 +34,7 @@ function runTopAgent(turn: Turn, activation: Activation): Promise<Next> {
   if (agent.kind === "flow" || activation.state !== null) return runScript(turn, agent, activation);
   switch (agent.kind) {
     case "llm":
-      return runLlm(turn, agent);
+      return runLlm(turn, agent, activation);
     case "kb":
       return runKb(turn, agent);
     case "ensemble":

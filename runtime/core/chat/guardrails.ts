@@ -59,7 +59,7 @@ export async function mergeGuardrails(
     async applyVerdict(answer) {
       // They already ran in a call of their own, before a function was called.
       if (waiting.length === 0) return;
-      if (answer["blocked"] === true) block(turn, [refusalIn(answer)]);
+      if (answer["blocked"] === true) block(turn, [refusalIn(turn, answer)]);
       if (answer["blocked"] === false) waiting.length = 0;
       await runGuardrails(turn);
     },
@@ -123,7 +123,7 @@ async function askModel(turn: Turn, group: readonly LlmAgent[], task: string): P
   if (withTools) turn.memory.forgetToolCalls(name);
   // A guardrail that cannot decide lets nothing through.
   if (typeof answer["blocked"] !== "boolean") throw new Error(`the guardrail ${name} gave no verdict`);
-  return answer["blocked"] ? [refusalIn(answer)] : undefined;
+  return answer["blocked"] ? [refusalIn(turn, answer)] : undefined;
 }
 
 async function runFlow(turn: Turn, flows: readonly Agent[]): Promise<string[] | undefined> {
@@ -149,6 +149,8 @@ function rulesOf({ scope }: Turn, guardrails: readonly LlmAgent[], task: string)
   return { text: [task, ...rules].join("\n"), fields: { blocked: FIELD.flag, refusal: FIELD.text } };
 }
 
-function refusalIn(answer: ValueMap): string {
-  return textIn(answer, "refusal") || textIn(answer, "bot") || DEFAULT_REPLIES.blocked;
+function refusalIn({ shared }: Turn, answer: ValueMap): string {
+  const written = textIn(answer, "refusal") || textIn(answer, "bot");
+  shared.written.add(written);
+  return written || DEFAULT_REPLIES.blocked;
 }

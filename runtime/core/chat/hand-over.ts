@@ -53,9 +53,8 @@ export function completeHandOver(turn: Turn): void {
     { ...memory.handOver, transcript: memory.handOver.transcript.slice(0, last + 1) },
     replies,
   );
-  memory.parked = [];
+  memory.paused = [];
   abandonFlows(turn);
-  for (const activation of memory.stack) activation.deferred = undefined;
 }
 
 /** A turn while a person has the conversation. No guardrail sees the user's messages, so no model does either. */

@@ -1,7 +1,10 @@
 import type { Label, SourceText } from "../labels/label.js";
 import type { StoredMessage } from "../stored-messages.js";
+import { isSame } from "../values/compare.js";
 import type { Value } from "../values/value.js";
 import type { Outline } from "./definition.js";
+import { mentionsOf } from "./mentions.js";
+import { PROMPTS } from "./prompts.js";
 
 /** Older lines are forgotten. The journals of their turns still have them. */
 export const MAX_LINES = 200;
@@ -10,8 +13,10 @@ const MAX_CALLS = 100;
 export type Outcome = "success" | "error";
 
 export type Line =
-  /** A message `isRepeated` when an ensemble comes back to it for a second request. */
-  | { role: "user" | "bot"; text: string; isRepeated?: true }
+  /** Models see `redacted`, which lacks the values that have been cleared since. */
+  | { role: "user"; text: string; redacted?: string }
+  /** A line `isWritten` by a model, or else scripted. */
+  | { role: "bot"; text: string; isWritten?: true }
   /** An LLM agent's calls and their results, which only it sees. */
   | { role: "tools"; agent: string; messages: readonly StoredMessage[] };
 
@@ -19,9 +24,7 @@ export type Line =
 export type SpokenLine = { role: "user" | "bot" | "person"; text: string };
 
 export function spokenLines(transcript: readonly Line[]): SpokenLine[] {
-  return transcript.flatMap((line) =>
-    line.role === "tools" || line.isRepeated ? [] : { role: line.role, text: line.text },
-  );
+  return transcript.flatMap((line) => (line.role === "tools" ? [] : { role: line.role, text: line.text }));
 }
 
 export interface HandOver {
@@ -54,8 +57,45 @@ export interface Activation {
   tries: readonly (readonly [counter: string, count: number])[];
   /** Whether it is waiting at a `user` step. */
   isWaiting: boolean;
-  /** An ensemble's messages that hold a second request, which waits while a member has the conversation. */
-  deferred?: readonly { text: string; servedBy: readonly string[] }[];
+  /** What it said before it waited. */
+  question?: readonly string[];
+  /** Only the first agent of a task has them. They are absent if the program has changed since it began. */
+  marks?: readonly Mark[];
+}
+
+/** A state that was the first to read some values, and what has happened since it began. */
+export interface Mark {
+  readonly stack: readonly Pick<Activation, "agent" | "state" | "subflows">[];
+  /** The message that the state ran on, and the intents that were decided for it. */
+  readonly message: string;
+  readonly holds: readonly (readonly [wording: string, holds: boolean])[];
+  readonly used: readonly (readonly [cell: string, value: Value])[];
+  /** What the cells that steps have set held before. */
+  readonly undo: readonly (readonly [cell: string, value: Value, label: StoredLabel])[];
+  readonly calls: readonly RecordedCall[];
+  /** A yes or no has no `message`. */
+  readonly answers: readonly { readonly question: readonly string[]; readonly message: string | null }[];
+}
+
+/** A task that waits while another has the conversation. */
+export interface PausedTask {
+  readonly agent: string;
+  /** The ensemble that it resumes in, or null outside any. Without it, it resumes only if the user asks for it. */
+  readonly ensemble?: string | null;
+  /** Empty if it has not begun, and then `data` has the values for its args. */
+  readonly stack: readonly Activation[];
+  readonly data?: Value;
+  /** The turn in which it was paused. */
+  readonly turn: number;
+}
+
+/** The user's language, if it is not that of the scripted lines. */
+export interface Language {
+  readonly code: string;
+  /** The latest lines, each with its translation. */
+  readonly lines: readonly (readonly [string, string])[];
+  /** Translating has changed nothing. */
+  readonly isOwn?: boolean;
 }
 
 export type StoredLabel = Pick<Label, "untrusted" | "private">;
@@ -75,8 +115,13 @@ export interface ChatState {
   args: readonly (readonly [string, Value])[];
   outcomes: readonly (readonly [string, Outcome])[];
   stack: readonly Activation[];
-  /** Flows that the user left, and that resume where they stopped if they are chosen again. */
-  parked: readonly Activation[];
+  /** The first resumes first. */
+  paused?: readonly PausedTask[];
+  /** Only spexc 0.1.0 stored these: flows that the user left. */
+  parked?: readonly Activation[];
+  /** The cells whose values came from the user, each with the message that gave it. */
+  given?: readonly (readonly [string, string])[];
+  language?: Language;
   /** The ensembles whose opening script has run. */
   opened: readonly string[];
   /** How many messages in a row each agent's fallback has answered. */
@@ -85,7 +130,7 @@ export interface ChatState {
   lastMember: string | null;
   /** The seconds of silence that timers have handled. */
   silence: number;
-  /** The scripts that `stack` and `parked` refer to, by agent. spexc 0.1.0 stored none. */
+  /** The scripts that `stack` and `paused` refer to, by agent. spexc 0.1.0 stored none. */
   outlines?: Readonly<Record<string, Outline>>;
   /** Absent if the program follows no labels. */
   labels?: StoredLabels;
@@ -104,7 +149,9 @@ export class Memory {
   readonly args: Map<string, Value>;
   readonly outcomes: Map<string, Outcome>;
   stack: Activation[];
-  parked: Activation[];
+  paused: readonly PausedTask[];
+  readonly given: Map<string, string>;
+  language: Language | undefined;
   readonly opened: Set<string>;
   readonly misses: Map<string, number>;
   lastMember: string | null;
@@ -122,7 +169,11 @@ export class Memory {
     this.args = new Map(state?.args);
     this.outcomes = new Map(state?.outcomes);
     this.stack = copies(state?.stack ?? []);
-    this.parked = copies(state?.parked ?? []);
+    this.paused =
+      state?.paused ??
+      copies(state?.parked ?? []).map((each) => ({ agent: each.agent, stack: [each], turn: 0 }));
+    this.given = new Map(state?.given);
+    this.language = state?.language;
     this.opened = new Set(state?.opened);
     this.misses = new Map(state?.misses);
     this.lastMember = state?.lastMember ?? null;
@@ -141,7 +192,9 @@ export class Memory {
       args: [...this.args],
       outcomes: [...this.outcomes],
       stack: copies(this.stack),
-      parked: copies(this.parked),
+      paused: this.paused,
+      given: [...this.given],
+      ...(this.language && { language: this.language }),
       opened: [...this.opened],
       misses: [...this.misses],
       lastMember: this.lastMember,
@@ -157,18 +210,45 @@ export class Memory {
     return line?.role === "user" ? line.text : "";
   }
 
-  /** The next message starts `main` again. Args and the transcript are kept. */
+  /** The next message starts `main` again. Args are kept. */
   startOver(): void {
     this.stack = [];
-    this.parked = [];
+    this.paused = [];
     this.opened.clear();
     this.misses.clear();
     this.lastMember = null;
   }
 
+  /** No model sees what was said before a close. */
+  forgetConversation(): void {
+    this.transcript = [];
+    this.language &&= { ...this.language, lines: [] };
+    for (const cell of this.given.keys()) this.given.set(cell, "");
+  }
+
   recordCall(call: RecordedCall): void {
-    for (const activation of this.stack)
-      if (activation.state !== null) activation.calls = [...(activation.calls ?? []), call].slice(-MAX_CALLS);
+    for (const activation of this.stack) {
+      if (activation.state === null) continue;
+      activation.calls = [...(activation.calls ?? []), { ...call }].slice(-MAX_CALLS);
+      activation.marks &&= activation.marks.map((mark) => ({ ...mark, calls: [...mark.calls, call] }));
+    }
+  }
+
+  /** Call it before a cell is set. A value that is cleared is taken out of the message that gave it. */
+  noteSet(cell: string, value: Value): void {
+    if (isSame(this.args.get(cell) ?? null, value)) return;
+    const message = this.given.get(cell);
+    this.given.delete(cell);
+    if (message === undefined || value !== null) return;
+    const mentions = mentionsOf(this.args.get(cell) ?? null);
+    this.transcript = this.transcript.map((line) => {
+      if (line.role !== "user" || line.text !== message) return line;
+      const isQuoted = message.search(mentions) >= 0;
+      return {
+        ...line,
+        redacted: isQuoted ? (line.redacted ?? message).replace(mentions, PROMPTS.removed) : PROMPTS.removed,
+      };
+    });
   }
 
   /** The earlier call that this one would repeat, if there is one. Each is returned only once. */

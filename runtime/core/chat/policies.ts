@@ -1,22 +1,32 @@
 import { ask, FIELD, json, textIn } from "./ask.js";
-import { dropDeferred } from "./deferred.js";
 import type { Agent, Exit, Response } from "./definition.js";
 import { runNested } from "./driver.js";
+import { clearGiven } from "./extraction.js";
 import { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
-import { leave, type Next } from "./stack.js";
+import { leave, routersOf, taskOf, type Next } from "./stack.js";
 import type { Turn } from "./turn.js";
 
 /** The message is not for the agent on top, which ends, and runs its fallback if it has one. */
 export async function quit(turn: Turn, agent: Agent): Promise<Next> {
   const { progress } = turn;
   progress.declinedBy.add(agent.name);
-  if (progress.choice?.kind === "none") progress.choice = undefined;
   leave(turn, "error", "the message is not for it");
-  if (!progress.chosen.has(agent.name)) dropDeferred(turn);
-  if (!agent.fallback || turn.trialMember === agent) return "continue";
+  const isClaimed = progress.requests.length > 0 || (progress.action && progress.action.kind !== "fallback");
+  const [router] = routersOf(turn);
+  // Another member may want it, unless a model has just said that none does.
+  if (router && !progress.action && !isClaimed) progress.routed.delete(router.name);
+  if (!agent.fallback || turn.trialMember === agent || isClaimed) return "continue";
   const height = turn.memory.stack.length;
   await fallBack(turn, agent);
   return turn.isClosed || turn.memory.stack.length > height ? "wait" : "continue";
+}
+
+/** The user no longer wants the task. The agent on top ends with an error, which its callers may test. */
+export function cancel(turn: Turn): Next {
+  const { progress } = turn;
+  progress.isCancelled = true;
+  if (progress.action?.kind !== "exit") turn.say(DEFAULT_REPLIES.cancelled);
+  return leave(turn, "error", "the user cancelled it");
 }
 
 /** `written` is the reply, if a model has written it already. A fallback does not count as an answer. */
@@ -28,7 +38,7 @@ export async function fallBack(turn: Turn, { name, fallback }: Agent, written?: 
   if (misses >= (fallback?.limit ?? Infinity)) return void (await close(turn, fallback?.farewell));
   const { isAnswered } = progress;
   const replyCount = turn.replies.length;
-  if (written && fallback && "write" in fallback.response) turn.say(written);
+  if (written && fallback && "write" in fallback.response) turn.sayWritten(written);
   else if (fallback) await respond(turn, fallback.response);
   if (turn.replies.length === replyCount) turn.say(DEFAULT_REPLIES.notUnderstood);
   progress.isAnswered = isAnswered;
@@ -52,7 +62,9 @@ export function resetMissCounts({ memory, progress }: Turn): void {
 }
 
 export async function close(turn: Turn, farewell: Response | undefined): Promise<Next> {
+  const abandoned = [...taskOf(turn), ...turn.memory.paused.flatMap(({ stack }) => stack)];
   await respond(turn, farewell ?? { say: DEFAULT_REPLIES.farewell });
+  for (const { agent } of abandoned) clearGiven(turn, turn.registry.agent(agent));
   turn.memory.startOver();
   turn.isClosed = true;
   return "wait";
@@ -66,7 +78,7 @@ export async function respond(turn: Turn, response: Response): Promise<void> {
     return await runNested(turn, agent, agent.kind === "flow");
   }
   const text = `${PROMPTS.policy} ${json(turn.scope.fill(response.write))}`;
-  turn.say(textIn(await ask(turn, "policy", [{ text, fields: { bot: FIELD.text } }]), "bot"));
+  turn.sayWritten(textIn(await ask(turn, "policy", [{ text, fields: { bot: FIELD.text } }]), "bot"));
 }
 
 /** Runs the latest timer that is due after this much silence, and drops earlier reminders. */

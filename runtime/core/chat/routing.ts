@@ -1,185 +1,249 @@
+/** Whichever agent's call reads a message also asks what else the message wants, so repair needs no call of its own. */
+
 import { promptText } from "../prompt.js";
-import { isMap, lookUp, type ValueMap } from "../values/value.js";
+import { isList, isMap, mapOf, type Value, type ValueMap } from "../values/value.js";
 import { withSources, numbered, retrieve } from "./agents/kb.js";
-import {
-  ask,
-  FIELD,
-  formatOf,
-  json,
-  oneOf,
-  orNull,
-  sharedArgs,
-  someOf,
-  textIn,
-  valuesFor,
-  type Part,
-} from "./ask.js";
+import { ask, FIELD, json, oneOf, sharedArgs, someOf, textIn, valuesFor, type Part } from "./ask.js";
 import type { Agent, EnsembleAgent, Passage } from "./definition.js";
 import { mergeGuardrails } from "./guardrails.js";
+import { languageParts, noteLanguage } from "./language.js";
 import { PROMPTS } from "./prompts.js";
+import { argsOf, calledFlows, staleCellsOf } from "./extraction.js";
+import { typesText } from "./slots.js";
+import { routersOf, taskOf } from "./stack.js";
 import type { Turn } from "./turn.js";
 
-/** Who gets the message. */
-export type Choice =
-  | {
-      kind: "member";
-      member: Agent;
-      /** The member's own answer, or its args, if the routing call returned them. */
-      answer?: ValueMap;
-      /** Whether the message holds another request too. */
-      hasMore: boolean;
-    }
-  | { kind: "clarify" | "fallback" | "exit" | "none"; text?: string };
-
-/** The members that a model may choose from, and the prompt that describes them. */
-interface RoutingQuestion {
-  readonly ensemble: EnsembleAgent;
-  readonly candidates: readonly Agent[];
-  readonly passages: ReadonlyMap<Agent, readonly Passage[]>;
-  /** The LLM agents whose reply the routing call writes too. */
-  readonly merged: readonly Agent[];
-  readonly parts: readonly Part[];
+/** One thing that a message asks of an ensemble's member. */
+export interface Request {
+  readonly member: Agent;
+  readonly data?: Value;
+  /** The member's own answer, if the call that chose it wrote that too. */
+  readonly answer?: ValueMap;
 }
 
-/** A member that has finished since the message came does not get it again. */
+/** What a message wants of the chatbot as a whole. */
+export type Action =
+  | { readonly kind: "exit"; readonly owner: Agent }
+  | { readonly kind: "person" }
+  /** `text` is the fallback's reply, if the model has written it. */
+  | { readonly kind: "fallback"; readonly text: string };
+
+/** A member as a model is offered it. */
+interface Candidate {
+  readonly member: Agent;
+  readonly passages: readonly Passage[];
+  /** Whether the routing call may write its reply too. */
+  readonly isMerged: boolean;
+}
+
+/** A member that has the message, or has finished since it came, does not get it again. */
 export function candidatesIn(turn: Turn, { members }: EnsembleAgent): Agent[] {
   const { active } = turn;
+  const served = servedBy(turn);
   return members
-    .filter((name) => !turn.progress.finished.has(name))
+    .filter((name) => !served.has(name))
     .map((name) => turn.registry.agent(name))
     .filter((member) => !active.includes(member));
 }
 
-/** The ensemble's routing call. */
-export async function route(turn: Turn, ensemble: EnsembleAgent): Promise<Choice> {
-  const candidates = candidatesIn(turn, ensemble);
-  const merged = candidates.filter(
-    (each) => turn.shared.method === "merging" && each.kind === "llm" && !each.script,
-  );
-  const question = await routingQuestion(turn, ensemble, candidates, merged);
-  const finished = [...turn.progress.finished].filter(([name]) => ensemble.members.includes(name));
-  const intro = [
-    PROMPTS.router,
-    ensemble.description && `The chatbot: ${ensemble.description}`,
-    finished.length > 0 && `These have already dealt with the message: ${json(Object.fromEntries(finished))}`,
-  ];
+/** The ensemble's own call, for a message that no member holds. */
+export async function route(turn: Turn, ensemble: EnsembleAgent): Promise<void> {
+  const intro = [PROMPTS.router, ensemble.description && `The chatbot: ${ensemble.description}`];
+  const answer = await readMessage(turn, ensemble, [{ text: intro.filter(Boolean).join("\n") }]);
+  if (turn.progress.action?.kind !== "fallback") turn.sayWritten(textIn(answer, "reply"));
+}
+
+/** Asks the reader's own questions, and records the message's requests and action in the turn's progress. */
+export async function readMessage(
+  turn: Turn,
+  reader: Agent,
+  own: readonly Part[],
+  send: (parts: readonly Part[]) => Promise<ValueMap> = (parts) => ask(turn, reader.name, parts),
+): Promise<ValueMap> {
+  // A guardrail or a policy's agent deals with the message alone.
+  const routes = !turn.isOpening && turn.nestedBase === undefined;
+  const candidates = routes ? await candidatesFor(turn, reader) : [];
+  const others = routes
+    ? [...requestParts(turn, reader, candidates), ...actionParts(turn, reader), ...languageParts(turn)]
+    : [];
   const guardrails = await mergeGuardrails(turn);
-  const parts = [...guardrails.parts, { text: intro.filter(Boolean).join("\n") }, ...question.parts];
-  const answer = await ask(turn, ensemble.name, parts);
+  const answer = await send([...guardrails.parts, ...own, ...others]);
   await guardrails.applyVerdict(answer);
-  return readChoice(question, answer) ?? { kind: "none" };
+  if (routes) record(turn, candidates, answer);
+  return answer;
 }
 
-/** Under merging and autonomous, the active agent's call also names its successor, which saves a routing call. */
-export async function handOverParts(turn: Turn): Promise<RoutingQuestion | undefined> {
-  const { method } = turn.shared;
-  const ensemble = turn.active.findLast((agent) => agent.kind === "ensemble");
-  if (!ensemble || turn.nestedBase !== undefined || (method !== "merging" && method !== "autonomous"))
-    return undefined;
-  const question = await routingQuestion(turn, ensemble, candidatesIn(turn, ensemble), []);
-  const text = [PROMPTS.handOver, ...question.parts.map((part) => promptText(part.text))].join("\n");
-  return { ...question, parts: [{ text, fields: { next: formatOf(question.parts) } }] };
+/** Asks the reader's own questions, and not what else the message wants. */
+export async function askOnly(turn: Turn, { name }: Agent, parts: readonly Part[]): Promise<ValueMap> {
+  const guardrails = await mergeGuardrails(turn);
+  const answer = await ask(turn, name, [...guardrails.parts, ...parts, ...languageParts(turn)]);
+  await guardrails.applyVerdict(answer);
+  noteLanguage(turn, answer);
+  return answer;
 }
 
-/** An agent that quits cannot say that the message needs no answer. */
-export function recordHandOver(
-  turn: Turn,
-  question: RoutingQuestion,
-  { next }: ValueMap,
-  isQuitting: boolean,
-): void {
-  const choice = isMap(next) ? readChoice(question, next) : undefined;
-  const effective = isQuitting && choice?.kind === "none" ? { kind: "fallback" as const } : choice;
-  turn.progress.choice = effective && { ...effective, ensemble: question.ensemble };
-}
-
-async function routingQuestion(
-  turn: Turn,
-  ensemble: EnsembleAgent,
-  candidates: readonly Agent[],
-  merged: readonly Agent[],
-): Promise<RoutingQuestion> {
-  const passages = new Map<Agent, readonly Passage[]>();
-  for (const candidate of turn.shared.method === "merging" ? candidates : []) {
-    const found = candidate.kind === "kb" ? await retrieve(turn, candidate, "glance") : [];
-    if (found.length > 0) passages.set(candidate, found);
-  }
-  const takesData = (agent: Agent): boolean => agent.kind === "flow" || merged.includes(agent);
-  const describe = (agent: Agent): string => {
-    const isMerged = agent.kind === "llm" && merged.includes(agent);
-    const found = passages.get(agent);
-    return json({
-      name: agent.name,
-      ...(agent.description && { description: agent.description }),
-      ...(isMerged && { instructions: promptText(turn.scope.fill(agent.prompt)) }),
-      ...(isMerged && agent.uses && { functions: agent.uses }),
-      ...(takesData(agent) && agent.args && { args: turn.scope.valuesOf(agent) }),
-      ...(found && { passages: numbered(found) }),
-    });
-  };
-  const actions = {
-    agent: 'hand the message to the agent named in "agent"',
-    clarify: 'it could be for several agents, and "bot" asks the user which',
-    fallback: `no agent fits, and "bot" ${fallbackInstruction(turn, ensemble)}`,
-    ...(ensemble.exit && { exit: ensemble.exit.when ?? PROMPTS.goodbye }),
-    none: "it has been dealt with, and needs no other agent",
-  };
-  const parts: Part[] = [
-    {
-      text: [
-        "The agents:",
-        ...candidates.map(describe),
-        ...(ensemble.strategy ? [`Choose by this strategy: ${ensemble.strategy}`] : []),
-        `"action": ${Object.entries(actions)
-          .map(([action, when]) => `"${action}" (${when})`)
-          .join(", ")}.`,
-        PROMPTS.more,
-      ].join("\n"),
-      fields: {
-        action: oneOf(Object.keys(actions)),
-        agent: candidates.length > 0 ? orNull(oneOf(candidates.map(({ name }) => name))) : FIELD.text,
-        bot: FIELD.text,
-        more: FIELD.flag,
-      },
-    },
+function servedBy({ progress }: Turn): Map<string, string> {
+  const names = [
+    ...progress.chosen,
+    ...progress.paused,
+    ...progress.requests.map(({ member }) => member.name),
   ];
-  const args = candidates.flatMap((agent) => (takesData(agent) ? (agent.args ?? []) : []));
-  if (args.length > 0) parts.push({ text: PROMPTS.chosenArgs, fields: { data: valuesFor(args) } });
-  if (merged.length > 0)
-    parts.push(
-      { text: PROMPTS.merged, fields: { status: oneOf(["running", "complete"]) } },
-      ...sharedArgs(turn),
-    );
-  if (passages.size > 0)
-    parts.push({
-      text: PROMPTS.passages,
-      fields: { sources: someOf(Math.max(...Array.from(passages.values(), ({ length }) => length))) },
-    });
-  return { ensemble, candidates, passages, merged, parts };
+  return new Map([...names.map((name) => [name, "under way"] as const), ...progress.finished]);
 }
 
-function fallbackInstruction({ scope }: Turn, { fallback }: EnsembleAgent): string {
-  const response = fallback?.response;
-  return response && "write" in response
-    ? `follows this policy: ${json(scope.fill(response.write))}`
-    : "is empty";
+async function candidatesFor(turn: Turn, reader: Agent): Promise<Candidate[]> {
+  const isMerging = turn.shared.method === "merging";
+  const [task] = taskOf(turn);
+  const members = routersOf(turn).flatMap((ensemble) => [
+    ...candidatesIn(turn, ensemble),
+    ...(reader.kind === "flow" && task?.agent === reader.name && reader.args ? [reader] : []).filter(
+      ({ name }) => ensemble.members.includes(name),
+    ),
+  ]);
+  const candidates: Candidate[] = [];
+  for (const member of new Set(members))
+    candidates.push({
+      member,
+      passages: isMerging && member.kind === "kb" ? await retrieve(turn, member, "glance") : [],
+      isMerged:
+        isMerging &&
+        reader.kind === "ensemble" &&
+        member.kind === "llm" &&
+        !member.script &&
+        !isPaused(turn, member),
+    });
+  return candidates;
+}
+
+function isPaused({ memory }: Turn, { name }: Agent): boolean {
+  return memory.paused.some(({ agent, ensemble }) => agent === name && ensemble !== undefined);
+}
+
+function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[]): Part[] {
+  const routers = routersOf(turn);
+  const served = [...servedBy(turn)].filter(
+    ([name]) => name !== reader.name && routers.some(({ members }) => members.includes(name)),
+  );
+  const servedLines = served.length > 0 ? [`${PROMPTS.served} ${json(mapOf(served))}`] : [];
+  if (candidates.length === 0) return servedLines.map((text) => ({ text }));
+
+  const args = candidates.flatMap((each) => Object.keys(shownArgs(turn, each)));
+  const filled = candidates.flatMap(({ member, isMerged }) =>
+    member.kind === "flow" || isMerged ? [member, ...calledFlows(turn, [member])] : [],
+  );
+  const passages = Math.max(...candidates.map((each) => each.passages.length));
+  const merges = candidates.some(({ isMerged }) => isMerged);
+  const properties = {
+    agent: oneOf(candidates.map(({ member }) => member.name)),
+    ...(args.length > 0 && { data: valuesFor(args) }),
+    ...((merges || passages > 0) && { bot: FIELD.text }),
+    ...(merges && { status: oneOf(["running", "complete"]) }),
+    ...(passages > 0 && { sources: someOf(passages) }),
+  };
+  const lines = [
+    PROMPTS.agents,
+    ...candidates.map((each) => describe(turn, reader, each)),
+    ...servedLines,
+    ...routers.flatMap(({ strategy }) => (strategy ? `Choose by this strategy: ${strategy}` : [])),
+    reader.kind === "ensemble" ? PROMPTS.requests : `${PROMPTS.requests} ${PROMPTS.otherRequests}`,
+    args.length > 0 && `${PROMPTS.chosenArgs} ${PROMPTS.values}${typesText(turn, [...new Set(filled)])}`,
+    merges && PROMPTS.merged,
+    passages > 0 && PROMPTS.passages,
+  ];
+  const items = { type: "object", properties, required: ["agent"], additionalProperties: false };
+  const paused = candidates.flatMap(({ member }) => (isPaused(turn, member) ? member.name : []));
+  const cancelled = { type: "array", items: oneOf(paused) };
+  return [
+    { text: lines.filter(Boolean).join("\n"), fields: { requests: { type: "array", items } } },
+    ...(merges ? sharedArgs(turn) : []),
+    ...(paused.length > 0 ? [{ text: `${PROMPTS.cancelled} ${json(paused)}`, fields: { cancelled } }] : []),
+  ];
+}
+
+function describe(turn: Turn, reader: Agent, candidate: Candidate): string {
+  const { member, passages, isMerged } = candidate;
+  const note = member === reader ? PROMPTS.sameTask : isPaused(turn, member) && PROMPTS.pausedTask;
+  const args = shownArgs(turn, candidate);
+  const merged = member.kind === "llm" && isMerged ? member : undefined;
+  return json({
+    name: member.name,
+    ...(member.description && { description: member.description }),
+    ...(note && { note }),
+    ...(merged && { instructions: promptText(turn.scope.fill(merged.prompt)) }),
+    ...(merged?.uses && { functions: merged.uses }),
+    ...(Object.keys(args).length > 0 && { args }),
+    ...(passages.length > 0 && { passages: numbered(passages) }),
+  });
+}
+
+/** As they will be when the member starts. */
+function shownArgs(turn: Turn, { member, isMerged }: Candidate): ValueMap {
+  if (member.kind !== "flow" && !isMerged) return {};
+  const stale = isPaused(turn, member) ? [] : staleCellsOf(turn, member);
+  const { values } = argsOf(turn, [member], calledFlows(turn, [member]));
+  return mapOf(
+    Object.entries(values).map(([arg, value]) => [
+      arg,
+      stale.includes(`${member.name}.${arg}`) ? null : value,
+    ]),
+  );
+}
+
+function actionParts(turn: Turn, reader: Agent): Part[] {
+  const owner = exitOwner(turn);
+  const repliesItself = reader.kind === "llm" || reader.kind === "kb";
+  const policy = reader.kind === "ensemble" ? reader.fallback?.response : undefined;
+  const actions = {
+    ...(owner && { exit: owner.exit?.when ?? PROMPTS.goodbye }),
+    person: PROMPTS.person,
+    fallback:
+      policy && "write" in policy
+        ? `${PROMPTS.miss}. Then "reply" follows this policy: ${json(turn.scope.fill(policy.write))}`
+        : PROMPTS.miss,
+  };
+  const lines = Object.entries(actions).map(([action, when]) => `- "${action}": ${when}`);
+  return [
+    {
+      text: [PROMPTS.action, ...lines].join("\n"),
+      fields: { action: oneOf(["none", ...Object.keys(actions)]) },
+    },
+    ...(repliesItself && turn.memory.stack.at(-1)?.state === null
+      ? []
+      : [{ text: PROMPTS.aside, fields: { reply: FIELD.text } }]),
+  ];
+}
+
+function exitOwner({ active }: Turn): Agent | undefined {
+  return active.findLast(({ exit }) => exit !== undefined);
 }
 
 /** The choices are a closed set: a name that is not exactly a candidate's chooses nobody. */
-function readChoice(
-  { ensemble, candidates, passages, merged }: RoutingQuestion,
-  answer: ValueMap,
-): Choice | undefined {
-  const [action, bot] = [textIn(answer, "action") || "agent", textIn(answer, "bot")];
-  if (action === "fallback" || action === "none" || (action === "clarify" && bot))
-    return { kind: action, text: bot };
-  if (action === "exit" && ensemble.exit) return { kind: action };
-  const member = candidates.find(({ name }) => name === textIn(answer, "agent"));
-  if (!member) return undefined;
-  const chosen = { kind: "member", member, hasMore: answer["more"] === true } as const;
-  const data = lookUp(answer, "data");
-  const cited = withSources(answer, passages.get(member) ?? []);
-  if (cited) return { ...chosen, answer: { bot: cited } };
-  if (merged.includes(member) && bot) return { ...chosen, answer };
-  return member.kind === "flow" && isMap(data) ? { ...chosen, answer: { data } } : chosen;
+function record(turn: Turn, candidates: readonly Candidate[], answer: ValueMap): void {
+  const { progress } = turn;
+  const items = (isList(answer["requests"]) ? answer["requests"] : []).filter(isMap);
+  const requests = items.flatMap((item) => {
+    const candidate = candidates.find(({ member }) => member.name === textIn(item, "agent"));
+    return candidate ? requestOf(candidate, item) : [];
+  });
+  // Only a flow's requests can differ, by their args. Any other agent reads the message for itself.
+  const keyOf = ({ member, data = null }: Request): string =>
+    json([member.name, member.kind === "flow" ? data : null]);
+  const distinct = requests.filter((each) => each === requests.find((other) => keyOf(other) === keyOf(each)));
+  progress.requests = [...distinct, ...progress.requests];
+  for (const { name } of routersOf(turn)) progress.routed.add(name);
+  if (isList(answer["cancelled"])) progress.cancelled = answer["cancelled"];
+
+  const [kind, owner] = [textIn(answer, "action"), exitOwner(turn)];
+  if (kind === "exit" && owner) progress.action = { kind, owner };
+  else if (kind === "person") progress.action = { kind };
+  else if (kind === "fallback" && requests.length === 0)
+    progress.action ??= { kind, text: textIn(answer, "reply") };
+  noteLanguage(turn, answer);
+}
+
+function requestOf({ member, passages, isMerged }: Candidate, item: ValueMap): Request {
+  const cited = withSources(item, passages);
+  if (cited) return { member, answer: { bot: cited } };
+  if (isMerged && textIn(item, "bot")) return { member, answer: item };
+  return member.kind === "flow" ? { member, data: item["data"] ?? {} } : { member };
 }

@@ -1,5 +1,6 @@
 import type { Label } from "../labels/label.js";
 import type { TextPrompt } from "../prompt.js";
+import { isSame } from "../values/compare.js";
 import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "../values/value.js";
 import { Registry } from "./registry.js";
 import type { Agent, ChatbotDefinition, Text } from "./definition.js";
@@ -73,6 +74,7 @@ export class TurnScope implements Scope<never> {
     const isEmpty = given === null || (isList(given) && given.length === 0);
     const value = !type ? given : isEmpty ? null : type.convert(given, reference);
     if (label) this.turn.labels?.set(cell, label);
+    this.turn.memory.noteSet(cell, value);
     if (value === null) this.turn.memory.args.delete(cell);
     else this.turn.memory.args.set(cell, value);
     this.turn.progress.proseResults.clear();
@@ -98,7 +100,10 @@ export class TurnScope implements Scope<never> {
     const type = this.turn.registry.typeOf(reference);
     const reading = type?.read(given, this.get(reference), name) ?? { value: given };
     if ("reason" in reading) return reading.reason;
+    const { memory, registry } = this.turn;
+    const isNew = !isSame(this.get(reference), reading.value);
     this.set(reference, reading.value, label);
+    if (isNew && reading.value !== null) memory.given.set(registry.cellOf(reference), this.message);
     return undefined;
   }
 

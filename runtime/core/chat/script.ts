@@ -1,9 +1,10 @@
 import { lookUp, type Value, type ValueMap } from "../values/value.js";
+import type { StateScope } from "./corrections.js";
 import type { Agent, Script } from "./definition.js";
 import { callFromStep, type StepCallOptions } from "./functions.js";
 import type { Activation, Outcome } from "./memory.js";
 import type { Turn } from "./turn.js";
-import { understand, resultOf } from "./understanding.js";
+import { decide } from "./understanding.js";
 
 /** How a state ends. */
 export type Transition =
@@ -19,6 +20,7 @@ export class Flow {
     private readonly agent: Agent,
     private readonly script: Script,
     private readonly activation: Activation,
+    private readonly scope: StateScope,
   ) {}
 
   say(text: string): void {
@@ -31,7 +33,7 @@ export class Flow {
     values: Readonly<Record<string, Value>> = {},
     options: StepCallOptions = {},
   ): Promise<boolean> {
-    return callFromStep(this.turn, name, values, options);
+    return this.scope.calling(() => callFromStep(this.turn, name, values, options));
   }
 
   /** Sets a typed arg to a value whose type is not known. The turn fails if it does not fit. */
@@ -70,9 +72,7 @@ export class Flow {
   async holds(name: string): Promise<boolean> {
     const test = lookUp(this.script.tests ?? {}, name);
     if (!test) throw new Error(`the agent ${this.agent.name} has no test ${name}`);
-    if (resultOf(this.turn, test) === undefined)
-      await understand(this.turn, this.agent, this.activation, { alsoTest: name });
-    return resultOf(this.turn, test) === true;
+    return await decide(this.turn, this.agent, this.activation, test);
   }
 
   /** True the first `limit` times that it is asked in one run of the agent. */

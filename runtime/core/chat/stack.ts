@@ -1,5 +1,8 @@
-import type { Agent, Script } from "./definition.js";
+import { lookUp } from "../values/value.js";
+import type { Agent, EnsembleAgent, Script } from "./definition.js";
+import { clearGiven } from "./extraction.js";
 import type { Activation, Outcome } from "./memory.js";
+import type { Registry } from "./registry.js";
 import type { Turn } from "./turn.js";
 
 /** Whether the turn continues, or waits for the user. */
@@ -9,18 +12,49 @@ export function scriptOf(agent: Agent): Script | undefined {
   return "script" in agent ? agent.script : undefined;
 }
 
-/** Passes the conversation to an agent. A parked flow resumes, with the message as the answer that it was waiting for. */
-export function enter({ memory, progress, isOpening }: Turn, agent: Agent): void {
+/** Whether a model decides a branch before the agent next waits, as it does after a yes or no. */
+export function hasTestsAhead(registry: Registry, { agent, state }: Activation): boolean {
+  return lookUp(scriptOf(registry.agent(agent))?.expects ?? {}, state ?? "") !== undefined;
+}
+
+/** The ensembles that route messages, innermost first. One that is still in its opening steps does not. */
+export function routersOf({ memory, registry }: Turn): EnsembleAgent[] {
+  return memory.stack
+    .flatMap(({ agent, state }) => (state === null ? registry.agent(agent) : []))
+    .filter((agent) => agent.kind === "ensemble")
+    .toReversed();
+}
+
+/** The agents above the innermost of those ensembles, outermost first. */
+export function taskOf(turn: Turn): Activation[] {
+  const { stack } = turn.memory;
+  const [router] = routersOf(turn);
+  return stack.slice(stack.findIndex(({ agent }) => agent === router?.name) + 1);
+}
+
+/** Passes the conversation to an agent. */
+export function enter({ memory }: Turn, agent: Agent): void {
   if (memory.stack.some((active) => active.agent === agent.name))
     throw new Error(`the agent ${agent.name} was called while it was active`);
-  const parked = memory.parked.find((each) => each.agent === agent.name);
-  memory.parked = memory.parked.filter((each) => each !== parked);
-  const isAnswer =
-    !isOpening && !progress.isAnswered && !progress.isConsumed && !progress.finished.has(agent.name);
-  if (parked && isAnswer) return void memory.stack.push(parked);
   const script = memory.opened.has(agent.name) ? undefined : scriptOf(agent);
   if (agent.kind === "ensemble") memory.opened.add(agent.name);
   memory.stack.push(freshActivation(agent, script));
+}
+
+/** Repeats the open question, with all that was read out for it. That is no answer to the message. */
+export function askAgain(turn: Turn): Next {
+  const { progress, memory, replies } = turn;
+  const { question = [] } = memory.stack.at(-1) ?? {};
+  const { isAnswered } = progress;
+  if (replies.at(-1) !== question.at(-1)) for (const line of question) turn.say(line);
+  Object.assign(progress, { isAnswered, question });
+  return "wait";
+}
+
+/** The message leaves the open question unanswered. Its requests come before the task. */
+export function interrupt(turn: Turn): Next {
+  turn.progress.isInterrupted = true;
+  return askAgain(turn);
 }
 
 export function freshActivation({ name }: Agent, script: Script | undefined): Activation {
@@ -30,6 +64,7 @@ export function freshActivation({ name }: Agent, script: Script | undefined): Ac
     subflows: [],
     tries: [],
     calls: [],
+    marks: [],
     isWaiting: false,
   };
 }
@@ -40,6 +75,7 @@ export function leave(turn: Turn, outcome: Outcome, note: string = ""): Next {
   turn.memory.outcomes.set(agent, outcome);
   turn.progress.finished.set(agent, `${outcome}${note && `: ${note}`}`);
   if (outcome === "success") turn.progress.isFulfilled = true;
+  else if (turn.progress.isCancelled) clearGiven(turn, turn.registry.agent(agent));
   return "continue";
 }
 

@@ -3,12 +3,12 @@ import type { StepInfo } from "../host.js";
 import type { Rules } from "../rules.js";
 import type { Run } from "../run.js";
 import { runStep } from "../steps/attempt.js";
-import type { ValueMap } from "../values/value.js";
+import type { Value, ValueMap } from "../values/value.js";
 import type { Registry } from "./registry.js";
-import type { Choice } from "./routing.js";
+import type { Action, Request } from "./routing.js";
 import type { Agent, Method } from "./definition.js";
 import type { ChatLabels } from "./flows.js";
-import { Memory, type ChatState } from "./memory.js";
+import { Memory, type ChatState, type Mark } from "./memory.js";
 import { TurnScope } from "./scope.js";
 
 /** Limits on one turn, so that a loop cannot hang a server or run up costs. */
@@ -26,21 +26,46 @@ export class Progress {
   readonly declinedBy = new Set<string>();
   /** The agents that finished after it came, each with its outcome and note. */
   readonly finished = new Map<string, string>();
-  /** The agents whose args have been extracted from it. */
-  readonly extracted = new Set<string>();
+  /** The agents whose args have been extracted from it, each with the values that it gets when it starts. */
+  readonly extracted = new Map<string, ValueMap>();
   /** The agents that an ensemble chose for it. */
   readonly chosen = new Set<string>();
-  /** The ensembles that have seen a second request in it, and have not routed that yet. */
-  readonly withOpenRequest = new Set<string>();
+  /** The ensembles whose members a model has chosen from. */
+  readonly routed = new Set<string>();
+  /** Its requests that have not been started. */
+  requests: readonly Request[] = [];
+  action: Action | undefined;
+  /** The paused tasks that it cancels. */
+  cancelled: readonly Value[] = [];
+  knowsLanguage = false;
+  /** The tasks that were paused for its other requests. */
+  readonly paused = new Set<string>();
+  /** How many of those have a question that the user has not seen. */
+  waiting = 0;
+  /** One of those has acted, and its report has not been given. */
+  hasReportWaiting = false;
   /** The agents whose fallback has answered it. */
   readonly fellBack = new Set<string>();
   /** By the wording of the test. Results for prose are valid only until an arg changes. */
   readonly intentResults = new Map<string, boolean>();
   readonly proseResults = new Map<string, boolean>();
-  /** Who should get it next, if a model has already chosen. */
-  choice: (Choice & { ensemble: Agent }) | undefined;
   /** The member's answer, if the ensemble's routing call wrote that too. */
   preparedAnswer: ValueMap | undefined;
+
+  /** The latest replies, which the active task has said since it last took a message. */
+  question: readonly string[] = [];
+  hasTaskActed = false;
+  /** The message is no answer to the active task. */
+  isInterrupted = false;
+  /** The user has cancelled the active task. */
+  isCancelled = false;
+  /** While a task runs again after a correction: the real message, and the earlier answers that lie ahead. */
+  replay: { readonly message: string; readonly answers: Mark["answers"] } | undefined;
+
+  beginTask(): void {
+    this.question = [];
+    this.hasTaskActed = this.isInterrupted = this.isCancelled = false;
+  }
 }
 
 /** What a turn and its trials have in common. */
@@ -58,6 +83,8 @@ export interface SharedState {
   readonly unreached: string[];
   /** The functions with side effects whose result never arrived. */
   readonly unknownOutcomes: Set<string>;
+  /** The replies that a model has written, which need no translation. */
+  readonly written: Set<string>;
 }
 
 /** Guardrails that have not checked the message yet, and the state to restore if they block it. */
@@ -113,8 +140,18 @@ export class Turn {
   say(text: string): void {
     if (text.trim() === "") return;
     this.replies.push(text);
-    this.memory.transcript.push({ role: "bot", text });
+    this.memory.transcript.push({
+      role: "bot",
+      text,
+      ...(this.shared.written.has(text) && { isWritten: true }),
+    });
     this.progress.isAnswered = true;
+  }
+
+  /** Says what a model has written. */
+  sayWritten(text: string): void {
+    this.shared.written.add(text);
+    this.say(text);
   }
 
   /** Removes all but the first `count` replies. */

@@ -1,99 +1,211 @@
-import { isList, lookUp } from "../values/value.js";
-import { ask, json, oneOf, someOf, textIn, valuesFor, type Part } from "./ask.js";
-import { handOverParts, recordHandOver } from "./routing.js";
+/** What a script needs to know of a message. One call finds its args, the tests ahead, and what else it wants. */
+
+import { isSame } from "../values/compare.js";
+import { isList, isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
+import { json, oneOf, someOf, textIn, type Part } from "./ask.js";
+import { changedCells, goBack, noteAnswer, noticesChange, refuse } from "./corrections.js";
 import type { Agent, Test } from "./definition.js";
-import { mergeGuardrails } from "./guardrails.js";
+import { calledFlows, dataParts, storeData } from "./extraction.js";
 import type { Activation } from "./memory.js";
-import { PROMPTS } from "./prompts.js";
-import { scriptOf } from "./stack.js";
+import { cancel } from "./policies.js";
+import { DEFAULT_REPLIES, PROMPTS } from "./prompts.js";
+import { askOnly, readMessage } from "./routing.js";
+import { askAgain, hasTestsAhead, interrupt, routersOf, scriptOf, taskOf, type Next } from "./stack.js";
 import type { Turn } from "./turn.js";
 
-interface Questions {
-  /** Extract the agent's args, unless that has been done for this message. */
-  extract?: boolean;
-  /** Find out whether the user is leaving the agent. */
-  canLeave?: boolean;
-  /** Find out whether the message is for the agent at all. */
-  isTrial?: boolean;
-  alsoTest?: string;
-}
+/** The tests that a call asks about, by their wording. */
+type OpenTests = readonly (readonly [wording: string, test: Test])[];
 
-/**
- * Asks in one call for all that an agent's steps may need to know of the message: its args, the tests ahead, and whether
- * the user has left. If there are only tests to ask about, the call is put off until one of them is reached.
- */
-export async function understand(
+/** Reads the message that a `user` step was waiting for. Returns nothing if it is an answer, and the steps go on. */
+export async function readAnswerTo(
   turn: Turn,
   agent: Agent,
   activation: Activation,
-  { extract, canLeave, isTrial, alsoTest }: Questions,
-): Promise<"stay" | "quit" | "exit"> {
-  const { progress, scope } = turn;
-  const hasArgs = Boolean(agent.args?.length);
-  const extracts = extract && hasArgs && !progress.extracted.has(agent.name) && !turn.isOpening;
-  if (!extracts && !canLeave && !isTrial && alsoTest === undefined) return "stay";
+): Promise<Next | undefined> {
+  const { memory, progress, registry } = turn;
+  const { question = [] } = activation;
+  const confirms = hasTestsAhead(registry, activation);
+  const task = taskOf(turn).map((each) => registry.agent(each.agent));
+  const flows = task.filter(({ kind }) => kind === "flow").toReversed();
+  const callees = calledFlows(turn, flows);
+  const data = dataParts(turn, flows, callees);
+  if (!confirms && !canBeLeft(turn, agent)) return void noteAnswer(turn, question, true);
 
-  const { tests = {}, expects = {} } = scriptOf(agent) ?? {};
-  const ahead = [...(lookUp(expects, activation.state ?? "") ?? []), ...(alsoTest ? [alsoTest] : [])]
-    .flatMap((name) => lookUp(tests, name) ?? [])
-    // Prose may quote an arg that this very call is about to change.
-    .filter((test) => !(extracts && "prose" in test && typeof test.prose !== "string"))
-    .filter((test) => resultOf(turn, test) === undefined);
-  const open = [...new Map(ahead.map((test) => [wordingOf(turn, test), test]))];
-  const values = json(scope.valuesOf(agent));
-  const parts: Part[] = [
-    { text: `${PROMPTS.reader} The chatbot's task: ${agent.description ?? agent.name}` },
-  ];
-  if (extracts)
-    parts.push({ text: `${PROMPTS.extract} ${values}`, fields: { data: valuesFor(agent.args ?? []) } });
-  else if (hasArgs && open.some(([, test]) => "prose" in test)) parts.push({ text: `Its args: ${values}` });
-  if (open.length > 0) parts.push(testsPart(open.map(([wording]) => wording)));
-  if (isTrial) parts.push({ text: PROMPTS.relevance, fields: { status: oneOf(["running", "quit"]) } });
-  if (canLeave) parts.push(statusPart(agent, PROMPTS.leave, ["running", "quit"]));
-  const handOver = canLeave ? await handOverParts(turn) : undefined;
+  const isAsked = isLastAsked(turn, question);
+  const tests = testsAhead(turn, agent, activation, data.length > 0);
+  const answer = await readMessage(turn, agent, [
+    introOf(task, question),
+    ...data,
+    ...testParts(turn, agent, tests, data.length > 0),
+    statusPart(
+      flows.some((flow) => Object.values(turn.scope.valuesOf(flow)).some((value) => value !== null)),
+    ),
+  ]);
+  const status = textIn(answer, "status");
+  const reply = progress.action?.kind === "fallback" ? "" : textIn(answer, "reply");
+  turn.sayWritten(reply);
+  if (status === "quit") return cancel(turn);
 
-  const guardrails = await mergeGuardrails(turn);
-  const answer = await ask(turn, agent.name, [...guardrails.parts, ...parts, ...(handOver?.parts ?? [])]);
-  await guardrails.applyVerdict(answer);
-  const status = canLeave || isTrial ? textIn(answer, "status") : "";
-  if (handOver) recordHandOver(turn, handOver, answer, status === "quit");
-  if (status === "quit" || (status === "exit" && agent.exit)) return status;
-  // Steps may have side effects at once, so only a clear yes chooses them.
-  if (isTrial && status !== "running") return "quit";
-  if (extracts) scope.storeExtracted(agent, answer["data"]);
-  if (extracts) progress.extracted.add(agent.name);
-  const trueTests = isList(answer["holds"]) ? answer["holds"].map(Number) : [];
-  for (const [index, [wording, test]] of open.entries())
-    resultsFor(turn, test).set(wording, trueTests.includes(index + 1));
-  return "stay";
+  const before = new Map(memory.args);
+  const problems = storeData(turn, flows, callees, answer["data"]);
+  dropOwnRequests(turn, agent, status);
+  for (const problem of problems) turn.say(problem);
+  const changed = changedCells(before, memory.args);
+  const fills = changed.some((cell) => !before.has(cell));
+  const isAnswer = status !== "neither" && status !== "correction" && problems.length === 0;
+  const takesBranch = isList(answer["holds"]) && answer["holds"].length > 0;
+  const givesValue = !confirms && fills && problems.length === 0 && status !== "neither";
+  if (givesValue || (isAnswer && !confirms)) noteAnswer(turn, question, true);
+
+  // A lone value that answers the question was asked for, even if it replaces one that the steps have read.
+  const replaces = changed.some((cell) => before.has(cell));
+  const corrects = isAnswer ? status !== "another" && replaces && (takesBranch || fills) : changed.length > 0;
+  const outcome = corrects ? goBack(turn, before) : "unused";
+  if (outcome === "rewound") return "continue";
+  if (outcome === "blocked" && (takesBranch || !isAnswer)) {
+    if (await noticesChange(turn, agent, before)) return void storeTests(turn, tests, {});
+    refuse(turn, before);
+    return askAgain(turn);
+  }
+  if (status === "correction" && !givesValue && problems.length === 0) {
+    // The model has asked what the new value is.
+    if (!corrects && reply) return "wait";
+    if (corrects) turn.say(DEFAULT_REPLIES.corrected);
+  }
+  if (!(isAnswer || givesValue) || (confirms && !isAsked)) return interrupt(turn);
+  if (confirms) noteAnswer(turn, question, false);
+  if (progress.action?.kind === "fallback") progress.action = undefined;
+  return void storeTests(turn, tests, answer);
 }
 
-/** With no ensemble to go back to and no policy to follow, it makes no difference that a user changes the subject. */
-export function canUserLeave(turn: Turn, agent: Agent): boolean {
-  const hasAlternative = (each: Agent): boolean => each.kind === "ensemble" || each.exit !== undefined;
-  return (
-    agent.kind === "flow" &&
-    (agent.fallback !== undefined || Boolean(agent.args?.length) || turn.active.some(hasAlternative))
+/** Fills in the args of a flow that starts. A call is needed only if no earlier one has asked for them. */
+export async function readArgs(turn: Turn, agent: Agent, activation: Activation): Promise<void> {
+  const { progress } = turn;
+  if (agent.kind !== "flow" || !agent.args || turn.isOpening || progress.replay) return;
+  const prepared = progress.extracted.get(agent.name);
+  if (prepared) for (const problem of storeData(turn, [agent], [], prepared)) turn.say(problem);
+  else await readAtStart(turn, agent, activation, false);
+}
+
+/** Reads the message for an agent that has not asked anything. In a trial, returns whether the message is for it. */
+export async function readAtStart(
+  turn: Turn,
+  agent: Agent,
+  activation: Activation,
+  isTrial: boolean,
+): Promise<boolean> {
+  const flows = agent.kind === "flow" ? [agent] : [];
+  const callees = calledFlows(turn, flows);
+  const data = dataParts(turn, flows, callees);
+  const tests = testsAhead(turn, agent, activation, data.length > 0);
+  const parts = [introOf([agent], []), ...data, ...testParts(turn, agent, tests, data.length > 0)];
+  const relevance = { text: PROMPTS.relevance, fields: { status: oneOf(["running", "quit"]) } };
+  const answer = isTrial
+    ? await readMessage(turn, agent, [...parts, relevance])
+    : await askOnly(turn, agent, parts);
+  // Steps may have side effects at once, so only a clear yes chooses them.
+  if (isTrial && textIn(answer, "status") !== "running") return false;
+  if (isTrial) turn.sayWritten(textIn(answer, "reply"));
+  for (const problem of storeData(turn, flows, callees, answer["data"])) turn.say(problem);
+  if (isTrial) dropOwnRequests(turn, agent, "answer");
+  storeTests(turn, tests, answer);
+  return true;
+}
+
+/** Whether a test holds. If no call has decided it yet, one decides all those ahead. */
+export async function decide(turn: Turn, agent: Agent, activation: Activation, test: Test): Promise<boolean> {
+  if (resultOf(turn, test) === undefined) {
+    const tests = testsAhead(turn, agent, activation, false, test);
+    const parts = [introOf([agent], []), ...testParts(turn, agent, tests, false)];
+    storeTests(turn, tests, await askOnly(turn, agent, parts));
+  }
+  return resultOf(turn, test) === true;
+}
+
+/** With no args, no other agent to turn to and no policy, a step that waits takes any message, and needs no model. */
+function canBeLeft(turn: Turn, agent: Agent): boolean {
+  if (agent.kind === "ensemble") return false;
+  const hasPolicy = agent.fallback !== undefined || turn.active.some(({ exit }) => exit !== undefined);
+  return hasPolicy || routersOf(turn).length > 0 || (agent.kind === "flow" && agent.args !== undefined);
+}
+
+/** A yes after a reminder or an aside may answer that instead. */
+function isLastAsked({ memory }: Turn, question: readonly string[]): boolean {
+  const last = memory.transcript.findLast(({ role }) => role === "bot");
+  return question.length === 0 || (last?.role === "bot" && last.text === question.at(-1));
+}
+
+/** A request for the task itself is a second one only if it comes with an answer, and has other values. */
+function dropOwnRequests(turn: Turn, agent: Agent, status: string): void {
+  const { progress } = turn;
+  const current = turn.scope.valuesOf(agent);
+  const isNew = (data: Value = null): boolean =>
+    isMap(data) &&
+    Object.entries(data).some(
+      ([arg, value]) => value !== null && !isSame(lookUp(current, arg) ?? null, value),
+    );
+  progress.requests = progress.requests.filter(
+    ({ member, data }) =>
+      member !== agent || (status !== "neither" && status !== "correction" && isNew(data)),
   );
 }
 
-export function resultOf(turn: Turn, test: Test): boolean | undefined {
+function introOf(task: readonly Agent[], question: readonly string[]): Part {
+  const steps = task.flatMap(({ description }) => (description ? json(description) : []));
+  const lines = [
+    PROMPTS.reader,
+    `The chatbot's task: ${steps.join(", and within that ") || json(task.at(-1)?.name ?? "")}`,
+    ...(question.length > 0 ? [`${PROMPTS.question} ${json(question.join("\n"))}`] : []),
+  ];
+  return { text: lines.join("\n") };
+}
+
+function statusPart(hasValues: boolean): Part {
+  const statuses = Object.entries(PROMPTS.answerStatuses).filter(
+    ([status]) => hasValues || (status !== "correction" && status !== "another"),
+  );
+  return {
+    text: [PROMPTS.answerStatus, ...statuses.map(([status, when]) => `- "${status}": ${when}.`)].join("\n"),
+    fields: { status: oneOf(statuses.map(([status]) => status)) },
+  };
+}
+
+function testsAhead(
+  turn: Turn,
+  agent: Agent,
+  { state }: Activation,
+  extracts: boolean,
+  also?: Test,
+): OpenTests {
+  const { tests = {}, expects = {} } = scriptOf(agent) ?? {};
+  const ahead = [
+    ...(lookUp(expects, state ?? "") ?? []).flatMap((name) => lookUp(tests, name) ?? []),
+    ...(also ? [also] : []),
+  ]
+    // Prose may quote an arg that this very call is about to change.
+    .filter((test) => !(extracts && "prose" in test && typeof test.prose !== "string"))
+    .filter((test) => resultOf(turn, test) === undefined);
+  return [...new Map(ahead.map((test) => [wordingOf(turn, test), test]))];
+}
+
+function testParts({ scope }: Turn, agent: Agent, tests: OpenTests, showsArgs: boolean): Part[] {
+  if (tests.length === 0) return [];
+  const needsArgs = !showsArgs && agent.args && tests.some(([, test]) => "prose" in test);
+  const lines = tests.map(([wording], index) => `${index + 1}. ${wording}`);
+  return [
+    ...(needsArgs ? [{ text: `Its args: ${json(scope.valuesOf(agent))}` }] : []),
+    { text: [PROMPTS.tests, ...lines].join("\n"), fields: { holds: someOf(tests.length) } },
+  ];
+}
+
+function storeTests(turn: Turn, tests: OpenTests, { holds }: ValueMap): void {
+  const numbers = isList(holds) ? holds.map(Number) : [];
+  for (const [index, [wording, test]] of tests.entries())
+    resultsFor(turn, test).set(wording, numbers.includes(index + 1));
+}
+
+function resultOf(turn: Turn, test: Test): boolean | undefined {
   return turn.isOpening && "claims" in test ? false : resultsFor(turn, test).get(wordingOf(turn, test));
-}
-
-/** An agent with an exit policy may also end the conversation. */
-export function statusPart({ exit }: Agent, text: string, statuses: readonly string[]): Part {
-  return exit
-    ? {
-        text: `${text} ${PROMPTS.exit} ${exit.when ?? PROMPTS.goodbye}`,
-        fields: { status: oneOf([...statuses, "exit"]) },
-      }
-    : { text, fields: { status: oneOf(statuses) } };
-}
-
-function testsPart(wordings: readonly string[]): Part {
-  const lines = wordings.map((wording, index) => `${index + 1}. ${wording}`);
-  return { text: [PROMPTS.tests, ...lines].join("\n"), fields: { holds: someOf(wordings.length) } };
 }
 
 function wordingOf({ scope }: Turn, test: Test): string {

@@ -5,8 +5,8 @@ import { align } from "./alignment.js";
 import type { Outline } from "./definition.js";
 import { firstReleaseNames } from "./first-release.js";
 import { realName } from "./functions.js";
-import type { Activation, ChatState, RecordedCall } from "./memory.js";
-import { abandonFlows, freshActivation, scriptOf } from "./stack.js";
+import type { Activation, ChatState, Memory, RecordedCall } from "./memory.js";
+import { abandonFlows, freshActivation, hasTestsAhead, scriptOf } from "./stack.js";
 import type { Turn } from "./turn.js";
 
 type Conversation = Pick<Turn, "memory" | "registry">;
@@ -19,34 +19,70 @@ export interface StoredNames {
 }
 
 export function outlinesInUse({ memory, registry }: Conversation): ChatState["outlines"] {
-  const entries = [...memory.stack, ...memory.parked].flatMap(({ agent, state }) => {
-    const outline = state !== null && registry.outlineOf(agent);
-    return outline ? [[agent, outline] as const] : [];
-  });
+  const entries = activationsIn(memory)
+    .flatMap((each) => [each, ...(each.marks ?? []).flatMap(({ stack }) => stack)])
+    .flatMap(({ agent, state }) => {
+      const outline = state !== null && registry.outlineOf(agent);
+      return outline ? [[agent, outline] as const] : [];
+    });
   return Object.fromEntries(entries);
 }
 
 /** Each agent continues from its step. If that step is gone, the agent restarts and skips the calls that it made. */
 export function fitToProgram(turn: Conversation, stored: ChatState["outlines"]): void {
   const { memory, registry } = turn;
-  // spexc 0.1.0 stored only which functions the whole conversation had called.
-  for (const activation of [...memory.stack, ...memory.parked])
-    activation.calls ??= [...memory.outcomes.keys()]
-      .filter((name) => !registry.find(name))
-      .map((name) => ({ name }));
-  memory.parked = memory.parked.flatMap((each) => carryOver(turn, each, stored) ?? restart(turn, each) ?? []);
-  for (const [index, activation] of memory.stack.entries()) {
-    const callee = memory.stack[index + 1]?.agent;
-    const hasLostCallee = callee !== undefined && !registry.find(callee) && activation.state !== null;
+  const hasChanged = Object.entries(stored ?? {}).some(
+    ([agent, outline]) => JSON.stringify(outline) !== JSON.stringify(registry.outlineOf(agent)),
+  );
+  const update = (activation: Activation): Activation => ({
+    ...activation,
+    // spexc 0.1.0 stored only which functions the whole conversation had called.
+    calls:
+      activation.calls ??
+      [...memory.outcomes.keys()].filter((name) => !registry.find(name)).map((name) => ({ name })),
+    marks: hasChanged ? undefined : activation.marks,
+  });
+  memory.paused = memory.paused.flatMap((task) => {
+    const { stack, isWhole } = fitStack(turn, task.stack.map(update), stored);
+    if (!isWhole || !registry.find(task.agent)) return [];
+    // A yes or no to a question that was not stored cannot be asked for again.
+    const isLost = (each: Activation): boolean =>
+      each.isWaiting && !each.question && hasTestsAhead(registry, each);
+    return { ...task, stack: stack.flatMap((each) => (isLost(each) ? (restart(turn, each) ?? []) : each)) };
+  });
+  const { stack, isWhole } = fitStack(turn, memory.stack.map(update), stored);
+  memory.stack = stack;
+  if (!isWhole) abandonFlows(turn);
+  const top = memory.stack.at(-1);
+  if (top?.isWaiting) top.question ??= lastReplies(memory);
+}
+
+/** It is not whole if an agent is gone, and its caller cannot start again. */
+function fitStack(
+  turn: Conversation,
+  activations: readonly Activation[],
+  stored: ChatState["outlines"],
+): { stack: Activation[]; isWhole: boolean } {
+  const stack: Activation[] = [];
+  for (const [index, activation] of activations.entries()) {
+    const callee = activations[index + 1]?.agent;
+    const hasLostCallee = callee !== undefined && !turn.registry.find(callee) && activation.state !== null;
     const carried = hasLostCallee ? undefined : carryOver(turn, activation, stored, callee);
-    if (carried) memory.stack[index] = carried;
-    else {
-      const restarted = restart(turn, activation);
-      memory.stack.length = index;
-      if (restarted) memory.stack.push(restarted);
-      else abandonFlows(turn);
-    }
+    const fitted = carried ?? restart(turn, activation);
+    if (fitted) stack.push(fitted);
+    if (!carried) return { stack, isWhole: fitted !== undefined };
   }
+  return { stack, isWhole: true };
+}
+
+function activationsIn({ stack, paused }: Memory): Activation[] {
+  return [...stack, ...paused.flatMap((task) => task.stack)];
+}
+
+/** spexc 0.1.0 stored no question. */
+function lastReplies({ transcript }: Memory): string[] {
+  const since = transcript.slice(transcript.findLastIndex(({ role }) => role === "user") + 1);
+  return since.flatMap((line) => (line.role === "bot" ? line.text : []));
 }
 
 /** For a turn that had a side effect and cannot be finished: the steps under way must not run again. */
@@ -63,7 +99,7 @@ export function skipUnreached({ memory, registry, shared }: Turn): void {
   for (const tool of shared.unreached) {
     const name = registry.functionNames.find((each) => realName(registry.findFunction(each), each) === tool);
     const skip = { name: name ?? tool };
-    for (const activation of memory.stack)
+    for (const activation of activationsIn(memory))
       if (activation.state !== null) activation.skips = [...(activation.skips ?? []), skip];
   }
 }

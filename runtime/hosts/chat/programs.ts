@@ -71,8 +71,9 @@ export class ChatPrograms {
 }
 
 /** `main` lasts as long as the conversation, so it counts only while it has not passed to another agent. */
-function hasFlowUnderWay({ definition: { agents } }: Chatbot, { stack, parked }: ChatState): boolean {
-  return [...stack.slice(stack.length > 1 ? 1 : 0), ...parked].some(({ agent }) =>
+function hasFlowUnderWay({ definition: { agents } }: Chatbot, state: ChatState): boolean {
+  const { stack, parked = [], paused = [] } = state;
+  return [...stack.slice(stack.length > 1 ? 1 : 0), ...parked, ...paused].some(({ agent }) =>
     agents.some(({ name, kind }) => name === agent && kind === "flow"),
   );
 }

@@ -94,7 +94,7 @@ describe.concurrent("a chatbot's test", () => {
       "{ bot: Hi }": "A turn needs exactly one of `user`, `wait`.",
       "{ wait: soon }": expect.stringContaining("This must be a time"),
       "{ user: a, model: { joker: Ha } }": "No agent or step is named `joker`.",
-      "{ user: a, model: { booking: Hi } }": "The model gives no `bot` for `booking`.",
+      "{ user: a, model: { booking: { from: Hi } } }": "The model gives no `from` for `booking`.",
       "{ user: a, model: { booking: { data: { town: x } } } }": "`booking` has no arg `town`.",
       "{ user: a, model: { booking: { holds: sunny } } }": "No condition of `booking` says this.",
       "{ user: a, model: { jokes: { calls: [{ name: f }] } } }": "`jokes` uses no function `f`.",

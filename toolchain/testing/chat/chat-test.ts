@@ -15,7 +15,7 @@ import { defaultsOf, type Suite } from "../suite.js";
 import { readChatExpectations, type ChatObservation } from "./expectations.js";
 import { CHAT_SETUP, CHAT_TEST, TURN } from "./schema.js";
 import { readTurnScript, type TurnScript } from "./script.js";
-import { POLICY } from "./mock-model.js";
+import { POLICY, TRANSLATION } from "./mock-model.js";
 
 interface ChatSetup extends Setup {
   readonly otherMethods?: readonly Method[];
@@ -39,7 +39,7 @@ export interface TestTurn {
 export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, report: Report): ChatTest[] {
   const searches = [...chatbot.agents.values()].flatMap(({ kind, name }) => (kind === "kb" ? name : []));
   const names = {
-    agents: [...chatbot.agents.keys(), POLICY],
+    agents: [...chatbot.agents.keys(), POLICY, TRANSLATION],
     tools: [...toolsCalledBy(chatbot), ...searches],
   };
   const reading = readingOf(chatbot, sources, report, names);

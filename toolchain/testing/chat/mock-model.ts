@@ -1,5 +1,5 @@
 import type { Agent } from "../../../compiler/3-ir/chatbot/index.js";
-import { PROMPTS, textOf, toJson, type Message, type ValueMap } from "../../../runtime/core/index.js";
+import { lookUp, PROMPTS, textOf, toJson, type Message, type ValueMap } from "../../../runtime/core/index.js";
 
 /** How the model understands a message, as one agent. */
 export interface Understanding {
@@ -11,10 +11,17 @@ export interface Understanding {
   readonly from?: string;
   readonly refusal?: string;
   readonly fail?: string;
+  readonly language?: string;
+  readonly lines?: ValueMap;
 }
 
 /** The key under which a test scripts the reply that a fallback or an exit has the model write. */
 export const POLICY = "policy";
+/** The key under which it gives the user's language, and the scripted lines in that. */
+export const TRANSLATION = "translation";
+
+/** The statuses that are about the whole conversation. */
+const ACTIONS: readonly string[] = ["exit", "person"];
 
 /**
  * Answers a chatbot's requests from what a test says of each agent. How the work is split into requests, and the form
@@ -33,6 +40,7 @@ export class MockModel {
   answer(name: string, messages: readonly Message[]): ValueMap | undefined {
     const system = messages[0] ? textOf(messages[0]) : "";
     if (system.includes(PROMPTS.policy)) return this.use(POLICY) && { bot: this.use(POLICY)?.bot ?? "" };
+    if (system.includes(PROMPTS.translate)) return this.translate(messages);
     const agent = this.agents.get(name);
     const guardrails = this.guardrailsIn(name, system);
     const isGuardrail = guardrails.length > 0 && (!agent || guardrails.includes(name));
@@ -47,15 +55,15 @@ export class MockModel {
     if (isGuardrail || !agent) return verdict;
     if (system.includes(PROMPTS.best))
       return { best: namesIn(system).indexOf(this.choose(name, system)[0] ?? "") + 1 };
-    if (system.includes(PROMPTS.router)) return { ...verdict, ...this.route(name, system) };
-    const more = this.handlers.some((each) => each !== name && !this.contains(name, each));
-    const next = system.includes(PROMPTS.handOver) && { next: this.route(name, system) };
-    return {
-      ...verdict,
-      ...(own ? this.answerOf(agent, own, system) : { status: "quit", bot: "" }),
-      ...next,
-      more,
-    };
+    const language = system.includes(PROMPTS.language) ? this.use(TRANSLATION)?.language : undefined;
+    const routing = system.includes(PROMPTS.action) ? this.route(agent, system) : {};
+    const answer = system.includes(PROMPTS.router) ? {} : this.answerOf(agent, own, system);
+    return { ...verdict, ...answer, ...routing, ...(language && { language }) };
+  }
+
+  private translate(messages: readonly Message[]): ValueMap {
+    const { lines }: { lines: string[] } = JSON.parse(messages.slice(1).map(textOf).join(""));
+    return { lines: lines.map((line) => lookUp(this.use(TRANSLATION)?.lines ?? {}, line) ?? line) };
   }
 
   /** The guardrails whose rules the request holds: its own, or those that were merged into it. */
@@ -71,16 +79,44 @@ export class MockModel {
     return own.length > 0 ? own : all;
   }
 
-  private answerOf({ kind }: Agent, own: Understanding, system: string): ValueMap {
-    const { bot = "", data = {}, status = "running" } = own;
-    const sources = kind === "kb" ? passageWith(own.from ?? "", system) : [];
+  private answerOf(agent: Agent, own: Understanding | undefined, system: string): ValueMap {
+    const { bot = "", from = "" } = own ?? {};
+    const sources = agent.kind === "kb" ? passageWith(from, system) : [];
     return {
-      bot: kind === "kb" && sources.length === 0 ? "" : bot,
-      data,
-      status: system.includes(PROMPTS.relevance) && status !== "quit" ? "running" : status,
+      bot: agent.kind === "kb" && sources.length === 0 ? "" : bot,
+      data: this.dataFor(agent, own, system),
+      status: this.statusOf(agent, own, system),
       sources,
-      holds: this.trueConditions(own, system),
+      holds: this.trueConditions(own ?? {}, system),
     };
+  }
+
+  private statusOf(agent: Agent, own: Understanding | undefined, system: string): string {
+    const { status = "running" } = own ?? {};
+    if (system.includes(PROMPTS.relevance)) return own && status !== "quit" ? "running" : "quit";
+    const isAction = ACTIONS.includes(status);
+    if (!system.includes(PROMPTS.answerStatus)) return !own ? "quit" : isAction ? "running" : status;
+    if (own) return isAction ? "neither" : Object.hasOwn(PROMPTS.answerStatuses, status) ? status : "answer";
+    // A script that nothing can interrupt needs no entry.
+    const hasEnsemble = [...this.agents.values()].some(({ kind }) => kind === "ensemble");
+    const canBeLeft = agent.kind === "flow" && (hasEnsemble || agent.args.length > 0 || agent.fallback);
+    return canBeLeft || this.script.size > 0 ? "neither" : "answer";
+  }
+
+  /** A request for a flow's args also asks for those of the flows that call it, and that it calls. */
+  private dataFor(agent: Agent, own: Understanding | undefined, system: string): ValueMap {
+    const listed = namesIn(system);
+    const others = [...this.script]
+      .filter(
+        ([name]) => agent.kind === "flow" && this.agents.get(name)?.kind === "flow" && !listed.includes(name),
+      )
+      .flatMap(([name, { data = {} }]) =>
+        Object.entries(data).filter(
+          ([arg]) =>
+            !agent.args.some((each) => each.name === arg) && system.includes(`"${arg}":`) && this.use(name),
+        ),
+      );
+    return { ...Object.fromEntries(others), ...own?.data };
   }
 
   /** An intent is also true if the message is one of its examples. */
@@ -98,24 +134,33 @@ export class MockModel {
       .map(([, number]) => Number(number));
   }
 
-  /** Chooses the agent that gets the message after `asker`. */
-  private route(asker: string, system: string): ValueMap {
-    const [chosen, second] = this.choose(asker, system);
-    const agent = this.agents.get(chosen ?? "");
-    if (agent) {
-      const own = this.use(agent.name);
-      const isReady = own && !own.calls?.length && own.fail === undefined && own.status !== "exit";
-      const answer = isReady ? this.answerOf(agent, own, system) : { data: own?.data ?? {} };
-      return { ...answer, action: "agent", agent: agent.name, more: second !== undefined };
-    }
-    const ensemble = this.use(
-      [...this.script.keys()].find((name) => this.agents.get(name)?.kind === "ensemble"),
+  /** What the message wants, apart from the asker's own task. */
+  private route(asker: Agent, system: string): ValueMap {
+    const requests = this.choose(asker.name, system).flatMap((name) => {
+      const [agent, own] = [this.agents.get(name), this.use(name)];
+      if (!agent) return [];
+      const isReady = !own?.calls?.length && own?.fail === undefined && !ACTIONS.includes(own?.status ?? "");
+      return { ...(isReady && this.answerOf(agent, own, system)), agent: name };
+    });
+    const ensemble = [...this.script.keys()].find((name) => this.agents.get(name)?.kind === "ensemble");
+    const said = [this.script.get(asker.name), this.use(ensemble)];
+    const action = said.map((each) => each?.status ?? "").find((status) => ACTIONS.includes(status));
+    const isReader = system.includes(PROMPTS.answerStatus);
+    const reply = isReader
+      ? (said[0]?.bot ?? said[1]?.bot)
+      : requests.length === 0
+        ? said[1]?.bot
+        : undefined;
+    const cancelled = namesIn(system).filter(
+      (name) =>
+        system.includes(PROMPTS.cancelled) && this.script.get(name)?.status === "quit" && this.use(name),
     );
-    if (ensemble?.status === "exit") return { action: "exit" };
-    if (ensemble?.bot) return { action: "clarify", bot: ensemble.bot };
-    return this.handlers.length > 0
-      ? { action: "none" }
-      : { action: "fallback", bot: this.use(POLICY)?.bot ?? "" };
+    const isUnderstood = this.handlers.length > 0 || cancelled.length > 0 || reply !== undefined;
+    if (action || isUnderstood || (isReader && this.script.has(asker.name)))
+      return { requests, cancelled, action: action ?? "none", reply: reply ?? "" };
+    // A user who leaves an LLM agent has been understood, if the test says so.
+    if (this.script.get(asker.name)?.status === "quit") return { action: "none" };
+    return { action: "fallback", reply: asker.kind === "ensemble" ? (this.use(POLICY)?.bot ?? "") : "" };
   }
 
   /** The request's candidates that the script names, directly or through a member. */

@@ -35,16 +35,31 @@ export const TURN = z.strictObject({
   expect: optional(map, "What else must hold after the turn."),
 });
 
+const STATUSES = [
+  "running",
+  "complete",
+  "paused",
+  "correction",
+  "another",
+  "neither",
+  "quit",
+  "exit",
+  "person",
+] as const;
+
 export const UNDERSTANDING = z.strictObject({
-  bot: optional(text, "The agent's reply. An ensemble's is a question back to the user."),
+  bot: optional(
+    text,
+    "The agent's reply. That of an ensemble or a flow is what the model says aside, such as help.",
+  ),
   data: optional(map, "The values that the message gives for the agent's args."),
   holds: optional(
     z.union([text, z.array(text)], { error: "a list of texts" }),
     "The conditions that hold: one example of each intent, and a part of each one in prose.",
   ),
   status: optional(
-    z.enum(["running", "complete", "quit", "exit"], { error: "`running`, `complete`, `quit` or `exit`" }),
-    "`running`, if left out. `exit` ends the conversation.",
+    z.enum(STATUSES, { error: `one of ${STATUSES.join(", ")}` }),
+    "`running`, if left out, which for a flow is an answer. `exit` ends the conversation, and `person` asks for one.",
   ),
   calls: optional(
     list("calls"),
@@ -56,6 +71,8 @@ export const UNDERSTANDING = z.strictObject({
   ),
   refusal: optional(text, "What a guardrail says, as it turns the message or the reply away."),
   fail: optional(text, "The error with which the agent's own request fails."),
+  language: optional(text, "The code of the user's language, or `same` for that of the scripted lines."),
+  lines: optional(map, "Scripted lines, each with its translation."),
 });
 
 export const CHAT_EXPECT = z.strictObject({

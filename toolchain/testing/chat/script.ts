@@ -15,7 +15,7 @@ import { isKnown, readReplies, textIn, type Reading, type ReplyRule } from "../r
 import { valueOf } from "../values.js";
 import { CALL } from "../schema.js";
 import { UNDERSTANDING } from "./schema.js";
-import { POLICY, type Understanding } from "./mock-model.js";
+import { POLICY, TRANSLATION, type Understanding } from "./mock-model.js";
 
 /** What the model says in one turn. */
 export interface TurnScript {
@@ -26,19 +26,20 @@ export interface TurnScript {
 
 type Key = keyof typeof UNDERSTANDING.shape;
 
-const KEYS_OF: Readonly<Record<Agent["kind"] | "guardrail" | "policy", readonly Key[]>> = {
-  flow: ["data", "holds", "status", "fail"],
+const KEYS_OF: Readonly<Record<Agent["kind"] | "guardrail" | "policy" | "translation", readonly Key[]>> = {
+  flow: ["bot", "data", "holds", "status", "fail"],
   llm: ["bot", "data", "holds", "status", "calls", "fail"],
   kb: ["bot", "from", "fail"],
   ensemble: ["bot", "holds", "status", "fail"],
   external: ["fail"],
   guardrail: ["refusal", "calls", "fail"],
   policy: ["bot"],
+  translation: ["language", "lines"],
 };
 
 export function readTurnScript(reading: Reading<Chatbot>, node: YamlNode | undefined): TurnScript {
   const isAgent = ({ key }: YamlEntry): boolean =>
-    reading.program.agents.has(key.text) || key.text === POLICY;
+    reading.program.agents.has(key.text) || key.text === POLICY || key.text === TRANSLATION;
   const entries = entriesIn(node);
   return {
     agents: new Map(entries.filter(isAgent).map((each) => [each.key.text, readUnderstanding(reading, each)])),
@@ -59,7 +60,7 @@ function readUnderstanding(
   const agent = agents.get(key.text);
   const isGuardrail =
     agent?.kind === "llm" && [...agents.values()].flatMap(guardrailsOf).some(({ name }) => name === key.text);
-  const role = isGuardrail ? "guardrail" : (agent?.kind ?? POLICY);
+  const role = isGuardrail ? "guardrail" : (agent?.kind ?? (key.text === POLICY ? POLICY : TRANSLATION));
   const isBare = node.kind === "scalar" && node.value !== null;
   const whole: YamlNode = isBare
     ? { ...node, kind: "map", entries: [{ key: { ...node, text: isGuardrail ? "refusal" : "bot" }, node }] }
@@ -89,6 +90,8 @@ function readUnderstanding(
     from: fields.from?.text,
     refusal: fields.refusal?.text,
     fail: fields.fail?.text,
+    language: fields.language?.text,
+    lines: fields.lines && asMap(valueOf(fields.lines)),
   };
 }
 

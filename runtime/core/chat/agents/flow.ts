@@ -1,33 +1,49 @@
 import { entriesOf, lookUp } from "../../values/value.js";
+import { endReplay, replayAnswer, StateScope } from "../corrections.js";
 import type { Agent } from "../definition.js";
 import { runGuardrails } from "../guardrails.js";
 import type { Activation } from "../memory.js";
-import { close, quit } from "../policies.js";
 import { Flow, type Transition } from "../script.js";
-import { enter, leave, scriptOf, type Next } from "../stack.js";
+import { askAgain, enter, leave, scriptOf, taskOf, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
-import { canUserLeave, understand } from "../understanding.js";
+import { readAnswerTo, readArgs } from "../understanding.js";
 
 /** Runs one state of a flow, or of the `steps` of another kind of agent. */
 export async function runScript(turn: Turn, agent: Agent, activation: Activation): Promise<Next> {
   const script = scriptOf(agent);
   const state = script && lookUp(script.states, activation.state ?? "");
   if (!state) throw new Error(`the agent ${agent.name} has no state ${activation.state}`);
+  const { progress } = turn;
   const { isWaiting } = activation;
   if (isWaiting && turn.isOpening) return "wait";
-  if (turn.click === undefined && (isWaiting || activation.state === "start")) {
-    const canLeave = isWaiting && !turn.progress.chosen.has(agent.name) && canUserLeave(turn, agent);
-    const decision = await understand(turn, agent, activation, { extract: agent.kind === "flow", canLeave });
-    if (decision === "exit") return await close(turn, agent.exit?.farewell);
-    if (decision === "quit") {
-      turn.memory.parked.push(activation);
-      return await quit(turn, agent);
-    }
+  // An agent that a policy started has taken the message.
+  if (isWaiting && progress.isConsumed) return askAgain(turn);
+  if (turn.click === undefined) {
+    const next = isWaiting && (await readAnswerTo(turn, agent, activation));
+    if (next) return next;
+    if (activation.state === "start") await readArgs(turn, agent, activation);
   }
   await runGuardrails(turn);
-  if (isWaiting) turn.progress.isConsumed = true;
+  if (isWaiting) progress.isConsumed = true;
   activation.isWaiting = false;
-  return follow(await state(new Flow(turn, agent, script, activation), turn.scope), turn, agent, activation);
+  activation.question = undefined;
+
+  const scope = new StateScope(turn);
+  const [replyCount, { calls }] = [turn.replies.length, activation];
+  const transition = await state(new Flow(turn, agent, script, activation, scope), scope);
+  if (transition.kind === "call") passArgs(turn, transition);
+  scope.commit();
+  // Whatever else has been said since, such as by an LLM agent, ends the read-out.
+  const isAdjacent = turn.replies[replyCount - 1] === progress.question.at(-1);
+  progress.question = [...(isAdjacent ? progress.question : []), ...turn.replies.slice(replyCount)];
+  progress.hasTaskActed ||= activation.calls !== calls;
+  return follow(transition, turn, agent, activation);
+}
+
+function passArgs({ registry, scope, progress }: Turn, { agent, args }: Transition & { kind: "call" }): void {
+  for (const [name, value] of entriesOf(args)) scope.set(`${agent}.${name}`, value);
+  // A call that passes every arg leaves nothing to extract from the message.
+  if (registry.agent(agent).args?.every((arg) => Object.hasOwn(args, arg))) progress.extracted.set(agent, {});
 }
 
 function follow(transition: Transition, turn: Turn, agent: Agent, activation: Activation): Next {
@@ -39,10 +55,12 @@ function follow(transition: Transition, turn: Turn, agent: Agent, activation: Ac
       return "continue";
     case "wait":
     case "take":
+      if (transition.kind === "wait" && replayAnswer(turn)) return "continue";
       activation.isWaiting =
         (turn.isOpening && !turn.pendingReply) ||
         (transition.kind === "wait" && (progress.isAnswered || progress.isConsumed));
       progress.isConsumed = true;
+      if (activation.isWaiting) activation.question = progress.question;
       return activation.isWaiting ? "wait" : "continue";
     case "subflow":
       activation.subflows = [...activation.subflows, { name: transition.name, returnTo: transition.state }];
@@ -50,10 +68,7 @@ function follow(transition: Transition, turn: Turn, agent: Agent, activation: Ac
       return "continue";
     case "call": {
       const callee = turn.registry.agent(transition.agent);
-      for (const [name, value] of entriesOf(transition.args)) turn.scope.set(`${callee.name}.${name}`, value);
-      // A call that passes every arg leaves nothing to extract from the message.
-      if (callee.args?.every((arg) => Object.hasOwn(transition.args, arg)))
-        progress.extracted.add(callee.name);
+      if (callee.kind !== "flow") endReplay(turn);
       enter(turn, callee);
       return "continue";
     }
@@ -72,9 +87,12 @@ function end(
     Object.assign(activation, { state: subflow.returnTo, subflows: activation.subflows.slice(0, -1) });
     return "continue";
   }
+  if (taskOf(turn).length <= 1) endReplay(turn);
   // An ensemble starts routing whatever the outcome of its opening script.
   if (agent.kind === "flow" || (agent.kind === "llm" && outcome === "error"))
     return leave(turn, outcome, note);
   activation.state = null;
+  activation.marks = undefined;
+  turn.progress.question = [];
   return "continue";
 }

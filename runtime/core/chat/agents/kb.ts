@@ -1,11 +1,12 @@
 import { perform } from "../../frame.js";
 import { show } from "../../values/print.js";
 import { isList, isMap, type ValueMap } from "../../values/value.js";
-import { ask, FIELD, json, someOf, textIn } from "../ask.js";
+import { FIELD, json, someOf, textIn } from "../ask.js";
 import { KNOWLEDGE_TOOL, type KbAgent, type Passage } from "../definition.js";
-import { mergeGuardrails } from "../guardrails.js";
+import { mergeGuardrails, runGuardrails } from "../guardrails.js";
 import { quit } from "../policies.js";
 import { PROMPTS } from "../prompts.js";
+import { askOnly, readMessage } from "../routing.js";
 import { leave, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
 
@@ -15,20 +16,20 @@ export async function runKb(turn: Turn, agent: KbAgent): Promise<Next> {
   turn.progress.preparedAnswer = undefined;
   const answer = preparedAnswer ? textIn(preparedAnswer, "bot") : await answerOf(turn, agent);
   if (!answer) return await quit(turn, agent);
-  turn.say(answer);
+  turn.sayWritten(answer);
   return leave(turn, "success");
 }
 
 async function answerOf(turn: Turn, agent: KbAgent): Promise<string | undefined> {
-  const guardrails = await mergeGuardrails(turn);
+  const { progress } = turn;
+  // A guardrail that cannot share the call runs before the search.
+  await mergeGuardrails(turn);
   const passages = await retrieve(turn, agent, "search");
   const text = `${PROMPTS.knowledge}\n${json(numbered(passages))}`;
-  const parts = [
-    ...guardrails.parts,
-    { text, fields: { bot: FIELD.text, sources: someOf(passages.length) } },
-  ];
-  const answer = passages.length > 0 ? await ask(turn, agent.name, parts) : {};
-  await guardrails.applyVerdict(answer);
+  const parts = [{ text, fields: { bot: FIELD.text, sources: someOf(passages.length) } }];
+  if (passages.length === 0) await runGuardrails(turn);
+  const answer =
+    passages.length === 0 ? {} : await (progress.routed.size > 0 ? askOnly : readMessage)(turn, agent, parts);
   // An answer that lists no sources is attributed to all the passages.
   return withSources({ sources: passages.map((_, index) => index + 1), ...answer }, passages);
 }

@@ -8,60 +8,65 @@ import {
   FIELD,
   formatOf,
   json,
-  askWithSecondRequest,
+  oneOf,
   readAnswer,
   sharedArgs,
   textIn,
-  valuesFor,
   type Part,
 } from "../ask.js";
 import { historyMarks } from "../cache-marks.js";
-import { handOverParts, recordHandOver } from "../routing.js";
 import type { LlmAgent } from "../definition.js";
+import { dataParts, storeData } from "../extraction.js";
 import { callFromModel, offeredSpecOf } from "../functions.js";
-import { mergeGuardrails, runGuardrails } from "../guardrails.js";
-import { close, quit } from "../policies.js";
+import { runGuardrails } from "../guardrails.js";
+import type { Activation } from "../memory.js";
+import { cancel, quit } from "../policies.js";
 import { PROMPTS } from "../prompts.js";
-import { leave, type Next } from "../stack.js";
+import { readMessage } from "../routing.js";
+import { interrupt, leave, taskOf, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
-import { statusPart } from "../understanding.js";
 
-export async function runLlm(turn: Turn, agent: LlmAgent): Promise<Next> {
+export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation): Promise<Next> {
   const { progress } = turn;
   const { preparedAnswer } = progress;
   progress.preparedAnswer = undefined;
   const replyCount = turn.replies.length;
   const answer = preparedAnswer ?? (await answerOf(turn, agent));
   const status = textIn(answer, "status");
-  if (status === "exit" && agent.exit) return await close(turn, agent.exit.farewell);
   // An agent that a policy runs must reply, whatever the message is.
-  if (status === "quit" && turn.nestedBase === undefined) return await quit(turn, agent);
-  turn.scope.storeExtracted(agent, answer["data"]);
-  turn.say(textIn(answer, "bot"));
-  if (status === "complete") {
+  const isFree = turn.nestedBase === undefined;
+  const hasAsked = activation.question !== undefined;
+  if (status === "quit" && isFree) {
+    turn.memory.forgetToolCalls(agent.name);
+    const wantsOther = progress.requests.length > 0 || progress.action !== undefined;
+    return hasAsked && !wantsOther ? cancel(turn) : await quit(turn, agent);
+  }
+  const problems = storeData(turn, [agent], [], answer["data"]);
+  for (const problem of problems) turn.say(problem);
+  if (problems.length === 0) turn.sayWritten(textIn(answer, "bot"));
+  if (status === "complete" && problems.length === 0) {
     turn.memory.forgetToolCalls(agent.name);
     return leave(turn, "success");
   }
-  if (turn.replies.length === replyCount && turn.nestedBase === undefined) return await quit(turn, agent);
+  if (turn.replies.length === replyCount && isFree)
+    return hasAsked ? interrupt(turn) : await quit(turn, agent);
+  activation.question = progress.question = turn.replies.slice(replyCount).slice(-1);
+  progress.isInterrupted = status === "paused";
   return "wait";
 }
 
-async function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {
-  const { scope } = turn;
-  const handOver = turn.isOpening ? undefined : await handOverParts(turn);
-  const guardrails = await mergeGuardrails(turn);
-  const parts: Part[] = [...guardrails.parts, { text: scope.fill(agent.prompt) }, ...sharedArgs(turn)];
-  if (agent.args)
-    parts.push({
-      text: `${PROMPTS.extract} ${json(scope.valuesOf(agent))}`,
-      fields: { data: valuesFor(agent.args) },
-    });
-  parts.push(statusPart(agent, PROMPTS.status, ["running", "complete", "quit"]));
-  parts.push({ text: PROMPTS.reply, fields: { bot: FIELD.text } }, ...(handOver?.parts ?? []));
-  const answer = await askWithSecondRequest(turn, agent.name, parts, (all) => converse(turn, agent, all));
-  await guardrails.applyVerdict(answer);
-  if (handOver) recordHandOver(turn, handOver, answer, textIn(answer, "status") === "quit");
-  return answer;
+function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {
+  const caller = taskOf(turn).at(-2);
+  const larger = caller && turn.nestedBase === undefined && turn.registry.agent(caller.agent).description;
+  const parts: Part[] = [
+    { text: turn.scope.fill(agent.prompt) },
+    { text: larger ? `${PROMPTS.conduct}\n${PROMPTS.partOf} ${json(larger)}` : PROMPTS.conduct },
+    ...sharedArgs(turn),
+    ...dataParts(turn, [agent]),
+    { text: PROMPTS.status, fields: { status: oneOf(["running", "complete", "paused", "quit"]) } },
+    { text: PROMPTS.reply, fields: { bot: FIELD.text } },
+  ];
+  return readMessage(turn, agent, parts, (all) => converse(turn, agent, all));
 }
 
 /** Asks a model that may call the agent's functions, until it answers. */

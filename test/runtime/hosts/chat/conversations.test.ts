@@ -22,9 +22,12 @@ const till = flow([
   { bot: "Pay?" },
   "user",
   { call: "pay" },
-  { if: "pay.error", then: [{ bot: "Check your statement." }] },
-  { "else if": "the customer ${_user_input} is happy about ${pay.result}", then: [{ bot: "Enjoy." }] },
+  { if: "pay.error", then: [{ bot: "Check your statement." }], else: [{ call: "thanks" }] },
   { bot: "Done." },
+]);
+/** It asks a model only after the payment. */
+const thanks = flow([
+  { if: "the customer ${_user_input} is happy about ${pay.result}", then: [{ bot: "Enjoy." }] },
 ]);
 
 async function open(context, bot, options = {}) {
@@ -42,7 +45,7 @@ async function open(context, bot, options = {}) {
 
 test("a turn that is killed after a function has acted is finished, and acts once", async (context) => {
   needs(context, "python3");
-  const bot = await chatbot(context, { till }, { "tools.py": PAY });
+  const bot = await chatbot(context, { till, thanks }, { "tools.py": PAY });
   await bot.talk(["/init"]);
   const stuck = await bot.serve(() => new Promise(() => {}));
   const running = bot.start(["yes"], stuck.env);
@@ -55,7 +58,7 @@ test("a turn that is killed after a function has acted is finished, and acts onc
 
 test("a function that a crash cut short is an error, and is not run again", async (context) => {
   needs(context, "python3");
-  const bot = await chatbot(context, { till }, { "tools.py": PAY });
+  const bot = await chatbot(context, { till, thanks }, { "tools.py": PAY });
   const { env } = await bot.serve(inOrder());
   const running = bot.start(["/init", "yes"], { ...env, HANG: "1" });
   await eventually(() => expect(bot.read("paid.txt")).toBe("paid\n"));
@@ -93,7 +96,7 @@ test("a crash at any line of a turn's journal loses no reply, and pays for no ca
 
 test("a failed turn is dropped if it did nothing, and kept if it acted", async (context) => {
   needs(context, "python3");
-  const bot = await chatbot(context, { till }, { "tools.py": PAY });
+  const bot = await chatbot(context, { till, thanks }, { "tools.py": PAY });
   const { turns } = await bot.talk(["/init", "yes", "yes"], inOrder({ status: 400, say: "refused" }));
   expect(turns[1]).toEqual({
     bot: [expect.stringMatching(/went wrong/)],

@@ -31,16 +31,16 @@ function shopkeeper(request) {
     blocked: message === "fool",
     refusal: "Be kind.",
   };
-  const choice = OWNERS[message] ? { agent: OWNERS[message] } : { action: "fallback" };
+  const choice = OWNERS[message] ? { requests: [{ agent: OWNERS[message] }] } : { action: "fallback" };
   const speaker = /^You (sell|give refunds)/m.exec(system)?.[1];
   if (verdict && verdict.blocked) return say(verdict);
   if (system.includes('"best"')) return say({ best: Number(/(\d)\. \{"name": "sales"/.exec(system)[1]) });
   if (system.includes("You decide who")) return say({ ...verdict, ...choice });
   if (system.includes("asks for this task")) return say({ status: message === "join" ? "running" : "quit" });
   if (!speaker) return say(verdict);
-  if (speaker !== "sell" || message !== "buy") return say({ ...verdict, status: "quit", next: choice });
+  if (speaker !== "sell" || message !== "buy") return say({ ...verdict, status: "quit", ...choice });
   return request.messages.at(-1).role === "tool"
-    ? say({ ...verdict, bot: "Sold.", status: "complete", next: { action: "none" } })
+    ? say({ ...verdict, bot: "Sold.", status: "complete" })
     : { call: { name: "sell" } };
 }
 
@@ -61,7 +61,7 @@ test.for(METHODS)(
     expect(bot.read("calls.txt")).toBe("sell\nregister\n");
     // What was turned away is shown to nobody afterwards.
     expect(JSON.stringify(requests.at(-1))).not.toContain("fool");
-    expect(requests.some((request) => systemOf(request).includes("You decide who"))).toBe(
+    expect(requests.some((request) => /You decide who[^]*"name": "sales"/.test(systemOf(request)))).toBe(
       ["merging", "proactive"].includes(method),
     );
   },
@@ -162,8 +162,7 @@ test("bindings share or default a member's args, and an LLM agent sees only what
     inOrder(
       { agent: "loans" },
       { bot: "Card? ${receipt.pin}" },
-      { data: { card: "C1", branch: "Hill" }, status: "complete" },
-      { agent: "receipt", data: {} },
+      { data: { card: "C1", branch: "Hill" }, status: "complete", requests: [{ agent: "receipt" }] },
     ),
     { args: ["--method", "proactive"] },
   );
@@ -183,10 +182,9 @@ test("a router's choices are a closed set, it may ask, and a nested ensemble han
     ["a", "b", "tea", "order"],
     inOrder(
       { agent: "order_status." },
-      { action: "clarify", bot: "Which?" },
+      { reply: "Which?" },
       { agent: "inner" },
       { agent: "tea" },
-      { action: "fallback" },
       { agent: "order" },
     ),
   );
@@ -202,42 +200,10 @@ test("several members can answer one message, and none of them twice", async (co
   });
   const { said } = await bot.talk(
     ["tea and cake"],
-    inOrder({ agent: "tea", more: true }, { agent: "cake", more: true }, { agent: "tea", more: true }),
+    inOrder({ requests: [{ agent: "tea" }, { agent: "cake" }, { agent: "tea" }] }),
   );
   expect(said).toEqual([["Tea.", "Cake."]]);
 });
-
-const CAFE = {
-  desk: ensemble(["tea", "cake", "soup"]),
-  tea: flow([{ bot: "Milk?" }, "user", { bot: "Tea." }], { description: "tea" }),
-  cake: flow([{ bot: "Cake for ${_user_input}." }], { description: "cake" }),
-  soup: flow([{ bot: "Soup." }], { description: "soup" }),
-};
-
-/** Hears only what the message in hand names, and chooses only from what it is offered. */
-function waiter(request) {
-  const system = systemOf(request);
-  const wanted = request.messages.at(-1).content.match(/tea|cake|soup/g) ?? [];
-  const [first, second] = wanted.filter((name) => system.includes(`{"name": "${name}"`));
-  const choice = first ? { agent: first, more: second !== undefined } : { action: "none" };
-  const [, task] = /The chatbot's task: (\w+)/.exec(system) ?? [];
-  if (!task) return say(choice);
-  const stays = system.includes("asks for this task") ? wanted.includes(task) : wanted.length === 0;
-  return say({ status: stays ? "running" : "quit", more: task === "tea" && wanted.length > 1, next: choice });
-}
-
-test.for(METHODS)(
-  "under %s a second request waits for the member that took the first",
-  async (method, context) => {
-    const bot = await chatbot(context, CAFE);
-    const talk = async (...lines) => (await bot.talk(lines, waiter, { args: ["--method", method] })).said;
-    const [asked, both] = [["Milk?"], ["Tea.", "Cake for tea and cake."]];
-    expect(await talk("tea and cake")).toEqual([asked]);
-    expect(await talk("yes", "tea and cake", "/click: Yes")).toEqual([both, asked, both]);
-    // It is served once, and not at all if the user has moved on.
-    expect(await talk("tea", "yes", "tea and cake", "soup")).toEqual([asked, ["Tea."], asked, ["Soup."]]);
-  },
-);
 
 test("a fallback counts misses in a row, and ends the conversation at its limit", async (context) => {
   const fallback =
@@ -272,7 +238,7 @@ test("the default fallback is written in the router's own call, and exit ends th
   });
   const { turns } = await bot.talk(
     ["?", "bye"],
-    inOrder({ action: "fallback", bot: "In other words?" }, { action: "exit" }, { bot: "So long." }),
+    inOrder({ action: "fallback", reply: "In other words?" }, { action: "exit" }, { bot: "So long." }),
   );
   expect(turns).toEqual([{ bot: ["In other words?"] }, { bot: ["So long."], closed: true }]);
 });
@@ -311,7 +277,7 @@ test.for(METHODS)("under %s the guardrail of a nested ensemble has its say", asy
     never: flow([{ bot: "Closed." }, { return: "error" }]),
   });
   const willing = (request) =>
-    say({ status: "running", agent: /"name": "(\w+)"/.exec(systemOf(request))?.[1] });
+    say({ status: "running", requests: [{ agent: /"name": "(\w+)"/.exec(systemOf(request))?.[1] }] });
   expect((await bot.talk(["tea"], willing, { args: ["--method", method] })).said).toEqual([["Closed."]]);
 });
 
@@ -325,20 +291,27 @@ test.for(METHODS)("under %s a model that says nothing chooses nobody", async (me
   expect(said).toEqual([[expect.stringMatching(/can't help/)]]);
 });
 
-test("a member's fallback counts on after it has left, unless another member answers", async (context) => {
+test("a member's fallback counts the misses at its question, unless another member answers", async (context) => {
   const bot = await chatbot(context, {
     desk: ensemble(["form", "tea"]),
     form: flow([{ bot: "Name?" }, "user"], { fallback: { say: "Pardon?", limit: 3, farewell: "Bye." } }),
     tea: flow([{ bot: "Tea." }]),
   });
-  const [form, miss] = [{ agent: "form" }, { action: "fallback" }];
-  const quit = (next) => ({ status: "quit", next });
+  const miss = { status: "neither", action: "fallback" };
   const { said } = await bot.talk(
-    ["join", "tea", "?", "Ada", "join", "?", "?", "?"],
-    inOrder(form, quit({ agent: "tea" }), miss, form, form, quit(miss), miss, miss),
+    ["join", "?", "?", "tea", "?", "?", "?"],
+    inOrder(
+      { agent: "form" },
+      miss,
+      miss,
+      { status: "neither", requests: [{ agent: "tea" }] },
+      miss,
+      miss,
+      miss,
+    ),
   );
-  expect(said.slice(1, 3)).toEqual([["Pardon?", "Tea."], [expect.stringMatching(/can't help/)]]);
-  expect(said.slice(4)).toEqual([["Name?"], ["Pardon?"], ["Pardon?"], ["Bye."]]);
+  const again = ["Pardon?", "Name?"];
+  expect(said.slice(1)).toEqual([again, again, ["Tea.", "Name?"], again, again, ["Bye."]]);
 });
 
 test("a member that finishes without a word does not leave the user in silence", async (context) => {
@@ -348,7 +321,7 @@ test("a member that finishes without a word does not leave the user in silence",
   });
   const { said, requests } = await bot.talk(
     ["hi", "that is it"],
-    inOrder({ agent: "talk", bot: "Yes?" }, { status: "complete", next: { action: "none" } }),
+    inOrder({ agent: "talk", bot: "Yes?" }, { status: "complete" }),
   );
   expect(said).toEqual([["Yes?"], ["Is there anything else I can help with?"]]);
   // It knows as much in the ensemble's call as in its own.
@@ -357,6 +330,6 @@ test("a member that finishes without a word does not leave the user in silence",
 
 test("a conversation does not end without a word if the model writes no farewell", async (context) => {
   const bot = await chatbot(context, { talk: llm("Talk.", { exit: { farewell: { write: "Be brief." } } }) });
-  const { turns } = await bot.talk(["/init", "bye"], inOrder({}, { status: "exit" }, {}));
+  const { turns } = await bot.talk(["/init", "bye"], inOrder({}, { action: "exit" }, {}));
   expect(turns).toEqual([{ bot: [] }, { bot: ["Goodbye."], closed: true }]);
 });

@@ -143,22 +143,22 @@ test("a flow that the user leaves keeps its place", async (context) => {
     ["sign me up", "is it raining?", "Ada"],
     inOrder(
       { agent: "form" },
-      { status: "quit", next: { agent: "weather" } },
-      { bot: "No.", status: "complete", next: { action: "none" } },
-      { agent: "form" },
+      { status: "neither", requests: [{ agent: "weather" }] },
+      { bot: "No.", status: "complete" },
+      { status: "answer" },
     ),
   );
-  expect(said).toEqual([["Name?"], ["No."], ["Thanks, Ada."]]);
+  expect(said).toEqual([["Name?"], ["No.", "Name?"], ["Thanks, Ada."]]);
 });
 
-test("a user who leaves the only flow is told so, and a blank from the model erases nothing", async (context) => {
+test("a user whom the only flow cannot help is told so, and a blank from the model erases nothing", async (context) => {
   const steps = [{ set: { size: "S" } }, { bot: "Sure?" }, "user", { bot: "Size ${size}." }];
   const bot = await chatbot(context, { form: flow(steps, { args: ["size"] }) });
   const { said } = await bot.talk(
     ["/init", "?", "yes"],
-    inOrder({ status: "quit" }, { data: { size: " " } }),
+    inOrder({ status: "neither", action: "fallback" }, { data: { size: " " } }),
   );
-  expect(said).toEqual([["Sure?"], [expect.stringMatching(/can't help/)], ["Size S."]]);
+  expect(said).toEqual([["Sure?"], [expect.stringMatching(/can't help/), "Sure?"], ["Size S."]]);
 });
 
 test("a message that got no reply is no part of the next", async (context) => {

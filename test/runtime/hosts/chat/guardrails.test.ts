@@ -67,7 +67,7 @@ test("a refusal does not let earlier replies past the guardrails after the membe
   });
   const { said } = await bot.talk(
     ["/init", "secret"],
-    inOrder({ agent: "leak", more: true }, { agent: "inner" }),
+    inOrder({ requests: [{ agent: "leak" }, { agent: "inner" }] }),
   );
   expect(said).toEqual([["Hello."], ["Sorry, I can't help with that."]]);
 });

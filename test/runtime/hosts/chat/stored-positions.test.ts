@@ -39,7 +39,7 @@ test.concurrent.for([
   const folder = project(context, join(ROOT, "test/fixtures/chat-positions-format-1"));
   folder.write("agents.yml", edit(folder.read("agents.yml")));
   const bundle = await folder.build("agents.yml");
-  const { env } = await folder.serve(() => say({ status: "running", action: "agent", agent: "order" }));
+  const { env } = await folder.serve(() => say({ status: "answer", requests: [{ agent: "order" }] }));
   for (const name of names) {
     const { stdout } = await folder.node([bundle, "--json", "--conversation", name, "--run-dir", "chats"], {
       env,

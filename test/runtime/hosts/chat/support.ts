@@ -7,7 +7,11 @@ export const ensemble = (contains, rest = {}) => ({ type: "ensemble agent", cont
 
 export const systemOf = ({ messages }) => messages[0].content;
 export const latestOf = ({ messages }) => messages.findLast(({ role }) => role === "user").content;
-export const say = (answer) => ({ say: JSON.stringify(answer) });
+/** `{ agent, ... }` is short for an answer with that one request. */
+export function say({ agent, ...rest }) {
+  const { blocked, ...request } = rest;
+  return { say: JSON.stringify(agent ? { blocked, requests: [{ agent, ...request }] } : rest) };
+}
 
 /** Gives these answers in order. One with `call` or `status: 400` is the server's own; any other is sent as JSON. */
 export const inOrder =

@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "../../../support/processes.js";
+import { project } from "../../../support/project.js";
+import { spexcTest } from "../../../toolchain/testing/support.js";
+import { chatbot, ensemble, flow, inOrder } from "./support.js";
+
+test("awkward turns are repaired in the same way under every method", async (context) => {
+  const { messages, stderr } = await spexcTest(project(context, join(ROOT, "test/cases/chat-repair")));
+  expect(messages).toEqual([]);
+  expect(stderr).toContain("18 tests passed");
+});
+
+const PAYMENTS = {
+  desk: ensemble(["pay"]),
+  pay: flow([{ bot: "Pay ${who}?" }, "user", { bot: "Paid ${who}." }], { args: ["who"] }),
+};
+const pay = (who) => ({ agent: "pay", data: { who } });
+
+test("requests for one flow are served in turn, each with its own values", async (context) => {
+  const bot = await chatbot(context, PAYMENTS);
+  const { said } = await bot.talk(
+    ["Ann and Bob", "yes", "yes, and Cy", "yes"],
+    inOrder({ requests: [pay("Ann"), pay("Bob")] }, {}, { requests: [pay("Cy")] }, { requests: [pay("Cy")] }),
+  );
+  expect(said).toEqual([["Pay Ann?"], ["Paid Ann.", "Pay Bob?"], ["Paid Bob.", "Pay Cy?"], ["Paid Cy."]]);
+});
+
+test.for([
+  ["translation is off", { "config.yml": "translate: false\n" }, 1],
+  ["the translation fails", {}, 2],
+])("lines are sent as written if %s", async ([, files, calls], context) => {
+  const bot = await chatbot(context, PAYMENTS, files);
+  const { turns, requests } = await bot.talk(
+    ["Paga a Ann"],
+    inOrder({ requests: [pay("Ann")], language: "es" }),
+  );
+  expect([turns, requests.length]).toEqual([[{ bot: ["Pay Ann?"] }], calls]);
+});
