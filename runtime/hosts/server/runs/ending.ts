@@ -4,7 +4,9 @@ import type { RunnerOptions } from "./runner.js";
 
 export function applyEnding(run: RunRecord, { status, result, message, spentLimit, waits }: Ending): void {
   Object.assign(run, { status, result, message, spentLimit, waits, isCancelling: undefined });
-  if (status !== "paused") Object.assign(run, { questions: [], answers: {} });
+  if (status !== "paused") run.questions = [];
+  // A run may fail before it comes to an answer that was accepted.
+  if (status !== "paused" && status !== "failed") run.answers = {};
   // A run that sleeps has nothing to tell.
   if (run.thread) run.thread.hasNews = !waits?.length || run.questions.length > 0 || spentLimit !== undefined;
 }

@@ -131,22 +131,31 @@ export class Runs {
 
   /**
    * Resumes a run that failed, was cancelled or spent its budget, or runs its failed items again. A fix is why a
-   * program changes, so a run that failed takes the new one if that is safe, and failed items always do.
+   * program changes, so a run that failed, or its failed items, take the new one if that is safe.
    */
   async resume(
     id: string,
     { budget, retryFailed }: Pick<RunRecord, "budget" | "retryFailed"> = {},
   ): Promise<void> {
-    const before = await this.get(id);
-    if (!retryFailed && before.status === "failed") await this.upgradeRun(before);
-    await this.runner.update(id, (run) => {
+    const prepare = (run: RunRecord): void => {
       if (isActive(run) || run.status === "done") throw new Problem(409, `the run is ${run.status}`);
       if (run.status === "partial" && !retryFailed)
         throw new Problem(409, "the run has ended. To run its failed items again, set `retryFailed`");
       this.checkProgram(run);
       this.runner.checkRoom();
       run.retryFailed = retryFailed;
-      if (retryFailed) run.version = this.workflows.get(run.workflow)?.hash ?? run.version;
+    };
+    const before = await this.get(id);
+    if (
+      (retryFailed || before.status === "failed") &&
+      before.version !== this.workflows.get(before.workflow)?.hash
+    ) {
+      // Only what a retry leaves of the journal has to fit the new program.
+      await this.runner.update(id, prepare);
+      await this.runner.upgrade(id);
+    }
+    await this.runner.update(id, (run) => {
+      prepare(run);
       run.budget = { ...run.budget, ...budget };
       requeue(run);
     });

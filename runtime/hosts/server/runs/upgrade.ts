@@ -22,19 +22,20 @@ export async function upgradeRun(
 ): Promise<string | undefined> {
   const current = runner.workflows.get(run.workflow);
   if (!current) return `the server does not have the workflow ${run.workflow}`;
-  const reason = await obstacleTo(run, current, records, settings);
+  const reason = await obstacleTo(run, current, records, settings, isDryRun);
   if (reason !== undefined || isDryRun) return reason;
   await runner.update(run.id, (now) => (now.version = current.hash));
   runner.programs.release();
   return undefined;
 }
 
-/** Why a run cannot continue on this program, if it cannot. It makes no call and writes nothing. */
+/** Why a run cannot continue on this program, if it cannot. If it can, its journal names the program from now on. */
 async function obstacleTo(
   run: RunRecord,
   program: WorkflowVersion,
   records: RecordStore,
   settings: RunSettings,
+  isDryRun?: boolean,
 ): Promise<string | undefined> {
   const { definition } = program.workflow;
   try {
@@ -43,7 +44,16 @@ async function obstacleTo(
     readInputs(definition, inputs);
     if (!(await isRun(records.store, records.runDir(run.id)))) return undefined;
     const options = runOptionsFor(program, await launchFor(run, program, records, settings));
-    return await withRun(program.workflow, options, ({ alignment }) => explain(alignment?.unmatched ?? []));
+    return await withRun(program.workflow, options, async ({ alignment, run: { log, recall } }) => {
+      const reason = explain(alignment?.unmatched ?? []);
+      // A sender checks an event against the journal. A retry is recorded by the attempt that makes it.
+      if (alignment && reason === undefined && !isDryRun && !run.retryFailed) {
+        const { status = "interrupted", message, missingModel } = recall.history.end ?? {};
+        log.release([]);
+        await log.end({ kind: "end", status, message, missingModel });
+      }
+      return reason;
+    });
   } catch (error) {
     return new Secrets(program.env(run.id), definition.keys).mask(messageOf(error));
   }

@@ -50,6 +50,9 @@ test("a run ends on its own program, unless it is upgraded, and its version then
   app.write("reworded.yaml", order("reworded", "another draft"));
   rmSync(app.path("removed.yaml"));
   const second = await app.start();
+  const dry = JSON.parse((await app.spexc(["runs", "upgrade", "--dry-run", "--json"])).stdout);
+  expect(dry.upgrades.map(({ reason }) => reason === undefined)).toEqual([true, false, false]);
+  // A run that had moved would not be listed again.
   const { code, stdout } = await app.spexc(["runs", "upgrade"]);
   expect([code, ...stdout.trim().split("\n")]).toEqual([
     1,
@@ -87,6 +90,35 @@ test("SIGTERM lets a tool finish, so the next server needs no person", async (co
 
   const { body } = await (await app.start()).get(`/v1/runs/${id}?wait=60`);
   expect([body.questions, app.read("ledger.txt")]).toMatchObject([[{ prompt: "Ship?" }], "order <draft>\n"]);
+});
+
+test("SIGTERM lets a chatbot's function finish, and the next server ends the turn", async (context) => {
+  const steps = [
+    { bot: "Pay?" },
+    "user",
+    { call: "charge", args: [{ what: "fee" }] },
+    { bot: "Paid" },
+    "user",
+  ];
+  const app = await deployment(context, {
+    "shop.ts": shop("old"),
+    "desk.yml": stringify({ tools: ["shop.ts"], main: { type: "flow agent", steps } }),
+    hold: "",
+  });
+  const say = (server, message) =>
+    server.post("/v1/chat", { sender: "ann", message }, { "idempotency-key": message });
+  const first = await app.start();
+  await say(first, "/init");
+  const cutOff = say(first, "yes").catch(() => {});
+  await until(() => existsSync(app.path("ledger.txt")));
+  const stopped = first.stop("SIGTERM");
+  await until(() => first.log().includes("Stopping"));
+  rmSync(app.path("hold"));
+  expect((await stopped).code).toBe(0);
+  await cutOff;
+
+  const { body } = await say(await app.start(), "yes");
+  expect([body, app.read("ledger.txt")]).toMatchObject([[{ text: "Paid" }], "fee\n"]);
 });
 
 test("a chatbot's flow ends on its own program, unless its steps are the same in the new one", async (context) => {

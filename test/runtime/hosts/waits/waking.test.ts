@@ -1,14 +1,12 @@
 import { expect, test } from "vitest";
 import { resumeDue, send, start } from "../../../../runtime/hosts/library/index.js";
-import { Runs } from "../../../../runtime/hosts/server/runs/index.js";
-import { LocalRunner } from "../../../../runtime/hosts/server/runs/local.js";
-import { runRoutes } from "../../../../runtime/hosts/server/runs/routes.js";
 import { Timers } from "../../../../runtime/hosts/timers.js";
 import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
 import { memoryStore } from "../../../support/memory-store.js";
 import { project } from "../../../support/project.js";
 import { never } from "../../../support/runs.js";
 import { eventually } from "../../../support/waiting.js";
+import { server } from "./server.js";
 import { compile, event, HOUR, START } from "./support.js";
 
 test("timers fire in order once they are due, again after a failure, and leave nothing behind", async () => {
@@ -39,47 +37,6 @@ test("timers fire in order once they are due, again after a failure, and leave n
   expect(await firedAt(901 * HOUR)).toEqual(["broken", "far"]);
   expect(await store.list("timers")).toEqual([]);
 });
-
-async function server(context, steps) {
-  const [store, folder] = [memoryStore(), project(context).path("runs")];
-  const served = {
-    name: "w",
-    workflow: await compile(steps),
-    bundle: {},
-    hash: "1",
-    stored: "",
-    source: "w.yaml",
-    env: () => ({}),
-  };
-  const open = async () => {
-    const workflows = new Map([["w", served as never]]);
-    const runner = new LocalRunner({
-      store,
-      folder,
-      workflows,
-      settings: {},
-      maxRuns: 1,
-      maxQueued: 9,
-      log() {},
-    });
-    await runner.recover();
-    const runs = Object.assign(new Runs(runner), { local: runner });
-    context.onTestFinished(() => runs.local.close());
-    const app = runRoutes(runs).onError((error, { json }) =>
-      json({ detail: error.message }, error["status"]),
-    );
-    const post = async (path, body, headers = {}) => {
-      const response = await app.request(path, { method: "POST", body: JSON.stringify(body), headers });
-      return { code: response.status, ...((await response.json()) as Record<string, never>) } as Record<
-        string,
-        unknown
-      >;
-    };
-    const ends = (id, result) => eventually(async () => expect(await runs.get(id)).toMatchObject({ result }));
-    return { runs, post, ends };
-  };
-  return { store, folder, open };
-}
 
 test("a server takes events, and a later one wakes the runs without reading the others", async (context) => {
   const steps = [
