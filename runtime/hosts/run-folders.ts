@@ -8,6 +8,9 @@ import { UsageError } from "./exit.js";
 /** Where runs are kept unless `--run-dir` says otherwise. */
 export const RUNS = join(".spexc", "runs");
 
+/** A server's record of a run, beside its journal. */
+export const RECORD = "served.json";
+
 /** A store that the user names has its runs at the top. */
 export function runsFolderOf({ localFolder }: Store): string {
   return localFolder === undefined ? RUNS : ".";

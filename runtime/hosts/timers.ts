@@ -65,14 +65,10 @@ export class Timers {
 
   /** For when what they would wake is gone. It lists every timer. */
   async remove(ids: ReadonlySet<string>): Promise<void> {
-    for await (const [key] of this.keysOf(ids)) await this.store.remove(key);
-  }
-
-  /** Those of the ids that have a timer. It lists every timer. */
-  async pendingAmong(ids: ReadonlySet<string>): Promise<Set<string>> {
-    const pending = new Set<string>();
-    for await (const [, id] of this.keysOf(ids)) pending.add(id);
-    return pending;
+    if (ids.size === 0) return;
+    const digests = new Set([...ids].map(digestOf));
+    for await (const { key } of this.keysUpTo(Infinity, this.folder, LEVELS))
+      if (digests.has(key.slice(key.lastIndexOf("-") + 1))) await this.store.remove(key);
   }
 
   /** Fires the timers that are due, and waits for them. */
@@ -107,15 +103,6 @@ export class Timers {
       await this.start(firing, key);
     }
     return Infinity;
-  }
-
-  private async *keysOf(ids: ReadonlySet<string>): AsyncGenerator<[key: string, id: string]> {
-    if (ids.size === 0) return;
-    const byDigest = new Map([...ids].map((id) => [digestOf(id), id]));
-    for await (const { key } of this.keysUpTo(Infinity, this.folder, LEVELS)) {
-      const id = byDigest.get(key.slice(key.lastIndexOf("-") + 1));
-      if (id !== undefined) yield [key, id];
-    }
   }
 
   /** The timers below a key in order. A level that begins after `now` stands for all that it holds. */

@@ -9,16 +9,23 @@ import { localStore } from "../../storage/folder.js";
 import { localDirOf, type Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import { OWNER } from "../run/folder.js";
-import { runsFolderOf, TIME_IN_ID } from "../run-folders.js";
+import { RECORD, runsFolderOf, TIME_IN_ID } from "../run-folders.js";
 import { summaryOf } from "../run-summary.js";
 import { Timers } from "../timers.js";
 
 const FINISHED = ["done", "partial", "failed"] as const;
 const PRUNABLE = [...FINISHED, "paused", "interrupted", "crashed", "unreadable"] as const;
 /** What a run keeps in its folder. */
-const OWN_NAMES = new Set([JOURNAL, RESULT, FILES, "events", "workspace", "sandbox-tmp", "temporal.json"]);
-/** A server's record of a run. */
-export const RECORD = "served.json";
+const OWN_NAMES = new Set([
+  JOURNAL,
+  RESULT,
+  FILES,
+  "events",
+  "children",
+  "workspace",
+  "sandbox-tmp",
+  "temporal.json",
+]);
 /** Holds a marker for each run whose removal has begun and not finished. */
 const REMOVALS = ".removing";
 const AT_ONCE = 16;

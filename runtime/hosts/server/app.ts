@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { messageOf } from "../../core/index.js";
+import { ERASURE_PATHS, erasureRoutes } from "./chat/erasure.js";
 import { pageRoutes } from "./chat/page/index.js";
 import { Passes } from "./chat/passes.js";
 import { CHAT_PATHS, chatRoutes } from "./chat/routes.js";
@@ -84,13 +85,14 @@ function appFor(parts: AppParts, limit?: LimitedToken): Hono {
 
   app.use(guard(access));
   app.route("/v1", runRoutes(runs));
+  app.route("/v1", erasureRoutes(bots));
   app.post("/mcp", async (context) => await (await import("./mcp.js")).answerMcp(runs, context.req.raw));
   app.all("/mcp", (context) => context.body(null, 405, { Allow: "POST" }));
   app.get("/metrics", async (context) => {
     const text = await metrics.text(await runner.list(), limit?.readsAllMetrics ? undefined : limit?.scope);
     return context.body(text, 200, { "Content-Type": METRICS_TYPE });
   });
-  const chatPaths = bots.size > 0 ? CHAT_PATHS : {};
+  const chatPaths = bots.size > 0 ? { ...CHAT_PATHS, ...ERASURE_PATHS } : {};
   app.get("/openapi.json", (context) =>
     context.json(openApiFor([...runs.workflows.values()], chatPaths, access.token !== undefined)),
   );

@@ -13,6 +13,7 @@ import type { BotOptions } from "./chat/bot.js";
 import { listenToDiscord } from "./connectors/discord.js";
 import type { Access } from "./guard.js";
 import type { Metrics } from "./metrics.js";
+import { keepSweeping } from "./retention.js";
 import { Runs } from "./runs/index.js";
 import { LocalRunner, type LocalOptions } from "./runs/local.js";
 import type { Runner } from "./runs/runner.js";
@@ -34,6 +35,8 @@ export interface ServerOptions extends LocalOptions, BotOptions {
   readonly tokens: readonly LimitedToken[];
   readonly metrics: Metrics;
   readonly port: number;
+  /** How long finished runs and idle conversations are kept, in seconds. For ever, if absent. */
+  readonly keep?: number;
   readonly maxBodyBytes: number;
   /** The program that Discord's messages go to. */
   readonly discord?: string;
@@ -62,6 +65,8 @@ export async function serve(options: ServerOptions, backend: Backend, signal: Ab
     if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, options.log));
     closes.push(await listen(createApp({ ...options, ...programs, runner, deliveries }), options));
     upgrading = answerUpgrades(options, (request) => upgrade(runs, bots, request, signal), signal);
+    const sweeping = keepSweeping(options, { runs: runner, bots }, signal);
+    closes.push(() => sweeping);
     if (!signal.aborted) await once(signal, "abort");
   } finally {
     for (const close of closes.toReversed()) await close();

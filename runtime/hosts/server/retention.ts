@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { messageOf } from "../../core/index.js";
 import type { Store } from "../../storage/store.js";
-import { RECORD } from "../retention/runs.js";
+import { RECORD } from "../run-folders.js";
 import { Timers } from "../timers.js";
 import { pass } from "../waits/time.js";
 import { Problem } from "./http.js";
@@ -30,14 +30,11 @@ interface Kept {
 }
 
 /** Sweeps at the start and then each hour, or more often for a shorter `keep`, until the signal fires. */
-export async function keepSweeping(
-  { keep, log }: Pick<Retention, "keep" | "log">,
-  sweep: (before: number) => Promise<unknown>,
-  signal: AbortSignal,
-): Promise<void> {
+export async function keepSweeping(options: Retention, kept: Kept, signal: AbortSignal): Promise<void> {
+  const { keep, log } = options;
   if (keep === undefined) return;
   while (!signal.aborted) {
-    await sweep(Date.now() - keep * 1000).catch((error: unknown) => {
+    await sweep(options, kept, Date.now() - keep * 1000, signal).catch((error: unknown) => {
       if (!signal.aborted) log(`warning: old runs and conversations cannot be removed: ${messageOf(error)}`);
     });
     await pass(Math.max(MIN_INTERVAL_MS, Math.min(HOUR_MS, keep * 1000)), signal, false);
@@ -45,8 +42,8 @@ export async function keepSweeping(
 }
 
 /** A run's idempotency key is its id, and a version goes with the last run that needs it. */
-export async function sweep(
-  { store, folder }: Pick<Retention, "store" | "folder">,
+async function sweep(
+  { store, folder }: Retention,
   { runs, bots }: Kept,
   before: number,
   signal: AbortSignal,
@@ -57,8 +54,7 @@ export async function sweep(
   };
   const removed = new Set<string>();
   for (const { id, ...run } of await runs.list()) {
-    if (!isFinished(run) || Date.parse(run.createdAt) > before) continue;
-    if (!(await isOlder(join(folder, "runs", id, RECORD), before))) continue;
+    if (!isFinished(run) || !(await isOlder(join(folder, "runs", id, RECORD), before))) continue;
     try {
       await runs.remove(id);
       removed.add(id);

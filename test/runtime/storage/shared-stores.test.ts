@@ -4,6 +4,7 @@ import { describe } from "vitest";
 import { sharedStores } from "../../support/stores.js";
 import { storeContract } from "./contract.js";
 import { instancesContract } from "./instances.js";
+import { processTests } from "./processes.js";
 import { bucketTests, postgresTests, remoteContract } from "./remote.js";
 
 const emptyStore = sharedStores();
@@ -14,5 +15,6 @@ describe.for(["folder", "postgres", "s3"])("in %s", (kind) => {
   instancesContract(place);
   if (kind !== "folder") remoteContract(place);
   if (kind === "postgres") postgresTests(place);
+  if (kind === "postgres") processTests(place);
   if (kind === "s3") bucketTests(place);
 });

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { Grant } from "../../../runtime/hosts/server/tokens.js";
+import { ageIn } from "../../../runtime/hosts/retention/age.js";
 import type { RunFlags } from "../../system/run-flags.js";
 import { positive, repeated, upTo, withToolFlags } from "./shared.js";
 
@@ -11,6 +12,7 @@ export interface ServeFlags extends RunFlags {
   readonly mcp?: boolean;
   readonly discord?: string;
   readonly store?: string;
+  readonly keep?: number;
   readonly dataDir: string;
   readonly maxRuns: number;
   readonly maxQueued: number;
@@ -32,10 +34,15 @@ export function withServeFlags(command: Command): Command {
     .option("--port <n>", "0 takes any free one", upTo(65_535), 5001)
     .option("--allow-origin <origin>", "let pages of this site call the server", origins)
     .option("--token <variable=programs>", "limit the token in this variable to these programs", grants)
-    .addOption(mcp.conflicts(["host", "port", "allowOrigin", "token", "store", "discord"]))
+    .addOption(mcp.conflicts(["host", "port", "allowOrigin", "token", "store", "keep", "discord"]))
     .option("--discord <program>", "pass the Discord bot's messages to this program")
     .option("--data-dir <folder>", "keep runs and conversations here", ".spexc/server")
     .option("--store <location>", "keep that folder in postgres://USER@HOST/DATABASE or s3://BUCKET/PREFIX")
+    .option(
+      "--keep <age>",
+      "remove finished runs and idle conversations after this long, such as 30d",
+      (text) => ageIn(text, "--keep"),
+    )
     .optionsGroup("Limits:")
     .option("--max-runs <n>", "the most runs at a time", positive, 32)
     .option("--max-queued <n>", "the most runs that wait for a place", upTo(Infinity), 1000)

@@ -6,6 +6,7 @@ import type { Store } from "../../../storage/store.js";
 import { Chat, type ChatProgram, type Reply, type SendOptions, type WaitingCall } from "../../chat/index.js";
 import type { LiveHistory } from "../../chat/lines.js";
 import { UsageError } from "../../exit.js";
+import { eraseConversation, eraseIdleConversations } from "../../retention/conversations.js";
 import { environmentOf } from "../../run/variables.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { ReceivedMessage } from "../connectors/connector.js";
@@ -154,6 +155,18 @@ export class Bot {
     if (owner !== undefined && owner !== user) throw new Problem(403, "the conversation is another user's");
   }
 
+  /** False if there is no such conversation. */
+  async erase(sender: string): Promise<boolean> {
+    const isErased = await eraseConversation(this.options.store, this.options.folder, sender);
+    if (isErased) this.afterErasing(sender);
+    return isErased;
+  }
+
+  async eraseIdle(before: number): Promise<void> {
+    const { store, folder } = this.options;
+    for (const sender of await eraseIdleConversations(store, folder, before)) this.afterErasing(sender);
+  }
+
   async knows(sender: string): Promise<boolean> {
     return (await this.chat.stateOf(sender)) !== undefined;
   }
@@ -226,6 +239,11 @@ export class Bot {
       () => true,
       () => false,
     );
+  }
+
+  private afterErasing(sender: string): void {
+    this.pinned.afterTurn(sender);
+    this.feed.notify(sender);
   }
 
   private checkRoom(): void {

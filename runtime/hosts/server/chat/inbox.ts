@@ -57,6 +57,8 @@ export class Inbox {
     const { sender } = message;
     const kept = [];
     for (const each of [...(this.undelivered.get(sender) ?? []), { message, key }]) {
+      // Its conversation has been erased.
+      if (!(await this.store.stat(each.key))) continue;
       const rest = await this.answer(each.message);
       await (rest ? this.store.put(each.key, JSON.stringify(rest)) : this.store.remove(each.key));
       if (rest) kept.push({ message: rest, key: each.key });

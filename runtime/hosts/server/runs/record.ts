@@ -7,14 +7,13 @@ import { unpackValue } from "../../../journal/values.js";
 import type { Store } from "../../../storage/store.js";
 import type { Question } from "../../library/options.js";
 import { removeEverywhere } from "../../retention/runs.js";
+import { RECORD } from "../../run-folders.js";
 import { loadEnv } from "../../setup/environment.js";
 import type { Waiting } from "../../suspension.js";
 import { Problem } from "../http.js";
 
 export const STATUSES = ["queued", "running", "paused", "done", "partial", "failed", "cancelled"] as const;
 export type Status = (typeof STATUSES)[number];
-
-const RECORD = "served.json";
 
 /** What the server knows of a run beyond its journal. It is stored before a caller hears of the run. */
 export interface RunRecord {
