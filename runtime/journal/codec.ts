@@ -110,7 +110,7 @@ export class Codec {
         this.forgetKeys();
         return { ...draft, at };
       case "child":
-        return { ...draft, result: packValue(draft.result), at };
+        return { ...draft, ...(!globalThis.SPEXC_NO_CHILDREN && { result: packValue(draft.result) }), at };
       case "failure": {
         const { request: _, ...rest } = draft;
         return { ...rest, at };
@@ -173,7 +173,11 @@ export class Codec {
         this.forgetKeys();
         return { ...stored, line };
       case "child":
-        return { ...stored, result: unpackValue(stored.result), line };
+        return {
+          ...stored,
+          ...(!globalThis.SPEXC_NO_CHILDREN && { result: unpackValue(stored.result) }),
+          line,
+        };
       case "failure":
         return { ...stored, request: { message: stored.result }, line };
       case "end": {

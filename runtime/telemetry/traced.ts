@@ -15,7 +15,7 @@ import * as conventions from "./attributes.js";
 import { collectorIn, Exporter, type Span } from "./otlp.js";
 
 /** A child run adds its spans to those of its parent. */
-const TRACERS = new WeakMap<Host, Tracer>();
+const TRACERS = /* @__PURE__ */ new WeakMap<Host, Tracer>();
 
 /**
  * A host for one run that also sends OpenTelemetry spans, or the same host if no `OTEL_*` variable names a collector.
@@ -25,7 +25,9 @@ export function traced(host: Host, env: Env, redact: (effect: Effect) => Effect,
   const collector = collectorIn(env);
   if (collector === undefined) return host;
   const warn = (message: string): void => host.report({ kind: "warning", stepId: "", message });
-  const tracer = (parent && TRACERS.get(parent)) ?? new Tracer(new Exporter(collector, env, warn), env);
+  const tracer =
+    (!globalThis.SPEXC_NO_CHILDREN && parent && TRACERS.get(parent)) ||
+    new Tracer(new Exporter(collector, env, warn), env);
   const own: Host = {
     ...host,
     perform: (effect, context) =>
@@ -35,7 +37,7 @@ export function traced(host: Host, env: Env, redact: (effect: Effect) => Effect,
       host.report(event);
     },
   };
-  TRACERS.set(own, tracer);
+  if (!globalThis.SPEXC_NO_CHILDREN) TRACERS.set(own, tracer);
   return own;
 }
 

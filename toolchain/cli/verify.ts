@@ -8,7 +8,7 @@ import type { CheckedProgram, CheckResult } from "../../compiler/project.js";
 import type { Start } from "../../runtime/core/index.js";
 import { counted } from "../../runtime/hosts/display.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
-import { readRun } from "../../runtime/journal/index.js";
+import { readWholeRun } from "../../runtime/journal/index.js";
 import { localStore } from "../../runtime/storage/folder.js";
 import { inputsAt, isFolder } from "../system/files.js";
 import { InstalledLean } from "../system/lean/installed.js";
@@ -170,7 +170,7 @@ function isProofs(path: string): boolean {
 }
 
 async function runAt(runDir: string, programs: readonly CheckedProgram[]): Promise<NamedRun> {
-  const history = await readRun(localStore, runDir);
+  const history = await readWholeRun(localStore, runDir);
   const { workflow } = history.setup;
   const [program, ...others] = programs.filter(({ analysis }) => analysis.program.entry.name === workflow);
   if (program && others.length === 0) return { program, history, runDir };

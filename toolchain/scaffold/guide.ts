@@ -35,6 +35,7 @@ A file has \`name\` (one word), \`goal\`, \`config\`, \`inputs\` (names and type
   In a loop, start an instruction with what every round shares, such as a document, so that it is cached.
 - step: the same, but all of a file's \`step\`s share one conversation.
 - tool: {name, arguments, save_as} calls a tool with no model. Prefer it when the call is known.
+- call: {module, parameters, save_as, isolated} runs another file. With \`isolated: true\` it gets its own copy of the workspace, and only its result comes back.
 - input: {prompt, save_as, default, output, timeout, on_timeout} asks the user.
 - wait: 3d (also s, m, h, w), or wait: {until: "{{due}}"}, or wait: {event, output, save_as, timeout, on_timeout: [steps]} for an event that another system sends. A wait may last weeks.
 - let: {variable: expression, ...} sets variables in order. Each value is a Python expression with bare names, so text has quotes of its own: \`label: "f'{total:,.2f} EUR'"\`.

@@ -56,7 +56,7 @@ export function recordingOf({ effects, calls, end, setup }: History, analysis: A
   for (const effect of effects.values()) {
     if (effect.kind === "failure") failed.add(plainPath(effect.step));
     // Reading an attached path is no call of the model's.
-    else if (effect.kind !== "toolbox" && effect.kind !== "now" && !effect.turn.startsWith(ATTACHING))
+    else if (!/^(toolbox|now|child)$/.test(effect.kind) && !effect.turn.startsWith(ATTACHING))
       obtain(byStep, effect.step, () => []).push(effect);
   }
 

@@ -5,6 +5,7 @@ import type { Analysis } from "../index.js";
 import { checkArguments } from "./arguments.js";
 import { checkBounds } from "./bounds.js";
 import { hintAtCaching } from "./cache-hints.js";
+import { checkChildren } from "./children.js";
 import { checkCodeAsText } from "./code-as-text.js";
 import { checkConcurrency } from "./concurrency.js";
 import { checkContracts } from "./contracts.js";
@@ -69,6 +70,7 @@ export function checkProgram(analysis: Analysis, diagnostics: Diagnostic[]): voi
     checkCodeAsText,
     checkHttpSecrets,
     checkRecursion,
+    checkChildren,
     checkToolFilters,
     checkOverriddenCalls,
     checkProviders,

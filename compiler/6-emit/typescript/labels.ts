@@ -38,7 +38,7 @@ export function startLabels(
     ? options(inputs.map((each) => [each.name, atom(file.identifiers.of(each))]))
     : undefined;
   const made = workflow.isEntry
-    ? method(file.runtime("Labels"), "ofEntry", run, call(atom(planName(file))), given)
+    ? method(file.runtime("Labels"), "ofEntry", call(atom(planName(file))), given)
     : method(file.runtime("Labels"), "ofModule", run, layout.sourceOf(workflow));
   return { labels, statements: [statement("const ", labels.doc, " = ", made.doc)] };
 }

@@ -22,11 +22,7 @@ export class Labels {
     private readonly cells: Cells,
   ) {}
 
-  static ofEntry(
-    _run: Run,
-    plan: FlowPlan,
-    inputs: Readonly<Record<string, Value | undefined>> = {},
-  ): Labels {
+  static ofEntry(plan: FlowPlan, inputs: Readonly<Record<string, Value | undefined>> = {}): Labels {
     const [calls, cells, [entry]] = [new ToolCalls(plan), new Cells(), plan.workflows];
     cells.apply(entry?.start);
     for (const [name, value = null] of Object.entries(inputs))
@@ -36,7 +32,7 @@ export class Labels {
 
   /** They have no plan if nothing in this call of the module can reach an unguarded call. */
   static ofModule(run: Run, file: string): Labels {
-    return run.frame.labels?.enterModule(file) ?? Labels.ofEntry(run, { workflows: [] });
+    return run.frame.labels?.enterModule(file) ?? Labels.ofEntry({ workflows: [] });
   }
 
   begin(step: string): void {

@@ -24,6 +24,7 @@ import { mapTexts } from "../../journal/search.js";
 import type { Secrets } from "../../journal/secrets.js";
 import { Snapshots, UNREADABLE } from "../../journal/snapshots.js";
 import { fetchFiles } from "../../journal/versions.js";
+import type { Model } from "../../model/model.js";
 import { localStore } from "../../storage/folder.js";
 import type { Store } from "../../storage/store.js";
 import { incompleteFiles } from "../run/folder.js";
@@ -50,6 +51,7 @@ export interface Link
   extends
     Pick<RunOptions, "signal" | "deadline" | "sharedAccount" | "onEvent">,
     Pick<Parent, "host" | "slots"> {
+  readonly model?: Model;
   ask?(question: Question, signal?: AbortSignal): Promise<string | undefined>;
 }
 
@@ -94,7 +96,7 @@ export async function advance(origin: Origin, fork: Fork, link: Link): Promise<R
     concurrency: options.concurrency,
     watchReply: options.watchReply,
     env: (runId) => ({ ...options.env(runId), ...Object.fromEntries(variables.read) }),
-    openModel: (...given) => options.openModel(...given),
+    openModel: (...given) => link.model ?? options.openModel(...given),
     openTools: (...given) => options.openTools?.(...given),
     time: { now: () => time?.now() ?? Date.now(), utcOffset: time?.utcOffset, sleep: async () => false },
     wait: async ({ question }, signal) =>

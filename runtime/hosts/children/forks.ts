@@ -76,7 +76,8 @@ export class Forks {
     return this.write({ ...fork, replies: undefined, stop: { spend, hasActed: totals.hasActed, needs } });
   }
 
-  private write({ line: _, at: __, ...fork }: Fork & { line?: number; at?: number }): Fork {
+  private write(given: Fork & { line?: number; at?: number }): Fork {
+    const { line: _, at: __, ...fork } = given;
     const { forks } = this.run.recall.history;
     const line = this.run.log.append(fork);
     if (forks.get(keyOf(fork))?.folder === fork.folder)

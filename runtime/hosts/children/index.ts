@@ -75,7 +75,9 @@ export class Children implements Handler<"child">, Resolver<"child"> {
     const again = (folder: string): Promise<Value | undefined> =>
       rerun(this.around, join(options.runDir, folder), body);
     if (recorded && recall.hasNewSetup && !isSameResult(await again(recorded.folder), recorded.result)) {
-      recall.reject(subject);
+      // The request is the recorded one, but its result is outdated.
+      recall.isChanged = true;
+      recall.missed.set(effect.key, subject.hash);
       await recall.review();
     }
     let folder: string | undefined;
@@ -187,6 +189,7 @@ export class Children implements Handler<"child">, Resolver<"child"> {
       this.haveRun.add(call.subject);
       return await advance({ ...this.around, input: effect.request.input, body }, fork, {
         host: body.caller,
+        model: this.parts.paid.model,
         slots: this.slots.shared,
         signal: AbortSignal.any([options.signal ?? [], context.signal ?? []].flat()),
         deadline: context.signal,

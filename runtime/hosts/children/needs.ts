@@ -48,8 +48,11 @@ export class Needs {
       this.pending.set(need.id, reply);
       Object.assign(replies, await reply);
     });
+    // The call only waits for the effects that it has begun, so it must not keep the run awake.
+    scheduler.unfinished -= 1;
     await scheduler
-      .aside(() => Promise.any(all))
+      .blocked(() => Promise.any(all))
+      .finally(() => (scheduler.unfinished += 1))
       .catch(({ errors }: AggregateError) => {
         const failure: unknown = errors.find((error) => !(error instanceof Paused));
         throw failure ?? errors.find((error) => !(error instanceof Sleeping)) ?? errors[0];

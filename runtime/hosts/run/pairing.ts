@@ -139,7 +139,9 @@ export class Pairing {
 
 /** An answer is about one item or one branch, though the words of its question may not say which. */
 export function needsSamePlace({ entry }: Pick<Recorded, "entry">): boolean {
-  return "request" in entry ? isAnswer(entry) : entry.kind !== "begin" && entry.kind !== "fork";
+  return "request" in entry
+    ? isAnswer(entry)
+    : entry.kind !== "begin" && (globalThis.SPEXC_NO_CHILDREN || entry.kind !== "fork");
 }
 
 /** An answer belongs to what came before it, and a tool sees what the tools before it have done. */

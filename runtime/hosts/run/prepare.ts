@@ -221,7 +221,7 @@ export async function prepare(
     journaledHost(run, handlers),
     env,
     (effect) => redaction.forTrace(effect),
-    options.parent?.host,
+    globalThis.SPEXC_NO_CHILDREN ? undefined : options.parent?.host,
   );
   return { run, paid, children, alignment, host };
 }

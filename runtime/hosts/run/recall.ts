@@ -26,7 +26,7 @@ export class Recall {
   readonly called = new Set<string>();
   private readonly unused: Map<string, EffectEntry>;
   /** The hashes of the requests that found no result, by key. */
-  private readonly missed = new Map<string, string>();
+  readonly missed = new Map<string, string>();
   private reviewed: Promise<void> | undefined;
 
   constructor(
@@ -66,17 +66,11 @@ export class Recall {
     const isValid = entry?.hash === subject.hash || (kind === "failure" && !this.isChanged);
     if (entry && isValid && isOfKind(entry, kind)) return (this.unused.delete(key), entry);
     const { unknownOutcomes, forks, questions, waits } = this.history;
-    const begun = unknownOutcomes.get(key) ?? forks.get(key);
+    const begun = unknownOutcomes.get(key) ?? (globalThis.SPEXC_NO_CHILDREN ? undefined : forks.get(key));
     if (entry || (begun && begun.hash !== subject.hash)) this.isChanged = true;
     if (this.unused.size + unknownOutcomes.size + forks.size + questions.size + waits.size > 0)
       this.missed.set(key, subject.hash);
     return undefined;
-  }
-
-  /** The request is the recorded one, but its result is outdated. */
-  reject(subject: Subject): void {
-    this.isChanged = true;
-    this.missed.set(keyOf(subject), subject.hash);
   }
 
   /** The entry at this key, if no effect has taken it yet. */
@@ -107,10 +101,12 @@ export class Recall {
     const isUnreached = (subject: Subject): boolean => this.missed.get(keyOf(subject)) !== subject.hash;
     // A child that goes on judges its own questions and waits.
     const isOwn = (subject: Subject): boolean => {
-      const fork = !globalThis.SPEXC_NO_CHILDREN && forkAround(this.history, subject);
+      const fork = forkAround(this.history, subject);
       return !fork || isUnreached(fork);
     };
-    const stale = [...this.unused.values()].filter(isOwn);
+    const stale = globalThis.SPEXC_NO_CHILDREN
+      ? [...this.unused.values()]
+      : [...this.unused.values()].filter(isOwn);
     const begun = [...this.history.unknownOutcomes.values()].filter(isUnreached);
     const acted: (Entry & Subject)[] = [
       ...stale.filter((entry) => entry.kind === "tool" && !entry.readOnly),
@@ -136,7 +132,8 @@ export class Recall {
     const { questions, waits } = this.history;
     const outdated = [...questions.values(), ...waits.values()].filter(
       (question) =>
-        isOwn(question) && (isUnreached(question) || question.line > (stale[0]?.line ?? Infinity)),
+        (globalThis.SPEXC_NO_CHILDREN || isOwn(question)) &&
+        (isUnreached(question) || question.line > (stale[0]?.line ?? Infinity)),
     );
     for (const each of outdated) (each.kind === "question" ? questions : waits).delete(keyOf(each));
     const lines = [...stale, ...forks, ...outdated].map(({ line }) => line);

@@ -48,10 +48,12 @@ export class Replay {
     const isOffline = (this.isOffline = options.offline === true);
     this.source = setup.replay;
     const isSame = old !== undefined && isSameProgram(old.setup, setup);
-    const except = globalThis.SPEXC_NO_CHILDREN ? undefined : this.source?.except;
-    const effects = [...(old?.effects.values() ?? [])].filter(
-      ({ kind, step }) => except === undefined || (kind === "model" && !isWithin(step, except)),
-    );
+    const all = [...(old?.effects.values() ?? [])];
+    const except = this.source?.except;
+    const effects =
+      globalThis.SPEXC_NO_CHILDREN || except === undefined
+        ? all
+        : all.filter(({ kind, step }) => kind === "model" && !isWithin(step, except));
     this.kept = globalThis.SPEXC_NO_FAILURES ? undefined : KeptResults.of(own);
     this.failures = new SurvivedFailures(
       this.kept?.failures ??

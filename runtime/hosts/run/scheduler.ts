@@ -60,12 +60,6 @@ export class Scheduler {
     }
   }
 
-  /** As `blocked`, for an effect that only waits for others that it has begun. */
-  async aside<T>(wait: () => Promise<T>): Promise<T> {
-    this.unfinished -= 1;
-    return await this.blocked(wait).finally(() => (this.unfinished += 1));
-  }
-
   /** Blocks until nothing is active and no earlier waiter is left. `order` sorts the waiters of one stage. */
   idle(name: (typeof STAGES)[number], order: number = 0): Promise<void> {
     const stage = STAGES.indexOf(name);

@@ -228,10 +228,10 @@ test("a crash before any write repeats no recorded call, and loses no cost", asy
         (left -= 1) < 0 ? Promise.reject(new Error("killed")) : write(...given);
     const store = {
       ...run.store,
-      put: alive(run.store.put),
+      put: alive((key, bytes) => run.store.put(key, bytes)),
       openLog: async (...given) => {
         const log = await run.store.openLog(...given);
-        return { ...log, flush: alive(log.flush) };
+        return { ...log, flush: alive(() => log.flush()) };
       },
     };
     const runDir = `run${writes}`;
