@@ -9,7 +9,7 @@ import { loadEnv } from "../../runtime/hosts/setup/environment.js";
 import { loadProgram, type LoadedChatbot, type LoadedProgram } from "./load.js";
 import { loadStored, storedForm } from "./stored-program.js";
 
-export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkflow> {
+export async function loadWorkflow(program: CheckedProgram): Promise<ServedWorkflow & LoadedProgram> {
   const { path, analysis } = program;
   const { entry } = analysis.program;
   const loaded = await loadProgram(program);
@@ -43,7 +43,7 @@ export async function loadStoredWorkflow(stored: string): Promise<WorkflowVersio
   return versionOf(loaded, loaded.source);
 }
 
-function versionOf(loaded: LoadedProgram, source: string): WorkflowVersion {
+function versionOf(loaded: LoadedProgram, source: string): WorkflowVersion & LoadedProgram {
   return {
     ...loaded,
     source,

@@ -45,6 +45,8 @@ export interface Launch
   /** Whether anybody reads the events at the moment. Partial values are worked out only then. */
   readonly isListening?: () => boolean;
   readonly inputs?: ValueMap;
+  /** Replaces the Docker image of the sandbox. */
+  readonly image?: string;
 }
 
 /** Runs a program with the models and tools that the options ask for. Throws only if the run cannot start. */
@@ -57,7 +59,7 @@ export async function launch(program: Program, options: Launch): Promise<Outcome
 }
 
 export function runOptionsFor({ bundle, hash }: Program, options: Launch): RunOptions {
-  const { runDir, replay, ask, onEvent, isListening } = options;
+  const { runDir, replay, ask, onEvent, isListening, image } = options;
   checkOverrides(options.overrides);
   const env = { ...(options.env ?? process.env) };
   const notify = (message: string): void => onEvent?.({ kind: "notice", message });
@@ -80,7 +82,8 @@ export function runOptionsFor({ bundle, hash }: Program, options: Launch): RunOp
         allowNetwork: options.allowNetwork ?? false,
         allowedHosts: options.allowedHosts,
         sourceFolder: options.sourceFolder,
-        sandboxConfig: sandboxConfigOf(bundle, env),
+        sandboxConfig:
+          image === undefined ? sandboxConfigOf(bundle, env) : { ...sandboxConfigOf(bundle, env), image },
         secrets: [...privatePaths, ...keyFiles],
         ...own,
         env,

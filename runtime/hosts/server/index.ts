@@ -1,17 +1,14 @@
 /** The host behind `spexc serve`. */
 
 import { once } from "node:events";
-import { isIPv6 } from "node:net";
 import { join } from "node:path";
-import { createAdaptorServer } from "@hono/node-server";
-import type { Hono } from "hono";
-import { WebSocketServer } from "ws";
 import { messageOf } from "../../core/index.js";
 import type { Stopper } from "../stopper.js";
 import { createApp } from "./app.js";
 import type { BotOptions } from "./chat/bot.js";
 import { listenToDiscord } from "./connectors/discord.js";
 import type { Access } from "./guard.js";
+import { listen } from "./listen.js";
 import type { Metrics } from "./metrics.js";
 import { keepSweeping } from "./retention.js";
 import { Runs } from "./runs/index.js";
@@ -23,11 +20,6 @@ import type { LimitedToken } from "./tokens.js";
 import { Deliveries } from "./triggers/deliveries.js";
 import { answerUpgrades, type Upgrade, type UpgradeRequest } from "./upgrades.js";
 import { recipientOf, type Programs } from "./webhooks.js";
-
-/** A burst of new connections waits in the kernel, rather than being refused. */
-const BACKLOG = 4096;
-/** Longer than load balancers keep an idle connection, or they would send requests down closed ones. */
-const KEEP_ALIVE_MS = 75_000;
 
 export interface ServerOptions extends LocalOptions, BotOptions {
   readonly chatbots: readonly ServedChatbot[];
@@ -63,7 +55,12 @@ export async function serve(options: ServerOptions, backend: Backend, signal: Ab
   try {
     await backend.open((close) => closes.push(close));
     if (options.discord !== undefined) closes.push(await joinDiscord(programs, options.discord, options.log));
-    closes.push(await listen(createApp({ ...options, ...programs, runner, deliveries }), options));
+    const app = createApp({ ...options, ...programs, runner, deliveries });
+    const { url, close } = await listen(app, { ...options, host: options.access.host });
+    closes.push(close);
+    options.log(`Listening on ${url}`);
+    for (const { name } of options.chatbots)
+      options.log(`Talk to ${name} at ${url}/chat/${encodeURIComponent(name)}`);
     upgrading = answerUpgrades(options, (request) => upgrade(runs, bots, request, signal), signal);
     const sweeping = keepSweeping(options, { runs: runner, bots }, signal);
     closes.push(() => sweeping);
@@ -108,26 +105,4 @@ async function joinDiscord(programs: Programs, name: string, log: Log): Promise<
   const warn = (error: unknown): void => log(`warning: a message from Discord is lost: ${messageOf(error)}`);
   const gateway = await listenToDiscord(env, (received) => void receive(received).catch(warn), log);
   return () => gateway.close();
-}
-
-async function listen(
-  app: Pick<Hono, "fetch">,
-  { access: { host }, port, maxBodyBytes, chatbots, log }: ServerOptions,
-): Promise<Close> {
-  const sockets = new WebSocketServer({ noServer: true, maxPayload: maxBodyBytes });
-  const server = createAdaptorServer({
-    fetch: app.fetch,
-    websocket: { server: sockets },
-    serverOptions: { keepAliveTimeout: KEEP_ALIVE_MS },
-  });
-  await once(server.listen(port, host, BACKLOG), "listening");
-  const address = server.address();
-  const url = `http://${isIPv6(host) ? `[${host}]` : host}:${typeof address === "object" ? address?.port : port}`;
-  log(`Listening on ${url}`);
-  for (const { name } of chatbots) log(`Talk to ${name} at ${url}/chat/${encodeURIComponent(name)}`);
-  return () => {
-    server.close();
-    if ("closeAllConnections" in server) server.closeAllConnections();
-    for (const socket of sockets.clients) socket.terminate();
-  };
 }

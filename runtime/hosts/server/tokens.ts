@@ -5,7 +5,7 @@ import { UsageError } from "../exit.js";
 import { checkToken, TOKEN_VARIABLE } from "./guard.js";
 import type { Scope } from "./served.js";
 
-const METRICS_VARIABLE = "SPEXC_METRICS_TOKEN";
+export const METRICS_VARIABLE = "SPEXC_METRICS_TOKEN";
 
 export interface LimitedToken {
   readonly token: string;

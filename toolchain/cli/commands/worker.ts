@@ -1,39 +1,48 @@
 import { stopOnSignals } from "../../../runtime/hosts/cli/signals.js";
-import { mountsIn } from "../../../runtime/hosts/cli/tool-setup.js";
 import { EXIT, UsageError } from "../../../runtime/hosts/exit.js";
+import { serveMetrics } from "../../../runtime/hosts/server/replicas/worker-metrics.js";
 import { RunActivities } from "../../../runtime/hosts/temporal/runs/activities.js";
 import { openSharedStore } from "../../../runtime/hosts/temporal/runs/cluster.js";
 import { Programs } from "../../../runtime/hosts/temporal/runs/programs.js";
 import { queueOf } from "../../../runtime/hosts/temporal/runs/stored-run.js";
+import { serverQueues } from "../../../runtime/hosts/temporal/served.js";
 import { runWorkers, type TaskQueue } from "../../../runtime/hosts/temporal/worker.js";
-import { loadProgram, type LoadedProgram } from "../../system/load.js";
-import { asBundleFlags, type RunFlags } from "../../system/run-flags.js";
-import { loadStored, storedForm } from "../../system/stored-program.js";
+import type { LoadedProgram } from "../../system/load.js";
+import { asBundleFlags } from "../../system/run-flags.js";
+import { loadChatbot, loadWorkflow } from "../../system/served.js";
+import { loadStored } from "../../system/stored-program.js";
 import { checkToRun } from "../programs.js";
 import { runService } from "../service.js";
+import { settingsIn, workOptions, type WorkFlags } from "../serving.js";
 
-interface WorkerFlags extends RunFlags {
+interface WorkerFlags extends WorkFlags {
+  readonly image?: string;
+  readonly metrics?: { host: string; port: number };
   readonly temporal: string;
   readonly store?: string;
   readonly concurrency: number;
 }
 
 export default function workerCommand(paths: readonly string[], options: WorkerFlags): Promise<void> {
-  const { temporal: address, concurrency } = options;
+  const { temporal: address, concurrency, ...rest } = options;
   const flags = asBundleFlags(options);
   return runService(async (env, say) => {
-    mountsIn(flags);
+    const settings = {
+      ...(await settingsIn(rest, say)),
+      image: options.image,
+    };
     const checked = checkToRun(paths);
     if (!checked) return EXIT.failed;
-    for (const { path } of checked.chatbots) say(`${path} is a chatbot, which a worker does not serve.`);
-    if (checked.programs.length === 0) throw new UsageError(`there is no workflow in ${paths.join(", ")}`);
+    if (checked.programs.length + checked.chatbots.length === 0)
+      throw new UsageError(`there is no program in ${paths.join(", ")}`);
 
     const store = await openSharedStore(options.store, env);
     const programs = new Programs(store, loadStored<LoadedProgram>, concurrency);
     const queues = new Map<string, TaskQueue>();
-    for (const each of checked.programs) {
-      const program = { ...(await loadProgram(each)), source: each.path };
-      await programs.publish(program, storedForm(program, each));
+    const workflows = await Promise.all(checked.programs.map(loadWorkflow));
+    const chatbots = await Promise.all(checked.chatbots.map(loadChatbot));
+    for (const program of workflows) {
+      await programs.publish(program, program.stored);
       const { name } = program.workflow.definition;
       const { advance, advanceChild, deliver } = new RunActivities(program, { store, programs, flags, say });
       queues.set(name, {
@@ -43,10 +52,25 @@ export default function workerCommand(paths: readonly string[], options: WorkerF
       });
     }
 
-    const { signal } = stopOnSignals(() => say("Stopping, once the calls in flight have ended."));
-    const names = [...queues.keys()].join(", ");
+    const stop = stopOnSignals(() => say("Stopping, once the calls in flight have ended."));
+    const work = workOptions(options, { workflows, chatbots, settings, store, log: say });
+    const served = await serverQueues({ ...work, maxTurns: Infinity, slots: concurrency }, stop);
+    const closeMetrics = options.metrics && (await serveMetrics(work.metrics, options.metrics, env, say));
+    const names = [...queues.keys(), ...chatbots.map(({ name }) => name)].join(", ");
     const onReady = (): void => say(`Serving ${names} on ${address}, with the store ${store.location}`);
-    await runWorkers([...queues.values()], { address, env, store, signal, say, onReady });
+    try {
+      await runWorkers([...queues.values(), ...served.queues], {
+        address,
+        env,
+        store,
+        signal: stop.signal,
+        say,
+        onReady,
+      });
+    } finally {
+      closeMetrics?.();
+      await served.close();
+    }
     return EXIT.done;
   });
 }

@@ -5,7 +5,7 @@ import { openLog } from "../../../../runtime/hosts/server/log.js";
 import { readTokens } from "../../../../runtime/hosts/server/tokens.js";
 import { workflow } from "../../../support/project.js";
 import { eventually } from "../../../support/waiting.js";
-import { cloakroom, PARROT, socketTo } from "./bots.js";
+import { cloakroom, PARROT, repeatAll, socketTo } from "./bots.js";
 import { deployment } from "./support.js";
 
 const TOKENS = {
@@ -90,6 +90,11 @@ test("a limited token sees only its programs, in routes and metrics, and the log
 
   await eventually(async () => expect((await server.get(`/v1/runs/${own}`, CRM)).body.status).toBe("done"));
   await server.post(`/v1/runs/${other}/answer?wait=60`, { text: "no" }, ALL);
+  const say = () => server.post("/v1/chat?bot_name=parrot", { sender: "s", message: "Ada" }, ALL);
+  app.model.answer = repeatAll;
+  await say();
+  app.model.answer = () => ({ status: 400, say: "Ada is rude" });
+  await say();
   expect((await server.get("/metrics", METRICS)).text.split("\n")).toEqual(
     expect.arrayContaining([
       'spexc_runs{program="greet",status="done"} 1',
@@ -101,8 +106,11 @@ test("a limited token sees only its programs, in routes and metrics, and the log
       'spexc_run_duration_seconds_bucket{le="0.5",program="greet"} 0',
       'spexc_timer_lag_seconds_count{program="greet"} 1',
       'spexc_model_calls_total{program="greet"} 1',
+      'spexc_model_calls_total{program="parrot"} 1',
       expect.stringMatching(/^spexc_model_tokens_total{program="greet",kind="input"} [1-9]/),
       expect.stringMatching(/^spexc_model_dollars_total{program="greet"} 0\.\d/),
+      'spexc_chat_turns_total{program="parrot",status="done"} 1',
+      'spexc_chat_turns_total{program="parrot",status="failed"} 1',
     ]),
   );
 
@@ -121,6 +129,7 @@ test("a limited token sees only its programs, in routes and metrics, and the log
         run: other,
         message: expect.stringMatching(/step 2 failed at .*payroll.yaml:\d+$/),
       }),
+      expect.objectContaining({ level: "error", program: "parrot", time: expect.stringMatching(/Z$/) }),
     ]),
   );
 });

@@ -1,0 +1,105 @@
+/** A server's tasks as Temporal workflows. Each is a `spexcRun`, whose id names the task. */
+
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { messageOf, type Value } from "../../core/index.js";
+import type { Store } from "../../storage/store.js";
+import { Problem } from "../server/http.js";
+import type { Start, Task } from "../server/replicas/tasks.js";
+import { TaskWorker, type WorkerOptions } from "../server/replicas/worker.js";
+import type { Stopper } from "../stopper.js";
+import type { Runs } from "./client.js";
+import type { Message, Stop } from "./protocol.js";
+import { withLease } from "./runs/attempt-store.js";
+import type { Attempt, TaskQueue } from "./worker.js";
+
+const PROMPT_LENGTH = 200;
+const START_MS = 5000;
+
+/** Keeps apart the servers that share a Temporal namespace, however each machine spells their stores. */
+export async function serverName(store: Store, folder: string): Promise<string> {
+  const key = join(folder, "name");
+  await store.create(key, `spexc-server-${randomUUID().slice(0, 8)}`);
+  return String(await store.load(key));
+}
+
+export function starterOn(runs: () => Runs, server: string): Start {
+  return (task) => {
+    const id = [server, ...task.map((part = "") => encodeURIComponent(part))].join("/");
+    const job = { queue: queueOf(server, task[0]) };
+    return runs().client.withDeadline(Date.now() + START_MS, () => runs().start(id, job));
+  };
+}
+
+/** The queues on which a worker serves the replicas. */
+export async function serverQueues(
+  options: Omit<WorkerOptions, "signal"> & { readonly slots: number },
+  stop: Pick<Stopper, "signal" | "deadline">,
+): Promise<{ queues: TaskQueue[]; close(): Promise<void> }> {
+  const { store, folder, slots } = options;
+  const server = await serverName(store, folder);
+  let client: Runs;
+  const worker = new TaskWorker(
+    { ...options, signal: stop.signal },
+    starterOn(() => client, server),
+  );
+  await worker.open();
+  stop.signal.addEventListener("abort", () => void worker.close(stop.deadline));
+
+  async function advance({ id, signal, deadline, runs }: Attempt): Promise<Stop> {
+    client = runs;
+    const { status, wakeAt, run } = await worker.advance(taskOf(id), {
+      signal,
+      deadline: AbortSignal.any([deadline, stop.deadline]),
+      isCancelled: () => deadline.aborted,
+      withLease: (key, action) => withLease(store, key, signal, action),
+    });
+    if (status !== "waiting") return { status, message: `the run is ${run?.status ?? status}` };
+    const questions = run?.questions.map(({ id, seal, about, prompt, until }) => ({
+      id,
+      key: seal,
+      about,
+      prompt: prompt.slice(0, PROMPT_LENGTH),
+      until,
+    }));
+    return { status: "paused", isWaiting: true, wakeAt, questions };
+  }
+
+  /** Temporal's signals do what the routes do. */
+  async function deliver({ id: workflowId, runs }: Attempt, message: Message): Promise<string | undefined> {
+    client = runs;
+    const [, id] = taskOf(workflowId);
+    try {
+      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It was JSON.
+      if (message.kind === "event")
+        await worker.runs.send(id, { ...message, payload: message.payload as Value });
+      else {
+        const question = (await worker.runs.get(id)).questions.find(({ seal }) => seal === message.key);
+        if (!question) return "its question no longer waits";
+        await worker.runs.answer(id, { id: question.id, text: message.text ?? "" });
+      }
+      return undefined;
+    } catch (error) {
+      if (error instanceof Problem) return messageOf(error);
+      throw error;
+    }
+  }
+
+  const queues = (["run", "chat"] as const).map((kind) => ({
+    name: queueOf(server, kind),
+    slots,
+    activities: { advance, deliver },
+  }));
+  return { queues, close: () => worker.close() };
+}
+
+/** Long runs must not keep a customer or a schedule waiting. */
+function queueOf(server: string, kind: Task[0]): string {
+  return `${server}/${kind === "run" ? "runs" : "turns"}`;
+}
+
+function taskOf(workflowId: string): Task {
+  const [, kind, name = "", conversation] = workflowId.split("/").map(decodeURIComponent);
+  if (kind === "chat") return [kind, name, conversation];
+  return [kind === "run" ? kind : "schedule", name];
+}
