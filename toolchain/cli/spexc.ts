@@ -4,7 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { printable } from "../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
 import { withEvalFlags } from "./flags/eval.js";
-import { withServeFlags } from "./flags/serve.js";
+import { withServeFlags, withWorkerFlags } from "./flags/serve.js";
 import { positive, repeated, upTo, wholeNumber, withStartFlags, withToolFlags } from "./flags/shared.js";
 import { heavyCommand } from "./import.js";
 
@@ -113,15 +113,12 @@ reporting(program.command("test"))
 
 withServeFlags(program.command("serve"))
   .description("offer workflows as an HTTP API or as MCP tools, and hold chatbots' conversations")
-  .action(heavyCommand("serve"));
+  .action((paths, flags: { temporal?: string }) =>
+    heavyCommand(flags.temporal === undefined ? "serve" : "temporal-serve")(paths, flags),
+  );
 
-withToolFlags(program.command("worker"), "writable")
-  .description("serve workflows on Temporal, for `spexc run FILE --temporal ADDRESS`")
-  .argument("<path...>", "program files, or folders of them")
-  .requiredOption("--temporal <address>", "the Temporal server, such as localhost:7233")
-  .option("--store <location>", "the folder, database or bucket that all share (default: .spexc/store)")
-  .option("--concurrency <n>", "the most runs and model calls here, for each workflow", positive, 200)
-  .option("--image <image>", "the Docker image of the sandbox")
+withWorkerFlags(program.command("worker"))
+  .description("do the work of `spexc run --temporal` and `spexc serve --temporal`")
   .action(heavyCommand("worker"));
 
 const runs = program
@@ -177,14 +174,13 @@ withStore(runs.command("erase"))
   .argument("<conversation>", "the conversation's name or sender")
   .action(heavyCommand("runs"));
 
-runs
-  .command("upgrade")
+withStore(runs.command("upgrade"))
   .description("move a running server's runs and conversations to its current programs, where that is safe")
   .argument("[id...]", "the ids of runs or the senders of conversations (default: all on an earlier program)")
   .option("--data-dir <folder>", "the server's folder", ".spexc/server")
   .option("--dry-run", "only say which can move")
   .option("--json", "print JSON")
-  .action(async (ids, options) => finish(await (await import("./upgrade.js")).upgradeCommand(ids, options)));
+  .action(heavyCommand("runs"));
 
 program
   .command("lock")

@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
 import { printable } from "../../runtime/hosts/display.js";
 import { EXIT } from "../../runtime/hosts/exit.js";
 import { requestUpgrade } from "../../runtime/hosts/server/upgrades.js";
-import { localStore } from "../../runtime/storage/folder.js";
+import { stableKey, type Store } from "../../runtime/storage/store.js";
 
 interface Options {
   dataDir: string;
@@ -11,9 +10,13 @@ interface Options {
 }
 
 /** Fails if any run or conversation stays behind, so that a deployment script can tell. */
-export async function upgradeCommand(ids: string[], { dataDir, dryRun, json }: Options): Promise<number> {
+export async function upgradeCommand(
+  store: Store,
+  ids: string[],
+  { dataDir, dryRun, json }: Options,
+): Promise<void> {
   const request = { ids: ids.length > 0 ? ids : undefined, isDryRun: dryRun };
-  const upgrades = await requestUpgrade(localStore, resolve(dataDir), request);
+  const upgrades = await requestUpgrade(store, stableKey(store, dataDir), request);
   const staying = upgrades.filter(({ reason }) => reason !== undefined).length;
   const moved = dryRun ? "can be upgraded" : "upgraded";
   if (json) console.log(JSON.stringify({ upgrades }));
@@ -27,5 +30,5 @@ export async function upgradeCommand(ids: string[], { dataDir, dryRun, json }: O
       ? "Nothing is on an earlier program."
       : `${upgrades.length - staying} of ${upgrades.length} ${moved}.`,
   );
-  return staying > 0 ? EXIT.failed : EXIT.done;
+  if (staying > 0) process.exitCode = EXIT.failed;
 }

@@ -51,7 +51,7 @@ export class Chat {
   private readonly programs: ChatPrograms;
   private closed: Promise<void> | undefined;
 
-  private constructor(
+  protected constructor(
     readonly chatbot: Chatbot,
     bundle: ChatBundle,
     private readonly options: ChatOptions,
@@ -128,10 +128,17 @@ export class Chat {
     return this.enqueue(sender, async (store) => {
       if (!(await store.exists())) return;
       await this.withConversation(store, async (conversation) => {
+        const { dueAt = Infinity } = conversation;
+        if (dueAt <= this.now()) this.options.onTimer?.(dueAt);
         await conversation.wake(this.now());
         await deliver(sender, conversation, this.options);
       });
     });
+  }
+
+  /** When the conversation's next timer is due, once what is queued for it has been done. */
+  dueAt(sender: string): Promise<number | undefined> {
+    return this.enqueue(sender, async (store) => (await this.conversationIn(store)).dueAt);
   }
 
   /** The calls that wait for the operator, in all conversations. */
@@ -256,7 +263,7 @@ export class Chat {
   }
 
   /** Runs the action under the conversation's lease, and then sets its next timer. */
-  private async withConversation<T>(
+  protected async withConversation<T>(
     store: ConversationStore,
     action: (conversation: Conversation) => Promise<T>,
     answer?: GivenAnswer,
@@ -272,7 +279,7 @@ export class Chat {
       for (const call of approvals)
         if (!waited.some(({ id }) => id === call.id)) this.options.onApproval?.(call);
       // A timer that was due already has failed. One that fell due meanwhile has not been tried.
-      if (dueAt !== undefined)
+      if (dueAt !== undefined && this.options.setsTimers !== false)
         await this.timers.set(store.sender, dueAt > began ? dueAt : this.now() + TIMER_RETRY_MS);
       return value;
     } finally {

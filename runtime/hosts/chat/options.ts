@@ -52,6 +52,10 @@ export interface ChatOptions {
   onApproval?(call: WaitingCall): void;
   /** Called after a conversation may have moved on. */
   onTurn?(sender: string): void;
+  /** A timer that was due at this time is about to act. */
+  onTimer?(dueAt: number): void;
+  /** False if the caller keeps the timers, by `dueAt` and `wake`. */
+  readonly setsTimers?: boolean;
   onEvent?(event: HostEvent, sender: string): void;
   /** What posts to the webhook of `hand_over`. */
   readonly fetch?: typeof fetch;

@@ -1,4 +1,4 @@
-import { isAbsolute } from "node:path";
+import { isAbsolute, join } from "node:path";
 import type { CallSite, ValueMap } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
@@ -53,7 +53,7 @@ export type RunSettings = Pick<
 
 /** The folders of this machine that hold a server's data. */
 export function foldersOf(store: Store, folder: string): string[] {
-  return [localDirOf(store, folder), ...(isAbsolute(store.location) ? [store.location] : [])];
+  return [localDirOf(store, folder), ...(isAbsolute(store.location) ? [join(store.location, folder)] : [])];
 }
 
 /** The names of the programs that a token is limited to. */

@@ -5,6 +5,7 @@ import { openStore } from "../../../runtime/storage/open.js";
 import { eraseCommand } from "../erase.js";
 import { pruneCommand } from "../prune.js";
 import { answerCommand, listCommand, sendCommand, showCommand } from "../runs.js";
+import { upgradeCommand } from "../upgrade.js";
 
 /** Each takes the store, and then the arguments and options that it declares. */
 const SUBCOMMANDS: Readonly<Record<string, CallableFunction>> = {
@@ -14,6 +15,7 @@ const SUBCOMMANDS: Readonly<Record<string, CallableFunction>> = {
   send: sendCommand,
   prune: pruneCommand,
   erase: eraseCommand,
+  upgrade: upgradeCommand,
 };
 
 export default async function runsCommand(this: Command, ...given: unknown[]): Promise<undefined> {

@@ -3,7 +3,14 @@ import { messageOf, resolve, DEFAULT_REPLIES, type Method } from "../../../core/
 import type { Env } from "../../../files/env.js";
 import { Secrets } from "../../../journal/secrets.js";
 import type { Store } from "../../../storage/store.js";
-import { Chat, type ChatProgram, type Reply, type SendOptions, type WaitingCall } from "../../chat/index.js";
+import {
+  Chat,
+  type ChatOptions,
+  type ChatProgram,
+  type Reply,
+  type SendOptions,
+  type WaitingCall,
+} from "../../chat/index.js";
 import type { LiveHistory } from "../../chat/lines.js";
 import { UsageError } from "../../exit.js";
 import { eraseConversation, eraseIdleConversations } from "../../retention/conversations.js";
@@ -12,7 +19,8 @@ import { privatePathsOf } from "../../setup/private-paths.js";
 import type { ReceivedMessage } from "../connectors/connector.js";
 import { isService, postTo, type Service } from "../connectors/index.js";
 import { Problem } from "../http.js";
-import type { Log, RunSettings, ServedChatbot } from "../served.js";
+import type { Metrics } from "../metrics.js";
+import { foldersOf, type Log, type RunSettings, type ServedChatbot } from "../served.js";
 import type { Upgrade, UpgradeRequest } from "../upgrades.js";
 import { Versions } from "../versions.js";
 import { HistoryFeed, type FeedRequest } from "./feed.js";
@@ -34,8 +42,14 @@ export interface BotOptions {
   readonly maxTurns: number;
   /** In seconds. */
   readonly turnTimeout?: number;
+  /** Other processes use the folder at the same time, and Temporal keeps the timers. */
+  readonly isShared?: boolean;
+  readonly metrics?: Metrics;
   readonly log: Log;
 }
+
+/** A chat whose turns are taken by workers. */
+export type Forwarding = Chat & { receive(message: InboxMessage): Promise<void> };
 
 /** Shows a timer's replies to a user who is connected. */
 export type Listener = (replies: readonly string[]) => void;
@@ -47,7 +61,8 @@ export type Listener = (replies: readonly string[]) => void;
 export class Bot {
   private readonly listeners = new Map<string, Set<Listener>>();
   private readonly secrets: Secrets;
-  private readonly inbox: Inbox;
+  readonly inbox: Inbox;
+  readonly folder: string;
   private readonly feed: HistoryFeed;
   private readonly pinned: PinnedConversations;
   private turns = 0;
@@ -57,7 +72,7 @@ export class Bot {
     readonly name: string,
     /** With what `config.yml` says about Slack and Facebook, under the variables that the connectors read. */
     readonly env: Env,
-    private readonly chat: Chat,
+    readonly chat: Chat | Forwarding,
     versions: Versions<ChatProgram>,
     private readonly options: BotOptions,
   ) {
@@ -65,18 +80,28 @@ export class Bot {
     this.pinned = new PinnedConversations(chat, versions, warnUnlessClosing);
     this.feed = new HistoryFeed(chat, warnUnlessClosing);
     this.secrets = new Secrets(env, chat.chatbot.definition.keys);
+    this.folder = options.folder;
     const folder = join(options.folder, "inbox");
     this.inbox = new Inbox(options.store, folder, (stored) => this.answer(stored), this.warn);
   }
 
   /** Throws if a key, a variable or a function is missing. */
-  static async open(served: ServedChatbot, server: BotOptions): Promise<Bot> {
+  static async open(
+    served: ServedChatbot,
+    server: BotOptions,
+    forwarding?: (options: ChatOptions) => Forwarding,
+  ): Promise<Bot> {
     const { name, chatbot, bundle, source } = served;
     const { replies, overrides, sandbox, allowNetwork = false, allowedHosts } = server.settings;
     const folder = join(server.folder, "chats", encodeURIComponent(name).replaceAll(".", "%2E"));
     const env = served.env("");
-    const versions = new Versions(server.store, join(folder, "versions"), server.loadChatbot);
-    const chat = await Chat.open(chatbot, bundle, {
+    const versions = new Versions(
+      server.store,
+      join(folder, "versions"),
+      server.loadChatbot,
+      server.isShared,
+    );
+    const options: ChatOptions = {
       store: server.store,
       folder,
       program: served.hash,
@@ -85,7 +110,12 @@ export class Bot {
         bot.pinned.afterTurn(sender);
         bot.feed.setPartial(sender, undefined);
       },
-      onEvent: ({ kind }, sender) => void (kind === "text" || bot.feed.notify(sender)),
+      onEvent(event, sender) {
+        if (event.kind === "spend" && event.usage) server.metrics?.modelCalled(name, event.usage);
+        if (event.kind !== "text") bot.feed.notify(sender);
+      },
+      onTimer: (dueAt) => server.metrics?.timerFired(name, dueAt),
+      setsTimers: !server.isShared,
       turnSeconds: server.turnTimeout ?? Math.max(TURN_SECONDS, chatbot.definition.modelTimeout ?? 0),
       env,
       replies,
@@ -96,14 +126,20 @@ export class Bot {
         allowNetwork,
         allowedHosts,
         sourceFolder: dirname(source),
-        secrets: privatePathsOf(source, server.folder),
+        secrets: privatePathsOf(source, ...foldersOf(server.store, server.folder)),
       },
       push: (sender, texts) => bot.push(sender, texts),
-      notify: (message) => server.log(`${name}: ${message}`),
-      onApproval: ({ id }) => server.log(`${name}: the call ${id} waits for approval`),
-    }).catch((cause: unknown) => {
-      throw new Error(`${name}: ${messageOf(cause)}`, { cause });
-    });
+      notify(message) {
+        const [level = ""] = /^(warning|error): /.exec(message) ?? [];
+        server.log(`${level}in a turn of ${name}`, { program: name, detail: message.slice(level.length) });
+      },
+      onApproval: ({ id }) => server.log(`${name}: the call ${id} waits for approval`, { program: name }),
+    };
+    const chat =
+      forwarding?.(options) ??
+      (await Chat.open(chatbot, bundle, options).catch((cause: unknown) => {
+        throw new Error(`${name}: ${messageOf(cause)}`, { cause });
+      }));
     await versions.open([served]);
     const bot: Bot = new Bot(name, withConnectors(served, env), chat, versions, { ...server, folder });
     return bot;
@@ -118,6 +154,8 @@ export class Bot {
 
   /** Moves conversations to the server's own program, where that is safe. */
   upgrade(request: UpgradeRequest): Promise<Upgrade[]> {
+    // Workers with an earlier program may have begun flows since this replica started.
+    if (this.options.isShared) this.pinned.find();
     return this.pinned.upgrade(this.name, request);
   }
 
@@ -171,6 +209,10 @@ export class Bot {
     return (await this.chat.stateOf(sender)) !== undefined;
   }
 
+  get listened(): string[] {
+    return [...this.listeners.keys()];
+  }
+
   /** The listener first receives the undelivered replies. Returns a function that unsubscribes. */
   listen(sender: string, listener: Listener): () => void {
     const listeners = (this.listeners.get(sender) ?? new Set()).add(listener);
@@ -182,7 +224,11 @@ export class Bot {
   /** Each place has its own conversation, so that what was said in private is not repeated in a channel. */
   async receive(service: Service, { id, text, channel, thread = "", user }: ReceivedMessage): Promise<void> {
     this.checkRoom();
-    await this.inbox.add({ sender: [service, channel, thread, user].join("/"), id, text: text || "/init" });
+    await this.queue({ sender: [service, channel, thread, user].join("/"), id, text: text || "/init" });
+  }
+
+  queue(message: InboxMessage): Promise<void> {
+    return "receive" in this.chat ? this.chat.receive(message) : this.inbox.add(message);
   }
 
   async close(deadline?: AbortSignal): Promise<void> {
@@ -192,12 +238,21 @@ export class Bot {
   }
 
   private async take(sender: string, message: string, options?: SendOptions): Promise<Reply> {
-    return await this.chat.send(sender, message, options).catch((error: unknown) => {
+    const { name: program } = this;
+    const beganAt = Date.now();
+    const reply = await this.chat.send(sender, message, options).catch((error: unknown) => {
       throw error instanceof UsageError ? new Problem(422, error.message) : error;
     });
+    const status = reply.error === undefined ? "done" : "failed";
+    this.options.metrics?.turnEnded(program, status, beganAt);
+    // The rest of its folder's name is the sender's.
+    const run = reply.runDir.replace(/^.*-(?=[\da-f]{20}\b)/, "");
+    this.options.log(`A turn of ${program} is ${status}`, { run, program, status, usage: reply.spend });
+    return reply;
   }
 
-  private async answer(stored: InboxMessage): Promise<InboxMessage | undefined> {
+  /** Returns the message if it must be kept: its turn was stopped, or the service refused the replies. */
+  async answer(stored: InboxMessage): Promise<InboxMessage | undefined> {
     const { sender, id, text } = stored;
     // These replies were retried already, and the sender's next message must not wait for those delays again.
     if (stored.replies) return (await this.post(sender, stored.replies, [])) ? undefined : stored;
@@ -253,7 +308,7 @@ export class Bot {
   }
 
   private readonly warn = (error: unknown): void =>
-    this.options.log(`${this.name}: warning: ${this.secrets.mask(messageOf(error))}`);
+    this.options.log(`warning: ${this.name}: ${this.secrets.mask(messageOf(error))}`, { program: this.name });
 }
 
 function withConnectors({ chatbot }: ServedChatbot, env: Env): Env {

@@ -136,6 +136,8 @@ export async function advanceConversation(
     return result;
   };
 
+  // The timer of a conversation that has been erased must leave no trace of it.
+  if (!(await store.stat(join(folder, "sender"))) && !(await tasks.hasCalls(task))) return { status: "done" };
   return await withLease(folder, async () => {
     await tasks.answer(task, signal, handle);
     if (signal.aborted) return { status: "interrupted" };

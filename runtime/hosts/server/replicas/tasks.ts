@@ -114,6 +114,10 @@ export class Tasks {
     throw new Problem(504, "no worker has answered yet. The request stays queued");
   }
 
+  async hasCalls(task: Task): Promise<boolean> {
+    return (await this.options.store.list(this.callsOf(task))).length > 0;
+  }
+
   /** Makes the task's calls in order, each at least once. */
   async answer(task: Task, signal: AbortSignal, handle: (call: Call) => Promise<unknown>): Promise<void> {
     const { store, log } = this.options;

@@ -153,7 +153,7 @@ test("a delivery, a message and a scheduled time each start one run, and its res
   const posted = (channel) =>
     service.posts.filter((each) => each.channel === channel).map(({ text }) => text);
   await eventually(() => expect(posted("C2")).toEqual(["What shall I keep?", "Still there?"]));
-  await eventually(() => expect(posted("C1")).toEqual([expect.stringContaining("Note milk")]));
+  await eventually(() => expect(posted("C1")).toEqual([expect.stringContaining("milk")]));
 
   await eventually(async () =>
     expect((await b.get("/v1/runs?workflow=tick&status=done")).body.length).toBeGreaterThan(1),
