@@ -35,6 +35,7 @@ export interface Launch
       | "answers"
       | "wait"
       | "hasTimers"
+      | "handsOverChildren"
       | "onEvent"
       | "deadline"
       | "privatePaths"

@@ -2,14 +2,18 @@
 
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { messageOf, type Value } from "../../core/index.js";
+import { messageOf } from "../../core/index.js";
 import type { Store } from "../../storage/store.js";
+import type { Child } from "../children/child.js";
 import { Problem } from "../server/http.js";
+import type { Advance } from "../server/replicas/run-worker.js";
 import type { Start, Task } from "../server/replicas/tasks.js";
 import { TaskWorker, type WorkerOptions } from "../server/replicas/worker.js";
 import type { Stopper } from "../stopper.js";
+import { EventRefused } from "../waits/inbox.js";
 import type { Runs } from "./client.js";
-import type { Message, Stop } from "./protocol.js";
+import { MAX_CHILDREN, type Message, type Stop } from "./protocol.js";
+import { eventIn } from "./runs/activities.js";
 import { withLease } from "./runs/attempt-store.js";
 import type { Attempt, TaskQueue } from "./worker.js";
 
@@ -46,14 +50,26 @@ export async function serverQueues(
   await worker.open();
   stop.signal.addEventListener("abort", () => void worker.close(stop.deadline));
 
-  async function advance({ id, signal, deadline, runs }: Attempt): Promise<Stop> {
+  function advanceOf({ signal, deadline, runs }: Attempt): Advance {
     client = runs;
-    const { status, wakeAt, run } = await worker.advance(taskOf(id), {
+    return {
       signal,
       deadline: AbortSignal.any([deadline, stop.deadline]),
       isCancelled: () => deadline.aborted,
       withLease: (key, action) => withLease(store, key, signal, action),
-    });
+    };
+  }
+
+  const advanceChild = (attempt: Attempt, child: Child): Promise<string> =>
+    worker.runWorker.advanceChild(taskOf(attempt.id)[1], child, advanceOf(attempt));
+
+  async function advance(attempt: Attempt): Promise<Stop> {
+    const {
+      status,
+      wakeAt,
+      children = [],
+      run,
+    } = await worker.advance(taskOf(attempt.id), advanceOf(attempt));
     if (status !== "waiting") return { status, message: `the run is ${run?.status ?? status}` };
     const questions = run?.questions.map(({ id, seal, about, prompt, until }) => ({
       id,
@@ -62,7 +78,13 @@ export async function serverQueues(
       prompt: prompt.slice(0, PROMPT_LENGTH),
       until,
     }));
-    return { status: "paused", isWaiting: true, wakeAt, questions };
+    return {
+      status: "paused",
+      isWaiting: true,
+      wakeAt,
+      questions,
+      children: children.slice(0, MAX_CHILDREN),
+    };
   }
 
   /** Temporal's signals do what the routes do. */
@@ -70,9 +92,7 @@ export async function serverQueues(
     client = runs;
     const [, id] = taskOf(workflowId);
     try {
-      // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It was JSON.
-      if (message.kind === "event")
-        await worker.runs.send(id, { ...message, payload: message.payload as Value });
+      if (message.kind === "event") await worker.runs.send(id, eventIn(message));
       else {
         const question = (await worker.runs.get(id)).questions.find(({ seal }) => seal === message.key);
         if (!question) return "its question no longer waits";
@@ -80,7 +100,7 @@ export async function serverQueues(
       }
       return undefined;
     } catch (error) {
-      if (error instanceof Problem) return messageOf(error);
+      if (error instanceof Problem || error instanceof EventRefused) return messageOf(error);
       throw error;
     }
   }
@@ -88,7 +108,7 @@ export async function serverQueues(
   const queues = (["run", "chat"] as const).map((kind) => ({
     name: queueOf(server, kind),
     slots,
-    activities: { advance, deliver },
+    activities: { advance, advanceChild, deliver },
   }));
   return { queues, close: () => worker.close() };
 }

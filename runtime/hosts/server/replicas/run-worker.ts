@@ -1,10 +1,17 @@
 import { randomUUID } from "node:crypto";
+import { join } from "node:path";
 import { messageOf } from "../../../core/index.js";
+import { JournalError } from "../../../journal/lines.js";
+import { readRunIfAny } from "../../../journal/reader.js";
 import type { Store } from "../../../storage/store.js";
+import type { Child } from "../../children/child.js";
+import { runChild } from "../../children/run-child.js";
+import { runOptionsFor } from "../../library/launch.js";
+import type { HostEvent, Outcome } from "../../run/index.js";
 import { Stopper } from "../../stopper.js";
 import { mayBeOver, wakeTimeOf } from "../../suspension.js";
 import { pass } from "../../waits/time.js";
-import { attempt, type Ending } from "../runs/attempt.js";
+import { attempt, launchFor, type Ending } from "../runs/attempt.js";
 import { applyEnding, reportStop } from "../runs/ending.js";
 import { hasResult, isActive, RecordStore, requeue, type RunRecord } from "../runs/record.js";
 import type { RunnerOptions } from "../runs/runner.js";
@@ -60,12 +67,15 @@ export class RunWorker {
     if (run?.isRemoved) await shared.remove(run);
     else if (!run && (await records.isBeingRemoved(id))) await records.finishRemoval(id);
     if (!run || run.isRemoved) return { status: "done" };
-    if (isDue(run)) run = await leased((own) => this.attempt(id, own, advance));
+    let ending: Ending | undefined;
+    if (isDue(run)) ({ run, ending } = await leased((own) => this.attempt(id, own, advance)));
     else await shared.updateIndex(run);
+    if (run.status === "running" && ending?.children?.length)
+      return { status: "waiting", wakeAt: dueTimeOf(ending), children: ending.children, run };
     if (isActive(run) || advance.signal.aborted) return { status: "interrupted" };
 
     const [now, { changedAt = 0 }] = [Date.now(), run];
-    const wakes = [Date.parse(wakeTimeOf(run.waits ?? []) ?? "")].filter(Number.isFinite);
+    const wakes = [dueTimeOf(run) ?? []].flat();
     if (!(await this.threads.postUpdate(run))) wakes.push(now + Math.max(POST_RETRY_MS, now - changedAt));
     if (now < changedAt + LINGER_MS) wakes.push(changedAt + LINGER_MS);
     else await new StoredFeed(records.store, records.runDir(id)).remove();
@@ -73,7 +83,37 @@ export class RunWorker {
     return { status: run.status === "paused" ? "waiting" : run.status === "failed" ? "failed" : "done", run };
   }
 
-  private async attempt(id: string, records: RecordStore, advance: Advance): Promise<SharedRecord> {
+  async advanceChild(
+    id: string,
+    child: Child,
+    { signal, deadline, withLease }: Advance,
+  ): Promise<Outcome["status"]> {
+    const { runner, options } = this;
+    const run = await runner.find(id);
+    if (!run) return "failed";
+    const program = await runner.programs.of(run);
+    const onEvent = (event: HostEvent): void => {
+      if (event.kind === "spend" && event.usage) options.metrics?.modelCalled(run.workflow, event.usage);
+    };
+    return await withLease(join(child.runDir, child.folder), async (store) => {
+      const records = new RecordStore(store, runner.records.folder);
+      const launch = await launchFor(run, program, records, {
+        ...options.settings,
+        signal,
+        deadline,
+        onEvent,
+      });
+      return (
+        await runChild(program.workflow, child, runOptionsFor(program, { ...launch, retryFailed: undefined }))
+      ).status;
+    });
+  }
+
+  private async attempt(
+    id: string,
+    records: RecordStore,
+    advance: Advance,
+  ): Promise<{ run: SharedRecord; ending?: Ending }> {
     const { runner, options } = this;
     const name = randomUUID();
     let before: SharedRecord | undefined;
@@ -83,9 +123,10 @@ export class RunWorker {
       requeue(stored);
       Object.assign(stored, { status: "running", attempt: name, isWoken: undefined });
     });
-    if (run.attempt !== name) return run;
+    if (run.attempt !== name) return { run };
     if (before?.status === "paused") options.metrics?.runWoken(before);
-    else options.metrics?.runDequeued(run, before?.changedAt ?? Date.parse(run.createdAt));
+    if (before?.status === "queued")
+      options.metrics?.runDequeued(run, before.changedAt ?? Date.parse(run.createdAt));
 
     const given = new Set(Object.keys(run.answers));
     const ending: Ending = run.isCancelling
@@ -105,11 +146,12 @@ export class RunWorker {
       if ((stored.isCancelling || advance.isCancelled()) && !hasResult(ending))
         last = { status: "cancelled" };
       else if (ending.status === "queued" || (ending.status === "paused" && hasNews)) requeue(stored);
-      else last = ending;
+      // For its callers, a run whose children are at work is running.
+      else if (!ending.children?.length) last = ending;
       if (last) applyEnding(stored, last);
     });
     if (last) reportStop(after, last, options);
-    return after;
+    return { run: after, ending };
   }
 
   /** Runs the program, and meanwhile keeps in touch with the replicas through the store. */
@@ -135,7 +177,7 @@ export class RunWorker {
     const loops = [every(FLUSH_MS, () => feed.flush()), every(CHECK_MS, check)];
     const signal = AbortSignal.any([advance.signal, stopper.signal]);
     const deadline = AbortSignal.any([advance.deadline, stopper.deadline]);
-    const settings = { ...options.settings, signal, deadline };
+    const settings = { ...options.settings, signal, deadline, handsOverChildren: true };
     const ending = await runner.programs.of(run).then(
       (program) => attempt(run, program, { records, feeds: feed }, settings, options.metrics),
       (error: unknown): Ending => ({ status: "failed", message: messageOf(error) }),
@@ -143,14 +185,35 @@ export class RunWorker {
     over.abort();
     await Promise.all(loops);
     await feed.flush().catch(warn);
+    // A failure that the journal lacks is the store's or this worker's, so Temporal tries again.
+    if (ending.status === "failed" && (await isUnended(records.store, records.runDir(run.id)))) {
+      options.log(`warning: the run ${run.id} cannot go on here`, {
+        run: run.id,
+        program: run.workflow,
+        detail: ending.message,
+      });
+      throw new Error("the worker's log says why");
+    }
     return ending;
   }
 }
 
 function isDue(run: RunRecord): boolean {
-  return isActive(run) || Date.parse(wakeTimeOf(run.waits ?? []) ?? "") <= Date.now();
+  return isActive(run) || (dueTimeOf(run) ?? Infinity) <= Date.now();
+}
+
+function dueTimeOf({ waits = [] }: Pick<RunRecord, "waits">): number | undefined {
+  const time = wakeTimeOf(waits);
+  return time === undefined ? undefined : Date.parse(time);
 }
 
 function unanswered({ questions }: RunRecord, { answers }: RunRecord): RunRecord["questions"] {
   return questions.filter(({ seal }) => !Object.hasOwn(answers, seal));
+}
+
+async function isUnended(store: Store, runDir: string): Promise<boolean> {
+  const history = await readRunIfAny(store, runDir).catch((error: unknown) => {
+    if (!(error instanceof JournalError)) throw error;
+  });
+  return Boolean(history && !history.end);
 }

@@ -4,6 +4,7 @@ import { hash, randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { messageOf } from "../../../core/index.js";
 import type { Store } from "../../../storage/store.js";
+import type { Child } from "../../children/child.js";
 import { UsageError } from "../../exit.js";
 import { pass } from "../../waits/time.js";
 import { Problem } from "../http.js";
@@ -23,6 +24,8 @@ export type Start = (task: Task) => Promise<void>;
 export interface Progress {
   readonly status: "done" | "failed" | "waiting" | "interrupted";
   readonly wakeAt?: number;
+  /** The isolated calls that a run waits for. Each is advanced by any worker, and wakes the run when it stops. */
+  readonly children?: readonly Child[];
 }
 
 export interface Call {

@@ -23,7 +23,7 @@ export class TaskWorker {
   private readonly options: WorkerOptions;
   private readonly tasks: Tasks;
   private readonly runner: SharedRunner;
-  private readonly runWorker: RunWorker;
+  readonly runWorker: RunWorker;
   private readonly bots = new Map<string, Promise<Bot>>();
 
   constructor(given: WorkerOptions, start: Start) {

@@ -18,6 +18,7 @@ import type { RecordStore, RunRecord } from "./record.js";
 export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLimit" | "waits"> & {
   /** Which step failed, and where it is written. */
   readonly place?: string;
+  readonly children?: Outcome["children"];
 };
 
 /** A run that waits for longer frees its slot and its memory. */
@@ -88,9 +89,16 @@ export async function attempt(
     // An answer may have come while the other branches were still at work.
     if (outcome.status === "paused" && [...asked].some((seal) => Object.hasOwn(run.answers, seal)))
       return { status: "queued" };
-    const { status, spentLimit, waits } = outcome;
+    const { status, spentLimit, waits, children } = outcome;
     const place = placeOf(outcome, served);
-    return { status, message: [place, outcome.message].filter(Boolean).join(": "), place, spentLimit, waits };
+    return {
+      status,
+      message: [place, outcome.message].filter(Boolean).join(": "),
+      place,
+      spentLimit,
+      waits,
+      children,
+    };
   } catch (error) {
     return { status: "failed", message: secrets.mask(messageOf(error)) };
   }

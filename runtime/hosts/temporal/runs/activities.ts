@@ -20,7 +20,7 @@ import { runWorkflow, type Outcome, type RunOptions } from "../../run/index.js";
 import { listQuestions } from "../../run/suspensions.js";
 import { loadEnv } from "../../setup/environment.js";
 import { wakeTimeOf } from "../../suspension.js";
-import { checkEvent, EventRefused, Inbox } from "../../waits/inbox.js";
+import { checkEvent, EventRefused, Inbox, type SentEvent } from "../../waits/inbox.js";
 import { realTime } from "../../waits/time.js";
 import { answerMismatch } from "../../waits/typed.js";
 import { Refused } from "../client.js";
@@ -109,7 +109,7 @@ export class RunActivities {
       return problem;
     }
     try {
-      const event = { ...message, payload: parseJson(JSON.stringify(message.payload, refuseRounded)) };
+      const event = eventIn(message);
       checkEvent(program.workflow.definition.events ?? [], event);
       return void (await new Inbox(run.store, id).add(event, () => message.at));
     } catch (error) {
@@ -247,6 +247,10 @@ function stopOf(outcome: Outcome, asked: readonly Question[], { program, secrets
       until: question.until,
     })),
   };
+}
+
+export function eventIn({ name, key, payload }: Message & { kind: "event" }): SentEvent {
+  return { name, key, payload: parseJson(JSON.stringify(payload, refuseRounded)) };
 }
 
 /** Temporal's SDK has parsed the signal, and so has rounded any long integer. */

@@ -30,6 +30,22 @@ const FILES = {
     inputs: { body: "string" },
     triggers: [{ webhook: { input: "body", signature: "github", secret: "${HOOK_SECRET}" } }],
   }),
+  "spread.yaml": workflow(
+    [
+      {
+        for_each: {
+          variable: "n",
+          in: "range(2)",
+          concurrency: 2,
+          collect: "all",
+          steps: [{ call: { module: "part.yaml", parameters: { n: "{{n}}" }, isolated: true } }],
+        },
+      },
+      { return: "all" },
+    ],
+    { name: "spread" },
+  ),
+  "part.yaml": workflow([{ task: { instruction: "Part {{n}}" } }], { inputs: { n: "integer" } }),
   ...cloakroom(REMINDING),
   ...PARROT,
 };
@@ -129,6 +145,13 @@ test("any replica answers any request about a run, and two at once act once", as
   await eventually(async () => expect((await statusOf(b, id)).status).toBe("cancelled"));
   app.model.answer = echo;
   expect((await b.post(`/v1/runs/${id}/resume?wait=60`)).body.status).toBe("paused");
+});
+
+test("an isolated call of a served run is a child workflow", async (context) => {
+  const { a, temporal } = await clusterFor(context);
+  const { body } = await a.post("/v1/workflows/spread/runs?wait=100");
+  expect(body).toMatchObject({ status: "done", result: ["<Part 0>", "<Part 1>"], usage: { calls: 2 } });
+  await eventually(async () => expect(await temporal.count("WorkflowType = 'spexcChild'")).toBe(2));
 });
 
 test("a delivery, a message and a scheduled time each start one run, and its result is posted once", async (context) => {
