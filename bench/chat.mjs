@@ -95,7 +95,7 @@ function modelFor({ disk, MockModel, scriptedModel }) {
   const [{ chatbot }] = check([{ path: join(BOOKSTORE, "agents.yml"), root: BOOKSTORE }], disk).chatbots;
   const { agents } = chatbot;
   const signs = {
-    order: `The chatbot's task: ${agents.get("order").description}`,
+    order: `The chatbot's task: "${agents.get("order").description}`,
     adviser: agents.get("adviser").prompt[0],
     policies: "from these passages alone",
     main: /You decide who answers|"best":/,

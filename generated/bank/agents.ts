@@ -78,6 +78,7 @@ const signIn: Agent<Args> = {
   description: "Checks the customer's number and the code from their app.",
   args: ["number", "code"],
   script: {
+    limits: { after_please_give_your_customer: { next_ask: 2 } },
     states: {
       start: (flow, { args }) => {
         if (args.sign_in._customer !== null) {

@@ -67,6 +67,10 @@ const order: Agent<Args> = {
       no: { claims: ["No", "That is all"] },
     },
     expects: { after_your_basket_holds_would: ["cancel_the_order", "yes", "no"] },
+    limits: {
+      after_your_basket_holds_would: { next_choose: 2 },
+      after_which_book_would_you: { next_choose: 2 },
+    },
     states: {
       start: (flow, { args }) => {
         if (args.order.title === null && args.order._basket !== null) {

@@ -184,7 +184,7 @@ async function handleMessage(turn: Turn): Promise<void> {
 function addDefaultReply(turn: Turn): void {
   const { progress, registry } = turn;
   if (turn.isClosed) turn.say(DEFAULT_REPLIES.farewell);
-  else if (progress.declinedBy.size > 0) turn.say(DEFAULT_REPLIES.notUnderstood);
+  else if (progress.declinedBy.size > 0 || progress.isInterrupted) turn.say(DEFAULT_REPLIES.notUnderstood);
   else if ([...progress.finished.keys()].some((name) => registry.agent(name).kind === "llm"))
     turn.say(DEFAULT_REPLIES.anythingElse);
 }

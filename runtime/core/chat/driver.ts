@@ -40,6 +40,6 @@ function runTopAgent(turn: Turn, activation: Activation): Promise<Next> {
     case "ensemble":
       return runEnsemble(turn, agent);
     case "external":
-      return runExternal(turn, agent);
+      return runExternal(turn, agent, activation);
   }
 }

@@ -8,7 +8,7 @@ import { DEFAULT_REPLIES, PROMPTS } from "./prompts.js";
 import type { Turn } from "./turn.js";
 
 const MAX_TRANSLATIONS = 50;
-const SAMPLE_LENGTH = 60;
+const SAMPLE_LENGTH = 100;
 const LANGUAGE_CODE = /^[a-z]{2,3}(?:-[a-z\d]{2,4})?$/i;
 /** Addresses, and amounts or codes with their currency signs. */
 const EXACT = /https?:\/\/\S*[\w/]|[\w.+-]+@[\w.-]*\w|\p{Sc}?[A-Z-]*\d(?:[\dA-Z.,:/-]*[\dA-Z])?\p{Sc}?/gu;

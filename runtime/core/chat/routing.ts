@@ -127,7 +127,7 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
   const servedLines = served.length > 0 ? [`${PROMPTS.served} ${json(mapOf(served))}`] : [];
   if (candidates.length === 0) return servedLines.map((text) => ({ text }));
 
-  const args = candidates.flatMap((each) => Object.keys(shownArgs(turn, each)));
+  const args = candidates.flatMap((each) => Object.keys(shownArgs(turn, reader, each)));
   const filled = candidates.flatMap(({ member, isMerged }) =>
     member.kind === "flow" || isMerged ? [member, ...calledFlows(turn, [member])] : [],
   );
@@ -163,7 +163,7 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
 function describe(turn: Turn, reader: Agent, candidate: Candidate): string {
   const { member, passages, isMerged } = candidate;
   const note = member === reader ? PROMPTS.sameTask : isPaused(turn, member) && PROMPTS.pausedTask;
-  const args = shownArgs(turn, candidate);
+  const args = shownArgs(turn, reader, candidate);
   const merged = member.kind === "llm" && isMerged ? member : undefined;
   return json({
     name: member.name,
@@ -176,22 +176,18 @@ function describe(turn: Turn, reader: Agent, candidate: Candidate): string {
   });
 }
 
-/** As they will be when the member starts. */
-function shownArgs(turn: Turn, { member, isMerged }: Candidate): ValueMap {
+/** As they will be when the member starts. An LLM agent talks freely, so it sees no other agent's values. */
+function shownArgs(turn: Turn, reader: Agent, { member, isMerged }: Candidate): ValueMap {
   if (member.kind !== "flow" && !isMerged) return {};
   const stale = isPaused(turn, member) ? [] : staleCellsOf(turn, member);
+  const isHidden = (arg: string): boolean => reader.kind === "llm" || stale.includes(`${member.name}.${arg}`);
   const { values } = argsOf(turn, [member], calledFlows(turn, [member]));
-  return mapOf(
-    Object.entries(values).map(([arg, value]) => [
-      arg,
-      stale.includes(`${member.name}.${arg}`) ? null : value,
-    ]),
-  );
+  return mapOf(Object.entries(values).map(([arg, value]) => [arg, isHidden(arg) ? null : value]));
 }
 
 function actionParts(turn: Turn, reader: Agent): Part[] {
   const owner = exitOwner(turn);
-  const repliesItself = reader.kind === "llm" || reader.kind === "kb";
+  const repliesItself = reader.kind === "llm" && turn.memory.stack.at(-1)?.state === null;
   const policy = reader.kind === "ensemble" ? reader.fallback?.response : undefined;
   const actions = {
     ...(owner && { exit: owner.exit?.when ?? PROMPTS.goodbye }),
@@ -207,9 +203,7 @@ function actionParts(turn: Turn, reader: Agent): Part[] {
       text: [PROMPTS.action, ...lines].join("\n"),
       fields: { action: oneOf(["none", ...Object.keys(actions)]) },
     },
-    ...(repliesItself && turn.memory.stack.at(-1)?.state === null
-      ? []
-      : [{ text: PROMPTS.aside, fields: { reply: FIELD.text } }]),
+    ...(repliesItself ? [] : [{ text: PROMPTS.aside, fields: { reply: FIELD.text } }]),
   ];
 }
 

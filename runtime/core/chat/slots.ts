@@ -59,7 +59,7 @@ export function filledSlots(
     const { type, enum: choices } = registry.typeOf(`${name}.${arg}`)?.jsonSchema ?? {};
     return isList(choices)
       ? choices.includes(value)
-      : type === "array" && isList(value) && value.length === 0;
+      : (type === "array" || isList(scope.get(`${name}.${arg}`))) && isList(value) && value.length === 0;
   };
   const messageWords = ` ${wordsOf(message)} `;
   const isInMessage = (value: Value): boolean =>

@@ -41,6 +41,12 @@ export function enter({ memory }: Turn, agent: Agent): void {
   memory.stack.push(freshActivation(agent, script));
 }
 
+/** For an agent with no script, whose question is the last of the replies after the first `count`. */
+export function waitAfter({ progress, replies }: Turn, activation: Activation, count: number): Next {
+  activation.question = progress.question = replies.slice(count).slice(-1);
+  return "wait";
+}
+
 /** Repeats the open question, with all that was read out for it. That is no answer to the message. */
 export function askAgain(turn: Turn): Next {
   const { progress, memory, replies } = turn;

@@ -59,7 +59,10 @@ export async function readAnswerTo(
 
   // A lone value that answers the question was asked for, even if it replaces one that the steps have read.
   const replaces = changed.some((cell) => before.has(cell));
-  const corrects = isAnswer ? status !== "another" && replaces && (takesBranch || fills) : changed.length > 0;
+  const editsList = confirms && changed.some((cell) => isList(before.get(cell) ?? null));
+  const corrects = isAnswer
+    ? editsList || (status !== "another" && replaces && (takesBranch || fills))
+    : changed.length > 0;
   const outcome = corrects ? goBack(turn, before) : "unused";
   if (outcome === "rewound") return "continue";
   if (outcome === "blocked" && (takesBranch || !isAnswer)) {

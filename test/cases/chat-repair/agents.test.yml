@@ -13,10 +13,10 @@ x-lose-card: &lose-card
 
 defaults:
   real_tools: [check_code, quote, send, block, open_case, add]
-  also_under: all
 
 tests:
   - name: a side question is answered, and the question is read out again
+    also_under: all
     turns:
       - *at-read-out
       - user: Is there a fee for that?
@@ -32,6 +32,7 @@ tests:
     expect: { tool_calls: { send: [{ payee: Bob, amount: 50 }] } }
 
   - name: doubt, why and a hypothetical take no branch, whatever else the model says
+    also_under: all
     turns:
       - *lose-card
       - user: I don't know, how would I tell?
@@ -43,6 +44,7 @@ tests:
     expect: { tool_calls: { block: 1 } }
 
   - name: a yes that changes a value is no yes, and the checks run again
+    also_under: all
     turns:
       - *at-read-out
       - user: Yes, but make it 60
@@ -119,6 +121,7 @@ tests:
       - { user: Pay Ann, model: { transfer: { data: { payee: Ann } } }, bot: How much? }
 
   - name: after a long detour the question is asked again
+    also_under: all
     turns:
       - *at-read-out
       - &loan { user: First a loan, model: { loans: For how long? }, bot: For how long? }
@@ -145,6 +148,7 @@ tests:
         bot: [You have $900., { contains: Back to }, The fee is 5., Send $ 50 to Bob?]
 
   - name: two requests are both served now, and the question comes last
+    also_under: all
     turns:
       - user: Pay Bob, and is there a fee?
         model: { transfer: { data: { payee: Bob } }, help: It is free. }
@@ -155,6 +159,7 @@ tests:
         bot: [You have $900., How much?]
 
   - name: of two requests that both ask, the second asks when the first has ended
+    also_under: all
     turns:
       - user: Write to Oslo, and a loan
         model: { letter: { data: { town: Oslo } }, loans: For how long? }

@@ -6,7 +6,7 @@ import { KNOWLEDGE_TOOL, type KbAgent, type Passage } from "../definition.js";
 import { mergeGuardrails, runGuardrails } from "../guardrails.js";
 import { quit } from "../policies.js";
 import { PROMPTS } from "../prompts.js";
-import { askOnly, readMessage } from "../routing.js";
+import { readMessage } from "../routing.js";
 import { leave, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
 
@@ -14,24 +14,27 @@ export async function runKb(turn: Turn, agent: KbAgent): Promise<Next> {
   if (turn.isOpening) return "wait";
   const { preparedAnswer } = turn.progress;
   turn.progress.preparedAnswer = undefined;
+  const replyCount = turn.replies.length;
   const answer = preparedAnswer ? textIn(preparedAnswer, "bot") : await answerOf(turn, agent);
+  // Outside a trial, a model's word that it does not know needs no other member.
+  if (!answer && turn.replies.length > replyCount && !turn.trialMember) return leave(turn, "error");
   if (!answer) return await quit(turn, agent);
   turn.sayWritten(answer);
   return leave(turn, "success");
 }
 
 async function answerOf(turn: Turn, agent: KbAgent): Promise<string | undefined> {
-  const { progress } = turn;
   // A guardrail that cannot share the call runs before the search.
   await mergeGuardrails(turn);
   const passages = await retrieve(turn, agent, "search");
   const text = `${PROMPTS.knowledge}\n${json(numbered(passages))}`;
   const parts = [{ text, fields: { bot: FIELD.text, sources: someOf(passages.length) } }];
   if (passages.length === 0) await runGuardrails(turn);
-  const answer =
-    passages.length === 0 ? {} : await (progress.routed.size > 0 ? askOnly : readMessage)(turn, agent, parts);
+  const answer = passages.length === 0 ? {} : await readMessage(turn, agent, parts);
   // An answer that lists no sources is attributed to all the passages.
-  return withSources({ sources: passages.map((_, index) => index + 1), ...answer }, passages);
+  const cited = withSources({ sources: passages.map((_, index) => index + 1), ...answer }, passages);
+  if (!cited && turn.progress.action?.kind !== "fallback") turn.sayWritten(textIn(answer, "reply"));
+  return cited;
 }
 
 /** A `glance` makes no request: it returns only passages that share words with the message. */

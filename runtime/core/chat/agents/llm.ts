@@ -23,7 +23,7 @@ import type { Activation } from "../memory.js";
 import { cancel, quit } from "../policies.js";
 import { PROMPTS } from "../prompts.js";
 import { readMessage } from "../routing.js";
-import { interrupt, leave, taskOf, type Next } from "../stack.js";
+import { interrupt, leave, taskOf, waitAfter, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
 
 export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation): Promise<Next> {
@@ -50,9 +50,8 @@ export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation
   }
   if (turn.replies.length === replyCount && isFree)
     return hasAsked ? interrupt(turn) : await quit(turn, agent);
-  activation.question = progress.question = turn.replies.slice(replyCount).slice(-1);
   progress.isInterrupted = status === "paused";
-  return "wait";
+  return waitAfter(turn, activation, replyCount);
 }
 
 function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {

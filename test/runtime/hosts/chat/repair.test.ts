@@ -5,7 +5,7 @@ import { project } from "../../../support/project.js";
 import { spexcTest } from "../../../toolchain/testing/support.js";
 import { chatbot, ensemble, flow, inOrder } from "./support.js";
 
-test("awkward turns are repaired in the same way under every method", async (context) => {
+test("awkward turns are repaired, and detours in the same way under every method", async (context) => {
   const { messages, stderr } = await spexcTest(project(context, join(ROOT, "test/cases/chat-repair")));
   expect(messages).toEqual([]);
   expect(stderr).toContain("18 tests passed");
