@@ -47,7 +47,7 @@ export const PROMPTS = {
   served: "These have the message already:",
   action: '"action": "none", unless one of these applies:',
   person: "the user asks for a human, and no agent is for that",
-  goodbye: "the user says goodbye or wants nothing more",
+  goodbye: "the user says goodbye or wants nothing more from the chatbot at all",
   miss: "the whole message is unintelligible, or has nothing to do with this chatbot",
   aside:
     "\"reply\": usually empty. Write a short reply, in the user's language, only to what nothing above deals with: a greeting, thanks, doubt, why something is asked, what would happen, a question that no agent can answer, a wish to hear an earlier answer again, or a request too vague to act on (ask what is meant). Use only facts that you have been shown, and say so if you do not know. Never say that something has been or will be done, and do not repeat the chatbot's open question.",

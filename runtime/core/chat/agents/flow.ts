@@ -61,6 +61,8 @@ function follow(transition: Transition, turn: Turn, agent: Agent, activation: Ac
         (transition.kind === "wait" && (progress.isAnswered || progress.isConsumed));
       progress.isConsumed = true;
       if (activation.isWaiting) activation.question = progress.question;
+      // "No, that is all" may end only a list of items, so it closes nothing while the steps have more to ask.
+      if (activation.isWaiting && progress.action?.kind === "exit") progress.action = undefined;
       return activation.isWaiting ? "wait" : "continue";
     case "subflow":
       activation.subflows = [...activation.subflows, { name: transition.name, returnTo: transition.state }];

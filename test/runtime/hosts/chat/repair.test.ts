@@ -26,6 +26,14 @@ test("requests for one flow are served in turn, each with its own values", async
   expect(said).toEqual([["Pay Ann?"], ["Paid Ann.", "Pay Bob?"], ["Paid Bob.", "Pay Cy?"], ["Paid Cy."]]);
 });
 
+test("an answer that sounds like a goodbye closes nothing while the flow has more to ask", async (context) => {
+  const steps = [{ bot: "More?" }, "user", { bot: "Pay now?" }, "user", { bot: "Paid." }];
+  const bot = await chatbot(context, { till: flow(steps, { exit: { farewell: "Bye." } }) });
+  const last = { status: "answer", action: "exit" };
+  const { said } = await bot.talk(["/init", "that is all", "yes, bye"], inOrder(last, last));
+  expect(said).toEqual([["More?"], ["Pay now?"], ["Paid.", "Bye."]]);
+});
+
 test.for([
   ["translation is off", { "config.yml": "translate: false\n" }, 1],
   ["the translation fails", {}, 2],
