@@ -30,7 +30,7 @@ const RUNS = {
 async function startWorker(args, options) {
   const files = new Set(Object.values(RUNS).map(({ file }) => join(BENCH, file)));
   const worker = node([SPEXC, "worker", ...files, ...args], options);
-  await Promise.race([worker, said(worker.child, /^Serving/m)]);
+  await Promise.race([worker, said(worker.child, /Serving/)]);
   return () => (worker.child.kill(), worker);
 }
 

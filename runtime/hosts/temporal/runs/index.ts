@@ -66,7 +66,10 @@ export async function runOnTemporal(
     const call = { definition, options, runs, run, copy, secrets, notify };
     const closeOutput = await readOutput(run, show ?? notify);
     const stop = await (async () => {
-      if (!link || !(await rejoin(call))) await start(call, address);
+      const isJoined = link !== undefined && (await rejoin(call));
+      const ending = link && !isJoined && (await unseenEnding(call));
+      if (ending) return ending;
+      if (!isJoined) await start(call, address);
       (show ?? notify)(`Temporal workflow: ${run.id}`);
       return await follow(runs, run, { ...options, secrets, notify }).catch((error) =>
         onRefusal(error, call),
@@ -95,9 +98,7 @@ async function checkFolder(definition: Definition, options: RunOptions, link?: W
 async function rejoin({ options, runs, run, copy, secrets, notify }: Call): Promise<boolean> {
   const open = await runs.find(run.id);
   if (!open) return false;
-  const { inputs, overrides, budget, replies, retryFailed, answers = [] } = options;
-  const hasSettings = Object.keys({ ...inputs, ...overrides, ...budget }).length > 0 || replies !== undefined;
-  if (!open.isCurrent || hasSettings || retryFailed || (await copy.isAhead())) {
+  if (!open.isCurrent || hasSettings(options) || (await copy.lead()) > 0) {
     if (!open.isWorking) return false;
     throw new UsageError(
       open.isCurrent
@@ -108,7 +109,7 @@ async function rejoin({ options, runs, run, copy, secrets, notify }: Call): Prom
   const history = await copy.download(secrets.env);
   await copy.removeJournal();
   const accepted = [];
-  for (const given of answers) accepted.push(await acceptAnswer(history, given));
+  for (const given of options.answers ?? []) accepted.push(await acceptAnswer(history, given));
   for (const answer of accepted) {
     const question = history?.questions.get(keyOf(answer));
     if (question) await run.saveAnswer(answerKeyOf(question), answer.text);
@@ -117,6 +118,19 @@ async function rejoin({ options, runs, run, copy, secrets, notify }: Call): Prom
     notify("The program has changed, but the run continues with the one that it has.");
   await runs.wake(run.id);
   return true;
+}
+
+/** A run that has ended with nobody following it is reported, and is not run again on what may be another program. */
+async function unseenEnding({ options, copy, secrets }: Call): Promise<Stop | undefined> {
+  if (hasSettings(options) || options.answers?.length || (await copy.lead()) >= 0) return undefined;
+  const { status, message } = (await copy.download(secrets.env))?.end ?? {};
+  return status === "done" || status === "failed" ? { status, message } : undefined;
+}
+
+function hasSettings({ inputs, overrides, budget, replies, retryFailed = false }: RunOptions): boolean {
+  return (
+    Object.keys({ ...inputs, ...overrides, ...budget }).length > 0 || replies !== undefined || retryFailed
+  );
 }
 
 async function start(call: Call, address: string): Promise<void> {

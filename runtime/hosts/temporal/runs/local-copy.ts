@@ -82,26 +82,19 @@ export class LocalCopy {
     await this.removeJournal();
   }
 
-  /** Whether the run has gone on here, or has been answered here, since it left Temporal. */
-  async isAhead(): Promise<boolean> {
-    const { own, stored } = await this.journals();
-    return own.length > stored.length;
-  }
-
   /** Fetches the run, and applies its changes to the local workspace. Undefined if no worker has begun it. */
   async download(env: Env): Promise<History | undefined> {
-    const { own, stored } = await this.journals();
-    // If the run continued locally, the local workspace already has all the changes in the journal.
-    const isAhead = own.length > stored.length;
-    if (stored.length > own.length) await copyRun(this.there, this.here);
+    const lead = await this.lead();
+    if (lead < 0) await copyRun(this.there, this.here);
     const history = await readRunIfAny(localStore, this.runDir, env);
     if (!history) return undefined;
     const folder = this.link.workspace ?? join(this.runDir, "workspace");
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const given = new Map(this.link.files);
+    // If the run continued locally, the local workspace already has all the changes in the journal.
     const changes = history.files
       .map((each, index) => (index === 0 ? each.filter(([path, state]) => given.get(path) !== state) : each))
-      .slice(isAhead ? history.files.length : this.link.applied)
+      .slice(lead > 0 ? history.files.length : this.link.applied)
       .flat();
     if (!(await new Snapshots(folder, this.runDir).restore(changes)))
       throw new Error(`${this.there.store.location} lacks some files of the run's workspace`);
@@ -124,9 +117,11 @@ export class LocalCopy {
     await localStore.put(join(this.runDir, LINK), JSON.stringify(this.link));
   }
 
-  private async journals(): Promise<{ own: Buffer; stored: Buffer }> {
+  /** Positive if the run has gone on here since it left Temporal, and negative if it has gone on there. */
+  async lead(): Promise<number> {
     const [own, stored] = await Promise.all([journalAt(this.here), journalAt(this.there)]);
-    if (own.subarray(0, stored.length).equals(stored.subarray(0, own.length))) return { own, stored };
+    if (own.subarray(0, stored.length).equals(stored.subarray(0, own.length)))
+      return own.length - stored.length;
     throw new JournalError(
       `the run has continued both in ${this.runDir} and on Temporal. To use Temporal's copy, remove ${join(this.runDir, JOURNAL)}`,
     );

@@ -324,6 +324,8 @@ test("events come by signal and by `runs send`, and an early one is kept", async
   expect((await here.send(runDir, "paid", "[]")).code).toBe(2);
   expect(await here.send(runDir, "paid", '{"amount": 5}')).toMatchObject({ code: 0, stderr: "Sent paid.\n" });
   expect(await result()).toMatchObject({ result: { status: "done" } });
+  // Fetching the result after a deploy does not run the new program.
+  here.write(file, workflow([task("new")], { name: "paid" }));
   expect(await resume()).toMatchObject({ code: 0, result: [5, "box"] });
 });
 
