@@ -156,7 +156,12 @@ export class RunActivities {
     const flags = { ...this.worker.flags, source: program.source };
     const variables = Object.entries(request.variables).filter(([name]) => !secrets.has(name));
     return {
-      ...{ runId, overrides, budget, concurrency, signal, deadline },
+      runId,
+      overrides,
+      budget,
+      concurrency,
+      signal,
+      deadline,
       store: run.store,
       runDir: run.id,
       program: request.program,
@@ -173,7 +178,10 @@ export class RunActivities {
         program.bundle.openToolbox?.({
           // A mount may hold the store, in which tools could change a journal.
           ...toolOptions(program.bundle, flags, loadEnv(program.source, runId), [run.store.location]),
-          ...{ workspace, mounts, warn, tmp },
+          workspace,
+          mounts,
+          warn,
+          tmp,
           notify: (message) => progress.say(message),
         }),
       onEvent: (event) => progress.report(event),
@@ -228,7 +236,11 @@ function stopOf(outcome: Outcome, asked: readonly Question[], { program, secrets
   const questions = listQuestions(status === "paused" ? [...open.values()] : []);
   const due = wakeTimeOf(waits);
   return {
-    ...{ status, spentLimit, isResumable, needsRetry, reused },
+    status,
+    spentLimit,
+    isResumable,
+    needsRetry,
+    reused,
     message: message && secrets.mask(message).slice(0, LIMITS.message),
     // A stack means nothing on another machine.
     failure: failure && {

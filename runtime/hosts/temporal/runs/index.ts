@@ -146,7 +146,11 @@ async function start(call: Call, address: string): Promise<void> {
     notify,
   );
   const request: RunRequest = {
-    ...{ program, runId, overrides, budget, concurrency },
+    program,
+    runId,
+    overrides,
+    budget,
+    concurrency,
     inputs: packValue(inputs),
     variables: variablesOf(definition, secrets),
     replies:
@@ -192,7 +196,10 @@ async function outcomeOf(stop: Stop, { copy, secrets, notify }: Call): Promise<O
   if (stop.isWaiting && waits.length > 0)
     notify("Temporal wakes the run. Resume it only to follow it and fetch its result.");
   return {
-    ...{ isResumable: true, reused: 0, ...stop, waits },
+    isResumable: true,
+    reused: 0,
+    ...stop,
+    waits,
     result: stop.status === "done" ? withoutDigests(history?.end?.result ?? null) : null,
     questions: listQuestions(
       (isPaused && history?.waiting.map((each) => shownQuestion(each, secrets))) || [],
