@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
+import { DEFAULT_REPLIES } from "../../../../runtime/core/index.js";
 import { needs } from "../../../support/processes.js";
 import { never } from "../../../support/runs.js";
 import { eventually, until } from "../../../support/waiting.js";
@@ -193,7 +194,7 @@ describe("the page is a view of the server's history", () => {
   test("after signing out, the code is in no tab, no storage and no response", async (context) => {
     const { shop, page, chat, ada } = await visit(context, "clerk");
     shop.answers.set("My code is QX47", () => ({ bot: "QX47 is right." }));
-    shop.answers.set("Bye from QX47", () => ({ status: "exit" }));
+    shop.answers.set("Bye from QX47", () => ({ action: "exit" }));
     await page.goto(ada.link);
     await chat.expectLines("Hello.");
     await chat.say("My code is QX47");
@@ -212,6 +213,15 @@ describe("the page is a view of the server's history", () => {
     await chat.expectLines("Hello.");
   });
 
+  test("an erased conversation leaves the screen, and does not start again by itself", async (context) => {
+    const { shop, chat, ada } = await atQuestion(context);
+    await shop.call("DELETE", `/bots/teller_v2/conversations?sender=${ada.sender}`);
+    await chat.expectLines();
+    expect(await ada.history()).toMatchObject({ status: "new" });
+    await chat.button("Start a new chat").click();
+    await chat.expectLines(HELLO);
+  });
+
   test("a timer's reply comes unasked, and so does a reply that is being written", async (context) => {
     const { shop, page, chat, ada } = await visit(context, "cloakroom");
     await page.goto(ada.link);
@@ -221,6 +231,20 @@ describe("the page is a view of the server's history", () => {
     await page.route(POLLING, (route) => route.fulfill({ json: writing }));
     await page.goto((await shop.customer("cloakroom")).link);
     expect(await page.locator("[data-state=partial] strong").textContent()).toBe("moment");
+  });
+
+  test("a reply comes once the operator approves, and what is written until then is not sent", async (context) => {
+    const { shop, page, chat, ada } = await visit(context, "refunds");
+    await page.goto(ada.link);
+    await chat.expectLines("Why?");
+    await chat.say("It is torn");
+    await chat.expectLines("Why?", "It is torn", DEFAULT_REPLIES.needsApproval);
+    await chat.say("yes");
+    await chat.shows(`Not sent. ${DEFAULT_REPLIES.stillWaiting}`);
+    const [{ id }] = (await shop.call("GET", "/bots/refunds/approvals")).body;
+    await shop.call("POST", `/bots/refunds/approvals/${id}`, { text: "yes" });
+    await chat.expectLines("Why?", "It is torn", "Paid.");
+    expect(await chat.button("Try again").count()).toBe(0);
   });
 
   test("customers see no file's name, and no chatbot's", async (context) => {
@@ -296,10 +320,7 @@ test("Markdown is rendered and harmless, and a long reply opens at its start on 
   expect(y > 50 && y < 120, `the reply starts at ${y}`).toBe(true);
   const [popup] = await Promise.all([page.waitForEvent("popup"), log.getByText("here").tap()]);
   expect(await popup.evaluate("opener")).toBe(null);
-  for (const colorScheme of ["light", "dark"]) {
-    await page.emulateMedia({ colorScheme });
-    await expectAccessible(page);
-  }
+  await expectAccessible(page, ["light", "dark"]);
 });
 
 describe("the widget", () => {
@@ -331,19 +352,17 @@ describe("the widget", () => {
   });
 
   test.for([
-    ["a desktop", "light", "", {}],
-    ["a desktop", "dark", 'data-color="#000"', {}],
-    ["a phone", "light", 'data-color="#777777"', PHONE],
-    ["a phone", "dark", 'data-color="#e00"', PHONE],
-  ] as const)("is accessible on %s, in %s colours", async ([, colorScheme, color, device], context) => {
-    const { page, chat, widget, ada } = await visit(context, undefined, { ...device, colorScheme });
+    ["a desktop", "", {}],
+    ["a phone", 'data-color="#777777"', PHONE],
+  ] as const)("is accessible on %s, in the shop's colour", async ([, color, device], context) => {
+    const { page, chat, widget, ada } = await visit(context, undefined, device);
     for (const message of ["/init", "300"]) await ada.say(message);
     await page.goto(ada.embedded(`data-title="Ask us" ${color}`));
     await chat.button("Ask us").waitFor();
     await expectAccessible(page);
     await chat.button("Ask us").click();
     await widget.expectLines(...ASKED);
-    await expectAccessible(page);
+    await expectAccessible(page, ["light", "dark"]);
     const header = page.frameLocator("iframe").getByRole("banner");
     expect(await header.textContent()).toBe("Ask us");
     expect(await header.evaluate((each) => getComputedStyle(each).getPropertyValue("--accent"))).toBe(

@@ -52,6 +52,12 @@ const FILES = {
     main: { type: "flow agent", steps: [{ bot: "Hello." }, "user", { call: "clerk" }] },
     clerk: { type: "llm agent", prompt: "Help.", exit: { farewell: "You are signed out." } },
   }),
+  "refunds/agents.yml": stringify({
+    tools: ["tools.ts"],
+    approve: ["refund"],
+    main: { type: "flow agent", steps: [{ bot: "Why?" }, "user", { call: "refund" }, { bot: "Paid." }] },
+  }),
+  "refunds/tools.ts": "/** Refunds. */\nexport function refund(): void {}",
   "help/agents.yml": stringify({
     main: { type: "flow agent", steps: [{ bot: "Ask." }, "user", { call: "kb" }] },
     kb: { type: "kb agent", file: ["policies.md"], faq: [{ q: "Shipping; abroad?", a: "Shipping is $12." }] },
@@ -151,11 +157,14 @@ function chatIn(frame) {
 }
 
 /** Runs every rule of axe-core in each frame, and measures the controls. */
-export async function expectAccessible(page) {
+export async function expectAccessible(page, colorSchemes = ["light"]) {
   for (const frame of page.frames()) {
     await frame.evaluate(`globalThis.axe ? 0 : (() => { ${AXE} })()`);
-    const { violations } = await frame.evaluate("axe.run({ iframes: false, preload: false })");
-    expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
+    for (const colorScheme of colorSchemes) {
+      await page.emulateMedia({ colorScheme });
+      const { violations } = await frame.evaluate("axe.run({ iframes: false, preload: false })");
+      expect(violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`))).toEqual([]);
+    }
     for (const control of await frame.locator("button:visible, textarea, a.primary").all()) {
       const { width, height } = await control.boundingBox();
       expect(Math.min(width, height), await control.textContent()).toBeGreaterThanOrEqual(44);
