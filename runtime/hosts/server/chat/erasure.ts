@@ -18,7 +18,8 @@ export const ERASURE_PATHS = {
 
 /** For the operator. With a pass, a user could erase a conversation that a policy has closed, and start again. */
 export function erasureRoutes(bots: ReadonlyMap<string, Bot>): Hono {
-  return new Hono().delete("/bots/:bot/conversations", async (context) => {
+  const app = new Hono();
+  app.delete("/bots/:bot/conversations", async (context) => {
     const bot = named(bots, context.req.param("bot"), "chatbot");
     const sender = context.req.query("sender");
     if (!sender) throw new Problem(422, "name the conversation in the query's `sender`");
@@ -29,4 +30,5 @@ export function erasureRoutes(bots: ReadonlyMap<string, Bot>): Hono {
     }
     throw new Problem(404, "there is no such conversation");
   });
+  return app;
 }
