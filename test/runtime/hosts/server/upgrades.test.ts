@@ -12,14 +12,14 @@ const failIf = (condition) => ({ if: { condition, then: [{ fail: "broken" }] } }
 async function deployed(context, steps, edited, answer?) {
   const app = await server(context, steps);
   const first = await app.open();
-  const { id } = await first.post("/workflows/w/runs?wait=60", {});
+  const id = String((await first.post("/workflows/w/runs?wait=60", {})).id);
   if (answer) await first.post(`/runs/${id}/answer?wait=60`, { text: answer });
   await first.runs.local.close();
   const second = await app.open(edited);
   return {
     ...app,
     ...second,
-    id: String(id),
+    id,
     runDir: `${app.folder}/${id}`,
     to: (action, body = {}) => second.post(`/runs/${id}/${action}?wait=60`, body),
     upgrade: () => second.runs.upgrade({}, new AbortController().signal),
@@ -104,7 +104,7 @@ test("an accepted answer is in the record or the journal at every write", async 
   const held = [];
   store.put = async (key, text) => {
     const journal = await store.load(`${runDir}/journal.jsonl`);
-    if (key.endsWith("served.json")) held.push(`${journal} ${text}`.includes("by all means"));
+    if (key.endsWith("served.json")) held.push([journal, text].join().includes("by all means"));
     return put(key, text);
   };
   await app.to("answer", { text: "by all means" });

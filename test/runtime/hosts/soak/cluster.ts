@@ -12,11 +12,12 @@ export const POLL_MS = 200;
 export interface Role {
   readonly args: readonly string[];
   readonly ready: RegExp;
+  readonly env?: object;
 }
 
 /** The processes of a set-up, each of which is started again after it is stopped. */
 export async function startCluster(context, files, roles: readonly Role[], envFor) {
-  const folder = project(context, files);
+  const folder = project(context, { ...files, ".tmp/.keep": "" });
   /** By number. */
   const processes = [];
   const current = [];
@@ -24,9 +25,12 @@ export async function startCluster(context, files, roles: readonly Role[], envFo
 
   async function launch(slot) {
     const number = processes.push(undefined) - 1;
-    const env = { ...NO_SERVICES, SPEXC_LOG_FORMAT: "text", ...(await envFor(number)) };
+    // A process that is killed leaves its scratch folders behind.
+    const own = { SPEXC_LOG_FORMAT: "text", TMPDIR: folder.path(".tmp"), ...roles[slot].env };
+    const env = { ...NO_SERVICES, ...own, ...(await envFor(number)) };
     const ended = folder.spexc(roles[slot].args, { env });
-    processes[number] = current[slot] = { slot, ended, wasKilled: false };
+    processes[number] = { slot, ended, wasKilled: false };
+    current[slot] = number;
     await eventually(() => expect(ended.output.stderr).toMatch(roles[slot].ready));
     const [, port] = /Listening on .*:(\d+)/.exec(ended.output.stderr) ?? [];
     if (port) url = `http://127.0.0.1:${port}`;
@@ -41,18 +45,17 @@ export async function startCluster(context, files, roles: readonly Role[], envFo
     if (!process.wasKilled) expect(code, stderr).toBe(0);
   }
 
-  for (const slot of roles.keys()) await launch(slot);
+  await Promise.all(roles.map((_, slot) => launch(slot)));
   return {
     ...folder,
     stop,
     restart: (number) => launch(processes[number].slot),
-    running: () => current.map((each) => processes.indexOf(each)),
+    running: () => [...current],
     wasKilled: (number) => processes[number].wasKilled,
-    logOf: (number) => processes[number].ended.output.stderr,
     log: () => processes.map(({ ended }) => ended.output.stderr).join(""),
 
     /** As a client does, it sends the request again until some server answers. */
-    async request(method, path, body?, key?) {
+    request: async (method, path, body?, key?) => {
       for (const began = Date.now(); ; await sleep(POLL_MS)) {
         try {
           const headers = key ? { "idempotency-key": key } : {};

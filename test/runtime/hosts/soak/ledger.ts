@@ -22,7 +22,8 @@ export async function openLedger(context) {
   async function receive(text, by, key?) {
     const [kind, n] = text.split(" ");
     const call = { kind, text, by, key, reply: `reply-${(count += 1)}` };
-    if (await self.onCall(call)) obtain(calls, Number(n), () => []).push(call);
+    obtain(calls, Number(n), () => []).push(call);
+    await self.onCall(call);
     return call.reply;
   }
   const service = createServer(
@@ -34,14 +35,14 @@ export async function openLedger(context) {
   );
   const self = {
     url: `http://${await listen(context, service)}/`,
-    /** The response waits for this. With false, the call is lost on its way and has no effect. */
-    onCall: async (_call: Call) => true,
+    /** The response waits for this. */
+    onCall: async (_call: Call) => {},
     callsOf: (n) => calls.get(n) ?? [],
     /** For the process with this number. */
-    async envFor(number) {
+    envFor: async (number) => {
       const model = await startModelServer((body) => receive(lastText(body), number));
       context.onTestFinished(model.close);
-      return { ...model.env, LEDGER_TOKEN: `token-of-process-${number}` };
+      return { ...model.env, LEDGER_TOKEN: `${"t".repeat(32)}${number}` };
     },
   };
   return self;

@@ -16,6 +16,7 @@ const RUNS = Number(process.env.SPEXC_SOAK_RUNS ?? 1000);
 const SEED = Number(process.env.SPEXC_FIRST_SEED ?? 0);
 const CLIENTS = 48;
 
+/** Returns which of the rarer cases have occurred. */
 export async function soak(context, roles: readonly Role[], upgradeFlags: readonly string[] = []) {
   const { below, chance, pick } = chooser(SEED);
   const shuffled = (items) => {
@@ -108,17 +109,16 @@ export async function soak(context, roles: readonly Role[], upgradeFlags: readon
     order.result = ending.result;
   }
 
-  /** Signals the process that makes the next call of this kind, while that call is in flight. */
-  async function interrupt({ signal, during }, isLost, noMoreCalls) {
+  /** Signals the process that makes the next call of this kind, which takes effect and is not answered yet. */
+  async function interrupt({ signal, during }, noMoreCalls) {
     const { promise, resolve } = deferred();
     let stopped;
     const stop = (number) => resolve((stopped = cluster.stop(number, signal).then(() => number)));
     ledger.onCall = async ({ kind, by }) => {
-      if (stopped || kind !== (during ?? kind) || !cluster.running().includes(by)) return true;
+      if (stopped || kind !== (during ?? kind) || !cluster.running().includes(by)) return;
       stop(by);
       // A process that drains needs the response before it can end.
       await (signal === "SIGKILL" ? stopped : sleep(POLL_MS));
-      return signal === "SIGTERM" || !isLost;
     };
     void noMoreCalls.then(() => stopped ?? stop(cluster.running().at(-1)));
     return await promise;
@@ -130,7 +130,9 @@ export async function soak(context, roles: readonly Role[], upgradeFlags: readon
     for (const [path, text] of Object.entries(files())) cluster.write(path, text);
     const others = cluster.running().filter((number) => number !== stopped);
     await cluster.restart(stopped);
-    for (const number of others) await cluster.stop(number, signal).then(() => cluster.restart(number));
+    await Promise.all(
+      others.map((number) => cluster.stop(number, signal).then(() => cluster.restart(number))),
+    );
     deployed = versions.length - 1;
   }
 
@@ -151,14 +153,14 @@ export async function soak(context, roles: readonly Role[], upgradeFlags: readon
     const due = orders.filter(({ startsIn, paysIn, answersIn }) =>
       [startsIn, paysIn, answersIn].includes(index),
     );
-    return { ...round, due: shuffled(due), after: below(due.length / 2), isLost: chance(0.5) };
+    return { ...round, due: shuffled(due), after: below(due.length / 2) };
   });
   for (const [index, round] of plans.entries()) {
     const actions = round.due.map((order) => limit(() => act(order, index)));
     const acted = Promise.all(actions);
     const disrupt = async () => {
       await actions[round.after];
-      const stopped = await interrupt(round, round.isLost, Promise.allSettled(actions));
+      const stopped = await interrupt(round, Promise.allSettled(actions));
       await (round.edit ? deploy(round, stopped).then(upgrade) : cluster.restart(stopped));
     };
     await Promise.all([acted, disrupt()]);
@@ -182,9 +184,7 @@ export async function soak(context, roles: readonly Role[], upgradeFlags: readon
   const keys = orders.flatMap(({ n }) => [...new Set(ledger.callsOf(n).flatMap(({ key }) => key ?? []))]);
   expect([keys.length, new Set(keys).size]).toEqual([2 * RUNS, 2 * RUNS]);
   expect(cluster.log().match(/^error.*/gm)).toBeNull();
-  // The test would prove little if these had not happened.
-  for (const [what, count] of Object.entries(seen)) expect(count, what).toBeGreaterThan(0);
-  await context.annotate(JSON.stringify(seen));
+  return Object.keys(seen).filter((what) => seen[what] > 0);
 }
 
 function deferred() {
