@@ -16,7 +16,7 @@ export class Database {
   /** Statements wait here, since the pool's time limit for connecting would also apply to its own queue. */
   private readonly limit;
 
-  constructor(url: string, env: Env, connections: number) {
+  constructor(url: string, env: Env, connections: number, timeoutMs: number) {
     this.location = withoutSecrets(url);
     this.limit = pLimit(connections);
     this.pool = new Pool({
@@ -26,7 +26,7 @@ export class Database {
       allowExitOnIdle: true,
       keepAlive: true,
       connectionTimeoutMillis: 15_000,
-      query_timeout: 120_000,
+      query_timeout: timeoutMs,
     });
     // The pool replaces an idle connection that was dropped.
     this.pool.on("error", () => {});
@@ -71,7 +71,8 @@ function withoutSecrets(address: string): string {
       "the store's postgres:// address is not valid. In a password, write / as %2F, # as %23 and ? as %3F",
     );
   url.password = "";
-  for (const name of [...url.searchParams.keys()]) if (/pass|pwd/i.test(name)) url.searchParams.delete(name);
+  for (const name of new Set(url.searchParams.keys()))
+    if (/pass|pwd/i.test(name)) url.searchParams.delete(name);
   return url.href;
 }
 

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { StoreOptions } from "../open.js";
-import { ChunkedLog, portableKey, prefixBelow } from "../remote.js";
+import { ChunkedLog, portableKey, prefixBelow, RENEWALS_PER_LEASE } from "../remote.js";
 import { CONFLICT, type AppendLog, type Lease, type Store } from "../store.js";
 import { Database } from "./database.js";
 import { Leases } from "./leases.js";
 
 const CONNECTIONS = 8;
+const TIMEOUT_MS = 120_000;
 /** The driver reads each column through a string, whose length is limited. */
 const SLICE_BYTES = 2 ** 26;
 
@@ -27,11 +28,13 @@ const SCHEMA = `
   )`;
 
 export async function openPostgres(url: string, options: Required<StoreOptions>): Promise<Store> {
-  const database = new Database(url, options.env, CONNECTIONS);
+  const database = new Database(url, options.env, CONNECTIONS, TIMEOUT_MS);
   // A role that may not create tables can still use them.
   const found = await database.queryOnce("select 1 where to_regclass('spexc_leases') is not null");
   if (found.length === 0) await database.query(SCHEMA);
-  const leases = new Leases(database, new Database(url, options.env, 1), options.leaseSeconds);
+  // A connection that has stopped answering must be replaced before the leases expire.
+  const renewals = new Database(url, options.env, 1, (options.leaseSeconds * 1000) / RENEWALS_PER_LEASE);
+  const leases = new Leases(database, renewals, options.leaseSeconds);
   return new PostgresStore(database, leases, options.localFolder);
 }
 

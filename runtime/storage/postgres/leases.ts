@@ -10,7 +10,7 @@ import type { Database } from "./database.js";
 export class Leases {
   /** The key of each lease that this process holds, by its token. */
   private readonly held = new Map<string, string>();
-  private timer: NodeJS.Timeout | undefined;
+  private isRenewing = false;
 
   /** `renewals` has a connection of its own, so that it never waits behind the runs' writes. */
   constructor(
@@ -45,8 +45,9 @@ export class Leases {
   }
 
   private renewLater(): void {
-    if (this.held.size === 0) return;
-    this.timer ??= setTimeout(() => void this.renew(), (this.seconds * 1000) / RENEWALS_PER_LEASE).unref();
+    if (this.held.size === 0 || this.isRenewing) return;
+    this.isRenewing = true;
+    setTimeout(() => void this.renew(), (this.seconds * 1000) / RENEWALS_PER_LEASE).unref();
   }
 
   /** If it keeps failing, the leases expire, and the conditional append stops their runs. */
@@ -58,7 +59,7 @@ export class Leases {
         [[...this.held.values()], [...this.held.keys()], this.seconds],
       )
       .catch(() => {});
-    this.timer = undefined;
+    this.isRenewing = false;
     this.renewLater();
   }
 }

@@ -49,7 +49,7 @@ test("pruning takes old finished runs with their timers, and others only when as
   expect(await prune({ folder, olderThan: "1d", dryRun: true })).toEqual(report);
   expect([left(), timers().includes("done")]).toEqual([all, true]);
   expect(await prune({ folder, olderThan: "1d" })).toEqual(report);
-  expect([...new Set(timers())].toSorted()).toEqual(["crashed", "mixed", "new", "paused", "running"]);
+  expect(new Set(timers())).toEqual(new Set(["crashed", "mixed", "new", "paused", "running"]));
 
   await prune({ folder, olderThan: "1d", statuses: ["paused", "crashed", "unreadable"] });
   expect(left()).toEqual(["mixed", "new", "running"]);
@@ -58,9 +58,9 @@ test("pruning takes old finished runs with their timers, and others only when as
 });
 
 test("`keep` prunes as due runs are resumed, and finishes a removal that a crash cut short", async (context) => {
-  const { folder, write } = await oldRuns(context);
-  write("runs/half/result.json", "1");
-  for (const name of ["half", "new"]) write(`runs/.removing/${name}`, "");
+  const { folder } = await oldRuns(context);
+  await localStore.put(join(folder, "half/result.json"), "1");
+  for (const name of ["half", "new"]) await localStore.put(join(folder, ".removing", name), "");
   await resumeDue([], { folder, keep: "1d" });
   expect(existsSync(join(folder, "half"))).toBe(false);
   expect(

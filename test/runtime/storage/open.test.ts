@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { readRun } from "../../../runtime/journal/reader.js";
 import { openStore } from "../../../runtime/storage/open.js";
+import { application } from "../../support/applications.js";
 import { project } from "../../support/project.js";
 import { OLD_RUN, OLD_STORE } from "./remote.js";
 
@@ -14,6 +15,17 @@ test("a folder that spexc 0.1.0 wrote for Temporal opens whole, in several proce
   expect((await readRun(store, OLD_RUN)).end).toMatchObject({ status: "paused" });
   await store.remove(`${OLD_RUN}/journal.jsonl`);
   expect(await (await openStore(dir)).stat(`${OLD_RUN}/journal.jsonl`)).toBeUndefined();
+});
+
+test("a large result is found under the journal's size, where spexc 0.1.0 kept it", async (context) => {
+  const result = "long ".repeat(100).trim();
+  const app = await application(context, [{ return: result }]);
+  const store = await openStore(app.path("store"));
+  await app.start({}, { store, runDir: "run" });
+  const { size } = await store.stat("run/journal.jsonl");
+  await store.put(`run/results/${size}`, await store.load("run/result.json"));
+  await store.remove("run/result.json");
+  expect((await readRun(store, "run")).end).toMatchObject({ result });
 });
 
 test.for([

@@ -18,8 +18,10 @@ const SUBCOMMANDS: Readonly<Record<string, CallableFunction>> = {
   upgrade: upgradeCommand,
 };
 
-export default async function runsCommand(this: Command, ...given: unknown[]): Promise<undefined> {
+async function runsCommand(this: Command, ...given: unknown[]): Promise<undefined> {
   const location = this.opts<{ store?: string }>().store;
   const store = location === undefined ? localStore : await openStore(location, { env: loadEnv("", "") });
   await SUBCOMMANDS[this.name()]?.(store, ...given);
 }
+
+export default runsCommand;
