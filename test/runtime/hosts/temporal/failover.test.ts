@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { contentsSeen, DOCS, eachDoc, SCANS } from "../../../support/documents.js";
@@ -146,7 +146,9 @@ test.concurrent("a run in a store of 0.1.0 resumes with its files, and repeats n
   cpSync(join(modules, "@temporalio"), sdk, { recursive: true, filter: isCode });
   rmSync(join(sdk, "core-bridge"), { recursive: true });
   symlinkSync(join(modules, "@temporalio/core-bridge"), join(sdk, "core-bridge"));
-  symlinkSync(modules, nested);
+  mkdirSync(nested);
+  for (const name of readdirSync(modules))
+    if (name !== "@temporalio") symlinkSync(join(modules, name), join(nested, name));
 
   const model = await here.serve(echo);
   await here.worker(["note.yaml", "--store", "store"], { ...model.env, NODE_PATH: "" });
