@@ -38,7 +38,10 @@ export interface ChatOptions {
   readonly overrides?: Overrides;
   /** How long a turn may wait for its model, over all its calls. No limit, if absent. */
   readonly turnSeconds?: number;
-  readonly tools?: Pick<ToolboxOptions, "sandbox" | "allowedHosts" | "sourceFolder" | "secrets"> & {
+  readonly tools?: Pick<
+    ToolboxOptions,
+    "sandbox" | "sandboxConfig" | "allowedHosts" | "sourceFolder" | "secrets"
+  > & {
     allowNetwork?: boolean;
   };
   /**

@@ -4,7 +4,7 @@ import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
 import { localDirOf, type Store } from "../../storage/store.js";
 import type { ChatProgram } from "../chat/index.js";
-import type { Program } from "../library/launch.js";
+import type { Launch, Program } from "../library/launch.js";
 import type { Options } from "../library/options.js";
 import type { Schedule } from "./triggers/cron.js";
 import type { Webhook } from "./triggers/signatures.js";
@@ -49,7 +49,12 @@ export type ObjectSchema = {
 export type RunSettings = Pick<
   Options,
   "overrides" | "budget" | "concurrency" | "replies" | "sandbox" | "allowNetwork" | "allowedHosts" | "mounts"
->;
+> &
+  Pick<Launch, "image">;
+
+export function chatFolderOf(folder: string, name: string): string {
+  return join(folder, "chats", encodeURIComponent(name).replaceAll(".", "%2E"));
+}
 
 /** The folders of this machine that hold a server's data. */
 export function foldersOf(store: Store, folder: string): string[] {

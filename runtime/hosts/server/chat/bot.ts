@@ -20,7 +20,7 @@ import type { ReceivedMessage } from "../connectors/connector.js";
 import { isService, postTo, type Service } from "../connectors/index.js";
 import { Problem } from "../http.js";
 import type { Metrics } from "../metrics.js";
-import { foldersOf, type Log, type RunSettings, type ServedChatbot } from "../served.js";
+import { chatFolderOf, foldersOf, type Log, type RunSettings, type ServedChatbot } from "../served.js";
 import type { Upgrade, UpgradeRequest } from "../upgrades.js";
 import { Versions } from "../versions.js";
 import { HistoryFeed, type FeedRequest } from "./feed.js";
@@ -61,7 +61,7 @@ export type Listener = (replies: readonly string[]) => void;
 export class Bot {
   private readonly listeners = new Map<string, Set<Listener>>();
   private readonly secrets: Secrets;
-  readonly inbox: Inbox;
+  private readonly inbox: Inbox;
   readonly folder: string;
   private readonly feed: HistoryFeed;
   private readonly pinned: PinnedConversations;
@@ -92,8 +92,8 @@ export class Bot {
     forwarding?: (options: ChatOptions) => Forwarding,
   ): Promise<Bot> {
     const { name, chatbot, bundle, source } = served;
-    const { replies, overrides, sandbox, allowNetwork = false, allowedHosts } = server.settings;
-    const folder = join(server.folder, "chats", encodeURIComponent(name).replaceAll(".", "%2E"));
+    const { replies, overrides, sandbox, allowNetwork = false, allowedHosts, image } = server.settings;
+    const folder = chatFolderOf(server.folder, name);
     const env = served.env("");
     const versions = new Versions(
       server.store,
@@ -125,6 +125,7 @@ export class Bot {
         sandbox,
         allowNetwork,
         allowedHosts,
+        sandboxConfig: image === undefined ? undefined : { image },
         sourceFolder: dirname(source),
         secrets: privatePathsOf(source, ...foldersOf(server.store, server.folder)),
       },

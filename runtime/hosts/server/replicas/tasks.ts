@@ -1,14 +1,15 @@
 /** How replicas hand work to workers. A task is a run, a schedule or a conversation, and one worker at a time advances it. */
 
-import { hash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { messageOf } from "../../../core/index.js";
 import type { Store } from "../../../storage/store.js";
 import type { Child } from "../../children/child.js";
 import { UsageError } from "../../exit.js";
+import { KeyedQueue } from "../../keyed-queue.js";
 import { pass } from "../../waits/time.js";
 import { Problem } from "../http.js";
-import type { Log } from "../served.js";
+import { chatFolderOf, type Log } from "../served.js";
 
 /** A process that has not started a task this long after it wrote for it has died. */
 export const ABANDONED_MS = 10_000;
@@ -47,6 +48,8 @@ type Response<T> = { value: T } | { error: string; isUsage: boolean };
 export class Tasks {
   private readonly wakes: string;
   private readonly responses: string;
+  private readonly telling = new KeyedQueue();
+  private readonly asking = new KeyedQueue();
 
   constructor(
     readonly start: Start,
@@ -88,33 +91,38 @@ export class Tasks {
   }
 
   /** Stores a call, which the task's worker makes after those that were stored before it. */
-  async tell(task: Task, call: Call): Promise<void> {
+  tell(task: Task, call: Call): Promise<void> {
     const { store } = this.options;
     const folder = this.callsOf(task);
-    const waiting = await store.list(folder);
-    if (call.response && waiting.length >= MAX_WAITING_CALLS)
-      throw new Problem(429, `${MAX_WAITING_CALLS} requests for this are waiting already`);
-    // The clocks of two replicas may differ, so they do not decide the order.
-    const number = String(Number.parseInt(waiting.at(-1) ?? "0", 10) + 1).padStart(12, "0");
-    await this.startAfter(task, () =>
-      store.put(join(folder, `${number}-${uniqueName()}`), JSON.stringify(call)),
-    );
+    return this.telling.add(folder, async () => {
+      const waiting = await store.list(folder);
+      if (call.response && waiting.length >= MAX_WAITING_CALLS)
+        throw new Problem(429, `${MAX_WAITING_CALLS} requests for this are waiting already`);
+      // The clocks of two replicas may differ, so they do not decide the order.
+      const number = String(Number.parseInt(waiting.at(-1) ?? "0", 10) + 1).padStart(12, "0");
+      await this.startAfter(task, () =>
+        store.put(join(folder, `${number}-${randomUUID()}`), JSON.stringify(call)),
+      );
+    });
   }
 
-  /** Waits for the call's result. */
+  /** Waits for the call's result. Those of one task come in the order of their calls. */
   async ask<T>(task: Task, method: string, ...args: unknown[]): Promise<T> {
     const { store, signal } = this.options;
     const key = join(this.responses, uniqueName());
+    const end = Date.now() + RESPONSE_MS;
     await this.tell(task, { method, args, response: key });
-    for await (const _ of polls(signal, RESPONSE_MS)) {
-      const bytes = await store.load(key);
-      if (!bytes) continue;
-      await store.remove(key);
-      const response: Response<T> = JSON.parse(bytes.toString());
-      if ("error" in response) throw new (response.isUsage ? UsageError : Error)(response.error);
-      return response.value;
-    }
-    throw new Problem(504, "no worker has answered yet. The request stays queued");
+    return await this.asking.add(this.callsOf(task), async () => {
+      for await (const _ of polls(signal, end)) {
+        const bytes = await store.load(key);
+        if (!bytes) continue;
+        await store.remove(key);
+        const response: Response<T> = JSON.parse(bytes.toString());
+        if ("error" in response) throw new (response.isUsage ? UsageError : Error)(response.error);
+        return response.value;
+      }
+      throw new Problem(504, "no worker has answered yet. The request stays queued");
+    });
   }
 
   async hasCalls(task: Task): Promise<boolean> {
@@ -144,8 +152,11 @@ export class Tasks {
     }
   }
 
-  private callsOf(task: Task): string {
-    return join(this.options.folder, "calls", hash("sha256", JSON.stringify(task)).slice(0, 32));
+  /** They are removed with their run or conversation. */
+  private callsOf([, name, conversation]: Task): string {
+    const { folder } = this.options;
+    if (conversation === undefined) return join(folder, "runs", name, "calls");
+    return join(chatFolderOf(folder, name), "conversations", conversation, "calls");
   }
 
   private async olderThan(ms: number, folder: string): Promise<string[]> {
@@ -157,12 +168,12 @@ export class Tasks {
 }
 
 /** Yields at once, and then less and less often, down to once a second. */
-export async function* polls(signal: AbortSignal, limitMs: number = Infinity): AsyncGenerator<void> {
+export async function* polls(signal: AbortSignal, end: number = Infinity): AsyncGenerator<void> {
   for (const began = Date.now(); ;) {
     yield;
     const waited = Date.now() - began;
     await pass(Math.min(20 + waited / 10, 1000), signal);
-    if (signal.aborted || waited >= limitMs) return;
+    if (signal.aborted || Date.now() >= end) return;
   }
 }
 

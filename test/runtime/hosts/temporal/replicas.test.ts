@@ -194,6 +194,11 @@ test("turns keep their order across replicas, timers reach a socket, and a kille
   socket.send("/init");
   expect([await socket.next(), await socket.next()]).toEqual(["What shall I keep?", "Still there?"]);
 
+  const hurried = await socketTo(context, `${a.url}/v1/ws/chat/parrot?sender=cy`);
+  app.model.answer = repeatAll;
+  for (const text of "xyz") hurried.send(text);
+  for (const reply of ["x", "x + y", "x + y + z"]) expect(await hurried.next()).toBe(reply);
+
   const say = (server, message) =>
     server.post("/v1/chat?bot_name=parrot", { sender: "ada", message }, { "Idempotency-Key": message });
   let release;
@@ -210,7 +215,6 @@ test("turns keep their order across replicas, timers reach a socket, and a kille
   expect((await say(b, "one")).body).toEqual([{ text: "one" }]);
   expect(app.requests).toHaveLength(asked + 2);
   expect((await b.get("/v1/bots/parrot/history?sender=ada")).body.lines).toHaveLength(4);
-  expect((await say(b, "x".repeat(3))).status).toBe(200);
   expect(
     (await b.post("/v1/chat?bot_name=parrot", { sender: "ada", message: "x".repeat(20_000) })).status,
   ).toBe(422);
