@@ -14,9 +14,9 @@ export function openLog(env: Env, output: { isTTY?: boolean; write(line: string)
     return (message, { detail } = {}) =>
       void output.write(`${printable(secrets.mask(detail ? `${message}: ${detail}` : message))}\n`);
   if (format !== "json") throw new UsageError(`${FORMAT_VARIABLE} must be json or text`);
-  return (line, { detail: _, ...fields } = {}) => {
+  return (line, fields) => {
     const [prefix = "", level = "info"] = /^(warning|error): /.exec(line) ?? [];
     const message = secrets.mask(line.slice(prefix.length));
-    output.write(`${JSON.stringify({ time: new Date(), level, ...fields, message })}\n`);
+    output.write(`${JSON.stringify({ time: new Date(), level, ...fields, detail: undefined, message })}\n`);
   };
 }

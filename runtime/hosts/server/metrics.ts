@@ -79,8 +79,9 @@ export class Metrics {
   /** In Prometheus's text format. Without `runs`, it has only what this process has counted. */
   async text(runs?: readonly Summary[], scope?: Scope): Promise<string> {
     this.runs.reset();
-    for (const program of runs ? this.workflows : [])
-      for (const status of STATUSES) this.runs.set({ program, status }, 0);
+    const { workflows } = this;
+    if (runs)
+      for (const program of workflows) for (const status of STATUSES) this.runs.set({ program, status }, 0);
     for (const { workflow: program, status } of runs ?? []) this.runs.inc({ program, status });
     const visible = (await this.registry.getMetricsAsJSON()).map((metric) => ({
       ...metric,

@@ -14,7 +14,7 @@ import { openStore } from "../../../runtime/storage/open.js";
 import type { Store } from "../../../runtime/storage/store.js";
 import type { ServeFlags } from "../flags/serve.js";
 import { runService } from "../service.js";
-import { loadServer } from "../serving.js";
+import { loadServer } from "../serving/options.js";
 
 export default function serveCommand(paths: readonly string[], flags: ServeFlags): Promise<void> {
   return runService(async (env, log) => {

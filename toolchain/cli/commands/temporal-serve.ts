@@ -4,10 +4,10 @@ import { serve } from "../../../runtime/hosts/server/index.js";
 import { replica } from "../../../runtime/hosts/server/replicas/replica.js";
 import { Runs } from "../../../runtime/hosts/temporal/client.js";
 import { openSharedStore } from "../../../runtime/hosts/temporal/runs/cluster.js";
-import { serverName, starterOn } from "../../../runtime/hosts/temporal/served.js";
 import type { ServeFlags } from "../flags/serve.js";
 import { runService } from "../service.js";
-import { loadServer } from "../serving.js";
+import { loadServer } from "../serving/options.js";
+import { serverName, starterOn } from "../serving/temporal.js";
 
 export default function replicaCommand(
   paths: readonly string[],

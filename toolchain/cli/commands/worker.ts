@@ -5,7 +5,6 @@ import { RunActivities } from "../../../runtime/hosts/temporal/runs/activities.j
 import { openSharedStore } from "../../../runtime/hosts/temporal/runs/cluster.js";
 import { Programs } from "../../../runtime/hosts/temporal/runs/programs.js";
 import { queueOf } from "../../../runtime/hosts/temporal/runs/stored-run.js";
-import { serverQueues } from "../../../runtime/hosts/temporal/served.js";
 import { runWorkers, type TaskQueue } from "../../../runtime/hosts/temporal/worker.js";
 import type { LoadedProgram } from "../../system/load.js";
 import { asBundleFlags } from "../../system/run-flags.js";
@@ -13,7 +12,8 @@ import { loadChatbot, loadWorkflow } from "../../system/served.js";
 import { loadStored } from "../../system/stored-program.js";
 import { checkToRun } from "../programs.js";
 import { runService } from "../service.js";
-import { settingsIn, workOptions, type WorkFlags } from "../serving.js";
+import { settingsIn, workOptions, type WorkFlags } from "../serving/options.js";
+import { serverQueues } from "../serving/temporal.js";
 
 interface WorkerFlags extends WorkFlags {
   readonly image?: string;

@@ -248,7 +248,8 @@ export class Bot {
     this.options.metrics?.turnEnded(program, status, beganAt);
     // The rest of its folder's name is the sender's.
     const run = reply.runDir.replace(/^.*-(?=[\da-f]{20}\b)/, "");
-    this.options.log(`A turn of ${program} is ${status}`, { run, program, status, usage: reply.spend });
+    const line = status === "done" ? `A turn of ${program} is done` : `error: a turn of ${program} failed`;
+    this.options.log(line, { run, program, status, usage: reply.spend });
     return reply;
   }
 

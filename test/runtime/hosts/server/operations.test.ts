@@ -127,7 +127,7 @@ test("a limited token sees only its programs, in routes and metrics, and the log
       expect.objectContaining({
         level: "error",
         run: other,
-        message: expect.stringMatching(/step 2 failed at .*payroll.yaml:\d+$/),
+        message: expect.stringMatching(/failed at .*payroll.yaml:\d+$/),
       }),
       expect.objectContaining({ level: "error", program: "parrot", time: expect.stringMatching(/Z$/) }),
     ]),

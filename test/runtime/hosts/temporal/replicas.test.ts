@@ -73,7 +73,7 @@ const clusterFor = shared(async (context) => {
   const replica = () => app.start(flags, { OPENAI_API_KEY: undefined, OPENAI_BASE_URL: undefined });
   const worker = app.spexc(["worker", ".", ...flags, "--metrics", "127.0.0.1:0"], { env: app.env });
   const [a, b] = await Promise.all([replica(), replica()]);
-  await eventually(() => expect(worker.output.stderr).toMatch(/^(Serving|error)/m));
+  await until(() => /^(Serving|error)/m.test(worker.output.stderr));
   return { app, a, b, worker, service, adopted, temporal };
 });
 

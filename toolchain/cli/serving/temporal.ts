@@ -2,20 +2,20 @@
 
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { messageOf } from "../../core/index.js";
-import type { Store } from "../../storage/store.js";
-import type { Child } from "../children/child.js";
-import { Problem } from "../server/http.js";
-import type { Advance } from "../server/replicas/run-worker.js";
-import type { Start, Task } from "../server/replicas/tasks.js";
-import { TaskWorker, type WorkerOptions } from "../server/replicas/worker.js";
-import type { Stopper } from "../stopper.js";
-import { EventRefused } from "../waits/inbox.js";
-import type { Runs } from "./client.js";
-import { MAX_CHILDREN, type Message, type Stop } from "./protocol.js";
-import { eventIn } from "./runs/activities.js";
-import { withLease } from "./runs/attempt-store.js";
-import type { Attempt, TaskQueue } from "./worker.js";
+import { messageOf } from "../../../runtime/core/index.js";
+import type { Store } from "../../../runtime/storage/store.js";
+import type { Child } from "../../../runtime/hosts/children/child.js";
+import { Problem } from "../../../runtime/hosts/server/http.js";
+import type { Advance } from "../../../runtime/hosts/server/replicas/run-worker.js";
+import type { Start, Task } from "../../../runtime/hosts/server/replicas/tasks.js";
+import { TaskWorker, type WorkerOptions } from "../../../runtime/hosts/server/replicas/worker.js";
+import type { Stopper } from "../../../runtime/hosts/stopper.js";
+import { EventRefused } from "../../../runtime/hosts/waits/inbox.js";
+import type { Runs } from "../../../runtime/hosts/temporal/client.js";
+import { MAX_CHILDREN, type Message, type Stop } from "../../../runtime/hosts/temporal/protocol.js";
+import { eventIn } from "../../../runtime/hosts/temporal/runs/activities.js";
+import { withLease } from "../../../runtime/hosts/temporal/runs/attempt-store.js";
+import type { Attempt, TaskQueue } from "../../../runtime/hosts/temporal/worker.js";
 
 const PROMPT_LENGTH = 200;
 const START_MS = 5000;

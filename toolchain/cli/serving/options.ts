@@ -1,24 +1,29 @@
 /** What a server and a worker make of their programs and flags. */
 
-import { holdsFiles } from "../../compiler/3-ir/types.js";
-import { METHODS } from "../../runtime/core/index.js";
-import type { Env } from "../../runtime/files/env.js";
-import { choiceFlag } from "../../runtime/hosts/cli/flags.js";
-import { optionsIn } from "../../runtime/hosts/cli/run-flags.js";
-import { mountsIn } from "../../runtime/hosts/cli/tool-setup.js";
-import { UsageError } from "../../runtime/hosts/exit.js";
-import { checkAccess, TOKEN_VARIABLE } from "../../runtime/hosts/server/guard.js";
-import type { ServerOptions } from "../../runtime/hosts/server/index.js";
-import { Metrics } from "../../runtime/hosts/server/metrics.js";
-import type { Log, RunSettings, ServedChatbot, ServedWorkflow } from "../../runtime/hosts/server/served.js";
-import { readTokens } from "../../runtime/hosts/server/tokens.js";
-import { readMapFile } from "../../runtime/hosts/setup/data-file.js";
-import { scriptNotice } from "../../runtime/hosts/setup/model.js";
-import { stableKey, type Store } from "../../runtime/storage/store.js";
-import { asBundleFlags, type RunFlags } from "../system/run-flags.js";
-import { loadChatbot, loadStoredChatbot, loadStoredWorkflow, loadWorkflow } from "../system/served.js";
-import type { ServeFlags } from "./flags/serve.js";
-import { checkToRun } from "./programs.js";
+import { holdsFiles } from "../../../compiler/3-ir/types.js";
+import { METHODS } from "../../../runtime/core/index.js";
+import type { Env } from "../../../runtime/files/env.js";
+import { choiceFlag } from "../../../runtime/hosts/cli/flags.js";
+import { optionsIn } from "../../../runtime/hosts/cli/run-flags.js";
+import { mountsIn } from "../../../runtime/hosts/cli/tool-setup.js";
+import { UsageError } from "../../../runtime/hosts/exit.js";
+import { checkAccess, TOKEN_VARIABLE } from "../../../runtime/hosts/server/guard.js";
+import type { ServerOptions } from "../../../runtime/hosts/server/index.js";
+import { Metrics } from "../../../runtime/hosts/server/metrics.js";
+import type {
+  Log,
+  RunSettings,
+  ServedChatbot,
+  ServedWorkflow,
+} from "../../../runtime/hosts/server/served.js";
+import { readTokens } from "../../../runtime/hosts/server/tokens.js";
+import { readMapFile } from "../../../runtime/hosts/setup/data-file.js";
+import { scriptNotice } from "../../../runtime/hosts/setup/model.js";
+import { stableKey, type Store } from "../../../runtime/storage/store.js";
+import { asBundleFlags, type RunFlags } from "../../system/run-flags.js";
+import { loadChatbot, loadStoredChatbot, loadStoredWorkflow, loadWorkflow } from "../../system/served.js";
+import type { ServeFlags } from "../flags/serve.js";
+import { checkToRun } from "../programs.js";
 
 export type WorkFlags = RunFlags & Pick<ServeFlags, "dataDir" | "method" | "turnTimeout">;
 type WorkOptions = Omit<
