@@ -46,57 +46,36 @@ noncomputable def Agents.adviser : Agent where
 
 -- Agent 4: order
 noncomputable def Agents.order : Agent where
-  limits := [2]
+  limits := []
   nodes := [
-    ⟨.choice 1 2, ⟨0, 13, [true]⟩⟩, -- 0: line 43
-    ⟨.step 3, ⟨0, 3, []⟩⟩, -- 1: line 45
-    ⟨.step 4, ⟨0, 12, [true]⟩⟩, -- 2: line 46
-    ⟨.step 5, ⟨0, 2, []⟩⟩, -- 3: line 67
-    ⟨.choice 6 7, ⟨0, 11, [true]⟩⟩, -- 4: line 47
-    ⟨.step 8, ⟨0, 1, []⟩⟩, -- 5: line 68
-    ⟨.step 9, ⟨0, 1, []⟩⟩, -- 6: line 49
-    ⟨.choice 10 11, ⟨0, 10, [true]⟩⟩, -- 7: line 51
-    ⟨.user 12, ⟨0, 0, []⟩⟩, -- 8: line 69
-    ⟨.user 7, ⟨0, 0, []⟩⟩, -- 9: line 50
-    ⟨.tries 0 2 13, ⟨0, 4, [true]⟩⟩, -- 10: line 53
-    ⟨.choice 14 15, ⟨0, 9, []⟩⟩, -- 11: line 56
-    ⟨.choice 16 17, ⟨0, 15, [true]⟩⟩, -- 12: line 70
-    ⟨.step 18, ⟨0, 3, [true]⟩⟩, -- 13: line 55
-    ⟨.step 19, ⟨0, 4, []⟩⟩, -- 14: line 58
-    ⟨.step 20, ⟨0, 8, []⟩⟩, -- 15: line 58
-    ⟨.step 18, ⟨0, 3, [true]⟩⟩, -- 16: line 72
-    ⟨.choice 21 22, ⟨0, 14, [true]⟩⟩, -- 17: line 73
-    ⟨.step 23, ⟨0, 2, [true]⟩⟩, -- 18: line 92
-    ⟨.step 24, ⟨0, 3, []⟩⟩, -- 19: line 66
-    ⟨.step 25, ⟨0, 7, []⟩⟩, -- 20: line 60
-    ⟨.step 2, ⟨0, 13, [true]⟩⟩, -- 21: line 75
-    ⟨.choice 26 27, ⟨0, 6, [true]⟩⟩, -- 22: line 76
-    ⟨.step 28, ⟨0, 1, [true]⟩⟩, -- 23: line 93
-    ⟨.step 29, ⟨0, 2, []⟩⟩, -- 24: line 67
-    ⟨.step 30, ⟨0, 6, []⟩⟩, -- 25: line 61
-    ⟨.step 31, ⟨0, 5, [true]⟩⟩, -- 26: line 78
-    ⟨.step 3, ⟨0, 3, []⟩⟩, -- 27: line 79
-    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 28
-    ⟨.step 32, ⟨0, 1, []⟩⟩, -- 29: line 68
-    ⟨.choice 33 34, ⟨0, 5, []⟩⟩, -- 30: line 62
-    ⟨.choice 35 36, ⟨0, 4, [true]⟩⟩, -- 31: line 82
-    ⟨.user 12, ⟨0, 0, []⟩⟩, -- 32: line 69
-    ⟨.step 37, ⟨0, 4, []⟩⟩, -- 33: line 64
-    ⟨.step 38, ⟨0, 2, []⟩⟩, -- 34: line 67
-    ⟨.step 39, ⟨0, 3, [true]⟩⟩, -- 35: line 84
-    ⟨.step 40, ⟨0, 3, [true]⟩⟩, -- 36: line 84
-    ⟨.step 41, ⟨0, 3, []⟩⟩, -- 37: line 46
-    ⟨.step 42, ⟨0, 1, []⟩⟩, -- 38: line 68
-    ⟨.step 43, ⟨0, 2, [true]⟩⟩, -- 39: line 88
-    ⟨.step 44, ⟨0, 2, [true]⟩⟩, -- 40: line 86
-    ⟨.step 45, ⟨0, 2, []⟩⟩, -- 41: line 47
-    ⟨.user 12, ⟨0, 0, []⟩⟩, -- 42: line 69
-    ⟨.step 46, ⟨0, 1, [true]⟩⟩, -- 43: line 89
-    ⟨.step 47, ⟨0, 1, [true]⟩⟩, -- 44: line 87
-    ⟨.step 48, ⟨0, 1, []⟩⟩, -- 45: line 49
-    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 46
-    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 47
-    ⟨.user 7, ⟨0, 0, []⟩⟩, -- 48: line 50
+    ⟨.step 1, ⟨0, 2, [false]⟩⟩, -- 0: line 46
+    ⟨.choice 2 3, ⟨0, 2, [false]⟩⟩, -- 1: line 47
+    ⟨.step 4, ⟨0, 1, []⟩⟩, -- 2: line 49
+    ⟨.choice 5 6, ⟨0, 2, [false]⟩⟩, -- 3: line 52
+    ⟨.user 7, ⟨0, 0, []⟩⟩, -- 4: line 50
+    ⟨.choice 8 9, ⟨0, 2, [false]⟩⟩, -- 5: line 54
+    ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 6
+    ⟨.step 0, ⟨0, 3, [false]⟩⟩, -- 7: line 51
+    ⟨.step 10, ⟨0, 2, [false]⟩⟩, -- 8: line 56
+    ⟨.step 11, ⟨0, 1, []⟩⟩, -- 9: line 62
+    ⟨.step 12, ⟨0, 2, [false]⟩⟩, -- 10: line 57
+    ⟨.user 13, ⟨0, 0, []⟩⟩, -- 11: line 63
+    ⟨.choice 14 9, ⟨0, 2, [false]⟩⟩, -- 12: line 58
+    ⟨.choice 15 16, ⟨0, 6, [true]⟩⟩, -- 13: line 64
+    ⟨.step 0, ⟨0, 2, [false]⟩⟩, -- 14: line 60
+    ⟨.step 17, ⟨0, 5, [true]⟩⟩, -- 15: line 66
+    ⟨.step 18, ⟨0, 1, []⟩⟩, -- 16: line 67
+    ⟨.choice 19 20, ⟨0, 4, [true]⟩⟩, -- 17: line 72
+    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 18: line 68
+    ⟨.step 22, ⟨0, 3, [true]⟩⟩, -- 19: line 74
+    ⟨.step 23, ⟨0, 3, [true]⟩⟩, -- 20: line 74
+    ⟨.step 0, ⟨0, 3, [false]⟩⟩, -- 21: line 69
+    ⟨.step 24, ⟨0, 2, [true]⟩⟩, -- 22: line 78
+    ⟨.step 25, ⟨0, 2, [true]⟩⟩, -- 23: line 76
+    ⟨.step 26, ⟨0, 1, [true]⟩⟩, -- 24: line 79
+    ⟨.step 27, ⟨0, 1, [true]⟩⟩, -- 25: line 79
+    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 26
+    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 27
   ]
 
 noncomputable def chatbot : Chatbot := ⟨[Agents.main, Agents.on_topic, Agents.policies, Agents.adviser, Agents.order]⟩

@@ -4,7 +4,7 @@ import { CHAT_STEP_KINDS } from "./kinds.js";
 import { itemOf, itemsUnder, listAt, summary, type Item, type Lane, type Outline } from "./outline.js";
 
 /** The lists of a flow agent that are not subflows. */
-const OTHER_LISTS = ["args", "steps", "fallback", "exit"];
+const OTHER_LISTS = ["args", "remember", "steps", "fallback", "exit"];
 
 export function isAgent({ node }: YamlEntry): boolean {
   return /agent$/i.test(summary(node, "type"));

@@ -10,7 +10,8 @@ x-signed-in: &signed-in
     user: What is my balance?
     model: { balance: {} }
     bot: *asked
-  - user: 1001, and the code is 4826.
+  - &sign-in
+    user: 1001, and the code is 4826.
     model:
       sign_in: { data: { number: "1001", code: "4826" } }
     bot: Your balance is $1,250.00.
@@ -19,15 +20,20 @@ x-pay-rent: &pay-rent
   user: Pay my landlord 800 dollars.
   model:
     transfer: { data: { payee: landlord, amount: 800 } }
-  bot: Shall I send $800.00 to landlord?
+  bot: &read-out Shall I send $800.00 to landlord?
 
 x-lose-card: &lose-card
-  user: I have lost my card.
-  model: { lost_card: {} }
-  bot: { contains: ending in 7314 is blocked }
+  - &report-card
+    user: I have lost my card.
+    model: { lost_card: {} }
+    bot: { contains: Shall I block your card ending in 7314? }
+  - user: Yes
+    model: { lost_card: {} }
+    bot: [{ contains: Your card is blocked }, Did anyone else use it?]
 
 defaults:
-  real_tools: [check_code, read_account, check_transfer, send_transfer, block_card, quote_loan, request_call]
+  real_tools:
+    [check_code, read_account, find_payee, check_amount, send_transfer, block_card, quote_loan, open_ticket]
   also_under: all
 
 tests:
@@ -40,18 +46,25 @@ tests:
         bot: { contains: It costs $3. }
         expect: { model_calls: 1 }
 
-  - name: sends money once, after one sign-in and a yes
+  - name: asks only for what is missing, and again for what cannot be paid
     turns:
       - *signed-in
-      - user: I want to make a payment.
-        model: { transfer: {} }
-        bot: Whom would you like to pay, and how much?
-      - *pay-rent
-      - user: Yes
-        model: { transfer: {} }
-        bot: Sent. Your balance is now $450.00.
-      - <<: *pay-rent
-        bot: [Your balance is only $450.00., No money has moved.]
+      - user: Pay the grocer.
+        model:
+          transfer: { data: { payee: grocer } }
+        bot: [{ contains: landlord and savings }, Whom would you like to pay?]
+      - { user: My landlord., model: { transfer: { data: { payee: my landlord } } }, bot: How much? }
+      - user: Minus 50.
+        model:
+          transfer: { data: { amount: -50 } }
+        bot: [{ contains: at least 0.01 and at most 2000 }, How much?]
+      - user: 1,500
+        model:
+          transfer: { data: { amount: 1500 } }
+        bot: ["Your balance is only $1,250.00.", How much?]
+      - { user: "800", model: { transfer: { data: { amount: 800 } } }, bot: *read-out }
+      - { user: "Yes", model: { transfer: {} }, bot: Sent. Your balance is now $450.00. }
+      - { user: Pay my savings., model: { transfer: { data: { payee: savings } } }, bot: How much? }
     expect:
       args: { sign_in.code: null }
       tool_calls: { check_code: 1, send_transfer: [{ customer: "1001", payee: landlord, amount: 800 }] }
@@ -64,15 +77,55 @@ tests:
         model:
           transfer: { data: { amount: 900 }, holds: Yes }
         bot: Shall I send $900.00 to landlord?
+      - user: Yes, but make it 5,000.
+        model:
+          transfer: { data: { amount: 5000 }, holds: Yes }
+        bot: [{ contains: at most 2000 }, Shall I send $900.00 to landlord?]
       - user: On second thoughts, no.
         model: { transfer: {} }
         bot: No money has moved.
-      - user: Send minus 50 to savings.
-        model:
-          transfer: { data: { payee: savings, amount: -50 } }
-        bot: [{ contains: I can send from $0.01 }, No money has moved.]
     expect:
       tool_calls: { send_transfer: 0 }
+
+  - name: asks for a sign-in after a goodbye, and offers no abandoned transfer
+    turns:
+      - *signed-in
+      - *pay-rent
+      - user: That is all, bye.
+        model:
+          main: { status: exit }
+        bot: { contains: you are signed out }
+        expect: { closed: true }
+      - <<: *ask-balance
+        bot: [{ contains: Hello. }, *asked]
+        expect:
+          requests: { main: { messages: { lacks: [{ contains: landlord }] } } }
+      - *sign-in
+      - {
+          user: I want to make a payment.,
+          model: { transfer: {} },
+          bot: { contains: Whom would you like to pay },
+        }
+    expect:
+      tool_calls: { send_transfer: 0 }
+
+  - name: serves a side request at the read-out, and reads out again
+    turns:
+      - *signed-in
+      - *pay-rent
+      - user: Is there a fee for that?
+        model:
+          help: { bot: There is none., from: Transfers are free }
+        bot: [{ contains: There is none. }, *read-out]
+      - <<: *ask-balance
+        bot: ["Your balance is $1,250.00.", *read-out]
+      - user: Back to my transfer.
+        model:
+          transfer: { status: neither }
+        bot: *read-out
+        expect:
+          tool_calls: { send_transfer: 0 }
+      - { user: "Yes", model: { transfer: {} }, bot: Sent. Your balance is now $450.00. }
 
   - name: does not claim that a failed transfer moved no money
     turns:
@@ -95,23 +148,63 @@ tests:
         bot: [{ contains: do not go together }, *asked]
       - *wrong-code
       - <<: *wrong-code
-        bot: [{ contains: do not go together }, I cannot sign you in here., { contains: Please ring }]
+        bot: [{ contains: do not go together }, I cannot sign you in here., { contains: passing you }]
     expect:
       args: { sign_in._customer: null }
       tool_calls: { read_account: 0 }
 
-  - name: blocks a lost card, and hands fraud to a person
+  - name: blocks a card only on a yes
+    turns:
+      - *signed-in
+      - user: What would happen if I block my card?
+        model:
+          help: { bot: It stops working for good., from: It stops working at once }
+        bot: { contains: It stops working for good. }
+      - *report-card
+      - { user: "No", model: { lost_card: {} }, bot: Your card still works. }
+      - *lose-card
+      - { user: "No", model: { lost_card: {} }, bot: { contains: nothing more that you need to do } }
+    expect:
+      tool_calls: { block_card: 1 }
+
+  - name: helps a customer who is unsure, and hands fraud to a person
     turns:
       - *signed-in
       - *lose-card
-      - user: No
-        model: { lost_card: {} }
-        bot: { contains: nothing more that you need to do }
-      - *lose-card
+      - user: I don't know, how would I tell?
+        model:
+          help: { bot: Look at your payments., from: Ask me for your recent payments }
+        bot: { contains: [Look at your payments., Did anyone else use it?], lacks: nothing more }
       - user: I never took that train.
         model:
           lost_card: { holds: There is a payment that I did not make }
-        bot: A colleague will call you today. Your reference is C-1.
+        bot: { contains: passing you to a colleague }
+      - { user: Hello?, bot: [] }
+      - { person: I have refunded it., bot: I have refunded it. }
+      - { hand_back: true, expect: { handed_over: false } }
+      - { wait: 5m, bot: { contains: you are signed out } }
+    expect:
+      tool_calls: { open_ticket: [{ reason: { contains: blocked card } }] }
+
+  - name: gives the telephone number if no person can be had
+    turns:
+      - *greeting
+      - user: Let me talk to a person.
+        model:
+          main: { status: person }
+        tools:
+          open_ticket: { fail: the queue is closed }
+        bot: { contains: Please ring }
+    expect: { handed_over: false }
+
+  - name: follows the customer's language
+    turns:
+      - *signed-in
+      - user: ¿Cuál es mi saldo?
+        model:
+          balance: {}
+          translation: { language: es, lines: { "Your balance is $1,250.00.": "Su saldo es de $1,250.00." } }
+        bot: Su saldo es de $1,250.00.
 
   - name: shows the model only the customer's own payments, and lets no card number out
     turns:
@@ -121,7 +214,7 @@ tests:
           spending: { bot: $85.95 in all., status: complete }
         bot: $85.95 in all.
         expect:
-          requests: { spending: { system: { contains: "9 May, grocer, $31.75" }, tools: [] } }
+          requests: { spending: { system: { contains: "9 May, grocer, $31.75" }, tools: [hand_over] } }
       - user: Which card was that on?
         model:
           spending: { bot: "This one:\n4000 0000 0000 7314", status: complete }
@@ -139,8 +232,9 @@ tests:
         expect:
           requests: { loans: { messages: { contains: ["$269.18 a month, at 7.2% a year."] } } }
       - user: I would like to apply.
-        model: { colleague: {} }
-        bot: { contains: A colleague will call you }
+        model:
+          loans: { calls: [{ name: hand_over, arguments: { reason: A loan application } }] }
+        bot: { contains: passing you to a colleague }
 
   - name: reminds a silent customer twice, then signs them out
     turns:
@@ -157,17 +251,6 @@ tests:
         bot: [{ contains: Hello. }, *asked]
     expect:
       tool_calls: { send_transfer: 0 }
-
-  - name: signs out a customer who says goodbye
-    turns:
-      - *signed-in
-      - user: That is all, bye.
-        model:
-          main: { status: exit }
-        bot: { contains: you are signed out }
-    expect:
-      closed: true
-      args: { sign_in._customer: null }
 
   - name: gives up, and signs out, at the third message in a row that nobody takes
     turns:

@@ -1,9 +1,22 @@
 tools: [tools.py]
 
+# Whoever calls these, they act for the customer who has signed in, and for nobody until someone has.
+bind:
+  read_account: { customer: sign_in._customer }
+  find_payee: { customer: sign_in._customer }
+  check_amount: { customer: sign_in._customer }
+  send_transfer: { customer: sign_in._customer }
+  block_card: { customer: sign_in._customer }
+
+hand_over:
+  function: open_ticket
+  timeout: 5m
+  unavailable: No colleague is free in this chat. Please ring the number on the back of your card.
+
 main:
   type: ensemble agent
   description: The assistant of a retail bank.
-  contains: [help, balance, transfer, lost_card, spending, loans, colleague]
+  contains: [help, balance, transfer, lost_card, spending, loans]
   strategy: A lost or stolen card comes before anything else in the message.
   guardrails:
     after: [no_card_numbers]
@@ -14,6 +27,7 @@ main:
     limit: 3
     farewell: { agent: sign_out }
   exit:
+    when: The customer says goodbye, or wants to sign out.
     reminders:
       - { after: 1m, say: Are you still there? }
       - { after: 4m, say: I will close this chat in a minute. }
@@ -30,20 +44,29 @@ no_card_numbers:
 
 help:
   type: kb agent
-  description: Answers general questions on fees, limits and opening hours.
+  description: Answers general questions on fees, limits, opening hours, and what blocking a card does.
   faq:
     - q: What does it cost to use my card abroad?
       a: Payments abroad are free. Cash from a machine abroad costs $3.
     - q: How much can I transfer?
       a: Up to $2,000 at a time in this chat, to a payee that you have saved in the app.
+    - q: Is there a fee for a transfer?
+      a: No. Transfers are free.
+    - q: What happens if I block my card?
+      a: It stops working at once and for good, and a new one reaches you within five days.
+    - q: How do I tell whether someone else has used my card?
+      a: Ask me for your recent payments, and look for any that you did not make.
     - q: When are the branches open?
       a: From 9 to 5 on weekdays, and until noon on Saturdays.
 
-# A model can fill in any declared arg, so who is signed in is kept in `_customer`, which only a step can set.
 sign_in:
   type: flow agent
   description: Checks the customer's number and the code from their app.
-  args: [number, code]
+  # A model can fill in any arg but one that starts with `_`.
+  args:
+    number: string, The customer number
+    code: string, The code that the app shows
+    _customer: string
   steps:
     - if: _customer != None
       then:
@@ -58,20 +81,22 @@ sign_in:
       args: { number: number, code: code }
     - if: check_code.success
       then:
-        - set: { _customer: check_code.customer, code: null }
+        - set: { _customer: number, number: null, code: null }
         - return: success
     - set: { number: null, code: null }
     - bot: That number and code do not go together.
     - next: ask
       tries: 2
     - bot: I cannot sign you in here.
-    - call: colleague
+    - call: hand_over
+      args: { reason: The customer could not sign in. }
     - return: error, the customer could not sign in
 
 sign_out:
   type: flow agent
   steps:
-    - set: { sign_in._customer: null, sign_in.number: null }
+    - set: { sign_in._customer: null, sign_in.number: null, sign_in.code: null }
+    - set: { transfer.payee: null, transfer.amount: null, loans.dollars: null, loans.months: null }
     - bot: I have closed this chat, and you are signed out. Goodbye.
 
 balance:
@@ -80,87 +105,96 @@ balance:
   steps:
     - call: sign_in
     - call: read_account
-      args: { customer: sign_in._customer }
     - bot: Your balance is ${read_account.balance}.
 
 transfer:
   type: flow agent
   description: Sends an amount of dollars to a payee.
-  args: [payee, amount]
+  args:
+    payee: string, Whom to pay
+    amount: number 0.01..2000, In dollars
   steps:
     - call: sign_in
-    - label: ask
-    - if: payee == None or amount == None
+    - label: whom
+    - if: payee == None
       then:
-        - bot: Whom would you like to pay, and how much?
+        - bot: Whom would you like to pay?
         - user
-        - next: ask
-    - call: check_transfer
-      args: { customer: sign_in._customer, payee: payee, amount: amount }
-    - if: check_transfer.error
+        - next: whom
+    - call: find_payee
+      args: { name: payee }
+    - if: find_payee.error
       then:
-        - next: cancel
-    - set: { _payee: payee, _amount: amount }
-    - bot: Shall I send ${check_transfer.summary}?
+        - set: { payee: null }
+        - next: whom
+    - label: how_much
+    - if: amount == None
+      then:
+        - bot: How much?
+        - user
+        - next: how_much
+    - call: check_amount
+      args: { amount: amount }
+    - if: check_amount.error
+      then:
+        - set: { amount: null }
+        - next: how_much
+    # If the customer changes either value here, the steps that read it run again.
+    - bot: Shall I send ${check_amount.dollars} to ${find_payee.payee}?
     - user
-    # A yes that changes the payment is no yes to the one that was read out.
-    - if: payee != _payee or amount != _amount
-      then:
-        - next: ask
-    - else if: the user claims "Yes", "Send it"
+    - if: the user claims "Yes", "Send it"
       then:
         - call: send_transfer
-          args: { customer: sign_in._customer, payee: _payee, amount: _amount }
+          args: { payee: find_payee.payee, amount: amount }
         - if: send_transfer.error
           then:
             - bot: I cannot tell whether that went through. Please look at your balance before you try again.
-        - set: { payee: null, amount: null }
-        - return: success
-    - next: cancel
-
-  cancel:
-    - set: { payee: null, amount: null }
-    - bot: No money has moved.
+      else:
+        - bot: No money has moved.
 
 lost_card:
   type: flow agent
   description: Blocks a card that is lost or stolen, and has a new one sent.
   steps:
     - call: sign_in
+    - call: read_account
+    - bot: Shall I block your card ending in ${read_account.card}? That cannot be undone.
+    - user
+    - if: the user claims "Yes", "Block it"
+      then:
+        - next: block
+    - bot: Your card still works.
+
+  block:
     - call: block_card
-      args: { customer: sign_in._customer }
-    - bot: Your card ending in ${block_card.digits} is blocked, and a new one is on its way. Did anyone else use it?
+    - bot: Your card is blocked, and a new one is on its way.
+    - bot: Did anyone else use it?
     - user
     - if: the user claims "Yes", "There is a payment that I did not make"
       then:
-        - call: colleague
+        - call: hand_over
+          args: { reason: Someone else may have used the blocked card. }
       else:
         - bot: Good. There is nothing more that you need to do.
 
-# The steps fetch the payments. Given the function, a model could ask for another customer's.
 spending:
   type: llm agent
-  description: Answers questions on the customer's own recent payments.
+  description: Answers questions on the customer's own recent payments, and takes disputes.
+  uses: [hand_over]
   steps:
     - call: sign_in
     - call: read_account
-      args: { customer: sign_in._customer }
   prompt: |
     Answer the customer's question from their recent payments alone: ${read_account.payments}
-    Your task is complete with each answer. If they dispute a payment, hand over to colleague.
+    Your task is complete with each answer. If they dispute a payment, call hand_over.
 
 loans:
   type: llm agent
-  description: Works out what a personal loan would cost.
-  args: [dollars, months]
-  uses: [quote_loan]
+  description: Works out what a personal loan would cost, and takes applications.
+  args:
+    dollars: number 500..25000
+    months: integer 6..60
+  uses: [quote_loan, hand_over]
   prompt: |
     Find out how many dollars the customer wants to borrow, and for how many months. Then call quote_loan, and give its figures.
-    Never work out a figure yourself, or promise a loan. If they want to apply, hand over to colleague.
-
-colleague:
-  type: flow agent
-  description: Has a person call back, for a dispute, a complaint or an application, or when the customer asks for one.
-  steps:
-    - call: request_call
-      args: { customer: sign_in._customer, message: _user_input }
+    Never work out a figure yourself, or promise a loan. If they want to apply, call hand_over.

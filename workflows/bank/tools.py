@@ -1,6 +1,6 @@
 """A bank's back end, kept in memory. Replace each body with a call to the real one."""
 
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 
 MOST_PER_TRANSFER = 2000
 MOST_WRONG_CODES = 3
@@ -16,57 +16,66 @@ CUSTOMERS = {
     },
 }
 wrong_codes = {}
-calls_requested = []
+tickets = []
 
 
-def check_code(number, code):
-    """Signs a customer in. Three wrong codes in a row lock the number, over all conversations."""
-    number = str(number)
+def check_code(number: str, code: str):
+    """Fails unless the code is the customer's. Three wrong codes in a row lock the number, over all conversations."""
     if number not in CUSTOMERS or wrong_codes.get(number, 0) >= MOST_WRONG_CODES:
         return [{"status": "error"}]
-    if CUSTOMERS[number]["code"] != str(code):
+    if CUSTOMERS[number]["code"] != code:
         wrong_codes[number] = wrong_codes.get(number, 0) + 1
         return [{"status": "error"}]
     wrong_codes.pop(number, None)
-    return [{"arg": "customer", "value": number}]
 
 
-def read_account(customer):
-    """The balance and the recent payments."""
+def read_account(customer: str):
+    """The balance, the card's last digits and the recent payments.
+    @readonly
+    """
     account = CUSTOMERS[customer]
-    return [
-        {"arg": "balance", "value": _dollars(account["balance"])},
-        {"arg": "payments", "value": "; ".join(account["payments"])},
-    ]
+    return {"balance": _dollars(account["balance"]), "card": account["card"], "payments": "; ".join(account["payments"])}
 
 
-def check_transfer(customer, payee, amount):
-    """Says why a transfer cannot be made, or else how to read it out."""
-    obstacle = _obstacle(CUSTOMERS[customer], payee, amount)
-    if obstacle:
-        return [{"bot": obstacle}, {"status": "error"}]
-    return [{"arg": "summary", "value": f"{_dollars(_amount(amount))} to {payee}"}]
+def find_payee(customer: str, name: str):
+    """The saved payee of that name. If there is none, it tells the customer and fails.
+    @readonly
+    """
+    payees = CUSTOMERS[customer]["payees"]
+    payee = name.strip().lower().removeprefix("my ")
+    if payee not in payees:
+        return [{"bot": f"I can only pay your saved payees: {' and '.join(payees)}."}, {"status": "error"}]
+    return {"payee": payee}
 
 
-def send_transfer(customer, payee, amount):
+def check_amount(customer: str, amount: float):
+    """How to read an amount out. If it cannot be sent, it tells the customer why and fails.
+    @readonly
+    """
+    obstacle = _obstacle(CUSTOMERS[customer], Decimal(str(amount)))
+    return [{"bot": obstacle}, {"status": "error"}] if obstacle else {"dollars": _dollars(amount)}
+
+
+def send_transfer(customer: str, payee: str, amount: float):
     """Moves the money. It checks again, since the balance may have changed while the customer was asked."""
-    account = CUSTOMERS[customer]
-    obstacle = _obstacle(account, payee, amount)
+    account, dollars = CUSTOMERS[customer], Decimal(str(amount))
+    obstacle = _obstacle(account, dollars)
     if obstacle:
-        return [{"bot": obstacle}]
-    account["balance"] -= _amount(amount)
-    account["payments"].append(f"today, {payee}, {_dollars(_amount(amount))}")
-    return [{"bot": f"Sent. Your balance is now {_dollars(account['balance'])}."}]
+        return f"{obstacle} No money has moved."
+    account["balance"] -= dollars
+    account["payments"].append(f"today, {payee}, {_dollars(dollars)}")
+    return f"Sent. Your balance is now {_dollars(account['balance'])}."
 
 
-def block_card(customer):
+def block_card(customer: str):
     """Blocks the card and orders a new one."""
     CUSTOMERS[customer]["is_blocked"] = True
-    return [{"arg": "digits", "value": CUSTOMERS[customer]["card"]}]
 
 
 def quote_loan(dollars: float, months: int):
-    """The monthly payment of a personal loan of 500 to 25,000 dollars, over 6 to 60 months."""
+    """The monthly payment of a personal loan of 500 to 25,000 dollars, over 6 to 60 months.
+    @readonly
+    """
     if not (500 <= dollars <= 25000 and 6 <= months <= 60):
         print("No offer: a loan is 500 to 25,000 dollars, over 6 to 60 months.")
         return
@@ -74,32 +83,17 @@ def quote_loan(dollars: float, months: int):
     print(f"{_dollars(dollars * rate / (1 - (1 + rate) ** -months))} a month, at {YEARLY_RATE:.1%} a year.")
 
 
-def request_call(customer, message):
-    """Puts the customer in the queue for a person."""
-    if customer is None:
-        return [{"bot": "Please ring the number on the back of your card, and a colleague will help you."}]
-    calls_requested.append((customer, message))
-    return [{"bot": f"A colleague will call you today. Your reference is C-{len(calls_requested)}."}]
+def open_ticket(conversation: str, reason: str, transcript: list[dict]):
+    """Puts the conversation in the queue for a person, who answers through the server's API."""
+    tickets.append((conversation, reason, transcript))
 
 
-def _obstacle(account, payee, written):
-    amount = _amount(written)
-    if str(payee).lower() not in account["payees"]:
-        return f"I can only pay your saved payees: {', '.join(account['payees'])}."
-    if amount is None or not 0 < amount <= MOST_PER_TRANSFER:
+def _obstacle(account, dollars):
+    if not 0 < dollars <= MOST_PER_TRANSFER or dollars != round(dollars, 2):
         return f"I can send from $0.01 to {_dollars(MOST_PER_TRANSFER)}, in whole cents."
-    if amount > account["balance"]:
+    if dollars > account["balance"]:
         return f"Your balance is only {_dollars(account['balance'])}."
     return None
-
-
-def _amount(written):
-    """Nothing unless it is a whole number of cents. A comma is refused, since it may mark either cents or thousands."""
-    try:
-        amount = Decimal(str(written).removeprefix("$"))
-        return amount if amount == round(amount, 2) else None
-    except InvalidOperation:
-        return None
 
 
 def _dollars(amount):

@@ -6,11 +6,11 @@ x-one-book: &one-book
   - *greeting
   - user: One copy of Persuasion, please.
     model:
-      order: { data: { title: Persuasion } }
-    bot: Your basket holds Persuasion, for $9. Would you like another book?
+      order: { data: { basket: [Persuasion] } }
+    bot: &persuasion Your basket holds Persuasion, for $9. Shall I place the order?
 
 defaults:
-  real_tools: [find_books, add_to_basket, place_order]
+  real_tools: [find_books, price_basket, place_order]
   also_under: all
 
 tests:
@@ -39,9 +39,9 @@ tests:
       - user: Good, I will take it.
         model:
           adviser: { status: complete }
-          order: { data: { title: The Moonstone } }
-        bot: Your basket holds The Moonstone, for $11. Would you like another book?
-      - user: No, just that one.
+          order: { data: { basket: [The Moonstone] } }
+        bot: Your basket holds The Moonstone, for $11. Shall I place the order?
+      - user: Yes, just that one.
         model:
           order: { holds: That is all }
         bot: Order 1 is placed, for $11. Thank you!
@@ -63,88 +63,99 @@ tests:
       model_calls: { at_most: 10 }
       tool_calls: { place_order: 1 }
 
-  - name: takes several books, and says which it does not have
+  - name: takes two books at once, drops one, and starts a second order with an empty basket
+    verified_user: reader-17
     turns:
-      - user: I want to order.
-        model: { order: {} }
-        bot: [{ contains: Welcome }, Which book would you like?]
-      - user: Dracula
+      - *greeting
+      - user: Frankenstein and The Time Machine
         model:
-          order: { data: { title: Dracula } }
-        bot: ['I cannot find "Dracula" on our shelves.', Which book would you like?]
-      - user: Then frankenstein.
+          order: { data: { basket: [Frankenstein, The Time Machine] } }
+        bot: Your basket holds Frankenstein and The Time Machine, for $16. Shall I place the order?
+      - &drop
+        user: No wait, drop Frankenstein.
         model:
-          order: { data: { title: frankenstein } }
-        bot: { contains: "Frankenstein, for $9" }
-      - user: And Ulysses.
-        model:
-          order: { data: { title: Ulysses } }
-        bot: [{ contains: cannot find }, { contains: "Frankenstein, for $9" }]
-      - user: Hmm.
-        model: { order: {} }
-        bot: { contains: Would you like another book? }
-      - user: Yes
-        model: { order: {} }
-        bot: Which book would you like?
-      - user: The Time Machine
-        model:
-          order: { data: { title: The Time Machine } }
-        bot: { contains: "Frankenstein and The Time Machine, for $16" }
-      - user: No
-        model: { order: {} }
-        bot: Order 1 is placed, for $16. Thank you!
+          order: { data: { basket: [The Time Machine] }, status: correction }
+        bot: Your basket holds The Time Machine, for $7. Shall I place the order?
+      - *drop
+      - *drop
+      - { user: "Yes", model: { order: {} }, bot: "Order 1 is placed, for $7. Thank you!" }
+      - { user: I want to order again., model: { order: {} }, bot: Which books would you like? }
+    expect:
+      tool_calls: { place_order: [{ basket: [The Time Machine], customer: reader-17 }] }
 
-  - name: keeps the basket through a question and a refusal
+  - name: says which books it does not have
+    turns:
+      - *greeting
+      - user: Dracula and Ulysses
+        model:
+          order: { data: { basket: [Dracula, Ulysses] } }
+        bot: [I cannot find Dracula and Ulysses on our shelves., Which books would you like?]
+      - user: Then persuasion and Emma.
+        model:
+          order: { data: { basket: [persuasion, Emma] } }
+        bot: [I cannot find Emma on our shelves., *persuasion]
+      - { user: "No", model: { order: {} }, bot: What would you like to add or drop? }
+      - user: Add Frankenstein.
+        model:
+          order: { data: { basket: [Persuasion, Frankenstein] } }
+        bot: { contains: "Persuasion and Frankenstein, for $18" }
+      - user: Take them both out.
+        model:
+          order: { data: { basket: [] }, status: correction }
+        bot: Which books would you like?
+
+  - name: serves two requests in one message, and keeps the basket through a refusal
     turns:
       - *one-book
-      - user: Do you wrap gifts?
+      - user: The Moonstone too. Do you ship to Spain?
         model:
-          policies: { bot: "Yes, for free.", from: Wrapping is free }
-        bot: { contains: "Yes, for free." }
+          order: { data: { basket: [Persuasion, The Moonstone] }, status: correction }
+          policies: { bot: "Yes, for $12.", from: We ship abroad }
+        bot: [{ contains: "Yes, for $12." }, { contains: "Persuasion and The Moonstone, for $20" }]
       - user: Write my tax return.
         model: { on_topic: I can only help with books. }
-        bot: I can only help with books.
-      - user: That is all
-        model: { order: {} }
-        bot: Order 1 is placed, for $9. Thank you!
+        bot: { contains: I can only help with books. }
+      - { user: Where were we?, model: { order: { status: neither } }, bot: { contains: for $20 } }
+      - { user: That is all, model: { order: {} }, bot: "Order 1 is placed, for $20. Thank you!" }
 
   - name: orders nothing once it is cancelled
     turns:
       - *one-book
-      - user: Forget it after all.
-        model:
-          order: { holds: Cancel the order }
-        bot: I have ordered nothing.
+      - {
+          user: Forget it after all.,
+          model: { order: { status: quit } },
+          bot: { contains: I have stopped that },
+        }
     expect:
-      args: { order._basket: null }
+      args: { order.basket: null }
       tool_calls: { place_order: 0 }
 
-  - name: keeps the basket if the order cannot be placed
+  - name: says so if the order cannot be placed
     turns:
       - *one-book
-      - user: No
+      - user: Yes
         model: { order: {} }
         tools:
           place_order: { fail: the disk is full }
-        bot: { contains: have kept your basket, lacks: disk }
-      - user: Try my order again.
-        model: { order: {} }
-        bot: { contains: Your basket holds Persuasion }
-      - user: No
-        model: { order: {} }
-        bot: Order 1 is placed, for $9. Thank you!
+        bot: { contains: I could not place the order, lacks: disk }
 
-  - name: stops asking for a title after three tries
+  - name: says that it has nobody to hand over to, and asks again
     turns:
-      - *greeting
-      - &no-title
-        user: I would like to buy a book.
-        model: { order: {} }
-        bot: Which book would you like?
-      - *no-title
-      - *no-title
-      - <<: *no-title
-        bot: I have ordered nothing.
+      - *one-book
+      - user: Can I talk to a person?
+        model:
+          main: { status: person }
+        bot: [{ contains: I have nobody to pass you to }, *persuasion]
+
+  - name: remembers a verified user's genre
+    verified_user: reader-17
+    turns:
+      - user: I like romance.
+        model:
+          adviser: { data: { genre: romance }, bot: Noted. }
+      - { new_conversation: true, <<: *greeting }
+    expect:
+      args: { adviser.genre: romance }
 
   - name: says what it can do when no member fits
     turns:

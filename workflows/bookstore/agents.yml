@@ -28,7 +28,9 @@ policies:
 adviser:
   type: llm agent
   description: Helps the customer choose a book.
-  args: [genre]
+  args:
+    genre: mystery | science fiction | romance | adventure
+  remember: [genre]
   uses: [find_books]
   prompt: |
     You advise the customers of a bookshop. If you do not know what genre they are in the mood for, ask.
@@ -37,57 +39,41 @@ adviser:
 
 order:
   type: flow agent
-  description: Takes an order for books that the customer has chosen.
-  args: [title]
+  description: Takes an order for books that the customer has chosen, and changes its basket.
+  args:
+    basket: string[] ..20, The titles of the books that the customer wants
   steps:
-    - if: title == None and _basket != None
-      then:
-        - next: review
     - label: choose
-    - if: title == None
+    - if: basket == None
       then:
-        - bot: Which book would you like?
+        - bot: Which books would you like?
         - user
-    - if: title == None
-      then:
         - next: choose
-          tries: 2
-        - next: give_up
-    - call: add_to_basket
-      args: { title: title, basket: _basket }
-    - if: add_to_basket.error
+    - call: price_basket
+      args: { titles: basket }
+    - if: price_basket.missing != None
       then:
-        - bot: I cannot find "${title}" on our shelves.
-        - set: { title: null }
-        - if: _basket == None
+        - bot: I cannot find ${price_basket.missing} on our shelves.
+        - set: { basket: price_basket.titles }
+        - if: basket == None
           then:
             - next: choose
-      else:
-        - set: { _basket: add_to_basket.titles, title: null }
-    - label: review
-    - bot: Your basket holds ${add_to_basket.summary}. Would you like another book?
+    # If the customer adds or drops a book here, the basket is priced and read out again.
+    - bot: Your basket holds ${price_basket.titles}, for ${price_basket.total}. Shall I place the order?
     - user
-    - if: the user claims "Cancel the order", "Empty my basket"
-      then:
-        - next: give_up
-    - else if: title != None or the user claims "Yes", "One more"
-      then:
-        - next: choose
-    - else if: the user claims "No", "That is all"
+    - if: the user claims "Yes", "That is all"
       then:
         - next: check_out
-    - next: review
+    - bot: What would you like to add or drop?
+    - user
+    - next: choose
 
   check_out:
     - call: place_order
-      args: { basket: _basket }
+      args: { basket: price_basket.titles, customer: _verified_user }
     - if: place_order.error
       then:
-        - bot: I could not place the order, and have kept your basket. Please try again later.
-        - return: success, the order could not be placed
-    - set: { _basket: null }
-    - bot: Order ${place_order.number} is placed, for ${place_order.total}. Thank you!
-
-  give_up:
-    - set: { _basket: null, title: null }
-    - bot: I have ordered nothing.
+        - bot: I could not place the order. Please try again later.
+      else:
+        - bot: Order ${place_order.number} is placed, for ${place_order.total}. Thank you!
+    - set: { basket: null }

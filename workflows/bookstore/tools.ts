@@ -28,31 +28,34 @@ export function find_books(genre: Genre): Book[] {
 }
 
 /**
- * The basket with one more book in it. It fails if the shop has no such book.
+ * The books of a basket that are on the shelves, with their price, and those that are not.
  * @readonly
  */
-export function add_to_basket(
-  title: string,
-  basket?: string[] | null,
-): { titles: string[]; summary: string } {
-  const books = [...(basket ?? []), title].map(bookCalled);
-  const titles = books.map((book) => book.title);
-  return { titles, summary: `${new Intl.ListFormat("en").format(titles)}, for ${totalOf(books)}` };
+export function price_basket(titles: string[]): {
+  titles: string[];
+  total: string;
+  missing: string[] | null;
+} {
+  const books = titles.flatMap(booksCalled);
+  const missing = titles.filter((title) => booksCalled(title).length === 0);
+  return {
+    titles: books.map((book) => book.title),
+    total: totalOf(books),
+    missing: missing.length > 0 ? missing : null,
+  };
 }
 
 /** Adds the order to `orders.jsonl` in the chatbot's workspace. An order's number is its line there. */
-export function place_order(basket: string[]): { number: number; total: string } {
+export function place_order(basket: string[], customer: string | null): { number: number; total: string } {
   const path = join(process.env["SPEXC_WORKSPACE"] ?? "", "orders.jsonl");
-  const total = totalOf(basket.map(bookCalled));
-  appendFileSync(path, `${JSON.stringify({ basket, total })}\n`);
+  const total = totalOf(basket.flatMap(booksCalled));
+  appendFileSync(path, `${JSON.stringify({ customer, basket, total })}\n`);
   return { number: readFileSync(path, "utf8").trimEnd().split("\n").length, total };
 }
 
-function bookCalled(title: string): Book {
+function booksCalled(title: string): Book[] {
   const plain = (text: string): string => text.trim().toLowerCase().replace(/^the /, "");
-  const book = SHELVES.find((each) => plain(each.title) === plain(title));
-  if (!book) throw new Error(`there is no book called ${title}`);
-  return book;
+  return SHELVES.filter((book) => plain(book.title) === plain(title));
 }
 
 function totalOf(books: Book[]): string {

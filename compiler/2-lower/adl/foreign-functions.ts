@@ -61,6 +61,9 @@ export function workflowFunction(
   return {
     kind: "workflow",
     analysis,
+    longWait: program.workflows
+      .flatMap(({ body }) => stepsIn(body))
+      .find((step) => isWait(step) && !isShortSleep(step))?.span,
     resultType: program.entry.returns?.type,
     spec: { name: providerSafe(name), description, parameters: objectOf(new Map(fields)) },
   };
@@ -84,7 +87,7 @@ function toolLabelsIn(chatbot: YamlNode, program: Program): LabelDeclaration[] {
   );
 }
 
-/** A turn waits only for approvals, and its limits and its sandbox are the chatbot's. */
+/** Nobody is there to answer its questions, and its limits and its sandbox are the chatbot's. */
 function checkFitsInTurn({ entry, workflows }: Program, listed: Span, report: Report): void {
   const related = [{ span: listed, message: "the chatbot lists it here" }];
   for (const { body } of workflows) {
@@ -94,13 +97,6 @@ function checkFitsInTurn({ entry, workflows }: Program, listed: Span, report: Re
           related,
           help: "Have the chatbot ask, and pass the answer as an argument. Or give the step a `default`.",
         });
-      else if (isWait(step) && !isShortSleep(step))
-        report(
-          "workflow-waits",
-          step.span,
-          "A workflow that a chatbot calls can wait only for a fixed time of up to a minute.",
-          { related },
-        );
   }
   for (const { type, span } of entry.parameters)
     if (holdsFiles(type))
@@ -135,7 +131,7 @@ function objectOf(fields: ReadonlyMap<string, FieldType>): ValueMap {
   return jsonSchemaOf({ kind: "record", fields });
 }
 
-/** A turn sleeps through such a wait. Nothing would resume it after another. */
+/** A turn sleeps through such a wait. */
 function isShortSleep(step: Step): boolean {
   const written = step.kind === "wait" && step.for === "duration" ? constantOf(step.value) : undefined;
   return written !== undefined && (waitSecondsIn(written) ?? 0) <= LONGEST_SLEEP_SECONDS;

@@ -15,8 +15,9 @@ export interface Section {
 
 /** Any other key of a flow is a subflow, if it holds steps and is not a typo for a `steps` that is missing. */
 export function isSubflow({ key, node }: YamlEntry, agent: YamlNode): boolean {
-  if (Object.hasOwn(AGENTS.flow.shape, key.text) || key.text.startsWith("x-") || node.kind !== "list")
-    return false;
+  // A subflow may be called `remember` too.
+  const isKey = Object.hasOwn(AGENTS.flow.shape, key.text) && key.text !== "remember";
+  if (isKey || key.text.startsWith("x-") || node.kind !== "list") return false;
   if (!entryOf(agent, "steps") && nearest(key.text, ["steps"])) return false;
   return node.items.length === 0 || node.items.some((item) => item.kind !== "scalar" || item.text === "user");
 }

@@ -194,7 +194,8 @@ export type ChatFunction = { readonly spec: ToolSpec; readonly resultType?: Type
       readonly span: Span;
       readonly tags: LabelTags;
     }
-  | { readonly kind: "workflow"; readonly analysis: Analysis }
+  /** `longWait` is a step that a turn cannot sleep through, so that the call runs in the background. */
+  | { readonly kind: "workflow"; readonly analysis: Analysis; readonly longWait?: Span }
 );
 
 export interface PythonFile {

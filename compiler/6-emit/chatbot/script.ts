@@ -5,7 +5,7 @@ import { referenceIn, type Arg, type Reference } from "../../3-ir/chatbot/refere
 import { branchesOf, readsOf } from "../../3-ir/chatbot/walk.js";
 import { constantOf } from "../../3-ir/constant.js";
 import type { Expression } from "../../3-ir/expression.js";
-import { isSubtype } from "../../3-ir/types.js";
+import { holds, isSubtype } from "../../3-ir/types.js";
 import { isHandled, pastEnds, Places, type Place } from "../../4-analyze/chatbot/places.js";
 import { reached } from "../../support/graphs.js";
 import {
@@ -162,18 +162,23 @@ class ScriptWriter {
     const { name } = target;
     const args = options(step.args.map((arg) => [arg.name, emit(state, arg.source)]));
     const fail = returning(method(FLOW, "end", "error"));
-    if (target.kind === "function") {
-      const settings = options({
+    const called = target.kind === "function" ? this.file.chatbot.functions.get(name) : undefined;
+    const settings =
+      called &&
+      options({
         readsFailure: this.readsFailureOf(name) || undefined,
         from: originOf(this.file.chatFlows, step),
       });
-      const result = state.await(method(FLOW, "run", name, args ?? (settings && object([])), settings));
+    const values = args ?? (settings && object([]));
+    if (called && !(called.kind === "workflow" && called.longWait)) {
+      const result = state.await(method(FLOW, "run", name, values, settings));
       return isHandled(target, next) ? statement(result.doc) : when(prefix("!", result), fail);
     }
     const then = this.stateAfter(step, target.name, (after) => [
       ...(isHandled(target, next) ? [] : [when(after.outcome(target, "error"), fail)]),
       ...this.run(after, next, "rest"),
     ]);
+    if (called) return returning(method(FLOW, "start", name, then.name, values, settings));
     if (target.kind === "agent") return returning(method(FLOW, "call", name, then.name, args));
     const start = this.stateAt(this.places.named.get(target.name) ?? next, target.name);
     state.successors.add(start).add(then);
@@ -234,7 +239,13 @@ function assignment(state: State, target: Arg, source: Expression): Statement {
   const { owner, name, declared } = target;
   const given = referenceIn(source);
   const type = given?.kind === "arg" && !given.path ? given.declared : undefined;
-  if (!declared || constantOf(source) !== undefined || (type && isSubtype(type, declared)))
+  const value = constantOf(source);
+  if (
+    !declared ||
+    value === null ||
+    (value !== undefined && holds(declared, value)) ||
+    (type && isSubtype(type, declared))
+  )
     return statement(state.arg(target).doc, " = ", emit(state, source).doc);
   const reference = `${owner}.${name}`;
   return statement(

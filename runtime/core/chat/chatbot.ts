@@ -1,8 +1,9 @@
 import { Interruption, messageOf } from "../errors.js";
 import type { Run } from "../run.js";
-import { z } from "../values/schema.js";
+import { z, type Schema } from "../values/schema.js";
 import type { Value, ValueMap } from "../values/value.js";
 import { defineWorkflow, type Definition, type Workflow } from "../workflow.js";
+import { finishCall, runCall, type FinishedCall } from "./background.js";
 import { Registry } from "./registry.js";
 import type { ChatbotDefinition, Method } from "./definition.js";
 import { queueGuardrails, Blocked, guardReplies, runGuardrails } from "./guardrails.js";
@@ -26,6 +27,8 @@ export interface ChatEvent extends HandOverEvent {
   user?: string;
   /** The day and the time, if the chatbot has dates. */
   now?: string;
+  /** The workflow that a flow was waiting for has ended. */
+  finished?: FinishedCall;
 }
 
 export interface TurnResult {
@@ -57,6 +60,8 @@ export interface Chatbot {
   readonly definition: ChatbotDefinition;
   /** The next turn of a conversation, as a workflow that any host can run. */
   turn(context: TurnContext): Workflow<ChatEvent, TurnResult & Value>;
+  /** A call in the `background` of a state, as a workflow too. */
+  call(conversation: string, id: string): Workflow<{ state: ChatState & Value }, FinishedCall>;
 }
 
 export function defineChatbot(definition: ChatbotDefinition): Chatbot {
@@ -74,43 +79,48 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
     id: z.optional(z.string()),
     user: z.optional(z.string()),
     now: z.optional(z.string()),
+    finished: z.optional(stored<FinishedCall>()),
     personSays: z.optional(z.string()),
     handsBack: z.optional(z.boolean()),
   };
+  const base = { name, goal: name, config, keys, usesFiles, exampleFiles };
+  const sharedBy = (run: Run, context: TurnContext, now?: string): SharedState => ({
+    run,
+    registry,
+    method: context.method ?? definition.method ?? "merging",
+    conversation: context.conversation,
+    now,
+    counts: { moves: 0, "model calls": 0, "function calls": 0 },
+    hadSideEffect: context.earlierSideEffects !== undefined,
+    unreached: [...(context.earlierSideEffects ?? [])],
+    unknownOutcomes: new Set(),
+    written: new Set(),
+  });
   return {
     definition,
-    turn: ({
-      conversation,
-      remember,
-      earlierSideEffects,
-      method = definition.method ?? "merging",
-      ...start
-    }) =>
+    turn: (context) =>
+      defineWorkflow({ ...base, inputs }, async (run: Run, event: ChatEvent) => {
+        const result = await takeTurn(sharedBy(run, context, event.now), context, event);
+        // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It is plain data, but an interface has no index signature.
+        return { ...result, ...context.remember?.() } as TurnResult & Value;
+      }),
+    call: (conversation, id) =>
       defineWorkflow(
-        { name, goal: name, config, keys, inputs, usesFiles, exampleFiles },
-        async (run: Run, event: ChatEvent) => {
-          const counts = { moves: 0, "model calls": 0, "function calls": 0 };
-          const result = await takeTurn(
-            {
-              run,
-              registry,
-              method,
-              conversation,
-              now: event.now,
-              counts,
-              hadSideEffect: earlierSideEffects !== undefined,
-              unreached: [...(earlierSideEffects ?? [])],
-              unknownOutcomes: new Set(),
-              written: new Set(),
-            },
-            start,
-            event,
-          );
-          // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It is plain data, but an interface has no index signature.
-          return { ...result, ...remember?.() } as TurnResult & Value;
+        {
+          ...base,
+          inputs: { state: stored<ChatState & Value>() },
+          events: called.flatMap(({ events = [] }) => events),
         },
+        (run: Run, { state }: { state: ChatState & Value }) =>
+          runCall(new Turn(sharedBy(run, { conversation }), new Memory(state), "", "1"), id),
       ),
   };
+}
+
+/** For data that the engine itself wrote, and the host only passes back. */
+function stored<T>(): Schema<T> {
+  // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- See above.
+  return z.value() as Schema<T>;
 }
 
 export function isChatbot(program: Chatbot | Workflow): program is Chatbot {
@@ -122,7 +132,7 @@ async function takeTurn(
   { state, isOutdated }: Pick<TurnContext, "state" | "isOutdated">,
   event: ChatEvent,
 ): Promise<TurnResult> {
-  const { message, silence = 0, user = null } = event;
+  const { message, user = null } = event;
   const memory = new Memory(state);
   memory.user ??= user;
   const text = message ?? memory.lastMessage;
@@ -138,7 +148,7 @@ async function takeTurn(
   try {
     if (state?.handOver) await relay(turn, state.handOver, event);
     else
-      await (message === undefined ? handleSilence(turn, silence) : handleMessage(turn)).then(
+      await (message === undefined ? handleSilence(turn, event) : handleMessage(turn)).then(
         () => guardReplies(turn),
         (thrown: unknown) => {
           if (!(thrown instanceof Blocked)) throw thrown;
@@ -189,12 +199,12 @@ function addDefaultReply(turn: Turn): void {
     turn.say(DEFAULT_REPLIES.anythingElse);
 }
 
-async function handleSilence(turn: Turn, silence: number): Promise<void> {
+async function handleSilence(turn: Turn, { silence = 0, finished }: ChatEvent): Promise<void> {
   queueGuardrails(turn);
   // The guardrails have already checked the last message, and no `user` step may consume it again.
   turn.checkpoint = undefined;
   turn.progress.isConsumed = true;
-  await applyTimers(turn, silence);
+  await (finished ? finishCall(turn, finished) : applyTimers(turn, silence));
 }
 
 /** Drops what the guardrails have not checked. An LLM agent stays active, since it knows what its functions did. */

@@ -3,6 +3,7 @@ import { runExternal } from "./agents/external.js";
 import { runScript } from "./agents/flow.js";
 import { runKb } from "./agents/kb.js";
 import { runLlm } from "./agents/llm.js";
+import { holdBack } from "./background.js";
 import type { Agent } from "./definition.js";
 import { queueGuardrails } from "./guardrails.js";
 import type { Activation } from "./memory.js";
@@ -15,7 +16,7 @@ export async function runStack(turn: Turn, base: number = 0): Promise<Next> {
   for (let top; !isOver() && (top = turn.memory.stack.slice(base).at(-1));) {
     turn.count("moves");
     queueGuardrails(turn);
-    if ((await runTopAgent(turn, top)) === "wait") return "wait";
+    if ((holdBack(turn, top) ?? (await runTopAgent(turn, top))) === "wait") return "wait";
   }
   return isOver() ? "wait" : "continue";
 }

@@ -4,7 +4,7 @@ import type { ToolPurpose, ToolRequest, ToolResult, ToolSpec } from "../host.js"
 import type { Admission } from "../rules.js";
 import type { Label } from "../labels/label.js";
 import { Run, type Environment, type ToolOptions } from "../run.js";
-import { failureIn } from "../tool-failures.js";
+import { DECLINED, failureIn } from "../tool-failures.js";
 import { numberIn } from "../values/coerce.js";
 import { asText } from "../values/print.js";
 import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
@@ -182,6 +182,7 @@ async function invoke(
       : send(caller === "program" ? caller : "model"));
   if (recorded && "error" in returned && returned.outcome === "unknown")
     turn.shared.unknownOutcomes.add(name);
+  if ("error" in returned && returned.error === DECLINED) turn.shared.declinedAt = turn.replies.length;
   if ("error" in returned) turn.warn(`${name} failed: ${returned.error}`);
   const result = readResult(
     returned,

@@ -72,8 +72,6 @@ export async function relay(turn: Turn, held: HandOver, event: HandOverEvent): P
   } else {
     const isAnswered = handsBack === true || held.transcript.some(({ role }) => role === "person");
     memory.handOver = undefined;
-    // The silence was the person's, so it must not close the conversation.
-    memory.silence = Number.MAX_SAFE_INTEGER;
     turn.say(isAnswered ? HAND_OVER_REPLIES.back : HAND_OVER_REPLIES.unanswered);
   }
 }

@@ -1,7 +1,7 @@
 import type { Label, SourceText } from "../labels/label.js";
 import type { StoredMessage } from "../stored-messages.js";
 import { isSame } from "../values/compare.js";
-import type { Value } from "../values/value.js";
+import type { Value, ValueMap } from "../values/value.js";
 import type { Outline } from "./definition.js";
 import { mentionsOf } from "./mentions.js";
 import { PROMPTS } from "./prompts.js";
@@ -41,6 +41,21 @@ export interface RecordedCall {
   outcome?: Outcome;
 }
 
+/** A call of a workflow that waits, with the flows that go on when it has ended. */
+export interface BackgroundCall {
+  readonly id: string;
+  readonly name: string;
+  readonly values: ValueMap;
+  /** For each argument that may have a label, the cells that it is made of. */
+  readonly from?: Readonly<Record<string, readonly string[]>>;
+  readonly stack: readonly Activation[];
+  /** How many of those, from the outermost, went on meanwhile. */
+  readonly base: number;
+  /** The args that the user gave them, which a later message may have overwritten. */
+  readonly given: ChatState["args"];
+  readonly outlines: ChatState["outlines"];
+}
+
 /** One active agent. */
 export interface Activation {
   agent: string;
@@ -55,6 +70,8 @@ export interface Activation {
   /** The subflows that were called and have not returned, innermost last. */
   subflows: readonly { name: string; returnTo: string }[];
   tries: readonly (readonly [counter: string, count: number])[];
+  /** The call that it has just made, and is to be set aside for. */
+  awaits?: Omit<BackgroundCall, "stack" | "base" | "given" | "outlines">;
   /** Whether it is waiting at a `user` step. */
   isWaiting: boolean;
   /** What it said before it waited. */
@@ -136,6 +153,7 @@ export interface ChatState {
   labels?: StoredLabels;
   /** Present while a person has the conversation. */
   handOver?: HandOver;
+  background?: readonly BackgroundCall[];
   /** Whose conversation it is, if the host has verified that. */
   user?: string;
   /** The cells that have been read from that user's memory. */
@@ -158,6 +176,7 @@ export class Memory {
   silence: number;
   labels: StoredLabels | undefined;
   handOver: HandOver | undefined;
+  background: readonly BackgroundCall[];
   user: string | null;
   recalled: readonly string[];
 
@@ -180,6 +199,7 @@ export class Memory {
     this.silence = state?.silence ?? 0;
     this.labels = state?.labels;
     this.handOver = state?.handOver;
+    this.background = state?.background ?? [];
     this.user = state?.user ?? null;
     this.recalled = state?.recalled ?? [];
   }
@@ -201,6 +221,7 @@ export class Memory {
       silence: this.silence,
       ...(this.labels && { labels: this.labels }),
       ...(this.handOver && { handOver: this.handOver }),
+      ...(this.background.length > 0 && { background: this.background }),
       ...(this.user !== null && { user: this.user, recalled: this.recalled }),
     };
   }

@@ -76,6 +76,7 @@ export const DEFAULT_REPLIES = {
   tooLate: "Sorry, it is too late to change that here.",
   resumed: "Back to your other request.",
   needsApproval: "A colleague has to approve this first. I will answer as soon as they have decided.",
+  declined: "Sorry, that has not been approved.",
   stillWaiting: "I am still waiting for my colleague. Please send that again once I have answered.",
   failed: "Sorry, something went wrong on our side.",
 } as const;

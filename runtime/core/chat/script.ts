@@ -1,8 +1,10 @@
 import { lookUp, type Value, type ValueMap } from "../values/value.js";
+import { beginCall } from "./background.js";
 import type { StateScope } from "./corrections.js";
 import type { Agent, Script } from "./definition.js";
 import { callFromStep, type StepCallOptions } from "./functions.js";
 import type { Activation, Outcome } from "./memory.js";
+import { DEFAULT_REPLIES } from "./prompts.js";
 import type { Turn } from "./turn.js";
 import { decide } from "./understanding.js";
 
@@ -107,12 +109,20 @@ export class Flow {
     return { kind: "call", agent, args, state };
   }
 
+  /** Starts a workflow that waits, and continues at `state` in the turn that brings its result. */
+  start(name: string, state: string, values: ValueMap = {}, { from }: StepCallOptions = {}): Transition {
+    beginCall(this.turn, this.activation, this.turn.nextId(), { name, values, ...(from && { from }) });
+    return this.next(state);
+  }
+
   /** Runs the subflow that begins at `start`, and continues at `state` when that has ended. */
   subflow(name: string, start: string, state: string): Transition {
     return { kind: "subflow", name, start, state };
   }
 
   end(outcome: Outcome = "success", note?: string): Transition {
+    // The user was promised an answer, and the steps have given none.
+    if (this.turn.shared.declinedAt === this.turn.replies.length) this.say(DEFAULT_REPLIES.declined);
     return { kind: "end", outcome, note };
   }
 }

@@ -72,7 +72,7 @@ export function filledSlots(
   );
 }
 
-function isPlaceholder(value: Value, arg: string): boolean {
+export function isPlaceholder(value: Value, arg: string): boolean {
   if (isList(value)) return value.every((item) => isPlaceholder(item, arg));
   if (isMap(value)) return valuesOf(value).every((item) => isPlaceholder(item, arg));
   const text = show(value).trim().toLowerCase().replaceAll("_", " ");

@@ -79,6 +79,8 @@ export interface SharedState {
   readonly counts: Record<keyof typeof TURN_LIMITS, number>;
   /** Whether a function that may have a side effect has been called. */
   hadSideEffect: boolean;
+  /** How many replies there were when the operator declined a call, or its time ran out. */
+  declinedAt?: number;
   /** The tools that the replayed turn called, and that this one has not called yet. */
   readonly unreached: string[];
   /** The functions with side effects whose result never arrived. */

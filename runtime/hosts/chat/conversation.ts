@@ -1,4 +1,4 @@
-import { DEFAULT_REPLIES, type ChatEvent } from "../../core/index.js";
+import { DEFAULT_REPLIES, type BackgroundCall, type ChatEvent, type FinishedCall } from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
 import { UsageError } from "../exit.js";
 import type { Outcome } from "../run/index.js";
@@ -63,6 +63,21 @@ export class Conversation {
     return this.before?.isClosed === true;
   }
 
+  get background(): readonly BackgroundCall[] {
+    return this.before?.state.background ?? [];
+  }
+
+  /** No person has it, and no turn is unfinished. */
+  get isFree(): boolean {
+    return !this.isHandedOver && !this.latest?.isOpen;
+  }
+
+  /** Its replies are held. */
+  async takeResult(finished: FinishedCall): Promise<void> {
+    await this.store.markUndelivered(this.nextNumber);
+    await this.begin({ finished });
+  }
+
   get isHandedOver(): boolean {
     return this.before?.state.handOver !== undefined;
   }
@@ -121,7 +136,7 @@ export class Conversation {
 
   /** Its replies are held for whoever can deliver them. */
   async wake(now: number): Promise<void> {
-    if (this.approvals.length > 0) return;
+    if (this.approvals.length > 0 && !(await this.store.isOverdue(this.approvals, now))) return;
     const finished = await this.resume();
     if (!finished || finished.status === "done") await this.applyTimer(now);
   }
@@ -204,7 +219,7 @@ export class Conversation {
     await held.release();
     const { approvals } = this;
     if (status === "paused" && approvals.length > 0) {
-      const notice = isUnread ? DEFAULT_REPLIES.stillWaiting : DEFAULT_REPLIES.needsApproval;
+      const notice = isUnread ? DEFAULT_REPLIES.stillWaiting : this.store.approvalNotice;
       return { replies: [...held.replies, notice], approvals, isClosed: false, spend, runDir };
     }
     const own = status === "done" ? (result?.replies ?? []) : [DEFAULT_REPLIES.failed];

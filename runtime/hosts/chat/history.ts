@@ -22,7 +22,7 @@ export async function historyOf(
   for await (const turn of store.turns()) {
     if (!later) status = statusOf(turn);
     else if (turn.result?.isClosed) break;
-    const own = later?.isReplay ? [] : linesOf(turn);
+    const own = later?.isReplay ? [] : linesOf(turn, store.approvalNotice);
     const known = own.findIndex(({ id }) => id === after);
     lines.unshift(...own.slice(known + 1));
     if (known >= 0) return { lines, isContinuation: true, status };
@@ -42,13 +42,13 @@ function statusOf({ status, result }: StoredTurn): History["status"] {
   return result?.isClosed ? "closed" : "ready";
 }
 
-function linesOf(turn: StoredTurn): Line[] {
+function linesOf(turn: StoredTurn, approvalNotice: string): Line[] {
   const { message, id: messageId, personSays } = turn.event;
   const from: Line["from"] = personSays === undefined ? "bot" : "person";
   const isShown = message !== undefined && !SIGNAL.test(message) && !turn.result?.isClosed;
   const lines: Omit<Line, "id">[] = [
     ...(isShown ? [{ from: "user" as const, text: message, messageId }] : []),
-    ...repliesOf(turn).map((text) => ({ from, text })),
+    ...repliesOf(turn, approvalNotice).map((text) => ({ from, text })),
   ];
   // The digest tells a reply from the apology or the notice that had its place before the turn was finished.
   return lines.map((line, index) => ({
@@ -57,8 +57,11 @@ function linesOf(turn: StoredTurn): Line[] {
   }));
 }
 
-function repliesOf({ result, approvals = [], status, event }: StoredTurn): readonly string[] {
+function repliesOf(
+  { result, approvals = [], status, event }: StoredTurn,
+  approvalNotice: string,
+): readonly string[] {
   if (result) return result.replies;
-  if (status === "paused" && approvals.length > 0) return [DEFAULT_REPLIES.needsApproval];
+  if (status === "paused" && approvals.length > 0) return [approvalNotice];
   return status === "failed" && event.message !== undefined ? [DEFAULT_REPLIES.failed] : [];
 }

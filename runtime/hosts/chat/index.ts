@@ -7,11 +7,13 @@ import {
   hasOwnModel,
   messageOf,
   resolve,
+  type BackgroundCall,
   type Chatbot,
   type ChatEvent,
   type ChatState,
 } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
+import { isRun } from "../../journal/reader.js";
 import { Secrets } from "../../journal/secrets.js";
 import type { Model } from "../../model/model.js";
 import { servedModel } from "../../model/served.js";
@@ -20,18 +22,29 @@ import type { Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import { KeyedQueue } from "../keyed-queue.js";
 import { runWorkflow, type Outcome } from "../run/index.js";
-import type { GivenAnswer } from "../run/options.js";
+import type { GivenAnswer, RunOptions } from "../run/options.js";
 import { checkModels, preflight } from "../run/preflight.js";
 import { environmentOf } from "../run/variables.js";
 import { readScript } from "../setup/model.js";
 import { Stopper } from "../stopper.js";
 import { byAsking } from "../suspension.js";
 import { Timers } from "../timers.js";
+import { EventRefused, type SentEvent } from "../waits/inbox.js";
+import { sendEvent } from "../waits/send.js";
+import { advanceWorkflows, approvalsOf, awaitedBy, dueTimesOf, workflowsOf } from "./background.js";
 import { Conversation, type TurnJob } from "./conversation.js";
 import { withDeadline } from "./deadline.js";
 import { MAX_MESSAGE_LENGTH } from "./lines.js";
-import type { ChatBundle, ChatOptions, HandedOver, Reply, SendOptions, WaitingCall } from "./options.js";
-import { ChatPrograms } from "./programs.js";
+import type {
+  ChatBundle,
+  ChatOptions,
+  HandedOver,
+  Reply,
+  SendOptions,
+  WaitingCall,
+  WaitingWorkflow,
+} from "./options.js";
+import { ChatPrograms, type Version } from "./programs.js";
 import { memoryFolder, withServices } from "./services.js";
 import { ConversationStore } from "./store.js";
 
@@ -39,6 +52,7 @@ export type * from "./options.js";
 
 const CHAT_LIMITS = { messageLength: MAX_MESSAGE_LENGTH, senderLength: 256, queuedMessages: 20 } as const;
 const REMEMBERED_IDS = 20;
+const APPROVAL_SECONDS = 24 * 3600;
 const TIMER_RETRY_MS = 60_000;
 
 export class Chat {
@@ -110,7 +124,15 @@ export class Chat {
     if (this.queues.sizeOf(sender) >= CHAT_LIMITS.queuedMessages)
       throw new UsageError(`${CHAT_LIMITS.queuedMessages} messages of this sender are waiting already`);
     const reply = await this.enqueue(sender, (store) =>
-      this.withConversation(store, (conversation) => conversation.answer(message, options, this.now())),
+      this.withConversation(store, async (conversation) => {
+        const own = await conversation.answer(message, options, this.now());
+        // A result comes after the message, which was not written in answer to it.
+        if (own.isStale || conversation.background.length === 0) return own;
+        await this.advance(store, conversation);
+        const held = await conversation.held();
+        await held.release();
+        return { ...own, replies: [...own.replies, ...held.replies] };
+      }),
     );
     if (reply.error !== undefined) this.notify(`error: ${reply.error} (in ${reply.runDir})`);
     return reply;
@@ -131,6 +153,7 @@ export class Chat {
         const { dueAt = Infinity } = conversation;
         if (dueAt <= this.now()) this.options.onTimer?.(dueAt);
         await conversation.wake(this.now());
+        await this.advance(store, conversation);
         await deliver(sender, conversation, this.options);
       });
     });
@@ -138,14 +161,54 @@ export class Chat {
 
   /** When the conversation's next timer is due, once what is queued for it has been done. */
   dueAt(sender: string): Promise<number | undefined> {
-    return this.enqueue(sender, async (store) => (await this.conversationIn(store)).dueAt);
+    return this.enqueue(sender, async (store) => {
+      const at = Math.min(...(await dueTimesOf(store, await this.conversationIn(store))));
+      return at < Infinity ? at : undefined;
+    });
   }
 
   /** The calls that wait for the operator, in all conversations. */
   async approvals(): Promise<WaitingCall[]> {
     const senders = await ConversationStore.sendersWith("approvals", this.store, this.options.folder);
-    const latest = await Promise.all(senders.map((sender) => this.storeOf(sender).turns().next()));
-    return latest.flatMap((each) => (each.done ? [] : (each.value.approvals ?? [])));
+    const found = await pLimit(32).map(senders, async (sender) => {
+      const store = this.storeOf(sender);
+      return await approvalsOf(store, await this.conversationIn(store));
+    });
+    return found.flat();
+  }
+
+  /** The workflows whose results conversations wait for. */
+  async workflows(conversation?: string): Promise<WaitingWorkflow[]> {
+    const senders = await ConversationStore.sendersWith(
+      "workflows",
+      this.store,
+      this.options.folder,
+      conversation,
+    );
+    const found = await pLimit(32).map(senders, async (sender) =>
+      workflowsOf(this.storeOf(sender), (await this.stateOf(sender))?.background ?? []),
+    );
+    return found.flat();
+  }
+
+  /** Stores an event for one of those workflows, lets it go on, and offers any replies to `push`. */
+  async sendEvent(id: string, event: SentEvent): Promise<void> {
+    const [conversation] = id.split(/(?:\.\d+)+$/);
+    const { sender } = (await this.workflows(conversation)).find((each) => each.id === id) ?? {};
+    if (sender === undefined) throw new EventRefused(`no conversation waits for a workflow ${id}`, "unknown");
+    await this.takeEvent(sender, id, event);
+  }
+
+  /** As `sendEvent`, once the conversation is known. */
+  async takeEvent(sender: string, id: string, event: SentEvent): Promise<void> {
+    await this.enqueue(sender, (store) =>
+      this.withConversation(store, async () => {
+        await store.notePause(id, undefined);
+        if (this.options.setsTimers !== false) await this.timers.set(sender, this.now());
+        await sendEvent(this.store, store.workflowDirOf(id), event, () => this.now());
+      }),
+    );
+    await this.wake(sender);
   }
 
   /** Gives the operator's answer, continues the turn, and offers its replies to `push`. Returns why it failed, if it did. */
@@ -155,9 +218,14 @@ export class Chat {
     receiver: Pick<ChatOptions, "push"> = this.options,
   ): Promise<string | undefined> {
     const resume = async (conversation: Conversation): Promise<string | undefined> => {
-      if (!conversation.approvals.some((each) => each.id === id))
-        throw new UsageError(`no call ${id} waits for approval`);
-      const outcome = await conversation.resume();
+      const store = this.storeOf(sender);
+      const isMeant = ({ approvals }: Pick<Conversation, "approvals">): boolean =>
+        approvals.some((each) => each.id === id);
+      const workflow = (await workflowsOf(store, conversation.background)).find(isMeant);
+      if (!workflow && !isMeant(conversation)) throw new UsageError(`no call ${id} waits for approval`);
+      if (workflow) await store.notePause(workflow.id, undefined);
+      const outcome = workflow ? undefined : await conversation.resume();
+      await this.advance(store, conversation, { id, text });
       await deliver(sender, conversation, receiver);
       if (outcome?.status !== "failed") return undefined;
       this.notify(`error: ${outcome.message}`);
@@ -168,8 +236,13 @@ export class Chat {
   }
 
   /** The conversations that are with a person, or wait for one. */
-  async handOvers(): Promise<HandedOver[]> {
-    const senders = await ConversationStore.sendersWith("hand-overs", this.store, this.options.folder);
+  async handOvers(conversation?: string): Promise<HandedOver[]> {
+    const senders = await ConversationStore.sendersWith(
+      "hand-overs",
+      this.store,
+      this.options.folder,
+      conversation,
+    );
     const found = await pLimit(32).map(senders, async (sender) => {
       const { handOver, user = null } = (await this.stateOf(sender)) ?? {};
       return handOver ? [{ conversation: this.storeOf(sender).id, sender, user, ...handOver }] : [];
@@ -200,7 +273,8 @@ export class Chat {
 
   /** For reading. Only the holder of its lease may write. */
   storeOf(sender: string): ConversationStore {
-    return new ConversationStore(this.store, this.options.folder, sender, this.secrets);
+    const { say } = this.chatbot.definition.approvals ?? {};
+    return new ConversationStore(this.store, this.options.folder, sender, this.secrets, say);
   }
 
   senders(): Promise<string[]> {
@@ -246,6 +320,7 @@ export class Chat {
       if (!(await store.exists())) throw new UsageError("the conversation is not handed over");
       await this.withConversation(store, async (conversation) => {
         await conversation.relay(event);
+        await this.advance(store, conversation);
         await deliver(sender, conversation, this.options);
       });
     });
@@ -271,16 +346,21 @@ export class Chat {
     const lease = await store.lease();
     try {
       const conversation = await this.conversationIn(store, answer);
-      const [began, waited, wasHandedOver] = [this.now(), conversation.approvals, conversation.isHandedOver];
+      const [began, waited] = [this.now(), await awaitedBy(store, conversation)];
       const value = await action(conversation);
-      const { dueAt, approvals, isHandedOver } = conversation;
-      if (wasHandedOver || isHandedOver) await store.note("hand-overs", isHandedOver);
-      if (waited.length + approvals.length > 0) await store.note("approvals", approvals.length > 0);
-      for (const call of approvals)
-        if (!waited.some(({ id }) => id === call.id)) this.options.onApproval?.(call);
+      const waits = await awaitedBy(store, conversation);
+      for (const awaited of ["hand-overs", "approvals", "workflows"] as const)
+        if (waited[awaited] || waits[awaited]) await store.note(awaited, waits[awaited]);
+      const { timeout = APPROVAL_SECONDS } = this.chatbot.definition.approvals ?? {};
+      for (const call of await approvalsOf(store, conversation))
+        if (await store.setDeadline(call, this.now() + timeout * 1000)) this.options.onApproval?.(call);
       // A timer that was due already has failed. One that fell due meanwhile has not been tried.
-      if (dueAt !== undefined && this.options.setsTimers !== false)
-        await this.timers.set(store.sender, dueAt > began ? dueAt : this.now() + TIMER_RETRY_MS);
+      const dueAt = Math.min(
+        ...(await dueTimesOf(store, conversation)).map((at) =>
+          at > began ? at : this.now() + TIMER_RETRY_MS,
+        ),
+      );
+      if (dueAt < Infinity && this.options.setsTimers !== false) await this.timers.set(store.sender, dueAt);
       return value;
     } finally {
       await store.removeLocalCopy().finally(() => lease.release());
@@ -296,7 +376,8 @@ export class Chat {
     const { id } = event;
     const { options } = this;
     const handled = [...(before?.handled ?? []), ...(id === undefined ? [] : [[id, number]])];
-    const { hash, chatbot, tools } = await this.programs.versionAt(store, { begunBy, before });
+    const version = await this.programs.versionAt(store, { begunBy, before });
+    const { hash, chatbot } = version;
     const turn = chatbot.turn({
       state: before?.state,
       isOutdated,
@@ -310,37 +391,73 @@ export class Chat {
       }),
     });
     return await runWorkflow(turn, {
-      store: this.store,
+      ...this.runOptions(store, version, number, answer),
       runDir: store.runDirOf(number),
       resume,
       replay: replayed && { runDir: replayed.runDir, inPlace: true },
       runId: store.id,
-      program: hash,
       inputs: {
         ...(chatbot.definition.hasDates && !resume && { now: new Date(this.now()).toString() }),
         ...event,
       },
+    });
+  }
+
+  private advance(store: ConversationStore, conversation: Conversation, answer?: GivenAnswer): Promise<void> {
+    const run = async ({ id }: BackgroundCall): Promise<Outcome> => {
+      const { before } = conversation.position;
+      const version = await this.programs.versionAt(store, { before });
+      const runDir = store.workflowDirOf(id);
+      const resume = await isRun(this.store, runDir);
+      const outcome = await runWorkflow(version.chatbot.call(store.id, id), {
+        ...this.runOptions(store, version, id, answer),
+        runDir,
+        resume,
+        runId: id,
+        inputs: resume ? {} : { state: JSON.parse(JSON.stringify(before?.state)) },
+        time: { now: () => this.now(), sleep: async () => false },
+      });
+      if (outcome.status === "failed") this.notify(`error: ${outcome.message} (in ${runDir})`);
+      return outcome;
+    };
+    return advanceWorkflows(store, conversation, run, this.now());
+  }
+
+  /** What the runs of turns and of workflows have in common. `run` is the number of the one, or the id of the other. */
+  private runOptions(
+    store: ConversationStore,
+    { hash, chatbot, tools }: Version,
+    run: number | string,
+    answer: GivenAnswer | undefined,
+  ): Omit<RunOptions, "runDir" | "runId" | "inputs"> {
+    const { options } = this;
+    const { turnSeconds } = typeof run === "number" ? options : {};
+    return {
+      store: this.store,
+      program: hash,
       overrides: options.overrides,
       replies: options.replies,
       workspace: store.workspace,
       signal: this.stopper.signal,
       deadline: this.stopper.deadline,
       env: () => options.env,
-      openModel: () => (options.turnSeconds ? withDeadline(this.model, options.turnSeconds) : this.model),
+      openModel: () => (turnSeconds ? withDeadline(this.model, turnSeconds) : this.model),
       openTools: (_, workspace, __, { tmp }) =>
         withServices(tools.open(workspace, tmp), chatbot.definition, this.store, options),
       // Nobody is there to allow a repeated side effect, so none is repeated.
-      wait: byAsking((question) => {
+      wait: byAsking(async (question) => {
         const { about } = question;
-        if (about === "approval")
-          return answer?.id === store.idOf(number, question) ? answer.text : undefined;
-        return about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined;
+        if (about !== "approval")
+          return about === "doubt" ? "unknown" : about === "repeat" ? "skip" : undefined;
+        const id = store.idOf(run, question);
+        if (answer?.id === id) return answer.text;
+        return (await store.isOverdue([{ id }], this.now())) ? "no" : undefined;
       }),
       onEvent: (happened) => {
         if (happened.kind === "warning") this.notify(`warning: ${happened.message}`);
         options.onEvent?.(happened, store.sender);
       },
-    });
+    };
   }
 
   private now(): number {
@@ -353,8 +470,8 @@ export class Chat {
 }
 
 /** After a hand-over it is the person who is waited for, so the user's messages do not put off the time-out. */
-function restartsTimers({ message, personSays }: ChatEvent, { handOver }: ChatState): boolean {
-  return (handOver ? personSays : message) !== undefined;
+function restartsTimers({ message, silence }: ChatEvent, { handOver }: ChatState): boolean {
+  return (handOver ? message : silence) === undefined;
 }
 
 /** Replies that nobody takes wait for the sender's next message. */

@@ -1,10 +1,11 @@
-import type { Chatbot, HandOver, Overrides, Method } from "../../core/index.js";
+import type { Chatbot, HandOver, Overrides, Method, ValueMap } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
 import type { Model } from "../../model/model.js";
 import type { Store } from "../../storage/store.js";
 import type { OpenToolbox, ToolboxOptions } from "../../tools/toolbox.js";
 import type { HostEvent } from "../run/options.js";
+import type { Waiting } from "../suspension.js";
 
 /** What the compiler puts into a bundle beside the chatbot. */
 export interface ChatBundle {
@@ -72,6 +73,21 @@ export interface WaitingCall {
   /** It names this one call, with these arguments. */
   readonly id: string;
   readonly prompt: string;
+}
+
+/** What a paused workflow waits for. */
+export interface Pause {
+  readonly waits: readonly Waiting[];
+  readonly approvals: readonly WaitingCall[];
+}
+
+/** A workflow whose result a conversation waits for. */
+export interface WaitingWorkflow extends Pause {
+  /** Also its run id. */
+  readonly id: string;
+  readonly sender: string;
+  readonly workflow: string;
+  readonly arguments: ValueMap;
 }
 
 /** A conversation that a person has. */

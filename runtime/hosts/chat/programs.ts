@@ -41,6 +41,7 @@ export class ChatPrograms {
   /** Why the conversation cannot move to the current version, if it cannot. */
   obstacleTo({ begunBy, before }: Position): string | undefined {
     if (begunBy !== undefined) return "a turn is unfinished";
+    if (before?.state.background) return "it waits for a workflow";
     const { outlines = {} } = this.current.chatbot.definition;
     const changed = Object.entries(before?.state.outlines ?? {}).find(
       ([agent, outline]) => JSON.stringify(outline) !== JSON.stringify(lookUp(outlines, agent)),
@@ -72,8 +73,11 @@ export class ChatPrograms {
 
 /** `main` lasts as long as the conversation, so it counts only while it has not passed to another agent. */
 function hasFlowUnderWay({ definition: { agents } }: Chatbot, state: ChatState): boolean {
-  const { stack, parked = [], paused = [] } = state;
-  return [...stack.slice(stack.length > 1 ? 1 : 0), ...parked, ...paused].some(({ agent }) =>
-    agents.some(({ name, kind }) => name === agent && kind === "flow"),
+  const { stack, parked = [], paused = [], background } = state;
+  return (
+    background !== undefined ||
+    [...stack.slice(stack.length > 1 ? 1 : 0), ...parked, ...paused].some(({ agent }) =>
+      agents.some(({ name, kind }) => name === agent && kind === "flow"),
+    )
   );
 }

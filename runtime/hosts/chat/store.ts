@@ -1,6 +1,12 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
-import type { ChatEvent, TurnResult, Value } from "../../core/index.js";
+import {
+  DEFAULT_REPLIES,
+  type ChatEvent,
+  type FinishedCall,
+  type TurnResult,
+  type Value,
+} from "../../core/index.js";
 import { keyOf, type Question } from "../../journal/entries.js";
 import { isRun, JOURNAL, readRun } from "../../journal/reader.js";
 import { withoutDigests } from "../../journal/references.js";
@@ -11,15 +17,17 @@ import { localStore } from "../../storage/folder.js";
 import { localDirOf, type Lease, type Store } from "../../storage/store.js";
 import { safeName } from "../run-folders.js";
 import type { Outcome } from "../run/index.js";
-import type { WaitingCall } from "./options.js";
+import type { Pause, WaitingCall } from "./options.js";
 
 const SENDER = "sender";
+const DEADLINES = "deadlines";
+const PAUSES = "pauses";
 const UPGRADE = "upgrade";
 const UNDELIVERED = "undelivered";
 const WITHDRAWN = "withdrawn";
 
 /** What a conversation may wait for, beside its sender. */
-type Awaitable = "timers" | "approvals" | "hand-overs";
+type Awaitable = "timers" | "approvals" | "hand-overs" | "workflows";
 
 /** What the host adds to the result of a turn. */
 export interface StoredResult extends TurnResult {
@@ -69,14 +77,17 @@ export class ConversationStore {
     private readonly root: string,
     readonly sender: string,
     private readonly secrets: Secrets,
+    /** What the user is told while a turn waits for the operator. */
+    readonly approvalNotice: string = DEFAULT_REPLIES.needsApproval,
   ) {
     // The hash keeps apart names that differ only in what a file system ignores.
     this.id = `${safeName(sender).slice(0, 40)}-${hash("sha256", JSON.stringify(sender)).slice(0, 20)}`;
     this.folder = join(root, "conversations", this.id);
   }
 
-  static async sendersWith(awaited: Awaitable, store: Store, root: string): Promise<string[]> {
-    const names = await store.list(join(root, awaited));
+  /** `only` is the id of a conversation. */
+  static async sendersWith(awaited: Awaitable, store: Store, root: string, only?: string): Promise<string[]> {
+    const names = (await store.list(join(root, awaited))).filter((name) => name === (only ?? name));
     const senders = await Promise.all(names.map((name) => senderIn(store, join(root, awaited, name))));
     return senders.filter((sender) => sender !== undefined);
   }
@@ -186,13 +197,7 @@ export class ConversationStore {
       end.status === "interrupted" ||
       end.status === "paused" ||
       (end.status === "failed" && hasActed);
-    const approvals = (isOpen ? waiting : [])
-      .filter(({ about }) => about === "approval")
-      .map((question) => ({
-        sender: this.sender,
-        id: this.idOf(number, question),
-        prompt: this.secrets.mask(question.prompt),
-      }));
+    const approvals = this.approvalsIn(number, isOpen ? waiting : []);
     const sideEffects = isOpen ? new SideEffects(entries).inherited.flatMap(({ tool }) => tool ?? []) : [];
     return {
       number,
@@ -209,8 +214,58 @@ export class ConversationStore {
     };
   }
 
-  idOf(number: number, question: Question): string {
-    return hash("sha256", [this.id, number, keyOf(question), question.hash].join(" ")).slice(0, 16);
+  /** `run` is a turn's number, or a workflow's id. */
+  approvalsIn(run: number | string, questions: readonly Question[]): WaitingCall[] {
+    return questions
+      .filter(({ about }) => about === "approval")
+      .map((question) => ({
+        sender: this.sender,
+        id: this.idOf(run, question),
+        prompt: this.secrets.mask(question.prompt),
+      }));
+  }
+
+  /** Fixes when a call that waits for approval is declined. Returns false if that is fixed already. */
+  async setDeadline({ id }: WaitingCall, at: number): Promise<boolean> {
+    const key = join(this.folder, DEADLINES, id);
+    if (await this.store.load(key)) return false;
+    await this.store.put(key, String(at));
+    return true;
+  }
+
+  async deadlineOf({ id }: Pick<WaitingCall, "id">): Promise<number> {
+    return Number((await this.store.load(join(this.folder, DEADLINES, id))) ?? Infinity);
+  }
+
+  async isOverdue(calls: readonly Pick<WaitingCall, "id">[], now: number): Promise<boolean> {
+    return (await Promise.all(calls.map((call) => this.deadlineOf(call)))).some((at) => at <= now);
+  }
+
+  workflowDirOf(id: string): string {
+    return join(this.folder, "workflows", id);
+  }
+
+  /** Undefined unless the workflow has ended. */
+  async resultOf(id: string): Promise<FinishedCall | undefined> {
+    const runDir = this.workflowDirOf(id);
+    const end = (await isRun(this.store, runDir)) ? (await readRun(this.store, runDir)).end : undefined;
+    // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- Only this host writes these runs.
+    return end?.status === "done" ? (end.result as FinishedCall) : undefined;
+  }
+
+  /** Undefined if the workflow may be able to go on. */
+  async pauseOf(id: string): Promise<Pause | undefined> {
+    const bytes = await this.store.load(join(this.folder, PAUSES, id));
+    return bytes && JSON.parse(bytes.toString());
+  }
+
+  notePause(id: string, pause: Pause | undefined): Promise<void> {
+    const key = join(this.folder, PAUSES, id);
+    return pause ? this.store.put(key, JSON.stringify(pause)) : this.store.remove(key);
+  }
+
+  idOf(run: number | string, question: Question): string {
+    return hash("sha256", [this.id, run, keyOf(question), question.hash].join(" ")).slice(0, 16);
   }
 
   /** Called before a turn runs, if nobody is waiting for its replies. */

@@ -34,6 +34,11 @@ export class EventRefused extends UsageError {
   ) {
     super(message);
   }
+
+  /** The inherited test would pass any `UsageError`. */
+  static override [Symbol.hasInstance](thrown: unknown): boolean {
+    return thrown instanceof UsageError && "reason" in thrown;
+  }
 }
 
 export class Inbox {
@@ -47,13 +52,18 @@ export class Inbox {
   }
 
   /** As `add`, unless no step of the program could take the event. `ending` is the status of a run that takes no more. */
-  async accept(event: SentEvent, types: readonly EventType[], ending?: string): Promise<boolean> {
+  async accept(
+    event: SentEvent,
+    types: readonly EventType[],
+    ending?: string,
+    now?: () => number,
+  ): Promise<boolean> {
     const { key } = event;
     // A sender that has missed the answer sends again, perhaps after the event has ended the run.
     const isKnown = key !== undefined && (await this.store.stat(this.markerOf(key))) !== undefined;
     if (ending !== undefined && !isKnown) throw new EventRefused(`the run is ${ending} already`, "conflict");
     checkEvent(types, event);
-    return await this.add(event);
+    return await this.add(event, now);
   }
 
   /** Stores the event durably. Returns false if one with its key is there already. */

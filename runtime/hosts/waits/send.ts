@@ -12,6 +12,7 @@ export async function sendEvent(
   store: Store,
   runDir: string,
   event: SentEvent,
+  now?: () => number,
 ): Promise<{ isNew: boolean; hasTimers: boolean }> {
   const { setup, end } = await readRun(store, runDir);
   const { events = [], hasTimers = false } = setup;
@@ -19,6 +20,7 @@ export async function sendEvent(
     event,
     events,
     end?.status === "done" ? "done" : undefined,
+    now,
   );
   if (hasTimers) await Timers.beside(store, runDir).set(basename(runDir), Date.now());
   return { isNew, hasTimers };

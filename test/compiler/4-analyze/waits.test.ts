@@ -9,8 +9,8 @@ test.for([
   ["60s", []],
   ["61s", ["workflow-waits"]],
   [{ event: "paid" }, ["workflow-waits"]],
-])("a chatbot's workflow that waits for %j", ([wait, codes]) => {
-  const agents = "tools: [nap.yaml]\nmain:\n  type: flow agent\n  steps: [call: test]\n";
+])("a workflow that a chatbot's model calls, and that waits for %j", ([wait, codes]) => {
+  const agents = "tools: [nap.yaml]\nmain:\n  type: llm agent\n  prompt: Help.\n  uses: [test]\n";
   const { found } = checkFiles({ "agents.yml": agents, "nap.yaml": workflow([{ wait }]) }, "agents.yml");
   expect(found.map(({ code }) => code)).toEqual(codes);
 });

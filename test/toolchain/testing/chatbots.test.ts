@@ -91,7 +91,7 @@ describe.concurrent("a chatbot's test", () => {
 
   test("is checked against the program before it runs", async (context) => {
     const cases = {
-      "{ bot: Hi }": "A turn needs exactly one of `user`, `wait`.",
+      "{ bot: Hi }": "A turn needs exactly one of `user`, `wait`, `person`, `hand_back`, `event`.",
       "{ wait: soon }": expect.stringContaining("This must be a time"),
       "{ user: a, model: { joker: Ha } }": "No agent or step is named `joker`.",
       "{ user: a, model: { booking: { from: Hi } } }": "The model gives no `from` for `booking`.",

@@ -11,6 +11,7 @@ import {
   subflowsOf,
   testsIn,
 } from "../../../compiler/3-ir/chatbot/walk.js";
+import { showType } from "../../../compiler/3-ir/types.js";
 import { mentionOf, type Entity, type Mention, type Symbols } from "../symbols.js";
 import { scalarAt } from "../yaml-path.js";
 import { functionOf } from "./functions.js";
@@ -43,6 +44,7 @@ class AgentIndex {
     own.description = agent.description;
     this.add(own, agent.span, "declares");
     for (const { name, span } of agent.args) this.add(this.argOf(agent.name, name), span, "declares");
+    for (const { name, span } of agent.remembered) this.add(this.argOf(agent.name, name), span, "reads");
 
     const answering = responsesOf(agent).filter((response) => response.kind === "agent");
     for (const { name, span } of [...calleesOf(agent), ...answering])
@@ -62,6 +64,8 @@ class AgentIndex {
 
   /** They belong to no agent, so any agent's index can add them. */
   indexRules(): void {
+    const receiver = this.chatbot.handOver?.function;
+    if (receiver) this.addCallee({ ...receiver, kind: "function" });
     for (const { tool } of this.chatbot.rules)
       this.addCallee({ kind: "function", name: textOf(tool.span), span: tool.span });
     for (const reference of readsOfRules(this.chatbot)) this.addReference(reference, "reads");
@@ -112,7 +116,9 @@ class AgentIndex {
 
   private argOf(owner: string, name: string): Entity {
     const entity = this.symbols.entity("variable", name, this.chatbot.file.path, owner);
-    return Object.assign(entity, { signature: `${owner}.${name}`, pinned: IN_PROSE });
+    const type = this.chatbot.agents.get(owner)?.args.find((arg) => arg.name === name)?.type;
+    const signature = `${owner}.${name}${type ? `: ${showType(type)}` : ""}`;
+    return Object.assign(entity, { signature, description: type?.description, pinned: IN_PROSE });
   }
 
   /** Labels and subflows share the names of one agent. */

@@ -1,6 +1,8 @@
 import type { Agent, Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
+import { VERIFIED_USER } from "../../../compiler/3-ir/chatbot/references.js";
 import { stepsOf } from "../../../compiler/3-ir/chatbot/walk.js";
 import { typeOfTool } from "../../../compiler/3-ir/schema-type.js";
+import { HAND_OVER_SPEC } from "../../../runtime/core/index.js";
 import { words, type Completion } from "./item.js";
 
 /** The names that may follow the start of a line of ADL. `typed` is the name so far. */
@@ -35,11 +37,15 @@ export function chatbotNames(
       ...stepsOf(agent).flatMap((step) => (step.kind === "label" ? [step.name] : [])),
       ...subflows,
     ]);
-  if (/\bcall: +["']?$/.test(lead)) return [...others, ...words([...subflows, ...functions.keys()], "tool")];
+  if (/\bcall: +["']?$/.test(lead))
+    return [
+      ...others,
+      ...words([...subflows, ...new Set([...functions.keys(), HAND_OVER_SPEC.name])], "tool"),
+    ];
   if (!/(?<!\$)\$\{ *$/.test(lead)) return [];
   const dot = typed.lastIndexOf(".");
   return dot < 0
-    ? [...words([...argsOf(agent), "_user_input"], "variable"), ...others]
+    ? [...words([...argsOf(agent), "_user_input", VERIFIED_USER], "variable"), ...others]
     : words(argsOf(agents.get(typed.slice(0, dot))), "field");
 }
 

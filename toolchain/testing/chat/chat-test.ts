@@ -7,18 +7,20 @@ import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
 import { toolsCalledBy } from "../../../compiler/6-emit/chatbot/tools.js";
 import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
 import { METHODS, type Method } from "../../../runtime/core/index.js";
+import type { SentEvent } from "../../../runtime/hosts/waits/inbox.js";
 import type { Check } from "../checks.js";
 import { isKnown, readToolRules, type Reading, type ToolRule } from "../reading.js";
 import { EVERY_STEP } from "../selector.js";
 import { readingOf, readSetup, withDefaults, type Setup, type Test } from "../setup.js";
 import { defaultsOf, type Suite } from "../suite.js";
 import { readChatExpectations, type ChatObservation } from "./expectations.js";
-import { CHAT_SETUP, CHAT_TEST, TURN } from "./schema.js";
+import { CHAT_SETUP, CHAT_TEST, TURN, TURN_EVENT } from "./schema.js";
 import { readTurnScript, type TurnScript } from "./script.js";
 import { POLICY, TRANSLATION } from "./mock-model.js";
 
 interface ChatSetup extends Setup {
   readonly otherMethods?: readonly Method[];
+  readonly user?: string;
 }
 
 export interface ChatTest extends Test, ChatSetup {
@@ -28,8 +30,9 @@ export interface ChatTest extends Test, ChatSetup {
 
 export interface TestTurn {
   readonly span: Span;
-  /** The user's message, or the seconds of silence. */
-  readonly event: string | number;
+  /** The user's message, the seconds of silence, or what someone else does. */
+  readonly event: string | number | { readonly personSays: string | undefined } | SentEvent;
+  readonly isNewConversation: boolean;
   readonly script: TurnScript;
   readonly tools: readonly ToolRule[];
   readonly operator: readonly ("yes" | "no")[];
@@ -54,6 +57,7 @@ export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, 
       turns,
       ...withDefaults(own, defaults),
       otherMethods: own.otherMethods ?? defaults.otherMethods,
+      user: own.user ?? defaults.user,
       ownRules: [
         ...own.tools,
         ...(own.injection ? [own.injection] : []),
@@ -72,13 +76,21 @@ function spliced(node: YamlNode | undefined): YamlNode[] {
 function readTurn(reading: Reading<Chatbot>, node: YamlNode): TestTurn {
   const { report } = reading;
   const fields = readFields(node, TURN, { name: "a turn", span: node.span }, report);
-  const { user, wait, bot, expect } = fields;
-  const { span } = user ?? wait ?? node;
-  if (node.kind === "map" ? (user === undefined) === (wait === undefined) : node.value === null)
-    report("test-invalid", span, "A turn needs exactly one of `user`, `wait`.");
+  const { user, wait, person, hand_back: handBack, event, bot, expect } = fields;
+  const given = [user, wait, person, handBack, event].filter((each) => each !== undefined);
+  const { span } = given[0] ?? node;
+  if (node.kind === "map" ? given.length !== 1 : node.value === null)
+    report(
+      "test-invalid",
+      span,
+      "A turn needs exactly one of `user`, `wait`, `person`, `hand_back`, `event`.",
+    );
+  const { name, payload } = event ? readFields(event, TURN_EVENT, { name: "an event", span }, report) : {};
+  const ofOthers = name ? { name: name.text, payload: payload?.value ?? null } : { personSays: person?.text };
   return {
     span,
-    event: user?.text ?? seconds(wait, report) ?? 0,
+    event: user?.text ?? (wait ? (seconds(wait, report) ?? 0) : ofOthers),
+    isNewConversation: fields.new_conversation?.value === true,
     script: readTurnScript(reading, fields.model),
     tools: readToolRules(withoutSteps(reading), fields.tools),
     operator: itemsOf(fields.operator).map(({ value }) => (value === true || value === "yes" ? "yes" : "no")),
@@ -95,6 +107,7 @@ function readChatSetup(reading: Reading<Chatbot>, fields: Fields<typeof CHAT_SET
   );
   return {
     ...readSetup(withoutSteps(reading), fields),
+    user: fields.verified_user?.text,
     otherMethods:
       fields.also_under && METHODS.filter((each) => named.includes(each) || named.includes("all")),
   };

@@ -15,6 +15,7 @@ export interface ChatObservation extends Calls {
   readonly error?: string;
   readonly agent: string | null;
   readonly isClosed: boolean;
+  readonly isHandedOver: boolean;
   /** Requests depend on the orchestration method, so they are checked only under the program's own. */
   readonly isOwnMethod: boolean;
   arg(reference: string): Value;
@@ -29,7 +30,7 @@ export function readChatExpectations(
   const fields: Fields<typeof TURN_EXPECT> = expect
     ? readFields(expect, schema, { name: "`expect`", span }, report)
     : {};
-  const { failure, agent, closed, tool_calls, refused, approvals, ...ofModel } = fields;
+  const { failure, agent, closed, handed_over, tool_calls, refused, approvals, ...ofModel } = fields;
   if (agent?.kind === "scalar" && agent.value !== null)
     isKnown(agent, [...chatbot.agents.keys()], "The program has no agent", report);
 
@@ -44,6 +45,7 @@ export function readChatExpectations(
     }),
     expecting(reading, "The agent that holds the conversation", agent, (seen) => seen.agent),
     expecting(reading, "`closed`", closed, (seen) => seen.isClosed),
+    expecting(reading, "`handed_over`", handed_over, (seen) => seen.isHandedOver),
     ...readCallChecks(reading, { tool_calls, refused, approvals }),
   ];
   const modelChecks = readCallChecks(reading, ofModel);

@@ -1,9 +1,10 @@
 import * as z from "zod/mini";
-import { anyValue, map, names, optional, required, text } from "../../../compiler/1-parse/schema.js";
+import { anyValue, flag, map, names, optional, required, text } from "../../../compiler/1-parse/schema.js";
 import { CALLS, list, NAME, SETUP } from "../schema.js";
 
 export const CHAT_SETUP = z.strictObject({
   ...SETUP.shape,
+  verified_user: optional(text, "Whose conversation it is, as `_verified_user`. Nobody's, if left out."),
   also_under: optional(names, "Other orchestration methods that must give the same conversation, or `all`."),
 });
 
@@ -22,6 +23,10 @@ export const TURN = z.strictObject({
     "The user's message. `/init` asks for the greeting, and `/click: NAME` is a button press.",
   ),
   wait: optional(text, "How long the user stays silent: seconds, or such as 90s, 5m or 1h."),
+  person: optional(text, "What the person says to whom the conversation is handed over."),
+  hand_back: optional(z.literal(true, { error: "true" }), "That person hands the conversation back."),
+  event: optional(map, "An event for the workflow that the conversation waits for, as {name, payload}."),
+  new_conversation: optional(flag, "The message begins another conversation of the same user."),
   model: optional(
     map,
     "How the model understands the turn, by agent. An agent that is left out declines it.",
@@ -33,6 +38,11 @@ export const TURN = z.strictObject({
   ),
   bot: optional(anyValue, "What the bot's replies must match: a list of them, or all as one text."),
   expect: optional(map, "What else must hold after the turn."),
+});
+
+export const TURN_EVENT = z.strictObject({
+  name: required(text, "The event's name."),
+  payload: optional(anyValue, "Its payload."),
 });
 
 const STATUSES = [
@@ -79,6 +89,7 @@ export const CHAT_EXPECT = z.strictObject({
   args: optional(map, "By `agent.arg`: what its value must match."),
   agent: optional(anyValue, "The agent that holds the conversation, or null for none."),
   closed: optional(z.boolean({ error: "true or false" }), "Whether a policy has ended the conversation."),
+  handed_over: optional(flag, "Whether a person has the conversation."),
   ...CALLS,
 });
 

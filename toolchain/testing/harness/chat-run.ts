@@ -4,6 +4,7 @@ import {
   asMap,
   KNOWLEDGE_TOOL,
   mapOf,
+  messageOf,
   PROMPTS,
   show,
   textOf,
@@ -13,13 +14,9 @@ import {
   type ToolRequest,
   type ToolResult,
 } from "../../../runtime/core/index.js";
-import { Conversation } from "../../../runtime/hosts/chat/conversation.js";
 import { Chat, type Reply } from "../../../runtime/hosts/chat/index.js";
-import { ConversationStore } from "../../../runtime/hosts/chat/store.js";
-import { Secrets } from "../../../runtime/journal/secrets.js";
 import type { AskOptions } from "../../../runtime/model/model.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
-import { localStore } from "../../../runtime/storage/folder.js";
 import type { Toolbox, ToolboxOptions } from "../../../runtime/tools/toolbox.js";
 import type { ChatTest, TestTurn } from "../chat/chat-test.js";
 import type { ChatObservation } from "../chat/expectations.js";
@@ -37,8 +34,6 @@ interface TurnRun {
   readonly replies: string[];
   readonly approvals: string[];
 }
-
-const SENDER = "test";
 
 /** Runs a test under the program's own method, and then under each other that it names. */
 export async function runChatTest(
@@ -63,6 +58,7 @@ function prefixed(prefix: string, failures: readonly Failure[]): Failure[] {
 class ChatRun {
   private readonly turns: TurnRun[] = [];
   private now = Date.UTC(2000, 0);
+  private sender = "test";
   private isClosed = false;
   private problem: string | undefined;
 
@@ -79,12 +75,11 @@ class ChatRun {
   async failures(): Promise<Failure[]> {
     const { subject, test, folder, method } = this;
     const { chatbot } = subject;
+    const probes = { reached: (_: string, probe: number): void => subject.reach(probe) };
     const watched: typeof chatbot = {
       definition: chatbot.definition,
-      turn: (context) =>
-        this.current.script.trace.watch(chatbot.turn(context), {
-          reached: (_, probe) => subject.reach(probe),
-        }),
+      turn: (context) => this.current.script.trace.watch(chatbot.turn(context), probes),
+      call: (...given) => this.current.script.trace.watch(chatbot.call(...given), probes),
     };
     const chat = await Chat.open(
       watched,
@@ -98,6 +93,7 @@ class ChatRun {
         model: { ...scriptedModel({}), ask: (effect, _signal, options) => this.reply(effect, options) },
         tools: { sourceFolder: subject.folder },
         now: () => this.now,
+        fetch: async () => new Response(),
         onApproval: ({ prompt }) => void this.current.approvals.push(prompt),
         push: (_, replies, isClosed) => this.receive({ replies, isClosed }),
       },
@@ -130,11 +126,19 @@ class ChatRun {
       tools: [...turn.tools, ...test.tools],
     };
     const script = new Script(program, rules, used);
-    const model = new MockModel(program.agents, turn.script.agents, String(event), used);
+    const model = new MockModel(
+      program.agents,
+      turn.script.agents,
+      typeof event === "string" ? event : "",
+      used,
+    );
     this.turns.push({ turn, script, model, replies: [], approvals: [] });
     this.problem = undefined;
+    if (turn.isNewConversation) this.sender = `test-${this.turns.length}`;
     if (typeof event === "number") await this.wait(chat, event);
-    else this.receive(await chat.send(SENDER, event));
+    else if (typeof event === "string")
+      this.receive(await chat.send(this.sender, event, { user: test.user }));
+    else await this.act(chat, event).catch((error: unknown) => void (this.problem = messageOf(error)));
     for (const text of turn.operator) {
       const [call] = await chat.approvals();
       if (!call)
@@ -147,6 +151,17 @@ class ChatRun {
       : turn.expectation(await this.observe(chat, [this.current]));
   }
 
+  private async act(chat: Chat, event: Exclude<TestTurn["event"], string | number>): Promise<void> {
+    const { sender } = this;
+    if ("personSays" in event)
+      return await (event.personSays === undefined
+        ? chat.handBack(sender)
+        : chat.replyAsPerson(sender, event.personSays));
+    const [waiting] = await chat.workflows(chat.storeOf(sender).id);
+    if (!waiting) throw new Error("the conversation waits for no workflow");
+    await chat.sendEvent(waiting.id, event);
+  }
+
   private receive({ replies, isClosed, error }: Pick<Reply, "replies" | "isClosed" | "error">): true {
     this.current.replies.push(...replies);
     this.isClosed = isClosed;
@@ -157,13 +172,10 @@ class ChatRun {
   /** Each timer fires at its own time, as it would for a user who is still connected. */
   private async wait(chat: Chat, seconds: number): Promise<void> {
     const end = this.now + seconds * 1000;
-    const store = new ConversationStore(localStore, this.folder, SENDER, new Secrets({}));
-    const nextDue = async (): Promise<number> =>
-      (await new Conversation(store, () => Promise.reject(new Error("it is only read"))).load()).dueAt ??
-      Infinity;
+    const nextDue = async (): Promise<number> => (await chat.dueAt(this.sender)) ?? Infinity;
     for (let due = await nextDue(); due <= end && this.problem === undefined; due = await nextDue()) {
-      this.now = due;
-      await chat.wake(SENDER);
+      this.now = Math.max(due, this.now);
+      await chat.wake(this.sender);
       if ((await nextDue()) === due) this.problem = "a timer's reply could not be given";
     }
     this.now = end;
@@ -223,17 +235,20 @@ class ChatRun {
   }
 
   private async observe(chat: Chat, turns: readonly TurnRun[]): Promise<ChatObservation> {
-    const state = await chat.stateOf(SENDER);
+    const state = await chat.stateOf(this.sender);
     const calls = turns.map(({ script }) => script.trace.calls);
     return {
       requests: calls.flatMap(({ requests }) => requests),
-      toolCalls: calls.flatMap(({ toolCalls }) => toolCalls.map(byAgent)),
+      toolCalls: calls.flatMap(({ toolCalls }) =>
+        toolCalls.map(byAgent).filter(({ name }) => !name.startsWith("spexc.")),
+      ),
       refused: calls.flatMap(({ refused }) => refused),
       approvals: turns.flatMap(({ approvals }) => approvals),
       replies: turns.flatMap(({ replies }) => replies),
       error: this.problem,
       agent: state?.stack.at(-1)?.agent ?? null,
       isClosed: this.isClosed,
+      isHandedOver: state?.handOver !== undefined,
       isOwnMethod: this.method === undefined,
       arg: (reference) => argIn(chat.chatbot.definition, state, reference),
     };

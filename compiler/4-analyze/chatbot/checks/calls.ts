@@ -1,9 +1,9 @@
 import { describe, type Value } from "../../../../runtime/core/index.js";
 import { REQUEST_LIMITS } from "../../../../runtime/model/models.js";
 import type { Named } from "../../../1-parse/source.js";
-import type { ChatFunction, ExternalAgent, Step } from "../../../3-ir/chatbot/index.js";
+import type { Agent, Chatbot, ChatFunction, ExternalAgent, Step } from "../../../3-ir/chatbot/index.js";
 import { hasArg } from "../../../3-ir/chatbot/references.js";
-import { stepsOf } from "../../../3-ir/chatbot/walk.js";
+import { guardrailsOf, stepsOf } from "../../../3-ir/chatbot/walk.js";
 import { constantOf } from "../../../3-ir/constant.js";
 import { typeOfTool } from "../../../3-ir/schema-type.js";
 import { mayFit, showType, typeOfDefault, type FieldType } from "../../../3-ir/types.js";
@@ -18,9 +18,11 @@ const EXTERNAL_AGENT_PARAMETERS = ["message", "history", "conversation"];
 /** Checks each call's arguments against its callee's parameters. */
 export function checkCalls(subject: Subject): void {
   const { chatbot, report } = subject;
+  if (chatbot.handOver?.function) checkEndsInTurn(subject, chatbot.handOver.function);
   for (const agent of subject.agents) {
     for (const step of stepsOf(agent)) if (step.kind === "call") checkCall(subject, step);
     if (agent.kind === "external") checkExternal(subject, agent);
+    for (const called of callsWithinTurn(chatbot, agent)) checkEndsInTurn(subject, called);
     for (const { name, span } of agent.kind === "llm" ? agent.uses : []) {
       if (!REQUEST_LIMITS.toolName.test(chatbot.functions.get(name)?.spec.name ?? "x"))
         report(
@@ -30,6 +32,31 @@ export function checkCalls(subject: Subject): void {
         );
     }
   }
+}
+
+/** The functions that an agent calls at a place from which it could not go on later. */
+function callsWithinTurn({ agents }: Chatbot, agent: Agent): readonly Named[] {
+  if (agent.kind === "external") return [agent.function];
+  const isGuardrail = [...agents.values()].flatMap(guardrailsOf).some(({ name }) => name === agent.name);
+  const steps = agent.kind === "flow" && !isGuardrail ? [] : stepsOf(agent);
+  return [
+    ...(agent.kind === "llm" ? agent.uses : []),
+    ...steps.flatMap((step) => (step.kind === "call" && step.target.kind === "function" ? step.target : [])),
+  ];
+}
+
+function checkEndsInTurn({ chatbot, report }: Subject, { name, span }: Named): void {
+  const called = chatbot.functions.get(name);
+  if (called?.kind === "workflow" && called.longWait)
+    report(
+      "workflow-waits",
+      span,
+      `\`${name}\` may wait for longer than a turn, so it cannot be called here.`,
+      {
+        related: [{ span: called.longWait, message: "it waits here" }],
+        help: "Call it from a step of a flow agent that is no guardrail. That flow goes on when the result comes.",
+      },
+    );
 }
 
 function checkCall({ chatbot, withErrors, report }: Subject, { target, args }: Call): void {

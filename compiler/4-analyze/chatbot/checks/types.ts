@@ -38,7 +38,10 @@ function checkFits({ report }: Subject, name: string, wanted: Type | undefined, 
   if (!wanted) return;
   const [value = null, type] = [constantOf(source), declaredTypeOf(source)];
   const start = `\`${name}\` must be ${showType(wanted)}, but`;
-  if (value !== null && !holds(wanted, value))
+  if (
+    value !== null &&
+    !holds(wanted, typeof value === "number" && wanted.kind === "string" ? String(value) : value)
+  )
     report("type-mismatch", source.span, `${start} this is ${describe(value)}.`);
   else if (type && !mayFit(type, wanted))
     report("type-mismatch", source.span, `${start} \`${textOf(source.span)}\` is ${showType(type)}.`);

@@ -9,6 +9,7 @@ import { named, Problem, queryNumber, readBody } from "../http.js";
 import { bodyOf, json, listOf, operation, parameter, record, TEXT } from "../openapi.js";
 import type { Log } from "../served.js";
 import type { Bot } from "./bot.js";
+import { OPERATOR_PATHS, operatorRoutes } from "./operator.js";
 import { Passes, type Pass } from "./passes.js";
 import { converse } from "./socket.js";
 
@@ -49,6 +50,7 @@ const HISTORY = record(
   ["partial"],
 );
 export const CHAT_PATHS = {
+  ...OPERATOR_PATHS,
   "/v1/bots": {
     get: operation("listBots", "List the chatbots", {
       responses: { 200: json("Their names", listOf(TEXT)) },
@@ -149,6 +151,13 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
     await named(bots, bot, "chatbot").approve(id, (await readBody(context, ANSWER)).text);
     return context.json({ id });
   });
+
+  app.route(
+    "/bots/:bot",
+    operatorRoutes(
+      (context) => (admit(context, false), named(bots, context.req.param("bot") ?? "", "chatbot").chat),
+    ),
+  );
 
   app.post("/bots/:bot/passes", async (context) => {
     admit(context, false);

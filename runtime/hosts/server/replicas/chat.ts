@@ -11,13 +11,23 @@ import {
   type SendOptions,
   type WaitingCall,
 } from "../../chat/index.js";
+import type { SentEvent } from "../../waits/inbox.js";
 import type { Bot } from "../chat/bot.js";
 import type { InboxMessage } from "../chat/inbox.js";
 import type { Advance } from "./run-worker.js";
 import { Deferred, type Call, type Progress, type Task, type Tasks } from "./tasks.js";
 
 const TIMER_RETRY_MS = 60_000;
-const FORWARDED = ["send", "withdraw", "answer", "replyAsPerson", "handBack", "upgrade", "wake"] as const;
+const FORWARDED = [
+  "send",
+  "withdraw",
+  "answer",
+  "replyAsPerson",
+  "handBack",
+  "takeEvent",
+  "upgrade",
+  "wake",
+] as const;
 
 export class RemoteChat extends Chat {
   /** Of each conversation that has a listener here, when it was last looked at. */
@@ -60,6 +70,10 @@ export class RemoteChat extends Chat {
 
   override handBack(sender: string): Promise<void> {
     return this.forward(sender, "handBack", sender);
+  }
+
+  override takeEvent(sender: string, id: string, event: SentEvent): Promise<void> {
+    return this.forward(sender, "takeEvent", sender, id, { ...event, key: event.key ?? randomUUID() });
   }
 
   override upgrade(sender: string, isDryRun?: boolean): Promise<string | undefined> {

@@ -23,7 +23,7 @@ import {
 import type { Runner, Update } from "./runner.js";
 import type { Summary } from "./stopped.js";
 
-const REFUSALS = { unknown: 404, invalid: 422, conflict: 409 } as const;
+export const REFUSALS = { unknown: 404, invalid: 422, conflict: 409 } as const;
 
 export interface StartRequest extends Pick<RunRecord, "isUnattended" | "thread"> {
   readonly inputs: ValueMap;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { filledSlots } from "../../../../runtime/core/chat/slots.js";
+import { isPlaceholder } from "../../../../runtime/core/chat/slots.js";
 import { chatbot, flow, inOrder, llm } from "../../hosts/chat/support.js";
 
 test("a customer sees no reasoning, no call and no broken answer", async (context) => {
@@ -87,6 +87,4 @@ test.for([
   ["No onions", true],
   ["<ann@example.com>", true],
   ["Parcel not found", true],
-])("%j from a model is a value: %s", ([value, isValue]) =>
-  expect(filledSlots(["a"], { a: value }, "hello", () => false)).toEqual(isValue ? [["a", value]] : []),
-);
+])("%j from a model is a value: %s", ([value, isValue]) => expect(isPlaceholder(value, "a")).toBe(!isValue));

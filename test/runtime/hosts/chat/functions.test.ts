@@ -231,5 +231,5 @@ def today(): return datetime.date(2030, 1, 2)
   const files = { "tools.py": "from trips import reserve as book, copy, today", "trips.py": trips };
   const bot = await chatbot(context, { desk: flow(steps) }, files);
   const { said, stderr } = await bot.talk(["go"]);
-  expect(said, stderr).toEqual([["UPPER 2 UPPER", '["upper"] 2030-01-02']]);
+  expect(said, stderr).toEqual([["UPPER 2 UPPER", "upper 2030-01-02"]]);
 });

@@ -84,3 +84,27 @@ test("an arg may have a name that every JavaScript object has", async (context) 
   const bot = await chatbot(context, { toString: flow(steps, { args: ["constructor", "then"] }) });
   expect((await bot.talk(["/init"])).said).toEqual([["[]", "aba"]]);
 });
+
+test("a Python parameter with no annotation that is compared with a number is a number", async (context) => {
+  needs(context, "python3");
+  const tools = `MOST = 100
+def send(amount, payee, code, when):
+    code = code.strip()
+    if 0 < amount <= MOST and payee == "Bo" and int(code) > 0 and when >= str(when)[:1]:
+        return "Sent"
+`;
+  const steps = [
+    "user",
+    { call: "send", args: { amount: "_user_input", payee: "Bo", code: "007", when: "x" } },
+  ];
+  const agents = { main: flow([...steps, { call: "clerk" }]), clerk: llm("Help.", { uses: ["send"] }) };
+  const bot = await chatbot(context, agents, { "tools.py": tools });
+  const { said, requests } = await bot.talk(["50"], inOrder({ bot: "More?" }));
+  expect(said).toEqual([["Sent", "More?"]]);
+  expect(requests[0].tools[0].function.parameters.properties).toEqual({
+    amount: { type: "number" },
+    payee: { type: "string" },
+    code: { type: "string" },
+    when: { anyOf: [{ type: "number" }, { type: "string" }] },
+  });
+});

@@ -1,0 +1,3 @@
+export function open_ticket(reason: string, transcript: { role: string; text: string }[], message?: string | null): void {}
+
+export function refund(): void {}

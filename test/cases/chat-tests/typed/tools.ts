@@ -1,0 +1,4 @@
+/** @readonly */
+export function whoami(user: string): string {
+  return user;
+}

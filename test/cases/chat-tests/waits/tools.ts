@@ -1,0 +1,1 @@
+export function pay(order: string, amount: number): void {}
