@@ -48,34 +48,32 @@ noncomputable def Agents.adviser : Agent where
 noncomputable def Agents.order : Agent where
   limits := []
   nodes := [
-    ⟨.step 1, ⟨0, 2, [false]⟩⟩, -- 0: line 46
-    ⟨.choice 2 3, ⟨0, 2, [false]⟩⟩, -- 1: line 47
-    ⟨.step 4, ⟨0, 1, []⟩⟩, -- 2: line 49
-    ⟨.choice 5 6, ⟨0, 2, [false]⟩⟩, -- 3: line 52
-    ⟨.user 7, ⟨0, 0, []⟩⟩, -- 4: line 50
-    ⟨.choice 8 9, ⟨0, 2, [false]⟩⟩, -- 5: line 54
+    ⟨.step 1, ⟨0, 9, [false]⟩⟩, -- 0: line 46
+    ⟨.choice 2 3, ⟨0, 8, [false]⟩⟩, -- 1: line 47
+    ⟨.step 4, ⟨0, 2, []⟩⟩, -- 2: line 49
+    ⟨.choice 5 6, ⟨0, 7, [false]⟩⟩, -- 3: line 50
+    ⟨.step 7, ⟨0, 1, []⟩⟩, -- 4: line 70
+    ⟨.choice 8 9, ⟨0, 6, []⟩⟩, -- 5: line 52
     ⟨.finish false, ⟨0, 0, [false]⟩⟩, -- 6
-    ⟨.step 0, ⟨0, 3, [false]⟩⟩, -- 7: line 51
-    ⟨.step 10, ⟨0, 2, [false]⟩⟩, -- 8: line 56
-    ⟨.step 11, ⟨0, 1, []⟩⟩, -- 9: line 62
-    ⟨.step 12, ⟨0, 2, [false]⟩⟩, -- 10: line 57
-    ⟨.user 13, ⟨0, 0, []⟩⟩, -- 11: line 63
-    ⟨.choice 14 9, ⟨0, 2, [false]⟩⟩, -- 12: line 58
-    ⟨.choice 15 16, ⟨0, 6, [true]⟩⟩, -- 13: line 64
-    ⟨.step 0, ⟨0, 2, [false]⟩⟩, -- 14: line 60
-    ⟨.step 17, ⟨0, 5, [true]⟩⟩, -- 15: line 66
-    ⟨.step 18, ⟨0, 1, []⟩⟩, -- 16: line 67
-    ⟨.choice 19 20, ⟨0, 4, [true]⟩⟩, -- 17: line 72
-    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 18: line 68
-    ⟨.step 22, ⟨0, 3, [true]⟩⟩, -- 19: line 74
-    ⟨.step 23, ⟨0, 3, [true]⟩⟩, -- 20: line 74
-    ⟨.step 0, ⟨0, 3, [false]⟩⟩, -- 21: line 69
-    ⟨.step 24, ⟨0, 2, [true]⟩⟩, -- 22: line 78
-    ⟨.step 25, ⟨0, 2, [true]⟩⟩, -- 23: line 76
-    ⟨.step 26, ⟨0, 1, [true]⟩⟩, -- 24: line 79
-    ⟨.step 27, ⟨0, 1, [true]⟩⟩, -- 25: line 79
-    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 26
-    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 27
+    ⟨.user 10, ⟨0, 0, []⟩⟩, -- 7: line 71
+    ⟨.step 11, ⟨0, 5, []⟩⟩, -- 8: line 54
+    ⟨.step 12, ⟨0, 1, []⟩⟩, -- 9: line 60
+    ⟨.step 0, ⟨0, 10, [false]⟩⟩, -- 10: line 72
+    ⟨.step 13, ⟨0, 4, []⟩⟩, -- 11: line 55
+    ⟨.user 14, ⟨0, 0, []⟩⟩, -- 12: line 61
+    ⟨.choice 15 9, ⟨0, 3, []⟩⟩, -- 13: line 56
+    ⟨.choice 16 17, ⟨0, 6, [true]⟩⟩, -- 14: line 62
+    ⟨.step 4, ⟨0, 2, []⟩⟩, -- 15: line 58
+    ⟨.step 18, ⟨0, 5, [true]⟩⟩, -- 16: line 64
+    ⟨.step 19, ⟨0, 1, []⟩⟩, -- 17: line 65
+    ⟨.choice 20 20, ⟨0, 4, [true]⟩⟩, -- 18: line 75
+    ⟨.user 21, ⟨0, 0, []⟩⟩, -- 19: line 66
+    ⟨.choice 22 23, ⟨0, 3, [true]⟩⟩, -- 20: line 77
+    ⟨.step 0, ⟨0, 10, [false]⟩⟩, -- 21: line 67
+    ⟨.step 24, ⟨0, 2, [true]⟩⟩, -- 22: line 79
+    ⟨.step 24, ⟨0, 2, [true]⟩⟩, -- 23: line 81
+    ⟨.step 25, ⟨0, 1, [true]⟩⟩, -- 24: line 82
+    ⟨.finish true, ⟨0, 0, [true]⟩⟩, -- 25
   ]
 
 noncomputable def chatbot : Chatbot := ⟨[Agents.main, Agents.on_topic, Agents.policies, Agents.adviser, Agents.order]⟩

@@ -74,27 +74,26 @@ const order: Agent<Args> = {
     tests: { yes: { claims: ["Yes", "That is all"] } },
     expects: { after_your_basket_holds_for: ["yes"] },
     states: {
-      start: (flow, { args }) => {
+      start: async (flow, { args }) => {
         if (args.order.basket === null) {
-          flow.say("Which books would you like?");
-          return flow.wait("after_which_books_would_you");
+          return flow.next("ask");
         }
-        return flow.next("call_price_basket");
-      },
-      after_which_books_would_you: (flow) => flow.next("start"),
-      call_price_basket: async (flow, { args }) => {
         if (!await flow.run("price_basket", { titles: args.order.basket })) return flow.end("error");
         if (args.price_basket.missing !== null) {
           flow.say(`I cannot find ${inWords(args.price_basket.missing ?? "")} on our shelves.`);
           flow.set("order.basket", args.price_basket.titles);
           if (args.order.basket === null) {
-            return flow.next("start");
+            return flow.next("ask");
           }
         }
         flow.say(
           `Your basket holds ${inWords(args.price_basket.titles ?? "")}, for ${inWords(args.price_basket.total ?? "")}. Shall I place the order?`,
         );
         return flow.wait("after_your_basket_holds_for");
+      },
+      ask: (flow) => {
+        flow.say("Which books would you like?");
+        return flow.wait("after_which_books_would_you");
       },
       after_your_basket_holds_for: async (flow) => {
         if (await flow.holds("yes")) {
@@ -103,6 +102,7 @@ const order: Agent<Args> = {
         flow.say("What would you like to add or drop?");
         return flow.wait("after_what_would_you_like");
       },
+      after_which_books_would_you: (flow) => flow.next("start"),
       check_out: async (flow, { args, user }) => {
         await flow.run("place_order", { basket: args.price_basket.titles, customer: user });
         if (flow.failed("place_order")) {
@@ -133,13 +133,13 @@ export const bookstore = defineChatbot({
   page: { title: "The bookshop", color: "#7c2d12" },
   outlines: {
     order: {
-      shape: "c2c3e9d9",
+      shape: "5a4878ba",
       steps: [
-        "label choose", "if 59f762cf", "bot Which books would you like?",
-        ["user", "after_which_books_would_you"], "next choose", "end", "call function price_basket",
-        "if 0054299f", "bot I cannot find ", "set", "if 59f762cf", "next choose", "end", "end",
-        "bot Your basket holds ", ["user", "after_your_basket_holds_for"], "if d24f652b", "next check_out",
-        "end", "bot What would you like to add or drop?", ["user", "after_what_would_you_like"], "next choose",
+        "label choose", "if 59f762cf", "next ask", "end", "call function price_basket", "if 0054299f",
+        "bot I cannot find ", "set", "if 59f762cf", "next ask", "end", "end", "bot Your basket holds ",
+        ["user", "after_your_basket_holds_for"], "if d24f652b", "next check_out", "end",
+        "bot What would you like to add or drop?", ["user", "after_what_would_you_like"], "next choose",
+        "begin ask", "bot Which books would you like?", ["user", "after_which_books_would_you"], "next choose",
         "begin check_out", "call function place_order", "if 9ecee8cf",
         "bot I could not place the order. Please try ", "else", "bot Order ", "end", "set"
       ],

@@ -46,9 +46,7 @@ order:
     - label: choose
     - if: basket == None
       then:
-        - bot: Which books would you like?
-        - user
-        - next: choose
+        - next: ask
     - call: price_basket
       args: { titles: basket }
     - if: price_basket.missing != None
@@ -57,7 +55,7 @@ order:
         - set: { basket: price_basket.titles }
         - if: basket == None
           then:
-            - next: choose
+            - next: ask
     # If the customer adds or drops a book here, the basket is priced and read out again.
     - bot: Your basket holds ${price_basket.titles}, for ${price_basket.total}. Shall I place the order?
     - user
@@ -65,6 +63,11 @@ order:
       then:
         - next: check_out
     - bot: What would you like to add or drop?
+    - user
+    - next: choose
+
+  ask:
+    - bot: Which books would you like?
     - user
     - next: choose
 
