@@ -43,7 +43,7 @@ export async function align(run: DryRun): Promise<Alignment> {
   if (moved.alignment.moves.length > 0 && moved.alignment.unmatched.length < left) best = moved;
   const { moves, unmatched } = best.alignment;
   return {
-    moves: globalThis.SPEXC_NO_QUESTIONS ? moves : [...moves, ...best.setAside],
+    moves: [...moves, ...best.setAside],
     unmatched,
     isInsertion:
       !globalThis.SPEXC_NO_TOOLS &&

@@ -67,8 +67,8 @@ export class Pairing {
 
   /** Moves the answers that are left to ids that no step has, if one could otherwise be taken by the wrong step. */
   get setAside(): Move["steps"] {
-    const left = this.hasRefused ? [...this.unmatched.values()] : [];
-    return left
+    if (globalThis.SPEXC_NO_QUESTIONS || !this.hasRefused) return [];
+    return [...this.unmatched.values()]
       .filter(
         (each) => /^(input|question|wait|waiting)$/.test(each.entry.kind) && !this.paired.has(each.step),
       )

@@ -14,7 +14,8 @@ export class SameRequests {
   /** Whether the entry is not that of the step with this name, or may not be. */
   isOfAnother(entry: Entry, name: string | undefined): boolean {
     const own = nameOf(entry);
-    if (!globalThis.SPEXC_NO_QUESTIONS && this.isInDoubt(entry, name === own ? name : undefined)) return true;
+    if (!globalThis.SPEXC_NO_QUESTIONS && isInDoubt(entry, name, this.history.setup, this.changed))
+      return true;
     if (name === undefined || name === (own ?? name) || !("hash" in entry)) return false;
     // The step was not renamed if the journal has the same request under its name.
     const { effects, questions, waits } = this.history;
@@ -25,21 +26,22 @@ export class SameRequests {
     );
     return this.names.has(`${entry.hash} ${name}`);
   }
+}
 
-  /** An edit has added, removed or reordered steps that ask in the entry's words, and no name says which is meant. */
-  private isInDoubt(entry: Entry, name: string | undefined): boolean {
-    const words = wordsOf(entry);
-    const { sameWords: before = {}, marks } = this.history.setup;
-    const { sameWords: after = {} } = this.changed;
-    // spexc 0.1.0 did not list them.
-    if (words === undefined || (marks && !this.history.setup.sameWords)) return false;
-    return Object.keys({ ...before, ...after }).some((pattern) => {
-      const [was, is] = [before[pattern], after[pattern]];
-      const isInOrder = was?.every((step, index) => step === is?.[index]);
-      const isNamed = name !== undefined && [was, is].every((steps) => steps?.includes(name) ?? true);
-      return !isInOrder && !isNamed && fitsPattern(pattern, words);
-    });
-  }
+/** An edit has added, removed or reordered steps that ask in the entry's words, and no name says which is meant. */
+function isInDoubt(entry: Entry, name: string | undefined, before: Setup, after: Setup): boolean {
+  const words = wordsOf(entry);
+  // spexc 0.1.0 did not list them.
+  if (words === undefined || (before.marks && !before.sameWords)) return false;
+  return Object.keys({ ...before.sameWords, ...after.sameWords }).some((pattern) => {
+    const [was, is] = [before.sameWords?.[pattern], after.sameWords?.[pattern]];
+    const isInOrder = was?.every((step, index) => step === is?.[index]);
+    const isNamed =
+      name !== undefined &&
+      name === nameOf(entry) &&
+      [was, is].every((steps) => steps?.includes(name) ?? true);
+    return !isInOrder && !isNamed && fitsPattern(pattern, words);
+  });
 }
 
 export function nameOf(entry: Entry): string | undefined {
