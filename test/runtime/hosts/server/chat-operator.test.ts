@@ -32,9 +32,11 @@ describe.concurrent("a chatbot's operator", () => {
   test("gets a hand-over by a signed webhook, replies, and hands it back", async (context) => {
     const received = [];
     let status = 503;
-    const desk = createServer(async (request, response) => {
-      received.push(new Webhook(SECRET).verify(await text(request), request.headers as never));
-      response.writeHead(status).end();
+    const desk = createServer((request, response) => {
+      void text(request).then((body) => {
+        received.push(new Webhook(SECRET).verify(body, request.headers as never));
+        return response.writeHead(status).end();
+      });
     }).listen(0, "127.0.0.1");
     context.onTestFinished(() => void desk.close());
     await once(desk, "listening");
@@ -132,7 +134,7 @@ describe.concurrent("a chatbot's operator", () => {
     const [ada, again, upper, nobody, stranger] = await Promise.all(
       [
         { sender: "a", user: "ada" },
-        { user: "ada" },
+        { sender: "b", user: "ada" },
         { user: "Ada" },
         { sender: "ada" },
         { sender: "a", user: "eve" },
