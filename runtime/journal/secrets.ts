@@ -7,14 +7,23 @@ import { mapTexts, Search, spellingsOf } from "./search.js";
 /** The secrets in an environment, which are masked in text that comes back from a tool or a provider. */
 export class Secrets {
   readonly keys: ReadonlySet<string>;
+  private merged: Env | undefined;
   private search: Search | undefined;
 
   /** `keys` names the variables that the program sends as credentials. `SPEXC_SECRETS` names more. */
   constructor(
-    readonly env: Env,
+    private readonly own: Env,
     keys: readonly string[] = [],
+    /** Further variables, which `own` overrides. */
+    private readonly outer: Env = {},
   ) {
-    this.keys = new Set([...keys, ...(env["SPEXC_SECRETS"]?.split(/[\s,]+/) ?? [])]);
+    const named = own["SPEXC_SECRETS"] ?? outer["SPEXC_SECRETS"];
+    this.keys = new Set([...keys, ...(named?.split(/[\s,]+/) ?? [])]);
+  }
+
+  /** Copying `process.env` is slow, and most runs never need it. */
+  get env(): Env {
+    return (this.merged ??= { ...this.outer, ...this.own });
   }
 
   /** Whether the variable is meant for a credential, though it may hold a dummy. */

@@ -39,9 +39,8 @@ interface Walk {
 
 /** Follows the content of a workspace. Mounts are not in it: they exist only inside the sandbox. */
 export class Snapshots {
-  private readonly root: string;
-  /** A copy of these would bring keys into the run folder, and from there into a replay's workspace. */
-  private readonly skipped: ReadonlySet<string>;
+  private realRoot: string | undefined;
+  private realSkipped: ReadonlySet<string> | undefined;
   private readonly versions: FileStore;
   private readonly states = new Map<string, FileState>();
   /** The paths in `states`, by their folder. The workspace itself is ".". */
@@ -51,16 +50,23 @@ export class Snapshots {
   private sum = 0n;
 
   constructor(
-    workspace: string,
+    private readonly workspace: string,
     private readonly runDir: string,
     recorded: readonly FileChanges[] = [],
-    privatePaths: readonly string[] = [],
+    private readonly privatePaths: readonly string[] = [],
     private readonly store: Store = localStore,
   ) {
-    this.skipped = new Set(privatePaths.map(realPathOf));
-    this.root = realPathOf(workspace);
     this.versions = new FileStore(localDirOf(store, runDir));
     for (const changes of recorded) this.follow(changes);
+  }
+
+  private get root(): string {
+    return (this.realRoot ??= realPathOf(this.workspace));
+  }
+
+  /** A copy of these would bring keys into the run folder, and from there into a replay's workspace. */
+  private get skipped(): ReadonlySet<string> {
+    return (this.realSkipped ??= new Set(this.privatePaths.map(realPathOf)));
   }
 
   /** Of every path and its content, as of the last scan or restore. */

@@ -21,6 +21,7 @@ import { isLocked, lockFolder } from "./folder-lock.js";
 import { FileLog } from "./file-log.js";
 import type { AppendLog, Lease, Store } from "./store.js";
 
+const sync = promisify(fsync);
 const DRAFT = ".spexc-draft";
 const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
 
@@ -118,7 +119,7 @@ async function writeAtomically(
 async function syncAndClose(file: number, write?: (file: number) => void): Promise<void> {
   try {
     write?.(file);
-    await promisify(fsync)(file);
+    await sync(file);
   } finally {
     closeSync(file);
   }

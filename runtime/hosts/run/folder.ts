@@ -44,9 +44,9 @@ export function refuseOccupied(runDir: string): never {
 }
 
 export function makeRunFolder(runDir: string): void {
-  mkdirSync(runDir, { recursive: true, mode: PRIVATE });
+  const isNew = mkdirSync(runDir, { recursive: true, mode: PRIVATE }) !== undefined;
   // A folder that holds other files keeps its permissions. The run's own files are private either way.
-  if (readdirSync(runDir).length === 0) chmodSync(runDir, PRIVATE);
+  if (!isNew && readdirSync(runDir).length === 0) chmodSync(runDir, PRIVATE);
   hideFromGit(runDir);
 }
 

@@ -62,7 +62,7 @@ export async function prepare(
   const { store = localStore, runDir, resume, offline } = options;
   const given = options.env(options.runId);
   // An application's own functions see its environment, whatever the run was given.
-  const secrets = new Secrets({ ...process.env, ...given }, definition.keys);
+  const secrets = new Secrets(given, definition.keys, process.env);
 
   let lease: Lease | undefined;
   defer(() => lease?.release());
@@ -127,7 +127,8 @@ export async function prepare(
   }
   await opened?.store();
   let history = own ?? new History([{ ...session, line: 1, at: 0 }]);
-  if (isOnDisk && history.files.length === 0) makeWorkspace(runDir, setup);
+  const hasWorkspace = tools?.toolbox ?? setup.workspace;
+  if (isOnDisk && hasWorkspace && history.files.length === 0) makeWorkspace(runDir, setup);
   const toolHandler = await tools?.openWorkspace(history, replayed);
   const clock = new Clock(history.elapsed);
   const { marks } = setup;

@@ -81,13 +81,14 @@ export async function openRunTools(
       const snapshots = new Snapshots(workspace, runDir, files, skipped, store);
       const isMissing = !existsSync(workspace);
       const usesFiles = opened && (runFiles || !opened.needsNoWorkspace);
-      if (store.localFolder === undefined) {
+      const hasFiles = old.length + snapshots.files.length > 0;
+      if (store.localFolder === undefined && (opened || hasFiles)) {
         mkdirSync(workspace, { recursive: true, mode: PRIVATE });
         if (isMissing && !(await snapshots.restore(snapshots.files))) {
           rmdirSync(workspace);
           throw incompleteFiles(workspace);
         }
-      } else if (usesFiles || !isMissing || old.length + snapshots.files.length > 0) {
+      } else if (store.localFolder !== undefined && (usesFiles || !isMissing || hasFiles)) {
         const shared = new SharedWorkspace(store, runDir, setup, skipped);
         makeRunFolder(localDir);
         mkdirSync(workspace, { recursive: true, mode: PRIVATE });
