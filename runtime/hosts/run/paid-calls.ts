@@ -155,7 +155,7 @@ export class PaidCalls {
     };
     const make: BilledCall<ToolResult> = (signal) =>
       clock.during("working", () => toolbox.call(request, signal, caller));
-    const target = modelAskedBy(request, this.env, caller.modelOverride);
+    const target = !globalThis.SPEXC_NO_TOOLS && modelAskedBy(request, this.env, caller.modelOverride);
     // In a batch, no loop limits how many iterations run.
     if (!target) return context.config.batch ? this.limit(make, context.signal) : make(context.signal);
     const pay = async (): Promise<ToolResult> => {

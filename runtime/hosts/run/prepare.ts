@@ -114,7 +114,8 @@ export async function prepare(
   if (!offline && (isChanged || retry || own?.end?.status !== "done")) {
     checkModels(needs, model, setup.overrides, budget);
     await tools?.checkReady(needs.tools ?? [], replayed?.setup);
-    checkToolModels(needs, model, { apiBase: config.apiBase, ...setup.overrides }, env, budget);
+    if (!globalThis.SPEXC_NO_TOOLS)
+      checkToolModels(needs, model, { apiBase: config.apiBase, ...setup.overrides }, env, budget);
   }
 
   // In a shared store, only tools need a folder.

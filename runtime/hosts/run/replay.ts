@@ -145,7 +145,8 @@ export class Replay {
 
   get hasSameMounts(): boolean {
     const { old, run } = this;
-    return (this.areMountsSame ??= !old || this.isOffline || hasSameMounts(run.setup, old, run.options));
+    if (globalThis.SPEXC_NO_TOOLS || !old || this.isOffline) return true;
+    return (this.areMountsSame ??= hasSameMounts(run.setup, old, run.options));
   }
 
   private get isByPosition(): boolean {

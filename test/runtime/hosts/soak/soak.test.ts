@@ -9,11 +9,12 @@ const NETWORK = ["--allow-host", "127.0.0.1"];
 const ALL_CASES = ["upgraded", "kept", "doubts"];
 /** Each wait has a limit of its own. */
 const UNHURRIED = { timeout: 3_600_000 };
+const runsOr = (usual) => Number(process.env.SPEXC_SOAK_RUNS ?? usual);
 const temporalFor = sharedTemporal();
 
 test("one server loses no run and repeats no effect", UNHURRIED, async (context) => {
   const server = { args: [...SERVE, ...NETWORK], ready: /^Listening/m };
-  expect(await soak(context, [server])).toEqual(ALL_CASES);
+  expect(await soak(context, runsOr(1000), [server])).toEqual(ALL_CASES);
 });
 
 test("two workers behind a replica lose no run and repeat no effect", UNHURRIED, async (context) => {
@@ -21,5 +22,5 @@ test("two workers behind a replica lose no run and repeat no effect", UNHURRIED,
   const flags = ["--temporal", address, "--store", store];
   const worker = { args: ["worker", ".", ...flags, ...NETWORK], ready: /^Serving/m, env: SDK_ENV };
   const replica = { args: [...SERVE, ...flags], ready: /^Listening/m, env: SDK_ENV };
-  expect(await soak(context, [replica, worker, worker], ["--store", store])).toEqual(ALL_CASES);
+  expect(await soak(context, runsOr(100), [replica, worker, worker], ["--store", store])).toEqual(ALL_CASES);
 });

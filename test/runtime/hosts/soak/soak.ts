@@ -12,12 +12,16 @@ import { POLL_MS, startCluster, type Role } from "./cluster.js";
 import { openLedger } from "./ledger.js";
 import { EDITS, expectedOf, FIRST_VERSION, inputsOf, programOf } from "./orders.js";
 
-const RUNS = Number(process.env.SPEXC_SOAK_RUNS ?? 1000);
 const SEED = Number(process.env.SPEXC_FIRST_SEED ?? 0);
 const CLIENTS = 48;
 
 /** Returns which of the rarer cases have occurred. */
-export async function soak(context, roles: readonly Role[], upgradeFlags: readonly string[] = []) {
+export async function soak(
+  context,
+  runs: number,
+  roles: readonly Role[],
+  upgradeFlags: readonly string[] = [],
+) {
   const { below, chance, pick } = chooser(SEED);
   const shuffled = (items) => {
     const left = [...items];
@@ -33,7 +37,7 @@ export async function soak(context, roles: readonly Role[], upgradeFlags: readon
       ...Object.keys(EDITS).map((edit, index) => ({ signal: signals[index], edit })),
     ]),
   ];
-  const orders = Array.from({ length: RUNS }, (_, n) => {
+  const orders = Array.from({ length: runs }, (_, n) => {
     const payment = pick(["early", "awaited", "awaited", "late"]);
     const startsIn = below(rounds.length - 1);
     const after = (round) => Math.min(round + pick([0, 1, 1, 2, 4]), rounds.length - 1);
@@ -182,7 +186,7 @@ export async function soak(context, roles: readonly Role[], upgradeFlags: readon
     ).toContainEqual({ calls: calls.map(({ text }) => text), result: order.result });
   }
   const keys = orders.flatMap(({ n }) => [...new Set(ledger.callsOf(n).flatMap(({ key }) => key ?? []))]);
-  expect([keys.length, new Set(keys).size]).toEqual([2 * RUNS, 2 * RUNS]);
+  expect([keys.length, new Set(keys).size]).toEqual([2 * runs, 2 * runs]);
   expect(cluster.log().match(/^error.*/gm)).toBeNull();
   return Object.keys(seen).filter((what) => seen[what] > 0);
 }
