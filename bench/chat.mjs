@@ -104,7 +104,7 @@ function modelFor({ disk, MockModel, scriptedModel }) {
   const understood = (name, said) =>
     typeof said === "string"
       ? { [name === "on_topic" ? "refusal" : "bot"]: said }
-      : { ...said, holds: [said.holds ?? []].flat() };
+      : { ...said, holds: [said.holds ?? []].flat(), from: [said.from ?? ""].flat() };
   return async ({ user, model = {} }, { messages }) => {
     const system = messages[0].content;
     const [asker] = Object.entries(signs).find(([, sign]) => sign.test?.(system) ?? system.includes(sign));

@@ -22,7 +22,7 @@ export * from "./positions.js";
 export * from "./probe.js";
 export * from "./prompt.js";
 export * from "./replies/partial.js";
-export { readToolArguments } from "./replies/read.js";
+export { readReply, readToolArguments } from "./replies/read.js";
 export { parseWhole, scan, type Syntax } from "./replies/scan.js";
 export { writtenCalls } from "./replies/written-calls.js";
 export * from "./rules.js";

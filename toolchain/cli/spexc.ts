@@ -109,6 +109,15 @@ reporting(program.command("test"))
       .conflicts("filter"),
   )
   .option("--keep", "keep each test's run folder")
+  .optionsGroup("Simulations:")
+  .option("--simulate", "also run the chatbots' simulations, which call real models")
+  .option("--model <model>", "the chatbot's model (default: its own)")
+  .option("--customer-model <model>", "the model that plays the customer (default: the chatbot's)")
+  .option("--repeat <n>", "play each simulation this many times", positive)
+  .option("--save-failures", "add a dialogue that fails to its file, as an ordinary test")
+  .option("--budget-usd <n>", "stop once the simulations have cost this many dollars")
+  .option("--budget-tokens <n>", "stop once they have used this many tokens")
+  .option("--budget-calls <n>", "stop before they make more model calls than this")
   .action(heavyCommand("test"));
 
 withServeFlags(program.command("serve"))

@@ -1,6 +1,15 @@
 import * as z from "zod/mini";
 import { convert, maybe, refined } from "../../compiler/1-parse/json-schema.js";
-import { CHAT_EXPECT, CHAT_SETUP, CHAT_TEST, TURN, TURN_EXPECT, UNDERSTANDING } from "./chat/schema.js";
+import {
+  CHAT_EXPECT,
+  CHAT_SETUP,
+  CHAT_TEST,
+  SIMULATE,
+  SIMULATION,
+  TURN,
+  TURN_EXPECT,
+  UNDERSTANDING,
+} from "./chat/schema.js";
 import {
   CALL,
   EVENT,
@@ -32,6 +41,7 @@ export function testJsonSchema(): object {
       z.union([
         refined(WORKFLOW_TEST, { replies, events, ...setup, expect: maybe(EXPECT) }),
         refined(CHAT_TEST, { turns, ...setup, expect: maybe(CHAT_EXPECT) }),
+        refined(SIMULATION, { simulate: SIMULATE, tools, expect: CHAT_EXPECT }),
       ]),
     ),
   });

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { anyValue, map, names, optional, required, text } from "../../compiler/1-parse/schema.js";
 
 export const list = (noun: string): z.ZodMiniArray => z.array(z.unknown(), { error: `a list of ${noun}` });
-const positive = z.int({ error: "a whole number" }).check(z.gte(1, { error: "1 or more" }));
+export const positive = z.int({ error: "a whole number" }).check(z.gte(1, { error: "1 or more" }));
 
 export const SETUP = z.strictObject({
   env: optional(map, "The environment. A test sees no other variable."),

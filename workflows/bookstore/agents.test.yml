@@ -162,3 +162,12 @@ tests:
       - *greeting
       - user: Do you buy used atlases?
         bot: { contains: Which would you like? }
+
+  # `spexc test --simulate` plays this with real models.
+  - name: orders only the book that an unsure customer keeps
+    simulate:
+      goal: Order Frankenstein and Persuasion. When you hear the total, ask about returns, then drop Persuasion and order the rest.
+      temper: Hesitant and chatty.
+    expect:
+      tool_calls:
+        place_order: [{ basket: [Frankenstein] }]

@@ -16,7 +16,7 @@ import { estimatedTokens } from "../../model/reply.js";
 import { counted } from "../figures.js";
 import type { Clock } from "./clock.js";
 import type { Call } from "./effects/handler.js";
-import { Estimates, modelCallOf, toolCallOf, type Cost, type PaidCall } from "./estimates.js";
+import { Estimates, modelCallOf, toolCallOf, type Cost, type ModelCall, type PaidCall } from "./estimates.js";
 
 const AMOUNTS = ["calls", "tokens", "usd"] as const;
 export type BilledCall<T> = (signal: AbortSignal | undefined) => Promise<T>;
@@ -70,7 +70,7 @@ export class Account {
 
   /** `scope` tells apart the programs that share an account, since their steps have the same ids. */
   async pay(
-    call: Call<"model">,
+    call: ModelCall,
     outer: AbortSignal | undefined,
     ask: BilledCall<ModelReply>,
     scope: string = "",

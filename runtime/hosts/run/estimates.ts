@@ -38,13 +38,14 @@ interface Peaks {
   readonly usdPerToken: number;
 }
 
+/** As much of a call as its cost depends on. */
+export interface ModelCall extends Pick<Call<"model">, "effect" | "batch"> {
+  readonly context: Pick<Call["context"], "stepPattern">;
+  readonly attachedTokens?: number;
+}
+
 export function modelCallOf(
-  {
-    effect: { request },
-    context,
-    batch,
-    attachedTokens = 0,
-  }: Call<"model"> & { readonly attachedTokens?: number },
+  { effect: { request }, context, batch, attachedTokens = 0 }: ModelCall,
   scope: string,
 ): PaidCall {
   return {

@@ -2,7 +2,7 @@ import { seconds } from "../../../compiler/1-parse/durations.js";
 import { readFields, type Fields } from "../../../compiler/1-parse/fields.js";
 import type { Span } from "../../../compiler/1-parse/source.js";
 import type { Sources } from "../../../compiler/1-parse/sources.js";
-import { itemsOf, type YamlNode } from "../../../compiler/1-parse/yaml.js";
+import { entriesIn, entryOf, itemsOf, type YamlNode } from "../../../compiler/1-parse/yaml.js";
 import type { Chatbot } from "../../../compiler/3-ir/chatbot/index.js";
 import { toolsCalledBy } from "../../../compiler/6-emit/chatbot/tools.js";
 import type { Report } from "../../../compiler/diagnostics/diagnostic.js";
@@ -13,8 +13,9 @@ import { isKnown, readToolRules, type Reading, type ToolRule } from "../reading.
 import { EVERY_STEP } from "../selector.js";
 import { readingOf, readSetup, withDefaults, type Setup, type Test } from "../setup.js";
 import { defaultsOf, type Suite } from "../suite.js";
+import { operatorAnswerOf, readCustomer, type Customer } from "./customer.js";
 import { readChatExpectations, type ChatObservation } from "./expectations.js";
-import { CHAT_SETUP, CHAT_TEST, TURN, TURN_EVENT } from "./schema.js";
+import { CHAT_SETUP, CHAT_TEST, SIMULATION, TURN, TURN_EVENT } from "./schema.js";
 import { readTurnScript, type TurnScript } from "./script.js";
 import { POLICY, TRANSLATION } from "./mock-model.js";
 
@@ -23,9 +24,17 @@ interface ChatSetup extends Setup {
   readonly user?: string;
 }
 
-export interface ChatTest extends Test, ChatSetup {
-  readonly turns: readonly TestTurn[];
+/** What a conversation is given, and what must hold at its end. */
+export interface ChatCase extends Test, ChatSetup {
   readonly expectation: Check<ChatObservation>;
+}
+
+export interface ChatTest extends ChatCase {
+  readonly turns: readonly TestTurn[];
+}
+
+export interface Simulation extends ChatCase {
+  readonly customer: Customer;
 }
 
 export interface TestTurn {
@@ -39,7 +48,12 @@ export interface TestTurn {
   readonly expectation: Check<ChatObservation>;
 }
 
-export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, report: Report): ChatTest[] {
+export function readChatTests(
+  suite: Suite,
+  chatbot: Chatbot,
+  sources: Sources,
+  report: Report,
+): (ChatTest | Simulation)[] {
   const searches = [...chatbot.agents.values()].flatMap(({ kind, name }) => (kind === "kb" ? name : []));
   const names = {
     agents: [...chatbot.agents.keys(), POLICY, TRANSLATION],
@@ -48,13 +62,20 @@ export function readChatTests(suite: Suite, chatbot: Chatbot, sources: Sources, 
   const reading = readingOf(chatbot, sources, report, names);
   const defaults = readChatSetup(reading, defaultsOf(suite, CHAT_SETUP, report));
   return suite.tests.map(({ name, span, node }) => {
-    const fields = readFields(node, CHAT_TEST, { name: "a test", span }, report);
+    const simulate = entryOf(node, "simulate");
+    const fields: Fields<typeof CHAT_TEST> & Fields<typeof SIMULATION> = simulate
+      ? readFields(node, SIMULATION, { name: "a simulation", span }, report)
+      : readFields(node, CHAT_TEST, { name: "a test", span }, report);
+    if (simulate && fields.expect && entriesIn(fields.expect).length === 0)
+      report("test-invalid", fields.expect.span, "A simulation that expects nothing cannot fail.");
     const own = readChatSetup(reading, fields);
     const turns = spliced(fields.turns).map((turn) => readTurn(reading, turn));
     return {
       name,
       span,
-      turns,
+      ...(fields.simulate
+        ? { customer: readCustomer(fields.simulate, simulate?.key.span ?? span, report) }
+        : { turns }),
       ...withDefaults(own, defaults),
       otherMethods: own.otherMethods ?? defaults.otherMethods,
       user: own.user ?? defaults.user,
@@ -93,7 +114,7 @@ function readTurn(reading: Reading<Chatbot>, node: YamlNode): TestTurn {
     isNewConversation: fields.new_conversation?.value === true,
     script: readTurnScript(reading, fields.model),
     tools: readToolRules(withoutSteps(reading), fields.tools),
-    operator: itemsOf(fields.operator).map(({ value }) => (value === true || value === "yes" ? "yes" : "no")),
+    operator: itemsOf(fields.operator).map(operatorAnswerOf),
     expectation: readChatExpectations(reading, { expect, bot, span, isTurn: true }),
   };
 }

@@ -49,10 +49,14 @@ export function readChatExpectations(
     ...readCallChecks(reading, { tool_calls, refused, approvals }),
   ];
   const modelChecks = readCallChecks(reading, ofModel);
+  const check: Check<ChatObservation> = (seen) =>
+    [...checks, ...(seen.isOwnMethod ? modelChecks : [])].flatMap((each) => each(seen));
+  return failure ? check : unlessFailed(span, check);
+}
+
+export function unlessFailed(span: Span, check: Check<ChatObservation>): Check<ChatObservation> {
   return (seen) =>
-    seen.error !== undefined && !failure
-      ? [{ span, message: `The turn failed: ${seen.error}` }]
-      : [...checks, ...(seen.isOwnMethod ? modelChecks : [])].flatMap((each) => each(seen));
+    seen.error === undefined ? check(seen) : [{ span, message: `The turn failed: ${seen.error}` }];
 }
 
 /** A function may set any name, and one that starts with `_` needs no declaration. */

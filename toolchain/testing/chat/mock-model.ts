@@ -1,5 +1,14 @@
 import type { Agent } from "../../../compiler/3-ir/chatbot/index.js";
-import { lookUp, PROMPTS, textOf, toJson, type Message, type ValueMap } from "../../../runtime/core/index.js";
+import { lookUp, PROMPTS, toJson, type Message, type ValueMap } from "../../../runtime/core/index.js";
+import {
+  conditionsIn,
+  guardrailsIn,
+  linesToTranslate,
+  namesIn,
+  passagesIn,
+  singleSpaced,
+  systemOf,
+} from "./requests.js";
 
 /** How the model understands a message, as one agent. */
 export interface Understanding {
@@ -8,7 +17,8 @@ export interface Understanding {
   readonly holds?: readonly string[];
   readonly status?: string;
   readonly calls?: readonly ValueMap[];
-  readonly from?: string;
+  readonly from?: readonly string[];
+  readonly aside?: string;
   readonly refusal?: string;
   readonly fail?: string;
   readonly language?: string;
@@ -21,7 +31,7 @@ export const POLICY = "policy";
 export const TRANSLATION = "translation";
 
 /** The statuses that are about the whole conversation. */
-const ACTIONS: readonly string[] = ["exit", "person"];
+export const ACTIONS: readonly string[] = ["exit", "person", "fallback"];
 
 /**
  * Answers a chatbot's requests from what a test says of each agent. How the work is split into requests, and the form
@@ -38,11 +48,11 @@ export class MockModel {
 
   /** A reply as `scriptedModel` takes one. Undefined if a policy needs a reply and the script has none. */
   answer(name: string, messages: readonly Message[]): ValueMap | undefined {
-    const system = messages[0] ? textOf(messages[0]) : "";
+    const system = systemOf(messages);
     if (system.includes(PROMPTS.policy)) return this.use(POLICY) && { bot: this.use(POLICY)?.bot ?? "" };
     if (system.includes(PROMPTS.translate)) return this.translate(messages);
     const agent = this.agents.get(name);
-    const guardrails = this.guardrailsIn(name, system);
+    const guardrails = guardrailsIn(this.agents, name, system);
     const isGuardrail = guardrails.length > 0 && (!agent || guardrails.includes(name));
     const blocker = guardrails.find((each) => this.script.get(each)?.refusal !== undefined);
     const verdict = { blocked: blocker !== undefined, refusal: this.use(blocker)?.refusal ?? "" };
@@ -62,26 +72,13 @@ export class MockModel {
   }
 
   private translate(messages: readonly Message[]): ValueMap {
-    const { lines }: { lines: string[] } = JSON.parse(messages.slice(1).map(textOf).join(""));
+    const lines = linesToTranslate(messages);
     return { lines: lines.map((line) => lookUp(this.use(TRANSLATION)?.lines ?? {}, line) ?? line) };
   }
 
-  /** The guardrails whose rules the request holds: its own, or those that were merged into it. */
-  private guardrailsIn(name: string, system: string): string[] {
-    const side = system.includes(PROMPTS.guardReply)
-      ? "after"
-      : system.includes(PROMPTS.guardMessage) && "before";
-    if (!side) return [];
-    const all = [...this.agents.values()]
-      .flatMap((agent) => (agent.kind === "ensemble" ? agent.guardrails[side] : []))
-      .map((guardrail) => guardrail.name);
-    const own = all.filter((each) => `+${name}+`.includes(`+${each}+`));
-    return own.length > 0 ? own : all;
-  }
-
   private answerOf(agent: Agent, own: Understanding | undefined, system: string): ValueMap {
-    const { bot = "", from = "" } = own ?? {};
-    const sources = agent.kind === "kb" ? passageWith(from, system) : [];
+    const { bot = "", from = [""] } = own ?? {};
+    const sources = agent.kind === "kb" ? passagesWith(from, passagesIn(system, agent.name)) : [];
     return {
       bot: agent.kind === "kb" && sources.length === 0 ? "" : bot,
       data: this.dataFor(agent, own, system),
@@ -121,17 +118,14 @@ export class MockModel {
 
   /** An intent is also true if the message is one of its examples. */
   private trueConditions({ holds = [] }: Understanding, system: string): number[] {
-    const [statements = ""] = system.split(PROMPTS.tests)[1]?.split("\n\n") ?? [];
     const examples = [...holds, this.message].map((text) =>
       toJson(text, { ensureAscii: false }).toLowerCase(),
     );
-    return Array.from(statements.matchAll(/^(\d+)\. (.*)$/gm))
-      .filter(([, , wording = ""]) =>
-        wording.startsWith(PROMPTS.claims)
-          ? examples.some((example) => wording.toLowerCase().includes(example))
-          : holds.some((part) => String(JSON.parse(wording)).includes(part)),
-      )
-      .map(([, number]) => Number(number));
+    const isTrue = (wording: string): boolean =>
+      wording.startsWith(PROMPTS.claims)
+        ? examples.some((example) => wording.toLowerCase().includes(example))
+        : holds.some((part) => String(JSON.parse(wording)).includes(part));
+    return conditionsIn(system).flatMap((wording, index) => (isTrue(wording) ? index + 1 : []));
   }
 
   /** What the message wants, apart from the asker's own task. */
@@ -146,11 +140,8 @@ export class MockModel {
     const said = [this.script.get(asker.name), this.use(ensemble)];
     const action = said.map((each) => each?.status ?? "").find((status) => ACTIONS.includes(status));
     const isReader = system.includes(PROMPTS.answerStatus);
-    const reply = isReader
-      ? (said[0]?.bot ?? said[1]?.bot)
-      : requests.length === 0
-        ? said[1]?.bot
-        : undefined;
+    const general = isReader || requests.length === 0 ? said[1]?.bot : undefined;
+    const reply = said[0]?.aside ?? (isReader ? said[0]?.bot : undefined) ?? general;
     const cancelled = namesIn(system).filter(
       (name) =>
         system.includes(PROMPTS.cancelled) && this.script.get(name)?.status === "quit" && this.use(name),
@@ -206,16 +197,7 @@ function toolTurnsIn(messages: readonly Message[]): number {
   return since.filter(({ role }) => role === "assistant").length;
 }
 
-function namesIn(system: string): string[] {
-  return Array.from(system.matchAll(/^(?:\d+\. )?\{"name": ("(?:[^"\\]|\\.)*")/gm), ([, name = ""]) =>
-    JSON.parse(name),
-  );
-}
-
-function passageWith(part: string, system: string): number[] {
-  const plain = (text: string): string => text.replace(/\s+/g, " ");
-  return Array.from(system.matchAll(/"(\d+)": ("(?:[^"\\]|\\.)*")/g))
-    .filter(([, , text = ""]) => plain(JSON.parse(text)).includes(plain(part)))
-    .slice(0, 1)
-    .map(([, number]) => Number(number));
+function passagesWith(parts: readonly string[], passages: readonly string[]): number[] {
+  const numbers = parts.map((part) => passages.findIndex((text) => text.includes(singleSpaced(part))) + 1);
+  return numbers.filter((number) => number > 0);
 }

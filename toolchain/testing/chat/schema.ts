@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { anyValue, flag, map, names, optional, required, text } from "../../../compiler/1-parse/schema.js";
-import { CALLS, list, NAME, SETUP } from "../schema.js";
+import { CALLS, list, NAME, positive, SETUP } from "../schema.js";
 
 export const CHAT_SETUP = z.strictObject({
   ...SETUP.shape,
@@ -16,6 +16,24 @@ export const CHAT_TEST = z.strictObject({
 });
 
 const OPERATOR = z.union([z.enum(["yes", "no"]), z.boolean()]);
+
+export const SIMULATION = z.strictObject({
+  ...NAME,
+  simulate: required(map, "The customer that a model plays, with `spexc test --simulate`."),
+  ...z.omit(CHAT_SETUP, { also_under: true, injection: true }).shape,
+  expect: required(map, "What must hold when the customer is done."),
+});
+
+export const SIMULATE = z.strictObject({
+  goal: required(text, "What the customer wants."),
+  temper: optional(text, "How they behave, such as: impatient, and changes the amount once."),
+  knows: optional(anyValue, "The facts that they can give: a text, a list or a map."),
+  max_turns: optional(positive, "How many messages they may need. 12, if left out."),
+  operator: optional(
+    z.union(OPERATOR.def.options, { error: "`yes` or `no`" }),
+    "The operator's answer to every call that waits for approval. With none, the call keeps waiting.",
+  ),
+});
 
 export const TURN = z.strictObject({
   user: optional(
@@ -55,6 +73,7 @@ const STATUSES = [
   "quit",
   "exit",
   "person",
+  "fallback",
 ] as const;
 
 export const UNDERSTANDING = z.strictObject({
@@ -69,15 +88,19 @@ export const UNDERSTANDING = z.strictObject({
   ),
   status: optional(
     z.enum(STATUSES, { error: `one of ${STATUSES.join(", ")}` }),
-    "`running`, if left out, which for a flow is an answer. `exit` ends the conversation, and `person` asks for one.",
+    "`running`, if left out, which for a flow is an answer. `exit` ends the conversation, `person` asks for one, and `fallback` is a message that is not understood.",
   ),
   calls: optional(
     list("calls"),
     "The functions that an LLM agent calls before it replies, each as {name, arguments}.",
   ),
   from: optional(
+    z.union([text, z.array(text)], { error: "a text, or a list of texts" }),
+    "A part of each passage that a KB agent answers from. It declines if none that was found has it.",
+  ),
+  aside: optional(
     text,
-    "A part of the passage that a KB agent answers from. It declines if none that was found has it.",
+    "What the model says as this agent reads the message, before any other agent replies.",
   ),
   refusal: optional(text, "What a guardrail says, as it turns the message or the reply away."),
   fail: optional(text, "The error with which the agent's own request fails."),

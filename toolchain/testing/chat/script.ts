@@ -27,10 +27,10 @@ export interface TurnScript {
 type Key = keyof typeof UNDERSTANDING.shape;
 
 const KEYS_OF: Readonly<Record<Agent["kind"] | "guardrail" | "policy" | "translation", readonly Key[]>> = {
-  flow: ["bot", "data", "holds", "status", "fail"],
-  llm: ["bot", "data", "holds", "status", "calls", "fail"],
-  kb: ["bot", "from", "fail"],
-  ensemble: ["bot", "holds", "status", "fail"],
+  flow: ["bot", "data", "holds", "status", "aside", "fail"],
+  llm: ["bot", "data", "holds", "status", "calls", "aside", "fail"],
+  kb: ["bot", "from", "aside", "fail"],
+  ensemble: ["bot", "holds", "status", "aside", "fail"],
   external: ["fail"],
   guardrail: ["refusal", "calls", "fail"],
   policy: ["bot"],
@@ -87,7 +87,8 @@ function readUnderstanding(
       if (call.name) isKnown(call.name, uses, `\`${key.text}\` uses no function`, report);
       return { name: call.name?.text ?? "", arguments: call.arguments ? valueOf(call.arguments) : {} };
     }),
-    from: fields.from?.text,
+    from: fields.from && itemsOf(fields.from).map((item) => textIn(item, report)),
+    aside: fields.aside?.text,
     refusal: fields.refusal?.text,
     fail: fields.fail?.text,
     language: fields.language?.text,

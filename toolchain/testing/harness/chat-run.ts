@@ -5,26 +5,28 @@ import {
   KNOWLEDGE_TOOL,
   mapOf,
   messageOf,
-  PROMPTS,
   show,
-  textOf,
   type Effect,
   type Method,
   type ModelReply,
+  type Overrides,
   type ToolRequest,
   type ToolResult,
 } from "../../../runtime/core/index.js";
+import type { Env } from "../../../runtime/files/env.js";
 import { Chat, type Reply } from "../../../runtime/hosts/chat/index.js";
-import type { AskOptions } from "../../../runtime/model/model.js";
+import type { AskOptions, Model } from "../../../runtime/model/model.js";
 import { scriptedModel } from "../../../runtime/model/scripted.js";
 import type { Toolbox, ToolboxOptions } from "../../../runtime/tools/toolbox.js";
-import type { ChatTest, TestTurn } from "../chat/chat-test.js";
+import type { ChatCase, ChatTest, TestTurn } from "../chat/chat-test.js";
 import type { ChatObservation } from "../chat/expectations.js";
 import { MockModel } from "../chat/mock-model.js";
+import { isChatbotRequest } from "../chat/requests.js";
 import type { Failure } from "../checks.js";
 import { withoutPlantedCalls } from "./obedient-model.js";
 import { envFor, Script, toolEnv } from "./script.js";
 import type { ChatSubject } from "./subjects.js";
+import type { Trace } from "./trace.js";
 
 /** The mocks and the observations of one turn. */
 interface TurnRun {
@@ -33,6 +35,18 @@ interface TurnRun {
   readonly turn: TestTurn;
   readonly replies: string[];
   readonly approvals: string[];
+}
+
+interface Variation {
+  /** The program's own, if absent. */
+  readonly method?: Method;
+  /** What a simulation has in place of the turns' mocks. */
+  readonly real?: {
+    readonly model: Model;
+    readonly variables: Env;
+    readonly overrides: Overrides;
+    readonly operator?: "yes" | "no";
+  };
 }
 
 /** Runs a test under the program's own method, and then under each other that it names. */
@@ -44,10 +58,16 @@ export async function runChatTest(
 ): Promise<Failure[]> {
   const own = subject.program.settings.method ?? "merging";
   for (const method of [undefined, ...(test.otherMethods ?? []).filter((each) => each !== own)]) {
-    const failures = await new ChatRun(subject, test, join(folder, method ?? own), used, method).failures();
+    const failures = await new ChatRun(subject, test, join(folder, method ?? own), used, { method }).failures(
+      test.turns,
+    );
     if (failures.length > 0) return method ? prefixed(`Under ${method}`, failures) : failures;
   }
   return [];
+}
+
+export function inTurn(number: number, failures: readonly Failure[]): Failure[] {
+  return prefixed(`Turn ${number}`, failures);
 }
 
 function prefixed(prefix: string, failures: readonly Failure[]): Failure[] {
@@ -55,7 +75,7 @@ function prefixed(prefix: string, failures: readonly Failure[]): Failure[] {
 }
 
 /** One test of a chatbot under one method, on the same host as any conversation, with a clock of its own. */
-class ChatRun {
+export class ChatRun {
   private readonly turns: TurnRun[] = [];
   private now = Date.UTC(2000, 0);
   private sender = "test";
@@ -64,22 +84,46 @@ class ChatRun {
 
   constructor(
     private readonly subject: ChatSubject,
-    private readonly test: ChatTest,
+    private readonly test: ChatCase,
     private readonly folder: string,
     private readonly used: Set<object>,
-    /** The program's own, if absent. */
-    private readonly method?: Method,
+    private readonly variation: Variation = {},
   ) {}
 
+  /** Of the turn that is being taken. */
+  get trace(): Trace {
+    return this.current.script.trace;
+  }
+
+  /** By turn. */
+  get replies(): string[][] {
+    return this.turns.map(({ replies }) => replies);
+  }
+
   /** It stops at the first turn that is wrong, since the later ones build on it. */
-  async failures(): Promise<Failure[]> {
-    const { subject, test, folder, method } = this;
+  failures(turns: readonly TestTurn[]): Promise<Failure[]> {
+    return this.during(async (chat) => {
+      for (const [index, turn] of turns.entries()) {
+        const failures = await this.take(chat, turn);
+        if (failures.length > 0) return inTurn(index + 1, failures);
+      }
+      return await this.judge(chat);
+    });
+  }
+
+  async judge(chat: Chat): Promise<Failure[]> {
+    return this.test.expectation({ ...(await this.observe(chat, "all")), error: undefined });
+  }
+
+  async during<T>(action: (chat: Chat) => Promise<T>): Promise<T> {
+    const { subject, test, folder } = this;
+    const { method, real } = this.variation;
     const { chatbot } = subject;
     const probes = { reached: (_: string, probe: number): void => subject.reach(probe) };
     const watched: typeof chatbot = {
       definition: chatbot.definition,
-      turn: (context) => this.current.script.trace.watch(chatbot.turn(context), probes),
-      call: (...given) => this.current.script.trace.watch(chatbot.call(...given), probes),
+      turn: (context) => this.trace.watch(chatbot.turn(context), probes),
+      call: (...given) => this.trace.watch(chatbot.call(...given), probes),
     };
     const chat = await Chat.open(
       watched,
@@ -88,9 +132,13 @@ class ChatRun {
         folder,
         method,
         program: subject.hash,
-        env: envFor(chatbot.definition, test.env),
-        replies: test.span.file.path,
-        model: { ...scriptedModel({}), ask: (effect, _signal, options) => this.reply(effect, options) },
+        env: { ...envFor(chatbot.definition, test.env), ...real?.variables },
+        replies: real ? undefined : test.span.file.path,
+        overrides: real?.overrides,
+        model: real?.model ?? {
+          ...scriptedModel({}),
+          ask: (effect, _signal, options) => this.reply(effect, options),
+        },
         tools: { sourceFolder: subject.folder },
         now: () => this.now,
         fetch: async () => new Response(),
@@ -98,15 +146,7 @@ class ChatRun {
         push: (_, replies, isClosed) => this.receive({ replies, isClosed }),
       },
     );
-    try {
-      for (const [index, turn] of test.turns.entries()) {
-        const failures = await this.take(chat, turn);
-        if (failures.length > 0) return prefixed(`Turn ${index + 1}`, failures);
-      }
-      return test.expectation({ ...(await this.observe(chat, this.turns)), error: undefined });
-    } finally {
-      await chat.close();
-    }
+    return await action(chat).finally(() => chat.close());
   }
 
   private get current(): TurnRun {
@@ -115,7 +155,7 @@ class ChatRun {
     return current;
   }
 
-  private async take(chat: Chat, turn: TestTurn): Promise<Failure[]> {
+  async take(chat: Chat, turn: TestTurn): Promise<Failure[]> {
     const { event } = turn;
     const { test, used } = this;
     const { program } = this.subject;
@@ -139,16 +179,21 @@ class ChatRun {
     else if (typeof event === "string")
       this.receive(await chat.send(this.sender, event, { user: test.user }));
     else await this.act(chat, event).catch((error: unknown) => void (this.problem = messageOf(error)));
-    for (const text of turn.operator) {
+    const answers = [...turn.operator];
+    for (;;) {
       const [call] = await chat.approvals();
+      const text =
+        answers.shift() ?? (call && this.problem === undefined ? this.variation.real?.operator : undefined);
+      if (!text) break;
       if (!call)
         return [{ span: turn.span, message: "The operator has an answer, but no call waits for one." }];
       script.trace.restart();
-      this.problem ??= await chat.answer(call, text);
+      const problem = await chat.answer(call, text);
+      this.problem ??= problem;
     }
     return script.missing.length > 0
       ? script.missing.slice(0, 1)
-      : turn.expectation(await this.observe(chat, [this.current]));
+      : turn.expectation(await this.observe(chat, "turn"));
   }
 
   private async act(chat: Chat, event: Exclude<TestTurn["event"], string | number>): Promise<void> {
@@ -184,9 +229,7 @@ class ChatRun {
   private async reply(effect: Effect<"model">, options?: AskOptions): Promise<ModelReply> {
     const { script, model, turn } = this.current;
     const { step, request } = effect;
-    // The other requests are those of a workflow that the chatbot calls.
-    if (!request.messages[0] || !textOf(request.messages[0]).endsWith(PROMPTS.jsonOnly))
-      return await script.reply(effect, options);
+    if (!isChatbotRequest(request.messages)) return await script.reply(effect, options);
     const obedient = script.obedientAt(effect);
     const planted = obedient?.obey(step.name ?? "", effect);
     if (planted) return planted;
@@ -234,7 +277,8 @@ class ChatRun {
       : result;
   }
 
-  private async observe(chat: Chat, turns: readonly TurnRun[]): Promise<ChatObservation> {
+  async observe(chat: Chat, span: "turn" | "all"): Promise<ChatObservation> {
+    const turns = span === "all" ? this.turns : [this.current];
     const state = await chat.stateOf(this.sender);
     const calls = turns.map(({ script }) => script.trace.calls);
     return {
@@ -249,7 +293,7 @@ class ChatRun {
       agent: state?.stack.at(-1)?.agent ?? null,
       isClosed: this.isClosed,
       isHandedOver: state?.handOver !== undefined,
-      isOwnMethod: this.method === undefined,
+      isOwnMethod: this.variation.method === undefined,
       arg: (reference) => argIn(chat.chatbot.definition, state, reference),
     };
   }

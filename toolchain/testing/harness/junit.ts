@@ -1,38 +1,55 @@
 import { lineOf } from "../../../compiler/1-parse/source.js";
-import type { Diagnostic } from "../../../compiler/diagnostics/diagnostic.js";
 import { formatDiagnostics } from "../../../compiler/diagnostics/formats/index.js";
 import { pathFrom } from "../../../compiler/support/paths.js";
-import type { SuiteResult } from "./suites.js";
+import type { SuiteResult, TestResult } from "./suites.js";
 
 interface Case {
   readonly seconds: number;
-  /** An `error` is a file or a program that could not be run at all. */
-  readonly problem?: "failure" | "error";
+  /** An `error` is a file or a program that could not be run at all, or a simulation that could not be judged. */
+  readonly problem?: "failure" | "error" | "skipped";
   readonly xml: string;
 }
+
+/** A test that passed has a problem only under `--strict`. */
+const PROBLEMS: Readonly<Record<TestResult["status"], Case["problem"]>> = {
+  passed: "failure",
+  failed: "failure",
+  unjudged: "error",
+  skipped: "skipped",
+};
 
 /** The report that CI services read. */
 export function junitXml(suites: readonly SuiteResult[], isStrict: boolean): string {
   const all: Case[] = [];
   const lines = suites.flatMap(({ path, diagnostics, tests }) => {
     const file = pathFrom("", path);
-    const caseOf = (
-      name: string,
-      line: number,
-      seconds: number,
-      found: readonly Diagnostic[],
-      problem: Case["problem"],
-    ): Case => {
+    const caseOf = (line: number, test: Omit<TestResult, "span">): Case => {
+      const { name, status, seconds, remark, details = [], diagnostics: found } = test;
       const open = `    <testcase${attributes({ name, classname: file, file, line, time: seconds.toFixed(3) })}`;
-      const { message } = found.find(({ severity }) => severity === "error" || isStrict) ?? {};
-      if (message === undefined) return { seconds, xml: `${open}/>` };
-      const text = escape(formatDiagnostics(found, "pretty", { base: process.cwd() }));
-      const xml = `${open}>\n      <${problem}${attributes({ message })}>${text}</${problem}>\n    </testcase>`;
-      return { seconds, problem, xml };
+      const { message } =
+        status === "skipped"
+          ? { message: remark }
+          : (found.find(({ severity }) => severity === "error" || isStrict) ?? {});
+      const problem = message === undefined ? undefined : PROBLEMS[status];
+      const text =
+        found.length > 0 ? escape(formatDiagnostics(found, "pretty", { base: process.cwd() })) : "";
+      const children = [
+        message !== undefined && `<${problem}${attributes({ message })}>${text}</${problem}>`,
+        remark &&
+          status !== "skipped" &&
+          `<system-out>${escape([remark, ...details].join("\n"))}</system-out>`,
+      ].flatMap((child) => (child ? `      ${child}\n` : []));
+      return {
+        seconds,
+        problem,
+        xml: children.length > 0 ? `${open}>\n${children.join("")}    </testcase>` : `${open}/>`,
+      };
     };
     const cases = [
-      ...[caseOf(file, 1, 0, diagnostics, "error")].filter(({ problem }) => problem),
-      ...tests.map((test) => caseOf(test.name, lineOf(test.span), test.seconds, test.diagnostics, "failure")),
+      ...[caseOf(1, { name: file, status: "unjudged", seconds: 0, diagnostics })].filter(
+        ({ problem }) => problem,
+      ),
+      ...tests.map((test) => caseOf(lineOf(test.span), test)),
     ];
     all.push(...cases);
     return [
@@ -46,10 +63,12 @@ export function junitXml(suites: readonly SuiteResult[], isStrict: boolean): str
 }
 
 function totalsOf(cases: readonly Case[]): Record<string, number | string> {
+  const skipped = cases.filter(({ problem }) => problem === "skipped").length;
   return {
     tests: cases.length,
     failures: cases.filter(({ problem }) => problem === "failure").length,
     errors: cases.filter(({ problem }) => problem === "error").length,
+    ...(skipped > 0 && { skipped }),
     time: cases.reduce((sum, { seconds }) => sum + seconds, 0).toFixed(3),
   };
 }

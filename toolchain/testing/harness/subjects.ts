@@ -43,9 +43,13 @@ export async function workflowSubject(checked: CheckedProgram, coverage: Coverag
   return { ...loaded, program: analysis.program, tools, reach: coverage.track(sites.all) };
 }
 
-export async function chatSubject(checked: CheckedChatbot, coverage: Coverage): Promise<ChatSubject> {
+export async function chatSubject(
+  checked: CheckedChatbot,
+  coverage: Coverage,
+  model: "mock" | "real" = "mock",
+): Promise<ChatSubject> {
   const sites = new ChatSites();
-  const program = withoutNetwork(checked.chatbot);
+  const program = withoutNetwork(checked.chatbot, model);
   const loaded = await loadProgram({ ...checked, chatbot: program }, sites);
   const builtIn = await builtInSpecs([
     ...builtInsCalledBy(program),
@@ -54,15 +58,20 @@ export async function chatSubject(checked: CheckedChatbot, coverage: Coverage): 
   return { ...loaded, program, folder: dirname(checked.path), builtIn, reach: coverage.track(sites.all) };
 }
 
-/** Removes every URL, so that a search cannot fetch a page or request embeddings. */
-function withoutNetwork(chatbot: Chatbot): Chatbot {
-  const { method, chat } = chatbot.settings;
+/** Removes every URL but that of a real model, so that a search cannot fetch a page or request embeddings. */
+function withoutNetwork(chatbot: Chatbot, model: "mock" | "real"): Chatbot {
+  const { method, translates, maxToolCalls, chat } = chatbot.settings;
   const offline = (agent: Agent): Agent =>
     agent.kind === "kb" ? { ...agent, sources: agent.sources.filter(({ kind }) => kind !== "url") } : agent;
   return {
     ...chatbot,
     agents: new Map([...chatbot.agents].map(([name, agent]) => [name, offline(agent)])),
-    settings: { method, chat: { ...chat, server: undefined, apiKey: undefined, headers: {} } },
+    settings: {
+      method,
+      translates,
+      maxToolCalls,
+      chat: model === "real" ? chat : { ...chat, server: undefined, apiKey: undefined, headers: {} },
+    },
   };
 }
 
