@@ -33,7 +33,7 @@ export class FileLog implements AppendLog {
   }
 
   append(line: Uint8Array): void {
-    // The folder's lock does not reach other containers or machines that share the folder.
+    // The folder's lock does not reach other containers that share the folder.
     if (fstatSync(this.file).size !== this.size) throw new Error(CONFLICT);
     appendFileSync(this.file, line);
     this.size += line.length;

@@ -22,7 +22,7 @@ import { FileLog } from "./file-log.js";
 import type { AppendLog, Lease, Store } from "./store.js";
 
 const sync = promisify(fsync);
-const DRAFT = ".spexc-draft";
+export const DRAFT = ".spexc-draft";
 const PRIVATE_FOLDER = { recursive: true, mode: 0o700 } as const;
 
 /**
@@ -111,9 +111,11 @@ async function writeAtomically(
   } finally {
     if (existsSync(draft)) unlinkSync(draft);
   }
-  if (process.platform === "win32") return;
-  const changed = isNewFolder ? [folder, dirname(folder)] : [folder];
-  await Promise.all(changed.map(async (each) => await syncAndClose(openSync(each, "r"))));
+  await Promise.all((isNewFolder ? [folder, dirname(folder)] : [folder]).map(syncFolder));
+}
+
+export async function syncFolder(folder: string): Promise<void> {
+  if (process.platform !== "win32") await syncAndClose(openSync(folder, "r"));
 }
 
 async function syncAndClose(file: number, write?: (file: number) => void): Promise<void> {

@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import type { Env } from "../files/env.js";
 import { UsageError } from "../files/usage-error.js";
-import { FolderStore } from "./folder.js";
 import { joinChunkedJournals } from "./folder-upgrade.js";
+import { SharedFolderStore } from "./shared-folder.js";
 import type { Store } from "./store.js";
 
 export interface StoreOptions {
@@ -27,7 +27,7 @@ export async function openStore(location: string, options: StoreOptions = {}): P
   // The location may hold a password, so it is not shown.
   if (scheme || !location.trim() || /\bpassword=|^postgres(ql)?:|^s3:/i.test(location))
     throw new UsageError("the store must be a folder, postgres://USER@HOST/DATABASE or s3://BUCKET/PREFIX");
-  const store = new FolderStore(resolve(location), localFolder);
+  const store = new SharedFolderStore(resolve(location), localFolder);
   await joinChunkedJournals(store);
   return store;
 }

@@ -1,5 +1,8 @@
+import { appendFileSync, closeSync, openSync, readdirSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { FolderStore } from "../../../runtime/storage/folder.js";
+import { SharedFolderStore } from "../../../runtime/storage/shared-folder.js";
 import { memoryStore } from "../../support/memory-store.js";
 import { project } from "../../support/project.js";
 import { storeContract } from "./contract.js";
@@ -8,8 +11,8 @@ describe("in memory", () => {
   storeContract(memoryStore);
 });
 
-describe("in a folder", () => {
-  const open = (context) => new FolderStore(project(context).path("store"));
+describe.for([FolderStore, SharedFolderStore])("in a $name", (Folder) => {
+  const open = (context) => new Folder(project(context).path("store"));
   storeContract(open);
 
   test("a leased folder that is removed keeps no new folder leased", async (context) => {
@@ -36,5 +39,39 @@ describe("in a folder", () => {
     expect(await store.list("")).toEqual([]);
     await writing;
     expect(await store.list("")).toEqual(["a"]);
+  });
+});
+
+describe("between machines that share a folder", () => {
+  async function logIn(context) {
+    const { dir, path, read } = project(context, { "log.jsonl": "a\n" });
+    const write = async (size, text) => {
+      const log = await new SharedFolderStore(dir).openLog("log.jsonl", size);
+      log.append(Buffer.from(text));
+      return log;
+    };
+    return { dir, file: path("log.jsonl"), text: () => read("log.jsonl"), write };
+  }
+
+  test("the line of a writer that was suspended before its write reaches no reader", async (context) => {
+    const { file, text, write } = await logIn(context);
+    const suspended = openSync(file, "a");
+    await (await write(2, "new\n")).close();
+    appendFileSync(suspended, "stale\n");
+    closeSync(suspended);
+    expect(text()).toBe("a\nnew\n");
+  });
+
+  test("a writer cannot flush once another has taken over, however their writes overlap", async (context) => {
+    const { dir, text, write } = await logIn(context);
+    const first = await write(2, "b\n");
+    await first.flush();
+    const logs = [await write(4, "c\n"), await write(4, "d\n")];
+    await setImmediate();
+    first.append(Buffer.from("e\n"));
+    const flushes = await Promise.allSettled([...logs, first].map((log) => log.flush()));
+    expect(flushes.map(({ status }) => status)).toEqual(["rejected", "fulfilled", "rejected"]);
+    await Promise.all([...logs, first].map((log) => log.close()));
+    expect([text(), readdirSync(dir)]).toEqual(["a\nb\nd\n", ["log.jsonl"]]);
   });
 });
