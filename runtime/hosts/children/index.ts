@@ -44,7 +44,7 @@ export class Children implements Handler<"child">, Resolver<"child"> {
   readonly handedOver: Child[] = [];
   private readonly forks: Forks;
   private readonly slots: Slots;
-  private readonly around: Surroundings;
+  readonly around: Surroundings;
   /** The calls under way whose modules this process has run, which has passed their labels on. */
   private readonly haveRun = new Set<Call["subject"]>();
 

@@ -61,13 +61,13 @@ export class Versions<Program> {
   /** Undefined unless it is stored, and is another than this process has. */
   async get(hash: string | undefined): Promise<Program | undefined> {
     if (hash === undefined || this.current.has(hash)) return undefined;
-    // In a rolling deployment, a newer process may have stored it.
-    if (!this.hashes.has(hash) && (await this.isRenewed(hash))) {
+    const key = join(this.folder, hash);
+    // Another process may have stored it since this one started, and may be long gone.
+    if (!this.hashes.has(hash) && this.isShared && (await this.store.stat(key))) {
       this.hashes.add(hash);
       this.inUse.add(hash);
     }
     if (!this.hashes.has(hash)) return undefined;
-    const key = join(this.folder, hash);
     const load = async (): Promise<Program> => await this.load(String(await this.store.load(key)));
     return await obtain(this.loaded, hash, load).catch((error: unknown) => {
       // The cause may pass, so the next caller tries again.

@@ -2,6 +2,7 @@ import { asMap, messageOf, readInputs } from "../../../core/index.js";
 import { isRun } from "../../../journal/reader.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { unpackValue } from "../../../journal/values.js";
+import { unmatchedInChildren } from "../../children/unmatched.js";
 import { runOptionsFor } from "../../library/launch.js";
 import { withRun } from "../../run/index.js";
 import { needsSamePlace, type Recorded } from "../../run/pairing.js";
@@ -44,8 +45,12 @@ async function obstacleTo(
     readInputs(definition, inputs);
     if (!(await isRun(records.store, records.runDir(run.id)))) return undefined;
     const options = runOptionsFor(program, await launchFor(run, program, records, settings));
-    return await withRun(program.workflow, options, async ({ alignment, run: { log, recall } }) => {
-      const reason = explain(alignment?.unmatched ?? []);
+    return await withRun(program.workflow, options, async ({ alignment, children, run: { log, recall } }) => {
+      const reason =
+        explain(alignment?.unmatched ?? []) ??
+        (alignment &&
+          children &&
+          explain(await unmatchedInChildren(children.around, program.workflow, recall.history)));
       // A sender checks an event against the journal. A retry is recorded by the attempt that makes it.
       if (alignment && reason === undefined && !isDryRun && !run.retryFailed) {
         const { status = "interrupted", message, missingModel } = recall.history.end ?? {};

@@ -1,7 +1,10 @@
 import { expect, test } from "vitest";
 import { readRun } from "../../../../runtime/journal/index.js";
 import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
+import { Versions } from "../../../../runtime/hosts/server/versions.js";
+import { memoryStore } from "../../../support/memory-store.js";
 import { fanOut } from "../../../support/runs.js";
+import { child, module } from "../children/support.js";
 import { server } from "../waits/server.js";
 import { event } from "../waits/support.js";
 
@@ -110,4 +113,39 @@ test("an accepted answer is in the record or the journal at every write", async 
   await app.to("answer", { text: "by all means" });
   expect(new Set(held)).toEqual(new Set([true]));
   expect((await app.runs.get(app.id)).answers).toEqual({});
+});
+
+test.for([
+  ["moves if only its later steps differ", ["Go?", "Sure?", "Later?"], undefined],
+  ["stays if its open question differs", ["Go?", "Wipe?", "Last?"], expect.stringContaining("an answer")],
+  [
+    "stays if an answered question differs",
+    ["Wipe?", "Sure?", "Last?"],
+    expect.stringContaining("an answer"),
+  ],
+] as const)("a run with children %s", async ([, prompts, reason], context) => {
+  const modules = ([first, ...rest]: readonly string[]) => ({
+    "first.yaml": module([ask(first)]),
+    "child.yaml": module([child({}, { module: "inner.yaml" })]),
+    "inner.yaml": module(rest.map((prompt) => ask(prompt))),
+  });
+  const steps = [child({}, { module: "first.yaml" }), child()];
+  const app = await server(context, steps, modules(["Go?", "Sure?", "Last?"]));
+  const first = await app.open();
+  const id = String((await first.post("/workflows/w/runs?wait=60", {})).id);
+  expect(await first.post(`/runs/${id}/answer?wait=60`, { text: "yes" })).toMatchObject({
+    questions: [{ prompt: "Sure?" }],
+  });
+  await first.runs.local.close();
+  const { runs } = await app.open(steps, modules(prompts));
+  expect(await runs.upgrade({}, new AbortController().signal)).toMatchObject([{ reason }]);
+});
+
+test("a worker finds a version that was deployed after its start, and withdrawn long ago", async () => {
+  const store = memoryStore();
+  const aged = { ...store, stat: async (key) => (await store.stat(key)) && { size: 1, modifiedAt: 0 } };
+  const versions = new Versions(aged, "versions", async (stored) => stored, true);
+  await versions.open([{ hash: "1", stored: "first" }]);
+  await store.put("versions/2", "second");
+  expect([await versions.get("2"), await versions.get("3")]).toEqual(["second", undefined]);
 });

@@ -8,11 +8,11 @@ import { eventually } from "../../../support/waiting.js";
 import { compile } from "./support.js";
 
 /** Servers in this process, one after another on the same store. */
-export async function server(context, steps) {
+export async function server(context, steps, files = {}) {
   const [store, folder] = [memoryStore(), project(context).path("runs")];
   const versions = [];
   /** With steps, it deploys them as a new version. */
-  const open = async (edited = versions.length === 0 && steps) => {
+  const open = async (edited = versions.length === 0 && steps, modules = files) => {
     const hash = String(versions.length);
     const served = {
       name: "w",
@@ -23,7 +23,7 @@ export async function server(context, steps) {
       env: () => ({}),
       placeOf() {},
     };
-    if (edited) versions.push({ ...served, workflow: await compile(edited) });
+    if (edited) versions.push({ ...served, workflow: await compile(edited, {}, modules) });
     const workflows = new Map([["w", versions.at(-1)]]);
     const runner = new LocalRunner({
       store,
