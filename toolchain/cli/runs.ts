@@ -16,16 +16,15 @@ import {
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { listFailures } from "../../runtime/hosts/failed-items.js";
 import { answerRun } from "../../runtime/hosts/run/answer.js";
-import { findRun, RUNS, runsFolderOf } from "../../runtime/hosts/run-folders.js";
+import { runsFolderOf } from "../../runtime/hosts/run-folders.js";
 import { summariesIn, summaryOf } from "../../runtime/hosts/run-summary.js";
 import { storeFlag } from "../../runtime/hosts/setup/store.js";
 import { describeWait, wakeTimeOf, type Waiting } from "../../runtime/hosts/suspension.js";
-import { readLink } from "../../runtime/hosts/temporal/runs/link.js";
 import { sendEvent } from "../../runtime/hosts/waits/send.js";
 import { isRun, readWholeRun, type Spend } from "../../runtime/journal/index.js";
-import { localStore } from "../../runtime/storage/folder.js";
 import type { Store } from "../../runtime/storage/store.js";
 import { stepTree, type StepNode } from "../system/step-tree.js";
+import { linkInPlaceOf, placeOfRun, writeToRun, type RunPlace } from "./run-place.js";
 import { printTable } from "./table.js";
 
 interface Options {
@@ -34,9 +33,18 @@ interface Options {
 }
 
 export async function listCommand(store: Store, folder: string | undefined, options: Options): Promise<void> {
-  if (folder !== undefined && ((await isRun(store, folder)) || (await isMissing(store, folder))))
+  if (
+    folder !== undefined &&
+    ((await isRun(store, folder)) || (await isMissing(store, folder)) || (await linkInPlaceOf(folder)))
+  )
     return await showCommand(store, folder, options);
-  const { summaries, damaged } = await summariesIn(store, folder ?? runsFolderOf(store));
+  const runs = folder ?? runsFolderOf(store);
+  const { summaries, damaged } = await summariesIn(store, runs);
+  const linked: string[] = [];
+  for (const name of store.location ? [] : await store.list(runs))
+    if (await linkInPlaceOf(join(runs, name))) linked.push(join(runs, name));
+  for (const runDir of linked)
+    console.error(printable(`Temporal has a run: ${commandLine(["spexc", "runs", "show", runDir])}`));
   if (options.json) return console.log(JSON.stringify({ runs: [...summaries, ...damaged] }));
   const rows = summaries.map(
     ({ runDir, workflow, status, failures, waits, started, usage, milliseconds }) => [
@@ -53,19 +61,18 @@ export async function listCommand(store: Store, folder: string | undefined, opti
       4,
     );
   for (const { message } of damaged) console.error(`warning: ${printable(message)}`);
-  if (rows.length + damaged.length === 0) console.error(`There are no runs in ${folder ?? placeOf(store)}.`);
+  if (rows.length + damaged.length + linked.length === 0)
+    console.error(`There are no runs in ${folder ?? placeOf(store)}.`);
 }
 
 export async function showCommand(
-  store: Store,
+  given: Store,
   run: string | undefined,
   { json, depth }: Options,
 ): Promise<void> {
-  const runDir =
-    run === undefined
-      ? (await summariesIn(store, runsFolderOf(store))).summaries.at(-1)?.runDir
-      : await findRun(store, run);
-  if (runDir === undefined) throw new UsageError(`there are no runs in ${placeOf(store)}`);
+  run ??= (await summariesIn(given, runsFolderOf(given))).summaries.at(-1)?.runDir;
+  if (run === undefined) throw new UsageError(`there are no runs in ${placeOf(given)}`);
+  const { store, runDir } = await placeOfRun(given, run);
   const history = await readWholeRun(store, runDir);
   const summary = await summaryOf(store, runDir, history);
   const steps = stepTree(history);
@@ -98,13 +105,11 @@ export async function answerCommand(
   first: string,
   second: string | undefined,
 ): Promise<void> {
-  const runDir = await findRun(store, run);
+  const place = await placeOfRun(store, run);
   const given = second === undefined ? { text: first } : { id: first, text: second };
-  const { id, waiting } = await answerRun(store, runDir, given);
-  const rest = waiting > 0 ? `${counted(waiting, "question")} still waiting. ` : "";
-  console.error(
-    `Answered ${id}. ${rest}To continue, run the program with ${commandLine(["--resume", "--run-dir", runDir, ...storeFlag(store.location)])}`,
-  );
+  const { id, waiting, isWoken } = await writeToRun(place, () => answerRun(place.store, place.runDir, given));
+  const rest = waiting > 0 ? ` ${counted(waiting, "question")} still waiting.` : "";
+  console.error(`Answered ${id}.${rest}${isWoken ? "" : howToContinue(place)}`);
 }
 
 export async function sendCommand(
@@ -115,21 +120,17 @@ export async function sendCommand(
   { key }: { key?: string },
 ): Promise<void> {
   const event = { name, payload: await payloadIn(json), key };
-  // While Temporal has a run, its folder holds only a link to it.
-  for (const folder of [run, join(RUNS, run)]) {
-    const link = !(await isRun(localStore, folder)) && (await readLink(folder));
-    // That command is built apart, since it needs the types of Temporal's SDK.
-    if (link)
-      return await (
-        await import(new URL("temporal-send.js", import.meta.url).href)
-      ).default(store, link, event);
-  }
-  const runDir = await findRun(store, run);
-  const { isNew, hasTimers } = await sendEvent(store, runDir, event);
-  const resume = commandLine(["--resume", "--run-dir", runDir, ...storeFlag(store.location)]);
+  const place = await placeOfRun(store, run);
+  const { isNew, hasTimers, isWoken } = await writeToRun(place, () =>
+    sendEvent(place.store, place.runDir, event),
+  );
   const advice =
-    hasTimers || (await store.isLeased(runDir)) ? "" : ` To continue, run the program with ${resume}`;
+    isWoken || hasTimers || (await place.store.isLeased(place.runDir)) ? "" : howToContinue(place);
   console.error(printable(isNew ? `Sent ${name}.${advice}` : `${name} was sent with this key already.`));
+}
+
+function howToContinue({ store, runDir }: RunPlace): string {
+  return ` To continue, run the program with ${commandLine(["--resume", "--run-dir", runDir, ...storeFlag(store.location)])}`;
 }
 
 function placeOf(store: Store): string {

@@ -7,7 +7,8 @@ import { openSharedStore } from "../../../runtime/hosts/temporal/runs/cluster.js
 import type { ServeFlags } from "../flags/serve.js";
 import { runService } from "../service.js";
 import { loadServer } from "../serving/options.js";
-import { serverName, starterOn } from "../serving/temporal.js";
+import { TaskNames } from "../serving/task-names.js";
+import { starterOn } from "../serving/temporal.js";
 
 export default function replicaCommand(
   paths: readonly string[],
@@ -21,15 +22,17 @@ export default function replicaCommand(
     });
     if (!options) return EXIT.failed;
     const { store, folder } = options;
-    const name = await serverName(store, folder);
+    const names = await TaskNames.open(store, folder);
     const runs = await Runs.connect(flags.temporal, env);
-    log(`A replica of ${name}, in ${folder} of ${store.location}. Its runs and turns need \`spexc worker\`.`);
+    log(
+      `A replica of ${names.server}, in ${folder} of ${store.location}. Its runs and turns need \`spexc worker\`.`,
+    );
     const { signal } = stopOnSignals(() => log("Stopping."));
     await serve(
       options,
       replica(
         options,
-        starterOn(() => runs, name),
+        starterOn(() => runs, names),
       ),
       signal,
     ).finally(() => runs.close());

@@ -14,7 +14,7 @@ import { SharedRunner } from "./runner.js";
 import { ABANDONED_MS, Tasks, type Start } from "./tasks.js";
 
 const REPLIES_MS = 1000;
-/** Temporal gives up a task whose workers have failed for about an hour. */
+/** An operator may have terminated the workflow of a schedule, a run or a child. */
 const RESTART_MS = 3_600_000;
 const AT_ONCE = 16;
 

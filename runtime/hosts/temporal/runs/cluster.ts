@@ -1,8 +1,8 @@
 import type { Env } from "../../../files/env.js";
-import { openStore } from "../../../storage/open.js";
 import type { Store } from "../../../storage/store.js";
 import { Runs } from "../client.js";
 import { loadPeer } from "../sdk.js";
+import { openWorkersStore } from "./link.js";
 
 /** What a caller shares with the workers. */
 export interface Cluster {
@@ -14,7 +14,7 @@ export interface Cluster {
 export function openSharedStore(location: string | undefined, env: Env): Promise<Store> {
   // Without the SDK, no folder is made.
   loadPeer("@temporalio/client");
-  return openStore(location || env["SPEXC_STORE"] || ".spexc/store", { env });
+  return openWorkersStore(location, env);
 }
 
 /** Gives the action a function that connects, and closes the connection afterwards. */

@@ -2,7 +2,7 @@ import { resolve as absolute } from "node:path";
 import { readInputs, resolve, RUN_VARIABLES, type Definition, type Workflow } from "../../../core/index.js";
 import { keyOf } from "../../../journal/entries.js";
 import { NO_SPEND, type History } from "../../../journal/history.js";
-import { isRun } from "../../../journal/reader.js";
+import { isRun, readRun } from "../../../journal/reader.js";
 import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { packValue } from "../../../journal/values.js";
@@ -37,6 +37,9 @@ interface Call {
   readonly notify: (message: string) => void;
 }
 
+/** Lets a run wait as it did before, unless a worker has taken its new settings. */
+type Undo = () => Promise<void>;
+
 /** As `runWorkflow`, but workers do the work. `connect` is called once the run has been checked. Progress is a notice unless `show` takes it. */
 export async function runOnTemporal(
   { definition }: Workflow,
@@ -65,17 +68,20 @@ export async function runOnTemporal(
     const notify = (message: string): void => options.onEvent?.({ kind: "notice", message });
     const call = { definition, options, runs, run, copy, secrets, notify };
     const closeOutput = await readOutput(run, show ?? notify);
+    let undo: Undo | undefined;
     const stop = await (async () => {
       const isJoined = link !== undefined && (await rejoin(call));
       const ending = link && !isJoined && (await unseenEnding(call));
       if (ending) return ending;
-      if (!isJoined) await start(call, address);
+      if (!isJoined) undo = await start(call, address);
       (show ?? notify)(`Temporal workflow: ${run.id}`);
       return await follow(runs, run, { ...options, secrets, notify }).catch((error) =>
-        onRefusal(error, call),
+        onRefusal(error, call, undo),
       );
     })().finally(closeOutput);
-    return await outcomeOf(stop, call);
+    const outcome = await outcomeOf(stop, call);
+    if (stop.status === "failed") await undo?.();
+    return outcome;
   } finally {
     await lease.release();
   }
@@ -133,10 +139,13 @@ function hasSettings({ inputs, overrides, budget, replies, retryFailed = false }
   );
 }
 
-async function start(call: Call, address: string): Promise<void> {
+async function start(call: Call, address: string): Promise<Undo> {
   const { definition, options, runs, run, copy, secrets, notify } = call;
   const { program, concurrency, answers, retryFailed } = options;
   const history = options.resume ? await copy.download(secrets.env) : undefined;
+  const isWaiting = history && (await runs.find(run.id))?.isCurrent && (await copy.lead()) <= 0;
+  const replaced = isWaiting ? await run.request() : undefined;
+  if (replaced) await copy.removeJournal();
   // The answers are only checked here. A worker records them, unless it refuses the run.
   for (const answer of answers ?? []) await acceptAnswer(history, answer);
   const { runId, inputs, overrides, budget, replies } = await copy.keepFiles(
@@ -147,6 +156,7 @@ async function start(call: Call, address: string): Promise<void> {
   );
   const request: RunRequest = {
     program,
+    address,
     runId,
     overrides,
     budget,
@@ -162,9 +172,23 @@ async function start(call: Call, address: string): Promise<void> {
   };
   if (options.resume) await runs.terminate(run.id, "spexc run --resume starts it again");
   await run.saveRequest(request);
-  await copy.save({ address });
+  await copy.save({ store: run.store.location });
   await copy.upload();
-  await runs.start(run.id, { queue: queueOf(definition.name) });
+  const job = { queue: queueOf(definition.name) };
+  await runs.start(run.id, job);
+  return async () => {
+    if (!replaced) return;
+    const after = await readRun(run.store, run.id);
+    if (after.entries.length > request.lines) return;
+    if (mayWakeItself(after)) await copy.removeJournal();
+    await run.saveRequest(replaced);
+    await runs.start(run.id, job);
+    notify("The run goes on waiting, with the settings that it had.");
+  };
+}
+
+function mayWakeItself(history: History): boolean {
+  return waitsIn(history).length > 0 || history.setup.events !== undefined;
 }
 
 function variablesOf(definition: Definition, secrets: Secrets): RunRequest["variables"] {
@@ -177,12 +201,13 @@ function variablesOf(definition: Definition, secrets: Secrets): RunRequest["vari
   );
 }
 
-async function onRefusal(error: unknown, { run, copy, secrets }: Call): Promise<never> {
+async function onRefusal(error: unknown, { run, copy, secrets }: Call, undo?: Undo): Promise<never> {
   if (!(error instanceof Refused)) throw error;
   if (!(await copy.download(secrets.env))) {
     copy.discard();
     await run.store.remove(run.id);
   }
+  await undo?.();
   throw error.isUsage
     ? new UsageError(error.message)
     : new Error(`a worker refused the run: ${error.message}`);
@@ -192,7 +217,7 @@ async function outcomeOf(stop: Stop, { copy, secrets, notify }: Call): Promise<O
   const history: History | undefined = await copy.download(secrets.env);
   const isPaused = stop.status === "paused";
   const waits = history && isPaused ? waitsIn(history) : [];
-  if (stop.isWaiting && (waits.length > 0 || history?.setup.events)) await copy.removeJournal();
+  if (stop.isWaiting && history && mayWakeItself(history)) await copy.removeJournal();
   if (stop.isWaiting && waits.length > 0)
     notify("Temporal wakes the run. Resume it only to follow it and fetch its result.");
   return {

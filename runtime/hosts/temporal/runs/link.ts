@@ -1,14 +1,17 @@
 import { join } from "node:path";
+import type { Env } from "../../../files/env.js";
 import type { FileChanges, Setup } from "../../../journal/entries.js";
 import { localStore } from "../../../storage/folder.js";
+import { openStore } from "../../../storage/open.js";
+import type { Store } from "../../../storage/store.js";
 
 export const LINK = "temporal.json";
 
 /** Links a run folder to a workflow. */
 export interface WorkflowLink {
   readonly run: string;
-  /** Of Temporal, for `spexc runs send`. */
-  readonly address?: string;
+  /** The location of the workers' store, without its password. */
+  readonly store?: string;
   /** The folder of `--workspace-dir`. */
   readonly workspace?: string;
   /** What the workspace held at first. */
@@ -23,4 +26,12 @@ export interface WorkflowLink {
 export async function readLink(runDir: string): Promise<WorkflowLink | undefined> {
   const bytes = await localStore.load(join(runDir, LINK));
   return bytes && JSON.parse(bytes.toString());
+}
+
+export function openWorkersStore(
+  flag: string | undefined,
+  env: Env,
+  fallback: string = ".spexc/store",
+): Promise<Store> {
+  return openStore(flag || env["SPEXC_STORE"] || fallback, { env });
 }

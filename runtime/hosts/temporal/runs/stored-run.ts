@@ -8,6 +8,8 @@ import type { GivenAnswer } from "../../run/index.js";
 export interface RunRequest {
   /** The hash of the program, which the run keeps for as long as its workflow is open. */
   readonly program: string;
+  /** Of Temporal, so that whoever stores an answer or an event can wake the run. */
+  readonly address: string;
   readonly runId: string;
   readonly inputs: Value;
   readonly overrides?: Overrides;

@@ -8,7 +8,8 @@ export function activitiesOn<Served = Activities>(taskQueue: string): ActivityIn
     // Programs have their own time limits.
     startToCloseTimeout: "365 days",
     heartbeatTimeout: "10s",
-    retry: { maximumInterval: "1 minute", maximumAttempts: 60 },
+    // With a limit on attempts, a long outage would end the workflow, and its timer with it.
+    retry: { maximumInterval: "1 minute" },
     cancellationType: "WAIT_CANCELLATION_COMPLETED",
   });
 }

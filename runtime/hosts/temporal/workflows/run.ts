@@ -23,6 +23,7 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
   const { advance, deliver } = activitiesOn(job.queue);
   const root = CancellationScope.current();
   const renew = (): Promise<never> => continueAsNew<typeof spexcRun>(job, inbox);
+  const allDelivered = (): Promise<void> => condition(() => inbox.messages.length === 0);
   const children = new Children();
   let pause: Stop | undefined;
   let isWoken = false;
@@ -37,12 +38,14 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
   async function advanceToEnd(): Promise<Stop> {
     for (;;) {
       // An answer that came in time must be in the store before its question times out.
-      await condition(() => inbox.messages.length === 0);
+      await allDelivered();
       if (children.failure) throw children.failure;
       if (workflowInfo().historyLength > MAX_EVENTS && children.areIdle) return await renew();
       isWoken = isStarted = false;
       children.ended.clear();
       const { questions = [], children: listed = [], ...stop } = await advance();
+      // A run that has stopped may be resumed, and then needs the events that came meanwhile.
+      await allDelivered();
       if (stop.status === "interrupted" || isStarted) continue;
       inbox.questions = questions;
       if (stop.status === "failed") throw ApplicationFailure.nonRetryable(stop.message, "RunFailed", stop);

@@ -189,7 +189,7 @@ test("a delivery, a message and a scheduled time each start one run, and its res
 });
 
 test("turns keep their order across replicas, timers reach a socket, and a killed replica loses nothing", async (context) => {
-  const { app, a, b } = await clusterFor(context);
+  const { app, a, b, temporal } = await clusterFor(context);
   const socket = await socketTo(context, `${b.url}/v1/ws/chat/cloakroom?sender=bo`);
   socket.send("/init");
   expect([await socket.next(), await socket.next()]).toEqual(["What shall I keep?", "Still there?"]);
@@ -218,6 +218,10 @@ test("turns keep their order across replicas, timers reach a socket, and a kille
   expect(
     (await b.post("/v1/chat?bot_name=parrot", { sender: "ada", message: "x".repeat(20_000) })).status,
   ).toBe(422);
+
+  const listed = await temporal.cli("workflow", "list");
+  expect(listed).toContain("/chat/parrot/");
+  expect(listed).not.toContain("web_ada");
 
   // What a replica leaves that dies after it has stored a run, and before it has told Temporal.
   const record = {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { batchServer } from "../../../support/batch-server.js";
 import { casesIn } from "../../../support/cases.js";
 import { byRules, lastText, startModelServer } from "../../../support/model-server.js";
 import { project, workflow } from "../../../support/project.js";
@@ -193,6 +194,16 @@ test("--retry-failed runs only the failed items again", async (context) => {
   expect(model.requests.slice(before).map(lastText)).toEqual(["item 1"]);
 });
 
+const batched = flow("batched", [{ for_each: each }, { return: "all" }], { config: { model: "gpt-5.4" } });
+test("--batch sends a loop's calls as one batch", async (context) => {
+  const { here, start } = await batched(context, null);
+  const server = await batchServer(context);
+  here.write("flows/batched.env", envFileOf(server));
+  const { result, stderr } = await start(["--batch"]);
+  expect(result, stderr).toEqual(range(3, (n) => `<item ${n}>`));
+  expect(server.batches).toHaveLength(1);
+});
+
 const keys = flow(
   "keys",
   [
@@ -321,12 +332,49 @@ test("events come by signal and by `runs send`, and an early one is kept", async
   await signal("event", { name: "packed", payload: 2 ** 60 });
   await signal("event", { name: "packed", payload: "box" });
   await until(() => /does not fit its type[^]*so long an integer/.test(worker.output.stderr));
-  expect((await here.send(runDir, "paid", "[]")).code).toBe(2);
-  expect(await here.send(runDir, "paid", '{"amount": 5}')).toMatchObject({ code: 0, stderr: "Sent paid.\n" });
+  expect((await here.runs("send", runDir, "paid", "[]")).code).toBe(2);
+  expect(await here.runs("send", runDir, "paid", '{"amount": 5}')).toMatchObject({
+    code: 0,
+    stderr: "Sent paid.\n",
+  });
   expect(await result()).toMatchObject({ result: { status: "done" } });
   // Fetching the result after a deploy does not run the new program.
   here.write(file, workflow([task("new")], { name: "paid" }));
   expect(await resume()).toMatchObject({ code: 0, result: [5, "box"] });
+});
+
+const due = flow(
+  "due",
+  [
+    tool("fs_write", { path: "a", content: "{{who}}" }),
+    { input: { prompt: "Go on?", timeout: "30d", default: "no", save_as: "said" } },
+    { wait: { event: "go" } },
+    { return: "{{who}} {{said}}" },
+  ],
+  { inputs: { who: "string" } },
+);
+test("a waiting run outlasts a refused resume, and can be shown, answered and woken", async (context) => {
+  const { temporal, here, start, resume } = await due(context);
+  const run = start(["--param", "who=Ann", "--run-dir", "mine"]);
+  expect((await run).code).toBe(3);
+  const id = await run.id();
+  const { history, result } = handleOf(temporal, id);
+  // A limit on attempts would end the workflow in a long outage.
+  expect(await history()).toMatch(/retryPolicy\.maximumInterval/);
+  expect(await history()).not.toMatch(/maximumAttempts/);
+  const again = (...flags) => resume("--run-dir", "mine", ...flags);
+  expect(await again("--param", "who=Bo")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("goes on waiting"),
+  });
+  await until(async () => (await history()).includes("TimerStarted"));
+  expect(existsSync(here.path("mine/journal.jsonl"))).toBe(false);
+
+  expect((await here.runs("show", "mine")).stdout).toMatch(/^due: paused[^]*Go on\?/);
+  expect(await here.runs("answer", "mine", "yes")).toMatchObject({ code: 0, stderr: "Answered 2#1.\n" });
+  expect((await here.runs("send", id, "go", "--store", temporal.store)).stderr).toBe("Sent go.\n");
+  expect(await result()).toMatchObject({ result: { status: "done" } });
+  expect(await again()).toMatchObject({ code: 0, result: "Ann yes" });
 });
 
 const tick = { wait: { event: "tick", save_as: "tick" } };

@@ -65,11 +65,8 @@ export function site(context, temporal, files, { env: common = {} } = {}) {
   return {
     ...folder,
     command: spexc,
-    /** `spexc runs send`, which finds Temporal through the run's folder. */
-    send: (...args) =>
-      folder.spexc(["runs", "send", ...args], {
-        env: { ...SDK_ENV, SPEXC_STORE: temporal.store, ...common },
-      }),
+    /** `spexc runs`, which finds the store and Temporal through the run's folder. */
+    runs: (...args) => folder.spexc(["runs", ...args], { env: { ...SDK_ENV, ...common } }),
     async worker(args, env = {}) {
       const { child, output } = spexc(["worker", ...args], { env });
       await until(() => {
