@@ -10,6 +10,8 @@ export const RUNS = join(".spexc", "runs");
 
 /** A server's record of a run, beside its journal. */
 export const RECORD = "served.json";
+/** In the folder of a run or a conversation: what replicas have left for its worker to do. */
+export const CALLS = "calls";
 
 /** A store that the user names has its runs at the top. */
 export function runsFolderOf({ localFolder }: Store): string {

@@ -63,12 +63,14 @@ export class Timers {
     if (time - this.now() < SECOND) this.alarm.abort();
   }
 
-  /** For when what they would wake is gone. It lists every timer. */
-  async remove(ids: ReadonlySet<string>): Promise<void> {
+  /** For when what they would wake is gone. An id that `isInUse` again keeps its timers. It lists every timer. */
+  async remove(ids: ReadonlySet<string>, isInUse?: (id: string) => Promise<unknown>): Promise<void> {
     if (ids.size === 0) return;
-    const digests = new Set([...ids].map(digestOf));
-    for await (const { key } of this.keysUpTo(Infinity, this.folder, LEVELS))
-      if (digests.has(key.slice(key.lastIndexOf("-") + 1))) await this.store.remove(key);
+    const byDigest = new Map([...ids].map((id) => [digestOf(id), id]));
+    for await (const { key } of this.keysUpTo(Infinity, this.folder, LEVELS)) {
+      const id = byDigest.get(key.slice(key.lastIndexOf("-") + 1));
+      if (id !== undefined && !(await isInUse?.(id))) await this.store.remove(key);
+    }
   }
 
   /** Fires the timers that are due, and waits for them. */

@@ -27,7 +27,8 @@ const UNDELIVERED = "undelivered";
 const WITHDRAWN = "withdrawn";
 
 /** What a conversation may wait for, beside its sender. */
-type Awaitable = "timers" | "approvals" | "hand-overs" | "workflows";
+export const AWAITABLE = ["timers", "approvals", "hand-overs", "workflows"] as const;
+type Awaitable = (typeof AWAITABLE)[number];
 
 /** What the host adds to the result of a turn. */
 export interface StoredResult extends TurnResult {

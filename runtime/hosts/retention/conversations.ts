@@ -6,7 +6,8 @@ import { JournalError } from "../../journal/lines.js";
 import { JOURNAL } from "../../journal/reader.js";
 import { Secrets } from "../../journal/secrets.js";
 import type { Store } from "../../storage/store.js";
-import { ConversationStore } from "../chat/store.js";
+import { AWAITABLE, ConversationStore } from "../chat/store.js";
+import { CALLS } from "../run-folders.js";
 import { Timers } from "../timers.js";
 import { removeEverywhere } from "./runs.js";
 
@@ -35,7 +36,7 @@ export async function eraseConversation(store: Store, folder: string, sender: st
   }
 }
 
-/** Erases those with no turn since `before` that wait for no timer, person or delivery, and returns their senders. */
+/** Erases those with no turn since `before` that wait for no timer, person, workflow or message, and returns their senders. */
 export async function eraseIdleConversations(
   store: Store,
   folder: string,
@@ -45,28 +46,32 @@ export async function eraseIdleConversations(
   const erased = new Set<string>();
   await pLimit(AT_ONCE).map(await ConversationStore.senders(store, folder), async (sender) => {
     const conversation = conversationOf(store, folder, sender);
-    if (inbox.has(sender) || !(await isIdle(conversation, before))) return;
+    if (inbox.has(sender) || !(await isIdle(store, conversation, before))) return;
     const lease = await store.lease(conversation.folder);
     try {
       // It may have had a turn since it was read.
-      if (!lease || !(await isIdle(conversation, before))) return;
+      if (!lease || !(await isIdle(store, conversation, before))) return;
       await removeTurns(store, conversation);
       erased.add(sender);
     } finally {
       await lease?.release();
     }
   });
-  await Timers.ofRuns(store, folder).remove(erased);
+  await Timers.ofRuns(store, folder).remove(erased, (sender) =>
+    conversationOf(store, folder, sender).exists(),
+  );
   return [...erased];
 }
 
 /** One that cannot be read can never go on. */
-async function isIdle(conversation: ConversationStore, before: number): Promise<boolean> {
+async function isIdle(store: Store, conversation: ConversationStore, before: number): Promise<boolean> {
   if (((await conversation.changedAt()) ?? Infinity) > before) return false;
+  if ((await store.list(join(conversation.folder, CALLS))).length > 0) return false;
   try {
     for await (const { status, result } of conversation.turns()) {
       if (status === "paused") return false;
-      if (result) return typeof result.wakeAfter !== "number" && !result.state.handOver;
+      if (result)
+        return typeof result.wakeAfter !== "number" && !result.state.handOver && !result.state.background;
     }
   } catch (error) {
     if (!(error instanceof JournalError)) throw error;
@@ -85,8 +90,7 @@ async function removeTurns(store: Store, conversation: ConversationStore): Promi
     if (/^\d+$/.test(name)) await store.remove(join(conversation.folder, name, JOURNAL));
     await store.remove(join(conversation.folder, name));
   }
-  for (const awaited of ["timers", "approvals", "hand-overs"] as const)
-    await conversation.note(awaited, false);
+  for (const awaited of AWAITABLE) await conversation.note(awaited, false);
   await removeEverywhere(store, conversation.folder);
 }
 

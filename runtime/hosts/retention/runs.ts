@@ -82,7 +82,7 @@ export async function pruneRuns(store: Store, folder: string, pruning: Pruning):
 
   if (!dryRun) await removeLeftovers(store, folder);
   const pruned = await pLimit(AT_ONCE).map(await store.list(folder), prune);
-  await Timers.ofRuns(store, folder).remove(removed);
+  await Timers.ofRuns(store, folder).remove(removed, (name) => isRun(store, join(folder, name)));
   return pruned.filter((each) => each !== undefined);
 }
 

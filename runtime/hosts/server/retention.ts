@@ -1,4 +1,4 @@
-/** `spexc serve --keep`: removes what has been finished for longer than that. */
+/** Removes the receipts of old deliveries, and with `spexc serve --keep` what has been finished for longer than that. */
 
 import { join } from "node:path";
 import { messageOf } from "../../core/index.js";
@@ -8,13 +8,12 @@ import { Timers } from "../timers.js";
 import { pass } from "../waits/time.js";
 import { Problem } from "./http.js";
 import { isFinished } from "./runs/record.js";
-import type { Summary } from "./runs/stopped.js";
+import type { Runner } from "./runs/runner.js";
 import type { Log } from "./served.js";
+import { removeOldReceipts } from "./triggers/deliveries.js";
 
 const HOUR_MS = 3_600_000;
 const MIN_INTERVAL_MS = 1000;
-/** Services send a delivery again for up to three days, and it must still start no second run. */
-const MIN_RECEIPT_MS = 7 * 24 * HOUR_MS;
 
 interface Retention {
   readonly store: Store;
@@ -25,18 +24,19 @@ interface Retention {
 }
 
 interface Kept {
-  readonly runs: { list(): Promise<Summary[]>; remove(id: string): Promise<void> };
+  readonly runs: Pick<Runner, "list" | "find" | "remove">;
   readonly bots: ReadonlyMap<string, { eraseIdle(before: number): Promise<void> }>;
 }
 
 /** Sweeps at the start and then each hour, or more often for a shorter `keep`, until the signal fires. */
 export async function keepSweeping(options: Retention, kept: Kept, signal: AbortSignal): Promise<void> {
-  const { keep, log } = options;
-  if (keep === undefined) return;
+  const { keep = Infinity, log } = options;
+  const warn = (error: unknown): void => {
+    if (!signal.aborted) log(`warning: old data cannot be removed: ${messageOf(error)}`);
+  };
   while (!signal.aborted) {
-    await sweep(options, kept, Date.now() - keep * 1000, signal).catch((error: unknown) => {
-      if (!signal.aborted) log(`warning: old runs and conversations cannot be removed: ${messageOf(error)}`);
-    });
+    await removeOldReceipts(options, signal).catch(warn);
+    if (keep < Infinity) await sweep(options, kept, Date.now() - keep * 1000, signal).catch(warn);
     await pass(Math.max(MIN_INTERVAL_MS, Math.min(HOUR_MS, keep * 1000)), signal, false);
   }
 }
@@ -48,13 +48,14 @@ async function sweep(
   before: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const isOlder = async (key: string, time: number): Promise<boolean> => {
-    signal.throwIfAborted();
-    return ((await store.stat(key))?.modifiedAt ?? Infinity) <= time;
-  };
+  // A replica's record may be older than its last revision.
+  const isOld = async (id: string): Promise<boolean> =>
+    ((await store.stat(join(folder, "runs", id, RECORD)))?.modifiedAt ?? Infinity) <= before &&
+    ((await runs.find(id))?.changedAt ?? 0) <= before;
   const removed = new Set<string>();
   for (const { id, ...run } of await runs.list()) {
-    if (!isFinished(run) || !(await isOlder(join(folder, "runs", id, RECORD), before))) continue;
+    signal.throwIfAborted();
+    if (!isFinished(run) || !(await isOld(id))) continue;
     try {
       await runs.remove(id);
       removed.add(id);
@@ -63,11 +64,6 @@ async function sweep(
       if (!(error instanceof Problem)) throw error;
     }
   }
-  await Timers.ofRuns(store, join(folder, "runs")).remove(removed);
-
-  const receipts = join(folder, "deliveries");
-  const receiptsBefore = Math.min(before, Date.now() - MIN_RECEIPT_MS);
-  for (const id of await store.list(receipts))
-    if (await isOlder(join(receipts, id), receiptsBefore)) await store.remove(join(receipts, id));
+  await Timers.ofRuns(store, join(folder, "runs")).remove(removed, (id) => runs.find(id));
   for (const bot of bots.values()) await bot.eraseIdle(before);
 }

@@ -2,6 +2,8 @@ import { existsSync, readdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { listRuns, prune, resumeDue, send } from "../../../runtime/hosts/library/index.js";
+import { pruneRuns } from "../../../runtime/hosts/retention/runs.js";
+import { Timers } from "../../../runtime/hosts/timers.js";
 import { localStore } from "../../../runtime/storage/folder.js";
 import { application } from "../../support/applications.js";
 
@@ -69,4 +71,25 @@ test("`keep` prunes as due runs are resumed, and finishes a removal that a crash
       .toSorted()
       .join(" "),
   ).toBe("crashed done done paused running unreadable");
+});
+
+test("a run that takes a pruned run's name during the pruning keeps its timer", async (context) => {
+  const { folder, start } = await oldRuns(context);
+  const runDir = join(folder, "done");
+  let again: Promise<{ status: string }> | undefined;
+  const store = Object.create(localStore, {
+    list: {
+      async value(key) {
+        if (key.endsWith(".timers")) await (again ??= start({}, { runDir, longestSleep: 0 }));
+        return await localStore.list(key);
+      },
+    },
+  });
+  await pruneRuns(store, folder, { olderThan: 86_400 });
+  const woken = [];
+  await new Timers(localStore, join(folder, ".timers"), () => Date.now() + 31 * 86_400_000).fireDue({
+    fire: async (id) => woken.push(id) > 0,
+    onError: expect.unreachable,
+  });
+  expect([(await again).status, woken.includes("done")]).toEqual(["paused", true]);
 });

@@ -9,7 +9,6 @@ const REVISIONS_PER_WRITE = 4;
 
 export interface SharedRecord extends RunRecord {
   revision?: number;
-  changedAt?: number;
   /** The revision that last changed its entry in the index. */
   listedAt?: number;
   /** The entry before that, which a crash may have left. */

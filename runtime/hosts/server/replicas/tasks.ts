@@ -7,6 +7,7 @@ import type { Store } from "../../../storage/store.js";
 import type { Child } from "../../children/child.js";
 import { UsageError } from "../../exit.js";
 import { KeyedQueue } from "../../keyed-queue.js";
+import { CALLS } from "../../run-folders.js";
 import { pass } from "../../waits/time.js";
 import { Problem } from "../http.js";
 import { chatFolderOf, type Log } from "../served.js";
@@ -155,8 +156,8 @@ export class Tasks {
   /** They are removed with their run or conversation. */
   private callsOf([, name, conversation]: Task): string {
     const { folder } = this.options;
-    if (conversation === undefined) return join(folder, "runs", name, "calls");
-    return join(chatFolderOf(folder, name), "conversations", conversation, "calls");
+    if (conversation === undefined) return join(folder, "runs", name, CALLS);
+    return join(chatFolderOf(folder, name), "conversations", conversation, CALLS);
   }
 
   private async olderThan(ms: number, folder: string): Promise<string[]> {

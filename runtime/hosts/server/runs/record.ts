@@ -22,6 +22,8 @@ export interface RunRecord {
   /** The hash of the program that it runs on. Absent in a run of spexc 0.1.0, until it fits some program. */
   version?: string;
   readonly createdAt: string;
+  /** When a replica or a worker last changed it. */
+  changedAt?: number;
   /** Packed, as is the result. */
   readonly inputs: Value;
   /** Nobody will answer a question, so one with a default takes it. */

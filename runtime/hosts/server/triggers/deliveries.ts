@@ -3,19 +3,24 @@
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { Hono, type Context } from "hono";
+import type { ValueMap } from "../../../core/index.js";
 import type { Store } from "../../../storage/store.js";
 import { UsageError } from "../../exit.js";
 import { KeyedQueue } from "../../keyed-queue.js";
 import { parseBody, Problem } from "../http.js";
 import { runIdOf, type Runs } from "../runs/index.js";
 import type { Log, ServedWorkflow } from "../served.js";
-import { problemWithSignature, SCHEMES, type Delivery, type Webhook } from "./signatures.js";
+import { problemWithSignature, SCHEMES, type Delivery, type Scheme, type Webhook } from "./signatures.js";
+
+/** Services send a delivery again for up to three days, and it must still start no second run. */
+const RECEIPT_MS = 7 * 86_400_000;
+const RECEIPTS = "deliveries";
 
 type Receiver = Webhook & { readonly key: Buffer };
 
 export class Deliveries {
   private readonly receivers = new Map<string, readonly Receiver[]>();
-  /** By run, so that of two deliveries at once the second finds the first one's receipt. */
+  /** By receipt, so that of two deliveries at once the second finds the first one's receipt. */
   private readonly starts = new KeyedQueue();
 
   /** Throws a `UsageError` if a secret is missing. */
@@ -80,17 +85,46 @@ export class Deliveries {
 
     // No header can hold a line break, so this is no caller's idempotency key.
     const key = `${signature}\n${scheme.idOf(delivery, payload)}`;
-    const id = runIdOf(name, key);
     // It outlives the run, which may be deleted before the delivery comes again.
-    const receipt = join(options.folder, "deliveries", id);
-    const isNew = await this.starts.add(id, async () => {
-      if (await options.store.stat(receipt)) return false;
-      const started = (await runs.find(id)) ? undefined : await runs.start(name, { inputs, key });
-      await options.store.put(receipt, "");
-      return started?.isNew;
+    const receipt = join(options.folder, RECEIPTS, runIdOf(name, key));
+    const { id, isNew } = await this.starts.add(receipt, async () => {
+      const known = await options.store.load(receipt);
+      if (known) return { id: known.toString(), isNew: false };
+      const started = await this.start(name, inputs, key, scheme);
+      await options.store.put(receipt, started.id);
+      return started;
     });
     return context.json({ id }, isNew ? 201 : 200);
   }
+
+  /** A delivery that has no receipt may have a run: after a crash, or once the receipt has expired. */
+  private async start(
+    name: string,
+    inputs: ValueMap,
+    first: string,
+    scheme: Scheme,
+  ): ReturnType<Runs["start"]> {
+    for (let key = first; ; key = `${first}\n${runIdOf(name, key)}`) {
+      const run = await this.runs.find(runIdOf(name, key));
+      if (!run) return await this.runs.start(name, { inputs, key });
+      if (!scheme.idMayRecur || !hasExpired(Date.parse(run.createdAt))) return { id: run.id, isNew: false };
+    }
+  }
+}
+
+export async function removeOldReceipts(
+  { store, folder }: { readonly store: Store; readonly folder: string },
+  signal: AbortSignal,
+): Promise<void> {
+  for (const name of await store.list(join(folder, RECEIPTS))) {
+    signal.throwIfAborted();
+    const key = join(folder, RECEIPTS, name);
+    if (hasExpired((await store.stat(key))?.modifiedAt ?? Infinity)) await store.remove(key);
+  }
+}
+
+function hasExpired(time: number): boolean {
+  return time <= Date.now() - RECEIPT_MS;
 }
 
 function keyOf({ signature, secret }: Webhook, { name, env }: ServedWorkflow): Buffer {

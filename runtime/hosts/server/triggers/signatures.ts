@@ -30,6 +30,8 @@ export interface Scheme {
   claimOf(header: ReadHeader): Claim;
   /** The same for a repeated delivery. It rests only on what is signed, so a captured request cannot be made new. */
   idOf(delivery: Delivery, payload: Value): string;
+  /** A later event may have the same id. */
+  readonly idMayRecur?: boolean;
   /** The JSON text of a body. */
   unwrap?(text: string): string;
   /** Whether the service only tests the address. */
@@ -55,6 +57,7 @@ export const SCHEMES: Readonly<Record<Webhook["signature"], Scheme>> = {
     }),
     // X-GitHub-Delivery is not signed.
     idOf: ({ body }) => hash("sha256", body),
+    idMayRecur: true,
     // A form is what GitHub sends by default.
     unwrap: (text) => (text.startsWith("payload=") ? (new URLSearchParams(text).get("payload") ?? "") : text),
     isPing: (payload) => isMap(payload) && "zen" in payload && "hook_id" in payload,

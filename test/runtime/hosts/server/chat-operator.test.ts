@@ -1,11 +1,13 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { HAND_OVER_REPLIES } from "../../../../runtime/core/index.js";
+import { eraseIdleConversations } from "../../../../runtime/hosts/retention/conversations.js";
+import { localStore } from "../../../../runtime/storage/folder.js";
 import { flow } from "../chat/support.js";
 import { deployment } from "./support.js";
 
@@ -104,7 +106,12 @@ describe.concurrent("a chatbot's operator", () => {
     const first = await serve(app);
     const pass = await first.passFor({ sender: "tab" });
     expect(await first.say(pass, "A1")).toEqual([expect.stringContaining("I have started")]);
+    await first.say(await first.passFor({ sender: "gone" }), "B2");
+    expect((await first.operate("DELETE", "conversations?sender=gone")).status).toBe(204);
     await first.stop();
+    const folder = app.path(".spexc/server/chats/desk");
+    expect(readdirSync(`${folder}/workflows`)).toEqual([expect.stringContaining("tab")]);
+    expect(await eraseIdleConversations(localStore, folder, Infinity)).toEqual([]);
     app.write("desk.yml", program("Sent"));
 
     const second = await serve(app);

@@ -30,7 +30,15 @@ test("a server erases a conversation when asked, and with --keep what is finishe
 
   await run("old", true);
   const paused = await run("paused", false);
-  for (const sender of ["erased-guest", "idle-guest"]) await chat(sender);
+  for (const sender of ["erased-guest", "idle-guest", "queued-guest"]) await chat(sender);
+  const conversations = ".spexc/server/chats/cloakroom/conversations";
+  const queued = readdirSync(site.path(conversations)).find((name) => name.startsWith("web_queued"));
+  site.write(`${conversations}/${queued}/calls/1`, "a message that no worker has taken");
+  // A replica may die between a run's last revision and its record.
+  const revised = await run("revised", true);
+  const record = `.spexc/server/runs/${revised}/served.json`;
+  await eventually(() => expect(JSON.parse(site.read(record)).status).toBe("done"));
+  site.write(record, JSON.stringify({ ...JSON.parse(site.read(record)), changedAt: Date.now() }));
   expect([await erase("erased-guest"), await erase("erased-guest"), await erase("")]).toEqual([
     204, 404, 422,
   ]);
@@ -44,12 +52,13 @@ test("a server erases a conversation when asked, and with --keep what is finishe
 
   server = await site.start(["--keep", "1d"]);
   await eventually(() => expect(mentions("idle-guest")).toBe(false));
-  expect((await server.get("/v1/runs")).body.map(({ id }) => id)).toEqual([recent, paused]);
+  expect((await server.get("/v1/runs")).body.map(({ id }) => id)).toEqual([recent, revised, paused]);
   const timers = filesIn(join(data, "runs/.timers")).map((path) => JSON.parse(readFileSync(path, "utf8")));
   expect([new Set(timers), readdirSync(join(data, "deliveries")), mentions("new-guest")]).toEqual([
-    new Set([paused, recent]),
+    new Set([paused, revised, recent]),
     ["new"],
     true,
   ]);
+  expect(mentions("no worker has taken")).toBe(true);
   expect((await server.post("/v1/workflows/job/runs", {}, { "Idempotency-Key": "old" })).status).toBe(201);
 });

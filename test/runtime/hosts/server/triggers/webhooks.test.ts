@@ -1,3 +1,4 @@
+import { readdirSync, utimesSync } from "node:fs";
 import { sign } from "@octokit/webhooks-methods";
 import { validate } from "@readme/openapi-parser";
 import { Webhook } from "standardwebhooks";
@@ -5,6 +6,7 @@ import { Stripe } from "stripe";
 import { expect, test } from "vitest";
 import { problemWithSignature, SCHEMES } from "../../../../../runtime/hosts/server/triggers/signatures.js";
 import { workflow } from "../../../../support/project.js";
+import { eventually } from "../../../../support/waiting.js";
 import { deployment } from "../support.js";
 
 const secretOf = (text) => `whsec_${btoa(text.repeat(8))}`;
@@ -127,6 +129,26 @@ test("each delivery starts one run, and a bad one none", async (context) => {
   const { body: document } = await server.get("/openapi.json", TOKEN);
   expect(document.paths[PATH].post.security).toEqual([]);
   expect(await validate(document, { resolve: { external: false } })).toMatchObject({ valid: true });
+});
+
+test("after a week, the same body from GitHub is a new event, and the same id from Stripe is not", async (context) => {
+  const site = await deployment(context, FILES, { HOOK_SECRET: SECRET });
+  let server = await site.start();
+  const deliver = async (name) => await server.post(PATH, BODY, await SIGNERS[name](BODY));
+  const first = [await deliver("github"), await deliver("stripe")];
+  for (const { body } of first) await server.get(`/v1/runs/${body.id}?wait=60`);
+  await server.stop("SIGTERM");
+  for (const { body } of first) {
+    const record = `.spexc/server/runs/${body.id}/served.json`;
+    site.write(record, JSON.stringify({ ...JSON.parse(site.read(record)), createdAt: new Date(0) }));
+    utimesSync(site.path(`.spexc/server/deliveries/${body.id}`), 0, 0);
+  }
+
+  server = await site.start();
+  await eventually(() => expect(readdirSync(site.path(".spexc/server/deliveries"))).toEqual([]));
+  const later = [await deliver("github"), await deliver("github"), await deliver("stripe")];
+  expect(later.map(({ status }) => status)).toEqual([201, 200, 200]);
+  expect(later.slice(1).map(({ body }) => body)).toEqual([later[0].body, first[1].body]);
 });
 
 test.for([
