@@ -45,6 +45,8 @@ export interface Definition<Inputs extends Schemas = Schemas> {
   events?: readonly EventType[];
   /** In an entry file: the steps that ask in the same words, in which `*` is any text. A resumed run compares them. */
   sameWords?: Readonly<Record<string, readonly string[]>>;
+  /** In an entry file that takes a `message`: the steps whose reply is the result, which a chat can stream. */
+  answerSteps?: readonly string[];
 }
 
 export interface EventType {

@@ -2,6 +2,7 @@ import type { CachePlan } from "../../../runtime/core/index.js";
 import { partsOf, type Expression } from "../../3-ir/expression.js";
 import { exampleFilesOf } from "../../3-ir/prompt.js";
 import type { ExampleFile } from "../../3-ir/steps/model.js";
+import { answerStepsOf } from "../../4-analyze/analyses/answer-steps.js";
 import { hasChildren } from "../../4-analyze/analyses/children.js";
 import { eventsOf } from "../../4-analyze/analyses/events.js";
 import { usesFiles } from "../../4-analyze/analyses/files.js";
@@ -56,6 +57,7 @@ export function emitDefinition(file: ModuleFile, inputs: readonly Input[]): Code
     sameWords: isEntry
       ? options([...sameWordsIn(file.analysis.program)].map(([words, steps]) => [words, emitData(steps)]))
       : undefined,
+    answerSteps: isEntry ? nonEmpty(answerStepsOf(file.workflow)) : undefined,
     defaultFiles: emitDefaultFiles(file),
     exampleFiles: exampleFilesIn(file).length > 0 ? atom(exampleFilesName(file)) : undefined,
     ownTools: ownToolsIn(file) && atom(ownToolsName(file)),

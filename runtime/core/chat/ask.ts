@@ -12,6 +12,7 @@ import { isTruthy } from "../values/compare.js";
 import { toJson } from "../values/print.js";
 import { isList, isMap, lookUp, ValueError, type Value, type ValueMap } from "../values/value.js";
 import { promptMarks } from "./cache-marks.js";
+import { offerDraft, type Draft } from "./drafts.js";
 import type { Line } from "./memory.js";
 import { PROMPTS } from "./prompts.js";
 import type { Turn } from "./turn.js";
@@ -24,6 +25,8 @@ export interface Part {
   readonly text: TextPrompt;
   /** The JSON Schemas of the answer's fields. */
   readonly fields?: ValueMap;
+  /** For fields with a reply that can be streamed. They are asked for last, after all that decides whether it is said. */
+  readonly draft?: Draft;
 }
 
 export const FIELD = {
@@ -68,9 +71,7 @@ function askAbout(
   parts: readonly Part[],
   lines: readonly Line[],
 ): Promise<ValueMap> {
-  return turn.step("task", name, (context) =>
-    readAnswer(turn, dialogueOf(context, parts, lines), formatOf(parts)),
-  );
+  return turn.step("task", name, (context) => readAnswer(turn, dialogueOf(context, parts, lines), parts));
 }
 
 /** The args of the active ensembles, which an LLM agent may see. */
@@ -81,8 +82,12 @@ export function sharedArgs({ active, scope }: Turn): Part[] {
   return values.length > 0 ? [{ text: `Also known: ${json(Object.assign({}, ...values))}` }] : [];
 }
 
-export function formatOf(parts: readonly Part[]): ValueMap {
-  return closedObject(Object.assign({}, ...parts.map(({ fields }) => fields)));
+export function withDraftLast(parts: readonly Part[]): Part[] {
+  return parts.toSorted((a, b) => Number(a.draft !== undefined) - Number(b.draft !== undefined));
+}
+
+function formatOf(parts: readonly Part[]): ValueMap {
+  return closedObject(Object.assign({}, ...withDraftLast(parts).map(({ fields }) => fields)));
 }
 
 export function dialogueOf(context: StepContext, parts: readonly Part[], lines: readonly Line[]): Dialogue {
@@ -131,9 +136,12 @@ function botMessage(bot: string): Message {
 export async function readAnswer(
   turn: Turn,
   dialogue: Dialogue,
-  format: ValueMap,
+  parts: readonly Part[],
   first?: string,
 ): Promise<ValueMap> {
+  const format = formatOf(parts);
+  // No tool can be called from here on. The text of a reply that calls one is never said.
+  offerDraft(turn, dialogue.context.step.id, format, parts.find(({ draft }) => draft)?.draft);
   const askNow = (): Promise<string> => {
     turn.count("model calls");
     return dialogue.askForAnswer(format);

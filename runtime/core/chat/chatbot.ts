@@ -6,6 +6,7 @@ import { defineWorkflow, type Definition, type Workflow } from "../workflow.js";
 import { finishCall, runCall, type FinishedCall } from "./background.js";
 import { Registry } from "./registry.js";
 import type { ChatbotDefinition, Method } from "./definition.js";
+import type { WatchDraft } from "./drafts.js";
 import { queueGuardrails, Blocked, guardReplies, runGuardrails } from "./guardrails.js";
 import { completeHandOver, handOverTimeout, relay, type HandOverEvent } from "./hand-over.js";
 import { translatedReplies } from "./language.js";
@@ -54,6 +55,7 @@ export interface TurnContext {
   method?: Method;
   /** Returns fields for the host to store in the result. It is called at the end of the turn. */
   remember?: () => ValueMap;
+  watchDraft?: WatchDraft;
 }
 
 export interface Chatbot {
@@ -95,6 +97,7 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
     unreached: [...(context.earlierSideEffects ?? [])],
     unknownOutcomes: new Set(),
     written: new Set(),
+    watchDraft: context.watchDraft,
   });
   return {
     definition,

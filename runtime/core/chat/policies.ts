@@ -1,5 +1,6 @@
 import { ask, FIELD, json, textIn } from "./ask.js";
 import type { Agent, Exit, Response } from "./definition.js";
+import { mayPauseLater, type Draft } from "./drafts.js";
 import { runNested } from "./driver.js";
 import { clearGiven } from "./extraction.js";
 import { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
@@ -78,7 +79,8 @@ export async function respond(turn: Turn, response: Response): Promise<void> {
     return await runNested(turn, agent, agent.kind === "flow");
   }
   const text = `${PROMPTS.policy} ${json(turn.scope.fill(response.write))}`;
-  turn.sayWritten(textIn(await ask(turn, "policy", [{ text, fields: { bot: FIELD.text } }]), "bot"));
+  const draft: Draft = (answer) => (mayPauseLater(turn) ? undefined : [textIn(answer, "bot")]);
+  turn.sayWritten(textIn(await ask(turn, "policy", [{ text, fields: { bot: FIELD.text }, draft }]), "bot"));
 }
 
 /** Runs the latest timer that is due after this much silence, and drops earlier reminders. */

@@ -2,9 +2,10 @@
 
 import { promptText } from "../prompt.js";
 import { isList, isMap, mapOf, type Value, type ValueMap } from "../values/value.js";
-import { withSources, numbered, retrieve } from "./agents/kb.js";
+import { citedDraft, withSources, numbered, retrieve } from "./agents/kb.js";
 import { ask, FIELD, json, oneOf, sharedArgs, someOf, textIn, valuesFor, type Part } from "./ask.js";
 import type { Agent, EnsembleAgent, Passage } from "./definition.js";
+import { isWriting, mayPauseLater, type Draft } from "./drafts.js";
 import { mergeGuardrails } from "./guardrails.js";
 import { languageParts, noteLanguage } from "./language.js";
 import { PROMPTS } from "./prompts.js";
@@ -136,9 +137,9 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
   const properties = {
     agent: oneOf(candidates.map(({ member }) => member.name)),
     ...(args.length > 0 && { data: valuesFor(args) }),
+    ...(passages > 0 && { sources: someOf(passages) }),
     ...((merges || passages > 0) && { bot: FIELD.text }),
     ...(merges && { status: oneOf(["running", "complete"]) }),
-    ...(passages > 0 && { sources: someOf(passages) }),
   };
   const lines = [
     PROMPTS.agents,
@@ -153,11 +154,25 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
   const items = { type: "object", properties, required: ["agent"], additionalProperties: false };
   const paused = candidates.flatMap(({ member }) => (isPaused(turn, member) ? member.name : []));
   const cancelled = { type: "array", items: oneOf(paused) };
+  const draft = reader.kind === "ensemble" && passages > 0 ? routedDraft(turn, candidates) : undefined;
   return [
-    { text: lines.filter(Boolean).join("\n"), fields: { requests: { type: "array", items } } },
+    { text: lines.filter(Boolean).join("\n"), fields: { requests: { type: "array", items } }, draft },
     ...(merges ? sharedArgs(turn) : []),
     ...(paused.length > 0 ? [{ text: `${PROMPTS.cancelled} ${json(paused)}`, fields: { cancelled } }] : []),
   ];
+}
+
+/** Only a KB agent's answer to the first request is sure to be said. A later request would put off an LLM agent's question. */
+function routedDraft(turn: Turn, candidates: readonly Candidate[]): Draft | undefined {
+  const { memory, progress } = turn;
+  if (memory.paused.length > 0 || progress.action || mayPauseLater(turn, true)) return undefined;
+  return (answer, format) => {
+    const [item] = isList(answer["requests"]) ? answer["requests"] : [];
+    if (!isMap(item) || !isWriting("requests", answer, format, "reply")) return undefined;
+    const { passages = [] } = candidates.find(({ member }) => member.name === item["agent"]) ?? {};
+    const cited = citedDraft(item, passages);
+    return cited && [textIn(answer, "reply"), ...cited];
+  };
 }
 
 function describe(turn: Turn, reader: Agent, candidate: Candidate): string {

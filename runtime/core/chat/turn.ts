@@ -7,6 +7,7 @@ import type { Value, ValueMap } from "../values/value.js";
 import type { Registry } from "./registry.js";
 import type { Action, Request } from "./routing.js";
 import type { Agent, Method } from "./definition.js";
+import type { WatchDraft } from "./drafts.js";
 import type { ChatLabels } from "./flows.js";
 import { Memory, type ChatState, type Mark } from "./memory.js";
 import { TurnScope } from "./scope.js";
@@ -87,6 +88,7 @@ export interface SharedState {
   readonly unknownOutcomes: Set<string>;
   /** The replies that a model has written, which need no translation. */
   readonly written: Set<string>;
+  readonly watchDraft?: WatchDraft;
 }
 
 /** Guardrails that have not checked the message yet, and the state to restore if they block it. */
@@ -108,6 +110,8 @@ export class Turn {
   checkpoint: Checkpoint | undefined;
   /** While a guardrail or a policy's agent runs, the height of the stack below it. Such an agent never hands over. */
   nestedBase: number | undefined;
+  /** It is a copy, whose replies may be dropped. */
+  isTrial = false;
   /** The member that this copy of a turn tries. */
   trialMember: Agent | undefined;
   /** In a trial, it waits until the trial is chosen. */
@@ -194,8 +198,9 @@ export class Turn {
   }
 
   /** A copy to try an agent in. Nothing that happens there counts unless it is adopted. */
-  fork(): Turn {
-    const trial = new Turn(this.shared, new Memory(this.memory.state), this.text, this.nextId());
+  fork(id: string = this.nextId()): Turn {
+    const trial = new Turn(this.shared, new Memory(this.memory.state), this.text, id);
+    trial.isTrial = true;
     const copies = Object.entries(this.progress).map(([name, value]) => [
       name,
       value instanceof Map ? new Map(value) : value instanceof Set ? new Set(value) : value,

@@ -121,7 +121,9 @@ async function talk(
   );
   let code: number = EXIT.done;
   const answer = async (message: string): Promise<void> => {
-    const reply = await chat.send(sender, message).catch(refusal);
+    const reply = await chat
+      .send(sender, message, { onDraft: (own, held) => terminal.showDraft([...held, ...own]) })
+      .catch(refusal);
     if (reply.error !== undefined) code = EXIT.failed;
     if (!signal.aborted) terminal.show(reply);
   };

@@ -14,6 +14,7 @@ export interface TurnJob extends Position {
   readonly isOutdated: boolean;
   /** The unfinished turn that this one replays. */
   readonly replayed: StoredTurn | undefined;
+  readonly onDraft?: (replies: readonly string[]) => void;
 }
 
 /** A conversation whose lease this process holds. */
@@ -82,7 +83,7 @@ export class Conversation {
     return this.before?.state.handOver !== undefined;
   }
 
-  async answer(message: string, { id, user, replyTo }: SendOptions, now: number): Promise<Reply> {
+  async answer(message: string, { id, user, replyTo, onDraft }: SendOptions, now: number): Promise<Reply> {
     const owner = this.before?.state.user ?? this.latest?.event.user;
     if (owner !== undefined && owner !== user) throw new UsageError("the conversation is another user's");
     const open = this.latest?.isOpen ? this.latest : undefined;
@@ -107,9 +108,9 @@ export class Conversation {
         spend: NO_SPEND,
         runDir: this.store.folder,
       };
-    return await this.replyTo(
-      await this.begin({ message, ...(id !== undefined && { id }), ...(user !== undefined && { user }) }),
-    );
+    const event = { message, ...(id !== undefined && { id }), ...(user !== undefined && { user }) };
+    const held = onDraft ? (await this.held()).replies : [];
+    return await this.replyTo(await this.begin(event, onDraft && ((replies) => onDraft(replies, held))));
   }
 
   /** Ensures that a message with this id is never taken, unless it was taken lately. Returns whether it is withdrawn. */
@@ -177,9 +178,16 @@ export class Conversation {
     return (this.latest?.number ?? 0) + 1;
   }
 
-  private begin(event: ChatEvent): Promise<Outcome> {
+  private begin(event: ChatEvent, onDraft?: TurnJob["onDraft"]): Promise<Outcome> {
     const isOutdated = this.isOutdated || (!this.latest?.result && this.latest?.hasActed === true);
-    return this.take({ number: this.nextNumber, event, resume: false, isOutdated, replayed: undefined });
+    return this.take({
+      number: this.nextNumber,
+      event,
+      resume: false,
+      isOutdated,
+      replayed: undefined,
+      onDraft,
+    });
   }
 
   /** Resumes the turn. If its journal does not fit a changed program, a new turn replays it, which repeats no side effect. */

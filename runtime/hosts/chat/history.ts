@@ -42,7 +42,7 @@ function statusOf({ status, result }: StoredTurn): History["status"] {
   return result?.isClosed ? "closed" : "ready";
 }
 
-function linesOf(turn: StoredTurn, approvalNotice: string): Line[] {
+export function linesOf(turn: StoredTurn, approvalNotice: string): Line[] {
   const { message, id: messageId, personSays } = turn.event;
   const from: Line["from"] = personSays === undefined ? "bot" : "person";
   const isShown = message !== undefined && !SIGNAL.test(message) && !turn.result?.isClosed;

@@ -34,6 +34,7 @@ import { sendEvent } from "../waits/send.js";
 import { advanceWorkflows, approvalsOf, awaitedBy, dueTimesOf, workflowsOf } from "./background.js";
 import { Conversation, type TurnJob } from "./conversation.js";
 import { withDeadline } from "./deadline.js";
+import { draftsFor } from "./drafts.js";
 import { MAX_MESSAGE_LENGTH } from "./lines.js";
 import type {
   ChatBundle,
@@ -370,7 +371,7 @@ export class Chat {
 
   private async run(
     store: ConversationStore,
-    { number, event, before, resume, isOutdated, replayed, begunBy }: TurnJob,
+    { number, event, before, resume, isOutdated, replayed, begunBy, onDraft }: TurnJob,
     answer: GivenAnswer | undefined,
   ): Promise<Outcome> {
     const { id } = event;
@@ -378,7 +379,9 @@ export class Chat {
     const handled = [...(before?.handled ?? []), ...(id === undefined ? [] : [[id, number]])];
     const version = await this.programs.versionAt(store, { begunBy, before });
     const { hash, chatbot } = version;
+    const { watchDraft, watchReply } = onDraft ? draftsFor(onDraft, this.secrets) : {};
     const turn = chatbot.turn({
+      watchDraft,
       state: before?.state,
       isOutdated,
       earlierSideEffects: replayed?.sideEffects,
@@ -394,6 +397,7 @@ export class Chat {
       ...this.runOptions(store, version, number, answer),
       runDir: store.runDirOf(number),
       resume,
+      watchReply,
       replay: replayed && { runDir: replayed.runDir, inPlace: true },
       runId: store.id,
       inputs: {

@@ -105,6 +105,8 @@ export interface SendOptions {
   readonly user?: string;
   /** The last line of the history that the user saw, or null for none. If there is a later one, the message is refused. */
   readonly replyTo?: string | null;
+  /** The turn's replies so far, while a model writes the last. `held` are those that were waiting, which come first. */
+  readonly onDraft?: (replies: readonly string[], held: readonly string[]) => void;
 }
 
 export interface Reply {

@@ -1,5 +1,6 @@
 import { createInterface, type Interface } from "node:readline";
 import { printable } from "../display.js";
+import { SentText } from "../streaming/sent-text.js";
 import type { Reply } from "./options.js";
 
 export type Shown = Pick<Reply, "replies" | "error" | "approvals" | "isClosed">;
@@ -11,6 +12,7 @@ export class Terminal {
   /** Taken at once, so that no line is lost while the chatbot starts. */
   private readonly lines: NodeJS.AsyncIterator<string>;
   private isClosed = false;
+  private written = newText();
 
   constructor(private readonly isJson: boolean) {
     this.isInteractive = process.stdin.isTTY && !isJson;
@@ -29,10 +31,18 @@ export class Terminal {
     }
   }
 
+  /** A program that reads the output gets only whole replies. */
+  showDraft(replies: readonly string[]): void {
+    if (this.isInteractive) this.written.growTo(rendered(replies));
+  }
+
   show({ replies, error, approvals, isClosed }: Shown): void {
     if (this.isJson)
       return console.log(JSON.stringify({ bot: replies, error, approvals, closed: isClosed || undefined }));
-    for (const reply of replies) console.log(`bot> ${printable(reply).replaceAll("\n", "\n     ")}`);
+    const { written } = this;
+    this.written = newText();
+    const text = replies.length > 0 ? `${rendered(replies)}\n` : "";
+    if (!written.growTo(text)) process.stdout.write(` [broken off]\n${text}`);
     if (this.isInteractive && isClosed) this.close();
   }
 
@@ -52,4 +62,12 @@ export class Terminal {
   private prompt(): void {
     if (this.isInteractive && !this.isClosed) this.reader.prompt(true);
   }
+}
+
+function newText(): SentText {
+  return new SentText((piece) => process.stdout.write(piece));
+}
+
+function rendered(replies: readonly string[]): string {
+  return replies.map((reply) => `bot> ${printable(reply).replaceAll("\n", "\n     ")}`).join("\n");
 }

@@ -10,6 +10,7 @@ import { runWorkflow, type Outcome, type RunOptions } from "../run/index.js";
 import { sandboxConfigOf, type Bundle } from "../setup/bundle.js";
 import { openModel } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
+import { answersFor } from "../streaming/answers.js";
 import { byAsking, wakeTimeOf } from "../suspension.js";
 import { Timers } from "../timers.js";
 import { realTime } from "../waits/time.js";
@@ -59,14 +60,17 @@ export async function launch(program: Program, options: Launch): Promise<Outcome
   return outcome;
 }
 
-export function runOptionsFor({ bundle, hash }: Program, options: Launch): RunOptions {
+export function runOptionsFor({ workflow, bundle, hash }: Program, options: Launch): RunOptions {
   const { runDir, replay, ask, onEvent, isListening, image } = options;
   checkOverrides(options.overrides);
   const env = { ...(options.env ?? process.env) };
   const notify = (message: string): void => onEvent?.({ kind: "notice", message });
   const privatePaths = [...privatePathsOf(undefined, runDir, replay), ...(options.privatePaths ?? [])];
+  const partials = onEvent && isListening && partialsFor(onEvent, isListening);
+  const answers = onEvent && answersFor(workflow.definition, env, onEvent);
   return {
     ...options,
+    reportsCalls: onEvent !== undefined,
     time: realTime(options.longestSleep),
     program: hash,
     replay: replay === undefined ? undefined : { runDir: replay },
@@ -74,7 +78,7 @@ export function runOptionsFor({ bundle, hash }: Program, options: Launch): RunOp
     privatePaths,
     // Node warns on the terminal once many runs listen to one signal.
     signal: options.signal && AbortSignal.any([options.signal]),
-    watchReply: onEvent && isListening && partialsFor(onEvent, isListening),
+    watchReply: (effect) => partials?.(effect) ?? answers?.(effect),
     env: () => env,
     openModel: (env, { replies }) => openModel(replies, env, notify),
     openTools: (env, workspace, mounts, { keyFiles, ...own }) =>

@@ -93,6 +93,8 @@ export interface RunOptions {
   readonly time?: Time;
   readonly hasTimers?: Setup["hasTimers"];
   onEvent?(event: HostEvent): void;
+  /** Adds `tool-call` and `tool-result` to the events. */
+  readonly reportsCalls?: boolean;
   /** Called as each real call to a model begins. */
   readonly watchReply?: (effect: Effect<"model">) => ReplyWatcher | undefined;
 }
@@ -110,6 +112,14 @@ export type PartialEvent<Partial = Value> =
   /** The step asks again, so its earlier values are void. */
   | { kind: "restart"; step: StepInfo };
 
+/** The workflow's result as it is written. It goes back to `offset` 0 only if the model's stream broke. */
+export type AnswerEvent = { kind: "answer"; offset: number; piece: string };
+
+/** `id` is the same for a call, its result and its approval. A resumed run reports its earlier calls again. */
+export type CallEvent = { step: StepInfo; id: string; name: string } & (
+  { kind: "tool-call"; arguments: ValueMap } | { kind: "tool-result"; value?: Value; error?: string }
+);
+
 /** The id may be left out when only one question waits. */
 export interface GivenAnswer {
   readonly id?: string;
@@ -124,6 +134,8 @@ export type HostEvent =
   /** The next piece of a reply. It is only for display, and may belong to a try that fails. */
   | { kind: "text"; step: StepInfo; piece: string }
   | PartialEvent
+  | AnswerEvent
+  | CallEvent
   /** `usage` is that of the call that has just been paid for. */
   | { kind: "spend"; spend: Spend; usage?: Usage }
   | ({ kind: "progress" } & LoopProgress)

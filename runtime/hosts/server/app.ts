@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { Hono, type Context } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { messageOf } from "../../core/index.js";
@@ -6,6 +6,10 @@ import { ERASURE_PATHS, erasureRoutes } from "./chat/erasure.js";
 import { pageRoutes } from "./chat/page/index.js";
 import { Passes } from "./chat/passes.js";
 import { CHAT_PATHS, chatRoutes } from "./chat/routes.js";
+import { Unanswered } from "./completions/answer.js";
+import { errorOf } from "./completions/responses.js";
+import { Retries } from "./completions/retries.js";
+import { COMPLETION_PATHS, completionRoutes, isCompletionPath } from "./completions/routes.js";
 import { credentialIn, guard, isSameSecret, type Access } from "./guard.js";
 import { Problem } from "./http.js";
 import { METRICS_TYPE, type Metrics } from "./metrics.js";
@@ -54,14 +58,18 @@ function appFor(parts: AppParts, limit?: LimitedToken): Hono {
   const [runs, bots] = [new Runs(runner, limit?.scope), limitedTo(limit?.scope, parts.bots)];
   const app = new Hono();
   app.notFound((context) => context.json({ detail: "there is nothing here. See /openapi.json" }, 404));
+  const asProblem = (error: unknown, { req }: Context): Problem => {
+    if (error instanceof Problem) return error;
+    log(`error: ${req.method} ${req.path}: ${messageOf(error)}`);
+    return new Problem(500, "the server failed. Its log says why");
+  };
   app.onError((error, context) => {
-    if (error instanceof Problem) {
-      if (error.status === 401) context.header("WWW-Authenticate", "Bearer");
-      if (error.status === 429) context.header("Retry-After", "5");
-      return context.json({ detail: error.message }, error.status);
-    }
-    log(`error: ${context.req.method} ${context.req.path}: ${messageOf(error)}`);
-    return context.json({ detail: "the server failed. Its log says why" }, 500);
+    const problem = asProblem(error, context);
+    if (problem.status === 401) context.header("WWW-Authenticate", "Bearer");
+    if (problem.status === 429) context.header("Retry-After", "5");
+    if (problem instanceof Unanswered) context.header("X-Should-Retry", "false");
+    const body = isCompletionPath(context.req.path) ? errorOf(problem) : { detail: problem.message };
+    return context.json(body, problem.status);
   });
   if (access.origins?.length) app.use(cors({ origin: [...access.origins], exposeHeaders: ["Location"] }));
   const tooLarge = (): never => {
@@ -74,6 +82,8 @@ function appFor(parts: AppParts, limit?: LimitedToken): Hono {
   app.route("/v1", webhookRoutes(parts));
   app.route("/v1", parts.deliveries.routes);
   app.route("/v1", chatRoutes(bots, access, log));
+  const retries = new Retries(runner.records.store, `${runner.records.folder}.requests`);
+  app.route("/v1", completionRoutes({ runs, bots, access, retries, asProblem }));
   if (bots.size > 0)
     app.route(
       "/",
@@ -92,7 +102,7 @@ function appFor(parts: AppParts, limit?: LimitedToken): Hono {
     const text = await metrics.text(await runner.list(), limit?.readsAllMetrics ? undefined : limit?.scope);
     return context.body(text, 200, { "Content-Type": METRICS_TYPE });
   });
-  const chatPaths = bots.size > 0 ? { ...CHAT_PATHS, ...ERASURE_PATHS } : {};
+  const chatPaths = { ...COMPLETION_PATHS, ...(bots.size > 0 && { ...CHAT_PATHS, ...ERASURE_PATHS }) };
   app.get("/openapi.json", (context) =>
     context.json(openApiFor([...runs.workflows.values()], chatPaths, access.token !== undefined)),
   );

@@ -5,6 +5,9 @@ import { expect, test } from "vitest";
 const WIRE_NAMES =
   /\b(tool_calls|tool_call_id|tool_choice|image_url|input_image|output_text|call_id|function_call(_output)?|finish_reason|response_format|json_schema|json_object|stream_options|reasoning_content|extra_content|thought_signature|completion_tokens|cached_tokens|prompt_cache_(key|breakpoint)|tool_use_id|input_schema|stop_reason|output_config|budget_tokens|chat\/completions)\b/g;
 
+/** The clients of the formats, and the server of one. */
+const WIRE_FOLDERS = ["runtime/model/protocols/", "runtime/hosts/server/completions/"];
+
 /** Files that use some of the same words for something else. */
 const OTHER_USES = {
   // The stored format of journals and conversations.
@@ -15,14 +18,14 @@ const OTHER_USES = {
   "runtime/core/steps/request-settings.ts": ["tool_choice", "stream_options"],
 };
 
-test("the fields of a wire format are named only in runtime/model/protocols", () => {
+test("the fields of a wire format are named only where it is read and written", () => {
   const uses = ["compiler", "runtime", "studio", "toolchain"]
     .flatMap((folder) =>
       readdirSync(folder, { recursive: true, encoding: "utf8" }).map(
         (path) => `${folder}/${path.replaceAll("\\", "/")}`,
       ),
     )
-    .filter((path) => /\.tsx?$/.test(path) && !path.startsWith("runtime/model/protocols/"))
+    .filter((path) => /\.tsx?$/.test(path) && !WIRE_FOLDERS.some((folder) => path.startsWith(folder)))
     .map((path) => {
       const names = new Set(readFileSync(path, "utf8").match(WIRE_NAMES));
       // In a test file, this key lists the expected calls.

@@ -3,6 +3,7 @@ import { show } from "../../values/print.js";
 import { isList, isMap, type ValueMap } from "../../values/value.js";
 import { FIELD, json, someOf, textIn } from "../ask.js";
 import { KNOWLEDGE_TOOL, type KbAgent, type Passage } from "../definition.js";
+import { isWriting, mayPauseLater, wantsNothingElse, type Draft } from "../drafts.js";
 import { mergeGuardrails, runGuardrails } from "../guardrails.js";
 import { quit } from "../policies.js";
 import { PROMPTS } from "../prompts.js";
@@ -28,7 +29,11 @@ async function answerOf(turn: Turn, agent: KbAgent): Promise<string | undefined>
   await mergeGuardrails(turn);
   const passages = await retrieve(turn, agent, "search");
   const text = `${PROMPTS.knowledge}\n${json(numbered(passages))}`;
-  const parts = [{ text, fields: { bot: FIELD.text, sources: someOf(passages.length) } }];
+  const draft: Draft = (answer, format) => {
+    const isAlone = isWriting("bot", answer, format, "requests") && wantsNothingElse(turn, answer);
+    return mayPauseLater(turn, !isAlone) ? undefined : citedDraft(answer, passages);
+  };
+  const parts = [{ text, fields: { sources: someOf(passages.length), bot: FIELD.text }, draft }];
   if (passages.length === 0) await runGuardrails(turn);
   const answer = passages.length === 0 ? {} : await readMessage(turn, agent, parts);
   // An answer that lists no sources is attributed to all the passages.
@@ -53,6 +58,11 @@ export function retrieve(turn: Turn, { name }: KbAgent, mode: "glance" | "search
 
 export function numbered(passages: readonly Passage[]): ValueMap {
   return Object.fromEntries(passages.map(({ text }, index) => [index + 1, text]));
+}
+
+/** The start of an answer that has cited a passage already. */
+export function citedDraft(answer: ValueMap, passages: readonly Passage[]): string[] | undefined {
+  return isWriting("bot", answer, {}) && withSources(answer, passages) ? [textIn(answer, "bot")] : undefined;
 }
 
 /** The answer with its sources under it. One that cites no passage is dropped. */

@@ -6,16 +6,17 @@ import type { ValueMap } from "../../values/value.js";
 import {
   dialogueOf,
   FIELD,
-  formatOf,
   json,
   oneOf,
   readAnswer,
   sharedArgs,
   textIn,
+  withDraftLast,
   type Part,
 } from "../ask.js";
 import { historyMarks } from "../cache-marks.js";
 import type { LlmAgent } from "../definition.js";
+import { isWriting, mayPauseLater, wantsNothingElse, type Draft } from "../drafts.js";
 import { dataParts, storeData } from "../extraction.js";
 import { callFromModel, offeredSpecOf } from "../functions.js";
 import { runGuardrails } from "../guardrails.js";
@@ -63,9 +64,21 @@ function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {
     ...sharedArgs(turn),
     ...dataParts(turn, [agent]),
     { text: PROMPTS.status, fields: { status: oneOf(["running", "complete", "paused", "quit"]) } },
-    { text: PROMPTS.reply, fields: { bot: FIELD.text } },
+    { text: PROMPTS.reply, fields: { bot: FIELD.text }, draft: draftOf(turn, agent) },
   ];
-  return readMessage(turn, agent, parts, (all) => converse(turn, agent, all));
+  return readMessage(turn, agent, parts, (all) => converse(turn, agent, withDraftLast(all)));
+}
+
+function draftOf(turn: Turn, agent: LlmAgent): Draft {
+  return (answer, format) => {
+    const { status, data } = answer;
+    const isSaid =
+      isWriting("bot", answer, format, "data", "requests", "cancelled", "action") &&
+      (status === "running" || (status === "complete" && !mayPauseLater(turn))) &&
+      wantsNothingElse(turn, answer) &&
+      (data === undefined || storeData(turn.fork("draft"), [agent], [], data).length === 0);
+    return isSaid ? [textIn(answer, "bot")] : undefined;
+  };
 }
 
 /** Asks a model that may call the agent's functions, until it answers. */
@@ -84,7 +97,7 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       turn.count("model calls");
       dialogue.makeRoom(tools);
       const reply = await dialogue.ask(tools);
-      if (reply.calls.length === 0) return await readAnswer(turn, dialogue, formatOf(parts), reply.text);
+      if (reply.calls.length === 0) return await readAnswer(turn, dialogue, parts, reply.text);
       const read = turn.labels?.dialogue;
       await runGuardrails(turn);
       const calls = reply.calls.map(readCall);
@@ -105,6 +118,6 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
       });
       if (limit) throw unfinishedAt(limit, "in config.yml");
     }
-    return await readAnswer(turn, dialogue, formatOf(parts));
+    return await readAnswer(turn, dialogue, parts);
   });
 }

@@ -7,6 +7,8 @@ import {
   type ToolSpec,
 } from "../../../core/index.js";
 import type { EntryOf, FileChanges } from "../../../journal/entries.js";
+import { withoutDigests } from "../../../journal/references.js";
+import { mapTexts } from "../../../journal/search.js";
 import { idOf } from "../../../journal/side-effects.js";
 import type { Touched } from "../../../sandbox/workspace.js";
 import type { Written } from "../log.js";
@@ -38,9 +40,19 @@ export class ToolHandler implements Handler<"tool">, Resolver<"tool"> {
   }
 
   async perform(call: Call<"tool">): Promise<ToolResult> {
-    const { failures } = this.run;
-    const { step } = call.effect;
+    const { failures, options, redaction, reporter } = this.run;
+    const { step, key: id, request } = call.effect;
+    const about = options.reportsCalls && { step, id, name: request.name };
+    if (about) {
+      const masked = mapTexts(request.arguments, (text) => redaction.inRecordedMessage(text));
+      reporter.emit({ kind: "tool-call", ...about, arguments: masked });
+    }
     const { result, line, readOnly } = await resolve(this.run, call, this);
+    if (about) {
+      const told =
+        "error" in result ? { error: withoutDigests(result.error) } : { value: withoutDigests(result.value) };
+      reporter.emit({ kind: "tool-result", ...about, ...told });
+    }
     if (readOnly) failures.noteRepeatable(step.id);
     if (step.kind === "tool") failures.noteResult(step.id, line);
     else failures.noteToolUse(step.id);

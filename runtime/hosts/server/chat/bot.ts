@@ -163,7 +163,11 @@ export class Bot {
   async send(sender: string, message: string, options?: SendOptions): Promise<Reply> {
     this.checkRoom();
     this.turns += 1;
-    return await this.take(sender, message, options).finally(() => (this.turns -= 1));
+    const onDraft: SendOptions["onDraft"] = (replies, held) => {
+      this.feed.setPartial(sender, replies.join("\n\n"));
+      options?.onDraft?.(replies, held);
+    };
+    return await this.take(sender, message, { ...options, onDraft }).finally(() => (this.turns -= 1));
   }
 
   withdraw(sender: string, id: string): Promise<boolean> {

@@ -209,7 +209,11 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
       const [bot, sender] = conversation(pass, context.req.param("bot"), given);
       const user = userOf(pass, context.req.query("user"));
       await bot.checkUser(sender, user ?? null);
-      return converse(bot, { sender, user, expiresAt: pass?.expiresAt }, log);
+      return converse(
+        bot,
+        { sender, user, expiresAt: pass?.expiresAt, streams: context.req.query("stream") === "true" },
+        log,
+      );
     }),
   );
   return app;

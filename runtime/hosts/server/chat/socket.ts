@@ -2,6 +2,7 @@ import type { WebSocketLike } from "@hono/node-server";
 import type { WSContext, WSEvents } from "hono/ws";
 import { WebSocket } from "ws";
 import { messageOf } from "../../../core/index.js";
+import type { SendOptions } from "../../chat/index.js";
 import { Problem } from "../http.js";
 import type { Log } from "../served.js";
 import type { Bot } from "./bot.js";
@@ -10,10 +11,18 @@ import type { Bot } from "./bot.js";
 const PING_MS = 30_000;
 const CLOSE = { notText: 1003, refused: 1008, failed: 1011, busy: 1013 };
 
+interface Talker {
+  readonly sender: string;
+  readonly user?: string;
+  readonly expiresAt?: number;
+  /** The server's frames are then JSON: `{partial}` with the replies so far, and `{text}` for each whole one. */
+  readonly streams: boolean;
+}
+
 /** One text frame for each message, and one for each reply. A timer's replies are sent without a message. */
 export function converse(
   bot: Bot,
-  { sender, user, expiresAt = Infinity }: { sender: string; user?: string; expiresAt?: number },
+  { sender, user, expiresAt = Infinity, streams }: Talker,
   log: Log,
 ): WSEvents<WebSocketLike> {
   const cleanups: (() => void)[] = [];
@@ -29,7 +38,7 @@ export function converse(
   let sent: Promise<unknown> = Promise.resolve();
   const say = (socket: WSContext, replies: readonly string[], allowed?: () => Promise<void>): void => {
     sent = sent.then(allowed).then(
-      () => replies.forEach((text) => socket.send(text)),
+      () => replies.forEach((text) => socket.send(streams ? JSON.stringify({ text }) : text)),
       (error: unknown) => fail(socket, error),
     );
   };
@@ -53,7 +62,11 @@ export function converse(
     onMessage({ data }, socket) {
       if (typeof data !== "string") return socket.close(CLOSE.notText, "send each message as a text frame");
       if (socket.readyState !== WebSocket.OPEN || isExpired(socket)) return;
-      bot.send(sender, data, { user }).then(
+      const onDraft: SendOptions["onDraft"] = (own, held) => {
+        const partial = [...held, ...own].join("\n\n");
+        if (streams) sent = sent.then(() => socket.send(JSON.stringify({ partial })));
+      };
+      bot.send(sender, data, { user, onDraft }).then(
         ({ replies }) => say(socket, replies),
         (error: unknown) => fail(socket, error),
       );

@@ -47,9 +47,10 @@ export class RemoteChat extends Chat {
     return ["chat", this.chatbot.definition.name, this.storeOf(sender).id];
   }
 
-  /** With an id, a message that a worker takes again after a crash is answered once. */
+  /** With an id, a message that a worker takes again after a crash is answered once. Its replies come whole. */
   override send(sender: string, message: string, options: SendOptions = {}): Promise<Reply> {
-    return this.forward(sender, "send", sender, message, { ...options, id: options.id ?? randomUUID() });
+    const { id = randomUUID(), user, replyTo } = options;
+    return this.forward(sender, "send", sender, message, { id, user, replyTo });
   }
 
   override withdraw(sender: string, id: string): Promise<boolean> {

@@ -23,6 +23,8 @@ export type Ending = Pick<RunRecord, "status" | "result" | "message" | "spentLim
 
 /** A run that waits for longer frees its slot and its memory. */
 const LONGEST_SLEEP_SECONDS = 1;
+/** Thousands of events stay in memory, so one holds no longer arguments or result. */
+const MAX_CALL_LENGTH = 32_000;
 
 /** Starts the run, or resumes it if it has a journal, and runs it until it pauses or ends. */
 export async function attempt(
@@ -39,7 +41,10 @@ export async function attempt(
   const onEvent = ({ kind, ...event }: HostEvent): void => {
     if ("spend" in event) run.usage = event.spend;
     if ("usage" in event && event.usage) metrics?.modelCalled(run.workflow, event.usage);
-    feeds.add(run.id, kind, JSON.stringify(event));
+    const json = JSON.stringify(event);
+    const isTooLong = json.length > MAX_CALL_LENGTH && kind.startsWith("tool-");
+    const short = isTooLong && { ...event, arguments: undefined, value: undefined, isTooLong };
+    feeds.add(run.id, kind, short ? JSON.stringify(short) : json);
   };
   // A run never waits for an answer in memory: it pauses, and frees its slot.
   const ask = (recorded: Question, signal?: AbortSignal): string | undefined => {

@@ -5,7 +5,7 @@ import type { Runs } from "./index.js";
 import { isFinished, viewOf } from "./record.js";
 
 /** Proxies close a connection that stays silent for long. */
-const HEARTBEAT_MS = 15_000;
+export const HEARTBEAT_MS = 15_000;
 /** The id of a finished run's last event. */
 const LAST = "last";
 

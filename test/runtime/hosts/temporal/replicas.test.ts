@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { readdirSync } from "node:fs";
+import OpenAI from "openai";
 import { expect, test } from "vitest";
 import { workflow } from "../../../support/project.js";
 import { echo, never } from "../../../support/runs.js";
@@ -46,6 +47,10 @@ const FILES = {
     { name: "spread" },
   ),
   "part.yaml": workflow([{ task: { instruction: "Part {{n}}" } }], { inputs: { n: "integer" } }),
+  "advise.yaml": workflow([{ task: { instruction: "{{message}}" } }], {
+    name: "advise",
+    inputs: { message: "string" },
+  }),
   ...cloakroom(REMINDING),
   ...PARROT,
 };
@@ -186,6 +191,25 @@ test("a delivery, a message and a scheduled time each start one run, and its res
   );
   expect(new Set(periods).size).toBe(periods.length);
   expect(app.requests.filter((each) => JSON.stringify(each).includes("Note"))).toHaveLength(2);
+});
+
+test("an OpenAI client's chat goes on at any replica", async (context) => {
+  const { app, a, b } = await clusterFor(context);
+  const ask = async ({ url }, model, messages) => {
+    const { completions } = new OpenAI({ baseURL: `${url}/v1`, apiKey: "unused" }).chat;
+    return await completions.stream({ model, messages }).finalContent();
+  };
+  const { answer } = app.model;
+  context.onTestFinished(() => void (app.model.answer = answer));
+  app.model.answer = repeatAll;
+  const messages = [{ role: "user", content: "p" }];
+  messages.push(
+    { role: "assistant", content: await ask(a, "parrot", messages) },
+    { role: "user", content: "q" },
+  );
+  expect(await ask(b, "parrot", messages)).toMatch(/^p \+ q\n/);
+  app.model.answer = () => "Take the train.";
+  expect(await ask(b, "advise", messages)).toBe("Take the train.");
 });
 
 test("turns keep their order across replicas, timers reach a socket, and a killed replica loses nothing", async (context) => {

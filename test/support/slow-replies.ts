@@ -1,0 +1,24 @@
+import { delta, sse, SSE_HEADERS, used } from "./models.js";
+
+/** A reply that stops after `start` until `finish` is called, so that whatever is seen before then was streamed. */
+export function inTwo(start, rest) {
+  let finish;
+  const finished = new Promise<void>((resolve) => (finish = resolve));
+  const respond = (response) => {
+    response.writeHead(200, SSE_HEADERS).write(sse([delta({ content: start })]));
+    void finished.then(() =>
+      rest === undefined
+        ? response.destroy()
+        : response.end(sse([delta({ content: rest }, "stop"), used(10, 5)])),
+    );
+  };
+  return { respond, finish };
+}
+
+/** A reply that comes one character at a time. */
+export const spelled = (text) => ({
+  respond: (response) =>
+    response
+      .writeHead(200, SSE_HEADERS)
+      .end(sse([...Array.from(text, (content) => delta({ content })), delta({}, "stop"), used(10, 5)])),
+});
