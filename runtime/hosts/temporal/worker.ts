@@ -101,6 +101,7 @@ function asActivity(action: TaskQueue["activities"][string], runs: Runs, stoppin
     const id = context.info.workflowExecution?.workflowId ?? "";
     const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
+      await checkCurrent(runs, context.info.taskToken);
       const result = await action({ id, signal, deadline: deadline.signal, runs }, ...args);
       return context.cancellationSignal.aborted ? await context.cancelled : result;
     } catch (error) {
@@ -110,6 +111,14 @@ function asActivity(action: TaskQueue["activities"][string], runs: Runs, stoppin
       clearInterval(heartbeat);
     }
   };
+}
+
+/** A worker that was suspended may find a task that Temporal has given up since. It must not continue the run. */
+async function checkCurrent({ client }: Runs, taskToken: Uint8Array): Promise<void> {
+  // The SDK's own heartbeats give no answer to wait for. They report all else, such as a cancellation.
+  await client.activity.heartbeat(taskToken).catch((error: unknown) => {
+    if (error instanceof Error && error.name === "ActivityNotFoundError") throw error;
+  });
 }
 
 /** A bundle must be made by the very SDK that runs it, so the first worker makes it, and the others load it. */
