@@ -2,8 +2,9 @@ import { hasErrors } from "../../compiler/diagnostics/diagnostic.js";
 import { check, type CheckedChatbot, type CheckedProgram, type CheckResult } from "../../compiler/project.js";
 import type { Start } from "../../runtime/core/index.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
+import type { Log } from "../../runtime/hosts/server/served.js";
 import { disk, inputsAt, isFolder } from "../system/files.js";
-import { printDiagnostics } from "./report.js";
+import { logDiagnostics, printDiagnostics } from "./report.js";
 
 /** The one program of a command whose own output goes to standard output. */
 export function checkAnyEntry(file: string): CheckedProgram | CheckedChatbot | undefined {
@@ -24,9 +25,13 @@ export function checkPaths(paths: readonly string[], start?: Start): CheckResult
   return check(inputsAt(paths), disk, { insist: paths.length === 1 && !paths.some(isFolder), start });
 }
 
-/** Checks what a command is to run, and reports on standard error. Undefined if there are errors. Only a folder may hold other YAML. */
-export function checkToRun(paths: readonly string[]): CheckResult | undefined {
+/**
+ * Checks what a command is to run, and reports on standard error, or in a service's log unless that is a terminal.
+ * Undefined if there are errors. Only a folder may hold other YAML.
+ */
+export function checkToRun(paths: readonly string[], log?: Log): CheckResult | undefined {
   const checked = check(inputsAt(paths), disk, { insist: !paths.some(isFolder) });
-  printDiagnostics(checked.diagnostics, "pretty", process.stderr);
+  if (log && !process.stderr.isTTY) logDiagnostics(checked.diagnostics, log);
+  else printDiagnostics(checked.diagnostics, "pretty", process.stderr);
   return hasErrors(checked.diagnostics) ? undefined : checked;
 }

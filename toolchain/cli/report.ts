@@ -4,7 +4,9 @@ import type { Cost } from "../../compiler/4-analyze/cost/index.js";
 import { showPolynomial, valueOf } from "../../compiler/4-analyze/cost/polynomial.js";
 import type { Diagnostic } from "../../compiler/diagnostics/diagnostic.js";
 import { formatDiagnostics, type Format } from "../../compiler/diagnostics/formats/index.js";
+import { placeOf } from "../../compiler/diagnostics/formats/place.js";
 import { EXIT } from "../../runtime/hosts/exit.js";
+import type { Log } from "../../runtime/hosts/server/served.js";
 
 export interface ReportOptions {
   readonly format: Format;
@@ -18,6 +20,13 @@ export function printDiagnostics(
 ): void {
   const color = stream.isTTY && stream.hasColors();
   stream.write(formatDiagnostics(diagnostics, format, { base: process.cwd(), color }));
+}
+
+export function logDiagnostics(diagnostics: readonly Diagnostic[], log: Log): void {
+  for (const { severity, span, message, help, code } of diagnostics) {
+    const { file, line, column } = placeOf(span, process.cwd());
+    log(`${severity}: ${file}:${line}:${column}: ${message}${help ? ` ${help}` : ""} [${code}]`);
+  }
 }
 
 export function exitCodeFor(

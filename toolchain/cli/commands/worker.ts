@@ -31,7 +31,7 @@ export default function workerCommand(paths: readonly string[], options: WorkerF
       ...(await settingsIn(rest, say)),
       image: options.image,
     };
-    const checked = checkToRun(paths);
+    const checked = checkToRun(paths, say);
     if (!checked) return EXIT.failed;
     if (checked.programs.length + checked.chatbots.length === 0)
       throw new UsageError(`there is no program in ${paths.join(", ")}`);

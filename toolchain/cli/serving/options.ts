@@ -40,7 +40,7 @@ export async function loadServer(
   const access = { host: flags.host, token: env[TOKEN_VARIABLE], origins: flags.allowOrigin };
   if (!flags.mcp) checkAccess(access);
   const settings = await settingsIn(flags, log);
-  const checked = checkToRun(paths);
+  const checked = checkToRun(paths, log);
   if (!checked) return undefined;
   const workflows = await Promise.all(checked.programs.map(loadWorkflow));
   const chatbots = flags.mcp ? [] : await Promise.all(checked.chatbots.map(loadChatbot));

@@ -19,6 +19,7 @@ const FILES = {
   "greet.yaml": workflow([{ task: { instruction: "Greet {{who}}" } }, { wait: "1.1s" }], {
     name: "greet",
     inputs,
+    parameters: { tone: "warm" },
   }),
   "payroll.yaml": workflow([{ input: { prompt: "Pay?" } }, { fail: "{{who}} is unpaid" }], {
     name: "payroll",
@@ -118,11 +119,15 @@ test("a limited token sees only its programs, in routes and metrics, and the log
   expect(server.log()).not.toContain("Ada");
   const lines = server
     .log()
+    .trimEnd()
     .split("\n")
-    .filter((line) => line.startsWith("{"))
     .map((line) => JSON.parse(line));
   expect(lines).toEqual(
     expect.arrayContaining([
+      expect.objectContaining({
+        level: "warning",
+        message: expect.stringMatching(/^greet.yaml:\d+:\d+: .*`tone`/),
+      }),
       expect.objectContaining({ level: "info", run: own, program: "greet", status: "done" }),
       expect.objectContaining({
         level: "error",
