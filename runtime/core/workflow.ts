@@ -31,6 +31,8 @@ export interface Definition<Inputs extends Schemas = Schemas> {
   usesFiles?: boolean;
   /** In an entry file: whether some call is isolated. */
   hasChildren?: boolean;
+  /** In an entry file: whether some step has a deadline or waits for an event. */
+  hasWaits?: boolean;
   /** In an entry file: the paths that stand for an input's files unless others are given. */
   defaultFiles?: Readonly<Record<string, FromEnvironment<Value>>>;
   /** In an entry file: the files that examples attach, each with its content in base64. */

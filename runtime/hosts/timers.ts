@@ -55,12 +55,24 @@ export class Timers {
 
   /** Durable once it resolves. Any process may set a timer, and the one that watches finds it within a second. */
   async set(id: string, at: number): Promise<void> {
+    await this.put(id, at, "");
+  }
+
+  /** For the holder of a run: a timer that is due at once, and stays only if the process dies before it calls the result. */
+  async setUntilStopped(id: string): Promise<() => Promise<void>> {
+    const key = await this.put(id, 0, "-held");
+    return () => this.store.remove(key);
+  }
+
+  private async put(id: string, at: number, mark: string): Promise<string> {
     // This also keeps a timer that is set while another of its id fires from having that one's key.
     const time = Math.ceil(Math.max(at, this.now() + 1));
     const path = LEVELS.map((length) => Math.floor(time / length)).join("/");
-    await this.store.put(join(this.folder, `${path}-${digestOf(id)}`), JSON.stringify(id));
-    if (this.now() - time > KEPT_MS / 2) return await this.set(id, at);
+    const key = join(this.folder, `${path}${mark}-${digestOf(id)}`);
+    await this.store.put(key, JSON.stringify(id));
+    if (this.now() - time > KEPT_MS / 2) return await this.put(id, at, mark);
     if (time - this.now() < SECOND) this.alarm.abort();
+    return key;
   }
 
   /** For when what they would wake is gone. An id that `isInUse` again keeps its timers. It lists every timer. */

@@ -10,6 +10,10 @@ export function isWait(step: Step): boolean {
   return step.kind === "wait" || (step.kind === "input" && step.limit !== undefined);
 }
 
+export function hasWaits({ workflows }: Program): boolean {
+  return workflows.some(({ body }) => stepsIn(body).some(isWait));
+}
+
 /** The events that a program waits for, in any of its files. */
 export function eventsOf({ workflows }: Program): EventType[] {
   const events = workflows

@@ -4,7 +4,7 @@ import { exampleFilesOf } from "../../3-ir/prompt.js";
 import type { ExampleFile } from "../../3-ir/steps/model.js";
 import { answerStepsOf } from "../../4-analyze/analyses/answer-steps.js";
 import { hasChildren } from "../../4-analyze/analyses/children.js";
-import { eventsOf } from "../../4-analyze/analyses/events.js";
+import { eventsOf, hasWaits } from "../../4-analyze/analyses/events.js";
 import { usesFiles } from "../../4-analyze/analyses/files.js";
 import type { Input } from "../../4-analyze/analyses/liveness.js";
 import {
@@ -51,6 +51,7 @@ export function emitDefinition(file: ModuleFile, inputs: readonly Input[]): Code
     keys: isEntry ? nonEmpty(keyVariables(file.analysis)) : undefined,
     usesFiles: (isEntry && usesFiles(file.analysis)) || undefined,
     hasChildren: (isEntry && hasChildren(file.analysis.program)) || undefined,
+    hasWaits: (isEntry && hasWaits(file.analysis.program)) || undefined,
     events: isEntry
       ? nonEmpty(eventsOf(file.analysis.program).map((event) => emitData({ ...event })))
       : undefined,

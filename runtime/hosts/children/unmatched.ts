@@ -6,9 +6,12 @@ import { localStore } from "../../storage/folder.js";
 import { align } from "../run/alignment.js";
 import type { Recorded } from "../run/pairing.js";
 import { workflowOf } from "./advance.js";
-import { dryRunOf, type Surroundings } from "./rerun.js";
+import { dryRunOf, isSameResult, rerun, type Surroundings } from "./rerun.js";
 
-/** The requests in the journals of a run's children that the program does not make. A call's hash says nothing of them. */
+/**
+ * The requests in the journals of a run's children that the program does not make, and the calls that have ended and
+ * would give another result. A call's hash says nothing of either.
+ */
 export async function unmatchedInChildren(
   around: Surroundings,
   workflow: Workflow,
@@ -25,7 +28,15 @@ export async function unmatchedInChildren(
         const recorded = !found.has(childDir) && (await readRunIfAny(store, childDir));
         if (!recorded) return;
         const module = workflowOf(around, (host) => child.run(host));
-        found.set(childDir, (await alignRun(module, recorded, childDir)).unmatched);
+        const { unmatched } = await alignRun(module, recorded, childDir);
+        const isOutdated =
+          unmatched.length === 0 &&
+          entry.kind === "child" &&
+          !isSameResult(await rerun(around, childDir, child), entry.result);
+        found.set(
+          childDir,
+          isOutdated ? [{ step: entry.step, turn: entry.turn, hash: entry.hash, entry }] : unmatched,
+        );
       },
     });
   await alignRun(workflow, history, runDir);

@@ -14,5 +14,5 @@ export type { Spend } from "../../journal/history.js";
 export type { HostEvent as RunEvent, PartialEvent } from "../run/index.js";
 export type { Waiting } from "../suspension.js";
 export { chatResponse, type ChatOptions } from "./chat.js";
-export { resume, resumeDue, run, RunError, send, start } from "./runs.js";
+export { DueError, resume, resumeDue, run, RunError, send, start } from "./runs.js";
 export type { Done, Outcome, PartlyDone, Running, Unfinished } from "./runs.js";

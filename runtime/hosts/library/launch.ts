@@ -6,14 +6,15 @@ import { keyOf, type Question as RecordedQuestion } from "../../journal/entries.
 import { parseMounts } from "../../sandbox/mounts.js";
 import { localStore } from "../../storage/folder.js";
 import { checkOverrides } from "../overrides.js";
-import { runWorkflow, type Outcome, type RunOptions } from "../run/index.js";
+import { execute, withRun, type Outcome, type RunOptions } from "../run/index.js";
+import type { Prepared } from "../run/prepare.js";
 import { sandboxConfigOf, type Bundle } from "../setup/bundle.js";
 import { openModel } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
 import { answersFor } from "../streaming/answers.js";
 import { byAsking, wakeTimeOf } from "../suspension.js";
 import { Timers } from "../timers.js";
-import { realTime } from "../waits/time.js";
+import { realTime, type Time } from "../waits/time.js";
 import type { Question, StartOptions } from "./options.js";
 import { partialsFor } from "./partials.js";
 
@@ -28,6 +29,7 @@ export interface Program {
 export interface Launch
   extends
     StartOptions,
+    Pick<Time, "utcOffset">,
     Pick<
       RunOptions,
       | "runId"
@@ -49,15 +51,21 @@ export interface Launch
   readonly inputs?: ValueMap;
   /** Replaces the Docker image of the sandbox. */
   readonly image?: string;
+  /** Called before the first step, while the run is held. What it returns is called once the run has stopped. */
+  readonly onOpen?: (prepared: Prepared) => Promise<(() => Promise<void>) | undefined>;
 }
 
 /** Runs a program with the models and tools that the options ask for. Throws only if the run cannot start. */
 export async function launch(program: Program, options: Launch): Promise<Outcome> {
   const { runDir } = options;
-  const outcome = await runWorkflow(program.workflow, runOptionsFor(program, options));
-  const due = options.hasTimers && wakeTimeOf(outcome.waits ?? []);
-  if (due) await Timers.beside(options.store ?? localStore, runDir).set(basename(runDir), Date.parse(due));
-  return outcome;
+  return await withRun(program.workflow, runOptionsFor(program, options), async (prepared) => {
+    const onStop = await options.onOpen?.(prepared);
+    const outcome = await execute(program.workflow, prepared);
+    const due = options.hasTimers && wakeTimeOf(outcome.waits ?? []);
+    if (due) await Timers.beside(options.store ?? localStore, runDir).set(basename(runDir), Date.parse(due));
+    await onStop?.();
+    return outcome;
+  });
 }
 
 export function runOptionsFor({ workflow, bundle, hash }: Program, options: Launch): RunOptions {
@@ -71,7 +79,7 @@ export function runOptionsFor({ workflow, bundle, hash }: Program, options: Laun
   return {
     ...options,
     reportsCalls: onEvent !== undefined,
-    time: realTime(options.longestSleep),
+    time: { ...realTime(options.longestSleep), utcOffset: options.utcOffset },
     program: hash,
     replay: replay === undefined ? undefined : { runDir: replay },
     mounts: parseMounts(options.mounts ?? []),

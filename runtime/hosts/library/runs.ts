@@ -11,17 +11,16 @@ import {
   type Workflow,
 } from "../../core/index.js";
 import type { ItemReport, Warning } from "../../journal/entries.js";
-import type { History, Spend } from "../../journal/history.js";
-import { readRunIfAny } from "../../journal/reader.js";
+import type { Spend } from "../../journal/history.js";
 import { localStore } from "../../storage/folder.js";
 import { stableKey } from "../../storage/store.js";
 import { countFailures } from "../failed-items.js";
 import { newRunId, runsFolderOf } from "../run-folders.js";
 import type { HostEvent, PartialEvent } from "../run/index.js";
-import { waitsIn } from "../run/suspensions.js";
-import { mayBeOver, type Waiting } from "../suspension.js";
+import type { Waiting } from "../suspension.js";
 import { Timers } from "../timers.js";
 import { sendEvent } from "../waits/send.js";
+import { wake } from "./due.js";
 import { inputsFrom, type Given } from "./files.js";
 import { launch, questionOf, type Launch } from "./launch.js";
 import type { DueOptions, Question, ResumeOptions, StartOptions, StoreOption } from "./options.js";
@@ -83,6 +82,18 @@ export class RunError extends Error {
   }
 }
 
+/** What `resumeDue` throws if some runs cannot start. `outcomes` are those of the others. */
+export class DueError extends AggregateError {
+  override name = "DueError";
+
+  constructor(
+    errors: readonly unknown[],
+    readonly outcomes: readonly Outcome<Value>[],
+  ) {
+    super(errors, `a run that is due cannot be resumed: ${messageOf(errors[0])}`);
+  }
+}
+
 /** Runs a workflow to its result. */
 export async function run<Input, Result extends Value>(
   workflow: Workflow<Input, Result>,
@@ -128,8 +139,9 @@ export async function send(
 }
 
 /**
- * Resumes the runs of these workflows whose time has come, or that were sent an event, and reads no others. If some cannot
- * start, it throws once the rest have stopped, and a later call tries those again.
+ * Resumes the runs of these workflows whose time has come, that were sent an event, or whose process has died, and reads
+ * no others. A run takes the build that it began on, or else the first of its name. If some cannot start, it throws a
+ * `DueError` once the rest have stopped, and a later call tries those again.
  */
 export async function resumeDue<Result extends Value>(
   workflows: readonly Workflow<never, Result>[],
@@ -138,29 +150,20 @@ export async function resumeDue<Result extends Value>(
   if (keep !== undefined) await keepOnly(keep, { store, folder });
   const outcomes: Outcome<Result>[] = [];
   const errors: unknown[] = [];
-  const fire = async (id: string): Promise<boolean> => {
-    const runDir = join(folder, id);
-    if (options.signal?.aborted || (await store.isLeased(runDir))) return false;
-    const history = await readRunIfAny(store, runDir);
-    if (!history || !(isUnderWay(history) || waitsIn(history).some(mayBeOver))) return true;
-    const workflow = workflows.find(({ definition }) => definition.name === history.setup.workflow);
-    const outcome = workflow && (await resume(workflow, { ...options, store, runDir }).outcome);
-    if (outcome) outcomes.push(outcome);
-    return outcome !== undefined && outcome.status !== "interrupted";
-  };
+  const fire = async (id: string): Promise<boolean> =>
+    !options.signal?.aborted &&
+    (await wake(workflows, { store, folder: stableKey(store, folder), id }, async (workflow, own) => {
+      const outcome = await follow(workflow, { ...options, ...own, runId: id, resume: true }).outcome;
+      outcomes.push(outcome);
+      return outcome;
+    }));
   await Timers.ofRuns(store, folder).fireDue({
     fire,
     width: maxRuns,
     onError: (error) => errors.push(error),
   });
-  if (errors.length > 0)
-    throw new AggregateError(errors, `a run that is due cannot be resumed: ${messageOf(errors[0])}`);
+  if (errors.length > 0) throw new DueError(errors, outcomes);
   return outcomes;
-}
-
-/** Whether its last process was stopped or has died. */
-function isUnderWay({ end }: History): boolean {
-  return !end || end.status === "interrupted";
 }
 
 export function follow<Result extends Value>(
@@ -197,12 +200,17 @@ async function execute<Result extends Value>(
     options.onEvent?.({ kind: "notice", message }),
   );
   const bundle = { openToolbox: await toolboxFor(definition, options), config: definition.config };
+  const { store = localStore, runDir } = options;
+  // With this timer, `resumeDue` finds the run if this process dies.
+  const onOpen: Launch["onOpen"] = definition.hasWaits
+    ? () => Timers.beside(store, runDir).setUntilStopped(basename(runDir))
+    : undefined;
   const outcome = await launch(
     { workflow, bundle, hash: definition.version },
-    { ...options, ...inputs, hasTimers: true },
+    { onOpen, ...options, ...inputs, hasTimers: true },
   );
   const { status, message = "", failure, failures, spentLimit } = outcome;
-  const totals = { runDir: options.runDir, usage: outcome.spend, warnings: outcome.warnings, failures };
+  const totals = { runDir, usage: outcome.spend, warnings: outcome.warnings, failures };
   // oxlint-disable-next-line typescript/no-unsafe-type-assertion -- It is what this workflow returned.
   const result = outcome.result as Result;
   if (status === "done")

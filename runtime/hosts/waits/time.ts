@@ -3,12 +3,13 @@ import { isIsoDate, LONGEST_SLEEP_SECONDS, timerMs } from "../../core/index.js";
 
 /** How long a sleeping run takes to notice an event that another process has sent. */
 export const POLL_MS = 250;
+const [MINUTE, DAY] = [60_000, 86_400_000];
 
 /** The clock of a run's waits and of `now()`. Times are in milliseconds since 1970. */
 export interface Time {
   now(): number;
-  /** Minutes east of UTC. This machine's time zone decides, if absent. */
-  readonly utcOffset?: number;
+  /** Minutes east of UTC at a time. This machine's time zone decides, if absent. */
+  readonly utcOffset?: (time: number) => number;
   /**
    * Called when all of a run's branches wait, with the earliest deadline if there is one. It may return true at any time
    * up to that, and the run then looks again. False pauses the run.
@@ -36,14 +37,21 @@ export async function pass(milliseconds: number, signal: AbortSignal, ref: boole
 /** The time as a datetime, with its offset, so that its day is the local one. */
 export function dateTimeNow(time: Time): string {
   const now = time.now();
-  const offset = time.utcOffset ?? -new Date(now).getTimezoneOffset();
-  const local = new Date(now + offset * 60_000).toISOString().slice(0, -1).replace(".000", "");
-  const zone = new Date(Math.abs(offset) * 60_000).toISOString().slice(11, 16);
+  const offset = (time.utcOffset ?? machineOffset)(now);
+  const local = new Date(now + offset * MINUTE).toISOString().slice(0, -1).replace(".000", "");
+  const zone = new Date(Math.abs(offset) * MINUTE).toISOString().slice(11, 16);
   return offset === 0 ? `${local}Z` : `${local}${offset < 0 ? "-" : "+"}${zone}`;
 }
 
 /** When a datetime is, or when a date begins. */
-export function instantOf(moment: string, { utcOffset }: Pick<Time, "utcOffset">): number {
-  if (!isIsoDate(moment)) return Date.parse(moment);
-  return utcOffset === undefined ? Date.parse(`${moment}T00:00`) : Date.parse(moment) - utcOffset * 60_000;
+export function instantOf(moment: string, { utcOffset = machineOffset }: Pick<Time, "utcOffset">): number {
+  const parsed = Date.parse(moment);
+  if (!isIsoDate(moment)) return parsed;
+  // The clocks may change near midnight, so the offsets before and after it are both tried.
+  const starts = [parsed - DAY, parsed + DAY].map((near) => parsed - utcOffset(near) * MINUTE);
+  return Math.min(...starts.filter((start) => start + utcOffset(start) * MINUTE >= parsed));
+}
+
+function machineOffset(time: number): number {
+  return -new Date(time).getTimezoneOffset();
 }

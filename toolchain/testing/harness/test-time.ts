@@ -7,7 +7,7 @@ const DEFAULT_START = "2030-01-01T00:00:00Z";
 
 /** A clock that stands still while a step works. When all branches wait, it moves to the next deadline or event. */
 export class TestTime implements Time {
-  readonly utcOffset: number;
+  readonly utcOffset: () => number;
   /** In milliseconds. */
   waited = 0;
   private readonly start: number;
@@ -20,7 +20,8 @@ export class TestTime implements Time {
     private readonly onSend: (event: TestEvent) => void,
   ) {
     this.start = Date.parse(start);
-    this.utcOffset = (Date.parse(start.replace(/[+-]\d\d:\d\d$/, "Z")) - this.start) / 60_000;
+    const offset = (Date.parse(start.replace(/[+-]\d\d:\d\d$/, "Z")) - this.start) / 60_000;
+    this.utcOffset = () => offset;
     this.unsent = events.toSorted((a, b) => a.after - b.after);
   }
 

@@ -42,7 +42,7 @@ export class SandboxTmp {
     const { store, runDir, folder } = this;
     if (!existsSync(folder)) return;
     if (await isDone()) await store.remove(this.listing);
-    else if (store === localStore) return;
+    else if (store.location === localStore.location) return;
     else
       await store.put(
         this.listing,

@@ -11,6 +11,7 @@ import type { HostEvent, Outcome } from "../../run/index.js";
 import { privatePathsOf } from "../../setup/private-paths.js";
 import type { Metrics } from "../metrics.js";
 import { foldersOf, type WorkflowVersion } from "../served.js";
+import { offsetIn } from "../triggers/cron.js";
 import type { Feeds } from "./feed.js";
 import type { RecordStore, RunRecord } from "./record.js";
 
@@ -126,6 +127,7 @@ export async function launchFor(
     runDir,
     resume: await isRun(store, runDir),
     retryFailed: run.retryFailed,
+    utcOffset: run.timezone === undefined ? undefined : offsetIn(run.timezone),
     inputs: asMap(unpackValue(run.inputs)),
     sourceFolder: dirname(served.source),
     privatePaths: privatePathsOf(served.source, ...foldersOf(store, dirname(records.folder))),

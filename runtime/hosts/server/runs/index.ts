@@ -25,7 +25,7 @@ import type { Summary } from "./stopped.js";
 
 export const REFUSALS = { unknown: 404, invalid: 422, conflict: 409 } as const;
 
-export interface StartRequest extends Pick<RunRecord, "isUnattended" | "thread"> {
+export interface StartRequest extends Pick<RunRecord, "isUnattended" | "thread" | "timezone"> {
   readonly inputs: ValueMap;
   /** Uploaded files, by the text that stands for each in the inputs. */
   readonly blobs?: ReadonlyMap<string, Blob>;

@@ -29,6 +29,8 @@ export interface RunRecord {
   /** Nobody will answer a question, so one with a default takes it. */
   readonly isUnattended?: boolean;
   readonly thread?: Thread;
+  /** That of the schedule that started it, in which it reads the clock. */
+  readonly timezone?: string;
   status: Status;
   isCancelling?: boolean;
   /** The next attempt runs the failed items again. */

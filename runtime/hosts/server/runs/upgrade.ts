@@ -2,11 +2,9 @@ import { asMap, messageOf, readInputs } from "../../../core/index.js";
 import { isRun } from "../../../journal/reader.js";
 import { Secrets } from "../../../journal/secrets.js";
 import { unpackValue } from "../../../journal/values.js";
-import { unmatchedInChildren } from "../../children/unmatched.js";
 import { runOptionsFor } from "../../library/launch.js";
 import { withRun } from "../../run/index.js";
-import { needsSamePlace, type Recorded } from "../../run/pairing.js";
-import { listSteps } from "../../run/positions.js";
+import { obstacleIn } from "../../run/obstacle.js";
 import { checkInputNames } from "../../run/preflight.js";
 import type { RunSettings, WorkflowVersion } from "../served.js";
 import { launchFor } from "./attempt.js";
@@ -45,12 +43,10 @@ async function obstacleTo(
     readInputs(definition, inputs);
     if (!(await isRun(records.store, records.runDir(run.id)))) return undefined;
     const options = runOptionsFor(program, await launchFor(run, program, records, settings));
-    return await withRun(program.workflow, options, async ({ alignment, children, run: { log, recall } }) => {
-      const reason =
-        explain(alignment?.unmatched ?? []) ??
-        (alignment &&
-          children &&
-          explain(await unmatchedInChildren(children.around, program.workflow, recall.history)));
+    return await withRun(program.workflow, options, async (prepared) => {
+      const { alignment } = prepared;
+      const { log, recall } = prepared.run;
+      const reason = await obstacleIn(program.workflow, prepared);
       // A sender checks an event against the journal. A retry is recorded by the attempt that makes it.
       if (alignment && reason === undefined && !isDryRun && !run.retryFailed) {
         const { status = "interrupted", message, missingModel } = recall.history.end ?? {};
@@ -63,30 +59,3 @@ async function obstacleTo(
     return new Secrets(program.env(run.id), definition.keys).mask(messageOf(error));
   }
 }
-
-/** Names the first request that the program does not make, which may be why it misses the others, and the worst harm. */
-function explain(unmatched: readonly Recorded[]): string | undefined {
-  const inOrder = unmatched.toSorted((a, b) => a.entry.line - b.entry.line);
-  const [first] = inOrder;
-  if (!first) return undefined;
-  const name = (requests: readonly Recorded[]): string =>
-    listSteps(requests.map(({ step, entry }) => ({ step, name: "name" in entry ? entry.name : undefined })));
-  const cause = `the new program does not come to the recorded request of step ${name([first])} with the same calls before it`;
-  for (const [harm, isHarmed] of HARMS) {
-    const harmed = inOrder.filter(isHarmed);
-    if (harmed.length > 0) return `${cause}, so ${harm} step ${name(harmed)}`;
-  }
-  return cause;
-}
-
-const HARMS: readonly (readonly [string, (request: Recorded) => boolean])[] = [
-  [
-    "it could repeat the side effect of",
-    ({ entry }) => entry.kind === "begin" || (entry.kind === "tool" && !entry.readOnly),
-  ],
-  ["it would drop or pay again for the reply in", ({ entry }) => entry.kind === "model"],
-  [
-    "an answer or an event could apply to something else than it did in",
-    (each) => each.entry.kind !== "failure" && needsSamePlace(each),
-  ],
-];

@@ -2,7 +2,7 @@
 
 import { Cron, CronPattern } from "croner";
 
-const [SECOND, HOUR, DAY] = [1000, 3_600_000, 86_400_000];
+const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const MODE = "5-or-6-parts";
 
 export interface Schedule {
@@ -61,13 +61,19 @@ function nextShowing(
   }
 }
 
-/** What a clock in the zone shows at a time, as the time at which one in UTC shows the same. */
-function clockIn(timeZone: string | undefined): (time: number) => number {
+/** How many minutes a zone is east of UTC at a time. */
+export function offsetIn(timeZone: string | undefined): (time: number) => number {
   const format = new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
   return (time) => {
     const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d+):(\d+)/.exec(format.format(time)) ?? [];
-    return time + (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60 * SECOND;
+    return (sign === "-" ? -1 : 1) * (Number(hours) * 60 + Number(minutes));
   };
+}
+
+/** What a clock in the zone shows at a time, as the time at which one in UTC shows the same. */
+function clockIn(timeZone: string | undefined): (time: number) => number {
+  const offsetAt = offsetIn(timeZone);
+  return (time) => time + offsetAt(time) * MINUTE;
 }
 
 /** When the clock first shows `local`, or jumps past it. */

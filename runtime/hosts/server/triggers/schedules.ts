@@ -103,8 +103,9 @@ export class Plans {
     if (plan.length === 0) return undefined;
     const [due, now] = [firstDue(plan), this.now()];
     if (due > now) return due;
+    const timezone = plan.find((each) => each.due === due)?.timezone;
     // The time is the stored one, so after a crash this finds the same run. No header can hold a line break.
-    const { id, isNew } = await this.runs.start(name, { inputs: {}, key: `schedule\n${due}` });
+    const { id, isNew } = await this.runs.start(name, { inputs: {}, key: `schedule\n${due}`, timezone });
     if (isNew) {
       log(`Started the run ${id} of ${name}, due at ${new Date(due).toISOString()}.`, {
         run: id,

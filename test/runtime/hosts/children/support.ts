@@ -40,7 +40,7 @@ export async function family(context, handsOver, steps, files, rest = {}) {
     handsOverChildren: handsOver,
     replies: "replies",
     env: () => self.env,
-    time: { now: () => self.hours * 3_600_000, utcOffset: 0, sleep: async () => false },
+    time: { now: () => self.hours * 3_600_000, utcOffset: () => 0, sleep: async () => false },
     openModel: () => ({
       ...scriptedModel({}),
       async ask({ request }, signal) {

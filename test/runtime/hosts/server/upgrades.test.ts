@@ -117,11 +117,11 @@ test("an accepted answer is in the record or the journal at every write", async 
 
 test.for([
   ["moves if only its later steps differ", ["Go?", "Sure?", "Later?"], undefined],
-  ["stays if its open question differs", ["Go?", "Wipe?", "Last?"], expect.stringContaining("an answer")],
+  ["stays if its open question differs", ["Go?", "Wipe?", "Last?"], expect.stringContaining("the answer")],
   [
     "stays if an answered question differs",
     ["Wipe?", "Sure?", "Last?"],
-    expect.stringContaining("an answer"),
+    expect.stringContaining("the answer"),
   ],
 ] as const)("a run with children %s", async ([, prompts, reason], context) => {
   const modules = ([first, ...rest]: readonly string[]) => ({

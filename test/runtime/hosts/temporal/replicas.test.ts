@@ -88,7 +88,7 @@ test("a run of a single server goes on under replicas, on its own program, and t
   const { app, a, b, adopted, temporal } = await clusterFor(context);
   expect((await a.get("/v1/runs?workflow=order")).body).toMatchObject([{ id: adopted, status: "paused" }]);
   const upgrade = await app.spexc(["runs", "upgrade", "--store", "."]);
-  expect(upgrade.stdout).toContain(`run ${adopted} of order: stays: the new program does not come to`);
+  expect(upgrade.stdout).toContain(`run ${adopted} of order: stays: the new program changes or drops`);
   await b.post(`/v1/runs/${adopted}/answer?wait=60`, { text: "yes" });
   const id = `${app.read(".spexc/server/name")}/run/${adopted}`;
   await temporal.cli(

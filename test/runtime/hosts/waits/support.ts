@@ -48,7 +48,7 @@ export async function sleeper(context, steps, rest = {}, files = {}) {
         replies: "replies",
         time: {
           now: self.now,
-          utcOffset: 0,
+          utcOffset: () => 0,
           async sleep(until) {
             if (!self.sleeps || until === undefined) return false;
             self.hours = (until - START) / HOUR;

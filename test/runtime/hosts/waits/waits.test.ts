@@ -3,7 +3,8 @@ import { answerRun } from "../../../../runtime/hosts/run/answer.js";
 import { byAsking } from "../../../../runtime/hosts/suspension.js";
 import { Inbox } from "../../../../runtime/hosts/waits/inbox.js";
 import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
-import { dateTimeNow } from "../../../../runtime/hosts/waits/time.js";
+import { offsetIn } from "../../../../runtime/hosts/server/triggers/cron.js";
+import { dateTimeNow, instantOf } from "../../../../runtime/hosts/waits/time.js";
 import { memoryStore } from "../../../support/memory-store.js";
 import { workflow } from "../../../support/project.js";
 import { fanOut, never, task } from "../../../support/runs.js";
@@ -93,8 +94,20 @@ describe("a wait", () => {
     [0, "2030-01-01T00:00:00Z"],
     [345, "2030-01-01T05:45:00+05:45"],
     [-210, "2029-12-31T20:30:00-03:30"],
-  ] as const)("reads the clock at an offset of %d minutes", ([utcOffset, text]) => {
-    expect(dateTimeNow({ now: () => START, utcOffset, sleep: never })).toBe(text);
+  ] as const)("reads the clock at an offset of %d minutes", ([offset, text]) => {
+    expect(dateTimeNow({ now: () => START, utcOffset: () => offset, sleep: never })).toBe(text);
+  });
+
+  test.for([
+    ["Pacific/Kiritimati", "2027-01-02", "2027-01-01T10:00Z"],
+    ["Europe/Oslo", "2027-03-28", "2027-03-27T23:00Z"],
+    ["Europe/Oslo", "2027-03-29", "2027-03-28T22:00Z"],
+    // Midnight is skipped, comes an hour late, or comes twice.
+    ["America/Santiago", "2024-09-08", "2024-09-08T04:00Z"],
+    ["America/Santiago", "2024-04-07", "2024-04-07T04:00Z"],
+    ["America/Havana", "2024-11-03", "2024-11-03T04:00Z"],
+  ] as const)("in %s, finds the start of %s", ([zone, date, start]) => {
+    expect(instantOf(date, { utcOffset: offsetIn(zone) })).toBe(Date.parse(start));
   });
 });
 

@@ -1,13 +1,10 @@
 import { expect, test } from "vitest";
-import { resumeDue, send, start } from "../../../../runtime/hosts/library/index.js";
 import { Timers } from "../../../../runtime/hosts/timers.js";
 import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
 import { memoryStore } from "../../../support/memory-store.js";
-import { project } from "../../../support/project.js";
-import { never } from "../../../support/runs.js";
 import { eventually } from "../../../support/waiting.js";
 import { server } from "./server.js";
-import { compile, event, HOUR, START } from "./support.js";
+import { event, HOUR, START } from "./support.js";
 
 test("timers fire in order once they are due, again after a failure, and leave nothing behind", async () => {
   const store = memoryStore();
@@ -90,21 +87,4 @@ test("a server refuses an answer of another type, and goes on without one when t
   await post(`/runs/${String(id)}/answer`, { text: "3" });
   await ends(id, "3 0");
   expect(await runs.get(String(id))).toMatchObject({ status: "done", questions: [] });
-});
-
-test("the library resumes only the runs that are due", async (context) => {
-  const folder = project(context).dir;
-  const ask = { input: { timeout: "20ms", default: "nobody", save_as: "who" } };
-  const workflow = await compile([ask, event("go", { timeout: "1d" }), { wait: "50ms" }, { return: "who" }]);
-  const options = { folder, longestSleep: 0, ask: never, env: {} };
-  for (const name of ["a", "b"])
-    await start(workflow, {} as never, { ...options, runDir: `${folder}/${name}` }).outcome;
-  expect(await resumeDue([workflow], options)).toEqual([]);
-  await send(`${folder}/b`, "go");
-  const outcomes = [];
-  await eventually(async () => {
-    outcomes.push(...(await resumeDue([workflow], options)));
-    expect(outcomes.at(-1)).toMatchObject({ status: "done", result: "nobody" });
-  });
-  expect(new Set(outcomes.map(({ runDir }) => runDir))).toEqual(new Set([`${folder}/b`]));
 });

@@ -83,12 +83,14 @@ test("a time fires once, at whichever write the server is killed", async () => {
   expect(writes).toBeGreaterThan(4);
 });
 
-test("a server starts the runs of a schedule", async (context) => {
-  const rest = { name: "tick", parameters: { word: "hi" }, triggers: [{ schedule: "* * * * * *" }] };
-  const site = await deployment(context, { "tick.yaml": workflow([{ return: "word" }], rest) });
+test("a server starts the runs of a schedule, which read the clock in its time zone", async (context) => {
+  const triggers = [{ schedule: "* * * * * *", timezone: "Asia/Kathmandu" }];
+  const rest = { name: "tick", parameters: { word: "hi" }, triggers };
+  const steps = [{ let: { at: "now()" } }, { return: "{{word}} {{at}}" }];
+  const site = await deployment(context, { "tick.yaml": workflow(steps, rest) });
   const server = await site.start();
   const done = async () => (await server.get("/v1/runs?status=done")).body;
   await eventually(async () => expect((await done()).length).toBeGreaterThan(1));
-  expect((await server.get(`/v1/runs/${(await done())[0].id}/result`)).body).toBe("hi");
+  expect((await server.get(`/v1/runs/${(await done())[0].id}/result`)).body).toMatch(/^hi .*\+05:45$/);
   expect((await server.stop("SIGTERM")).stderr).not.toMatch(/warning|error/);
 });
