@@ -8,6 +8,7 @@ import type { Child } from "../../children/child.js";
 import { UsageError } from "../../exit.js";
 import { KeyedQueue } from "../../keyed-queue.js";
 import { CALLS } from "../../run-folders.js";
+import { EventRefused } from "../../waits/inbox.js";
 import { pass } from "../../waits/time.js";
 import { Problem } from "../http.js";
 import { chatFolderOf, type Log } from "../served.js";
@@ -44,7 +45,7 @@ export class Deferred extends Error {
   }
 }
 
-type Response<T> = { value: T } | { error: string; isUsage: boolean };
+type Response<T> = { value: T } | { error: string; isUsage: boolean; refusal?: EventRefused["reason"] };
 
 export class Tasks {
   private readonly wakes: string;
@@ -119,8 +120,9 @@ export class Tasks {
         if (!bytes) continue;
         await store.remove(key);
         const response: Response<T> = JSON.parse(bytes.toString());
-        if ("error" in response) throw new (response.isUsage ? UsageError : Error)(response.error);
-        return response.value;
+        if (!("error" in response)) return response.value;
+        const { error, isUsage, refusal } = response;
+        throw refusal ? new EventRefused(error, refusal) : new (isUsage ? UsageError : Error)(error);
       }
       throw new Problem(504, "no worker has answered yet. The request stays queued");
     });
@@ -145,7 +147,8 @@ export class Tasks {
       } catch (error) {
         if (error instanceof Deferred) await store.put(key, JSON.stringify(error.call));
         if (error instanceof Deferred || signal.aborted) continue;
-        response = { error: messageOf(error), isUsage: error instanceof UsageError };
+        const refusal = error instanceof EventRefused ? error.reason : undefined;
+        response = { error: messageOf(error), isUsage: error instanceof UsageError, refusal };
         if (!call.response) log(`error: the call of ${call.method} failed`, { detail: response.error });
       }
       if (call.response) await store.put(call.response, JSON.stringify(response));
