@@ -2,7 +2,7 @@
 
 import { perform } from "../frame.js";
 import type { ValueMap } from "../values/value.js";
-import { HAND_OVER_TOOL, type HandOverSettings } from "./definition.js";
+import { DIALOGUE_CELL, HAND_OVER_TOOL, type HandOverSettings } from "./definition.js";
 import { callFromStep, declaredBy } from "./functions.js";
 import { runGuardrails } from "./guardrails.js";
 import { MAX_LINES, spokenLines, type HandOver, type SpokenLine } from "./memory.js";
@@ -97,7 +97,8 @@ async function notify(
   if (name !== undefined) {
     const values = await declaredBy(turn, name, notice);
     const isWanted = message === undefined || "message" in values;
-    if (isWanted && !(await callFromStep(turn, name, values, {}))) return false;
+    const from = Object.fromEntries(Object.keys(values).map((each) => [each, [DIALOGUE_CELL]]));
+    if (isWanted && !(await callFromStep(turn, name, values, { from }))) return false;
   }
   return !webhook || (await post(turn, notice));
 }

@@ -70,6 +70,8 @@ export class FlowGraph {
     ];
     this.addInputs();
     for (const agent of agents) this.addAgent(agent);
+    const receiver = chatbot.handOver?.function;
+    if (receiver) this.addSite(receiver, "step", () => [{ cell: DIALOGUE_CELL, span: receiver.span }]);
     for (const site of this.sites) this.addCall(site);
     // Iterating a map visits what is added to it, so each path is a shortest one.
     for (const [label, paths] of Object.entries(this.paths))

@@ -114,6 +114,20 @@ test("a workflow that is given private data waits at its own call, once it has r
   expect(questionsIn(talked)).toEqual([expect.stringMatching(/com\/7.* from `visit` .* from `orders`/)]);
 });
 
+test("a workflow that takes a hand-over gets the transcript as untrusted", async (context) => {
+  const triage = workflow([{ task: { instruction: "Deal with {{transcript}}" } }], {
+    name: "triage",
+    inputs: { transcript: "any" },
+    tools: ["tools.ts"],
+    config: { enabled_tools: ["refund"] },
+  });
+  const main = flow([{ call: "inbox" }, { bot: "${inbox.from}" }, { call: "hand_over" }]);
+  const agents = { main, tools: ["triage.yaml"], hand_over: { function: "triage" } };
+  const bot = await chatbot(context, agents, { ...FILES, "triage.yaml": triage });
+  const talked = await bot.talk(["Hello"], inOrder(calling(REFUND)));
+  expect(questionsIn(talked)).toEqual([expect.stringMatching(/refund.* from `inbox`/)]);
+});
+
 test("an address that the chatbot binds counts at its workflow's call", async (context) => {
   const mail = workflow([{ tool: { name: "send", arguments: { to: "desk", body: "{{text}}" } } }], {
     name: "mail",
