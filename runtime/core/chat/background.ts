@@ -8,8 +8,16 @@ import { json } from "./ask.js";
 import { runStack } from "./driver.js";
 import { callFromStep } from "./functions.js";
 import { queueGuardrails } from "./guardrails.js";
-import { Memory, type Activation, type BackgroundCall, type Outcome, type StoredLabel } from "./memory.js";
-import { abandonFlows, askAgain, leave, routersOf, taskOf, type Next } from "./stack.js";
+import {
+  Memory,
+  type Activation,
+  type BackgroundCall,
+  type Outcome,
+  type PausedTask,
+  type StoredLabel,
+} from "./memory.js";
+import { abandonFlows, leave, taskOf, type Next } from "./stack.js";
+import { asPaused, resume } from "./tasks.js";
 import type { Turn } from "./turn.js";
 import { fitToProgram, outlinesInUse } from "./upgrade.js";
 
@@ -95,6 +103,7 @@ export async function finishCall(turn: Turn, { id, outcome, args, labels }: Fini
   const call = memory.background.find((each) => each.id === id);
   if (!call) return;
   memory.background = memory.background.filter((each) => each !== call);
+  const interrupted = asPaused(turn, takeFlows(turn));
   for (const cell of memory.args.keys()) if (cell.startsWith(`${call.name}.`)) scope.set(cell, null, {});
   for (const [cell, value] of [...call.given, ...args]) scope.setIfFits(cell, value);
   for (const [cell, value] of call.given) if (value !== null) memory.given.set(cell, "");
@@ -107,7 +116,6 @@ export async function finishCall(turn: Turn, { id, outcome, args, labels }: Fini
   const aside = conversationOf(turn, call.stack);
   fitToProgram(aside, call.outlines);
   const { stack } = aside.memory;
-  const interrupted = takeFlows(turn);
   if (stack.length === call.stack.length && stack.every(({ state }) => state !== "start")) {
     // If the conversation has closed meanwhile, it opens again, with its guardrails and policies.
     if (memory.stack.length === 0) memory.stack = stack.slice(0, call.base);
@@ -118,21 +126,15 @@ export async function finishCall(turn: Turn, { id, outcome, args, labels }: Fini
     await runStack(turn, base);
   }
   if (turn.replies.length === 0) turn.say(BACKGROUND_REPLIES[outcome]);
-  if (!turn.isClosed && !turn.memory.handOver) goOn(turn, interrupted);
+  if (interrupted && !turn.isClosed && !turn.memory.handOver) await goOn(turn, interrupted);
 }
 
 /** Asks the interrupted task's question again, or pauses that task if another question is open. */
-function goOn(turn: Turn, stack: readonly Activation[]): void {
+async function goOn(turn: Turn, task: PausedTask): Promise<void> {
   const { memory } = turn;
-  const [first] = stack;
-  if (!first) return;
-  if (taskOf(turn).length > 0) {
-    const ensemble = routersOf(turn)[0]?.name ?? null;
-    memory.paused = [{ agent: first.agent, ensemble, stack, turn: memory.turns }, ...memory.paused];
-  } else {
-    memory.stack.push(...stack);
-    askAgain(turn);
-  }
+  const base = memory.stack.length;
+  memory.paused = [task, ...memory.paused];
+  if (taskOf(turn).length === 0 && resume(turn, task) === "continue") await runStack(turn, base);
 }
 
 /** Removes the agents above the innermost ensemble, or those of the guardrail or policy that is running. */

@@ -26,6 +26,8 @@ export interface ChatEvent extends HandOverEvent {
   id?: string;
   /** Who wrote the message, if the host has verified that. */
   user?: string;
+  /** The message was written before the user had the latest replies. */
+  isEarly?: boolean;
   /** The day and the time, if the chatbot has dates. */
   now?: string;
   /** The workflow that a flow was waiting for has ended. */
@@ -80,6 +82,7 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
     silence: z.optional(z.number()),
     id: z.optional(z.string()),
     user: z.optional(z.string()),
+    isEarly: z.optional(z.boolean()),
     now: z.optional(z.string()),
     finished: z.optional(stored<FinishedCall>()),
     personSays: z.optional(z.string()),
@@ -140,6 +143,7 @@ async function takeTurn(
   memory.user ??= user;
   const text = message ?? memory.lastMessage;
   const turn = new Turn(shared, memory, text, String(++memory.turns));
+  turn.progress.isEarly = event.isEarly === true;
   // Labels that this program does not keep up would be wrong for a later one.
   if (turn.labels) turn.labels.begin(state);
   else memory.labels = undefined;

@@ -4,19 +4,16 @@
  * are not made again.
  */
 
-import { Abandoned } from "../errors.js";
 import { isSame } from "../values/compare.js";
 import { lookUp, type Value } from "../values/value.js";
-import type { Agent } from "./definition.js";
 import type { Activation, Mark } from "./memory.js";
 import { mentionsOf } from "./mentions.js";
 import { DEFAULT_REPLIES } from "./prompts.js";
 import { TurnScope } from "./scope.js";
-import { Flow } from "./script.js";
-import { hasTestsAhead, scriptOf, taskOf } from "./stack.js";
+import { freshActivation, hasTestsAhead, scriptOf, taskOf, type Next } from "./stack.js";
 import type { Turn } from "./turn.js";
 
-type Args = ReadonlyMap<string, Value>;
+export type Args = ReadonlyMap<string, Value>;
 
 /** A mark keeps this many of the answers that followed it. The questions of later ones are asked again. */
 const MAX_ANSWERS = 50;
@@ -24,6 +21,8 @@ const MAX_ANSWERS = 50;
 /** The scope of one run of a state. It notes what the state reads and sets. */
 export class StateScope extends TurnScope {
   readonly reads = new Map<string, Value>();
+  private readonly initial: Args;
+  /** The same, with what calls that have acted have set. */
   private readonly before: Map<string, Value>;
   private readonly labels = new Map<string, Mark["undo"][number][2]>();
   private readonly task: Activation[];
@@ -34,6 +33,7 @@ export class StateScope extends TurnScope {
     super(owner);
     const { memory, progress, text } = owner;
     this.task = owner.nestedBase === undefined ? taskOf(owner) : [];
+    this.initial = new Map(memory.args);
     this.before = new Map(memory.args);
     for (const [cell, label] of memory.labels?.cells ?? []) this.labels.set(cell, label);
     this.calls = this.task[0]?.calls;
@@ -62,7 +62,11 @@ export class StateScope extends TurnScope {
   commit(): void {
     const [first] = this.task;
     if (!first) return;
-    const { scope, memory } = this.owner;
+    const { scope, memory, registry } = this.owner;
+    const isAgents = (cell: string): boolean => !!registry.find(cell.slice(0, cell.lastIndexOf(".")));
+    first.sets = [
+      ...new Set([...(first.sets ?? []), ...changedCells(this.initial, memory.args).filter(isAgents)]),
+    ];
     const isCurrent = ([cell, value]: Mark["used"][number]): boolean => isSame(scope.get(cell), value);
     const earlier = (first.marks ?? []).map((mark) => ({ ...mark, used: mark.used.filter(isCurrent) }));
     const known = new Set(earlier.flatMap(({ used }) => used.map(([cell]) => cell)));
@@ -124,52 +128,66 @@ export function endReplay(turn: Turn): void {
 }
 
 /**
- * Goes back to the first state that read a value which has changed. `before` has the args without the user's changes.
- * It is `blocked` if a call that acted was given the old value.
+ * The first state that read a value which has changed, and all such values. `before` has the args without the user's
+ * changes.
  */
-export function goBack(turn: Turn, before: Args): "rewound" | "blocked" | "unused" {
-  const { memory, scope } = turn;
+export function staleMark(turn: Turn, before: Args): { mark: Mark | undefined; old: Value[] } {
   const task = taskOf(turn);
-  const [marks, top] = [task[0]?.marks, task.at(-1)];
-  const changed = changedCells(before, memory.args);
-  // There are no marks after a change to the program, so any value may have been used.
-  if (!marks || !top) return changed.some((cell) => before.has(cell)) ? "blocked" : "unused";
-
+  const [marks = [], top] = [task[0]?.marks, task.at(-1)];
+  const changed = changedCells(before, turn.memory.args);
   // Filling in an arg that was found unset is what a question asks for, unless that asks for a yes or no.
-  const confirms = hasTestsAhead(turn.registry, top);
+  const confirms = top !== undefined && hasTestsAhead(turn.registry, top);
   const isStale = ([cell, value]: Mark["used"][number]): boolean =>
-    !isSame(scope.get(cell), value) && (value !== null || confirms || !changed.includes(cell));
-  const mark = marks.find(({ used }) => used.some(isStale));
+    !isSame(turn.scope.get(cell), value) && (value !== null || confirms || !changed.includes(cell));
+  return {
+    mark: marks.find(({ used }) => used.some(isStale)),
+    old: marks.flatMap(({ used }) => used.filter(isStale).map(([, value]) => value)),
+  };
+}
+
+/** Goes back to that state. It is `blocked` if a call that acted was given the old value. */
+export function goBack(turn: Turn, before: Args): "rewound" | "blocked" | "unused" {
+  const task = taskOf(turn);
+  const top = task.at(-1);
+  const changed = changedCells(before, turn.memory.args);
+  // There are no marks after a change to the program, so any value may have been used.
+  if (!task[0]?.marks || !top) return changed.some((cell) => before.has(cell)) ? "blocked" : "unused";
+  const { mark, old } = staleMark(turn, before);
   if (!mark) return "unused";
-  const old = mentionsOf(marks.flatMap(({ used }) => used.filter(isStale).map(([, value]) => value)));
-  const hasActed = mark.calls.some((call) => (call.arguments ?? "").search(old) >= 0);
+  const hasActed = mark.calls.some((call) => (call.arguments ?? "").search(mentionsOf(old)) >= 0);
   if (hasActed || (changed.length > 0 && !useTries(turn, top))) return "blocked";
   rewind(turn, task, mark);
   return "rewound";
+}
+
+/** Whether something else, such as another conversation of the user's, has changed a value that the task has read. */
+export function isOutdated(turn: Turn): boolean {
+  return staleMark(turn, turn.memory.args).old.some((value) => value !== null);
+}
+
+/** Has an outdated task run its steps again, since its question no longer says what a yes would do. */
+export function catchUp(turn: Turn): Next {
+  return goBack(turn, turn.memory.args) === "rewound" ? "continue" : startAgain(turn);
+}
+
+/** The task keeps its args and its `tries`, and does not repeat its calls. */
+export function startAgain(turn: Turn): Next {
+  const { memory, progress, registry } = turn;
+  const task = taskOf(turn);
+  const fresh = task.slice(0, 1).map(({ agent: name, tries, calls = [], skips = [] }): Activation => {
+    const agent = registry.agent(name);
+    progress.extracted.set(name, {});
+    return { ...freshActivation(agent, scriptOf(agent)), tries, skips: [...skips, ...calls] };
+  });
+  memory.stack.splice(-task.length, task.length, ...fresh);
+  progress.isConsumed = true;
+  return "continue";
 }
 
 /** Takes back the user's changes, and says so. */
 export function refuse(turn: Turn, before: Args): void {
   for (const cell of changedCells(before, turn.memory.args)) turn.scope.set(cell, before.get(cell) ?? null);
   turn.say(DEFAULT_REPLIES.tooLate);
-}
-
-/** Whether the steps after the question see the change for themselves, and jump before they judge the answer or act. */
-export async function noticesChange(turn: Turn, agent: Agent, before: Args): Promise<boolean> {
-  const copy = turn.fork();
-  const [script, activation] = [scriptOf(agent), copy.memory.stack.at(-1)];
-  const state = lookUp(script?.states ?? {}, activation?.state ?? "");
-  if (!script || !activation || !state) return false;
-  const scope = new StateScope(copy);
-  const stop = (): Promise<never> => Promise.reject(new Abandoned("the steps are only tried"));
-  const flow = Object.assign(new Flow(copy, agent, script, activation, scope), { run: stop, holds: stop });
-  try {
-    const { kind } = await state(flow, scope);
-    return kind === "next" && changedCells(before, turn.memory.args).some((cell) => scope.reads.has(cell));
-  } catch (error) {
-    if (error instanceof Abandoned) return false;
-    throw error;
-  }
 }
 
 /** A correction counts against the `tries` that follow the question, or it would give unlimited guesses at a code. */
@@ -186,8 +204,13 @@ function useTries({ registry }: Turn, activation: Activation): boolean {
 function rewind(turn: Turn, task: readonly Activation[], mark: Mark): void {
   const { memory, progress, scope } = turn;
   const stack = mark.stack.map((position): Activation => {
-    const { tries = [], calls = [], skips = [] } = task.find(({ agent }) => agent === position.agent) ?? {};
-    return { ...position, tries, calls, skips, isWaiting: false };
+    const {
+      tries = [],
+      calls = [],
+      skips = [],
+      sets,
+    } = task.find(({ agent }) => agent === position.agent) ?? {};
+    return { ...position, tries, calls, skips, sets, isWaiting: false };
   });
   const [first] = stack;
   const marks = task[0]?.marks ?? [];

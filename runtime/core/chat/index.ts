@@ -8,6 +8,7 @@ export { BACKGROUND_REPLIES, type FinishedCall } from "./background.js";
 export type { BackgroundCall, ChatState, HandOver, SpokenLine } from "./memory.js";
 export { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
 export { argType } from "./arg-types.js";
+export { inUsersLanguage } from "./language.js";
 export { inWords } from "./words.js";
 export { argField, argIn, setArg, type Scope } from "./scope.js";
 export type { Flow, Transition } from "./script.js";

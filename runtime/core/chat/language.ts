@@ -3,6 +3,7 @@
 import { Interruption, messageOf } from "../errors.js";
 import { isList, type ValueMap } from "../values/value.js";
 import { askAlone, FIELD, json, textIn, type Part } from "./ask.js";
+import type { ChatState } from "./memory.js";
 import { leavesOf } from "./mentions.js";
 import { DEFAULT_REPLIES, PROMPTS } from "./prompts.js";
 import type { Turn } from "./turn.js";
@@ -37,9 +38,9 @@ export async function translatedReplies(turn: Turn): Promise<string[]> {
   const { language } = memory;
   if (!language || language.isOwn || turn.registry.definition.translates === false) return replies;
   const known = new Map(language.lines);
-  const lines = [...new Set(replies)].filter(
-    (line) => !shared.written.has(line) && !known.has(line) && /\p{L}/u.test(line),
-  );
+  const isNew = (line: string): boolean =>
+    !shared.written.has(line) && !known.has(line) && /\p{L}/u.test(line);
+  const lines = replies.some(isNew) ? [...new Set([...replies, ...hostLines(turn)])].filter(isNew) : [];
   const translations = lines.length > 0 ? await translate(turn, language.code, lines) : [];
   for (const [index, text] of translations.entries()) {
     const line = lines[index] ?? "";
@@ -50,6 +51,18 @@ export async function translatedReplies(turn: Turn): Promise<string[]> {
   const isOwn = known.size > 0 && [...known].every(([line, text]) => line === text && line.includes(" "));
   memory.language = { code: language.code, lines: [...known].slice(-MAX_TRANSLATIONS), isOwn };
   return replies.map((line) => known.get(line) ?? line);
+}
+
+/** What the host says of a turn that has failed or paused, when no model can be asked. They join another line's call. */
+function hostLines({ registry: { definition } }: Turn): string[] {
+  const { failed, needsApproval, stillWaiting } = DEFAULT_REPLIES;
+  const mayPause = definition.rules ?? definition.flows;
+  return mayPause ? [failed, definition.approvals?.say ?? needsApproval, stillWaiting] : [failed];
+}
+
+/** One of those lines, as the user gets it after the turn that left this state. */
+export function inUsersLanguage(line: string, state: ChatState | undefined): string {
+  return new Map(state?.language?.lines).get(line) ?? line;
 }
 
 async function translate(turn: Turn, code: string, lines: readonly string[]): Promise<string[]> {

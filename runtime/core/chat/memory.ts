@@ -78,6 +78,8 @@ export interface Activation {
   question?: readonly string[];
   /** Only the first agent of a task has them. They are absent if the program has changed since it began. */
   marks?: readonly Mark[];
+  /** The agents' cells that the task's steps have set, such as who has signed in. Only its first agent has them. */
+  sets?: readonly string[];
 }
 
 /** A state that was the first to read some values, and what has happened since it began. */
@@ -102,6 +104,8 @@ export interface PausedTask {
   /** Empty if it has not begun, and then `data` has the values for its args. */
   readonly stack: readonly Activation[];
   readonly data?: Value;
+  /** The values of its `sets` when it was paused. */
+  readonly args?: ChatState["args"];
   /** The turn in which it was paused. */
   readonly turn: number;
 }

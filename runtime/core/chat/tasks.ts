@@ -3,13 +3,14 @@
  * asks something. Only one question can be open, so the other tasks are paused, and each asks again when it resumes.
  */
 
-import { changedCells, goBack, refuse } from "./corrections.js";
+import { isSame } from "../values/compare.js";
+import { catchUp, changedCells, goBack, isOutdated, refuse, startAgain } from "./corrections.js";
 import type { Agent } from "./definition.js";
 import { runStack } from "./driver.js";
 import { calledFlows, clearGiven, storeData } from "./extraction.js";
 import { runGuardrails } from "./guardrails.js";
 import { handOver } from "./hand-over.js";
-import type { PausedTask } from "./memory.js";
+import type { Activation, PausedTask } from "./memory.js";
 import { close, fallBack } from "./policies.js";
 import { DEFAULT_REPLIES } from "./prompts.js";
 import type { Request } from "./routing.js";
@@ -81,7 +82,7 @@ function begin(turn: Turn, member: Agent, data: Request["data"]): Next {
   return "continue";
 }
 
-function resume(turn: Turn, task: PausedTask, data: Request["data"]): Next {
+export function resume(turn: Turn, task: PausedTask, data?: Request["data"]): Next {
   const { progress, memory } = turn;
   const member = turn.registry.agent(task.agent);
   memory.paused = memory.paused.filter((each) => each !== task);
@@ -95,31 +96,46 @@ function resume(turn: Turn, task: PausedTask, data: Request["data"]): Next {
   if (task.ensemble === undefined) return "continue";
   const before = new Map(memory.args);
   if (data !== undefined) for (const problem of storeData(turn, [member], [], data)) turn.say(problem);
+  // No mark tells which steps to run again for what the task itself had set.
+  if (task.args?.some(([cell, value]) => !isSame(before.get(cell) ?? null, value))) return startAgain(turn);
   const outcome = goBack(turn, before);
   if (outcome === "rewound") return "continue";
   if (outcome === "blocked" && changedCells(before, memory.args).length > 0) refuse(turn, before);
+  if (isOutdated(turn)) return catchUp(turn);
   return memory.stack.at(-1)?.question ? askAgain(turn) : "continue";
+}
+
+/** Nothing if the stack is empty. */
+export function asPaused(turn: Turn, stack: readonly Activation[]): PausedTask | undefined {
+  const { args, turns } = turn.memory;
+  const [first] = stack;
+  return (
+    first && {
+      agent: first.agent,
+      ensemble: routersOf(turn)[0]?.name ?? null,
+      stack,
+      args: first.sets?.map((cell) => [cell, args.get(cell) ?? null]),
+      turn: turns,
+    }
+  );
 }
 
 /** Pauses the task that waits, if the message wants more. Its question is taken back, to be asked after that. */
 function pauseIfWanted(turn: Turn): boolean {
   const { progress, memory } = turn;
   const { action, requests, waiting, cancelled, question } = progress;
-  const stack = taskOf(turn);
-  const [first] = stack;
+  const task = asPaused(turn, taskOf(turn));
   const hasAction = action !== undefined && (action.kind !== "fallback" || isMiss(turn));
-  if (!first || !(hasAction || requests.length > 0 || waiting > 0 || cancelled.length > 0)) return false;
+  if (!task || !(hasAction || requests.length > 0 || waiting > 0 || cancelled.length > 0)) return false;
   // What has been done is reported in this turn. Otherwise a task that the user interrupted yields to the new ones.
   const goesFirst = progress.hasTaskActed && !progress.hasReportWaiting;
   if (!progress.hasTaskActed || (goesFirst && !hasAction))
     turn.retractReplies(turn.replies.length - question.length);
   progress.hasReportWaiting ||= goesFirst;
-  const ensemble = routersOf(turn)[0]?.name ?? null;
-  const task = { agent: first.agent, ensemble, stack, turn: memory.turns };
   memory.paused = memory.paused.toSpliced(goesFirst ? 0 : waiting, 0, task);
   if (!progress.isInterrupted) progress.waiting += 1;
-  progress.paused.add(first.agent);
-  memory.stack.length -= stack.length;
+  progress.paused.add(task.agent);
+  memory.stack.length -= task.stack.length;
   return true;
 }
 

@@ -19,6 +19,8 @@ const TURN_LIMITS = { moves: 10_000, "model calls": 100, "function calls": 1000 
 export class Progress {
   /** An agent has replied to it. */
   isAnswered = false;
+  /** It was written before the user had the latest replies. */
+  isEarly = false;
   /** A `user` step has consumed it. */
   isConsumed = false;
   /** An agent did what it asked. */

@@ -3,7 +3,8 @@
 import { isSame } from "../values/compare.js";
 import { isList, isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
 import { json, oneOf, someOf, textIn, type Part } from "./ask.js";
-import { changedCells, goBack, noteAnswer, noticesChange, refuse } from "./corrections.js";
+import { goOnWithoutActing, noticesChange } from "./changed-answer.js";
+import { changedCells, goBack, noteAnswer, refuse, staleMark } from "./corrections.js";
 import type { Agent, Test } from "./definition.js";
 import { calledFlows, dataParts, storeData } from "./extraction.js";
 import type { Activation } from "./memory.js";
@@ -60,12 +61,13 @@ export async function readAnswerTo(
   // A lone value that answers the question was asked for, even if it replaces one that the steps have read.
   const replaces = changed.some((cell) => before.has(cell));
   const editsList = confirms && changed.some((cell) => isList(before.get(cell) ?? null));
-  const corrects = isAnswer
+  const goesOn = isAnswer && (!confirms || isAsked);
+  const corrects = goesOn
     ? editsList || (status !== "another" && replaces && (takesBranch || fills))
     : changed.length > 0;
   const outcome = corrects ? goBack(turn, before) : "unused";
   if (outcome === "rewound") return "continue";
-  if (outcome === "blocked" && (takesBranch || !isAnswer)) {
+  if (outcome === "blocked" && (takesBranch || !goesOn)) {
     if (await noticesChange(turn, agent, before)) return void storeTests(turn, tests, {});
     refuse(turn, before);
     return askAgain(turn);
@@ -75,10 +77,18 @@ export async function readAnswerTo(
     if (!corrects && reply) return "wait";
     if (corrects) turn.say(DEFAULT_REPLIES.corrected);
   }
-  if (!(isAnswer || givesValue) || (confirms && !isAsked)) return interrupt(turn);
+  if (!goesOn && !givesValue) return interrupt(turn);
   if (confirms) noteAnswer(turn, question, false);
   if (progress.action?.kind === "fallback") progress.action = undefined;
-  return void storeTests(turn, tests, answer);
+  storeTests(turn, tests, answer);
+
+  const { mark } = staleMark(turn, before);
+  if (!confirms || !replaces || (!mark && taskOf(turn)[0]?.marks)) return undefined;
+  const next = await goOnWithoutActing(turn, mark?.calls ?? []);
+  if (next) return next;
+  if (goBack(turn, before) === "rewound") return "continue";
+  refuse(turn, before);
+  return askAgain(turn);
 }
 
 /** Fills in the args of a flow that starts. A call is needed only if no earlier one has asked for them. */
@@ -132,10 +142,12 @@ function canBeLeft(turn: Turn, agent: Agent): boolean {
   return hasPolicy || routersOf(turn).length > 0 || (agent.kind === "flow" && agent.args !== undefined);
 }
 
-/** A yes after a reminder or an aside may answer that instead. */
-function isLastAsked({ memory }: Turn, question: readonly string[]): boolean {
+/** A yes after a reminder or an aside may answer that instead, and one that came before the question answers another. */
+function isLastAsked({ memory, progress }: Turn, question: readonly string[]): boolean {
   const last = memory.transcript.findLast(({ role }) => role === "bot");
-  return question.length === 0 || (last?.role === "bot" && last.text === question.at(-1));
+  return (
+    question.length === 0 || (!progress.isEarly && last?.role === "bot" && last.text === question.at(-1))
+  );
 }
 
 /** A request for the task itself is a second one only if it comes with an answer, and has other values. */

@@ -1,4 +1,10 @@
-import { DEFAULT_REPLIES, type BackgroundCall, type ChatEvent, type FinishedCall } from "../../core/index.js";
+import {
+  DEFAULT_REPLIES,
+  inUsersLanguage,
+  type BackgroundCall,
+  type ChatEvent,
+  type FinishedCall,
+} from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
 import { UsageError } from "../exit.js";
 import type { Outcome } from "../run/index.js";
@@ -73,6 +79,11 @@ export class Conversation {
     return !this.isHandedOver && !this.latest?.isOpen;
   }
 
+  /** For a line of the host's own. */
+  translated(line: string): string {
+    return inUsersLanguage(line, this.before?.state);
+  }
+
   /** Its replies are held. */
   async takeResult(finished: FinishedCall): Promise<void> {
     await this.store.markUndelivered(this.nextNumber);
@@ -108,8 +119,14 @@ export class Conversation {
         spend: NO_SPEND,
         runDir: this.store.folder,
       };
-    const event = { message, ...(id !== undefined && { id }), ...(user !== undefined && { user }) };
-    const held = onDraft ? (await this.held()).replies : [];
+    const { replies: held } = await this.held();
+    const event = {
+      message,
+      ...(id !== undefined && { id }),
+      ...(user !== undefined && { user }),
+      // A client that names the last line has read it in the history.
+      ...(held.length > 0 && replyTo === undefined && { isEarly: true }),
+    };
     return await this.replyTo(await this.begin(event, onDraft && ((replies) => onDraft(replies, held))));
   }
 
@@ -228,9 +245,15 @@ export class Conversation {
     const { approvals } = this;
     if (status === "paused" && approvals.length > 0) {
       const notice = isUnread ? DEFAULT_REPLIES.stillWaiting : this.store.approvalNotice;
-      return { replies: [...held.replies, notice], approvals, isClosed: false, spend, runDir };
+      return {
+        replies: [...held.replies, this.translated(notice)],
+        approvals,
+        isClosed: false,
+        spend,
+        runDir,
+      };
     }
-    const own = status === "done" ? (result?.replies ?? []) : [DEFAULT_REPLIES.failed];
+    const own = status === "done" ? (result?.replies ?? []) : [this.translated(DEFAULT_REPLIES.failed)];
     return {
       replies: [...held.replies, ...own],
       error: message ?? result?.error ?? undefined,

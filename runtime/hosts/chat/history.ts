@@ -1,7 +1,7 @@
 /** Reads what a user has seen from the journals of a conversation's turns. Nothing else records it. */
 
 import { hash } from "node:crypto";
-import { DEFAULT_REPLIES } from "../../core/index.js";
+import { DEFAULT_REPLIES, inUsersLanguage } from "../../core/index.js";
 import type { History, Line } from "./lines.js";
 import type { ConversationStore, StoredTurn } from "./store.js";
 
@@ -22,7 +22,10 @@ export async function historyOf(
   for await (const turn of store.turns()) {
     if (!later) status = statusOf(turn);
     else if (turn.result?.isClosed) break;
-    const own = later?.isReplay ? [] : linesOf(turn, store.approvalNotice);
+    const before = turn.status && !turn.result ? await store.stateBefore(turn.number) : undefined;
+    const own = (later?.isReplay ? [] : linesOf(turn, store.approvalNotice)).map((line) =>
+      line.from === "bot" ? { ...line, text: inUsersLanguage(line.text, before) } : line,
+    );
     const known = own.findIndex(({ id }) => id === after);
     lines.unshift(...own.slice(known + 1));
     if (known >= 0) return { lines, isContinuation: true, status };

@@ -230,7 +230,7 @@ export class Chat {
       await deliver(sender, conversation, receiver);
       if (outcome?.status !== "failed") return undefined;
       this.notify(`error: ${outcome.message}`);
-      await receiver.push?.(sender, [DEFAULT_REPLIES.failed], false);
+      await receiver.push?.(sender, [conversation.translated(DEFAULT_REPLIES.failed)], false);
       return outcome.message;
     };
     return this.enqueue(sender, (store) => this.withConversation(store, resume, { id, text }));
@@ -267,9 +267,8 @@ export class Chat {
     return this.store.remove(memoryFolder(this.options.folder, user));
   }
 
-  async stateOf(sender: string): Promise<ChatState | undefined> {
-    for await (const { result } of this.storeOf(sender).turns()) if (result) return result.state;
-    return undefined;
+  stateOf(sender: string): Promise<ChatState | undefined> {
+    return this.storeOf(sender).stateBefore(Infinity);
   }
 
   /** For reading. Only the holder of its lease may write. */

@@ -43,8 +43,12 @@ export class ChatPrograms {
     if (begunBy !== undefined) return "a turn is unfinished";
     if (before?.state.background) return "it waits for a workflow";
     const { outlines = {} } = this.current.chatbot.definition;
-    const changed = Object.entries(before?.state.outlines ?? {}).find(
-      ([agent, outline]) => JSON.stringify(outline) !== JSON.stringify(lookUp(outlines, agent)),
+    const { stack = [], parked = [], paused = [], outlines: stored = {} } = before?.state ?? {};
+    // A flow that has ended has an outline too, in case a correction goes back to it.
+    const active = [...stack, ...parked, ...paused.flatMap((task) => task.stack)].map(({ agent }) => agent);
+    const changed = Object.entries(stored).find(
+      ([agent, outline]) =>
+        active.includes(agent) && JSON.stringify(outline) !== JSON.stringify(lookUp(outlines, agent)),
     );
     return (
       changed && `the steps of ${changed[0]} have changed, so the user's reply could apply to something else`

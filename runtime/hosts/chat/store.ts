@@ -3,6 +3,7 @@ import { join } from "node:path";
 import {
   DEFAULT_REPLIES,
   type ChatEvent,
+  type ChatState,
   type FinishedCall,
   type TurnResult,
   type Value,
@@ -142,6 +143,12 @@ export class ConversationStore {
   async owner(): Promise<string | undefined> {
     for await (const { event, result } of this.turns())
       if (result || event.user !== undefined) return result?.state.user ?? event.user;
+    return undefined;
+  }
+
+  /** The state that the turn with this number starts from. */
+  async stateBefore(number: number): Promise<ChatState | undefined> {
+    for await (const turn of this.turns()) if (turn.result && turn.number < number) return turn.result.state;
     return undefined;
   }
 

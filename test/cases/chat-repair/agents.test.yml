@@ -61,6 +61,25 @@ tests:
       - { user: "900", model: { transfer: { status: correction, data: { amount: 900 } } }, bot: That is too much. }
     expect: { tool_calls: { send: 0, check_code: 1 } }
 
+  - name: a value that was not read out is not sent, whatever the model calls the message
+    turns:
+      - *at-read-out
+      - user: Yes, and 400 to Ann
+        model: { transfer: { status: another, data: { payee: Ann, amount: 400 }, holds: "Yes" } }
+        bot: [The fee is 40., Send $ 400 to Ann?]
+      - { user: The amount is wrong, model: { transfer: { status: correction, bot: What should it be? } } }
+      - { user: "60", model: { transfer: { data: { amount: 60 } } }, bot: [The fee is 6., Send $ 60 to Ann?] }
+      - *yes
+    expect: { tool_calls: { send: [{ payee: Ann, amount: 60 }] } }
+
+  - name: a task that signed the customer in does so again, after a detour that signed them out
+    turns:
+      - *at-read-out
+      - user: Let my son use this
+        model: { switch: {} }
+        bot: [Signed out., Your code?]
+    expect: { tool_calls: { send: 0 } }
+
   - name: a correction undoes what was set, keeps other answers, and repeats no action
     turns:
       - { user: Write to Atlantis, model: { letter: { data: { town: Atlantis } } }, bot: Which street? }

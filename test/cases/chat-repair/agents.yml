@@ -1,7 +1,7 @@
 main:
   type: ensemble agent
   description: A bank's assistant.
-  contains: [help, balance, transfer, lost_card, letter, basket, safe, topup, loans]
+  contains: [help, balance, transfer, lost_card, letter, basket, safe, topup, loans, switch]
   exit: { reminders: [{ after: 1m, say: Still there? }], farewell: { agent: sign_out } }
 
 help:
@@ -26,6 +26,11 @@ sign_in:
 sign_out:
   type: flow agent
   steps: [{ set: { sign_in._customer: null } }, { bot: Signed out. }]
+
+switch:
+  type: flow agent
+  description: Lets another customer sign in.
+  steps: [{ call: sign_out }]
 
 balance:
   type: flow agent

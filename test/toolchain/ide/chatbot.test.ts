@@ -81,7 +81,7 @@ test("an agent has a hover", () => {
 
 test.for([
   ["next: ", ["ask", "thank"]],
-  ["call: pr", ["desk", "main", "thank", "price"]],
+  ["call: pr", ["desk", "main", "thank", "price", "hand_over"]],
   ["One ${order.", ["dish"]],
 ])("completion after %j", ([before, expected]) => {
   const { workspace, place } = at(before);

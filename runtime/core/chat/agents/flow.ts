@@ -1,5 +1,5 @@
 import { entriesOf, lookUp } from "../../values/value.js";
-import { endReplay, replayAnswer, StateScope } from "../corrections.js";
+import { catchUp, endReplay, isOutdated, replayAnswer, StateScope } from "../corrections.js";
 import type { Agent } from "../definition.js";
 import { runGuardrails } from "../guardrails.js";
 import type { Activation } from "../memory.js";
@@ -18,6 +18,10 @@ export async function runScript(turn: Turn, agent: Agent, activation: Activation
   if (isWaiting && turn.isOpening) return "wait";
   // An agent that a policy started has taken the message.
   if (isWaiting && progress.isConsumed) return askAgain(turn);
+  if (isWaiting && isOutdated(turn)) {
+    await runGuardrails(turn);
+    return catchUp(turn);
+  }
   if (turn.click === undefined) {
     const next = isWaiting && (await readAnswerTo(turn, agent, activation));
     if (next) return next;
@@ -94,7 +98,7 @@ function end(
   if (agent.kind === "flow" || (agent.kind === "llm" && outcome === "error"))
     return leave(turn, outcome, note);
   activation.state = null;
-  activation.marks = undefined;
+  activation.marks = activation.sets = undefined;
   turn.progress.question = [];
   return "continue";
 }

@@ -23,6 +23,13 @@ tests:
     expect:
       tool_calls: { pay: [{ order: A1, amount: 20 }] }
 
+  - name: reads out again what the result has changed
+    turns:
+      - *return
+      - { user: Spend my credit, model: { spend: {} }, bot: "Spend all of []?" }
+      - event: { name: parcel, payload: { worth: 20 } }
+        bot: [20 is paid back for A1., "Spend all of [20]?"]
+
   - name: says that it failed, long after the conversation has closed
     turns:
       - *return

@@ -3,7 +3,7 @@ approve: [{ tool: pay, when: amount > 100 }]
 
 main:
   type: ensemble agent
-  contains: [send_back, tea]
+  contains: [send_back, tea, spend]
   guardrails: { after: [no_sevens] }
   exit: { close_after: 1h }
 
@@ -28,6 +28,16 @@ send_back:
         - bot: The parcel for ${order} never came.
       else:
         - bot: ${returns.paid} is paid back for ${order}.
+        - set: { main._credit: returns.paid }
+
+spend:
+  type: flow agent
+  description: Spends the credit.
+  steps:
+    - bot: Spend all of [${main._credit}]?
+    - user
+    - if: the user claims "Yes"
+      then: [{ bot: Spent. }]
 
 tea:
   type: flow agent

@@ -8,7 +8,7 @@ import { chatbot, ensemble, flow, inOrder } from "./support.js";
 test("awkward turns are repaired, and detours in the same way under every method", async (context) => {
   const { messages, stderr } = await spexcTest(project(context, join(ROOT, "test/cases/chat-repair")));
   expect(messages).toEqual([]);
-  expect(stderr).toContain("18 tests passed");
+  expect(stderr).toContain("20 tests passed");
 });
 
 const PAYMENTS = {

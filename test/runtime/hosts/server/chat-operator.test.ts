@@ -5,10 +5,10 @@ import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { describe, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { HAND_OVER_REPLIES } from "../../../../runtime/core/index.js";
+import { DEFAULT_REPLIES, HAND_OVER_REPLIES, PROMPTS } from "../../../../runtime/core/index.js";
 import { eraseIdleConversations } from "../../../../runtime/hosts/retention/conversations.js";
 import { localStore } from "../../../../runtime/storage/folder.js";
-import { flow } from "../chat/support.js";
+import { flow, latestOf, say as answerWith, systemOf } from "../chat/support.js";
 import { deployment } from "./support.js";
 
 const TOKEN = "the-token-of-this-server";
@@ -129,6 +129,45 @@ describe.concurrent("a chatbot's operator", () => {
     expect([await send("parcel", 5), await send("parcel", 5)]).toEqual([204, 404]);
     expect((await second.lines(pass)).at(-1)).toBe("bot: Paid 5");
     expect((await second.operate("GET", "workflows")).body).toEqual([]);
+  });
+
+  test("gets no yes to an unseen question or to a changed memory, and is awaited in the user's language", async (context) => {
+    const confirm = (question, then) => [{ bot: question }, "user", { if: 'the user claims "Yes"', then }];
+    const steps = [
+      {
+        if: 're.match("To ", _user_input)',
+        then: [{ set: { _place: "_user_input" } }, { return: "success" }],
+      },
+      ...confirm("${_place}?", [{ call: "ship" }, ...confirm("Again?", [{ bot: "Twice." }])]),
+    ];
+    const program = { tools: ["tools.ts"], approve: ["ship"], main: flow(steps, { remember: ["_place"] }) };
+    const tools = "/** Ships. */\nexport function ship(): void {}";
+    const app = await deployment(context, { "desk.yml": stringify(program), "tools.ts": tools });
+    let language = "same";
+    app.model.answer = (request) => {
+      if (!systemOf(request).includes(PROMPTS.translate))
+        return answerWith({ status: "answer", holds: [1], language });
+      return answerWith({ lines: JSON.parse(latestOf(request)).lines.map((line) => `¡${line}`) });
+    };
+    const server = await serve(app);
+    const [one, other] = await Promise.all(
+      ["a", "b"].map((sender) => server.passFor({ sender, user: "ada" })),
+    );
+    await server.say(one, "To Oslo");
+    expect(await server.say(one, "Ship")).toEqual(["To Oslo?"]);
+    await server.say(other, "To Rome");
+    expect(await server.say(one, "yes")).toEqual(["To Rome?"]);
+
+    await server.say(one, "yes");
+    const [{ id }] = (await server.operate("GET", "approvals")).body;
+    await server.operate("POST", `approvals/${id}`, { text: "yes" });
+    language = "es";
+    expect(await server.say(one, "sí")).toEqual(["Again?", "¡Again?"]);
+    expect(await server.say(one, "sí")).toEqual(["¡Twice."]);
+    await server.say(one, "Otra vez");
+    const notice = `¡${DEFAULT_REPLIES.needsApproval}`;
+    expect(await server.say(one, "sí")).toEqual([notice]);
+    expect((await server.lines(one)).at(-1)).toBe(`bot: ${notice}`);
   });
 
   test("erases a memory that only its own user could see", async (context) => {
