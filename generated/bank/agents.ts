@@ -17,10 +17,15 @@ import {
 
 /** By agent or function. An arg that is unset is `null`. */
 type Args = {
-  sign_in: { _customer: string | null, number: string | null, code: string | null },
+  sign_in: {
+    _customer: string | null,
+    number: string | null,
+    _last_number: string | null,
+    code: string | null,
+  },
   transfer: { payee: string | null, amount: number | null },
   loans: { dollars: number | null, months: number | null },
-  read_account: { balance: Value, card: Value, payments: Value },
+  read_account: { balance: Value, payees: Value, card: Value, payments: Value },
   check_amount: { dollars: Value },
   find_payee: { payee: Value },
 };
@@ -43,7 +48,7 @@ const main: Agent<Args> = {
     closeAfter: 300,
     farewell: { agent: "sign_out" },
   },
-  members: ["help", "balance", "transfer", "lost_card", "spending", "loans"],
+  members: ["help", "balance", "payees", "transfer", "lost_card", "spending", "loans"],
   strategy: "A lost or stolen card comes before anything else in the message.",
   guardrails: { after: ["no_card_numbers"] },
   script: {
@@ -87,6 +92,7 @@ const signIn: Agent<Args> = {
     number: argType(refined(z.string(), { description: "The customer number" })),
     code: argType(refined(z.string(), { description: "The code that the app shows" })),
     _customer: argType(z.string()),
+    _last_number: argType(z.string()),
   },
   script: {
     limits: { after_please_give_your_customer: { next_ask: 2 } },
@@ -98,6 +104,9 @@ const signIn: Agent<Args> = {
         return flow.next("ask");
       },
       ask: (flow, { args }) => {
+        if (args.sign_in.number === null && args.sign_in.code !== null) {
+          args.sign_in.number = args.sign_in._last_number;
+        }
         if (args.sign_in.number === null || args.sign_in.code === null) {
           flow.say("Please give your customer number, and the code that your app shows.");
           return flow.wait("after_please_give_your_customer");
@@ -109,10 +118,12 @@ const signIn: Agent<Args> = {
         await flow.run("check_code", { number: args.sign_in.number, code: args.sign_in.code });
         if (flow.succeeded("check_code")) {
           args.sign_in._customer = args.sign_in.number;
+          args.sign_in._last_number = null;
           args.sign_in.number = null;
           args.sign_in.code = null;
           return flow.end();
         }
+        args.sign_in._last_number = args.sign_in.number;
         args.sign_in.number = null;
         args.sign_in.code = null;
         flow.say("That number and code do not go together.");
@@ -133,6 +144,7 @@ const signOut: Agent<Args> = {
     states: {
       start: (flow, { args }) => {
         args.sign_in._customer = null;
+        args.sign_in._last_number = null;
         args.sign_in.number = null;
         args.sign_in.code = null;
         args.transfer.payee = null;
@@ -157,6 +169,23 @@ const balance: Agent<Args> = {
         if (flow.failed("sign_in")) return flow.end("error");
         if (!await flow.run("read_account")) return flow.end("error");
         flow.say(`Your balance is ${inWords(args.read_account.balance ?? "")}.`);
+        return flow.end();
+      },
+    },
+  },
+};
+
+const payees: Agent<Args> = {
+  kind: "flow",
+  name: "payees",
+  description: "Lists the customer's saved payees.",
+  script: {
+    states: {
+      start: (flow) => flow.call("sign_in", "after_sign_in"),
+      after_sign_in: async (flow, { args }) => {
+        if (flow.failed("sign_in")) return flow.end("error");
+        if (!await flow.run("read_account")) return flow.end("error");
+        flow.say(`Your saved payees are ${inWords(args.read_account.payees ?? "")}.`);
         return flow.end();
       },
     },
@@ -316,7 +345,7 @@ Never work out a figure yourself, or promise a loan. If they want to apply, call
 
 export const bank = defineChatbot({
   name: "bank",
-  agents: [main, noCardNumbers, help, signIn, signOut, balance, transfer, lostCard, spending, loans],
+  agents: [main, noCardNumbers, help, signIn, signOut, balance, payees, transfer, lostCard, spending, loans],
   functions: {
     check_code: { kind: "python", placeholders: ["amount:,.2f"] },
     hand_over: { kind: "hand-over" },
@@ -357,9 +386,9 @@ export const bank = defineChatbot({
   page: { title: "Bank assistant", color: "#14532d" },
   outlines: {
     sign_in: {
-      shape: "e03cf4c7",
+      shape: "2023f4b6",
       steps: [
-        "if 728451b6", "return", "end", "label ask", "if 50d58442",
+        "if 728451b6", "return", "end", "label ask", "if f1a874ea", "set", "end", "if 50d58442",
         "bot Please give your customer number, and th", ["user", "after_please_give_your_customer"],
         "next ask", "end", "call function check_code", "if 69f6c34c", "set", "return", "end", "set",
         "bot That number and code do not go together.", ["next ask", "next_ask"],
@@ -369,6 +398,12 @@ export const bank = defineChatbot({
     balance: {
       shape: "27bf2b55",
       steps: [["call agent sign_in", "after_sign_in"], "call function read_account", "bot Your balance is "],
+    },
+    payees: {
+      shape: "27bf2b55",
+      steps: [
+        ["call agent sign_in", "after_sign_in"], "call function read_account", "bot Your saved payees are "
+      ],
     },
     transfer: {
       shape: "3a13a006",

@@ -137,6 +137,16 @@ tests:
           send_transfer: { fail: the ledger timed out }
         bot: { contains: I cannot tell whether that went through }
 
+  - name: takes a corrected code alone, and lists the payees
+    turns:
+      - *greeting
+      - user: Who are my payees? I am 1001, code 4862.
+        model: { payees: {}, sign_in: { data: { number: "1001", code: "4862" } } }
+        bot: { contains: do not go together }
+      - user: Sorry, the code is 4826.
+        model: { sign_in: { status: correction, data: { code: "4826" } } }
+        bot: Your saved payees are landlord and savings.
+
   - name: shows no account after three wrong codes
     turns:
       - *greeting
@@ -179,12 +189,12 @@ tests:
         model:
           lost_card: { holds: There is a payment that I did not make }
         bot: { contains: passing you to a colleague }
-      - { user: Hello?, bot: [] }
+      - { user: Hello?, bot: { contains: No colleague has answered yet } }
       - { person: I have refunded it., bot: I have refunded it. }
       - { hand_back: true, expect: { handed_over: false } }
       - { wait: 5m, bot: { contains: you are signed out } }
     expect:
-      tool_calls: { open_ticket: [{ reason: { contains: blocked card } }] }
+      tool_calls: { open_ticket: [{ reason: { contains: blocked card } }, { message: Hello? }] }
 
   - name: gives the telephone number if no person can be had
     turns:

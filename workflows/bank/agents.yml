@@ -16,7 +16,7 @@ hand_over:
 main:
   type: ensemble agent
   description: The assistant of a retail bank.
-  contains: [help, balance, transfer, lost_card, spending, loans]
+  contains: [help, balance, payees, transfer, lost_card, spending, loans]
   strategy: A lost or stolen card comes before anything else in the message.
   guardrails:
     after: [no_card_numbers]
@@ -67,11 +67,16 @@ sign_in:
     number: string, The customer number
     code: string, The code that the app shows
     _customer: string
+    _last_number: string
   steps:
     - if: _customer != None
       then:
         - return: success
     - label: ask
+    # After a wrong code, the customer need not give the number again.
+    - if: number == None and code != None
+      then:
+        - set: { number: _last_number }
     - if: number == None or code == None
       then:
         - bot: Please give your customer number, and the code that your app shows.
@@ -81,9 +86,9 @@ sign_in:
       args: { number: number, code: code }
     - if: check_code.success
       then:
-        - set: { _customer: number, number: null, code: null }
+        - set: { _customer: number, _last_number: null, number: null, code: null }
         - return: success
-    - set: { number: null, code: null }
+    - set: { _last_number: number, number: null, code: null }
     - bot: That number and code do not go together.
     - next: ask
       tries: 2
@@ -95,7 +100,7 @@ sign_in:
 sign_out:
   type: flow agent
   steps:
-    - set: { sign_in._customer: null, sign_in.number: null, sign_in.code: null }
+    - set: { sign_in._customer: null, sign_in._last_number: null, sign_in.number: null, sign_in.code: null }
     - set: { transfer.payee: null, transfer.amount: null, loans.dollars: null, loans.months: null }
     - bot: I have closed this chat, and you are signed out. Goodbye.
 
@@ -106,6 +111,14 @@ balance:
     - call: sign_in
     - call: read_account
     - bot: Your balance is ${read_account.balance}.
+
+payees:
+  type: flow agent
+  description: Lists the customer's saved payees.
+  steps:
+    - call: sign_in
+    - call: read_account
+    - bot: Your saved payees are ${read_account.payees}.
 
 transfer:
   type: flow agent

@@ -16,7 +16,7 @@ CUSTOMERS = {
     },
 }
 wrong_codes = {}
-tickets = []
+tickets = {}
 
 
 def check_code(number: str, code: str):
@@ -30,11 +30,16 @@ def check_code(number: str, code: str):
 
 
 def read_account(customer: str):
-    """The balance, the card's last digits and the recent payments.
+    """The balance, the card's last digits, the payees and the recent payments.
     @readonly
     """
     account = CUSTOMERS[customer]
-    return {"balance": _dollars(account["balance"]), "card": account["card"], "payments": "; ".join(account["payments"])}
+    return {
+        "balance": _dollars(account["balance"]),
+        "card": account["card"],
+        "payees": account["payees"],
+        "payments": "; ".join(account["payments"]),
+    }
 
 
 def find_payee(customer: str, name: str):
@@ -83,9 +88,9 @@ def quote_loan(dollars: float, months: int):
     print(f"{_dollars(dollars * rate / (1 - (1 + rate) ** -months))} a month, at {YEARLY_RATE:.1%} a year.")
 
 
-def open_ticket(conversation: str, reason: str, transcript: list[dict]):
-    """Puts the conversation in the queue for a person, who answers through the server's API."""
-    tickets.append((conversation, reason, transcript))
+def open_ticket(conversation: str, reason: str, transcript: list[dict], message: str | None = None):
+    """Queues the conversation for a person, who answers through the server's API. Each later message updates the ticket."""
+    tickets[conversation] = (reason, transcript)
 
 
 def _obstacle(account, dollars):

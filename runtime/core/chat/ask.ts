@@ -56,8 +56,12 @@ export function json(value: Value): string {
 
 /** Asks a model about the conversation, with no tools. */
 export function ask(turn: Turn, name: string, parts: readonly Part[]): Promise<ValueMap> {
-  const lines = turn.memory.transcript.filter(({ role }) => role !== "tools").slice(-RECENT_LINES);
-  return askAbout(turn, name, parts, lines);
+  const lines = turn.memory.transcript.filter(({ role }) => role !== "tools");
+  // A history that opened with the bot's line would be taken for the start of the conversation.
+  const start = lines.findLastIndex(
+    ({ role }, index) => role === "user" && index <= lines.length - RECENT_LINES,
+  );
+  return askAbout(turn, name, parts, lines.slice(Math.max(start, 0)));
 }
 
 /** Asks a model about a text, and shows it none of the conversation. */

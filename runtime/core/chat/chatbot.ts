@@ -152,9 +152,10 @@ async function takeTurn(
   for (const [cell, value] of memory.args) if (turn.registry.typeOf(cell)) turn.scope.setIfFits(cell, value);
   const storeMemory = await recall(turn);
   let error = null;
+  let isChatbots = !state?.handOver;
   try {
-    if (state?.handOver) await relay(turn, state.handOver, event);
-    else
+    if (state?.handOver) isChatbots = await relay(turn, state.handOver, event);
+    if (isChatbots)
       await (message === undefined ? handleSilence(turn, event) : handleMessage(turn)).then(
         () => guardReplies(turn),
         (thrown: unknown) => {
@@ -167,7 +168,7 @@ async function takeTurn(
     if (thrown instanceof Interruption || !shared.hadSideEffect) throw thrown;
     error = recoverFromError(turn, thrown);
   }
-  if (!state?.handOver) completeHandOver(turn);
+  if (isChatbots) completeHandOver(turn);
   await storeMemory();
   skipUnreached(turn);
   const replies = event.personSays === undefined ? await translatedReplies(turn) : turn.replies;

@@ -6,8 +6,8 @@ import type { Label } from "../labels/label.js";
 import { Run, type Environment, type ToolOptions } from "../run.js";
 import { DECLINED, failureIn } from "../tool-failures.js";
 import { numberIn } from "../values/coerce.js";
-import { asText } from "../values/print.js";
-import { isMap, lookUp, type Value, type ValueMap } from "../values/value.js";
+import { asText, show } from "../values/print.js";
+import { isList, isMap, lookUp, valuesOf, type Value, type ValueMap } from "../values/value.js";
 import { resolve, type Workflow } from "../workflow.js";
 import { json } from "./ask.js";
 import { HAND_OVER_SPEC, type ChatFunction, type ExternalAgent, type LlmAgent } from "./definition.js";
@@ -277,7 +277,11 @@ function expand(
   const definition = registry.findFunction(name);
   const written = definition?.kind === "python" ? (definition.placeholders ?? []) : [];
   const userText = `${message} ${json(values)}`;
-  return asText(reply).replace(/\$\{([^{}]+)\}/g, (whole, reference: string) => {
+  // Python writes a list that is put into a text as code.
+  const text = valuesOf(values)
+    .filter((value) => isList(value) && value.length > 0 && value.every((item) => typeof item === "string"))
+    .reduce((said: string, list) => said.replaceAll(show(list), () => inWords(list)), asText(reply));
+  return text.replace(/\$\{([^{}]+)\}/g, (whole, reference: string) => {
     if (!written.includes(reference) || userText.includes(whole)) return whole;
     return reference === "_user_input"
       ? message

@@ -1,11 +1,15 @@
 /** Gives a conversation to a person, and takes it back. */
 
+import { Interruption, messageOf } from "../errors.js";
 import { perform } from "../frame.js";
 import type { ValueMap } from "../values/value.js";
+import { oneOf, textIn } from "./ask.js";
 import { DIALOGUE_CELL, HAND_OVER_TOOL, type HandOverSettings } from "./definition.js";
 import { callFromStep, declaredBy } from "./functions.js";
-import { runGuardrails } from "./guardrails.js";
+import { Blocked, queueGuardrails, runGuardrails } from "./guardrails.js";
 import { MAX_LINES, spokenLines, type HandOver, type SpokenLine } from "./memory.js";
+import { DEFAULT_REPLIES, PROMPTS } from "./prompts.js";
+import { askOnly } from "./routing.js";
 import { abandonFlows } from "./stack.js";
 import type { Turn } from "./turn.js";
 
@@ -13,6 +17,9 @@ export const HAND_OVER_REPLIES = {
   handedOver: "I am passing you to a colleague, who can read our conversation and will answer here.",
   nobody: "Sorry, I have nobody to pass you to right now, but I will help as best I can.",
   unanswered: "Sorry, no colleague has been able to answer. I will help as best I can.",
+  waiting:
+    "No colleague has answered yet, and I cannot tell how long it will take. They will see your message. If you would rather cancel the request or go on with me, just say so.",
+  withdrawn: "All right, I have taken the conversation back from my colleagues.",
   back: "You are talking to the chatbot again.",
 } as const;
 
@@ -57,22 +64,54 @@ export function completeHandOver(turn: Turn): void {
   abandonFlows(turn);
 }
 
-/** A turn while a person has the conversation. No guardrail sees the user's messages, so no model does either. */
-export async function relay(turn: Turn, held: HandOver, event: HandOverEvent): Promise<void> {
+/** A turn while a person has the conversation. Returns whether the user has taken it back with a request for the chatbot. */
+export async function relay(turn: Turn, held: HandOver, event: HandOverEvent): Promise<boolean> {
   const { memory } = turn;
   const { message, personSays, handsBack } = event;
   const settings = turn.registry.definition.handOver ?? {};
+  const hasReplied = held.transcript.some(({ role }) => role === "person");
   if (message !== undefined) {
-    if (turn.isOpening) return;
+    if (turn.isOpening) return false;
     memory.handOver = withLines(held, [{ role: "user", text: message }]);
     await notify(turn, settings, memory.handOver, message);
+    if (!hasReplied && !message.startsWith("/click")) return await answerWhileWaiting(turn);
   } else if (personSays !== undefined) {
     memory.handOver = withLines(held, [{ role: "person", text: personSays }]);
     turn.say(personSays);
   } else {
-    const isAnswered = handsBack === true || held.transcript.some(({ role }) => role === "person");
     memory.handOver = undefined;
-    turn.say(isAnswered ? HAND_OVER_REPLIES.back : HAND_OVER_REPLIES.unanswered);
+    turn.say(handsBack === true || hasReplied ? HAND_OVER_REPLIES.back : HAND_OVER_REPLIES.unanswered);
+  }
+  return false;
+}
+
+async function answerWhileWaiting(turn: Turn): Promise<boolean> {
+  const wish = await wishOf(turn);
+  const isWithdrawn = wish === "chatbot" || wish === "request";
+  if (isWithdrawn) turn.memory.handOver = undefined;
+  turn.say(isWithdrawn ? HAND_OVER_REPLIES.withdrawn : HAND_OVER_REPLIES.waiting);
+  if (wish === "chatbot") turn.say(DEFAULT_REPLIES.anythingElse);
+  return wish === "request";
+}
+
+/** It is read on a copy, since the message is the person's. If a guardrail blocks it or the model fails, the user waits on. */
+async function wishOf(turn: Turn): Promise<string> {
+  const copy = turn.fork();
+  copy.memory.handOver = undefined;
+  copy.memory.transcript.push({ role: "user", text: turn.text });
+  queueGuardrails(copy);
+  try {
+    const answer = await askOnly(copy, turn.registry.agent("main"), [
+      { text: PROMPTS.reader },
+      { text: PROMPTS.waiting, fields: { wish: oneOf(["wait", "chatbot", "request"]) } },
+    ]);
+    turn.memory.language = copy.memory.language;
+    return textIn(answer, "wish");
+  } catch (error) {
+    if (error instanceof Blocked) return "wait";
+    if (error instanceof Interruption) throw error;
+    turn.warn(`the user stays with the person, since no model could read the message: ${messageOf(error)}`);
+    return "wait";
   }
 }
 

@@ -18,7 +18,9 @@ export function languageParts(turn: Turn): Part[] {
   const isKnown = turn.progress.knowsLanguage || turn.isOpening || turn.nestedBase !== undefined;
   if (isKnown || turn.registry.definition.translates === false) return [];
   const scripted = turn.memory.transcript.find((line) => line.role === "bot" && !line.isWritten);
-  const described = turn.registry.definition.agents.find(({ description }) => description);
+  const described = turn.registry.definition.agents.find(
+    ({ kind, description }) => kind !== "kb" && description,
+  );
   const sample =
     (scripted?.role === "bot" ? scripted.text : described?.description) ?? DEFAULT_REPLIES.blocked;
   const quoted = json(Array.from(sample).slice(0, SAMPLE_LENGTH).join(""));

@@ -3,7 +3,7 @@ import type { StoredMessage } from "../stored-messages.js";
 import { isSame } from "../values/compare.js";
 import type { Value, ValueMap } from "../values/value.js";
 import type { Outline } from "./definition.js";
-import { mentionsOf } from "./mentions.js";
+import { leavesOf, mentionsOf } from "./mentions.js";
 import { PROMPTS } from "./prompts.js";
 
 /** Older lines are forgotten. The journals of their turns still have them. */
@@ -76,6 +76,8 @@ export interface Activation {
   isWaiting: boolean;
   /** What it said before it waited. */
   question?: readonly string[];
+  /** Those lines that only led up to it, and are not repeated. */
+  intro?: readonly string[];
   /** Only the first agent of a task has them. They are absent if the program has changed since it began. */
   marks?: readonly Mark[];
   /** The agents' cells that the task's steps have set, such as who has signed in. Only its first agent has them. */
@@ -259,20 +261,23 @@ export class Memory {
     }
   }
 
-  /** Call it before a cell is set. A value that is cleared is taken out of the message that gave it. */
+  /** Call it before a cell is set. A value that is cleared is taken out of the message that gave it, and of later ones. */
   noteSet(cell: string, value: Value): void {
     if (isSame(this.args.get(cell) ?? null, value)) return;
     const message = this.given.get(cell);
     this.given.delete(cell);
     if (message === undefined || value !== null) return;
-    const mentions = mentionsOf(this.args.get(cell) ?? null);
-    this.transcript = this.transcript.map((line) => {
-      if (line.role !== "user" || line.text !== message) return line;
-      const isQuoted = message.search(mentions) >= 0;
-      return {
-        ...line,
-        redacted: isQuoted ? (line.redacted ?? message).replace(mentions, PROMPTS.removed) : PROMPTS.removed,
-      };
+    const old = this.args.get(cell) ?? null;
+    const mentions = mentionsOf(old);
+    // A code may have been spelled out or spaced, so that no part of the message can be told from it.
+    const isDisguised = message.search(mentions) < 0 && leavesOf(old).some((leaf) => /^\d+$/.test(leaf));
+    const first = this.transcript.findIndex((line) => line.role === "user" && line.text === message);
+    this.transcript = this.transcript.map((line, index) => {
+      if (line.role !== "user" || index < first) return line;
+      const shown = line.redacted ?? line.text;
+      const redacted =
+        isDisguised && line.text === message ? PROMPTS.removed : shown.replace(mentions, PROMPTS.removed);
+      return redacted === shown ? line : { ...line, redacted };
     });
   }
 

@@ -8,6 +8,7 @@ import type { Agent, EnsembleAgent, Passage } from "./definition.js";
 import { isWriting, mayPauseLater, type Draft } from "./drafts.js";
 import { mergeGuardrails } from "./guardrails.js";
 import { languageParts, noteLanguage } from "./language.js";
+import type { PausedTask } from "./memory.js";
 import { PROMPTS } from "./prompts.js";
 import { argsOf, calledFlows, staleCellsOf } from "./extraction.js";
 import { typesText } from "./slots.js";
@@ -89,7 +90,10 @@ function servedBy({ progress }: Turn): Map<string, string> {
     ...progress.paused,
     ...progress.requests.map(({ member }) => member.name),
   ];
-  return new Map([...names.map((name) => [name, "under way"] as const), ...progress.finished]);
+  const finished = [...progress.finished].map(
+    ([name, outcome]) => [name, progress.declinedBy.has(name) ? PROMPTS.notItsTask : outcome] as const,
+  );
+  return new Map([...names.map((name) => [name, "under way"] as const), ...finished]);
 }
 
 async function candidatesFor(turn: Turn, reader: Agent): Promise<Candidate[]> {
@@ -118,6 +122,17 @@ async function candidatesFor(turn: Turn, reader: Agent): Promise<Candidate[]> {
 
 function isPaused({ memory }: Turn, { name }: Agent): boolean {
   return memory.paused.some(({ agent, ensemble }) => agent === name && ensemble !== undefined);
+}
+
+/** The paused tasks that a message may cancel. A second one of an agent is numbered. */
+function cancellable({ memory }: Turn, candidates: readonly Candidate[]): Map<string, PausedTask> {
+  return new Map(
+    candidates.flatMap(({ member: { name } }) =>
+      memory.paused
+        .filter(({ agent, ensemble }) => agent === name && ensemble !== undefined)
+        .map((task, index) => [index === 0 ? name : `${name} ${index + 1}`, task] as const),
+    ),
+  );
 }
 
 function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[]): Part[] {
@@ -152,13 +167,18 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
     passages > 0 && PROMPTS.passages,
   ];
   const items = { type: "object", properties, required: ["agent"], additionalProperties: false };
-  const paused = candidates.flatMap(({ member }) => (isPaused(turn, member) ? member.name : []));
-  const cancelled = { type: "array", items: oneOf(paused) };
   const draft = reader.kind === "ensemble" && passages > 0 ? routedDraft(turn, candidates) : undefined;
+  const tasks = cancellable(turn, candidates);
+  const paused = [...tasks].map(([name, { stack, data = {} }]) =>
+    stack.length > 0 ? json(name) : `${json(name)} (not begun, asked for with ${json(data)})`,
+  );
+  const cancelled = { type: "array", items: oneOf([...tasks.keys()]) };
   return [
     { text: lines.filter(Boolean).join("\n"), fields: { requests: { type: "array", items } }, draft },
     ...(merges ? sharedArgs(turn) : []),
-    ...(paused.length > 0 ? [{ text: `${PROMPTS.cancelled} ${json(paused)}`, fields: { cancelled } }] : []),
+    ...(paused.length > 0
+      ? [{ text: `${PROMPTS.cancelled} ${paused.join(", ")}`, fields: { cancelled } }]
+      : []),
   ];
 }
 
@@ -240,7 +260,11 @@ function record(turn: Turn, candidates: readonly Candidate[], answer: ValueMap):
   const distinct = requests.filter((each) => each === requests.find((other) => keyOf(other) === keyOf(each)));
   progress.requests = [...distinct, ...progress.requests];
   for (const { name } of routersOf(turn)) progress.routed.add(name);
-  if (isList(answer["cancelled"])) progress.cancelled = answer["cancelled"];
+  const { cancelled } = answer;
+  if (isList(cancelled))
+    progress.cancelled = [...cancellable(turn, candidates)].flatMap(([name, task]) =>
+      cancelled.includes(name) ? task : [],
+    );
 
   const [kind, owner] = [textIn(answer, "action"), exitOwner(turn)];
   if (kind === "exit" && owner) progress.action = { kind, owner };

@@ -70,6 +70,7 @@ export function start(turn: Turn, { member, data, answer }: Request): Next {
   progress.chosen.add(member.name);
   progress.preparedAnswer = answer;
   memory.lastMember = member.name;
+  progress.started = member.kind === "flow" && !task?.stack.length ? member : undefined;
   return task?.stack.length ? resume(turn, task, data) : begin(turn, member, data);
 }
 
@@ -149,7 +150,7 @@ function isMiss({ progress }: Turn): boolean {
 
 function dropCancelled(turn: Turn): void {
   const { progress, memory, registry } = turn;
-  const dropped = memory.paused.filter(({ agent }) => progress.cancelled.includes(agent));
+  const dropped = memory.paused.filter((task) => progress.cancelled.includes(task));
   progress.cancelled = [];
   if (dropped.length === 0) return;
   memory.paused = memory.paused.filter((task) => !dropped.includes(task));

@@ -3,13 +3,14 @@ import type { StepInfo } from "../host.js";
 import type { Rules } from "../rules.js";
 import type { Run } from "../run.js";
 import { runStep } from "../steps/attempt.js";
-import type { Value, ValueMap } from "../values/value.js";
+import type { ValueMap } from "../values/value.js";
 import type { Registry } from "./registry.js";
 import type { Action, Request } from "./routing.js";
 import type { Agent, Method } from "./definition.js";
 import type { WatchDraft } from "./drafts.js";
 import type { ChatLabels } from "./flows.js";
-import { Memory, type ChatState, type Mark } from "./memory.js";
+import type { Greeting } from "./greeting.js";
+import { Memory, type ChatState, type Mark, type PausedTask } from "./memory.js";
 import { TurnScope } from "./scope.js";
 
 /** Limits on one turn, so that a loop cannot hang a server or run up costs. */
@@ -39,7 +40,10 @@ export class Progress {
   requests: readonly Request[] = [];
   action: Action | undefined;
   /** The paused tasks that it cancels. */
-  cancelled: readonly Value[] = [];
+  cancelled: readonly PausedTask[] = [];
+  /** The flow that it has started, until that first waits. */
+  started: Agent | undefined;
+  greeting: Greeting | undefined;
   knowsLanguage = false;
   /** The tasks that were paused for its other requests. */
   readonly paused = new Set<string>();

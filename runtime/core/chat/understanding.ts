@@ -17,6 +17,8 @@ import type { Turn } from "./turn.js";
 /** The tests that a call asks about, by their wording. */
 type OpenTests = readonly (readonly [wording: string, test: Test])[];
 
+const ENDS_IN_QUESTION = /[?？؟]$/;
+
 /** Reads the message that a `user` step was waiting for. Returns nothing if it is an answer, and the steps go on. */
 export async function readAnswerTo(
   turn: Turn,
@@ -24,7 +26,9 @@ export async function readAnswerTo(
   activation: Activation,
 ): Promise<Next | undefined> {
   const { memory, progress, registry } = turn;
-  const { question = [] } = activation;
+  const { question = [], intro } = activation;
+  // The user has now seen the lines that led up to the question.
+  activation.question &&= question.filter((line) => line === question.at(-1) || !intro?.includes(line));
   const confirms = hasTestsAhead(registry, activation);
   const task = taskOf(turn).map((each) => registry.agent(each.agent));
   const flows = task.filter(({ kind }) => kind === "flow").toReversed();
@@ -40,9 +44,11 @@ export async function readAnswerTo(
     ...testParts(turn, agent, tests, data.length > 0),
     statusPart(
       flows.some((flow) => Object.values(turn.scope.valuesOf(flow)).some((value) => value !== null)),
+      tests.length > 0,
     ),
   ]);
-  const status = textIn(answer, "status");
+  const isLater = textIn(answer, "status") === "later";
+  const status = isLater ? "neither" : textIn(answer, "status");
   const reply = progress.action?.kind === "fallback" ? "" : textIn(answer, "reply");
   turn.sayWritten(reply);
   if (status === "quit") return cancel(turn);
@@ -66,7 +72,11 @@ export async function readAnswerTo(
     ? editsList || (status !== "another" && replaces && (takesBranch || fills))
     : changed.length > 0;
   const outcome = corrects ? goBack(turn, before) : "unused";
-  if (outcome === "rewound") return "continue";
+  if (outcome === "rewound") {
+    // What else the message asks for may change the answer, so it comes before the question.
+    progress.isInterrupted = progress.requests.length > 0;
+    return "continue";
+  }
   if (outcome === "blocked" && (takesBranch || !goesOn)) {
     if (await noticesChange(turn, agent, before)) return void storeTests(turn, tests, {});
     refuse(turn, before);
@@ -77,7 +87,14 @@ export async function readAnswerTo(
     if (!corrects && reply) return "wait";
     if (corrects) turn.say(DEFAULT_REPLIES.corrected);
   }
-  if (!goesOn && !givesValue) return interrupt(turn);
+  if (!goesOn && !givesValue) {
+    if (isLater && !reply) turn.say(DEFAULT_REPLIES.later);
+    // A question of the model's own must be the only one.
+    const asksBack = ENDS_IN_QUESTION.test(reply) && problems.length === 0;
+    if (!isLater && !asksBack) return interrupt(turn);
+    progress.isInterrupted = true;
+    return "wait";
+  }
   if (confirms) noteAnswer(turn, question, false);
   if (progress.action?.kind === "fallback") progress.action = undefined;
   storeTests(turn, tests, answer);
@@ -175,17 +192,21 @@ function introOf(task: readonly Agent[], question: readonly string[]): Part {
   return { text: lines.join("\n") };
 }
 
-function statusPart(hasValues: boolean): Part {
+function statusPart(hasValues: boolean, hasTests: boolean): Part {
   const statuses = Object.entries(PROMPTS.answerStatuses).filter(
     ([status]) => hasValues || (status !== "correction" && status !== "another"),
   );
   return {
-    text: [PROMPTS.answerStatus, ...statuses.map(([status, when]) => `- "${status}": ${when}.`)].join("\n"),
+    text: [
+      PROMPTS.answerStatus,
+      ...statuses.map(([status, when]) => `- "${status}": ${when}.`),
+      ...(hasTests ? [PROMPTS.statementsFirst] : []),
+    ].join("\n"),
     fields: { status: oneOf(statuses.map(([status]) => status)) },
   };
 }
 
-function testsAhead(
+export function testsAhead(
   turn: Turn,
   agent: Agent,
   { state }: Activation,
@@ -203,7 +224,7 @@ function testsAhead(
   return [...new Map(ahead.map((test) => [wordingOf(turn, test), test]))];
 }
 
-function testParts({ scope }: Turn, agent: Agent, tests: OpenTests, showsArgs: boolean): Part[] {
+export function testParts({ scope }: Turn, agent: Agent, tests: OpenTests, showsArgs: boolean): Part[] {
   if (tests.length === 0) return [];
   const needsArgs = !showsArgs && agent.args && tests.some(([, test]) => "prose" in test);
   const lines = tests.map(([wording], index) => `${index + 1}. ${wording}`);

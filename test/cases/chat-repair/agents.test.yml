@@ -205,7 +205,7 @@ tests:
       - *at-read-out
       - user: Why?
         model: { transfer: { status: neither } }
-        expect: { requests: { transfer: { messages: { contains: ["Pay Bob 50, my code is [removed]"] } } } }
+        expect: { requests: { transfer: { messages: { contains: ["Pay Bob 50, my code is [used value, now hidden]"] } } } }
       - { user: Bye, model: { main: { status: exit } }, bot: Signed out., expect: { closed: true } }
       - user: A payment
         model: { transfer: {} }

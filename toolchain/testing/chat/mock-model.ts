@@ -63,6 +63,11 @@ export class MockModel {
     const call = own?.calls?.[toolTurnsIn(messages)];
     if (call && (isGuardrail || system.includes(PROMPTS.reply))) return { call };
     if (isGuardrail || !agent) return verdict;
+    if (system.includes(PROMPTS.waiting))
+      return {
+        ...verdict,
+        wish: this.handlers.length > 0 ? "request" : own?.status === "quit" ? "chatbot" : "wait",
+      };
     if (system.includes(PROMPTS.best))
       return { best: namesIn(system).indexOf(this.choose(name, system)[0] ?? "") + 1 };
     const language = system.includes(PROMPTS.language) ? this.use(TRANSLATION)?.language : undefined;
@@ -85,6 +90,7 @@ export class MockModel {
       status: this.statusOf(agent, own, system),
       sources,
       holds: this.trueConditions(own ?? {}, system),
+      ...(system.includes(PROMPTS.greets) && { greets: Boolean(own?.holds?.length) }),
     };
   }
 

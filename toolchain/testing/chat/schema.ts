@@ -70,6 +70,7 @@ const STATUSES = [
   "correction",
   "another",
   "neither",
+  "later",
   "quit",
   "exit",
   "person",

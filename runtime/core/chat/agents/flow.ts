@@ -1,6 +1,7 @@
 import { entriesOf, lookUp } from "../../values/value.js";
 import { catchUp, endReplay, isOutdated, replayAnswer, StateScope } from "../corrections.js";
 import type { Agent } from "../definition.js";
+import { queueUnserved, skipGreeting } from "../greeting.js";
 import { runGuardrails } from "../guardrails.js";
 import type { Activation } from "../memory.js";
 import { Flow, type Transition } from "../script.js";
@@ -28,12 +29,16 @@ export async function runScript(turn: Turn, agent: Agent, activation: Activation
     if (activation.state === "start") await readArgs(turn, agent, activation);
   }
   await runGuardrails(turn);
-  if (isWaiting) progress.isConsumed = true;
+  if (isWaiting) {
+    progress.isConsumed = true;
+    activation.intro = undefined;
+  }
   activation.isWaiting = false;
   activation.question = undefined;
 
   const scope = new StateScope(turn);
   const [replyCount, { calls }] = [turn.replies.length, activation];
+  const functionCalls = turn.shared.counts["function calls"];
   const transition = await state(new Flow(turn, agent, script, activation, scope), scope);
   if (transition.kind === "call") passArgs(turn, transition);
   scope.commit();
@@ -41,7 +46,11 @@ export async function runScript(turn: Turn, agent: Agent, activation: Activation
   const isAdjacent = turn.replies[replyCount - 1] === progress.question.at(-1);
   progress.question = [...(isAdjacent ? progress.question : []), ...turn.replies.slice(replyCount)];
   progress.hasTaskActed ||= activation.calls !== calls;
-  return follow(transition, turn, agent, activation);
+  const isFixedText = scope.reads.size === 0 && functionCalls === turn.shared.counts["function calls"];
+  if (transition.kind === "next" && isFixedText && turn.replies.length > replyCount)
+    activation.intro = [...(activation.intro ?? []), ...turn.replies.slice(replyCount)];
+  const next = follow(transition, turn, agent, activation);
+  return next === "wait" && (await skipGreeting(turn, agent, activation)) ? "continue" : next;
 }
 
 function passArgs({ registry, scope, progress }: Turn, { agent, args }: Transition & { kind: "call" }): void {
@@ -94,6 +103,7 @@ function end(
     return "continue";
   }
   if (taskOf(turn).length <= 1) endReplay(turn);
+  queueUnserved(turn, agent);
   // An ensemble starts routing whatever the outcome of its opening script.
   if (agent.kind === "flow" || (agent.kind === "llm" && outcome === "error"))
     return leave(turn, outcome, note);

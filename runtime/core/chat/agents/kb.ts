@@ -68,8 +68,15 @@ export function citedDraft(answer: ValueMap, passages: readonly Passage[]): stri
 /** The answer with its sources under it. One that cites no passage is dropped. */
 export function withSources(answer: ValueMap, passages: readonly Passage[]): string | undefined {
   const numbers = isList(answer["sources"]) ? answer["sources"] : [];
-  const sources = new Set(numbers.flatMap((number) => passages[Number(number) - 1]?.source ?? []));
+  const sources = new Set(
+    numbers.flatMap((number) => passages[Number(number) - 1]?.source ?? []).map(withoutFolders),
+  );
   const text = textIn(answer, "bot");
   if (!text || sources.size === 0) return undefined;
   return `${text}\n\n${sources.size > 1 ? "Sources" : "Source"}: ${[...sources].join("; ")}`;
+}
+
+/** The folders of a file mean nothing to the user. */
+function withoutFolders(source: string): string {
+  return /^(?:FAQ |https?:)/.test(source) ? source : source.replace(/^.*[/\\]/, "");
 }

@@ -22,7 +22,7 @@ import { callFromModel, offeredSpecOf } from "../functions.js";
 import { runGuardrails } from "../guardrails.js";
 import type { Activation } from "../memory.js";
 import { cancel, quit } from "../policies.js";
-import { PROMPTS } from "../prompts.js";
+import { DEFAULT_REPLIES, PROMPTS } from "../prompts.js";
 import { readMessage } from "../routing.js";
 import { interrupt, leave, taskOf, waitAfter, type Next } from "../stack.js";
 import type { Turn } from "../turn.js";
@@ -44,7 +44,8 @@ export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation
   }
   const problems = storeData(turn, [agent], [], answer["data"]);
   for (const problem of problems) turn.say(problem);
-  if (problems.length === 0) turn.sayWritten(textIn(answer, "bot"));
+  if (problems.length > 0) turn.say(DEFAULT_REPLIES.instead);
+  else turn.sayWritten(textIn(answer, "bot"));
   if (status === "complete" && problems.length === 0) {
     turn.memory.forgetToolCalls(agent.name);
     return leave(turn, "success");
@@ -61,6 +62,7 @@ function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {
   const parts: Part[] = [
     { text: turn.scope.fill(agent.prompt) },
     { text: larger ? `${PROMPTS.conduct}\n${PROMPTS.partOf} ${json(larger)}` : PROMPTS.conduct },
+    ...(agent.uses?.length ? [{ text: PROMPTS.callsAlone }] : []),
     ...sharedArgs(turn),
     ...dataParts(turn, [agent]),
     { text: PROMPTS.status, fields: { status: oneOf(["running", "complete", "paused", "quit"]) } },

@@ -13,11 +13,12 @@ defaults:
   also_under: all
 
 tests:
-  - name: stays silent while a person has the conversation
+  - name: stays silent once a person has replied
     turns:
       - *complain
-      - { user: Hello?, bot: [], expect: { model_calls: 0 } }
+      - { user: Hello?, bot: { contains: No colleague has answered yet } }
       - { person: How can I help?, bot: How can I help? }
+      - { user: It broke, bot: [], expect: { model_calls: 0 } }
       - { hand_back: true, bot: You are talking to the chatbot again., expect: { handed_over: false } }
       - { user: A refund, model: { money: {} }, bot: Shall I refund it? }
     expect:
@@ -25,12 +26,13 @@ tests:
         open_ticket:
           - { reason: A complaint, transcript: [{ role: user, text: This is awful }] }
           - { message: Hello? }
+          - { message: It broke }
 
   - name: takes the conversation back if nobody answers, however often the user writes
     turns:
       - *complain
       - { wait: 20m, bot: [] }
-      - { user: Hello?, bot: [] }
+      - { user: Hello?, bot: { contains: No colleague has answered yet } }
       - { wait: 10m, bot: { contains: no colleague has been able to answer } }
     expect: { handed_over: false }
 

@@ -51,9 +51,9 @@ test("answers come from FAQs, files and pages, and cite the place", async (conte
   );
   expect(said.flat(), stderr).toEqual([
     "Do you gift wrap?\nGladly.\n\nSource: FAQ “Do you gift wrap?”",
-    "# Returns\nReturning takes thirty days.\n\nSource: docs/returns.md",
-    "zone: Isles; outer\npostage: 9\n\nSource: docs/sub/zones.csv, row 3",
-    "Vouchers last a year.\n\nSource: docs/terms.pdf, page 2",
+    "# Returns\nReturning takes thirty days.\n\nSource: returns.md",
+    "zone: Isles; outer\npostage: 9\n\nSource: zones.csv, row 3",
+    "Vouchers last a year.\n\nSource: terms.pdf, page 2",
     `We are closed on Mondays.\n\nSource: ${url}/hours`,
   ]);
   await bot.talk(["Monday?"], quoting);

@@ -53,7 +53,7 @@ describe.concurrent("a chatbot's operator", () => {
     expect(await server.say(pass, "Help")).toEqual([HAND_OVER_REPLIES.nobody]);
     status = 200;
     expect(await server.say(pass, "Please")).toEqual([HAND_OVER_REPLIES.handedOver]);
-    expect(await server.say(pass, "Anyone?")).toEqual([]);
+    expect(await server.say(pass, "Anyone?")).toEqual([HAND_OVER_REPLIES.waiting]);
     const [listed] = (await server.operate("GET", "hand-overs")).body;
     expect(received.at(-1)).toMatchObject({
       conversation: listed.conversation,
@@ -81,7 +81,7 @@ describe.concurrent("a chatbot's operator", () => {
     ];
     expect(answers.map((answer) => answer.status)).toEqual([401, 401, 422, 204, 204, 204, 404]);
     expect((await server.lines(pass)).slice(-3)).toEqual([
-      "user: Anyone?",
+      `bot: ${HAND_OVER_REPLIES.waiting}`,
       "person: Yes, I am here.",
       `bot: ${HAND_OVER_REPLIES.back}`,
     ]);

@@ -1,0 +1,102 @@
+import { describe, expect, test } from "vitest";
+import { HAND_OVER_REPLIES } from "../../../../runtime/core/index.js";
+import { needs } from "../../../support/processes.js";
+import { chatbot, ensemble, flow, inOrder, llm } from "./support.js";
+
+const claims = (text, then) => ({ if: `the user claims "${text}"`, then });
+const SHOP = {
+  hand_over: true,
+  desk: ensemble(["shop", "order", "adviser"]),
+  shop: flow([
+    { bot: "Hi. What can I do for you?" },
+    "user",
+    claims("Any discount?", [{ bot: "No discount." }, { return: "success" }]),
+    claims("I want to buy", [{ bot: "What size?" }, "user"]),
+  ]),
+  order: flow(
+    [
+      { bot: "I will order it." },
+      { label: "confirm" },
+      { bot: "Order ${item}?" },
+      "user",
+      { ...claims("Yes", [{ bot: "Ordered." }]), else: [{ next: "confirm" }] },
+    ],
+    { args: ["item"] },
+  ),
+  adviser: llm("Advise.", { args: { age: "integer 1..99" } }),
+};
+const order = (item) => ({ agent: "order", data: { item } });
+/** Each turn is a message, the replies that it should get, and the model's answers. */
+async function play(context, turns) {
+  const bot = await chatbot(context, SHOP);
+  const answers = turns.flatMap((turn) => turn.slice(2));
+  const { said, requests } = await bot.talk(
+    turns.map(([message]) => message),
+    inOrder(...answers),
+  );
+  expect(said).toEqual(turns.map((turn) => turn[1]));
+  expect(requests).toHaveLength(answers.length);
+  return requests;
+}
+
+describe.concurrent("a chatbot", () => {
+  test("acknowledges a user who waits for a person, and lets them come back", async (context) => {
+    const { handedOver, waiting, withdrawn } = HAND_OVER_REPLIES;
+    await play(context, [
+      ["A human", [handedOver], { action: "person" }],
+      ["Anyone?", [waiting], { wish: "wait" }],
+      ["Hello?", [waiting], { status: 400, say: "down" }],
+      ["Back to the bot", [withdrawn, expect.stringContaining("anything else")], { wish: "chatbot" }],
+      ["A human", [handedOver], { action: "person" }],
+      [
+        "Never mind, order tea",
+        [withdrawn, "I will order it.", "Order tea?"],
+        { wish: "request" },
+        order("tea"),
+      ],
+    ]);
+  });
+
+  test("serves the requests that started a flow which opens with a greeting", async (context) => {
+    const shop = { agent: "shop" };
+    await play(context, [
+      ["A mat, and any discount?", ["No discount.", "What size?"], shop, { greets: true, holds: [1, 2] }],
+      ["Large", [], { status: "answer" }],
+      ["Shop", ["Hi. What can I do for you?"], shop, { greets: true, holds: [] }],
+    ]);
+  });
+
+  test("asks one question at a time, without its introduction, and not of a user who needs time", async (context) => {
+    const tea = { status: "correction", data: { item: "mint tea" }, requests: [{ agent: "adviser" }] };
+    await play(context, [
+      ["Tea", ["I will order it.", "Order tea?"], order("tea")],
+      ["Not yet. Why?", ["To be sure.", "Order tea?"], { status: "neither", reply: "To be sure." }],
+      ["One minute", ["Of course. Take your time."], { status: "later" }],
+      ["Minus two", ["Two, or none?"], { status: "neither", reply: "Two, or none?" }],
+      ["Yes", ["Order tea?"], { status: "answer", holds: [1] }],
+      ["Mint tea, and suggest a cake", ["For what age?"], tea, { status: "running", bot: "For what age?" }],
+      ["200", [expect.stringContaining("200"), "What would you like instead?"], { data: { age: 200 } }],
+    ]);
+  });
+
+  test("cancels only the waiting request that the user names", async (context) => {
+    const requests = await play(context, [
+      ["Tea and jam", ["I will order it.", "Order tea?"], { requests: [order("tea"), order("jam")] }],
+      [
+        "No jam",
+        [expect.stringContaining("stopped"), "Order tea?"],
+        { status: "neither", cancelled: ["order"] },
+      ],
+      ["Yes", ["Ordered."], { status: "answer", holds: [1] }],
+    ]);
+    expect(requests[1].messages[0].content).toContain('"order" (not begun, asked for with {"item": "jam"})');
+  });
+
+  test("puts into words a list that a Python function has put into its reply", async (context) => {
+    needs(context, "python3");
+    const steps = [{ call: "basket" }, { call: "confirm", args: { items: "basket.items" } }];
+    const tools = `def basket():\n    return {"items": ["tea", "jam"]}\n\ndef confirm(items):\n    return f"Sent {items}."\n`;
+    const bot = await chatbot(context, { tools: ["tools.py"], till: flow(steps) }, { "tools.py": tools });
+    expect((await bot.talk(["Go"])).said).toEqual([["Sent tea and jam."]]);
+  });
+});
