@@ -16,6 +16,7 @@ import * as research from "./research.mjs";
 import * as retrieval from "./retrieval.mjs";
 import * as runtime from "./runtime.mjs";
 import * as server from "./server.mjs";
+import * as sleeping from "./sleeping.mjs";
 import * as studio from "./studio.mjs";
 import * as temporal from "./temporal.mjs";
 
@@ -26,6 +27,7 @@ const sections = {
   ...invoices.sections,
   ...retrieval.sections,
   ...server.sections,
+  ...sleeping.sections,
   ...evaluation.sections,
   ...research.sections,
   ...bill.sections,
