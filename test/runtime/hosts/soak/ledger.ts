@@ -18,11 +18,13 @@ export interface Call {
 /** The model and the service that runs call. It lists each call under its order, and stands outside all processes of spexc. */
 export async function openLedger(context) {
   const calls = new Map<number, Call[]>();
+  let lastCallAt = 0;
   let count = 0;
   async function receive(text, by, key?) {
     const [kind, n] = text.split(" ");
     const call = { kind, text, by, key, reply: `reply-${(count += 1)}` };
     obtain(calls, Number(n), () => []).push(call);
+    lastCallAt = Date.now();
     await self.onCall(call);
     return call.reply;
   }
@@ -38,6 +40,7 @@ export async function openLedger(context) {
     /** The response waits for this. */
     onCall: async (_call: Call) => {},
     callsOf: (n) => calls.get(n) ?? [],
+    lastCallAt: () => lastCallAt,
     /** For the process with this number. */
     envFor: async (number) => {
       const model = await startModelServer((body) => receive(lastText(body), number));

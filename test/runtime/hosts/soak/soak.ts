@@ -82,8 +82,9 @@ export async function soak(
       const [question] = run.questions ?? [];
       const shown = JSON.stringify({ order, run, calls: ledger.callsOf(order.n) });
       if (run.status === "done") return run;
-      if (!/queued|running|paused/.test(run.status) || Date.now() - began > PATIENCE_MS)
-        expect.fail(`a run is lost: ${shown}`);
+      // While other runs make calls, this one may only be waiting for its turn.
+      const isStuck = Date.now() - Math.max(began, ledger.lastCallAt()) > PATIENCE_MS;
+      if (!/queued|running|paused/.test(run.status) || isStuck) expect.fail(`a run is lost: ${shown}`);
       if (question?.about === "input") return run;
       if (!question) continue;
       const last = ledger.callsOf(order.n).at(-1);
