@@ -59,11 +59,12 @@ describe.concurrent("a chatbot", () => {
 
   test("serves the requests that started a flow which opens with a greeting", async (context) => {
     const shop = { agent: "shop" };
-    await play(context, [
+    const requests = await play(context, [
       ["A mat, and any discount?", ["No discount.", "What size?"], shop, { greets: true, holds: [1, 2] }],
       ["Large", [], { status: "answer" }],
       ["Shop", ["Hi. What can I do for you?"], shop, { greets: true, holds: [] }],
     ]);
+    expect(requests[1].messages[0].content).toContain('confirmation: "Hi. What can I do for you?"');
   });
 
   test("asks one question at a time, without its introduction, and not of a user who needs time", async (context) => {
