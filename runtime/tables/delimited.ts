@@ -21,7 +21,7 @@ export function delimitedTable(path: string, text: string, options: TableOptions
 }
 
 /** The one with which a line names the most of the columns, or failing that the one that splits the most lines. */
-function delimiterOf(text: string, columns: readonly string[]): string {
+export function delimiterOf(text: string, columns: readonly string[]): string {
   const candidates = DELIMITERS.map((delimiter) => {
     const { lines } = linesOf(text, delimiter, TOP_ROWS);
     const known = Math.max(0, ...lines.map((line) => knownColumnsIn(line, columns)));

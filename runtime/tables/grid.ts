@@ -66,7 +66,7 @@ export function knownColumnsIn({ cells }: Line, columns: readonly string[]): num
 }
 
 /** The first line that names the most of the columns, or failing that the first that is not a title. */
-function findHeader(lines: readonly Line[], columns: readonly string[]): Line | undefined {
+export function findHeader(lines: readonly Line[], columns: readonly string[]): Line | undefined {
   const likely =
     belowTitles(lines.filter(({ cells }) => cells.filter((cell) => cell !== "").length > 1)) ?? lines[0];
   const rankOf = (line: Line): number => 2 * knownColumnsIn(line, columns) + Number(line === likely);

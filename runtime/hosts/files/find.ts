@@ -2,6 +2,7 @@ import { lstatSync, readdirSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import picomatch from "picomatch";
+import { CLUTTER } from "../../files/clutter.js";
 import { orUndefined } from "../../files/or-undefined.js";
 import type { Search } from "../../journal/entries.js";
 import { UsageError } from "../exit.js";
@@ -20,9 +21,6 @@ export interface FindListener {
   readonly onHidden: (name: string) => void;
   readonly onSearch: (search: Search) => void;
 }
-
-/** What operating systems and office programs leave in a folder. */
-const CLUTTER = /^(\.DS_Store|\._.*|__MACOSX|Thumbs\.db|ehthumbs\.db|desktop\.ini|Icon\r|~\$.*)$/i;
 
 /**
  * The files that a path, a folder, a pattern or a list of those stands for. Throws for a name or a pattern that matches

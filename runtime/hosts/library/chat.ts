@@ -2,6 +2,7 @@
 
 import { hash } from "node:crypto";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Value, Workflow } from "../../core/index.js";
 import { keyOf, type Question } from "../../journal/entries.js";
 import { readRunIfAny } from "../../journal/reader.js";
@@ -16,6 +17,7 @@ import { follow, type Outcome } from "./runs.js";
 import { readUiChat } from "./ui-messages.js";
 import { UiStream } from "./ui-stream.js";
 
+const POLL_MS = 200;
 const FAILED = "Something went wrong on the server.";
 const PAUSED = "The answer has to wait for somebody or something else. Try again later.";
 
@@ -52,23 +54,24 @@ export async function chatResponse<Input extends { message?: unknown }, Result e
   const approvalsIn = (waiting: readonly Question[] = []): Question[] =>
     waiting.filter(({ about }) => canApprove && about === "approval");
 
-  const before = await readRunIfAny(store, runDir);
-  const answers = approvalsIn(before?.waiting).flatMap((question) => {
-    const isApproved = chat.approvals.get(approvalId(question));
-    return isApproved === undefined ? [] : { id: keyOf(question), text: isApproved ? "yes" : "no" };
-  });
-  const { inputs: others, ...settings } = options;
-  const running = before
-    ? follow(workflow, { ...settings, runId, runDir, resume: true, answers })
-    : follow(
-        workflow,
-        { ...settings, runId, runDir },
-        { ...others, message, ...("history" in declared && { history }) },
-      );
-
   const stream = new UiStream(chat, (tool) => shownTools?.includes(tool) ?? true);
   const secrets = new Secrets(options.env ?? process.env, keys);
   const relay = async (): Promise<void> => {
+    // A run outlives a request that was stopped or cut off, and its regeneration has to wait for it.
+    while (await store.isLeased(runDir)) await sleep(POLL_MS, undefined, { signal: request.signal });
+    const before = await readRunIfAny(store, runDir);
+    const answers = approvalsIn(before?.waiting).flatMap((question) => {
+      const isApproved = chat.approvals.get(approvalId(question));
+      return isApproved === undefined ? [] : { id: keyOf(question), text: isApproved ? "yes" : "no" };
+    });
+    const { inputs: others, ...settings } = options;
+    const running = before
+      ? follow(workflow, { ...settings, runId, runDir, resume: true, answers })
+      : follow(
+          workflow,
+          { ...settings, runId, runDir },
+          { ...others, message, ...("history" in declared && { history }) },
+        );
     for await (const event of running.events()) stream.add(event);
     const outcome = await running.outcome;
     options.onOutcome?.(outcome);
@@ -78,7 +81,10 @@ export async function chatResponse<Input extends { message?: unknown }, Result e
     for (const each of asked) stream.askApproval(keyOf(each), approvalId(each), secrets.mask(each.prompt));
     return asked.length > 0 ? stream.finish() : stream.fail(PAUSED);
   };
-  relay().catch((error: unknown) => (stream.fail(FAILED), options.onError?.(error)));
+  relay().catch((error: unknown) => {
+    stream.fail(FAILED);
+    if (!request.signal.aborted) options.onError?.(error);
+  });
   return stream.response;
 }
 

@@ -24,7 +24,7 @@ export const tools: Family = {
         if (passages.length === 0)
           throw new Error([`${directory} has no documents to search`, ...notes].join(". "));
         // A model reads the notes, but a program may not.
-        if (call.fullOutput) for (const note of notes) warn(call.options, note);
+        if (call.fullOutput) notes.forEach(call.once(warningOnce));
         const [vector] = (await embedder?.embed([query])) ?? [];
         return { passages: bestPassages(passages, query, limit, vector), notes };
       } finally {
@@ -33,6 +33,14 @@ export const tools: Family = {
     },
   },
 };
+
+function warningOnce(options: Call["options"]): (message: string) => void {
+  const given = new Set<string>();
+  return (message) => {
+    if (!given.has(message)) warn(options, message);
+    given.add(message);
+  };
+}
 
 function openFolders(): Folders {
   return new Folders();

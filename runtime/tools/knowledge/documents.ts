@@ -1,5 +1,7 @@
 import { parse } from "csv-parse/sync";
 import { messageOf, type Passage } from "../../core/index.js";
+import { delimiterOf } from "../../tables/delimited.js";
+import { findHeader, TOP_ROWS } from "../../tables/grid.js";
 import { decodeText, textOfHtml } from "../web/html.js";
 import type { pagesOfPdf } from "../web/pdf.js";
 
@@ -18,21 +20,37 @@ export async function documentsIn(
   if (extension === "html" || extension === "htm") return [{ source, text: textOfHtml(bytes) }];
   const text = decodeText(bytes).replace(/\r\n?/g, "\n");
   if (text.includes("\0")) throw new Error(`${source} is not text`);
-  return extension === "csv" ? rowsOf(source, text) : [{ source, text }];
+  return extension === "csv" || extension === "tsv" ? rowsOf(source, text) : [{ source, text }];
 }
 
-/** Rows count as a spreadsheet counts them, with the heading as the first. */
+/** Each row with its columns' names, numbered as a spreadsheet shows it. Unlike `readTable`, this leaves out no text. */
 function rowsOf(source: string, text: string): Passage[] {
-  // Spreadsheets in much of Europe write semicolons.
-  const delimiter = /[,;\t]/.exec(text.replace(/"[^"]*"|\n[^]*/g, ""))?.[0] ?? ",";
+  // Excel's `sep=;` is no row.
+  const lines = cellsOf(source, text.replace(/^"?sep=."?\n/, ""))
+    .map((cells, index) => ({ number: index + 1, cells, followsGap: false }))
+    .filter(({ cells }) => cells.some(Boolean))
+    .map((line, index, all) => ({ ...line, followsGap: line.number > (all[index - 1]?.number ?? 0) + 1 }));
+  const header = findHeader(lines.slice(0, TOP_ROWS), []);
+  const names = lines.find((line) => line === header && line !== lines.at(-1));
+  return lines
+    .filter((line) => line !== names)
+    .map(({ number, cells }) => {
+      const labels = names && number > names.number ? names.cells : [];
+      const named = cells.map((cell, column) =>
+        cell && labels[column] ? `${labels[column]}: ${cell}` : cell,
+      );
+      return { source: `${source}, row ${number}`, text: named.filter(Boolean).join("\n") };
+    });
+}
+
+function cellsOf(source: string, text: string): string[][] {
   try {
-    const [names = [], ...rows] = parse(text, { delimiter, relax_column_count: true, relax_quotes: true });
-    return rows.map((cells, index) => ({
-      source: `${source}, row ${index + 2}`,
-      text: cells
-        .flatMap((cell, column) => (cell.trim() ? `${names[column] ?? ""}: ${cell}` : []))
-        .join("\n"),
-    }));
+    const rows = parse(text, {
+      delimiter: delimiterOf(text, []),
+      relax_column_count: true,
+      relax_quotes: true,
+    });
+    return rows.map((cells) => cells.map((cell) => cell.trim()));
   } catch (error) {
     throw new Error(`${source} cannot be read as CSV: ${messageOf(error)}`, { cause: error });
   }

@@ -1,5 +1,6 @@
 import { join, posix } from "node:path";
 import { obtain, WORKSPACE } from "../../core/index.js";
+import { CLUTTER } from "../../files/clutter.js";
 import type { Place } from "../../sandbox/paths.js";
 import type { Call } from "../define.js";
 import { entriesBelow, pause } from "../search.js";
@@ -27,10 +28,16 @@ export class Folders {
     const folder = call.workspace.place(directory);
     const earlier = this.recent.get(folder.path);
     if (earlier && Date.now() - earlier.at < FRESH_MS) return earlier.contents;
+    if (!folder.isMounted && call.workspace.kindOf(directory) === undefined)
+      throw new Error(
+        `the workspace has no folder ${directory}. Give a workflow yours with --mount, or a chatbot in the sources of a KB agent`,
+      );
     const prefix = `${folder.path}/`.slice(WORKSPACE.length + 1);
     const notes: string[] = [];
     const sources = (await entriesBelow(call, folder.path, notes))
-      .filter(({ path, kind }) => kind !== "other" && !IGNORED.test(path))
+      .filter(
+        ({ path, kind }) => kind !== "other" && !IGNORED.test(path) && !CLUTTER.test(posix.basename(path)),
+      )
       .map(({ path, stamp }) => ({
         name: prefix + path,
         version: stamp,

@@ -5,6 +5,8 @@ import { Cache } from "./cache.js";
 import { chunksOf } from "./chunks.js";
 import type { Embedder } from "./embeddings.js";
 
+/** Raise it when a source would give other passages or terms, since an index is kept until its sources change. */
+const FORMAT = 2;
 const MOST_PASSAGES = 250_000;
 const EMBEDDED_AT_ONCE = 64;
 /** How much paid work a killed process can lose. */
@@ -47,7 +49,9 @@ export interface Contents {
 
 /** Checksums need no vocabulary, which an update would have to maintain. */
 export function termIdsOf(text: string): Int32Array {
-  return Int32Array.from(termsOf(text), (term) => crc32(term));
+  // People type questions without accents.
+  const plain = text.normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+  return Int32Array.from(termsOf(plain), (term) => crc32(term));
 }
 
 /** The passages of some sources. Only a source that has changed is read, and only a new passage is embedded. */
@@ -84,7 +88,7 @@ export class PassageIndex {
 
   /** A source that could not be read is tried again by each process, which may have what was missing. */
   private async load(): Promise<Map<string, Indexed>> {
-    const stored = (await this.cache.read(this.key)) ?? [];
+    const stored = (await this.cache.read(`${FORMAT} ${this.key}`)) ?? [];
     return new Map([...stored].filter(([, { problem }]) => problem === undefined));
   }
 
@@ -142,7 +146,7 @@ export class PassageIndex {
     if (this.isSaved) return;
     this.isSaved = true;
     await this.cache
-      .write(this.key, all)
+      .write(`${FORMAT} ${this.key}`, all)
       .catch((error: unknown) => warn(`the index cannot be kept for the next process: ${messageOf(error)}`));
   }
 }

@@ -1,6 +1,7 @@
 import sniffEncoding from "html-encoding-sniffer";
 import { convert } from "html-to-text";
 import { decode } from "../../files/encoding.js";
+import { likeliestEncodingOf } from "../../files/guessed-encoding.js";
 
 const HEADINGS = [1, 2, 3, 4, 5, 6].map((level) => ({
   selector: `h${level}`,
@@ -8,10 +9,10 @@ const HEADINGS = [1, 2, 3, 4, 5, 6].map((level) => ({
 }));
 const UNREAD = ["head", "title", "script", "style", "noscript", "template", "svg", "img", "[hidden]"];
 
-/** Decodes as a browser does: by the byte order mark, the server's charset, or the page's `<meta>`. */
+/** Decodes as a browser does: by the byte order mark, the server's charset, the page's `<meta>`, or a guess. */
 export function decodeText(bytes: Uint8Array, charset?: string): string {
-  const encoding = sniffEncoding(bytes, { transportLayerEncodingLabel: charset, defaultEncoding: "UTF-8" });
-  return decode(bytes, encoding);
+  const defaultEncoding = likeliestEncodingOf(bytes);
+  return decode(bytes, sniffEncoding(bytes, { transportLayerEncodingLabel: charset, defaultEncoding }));
 }
 
 /** The text of an HTML page, with its links, lists and tables. */

@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises";
 import { Chat } from "@ai-sdk/react";
 import { DefaultChatTransport, lastAssistantMessageIsCompleteWithApprovalResponses } from "ai";
 import { expect, test } from "vitest";
@@ -49,6 +50,23 @@ test("useChat shows the answer as it is written", async (context) => {
   reply.finish();
   await sent;
   expect(partsOf(chat)).toMatchObject([{ text: "Take the train.", state: "done" }]);
+});
+
+test("a reply that is stopped and regenerated waits for its run", async (context) => {
+  const app = await application(context, [task("{{message}}")], MESSAGE);
+  const reply = inTwo("Take the ", "train.");
+  app.model.answer = (_, index) => (index === 0 ? reply : "Asked twice.");
+  const chat = chatOn(app);
+  const sent = chat.sendMessage({ text: "hi" });
+  await eventually(() => expect(partsOf(chat)).toMatchObject([{ text: "Take the" }]));
+  await chat.stop();
+  await sent;
+  const regenerated = chat.regenerate();
+  // Time for a second request to find the run in use.
+  await setTimeout(100);
+  reply.finish();
+  await regenerated;
+  expect([chat.error, partsOf(chat)]).toMatchObject([undefined, [{ text: "Take the train." }]]);
 });
 
 test.for([true, false])(

@@ -56,6 +56,47 @@ test("passages name their place, and a folder's search stays in it", async (cont
   expect(await search("docs", "zebra")).toEqual([]);
 });
 
+test.for<[string, string | Buffer, string, string]>([
+  ["a.txt", Buffer.from("Caf\xe9 costs \x804.", "latin1"), "", "Café costs €4."],
+  ["a.htm", Buffer.from("<p>Caf\xe9</p>", "latin1"), "", "Café"],
+  [
+    "a.md",
+    Buffer.concat([Buffer.from(`Café ${"é".repeat(20)}`), Buffer.of(0xff)]),
+    "",
+    `Café ${"é".repeat(20)}\uFFFD`,
+  ],
+  ["a.csv", 'sep=;\r\nItem;Price\r\nCafé;"4,50"\r\n;\r\n', ", row 2", "Item: Café\nPrice: 4,50"],
+  [
+    "a.csv",
+    "Prices, 2027;;\n;;\nItem;Price;\nTea;3;\nCafé;4,50;new\n",
+    ", row 5",
+    "Item: Café\nPrice: 4,50\nnew",
+  ],
+  ["a.csv", "Café prices\n\nItem,Price\nTea,3\n", ", row 1", "Café prices"],
+  ["a.csv", "Café,4\n", ", row 1", "Café\n4"],
+  ["a.tsv", Buffer.from("\uFEFFItem\tPrice\r\nCafé\t4\r\n", "utf16le"), ", row 2", "Item: Café\nPrice: 4"],
+])("%s is read as people save it (%#)", async ([name, content, place, text], context) => {
+  const { value } = toolbox(context, { [`docs/${name}`]: content, "docs/~$open.docx": "\0" });
+  expect(await value("search_documents", { directory: "docs", query: "cafe" })).toEqual({
+    passages: [{ source: `docs/${name}${place}`, text }],
+    notes: [],
+  });
+});
+
+test("a run warns once of a file that it cannot search, and says how to give it a folder", async (context) => {
+  const search = (query) => ({ tool: { name: "search_documents", arguments: { directory: "docs", query } } });
+  const user = project(context, {
+    ...DOCS,
+    "docs/a.docx": "PK\0",
+    "ask.yaml": workflow([search("refund"), search("card")]),
+  });
+  const { stderr } = await user.spexc(["run", "ask.yaml", "--mount", "docs"]);
+  expect(stderr.match(/a\.docx is not text/g)).toHaveLength(1);
+  expect(await toolbox(context).error("search_documents", { directory: "docs", query: "a" })).toMatch(
+    /--mount/,
+  );
+});
+
 test("a search sees what the run has just written, and says what it could not read", async (context) => {
   const { value, error, folder } = toolbox(context, {
     ...DOCS,
