@@ -84,7 +84,13 @@ export class Embeddings {
   private async embed(input: readonly string[], meter: Meter, signal?: AbortSignal): Promise<Float32Array[]> {
     const { headers, settings } = this;
     const pace = { intervalMs: 0, concurrency: 8 };
-    const service = { name: "the embedding server", urlVariable: "", defaultUrl: this.address, pace };
+    const service = {
+      name: "the embedding server",
+      urlVariable: "",
+      defaultUrl: this.address,
+      pace,
+      isIdempotent: true,
+    };
     const timeoutMs = timerMs(settings.timeoutSeconds ?? 60);
     const request = { path: "/embeddings", headers, json: { model: this.model, input }, timeoutMs };
     const { data, usage } = await askJson(service, request, ANSWER, { options: this.options, signal }).catch(

@@ -22,12 +22,33 @@ const mountIndexes = new Map<string, PassageIndex>();
 /** The passages of the folders that one run searches. */
 export class Folders {
   private readonly own = new PassageIndex("");
-  private readonly recent = new Map<string, { at: number; contents: Contents }>();
+  /** The last scan of each read-only folder. Searches that start together share it. */
+  private readonly recent = new Map<
+    string,
+    { contents: Promise<Contents>; signal: AbortSignal; expires: number }
+  >();
 
   async contentsOf(directory: string, call: Call, embedder?: Embedder): Promise<Contents> {
     const folder = call.workspace.place(directory);
+    if (folder.isWritable) return await this.scan(folder, directory, call, embedder);
     const earlier = this.recent.get(folder.path);
-    if (earlier && Date.now() - earlier.at < FRESH_MS) return earlier.contents;
+    if (earlier && Date.now() < earlier.expires)
+      return await earlier.contents.catch((error: unknown) => {
+        // Only the search that began the scan was stopped.
+        if (earlier.signal.aborted && !call.signal.aborted) return this.contentsOf(directory, call, embedder);
+        throw error;
+      });
+    const contents = this.scan(folder, directory, call, embedder);
+    const scan = { contents, signal: call.signal, expires: Infinity };
+    this.recent.set(folder.path, scan);
+    contents.then(
+      () => (scan.expires = Date.now() + FRESH_MS),
+      () => this.recent.delete(folder.path),
+    );
+    return await contents;
+  }
+
+  private async scan(folder: Place, directory: string, call: Call, embedder?: Embedder): Promise<Contents> {
     if (!folder.isMounted && call.workspace.kindOf(directory) === undefined)
       throw new Error(
         `the workspace has no folder ${directory}. Give a workflow yours with --mount, or a chatbot in the sources of a KB agent`,
@@ -50,9 +71,7 @@ export class Folders {
       signal: call.signal,
       warn: (message) => warn(call.options, message),
     });
-    const contents = { passages, problems: [...notes, ...problems.map((each) => `Not searched: ${each}`)] };
-    if (!folder.isWritable) this.recent.set(folder.path, { at: Date.now(), contents });
-    return contents;
+    return { passages, problems: [...notes, ...problems.map((each) => `Not searched: ${each}`)] };
   }
 
   /** The folders of a mount share an index, so a passage is paid for once whichever of them is searched. */

@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { hasCode } from "../../core/index.js";
+import { hasCode, LostResult } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { Secrets } from "../../journal/secrets.js";
 import { retryAfterMs } from "../../model/http.js";
@@ -21,6 +21,8 @@ export interface Service {
   readonly key?: { readonly variable: string } & (
     { header: string; prefix?: string } | { parameter: string }
   );
+  /** Whether even its POST requests are safe to repeat. */
+  readonly isIdempotent?: boolean;
   /** Statuses other than 429 that it uses for rate limiting. */
   readonly throttlesWith?: readonly number[];
   /** What to do about a 401 or 403, if not to check the key. */
@@ -95,15 +97,20 @@ async function withRetries(service: Service, request: HttpRequest, caller: Calle
   const limiter = limiterOf(request.url, service.pace);
   for (let attempt = 1; ; attempt++) {
     const { response, isFinal } = await limiter.run(async () => {
-      const response = await followingRedirects(request, caller);
+      const response = await followingRedirects(request, caller).catch((error: unknown) => {
+        if (!(service.isIdempotent && error instanceof LostResult && attempt < ATTEMPTS)) throw error;
+        return undefined;
+      });
+      if (!response) return { isFinal: false };
       // A failed POST may have taken effect, but a throttled one has not.
-      const mayRepeat = isThrottled(service, response) || (response.status >= 500 && !request.body);
+      const mayRepeat =
+        isThrottled(service, response) || (response.status >= 500 && (service.isIdempotent || !request.body));
       const waitMs = retryAfterMs(response.headers) ?? 1000 * attempt;
       const isFinal = !mayRepeat || attempt === ATTEMPTS || waitMs > MAX_WAIT_MS;
       if (!isFinal) limiter.holdFor(waitMs);
       return { response, isFinal };
     }, caller.signal);
-    if (isFinal) return response;
+    if (isFinal && response) return response;
   }
 }
 

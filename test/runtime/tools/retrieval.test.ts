@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { parseMounts } from "../../../runtime/sandbox/mounts.js";
+import { PassageIndex } from "../../../runtime/tools/knowledge/passage-index.js";
 import { llamaServer } from "../../support/llama-server.js";
 import { kill, needs } from "../../support/processes.js";
 import { project, workflow } from "../../support/project.js";
@@ -129,6 +130,43 @@ test("searches that start together embed a passage once, and never a key file", 
   );
   expect(sourcesIn((await Promise.all(searches))[0])[0]).toBe("docs/returns.md");
   expect(taken()).toHaveLength(5 + searches.length);
+});
+
+test("a run's searches share a scan, even if the one that began it is stopped", async (context) => {
+  const user = project(context, DOCS);
+  const update = vi.spyOn(PassageIndex.prototype, "update");
+  context.onTestFinished(() => update.mockRestore());
+  const { call, value } = toolbox(
+    context,
+    {},
+    { mounts: parseMounts([user.path("docs")]), cacheFolder: user.path("index") },
+  );
+  const given = { directory: "docs", query: "refund" };
+  const stop = new AbortController();
+  update.mockImplementationOnce(
+    async () => (stop.abort(), stop.signal.throwIfAborted(), { passages: [], problems: [] }),
+  );
+  const first = call("search_documents", given, stop.signal).catch(() => {});
+  const found = await Promise.all([1, 2, 3].map(() => value("search_documents", given)));
+  await first;
+  expect(found.flatMap(sourcesIn)).toEqual(Array(3).fill("docs/returns.md"));
+  expect(update).toHaveBeenCalledTimes(2);
+});
+
+test("an embedding request is repeated after a lost connection or a server's error", async (context) => {
+  const { url, requests } = await site(context, ({ json: { input } }) =>
+    requests.length === 1
+      ? { headers: { "content-length": "99", connection: "close" }, body: "{" }
+      : requests.length === 2
+        ? { status: 503, headers: { "retry-after": "0" }, body: "busy" }
+        : { json: { data: input.map(() => ({ embedding: [1, 1] })) } },
+  );
+  const env = { OPENAI_BASE_URL: url, OPENAI_API_KEY: "k", SPEXC_EMBEDDING_MODEL: "text-embedding-3-small" };
+  const { value } = toolbox(context, { "docs/a.md": "Refunds" }, { env });
+  expect(sourcesIn(await value("search_documents", { directory: "docs", query: "refund" }))).toEqual([
+    "docs/a.md",
+  ]);
+  expect(requests).toHaveLength(4);
 });
 
 test("the next process pays only for text that is new, and a run counts what it paid", async (context) => {
