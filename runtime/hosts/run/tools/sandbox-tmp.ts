@@ -14,6 +14,8 @@ import { PRIVATE } from "../folder.js";
 export class SandboxTmp {
   readonly folder: string;
   private readonly listing: string;
+  /** A copy of the listing that the folder was restored from. */
+  private readonly restored: string;
 
   constructor(
     private readonly store: Store,
@@ -21,13 +23,13 @@ export class SandboxTmp {
   ) {
     this.folder = resolve(localDirOf(store, runDir), "sandbox-tmp");
     this.listing = join(runDir, "sandbox-tmp.json");
+    this.restored = `${this.folder}.restored`;
   }
 
   /** A folder that is here already is that of a process that crashed. It is the newest, unless another has saved since. */
   async open(): Promise<void> {
-    const { store, runDir, folder } = this;
+    const { store, runDir, folder, restored } = this;
     const listed = await store.load(this.listing);
-    const restored = `${folder}.restored`;
     if (!listed || (existsSync(folder) && (await localStore.load(restored))?.equals(listed))) return;
     await localStore.remove(folder);
     const files: FileChanges = JSON.parse(listed.toString());
@@ -49,5 +51,6 @@ export class SandboxTmp {
         JSON.stringify(await new Snapshots(folder, runDir, [], [], store).scan()),
       );
     await localStore.remove(folder);
+    await localStore.remove(this.restored);
   }
 }

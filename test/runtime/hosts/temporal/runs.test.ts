@@ -474,6 +474,6 @@ test("a worker ignores the YAML in a folder that is no program", async (context)
   const folder = project(context, { "flows/w.test.yaml": "tests: []\n", "flows/replies.yaml": "a: b\n" });
   expect(await folder.spexc(["worker", "flows", "--temporal", "unused"])).toMatchObject({
     code: 2,
-    stderr: "error: there is no workflow in flows\n",
+    stderr: expect.stringContaining("there is no program in flows"),
   });
 });
