@@ -184,12 +184,17 @@ tests:
       - user: I don't know, how would I tell?
         model:
           help: { bot: Look at your payments., from: Ask me for your recent payments }
-        bot: { contains: [Look at your payments., Did anyone else use it?], lacks: nothing more }
+        bot:
+          { contains: [Look at your payments., Did anyone else use it?], lacks: [nothing more, is blocked] }
       - user: I never took that train.
         model:
           lost_card: { holds: There is a payment that I did not make }
         bot: { contains: passing you to a colleague }
-      - { user: Hello?, bot: { contains: No colleague has answered yet } }
+      - {
+          user: Hello?,
+          model: { main: { status: person } },
+          bot: { contains: No colleague has answered yet },
+        }
       - { person: I have refunded it., bot: I have refunded it. }
       - { hand_back: true, expect: { handed_over: false } }
       - { wait: 5m, bot: { contains: you are signed out } }

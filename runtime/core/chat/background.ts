@@ -126,7 +126,7 @@ export async function finishCall(turn: Turn, { id, outcome, args, labels }: Fini
     await runStack(turn, base);
   }
   if (turn.replies.length === 0) turn.say(BACKGROUND_REPLIES[outcome]);
-  if (interrupted && !turn.isClosed && !turn.memory.handOver) await goOn(turn, interrupted);
+  if (interrupted && !turn.isClosed && !turn.isTaskHandedOver) await goOn(turn, interrupted);
 }
 
 /** Asks the interrupted task's question again, or pauses that task if another question is open. */

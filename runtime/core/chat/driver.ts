@@ -12,7 +12,7 @@ import type { Turn } from "./turn.js";
 
 /** Runs the agent on top of the stack until one waits or the stack has shrunk to `base`. */
 export async function runStack(turn: Turn, base: number = 0): Promise<Next> {
-  const isOver = (): boolean => turn.isClosed || turn.memory.handOver !== undefined;
+  const isOver = (): boolean => turn.isClosed || turn.isTaskHandedOver;
   for (let top; !isOver() && (top = turn.memory.stack.slice(base).at(-1));) {
     turn.count("moves");
     queueGuardrails(turn);

@@ -210,7 +210,8 @@ async function admit(
 }
 
 async function runHandOver(turn: Turn, { reason }: ValueMap): Promise<ToolResult> {
-  return (await handOver(turn, asText(reason ?? "")))
+  turn.isTaskHandedOver = await handOver(turn, asText(reason ?? ""));
+  return turn.isTaskHandedOver
     ? { value: null }
     : { error: "nobody is available, and the user has been told so" };
 }

@@ -1,25 +1,23 @@
 /** Gives a conversation to a person, and takes it back. */
 
-import { Interruption, messageOf } from "../errors.js";
 import { perform } from "../frame.js";
 import type { ValueMap } from "../values/value.js";
-import { oneOf, textIn } from "./ask.js";
 import { DIALOGUE_CELL, HAND_OVER_TOOL, type HandOverSettings } from "./definition.js";
 import { callFromStep, declaredBy } from "./functions.js";
-import { Blocked, queueGuardrails, runGuardrails } from "./guardrails.js";
+import { runGuardrails } from "./guardrails.js";
 import { MAX_LINES, spokenLines, type HandOver, type SpokenLine } from "./memory.js";
-import { DEFAULT_REPLIES, PROMPTS } from "./prompts.js";
-import { askOnly } from "./routing.js";
 import { abandonFlows } from "./stack.js";
 import type { Turn } from "./turn.js";
 
 export const HAND_OVER_REPLIES = {
-  handedOver: "I am passing you to a colleague, who can read our conversation and will answer here.",
+  handedOver:
+    "I am passing you to a colleague, who can read our conversation and will answer here. Until then I can go on helping.",
   nobody: "Sorry, I have nobody to pass you to right now, but I will help as best I can.",
   unanswered: "Sorry, no colleague has been able to answer. I will help as best I can.",
   waiting:
-    "No colleague has answered yet, and I cannot tell how long it will take. They will see your message. If you would rather cancel the request or go on with me, just say so.",
-  withdrawn: "All right, I have taken the conversation back from my colleagues.",
+    "No colleague has answered yet, and I cannot tell how long it will take. They will see all that you write here.",
+  withdrawn: "All right, I have withdrawn the request for a colleague.",
+  goOn: "How would you like to go on?",
   back: "You are talking to the chatbot again.",
 } as const;
 
@@ -34,11 +32,14 @@ export interface HandOverEvent {
   handsBack?: boolean;
 }
 
-/** Tells the user whether a person takes over, and returns that. If so, this turn is the chatbot's last until it is handed back. */
+/** Tells the user whether a person takes over, and returns that. The chatbot goes on serving until the person writes. */
 export async function handOver(turn: Turn, reason: string): Promise<boolean> {
   await runGuardrails(turn);
   const settings = turn.registry.definition.handOver;
-  if (turn.memory.handOver) return true;
+  if (turn.memory.handOver) {
+    turn.say(HAND_OVER_REPLIES.waiting);
+    return true;
+  }
   const begun = { reason, transcript: spokenLines(turn.memory.transcript) };
   const isTaken = settings !== undefined && (await notify(turn, settings, begun));
   if (isTaken) turn.memory.handOver = begun;
@@ -50,7 +51,12 @@ export async function handOver(turn: Turn, reason: string): Promise<boolean> {
   return isTaken;
 }
 
-/** Ends the turn that handed over. The person may deal with what was under way, so no later "yes" can confirm it. */
+/** Whether the person has written, which silences the chatbot. */
+export function isWithPerson(held: HandOver | undefined): boolean {
+  return held?.transcript.some(({ role }) => role === "person") === true;
+}
+
+/** Adds the turn's replies to what the person reads, and ends the task that has handed itself over. */
 export function completeHandOver(turn: Turn): void {
   const { memory } = turn;
   if (!memory.handOver) return;
@@ -60,59 +66,33 @@ export function completeHandOver(turn: Turn): void {
     { ...memory.handOver, transcript: memory.handOver.transcript.slice(0, last + 1) },
     replies,
   );
-  memory.paused = [];
-  abandonFlows(turn);
+  if (turn.isTaskHandedOver) abandonFlows(turn);
 }
 
-/** A turn while a person has the conversation. Returns whether the user has taken it back with a request for the chatbot. */
+/** A turn after a hand-over. Returns whether the chatbot is to answer it too. */
 export async function relay(turn: Turn, held: HandOver, event: HandOverEvent): Promise<boolean> {
   const { memory } = turn;
   const { message, personSays, handsBack } = event;
-  const settings = turn.registry.definition.handOver ?? {};
-  const hasReplied = held.transcript.some(({ role }) => role === "person");
   if (message !== undefined) {
     if (turn.isOpening) return false;
     memory.handOver = withLines(held, [{ role: "user", text: message }]);
-    await notify(turn, settings, memory.handOver, message);
-    if (!hasReplied && !message.startsWith("/click")) return await answerWhileWaiting(turn);
-  } else if (personSays !== undefined) {
-    memory.handOver = withLines(held, [{ role: "person", text: personSays }]);
-    turn.say(personSays);
-  } else {
-    memory.handOver = undefined;
-    turn.say(handsBack === true || hasReplied ? HAND_OVER_REPLIES.back : HAND_OVER_REPLIES.unanswered);
+    // The call is not the open task's, which could not be corrected after it.
+    const stack = memory.stack.splice(0);
+    await notify(turn, turn.registry.definition.handOver ?? {}, memory.handOver, message).finally(() =>
+      turn.memory.stack.push(...stack),
+    );
+    return !isWithPerson(held);
+  }
+  memory.handOver =
+    personSays === undefined ? undefined : withLines(held, [{ role: "person", text: personSays }]);
+  const hasActed = personSays !== undefined || handsBack === true || isWithPerson(held);
+  turn.say(personSays ?? (hasActed ? HAND_OVER_REPLIES.back : HAND_OVER_REPLIES.unanswered));
+  if (hasActed) {
+    // The person may deal with what was under way, so no later "yes" can confirm it.
+    memory.paused = [];
+    abandonFlows(turn);
   }
   return false;
-}
-
-async function answerWhileWaiting(turn: Turn): Promise<boolean> {
-  const wish = await wishOf(turn);
-  const isWithdrawn = wish === "chatbot" || wish === "request";
-  if (isWithdrawn) turn.memory.handOver = undefined;
-  turn.say(isWithdrawn ? HAND_OVER_REPLIES.withdrawn : HAND_OVER_REPLIES.waiting);
-  if (wish === "chatbot") turn.say(DEFAULT_REPLIES.anythingElse);
-  return wish === "request";
-}
-
-/** It is read on a copy, since the message is the person's. If a guardrail blocks it or the model fails, the user waits on. */
-async function wishOf(turn: Turn): Promise<string> {
-  const copy = turn.fork();
-  copy.memory.handOver = undefined;
-  copy.memory.transcript.push({ role: "user", text: turn.text });
-  queueGuardrails(copy);
-  try {
-    const answer = await askOnly(copy, turn.registry.agent("main"), [
-      { text: PROMPTS.reader },
-      { text: PROMPTS.waiting, fields: { wish: oneOf(["wait", "chatbot", "request"]) } },
-    ]);
-    turn.memory.language = copy.memory.language;
-    return textIn(answer, "wish");
-  } catch (error) {
-    if (error instanceof Blocked) return "wait";
-    if (error instanceof Interruption) throw error;
-    turn.warn(`the user stays with the person, since no model could read the message: ${messageOf(error)}`);
-    return "wait";
-  }
 }
 
 /** The seconds without a word from the person after which the chatbot takes the conversation back. */

@@ -3,7 +3,7 @@ export * from "./definition.js";
 export type { WatchDraft } from "./drafts.js";
 export { followFlows, type ChatFlowPlan, type FunctionPlan, type WorkflowLabels } from "./flows.js";
 export { hasOwnModel } from "./functions.js";
-export { HAND_OVER_REPLIES } from "./hand-over.js";
+export { HAND_OVER_REPLIES, isWithPerson } from "./hand-over.js";
 export { BACKGROUND_REPLIES, type FinishedCall } from "./background.js";
 export type { BackgroundCall, ChatState, HandOver, SpokenLine } from "./memory.js";
 export { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";

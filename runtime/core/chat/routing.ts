@@ -26,7 +26,7 @@ export interface Request {
 /** What a message wants of the chatbot as a whole. */
 export type Action =
   | { readonly kind: "exit"; readonly owner: Agent }
-  | { readonly kind: "person" }
+  | { readonly kind: "person" | "withdraw" }
   /** `text` is the fallback's reply, if the model has written it. */
   | { readonly kind: "fallback"; readonly text: string };
 
@@ -149,6 +149,7 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
   );
   const passages = Math.max(...candidates.map((each) => each.passages.length));
   const merges = candidates.some(({ isMerged }) => isMerged);
+  const knowing = candidates.flatMap(({ member }) => (member.kind === "kb" ? json(member.name) : []));
   const properties = {
     agent: oneOf(candidates.map(({ member }) => member.name)),
     ...(args.length > 0 && { data: valuesFor(args) }),
@@ -162,6 +163,8 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
     ...servedLines,
     ...routers.flatMap(({ strategy }) => (strategy ? `Choose by this strategy: ${strategy}` : [])),
     reader.kind === "ensemble" ? PROMPTS.requests : `${PROMPTS.requests} ${PROMPTS.otherRequests}`,
+    reader.kind === "llm" && PROMPTS.nextStep,
+    knowing.length > 0 && `${PROMPTS.mayKnow} ${knowing.join(", ")}`,
     args.length > 0 && `${PROMPTS.chosenArgs} ${PROMPTS.values}${typesText(turn, [...new Set(filled)])}`,
     merges && PROMPTS.merged,
     passages > 0 && PROMPTS.passages,
@@ -224,9 +227,10 @@ function actionParts(turn: Turn, reader: Agent): Part[] {
   const owner = exitOwner(turn);
   const repliesItself = reader.kind === "llm" && turn.memory.stack.at(-1)?.state === null;
   const policy = reader.kind === "ensemble" ? reader.fallback?.response : undefined;
+  const isWaiting = turn.memory.handOver !== undefined;
   const actions = {
     ...(owner && { exit: owner.exit?.when ?? PROMPTS.goodbye }),
-    person: PROMPTS.person,
+    ...(isWaiting ? { person: PROMPTS.personAgain, withdraw: PROMPTS.withdraw } : { person: PROMPTS.person }),
     fallback:
       policy && "write" in policy
         ? `${PROMPTS.miss}. Then "reply" follows this policy: ${json(turn.scope.fill(policy.write))}`
@@ -234,6 +238,7 @@ function actionParts(turn: Turn, reader: Agent): Part[] {
   };
   const lines = Object.entries(actions).map(([action, when]) => `- "${action}": ${when}`);
   return [
+    ...(isWaiting ? [{ text: PROMPTS.waiting }] : []),
     {
       text: [PROMPTS.action, ...lines].join("\n"),
       fields: { action: oneOf(["none", ...Object.keys(actions)]) },
@@ -268,7 +273,7 @@ function record(turn: Turn, candidates: readonly Candidate[], answer: ValueMap):
 
   const [kind, owner] = [textIn(answer, "action"), exitOwner(turn)];
   if (kind === "exit" && owner) progress.action = { kind, owner };
-  else if (kind === "person") progress.action = { kind };
+  else if (kind === "person" || (kind === "withdraw" && turn.memory.handOver)) progress.action = { kind };
   else if (kind === "fallback" && requests.length === 0)
     progress.action ??= { kind, text: textIn(answer, "reply") };
   noteLanguage(turn, answer);

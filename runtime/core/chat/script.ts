@@ -17,15 +17,22 @@ export type Transition =
 
 /** All that the steps of an agent can do. */
 export class Flow {
+  /** The first line that the steps say after a side effect, if they have read no value for it. */
+  report: string | undefined;
+  private readonly earlierCalls: Activation["calls"];
+
   constructor(
     private readonly turn: Turn,
     private readonly agent: Agent,
     private readonly script: Script,
     private readonly activation: Activation,
     private readonly scope: StateScope,
-  ) {}
+  ) {
+    this.earlierCalls = activation.calls;
+  }
 
   say(text: string): void {
+    if (this.activation.calls !== this.earlierCalls && this.scope.reads.size === 0) this.report ??= text;
     this.turn.say(text);
   }
 

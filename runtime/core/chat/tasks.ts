@@ -9,7 +9,7 @@ import type { Agent } from "./definition.js";
 import { runStack } from "./driver.js";
 import { calledFlows, clearGiven, storeData } from "./extraction.js";
 import { runGuardrails } from "./guardrails.js";
-import { handOver } from "./hand-over.js";
+import { HAND_OVER_REPLIES, handOver } from "./hand-over.js";
 import type { Activation, PausedTask } from "./memory.js";
 import { close, fallBack } from "./policies.js";
 import { DEFAULT_REPLIES } from "./prompts.js";
@@ -21,7 +21,7 @@ import type { Turn } from "./turn.js";
 export async function runTasks(turn: Turn): Promise<void> {
   for (;;) {
     const next = await runStack(turn);
-    if (turn.isClosed || turn.memory.handOver || (next === "wait" && !pauseIfWanted(turn))) return;
+    if (turn.isClosed || turn.isTaskHandedOver || (next === "wait" && !pauseIfWanted(turn))) return;
     if (turn.memory.stack.length === 0 && (await dispatch(turn)) !== "continue") return;
   }
 }
@@ -41,7 +41,14 @@ export async function dispatch(turn: Turn): Promise<Next | undefined> {
     const { kind, exit } = action.owner;
     return await close(turn, exit?.farewell ?? (kind === "ensemble" ? exit?.whenDone : undefined));
   }
-  if (action?.kind === "person" && (await handOver(turn, "the user asked for a person"))) return "wait";
+  if (action?.kind === "person") {
+    const isTaken = await handOver(turn, "the user asked for a person");
+    if (!isTaken && progress.isFulfilled && memory.paused.length === 0) turn.say(HAND_OVER_REPLIES.goOn);
+  }
+  if (action?.kind === "withdraw") {
+    memory.handOver = undefined;
+    turn.say(HAND_OVER_REPLIES.withdrawn);
+  }
 
   const routers = routersOf(turn).map(({ name }) => name);
   const task = memory.paused.find(({ ensemble }) => ensemble === null || routers.includes(ensemble ?? ""));
@@ -101,7 +108,11 @@ export function resume(turn: Turn, task: PausedTask, data?: Request["data"]): Ne
   if (task.args?.some(([cell, value]) => !isSame(before.get(cell) ?? null, value))) return startAgain(turn);
   const outcome = goBack(turn, before);
   if (outcome === "rewound") return "continue";
-  if (outcome === "blocked" && changedCells(before, memory.args).length > 0) refuse(turn, before);
+  if (changedCells(before, memory.args).length > 0) {
+    if (outcome === "blocked") refuse(turn, before);
+    // The request may bring the very value whose absence led to the question.
+    else if (goBack(turn, memory.args) === "rewound") return "continue";
+  }
   if (isOutdated(turn)) return catchUp(turn);
   return memory.stack.at(-1)?.question ? askAgain(turn) : "continue";
 }

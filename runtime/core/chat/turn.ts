@@ -110,6 +110,8 @@ export class Turn {
   progress = new Progress();
   replies: string[] = [];
   isClosed = false;
+  /** The active task has called `hand_over`, and goes no further. */
+  isTaskHandedOver = false;
   pendingReply = "";
   /** The ensembles whose guardrails apply to this turn. */
   guarded = new Set<string>();
@@ -217,7 +219,7 @@ export class Turn {
     return trial;
   }
 
-  adopt({ memory, progress, replies, isClosed, guarded }: Turn): void {
-    Object.assign(this, { memory, progress, replies, isClosed, guarded });
+  adopt({ memory, progress, replies, isClosed, isTaskHandedOver, guarded }: Turn): void {
+    Object.assign(this, { memory, progress, replies, isClosed, isTaskHandedOver, guarded });
   }
 }

@@ -73,6 +73,8 @@ export async function readAnswerTo(
     : changed.length > 0;
   const outcome = corrects ? goBack(turn, before) : "unused";
   if (outcome === "rewound") {
+    // The user has answered too, and should know why the question comes again.
+    if (editsList && takesBranch && status === "correction") turn.say(DEFAULT_REPLIES.checkChange);
     // What else the message asks for may change the answer, so it comes before the question.
     progress.isInterrupted = progress.requests.length > 0;
     return "continue";

@@ -120,7 +120,7 @@ export interface Reply {
   readonly approvals?: readonly WaitingCall[];
   /** A policy has ended the conversation. */
   readonly isClosed: boolean;
-  /** A person has the conversation, and the chatbot says nothing until it is handed back. */
+  /** A person has been asked for. From their first reply, the chatbot says nothing until it is handed back. */
   readonly isHandedOver?: boolean;
   readonly spend: Spend;
   readonly runDir: string;

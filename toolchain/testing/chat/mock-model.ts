@@ -63,11 +63,6 @@ export class MockModel {
     const call = own?.calls?.[toolTurnsIn(messages)];
     if (call && (isGuardrail || system.includes(PROMPTS.reply))) return { call };
     if (isGuardrail || !agent) return verdict;
-    if (system.includes(PROMPTS.waiting))
-      return {
-        ...verdict,
-        wish: this.handlers.length > 0 ? "request" : own?.status === "quit" ? "chatbot" : "wait",
-      };
     if (system.includes(PROMPTS.best))
       return { best: namesIn(system).indexOf(this.choose(name, system)[0] ?? "") + 1 };
     const language = system.includes(PROMPTS.language) ? this.use(TRANSLATION)?.language : undefined;
@@ -144,7 +139,10 @@ export class MockModel {
     });
     const ensemble = [...this.script.keys()].find((name) => this.agents.get(name)?.kind === "ensemble");
     const said = [this.script.get(asker.name), this.use(ensemble)];
-    const action = said.map((each) => each?.status ?? "").find((status) => ACTIONS.includes(status));
+    const withdraws = system.includes(PROMPTS.withdraw) && said[1]?.status === "quit";
+    const action = withdraws
+      ? "withdraw"
+      : said.map((each) => each?.status ?? "").find((status) => ACTIONS.includes(status));
     const isReader = system.includes(PROMPTS.answerStatus);
     const general = isReader || requests.length === 0 ? said[1]?.bot : undefined;
     const reply = said[0]?.aside ?? (isReader ? said[0]?.bot : undefined) ?? general;

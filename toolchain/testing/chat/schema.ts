@@ -67,6 +67,7 @@ const STATUSES = [
   "running",
   "complete",
   "paused",
+  "restart",
   "correction",
   "another",
   "neither",

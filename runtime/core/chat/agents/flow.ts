@@ -39,7 +39,8 @@ export async function runScript(turn: Turn, agent: Agent, activation: Activation
   const scope = new StateScope(turn);
   const [replyCount, { calls }] = [turn.replies.length, activation];
   const functionCalls = turn.shared.counts["function calls"];
-  const transition = await state(new Flow(turn, agent, script, activation, scope), scope);
+  const flow = new Flow(turn, agent, script, activation, scope);
+  const transition = await state(flow, scope);
   if (transition.kind === "call") passArgs(turn, transition);
   scope.commit();
   // Whatever else has been said since, such as by an LLM agent, ends the read-out.
@@ -49,6 +50,7 @@ export async function runScript(turn: Turn, agent: Agent, activation: Activation
   const isFixedText = scope.reads.size === 0 && functionCalls === turn.shared.counts["function calls"];
   if (transition.kind === "next" && isFixedText && turn.replies.length > replyCount)
     activation.intro = [...(activation.intro ?? []), ...turn.replies.slice(replyCount)];
+  if (flow.report) activation.intro = [...(activation.intro ?? []), flow.report];
   const next = follow(transition, turn, agent, activation);
   return next === "wait" && (await skipGreeting(turn, agent, activation)) ? "continue" : next;
 }

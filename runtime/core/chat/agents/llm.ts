@@ -15,7 +15,8 @@ import {
   type Part,
 } from "../ask.js";
 import { historyMarks } from "../cache-marks.js";
-import type { LlmAgent } from "../definition.js";
+import { startAgain } from "../corrections.js";
+import type { Agent, LlmAgent } from "../definition.js";
 import { isWriting, mayPauseLater, wantsNothingElse, type Draft } from "../drafts.js";
 import { dataParts, storeData } from "../extraction.js";
 import { callFromModel, offeredSpecOf } from "../functions.js";
@@ -32,11 +33,12 @@ export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation
   const { preparedAnswer } = progress;
   progress.preparedAnswer = undefined;
   const replyCount = turn.replies.length;
-  const answer = preparedAnswer ?? (await answerOf(turn, agent));
+  const hasAsked = activation.question !== undefined;
+  const flow = hasAsked ? restartableFlow(turn) : undefined;
+  const answer = preparedAnswer ?? (await answerOf(turn, agent, flow !== undefined));
   const status = textIn(answer, "status");
   // An agent that a policy runs must reply, whatever the message is.
   const isFree = turn.nestedBase === undefined;
-  const hasAsked = activation.question !== undefined;
   if (status === "quit" && isFree) {
     turn.memory.forgetToolCalls(agent.name);
     const wantsOther = progress.requests.length > 0 || progress.action !== undefined;
@@ -44,6 +46,11 @@ export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation
   }
   const problems = storeData(turn, [agent], [], answer["data"]);
   for (const problem of problems) turn.say(problem);
+  if (status === "restart" && flow) {
+    turn.memory.forgetToolCalls(agent.name);
+    progress.started = flow;
+    return startAgain(turn);
+  }
   if (problems.length > 0) turn.say(DEFAULT_REPLIES.instead);
   else turn.sayWritten(textIn(answer, "bot"));
   if (status === "complete" && problems.length === 0) {
@@ -56,7 +63,14 @@ export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation
   return waitAfter(turn, activation, replyCount);
 }
 
-function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {
+/** The flow that the agent on top is a step of, if nothing in it has had a side effect. */
+function restartableFlow(turn: Turn): Agent | undefined {
+  const [first] = taskOf(turn);
+  const agent = first && turn.registry.agent(first.agent);
+  return agent?.kind === "flow" && !first?.calls?.length && turn.nestedBase === undefined ? agent : undefined;
+}
+
+function answerOf(turn: Turn, agent: LlmAgent, canRestart: boolean): Promise<ValueMap> {
   const caller = taskOf(turn).at(-2);
   const larger = caller && turn.nestedBase === undefined && turn.registry.agent(caller.agent).description;
   const parts: Part[] = [
@@ -65,7 +79,12 @@ function answerOf(turn: Turn, agent: LlmAgent): Promise<ValueMap> {
     ...(agent.uses?.length ? [{ text: PROMPTS.callsAlone }] : []),
     ...sharedArgs(turn),
     ...dataParts(turn, [agent]),
-    { text: PROMPTS.status, fields: { status: oneOf(["running", "complete", "paused", "quit"]) } },
+    {
+      text: canRestart ? `${PROMPTS.status} ${PROMPTS.restart}` : PROMPTS.status,
+      fields: {
+        status: oneOf(["running", "complete", "paused", "quit", ...(canRestart ? ["restart"] : [])]),
+      },
+    },
     { text: PROMPTS.reply, fields: { bot: FIELD.text }, draft: draftOf(turn, agent) },
   ];
   return readMessage(turn, agent, parts, (all) => converse(turn, agent, withDraftLast(all)));

@@ -2,6 +2,7 @@
 
 import { hash } from "node:crypto";
 import { basename } from "node:path";
+import { isWithPerson } from "../../../core/index.js";
 import { historyOf, lastLineId, linesOf } from "../../chat/history.js";
 import type { Line } from "../../chat/lines.js";
 import type { ConversationStore, StoredTurn } from "../../chat/store.js";
@@ -99,7 +100,7 @@ async function replyToFor(store: ConversationStore, seen: string): Promise<strin
   const later: StoredTurn[] = [];
   for await (const turn of store.turns()) {
     // A person who has the conversation reads every message, and the program acts on none.
-    if (turn.result?.state.handOver && later.length === 0) return last;
+    if (isWithPerson(turn.result?.state.handOver) && later.length === 0) return last;
     if (linesOf(turn, store.approvalNotice).at(-1)?.id === seen) {
       const keepsQuestion = (each: StoredTurn): boolean =>
         !each.result || each.result.isClosed || questionOf(each) === questionOf(turn);

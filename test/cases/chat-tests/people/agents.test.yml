@@ -16,7 +16,7 @@ tests:
   - name: stays silent once a person has replied
     turns:
       - *complain
-      - { user: Hello?, bot: { contains: No colleague has answered yet } }
+      - { user: Hello?, model: { main: { status: person } }, bot: { contains: No colleague has answered yet } }
       - { person: How can I help?, bot: How can I help? }
       - { user: It broke, bot: [], expect: { model_calls: 0 } }
       - { hand_back: true, bot: You are talking to the chatbot again., expect: { handed_over: false } }
@@ -32,9 +32,17 @@ tests:
     turns:
       - *complain
       - { wait: 20m, bot: [] }
-      - { user: Hello?, bot: { contains: No colleague has answered yet } }
+      - { user: Hello?, model: { main: { status: person } }, bot: { contains: No colleague has answered yet } }
       - { wait: 10m, bot: { contains: no colleague has been able to answer } }
     expect: { handed_over: false }
+
+  - name: serves while the person is awaited, and drops its question when they reply
+    turns:
+      - *complain
+      - { user: A refund, model: { money: {} }, bot: Shall I refund it? }
+      - { person: I have refunded it. }
+      - { hand_back: true }
+      - { user: "Yes", expect: { approvals: 0 } }
 
   - name: says so if the hand-over fails, and carries on
     turns:

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { HAND_OVER_REPLIES } from "../../../../runtime/core/index.js";
+import { HAND_OVER_REPLIES, PROMPTS } from "../../../../runtime/core/index.js";
 import { needs } from "../../../support/processes.js";
 import { chatbot, ensemble, flow, inOrder, llm } from "./support.js";
 
@@ -40,21 +40,52 @@ async function play(context, turns) {
 }
 
 describe.concurrent("a chatbot", () => {
-  test("acknowledges a user who waits for a person, and lets them come back", async (context) => {
+  test("serves a user who waits for a person, until they withdraw the request", async (context) => {
     const { handedOver, waiting, withdrawn } = HAND_OVER_REPLIES;
-    await play(context, [
+    const requests = await play(context, [
+      ["Tea", ["I will order it.", "Order tea?"], order("tea")],
+      ["A human", [handedOver, "Order tea?"], { status: "neither", action: "person" }],
+      ["Anyone?", [waiting, "Order tea?"], { status: "neither", action: "person" }],
+      ["Yes", ["Ordered."], { status: "answer", holds: [1] }],
+      ["No human", [withdrawn], { action: "withdraw" }],
       ["A human", [handedOver], { action: "person" }],
-      ["Anyone?", [waiting], { wish: "wait" }],
-      ["Hello?", [waiting], { status: 400, say: "down" }],
-      ["Back to the bot", [withdrawn, expect.stringContaining("anything else")], { wish: "chatbot" }],
-      ["A human", [handedOver], { action: "person" }],
-      [
-        "Never mind, order tea",
-        [withdrawn, "I will order it.", "Order tea?"],
-        { wish: "request" },
-        order("tea"),
-      ],
     ]);
+    const knows = requests.map(({ messages }) => messages[0].content.includes(PROMPTS.waiting));
+    expect(knows).toEqual([false, false, true, true, true, false]);
+  });
+
+  test("does not ask a paused task's question if the request brings the answer", async (context) => {
+    const ask = { if: "item == None", then: [{ bot: "Which?" }, "user"] };
+    const bot = await chatbot(context, {
+      desk: ensemble(["order", "adviser"]),
+      order: flow([ask, { bot: "Order ${item}?" }, "user"], { args: ["item"] }),
+      adviser: llm("Advise."),
+    });
+    const answers = inOrder(
+      { agent: "order" },
+      { status: "neither", requests: [{ agent: "adviser" }] },
+      { status: "running", bot: "Tea?" },
+      { status: "complete", bot: "Good.", requests: [order("tea")] },
+    );
+    const { said } = await bot.talk(["Order", "Advise me", "Yes"], answers);
+    expect(said).toEqual([["Which?"], ["Tea?"], ["Good.", "Order tea?"]]);
+  });
+
+  test("goes through a flow again to change what an earlier LLM agent settled", async (context) => {
+    const bot = await chatbot(context, {
+      main: flow([{ call: "items" }, { call: "address" }, { bot: "${items.count} to ${address.town}." }]),
+      items: llm("Ask how many.", { args: ["count"] }),
+      address: llm("Ask where to.", { args: ["town"] }),
+    });
+    const answers = inOrder(
+      { status: "complete", data: { count: 3 } },
+      { status: "running", bot: "Where to?" },
+      { status: "restart", data: { town: "Oslo" } },
+      { status: "complete", data: { count: 5 } },
+      { status: "complete" },
+    );
+    const { said } = await bot.talk(["Three", "Oslo, and make it five"], answers);
+    expect(said).toEqual([["Where to?"], ["5 to Oslo."]]);
   });
 
   test("serves the requests that started a flow which opens with a greeting", async (context) => {

@@ -66,6 +66,7 @@ describe.concurrent("a chatbot's operator", () => {
       "Please",
       HAND_OVER_REPLIES.handedOver,
       "Anyone?",
+      HAND_OVER_REPLIES.waiting,
     ]);
 
     const path = `hand-overs/${listed.conversation}`;
