@@ -57,7 +57,7 @@ test("a run ends on its own program, unless it is upgraded, and its version then
   expect([code, ...stdout.trim().split("\n")]).toEqual([
     1,
     `run ${ids["moved"]} of moved: upgraded`,
-    expect.stringMatching(/of reworded: stays: .* step 1 .* side effect of step 2 \(charge\)$/),
+    expect.stringMatching(/of reworded: stays: .* step 1\b.* side effect of step 2 \(charge\)$/),
     expect.stringMatching(/of removed: stays: the server does not have/),
   ]);
 
