@@ -41,7 +41,10 @@ let notesBot;
 /** The keys that hold something. */
 async function keysIn(store, key) {
   const below = await Promise.all((await store.list(key)).map((name) => keysIn(store, join(key, name))));
-  return below.length > 0 ? below.flat() : (await store.load(key).catch(() => undefined)) ? [key] : [];
+  if (below.length > 0) return below.flat();
+  const bytes = await store.load(key).catch(() => undefined);
+  // The tests' S3 server has real folders, and serves an empty one as an empty object.
+  return bytes && (bytes.length > 0 || !store.location.startsWith("s3:")) ? [key] : [];
 }
 
 export function instancesContract(place) {

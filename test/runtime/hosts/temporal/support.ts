@@ -95,8 +95,14 @@ export async function activitiesOf(temporal, id) {
 export function handleOf(temporal, id) {
   const named = ["--workflow-id", id];
   return {
-    signal: (name, input) =>
-      temporal.cli("workflow", "signal", ...named, "--name", name, "--input", JSON.stringify(input)),
+    signal: async function signal(name, input) {
+      const flags = [...named, "--name", name, "--input", JSON.stringify(input)];
+      return await temporal.cli("workflow", "signal", ...flags).catch((error) => {
+        // Temporal refuses a signal while a workflow continues as new. Its sender has to try again.
+        if (error.message.includes("workflow is closing")) return signal(name, input);
+        throw error;
+      });
+    },
     status: async () =>
       (await temporal.json("workflow", "query", ...named, "--type", "status")).queryResult?.[0],
     result: () => temporal.json("workflow", "result", ...named),
