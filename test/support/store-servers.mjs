@@ -9,7 +9,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { AwsClient } from "aws4fetch";
-import pg from "pg";
+import { Client } from "pg";
 
 const NOBODY = 65_534;
 
@@ -85,7 +85,7 @@ export async function startPostgres() {
   await promisify(execFile)("initdb", setup.split(" "), options);
   const addressOf = (database) => `postgres://spexc:${password}@127.0.0.1:${port}/${database}`;
   const query = async (text, address = addressOf("postgres")) => {
-    const client = new pg.Client(address);
+    const client = new Client(address);
     await client.connect();
     return (await client.query(text).finally(() => client.end())).rows;
   };

@@ -49,6 +49,9 @@ export class Progress {
         return void (this.spend = event.spend);
       case "partial":
       case "restart":
+      case "answer":
+      case "tool-call":
+      case "tool-result":
         return;
       case "progress": {
         const line = this.loops?.lineFor(event, this.timer !== undefined);

@@ -94,15 +94,16 @@ export async function activitiesOf(temporal, id) {
 /** Temporal's own command line, for one workflow. */
 export function handleOf(temporal, id) {
   const named = ["--workflow-id", id];
+  const signal = async (name, input) => {
+    const flags = [...named, "--name", name, "--input", JSON.stringify(input)];
+    return await temporal.cli("workflow", "signal", ...flags).catch((error) => {
+      // Temporal refuses a signal while a workflow continues as new. Its sender has to try again.
+      if (error.message.includes("workflow is closing")) return signal(name, input);
+      throw error;
+    });
+  };
   return {
-    signal: async function signal(name, input) {
-      const flags = [...named, "--name", name, "--input", JSON.stringify(input)];
-      return await temporal.cli("workflow", "signal", ...flags).catch((error) => {
-        // Temporal refuses a signal while a workflow continues as new. Its sender has to try again.
-        if (error.message.includes("workflow is closing")) return signal(name, input);
-        throw error;
-      });
-    },
+    signal,
     status: async () =>
       (await temporal.json("workflow", "query", ...named, "--type", "status")).queryResult?.[0],
     result: () => temporal.json("workflow", "result", ...named),
