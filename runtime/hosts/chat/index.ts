@@ -47,7 +47,7 @@ import type {
 } from "./options.js";
 import { ChatPrograms, type Version } from "./programs.js";
 import { memoryFolder, withServices } from "./services.js";
-import { ConversationStore } from "./store.js";
+import { ConversationStore, type Awaitable } from "./store.js";
 
 export type * from "./options.js";
 
@@ -170,26 +170,17 @@ export class Chat {
 
   /** The calls that wait for the operator, in all conversations. */
   async approvals(): Promise<WaitingCall[]> {
-    const senders = await ConversationStore.sendersWith("approvals", this.store, this.options.folder);
-    const found = await pLimit(32).map(senders, async (sender) => {
+    return await this.collect("approvals", undefined, async (sender) => {
       const store = this.storeOf(sender);
       return await approvalsOf(store, await this.conversationIn(store));
     });
-    return found.flat();
   }
 
   /** The workflows whose results conversations wait for. */
   async workflows(conversation?: string): Promise<WaitingWorkflow[]> {
-    const senders = await ConversationStore.sendersWith(
-      "workflows",
-      this.store,
-      this.options.folder,
-      conversation,
-    );
-    const found = await pLimit(32).map(senders, async (sender) =>
+    return await this.collect("workflows", conversation, async (sender) =>
       workflowsOf(this.storeOf(sender), (await this.stateOf(sender))?.background ?? []),
     );
-    return found.flat();
   }
 
   /** Stores an event for one of those workflows, lets it go on, and offers any replies to `push`. */
@@ -238,17 +229,10 @@ export class Chat {
 
   /** The conversations that are with a person, or wait for one. */
   async handOvers(conversation?: string): Promise<HandedOver[]> {
-    const senders = await ConversationStore.sendersWith(
-      "hand-overs",
-      this.store,
-      this.options.folder,
-      conversation,
-    );
-    const found = await pLimit(32).map(senders, async (sender) => {
+    return await this.collect("hand-overs", conversation, async (sender) => {
       const { handOver, user = null } = (await this.stateOf(sender)) ?? {};
       return handOver ? [{ conversation: this.storeOf(sender).id, sender, user, ...handOver }] : [];
     });
-    return found.flat();
   }
 
   /** Says something as the person who has the conversation. It reaches the user as a timer's reply does. */
@@ -324,6 +308,16 @@ export class Chat {
         await deliver(sender, conversation, this.options);
       });
     });
+  }
+
+  /** What `read` finds in the conversations that await this, or in `only` one of them. */
+  private async collect<T>(
+    awaited: Awaitable,
+    only: string | undefined,
+    read: (sender: string) => Promise<readonly T[]>,
+  ): Promise<T[]> {
+    const senders = await ConversationStore.sendersWith(awaited, this.store, this.options.folder, only);
+    return (await pLimit(32).map(senders, read)).flat();
   }
 
   private conversationIn(store: ConversationStore, answer?: GivenAnswer): Promise<Conversation> {

@@ -29,7 +29,7 @@ const WITHDRAWN = "withdrawn";
 
 /** What a conversation may wait for, beside its sender. */
 export const AWAITABLE = ["timers", "approvals", "hand-overs", "workflows"] as const;
-type Awaitable = (typeof AWAITABLE)[number];
+export type Awaitable = (typeof AWAITABLE)[number];
 
 /** What the host adds to the result of a turn. */
 export interface StoredResult extends TurnResult {

@@ -10,7 +10,7 @@ const QUESTION_TERMS = termIdsOf(
 
 /**
  * The best passages for a query. Without its vector, those are the ones that share words with it. With one, nearness
- * in meaning counts as much, since words alone miss a synonym and meaning alone misses a name or a code.
+ * in meaning counts too, since words alone miss a synonym and meaning alone misses a name or a code.
  */
 export function bestPassages(
   passages: readonly IndexedPassage[],
