@@ -1,9 +1,11 @@
 export interface Verdict {
   /** From 0 to 1. */
   readonly score: number;
-  /** What was read as the result's answer. Null if it states none, and absent for a judge or a command. */
+  /** The score of each field, by its path, as in `lines[].total`. */
+  readonly fields?: Readonly<Record<string, number>>;
+  /** What was read as the result's answer. Null if it states none, and absent where the scorer reads no single answer. */
   readonly answer?: string | null;
-  /** The judge's reasons, or the command's output. */
+  /** Feedback in words: the judge's reasons, the command's output, the wrong fields, or what a function said. */
   readonly note?: string;
 }
 
