@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { buildScript, writeBytecode } from "./launcher.mjs";
 import { buildWithNotices as build, bundled } from "./notices.mjs";
+import { emptySpreads } from "./object-spread.mjs";
 import { builtinsOnDemand, launchersMorph, launchersRequire, lightHeaders, sharedCore } from "./plugins.mjs";
 import { BIN, COMMON, CORE } from "./settings.mjs";
 
@@ -138,6 +139,7 @@ async function buildRuntime(sources) {
       minifySyntax: true,
       minifyIdentifiers: true,
       carriesNotices: true,
+      plugins: [emptySpreads],
       footer: { js: NO_MAPPINGS },
     }),
     build({
@@ -167,7 +169,7 @@ async function buildRuntime(sources) {
       define: { ...NODE.define, "globalThis.SPEXC_BUILD": JSON.stringify(sources) },
       carriesNotices: true,
       external: NOT_BUNDLED,
-      plugins: [sharedCore, builtinsOnDemand, lightHeaders],
+      plugins: [sharedCore, builtinsOnDemand, lightHeaders, emptySpreads],
       footer: { js: NO_MAPPINGS },
     }),
     // A Temporal worker bundles these with its own SDK, for the sandbox that workflows run in.

@@ -4,6 +4,7 @@ import { readFile } from "node:fs/promises";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { transform } from "esbuild";
+import { withEmptySpreads } from "./object-spread.mjs";
 import { ROOT } from "./settings.mjs";
 
 /** The hosts share the one copy of the core that emitted code imports. */
@@ -55,7 +56,7 @@ export const lightHeaders = {
       async ({ path }) => {
         const source = `import { LightHeaders as Headers } from ${polyfill};${await readFile(path, "utf8")}`;
         const define = { "globalThis.ReadableStream": "undefined" };
-        return { contents: (await transform(source, { loader: "ts", define })).code };
+        return { contents: (await transform(withEmptySpreads(source), { loader: "ts", define })).code };
       },
     );
   },
