@@ -111,6 +111,8 @@ export function defineWorkflow<Inputs extends Schemas = Record<string, never>, R
       !globalThis.SPEXC_NO_CHILDREN && callOptions.isolated
         ? asChild(definition.name, input, action)
         : action,
+      // No step calls the whole run, and a stack is slow to capture.
+      frame.depth < 0 ? {} : undefined,
     );
   };
   const checked = (run: Run, input: Value): Promise<Result> =>

@@ -278,7 +278,7 @@ export class Codec {
 
   private compact(step: string, message: Message): CompactMessage {
     for (const [line, result] of this.quotable.get(step) ?? []) {
-      const quoting = quote(message, line, result);
+      const quoting = !globalThis.SPEXC_NO_TOOLS && quote(message, line, result);
       if (quoting) return quoting;
     }
     return message.role === "user" && !hasFiles(message) ? textOf(message) : storeMessage(message);

@@ -20,7 +20,10 @@ export async function leaseRun(store: Store, runDir: string): Promise<Lease> {
 
 /** Appends to the journal of a run whose lease the caller holds. */
 export class JournalWriter {
+  /** A new run's first call need not wait for its `window`, on which no result depends yet. */
+  needsSync = false;
   private failure: Interruption | undefined;
+  private isClosed = false;
 
   private constructor(
     private readonly store: Store,
@@ -59,13 +62,14 @@ export class JournalWriter {
 
   /** Returns the entry's line number. The entry is durable after `sync`. */
   append(draft: Draft, at: number): number {
-    if (this.failure) throw this.failure;
+    this.checkWritable();
     const lines = this.tail.lines + 1;
     try {
       const json = JSON.stringify(this.codec.encode(draft, lines, Math.round(at)));
       const { text, sum } = withChecksum(this.mark?.(json) ?? json, this.tail.sum);
       this.log.append(Buffer.from(text));
       this.tail = { lines, sum };
+      this.needsSync ||= draft.kind !== "window";
       return lines;
     } catch (error) {
       return this.fail(error);
@@ -75,16 +79,16 @@ export class JournalWriter {
   /** Waits until every line so far is durable. Throws if a later one could not be written, so that no call starts. */
   async sync(): Promise<void> {
     try {
-      await this.log.flush();
+      if (this.needsSync) await this.log.flush();
     } catch (error) {
       this.fail(error);
     }
-    if (this.failure) throw this.failure;
+    this.checkWritable();
   }
 
   async close(): Promise<void> {
     await this.sync().catch(() => {});
-    this.failure ??= new Interruption(`${join(this.runDir, JOURNAL)} is closed`);
+    this.isClosed = true;
     await this.log.close();
   }
 
@@ -92,11 +96,16 @@ export class JournalWriter {
   async withoutLargeResult(end: End): Promise<End> {
     const stored = this.codec.encode(end, 0, 0);
     const json = stored.kind === "end" && stored.result !== undefined ? JSON.stringify(stored.result) : "";
-    if (json.length <= MAX_INLINE_RESULT || this.failure) return end;
+    if (json.length <= MAX_INLINE_RESULT || this.failure || this.isClosed) return end;
     await this.store
       .put(join(this.runDir, RESULT), this.mark?.(json) ?? json)
       .catch((error: unknown) => this.fail(error));
     return { ...end, result: undefined };
+  }
+
+  private checkWritable(): void {
+    if (this.failure) throw this.failure;
+    if (this.isClosed) throw new Interruption(`${join(this.runDir, JOURNAL)} is closed`);
   }
 
   /** Nothing more is written after a failure, so that a half-written line stays the last. */

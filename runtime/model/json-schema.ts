@@ -38,8 +38,8 @@ const numberWhen = (fits: (value: number) => boolean) => (value: Value) =>
     ? Number(value)
     : undefined;
 
-/** The keywords that hold no schema. Each function returns the valid form of a value, if it has one. */
-const KEYWORDS: readonly (readonly [RegExp, (value: Value) => Value | undefined])[] = [
+/** The keywords that hold no schema. Each function returns the valid form of a value, if it has one. A bundle with no tools drops this. */
+const plainKeywords = (): (readonly [RegExp, (value: Value) => Value | undefined])[] => [
   [/^(title|description|format)$/, when(isText)],
   [/^(uniqueItems|deprecated)$/, when((value) => typeof value === "boolean")],
   [/^(default|const)$/, (value) => value],
@@ -118,7 +118,7 @@ class Repairer {
   private repairKeyword(keyword: string, value: Value, path: readonly string[]): Value | undefined {
     const repair = (part: Value, key?: string): Schema =>
       this.repair(part, key === undefined ? path : [...path, key]);
-    const plain = KEYWORDS.find(([names]) => names.test(keyword))?.[1];
+    const plain = plainKeywords().find(([names]) => names.test(keyword))?.[1];
     const holdsSchemas = [ONE_SCHEMA, LIST_OF_SCHEMAS, MAP_OF_SCHEMAS].some((names) => names.test(keyword));
     // A definition is copied when a reference leads to it, and an unknown keyword constrains nothing.
     if (keyword === "$defs" || !(plain || holdsSchemas || keyword === "$ref")) return undefined;

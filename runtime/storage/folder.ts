@@ -81,7 +81,7 @@ export class FolderStore implements Store {
   }
 
   async lease(key: string): Promise<Lease | undefined> {
-    mkdirSync(this.pathOf(key), PRIVATE_FOLDER);
+    makeFolder(this.pathOf(key));
     return await lockFolder(this.pathOf(key));
   }
 
@@ -103,7 +103,7 @@ async function writeAtomically(
   publish: (draft: string, path: string) => void,
 ): Promise<void> {
   const folder = dirname(path);
-  const isNewFolder = mkdirSync(folder, PRIVATE_FOLDER) !== undefined;
+  const isNewFolder = makeFolder(folder);
   const draft = join(folder, randomUUID() + DRAFT);
   try {
     await syncAndClose(openSync(draft, "w", 0o600), (file) => writeFileSync(file, bytes));
@@ -112,6 +112,11 @@ async function writeAtomically(
     if (existsSync(draft)) unlinkSync(draft);
   }
   await Promise.all((isNewFolder ? [folder, dirname(folder)] : [folder]).map(syncFolder));
+}
+
+/** Returns whether it is new. Asking first is quicker, and takes no lock on the parent. */
+function makeFolder(path: string): boolean {
+  return !existsSync(path) && mkdirSync(path, PRIVATE_FOLDER) !== undefined;
 }
 
 export async function syncFolder(folder: string): Promise<void> {

@@ -44,12 +44,14 @@ export class Log {
   /** Returns the entry's line, or 0 while entries are held back. */
   append(draft: Draft): number {
     if (this.held) return (this.held.push(draft), 0);
-    this.timer ??= setTimeout(() => {
-      this.timer = undefined;
-      // A failure here is thrown again by the next append.
-      this.writer.sync().catch(() => {});
-    }, IDLE_SYNC_MS).unref();
-    return this.writer.append(this.redaction.forJournal(draft), this.clock.now());
+    const line = this.writer.append(this.redaction.forJournal(draft), this.clock.now());
+    if (this.writer.needsSync)
+      this.timer ??= setTimeout(() => {
+        this.timer = undefined;
+        // A failure here is thrown again by the next append.
+        this.writer.sync().catch(() => {});
+      }, IDLE_SYNC_MS).unref();
+    return line;
   }
 
   async end(end: End): Promise<void> {
