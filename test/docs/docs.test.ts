@@ -4,6 +4,7 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { CATALOGUE } from "../../compiler/index.js";
+import { llmsText } from "../../toolchain/scaffold/manual.js";
 import { findLean } from "../../toolchain/system/lean/find.js";
 import { testJsonSchema } from "../../toolchain/testing/json-schema.js";
 import { FENCE, fencesIn, readPage } from "../support/manual.js";
@@ -118,6 +119,10 @@ test.for(["docs/architecture.md", "CONTRIBUTING.md"])("the files that %s names e
 
 test("the README links to every page", () => {
   expect(linksIn("README.md").map(({ path }) => path)).toEqual(expect.arrayContaining(MANUAL));
+});
+
+test("llms.txt lists the README's pages", async () => {
+  await expect(llmsText()).toMatchFileSnapshot(join(ROOT, "llms.txt"));
 });
 
 const fitsTestFile = new Ajv({ strict: false }).compile(testJsonSchema());

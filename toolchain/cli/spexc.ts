@@ -29,6 +29,11 @@ program
   .option("--out <file>", "where to save the workflow")
   .option("--model <name>", "the model that writes it")
   .option("--tries <n>", "the most drafts to ask for (default: 5)", positive)
+  .addOption(
+    new Option("--skill [folder]", "write a skill for coding agents instead, in this folder of skills")
+      .preset(".agents/skills")
+      .conflicts(["out", "model", "tries"]),
+  )
   .action(heavyCommand("new"));
 
 const costOption = (flags: string, about: string): Option => new Option(flags, about).implies({ cost: true });

@@ -14,10 +14,14 @@ import { describeSpend } from "../../runtime/hosts/display.js";
 import { addCall, NO_SPEND } from "../../runtime/journal/history.js";
 import type { Model } from "../../runtime/model/model.js";
 import { checkDraft, yamlIn, type Draft } from "./draft.js";
-import { GUIDE } from "./guide.js";
+import { languageGuide } from "./guide.js";
 
 /** Later problems often follow from the first ones. */
 const MAX_PROBLEMS_SENT = 10;
+const TASK =
+  "You write workflows in this language. Reply with one whole file in a yaml code fence, and nothing else. " +
+  "It has `name`, `goal`, `config`, `inputs` and `workflow`, and uses no other file, module, function or server. " +
+  "If it needs a `--mount`, say so in a comment at its top.";
 const PATH = resolve("/workflow.yaml");
 
 interface AuthorOptions {
@@ -34,7 +38,7 @@ export async function author(
   { model: name, tries, signal, say }: AuthorOptions,
 ): Promise<Draft | undefined> {
   const opening: Message[] = [
-    systemMessage(fixed(GUIDE)),
+    systemMessage(fixed(`${languageGuide()}\n\n${TASK}`)),
     userMessage(fixed("Write a workflow for this job:\n\n"), varying(job)),
   ];
   const onWarning = (message: string): void => say(`warning: ${message}`);

@@ -2,8 +2,7 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import Ajv from "ajv";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { checkDraft, yamlIn } from "../../../toolchain/scaffold/draft.js";
-import { GUIDE } from "../../../toolchain/scaffold/guide.js";
+import { yamlIn } from "../../../toolchain/scaffold/draft.js";
 import { lastText } from "../../support/model-server.js";
 import { execute, needs, SPEXC } from "../../support/processes.js";
 import { project, workflow } from "../../support/project.js";
@@ -181,11 +180,23 @@ describe.concurrent("a described job", () => {
   });
 });
 
-test("the example that the model is shown is clean", () => {
-  expect(checkDraft("/a.yaml", yamlIn(GUIDE))).toMatchObject({
-    problems: [],
-    text: expect.stringMatching(/^name: digest/),
-  });
+test("the skill has the guide and the pages that it names, and is replaced whole", async (context) => {
+  const folder = project(context, { ".agents/skills/spexc/docs/gone.md": "old" });
+  expect((await folder.spexc(["new", "--skill"])).code).toBe(0);
+  const skill = folder.read(".agents/skills/spexc/SKILL.md");
+  expect(parse(skill.split("---")[1]).name).toBe("spexc");
+  for (const fact of [
+    "--mount PATH",
+    "group_by",
+    "- for_each: Repeats",
+    "- table_write {",
+    "```yaml brief.test.yaml",
+  ])
+    expect(skill).toContain(fact);
+  const named = new Set(skill.match(/docs\/[\w-]+\.md/g));
+  expect(named.size).toBeGreaterThan(30);
+  expect([...named].filter((page) => !existsSync(folder.path(`.agents/skills/spexc/${page}`)))).toEqual([]);
+  expect(existsSync(folder.path(".agents/skills/spexc/docs/gone.md"))).toBe(false);
 });
 
 test.for([

@@ -13,6 +13,7 @@ import { loadEnv } from "../../../runtime/hosts/setup/environment.js";
 import { servedModel } from "../../../runtime/model/served.js";
 import { author } from "../../scaffold/author.js";
 import { checkDraft } from "../../scaffold/draft.js";
+import { writeSkill } from "../../scaffold/skill.js";
 import {
   PRE_COMMIT,
   schemaLine,
@@ -28,6 +29,7 @@ interface NewFlags {
   readonly out?: string;
   readonly model?: string;
   readonly tries?: number;
+  readonly skill?: string;
 }
 
 const DEFAULT_TRIES = 5;
@@ -35,6 +37,11 @@ const DEFAULT_TRIES = 5;
 /** One word or path names a starter. Anything longer describes a job, as does text in a script that has no spaces. */
 export default async function newCommand(words: readonly string[], flags: NewFlags): Promise<number> {
   const given = words.join(" ").trim();
+  if (flags.skill !== undefined) {
+    if (given !== "") throw new UsageError("--skill takes one folder, and writes no workflow");
+    console.log(`Wrote ${writeSkill(flags.skill)}`);
+    return EXIT.done;
+  }
   if (!/^[\p{LC}\p{M}\w./\\:~@+-]*$/u.test(given)) return await writeDescribed(given, flags);
   if (flags.model !== undefined || flags.tries !== undefined)
     throw new UsageError('--model and --tries need a job in several words, as in spexc new "sort my mail"');
