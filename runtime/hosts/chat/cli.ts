@@ -129,7 +129,7 @@ async function talk(
   };
   const push: ChatOptions["push"] = (_, replies, isClosed) => (terminal.show({ replies, isClosed }), true);
   for (const { id, text } of given)
-    if ((await chat.answer({ sender, id }, text, { push })) !== undefined) code = EXIT.failed;
+    if ((await chat.operator.answer({ sender, id }, text, { push })) !== undefined) code = EXIT.failed;
   if (given.length === 0 && greets && !(await chat.stateOf(sender))) await answer("/init");
   await chat.watchTimers(sender);
   for await (const message of terminal.messages()) await answer(message);

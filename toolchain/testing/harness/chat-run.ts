@@ -181,14 +181,14 @@ export class ChatRun {
     else await this.act(chat, event).catch((error: unknown) => void (this.problem = messageOf(error)));
     const answers = [...turn.operator];
     for (;;) {
-      const [call] = await chat.approvals();
+      const [call] = await chat.operator.approvals();
       const text =
         answers.shift() ?? (call && this.problem === undefined ? this.variation.real?.operator : undefined);
       if (!text) break;
       if (!call)
         return [{ span: turn.span, message: "The operator has an answer, but no call waits for one." }];
       script.trace.restart();
-      const problem = await chat.answer(call, text);
+      const problem = await chat.operator.answer(call, text);
       this.problem ??= problem;
     }
     return script.missing.length > 0
@@ -200,11 +200,11 @@ export class ChatRun {
     const { sender } = this;
     if ("personSays" in event)
       return await (event.personSays === undefined
-        ? chat.handBack(sender)
-        : chat.replyAsPerson(sender, event.personSays));
-    const [waiting] = await chat.workflows(chat.storeOf(sender).id);
+        ? chat.operator.handBack(sender)
+        : chat.operator.replyAsPerson(sender, event.personSays));
+    const [waiting] = await chat.operator.workflows(chat.storeOf(sender).id);
     if (!waiting) throw new Error("the conversation waits for no workflow");
-    await chat.sendEvent(waiting.id, event);
+    await chat.operator.sendEvent(waiting.id, event);
   }
 
   private receive({ replies, isClosed, error }: Pick<Reply, "replies" | "isClosed" | "error">): true {

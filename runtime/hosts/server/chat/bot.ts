@@ -179,14 +179,14 @@ export class Bot {
   }
 
   approvals(): Promise<WaitingCall[]> {
-    return this.chat.approvals();
+    return this.chat.operator.approvals();
   }
 
   /** The user gets the turn's replies as those of a timer. */
   async approve(id: string, text: "yes" | "no"): Promise<void> {
     const call = (await this.approvals()).find((each) => each.id === id);
     if (!call) throw new Problem(404, `no call ${id} waits for approval`);
-    const failure = await this.chat.answer(call, text).catch((error: unknown) => {
+    const failure = await this.chat.operator.answer(call, text).catch((error: unknown) => {
       throw error instanceof UsageError ? new Problem(404, error.message) : error;
     });
     if (failure !== undefined) throw new Problem(500, "the turn failed. The server's log says why");

@@ -3,7 +3,8 @@
 import { Hono, type Context } from "hono";
 import * as z from "zod/mini";
 import type { Value } from "../../../core/index.js";
-import type { Chat, HandedOver } from "../../chat/index.js";
+import type { HandedOver } from "../../chat/index.js";
+import type { Operator } from "../../chat/operator.js";
 import { UsageError } from "../../exit.js";
 import { EventRefused } from "../../waits/inbox.js";
 import { Problem, readBody } from "../http.js";
@@ -80,19 +81,19 @@ export const OPERATOR_PATHS = {
   },
 };
 
-/** `chatOf` checks the caller's token, and finds the chatbot that the path names. */
-export function operatorRoutes(chatOf: (context: Context) => Chat): Hono {
+/** `operatorOf` checks the caller's token, and finds the chatbot that the path names. */
+export function operatorRoutes(operatorOf: (context: Context) => Operator): Hono {
   const handOverIn = async (context: Context): Promise<HandedOver> => {
     const id = context.req.param("conversation") ?? "";
-    const [found] = await chatOf(context).handOvers(id);
+    const [found] = await operatorOf(context).handOvers(id);
     if (!found) throw new Problem(404, `no conversation ${id} is handed over`);
     return found;
   };
   const act = async (
     context: Context,
-    action: (chat: Chat, key?: string) => Promise<void>,
+    action: (operator: Operator, key?: string) => Promise<void>,
   ): Promise<Response> => {
-    await action(chatOf(context), context.req.header("idempotency-key") || undefined).catch(
+    await action(operatorOf(context), context.req.header("idempotency-key") || undefined).catch(
       (error: unknown) => {
         if (!(error instanceof UsageError)) throw error;
         throw new Problem(error instanceof EventRefused ? REFUSALS[error.reason] : 422, error.message);
@@ -102,26 +103,26 @@ export function operatorRoutes(chatOf: (context: Context) => Chat): Hono {
   };
 
   const app = new Hono();
-  app.get("/hand-overs", async (context) => context.json(await chatOf(context).handOvers()));
+  app.get("/hand-overs", async (context) => context.json(await operatorOf(context).handOvers()));
   app.get("/hand-overs/:conversation", async (context) => context.json(await handOverIn(context)));
   app.post("/hand-overs/:conversation", (context) =>
-    act(context, async (chat, id) => {
+    act(context, async (operator, id) => {
       const { text } = await readBody(context, REPLY);
-      await chat.replyAsPerson((await handOverIn(context)).sender, text, { id });
+      await operator.replyAsPerson((await handOverIn(context)).sender, text, { id });
     }),
   );
   app.delete("/hand-overs/:conversation", (context) =>
-    act(context, async (chat) => chat.handBack((await handOverIn(context)).sender)),
+    act(context, async (operator) => operator.handBack((await handOverIn(context)).sender)),
   );
-  app.get("/workflows", async (context) => Response.json(await chatOf(context).workflows()));
+  app.get("/workflows", async (context) => Response.json(await operatorOf(context).workflows()));
   app.post("/workflows/:id/events/:name", (context) =>
-    act(context, async (chat, key) => {
+    act(context, async (operator, key) => {
       const { id, name } = context.req.param();
-      await chat.sendEvent(id, { name, payload: await readBody(context, z.custom<Value>()), key });
+      await operator.sendEvent(id, { name, payload: await readBody(context, z.custom<Value>()), key });
     }),
   );
   app.delete("/users/:user/memory", (context) =>
-    act(context, (chat) => chat.forgetUser(context.req.param("user"))),
+    act(context, (operator) => operator.forgetUser(context.req.param("user"))),
   );
   return app;
 }

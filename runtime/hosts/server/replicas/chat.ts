@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Store } from "../../../storage/store.js";
+import type { Conversations } from "../../chat/conversations.js";
 import {
   Chat,
   type ChatOptions,
@@ -11,6 +12,7 @@ import {
   type SendOptions,
   type WaitingCall,
 } from "../../chat/index.js";
+import { Operator } from "../../chat/operator.js";
 import type { SentEvent } from "../../waits/inbox.js";
 import type { Bot } from "../chat/bot.js";
 import type { InboxMessage } from "../chat/inbox.js";
@@ -18,18 +20,46 @@ import type { Advance } from "./run-worker.js";
 import { Deferred, type Call, type Progress, type Task, type Tasks } from "./tasks.js";
 
 const TIMER_RETRY_MS = 60_000;
-const FORWARDED = [
-  "send",
-  "withdraw",
-  "answer",
-  "replyAsPerson",
-  "handBack",
-  "takeEvent",
-  "upgrade",
-  "wake",
-] as const;
+const OF_OPERATOR = ["answer", "replyAsPerson", "handBack", "takeEvent"] as const;
+
+type Forward = <T>(
+  sender: string,
+  method: "send" | "withdraw" | "upgrade" | "wake" | (typeof OF_OPERATOR)[number],
+  ...args: unknown[]
+) => Promise<T>;
+
+class RemoteOperator extends Operator {
+  constructor(
+    conversations: Conversations,
+    private readonly forward: Forward,
+  ) {
+    super(conversations);
+  }
+
+  override answer(call: Pick<WaitingCall, "sender" | "id">, text: "yes" | "no"): Promise<string | undefined> {
+    return this.forward(call.sender, "answer", call, text);
+  }
+
+  override replyAsPerson(
+    sender: string,
+    text: string,
+    { id = randomUUID() }: Pick<SendOptions, "id"> = {},
+  ): Promise<void> {
+    return this.forward(sender, "replyAsPerson", sender, text, { id });
+  }
+
+  override handBack(sender: string): Promise<void> {
+    return this.forward(sender, "handBack", sender);
+  }
+
+  override takeEvent(sender: string, id: string, event: SentEvent): Promise<void> {
+    return this.forward(sender, "takeEvent", sender, id, { ...event, key: event.key ?? randomUUID() });
+  }
+}
 
 export class RemoteChat extends Chat {
+  private readonly forward: Forward = (sender, ...call) => this.tasks.ask(this.taskOf(sender), ...call);
+  override readonly operator: Operator = new RemoteOperator(this.conversations, this.forward);
   /** Of each conversation that has a listener here, when it was last looked at. */
   private stamps = new Map<string, unknown>();
 
@@ -55,26 +85,6 @@ export class RemoteChat extends Chat {
 
   override withdraw(sender: string, id: string): Promise<boolean> {
     return this.forward(sender, "withdraw", sender, id);
-  }
-
-  override answer(call: Pick<WaitingCall, "sender" | "id">, text: "yes" | "no"): Promise<string | undefined> {
-    return this.forward(call.sender, "answer", call, text);
-  }
-
-  override replyAsPerson(
-    sender: string,
-    text: string,
-    { id = randomUUID() }: Pick<SendOptions, "id"> = {},
-  ): Promise<void> {
-    return this.forward(sender, "replyAsPerson", sender, text, { id });
-  }
-
-  override handBack(sender: string): Promise<void> {
-    return this.forward(sender, "handBack", sender);
-  }
-
-  override takeEvent(sender: string, id: string, event: SentEvent): Promise<void> {
-    return this.forward(sender, "takeEvent", sender, id, { ...event, key: event.key ?? randomUUID() });
   }
 
   override upgrade(sender: string, isDryRun?: boolean): Promise<string | undefined> {
@@ -107,14 +117,6 @@ export class RemoteChat extends Chat {
     }
     this.stamps = stamps;
   }
-
-  protected override withConversation(): never {
-    throw new Error("only a worker may change a conversation");
-  }
-
-  private forward<T>(sender: string, method: (typeof FORWARDED)[number], ...args: unknown[]): Promise<T> {
-    return this.tasks.ask(this.taskOf(sender), method, ...args);
-  }
 }
 
 /** A worker's part: makes the calls that replicas have stored for a conversation, and applies its timer. */
@@ -143,9 +145,10 @@ export async function advanceConversation(
     if (rest) throw new Deferred({ method: "receive", args: [rest] });
   };
   const handle = async (call: Call): Promise<unknown> => {
-    const method = FORWARDED.find((each) => each === call.method);
-    const action = method ? chat[method] : call.method === "collect" ? collect : receive;
-    const result: unknown = await Reflect.apply(action, chat, call.args);
+    const { method, args } = call;
+    const owner = OF_OPERATOR.some((each) => each === method) ? chat.operator : chat;
+    const action = method === "collect" ? collect : method === "receive" ? receive : Reflect.get(owner, method);
+    const result: unknown = await Reflect.apply(action, owner, args);
     // The turn may have been cut short, and the next worker finishes it.
     if (signal.aborted && method === "send") throw new Deferred(call);
     return result;
