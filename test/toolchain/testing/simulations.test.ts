@@ -159,6 +159,15 @@ describe.concurrent("a simulation", () => {
     expect(server.requests.length).toBeLessThanOrEqual(3);
   });
 
+  test("ends at a call that no operator will answer", async (context) => {
+    const server = await served(context, (count) => (count === 0 ? "Pay 50" : "Well?"));
+    const folder = project(context, { ...FILES, "agents.yml": `${TILL}approve: [pay]\n` });
+    expect(await spexcTest(folder, ["--simulate"], { env: server.env })).toMatchObject({
+      code: 0,
+      messages: [],
+    });
+  });
+
   test("pays for nothing if a later file lacks its key", async (context) => {
     const server = await served(context, saying("Pay 50"));
     const later = Object.entries({ ...FILES, "config.yml": "llm: { chat: { model: claude-haiku-4-5 } }" });

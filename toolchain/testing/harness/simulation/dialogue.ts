@@ -95,7 +95,8 @@ export async function playDialogue(
         operator: approvals.flatMap(() => customer.operator ?? []),
       });
       if (failures.length > 0) return { turns, failures: inTurn(turns.length, failures) };
-      if (isClosed || isHandedOver) break;
+      // With no operator, a call waits for good, and the chatbot takes no other message.
+      if (isClosed || isHandedOver || (approvals.length > 0 && !customer.operator)) break;
       holder = agent;
     }
     return { turns, failures: await run.judge(chat), overrun };
