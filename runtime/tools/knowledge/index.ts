@@ -15,7 +15,7 @@ import { extend, type ToolSource } from "../custom/extend.js";
 import { warn, type OpenToolbox, type ToolboxOptions } from "../toolbox.js";
 import type { Embedder, Embeddings, EmbeddingSettings } from "./embeddings.js";
 import type { readPage } from "./pages.js";
-import { PassageIndex, type Source } from "./passage-index.js";
+import { PassageIndex, type IndexedPassage, type Source } from "./passage-index.js";
 import { bestPassages } from "./ranking.js";
 
 const PASSAGES = 4;
@@ -41,6 +41,8 @@ export interface Extras {
 interface Loaded {
   readonly sources: readonly Source[];
   readonly expires: number;
+  /** Those of the sources, once they are indexed. */
+  passages?: readonly IndexedPassage[];
 }
 
 const SPEC = { name: KNOWLEDGE_TOOL, description: "", parameters: {}, readOnly: true, onlyWhenNamed: true };
@@ -77,14 +79,10 @@ class KnowledgeSearch implements ToolSource<CustomTool> {
     const [agent, query] = [show(given["agent"] ?? ""), show(given["query"] ?? "")];
     const isGlance = given["mode"] === "glance";
     if (embedder && isGlance) return [];
-    const key = JSON.stringify([agent, embedder?.id]);
-    const index = obtain(this.indexes, agent, () => new PassageIndex(key, this.options.cacheFolder));
-    const update = { sources: await this.sourcesOf(agent), warn: (text: string) => warn(this.options, text) };
-    const { passages } = await index.update(update);
-    if (embedder && passages.length > PASSAGES) {
-      const embedded = await index.update({ ...update, embedder });
-      return bestPassages(embedded.passages, query, PASSAGES, (await embedder.embed([query]))[0]);
-    }
+    const loaded = await this.loadedFor(agent);
+    const passages = (loaded.passages ??= await this.index(agent, loaded.sources, embedder));
+    if (embedder && passages.length > PASSAGES)
+      return bestPassages(passages, query, PASSAGES, (await embedder.embed([query]))[0]);
     const hits = bestPassages(passages, query, PASSAGES);
     if (isGlance) return hits;
     // A KB that was asked returns passages even if no word matches, since a model knows the synonyms.
@@ -92,12 +90,29 @@ class KnowledgeSearch implements ToolSource<CustomTool> {
     return [...hits, ...others].slice(0, PASSAGES).map(({ source, text }) => ({ source, text }));
   }
 
-  private async sourcesOf(agent: string): Promise<readonly Source[]> {
+  private async index(
+    agent: string,
+    sources: readonly Source[],
+    embedder?: Embedder,
+  ): Promise<readonly IndexedPassage[]> {
+    const key = JSON.stringify([agent, embedder?.id]);
+    const index = obtain(this.indexes, agent, () => new PassageIndex(key, this.options.cacheFolder));
+    // A search returns all of a small KB, so that needs no vectors.
+    const update = {
+      sources,
+      embedder,
+      embedsAbove: PASSAGES,
+      warn: (text: string) => warn(this.options, text),
+    };
+    return (await index.update(update)).passages;
+  }
+
+  private loadedFor(agent: string): Promise<Loaded> {
     const load = (): Promise<Loaded> => this.load(agent);
     const loaded =
       this.loaded.get(agent)?.then((old) => (old.expires > Date.now() ? old : load()), load) ?? load();
     this.loaded.set(agent, loaded);
-    return (await loaded).sources;
+    return loaded;
   }
 
   private async load(agent: string): Promise<Loaded> {

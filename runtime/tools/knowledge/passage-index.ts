@@ -38,6 +38,8 @@ interface Update {
   readonly sources: readonly Source[];
   readonly prefix?: string;
   readonly embedder?: Embedder;
+  /** Nothing is embedded unless there are more passages than this. */
+  readonly embedsAbove?: number;
   readonly signal?: AbortSignal;
   readonly warn: (message: string) => void;
 }
@@ -122,10 +124,10 @@ export class PassageIndex {
 
   private async embedNew(
     passages: readonly IndexedPassage[],
-    { embedder }: Update,
+    { embedder, embedsAbove = 0 }: Update,
     save: () => Promise<void>,
   ): Promise<void> {
-    if (!embedder) return;
+    if (!embedder || passages.length <= embedsAbove) return;
     const byText = new Map<string, IndexedPassage[]>();
     for (const each of passages) if (!each.vector) obtain(byText, each.text, () => []).push(each);
     const texts = [...byText.keys()];
