@@ -51,6 +51,9 @@ export const NO_LABELS: ToolLabels = {
 /** The tool that reads a path in `attach`, or one that is given for a function's file. */
 export const FILE_READER = "fs_file";
 
+/** A chatbot has mounts only if it names this tool. */
+export const DOCUMENT_SEARCH = "search_documents";
+
 /** What a program says of its tools: the labels of its own tools, and those that it changes of built-in ones. */
 export type DeclaredLabels = Readonly<Record<string, Partial<ToolLabels>>>;
 

@@ -9,6 +9,7 @@ import {
   type Withdrawal,
 } from "./entries.js";
 import { FailedIterations } from "./failed-iterations.js";
+import type { History } from "./history.js";
 import { packValue, unpackValue, withValue } from "./values.js";
 
 /** A call that acted outside the workspace, or may have. */
@@ -105,6 +106,14 @@ export class SideEffects {
     if (effect) this.open.delete(effect);
     this.all.delete(id);
   }
+}
+
+/** Whether a run has made a call that is not read-only, or may have. */
+export function hasActed({ effects, unknownOutcomes }: History): boolean {
+  return (
+    unknownOutcomes.size > 0 ||
+    [...effects.values()].some((entry) => entry.kind === "tool" && !entry.readOnly)
+  );
 }
 
 export function idOf(call: Subject): string {

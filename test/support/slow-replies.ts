@@ -15,10 +15,19 @@ export function inTwo(start, rest) {
   return { respond, finish };
 }
 
-/** A reply that comes one character at a time. */
-export const spelled = (text) => ({
-  respond: (response) =>
-    response
-      .writeHead(200, SSE_HEADERS)
-      .end(sse([...Array.from(text, (content) => delta({ content })), delta({}, "stop"), used(10, 5)])),
-});
+/** A reply that comes one character at a time, and may then call a tool. */
+export function spelled(text, tool?: string, given = {}) {
+  const call = {
+    index: 0,
+    id: "call_1",
+    type: "function",
+    function: { name: tool, arguments: JSON.stringify(given) },
+  };
+  const last = tool ? delta({ tool_calls: [call] }, "tool_calls") : delta({}, "stop");
+  return {
+    respond: (response) =>
+      response
+        .writeHead(200, SSE_HEADERS)
+        .end(sse([...Array.from(text, (content) => delta({ content })), last, used(10, 5)])),
+  };
+}

@@ -90,7 +90,7 @@ export function withDraftLast(parts: readonly Part[]): Part[] {
   return parts.toSorted((a, b) => Number(a.draft !== undefined) - Number(b.draft !== undefined));
 }
 
-function formatOf(parts: readonly Part[]): ValueMap {
+export function formatOf(parts: readonly Part[]): ValueMap {
   return closedObject(Object.assign({}, ...withDraftLast(parts).map(({ fields }) => fields)));
 }
 
@@ -144,7 +144,7 @@ export async function readAnswer(
   first?: string,
 ): Promise<ValueMap> {
   const format = formatOf(parts);
-  // No tool can be called from here on. The text of a reply that calls one is never said.
+  // No tool can be called from here on, so a reply can be sure.
   offerDraft(turn, dialogue.context.step.id, format, parts.find(({ draft }) => draft)?.draft);
   const askNow = (): Promise<string> => {
     turn.count("model calls");

@@ -1,25 +1,58 @@
-/** Says when a reply that a model is still writing is sure to be said, since a client cannot take text back. */
+/**
+ * Reads the replies in an answer that a model is still writing. Most clients can take such text back. Those that cannot
+ * are sent only what is sure to be said.
+ */
 
 import { readPartial } from "../replies/partial.js";
 import { isList, isMap, type Value, type ValueMap } from "../values/value.js";
 import { taskOf } from "./stack.js";
 import type { Turn } from "./turn.js";
 
-/** The replies in an unfinished answer. It gives none while the rest of the answer could still drop or move them. */
+/** The replies in an unfinished answer that are sure. It gives none while the rest could still drop or move them. */
 export type Draft = (answer: ValueMap, format: ValueMap) => readonly string[] | undefined;
 
-/** Tells the host how to read a step's unfinished text as the turn's replies so far. */
-export type WatchDraft = (stepId: string, read: (text: string) => readonly string[] | undefined) => void;
+/** A turn's replies so far. */
+export interface DraftReplies {
+  readonly replies: readonly string[];
+  /** The turn's replies will begin so, unless the model's stream breaks. */
+  readonly isSure: boolean;
+}
 
-export function offerDraft(turn: Turn, stepId: string, format: ValueMap, draft: Draft | undefined): void {
-  const { watchDraft } = turn.shared;
-  if (!watchDraft || !draft || mayBeReplaced(turn)) return;
+/** Tells the host how to read a step's unfinished text. */
+export type WatchDraft = (stepId: string, read: (text: string) => DraftReplies | undefined) => void;
+
+export function offerDraft(turn: Turn, stepId: string, format: ValueMap, draft?: Draft): void {
+  const { watchDraft, written } = turn.shared;
+  if (!watchDraft || mayBeReplaced(turn)) return;
   watchDraft(stepId, (text) => {
     const answer = readPartial(text, format);
     if (!isMap(answer) || (turn.checkpoint && answer["blocked"] !== false)) return undefined;
-    const own = mayBeTranslated(turn, answer, format) ? undefined : draft(answer, format);
-    return own && [...turn.replies, ...own.filter(Boolean)];
+    const isWorded = !mayBeTranslated(turn, answer, format);
+    const sure = isWorded ? draft?.(answer, format) : undefined;
+    const own = (sure ?? likelyReplies(turn, answer, format)).filter(Boolean);
+    const earlier = turn.replies.filter((line) => isWorded || written.has(line));
+    return own.length > 0 ? { replies: [...earlier, ...own], isSure: sure !== undefined } : undefined;
   });
+}
+
+/** What is said if the answer ends as it has begun. A KB agent's text counts only once it has cited a passage. */
+function likelyReplies({ registry }: Turn, answer: ValueMap, format: ValueMap): string[] {
+  const replyIn = (item: ValueMap, cites: boolean): string => {
+    const { bot, sources, status = "running" } = item;
+    const isSaid = cites
+      ? isList(sources) && sources.length > 0
+      : status === "running" || status === "complete";
+    return isSaid && typeof bot === "string" ? bot.trim() : "";
+  };
+  const { reply, action, requests } = answer;
+  const routed = (isList(requests) ? requests : []).filter(isMap).flatMap((item, index, all) => {
+    const kind = typeof item["agent"] === "string" ? registry.agent(item["agent"]).kind : undefined;
+    // A later request puts off an agent's question.
+    const isPutOff = kind === "llm" && item["status"] !== "complete" && index < all.length - 1;
+    return (kind === "llm" || kind === "kb") && !isPutOff ? replyIn(item, kind === "kb") : [];
+  });
+  const aside = typeof reply === "string" && action !== "fallback" ? reply.trim() : "";
+  return [aside, replyIn(answer, asks(format, "sources")), ...routed];
 }
 
 /** Whether the model is writing this field, and has finished those of `earlier` that it was asked for. */

@@ -1,6 +1,6 @@
 export * from "./chatbot.js";
 export * from "./definition.js";
-export type { WatchDraft } from "./drafts.js";
+export type { DraftReplies, WatchDraft } from "./drafts.js";
 export { followFlows, type ChatFlowPlan, type FunctionPlan, type WorkflowLabels } from "./flows.js";
 export { hasOwnModel } from "./functions.js";
 export { HAND_OVER_REPLIES, isWithPerson } from "./hand-over.js";

@@ -7,6 +7,7 @@ import { choiceFlag, FLAGS, overridesIn, parseWith } from "../cli/flags.js";
 import { helpText } from "../cli/help.js";
 import { invokedAs, programHash, runMain } from "../cli/process.js";
 import { stopOnSignals, type Stop } from "../cli/signals.js";
+import { mountsIn } from "../cli/tool-setup.js";
 import { commandLine, printable } from "../display.js";
 import { EXIT, UsageError } from "../exit.js";
 import { chatFolder, newRunId } from "../run-folders.js";
@@ -14,6 +15,7 @@ import { loadEnv } from "../setup/environment.js";
 import { scriptNotice } from "../setup/model.js";
 import { privatePathsOf } from "../setup/private-paths.js";
 import { storeAt, storeFlag } from "../setup/store.js";
+import { shownFor } from "./drafts.js";
 import { Chat, type ChatBundle, type ChatOptions } from "./index.js";
 import { ConversationStore } from "./store.js";
 import { Terminal, type Shown } from "./terminal.js";
@@ -34,6 +36,7 @@ const CHAT_FLAGS = {
   temperature: { ...FLAGS.temperature, help: "use this temperature for every agent" },
   replies: FLAGS.replies,
   sandbox: FLAGS.sandbox,
+  mount: { ...FLAGS.mount, value: "PATH[:NAME]", help: "let search_documents read a folder as NAME" },
   "allow-host": FLAGS["allow-host"],
   "allow-network": FLAGS["allow-network"],
   help: FLAGS.help,
@@ -68,6 +71,7 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
     ...command,
     ...storeFlag(store.location),
     ...(flags["run-dir"] ? ["--run-dir", folder] : []),
+    ...(flags.mount ?? []).flatMap((mount) => ["--mount", mount]),
     "--conversation",
     sender,
   ];
@@ -83,6 +87,7 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
       replies: flags.replies,
       method: choiceFlag(flags, "method", METHODS),
       overrides: overridesIn(flags),
+      mounts: mountsIn(flags),
       tools: {
         sandbox: choiceFlag(flags, "sandbox", SANDBOX_KINDS),
         allowNetwork: flags["allow-network"] === true,
@@ -122,7 +127,7 @@ async function talk(
   let code: number = EXIT.done;
   const answer = async (message: string): Promise<void> => {
     const reply = await chat
-      .send(sender, message, { onDraft: (own, held) => terminal.showDraft([...held, ...own]) })
+      .send(sender, message, { onDraft: (draft) => terminal.showDraft(shownFor(draft)) })
       .catch(refusal);
     if (reply.error !== undefined) code = EXIT.failed;
     if (!signal.aborted) terminal.show(reply);

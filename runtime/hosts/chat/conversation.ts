@@ -3,6 +3,7 @@ import {
   inUsersLanguage,
   type BackgroundCall,
   type ChatEvent,
+  type DraftReplies,
   type FinishedCall,
 } from "../../core/index.js";
 import { NO_SPEND } from "../../journal/history.js";
@@ -20,7 +21,7 @@ export interface TurnJob extends Position {
   readonly isOutdated: boolean;
   /** The unfinished turn that this one replays. */
   readonly replayed: StoredTurn | undefined;
-  readonly onDraft?: (replies: readonly string[]) => void;
+  readonly onDraft?: (draft: DraftReplies) => void;
 }
 
 /** A conversation whose lease this process holds. */
@@ -127,7 +128,7 @@ export class Conversation {
       // A client that names the last line has read it in the history.
       ...(held.length > 0 && replyTo === undefined && { isEarly: true }),
     };
-    return await this.replyTo(await this.begin(event, onDraft && ((replies) => onDraft(replies, held))));
+    return await this.replyTo(await this.begin(event, onDraft && ((draft) => onDraft({ ...draft, held }))));
   }
 
   /** Ensures that a message with this id is never taken, unless it was taken lately. Returns whether it is withdrawn. */

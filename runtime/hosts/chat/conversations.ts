@@ -97,7 +97,10 @@ export class Conversations {
   ): Promise<void> {
     await this.advance(store, conversation, answer);
     const held = await conversation.held();
-    if (held.replies.length === 0 || (await receiver.push?.(store.sender, held.replies, conversation.isClosed)))
+    if (
+      held.replies.length === 0 ||
+      (await receiver.push?.(store.sender, held.replies, conversation.isClosed))
+    )
       await held.release();
   }
 

@@ -120,7 +120,10 @@ export class Chat {
   /** The hash of the program that would take the conversation's next turn, unless that is the current one. */
   earlierVersionOf(sender: string): Promise<string | undefined> {
     return this.conversations.enqueue(sender, async (store) => {
-      const version = await this.runs.programs.versionAt(store, (await this.conversations.load(store)).position);
+      const version = await this.runs.programs.versionAt(
+        store,
+        (await this.conversations.load(store)).position,
+      );
       return version === this.runs.programs.current ? undefined : version.hash;
     });
   }

@@ -1,7 +1,8 @@
-import type { Chatbot, HandOver, Overrides, Method, ValueMap } from "../../core/index.js";
+import type { Chatbot, DraftReplies, HandOver, Overrides, Method, ValueMap } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import type { Spend } from "../../journal/history.js";
 import type { Model } from "../../model/model.js";
+import type { Mount } from "../../sandbox/mounts.js";
 import type { Store } from "../../storage/store.js";
 import type { OpenToolbox, ToolboxOptions } from "../../tools/toolbox.js";
 import type { HostEvent } from "../run/options.js";
@@ -39,6 +40,8 @@ export interface ChatOptions {
   readonly overrides?: Overrides;
   /** How long a turn may wait for its model, over all its calls. No limit, if absent. */
   readonly turnSeconds?: number;
+  /** Only a chatbot that names `search_documents` sees them, and none can write to them. */
+  readonly mounts?: readonly Mount[];
   readonly tools?: Pick<
     ToolboxOptions,
     "sandbox" | "sandboxConfig" | "allowedHosts" | "sourceFolder" | "secrets"
@@ -105,8 +108,14 @@ export interface SendOptions {
   readonly user?: string;
   /** The last line of the history that the user saw, or null for none. If there is a later one, the message is refused. */
   readonly replyTo?: string | null;
-  /** The turn's replies so far, while a model writes the last. `held` are those that were waiting, which come first. */
-  readonly onDraft?: (replies: readonly string[], held: readonly string[]) => void;
+  /** Each draft replaces the one before it. The last has no replies, and comes before the turn's own. */
+  readonly onDraft?: (draft: Draft) => void;
+}
+
+/** The turn's replies so far, while a model writes the last. */
+export interface Draft extends DraftReplies {
+  /** The replies that were waiting, which come first. */
+  readonly held: readonly string[];
 }
 
 export interface Reply {

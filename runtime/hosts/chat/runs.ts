@@ -1,11 +1,19 @@
 /** Runs a chatbot's turns, and the workflows that its conversations wait for. */
 
-import { hasOwnModel, resolve, type ChatEvent, type ChatState } from "../../core/index.js";
+import {
+  DOCUMENT_SEARCH,
+  hasOwnModel,
+  resolve,
+  type Chatbot,
+  type ChatEvent,
+  type ChatState,
+} from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { isRun } from "../../journal/reader.js";
 import { Secrets } from "../../journal/secrets.js";
 import type { Model } from "../../model/model.js";
 import { servedModel } from "../../model/served.js";
+import type { Mount } from "../../sandbox/mounts.js";
 import { localStore } from "../../storage/folder.js";
 import type { Store } from "../../storage/store.js";
 import { runWorkflow, type Outcome } from "../run/index.js";
@@ -16,7 +24,7 @@ import { Stopper } from "../stopper.js";
 import { byAsking } from "../suspension.js";
 import type { TurnJob } from "./conversation.js";
 import { withDeadline } from "./deadline.js";
-import { draftsFor } from "./drafts.js";
+import { Drafts } from "./drafts.js";
 import type { ChatOptions, ChatProgram } from "./options.js";
 import { ChatPrograms, type Version } from "./programs.js";
 import { withServices } from "./services.js";
@@ -68,9 +76,9 @@ export class ChatRuns {
     const handled = [...(before?.handled ?? []), ...(id === undefined ? [] : [[id, number]])];
     const version = await this.programs.versionAt(store, { begunBy, before });
     const { hash, chatbot } = version;
-    const { watchDraft, watchReply } = onDraft ? draftsFor(onDraft, this.secrets) : {};
+    const drafts = onDraft && new Drafts(onDraft, this.secrets);
     const turn = chatbot.turn({
-      watchDraft,
+      watchDraft: drafts?.watchDraft,
       state: before?.state,
       isOutdated,
       earlierSideEffects: replayed?.sideEffects,
@@ -86,14 +94,14 @@ export class ChatRuns {
       ...this.runOptions(store, version, number, answer),
       runDir: store.runDirOf(number),
       resume,
-      watchReply,
+      watchReply: drafts?.watchReply,
       replay: replayed && { runDir: replayed.runDir, inPlace: true },
       runId: store.id,
       inputs: {
         ...(chatbot.definition.hasDates && !resume && { now: new Date(this.now()).toString() }),
         ...event,
       },
-    });
+    }).finally(() => drafts?.withdraw());
   }
 
   /** Starts or resumes a workflow that the conversation waits for. `before` is the result of its latest turn. */
@@ -103,19 +111,19 @@ export class ChatRuns {
     before: StoredResult | undefined,
     answer: GivenAnswer | undefined,
   ): Promise<Outcome> {
-      const version = await this.programs.versionAt(store, { before });
-      const runDir = store.workflowDirOf(id);
-      const resume = await isRun(this.store, runDir);
-      const outcome = await runWorkflow(version.chatbot.call(store.id, id), {
-        ...this.runOptions(store, version, id, answer),
-        runDir,
-        resume,
-        runId: id,
-        inputs: resume ? {} : { state: JSON.parse(JSON.stringify(before?.state)) },
-        time: { now: () => this.now(), sleep: async () => false },
-      });
-      if (outcome.status === "failed") this.notify(`error: ${outcome.message} (in ${runDir})`);
-      return outcome;
+    const version = await this.programs.versionAt(store, { before });
+    const runDir = store.workflowDirOf(id);
+    const resume = await isRun(this.store, runDir);
+    const outcome = await runWorkflow(version.chatbot.call(store.id, id), {
+      ...this.runOptions(store, version, id, answer),
+      runDir,
+      resume,
+      runId: id,
+      inputs: resume ? {} : { state: JSON.parse(JSON.stringify(before?.state)) },
+      time: { now: () => this.now(), sleep: async () => false },
+    });
+    if (outcome.status === "failed") this.notify(`error: ${outcome.message} (in ${runDir})`);
+    return outcome;
   }
 
   /** What the runs of turns and of workflows have in common. `run` is the number of the one, or the id of the other. */
@@ -133,12 +141,13 @@ export class ChatRuns {
       overrides: options.overrides,
       replies: options.replies,
       workspace: store.workspace,
+      mounts: mountsFor(chatbot, options),
       signal: this.stopper.signal,
       deadline: this.stopper.deadline,
       env: () => options.env,
       openModel: () => (turnSeconds ? withDeadline(this.model, turnSeconds) : this.model),
-      openTools: (_, workspace, __, { tmp }) =>
-        withServices(tools.open(workspace, tmp), chatbot.definition, this.store, options),
+      openTools: (_, workspace, mounts, { tmp }) =>
+        withServices(tools.open(workspace, tmp, mounts), chatbot.definition, this.store, options),
       // Nobody is there to allow a repeated side effect, so none is repeated.
       wait: byAsking(async (question) => {
         const { about } = question;
@@ -164,8 +173,14 @@ export class ChatRuns {
   }
 }
 
+/** A server's mounts may be meant for its workflows alone, and no conversation may leave anything for another. */
+function mountsFor({ definition }: Chatbot, { mounts, env }: ChatOptions): Mount[] | undefined {
+  const searches =
+    mounts?.length && resolve(definition.needs ?? {}, environmentOf(env)).tools?.includes(DOCUMENT_SEARCH);
+  return searches ? mounts.map((mount) => ({ ...mount, isWritable: false })) : undefined;
+}
+
 /** After a hand-over it is the person who is waited for, so the user's messages do not put off the time-out. */
 function restartsTimers({ message, silence }: ChatEvent, { handOver }: ChatState): boolean {
   return (handOver ? message : silence) === undefined;
 }
-

@@ -12,7 +12,7 @@ import { keyOf, type Question } from "../../journal/entries.js";
 import { isRun, JOURNAL, readRun } from "../../journal/reader.js";
 import { withoutDigests } from "../../journal/references.js";
 import type { Secrets } from "../../journal/secrets.js";
-import { SideEffects } from "../../journal/side-effects.js";
+import { hasActed, SideEffects } from "../../journal/side-effects.js";
 import { leaseRun } from "../../journal/writer.js";
 import { localStore } from "../../storage/folder.js";
 import { localDirOf, type Lease, type Store } from "../../storage/store.js";
@@ -189,22 +189,20 @@ export class ConversationStore {
     const marks = (written.setup.marks ?? []).filter(
       (name) => fillsSecrets || written.end?.status !== "done" || !this.secrets.has(name),
     );
-    const { setup, end, entries, effects, unknownOutcomes, waiting } =
+    const history =
       marks.length > 0
         ? await readRun(this.store, runDir, Object.fromEntries(marks.map((name) => [name, env[name]])))
         : written;
+    const { setup, end, entries, waiting } = history;
     const isReplay = setup.replay !== undefined;
-    const hasActed =
-      isReplay ||
-      unknownOutcomes.size > 0 ||
-      [...effects.values()].some((entry) => entry.kind === "tool" && !entry.readOnly);
+    const acted = isReplay || hasActed(history);
     const result = end?.status === "done" && end.result ? storedResult(end.result) : undefined;
     if (end?.status === "done" && !result) throw new Error(`${runDir} has lost its result`);
     const isOpen =
       end === undefined ||
       end.status === "interrupted" ||
       end.status === "paused" ||
-      (end.status === "failed" && hasActed);
+      (end.status === "failed" && acted);
     const approvals = this.approvalsIn(number, isOpen ? waiting : []);
     const sideEffects = isOpen ? new SideEffects(entries).inherited.flatMap(({ tool }) => tool ?? []) : [];
     return {
@@ -216,7 +214,7 @@ export class ConversationStore {
       result,
       isOpen,
       approvals,
-      hasActed,
+      hasActed: acted,
       isReplay,
       sideEffects,
     };

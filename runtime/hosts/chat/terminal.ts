@@ -1,6 +1,5 @@
-import { createInterface, type Interface } from "node:readline";
+import { clearScreenDown, createInterface, moveCursor, type Interface } from "node:readline";
 import { printable } from "../display.js";
-import { SentText } from "../streaming/sent-text.js";
 import type { Reply } from "./options.js";
 
 export type Shown = Pick<Reply, "replies" | "error" | "approvals" | "isClosed">;
@@ -12,13 +11,21 @@ export class Terminal {
   /** Taken at once, so that no line is lost while the chatbot starts. */
   private readonly lines: NodeJS.AsyncIterator<string>;
   private isClosed = false;
-  private written = newText();
+  private hasDraft = false;
+  /** How far below its first row a draft has left the cursor. */
+  private draftRows = 0;
 
   constructor(private readonly isJson: boolean) {
     this.isInteractive = process.stdin.isTTY && !isJson;
     const output = this.isInteractive ? process.stdout : undefined;
-    this.reader = createInterface({ input: process.stdin, output, crlfDelay: Infinity, prompt: "you> " });
+    this.reader = createInterface({ input: process.stdin, output, crlfDelay: Infinity });
     this.reader.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+    // A line that is entered meanwhile would leave the draft above it.
+    this.reader.on("line", () => {
+      if (!this.hasDraft) return;
+      moveCursor(process.stdout, 0, -this.draftRows - 1);
+      clearScreenDown(process.stdout);
+    });
     this.lines = this.reader[Symbol.asyncIterator]();
   }
 
@@ -31,18 +38,24 @@ export class Terminal {
     }
   }
 
-  /** A program that reads the output gets only whole replies. */
+  /** A draft is the prompt, which readline can erase as long as all of it is on the screen. */
   showDraft(replies: readonly string[]): void {
-    if (this.isInteractive) this.written.growTo(rendered(replies));
+    const { columns, rows, isTTY } = process.stdout;
+    if (!this.isInteractive || this.isClosed || !isTTY || process.env["TERM"] === "dumb") return;
+    const half = Math.max(Math.floor(rows / 2) - 1, 1);
+    const lines = rendered(replies)
+      .slice((-half * columns) / 2)
+      .split("\n");
+    this.reader.setPrompt(lines.slice(-half).join("\n"));
+    this.reader.prompt(true);
+    this.hasDraft = replies.length > 0;
+    this.draftRows = this.reader.getCursorPos().rows;
   }
 
   show({ replies, error, approvals, isClosed }: Shown): void {
     if (this.isJson)
       return console.log(JSON.stringify({ bot: replies, error, approvals, closed: isClosed || undefined }));
-    const { written } = this;
-    this.written = newText();
-    const text = replies.length > 0 ? `${rendered(replies)}\n` : "";
-    if (!written.growTo(text)) process.stdout.write(` [broken off]\n${text}`);
+    if (replies.length > 0) process.stdout.write(`${rendered(replies)}\n`);
     if (this.isInteractive && isClosed) this.close();
   }
 
@@ -60,12 +73,10 @@ export class Terminal {
   }
 
   private prompt(): void {
-    if (this.isInteractive && !this.isClosed) this.reader.prompt(true);
+    if (!this.isInteractive || this.isClosed) return;
+    this.reader.setPrompt("you> ");
+    this.reader.prompt(true);
   }
-}
-
-function newText(): SentText {
-  return new SentText((piece) => process.stdout.write(piece));
 }
 
 function rendered(replies: readonly string[]): string {

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { ToolSpec } from "../../core/index.js";
+import type { Mount } from "../../sandbox/mounts.js";
 import { localStore } from "../../storage/folder.js";
 import { localDirOf } from "../../storage/store.js";
 import type { Toolbox, ToolboxOptions } from "../../tools/toolbox.js";
@@ -30,9 +31,9 @@ export class ChatTools {
   }
 
   /** For one turn. Closing it leaves the shared tools running. */
-  open(workspace: string, tmp: string): Toolbox | undefined {
+  open(workspace: string, tmp: string, mounts?: readonly Mount[]): Toolbox | undefined {
     const { shared } = this;
-    const own = this.bundle.openToolbox?.({ ...this.optionsFor(workspace), tmp });
+    const own = this.bundle.openToolbox?.({ ...this.optionsFor(workspace), tmp, mounts });
     if (!shared) return own;
     return {
       needsNoWorkspace: own ? own.needsNoWorkspace : true,

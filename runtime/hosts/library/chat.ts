@@ -28,7 +28,7 @@ export interface ChatOptions<Input, Result> extends Options, FolderOptions {
   readonly user?: string;
   /** Lets the person in the chat approve calls. Otherwise they wait for the application's `resume`. */
   readonly canApprove?: boolean;
-  /** The tools whose calls and results the client is sent. All, if absent. */
+  /** The tools whose arguments and results the client is sent. Of any other it gets only the name. */
   readonly shownTools?: readonly string[];
   /** The client is told no details of a failure or a pause. */
   readonly onOutcome?: (outcome: Outcome<Result>) => void;
@@ -46,7 +46,7 @@ export async function chatResponse<Input extends { message?: unknown }, Result e
   if (!("message" in declared)) throw new Error(`${name} needs an input \`message\` to answer a chat`);
   const chat = readUiChat(await request.json().catch(() => undefined));
   if (typeof chat === "string") return new Response(chat, { status: 400 });
-  const { store = localStore, folder = runsFolderOf(store), user, canApprove, shownTools } = options;
+  const { store = localStore, folder = runsFolderOf(store), user, canApprove, shownTools = [] } = options;
   const { message, history, ids } = chat;
   const runId = `chat-${digestOf(name, user, ids, message, history)}`;
   const runDir = stableKey(store, join(folder, runId));
@@ -54,7 +54,7 @@ export async function chatResponse<Input extends { message?: unknown }, Result e
   const approvalsIn = (waiting: readonly Question[] = []): Question[] =>
     waiting.filter(({ about }) => canApprove && about === "approval");
 
-  const stream = new UiStream(chat, (tool) => shownTools?.includes(tool) ?? true);
+  const stream = new UiStream(chat, (tool) => shownTools.includes(tool));
   const secrets = new Secrets(options.env ?? process.env, keys);
   const relay = async (): Promise<void> => {
     // A run outlives a request that was stopped or cut off, and its regeneration has to wait for it.

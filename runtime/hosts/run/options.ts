@@ -101,7 +101,7 @@ export interface RunOptions {
 
 export interface ReplyWatcher {
   add(piece: string): void;
-  /** The text so far belongs to an attempt that has failed. */
+  /** The text so far is void: its attempt has failed, or has ended in tool calls. */
   restart(): void;
   end(reply: string): void;
 }
@@ -112,8 +112,11 @@ export type PartialEvent<Partial = Value> =
   /** The step asks again, so its earlier values are void. */
   | { kind: "restart"; step: StepInfo };
 
-/** The workflow's result as it is written. It goes back to `offset` 0 only if the model's stream broke. */
-export type AnswerEvent = { kind: "answer"; offset: number; piece: string };
+export type AnswerEvent =
+  /** The workflow's result as it is written. It goes back to `offset` 0 only if the model's stream broke. */
+  | { kind: "answer"; offset: number; piece: string }
+  /** All the text so far of a reply that is the result unless it goes on to call a tool. An empty one withdraws it. */
+  | { kind: "draft"; text: string };
 
 /** `id` is the same for a call, its result and its approval. A resumed run reports its earlier calls again. */
 export type CallEvent = { step: StepInfo; id: string; name: string } & (

@@ -72,7 +72,8 @@ export class PaidCalls {
         onRestart: () => watcher?.restart(),
         onWarning: (message) => reporter.warn(step.id, message),
       });
-      watcher?.end(reply.message.text);
+      if (reply.message.calls.length > 0) watcher?.restart();
+      else watcher?.end(reply.message.text);
       return reply;
     };
     return this.limit(async () => {

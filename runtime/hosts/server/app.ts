@@ -8,7 +8,6 @@ import { Passes } from "./chat/passes.js";
 import { CHAT_PATHS, chatRoutes } from "./chat/routes.js";
 import { Unanswered } from "./completions/answer.js";
 import { errorOf } from "./completions/responses.js";
-import { Retries } from "./completions/retries.js";
 import { COMPLETION_PATHS, completionRoutes, isCompletionPath } from "./completions/routes.js";
 import { credentialIn, guard, isSameSecret, type Access } from "./guard.js";
 import { Problem } from "./http.js";
@@ -82,8 +81,7 @@ function appFor(parts: AppParts, limit?: LimitedToken): Hono {
   app.route("/v1", webhookRoutes(parts));
   app.route("/v1", parts.deliveries.routes);
   app.route("/v1", chatRoutes(bots, access, log));
-  const retries = new Retries(runner.records.store, `${runner.records.folder}.requests`);
-  app.route("/v1", completionRoutes({ runs, bots, access, retries, asProblem }));
+  app.route("/v1", completionRoutes({ runs, bots, access, asProblem }));
   if (bots.size > 0)
     app.route(
       "/",

@@ -1,5 +1,3 @@
-import type { AnswerEvent } from "../run/options.js";
-
 /** An answer on its way to a client that cannot take text back. */
 export class SentText {
   private sent = "";
@@ -21,7 +19,7 @@ export class SentText {
   }
 
   /** A piece that follows a lost one is left for the whole answer to bring. */
-  add({ offset, piece }: Pick<AnswerEvent, "offset" | "piece">): void {
+  add({ offset, piece }: { offset: number; piece: string }): void {
     if (offset <= this.written.length) this.growTo((this.written = this.written.slice(0, offset) + piece));
   }
 }

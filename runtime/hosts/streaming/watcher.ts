@@ -3,7 +3,7 @@ import type { ReplyWatcher } from "../run/options.js";
 /** Each look reads the whole text, so one is taken only when that has grown by this share. */
 const GROWTH = 1 / 64;
 
-/** Shows `look` the text of a reply's current attempt, as it grows. */
+/** Shows `look` the text of a reply's current attempt, as it grows, and no text when that is void. */
 export function watchText(look: (text: string) => void): ReplyWatcher {
   let [text, due] = ["", 0];
   return {
@@ -13,7 +13,10 @@ export function watchText(look: (text: string) => void): ReplyWatcher {
       due = text.length * (1 + GROWTH);
       look(text);
     },
-    restart: () => void ([text, due] = ["", 0]),
+    restart() {
+      [text, due] = ["", 0];
+      look(text);
+    },
     // A whole reply may be one that is rejected. If it is not, its reader gets it next anyway.
     end() {},
   };

@@ -50,9 +50,7 @@ export class Folders {
 
   private async scan(folder: Place, directory: string, call: Call, embedder?: Embedder): Promise<Contents> {
     if (!folder.isMounted && call.workspace.kindOf(directory) === undefined)
-      throw new Error(
-        `the workspace has no folder ${directory}. Give a workflow yours with --mount, or a chatbot in the sources of a KB agent`,
-      );
+      throw new Error(`the workspace has no folder ${directory}. Give it yours with --mount`);
     const prefix = `${folder.path}/`.slice(WORKSPACE.length + 1);
     const notes: string[] = [];
     const sources = (await entriesBelow(call, folder.path, notes))

@@ -73,7 +73,7 @@ test.for([true, false])(
   "an approval comes back (%s), and a regeneration repeats no call",
   async (approved, context) => {
     const { app, paid, functions } = await shop(context);
-    const chat = chatOn(app, { functions, canApprove: true });
+    const chat = chatOn(app, { functions, canApprove: true, shownTools: ["pay"] });
     await chat.sendMessage({ text: "pay" });
     expect(partsOf(chat)).toMatchObject([
       { type: "tool-pay", state: "approval-requested", input: { to: "ada" } },
@@ -87,6 +87,24 @@ test.for([true, false])(
     expect(paid).toEqual(approved ? ["ada"] : []);
   },
 );
+
+test("an agent's text is a draft until it is the answer, and a call shows its arguments only for approval", async (context) => {
+  const { app, functions } = await shop(context);
+  app.model.answer = (_, index) =>
+    index === 0 ? spelled("It is paid.", "pay", { to: "ada" }) : spelled("Done now.");
+  const drafts = [];
+  const chat = chatOn(app, { functions, canApprove: true }, { onData: ({ data }) => drafts.push(data) });
+  await chat.sendMessage({ text: "pay" });
+  expect(partsOf(chat)).toMatchObject([{ state: "approval-requested", input: { to: "ada" } }]);
+  await chat.addToolApprovalResponse({ id: partsOf(chat)[0].approval.id, approved: true });
+  const parts = [{ type: "tool-pay", output: null }, { text: "Done now." }];
+  await eventually(() => expect([chat.status, partsOf(chat)]).toMatchObject(["ready", parts]));
+  expect(drafts.filter((_, index) => drafts[index + 1] === "")).toEqual(["It is paid.", "Done now."]);
+  expect(drafts.at(-1)).toBe("");
+  await chat.regenerate();
+  expect(partsOf(chat)).toMatchObject(parts);
+  expect(JSON.stringify(chat.lastMessage)).not.toContain("ada");
+});
 
 test("an approval counts only for its own run, and from someone who may approve", async (context) => {
   const { app, paid, functions } = await shop(context);

@@ -2,6 +2,7 @@
 
 import {
   DEFAULT_START,
+  DOCUMENT_SEARCH,
   FILE_READER,
   NO_LABELS,
   obtain,
@@ -25,6 +26,7 @@ import {
 } from "../../../3-ir/trust.js";
 import { ANY, fieldsOf, listOf, mayFit } from "../../../3-ir/types.js";
 import { attachedPaths } from "../../analyses/files.js";
+import { toolsNamed } from "../../analyses/needs.js";
 import { isVerdict, ProgramEquations } from "../../flows/index.js";
 import type { Analysis } from "../../index.js";
 import { rulesOn } from "./rules.js";
@@ -37,7 +39,7 @@ export interface FunctionLabels extends ExplainedTool {
 
 export class ChatbotLabels {
   private readonly tools: ProgramLabels;
-  /** A chatbot has no mounts. */
+  /** A chatbot that searches documents is taken to have a mount, and no other can have one. */
   readonly start: Start;
   private readonly known = new Map<string, FunctionLabels>();
 
@@ -45,8 +47,11 @@ export class ChatbotLabels {
     private readonly chatbot: Chatbot,
     { hasNetwork }: Pick<Start, "hasNetwork">,
   ) {
-    this.start = { ...DEFAULT_START, hasNetwork };
     const functions = [...chatbot.functions.values()];
+    const named = functions.flatMap((each) =>
+      each.kind === "workflow" ? toolsNamed(each.analysis) : each.spec.name,
+    );
+    this.start = { ...DEFAULT_START, hasNetwork, hasMount: named.includes(DOCUMENT_SEARCH) };
     const python = functions.flatMap((each): OwnTool[] =>
       each.kind === "python" ? [{ ...each, origin: "function" }] : [],
     );

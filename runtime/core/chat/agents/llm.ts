@@ -6,6 +6,7 @@ import type { ValueMap } from "../../values/value.js";
 import {
   dialogueOf,
   FIELD,
+  formatOf,
   json,
   oneOf,
   readAnswer,
@@ -17,7 +18,7 @@ import {
 import { historyMarks } from "../cache-marks.js";
 import { startAgain } from "../corrections.js";
 import type { Agent, LlmAgent } from "../definition.js";
-import { isWriting, mayPauseLater, wantsNothingElse, type Draft } from "../drafts.js";
+import { isWriting, mayPauseLater, offerDraft, wantsNothingElse, type Draft } from "../drafts.js";
 import { dataParts, storeData } from "../extraction.js";
 import { callFromModel, offeredSpecOf } from "../functions.js";
 import { runGuardrails } from "../guardrails.js";
@@ -109,6 +110,8 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
   return await turn.step("step", agent.name, async (context) => {
     const dialogue = dialogueOf(context, parts, lines);
     dialogue.marks?.add(historyMarks(dialogue.conversation.messages));
+    // The text of a reply that goes on to call a function is never said.
+    offerDraft(turn, context.step.id, formatOf(parts));
     while (tools.length > 0) {
       const limit = requestLimit(dialogue);
       if (limit?.isWritten) {

@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { messageOf, resolve, DEFAULT_REPLIES, type Method } from "../../../core/index.js";
 import type { Env } from "../../../files/env.js";
 import { Secrets } from "../../../journal/secrets.js";
+import { parseMounts } from "../../../sandbox/mounts.js";
 import type { Store } from "../../../storage/store.js";
 import {
   Chat,
@@ -23,7 +24,7 @@ import type { Metrics } from "../metrics.js";
 import { chatFolderOf, foldersOf, type Log, type RunSettings, type ServedChatbot } from "../served.js";
 import type { Upgrade, UpgradeRequest } from "../upgrades.js";
 import { Versions } from "../versions.js";
-import { HistoryFeed, type FeedRequest } from "./feed.js";
+import { HistoryFeed, type FeedRequest, type SharedDrafts } from "./feed.js";
 import { Inbox, type InboxMessage } from "./inbox.js";
 import { PinnedConversations } from "./versions.js";
 
@@ -49,7 +50,7 @@ export interface BotOptions {
 }
 
 /** A chat whose turns are taken by workers. */
-export type Forwarding = Chat & { receive(message: InboxMessage): Promise<void> };
+export type Forwarding = Chat & SharedDrafts & { receive(message: InboxMessage): Promise<void> };
 
 /** Shows a timer's replies to a user who is connected. */
 export type Listener = (replies: readonly string[]) => void;
@@ -92,7 +93,15 @@ export class Bot {
     forwarding?: (options: ChatOptions) => Forwarding,
   ): Promise<Bot> {
     const { name, chatbot, bundle, source } = served;
-    const { replies, overrides, sandbox, allowNetwork = false, allowedHosts, image } = server.settings;
+    const {
+      replies,
+      overrides,
+      sandbox,
+      allowNetwork = false,
+      allowedHosts,
+      image,
+      mounts = [],
+    } = server.settings;
     const folder = chatFolderOf(server.folder, name);
     const env = served.env("");
     const versions = new Versions(
@@ -108,7 +117,7 @@ export class Bot {
       loadEarlier: (hash) => versions.get(hash),
       onTurn(sender) {
         bot.pinned.afterTurn(sender);
-        bot.feed.setPartial(sender, undefined);
+        bot.feed.notify(sender);
       },
       onEvent(event, sender) {
         if (event.kind === "spend" && event.usage) server.metrics?.modelCalled(name, event.usage);
@@ -121,6 +130,7 @@ export class Bot {
       replies,
       overrides,
       method: server.method,
+      mounts: parseMounts(mounts),
       tools: {
         sandbox,
         allowNetwork,
@@ -163,9 +173,9 @@ export class Bot {
   async send(sender: string, message: string, options?: SendOptions): Promise<Reply> {
     this.checkRoom();
     this.turns += 1;
-    const onDraft: SendOptions["onDraft"] = (replies, held) => {
-      this.feed.setPartial(sender, replies.join("\n\n"));
-      options?.onDraft?.(replies, held);
+    const onDraft: SendOptions["onDraft"] = (draft) => {
+      this.feed.setDraft(sender, draft.replies);
+      options?.onDraft?.(draft);
     };
     return await this.take(sender, message, { ...options, onDraft }).finally(() => (this.turns -= 1));
   }

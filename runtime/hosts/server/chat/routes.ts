@@ -155,7 +155,10 @@ export function chatRoutes(bots: ReadonlyMap<string, Bot>, access: Access, log: 
   app.route(
     "/bots/:bot",
     operatorRoutes(
-      (context) => (admit(context, false), named(bots, context.req.param("bot") ?? "", "chatbot").chat.operator),
+      (context) => (
+        admit(context, false),
+        named(bots, context.req.param("bot") ?? "", "chatbot").chat.operator
+      ),
     ),
   );
 

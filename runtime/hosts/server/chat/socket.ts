@@ -2,6 +2,7 @@ import type { WebSocketLike } from "@hono/node-server";
 import type { WSContext, WSEvents } from "hono/ws";
 import { WebSocket } from "ws";
 import { messageOf } from "../../../core/index.js";
+import { shownFor } from "../../chat/drafts.js";
 import type { SendOptions } from "../../chat/index.js";
 import { Problem } from "../http.js";
 import type { Log } from "../served.js";
@@ -15,7 +16,7 @@ interface Talker {
   readonly sender: string;
   readonly user?: string;
   readonly expiresAt?: number;
-  /** The server's frames are then JSON: `{partial}` with the replies so far, and `{text}` for each whole one. */
+  /** The server's frames are then JSON: `{partial}` with the replies so far or none, and `{text}` for each whole one. */
   readonly streams: boolean;
 }
 
@@ -62,8 +63,8 @@ export function converse(
     onMessage({ data }, socket) {
       if (typeof data !== "string") return socket.close(CLOSE.notText, "send each message as a text frame");
       if (socket.readyState !== WebSocket.OPEN || isExpired(socket)) return;
-      const onDraft: SendOptions["onDraft"] = (own, held) => {
-        const partial = [...held, ...own].join("\n\n");
+      const onDraft: SendOptions["onDraft"] = (draft) => {
+        const partial = shownFor(draft).join("\n\n");
         if (streams) sent = sent.then(() => socket.send(JSON.stringify({ partial })));
       };
       bot.send(sender, data, { user, onDraft }).then(

@@ -9,6 +9,9 @@ export interface Bookmark {
   readonly line: string;
 }
 
+/** The line before the first, in a conversation that may not exist yet. */
+export const START = "0-000000000000";
+
 /** A word joiner, and the invisible operators of mathematics. No font draws them, and no `trim` removes them. */
 const [EDGE, DIGITS] = ["\u2060", "\u2061\u2062\u2063\u2064"];
 const WRITTEN = /\n?\u2060([\u2061-\u2064]+)\u2060/g;

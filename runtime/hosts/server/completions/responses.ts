@@ -4,9 +4,9 @@ import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
 import type { Spend } from "../../../journal/history.js";
+import { HEARTBEAT_MS } from "../../streaming/heartbeat.js";
 import { BROKEN_STREAM, SentText } from "../../streaming/sent-text.js";
 import type { Problem } from "../http.js";
-import { HEARTBEAT_MS } from "../runs/events.js";
 import { Unanswered, type Answer } from "./answer.js";
 import type { Completion } from "./request.js";
 

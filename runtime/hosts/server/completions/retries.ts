@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Store } from "../../../storage/store.js";
 import { Problem } from "../http.js";
+import { Unanswered } from "./answer.js";
+import { Notes } from "./notes.js";
 
-/** A request is remembered for one to two of these. */
-const PERIOD_MS = 15 * 60_000;
+const [TICKET_MS, KEY_MS] = [15 * 60_000, 30 * 24 * 3_600_000];
 const LEFT = ".left";
 
 export interface Ticket {
@@ -16,22 +17,30 @@ export interface Ticket {
   forget(): Promise<void>;
 }
 
-/**
- * Tells a client's retry from another person's request in the same words, when neither has an idempotency key. It
- * keeps only digests, in the store, so a retry may come to any replica.
- */
+/** Tells a client's retry from any other request. */
 export class Retries {
-  private period = 0;
+  private readonly tickets: Notes;
+  private readonly keys: Notes;
 
   constructor(
     private readonly store: Store,
-    private readonly folder: string,
-  ) {}
+    folder: string,
+  ) {
+    this.tickets = new Notes(store, join(folder, "tickets"), TICKET_MS);
+    this.keys = new Notes(store, join(folder, "keys"), KEY_MS);
+  }
 
-  /** `isRetry`: the client says that it has sent this request before. */
+  /** Throws if the idempotency key has come with another request. */
+  async checkKey(key: string, digest: string): Promise<void> {
+    const [note = this.keys.keyOf(key, "request")] = await this.keys.list(key);
+    if (!(await this.store.create(note, digest)) && String(await this.store.load(note)) !== digest)
+      throw new Unanswered(409, "this `Idempotency-Key` has been used for another request");
+  }
+
+  /** For a request with no idempotency key. `isRetry`: the client says that it has sent it before. */
   async ticketFor(digest: string, isRetry: boolean): Promise<Ticket> {
     const { store } = this;
-    const names = await this.namesOf(digest);
+    const names = await this.tickets.list(digest);
     const left = await this.claim(names.filter((name) => name.endsWith(LEFT)));
     // Its answer may be another person's, and to begin again may be to act twice.
     if (!left && isRetry && names.length > 0)
@@ -40,8 +49,7 @@ export class Retries {
         "this retry may have been answered already. To have a retry get the first answer, send an `Idempotency-Key`",
       );
     const key = left ?? randomUUID();
-    const noteOf = (suffix: string): string =>
-      join(this.folder, String(periodNow()), digest, `${key}.${randomUUID()}${suffix}`);
+    const noteOf = (suffix: string): string => this.tickets.keyOf(digest, `${key}.${randomUUID()}${suffix}`);
     const seen = noteOf("");
     await store.put(seen, "");
     return { key, leave: () => store.put(noteOf(LEFT), ""), forget: () => store.remove(seen) };
@@ -52,21 +60,4 @@ export class Retries {
       if (await this.store.create(`${note}.taken`, "")) return /([^/\\.]+)\.[^.]+\.left$/.exec(note)?.[1];
     return undefined;
   }
-
-  private async namesOf(digest: string): Promise<string[]> {
-    const { store, folder } = this;
-    const now = periodNow();
-    if (now !== this.period) {
-      this.period = now;
-      for (const name of await store.list(folder))
-        if (Number(name) < now - 1) await store.remove(join(folder, name));
-    }
-    const folders = [now, now - 1].map((period) => join(folder, String(period), digest));
-    const lists = folders.map(async (each) => (await store.list(each)).map((name) => join(each, name)));
-    return (await Promise.all(lists)).flat();
-  }
-}
-
-function periodNow(): number {
-  return Math.floor(Date.now() / PERIOD_MS);
 }

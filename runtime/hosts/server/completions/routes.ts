@@ -7,11 +7,12 @@ import { refusalOf, type Access } from "../guard.js";
 import { named, Problem } from "../http.js";
 import { bodyOf, json, operation, parameter } from "../openapi.js";
 import type { Runs } from "../runs/index.js";
-import { Unanswered } from "./answer.js";
+import { isRefusal, type Exchange } from "./answer.js";
 import { askChatbot } from "./chatbots.js";
+import { Repeats } from "./repeats.js";
 import { COMPLETION, readCompletion } from "./request.js";
 import { sendStream, sendWhole, type Produce } from "./responses.js";
-import type { Retries, Ticket } from "./retries.js";
+import { Retries, type Ticket } from "./retries.js";
 import { askWorkflow, obstacleIn } from "./workflows.js";
 
 export const COMPLETION_PATHS = {
@@ -39,13 +40,17 @@ interface Parts {
   readonly runs: Runs;
   readonly bots: ReadonlyMap<string, Bot>;
   readonly access: Access;
-  readonly retries: Retries;
   /** Logs an error that is no `Problem`. */
   readonly asProblem: (error: unknown, context: Context) => Problem;
 }
 
 /** Each route checks access itself, so that a refusal has the shape that these clients read. */
-export function completionRoutes({ runs, bots, access, retries, asProblem }: Parts): Hono {
+export function completionRoutes({ runs, bots, access, asProblem }: Parts): Hono {
+  const { store, folder } = runs.records;
+  const [retries, repeats] = [
+    new Retries(store, `${folder}.requests`),
+    new Repeats(store, `${folder}.requests`),
+  ];
   const admit = ({ req }: Context): void => {
     const refusal = refusalOf(access, (name) => req.header(name));
     if (refusal) throw new Problem(refusal.status, refusal.detail);
@@ -74,6 +79,9 @@ export function completionRoutes({ runs, bots, access, retries, asProblem }: Par
     const [bot, workflow] = [bots.get(request.model), runs.workflows.get(request.model)];
     const digestOf = (what: unknown): string =>
       hash("sha256", JSON.stringify([access.token, request.user, what]));
+    const { model, conversation, verified_user, history, message } = request;
+    const digest = digestOf([model, conversation, verified_user, history, message]);
+    const given = req.header("idempotency-key");
 
     const produce: Produce = async (sent) => {
       let ticket: Ticket | undefined;
@@ -82,22 +90,26 @@ export function completionRoutes({ runs, bots, access, retries, asProblem }: Par
           ticket?.leave().catch((error: unknown) => asProblem(error, context));
       };
       const key = async (): Promise<string> => {
-        const given = req.header("idempotency-key");
         if (given) return digestOf(given);
-        ticket = await retries.ticketFor(
-          digestOf(request),
-          Number(req.header("x-stainless-retry-count")) > 0,
-        );
+        ticket = await retries.ticketFor(digest, Number(req.header("x-stainless-retry-count")) > 0);
         if (signal.aborted) leave();
         else signal.addEventListener("abort", leave);
         return ticket.key;
       };
+      const exchange: Exchange = {
+        sent,
+        signal,
+        key,
+        hasOwnKey: Boolean(given),
+        guard: (attempt) => (given ? attempt.make() : repeats.guard(digest, attempt, signal)),
+      };
       try {
-        if (bot) return await askChatbot(bot, request, { sent, signal, key });
-        if (workflow) return await askWorkflow(runs, workflow, request, { sent, signal, key });
+        if (given && (bot ?? workflow)) await retries.checkKey(digestOf(given), digest);
+        if (bot) return await askChatbot(bot, request, exchange);
+        if (workflow) return await askWorkflow(runs, workflow, request, exchange);
         throw new Problem(404, `there is no model "${request.model}" here. See /v1/models`);
       } catch (error) {
-        if (error instanceof Problem && !(error instanceof Unanswered)) await ticket?.forget();
+        if (isRefusal(error)) await ticket?.forget();
         throw error;
       } finally {
         signal.removeEventListener("abort", leave);

@@ -1,7 +1,9 @@
+import { readRunIfAny } from "../../../journal/reader.js";
+import { hasActed } from "../../../journal/side-effects.js";
 import { unpackValue } from "../../../journal/values.js";
 import { answerText } from "../../streaming/answers.js";
 import { Problem } from "../http.js";
-import type { Runs } from "../runs/index.js";
+import { runIdOf, type Runs } from "../runs/index.js";
 import { isActive, type RunRecord } from "../runs/record.js";
 import type { ServedWorkflow } from "../served.js";
 import { Unanswered, type Answer, type Exchange } from "./answer.js";
@@ -24,7 +26,7 @@ export async function askWorkflow(
   runs: Runs,
   workflow: ServedWorkflow,
   request: Completion,
-  { sent, signal, key }: Exchange,
+  exchange: Exchange,
 ): Promise<Answer> {
   const obstacle = obstacleIn(workflow);
   if (obstacle) throw new Problem(400, `the workflow ${workflow.name} cannot be a model, since ${obstacle}`);
@@ -33,7 +35,16 @@ export async function askWorkflow(
     message: withoutBookmarks(request.message),
     ...("history" in workflow.inputs.properties && { history }),
   };
-  const { id } = await runs.start(workflow.name, { inputs, key: await key() });
+  const { name, bundle } = workflow;
+  const key = await exchange.key();
+  const make = async (): Promise<Answer> =>
+    answerOf(runs, (await runs.start(name, { inputs, key })).id, exchange);
+  // With no tools it can have no side effect.
+  if (!bundle.openToolbox) return await make();
+  return await exchange.guard({ key, make, hasActed: (other) => hasRunActed(runs, workflow, other) });
+}
+
+async function answerOf(runs: Runs, id: string, { sent, signal }: Exchange): Promise<Answer> {
   for await (const { run, events } of runs.follow(id, 0, signal)) {
     if (run.status === "done") return { text: answerText(unpackValue(run.result ?? null)), spend: run.usage };
     if (run.status === "paused" && !isNapping(run))
@@ -43,6 +54,16 @@ export async function askWorkflow(
     for (const { kind, json } of events) if (kind === "answer") sent.add(JSON.parse(json));
   }
   throw new Unanswered(503, `the run has not ended yet. See /v1/runs/${id}`);
+}
+
+async function hasRunActed(runs: Runs, served: ServedWorkflow, key: string): Promise<boolean | undefined> {
+  const id = runIdOf(served.name, key);
+  const run = await runs.find(id);
+  if (!run || isActive(run)) return undefined;
+  // What an isolated call has done is in a journal of its own.
+  if (run.status === "paused" || served.workflow.definition.hasChildren) return true;
+  const history = await readRunIfAny(runs.records.store, runs.records.runDir(id));
+  return history !== undefined && hasActed(history);
 }
 
 function isNapping({ questions, waits = [] }: RunRecord): boolean {

@@ -2,12 +2,14 @@
 
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { lookUp } from "../../../core/index.js";
 import type { Store } from "../../../storage/store.js";
 import type { Conversations } from "../../chat/conversations.js";
 import {
   Chat,
   type ChatOptions,
   type ChatProgram,
+  type Draft,
   type Reply,
   type SendOptions,
   type WaitingCall,
@@ -16,6 +18,7 @@ import { Operator } from "../../chat/operator.js";
 import type { SentEvent } from "../../waits/inbox.js";
 import type { Bot } from "../chat/bot.js";
 import type { InboxMessage } from "../chat/inbox.js";
+import { StoredDraft } from "./drafts.js";
 import type { Advance } from "./run-worker.js";
 import { Deferred, type Call, type Progress, type Task, type Tasks } from "./tasks.js";
 
@@ -77,10 +80,15 @@ export class RemoteChat extends Chat {
     return ["chat", this.chatbot.definition.name, this.storeOf(sender).id];
   }
 
-  /** With an id, a message that a worker takes again after a crash is answered once. Its replies come whole. */
+  /** With an id, a message that a worker takes again after a crash is answered once. */
   override send(sender: string, message: string, options: SendOptions = {}): Promise<Reply> {
-    const { id = randomUUID(), user, replyTo } = options;
-    return this.forward(sender, "send", sender, message, { id, user, replyTo });
+    const { id = randomUUID(), user, replyTo, onDraft } = options;
+    const reply = this.forward<Reply>(sender, "send", sender, message, { id, user, replyTo });
+    return onDraft ? this.storedDraft(sender).follow(id, reply, onDraft) : reply;
+  }
+
+  draftOf(sender: string): Promise<Draft | undefined> {
+    return this.storedDraft(sender).read();
   }
 
   override withdraw(sender: string, id: string): Promise<boolean> {
@@ -117,6 +125,10 @@ export class RemoteChat extends Chat {
     }
     this.stamps = stamps;
   }
+
+  private storedDraft(sender: string): StoredDraft {
+    return new StoredDraft(this.runs.store, this.storeOf(sender).folder);
+  }
 }
 
 /** A worker's part: makes the calls that replicas have stored for a conversation, and applies its timer. */
@@ -144,10 +156,14 @@ export async function advanceConversation(
     if (!rest || rest.replies) await store.put(receipt, "");
     if (rest) throw new Deferred({ method: "receive", args: [rest] });
   };
+  const send = (sender: string, message: string, options: SendOptions): Promise<Reply> =>
+    new StoredDraft(store, folder).write(options.id, (onDraft) =>
+      chat.send(sender, message, { ...options, onDraft }),
+    );
   const handle = async (call: Call): Promise<unknown> => {
     const { method, args } = call;
     const owner = OF_OPERATOR.some((each) => each === method) ? chat.operator : chat;
-    const action = method === "collect" ? collect : method === "receive" ? receive : Reflect.get(owner, method);
+    const action = lookUp<unknown>({ collect, receive, send }, method) ?? Reflect.get(owner, method);
     const result: unknown = await Reflect.apply(action, owner, args);
     // The turn may have been cut short, and the next worker finishes it.
     if (signal.aborted && method === "send") throw new Deferred(call);

@@ -1,11 +1,10 @@
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import { HEARTBEAT_MS } from "../../streaming/heartbeat.js";
 import { jsonOf } from "../http.js";
 import type { Runs } from "./index.js";
 import { isFinished, viewOf } from "./record.js";
 
-/** Proxies close a connection that stays silent for long. */
-export const HEARTBEAT_MS = 15_000;
 /** The id of a finished run's last event. */
 const LAST = "last";
 

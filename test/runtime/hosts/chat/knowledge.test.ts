@@ -2,12 +2,14 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { KNOWLEDGE_TOOL } from "../../../../runtime/core/index.js";
 import { chunksOf } from "../../../../runtime/tools/knowledge/chunks.js";
+import { Embeddings } from "../../../../runtime/tools/knowledge/embeddings.js";
 import { withKnowledge } from "../../../../runtime/tools/knowledge/index.js";
+import { PassageIndex } from "../../../../runtime/tools/knowledge/passage-index.js";
 import { needs } from "../../../support/processes.js";
-import { project } from "../../../support/project.js";
+import { project, workflow } from "../../../support/project.js";
 import { site } from "../../../support/services.js";
 import { chatbot, ensemble, flow, inOrder, say, systemOf } from "./support.js";
 
@@ -161,4 +163,54 @@ test("a KB whose text changes keeps one index on the disk", async (context) => {
     expect(await toolbox.call(search)).toEqual({ value: documents });
   }
   expect(readdirSync(cacheFolder).filter((name) => name !== ".gitignore")).toHaveLength(1);
+});
+
+test("a KB's sources are indexed once for all its searches, and again if that failed", async (context) => {
+  const update = vi.spyOn(PassageIndex.prototype, "update");
+  context.onTestFinished(() => update.mockRestore());
+  let isUp = false;
+  const { url } = await site(context, ({ json }) => {
+    const data = json.input.map((text) => ({ embedding: [1, text.includes("drums") ? 1 : 0] }));
+    return isUp ? { json: { data } } : { status: 400, body: "Down" };
+  });
+  const documents = FILLER.map(({ q, a }) => ({ source: q, text: a }));
+  const knowledge = {
+    bases: [{ agent: "help", documents, urls: [] }],
+    embedding: { server: [url], headers: {} },
+  };
+  const toolbox = withKnowledge(knowledge, { Embeddings })({ env: {} });
+  const search = () => toolbox.call({ name: KNOWLEDGE_TOOL, arguments: { agent: "help", query: "drums" } });
+  expect(await search()).toHaveProperty("error");
+  isUp = true;
+  for (let count = 0; count < 3; count += 1)
+    expect(await search()).toHaveProperty("value.0.text", "No drums.");
+  expect(update).toHaveBeenCalledTimes(2);
+});
+
+test("a chatbot that searches documents can read mounts, and no other can", async (context) => {
+  const search = {
+    name: "search_documents",
+    arguments: { directory: "docs", query: "returns" },
+    save_as: "found",
+  };
+  const files = {
+    "docs/returns.md": "Returns take thirty days.",
+    "look.yaml": workflow(
+      [{ tool: search }, { let: { text: "found.passages[0].text" } }, { return: "text" }],
+      { name: "look" },
+    ),
+  };
+  const steps = [
+    { call: "fs_write", args: { path: "docs/returns.md", content: "Never." } },
+    { call: "fs_read", args: { path: "docs/returns.md" } },
+  ];
+  const args = ["--mount", "docs:rw"];
+  const searching = await chatbot(
+    context,
+    { tools: ["look.yaml"], desk: flow([steps[0], { call: "look" }, { bot: "${look.result}" }]) },
+    files,
+  );
+  expect((await searching.talk(["hi"], undefined, { args })).said).toEqual([[files["docs/returns.md"]]]);
+  const other = await chatbot(context, { desk: flow([steps[1], { bot: "Read ${fs_read.text}" }]) }, files);
+  expect((await other.talk(["hi"], undefined, { args })).stdout).not.toContain("thirty");
 });

@@ -4,8 +4,8 @@ import { stringify } from "yaml";
 import { withoutBookmarks } from "../../../../runtime/hosts/server/completions/bookmarks.js";
 import { lastText } from "../../../support/model-server.js";
 import { workflow } from "../../../support/project.js";
-import { echo, task } from "../../../support/runs.js";
-import { inTwo } from "../../../support/slow-replies.js";
+import { echo, PAYMENTS, task, WITH_PAY } from "../../../support/runs.js";
+import { inTwo, spelled } from "../../../support/slow-replies.js";
 import { until } from "../../../support/waiting.js";
 import { cloakroom, PARROT, repeatAll, socketTo } from "./bots.js";
 import { deployment, eventsIn } from "./support.js";
@@ -14,6 +14,15 @@ const [TOKEN, LIMITED] = ["the-token-of-this-server", "the-token-of-the-cloakroo
 const FILES = {
   ...cloakroom(),
   ...PARROT,
+  ...PAYMENTS,
+  "till.yml": stringify({
+    tools: ["tools.ts"],
+    main: {
+      type: "flow agent",
+      steps: [{ call: "pay", args: { to: "ada" } }, { bot: "Paid." }, "user", { bot: "Bye." }, "user"],
+    },
+  }),
+  "pays.yaml": workflow([task("{{message}}")], { name: "pays", inputs: { message: "string" }, ...WITH_PAY }),
   "counter.yml": stringify({
     main: {
       type: "flow agent",
@@ -74,7 +83,7 @@ async function piecesOf(model, onPiece, pieces = []) {
 
 test("the programs that can chat are the models, as far as the token reaches", async () => {
   const idsFor = async (token) => (await clientWith(token).models.list()).data.map(({ id }) => id).toSorted();
-  expect(await idsFor(TOKEN)).toEqual(["advise", "asks", "cloakroom", "counter", "parrot"]);
+  expect(await idsFor(TOKEN)).toEqual(["advise", "asks", "cloakroom", "counter", "parrot", "pays", "till"]);
   expect(await idsFor(LIMITED)).toEqual(["cloakroom"]);
   const image = user([{ type: "image_url", image_url: { url: "data:," } }]);
   for (const [token, model, message, status, text] of [
@@ -167,6 +176,67 @@ test.for([{}, { conversation: "named" }])(
   },
 );
 
+const REPEATED = /^I have not acted.*send it once more\.$/;
+const payments = () => app.read("ledger.txt").split("\n").length - 1;
+const paying = ({ messages }) =>
+  messages.at(-1).role === "tool" ? "Paid." : spelled("It is paid.", "pay", { to: "ada" });
+
+test.for(["till", "pays"])(
+  "a regeneration repeats no side effect unless the user says so (%s)",
+  async (model) => {
+    app.model.answer = paying;
+    const before = payments();
+    expect(await chatWith(model).say("pay")).toBe("Paid.");
+    const [again, other] = [chatWith(model), chatWith(model)];
+    for (const chat of [again, other]) expect(await chat.say("pay")).toMatch(REPEATED);
+    expect(payments()).toBe(before + 1);
+    for (const chat of [again, other]) expect(await chat.say("pay")).toBe("Paid.");
+    await chatWith(model, again.messages.slice(0, 2)).say("pay");
+    expect(payments()).toBe(before + 3);
+    expect(await chatWith(model, [], { user: "bob" }).say("pay")).toBe("Paid.");
+  },
+);
+
+test("a reply with no side effect is regenerated, also while the first is under way", async () => {
+  app.model.answer = () => "Hello.";
+  for (const [model, reply] of [
+    ["pays", "Hello."],
+    ["counter", "Pay 1?"],
+  ]) {
+    const ask = () => chatWith(model).say("hello");
+    expect([...(await Promise.all([ask(), ask(), ask()])), await ask()]).toEqual(Array(4).fill(reply));
+  }
+});
+
+test("a regenerated first reply of a named conversation takes no turn", async () => {
+  const ask = (text) => chatWith("counter", [], { conversation: "regenerated" }).say(text);
+  expect(await ask("hi")).toBe("Pay 1?");
+  expect(await ask("hi")).toMatch(/^I have not acted.*\n\nPay 1\?$/);
+  expect([await ask("yes"), await ask("yes")]).toEqual(["Pay 2?", "Paid both."]);
+});
+
+test.for([{ model: "till" }, { model: "pays" }, { model: "till", conversation: "keyed" }])(
+  "an idempotency key gets its own answer again, and is refused for another request (%o)",
+  async (fields) => {
+    app.model.answer = paying;
+    const before = payments();
+    const headers = { "idempotency-key": JSON.stringify(fields) };
+    const ask = async (text) =>
+      (await client.chat.completions.create({ ...fields, messages: [user(text)] }, { headers })).choices;
+    expect(await ask("pay")).toEqual(await ask("pay"));
+    await expect(ask("pay more")).rejects.toMatchObject({ status: 409 });
+    expect(payments()).toBe(before + 1);
+  },
+);
+
+test("text that may come before a call is never sent to a client that cannot take it back", async () => {
+  app.model.answer = paying;
+  expect((await piecesOf("pays", () => {})).pieces).toEqual(["Paid."]);
+  const rest = { status: "running", action: "none", language: "same" };
+  app.model.answer = () => spelled(JSON.stringify({ bot: "Not sure.", ...rest }));
+  expect((await piecesOf("parrot", () => {})).pieces.map(withoutBookmarks)).toEqual(["Not sure."]);
+});
+
 test("a client's retry gets the turn that it left, and takes no other", async () => {
   const reply = inTwo("", JSON.stringify({ bot: "Once.", status: "running" }));
   app.model.answer = () => reply;
@@ -218,8 +288,9 @@ test("a chatbot's reply streams to a client, a socket and the page's history", a
   expect(JSON.parse(await socket.next())).toEqual({ partial: "Well," });
   expect((await server.get(`/v1/bots/parrot/history?${query}`)).body.partial).toBe("Well,");
   finish();
-  expect([await socket.next(), await socket.next()]).toEqual([
+  expect([await socket.next(), await socket.next(), await socket.next()]).toEqual([
     '{"partial":"Well, yes."}',
+    '{"partial":""}',
     '{"text":"Well, yes."}',
   ]);
 });

@@ -4,6 +4,7 @@ import OpenAI from "openai";
 import { expect, test } from "vitest";
 import { workflow } from "../../../support/project.js";
 import { echo, never } from "../../../support/runs.js";
+import { inTwo } from "../../../support/slow-replies.js";
 import { eventually, until } from "../../../support/waiting.js";
 import { cloakroom, PARROT, REMINDING, repeatAll, socketTo } from "../server/bots.js";
 import { slack } from "../server/services.js";
@@ -210,6 +211,27 @@ test("an OpenAI client's chat goes on at any replica", async (context) => {
   expect(await ask(b, "parrot", messages)).toMatch(/^p \+ q\n/);
   app.model.answer = () => "Take the train.";
   expect(await ask(b, "advise", messages)).toBe("Take the train.");
+});
+
+test("replies stream from a worker through any replica", async (context) => {
+  const { app, a, b } = await clusterFor(context);
+  const { answer } = app.model;
+  context.onTestFinished(() => void (app.model.answer = answer));
+  const opening = '{"status": "running", "action": "none", "language": "same", "bot": "Well, ';
+  for (const [model, reply] of [
+    ["advise", inTwo("Well, ", "yes.")],
+    ["parrot", inTwo(opening, 'yes."}')],
+  ] as const) {
+    app.model.answer = () => reply;
+    const { completions } = new OpenAI({ baseURL: `${a.url}/v1`, apiKey: "unused" }).chat;
+    const request = { model, conversation: "streamed", messages: [{ role: "user" as const, content: "hi" }] };
+    const stream = completions.stream(request);
+    expect((await stream.emitted("content"))[0]).toBe("Well,");
+    const partial = async () => (await b.get("/v1/bots/parrot/history?sender=streamed")).body.partial;
+    if (model === "parrot") expect(await partial()).toBe("Well,");
+    reply.finish();
+    expect([await stream.finalContent(), await partial()]).toEqual(["Well, yes.", undefined]);
+  }
 });
 
 test("turns keep their order across replicas, timers reach a socket, and a killed replica loses nothing", async (context) => {

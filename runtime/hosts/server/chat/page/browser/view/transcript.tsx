@@ -7,7 +7,7 @@ import { Notices, type NoticesProps } from "./notices.js";
 import { useScrolling } from "./scrolling.js";
 
 export function Transcript(props: NoticesProps): VNode {
-  const { history, outgoing } = props.state;
+  const { history, outgoing, isDisconnected } = props.state;
   const scroller = useScrolling(props.state);
   return (
     <div ref={scroller} class="transcript" tabIndex={0} role="region" aria-label={WORDS.conversation}>
@@ -19,7 +19,8 @@ export function Transcript(props: NoticesProps): VNode {
           ))}
         </div>
       )}
-      {history?.partial && <Bubble from="bot" text={history.partial} state="partial" />}
+      {/* A draft may have been withdrawn since the connection was lost. */}
+      {history?.partial && !isDisconnected && <Bubble from="bot" text={history.partial} state="partial" />}
       {outgoing && <Bubble from="user" text={outgoing.text} state={outgoing.state} />}
       <Notices {...props} />
     </div>
