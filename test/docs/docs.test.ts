@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { CATALOGUE } from "../../compiler/index.js";
 import { llmsText } from "../../toolchain/scaffold/manual.js";
+import { settingsJsonSchema } from "../../toolchain/eval/settings-file/schema.js";
 import { findLean } from "../../toolchain/system/lean/find.js";
 import { testJsonSchema } from "../../toolchain/testing/json-schema.js";
 import { FENCE, fencesIn, readPage } from "../support/manual.js";
@@ -125,6 +126,7 @@ test("llms.txt lists the README's pages", async () => {
   await expect(llmsText()).toMatchFileSnapshot(join(ROOT, "llms.txt"));
 });
 
+const fitsSettings = new Ajv({ strict: false }).compile(settingsJsonSchema());
 const fitsTestFile = new Ajv({ strict: false }).compile(testJsonSchema());
 
 /** What is wrong with an example, which may be a whole file or some keys of one. `files` are those that its page names. */
@@ -140,6 +142,7 @@ function problemsOf({ path, body }, files) {
     // A server's tools cannot be locked without the server.
     return found.filter(({ code }) => code !== "lock-missing");
   }
+  if (has("data")) return fitsSettings(value) ? [] : fitsSettings.errors;
   const given = has("replies", "tools") ? value : { replies: value };
   return fitsTestFile(has("tests") ? value : { tests: [{ name: "example", ...given }] })
     ? []

@@ -7,11 +7,17 @@ import { openWorkersStore, readLink, type WorkflowLink } from "../../runtime/hos
 import { StoredRun } from "../../runtime/hosts/temporal/runs/stored-run.js";
 import { isRun } from "../../runtime/journal/index.js";
 import { localStore } from "../../runtime/storage/folder.js";
+import { openStore } from "../../runtime/storage/open.js";
 import type { Store } from "../../runtime/storage/store.js";
 
 export interface RunPlace {
   readonly store: Store;
   readonly runDir: string;
+}
+
+/** The store that `--store` names. */
+export async function storeAt(location: string | undefined): Promise<Store> {
+  return location === undefined ? localStore : await openStore(location, { env: loadEnv("", "") });
 }
 
 /** While Temporal has a run, its folder holds only a link to the workers' store. */

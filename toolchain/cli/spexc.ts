@@ -99,7 +99,9 @@ withToolFlags(program.command("prompt"), "read-only")
   .action(heavyCommand("prompt"));
 
 withEvalFlags(program.command("eval"))
-  .description("run a workflow over a data set, score it, and compare it with baselines and across models")
+  .description(
+    "score a workflow on a data set, compare it with baselines and across models, and gate on the score",
+  )
   .action((file, data, flags: { temporal?: string }) =>
     heavyCommand(flags.temporal === undefined ? "eval" : "temporal-eval")(file, data, flags),
   );
@@ -137,7 +139,9 @@ withWorkerFlags(program.command("worker"))
 
 const runs = program
   .command("runs")
-  .description("list runs, show one as a tree, answer one, send it an event, upgrade or remove runs");
+  .description(
+    "list runs, show one as a tree, answer one, send it an event, save it as a test, upgrade or remove runs",
+  );
 
 const withStore = (command: Command): Command =>
   command.option("--store <store>", "look in this folder, postgres://… or s3://…");
@@ -169,6 +173,13 @@ withStore(runs.command("send"))
   .argument("[json]", "its payload, or - to read that from standard input (default: {})")
   .option("--key <key>", "an idempotency key: a second event with it is not stored")
   .action(heavyCommand("runs"));
+
+withStore(runs.command("save"))
+  .description("add a recorded run to a workflow's tests, or to a data set, with its secrets masked")
+  .argument("<run>", "its folder or id")
+  .argument("<file>", "x.test.yaml beside x.yaml, or a .jsonl file")
+  .option("--name <name>", "the test's name, or the row's id (default: the run's id)")
+  .action(heavyCommand("save"));
 
 withStore(runs.command("prune"))
   .description("remove old runs that have finished")
@@ -231,6 +242,13 @@ program
   .addOption(new Option("--adl", "print that of ADL chatbots instead").conflicts("tests"))
   .addOption(
     new Option("--adl-config", "print that of a chatbot's config.yml instead").conflicts(["tests", "adl"]),
+  )
+  .addOption(
+    new Option("--eval", "print that of an evaluation's settings instead").conflicts([
+      "tests",
+      "adl",
+      "adlConfig",
+    ]),
   )
   .action(async (options) => (await import("./schema.js")).schemaCommand(options));
 

@@ -28,6 +28,8 @@ import type { DataItem } from "./data/index.js";
 import { formerDefinition, isReproducible } from "./former-runs.js";
 import type { Job } from "./runner.js";
 import { compareWith } from "./scorers/index.js";
+import { scoreFields } from "./scorers/fields.js";
+import { scoreByFunction } from "./scorers/function.js";
 import { judgeInputs, judgeVerdict } from "./scorers/judge.js";
 import type { Verdict } from "./scorers/verdict.js";
 import type { Setting } from "./setting.js";
@@ -105,20 +107,48 @@ async function tryItem(setting: Setting, arm: Arm, item: DataItem, job: Job): Pr
   if (ending.status !== "done") return { ...unscored, status: ending.status };
   const result = withoutDigests(ending.result);
   try {
-    // A field that should be null may be left out.
-    const answer = (item.scorer.expected === null ? fieldOrNull : field)(result, ...arm.field);
-    return { ...unscored, result, ...(await score(setting, item, answer, runDir)) };
+    return { ...unscored, result, ...(await score(setting, item, answerIn(result, arm, item), runDir)) };
   } catch (error) {
     const status = setting.signal.aborted ? "unfinished" : "failed";
-    return { ...unscored, result, status, message: `it could not be scored: ${messageOf(error)}` };
+    const message = setting.secrets.mask(`it could not be scored: ${messageOf(error)}`);
+    return { ...unscored, result, status, message };
   }
+}
+
+/** The score of an earlier result by the item's scorer. Undefined if that needs the run, or cannot score it. */
+export async function scoreAgain(
+  setting: Setting,
+  arm: Arm,
+  item: DataItem,
+  result: Value,
+): Promise<number | undefined> {
+  try {
+    return (await verdictOf(setting, item, answerIn(result, arm, item)))?.score;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A field that should be null may be left out. */
+function answerIn(result: Value, arm: Arm, { scorer }: DataItem): Value {
+  return (scorer.expected === null ? fieldOrNull : field)(result, ...arm.field);
+}
+
+/** Undefined for the scorers that need more than the answer. */
+async function verdictOf(setting: Setting, item: DataItem, answer: Value): Promise<Verdict | undefined> {
+  const { scorer } = item;
+  if (scorer.kind === "command" || scorer.kind === "judge") return undefined;
+  if (scorer.kind === "fields") return scoreFields(scorer, answer, setting.scoredType);
+  if (scorer.kind !== "function") return compareWith(scorer, answer);
+  const verdict = await scoreByFunction(scorer, answer, item);
+  return { ...verdict, note: verdict.note && setting.secrets.mask(verdict.note) };
 }
 
 async function score(setting: Setting, item: DataItem, answer: Value, runDir: string): Promise<Scoring> {
   const { scorer } = item;
   if (scorer.kind === "command")
     return { status: "scored", ...(await setting.commands.score(scorer, answer, runDir, item.image)) };
-  if (scorer.kind !== "judge") return { status: "scored", ...compareWith(scorer, answer) };
+  if (scorer.kind !== "judge") return { status: "scored", ...(await verdictOf(setting, item, answer)) };
 
   const inputs = judgeInputs(scorer, item, answer, attaches(setting.analysis));
   const sources = new Map(filesIn(inputs).map((file) => [keyOfFile(file), keyIn(runDir, file)]));

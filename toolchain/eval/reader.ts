@@ -1,10 +1,10 @@
-/** `spexc/eval`: what a reader, the module that turns a data set's rows into items, takes and returns. */
+/** `spexc/eval`: the types of a reader, which turns a data set's rows into items, and of a function that scores. */
 
 import type { Value, ValueMap } from "../../runtime/core/index.js";
 
 export interface Reader {
   /** Returning undefined skips the row. What it throws is reported with the row's place, before any call. */
-  read(row: Row): Item | undefined;
+  readonly read: (row: Row) => Item | undefined;
   /** An item's line in the predictions file. `result` is undefined if the item has none. */
   prediction?(about: { id: string; model: string; result: Value | undefined }): ValueMap;
 }
@@ -32,7 +32,15 @@ export interface Item {
   readonly scratch?: string;
 }
 
-export type Scorer = ExactScorer | ChoiceScorer | NumericScorer | BoxedScorer | JudgeScorer | CommandScorer;
+export type Scorer =
+  | ExactScorer
+  | ChoiceScorer
+  | NumericScorer
+  | BoxedScorer
+  | FieldsScorer
+  | FunctionScorer
+  | JudgeScorer
+  | CommandScorer;
 
 export interface ExactScorer {
   readonly kind: "exact";
@@ -63,6 +71,38 @@ export interface BoxedScorer {
   /** A list holds the accepted answers. */
   readonly expected: string | readonly string[];
 }
+
+/** Scores each field that `expected` has, and lists in any order. The tolerances are for numbers other than integers. */
+export interface FieldsScorer extends Pick<NumericScorer, "absolute" | "relative"> {
+  readonly kind: "fields";
+  readonly expected: ValueMap | readonly Value[];
+  readonly ignoreCase?: boolean;
+}
+
+export interface FunctionScorer {
+  readonly kind: "function";
+  readonly score: ScoreFunction;
+  readonly expected?: Value;
+}
+
+/** If it throws, the item fails. */
+export type ScoreFunction<Result = Value, Expected = Value | undefined> = (item: {
+  readonly result: Result;
+  readonly expected: Expected;
+  readonly inputs: ValueMap;
+  readonly row: Row;
+}) => Score | Promise<Score>;
+
+/** Each number is from 0 to 1. */
+export type Score =
+  | boolean
+  | number
+  | {
+      readonly score: boolean | number;
+      /** What is wrong, in words. */
+      readonly feedback?: string;
+      readonly fields?: Readonly<Record<string, boolean | number>>;
+    };
 
 export interface JudgeScorer {
   readonly kind: "judge";

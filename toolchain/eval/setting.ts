@@ -1,6 +1,6 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { join, parse } from "node:path";
-import { fieldIn } from "../../compiler/3-ir/types.js";
+import { fieldIn, typeAtPath, type Type } from "../../compiler/3-ir/types.js";
 import type { Analysis } from "../../compiler/4-analyze/index.js";
 import type { CheckedProgram } from "../../compiler/project.js";
 import type { Environment, Workflow } from "../../runtime/core/index.js";
@@ -23,6 +23,7 @@ import { modelSettingsOf } from "./baselines.js";
 import { readDataSet, type DataSet } from "./data/index.js";
 import type { EvalFlags } from "./flags.js";
 import { formerHashOf } from "./former-runs.js";
+import { readBaseline, type Baseline } from "./gates/baseline.js";
 import { Runner } from "./runner.js";
 import { Commands } from "./scorers/command.js";
 import { judgeWorkflow } from "./scorers/judge.js";
@@ -48,6 +49,9 @@ export interface Setting extends Subject {
   /** The program's hash in the runs that spexc 0.1.0 left in the folder. */
   readonly formerHash?: string;
   readonly data: DataSet;
+  /** The type of the part of the result that is scored, as far as the compiler knows it. */
+  readonly scoredType?: Type;
+  readonly baseline?: Baseline;
   readonly arms: readonly Arm[];
   readonly runner: Runner;
   readonly judge: Workflow;
@@ -73,7 +77,10 @@ export async function prepareSetting(
   const loaded = await loadProgram(program);
   const { definition } = loaded.workflow;
   const { parameters } = analysis.program.entry;
-  const data = await readDataSet(paths, { file, definition, parameters }, flags, say);
+  const field = flags.field?.split(".") ?? [];
+  const scoredType = typeAtPath(analysis.types.resultOf(analysis.program.entry), field);
+  const data = await readDataSet(paths, { file, definition, parameters, scoredType }, flags, say);
+  const baseline = readBaseline(flags, folder);
   checkForTemporal(flags, data);
   const uses = (kind: string): boolean => data.items.some(({ scorer }) => scorer.kind === kind);
   if (flags.judgeModel !== undefined && !uses("judge"))
@@ -84,7 +91,6 @@ export async function prepareSetting(
   const secrets = new Secrets(env, definition.keys);
   const environment = environmentOf(env);
   const notify = (message: string): void => say(secrets.mask(message));
-  const field = flags.field?.split(".") ?? [];
   const subject = { ...loaded, file, analysis, flags, field, folder, env, environment, signal, notify };
   checkField(subject);
   // Only these mean what they do in a run. `--model`, for one, is a list with an item for each arm.
@@ -112,6 +118,8 @@ export async function prepareSetting(
   return {
     ...subject,
     data,
+    scoredType,
+    baseline,
     arms,
     runner: new Runner(subject, model, budget, access.privatePaths),
     judge: judgeWorkflow(judging),

@@ -1,6 +1,7 @@
 /** Edits of YAML as the smallest changes to its text. Nothing here touches the page, and lines end in `\n`. */
 
 import { isSeq, visit, type ParsedNode } from "yaml";
+import { withLineFeeds } from "../../runtime/files/lines.js";
 import { changed, Document, Refusal, type Change, type Path } from "./document.js";
 import { insertItem, itemSource, removeItem } from "./lists.js";
 import { putValue, removeEntry, renameKey } from "./maps.js";
@@ -48,6 +49,16 @@ export function applyEdit(text: string, edit: Edit): Edited {
   if (dangling)
     throw new Refusal(`That would leave \`*${dangling}\` without its anchor \`&${dangling}\` above it.`);
   return { text: editor.changes.reduce(changed, text), changes: editor.changes, path };
+}
+
+/** Keeps the file's byte order mark and its kind of line ending. */
+export function editFile(original: string, edits: readonly Edit[]): string {
+  const mark = original.startsWith("\uFEFF") ? "\uFEFF" : "";
+  const text = edits.reduce(
+    (before, edit) => applyEdit(before, edit).text,
+    withLineFeeds(original.slice(mark.length)),
+  );
+  return mark + text.replaceAll("\n", /\r\n?|\n/.exec(original)?.[0] ?? "\n");
 }
 
 class Editor {

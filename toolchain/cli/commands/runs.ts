@@ -1,9 +1,7 @@
 import type { Command } from "commander";
-import { loadEnv } from "../../../runtime/hosts/setup/environment.js";
-import { localStore } from "../../../runtime/storage/folder.js";
-import { openStore } from "../../../runtime/storage/open.js";
 import { eraseCommand } from "../erase.js";
 import { pruneCommand } from "../prune.js";
+import { storeAt } from "../run-place.js";
 import { answerCommand, listCommand, sendCommand, showCommand } from "../runs.js";
 import { upgradeCommand } from "../upgrade.js";
 
@@ -19,8 +17,7 @@ const SUBCOMMANDS: Readonly<Record<string, CallableFunction>> = {
 };
 
 async function runsCommand(this: Command, ...given: unknown[]): Promise<undefined> {
-  const location = this.opts<{ store?: string }>().store;
-  const store = location === undefined ? localStore : await openStore(location, { env: loadEnv("", "") });
+  const store = await storeAt(this.opts<{ store?: string }>().store);
   await SUBCOMMANDS[this.name()]?.(store, ...given);
 }
 

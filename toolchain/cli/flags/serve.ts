@@ -4,7 +4,7 @@ import { ageIn } from "../../../runtime/hosts/retention/age.js";
 import type { RunFlags } from "../../system/run-flags.js";
 import { positive, repeated, upTo, withToolFlags } from "./shared.js";
 
-const DATA_DIR = ".spexc/server";
+export const DATA_DIR = ".spexc/server";
 /** A replica runs nothing, and its queue is Temporal's. */
 const NOT_OF_REPLICAS =
   "mcp maxRuns maxQueued model method turnTimeout replies concurrency budgetUsd budgetTokens budgetCalls budgetTime sandbox mount allowHost allowNetwork";

@@ -1,26 +1,34 @@
-import { isNumeric } from "../../../compiler/3-ir/types.js";
+import { fieldsOf, isNumeric, type Type } from "../../../compiler/3-ir/types.js";
 import type { Parameter } from "../../../compiler/3-ir/workflow.js";
-import { asText, numberIn, type Value, type ValueMap } from "../../../runtime/core/index.js";
+import {
+  asText,
+  describe,
+  isList,
+  isMap,
+  numberIn,
+  type Value,
+  type ValueMap,
+} from "../../../runtime/core/index.js";
 import { readText } from "../../../runtime/files/text.js";
 import { UsageError } from "../../../runtime/hosts/exit.js";
 import { kebabCase } from "../../system/run-flags.js";
-import type { EvalFlags } from "../flags.js";
-import type { Item, Scorer } from "../reader.js";
+import { SCORER_OPTIONS, SCORERS, type EvalFlags } from "../flags.js";
+import type { Item, ScoreFunction, Scorer } from "../reader.js";
+import { soleType } from "../scorers/fields.js";
 import { acceptedIn, expectedPart } from "./expected.js";
+import { expectedAs } from "./records.js";
 import { numberColumn } from "../../../runtime/tables/numbers.js";
 import { columnKey, type DataRow } from "../../../runtime/tables/row.js";
 
 const EXPECTED = ["expected", "answer"];
 const DECIMAL_ADVICE = "Give --decimal point or --decimal comma";
 
-/** The flags that belong to one scorer. */
-const OWNERS = [
-  ["ignoreCase", "exact"],
-  ["tolerance", "numeric"],
-  ["rubric", "judge"],
-  ["scale", "judge"],
-  ["command", "command"],
-] as const;
+interface Scoring {
+  /** Of the part of the result that is scored. */
+  readonly type?: Type;
+  /** The function of `--scorer FILE`. */
+  readonly score?: ScoreFunction;
+}
 
 /** The flags that a reader replaces. */
 export const COLUMN_FLAGS = [
@@ -29,7 +37,7 @@ export const COLUMN_FLAGS = [
   "input",
   "id",
   "decimal",
-  ...OWNERS.map(([flag]) => flag),
+  ...SCORER_OPTIONS.map(([flag]) => flag),
 ] as const;
 
 export function pairsIn(flag: string, written: readonly string[] = []): [string, string][] {
@@ -56,9 +64,14 @@ export function columnReader(
   parameters: readonly Parameter[],
   fixed: ValueMap,
   flags: EvalFlags,
+  scoring: Scoring,
 ): (row: DataRow) => Item {
   const isPresent = (column: string): boolean => rows.some((row) => row.find(column) !== undefined);
-  const named = flags.expected ?? EXPECTED.find(isPresent);
+  const kind = kindOf(flags);
+  const resultFields = kind === "fields" ? [...(fieldsOf(soleType(scoring.type))?.keys() ?? [])] : [];
+  // A column is not the whole record if it is named like one of its fields.
+  const named =
+    flags.expected ?? EXPECTED.find((column) => isPresent(column) && !resultFields.includes(column));
   const [expected, ...path] = named === undefined ? [] : isPresent(named) ? [named] : named.split(".");
   const renamed = new Map(pairsIn("--input", flags.input));
   for (const name of renamed.keys())
@@ -87,10 +100,14 @@ export function columnReader(
       "no column fills an input of the workflow, so every item would be the same. See --input",
     );
 
-  const scorerOf = scorerFrom(rows, expected, path, flags);
-  const id = flags.id ?? (isPresent("id") ? "id" : undefined);
+  const isInput = (name: string): boolean =>
+    sources.some(({ column }) => columnKey(column) === columnKey(name));
+  const labels =
+    expected === undefined ? resultFields.filter((name) => isPresent(name) && !isInput(name)) : [];
+  const scorerOf = scorerFrom(kind, rows, { column: expected, path, labels }, flags, scoring);
+  const { id = "id" } = flags;
   return (row) => ({
-    id: id ? row.text(id) : undefined,
+    id: id && (flags.id || row.find(id) !== undefined) ? row.text(id) : undefined,
     inputs: Object.fromEntries(
       sources
         .filter(({ column, isOptional }) => !isOptional || row.optional(column) !== undefined)
@@ -100,18 +117,29 @@ export function columnReader(
   });
 }
 
+function kindOf(flags: EvalFlags): Scorer["kind"] {
+  const given = SCORER_OPTIONS.filter(([flag]) => flags[flag] !== undefined);
+  const { scorer = given[0]?.[1][0] ?? "exact" } = flags;
+  for (const [flag, owners] of given)
+    if (!owners.some((owner) => owner === scorer))
+      throw new UsageError(`--${kebabCase(flag)} is for --scorer ${owners[0]}, and this is ${scorer}`);
+  return SCORERS.find((kind) => kind === scorer) ?? "function";
+}
+
+/** Where a row has its expected answer: at a path in one column, or with a column for each field. */
+interface Expected {
+  readonly column?: string;
+  readonly path: readonly string[];
+  readonly labels: readonly string[];
+}
+
 function scorerFrom(
+  kind: Scorer["kind"],
   rows: readonly DataRow[],
-  found: string | undefined,
-  path: readonly string[],
+  { column = "expected", path, labels }: Expected,
   flags: EvalFlags,
+  { type, score }: Scoring,
 ): (row: DataRow) => Scorer {
-  const given = OWNERS.filter(([flag]) => flags[flag] !== undefined);
-  const kind = flags.scorer ?? given[0]?.[1] ?? "exact";
-  for (const [flag, owner] of given)
-    if (owner !== kind)
-      throw new UsageError(`--${kebabCase(flag)} is for --scorer ${owner}, and this is ${kind}`);
-  const column = found ?? "expected";
   const field = flags.field?.split(".") ?? [];
   const expectedIn = (row: DataRow): Value => expectedPart(row.value(column), path, field);
   const reference = (row: DataRow): Value | undefined =>
@@ -134,6 +162,32 @@ function scorerFrom(
       const tolerance = toleranceIn(flags.tolerance ?? "0");
       return (row) => ({ kind, expected: read(row, expectedIn(row)), ...tolerance });
     }
+    case "fields": {
+      const typedBy = (name: string, own: Type | undefined): ((row: DataRow, cell: Value) => Value) => {
+        const read = numberColumn(rows, name, flags.decimal, DECIMAL_ADVICE);
+        return (row, cell) => expectedAs(own, cell, name, (part) => read(row, part));
+      };
+      const whole = typedBy(column, type);
+      const parts = labels.map(
+        (name) => [name, typedBy(name, fieldsOf(soleType(type))?.get(name)?.type)] as const,
+      );
+      const options = { ignoreCase: flags.ignoreCase, ...toleranceIn(flags.tolerance ?? "0") };
+      return (row) => {
+        const expected =
+          parts.length === 0
+            ? whole(row, expectedIn(row))
+            : Object.fromEntries(
+                parts
+                  .filter(([name]) => row.find(name) !== undefined)
+                  .map(([name, typed]) => [name, typed(row, row.optional(name) ?? null)]),
+              );
+        if (isList(expected) || isMap(expected)) return { kind, expected, ...options };
+        throw new Error(`--fields needs a map or a list, but \`${column}\` is ${describe(expected)}`);
+      };
+    }
+    case "function":
+      if (!score) throw new UsageError(`there is no scorer ${flags.scorer}`);
+      return (row) => ({ kind, score, expected: reference(row) });
     case "judge": {
       const rubric = flags.rubric === undefined ? undefined : readText(flags.rubric).trim();
       if (rubric === undefined && !rows.some((row) => row.find("rubric")))

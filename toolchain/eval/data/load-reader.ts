@@ -5,7 +5,7 @@ import * as z from "zod/mini";
 import { NODE_BUNDLE } from "../../../compiler/6-emit/bundle/esbuild-options.js";
 import { messageOf, problemsWith } from "../../../runtime/core/index.js";
 import { UsageError } from "../../../runtime/hosts/exit.js";
-import type { Reader } from "../reader.js";
+import type { Reader, ScoreFunction } from "../reader.js";
 
 const text = z.string().check(z.minLength(1));
 const texts = z.array(text).check(z.minLength(1));
@@ -26,6 +26,18 @@ const ITEM = z.strictObject({
     z.strictObject({ kind: z.literal("boxed"), expected: z.union([text, texts]) }),
     z.strictObject({ kind: z.literal("numeric"), expected: z.number(), absolute: amount, relative: amount }),
     z.strictObject({
+      kind: z.literal("fields"),
+      expected: z.json(),
+      ignoreCase: flag,
+      absolute: amount,
+      relative: amount,
+    }),
+    z.strictObject({
+      kind: z.literal("function"),
+      score: z.custom((given) => typeof given === "function", "expected a function"),
+      expected,
+    }),
+    z.strictObject({
       kind: z.literal("judge"),
       rubrics: texts,
       scale: z.optional(z.int()),
@@ -42,12 +54,8 @@ const ITEM = z.strictObject({
 
 /** A reader is the user's own code, and runs in this process. */
 export async function loadReader(path: string): Promise<Reader> {
-  const reader = await importTypeScript(path).catch((error: unknown) => {
-    throw new UsageError(`cannot load the reader ${path}: ${messageOf(error)}`);
-  });
+  const reader = await loadModule<Reader>("reader", path, "read");
   const { read } = reader;
-  if (typeof read !== "function")
-    throw new UsageError(`the reader ${path} must export a function called read`);
   return {
     ...reader,
     read(row) {
@@ -59,7 +67,19 @@ export async function loadReader(path: string): Promise<Reader> {
   };
 }
 
-async function importTypeScript(path: string): Promise<Partial<Reader>> {
+export async function loadScorer(path: string): Promise<ScoreFunction> {
+  return (await loadModule<{ score: ScoreFunction }>("scorer", path, "score")).score;
+}
+
+async function loadModule<Module>(noun: string, path: string, name: string & keyof Module): Promise<Module> {
+  const module = await importTypeScript<Module>(path).catch((error: unknown) => {
+    throw new UsageError(`cannot load the ${noun} ${path}: ${messageOf(error)}`);
+  });
+  if (typeof module[name] === "function") return module;
+  throw new UsageError(`the ${noun} ${path} must export a function called ${name}`);
+}
+
+async function importTypeScript<Module>(path: string): Promise<Module> {
   const url = JSON.stringify(pathToFileURL(path).href);
   const { outputFiles } = await build({
     ...NODE_BUNDLE,

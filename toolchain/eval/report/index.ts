@@ -1,20 +1,26 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { constants, copyFileSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { join, parse } from "node:path";
 import { obtain } from "../../../runtime/core/index.js";
 import { counted, oneLine } from "../../../runtime/hosts/display.js";
-import { write } from "../../system/files.js";
+import { disk, write } from "../../system/files.js";
 import type { Setting } from "../setting.js";
-import { reportPage, shortened } from "./page.js";
+import { reportPage } from "./page.js";
 import { reportJson, type Report } from "./report.js";
+import { armName, shortened } from "./summary.js";
 
 const MAX_CAUSES = 5;
 const MAX_CAUSE_LENGTH = 400;
 
-/** Returns the paths that it wrote. */
+/** The name of the latest report's files, and the folder that keeps a copy of each report. */
+export const [LATEST, KEPT] = ["report", "reports"];
+
+/** Returns the paths that it wrote. The caller holds the folder's lease. */
 export function writeReport(report: Report, { folder, data }: Setting): string[] {
+  // spexc 0.1.0 kept no copy.
+  if (!existsSync(join(folder, KEPT))) keepLatest(folder);
   const files = new Map([
-    ["report.json", `${reportJson(report)}\n`],
-    ["report.html", reportPage(report, data.items)],
+    [`${LATEST}.json`, `${reportJson(report)}\n`],
+    [`${LATEST}.html`, reportPage(report, data.items)],
   ]);
   const { prediction } = data;
   if (prediction)
@@ -28,19 +34,34 @@ export function writeReport(report: Report, { folder, data }: Setting): string[]
       else files.set(name, `${lines.join("\n")}\n`);
     }
   for (const [name, text] of files) write(join(folder, name), text);
-  return [...files.keys()].map((name) => join(folder, name));
+  return [...[...files.keys()].map((name) => join(folder, name)), ...keepLatest(folder)];
+}
+
+function keepLatest(folder: string): string[] {
+  mkdirSync(join(folder, KEPT), { recursive: true });
+  const last = disk
+    .list(join(folder, KEPT))
+    .reduce((most, path) => Math.max(most, Number(parse(path).name) || 0), 0);
+  return [".json", ".html"].flatMap((ending) => {
+    const [from, to] = [
+      join(folder, LATEST + ending),
+      join(folder, KEPT, String(last + 1).padStart(4, "0") + ending),
+    ];
+    if (!existsSync(from)) return [];
+    copyFileSync(from, to, constants.COPYFILE_EXCL);
+    return to;
+  });
 }
 
 /** Why runs have no score, with those of one cause on one line. */
-export function troubleLines({ items, arms }: Report): string[] {
+export function troubleLines(report: Report): string[] {
+  const { items, arms } = report;
   const causes = new Map<string, string[]>();
   for (const { id, trials } of items)
     for (const [arm, { status, message }] of trials.entries()) {
       if (status === "scored") continue;
       const cause = `${status}: ${shortened(oneLine(message ?? ""), MAX_CAUSE_LENGTH)}`;
-      obtain(causes, cause, () => []).push(
-        arms.length > 1 ? `${id} (${arms[arm]?.mode}, ${arms[arm]?.model})` : id,
-      );
+      obtain(causes, cause, () => []).push(arms.length > 1 ? `${id} (${armName(report, arm)})` : id);
     }
   const lines = [...causes].map(
     ([cause, [first, ...rest]]) =>

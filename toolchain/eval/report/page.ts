@@ -2,9 +2,10 @@ import Mustache from "mustache";
 import { asText, type Value } from "../../../runtime/core/index.js";
 import type { DataItem } from "../data/index.js";
 import type { Trial } from "../evaluation.js";
+import { gateLines } from "./gates.js";
 import { PLOT, plotView } from "./plot.js";
 import type { Report } from "./report.js";
-import { FIRST_FIGURE, headline, percent, remarks, summaryTable } from "./summary.js";
+import { fieldTable, FIRST_FIGURE, headline, percent, remarks, shortened, summaryTable } from "./summary.js";
 
 /** An input may be a whole paper. The JSON report has each result in full. */
 const MAX_TEXT_LENGTH = 2000;
@@ -40,6 +41,9 @@ const PAGE = `<!doctype html>
 <div class="wide"><table id="summary"><thead><tr>{{#header}}<th>{{.}}</th>{{/header}}</tr></thead>
 <tbody>{{#rows}}<tr>{{#cells}}<td>{{.}}</td>{{/cells}}</tr>
 {{/rows}}</tbody></table></div>
+{{#gates}}<h2>Gates</h2><pre class="wide" id="gates">{{.}}</pre>{{/gates}}
+{{#fields}}<h2>Fields</h2><div class="wide"><table id="fields">{{#rows}}<tr>{{#cells}}<td>{{.}}</td>{{/cells}}</tr>
+{{/rows}}</table></div>{{/fields}}
 <h2>Items</h2>
 <div class="wide"><table id="items"><thead><tr><th>Item</th><th>Expected</th>{{#arms}}<th>{{mode}}<br>{{model}}</th>{{/arms}}</tr></thead>
 <tbody>{{#items}}<tr>{{#cells}}<td class="{{kind}}"><details><summary>{{preview}}</summary><dl>{{#facts}}<dt>{{name}}</dt><dd>{{text}}</dd>{{/facts}}</dl></details></td>{{/cells}}</tr>
@@ -49,12 +53,15 @@ const PAGE = `<!doctype html>
 
 export function reportPage(report: Report, items: readonly DataItem[]): string {
   const [header, ...rows] = summaryTable(report);
+  const fields = fieldTable(report).map((cells) => ({ cells }));
   return Mustache.render(PAGE, {
     headline: headline(report),
     remarks: remarks(report),
     plot: plotView(report),
     header,
     rows: rows.map((cells) => ({ cells })),
+    gates: gateLines(report).join("\n"),
+    fields: fields.length > 0 && { rows: fields },
     arms: report.arms,
     items: report.items.map(({ id, place, scorer, expected, trials }, index) => {
       const inputs = items[index]?.inputs ?? {};
@@ -97,8 +104,4 @@ function cell(
       value === undefined ? [] : [{ name, text: shortened(asText(value), MAX_TEXT_LENGTH) }],
     ),
   };
-}
-
-export function shortened(text: string, max: number): string {
-  return text.length > max ? `${text.slice(0, max).replace(/\p{Surrogate}$/u, "")}…` : text;
 }

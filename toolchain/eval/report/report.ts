@@ -1,10 +1,13 @@
-import type { Value } from "../../../runtime/core/index.js";
+import { obtain, toJson, type Value } from "../../../runtime/core/index.js";
+import { shortHash } from "../../../runtime/journal/hash.js";
 import type { Spend } from "../../../runtime/journal/history.js";
+import type { DataItem } from "../data/index.js";
 import type { Trial } from "../evaluation.js";
 import type { Mode } from "../flags.js";
+import type { Gate } from "../gates/index.js";
 import { isGraded } from "../scorers/index.js";
 import type { Setting } from "../setting.js";
-import { difference, estimate, sum, type Estimate } from "./statistics.js";
+import { difference, estimate, meanOf, sum, type Estimate } from "./statistics.js";
 
 export interface Report {
   readonly workflow: string;
@@ -18,6 +21,7 @@ export interface Report {
   readonly isScripted: boolean;
   readonly judge?: string;
   readonly arms: readonly ArmSummary[];
+  readonly gates: readonly Gate[];
   readonly items: readonly ItemReport[];
 }
 
@@ -28,6 +32,8 @@ export interface ArmSummary {
   readonly score: Estimate;
   /** From the first arm, item by item. */
   readonly difference?: Estimate;
+  /** By field: its mean score, over the items that have one for it. */
+  readonly fields?: Readonly<Record<string, { readonly mean: number; readonly items: number }>>;
   /** How many items have the full score. */
   readonly right: number;
   /** How many results state no single answer. */
@@ -43,19 +49,26 @@ export interface ArmSummary {
 export interface ItemReport {
   readonly id: string;
   readonly place: string;
+  /** Finds the item in another report, wherever its row has moved. */
+  readonly inputsHash?: string;
   readonly scorer: string;
+  /** For a judge or a command. Their scores compare only if this is the same. */
+  readonly scorerHash?: string;
   readonly expected?: Value;
   /** In the order of the arms. */
   readonly trials: readonly Trial[];
 }
 
+/** It has no gates yet, since those are judged from it. */
 export function reportOn(
   setting: Setting,
   paths: readonly string[],
   trials: readonly (readonly Trial[])[],
 ): Report {
   const { items, rows } = setting.data;
-  const graded = items.some(({ scorer }) => isGraded(scorer));
+  const graded =
+    items.some(({ scorer }) => isGraded(scorer)) ||
+    trials.flat().some(({ score }) => !Number.isInteger(score));
   const trialsOf = (arm: number): Trial[] => trials.flatMap((each) => each[arm] ?? []);
   const scoresOf = (arm: number): number[] => trialsOf(arm).map(({ score }) => score);
   const arms = setting.arms.map(({ mode, model }, arm): ArmSummary => {
@@ -65,6 +78,7 @@ export function reportOn(
       model,
       score: estimate(scoresOf(arm), graded),
       difference: arm > 0 ? difference(scoresOf(arm), scoresOf(0), graded) : undefined,
+      fields: fieldMeansOf(own),
       right: own.filter(({ score }) => score === 1).length,
       unanswered: own.filter(({ answer }) => answer === null).length,
       failed: own.filter(({ status }) => status === "failed").length,
@@ -83,14 +97,45 @@ export function reportOn(
     isScripted: setting.script !== undefined,
     judge: items.some(({ scorer }) => scorer.kind === "judge") ? setting.judgeModel : undefined,
     arms,
-    items: items.map(({ id, place, scorer }, index) => ({
-      id,
-      place,
-      scorer: scorer.kind,
-      expected: scorer.expected,
-      trials: trials[index] ?? [],
-    })),
+    gates: [],
+    items: items.map((item, index) => itemReport(setting, item, trials[index] ?? [])),
   };
+}
+
+export function hasFailures({ arms }: Report): boolean {
+  return arms.some(({ failed }) => failed > 0);
+}
+
+export function hasPassed(report: Report): boolean {
+  return report.isComplete && !hasFailures(report) && report.gates.every(({ isPassed }) => isPassed);
+}
+
+function itemReport(
+  setting: Setting,
+  { id, place, inputs, scorer }: DataItem,
+  trials: readonly Trial[],
+): ItemReport {
+  const { kind, expected } = scorer;
+  const means = kind === "judge" ? setting.judgeModel : kind === "command" && setting.commands.stamp;
+  return {
+    id,
+    place,
+    inputsHash: shortHash(toJson(inputs, { sortKeys: true })),
+    scorer: kind,
+    scorerHash: means ? shortHash(JSON.stringify([scorer, setting.field, means])) : undefined,
+    expected,
+    trials,
+  };
+}
+
+function fieldMeansOf(trials: readonly Trial[]): ArmSummary["fields"] {
+  const scores = new Map<string, number[]>();
+  for (const [name, score] of trials.flatMap(({ fields = {} }) => Object.entries(fields)))
+    obtain(scores, name, () => []).push(score);
+  const means = [...scores].map(
+    ([name, each]) => [name, { mean: meanOf(each), items: each.length }] as const,
+  );
+  return means.length > 0 ? Object.fromEntries(means) : undefined;
 }
 
 /** As in a bundle's `--json` line, a cost that is unknown is null. */

@@ -64,6 +64,6 @@ function around(mean: number, centre: number, margin: number, min: number): Esti
   return { mean, low: Math.max(min, low), high: Math.min(1, high) };
 }
 
-function meanOf(values: readonly number[]): number {
+export function meanOf(values: readonly number[]): number {
   return sum(values) / values.length;
 }

@@ -1,4 +1,4 @@
-/** The figures and remarks that the terminal and the page both show. */
+/** The figures and remarks that the terminal, the page and Markdown all show. */
 
 import { cost, counted, describeSpend, duration } from "../../../runtime/hosts/display.js";
 import { totalOf, type ArmSummary, type Report } from "./report.js";
@@ -24,7 +24,11 @@ export function summaryTable({ metric, arms, items, isComplete }: Report): strin
       ({ difference }) => (difference ? signedEstimate(difference) : ""),
       arms.length > 1,
     ],
-    ["Right", ({ right }) => `${right}/${items.length}`, metric === "accuracy"],
+    [
+      "Right",
+      ({ right }) => `${right}/${items.length}`,
+      metric === "accuracy" || arms.some(({ fields }) => fields),
+    ],
     ["No answer", ({ unanswered }) => `${unanswered}`, arms.some(({ unanswered }) => unanswered > 0)],
     ["Failed", ({ failed }) => `${failed}`],
     ["Unfinished", ({ unfinished }) => `${unfinished}`, !isComplete],
@@ -37,8 +41,32 @@ export function summaryTable({ metric, arms, items, isComplete }: Report): strin
   return [shown.map(([title]) => title), ...arms.map((arm) => shown.map(([, cell]) => cell(arm)))];
 }
 
+/** A header, then a row for each field, the worst first. Empty if the scorer has no fields. */
+export function fieldTable(report: Report): string[][] {
+  const { arms, items } = report;
+  const meanOf = (name: string): number => arms[0]?.fields?.[name]?.mean ?? 1;
+  const rows = [...new Set(arms.flatMap(({ fields = {} }) => Object.keys(fields)))]
+    .toSorted((a, b) => meanOf(a) - meanOf(b))
+    .map((name) => [
+      name || "the result",
+      ...arms.map(({ fields }) => {
+        const field = fields?.[name];
+        return field ? percent(field.mean) + (field.items < items.length ? ` of ${field.items}` : "") : "";
+      }),
+    ]);
+  const titles = arms.map((_, arm) => (arms.length > 1 ? armName(report, arm) : "Score"));
+  return rows.length > 0 ? [["Field", ...titles], ...rows] : [];
+}
+
+export function armName({ arms }: Report, arm: number): string {
+  return `${arms[arm]?.mode}, ${arms[arm]?.model}`;
+}
+
 /** What a reader must know before quoting a figure. */
-export function remarks({ arms, isScripted, judge }: Report): string[] {
+export function remarks(
+  { arms, isScripted, judge }: Report,
+  quote: (name: string) => string = String,
+): string[] {
   const [failed, unfinished] = [sum(arms.map((arm) => arm.failed)), sum(arms.map((arm) => arm.unfinished))];
   const judging = describeSpend(totalOf(arms.map(({ judgeUsage }) => judgeUsage)));
   return [
@@ -46,7 +74,8 @@ export function remarks({ arms, isScripted, judge }: Report): string[] {
       `Incomplete: ${counted(unfinished, "run")} did not finish. Each scores 0 until it does.`,
     failed > 0 && `${counted(failed, "run")} failed. Each scores 0.`,
     isScripted && "The replies were scripted, so these figures say nothing about a model.",
-    judge !== undefined && `The scores are model-labelled, by ${judge}, which took a further ${judging}.`,
+    judge !== undefined &&
+      `The scores are model-labelled, by ${quote(judge)}, which took a further ${judging}.`,
     spreadOf(arms),
   ].filter((remark) => remark !== false);
 }
@@ -64,11 +93,15 @@ function spreadOf(arms: readonly ArmSummary[]): string | false {
   return arms.length > spreads.length && `Points from the best model to the worst: ${spreads.join(", ")}.`;
 }
 
-function signedEstimate({ mean, low, high }: Estimate): string {
+export function signedEstimate({ mean, low, high }: Estimate): string {
   const signed = (share: number): string => (share > 0 ? "+" : "") + points(share);
   return `${signed(mean)} (${signed(low)} to ${signed(high)})`;
 }
 
 function points(share: number): string {
   return (share * 100).toFixed(1);
+}
+
+export function shortened(text: string, max: number): string {
+  return text.length > max ? `${text.slice(0, max).replace(/\p{Surrogate}$/u, "")}…` : text;
 }

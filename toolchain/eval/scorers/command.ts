@@ -20,7 +20,7 @@ const CLIP = { limit: 3000, head: 1000, tail: 2000 };
 /** Runs scorers' commands, each in a new sandbox, on a copy of what the item's run left. */
 export class Commands {
   /** Changes when a mounted file does, since a verdict of the old tests no longer holds. */
-  private readonly stamp: string;
+  readonly stamp: string;
 
   constructor(
     private readonly kind: SandboxKind | undefined,

@@ -1,5 +1,5 @@
-import { describe, isList, isMap, type Value } from "../../../runtime/core/index.js";
-import type { CommandScorer, JudgeScorer, Scorer } from "../reader.js";
+import { describe, isList, isMap, mapIn, type Value } from "../../../runtime/core/index.js";
+import type { BoxedScorer, ChoiceScorer, ExactScorer, NumericScorer, Scorer } from "../reader.js";
 import { scoreBoxed } from "./boxed.js";
 import { chosenIn, scoreChoice } from "./choice.js";
 import { scoreExact, structureOf } from "./exact.js";
@@ -13,9 +13,9 @@ export const ANSWER_FORMS: Readonly<Partial<Record<Scorer["kind"], string>>> = {
   boxed: "in \\boxed{}",
 };
 
-type Comparing = Exclude<Scorer, JudgeScorer | CommandScorer>;
+type Comparing = ExactScorer | ChoiceScorer | NumericScorer | BoxedScorer;
 
-/** The scorers that need only the result. It throws if a right answer would fail only because of the data's shape. */
+/** The scorers of a single answer. It throws if a right answer would fail only because of the data's shape. */
 export function compareWith(scorer: Comparing, result: Value): Verdict {
   const verdict = bestOf(scorer, result);
   if (verdict.score === 1) return verdict;
@@ -65,11 +65,20 @@ export function checkScorer(scorer: Scorer): void {
     throw new Error(
       `the expected answer must be letters, as in B or "A, C", but it is ${describe(scorer.expected)}`,
     );
+  if (
+    scorer.kind === "fields" &&
+    !isList(scorer.expected) &&
+    Object.keys(mapIn(scorer.expected) ?? {}).length === 0
+  )
+    throw new Error("the expected answer has no field to score");
   if (scorer.kind === "judge" && scorer.scale !== undefined && scorer.scale < 2)
     throw new Error("a judge's scale must reach 2 at least");
 }
 
-/** Whether its scores lie between 0 and 1, rather than at one end. */
+/** Whether its scores lie between 0 and 1, rather than at one end. Of a function, only its scores tell. */
 export function isGraded(scorer: Scorer): boolean {
-  return scorer.kind === "judge" && (scorer.scale !== undefined || scorer.rubrics.length > 1);
+  return (
+    scorer.kind === "fields" ||
+    (scorer.kind === "judge" && (scorer.scale !== undefined || scorer.rubrics.length > 1))
+  );
 }

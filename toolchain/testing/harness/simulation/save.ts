@@ -4,11 +4,10 @@ import { realpathSync } from "node:fs";
 import { Sources } from "../../../../compiler/1-parse/sources.js";
 import type { Chatbot } from "../../../../compiler/3-ir/chatbot/index.js";
 import { hasErrors, reportInto, type Diagnostic } from "../../../../compiler/diagnostics/diagnostic.js";
-import { withLineFeeds } from "../../../../runtime/files/lines.js";
 import { mapTexts } from "../../../../runtime/journal/search.js";
 import type { Secrets } from "../../../../runtime/journal/secrets.js";
 import { disk, write } from "../../../system/files.js";
-import { applyEdit, Refusal, type Edit } from "../../../yaml-edit/index.js";
+import { editFile, Refusal, type Edit } from "../../../yaml-edit/index.js";
 import { readChatTests, type ChatTest, type Simulation } from "../../chat/chat-test.js";
 import { modelsOf } from "../../chat/recorded-model.js";
 import { readSuite } from "../../suite.js";
@@ -58,7 +57,7 @@ export async function saveDialogue(
   // The model's answers are those to the requests of one method.
   if (simulation.otherMethods?.length)
     edits.splice(-1, 0, { kind: "set", path: [...copy, "also_under"], value: [] });
-  const text = edited(original, edits);
+  const text = editFile(original, edits);
 
   const saved = testsIn(path, text, subject.program).at(-1);
   if (!saved || "customer" in saved) throw new Refusal("The test could not be added to the file.");
@@ -66,16 +65,6 @@ export async function saveDialogue(
   if (disk.read(path) !== original) throw new Refusal("The file has changed meanwhile.");
   write(realpathSync(path), text);
   return name;
-}
-
-/** Keeps the file's byte order mark and its kind of line ending. */
-function edited(original: string, edits: readonly Edit[]): string {
-  const mark = original.startsWith("\uFEFF") ? "\uFEFF" : "";
-  const text = edits.reduce(
-    (before, edit) => applyEdit(before, edit).text,
-    withLineFeeds(original.slice(mark.length)),
-  );
-  return mark + text.replaceAll("\n", /\r\n?|\n/.exec(original)?.[0] ?? "\n");
 }
 
 function testsIn(path: string, text: string, chatbot: Chatbot): (ChatTest | Simulation)[] {
