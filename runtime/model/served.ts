@@ -159,11 +159,12 @@ function priced(tokens: Tokens, prices: readonly Price[] | undefined): Usage {
 
 /** A failure that no workflow could fix is an `Interruption`, so that `retry` and `on_error` do not hide it. */
 function errorFor(
-  { kind, message, details }: RequestFailure,
+  cause: RequestFailure,
   model: string,
   route: Route,
   about: (text: string) => string,
 ): Error {
+  const { kind, message, details } = cause;
   const { waitMs = 0 } = details;
   if (kind === "overflow")
     return new ContextOverflow(about(`the prompt does not fit the model's window; ${message}`));
@@ -172,7 +173,7 @@ function errorFor(
   if (kind === "key") return new Interruption(about(`check ${route.keyVariable}; ${message}`));
   if (waitMs > MAX_WAIT_MS)
     return new Interruption(about(`resume in ${Math.ceil(waitMs / 60_000)} minutes; ${message}`));
-  return new (kind === "setup" ? Interruption : NoReply)(about(message));
+  return new (kind === "setup" ? Interruption : NoReply)(about(message), { cause });
 }
 
 function otherModelAdvice(model: string): string {

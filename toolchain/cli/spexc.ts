@@ -4,6 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { printable } from "../../runtime/hosts/display.js";
 import { EXIT, UsageError } from "../../runtime/hosts/exit.js";
 import { withEvalFlags } from "./flags/eval.js";
+import { withOptimizeFlags } from "./flags/optimize.js";
 import { withServeFlags, withWorkerFlags } from "./flags/serve.js";
 import { positive, repeated, upTo, wholeNumber, withStartFlags, withToolFlags } from "./flags/shared.js";
 import { heavyCommand } from "./import.js";
@@ -105,6 +106,10 @@ withEvalFlags(program.command("eval"))
   .action((file, data, flags: { temporal?: string }) =>
     heavyCommand(flags.temporal === undefined ? "eval" : "temporal-eval")(file, data, flags),
   );
+
+withOptimizeFlags(program.command("optimize"))
+  .description("search for better examples and instructions, and cheaper models, and print the changes")
+  .action(heavyCommand("optimize"));
 
 reporting(program.command("test"))
   .description("run the tests in x.test.yaml against x.yaml, with no key and no network")

@@ -56,21 +56,14 @@ export function evaluate(setting: Setting, onTrial: (trial: Trial) => void): Pro
   const limit = pLimit(concurrency ?? (isLight ? 1000 : 8));
   const samples = new Map<string, number>();
   const attempt = async (arm: Arm, item: DataItem): Promise<Trial> => {
-    const inputs = arm.inputsFor(item);
-    // Workers have their own tools and model addresses.
-    const isRemote = setting.flags.temporal !== undefined && arm.mode === "workflow";
-    const tools = isRemote ? "temporal" : arm.usesTools && [setting.access.summary, item.image, item.scratch];
-    const keyOf = (program: string, definition: Definition): string =>
-      keyFor(setting, definition, arm.overrides, inputs, [program, tools], (each) =>
-        join(setting.folder, "runs", `${arm.mode}-${each}-1`),
-      );
-    const key = keyOf(arm.program, arm.workflow.definition);
+    const key = keyOfTrial(setting, arm, item);
     // Identical items each get a sample of their own.
     const sample = (samples.get(key) ?? 0) + 1;
     samples.set(key, sample);
-    const jobAt = (each: string): Job => jobFor(setting, arm, item, inputs, `${arm.mode}-${each}-${sample}`);
+    const jobAt = (each: string): Job => jobFor(setting, arm, item, each, sample);
     const former =
-      setting.formerHash && jobAt(keyOf(setting.formerHash, formerDefinition(arm, setting.environment)));
+      setting.formerHash &&
+      jobAt(keyOfTrial(setting, arm, item, setting.formerHash, formerDefinition(arm, setting.environment)));
     const job = former && (await isReproducible(setting.runner, former)) ? former : jobAt(key);
     const trial = await tryItem(setting, arm, item, job);
     onTrial(trial);
@@ -81,13 +74,34 @@ export function evaluate(setting: Setting, onTrial: (trial: Trial) => void): Pro
   );
 }
 
-function jobFor(setting: Setting, arm: Arm, item: DataItem, inputs: ValueMap, runId: string): Job {
-  const { workflow, program, overrides, usesTools } = arm;
+/** Where the arm's first run on the item is, or would be. */
+export function runDirOf(setting: Setting, arm: Arm, item: DataItem): string {
+  return jobFor(setting, arm, item, keyOfTrial(setting, arm, item), 1).runDir;
+}
+
+function keyOfTrial(
+  setting: Setting,
+  arm: Arm,
+  item: DataItem,
+  program: string = arm.program,
+  definition: Definition = arm.workflow.definition,
+): string {
+  // Workers have their own tools and model addresses.
+  const isRemote = setting.flags.temporal !== undefined && arm.mode === "workflow";
+  const tools = isRemote ? "temporal" : arm.usesTools && [setting.access.summary, item.image, item.scratch];
+  return keyFor(setting, definition, arm.overrides, arm.inputsFor(item), [program, tools], (each) =>
+    join(setting.folder, "runs", `${arm.mode}-${each}-1`),
+  );
+}
+
+function jobFor(setting: Setting, arm: Arm, item: DataItem, key: string, sample: number): Job {
+  const { workflow, program, overrides, usesTools, mode } = arm;
+  const runId = `${mode}-${key}-${sample}`;
   return {
     workflow,
     program,
     overrides,
-    inputs,
+    inputs: arm.inputsFor(item),
     runId,
     sources: item.sources,
     runDir: join(setting.folder, "runs", runId),

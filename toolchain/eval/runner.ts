@@ -5,6 +5,8 @@ import {
   messageOf,
   Paused,
   type Budget,
+  type Effect,
+  type ModelReply,
   type Value,
   type Workflow,
 } from "../../runtime/core/index.js";
@@ -39,6 +41,13 @@ export type Ending = { readonly usage: Spend; readonly milliseconds: number } & 
   | { readonly status: "failed" | "unfinished"; readonly message: string }
 );
 
+/** Answers a request that another run has made. `pay` makes the call, and only then does it count towards the budget. */
+export interface ReplyCache {
+  forRun(
+    history: History | undefined,
+  ): (effect: Effect<"model">, pay: () => Promise<ModelReply>) => Promise<ModelReply>;
+}
+
 /** Starts or resumes runs. A run's journal is all the state that an evaluation has, so it resumes as runs do. */
 export class Runner {
   /** What this process has paid, over all runs. */
@@ -47,12 +56,13 @@ export class Runner {
   private readonly batches: BatchQueue;
   /** Runs the workflow itself, if workers do that. */
   onTemporal: RunElsewhere | undefined;
+  cache: ReplyCache | undefined;
   /** Why no more runs are started. */
   halt: { readonly message: string; readonly isFault: boolean } | undefined;
 
   constructor(
     private readonly subject: Subject,
-    model: Model,
+    readonly model: Model,
     budget: Budget,
     private readonly privatePaths: readonly string[],
   ) {
@@ -74,9 +84,7 @@ export class Runner {
       // Retrying a failed item would cost money, and would inflate the score.
       const isOver = status === "done" || (status === "failed" && !flags.retryFailed);
       const outcome =
-        isOver || this.halt || signal.aborted
-          ? undefined
-          : await this.run(job, history !== undefined, joinBatches);
+        isOver || this.halt || signal.aborted ? undefined : await this.run(job, history, joinBatches);
       const known = history?.entries.length ?? 0;
       // What is read back has no key in it, and is what a resumed evaluation would see.
       if (outcome) history = await readRunIfAny(localStore, job.runDir);
@@ -114,9 +122,10 @@ export class Runner {
     throw new Paused(error.message);
   }
 
-  private run(job: Job, resume: boolean, joinBatches: () => BatchQueue): Promise<Outcome> {
+  private run(job: Job, history: History | undefined, joinBatches: () => BatchQueue): Promise<Outcome> {
     const { flags, signal, notify } = this.subject;
     const scope = `${job.workflow.definition.name} ${job.program}`;
+    const answer = this.cache?.forRun(history) ?? ((_, pay) => pay());
     const mounts = [...(job.mounts ?? [])];
     if (job.scratch) {
       mkdirSync(scratchOf(job), { recursive: true, mode: 0o700 });
@@ -127,14 +136,16 @@ export class Runner {
       ...this.host,
       ...(flags.batch && { overrides: { ...job.overrides, batch: true } }),
       joinBatches,
-      resume,
+      resume: history !== undefined,
       mounts,
       replies: flags.replies,
       privatePaths: this.privatePaths,
       signal,
       sharedAccount: {
-        pay: (effect, outer, ask) =>
-          this.account.pay(effect, outer, ask, scope).catch((error: unknown) => this.refuse(error, outer)),
+        pay: (call, outer, ask) =>
+          answer(call.effect, () => this.account.pay(call, outer, ask, scope)).catch((error: unknown) =>
+            this.refuse(error, outer),
+          ),
         payForTool: (effect, target, outer, call) =>
           this.account
             .payForTool(effect, target, outer, call, scope)

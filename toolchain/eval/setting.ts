@@ -63,6 +63,10 @@ export interface Setting extends Subject {
   readonly access: Access;
 }
 
+export function defaultFolderOf(file: string): string {
+  return join(".spexc", "evals", parse(file).name);
+}
+
 /** Throws for whatever can be known to be wrong before the first call: a row, a key, a price, a scorer's sandbox. */
 export async function prepareSetting(
   file: string,
@@ -73,7 +77,7 @@ export async function prepareSetting(
   signal: AbortSignal,
 ): Promise<Setting> {
   const { analysis } = program;
-  const { replies, out: folder = join(".spexc", "evals", parse(file).name) } = flags;
+  const { replies, out: folder = defaultFolderOf(file) } = flags;
   const loaded = await loadProgram(program);
   const { definition } = loaded.workflow;
   const { parameters } = analysis.program.entry;

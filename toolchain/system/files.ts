@@ -55,7 +55,7 @@ export function textIn(bytes: Buffer, path: string): string {
 }
 
 /** Replaces the file atomically, and keeps its permissions. */
-export function write(path: string, text: string, { flush = false } = {}): void {
+export function write(path: string, text: string | Uint8Array, { flush = false } = {}): void {
   mkdirSync(dirname(path), { recursive: true });
   const mode = statSync(path, { throwIfNoEntry: false })?.mode;
   const draft = `${path}.${crypto.randomUUID()}.tmp`;

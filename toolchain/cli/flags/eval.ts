@@ -83,7 +83,7 @@ function floor(text: string): number {
   return share;
 }
 
-function listed(text: string, earlier: readonly string[] = []): string[] {
+export function listed(text: string, earlier: readonly string[] = []): string[] {
   const names = text.split(",").map((name) => name.trim());
   if (names.includes("")) throw new InvalidArgumentError("A name is missing.");
   return [...new Set([...earlier, ...names])];

@@ -31,10 +31,15 @@ dd { margin: 0; padding: .3rem; background: var(--soft); font: 12px/1.4 ui-monos
 .right { background: #2da44e22; } .wrong { background: #d1242f1c; } .failed, .unfinished { background: #bf870033; }`;
 
 /** Every value goes through Mustache's escaping, and the page's policy allows no script and no request. */
-const PAGE = `<!doctype html>
+export const HEAD = `<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{{headline}}</title><style>${STYLE}</style></head>
+<title>{{headline}}</title><style>${STYLE}</style>`;
+
+/** A template for `cell`. */
+export const CELL = `<td class="{{kind}}"><details><summary>{{preview}}</summary><dl>{{#facts}}<dt>{{name}}</dt><dd>{{text}}</dd>{{/facts}}</dl></details></td>`;
+
+const PAGE = `${HEAD}</head>
 <body><h1>{{headline}}</h1>
 {{#remarks}}<p>{{.}}</p>{{/remarks}}
 {{#plot}}${PLOT}{{/plot}}
@@ -46,7 +51,7 @@ const PAGE = `<!doctype html>
 {{/rows}}</table></div>{{/fields}}
 <h2>Items</h2>
 <div class="wide"><table id="items"><thead><tr><th>Item</th><th>Expected</th>{{#arms}}<th>{{mode}}<br>{{model}}</th>{{/arms}}</tr></thead>
-<tbody>{{#items}}<tr>{{#cells}}<td class="{{kind}}"><details><summary>{{preview}}</summary><dl>{{#facts}}<dt>{{name}}</dt><dd>{{text}}</dd>{{/facts}}</dl></details></td>{{/cells}}</tr>
+<tbody>{{#items}}<tr>{{#cells}}${CELL}{{/cells}}</tr>
 {{/items}}</tbody></table></div>
 </body></html>
 `;
@@ -92,7 +97,7 @@ function trialCell({ status, score, answer, message, note, result, runDir }: Tri
   ]);
 }
 
-function cell(
+export function cell(
   kind: string,
   preview: string,
   facts: readonly (readonly [string, Value | undefined])[],
