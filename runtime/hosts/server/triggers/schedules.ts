@@ -101,8 +101,8 @@ export class Plans {
     const { log, metrics } = this.options;
     const plan = await this.load(name);
     if (plan.length === 0) return undefined;
-    const [due, now] = [firstDue(plan), this.now()];
-    if (due > now) return due;
+    const due = firstDue(plan);
+    if (due > this.now()) return due;
     const timezone = plan.find((each) => each.due === due)?.timezone;
     // The time is the stored one, so after a crash this finds the same run. No header can hold a line break.
     const { id, isNew } = await this.runs.start(name, { inputs: {}, key: `schedule\n${due}`, timezone });
@@ -114,8 +114,7 @@ export class Plans {
       metrics?.timerFired(name, due);
     }
     // A run stands for every time up to its start, and for none after it.
-    const covered = isNew ? now : Date.parse((await this.runs.get(id)).createdAt);
-    const after = Math.max(due, covered);
+    const after = Math.max(due, Date.parse((await this.runs.get(id)).createdAt));
     const next = plan.map((each) => (each.due > after ? each : { ...each, due: nextTime(each, after) }));
     // A deployment may have changed the schedules meanwhile.
     if (isDeepStrictEqual(await this.load(name), plan)) await this.save(name, next);

@@ -81,5 +81,8 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
   }
 
   const beside = [deliverMessages, renewWhenFull].map((task) => CancellationScope.nonCancellable(task));
-  return await Promise.race([advanceToEnd(), ...beside]).finally(() => children.cancel());
+  return await Promise.race([advanceToEnd(), ...beside])
+    // An attempt may fail before it hears of the cancellation.
+    .catch((error: unknown) => (root.consideredCancelled ? root.cancelRequested : Promise.reject(error)))
+    .finally(() => children.cancel());
 }

@@ -164,7 +164,8 @@ export async function soak(
     const actions = round.due.map((order) => limit(() => act(order, index)));
     const acted = Promise.all(actions);
     const disrupt = async () => {
-      await actions[round.after];
+      // The last call of one kind may come before any given action has ended.
+      if (!round.during) await actions[round.after];
       const stopped = await interrupt(round, Promise.allSettled(actions));
       await (round.edit ? deploy(round, stopped).then(upgrade) : cluster.restart(stopped));
     };

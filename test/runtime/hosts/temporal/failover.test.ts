@@ -7,7 +7,7 @@ import { needs, ROOT } from "../../../support/processes.js";
 import { workflow } from "../../../support/project.js";
 import { echo, never, task, tool } from "../../../support/runs.js";
 import { startBucket } from "../../../support/store-servers.mjs";
-import { until } from "../../../support/waiting.js";
+import { eventually, until } from "../../../support/waiting.js";
 import { SDK_ENV } from "./servers.mjs";
 import { sharedTemporal, site } from "./support.js";
 
@@ -160,13 +160,20 @@ test.concurrent("a run in a store of 0.1.0 resumes with its files, and repeats n
 });
 
 test("a tool runs on while Temporal is down for longer than a heartbeat may take", async (context) => {
-  const { temporal, here, run } = await duringCharge(context, "outage");
+  const { temporal, here, run, owner } = await duringCharge(context, "outage");
+  const id = await run.id();
   temporal.child.kill("SIGSTOP");
   await until(() => run.output.stderr.includes("Temporal, which does not answer"));
+  // Otherwise a heartbeat could reach Temporal before it has given the attempt up.
+  owner.child.kill("SIGSTOP");
   temporal.child.kill("SIGCONT");
-  const attempts = async () =>
-    (await temporal.json("workflow", "describe", "--workflow-id", await run.id())).pendingActivities[0];
-  await until(async () => (await attempts()).attempt > 1);
+  const activity = async () =>
+    (await temporal.json("workflow", "describe", "--workflow-id", id)).pendingActivities[0];
+  await eventually(async () => expect((await activity()).attempt).toBeGreaterThan(1));
+  const frozen = (await activity()).lastHeartbeatTime;
+  owner.child.kill("SIGCONT");
+  // The next attempt has reached the worker, and waits for the tool of the first.
+  await eventually(async () => expect([frozen, undefined]).not.toContain((await activity()).lastHeartbeatTime));
   here.write("ledger.done", "");
   expect(await run, run.output.stderr).toMatchObject({ code: 0, result: "<first>" });
   expect(here.read("ledger")).toBe("charged\n");

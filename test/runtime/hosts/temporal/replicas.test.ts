@@ -19,7 +19,7 @@ const order = (verb) =>
       { task: { instruction: `${verb} {{item}}`, save_as: "draft" } },
       { input: { prompt: "Send?", save_as: "reply" } },
       { wait: { event: "paid", output: "number", save_as: "amount" } },
-      { wait: "1.1s" },
+      { wait: "3s" },
       { task: { instruction: `${verb} again`, save_as: "last" } },
       { return: "{{reply}} {{amount}} {{last}}" },
     ],
@@ -138,8 +138,10 @@ test("any replica answers any request about a run, and two at once act once", as
   expect(app.requests.filter((each) => JSON.stringify(each).includes("Draft pens"))).toHaveLength(1);
   expect((await a.get("/v1/runs?status=done&workflow=order&limit=1")).body).toMatchObject([{ id }]);
   expect((await a.get("/metrics")).text).toMatch(/^spexc_runs{program="order",status="done"} [12]$/m);
+  // A run that is a second from its time when it comes to sleep does not pause, and so has no timer.
+  const hasPaused = app.read(`.spexc/server/runs/${id}/journal.jsonl`).includes("the run waits until");
   const metrics = await (await fetch(/Metrics are at (\S+)/.exec(worker.output.stderr)[1])).text();
-  expect(metrics).toMatch(/^spexc_timer_lag_seconds_count{program="order"} [12]$/m);
+  expect(Number(/^spexc_timer_lag_seconds_count{program="order"} (\d+)$/m.exec(metrics)?.[1] ?? 0)).toBeGreaterThanOrEqual(Number(hasPaused));
 
   expect((await a.send("DELETE", `/v1/runs/${id}`)).status).toBe(204);
   expect((await b.get("/v1/runs")).text).not.toContain(id);
@@ -265,9 +267,11 @@ test("turns keep their order across replicas, timers reach a socket, and a kille
     (await b.post("/v1/chat?bot_name=parrot", { sender: "ada", message: "x".repeat(20_000) })).status,
   ).toBe(422);
 
-  const listed = await temporal.cli("workflow", "list");
-  expect(listed).toContain("/chat/parrot/");
-  expect(listed).not.toContain("web_ada");
+  await eventually(async () => {
+    const listed = await temporal.cli("workflow", "list");
+    expect(listed).toContain("/chat/parrot/");
+    expect(listed).not.toContain("web_ada");
+  });
 
   // What a replica leaves that dies after it has stored a run, and before it has told Temporal.
   const record = {

@@ -52,8 +52,16 @@ export function site(context, temporal, files, { env: common = {} } = {}) {
   const spexc = (args, { env = {}, ...options } = {}) => {
     const started = folder.spexc([...args, "--temporal", temporal.address], {
       ...options,
-      // A worker that is killed leaves its scratch folders behind.
-      env: { ...SDK_ENV, SPEXC_STORE: temporal.store, TMPDIR: folder.path("tmp"), ...common, ...env },
+      env: {
+        ...SDK_ENV,
+        SPEXC_STORE: temporal.store,
+        // A call that a test holds back is never given up, however slow the machine is.
+        SPEXC_GRACE_SECONDS: "3600",
+        // A worker that is killed leaves its scratch folders behind.
+        TMPDIR: folder.path("tmp"),
+        ...common,
+        ...env,
+      },
     });
     context.onTestFinished(async () => {
       started.child.kill("SIGKILL");

@@ -117,7 +117,7 @@ test("each delivery starts one run, and a bad one none", async (context) => {
     [await deliver("github", `{"a": "${"a".repeat(2 ** 20)}"}`, {}, { connection: "close" }), 413, "limit"],
   ] as const)
     expect([answer.status, answer.body.detail]).toEqual([status, expect.stringContaining(detail)]);
-  expect(server.log()).toMatch(/a signed delivery to order is refused: .*amount/);
+  await eventually(() => expect(server.log()).toMatch(/a signed delivery to order is refused: .*amount/));
   expect((await deliver("github", '{"zen": "Be brief.", "hook_id": 1}')).status).toBe(204);
   expect((await server.get("/v1/runs", TOKEN)).body).toHaveLength(2);
 
