@@ -35,9 +35,9 @@ export class FolderStore implements Store {
     readonly localFolder?: string,
   ) {}
 
-  async load(key: string): Promise<Buffer | undefined> {
+  async load(key: string, from?: number): Promise<Buffer | undefined> {
     try {
-      return readFileSync(this.pathOf(key));
+      return readFileSync(this.pathOf(key)).subarray(from);
     } catch (error) {
       if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
       throw error;

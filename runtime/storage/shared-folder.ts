@@ -1,23 +1,21 @@
 import { randomUUID } from "node:crypto";
 import {
-  appendFileSync,
   closeSync,
-  fdatasync,
   mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
+  renameSync,
   rmSync,
+  statSync,
+  writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { hasCode } from "../core/index.js";
 import { renameOver } from "../files/portable.js";
+import { FileLog } from "./file-log.js";
 import { DRAFT, FolderStore, syncFolder } from "./folder.js";
-import { ChunkedLog } from "./remote.js";
 import { CONFLICT, type AppendLog } from "./store.js";
-
-const syncData = promisify(fdatasync);
 
 /** A folder that several machines may mount. Its lock reaches only one, and NFS has no atomic append. */
 export class SharedFolderStore extends FolderStore {
@@ -27,53 +25,70 @@ export class SharedFolderStore extends FolderStore {
 }
 
 /**
- * A writer's token is a folder beside the log. At its first write it removes the others' tokens, and replaces the file
- * with a copy of its own. So an earlier writer's line goes to a file that nobody reads, and its flush fails.
+ * A writer's token is a folder beside the log. If it finds other tokens at its first line, it removes them, and replaces
+ * the file with a copy. So an earlier writer's line goes to a file that nobody reads, and its flush fails.
  */
-class FencedLog extends ChunkedLog {
+class FencedLog implements AppendLog {
   private readonly token: string;
-  private file: number | undefined;
+  private readonly proof: string;
+  private log: FileLog | undefined;
+  private replacing: Promise<void> | undefined;
 
   constructor(
     private readonly path: string,
     private readonly size: number,
   ) {
-    super((chunk) => this.write(chunk));
     this.token = `${path}.${randomUUID()}${DRAFT}`;
+    this.proof = join(this.token, "held");
   }
 
-  override async close(): Promise<void> {
-    await super.close();
-    if (this.file !== undefined) closeSync(this.file);
+  append(line: Uint8Array): void {
+    (this.log ?? whileHeld(() => this.takeOver())).append(line);
+  }
+
+  async flush(): Promise<void> {
+    if (!this.log) return;
+    await this.log.flush();
+    await this.replacing;
+    // If the token is still there, the next writer has yet to read the log.
+    whileHeld(() => this.checkToken());
+  }
+
+  /** After a takeover that has failed, the token stays, in place of those that it has removed. */
+  async close(): Promise<void> {
+    if (!this.log) return;
+    await this.log.close();
     rmSync(this.token, { recursive: true, force: true });
   }
 
-  private async write(chunk: Buffer): Promise<boolean> {
-    try {
-      await (this.file === undefined ? this.takeOver(chunk) : appendTo(this.file, chunk));
-      // If the token is still there, the next writer has yet to read the log. Unlike a `stat`, this asks an NFS server.
-      readdirSync(this.token);
-      return true;
-    } catch (error) {
-      if (hasCode(error, "ENOENT", "ESTALE")) return false;
-      throw error;
+  private takeOver(): FileLog {
+    const { path, token, size } = this;
+    // A writer that is behind must not stop the one that is ahead.
+    if (statSync(path).size !== size) this.knownLines();
+    mkdirSync(token, 0o700);
+    writeFileSync(this.proof, "");
+    const others = readdirSync(dirname(path)).filter(
+      (name) => name.startsWith(`${basename(path)}.`) && name.endsWith(DRAFT) && name !== basename(token),
+    );
+    for (const name of others) {
+      // Of two writers that remove each other's tokens, this leaves one.
+      renameSync(join(dirname(path), name), join(token, name));
+      rmSync(join(token, name), { recursive: true, force: true });
     }
+    if (others.length > 0 || statSync(path).size !== size) {
+      writeFileSync(join(token, "copy"), this.knownLines(), { mode: 0o600, flush: true });
+      renameOver(join(token, "copy"), path);
+      (this.replacing = syncFolder(dirname(path))).catch(() => {});
+    }
+    this.log = new FileLog(path, size);
+    // Otherwise the file that it has opened may be a later writer's.
+    this.checkToken();
+    return this.log;
   }
 
-  private async takeOver(chunk: Buffer): Promise<void> {
-    const { path, token } = this;
-    const folder = dirname(path);
-    // A writer that is behind must not stop the one that is ahead.
-    this.knownLines();
-    mkdirSync(token, 0o700);
-    for (const name of readdirSync(folder))
-      if (name.startsWith(`${basename(path)}.`) && name.endsWith(DRAFT) && name !== basename(token))
-        rmSync(join(folder, name), { recursive: true, force: true });
-    const copy = join(token, "copy");
-    this.file = openSync(copy, "a", 0o600);
-    await appendTo(this.file, Buffer.concat([this.knownLines(), chunk]));
-    renameOver(copy, path);
-    await syncFolder(folder);
+  /** Unlike a `stat`, this asks an NFS server. */
+  private checkToken(): void {
+    closeSync(openSync(this.proof, "r"));
   }
 
   private knownLines(): Buffer {
@@ -83,7 +98,10 @@ class FencedLog extends ChunkedLog {
   }
 }
 
-function appendTo(file: number, bytes: Buffer): Promise<void> {
-  appendFileSync(file, bytes);
-  return syncData(file);
+function whileHeld<T>(action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw hasCode(error, "ENOENT", "ESTALE") ? new Error(CONFLICT) : error;
+  }
 }

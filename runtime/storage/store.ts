@@ -7,6 +7,8 @@ import { join, resolve } from "node:path";
 export interface Store extends BlobStore {
   /** Where this machine keeps the real files that tools need, by key. Absent if the keys are this machine's paths. */
   readonly localFolder?: string;
+  /** Undefined if the key holds nothing. Of a log, it may be asked for the bytes `from` an offset on. */
+  load(key: string, from?: number): Promise<Buffer | undefined>;
   /** Undefined if the key holds nothing. `modifiedAt` is in milliseconds since 1970. */
   stat(key: string): Promise<{ size: number; modifiedAt: number } | undefined>;
   /** Writes a key, whether or not it exists. */

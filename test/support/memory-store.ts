@@ -38,7 +38,7 @@ export function memoryStore(): Store {
 
   return {
     location: "memory",
-    load: slow((key) => values.get(key)?.bytes),
+    load: slow((key, from) => values.get(key)?.bytes.subarray(from)),
     stat: slow((key) => {
       const value = values.get(key);
       return value && { size: value.bytes.length, modifiedAt: value.modifiedAt };

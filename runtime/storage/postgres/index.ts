@@ -50,14 +50,15 @@ class PostgresStore implements Store {
     this.location = database.location;
   }
 
-  async load(key: string): Promise<Buffer | undefined> {
+  async load(key: string, from: number = 0): Promise<Buffer | undefined> {
     const rows = await this.database.query<{ slice: Buffer }>(
       `select substring(bytes from skipped + 1 for ${SLICE_BYTES}) as slice
-       from spexc_store, generate_series(0, octet_length(bytes), ${SLICE_BYTES}) as skipped
+       from spexc_store, generate_series(greatest(0, $2 - start)::int, octet_length(bytes), ${SLICE_BYTES}) as skipped
        where key = $1 order by start, skipped`,
-      [portableKey(key)],
+      [portableKey(key), from],
     );
-    return rows.length > 0 ? Buffer.concat(rows.map(({ slice }) => slice)) : undefined;
+    if (rows.length > 0) return Buffer.concat(rows.map(({ slice }) => slice));
+    return from > 0 && (await this.stat(key)) ? Buffer.of() : undefined;
   }
 
   async stat(key: string): ReturnType<Store["stat"]> {

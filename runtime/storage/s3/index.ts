@@ -35,12 +35,16 @@ class S3Store implements Store {
     this.location = bucket.location;
   }
 
-  async load(key: string): Promise<Buffer | undefined> {
-    const names = isLog(key)
-      ? (await this.chunksOf(key)).map(({ name }) => chunkPrefix(key) + name)
-      : [portableKey(key)];
-    const parts = await Promise.all(names.map(async (name) => (await this.bucket.read("GET", name))?.body));
-    return parts.length > 0 && parts.every((part) => part !== undefined) ? Buffer.concat(parts) : undefined;
+  async load(key: string, from: number = 0): Promise<Buffer | undefined> {
+    if (!isLog(key)) return (await this.bucket.read("GET", portableKey(key)))?.body;
+    const chunks = await this.chunksOf(key);
+    let end = 0;
+    const first = chunks.findIndex(({ size }) => (end += size) >= from);
+    const read = async ({ name }: Listed): Promise<Buffer | undefined> =>
+      (await this.bucket.read("GET", chunkPrefix(key) + name))?.body;
+    const parts = await Promise.all(chunks.slice(first).map(read));
+    const isWhole = parts.length > 0 && parts.every((part) => part !== undefined);
+    return isWhole ? Buffer.concat(parts).subarray(from - sizeOf(chunks.slice(0, first))) : undefined;
   }
 
   async stat(key: string): ReturnType<Store["stat"]> {

@@ -97,6 +97,8 @@ export function storeContract(open) {
     await expect(store.openLog(LOG, 2).then((late) => append(late, "d"))).rejects.toThrow("another process");
     await append(first, "e");
     expect(await text(store, LOG)).toBe("a\nb\ne\n");
+    const ends = await Promise.all([1, 2, 5, 6, 9].map((from) => store.load(LOG, from)));
+    expect(ends.map(String)).toEqual(["\nb\ne\n", "b\ne\n", "\n", "", ""]);
     await Promise.all([first.close(), second.close()]);
   });
 

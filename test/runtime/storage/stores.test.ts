@@ -1,5 +1,4 @@
-import { appendFileSync, closeSync, openSync, readdirSync } from "node:fs";
-import { setImmediate } from "node:timers/promises";
+import { appendFileSync, closeSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { FolderStore } from "../../../runtime/storage/folder.js";
 import { SharedFolderStore } from "../../../runtime/storage/shared-folder.js";
@@ -55,23 +54,34 @@ describe("between machines that share a folder", () => {
 
   test("the line of a writer that was suspended before its write reaches no reader", async (context) => {
     const { file, text, write } = await logIn(context);
+    const first = await write(2, "b\n");
+    await first.flush();
     const suspended = openSync(file, "a");
-    await (await write(2, "new\n")).close();
+    await (await write(4, "new\n")).close();
     appendFileSync(suspended, "stale\n");
     closeSync(suspended);
-    expect(text()).toBe("a\nnew\n");
+    await first.close();
+    expect(text()).toBe("a\nb\nnew\n");
+  });
+
+  test("a log that its last writer has closed is not copied", async (context) => {
+    const { file, text, write } = await logIn(context);
+    const reader = openSync(file, "r");
+    context.onTestFinished(() => closeSync(reader));
+    for (const size of [2, 4]) await (await write(size, "b\n")).close();
+    expect([text(), readFileSync(reader, "utf8")]).toEqual(["a\nb\nb\n", "a\nb\nb\n"]);
   });
 
   test("a writer cannot flush once another has taken over, however their writes overlap", async (context) => {
     const { dir, text, write } = await logIn(context);
     const first = await write(2, "b\n");
     await first.flush();
-    const logs = [await write(4, "c\n"), await write(4, "d\n")];
-    await setImmediate();
+    const second = await write(4, "c\n");
+    await expect(write(4, "d\n")).rejects.toThrow("another process");
     first.append(Buffer.from("e\n"));
-    const flushes = await Promise.allSettled([...logs, first].map((log) => log.flush()));
-    expect(flushes.map(({ status }) => status)).toEqual(["rejected", "fulfilled", "rejected"]);
-    await Promise.all([...logs, first].map((log) => log.close()));
-    expect([text(), readdirSync(dir)]).toEqual(["a\nb\nd\n", ["log.jsonl"]]);
+    const flushes = await Promise.allSettled([second, first].map((log) => log.flush()));
+    expect(flushes.map(({ status }) => status)).toEqual(["fulfilled", "rejected"]);
+    await Promise.all([second, first].map((log) => log.close()));
+    expect([text(), readdirSync(dir)]).toEqual(["a\nb\nc\n", ["log.jsonl"]]);
   });
 });
