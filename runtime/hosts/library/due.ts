@@ -1,10 +1,12 @@
 /** Wakes an application's runs. Any number of processes may do so at once. */
 
-import { join } from "node:path";
-import type { Workflow } from "../../core/index.js";
+import { basename, dirname, join, sep } from "node:path";
+import { hasCode, type Workflow } from "../../core/index.js";
+import { shortHash } from "../../journal/hash.js";
 import type { History } from "../../journal/history.js";
 import { readRunIfAny } from "../../journal/reader.js";
-import { withoutLeases, type Store } from "../../storage/store.js";
+import { stableKey, withoutLeases, type Store } from "../../storage/store.js";
+import { runsFolderOf } from "../run-folders.js";
 import { obstacleIn } from "../run/obstacle.js";
 import { waitsIn } from "../run/suspensions.js";
 import { mayBeOver, wakeTimeOf } from "../suspension.js";
@@ -15,6 +17,33 @@ type Resume<Program> = (
   workflow: Program,
   options: Pick<Launch, "store" | "runDir" | "onOpen">,
 ) => Promise<{ status: string }>;
+
+/** Timers are beside their runs. This key, in the default folder of runs, lists the other folders that have some. */
+const FOLDERS = ".folders";
+
+/** Lets `resumeDue` find a run wherever it is, and also if this process dies before it calls the result. */
+export async function keepFindable(store: Store, runDir: string): Promise<() => Promise<void>> {
+  const [folder, home] = [dirname(runDir), stableKey(store, runsFolderOf(store))];
+  const key = join(home, FOLDERS, shortHash(folder));
+  if (folder !== home && !(await store.stat(key)))
+    await store.put(key, folder).catch((error: unknown) => {
+      // An application that cannot write to its current folder names the runs' folder to `resumeDue`.
+      if (!hasCode(error, "EACCES", "EPERM", "EROFS", "ENOENT")) throw error;
+    });
+  return await Timers.beside(store, runDir).setUntilStopped(basename(runDir));
+}
+
+/** The folders with runs that may wait: this one and those below it, or else all. */
+export async function foldersToWake(store: Store, given?: string): Promise<string[]> {
+  const home = runsFolderOf(store);
+  const top = stableKey(store, join(given ?? home));
+  const folders = new Set([top]);
+  for (const name of await store.list(join(home, FOLDERS))) {
+    const folder = String((await store.load(join(home, FOLDERS, name))) ?? top);
+    if (given === undefined || top === "." || folder.startsWith(join(top, sep))) folders.add(folder);
+  }
+  return [...folders];
+}
 
 /** Resumes a run whose timer has fired, if it is due. Returns whether the timer is done with. */
 export async function wake<Program extends Workflow>(

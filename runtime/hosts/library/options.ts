@@ -77,8 +77,10 @@ export interface PruneOptions extends FolderOptions {
   readonly dryRun?: boolean;
 }
 
-export interface DueOptions extends Options, FolderOptions {
-  /** Also removes the runs that finished longer ago than this, such as `30d`. */
+export interface DueOptions extends Options {
+  /** Only the runs below this folder. If absent, all in `store`, or all that were started from the current folder. */
+  readonly folder?: string;
+  /** Also removes the runs directly in `folder`, or in the default one, that finished longer ago than this, such as `30d`. */
   readonly keep?: string;
   /** How many runs go on at a time. 8, if absent. */
   readonly maxRuns?: number;

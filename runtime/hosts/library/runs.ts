@@ -20,7 +20,7 @@ import type { HostEvent, PartialEvent } from "../run/index.js";
 import type { Waiting } from "../suspension.js";
 import { Timers } from "../timers.js";
 import { sendEvent } from "../waits/send.js";
-import { wake } from "./due.js";
+import { foldersToWake, keepFindable, wake } from "./due.js";
 import { inputsFrom, type Given } from "./files.js";
 import { launch, questionOf, type Launch } from "./launch.js";
 import type { DueOptions, Question, ResumeOptions, StartOptions, StoreOption } from "./options.js";
@@ -145,23 +145,22 @@ export async function send(
  */
 export async function resumeDue<Result extends Value>(
   workflows: readonly Workflow<never, Result>[],
-  { store = localStore, folder = runsFolderOf(store), maxRuns = 8, keep, ...options }: DueOptions = {},
+  { store = localStore, folder: given, maxRuns = 8, keep, ...options }: DueOptions = {},
 ): Promise<Outcome<Result>[]> {
-  if (keep !== undefined) await keepOnly(keep, { store, folder });
+  if (keep !== undefined) await keepOnly(keep, { store, folder: given ?? runsFolderOf(store) });
   const outcomes: Outcome<Result>[] = [];
   const errors: unknown[] = [];
-  const fire = async (id: string): Promise<boolean> =>
-    !options.signal?.aborted &&
-    (await wake(workflows, { store, folder: stableKey(store, folder), id }, async (workflow, own) => {
-      const outcome = await follow(workflow, { ...options, ...own, runId: id, resume: true }).outcome;
-      outcomes.push(outcome);
-      return outcome;
-    }));
-  await Timers.ofRuns(store, folder).fireDue({
-    fire,
-    width: maxRuns,
-    onError: (error) => errors.push(error),
-  });
+  const onError = (error: unknown): number => errors.push(error);
+  for (const folder of await foldersToWake(store, given)) {
+    const fire = async (id: string): Promise<boolean> =>
+      !options.signal?.aborted &&
+      (await wake(workflows, { store, folder, id }, async (workflow, own) => {
+        const outcome = await follow(workflow, { ...options, ...own, runId: id, resume: true }).outcome;
+        outcomes.push(outcome);
+        return outcome;
+      }));
+    await Timers.ofRuns(store, folder).fireDue({ fire, width: maxRuns, onError }).catch(onError);
+  }
   if (errors.length > 0) throw new DueError(errors, outcomes);
   return outcomes;
 }
@@ -201,10 +200,7 @@ async function execute<Result extends Value>(
   );
   const bundle = { openToolbox: await toolboxFor(definition, options), config: definition.config };
   const { store = localStore, runDir } = options;
-  // With this timer, `resumeDue` finds the run if this process dies.
-  const onOpen: Launch["onOpen"] = definition.hasWaits
-    ? () => Timers.beside(store, runDir).setUntilStopped(basename(runDir))
-    : undefined;
+  const onOpen: Launch["onOpen"] = definition.hasWaits ? () => keepFindable(store, runDir) : undefined;
   const outcome = await launch(
     { workflow, bundle, hash: definition.version },
     { onOpen, ...options, ...inputs, hasTimers: true },

@@ -29,6 +29,21 @@ test("the library resumes only the runs that are due", async (context) => {
 /** A timer is due a millisecond after it is set. */
 const due = (workflows, options) => sleep(3).then(() => resumeDue(workflows, options));
 
+test("runs are woken whatever their folder, unless one is named", async (context) => {
+  const workflow = await compile([event("go")]);
+  const options = { store: { ...memoryStore(), localFolder: project(context).dir }, env: {} };
+  for (const runDir of ["top", "jobs/a", "jobs/2027/b", "jobs-old/c"]) {
+    await start(workflow, {} as never, { ...options, runDir }).outcome;
+    await send(runDir, "go", {}, options);
+  }
+  const woken = async (folder?) =>
+    (await due([workflow], { ...options, folder }))
+      .map(({ runDir }) => runDir)
+      .toSorted((a, b) => a.localeCompare(b));
+  expect(await woken("jobs")).toEqual(["jobs/2027/b", "jobs/a"]);
+  expect(await woken()).toEqual(["jobs-old/c", "top"]);
+});
+
 test("of several processes that find a run due, one resumes it, and none throws", async (context) => {
   const workflow = await compile([event("go"), { fail: "once" }]);
   const options = { store: memoryStore(), folder: project(context).dir, env: {} };
