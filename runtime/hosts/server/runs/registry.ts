@@ -6,6 +6,8 @@ import { Feeds } from "./feed.js";
 import { isActive, noSuchRun, versionsNeededBy, viewOf, type RecordStore, type RunRecord } from "./record.js";
 import { StoppedRuns, type Summary } from "./stopped.js";
 
+const MANY_RUNS = 10_000;
+
 /** Every run of a server. Only active and unsaved records are kept in memory. The others are loaded on demand. */
 export class RunRegistry {
   private summaries = new Map<string, Summary>();
@@ -35,6 +37,7 @@ export class RunRegistry {
         log(`warning: the record in ${this.records.runDir(id)} cannot be read: ${messageOf(error)}`);
       }
     }
+    if (ids.length >= MANY_RUNS) await collectGarbage();
   }
 
   /** Oldest first. */
@@ -126,4 +129,12 @@ export class RunRegistry {
 
 function summaryOf({ id, workflow, version, status, createdAt, thread }: RunRecord): Summary {
   return { id, workflow, version, status, createdAt, thread };
+}
+
+/** Reading many runs leaves more garbage than summaries, and V8 keeps it for as long as the heap is far from its limit. */
+async function collectGarbage(): Promise<void> {
+  const session = new (await import("node:inspector/promises")).Session();
+  session.connect();
+  await session.post("HeapProfiler.collectGarbage");
+  session.disconnect();
 }

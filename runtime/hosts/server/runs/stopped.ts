@@ -1,3 +1,4 @@
+import { obtain } from "../../../core/index.js";
 import type { AppendLog, Store } from "../../../storage/store.js";
 import type { RunRecord } from "./record.js";
 
@@ -72,6 +73,8 @@ function lineOf(entry: Summary | string): string {
 /** None if a line is damaged, since it may have voided any of them. */
 function summariesIn(log: Buffer): { summaries: Map<string, Summary>; lines: number } {
   const summaries = new Map<string, Summary>();
+  const texts = new Map<string | undefined, string | undefined>();
+  const shared = (text?: string): string | undefined => obtain(texts, text, () => text);
   let lines = 0;
   try {
     // A text of the whole log would be as large as all that is kept of it.
@@ -79,7 +82,11 @@ function summariesIn(log: Buffer): { summaries: Map<string, Summary>; lines: num
       lines += 1;
       const entry: Summary | string = JSON.parse(log.toString("utf8", start, end));
       if (typeof entry === "string") summaries.delete(entry);
-      else summaries.set(entry.id, entry);
+      else
+        summaries.set(
+          entry.id,
+          Object.assign(entry, { workflow: shared(entry.workflow), version: shared(entry.version) }),
+        );
     }
   } catch {
     summaries.clear();
