@@ -1,5 +1,6 @@
 // `spexc run` beside `spexc run --temporal`, on a dev server with two workers. It needs what .ci/install/temporal.sh
-// installs. BENCH_SCALE=0.02 tries the section at a fiftieth of its sizes.
+// installs. BENCH_SCALE=0.02 tries the section at a fiftieth of its sizes, and BENCH_ROWS=Chain only the rows whose
+// names match.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -9,6 +10,7 @@ import { replyTo } from "./model.mjs";
 import { FAN_OUT_WIDTH, prompts } from "./peers/job.mjs";
 
 const SCALE = Number(process.env.BENCH_SCALE ?? 1);
+const ROWS = new RegExp(process.env.BENCH_ROWS ?? "");
 const scaled = (size) => Math.ceil(size * SCALE);
 
 const chain = (size) => ({
@@ -43,6 +45,8 @@ async function temporal(model) {
     for (let count = 0; count < 2; count += 1) stops.push(await startWorker(onTemporal, options));
     const rows = [];
     for (const [title, { file, size, last, delayMs = 0 }] of Object.entries(RUNS)) {
+      const name = title.replace("N", size.toLocaleString("en"));
+      if (!ROWS.test(name)) continue;
       const flags = ["--json", "--param", `size=${size}`, "--concurrency", String(FAN_OUT_WIDTH)];
       const runWith = (args) => async () => {
         Object.assign(model.state, { calls: 0, delayMs, stopAt: Infinity });
@@ -52,7 +56,6 @@ async function temporal(model) {
       };
       const figures = await compare({ local: runWith([]), remote: runWith(onTemporal) }, SCALE < 1 ? 1 : 5);
       const [local, remote] = [figures.local.seconds, figures.remote.seconds];
-      const name = title.replace("N", size.toLocaleString("en"));
       rows.push([name, local.toFixed(2), remote.toFixed(2), times(remote / local)]);
     }
     printTable("On Temporal", ["Run", "Local, s", "On Temporal, s", "Ratio"], rows);

@@ -121,7 +121,7 @@ export class History {
     if (question?.about === "doubt" && answer.text === "unknown") this.leftUnknown.add(callOf(answer));
   }
 
-  private follow(entry: Entry): void {
+  follow(entry: Entry): void {
     switch (entry.kind) {
       case "session":
       case "end":

@@ -24,12 +24,12 @@ export interface Lines {
   readonly size: number;
 }
 
-export function splitLines(bytes: Buffer, path: string): Lines {
-  const format = formatOf(bytes, path);
+/** With `before`, the bytes follow those lines. */
+export function splitLines(bytes: Buffer, path: string, before?: Pick<Lines, "format" | "sum">): Lines {
+  const format = before?.format ?? formatOf(bytes, path);
+  let [sum, size] = [before?.sum ?? 0, 0];
   const texts: string[] = [];
-  let sum = 0;
-  let size = 0;
-  for (let end = bytes.indexOf("\n"); end >= 0; end = bytes.indexOf("\n", size)) {
+  for (let end; (end = bytes.indexOf("\n", size)) >= 0;) {
     // A recorded run that is kept in git may come back with other line endings.
     const line = bytes.subarray(size, bytes[end - 1] === 13 ? end - 1 : end);
     const text = line.toString();
@@ -41,7 +41,7 @@ export function splitLines(bytes: Buffer, path: string): Lines {
     texts.push(text);
     size = end + 1;
   }
-  if (texts.length === 0) throw new JournalError(`${path} is damaged: its first line is incomplete`);
+  if (size === 0 && !before) throw new JournalError(`${path} is damaged: its first line is incomplete`);
   return { format, texts, sum, size };
 }
 

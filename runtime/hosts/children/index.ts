@@ -7,7 +7,6 @@ import {
   Interruption,
   messageOf,
   Paused,
-  Sleeping,
   type ChildBody,
   type Value,
 } from "../../core/index.js";
@@ -22,12 +21,11 @@ import { ownLine } from "../run/samples.js";
 import type { Waits } from "../waits/index.js";
 import { accountForChildren } from "./account.js";
 import { advance, FIRST_FILES, type Round } from "./advance.js";
-import type { Child } from "./child.js";
 import { Forks } from "./forks.js";
 import { Needs } from "./needs.js";
+import { RemoteChildren } from "./remote.js";
 import { isSameResult, rerun, type Surroundings } from "./rerun.js";
 import { Slots } from "./slots.js";
-import { loadRound } from "./stops.js";
 
 type ChildCall = Call<"child"> & { readonly body: ChildBody };
 
@@ -40,8 +38,7 @@ export interface Parts extends Pick<Surroundings, "definition" | "env" | "secret
 }
 
 export class Children implements Handler<"child">, Resolver<"child"> {
-  /** Those that this process has paused for. */
-  readonly handedOver: Child[] = [];
+  readonly remote: RemoteChildren;
   private readonly forks: Forks;
   private readonly slots: Slots;
   readonly around: Surroundings;
@@ -54,6 +51,7 @@ export class Children implements Handler<"child">, Resolver<"child"> {
   ) {
     const { options, setup, redaction } = run;
     this.forks = new Forks(run);
+    this.remote = new RemoteChildren(run, this.forks.store);
     this.slots = new Slots(
       options.parent?.slots ?? { free: options.concurrency ?? DEFAULTS.concurrency, queue: [] },
     );
@@ -120,7 +118,7 @@ export class Children implements Handler<"child">, Resolver<"child"> {
         if (fork.stop || !fork.isHandedOver || !this.mayHandOver(call))
           fork = await forks.start(fork, wanted && (await needs.settle(wanted)), this.mayHandOver(call));
         const { ending, warnings, reused } = await (fork.isHandedOver
-          ? this.fetch(fork)
+          ? this.remote.ending(fork).catch(interrupt)
           : this.advance(call, fork, needs));
         wanted = "needs" in ending ? ending.needs : undefined;
         fork = await forks.stop(fork, wanted, fork.isHandedOver === true);
@@ -166,19 +164,6 @@ export class Children implements Handler<"child">, Resolver<"child"> {
     return (
       options.handsOverChildren === true && !hasBudget && !body.hasLabels && context.signal === drain.signal
     );
-  }
-
-  private async fetch({ folder, round }: Fork): Promise<Round> {
-    const child = {
-      id: `${folder.replace(/.*\//, "")}/${round}`,
-      runDir: this.run.options.runDir,
-      folder,
-      round,
-    };
-    const stored = await loadRound(this.forks.store, child).catch(interrupt);
-    if (stored) return stored;
-    this.handedOver.push(child);
-    throw new Sleeping("the run waits for its child runs");
   }
 
   private async advance(call: ChildCall, fork: Fork, needs: Needs): Promise<Round> {
@@ -238,5 +223,7 @@ function withBody(call: Call<"child">): ChildCall {
 
 /** A child that cannot be opened says nothing about its step, so no `on_error` may take that for a failure. */
 function interrupt(error: unknown): never {
-  throw error instanceof Paused ? error : new Interruption(messageOf(error), { cause: error });
+  throw error instanceof Paused || error instanceof Stopped
+    ? error
+    : new Interruption(messageOf(error), { cause: error });
 }

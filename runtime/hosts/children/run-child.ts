@@ -1,26 +1,23 @@
 /** Runs a child for a parent that has handed it over. */
 
 import { runVariables, watchPatternsWith, type Workflow } from "../../core/index.js";
-import { forksIn } from "../../journal/children.js";
-import { readRun } from "../../journal/reader.js";
+import type { History } from "../../journal/history.js";
 import { Secrets } from "../../journal/secrets.js";
 import { localStore } from "../../storage/folder.js";
 import { watched } from "../../tools/watchdog.js";
-import { align } from "../run/alignment.js";
 import { Stopped } from "../run/drain.js";
 import type { Outcome, RunOptions } from "../run/options.js";
 import { Redaction } from "../run/redaction.js";
 import { Variables } from "../run/variables.js";
 import { advance, type Origin } from "./advance.js";
 import type { Child } from "./child.js";
-import { dryRunOf } from "./rerun.js";
+import { findCall } from "./parent.js";
+import { dryRunOf, type Surroundings } from "./rerun.js";
 import { loadRound, saveRound } from "./stops.js";
 
 /**
  * Does one round of a child, and stores how it has ended. The parent is to be resumed then, unless the round was
  * `interrupted`. It is idempotent. `workflow` and `given` are those of the parent.
- *
- * A caller's rules are closures, so the parent's program first runs on its journal up to the call, which makes them again.
  */
 export async function runChild(
   workflow: Workflow,
@@ -41,40 +38,17 @@ async function runRound(
   watchPatternsWith(watched);
   const options = { ...given, runDir: child.runDir };
   const { store = localStore, signal, deadline } = options;
-  const history = await readRun(store, child.runDir);
-  const { setup } = history;
-  const { definition } = workflow;
-  const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
-  const secrets = new Secrets({ ...process.env, ...env }, definition.keys);
-  const variables = new Variables(env, secrets, { runId: setup.runId, own: history });
-  for (const name of history.variables.keys()) variables.optionalEnv(name);
-  const around = {
-    definition,
-    options,
-    setup: { ...setup, program: options.program },
-    variables,
-    secrets,
-    env,
-  };
-
-  const fork = forksIn(history).find(({ folder, round }) => folder === child.folder && round === child.round);
-  const origin = await new Promise<Origin | undefined>((resolve, reject) => {
-    align({
-      ...dryRunOf(around, workflow, history),
-      async onRequest(effect, { child: body }, entry) {
-        if (effect.kind !== "child" || !body || effect.step.id !== fork?.step || !entry) return;
-        resolve({ ...around, input: effect.request.input, body });
-        // The parent's program stops here, since its end would change the variables that the rules read.
-        await new Promise(() => {});
-      },
-    }).then(() => resolve(undefined), reject);
-  });
-  if (!origin || !fork)
+  const call = await findCall(workflow, store, child, (history) =>
+    dryRunOf(surroundingsOf(workflow, options, history), workflow, history),
+  );
+  if (!call)
     throw new Error(
       `this program does not make the call that ${child.runDir} has recorded for ${child.folder}`,
     );
 
-  const step = { id: "", name: definition.name, kind: "run" } as const;
+  const { fork, history, ...made } = call;
+  const origin: Origin = { ...surroundingsOf(workflow, options, history), ...made };
+  const step = { id: "", name: workflow.definition.name, kind: "run" } as const;
   const run: Origin["body"]["run"] = async (host, stop) => {
     host.report({ kind: "start", step });
     let outcome: "done" | "interrupted" = "interrupted";
@@ -88,7 +62,16 @@ async function runRound(
   };
   const round = await advance({ ...origin, body: { ...origin.body, run } }, fork, { signal, deadline });
   if ("error" in round.ending && round.ending.error instanceof Stopped) return undefined;
-  const redaction = new Redaction(variables, secrets);
+  const redaction = new Redaction(origin.variables, origin.secrets);
   await saveRound(store, child, round, (message) => redaction.inMessage(message));
   return round;
+}
+
+function surroundingsOf({ definition }: Workflow, options: RunOptions, history: History): Surroundings {
+  const { setup } = history;
+  const env = { ...options.env(setup.runId), ...runVariables(setup.runId) };
+  const secrets = new Secrets({ ...process.env, ...env }, definition.keys);
+  const variables = new Variables(env, secrets, { runId: setup.runId, own: history });
+  for (const name of history.variables.keys()) variables.optionalEnv(name);
+  return { definition, options, setup: { ...setup, program: options.program }, variables, secrets, env };
 }

@@ -39,6 +39,7 @@ export interface Launch
       | "wait"
       | "hasTimers"
       | "handsOverChildren"
+      | "startChild"
       | "onEvent"
       | "deadline"
       | "privatePaths"

@@ -27,8 +27,13 @@ export interface DryRun extends Pick<Host, "contextWindow" | "overrides" | "moun
   /** A new one for each execution, since it remembers what the program has read. */
   redaction(): Redaction;
   tools(): Promise<readonly ToolSpec[]>;
-  /** Is awaited before a request gets what the journal has for it. */
-  onRequest?(effect: Effect, context: EffectContext, entry: Entry | undefined): Promise<void>;
+  /** Is awaited before a request gets what the journal has for it, or the later entry that this returns. */
+  onRequest?(
+    effect: Effect,
+    context: EffectContext,
+    entry: Entry | undefined,
+    hash: string,
+  ): Promise<Entry | void>;
 }
 
 /** Steps keep their ids unless moving some accounts for more of the journal. */
@@ -61,8 +66,10 @@ async function execute(run: DryRun, pairing: Pairing, skips: number): Promise<Pa
   async function perform(given: Effect, context: EffectContext): Promise<unknown> {
     if (given.kind === "toolbox") return await run.tools();
     const effect = redaction.outgoing(given);
-    const entry = pairing.take(effect, matcher.hashOf(effect, pairing.at(effect.key)), loops, context);
-    if (!globalThis.SPEXC_NO_CHILDREN && run.onRequest) await run.onRequest(effect, context, entry);
+    const hash = matcher.hashOf(effect, pairing.at(effect.key));
+    let entry = pairing.take(effect, hash, loops, context);
+    if (!globalThis.SPEXC_NO_CHILDREN && run.onRequest)
+      entry = (await run.onRequest(effect, context, entry, hash)) ?? entry;
     if (entry?.kind === "failure" && effect.kind !== "failure") {
       // The other branches first take the results that they had by then.
       await new Promise(setImmediate);

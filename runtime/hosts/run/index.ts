@@ -105,7 +105,7 @@ export async function execute(workflow: Workflow, { host, run, paid, children }:
     ...(!globalThis.SPEXC_NO_WAITS && error instanceof Paused && { waits: listWaits(run.suspensions.open) }),
     ...(!globalThis.SPEXC_NO_CHILDREN &&
       error instanceof Paused &&
-      children?.handedOver.length && { children: children.handedOver }),
+      children?.remote.unfinished.length && { children: children.remote.unfinished }),
     ...totals,
   };
 }

@@ -70,6 +70,8 @@ export interface RunOptions {
   readonly sharedAccount?: Pick<Account, "pay" | "payForTool">;
   /** Pauses the run at an isolated call, and lists the child in the outcome, for the host to pass to `runChild`. */
   readonly handsOverChildren?: boolean;
+  /** Has such a child run at once, and returns whether it will be. The run then pauses only once its children are slow to end. */
+  readonly startChild?: (child: Child) => Promise<boolean>;
   /** Present in the run of a child. */
   readonly parent?: Parent;
   /** Pauses the run while a provider works on a batch, in place of waiting. */

@@ -45,6 +45,11 @@ export class Versions<Program> {
     return this.hashes;
   }
 
+  /** Whether `keepOnly` could remove one. */
+  get areAnyIdle(): boolean {
+    return [...this.hashes].some((hash) => !this.inUse.has(hash));
+  }
+
   /** Stores the programs that this server has, before anything begins on them. */
   async open(current: readonly Versioned[]): Promise<void> {
     const { store, folder } = this;

@@ -8,12 +8,16 @@ import type * as workerSdk from "@temporalio/worker";
 import type { Env } from "../../files/env.js";
 import { shortHash } from "../../journal/hash.js";
 import type { Store } from "../../storage/store.js";
+import type { Child } from "../children/child.js";
 import { Refused, Runs } from "./client.js";
 import { findPeer } from "./peers.js";
 import { WORKFLOW_QUEUE } from "./protocol.js";
 import { connect, loadPeer } from "./sdk.js";
 
 const HEARTBEAT_MS = 1000;
+const BUNDLES = ".spexc/bundles";
+/** Their events fit in one history. */
+const CHILDREN_PER_ATTEMPT = 250;
 
 /** One attempt at an activity. */
 export interface Attempt {
@@ -24,6 +28,7 @@ export interface Attempt {
   /** The workflow is cancelled, so the calls in flight end too. */
   readonly deadline: AbortSignal;
   readonly runs: Runs;
+  readonly startChild: (child: Child) => Promise<boolean>;
 }
 
 export interface TaskQueue {
@@ -65,12 +70,10 @@ export async function runWorkers(queues: readonly TaskQueue[], options: WorkerOp
     const workflowBundle = { code: await workflowCode(options.store, logger) };
     const workers = await Promise.all([
       create(WORKFLOW_QUEUE, { workflowBundle, stickyQueueScheduleToStartTimeout: "2s" }),
-      ...queues.map(({ name, slots, activities }) =>
-        create(name, {
-          activities: Object.fromEntries(
-            Object.entries(activities).map(([type, action]) => [type, asActivity(action, runs, signal)]),
-          ),
-          maxConcurrentActivityTaskExecutions: slots,
+      ...queues.map((queue) =>
+        create(queue.name, {
+          activities: activitiesOf(queue, runs, signal),
+          maxConcurrentActivityTaskExecutions: queue.slots,
           maxHeartbeatThrottleInterval: HEARTBEAT_MS,
           // The activities stop by themselves, once their calls in flight have ended.
           shutdownGraceTime: "1 day",
@@ -91,26 +94,40 @@ export async function runWorkers(queues: readonly TaskQueue[], options: WorkerOp
   }
 }
 
-function asActivity(action: TaskQueue["activities"][string], runs: Runs, stopping: AbortSignal): unknown {
+function activitiesOf({ activities, slots }: TaskQueue, runs: Runs, stopping: AbortSignal): object {
   const { ApplicationFailure, Context }: typeof activitySdk = besideWorker()("@temporalio/activity");
-  return async (...args: never[]) => {
+  /** How many children each attempt has started. Those that wait for children leave half of the slots to them. */
+  const parents = new Map<object, number>();
+
+  async function attempt(action: TaskQueue["activities"][string], args: never[]): Promise<unknown> {
     const context = Context.current();
     const deadline = new AbortController();
     context.cancelled.catch(() => context.cancellationDetails?.cancelRequested && deadline.abort());
     const signal = AbortSignal.any([stopping, context.cancellationSignal]);
-    const id = context.info.workflowExecution?.workflowId ?? "";
+    const { workflowId: id = "", runId } = context.info.workflowExecution ?? {};
+    const startChild = async (child: Child): Promise<boolean> => {
+      const count = parents.get(context) ?? 0;
+      if (count === 0 ? parents.size + 1 > slots / 2 : count === CHILDREN_PER_ATTEMPT) return false;
+      parents.set(context, count + 1);
+      const sent = runs.client.workflow.getHandle(id, runId).signal("child", child);
+      return await sent.then(() => true).catch(() => false);
+    };
     const heartbeat = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
       await checkCurrent(runs, context.info.taskToken);
-      const result = await action({ id, signal, deadline: deadline.signal, runs }, ...args);
+      const result = await action({ id, signal, deadline: deadline.signal, runs, startChild }, ...args);
       return context.cancellationSignal.aborted ? await context.cancelled : result;
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
       throw ApplicationFailure.nonRetryable(error.message, error.isUsage ? "UsageError" : "Refused");
     } finally {
       clearInterval(heartbeat);
+      parents.delete(context);
     }
-  };
+  }
+  return Object.fromEntries(
+    Object.entries(activities).map(([type, action]) => [type, (...args: never[]) => attempt(action, args)]),
+  );
 }
 
 /** A worker that was suspended may find a task that Temporal has given up since. It must not continue the run. */
@@ -125,8 +142,8 @@ async function checkCurrent({ client }: Runs, taskToken: Uint8Array): Promise<vo
 async function workflowCode(store: Store, logger: workerSdk.Logger): Promise<string> {
   const workflowsPath = createRequire(import.meta.url).resolve("spexc/runtime/temporal-workflows");
   const sdk = besideWorker().resolve("@temporalio/workflow/package.json");
-  const key = `bundles/${shortHash([workflowsPath, sdk].map((path) => readFileSync(path, "utf8")).join(""))}`;
-  const stored = await store.load(key);
+  const hash = shortHash([workflowsPath, sdk].map((path) => readFileSync(path, "utf8")).join(""));
+  const stored = await store.load(`${BUNDLES}/${hash}`);
   if (stored) return stored.toString();
   // Only spexc's own imports are sent to the worker's SDK. Each package's imports resolve as Node would resolve them.
   const rule = { include: dirname(workflowsPath), resolve: { modules: [join(sdk, "../../..")] } };
@@ -138,7 +155,9 @@ async function workflowCode(store: Store, logger: workerSdk.Logger): Promise<str
       module: { ...config.module, rules: [...(config.module?.rules ?? []), rule] },
     }),
   });
-  await store.create(key, code);
+  await store.create(`${BUNDLES}/${hash}`, code);
+  // The workers of other versions have theirs in memory.
+  for (const name of await store.list(BUNDLES)) if (name !== hash) await store.remove(`${BUNDLES}/${name}`);
   return code;
 }
 

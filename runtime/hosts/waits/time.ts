@@ -34,6 +34,16 @@ export async function pass(milliseconds: number, signal: AbortSignal, ref: boole
   await delay(timerMs(Math.max(0, milliseconds) / 1000), undefined, { signal, ref }).catch(() => {});
 }
 
+/** Yields at once, and then less and less often, down to once a second. */
+export async function* polls(signal: AbortSignal, end: number = Infinity): AsyncGenerator<void> {
+  for (const began = Date.now(); ;) {
+    yield;
+    const waited = Date.now() - began;
+    await pass(Math.min(20 + waited / 10, 1000), signal);
+    if (signal.aborted || Date.now() >= end) return;
+  }
+}
+
 /** The time as a datetime, with its offset, so that its day is the local one. */
 export function dateTimeNow(time: Time): string {
   const now = time.now();

@@ -37,12 +37,12 @@ export default function workerCommand(paths: readonly string[], options: WorkerF
       throw new UsageError(`there is no program in ${paths.join(", ")}`);
 
     const store = await openSharedStore(options.store, env);
-    const programs = new Programs(store, loadStored<LoadedProgram>, concurrency);
     const queues = new Map<string, TaskQueue>();
     const workflows = await Promise.all(checked.programs.map(loadWorkflow));
     const chatbots = await Promise.all(checked.chatbots.map(loadChatbot));
+    const programs = new Programs(store, workflows, loadStored<LoadedProgram>, concurrency);
+    await programs.open();
     for (const program of workflows) {
-      await programs.publish(program, program.stored);
       const { name } = program.workflow.definition;
       const { advance, advanceChild, deliver } = new RunActivities(program, { store, programs, flags, say });
       queues.set(name, {

@@ -40,11 +40,12 @@ export async function serverQueues(
   await worker.open();
   stop.signal.addEventListener("abort", () => void worker.close(stop.deadline));
 
-  function advanceOf({ signal, deadline, runs }: Attempt): Advance {
+  function advanceOf({ signal, deadline, runs, startChild }: Attempt): Advance {
     client = runs;
     return {
       signal,
       deadline: AbortSignal.any([deadline, stop.deadline]),
+      startChild,
       isCancelled: () => deadline.aborted,
       withLease: (key, action) => withLease(store, key, signal, action),
     };

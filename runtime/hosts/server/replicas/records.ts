@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isActive, noSuchRun, STATUSES, type RecordStore, type RunRecord } from "../runs/record.js";
+import { mayBeOver } from "../../suspension.js";
+import { isActive, noSuchRun, requeue, type RecordStore, type RunRecord } from "../runs/record.js";
 import type { Summary } from "../runs/stopped.js";
+import { nameOf, RunIndex } from "./run-index.js";
 
 /** Reading a run takes a load for each revision since its record was last written whole. */
 const REVISIONS_PER_WRITE = 4;
@@ -17,18 +19,25 @@ export interface SharedRecord extends RunRecord {
   attempt?: string;
   /** An event came during the attempt, which may have been past its last look. */
   isWoken?: boolean;
+  /** How many events it had been sent when its last attempt began. */
+  events?: number;
   isRemoved?: boolean;
 }
 
+/** Called once an event is stored. */
+export function wake(run: SharedRecord): void {
+  if (isActive(run)) run.isWoken = true;
+  else if (run.waits?.some(mayBeOver)) requeue(run);
+}
+
 /**
- * Records that many processes change. Each change creates the next numbered revision, so of two at once one starts
- * again. The index has an empty key for each run, whose name is its summary, so listing reads no record.
+ * Records that many processes change. Each change creates the next numbered revision, so of two at once one starts again.
  */
 export class SharedRecords {
-  private readonly index: string;
+  readonly index: RunIndex;
 
   constructor(private readonly records: RecordStore) {
-    this.index = `${records.folder}.index`;
+    this.index = new RunIndex(records.store, `${records.folder}.index`);
   }
 
   async read(id: string): Promise<SharedRecord | undefined> {
@@ -58,11 +67,11 @@ export class SharedRecords {
     // The process that made the last change may have died before it came to the index.
     await this.updateIndex(before);
     const revision = (before.revision ?? 0) + 1;
-    const isMoved = this.entryOf(run) !== this.entryOf(before);
+    const isMoved = entryOf(run) !== entryOf(before);
     Object.assign(
       run,
       { revision, changedAt: Date.now() },
-      isMoved && { listedAt: revision, formerEntry: this.entryOf(before) },
+      isMoved && { listedAt: revision, formerEntry: entryOf(before) },
     );
     if (!(await this.records.create({ ...run, inputs: null }, fileOf(revision))))
       return await this.change(id, change);
@@ -73,49 +82,25 @@ export class SharedRecords {
     return run;
   }
 
-  async updateIndex(run: SharedRecord): Promise<void> {
-    const [{ store }, entry] = [this.records, this.entryOf(run)];
-    if (!(await store.stat(entry))) await store.put(entry, "");
-    if (run.formerEntry) await store.remove(run.formerEntry);
+  updateIndex(run: SharedRecord): Promise<void> {
+    return this.index.add(entryOf(run), run.formerEntry);
   }
 
   /** For a run that `isRemoved`. */
   async remove(run: SharedRecord): Promise<void> {
-    await this.records.store.remove(this.entryOf(run));
+    await this.index.remove(entryOf(run));
     await this.records.remove(run.id);
   }
 
   /** Oldest first. With an `asker`, only the runs of that person's threads. */
   async list(asker?: string): Promise<Summary[]> {
-    const { store } = this.records;
-    const latest = new Map<string, Summary & { name: string; asker?: string }>();
-    // The names are sorted, so a run's later entry comes later.
-    for (const name of await store.list(this.index)) {
-      const [created, id = "", , workflow = "", by, version, written] = name.split(".");
-      const status = STATUSES.find((each) => each === written);
-      if (!status) continue;
-      const outdated = latest.get(id)?.name;
-      if (outdated) await store.remove(join(this.index, outdated));
-      const createdAt = new Date(Number(created)).toISOString();
-      latest.set(id, { id, workflow, status, createdAt, version: version || undefined, name, asker: by });
-    }
     const wanted = asker && digestOf(asker);
-    return [...latest.values()].filter((run) => wanted === undefined || run.asker === wanted);
+    return (await this.index.list()).filter((run) => wanted === undefined || run.asker === wanted);
   }
+}
 
-  private entryOf({ createdAt, id, listedAt = 0, workflow, thread, version, status }: SharedRecord): string {
-    const revision = String(listedAt).padStart(8, "0");
-    const parts = [
-      Date.parse(createdAt),
-      id,
-      revision,
-      workflow,
-      thread && digestOf(thread.asker),
-      version,
-      status,
-    ];
-    return join(this.index, parts.join("."));
-  }
+function entryOf(run: SharedRecord): string {
+  return nameOf(run, run.listedAt ?? 0, run.thread && digestOf(run.thread.asker));
 }
 
 function fileOf(revision: number): string {

@@ -13,7 +13,7 @@ import { RemoteChat } from "./chat.js";
 import { SharedRunner } from "./runner.js";
 import { ABANDONED_MS, Tasks, type Start } from "./tasks.js";
 
-const REPLIES_MS = 1000;
+const [REPLIES_MS, INDEX_MS] = [1000, 60_000];
 /** An operator may have terminated the workflow of a schedule, a run or a child. */
 const RESTART_MS = 3_600_000;
 const AT_ONCE = 16;
@@ -81,6 +81,7 @@ export function replica(given: ServerOptions, start: Start): Backend {
       await startSchedules();
       loops.push(
         every(ABANDONED_MS / 2, () => tasks.sweep()),
+        every(INDEX_MS, () => runner.shared.index.removeOldChanges()),
         every(REPLIES_MS, () => Promise.all(chats.map((chat) => chat.fetchReplies(warn)))),
         pass(RESTART_MS, signal).then(() =>
           every(RESTART_MS, async () => {

@@ -10,6 +10,7 @@ import { runOptionsFor } from "../../library/launch.js";
 import type { HostEvent, Outcome } from "../../run/index.js";
 import { Stopper } from "../../stopper.js";
 import { mayBeOver, wakeTimeOf } from "../../suspension.js";
+import { Inbox } from "../../waits/inbox.js";
 import { pass } from "../../waits/time.js";
 import { attempt, launchFor, type Ending } from "../runs/attempt.js";
 import { applyEnding, reportStop } from "../runs/ending.js";
@@ -18,7 +19,7 @@ import type { RunnerOptions } from "../runs/runner.js";
 import { Threads } from "../runs/threads.js";
 import { upgradeRun } from "../runs/upgrade.js";
 import { FLUSH_MS, LINGER_MS, StoredFeed } from "./feed.js";
-import type { SharedRecord } from "./records.js";
+import { wake, type SharedRecord } from "./records.js";
 import type { SharedRunner } from "./runner.js";
 import type { Progress, Tasks } from "./tasks.js";
 
@@ -34,6 +35,7 @@ export interface Advance {
   readonly deadline: AbortSignal;
   /** An operator has cancelled the task in Temporal. */
   readonly isCancelled: () => boolean;
+  readonly startChild?: (child: Child) => Promise<boolean>;
   /** Gives the action the store, with a new local folder, once an earlier attempt has let go of the key. */
   readonly withLease: <T>(key: string, action: (store: Store) => Promise<T>) => Promise<T>;
 }
@@ -67,6 +69,9 @@ export class RunWorker {
     if (run?.isRemoved) await shared.remove(run);
     else if (!run && (await records.isBeingRemoved(id))) await records.finishRemoval(id);
     if (!run || run.isRemoved) return { status: "done" };
+    // The sender of an event may have died before it came to the record.
+    if (run.status === "paused" && (await this.eventsOf(id)) > (run.events ?? 0))
+      run = await shared.change(id, wake);
     let ending: Ending | undefined;
     if (isDue(run)) ({ run, ending } = await leased((own) => this.attempt(id, own, advance)));
     else await shared.updateIndex(run);
@@ -115,13 +120,13 @@ export class RunWorker {
     advance: Advance,
   ): Promise<{ run: SharedRecord; ending?: Ending }> {
     const { runner, options } = this;
-    const name = randomUUID();
+    const [name, events] = [randomUUID(), await this.eventsOf(id)];
     let before: SharedRecord | undefined;
     const run = await runner.shared.change(id, (stored) => {
       before = { ...stored };
       if (!isDue(stored)) return;
       requeue(stored);
-      Object.assign(stored, { status: "running", attempt: name, isWoken: undefined });
+      Object.assign(stored, { status: "running", attempt: name, events, isWoken: undefined });
     });
     if (run.attempt !== name) return { run };
     if (before?.status === "paused") options.metrics?.runWoken(before);
@@ -154,6 +159,11 @@ export class RunWorker {
     return { run: after, ending };
   }
 
+  private eventsOf(id: string): Promise<number> {
+    const { records } = this.runner;
+    return new Inbox(records.store, records.runDir(id)).count();
+  }
+
   /** Runs the program, and meanwhile keeps in touch with the replicas through the store. */
   private async execute(run: SharedRecord, records: RecordStore, advance: Advance): Promise<Ending> {
     const { runner, options } = this;
@@ -177,7 +187,13 @@ export class RunWorker {
     const loops = [every(FLUSH_MS, () => feed.flush()), every(CHECK_MS, check)];
     const signal = AbortSignal.any([advance.signal, stopper.signal]);
     const deadline = AbortSignal.any([advance.deadline, stopper.deadline]);
-    const settings = { ...options.settings, signal, deadline, handsOverChildren: true };
+    const settings = {
+      ...options.settings,
+      signal,
+      deadline,
+      handsOverChildren: true,
+      startChild: advance.startChild,
+    };
     const ending = await runner.programs.of(run).then(
       (program) => attempt(run, program, { records, feeds: feed }, settings, options.metrics),
       (error: unknown): Ending => ({ status: "failed", message: messageOf(error) }),

@@ -1,5 +1,4 @@
-import { pass } from "../../waits/time.js";
-import { mayBeOver } from "../../suspension.js";
+import { pass, polls } from "../../waits/time.js";
 import { jsonOf, Problem } from "../http.js";
 import { applyEnding, reportStop } from "../runs/ending.js";
 import { RunPrograms } from "../runs/programs.js";
@@ -9,7 +8,6 @@ import {
   isFinished,
   noSuchRun,
   RecordStore,
-  requeue,
   versionsNeededBy,
   viewOf,
   type RunRecord,
@@ -17,8 +15,8 @@ import {
 import type { Runner, RunnerOptions, Update } from "../runs/runner.js";
 import type { Summary } from "../runs/stopped.js";
 import { FLUSH_MS, StoredFeed } from "./feed.js";
-import { SharedRecords, type SharedRecord } from "./records.js";
-import { polls, type Tasks } from "./tasks.js";
+import { SharedRecords, wake, type SharedRecord } from "./records.js";
+import type { Tasks } from "./tasks.js";
 
 /** A worker that is alive stops a run sooner than this. */
 const CANCEL_MS = 5000;
@@ -67,10 +65,9 @@ export class SharedRunner implements Runner {
   }
 
   async wakeAfter(id: string, send: () => Promise<unknown>): Promise<void> {
-    await send();
-    await this.update(id, (run) => {
-      if (isActive(run)) run.isWoken = true;
-      else if (run.waits?.some(mayBeOver)) requeue(run);
+    await this.tasks.startAfter(["run", id], async () => {
+      await send();
+      await this.shared.change(id, wake);
     });
   }
 

@@ -9,7 +9,7 @@ import { UsageError } from "../../exit.js";
 import { KeyedQueue } from "../../keyed-queue.js";
 import { CALLS } from "../../run-folders.js";
 import { EventRefused } from "../../waits/inbox.js";
-import { pass } from "../../waits/time.js";
+import { polls } from "../../waits/time.js";
 import { Problem } from "../http.js";
 import { chatFolderOf, type Log } from "../served.js";
 
@@ -168,16 +168,6 @@ export class Tasks {
     return names
       .filter((name) => Number.parseInt(name, 10) < Date.now() - ms)
       .map((name) => join(folder, name));
-  }
-}
-
-/** Yields at once, and then less and less often, down to once a second. */
-export async function* polls(signal: AbortSignal, end: number = Infinity): AsyncGenerator<void> {
-  for (const began = Date.now(); ;) {
-    yield;
-    const waited = Date.now() - began;
-    await pass(Math.min(20 + waited / 10, 1000), signal);
-    if (signal.aborted || Date.now() >= end) return;
   }
 }
 

@@ -65,7 +65,7 @@ export class RunPrograms {
     const { versions, options } = this;
     this.cleanup = undefined;
     try {
-      const needed = versions.earlier.size > 0 && (await this.needed());
+      const needed = versions.areAnyIdle && (await this.needed());
       if (needed) await versions.keepOnly(needed);
     } catch (error) {
       options.log(`warning: an old program cannot be removed: ${messageOf(error)}`);

@@ -79,6 +79,7 @@ export class RunActivities {
         ...(isNew && request.once),
         resume: history !== undefined,
         handsOverChildren: true,
+        startChild: attempt.startChild,
         wait: async ({ question }, signal) => question && (await answerTo(question, signal, run, asked)),
       }).catch((error: unknown) => {
         // A run that has been accepted may have no caller to tell, so it waits for a worker that can run it.
@@ -138,7 +139,7 @@ export class RunActivities {
     const found = await this.open(id);
     return await withLease(this.worker.store, leased, attempt.signal, async (store) => {
       const opened = { ...found, run: new StoredRun(store, id) };
-      const output = await writeOutput(opened.run);
+      const output = writeOutput(opened.run);
       try {
         return await action(opened, this.optionsFor(opened, attempt, output.progress));
       } catch (error) {
@@ -221,17 +222,8 @@ async function restoreWorkspace({ store, id }: StoredRun, files: FileChanges): P
 }
 
 function stopOf(outcome: Outcome, asked: readonly Question[], { program, secrets }: Opened): Stop {
-  const {
-    status,
-    message,
-    failure,
-    spentLimit,
-    isResumable,
-    needsRetry,
-    reused,
-    waits = [],
-    children = [],
-  } = outcome;
+  const { status, message, failure, spentLimit, isResumable, needsRetry, reused } = outcome;
+  const { waits = [], children = [] } = outcome;
   const open = new Map([...asked, ...outcome.questions].map((each) => [answerKeyOf(each), each]));
   const questions = listQuestions(status === "paused" ? [...open.values()] : []);
   const due = wakeTimeOf(waits);

@@ -1,5 +1,6 @@
-/** A run's progress lines go from its workers to `spexc run` as numbered keys. They are only for display. */
+/** A run's progress lines go from its workers to `spexc run` as keys that sort by time. They are only for display. */
 
+import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
 import { Progress } from "../../cli/progress.js";
 import type { StoredRun } from "./stored-run.js";
@@ -8,16 +9,13 @@ const INTERVAL_MS = 250;
 
 type Close = () => Promise<void>;
 
-export async function writeOutput({ store, id }: StoredRun): Promise<{ progress: Progress; close: Close }> {
-  let count = (await store.list(`${id}/output`)).length;
+export function writeOutput({ store, id }: StoredRun): { progress: Progress; close: Close } {
   let unsent = "";
   const progress = new Progress({ write: (text: string) => void (unsent += text) });
   const close = repeat(async () => {
     progress.flush();
     const text = unsent;
-    if (text === "") return;
-    while (!(await store.create(`${id}/output/${count + 1}`, text))) count += 1;
-    count += 1;
+    if (text !== "") await store.put(`${id}/output/${Date.now()}-${randomUUID()}`, text);
     unsent = unsent.slice(text.length);
   });
   return { progress, close };
@@ -25,11 +23,14 @@ export async function writeOutput({ store, id }: StoredRun): Promise<{ progress:
 
 /** Shows the lines that are written after this call. */
 export async function readOutput({ store, id }: StoredRun, show: (text: string) => void): Promise<Close> {
-  let count = (await store.list(`${id}/output`)).length;
-  return repeat(async () => {
-    for (let text; (text = await store.load(`${id}/output/${count + 1}`)); count += 1)
-      show(text.toString().trimEnd());
-  });
+  const take = async (use?: typeof show): Promise<void> => {
+    for (const name of await store.list(`${id}/output`)) {
+      use?.(String((await store.load(`${id}/output/${name}`)) ?? "").trimEnd());
+      await store.remove(`${id}/output/${name}`);
+    }
+  };
+  await take();
+  return repeat(() => take(show));
 }
 
 /** Returns a function that stops the repetition, after a last turn. A turn that fails is made up for by the next. */

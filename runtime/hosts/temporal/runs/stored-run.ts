@@ -1,20 +1,16 @@
-import type { Budget, Overrides, Value } from "../../../core/index.js";
+import type { Value } from "../../../core/index.js";
 import { firstKeyOf, type FileChanges, type Question } from "../../../journal/entries.js";
 import { shortHash } from "../../../journal/hash.js";
 import type { Store } from "../../../storage/store.js";
-import type { GivenAnswer } from "../../run/index.js";
+import type { RunOptions } from "../../run/index.js";
 
 /** What `spexc run` asks for. It overrides the settings in the journal. Values are packed. */
-export interface RunRequest {
+export interface RunRequest extends Pick<RunOptions, "runId" | "overrides" | "budget" | "concurrency"> {
   /** The hash of the program, which the run keeps for as long as its workflow is open. */
   readonly program: string;
   /** Of Temporal, so that whoever stores an answer or an event can wake the run. */
   readonly address: string;
-  readonly runId: string;
   readonly inputs: Value;
-  readonly overrides?: Overrides;
-  readonly budget?: Budget;
-  readonly concurrency?: number;
   /** The `${NAME}`s that the program reads, as the caller has them. No key is among them. */
   readonly variables: Readonly<Record<string, string>>;
   readonly replies?: { readonly path: string; readonly script: Value };
@@ -24,7 +20,7 @@ export interface RunRequest {
   readonly files: FileChanges;
   /** The length of the journal when the request was made. Once it is longer, a worker has acted on `once`. */
   readonly lines: number;
-  readonly once: { readonly answers?: readonly GivenAnswer[]; readonly retryFailed?: boolean };
+  readonly once: Pick<RunOptions, "answers" | "retryFailed">;
 }
 
 export function queueOf(workflow: string): string {

@@ -10,7 +10,8 @@ import {
   upsertMemo,
   workflowInfo,
 } from "@temporalio/workflow";
-import type { Job, Stop } from "../protocol.js";
+import type { Child } from "../../children/child.js";
+import { MAX_CHILDREN, type Job, type Stop } from "../protocol.js";
 import { activitiesOn } from "./activities.js";
 import { Children } from "./children.js";
 import { acceptAnswer, acceptEvent, type Inbox } from "./inbox.js";
@@ -24,6 +25,8 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
   const root = CancellationScope.current();
   const renew = (): Promise<never> => continueAsNew<typeof spexcRun>(job, inbox);
   const allDelivered = (): Promise<void> => condition(() => inbox.messages.length === 0);
+  const isFull = (): boolean => workflowInfo().continueAsNewSuggested;
+  const isLong = (): boolean => workflowInfo().historyLength > MAX_EVENTS || isFull();
   const children = new Children();
   let pause: Stop | undefined;
   let isWoken = false;
@@ -32,6 +35,7 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
   setHandler(defineQuery("status"), () => ({ queue: job.queue, questions: inbox.questions, pause }));
   setHandler(defineSignal<[never]>("answer"), (answer) => acceptAnswer(inbox, answer));
   setHandler(defineSignal<[never]>("event"), (event) => acceptEvent(inbox, event));
+  setHandler(defineSignal<[Child]>("child"), (child) => children.start(job, child));
   setHandler(defineSignal("wake"), () => void (isWoken = true));
   setHandler(defineSignal("start"), () => void (isStarted = true));
 
@@ -40,7 +44,7 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
       // An answer that came in time must be in the store before its question times out.
       await allDelivered();
       if (children.failure) throw children.failure;
-      if (workflowInfo().historyLength > MAX_EVENTS && children.areIdle) return await renew();
+      if (isLong() && children.areIdle) return await renew();
       isWoken = isStarted = false;
       children.ended.clear();
       const { questions = [], children: listed = [], ...stop } = await advance();
@@ -51,10 +55,12 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
       if (stop.status === "failed") throw ApplicationFailure.nonRetryable(stop.message, "RunFailed", stop);
       if (!stop.isWaiting) return stop;
 
-      children.match(job, listed);
+      if (listed.length < MAX_CHILDREN) await children.keepOnly(listed);
+      if (listed.length > 0 && isLong() && children.areIdle) continue;
+      for (const child of listed) children.start(job, child);
       // Unlike a query, a memo can be read while no worker is up.
       upsertMemo({ pause: (pause = stop) });
-      const hasNews = (): boolean => isWoken || isStarted || children.ended.size > 0;
+      const hasNews = (): boolean => isWoken || isStarted || listed.some(({ id }) => children.ended.has(id));
       if (stop.wakeAt === undefined) await condition(hasNews);
       else await condition(hasNews, Math.max(1, stop.wakeAt - Date.now()));
       pause = undefined;
@@ -74,9 +80,9 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
 
   /** Signals can fill a history during one activity. That activity then finishes its calls, and the next takes over. */
   async function renewWhenFull(): Promise<never> {
-    await condition(
-      () => workflowInfo().continueAsNewSuggested && children.areIdle && !root.consideredCancelled,
-    );
+    // An activity that starts children returns by itself before that.
+    const isFree = (): boolean => children.areIdle && (pause !== undefined || children.ended.size === 0);
+    await condition(() => isFull() && isFree() && !root.consideredCancelled);
     return await renew();
   }
 
@@ -84,5 +90,5 @@ export async function spexcRun(job: Job, inbox: Inbox = { questions: [], message
   return await Promise.race([advanceToEnd(), ...beside])
     // An attempt may fail before it hears of the cancellation.
     .catch((error: unknown) => (root.consideredCancelled ? root.cancelRequested : Promise.reject(error)))
-    .finally(() => children.cancel());
+    .finally(() => children.keepOnly([]));
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { byAsking } from "../../../../runtime/hosts/suspension.js";
 import { readRun, readWholeRun } from "../../../../runtime/journal/index.js";
 import { fanOut, task, tool } from "../../../support/runs.js";
@@ -320,4 +320,30 @@ describe("untrusted text", () => {
     expect((await run.resume(answer("yes"))).questions).toMatchObject([{ about: "approval" }]);
     expect(run.sent).toEqual([]);
   });
+});
+
+test("a fan-out on other processes replays its parent once, however many children it has", async (context) => {
+  // The parent would pause for a child that is slow.
+  vi.useFakeTimers({ toFake: ["Date"] });
+  context.onTestFinished(() => void vi.useRealTimers());
+  const items = Array.from({ length: 20 }, (_, index) => `n${index}`);
+  const steps = [task("before {{item}}", { save_as: "said" }), child({ item: "{{said}}" })];
+  const loop = fanOut(items, steps, { collect: "all", failures: "failed", concurrency: 3 });
+  const run = await family(context, true, [loop, { return: "all" }], TWO_CALLS);
+  run.reply = (text) => (text === "a <before n1>" ? Promise.reject(new Error("refused")) : `<${text}>`);
+  const load = vi.spyOn(run.store, "load");
+  const { result } = await run.start({ startChild: run.startChild });
+  expect(result).toEqual(items.filter((item) => item !== "n1").map((item) => `<b <a <before ${item}>>>`));
+  const readings = load.mock.calls.filter(
+    ([key, from]) => key === join(run.runDir, "journal.jsonl") && !from,
+  );
+  expect([run.rounds, readings.length]).toEqual([0, 1]);
+});
+
+test("a child is found behind more questions than its loop has places", async (context) => {
+  const ask = { if: { condition: "item != 'z'", then: [{ input: { prompt: "{{item}}?" } }] } };
+  const loop = fanOut(["x", "y", "w", "z"], [ask, child({ item: "{{item}}" })], { concurrency: 2 });
+  const run = await family(context, true, [loop], TWO_CALLS);
+  expect((await run.start()).questions).toHaveLength(3);
+  expect(run.asked).toEqual(["a z", "b <a z>"]);
 });

@@ -81,6 +81,8 @@ export async function family(context, handsOver, steps, files, rest = {}) {
     reply: (text, _signal?): unknown => `<${text}>`,
     edit: async (main, others = files) => void (program = await compile(main, others)),
     send: (name, payload) => sendEvent(store, runDir, { name, payload }),
+    /** As a worker does that takes each child as soon as it is handed over. */
+    startChild: async (each) => (void runChild(program, each, optionsWith({})), true),
     async start(given = {}) {
       const options = optionsWith(given);
       let outcome = await runWorkflow(program, options);

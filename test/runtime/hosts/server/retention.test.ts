@@ -55,13 +55,13 @@ test("a server erases a conversation when asked, and with --keep what is finishe
   expect((await server.get("/v1/runs")).body.map(({ id }) => id)).toEqual([recent, revised, paused]);
   // The sweep may still be removing files.
   await eventually(() => {
-  const timers = filesIn(join(data, "runs/.timers")).map((path) => JSON.parse(readFileSync(path, "utf8")));
-  expect([new Set(timers), readdirSync(join(data, "deliveries")), mentions("new-guest")]).toEqual([
-    new Set([paused, revised, recent]),
-    ["new"],
-    true,
-  ]);
-  expect(mentions("no worker has taken")).toBe(true);
+    const timers = filesIn(join(data, "runs/.timers")).map((path) => JSON.parse(readFileSync(path, "utf8")));
+    expect([new Set(timers), readdirSync(join(data, "deliveries")), mentions("new-guest")]).toEqual([
+      new Set([paused, revised, recent]),
+      ["new"],
+      true,
+    ]);
+    expect(mentions("no worker has taken")).toBe(true);
   });
   expect((await server.post("/v1/workflows/job/runs", {}, { "Idempotency-Key": "old" })).status).toBe(201);
 });

@@ -151,7 +151,9 @@ test.concurrent("a run in a store of 0.1.0 resumes with its files, and repeats n
     if (name !== "@temporalio") symlinkSync(join(modules, name), join(nested, name));
 
   const model = await here.serve(echo);
+  here.write("store/.spexc/bundles/of-another-version", "");
   await here.worker(["note.yaml", "--store", "store"], { ...model.env, NODE_PATH: "" });
+  expect(readdirSync(here.path("store/.spexc/bundles"))).toEqual([expect.not.stringContaining("another")]);
   const resume = ["--resume", "--run-dir", "run", "--store", "store", "--answer", "Ann"];
   const { result, stderr } = await here.start(["note.yaml", ...resume]);
   expect(result, stderr).toBe("<Send <Draft> to Ann>");
@@ -173,7 +175,9 @@ test("a tool runs on while Temporal is down for longer than a heartbeat may take
   const frozen = (await activity()).lastHeartbeatTime;
   owner.child.kill("SIGCONT");
   // The next attempt has reached the worker, and waits for the tool of the first.
-  await eventually(async () => expect([frozen, undefined]).not.toContain((await activity()).lastHeartbeatTime));
+  await eventually(async () =>
+    expect([frozen, undefined]).not.toContain((await activity()).lastHeartbeatTime),
+  );
   here.write("ledger.done", "");
   expect(await run, run.output.stderr).toMatchObject({ code: 0, result: "<first>" });
   expect(here.read("ledger")).toBe("charged\n");

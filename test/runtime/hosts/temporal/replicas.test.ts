@@ -141,7 +141,9 @@ test("any replica answers any request about a run, and two at once act once", as
   // A run that is a second from its time when it comes to sleep does not pause, and so has no timer.
   const hasPaused = app.read(`.spexc/server/runs/${id}/journal.jsonl`).includes("the run waits until");
   const metrics = await (await fetch(/Metrics are at (\S+)/.exec(worker.output.stderr)[1])).text();
-  expect(Number(/^spexc_timer_lag_seconds_count{program="order"} (\d+)$/m.exec(metrics)?.[1] ?? 0)).toBeGreaterThanOrEqual(Number(hasPaused));
+  expect(
+    Number(/^spexc_timer_lag_seconds_count{program="order"} (\d+)$/m.exec(metrics)?.[1] ?? 0),
+  ).toBeGreaterThanOrEqual(Number(hasPaused));
 
   expect((await a.send("DELETE", `/v1/runs/${id}`)).status).toBe(204);
   expect((await b.get("/v1/runs")).text).not.toContain(id);

@@ -173,9 +173,8 @@ test("isolated calls are child workflows, which Ctrl-C stops and which may ask",
   const { result, usage, runDir, stderr } = await start(["--resume"], { stdin: "two\n" });
   expect(result, stderr).toEqual(range(12, (n) => (n === 2 ? "two" : `<${n}>`)));
   expect([usage.calls, model.requests.length]).toEqual([12, 16]);
-  await until(
-    async () => (await temporal.count("WorkflowType = 'spexcChild' AND ExecutionStatus = 'Completed'")) >= 13,
-  );
+  // Four were stopped, and one has asked and gone on.
+  await until(async () => (await temporal.count("WorkflowType = 'spexcChild'")) >= 4 + 12 + 1);
   const replayed = await here.spexc(["run", file, "--replay", runDir, "--offline", "--json"]);
   expect(JSON.parse(replayed.stdout).result, replayed.stderr).toEqual(result);
 });
