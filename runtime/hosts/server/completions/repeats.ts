@@ -7,7 +7,7 @@ import { randomBytes } from "node:crypto";
 import { basename, join } from "node:path";
 import { NO_SPEND } from "../../../journal/history.js";
 import type { Store } from "../../../storage/store.js";
-import { polls } from "../replicas/tasks.js";
+import { polls } from "../../waits/time.js";
 import { isRefusal, Unanswered, type Answer, type Attempt } from "./answer.js";
 import { START, writeBookmark } from "./bookmarks.js";
 import { Notes } from "./notes.js";
