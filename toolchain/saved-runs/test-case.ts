@@ -30,7 +30,7 @@ export interface CaseContext {
   /** The variables that the test file gives to every test. */
   readonly givenEnv: readonly string[];
   /** The files of some changes, as `files` and `writes` list them. */
-  filesOf(changes: FileChanges): Promise<ValueMap>;
+  readonly filesOf: (changes: FileChanges) => Promise<ValueMap>;
 }
 
 /** It has no `name` and no `inputs`, and is not masked. */
@@ -66,7 +66,10 @@ function repliesOf(history: History): ValueMap[] {
   const replies = ofKind(history, "model");
   const placeOf = placesIn(history);
   const answered = [...groupedBy(replies, ({ step }) => step)].map(([step, entries]) => {
-    const turns = entries.map(turnOf);
+    // A turn that was asked again, after a call of a tool that is not offered, has its last reply.
+    const turns = [
+      ...new Map(entries.map((entry) => [Number.parseInt(entry.turn, 10), turnOf(entry)])).values(),
+    ];
     return { ...placeOf(step), ...(turns.length === 1 ? { say: turns[0] ?? null } : { turns }) };
   });
   // A request that failed has no entry of its own.

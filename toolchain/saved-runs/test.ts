@@ -8,7 +8,7 @@ import { entriesIn, entryOf } from "../../compiler/1-parse/yaml.js";
 import { reportInto, type Diagnostic, type Report } from "../../compiler/diagnostics/diagnostic.js";
 import { formatDiagnostics } from "../../compiler/diagnostics/formats/index.js";
 import { check, type CheckedProgram } from "../../compiler/project.js";
-import { mapOf, type Value, type ValueMap } from "../../runtime/core/index.js";
+import { isList, mapOf, type Value, type ValueMap } from "../../runtime/core/index.js";
 import { UsageError } from "../../runtime/hosts/exit.js";
 import { loadEnv } from "../../runtime/hosts/setup/environment.js";
 import { disk, write } from "../system/files.js";
@@ -97,18 +97,23 @@ export async function addTest(file: TestFile, test: ValueMap, advice: string = "
     const edited = readSuite(sources, path, report);
     return edited && readWorkflowTests(edited, program.analysis.program, sources, report).at(-1);
   });
-  const folder = scratchFolder("saved");
+  const [folder, used] = [scratchFolder("saved"), new Set<object>()];
   const [failure] = await runWorkflowTest(
     await workflowSubject(program, new Coverage()),
     added,
     folder,
-    new Set(),
+    used,
   );
   rmSync(folder, { recursive: true, force: true });
   if (failure)
     throw new UsageError(
       `as a test, the run does not go the same way, so nothing is saved. ${failure.message}${advice}`,
     );
+  // A step may fail before its request, and a rule that nothing asks for gets a warning.
+  const replies = test["replies"] ?? null;
+  const needed = isList(replies) ? replies.filter((_, index) => used.has(added.replies[index] ?? {})) : [];
+  if (isList(replies) && needed.length < replies.length)
+    return await addTest(file, present({ ...test, replies: needed }), advice);
   if (disk.read(path) !== original) throw new UsageError(`${path} has changed meanwhile`);
   write(original === undefined ? path : realpathSync(path), text);
 }

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { INTEGER, NUMBER, STRING } from "../../../compiler/3-ir/types.js";
 import { scoreFields } from "../../../toolchain/eval/scorers/fields.js";

@@ -22,7 +22,7 @@ const HURRY = ASK.replace("{{question}}", "Hurry. {{question}}");
 test("with a settings file, a worse prompt misses both gates, and every report is kept", async (context) => {
   const files = {
     "flows/ask.yaml": ASK,
-    "flows/ask.eval.yaml": "data: d.jsonl\nfail_under: 90%\nbaseline: baseline.json\n",
+    "flows/ask.eval.yaml": "\uFEFFdata: d.jsonl\r\nfail_under: 90%\r\nbaseline: baseline.json\r\n",
     "flows/d.jsonl": doubles(10),
     "flows/.spexc/evals/ask/report.json": "of an earlier version",
   };

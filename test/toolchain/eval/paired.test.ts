@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { againstBaseline } from "../../../toolchain/eval/gates/index.js";
 import { comparePaired } from "../../../toolchain/eval/report/paired.js";
