@@ -33,7 +33,7 @@ export class SideEffects {
   }
 
   adopt(history: History): void {
-    const hasFiles = history.files.some((changes) => changes.length > 0);
+    const hasFiles = history.files.flat().some(([, state]) => state !== "folder");
     for (const entry of history.effects.values()) {
       if (entry.kind !== "tool" || entry.readOnly || "error" in entry.result) continue;
       const { name, arguments: given } = entry.request;

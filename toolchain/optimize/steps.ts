@@ -22,6 +22,8 @@ export interface TunedStep {
   readonly model?: string;
   /** `file` is absent if the text is in the YAML. */
   readonly instruction: { readonly text: string; readonly file?: SourceFile; readonly isShared: boolean };
+  /** As written, if the author has one for it. */
+  readonly system?: string;
   /** Where further examples go: a file, or the list in the YAML. Absent if the step can take none. */
   readonly examples?: SourceFile | "list" | "new file";
 }
@@ -36,6 +38,10 @@ export function tunedSteps({ configuredSteps, program }: Analysis): TunedStep[] 
       isShared: new Set(uses.flatMap(([, spans]) => spans.map(placeOf))).size > 1,
     };
   };
+  const promptAt = (node: YamlNode): TunedStep["instruction"] => {
+    const prompt = opened(scalarAt(node, "file"));
+    return { ...prompt, text: prompt.file?.text ?? (node.kind === "scalar" ? node.text : "") };
+  };
   const found = new Map<string, TunedStep>();
   const labels = new Set<string>();
   for (const { step, settings } of configuredSteps) {
@@ -48,7 +54,7 @@ export function tunedSteps({ configuredSteps, program }: Analysis): TunedStep[] 
     const written = entryOf(node, "instruction")?.node;
     if (!keyword || !written) continue;
 
-    const prompt = opened(scalarAt(written, "file"));
+    const system = ((!step.conversation && entryOf(node, "system_prompt")) || entryOf(root, "system_prompt"))?.node;
     const rows = entryOf(node, "examples")?.node;
     const examples = opened(rows);
     const name = show((step.name && constantOf(step.name)) ?? scalarAt(node, "save_as")?.text ?? step.id);
@@ -61,7 +67,8 @@ export function tunedSteps({ configuredSteps, program }: Analysis): TunedStep[] 
       step,
       path: [...keyword.steps, keyword.scalar.text],
       model: model === undefined ? undefined : show(model),
-      instruction: { ...prompt, text: prompt.file?.text ?? (written.kind === "scalar" ? written.text : "") },
+      instruction: promptAt(written),
+      system: system && promptAt(system).text,
       examples:
         step.conversation || examples.isShared
           ? undefined

@@ -124,6 +124,7 @@ export function tell(team: string): string { appendFileSync("acted", "t"); retur
   const files = {
     "route.yaml": workflow(steps, { inputs: { ticket: "string" }, tools: ["tools.ts"] }),
     "tools.ts": tools,
+    "d.jsonl": jsonLines(tickets(21)),
   };
   const { optimize, start, read, path, requests } = await optimization(context, files, (body) => {
     if (lastText(body).startsWith("Team"))
