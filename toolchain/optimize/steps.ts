@@ -54,7 +54,8 @@ export function tunedSteps({ configuredSteps, program }: Analysis): TunedStep[] 
     const written = entryOf(node, "instruction")?.node;
     if (!keyword || !written) continue;
 
-    const system = ((!step.conversation && entryOf(node, "system_prompt")) || entryOf(root, "system_prompt"))?.node;
+    const system = ((!step.conversation && entryOf(node, "system_prompt")) || entryOf(root, "system_prompt"))
+      ?.node;
     const rows = entryOf(node, "examples")?.node;
     const examples = opened(rows);
     const name = show((step.name && constantOf(step.name)) ?? scalarAt(node, "save_as")?.text ?? step.id);

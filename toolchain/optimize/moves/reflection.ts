@@ -89,7 +89,11 @@ export function reflectionPrompt(
         visits
           .filter((visit) => visit.step === each.index)
           .slice(0, MAX_VISITS)
-          .map(({ inputs, reply = "(it failed)" }) => ({ name: each.label, ...(each === step && { given: inputs }), reply })),
+          .map(({ inputs, reply = "(it failed)" }) => ({
+            name: each.label,
+            ...(each === step && { given: inputs }),
+            reply,
+          })),
       ),
       ...(step !== project.steps[0] && { inputs: item.inputs }),
       result: trial.result ?? null,
