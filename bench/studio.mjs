@@ -1,30 +1,106 @@
-// The studio's editor on a long workflow, in headless Chromium.
+// The studio in headless Chromium: its editor on a long workflow, and its Runs view on many runs and on a long one.
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { cpSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { folderOf, program } from "./compiler.mjs";
-import { printTable, rounded, SPEXC } from "./measure.mjs";
+import { compare, node, printTable, rounded, SPEXC } from "./measure.mjs";
 
 const ROUNDS = 11;
+const RUNS = ".spexc/runs";
 
-export const sections = { studio };
+export const sections = { studio, "studio-runs": runs };
 
 async function studio() {
   const text = program("edited", 60);
-  const child = spawn(process.execPath, [SPEXC, "studio", folderOf({ "main.yaml": text })]);
+  const rows = await withStudio(folderOf({ "main.yaml": text }), measure);
+  const lines = text.split("\n").length.toLocaleString("en");
+  printTable(`The studio on ${lines} lines, in ms`, ["", "Median", "9 in 10 within"], rows);
+}
+
+/** Gives the action a new page, and the address of a studio that has just started. */
+async function withStudio(folder, action) {
+  const child = spawn(process.execPath, [SPEXC, "studio", folder]);
   const [url] = await once(child.stdout, "data");
   const executablePath = execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
   const browser = await chromium.launch({ executablePath });
   try {
-    const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-    const rows = await measure(page, String(url).trim());
-    const lines = text.split("\n").length.toLocaleString("en");
-    printTable(`The studio on ${lines} lines, in ms`, ["", "Median", "9 in 10 within"], rows);
+    return await action(
+      await browser.newPage({ viewport: { width: 1440, height: 900 } }),
+      String(url).trim(),
+    );
   } finally {
     await browser.close();
     child.kill();
   }
+}
+
+/** Each round has a new studio and a new browser, so nothing is cached but the disk. */
+async function runs() {
+  const many = await folderWithRun(5);
+  const [name] = readdirSync(join(many, RUNS));
+  for (let copy = 1; copy < 10_000; copy += 1)
+    cpSync(join(many, RUNS, name), join(many, RUNS, `${name}${copy}`), { recursive: true });
+  const long = await folderWithRun(20_000);
+  const [failed] = readdirSync(join(long, RUNS));
+
+  const timed = (folder, address, milestones) => () =>
+    withStudio(folder, async (page, url) => {
+      await page.goto(`${url}#view=runs${address}`, { waitUntil: "commit" });
+      const times = {};
+      for (const [name, [selector, text]] of Object.entries(milestones)) {
+        const shown = await page.waitForFunction(
+          ([selector, text]) =>
+            document.querySelector(selector)?.textContent.match(text) && performance.now(),
+          [selector, text],
+          { timeout: 120_000 },
+        );
+        times[name] = await shown.jsonValue();
+      }
+      return times;
+    });
+  const figures = await compare(
+    {
+      "10,000 runs of 5 calls": timed(many, "", {
+        "the list is shown": [".run-list .row:nth-child(20)", "rate"],
+        "a search covers every run": [".run-list .count", "^10,000 runs$"],
+      }),
+      "A run of 20,000 calls": timed(long, `&run=${RUNS}/${failed}`, {
+        "the failed step is selected": [
+          '[data-row="1.20000.1"][aria-selected="true"] [aria-label="failed"]',
+          "",
+        ],
+        "its prompt and replies are shown": ['[aria-label="The step"]', "Rate item 19999"],
+        "its variables are shown": ['[aria-label="Reads"]', "19999"],
+      }),
+    },
+    5,
+  );
+  const rows = Object.entries(figures).flatMap(([name, { spentMs: _, runs: __, ...times }]) =>
+    Object.entries(times).map(([until, ms]) => [name, until, rounded(ms)]),
+  );
+  printTable("The studio's Runs view, from entering the address, in ms", ["", "Until", "Median"], rows);
+}
+
+/** A run of this many calls, of which the last fails. */
+async function folderWithRun(calls) {
+  const task = { instruction: "Rate item {{n}}. " + "Some context. ".repeat(20), output: { note: "string" } };
+  const cwd = folderOf({
+    "main.yaml": JSON.stringify({
+      name: "rate",
+      goal: "Rate each item",
+      config: { enabled_tools: [] },
+      workflow: [{ for_each: { variable: "n", in: `range(${calls})`, steps: [{ task }] } }],
+    }),
+    "replies.json": JSON.stringify({
+      "*": JSON.stringify({ note: "It holds up. ".repeat(20) }),
+      [`1.${calls}.1`]: "No.",
+    }),
+  });
+  await node([SPEXC, "run", "main.yaml", "--replies", "replies.json"], { cwd, mayFail: true });
+  return cwd;
 }
 
 async function measure(page, url) {

@@ -84,7 +84,7 @@ export class Batch<T extends Value> {
   }
 }
 
-function labelOf(item: Value): string {
+export function labelOf(item: Value): string {
   if (typeof item === "string") return item;
   return isFile(item) ? item.name : toJson(item, { ensureAscii: false });
 }

@@ -1,4 +1,5 @@
 import type { StepInfo, ToolError } from "./host.js";
+import { ValueError } from "./values/value.js";
 
 /** Where the emitted code stood. A host with the source map turns it into a YAML position. */
 export interface CallSite {
@@ -17,6 +18,11 @@ export class StepFailure extends Error {
   ) {
     super(messageOf(cause), { cause });
   }
+}
+
+/** The id of the step, or for a value that failed between steps, of the innermost iteration or call that is known. */
+export function failedStepOf({ step, cause }: StepFailure): string | undefined {
+  return (cause instanceof ValueError && cause.iteration) || step.id || undefined;
 }
 
 /** Ends the run from outside the workflow, so no `retry` or `on_error` sees it. */

@@ -56,6 +56,7 @@ export interface StepContext {
   readonly rules?: Rules;
   readonly labels?: StepLabels;
   readonly signal?: AbortSignal;
+  readonly fallback?: EffectContext["fallback"];
 }
 
 export async function perform<K extends EffectKind>(
@@ -90,7 +91,7 @@ export function recordFailure(
 }
 
 export function effectContext(
-  { frame, step, signal }: StepContext,
+  { frame, step, signal, fallback }: StepContext,
   purpose?: ToolPurpose,
   approval?: Approval,
 ): EffectContext {
@@ -105,6 +106,7 @@ export function effectContext(
     stepPattern: patternOf(frame, step.id),
     purpose,
     approval,
+    fallback,
   };
 }
 

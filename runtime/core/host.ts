@@ -100,6 +100,8 @@ export interface EffectContext {
   /** The call's labels depend on the files that other branches have written, so a resumed run keeps their order. */
   readonly isInOrder?: boolean;
   readonly child?: ChildBody;
+  /** An `input` step's default. It is only shown, so it is no part of the request or its hash. */
+  readonly fallback?: Value;
 }
 
 /** The module of an isolated call, with all that it has from its callers. */

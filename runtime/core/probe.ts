@@ -6,6 +6,8 @@ export interface Probes {
   reached(scope: string, probe: number, watched?: readonly (() => unknown)[]): void;
   /** `result` may be a promise. */
   returned?(scope: string, probe: number, result: unknown): void;
+  /** An `on_error` has handled a value's failure, which makes no effect. */
+  recovered?(step: string, message: string): void;
   /** `allow` has refused a call, which then makes no effect. */
   refused?(step: StepInfo, request: ToolRequest): void;
 }

@@ -152,7 +152,7 @@ export class Run implements Environment {
     options: StepOptions & { default?: T } = {},
   ): Promise<string | T> {
     return this.runStep("input", id, options, async (context) => {
-      const answer = await perform(context, "input", "1", {
+      const answer = await perform({ ...context, fallback: options.default }, "input", "1", {
         prompt,
         hasDefault: options.default !== undefined,
       });
@@ -206,9 +206,15 @@ export class Run implements Environment {
       (frame.config.batch ? Infinity : (frame.shared.host.concurrency ?? DEFAULTS.concurrency));
     const counter = this.counter(id, items.length, outline);
     const iterations = items.map((item, index) => async () => {
-      const result = await body(this.iteration(id, index + 1, frameWithin(frame)), item);
-      counter.add();
-      return result;
+      const iteration = this.iteration(id, index + 1, frameWithin(frame));
+      try {
+        const result = await body(iteration, item);
+        counter.add();
+        return result;
+      } catch (error) {
+        if (error instanceof ValueError) error.iteration ??= iteration.id;
+        throw error;
+      }
     });
     const results = await runBranches(frame, iterations, width, concurrency !== undefined).finally(
       counter.end,

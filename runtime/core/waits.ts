@@ -105,12 +105,16 @@ export function askPerson(
   run: Run,
   id: string,
   prompt: string,
-  options: MessageOptions & { output?: Schema; default?: unknown },
+  options: MessageOptions & { output?: Schema; default?: Value },
 ): Promise<unknown> {
   const { output, timeout, default: fallback } = options;
   return step(run, id, "input", options, async (context) => {
     const hasDefault = fallback !== undefined;
-    const answer = await perform(context, "input", "1", { prompt, hasDefault, ...limitsOf(options) });
+    const answer = await perform({ ...context, fallback }, "input", "1", {
+      prompt,
+      hasDefault,
+      ...limitsOf(options),
+    });
     if (answer === null && !hasDefault) throw new WaitTimedOut(`no answer came within ${lengthOf(timeout)}`);
     const text = answer?.trim() ?? "";
     if (text === "" && hasDefault) return fallback;

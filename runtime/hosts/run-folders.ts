@@ -13,6 +13,18 @@ export const RECORD = "served.json";
 /** In the folder of a run or a conversation: what replicas have left for its worker to do. */
 export const CALLS = "calls";
 
+/** In a run's folder: the source of each program that has run it. */
+export const PROGRAMS = "programs";
+
+export function programKey(runDir: string, hash: string): string {
+  return join(runDir, PROGRAMS, `${hash}.json`);
+}
+
+/** Where `spexc run` leaves the source for the bundle that it starts. */
+export function programCopyBeside(bundle: string): string {
+  return `${bundle}.json`;
+}
+
 /** A store that the user names has its runs at the top. */
 export function runsFolderOf({ localFolder }: Store): string {
   return localFolder === undefined ? RUNS : ".";

@@ -254,6 +254,8 @@ export interface Question extends Subject {
   /** A JSON Schema for the answer. An empty one need not fit it if the step `hasDefault`. */
   schema?: ValueMap;
   hasDefault?: boolean;
+  /** What an empty answer stands for, as text. */
+  default?: string;
   /** Names the question of a child that this one stands for. */
   of?: string;
 }
@@ -353,6 +355,8 @@ export interface End {
   status: "done" | "failed" | "paused" | "interrupted";
   result?: Value;
   message?: string;
+  /** For a value that failed between steps, this is the iteration or call around it, if there is one. */
+  failedStep?: string;
   /** The run failed because a server did not have its model. */
   missingModel?: true;
 }
@@ -365,6 +369,11 @@ export function keyOf({ step, turn }: Pick<Subject, "step" | "turn">): string {
 /** The id under which a question was asked, whatever has moved since. */
 export function firstKeyOf({ step, firstStep = step, turn }: Question): string {
   return keyOf({ step: firstStep, turn });
+}
+
+/** Tells a question from every other of its run, even from the same one asked again. */
+export function questionKey(question: Question): string {
+  return [firstKeyOf(question), question.about, question.hash, question.earlier].filter(Boolean).join(" ");
 }
 
 /** Whether the effect is a request to a model, a tool or a person. */

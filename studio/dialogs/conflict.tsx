@@ -1,6 +1,6 @@
 import { structuredPatch } from "diff";
 import type { ReactNode } from "react";
-import { plainText } from "../edit/line-endings.js";
+import { plainText } from "../../toolchain/yaml-edit/line-endings.js";
 import { merged } from "../edit/merge.js";
 import { Modal } from "../shell/modal.js";
 import { discard, overwrite, takeFromDisk } from "../state/disk.js";

@@ -11,7 +11,6 @@ import {
   type ReactNode,
 } from "react";
 import { IconButton } from "../shell/controls.js";
-import { setAllOpen } from "../state/selection.js";
 import { showError } from "../state/store.js";
 import { Drawing } from "./drawing.js";
 import { layOut, shapeOf } from "./layout.js";
@@ -111,8 +110,8 @@ export function Canvas({ drawing, decor, onBlankClick, ...rest }: CanvasProps): 
           label="Show everything"
           onClick={() => void flow.fitView({ maxZoom: 1 })}
         />
-        <IconButton icon={ChevronsDownUp} label="Fold all" onClick={() => setAllOpen(false)} />
-        <IconButton icon={ChevronsUpDown} label="Unfold all" onClick={() => setAllOpen(true)} />
+        <IconButton icon={ChevronsDownUp} label="Fold all" onClick={() => decor.onOpenAll(false)} />
+        <IconButton icon={ChevronsUpDown} label="Unfold all" onClick={() => decor.onOpenAll(true)} />
       </Panel>
     </div>
   );

@@ -3,7 +3,7 @@ import { itemsUnder, summary } from "../outline/outline.js";
 import { Badge } from "../shell/controls.js";
 import { SEVERITIES, SeverityIcon } from "../shell/messages.js";
 import { canMove, defaultTarget, duplicate, move, moveBy, remove } from "../state/edits.js";
-import { select, toggleVariable } from "../state/selection.js";
+import { select, setAllOpen, setOpen, toggleVariable } from "../state/selection.js";
 import { selectedBox, selectedVariable, studio, update, useStudio } from "../state/store.js";
 import { Canvas, useDrawing } from "./canvas.js";
 import { startDrag, useDropHandlers } from "./drag.js";
@@ -51,7 +51,7 @@ function onKey(event: KeyboardEvent, scene: Scene): boolean {
   else if (key === "Enter")
     document.querySelector<HTMLElement>(".form :is(textarea, input, select)")?.focus();
   else if (key === "Escape") update({ selected: undefined, variable: undefined });
-  else return navigate(event, scene, box, select);
+  else return navigate(event, scene, box, select, setOpen);
   return true;
 }
 
@@ -103,6 +103,8 @@ function useDecor(): Decor {
     return {
       selected,
       onSelect: (box) => select(current(box)),
+      onOpen: setOpen,
+      onOpenAll: setAllOpen,
       decorate,
       onDragStart: (box, event) =>
         startDrag(event, {

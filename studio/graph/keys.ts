@@ -1,5 +1,4 @@
 import type { KeyboardEvent } from "react";
-import { setOpen } from "../state/selection.js";
 import type { Box, Scene } from "./scene.js";
 
 /** The keys of a tree. Returns whether it handled the key. */
@@ -8,6 +7,7 @@ export function navigate(
   scene: Scene,
   current: Box | undefined,
   select: (box: Box) => void,
+  setOpen: (box: Box, isOpen: boolean) => void,
 ): boolean {
   const boxes = [...scene.boxes.values()].filter(({ item }) => item.kind !== "chatbot");
   const at = current ? boxes.indexOf(current) : -1;

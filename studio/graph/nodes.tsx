@@ -4,7 +4,6 @@ import { createContext, memo, use, type DragEvent, type ReactNode } from "react"
 import { colorOf, kindOf } from "../outline/kinds.js";
 import { itemsUnder } from "../outline/outline.js";
 import { KindIcon } from "../shell/controls.js";
-import { setOpen } from "../state/selection.js";
 import { update } from "../state/store.js";
 import { useDrag } from "./drag.js";
 import type { BoxNode, Drawing, LaneNode, SlotNode } from "./drawing.js";
@@ -14,12 +13,19 @@ import type { Box } from "./scene.js";
 export interface Decor {
   readonly selected?: string;
   onSelect(box: Box): void;
+  onOpen(box: Box, isOpen: boolean): void;
+  onOpenAll(isOpen: boolean): void;
   /** The tone, which the style sheet maps to a colour, and the badges at the card's right. */
   decorate(box: Box): { readonly tone?: string; readonly badges?: ReactNode };
   onDragStart?(box: Box, event: DragEvent): void;
 }
 
-export const DecorContext = createContext<Decor>({ onSelect() {}, decorate: () => ({}) });
+export const DecorContext = createContext<Decor>({
+  onSelect() {},
+  onOpen() {},
+  onOpenAll() {},
+  decorate: () => ({}),
+});
 
 export function cardId(key: string): string {
   return `card-${key}`;
@@ -50,7 +56,7 @@ function BoxView({ data: { box } }: NodeProps<BoxNode>): ReactNode {
         draggable={isDraggable}
         onDragStart={(event) => decor.onDragStart?.(box, event)}
         onClick={() => decor.onSelect(box)}
-        onDoubleClick={() => canFold && setOpen(box, !isOpen)}
+        onDoubleClick={() => canFold && decor.onOpen(box, !isOpen)}
       >
         <KindIcon kind={kind} />
         <span className="card-text">
@@ -71,7 +77,7 @@ function BoxView({ data: { box } }: NodeProps<BoxNode>): ReactNode {
             tabIndex={-1}
             aria-label={isOpen ? "Fold" : box.modules.length > 0 ? "Open the module here" : "Unfold"}
             onDoubleClick={(event) => event.stopPropagation()}
-            onClick={() => setOpen(box, !isOpen)}
+            onClick={() => decor.onOpen(box, !isOpen)}
           >
             {isOpen ? <ChevronDown /> : <ChevronRight />}
           </button>

@@ -1,5 +1,4 @@
 import type { Item, Lane, Outline } from "../outline/outline.js";
-import type { Studio } from "../state/store.js";
 
 /** An item as the graph shows it. A module that is open at two calls has two boxes for each of its items. */
 export interface Box {
@@ -31,7 +30,17 @@ export interface Scene {
   readonly parents: ReadonlyMap<Box, Box>;
 }
 
-export function sceneOf(state: Studio): Scene | undefined {
+/** The editor's files, or the program of a run. */
+export interface SceneSource {
+  readonly root?: string;
+  readonly files: ReadonlyMap<string, { readonly outline?: Outline }>;
+  /** By an item's key. */
+  readonly marks: ReadonlyMap<string, { readonly modules: readonly string[] }>;
+  /** By a box's key. */
+  readonly open: ReadonlyMap<string, boolean>;
+}
+
+export function sceneOf(state: SceneSource): Scene | undefined {
   const file = state.root ?? "";
   const outline = state.files.get(file)?.outline;
   if (!outline) return undefined;
@@ -55,7 +64,7 @@ interface Origin {
   readonly id: string;
 }
 
-function boxOf(item: Item, origin: Origin, state: Studio): Box {
+function boxOf(item: Item, origin: Origin, state: SceneSource): Box {
   const [key, id] = [origin.key + item.key, origin.id + item.id];
   const modules = state.marks.get(item.key)?.modules ?? [];
   const box = { key, id, file: origin.file, item, modules, columns: [] };
@@ -99,4 +108,19 @@ export function boxFinder({ boxes }: Scene): (id: string) => Box | undefined {
     }
     return found;
   };
+}
+
+/** What is open once every block is unfolded, or everything is folded. Modules stay closed, since they may call themselves without end. */
+export function withAllOpen(
+  scene: Scene | undefined,
+  open: SceneSource["open"],
+  isOpen: boolean,
+): SceneSource["open"] {
+  const changed = [...(scene?.boxes.values() ?? [])].filter(
+    ({ item, isOpen: was }) => was !== undefined && (!isOpen || item.lanes.length > 0),
+  );
+  return new Map([
+    ...[...open].filter(([, was]) => was),
+    ...changed.map(({ key }) => [key, isOpen] as const),
+  ]);
 }

@@ -5,7 +5,7 @@ import type { Difference, RunDetail, StepDetail } from "../../toolchain/studio/r
 import { get } from "../api.js";
 import { Badge, Empty, IconButton } from "../shell/controls.js";
 import { Split } from "../shell/splitter.js";
-import { titleOf, useBoxes } from "./boxes.js";
+import { titleOf, useRunScene } from "./boxes.js";
 import { LongList } from "./long-list.js";
 import { Figures, figuresOf, Passage, startOf, tokensOf } from "./parts.js";
 import { NEVER, usePolled } from "./polling.js";
@@ -32,12 +32,13 @@ export function Comparison({ before, after }: { before: string; after: string })
   );
   const [showsAll, setShowsAll] = useState(false);
   const [selected, select] = useState<string>();
-  const find = useBoxes(fresh.value?.file);
+  const [oldScene, freshScene] = [useRunScene(old.value?.program), useRunScene(fresh.value?.program)];
+  const pair = all.find(({ id }) => id === selected);
   const changed = useMemo(() => all.filter(({ change }) => change !== "same"), [all]);
+  const stepOf = async (run: string, side: Difference["before"]): Promise<StepDetail> =>
+    side ? await get("runs/step", { run, step: side.step }) : { events: [] };
   const { value: steps = [] } = usePolled<StepDetail[]>(`${key} ${selected}`, pause, () =>
-    Promise.all(
-      (selected ? [before, after] : []).map((run) => get<StepDetail>("runs/step", { run, step: selected })),
-    ),
+    Promise.all([stepOf(before, pair?.before), stepOf(after, pair?.after)]),
   );
   if (error !== undefined)
     return (
@@ -94,13 +95,21 @@ export function Comparison({ before, after }: { before: string; after: string })
               {(row) => (
                 <div className="columns">
                   <span className="step-name">
-                    <small>{row.id}</small> <span>{titleOf(row, find).title}</span>
+                    <small>{idsOf(row)}</small>
+                    <span className="title">
+                      {
+                        titleOf(
+                          { ...row, id: (row.after ?? row.before)!.step },
+                          (row.after ? freshScene : oldScene)?.find,
+                        ).title
+                      }
+                    </span>
                   </span>
                   <span>
                     <Badge tone={CHANGES[row.change][1]}>{CHANGES[row.change][0]}</Badge>
                   </span>
                   <span>
-                    {[row.before, row.after].map((spend) => (spend ? tokensOf(spend) : "–")).join(" → ")}{" "}
+                    {[row.before, row.after].map((side) => (side ? tokensOf(side.spend) : "–")).join(" → ")}{" "}
                     tokens
                   </span>
                 </div>
@@ -110,7 +119,7 @@ export function Comparison({ before, after }: { before: string; after: string })
         </section>
         <section className="pane" aria-label="Differences">
           <header className="pane-header">
-            <h2 className="flush">{selected === undefined ? "Inputs and result" : `Step ${selected}`}</h2>
+            <h2 className="flush">{pair ? `Step ${idsOf(pair)}` : "Inputs and result"}</h2>
             <span className="pane-note" />
             {selected !== undefined && (
               <IconButton icon={X} label="Back to the result" onClick={() => select(undefined)} />
@@ -125,6 +134,10 @@ export function Comparison({ before, after }: { before: string; after: string })
       </Split>
     </main>
   );
+}
+
+function idsOf({ before, after }: Difference): string {
+  return [...new Set([before?.step, after?.step])].filter(Boolean).join(" → ");
 }
 
 type ChangesProps = Readonly<{ label: string; before?: string; after?: string }>;
@@ -142,7 +155,7 @@ function Changes({ label, before = "", after = "" }: ChangesProps): ReactNode {
 type Texts = Record<string, string>;
 
 function textsOfRun({ inputs, result, status, message }: RunDetail): Texts {
-  const ending = result ?? `(${[status, message].filter(Boolean).join(": ")})`;
+  const ending = result?.text ?? `(${[status, message].filter(Boolean).join(": ")})`;
   return { Result: ending, ...Object.fromEntries(inputs.map(({ name, text }) => [`Input ${name}`, text])) };
 }
 

@@ -7,7 +7,7 @@ import { Note } from "../shell/messages.js";
 import { costOf, Passage, timeOf } from "./parts.js";
 
 /** One request of a step, with what came back. */
-export function EventView({ event }: { event: StepEvent }): ReactNode {
+export function EventView({ run, event }: { run: string; event: StepEvent }): ReactNode {
   if (event.kind === "failure")
     return <Note tone="warning" text={`It failed, and the run continued: ${event.warning}`} />;
   const { earlier = [], passages = [] } = event;
@@ -31,12 +31,12 @@ export function EventView({ event }: { event: StepEvent }): ReactNode {
             System prompt{earlier.length > 1 && ` and ${counted(earlier.length - 1, "earlier message")}`}
           </summary>
           {earlier.map((passage, index) => (
-            <Passage key={index} {...passage} />
+            <Passage key={index} run={run} {...passage} />
           ))}
         </details>
       )}
       {passages.map((passage, index) => (
-        <Passage key={index} {...passage} />
+        <Passage key={index} run={run} {...passage} />
       ))}
       <Note tone="warning" text={event.warning} />
     </article>

@@ -1,12 +1,4 @@
-import {
-  useEffect,
-  useId,
-  useLayoutEffect,
-  useRef,
-  useState,
-  type KeyboardEvent,
-  type ReactNode,
-} from "react";
+import { useId, useLayoutEffect, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
 
 /** As in the style sheet. */
 const ROW_HEIGHT = 26;
@@ -36,12 +28,20 @@ export function LongList<Item extends { id: string }>(props: LongListProps<Item>
   }, []);
 
   const at = items.findIndex(({ id }) => id === selected);
-  useEffect(() => {
+  const last = useRef({ selected: "", at: -1 });
+  useLayoutEffect(() => {
     const list = holder.current!;
+    const { scrollTop, clientHeight } = list;
     const top = at * ROW_HEIGHT;
-    if (at >= 0)
-      list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + ROW_HEIGHT - list.clientHeight));
-  }, [selected]); // Rows that are added above must not scroll the list.
+    const isFar = top < scrollTop - ROW_HEIGHT || top > scrollTop + clientHeight;
+    if (at < 0) return;
+    // Rows that are added above the selected one must not move it.
+    if (selected === last.current.selected) list.scrollTop += (at - last.current.at) * ROW_HEIGHT;
+    else if (isFar) list.scrollTop = top - (clientHeight - ROW_HEIGHT) / 2;
+    else list.scrollTop = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - clientHeight));
+    last.current = { selected: selected ?? "", at };
+    measure();
+  }, [selected, at]);
 
   const onKeyDown = (event: KeyboardEvent): void => {
     const page = Math.floor(visible.height / ROW_HEIGHT);

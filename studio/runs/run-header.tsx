@@ -1,40 +1,48 @@
 import { History, Play, Square } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import type { RunDetail, RunSummary } from "../../toolchain/studio/runs/protocol.js";
+import type { RunDetail, RunList } from "../../toolchain/studio/runs/protocol.js";
+import { get } from "../api.js";
 import { useAction } from "../shell/action.js";
 import { Badge, Options } from "../shell/controls.js";
 import { Banner } from "../shell/messages.js";
-import { Figures, figuresOf, startOf, StatusBadge, statusOf } from "./parts.js";
+import { itemOf } from "./boxes.js";
+import { Figures, figuresOf, startOf, StatusBadge } from "./parts.js";
+import { usePolled } from "./polling.js";
 import { BudgetDialog } from "./start-dialog.js";
-import { act, openRun, startRun } from "./state.js";
+import { act, onFirstClick, openRun, startRun } from "./state.js";
 
 const WAITS_SHOWN = 3;
 const CRASHED = "Its process ended unexpectedly. Resuming repeats no paid call.";
 
 interface HeaderProps {
   readonly detail: RunDetail;
-  readonly runs: readonly RunSummary[];
+  /** The one to resume or replay it with. */
+  readonly file: string | undefined;
   readonly onChooseFile: (file: string) => void;
+  readonly onSelect: (id: string) => void;
 }
 
-export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNode {
-  const { run, workflow, status, file, files, isOwn, questions, waits = [] } = detail;
+export function RunHeader({ detail, file, onChooseFile, onSelect }: HeaderProps): ReactNode {
+  const { run, revision, workflow, status, files, isOwn, isOverBudget, owner, questions, waits, failedStep } =
+    detail;
   const { isBusy, error, attempt } = useAction();
   const [isBudgeting, setBudgeting] = useState(false);
-  const others = runs.filter((each) => each.run !== run && each.workflow === workflow);
-  const isOverBudget = status === "paused" && /budget/.test(detail.message ?? "");
+  const { value: list } = usePolled<RunList>(workflow, 2000, () => get("runs/list", { workflow }));
+  const others = list?.runs.filter((each) => each.run !== run) ?? [];
+  const isRunning = status === "running" || status === "waiting";
   const canResume =
     file !== undefined &&
-    !["running", "done", "partial"].includes(status) &&
+    owner === undefined &&
+    !isRunning &&
+    !["done", "partial"].includes(status) &&
     (questions.length === 0 || waits.length > 0);
-  const isAsking = status === "paused" && !isOverBudget && questions.length + waits.length > 0;
-  const message = error ?? (status === "crashed" ? CRASHED : isAsking ? undefined : detail.message);
+  const message = messageOf(detail);
   return (
     <>
       <header className="run-header">
         <div className="run-title">
           <h2>
-            <span>{workflow}</span> <StatusBadge status={statusOf(detail)} />
+            <span>{workflow}</span> <StatusBadge status={status} />
             {detail.isScripted && <Badge tone="plain">scripted</Badge>}
           </h2>
           <small>
@@ -59,17 +67,17 @@ export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNod
             </option>
             {others.map((each) => (
               <option key={each.run} value={each.run}>
-                {startOf(each)} · {each.status}
+                {[startOf(each), each.status, each.label.slice(0, 60)].filter(Boolean).join(" · ")}
               </option>
             ))}
           </select>
         )}
-        {file !== undefined && status !== "running" && (
+        {file !== undefined && !isRunning && (
           <button
             className="button"
             disabled={isBusy}
             title="A new run that reuses the unchanged calls of this one"
-            onClick={() => attempt(() => startRun({ file, replay: run }))}
+            onClick={onFirstClick(() => attempt(() => startRun({ file, replay: run })))}
           >
             <History /> Replay
           </button>
@@ -78,26 +86,60 @@ export function RunHeader({ detail, runs, onChooseFile }: HeaderProps): ReactNod
           <button
             className="button primary"
             disabled={isBusy}
-            onClick={() =>
-              isOverBudget ? setBudgeting(true) : attempt(() => startRun({ file, resume: run }))
-            }
+            onClick={onFirstClick(() =>
+              isOverBudget
+                ? setBudgeting(true)
+                : attempt(() => startRun({ file, resume: { run, revision } })),
+            )}
           >
             <Play /> Resume
           </button>
         )}
         {isOwn && (
-          <button className="button" disabled={isBusy} onClick={() => attempt(() => act("stop", { run }))}>
+          <button
+            className="button"
+            disabled={isBusy}
+            onClick={onFirstClick(() => attempt(() => act("stop", { run })))}
+          >
             <Square /> Stop
           </button>
         )}
       </header>
+      {error !== undefined && <Banner tone="error" text={error} />}
       {message !== undefined && (
-        <Banner tone={error !== undefined || status === "failed" ? "error" : "warning"} text={message} />
+        <Banner tone={status === "failed" ? "error" : "warning"} text={message}>
+          {failedStep !== undefined && (
+            <button className="button" onClick={() => onSelect(failedStep)}>
+              Show the step
+            </button>
+          )}
+        </Banner>
       )}
       {waits.slice(0, WAITS_SHOWN).map(({ step, text }) => (
         <Banner key={step} tone="warning" text={`Step ${step} waits ${text}.`} />
       ))}
-      {isBudgeting && <BudgetDialog detail={detail} onClose={() => setBudgeting(false)} />}
+      {isBudgeting && file !== undefined && (
+        <BudgetDialog detail={detail} file={file} onClose={() => setBudgeting(false)} />
+      )}
     </>
   );
+}
+
+function messageOf({
+  status,
+  message,
+  failedStep,
+  rows,
+  isOverBudget,
+  isTracing,
+  questions,
+  waits,
+}: RunDetail): string | undefined {
+  if (status === "crashed") return CRASHED;
+  if (status === "paused" && !isOverBudget && questions.length + waits.length > 0) return undefined;
+  if (status !== "failed") return message;
+  if (failedStep === undefined)
+    return isTracing ? message : `${message}\nThe journal does not say which step failed.`;
+  const item = itemOf(rows, failedStep);
+  return `Step ${failedStep} failed${item === undefined ? "" : ` on the item “${item}”`}: ${message}`;
 }

@@ -68,13 +68,19 @@ export function StartDialog({ onClose }: { onClose: () => void }): ReactNode {
   );
 }
 
-export function BudgetDialog({ detail, onClose }: { detail: RunDetail; onClose: () => void }): ReactNode {
-  const { run, file = "", message } = detail;
+interface BudgetProps {
+  readonly detail: RunDetail;
+  readonly file: string;
+  readonly onClose: () => void;
+}
+
+export function BudgetDialog({ detail, file, onClose }: BudgetProps): ReactNode {
+  const { run, revision, message } = detail;
   return (
     <FormDialog
       title="Resume with a larger budget"
       action="Resume"
-      onSubmit={(form) => startRun({ file, resume: run, flags: withPrefix(form, "flag:") })}
+      onSubmit={(form) => startRun({ file, resume: { run, revision }, flags: withPrefix(form, "flag:") })}
       onClose={onClose}
     >
       <Note tone="warning" text={message} />

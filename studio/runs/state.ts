@@ -1,16 +1,21 @@
+import type { MouseEvent } from "react";
 import type { Start } from "../../toolchain/studio/runs/protocol.js";
 import { send } from "../api.js";
 import { saveAll } from "../state/disk.js";
 import { studio, update } from "../state/store.js";
+
+/** Stands for the inbox where a run's name would. No folder has it. */
+export const INBOX = "/inbox";
 
 export function openRun(run: string, before?: string): void {
   update({ run, before });
 }
 
 export async function act<Reply>(route: string, body: unknown): Promise<Reply> {
-  const reply = await send<Reply>("POST", `runs/${route}`, body);
-  update({ runActions: studio().runActions + 1 });
-  return reply;
+  // A refusal means that the page is behind, so it too has the pollers ask again.
+  return await send<Reply>("POST", `runs/${route}`, body).finally(() =>
+    update({ runActions: studio().runActions + 1 }),
+  );
 }
 
 /** A run is of the files on disk, so they must first be what the editor shows. */
@@ -23,4 +28,9 @@ export async function saveForRun(): Promise<void> {
 export async function startRun(wanted: Start): Promise<void> {
   await saveForRun();
   openRun(await act<string>("start", wanted));
+}
+
+/** The second click of a double click may land on a button that the first one has put there. */
+export function onFirstClick(action: () => void): (event: MouseEvent) => void {
+  return ({ detail }) => void (detail < 2 && action());
 }

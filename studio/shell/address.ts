@@ -17,9 +17,11 @@ export function followAddress(firstFile: string | undefined): void {
   addEventListener("popstate", read);
   useStudio.subscribe((now, last) => {
     if (isReading) return;
-    if (now.root !== last.root || now.view !== last.view) history.pushState(null, "", addressOf(now));
-    else if (now.run !== last.run || now.before !== last.before)
-      history.replaceState(null, "", addressOf(now));
+    const address = addressOf(now);
+    if (address === addressOf(last)) return;
+    // The newest run opens by itself, so going back to the list alone would only open it again.
+    const isAutomatic = last.run === undefined && address === addressOf({ ...last, run: now.run });
+    history[isAutomatic ? "replaceState" : "pushState"](null, "", address);
   });
 }
 

@@ -3,7 +3,7 @@
 import { isolateHistory } from "@codemirror/commands";
 import type { Project, SavedFile } from "../../toolchain/studio/protocol.js";
 import { ApiError, get, send } from "../api.js";
-import { plainText, savedAs } from "../edit/line-endings.js";
+import { plainText, savedAs } from "../../toolchain/yaml-edit/line-endings.js";
 import { changesBetween } from "../edit/merge.js";
 import { askForReport, refreshOutline, textOf } from "./files.js";
 import { showError, notify, studio, update, updateScene, withFile } from "./store.js";

@@ -6,7 +6,7 @@ import { MapMode } from "@codemirror/state";
 import type { ViewUpdate } from "@codemirror/view";
 import type { Drafts, Place, Problem, Report, SavedFile } from "../../toolchain/studio/protocol.js";
 import { ApiError, get, send } from "../api.js";
-import { plainText } from "../edit/line-endings.js";
+import { plainText } from "../../toolchain/yaml-edit/line-endings.js";
 import { inheritKeys, outlineOf } from "../outline/index.js";
 import { itemAt, itemsUnder } from "../outline/outline.js";
 import { diagnosticsOf, yamlEditor } from "../text/editor.js";

@@ -2,7 +2,7 @@
 
 import { EditorView } from "@codemirror/view";
 import type { Place, Variable } from "../../toolchain/studio/protocol.js";
-import type { Box } from "../graph/scene.js";
+import { withAllOpen, type Box } from "../graph/scene.js";
 import { itemAt, type Item } from "../outline/outline.js";
 import { askForReport, load } from "./files.js";
 import { showError, selectedBox, studio, update, updateScene } from "./store.js";
@@ -89,13 +89,7 @@ export function setOpen(box: Box, isOpen: boolean): void {
 
 export function setAllOpen(isOpen: boolean): void {
   const { scene, open } = studio();
-  const boxes = [...(scene?.boxes.values() ?? [])];
-  // Modules stay closed, since they may call themselves without end.
-  const changed = boxes.filter(
-    ({ item, isOpen: was }) => was !== undefined && (!isOpen || item.lanes.length > 0),
-  );
-  const kept = [...open].filter(([, was]) => was);
-  updateScene({ open: new Map([...kept, ...changed.map(({ key }) => [key, isOpen] as const)]) });
+  updateScene({ open: withAllOpen(scene, open, isOpen) });
   if (studio().selected !== undefined && !selectedBox(studio())) select(undefined);
 }
 

@@ -65,6 +65,7 @@ export interface Studio {
   /** By an item's key. */
   readonly marks: ReadonlyMap<string, Marks>;
   readonly scene?: Scene;
+  /** A run's name, or `INBOX`. */
   readonly run?: string;
   /** The run that `run` is compared with. */
   readonly before?: string;

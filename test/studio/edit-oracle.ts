@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { applyEdit } from "../../toolchain/yaml-edit/index.js";
-import { plainText, savedAs } from "../../studio/edit/line-endings.js";
+import { plainText, savedAs } from "../../toolchain/yaml-edit/line-endings.js";
 import { sourceOf } from "../../studio/edit/source.js";
 import { outlineOf } from "../../studio/outline/index.js";
 import { itemsUnder } from "../../studio/outline/outline.js";

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { applyEdit } from "../../toolchain/yaml-edit/index.js";
-import { plainText, savedAs } from "../../studio/edit/line-endings.js";
+import { plainText, savedAs } from "../../toolchain/yaml-edit/line-endings.js";
 import { merged } from "../../studio/edit/merge.js";
 import { editsOf, expectMinimal } from "./edit-oracle.js";
 import { styledWorkflows } from "./styled-yaml.js";

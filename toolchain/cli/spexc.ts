@@ -238,6 +238,8 @@ program
   .description("see, edit and debug programs in a browser")
   .argument("[path]", "the folder to serve, or a program in it", ".")
   .option("--port <n>", "the port to listen on (default: a free one)", upTo(65_535))
+  .option("--store <location>", "show the runs in this folder, postgres://… or s3://…")
+  .option("--server <address>", "send answers to this `spexc serve`, with SPEXC_TOKEN")
   .action(heavyCommand("studio"));
 
 program

@@ -37,14 +37,14 @@ export class Tracer {
   };
 
   async visitsIn(workflow: Workflow, history: History, env: Env): Promise<Visit[]> {
-    const { reached, saved } = await retrace({ workflow, watches: this.watches }, history, env);
-    return [...reached]
+    const { visits } = await retrace({ workflow, watches: this.watches }, history, env);
+    return [...visits]
       .toSorted(([a], [b]) => a.localeCompare(b, "en", { numeric: true }))
-      .flatMap(([id, { watch, values }]) => {
+      .flatMap(([, { watch, values, sets }]) => {
         const step = watch && this.indexes.get(placeOf(watch.step.span));
         if (!watch || step === undefined) return [];
         const inputs = mapOf(watch.reads.map((name, index) => [name, values[index] ?? null] as const));
-        return { step, inputs, reply: saved.get(id)?.value };
+        return { step, inputs, reply: sets.get(EXPECTED) };
       });
   }
 

@@ -5,11 +5,11 @@ import { secureHeaders } from "hono/secure-headers";
 import { guard, refusalOf } from "../../runtime/hosts/server/guard.js";
 import { editorRoutes } from "./editor.js";
 import type { Folder } from "./folder.js";
-import { runRoutes } from "./runs/routes.js";
+import { runRoutes, type RunsOptions } from "./runs/routes.js";
 
 export const HOST = "127.0.0.1";
 
-export interface StudioOptions {
+export interface StudioOptions extends RunsOptions {
   readonly folder: Folder;
   /** The file to open first. */
   readonly first?: string;
@@ -42,7 +42,7 @@ const localOnly: MiddlewareHandler = async (context, next) =>
     ? context.json({ detail: "The studio answers only its own page, at localhost." }, 403)
     : await next();
 
-export function studioApp({ folder, first, token, assets }: StudioOptions): Hono {
+export function studioApp({ folder, first, token, assets, ...runs }: StudioOptions): Hono {
   const app = new Hono();
   app.use(secureHeaders({ contentSecurityPolicy: POLICY, strictTransportSecurity: false }), localOnly);
   app.use(async (context, next) => {
@@ -66,6 +66,6 @@ export function studioApp({ folder, first, token, assets }: StudioOptions): Hono
     );
 
   app.route("/api", editorRoutes(folder, first));
-  app.route("/api/runs", runRoutes(folder));
+  app.route("/api/runs", runRoutes(folder, runs));
   return app;
 }

@@ -1,14 +1,14 @@
 import { dirname, resolve } from "node:path";
 import { textOf } from "../../compiler/1-parse/source.js";
-import { stepsIn } from "../../compiler/3-ir/walk.js";
 import { emit } from "../../compiler/6-emit/index.js";
 import { hasErrors, type Diagnostic } from "../../compiler/diagnostics/diagnostic.js";
 import { check } from "../../compiler/project.js";
 import { Workspace, type View } from "../ide/index.js";
 import { inclusionsOf } from "../ide/prompt-files.js";
+import { callsIn } from "./calls.js";
 import type { Folder } from "./folder.js";
 import { yamlFilesIn } from "./listing.js";
-import type { Drafts, EmittedFile, ModuleCall, Problem, Report } from "./protocol.js";
+import type { Drafts, EmittedFile, Problem, Report } from "./protocol.js";
 import { variablesIn } from "./variables.js";
 
 /** The compiler, applied to the page's unsaved texts. Between requests it keeps what it has parsed. */
@@ -23,7 +23,7 @@ export class Checker {
     return this.ask(drafts, (view, diagnostics) => ({
       problems: diagnostics.map((diagnostic) => this.problemOf(view, diagnostic)),
       variables: variablesIn(view, this.folder),
-      calls: this.callsIn(view),
+      calls: callsIn(view.checked.programs, (path) => this.folder.nameOf(path)),
     }));
   }
 
@@ -80,16 +80,5 @@ export class Checker {
         : help,
       replacement,
     };
-  }
-
-  private callsIn({ checked }: View): ModuleCall[] {
-    return checked.programs
-      .flatMap(({ analysis }) => analysis.program.workflows)
-      .flatMap(({ body }) => stepsIn(body))
-      .filter((step) => step.kind === "call")
-      .map(({ span, modules }) => ({
-        ...this.folder.placeOf(span),
-        modules: [...new Set([...modules.values()].map(({ file }) => this.folder.nameOf(file.path)))],
-      }));
   }
 }

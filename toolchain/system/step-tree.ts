@@ -24,8 +24,8 @@ export interface StepNode {
   children: StepNode[];
 }
 
-/** The top-level steps of a run. */
-export function stepTree(history: History): StepNode[] {
+/** The top-level steps of a run. `others` has the ids of steps to include although the journal may lack them. */
+export function stepTree(history: History, others: ReadonlySet<string> = new Set()): StepNode[] {
   const nodes = new Map<string, StepNode>();
   const root = newNode("");
   const nodeAt = (id: string): StepNode =>
@@ -59,7 +59,8 @@ export function stepTree(history: History): StepNode[] {
   for (const { step, name = "wait" } of history.waits.values()) Object.assign(nodeAt(step), { name });
   for (const each of waitsIn(history))
     nodeAt(each.id.replace(/#.*/, "")).notes.push(`waits ${describeWait(each)}`);
-  return tidied(root).children;
+  for (const id of others) nodeAt(id);
+  return tidied(root, others).children;
 }
 
 function noteFallback({ notes }: StepNode, entry: EntryOf<"model">): void {
@@ -73,9 +74,10 @@ function newNode(id: string): StepNode {
 }
 
 /** An iteration or branch that holds one step adds nothing to that step's own line. */
-function tidied(node: StepNode): StepNode {
-  const children = node.children.toSorted((a, b) => byPosition(a.id, b.id)).map(tidied);
+function tidied(node: StepNode, kept: ReadonlySet<string>): StepNode {
+  const children = node.children.toSorted((a, b) => byPosition(a.id, b.id)).map((each) => tidied(each, kept));
   const [only] = children;
-  const isWrapper = node.id.includes(".") && node.name === undefined && node.notes.length === 0;
+  const isWrapper =
+    node.id.includes(".") && node.name === undefined && node.notes.length === 0 && !kept.has(node.id);
   return only && children.length === 1 && isWrapper ? only : { ...node, children };
 }

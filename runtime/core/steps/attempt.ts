@@ -64,7 +64,8 @@ export async function runStep<T>(
 
 /** The message for an `on_error` handler. An error that is not the step's own failure is rethrown. */
 export async function recover(frame: Frame, id: string, thrown: unknown): Promise<string> {
-  if (thrown instanceof ValueError) return thrown.message;
+  if (thrown instanceof ValueError)
+    return (frame.shared.probes?.recovered?.(id, thrown.message), thrown.message);
   if (!(thrown instanceof StepFailure) || frame.signal?.aborted) throw thrown;
   return await recordFailure(frame, { ...thrown.step, id }, `${id}#handled`, thrown.message);
 }

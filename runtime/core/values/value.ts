@@ -7,6 +7,8 @@ export type MapKey = string | number | boolean | null;
 /** A value that cannot be used the way the workflow uses it. */
 export class ValueError extends Error {
   override name = "ValueError";
+  /** The innermost iteration of a concurrent loop that it was thrown in. */
+  iteration?: string;
 }
 
 export function isList(value: Value | undefined): value is readonly Value[] {

@@ -2,9 +2,10 @@
 
 import { dirname, join } from "node:path";
 import type { Workflow } from "../../core/index.js";
+import { localStore } from "../../storage/folder.js";
 import { EXIT } from "../exit.js";
 import { shownStatus } from "../failed-items.js";
-import { latestRun, newRunId, runsFolderOf } from "../run-folders.js";
+import { latestRun, newRunId, programCopyBeside, runsFolderOf } from "../run-folders.js";
 import { runWorkflow } from "../run/index.js";
 import type { Bundle } from "../setup/bundle.js";
 import { loadEnv } from "../setup/environment.js";
@@ -62,6 +63,7 @@ async function start(workflow: Workflow, bundle: Bundle, given: Flags, run: Laun
     runDir,
     runId: process.env["AGENTSPEX_RUN_ID"] ?? newId,
     program: programHash(bundle.bundleUrl),
+    programCopy: flags.source && (await localStore.load(programCopyBeside(process.argv[1] ?? ""))),
     ...(await runInputsIn(flags, definition, notify)),
     sourceFolder: dirname(flags.source ?? ""),
     signal,

@@ -33,6 +33,7 @@ export interface Launch
     Pick<
       RunOptions,
       | "runId"
+      | "programCopy"
       | "resume"
       | "retryFailed"
       | "answers"

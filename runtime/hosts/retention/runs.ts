@@ -9,7 +9,7 @@ import { localStore } from "../../storage/folder.js";
 import { localDirOf, type Store } from "../../storage/store.js";
 import { UsageError } from "../exit.js";
 import { OWNER } from "../run/folder.js";
-import { RECORD, runsFolderOf, TIME_IN_ID } from "../run-folders.js";
+import { PROGRAMS, RECORD, runsFolderOf, TIME_IN_ID } from "../run-folders.js";
 import { summaryOf } from "../run-summary.js";
 import { Timers } from "../timers.js";
 
@@ -20,6 +20,7 @@ const OWN_NAMES = new Set([
   JOURNAL,
   RESULT,
   FILES,
+  PROGRAMS,
   "events",
   "children",
   "workspace",

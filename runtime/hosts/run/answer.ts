@@ -8,16 +8,21 @@ import { UsageError } from "../exit.js";
 import { loadWaits } from "../waits/load.js";
 import type { GivenAnswer } from "./options.js";
 
-/** Records an answer in a run that no process is running. Returns the question's id, and how many others wait. */
+/**
+ * Records an answer in a run that no process is running. Returns the question's id, and how many others wait. `check`
+ * may refuse it by throwing, while no other answer can be recorded.
+ */
 export async function answerRun(
   store: Store,
   runDir: string,
   given: GivenAnswer,
+  check?: (history: History) => void,
 ): Promise<{ id: string; waiting: number }> {
   const lease = await leaseRun(store, runDir);
   try {
     const reading = await readJournal(store, runDir);
     const { history } = reading;
+    check?.(history);
     const answer = await acceptAnswer(history, given);
     const writer = await JournalWriter.after(store, runDir, reading);
     try {

@@ -4,6 +4,7 @@ import { setMaxListeners } from "node:events";
 import {
   ContractError,
   DefaultLimitReached,
+  failedStepOf,
   messageOf,
   Paused,
   Run,
@@ -12,6 +13,7 @@ import {
   type Value,
   type Workflow,
 } from "../../core/index.js";
+import type { End } from "../../journal/entries.js";
 import { withoutDigests } from "../../journal/references.js";
 import { ModelUnavailable } from "../../model/model.js";
 import { watched } from "../../tools/watchdog.js";
@@ -121,10 +123,12 @@ function isCutShort(error: unknown): boolean {
   );
 }
 
-function causeOf(error: unknown): { missingModel?: true } {
-  return error instanceof StepFailure && error.cause instanceof ModelUnavailable
-    ? { missingModel: true }
-    : {};
+function causeOf(error: unknown): Pick<End, "failedStep" | "missingModel"> {
+  if (!(error instanceof StepFailure)) return {};
+  return {
+    failedStep: failedStepOf(error),
+    missingModel: error.cause instanceof ModelUnavailable || undefined,
+  };
 }
 
 function statusOf(error: unknown): Outcome["status"] {

@@ -37,6 +37,8 @@ export interface RunOptions {
   readonly runId: string;
   /** Any text that changes when the program does, such as a hash of its code. */
   readonly program: string;
+  /** The files that the program was compiled from. The run stores them, so that it can be shown after an edit. */
+  readonly programCopy?: string | Uint8Array;
   readonly inputs?: ValueMap;
   /** Where the content of the inputs' files is. `readFileInputs` makes both. */
   readonly sources?: Sources;

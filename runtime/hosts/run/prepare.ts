@@ -14,6 +14,7 @@ import { loadChildren } from "../children/load.js";
 import { UsageError } from "../exit.js";
 import { counted } from "../figures.js";
 import { loadFiles } from "../files/load.js";
+import { programKey } from "../run-folders.js";
 import { loadWaits } from "../waits/load.js";
 import { align } from "./alignment.js";
 import { acceptAnswer } from "./answer.js";
@@ -127,6 +128,7 @@ export async function prepare(
     await checkVacant(store, runDir, setup);
   }
   await opened?.store();
+  if (options.programCopy) await store.put(programKey(runDir, setup.program), options.programCopy);
   let history = own ?? new History([{ ...session, line: 1, at: 0 }]);
   const hasWorkspace = tools?.toolbox ?? setup.workspace;
   if (isOnDisk && hasWorkspace && history.files.length === 0) makeWorkspace(runDir, setup);

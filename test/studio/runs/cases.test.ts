@@ -38,7 +38,7 @@ for (const { name, folder, replies, env, stdin = "" } of casesIn("run")) {
 
     const history = await readRun(localStore, options.runDir);
     const { watches, probes } = watchesFor(program);
-    const { reached, saved, frontier, failed, changed } = await retrace(
+    const { visits, frontier, recovered, failed, changed } = await retrace(
       { workflow: await loaded(program, probes), watches },
       history,
       options.env,
@@ -47,11 +47,9 @@ for (const { name, folder, replies, env, stdin = "" } of casesIn("run")) {
     const steps = [...history.effects.values()]
       .filter((entry) => entry.kind !== "toolbox" && !itemReportOf(entry))
       .map(({ step }) => step);
-    expect(steps.filter((step) => !reached.has(step))).toEqual([]);
-    const savers = [...reached].filter(
-      ([, { watch }]) => watch?.saves && /call|each|parallel/.test(watch.step.kind),
-    );
+    expect(steps.filter((step) => !visits.has(step))).toEqual([]);
+    const unsaved = [...visits.values()].filter(({ watch, sets }) => watch?.saves && !sets.has(watch.saves));
     const failures = history.entries.filter(({ kind }) => kind === "failure");
-    if (failures.length === 0) expect(savers.map(([id]) => id).filter((id) => !saved.has(id))).toEqual([]);
+    if (failures.length === 0 && recovered.size === 0) expect(unsaved.map(({ id }) => id)).toEqual([]);
   });
 }

@@ -2,7 +2,9 @@ import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { contentsSeen, DOCS, READ_EACH } from "../../support/documents.js";
 import { workflow } from "../../support/project.js";
-import { openRuns, REVIEW } from "./support.js";
+import { openRuns, REVIEW, sharedRuns } from "./support.js";
+
+const open = sharedRuns();
 
 test("starts a run, lights the graph as it goes, and shows each step", async (context) => {
   const studio = await openRuns(context, REVIEW);
@@ -79,7 +81,7 @@ test("shows a reply as it streams, and as text even when a failure quotes it", a
 });
 
 test("a prompt that is being edited survives a stray click, and never replaces one changed on disk", async (context) => {
-  const studio = await openRuns(context, { "a.yaml": workflow([{ task: { instruction: "Write" } }]) });
+  const studio = await open(context, { "a.yaml": workflow([{ task: { instruction: "Write" } }]) });
   const { page } = studio;
   await studio.start();
   await studio.expectStatus("done");
@@ -88,9 +90,11 @@ test("a prompt that is being edited survives a stray click, and never replaces o
   await page.getByRole("dialog").getByRole("textbox").fill("Mine");
   await page.getByRole("dialog").click({ position: { x: 5, y: 100 } });
   writeFileSync(studio.path("a.yaml"), studio.read("a.yaml").replace("Write", "Theirs"));
-  await studio.button("Save").waitFor();
   await studio.button("Save and replay").click();
-  await expect.poll(() => page.locator(".diff").innerText()).toMatch(/-.*Theirs\n\+.*Mine/);
+  expect(await page.getByRole("dialog").getByRole("alert").innerText()).toContain(
+    "a.yaml has changed since this run",
+  );
+  expect(await page.getByRole("dialog").getByRole("textbox").inputValue()).toBe("Mine");
   expect([studio.read("a.yaml").includes("Theirs"), studio.prompts()]).toEqual([true, ["Write"]]);
 });
 
@@ -169,14 +173,14 @@ test.for(["the studio", "the command line"])(
 );
 
 test("shows a failure on its step, and resumes past it and past a budget", async (context) => {
-  const studio = await openRuns(context, REVIEW, (_, index) =>
+  const studio = await open(context, REVIEW, (_, index) =>
     index === 0 ? { status: 400, say: "no such luck" } : undefined,
   );
   const { page } = studio;
   await studio.start({ topic: "tides" }, { "Max calls": "2" });
   await studio.expectStatus("failed");
   await studio.expectLit("1", "failed");
-  expect(await page.getByRole("alert").innerText()).toContain("no such luck");
+  expect(await page.locator(".banner").innerText()).toMatch(/^Step 1 failed: .*no such luck/);
   await studio.button("Resume").click();
   await studio.expectStatus("paused");
   await studio.button("Resume").click();
@@ -216,13 +220,11 @@ test("edits a prompt in a module, pays for that step alone, and compares the two
   await page.reload();
   await page.getByText("1 of 5 steps differ").waitFor();
   await page.getByRole("complementary", { name: "Runs" }).locator(".row").last().click();
-  await expect
-    .poll(() => studio.textOf("The run"))
-    .toContain("The program has changed since this run, from step 4.1 on.");
+  await expect.poll(() => studio.textOf("The run")).toContain("The program has been edited since.");
 });
 
 test("says why a run cannot start, keeps what was typed, and makes no folder", async (context) => {
-  const studio = await openRuns(context, {
+  const studio = await open(context, {
     "a.yaml": workflow([{ fail: "{{n}}" }], { inputs: { n: "integer" } }),
   });
   await studio.start({ "n integer": "many" });
@@ -233,7 +235,7 @@ test("says why a run cannot start, keeps what was typed, and makes no folder", a
 
 test("puts only the rows in sight on the page, for a run of 10,000 calls", async (context) => {
   const steps = [{ task: { instruction: "Count {{n}}" } }];
-  const studio = await openRuns(context, {
+  const studio = await open(context, {
     "many.yaml": workflow([{ for_each: { variable: "n", in: "range(10000)", steps } }]),
     "replies.json": '{"*": "ok"}',
   });
@@ -250,7 +252,7 @@ test("puts only the rows in sight on the page, for a run of 10,000 calls", async
 });
 
 test("starts a run with the files that were chosen", async (context) => {
-  const studio = await openRuns(context, { "read.yaml": workflow(READ_EACH, DOCS) }, contentsSeen);
+  const studio = await open(context, { "read.yaml": workflow(READ_EACH, DOCS) }, contentsSeen);
   await studio.button("New run").first().click();
   const files = ["A", "B"].map((word) => ({
     name: `${word}; 1.txt`,

@@ -48,10 +48,11 @@ test("works out variables along the path that the run took, with no call and no 
   ];
   const studio = await serve(context, { "a.yaml": workflow(steps) }, rules, { SERVICE_TOKEN: key });
   const run = await studio.post("start", { file: "a.yaml" });
-  const rows = async () => (await studio.get("run", { run })).rows.map(({ id, status }) => `${id} ${status}`);
+  const rows = async () =>
+    (await studio.get("run", { run, known: "" })).rows.map(({ id, status }) => `${id} ${status}`);
   await expect
     .poll(rows)
-    .toEqual(["1", "1.catch.1", "2", "3", "4", "4.then.1", "5"].map((id) => `${id} done`));
+    .toEqual(["1 recovered", ...["1.catch.1", "2", "3", "4", "4.then.1", "5"].map((id) => `${id} done`)]);
   const calls = studio.model.requests.length;
   const [handler, rating, branch] = await Promise.all(
     ["1.catch.1", "3", "4"].map((step) => studio.get("step", { run, step })),
@@ -73,14 +74,13 @@ test("lists a damaged journal as such, and shows a run whose program is gone", a
   await studio.spexc(["run", "a.yaml", "--run-dir", "kept"], { env: studio.model.env });
   studio.write(".spexc/runs/bad/journal.jsonl", studio.read("kept/journal.jsonl").replace("Hello", "Hullo"));
   studio.write("a.yaml", "");
-  expect((await studio.get("list")).map(({ run, status }) => `${run} ${status}`)).toEqual([
-    "kept done",
-    ".spexc/runs/bad unreadable",
-  ]);
+  await expect
+    .poll(async () => (await studio.get("list")).runs.map(({ run, status }) => `${run} ${status}`))
+    .toEqual(["kept done", ".spexc/runs/bad unreadable"]);
   expect(await studio.get("run", { run: ".spexc/runs/bad" })).toMatch(/^422 .* is damaged at line/);
   expect(await studio.get("run", { run: "kept" })).toMatchObject({
-    files: [],
-    result: "ok",
+    program: { texts: { "a.yaml": ONE_STEP } },
+    result: { text: "ok" },
     rows: [{ id: "1" }],
   });
 });
@@ -91,7 +91,7 @@ test("reads and continues no run that reaches outside its folder", async (contex
   const studio = await serve(context, { "a.yaml": ONE_STEP });
   mkdirSync(studio.path(".spexc/runs"), { recursive: true });
   symlinkSync(elsewhere.path("run"), studio.path(".spexc/runs/linked"));
-  expect(await studio.get("list")).toEqual([]);
+  expect((await studio.get("list")).total).toBe(0);
   for (const run of [".spexc/runs/linked", elsewhere.path("run")])
     expect(await studio.get("run", { run })).toMatch(/^403/);
 
@@ -131,7 +131,8 @@ test("refuses a program with an error, and keeps the replay of a scripted run sc
 test("shows a turn of a chatbot", async (context) => {
   const studio = await serve(context, { "bot.yaml": "main:\n  type: llm agent\n  prompt: Be kind\n" });
   await studio.spexc(["run", "bot.yaml"], { env: studio.model.env, stdin: "Good day\n" });
-  const { run } = (await studio.get("list")).find(({ usage }) => usage.calls > 0);
+  await expect.poll(() => studio.get("list")).toMatchObject({ unread: 0 });
+  const { run } = (await studio.get("list")).runs.find(({ usage }) => usage.calls > 0);
   const { files, rows } = await studio.get("run", { run });
   const steps = await Promise.all(rows.map(({ id }) => studio.get("step", { run, step: id })));
   expect(files).toEqual([]);

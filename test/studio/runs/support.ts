@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { lastText, startModelServer } from "../../support/model-server.js";
-import { openStudio } from "../../support/studio.js";
+import { PATIENCE_MS } from "../../support/processes.js";
+import { openStudio, sharedStudio } from "../../support/studio.js";
 
 export const REVIEW = {
   "review.yaml": `name: review
@@ -43,16 +44,28 @@ const REPLIES = {
   Shorten: "Publish it today.",
 };
 
-/** The studio's Runs view, with a model whose replies can be held back. */
-export async function openRuns(context, files, answer?) {
+/** The studio's Runs view in a process of its own, for a test that stops it. */
+export function openRuns(context, files, answer?) {
+  return runsIn(openStudio, context, files, answer);
+}
+
+/** Gives an `openRuns` whose tests share one server and one Chromium. */
+export function sharedRuns() {
+  const open = sharedStudio();
+  return (context, files, answer?) => runsIn(open, context, files, answer);
+}
+
+/** With a model whose replies can be held back. */
+async function runsIn(open, context, files, answer) {
   const holds = new Map();
   const model = await startModelServer(async (body, index) => {
-    const [word] = lastText(body).split(" ");
+    const [word] = String(lastText(body)).split(" ");
     await holds.get(word);
     return answer?.(body, index) ?? REPLIES[word] ?? "ok";
   });
   context.onTestFinished(() => model.close());
-  const studio = await openStudio(context, files, { env: model.env });
+  const env = Object.entries(model.env).map(([name, value]) => `${name}=${String(value)}\n`);
+  const studio = await open(context, { ...files, ".env": env.join("") });
   const { page } = studio;
   await page.getByRole("tab", { name: "Runs" }).click();
   const button = (name) => page.getByRole("button", { name, exact: true });
@@ -77,11 +90,36 @@ export async function openRuns(context, files, answer?) {
       expect
         .poll(() => page.locator(`.box:has(> [data-step="${id}"])`).getAttribute("data-tone"))
         .toBe(state),
+    show: (run) => page.goto(`${studio.url}#${new URLSearchParams({ view: "runs", run }).toString()}`),
+    async post(route, data) {
+      const response = await page.request.post(studio.url.replace("/?", `/api/runs/${route}?`), { data });
+      expect(response.ok(), await response.text()).toBe(true);
+      return await response.json();
+    },
+    async secondTab() {
+      const other = await page.context().browser().newPage();
+      context.onTestFinished(() => other.close());
+      other.setDefaultTimeout(PATIENCE_MS);
+      await other.goto(page.url());
+      return other;
+    },
+    shownRun: () => new URLSearchParams(new URL(page.url()).hash.slice(1)).get("run"),
+    expectRow: (id, status) =>
+      expect.poll(() => self.row(id).getByRole("img").getAttribute("aria-label")).toBe(status),
+    /** Each row as its id and its status. */
+    rows: () =>
+      page
+        .locator(".timeline [data-row]")
+        .evaluateAll((rows) =>
+          rows.map((row) => `${row.dataset.row} ${row.querySelector("[role=img]").ariaLabel}`),
+        ),
     cli: (...args) => studio.spexc(["run", ...args], { env: model.env }),
     /** Until a dialog has its answer, the page behind it shows the run before, and takes no key. */
-    async submit(name) {
-      await page.getByRole("dialog").getByRole("button", { name, exact: true }).click();
-      await page.locator("dialog:not(:has([role=alert]))").waitFor({ state: "detached" });
+    async submit(name, refusal?) {
+      const dialog = page.getByRole("dialog");
+      await dialog.getByRole("button", { name, exact: true }).click();
+      if (refusal) await dialog.getByRole("alert").getByText(refusal).waitFor();
+      else await page.locator("dialog:not(:has([role=alert]))").waitFor({ state: "detached" });
     },
     async start(inputs = {}, settings = {}) {
       await button("New run").first().click();

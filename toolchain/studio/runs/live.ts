@@ -21,24 +21,16 @@ export class LiveRun {
   /** Counts events. */
   version = 0;
   isRunning = true;
-  /** The step that ended the run by failing. */
-  failed: string | undefined;
   ended: Promise<unknown> = Promise.resolve();
   readonly stopper = new AbortController();
   private onBegin = (): void => {};
 
-  constructor(
-    readonly file: string,
-    private readonly secrets: Secrets,
-  ) {}
+  constructor(private readonly secrets: Secrets) {}
 
   /** Settles once the run has a journal, or could not start. */
   async follow(running: Promise<Outcome>): Promise<void> {
     this.ended = running
-      .then(
-        ({ failure }) => (this.failed = failure?.step.id || undefined),
-        (error: unknown) => this.notices.push(this.secrets.mask(messageOf(error))),
-      )
+      .catch((error: unknown) => this.notices.push(this.secrets.mask(messageOf(error))))
       .finally(() => {
         this.isRunning = false;
         this.active.clear();

@@ -1,41 +1,73 @@
-import { outwardsFrom } from "../../../runtime/core/index.js";
-import { byPosition } from "../../../runtime/hosts/run/positions.js";
+import { labelOf, obtain } from "../../../runtime/core/index.js";
+import { oneLine } from "../../../runtime/hosts/display.js";
+import { loopOf as parentOf } from "../../../runtime/journal/failed-iterations.js";
 import type { History } from "../../../runtime/journal/index.js";
 import { stepTree, type StepNode } from "../../system/step-tree.js";
 import type { Row, StepStatus } from "./protocol.js";
+import type { StepState } from "./states.js";
 
-/** A step's state that is not in the journal's results. */
-export interface StepState extends Partial<Pick<Row, "name" | "kind" | "start" | "end">> {
-  readonly status: StepStatus;
-}
+const MAX_ITEM_LENGTH = 80;
+
+/** A block has the first of these that is in it. */
+const URGENCY: readonly StepStatus[] = [
+  "paused",
+  "running",
+  "failed",
+  "stopped",
+  "recovered",
+  "done",
+  "replayed",
+];
 
 type Draft = { -readonly [Key in keyof Row]: Row[Key] };
 
-const URGENCY: readonly StepStatus[] = ["paused", "running", "failed", "done", "replayed"];
-
 /** The tree of `spexc runs show` as a list, with the steps that have no result yet or never make a call. */
 export function rowsOf(history: History, states: ReadonlyMap<string, StepState>): Row[] {
-  const rows = new Map<string, Draft>();
-  const add = ({ id, name, spend, toolCalls, declined, reused, start, end, children }: StepNode): void => {
-    const status = reused > 0 && spend.calls + toolCalls + declined === 0 ? "replayed" : "done";
-    rows.set(id, { id, name, depth: 0, status, start, end, spend: spend.calls > 0 ? spend : undefined });
-    for (const child of children) add(child);
-  };
-  for (const node of stepTree(history)) add(node);
+  const rows: Draft[] = [];
+  const loops = new Map<string, boolean>();
+  /** Numbers directly below a step are its iterations, unless it calls a module. */
+  const mayLoop = (id: string): boolean =>
+    obtain(loops, id, () => /(^|\.)p?\d+$/.test(id) && !history.calls.has(id) && !mayLoop(parentOf(id)));
 
-  const recorded = rows.size;
-  for (const [id, { status, name, kind, start, end }] of states) {
-    const row = rows.get(id) ?? { id, name, kind, depth: 0, status };
-    rows.set(id, row);
-    if (status === "done") continue;
-    const [top = id] = id.split(".");
-    if (!rows.has(top)) rows.set(top, { id: top, depth: 0, status });
-    for (const outer of [...outwardsFrom(id)].flatMap((each) => rows.get(each) ?? [])) {
-      if (URGENCY.indexOf(status) < URGENCY.indexOf(outer.status)) outer.status = status;
-      if (start !== undefined) [outer.start, outer.end] = [Math.min(outer.start ?? start, start), end];
+  /** Returns the row, and whether there is a failure in it. */
+  const add = (node: StepNode, depth: number): { row: Draft; hasFailure: boolean } => {
+    const { id, spend, toolCalls, declined, reused, children } = node;
+    const { items, ...state } = states.get(id) ?? { status: "done" };
+    const row: Draft = {
+      id,
+      depth,
+      ...state,
+      name: node.name ?? state.name,
+      spend: spend.calls > 0 ? spend : undefined,
+    };
+    if (row.status === "done" && reused > 0 && spend.calls + toolCalls + declined === 0)
+      row.status = "replayed";
+    [row.start, row.end] = [earliest(node.start, state.start), state.end ?? node.end];
+    rows.push(row);
+
+    let [begun, failed, hasFailure] = [0, 0, row.error !== undefined];
+    for (const child of children) {
+      const { row: inner, hasFailure: hasFailed } = add(child, depth + 1);
+      // The run went on after a failure that has not failed this step too.
+      const status = inner.status === "failed" ? "recovered" : inner.status;
+      if (status !== "done" && URGENCY.indexOf(status) < URGENCY.indexOf(row.status)) row.status = status;
+      if (inner.status === "running")
+        [row.start, row.end] = [earliest(row.start, inner.start), inner.end ?? row.end];
+      hasFailure ||= hasFailed;
+      const number = mayLoop(id) && Number(/^\d+(?=\.|$)/.exec(child.id.slice(id.length + 1)));
+      if (!number) continue;
+      [begun, failed] = [begun + 1, failed + Number(hasFailed)];
+      if (parentOf(child.id) === id) inner.kind = `iteration ${number}`;
+      const item = items?.[number - 1];
+      if (item !== undefined) inner.item = oneLine(labelOf(item).slice(0, MAX_ITEM_LENGTH));
     }
-  }
-  const all = [...rows.values()];
-  for (const row of all) row.depth = [...outwardsFrom(row.id)].filter((each) => rows.has(each)).length - 1;
-  return rows.size > recorded ? all.toSorted((a, b) => byPosition(a.id, b.id)) : all;
+    if (begun > 0 || items) row.iterations = { begun, failed, total: items?.length };
+    return { row, hasFailure };
+  };
+  for (const node of stepTree(history, new Set(states.keys()))) add(node, 0);
+  return rows;
+}
+
+function earliest(one: number | undefined, other: number | undefined): number | undefined {
+  return one === undefined || other === undefined ? (one ?? other) : Math.min(one, other);
 }

@@ -1,26 +1,17 @@
-import { isDeepStrictEqual } from "node:util";
 import {
   textOf as messageText,
   parseJson,
-  toJson,
   withoutTry,
+  type Effect,
   type Message,
   type Value,
 } from "../../../runtime/core/index.js";
-import { byPosition } from "../../../runtime/hosts/run/positions.js";
 import { describeWait, waitingOf } from "../../../runtime/hosts/suspension.js";
-import {
-  addEntry,
-  keyOf,
-  NO_SPEND,
-  type Entry,
-  type EntryOf,
-  type History,
-  type Spend,
-} from "../../../runtime/journal/index.js";
-import type { Difference, NamedValue, Passage, StepDetail, StepEvent } from "./protocol.js";
+import { keyOf, type Entry, type EntryOf, type History } from "../../../runtime/journal/index.js";
+import type { Attachment, NamedValue, Passage, Question, StepDetail, StepEvent } from "./protocol.js";
+import { shownQuestion } from "./questions.js";
 import type { Trace } from "./retrace.js";
-import { textOf } from "./text.js";
+import { attachmentOf, attachmentsIn, namedValue, textOf } from "./text.js";
 
 /** A step's requests and results in their order, and its variables if the trace reached it. */
 export function stepDetail(history: History, step: string, trace: Trace | undefined): StepDetail {
@@ -37,27 +28,33 @@ export function stepDetail(history: History, step: string, trace: Trace | undefi
       isSetAside: history.effects.get(keyOf(entry)) !== entry,
     };
   });
-  const { watch, values = [] } = trace?.reached.get(step) ?? {};
-  if (!watch) return { events };
-  const named = (name: string | undefined, value: Value | undefined): NamedValue[] =>
-    name === undefined || value === undefined ? [] : [{ name, text: textOf(value) }];
-  const isOpen = trace?.frontier.has(step) || trace?.failed === step || entries.at(-1)?.kind === "failure";
-  const saved = isOpen ? undefined : resultOf(entries.at(-1));
-  const given = trace?.saved.get(step);
-  const assigned = watch.step.kind === "assign" ? trace?.assigned.get(step) : undefined;
-  const sets = assigned ?? new Map([given ? [given.name, given.value] : [watch.saves, saved]]);
-  const asked = trace?.frontier.get(step);
-  const last =
-    asked?.kind === "model" && !history.effects.has(asked.key) ? asked.request.messages.at(-1) : undefined;
+  const visit = trace?.visits.get(step);
+  if (!trace || !visit?.watch) return { events };
+  const { watch, values, sets } = visit;
+  const named = (name: string, value: Value | undefined): NamedValue[] =>
+    value === undefined ? [] : [namedValue(name, value)];
+  const asked = trace.frontier.get(step) ?? trace.failedRequests.get(step);
+  const isRecorded = entries.some((entry) => "turn" in entry && keyOf(entry) === asked?.key);
   return {
     events,
-    pending: last?.role === "user" ? shown(last).text : undefined,
+    pending: asked && !isRecorded ? requestOf(asked) : undefined,
     reads: watch.reads.flatMap((name, index) => named(name, values[index])),
     sets: [...sets].flatMap(([name, value]) => named(name, value)),
   };
 }
 
-function resultOf(entry: Entry | undefined): Value | undefined {
+function requestOf(effect: Effect): Passage | undefined {
+  const last = effect.kind === "model" ? effect.request.messages.at(-1) : undefined;
+  if (last?.role === "user") return { ...shown(last), label: "Prompt" };
+  if (effect.kind !== "tool") return undefined;
+  return {
+    label: `Arguments of ${effect.request.name}`,
+    kind: "data",
+    text: textOf(effect.request.arguments),
+  };
+}
+
+export function resultOf(entry: Entry | undefined): Value | undefined {
   if (entry?.kind === "model") return entry.result.message.text || undefined;
   if (entry?.kind === "tool") return "value" in entry.result ? entry.result.value : undefined;
   if (entry?.kind === "wait") return entry.result === null ? undefined : parseJson(entry.result);
@@ -75,16 +72,24 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
         { label: "Arguments", kind: "data", text: textOf(request.arguments) },
         "error" in result
           ? { label: "Error", kind: "error", text: textOf(result.error) }
-          : { label: "Result", kind: "data", text: textOf(result.value) },
+          : { label: "Result", kind: "data", text: textOf(result.value), files: attachmentsIn(result.value) },
       ];
       return { kind: "tool", line, title: request.name, passages, usage: result.usage };
     }
-    case "input":
-      return questionEvent(line, entry.request.prompt, entry.result ?? "");
+    case "input": {
+      const asked = before
+        .filter((each) => each.kind === "question")
+        .findLast((each) => keyOf(each) === keyOf(entry));
+      return questionEvent(
+        line,
+        { prompt: entry.request.prompt, default: asked?.default },
+        entry.result ?? "",
+      );
+    }
     case "question": {
       const later = after.filter((each) => "turn" in each && keyOf(each) === keyOf(entry));
       if (later.some(({ kind }) => kind === "input")) return undefined;
-      return questionEvent(line, entry.prompt, later.find((each) => each.kind === "answer")?.text);
+      return questionEvent(line, shownQuestion(entry), later.find((each) => each.kind === "answer")?.text);
     }
     case "waiting": {
       const ended = after.find((each) => each.kind === "wait" && keyOf(each) === keyOf(entry));
@@ -118,8 +123,15 @@ function eventOf(entry: Entry, before: readonly Entry[], after: readonly Entry[]
   }
 }
 
-function questionEvent(line: number, prompt: string, answer: string | undefined): StepEvent {
-  const passages: Passage[] = [{ label: "Question", text: prompt }];
+function questionEvent(
+  line: number,
+  question: Pick<Question, "prompt" | "arguments" | "default">,
+  answer: string | undefined,
+): StepEvent {
+  const passages: Passage[] = [{ label: "Question", text: question.prompt }];
+  for (const { name, text } of question.arguments ?? [])
+    passages.push({ label: name, kind: "data", text: textOf(text) });
+  if (question.default !== undefined) passages.push({ label: "Default", text: question.default });
   if (answer !== undefined) passages.push({ label: "Answer", kind: "reply", text: answer });
   return { kind: "question", line, title: "A person", passages };
 }
@@ -153,52 +165,14 @@ function modelEvent(
 
 function shown(message: Message): Passage {
   const { role } = message;
-  const files = role === "user" ? message.parts.filter((part) => part.kind !== "text") : [];
-  const names = files.map((part) => `[${part.kind === "file" ? part.file.name : "an image"}]`);
-  const parts = [messageText(message), ...names].filter(Boolean);
-  const calls = role === "assistant" ? message.calls : [];
+  const files = (role === "user" ? message.parts : []).flatMap((part): Attachment[] => {
+    if (part.kind !== "image") return part.kind === "file" ? [attachmentOf(part.file)] : [];
+    return [{ name: "An image", type: /^data:([^;,]*)/.exec(part.url)?.[1] ?? "", url: part.url }];
+  });
+  const calls = (role === "assistant" ? message.calls : []).map((call) => `${call.name}(${call.arguments})`);
   return {
     label: role,
-    text: textOf([...parts, ...calls.map((call) => `${call.name}(${call.arguments})`)].join("\n")),
+    text: textOf([messageText(message), ...calls].filter(Boolean).join("\n")),
+    files: files.length > 0 ? files : undefined,
   };
-}
-
-interface Digest {
-  name?: string;
-  requests: string[];
-  results: string[];
-  spend: Spend;
-}
-
-/** Step by step, matched by id. */
-export function compare(before: History, after: History): Difference[] {
-  const [old, fresh] = [digestsOf(before), digestsOf(after)];
-  return [...new Set([...old.keys(), ...fresh.keys()])].toSorted(byPosition).map((id) => {
-    const [a, b] = [old.get(id), fresh.get(id)];
-    return { id, name: (b ?? a)?.name, change: changeOf(a, b), before: a?.spend, after: b?.spend };
-  });
-}
-
-function changeOf(before: Digest | undefined, after: Digest | undefined): Difference["change"] {
-  if (!before) return "added";
-  if (!after) return "removed";
-  // Later requests follow from the first one's reply.
-  if (before.requests[0] !== after.requests[0]) return "request";
-  return isDeepStrictEqual([before.requests, before.results], [after.requests, after.results])
-    ? "same"
-    : "result";
-}
-
-function digestsOf({ effects }: History): Map<string, Digest> {
-  const digests = new Map<string, Digest>();
-  for (const entry of [...effects.values()].toSorted((a, b) => byPosition(keyOf(a), keyOf(b)))) {
-    if (entry.kind === "toolbox" || entry.kind === "now") continue;
-    const id = withoutTry(entry.step);
-    const digest = digests.get(id) ?? { name: entry.name, requests: [], results: [], spend: NO_SPEND };
-    digests.set(id, digest);
-    digest.requests.push(entry.hash);
-    digest.results.push(entry.kind === "failure" ? entry.result : toJson(resultOf(entry) ?? null));
-    digest.spend = addEntry(digest.spend, entry);
-  }
-  return digests;
 }

@@ -1,159 +1,161 @@
-import type { CheckedProgram } from "../../../compiler/project.js";
-import { entriesOf, messageOf } from "../../../runtime/core/index.js";
+import { HTTPException } from "hono/http-exception";
+import type { Span } from "../../../compiler/1-parse/source.js";
+import { pathFrom } from "../../../compiler/support/paths.js";
+import { messageOf } from "../../../runtime/core/index.js";
 import { loadEnv } from "../../../runtime/hosts/setup/environment.js";
-import type { History } from "../../../runtime/journal/index.js";
-import type { Journals } from "./journals.js";
+import { instructionAt } from "./instructions.js";
+import type { Journals, Reading } from "./journals.js";
 import { keepLatest } from "./latest.js";
 import type { LiveRun } from "./live.js";
-import type { Programs } from "./programs.js";
 import type { RunDetail, StepDetail } from "./protocol.js";
 import { retrace, type Trace } from "./retrace.js";
-import { rowsOf, type StepState } from "./rows.js";
+import { rowsOf } from "./rows.js";
+import type { OwnProgram, RunPrograms } from "./run-programs.js";
+import { failedStepIn, statesOf } from "./states.js";
 import { stepDetail } from "./steps.js";
-import { textOf } from "./text.js";
+import type { Summaries } from "./summaries.js";
+import { namedValue, namedValues } from "./text.js";
 import { watched } from "./watches.js";
 
 /** A run that keeps growing is retraced only after this many times what the last tracing took. */
 const BACKOFF = 4;
 const TRACES_KEPT = 4;
 
+const NO_PROGRAM =
+  "This run has no copy of its program, and no file here builds to the same code. Its graph, its variables and the steps that made no call are unknown.";
+
+/** What has been worked out about a run while it has had one program. */
 interface Tracing {
-  history?: History;
-  program?: CheckedProgram;
+  readonly hash: string;
+  own?: OwnProgram;
+  /** Of the journal that was last traced, or that no program was found for. */
+  revision?: string;
   trace?: Trace;
   problem?: string;
   count: number;
   notBefore: number;
 }
 
-/** Combines a run's journal, the trace of its program, and its live state if it runs in this process. */
+/** Combines a run's journal, the trace of its own program, and its live state if it runs in this process. */
 export class Viewer {
   private readonly tracings = new Map<string, Tracing>();
 
   constructor(
     private readonly journals: Journals,
-    private readonly programs: Programs,
+    private readonly summaries: Summaries,
+    private readonly programs: RunPrograms,
     private readonly own: ReadonlyMap<string, LiveRun>,
   ) {}
 
-  /** Null if it is still the `known` version. */
-  async detail(
-    run: string,
-    chosen: string | undefined,
-    known: string | undefined,
-  ): Promise<RunDetail | null> {
-    const { summary, reading } = await this.journals.summary(run);
-    const { history } = reading;
+  /** Null if it is still the `known` version. Tracing takes a while, so it begins only once the page has a version to show. */
+  async detail(run: string, known: string | undefined): Promise<RunDetail | null> {
+    const { summary, reading } = await this.summaries.of(run);
+    const { history, revision } = reading;
+    const { status } = summary;
     const live = this.own.get(run);
-    const files = this.programs.named(summary.workflow, await this.journals.dirOf(run));
-    const file = chosen ?? live?.file ?? files[0];
-    const tracing = this.tracingOf(run, history, file);
-    const isRunning = summary.status === "running";
-    const isWorking = isRunning && summary.questions.length === 0 && !summary.waits?.length;
-    const now = history.elapsed + (isWorking ? Math.max(0, Date.now() - history.writtenAt) : 0);
-    const version = [
-      reading.size,
-      summary.status,
-      tracing.count,
-      live?.version,
-      file,
-      files.length,
-      Math.round(now),
-    ].join(" ");
+    const tracing = await this.tracingOf(run, reading);
+    const { own, trace } = tracing;
+    const isCurrent = tracing.revision === revision;
+    if (known !== undefined && !isCurrent && performance.now() >= tracing.notBefore)
+      void this.bringUpToDate(tracing, run, reading);
+    const files = this.programs.filesFor(run, history, own);
+    const isEdited = own && files[0] !== undefined && this.programs.isEdited(own, files[0]);
+    const now = history.elapsed + (status === "running" ? Math.max(0, Date.now() - history.writtenAt) : 0);
+    const version = [revision, status, tracing.count, live?.version, files, isEdited, Math.round(now)].join(
+      " ",
+    );
     if (version === known) return null;
 
-    const changed = tracing.trace?.changed;
+    const situation = { status, history, now, trace, isCurrent, live };
+    const { setup, end } = history;
     return {
       ...summary,
       milliseconds: now,
       version,
+      revision,
       files,
-      file,
-      mismatch:
-        tracing.problem ?? (changed && `The program has changed since this run, from step ${changed} on.`),
+      program: own?.shown,
+      isEdited,
+      isTracing: !isCurrent,
+      unknown:
+        tracing.problem ??
+        (trace?.changed &&
+          `The program does not make the recorded request at step ${trace.changed}, so the variables from there on are unknown.`),
+      failedStep: failedStepIn(situation),
       isOwn: live?.isRunning === true,
-      isScripted: history.setup.replies !== undefined,
-      inputs: entriesOf(history.setup.inputs).map(([name, value]) => ({
-        name: String(name),
-        text: textOf(value),
-      })),
-      result: history.end?.result === undefined ? undefined : textOf(history.end.result),
+      isScripted: setup.replies !== undefined,
+      inputs: namedValues(setup.inputs),
+      result: end?.result === undefined ? undefined : namedValue("Result", end.result),
       notices: live?.notices ?? [],
-      rows: rowsOf(history, statesOf(summary.status, history, now, tracing, live)),
+      rows: rowsOf(history, statesOf(situation)),
     };
   }
 
   async step(run: string, step: string): Promise<StepDetail> {
-    const { history } = await this.journals.read(run);
+    const reading = await this.journals.read(run);
+    const { own, trace } = await this.tracingOf(run, reading);
+    const span = spanOf(step, trace);
+    const text = span && instructionAt(span);
     return {
-      ...stepDetail(history, step, this.tracings.get(run)?.trace),
+      ...stepDetail(reading.history, step, trace),
+      instruction:
+        own && span && text !== undefined
+          ? { file: pathFrom(own.copy.root, span.file.path), text }
+          : undefined,
       streaming: this.own.get(run)?.active.get(step)?.reply || undefined,
     };
   }
 
-  /** Returns the last trace at once, and starts on a new one if that is out of date. */
-  private tracingOf(run: string, history: History, file: string | undefined): Tracing {
-    const tracing = this.tracings.get(run) ?? { count: 0, notBefore: 0 };
+  /** Where a step is written in the run's program. Answers 409 unless its instruction there is still `was`. */
+  async instructionOf(run: string, step: string, was: string): Promise<{ own: OwnProgram; span: Span }> {
+    const reading = await this.journals.read(run, "current");
+    const tracing = await this.tracingOf(run, reading);
+    if (!tracing.trace) await this.bringUpToDate(tracing, run, reading);
+    const [own, span] = [tracing.own, spanOf(step, tracing.trace)];
+    if (own && span && instructionAt(span) === was) return { own, span };
+    throw new HTTPException(409, {
+      message: `The run has gone on with another program, in which step ${step} is not this one.`,
+    });
+  }
+
+  private async tracingOf(run: string, { history }: Reading): Promise<Tracing> {
+    const hash = history.setup.program;
+    const known = this.tracings.get(run);
+    const tracing: Tracing = known?.hash === hash ? known : { hash, count: 0, notBefore: 0 };
     keepLatest(this.tracings, run, tracing, TRACES_KEPT);
-    if (file === undefined || performance.now() < tracing.notBefore) return tracing;
-    tracing.notBefore = Infinity;
-    void this.bringUpToDate(tracing, history, file);
+    const stored = tracing.own ? undefined : await this.programs.stored(run, history);
+    tracing.own ??= stored;
     return tracing;
   }
 
-  private async bringUpToDate(tracing: Tracing, history: History, file: string): Promise<void> {
+  private async bringUpToDate(tracing: Tracing, run: string, { history, revision }: Reading): Promise<void> {
     let spent = 0;
+    tracing.notBefore = Infinity;
     try {
-      const program = this.programs.checked(file);
-      if (program === tracing.program && history === tracing.history) return;
-      const built = await watched(program);
+      const own = (tracing.own ??= await this.programs.recognized(run, history));
+      if (!own) throw new Error(NO_PROGRAM);
+      const built = await watched(own.checked);
+      const [file = ""] = this.programs.filesFor(run, history, own);
       const started = performance.now();
-      const trace = await retrace(built, history, loadEnv(program.analysis.program.entry.file.path, ""));
+      tracing.trace = await retrace(
+        built,
+        history,
+        loadEnv(this.programs.pathToday(own, file, own.copy.path), ""),
+      );
+      tracing.problem = undefined;
       spent = performance.now() - started;
-      Object.assign(tracing, { program, history, trace, problem: undefined, count: tracing.count + 1 });
     } catch (error) {
-      const problem = messageOf(error);
-      if (problem !== tracing.problem) tracing.count += 1;
-      Object.assign(tracing, { program: undefined, trace: undefined, problem });
-    } finally {
-      tracing.notBefore = performance.now() + BACKOFF * spent;
+      [tracing.trace, tracing.problem] = [undefined, messageOf(error)];
     }
+    Object.assign(tracing, {
+      revision,
+      count: tracing.count + 1,
+      notBefore: performance.now() + BACKOFF * spent,
+    });
   }
 }
 
-function statesOf(
-  status: string,
-  history: History,
-  now: number,
-  tracing: Tracing,
-  live: LiveRun | undefined,
-): Map<string, StepState> {
-  const states = new Map<string, StepState>();
-  const { trace } = tracing;
-  const isCurrent = tracing.history === history;
-  // Only a `return` is reached with no probe of its own.
-  for (const [id, { watch }] of trace?.reached ?? [])
-    if (!trace?.frontier.has(id)) states.set(id, { status: "done", kind: watch?.step.kind ?? "return" });
-
-  // Of several steps that a failure interrupted, the journal does not say which one failed.
-  const frontier =
-    trace && (isCurrent || status === "running") && status !== "done" ? [...trace.frontier.keys()] : [];
-  const failed =
-    status === "failed"
-      ? (live?.failed ??
-        (isCurrent ? trace?.failed : undefined) ??
-        (frontier.length === 1 ? frontier[0] : undefined))
-      : undefined;
-  if (live?.isRunning) {
-    for (const [id, { name, since }] of live.active)
-      states.set(id, {
-        status: "running",
-        name,
-        start: Math.max(0, now - (Date.now() - since)),
-        end: now,
-      });
-  } else for (const id of frontier) states.set(id, { status: status === "running" ? "running" : "paused" });
-  if (failed !== undefined) states.set(failed, { status: "failed" });
-  for (const { step } of history.waiting) states.set(step, { status: "paused" });
-  return states;
+function spanOf(step: string, trace: Trace | undefined): Span | undefined {
+  const written = trace?.visits.get(step)?.watch?.step;
+  return written?.kind === "model" ? written.span : undefined;
 }

@@ -5,9 +5,9 @@ import { blocksOf, isWritten, operandsOf, savedBy, stepsIn } from "../../../comp
 import type { Probes } from "../../../compiler/6-emit/typescript/probes.js";
 import type { CheckedProgram } from "../../../compiler/project.js";
 import type { Workflow } from "../../../runtime/core/index.js";
-import { loadProgram } from "../../system/load.js";
+import { loadBundle, type LoadedProgram } from "../../system/load.js";
 
-/** What one probe is about. The values that it watches are those of `reads`, and then an assignment's own. */
+/** What one probe is about. The values that it watches are those of `reads`, and then an assignment's own or a loop's items. */
 export interface Watch {
   readonly step: Step;
   readonly reads: readonly string[];
@@ -32,7 +32,9 @@ export function watched(program: CheckedProgram): Promise<WatchedProgram> {
 
 async function build(program: CheckedProgram): Promise<WatchedProgram> {
   const { watches, probes } = watchesFor(program);
-  return { workflow: (await loadProgram(program, probes)).workflow, watches };
+  // No tool is called, so the program's functions are left out. They may be gone from the disk.
+  const assets = { functions: "", knowledge: [] };
+  return { workflow: (await loadBundle<LoadedProgram>(program, { probes, assets })).workflow, watches };
 }
 
 /** The list fills as the program is emitted with the probes. */
@@ -58,14 +60,15 @@ export function watchesFor(program: CheckedProgram): { watches: readonly Watch[]
       const reads = [...readsOf(step).keys()];
       return watches.push({ step, reads, saves: savedName(step), returnAfter: returns.get(step.span) }) - 1;
     },
-    // The journal has the results of model, tool and input steps, and `watchedAt` those of assignments.
+    // `watchedAt` has the results of assignments.
     atResult(step) {
-      const saves = ["model", "tool", "input", "wait", "assign"].includes(step.kind)
-        ? undefined
-        : savedName(step);
+      const saves = step.kind === "assign" ? undefined : savedName(step);
       return saves === undefined ? undefined : watches.push({ step, reads: [], saves }) - 1;
     },
-    watchedAt: (step) => [...readsOf(step).values(), ...(step.kind === "assign" ? [step.value] : [])],
+    watchedAt: (step) => [
+      ...readsOf(step).values(),
+      ...(step.kind === "assign" ? [step.value] : step.kind === "each" ? [step.source] : []),
+    ],
   };
   return { watches, probes };
 }

@@ -1,3 +1,4 @@
+import { show } from "../../../core/index.js";
 import type { Recorded } from "../../../journal/entries.js";
 import type { Waits } from "../../waits/index.js";
 import type { Written } from "../log.js";
@@ -25,15 +26,16 @@ export class InputHandler implements Handler<"input">, Resolver<"input"> {
   }
 
   async execute(call: Call<"input">): Promise<Written<Answer>> {
-    const { suspensions } = this.run;
+    const { suspensions, redaction } = this.run;
     const { prompt, hasDefault, seconds, schema } = call.effect.request;
-    const { signal } = call.context;
+    const { signal, fallback } = call.context;
     const question = {
       kind: "question",
       ...call.subject,
       name: call.effect.step.name,
       about: "input",
       prompt,
+      default: fallback === undefined ? undefined : redaction.inRecordedMessage(show(fallback)),
       ...(!globalThis.SPEXC_NO_WAITS && schema && { schema, hasDefault }),
     } as const;
     const answer = await (!globalThis.SPEXC_NO_WAITS && seconds !== undefined

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { asMap, lookUp, messageOf, Paused } from "../../../core/index.js";
-import { firstKeyOf, type Question } from "../../../journal/entries.js";
+import { firstKeyOf, questionKey, type Question } from "../../../journal/entries.js";
 import { isRun } from "../../../journal/reader.js";
 import { withoutDigests } from "../../../journal/references.js";
 import { Secrets } from "../../../journal/secrets.js";
@@ -140,10 +140,6 @@ function idOf(question: Question, { questions }: RunRecord): string {
   const id = firstKeyOf(question);
   const known = questions.find(({ seal }) => seal === questionKey(question));
   return known?.id ?? (questions.some((each) => each.id === id) ? `${id}-${question.earlier ?? 0}` : id);
-}
-
-function questionKey(question: Question): string {
-  return [firstKeyOf(question), question.about, question.hash, question.earlier].filter(Boolean).join(" ");
 }
 
 function placeOf({ failure }: Outcome, served: WorkflowVersion): string | undefined {
