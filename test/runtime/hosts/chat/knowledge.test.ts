@@ -200,17 +200,16 @@ test("a chatbot that searches documents can read mounts, and no other can", asyn
       { name: "look" },
     ),
   };
-  const steps = [
-    { call: "fs_write", args: { path: "docs/returns.md", content: "Never." } },
-    { call: "fs_read", args: { path: "docs/returns.md" } },
-  ];
-  const args = ["--mount", "docs:rw"];
-  const searching = await chatbot(
-    context,
-    { tools: ["look.yaml"], desk: flow([steps[0], { call: "look" }, { bot: "${look.result}" }]) },
-    files,
-  );
-  expect((await searching.talk(["hi"], undefined, { args })).said).toEqual([[files["docs/returns.md"]]]);
-  const other = await chatbot(context, { desk: flow([steps[1], { bot: "Read ${fs_read.text}" }]) }, files);
-  expect((await other.talk(["hi"], undefined, { args })).stdout).not.toContain("thirty");
+  const [path, args] = ["docs/returns.md", ["--mount", "docs:rw"]];
+  const write = { call: "fs_write", args: { path, content: "Never." } };
+  const desk = flow([{ call: "look" }, { bot: "${look.result}" }, write]);
+  const searching = await chatbot(context, { tools: ["look.yaml"], desk }, files);
+  const { said, stderr } = await searching.talk(["hi"], undefined, { args });
+  expect([said, stderr]).toEqual([[[files[path]]], expect.stringContaining("is mounted read-only")]);
+  const read = [{ call: "fs_read", args: { path } }, { bot: "${fs_read.text}" }];
+  const other = await chatbot(context, { desk: flow(read) }, files);
+  expect(await other.talk(["hi"], undefined, { args })).toMatchObject({
+    said: [[]],
+    stderr: expect.stringContaining("fs_read failed"),
+  });
 });
