@@ -230,7 +230,7 @@ test("replies stream from a worker through any replica", async (context) => {
     const { completions } = new OpenAI({ baseURL: `${a.url}/v1`, apiKey: "unused" }).chat;
     const request = { model, conversation: "streamed", messages: [{ role: "user" as const, content: "hi" }] };
     const stream = completions.stream(request);
-    expect((await stream.emitted("content"))[0]).toBe("Well,");
+    expect(await stream.emitted("content")).toBe("Well,");
     const partial = async () => (await b.get("/v1/bots/parrot/history?sender=streamed")).body.partial;
     if (model === "parrot") expect(await partial()).toBe("Well,");
     reply.finish();
