@@ -99,7 +99,7 @@ async function start(chatbot: Chatbot, bundle: ChatBundle & { bundleUrl: string 
       push: terminal.isInteractive
         ? (_, replies, isClosed) => (terminal.interject({ replies, isClosed }), true)
         : undefined,
-      notify,
+      notify: (message) => (terminal.eraseDraft(), notify(message)),
       onApproval: ({ id, prompt }) =>
         notify(
           `${prompt}\nThe operator answers with: ${commandLine([...again, "--answer", `${id}=yes`])} (or =no)`,

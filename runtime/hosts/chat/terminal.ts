@@ -52,6 +52,11 @@ export class Terminal {
     this.draftRows = this.reader.getCursorPos().rows;
   }
 
+  /** Anything that is printed below a draft would keep it from being erased. */
+  eraseDraft(): void {
+    if (this.hasDraft) this.showDraft([]);
+  }
+
   show({ replies, error, approvals, isClosed }: Shown): void {
     if (this.isJson)
       return console.log(JSON.stringify({ bot: replies, error, approvals, closed: isClosed || undefined }));
