@@ -33,6 +33,11 @@ async function request<Reply>(url: string, init?: RequestInit): Promise<Reply> {
   };
   const response = await fetch(url, init).catch(unanswered);
   if (response.ok) return await response.json().catch(unanswered);
+  if (response.status === 401)
+    throw new ApiError(
+      401,
+      "The studio was started again, and works only at the new address that it printed.",
+    );
   const { detail = response.statusText }: { detail?: string } = await response.json().catch(() => ({}));
   throw new ApiError(response.status, detail);
 }

@@ -74,6 +74,7 @@ export const CATALOGUE = {
   "placeholder-unquoted": ["error", "An unquoted placeholder is a YAML map"],
   "policy-as-text": ["warning", "A policy that may be an instruction is said to the user word for word"],
   "policy-unclear": ["error", "A fallback or exit policy in prose cannot be compiled"],
+  "prompt-empty": ["warning", "A model step has an empty instruction"],
   "proof-failed": ["error", "Lean does not accept a theorem about the program"],
   "provider-images": ["warning", "A step attaches files, and its model reads only text"],
   "provider-limit": ["error", "The provider would refuse the request"],

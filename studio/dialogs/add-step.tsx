@@ -1,4 +1,5 @@
 import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { STEP_VARIANTS } from "../outline/kinds.js";
 import { KindIcon } from "../shell/controls.js";
 import { Prose } from "../shell/messages.js";
 import { Modal } from "../shell/modal.js";
@@ -10,7 +11,11 @@ export function AddStep({ target }: { target: Target }): ReactNode {
   const project = useStudio((state) => state.project);
   const [[query, at], setSearch] = useState(["", 0]);
   const { lane, file } = target.column;
-  const choices = [...kindChoices(lane.role), ...moduleChoices(project, file)]
+  const choices = [
+    ...kindChoices(lane.role),
+    ...kindChoices("step", STEP_VARIANTS),
+    ...moduleChoices(project, file),
+  ]
     .filter(
       ({ roles, label }) =>
         roles.includes(lane.role) && label.toLowerCase().includes(query.trim().toLowerCase()),

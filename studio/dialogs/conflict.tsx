@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { plainText } from "../../toolchain/yaml-edit/line-endings.js";
 import { merged } from "../edit/merge.js";
 import { Modal } from "../shell/modal.js";
-import { discard, overwrite, takeFromDisk } from "../state/disk.js";
+import { discard, mergeFromDisk, overwrite, takeFromDisk } from "../state/disk.js";
 import { textOf } from "../state/files.js";
 import { closeDialog, useStudio } from "../state/store.js";
 
@@ -63,7 +63,7 @@ export function Conflict({ file }: { file: string }): ReactNode {
           {onDisk ? "Overwrite with mine" : "Write it back"}
         </button>
         {onDisk && both !== undefined && (
-          <button className="button primary" onClick={settle(() => takeFromDisk(file, onDisk, both))}>
+          <button className="button primary" onClick={settle(() => mergeFromDisk(file, onDisk, both))}>
             Keep both changes
           </button>
         )}

@@ -14,8 +14,14 @@ const STARTERS = {
 
 async function create({ name = "", language }: Record<string, string>): Promise<void> {
   const [, stem = "", extension = ".yaml"] = /^\s*(?:\.\/)?(.*?)(\.ya?ml)?\s*$/i.exec(name) ?? [];
+  const base = stem.split("/").at(-1)!;
+  // A name that starts with a dot is hidden, and would not be listed.
+  if (!stem.split("/").every((part) => /^[^\s.]/.test(part)))
+    throw new Error(
+      "Give a name such as review.yaml or flows/review.yaml. No part of it may start with a dot.",
+    );
   const starter = language === "chatbot" ? STARTERS.chatbot : STARTERS.workflow;
-  await createFile(stem + extension, starter(stem.split("/").at(-1)!));
+  await createFile(stem + extension, starter(base));
   await openProgram(stem + extension);
 }
 
@@ -23,7 +29,7 @@ export function NewFile(): ReactNode {
   return (
     <FormDialog title="New program" action="Create" onSubmit={create} onClose={closeDialog}>
       <Entry label="File name">
-        <input name="name" placeholder="review.yaml" required pattern="\s*[^\s.].*" />
+        <input name="name" placeholder="review.yaml" required />
       </Entry>
       <Entry label="Language">
         <select name="language">

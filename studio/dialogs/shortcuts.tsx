@@ -13,6 +13,7 @@ const SHORTCUTS = [
   ["Esc", "Go back to the graph"],
   ["F6", "Go to the next part of the page"],
   ["Ctrl+Z Ctrl+Shift+Z", "Undo, redo"],
+  ["Ctrl+Space", "List the names that fit at the cursor"],
   ["Ctrl+S", "Save every changed file"],
   ["Ctrl+F F8", "In the text: search, go to the next problem"],
 ] as const;

@@ -10,6 +10,9 @@ export function sourceOf({ kind, value, span: { file, start, end } }: YamlNode):
   if (kind === "scalar" && value === null) return "";
   if (before.trim() !== "") {
     const source = text.slice(start, end).trimEnd();
+    // A block that starts after a dash has its margin there.
+    if (kind !== "scalar" && /^[ -]*$/.test(before) && !/^[[{]/.test(source))
+      return shift(source, -before.length);
     const margins = [...source.matchAll(/\n( *)\S/g)].map(([, margin]) => margin!.length);
     return shift(
       source,

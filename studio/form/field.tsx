@@ -1,70 +1,113 @@
+/** The language's keys: a field for each one that is written, and a button for each of the others. */
+
 import { Braces, X } from "lucide-react";
-import { useId, useState, type ReactNode } from "react";
-import type { YamlNode } from "../../compiler/1-parse/yaml.js";
-import type { Problem } from "../../toolchain/studio/protocol.js";
-import type { Edit, Path } from "../../toolchain/yaml-edit/index.js";
-import { sourceOf } from "../edit/source.js";
-import type { Box } from "../graph/scene.js";
-import { IconButton } from "../shell/controls.js";
-import { ProblemText, Prose } from "../shell/messages.js";
-import { pathFrom } from "../state/choices.js";
-import { edit, tryEdit } from "../state/edits.js";
-import { applyFix } from "../state/files.js";
-import { studio, useStudio } from "../state/store.js";
-import type { Field } from "./fields.js";
-import { TextBox } from "./text-box.js";
+import { useId, useState, type PropsWithChildren, type ReactNode } from "react";
+import { entriesIn } from "../../compiler/1-parse/yaml.js";
+import { AddChip, IconButton } from "../shell/controls.js";
+import { Prose } from "../shell/messages.js";
+import { edit } from "../state/edits.js";
+import { useStudio } from "../state/store.js";
+import { fieldOf, shapeFor, type Field } from "./fields.js";
+import { Reshapers } from "./reshapers.js";
+import { childOf, type Subject } from "./subject.js";
+import { ValueView } from "./value.js";
 
-/** A place in the YAML of a box. */
-export interface Subject {
-  readonly box: Box;
-  readonly path: Path;
-  readonly node: YamlNode | undefined;
+/** More than this many keys to add are put behind a button. */
+const MAX_CHIPS = 12;
+
+type FieldsProps = PropsWithChildren<{ subject: Subject; fields: readonly Field[]; takesFocus?: boolean }>;
+
+export function Fields({ subject, fields, takesFocus, children }: FieldsProps): ReactNode {
+  const { box, path, node } = subject;
+  const { item } = box;
+  const [added, setAdded] = useState<readonly string[]>([]);
+  const [showsAll, setShowsAll] = useState(false);
+  const isInGraph = (key: string): boolean =>
+    node === item.body.node &&
+    ((item.role === "agent" && key === "type") ||
+      item.lanes.some((lane) => [lane, ...lane.items].some((each) => each.path[path.length] === key)));
+  // A key that holds only refused text is not in the file, and keeps its field all the same.
+  const drafted = [...useStudio(({ drafts }) => drafts).values()]
+    .filter(
+      (draft) =>
+        draft.item === item.key && path.slice(item.path.length).every((part, at) => part === draft.path[at]),
+    )
+    .flatMap(
+      (draft) => fields.find(({ key }) => key === draft.path[path.length - item.path.length])?.key ?? [],
+    );
+  const keys = new Set([
+    ...entriesIn(node).map(({ key }) => key.text),
+    ...fields.filter(({ isRequired }) => isRequired).map(({ key }) => key),
+    ...added,
+    ...drafted,
+  ]);
+  const isOwn = ({ key, shapes }: Field): boolean =>
+    !shapes.some(({ kind }) => kind === "steps") && !isInGraph(key);
+  const shown = [...keys]
+    .map((key) => fields.find((field) => field.key === key) ?? fieldOf(key, {}, false))
+    .filter(isOwn);
+  const others = fields.filter((field) => !keys.has(field.key) && !field.isIgnored && isOwn(field));
+  const offered = showsAll || others.length <= MAX_CHIPS ? others : others.slice(0, MAX_CHIPS - 4);
+  return (
+    <>
+      {shown.map((field, index) => (
+        <FieldView
+          key={field.key}
+          field={field}
+          subject={childOf(subject, field.key)}
+          takesFocus={added.length > 0 ? added.at(-1) === field.key : takesFocus && index === 0}
+          onRemove={() => setAdded(added.filter((key) => key !== field.key))}
+        />
+      ))}
+      {children}
+      {others.length > 0 && (
+        <div className="chips">
+          {offered.map(({ key, description }, index) => (
+            <AddChip
+              key={key}
+              title={description}
+              label={`Add ${key}`}
+              autoFocus={takesFocus && shown.length === 0 && index === 0}
+              onClick={() => setAdded([...added, key])}
+            >
+              {key}
+            </AddChip>
+          ))}
+          {offered !== others && (
+            <button className="chip add" onClick={() => setShowsAll(true)}>
+              {others.length - offered.length} more…
+            </button>
+          )}
+        </div>
+      )}
+    </>
+  );
 }
 
-interface FieldProps extends Subject {
-  readonly field: Field;
-  readonly takesFocus?: boolean;
-  readonly onRemove?: () => void;
-}
+type FieldProps = Readonly<{ field: Field; subject: Subject; takesFocus?: boolean; onRemove?: () => void }>;
 
-/** Enter inserts a line break in these fields, and commits the others. */
-const PROSE = ["instruction", "system_prompt", "prompt", "content"];
-
-const LITERAL = /^(-?(0|[1-9]\d*)(\.\d+)?|true|false|null)$/;
-
-export function FieldView({ field, box, path, node, takesFocus, onRemove }: FieldProps): ReactNode {
+export function FieldView({ field, subject, takesFocus, onRemove }: FieldProps): ReactNode {
   const id = useId();
-  const { key, control, isRequired, choices } = field;
-  const [wantsYaml, setWantsYaml] = useState(false);
-  const isYaml = wantsYaml || control === "yaml" || (node !== undefined && node.kind !== "scalar");
-  const problems = useStudio(({ marks }) => marks.get(box.item.key)?.problems);
-  const errors = problems?.filter(({ severity }) => severity === "error") ?? [];
-  const isInvalid = node && errors.some(({ from }) => node.span.start <= from && from < node.span.end);
-  const plain = node?.kind === "scalar" && node.value !== null ? node.text : "";
-  const written = node && isYaml ? sourceOf(node) : plain;
-  // The line break that ends a block scalar is hidden in the form.
-  const ending = !isYaml && written.endsWith("\n") ? "\n" : "";
-
-  const isQuotedLiteral = typeof node?.value === "string" && LITERAL.test(node.value);
-  const editFor = (text: string): Edit => {
-    if (text === "" && !isRequired) return { kind: "remove", path };
-    const isLiteral =
-      control === "value" &&
-      (text === "" ? path === box.item.body.path : LITERAL.test(text) && !isQuotedLiteral);
-    if (isYaml || isLiteral) return { kind: "write", path, source: text.trimEnd() };
-    return { kind: "set", path, value: text + ending };
-  };
+  const { key, description, isRequired, shapes } = field;
+  const { box, path, node } = subject;
+  // Refused YAML comes back in the box that it was typed in.
+  const hasYamlDraft = useStudio(({ drafts }) =>
+    [...drafts.values()].some((draft) => draft.item === box.item.key && draft.label === key && draft.isYaml),
+  );
+  const [wantsYaml, setWantsYaml] = useState(hasYamlDraft);
+  const shape = shapeFor(shapes, node);
   const remove = (): void => {
-    if (!node || edit(box.file, { kind: "remove", path })) onRemove?.();
+    if (!node || edit(box, { kind: "remove", path })) onRemove?.();
   };
   return (
     <div className="field">
       <div className="field-head">
         <label htmlFor={id}>{key}</label>
-        <small id={`${id}about`} title={field.description}>
-          <Prose text={field.description} />
+        <small id={`${id}about`} title={description}>
+          <Prose text={description} />
         </small>
-        {field.takesYaml && control !== "yaml" && node?.kind !== "list" && node?.kind !== "map" && (
+        <Reshapers subject={subject} shapes={shapes} label={key} />
+        {shape && shapes.some(({ kind }) => kind !== "text" && kind !== "value" && kind !== "choice") && (
           <IconButton
             icon={Braces}
             label={`Write ${key} as YAML`}
@@ -74,63 +117,15 @@ export function FieldView({ field, box, path, node, takesFocus, onRemove }: Fiel
         )}
         {!isRequired && <IconButton icon={X} label={`Remove ${key}`} onClick={remove} />}
       </div>
-      {control === "choice" && (!node || choices.includes(node.value)) ? (
-        <select
-          id={id}
-          autoFocus={takesFocus}
-          value={node ? choices.indexOf(node.value) : ""}
-          onChange={({ target }) =>
-            edit(box.file, { kind: "set", path, value: choices[Number(target.value)] })
-          }
-        >
-          {!node && <option value="">Not set</option>}
-          {choices.map((choice, index) => (
-            <option key={index} value={index}>
-              {String(choice)}
-            </option>
-          ))}
-        </select>
-      ) : (
-        <TextBox
-          id={id}
-          value={written.slice(0, written.length - ending.length)}
-          isCode={isYaml}
-          isMultiline={isYaml || PROSE.includes(key) || written.includes("\n")}
-          suggestions={suggestionsFor(box, path)}
-          autoFocus={takesFocus}
-          aria-invalid={isInvalid}
-          aria-describedby={`${id}about`}
-          onCommit={(text) => tryEdit(box.file, editFor(text))?.message}
-        />
-      )}
-    </div>
-  );
-}
-
-function suggestionsFor({ item, file }: Box, path: Path): string[] | undefined {
-  const { vocabulary, project, scene } = studio();
-  const key = path.length === item.body.path.length + 1 ? path.at(-1) : undefined;
-  if (item.kind === "tool" && key === "name") return Object.keys(vocabulary?.tools ?? {});
-  if (key === "module")
-    return project?.programs
-      .filter((each) => each.file !== file && each.language === "workflow")
-      .map((each) => pathFrom(file, each.file));
-  if (item.role === "chat-step" && key === "call")
-    return scene?.root.columns[0]?.boxes.map((agent) => agent.id);
-  return undefined;
-}
-
-export function ProblemNote({ file, problem }: { file: string; problem: Problem }): ReactNode {
-  const { severity, replacement } = problem;
-  const isChecked = useStudio((state) => state.isChecked);
-  return (
-    <div className="problem-note" data-tone={severity}>
-      <ProblemText problem={problem} />
-      {replacement !== undefined && (
-        <button className="button" disabled={!isChecked} onClick={() => applyFix(file, problem)}>
-          Fix
-        </button>
-      )}
+      <ValueView
+        id={id}
+        label={key}
+        describedBy={`${id}about`}
+        subject={subject}
+        shape={wantsYaml ? undefined : shape}
+        isOptional={!isRequired}
+        takesFocus={takesFocus}
+      />
     </div>
   );
 }

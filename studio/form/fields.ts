@@ -1,7 +1,7 @@
-/** Derives the fields of a form from the language's JSON Schema. */
+/** Derives the fields of a form from a JSON Schema. */
 
-import type { Project, Schema, Vocabulary } from "../../toolchain/studio/protocol.js";
-import { summary, type Item } from "../outline/outline.js";
+import { entriesIn, entryOf, type YamlNode } from "../../compiler/1-parse/yaml.js";
+import type { Schema } from "../../toolchain/studio/protocol.js";
 
 export interface Field {
   readonly key: string;
@@ -9,87 +9,109 @@ export interface Field {
   readonly isRequired: boolean;
   /** The language accepts it and does nothing with it. */
   readonly isIgnored: boolean;
-  /**
-   * `text` is always a string, a `value` is whatever it looks like, and `yaml` is typed as YAML. `steps` are edited
-   * in the graph, and a `group` has fields of its own.
-   */
-  readonly control: "text" | "value" | "yaml" | "choice" | "steps" | "group";
-  /** It may be a list or a map. */
-  readonly takesYaml: boolean;
-  readonly choices: readonly unknown[];
-  readonly fields: readonly Field[];
+  readonly shapes: readonly Shape[];
 }
 
-/** Types are written as YAML, though the schema takes anything for them. */
-const TYPES = ["output", "returns"];
+/**
+ * One way to write a value. `text` is always a string, and a `value` is whatever it looks like. A `prompt` is text or a
+ * file. `steps` are edited in the graph. A `group` has the language's keys, and a `map` the author's.
+ */
+export type Shape =
+  | { readonly kind: "text" | "value" | "prompt" | "type" | "steps" }
+  | { readonly kind: "choice"; readonly choices: readonly unknown[] }
+  | { readonly kind: "group"; readonly fields: readonly Field[] }
+  | { readonly kind: "list" | "map"; readonly of: Schema };
 
-export function fieldsOf(schema: Schema | undefined): Field[] {
-  const { properties = {}, required = [] } = alternativesOf(schema).find((each) => each.properties) ?? {};
-  return Object.entries(properties).map(([key, each]) => fieldOf(key, each, required.includes(key)));
-}
+/** Stands for a type in the language's own notation. */
+export const TYPE: Schema = { type: "type" };
 
 export function fieldOf(key: string, schema: Schema, isRequired: boolean): Field {
-  const alternatives = alternativesOf(schema);
-  const types = new Set(alternatives.flatMap(({ type }) => type ?? "any"));
-  const [fields, isFlag] = [fieldsOf(schema), types.has("boolean") && !types.has("number")];
-  const choices = isFlag ? [true, false] : alternatives.flatMap((each) => each.enum ?? []);
-  const takesYaml = types.has("any") || types.has("array") || types.has("object");
-  const controlOf = (): Field["control"] => {
-    if (holdsSteps(schema)) return "steps";
-    if (fields.length > 0 && !types.has("string")) return "group";
-    if (choices.length > 0) return "choice";
-    if (TYPES.includes(key) || (takesYaml && !types.has("any") && !types.has("number"))) return "yaml";
-    // The schema lets a number or a boolean stand for text.
-    return types.has("string") && (types.has("boolean") || !types.has("number")) ? "text" : "value";
-  };
   const { description = "", deprecated: isIgnored = false } = schema;
-  return { key, description, isRequired, isIgnored, control: controlOf(), takesYaml, choices, fields };
+  return { key, description, isRequired, isIgnored, shapes: shapesOf(schema) };
 }
 
-function alternativesOf(schema: Schema | boolean | undefined): Schema[] {
+/** The first is the one that a new value gets. */
+export function shapesOf(schema: Schema): Shape[] {
+  const alternatives = alternativesOf(schema);
+  const types = new Set(
+    alternatives.flatMap(({ type, properties }) => type ?? (properties ? "object" : "any")),
+  );
+  if (types.has("type")) return [{ kind: "type" }];
+  if (types.has("any")) return [{ kind: "value" }, { kind: "list", of: {} }, { kind: "map", of: {} }];
+  if (types.has("string") && alternatives.some(({ required }) => required?.join() === "file"))
+    return [{ kind: "prompt" }];
+  const [scalars, collections] = [scalarShapes(alternatives, types), alternatives.flatMap(collectionShapes)];
+  // Where the text is only short for a list of one name, a list is what the author is after.
+  const isShortForList =
+    !types.has("number") && collections.some((each) => each.kind === "list" && each.of.type === "string");
+  return isShortForList ? [...collections, ...scalars] : [...scalars, ...collections];
+}
+
+function scalarShapes(alternatives: readonly Schema[], types: ReadonlySet<string>): Shape[] {
+  const isFlag = types.has("boolean") && !types.has("number");
+  const choices = isFlag ? [true, false] : alternatives.flatMap((each) => each.enum ?? each.const ?? []);
+  if (choices.length > 0) return [{ kind: "choice", choices }];
+  // The schema lets a number or a boolean stand for text.
+  if (types.has("string") && (types.has("boolean") || !types.has("number"))) return [{ kind: "text" }];
+  return types.has("number") || types.has("integer") ? [{ kind: "value" }] : [];
+}
+
+function collectionShapes(schema: Schema): Shape[] {
+  const { type, items = {}, properties, required = [], additionalProperties: others } = schema;
+  if (properties) {
+    const fields = Object.entries(properties).map(([key, each]) =>
+      fieldOf(key, each, required.includes(key)),
+    );
+    return [{ kind: "group", fields }];
+  }
+  if (type === "array") return [items.$ref ? { kind: "steps" } : { kind: "list", of: items }];
+  if (type !== "object") return [];
+  const of = typeof others === "object" ? others : {};
+  return [shapesOf(of)[0]?.kind === "steps" ? { kind: "steps" } : { kind: "map", of }];
+}
+
+export function alternativesOf(schema: Schema | boolean | undefined): Schema[] {
   return typeof schema !== "object" ? [] : (schema.anyOf?.flatMap(alternativesOf) ?? [schema]);
 }
 
-function holdsSteps(schema: Schema | boolean | undefined): boolean {
-  return alternativesOf(schema).some(
-    ({ items, additionalProperties }) => items?.$ref !== undefined || holdsSteps(additionalProperties),
-  );
+export function isBlank(node: YamlNode | undefined): boolean {
+  return !node || (node.kind === "scalar" && node.value === null);
 }
 
-/** The schema of an item's body. A tool's arguments and a module's parameters are listed where they are known. */
-export function schemaOf(
-  item: Item,
-  modules: readonly string[],
-  vocabulary: Vocabulary,
-  project: Project | undefined,
-): Schema | undefined {
-  const { role, kind, body } = item;
-  if (role === "file") return kind === "chatbot" ? vocabulary.chatbot : vocabulary.workflow;
-  if (role === "agent") return vocabulary.agents[kind];
-  if (role === "chat-step") return vocabulary.chatSteps[kind];
+/** The shape that a value is written in. Undefined if it fits none, and can be shown only as YAML. */
+export function shapeFor(shapes: readonly Shape[], node: YamlNode | undefined): Shape | undefined {
+  if (!node || isBlank(node)) return shapes[0];
+  const keysKnownTo = (shape: Shape): number =>
+    shape.kind === "group" ? shape.fields.filter(({ key }) => entryOf(node, key)).length : 0;
+  const [best] = shapes
+    .filter((shape) => fits(shape, node))
+    .toSorted((a, b) => keysKnownTo(b) - keysKnownTo(a));
+  // A flag may be `${NAME}`, and a wrong value is mended where it stands.
+  return best ?? (node.kind === "scalar" ? { kind: "value" } : undefined);
+}
 
-  const keyed = (keyword: string): Schema | undefined =>
-    alternativesOf(vocabulary.workflow.definitions?.["step"]).find(({ required }) =>
-      required?.includes(keyword),
-    );
-  const schema =
-    role === "call"
-      ? keyed("gather")?.properties?.["gather"]?.properties?.["calls"]?.items
-      : keyed(kind)?.properties?.[kind];
-  const withKeys = (key: string, inner: Schema | undefined): Schema | undefined =>
-    schema?.properties?.[key] && Object.keys(inner?.properties ?? {}).length > 0
-      ? {
-          ...schema,
-          required: [...(schema.required ?? []), key],
-          properties: {
-            ...schema.properties,
-            [key]: { ...inner, description: schema.properties[key].description },
-          },
-        }
-      : schema;
-  if (kind === "tool") return withKeys("arguments", vocabulary.tools[summary(body.node, "name")]);
-  const names = project?.programs
-    .filter(({ file }) => modules.includes(file))
-    .flatMap(({ parameters }) => parameters);
-  return withKeys("parameters", { properties: Object.fromEntries(names?.map((name) => [name, {}]) ?? []) });
+function fits(shape: Shape, node: YamlNode): boolean {
+  switch (shape.kind) {
+    case "text":
+    case "value":
+      return node.kind === "scalar";
+    case "choice":
+      return shape.choices.includes(node.value);
+    case "prompt":
+      return node.kind === "scalar" || (entriesIn(node).length === 1 && entryOf(node, "file") !== undefined);
+    case "type":
+      return node.kind !== "list" || (node.items.length === 1 && node.items[0]!.kind !== "list");
+    case "steps":
+      return node.kind !== "scalar";
+    case "list":
+      return node.kind === "list";
+    case "group":
+    case "map":
+      return node.kind === "map";
+  }
+}
+
+/** The key that a group is known by, and that a text stands for where both are allowed. */
+export function mainKeyOf(fields: readonly Field[]): string {
+  return (fields.find(({ isRequired }) => isRequired) ?? fields[0]!).key;
 }

@@ -10,6 +10,7 @@ import { duplicate, moveBy, remove } from "../state/edits.js";
 import { openProgram } from "../state/selection.js";
 import { selectedBox, useStudio } from "../state/store.js";
 import { Form } from "./form.js";
+import { Notes } from "./notes.js";
 
 /** The selected step's form, or with no selection the file's. */
 export function Inspector(): ReactNode {
@@ -23,6 +24,7 @@ export function Inspector(): ReactNode {
           The form of the step that is selected in the graph shows here.
         </Empty>
       )}
+      <Notes box={box} />
     </section>
   );
 }
@@ -58,9 +60,9 @@ function Details({ box }: { box: Box }): ReactNode {
         )}
         {item.role !== "file" && <IconButton icon={Trash2} label="Delete" onClick={() => remove(box)} />}
       </header>
-      <div className="form" data-file={file}>
+      <div className="form">
         <fieldset disabled={isBroken}>
-          <Form box={box} problems={marks?.problems ?? []} />
+          <Form box={box} />
         </fieldset>
         {item.kind === "chatbot" && (
           <p className="hint">Select an agent to edit it. Its arrow unfolds its steps.</p>

@@ -49,7 +49,7 @@ function onKey(event: KeyboardEvent, scene: Scene): boolean {
     if (slot) update({ dialog: { kind: "add", slot } });
   } else if ((key === "Delete" || key === "Backspace") && box) remove(box);
   else if (key === "Enter")
-    document.querySelector<HTMLElement>(".form :is(textarea, input, select)")?.focus();
+    document.querySelector<HTMLElement>(".form :is(textarea, input, select, .cm-content)")?.focus();
   else if (key === "Escape") update({ selected: undefined, variable: undefined });
   else return navigate(event, scene, box, select, setOpen);
   return true;

@@ -1,11 +1,16 @@
 import type { Item, Lane, Outline } from "../outline/outline.js";
 
+/** A version of a file. An edit names the one whose paths it uses. */
+export interface Source {
+  readonly file: string;
+  readonly text: string;
+}
+
 /** An item as the graph shows it. A module that is open at two calls has two boxes for each of its items. */
-export interface Box {
+export interface Box extends Source {
   readonly key: string;
   /** The step's id from the entry file, with `*` for the iteration of a loop. */
   readonly id: string;
-  readonly file: string;
   readonly item: Item;
   /** What it calls. */
   readonly modules: readonly string[];
@@ -15,9 +20,8 @@ export interface Box {
 }
 
 /** A lane as the graph shows it. */
-export interface Column {
+export interface Column extends Source {
   readonly key: string;
-  readonly file: string;
   readonly lane: Lane;
   readonly boxes: readonly Box[];
 }
@@ -44,7 +48,7 @@ export function sceneOf(state: SceneSource): Scene | undefined {
   const file = state.root ?? "";
   const outline = state.files.get(file)?.outline;
   if (!outline) return undefined;
-  const root = boxOf(outline.root, { file, key: "", id: "" }, state);
+  const root = boxOf(outline.root, { file, text: outline.text, key: "", id: "" }, state);
   const [boxes, parents] = [new Map<string, Box>(), new Map<Box, Box>()];
   const visit = (box: Box): void => {
     boxes.set(box.key, box);
@@ -58,8 +62,7 @@ export function sceneOf(state: SceneSource): Scene | undefined {
 }
 
 /** The file that items are from, and the prefixes of their keys and ids. */
-interface Origin {
-  readonly file: string;
+interface Origin extends Source {
   readonly key: string;
   readonly id: string;
 }
@@ -67,7 +70,7 @@ interface Origin {
 function boxOf(item: Item, origin: Origin, state: SceneSource): Box {
   const [key, id] = [origin.key + item.key, origin.id + item.id];
   const modules = state.marks.get(item.key)?.modules ?? [];
-  const box = { key, id, file: origin.file, item, modules, columns: [] };
+  const box = { key, id, file: origin.file, text: origin.text, item, modules, columns: [] };
   if (item.lanes.length + modules.length === 0) return box;
   // By default a block is open, and a module or one agent among many is closed.
   const isOneOfMany =
@@ -78,12 +81,14 @@ function boxOf(item: Item, origin: Origin, state: SceneSource): Box {
   const columnOf = (lane: Lane, from: Origin): Column => ({
     key: `${key}:${from.file}:${JSON.stringify(lane.path.slice(-2))}`,
     file: from.file,
+    text: from.text,
     lane,
     boxes: lane.items.map((each) => boxOf(each, from, state)),
   });
   const inModules = (state.open.get(key) ? modules : []).flatMap((file) => {
-    const [steps] = state.files.get(file)?.outline?.root.lanes ?? [];
-    const from = { file, key: `${key}/`, id: item.kind === "parallel" ? `${id}.*.` : `${id}.` };
+    const { root, text = "" } = state.files.get(file)?.outline ?? {};
+    const [steps] = root?.lanes ?? [];
+    const from = { file, text, key: `${key}/`, id: item.kind === "parallel" ? `${id}.*.` : `${id}.` };
     return steps ? [columnOf({ ...steps, label: file }, from)] : [];
   });
   const columns = [...inModules, ...item.lanes.map((lane) => columnOf(lane, origin))];

@@ -7,7 +7,7 @@ type Size = Pick<Rect, "width" | "height">;
 const MARGIN = 24;
 const OVERSCROLL = 560;
 /** Any smaller, and a card cannot be read. */
-const READABLE_ZOOM = 0.64;
+const READABLE_ZOOM = 0.85;
 
 function zoomFor(width: number, room: Size): number {
   return Math.max(READABLE_ZOOM, Math.min(1, (room.width - 2 * MARGIN) / width));

@@ -25,7 +25,7 @@ export function outlineChatbot(node: YamlNode): Outline {
       .filter((name) => names.has(name) && name !== agent.id)
       .map((name) => [agent.id, name] as const),
   );
-  return { language: "chatbot", root, links };
+  return { text: node.span.file.text, language: "chatbot", root, links };
 }
 
 function agentOf({ key, node }: YamlEntry): Item {

@@ -1,17 +1,23 @@
 import { SourceFile } from "../../compiler/1-parse/source.js";
-import { entriesIn, entryOf, parseYaml } from "../../compiler/1-parse/yaml.js";
+import { entriesIn, entryOf, parseYaml, type YamlNode } from "../../compiler/1-parse/yaml.js";
 import { isAgent, outlineChatbot } from "./chatbot.js";
 import { itemsUnder, type Outline } from "./outline.js";
 import { outlineWorkflow } from "./workflow.js";
 
 let lastKey = 0;
 
-/** Undefined unless the text is a well-formed map. */
-export function outlineOf(text: string): Outline | undefined {
-  const root = parseYaml(new SourceFile("", text), () => {});
+/** Undefined unless the text is a well-formed map. What `was` a chatbot stays one when its last agent goes. */
+export function outlineOf(text: string, was?: Outline["language"]): Outline | undefined {
+  const file = new SourceFile("", text);
+  const root: YamlNode | undefined =
+    was === "chatbot" && !/^\s*[^\s#]/m.test(text)
+      ? { kind: "map", span: file.span(0, text.length), value: null, entries: [] }
+      : parseYaml(file, () => {});
   if (root?.kind !== "map") return undefined;
-  const outline =
-    !entryOf(root, "goal") && entriesIn(root).some(isAgent) ? outlineChatbot(root) : outlineWorkflow(root);
+  const isChatbot =
+    !entryOf(root, "goal") &&
+    (entriesIn(root).some(isAgent) || (was === "chatbot" && !entryOf(root, "workflow")));
+  const outline = isChatbot ? outlineChatbot(root) : outlineWorkflow(root);
   for (const item of itemsUnder(outline.root)) item.key = String((lastKey += 1));
   return outline;
 }

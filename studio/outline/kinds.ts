@@ -42,7 +42,7 @@ export interface Kind {
   readonly template?: unknown;
 }
 
-type Kinds = Readonly<Record<string, Kind>>;
+export type Kinds = Readonly<Record<string, Kind>>;
 
 function kind(icon: LucideIcon, family: Kind["family"], about: string, template?: unknown): Kind {
   return { icon, family, about, template };
@@ -84,6 +84,16 @@ export const STEP_KINDS: Readonly<Record<KeywordName, Kind>> = {
   break: kind(LogOut, "jump", "Leaves the loop", "break"),
   continue: kind(SkipForward, "jump", "Skips to the loop's next iteration", "continue"),
   fail: kind(OctagonX, "jump", "Fails the run with a message", { fail: "Say what went wrong" }),
+};
+
+/** The other forms of some steps, whose keys differ from the usual one's. */
+export const STEP_VARIANTS: Kinds = {
+  "wait a while": { ...STEP_KINDS.wait, about: "Waits for a length of time", template: { wait: "1h" } },
+  "parallel module": {
+    ...STEP_KINDS.parallel,
+    about: "Calls one module for each item of a list, at the same time",
+    template: { parallel: { module: "module.yaml", parameters_list: [] } },
+  },
 };
 
 export const CHAT_STEP_KINDS: Kinds = {

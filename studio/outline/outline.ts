@@ -36,6 +36,8 @@ export interface Lane {
 }
 
 export interface Outline {
+  /** What it was read from. */
+  readonly text: string;
   readonly language: "workflow" | "chatbot";
   /** The file, with one lane of steps or agents. */
   readonly root: Item;

@@ -12,7 +12,7 @@ export function outlineWorkflow(node: YamlNode): Outline {
     detail: summary(node, "goal"),
     lanes: [laneOf("", listAt(node, "workflow"), ["workflow"], "")],
   });
-  return { language: "workflow", root, links: [] };
+  return { text: node.span.file.text, language: "workflow", root, links: [] };
 }
 
 function laneOf(label: string, nodes: readonly YamlNode[], path: Path, prefix: string): Lane {

@@ -1,27 +1,26 @@
-import { redoDepth, undoDepth } from "@codemirror/commands";
 import { CircleAlert, CircleCheck, Keyboard, Moon, Redo2, Sun, Undo2 } from "lucide-react";
 import { useEffect, useState, useSyncExternalStore, type ReactNode } from "react";
 import { urlOf } from "../api.js";
 import { Dialogs } from "../dialogs/index.js";
 import { RunsView } from "../runs/index.js";
 import { saveAll } from "../state/disk.js";
-import { undoOrRedo } from "../state/edits.js";
-import { update, useStudio } from "../state/store.js";
+import { undoOrRedo } from "../state/history.js";
+import { hasUnsaved, update, useStudio } from "../state/store.js";
 import { IconButton } from "./controls.js";
 import { EditorView } from "./editor-view.js";
 import { Banner, Prose } from "./messages.js";
 import { Tabs } from "./tabs.js";
 
-const OFFLINE =
-  "The studio’s server has stopped, so nothing can be checked or saved. Copy any unsaved text before you close this page.";
 const NOTICE_MS = { news: 2500, error: 8000 } as const;
 
 export function App(): ReactNode {
-  const [view, isOffline] = [useStudio((state) => state.view), useStudio((state) => state.isOffline)];
+  const [view, outage] = [useStudio((state) => state.view), useStudio((state) => state.outage)];
   return (
     <>
       <TopBar />
-      {isOffline && <Banner tone="warning" text={OFFLINE} />}
+      {outage && (
+        <Banner tone="warning" text={`${outage} Copy any unsaved text before you close this page.`} />
+      )}
       {view === "editor" ? <EditorView /> : <RunsView />}
       <Dialogs />
       <Notice />
@@ -32,10 +31,9 @@ export function App(): ReactNode {
 function TopBar(): ReactNode {
   const [view, root] = [useStudio((state) => state.view), useStudio((state) => state.root)];
   const folder = useStudio((state) => state.project?.name);
-  const isDirty = useStudio(({ files }) =>
-    [...files.values()].some((file) => file.isDirty || file.onDisk !== undefined),
-  );
-  const [canUndo, canRedo] = [useHistory(undoDepth), useHistory(redoDepth)];
+  const isDirty = useStudio(hasUnsaved);
+  const canUndo = useStudio(({ history }) => history.undo.length > 0);
+  const canRedo = useStudio(({ history }) => history.redo.length > 0);
   return (
     <header className="top-bar">
       <title>{`${isDirty ? "• " : ""}${root ?? folder ?? ""} – spexc studio`}</title>
@@ -68,13 +66,6 @@ function TopBar(): ReactNode {
       </button>
     </header>
   );
-}
-
-function useHistory(depthOf: typeof undoDepth): boolean {
-  return useStudio(({ files, shown = "" }) => {
-    const open = files.get(shown);
-    return open !== undefined && depthOf(open.editor.state) > 0;
-  });
 }
 
 const SYSTEM_DARK = matchMedia("(prefers-color-scheme: dark)");

@@ -1,6 +1,6 @@
 /** Stateless components that all views share. */
 
-import type { LucideIcon } from "lucide-react";
+import { Plus, type LucideIcon } from "lucide-react";
 import type { ComponentProps, PropsWithChildren, ReactNode } from "react";
 import { colorOf, type Kind } from "../outline/kinds.js";
 
@@ -10,6 +10,19 @@ export function IconButton({ icon: Icon, label, ...rest }: IconButtonProps): Rea
   return (
     <button type="button" className="icon-button" aria-label={label} title={label} {...rest}>
       <Icon />
+    </button>
+  );
+}
+
+export function AddChip({
+  label,
+  children,
+  ...rest
+}: ComponentProps<"button"> & { label: string }): ReactNode {
+  return (
+    <button type="button" className="chip add" aria-label={label} {...rest}>
+      <Plus />
+      {children}
     </button>
   );
 }

@@ -37,7 +37,7 @@ export function EditorView(): ReactNode {
       ) : (
         <Split label="Width of the graph" direction="across" share={59}>
           <GraphPane root={root} />
-          <Split label="Height of the form" direction="down" share={46}>
+          <Split label="Height of the form" direction="down" share={60}>
             <Inspector />
             <TextPane />
           </Split>

@@ -1,6 +1,7 @@
 import { saveAll } from "../state/disk.js";
-import { undoOrRedo } from "../state/edits.js";
-import { studio, update } from "../state/store.js";
+import { commitField } from "../state/drafts.js";
+import { undoOrRedo } from "../state/history.js";
+import { hasUnsaved, studio, update } from "../state/store.js";
 
 /** The parts of the page, and what takes the focus in each. */
 const PARTS = [".sidebar", ".canvas", ".findings", ".inspector", ".text-pane"];
@@ -13,7 +14,8 @@ export function onPageKey(event: KeyboardEvent): void {
   const isCommand = event.ctrlKey || event.metaKey;
   const isTyping = document.activeElement?.matches("input, textarea, select, .cm-content") === true;
   // A field that is being typed in has an undo of its own.
-  const isDrafting = document.activeElement?.matches("input, [data-draft=true], .cm-content") === true;
+  const isDrafting =
+    document.activeElement?.matches("input:not([type=checkbox]), [data-draft=true]") === true;
   const isEditor = studio().view === "editor";
   if (isCommand && key === "s") {
     commitField();
@@ -29,14 +31,7 @@ export function onPageKey(event: KeyboardEvent): void {
 
 export function warnIfUnsaved(event: BeforeUnloadEvent): void {
   commitField();
-  if ([...studio().files.values()].some(({ isDirty }) => isDirty)) event.preventDefault();
-}
-
-/** A field of the form writes to the text when it loses the focus. */
-function commitField(): void {
-  const field = document.querySelector<HTMLElement>(".form :focus");
-  field?.blur();
-  field?.focus();
+  if (hasUnsaved(studio())) event.preventDefault();
 }
 
 function focusNextPart(direction: -1 | 1): void {

@@ -56,7 +56,10 @@ function scrollIntoView(row: HTMLElement | null): void {
 function Programs(): ReactNode {
   const [programs, root] = [useStudio((state) => state.project?.programs), useStudio((state) => state.root)];
   const unsaved = useStudio(
-    useShallow(({ files }) => [...files].filter(([, { isDirty }]) => isDirty).map(([file]) => file)),
+    useShallow(({ files, drafts }) => [
+      ...[...files].filter(([, { isDirty, isPrompt }]) => isDirty && !isPrompt).map(([file]) => file),
+      ...[...drafts.values()].map(({ file }) => file),
+    ]),
   );
   // An edited file stays listed, even if it has left the disk.
   const languages = new Map(programs?.map(({ file, language }) => [file, language]));
@@ -91,7 +94,7 @@ function Palette({ title, choices, isGrid }: PaletteProps): ReactNode {
   const addNearSelection = (choice: Choice): void => {
     const target = defaultTarget(choice.roles);
     if (target) choice.addAt(target);
-    else showError("Select the agent that is to have this step, or drag it there.");
+    else showError("Select an agent that has steps, or drag this to its place.");
   };
   return (
     <Section title={title}>

@@ -1,5 +1,5 @@
 import type { Project } from "../../toolchain/studio/protocol.js";
-import { KINDS, type Kind } from "../outline/kinds.js";
+import { KINDS, type Kind, type Kinds } from "../outline/kinds.js";
 import type { Lane } from "../outline/outline.js";
 import { add, type Target } from "./edits.js";
 
@@ -13,8 +13,8 @@ export interface Choice {
   addAt(target: Target): void;
 }
 
-export function kindChoices(role: Lane["role"]): Choice[] {
-  return Object.entries(KINDS[role])
+export function kindChoices(role: Lane["role"], kinds: Kinds = KINDS[role]): Choice[] {
+  return Object.entries(kinds)
     .filter(([, { template }]) => template)
     .map(([label, kind]) => ({
       label,

@@ -1,14 +1,16 @@
 /** Saving, and following what others do to the files. */
 
-import { isolateHistory } from "@codemirror/commands";
+import { Transaction, type Annotation } from "@codemirror/state";
 import type { Project, SavedFile } from "../../toolchain/studio/protocol.js";
 import { ApiError, get, send } from "../api.js";
 import { plainText, savedAs } from "../../toolchain/yaml-edit/line-endings.js";
 import { changesBetween } from "../edit/merge.js";
 import { askForReport, refreshOutline, textOf } from "./files.js";
+import { formerBase, historyWithout } from "./history.js";
 import { showError, notify, studio, update, updateScene, withFile } from "./store.js";
 
 const POLL_MS = 1000;
+const STOPPED = "The studio’s server has stopped, so nothing can be checked or saved.";
 
 let queue = Promise.resolve();
 
@@ -25,6 +27,8 @@ export function saveAll(): Promise<void> {
       if (onDisk !== undefined) update({ dialog: { kind: "conflict", file } });
       else if (isDirty) await save(file, saved.version).catch((error: unknown) => failures.push(error));
     }
+    for (const { label, refusal } of studio().drafts.values())
+      if (refusal !== undefined) failures.push(`What you typed in \`${label}\` is not saved. ${refusal}`);
     if (failures.length > 0) showError(failures[0]);
   });
 }
@@ -48,14 +52,20 @@ async function save(file: string, version: string | undefined): Promise<void> {
   }
 }
 
-/** Loads the disk's version, with `text` as the edited text. One step of undo brings back what was here. */
-export function takeFromDisk(file: string, saved: SavedFile, text: string = plainText(saved.text)): void {
+/** Brings in someone else's changes, which make `text` of the edited text. Undo leaves them alone. */
+export function mergeFromDisk(file: string, saved: SavedFile, text: string = plainText(saved.text)): void {
+  moveOnTo(file, saved, text, Transaction.remote.of(true));
+}
+
+/** Gives up the user's edits for the disk's version. */
+export function takeFromDisk(file: string, saved: SavedFile): void {
+  moveOnTo(file, saved, plainText(saved.text), formerBase.of(studio().files.get(file)!.saved));
+}
+
+function moveOnTo(file: string, saved: SavedFile, text: string, annotations: Annotation<unknown>): void {
   const open = studio().files.get(file)!;
   update(withFile(file, { saved, onDisk: undefined, isDirty: text !== plainText(saved.text) }));
-  open.editor.dispatch({
-    changes: changesBetween(textOf(open), text),
-    annotations: isolateHistory.of("full"),
-  });
+  open.editor.dispatch({ changes: changesBetween(textOf(open), text), annotations });
   refreshOutline(file);
 }
 
@@ -64,7 +74,7 @@ export function discard(file: string): void {
   const files = new Map(studio().files);
   files.delete(file);
   const root = studio().root === file ? undefined : studio().root;
-  updateScene({ files, root, shown: root, selected: undefined });
+  updateScene({ files, history: historyWithout(file), root, shown: root, selected: undefined });
   askForReport();
 }
 
@@ -76,8 +86,11 @@ export async function createFile(file: string, text: string): Promise<void> {
 export async function watchDisk(): Promise<never> {
   for (let known: number | undefined; ; await new Promise((resolve) => setTimeout(resolve, POLL_MS))) {
     if (document.hidden) continue;
-    const revision = await get<number>("revision").catch(() => undefined);
-    if (studio().isOffline !== (revision === undefined)) update({ isOffline: revision === undefined });
+    const [revision, outage] = await get<number>("revision").then(
+      (number) => [number, undefined] as const,
+      ({ status, message }: ApiError) => [undefined, status === 401 ? message : STOPPED] as const,
+    );
+    if (studio().outage !== outage) update({ outage });
     if (revision !== undefined && revision !== known) await enqueue(readAgain);
     known = revision;
   }
@@ -93,7 +106,7 @@ async function readAgain(): Promise<void> {
     else if (!onDisk || ((open.isDirty || isBeingDrafted(file)) && textOf(open) !== plainText(onDisk.text)))
       update(withFile(file, { onDisk }));
     else {
-      takeFromDisk(file, onDisk);
+      mergeFromDisk(file, onDisk);
       notify(`${file} changed on disk, and was read again`);
     }
   }
@@ -102,6 +115,5 @@ async function readAgain(): Promise<void> {
 
 /** What is typed in a field is not in the text yet, and would replace whatever the disk put there meanwhile. */
 function isBeingDrafted(file: string): boolean {
-  const drafts = [...document.querySelectorAll("[data-draft=true]")];
-  return drafts.some((field) => field.closest("[data-file]")?.getAttribute("data-file") === file);
+  return [...studio().drafts.values()].some((draft) => draft.file === file);
 }

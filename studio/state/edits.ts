@@ -1,25 +1,29 @@
 /** What the graph and the form do to the text. */
 
-import { isolateHistory, redo, undo } from "@codemirror/commands";
 import { applyEdit, BROKEN, Refusal, type Edit } from "../../toolchain/yaml-edit/index.js";
-import type { Slot } from "../graph/drawing.js";
-import type { Box, Column } from "../graph/scene.js";
+import type { Box, Column, Source } from "../graph/scene.js";
 import { isSamePath, itemsUnder, type Lane } from "../outline/outline.js";
 import { refreshOutline, textOf } from "./files.js";
 import { select, unfoldTo } from "./selection.js";
 import { showError, notify, selectedBox, studio, update } from "./store.js";
 
-export type Target = Pick<Slot, "column" | "index">;
+/** A place between the items of a lane. */
+export interface Target {
+  readonly column: Source & { readonly lane: Lane };
+  readonly index: number;
+}
 
 /** One step of undo. Returns the edit's refusal, if there is one, and otherwise selects what it made or moved. */
-export function tryEdit(file: string, edit: Edit): Refusal | undefined {
+export function tryEdit({ file, text }: Source, edit: Edit): Refusal | undefined {
   const open = studio().files.get(file)!;
   try {
-    // The edit's path comes from the outline, so that must be current.
-    if (open.since) throw new Refusal(open.isBroken ? BROKEN : "The text has just changed. Try again.");
-    const { changes, path } = applyEdit(textOf(open), edit);
-    const specs = changes.map((change) => ({ changes: change, sequential: true }));
-    open.editor.dispatch(...specs, { annotations: isolateHistory.of("full") });
+    // A path means something only in the text that it was read from.
+    if (text !== textOf(open))
+      throw new Refusal(
+        open.isBroken ? BROKEN : `${file} has changed meanwhile, so nothing was done. Try again.`,
+      );
+    const { changes, path } = applyEdit(text, edit);
+    open.editor.dispatch(...changes.map((change) => ({ changes: change, sequential: true })));
     refreshOutline(file);
     update({ shown: file });
     const { outline } = studio().files.get(file)!;
@@ -32,16 +36,18 @@ export function tryEdit(file: string, edit: Edit): Refusal | undefined {
   }
 }
 
-export function edit(file: string, wanted: Edit): boolean {
-  const refusal = tryEdit(file, wanted);
+export function edit(source: Source, wanted: Edit): boolean {
+  const refusal = tryEdit(source, wanted);
   if (refusal) showError(refusal);
   return !refusal;
 }
 
-export function add({ column: { file, lane }, index }: Target, value: unknown): void {
-  if (lane.role !== "agent") return void edit(file, { kind: "insert", path: [...lane.path, index], value });
+export function add({ column, index }: Target, value: unknown): void {
+  const { lane } = column;
+  if (lane.role !== "agent") return void edit(column, { kind: "insert", path: [...lane.path, index], value });
   const taken = lane.items.map(({ id }) => id);
-  edit(file, { kind: "set", path: [unusedName("new_agent", taken)], value });
+  // A chatbot starts at `main`.
+  edit(column, { kind: "set", path: [taken.length > 0 ? unusedName("new_agent", taken) : "main"], value });
 }
 
 export function unusedName(stem: string, taken: readonly string[]): string {
@@ -53,12 +59,18 @@ export function unusedName(stem: string, taken: readonly string[]): string {
 export function canMove(box: Box, { column }: Target): boolean {
   const { path, role } = box.item;
   const isInside = isSamePath(column.lane.path.slice(0, path.length), path);
-  return column.file === box.file && column.lane.role === role && role !== "agent" && !isInside;
+  return (
+    column.file === box.file &&
+    column.text === box.text &&
+    column.lane.role === role &&
+    role !== "agent" &&
+    !isInside
+  );
 }
 
 export function move(box: Box, { column, index }: Target): void {
   const to = [...column.lane.path, index];
-  edit(box.file, { kind: "move", path: box.item.path, to, prune: placeOf(box)?.column.lane.isOptional });
+  edit(box, { kind: "move", path: box.item.path, to, prune: placeOf(box)?.column.lane.isOptional });
 }
 
 /** To the place before or after in written order, which goes into blocks and out of them. */
@@ -82,16 +94,17 @@ export function remove(box: Box): void {
   if (!place) return;
   const { column, index } = place;
   const next = column.boxes[index + 1] ?? column.boxes[index - 1] ?? studio().scene?.parents.get(box);
-  if (!edit(box.file, { kind: "remove", path: box.item.path, prune: column.lane.isOptional })) return;
+  if (!edit(box, { kind: "remove", path: box.item.path, prune: column.lane.isOptional })) return;
   update({ selected: next?.key });
   notify(`Deleted ${box.item.title || box.item.kind}`);
 }
 
-export function duplicate({ file, item }: Box): void {
-  if (typeof item.path.at(-1) === "number") edit(file, { kind: "duplicate", path: item.path });
+export function duplicate(box: Box): void {
+  const { path } = box.item;
+  if (typeof path.at(-1) === "number") edit(box, { kind: "duplicate", path });
 }
 
-function placeOf(box: Box): Target | undefined {
+function placeOf(box: Box): { column: Column; index: number } | undefined {
   const column = studio()
     .scene?.parents.get(box)
     ?.columns.find(({ boxes }) => boxes.includes(box));
@@ -101,26 +114,20 @@ function placeOf(box: Box): Target | undefined {
 /** Where a new item goes when no place was pointed at: after the selected one, or else at the end. */
 export function defaultTarget(roles: readonly Lane["role"][]): Target | undefined {
   const { scene } = studio();
-  const endOf = (column: Column): Target => ({ column, index: column.boxes.length });
   for (let box = selectedBox(studio()) ?? scene?.root; box; box = scene?.parents.get(box)) {
-    const place = placeOf(box);
+    const [place, { file, text, item }] = [placeOf(box), box];
+    // A folded box has lanes too, though it shows none.
+    const columns = box.isOpen ? box.columns : item.lanes.map((lane) => ({ file, text, lane }));
     // An empty block takes the new step.
-    const inner = box.columns.find(
-      ({ lane, boxes }) =>
+    const inner = columns.find(
+      ({ lane }) =>
         roles.includes(lane.role) &&
-        (boxes.length === 0
-          ? !lane.isOptional || box?.columns.length === 1
+        (lane.items.length === 0
+          ? !lane.isOptional || columns.length === 1
           : !place || place.column.lane.role === "agent"),
     );
-    if (inner) return endOf(inner);
+    if (inner) return { column: inner, index: inner.lane.items.length };
     if (place && roles.includes(place.column.lane.role)) return { ...place, index: place.index + 1 };
   }
   return undefined;
-}
-
-/** The graph and the form edit the text, so its history is theirs too. */
-export function undoOrRedo(direction: "undo" | "redo"): void {
-  const { shown, files } = studio();
-  const open = shown === undefined ? undefined : files.get(shown);
-  if (open && { undo, redo }[direction](open.editor)) refreshOutline(shown!);
 }

@@ -1,15 +1,15 @@
 /** Open files: their text, the outline that follows it, and what the checker says. */
 
-import { isolateHistory } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
 import { MapMode } from "@codemirror/state";
 import type { ViewUpdate } from "@codemirror/view";
-import type { Drafts, Place, Problem, Report, SavedFile } from "../../toolchain/studio/protocol.js";
+import type { Drafts, Place, Report, SavedFile } from "../../toolchain/studio/protocol.js";
 import { ApiError, get, send } from "../api.js";
 import { plainText } from "../../toolchain/yaml-edit/line-endings.js";
 import { inheritKeys, outlineOf } from "../outline/index.js";
 import { itemAt, itemsUnder } from "../outline/outline.js";
-import { diagnosticsOf, yamlEditor } from "../text/editor.js";
+import { diagnosticsOf, promptEditor, yamlEditor } from "../text/editor.js";
+import { record } from "./history.js";
 import { followCursor } from "./selection.js";
 import { showError, studio, update, updateScene, withFile, type Marks, type OpenFile } from "./store.js";
 
@@ -27,9 +27,11 @@ export async function load(file: string): Promise<void> {
   if (!saved) throw new ApiError(404, `There is no file ${file}.`);
   if (studio().files.has(file)) return;
   const text = plainText(saved.text);
-  const editor = yamlEditor(file, text, (change) => onEditorUpdate(file, change));
-  const outline = outlineOf(text);
-  updateScene(withFile(file, { editor, saved, outline, isDirty: false, isBroken: !outline }));
+  const isPrompt = !/\.ya?ml$/i.test(file);
+  const editor = (isPrompt ? promptEditor : yamlEditor)(file, text, (change) => onEditorUpdate(file, change));
+  const outline = isPrompt ? undefined : outlineOf(text);
+  const isBroken = !isPrompt && !outline;
+  updateScene(withFile(file, { editor, isPrompt, saved, outline, isDirty: false, isBroken }));
   askForReport();
 }
 
@@ -37,8 +39,10 @@ export function textOf({ editor }: OpenFile): string {
   return editor.state.doc.toString();
 }
 
-function onEditorUpdate(file: string, { docChanged, selectionSet, changes, state, view }: ViewUpdate): void {
+function onEditorUpdate(file: string, change: ViewUpdate): void {
+  const { docChanged, selectionSet, changes, state, view, transactions } = change;
   if (docChanged) {
+    for (const transaction of transactions) if (transaction.docChanged) record(file, transaction);
     const { since, saved } = studio().files.get(file)!;
     const isDirty = state.doc.toString() !== plainText(saved.text);
     update({
@@ -56,7 +60,8 @@ export function refreshOutline(file: string): void {
   const open = studio().files.get(file);
   clearTimeout(outlineTimers.get(file));
   if (!outlineTimers.delete(file) || !open) return;
-  const outline = outlineOf(textOf(open));
+  if (open.isPrompt) return askForReport();
+  const outline = outlineOf(textOf(open), open.outline?.language);
   if (outline && open.outline)
     inheritKeys(outline, open.outline, (offset) => open.since!.mapPos(offset, 1, MapMode.TrackAfter));
   if (outline) updateScene(withFile(file, { outline, since: undefined, isBroken: false }));
@@ -65,18 +70,9 @@ export function refreshOutline(file: string): void {
   askForReport();
 }
 
-/** Applies the checker's suggested replacement. */
-export function applyFix(file: string, { from, to, replacement }: Problem): void {
-  const changes = { from, to, insert: replacement };
-  studio()
-    .files.get(file)
-    ?.editor.dispatch({ changes, annotations: isolateHistory.of("full") });
-  refreshOutline(file);
-}
-
-export function drafts(file: string): Drafts {
-  const texts = [...studio().files].map(([name, open]) => [name, textOf(open)]);
-  return { file, texts: Object.fromEntries(texts) };
+export function texts(file: string): Drafts {
+  const all = [...studio().files].map(([name, open]) => [name, textOf(open)]);
+  return { file, texts: Object.fromEntries(all) };
 }
 
 export function askForReport(): void {
@@ -86,12 +82,14 @@ export function askForReport(): void {
 }
 
 async function fetchReport(): Promise<void> {
-  const [{ root, files, isOffline }, asked] = [studio(), generation];
-  if (root === undefined || !files.has(root) || isOffline || outlineTimers.size > 0) return;
-  const report = await send<Report>("POST", "report", drafts(root));
+  const [{ root, files, outage }, asked] = [studio(), generation];
+  if (root === undefined || !files.has(root) || outage || outlineTimers.size > 0) return;
+  const report = await send<Report>("POST", "report", texts(root));
   if (asked !== generation) return;
   for (const [file, { editor }] of studio().files) {
-    const problems = report.problems.filter((problem) => problem.file === file);
+    const problems = report.problems
+      .map((problem) => ({ ...problem, ...(problem.inPrompt?.file === file && problem.inPrompt) }))
+      .filter((problem) => problem.file === file);
     editor.dispatch(setDiagnostics(editor.state, diagnosticsOf(problems, editor.state.doc.length)));
   }
   updateScene({ report, marks: marksOf(report), isChecked: true });

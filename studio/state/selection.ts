@@ -62,8 +62,9 @@ function boxesAround(file: string, offset: number): Box[] {
 }
 
 /** Goes to a place in any file, and unfolds what hides it. */
-export async function reveal({ file, from }: Place): Promise<void> {
-  if (![...(studio().scene?.boxes.values() ?? [])].some((box) => box.file === file)) await openProgram(file);
+export async function reveal({ file, from }: Pick<Place, "file" | "from">): Promise<void> {
+  const boxes = [...(studio().scene?.boxes.values() ?? [])];
+  if (!boxes.some((box) => [box, ...box.columns].some((each) => each.file === file))) await openProgram(file);
   const open = studio().files.get(file);
   if (!open) return;
   const item = open.outline && !open.isBroken ? itemAt(open.outline.root, from) : undefined;

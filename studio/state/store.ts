@@ -11,11 +11,15 @@ import type {
 } from "../../toolchain/studio/protocol.js";
 import { sceneOf, type Box, type Scene } from "../graph/scene.js";
 import type { Outline } from "../outline/outline.js";
+import type { Draft } from "./drafts.js";
 import type { Target } from "./edits.js";
+import type { History } from "./history.js";
 
 export interface OpenFile {
-  /** Holds the text, which is the one source of truth, and its history. */
+  /** Holds the text, which is the one source of truth. */
   readonly editor: EditorView;
+  /** A prompt file is plain text, and has no outline. */
+  readonly isPrompt: boolean;
   /** The file as it was last read or saved. */
   readonly saved: SavedFile;
   readonly isDirty: boolean;
@@ -45,8 +49,11 @@ export interface Studio {
   readonly view: "editor" | "runs";
   readonly project?: Project;
   readonly vocabulary?: Vocabulary;
-  readonly isOffline: boolean;
+  /** Why the server cannot be used. */
+  readonly outage?: string;
   readonly files: ReadonlyMap<string, OpenFile>;
+  readonly history: History;
+  readonly drafts: ReadonlyMap<string, Draft>;
   /** The file that the graph starts from. */
   readonly root?: string;
   /** Why that file cannot be shown. */
@@ -77,8 +84,9 @@ export interface Studio {
 
 export const useStudio = create<Studio>(() => ({
   view: "editor",
-  isOffline: false,
   files: new Map(),
+  history: { undo: [], redo: [] },
+  drafts: new Map(),
   pane: "yaml",
   open: new Map(),
   marks: new Map(),
@@ -96,6 +104,12 @@ export function updateScene(changes: Partial<Studio>): void {
 export function withFile(file: string, changes: Partial<OpenFile>): Pick<Studio, "files"> {
   const { files } = studio();
   return { files: new Map(files).set(file, { ...files.get(file)!, ...changes }) };
+}
+
+export function hasUnsaved({ files, drafts }: Studio): boolean {
+  return (
+    drafts.size > 0 || [...files.values()].some(({ isDirty, onDisk }) => isDirty || onDisk !== undefined)
+  );
 }
 
 export function selectedBox({ scene, selected }: Studio): Box | undefined {

@@ -1,4 +1,4 @@
-import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { defaultKeymap, indentWithTab } from "@codemirror/commands";
 import { javascript } from "@codemirror/lang-javascript";
 import { yaml } from "@codemirror/lang-yaml";
 import { bracketMatching, indentUnit, syntaxHighlighting } from "@codemirror/language";
@@ -21,6 +21,7 @@ import {
 import { classHighlighter } from "@lezer/highlight";
 import type { Problem } from "../../toolchain/studio/protocol.js";
 import { QUOTED_NAME } from "../shell/messages.js";
+import { completion } from "./completions.js";
 
 /** Replaces the marks of the selected step and variable. */
 export const setHighlights = StateEffect.define<DecorationSet>();
@@ -49,7 +50,6 @@ const placeholders = ViewPlugin.define(
 
 function basics(label: string): Extension {
   return [
-    lineNumbers(),
     drawSelection(),
     highlightSpecialChars(),
     bracketMatching(),
@@ -60,26 +60,45 @@ function basics(label: string): Extension {
   ];
 }
 
-export function yamlEditor(file: string, text: string, onUpdate: (change: ViewUpdate) => void): EditorView {
+type OnUpdate = (change: ViewUpdate) => void;
+
+/** It has no history of its own: the page keeps one for all files. */
+function editable(file: string, label: string, onUpdate: OnUpdate): Extension {
+  return [
+    basics(label),
+    completion(file),
+    keymap.of(lintKeymap),
+    tooltips({ parent: document.body }),
+    placeholders,
+    EditorView.updateListener.of(onUpdate),
+  ];
+}
+
+export function yamlEditor(file: string, text: string, onUpdate: OnUpdate): EditorView {
   return new EditorView({
     doc: text,
     extensions: [
       lintGutter(),
-      basics(`YAML of ${file}`),
+      lineNumbers(),
+      editable(file, `YAML of ${file}`, onUpdate),
       yaml(),
       indentUnit.of(/^ {2,8}(?=[^\s#])/m.exec(text)?.[0] ?? "  "),
-      history(),
-      keymap.of([...historyKeymap, ...lintKeymap, indentWithTab]),
-      tooltips({ parent: document.body }),
+      keymap.of([indentWithTab]),
       highlights,
-      placeholders,
-      EditorView.updateListener.of(onUpdate),
     ],
+  });
+}
+
+export function promptEditor(file: string, text: string, onUpdate: OnUpdate): EditorView {
+  return new EditorView({
+    doc: text,
+    extensions: [editable(file, `Text of ${file}`, onUpdate), EditorView.lineWrapping],
   });
 }
 
 export function typeScriptViewer(text: string, parent: Element): EditorView {
   const extensions = [
+    lineNumbers(),
     basics("Emitted TypeScript"),
     javascript({ typescript: true }),
     EditorState.readOnly.of(true),

@@ -3,7 +3,7 @@ import { useEffect, useRef, useState, type ReactNode } from "react";
 import type { EmittedFile } from "../../toolchain/studio/protocol.js";
 import { send } from "../api.js";
 import { Empty } from "../shell/controls.js";
-import { drafts } from "../state/files.js";
+import { texts } from "../state/files.js";
 import { showError, useStudio } from "../state/store.js";
 import { typeScriptViewer } from "./editor.js";
 
@@ -15,7 +15,7 @@ export function TypeScriptView({ file }: { file: string }): ReactNode {
   useEffect(() => {
     let isWanted = true;
     if (root !== undefined && report)
-      send<EmittedFile[]>("POST", "typescript", drafts(root)).then(
+      send<EmittedFile[]>("POST", "typescript", texts(root)).then(
         (files) => isWanted && setEmitted(files),
         showError,
       );

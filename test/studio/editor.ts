@@ -1,12 +1,21 @@
 import { join } from "node:path";
 import { ROOT } from "../support/processes.js";
-import { openStudio } from "../support/studio.js";
+import { openStudio, sharedStudio } from "../support/studio.js";
 
 export const EXAMPLES = join(ROOT, "test/fixtures/studio");
 
-/** The studio on a folder, with what a user does in its editor. */
-export async function openEditor(context, files = EXAMPLES, options = {}) {
-  const studio = await openStudio(context, files, options);
+/** The studio on a folder, with what a user does in its editor. The tests of a file share its server. */
+export function sharedEditor() {
+  const open = sharedStudio();
+  return async (context, files = EXAMPLES, options = {}) => withActions(await open(context, files, options));
+}
+
+/** The same with a server of its own, which takes arguments and may be stopped. */
+export async function openOwnEditor(context, files = EXAMPLES, options = {}) {
+  return withActions(await openStudio(context, files, options));
+}
+
+function withActions(studio) {
   const { page } = studio;
   const settled = () => page.locator('[role=tree][aria-busy="false"]').waitFor();
   const self = {
@@ -19,7 +28,8 @@ export async function openEditor(context, files = EXAMPLES, options = {}) {
         name,
         exact: true,
       }),
-    field: (name) => page.locator(".form").getByLabel(name, { exact: true }),
+    field: (name) =>
+      page.locator(".form").getByLabel(name, { exact: true }).and(page.locator(":not([role=group])")),
     selected: () => page.locator("[role=treeitem][aria-selected=true]").getAttribute("data-step"),
     problems: () => page.getByRole("region", { name: "Problems" }).innerText(),
     shownText: async () => (await page.locator(".cm-line").allTextContents()).join("\n"),
@@ -28,6 +38,9 @@ export async function openEditor(context, files = EXAMPLES, options = {}) {
       await self.field(name).fill(text);
       await self.field(name).press("Control+Enter");
     },
+
+    /** What another editor does to a file. */
+    change: (file, from, to) => studio.write(file, studio.read(file).replace(from, to)),
 
     /** Puts the cursor at the end of the line of the YAML that holds this text. */
     cursorTo: async (text) => {

@@ -47,6 +47,20 @@ describe("in a file of any style", () => {
 const edited = (text, edit) => applyEdit(text, edit).text;
 const set = (text, value, path = ["a"]) => edited(text, { kind: "set", path, value });
 
+test.for([
+  ["a:\n  - x # note\n  - y\n", "one: 1", 'a:\n  - "one: 1" # note\n  - y\n'],
+  ["a:\n- x\n- y\n", { b: 1, c: [2] }, "a:\n- b: 1\n  c:\n  - 2\n- y\n"],
+  ["a:\n  - b: 1\n    c: 2\n  - y\n", 3, "a:\n  - 3\n  - y\n"],
+  ["a:\n  -\n  - y\n", "x", "a:\n  - x\n  - y\n"],
+  ["a: [x, y]\n", { b: "c, d" }, 'a: [{ b: "c, d" }, y]\n'],
+])("an item of the list in %j is set", ([text, value, expected]) => {
+  expect(set(text, value, ["a", 0])).toBe(expected);
+});
+
+test.for(["", "# note", "# note\n"])("the empty file %j gets its first key", (text) => {
+  expect(set(text, 1).trim()).toBe(`${text.trim()}\na: 1`.trim());
+});
+
 describe("a value", () => {
   test.for([
     ["a: old # why\n", "new", "a: new # why\n"],

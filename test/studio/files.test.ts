@@ -1,8 +1,9 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { workflow } from "../support/project.js";
-import { openEditor } from "./editor.js";
+import { openOwnEditor, sharedEditor } from "./editor.js";
 
+const openEditor = sharedEditor();
 const STEPS = workflow(["one", "two", "three"].map((instruction) => ({ step: { instruction } })));
 
 test("a file that changes on disk is read again, and is never overwritten unseen", async (context) => {
@@ -45,6 +46,10 @@ test("a file that changes on disk is read again, and is never overwritten unseen
   await button("Take the disk’s").click();
   await expect.poll(() => card("1").innerText()).toContain("theirs again");
   await button("Undo").click();
+  // The user's text is back, and so is the question.
+  await button("Compare").click();
+  await button("Overwrite with mine").click();
+  await button("Saved").waitFor();
   expect(await saved("a.yaml")).toContain("mine");
 
   await hearAgain();
@@ -93,7 +98,7 @@ test.for(["elsewhere.yaml", "module.yaml"])(
 );
 
 test("an empty folder offers a new program, in either language", async (context) => {
-  const { page, button, card, problems, read } = await openEditor(context, {
+  const { page, button, card, path, problems, read } = await openEditor(context, {
     "taken.yaml": "colour: blue\n",
   });
   const create = async (name, language) => {
@@ -105,6 +110,9 @@ test("an empty folder offers a new program, in either language", async (context)
   await button("New program").last().click();
   await create("taken", "workflow");
   await page.getByText("exists already").waitFor();
+  await create("sub/", "workflow");
+  await page.getByText("Give a name such as").waitFor();
+  expect(existsSync(path("sub"))).toBe(false);
   await create("flows/review", "workflow");
   await card("1").waitFor();
   await expect.poll(problems).toBe("No problems");
@@ -130,7 +138,10 @@ test("a file that cannot be drawn or read says why", async (context) => {
 });
 
 test("unsaved text outlives a change of file, and the page warns before it is lost", async (context) => {
-  const { page, button, card, fill, stop } = await openEditor(context, { "a.yaml": STEPS, "b.yaml": STEPS });
+  const { page, button, card, fill, stop } = await openOwnEditor(context, {
+    "a.yaml": STEPS,
+    "b.yaml": STEPS,
+  });
   await card("1").click();
   await fill("instruction", "edited");
   await button("b.yaml", "Programs").click();
@@ -140,6 +151,11 @@ test("unsaved text outlives a change of file, and the page warns before it is lo
 
   await stop();
   await page.getByText("server has stopped").waitFor();
+  // A new server on the same port has a new token.
+  await page.route("**/api/**", (route) =>
+    route.fulfill({ status: 401, json: { detail: "No bearer token" } }),
+  );
+  await page.getByText("was started again, and works only at the new address").waitFor();
   const [dialog] = await Promise.all([
     page.waitForEvent("dialog"),
     page.evaluate(() => void setTimeout(() => location.reload())),

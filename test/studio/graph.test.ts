@@ -4,8 +4,9 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { KEYWORDS } from "../../compiler/2-lower/agentspex/steps/index.js";
 import { workflow } from "../support/project.js";
-import { EXAMPLES, openEditor } from "./editor.js";
+import { EXAMPLES, openOwnEditor, sharedEditor } from "./editor.js";
 
+const openEditor = sharedEditor();
 const DIGEST = readFileSync(join(EXAMPLES, "digest.yaml"), "utf8");
 
 test("the palette adds every kind of step, by a click or a drag, and a module as a call", async (context) => {
@@ -136,7 +137,7 @@ test("a module opens in place and is edited there, or opens by itself", async (c
 });
 
 test("a chatbot shows its agents and their flows, which are edited in the same way", async (context) => {
-  const { page, button, card, fill, problems, read, saved } = await openEditor(context, EXAMPLES, {
+  const { page, button, card, fill, problems, read, saved } = await openOwnEditor(context, EXAMPLES, {
     args: ["library.yaml"],
   });
   const before = read("library.yaml");

@@ -81,6 +81,7 @@ describe("the server", () => {
       up: "..",
       "dangling.yaml": "../new.yaml",
       "env.yaml": ".env",
+      "env.md": ".env",
     };
     for (const [name, target] of Object.entries(links)) symlinkSync(target, studio.path(`inside/${name}`));
 
@@ -91,7 +92,16 @@ describe("the server", () => {
       "up/secret.yaml",
       "up/new.yaml",
     ];
-    for (const file of [...names, "out.yaml", "dangling.yaml", "env.yaml", ".env", "tool.ts"]) {
+    for (const file of [
+      ...names,
+      "out.yaml",
+      "dangling.yaml",
+      "env.yaml",
+      "env.md",
+      "../notes.md",
+      ".env",
+      "tool.ts",
+    ]) {
       expect((await studio.open(file)).status, file).toBe(403);
       expect((await studio.save({ file, text: "changed" })).status, file).toBe(403);
     }

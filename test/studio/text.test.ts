@@ -4,8 +4,9 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { workflow } from "../support/project.js";
 import { eventually } from "../support/waiting.js";
-import { EXAMPLES, openEditor } from "./editor.js";
+import { EXAMPLES, sharedEditor } from "./editor.js";
 
+const openEditor = sharedEditor();
 const DIGEST = readFileSync(join(EXAMPLES, "digest.yaml"), "utf8");
 
 test("the graph follows the text, keeps its last good state, and shares its undo", async (context) => {
@@ -54,6 +55,7 @@ test("the form has the schema's keys, and writes each as its kind of value", asy
     ["output", "{ score: integer"],
   ]) {
     await button(`Add ${key}`).click();
+    if (key === "output") await button("Write output as YAML").click();
     await fill(key, text);
   }
   await page.locator(".form").getByText("not valid YAML").waitFor();

@@ -3,12 +3,12 @@ import { textOf } from "../../compiler/1-parse/source.js";
 import { emit } from "../../compiler/6-emit/index.js";
 import { hasErrors, type Diagnostic } from "../../compiler/diagnostics/diagnostic.js";
 import { check } from "../../compiler/project.js";
-import { Workspace, type View } from "../ide/index.js";
+import { completionsAt, Workspace, type View } from "../ide/index.js";
 import { inclusionsOf } from "../ide/prompt-files.js";
 import { callsIn } from "./calls.js";
 import type { Folder } from "./folder.js";
 import { yamlFilesIn } from "./listing.js";
-import type { Drafts, EmittedFile, Problem, Report } from "./protocol.js";
+import type { Drafts, EmittedFile, Offer, Problem, Report } from "./protocol.js";
 import { variablesIn } from "./variables.js";
 
 /** The compiler, applied to the page's unsaved texts. Between requests it keeps what it has parsed. */
@@ -27,6 +27,12 @@ export class Checker {
     }));
   }
 
+  completions(drafts: Drafts, cursor: { file: string; offset: number }): Offer {
+    const place = { path: this.folder.editablePathOf(cursor.file), offset: cursor.offset };
+    const found = this.withDrafts(drafts, () => completionsAt(this.workspace, place));
+    return { typed: found ? found.span.end - found.span.start : 0, items: found?.items ?? [] };
+  }
+
   /** None while the program has errors. */
   async typeScript(drafts: Drafts): Promise<EmittedFile[]> {
     const valid = this.ask(drafts, ({ checked }, diagnostics) =>
@@ -39,33 +45,43 @@ export class Checker {
   }
 
   private ask<Answer>(
-    { file, texts }: Drafts,
+    drafts: Drafts,
     question: (view: View, diagnostics: readonly Diagnostic[]) => Answer,
   ): Answer {
     const { folder, workspace } = this;
-    const path = folder.yamlPathOf(file);
+    const path = folder.yamlPathOf(drafts.file);
+    return this.withDrafts(drafts, () => {
+      const [view, diagnostics] = [workspace.view(path), workspace.diagnostics(path)];
+      // The language server ignores YAML that is not a program. Here it was opened as one, so report what it lacks.
+      const isIgnored =
+        view.checked.programs.length + view.checked.chatbots.length + diagnostics.length === 0;
+      const insist = (): readonly Diagnostic[] =>
+        check([{ path, root: dirname(path) }], workspace.reader, { insist: true }).diagnostics;
+      return question(view, isIgnored ? insist() : diagnostics);
+    });
+  }
+
+  private withDrafts<Answer>({ texts }: Drafts, ask: () => Answer): Answer {
+    const { folder, workspace } = this;
     workspace.refresh(yamlFilesIn(folder));
-    return workspace.withTexts(
-      new Map(Object.entries(texts).map(([name, text]) => [folder.yamlPathOf(name), text])),
-      () => {
-        const [view, diagnostics] = [workspace.view(path), workspace.diagnostics(path)];
-        // The language server ignores YAML that is not a program. Here it was opened as one, so report what it lacks.
-        const isIgnored =
-          view.checked.programs.length + view.checked.chatbots.length + diagnostics.length === 0;
-        const insist = (): readonly Diagnostic[] =>
-          check([{ path, root: dirname(path) }], workspace.reader, { insist: true }).diagnostics;
-        return question(view, isIgnored ? insist() : diagnostics);
-      },
-    );
+    const byPath = Object.entries(texts).map(([name, text]) => [folder.editablePathOf(name), text] as const);
+    return workspace.withTexts(new Map(byPath), ask);
   }
 
   private problemOf(view: View, { code, severity, message, help, replacement, span }: Diagnostic): Problem {
-    // The page shows only YAML, so a mistake in a prompt file is marked where the program names that file.
+    // A mistake in a prompt file belongs to the step where the program names that file.
     const [use] = inclusionsOf(view, span.file.path);
     if (use) {
       const { line, column } = span.file.positionAt(span.start);
       const place = `${this.folder.nameOf(span.file.path)}:${line}:${column}`;
-      return { ...this.folder.placeOf(use), code, severity, message: `${place}: ${message}`, help };
+      return {
+        ...this.folder.placeOf(use),
+        code,
+        severity,
+        message: `${place}: ${message}`,
+        help,
+        inPrompt: this.folder.placeOf(span),
+      };
     }
     const written = textOf(span).replace(/^["']|["']$/g, "");
     const isOutside =

@@ -11,6 +11,7 @@ import { programsIn, vocabulary } from "./listing.js";
 import type { Project } from "./protocol.js";
 
 const DRAFTS = z.object({ file: z.string(), texts: z.record(z.string(), z.string()) });
+const CURSOR = z.extend(DRAFTS, { cursor: z.object({ file: z.string(), offset: z.int() }) });
 const SAVE = z.object({ file: z.string(), text: z.string(), version: z.optional(z.string()) });
 
 export function editorRoutes(folder: Folder, first: string | undefined): Hono {
@@ -25,6 +26,8 @@ export function editorRoutes(folder: Folder, first: string | undefined): Hono {
       path !== folder.root && (isIgnoredPath(path) || (stats?.isFile() === true && !isSource(path))),
   })
     .on("all", () => (revision += 1))
+    // A file that is deleted and made again with the same inode, as by a checkout, is then seen only by its folder.
+    .on("raw", (_, path) => isSource(path ?? "") && (revision += 1))
     .on("ready", () => (revision += 1))
     .on("error", (error) =>
       console.error(`warning: some changes on disk will be seen only at a save: ${String(error)}`),
@@ -45,6 +48,10 @@ export function editorRoutes(folder: Folder, first: string | undefined): Hono {
     return context.json(folder.save(file, text, version));
   });
   routes.post("/report", async (context) => context.json(checker.report(await bodyOf(context, DRAFTS))));
+  routes.post("/completions", async (context) => {
+    const { cursor, ...drafts } = await bodyOf(context, CURSOR);
+    return context.json(checker.completions(drafts, cursor));
+  });
   routes.post("/typescript", async (context) =>
     context.json(await checker.typeScript(await bodyOf(context, DRAFTS))),
   );

@@ -4,7 +4,7 @@ import { accessSync, constants, lstatSync, readFileSync, realpathSync, statSync 
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { HTTPException } from "hono/http-exception";
 import { lineOf, type Span } from "../../compiler/1-parse/source.js";
-import { isYamlPath, type FileReader } from "../../compiler/1-parse/sources.js";
+import { isPromptPath, isYamlPath, type FileReader } from "../../compiler/1-parse/sources.js";
 import { pathFrom } from "../../compiler/support/paths.js";
 import { MAX_FILE_LENGTH } from "../../runtime/files/yaml.js";
 import { disk, write } from "../system/files.js";
@@ -52,7 +52,7 @@ export class Folder {
 
   /** Undefined if there is no such file. */
   read(name: string): SavedFile | undefined {
-    const path = this.yamlPathOf(name);
+    const path = this.editablePathOf(name);
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
     if (!stats.isFile()) throw new HTTPException(400, { message: `${name} is not a file.` });
@@ -72,13 +72,18 @@ export class Folder {
         message: `${name} ${version ? "has changed on disk" : "exists already"}.`,
       });
     if (current?.text === text) return current;
-    const path = realPathOf(this.yamlPathOf(name))!;
+    const path = realPathOf(this.editablePathOf(name))!;
     if (current) accessSync(path, constants.W_OK);
     write(path, text, { flush: true });
     return savedFile(text);
   }
 
-  /** Of the folder's files, the page itself may have only these. */
+  /** Of the folder's files, the page itself may have only programs and prompts. */
+  editablePathOf(name: string): string {
+    const path = this.pathOf(name);
+    return isPromptPath(path) && isPromptPath(realPathOf(path)!) ? path : this.yamlPathOf(name);
+  }
+
   yamlPathOf(name: string): string {
     const path = this.pathOf(name);
     if (isYamlPath(path) && isYamlPath(realPathOf(path)!)) return path;

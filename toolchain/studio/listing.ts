@@ -1,9 +1,7 @@
-import type * as z from "zod/mini";
-import { convert } from "../../compiler/1-parse/json-schema.js";
 import type { Sources } from "../../compiler/1-parse/sources.js";
 import { entriesIn, entryOf } from "../../compiler/1-parse/yaml.js";
 import { isChatbot } from "../../compiler/2-lower/adl/detect.js";
-import { AGENTS, PROGRAM, STEPS } from "../../compiler/2-lower/adl/schema.js";
+import { chatbotJsonSchema } from "../../compiler/2-lower/adl/json-schema.js";
 import { workflowJsonSchema } from "../../compiler/2-lower/agentspex/json-schema.js";
 import { BUILT_IN_TOOLS, toolType } from "../../compiler/3-ir/tools.js";
 import { showType, type Type } from "../../compiler/3-ir/types.js";
@@ -36,16 +34,7 @@ export function programsIn(folder: Folder, sources: Sources): ListedProgram[] {
 
 export function vocabulary(): Vocabulary {
   const tools = Object.fromEntries(BUILT_IN_TOOLS.map((name) => [name, argumentsOf(name)]));
-  const converted = (schemas: Record<string, z.ZodMiniType>, suffix: string): Record<string, object> =>
-    Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name + suffix, convert(schema)]));
-  const chatbot: object = convert(PROGRAM);
-  return {
-    workflow: workflowJsonSchema(),
-    chatbot,
-    agents: converted(AGENTS, " agent"),
-    chatSteps: converted(STEPS, ""),
-    tools,
-  };
+  return { workflow: workflowJsonSchema(), chatbot: chatbotJsonSchema(), tools };
 }
 
 function argumentsOf(tool: string): Schema {

@@ -1,8 +1,9 @@
 /** What the studio's page and its server send each other. A file is named by its path from the served folder, with `/`. */
 
+import type { Completion } from "../ide/completion/item.js";
 import type { Schema } from "../ide/grammar.js";
 
-export type { Schema };
+export type { Completion, Schema };
 
 export interface Project {
   /** The folder's own name. */
@@ -46,6 +47,14 @@ export interface Problem extends Place {
   readonly message: string;
   readonly help?: string;
   readonly replacement?: string;
+  /** Where it is in a prompt file. The problem's own place is then where the program names that file. */
+  readonly inPrompt?: Place;
+}
+
+/** What may be written at a cursor. An item replaces the `typed` characters before it. */
+export interface Offer {
+  readonly typed: number;
+  readonly items: readonly Completion[];
 }
 
 export interface Mention extends Place {
@@ -82,10 +91,7 @@ export interface EmittedFile {
 
 export interface Vocabulary {
   readonly workflow: Schema;
-  /** The keys beside a chatbot's agents. */
   readonly chatbot: Schema;
-  readonly agents: Readonly<Record<string, Schema>>;
-  readonly chatSteps: Readonly<Record<string, Schema>>;
   /** The arguments of each built-in tool. */
   readonly tools: Readonly<Record<string, Schema>>;
 }

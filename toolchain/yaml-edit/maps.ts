@@ -1,4 +1,4 @@
-import { isMap, isScalar, type YAMLMap } from "yaml";
+import { isMap, isScalar, isSeq, type YAMLMap, type YAMLSeq } from "yaml";
 import { addMember, removeMember } from "./brackets.js";
 import {
   entryIn,
@@ -16,12 +16,13 @@ import {
 } from "./document.js";
 import { memberInBrackets, styleOf, written } from "./style.js";
 
-/** Sets the key at `path` to `tail`, the text after its colon. Creates the key and its parent maps if needed. */
+/** Sets the key or item at `path` to `tail`, the text after a key's colon. Creates the key and its parent maps if needed. */
 export function* putValue(document: Document, path: Path, tail: string): Generator<Change> {
   const [above, key] = [path.slice(0, -1), path.at(-1)];
-  if (typeof key !== "string") return;
+  if (key === undefined) return;
   const map = document.at(above);
   refuseAlias(map);
+  if (typeof key === "number") return yield* isSeq(map) ? replaceItem(document, map, key, tail) : [];
   const line = `${written(key)}:${tail}`;
   if (isMap(map)) {
     const entry = entryIn(map, key);
@@ -35,9 +36,32 @@ export function* putValue(document: Document, path: Path, tail: string): Generat
       to,
       insert: isBlock(list) ? shift(line, document.column(from)) : `{ ${memberInBrackets(line)} }`,
     };
+  } else if (!document.root) {
+    yield {
+      from: document.text.trim() ? document.text.length : 0,
+      to: document.text.length,
+      insert: `${line}\n`,
+    };
   } else if (!map || (isScalar(map) && map.value === null)) {
     yield* putValue(document, above, shift(`\n${line}`, styleOf(document).indent));
   }
+}
+
+function* replaceItem(
+  document: Document,
+  list: YAMLSeq.Parsed,
+  index: number,
+  tail: string,
+): Generator<Change> {
+  const item = list.items[index];
+  if (!item) return;
+  const [from, to] = [item.range[0], document.endOf(item)];
+  if (list.flow) return yield { from, to, insert: memberInBrackets(`key:${tail}`).slice("key: ".length) };
+  // A block starts on the dash's line.
+  const margin = /^\n( *)/.exec(tail)?.[1]?.length ?? 0;
+  const gap = document.text[from - 1] === "-" ? " " : "";
+  const column = document.column(from) + gap.length;
+  yield { from, to, insert: gap + shift(shift(tail, -margin).trimStart(), column) };
 }
 
 function replaceValue(document: Document, map: YAMLMap.Parsed, entry: Entry, tail: string): Change {

@@ -9,7 +9,8 @@ import { styleOf, tailOf } from "./style.js";
 /** Candidate changes that write a string, starting with the one that best preserves its formatting. */
 export function* setText(document: Document, path: Path, value: string): Generator<Change> {
   const [old, style] = [document.at(path), styleOf(document)];
-  if (isScalar(old) && typeof old.value === "string") {
+  // Empty text has quotes because it must, so they are no style to keep.
+  if (isScalar(old) && typeof old.value === "string" && old.value !== "") {
     yield* reworded(document, old, value);
     if (isBlockScalar(old) ? value.trim() !== "" : !value.includes("\n"))
       yield* putValue(document, path, tailOf(Object.assign(new Scalar(value), { type: old.type }), style));

@@ -12,6 +12,7 @@ import { checkContracts } from "./contracts.js";
 import { checkConstraints, checkUnusedTools } from "./custom-tools.js";
 import { checkDefinitions } from "./definitions.js";
 import { checkEarlierTurns } from "./earlier-turns.js";
+import { checkEmptyPrompts } from "./empty-prompts.js";
 import { addFieldAdvice } from "./field-advice.js";
 import { checkFiles } from "./files.js";
 import { checkFlows } from "./flows.js";
@@ -38,6 +39,7 @@ const FILE_CHECKS: readonly ((subject: Subject) => void)[] = [
   checkDefinitions,
   checkTypes,
   checkEarlierTurns,
+  checkEmptyPrompts,
   checkArguments,
   checkGuards,
   checkFiles,

@@ -42,7 +42,8 @@ export function chatbotNames(
       ...others,
       ...words([...subflows, ...new Set([...functions.keys(), HAND_OVER_SPEC.name])], "tool"),
     ];
-  if (!/(?<!\$)\$\{ *$/.test(lead)) return [];
+  const isCondition = /(^|[\s{])if: /.test(lead) && !lead.includes("claims");
+  if (!isCondition && !/(?<!\$)\$\{ *$/.test(lead)) return [];
   const dot = typed.lastIndexOf(".");
   return dot < 0
     ? [...words([...argsOf(agent), "_user_input", VERIFIED_USER], "variable"), ...others]
