@@ -4,7 +4,7 @@ import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { CATALOGUE } from "../../compiler/index.js";
-import { llmsText } from "../../toolchain/scaffold/manual.js";
+import { llmsText } from "../../toolchain/system/manual.js";
 import { settingsJsonSchema } from "../../toolchain/eval/settings-file/schema.js";
 import { findLean } from "../../toolchain/system/lean/find.js";
 import { testJsonSchema } from "../../toolchain/testing/json-schema.js";

@@ -4,7 +4,7 @@ import { FUNCTION_NAMES, METHOD_NAMES } from "../../compiler/2-lower/agentspex/f
 import { workflowJsonSchema } from "../../compiler/2-lower/agentspex/json-schema.js";
 import { toJson } from "../../runtime/core/index.js";
 import { TOOL_SIGNATURES, type ToolSignature } from "../../runtime/tools/signatures.js";
-import { excerpt } from "./manual.js";
+import { excerpt } from "../system/manual.js";
 
 interface Schema {
   readonly description?: string;

@@ -1,9 +1,7 @@
 /** A skill for coding agents, in the format of agentskills.io. */
 
-import { cpSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { languageGuide } from "./guide.js";
-import { excerpt, PACKAGE, pageIndex } from "./manual.js";
+import { excerpt, pageIndex } from "../system/manual.js";
 
 const OPENING = `---
 name: spexc
@@ -19,22 +17,13 @@ description: Write, check, test and fix spexc programs, which are YAML workflows
 3. Write \`NAME.test.yaml\`, and run \`spexc test NAME.yaml\`. It needs no key.
 4. \`spexc run\` pays for model calls and runs real tools, so leave that to the user, and give them the command with its \`--param\` and \`--mount\` flags.`;
 
-/** Replaces the skill in a folder of skills, and returns its path. */
-export function writeSkill(skills: string): string {
-  const folder = join(skills, "spexc");
-  const text = [
+export function skillText(): string {
+  const parts = [
     OPENING,
     languageGuide(),
     excerpt("testing", "Testing programs"),
     "# The manual",
     pageIndex(),
   ];
-  rmSync(join(folder, "docs"), { recursive: true, force: true });
-  mkdirSync(folder, { recursive: true });
-  cpSync(join(PACKAGE, "docs"), join(folder, "docs"), {
-    recursive: true,
-    filter: (path) => !path.endsWith("images"),
-  });
-  writeFileSync(join(folder, "SKILL.md"), `${text.join("\n\n")}\n`);
-  return folder;
+  return `${parts.join("\n\n")}\n`;
 }

@@ -13,7 +13,7 @@ import { loadEnv } from "../../../runtime/hosts/setup/environment.js";
 import { servedModel } from "../../../runtime/model/served.js";
 import { author } from "../../scaffold/author.js";
 import { checkDraft } from "../../scaffold/draft.js";
-import { writeSkill } from "../../scaffold/skill.js";
+import { skillText } from "../../scaffold/skill.js";
 import {
   PRE_COMMIT,
   schemaLine,
@@ -23,6 +23,7 @@ import {
   WORKFLOW_SCHEMA,
 } from "../../scaffold/starter.js";
 import { disk, repositoryOf } from "../../system/files.js";
+import { copyManual } from "../../system/manual.js";
 import { describeCost, printDiagnostics } from "../report.js";
 
 interface NewFlags {
@@ -39,7 +40,10 @@ export default async function newCommand(words: readonly string[], flags: NewFla
   const given = words.join(" ").trim();
   if (flags.skill !== undefined) {
     if (given !== "") throw new UsageError("--skill takes one folder, and writes no workflow");
-    console.log(`Wrote ${writeSkill(flags.skill)}`);
+    const folder = join(flags.skill, "spexc");
+    copyManual(folder);
+    writeFileSync(join(folder, "SKILL.md"), skillText());
+    console.log(`Wrote ${folder}`);
     return EXIT.done;
   }
   if (!/^[\p{LC}\p{M}\w./\\:~@+-]*$/u.test(given)) return await writeDescribed(given, flags);

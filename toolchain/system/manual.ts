@@ -1,10 +1,10 @@
 /** Reads the manual that is installed with spexc. */
 
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 
-export const PACKAGE = dirname(createRequire(import.meta.url).resolve("spexc/package.json"));
+const PACKAGE = dirname(createRequire(import.meta.url).resolve("spexc/package.json"));
 
 /** A heading and all up to the next one. A code fence is passed over whole, since a comment in it starts as a heading does. */
 const SECTION = /^#+ (.*)\n(?:```[^]*?^```\n|(?!#+ ).*\n)*/gm;
@@ -47,4 +47,11 @@ export function pageIndex(): string {
 export function llmsText(): string {
   const [title, summary = ""] = readPage("README.md").split("\n\n");
   return `${title}\n\n> ${summary.replaceAll("\n", " ")}\n\n${pageIndex()}\n`;
+}
+
+/** Replaces `docs` in a folder with the manual's pages. */
+export function copyManual(folder: string): void {
+  const docs = join(folder, "docs");
+  rmSync(docs, { recursive: true, force: true });
+  cpSync(join(PACKAGE, "docs"), docs, { recursive: true, filter: (path) => !path.endsWith("images") });
 }
