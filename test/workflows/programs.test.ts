@@ -5,7 +5,7 @@ import { needsLean, WITH_LEAN } from "../support/lean.js";
 import { execute, ROOT, SPEXC } from "../support/processes.js";
 import { entryOf } from "./support.js";
 
-const AGENTS = ["deep-research", "ai-scientist", "ai-advisor", "invoices"].map(entryOf);
+const AGENTS = ["deep-research", "ai-scientist", "ai-advisor", "invoices", "orders", "mail"].map(entryOf);
 const spexc = (command, ...flags) =>
   execute(process.execPath, [SPEXC, command, ...AGENTS, "--strict", ...flags]);
 
@@ -41,5 +41,6 @@ test("Lean proves the theorems of each", WITH_LEAN, async (context) => {
   const { code, stdout, stderr } = await spexc("verify");
   expect(code, stdout + stderr).toBe(0);
   expect(stdout).not.toContain("no claim");
-  expect(stdout.match(/^ +proved +(every run ends|only these tools|no run reads)/gm)).toHaveLength(12);
+  expect(stdout.match(/^ +proved +(every run ends|only these tools|no run reads)/gm)).toHaveLength(18);
+  expect(stdout.split("mail.yaml")[1]).toMatch(/proved +only with a guard/);
 });

@@ -1,0 +1,2 @@
+bot_name: support
+page: { title: Support }
