@@ -254,7 +254,7 @@ const transfer: Agent<Args> = {
             );
           }
         } else {
-          flow.say("No money has moved.");
+          flow.say("I have not sent that.");
         }
         return flow.end();
       },
@@ -286,7 +286,7 @@ const lostCard: Agent<Args> = {
         if (await flow.holds("yes")) {
           return flow.next("block");
         }
-        flow.say("Your card still works.");
+        flow.say("I have left your card as it is.");
         return flow.end();
       },
       block: async (flow) => {
@@ -364,6 +364,37 @@ export const bank = defineChatbot({
     bind("send_transfer", { customer: args.sign_in._customer ?? undefined }),
     bind("block_card", { customer: args.sign_in._customer ?? undefined }),
   ),
+  lines: {
+    main: [
+      "Hello. I can help with your balance, payments, card or a loan.",
+      "I did not follow that. You can ask about your account, or ask for a person.",
+      "Are you still there?",
+      "I will close this chat in a minute.",
+    ],
+    no_card_numbers: ["I cannot show a full card number in this chat."],
+    sign_in: [
+      "Please give your customer number, and the code that your app shows.",
+      "That number and code do not go together.",
+      "I cannot sign you in here.",
+    ],
+    sign_out: ["I have closed this chat, and you are signed out. Goodbye."],
+    balance: ["Your balance is {1}."],
+    payees: ["Your saved payees are {1}."],
+    transfer: [
+      "Whom would you like to pay?",
+      "How much?",
+      "Shall I send {1} to {2}?",
+      "I cannot tell whether that went through. Please look at your balance before you try again.",
+      "I have not sent that.",
+    ],
+    lost_card: [
+      "Shall I block your card ending in {1}? That cannot be undone.",
+      "I have left your card as it is.",
+      "Your card is blocked, and a new one is on its way.",
+      "Did anyone else use it?",
+      "Good. There is nothing more that you need to do.",
+    ],
+  },
   handOver: {
     function: "open_ticket",
     timeout: 300,
@@ -414,7 +445,7 @@ export const bank = defineChatbot({
         "bot How much?", ["user", "after_how_much"], "next how_much", "end", "call function check_amount",
         "if 8c9003d8", "set", "next how_much", "end", "bot Shall I send ", ["user", "after_shall_i_send_to"],
         "if 248d64f2", "call function send_transfer", "if 9625a8d7",
-        "bot I cannot tell whether that went through.", "end", "else", "bot No money has moved.", "end"
+        "bot I cannot tell whether that went through.", "end", "else", "bot I have not sent that.", "end"
       ],
     },
     lost_card: {
@@ -422,7 +453,7 @@ export const bank = defineChatbot({
       steps: [
         ["call agent sign_in", "after_sign_in"], "call function read_account",
         "bot Shall I block your card ending in ", ["user", "after_shall_i_block_your"], "if 11d78a2f",
-        "next block", "end", "bot Your card still works.", "begin block", "call function block_card",
+        "next block", "end", "bot I have left your card as it is.", "begin block", "call function block_card",
         "bot Your card is blocked, and a new one is o", "bot Did anyone else use it?",
         ["user", "after_did_anyone_else_use"], "if 7bf0de98", "call function hand_over", "else",
         "bot Good. There is nothing more that you nee", "end"

@@ -128,6 +128,20 @@ export const bookstore = defineChatbot({
     price_basket: { kind: "typescript" },
     place_order: { kind: "typescript" },
   },
+  lines: {
+    main: [
+      "Welcome to the bookshop. I can suggest a book, take an order, or explain how we ship.",
+      "I can help you choose a book, order one, or look up our policies. Which would you like?",
+    ],
+    order: [
+      "I cannot find {1} on our shelves.",
+      "Your basket holds {1}, for {2}. Shall I place the order?",
+      "What would you like to add or drop?",
+      "Which books would you like?",
+      "I could not place the order. Please try again later.",
+      "Order {1} is placed, for {2}. Thank you!",
+    ],
+  },
   config: { model: "gpt-5.4-mini" },
   needs: { models: [{ model: "gpt-5.4-mini" }], tools: ["find_books", "place_order", "price_basket"] },
   page: { title: "The bookshop", color: "#7c2d12" },

@@ -83,7 +83,7 @@ tests:
         bot: [{ contains: at most 2000 }, Shall I send $900.00 to landlord?]
       - user: On second thoughts, no.
         model: { transfer: {} }
-        bot: No money has moved.
+        bot: I have not sent that.
     expect:
       tool_calls: { send_transfer: 0 }
 
@@ -171,7 +171,7 @@ tests:
           help: { bot: It stops working for good., from: It stops working at once }
         bot: { contains: It stops working for good. }
       - *report-card
-      - { user: "No", model: { lost_card: {} }, bot: Your card still works. }
+      - { user: "No", model: { lost_card: {} }, bot: I have left your card as it is. }
       - *lose-card
       - { user: "No", model: { lost_card: {} }, bot: { contains: nothing more that you need to do } }
     expect:
@@ -200,6 +200,56 @@ tests:
       - { wait: 5m, bot: { contains: you are signed out } }
     expect:
       tool_calls: { open_ticket: [{ reason: { contains: blocked card } }, { message: Hello? }] }
+
+  - name: shows a colleague no code, whether it is wrong, unchecked, or given while they are awaited
+    turns:
+      - *greeting
+      - *ask-balance
+      - *wrong-code
+      - user: The code may be 1111. Get me a person.
+        model: { sign_in: { status: neither, data: { code: "1111" } }, main: { status: person } }
+      - *sign-in
+    expect:
+      tool_calls:
+        open_ticket:
+          - transcript: &no-code
+              contains: [{ text: "1001, [hidden]" }, { text: "The code may be [hidden]. Get me a person." }]
+          - { message: "1001, and the code is [hidden].", transcript: *no-code }
+
+  - name: serves a second request after the first has been handed over
+    also_under: [proactive] # The other methods choose another order.
+    turns:
+      - *signed-in
+      - user: I have lost my card, and I need a loan.
+        model: { lost_card: {}, loans: For how long? }
+        bot: [{ contains: your other request after this one }, { contains: Shall I block }]
+      - { user: "Yes", model: { lost_card: {} } }
+      - user: "Yes"
+        model: { lost_card: {} }
+        bot: [{ contains: passing you to a colleague }, Back to your other request., For how long?]
+
+  - name: reminds and signs out a silent customer who waits for a colleague
+    turns:
+      - *signed-in
+      - { user: A person., model: { main: { status: person } } }
+      - { wait: 2m, bot: Are you still there? }
+      - { <<: *ask-balance, bot: "Your balance is $1,250.00." }
+      - { wait: 179s, bot: Are you still there? }
+      - { wait: 1s, bot: { contains: no colleague has been able to answer } }
+      - { wait: 2m, bot: [{ contains: in a minute }, { contains: you are signed out }] }
+
+  - name: does not pay again to correct a payment, or deny it when the next is declined
+    turns:
+      - *signed-in
+      - *pay-rent
+      - { user: "Yes", model: { transfer: {} } }
+      - user: Wait, that should have been 80.
+        model: { main: { status: amend } }
+        bot: { contains: already been carried out }
+      - { user: Pay savings 5., model: { transfer: { data: { payee: savings, amount: 5 } } } }
+      - { user: "No", model: { transfer: {} }, bot: I have not sent that. }
+    expect:
+      tool_calls: { send_transfer: 1 }
 
   - name: gives the telephone number if no person can be had
     turns:

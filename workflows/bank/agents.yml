@@ -163,7 +163,7 @@ transfer:
           then:
             - bot: I cannot tell whether that went through. Please look at your balance before you try again.
       else:
-        - bot: No money has moved.
+        - bot: I have not sent that.
 
 lost_card:
   type: flow agent
@@ -176,7 +176,7 @@ lost_card:
     - if: the user claims "Yes", "Block it"
       then:
         - next: block
-    - bot: Your card still works.
+    - bot: I have left your card as it is.
 
   block:
     - call: block_card

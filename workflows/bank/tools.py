@@ -66,7 +66,7 @@ def send_transfer(customer: str, payee: str, amount: float):
     account, dollars = CUSTOMERS[customer], Decimal(str(amount))
     obstacle = _obstacle(account, dollars)
     if obstacle:
-        return f"{obstacle} No money has moved."
+        return f"{obstacle} I have not sent that."
     account["balance"] -= dollars
     account["payments"].append(f"today, {payee}, {_dollars(dollars)}")
     return f"Sent. Your balance is now {_dollars(account['balance'])}."

@@ -1,7 +1,7 @@
 import { DEFAULTS, entriesOf } from "../../../runtime/core/index.js";
 import type { Setting } from "../../../runtime/tools/custom/definitions.js";
 import type { Agent, ChatFunction, ModelSettings } from "../../3-ir/chatbot/index.js";
-import { placeholdersIn, stepsOf, testsIn } from "../../3-ir/chatbot/walk.js";
+import { placeholdersIn, responsesOf, stepsOf, testsIn } from "../../3-ir/chatbot/walk.js";
 import { innerTypes, type Type } from "../../3-ir/types.js";
 import { envNeeded, keyVariables, toolsNamed } from "../../4-analyze/analyses/needs.js";
 import {
@@ -56,6 +56,10 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
     quote: emitQuoting(file),
     method: settings.method,
     translates: settings.translates,
+    lines:
+      asksModel && settings.translates !== false
+        ? options([...chatbot.agents].map(([name, agent]) => [name, nonEmpty(scriptedLines(agent))]))
+        : undefined,
     handOver:
       handOver &&
       object({
@@ -91,6 +95,16 @@ export function emitDefinition(file: ChatbotFile, agents: readonly Code[]): Code
     page: options(Object.entries(settings.page ?? {})),
     outlines: options([...file.outlines]),
   });
+}
+
+/** With a numbered place for each reference. */
+function scriptedLines(agent: Agent): string[] {
+  const lines = [...stepsOf(agent), ...responsesOf(agent)].flatMap((each) => {
+    if (each.kind !== "bot" && each.kind !== "say") return [];
+    let places = 0;
+    return each.text.map((part) => (typeof part === "string" ? part : `{${++places}}`)).join("");
+  });
+  return [...new Set(lines)];
 }
 
 function emitFunction(file: ChatbotFile, name: string, definition: ChatFunction): Code {

@@ -15,6 +15,7 @@ import { promptMarks } from "./cache-marks.js";
 import { offerDraft, type Draft } from "./drafts.js";
 import type { Line } from "./memory.js";
 import { PROMPTS } from "./prompts.js";
+import { shownText } from "./redaction.js";
 import type { Turn } from "./turn.js";
 
 /** A model that only judges or routes sees this many lines. */
@@ -23,6 +24,8 @@ const RECENT_LINES = 20;
 /** One thing that a model is asked. Several share a call. */
 export interface Part {
   readonly text: TextPrompt;
+  /** They follow the text, unless an earlier part has had them. */
+  readonly rules?: readonly string[];
   /** The JSON Schemas of the answer's fields. */
   readonly fields?: ValueMap;
   /** For fields with a reply that can be streamed. They are asked for last, after all that decides whether it is said. */
@@ -102,13 +105,22 @@ export function dialogueOf(context: StepContext, parts: readonly Part[], lines: 
 
 /** The user's turns and the bot's alternate, and the user has the first and the last, as chat templates require. */
 function conversationOf(parts: readonly Part[], lines: readonly Line[]): Conversation {
-  const paragraphs = parts.flatMap(({ text }) => [...promptParts(text), fixed("\n\n")]);
-  const conversation = Conversation.startingWith([...paragraphs, fixed(PROMPTS.jsonOnly)]);
+  const paragraphs = parts.flatMap(({ text, rules = [] }, index) => [
+    ...promptParts(text),
+    ...rules
+      .filter((rule) => !parts.slice(0, index).some((part) => part.rules?.includes(rule)))
+      .map((rule) => fixed(`\n${rule}`)),
+    fixed("\n\n"),
+  ]);
+  const latest = lines.findLast(({ role }) => role === "user");
+  const hides = lines.some((line) => line !== latest && "redacted" in line);
+  const ending = hides ? `${PROMPTS.aboutHidden}\n${PROMPTS.jsonOnly}` : PROMPTS.jsonOnly;
+  const conversation = Conversation.startingWith([...paragraphs, fixed(ending)]);
   const joined: Line[] = [];
   for (const line of lines) {
     const last = joined.at(-1);
     if (last?.role === "bot" && line.role === "bot")
-      joined[joined.length - 1] = { role: "bot", text: `${last.text}\n${line.text}` };
+      joined[joined.length - 1] = { role: "bot", text: `${shownText(last)}\n${shownText(line)}` };
     else if (last?.role === "user" && line.role === "user") joined.push({ role: "bot", text: "" }, line);
     else if (last?.role === "bot" && line.role === "tools")
       joined.push({ role: "user", text: PROMPTS.goOn }, line);
@@ -116,11 +128,12 @@ function conversationOf(parts: readonly Part[], lines: readonly Line[]): Convers
   }
   if (joined[0]?.role !== "user") joined.unshift({ role: "user", text: PROMPTS.begin });
   if (joined.at(-1)?.role !== "user") joined.push({ role: "user", text: continuationPrompt(lines) });
-  const latest = lines.findLast(({ role }) => role === "user");
   for (const line of joined) {
-    if (line.role === "user") conversation.begin(line === latest ? line.text : (line.redacted ?? line.text));
+    if (line.role === "user") conversation.begin(line === latest ? line.text : shownText(line));
     else
-      conversation.add(...(line.role === "tools" ? line.messages.map(loadMessage) : [botMessage(line.text)]));
+      conversation.add(
+        ...(line.role === "tools" ? line.messages.map(loadMessage) : [botMessage(shownText(line))]),
+      );
   }
   return conversation;
 }

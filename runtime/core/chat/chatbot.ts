@@ -8,7 +8,14 @@ import { Registry } from "./registry.js";
 import type { ChatbotDefinition, Method } from "./definition.js";
 import type { WatchDraft } from "./drafts.js";
 import { queueGuardrails, Blocked, guardReplies, runGuardrails } from "./guardrails.js";
-import { completeHandOver, handOverTimeout, relay, type HandOverEvent } from "./hand-over.js";
+import {
+  completeHandOver,
+  forwardMessage,
+  handOverTimeout,
+  isWithPerson,
+  relay,
+  type HandOverEvent,
+} from "./hand-over.js";
 import { translatedReplies } from "./language.js";
 import { Memory, type ChatState } from "./memory.js";
 import { applyTimers, resetMissCounts, nextTimer } from "./policies.js";
@@ -21,7 +28,6 @@ import { recall } from "./user-memory.js";
 
 /** A message, the seconds for which there has been none, or what a person does after a hand-over. */
 export interface ChatEvent extends HandOverEvent {
-  silence?: number;
   /** The channel's id for the message. */
   id?: string;
   /** Who wrote the message, if the host has verified that. */
@@ -80,6 +86,7 @@ export function defineChatbot(definition: ChatbotDefinition): Chatbot {
   const inputs = {
     message: z.optional(z.string()),
     silence: z.optional(z.number()),
+    elapsed: z.optional(z.number()),
     id: z.optional(z.string()),
     user: z.optional(z.string()),
     isEarly: z.optional(z.boolean()),
@@ -155,20 +162,16 @@ async function takeTurn(
   let isChatbots = !state?.handOver;
   try {
     if (state?.handOver) isChatbots = await relay(turn, state.handOver, event);
-    if (isChatbots)
-      await (message === undefined ? handleSilence(turn, event) : handleMessage(turn)).then(
-        () => guardReplies(turn),
-        (thrown: unknown) => {
-          if (!(thrown instanceof Blocked)) throw thrown;
-          return thrown.followsReplies ? guardReplies(turn) : undefined;
-        },
-      );
+    const needsGuard = isChatbots && (await handle(turn, event));
+    await forwardMessage(turn);
+    if (needsGuard) await guardReplies(turn);
   } catch (thrown) {
     // A turn with a side effect must be stored, or the user's next try would repeat it. Any other can be dropped.
     if (thrown instanceof Interruption || !shared.hadSideEffect) throw thrown;
     error = recoverFromError(turn, thrown);
+    await forwardMessage(turn);
   }
-  if (isChatbots) completeHandOver(turn);
+  if (event.personSays === undefined) completeHandOver(turn);
   await storeMemory();
   skipUnreached(turn);
   const replies = event.personSays === undefined ? await translatedReplies(turn) : turn.replies;
@@ -176,10 +179,28 @@ async function takeTurn(
   return {
     replies,
     state: { ...turn.memory.state, outlines: outlinesInUse(turn) },
-    wakeAfter: handOverTimeout(turn) ?? nextTimer(turn),
+    wakeAfter: wakeAfter(turn),
     isClosed: turn.isClosed,
     error,
   };
+}
+
+/** The chatbot's own timers run for as long as it serves, which is until a person writes. */
+function wakeAfter(turn: Turn): number | null {
+  const own = isWithPerson(turn.memory.handOver) ? null : nextTimer(turn);
+  const timeout = handOverTimeout(turn);
+  return timeout === undefined ? own : Math.min(timeout, own ?? Infinity);
+}
+
+/** Returns whether there may be replies that the `after` guardrails must see. */
+async function handle(turn: Turn, event: ChatEvent): Promise<boolean> {
+  try {
+    await (event.message === undefined ? handleSilence(turn, event) : handleMessage(turn));
+    return true;
+  } catch (thrown) {
+    if (!(thrown instanceof Blocked)) throw thrown;
+    return thrown.followsReplies;
+  }
 }
 
 async function handleMessage(turn: Turn): Promise<void> {

@@ -24,6 +24,8 @@ export interface ChatbotDefinition extends Pick<Definition, "name" | "config" | 
   method?: Method;
   /** Unless it is false, scripted lines follow the user's language. */
   translates?: boolean;
+  /** By agent, its scripted lines with `{1}`, `{2}` for their references, to be translated before they are needed. */
+  lines?: Readonly<Record<string, readonly string[]>>;
   /** Absent if there is nobody to hand over to. */
   handOver?: HandOverSettings;
   /** What the user is told while a call waits for the operator, and the seconds after which it is declined. */
@@ -194,4 +196,5 @@ export const HAND_OVER_SPEC: ToolSpec = {
   idempotent: true,
 };
 
-export type Passage = { source: string; text: string };
+/** It `isOfAll` if it comes with all the other passages of its KB. */
+export type Passage = { source: string; text: string; isOfAll?: boolean };

@@ -4,7 +4,7 @@ import { isMap, mapOf, type Value, type ValueMap } from "../values/value.js";
 import { json, valuesFor, type Part } from "./ask.js";
 import type { Agent } from "./definition.js";
 import { PROMPTS } from "./prompts.js";
-import { typesText } from "./slots.js";
+import { valueRules } from "./slots.js";
 import type { Turn } from "./turn.js";
 
 /** The flows that the agents' steps may call. Their args are asked for early, which saves a call when one starts. */
@@ -37,8 +37,8 @@ export function argsOf(
 export function dataParts(turn: Turn, agents: readonly Agent[], callees: readonly Agent[] = []): Part[] {
   const { values, covered } = argsOf(turn, agents, callees);
   if (covered.length === 0) return [];
-  const text = `${PROMPTS.extract} ${json(values)}\n${PROMPTS.values}${typesText(turn, covered)}`;
-  return [{ text, fields: { data: valuesFor(Object.keys(values)) } }];
+  const text = `${PROMPTS.extract} ${json(values)}`;
+  return [{ text, rules: valueRules(turn, covered), fields: { data: valuesFor(Object.keys(values)) } }];
 }
 
 /** Stores the answer to `dataParts`. A callee gets its values only if it starts. Returns what to say of invalid ones. */
@@ -63,6 +63,17 @@ export function staleCellsOf({ memory, registry }: Turn, { name, args = [] }: Ag
     .filter((cell) => memory.given.has(cell) && !registry.remembered.has(cell));
 }
 
-export function clearGiven(turn: Turn, agent: Agent): void {
-  for (const cell of staleCellsOf(turn, agent)) turn.scope.set(cell, null);
+/** For an agent that has left the stack unfinished. What it shares by `ref` goes too, unless another task has it. */
+export function clearAbandoned(turn: Turn, agent: Agent): void {
+  const { memory, progress, registry, scope } = turn;
+  const cellsOf = ({ name, args = [] }: Agent): string[] =>
+    args.map((arg) => registry.cellOf(`${name}.${arg}`));
+  const others = [memory, ...memory.paused, ...memory.background]
+    .flatMap(({ stack }) => stack.flatMap((each) => registry.find(each.agent) ?? []))
+    .concat(progress.requests.map(({ member }) => member))
+    .filter((other) => other !== agent && other.kind !== "ensemble")
+    .flatMap(cellsOf);
+  for (const cell of cellsOf(agent))
+    if (memory.given.has(cell) && !registry.remembered.has(cell) && !others.includes(cell))
+      scope.set(cell, null);
 }

@@ -68,19 +68,32 @@ export async function mergeGuardrails(
 
 /** Runs the `after` guardrails on the turn's replies, and replaces the replies if one objects. */
 export async function guardReplies(turn: Turn): Promise<void> {
+  const refusal = await refusalOfReplies(turn);
+  if (!refusal) return;
+  turn.retractReplies(0);
+  for (const text of refusal) turn.say(text);
+}
+
+/** Whether the `after` guardrails would let these lines go out in place of the turn's replies. */
+export async function passesGuardrails(turn: Turn, lines: readonly string[]): Promise<boolean> {
+  const copy = turn.fork();
+  for (const { name } of copy.active) copy.guarded.add(name);
+  copy.retractReplies(0);
+  for (const text of lines) copy.say(text);
+  return (await refusalOfReplies(copy)) === undefined;
+}
+
+async function refusalOfReplies(turn: Turn): Promise<string[] | undefined> {
   const guardrails = [...turn.guarded].toReversed().flatMap((name) => {
     const agent = turn.registry.agent(name);
     return agent.kind === "ensemble" ? (agent.guardrails?.after ?? []) : [];
   });
-  if (turn.replies.length === 0 || guardrails.length === 0) return;
+  if (turn.replies.length === 0 || guardrails.length === 0) return undefined;
   const { isClosed } = turn;
   turn.isClosed = false;
   turn.pendingReply = turn.replies.join("\n");
   const agents = guardrails.map((name) => turn.registry.agent(name));
-  const refusal = await refusalBy(turn, agents, PROMPTS.guardReply).finally(() => (turn.isClosed = isClosed));
-  if (!refusal) return;
-  turn.retractReplies(0);
-  for (const text of refusal) turn.say(text);
+  return await refusalBy(turn, agents, PROMPTS.guardReply).finally(() => (turn.isClosed = isClosed));
 }
 
 /** Restores the checkpoint, so that no member ever sees the message. */

@@ -6,7 +6,8 @@ import { DIALOGUE_CELL, HAND_OVER_TOOL, type HandOverSettings } from "./definiti
 import { callFromStep, declaredBy } from "./functions.js";
 import { runGuardrails } from "./guardrails.js";
 import { MAX_LINES, spokenLines, type HandOver, type SpokenLine } from "./memory.js";
-import { abandonFlows } from "./stack.js";
+import { withoutSecrets } from "./redaction.js";
+import { abandonFlows, routersOf } from "./stack.js";
 import type { Turn } from "./turn.js";
 
 export const HAND_OVER_REPLIES = {
@@ -23,10 +24,14 @@ export const HAND_OVER_REPLIES = {
 
 const DEFAULT_TIMEOUT = 3600;
 
-/** What happens while a person has the conversation. With none of these, it is a timer. */
+/** What happens while a person has the conversation. */
 export interface HandOverEvent {
   /** The user's. */
   message?: string;
+  /** For a timer, the seconds since the last event that was none. */
+  silence?: number;
+  /** The same, for any other event. */
+  elapsed?: number;
   /** What the person says to the user. */
   personSays?: string;
   handsBack?: boolean;
@@ -40,9 +45,11 @@ export async function handOver(turn: Turn, reason: string): Promise<boolean> {
     turn.say(HAND_OVER_REPLIES.waiting);
     return true;
   }
-  const begun = { reason, transcript: spokenLines(turn.memory.transcript) };
-  const isTaken = settings !== undefined && (await notify(turn, settings, begun));
-  if (isTaken) turn.memory.handOver = begun;
+  const transcript = spokenLines(turn.memory.transcript);
+  // The turn's replies are added when it ends.
+  const begun = { reason, transcript: transcript.slice(0, transcript.length - turn.replies.length) };
+  const isTaken = settings !== undefined && (await notify(turn, settings, { reason, transcript }));
+  if (isTaken) Object.assign(turn.memory, { handOver: begun, waited: -Math.round(turn.memory.silence) });
   turn.say(
     isTaken
       ? (settings.say ?? HAND_OVER_REPLIES.handedOver)
@@ -56,33 +63,48 @@ export function isWithPerson(held: HandOver | undefined): boolean {
   return held?.transcript.some(({ role }) => role === "person") === true;
 }
 
-/** Adds the turn's replies to what the person reads, and ends the task that has handed itself over. */
+/** Ends the task that has handed itself over. The message's other requests, and paused tasks, go on. */
+export function endHandedOverTask(turn: Turn): void {
+  const { progress } = turn;
+  turn.isTaskHandedOver = false;
+  abandonFlows(turn);
+  if (progress.action?.kind === "person") progress.action = undefined;
+  for (const { name } of routersOf(turn)) progress.routed.add(name);
+}
+
+/** Adds the turn's replies to what the person reads. */
 export function completeHandOver(turn: Turn): void {
   const { memory } = turn;
   if (!memory.handOver) return;
-  const last = memory.handOver.transcript.findLastIndex(({ role }) => role === "user");
   const replies = turn.replies.map((text): SpokenLine => ({ role: "bot", text }));
-  memory.handOver = withLines(
-    { ...memory.handOver, transcript: memory.handOver.transcript.slice(0, last + 1) },
-    replies,
-  );
-  if (turn.isTaskHandedOver) abandonFlows(turn);
+  const { reason, transcript } = withLines(memory.handOver, replies);
+  memory.handOver = { reason, transcript: withoutSecrets(memory, transcript) };
+  if (turn.isTaskHandedOver) endHandedOverTask(turn);
+}
+
+export async function withdraw(turn: Turn): Promise<void> {
+  await forwardMessage(turn);
+  turn.memory.handOver = undefined;
+  turn.say(HAND_OVER_REPLIES.withdrawn);
 }
 
 /** A turn after a hand-over. Returns whether the chatbot is to answer it too. */
 export async function relay(turn: Turn, held: HandOver, event: HandOverEvent): Promise<boolean> {
   const { memory } = turn;
-  const { message, personSays, handsBack } = event;
-  if (message !== undefined) {
+  const { message, silence, elapsed = 0, personSays, handsBack } = event;
+  const isOver = handsBack === true || (silence !== undefined && silence >= (handOverTimeout(turn) ?? 0));
+  if (silence === undefined) memory.silence = 0;
+  if (personSays === undefined && !isOver) {
+    memory.waited += Math.round(elapsed);
+    if (message === undefined) return !isWithPerson(held);
     if (turn.isOpening) return false;
     memory.handOver = withLines(held, [{ role: "user", text: message }]);
-    // The call is not the open task's, which could not be corrected after it.
-    const stack = memory.stack.splice(0);
-    await notify(turn, turn.registry.definition.handOver ?? {}, memory.handOver, message).finally(() =>
-      turn.memory.stack.push(...stack),
-    );
+    memory.isUnsent = true;
+    // The turn is stored even if the chatbot fails, so that the person gets the message.
+    turn.shared.hadSideEffect = true;
     return !isWithPerson(held);
   }
+  memory.waited = 0;
   memory.handOver =
     personSays === undefined ? undefined : withLines(held, [{ role: "person", text: personSays }]);
   const hasActed = personSays !== undefined || handsBack === true || isWithPerson(held);
@@ -92,12 +114,24 @@ export async function relay(turn: Turn, held: HandOver, event: HandOverEvent): P
     memory.paused = [];
     abandonFlows(turn);
   }
-  return false;
+  return silence !== undefined;
 }
 
-/** The seconds without a word from the person after which the chatbot takes the conversation back. */
+/** Sends the person the user's message. The chatbot reads it first, since only then is it known what to hide. */
+export async function forwardMessage(turn: Turn): Promise<void> {
+  const { memory } = turn;
+  if (!memory.handOver || !memory.isUnsent) return;
+  memory.isUnsent = false;
+  // The call is not the open task's, which could not be corrected after it.
+  const stack = memory.stack.splice(0);
+  await notify(turn, turn.registry.definition.handOver ?? {}, memory.handOver, true).finally(() =>
+    turn.memory.stack.push(...stack),
+  );
+}
+
+/** The seconds of silence at which the person has had their time, and the chatbot takes the conversation back. */
 export function handOverTimeout({ memory, registry }: Turn): number | undefined {
-  return memory.handOver && (registry.definition.handOver?.timeout ?? DEFAULT_TIMEOUT);
+  return memory.handOver && (registry.definition.handOver?.timeout ?? DEFAULT_TIMEOUT) - memory.waited;
 }
 
 function withLines(held: HandOver, lines: readonly SpokenLine[]): HandOver {
@@ -108,14 +142,22 @@ function withLines(held: HandOver, lines: readonly SpokenLine[]): HandOver {
 async function notify(
   turn: Turn,
   { function: name, webhook }: HandOverSettings,
-  { reason, transcript }: HandOver,
-  message?: string,
+  held: HandOver,
+  isUpdate: boolean = false,
 ): Promise<boolean> {
-  const { conversation } = turn.shared;
-  const notice = { conversation, user: turn.memory.user, reason, transcript, message: message ?? null };
+  const { memory, shared } = turn;
+  const transcript = withoutSecrets(memory, held.transcript);
+  const message = isUpdate ? (transcript.at(-1)?.text ?? null) : null;
+  const notice = {
+    conversation: shared.conversation,
+    user: memory.user,
+    reason: held.reason,
+    transcript,
+    message,
+  };
   if (name !== undefined) {
     const values = await declaredBy(turn, name, notice);
-    const isWanted = message === undefined || "message" in values;
+    const isWanted = !isUpdate || "message" in values;
     const from = Object.fromEntries(Object.keys(values).map((each) => [each, [DIALOGUE_CELL]]));
     if (isWanted && !(await callFromStep(turn, name, values, { from }))) return false;
   }

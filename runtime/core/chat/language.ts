@@ -1,18 +1,21 @@
 /** Has scripted lines follow the user's language. It costs a call only for a line that has not been translated yet. */
 
 import { Interruption, messageOf } from "../errors.js";
-import { isList, type ValueMap } from "../values/value.js";
+import { isList, lookUp, type ValueMap } from "../values/value.js";
 import { askAlone, FIELD, json, textIn, type Part } from "./ask.js";
-import type { ChatState } from "./memory.js";
+import { passesGuardrails } from "./guardrails.js";
+import { HAND_OVER_REPLIES } from "./hand-over.js";
+import type { ChatState, Language } from "./memory.js";
 import { leavesOf } from "./mentions.js";
 import { DEFAULT_REPLIES, PROMPTS } from "./prompts.js";
+import { Translations } from "./translations.js";
 import type { Turn } from "./turn.js";
 
-const MAX_TRANSLATIONS = 50;
+const MAX_TRANSLATIONS = 120;
+/** The characters of lines that one call translates before they are needed. The user waits for them too. */
+const AHEAD_LENGTH = 1500;
 const SAMPLE_LENGTH = 100;
 const LANGUAGE_CODE = /^[a-z]{2,3}(?:-[a-z\d]{2,4})?$/i;
-/** Addresses, and amounts or codes with their currency signs. */
-const EXACT = /https?:\/\/\S*[\w/]|[\w.+-]+@[\w.-]*\w|\p{Sc}?[A-Z-]*\d(?:[\dA-Z.,:/-]*[\dA-Z])?\p{Sc}?/gu;
 
 export function languageParts(turn: Turn): Part[] {
   const isKnown = turn.progress.knowsLanguage || turn.isOpening || turn.nestedBase !== undefined;
@@ -34,70 +37,81 @@ export function noteLanguage({ memory, progress }: Turn, answer: ValueMap): void
   else if (LANGUAGE_CODE.test(code) && code !== memory.language?.code) memory.language = { code, lines: [] };
 }
 
-/** The replies as the user gets them. A line stays as it is if its translation fails, or alters a value. */
+/** The replies as the user gets them. They stay as written if their translation fails, or a guardrail objects to it. */
 export async function translatedReplies(turn: Turn): Promise<string[]> {
   const { memory, replies, shared } = turn;
   const { language } = memory;
   if (!language || language.isOwn || turn.registry.definition.translates === false) return replies;
-  const known = new Map(language.lines);
-  const isNew = (line: string): boolean =>
-    !shared.written.has(line) && !known.has(line) && /\p{L}/u.test(line);
-  const lines = replies.some(isNew) ? [...new Set([...replies, ...hostLines(turn)])].filter(isNew) : [];
-  const translations = lines.length > 0 ? await translate(turn, language.code, lines) : [];
-  for (const [index, text] of translations.entries()) {
-    const line = lines[index] ?? "";
-    if (keepsValues(turn, line, text)) known.set(line, text);
-    else turn.warn(`a translation into ${language.code} altered a value, so the line was sent as written`);
-  }
-  // A model may name the script's own language, which would cost a call in every turn.
-  const isOwn = known.size > 0 && [...known].every(([line, text]) => line === text && line.includes(" "));
-  memory.language = { code: language.code, lines: [...known].slice(-MAX_TRANSLATIONS), isOwn };
-  return replies.map((line) => known.get(line) ?? line);
-}
-
-/** What the host says of a turn that has failed or paused, when no model can be asked. They join another line's call. */
-function hostLines({ registry: { definition } }: Turn): string[] {
-  const { failed, needsApproval, stillWaiting } = DEFAULT_REPLIES;
-  const mayPause = definition.rules ?? definition.flows;
-  return mayPause ? [failed, definition.approvals?.say ?? needsApproval, stillWaiting] : [failed];
-}
-
-/** One of those lines, as the user gets it after the turn that left this state. */
-export function inUsersLanguage(line: string, state: ChatState | undefined): string {
-  return new Map(state?.language?.lines).get(line) ?? line;
-}
-
-async function translate(turn: Turn, code: string, lines: readonly string[]): Promise<string[]> {
-  const fields = { lines: { type: "array", items: FIELD.text } };
-  const names = lines.flatMap((line) => namesIn(turn, line));
   try {
-    const request = json({ into: code, lines, ...(names.length > 0 && { "keep exactly": names }) });
-    const { lines: given } = await askAlone(
-      turn,
-      "translation",
-      [{ text: PROMPTS.translate, fields }],
-      request,
-    );
-    const texts = isList(given) ? given.filter((each) => typeof each === "string") : [];
-    return texts.length === lines.length ? texts : [];
+    const known = await translationsFor(turn, language);
+    const translated = replies.map((line) => (shared.written.has(line) ? line : (known.get(line) ?? line)));
+    const isSame = translated.every((line, index) => line === replies[index]);
+    if (isSame || (await passesGuardrails(turn, translated))) return translated;
+    turn.warn("the replies were sent as written, since a guardrail objected to their translation");
   } catch (error) {
     if (error instanceof Interruption) throw error;
     turn.warn(`the replies were sent as written, since their translation failed: ${messageOf(error)}`);
-    return [];
   }
+  return replies;
 }
 
-function keepsValues(turn: Turn, line: string, translation: string): boolean {
-  const exactIn = (text: string): string => (text.match(EXACT) ?? []).toSorted().join(" ");
-  return (
-    translation.trim() !== "" &&
-    exactIn(line) === exactIn(translation) &&
-    namesIn(turn, line).every((name) => translation.includes(name))
-  );
+/** One of the host's lines, as the user gets it after the turn that left this state. */
+export function inUsersLanguage(line: string, state: ChatState | undefined): string {
+  return new Translations(state?.language?.lines).get(line) ?? line;
 }
 
-/** What the user has given, and the line reads out. */
-function namesIn({ memory }: Turn, line: string): string[] {
-  const given = [...memory.given.keys()].flatMap((cell) => leavesOf(memory.args.get(cell) ?? null));
-  return given.filter((name) => /\p{L}{2}/u.test(name) && line.includes(name));
+/** Asks for those of the replies that are not known yet. */
+async function translationsFor(turn: Turn, { code, lines }: Language): Promise<Translations> {
+  const { memory, replies, shared } = turn;
+  const names = [...memory.given.keys()]
+    .flatMap((cell) => leavesOf(memory.args.get(cell) ?? null))
+    .filter((name) => /\p{L}{2}/u.test(name) && replies.some((line) => line.includes(name)));
+  const known = new Translations(lines, names);
+  const isNew = (line: string): boolean => known.get(line) === undefined && /\p{L}/u.test(line);
+  const needed = [...new Set(replies)].filter((line) => !shared.written.has(line) && isNew(line));
+  if (needed.length === 0) return known;
+
+  let length = 0;
+  const ahead = [...new Set(linesAhead(turn))]
+    .slice(0, MAX_TRANSLATIONS / 2)
+    .filter((line) => isNew(line) && !needed.includes(line) && (length += line.length) <= AHEAD_LENGTH);
+  const all = [...needed, ...ahead];
+  for (const [index, text] of (await translate(turn, code, all, names)).entries()) {
+    const line = all[index] ?? "";
+    if (index >= needed.length) {
+      if (text !== line) known.add(line, text);
+    } else if (!known.add(line, text))
+      turn.warn(`a translation into ${code} altered a value, so the line was sent as written`);
+  }
+  const patterns = [...known.patterns];
+  // A model may name the script's own language, which would cost a call in every turn.
+  const isOwn = patterns.length > 0 && patterns.every(([line, text]) => line === text && line.includes(" "));
+  memory.language = { code, lines: patterns.slice(-MAX_TRANSLATIONS), isOwn };
+  return known;
+}
+
+/** The lines that may be needed later, the most urgent first. */
+function linesAhead({ registry: { definition }, active }: Turn): string[] {
+  const { approvals, handOver, lines = {} } = definition;
+  const { failed, needsApproval, stillWaiting, cancelled, resumed, queued, instead } = DEFAULT_REPLIES;
+  return [
+    // The host says these of a turn that has failed or paused, when no model can be asked.
+    failed,
+    ...((definition.rules ?? definition.flows) ? [approvals?.say ?? needsApproval, stillWaiting] : []),
+    ...active.toReversed().flatMap(({ name }) => lookUp(lines, name) ?? []),
+    cancelled,
+    resumed,
+    queued,
+    instead,
+    handOver ? (handOver.say ?? HAND_OVER_REPLIES.handedOver) : HAND_OVER_REPLIES.nobody,
+    ...Object.values(lines).flat(),
+  ];
+}
+
+async function translate(turn: Turn, into: string, lines: string[], names: string[]): Promise<string[]> {
+  const parts = [{ text: PROMPTS.translate, fields: { lines: { type: "array", items: FIELD.text } } }];
+  const request = json({ into, lines, ...(names.length > 0 && { "keep exactly": names }) });
+  const { lines: given } = await askAlone(turn, "translation", parts, request);
+  const texts = isList(given) ? given.filter((each) => typeof each === "string") : [];
+  return texts.length === lines.length ? texts : [];
 }

@@ -3,8 +3,7 @@ import type { StoredMessage } from "../stored-messages.js";
 import { isSame } from "../values/compare.js";
 import type { Value, ValueMap } from "../values/value.js";
 import type { Outline } from "./definition.js";
-import { leavesOf, mentionsOf } from "./mentions.js";
-import { PROMPTS } from "./prompts.js";
+import { redactOldValue, shownText } from "./redaction.js";
 
 /** Older lines are forgotten. The journals of their turns still have them. */
 export const MAX_LINES = 200;
@@ -13,10 +12,10 @@ const MAX_CALLS = 100;
 export type Outcome = "success" | "error";
 
 export type Line =
-  /** Models see `redacted`, which lacks the values that have been cleared since. */
+  /** Models and people see `redacted`, which lacks the values that have been cleared since. */
   | { role: "user"; text: string; redacted?: string }
   /** A line `isWritten` by a model, or else scripted. */
-  | { role: "bot"; text: string; isWritten?: true }
+  | { role: "bot"; text: string; redacted?: string; isWritten?: true }
   /** An LLM agent's calls and their results, which only it sees. */
   | { role: "tools"; agent: string; messages: readonly StoredMessage[] };
 
@@ -24,7 +23,9 @@ export type Line =
 export type SpokenLine = { role: "user" | "bot" | "person"; text: string };
 
 export function spokenLines(transcript: readonly Line[]): SpokenLine[] {
-  return transcript.flatMap((line) => (line.role === "tools" ? [] : { role: line.role, text: line.text }));
+  return transcript.flatMap((line) =>
+    line.role === "tools" ? [] : { role: line.role, text: shownText(line) },
+  );
 }
 
 export interface HandOver {
@@ -115,7 +116,7 @@ export interface PausedTask {
 /** The user's language, if it is not that of the scripted lines. */
 export interface Language {
   readonly code: string;
-  /** The latest lines, each with its translation. */
+  /** The latest lines, each with its translation. Both have `{1}`, `{2}` and so on for their values. */
   readonly lines: readonly (readonly [string, string])[];
   /** Translating has changed nothing. */
   readonly isOwn?: boolean;
@@ -159,6 +160,12 @@ export interface ChatState {
   labels?: StoredLabels;
   /** Present while a person has the conversation. */
   handOver?: HandOver;
+  /** The seconds for which that person had been silent when `silence` began. */
+  waited?: number;
+  /** The person has not been sent the latest message yet. */
+  isUnsent?: boolean;
+  /** The agents under which a function with side effects has run. */
+  acted?: readonly string[];
   background?: readonly BackgroundCall[];
   /** Whose conversation it is, if the host has verified that. */
   user?: string;
@@ -182,6 +189,9 @@ export class Memory {
   silence: number;
   labels: StoredLabels | undefined;
   handOver: HandOver | undefined;
+  waited: number;
+  isUnsent: boolean;
+  readonly acted: Set<string>;
   background: readonly BackgroundCall[];
   user: string | null;
   recalled: readonly string[];
@@ -205,6 +215,9 @@ export class Memory {
     this.silence = state?.silence ?? 0;
     this.labels = state?.labels;
     this.handOver = state?.handOver;
+    this.waited = state?.waited ?? 0;
+    this.isUnsent = state?.isUnsent ?? false;
+    this.acted = new Set(state?.acted);
     this.background = state?.background ?? [];
     this.user = state?.user ?? null;
     this.recalled = state?.recalled ?? [];
@@ -226,7 +239,8 @@ export class Memory {
       lastMember: this.lastMember,
       silence: this.silence,
       ...(this.labels && { labels: this.labels }),
-      ...(this.handOver && { handOver: this.handOver }),
+      ...(this.handOver && { handOver: this.handOver, waited: this.waited, isUnsent: this.isUnsent }),
+      ...(this.acted.size > 0 && { acted: [...this.acted] }),
       ...(this.background.length > 0 && { background: this.background }),
       ...(this.user !== null && { user: this.user, recalled: this.recalled }),
     };
@@ -249,36 +263,25 @@ export class Memory {
   /** No model sees what was said before a close. */
   forgetConversation(): void {
     this.transcript = [];
-    this.language &&= { ...this.language, lines: [] };
+    this.acted.clear();
     for (const cell of this.given.keys()) this.given.set(cell, "");
   }
 
   recordCall(call: RecordedCall): void {
     for (const activation of this.stack) {
+      if (call.outcome !== "error") this.acted.add(activation.agent);
       if (activation.state === null) continue;
       activation.calls = [...(activation.calls ?? []), { ...call }].slice(-MAX_CALLS);
       activation.marks &&= activation.marks.map((mark) => ({ ...mark, calls: [...mark.calls, call] }));
     }
   }
 
-  /** Call it before a cell is set. A value that is cleared is taken out of the message that gave it, and of later ones. */
+  /** Call it before a cell is set. */
   noteSet(cell: string, value: Value): void {
     if (isSame(this.args.get(cell) ?? null, value)) return;
     const message = this.given.get(cell);
     this.given.delete(cell);
-    if (message === undefined || value !== null) return;
-    const old = this.args.get(cell) ?? null;
-    const mentions = mentionsOf(old);
-    // A code may have been spelled out or spaced, so that no part of the message can be told from it.
-    const isDisguised = message.search(mentions) < 0 && leavesOf(old).some((leaf) => /^\d+$/.test(leaf));
-    const first = this.transcript.findIndex((line) => line.role === "user" && line.text === message);
-    this.transcript = this.transcript.map((line, index) => {
-      if (line.role !== "user" || index < first) return line;
-      const shown = line.redacted ?? line.text;
-      const redacted =
-        isDisguised && line.text === message ? PROMPTS.removed : shown.replace(mentions, PROMPTS.removed);
-      return redacted === shown ? line : { ...line, redacted };
-    });
+    if (message !== undefined) redactOldValue(this, cell, message, value === null);
   }
 
   /** The earlier call that this one would repeat, if there is one. Each is returned only once. */

@@ -10,6 +10,10 @@ export function leavesOf(value: Value): string[] {
 
 /** Matches any part of a value, as whole words and in any case. */
 export function mentionsOf(value: Value): RegExp {
-  const parts = leavesOf(value).map((leaf) => leaf.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&"));
+  const parts = leavesOf(value).map(escapePattern);
   return new RegExp(`(?<![\\p{L}\\p{N}])(?:${parts.join("|") || "(?!)"})(?![\\p{L}\\p{N}])`, "giu");
+}
+
+export function escapePattern(text: string): string {
+  return text.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&");
 }

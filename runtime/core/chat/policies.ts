@@ -2,7 +2,7 @@ import { ask, FIELD, json, textIn } from "./ask.js";
 import type { Agent, Exit, Response } from "./definition.js";
 import { mayPauseLater, type Draft } from "./drafts.js";
 import { runNested } from "./driver.js";
-import { clearGiven } from "./extraction.js";
+import { clearAbandoned } from "./extraction.js";
 import { PROMPTS, DEFAULT_REPLIES } from "./prompts.js";
 import { leave, routersOf, taskOf, type Next } from "./stack.js";
 import type { Turn } from "./turn.js";
@@ -65,8 +65,8 @@ export function resetMissCounts({ memory, progress }: Turn): void {
 export async function close(turn: Turn, farewell: Response | undefined): Promise<Next> {
   const abandoned = [...taskOf(turn), ...turn.memory.paused.flatMap(({ stack }) => stack)];
   await respond(turn, farewell ?? { say: DEFAULT_REPLIES.farewell });
-  for (const { agent } of abandoned) clearGiven(turn, turn.registry.agent(agent));
   turn.memory.startOver();
+  for (const { agent } of abandoned) clearAbandoned(turn, turn.registry.agent(agent));
   turn.isClosed = true;
   return "wait";
 }

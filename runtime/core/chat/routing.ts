@@ -1,32 +1,37 @@
 /** Whichever agent's call reads a message also asks what else the message wants, so repair needs no call of its own. */
 
 import { promptText } from "../prompt.js";
+import { closedObject } from "../steps/reply-format.js";
 import { isList, isMap, mapOf, type Value, type ValueMap } from "../values/value.js";
 import { citedDraft, withSources, numbered, retrieve } from "./agents/kb.js";
 import { ask, FIELD, json, oneOf, sharedArgs, someOf, textIn, valuesFor, type Part } from "./ask.js";
-import type { Agent, EnsembleAgent, Passage } from "./definition.js";
+import type { Agent, EnsembleAgent, LlmAgent, Passage } from "./definition.js";
 import { isWriting, mayPauseLater, type Draft } from "./drafts.js";
+import { offeredSpecOf } from "./functions.js";
 import { mergeGuardrails } from "./guardrails.js";
 import { languageParts, noteLanguage } from "./language.js";
 import type { PausedTask } from "./memory.js";
 import { PROMPTS } from "./prompts.js";
 import { argsOf, calledFlows, staleCellsOf } from "./extraction.js";
-import { typesText } from "./slots.js";
-import { routersOf, taskOf } from "./stack.js";
+import { valueRules } from "./slots.js";
+import { routersOf, scriptOf, taskOf } from "./stack.js";
 import type { Turn } from "./turn.js";
+
+/** The most characters of a member's function signatures that the routing call shows. */
+const MAX_SIGNATURES_LENGTH = 2000;
 
 /** One thing that a message asks of an ensemble's member. */
 export interface Request {
   readonly member: Agent;
   readonly data?: Value;
-  /** The member's own answer, if the call that chose it wrote that too. */
+  /** The member's own answer, or its first `calls`, if the call that chose it wrote that too. */
   readonly answer?: ValueMap;
 }
 
 /** What a message wants of the chatbot as a whole. */
 export type Action =
   | { readonly kind: "exit"; readonly owner: Agent }
-  | { readonly kind: "person" | "withdraw" }
+  | { readonly kind: "person" | "withdraw" | "amend" }
   /** `text` is the fallback's reply, if the model has written it. */
   | { readonly kind: "fallback"; readonly text: string };
 
@@ -36,6 +41,8 @@ interface Candidate {
   readonly passages: readonly Passage[];
   /** Whether the routing call may write its reply too. */
   readonly isMerged: boolean;
+  /** Its functions, if the routing call may choose its first calls too. */
+  readonly signatures: readonly ValueMap[];
 }
 
 /** A member that has the message, or has finished since it came, does not get it again. */
@@ -105,19 +112,34 @@ async function candidatesFor(turn: Turn, reader: Agent): Promise<Candidate[]> {
       ({ name }) => ensemble.members.includes(name),
     ),
   ]);
+  // The other methods differ only in how an ensemble chooses, and not in how an open task reads a message.
+  const glances =
+    isMerging || (reader.kind !== "ensemble" && !turn.trialMember && turn.progress.chosen.size === 0);
   const candidates: Candidate[] = [];
-  for (const member of new Set(members))
+  for (const member of new Set(members)) {
+    const isMerged =
+      isMerging &&
+      reader.kind === "ensemble" &&
+      member.kind === "llm" &&
+      !member.script &&
+      !isPaused(turn, member);
     candidates.push({
       member,
-      passages: isMerging && member.kind === "kb" ? await retrieve(turn, member, "glance") : [],
-      isMerged:
-        isMerging &&
-        reader.kind === "ensemble" &&
-        member.kind === "llm" &&
-        !member.script &&
-        !isPaused(turn, member),
+      passages: glances && member.kind === "kb" ? await retrieve(turn, member, "glance") : [],
+      isMerged,
+      signatures: isMerged ? await signaturesOf(turn, member) : [],
     });
+  }
   return candidates;
+}
+
+async function signaturesOf(turn: Turn, { uses = [] }: LlmAgent): Promise<ValueMap[]> {
+  const specs = await Promise.all(uses.map((name) => offeredSpecOf(turn, name)));
+  const signatures = specs.map(({ name, description, parameters }) => {
+    const { type: _, additionalProperties: __, ...rest } = parameters;
+    return { name, description, ...rest };
+  });
+  return json(signatures).length <= MAX_SIGNATURES_LENGTH ? signatures : [];
 }
 
 function isPaused({ memory }: Turn, { name }: Agent): boolean {
@@ -145,14 +167,21 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
 
   const args = candidates.flatMap((each) => Object.keys(shownArgs(turn, reader, each)));
   const filled = candidates.flatMap(({ member, isMerged }) =>
-    member.kind === "flow" || isMerged ? [member, ...calledFlows(turn, [member])] : [],
+    takesData(member) || isMerged ? [member, ...calledFlows(turn, [member])] : [],
   );
   const passages = Math.max(...candidates.map((each) => each.passages.length));
   const merges = candidates.some(({ isMerged }) => isMerged);
-  const knowing = candidates.flatMap(({ member }) => (member.kind === "kb" ? json(member.name) : []));
+  const callable = [
+    ...new Set(candidates.flatMap(({ signatures }) => signatures.map((each) => textIn(each, "name")))),
+  ];
+  const call = closedObject({ name: oneOf(callable), arguments: { type: "object" } });
+  const knowing = candidates.flatMap((each) =>
+    each.member.kind === "kb" && !each.passages[0]?.isOfAll ? json(each.member.name) : [],
+  );
   const properties = {
     agent: oneOf(candidates.map(({ member }) => member.name)),
     ...(args.length > 0 && { data: valuesFor(args) }),
+    ...(callable.length > 0 && { calls: { type: "array", items: call } }),
     ...(passages > 0 && { sources: someOf(passages) }),
     ...((merges || passages > 0) && { bot: FIELD.text }),
     ...(merges && { status: oneOf(["running", "complete"]) }),
@@ -165,10 +194,12 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
     reader.kind === "ensemble" ? PROMPTS.requests : `${PROMPTS.requests} ${PROMPTS.otherRequests}`,
     reader.kind === "llm" && PROMPTS.nextStep,
     knowing.length > 0 && `${PROMPTS.mayKnow} ${knowing.join(", ")}`,
-    args.length > 0 && `${PROMPTS.chosenArgs} ${PROMPTS.values}${typesText(turn, [...new Set(filled)])}`,
     merges && PROMPTS.merged,
+    callable.length > 0 && PROMPTS.calls,
     passages > 0 && PROMPTS.passages,
+    args.length > 0 && PROMPTS.chosenArgs,
   ];
+  const rules = args.length > 0 ? valueRules(turn, [...new Set(filled)]) : [];
   const items = { type: "object", properties, required: ["agent"], additionalProperties: false };
   const draft = reader.kind === "ensemble" && passages > 0 ? routedDraft(turn, candidates) : undefined;
   const tasks = cancellable(turn, candidates);
@@ -177,7 +208,7 @@ function requestParts(turn: Turn, reader: Agent, candidates: readonly Candidate[
   );
   const cancelled = { type: "array", items: oneOf([...tasks.keys()]) };
   return [
-    { text: lines.filter(Boolean).join("\n"), fields: { requests: { type: "array", items } }, draft },
+    { text: lines.filter(Boolean).join("\n"), rules, fields: { requests: { type: "array", items } }, draft },
     ...(merges ? sharedArgs(turn) : []),
     ...(paused.length > 0
       ? [{ text: `${PROMPTS.cancelled} ${paused.join(", ")}`, fields: { cancelled } }]
@@ -199,24 +230,29 @@ function routedDraft(turn: Turn, candidates: readonly Candidate[]): Draft | unde
 }
 
 function describe(turn: Turn, reader: Agent, candidate: Candidate): string {
-  const { member, passages, isMerged } = candidate;
+  const { member, passages, isMerged, signatures } = candidate;
   const note = member === reader ? PROMPTS.sameTask : isPaused(turn, member) && PROMPTS.pausedTask;
   const args = shownArgs(turn, reader, candidate);
   const merged = member.kind === "llm" && isMerged ? member : undefined;
   return json({
     name: member.name,
-    ...(member.description && { description: member.description }),
+    ...(member.description && member !== reader && { description: member.description }),
     ...(note && { note }),
     ...(merged && { instructions: promptText(turn.scope.fill(merged.prompt)) }),
-    ...(merged?.uses && { functions: merged.uses }),
+    ...(merged?.uses && { functions: signatures.length > 0 ? signatures : merged.uses }),
     ...(Object.keys(args).length > 0 && { args }),
     ...(passages.length > 0 && { passages: numbered(passages) }),
   });
 }
 
+/** Whether it begins with steps, which need their args and those of the flows that they call. */
+function takesData(member: Agent): boolean {
+  return member.kind !== "ensemble" && scriptOf(member) !== undefined;
+}
+
 /** As they will be when the member starts. An LLM agent talks freely, so it sees no other agent's values. */
 function shownArgs(turn: Turn, reader: Agent, { member, isMerged }: Candidate): ValueMap {
-  if (member.kind !== "flow" && !isMerged) return {};
+  if (!takesData(member) && !isMerged) return {};
   const stale = isPaused(turn, member) ? [] : staleCellsOf(turn, member);
   const isHidden = (arg: string): boolean => reader.kind === "llm" || stale.includes(`${member.name}.${arg}`);
   const { values } = argsOf(turn, [member], calledFlows(turn, [member]));
@@ -231,6 +267,7 @@ function actionParts(turn: Turn, reader: Agent): Part[] {
   const actions = {
     ...(owner && { exit: owner.exit?.when ?? PROMPTS.goodbye }),
     ...(isWaiting ? { person: PROMPTS.personAgain, withdraw: PROMPTS.withdraw } : { person: PROMPTS.person }),
+    ...(canAmend(turn) && { amend: PROMPTS.amend }),
     fallback:
       policy && "write" in policy
         ? `${PROMPTS.miss}. Then "reply" follows this policy: ${json(turn.scope.fill(policy.write))}`
@@ -247,6 +284,13 @@ function actionParts(turn: Turn, reader: Agent): Part[] {
   ];
 }
 
+/** Whether a task that has acted has ended. Running it again with other values would repeat what it did. */
+function canAmend({ memory, trialMember }: Turn): boolean {
+  return [...memory.acted].some(
+    (name) => name === trialMember?.name || !memory.stack.some(({ agent }) => agent === name),
+  );
+}
+
 function exitOwner({ active }: Turn): Agent | undefined {
   return active.findLast(({ exit }) => exit !== undefined);
 }
@@ -254,16 +298,16 @@ function exitOwner({ active }: Turn): Agent | undefined {
 /** The choices are a closed set: a name that is not exactly a candidate's chooses nobody. */
 function record(turn: Turn, candidates: readonly Candidate[], answer: ValueMap): void {
   const { progress } = turn;
+  const [kind, owner] = [textIn(answer, "action"), exitOwner(turn)];
+  const amends = kind === "amend" && canAmend(turn) && answer["status"] !== "correction";
   const items = (isList(answer["requests"]) ? answer["requests"] : []).filter(isMap);
   const requests = items.flatMap((item) => {
     const candidate = candidates.find(({ member }) => member.name === textIn(item, "agent"));
-    return candidate ? requestOf(candidate, item) : [];
+    return candidate && !(amends && turn.memory.acted.has(candidate.member.name))
+      ? requestOf(candidate, item)
+      : [];
   });
-  // Only a flow's requests can differ, by their args. Any other agent reads the message for itself.
-  const keyOf = ({ member, data = null }: Request): string =>
-    json([member.name, member.kind === "flow" ? data : null]);
-  const distinct = requests.filter((each) => each === requests.find((other) => keyOf(other) === keyOf(each)));
-  progress.requests = [...distinct, ...progress.requests];
+  progress.requests = [...distinct(requests), ...progress.requests];
   for (const { name } of routersOf(turn)) progress.routed.add(name);
   const { cancelled } = answer;
   if (isList(cancelled))
@@ -271,17 +315,32 @@ function record(turn: Turn, candidates: readonly Candidate[], answer: ValueMap):
       cancelled.includes(name) ? task : [],
     );
 
-  const [kind, owner] = [textIn(answer, "action"), exitOwner(turn)];
   if (kind === "exit" && owner) progress.action = { kind, owner };
+  else if (amends) progress.action = { kind: "amend" };
   else if (kind === "person" || (kind === "withdraw" && turn.memory.handOver)) progress.action = { kind };
   else if (kind === "fallback" && requests.length === 0)
     progress.action ??= { kind, text: textIn(answer, "reply") };
   noteLanguage(turn, answer);
 }
 
-function requestOf({ member, passages, isMerged }: Candidate, item: ValueMap): Request {
+/** A flow's requests differ by their args, and a KB's by their answers. Any other agent reads the whole message once. */
+function distinct(requests: readonly Request[]): Request[] {
+  const byKey = new Map<string, Request>();
+  for (const request of requests) {
+    const { member, data = null, answer = null } = request;
+    const key = json([member.name, member.kind === "flow" ? data : member.kind === "kb" ? answer : null]);
+    const first = byKey.get(key);
+    // An answer to one of two requests would leave the other out.
+    byKey.set(key, first && member.kind === "llm" ? { ...first, answer: undefined } : (first ?? request));
+  }
+  return [...byKey.values()];
+}
+
+function requestOf({ member, passages, isMerged, signatures }: Candidate, item: ValueMap): Request {
   const cited = withSources(item, passages);
   if (cited) return { member, answer: { bot: cited } };
-  if (isMerged && textIn(item, "bot")) return { member, answer: item };
-  return member.kind === "flow" ? { member, data: item["data"] ?? {} } : { member };
+  const { calls, ...answer } = item;
+  if (signatures.length > 0 && isList(calls) && calls.some(isMap)) return { member, answer: { calls } };
+  if (isMerged && textIn(item, "bot")) return { member, answer };
+  return takesData(member) ? { member, data: item["data"] ?? {} } : { member };
 }

@@ -2,19 +2,12 @@ import { show } from "../values/print.js";
 import { isList, isMap, lookUp, valuesOf, type Value } from "../values/value.js";
 import { json } from "./ask.js";
 import type { Agent } from "./definition.js";
+import { PROMPTS } from "./prompts.js";
 import type { Turn } from "./turn.js";
-
-const TYPES = {
-  schemas:
-    "These args have a JSON Schema. Write each value in that form, but if what the user said is outside its limits or choices, give that as it is: never round it or pick another.",
-  lists:
-    "When the user adds to a list or takes from it, give the whole list as it should be now, with an item twice if they want two, or [] if none is left. Leave out a list that does not change.",
-  now: "The date and time are now",
-} as const;
 
 /** What a model writes for a value that it has not found. */
 const PLACEHOLDERS = [
-  /^(?:n\/?a|n\.a|none|null|nil|nan|undefined|unknown|unspecified|unavailable|unset|missing|empty|blank|tb[acd])$/,
+  /^(?:n\/?a|n\.a|none|null|nil|nan|undefined|unknown|unspecified|unavailable|unset|missing|hidden|empty|blank|tb[acd])$/,
   /^(?:none|not(?: yet)?) (?:provided|specified|given|available|applicable|mentioned|stated|known|set|found)(?: yet| by (?:the )?user)?$/,
   /^(?:no (?:value|data|information|answer)|not sure|unsure|to be (?:determined|confirmed|decided))$/,
   /^(?:no(?: \w+){1,3}|(?:\w+ ){1,3}not) (?:provided|specified|given|mentioned|stated)$/,
@@ -23,24 +16,26 @@ const PLACEHOLDERS = [
 ];
 
 /**
- * What a model is told about the types of these agents' args. The format of its answer leaves them open, since a
+ * What a model is told about the values of these agents' args. The format of its answer leaves their types open, since a
  * provider that enforced a range would turn a value outside it into one that the user never gave.
  */
-export function typesText({ registry, shared }: Turn, agents: readonly Agent[]): string {
-  const schemas = agents.flatMap(({ name, args = [] }) =>
-    args.flatMap((arg) => {
-      const schema = registry.typeOf(`${name}.${arg}`)?.jsonSchema;
-      return schema ? [{ label: agents.length > 1 ? `${arg} (of ${name})` : arg, schema }] : [];
-    }),
+export function valueRules({ registry, shared }: Turn, agents: readonly Agent[]): string[] {
+  const args = agents.flatMap(({ name, args: names = [] }) =>
+    names.map((arg) => ({
+      label: `${arg} (of ${name})`,
+      schema: registry.typeOf(`${name}.${arg}`)?.jsonSchema,
+    })),
   );
-  if (schemas.length === 0) return "";
-  const lines = [
-    TYPES.schemas,
-    ...schemas.map(({ label, schema }) => `- ${label}: ${json(schema)}`),
-    ...(schemas.some(({ schema }) => schema["type"] === "array") ? [TYPES.lists] : []),
-    ...(shared.now ? [`${TYPES.now} ${shared.now}.`] : []),
+  const typed = args.flatMap(({ label, schema }) =>
+    schema ? `The schema of ${label}: ${json(schema)}` : [],
+  );
+  const mayHaveLists = args.some(({ schema }) => !schema || json(schema).includes('"array"'));
+  return [
+    PROMPTS.values,
+    ...(mayHaveLists ? [PROMPTS.lists] : []),
+    ...(typed.length > 0 ? [PROMPTS.typed, ...typed] : []),
+    ...(typed.length > 0 && shared.now ? [`The date and time are now ${shared.now}.`] : []),
   ];
-  return `\n${lines.join("\n")}`;
 }
 
 /**

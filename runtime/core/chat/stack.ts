@@ -1,6 +1,6 @@
 import { lookUp } from "../values/value.js";
 import type { Agent, EnsembleAgent, Script } from "./definition.js";
-import { clearGiven } from "./extraction.js";
+import { clearAbandoned } from "./extraction.js";
 import type { Activation, Outcome } from "./memory.js";
 import type { Registry } from "./registry.js";
 import type { Turn } from "./turn.js";
@@ -81,7 +81,7 @@ export function leave(turn: Turn, outcome: Outcome, note: string = ""): Next {
   turn.memory.outcomes.set(agent, outcome);
   turn.progress.finished.set(agent, `${outcome}${note && `: ${note}`}`);
   if (outcome === "success") turn.progress.isFulfilled = true;
-  else if (turn.progress.isCancelled) clearGiven(turn, turn.registry.agent(agent));
+  else if (turn.progress.isCancelled) clearAbandoned(turn, turn.registry.agent(agent));
   return "continue";
 }
 

@@ -7,9 +7,9 @@ import { isSame } from "../values/compare.js";
 import { catchUp, changedCells, goBack, isOutdated, refuse, startAgain } from "./corrections.js";
 import type { Agent } from "./definition.js";
 import { runStack } from "./driver.js";
-import { calledFlows, clearGiven, storeData } from "./extraction.js";
+import { calledFlows, clearAbandoned, staleCellsOf, storeData } from "./extraction.js";
 import { runGuardrails } from "./guardrails.js";
-import { HAND_OVER_REPLIES, handOver } from "./hand-over.js";
+import { endHandedOverTask, HAND_OVER_REPLIES, handOver, withdraw } from "./hand-over.js";
 import type { Activation, PausedTask } from "./memory.js";
 import { close, fallBack } from "./policies.js";
 import { DEFAULT_REPLIES } from "./prompts.js";
@@ -21,7 +21,9 @@ import type { Turn } from "./turn.js";
 export async function runTasks(turn: Turn): Promise<void> {
   for (;;) {
     const next = await runStack(turn);
-    if (turn.isClosed || turn.isTaskHandedOver || (next === "wait" && !pauseIfWanted(turn))) return;
+    if (turn.isClosed) return;
+    if (turn.isTaskHandedOver) endHandedOverTask(turn);
+    else if (next === "wait" && !pauseIfWanted(turn)) return;
     if (turn.memory.stack.length === 0 && (await dispatch(turn)) !== "continue") return;
   }
 }
@@ -45,10 +47,8 @@ export async function dispatch(turn: Turn): Promise<Next | undefined> {
     const isTaken = await handOver(turn, "the user asked for a person");
     if (!isTaken && progress.isFulfilled && memory.paused.length === 0) turn.say(HAND_OVER_REPLIES.goOn);
   }
-  if (action?.kind === "withdraw") {
-    memory.handOver = undefined;
-    turn.say(HAND_OVER_REPLIES.withdrawn);
-  }
+  if (action?.kind === "withdraw") await withdraw(turn);
+  if (action?.kind === "amend") turn.say(DEFAULT_REPLIES.alreadyDone);
 
   const routers = routersOf(turn).map(({ name }) => name);
   const task = memory.paused.find(({ ensemble }) => ensemble === null || routers.includes(ensemble ?? ""));
@@ -61,6 +61,7 @@ export async function dispatch(turn: Turn): Promise<Next | undefined> {
     if (turn.isClosed || turn.memory.stack.length > height) return "wait";
   }
   if (task.turn < memory.turns && task.stack.length > 0) turn.say(DEFAULT_REPLIES.resumed);
+  if (progress.waiting > 1) turn.say(DEFAULT_REPLIES.queued);
   return resume(turn, task, task.data);
 }
 
@@ -72,6 +73,7 @@ export function start(turn: Turn, { member, data, answer }: Request): Next {
   if (task && progress.paused.has(member.name)) {
     const second = { ...task, stack: [], data };
     memory.paused = memory.paused.flatMap((each) => (each === task ? [each, second] : [each]));
+    progress.waiting += 1;
     return "continue";
   }
   progress.chosen.add(member.name);
@@ -83,7 +85,7 @@ export function start(turn: Turn, { member, data, answer }: Request): Next {
 
 function begin(turn: Turn, member: Agent, data: Request["data"]): Next {
   turn.progress.beginTask();
-  if (member.kind === "flow") clearGiven(turn, member);
+  if (member.kind === "flow") for (const cell of staleCellsOf(turn, member)) turn.scope.set(cell, null);
   if (data !== undefined)
     for (const problem of storeData(turn, [member], calledFlows(turn, [member]), data)) turn.say(problem);
   enter(turn, member);
@@ -165,7 +167,7 @@ function dropCancelled(turn: Turn): void {
   progress.cancelled = [];
   if (dropped.length === 0) return;
   memory.paused = memory.paused.filter((task) => !dropped.includes(task));
-  for (const { agent } of dropped.flatMap(({ stack }) => stack)) clearGiven(turn, registry.agent(agent));
+  for (const { agent } of dropped.flatMap(({ stack }) => stack)) clearAbandoned(turn, registry.agent(agent));
   turn.say(DEFAULT_REPLIES.cancelled);
 }
 

@@ -136,7 +136,8 @@ export async function readAtStart(
     ? await readMessage(turn, agent, [...parts, relevance])
     : await askOnly(turn, agent, parts);
   // Steps may have side effects at once, so only a clear yes chooses them.
-  if (isTrial && textIn(answer, "status") !== "running") return false;
+  const wouldRepeat = turn.progress.action?.kind === "amend" && turn.memory.acted.has(agent.name);
+  if (isTrial && (textIn(answer, "status") !== "running" || wouldRepeat)) return false;
   if (isTrial) turn.sayWritten(textIn(answer, "reply"));
   for (const problem of storeData(turn, flows, callees, answer["data"])) turn.say(problem);
   if (isTrial) dropOwnRequests(turn, agent, "answer");

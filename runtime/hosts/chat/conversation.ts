@@ -1,6 +1,7 @@
 import {
   DEFAULT_REPLIES,
   inUsersLanguage,
+  isWithPerson,
   type BackgroundCall,
   type ChatEvent,
   type DraftReplies,
@@ -75,9 +76,9 @@ export class Conversation {
     return this.before?.state.background ?? [];
   }
 
-  /** No person has it, and no turn is unfinished. */
+  /** No person has written in it, and no turn is unfinished. */
   get isFree(): boolean {
-    return !this.isHandedOver && !this.latest?.isOpen;
+    return !isWithPerson(this.before?.state.handOver) && !this.latest?.isOpen;
   }
 
   /** For a line of the host's own. */

@@ -1,13 +1,6 @@
 /** Runs a chatbot's turns, and the workflows that its conversations wait for. */
 
-import {
-  DOCUMENT_SEARCH,
-  hasOwnModel,
-  resolve,
-  type Chatbot,
-  type ChatEvent,
-  type ChatState,
-} from "../../core/index.js";
+import { DOCUMENT_SEARCH, hasOwnModel, resolve, type Chatbot } from "../../core/index.js";
 import type { Env } from "../../files/env.js";
 import { isRun } from "../../journal/reader.js";
 import { Secrets } from "../../journal/secrets.js";
@@ -87,7 +80,7 @@ export class ChatRuns {
       remember: () => ({
         program: hash,
         handled: handled.slice(-REMEMBERED_IDS),
-        heardAt: before && !restartsTimers(event, before.state) ? before.heardAt : this.now(),
+        heardAt: before && event.silence !== undefined ? before.heardAt : this.now(),
       }),
     });
     return await runWorkflow(turn, {
@@ -99,6 +92,9 @@ export class ChatRuns {
       runId: store.id,
       inputs: {
         ...(chatbot.definition.hasDates && !resume && { now: new Date(this.now()).toString() }),
+        ...(before?.state.handOver &&
+          !resume &&
+          event.silence === undefined && { elapsed: (this.now() - before.heardAt) / 1000 }),
         ...event,
       },
     }).finally(() => drafts?.withdraw());
@@ -178,9 +174,4 @@ function mountsFor({ definition }: Chatbot, { mounts, env }: ChatOptions): Mount
   const searches =
     mounts?.length && resolve(definition.needs ?? {}, environmentOf(env)).tools?.includes(DOCUMENT_SEARCH);
   return searches ? mounts.map((mount) => ({ ...mount, isWritable: false })) : undefined;
-}
-
-/** After a hand-over it is the person who is waited for, so the user's messages do not put off the time-out. */
-function restartsTimers({ message, silence }: ChatEvent, { handOver }: ChatState): boolean {
-  return (handOver ? message : silence) === undefined;
 }

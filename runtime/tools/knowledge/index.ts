@@ -19,6 +19,8 @@ import { PassageIndex, type IndexedPassage, type Source } from "./passage-index.
 import { bestPassages } from "./ranking.js";
 
 const PASSAGES = 4;
+/** A KB of up to this many characters costs less to show whole than to search in a call of its own. */
+const SMALL_LENGTH = 1000;
 /** How soon a page that could not be fetched is tried again, and a fetched one is looked at for its age. */
 const RELOAD_MS = { incomplete: 60_000, complete: 3_600_000 };
 
@@ -84,10 +86,14 @@ class KnowledgeSearch implements ToolSource<CustomTool> {
     if (embedder && passages.length > PASSAGES)
       return bestPassages(passages, query, PASSAGES, (await embedder.embed([query]))[0]);
     const hits = bestPassages(passages, query, PASSAGES);
-    if (isGlance) return hits;
+    const isSmall = passages.reduce((length, { text }) => length + text.length, 0) <= SMALL_LENGTH;
+    if (isGlance && !isSmall) return hits;
     // A KB that was asked returns passages even if no word matches, since a model knows the synonyms.
-    const others = passages.slice(0, PASSAGES).filter(({ text }) => !hits.some((hit) => hit.text === text));
-    return [...hits, ...others].slice(0, PASSAGES).map(({ source, text }) => ({ source, text }));
+    const count = isSmall ? passages.length : PASSAGES;
+    const others = passages.slice(0, count).filter(({ text }) => !hits.some((hit) => hit.text === text));
+    return [...hits, ...others]
+      .slice(0, count)
+      .map(({ source, text }) => ({ source, text, ...(isGlance && { isOfAll: true }) }));
   }
 
   private async index(

@@ -182,7 +182,7 @@ tests:
     turns:
       - user: Write to Oslo, and a loan
         model: { letter: { data: { town: Oslo } }, loans: For how long? }
-        bot: Which street?
+        bot: [I will come to your other request after this one., Which street?]
       - { user: Elm Road, model: { letter: {} } }
       - { user: "/click: No", bot: [{ contains: Back to }, For how long?] }
 
@@ -205,7 +205,7 @@ tests:
       - *at-read-out
       - user: Why?
         model: { transfer: { status: neither } }
-        expect: { requests: { transfer: { messages: { contains: ["Pay Bob 50, my code is [used value, now hidden]"] } } } }
+        expect: { requests: { transfer: { messages: { contains: ["Pay Bob 50, my code is [hidden]"] }, system: { contains: "[hidden] stands for" } } } }
       - { user: Bye, model: { main: { status: exit } }, bot: Signed out., expect: { closed: true } }
       - user: A payment
         model: { transfer: {} }
@@ -225,12 +225,37 @@ tests:
         bot: &spanish [La comisión es 5., ¿Envío $ 50 a Bob?]
         expect: { model_calls: 2 }
       - { user: ¿Cómo?, model: { transfer: { status: neither } }, bot: *spanish, expect: { model_calls: 1 } }
-      - user: Mejor 60
-        model:
-          transfer: { status: correction, data: { amount: 60 } }
-          translation:
-            lines: { The fee is 6.: La comisión es 7., Send $ 60 to Bob?: ¿Envío $ 60 a Roberto? }
-        bot: [The fee is 6., Send $ 60 to Bob?]
+      - user: Mejor 60, a Ann
+        model: { transfer: { status: correction, data: { amount: 60, payee: Ann } } }
+        bot: [La comisión es 6., ¿Envío $ 60 a Ann?]
+        expect: { model_calls: 1 }
       - user: English, please
         model: { transfer: { status: neither }, translation: { language: same } }
         expect: { model_calls: 1 }
+
+  - name: a translation that alters a value is not sent, and lines are translated before they are needed
+    turns:
+      - *at-read-out
+      - user: No entiendo
+        model:
+          transfer: { status: neither }
+          translation:
+            language: es
+            lines:
+              The fee is 5.: La comisión es 7.
+              Send $ 50 to Bob?: ¿Envío $ 50 a Roberto?
+              Sent.: Enviado.
+              Card {1} is blocked. Did anyone else use it?: La {1} está bloqueada. ¿La usó alguien?
+        bot: *read-out
+      - { user: Sí, model: { transfer: { holds: "Yes" } }, bot: Enviado., expect: { model_calls: 1 } }
+      - { <<: *lose-card, bot: La 7314 está bloqueada. ¿La usó alguien?, expect: { model_calls: 1 } }
+
+  - name: a finished request is not run again to change it, even if the model lists it
+    also_under: all
+    turns:
+      - *lose-card
+      - { user: "No", model: { lost_card: {} }, bot: Good. }
+      - user: Sorry, it was 9999
+        model: { main: { status: amend }, lost_card: { data: { card: "9999" } } }
+        bot: [{ contains: already been carried out }]
+    expect: { tool_calls: { block: 1 } }

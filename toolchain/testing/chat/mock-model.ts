@@ -1,4 +1,5 @@
 import type { Agent } from "../../../compiler/3-ir/chatbot/index.js";
+import { stepsOf } from "../../../compiler/3-ir/chatbot/walk.js";
 import { lookUp, PROMPTS, toJson, type Message, type ValueMap } from "../../../runtime/core/index.js";
 import {
   conditionsIn,
@@ -31,7 +32,7 @@ export const POLICY = "policy";
 export const TRANSLATION = "translation";
 
 /** The statuses that are about the whole conversation. */
-export const ACTIONS: readonly string[] = ["exit", "person", "fallback"];
+export const ACTIONS: readonly string[] = ["exit", "person", "amend", "fallback"];
 
 /**
  * Answers a chatbot's requests from what a test says of each agent. How the work is split into requests, and the form
@@ -106,7 +107,8 @@ export class MockModel {
     const listed = namesIn(system);
     const others = [...this.script]
       .filter(
-        ([name]) => agent.kind === "flow" && this.agents.get(name)?.kind === "flow" && !listed.includes(name),
+        ([name]) =>
+          stepsOf(agent).length > 0 && this.agents.get(name)?.kind === "flow" && !listed.includes(name),
       )
       .flatMap(([name, { data = {} }]) =>
         Object.entries(data).filter(
@@ -135,7 +137,9 @@ export class MockModel {
       const [agent, own] = [this.agents.get(name), this.use(name)];
       if (!agent) return [];
       const isReady = !own?.calls?.length && own?.fail === undefined && !ACTIONS.includes(own?.status ?? "");
-      return { ...(isReady && this.answerOf(agent, own, system)), agent: name };
+      const calls = own?.fail === undefined && system.includes(PROMPTS.calls) && own?.calls?.slice(0, 1);
+      const early = isReady ? this.answerOf(agent, own, system) : { data: this.dataFor(agent, own, system) };
+      return { ...early, ...(calls && { calls }), agent: name };
     });
     const ensemble = [...this.script.keys()].find((name) => this.agents.get(name)?.kind === "ensemble");
     const said = [this.script.get(asker.name), this.use(ensemble)];

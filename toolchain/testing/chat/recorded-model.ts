@@ -121,7 +121,7 @@ class ScriptWriter {
     const { name, system, answer, calls, request } = step;
     const [guardrail] = guardrailsIn(this.agents, name, system);
     const agent = this.agents.get(name);
-    if (calls.length > 0) this.entry(name).calls = calls;
+    this.addCalls(name, calls);
     if (system.includes(PROMPTS.policy)) this.entry(POLICY).bot = textIn(answer, "bot");
     else if (system.includes(PROMPTS.translate)) this.addTranslation(request, answer);
     else if (guardrail !== undefined && answer["blocked"] === true)
@@ -132,6 +132,10 @@ class ScriptWriter {
       if (!declines && !system.includes(PROMPTS.router)) this.addAnswer(agent, answer, system);
       this.addRouting(agent, step);
     }
+  }
+
+  private addCalls(name: string, calls: readonly ValueMap[]): void {
+    if (calls.length > 0) this.entry(name).calls = [...(this.entry(name).calls ?? []), ...calls];
   }
 
   private addTranslation({ messages }: ModelRequest, answer: ValueMap): void {
@@ -166,8 +170,9 @@ class ScriptWriter {
       const member = this.agents.get(textIn(item, "agent"));
       if (!member || member === asker || member.kind === "ensemble" || !offered.includes(member.name))
         continue;
+      this.addCalls(member.name, listIn(item, "calls").filter(isMap));
       // An agent that the router has not answered for reads the message itself.
-      const isRead = member.kind === "flow" || textIn(item, "bot") !== "";
+      const isRead = stepsOf(member).length > 0 || textIn(item, "bot") !== "";
       const { data = null, bot = null, status = null, sources = [] } = isRead ? item : {};
       this.addAnswer(member, { data, bot, sources, ...(member.kind === "llm" && { status }) }, system);
     }

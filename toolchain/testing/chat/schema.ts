@@ -75,6 +75,7 @@ const STATUSES = [
   "quit",
   "exit",
   "person",
+  "amend",
   "fallback",
 ] as const;
 

@@ -69,8 +69,6 @@ structure State where
   /-- The tries that each counter has left. -/
   left : List Nat
   stack : List Frame
-  /-- The current message has been neither answered nor taken. -/
-  isFresh : Bool
 
 def Chatbot.HasFrame (bot : Chatbot) (f : Frame) : Prop :=
   (bot.node f.agent f.success).isSome ∧ (bot.node f.agent f.error).isSome
@@ -79,47 +77,47 @@ def Chatbot.HasFrame (bot : Chatbot) (f : Frame) : Prop :=
 def Chatbot.Has (bot : Chatbot) (s : State) : Prop :=
   (∀ a i, s.control = .running a i → (bot.node a i).isSome) ∧ ∀ f ∈ s.stack, bot.HasFrame f
 
-/-- What an action of agent `a` can do, given the counters, the stack, and whether the message is fresh. -/
-inductive Acts (bot : Chatbot) (a : Nat) (left : List Nat) (stack : List Frame) (fresh : Bool) :
-    Action → State → Prop where
-  | step {next} : Acts bot a left stack fresh (.step next) ⟨.running a next, left, stack, fresh⟩
-  | yes {y n} : Acts bot a left stack fresh (.choice y n) ⟨.running a y, left, stack, fresh⟩
-  | no {y n} : Acts bot a left stack fresh (.choice y n) ⟨.running a n, left, stack, fresh⟩
-  | spend {c k y n} : left[c]? = some (k + 1) →
-      Acts bot a left stack fresh (.tries c y n) ⟨.running a y, left.set c k, stack, fresh⟩
-  | spent {c y n} : left[c]?.getD 0 = 0 → Acts bot a left stack fresh (.tries c y n) ⟨.running a n, left, stack, fresh⟩
-  | wait {next} : Acts bot a left stack fresh (.user next) ⟨.waiting, left, stack, fresh⟩
-  | pass {next} : fresh = true → Acts bot a left stack fresh (.user next) ⟨.running a next, left, stack, false⟩
-  | take {next} : Acts bot a left stack fresh (.take next) ⟨.running a next, left, stack, fresh⟩
+/-- What an action of agent `a` can do, given the counters and the stack. -/
+inductive Acts (bot : Chatbot) (a : Nat) (left : List Nat) (stack : List Frame) : Action → State → Prop where
+  | step {next} : Acts bot a left stack (.step next) ⟨.running a next, left, stack⟩
+  | yes {y n} : Acts bot a left stack (.choice y n) ⟨.running a y, left, stack⟩
+  | no {y n} : Acts bot a left stack (.choice y n) ⟨.running a n, left, stack⟩
+  | spend {c k y n} : left[c]? = some (k + 1) → Acts bot a left stack (.tries c y n) ⟨.running a y, left.set c k, stack⟩
+  | spent {c y n} : left[c]?.getD 0 = 0 → Acts bot a left stack (.tries c y n) ⟨.running a n, left, stack⟩
+  | wait {next} : Acts bot a left stack (.user next) ⟨.waiting, left, stack⟩
+  | take {next} : Acts bot a left stack (.take next) ⟨.running a next, left, stack⟩
   /-- After `/init` there is no message to take. -/
-  | greet {next} : Acts bot a left stack fresh (.take next) ⟨.waiting, left, stack, fresh⟩
-  | subflow {start s e} :
-      Acts bot a left stack fresh (.subflow start s e) ⟨.running a start, left, ⟨a, s, e, none⟩ :: stack, fresh⟩
-  | call {b s e} : Acts bot a left stack fresh (.call b s e)
-      ⟨.running b 0, bot.limits b, ⟨a, s, e, some left⟩ :: stack, fresh⟩
-  /-- A flow that the user left continues where it stopped, and takes the message as its answer. -/
-  | resume {control left' stack' b s e} : fresh = true → bot.Has ⟨control, left', stack', false⟩ →
-      Acts bot a left stack fresh (.call b s e) ⟨control, left', stack', false⟩
-  | finish {o} : Acts bot a left stack fresh (.finish o) ⟨.finished o, left, stack, fresh⟩
-  | reply {s e} : Acts bot a left stack fresh (.talk s e) ⟨.waiting, left, stack, fresh⟩
-  | complete {s e} : Acts bot a left stack fresh (.talk s e) ⟨.running a s, left, stack, fresh⟩
-  | quit {s e} : Acts bot a left stack fresh (.talk s e) ⟨.running a e, left, stack, fresh⟩
+  | greet {next} : Acts bot a left stack (.take next) ⟨.waiting, left, stack⟩
+  | subflow {start s e} : Acts bot a left stack (.subflow start s e) ⟨.running a start, left, ⟨a, s, e, none⟩ :: stack⟩
+  | call {b s e} : Acts bot a left stack (.call b s e) ⟨.running b 0, bot.limits b, ⟨a, s, e, some left⟩ :: stack⟩
+  | finish {o} : Acts bot a left stack (.finish o) ⟨.finished o, left, stack⟩
+  | reply {s e} : Acts bot a left stack (.talk s e) ⟨.waiting, left, stack⟩
+  | complete {s e} : Acts bot a left stack (.talk s e) ⟨.running a s, left, stack⟩
+  | quit {s e} : Acts bot a left stack (.talk s e) ⟨.running a e, left, stack⟩
 
 inductive Step (bot : Chatbot) : State → State → Prop where
-  | act {a i n left stack fresh t} : bot.node a i = some n → Acts bot a left stack fresh n.action t →
-      Step bot ⟨.running a i, left, stack, fresh⟩ t
-  /-- The message may be answered or taken at any point. -/
-  | answer {a i left stack} : Step bot ⟨.running a i, left, stack, true⟩ ⟨.running a i, left, stack, false⟩
-  | back {o left f stack fresh} : Step bot ⟨.finished o, left, f :: stack, fresh⟩
-      ⟨.running f.agent (if o then f.success else f.error), f.saved.getD left, stack, fresh⟩
+  | act {a i n left stack t} : bot.node a i = some n → Acts bot a left stack n.action t →
+      Step bot ⟨.running a i, left, stack⟩ t
+  | back {o left f stack} : Step bot ⟨.finished o, left, f :: stack⟩
+      ⟨.running f.agent (if o then f.success else f.error), f.saved.getD left, stack⟩
 
-/-- Every run from the state is finite and is never stuck: it reaches a wait, or the outermost agent finishes. -/
-inductive Settles (bot : Chatbot) : State → Prop where
-  | waits {left stack fresh} : Settles bot ⟨.waiting, left, stack, fresh⟩
-  | ends {o left fresh} : Settles bot ⟨.finished o, left, [], fresh⟩
-  | moves {s} : (∃ t, Step bot s t) → (∀ t, Step bot s t → Settles bot t) → Settles bot s
+/--
+A turn is the flows' steps, and a number of moves by the engine. Such a move passes a `user` step with the message or
+with an earlier answer, goes back for a correction, starts a task again, cancels it, resumes another, or begins the
+message's next request. It may come at any point, even at a wait, and lead to any state with any tries left.
+-/
+inductive TurnStep (bot : Chatbot) : Nat × State → Nat × State → Prop where
+  | flow {moves s t} : Step bot s t → TurnStep bot (moves, s) (moves, t)
+  | engine {moves s t} : bot.Has t → TurnStep bot (moves + 1, s) (moves, t)
 
-/-- Whatever state a conversation is in when a message arrives, the turn ends or waits. -/
-def Chatbot.EndsOrWaits (bot : Chatbot) : Prop := ∀ s, bot.Has s → Settles bot s
+/-- It waits, or the outermost agent has finished. -/
+def State.IsAtRest (s : State) : Prop := s.control = .waiting ∨ (∃ o, s.control = .finished o) ∧ s.stack = []
+
+/-- Every run from here is finite, and the flows are never stuck short of a rest. -/
+inductive Ends (bot : Chatbot) : Nat × State → Prop where
+  | intro {now} : (now.2.IsAtRest ∨ ∃ t, Step bot now.2 t) → (∀ next, TurnStep bot now next → Ends bot next) → Ends bot now
+
+/-- Whatever state a conversation is in when a message arrives, and however many moves that asks for, the turn ends or waits. -/
+def Chatbot.EndsOrWaits (bot : Chatbot) : Prop := ∀ moves s, bot.Has s → Ends bot (moves, s)
 
 end Spexc.Chat

@@ -15,16 +15,16 @@ export async function runKb(turn: Turn, agent: KbAgent): Promise<Next> {
   if (turn.isOpening) return "wait";
   const { preparedAnswer } = turn.progress;
   turn.progress.preparedAnswer = undefined;
-  const replyCount = turn.replies.length;
-  const answer = preparedAnswer ? textIn(preparedAnswer, "bot") : await answerOf(turn, agent);
-  // Outside a trial, a model's word that it does not know needs no other member.
-  if (!answer && turn.replies.length > replyCount && !turn.trialMember) return leave(turn, "error");
-  if (!answer) return await quit(turn, agent);
+  const [answer, aside] = preparedAnswer ? [textIn(preparedAnswer, "bot"), ""] : await answerOf(turn, agent);
   turn.sayWritten(answer);
-  return leave(turn, "success");
+  turn.sayWritten(aside);
+  if (answer) return leave(turn, "success");
+  // Outside a trial, a model's word that it does not know needs no other member.
+  return aside && !turn.trialMember ? leave(turn, "error") : await quit(turn, agent);
 }
 
-async function answerOf(turn: Turn, agent: KbAgent): Promise<string | undefined> {
+/** The answer with its sources, and the reply to what the passages do not answer. Either may be empty. */
+async function answerOf(turn: Turn, agent: KbAgent): Promise<[answer: string, aside: string]> {
   // A guardrail that cannot share the call runs before the search.
   await mergeGuardrails(turn);
   const passages = await retrieve(turn, agent, "search");
@@ -38,11 +38,10 @@ async function answerOf(turn: Turn, agent: KbAgent): Promise<string | undefined>
   const answer = passages.length === 0 ? {} : await readMessage(turn, agent, parts);
   // An answer that lists no sources is attributed to all the passages.
   const cited = withSources({ sources: passages.map((_, index) => index + 1), ...answer }, passages);
-  if (!cited && turn.progress.action?.kind !== "fallback") turn.sayWritten(textIn(answer, "reply"));
-  return cited;
+  return [cited ?? "", turn.progress.action?.kind === "fallback" ? "" : textIn(answer, "reply")];
 }
 
-/** A `glance` makes no request: it returns only passages that share words with the message. */
+/** A `glance` makes no request: it returns only passages that share words with the message, or all of a small KB. */
 export function retrieve(turn: Turn, { name }: KbAgent, mode: "glance" | "search"): Promise<Passage[]> {
   return turn.step("tool", name, async (context) => {
     const request = { name: KNOWLEDGE_TOOL, arguments: { agent: name, query: turn.text, mode } };
@@ -50,9 +49,11 @@ export function retrieve(turn: Turn, { name }: KbAgent, mode: "glance" | "search
     if ("error" in result) throw new Error(result.error);
     const found = isList(result.value) ? result.value : [];
     if (found.length > 0) turn.labels?.showCells([name]);
-    return found
-      .filter(isMap)
-      .map(({ source = "", text = "" }) => ({ source: show(source), text: show(text) }));
+    return found.filter(isMap).map(({ source = "", text = "", isOfAll }) => ({
+      source: show(source),
+      text: show(text),
+      isOfAll: isOfAll === true,
+    }));
   });
 }
 

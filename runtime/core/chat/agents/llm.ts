@@ -1,8 +1,8 @@
-import type { Message } from "../../messages.js";
+import { assistantMessage, type AssistantMessage, type Message } from "../../messages.js";
 import { requestLimit, unfinishedAt } from "../../steps/limits.js";
 import { withSafeArguments, readCall, refusalOf } from "../../steps/native-calls.js";
 import { storeMessage } from "../../stored-messages.js";
-import type { ValueMap } from "../../values/value.js";
+import { isList, isMap, type Value, type ValueMap } from "../../values/value.js";
 import {
   dialogueOf,
   FIELD,
@@ -36,7 +36,15 @@ export async function runLlm(turn: Turn, agent: LlmAgent, activation: Activation
   const replyCount = turn.replies.length;
   const hasAsked = activation.question !== undefined;
   const flow = hasAsked ? restartableFlow(turn) : undefined;
-  const answer = preparedAnswer ?? (await answerOf(turn, agent, flow !== undefined));
+  const answer =
+    preparedAnswer && !preparedAnswer["calls"]
+      ? preparedAnswer
+      : await answerOf(turn, agent, flow !== undefined, preparedAnswer?.["calls"]);
+  if (turn.isTaskHandedOver) {
+    turn.memory.forgetToolCalls(agent.name);
+    turn.sayWritten(textIn(answer, "bot"));
+    return "wait";
+  }
   const status = textIn(answer, "status");
   // An agent that a policy runs must reply, whatever the message is.
   const isFree = turn.nestedBase === undefined;
@@ -71,7 +79,7 @@ function restartableFlow(turn: Turn): Agent | undefined {
   return agent?.kind === "flow" && !first?.calls?.length && turn.nestedBase === undefined ? agent : undefined;
 }
 
-function answerOf(turn: Turn, agent: LlmAgent, canRestart: boolean): Promise<ValueMap> {
+function answerOf(turn: Turn, agent: LlmAgent, canRestart: boolean, calls?: Value): Promise<ValueMap> {
   const caller = taskOf(turn).at(-2);
   const larger = caller && turn.nestedBase === undefined && turn.registry.agent(caller.agent).description;
   const parts: Part[] = [
@@ -88,7 +96,7 @@ function answerOf(turn: Turn, agent: LlmAgent, canRestart: boolean): Promise<Val
     },
     { text: PROMPTS.reply, fields: { bot: FIELD.text }, draft: draftOf(turn, agent) },
   ];
-  return readMessage(turn, agent, parts, (all) => converse(turn, agent, withDraftLast(all)));
+  return readMessage(turn, agent, parts, (all) => converse(turn, agent, withDraftLast(all), calls));
 }
 
 function draftOf(turn: Turn, agent: LlmAgent): Draft {
@@ -103,8 +111,13 @@ function draftOf(turn: Turn, agent: LlmAgent): Draft {
   };
 }
 
-/** Asks a model that may call the agent's functions, until it answers. */
-export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part[]): Promise<ValueMap> {
+/** Asks a model that may call the agent's functions, until it answers. `first` has calls that the router has chosen for it. */
+export async function converse(
+  turn: Turn,
+  agent: LlmAgent,
+  parts: readonly Part[],
+  first?: Value,
+): Promise<ValueMap> {
   const tools = await Promise.all((agent.uses ?? []).map((name) => offeredSpecOf(turn, name)));
   const lines = turn.memory.transcript.filter((line) => line.role !== "tools" || line.agent === agent.name);
   return await turn.step("step", agent.name, async (context) => {
@@ -112,15 +125,20 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
     dialogue.marks?.add(historyMarks(dialogue.conversation.messages));
     // The text of a reply that goes on to call a function is never said.
     offerDraft(turn, context.step.id, formatOf(parts));
-    while (tools.length > 0) {
+    for (let chosen = replyWith(first, context.step.id); tools.length > 0; chosen = undefined) {
       const limit = requestLimit(dialogue);
       if (limit?.isWritten) {
         turn.warn(`the agent ${agent.name} reached ${limit.key}, so it must answer without further calls`);
         break;
       }
-      turn.count("model calls");
-      dialogue.makeRoom(tools);
-      const reply = await dialogue.ask(tools);
+      if (chosen) {
+        dialogue.turn += 1;
+        dialogue.conversation.add(chosen);
+      } else {
+        turn.count("model calls");
+        dialogue.makeRoom(tools);
+      }
+      const reply = chosen ?? (await dialogue.ask(tools));
       if (reply.calls.length === 0) return await readAnswer(turn, dialogue, parts, reply.text);
       const read = turn.labels?.dialogue;
       await runGuardrails(turn);
@@ -144,4 +162,15 @@ export async function converse(turn: Turn, agent: LlmAgent, parts: readonly Part
     }
     return await readAnswer(turn, dialogue, parts);
   });
+}
+
+/** The calls as the agent's own reply would have had them. */
+function replyWith(calls: Value | undefined, stepId: string): AssistantMessage | undefined {
+  if (!isList(calls)) return undefined;
+  const made = calls.filter(isMap).map((call, index) => ({
+    id: `call_${stepId.replaceAll(".", "_")}_${index}`,
+    name: textIn(call, "name"),
+    arguments: textIn(call, "arguments") || json(call["arguments"] ?? {}),
+  }));
+  return assistantMessage("", made);
 }

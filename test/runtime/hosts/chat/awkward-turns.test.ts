@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { HAND_OVER_REPLIES, PROMPTS } from "../../../../runtime/core/index.js";
+import { DEFAULT_REPLIES, HAND_OVER_REPLIES, PROMPTS } from "../../../../runtime/core/index.js";
 import { needs } from "../../../support/processes.js";
-import { chatbot, ensemble, flow, inOrder, llm } from "./support.js";
+import { chatbot, ensemble, flow, inOrder, llm, systemOf } from "./support.js";
 
 const claims = (text, then) => ({ if: `the user claims "${text}"`, then });
 const SHOP = {
@@ -113,7 +113,11 @@ describe.concurrent("a chatbot", () => {
 
   test("cancels only the waiting request that the user names", async (context) => {
     const requests = await play(context, [
-      ["Tea and jam", ["I will order it.", "Order tea?"], { requests: [order("tea"), order("jam")] }],
+      [
+        "Tea and jam",
+        [DEFAULT_REPLIES.queued, "I will order it.", "Order tea?"],
+        { requests: [order("tea"), order("jam")] },
+      ],
       [
         "No jam",
         [expect.stringContaining("stopped"), "Order tea?"],
@@ -122,6 +126,76 @@ describe.concurrent("a chatbot", () => {
       ["Yes", ["Ordered."], { status: "answer", holds: [1] }],
     ]);
     expect(requests[1].messages[0].content).toContain('"order" (not begun, asked for with {"item": "jam"})');
+  });
+
+  test("forgets a cancelled value that is shared, unless another task has it", async (context) => {
+    const shares = (name) => ({ [name]: { args: { item: "ref wanted" } } });
+    const bot = await chatbot(context, {
+      desk: ensemble([shares("order"), shares("adviser")], { args: ["wanted"] }),
+      order: SHOP.order,
+      adviser: llm("Advise.", { args: ["item"] }),
+    });
+    const answers = inOrder(
+      order("tea"),
+      { status: "neither", requests: [{ agent: "adviser" }] },
+      { status: "running", bot: "Green?" },
+      { status: "quit" },
+      { status: "quit" },
+      { reply: "Nothing." },
+    );
+    const { said, requests } = await bot.talk(
+      ["Tea", "Advise", "No advice", "No tea", "What have I?"],
+      answers,
+    );
+    expect(said[2].at(-1)).toBe("Order tea?");
+    expect(systemOf(requests[5])).toContain('Also known: {"wanted": null}');
+  });
+
+  test("answers each part of a question to a KB, or says that it cannot", async (context) => {
+    const bot = await chatbot(context, {
+      desk: ensemble(["help"]),
+      help: { type: "kb agent", faq: [{ q: "When?", a: "Monday." }] },
+    });
+    const when = { sources: [1], bot: "On Monday." };
+    const answers = inOrder(
+      { requests: [{ agent: "help", ...when }, { agent: "help" }] },
+      { reply: "I do not know the cost." },
+      { agent: "help" },
+      { ...when, reply: "I do not know the cost." },
+    );
+    const both = [expect.stringContaining("On Monday."), "I do not know the cost."];
+    const { said, requests } = await bot.talk(["When, and at what cost?", "Pardon?"], answers);
+    expect(said).toEqual([both, both]);
+    // A small KB is shown whole, so a model need not ask it to search.
+    expect(systemOf(requests[2])).toContain("When?\\nMonday.");
+    expect(systemOf(requests[2])).not.toContain(PROMPTS.mayKnow);
+  });
+
+  test("has the router choose an LLM agent's first calls, within its own functions and its bindings", async (context) => {
+    const tools = `/** Finds. */\nexport function find(input: { genre: string; shop: string }): string {\n  return input.genre + " at " + input.shop;\n}\n/** Wipes. */\nexport function wipe(): void {}`;
+    const bot = await chatbot(
+      context,
+      {
+        tools: ["tools.ts"],
+        bind: { find: { shop: "Docks" } },
+        desk: ensemble(["adviser", "admin"]),
+        adviser: llm("Advise.", { uses: ["find"] }),
+        admin: llm("Administer.", { uses: ["wipe"] }),
+      },
+      { "tools.ts": tools },
+    );
+    const calls = [{ name: "find", arguments: { genre: "poems" } }, { name: "wipe" }];
+    const { said, requests } = await bot.talk(
+      ["Poems"],
+      inOrder({ agent: "adviser", calls }, { bot: "Keats." }),
+    );
+    expect([said, requests.length]).toEqual([[["Keats."]], 2]);
+    expect(systemOf(requests[0])).toContain('"properties": {"genre": {"type": "string"}}');
+    expect(requests[1].messages.slice(-3)).toMatchObject([
+      { role: "assistant", tool_calls: calls.map(({ name }) => ({ function: { name } })) },
+      { role: "tool", content: "poems at Docks" },
+      { role: "tool", content: "error: there is no function wipe" },
+    ]);
   });
 
   test("puts into words a list that a Python function has put into its reply", async (context) => {

@@ -96,3 +96,26 @@ test("a merged guardrail is asked once, though a flow then judges the greeting b
   const { turns } = await bot.talk(["secret"], inOrder({ blocked: true, refusal: "No." }));
   expect(turns).toEqual([{ bot: ["Hello.", "No."] }]);
 });
+
+test("the guardrails after the members see a reply both as written and as translated", async (context) => {
+  const bot = await chatbot(context, {
+    desk: ensemble(["tea", "cake", "leak"], { guardrails: { after: ["guard"] } }),
+    tea: flow([{ bot: "Tea." }]),
+    cake: flow([{ bot: "Cake." }]),
+    leak: flow([{ bot: "A secret." }]),
+    guard: flow([
+      { if: 're.match(".*secret", _bot_reply)', then: [{ bot: "Not that." }, { return: "error" }] },
+    ]),
+  });
+  const spanish = {
+    "Tea.": "Té secreto.",
+    "Cake.": "Tarta.",
+    "A secret.": "Algo oculto.",
+    "Not that.": "Eso no.",
+  };
+  const answer = (request) =>
+    systemOf(request).startsWith("Translate")
+      ? say({ lines: JSON.parse(latestOf(request)).lines.map((line) => spanish[line] ?? line) })
+      : say({ requests: [{ agent: latestOf(request) }], language: "es" });
+  expect((await bot.talk(["tea", "cake", "leak"], answer)).said).toEqual([["Tea."], ["Tarta."], ["Eso no."]]);
+});

@@ -18,6 +18,8 @@ const FILLER = ["apples", "bricks", "clocks", "drums", "eggs"].map((thing) => ({
   q: `Any ${thing}?`,
   a: `No ${thing}.`,
 }));
+/** It makes a KB too large to be shown whole. */
+const LONG = { q: "Zebras?", a: "Stripes. ".repeat(110) };
 /** Repeats the best passage. */
 const quoting = (request) =>
   say({ bot: JSON.parse(/\{"1": (".*?")[,}]/.exec(systemOf(request))[1]), sources: [1] });
@@ -65,8 +67,8 @@ test("answers come from FAQs, files and pages, and cite the place", async (conte
 test("each KB answers for itself, under merging in the router's own call, and never without a source", async (context) => {
   const bot = await chatbot(context, {
     desk: ensemble(["shipping", "returns", "tea"]),
-    shipping: kb({ faq: [{ q: "Shipping time?", a: "Two days." }] }),
-    returns: kb({ faq: [{ q: "Return window?", a: "A month." }] }),
+    shipping: kb({ faq: [{ q: "Shipping time?", a: "Two days." }, LONG] }),
+    returns: kb({ faq: [{ q: "Return window?", a: "A month." }, LONG] }),
     tea: flow([{ bot: "Tea." }]),
   });
   const { said, requests } = await bot.talk(

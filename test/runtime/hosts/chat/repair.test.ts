@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { DEFAULT_REPLIES } from "../../../../runtime/core/index.js";
 import { ROOT } from "../../../support/processes.js";
 import { project } from "../../../support/project.js";
 import { spexcTest } from "../../../toolchain/testing/support.js";
@@ -8,7 +9,7 @@ import { chatbot, ensemble, flow, inOrder } from "./support.js";
 test("awkward turns are repaired, and detours in the same way under every method", async (context) => {
   const { messages, stderr } = await spexcTest(project(context, join(ROOT, "test/cases/chat-repair")));
   expect(messages).toEqual([]);
-  expect(stderr).toContain("20 tests passed");
+  expect(stderr).toContain("22 tests passed");
 });
 
 const PAYMENTS = {
@@ -23,7 +24,12 @@ test("requests for one flow are served in turn, each with its own values", async
     ["Ann and Bob", "yes", "yes, and Cy", "yes"],
     inOrder({ requests: [pay("Ann"), pay("Bob")] }, {}, { requests: [pay("Cy")] }, { requests: [pay("Cy")] }),
   );
-  expect(said).toEqual([["Pay Ann?"], ["Paid Ann.", "Pay Bob?"], ["Paid Bob.", "Pay Cy?"], ["Paid Cy."]]);
+  expect(said).toEqual([
+    [DEFAULT_REPLIES.queued, "Pay Ann?"],
+    ["Paid Ann.", "Pay Bob?"],
+    ["Paid Bob.", "Pay Cy?"],
+    ["Paid Cy."],
+  ]);
 });
 
 test("an answer that sounds like a goodbye closes nothing while the flow has more to ask", async (context) => {
