@@ -112,9 +112,8 @@ async function candidatesFor(turn: Turn, reader: Agent): Promise<Candidate[]> {
       ({ name }) => ensemble.members.includes(name),
     ),
   ]);
-  // The other methods differ only in how an ensemble chooses, and not in how an open task reads a message.
-  const glances =
-    isMerging || (reader.kind !== "ensemble" && !turn.trialMember && turn.progress.chosen.size === 0);
+  // A task that was open reads a message alike under every method. One that was chosen for it has had it routed.
+  const glances = reader.kind === "ensemble" ? isMerging : turn.progress.chosen.size === 0;
   const candidates: Candidate[] = [];
   for (const member of new Set(members)) {
     const isMerged =
