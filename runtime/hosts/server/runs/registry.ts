@@ -26,6 +26,7 @@ export class RunRegistry {
   /** Reads what an earlier server left. */
   async load(log: Log): Promise<void> {
     const ids = await this.records.ids();
+    if (ids.length >= MANY_RUNS) await collectGarbage();
     const known = (this.summaries = await this.stopped.open(ids));
     for (const id of ids.filter((each) => !known.has(each))) {
       try {
@@ -131,7 +132,7 @@ function summaryOf({ id, workflow, version, status, createdAt, thread }: RunReco
   return { id, workflow, version, status, createdAt, thread };
 }
 
-/** Reading many runs leaves more garbage than summaries, and V8 keeps it for as long as the heap is far from its limit. */
+/** Compiling, and reading many runs, leave more garbage than there are summaries. V8 keeps it for as long as the heap is far from its limit. */
 async function collectGarbage(): Promise<void> {
   const session = new (await import("node:inspector/promises")).Session();
   session.connect();
