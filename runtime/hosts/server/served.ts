@@ -8,7 +8,7 @@ import type { Launch, Program } from "../library/launch.js";
 import type { Options } from "../library/options.js";
 import type { Schedule } from "./triggers/cron.js";
 import type { Webhook } from "./triggers/signatures.js";
-import type { Versioned } from "./versions.js";
+import type { Versioned } from "../versions.js";
 
 interface Source {
   /** The path of its YAML file. */

@@ -23,7 +23,7 @@ import { Problem } from "../http.js";
 import type { Metrics } from "../metrics.js";
 import { chatFolderOf, foldersOf, type Log, type RunSettings, type ServedChatbot } from "../served.js";
 import type { Upgrade, UpgradeRequest } from "../upgrades.js";
-import { Versions } from "../versions.js";
+import { Versions } from "../../versions.js";
 import { HistoryFeed, type FeedRequest, type SharedDrafts } from "./feed.js";
 import { Inbox, type InboxMessage } from "./inbox.js";
 import { PinnedConversations } from "./versions.js";

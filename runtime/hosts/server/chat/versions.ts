@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { messageOf } from "../../../core/index.js";
 import type { Chat, ChatProgram } from "../../chat/index.js";
 import type { Upgrade, UpgradeRequest } from "../upgrades.js";
-import { UnloadableVersion, type Versions } from "../versions.js";
+import { UnloadableVersion, type Versions } from "../../versions.js";
 
 const READS_AT_A_TIME = 8;
 

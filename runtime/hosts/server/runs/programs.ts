@@ -1,6 +1,6 @@
 import { messageOf } from "../../../core/index.js";
 import type { WorkflowVersion } from "../served.js";
-import { Versions } from "../versions.js";
+import { Versions } from "../../versions.js";
 import { hasResult } from "./record.js";
 import type { RunnerOptions } from "./runner.js";
 import type { Summary } from "./stopped.js";

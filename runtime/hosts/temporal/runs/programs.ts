@@ -4,7 +4,7 @@ import { readRunIfAny } from "../../../journal/reader.js";
 import type { Model } from "../../../model/model.js";
 import { servedModel } from "../../../model/served.js";
 import type { Store } from "../../../storage/store.js";
-import { Versions, type Versioned } from "../../server/versions.js";
+import { Versions, type Versioned } from "../../versions.js";
 import type { Bundle } from "../../setup/bundle.js";
 import { loadEnv } from "../../setup/environment.js";
 import { StoredRun } from "./stored-run.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { readRun } from "../../../../runtime/journal/index.js";
 import { sendEvent } from "../../../../runtime/hosts/waits/send.js";
-import { Versions } from "../../../../runtime/hosts/server/versions.js";
+import { Versions } from "../../../../runtime/hosts/versions.js";
 import { memoryStore } from "../../../support/memory-store.js";
 import { fanOut } from "../../../support/runs.js";
 import { child, module } from "../children/support.js";

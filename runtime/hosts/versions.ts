@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { messageOf, obtain } from "../../core/index.js";
-import type { Store } from "../../storage/store.js";
+import { messageOf, obtain } from "../core/index.js";
+import type { Store } from "../storage/store.js";
 
 /** In a shared folder, each process stores its versions again this often, and one that nobody has stored for a day may go. */
 const [RENEWAL_MS, IDLE_MS] = [3_600_000, 86_400_000];
